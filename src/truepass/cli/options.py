@@ -1,0 +1,46 @@
+"""Flags that several commands share, and the `--json` document."""
+
+import json
+import os
+import sys
+from collections.abc import Mapping
+
+import click
+
+from truepass import settings
+from truepass.language import LANGUAGES
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
+lang_option = click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help="The language of the report. Default: `lang` in truepass.toml, else en.",
+)
+
+
+class Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return settings.parse_duration(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+def language(flag: str | None) -> str:
+    """The language that the flag asks for, else the one in the settings of the repository around this folder."""
+    if flag:
+        return flag
+    folder = os.getcwd()
+    while not os.path.lexists(os.path.join(folder, ".git")) and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return settings.load(folder).lang
+
+
+def print_json(document: Mapping[str, object]) -> None:
+    """Print the one document of a `--json` run, as UTF-8 whatever the locale."""
+    text = json.dumps({"schema": 1, **document}, ensure_ascii=False, indent=2)
+    sys.stdout.flush()
+    sys.stdout.buffer.write(text.encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.flush()

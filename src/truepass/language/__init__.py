@@ -1,0 +1,47 @@
+"""What truepass says, in English and Korean. Phrases are data: `LANGUAGE/TOPIC.toml`, loaded when first needed."""
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+LANGUAGES = ("en", "ko")
+
+
+class Message(NamedTuple):
+    """Something to say, not yet in any language. Build one with `say`."""
+
+    key: str
+    """`TOPIC.NAME`, or `TOPIC.TABLE.NAME`."""
+    values: Mapping[str, object]
+
+    def text(self, lang: str = "en") -> str:
+        topic, *names = self.key.split(".")
+        phrase: Any = phrases(topic, lang)
+        for name in names:
+            phrase = phrase[name]
+        if isinstance(phrase, dict):
+            phrase = phrase["one" if self.values["count"] == 1 else "other"]
+        values = {
+            name: value.text(lang) if isinstance(value, Message) else value for name, value in self.values.items()
+        }
+        return str(phrase).format_map(values)
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def say(key: str, /, **values: object) -> Message:
+    """A message whose values fill the phrase's `{fields}`; a value may be a message itself.
+
+    A phrase written as `{one = "...", other = "..."}` is chosen by the value `count`.
+    """
+    return Message(key, values)
+
+
+@cache
+def phrases(topic: str, lang: str) -> dict[str, Any]:
+    import tomllib
+
+    with open(os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml"), "rb") as file:
+        return tomllib.load(file)

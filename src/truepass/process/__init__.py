@@ -1,0 +1,47 @@
+"""The one home of subprocesses and of everything POSIX-only.
+
+`capture` is for short, trusted tools such as git. A user's command goes through `process.supervised`.
+"""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Captured(NamedTuple):
+    exit_code: int
+    stdout: bytes
+    stderr: bytes
+
+
+def capture(
+    argv: Sequence[str],
+    *,
+    cwd: str | os.PathLike[str] | None = None,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    timeout: float | None = None,
+) -> Captured:
+    """Run a tool to its end. Raises OSError if it cannot start, and its subclass TimeoutError after `timeout`."""
+    import subprocess
+
+    try:
+        done = subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, timeout=timeout)
+    except subprocess.TimeoutExpired as error:
+        raise TimeoutError(f"{argv[0]} did not end within {timeout} s") from error
+    return Captured(done.returncode, done.stdout, done.stderr)
+
+
+def shell(command: str) -> list[str]:
+    """The arguments that run a shell command line: with bash where there is one, since people write for it."""
+    return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
+
+
+def is_alive(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)
+    except ProcessLookupError:
+        return False
+    except PermissionError:
+        pass
+    return True

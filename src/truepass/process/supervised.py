@@ -1,0 +1,125 @@
+"""Running a user's command with a time limit, bounded output and no process left behind."""
+
+import marshal
+import os
+import select
+import subprocess
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, Self
+
+from truepass.process.output import DEFAULT_LIMIT, Output
+from truepass.process.signals import uninterrupted
+
+_SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
+
+
+class Finished(NamedTuple):
+    exit_code: int | None
+    """Negative for a signal; None if the command did not start or did not end in time."""
+    output: str
+    """Standard output, with standard error in it unless the two were kept apart."""
+    stderr: str = ""
+    seconds: float = 0.0
+    timed_out: bool = False
+    cut: bool = False
+    """The middle of the output was dropped."""
+    start_error: str | None = None
+
+
+class Process:
+    """A running command with no input. Leaving the `with` block, or `stop`, ends it and all that it started."""
+
+    def __init__(
+        self,
+        argv: Sequence[str],
+        *,
+        cwd: str | os.PathLike[str],
+        env: Mapping[str, str],
+        split_stderr: bool = False,
+        limit: int = DEFAULT_LIMIT,
+    ) -> None:
+        request = (
+            [os.fsencode(word) for word in argv],
+            {os.fsencode(name): os.fsencode(value) for name, value in env.items()},
+        )
+        self._started = time.monotonic()
+        self._seconds: float | None = None
+        self._outcome = ""
+        control, control_end = os.pipe()
+        status_end, status = os.pipe()
+        self._control = os.fdopen(control_end, "wb")
+        self._status = os.fdopen(status_end, "rb")
+        try:
+            self._supervisor = subprocess.Popen(
+                [sys.executable, "-I", "-S", _SUPERVISOR, str(control), str(status)],
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE if split_stderr else subprocess.STDOUT,
+                pass_fds=(control, status),
+                start_new_session=True,
+            )
+        finally:
+            os.close(control)
+            os.close(status)
+        pipes = (self._supervisor.stdout, self._supervisor.stderr)
+        self._outputs = [Output(pipe, limit=limit) for pipe in pipes if pipe]
+        self._control.write(marshal.dumps(request))
+        self._control.flush()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.stop()
+
+    @property
+    def output_size(self) -> int:
+        return sum(output.size for output in self._outputs)
+
+    def wait(self, timeout: float | None) -> bool:
+        """Whether the command itself ended within `timeout`. What it started in the background lives until `stop`."""
+        if self._seconds is None and not self._status.closed and select.select([self._status], [], [], timeout)[0]:
+            self._outcome = self._status.readline().decode().strip() or "error its supervisor was killed"
+            self._seconds = time.monotonic() - self._started
+        return self._seconds is not None
+
+    def stop(self) -> None:
+        with uninterrupted():
+            with suppress(BrokenPipeError):
+                self._control.close()
+            self._supervisor.wait()
+            self._status.close()
+
+    def result(self) -> Finished:
+        """The outcome so far. A command that `wait` did not see end counts as timed out."""
+        patience = 2.0 if self._status.closed else 0.05
+        output, *stderr = (output.text(patience=patience) for output in self._outputs)
+        kind, _, detail = self._outcome.partition(" ")
+        return Finished(
+            exit_code=int(detail) if kind == "exit" else None,
+            output=output,
+            stderr="".join(stderr),
+            seconds=time.monotonic() - self._started if self._seconds is None else self._seconds,
+            timed_out=self._seconds is None,
+            cut=any(output.cut for output in self._outputs),
+            start_error=detail if kind == "error" else None,
+        )
+
+
+def run(
+    argv: Sequence[str],
+    *,
+    cwd: str | os.PathLike[str],
+    env: Mapping[str, str],
+    timeout: float | None,
+    split_stderr: bool = False,
+    limit: int = DEFAULT_LIMIT,
+) -> Finished:
+    """Run a command to its end or its time limit, then end whatever it left running."""
+    with Process(argv, cwd=cwd, env=env, split_stderr=split_stderr, limit=limit) as process:
+        process.wait(timeout)
+    return process.result()

@@ -1,0 +1,122 @@
+"""A program that runs one command and, once released, ends every process that the command started.
+
+It reads the request from a control pipe and writes the outcome to a status pipe. The control pipe closing is the
+release, so the command's processes end even when truepass is killed outright. On Linux it adopts orphans, which
+catches daemons that leave their process group. It runs as a bare script and imports nothing of truepass.
+"""
+
+import marshal
+import os
+import signal
+import sys
+import time
+from _thread import start_new_thread
+
+_PR_SET_CHILD_SUBREAPER = 36
+_GRACE_SECONDS = 2.0
+
+
+def _adopt_orphans() -> None:
+    try:
+        import ctypes
+
+        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    except (ImportError, AttributeError, OSError):
+        pass
+
+
+def _parents() -> dict[int, int]:
+    if not os.path.exists("/proc/self/stat"):
+        with os.popen("exec ps -A -o pid= -o ppid= -o comm= 2>/dev/null") as listing:
+            rows = [line.split() for line in listing]
+        return {int(row[0]): int(row[1]) for row in rows if row[2:] != ["ps"]}
+    parents = {}
+    for name in filter(str.isdigit, os.listdir("/proc")):
+        try:
+            with open(f"/proc/{name}/stat", "rb") as file:
+                parents[int(name)] = int(file.read().rpartition(b")")[2].split()[1])
+        except (OSError, IndexError):
+            continue
+    return parents
+
+
+def _descendants() -> list[int]:
+    parents = _parents()
+    found = [os.getpid()]
+    for pid in found:
+        found.extend(child for child, parent in parents.items() if parent == pid)
+    return found[1:]
+
+
+def _send(pids: list[int], number: int) -> bool:
+    reached = False
+    for pid in pids:
+        try:
+            os.kill(pid, number)
+        except OSError:
+            continue
+        reached = True
+    return reached
+
+
+def _end_all(leader: int) -> None:
+    group = [-leader]
+    if not _send(_descendants() or group, signal.SIGTERM):
+        return
+    start = time.monotonic()
+    while (waited := time.monotonic() - start) < 2 * _GRACE_SECONDS:
+        if not _send(_descendants() + group, signal.SIGKILL if waited > _GRACE_SECONDS else 0):
+            return
+        time.sleep(0.01)
+
+
+def _reap(leader: int, status: int) -> None:
+    try:
+        while True:
+            pid, state = os.wait()
+            if pid == leader:
+                _report(status, f"exit {os.waitstatus_to_exitcode(state)}")
+    except ChildProcessError:
+        return
+
+
+def _report(status: int, line: str) -> None:
+    try:
+        os.write(status, line.encode(errors="replace") + b"\n")
+    except BrokenPipeError:
+        return
+
+
+def _start(argv: list[bytes], env: dict[bytes, bytes]) -> int:
+    os.environb[b"PATH"] = env.get(b"PATH", os.defpath.encode())
+    defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
+    try:
+        return os.posix_spawnp(argv[0], argv, env, setpgroup=0, setsigdef=defaults)
+    except OSError as error:
+        import errno
+
+        if error.errno != errno.ENOEXEC:
+            raise
+        # A script without a #! line: a shell runs it as its own.
+        through_shell = [b"/bin/sh", b"-c", b'exec "$@"', b"sh", *argv]
+        return os.posix_spawn(through_shell[0], through_shell, env, setpgroup=0, setsigdef=defaults)
+
+
+def _main(control: int, status: int) -> None:
+    os.set_inheritable(control, False)
+    os.set_inheritable(status, False)
+    with open(control, "rb") as requests:
+        argv, env = marshal.load(requests)
+        _adopt_orphans()
+        try:
+            leader = _start(argv, env)
+        except OSError as error:
+            _report(status, f"error {error.strerror}")
+            return
+        start_new_thread(_reap, (leader, status))
+        requests.read()
+    _end_all(leader)
+
+
+if __name__ == "__main__":
+    _main(int(sys.argv[1]), int(sys.argv[2]))

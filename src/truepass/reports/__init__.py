@@ -1,0 +1,1 @@
+"""Showing results: on a terminal, as Markdown, as JUnit XML. Nothing here decides anything."""

@@ -1,0 +1,108 @@
+"""`truepass.toml` at the repository root. Flags override it."""
+
+import os
+import re
+from collections.abc import Callable, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from truepass.errors import InputError
+from truepass.language import LANGUAGES
+from truepass.textfile import read_text
+
+FILE_NAME = "truepass.toml"
+MODES = ("warn", "block", "strict")
+
+
+class Settings(NamedTuple):
+    mode: str = "block"
+    """What the gate does about an unearned claim."""
+    lang: str = "en"
+    timeout: float = 600.0
+    """Seconds allowed for one run of a command."""
+    setup: tuple[str, ...] = ()
+    """Shell commands run in each copy before the check."""
+    teardown: tuple[str, ...] = ()
+    env: Mapping[str, str] = MappingProxyType({})
+    """Variables for each copy; `$NAME` in a value is expanded."""
+    tests: tuple[str, ...] = ()
+    """Patterns of files that are tests although their names do not say so."""
+    sources: tuple[str, ...] = ()
+    """Patterns of files that are product code although their names look like tests."""
+    leave_out: tuple[str, ...] = ()
+    """Patterns of ignored files that the copies do not need."""
+
+
+def load(root: str | os.PathLike[str] | None) -> Settings:
+    """The settings of the repository at `root`; the defaults where there is no file or no repository."""
+    if root is None or not os.path.lexists(path := os.path.join(root, FILE_NAME)):
+        return Settings()
+    import tomllib
+
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    values = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if name not in _READERS:
+            raise InputError(f"{path}: unknown setting {key!r}. {_suggestion(name)}")
+        try:
+            values[name] = _READERS[name](value)
+        except ValueError as error:
+            raise InputError(f"{path}: {key}: {error}") from error
+    return Settings(**values)
+
+
+def parse_duration(value: object) -> float:
+    """Seconds from `90`, `1.5`, `"500ms"`, `"90s"`, `"10m"` or `"1h"`. Raises ValueError."""
+    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h|)\s*", str(value).lower())
+    if not found or float(found[1]) == 0:
+        raise ValueError(f"expected a duration such as 90s or 10m, found {value!r}")
+    return float(found[1]) * {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}[found[2]]
+
+
+def _suggestion(name: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, _READERS, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"The settings are: {', '.join(_READERS)}."
+
+
+def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
+    def read(value: object) -> str:
+        if not isinstance(value, str) or value.strip().lower() not in choices:
+            raise ValueError(f"expected one of {', '.join(choices)}, found {value!r}")
+        return value.strip().lower()
+
+    return read
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    items: list[Any] = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) and "\0" not in item for item in items):
+        raise ValueError(f"expected text or a list of texts, found {value!r}")
+    return tuple(item for item in items if item.strip())
+
+
+def _variables(value: object) -> dict[str, str]:
+    if not isinstance(value, dict):
+        raise ValueError(f'expected a table such as env = {{NAME = "value"}}, found {value!r}')
+    for name, item in value.items():
+        if not name or "=" in name or "\0" in f"{name}{item}" or not isinstance(item, str | int | float):
+            raise ValueError(f"expected a variable's name with text or a number, found {name!r} = {item!r}")
+    return {name: str(item).lower() if isinstance(item, bool) else str(item) for name, item in value.items()}
+
+
+_READERS: dict[str, Callable[[object], Any]] = {
+    "mode": _one_of(MODES),
+    "lang": _one_of(LANGUAGES),
+    "timeout": parse_duration,
+    "setup": _texts,
+    "teardown": _texts,
+    "env": _variables,
+    "tests": _texts,
+    "sources": _texts,
+    "leave_out": _texts,
+}

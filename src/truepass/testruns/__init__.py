@@ -1,0 +1,1 @@
+"""Reading test runners: which tests ran, and how each ended."""

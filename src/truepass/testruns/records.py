@@ -1,0 +1,61 @@
+"""What a test run showed, in no runner's terms."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Outcome(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    """Also an error in the test's set-up or clean-up."""
+    SKIPPED = "skipped"
+    """Also an expected failure, a todo, and a test that was reported but never run."""
+
+
+class Case(NamedTuple):
+    """One test in one run."""
+
+    id: str
+    """Unique in its run, and equal across runs and copies: no absolute path, duration, address or ordinal."""
+    outcome: Outcome
+    file: str | None = None
+    """The test's file, relative to the repository root, where the runner tells."""
+    message: str = ""
+    """Why it failed: a few lines at most, the expectation first, with no path of the copy."""
+    missing_name: bool = False
+    """It failed on an import, a compilation or a name that does not exist, not on behaviour."""
+
+
+class LoadFailure(NamedTuple):
+    """A file, package or whole suite whose tests never ran, because it could not be imported or compiled."""
+
+    scope: str
+    """A file or folder relative to the repository root; empty for the whole suite."""
+    message: str
+
+
+class Summary(NamedTuple):
+    """A runner's own closing count. Several runs in one output are added up."""
+
+    runner: str
+    passed: int
+    failed: int
+    """Failures and errors, those of loading included."""
+    skipped: int
+    line: str
+    """The runner's words, on one line, without escape codes."""
+    counted: bool = True
+    """False where the runner gave no count of tests (`ok  pkg 0.1s`): the numbers then count packages or builds."""
+
+    @property
+    def ran_nothing(self) -> bool:
+        return self.passed == 0 and self.failed == 0
+
+
+class Results(NamedTuple):
+    """Everything that could be read of one run of a command. All empty for a command that is no known runner."""
+
+    runners: tuple[str, ...] = ()
+    cases: tuple[Case, ...] = ()
+    load_failures: tuple[LoadFailure, ...] = ()
+    summary: Summary | None = None
