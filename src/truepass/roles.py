@@ -18,7 +18,7 @@ class Role(StrEnum):
 
 
 _TEST_FOLDER = (
-    r"tests?|specs?|e2e|cypress|test[-_]?(data|files|cases|suite|utils?|helpers?|support|fixtures)"
+    r"tests?|e2e|cypress|fixtures|goldens?|test[-_]?(data|files|cases|suite|utils?|helpers?|support|fixtures)"
     r"|(unit|integration|functional|acceptance|regression|smoke|e2e|js|ui)[-_]?tests?|tests?[-_](unit|integration|e2e)"
     r"|__(tests?|mocks|snapshots|fixtures)__|[\w.]+\.(unit|integration)?tests?|androidtest|step_definitions"
 )
@@ -28,6 +28,8 @@ _TEST_FILE = (
     r"|(tests?|.*_tests?)\.rs|.*[a-z0-9](Tests?|IT)\.(java|kt|scala|cs|php|swift)|.*\.(snap|ambr|golden|bats|feature)"
     r"|(setupTests|setup-tests|(jest|vitest)[.-]setup)\.[cm]?[jt]sx?"
 )
+# In other languages a `spec` folder holds an API's description, or product code.
+_SPEC_ENDINGS = (".rb", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".coffee", ".lua", ".cr", ".php", ".sh")
 _RUNNER_CONFIG = (
     r"\.?pytest\.(ini|toml)|tox\.ini|noxfile\.py|\.coveragerc|\.mocharc(\.\w+)?|mocha\.opts|\.rspec|\.nycrc(\.\w+)?"
     r"|(jest|vitest|playwright|cypress|ava|karma)(\.[\w-]+)*\.(config|conf|workspace)(\.[\w-]+)*\.\w+"
@@ -54,6 +56,8 @@ def role_of(path: str, *, tests: Sequence[str] = (), sources: Sequence[str] = ()
     if re.fullmatch(_RUNNER_CONFIG, name):
         return Role.RUNNER_CONFIG
     if re.fullmatch(_TEST_FILE, name) or any(re.fullmatch(_TEST_FOLDER, folder.lower()) for folder in folders):
+        return Role.TEST
+    if {"spec", "specs"}.intersection(folders) and name.endswith(_SPEC_ENDINGS):
         return Role.TEST
     if re.fullmatch(_DEPENDENCIES, name) or (folders[-1:] == ["requirements"] and name.endswith((".txt", ".in"))):
         return Role.DEPENDENCIES

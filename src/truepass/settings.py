@@ -31,6 +31,8 @@ class Settings(NamedTuple):
     """Patterns of files that are product code although their names look like tests."""
     leave_out: tuple[str, ...] = ()
     """Patterns of ignored files that the copies do not need."""
+    hard_links: bool = True
+    """Whether a copy may hard-link dependency files where they cannot be cloned."""
 
 
 def load(root: str | os.PathLike[str] | None) -> Settings:
@@ -79,6 +81,12 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
     return read
 
 
+def _switch(value: object) -> bool:
+    if not isinstance(value, bool):
+        raise ValueError(f"expected true or false, found {value!r}")
+    return value
+
+
 def _texts(value: object) -> tuple[str, ...]:
     items: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) and "\0" not in item for item in items):
@@ -105,4 +113,5 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "tests": _texts,
     "sources": _texts,
     "leave_out": _texts,
+    "hard_links": _switch,
 }

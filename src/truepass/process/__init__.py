@@ -35,13 +35,3 @@ def capture(
 def shell(command: str) -> list[str]:
     """The arguments that run a shell command line: with bash where there is one, since people write for it."""
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]
-
-
-def is_alive(pid: int) -> bool:
-    try:
-        os.kill(pid, 0)
-    except ProcessLookupError:
-        return False
-    except PermissionError:
-        pass
-    return True

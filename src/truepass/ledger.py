@@ -1,0 +1,146 @@
+"""The append-only record of what truepass itself observed, in `.truepass/local/ledger.sqlite`."""
+
+import json
+import sqlite3
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from truepass.masking import mask
+from truepass.worktree.local import local_folder
+
+FILE_NAME = "ledger.sqlite"
+
+# One tuple of statements a format version, kept in `PRAGMA user_version`. Only ever add to the end.
+_MIGRATIONS = (
+    (
+        """CREATE TABLE entries (
+            id INTEGER PRIMARY KEY,
+            at REAL NOT NULL,
+            kind TEXT NOT NULL,
+            fingerprint TEXT,
+            tree TEXT,
+            session TEXT,
+            data TEXT NOT NULL
+        )""",
+        "CREATE INDEX by_kind ON entries (kind, id)",
+        "CREATE INDEX by_fingerprint ON entries (fingerprint, id)",
+        "CREATE INDEX by_session ON entries (session, id)",
+    ),
+)
+FORMAT_VERSION = len(_MIGRATIONS)
+
+
+class LedgerError(Exception):
+    """The ledger is locked, damaged, unwritable or of a newer format. The text says which."""
+
+
+class Entry(NamedTuple):
+    kind: str
+    """What was observed: `verify`, `run`, ..."""
+    data: Mapping[str, Any]
+    """Plain JSON values. Secrets in its texts are masked on the way in."""
+    fingerprint: str | None = None
+    tree: str | None = None
+    """The files that it was observed on, as a tree in the store."""
+    session: str | None = None
+    at: float = 0.0
+    id: int = 0
+
+
+class Ledger:
+    """Safe to use from many processes at once. Every method raises LedgerError and nothing else."""
+
+    def __init__(self, root: Path, *, patience: float = 10.0) -> None:
+        """`patience` is how many seconds to wait for another writer."""
+        self.path = root / ".truepass" / "local" / FILE_NAME
+        try:
+            local_folder(root)
+            self._database = sqlite3.connect(self.path, timeout=patience, isolation_level=None)
+        except (OSError, sqlite3.Error) as error:
+            raise LedgerError(f"{self.path}: {error}") from error
+        try:
+            self._migrate(patience)
+        except LedgerError:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._database.close()
+
+    def append(self, entry: Entry) -> None:
+        row = (entry.at or time.time(), entry.kind, entry.fingerprint, entry.tree, entry.session)
+        self._execute(
+            "INSERT INTO entries (at, kind, fingerprint, tree, session, data) VALUES (?, ?, ?, ?, ?, ?)",
+            (*row, json.dumps(_masked(entry.data))),
+        )
+
+    def entries(
+        self, *kinds: str, fingerprint: str | None = None, session: str | None = None, limit: int = -1
+    ) -> list[Entry]:
+        """The newest entries first: of these kinds, or of any."""
+        given = {"fingerprint = ?": fingerprint, "session = ?": session}
+        conditions = [condition for condition, value in given.items() if value is not None]
+        conditions += [f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"]
+        rows = self._execute(
+            "SELECT kind, data, fingerprint, tree, session, at, id FROM entries"
+            f" WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?",
+            (*(value for value in given.values() if value is not None), *kinds, limit),
+        )
+        try:
+            return [Entry(kind, json.loads(data), *rest) for kind, data, *rest in rows]
+        except ValueError as error:
+            raise LedgerError(f"{self.path}: an entry is damaged: {error}") from error
+
+    def _execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
+        try:
+            return self._database.execute(statement, values).fetchall()
+        except sqlite3.Error as error:
+            raise LedgerError(f"{self.path}: {error}") from error
+
+    def _version(self) -> int:
+        version: int = self._execute("PRAGMA user_version")[0][0]
+        if version > FORMAT_VERSION:
+            raise LedgerError(
+                f"{self.path} has format {version}; this truepass reads up to {FORMAT_VERSION}. Upgrade it."
+            )
+        return version
+
+    def _migrate(self, patience: float) -> None:
+        if self._version() < FORMAT_VERSION:
+            self._use_write_ahead_log(patience)
+            self._execute("BEGIN IMMEDIATE")
+            for statements in _MIGRATIONS[self._version() :]:
+                for statement in statements:
+                    self._execute(statement)
+            self._execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+            self._execute("COMMIT")
+        self._execute("PRAGMA synchronous = NORMAL")
+
+    def _use_write_ahead_log(self, patience: float) -> None:
+        # SQLite does not wait for the lock that this needs, so two first users of a ledger must take turns themselves.
+        deadline = time.monotonic() + patience
+        while True:
+            try:
+                self._execute("PRAGMA journal_mode = WAL")
+            except LedgerError as error:
+                if "locked" not in str(error) or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.01)
+            else:
+                return
+
+
+def _masked(value: object) -> object:
+    if isinstance(value, str):
+        return mask(value)
+    if isinstance(value, Mapping):
+        return {key: _masked(item) for key, item in value.items()}
+    return [_masked(item) for item in value] if isinstance(value, list | tuple) else value

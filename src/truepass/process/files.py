@@ -1,0 +1,36 @@
+"""File operations that differ by operating system: cloning and locking."""
+
+import fcntl
+import os
+import sys
+from typing import IO
+
+_FICLONE = 0x40049409
+
+
+def clone_file(source: str, target: str) -> None:
+    """Make a copy-on-write copy with the source's mode and times. Raises OSError where the file system cannot."""
+    if sys.platform == "darwin":
+        import ctypes
+
+        if ctypes.CDLL(None, use_errno=True).clonefile(os.fsencode(source), os.fsencode(target), 0):
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()), target)
+        return
+    with open(source, "rb") as original, open(target, "xb") as clone:
+        try:
+            fcntl.ioctl(clone, _FICLONE, original.fileno())
+        except OSError:
+            os.unlink(target)
+            raise
+        facts = os.fstat(original.fileno())
+        os.fchmod(clone.fileno(), facts.st_mode & 0o777)
+        os.utime(clone.fileno(), ns=(facts.st_atime_ns, facts.st_mtime_ns))
+
+
+def try_lock(file: IO[bytes]) -> bool:
+    """Take an exclusive lock that lasts until the file is closed or this process dies."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError:
+        return False
+    return True

@@ -1,0 +1,28 @@
+"""Exact statistics for small counts."""
+
+from fractions import Fraction
+from math import comb
+
+SIGNIFICANCE = Fraction(1, 20)
+
+
+def fisher_one_sided(failures_before: int, runs_before: int, failures_after: int, runs_after: int) -> Fraction:
+    """The chance of at least this many of all the failures falling before, were the two rates the same."""
+    failures = failures_before + failures_after
+    splits = range(failures_before, min(failures, runs_before) + 1)
+    ways = sum(comb(runs_before, before) * comb(runs_after, failures - before) for before in splits)
+    return Fraction(ways, comb(runs_before + runs_after, failures))
+
+
+def runs_needed(failures: int, runs: int, *, power: float = 0.8) -> int:
+    """Runs a side after which a bug seen at this rate, and then never, is significant with the given chance."""
+    rate = failures / runs
+    needed = runs + 1
+    while True:
+        too_few = (
+            count for count in range(6) if fisher_one_sided(min(count, needed), needed, 0, needed) >= SIGNIFICANCE
+        )
+        missed = sum(comb(needed, count) * rate**count * (1 - rate) ** max(needed - count, 0) for count in too_few)
+        if 1 - missed >= power:
+            return needed
+        needed += 1 + needed // 50

@@ -1,0 +1,73 @@
+"""The files of a tree, written into a clone of its own."""
+
+import os
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+
+from truepass.worktree.git import git, join_paths, split_paths
+from truepass.worktree.relocation import Relocation
+from truepass.worktree.snapshot import Snapshot
+from truepass.worktree.store import SYMLINK, Store
+
+# Filtered files are taken from the user's disk afterwards; Git LFS would go to the network for them.
+_NO_DOWNLOADS = {"GIT_LFS_SKIP_SMUDGE": "1"}
+
+
+class Checkout:
+    """A `git clone --shared` at the user's HEAD, whose index and files are those of a tree in the store."""
+
+    def __init__(self, store: Store, snapshot: Snapshot, root: Path, relocation: Relocation) -> None:
+        self._store = store
+        self._snapshot = snapshot
+        self._root = root
+        self._relocation = relocation
+        self._tree = ""
+        original = store.repository.root
+        no_push = ("-c", f"remote.origin.pushurl={os.devnull}")
+        git(root.parent, "clone", "-q", "--shared", "--no-checkout", "--template=", *no_push, str(original), str(root))
+        alternates = root / ".git" / "objects" / "info" / "alternates"
+        alternates.parent.mkdir(exist_ok=True)
+        with alternates.open("ab") as file:
+            file.write(os.fsencode(store.folder) + b"\n")
+
+    def switch(self, tree: str) -> None:
+        """Make the tracked files those of the tree."""
+        self._git("read-tree", "--reset", "-u", tree)
+        self._tree = tree
+        self._finish(None)
+
+    def restore(self, paths: Iterable[str]) -> None:
+        """Write those of the paths that are in the tree again."""
+        if wanted := set(paths).intersection(split_paths(self._git("ls-files", "-z"))):
+            self._git("checkout-index", "-f", "-z", "--stdin", stdin=join_paths(sorted(wanted)))
+            self._finish(wanted)
+
+    def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        return git(self._root, *arguments, stdin=stdin, env=_NO_DOWNLOADS)
+
+    def _finish(self, only: set[str] | None) -> None:
+        """Mend what git writes otherwise than the user has it: converted line ends, filtered content and links."""
+        original = self._store.repository.root
+        differing = {change.path for change in self._store.changes(self._tree, self._snapshot.tree)}
+        filtered = set(split_paths(self._git("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)")))
+        verbatim = {*self._snapshot.edited, *self._snapshot.untracked, *filtered} - differing
+        for path in verbatim if only is None else verbatim & only:
+            if _is_plain_file(original / path) and _is_plain_file(self._root / path):
+                shutil.copyfile(original / path, self._root / path)
+        for path in filtered & differing:
+            if _is_plain_file(self._root / path) and (only is None or path in only):
+                (self._root / path).write_bytes(self._store.git("cat-file", "--filters", f"{self._tree}:{path}"))
+        for path in self._store.files(self._tree, mode=SYMLINK):
+            if (link := self._root / path).is_symlink():
+                self._relink(link, original / path)
+
+    def _relink(self, link: Path, original: Path) -> None:
+        target = os.readlink(link)
+        if os.path.isabs(target) or not Path(os.path.normpath(link.parent / target)).is_relative_to(self._root):
+            link.unlink()
+            link.symlink_to(self._relocation.path(os.path.normpath(original.parent / target)))
+
+
+def _is_plain_file(path: Path) -> bool:
+    return path.is_file() and not path.is_symlink()

@@ -1,0 +1,69 @@
+"""The temporary folder that holds copies, outside the repository."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from truepass.process.files import try_lock
+from truepass.process.signals import uninterrupted
+
+_PREFIX = "truepass-"
+_LOCK = "copies.lock"
+
+
+@contextmanager
+def scratch_folder(root: Path) -> Iterator[Path]:
+    """A new folder, removed afterwards. Folders left by a run that was killed outright are removed first."""
+    parent = _parent(root)
+    _sweep(parent)
+    folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
+    try:
+        # The lock gets its name only once it is held, so that another run's sweep cannot take it in between.
+        with (folder / "starting").open("wb") as lock:
+            try_lock(lock)
+            (folder / "starting").rename(folder / _LOCK)
+            try:
+                yield folder
+            finally:
+                with uninterrupted(), ThreadPoolExecutor() as pool:
+                    list(pool.map(remove, [path for path in folder.iterdir() if path.is_dir()]))
+    finally:
+        with uninterrupted():
+            remove(folder)
+
+
+def remove(folder: Path) -> None:
+    """Remove a folder, read-only folders in it included. Files are never chmod-ed: they may be the user's, linked."""
+    shutil.rmtree(folder, ignore_errors=True)
+    if not os.path.lexists(folder):
+        return
+    with suppress(OSError):
+        folder.chmod(0o700)
+    for parent, names, _files in os.walk(folder):
+        for path in (Path(parent, name) for name in names):
+            if not path.is_symlink():
+                with suppress(OSError):
+                    path.chmod(0o700)
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _parent(root: Path) -> Path:
+    """The temporary folder that the user chose; else one on the repository's disk, where files can be linked."""
+    usual = [Path(name).resolve() for name in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
+    usable = [path for path in usual if not path.is_relative_to(root) and os.access(path, os.W_OK)]
+    if not usable:
+        raise OSError("no writable temporary folder outside the repository; set TMPDIR")
+    if os.environ.get("TMPDIR"):
+        return usable[0]
+    return next((path for path in usable if path.stat().st_dev == root.stat().st_dev), usable[0])
+
+
+def _sweep(parent: Path) -> None:
+    for path in parent.glob(f"{_PREFIX}*/{_LOCK}"):
+        with suppress(OSError), path.open("rb") as lock:
+            if not path.parent.is_symlink() and try_lock(lock):
+                remove(path.parent)
