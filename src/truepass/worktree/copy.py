@@ -87,7 +87,7 @@ class Copy:
         for path, target in self.environments.items():
             self._mirror.add_dependencies(os.path.realpath(path), str(target))
         # Node looks upwards, which is how a worktree inside the main checkout finds its packages.
-        above = next((path for folder in self._source.parents if (path := folder / "node_modules").is_dir()), None)
+        above = next(filter(Path.is_dir, (folder / "node_modules" for folder in self._source.parents)), None)
         if above and (self.root / "package.json").exists() and not (self.root / "node_modules").exists():
             self._mirror.add_dependencies(str(above.resolve()), str(self.root.parent / "node_modules"))
 
