@@ -1,0 +1,80 @@
+"""Programs that only start another program: `env`, `timeout`, `npx`, `uv run`, `docker exec` and the like."""
+
+from collections.abc import Sequence
+
+_DOCKER = "-e --env -u --user -w --workdir -v --volume -p --publish --name --network --env-file --entrypoint --platform"
+_UV = "--with --python -p --project --directory --extra --group --package --env-file --from --with-requirements"
+
+# The wrapper's words: its options that take a value, and how many arguments of its own come before the command.
+_WRAPPERS: dict[tuple[str, ...], tuple[str, int]] = {
+    **dict.fromkeys(
+        [(name,) for name in ("time", "nohup", "exec", "builtin", "setsid", "stdbuf", "unbuffer", "caffeinate")],
+        ("", 0),
+    ),
+    **dict.fromkeys([(name,) for name in ("cross-env", "bunx", "pnpx", "rtk", "chronic", "command")], ("", 0)),
+    **dict.fromkeys([(name, "run") for name in ("poetry", "pipenv", "pdm", "rye", "pipx", "pixi", "devbox")], ("", 0)),
+    **dict.fromkeys([(name, "exec") for name in ("bundle", "yarn", "composer", "rbenv", "asdf")], ("", 0)),
+    **dict.fromkeys([("pnpm", "exec"), ("pnpm", "dlx"), ("yarn", "dlx"), ("bun", "x")], ("--filter -F", 0)),
+    **dict.fromkeys([("timeout",), ("gtimeout",)], ("-s --signal -k --kill-after", 1)),
+    **dict.fromkeys([("uv", "run"), ("uvx",), ("uv", "tool", "run")], (_UV, 0)),
+    **dict.fromkeys([("npx",), ("npm", "exec")], ("-p --package --prefix -w --workspace", 0)),
+    **dict.fromkeys([(name, "run") for name in ("conda", "mamba", "micromamba")], ("-n --name -p --prefix", 0)),
+    **dict.fromkeys([("docker", "exec"), ("podman", "exec")], (_DOCKER, 1)),
+    **dict.fromkeys([("docker", "compose", "exec"), ("docker-compose", "exec")], (_DOCKER, 1)),
+    ("env",): ("-u --unset -C --chdir", 0),
+    ("sudo",): ("-u -g", 0),
+    ("nice",): ("-n", 0),
+    ("xargs",): ("-I -n -P -d -L -s", 0),
+    ("xvfb-run",): ("-s --server-args -n", 0),
+    ("dotenv",): ("-e -v -c", 0),
+    ("direnv", "exec"): ("", 1),
+    ("rustup", "run"): ("", 1),
+}
+# These take anything up to `--` for themselves.
+_UNTIL_DASHES = frozenset(
+    {("mise", "exec"), ("mise", "x"), ("kubectl", "exec"), ("doppler", "run"), ("op", "run"), ("dotenvx", "run")}
+)
+_SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
+
+
+def peel(words: Sequence[str]) -> tuple[str, ...]:
+    """The command that finally runs, without assignments and wrappers. `python -m NAME` stays as it is."""
+    rest = tuple(words)
+    while True:
+        while rest and "=" in rest[0] and rest[0].partition("=")[0].isidentifier():
+            rest = rest[1:]
+        inner = _wrapped(rest) if rest else ()
+        if not inner:
+            return rest
+        rest = inner
+
+
+def shell_script(words: tuple[str, ...]) -> str | None:
+    """The script of `sh -c SCRIPT` or `eval SCRIPT`."""
+    if words[:1] == ("eval",):
+        return " ".join(words[1:])
+    if words and words[0].rpartition("/")[2] in _SHELLS:
+        for index, word in enumerate(words[1:-1], 1):
+            if word.startswith("-") and not word.startswith("--") and "c" in word:
+                return words[index + 1]
+            if not word.startswith("-") and word != "pipefail":
+                break
+    return None
+
+
+def _wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
+    name = (words[0].rpartition("/")[2], *words[1:3])
+    if name[:2] in _UNTIL_DASHES:
+        return words[words.index("--") + 1 :] if "--" in words else ()
+    if name[:2] in (("command", "-v"), ("command", "-V")):
+        return ()
+    key = next((name[:size] for size in (3, 2, 1) if name[:size] in _WRAPPERS), None)
+    if key is None:
+        return ()
+    valued, own = _WRAPPERS[key]
+    index = len(key)
+    while index < len(words) and (words[index].startswith("-") or own):
+        if not words[index].startswith("-"):
+            own -= 1
+        index += 2 if words[index] in valued.split() else 1
+    return words[index:]
