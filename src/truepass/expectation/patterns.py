@@ -1,0 +1,38 @@
+"""Regular expressions that people wrote, searched within a time limit."""
+
+import math
+import re
+
+import regex
+
+SEARCH_SECONDS = 2.0
+
+_MOST_REPEATS = 100_000
+_UNRELATED = ("qzj", "7", "Xk 40 vb\nwq", "뷁 0")
+
+
+def fault_in(pattern: str) -> str | None:
+    """Why the pattern cannot be used, or None."""
+    # The engine unrolls counted repeats as it compiles, before any time limit applies.
+    counts = re.findall(r"(\)?)\{(\d{1,30})", pattern)
+    of_groups = math.prod(max(int(count), 1) for group, count in counts if group)
+    if of_groups * max((int(count) for group, count in counts if not group), default=1) > _MOST_REPEATS:
+        return f"more than {_MOST_REPEATS:,} repeats"
+    try:
+        regex.compile(pattern, regex.MULTILINE)
+    except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
+        return str(error)
+    return None
+
+
+def search(pattern: str, text: str) -> bool | None:
+    """Whether the pattern occurs in the text; None if time ran out. `^` and `$` match at each line, as in grep."""
+    try:
+        return regex.search(pattern, text, regex.MULTILINE, timeout=SEARCH_SECONDS) is not None
+    except (TimeoutError, MemoryError):
+        return None
+
+
+def matches_anything(pattern: str) -> bool:
+    """Whether the pattern is found in texts that have nothing in common, as `.*`, `.+` and `ok|` are."""
+    return all(search(pattern, text) for text in _UNRELATED)
