@@ -49,6 +49,11 @@ class Entry(NamedTuple):
     id: int = 0
 
 
+def has_ledger(root: Path) -> bool:
+    """For readers, which should not leave a ledger behind where there was none."""
+    return (root / ".truepass" / "local" / FILE_NAME).exists()
+
+
 class Ledger:
     """Safe to use from many processes at once. Every method raises LedgerError and nothing else."""
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.process import capture
+from truepass.process.spawn import spawn
 
 # Git sets these for its hooks. Passed on, they would point a command in a copy back at the user's repository.
 _REPOSITORY_VARIABLES = (
@@ -69,9 +69,8 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
     settings = [word for setting in _PLAIN_GIT for word in ("-c", setting)]
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LANGUAGE": "en"}
     try:
-        done = capture(
-            ["git", *settings, *arguments],
-            cwd=folder,
+        done = spawn(
+            ["git", "-C", str(folder), *settings, *arguments],
             env={**without_repository(os.environ), **quiet, **(env or {})},
             stdin=stdin,
         )

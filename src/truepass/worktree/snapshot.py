@@ -2,21 +2,19 @@
 
 import os
 import re
-from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass.worktree import folders
 from truepass.worktree.git import join_paths, split_paths
+from truepass.worktree.patching import StatCache, has_plain_index, patched_tree
 from truepass.worktree.store import OWN_FILES, SUBMODULE, Blob, Store
 
 _LARGEST_UNTRACKED = 20 * 2**20
 _DATA_ENDINGS = (".db", ".sqlite", ".sqlite3", ".db-wal", ".db-shm", ".db-journal")
 
 # A row of `ls-files -v -s` that needs care: a submodule, a file whose edits git was told to overlook, or our own.
-_SPECIAL_ROW = re.compile(
-    rb"\0(?=[a-zS]|. 160000|[^\t]*\t(?:\.truepass/|truepass\.toml\0))(.) (\d+) (\w+) \d\t([^\0]*)"
-)
+_SPECIAL_ROW = rb"\0(?=[a-zS]|. 160000|[^\t]*\t(?:\.truepass/|truepass\.toml\0))(.) (\d+) (\w+) \d\t([^\0]*)"
 
 
 class Snapshot(NamedTuple):
@@ -32,14 +30,36 @@ class Snapshot(NamedTuple):
     """Files and folders outside the tree: what git ignores, dependencies, caches, databases, other repositories."""
 
 
+class _Status(NamedTuple):
+    head: str
+    modes: dict[str, str]
+    """Tracked paths with any change, each with its mode in the work tree."""
+    unstaged: list[str]
+    """Those that differ from the index."""
+    untracked: list[str]
+    extras: list[str]
+
+
 def take_snapshot(store: Store) -> Snapshot:
     """Raises GitError, or OSError where the store cannot be written."""
+    cache = StatCache(store)
+    status = _status(store) if has_plain_index(store, cache) else None
+    tree = status and patched_tree(store, cache, status.head, status.modes, status.untracked)
+    cache.save()
+    if not (status and tree):
+        return _through_index(store, status)
+    fingerprint = _fingerprint(store.repository.root, tree, status.extras)
+    return Snapshot(tree, fingerprint, tuple(status.modes), tuple(status.untracked), tuple(status.extras))
+
+
+def _through_index(store: Store, status: _Status | None) -> Snapshot:
+    """`status` is given where the index is plain, so that opening it up would not change it."""
     root = store.repository.root
     with store.index() as index:
         _copy_index(store.repository.git_dir / "index", index)
         edits, submodules = _open_up(store, index)
-        edited, unstaged, others, ignored = _status(store, index)
-        untracked, extras = _sort_out(root, others, ignored)
+        _head, modes, unstaged, untracked, extras = status or _status(store, index)
+        edited = list(modes)
         if paths := unstaged + untracked:
             _add(store, index, paths)
         for path, recorded in submodules.items():
@@ -72,7 +92,7 @@ def _open_up(store: Store, index: Path) -> tuple[dict[str, Blob | None], dict[st
     own: dict[str, Blob | None] = {}
     submodules = {}
     overlooked = []
-    for row in _SPECIAL_ROW.findall(b"\0" + store.git("ls-files", "-z", "-v", "-s", index=index)):
+    for row in re.findall(_SPECIAL_ROW, b"\0" + store.git("ls-files", "-z", "-v", "-s", index=index)):
         _tag, mode, object_id, path = map(os.fsdecode, row)
         if _is_own(path):
             own[path] = None
@@ -85,18 +105,21 @@ def _open_up(store: Store, index: Path) -> tuple[dict[str, Blob | None], dict[st
     return own, submodules
 
 
-def _status(store: Store, index: Path) -> tuple[list[str], list[str], list[str], list[str]]:
-    """Tracked paths with any change, those that differ from the index, untracked paths and ignored ones."""
-    flags = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored=matching", "--ignore-submodules=dirty")
-    rows = [(row[:2], row[3:]) for row in split_paths(store.git("status", *flags, index=index))]
-    rows = [(state, path) for state, path in rows if not _is_own(path)]
-    tracked = [(state, path) for state, path in rows if state not in ("??", "!!")]
-    return (
-        [path for _state, path in tracked],
-        [path for state, path in tracked if state[1] != " "],
-        [path for state, path in rows if state == "??"],
-        [path for state, path in rows if state == "!!"],
-    )
+def _status(store: Store, index: Path | None = None) -> _Status:
+    flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignored=matching")
+    head, modes, unstaged = "", {}, []
+    listed: dict[str, list[str]] = {"?": [], "!": []}
+    for row in split_paths(store.git("status", *flags, "--ignore-submodules=dirty", index=index)):
+        if row.startswith("# branch.oid "):
+            head = row.split()[2]
+        elif row[0] in listed and not _is_own(row[2:]):
+            listed[row[0]].append(row[2:])
+        elif row[0] in "1u":
+            fields = row.split(" ", 8 if row[0] == "1" else 10)
+            if not _is_own(path := fields[-1]):
+                modes[path] = fields[5 if row[0] == "1" else 6]
+                unstaged += [path] if fields[1][1] != "." else []
+    return _Status(head, modes, unstaged, *_sort_out(store.repository.root, listed["?"], listed["!"]))
 
 
 def _add(store: Store, index: Path, paths: list[str]) -> None:
@@ -153,9 +176,13 @@ def _is_data(root: Path, path: str) -> bool:
 
 
 def _fingerprint(root: Path, tree: str, extras: list[str]) -> str:
+    paths = [path for path in extras if folders.is_env_file(os.path.basename(path)) and os.path.isfile(root / path)]
+    if not paths:
+        return tree[:40]
+    from hashlib import sha256
+
     digest = sha256(tree.encode())
-    for path in sorted(extras):
-        if folders.is_env_file(os.path.basename(path)) and os.path.isfile(root / path):
-            content = (root / path).read_bytes() if os.access(root / path, os.R_OK) else b""
-            digest.update(b"\0" + os.fsencode(path) + b"\0" + sha256(content).digest())
+    for path in sorted(paths):
+        content = (root / path).read_bytes() if os.access(root / path, os.R_OK) else b""
+        digest.update(b"\0" + os.fsencode(path) + b"\0" + sha256(content).digest())
     return digest.hexdigest()[:40]

@@ -12,6 +12,8 @@ from truepass.worktree.local import local_folder, replace_file
 OWN_FILES = (".truepass", "truepass.toml")
 """Left out of every tree: truepass's records and settings are no part of a change."""
 
+STAT_CACHE = "stat-cache-1.json"
+
 SUBMODULE = "160000"
 SYMLINK = "120000"
 

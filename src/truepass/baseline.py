@@ -1,0 +1,112 @@
+"""The files as they were before an agent's latest work: the default base of a control while the gate is installed."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
+from truepass.roles import Role, role_of
+from truepass.worktree.git import GitError, Repository
+from truepass.worktree.pruning import KEPT_SECONDS
+from truepass.worktree.snapshot import Snapshot
+from truepass.worktree.store import SUBMODULE, FileChange, Store
+
+PROMPT = "prompt"
+"""The kind of ledger entry made at a person's prompt. Its data has `head`, the commit checked out."""
+
+AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
+"""Agents keep their settings here and rewrite them as they work. That changes no code."""
+
+_SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID")
+_CANDIDATES = 500
+# With no prompt for this long, the work at hand is a person's own, and git's history describes it better.
+_IDLE_SECONDS = 24 * 3600
+
+
+class TurnBase(NamedTuple):
+    tree: str
+    at: float
+    """When the snapshot was taken, in seconds since the epoch."""
+
+
+def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
+    """The latest prompt's snapshot that differs from the current files in more than docs. Never raises.
+
+    None where there is none, and where HEAD has since moved by anything but new commits: after a pull or a switch of
+    branch, the difference would hold other people's work.
+    """
+    try:
+        if not has_ledger(store.repository.root):
+            return None
+        with Ledger(store.repository.root, patience=2) as ledger:
+            entry = _choose(store, snapshot, ledger)
+        if entry and entry.tree and _is_whole(store, store.changes(entry.tree, snapshot.tree)):
+            return TurnBase(entry.tree, entry.at)
+    except (LedgerError, GitError, OSError, ValueError, TypeError, AttributeError):
+        pass
+    return None
+
+
+def _choose(store: Store, snapshot: Snapshot, ledger: Ledger) -> Entry | None:
+    heads = own_commits(store.repository)
+    before_tests = None
+    for entry in _prompts(ledger, snapshot):
+        if entry.data.get("head") not in heads or not entry.tree:
+            break
+        try:
+            roles = _roles(store.changes(entry.tree, snapshot.tree))
+        except GitError:
+            break
+        if roles - {Role.TEST}:
+            # A test written one prompt after its fix is that fix's control, unless the fix had a check of its own.
+            return before_tests if before_tests and _was_checked(store, ledger, entry, before_tests) else entry
+        if roles:
+            before_tests = before_tests or entry
+    return before_tests
+
+
+def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry]:
+    """Newest first, each tree once. Prompts to other agents while the caller worked would cut its change in two."""
+    entries = ledger.entries(PROMPT, limit=_CANDIDATES)
+    if not entries or entries[0].at < time.time() - _IDLE_SECONDS:
+        return
+    callers = {os.environ.get(name) for name in _SESSION_VARIABLES} - {None}
+    if own := [entry for entry in entries if entry.session in callers]:
+        # Whatever others were asked before the caller's latest prompt is the past, and counts like its own.
+        entries = [entry for entry in entries if entry.id <= own[0].id]
+    seen = {snapshot.tree}
+    for entry in entries:
+        if entry.tree and entry.tree not in seen and entry.at > time.time() - KEPT_SECONDS:
+            seen.add(entry.tree)
+            yield entry
+
+
+def _roles(changes: list[FileChange]) -> set[Role]:
+    return {role_of(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
+
+
+def _was_checked(store: Store, ledger: Ledger, start: Entry, end: Entry) -> bool:
+    if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree))):
+        return True
+    checks = ledger.entries("verify", limit=_CANDIDATES)
+    return any(start.id < check.id < end.id and check.data.get("shows_fix") for check in checks)
+
+
+def own_commits(repository: Repository) -> set[str | None]:
+    """HEAD, and the earlier HEADs from which only new commits led to it. None stands for a repository without any."""
+    heads = {repository.commit("HEAD")}
+    log = repository.ask("log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %gs", "HEAD")
+    moves = [line.split(" ", 1) for line in (log or "").splitlines()]
+    for (head, *how), (earlier, *_how) in zip(moves, [*moves[1:], [""]], strict=False):
+        committed = "".join(how).startswith(("commit:", "commit (amend):", "commit (initial):"))
+        if head not in heads or not (committed or head == earlier):
+            break
+        heads.add(earlier or None)
+    return heads
+
+
+def _is_whole(store: Store, changes: list[FileChange]) -> bool:
+    """Whether the base's files are all still there: either store may have been pruned."""
+    ids = "".join(f"{change.old.id}\n" for change in changes if change.old and change.old.mode != SUBMODULE)
+    return b"missing" not in store.git("cat-file", "--batch-check", stdin=ids.encode())

@@ -1,0 +1,25 @@
+"""A limit on the time of a block, whatever it waits for."""
+
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class Overdue(BaseException):
+    """Not an Exception, so that no handler on the way mistakes it for a failure that it can carry on from."""
+
+
+@contextmanager
+def deadline(seconds: float) -> Iterator[None]:
+    """Raise Overdue in the block once the time is up. For the main thread; not nestable."""
+
+    def ring(_number: int, _frame: object) -> None:
+        raise Overdue(f"gave up after {seconds:g} s")
+
+    before = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
