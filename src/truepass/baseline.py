@@ -18,7 +18,7 @@ PROMPT = "prompt"
 AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
 """Agents keep their settings here and rewrite them as they work. That changes no code."""
 
-_SESSION_VARIABLES = ("CODEX_THREAD_ID", "CLAUDE_CODE_SESSION_ID", "GEMINI_SESSION_ID")
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 _CANDIDATES = 500
 # With no prompt for this long, the work at hand is a person's own, and git's history describes it better.
 _IDLE_SECONDS = 24 * 3600

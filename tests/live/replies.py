@@ -1,0 +1,40 @@
+"""What a scripted model can answer, besides plain text, which ends the turn.
+
+`Shell`, `Write` and `Delegate` become the tool calls of whichever agent is asking, so one script serves all three.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Shell:
+    command: str
+
+
+@dataclass(frozen=True)
+class Write:
+    """Create a file with the agent's own edit tool."""
+
+    path: object
+    content: str
+
+
+@dataclass(frozen=True)
+class Delegate:
+    """Start a subagent. `prompt` should be the key of one of the model's `subagents`."""
+
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Call:
+    """A tool call in one agent's own terms. Text as `arguments` is Codex's free-form input."""
+
+    tool: str
+    arguments: object
+    namespace: str | None = None
+
+
+@dataclass(frozen=True)
+class Fail:
+    status: int

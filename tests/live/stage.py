@@ -1,0 +1,152 @@
+"""The real agent CLIs, set up to talk to a scripted model and to nothing else.
+
+They are the copies that `make test` installs from npm. Each run has the project's bare environment, its temporary
+home, a dummy key and no telemetry. Where the system allows it, it also has a network that holds only the model.
+"""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from tests.project import Ran, need_node_modules, need_program
+
+AGENTS = ("claude", "codex", "gemini")
+DUMMY_KEY = "dummy-key"
+
+_HEADLESS = {
+    "claude": "-p --model claude-opus-5-6 --output-format stream-json --verbose --permission-mode dontAsk"
+    " --allowedTools Bash,Edit,Write,Skill,Agent",
+    "codex": "exec --json --sandbox workspace-write",
+    "gemini": "--model gemini-2.5-pro --output-format stream-json --approval-mode yolo",
+}
+
+_CODEX_CONFIG = """\
+model_provider = "scripted"
+approval_policy = "never"
+check_for_update_on_startup = false
+allow_login_shell = false
+analytics.enabled = false
+features = {{plugins = false, apps = false}}
+
+[model_providers.scripted]
+name = "scripted"
+base_url = "{url}/v1"
+env_key = "SCRIPTED_API_KEY"
+wire_api = "responses"
+
+[projects.{root}]
+trust_level = "trusted"
+"""
+
+_GEMINI_SETTINGS = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+    "telemetry": {"enabled": False},
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+}
+
+
+@cache
+def _can_cut_network():
+    return (
+        bool(shutil.which("unshare")) and subprocess.run(["unshare", "-n", "true"], capture_output=True).returncode == 0
+    )
+
+
+class Stage:
+    """A project in which `claude`, `codex` and `gemini` are on PATH and answered by a script."""
+
+    def __init__(self, project):
+        need_program("node")
+        self.project = project
+        self.bin = need_node_modules("agents") / ".bin"
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self._port = probe.getsockname()[1]
+        url = f"http://127.0.0.1:{self._port}"
+        self.env = project.env | {
+            "PATH": os.pathsep.join([str(self.bin), project.env["PATH"]]),
+            "SHELL": "/bin/bash",
+            "ANTHROPIC_BASE_URL": url,
+            "ANTHROPIC_API_KEY": DUMMY_KEY,
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "SCRIPTED_API_KEY": DUMMY_KEY,
+            "GOOGLE_GEMINI_BASE_URL": url,
+            "GEMINI_API_KEY": DUMMY_KEY,
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+        }
+        self.codex_config = project.home / ".codex" / "config.toml"
+        settings = {
+            self.codex_config: _CODEX_CONFIG.format(url=url, root=json.dumps(str(project.root))),
+            project.home / ".gemini" / "settings.json": json.dumps(_GEMINI_SETTINGS),
+        }
+        for path, text in settings.items():
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text, encoding="utf-8")
+
+    def ask(self, agent, prompt, model, *flags):
+        """One headless turn. The output is the agent's stream of JSON events."""
+        ending = ["--prompt", prompt] if agent == "gemini" else ["--", prompt]
+        return self.run([self.bin / agent, *_HEADLESS[agent].split(), *flags, *ending], model)
+
+    def run(self, argv, model, *, timeout=180):
+        """Run any command, such as one of truepass's that starts agents itself, while the model answers."""
+        process, listener = self._start(argv, stdin=subprocess.DEVNULL)
+        try:
+            with model.serving(listener):
+                out, err = process.communicate(timeout=timeout)
+        finally:
+            _end(process)
+        return Ran(process.returncode, out, err)
+
+    def trust_codex_hooks(self):
+        """What a person does in Codex's `/hooks`. Gives the hooks as Codex listed them."""
+        process, listener = self._start([self.bin / "codex", "app-server"], stdin=subprocess.PIPE)
+        calls = [
+            {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.project.root)]}},
+        ]
+        with listener, process:
+            try:
+                for call in calls:
+                    print(json.dumps(call), file=process.stdin, flush=True)
+                    answer = next(row for row in map(json.loads, process.stdout) if row.get("id") == call["id"])
+            finally:
+                _end(process)
+        hooks = answer["result"]["data"][0]["hooks"]
+        with self.codex_config.open("a", encoding="utf-8") as config:
+            for hook in hooks:
+                config.write(f'\n[hooks.state.{json.dumps(hook["key"])}]\ntrusted_hash = "{hook["currentHash"]}"\n')
+        return hooks
+
+    def _start(self, argv, *, stdin):
+        """The process, and the socket at which it will look for the model."""
+        options = {"cwd": self.project.root, "env": self.env, "stdin": stdin, "start_new_session": True}
+        options |= {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8", "errors": "replace"}
+        if not _can_cut_network():
+            listener = socket.create_server(("127.0.0.1", self._port))
+            return subprocess.Popen(argv, **options), listener
+        ours, theirs = socket.socketpair()
+        with ours:
+            with theirs:
+                script = [sys.executable, "-I", Path(__file__).with_name("offline.py"), theirs.fileno(), self._port]
+                command = [str(word) for word in ("unshare", "-n", *script, *argv)]
+                process = subprocess.Popen(command, pass_fds=[theirs.fileno()], **options)
+            handed = socket.recv_fds(ours, 1, 1)[1]
+        assert handed, process.communicate()
+        return process, socket.socket(fileno=handed[0])
+
+
+def _end(process):
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
