@@ -5,21 +5,39 @@ The names in `__all__` are the public API. They load on first use, so that impor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from truepass.api.verify import run_command, verify_command
     from truepass.errors import InputError
-    from truepass.verdict import EvidenceClass, Verdict
+    from truepass.language import Message
+    from truepass.verdict import Control, EvidenceClass, Verdict
+    from truepass.verify.inplace import RunResult
+    from truepass.verify.records import SceneResult, VerifyResult
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Control",
     "EvidenceClass",
     "InputError",
+    "Message",
+    "RunResult",
+    "SceneResult",
     "Verdict",
+    "VerifyResult",
+    "run_command",
+    "verify_command",
 ]
 
 _HOMES = {
+    "Control": "verdict",
     "EvidenceClass": "verdict",
     "InputError": "errors",
+    "Message": "language",
+    "RunResult": "verify.inplace",
+    "SceneResult": "verify.records",
     "Verdict": "verdict",
+    "VerifyResult": "verify.records",
+    "run_command": "api.verify",
+    "verify_command": "api.verify",
 }
 
 

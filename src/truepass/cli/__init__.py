@@ -16,7 +16,15 @@ from truepass.process.signals import Interrupted, interrupt_on_termination
 from truepass.reports.terminal import show
 from truepass.verdict import EXIT_CRASH, EXIT_USAGE
 
-_COMMANDS: dict[str, str] = {}
+_COMMANDS: dict[str, str] = {
+    "demo": "See it work, offline, in seconds.",
+    "verify": "Prove a fix against the code before it.",
+    "run": "Run a command in place and record the result as evidence.",
+    "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
+    "uninstall": "Take the gate out again.",
+    "doctor": "Show whether the gate is configured, and whether it fires.",
+    "hook": "Answer an agent's hook event; `install` sets this up.",
+}
 
 
 class _Commands(click.Group):

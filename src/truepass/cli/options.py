@@ -4,10 +4,12 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 
 import click
 
 from truepass import settings
+from truepass.errors import InputError
 from truepass.language import LANGUAGES
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
@@ -44,3 +46,12 @@ def print_json(document: Mapping[str, object]) -> None:
     sys.stdout.flush()
     sys.stdout.buffer.write(text.encode(errors="backslashreplace") + b"\n")
     sys.stdout.buffer.flush()
+
+
+def write_file(path: Path, text: str) -> None:
+    """Write a report where a flag asks for it."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error

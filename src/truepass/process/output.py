@@ -15,6 +15,8 @@ class Output:
         self.size = 0
         """Bytes read so far, kept or not."""
         self._limit = limit
+        self._chunks = 0
+        self._echoing = False
         self._head = bytearray()
         self._tail = bytearray()
         self._lock = threading.Lock()
@@ -32,6 +34,16 @@ class Output:
             gap = f"\n[{self.size - self._limit:,} bytes cut]\n".encode() if self.cut else b""
             return (self._head + gap + self._tail).decode(errors="replace")
 
+    def settled_text(self) -> str:
+        """All that an ended command wrote, however slowly it is echoed. A daemon on the pipe is not waited for."""
+        # A pipe holds 64 KiB, so what the command left in it comes in the next two reads at most.
+        until = self._chunks + 2
+        while self._thread.is_alive() and self._chunks <= until:
+            self._thread.join(0.2)
+            if not self._echoing:
+                break
+        return self.text()
+
     def _drain(self, pipe: IO[bytes], echo: Callable[[bytes], None] | None) -> None:
         head_limit = self._limit // 2
         with pipe:
@@ -42,5 +54,11 @@ class Output:
                     self._head += chunk[:room]
                     self._tail += chunk[room:]
                     del self._tail[: -(self._limit - head_limit)]
+                self._chunks += 1
                 if echo:
-                    echo(chunk)
+                    self._echoing = True
+                    try:
+                        echo(chunk)
+                    except OSError:
+                        echo = None
+                    self._echoing = False

@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -18,6 +19,7 @@ VERDICT_STYLES = {
     Verdict.CANNOT_RUN: "bold yellow",
 }
 
+_QUIET_SECONDS = 20
 _ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
@@ -49,5 +51,11 @@ def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
         console.print(Text.assemble(*row))
 
 
-def progress(text: str) -> None:
-    show([((text, "dim"),)], file=sys.stderr)
+def plain_text(line: Line) -> str:
+    return line if isinstance(line, str) else "".join(part if isinstance(part, str) else part[0] for part in line)
+
+
+def progress(text: str, *, since: float | None = None) -> None:
+    """Given the `time.monotonic()` when the work began, quick work says nothing unless a person is watching."""
+    if since is None or sys.stderr.isatty() or time.monotonic() - since > _QUIET_SECONDS:
+        show([((text, "dim"),)], file=sys.stderr)

@@ -1,0 +1,35 @@
+import sys
+from collections.abc import Callable
+from typing import TextIO
+
+import click
+
+from truepass.api.verify import run_command
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.reports import run, terminal
+
+
+@click.command("run", context_settings={"allow_interspersed_args": False})
+@click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...")
+@lang_option
+@json_option
+def command(*, argv: tuple[str, ...], lang: str | None, as_json: bool) -> int:
+    """Run COMMAND in place and record its result as evidence about the current files.
+
+    For checks that cannot run in a copy. Exits as COMMAND did.
+    """
+    lang = language(lang)
+    result = run_command(argv, stdout=_into(sys.stderr if as_json else sys.stdout), stderr=_into(sys.stderr))
+    if as_json:
+        print_json(run.document(result, lang))
+    else:
+        terminal.show(run.lines(result, lang))
+    return result.exit_code
+
+
+def _into(stream: TextIO) -> Callable[[bytes], None]:
+    def write(chunk: bytes) -> None:
+        stream.buffer.write(chunk)
+        stream.buffer.flush()
+
+    return write

@@ -1,0 +1,77 @@
+import time
+from pathlib import Path
+
+import click
+
+from truepass.api.verify import verify_command
+from truepass.cli.options import Duration, json_option, lang_option, language, print_json, write_file
+from truepass.reports import junit, terminal, verify
+
+
+class _WithCommand(click.Command):
+    """Keeps what follows `--` apart from the other arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        dashes = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:dashes])
+        ctx.params["argv"] = args[dashes + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
+@click.command("verify", cls=_WithCommand)
+@click.argument("specs", nargs=-1, metavar="[SPEC...]")
+@click.option("--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed.")
+@click.option("--guard", is_flag=True, help="For a refactor: both sides must pass, and no fix is shown.")
+@click.option("--runs", type=click.IntRange(1, 10_000), default=1, metavar="N", help="For a bug that comes and goes.")
+@click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides.")
+@click.option("--setup", multiple=True, metavar="CMD", help="Run in each copy first, to build or to make a database.")
+@click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m.")
+@click.option("--junit", "junit_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML.")
+@lang_option
+@json_option
+def command(
+    *,
+    specs: tuple[str, ...],
+    argv: list[str],
+    base: str | None,
+    guard: bool,
+    runs: int,
+    known_failures: bool,
+    setup: tuple[str, ...],
+    timeout: float | None,
+    junit_file: Path | None,
+    lang: str | None,
+    as_json: bool,
+) -> int:
+    """Prove a fix: run COMMAND on the current files and on the code before the change.
+
+    \b
+    truepass verify -- pytest -q
+    truepass verify --setup "npm run build" -- npm test
+
+    Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
+    """
+    if specs or not argv:
+        raise click.UsageError(f"Put the command after two dashes: truepass verify -- {' '.join(specs) or 'pytest -q'}")
+    lang = language(lang)
+    started = time.monotonic()
+    result = verify_command(
+        argv,
+        base=base,
+        guard=guard,
+        runs=runs,
+        known_failures=known_failures,
+        setup=setup,
+        timeout=timeout,
+        progress=lambda step: terminal.progress(step.text(lang), since=started),
+    )
+    if junit_file:
+        write_file(junit_file, junit.document(result, lang))
+    if as_json:
+        print_json(verify.document(result, lang))
+    else:
+        terminal.show(verify.lines(result, lang))
+    return result.verdict.exit_code

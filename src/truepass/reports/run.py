@@ -1,0 +1,34 @@
+"""The result of `truepass run`."""
+
+from collections.abc import Iterator
+
+from truepass.language import say
+from truepass.reports.terminal import Line
+from truepass.verdict import EvidenceClass
+from truepass.verify.inplace import RunResult
+
+
+def lines(result: RunResult, lang: str) -> Iterator[Line]:
+    for warning in result.warnings:
+        yield ((say("verify.label.warning").text(lang), "yellow"), " ", warning.text(lang))
+    key = "no_tests" if result.summary and result.evidence is EvidenceClass.ASSUMED else result.evidence
+    facts = [f"exit {result.exit_code}", *([result.summary.line] if result.summary else [])]
+    failed = result.exit_code or (result.summary and result.summary.failed)
+    yield (
+        ("truepass run: ", "bold"),
+        ("; ".join(facts), "red" if failed else ""),
+        ". ",
+        say(f"verify.ran.{key}").text(lang),
+    )
+
+
+def document(result: RunResult, lang: str) -> dict[str, object]:
+    return {
+        "command": result.command,
+        "exit_code": result.exit_code,
+        "evidence": result.evidence,
+        "summary": result.summary and result.summary._asdict(),
+        "seconds": result.seconds,
+        "fingerprint": result.fingerprint,
+        "warnings": [warning.text(lang) for warning in result.warnings],
+    }

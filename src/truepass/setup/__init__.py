@@ -1,0 +1,1 @@
+"""Getting started: installing the gate, checking it, and the demo."""

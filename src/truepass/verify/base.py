@@ -1,0 +1,103 @@
+"""Choosing the code before the change."""
+
+import os
+import re
+import time
+from typing import NamedTuple
+
+from truepass.baseline import turn_base
+from truepass.errors import InputError
+from truepass.language import Message, say
+from truepass.roles import Role, role_of
+from truepass.verify.records import Base, CannotRun
+from truepass.worktree.git import Repository
+from truepass.worktree.snapshot import Snapshot
+from truepass.worktree.store import Store
+
+_USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+
+
+class Chosen(NamedTuple):
+    base: Base
+    tree: str
+
+
+def choose_base(store: Store, snapshot: Snapshot, *, asked: str | None = None) -> Chosen:
+    """Raises CannotRun where there is no base, and InputError for a revision that does not exist."""
+    repository = store.repository
+    if asked is not None:
+        return at_commit(store, _named_commit(repository, asked), say("verify.base.asked", name=asked))
+    head = repository.commit("HEAD")
+    if turn := turn_base(store, snapshot):
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.at))
+        rev = head if head and store.tree_of(head) == turn.tree else turn.tree
+        return Chosen(Base(rev=rev, reason=say("verify.base.snapshot", time=when)), turn.tree)
+    if head is None:
+        raise CannotRun(say("verify.cannot.no_commit"), say("verify.do.commit_first"))
+    if _has_uncommitted_work(store, snapshot, head):
+        return at_commit(store, head, say("verify.base.uncommitted"))
+    if fork := _fork_point(repository, head):
+        return at_commit(store, fork[0], say("verify.base.merge_base", branch=fork[1]))
+    if previous := repository.commit("HEAD^"):
+        return at_commit(store, previous, say("verify.base.previous"))
+    if repository.is_shallow:
+        raise _shallow()
+    raise CannotRun(say("verify.cannot.first_commit"), say("verify.do.name_base"))
+
+
+def at_commit(store: Store, commit: str, reason: Message) -> Chosen:
+    return Chosen(Base(rev=commit, reason=reason), store.tree_of(commit))
+
+
+def _named_commit(repository: Repository, name: str) -> str:
+    if commit := repository.commit(name):
+        return commit
+    if repository.is_shallow:
+        raise _shallow()
+    raise InputError(f"--base {name}: this repository has no such commit, branch or tag")
+
+
+def _shallow() -> CannotRun:
+    return CannotRun(say("verify.cannot.shallow"), say("verify.do.unshallow"))
+
+
+def _has_uncommitted_work(store: Store, snapshot: Snapshot, head: str) -> bool:
+    """An untracked file alone is a stray. New code that comes with a new test which names it is work."""
+    if snapshot.edited:
+        differing = {change.path for change in store.changes(store.tree_of(head), snapshot.tree)}
+        if differing.difference(snapshot.untracked):
+            return True
+    roles = {path: role_of(path) for path in snapshot.untracked}
+    stems = {os.path.basename(path).partition(".")[0] for path, role in roles.items() if role is Role.SOURCE}
+    tests = [path for path, role in roles.items() if role is Role.TEST][:50]
+    if not stems or not tests:
+        return False
+    blobs = store.files(snapshot.tree, *tests).values()
+    return any(stems.intersection(re.findall(r"[\w-]+", store.text(blob))) for blob in blobs)
+
+
+def _fork_point(repository: Repository, head: str) -> tuple[str, str] | None:
+    """Where HEAD left the default branch, by the local or the remote one, whichever it left later."""
+    branches = _default_branches(repository)
+    found: tuple[str, str] | None = None
+    for branch in branches:
+        fork = repository.ask("merge-base", head, branch)
+        if fork is None and repository.is_shallow and found is None and branch == branches[-1]:
+            raise _shallow()
+        if fork and fork != head and (found is None or repository.ask("merge-base", found[0], fork) != fork):
+            found = (fork, branch.split("/", 2)[2])
+    return found
+
+
+def _default_branches(repository: Repository) -> list[str]:
+    named = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD")
+    names = [*([named.removeprefix("refs/remotes/origin/")] if named else []), *_USUAL_DEFAULT_BRANCHES]
+    if configured := repository.ask("config", "init.defaultBranch"):
+        names.append(configured)
+    places = ("refs/heads/", "refs/remotes/origin/", "refs/remotes/upstream/")
+    patterns = [place + name for name in names for place in places]
+    existing = set((repository.ask("for-each-ref", "--format=%(refname)", *patterns) or "").splitlines())
+    for name in names:
+        if branches := [place + name for place in places if place + name in existing]:
+            return branches
+    return []

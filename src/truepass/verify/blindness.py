@@ -1,0 +1,133 @@
+"""Why a base may pass although the check is sound: the copies do not differ in what the check really runs."""
+
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from truepass.process import capture
+from truepass.roles import Role
+from truepass.verify import manifests
+from truepass.verify.bench import Side
+from truepass.verify.change import Workspace
+from truepass.worktree.pythons import site_folders
+from truepass.worktree.store import FileChange
+
+_INSTALLS = (
+    r"\b(npm (ci|i|install)|(pnpm|yarn|bun|pip3?|poetry|pipenv|pdm|bundle|composer) (install|sync)"
+    r"|uv (run|sync|pip)|tox|nox)\b"
+)
+_RESOLVED_BY_THE_BUILD = ("Cargo.", "go.", "pom.xml", "build.gradle")
+_BUILD_FOLDERS = frozenset(
+    {"dist", "build", "_build", "out", "lib", "bin", "es", "esm", "cjs", ".next", ".output", "obj"}
+)
+_COMPILED = (".so", ".dylib", ".pyd", ".node", ".o", ".a", ".class", ".jar", ".wasm", ".dll", ".exe")
+_COMPILED_SOURCES = (".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".rs", ".go", ".java", ".kt", ".cs", ".zig", ".swift")
+
+
+def changed_dependencies(workspace: Workspace, product: Sequence[FileChange], commands: Sequence[str]) -> list[str]:
+    """The manifests that ask for other packages than before, where nothing installs them for each side."""
+    if any(re.search(_INSTALLS, command) for command in commands):
+        return []
+    return [
+        file.path
+        for file in product
+        if workspace.role(file.path) is Role.DEPENDENCIES
+        and not os.path.basename(file.path).startswith(_RESOLVED_BY_THE_BUILD)
+        and _wanted(file.path, workspace.store.text(file.old)) != _wanted(file.path, workspace.store.text(file.new))
+    ]
+
+
+def unbuilt_outputs(side: Side, sources: Sequence[str]) -> list[str]:
+    """Ignored files that look built from the changed sources, and that nothing in this copy has built again."""
+    stems = {os.path.basename(path).partition(".")[0] for path in sources}
+    compiled = any(path.endswith(_COMPILED_SOURCES) for path in sources)
+
+    def looks_built(path: str) -> bool:
+        *folders, name = path.split("/")
+        if _BUILD_FOLDERS.intersection(folders):
+            return True
+        if name.endswith(_COMPILED) or ("." not in name and os.access(side.copy.root / path, os.X_OK)):
+            return compiled or name in stems
+        return name.partition(".")[0] in stems and name.endswith((".js", ".mjs", ".cjs", ".css", ".py"))
+
+    return [path for path in side.untouched_data() if looks_built(path)] if sources else []
+
+
+def stale_build(side: Side, sources: Sequence[str], passes: Callable[[], bool]) -> str | None:
+    """The user's old build, if the check stops passing without it. Leaves the side in need of a refresh."""
+    if not (outputs := unbuilt_outputs(side, sources)):
+        return None
+    for path in outputs:
+        side.copy.delete(path)
+    return None if passes() else outermost(outputs[0])
+
+
+def installed_instead(side: Side, sources: Sequence[str], passes: Callable[[], bool]) -> str | None:
+    """A changed Python package that is also installed, if the check passes with its source made unimportable."""
+    modules = {module: path for path in sources if (module := _top_module(side.copy.root, path))}
+    sites = _site_folders(side) if modules else []
+    for name, entry in {Path(module).name.removesuffix(".py"): module for module in modules}.items():
+        if any((site / Path(entry).name).exists() for site in sites):
+            file = side.copy.root / entry if entry.endswith(".py") else side.copy.root / entry / "__init__.py"
+            file.unlink()
+            file.write_text("raise ImportError('truepass: is this source imported at all?')\n", encoding="utf-8")
+            return name if passes() else None
+    return None
+
+
+def outermost(path: str) -> str:
+    """The build folder that holds the path, or the path itself."""
+    parts = path.split("/")
+    depth = next((place for place, name in enumerate(parts[:-1], 1) if name in _BUILD_FOLDERS), None)
+    return "/".join(parts[:depth]) + "/" if depth else path
+
+
+def _top_module(root: Path, path: str) -> str | None:
+    if not path.endswith(".py") or not (root / path).is_file() or (root / path).resolve() != root.resolve() / path:
+        return None
+    packages = [folder for folder in Path(path).parents if folder.name and (root / folder / "__init__.py").is_file()]
+    return str(packages[-1]) if packages else path
+
+
+def _site_folders(side: Side) -> list[Path]:
+    found = [site for folder in side.copy.dependency_folders for site in site_folders(folder)]
+    env = side.environment()
+    if python := shutil.which("python", path=env.get("PATH")) or shutil.which("python3", path=env.get("PATH")):
+        question = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')"
+        with suppress(OSError):
+            answer = capture([python, "-c", question], cwd=side.copy.folder, env=env, timeout=20).stdout
+            found += [Path(os.fsdecode(line)) for line in answer.splitlines()]
+    return found
+
+
+def _wanted(path: str, text: str) -> object:
+    """What a manifest asks for, without the project's own version and description."""
+    name = os.path.basename(path)
+    if name == "package-lock.json":
+        document = manifests.json_object(text)
+        packages = document.get("packages") or document.get("dependencies") or {}
+        return {key: value for key, value in packages.items() if key} if isinstance(packages, dict) else packages
+    if name.endswith(".json"):
+        return _dependency_tables(manifests.json_object(text))
+    if name == "pyproject.toml":
+        with suppress(tomllib.TOMLDecodeError):
+            return _dependency_tables(tomllib.loads(text))
+    lines = [line.partition("#")[0].strip() for line in text.splitlines()]
+    if name in ("setup.py", "setup.cfg"):
+        return [line for line in lines if re.search(r"(?<!python)(?<!python_requires)_require|\w ?[<>=~!]= ?\d", line)]
+    return sorted(filter(None, lines))
+
+
+def _dependency_tables(table: dict[str, Any], prefix: str = "") -> dict[str, object]:
+    found: dict[str, object] = {}
+    for key, value in table.items():
+        if re.search(r"(?i)dependenc|^overrides$|^resolutions$|^require(-dev)?$", key):
+            found |= {prefix + key: value} if value else {}
+        elif isinstance(value, dict) and key != "scripts":
+            found |= _dependency_tables(value, f"{prefix}{key}.")
+    return found

@@ -1,0 +1,118 @@
+"""What a change did to the tests that existed before it."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from truepass.testruns.records import Case, Outcome
+from truepass.verify import testtext
+from truepass.verify.overlay import Overlay
+from truepass.verify.records import ChangedTest
+from truepass.verify.runs import Run
+from truepass.verify.scripts import is_code
+from truepass.worktree.store import FileChange, Store
+
+_MOST_FILES = 200
+_MOST_EXPLAINED = 50
+
+
+class Expectations:
+    def __init__(self, store: Store, overlay: Overlay) -> None:
+        self._overlay = overlay
+        self._text = cache(store.text)
+
+    def is_untouched(self, case: Case) -> bool:
+        """Whether the test stood on the base as it stands now."""
+        for file in self._files_of(case):
+            old, new = (testtext.source_of(case.id, self._text(blob)) for blob in (file.old, file.new))
+            if old != new or (old is None and file.path == case.file):
+                return False
+        return True
+
+    def broken(self, old_runs: Sequence[Run], now: Run, *, name: str) -> list[ChangedTest]:
+        """The old checks that fail in each of these runs on the new code, although no test of their name fails now."""
+        first = old_runs[0]
+        cases = [
+            case
+            for case in first.failures.values()
+            if all(case.id in run.failures for run in old_runs)
+            and case.id not in now.failures
+            and case.file not in self._overlay.only_new
+        ]
+        if cases:
+            return [self._explain(case, now, in_full=place < _MOST_EXPLAINED) for place, case in enumerate(cases)]
+        if first.failures or not all(run.red and not run.ran_nothing for run in old_runs):
+            return []
+        edited = [file for file in self._overlay.checks if file.old and self._decides_exit(file, first)]
+        if not edited:
+            return []
+        old, new = self._differences(edited)
+        how = "rewritten" if any(file.new for file in edited) else "deleted"
+        message = "\n".join(first.tail.splitlines()[-3:])
+        return [ChangedTest(id=name, file=edited[0].path, how=how, message=message, old=old, new=new)]
+
+    def silenced(self, cases: Iterable[Case], now: Run) -> list[ChangedTest]:
+        """Tests that failed on the base and that the new code keeps from running."""
+        return [
+            ChangedTest(
+                id=case.id,
+                file=case.file,
+                how="skipped" if case.id in now.cases else "deselected",
+                message=case.message,
+                old="",
+                new="",
+            )
+            for case in cases
+        ]
+
+    def _decides_exit(self, file: FileChange, old: Run) -> bool:
+        """Whether this file could be why the old checks fail with no failed test, unlike a coverage threshold."""
+        reach = self._overlay.reach
+        if old.cases:
+            return file.path in reach.scripts | reach.mixed | reach.data
+        return is_code(file.path) or not self._overlay.only_new
+
+    def _explain(self, case: Case, now: Run, *, in_full: bool) -> ChangedTest:
+        skipped = case.id in now.cases and now.cases[case.id].outcome is Outcome.SKIPPED
+        how = "skipped" if skipped else "rewritten" if case.id in now.cases else "deselected"
+        old, new = "", ""
+        files = self._files_of(case) if in_full else []
+        home, before = self._find(case, files, old=True)
+        if home and before:
+            _, after = self._find(case, [home, *self._overlay.checks[:_MOST_FILES]], old=False)
+            if after is None:
+                old, new = testtext.difference(self._text(home.old), self._text(home.new), within=before)
+                how = "skipped" if skipped else "rewritten" if new else "deleted"
+            else:
+                old, new = testtext.difference(before, after)
+        elif own := [file for file in files if file.path == case.file and file.old]:
+            old, new = self._differences(own)
+            how = "skipped" if skipped else "rewritten" if own[0].new else "deleted"
+        if in_full and not (old or new):
+            old, new = self._differences(self._likely_causes(case))
+        elif new and not old and before:
+            old = testtext.shortened(before.splitlines())
+        file = case.file or (home.path if home else None)
+        return ChangedTest(id=case.id, file=file, how=how, message=case.message, old=old, new=new)
+
+    def _files_of(self, case: Case) -> list[FileChange]:
+        checks = self._overlay.checks
+        if case.file is None:
+            return [file for file in checks if is_code(file.path) or "test" in file.path.lower()][:_MOST_FILES]
+        renamed = [file for file in checks if not file.new] if case.file in self._overlay.reach.mentioned else []
+        return [file for file in checks if file.path == case.file] + renamed
+
+    def _find(self, case: Case, files: Iterable[FileChange], *, old: bool) -> tuple[FileChange | None, str | None]:
+        for file in files:
+            if source := testtext.source_of(case.id, self._text(file.old if old else file.new)):
+                return file, source
+        return None, None
+
+    def _likely_causes(self, case: Case) -> list[FileChange]:
+        """The test itself is as it was, so a fixture, a snapshot or the runner's configuration made the difference."""
+        files = [file for file in self._overlay.checks if file.path not in self._overlay.only_new]
+        return sorted(files, key=lambda file: (file.path != case.file, is_code(file.path), not file.old))[:3]
+
+    def _differences(self, files: Sequence[FileChange]) -> tuple[str, str]:
+        pairs = {file.path: testtext.difference(self._text(file.old), self._text(file.new)) for file in files[:3]}
+        old, new = ("\n".join(f"{path}: {pair[side]}" for path, pair in pairs.items() if pair[side]) for side in (0, 1))
+        return old, new

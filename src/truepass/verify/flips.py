@@ -1,0 +1,71 @@
+"""Comparing the tests of a run on the base with those of a run on the current files."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from truepass.testruns.records import Case, Outcome
+from truepass.verify.runs import Run
+
+
+class Flip(NamedTuple):
+    """A failure on the base that is gone now."""
+
+    red: Case
+    green: tuple[Case, ...]
+    """The same test, passing. For a file that did not load or a set-up that failed, the tests that it held back."""
+
+    def holds_on_base(self, run: Run) -> bool:
+        return self.red.id in run.failures
+
+    def holds_now(self, run: Run) -> bool:
+        return all(run.passed(case.id) for case in self.green) if self.green else not run.red
+
+
+def flips(base: Run, now: Run) -> list[Flip]:
+    unseen = [case for case in now.cases.values() if case.outcome is Outcome.PASSED and case.id not in base.cases]
+    found = []
+    for red in base.failures.values():
+        if now.passed(red.id):
+            found.append(Flip(red, (now.cases[red.id],)))
+        elif red.id not in now.cases and red.id not in now.failures:
+            green = tuple(case for case in unseen if _lies_in(case, red.file))
+            # Some runners name only the tests that fail.
+            if green or not (now.cases or now.ran_nothing):
+                found.append(Flip(red, green))
+    return found
+
+
+def vanished(base: Run, now: Run) -> list[Case]:
+    """The tests that failed on the base, and now neither pass nor fail."""
+    flipped = {flip.red.id for flip in flips(base, now)}
+    return [case for case in base.failures.values() if case.id not in flipped and case.id not in now.failures]
+
+
+def failing_alike(runs: Sequence[Run]) -> list[Case]:
+    """The tests that fail in every run, each in one way."""
+    first, *rest = runs
+    return [
+        case
+        for case in first.failures.values()
+        if all(case.id in run.failures and _gist(run.failures[case.id]) == _gist(case) for run in rest)
+    ]
+
+
+def fails(run: Run, excused: Collection[str]) -> bool:
+    """Whether the run failed for any reason but these tests."""
+    if not run.failures or not excused:
+        return run.red
+    summary = run.results.summary
+    unnamed = summary is not None and summary.counted and summary.failed > len(run.failures) and not run.cases
+    return unnamed or any(test_id not in excused for test_id in run.failures)
+
+
+def _lies_in(case: Case, scope: str | None) -> bool:
+    return scope in (None, ".") or case.file is None or f"{case.file}/".startswith(f"{scope}/")
+
+
+def _gist(case: Case) -> str:
+    """A failure's first line without what differs from run to run: addresses, temporary paths, times and ports."""
+    first = case.message.strip().partition("\n")[0]
+    return re.sub(r"0x[0-9a-f]+|/[^\s'\"]+|\d{4,}|\d+\.\d+ ?m?s\b|\d\d:\d\d[\d:.]*|:\d+", "", first)

@@ -1,0 +1,53 @@
+"""Tests that live inside a product file and cannot be moved to another version of it."""
+
+import ast
+import re
+import warnings
+
+_TEST_NAME = re.compile(r"test|Test|_?self_?(test|check)")
+
+
+def inline_tests(path: str, source: str, *, run_directly: bool = False) -> str:
+    """The text of a file's doctests and test functions, for comparing two versions.
+
+    In a Python file that is `run_directly`, as a script, whatever asserts is a test.
+    """
+    if path.endswith(".py"):
+        examples = re.findall(r"(?m)^[ \t]*>>> .*\n(?:(?![ \t]*(?:\"\"\"|''')).*\S.*\n)*", source)
+        return "".join(examples) + "".join(text for text, is_test in _statements(source, run_directly) if is_test)
+    if path.endswith(".rs"):
+        comments = "\n".join(re.findall(r"(?m)^[ \t]*//[/!](.*)", source))
+        return "".join(comments.split("```")[1::2])
+    if path.endswith(".zig"):
+        return "".join(re.findall(r"(?ms)^test\b.*?^}", source))
+    if path.endswith((".md", ".rst", ".txt")):
+        return "".join(re.findall(r"(?m)^[ \t]*>>> .*\n(?:.*\S.*\n)*", source))
+    return source.partition("import.meta.vitest")[2]
+
+
+def python_code(source: str, *, run_directly: bool) -> str:
+    """The definitions in a Python file that are no tests."""
+    return "".join(text for text, is_test in _statements(source, run_directly) if not is_test)
+
+
+def _statements(source: str, run_directly: bool) -> list[tuple[str, bool]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            body = ast.parse(source).body
+            return [(ast.dump(node), _is_test(node, run_directly)) for node in body if not _is_import(node)]
+    except (SyntaxError, ValueError, RecursionError):
+        return [(source, False)]
+
+
+def _is_import(node: ast.stmt) -> bool:
+    return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _is_test(node: ast.stmt, run_directly: bool) -> bool:
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+        return run_directly
+    if _TEST_NAME.match(node.name):
+        return True
+    if isinstance(node, ast.ClassDef):
+        return any("TestCase" in ast.unparse(parent) for parent in node.bases)
+    return run_directly and any(isinstance(inner, ast.Assert) for inner in ast.walk(node))

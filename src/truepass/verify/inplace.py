@@ -1,0 +1,99 @@
+"""`truepass run`: a command in the user's own folder, recorded as evidence about the files that it saw."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from truepass.commands import evidence_class
+from truepass.language import Message, say
+from truepass.ledger import Entry, Ledger, LedgerError
+from truepass.process.attached import run_attached
+from truepass.testruns.records import Summary
+from truepass.testruns.summary import read_summary, strip_escapes
+from truepass.verdict import EvidenceClass
+from truepass.verify.change import Workspace, open_workspace
+from truepass.verify.records import CannotRun
+from truepass.verify.scripts import is_code
+from truepass.worktree.git import GitError
+from truepass.worktree.snapshot import take_snapshot
+
+Echo = Callable[[bytes], None]
+
+_KEPT_OUTPUT = 2000
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunResult:
+    command: str
+    exit_code: int
+    """As a shell reports it: 127 for a command that was not found, and 128 more than a signal's number."""
+    evidence: EvidenceClass
+    summary: Summary | None
+    """The test runner's own count, where the command was one."""
+    seconds: float
+    output: str
+    """The end of what it printed."""
+    fingerprint: str | None = None
+    """Of the files that the result was recorded for; None if it was not recorded."""
+    warnings: tuple[Message, ...] = ()
+
+
+def run_in_place(argv: Sequence[str], name: str, cwd: Path, stdout: Echo | None, stderr: Echo | None) -> RunResult:
+    with ExitStack() as stack:
+        workspace: Workspace | Exception
+        try:
+            workspace = stack.enter_context(open_workspace(cwd))
+        except (CannotRun, GitError, OSError) as error:
+            workspace = error
+        finished = run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
+        output = f"{finished.output}\n{finished.stderr}"
+        summary = read_summary(output)
+        result = RunResult(
+            command=name,
+            exit_code=finished.exit_code or 0,
+            evidence=_evidence(name, summary, started=not finished.start_error),
+            summary=summary,
+            seconds=round(finished.seconds, 3),
+            output=strip_escapes(output.strip()[-_KEPT_OUTPUT:]),
+        )
+        if finished.start_error:
+            problem = say("verify.cannot.no_program", name=f"{shlex.quote(argv[0])} ({finished.start_error})")
+            result = replace(result, warnings=(problem,))
+        try:
+            if isinstance(workspace, Exception):
+                raise workspace
+            return replace(result, fingerprint=_record(workspace, result))
+        except (CannotRun, LedgerError, GitError, OSError) as error:
+            cause = error.reason if isinstance(error, CannotRun) else str(error)
+            return replace(result, warnings=(*result.warnings, say("verify.warn.not_recorded", error=cause)))
+
+
+def _evidence(command: str, summary: Summary | None, *, started: bool) -> EvidenceClass:
+    evidence = evidence_class(command)
+    if not started or (summary and summary.ran_nothing and evidence is EvidenceClass.BEHAVIORAL):
+        return EvidenceClass.ASSUMED
+    return evidence
+
+
+def _record(workspace: Workspace, result: RunResult) -> str:
+    before, after = workspace.snapshot, take_snapshot(workspace.store)
+    # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
+    changes = workspace.store.changes(before.tree, after.tree)
+    seen = (
+        after
+        if changes and all(file.path in after.untracked and not is_code(file.path) for file in changes)
+        else before
+    )
+    data = {
+        "command": result.command,
+        "cwd": workspace.folder,
+        "exit_code": result.exit_code,
+        "evidence": result.evidence,
+        "summary": result.summary and result.summary._asdict(),
+        "output": result.output,
+    }
+    with Ledger(workspace.root) as ledger:
+        ledger.append(Entry("run", data, seen.fingerprint, seen.tree))
+    return seen.fingerprint

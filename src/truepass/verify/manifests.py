@@ -1,0 +1,144 @@
+"""Files that configure the product and its test runner at once. This takes each part from another version."""
+
+import json
+import os
+import re
+from collections.abc import Collection
+from typing import Any
+
+_RUNNER_SECTIONS = {
+    "pyproject.toml": r"tool\.(pytest|coverage|tox)\b",
+    "setup.cfg": r"tool:pytest|coverage:|tox:|testenv",
+    "Cargo.toml": r"(target\..*\.)?dev-dependencies\b|\[test\]",
+}
+_RUNNER_KEYS = ("jest", "mocha", "ava", "vitest", "tap", "nyc", "c8")
+RECIPE_FILES = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", ".justfile")
+
+_CHECK_NAME = re.compile(r"(?i)test|check|spec\b|verify|e2e|smoke|jest|mocha|cover")
+_BUILD_NAME = re.compile(r"(?i)(pre|post)?(build|compile|bundle|generate|install|migrate|start|dev|serve|all)\b")
+_RECIPE_HEAD = re.compile(
+    r"(?:(?:export|override) +)?(?P<variable>[\w.-]+) *(?:::?|[?+!])?=|@?(?P<rule>[^\s:=#][^:=#]*):(?!=)"
+)
+
+
+def splice(path: str, product: str, checks: str, *, goals: Collection[str]) -> str:
+    """`product` with the runner's part of `checks`. `goals` are the scripts and targets that the command runs."""
+    name = os.path.basename(path)
+    if name in _RUNNER_SECTIONS:
+        return _sections(product, checks, re.compile(_RUNNER_SECTIONS[name]))
+    if name == "package.json":
+        return _package(product, checks, goals)
+    if name in RECIPE_FILES:
+        return _recipes(product, checks, goals)
+    return _vite(product, checks)
+
+
+def is_manifest(path: str) -> bool:
+    name = os.path.basename(path)
+    return name in (*_RUNNER_SECTIONS, "package.json", *RECIPE_FILES) or name.startswith("vite.config.")
+
+
+def package_scripts(text: str) -> dict[str, str]:
+    scripts = json_object(text).get("scripts")
+    return {name: line for name, line in scripts.items() if isinstance(line, str)} if isinstance(scripts, dict) else {}
+
+
+def recipe_rules(text: str) -> dict[str, str]:
+    """Each target of a Makefile or justfile, with its whole rule."""
+    return {target: block for kind, names, block in _blocks(text) if kind == "rule" for target in names.split()}
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        document = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _is_check(name: str, goals: Collection[str]) -> bool:
+    return bool(_CHECK_NAME.search(name)) or (name in goals and not _BUILD_NAME.match(name))
+
+
+def _sections(product: str, checks: str, runner: re.Pattern[str]) -> str:
+    def split(text: str) -> tuple[str, list[str]]:
+        parts = re.split(r"(?m)^(?=\[[^\n,]*\][ \t]*(?:#.*)?\r?$)", text)
+        theirs = [part for part in parts if part.startswith("[") and runner.match(part, 1)]
+        return "".join(part for part in parts if part not in theirs), [part.strip() for part in theirs]
+
+    (own, before), (_, wanted) = split(product), split(checks)
+    return product if before == wanted else "\n".join([own, *wanted, ""])
+
+
+def _package(product: str, checks: str, goals: Collection[str]) -> str:
+    before, theirs = json_object(product), json_object(checks)
+    if not before or not theirs:
+        return product
+    merged = {key: value for key, value in before.items() if key not in _RUNNER_KEYS}
+    merged |= {key: theirs[key] for key in _RUNNER_KEYS if key in theirs}
+    scripts = package_scripts(product)
+    taken = {
+        name: line
+        for name, line in package_scripts(checks).items()
+        if _is_check(name, goals) or (name in goals and name not in scripts)
+    }
+    if taken:
+        merged["scripts"] = scripts | taken
+    return product if merged == before else json.dumps(merged, indent=2, ensure_ascii=False) + "\n"
+
+
+def _blocks(text: str) -> list[tuple[str, str, str]]:
+    """A Makefile as (`rule`, `variable` or ``; its name; its lines)."""
+    blocks = []
+    for block in re.findall(
+        r"(?:.*\\\r?\n)*.*\n(?:(?:[ \t]*\r?\n)*[ \t]+\S(?:.*\\\r?\n)*.*\n)*", text.rstrip("\n") + "\n"
+    ):
+        head = _RECIPE_HEAD.match(block)
+        kind = (head and head.lastgroup) or ""
+        blocks.append((kind, head[kind].strip() if head else "", block))
+    return blocks
+
+
+def _recipes(product: str, checks: str, goals: Collection[str]) -> str:
+    ours, theirs = _blocks(product), _blocks(checks)
+    known = {name for _kind, name, _block in ours}
+
+    def is_check(name: str) -> bool:
+        return name == ".PHONY" or any(_is_check(word, goals) for word in name.split())
+
+    used = set(re.findall(r"[\w.-]+", "".join(block for _kind, name, block in theirs if is_check(name))))
+    taken: dict[str, str] = {}
+    for _kind, name, block in theirs:
+        if is_check(name) or (name and name not in known and (name in used or name in goals)):
+            taken[name] = taken.get(name, "") + block
+    parts = []
+    placed = set()
+    for kind, name, block in ours:
+        if name in taken:
+            parts.append("" if name in placed else taken[name])
+            placed.add(name)
+        elif not (kind == "variable" and is_check(name)):
+            parts.append(block)
+    merged = "".join(parts) + "".join(block for name, block in taken.items() if name not in placed)
+    return product if merged.split() == product.split() else merged
+
+
+def _vite(product: str, checks: str) -> str:
+    """Vite's configuration holds Vitest's under `test`."""
+    ours, theirs = _test_block(product), _test_block(checks)
+    wanted = checks[theirs] if theirs else "test: {}"
+    if ours:
+        return product[: ours.start] + wanted + product[ours.stop :]
+    opening = re.search(r"defineConfig\(\s*\{|export default \{", product)
+    return f"{product[: opening.end()]} {wanted},{product[opening.end() :]}" if opening and theirs else product
+
+
+def _test_block(text: str) -> slice | None:
+    if not (start := re.search(r"\btest\s*:\s*(?=\{)", text)):
+        return None
+    depth = 0
+    for brace in re.compile(r"[{}]").finditer(text, start.end()):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return slice(start.start(), brace.end())
+    return None

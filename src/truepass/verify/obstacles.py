@@ -1,0 +1,137 @@
+"""Failures that say nothing about the code: a missing program or target, a timeout, a sandbox."""
+
+import os
+import re
+from collections.abc import Collection
+from typing import NamedTuple
+
+from truepass.language import say
+from truepass.process.supervised import Finished
+from truepass.verify.records import CannotRun
+from truepass.verify.runs import Run
+
+_MISSING_PROGRAM = (
+    r"(?m)([^\s:]+): (?:command )?not found$",
+    r"(?m)^(?:make(?:\[\d+\])?|env|/usr/bin/env|timeout|xargs): "
+    r"(?:failed to run command )?['‘]?([^\s:'’]+)['’]?: No such file",
+    r"(?m)^\S*python[\d.]*: No module named '?([\w.]+)",
+    r"(?m)^\S*sh(?:: line \d+|: \d+)?: ([^\s:]+): (?:Permission denied|.*bad interpreter|cannot execute)",
+    r"error: Failed to spawn: `([^`]+)`",
+    r"(?m)^Command not found: (\S+)",
+    r"(could not determine executable to run)",
+    r"(Cannot connect to the Docker daemon)",
+)
+_MISSING_TARGET = (
+    r"No rule to make target ['`]([^']+)'\.",
+    r"(No targets specified and no makefile found)",
+    r"Missing script: \"?([^\s\"]+)",
+    r"(?:error|ERR_PNPM\S*) +Command \"([^\"]+)\" not found",
+    r"Could not read (package\.json)",
+    r"[Jj]ustfile does not contain recipe `([^`]+)`",
+    r"can't open file '([^']+)'",
+    r"Cannot find module '([^']+)'(?=(?:.*\n){1,30}? *requireStack: \[\])",
+    r"(?m)^Could not find '([^']+)'",
+    r"(?m)^ERROR: (?:file or directory )?not found: (.+)",
+    r"(?m)^\S*sh(?:: line \d+|: \d+)?: (?:cannot open )?([^\s:]+): No such file",
+    r"no (?:test|bin|example) target named `([^`]+)`",
+    r"could not find `(Cargo\.toml)`",
+    r"(?m)^stat (\S+): (?:directory not found|no such file)",
+)
+_SOCKET_WORDS = r"(?i)socket|listen|bind|connect|server"
+_REFUSED = r"(?i)operation not permitted|EPERM"
+_SOCKET_REFUSED = (
+    r"(?i)not permitted.{0,80}(socket|listen|bind)"
+    r"|(socket|listen|bind)(.{0,200}\n){0,3}.{0,80}(not permitted|EPERM)"
+)
+_NO_NETWORK = (
+    rf"{_REFUSED}|permission denied|EACCES|network is unreachable|ENETUNREACH|cannot assign requested|EADDRNOTAVAIL"
+)
+
+
+class _Missing(NamedTuple):
+    kind: str
+    """`program` or `target`."""
+    name: str
+
+
+def obstacle(base: Run, now: Run, *, program: str, timeout: float) -> CannotRun | None:
+    """What keeps these two first runs from being compared."""
+    if now.finished.timed_out:
+        return timed_out(now, "now", timeout)
+    if now.red and sockets_were_refused(now.finished, other=base.finished):
+        return CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox"), output=now.tail)
+    missing, missing_before = (_missing(run, program) for run in (now, base))
+    if missing and missing_before:
+        advice = say("verify.do.install" if missing.kind == "program" else "verify.do.check_target")
+        return CannotRun(say(f"verify.cannot.no_{missing.kind}", name=missing.name), advice, output=now.tail)
+    if now.setup and base.setup:
+        return CannotRun(say("verify.cannot.setup", command=now.setup), say("verify.do.mend_setup"), output=now.tail)
+    return None
+
+
+def base_obstacle(base: Run, *, added: Collection[str], program: str, timeout: float) -> CannotRun | None:
+    """What keeps a run on the base from being a control for a command that passes now. It lacks the `added` files."""
+    if base.finished.timed_out:
+        return timed_out(base, "base", timeout)
+    if not base.red or base.failures:
+        return None
+    missing = _missing(base, program)
+    name = missing.name if missing and missing.kind == "target" else lacking_file(base.finished.output, added)
+    if name or base.finished.start_error:
+        reason = say("verify.cannot.missing_on_base", name=name or program)
+        return CannotRun(reason, say("verify.do.existing_entry"), output=base.tail)
+    return None
+
+
+def timed_out(run: Run, side: str, timeout: float) -> CannotRun:
+    reason = say(f"verify.cannot.timeout_{side}", seconds=f"{timeout:g}")
+    advice = [say("verify.do.raise_timeout"), *([say("verify.do.bound_the_hang")] if side == "base" else [])]
+    return CannotRun(reason, *advice, output=run.tail)
+
+
+def lacking_file(text: str, added: Collection[str]) -> str | None:
+    """The new file whose absence the text complains of."""
+    for line in re.findall(r"(?im)^.{0,500}(?:no such file|not found|cannot open|ENOENT|does not exist).{0,500}", text):
+        for path in added:
+            if re.search(rf"(?<![\w.-]){re.escape(os.path.basename(path))}(?![\w-])", line):
+                return path
+    if module := re.search(r"(?m)^\S*python[\d.]*: No module named '?([\w.]+)", text):
+        return module[1]
+    return None
+
+
+def sockets_were_refused(finished: Finished, *, other: Finished | None = None) -> bool:
+    """Whether a sandbox explains a failure: it refuses our own socket too, or refused the command's on both sides."""
+    if re.search(_NO_NETWORK, finished.output) and re.search(_SOCKET_WORDS, finished.output) and not can_listen():
+        return True
+    return other is not None and all(
+        re.search(_REFUSED, text) and re.search(_SOCKET_REFUSED, text[-200_000:])
+        for text in (finished.output, other.output)
+    )
+
+
+def can_listen() -> bool:
+    import socket
+
+    try:
+        with socket.create_server(("127.0.0.1", 0)) as server, socket.create_connection(server.getsockname(), 2):
+            return True
+    except OSError:
+        return False
+
+
+def _missing(run: Run, program: str) -> _Missing | None:
+    if run.finished.start_error:
+        return _Missing("program", f"{program} ({run.finished.start_error})")
+    if run.finished.exit_code == 0 or run.cases:
+        return None
+    text = run.finished.output[-20_000:]
+    for kind, patterns in (("target", _MISSING_TARGET), ("program", _MISSING_PROGRAM)):
+        for pattern in patterns:
+            if found := re.search(pattern, text):
+                return _Missing(kind, found[1])
+    return _Missing("program", program) if run.finished.exit_code == 127 else None
+
+
+def is_missing_something(run: Run) -> bool:
+    return _missing(run, "") is not None

@@ -1,0 +1,120 @@
+"""What `verify` answers."""
+
+from dataclasses import dataclass
+
+from truepass.language import Message
+from truepass.testruns.records import Summary
+from truepass.verdict import Control, EvidenceClass, Verdict, overall
+
+
+@dataclass(frozen=True, kw_only=True)
+class Base:
+    """The code before the change."""
+
+    rev: str
+    """A commit's id, or a tree's where the base is a hook's snapshot."""
+    reason: Message
+    """Why this one."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedTest:
+    """A test that a verdict rests on, or a file whose tests could not be loaded."""
+
+    id: str
+    file: str | None = None
+    message: str = ""
+    """How it failed, on the side where it did."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangedTest:
+    """A test of the base that the change deleted, skipped or rewrote, and whose old version fails on the new code."""
+
+    id: str
+    file: str | None
+    how: str
+    """`rewritten`, `deleted`, `skipped` or `deselected`."""
+    message: str
+    """How the old version fails."""
+    old: str
+    """The old expectation, as the lines of its source that differ."""
+    new: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SideResult:
+    """How a command ran on the base, or on the current files."""
+
+    exit_code: int | None
+    """Of the first run; None if it did not start or did not end."""
+    summary: Summary | None
+    runs: int
+    failures: int
+    """The runs that failed."""
+    seconds: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class SceneResult:
+    """The answer about one check. A bare command is one scene."""
+
+    name: str
+    verdict: Verdict
+    reason: Message
+    control: Control = Control.NONE
+    advice: tuple[Message, ...] = ()
+    """What to do next."""
+    guard: bool = False
+    evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
+    before: SideResult | None = None
+    now: SideResult | None = None
+    red_to_green: tuple[NamedTest, ...] = ()
+    regressions: tuple[NamedTest, ...] = ()
+    """Passed on the base, and fail now."""
+    already_failing: tuple[NamedTest, ...] = ()
+    """Fail on both sides."""
+    newly_failing: tuple[NamedTest, ...] = ()
+    """Fail now, and did not run on the base."""
+    known_failures: tuple[NamedTest, ...] = ()
+    """Untouched tests that fail alike on both sides, set aside on request."""
+    flaky: tuple[NamedTest, ...] = ()
+    """Gave different results on the same files."""
+    changed_tests: tuple[ChangedTest, ...] = ()
+    output: str = ""
+    """The end of the output that explains the verdict, where no test does."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class VerifyResult:
+    scenes: tuple[SceneResult, ...]
+    base: Base | None = None
+    laid_over: tuple[str, ...] = ()
+    """The change's tests, fixtures, runner configuration and check scripts, which the base was given too."""
+    warnings: tuple[Message, ...] = ()
+    fingerprint: str | None = None
+    """Of the files that the result holds for."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return overall(scene.verdict for scene in self.scenes)
+
+    @property
+    def shows_fix(self) -> bool:
+        """Whether everything passed, and something that passed had failed on the base."""
+        return self.verdict is Verdict.PASS and any(scene.control is not Control.NONE for scene in self.scenes)
+
+
+class CannotRun(Exception):
+    """Something outside the code and the check prevents an answer."""
+
+    def __init__(self, reason: Message, *advice: Message, output: str = "") -> None:
+        super().__init__(str(reason))
+        self.reason = reason
+        self.advice = advice
+        self.output = output
+
+    def scene(self, name: str) -> SceneResult:
+        return SceneResult(
+            name=name, verdict=Verdict.CANNOT_RUN, reason=self.reason, advice=self.advice, output=self.output
+        )

@@ -1,0 +1,83 @@
+"""One run of a command on one side, with what its test runner reported."""
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from truepass.process import supervised
+from truepass.process.supervised import Finished
+from truepass.testruns.probe import Probe
+from truepass.testruns.records import Case, Outcome, Results
+from truepass.testruns.summary import strip_escapes
+from truepass.verify.bench import FailedSetup, Side
+
+_TAIL_LINES = 15
+
+
+@dataclass(frozen=True)
+class Run:
+    finished: Finished
+    results: Results
+    setup: str | None = None
+    """The set-up command that failed, so that the check itself never ran."""
+
+    @cached_property
+    def cases(self) -> dict[str, Case]:
+        return {case.id: case for case in self.results.cases}
+
+    @cached_property
+    def failures(self) -> dict[str, Case]:
+        """The tests that failed, and each file that did not load as a test named after it."""
+        unloaded = (
+            Case(failure.scope or "(all tests)", Outcome.FAILED, failure.scope or None, failure.message, True)
+            for failure in self.results.load_failures
+        )
+        return {case.id: case for case in (*self.results.cases, *unloaded) if case.outcome is Outcome.FAILED}
+
+    def passed(self, test_id: str) -> bool:
+        return test_id in self.cases and self.cases[test_id].outcome is Outcome.PASSED
+
+    @property
+    def red(self) -> bool:
+        """A failure that the runner reports counts even where a pipe or `|| true` hides its exit status."""
+        summary = self.results.summary
+        counted = not self.cases and summary is not None and summary.failed > 0
+        return self.finished.exit_code != 0 or bool(self.failures) or counted
+
+    @property
+    def ran_nothing(self) -> bool:
+        """Whether a test runner ran, and no test did."""
+        if self.failures or self.setup:
+            return False
+        summary = self.results.summary
+        if summary and not summary.ran_nothing:
+            return False
+        if self.cases:
+            return all(case.outcome is Outcome.SKIPPED for case in self.cases.values())
+        return summary is not None
+
+    @property
+    def tail(self) -> str:
+        lines = [line.rstrip() for line in strip_escapes(self.finished.output[-20_000:]).splitlines() if line.strip()]
+        return "\n".join(line[:240] for line in lines[-_TAIL_LINES:])
+
+
+def run_on(
+    side: Side,
+    argv: Sequence[str],
+    *,
+    only: Sequence[Case] | None = None,
+    keep_going: bool = True,
+    timeout: float | None = None,
+) -> Run:
+    """Run where the user stands. `only` narrows the run to these tests, where the runner allows."""
+    probe = Probe(root=side.copy.root, cwd=side.cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
+    env = probe.environment(side.environment(side.cwd), only=only, keep_going=keep_going)
+    finished = supervised.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
+    return Run(side.as_at_home(finished), probe.read(finished.output))
+
+
+def never_ran(failure: FailedSetup) -> Run:
+    return Run(failure.finished, Results(), failure.command)

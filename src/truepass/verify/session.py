@@ -1,0 +1,65 @@
+"""What every `verify` does around its checks: find the change, turn obstacles into a verdict, record the result."""
+
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+
+from truepass.language import say
+from truepass.ledger import Entry, Ledger, LedgerError
+from truepass.verify.base import Chosen
+from truepass.verify.change import Change, Workspace, change_since, open_workspace
+from truepass.verify.records import CannotRun, VerifyResult
+from truepass.worktree.git import GitError
+from truepass.worktree.snapshot import take_snapshot
+
+
+def verified(
+    cwd: Path,
+    name: str,
+    *,
+    choose: Callable[[Workspace], Chosen],
+    run: Callable[[Change], VerifyResult],
+    facts: Callable[[VerifyResult], Mapping[str, object]],
+) -> VerifyResult:
+    """`name` is the scene that an obstacle is reported under, and `facts` gives the data for the ledger."""
+    workspace = change = None
+    with ExitStack() as stack:
+        try:
+            workspace = stack.enter_context(open_workspace(cwd))
+            change = change_since(workspace, choose(workspace))
+            result = run(change)
+        except (CannotRun, GitError, OSError) as error:
+            result = VerifyResult(scenes=(_as_obstacle(error).scene(name),), base=change.base if change else None)
+        if workspace is None:
+            return result
+        return _recorded(workspace, replace(result, fingerprint=workspace.snapshot.fingerprint), facts)
+
+
+def _as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
+    if isinstance(error, CannotRun):
+        return error
+    key = "git" if isinstance(error, GitError) else "files"
+    return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
+
+
+def _recorded(
+    workspace: Workspace, result: VerifyResult, facts: Callable[[VerifyResult], Mapping[str, object]]
+) -> VerifyResult:
+    snapshot = workspace.snapshot
+    warnings = list(result.warnings)
+    data = {
+        "cwd": workspace.folder,
+        "verdict": result.verdict,
+        "shows_fix": result.shows_fix,
+        "base": result.base and {"rev": result.base.rev, "reason": str(result.base.reason)},
+        **facts(result),
+    }
+    try:
+        if take_snapshot(workspace.store).fingerprint != snapshot.fingerprint:
+            warnings.append(say("verify.warn.edited_meanwhile"))
+        with Ledger(workspace.root) as ledger:
+            ledger.append(Entry("verify", data, snapshot.fingerprint, snapshot.tree))
+    except (LedgerError, GitError, OSError) as error:
+        warnings.append(say("verify.warn.not_recorded", error=str(error)))
+    return replace(result, warnings=tuple(warnings))

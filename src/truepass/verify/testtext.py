@@ -1,0 +1,81 @@
+"""Finding one test's source in a file of any language, to show what a change did to it."""
+
+import re
+from difflib import SequenceMatcher
+from textwrap import dedent
+
+_MOST_LINES = 12
+
+
+def source_of(test_id: str, text: str) -> str | None:
+    """The indented block that declares the test, with its decorators."""
+    lines = text.splitlines()
+    parts = [part for part in re.split(r"::| > | › ", re.sub(r"\[.*\]$| \(.*\)$", "", test_id)) if part]
+    for name in _names(parts[-1] if parts else ""):
+        declaration = re.compile(rf"\b(?:def|fn|func|void|fun) {re.escape(name)}\b|[(\s]['\"`]{re.escape(name)}['\"`]")
+        places = [place for place, line in enumerate(lines) if name in line and declaration.search(line)]
+        if places:
+            return _block(lines, _within_its_group(lines, places, test_id))
+    return None
+
+
+def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, str]:
+    """The lines that only the old text has, and those that only the new one has; or those at one part of the old."""
+    if "\0" in old or "\0" in new:
+        return "(binary)", "(binary)"
+    before, after = old.splitlines(), new.splitlines()
+    matcher = SequenceMatcher(None, [line.strip() for line in before], [line.strip() for line in after])
+    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    if within:
+        first = "\n".join(before).partition(within)[0].count("\n")
+        edits = [edit for edit in edits if edit[1] <= first + within.count("\n") and edit[2] > first]
+    return (
+        shortened([line for _, start, end, _, _ in edits for line in before[start:end]]),
+        shortened([line for _, _, _, start, end in edits for line in after[start:end]]),
+    )
+
+
+def shortened(lines: list[str]) -> str:
+    kept = [line[:200] for line in lines if line.strip()]
+    return dedent("\n".join(kept[:_MOST_LINES])) + ("\n..." if len(kept) > _MOST_LINES else "")
+
+
+def _names(last: str) -> list[str]:
+    """What the declaration may call it: runners put modules, classes and groups in front, and subtests behind."""
+    words = last.split(" ")
+    names = [" ".join(words[start:]) for start in range(len(words))]
+    names += [words[0], *reversed(re.split(r"[./]", words[0])), *re.split(r"[./]", words[-1])]
+    return [name for name in dict.fromkeys(names) if len(name) > 1]
+
+
+def _within_its_group(lines: list[str], places: list[int], test_id: str) -> int:
+    """Of several tests with one name, the one in the class or group that the id names."""
+    for place in places if len(places) > 1 else ():
+        outer = (line for line in reversed(lines[:place]) if line.strip() and _depth(line) < _depth(lines[place]))
+        group = re.search(r"(?:class|mod) (\w+)|['\"`](.+?)['\"`]", next(outer, ""))
+        if group and re.search(rf"(?<!\w){re.escape(group[1] or group[2])}(?!\w)", test_id):
+            return place
+    return places[0]
+
+
+def _block(lines: list[str], place: int) -> str:
+    depth = _depth(lines[place])
+    start = place
+    while start and _continues(lines[start - 1], depth, ("@", "#[", ")", "]")):
+        start -= 1
+    # Those lines belong to the test only from its first decorator on.
+    start = next((line for line in range(start, place) if lines[line].lstrip().startswith(("@", "#["))), place)
+    end = place + 1
+    while end < len(lines) and (not lines[end].strip() or _continues(lines[end], depth, (")", "}", "]", "end"))):
+        end += 1
+    return "\n".join(lines[start:end]).rstrip()
+
+
+def _continues(line: str, depth: int, openings: tuple[str, ...]) -> bool:
+    return bool(line.strip()) and (
+        _depth(line) > depth or (_depth(line) == depth and line.lstrip().startswith(openings))
+    )
+
+
+def _depth(line: str) -> int:
+    return len(line) - len(line.lstrip())
