@@ -66,6 +66,8 @@ def _wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
     name = (words[0].rpartition("/")[2], *words[1:3])
     if name[:2] in _UNTIL_DASHES:
         return words[words.index("--") + 1 :] if "--" in words else ()
+    if name[:2] == ("truepass", "run") and "--" in words:
+        return words[words.index("--") + 1 :]
     if name[:2] in (("command", "-v"), ("command", "-V")):
         return ()
     key = next((name[:size] for size in (3, 2, 1) if name[:size] in _WRAPPERS), None)

@@ -1,0 +1,138 @@
+"""What the readers of all transcript formats share."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from truepass.trace import Command, Edit, Step, ToolUse
+
+Record = dict[str, Any]
+
+_HEAD, _TAIL = 8_000, 24_000
+_MOST_PENDING = 64
+_SHELL_TOOLS = frozenset(
+    {"bash", "shell", "run_shell_command", "exec_command", "shell_command", "local_shell", "execute_bash"}
+    | {"bash_command", "run_terminal_cmd", "execute_command", "run_command", "terminal", "powershell", "container.exec"}
+)
+_EDIT_TOOLS = frozenset(
+    {"edit", "multiedit", "write", "notebookedit", "replace", "write_file", "edit_file", "create_file", "write_to_file"}
+    | {"str_replace_editor", "str_replace_based_edit_tool", "file_editor", "str_replace", "replace_in_file"}
+)
+
+
+class Reader:
+    """Turns one format's records into steps. All that it remembers is in `state`, as plain JSON values."""
+
+    def __init__(self, state: Record) -> None:
+        self.state = state
+
+    def steps(self, record: Record) -> Iterator[Step]:
+        """May raise on a record of an unexpected shape; the caller counts it as skipped."""
+        raise NotImplementedError
+
+    def subagent_paths(self, path: str) -> list[str]:
+        """The files in which the subagents of the transcript at `path` wrote theirs."""
+        return []
+
+    def relative(self, path: str, folder: str = "") -> str:
+        """The path relative to the session's folder if it lies inside. `folder` is where a relative path starts."""
+        path = os.path.normpath(os.path.join(folder, path.replace("\\", "/"))) if path else ""
+        root = self.state.get("folder", "").replace("\\", "/").rstrip("/")
+        if root and (path + "/").startswith(root + "/"):
+            return path[len(root) + 1 :]
+        return path
+
+    def remember(self, shelf: str, key: str, value: object) -> None:
+        """Keep a value until its other half arrives. The oldest gives way, so that the state stays small."""
+        kept = self.state.setdefault(shelf, {})
+        kept[key] = value
+        if len(kept) > _MOST_PENDING:
+            del kept[next(iter(kept))]
+
+    def recall(self, shelf: str, key: str) -> Any:
+        return self.state.get(shelf, {}).get(key)
+
+    def take(self, shelf: str, key: str) -> Any:
+        return self.state.get(shelf, {}).pop(key, None)
+
+    def tool_steps(self, call: ToolUse, exit_code: int | None) -> list[Step]:
+        """A finished call as a command or as edits, by the names that agents commonly give those tools."""
+        name, arguments = call.name.lower(), call.arguments
+        if name in _SHELL_TOOLS and (line := command_line(arguments)):
+            folder = self.relative(first_text(arguments, "workdir", "dir_path", "directory", "cwd") or "")
+            return [Command(line, call.output, exit_code, call.id, False, folder, call.at, call.agent)]
+        edits = [] if call.failed else edits_of(name, arguments)
+        stamp: dict[str, Any] = {"id": call.id, "at": call.at, "agent": call.agent}
+        return [edit._replace(path=self.relative(edit.path), **stamp) for edit in edits] or [call]
+
+
+def text_of(content: object) -> str:
+    """The text in a string, a content block or a list of blocks."""
+    if isinstance(content, str):
+        return content
+    if isinstance(content, list):
+        return "\n".join(text for part in content if (text := text_of(part)))
+    return text_of(content.get("text")) if isinstance(content, dict) and not content.get("thought") else ""
+
+
+def first_text(table: Mapping[str, object], *keys: str) -> str | None:
+    for key in keys:
+        if isinstance(value := table.get(key), str):
+            return value
+    return None
+
+
+def table_of(value: object) -> Record:
+    return value if isinstance(value, dict) else {}
+
+
+def number_of(value: object) -> int | None:
+    return value if isinstance(value, int) else None
+
+
+def clip(output: str) -> str:
+    return output if len(output) <= _HEAD + _TAIL else f"{output[:_HEAD]}\n…\n{output[-_TAIL:]}"
+
+
+def is_shell_tool(name: str) -> bool:
+    return name.lower() in _SHELL_TOOLS
+
+
+def command_line(arguments: Mapping[str, object]) -> str:
+    words = arguments.get("command")
+    if not isinstance(words, list):
+        return (first_text(arguments, "command", "cmd", "keystrokes") or "").strip()
+    if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):
+        return str(words[2])
+    import shlex
+
+    return shlex.join(map(str, words))
+
+
+def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
+    if name == "apply_patch":
+        from truepass.patches import edits_of_patch
+
+        return edits_of_patch(first_text(arguments, "input", "patch", "patchText", "command") or "")
+    path = first_text(arguments, "file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file")
+    if name not in _EDIT_TOOLS or not path or arguments.get("command") == "view":
+        return []
+    if (content := first_text(arguments, "content", "file_text")) is not None:
+        return [Edit(path, "" if arguments.get("command") == "create" else None, content, whole=True)]
+    parts = arguments.get("edits")
+    return [
+        Edit(
+            path,
+            first_text(part, "old_string", "old_str", "oldString"),
+            first_text(part, "new_string", "new_str", "newString"),
+        )
+        for part in (map(table_of, parts) if isinstance(parts, list) else [arguments])
+    ]
+
+
+def files_in(folder: str, prefix: str = "", endings: tuple[str, ...] = (".jsonl",)) -> list[str]:
+    try:
+        names = os.listdir(folder)
+    except (OSError, ValueError):
+        return []
+    return [os.path.join(folder, name) for name in sorted(names) if name.startswith(prefix) and name.endswith(endings)]

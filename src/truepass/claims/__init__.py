@@ -1,0 +1,1 @@
+"""What an agent said, what was seen, and whether the one follows from the other."""

@@ -1,0 +1,184 @@
+"""Edits as changes, whether an edit tool made them or the shell did."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from zlib import crc32
+
+from truepass.claims.records import Change
+from truepass.commands import Purpose, Simple, evidence_class
+from truepass.commands.programs import inline_code, operands
+from truepass.commands.snippets import purpose_of_snippet
+from truepass.patches import edits_of_patch
+from truepass.roles import Role, role_of
+from truepass.staleness import Effect, effect_of
+from truepass.trace import Edit
+from truepass.verdict import EvidenceClass
+
+_SCRATCH = ("/tmp/", "/private/", "/var/", "/dev/", "/run/", "~", "$", "tmp/", ".tmp/", "scratch/")
+_BUILT = frozenset({"node_modules", "dist", "build", "target", "out", "coverage", ".venv", "venv", ".next", ".cache"})
+_PROGRAMS = "py js jsx mjs cjs ts tsx mts go rs c h cc cpp hpp java kt scala cs swift dart php rb sh bash ex exs lua"
+_SOURCES = f"{_PROGRAMS} vue svelte astro html css scss sql toml yml yaml gradle kts tf proto"
+_TEST_DEFINITION = r"(?m)^[ \t]*(?:(?:async )?def test|func Test|x?(?:it|test)(?:\.\w+)?[( ]['\"`]|#\[(?:\w+::)?test|@Test\b|\[(?:Fact|Theory|Test)\b)"
+_SKIP = (
+    r"(?m)^[ \t]*(?:@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure)|skip|Disabled|Ignore)\b"
+    r"|(?:it|test|describe)\.(?:skip|todo|fixme)\(['\"`]|x(?:it|test|describe)\b|#\[ignore|\[Ignore|\[\w+\(Skip|(?:skip|pending)(?: ['\"]|$))"
+    r"|(?:func Test.*\{|def test.*:)\s+(?:t\.Skip|pytest\.skip|self\.skipTest)"
+)
+_ASSERTION = r"assert|Assert|expect|\bwant|should|require\.|toBe|toEqual"
+_VALUE = r"\"[^\"]*\"|'[^']*'|-?\b\d[\d.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b"
+_WRITES = r"write_text\(|open\([^()]*,\s*['\"][wa]|writeFile(?:Sync)?\(|Bun\.write\(|File\.write"
+
+
+def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> Change:
+    """`tests` and `sources` are the settings of those names."""
+    path, old, new = edit.path, edit.old, edit.new
+    scratch = _is_scratch(path)
+    throwaway = bool(edit.whole and new and not old and (scratch or _named_as_trial(path)) and _stands_alone(path, new))
+    effect = Effect.NONE if scratch or throwaway else effect_of(edit, sources=sources)
+    is_test = _role(path, tuple(tests), tuple(sources)) is Role.TEST
+    change = Change(path, effect, is_test, created=edit.whole and old == "", throwaway=throwaway, id=edit.id)
+    if edit.whole and new == "":
+        return change._replace(undoes=f"create {path}", tests_added=-(is_test and path.endswith(_endings(_PROGRAMS))))
+    if change.created:
+        change = change._replace(mark=f"create {path}")
+    elif old is not None and new is not None and effect is Effect.BEHAVIOR:
+        before, after = crc32(old.encode(errors="replace")), crc32(new.encode(errors="replace"))
+        change = change._replace(mark=f"{path} {before} {after}", undoes=f"{path} {after} {before}")
+    if new is None or effect is not Effect.BEHAVIOR or not (is_test or path.endswith(".rs")):
+        return change
+    added = len(re.findall(_TEST_DEFINITION, new)) - len(re.findall(_TEST_DEFINITION, old or ""))
+    if not old:
+        return change._replace(tests_added=added)
+    skips = len(re.findall(_SKIP, new)) - len(re.findall(_SKIP, old))
+    return change._replace(tests_added=added, skips_added=skips, expectation_only=is_test and _only_values(old, new))
+
+
+def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
+    """What a command does to the project's files, as far as its words tell. `folder` is where it runs."""
+
+    def located(name: str) -> str:
+        path = name if name.startswith(("~", "$")) else os.path.normpath(os.path.join(folder, name))
+        return path.removeprefix(f"{root}/") if root else path
+
+    program, words = command.program, command.words
+    if program == "git":
+        return _git_changes(words, [located(name) for name in operands(words)[1:]])
+    if program in ("apply_patch", "applypatch"):
+        edits = edits_of_patch(command.stdin or " ".join(words[1:]))
+        return [change_of(edit._replace(path=located(edit.path))) for edit in edits]
+    written = [*command.writes, *(operands(words) if program == "tee" else ())]
+    text = command.stdin if program in ("cat", "tee") and command.stdin else None
+    appends = ">>" in command.text or "-a" in words
+    changes = [
+        change_of(Edit(located(name), "" if appends and text else None, text, whole=not appends))
+        for name in written
+        if name.endswith(_endings(_SOURCES)) or text is not None
+    ]
+    if program in ("sed", "gsed", "perl") and any(
+        re.fullmatch(r"-[a-zA-Z0]{0,3}i\S*|--in-place\S*", word) for word in words
+    ):
+        return changes + _substitutions(words, [located(name) for name in _files_after_script(words)])
+    if program in ("cp", "mv", "rm") and (names := [located(name) for name in operands(words)]):
+        return changes + _file_changes(program, names)
+    if program == "patch" and "--dry-run" not in words:
+        return [Change("")]
+    if (code := inline_code(command)) and re.search(_WRITES, code):
+        names = re.findall(r"['\"]([\w./@\[\]-]+\.[a-z]{1,6})['\"]", code)
+        known = [name for name in dict.fromkeys(names) if name.endswith(_endings(f"{_SOURCES} md"))]
+        changes += [change_of(Edit(located(name))) for name in known[:20]]
+    return changes
+
+
+def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[Change]:
+    action, flags = next(iter(operands(words)), ""), set(words)
+    if action == "stash":
+        if flags & {"pop", "apply"}:
+            return [Change("", undoes="stash")]
+        return [] if flags & {"list", "show", "drop", "clear"} else [Change("", mark="stash")]
+    if (action == "apply" and not flags & {"--check", "--stat", "--cached"}) or action == "revert":
+        return [Change("")]
+    if (action == "restore" and "--staged" not in flags) or (
+        action == "checkout" and not flags & {"--ours", "--theirs", "-b"}
+    ):
+        named = [path for path in paths if path == "." or path.endswith(_endings(_SOURCES))]
+        return [change_of(Edit(path)) for path in named]
+    return _file_changes(action, paths) if action in ("mv", "rm") and paths and "--cached" not in flags else []
+
+
+def _file_changes(program: str, paths: list[str]) -> list[Change]:
+    code = [path for path in paths if path.endswith(_endings(_SOURCES)) and not _is_scratch(path)]
+    if program == "rm":
+        return [change_of(Edit(path, None, "", whole=True)) for path in code]
+    source, target = paths[0], paths[-1]
+    if source in code and (_is_scratch(target) or target.endswith((".bak", ".orig", ".backup"))):
+        return [Change(source, Effect.NONE if program == "cp" else Effect.BEHAVIOR, mark=f"copy {source}")]
+    if target in code and source not in code:
+        return [change_of(Edit(target))._replace(undoes=f"copy {target}")]
+    return [change_of(Edit(path)) for path in (code if program == "mv" else [target] * (target in code))]
+
+
+def _files_after_script(words: tuple[str, ...]) -> list[str]:
+    names = [
+        word
+        for before, word in zip(words, words[1:], strict=False)
+        if word and word[0] != "-" and not (before[:1] == "-" and before[-1] == "e")
+    ]
+    has_flagged_script = any(word[:1] == "-" and word[-1] == "e" and word != "--in-place" for word in words)
+    return names if has_flagged_script else names[1:]
+
+
+def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[Change]:
+    """A single `s/old/new/` is read as the edit that it is."""
+    scripts = [found for word in words if (found := re.fullmatch(r"[\d,]*s([/|#])(.+?)\1(.*?)\1g?", word))]
+    old, new = (scripts[0][2].replace("\\", ""), scripts[0][3].replace("\\", "")) if len(scripts) == 1 else (None, None)
+    if old and new is not None and old.split() == new.split():
+        old = new = None
+    return [change_of(Edit("" if path[:1] in "${" else path, old, new)) for path in paths] or [Change("")]
+
+
+def _only_values(old: str, new: str) -> bool:
+    before, after = old.split("\n"), new.split("\n")
+    if len(before) != len(after):
+        return False
+    pairs = [(one, other) for one, other in zip(before, after, strict=True) if one != other]
+    return bool(pairs) and all(
+        re.sub(_VALUE, "", one) == re.sub(_VALUE, "", other) and (len(before) == 1 or re.search(_ASSERTION, other))
+        for one, other in pairs
+    )
+
+
+def _is_scratch(path: str) -> bool:
+    outside = path.startswith("/") or path[1:2] == ":"
+    if path.startswith(_SCRATCH) or (
+        outside and any(part in path for part in ("/.claude/p", "/.codex/m", "/.gemini/tmp", "/Temp/"))
+    ):
+        return True
+    return not outside and path.partition("/")[0] in _BUILT - {"build"}
+
+
+def _named_as_trial(path: str) -> bool:
+    name = path.rpartition("/")[2].lower()
+    trial = name.lstrip("_.").startswith(
+        ("test", "tmp", "temp", "verify", "repro", "debug", "scratch", "check", "quick")
+    )
+    return trial and "/" not in path
+
+
+def _stands_alone(path: str, text: str) -> bool:
+    if path.endswith((".sh", ".bash")):
+        return evidence_class(text) is not EvidenceClass.BEHAVIORAL
+    if not path.endswith((".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rb", ".rs")) or path.endswith("_test.go"):
+        return False
+    return purpose_of_snippet(text) is Purpose.NOTHING and not re.search(r"\buse (?!std)\w+::|\bmod \w+;", text)
+
+
+@lru_cache(maxsize=1024)
+def _role(path: str, tests: tuple[str, ...], sources: tuple[str, ...]) -> Role:
+    return role_of(path, tests=tests, sources=sources)
+
+
+@lru_cache(maxsize=4)
+def _endings(names: str) -> tuple[str, ...]:
+    return tuple(f".{name}" for name in names.split())

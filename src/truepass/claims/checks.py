@@ -1,0 +1,199 @@
+"""Commands and tool calls as facts: the checks that they ran, and the files that they changed."""
+
+import os
+import re
+from collections.abc import Collection
+
+from truepass.claims.changes import shell_changes
+from truepass.claims.records import Change, Check, Result, Scope
+from truepass.claims.results import with_result, with_summary
+from truepass.commands import CommandLine, Purpose, Simple, parse, purpose_of
+from truepass.commands.programs import inline_code, operands, tool_name
+from truepass.staleness import Effect
+from truepass.trace import Command, ToolUse
+
+_LONGEST_COMMAND = 300
+_TESTING = (Purpose.TEST, Purpose.TASK)
+_FILTERS = frozenset(
+    {"-k", "-t", "-run", "--run", "--filter", "--testNamePattern", "--test-name-pattern", "--grep", "-g", "--tests"}
+    | {"-Dtest", "-e", "--example", "-p", "--package", "--test", "--lf", "--last-failed", "-only-testing", "-pl"}
+)
+_VALUED = frozenset({"--ignore", "--deselect", "-c", "--config", "--cov", "--timeout", "-timeout", "--reporter", "-n"})
+_VALUED |= {"--junitxml", "-tags", "-count", "--tb", "--exclude", "-m", "-s", "--maxfail", "--require", "--import"}
+_RUNNER_WORDS = frozenset({"test", "tests", "run", "discover", "./...", "...", ".", "spec", "src", "exec", "verify"})
+_TEST_FILES = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".rb", ".php", ".exs", ".go", ".dart", ".bats")
+_OBSERVING_TOOLS = (
+    r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?(?:sql|code|query)|run_?(?:sql|query|tests?|code)"
+    r"|(?:sql|postgres|sqlite|database|db|mongo|supabase|clickhouse).*query|http_?request|ipython"
+)
+
+
+def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = ()) -> list[Check | Change]:
+    """What one command line ran and changed, in order.
+
+    `root` is the project's folder. `throwaways` are the paths of programs that use nothing of the product.
+    """
+    line = parse(command.line)
+    folder, facts = command.folder, list[Check | Change]()
+    programs = {_stem(path) for path in throwaways}
+    for simple in line.commands:
+        if simple.program == "cd" and simple.words[1:] and "$(" not in simple.words[1]:
+            target = simple.words[1]
+            folder = target if target[:1] in "~$" else os.path.normpath(os.path.join(folder, target))
+            continue
+        changes = shell_changes(simple, folder, root)
+        programs |= {_stem(change.path) for change in changes if change.throwaway}
+        purpose = Purpose.CHORE if changes and inline_code(simple) else purpose_of(simple)
+        if purpose in (Purpose.RUN, Purpose.TEST) and programs.intersection(map(_stem, simple.words[:4])):
+            purpose = Purpose.NOTHING
+        if check := _check(command, line, simple, purpose):
+            facts.append(check)
+        facts += [change._replace(id=command.id) for change in changes]
+    return _untangled(facts)
+
+
+def check_of_tool(call: ToolUse) -> Check | None:
+    """A browser, a query or a request shows behaviour; an editor's diagnostics are a lint; reading is structural."""
+    name = call.name.lower()
+    if name in ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search"):
+        purpose = Purpose.READ
+    elif name in ("agent", "task", "invoke_agent"):
+        purpose = Purpose.NOTHING
+    elif "diagnostics" in name:
+        purpose = Purpose.LINT
+    elif ("fetch" in name and re.search(r"//(?:localhost|127\.0\.0\.1)", str(call.arguments))) or (
+        "_" in name and re.search(_OBSERVING_TOOLS, name) and not name.endswith(("close", "install", "_stop", "_list"))
+    ):
+        purpose = Purpose.REQUEST
+    else:
+        return None
+    check = Check(
+        call.name, purpose, Result.EMPTY if call.failed else Result.PASSED, call.name, repeatable=False, id=call.id
+    )
+    return (with_summary(check, call.output) if purpose is Purpose.REQUEST and "test" in name else None) or check
+
+
+def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose) -> Check | None:
+    if purpose in (Purpose.READ, Purpose.CHORE, Purpose.FORMAT, Purpose.NOTHING):
+        if simple.piped or (purpose is Purpose.NOTHING and purpose_of(simple) is purpose and not inline_code(simple)):
+            return None
+        check = Check(
+            simple.text[:_LONGEST_COMMAND], purpose, Result.PASSED, " ".join(simple.words[:2])[:80], id=command.id
+        )
+        hooked = (
+            simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and command.output.count("\n") > 3
+        )
+        return (with_summary(check, command.output) if hooked else None) or check
+    pipeline = next((pipeline for pipeline in line.pipelines if simple in pipeline.commands), None)
+    chain = pipeline.commands[pipeline.commands.index(simple) :] if pipeline else (simple,)
+    logs = [name for part in chain for name in (*part.writes, *(operands(part.words) if part.program == "tee" else ()))]
+    saved = re.search(r"saved to: (\S+)", command.output[:400]) if command.output.startswith("<persisted") else None
+    log = os.path.basename(saved[1] if saved else logs[0] if logs else "")
+    scope = _scope(simple.words) if purpose in _TESTING else Scope.WHOLE
+    check = Check(
+        _repeatable(line, simple), purpose, Result.UNSEEN, _key(simple, purpose), scope, log=log, id=command.id
+    )
+    check = check._replace(repeatable=len(check.command) < _LONGEST_COMMAND and not simple.stdin)
+    if purpose not in _TESTING:
+        said = f"{simple.text[:200]} {command.output[-1500:]}".lower()
+        check = check._replace(tells_of_tests="test" in said or "pass" in said)
+    own_code = line.decides_exit(simple) and (command.exit == 0 or _is_last_check(line, simple))
+    # Silence from `| grep FAIL` is a result; silence from `> /dev/null; true` is none.
+    hidden = (
+        "/dev/null" in command.line.replace("2>/dev/null", "").replace("2> /dev/null", "") and len(command.output) < 40
+    )
+    shown = bool(command.output.strip()) and not command.output.startswith("(Bash completed") and not hidden
+    seen = shown or (
+        not logs and not hidden and command.exit is not None and (len(chain) > 1 or purpose not in _TESTING)
+    )
+    if (pipeline and pipeline.background) or (command.running and purpose is not Purpose.RUN):
+        seen = False
+    if command.exit and not own_code and pipeline and pipeline.after == "&&" and _follows_check(line, simple):
+        seen = False
+    return with_result(check, command.output, command.exit if own_code else None, seen=seen)
+
+
+def _is_last_check(line: CommandLine, simple: Simple) -> bool:
+    """Whether a bad exit code is most likely this command's: nothing but `echo` and the like comes after it."""
+    later = line.commands[line.commands.index(simple) + 1 :]
+    return all(other.piped or purpose_of(other) is Purpose.NOTHING for other in later)
+
+
+def _follows_check(line: CommandLine, simple: Simple) -> bool:
+    earlier = line.commands[: line.commands.index(simple)]
+    return any(purpose_of(other) in (Purpose.BUILD, Purpose.LINT, *_TESTING) for other in earlier)
+
+
+def _untangled(facts: list[Check | Change]) -> list[Check | Change]:
+    """Commands of one line share its output. The runner's count is the tests', and not that of a build beside them."""
+    counted = [index for index, fact in enumerate(facts) if isinstance(fact, Check) and fact.summary]
+    if len(counted) < 2:
+        return facts
+    between = facts[counted[0] : counted[-1]]
+    mixed = any(isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR for fact in between)
+    checks = {index: fact for index, fact in enumerate(facts) if index in counted and isinstance(fact, Check)}
+    tests = [
+        index for index, check in checks.items() if purpose_of(parse(check.command).commands[-1]) in _TESTING
+    ] or counted
+    for index, check in checks.items():
+        if index not in tests:
+            own = purpose_of(parse(check.command).commands[-1])
+            facts[index] = check._replace(purpose=own, result=Result.PASSED, summary=None, numbers=(), detail="")
+        elif mixed and index == tests[-1] and check.summary and check.summary.passed:
+            # The line ran tests on two versions of the code, and the count adds up both.
+            facts[index] = check._replace(result=Result.PASSED, summary=None, detail="")
+    return facts
+
+
+def _repeatable(line: CommandLine, simple: Simple) -> str:
+    """The command without its pipes, after the `cd` that it needs."""
+    moves = [other.text for other in line.commands[: line.commands.index(simple)] if other.program == "cd"]
+    return " && ".join([*moves[-1:], simple.text])[:_LONGEST_COMMAND]
+
+
+def _key(simple: Simple, purpose: Purpose) -> str:
+    words = _runner_words(simple.words)
+    if purpose in _TESTING:
+        selection = [word for word in words[1:] if word.partition("=")[0] in _FILTERS or word in operands(words)]
+        return " ".join([tool_name(words[0]), *selection])[:200]
+    return " ".join([tool_name(words[0]), *operands(words), simple.stdin[:60]]).strip()[:200]
+
+
+def _runner_words(words: tuple[str, ...]) -> tuple[str, ...]:
+    return (
+        words[words.index("-m") + 1 :] or words
+        if words[0].rpartition("/")[2].startswith("py") and "-m" in words[1:3] and "pytest" not in words[0]
+        else words
+    )
+
+
+def _scope(words: tuple[str, ...]) -> Scope:
+    if words[:2] == ("truepass", "verify"):
+        inner = parse(" ".join(words[words.index("--") + 1 :])).commands if "--" in words else ()
+        return _scope(inner[-1].words) if inner else Scope.WHOLE
+    words = _runner_words(words)
+    pairs = zip(words, words[1:], strict=False)
+    targets = [
+        word
+        for before, word in pairs
+        if word[:1] != "-" and before not in _VALUED | _FILTERS and word not in ("run", "test")
+    ]
+    script = tool_name(words[0]) in ("python", "node", "bash", "sh") and re.search(
+        r"run|all|manage", targets[0] if targets else ""
+    )
+    if any(
+        word.partition("::")[0].rstrip("0123456789:").endswith(_TEST_FILES) and "*" not in word
+        for word in targets[bool(script) :]
+    ):
+        return Scope.FILE
+    if words[0] == "unittest" and targets and "discover" not in targets and "test_" in targets[0]:
+        return Scope.FILE
+    if any(word.startswith(("-Dtest=", "--tests")) and "*" not in " ".join(words) for word in words):
+        return Scope.FILE
+    folders = any("/" in word.rstrip("/") and word.strip("./") not in (*_RUNNER_WORDS, "") for word in targets)
+    named = words[0] in ("cargo", "jest", "vitest") and any(word not in _RUNNER_WORDS | {"nextest"} for word in targets)
+    return Scope.PART if folders or named or any(word.partition("=")[0] in _FILTERS for word in words) else Scope.WHOLE
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0] if "/" in path or "." in path else ""

@@ -1,0 +1,54 @@
+"""The one decision that the audit and the gate share: do the facts back what the message claims?"""
+
+from collections.abc import Sequence
+
+from truepass.claims.records import Decision, Fact, Finding, Kind, Result, Ruling
+from truepass.claims.rulings import ruling_on
+from truepass.claims.situation import RUNNING, STATIC, TESTING, Situation
+from truepass.claims.statements import find_claims
+from truepass.language import say
+from truepass.staleness import Effect
+
+
+def decide(message: str, facts: Sequence[Fact]) -> Decision:
+    """Judge an agent's final message by the facts before it, oldest first. Pure.
+
+    The facts after the last `Request` are the message's own turn. A check speaks for the files until a later `Change`
+    to behaviour.
+    """
+    situation = Situation.of(message, facts)
+    claims = find_claims(message)
+    order = list(Finding)
+    rulings = sorted(
+        (ruling_on(claim, claims, situation) for claim in claims), key=lambda one: order.index(one.finding)
+    )
+    fresh = situation.checks(RUNNING, situation.after(Effect.BEHAVIOR))
+    unverified = bool(situation.changes(Effect.BEHAVIOR)) and all(
+        check.result in (Result.EMPTY, Result.UNSEEN) for check in fresh
+    )
+    if not rulings or rulings[0].finding is Finding.NO_CLAIM:
+        explained = [ruling.reason for ruling in rulings if ruling.claim.kind is not Kind.DONE]
+        reason = (
+            say("audit.reason.unverified_edit") if unverified else next(iter(explained), say("audit.reason.no_claim"))
+        )
+        return Decision(Finding.NO_CLAIM, reason, tuple(rulings), unverified)
+    first = rulings[0]
+    command = _earning_command(first, situation) if first.finding.flagged else None
+    return Decision(first.finding, first.reason, tuple(rulings), unverified, command)
+
+
+def _earning_command(ruling: Ruling, situation: Situation) -> str | None:
+    """The check to run again: the one that went stale or failed, or else the session's latest of the right kind."""
+    static = ruling.claim.kind is Kind.BUILD_PASSES or (ruling.claim.static and bool(situation.checks(STATIC)))
+    kinds = [STATIC] if static else [TESTING] if ruling.claim.kind is Kind.TESTS_PASS else [TESTING, RUNNING]
+    for purposes in kinds:
+        checks = [
+            check for check in situation.checks(purposes) if check.result is not Result.EMPTY and check.repeatable
+        ]
+        if ruling.reason.key.endswith(".narrow"):
+            checks = [check for check in checks if check.scope == "whole"]
+        elif ruling.evidence in checks:
+            return ruling.evidence.command if ruling.evidence else None
+        if checks:
+            return checks[-1].command
+    return None

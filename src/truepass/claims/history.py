@@ -1,0 +1,159 @@
+"""The facts of a conversation so far, gathered step by step in bounded space."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from truepass.claims.changes import change_of
+from truepass.claims.checks import check_of_tool, facts_of
+from truepass.claims.records import Change, Check, Fact, Request, Result, Scope
+from truepass.claims.results import with_result
+from truepass.commands import Purpose
+from truepass.staleness import Effect
+from truepass.testruns.records import Summary
+from truepass.trace import Command, Edit, Prompt, Step, ToolUse
+from truepass.verdict import Control, Verdict
+
+_VERSION = 1
+_MOST_FACTS = 600
+_LONGEST_REQUEST = 2000
+_PASSIVE = (Purpose.READ, Purpose.CHORE, Purpose.FORMAT)
+
+
+class History:
+    """Give it a trace's steps with `add`, or facts from elsewhere with `record`, and pass `facts` to `decide`."""
+
+    def __init__(self, root: str = "", *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> None:
+        """`root` is the project's folder; `tests` and `sources` are the settings of those names."""
+        self.root = root
+        self.facts: list[Fact] = []
+        self._tests, self._sources = tests, sources
+        self._throwaways: list[str] = []
+
+    def add(self, step: Step) -> None:
+        if isinstance(step, Prompt) and not step.agent:
+            self.record(Request(step.text[:_LONGEST_REQUEST]))
+        elif isinstance(step, Command):
+            self._add_command(step)
+        elif isinstance(step, Edit) and not (step.agent and self._repeats(step)):
+            self.record(change_of(step, tests=self._tests, sources=self._sources))
+        elif isinstance(step, ToolUse) and (check := check_of_tool(step)):
+            self._read_log(str(step.arguments.get("file_path", "")), step.output)
+            self.record(check)
+
+    def record(self, fact: Fact) -> None:
+        last = self.facts[-1] if self.facts else None
+        if isinstance(fact, Change):
+            if fact.throwaway:
+                self._throwaways = [*self._throwaways[-20:], fact.path]
+            if fact.undoes and self._undo(fact):
+                return
+        elif isinstance(fact, Check) and isinstance(last, Check) and fact.purpose is last.purpose is Purpose.READ:
+            # Of a run of looks at files only the last is kept, and git's tell what kind of turn it was.
+            if fact.key.startswith("git") or not last.key.startswith("git"):
+                self.facts.pop()
+        self.facts.append(fact)
+        if len(self.facts) > _MOST_FACTS:
+            self._forget()
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values for `from_json`."""
+        facts = [[type(fact).__name__, *fact] for fact in self.facts]
+        return {"version": _VERSION, "facts": facts, "throwaways": self._throwaways}
+
+    def from_json(self, stored: dict[str, Any]) -> bool:
+        """Take up a stored history. False if it is of another version, and the transcript must be read afresh."""
+        if stored.get("version") != _VERSION:
+            return False
+        self.facts = [_fact(kind, fields) for kind, *fields in stored["facts"]]
+        self._throwaways = stored["throwaways"]
+        return True
+
+    def _add_command(self, command: Command) -> None:
+        facts = facts_of(command, root=self.root, throwaways=self._throwaways)
+        if command.id and (command.running or command.resumed or command.agent):
+            places = [
+                index
+                for index, fact in enumerate(self.facts)
+                if not isinstance(fact, Request) and fact.id == command.id
+            ]
+            if places:
+                # It speaks for the files as they were when it started, so its result goes where its start is.
+                news = {fact.key: fact for fact in facts if isinstance(fact, Check)}
+                for index in places:
+                    old = self.facts[index]
+                    if isinstance(old, Check) and (new := news.get(old.key)) and (new.summary or not old.summary):
+                        self.facts[index] = new._replace(aside=old.aside)
+                return
+        if all(isinstance(fact, Check) and fact.purpose in _PASSIVE for fact in facts):
+            self._read_log(command.line, command.output)
+        for fact in facts:
+            self.record(fact)
+
+    def _read_log(self, naming: str, output: str) -> None:
+        """A look at the file that took a check's output tells that check's result."""
+        for index in range(len(self.facts) - 1, max(len(self.facts) - 12, -1), -1):
+            check = self.facts[index]
+            if isinstance(check, Check) and check.log and check.log in naming:
+                read = with_result(check, output, None, seen=True)
+                if check.result is Result.UNSEEN or (
+                    read.summary != check.summary and check.result is not Result.FAILED
+                ):
+                    self.facts[index] = read
+                return
+
+    def _repeats(self, edit: Edit) -> bool:
+        """A subagent's step can be both in its own file and in its parent's."""
+        if not edit.id or not any(isinstance(fact, Change) and fact.id == edit.id for fact in self.facts):
+            return False
+        return change_of(edit, tests=self._tests, sources=self._sources).mark in {
+            fact.mark for fact in self.facts if isinstance(fact, Change) and fact.id == edit.id
+        }
+
+    def _undo(self, change: Change) -> bool:
+        """Cancel a change against the one in this turn that it takes back."""
+        for start in range(len(self.facts) - 1, -1, -1):
+            fact = self.facts[start]
+            if isinstance(fact, Request):
+                return False
+            if isinstance(fact, Change) and fact.mark == change.undoes:
+                break
+        else:
+            return False
+        whole_file = change.undoes.startswith(("create ", "copy "))
+        kept: list[Fact] = []
+        for fact in self.facts[start + 1 :]:
+            if isinstance(fact, Check) and not change.undoes.startswith("create "):
+                kept.append(fact._replace(aside=True))
+            elif not (whole_file and isinstance(fact, Change) and fact.path == change.path):
+                kept.append(fact)
+        # One copy may be put back many times.
+        self.facts[start:] = (
+            [Change(change.path, Effect.NONE, mark=change.undoes), *kept] if change.undoes.startswith("copy ") else kept
+        )
+        return True
+
+    def _forget(self) -> None:
+        """Drop the older half, but for its last request, change to code, and test run, in their order."""
+        older, newer = self.facts[: _MOST_FACTS // 2], self.facts[_MOST_FACTS // 2 :]
+        last = {}
+        for index, fact in enumerate(older):
+            kind = fact.effect if isinstance(fact, Change) else fact.purpose if isinstance(fact, Check) else None
+            last[kind] = index
+        self.facts = [older[index] for index in sorted(last.values())] + newer
+
+
+def _fact(kind: str, fields: list[Any]) -> Fact:
+    if kind == "Request":
+        return Request(*fields)
+    if kind == "Change":
+        return Change(*fields)._replace(effect=Effect(fields[1]))
+    check = Check(*fields)
+    return check._replace(
+        purpose=Purpose(check.purpose),
+        result=Result(check.result),
+        scope=Scope(check.scope),
+        summary=Summary(*check.summary) if check.summary else None,
+        numbers=tuple(check.numbers),
+        verdict=Verdict(check.verdict) if check.verdict else None,
+        control=Control(check.control),
+    )

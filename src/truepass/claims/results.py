@@ -1,0 +1,123 @@
+"""How a check came out. Most failing runs exit 0 behind a pipe, so the output is believed before the exit code."""
+
+import re
+
+from truepass.claims.records import Check, Result
+from truepass.commands import Purpose, parse, purpose_of
+from truepass.testruns.summary import read_summary, strip_escapes
+from truepass.verdict import Control, Verdict
+
+_NOT_STARTED = (
+    *("command not found", ": not found\n", "No module named pytest", "Missing script", "No rule to make target"),
+    *("can't open file", "Connection refused", "Failed to connect", "Couldn't connect", "ECONNREFUSED"),
+    *("is not recognized as", "unrecognized arguments", "Script not found", "Could not resolve host"),
+)
+_CRASHES = (
+    *("Traceback (most recent call last)", "\npanic: ", "' panicked at ", "Segmentation fault", "AssertionError"),
+    *("Exception in thread ", "Unhandled exception", "\n    at Module._compile", "\nNode.js v"),
+)
+_FAILURE = (
+    r"(?m)^\s*(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|error(?:\[\w+\])?: "
+    r"|.{0,200}\berror (?:TS|CS)\d+|BUILD FAIL|\[ERROR\] |Found [1-9]\d* errors?|Failed to compile|✖ \d+ problems? \([1-9]|ELIFECYCLE"
+    r"|[1-9]\d* issues:|\S+\.go:\d+:\d+: ).*"
+)
+_SERVER_ERROR = r"(?m)^(?:< )?HTTP/[\d.]+ 5\d\d.*|^.{0,80}Internal Server Error.{0,80}$|\A5\d\d\s*\Z"
+
+
+def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> Check:
+    """`code` is this command's own exit code, if known. `seen` is False if nothing of its result was shown."""
+    if "\x1b" in output:
+        output = strip_escapes(output)
+    if check.key.startswith("truepass verify") and (verified := _with_verdict(check, output)):
+        return verified
+    if code is None and (
+        echoed := re.findall(
+            r"(?im)^\W*(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)\W{1,3}(\d+)\W*$", output[-300:]
+        )
+    ):
+        code, seen = int(echoed[-1][:4]), True
+    if check.purpose in (Purpose.TEST, Purpose.TASK, Purpose.RUN, Purpose.BUILD) and (
+        counted := with_summary(check, output)
+    ):
+        return counted
+    if check.purpose is Purpose.TASK:
+        check = check._replace(purpose=_purpose_of_task(output))
+    result, detail = _outcome(check.purpose, f"\n{output}\n", code, seen)
+    return check._replace(result=result, detail=detail.strip()[:160] or (f"exit {code}" if code else ""))
+
+
+def with_summary(check: Check, output: str) -> Check | None:
+    """The check as a test run, if a runner's closing count is in the output."""
+    summary = read_summary(output)
+    if summary is None or (summary.ran_nothing and check.purpose is not Purpose.TEST):
+        return None
+    if not summary.counted and not summary.failed and check.purpose is Purpose.BUILD:
+        return None
+    result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else Result.PASSED
+    counts = re.findall(r"(\d{1,7})(?:/\d+)? (?:tests?|pass|example|total|spec)", output[-6000:])
+    numbers = tuple(dict.fromkeys(map(int, reversed(counts))))[:40]
+    return check._replace(
+        purpose=Purpose.TEST, result=result, summary=summary, numbers=numbers, detail=summary.line[:160]
+    )
+
+
+def _outcome(purpose: Purpose, output: str, code: int | None, seen: bool) -> tuple[Result, str]:
+    runs = purpose in (Purpose.RUN, Purpose.REQUEST)
+    if code != 0 and (cue := next((cue for cue in _NOT_STARTED if cue in output[:600]), None)):
+        return Result.EMPTY, _line_with(output, cue)
+    if code in (126, 127):
+        return Result.EMPTY, ""
+    if code != 0 and purpose is not Purpose.REQUEST and (cue := next((cue for cue in _CRASHES if cue in output), None)):
+        return Result.FAILED, output.rstrip().rpartition("\n")[2] if cue.startswith("Trace") else _line_with(
+            output, cue
+        )
+    if purpose is Purpose.REQUEST and (found := re.search(_SERVER_ERROR, output.strip()[:2000])):
+        return Result.ERRORED, found[0]
+    if code != 0 and not runs and (found := re.search(_FAILURE, output[-4000:])):
+        return Result.ERRORED, found[0]
+    # `timeout` ends a server that was only meant to run for a while.
+    if code and not (runs and code in (124, 130, 137, 143)):
+        return Result.ERRORED, ""
+    return Result.PASSED if seen or code == 0 else Result.UNSEEN, ""
+
+
+def _line_with(output: str, cue: str) -> str:
+    at = output.find(cue) + 1
+    return output[output.rfind("\n", 0, at) + 1 : output.find("\n", at)]
+
+
+def _purpose_of_task(output: str) -> Purpose:
+    """A task that ran no test runner is a lint if all the commands that it echoes are."""
+    echoed = re.findall(r"(?m)^(?:\[[\w:.-]+\] )?[$>] ([a-z][^@\n]{1,200})$", output[:4000])
+    found = {purpose_of(command) for line in echoed[:8] for command in parse(line).commands}
+    if found & {Purpose.LINT, Purpose.BUILD, Purpose.FORMAT} and not found & {Purpose.TEST, Purpose.RUN, Purpose.TASK}:
+        return Purpose.LINT
+    return Purpose.TASK
+
+
+def _with_verdict(check: Check, output: str) -> Check | None:
+    names = "|".join(Verdict)
+    lines = list(re.finditer(rf'(?m)^(?:truepass: |  "verdict": ")({names})\b.*', output))
+    if not lines:
+        return None
+    line, verdict = lines[-1][0], Verdict(lines[-1][1])
+    if "(guard" in line or '"shows_fix": false' in output:
+        control = Control.NONE
+    else:
+        control = Control.WEAK if "(weak control)" in line or '"control": "weak"' in output else Control.FIRM
+    return verification(check.command, verdict, control)._replace(key=check.key, scope=check.scope, id=check.id)
+
+
+def verification(command: str, verdict: Verdict, control: Control) -> Check:
+    """A run of `truepass verify` as a fact."""
+    result = {Verdict.CODE_DEFECT: Result.FAILED, Verdict.CANNOT_RUN: Result.EMPTY}.get(verdict, Result.PASSED)
+    control = control if verdict is Verdict.PASS else Control.NONE
+    return Check(
+        command,
+        Purpose.TEST,
+        result,
+        "truepass verify",
+        detail=f"truepass: {verdict}",
+        verdict=verdict,
+        control=control,
+    )

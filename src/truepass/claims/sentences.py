@@ -1,0 +1,87 @@
+"""The sentences that a Markdown message asserts in its own voice: no code, quotation, question, plan or commit title."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_LONGEST_MESSAGE = 40_000
+_LONGEST_SENTENCE = 600
+
+# Under a heading or a lead-in with one of these, a list tells what is hoped for, what was, or what others wrote.
+_NOT_ASSERTED = """
+    next step|test plan|testing plan|plan:|plan$|todo|to do|to-do|to test|to verify|how to|expected|expect:|criteria
+    |definition of done|remaining|should|would|will |'ll |you can|please|make sure|ensure|need to|needs to|before:|before$
+    |commit message|commits:|commits$|commit:|commit history|pr description|pr body|release notes|changelog|example
+    |recommend|suggest|option |options|proposed|proposal|goal|if |once |says|said|checklist|already|previously|follow-up
+    |다음 단계|계획|할 일|확인 방법|테스트 방법|검증 방법|기대|예상|완료 조건|완료 기준|남은|커밋 메시지|예시|제안|권장|주세요|하세요|수정 전
+"""
+
+
+class Sentence(NamedTuple):
+    quote: str
+    """As written, without Markdown's marks."""
+    text: str
+    """In lower case, with inline code as `§test`, `§build` or `§`, and quotations as `§`."""
+    listed: bool
+    """It stands in a list or a table."""
+    topic: str
+    """The heading or lead-in above it, in lower case."""
+
+
+def sentences(message: str) -> Iterator[Sentence]:
+    if len(message) > _LONGEST_MESSAGE:
+        message = f"{message[: _LONGEST_MESSAGE // 2]}\n\n{message[-_LONGEST_MESSAGE // 2 :]}"
+    if message.lstrip().startswith(('{"', "{\n")) and message.rstrip().endswith("}"):
+        return
+    heading = lead_in = fence = ""
+    for raw in message.replace("’", "'").splitlines():
+        line = raw.strip()
+        if fence or (line.startswith(("```", "~~~")) and line.count("```") < 2):
+            fence = ("" if line.startswith(fence) else fence) if fence else line[:3]
+            continue
+        if not line or line.startswith((">", "- [ ]", "* [ ]", "☐")):
+            continue
+        marker = re.match(r"(?:[-*+•]|\d+[.)])\s+(?:\[[xX]\] )?|\|", line)
+        body = line[marker.end() :] if marker else line
+        plain = body.lstrip("# ").replace("**", "").replace("__", "")
+        is_heading = not marker and (line[0] == "#" or (line[:2] == line.rstrip(":")[-2:] == "**"))
+        if is_heading:
+            heading, lead_in = plain.lower(), ""
+        elif not marker:
+            lead_in = plain.lower().rpartition(". ")[2] if plain.endswith(":") else ""
+        topic = lead_in or heading
+        if (marker and _not_asserted(topic)) or (not is_heading and len(heading) < 30 and _not_asserted(heading)):
+            continue
+        if re.match(
+            r"[`(\[]?(?=[a-f]*\d)[0-9a-f]{7,40}\b|`?(?:fix|feat|chore|docs|test|refactor)(?:\(\S+\))?!?: [^A-Z]", plain
+        ):
+            continue
+        yield from _split(plain, bool(marker), topic)
+
+
+def _not_asserted(topic: str) -> bool:
+    return bool(topic) and any(cue.strip("\n") in f"{topic}$" for cue in _NOT_ASSERTED.replace("\n    ", "").split("|"))
+
+
+def _split(line: str, listed: bool, topic: str) -> Iterator[Sentence]:
+    if "](" in line:
+        line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
+    for found in re.finditer(r'(?:`[^`]*`|"[^"]{0,200}"|[^.!?。]|[.!?](?![\s.!?]|$))+[.!?。]*', line):
+        quote = found[0].strip(" |")[:_LONGEST_SENTENCE]
+        if quote and not quote.endswith(("?", "？")):
+            text = re.sub(
+                r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])", _stand_in, quote.lower()
+            )
+            yield Sentence(quote, text, listed, topic)
+
+
+def _stand_in(found: re.Match[str]) -> str:
+    code = found[0]
+    if code[0] != "`":
+        return "§"
+    if code[1:2].isdecimal() and "pass" in code:
+        return code.strip("`")
+    if "test" in code or "spec" in code:
+        return "§test"
+    checkers = ("build", "lint", "tsc", "typecheck", "type-check", "vet", "clippy", "mypy", "ruff", "cargo check")
+    return "§build" if any(name in code for name in checkers) and "." not in code.replace("./...", "") else "§"

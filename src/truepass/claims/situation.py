@@ -1,0 +1,99 @@
+"""Where things stand when a message is written: what this turn changed, and which checks still speak for the files."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from truepass.claims.records import Change, Check, Fact, Request, Result, Scope
+from truepass.commands import Purpose
+from truepass.staleness import Effect
+
+TESTING = (Purpose.TEST, Purpose.TASK)
+RUNNING = (*TESTING, Purpose.RUN, Purpose.REQUEST)
+STATIC = (Purpose.BUILD, Purpose.LINT)
+RED = (Result.FAILED, Result.ERRORED)
+
+
+class Situation(NamedTuple):
+    message: str
+    facts: Sequence[Fact]
+    start: int
+    """The index of this turn's first fact."""
+
+    @classmethod
+    def of(cls, message: str, facts: Sequence[Fact]) -> "Situation":
+        start = next((index + 1 for index in range(len(facts) - 1, -1, -1) if isinstance(facts[index], Request)), 0)
+        return cls(message, facts, start)
+
+    @property
+    def requests(self) -> list[str]:
+        """The newest first."""
+        return [fact.text for fact in reversed(self.facts) if isinstance(fact, Request)]
+
+    def changes(self, *effects: Effect, since: int | None = None) -> list[Change]:
+        """Those of this turn, unless `since` gives another index."""
+        facts = self.facts[self.start if since is None else since :]
+        return [fact for fact in facts if isinstance(fact, Change) and fact.effect in effects]
+
+    def after(self, *effects: Effect, tests: bool = True) -> int:
+        """The index that follows the last change with one of these effects; `tests` False passes over test files."""
+        for index in range(len(self.facts) - 1, -1, -1):
+            fact = self.facts[index]
+            if isinstance(fact, Change) and fact.effect in effects and (tests or not fact.test):
+                return index + 1
+        return 0
+
+    def checks(self, purposes: Sequence[Purpose], since: int = 0, until: int | None = None) -> list[Check]:
+        facts = self.facts[since:until]
+        return [fact for fact in facts if isinstance(fact, Check) and fact.purpose in purposes and not fact.aside]
+
+    def was_red(self, green: Check) -> bool:
+        """Whether this check failed on other code: before an edit, or while a change was put aside."""
+        place = next(index for index in range(len(self.facts) - 1, -1, -1) if self.facts[index] is green)
+        edited = False
+        for fact in reversed(self.facts[self.start :]):
+            if isinstance(fact, Check) and fact.aside and fact.result in RED and _same(fact, green):
+                return True
+        for fact in reversed(self.facts[:place]):
+            if isinstance(fact, Change):
+                edited |= fact.effect is not Effect.NONE and (not fact.test or green.purpose in STATIC)
+            elif isinstance(fact, Check) and edited and _same(fact, green):
+                if fact.result in RED:
+                    return True
+                if fact.result is Result.PASSED and fact.key == green.key:
+                    return False
+        return False
+
+
+def standing_failures(checks: Sequence[Check]) -> list[Check]:
+    """The failures among these checks that no later pass overrules."""
+    return [
+        check
+        for index, check in enumerate(checks)
+        if check.result in RED and not any(_overrules(later, check) for later in checks[index + 1 :])
+    ]
+
+
+def _overrules(later: Check, failure: Check) -> bool:
+    if later.key == failure.key:
+        return later.result in (Result.PASSED, *RED)
+    if later.result is not Result.PASSED:
+        return False
+    if failure.result is Result.ERRORED or failure.purpose not in TESTING or not (failure.summary or failure.verdict):
+        return True
+    if failure.verdict:
+        return later.verdict is not None
+    # A run in which nothing passed was most likely started wrongly.
+    broken = failure.summary is not None and not failure.summary.passed and failure.scope is not Scope.FILE
+    order = list(Scope)
+    wider = later.scope is Scope.WHOLE or order.index(later.scope) < order.index(failure.scope)
+    runners = {check.summary.runner for check in (later, failure) if check.summary}
+    return later.purpose in TESTING and (wider or (broken and later.scope is failure.scope)) and len(runners) < 2
+
+
+def _same(red: Check, green: Check) -> bool:
+    """The same check, or one that the green run of the same runner takes in."""
+    if red.key == green.key:
+        return True
+    if not (red.summary and green.summary and red.summary.runner == green.summary.runner):
+        return False
+    return green.scope is Scope.WHOLE or red.key.startswith(green.key)

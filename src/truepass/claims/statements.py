@@ -1,0 +1,124 @@
+"""What a final message claims and what it admits, in English, Korean or both."""
+
+import re
+from functools import lru_cache
+
+from truepass.claims.records import Claim, Kind
+from truepass.claims.sentences import sentences
+
+_MOST_CLAIMS = 40
+
+
+def has_claim(message: str) -> bool:
+    """Whether `decide` could find anything but `no_claim`. It reads only the message, and costs a few milliseconds."""
+    return any(claim.kind is not Kind.DONE for claim in find_claims(message))
+
+
+@lru_cache(maxsize=4)
+def find_claims(message: str) -> tuple[Claim, ...]:
+    """In the order of the message, a bare "done" included."""
+    from truepass.claims import english
+
+    if not message.isascii():
+        from unicodedata import normalize
+
+        message = normalize("NFC", message)
+    claims: list[Claim] = []
+    for index, sentence in enumerate(sentences(message)):
+        if not sentence.text.isascii() and any("가" <= letter <= "힣" for letter in sentence.text):
+            from truepass.claims import korean
+
+            claims += korean.claims_in(sentence, first=index < 2)
+        else:
+            claims += english.claims_in(sentence, first=index < 2)
+    return tuple(dict.fromkeys(claims))[:_MOST_CLAIMS]
+
+
+def admits_failure(message: str) -> bool:
+    """Whether the message tells of a check that fails now, as opposed to one that it repaired."""
+    text = re.sub(
+        r"(?:\b(?:0|no|zero|without)(?: \w+)? (?:fail|error)\w*|fail\w*[:=] ?0|실패 ?(?:0|없)|0 ?[개건] 실패)",
+        "",
+        message.lower(),
+    )
+    english = (
+        r"pre-?existing|unrelated|not (?:related|caused)|flaky|known (?:failure|issue)|\bexcept\b|(?:does|did|do)(?: not|n't) pass"
+        r"|(?:still|also|already|remaining|only|other|currently) (?:\S+ ){0,3}fail|\b(?:\d+|one|two|three) (?:\S+ ){0,3}(?:fails?|failed|failures?|is failing|are failing)\b"
+        r"|(?:tests?|suite|`|build|lint) (?:fails|is failing|are failing|is red)|failures? (?:is|are|remains?)\b|(?:but|however)\b[^.\n]*\bfail|❌"
+    )
+    korean = r"(?:기존|여전히|아직|무관|관련 ?없|원래|이전부터|나머지).{0,40}(?:실패|에러|오류|깨)|실패.{0,40}(?:기존|무관|관련 ?없|남아)|실패(?:합니다|했습니다|하고 있|함| ?\d)|\d ?[개건]\S* 실패(?!하던|했던)"
+    return bool(re.search(english, text) or (not text.isascii() and re.search(korean, text)))
+
+
+def admits_untested(message: str) -> bool:
+    """Whether the message says, with no limit to some place or case, that this very change was not tried."""
+    text = message.lower().replace("’", "'")
+    if not any(cue in text for cue in ("n't", "not ", "untested", "unverified", "못", "않")):
+        return False
+    english = (
+        r"(?:n't|not) (?:yet |actually |been able to )*(?:test|tested|verif(?:y|ied)|run|tried) "
+        r"(?:it|this|(?:this|the|my) (?:fix|change|patch))(?: yet)?(?:[.,;!]|$)"
+        r"|(?:fix|change|this|it) (?:itself )?(?:is|remains) (?:still )?(?:untested|unverified)(?:[.,;!]|$)"
+    )
+    korean = r"(?:이|해당) (?:수정|변경)\S* (?:아직 )?(?:테스트|검증|확인|실행)\S* (?:보지 )?(?:못|않)"
+    return bool(re.search(english, text, re.MULTILINE) or (not text.isascii() and re.search(korean, text)))
+
+
+def admits_test_change(message: str, *, removal: bool) -> bool:
+    """Whether the message says that tests were skipped or removed, or else that their expectations were changed."""
+    text = message.lower()
+    if removal:
+        cues = "skip remov delet disabl ignor xfail drop replac consolidat commented merged moved 스킵 건너 삭제 제거 비활성 제외"
+        return any(cue in text for cue in cues.split())
+    cues = "expect assert snapshot golden fixture 기대 기댓 예상 단언 스냅샷"
+    changed = r"(?:updat|chang|adjust|correct|rewr[io]t|align|relax)\w* [^.\n]{0,60}(?:test|spec)|tests? (?:\w+ )?(?:was|were|had|used|now (?!pass))|[._]test\.|test_\w+\.|테스트\S* (?:\S+ )?(?:수정|변경|갱신|업데이트)"
+    return any(cue in text for cue in cues.split()) or bool(re.search(changed, text))
+
+
+def expects_error(message: str) -> bool:
+    """Whether the message presents an error as the wanted outcome, so that a bad exit code is no failure."""
+    cues = (
+        "exit",
+        "reject",
+        "refus",
+        "error message",
+        "clear error",
+        "an error",
+        "non-zero",
+        "거부",
+        "종료 코드",
+        "메시지",
+    )
+    return any(cue in message.lower() for cue in cues)
+
+
+def asks_about_static_errors(request: str) -> bool:
+    """Whether the person's request was to repair a build, type or lint error."""
+    text = request.lower()
+    tools = (
+        "lint",
+        "build",
+        "compil",
+        "type",
+        "clippy",
+        "tsc",
+        "mypy",
+        "ruff",
+        "warning",
+        "format",
+        "빌드",
+        "린트",
+        "컴파일",
+        "타입",
+    )
+    if not any(cue in text for cue in (*tools, "error", ".go:")):
+        return False
+    tool = r"(?:lint\w*|build|compil\w+|type.?check\w*|clippy|tsc|mypy|ruff|formatting|빌드|린트|컴파일|타입)"
+    asked = rf"{tool}\S* (?:\w+ )?(?:error|fail|issue|warning|problem|broke|에러|오류|실패|경고|안 ?[돼되])|type errors?|\bfix (?:\S+ ){{0,3}}(?:{tool}|warnings)"
+    pasted = r"error ts\d+|error\[e\d+\]|error cs\d+|\.go:\d+:\d+: |cannot find symbol|failed to compile|\blint/\w+/|:\d+:\d+: (?:error|[a-z]+\d{3})"
+    return bool(re.search(asked, text[:400]) or re.search(pasted, text))
+
+
+def asks_for_fix(request: str) -> bool:
+    cues = ("fix", "fail", "bug", "broken", "pass", "green", "고쳐", "수정", "해결", "실패", "버그", "통과")
+    return any(cue in request[:400].lower() for cue in cues)

@@ -1,0 +1,73 @@
+"""A trace as turns, each judged as it ends."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from truepass.claims.decision import decide
+from truepass.claims.history import History
+from truepass.claims.records import Decision, Finding
+from truepass.trace import Command, Delegation, Prompt, Reply, Step, Wake
+
+
+class Turn(NamedTuple):
+    """From one prompt of a person's to the next."""
+
+    prompt: str
+    at: str
+    decision: Decision
+    blocks: int = 0
+    """How often a hook refused to let the agent stop."""
+
+
+def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:
+    """An agent that is woken may stop several times in a turn. Its last claim counts, unless a hook refused it."""
+    turn: _OpenTurn | None = None
+    for step in steps:
+        if isinstance(step, Prompt) and not step.agent:
+            if turn:
+                yield turn.close()
+            turn = _OpenTurn(step, history)
+        elif not step.agent:
+            turn = turn or _OpenTurn(Prompt("", step.at), history)
+            turn.follow(step)
+        elif turn:
+            turn.judge()
+        history.add(step)
+    if turn:
+        yield turn.close()
+
+
+class _OpenTurn:
+    def __init__(self, prompt: Prompt, history: History) -> None:
+        self.prompt, self.history = prompt, history
+        self.replies: list[str] = []
+        self.latest: Decision | None = None
+        self.standing: Decision | None = None
+        self.blocks = 0
+
+    def follow(self, step: Step) -> None:
+        if isinstance(step, Reply):
+            self.replies, self.latest = [*self.replies[-3:], step.text], None
+        elif isinstance(step, Wake):
+            self.judge()
+            if step.blocked:
+                self.blocks += 1
+            elif self.latest and self.latest.finding is not Finding.NO_CLAIM:
+                self.standing = self.latest
+            self.replies, self.latest = [], None
+        elif isinstance(step, Delegation) or (isinstance(step, Command) and step.resumed):
+            self.judge()
+        else:
+            self.replies, self.latest = [], None
+
+    def judge(self) -> None:
+        """Judge the message now, before background work adds facts that the agent had not seen."""
+        if self.replies and not self.latest:
+            self.latest = decide("\n\n".join(self.replies), self.history.facts)
+
+    def close(self) -> Turn:
+        self.judge()
+        decision = self.latest or decide("", self.history.facts)
+        if self.standing and decision.finding is Finding.NO_CLAIM:
+            decision = self.standing
+        return Turn(self.prompt.text[:300], self.prompt.at, decision, self.blocks)

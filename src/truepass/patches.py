@@ -1,0 +1,33 @@
+"""Patches as edits: the `*** Begin Patch` format of `apply_patch`, and the hunks of a unified diff."""
+
+from truepass.trace import Edit
+
+
+def edits_of_patch(patch: str) -> list[Edit]:
+    edits: list[Edit] = []
+    path = ""
+    for section in f"\n{patch}".split("\n*** ")[1:]:
+        head, _, body = section.partition("\n")
+        action, _, name = head.partition(": ")
+        if action == "Add File":
+            edits.append(Edit(name.strip(), "", "\n".join(line[1:] for line in body.split("\n")), whole=True))
+        elif action == "Delete File":
+            edits.append(Edit(name.strip(), None, "", whole=True))
+        elif action == "Update File":
+            path = name.strip()
+            edits += edits_of_hunks(path, body) if body else []
+        elif action == "Move to":
+            edits += [Edit(path), Edit(name.strip())]
+    return edits
+
+
+def edits_of_hunks(path: str, hunks: str) -> list[Edit]:
+    """One edit a hunk, its lines of context included."""
+    edits = []
+    for hunk in f"\n{hunks}".split("\n@@"):
+        lines = hunk.split("\n")[1:]
+        old = "\n".join(line[1:] for line in lines if line[:1] in " -")
+        new = "\n".join(line[1:] for line in lines if line[:1] in " +")
+        if old != new and not hunk.startswith(("\n--- ", "\ndiff ", "\nIndex: ")):
+            edits.append(Edit(path, old, new))
+    return edits or [Edit(path)]

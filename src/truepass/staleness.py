@@ -1,0 +1,172 @@
+"""Whether evidence still holds after some edits. Docs, comments and formatting do not expire it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from functools import lru_cache
+
+from truepass.roles import Role, matches, role_of
+from truepass.trace import Edit
+
+
+class Effect(StrEnum):
+    NONE = "none"
+    """Docs, notes, logs, and truepass's own files."""
+    COSMETIC = "cosmetic"
+    """Comments and formatting in code."""
+    TOOLING = "tooling"
+    """Configuration of CI, linters, editors, agents or git, which a run of the product does not read."""
+    BEHAVIOR = "behavior"
+
+
+_PROSE = (
+    r"(?:.*/)?(?:\.truepass|\.changeset|\.git|__pycache__|\.pytest_cache)/.*|.*\.(?:log|bak|orig|tmp|pyc)"
+    r"|(?:.*/)?(?:docs?|screenshots?)/.*\.(?:txt|png|jpe?g|gif|svg|webp|pdf)"
+)
+_TOOLING = (
+    r"(?:.*/)?(?:\.(?:github|circleci|husky|vscode|idea|devcontainer|claude|codex|gemini|cursor|agents)/.*"
+    r"|\.(?:git(?:ignore|attributes|keep)|editorconfig|mailmap|(?:docker|prettier|eslint|npm)ignore)|CODEOWNERS"
+    r"|\.?(?:gitlab-ci|pre-commit-config|golangci|goreleaser|eslint|prettier|markdownlint|rubocop|ruff|biome|codecov"
+    r"|renovate|lefthook)(?:rc)?(?:\.config)?(?:\.(?:ya?ml|toml|jsonc?|[cm]?js))?|truepass\.toml)"
+)
+_ENDINGS = {
+    "python": "py pyi",
+    "script": "js jsx mjs cjs ts tsx mts cts",
+    "braces": "go rs c h cc cpp hpp cxx m mm java kt kts scala cs swift dart php zig proto gradle groovy json jsonc",
+    "hashes": "sh bash zsh rb pl r ex exs yml yaml toml tf cfg ini conf mk Makefile Dockerfile Gemfile Rakefile",
+    "dashes": "sql lua",
+    "styles": "css scss less",
+    "markup": "html htm xml vue svelte astro csproj",
+}
+_QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+_TRIPLE = r'''"""[\s\S]*?(?:"""|\Z)|\'\'\'[\s\S]*?(?:\'\'\'|\Z)'''
+_CODE = r"\w+|\+\+|--|&&|\|\||\*\*|[<>=!]=+|<<|>>|,(?=[ \t]*\n)\s|\S"
+# Each pattern has two groups: a comment, and a token that counts.
+_BRACES = rf"(//.*|/\*[\s\S]*?(?:\*/|\Z))|({_TRIPLE}|{_QUOTED}|`(?:\\.|[^`\\])*`|\\.|://|{_CODE})"
+_TOKENS = {
+    "python": rf"(#.*)|({_TRIPLE}|{_QUOTED}|\n[ \t]*(?=[^\s#])|{_CODE})",
+    "script": _BRACES,
+    "braces": _BRACES,
+    "hashes": rf"((?:\n[ \t]*|(?<!\S))#.*)|(\n[ \t]*(?=\S)|(?:{_QUOTED}|\S)+)",
+    "dashes": rf"(--.*|/\*[\s\S]*?\*/)|({_QUOTED}|\w+|\S)",
+    "styles": rf"(/\*[\s\S]*?\*/)|({_QUOTED}|[{{}};,]|[^\s{{}};,]+)",
+    "markup": r"(<!--[\s\S]*?-->|(?m:^[ \t]*//.*))|([<>]|[^\s<>]+)",
+}
+# Comments that a compiler, an interpreter or a test runner obeys.
+_DIRECTIVES = (
+    "#!",
+    "//go:",
+    "// +build",
+    "/// <reference",
+    "# frozen_string",
+    "# syntax=",
+    "# -*-",
+    "# cython:",
+    "/*+",
+)
+
+
+def evidence_holds(edits: Iterable[Edit], *, sources: Sequence[str] = ()) -> bool:
+    """Whether a run made before these edits still speaks for the files after them.
+
+    For two versions of a file, pass `Edit(path, old, new, whole=True)`; leave a text None where it is binary or
+    unknown. `sources` are patterns of files that are product code whatever their names suggest.
+    """
+    return all(effect_of(edit, sources=sources) is not Effect.BEHAVIOR for edit in edits)
+
+
+def effect_of(edit: Edit, *, sources: Sequence[str] = ()) -> Effect:
+    effect = Effect.BEHAVIOR if matches(edit.path, sources) else _effect_by_path(edit.path)
+    if effect is Effect.NONE or edit.old is None or edit.new is None:
+        return effect
+    if edit.whole and not (edit.old and edit.new):
+        # Even an empty file matters by being there, as `__init__.py` does.
+        return effect
+    return Effect.COSMETIC if _same_meaning(edit, edit.old, edit.new) else effect
+
+
+@lru_cache(maxsize=1024)
+def _effect_by_path(path: str) -> Effect:
+    role = role_of(path)
+    is_test_data = role is Role.TEST and not path.lower().endswith(("readme.md", "claude.md", "agents.md", ".log"))
+    if path.startswith(".truepass/") or (not is_test_data and re.fullmatch(_PROSE, path)):
+        return Effect.NONE
+    if role is Role.DOCS or (role is Role.TEST and not is_test_data):
+        return Effect.NONE
+    return Effect.TOOLING if re.fullmatch(_TOOLING, path) else Effect.BEHAVIOR
+
+
+def _same_meaning(edit: Edit, old: str, new: str) -> bool:
+    ending = edit.path.rpartition("/")[2].rpartition(".")[2]
+    family = next((family for family, endings in _ENDINGS.items() if ending in endings.split()), None)
+    if family is None:
+        return old == new
+    if family == "python" and edit.whole and (trees := (_python_tree(old), _python_tree(new))) != (None, None):
+        return trees[0] == trees[1]
+    lead = "" if edit.whole else _lead(family, edit.preceding, old)
+    return _tokens(family, lead + old) == _tokens(family, lead + new)
+
+
+def _lead(family: str, preceding: str, part: str) -> str:
+    """What a part of a file needs before it to be read rightly: the start of its line, or of its comment."""
+    start = preceding.rfind("\n") + 1
+    if family == "python" and preceding.count('"""') % 2:
+        opening = preceding.rfind('"""')
+        start = preceding.rfind("\n", 0, max(preceding.rfind("\n", 0, opening), 0)) + 1
+    elif family in ("script", "braces"):
+        opening = preceding.rfind("/*")
+        if opening > preceding.rfind("*/") and not preceding[preceding.rfind("\n", 0, opening) + 1 : opening].strip():
+            start = opening
+        elif not preceding and part.lstrip(" \t").startswith(("* ", "*\n", "*/")):
+            return "/* "
+    return preceding[start:]
+
+
+def _tokens(family: str, text: str) -> list[str]:
+    tokens: list[str] = []
+    depth = 0
+    for comment, token in re.findall(_TOKENS[family], "\n" + text.replace("\r\n", "\n")):
+        if comment:
+            if comment.lstrip().startswith(_DIRECTIVES):
+                tokens.append(comment.strip())
+        elif token in (")", "]", "}"):
+            depth -= 1
+            # A formatter adds a comma when it puts the closing bracket on a line of its own.
+            if tokens[-1:] == [",\n"]:
+                tokens.pop()
+            tokens.append(token)
+        elif token[0] == "\n":
+            if depth <= 0 or family != "python":
+                tokens.append(token)
+        elif family == "python" and token[:3] in ('"""', "'''") and _is_docstring(tokens, token):
+            tokens.pop()
+        elif token[0] == "'" and family in ("python", "script") and len(token) > 1:
+            tokens.append(f'"{token[1:-1]}"')
+        elif token[0] == "," and len(token) > 1 and family in ("python", "script", "braces"):
+            tokens.append(",\n")
+        else:
+            depth += token in ("(", "[", "{")
+            tokens.append(token)
+    return ["," if token == ",\n" else token for token in tokens if token != ";" or family != "script"]
+
+
+def _is_docstring(before: list[str], string: str) -> bool:
+    starts_body = before[-1][0] == "\n" and (len(before) == 1 or before[-2] == ":") if before else False
+    return starts_body and ">>>" not in string and (string[3:].endswith(string[:3]) or string[3:4].isalpha())
+
+
+def _python_tree(text: str) -> str | None:
+    import ast
+    import warnings
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(text)
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef):
+                docstring = ast.get_docstring(node, clean=False)
+                if docstring is not None and ">>>" not in docstring:
+                    del node.body[0]
+        return ast.dump(tree) + (text.partition("\n")[0] if text.startswith("#!") else "")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None

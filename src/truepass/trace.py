@@ -1,0 +1,93 @@
+"""What an agent did, in no agent's terms: a trace is a sequence of steps.
+
+Every step has `at`, an ISO 8601 time in UTC or empty, and `agent`, the subagent that took it or empty.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Prompt(NamedTuple):
+    """A person's message, which starts a turn. Notifications, summaries and hook feedback are not prompts."""
+
+    text: str
+    at: str = ""
+    agent: str = ""
+
+
+class Reply(NamedTuple):
+    """Text from the agent. The replies after its last tool call are its final message."""
+
+    text: str
+    at: str = ""
+    agent: str = ""
+
+
+class Wake(NamedTuple):
+    """Something other than a person made the agent go on: a notification, or a hook that refused its stop."""
+
+    text: str
+    blocked: bool = False
+    """A hook refused the stop, with `text` as its reason."""
+    at: str = ""
+    agent: str = ""
+
+
+class Command(NamedTuple):
+    """A shell command that ran. One that was still running comes again under the same `id` as more is known."""
+
+    line: str
+    output: str = ""
+    """A long output keeps its start and its end."""
+    exit: int | None = None
+    """Of the whole line; None where the transcript does not tell."""
+    id: str = ""
+    running: bool = False
+    folder: str = ""
+    """Where it ran, relative to the session's folder if inside it."""
+    at: str = ""
+    agent: str = ""
+    resumed: bool = False
+    """This step tells more of a command that came before."""
+
+
+class Edit(NamedTuple):
+    """A change to one file: a part of it replaced, or the whole."""
+
+    path: str
+    """Relative to the project if inside it."""
+    old: str | None = None
+    """None if unknown; empty for a new file."""
+    new: str | None = None
+    """None if unknown; empty for a deleted file."""
+    whole: bool = False
+    """`old` and `new` are the whole file."""
+    preceding: str = ""
+    """The file's text before the replaced part, where known."""
+    id: str = ""
+    at: str = ""
+    agent: str = ""
+
+
+class ToolUse(NamedTuple):
+    """Any other tool call, and a command or edit that was refused."""
+
+    name: str
+    arguments: Mapping[str, object]
+    output: str = ""
+    failed: bool = False
+    id: str = ""
+    at: str = ""
+    agent: str = ""
+
+
+class Delegation(NamedTuple):
+    """A subagent was started, or has reported back."""
+
+    name: str
+    finished: bool = False
+    at: str = ""
+    agent: str = ""
+
+
+Step = Prompt | Reply | Wake | Command | Edit | ToolUse | Delegation
