@@ -67,7 +67,7 @@ class Step(NamedTuple):
 
 
 class Scene(NamedTuple):
-    """A scene with one action has one step. The scene's `timeout`, `within` and `later` are handed down to its steps."""
+    """A scene with one action has one step. Its `timeout`, `within` and `later` are handed down to its steps."""
 
     line: int
     name: str

@@ -1,0 +1,37 @@
+"""`truepass draft`"""
+
+import os
+from pathlib import Path
+
+import click
+
+from truepass.api.specs import draft_spec, lint_specs, save_draft
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.reports.lint import draft_lines, problem_documents
+from truepass.reports.terminal import show
+
+
+@click.command("draft")
+@click.argument("plan", required=False, metavar="[PLAN.md]", type=click.Path(path_type=Path))
+@click.option("-o", "--output", metavar="FILE", help="Where to write it; - prints it. Default: in .truepass/specs.")
+@json_option
+@lang_option
+def command(plan: Path | None, output: str | None, as_json: bool, lang: str | None) -> None:
+    """Start a spec, from a Markdown plan where there is one.
+
+    What cannot be derived is left as a placeholder, which lint lists. No file is ever overwritten.
+    """
+    lang = language(lang)
+    text = draft_spec(plan)
+    if output == "-":
+        if as_json:
+            print_json({"path": None, "text": text})
+        else:
+            show(text.splitlines())
+        return
+    path = os.path.relpath(save_draft(text, plan=plan, output=Path(output) if output else None, cwd=Path.cwd()))
+    result = lint_specs([path])
+    if as_json:
+        print_json({"path": path, "text": text, "problems": problem_documents(result.problems, lang)})
+    else:
+        show(draft_lines(path, result, lang))

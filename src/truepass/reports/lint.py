@@ -1,0 +1,55 @@
+"""Lint's problems, for the terminal and as JSON."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+
+from truepass.language import say
+from truepass.reports.terminal import VERDICT_STYLES, Line
+from truepass.specs.lint import LintResult
+from truepass.specs.problems import Problem, Severity, errors_in
+
+_LONGEST_SOURCE = 200
+
+
+def lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
+    yield from problem_lines(result.problems, lang)
+    errors = len(errors_in(result.problems))
+    counts = {
+        "errors": say("lint.report.errors", count=errors),
+        "warnings": say("lint.report.warnings", count=len(result.problems) - errors),
+        "criteria": say("lint.report.criteria", count=result.criteria),
+    }
+    summary = say(f"lint.report.{'defects' if errors else 'only_warnings' if result.problems else 'clean'}", **counts)
+    yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", summary.text(lang)
+
+
+def draft_lines(path: str, result: LintResult, lang: str) -> Iterator[Line]:
+    errors = errors_in(result.problems)
+    yield say("lint.report.drafted", path=path).text(lang)
+    yield say(
+        "lint.report.draft_open" if errors else "lint.report.draft_whole", path=shlex.quote(path), count=len(errors)
+    ).text(lang)
+
+
+def problem_lines(problems: Iterable[Problem], lang: str) -> Iterator[Line]:
+    for problem in problems:
+        style = "bold red" if problem.severity is Severity.ERROR else "bold yellow"
+        severity = say(f"lint.report.{problem.severity}").text(lang)
+        place = (f"{problem.file}:{problem.line}: ", "bold")
+        yield place, (severity, style), f": {problem.message.text(lang)} ", (f"[{problem.rule}]", "dim")
+        if source := problem.source.strip():
+            yield ((f"    {source[:_LONGEST_SOURCE]}{'…' * (len(source) > _LONGEST_SOURCE)}", "dim"),)
+
+
+def problem_documents(problems: Iterable[Problem], lang: str) -> list[dict[str, object]]:
+    return [
+        {
+            "file": problem.file,
+            "line": problem.line,
+            "rule": problem.rule,
+            "severity": str(problem.severity),
+            "message": problem.message.text(lang),
+            "source": problem.source,
+        }
+        for problem in problems
+    ]

@@ -1,0 +1,48 @@
+"""Finding spec files."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from truepass.errors import InputError
+from truepass.specs import ENDINGS, FOLDER
+
+
+def root_of(folder: Path, cwd: Path) -> Path:
+    """The root of the repository around a folder; else of the one around `cwd`; else `cwd`."""
+    around = (each for start in (folder.resolve(), cwd.resolve()) for each in (start, *start.parents))
+    return next((each for each in around if os.path.lexists(each / ".git")), cwd.resolve())
+
+
+def files_in(folder: Path, endings: Sequence[str] = ENDINGS) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in endings and path.is_file())
+
+
+def named_files(
+    paths: Sequence[str | os.PathLike[str]], cwd: Path, *, endings: Sequence[str] = ENDINGS
+) -> dict[str, Path]:
+    """The files that a user means, by the name to show: files, folders, or bare names of specs in their usual folder.
+
+    With no paths, all the specs there. Raises InputError where that leaves none.
+    """
+    usual = root_of(cwd, cwd) / FOLDER
+    found: dict[str, Path] = {}
+    for given in paths or [usual]:
+        path = cwd / given
+        if path.is_dir() or not paths:
+            if not (inside := files_in(path, endings if paths else ENDINGS)):
+                raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
+            found |= {os.path.relpath(each, cwd): each for each in inside}
+        elif path.exists():
+            found[os.fspath(given)] = path
+        else:
+            guesses = (usual / f"{os.fspath(given)}{ending}" for ending in ("", *ENDINGS))
+            path = next(filter(os.path.isfile, guesses), path)
+            found[os.path.relpath(path, cwd)] = path
+    return found
+
+
+def name_in(root: Path, path: Path) -> str:
+    """What approvals and the ledger call a spec: its path from the root, or its absolute path outside."""
+    path = path.parent.resolve() / path.name
+    return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)
