@@ -5,9 +5,11 @@ The names in `__all__` are the public API. They load on first use, so that impor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from truepass.api.specs import draft_spec, lint_specs
     from truepass.api.verify import run_command, verify_command
     from truepass.errors import InputError
     from truepass.language import Message
+    from truepass.specs.lint import LintResult
     from truepass.verdict import Control, EvidenceClass, Verdict
     from truepass.verify.inplace import RunResult
     from truepass.verify.records import SceneResult, VerifyResult
@@ -18,11 +20,14 @@ __all__ = [
     "Control",
     "EvidenceClass",
     "InputError",
+    "LintResult",
     "Message",
     "RunResult",
     "SceneResult",
     "Verdict",
     "VerifyResult",
+    "draft_spec",
+    "lint_specs",
     "run_command",
     "verify_command",
 ]
@@ -31,11 +36,14 @@ _HOMES = {
     "Control": "verdict",
     "EvidenceClass": "verdict",
     "InputError": "errors",
+    "LintResult": "specs.lint",
     "Message": "language",
     "RunResult": "verify.inplace",
     "SceneResult": "verify.records",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
+    "draft_spec": "api.specs",
+    "lint_specs": "api.specs",
     "run_command": "api.verify",
     "verify_command": "api.verify",
 }

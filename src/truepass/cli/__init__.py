@@ -20,6 +20,8 @@ _COMMANDS: dict[str, str] = {
     "demo": "See it work, offline, in seconds.",
     "verify": "Prove a fix against the code before it.",
     "run": "Run a command in place and record the result as evidence.",
+    "lint": "Find checks in specs and plans that are vague or cannot fail.",
+    "draft": "Start a spec, from a plan where there is one.",
     "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
     "uninstall": "Take the gate out again.",
     "doctor": "Show whether the gate is configured, and whether it fires.",
