@@ -25,7 +25,7 @@ _TEST_FOLDER = (
 _TEST_FILE = (
     r"(test_.*|.*_tests?|tests?|conftest|unittest_.*)\.py|.*[._-](test|spec|cy|test-d)\.[cm]?[jt]sx?"
     r"|(tests?|test[-_].*)\.([cm]?[jt]sx?|sh|rb|c|cc|cpp|lua)|.*_(test|spec|unittest)\.(go|rb|exs|c|cc|cpp|dart|sh|lua)"
-    r"|(tests?|.*_tests?)\.rs|.*[a-z0-9](Tests?|IT)\.(java|kt|scala|cs|php|swift)|.*\.(snap|ambr|golden|bats|feature)"
+    r"|(tests?|.*_tests?)\.rs|.*(Tests?|[a-z0-9]IT)\.(java|kt|scala|cs|php|swift)|.*\.(snap|ambr|golden|bats|feature)"
     r"|(setupTests|setup-tests|(jest|vitest)[.-]setup)\.[cm]?[jt]sx?"
 )
 # In other languages a `spec` folder holds an API's description, or product code.

@@ -13,6 +13,7 @@ from truepass.verify.bench import preparation_for
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.inplace import RunResult, run_in_place
 from truepass.verify.records import VerifyResult
+from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
 from truepass.verify.trial import Check
 
@@ -27,6 +28,9 @@ def verify_command(
     known_failures: bool = False,
     setup: Sequence[str] = (),
     timeout: float | None = None,
+    sabotage: bool | None = None,
+    budget: float | None = None,
+    jobs: int = 1,
     progress: Callable[[Message], None] | None = None,
 ) -> VerifyResult:
     """Run a command on the current files and on the base, each in a disposable copy, and record the verdict.
@@ -46,6 +50,7 @@ def verify_command(
             change,
             check,
             preparation_for(change.workspace, setup=setup, timeout=timeout),
+            Plan(mode=sabotage, budget=budget, jobs=jobs),
             progress or (lambda _step: None),
         ),
         facts=ledger_facts,

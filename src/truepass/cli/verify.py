@@ -29,6 +29,11 @@ class _WithCommand(click.Command):
 @click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides.")
 @click.option("--setup", multiple=True, metavar="CMD", help="Run in each copy first, to build or to make a database.")
 @click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m.")
+@click.option(
+    "--sabotage/--no-sabotage", default=None, help="Break the change in small ways and list what goes unnoticed."
+)
+@click.option("--budget", type=Duration(), help="The time for sabotage. Default: 5m.")
+@click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Mutants to try at once.")
 @click.option("--junit", "junit_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML.")
 @lang_option
 @json_option
@@ -42,6 +47,9 @@ def command(
     known_failures: bool,
     setup: tuple[str, ...],
     timeout: float | None,
+    sabotage: bool | None,
+    budget: float | None,
+    jobs: int,
     junit_file: Path | None,
     lang: str | None,
     as_json: bool,
@@ -66,6 +74,9 @@ def command(
         known_failures=known_failures,
         setup=setup,
         timeout=timeout,
+        sabotage=sabotage,
+        budget=budget,
+        jobs=jobs,
         progress=lambda step: terminal.progress(step.text(lang), since=started),
     )
     if junit_file:

@@ -5,8 +5,9 @@ import os
 import select
 import subprocess
 import sys
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, Self
 
@@ -14,6 +15,8 @@ from truepass.process.output import DEFAULT_LIMIT, Output
 from truepass.process.signals import uninterrupted
 
 _SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
+_RUNNING: dict["Process", int] = {}
+"""Each process that has not been stopped, with the thread that started it."""
 
 
 class Finished(NamedTuple):
@@ -69,6 +72,7 @@ class Process:
         self._outputs = [Output(pipe, limit=limit) for pipe in pipes if pipe]
         self._control.write(marshal.dumps(request))
         self._control.flush()
+        _RUNNING[self] = threading.get_ident()
 
     def __enter__(self) -> Self:
         return self
@@ -87,11 +91,16 @@ class Process:
             self._seconds = time.monotonic() - self._started
         return self._seconds is not None
 
+    def release(self) -> None:
+        """Have the command ended, without waiting for it. Any thread may call this."""
+        with suppress(BrokenPipeError):
+            self._control.close()
+
     def stop(self) -> None:
         with uninterrupted():
-            with suppress(BrokenPipeError):
-                self._control.close()
+            self.release()
             self._supervisor.wait()
+            _RUNNING.pop(self, None)
             self._status.close()
 
     def result(self) -> Finished:
@@ -108,6 +117,13 @@ class Process:
             cut=any(output.cut for output in self._outputs),
             start_error=detail if kind == "error" else None,
         )
+
+
+def release_all(threads: Collection[int]) -> None:
+    """End the commands that these threads started, which no signal to truepass reaches."""
+    for process, thread in list(_RUNNING.items()):
+        if thread in threads:
+            process.release()
 
 
 def run(

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from truepass.language import say
+from truepass.reports import sabotage
 from truepass.reports.documents import plain
 from truepass.reports.terminal import VERDICT_STYLES, Line
 from truepass.verdict import Control, Verdict
@@ -28,6 +29,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     (scene,) = result.scenes
     yield from heading(result, lang)
     yield from details(scene, lang)
+    yield from sabotage.lines(result.sabotage, lang)
     if result.base:
         yield ""
     yield from warnings(result, lang)

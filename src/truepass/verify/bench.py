@@ -6,6 +6,7 @@ import re
 import shlex
 import shutil
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
@@ -56,6 +57,7 @@ class Side:
         self.cwd = copy.root / workspace.folder
         """Where the user stands, in this copy."""
         self.preparation = preparation
+        self.setup_seconds = 0.0
         self._workspace = workspace
         self._warnings = warnings
         self._setups: ExitStack | None = None
@@ -79,12 +81,14 @@ class Side:
     def start(self) -> FailedSetup | None:
         """Run the set-up commands. What they leave running in the background lives until `finish`."""
         self._setups = ExitStack()
+        started = time.monotonic()
         for command in self.preparation.setup:
             process = supervised.Process(self.shell(command), cwd=self.copy.root, env=self.environment())
             self._setups.enter_context(process).wait(self.preparation.timeout)
             if (finished := process.result()).exit_code != 0:
                 self._ready = {}
                 return FailedSetup(command.rpartition(" || exit\n")[2], self.as_at_home(finished))
+        self.setup_seconds = time.monotonic() - started
         self._ready = self.copy.listing() if self.preparation.setup else dict(self._pristine)
         return None
 

@@ -1,22 +1,28 @@
 """`verify -- COMMAND`, stage by stage."""
 
+import re
 from dataclasses import replace
 
 from truepass.commands import evidence_class
 from truepass.language import say
-from truepass.verdict import EvidenceClass, Verdict
-from truepass.verify.bench import Preparation, Progress, open_bench
+from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.verify.bench import Preparation, Progress, Side, open_bench
 from truepass.verify.change import Change, require_difference
-from truepass.verify.decide import decide
+from truepass.verify.decide import decide, lacks_a_name
+from truepass.verify.flips import fails
 from truepass.verify.overlay import lay_over
 from truepass.verify.records import SceneResult, VerifyResult
+from truepass.verify.runs import Run, run_on
+from truepass.verify.sabotage import campaign
 from truepass.verify.sharing import shared_state
 from truepass.verify.trial import Check, Experiment, Trial
 
 _MOST_RECORDED = 50
 
 
-def verify_change(change: Change, check: Check, preparation: Preparation, progress: Progress) -> VerifyResult:
+def verify_change(
+    change: Change, check: Check, preparation: Preparation, plan: campaign.Plan, progress: Progress
+) -> VerifyResult:
     """Raises CannotRun, GitError or OSError."""
     require_difference(change)
     workspace = change.workspace
@@ -26,13 +32,46 @@ def verify_change(change: Change, check: Check, preparation: Preparation, progre
     with open_bench(workspace, overlay.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
         bench.warnings.extend(shared_state(bench.now, lines))
         trial = Experiment(change, overlay, bench, check, progress).run()
-        scene = _with_evidence(decide(trial, check), trial)
+        scene, sabotage = decide(trial, check), None
+        if campaign.is_due(plan, [scene]):
+            seconds = trial.now[0].finished.seconds + bench.now.setup_seconds
+            attempt = _attempt(check, trial)
+            sabotage = campaign.sabotage(
+                workspace, overlay, bench, attempt, plan=plan, seconds=seconds, guard=check.guard, progress=progress
+            )
+            if sabotage.noticed or not (scene.control is Control.WEAK and _crashed_in_product(trial.base[0])):
+                scene = campaign.judged(scene, sabotage)
     return VerifyResult(
-        scenes=(scene,),
+        scenes=(_with_evidence(scene, trial),),
         base=change.base,
         laid_over=tuple(file.path for file in overlay.checks),
+        sabotage=sabotage,
         warnings=tuple(bench.warnings),
     )
+
+
+def _attempt(check: Check, trial: Trial) -> campaign.Attempt:
+    excused = trial.alike if check.known_failures else frozenset()
+
+    def attempt(side: Side, timeout: float) -> campaign.Fate:
+        if side.start():
+            return campaign.Fate.NOT_BUILT
+        run = run_on(side, check.argv, fail_fast=not excused, timeout=timeout)
+        if run.finished.timed_out:
+            return campaign.Fate.TIMED_OUT
+        if not fails(run, excused):
+            return campaign.Fate.SURVIVED
+        failures = [case for case in run.failures.values() if case.id not in excused]
+        lacks_name = all(case.missing_name for case in failures) if failures else lacks_a_name(run)
+        return campaign.Fate.NOT_BUILT if lacks_name else campaign.Fate.NOTICED
+
+    return attempt
+
+
+def _crashed_in_product(base: Run) -> bool:
+    """An undefined name is seldom a test's doing. Where it was the bug, a check that only runs the code is enough."""
+    texts = [case.message for case in base.failures.values()] or [base.tail]
+    return any(re.search(r"\b(NameError|UnboundLocalError|ReferenceError)\b", text) for text in texts)
 
 
 def _with_evidence(scene: SceneResult, trial: Trial) -> SceneResult:

@@ -161,7 +161,7 @@ def _pass(scene: SceneResult, trial: Trial, found: Sequence[Flip], red: Sequence
     if movable:
         weak = all(flip.red.missing_name or lacking_file(flip.red.message, trial.added) for flip in movable)
     else:
-        weak = all(failed_on_missing_name(run.finished.output) or run.finished.exit_code == 127 for run in red)
+        weak = all(map(lacks_a_name, red))
     tests = _flipped(movable)
     scene = replace(scene, control=Control.WEAK if weak else Control.FIRM, red_to_green=tests)
     scene = replace(scene, output="" if tests else "\n".join(red[0].tail.splitlines()[-5:]))
@@ -169,6 +169,11 @@ def _pass(scene: SceneResult, trial: Trial, found: Sequence[Flip], red: Sequence
         return _answer(scene, Verdict.PASS, say("verify.pass.weak"), say("verify.do.firm_up"))
     reason = say("verify.pass.tests", count=len(tests)) if tests else say("verify.pass.exit")
     return _answer(scene, Verdict.PASS, reason)
+
+
+def lacks_a_name(run: Run) -> bool:
+    """For a run that names no failed test: whether an import, a compilation or a missing name is all that failed."""
+    return run.finished.exit_code == 127 or failed_on_missing_name(run.finished.output)
 
 
 def _is_inline(flip: Flip, files: Sequence[str]) -> bool:

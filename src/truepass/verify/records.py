@@ -86,11 +86,32 @@ class SceneResult:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Survivor:
+    """A way to break the change that no check was seen to notice."""
+
+    file: str
+    line: int
+    change: Message
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sabotage:
+    complete: bool
+    """False for the short one after a weak control, which ends at the first mutant that is noticed."""
+    noticed: int
+    survivors: tuple[Survivor, ...]
+    not_built: int
+    timed_out: int
+    untried: tuple[Survivor, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class VerifyResult:
     scenes: tuple[SceneResult, ...]
     base: Base | None = None
     laid_over: tuple[str, ...] = ()
     """The change's tests, fixtures, runner configuration and check scripts, which the base was given too."""
+    sabotage: Sabotage | None = None
     warnings: tuple[Message, ...] = ()
     fingerprint: str | None = None
     """Of the files that the result holds for."""
@@ -98,6 +119,11 @@ class VerifyResult:
     @property
     def verdict(self) -> Verdict:
         return overall(scene.verdict for scene in self.scenes)
+
+    @property
+    def risks(self) -> tuple[Survivor, ...]:
+        """The survivors of a complete sabotage."""
+        return self.sabotage.survivors if self.sabotage and self.sabotage.complete else ()
 
     @property
     def shows_fix(self) -> bool:

@@ -69,12 +69,12 @@ def run_on(
     argv: Sequence[str],
     *,
     only: Sequence[Case] | None = None,
-    keep_going: bool = True,
+    fail_fast: bool = False,
     timeout: float | None = None,
 ) -> Run:
     """Run where the user stands. `only` narrows the run to these tests, where the runner allows."""
     probe = Probe(root=side.copy.root, cwd=side.cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
-    env = probe.environment(side.environment(side.cwd), only=only, keep_going=keep_going)
+    env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
     finished = supervised.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     return Run(side.as_at_home(finished), probe.read(finished.output))
 

@@ -13,6 +13,8 @@ from truepass.verify.records import CannotRun, VerifyResult
 from truepass.worktree.git import GitError
 from truepass.worktree.snapshot import take_snapshot
 
+_MOST_RISKS = 100
+
 
 def verified(
     cwd: Path,
@@ -53,6 +55,7 @@ def _recorded(
         "verdict": result.verdict,
         "shows_fix": result.shows_fix,
         "base": result.base and {"rev": result.base.rev, "reason": str(result.base.reason)},
+        "risks": [f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
         **facts(result),
     }
     try:

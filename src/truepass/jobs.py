@@ -1,0 +1,46 @@
+"""Parallel work with a time budget and cancellation."""
+
+import threading
+import time
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from truepass.process.signals import uninterrupted
+from truepass.process.supervised import release_all
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+
+def run_jobs(
+    work: Callable[[Job], Outcome], jobs: Sequence[Job], *, workers: int = 1, budget: float = float("inf")
+) -> Generator[tuple[Job, Outcome], None, None]:
+    """Each job with its outcome, as it ends. Jobs start in order; past `budget` seconds, only the first does.
+
+    Closing the iterator, or an interrupt, ends the commands that running jobs have started, and waits for the jobs.
+    """
+    deadline = time.monotonic() + budget
+    in_time = (job for place, job in enumerate(jobs) if place == 0 or time.monotonic() < deadline)
+    if workers == 1:
+        yield from ((job, work(job)) for job in in_time)
+        return
+    running: dict[Future[Outcome], Job] = {}
+    threads: set[int] = set()
+
+    def finished() -> Iterator[tuple[Job, Outcome]]:
+        for future in wait(running, return_when=FIRST_COMPLETED).done:
+            yield running.pop(future), future.result()
+
+    with ThreadPoolExecutor(workers, initializer=lambda: threads.add(threading.get_ident())) as pool:
+        try:
+            for job in in_time:
+                running[pool.submit(work, job)] = job
+                if len(running) == workers:
+                    yield from finished()
+            while running:
+                yield from finished()
+        finally:
+            with uninterrupted():
+                while wait(running, timeout=0.05).not_done:
+                    release_all(threads)

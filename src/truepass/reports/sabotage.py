@@ -1,0 +1,38 @@
+"""What a sabotage found."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from truepass.language import say
+from truepass.reports.terminal import Line
+from truepass.verify.records import Sabotage
+
+_MOST_SURVIVORS = 15
+_MOST_FILES = 5
+
+
+def lines(result: Sabotage | None, lang: str) -> Iterator[Line]:
+    if result is None:
+        return
+    counts = {
+        "noticed": result.noticed,
+        "survived": len(result.survivors),
+        "not_built": result.not_built,
+        "timed_out": result.timed_out,
+    }
+    parts = [say(f"sabotage.count.{key}", count=count).text(lang) for key, count in counts.items() if count]
+    yield ""
+    yield ((say("sabotage.title").text(lang), "bold"), " ", ", ".join(parts) or say("sabotage.no_mutants").text(lang))
+    # A short sabotage stops at the first mutant that is noticed, so it has no list of gaps to give.
+    if not result.complete and result.noticed:
+        return
+    if result.survivors:
+        yield ((say("sabotage.survivors").text(lang), "bold yellow"),)
+    for survivor in result.survivors[:_MOST_SURVIVORS]:
+        yield f"  {survivor.file}:{survivor.line}  {survivor.change.text(lang)}"
+    if len(result.survivors) > _MOST_SURVIVORS:
+        yield "  " + say("verify.label.more", count=len(result.survivors) - _MOST_SURVIVORS).text(lang)
+    if result.untried:
+        files = Counter(mutant.file for mutant in result.untried).most_common(_MOST_FILES)
+        where = ", ".join(f"{file} ({count})" for file, count in files)
+        yield say("sabotage.untried", count=len(result.untried), where=where).text(lang)

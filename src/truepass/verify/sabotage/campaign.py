@@ -1,0 +1,116 @@
+"""Trying mutants against the checks within a budget, and what the outcome does to a verdict."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from queue import SimpleQueue
+
+from truepass.jobs import run_jobs
+from truepass.language import say
+from truepass.verdict import Control, Verdict
+from truepass.verify.bench import Bench, Progress, Side
+from truepass.verify.change import Workspace
+from truepass.verify.overlay import Overlay
+from truepass.verify.records import Sabotage, SceneResult, Survivor
+from truepass.verify.sabotage.mutants import Mutant, mutants_of
+
+_FULL_BUDGET = 300.0
+_SHORT_BUDGET = 20.0
+_SHORT_RUNS = 4
+"""A short sabotage of a slow check still has time for this many mutants."""
+
+
+class Fate(Enum):
+    NOTICED = auto()
+    SURVIVED = auto()
+    NOT_BUILT = auto()
+    TIMED_OUT = auto()
+
+
+Attempt = Callable[[Side, float], Fate]
+"""Sets up a side that holds a mutant and runs the checks on it, each within so many seconds, until one fails."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    mode: bool | None = None
+    """True for the whole change, False for no sabotage, None for a short one after a weak control."""
+    budget: float | None = None
+    jobs: int = 1
+
+
+def is_due(plan: Plan, scenes: Sequence[SceneResult]) -> bool:
+    if plan.mode is False or any(scene.verdict is not Verdict.PASS for scene in scenes):
+        return False
+    return bool(plan.mode) or any(scene.control is Control.WEAK for scene in scenes)
+
+
+def sabotage(
+    workspace: Workspace,
+    overlay: Overlay,
+    bench: Bench,
+    attempt: Attempt,
+    *,
+    plan: Plan,
+    seconds: float,
+    guard: bool,
+    progress: Progress,
+) -> Sabotage:
+    """`seconds` is how long the checks take on the unbroken change.
+
+    Under a `guard` no hunk is undone, since a refactor's hunks are meant to change nothing.
+    """
+    store, current = workspace.store, workspace.snapshot.tree
+    mutants = mutants_of(workspace, overlay, undo=not guard)
+    budget = plan.budget or (_FULL_BUDGET if plan.mode else max(_SHORT_BUDGET, _SHORT_RUNS * seconds))
+    workers = max(1, min(plan.jobs, len(mutants)))
+    timeout = min(bench.now.preparation.timeout, 3 + 4 * seconds * workers)
+    free: SimpleQueue[Side] = SimpleQueue()
+    for side in [bench.now, bench.base, *(bench.more(current) for _ in range(workers - 2))][:workers]:
+        free.put(side)
+
+    def work(mutant: Mutant) -> Fate:
+        side = free.get()
+        try:
+            side.switch(store.edited(current, {mutant.file.path: mutant.blob(store)}))
+            return attempt(side, timeout)
+        finally:
+            free.put(side)
+
+    fates: Counter[Fate] = Counter()
+    waiting = {id(mutant): mutant for mutant in mutants}
+    survivors = []
+    with closing(run_jobs(work, mutants, workers=workers, budget=budget)) as outcomes:
+        for mutant, fate in outcomes:
+            fates[fate] += 1
+            del waiting[id(mutant)]
+            progress(say("sabotage.step", done=fates.total(), count=len(mutants)))
+            if fate is Fate.SURVIVED:
+                survivors.append(mutant)
+            elif fate is Fate.NOTICED and not plan.mode:
+                break
+    return Sabotage(
+        complete=bool(plan.mode),
+        noticed=fates[Fate.NOTICED],
+        survivors=_listed(survivors),
+        not_built=fates[Fate.NOT_BUILT],
+        timed_out=fates[Fate.TIMED_OUT],
+        untried=_listed(list(waiting.values())),
+    )
+
+
+def judged(scene: SceneResult, result: Sabotage) -> SceneResult:
+    """A passing scene in the light of a sabotage. It is no defect while an untried mutant might be noticed."""
+    if result.noticed and scene.control is Control.WEAK:
+        return replace(scene, control=Control.FIRM, reason=say("sabotage.firm"), advice=())
+    if result.noticed or not result.survivors or result.untried:
+        return scene
+    reason = say("sabotage.nothing_noticed", count=len(result.survivors))
+    return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=reason, advice=(say("sabotage.do.assert_more"),))
+
+
+def _listed(mutants: Sequence[Mutant]) -> tuple[Survivor, ...]:
+    found = (Survivor(file=mutant.file.path, line=mutant.line, change=mutant.description) for mutant in mutants)
+    return tuple(sorted(found, key=lambda survivor: (survivor.file, survivor.line)))

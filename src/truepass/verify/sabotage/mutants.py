@@ -1,0 +1,126 @@
+"""Every way to break a change: each of its hunks undone, and its changed lines mutated."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from truepass.language import Message, say
+from truepass.roles import Role
+from truepass.staleness import evidence_holds
+from truepass.trace import Edit
+from truepass.verify import rust
+from truepass.verify.change import Workspace
+from truepass.verify.overlay import Overlay
+from truepass.verify.sabotage.mutations import mutations
+from truepass.worktree.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
+
+_LARGEST_TEXT = 2**20
+_MOST_FILES = 200
+_QUOTED = 60
+
+
+class Mutant(NamedTuple):
+    file: FileChange
+    line: int
+    description: Message
+    source: bytes = b""
+    replacement: tuple[int, int, bytes] | None = None
+    """Of a span of `source`; None puts the whole old file back."""
+    within: str = ""
+
+    def content(self) -> bytes:
+        start, end, new = self.replacement or (0, 0, b"")
+        return self.source[:start] + new + self.source[end:]
+
+    def blob(self, store: Store) -> Blob | None:
+        if self.replacement is None or self.file.new is None:
+            return self.file.old
+        return store.add_text(self.content().decode(errors="surrogateescape"), mode=self.file.new.mode)
+
+
+class _Hunk(NamedTuple):
+    old: range
+    """Lines, counted from 0."""
+    new: range
+
+
+def mutants_of(workspace: Workspace, overlay: Overlay, *, undo: bool) -> list[Mutant]:
+    """The likeliest to be noticed come first: those in functions that the change's checks name, each line in turn."""
+    store = workspace.store
+    files = [file for file in overlay.product if _is_behaviour(workspace, file)]
+    found = [mutant for file in files for mutant in _mutants(workspace, file, undo=undo)]
+    checks = [file for file in overlay.checks if file.new][:_MOST_FILES]
+    named = set(re.findall(r"\w+", "\n".join([*overlay.reach.lines, *(store.text(file.new) for file in checks)])))
+    turns: Counter[tuple[str, int]] = Counter()
+
+    def rank(mutant: Mutant) -> tuple[int, bool]:
+        turns[mutant.file.path, mutant.line] += 1
+        return turns[mutant.file.path, mutant.line], mutant.within not in named
+
+    return sorted(found, key=rank)
+
+
+def _is_behaviour(workspace: Workspace, file: FileChange) -> bool:
+    """Undoing a manifest or a lock file installs nothing, so no check could notice it."""
+    edit = Edit(file.path, None, None, whole=True)
+    return workspace.role(file.path) is Role.SOURCE and not evidence_holds([edit], sources=workspace.settings.sources)
+
+
+def _mutants(workspace: Workspace, file: FileChange, *, undo: bool) -> Iterator[Mutant]:
+    store = workspace.store
+    old, new = store.read(file.old), store.read(file.new)
+    special = any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new))
+    is_text = not special and all(len(data) <= _LARGEST_TEXT and b"\0" not in data for data in (old, new))
+    if not (is_text and file.old and file.new and old != new):
+        if undo:
+            yield Mutant(file, 1, say("sabotage.mutant.file_back" if file.old else "sabotage.mutant.file_gone"))
+        changed = set(range(1, new.count(b"\n") + 2)) if is_text and not file.old else set()
+    else:
+        undone = {hunk: mutant for hunk in _hunks(store, file) if (mutant := _undone(workspace, file, hunk, old, new))}
+        yield from undone.values() if undo else ()
+        changed = {line + 1 for hunk in undone for line in hunk.new}
+    for mutation in mutations(file.path, new, changed) if changed else ():
+        description = say(f"sabotage.mutant.{mutation.kind}", old=_quote(mutation.old), new=_quote(mutation.new))
+        replacement = (mutation.start, mutation.end, mutation.new.encode(errors="surrogateescape"))
+        yield Mutant(file, mutation.line, description, new, replacement, mutation.within)
+
+
+def _hunks(store: Store, file: FileChange) -> list[_Hunk]:
+    assert file.old
+    assert file.new
+    plain = ("--no-ext-diff", "--no-textconv", "--no-color", "--text", "--unified=0", "--inter-hunk-context=0")
+    heads = re.findall(
+        rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", store.git("diff", *plain, file.old.id, file.new.id)
+    )
+
+    def lines(start: bytes, count: bytes) -> range:
+        size = int(count or 1)
+        first = int(start) - (size > 0)
+        return range(first, first + size)
+
+    return [_Hunk(lines(*head[:2]), lines(*head[2:])) for head in heads]
+
+
+def _undone(workspace: Workspace, file: FileChange, hunk: _Hunk, old: bytes, new: bytes) -> Mutant | None:
+    """None for a hunk of comments, formatting or Rust tests."""
+    (old_start, old_end), (start, end) = _span(old, hunk.old), _span(new, hunk.new)
+    removed, added = (data.decode(errors="replace") for data in (old[old_start:old_end], new[start:end]))
+    kind = "hunk" if removed.strip() and added.strip() else "hunk_added" if added.strip() else "hunk_removed"
+    description = say(f"sabotage.mutant.{kind}", old=_quote(added), new=_quote(removed))
+    mutant = Mutant(file, hunk.new.start + 1, description, new, (start, end, old[old_start:old_end]))
+    before, after = (data.decode(errors="surrogateescape") for data in (new, mutant.content()))
+    if evidence_holds([Edit(file.path, before, after, whole=True)], sources=workspace.settings.sources):
+        return None
+    return None if file.path.endswith(".rs") and rust.without_tests(before) == rust.without_tests(after) else mutant
+
+
+def _span(data: bytes, lines: range) -> tuple[int, int]:
+    starts = [0, *accumulate(len(line) + 1 for line in data.split(b"\n"))]
+    return min(starts[lines.start], len(data)), min(starts[lines.stop], len(data))
+
+
+def _quote(code: str) -> str:
+    first, *rest = code.strip().splitlines() or [""]
+    return first[:_QUOTED] + (" ..." if rest or len(first) > _QUOTED else "")

@@ -1,0 +1,145 @@
+"""Small wrong versions of chosen lines of Python, JavaScript and TypeScript."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from tree_sitter import Language, Node, Parser
+
+_FLIPPED = {
+    "==": "!=",
+    "===": "!==",
+    "<": ">=",
+    ">": "<=",
+    "is": "is not",
+    "in": "not in",
+    "!=": "==",
+    "!==": "===",
+    ">=": "<",
+    "<=": ">",
+    "is not": "is",
+    "not in": "in",
+    "and": "or",
+    "or": "and",
+    "&&": "||",
+    "||": "&&",
+    "+": "-",
+    "-": "+",
+    "*": "/",
+    "/": "*",
+    "//": "*",
+    "+=": "-=",
+    "-=": "+=",
+}
+_OPPOSITE = {"True": "False", "False": "True", "true": "false", "false": "true"}
+_OPERATIONS = (
+    *("comparison_operator", "boolean_operator", "binary_operator", "augmented_assignment"),
+    *("binary_expression", "augmented_assignment_expression"),
+)
+_PLAIN_RESULTS = ("none", "null", "undefined", "comment", "true", "false", "integer", "float", "number", "string")
+_DEFINITIONS = ("function_definition", "function_declaration", "method_definition", "variable_declarator")
+# Nothing in these is behaviour that a check should pin down.
+_INERT = (
+    *("comment", "import_statement", "import_from_statement", "future_import_statement", "type", "type_annotation"),
+    *("interface_declaration", "type_alias_declaration", "type_arguments", "ambient_declaration", "assert_statement"),
+    *("raise_statement", "throw_statement"),
+)
+_INERT_CALL = re.compile(
+    rb"((self|this)\.)?_?((log|logger|logging|LOG|LOGGER)\.|warnings\.warn|console\.(debug|info|warn|trace)|require\()"
+    rb"|__(all|version)__\b|if (TYPE_CHECKING|__name__)\b|import\("
+)
+
+
+class Mutation(NamedTuple):
+    line: int
+    kind: str
+    """`operator`, `constant`, `call`, `condition` or `result`."""
+    old: str
+    new: str
+    start: int
+    end: int
+    within: str
+    """The name of the function around it."""
+
+
+def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation]:
+    """Those that start on these lines, counted from 1; none for another language."""
+    if not (grammar := _grammar(path)):
+        return []
+    found = []
+    pending = [(_parser(grammar).parse(source).root_node, "")]
+    while pending:
+        node, within = pending.pop()
+        if _is_inert(node, source):
+            continue
+        if node.type in _DEFINITIONS and (name := node.child_by_field_name("name")):
+            within = within or _text(name)
+        for kind, target, new in _changes(node, python=grammar == "python"):
+            if (line := target.start_point.row + 1) in lines:
+                found.append(Mutation(line, kind, _text(target), new, target.start_byte, target.end_byte, within))
+        if node.type not in ("string", "template_string"):
+            pending += [(child, within) for child in reversed(node.named_children)]
+    return found
+
+
+def _changes(node: Node, *, python: bool) -> Iterator[tuple[str, Node, str]]:
+    children = node.named_children
+    if node.type in _OPERATIONS:
+        # Subtracting from text only crashes, which any check notices.
+        joins = any(child.type in ("string", "template_string", "list") for child in children)
+        unfit = (*(("+", "+=", "*", "/") if joins else ()), *(() if python else ("in",)))
+        for operator in node.children:
+            if operator.type in _FLIPPED and operator.type not in unfit:
+                yield "operator", operator, _FLIPPED[operator.type]
+    elif node.type in ("true", "false"):
+        yield "constant", node, _OPPOSITE[_text(node)]
+    elif node.type in ("integer", "float", "number"):
+        if number := re.fullmatch(r"(\d+)(\.\d*)?", _text(node).replace("_", "")):
+            yield "constant", node, f"{int(number[1]) + 1}{number[2] or ''}"
+    elif node.type == "string":
+        yield "constant", node, re.sub(r"""^\w*('''|\"\"\"|['"])""", r"\g<0>XX", _text(node))
+    elif node.type == "expression_statement" and _is_call(children[0]):
+        yield "call", node, "pass" if python else ";"
+    elif node.type in ("if_statement", "elif_clause") and (condition := node.child_by_field_name("condition")):
+        if not re.search(r"[=<>]| (is|in) ", _text(condition)):
+            yield "condition", condition, f"not ({_text(condition)})" if python else f"(!{_text(condition)})"
+    elif node.type == "return_statement" and children and children[0].type not in _PLAIN_RESULTS:
+        yield "result", children[0], "None" if python else "undefined"
+
+
+def _is_call(node: Node) -> bool:
+    inner = node.named_children[0] if node.type in ("await", "await_expression") else node
+    return inner.type in ("call", "call_expression")
+
+
+def _is_inert(node: Node, source: bytes) -> bool:
+    if node.type in _INERT:
+        return True
+    if node.type == "string" and node.parent and node.parent.type in ("expression_statement", "export_statement"):
+        return True
+    is_code = node.type in ("expression_statement", "call", "call_expression", "if_statement")
+    return is_code and bool(_INERT_CALL.match(source, node.start_byte))
+
+
+def _text(node: Node) -> str:
+    return (node.text or b"").decode(errors="surrogateescape")
+
+
+def _grammar(path: str) -> str | None:
+    if path.endswith(".py"):
+        return "python"
+    if path.endswith((".ts", ".mts", ".cts")):
+        return None if ".d." in path else "typescript"
+    return "tsx" if path.endswith((".js", ".jsx", ".mjs", ".cjs", ".tsx")) else None
+
+
+@cache
+def _parser(grammar: str) -> Parser:
+    if grammar == "python":
+        import tree_sitter_python
+
+        return Parser(Language(tree_sitter_python.language()))
+    import tree_sitter_typescript as typescript
+
+    return Parser(Language(typescript.language_tsx() if grammar == "tsx" else typescript.language_typescript()))

@@ -1,0 +1,29 @@
+import pytest
+
+from truepass.masking import mask
+
+SECRET = "a1B2c3D4e5F6g7H8i9J0"
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "sk-{}",
+        "ghp_{}",
+        "Authorization: Bearer {}",
+        "postgres://me:{}@db/shop",
+        "export DB_PASSWORD='{}'",
+        '{{"api_key": "{}"}}',
+        "deploy --token {}",
+        "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+    ],
+)
+def test_a_secret_is_masked(template):
+    assert SECRET not in mask(template.format(SECRET))
+
+
+@pytest.mark.parametrize(
+    "text", ["tests/test_token.py::test_refresh_token PASSED", "http://localhost:8000/a", "0" * 40]
+)
+def test_ordinary_output_stays(text):
+    assert mask(text) == text

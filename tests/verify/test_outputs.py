@@ -1,0 +1,91 @@
+from xml.etree import ElementTree
+
+import pytest
+
+import truepass
+from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify
+from truepass.ledger import Ledger
+
+
+def test_the_last_line_holds_the_verdict_in_either_language(shop):
+    shop.write({"shop.py": FIXED})
+    english, korean = (shop.truepass("verify", *flags, "--", *UNITTEST).out for flags in ([], ["--lang", "ko"]))
+    assert english.splitlines()[-1].startswith("truepass: spec_defect - It passes on the base too")
+    assert korean.splitlines()[-1].startswith("truepass: spec_defect - 기준 코드에서도 통과")
+
+
+@pytest.mark.parametrize(
+    ("files", "command", "child"),
+    [(FIX, ASK_FOR_50, "system-out"), (FIX, r"printf '\033[31m<&\0'; false", "failure"), (FIX, "nowhere", "error")],
+)
+def test_junit_tells_a_pass_from_a_failure_and_from_no_answer(shop, files, command, child):
+    shop.write(files)
+    shop.truepass("verify", "--junit", shop.home / "new/report.xml", "--", command)
+    (case,) = ElementTree.parse(shop.home / "new/report.xml").iter("testcase")
+    assert (case.get("name"), [element.tag for element in case]) == (command, [child])
+
+
+def test_a_commands_escape_codes_never_reach_the_terminal(shop):
+    shop.write(FIX)
+    out = shop.truepass("verify", "--", r"printf '\033]0;title\007\033[2Jboom'; false").out
+    assert "boom" in out
+    assert "\x1b" not in out
+
+
+def test_each_result_is_in_the_ledger_with_the_fingerprint(shop):
+    shop.write(FIX)
+    result = verify(shop, expect="pass")
+    shop.commit()
+    assert shop.truepass("run", "--json", "--", "true").json["fingerprint"] == result["fingerprint"]
+    with Ledger(shop.root) as ledger:
+        (entry,) = ledger.entries("verify", fingerprint=result["fingerprint"])
+    assert (entry.data["verdict"], entry.data["command"]) == ("pass", "python -m unittest")
+
+
+def test_a_damaged_ledger_costs_a_warning_and_not_the_verdict(shop):
+    shop.write({**FIX, ".truepass/local/ledger.sqlite": "junk" * 100})
+    assert "not recorded" in verify(shop, expect="pass")["warnings"][0]
+
+
+def test_an_edit_during_the_run_is_pointed_out(shop):
+    shop.write(FIX)
+    result = verify(shop, f'echo "# more" >> "$HOME/../project/shop.py"; {ASK_FOR_50}', expect="pass")
+    assert "changed during the run" in result["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["verify", "--json", "--runs", "0", "--", "true"], "--runs"),
+        (["verify", "--json", "--timeout", "soon", "--", "true"], "90s"),
+        (["verify", "--json", "--", ""], "no command"),
+        (["verify", "--json", "pytest"], "-- pytest"),
+        (["run", "--json"], "COMMAND"),
+        (["verfy", "--json"], "verify"),
+    ],
+)
+def test_bad_usage_exits_2_with_one_error_document(shop, arguments, words):
+    ran = shop.truepass(*arguments)
+    assert ran.code == 2, ran
+    assert words in ran.json["error"]
+
+
+def test_the_python_api_gives_typed_results(shop):
+    shop.write({"shop.py": ALWAYS_FREE})
+    result = truepass.verify_command(ASK_FOR_50, cwd=shop.root)
+    assert (result.verdict, result.scenes[0].control) == (truepass.Verdict.PASS, truepass.Control.FIRM)
+    assert truepass.run_command(["ls"], cwd=shop.root).evidence is truepass.EvidenceClass.STRUCTURAL
+    with pytest.raises(truepass.InputError, match="no such folder"):
+        truepass.verify_command("true", cwd=shop.root / "nowhere")
+
+
+def test_every_public_name_loads():
+    assert all(getattr(truepass, name) for name in truepass.__all__)
+
+
+@pytest.mark.parametrize("lang", ["en", "ko"])
+def test_the_demo_catches_two_false_fixes_and_passes_the_true_one(project, lang):
+    ran = project.truepass("demo", "--lang", lang)
+    verdicts = [line.split()[1] for line in ran.out.splitlines() if line.startswith("truepass: ")]
+    assert (ran.code, verdicts[:3]) == (0, ["spec_defect", "needs_human", "pass"]), ran
+    assert list(project.temp.iterdir()) == []
