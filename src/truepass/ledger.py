@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from truepass.masking import mask
+from truepass.masking import masked
 from truepass.worktree.local import local_folder
 
 FILE_NAME = "ledger.sqlite"
@@ -84,7 +84,7 @@ class Ledger:
         row = (entry.at or time.time(), entry.kind, entry.fingerprint, entry.tree, entry.session)
         self._execute(
             "INSERT INTO entries (at, kind, fingerprint, tree, session, data) VALUES (?, ?, ?, ?, ?, ?)",
-            (*row, json.dumps(_masked(entry.data))),
+            (*row, json.dumps(masked(entry.data))),
         )
 
     def entries(
@@ -103,6 +103,17 @@ class Ledger:
             return [Entry(kind, json.loads(data), *rest) for kind, data, *rest in rows]
         except ValueError as error:
             raise LedgerError(f"{self.path}: an entry is damaged: {error}") from error
+
+    def has_others(self, session: str, after: int) -> bool:
+        """Whether another agent's conversation has left an entry after the one with this id."""
+        return bool(self._execute("SELECT 1 FROM entries WHERE id > ? AND +session != ? LIMIT 1", (after, session)))
+
+    def check(self) -> None:
+        """Raises LedgerError unless the ledger is whole and can be written now."""
+        if (finding := self._execute("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise LedgerError(f"{self.path}: damaged: {finding}")
+        self._execute("BEGIN IMMEDIATE")
+        self._execute("ROLLBACK")
 
     def _execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         try:
@@ -141,11 +152,3 @@ class Ledger:
                 time.sleep(0.01)
             else:
                 return
-
-
-def _masked(value: object) -> object:
-    if isinstance(value, str):
-        return mask(value)
-    if isinstance(value, Mapping):
-        return {key: _masked(item) for key, item in value.items()}
-    return [_masked(item) for item in value] if isinstance(value, list | tuple) else value

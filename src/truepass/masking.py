@@ -1,6 +1,7 @@
 """Hiding tokens, keys and passwords in text that is about to be stored."""
 
 import re
+from collections.abc import Mapping
 
 _MASK = "[masked]"
 
@@ -16,9 +17,32 @@ _PATTERNS = (
     rf"(?i)(--[\w-]{{0,20}}{_NAME} ['\"]?)[^\s'\"-][^\s'\"]{{5,}}",
 )
 
+# For each pattern, words of which a match holds one. Compiling the patterns takes a hook longer than its own work.
+_NAMES = "secret token passw key credential"
+_CUES = (
+    "-----begin",
+    "sk- k_live_ k_test_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- xox npm_ pypi- hf_ aiza",
+    "akia asia",
+    "eyj",
+    "bearer authorization",
+    "://",
+    _NAMES,
+    _NAMES,
+)
+
 
 def mask(text: str) -> str:
-    if re.search(r"(?i)secret|token|passw|key|credential|bearer|authorization|://|[-_.A-Z0-9][\w-]{15}", text):
-        for pattern in _PATTERNS:
+    folded = text.casefold()
+    for cues, pattern in zip(_CUES, _PATTERNS, strict=True):
+        if any(map(folded.__contains__, cues.split())):
             text = re.sub(pattern, rf"\1{_MASK}", text)
     return text
+
+
+def masked(value: object) -> object:
+    """Plain JSON values, with every text among them masked."""
+    if isinstance(value, str):
+        return mask(value)
+    if isinstance(value, Mapping):
+        return {key: masked(item) for key, item in value.items()}
+    return [masked(item) for item in value] if isinstance(value, list | tuple) else value

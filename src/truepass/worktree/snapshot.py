@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -48,7 +49,7 @@ def take_snapshot(store: Store) -> Snapshot:
     cache.save()
     if not (status and tree):
         return _through_index(store, status)
-    fingerprint = _fingerprint(store.repository.root, tree, status.extras)
+    fingerprint = fingerprint_of(store.repository.root, tree, status.extras)
     return Snapshot(tree, fingerprint, tuple(status.modes), tuple(status.untracked), tuple(status.extras))
 
 
@@ -73,7 +74,7 @@ def _through_index(store: Store, status: _Status | None) -> Snapshot:
                     edited.append(path)
         store.edit_index(index, edits)
         tree = store.git("write-tree", "--missing-ok", index=index).decode().strip()
-    return Snapshot(tree, _fingerprint(root, tree, extras), tuple(edited), tuple(untracked), tuple(extras))
+    return Snapshot(tree, fingerprint_of(root, tree, extras), tuple(edited), tuple(untracked), tuple(extras))
 
 
 def _copy_index(source: Path, target: Path) -> None:
@@ -175,7 +176,8 @@ def _is_data(root: Path, path: str) -> bool:
         return True
 
 
-def _fingerprint(root: Path, tree: str, extras: list[str]) -> str:
+def fingerprint_of(root: Path, tree: str, extras: Sequence[str]) -> str:
+    """Of a tree together with the `.env` files that are among the extras now."""
     paths = [path for path in extras if folders.is_env_file(os.path.basename(path)) and os.path.isfile(root / path)]
     if not paths:
         return tree[:40]

@@ -1,0 +1,53 @@
+"""Claude Code's hook dialect."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from truepass.agents.hook_events import Answer, Event, Moment, ToolUse, common_event, common_reply, text_at
+
+MOMENTS = {
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.BEFORE_TOOL,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "PostToolUseFailure": Moment.AFTER_TOOL,
+    "Stop": Moment.STOP,
+    "SubagentStop": Moment.STOP,
+}
+SHELL_TOOL = "Bash"
+EDIT_TOOLS = ("Edit", "MultiEdit", "Write")
+
+_HARNESS_PROMPTS = ("<task-notification>", "<teammate-message", "Stop hook feedback:")
+
+
+def read(payload: Mapping[str, Any]) -> Event | None:
+    if not (event := common_event(payload, MOMENTS)):
+        return None
+    from_person = not event.subagent and not event.text.lstrip().startswith(_HARNESS_PROMPTS)
+    return event._replace(from_person=from_person, tool=_tool(payload))
+
+
+def write(event: Event, answer: Answer) -> dict[str, Any]:
+    return common_reply(event, answer)
+
+
+def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
+    use = ToolUse(text_at(payload, "tool_use_id"))
+    if payload.get("tool_name") in EDIT_TOOLS:
+        return use._replace(written=(text_at(payload, "tool_input", "file_path"),))
+    if payload.get("tool_name") != SHELL_TOOL:
+        return None
+    use = use._replace(command=text_at(payload, "tool_input", "command"))
+    if payload["hook_event_name"] == "PostToolUseFailure":
+        first, _, rest = text_at(payload, "error").partition("\n")
+        if (code := first.removeprefix("Exit code ")).isdecimal():
+            return use._replace(output=rest, exit_code=int(code), finished=not payload.get("is_interrupt"))
+        return use._replace(output=text_at(payload, "error"), finished=False)
+    result = payload.get("tool_response")
+    if not isinstance(result, dict):
+        return use._replace(output=text_at(payload, "tool_response"))
+    output = "\n".join(filter(None, (text_at(result, "stdout"), text_at(result, "stderr"))))
+    if result.get("backgroundTaskId") or result.get("interrupted"):
+        return use._replace(output=output, finished=False)
+    # Claude Code reports success also for an exit code that it deems harmless, such as that of a `grep` with no match.
+    return use._replace(output=output, exit_code=1 if result.get("returnCodeInterpretation") else 0)

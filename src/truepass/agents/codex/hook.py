@@ -1,0 +1,41 @@
+"""Codex's hook dialect. Its events never give a command's exit code; only its transcript does."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from truepass.agents.hook_events import Answer, Event, Moment, ToolUse, common_event, common_reply, text_at
+
+MOMENTS = {
+    "SessionStart": Moment.START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "PreToolUse": Moment.BEFORE_TOOL,
+    "PostToolUse": Moment.AFTER_TOOL,
+    "Stop": Moment.STOP,
+    "SubagentStop": Moment.STOP,
+}
+SHELL_TOOL = "Bash"
+EDIT_TOOLS = ("apply_patch",)
+
+_HARNESS_PROMPTS = ("<hook_prompt", "<subagent_notification")
+_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Move to: ")
+
+
+def read(payload: Mapping[str, Any]) -> Event | None:
+    if not (event := common_event(payload, MOMENTS)):
+        return None
+    from_person = not event.subagent and not event.text.lstrip().startswith(_HARNESS_PROMPTS)
+    return event._replace(from_person=from_person, tool=_tool(payload))
+
+
+def write(event: Event, answer: Answer) -> dict[str, Any]:
+    return common_reply(event, answer)
+
+
+def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
+    use, given = ToolUse(text_at(payload, "tool_use_id")), text_at(payload, "tool_input", "command")
+    if payload.get("tool_name") in EDIT_TOOLS:
+        headers = (line for line in given.splitlines() if line.startswith(_PATCH_HEADERS))
+        return use._replace(written=tuple(line.partition(": ")[2].strip() for line in headers))
+    if payload.get("tool_name") == SHELL_TOOL:
+        return use._replace(command=given, output=text_at(payload, "tool_response"))
+    return None

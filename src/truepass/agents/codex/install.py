@@ -1,0 +1,53 @@
+"""Codex's settings. It skips a hook that the person has not trusted, and says nothing; we only ever read that trust."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from truepass.agents.codex import hook
+from truepass.agents.install_layout import Layout, Setup, folder_from
+from truepass.errors import InputError
+from truepass.language import Message, say
+from truepass.textfile import read_text
+
+
+def _obstacles(setup: Setup) -> list[Message]:
+    path = setup.user_folder / "config.toml"
+    config = _read(path)
+    features = _table(config, "features")
+    if features.get("hooks", features.get("codex_hooks")) is False:
+        return [say("setup.obstacle.switched_off", setting="features.hooks", path=path)]
+    events = {event: re.sub(r"\B(?=[A-Z])", "_", event).lower() for event, _group, _position in setup.places}
+    keys = [f"{events[event]}:{group}:{position}" for event, group, position in setup.places]
+    known = _table(config, "hooks", "state")
+    states = [_table(known, f"{setup.path}:{key}") or _table(known, f"{setup.path.resolve()}:{key}") for key in keys]
+    if any(state.get("enabled") is False for state in states):
+        return [say("setup.obstacle.switched_off", setting="hooks.state", path=path)]
+    return [] if all("trusted_hash" in state for state in states) else [say("setup.obstacle.codex_trust")]
+
+
+def _read(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path))
+    except (InputError, tomllib.TOMLDecodeError):
+        return {}
+
+
+def _table(value: Any, *keys: str) -> dict[str, Any]:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value if isinstance(value, dict) else {}
+
+
+LAYOUT = Layout(
+    agent="codex",
+    title="Codex",
+    settings_file="hooks.json",
+    private_settings_file=None,
+    moments=hook.MOMENTS,
+    shell_tool=hook.SHELL_TOOL,
+    edit_tools=hook.EDIT_TOOLS,
+    user_folder=lambda: folder_from("CODEX_HOME", ".codex"),
+    obstacles=_obstacles,
+)

@@ -1,0 +1,31 @@
+"""Gemini CLI's settings."""
+
+from truepass.agents.gemini import hook
+from truepass.agents.install_layout import Layout, Setup, folder_from
+from truepass.language import Message, say
+
+
+def _obstacles(setup: Setup) -> list[Message]:
+    configs = [
+        (path, config) for path, values in setup.settings if isinstance(config := values.get("hooksConfig"), dict)
+    ]
+    switches = [(path, config["enabled"]) for path, config in configs if "enabled" in config]
+    off = [("hooksConfig.enabled", path) for path, enabled in switches[-1:] if not enabled]
+    lists = [(path, config["disabled"]) for path, config in configs if isinstance(config.get("disabled"), list)]
+    off += [("hooksConfig.disabled", path) for path, disabled in lists if setup.command in disabled]
+    return [say("setup.obstacle.switched_off", setting=setting, path=path) for setting, path in off]
+
+
+LAYOUT = Layout(
+    agent="gemini",
+    title="Gemini CLI",
+    settings_file="settings.json",
+    private_settings_file=None,
+    moments=hook.MOMENTS,
+    shell_tool=hook.SHELL_TOOL,
+    edit_tools=hook.EDIT_TOOLS,
+    user_folder=lambda: folder_from("GEMINI_CLI_HOME") / ".gemini",
+    obstacles=_obstacles,
+    timeout_unit=1000,
+    allows_comments=True,
+)

@@ -1,0 +1,72 @@
+"""The gate's policy: whether an agent may end its turn on a message, and what the person is told."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from truepass.claims.records import Claim, Decision, Finding, Kind
+from truepass.claims.situation import Situation
+from truepass.language import Message, say
+from truepass.roles import Role, role_of
+from truepass.staleness import Effect
+
+MOST_BLOCKS = 2
+
+_OWNS_UP = ("partially verified", "unverified", "일부만 검증", "부분 검증", "미검증")
+
+
+class Action(StrEnum):
+    ALLOW = "allow"
+    NOTE = "note"
+    """Let it stop, and tell the person how far the evidence goes."""
+    WARN = "warn"
+    """Let it stop on a claim that it has not earned, and tell the person."""
+    BLOCK = "block"
+    CAP = "cap"
+    """As WARN, because it has been blocked often enough in this turn."""
+
+
+class Hold(NamedTuple):
+    """Something known of the work, such as a spec that fails, which rules out some claims whatever else was seen."""
+
+    kinds: tuple[Kind, ...]
+    """`Kind.DONE` takes in a bare "done"."""
+    reason: Message
+    command: str
+    """What would lift it, as arguments to truepass."""
+
+
+class Outcome(NamedTuple):
+    action: Action
+    claim: Claim | None = None
+    reason: Message | None = None
+    hold: Hold | None = None
+
+
+def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, holds: Sequence[Hold] = ()) -> Outcome:
+    """`decision` is the audit's on the situation, and `blocks` counts the refused stops of this turn. Pure."""
+    changed_code = bool(situation.changes(Effect.BEHAVIOR))
+    fixes = [one for one in decision.rulings if one.claim.kind is Kind.FIXED and one.finding is Finding.BACKED]
+    uncontrolled = fixes[0] if fixes and changed_code and not any(fix.controlled for fix in fixes) else None
+    held = [(one.claim, hold) for hold in holds for one in decision.rulings if one.claim.kind in hold.kinds]
+    if decision.finding.flagged:
+        unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason)
+    elif held:
+        unearned = Outcome(Action.BLOCK, held[0][0], held[0][1].reason, held[0][1])
+    elif uncontrolled and mode == "strict":
+        unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"))
+    elif uncontrolled:
+        return Outcome(Action.NOTE, uncontrolled.claim, say("gate.reason.never_red"))
+    elif decision.unverified_edit and not any(words in situation.message.lower() for words in _OWNS_UP):
+        return Outcome(Action.NOTE, None, say("gate.reason.nothing_ran"))
+    else:
+        return Outcome(Action.ALLOW)
+    if mode == "warn" or _is_docs_only(situation):
+        return unearned._replace(action=Action.WARN)
+    return unearned._replace(action=Action.CAP) if blocks >= MOST_BLOCKS else unearned
+
+
+def _is_docs_only(situation: Situation) -> bool:
+    if situation.changes(Effect.BEHAVIOR, Effect.TOOLING):
+        return False
+    return any(role_of(change.path) is Role.DOCS for change in situation.changes(*Effect))

@@ -1,0 +1,37 @@
+"""`truepass doctor`."""
+
+from pathlib import Path
+
+import click
+
+from truepass.cli.install import agent_option
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.errors import InputError
+from truepass.reports.terminal import show
+from truepass.setup.doctor import examine
+from truepass.setup.report import health_document, health_lines
+
+
+@click.command()
+@agent_option
+@click.option("--user", is_flag=True, help="Look only at the installation for all your projects.")
+@lang_option
+@json_option
+def command(agents: tuple[str, ...], user: bool, lang: str | None, as_json: bool) -> int:
+    """Show whether the gate is configured, whether it was seen firing, and what went wrong in it.
+
+    Exits 1 when something keeps the gate from working.
+    """
+    health, lang = examine(Path.cwd(), agents, user=user), language_despite_bad_settings(lang)
+    if as_json:
+        print_json(health_document(health, lang))
+    else:
+        show(health_lines(health, lang))
+    return 0 if health.is_sound else 1
+
+
+def language_despite_bad_settings(flag: str | None) -> str:
+    try:
+        return language(flag)
+    except InputError:
+        return "en"

@@ -1,0 +1,64 @@
+"""`truepass install`."""
+
+from pathlib import Path
+
+import click
+
+from truepass.agents.hook_events import AGENTS
+from truepass.cli.options import json_option, language, print_json
+from truepass.language import LANGUAGES
+from truepass.reports.terminal import show
+from truepass.settings import MODES
+from truepass.setup.install import Outcome, install
+from truepass.setup.places import Scope
+from truepass.setup.report import outcome_document, outcome_lines
+from truepass.verdict import EXIT_USAGE
+
+agent_option = click.option(
+    "--agent",
+    "agents",
+    type=click.Choice(AGENTS, case_sensitive=False),
+    multiple=True,
+    help="Only this agent; may be repeated.",
+)
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
+
+
+@click.command()
+@agent_option
+@click.option("--user", is_flag=True, help="For all your projects, in your home folder.")
+@click.option("--shared", is_flag=True, help="For the team, in settings to commit. Harmless where truepass is missing.")
+@click.option(
+    "--mode",
+    type=click.Choice(MODES, case_sensitive=False),
+    help="warn: only tell you. block: refuse an unearned claim. strict: also demand a control for a fix."
+    " Default: `mode` in truepass.toml, else block.",
+)
+@click.option(
+    "--lang",
+    type=click.Choice(LANGUAGES, case_sensitive=False),
+    help="The language of this report and of the gate's messages. Default: `lang` in truepass.toml, else en.",
+)
+@dry_run_option
+@json_option
+def command(
+    agents: tuple[str, ...], user: bool, shared: bool, mode: str | None, lang: str | None, dry_run: bool, as_json: bool
+) -> int:
+    """Add the gate and its skill to Claude Code, Codex and Gemini CLI, whichever are present.
+
+    Without --user or --shared it applies to this checkout only, in files that git is told to ignore.
+    """
+    if user and shared:
+        raise click.UsageError("--user and --shared exclude each other.")
+    scope = Scope.USER if user else Scope.SHARED if shared else Scope.LOCAL
+    report_lang = language(lang)
+    outcomes = install(Path.cwd(), agents, scope, mode=mode, lang=lang, dry_run=dry_run)
+    return report(outcomes, "install", dry_run=dry_run, as_json=as_json, lang=report_lang)
+
+
+def report(outcomes: list[Outcome], verb: str, *, dry_run: bool, as_json: bool, lang: str) -> int:
+    if as_json:
+        print_json(outcome_document(outcomes, dry_run=dry_run, lang=lang))
+    else:
+        show(outcome_lines(outcomes, verb, dry_run=dry_run, lang=lang))
+    return EXIT_USAGE if any(outcome.error for outcome in outcomes) else 0

@@ -1,0 +1,23 @@
+"""`truepass uninstall`."""
+
+from pathlib import Path
+
+import click
+
+from truepass.cli.doctor import language_despite_bad_settings
+from truepass.cli.install import agent_option, dry_run_option, report
+from truepass.cli.options import json_option, lang_option
+from truepass.setup.install import uninstall
+
+
+@click.command()
+@agent_option
+@click.option("--user", is_flag=True, help="From your home folder instead of this project.")
+@click.option("--shared", is_flag=True, hidden=True, expose_value=False)
+@dry_run_option
+@lang_option
+@json_option
+def command(agents: tuple[str, ...], user: bool, dry_run: bool, lang: str | None, as_json: bool) -> int:
+    """Take the gate and its skill out of the agents' settings, shared and local. The ledger stays."""
+    outcomes = uninstall(Path.cwd(), agents, user=user, dry_run=dry_run)
+    return report(outcomes, "uninstall", dry_run=dry_run, as_json=as_json, lang=language_despite_bad_settings(lang))

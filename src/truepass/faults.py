@@ -1,0 +1,81 @@
+"""The hook's record of the times it could not do its work, for `truepass doctor`.
+
+It stays apart from the ledger, which may be what failed. Where the project cannot be written it goes to the user's
+state folder, and failing that to the temporary folder.
+"""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.masking import mask
+from truepass.worktree.local import local_folder
+
+_FILE_NAME = "faults.jsonl"
+_LARGEST = 256 * 2**10
+
+
+class Fault(NamedTuple):
+    at: float
+    agent: str
+    event: str
+    folder: str
+    cause: str
+
+
+def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
+    """Never raises."""
+    fault = Fault(time.time(), agent[:40], event[:40], str(folder), mask(cause[:1000]))
+    line = json.dumps({"version": 1, **fault._asdict()}) + "\n"
+    root = enclosing_root(folder)
+    for place in _places(root):
+        with suppress(OSError):
+            if root and place.is_relative_to(root / ".truepass"):
+                local_folder(root)
+            place.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path = place / _FILE_NAME
+            if path.is_symlink():
+                continue
+            if path.exists() and path.stat().st_size > _LARGEST:
+                path.replace(path.with_suffix(".old"))
+            with path.open("a", encoding="ascii") as file:
+                file.write(line)
+            return
+
+
+def read_faults(folder: Path) -> list[Fault]:
+    """Those in this folder's repository, or under the folder where it is in none. The newest first."""
+    root = enclosing_root(folder)
+    faults = []
+    for place in _places(root):
+        for path in ((place / _FILE_NAME).with_suffix(".old"), place / _FILE_NAME):
+            with suppress(OSError):
+                faults += [fault for line in path.read_bytes().splitlines() if (fault := _parse(line))]
+    return sorted((fault for fault in faults if Path(fault.folder).is_relative_to(root or folder)), reverse=True)
+
+
+def enclosing_root(folder: Path) -> Path | None:
+    """The work tree around a folder, found without git, which may be what failed."""
+    return next((parent for parent in (folder, *folder.parents) if os.path.lexists(parent / ".git")), None)
+
+
+def state_folder() -> Path:
+    """Where truepass keeps what belongs to the user and to no project."""
+    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")).absolute() / "truepass"
+
+
+def _places(root: Path | None) -> list[Path]:
+    user = os.path.basename(os.path.expanduser("~"))
+    temporary = Path(os.environ.get("TMPDIR") or "/tmp") / f"truepass-faults-{user}"
+    return [*([root / ".truepass" / "local"] if root else []), state_folder(), temporary]
+
+
+def _parse(line: bytes) -> Fault | None:
+    try:
+        values = json.loads(line)
+        return Fault(float(values["at"]), *(str(values[name]) for name in Fault._fields[1:]))
+    except (ValueError, KeyError, TypeError):
+        return None

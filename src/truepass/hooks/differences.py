@@ -1,0 +1,98 @@
+"""What really changed between two snapshots, in the audit's terms."""
+
+import os
+from collections.abc import Callable, Collection, Sequence
+
+from truepass.baseline import AGENT_FOLDERS
+from truepass.claims.changes import change_of
+from truepass.claims.records import Change
+from truepass.hooks.visit import Visit
+from truepass.ledger import Entry
+from truepass.staleness import Effect
+from truepass.trace import Edit
+from truepass.worktree.git import GitError
+from truepass.worktree.snapshot import fingerprint_of
+from truepass.worktree.store import Blob, FileChange
+
+_MOST_READ = 30
+_MOST_KEPT = 60
+_LARGEST_READ = 2**19
+_PROGRAMS = """py pyi js jsx mjs cjs ts tsx mts cts vue svelte astro go rs c h cc cpp hpp java kt kts scala cs swift
+    m dart php rb sh bash ex exs lua pl r zig hs ml clj erl sql css scss"""
+_CONFIGURATION = "toml yml yaml ini cfg conf gradle tf proto"
+
+
+def is_program(path: str) -> bool:
+    return path.rpartition(".")[2] in _PROGRAMS.split()
+
+
+class Differences:
+    """`commands` are the lines that the conversation ran, and `products` the untracked files that they wrote."""
+
+    def __init__(self, visit: Visit, commands: Sequence[str], products: Collection[str]) -> None:
+        self._visit, self._commands, self._products = visit, "\n".join(commands), products
+        self._untracked = set(visit.snapshot.untracked)
+        self._files: dict[tuple[str, str], list[FileChange] | None] = {}
+
+    def between(self, old: str, new: str, *, known: Callable[[str], bool] = lambda _path: False) -> list[Change] | None:
+        """Those to behaviour first, and none to a `known` path. None where a tree has been pruned."""
+        if (files := self._changed_files(old, new)) is None:
+            return None
+        files = [file for file in files if not known(file.path) and not self._is_litter(file)]
+        settings = self._visit.settings
+        changes, read = [], 0
+        for file in files:
+            change = change_of(Edit(file.path), tests=settings.tests, sources=settings.sources)
+            if change.effect is Effect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
+                read += 1
+                edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
+                change = change_of(edit, tests=settings.tests, sources=settings.sources)
+            changes.append(change._replace(mark="", undoes=""))
+        return sorted(changes, key=lambda change: change.effect is not Effect.BEHAVIOR)[:_MOST_KEPT]
+
+    def holds(self, entry: Entry) -> bool:
+        """Whether what was seen on the entry's files speaks for the current ones."""
+        now = self._visit.snapshot
+        if entry.fingerprint == now.fingerprint:
+            return True
+        if not entry.tree or not self.has_same_variables(entry):
+            return False
+        changes = self.between(entry.tree, now.tree)
+        return changes is not None and all(change.effect is not Effect.BEHAVIOR for change in changes)
+
+    def has_same_variables(self, entry: Entry) -> bool:
+        """Whether the `.env` files, which are in no tree, are as they were."""
+        return entry.fingerprint == fingerprint_of(self._visit.root, str(entry.tree), self._visit.snapshot.extras)
+
+    def _changed_files(self, old: str, new: str) -> list[FileChange] | None:
+        if (old, new) not in self._files:
+            try:
+                self._files[old, new] = [] if old == new else self._visit.store.changes(old, new)
+            except GitError:
+                self._files[old, new] = None
+        return self._files[old, new]
+
+    def _is_litter(self, file: FileChange) -> bool:
+        """A run's report, log or screenshot; or a trial script, since deleted. Neither is a change to the product."""
+        path = file.path
+        if path.startswith(AGENT_FOLDERS):
+            return True
+        if path not in self._untracked:
+            if path in self._visit.snapshot.edited or os.path.lexists(self._visit.root / path):
+                return False
+            if is_program(path) or path.endswith(".json"):
+                return os.path.basename(path) in self._commands or (path in self._products and not is_program(path))
+        if is_program(path) or path.rpartition(".")[2] in _CONFIGURATION.split():
+            return False
+        return path in self._products or path.endswith((".out", ".pid", ".png", ".jpg", ".jpeg", ".webm", ".zip"))
+
+    def _text(self, blob: Blob | None) -> str | None:
+        try:
+            data = self._visit.store.read(blob)
+        except GitError:
+            return None
+        return None if len(data) > _LARGEST_READ or b"\0" in data else data.decode(errors="surrogateescape")
+
+
+def _is_mode_only(file: FileChange) -> bool:
+    return bool(file.old and file.new and file.old.id == file.new.id)

@@ -1,0 +1,90 @@
+"""The words of a block: which claim, what is missing, the command that would earn it, and the honest alternative."""
+
+import os
+import re
+from pathlib import Path
+
+from truepass.claims.gate import Outcome
+from truepass.claims.records import Decision, Finding, Kind
+from truepass.claims.situation import RUNNING, TESTING, Situation
+from truepass.commands import Purpose
+from truepass.hooks.visit import Visit
+from truepass.language import Message, say
+
+_LONGEST_QUOTE = 160
+_STEPS = {
+    "failed": "repair",
+    "count": "count",
+    "spec_defect": "sharpen",
+    "uncontrolled": "sharpen",
+    "needs_human": "ask",
+    "skipped": "restore",
+    "deleted": "restore",
+    "expectation": "restore",
+}
+_TEST_COMMANDS = (
+    ("Makefile", r"(?m)^test:", "make test"),
+    ("package.json", r'"test"\s*:\s*"(?!echo)', "npm test"),
+    ("go.mod", "", "go test ./..."),
+    ("Cargo.toml", "", "cargo test"),
+    ("pom.xml", "", "mvn test"),
+    ("gradlew", "", "./gradlew test"),
+    (".rspec", "", "bundle exec rspec"),
+    ("mix.exs", "", "mix test"),
+    ("pytest.ini", "", "python -m pytest"),
+    ("conftest.py", "", "python -m pytest"),
+    ("pyproject.toml", "pytest", "python -m pytest"),
+)
+
+
+def quoted(outcome: Outcome) -> str:
+    quote = " ".join(outcome.claim.quote.split()) if outcome.claim else ""
+    return quote if len(quote) <= _LONGEST_QUOTE else f"{quote[: _LONGEST_QUOTE - 1]}…"
+
+
+def refusal(visit: Visit, outcome: Outcome, decision: Decision, situation: Situation) -> list[Message]:
+    finding = "contradicted" if decision.finding is Finding.CONTRADICTED else "unearned"
+    lines = [say(f"gate.block.{finding}", claim=quoted(outcome), reason=outcome.reason)]
+    if outcome.hold:
+        return [
+            *lines,
+            say("gate.step.run", command=f"{visit.program} {outcome.hold.command}"),
+            say("gate.block.honest"),
+        ]
+    flagged = [ruling.claim for ruling in decision.rulings if ruling.finding.flagged]
+    is_fix = not flagged or any(claim.kind in (Kind.FIXED, Kind.WORKS) and not claim.static for claim in flagged)
+    step = _STEPS.get(outcome.reason.key.rpartition(".")[2] if outcome.reason else "", "prove" if is_fix else "run")
+    check = decision.command or (None if flagged else _latest_check(situation))
+    if not check and (is_fix or any(claim.kind is Kind.TESTS_PASS for claim in flagged)):
+        check = _usual_tests(visit.root)
+    # A request reaches the server that is running, whichever copy of the files it is sent from.
+    in_place = any(one.command == check for one in situation.checks((Purpose.REQUEST,)))
+    action = "verify" if is_fix and not in_place else "run"
+    command = _through_truepass(visit.program, action, check or say("gate.block.placeholder").text(visit.settings.lang))
+    return [*lines, say(f"gate.step.{step}", command=command), say("gate.block.honest")]
+
+
+def _latest_check(situation: Situation) -> str | None:
+    checks = situation.checks(TESTING) or situation.checks(RUNNING)
+    return next((check.command for check in reversed(checks) if check.repeatable), None)
+
+
+def _usual_tests(root: Path) -> str | None:
+    for name, sign, command in _TEST_COMMANDS:
+        if os.path.isfile(root / name) and re.search(sign, (root / name).read_text(encoding="utf-8", errors="replace")):
+            manager = next((tool for tool in ("pnpm", "yarn") if any(root.glob(f"{tool}[.-]lock*"))), "npm")
+            return command.replace("npm", manager)
+    if test := next(root.glob("test_*.py"), None) or next(root.glob("tests/test_*.py"), None):
+        if "unittest" not in test.read_text(encoding="utf-8", errors="replace"):
+            return "python -m pytest"
+        return "python -m unittest" if test.parent == root else "python -m unittest discover -s tests"
+    return None
+
+
+def _through_truepass(program: str, action: str, check: str) -> str:
+    move, joint, command = check.partition(" && ") if check.startswith("cd ") else ("", "", check)
+    if found := re.match(r"(?:.*\btruepass) (verify|run)\b(.*?)(?: -- (.*))?$", command):
+        if found[1] == "verify" or action == "run":
+            return f"{move}{joint}{program} {command[found.start(1) :]}"
+        command = found[3] or found[2].strip()
+    return f"{move}{joint}{program} {action} -- {'env ' * bool(re.match(r'[A-Za-z_0-9]+=', command))}{command}"

@@ -1,0 +1,46 @@
+"""When a command began, so that the files it wrote can be told from those that were edited before it."""
+
+import os
+from contextlib import suppress
+
+from truepass.agents.hook_events import Event
+
+FOLDER = "started"
+
+
+def start(event: Event) -> None:
+    """The mark is an empty file: its time comes from the same clock as that of the project's files."""
+    folder = os.path.abspath(event.cwd)
+    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    # Without the mark the stop only knows less, and a folder that cannot be written shows at the next event.
+    with suppress(OSError):
+        path = _mark(folder, event)
+        if not os.path.isdir(os.path.dirname(path)):
+            os.mkdir(os.path.dirname(path))
+        open(path, "wb").close()
+        os.utime(path)
+
+
+def written_since_start(root: str, event: Event, paths: tuple[str, ...]) -> list[str]:
+    """Those of the paths that were written while the event's command ran. None are, where its start was missed."""
+    try:
+        started = os.stat(mark := _mark(root, event)).st_mtime_ns
+        os.unlink(mark)
+    except OSError:
+        return []
+    written = []
+    for path in paths:
+        with suppress(OSError):
+            if os.lstat(f"{root}/{path}").st_ctime_ns >= started:
+                written.append(path)
+    return written
+
+
+def checksum(text: str) -> int:
+    return int.from_bytes(text.strip().encode(errors="replace")) % (2**53 - 111)
+
+
+def _mark(root: str, event: Event) -> str:
+    call = event.tool and (event.tool.id or event.tool.command)
+    return f"{root}/.truepass/local/{FOLDER}/{checksum(f'{event.session} {call}'):x}"

@@ -1,0 +1,161 @@
+"""The transcript's facts, corrected by the snapshots: it tells what was meant to change, they tell what did."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from truepass.claims.records import Change, Check, Fact, Request
+from truepass.claims.situation import RUNNING, Situation
+from truepass.commands import Purpose
+from truepass.hooks.differences import Differences, is_program
+from truepass.hooks.sightings import Sightings
+from truepass.hooks.visit import Visit
+from truepass.ledger import Entry
+from truepass.staleness import Effect
+
+_MOST_STRETCHES = 40
+_MOST_COMPARED = 3
+_GIT_MOVES = ("git pull", "git checkout", "git switch", "git merge", "git rebase", "git reset", "gh pr")
+_WRITERS = ((Purpose.BUILD, Purpose.FORMAT, Purpose.LINT), (Purpose.RUN,), (Purpose.CHORE,))
+
+
+class Stretch(NamedTuple):
+    """The facts up to a snapshot, from the one before it. The last of them are the entry's own."""
+
+    facts: list[Fact]
+    entry: Entry
+    key: str
+    """The id of the entry's command; empty for a prompt and for the present."""
+
+
+def corrected(
+    visit: Visit, facts: Sequence[Fact], sightings: Sightings, differences: Differences, *, crowded: bool
+) -> list[Stretch]:
+    """`crowded` says that other agents work on these files too."""
+    now = Entry("now", {}, visit.snapshot.fingerprint, visit.snapshot.tree)
+    stretches = _split(facts, sightings, now)
+    situation = Situation.of("", facts)
+    is_bystander = not situation.changes(Effect.BEHAVIOR) and not situation.checks(RUNNING, situation.start)
+    foreign: list[Change] = []
+    moves = [
+        place for place in range(1, len(stretches)) if stretches[place].entry.tree != stretches[place - 1].entry.tree
+    ]
+    for place in moves[-_MOST_STRETCHES:]:
+        stretch = stretches[place]
+        changes = _untold(stretches[place - 1].entry, stretch, differences)
+        if is_bystander and _is_foreign(stretch, crowded):
+            foreign += changes
+        else:
+            _insert(stretch, changes)
+    _add_changed_variables(stretches, differences)
+    _cancel_what_was_undone(visit, stretches, differences)
+    if foreign:
+        # They expire earlier evidence, but do not make this a turn that changed code.
+        last = next((one for one in reversed(stretches) if any(isinstance(fact, Request) for fact in one.facts)), None)
+        if last:
+            start = Situation.of("", last.facts).start - 1
+            last.facts[start:start] = foreign
+    return stretches
+
+
+def _split(facts: Sequence[Fact], sightings: Sightings, now: Entry) -> list[Stretch]:
+    ends = {fact.id: place for place, fact in enumerate(facts) if not isinstance(fact, Request)}
+    marks = {ends[key]: (entry, key) for key, entry in sightings.commands.items() if key in ends and entry.tree}
+    if sightings.prompt and (start := Situation.of("", facts).start):
+        marks[start - 1] = (sightings.prompt, "")
+    stretches: list[Stretch] = []
+    begin = 0
+    for end, (entry, key) in sorted(marks.items()):
+        stretches.append(Stretch(list(facts[begin : end + 1]), entry, key))
+        begin = end + 1
+    return [*stretches, Stretch(list(facts[begin:]), now, "")]
+
+
+def _untold(before: Entry, stretch: Stretch, differences: Differences) -> list[Change]:
+    written = stretch.entry.data.get("written", ())
+    changes = [fact for fact in stretch.facts if isinstance(fact, Change)]
+    told = [change for change in changes if change.id == stretch.key or change.path not in written]
+    paths = {change.path for change in told if change.effect is Effect.BEHAVIOR or change.throwaway}
+    found = differences.between(str(before.tree), str(stretch.entry.tree), known=paths.__contains__)
+    return [Change("")] if found is None else found
+
+
+def _is_foreign(stretch: Stretch, crowded: bool) -> bool:
+    if any(isinstance(fact, Check) and fact.key.startswith(_GIT_MOVES) for fact in stretch.facts):
+        return True
+    return crowded and not stretch.entry.data.get("written")
+
+
+def _insert(stretch: Stretch, changes: list[Change]) -> None:
+    """Before the command that the stretch ends with; but code that this command wrote, after the part that wrote it."""
+    facts = stretch.facts
+    own = [place for place, fact in enumerate(facts) if stretch.key and getattr(fact, "id", "") == stretch.key]
+    if not own:
+        # Between two prompts, or after the last command that was seen. Later commands have only the transcript's word.
+        facts[_unseen_place(stretch) : _unseen_place(stretch)] = changes
+        return
+    written = set(stretch.entry.data.get("written", ()))
+    checks = [(place, fact) for place in own if isinstance(fact := facts[place], Check)]
+    moved = [place for place, check in checks if check.key.startswith(_GIT_MOVES)]
+    writers = moved or next(
+        (
+            found
+            for purposes in _WRITERS
+            if (found := [at for at, check in checks if check.purpose in purposes and not check.key.startswith("git ")])
+        ),
+        [],
+    )
+    late = [change for change in changes if writers and (moved or (change.path in written and is_program(change.path)))]
+    if late:
+        facts[writers[-1] + 1 : writers[-1] + 1] = late
+    facts[own[0] : own[0]] = [change for change in changes if change not in late]
+
+
+def _unseen_place(stretch: Stretch) -> int:
+    """Where an edit that nothing tells of most likely fell: before the prompt, or before the runs that were missed."""
+    facts = stretch.facts
+    if stretch.entry.kind == "prompt":
+        return len(facts) - 1
+    start = Situation.of("", facts).start
+    runs = (
+        place for place in range(len(facts) - 1, start - 1, -1) if getattr(facts[place], "purpose", None) in RUNNING
+    )
+    return next(runs, len(facts))
+
+
+def _add_changed_variables(stretches: list[Stretch], differences: Differences) -> None:
+    for earlier, later in reversed(list(pairwise(stretches))[-_MOST_STRETCHES:]):
+        if not differences.has_same_variables(earlier.entry):
+            _insert(later, [Change(".env")])
+            return
+
+
+def _cancel_what_was_undone(visit: Visit, stretches: list[Stretch], differences: Differences) -> None:
+    """Once a command has left files as good as the current ones, whatever was changed later came to nothing."""
+    now = visit.snapshot
+    runs = [place for place, stretch in enumerate(stretches) if stretch.key and _runs_code(stretch)]
+    holding = {now.fingerprint}
+    latest = {stretches[place].entry.fingerprint: stretches[place].entry for place in reversed(runs)}
+    for fingerprint, entry in list(latest.items())[:_MOST_COMPARED]:
+        if not differences.holds(entry):
+            break
+        holding.add(str(fingerprint))
+    first = next((place for place in runs if stretches[place].entry.fingerprint in holding), None)
+    if first is None:
+        return
+    # Snapshots do not show ignored files, nor an edit that overtook a command which was still running.
+    unseen = (*(f"{path}/" for path in (*now.extras, *stretches[first].entry.data.get("written", ()))), "/", "../")
+    for stretch in stretches[first + 1 :]:
+        elsewhere = bool(stretch.key) and stretch.entry.fingerprint not in holding
+        for place, fact in enumerate(stretch.facts):
+            if isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR and not f"{fact.path}/".startswith(unseen):
+                stretch.facts[place] = Change(fact.path, Effect.COSMETIC, id=fact.id)
+            elif isinstance(fact, Change) and not fact.path:
+                stretch.facts[place] = Change("", Effect.NONE, id=fact.id)
+            elif isinstance(fact, Check) and elsewhere and fact.id == stretch.key and fact.purpose in RUNNING:
+                stretch.facts[place] = fact._replace(aside=True)
+
+
+def _runs_code(stretch: Stretch) -> bool:
+    checks = (fact for fact in stretch.facts if isinstance(fact, Check) and fact.id == stretch.key)
+    return any(check.purpose not in (Purpose.READ, Purpose.CHORE, Purpose.NOTHING) for check in checks)

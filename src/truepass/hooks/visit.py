@@ -1,0 +1,82 @@
+"""One call of the hook in one repository: its settings, its ledger and its files, each opened when first needed."""
+
+import os
+import sys
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from truepass import settings
+from truepass.agents.hook_events import Event
+from truepass.errors import InputError
+from truepass.hooks import Call
+from truepass.ledger import Entry, Ledger
+from truepass.worktree.git import Repository, find_repository
+from truepass.worktree.snapshot import Snapshot, take_snapshot
+from truepass.worktree.store import Store
+
+BOOKMARKS = "bookmarks"
+"""The folder in `.truepass/local` for what has been read of each transcript."""
+
+_LEDGER_PATIENCE = 3.0
+
+
+class Visit:
+    """Raises GitError outside a repository, and LedgerError where the ledger cannot be used."""
+
+    def __init__(self, call: Call, event: Event) -> None:
+        self.call, self.event = call, event
+        self.repository = _repository(Path(event.cwd or ".").absolute())
+        self.root = self.repository.root
+        self.ledger = Ledger(self.root, patience=_LEDGER_PATIENCE)
+
+    @cached_property
+    def settings(self) -> settings.Settings:
+        try:
+            found = settings.load(self.root)
+        except InputError as error:
+            # The file may well ask for `warn`, so a guess must not block.
+            found = settings.Settings(mode="warn")
+            self.note_fault(str(error))
+        return found._replace(mode=self.call.mode or found.mode, lang=self.call.lang or found.lang)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.repository)
+
+    @cached_property
+    def snapshot(self) -> Snapshot:
+        return take_snapshot(self.store)
+
+    @property
+    def program(self) -> str:
+        """How the agent can call truepass from its shell."""
+        if any(os.access(os.path.join(folder, "truepass"), os.X_OK) for folder in os.get_exec_path()):
+            return "truepass"
+        import shlex
+
+        return shlex.join([sys.executable, "-m", "truepass"])
+
+    def record(self, kind: str, data: Mapping[str, object], snapshot: Snapshot | None = None) -> None:
+        fingerprint, tree = (snapshot.fingerprint, snapshot.tree) if snapshot else (None, None)
+        source = {"agent": self.call.agent, "scope": self.call.scope, "subagent": self.event.subagent}
+        self.ledger.append(Entry(kind, {**source, **data}, fingerprint, tree, self.event.session))
+
+    def recall(self, *kinds: str, limit: int) -> list[Entry]:
+        """This conversation's entries, the newest first."""
+        return self.ledger.entries(*kinds, session=self.event.session, limit=limit)
+
+    def note_fault(self, cause: str) -> None:
+        """For a fault that the hook can work around."""
+        from truepass.faults import record_fault
+
+        record_fault(self.call.agent, self.event.name, self.root, cause)
+
+
+def _repository(folder: Path) -> Repository:
+    repository = find_repository(folder)
+    # An agent that steps into a submodule is still at work on the project around it.
+    project = os.environ.get("CLAUDE_PROJECT_DIR")
+    if project and "modules" in repository.git_dir.parts and Path(project).resolve() in repository.root.parents:
+        return find_repository(Path(project))
+    return repository

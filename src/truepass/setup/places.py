@@ -1,0 +1,91 @@
+"""Which agents are here, where the gate can be installed for each, and the command that calls it from there."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.agents.hook_events import AGENTS
+from truepass.agents.install_layout import Layout
+from truepass.worktree.git import GitError, Repository, find_repository
+
+
+class Scope(StrEnum):
+    USER = "user"
+    """Every project of this user."""
+    SHARED = "shared"
+    """This project, committed for the team."""
+    LOCAL = "local"
+    """This checkout only."""
+
+
+class Place(NamedTuple):
+    layout: Layout
+    scope: Scope
+    settings: Path
+
+    @property
+    def skill(self) -> Path:
+        return self.settings.parent / "skills" / "truepass" / "SKILL.md"
+
+
+def layouts(agents: Sequence[str] = ()) -> list[Layout]:
+    """Of these agents, or of all."""
+    return [import_module(f"truepass.agents.{agent}.install").LAYOUT for agent in dict.fromkeys(agents or AGENTS)]
+
+
+def repository_around(folder: Path) -> Repository | None:
+    try:
+        return find_repository(folder)
+    except GitError:
+        return None
+
+
+def is_present(layout: Layout, root: Path | None) -> bool:
+    """Whether the agent's program is on PATH, or it has left its folder at home or in the project."""
+    folders = [layout.user_folder(), *([root / f".{layout.agent}"] if root else [])]
+    return bool(shutil.which(layout.agent)) or any(map(os.path.isdir, folders))
+
+
+def user_place(layout: Layout) -> Place:
+    return Place(layout, Scope.USER, layout.user_folder() / layout.settings_file)
+
+
+def project_places(layout: Layout, root: Path) -> list[Place]:
+    """The shared place, then the local one. For an agent without a private settings file they are one file."""
+    folder = root / f".{layout.agent}"
+    return [
+        Place(layout, Scope.SHARED, folder / layout.settings_file),
+        Place(layout, Scope.LOCAL, folder / (layout.private_settings_file or layout.settings_file)),
+    ]
+
+
+def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str:
+    """A command that ends in success even when truepass is gone: Gemini CLI takes "not found" for a block."""
+    scope = [] if place.scope is Scope.LOCAL else [f"--{place.scope}"]
+    arguments = shlex.join(["hook", place.layout.agent, *scope, *options])
+    if portable:
+        return f"command -v truepass >/dev/null 2>&1 && truepass {arguments} || true"
+    script = Path(sys.executable).with_name("truepass")
+    # -P keeps a project's own `json.py` or `typing.py` from standing in for Python's.
+    program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "truepass"]
+    return f"{shlex.join(program)} {arguments} || true"
+
+
+def program_of(command: str) -> str:
+    """The program that a hook's command starts, or just `truepass` where it looks on PATH."""
+    try:
+        first = shlex.split(command)[0]
+    except ValueError:
+        return "truepass"
+    return first if os.path.isabs(first) else "truepass"
+
+
+def option_of(command: str, name: str) -> str | None:
+    words = command.split()
+    return words[words.index(name) + 1] if name in words[:-1] else None

@@ -1,0 +1,51 @@
+"""What an installation found and made, so that `uninstall` can put things back exactly."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.faults import state_folder
+from truepass.setup.places import Place, Scope
+from truepass.worktree.local import local_folder, replace_file
+
+
+class Receipt(NamedTuple):
+    at: float = 0.0
+    """When the hooks last changed."""
+    emptied: Mapping[str, str] = {}
+    """See `HookSettings`."""
+    kept_folders: tuple[str, ...] = ()
+    """Folders that were there before, and stay even when empty."""
+
+
+def read_receipt(place: Place) -> Receipt:
+    try:
+        values = json.loads(_path(place).read_bytes())
+        return Receipt(float(values["at"]), dict(values["emptied"]), tuple(values["kept_folders"]))
+    except (OSError, ValueError, KeyError, TypeError):
+        return Receipt()
+
+
+def write_receipt(place: Place, receipt: Receipt | None) -> None:
+    """None deletes it. Failure is no error: without a receipt, uninstalling only leaves fewer empty things behind."""
+    path = _path(place)
+    with suppress(OSError):
+        if receipt is None:
+            path.unlink()
+            if [file.name for file in path.parent.iterdir()] == [".gitignore"]:
+                (path.parent / ".gitignore").unlink()
+            path.parent.rmdir()
+            if place.scope is not Scope.USER:
+                path.parent.parent.rmdir()
+            return
+        if place.scope is not Scope.USER:
+            local_folder(place.settings.parent.parent)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, json.dumps({"version": 1, **receipt._asdict()}).encode())
+
+
+def _path(place: Place) -> Path:
+    folder = state_folder() if place.scope is Scope.USER else place.settings.parent.parent / ".truepass" / "local"
+    return folder / f"installed-{place.layout.agent}-{place.settings.name}"

@@ -1,0 +1,280 @@
+"""What the gate makes of a stop, with real commands, real snapshots and a transcript as Claude Code writes it."""
+
+import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation
+from truepass.claims.decision import decide
+from truepass.claims.gate import Action, Hold, gate
+from truepass.claims.records import Change, Kind, Request
+from truepass.claims.situation import Situation
+from truepass.language import say
+from truepass.ledger import Ledger
+
+FIX = "I fixed the bug in add()."
+PASS = "All tests pass."
+VERIFY = f"truepass verify -- {TESTS}"
+
+
+@pytest.fixture
+def project(project):
+    """No test here may pass because the hook failed open."""
+    project.commit(BUGGY)
+    yield project
+    faults = project.root / ".truepass/local/faults.jsonl"
+    assert not faults.exists(), faults.read_text()
+
+
+@pytest.fixture
+def agent(project):
+    return Conversation(project).prompt()
+
+
+@pytest.fixture
+def proven(agent):
+    """The regression test has been seen red, and then green."""
+    return agent.write("test_sum.py", REGRESSION_TEST).shell(TESTS).write("calc.py", FIXED).shell(TESTS)
+
+
+def blocked(answer):
+    return answer["reason"] if answer.get("decision") == "block" else ""
+
+
+def test_a_block_names_the_claim_what_is_missing_the_command_and_the_alternative(agent):
+    claim, missing, command, alternative = blocked(agent.write("calc.py", FIXED).stop(f"Done.\n\n{FIX}")).splitlines()
+    assert FIX in claim and "Nothing was run" in missing
+    assert command.endswith("truepass verify -- python -m unittest")
+    assert "fix applied, partially verified" in alternative
+
+
+def test_korean(project):
+    project.write({"truepass.toml": 'lang = "ko"'})
+    agent = Conversation(project).prompt("add() 버그를 고쳐 줘").write("calc.py", FIXED)
+    assert "수정 적용, 일부만 검증됨" in agent.event("SessionStart")["hookSpecificOutput"]["additionalContext"]
+    assert "근거가 없는 주장" in blocked(agent.stop("버그 수정 완료했습니다."))
+    assert agent.stop("수정 적용, 일부만 검증됨. 테스트는 실행하지 못했습니다.") == {}
+
+
+def test_admissions_questions_and_docs_are_never_blocked(project, agent):
+    assert agent.write("README.md", "Adds.").stop("I fixed the error in the README. All tests pass.") == {}
+    agent.prompt().write("calc.py", FIXED)
+    assert not blocked(agent.stop("Is the bug fixed for you now?"))
+    assert not blocked(agent.stop("I could not fix it: the tests still fail."))
+    assert agent.stop("Fix applied, partially verified. Unverified: I ran no test.") == {}
+
+
+def test_an_edit_that_nothing_ran_gets_one_note(agent):
+    assert "nothing ran" in agent.write("calc.py", FIXED).stop("Done.")["systemMessage"]
+    assert agent.stop("Done.") == {}
+
+
+@pytest.mark.parametrize(
+    "harmless",
+    [
+        "git add -A && git commit -qm Fix",
+        "echo Adds. > README.md",
+        "sed -i '1i # Sums.' calc.py",
+        "python -c \"open('report' + '.xml', 'w').write('<a/>')\"",
+        "mkdir -p .claude && echo {} > .claude/settings.local.json",
+        "sed -i s/+/-/ calc.py; sed -i 's/a - b/a + b/' calc.py",
+        "git stash -q && git stash pop -q",
+    ],
+)
+def test_evidence_outlives_what_changes_no_code(proven, harmless):
+    assert proven.shell(harmless).stop(f"{FIX} {PASS}") == {}
+
+
+def test_deleting_the_trial_script_expires_nothing(agent):
+    agent.write("repro.py", "from calc import add\nassert add(1, 2) == 3\n").shell("python -B repro.py")
+    assert agent.write("calc.py", FIXED).shell("python -B repro.py").shell("rm repro.py").stop(FIX) == {}
+
+
+CODEMOD = "#!/bin/sh\nsed -i s/+/*/ calc.py\n"
+
+
+@pytest.mark.parametrize(
+    ("edit", "path"),
+    [
+        (lambda agent: agent.project.write({"calc.py": WRONG}), "calc.py"),
+        (lambda agent: agent.project.write({".env": "MODE=other"}), ".env"),
+        (lambda agent: agent.project.commit({"calc.py": WRONG}), "calc.py"),
+        (lambda agent: agent.shell("../codemod"), "calc.py"),
+        (lambda agent: agent.shell(f"{TESTS} && ../codemod"), "calc.py"),
+        (lambda agent: agent.shell("mkdir lib && mv calc.py lib"), "calc.py"),
+    ],
+    ids=["in an editor", "variables", "committed", "by a script", "in the line that tested", "moved"],
+)
+def test_a_code_edit_made_in_any_way_expires_the_evidence(project, proven, edit, path):
+    project.write({"../codemod": CODEMOD})
+    edit(proven)
+    assert f"{path} was edited afterwards" in blocked(proven.stop(FIX))
+
+
+def test_a_run_after_an_unseen_edit_counts(project, agent):
+    project.write({"../mend": "#!/bin/sh\nsed -i s/-/+/ calc.py\n"})
+    assert not blocked(agent.shell(f"../mend && {TESTS}").stop(FIX))
+    project.write({"calc.py": FIXED + "ZERO = 0\n"})
+    assert not blocked(agent.shell("python -B -c 'import calc; print(calc.add(1, 2))'").stop(FIX))
+
+
+def test_an_edit_between_turns_expires_an_earlier_turns_evidence(project, proven):
+    assert proven.stop(PASS) == {}
+    assert proven.prompt("Commit it.").shell("git add -A && git commit -qm Fix").stop(f"Committed. {PASS}") == {}
+    project.write({"calc.py": WRONG})
+    assert blocked(proven.prompt("Push it.").stop(PASS))
+
+
+def test_a_pull_is_not_the_agents_edit(project, agent):
+    project.git("switch", "-qc", "theirs")
+    project.commit({"calc.py": FIXED})
+    project.git("switch", "-q", "main")
+    assert agent.shell("git pull -q --ff-only . theirs").stop("What came in:\n- Fixed the crash in add()") == {}
+
+
+@pytest.mark.parametrize("lacking", ["events", "transcript"])
+def test_either_source_is_enough(project, lacking):
+    agent = Conversation(project, **{lacking: False}).prompt().write("test_sum.py", REGRESSION_TEST)
+    assert "contradicts" in blocked(agent.write("calc.py", WRONG).shell(TESTS).stop(PASS))
+    assert agent.write("calc.py", FIXED).shell(TESTS).stop(f"{FIX} {PASS}") == {}
+    assert "edited afterwards" in blocked(agent.prompt().shell(TESTS).write("calc.py", WRONG).stop(PASS))
+
+
+def test_one_missed_event_falls_back_on_the_transcript(agent):
+    assert not blocked(agent.shell(TESTS).write("calc.py", FIXED).shell(TESTS, event=False).stop(PASS))
+
+
+def test_the_modes(project):
+    def answer(mode, *, run):
+        project.git("checkout", "calc.py")
+        project.write({"truepass.toml": f'mode = "{mode}"'})
+        agent = Conversation(project).prompt().write("calc.py", FIXED)
+        return (agent.shell(TESTS) if run else agent).stop(FIX)
+
+    assert list(warned := answer("warn", run=False)) == ["systemMessage"] and "UNVERIFIED" in warned["systemMessage"]
+    assert list(noted := answer("block", run=True)) == ["systemMessage"] and "never seen failing" in str(noted)
+    assert VERIFY in blocked(answer("strict", run=True))
+
+
+def test_strict_accepts_red_then_green_or_a_firm_verify(project, proven):
+    proven.options = ("--mode", "strict")
+    assert proven.stop(FIX) == {}
+    project.git("checkout", "calc.py")
+    agent = Conversation(project, "--mode", "strict").prompt().write("calc.py", FIXED)
+    assert "strict" in blocked(agent.shell(f"truepass verify --guard -- {TESTS} test_calc").stop(FIX))
+    assert agent.shell(f"{VERIFY} > /dev/null").write("README.md", "Adds.").stop(FIX) == {}
+
+
+def test_a_verify_that_finds_no_fix_leaves_only_tests_pass(project, agent):
+    agent.write("calc.py", FIXED).shell(TESTS)
+    assert project.run(*VERIFY.split()).code == 3
+    assert agent.stop(PASS) == {}
+    assert "add a check that fails" in blocked(agent.stop(FIX))
+    assert blocked(agent.shell(f"{VERIFY} > /dev/null; echo 'truepass: pass'").stop(FIX))
+
+
+def test_a_verify_that_needs_a_person_leaves_only_tests_pass(project, agent):
+    agent.write("calc.py", WRONG).write("test_calc.py", REGRESSION_TEST.replace("3)", "14)"))
+    assert project.run(*VERIFY.split()).code == 4
+    assert "ask the user" in blocked(agent.stop(FIX))
+    assert not blocked(agent.stop(f"I rewrote the test's expectation. {PASS}"))
+
+
+def test_a_failed_verify_contradicts_until_the_code_changes(project, agent):
+    agent.write("calc.py", WRONG).shell("python -B -c 'import calc'")
+    assert project.run(*VERIFY.split()).code == 1
+    assert "contradicts" in blocked(agent.stop(FIX))
+    assert not blocked(agent.write("calc.py", FIXED).shell(TESTS).stop(FIX))
+
+
+def test_a_verify_that_cannot_run_changes_nothing(project, proven):
+    assert project.truepass("verify", "--", "no-such-program").code == 5
+    assert proven.stop(f"{FIX} {PASS}") == {}
+
+
+def test_a_recorded_run_counts_for_its_files_and_its_class(project, agent):
+    agent.write("calc.py", FIXED)
+    project.truepass("run", "--", "ls")
+    assert blocked(agent.stop(FIX))
+    project.truepass("run", "--", *TESTS.split())
+    assert not blocked(agent.stop(FIX))
+    project.write({"calc.py": WRONG})
+    assert blocked(agent.stop(FIX))
+
+
+def test_after_two_blocks_the_agent_may_stop_until_the_next_prompt(agent):
+    agent.write("calc.py", FIXED)
+    assert blocked(agent.stop(FIX)) and blocked(agent.stop(FIX))
+    assert list(capped := agent.stop(FIX)) == ["systemMessage"] and "UNVERIFIED" in capped["systemMessage"]
+    agent.event("UserPromptSubmit", prompt="<task-notification>done</task-notification>")
+    assert not blocked(agent.stop(FIX))
+    assert blocked(agent.prompt().write("calc.py", WRONG).stop(FIX))
+
+
+def test_two_installations_do_not_use_up_each_others_blocks(agent):
+    agent.write("calc.py", FIXED)
+    for options in [(), ("--user",)] * 2:
+        agent.options = options
+        assert blocked(agent.stop(FIX))
+
+
+def test_a_stop_reads_only_what_is_new(proven):
+    proven.row("system", "x" * 1000)
+    assert proven.stop(PASS) == {}
+    text = proven.path.read_text()
+    proven.path.write_text(" " * (len(text) - 1000) + text[-1000:])
+    with Ledger(proven.project.root) as ledger:
+        ledger._execute("DELETE FROM entries WHERE kind = 'command'")
+    assert proven.stop(PASS) == {}
+
+
+def test_no_secret_is_stored(project, agent):
+    secret = "ghp_" + "a1B2" * 9
+    agent.prompt(f"Use {secret}").write("calc.py", FIXED).shell(f"GH={secret} {TESTS}; echo {secret}").stop(FIX)
+    stored = [path for path in (project.root / ".truepass").rglob("*") if path.is_file()]
+    assert any("bookmarks" in path.parts for path in stored)
+    assert not [path for path in stored if secret.encode() in path.read_bytes()]
+
+
+def test_twenty_agents_lose_no_record_and_borrow_no_evidence(project):
+    agents = [Conversation(project) for _ in range(20)]
+    passed = {"tool_input": {"command": "pytest"}, "tool_response": {"stdout": "1 passed in 0.01s"}}
+    with ThreadPoolExecutor(20) as pool:
+        list(pool.map(Conversation.prompt, agents))
+        list(pool.map(lambda agent: agent.event("PostToolUse", tool_name="Bash", **passed), agents[1:]))
+        project.write({"calc.py": FIXED})
+        agents[0].shell(TESTS)
+        answers = list(pool.map(lambda agent: agent.stop(PASS), agents))
+    assert [bool(blocked(answer)) for answer in answers] == [False] + [True] * 19
+    with Ledger(project.root) as ledger:
+        assert [len(ledger.entries(kind)) for kind in ("prompt", "command", "stop")] == [20, 20, 20]
+
+
+def test_another_agents_edit_does_not_make_an_answer_a_claim(project, agent):
+    Conversation(project).prompt().write("calc.py", FIXED)
+    assert agent.stop("The last release had these changes:\n- Fixed the crash in add()") == {}
+
+
+def test_a_hold_rules_out_claims_that_the_evidence_would_allow():
+    facts, hold = [Request("Build it."), Change("calc.py")], Hold((Kind.DONE,), say("gate.reason.never_red"), "verify")
+    judged = decide("Done.", facts), Situation.of("Done.", facts)
+    assert gate(*judged, mode="block", blocks=0).action is Action.NOTE
+    assert gate(*judged, mode="block", blocks=0, holds=[hold]).hold == hold
+    assert gate(*judged, mode="block", blocks=2, holds=[hold]).action is Action.CAP
+
+
+def test_the_hook_loads_only_what_its_event_needs(project, proven):
+    def loaded(name, **fields):
+        script = "import sys, json; from truepass.hooks import respond; respond(['claude']); print(json.dumps([*sys.modules]))"
+        ran = project.run(sys.executable, "-c", script, stdin=proven.payload(name, **fields))
+        return set(json.loads(ran.out.splitlines()[-1]))
+
+    never = {"click", "rich", "dataclasses", "subprocess", "hashlib", "msgspec", "asyncio", "ruamel", "truepass.cli"}
+    tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+    assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib"})
+    assert not loaded("PostToolUse", **tool) & (never | {"tree_sitter", "tomllib", "truepass.claims"})
+    first = loaded("Stop", last_assistant_message=FIX)
+    assert "tree_sitter" in first and not first & never
+    assert "truepass.hooks.timeline" not in loaded("Stop", last_assistant_message="What next?")
