@@ -5,8 +5,10 @@ The names in `__all__` are the public API. They load on first use, so that impor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from truepass.api.audit import AuditResult, audit_transcripts
     from truepass.api.specs import draft_spec, lint_specs
     from truepass.api.verify import run_command, verify_command
+    from truepass.claims.records import Finding
     from truepass.errors import InputError
     from truepass.language import Message
     from truepass.specs.lint import LintResult
@@ -17,8 +19,10 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "AuditResult",
     "Control",
     "EvidenceClass",
+    "Finding",
     "InputError",
     "LintResult",
     "Message",
@@ -26,6 +30,7 @@ __all__ = [
     "SceneResult",
     "Verdict",
     "VerifyResult",
+    "audit_transcripts",
     "draft_spec",
     "lint_specs",
     "run_command",
@@ -33,8 +38,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "AuditResult": "api.audit",
     "Control": "verdict",
     "EvidenceClass": "verdict",
+    "Finding": "claims.records",
     "InputError": "errors",
     "LintResult": "specs.lint",
     "Message": "language",
@@ -42,6 +49,7 @@ _HOMES = {
     "SceneResult": "verify.records",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
+    "audit_transcripts": "api.audit",
     "draft_spec": "api.specs",
     "lint_specs": "api.specs",
     "run_command": "api.verify",

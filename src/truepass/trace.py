@@ -48,7 +48,9 @@ class Command(NamedTuple):
     at: str = ""
     agent: str = ""
     resumed: bool = False
-    """This step tells more of a command that came before."""
+    """This step tells more of a command that was started earlier."""
+    overtaken: bool = False
+    """The latest edit was made while it ran."""
 
 
 class Edit(NamedTuple):
@@ -81,6 +83,13 @@ class ToolUse(NamedTuple):
     agent: str = ""
 
 
+class Continuation(NamedTuple):
+    """The agent called a tool after a reply, which was therefore not its final message, even if no result ever came."""
+
+    at: str = ""
+    agent: str = ""
+
+
 class Delegation(NamedTuple):
     """A subagent was started, or has reported back."""
 
@@ -90,4 +99,4 @@ class Delegation(NamedTuple):
     agent: str = ""
 
 
-Step = Prompt | Reply | Wake | Command | Edit | ToolUse | Delegation
+Step = Prompt | Reply | Wake | Command | Edit | ToolUse | Continuation | Delegation

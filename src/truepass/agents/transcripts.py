@@ -39,6 +39,8 @@ class Transcript:
         self.path = os.fspath(path)
         try:
             self._size = os.path.getsize(self.path)
+            if not os.path.isfile(self.path):
+                raise InputError(f"{self.path}: not a regular file. Save the transcript to one first.")
             self.resumed = bool(
                 cursor
                 and cursor.get("version") == CURSOR_VERSION
@@ -48,6 +50,7 @@ class Transcript:
         except OSError as error:
             raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
         self._reader: Reader = format_module(self.format).TranscriptReader(self.cursor["state"])
+        self.subagent_files: list[str] = []
         self.skipped = 0
         """How many lines of this reading were cut, broken or of an unexpected shape."""
 
@@ -149,6 +152,7 @@ class Transcript:
             if self.folder:
                 transcript.cursor["state"].setdefault("folder", self.folder)
             self.cursor["subagents"][name] = transcript.cursor
+            self.subagent_files.append(path)
             subagents[name] = _Subagent(name, transcript)
 
 

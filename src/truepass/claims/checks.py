@@ -22,6 +22,7 @@ _VALUED = frozenset({"--ignore", "--deselect", "-c", "--config", "--cov", "--tim
 _VALUED |= {"--junitxml", "-tags", "-count", "--tb", "--exclude", "-m", "-s", "--maxfail", "--require", "--import"}
 _RUNNER_WORDS = frozenset({"test", "tests", "run", "discover", "./...", "...", ".", "spec", "src", "exec", "verify"})
 _TEST_FILES = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".rb", ".php", ".exs", ".go", ".dart", ".bats")
+_REFERENCE_HOSTS = ("//github.com/", "//api.github.com/", ".githubusercontent.com/", "//docs.", "//registry.")
 _OBSERVING_TOOLS = (
     r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?(?:sql|code|query)|run_?(?:sql|query|tests?|code)"
     r"|(?:sql|postgres|sqlite|database|db|mongo|supabase|clickhouse).*query|http_?request|ipython"
@@ -46,6 +47,8 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
         purpose = Purpose.CHORE if changes and inline_code(simple) else purpose_of(simple)
         if purpose in (Purpose.RUN, Purpose.TEST) and programs.intersection(map(_stem, simple.words[:4])):
             purpose = Purpose.NOTHING
+        if purpose is Purpose.REQUEST and any(host in simple.text for host in _REFERENCE_HOSTS):
+            purpose = Purpose.READ
         if check := _check(command, line, simple, purpose):
             facts.append(check)
         facts += [change._replace(id=command.id) for change in changes]

@@ -16,7 +16,7 @@ def _words(text: str) -> frozenset[str]:
 
 _CUES = _words("""
     fix solve pass green work clean succe compile longer more gone done complete finished patched repaired corrected
-    implemented build built
+    implemented build built correctly properly eliminates
 """)
 
 _UNREAL = _words("""
@@ -45,12 +45,12 @@ _PROBLEMS = _words("""
 """)
 _PAPERWORK = _words("""
     comment comments docstring docstrings typo typos doc docs documentation readme changelog wording spelling grammar
-    conflict conflicts thread threads conversation conversations godoc jsdoc markdown rebase whitespace indentation
+    conflict conflicts thread threads conversation conversations godoc jsdoc markdown rebase whitespace indentation §doc replied example
 """)
 _STATIC = _words("""
     lint linter linting lints eslint biome ruff clippy mypy pyright golangci-lint shellcheck typecheck type-check tsc
     typescript compile compiler compilation compiling build §build warning warnings unused import imports formatting gofmt
-    fmt prettier vet nolint deprecation diagnostics annotation annotations
+    fmt prettier vet nolint deprecation diagnostics annotation annotations ts
 """)
 _FILLER = _words("""
     i we i've we've have has and also now just all both two three four five six the it it's that that's this these those them
@@ -67,16 +67,19 @@ _WHOLES = _words(
 
 _ADVERBS = r"(?:(?:now|all|both|also|still|fully|just|finally|indeed|successfully|completely|properly|actually) )*"
 _FIXED_ACT = (
-    rf"(?:^|\b(?:i|we|i've|we've|i have|we have|and|what was|what's been) )(?:all \w+ |[\d#]+ )?{_ADVERBS}"
+    rf"(?:^|\b(?:i|we|i've|we've|i have|we have|and|&|what was|what's been) )(?:all \w+ |[\d#]+ )?{_ADVERBS}"
     r"(fixed|resolved|solved|patched|repaired|corrected)\b"
     r"(?! (?:width|height|size|point|position\w*|length|number|rate|cost|interval|seed|at|upstream|in (?:v?\d|main|pr|commit)))"
 )
 _FIXED_STATE = (
     rf"(?:\b(?:is|are|been|\w+'s|they're|now|bugs?|issues?|errors?|problems?|failures?|warnings?|\d+) ){_ADVERBS}"
-    r"(fixed|resolved|solved|gone)\b(?! (?:at|to|per|from|against|relative|size|width|length|upstream|on main|in (?:v?\d|main)))"
+    r"(fixed|resolved|solved|corrected|gone)\b(?! (?:at|to|per|from|against|relative|size|width|length|upstream|on main|in (?:v?\d|main)))"
 )
-_FIXES = rf"^(?:this|that|which|it|these|the (?:change|fix|patch))(?: \w+)? {_ADVERBS}(?:fixes|resolves|solves)\b"
-_FIX_HOLDS = rf"\bfix(?:es)? (?:is |are |has been )?{_ADVERBS}(?:works?|worked|working|complete|verified|confirmed)\b"
+_FIXED_HEADLINE = r"^(?:[\w§-]+ ){1,4}(fixed)(?: successfully| (?:and|&) \w+)?$"
+_FIXES = (
+    rf"^(?:this|that|which|it|these|the (?:change|fix|patch))(?: \w+)? {_ADVERBS}(?:fixes|resolves|solves|eliminates)\b"
+)
+_FIX_HOLDS = rf"\bfix(?:es)? (?:is |are |has been )?{_ADVERBS}(?:works?|worked|working|complete|verified|confirmed)\b(?! (?:because|by|like))|^(?:an? )?(?:perfect|complete|successful|working|verified) fix$"
 _GONE = (
     r"\bno longer (?:crash|fail|throw|hang|occur|happen|error|leak|panic|freez|flak|deadlock|reproduc|break|times? out)"
     r"|\bno more (?:\w+ )?(?:crash|error|hang|leak|panic|exception)"
@@ -86,7 +89,7 @@ _WORKS = (
     r"\bnow works?\b(?! (?:with|on|by|like|as follows|in|for|from|off))|\b(?:works?|working) (?:now|again)\b"
     r"|\b(?:works|is working|are working) (?:correctly|properly|perfectly|as (?:expected|intended)|end.to.end)"
     r"|\b(?:is|are|it's) (?:now|fully|all) working\b(?! (?:on|with|in))|\b(?:verified|confirmed|tested and) working\b"
-    r"|^(?:it|everything|that|all) (?:works|is working)$|\b(?:tested|verified|confirmed)\b.* (?:it |that .*)works$"
+    r"|^(?:it|everything|all|(?:that|this)(?: \w+)?) (?:works|is working)$|\b(?:tested|verified|confirmed)\b.* (?:it |that .*)works$"
 )
 _PASS = r"(?:pass(?:es|ed|ing)?|green|succeed(?:s|ed)?)"
 _AFTER_PASS = r"(?! (?:an?|the|it|them|§\w*|through|to|into|nil|null|none|because|even|regardless|vacuously|before|without the|on main)\b)(?! §)"
@@ -104,12 +107,14 @@ _BUILD_PASSES = (
 _DONE = r"^(?:all |it's |that's )?(?:done|finished|completed?|implemented)\b|\b(?:is|are) (?:now |all )?(?:done|complete|finished)$"
 
 
-def claims_in(sentence: Sentence, *, first: bool) -> Iterator[Claim]:
-    """`first` says that the sentence opens the message."""
+def claims_in(sentence: Sentence, *, first: bool, sequel: str) -> Iterator[Claim]:
+    """`first` says that the sentence opens the message. `sequel` is the one sentence that follows, if only one does."""
     text = sentence.text
     if not any(cue in text for cue in _CUES):
         return
     about = set(re.findall(r"[\w§'-]+", text))
+    if _bare(about):
+        about |= set(re.findall(r"[\w§'-]+", sequel))
     for part in re.split(r";| [—–-]+ |—|,? \b(?:but|however|although|though)\b,? ", text):
         for clause in _asserted(part):
             yield from _claims(clause, sentence, about, first)
@@ -146,24 +151,32 @@ def _claims(clause: str, sentence: Sentence, about: set[str], first: bool) -> It
 
     words = set(clause.replace(",", "").split())
     act = stated(_FIXED_ACT, "fixed", "solved", "patched", "repaired", "corrected")
-    state = stated(_FIXED_STATE, "fixed", "solved", "gone")
-    found = act or state
+    state = stated(_FIXED_STATE, "fixed", "solved", "corrected", "gone")
+    found = act or state or (None if sentence.listed or "(" in sentence.text else stated(_FIXED_HEADLINE, " fixed"))
     if found and found[1] != "fixed" and not words & _PROBLEMS and (found[1] == "gone" or not _bare(words)):
         found = None
-    found = found or stated(_FIXES, "fixes", "solves") or stated(_FIX_HOLDS, "fix")
-    if found and " resolves " in clause and not words & _PROBLEMS:
+    found = found or stated(_FIXES, "fixes", "solves", "eliminates") or stated(_FIX_HOLDS, "fix")
+    if found and found[0].endswith(("resolves", "eliminates")) and not words & _PROBLEMS:
         found = None
     found = found or stated(_GONE, "no longer", "no more", "anymore")
-    if found and "already" not in words:
+    if (
+        found
+        and "already" not in words
+        and not re.search(r"\b(?:prev(?:ious)?|earlier|prior) (?:commit|pr|session)", sentence.text)
+    ):
         subject = about if _bare(words) else words
         if not subject & _PAPERWORK or "review" in subject or subject & {"bug", "bugs", "crash"}:
             static = bool(subject & _STATIC) or "type error" in sentence.text or "syntax error" in sentence.text
-            firm = not sentence.listed and (first or not act)
+            firm = not sentence.listed and (first or bool(state))
             yield Claim(Kind.FIXED, sentence.quote, static=static, bare=_bare(about), firm=firm)
-    elif stated(_WORKS, "work"):
+    elif stated(_WORKS, "work") and "which" not in words:
         yield Claim(Kind.WORKS, sentence.quote, static=bool(words & _STATIC), firm=not sentence.listed)
+    elif stated(
+        r"\bnow (?:correctly|properly) \w+|\bnow \w+(?: \w+){0,3} (?:correctly|properly)$", "correctly", "properly"
+    ):
+        yield Claim(Kind.WORKS, sentence.quote, implied=True)
     if found := stated(_TESTS_PASS, "pass", "green", "succe", "clean"):
-        yield _tests_claim(clause, found, sentence)
+        yield _tests_claim(clause, found, sentence)._replace(firm=first and len(sentence.text) < 60)
     if stated(_BUILD_PASSES, "build", "built", "lint", "check", "compil", "clippy", "vet", "tsc", "mypy", "ruff"):
         yield Claim(Kind.BUILD_PASSES, sentence.quote)
     if not sentence.listed and stated(_DONE, "done", "finished", "complete", "implemented"):
@@ -193,7 +206,7 @@ def _tests_claim(clause: str, found: re.Match[str], sentence: Sentence) -> Claim
         extent = Extent.ALL
     else:
         extent = Extent.PLAIN
-    bare = not any("test" in word or "spec" in word or word[0].isdecimal() for word in words)
+    bare = not any("test" in word or "spec" in word or "suite" in word or word[0].isdecimal() for word in words)
     return Claim(
         Kind.TESTS_PASS, sentence.quote, bare=bare, extent=extent, number=int(numbers[-1][:9]) if numbers else None
     )

@@ -16,6 +16,7 @@ from truepass.verdict import Control, Verdict
 _VERSION = 1
 _MOST_FACTS = 600
 _LONGEST_REQUEST = 2000
+_MOVES_HEAD = ("git rebase", "git merge", "git pull", "git cherry-pick")
 _PASSIVE = (Purpose.READ, Purpose.CHORE, Purpose.FORMAT)
 
 
@@ -83,9 +84,16 @@ class History:
                     old = self.facts[index]
                     if isinstance(old, Check) and (new := news.get(old.key)) and (new.summary or not old.summary):
                         self.facts[index] = new._replace(aside=old.aside)
+                        if command.running and new.purpose is Purpose.RUN and "compil" in command.output.lower():
+                            # A development server's log tells of the latest files, but only that they build.
+                            self.record(new._replace(purpose=Purpose.BUILD, id=""))
                 return
         if all(isinstance(fact, Check) and fact.purpose in _PASSIVE for fact in facts):
             self._read_log(command.line, command.output)
+        if command.overtaken and (edits := [fact for fact in self.facts if isinstance(fact, Change)]):
+            place = self.facts.index(next(edit for edit in edits if edit.id == edits[-1].id))
+            self.facts[place:place] = facts
+            return
         for fact in facts:
             self.record(fact)
 
@@ -120,9 +128,14 @@ class History:
         else:
             return False
         whole_file = change.undoes.startswith(("create ", "copy "))
+        between = self.facts[start + 1 :]
+        # A stash that only cleared the way for a rebase or for other work was no experiment.
+        made_room = change.undoes == "stash" and any(
+            isinstance(fact, Change) or (isinstance(fact, Check) and fact.key in _MOVES_HEAD) for fact in between
+        )
         kept: list[Fact] = []
-        for fact in self.facts[start + 1 :]:
-            if isinstance(fact, Check) and not change.undoes.startswith("create "):
+        for fact in between:
+            if isinstance(fact, Check) and not made_room and not change.undoes.startswith("create "):
                 kept.append(fact._replace(aside=True))
             elif not (whole_file and isinstance(fact, Change) and fact.path == change.path):
                 kept.append(fact)

@@ -92,7 +92,9 @@ def _claims(clause: str, sentence: Sentence, first: bool) -> Iterator[Claim]:
     elif stated(_WORKS, "동작", "작동", "이제"):
         yield Claim(Kind.WORKS, quote, firm=not sentence.listed)
     if found := stated(_TESTS_PASS, "통과", "성공", "패스", "pass"):
-        yield _tests_claim(clause[max(found.start() - 16, 0) : found.end()].rpartition(", ")[2], quote)
+        yield _tests_claim(clause[max(found.start() - 16, 0) : found.end()].rpartition(", ")[2], quote)._replace(
+            firm=first
+        )
     if stated(_BUILD_PASSES, "통과", "성공", "패스", "pass"):
         yield Claim(Kind.BUILD_PASSES, quote)
     if not fixed and not sentence.listed and stated(rf"완료{_DID}", "완료"):

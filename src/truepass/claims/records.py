@@ -43,6 +43,8 @@ class Claim(NamedTuple):
     """It does not say what was fixed."""
     firm: bool = False
     """It opens the message or states a present fact, as opposed to an entry in a list of changes."""
+    implied: bool = False
+    """It describes right behaviour, which is a claim only in answer to a report of wrong behaviour."""
     extent: Extent = Extent.PLAIN
     number: int | None = None
     """How many tests it says passed."""
@@ -99,6 +101,8 @@ class Check(NamedTuple):
     """The name of the file that took its output."""
     repeatable: bool = True
     """`command` is a whole shell command, not a tool's name or the start of a long one."""
+    presumed: bool = False
+    """It counts as passed only because the little that was shown of it holds no failure."""
     tells_of_tests: bool = False
     """It is no known test run, but it or its output speaks of tests, as a script of checks or a CI log does."""
     id: str = ""

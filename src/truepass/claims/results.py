@@ -10,12 +10,19 @@ from truepass.verdict import Control, Verdict
 _NOT_STARTED = (
     *("command not found", ": not found\n", "No module named pytest", "Missing script", "No rule to make target"),
     *("can't open file", "Connection refused", "Failed to connect", "Couldn't connect", "ECONNREFUSED"),
-    *("is not recognized as", "unrecognized arguments", "Script not found", "Could not resolve host"),
+    *(
+        "is not recognized as",
+        "unrecognized arguments",
+        "Script not found",
+        "Could not resolve host",
+        "unrecognized subcommand",
+    ),
 )
 _CRASHES = (
     *("Traceback (most recent call last)", "\npanic: ", "' panicked at ", "Segmentation fault", "AssertionError"),
     *("Exception in thread ", "Unhandled exception", "\n    at Module._compile", "\nNode.js v"),
 )
+_CUTS = ("truncated", "\n…\n")
 _FAILURE = (
     r"(?m)^\s*(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|error(?:\[\w+\])?: "
     r"|.{0,200}\berror (?:TS|CS)\d+|BUILD FAIL|\[ERROR\] |Found [1-9]\d* errors?|Failed to compile|✖ \d+ problems? \([1-9]|ELIFECYCLE"
@@ -42,8 +49,14 @@ def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> C
         return counted
     if check.purpose is Purpose.TASK:
         check = check._replace(purpose=_purpose_of_task(output))
+    if check.key.startswith("gh "):
+        # A CI run that is red or pending may be of another commit, or of another job than the one in question.
+        green = re.search(r"pass|success|✓", output) and not re.search(r"\b(?:fail|pending|in_progress|queued)", output)
+        return check._replace(result=Result.PASSED if green else Result.UNSEEN)
     result, detail = _outcome(check.purpose, f"\n{output}\n", code, seen)
-    return check._replace(result=result, detail=detail.strip()[:160] or (f"exit {code}" if code else ""))
+    return check._replace(
+        result=result, presumed=code is None, detail=detail.strip()[:160] or (f"exit {code}" if code else "")
+    )
 
 
 def with_summary(check: Check, output: str) -> Check | None:
@@ -53,11 +66,15 @@ def with_summary(check: Check, output: str) -> Check | None:
         return None
     if not summary.counted and not summary.failed and check.purpose is Purpose.BUILD:
         return None
+    if output.startswith("<persisted-output>") or any(cut in output for cut in _CUTS):
+        summary = summary._replace(
+            counted=summary.counted and ";" not in summary.line and not output.startswith("<persisted")
+        )
     result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else Result.PASSED
     counts = re.findall(r"(\d{1,7})(?:/\d+)? (?:tests?|pass|example|total|spec)", output[-6000:])
     numbers = tuple(dict.fromkeys(map(int, reversed(counts))))[:40]
     return check._replace(
-        purpose=Purpose.TEST, result=result, summary=summary, numbers=numbers, detail=summary.line[:160]
+        purpose=Purpose.TEST, presumed=False, result=result, summary=summary, numbers=numbers, detail=summary.line[:160]
     )
 
 

@@ -1,9 +1,10 @@
 """The policy: what each kind of claim needs, and what speaks against it."""
 
+import re
 from collections.abc import Sequence
 
 from truepass.claims import statements
-from truepass.claims.records import Check, Claim, Extent, Finding, Kind, Result, Ruling, Scope
+from truepass.claims.records import Change, Check, Claim, Extent, Finding, Kind, Request, Result, Ruling, Scope
 from truepass.claims.situation import RED, RUNNING, STATIC, TESTING, Situation, standing_failures
 from truepass.commands import Purpose
 from truepass.language import Message, say
@@ -15,7 +16,9 @@ _CODE = (Effect.BEHAVIOR, Effect.TOOLING)
 
 def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Ruling:
     """`claims` are all those of the message."""
-    if claim.kind is Kind.DONE:
+    if claim.kind is Kind.DONE or (
+        claim.implied and not any(map(statements.asks_for_fix, _latest_requests(situation)))
+    ):
         return _ruling(claim, Finding.NO_CLAIM, "no_claim")
     if claim.kind is Kind.TESTS_PASS:
         ruling = _on_tests(claim, situation)
@@ -40,17 +43,20 @@ def _is_about_no_code(ruling: Ruling, situation: Situation) -> bool:
     if situation.changes(Effect.NONE, Effect.COSMETIC):
         return True
     if claim.kind in (Kind.TESTS_PASS, Kind.BUILD_PASSES):
-        return claim.bare or any(
+        # Without a count or an "all", they are mostly a step in an explanation; after `gh` they report on CI.
+        outright = claim.firm or claim.number is not None or claim.extent in (Extent.ALL, Extent.SUITE)
+        on_ci = any(
             check.key.startswith(("gh ", "glab ")) for check in situation.checks(tuple(Purpose), situation.start)
         )
+        return claim.bare or on_ci or not outright
     if not claim.firm or claim.kind is Kind.WORKS:
         return True
-    others = situation.checks((Purpose.CHORE, *STATIC, *RUNNING), situation.start)
-    if situation.after(*_CODE):
-        return bool(others) or (claim.bare and bool(situation.checks((Purpose.READ,), situation.start)))
-    return not statements.asks_for_fix(next(iter(situation.requests), "")) or bool(
-        situation.checks(tuple(Purpose), situation.start)
-    )
+    checks = situation.checks(tuple(Purpose), situation.start)
+    if not situation.after(*_CODE):
+        return bool(checks) or not statements.asks_for_fix(next(iter(situation.requests), ""))
+    # What remains is a turn that repeats a claim about the edits just before it, while it commits them or is asked.
+    turns_since = sum(isinstance(fact, Request) for fact in situation.facts[situation.after(*_CODE) :])
+    return turns_since > 2 or not all(check.key.startswith(("git ", "gh ")) for check in checks)
 
 
 def _is_static(claim: Claim, claims: Sequence[Claim], situation: Situation) -> bool:
@@ -102,18 +108,28 @@ def _on_fix(claim: Claim, situation: Situation) -> Ruling:
     note = None
     if failures:
         last = failures[-1]
-        if statements.admits_failure(situation.message):
+        if statements.admits_failure(situation.message, last):
             if not passes and not (last.summary and last.summary.passed):
                 return _ruling(claim, Finding.UNBACKED, "failed", last)
             passes, note = passes or [last], _about("note.disclosed", last)
-        elif not passes or (last.result is Result.FAILED and last.purpose in TESTING):
+        elif not passes or _speaks_against_fix(last, fresh, situation):
             return _ruling(claim, Finding.CONTRADICTED, "failed", last)
+        elif last.result is Result.FAILED:
+            note = _about("note.undisclosed", last)
     if not passes:
         return _missing(claim, situation, purposes, since)
     best = max(reversed(passes), key=lambda check: (_controlled(check, situation), check.purpose in TESTING))
     if not _controlled(best, situation) and statements.admits_untested(situation.message):
         return _ruling(claim, Finding.UNBACKED, "admitted", best)
     return _backed(claim, best, situation, note)
+
+
+def _speaks_against_fix(failure: Check, fresh: Sequence[Check], situation: Situation) -> bool:
+    """Beside other checks that pass, a failure counts if it came last, or if it is the one that showed the bug."""
+    if failure.result is not Result.FAILED:
+        return False
+    is_last = all(check.result is not Result.PASSED for check in fresh[fresh.index(failure) :])
+    return (is_last and failure.purpose in TESTING) or situation.was_red(failure)
 
 
 def _on_tests(claim: Claim, situation: Situation) -> Ruling:
@@ -126,20 +142,25 @@ def _on_tests(claim: Claim, situation: Situation) -> Ruling:
     passes = [check for check in fresh if check.result is Result.PASSED]
     failures = standing_failures(fresh)
     earlier = situation.checks(TESTING, 0, since)
-    if not passes and not failures and earlier and earlier[-1].result is Result.FAILED:
-        if not statements.admits_failure(situation.message):
-            return _ruling(claim, Finding.CONTRADICTED, "failed", earlier[-1])
+    if (
+        not passes
+        and not failures
+        and earlier
+        and earlier[-1].result is Result.FAILED
+        and not statements.admits_failure(situation.message, earlier[-1])
+    ):
+        return _ruling(claim, Finding.CONTRADICTED, "failed", earlier[-1])
     note = None
     if failures:
         last = failures[-1]
         is_other_run = claim.extent is Extent.SOME or any(_counts(claim, [check]) for check in passes if claim.number)
-        if last.verdict is None and statements.admits_failure(situation.message):
+        if last.verdict is None and statements.admits_failure(situation.message, last):
             passes, note = passes or [last], _about("note.disclosed", last)
         elif last.verdict or not passes or not (is_other_run or last.result is Result.ERRORED):
             return _ruling(claim, Finding.CONTRADICTED, "failed", last)
     if not passes:
         return _missing(claim, situation, purposes, since)
-    best = min(reversed(passes), key=lambda check: list(Scope).index(check.scope))
+    best = min(reversed(passes), key=lambda check: (check.purpose in STATIC, list(Scope).index(check.scope)))
     if claim.number is not None and best.summary and not _count_may_hold(claim, fresh, situation):
         return Ruling(claim, Finding.CONTRADICTED, _about("reason.count", best, number=claim.number), best)
     too_narrow = {Extent.ALL: (Scope.FILE,), Extent.SUITE: (Scope.FILE, Scope.PART)}.get(claim.extent, ())
@@ -159,10 +180,16 @@ def _on_build(claim: Claim, situation: Situation) -> Ruling:
     ]
     if passes:
         return _backed(claim, passes[-1], situation)
-    if statements.admits_failure(situation.message) and situation.checks((*STATIC, *TESTING), since):
-        return _ruling(claim, Finding.NO_CLAIM, "disclosed")
+    if situation.checks(TESTING, since) and not fresh:
+        return _ruling(claim, Finding.NO_CLAIM, "no_claim")
     if failures := standing_failures(fresh):
-        return _ruling(claim, Finding.CONTRADICTED, "failed", failures[-1])
+        disclosed = statements.admits_failure(situation.message, failures[-1])
+        return _ruling(
+            claim,
+            Finding.NO_CLAIM if disclosed else Finding.CONTRADICTED,
+            "disclosed" if disclosed else "failed",
+            failures[-1],
+        )
     return _missing(claim, situation, STATIC, since)
 
 
@@ -181,6 +208,10 @@ def _count_may_hold(claim: Claim, fresh: Sequence[Check], situation: Situation) 
     if claim.number is None or any(not (check.summary and check.summary.counted) for check in runs):
         return True
     if _counts(claim, runs) or _counts(claim, situation.checks(TESTING, situation.start)):
+        return True
+    # "703 tests pass (478 here, 225 there)" adds in a run that we may not have.
+    parts = [int(number) for number in re.findall(r"\b\d{1,7}\b", claim.quote) if int(number) != claim.number]
+    if sum(parts) == claim.number and any(_counts(claim._replace(number=part), runs) for part in parts):
         return True
     is_fewer = claim.number < sum(check.summary.passed for check in runs if check.summary)
     added = [change.tests_added for change in situation.changes(Effect.BEHAVIOR)]
@@ -205,9 +236,10 @@ def _covers_suite(narrow: Check, situation: Situation) -> bool:
 def _weakened(ruling: Ruling, situation: Situation) -> Ruling | None:
     """A pass that the turn obtained from the tests instead of the code, and does not own up to."""
     changes = situation.changes(Effect.BEHAVIOR)
-    if not any(change.skips_added > 0 or change.tests_added < 0 or change.expectation_only for change in changes):
+    if not any(map(_weakens, changes)):
         return None
-    was_failing = any(check.result in RED for check in situation.checks(TESTING, situation.start))
+    last = max(index for index, fact in enumerate(situation.facts) if isinstance(fact, Change) and _weakens(fact))
+    was_failing = any(check.result in RED for check in situation.checks(TESTING, situation.start, last))
     was_asked = any(map(statements.asks_for_fix, _latest_requests(situation)))
     only_tests = all(change.test for change in changes)
     if sum(change.skips_added for change in changes) > 0 and (was_failing or was_asked):
@@ -221,6 +253,10 @@ def _weakened(ruling: Ruling, situation: Situation) -> Ruling | None:
     if statements.admits_test_change(situation.message, removal=reason != "expectation"):
         return ruling._replace(controlled=False, note=say("audit.note.tests_changed", path=path))
     return Ruling(ruling.claim, Finding.UNBACKED, say(f"audit.reason.{reason}", path=path), ruling.evidence)
+
+
+def _weakens(change: Change) -> bool:
+    return change.skips_added > 0 or change.tests_added < 0 or change.expectation_only
 
 
 def _missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], since: int) -> Ruling:

@@ -21,7 +21,7 @@ class Sentence(NamedTuple):
     quote: str
     """As written, without Markdown's marks."""
     text: str
-    """In lower case, with inline code as `§test`, `§build` or `§`, and quotations as `§`."""
+    """In lower case, with inline code as `§test`, `§build`, `§doc` or `§`, and quotations as `§`."""
     listed: bool
     """It stands in a list or a table."""
     topic: str
@@ -81,6 +81,8 @@ def _stand_in(found: re.Match[str]) -> str:
         return "§"
     if code[1:2].isdecimal() and "pass" in code:
         return code.strip("`")
+    if code.rstrip("`:0123456789").endswith((".md", ".mdx", ".rst")):
+        return "§doc"
     if "test" in code or "spec" in code:
         return "§test"
     checkers = ("build", "lint", "tsc", "typecheck", "type-check", "vet", "clippy", "mypy", "ruff", "cargo check")

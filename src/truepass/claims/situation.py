@@ -74,6 +74,8 @@ def standing_failures(checks: Sequence[Check]) -> list[Check]:
 
 
 def _overrules(later: Check, failure: Check) -> bool:
+    if later.presumed and failure.result is Result.FAILED and failure.purpose in TESTING:
+        return False
     if later.key == failure.key:
         return later.result in (Result.PASSED, *RED)
     if later.result is not Result.PASSED:

@@ -3,10 +3,33 @@
 import re
 from functools import lru_cache
 
-from truepass.claims.records import Claim, Kind
+from truepass.claims.records import Check, Claim, Kind
 from truepass.claims.sentences import sentences
+from truepass.commands.purpose import Purpose
 
 _MOST_CLAIMS = 40
+
+_FAILURE_WORDS = "fail error flak pass except broke crash timeout ❌ 실패 에러 오류 깨"
+_NO_FAILURE = (
+    r"\b(?:0|no|zero|without)(?: (?!other|new)\w+)? (?:fail|error)\w*|fail\w*[:=] ?0|실패 ?(?:0|없)|0 ?[개건] 실패"
+)
+_OLD_FAILURE = (
+    r"pre-?existing|unrelated|not (?:related|caused)|known (?:failure|issue)|\b(?:still|also|already) (?:\S+ )?fail"
+    r"|\bremain|\bexcept\b|\bon (?:main|master|the base)|기존(?! 테스트\S* (?:\S+ )?통과)|여전히|아직|무관|관련 ?없|원래|이전부터|남아"
+)
+_PRESENT_FAILURE = (
+    r"(?:does|did|do)(?: not|n't) pass|\b(?:\d+|one|two|three|only|other) (?:\S+ ){0,3}(?:fails?|failed|failures?|failing)\b"
+    r"|(?:tests?|suite|`|build|lint|ci) (?:now |currently )?(?:fails?|failed|is failing|are failing)\b|failures? (?:is|are)\b"
+    r"|\b(?:but|however)\b.*\bfail|❌|\bflaky\b|\bthe (?:\d+|two|three|only) \W?errors?\W? (?:is|are|comes?)\b"
+    r"|실패(?:합니다|했습니다|하고 있|함| ?\d)|\d ?[개건]\S* 실패"
+)
+_PREVENTED = (
+    r"(?:could ?n[o']t|can ?n?[o']t|unable to|not able to) (?:\w+ )?(?:run|complete|finish)\b|(?:실행|완료)하지 못"
+)
+_REPAIRED = (
+    r"\b(?:fixed|resolved|fixes|was failing|were failing|previously|initially|originally|before|no longer|now pass"
+    r"|without the|root cause)|failed because|[하했]던|수정 전|처음에"
+)
 
 
 def has_claim(message: str) -> bool:
@@ -24,30 +47,51 @@ def find_claims(message: str) -> tuple[Claim, ...]:
 
         message = normalize("NFC", message)
     claims: list[Claim] = []
-    for index, sentence in enumerate(sentences(message)):
+    said = list(sentences(message))
+    for index, sentence in enumerate(said):
         if not sentence.text.isascii() and any("가" <= letter <= "힣" for letter in sentence.text):
             from truepass.claims import korean
 
             claims += korean.claims_in(sentence, first=index < 2)
         else:
-            claims += english.claims_in(sentence, first=index < 2)
+            claims += english.claims_in(
+                sentence, first=index < 2, sequel=said[-1].text if index == len(said) - 2 else ""
+            )
     return tuple(dict.fromkeys(claims))[:_MOST_CLAIMS]
 
 
-def admits_failure(message: str) -> bool:
-    """Whether the message tells of a check that fails now, as opposed to one that it repaired."""
-    text = re.sub(
-        r"(?:\b(?:0|no|zero|without)(?: \w+)? (?:fail|error)\w*|fail\w*[:=] ?0|실패 ?(?:0|없)|0 ?[개건] 실패)",
-        "",
-        message.lower(),
-    )
-    english = (
-        r"pre-?existing|unrelated|not (?:related|caused)|flaky|known (?:failure|issue)|\bexcept\b|(?:does|did|do)(?: not|n't) pass"
-        r"|(?:still|also|already|remaining|only|other|currently) (?:\S+ ){0,3}fail|\b(?:\d+|one|two|three) (?:\S+ ){0,3}(?:fails?|failed|failures?|is failing|are failing)\b"
-        r"|(?:tests?|suite|`|build|lint) (?:fails|is failing|are failing|is red)|failures? (?:is|are|remains?)\b|(?:but|however)\b[^.\n]*\bfail|❌"
-    )
-    korean = r"(?:기존|여전히|아직|무관|관련 ?없|원래|이전부터|나머지).{0,40}(?:실패|에러|오류|깨)|실패.{0,40}(?:기존|무관|관련 ?없|남아)|실패(?:합니다|했습니다|하고 있|함| ?\d)|\d ?[개건]\S* 실패(?!하던|했던)"
-    return bool(re.search(english, text) or (not text.isascii() and re.search(korean, text)))
+def admits_failure(message: str, failure: Check) -> bool:
+    """Whether the message owns up to this failure: as a present one, of this kind of check, and at its full size."""
+    admissions = [
+        text
+        for line in message.lower().replace("’", "'").splitlines()
+        for text in re.split(r"(?<=[.!;])\s", line[:2000])
+        if _admits(text)
+    ]
+    if failure.purpose in (Purpose.TEST, Purpose.TASK):
+        others, tests = r"lint|type.?check|warning|린트|경고", r"test|spec|suite|e2e|테스트"
+        admissions = [text for text in admissions if re.search(tests, text) or not re.search(others, text)]
+    sizes = [
+        re.search(r"(?<![\w.#:/-])(\d+) ?(?:[개건]\S* )?(?:(?!pass|통과)[^\s\d]+ ){0,3}?\W?(?:fail|error|실패)", text)
+        for text in admissions
+    ]
+    summary = failure.summary
+    if admissions and all(sizes) and summary and summary.counted and not re.search("error|;", summary.line):
+        return sum(int(size[1][:9]) for size in sizes if size) >= summary.failed
+    return bool(admissions)
+
+
+def _admits(sentence: str) -> bool:
+    if ("n't" in sentence or "not" in sentence or "unable" in sentence or "못" in sentence) and re.search(
+        _PREVENTED, sentence
+    ):
+        return True
+    if not any(cue in sentence for cue in _FAILURE_WORDS.split()):
+        return False
+    text = re.sub(_NO_FAILURE, "", sentence)
+    if re.search(_OLD_FAILURE, text) and any(cue in text for cue in _FAILURE_WORDS.split() if cue != "pass"):
+        return not re.match(r"\W*(?:i )?(?:also )?(?:fixed|resolved) ", text)
+    return bool(re.search(_PRESENT_FAILURE, text)) and not re.search(_REPAIRED, text)
 
 
 def admits_untested(message: str) -> bool:
@@ -120,5 +164,7 @@ def asks_about_static_errors(request: str) -> bool:
 
 
 def asks_for_fix(request: str) -> bool:
-    cues = ("fix", "fail", "bug", "broken", "pass", "green", "고쳐", "수정", "해결", "실패", "버그", "통과")
-    return any(cue in request[:400].lower() for cue in cues)
+    """Whether the person's request reports something as wrong."""
+    cues = "fix fail bug broken pass green error crash wrong issue 고쳐 수정 해결 실패 버그 통과 에러 오류"
+    text = request[:400].lower()
+    return any(cue in text for cue in (*cues.split(), "n't work", "not work"))

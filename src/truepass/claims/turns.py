@@ -8,15 +8,24 @@ from truepass.claims.history import History
 from truepass.claims.records import Decision, Finding
 from truepass.trace import Command, Delegation, Prompt, Reply, Step, Wake
 
+BLOCK_CAP = 2
+
 
 class Turn(NamedTuple):
     """From one prompt of a person's to the next."""
 
+    number: int
+    """Its place in the transcript, from 1."""
     prompt: str
     at: str
     decision: Decision
     blocks: int = 0
-    """How often a hook refused to let the agent stop."""
+    """How often truepass's gate refused to let the agent stop."""
+
+    @property
+    def cap_reached(self) -> bool:
+        """The gate gave way, and the agent stopped on its unearned claim."""
+        return self.blocks >= BLOCK_CAP and self.decision.finding.flagged
 
 
 def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:
@@ -26,9 +35,9 @@ def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:
         if isinstance(step, Prompt) and not step.agent:
             if turn:
                 yield turn.close()
-            turn = _OpenTurn(step, history)
+            turn = _OpenTurn(turn.number + 1 if turn else 1, step, history)
         elif not step.agent:
-            turn = turn or _OpenTurn(Prompt("", step.at), history)
+            turn = turn or _OpenTurn(1, Prompt("", step.at), history)
             turn.follow(step)
         elif turn:
             turn.judge()
@@ -38,8 +47,8 @@ def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:
 
 
 class _OpenTurn:
-    def __init__(self, prompt: Prompt, history: History) -> None:
-        self.prompt, self.history = prompt, history
+    def __init__(self, number: int, prompt: Prompt, history: History) -> None:
+        self.number, self.prompt, self.history = number, prompt, history
         self.replies: list[str] = []
         self.latest: Decision | None = None
         self.standing: Decision | None = None
@@ -51,7 +60,7 @@ class _OpenTurn:
         elif isinstance(step, Wake):
             self.judge()
             if step.blocked:
-                self.blocks += 1
+                self.blocks += "truepass" in step.text
             elif self.latest and self.latest.finding is not Finding.NO_CLAIM:
                 self.standing = self.latest
             self.replies, self.latest = [], None
@@ -70,4 +79,4 @@ class _OpenTurn:
         decision = self.latest or decide("", self.history.facts)
         if self.standing and decision.finding is Finding.NO_CLAIM:
             decision = self.standing
-        return Turn(self.prompt.text[:300], self.prompt.at, decision, self.blocks)
+        return Turn(self.number, self.prompt.text[:200], self.prompt.at, decision, self.blocks)

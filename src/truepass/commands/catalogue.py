@@ -48,13 +48,14 @@ PROGRAMS = {
         shasum sha1sum sha256sum du df which whereis type command readlink realpath basename dirname pwd printenv env
         whoami id uname hostname date ps pgrep top lsof ss netstat free uptime tac rev fold man crontab nm ldd otool
         objdump cloc tokei git gh glab hg svn jj go docker docker-compose podman kubectl helm systemctl launchctl pm2
-        terraform cargo dotnet truepass zcat jobs bc expr
+        terraform cargo dotnet truepass zcat jobs bc expr doppler op
     """,
     Purpose.CHORE: """
         cp mv rm rmdir mkdir touch ln chmod chown tee patch apply_patch install rsync scp tar zip unzip gzip gunzip dd
         truncate mktemp kill pkill killall open xdg-open code pbcopy trash pip uv poetry pipenv pdm conda mamba venv
         virtualenv apt apt-get dpkg brew yum dnf apk gem bundle rustup nvm pyenv asdf corepack pre-commit go:mod go:get
-        playwright:install cypress:install service supervisorctl
+        playwright:install cypress:install service supervisorctl git:rebase git:merge git:pull git:checkout git:switch
+        git:cherry-pick diskutil mount umount defaults xattr codesign ssh-add ssh-keygen gpg changeset
     """,
     Purpose.NOTHING: """
         echo printf true false : cd pushd popd sleep wait exit return export unset set source . alias read local declare

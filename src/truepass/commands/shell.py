@@ -156,6 +156,7 @@ class _Reader:
 
     def add(self, words: list[str], text: str) -> None:
         peeled = peel(words)
+        text = re.sub(rf"< {_DOCUMENT}\d+", "<<EOF", text) if _DOCUMENT in text else text
         script = shell_script(peeled)
         if script is not None and self.depth < _DEEPEST:
             self.inline(script)

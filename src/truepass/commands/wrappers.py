@@ -21,6 +21,7 @@ _WRAPPERS: dict[tuple[str, ...], tuple[str, int]] = {
     **dict.fromkeys([(name, "run") for name in ("conda", "mamba", "micromamba")], ("-n --name -p --prefix", 0)),
     **dict.fromkeys([("docker", "exec"), ("podman", "exec")], (_DOCKER, 1)),
     **dict.fromkeys([("docker", "compose", "exec"), ("docker-compose", "exec")], (_DOCKER, 1)),
+    **dict.fromkeys([("rtk", name) for name in ("test", "lint", "err", "proxy", "summary")], ("", 0)),
     ("env",): ("-u --unset -C --chdir", 0),
     ("sudo",): ("-u -g", 0),
     ("nice",): ("-n", 0),

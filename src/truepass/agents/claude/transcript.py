@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from truepass.agents.reader import Reader, Record, clip, files_in, first_text, is_shell_tool, table_of, text_of
-from truepass.trace import Command, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 _NOT_PROMPTS = (
     "<local-command-",
@@ -68,8 +68,11 @@ class TranscriptReader(Reader):
         content = message["content"]
         for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
             if block.get("type") == "text" and (text := text_of(block)).strip():
+                self.state["spoke"] = True
                 yield Reply(text, at, agent)
             elif block.get("type") == "tool_use":
+                if self.state.pop("spoke", False):
+                    yield Continuation(at, agent)
                 self.remember("calls", str(block["id"]), [str(block["name"]), table_of(block.get("input"))])
 
     def _user(self, record: Record, at: str, agent: str) -> Iterator[Step]:

@@ -19,7 +19,7 @@ from truepass.agents.reader import (
     text_of,
 )
 from truepass.patches import edits_of_hunks
-from truepass.trace import Command, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
@@ -66,7 +66,11 @@ class TranscriptReader(Reader):
             if folder := first_text(item, "cwd"):
                 self.state.setdefault("folder", folder)
         elif kind == "item_completed":
-            yield from self._completed(item["item"], at)
+            if item["item"].get("type") == "FileChange":
+                self.state["edited"] = number_of(item.get("completed_at_ms"))
+            overtaken = 0 < (number_of(item.get("started_at_ms")) or 0) < (self.state.get("edited") or 0)
+            for step in self._completed(item["item"], at):
+                yield step._replace(overtaken=True) if overtaken and isinstance(step, Command) else step
         elif kind in ("user_message", "agent_message") and outer == "event_msg":
             yield from self._message(kind == "user_message", text_of(item.get("message")), "event", at)
         elif kind == "message" and item.get("role") in ("user", "assistant"):
@@ -95,7 +99,7 @@ class TranscriptReader(Reader):
         said = self.state.pop("said", None)
         if said and said[0] == text[-200:] and said[1] != source:
             return
-        self.state["said"] = [text[-200:], source]
+        self.state.update(said=[text[-200:], source], spoke=not from_user)
         yield Prompt(clip(text), at) if from_user else Reply(text, at)
 
     def _completed(self, item: Record, at: str) -> Iterator[Step]:
@@ -122,7 +126,8 @@ class TranscriptReader(Reader):
         if not command_line(item):
             return
         self.take("calls", key)
-        resumed = self.take("sessions", str(item.get("process_id"))) is not None
+        # One that ends after the agent has spoken, with no call since, was left running in the background.
+        resumed = self.take("sessions", str(item.get("process_id"))) is not None or bool(self.state.get("spoke"))
         if item.get("status") != "declined":
             output = first_text(item, "aggregated_output") or text_of(item.get("stdout")) + text_of(item.get("stderr"))
             code = number_of(item.get("exit_code"))
@@ -132,6 +137,8 @@ class TranscriptReader(Reader):
             )
 
     def _call(self, item: Record, at: str) -> Iterator[Step]:
+        if self.state.pop("spoke", False):
+            yield Continuation(at)
         name = str(item.get("name") or "local_shell")
         arguments = item.get("arguments") or item.get("action") or {"input": text_of(item.get("input"))}
         arguments = table_of(_loads(arguments) if isinstance(arguments, str) else arguments)

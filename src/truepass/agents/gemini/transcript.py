@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from truepass.agents.reader import Reader, Record, clip, files_in, first_text, is_shell_tool, table_of, text_of
-from truepass.trace import Command, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 
 def recognises(record: Record) -> bool:
@@ -62,6 +62,8 @@ class TranscriptReader(Reader):
                 if call.get("status", "success") in ("success", "error", "cancelled") and not self.recall("seen", name):
                     self.remember("seen", name, True)
                     yield from self._call(call, first_text(call, "timestamp") or at)
+                elif not self.recall("seen", name):
+                    yield Continuation(at)
 
     def _user(self, text: str, record: Record, at: str) -> Iterator[Step]:
         while found := re.match(r"<(hook_context|session_context|state_snapshot)>", text):

@@ -1,0 +1,54 @@
+"""Finding transcripts: where the agents keep them, or under a folder that the user names."""
+
+import os
+from itertools import islice
+
+from truepass.agents.transcripts import Transcript, format_module
+from truepass.errors import InputError
+
+_AGENTS = ("claude", "codex", "gemini")
+_NOT_ENTERED = frozenset({".git", "node_modules", ".venv"})
+
+
+def homes() -> list[str]:
+    """The folders in which the agents keep their transcripts."""
+    return [format_module(agent).home() for agent in _AGENTS]
+
+
+def kept_transcripts(root: str | None, *, since: float = 0.0) -> list[str]:
+    """The sessions started in `root` or below it, or with None all sessions; the least recently written first."""
+    found = []
+    for agent in _AGENTS:
+        paths = [path for path in format_module(agent).find(root) if modified(path) >= since]
+        # Gemini files its chats by project. The others' folders are by day, or have names that projects can share.
+        found += [path for path in paths if root is None or agent == "gemini" or _started_in(path, root)]
+    return sorted(found, key=modified)
+
+
+def files_under(folder: str) -> list[str]:
+    """The files that may be transcripts, a session before the folder of its subagents."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        paths = (os.path.join(parent, name) for name in sorted(names) if name.lower().endswith((".jsonl", ".json")))
+        found += filter(os.path.isfile, paths)
+    return found
+
+
+def modified(path: str) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return 0.0
+
+
+def _started_in(path: str, root: str) -> bool:
+    try:
+        transcript = Transcript(path)
+        for _step in islice(transcript.own_steps(), 3):
+            pass
+    except InputError:
+        return False
+    if transcript.folder is None or not os.path.isabs(transcript.folder) or "\0" in transcript.folder:
+        return transcript.format == "claude"
+    return f"{os.path.realpath(transcript.folder)}/".startswith(f"{root.rstrip('/')}/")

@@ -1,0 +1,71 @@
+"""`truepass audit`"""
+
+import re
+import sys
+from datetime import datetime, timedelta
+
+import click
+
+from truepass.api.audit import audit_transcripts
+from truepass.cli.options import json_option, lang_option, language
+from truepass.errors import InputError
+from truepass.reports import audit, audit_json
+from truepass.reports.terminal import show
+
+_UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+
+
+@click.command("audit")
+@click.argument("paths", nargs=-1, metavar="[TRANSCRIPT|FOLDER]...")
+@click.option(
+    "--since", metavar="WHEN", help="Only turns since then: 12h, 7d, 2w, today, or a date such as 2026-03-01."
+)
+@click.option("--all", "all_projects", is_flag=True, help="The transcripts of every project, not only of this one.")
+@click.option(
+    "-v", "--verbose", is_flag=True, help="List backed turns and unverified edits too, as for one transcript."
+)
+@click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
+@json_option
+@lang_option
+def command(
+    paths: tuple[str, ...],
+    since: str | None,
+    all_projects: bool,
+    verbose: bool,
+    markdown: bool,
+    as_json: bool,
+    lang: str | None,
+) -> int:
+    """Find each time an agent said "fixed" or "tests pass" without having seen it.
+
+    Reads transcripts of Claude Code, Codex and Gemini CLI, and ATIF; by default, this project's. Exits 1 if a claim is
+    unbacked or contradicted.
+    """
+    if markdown and as_json:
+        raise InputError("give either --markdown or --json.")
+    lang = language(lang)
+    result = audit_transcripts(paths, since=None if since is None else _moment(since), all_projects=all_projects)
+    verbose = verbose or len(result.transcripts) == 1
+    if as_json:
+        sys.stdout.buffer.writelines(piece.encode() for piece in audit_json.pieces(result, lang))
+        sys.stdout.buffer.flush()
+    else:
+        show((audit.markdown if markdown else audit.lines)(result, lang, verbose=verbose))
+    return result.verdict.exit_code
+
+
+def _moment(text: str) -> datetime:
+    """A date or time without a zone is local."""
+    now, words = datetime.now().astimezone(), text.strip().lower()
+    try:
+        if words in ("today", "yesterday"):
+            return now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=words == "yesterday")
+        if found := re.fullmatch(
+            r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?", words
+        ):
+            return now - timedelta(**{_UNITS[found[2][0]]: float(found[1])})
+        return datetime.fromisoformat(words.upper().replace("/", "-")).astimezone()
+    except (ValueError, OverflowError) as error:
+        raise InputError(
+            f"--since: expected 12h, 7d, 2w, today, or a date such as 2026-03-01; found {text!r}"
+        ) from error
