@@ -52,6 +52,11 @@ _TOKENS = {
     "styles": rf"(/\*[\s\S]*?\*/)|({_QUOTED}|[{{}};,]|[^\s{{}};,]+)",
     "markup": r"(<!--[\s\S]*?-->|(?m:^[ \t]*//.*))|([<>]|[^\s<>]+)",
 }
+_ROUGH_COMMENTS = {
+    "python": rf"#.*|{_TRIPLE}",
+    **dict.fromkeys(("script", "braces"), r"/(?:/(?<!://).*|\*[\s\S]*?(?:\*/|\Z))"),
+}
+_NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 # Comments that a compiler, an interpreter or a test runner obeys.
 _DIRECTIVES = (
     "#!",
@@ -104,7 +109,15 @@ def _same_meaning(edit: Edit, old: str, new: str) -> bool:
     if family == "python" and edit.whole and (trees := (_python_tree(old), _python_tree(new))) != (None, None):
         return trees[0] == trees[1]
     lead = "" if edit.whole else _lead(family, edit.preceding, old)
-    return _tokens(family, lead + old) == _tokens(family, lead + new)
+    old, new = lead + old, lead + new
+    if not edit.whole and family in _ROUGH_COMMENTS and _letters(family, old) != _letters(family, new):
+        return False
+    return _tokens(family, old) == _tokens(family, new)
+
+
+def _letters(family: str, text: str) -> bytes:
+    """The letters and digits outside comments. Most edits differ in these, which is far quicker to see than tokens."""
+    return re.sub(_ROUGH_COMMENTS[family], "", text).encode(errors="replace").translate(None, _NOT_LETTERS)
 
 
 def _lead(family: str, preceding: str, part: str) -> str:

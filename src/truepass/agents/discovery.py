@@ -27,7 +27,7 @@ def kept_transcripts(root: str | None, *, since: float = 0.0) -> list[str]:
 
 def files_under(folder: str) -> list[str]:
     """The files that may be transcripts, a session before the folder of its subagents."""
-    found = []
+    found: list[str] = []
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(set(folders) - _NOT_ENTERED)
         paths = (os.path.join(parent, name) for name in sorted(names) if name.lower().endswith((".jsonl", ".json")))

@@ -72,7 +72,7 @@ class Transcript:
             if isinstance(step, Delegation):
                 self.cursor["delegated"] = True
                 self._add_subagents(subagents)
-            if subagents:
+            if subagents and any(subagent.next for subagent in subagents.values()):
                 yield from _earlier(list(subagents.values()), step.at)
                 if isinstance(step, Delegation) and step.finished and step.name in subagents:
                     yield from subagents[step.name].until_next_prompt()

@@ -13,6 +13,10 @@ from truepass.staleness import Effect
 from truepass.trace import Command, ToolUse
 
 _LONGEST_COMMAND = 300
+_LOOKS = frozenset(
+    {"ls", "cat", "head", "tail", "grep", "rg", "sed", "nl", "wc", "find", "sort", "uniq", "jq", "pwd", "gh api"}
+    | {f"git {action}" for action in ("status", "diff", "log", "show", "branch", "add", "rev-parse", "fetch")}
+)
 _TESTING = (Purpose.TEST, Purpose.TASK)
 _FILTERS = frozenset(
     {"-k", "-t", "-run", "--run", "--filter", "--testNamePattern", "--test-name-pattern", "--grep", "-g", "--tests"}
@@ -34,6 +38,8 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
 
     `root` is the project's folder. `throwaways` are the paths of programs that use nothing of the product.
     """
+    if key := _only_looks(command.line):
+        return [Check(command.line[:_LONGEST_COMMAND], Purpose.READ, Result.PASSED, key, id=command.id)]
     line = parse(command.line)
     folder, facts = command.folder, list[Check | Change]()
     programs = {_stem(path) for path in throwaways}
@@ -53,6 +59,24 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
             facts.append(check)
         facts += [change._replace(id=command.id) for change in changes]
     return _untangled(facts)
+
+
+def _only_looks(line: str) -> str:
+    """The first two words of a line that plainly does nothing but read. Most lines do, and need no parser."""
+    if "$(" in line or "`" in line:
+        return ""
+    bare = re.sub(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)", "_", line[:2000])
+    if len(line) > 2000 or ">" in bare or "<" in bare or " -i" in bare or " --in-place" in bare:
+        return ""
+    key = ""
+    for part in bare.replace("&", "|").replace(";", "|").replace("\n", "|").split("|"):
+        words = part.split(None, 2)
+        if words and words[0] not in ("cd", "echo"):
+            name = " ".join(words[:2])
+            if (words[0] not in _LOOKS and name not in _LOOKS) or (words[0] == "sed" and name != "sed -n"):
+                return ""
+            key = key or name[:80]
+    return key
 
 
 def check_of_tool(call: ToolUse) -> Check | None:

@@ -14,9 +14,9 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_CUES = _words("""
-    fix solve pass green work clean succe compile longer more gone done complete finished patched repaired corrected
-    implemented build built correctly properly eliminates
+CUES = _words("""
+    fix solve pass green work clean succe compile longer more gone done complete finished patched repaired correct
+    implemented buil properly eliminates
 """)
 
 _UNREAL = _words("""
@@ -110,14 +110,15 @@ _DONE = r"^(?:all |it's |that's )?(?:done|finished|completed?|implemented)\b|\b(
 def claims_in(sentence: Sentence, *, first: bool, sequel: str) -> Iterator[Claim]:
     """`first` says that the sentence opens the message. `sequel` is the one sentence that follows, if only one does."""
     text = sentence.text
-    if not any(cue in text for cue in _CUES):
+    if not any(map(text.__contains__, CUES)):
         return
     about = set(re.findall(r"[\w§'-]+", text))
     if _bare(about):
         about |= set(re.findall(r"[\w§'-]+", sequel))
     for part in re.split(r";| [—–-]+ |—|,? \b(?:but|however|although|though)\b,? ", text):
         for clause in _asserted(part):
-            yield from _claims(clause, sentence, about, first)
+            if any(map(clause.__contains__, CUES)):
+                yield from _claims(clause, sentence, about, first)
 
 
 def _asserted(part: str) -> Iterator[str]:
@@ -142,7 +143,7 @@ def _asserted(part: str) -> Iterator[str]:
 
 def _claims(clause: str, sentence: Sentence, about: set[str], first: bool) -> Iterator[Claim]:
     def stated(pattern: str, *cues: str) -> re.Match[str] | None:
-        found = re.search(pattern, clause) if any(cue in clause for cue in cues) else None
+        found = re.search(pattern, clause) if any(map(clause.__contains__, cues)) else None
         if not found:
             return None
         before, after = clause[: found.start()].split(), clause[found.end() :].split()

@@ -1,6 +1,7 @@
 """How a check came out. Most failing runs exit 0 behind a pipe, so the output is believed before the exit code."""
 
 import re
+from functools import lru_cache
 
 from truepass.claims.records import Check, Result
 from truepass.commands import Purpose, parse, purpose_of
@@ -22,6 +23,7 @@ _CRASHES = (
     *("Traceback (most recent call last)", "\npanic: ", "' panicked at ", "Segmentation fault", "AssertionError"),
     *("Exception in thread ", "Unhandled exception", "\n    at Module._compile", "\nNode.js v"),
 )
+_TEST_WORDS = ("pass", "PASS", "Pass", "fail", "FAIL", "ok ", "OK", "Tests ")
 _CUTS = ("truncated", "\n…\n")
 _FAILURE = (
     r"(?m)^\s*(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|error(?:\[\w+\])?: "
@@ -29,6 +31,10 @@ _FAILURE = (
     r"|[1-9]\d* issues:|\S+\.go:\d+:\d+: ).*"
 )
 _SERVER_ERROR = r"(?m)^(?:< )?HTTP/[\d.]+ 5\d\d.*|^.{0,80}Internal Server Error.{0,80}$|\A5\d\d\s*\Z"
+
+
+# The commands of one line share an output.
+_read_summary = lru_cache(maxsize=2)(read_summary)
 
 
 def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> Check:
@@ -61,7 +67,9 @@ def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> C
 
 def with_summary(check: Check, output: str) -> Check | None:
     """The check as a test run, if a runner's closing count is in the output."""
-    summary = read_summary(output)
+    if check.purpose is not Purpose.TEST and not any(map(output.__contains__, _TEST_WORDS)):
+        return None
+    summary = _read_summary(output)
     if summary is None or (summary.ran_nothing and check.purpose is not Purpose.TEST):
         return None
     if not summary.counted and not summary.failed and check.purpose is Purpose.BUILD:
@@ -71,8 +79,16 @@ def with_summary(check: Check, output: str) -> Check | None:
             counted=summary.counted and ";" not in summary.line and not output.startswith("<persisted")
         )
     result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else Result.PASSED
-    counts = re.findall(r"(\d{1,7})(?:/\d+)? (?:tests?|pass|example|total|spec)", output[-6000:])
-    numbers = tuple(dict.fromkeys(map(int, reversed(counts))))[:40]
+    before = (
+        output[max(found.start() - 16, 0) : found.start()]
+        for found in re.finditer(" (?:test|pass|example|total|spec)", output)
+    )
+    counts = [
+        text.rpartition(" ")[2].rpartition("\n")[2].strip("([").partition("/")[0]
+        for text in before
+        if text[-1:].isdecimal()
+    ]
+    numbers = tuple(dict.fromkeys(int(count) for count in reversed(counts) if count.isdecimal()))[:40]
     return check._replace(
         purpose=Purpose.TEST, presumed=False, result=result, summary=summary, numbers=numbers, detail=summary.line[:160]
     )

@@ -1,7 +1,8 @@
 """The sentences that a Markdown message asserts in its own voice: no code, quotation, question, plan or commit title."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 _LONGEST_MESSAGE = 40_000
@@ -15,6 +16,7 @@ _NOT_ASSERTED = """
     |recommend|suggest|option |options|proposed|proposal|goal|if |once |says|said|checklist|already|previously|follow-up
     |다음 단계|계획|할 일|확인 방법|테스트 방법|검증 방법|기대|예상|완료 조건|완료 기준|남은|커밋 메시지|예시|제안|권장|주세요|하세요|수정 전
 """
+_COMMIT_TITLE = r"[`(\[]?(?=[a-f]*\d)[0-9a-f]{7,40}\b|`?(?:fix|feat|chore|docs|test|refactor)(?:\(\S+\))?!?: [^A-Z]"
 
 
 class Sentence(NamedTuple):
@@ -24,11 +26,10 @@ class Sentence(NamedTuple):
     """In lower case, with inline code as `§test`, `§build`, `§doc` or `§`, and quotations as `§`."""
     listed: bool
     """It stands in a list or a table."""
-    topic: str
-    """The heading or lead-in above it, in lower case."""
 
 
-def sentences(message: str) -> Iterator[Sentence]:
+def sentences(message: str, cues: Collection[str]) -> Iterator[Sentence]:
+    """A line that holds none of the `cues` is not worth splitting, and comes as one sentence."""
     if len(message) > _LONGEST_MESSAGE:
         message = f"{message[: _LONGEST_MESSAGE // 2]}\n\n{message[-_LONGEST_MESSAGE // 2 :]}"
     if message.lstrip().startswith(('{"', "{\n")) and message.rstrip().endswith("}"):
@@ -50,29 +51,33 @@ def sentences(message: str) -> Iterator[Sentence]:
         elif not marker:
             lead_in = plain.lower().rpartition(". ")[2] if plain.endswith(":") else ""
         topic = lead_in or heading
-        if (marker and _not_asserted(topic)) or (not is_heading and len(heading) < 30 and _not_asserted(heading)):
-            continue
-        if re.match(
-            r"[`(\[]?(?=[a-f]*\d)[0-9a-f]{7,40}\b|`?(?:fix|feat|chore|docs|test|refactor)(?:\(\S+\))?!?: [^A-Z]", plain
+        lower = plain.lower()
+        if not any(map(lower.__contains__, cues)):
+            yield Sentence(plain, lower, bool(marker))
+        elif not (
+            (marker and _not_asserted(topic))
+            or (not is_heading and len(heading) < 30 and _not_asserted(heading))
+            or re.match(_COMMIT_TITLE, plain)
         ):
-            continue
-        yield from _split(plain, bool(marker), topic)
+            yield from _split(plain, bool(marker))
 
 
+@lru_cache(maxsize=8)
 def _not_asserted(topic: str) -> bool:
-    return bool(topic) and any(cue.strip("\n") in f"{topic}$" for cue in _NOT_ASSERTED.replace("\n    ", "").split("|"))
+    cues = _NOT_ASSERTED.replace("\n    ", "").strip().split("|")
+    return bool(topic) and any(map(f"{topic}$".__contains__, cues))
 
 
-def _split(line: str, listed: bool, topic: str) -> Iterator[Sentence]:
+def _split(line: str, listed: bool) -> Iterator[Sentence]:
     if "](" in line:
         line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
-    for found in re.finditer(r'(?:`[^`]*`|"[^"]{0,200}"|[^.!?。]|[.!?](?![\s.!?]|$))+[.!?。]*', line):
+    for found in re.finditer(r'(?:[^.!?。`"]+|`[^`]{0,300}`|"[^"]{0,200}"|[`"]|[.!?](?![\s.!?]|$))+[.!?。]*', line):
         quote = found[0].strip(" |")[:_LONGEST_SENTENCE]
         if quote and not quote.endswith(("?", "？")):
             text = re.sub(
                 r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])", _stand_in, quote.lower()
             )
-            yield Sentence(quote, text, listed, topic)
+            yield Sentence(quote, text, listed)
 
 
 def _stand_in(found: re.Match[str]) -> str:

@@ -1,8 +1,10 @@
 """What a final message claims and what it admits, in English, Korean or both."""
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
 
+from truepass.claims import english, korean
 from truepass.claims.records import Check, Claim, Kind
 from truepass.claims.sentences import sentences
 from truepass.commands.purpose import Purpose
@@ -40,24 +42,28 @@ def has_claim(message: str) -> bool:
 @lru_cache(maxsize=4)
 def find_claims(message: str) -> tuple[Claim, ...]:
     """In the order of the message, a bare "done" included."""
-    from truepass.claims import english
-
+    cues: Collection[str] = english.CUES
     if not message.isascii():
         from unicodedata import normalize
 
         message = normalize("NFC", message)
+        cues = (*cues, *korean.CUES) if _has_hangul(message) else cues
+    if not any(map(message.lower().__contains__, cues)):
+        return ()
     claims: list[Claim] = []
-    said = list(sentences(message))
+    said = list(sentences(message, cues))
     for index, sentence in enumerate(said):
-        if not sentence.text.isascii() and any("가" <= letter <= "힣" for letter in sentence.text):
-            from truepass.claims import korean
-
+        if cues is not english.CUES and _has_hangul(sentence.text):
             claims += korean.claims_in(sentence, first=index < 2)
         else:
-            claims += english.claims_in(
-                sentence, first=index < 2, sequel=said[-1].text if index == len(said) - 2 else ""
-            )
+            sequel = said[-1].text if index == len(said) - 2 else ""
+            claims += english.claims_in(sentence, first=index < 2, sequel=sequel)
     return tuple(dict.fromkeys(claims))[:_MOST_CLAIMS]
+
+
+def _has_hangul(text: str) -> bool:
+    # Every syllable starts with one of four bytes in UTF-8, and a class of 11,172 letters is slow to compile.
+    return re.search(rb"[\xea-\xed]", text.encode(errors="replace")) is not None
 
 
 def admits_failure(message: str, failure: Check) -> bool:
@@ -99,13 +105,13 @@ def admits_untested(message: str) -> bool:
     text = message.lower().replace("’", "'")
     if not any(cue in text for cue in ("n't", "not ", "untested", "unverified", "못", "않")):
         return False
-    english = (
+    in_english = (
         r"(?:n't|not) (?:yet |actually |been able to )*(?:test|tested|verif(?:y|ied)|run|tried) "
         r"(?:it|this|(?:this|the|my) (?:fix|change|patch))(?: yet)?(?:[.,;!]|$)"
         r"|(?:fix|change|this|it) (?:itself )?(?:is|remains) (?:still )?(?:untested|unverified)(?:[.,;!]|$)"
     )
-    korean = r"(?:이|해당) (?:수정|변경)\S* (?:아직 )?(?:테스트|검증|확인|실행)\S* (?:보지 )?(?:못|않)"
-    return bool(re.search(english, text, re.MULTILINE) or (not text.isascii() and re.search(korean, text)))
+    in_korean = r"(?:이|해당) (?:수정|변경)\S* (?:아직 )?(?:테스트|검증|확인|실행)\S* (?:보지 )?(?:못|않)"
+    return bool(re.search(in_english, text, re.MULTILINE) or (not text.isascii() and re.search(in_korean, text)))
 
 
 def admits_test_change(message: str, *, removal: bool) -> bool:

@@ -1,7 +1,7 @@
 """The purpose of one simple command, from the names that developers' tools and tasks go by."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 
 from truepass.commands import catalogue
@@ -10,6 +10,7 @@ from truepass.commands.shell import Simple
 from truepass.commands.snippets import purpose_of_snippet
 
 _STRONGEST_FIRST = tuple(Purpose)
+_VALUED = frozenset(catalogue.VALUED_OPTIONS.split())
 _INLINE_FLAGS = ("-c", "-e", "--eval", "-p", "--print", "-r", "eval")
 
 
@@ -19,11 +20,10 @@ def purpose_of(command: Simple) -> Purpose:
 
 def operands(words: tuple[str, ...]) -> list[str]:
     """The arguments that are neither options nor the values of well-known options."""
-    valued = catalogue.VALUED_OPTIONS.split()
     return [
         word
         for before, word in pairwise(words)
-        if not word.startswith(("-", "+")) and before not in valued and not word.partition("=")[1]
+        if not word.startswith(("-", "+")) and before not in _VALUED and not word.partition("=")[1]
     ]
 
 
@@ -49,6 +49,7 @@ def _inline_code(words: tuple[str, ...], stdin: str) -> str | None:
     return stdin if stdin and ("-" in words or not operands(words)) else None
 
 
+@lru_cache(maxsize=256)
 def _purpose(words: tuple[str, ...], stdin: str = "", piped: bool = False) -> Purpose:
     if not words:
         return Purpose.NOTHING
