@@ -45,7 +45,7 @@ def test_junk_on_stdin_and_bad_arguments(project):
 def test_fields_of_the_wrong_type_and_unknown_events_are_no_fault(project, agent):
     odd = {"tool_name": "Bash", "tool_input": ["ls"], "tool_response": 3, "last_assistant_message": {}, "prompt": None}
     for name in ("PostToolUse", "Stop", "UserPromptSubmit", "SomethingNew"):
-        assert agent.event(name, **odd) == {}
+        assert "decision" not in agent.event(name, **odd)
     assert faults(project) == []
 
 

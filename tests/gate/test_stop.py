@@ -267,7 +267,7 @@ def test_a_hold_rules_out_claims_that_the_evidence_would_allow():
 
 def test_the_hook_loads_only_what_its_event_needs(project, proven):
     def loaded(name, **fields):
-        script = "import sys, json; from truepass.hooks import respond; respond(['claude']); print(json.dumps([*sys.modules]))"
+        script = "import sys, json, truepass.hooks as h; h.respond(['claude']); print(json.dumps([*sys.modules]))"
         ran = project.run(sys.executable, "-c", script, stdin=proven.payload(name, **fields))
         return set(json.loads(ran.out.splitlines()[-1]))
 
@@ -275,6 +275,6 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib"})
     assert not loaded("PostToolUse", **tool) & (never | {"tree_sitter", "tomllib", "truepass.claims"})
-    first = loaded("Stop", last_assistant_message=FIX)
-    assert "tree_sitter" in first and not first & never
+    claimed = loaded("Stop", last_assistant_message=FIX)
+    assert "truepass.hooks.timeline" in claimed and not claimed & never
     assert "truepass.hooks.timeline" not in loaded("Stop", last_assistant_message="What next?")

@@ -51,11 +51,16 @@ def corrected(
     _cancel_what_was_undone(visit, stretches, differences)
     if foreign:
         # They expire earlier evidence, but do not make this a turn that changed code.
-        last = next((one for one in reversed(stretches) if any(isinstance(fact, Request) for fact in one.facts)), None)
-        if last:
-            start = Situation.of("", last.facts).start - 1
-            last.facts[start:start] = foreign
+        opening = stretches[_turn_start(stretches)].facts
+        place = max(Situation.of("", opening).start - 1, 0)
+        opening[place:place] = foreign
     return stretches
+
+
+def _turn_start(stretches: list[Stretch]) -> int:
+    """The place of the stretch that holds the last prompt."""
+    prompts = (place for place, one in enumerate(stretches) if any(isinstance(fact, Request) for fact in one.facts))
+    return max(prompts, default=0)
 
 
 def _split(facts: Sequence[Fact], sightings: Sightings, now: Entry) -> list[Stretch]:
@@ -140,9 +145,15 @@ def _cancel_what_was_undone(visit: Visit, stretches: list[Stretch], differences:
         if not differences.holds(entry):
             break
         holding.add(str(fingerprint))
-    first = next((place for place in runs if stretches[place].entry.fingerprint in holding), None)
-    if first is None:
+    runs = [place for place in runs if stretches[place].entry.fingerprint in holding]
+    turn = _turn_start(stretches)
+    opening = stretches[turn].entry
+    # A turn that goes back to the files of an earlier one has changed code all the same.
+    if runs and runs[0] < turn and not (opening.kind == "prompt" and differences.holds(opening)):
+        runs = [place for place in runs if place >= turn]
+    if not runs:
         return
+    first = runs[0]
     # Snapshots do not show ignored files, nor an edit that overtook a command which was still running.
     unseen = (*(f"{path}/" for path in (*now.extras, *stretches[first].entry.data.get("written", ()))), "/", "../")
     for stretch in stretches[first + 1 :]:

@@ -1,0 +1,163 @@
+"""CPU time of the gate's hooks, beside `proof-of-done hook stop` and `git status` in the same run.
+
+    python -m venv /tmp/peer && /tmp/peer/bin/pip install proof-of-done==0.1.1
+    python benchmarks/hook_speed.py --peer /tmp/peer/bin/proof-of-done
+
+Times include every child process. The commands of one table take turns, so that a busy machine slows them alike.
+"""
+
+import argparse
+import itertools
+import json
+import os
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+HOOK = [str(Path(sys.executable).with_name("truepass")), "hook", "claude"]
+CLAIM = "I fixed the bug in add(). All tests pass."
+PASSED = "..\n2 passed in 0.01s"
+NUMBERS = itertools.count()
+
+
+class Session:
+    """A repository, and a Claude Code conversation in it."""
+
+    def __init__(self, folder, files):
+        self.root, self.path = folder / "project", folder / "session.jsonl"
+        # Bytecode is cached, as it is for an installed package.
+        self.env = {"PATH": os.environ["PATH"], "HOME": str(folder), "TMPDIR": str(folder), "LANG": "C.UTF-8"}
+        for number in range(files):
+            path = self.root / f"src/p{number // 1000}/m{number // 50}/f{number}.py"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"VALUE = {number}\n")
+        (self.root / "calc.py").write_text("def add(a, b):\n    return a - b\n")
+        # Git rereads every file written in the same second as its index.
+        time.sleep(1.1)
+        identity = ["-c", "user.name=B", "-c", "user.email=b@example.com", "-c", "gc.auto=0"]
+        for arguments in (["init", "-q"], ["add", "-A"], [*identity, "commit", "-qm", "Start"]):
+            self.run(["git", *arguments])
+
+    def run(self, argv, stdin=""):
+        """Milliseconds of CPU, and the output."""
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        done = subprocess.run(argv, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000, done.stdout
+
+    def event(self, name, argv=HOOK, **fields):
+        common = {"session_id": "s", "transcript_path": str(self.path), "cwd": str(self.root), "hook_event_name": name}
+        return self.run(argv, json.dumps(common | fields))
+
+    def row(self, role, content, **fields):
+        number = next(NUMBERS)
+        at = time.strftime("%Y-%m-%dT%H:%M:%S.000Z", time.gmtime())
+        row = {"type": role, "uuid": f"u{number}", "sessionId": "s", "cwd": str(self.root), "timestamp": at}
+        return json.dumps(row | {"message": {"id": f"m{number}", "role": role, "content": content}} | fields) + "\n"
+
+    def tool(self, key, name, given, output):
+        call = self.row("assistant", [{"type": "tool_use", "id": key, "name": name, "input": given}])
+        result = [{"type": "tool_result", "tool_use_id": key, "content": output, "is_error": False}]
+        return call + self.row("user", result, toolUseResult={"stdout": output, "stderr": ""})
+
+    def append(self, text):
+        with self.path.open("a", encoding="utf-8") as file:
+            file.write(text)
+
+    def fill(self, size):
+        """Earlier turns, each of which reads some files."""
+        while size and (not self.path.exists() or self.path.stat().st_size < size):
+            given, text = {"file_path": str(self.root / "calc.py")}, "    value = compute(value)\n" * 80
+            reads = [self.tool(f"t{next(NUMBERS)}", "Read", given, text) for _ in range(20)]
+            answer = self.row("assistant", [{"type": "text", "text": "It computes a value."}])
+            self.append("".join([self.row("user", "Explain the code."), *reads, answer]))
+
+    def turn(self):
+        """A prompt, an edit, a test run and a claim, with the time of each hook on the way."""
+        times = {"prompt": self.event("UserPromptSubmit", prompt="Fix add().")[0]}
+        path, key = self.root / "calc.py", f"t{next(NUMBERS)}"
+        old, new = path.read_text(), f"def add(a, b):\n    return a + b + {next(NUMBERS)}\n"
+        path.write_text(new)
+        edit = {"file_path": str(path), "old_string": old, "new_string": new}
+        call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}, "tool_use_id": key}
+        times["after an edit"] = self.event("PostToolUse", tool_name="Edit", tool_input=edit)[0]
+        times["before a command"] = self.event("PreToolUse", **call)[0]
+        times["after a command"] = self.event("PostToolUse", **call, tool_response={"stdout": PASSED})[0]
+        self.append(self.row("user", "Fix add().") + self.tool(f"e{key}", "Edit", edit, "Updated."))
+        self.append(self.tool(key, "Bash", call["tool_input"], PASSED))
+        self.append(self.row("assistant", [{"type": "text", "text": CLAIM}]))
+        return times
+
+    def stop(self, text=CLAIM, argv=HOOK):
+        spent, out = self.event("Stop", argv, stop_hook_active=False, last_assistant_message=text)
+        assert '"block"' not in out, out
+        return spent
+
+    def stops(self):
+        return {
+            "stop with a claim, after a new turn": self.stop(),
+            "stop with a claim, nothing new": self.stop(),
+            "stop without a claim": self.stop("Which file should I look at next?"),
+        }
+
+    def check(self):
+        """A hook that had failed open would be quick too."""
+        (self.root / "calc.py").write_text("def add(a, b):\n    return 0\n")
+        assert '"block"' in self.event("Stop", last_assistant_message=CLAIM)[1]
+        assert not (self.root / ".truepass/local/faults.jsonl").exists()
+
+
+def medians(rounds):
+    return {name: statistics.median(times[name] for times in rounds) for name in rounds[0]}
+
+
+def transcript_table(label, size, peer, repeats):
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(Path(folder), 20)
+        session.fill(size)
+        rounds = []
+        for _ in range(repeats + 1):
+            if not size:
+                session.path.write_text("")
+            session.turn()
+            times = session.stops() | {"bare Python": session.run([sys.executable, "-c", ""])[0]}
+            rounds.append(times | ({"proof-of-done": session.stop(argv=[peer, "hook", "stop"])} if peer else {}))
+        session.check()
+    found = medians(rounds[1:]) | {"the first stop with a claim": rounds[0]["stop with a claim, after a new turn"]}
+    print(f"\nA transcript of {label}")
+    for name, spent in found.items():
+        print(f"  {name:38}{spent:7.0f} ms" + (f"  {spent / found['proof-of-done']:5.2f} of the peer" if peer else ""))
+
+
+def repository_table(files, repeats):
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(Path(folder), files)
+        rounds = [
+            {"git status": session.run(["git", "status"])[0], "start": session.event("SessionStart")[0]}
+            | session.turn()
+            | session.stops()
+            for _ in range(repeats + 1)
+        ]
+        session.check()
+    found = medians(rounds[1:])
+    print(f"\nA repository of {files:,} files")
+    for name, spent in found.items():
+        print(f"  {name:38}{spent:7.0f} ms  {spent - found['git status']:+5.0f} ms against git status")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--peer", help="the proof-of-done program")
+    parser.add_argument("--repeats", type=int, default=15)
+    parser.add_argument("--quick", action="store_true", help="only the small transcript")
+    options = parser.parse_args()
+    transcript_table("3 KB", 0, options.peer, options.repeats)
+    if not options.quick:
+        transcript_table("10 MB", 10 * 2**20, options.peer, options.repeats)
+        # The peer skips its check on a transcript this large.
+        transcript_table("400 MB", 400 * 2**20, None, options.repeats)
+        repository_table(20_000, options.repeats)
