@@ -61,5 +61,14 @@ def _run_the_next_sitecustomize() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
+def _start_the_probe() -> None:
+    from importlib.util import find_spec
+
+    if find_spec("truepass_probe"):
+        __import__("truepass_probe")
+
+
 _redirect()
+if "TRUEPASS_PROBE" in os.environ:
+    _start_the_probe()
 _run_the_next_sitecustomize()

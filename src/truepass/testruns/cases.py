@@ -1,0 +1,77 @@
+"""From what runners told to records that are equal across runs and copies."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from truepass.roles import Role, role_of
+from truepass.testruns.failures import is_missing_name
+from truepass.testruns.formats import Seen
+from truepass.testruns.records import Case, LoadFailure, Outcome
+from truepass.testruns.summary import strip_escapes
+
+_MOST_LINES = 8
+_LONGEST_LINE = 300
+_FRAME = re.compile(r"(?m)^[ \t]+at .*(?:\n|$)")
+_DEPENDENCY = re.compile(r"(^|/)(node_modules|site-packages)/")
+_PRECEDENCE = (Outcome.SKIPPED, Outcome.PASSED, Outcome.FAILED)
+
+
+class Tidy:
+    def __init__(self, root: Path, cwd: Path) -> None:
+        self._root, self._cwd = os.path.realpath(root), cwd
+        self._own_paths = re.compile("|".join(rf"(?:file://)?{re.escape(path)}/?" for path in {str(root), self._root}))
+
+    def cases(self, tests: Iterable[Seen]) -> tuple[Case, ...]:
+        """Tests with one id become one, which fails if any does. Numbering them would shift when one is added."""
+        merged: dict[str, Case] = {}
+        failures: dict[str, int] = {}
+        for case in (self._case(test) for test in tests if test.ending != "unloaded"):
+            before = merged.setdefault(case.id, case)
+            if _PRECEDENCE.index(case.outcome) > _PRECEDENCE.index(before.outcome):
+                merged[case.id] = case
+            elif case.outcome is Outcome.FAILED and before.missing_name and not case.missing_name:
+                merged[case.id] = case
+            failures[case.id] = failures.get(case.id, 0) + (case.outcome is Outcome.FAILED)
+        for test_id in (test_id for test_id, count in failures.items() if count > 1):
+            first, newline, rest = merged[test_id].message.partition("\n")
+            merged[test_id] = merged[test_id]._replace(message=f"{first} (×{failures[test_id]}){newline}{rest}")
+        return tuple(merged.values())
+
+    def load_failures(self, tests: Iterable[Seen]) -> tuple[LoadFailure, ...]:
+        scopes = {self._file(test.file) or "": test.message for test in tests if test.ending == "unloaded"}
+        return tuple(LoadFailure(scope, self._message(message)) for scope, message in scopes.items())
+
+    def _case(self, test: Seen) -> Case:
+        test_id = re.sub(r"\b0x[0-9a-f]{8,}", "0x", self._text(test.id)).replace("\n", " ")
+        if test.ending != "failed":
+            return Case(test_id, Outcome(test.ending), self._file(test.file))
+        message = self._message(test.message)
+        origin = self._file(test.origin or _first_frame(strip_escapes(test.message)))
+        by_product = origin is not None and origin != self._file(test.file) and _is_product(origin)
+        missing = is_missing_name(message, raised_by_product=by_product)
+        return Case(test_id, Outcome.FAILED, self._file(test.file), message, missing)
+
+    def _file(self, path: str | None) -> str | None:
+        if not path or "\0" in path:
+            return None
+        whole = os.path.normpath(self._cwd / path)
+        real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
+        return real[len(self._root) + 1 :] or None if f"{real}/".startswith(f"{self._root}/") else None
+
+    def _text(self, text: str) -> str:
+        return self._own_paths.sub("", strip_escapes(text)).encode(errors="replace").decode()
+
+    def _message(self, text: str) -> str:
+        lines = [line.rstrip() for line in _FRAME.sub("", self._text(text)).strip().splitlines() if line.strip()]
+        return "\n".join(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES])
+
+
+def _first_frame(message: str) -> str | None:
+    found = re.search(r"(?m)^\s+at (?:.*\()?(?:file://)?(/.+?):\d+:\d+\)?$", message)
+    return found[1] if found else None
+
+
+def _is_product(path: str) -> bool:
+    return role_of(path) is Role.SOURCE and not _DEPENDENCY.search(path)

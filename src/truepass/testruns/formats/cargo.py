@@ -1,0 +1,54 @@
+"""What `cargo test` and `cargo nextest run` print."""
+
+import re
+from pathlib import Path
+
+from truepass.testruns.formats import Ending, Seen
+
+_TARGET = re.compile(r"(?m)^ +Running (?:unittests )?(\S+)(?: \(.*?([\w-]+)-[0-9a-f]+\))?$|^ +Doc-tests (\S+)$")
+_TEST = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok$|FAILED$|ignored)?")
+_NEXTEST = re.compile(r"(?m)^ +(PASS|FAIL|SKIP|SIG\w+|TIMEOUT) \[[ \d.s>]*\] (?:\( *\S+\) )?(\S+) (\S+)$")
+
+
+def read_cargo(text: str, cwd: Path) -> list[Seen]:
+    if re.search(r"(?m)^error: could not compile `[^`]+` \((?:.* )?test\b", text):
+        return [Seen("", "unloaded", None, "\n".join(re.findall(r"(?m)^error\[E\d+\].*", text)[:3]))]
+    tests = [
+        Seen(f"{binary}::{name}", "passed" if word == "PASS" else "skipped" if word == "SKIP" else "failed")
+        for word, binary, name in _NEXTEST.findall(text)
+    ]
+    if tests:
+        return tests
+    start = 0
+    for found in re.finditer(r"(?m)^running \d+ tests?$", text):
+        targets = _TARGET.findall(text, start, found.start())
+        source, binary, _docs = targets[-1] if targets else ("", "", "")
+        start = found.end()
+        section = re.split(r"(?m)^running \d+ tests?$", text[start:], maxsplit=1)[0]
+        file = str(cwd / source) if source.startswith("tests/") and (cwd / source).is_file() else None
+        prefix = f"{binary}::" if binary else ""
+        tests += [test._replace(id=prefix + test.id, file=file) for test in _binary_tests(section)]
+    return tests
+
+
+def _binary_tests(section: str) -> list[Seen]:
+    ended = "\ntest result: " in section
+    listed = re.findall(r"(?m)^failures:\n((?:    .+\n)+)", section)
+    failed = [line.strip() for line in listed[-1].splitlines()] if listed else []
+    parts = re.split(r"(?m)^---- (.+) stdout ----$", section)
+    printed = dict(zip(parts[1::2], parts[2::2], strict=True))
+    endings: dict[str, Ending] = {}
+    for name, word in _TEST.findall(parts[0]):
+        # Under `--nocapture`, a test's own output comes before its result.
+        passed = word == "ok" or (ended and not word)
+        endings[name] = "passed" if passed else "skipped" if word == "ignored" else "failed"
+    endings |= dict.fromkeys(failed, "failed")
+    return [
+        Seen(re.sub(r" \(line \d+\).*", "", name), ending, message=_panic(printed.get(name, "")))
+        for name, ending in endings.items()
+    ]
+
+
+def _panic(printed: str) -> str:
+    said = re.split(r"(?m)^thread .* panicked at (?:\S+:\d+:\d+:\n)?", printed)[-1]
+    return re.split(r"(?m)^(?:note: run with|stack backtrace:|failures:)", said)[0].strip()

@@ -1,0 +1,32 @@
+"""What the probes in `inject` wrote: a line of JSON for each event, in a file for each runner that started."""
+
+import json
+from pathlib import Path
+
+from truepass.testruns.formats import Seen
+
+_DIED = "The runner's process ended during this test."
+
+
+def read_events(folder: Path) -> dict[str, list[Seen]]:
+    """The tests of each runner."""
+    runners: dict[str, list[Seen]] = {}
+    for path in sorted(folder.glob("*.jsonl")):
+        tests: list[Seen] = []
+        running: dict[str, Seen] = {}
+        for line in path.read_bytes().splitlines():
+            try:
+                event = json.loads(line)
+            except ValueError:
+                continue
+            if "runner" in event:
+                tests = runners.setdefault(event["runner"], [])
+            elif event["outcome"] == "started":
+                running[event["id"]] = Seen(event["id"], "failed", event.get("file"), _DIED)
+            else:
+                running.pop(event["id"], None)
+                if event["outcome"] != "ended":
+                    details = (event.get("file"), event.get("message", ""), event.get("origin"))
+                    tests.append(Seen(event["id"], event["outcome"], *details))
+        tests += running.values()
+    return runners

@@ -1,0 +1,62 @@
+"""What pytest and unittest print, for a run that the probe did not reach, as under tox or in a container."""
+
+import re
+
+from truepass.testruns.formats import Ending, Seen
+
+_PYTEST_ENDINGS: dict[str, Ending] = {"PASSED": "passed", "XPASS": "passed", "FAILED": "failed", "ERROR": "failed"}
+_PYTEST_WORD = "PASSED|XPASS|FAILED|ERROR|XFAIL|SKIPPED"
+_PYTEST_ID = r"(?P<file>[^\s:][^:\n]*?\.py)(?P<name>::[^\s\[]+(?:\[.*?\])?)"
+_UNITTEST_ID = r"(?P<name>\w+) \((?P<place>[\w.]+)\)"
+
+
+def read_pytest(text: str) -> list[Seen]:
+    summary = rf"(?m)^(?P<word>{_PYTEST_WORD}) {_PYTEST_ID}?(?: - (?P<message>.*))?$"
+    verbose = rf"(?m)^{_PYTEST_ID} (?P<word>{_PYTEST_WORD})\b"
+    reasons = _pytest_reasons(text)
+    tests = {}
+    for found in (*re.finditer(verbose, text), *re.finditer(summary, text)):
+        file, name = found["file"], found["name"] or ""
+        ending = _PYTEST_ENDINGS.get(found["word"], "skipped") if name else "unloaded"
+        reason = reasons.get(name[2:].replace("::", ".") or file) or found.groupdict().get("message") or ""
+        tests[file + name, ending] = Seen(file + name, ending, file, reason if ending in ("failed", "unloaded") else "")
+    return list(tests.values())
+
+
+def read_conftest_failure(text: str) -> list[Seen]:
+    """It ends pytest before any plugin has started."""
+    found = re.search(r"(?m)^ImportError while loading conftest '(.*)conftest\.py'", text)
+    return [Seen("", "unloaded", found[1] or ".", _raised(text[found.end() :]))] if found else []
+
+
+def read_unittest(text: str) -> list[Seen]:
+    tests = [
+        Seen(_unittest_id(found), "passed" if found["word"] == "ok" else "skipped")
+        for found in re.finditer(rf"(?m)^{_UNITTEST_ID}(?:\n.*)?? \.\.\. (?P<word>ok$|skipped|expected failure)", text)
+    ]
+    for block in re.split(r"(?m)^={70}\n", text)[1:]:
+        if found := re.match(rf"(?:FAIL|ERROR): {_UNITTEST_ID}", block):
+            trace = re.split(r"(?m)^-{70}\n", block)[1:2] or [""]
+            files = re.findall(r'(?m)^  File "(.+?)"', trace[0])
+            message = re.split(r"(?m)^  File .*\n(?:    .*\n)*", trace[0])[-1].strip()
+            if "_FailedTest" not in found["place"]:
+                tests.append(Seen(_unittest_id(found), "failed", None, message, files[-1] if files else None))
+            elif own := [file for file in files if file.endswith(found["name"] + ".py")]:
+                tests.append(Seen(found["name"], "unloaded", own[0], message))
+    return tests
+
+
+def _unittest_id(found: re.Match[str]) -> str:
+    name, place = found["name"], found["place"]
+    return place if place.endswith(f".{name}") else f"{place}.{name}"
+
+
+def _pytest_reasons(text: str) -> dict[str, str]:
+    """The closing list cuts messages short, so they come from the sections above it."""
+    parts = re.split(r"(?m)^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ \n].*?) _+$", text)
+    return {name: _raised(section) for name, section in zip(parts[1::2], parts[2::2], strict=True)}
+
+
+def _raised(section: str) -> str:
+    blocks = re.findall(r"(?m)(?:^E  .*\n?)+", section)
+    return "\n".join(line[1:].strip() for line in blocks[-1].splitlines()) if blocks else ""

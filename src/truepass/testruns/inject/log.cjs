@@ -1,0 +1,30 @@
+// Writes each test's outcome to a file for truepass. The format is that of truepass_probe.py.
+"use strict";
+const { openSync, readFileSync, writeSync } = require("fs");
+const path = require("path");
+
+const folder = process.env.TRUEPASS_PROBE;
+const { stringify } = JSON;
+const LONGEST = 8000;
+
+exports.request = () => JSON.parse(readFileSync(path.join(folder, "request.json"), "utf8"));
+
+exports.open = (runner) => {
+  const { root } = exports.request();
+  const name = `${process.pid}-${Math.random().toString(16).slice(2)}.jsonl`;
+  const descriptor = openSync(path.join(folder, name), "a");
+  const add = (event) => writeSync(descriptor, `${stringify(event)}\n`);
+  const id = (file, titles) => [file && path.relative(root, file), ...titles].filter(Boolean).join(" > ");
+  add({ runner });
+  return {
+    id,
+    add: (file, titles, outcome, message) =>
+      add({ id: id(file, titles), file, outcome, message: String(message || "").slice(0, LONGEST) }),
+  };
+};
+
+exports.describe = (error) => {
+  if (!error || typeof error !== "object") return String(error);
+  const frames = String(error.stack || "").split("\n").filter((line) => /^\s+at /.test(line));
+  return [`${error.name || "Error"}: ${error.message}`.slice(0, LONGEST / 2), ...frames].join("\n");
+};

@@ -1,0 +1,97 @@
+"""Has pytest and unittest write each test's outcome to a file, however they were started.
+
+Like its neighbours, it runs inside the user's interpreter, which may be old, and imports nothing of truepass.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_FOLDER = os.environ.get("TRUEPASS_PROBE", "")
+_INSIDE = "TRUEPASS_PROBE_INSIDE"
+
+
+def request() -> dict[str, Any]:
+    import json
+
+    with open(os.path.join(_FOLDER, "request.json"), encoding="utf-8") as file:
+        asked: dict[str, Any] = json.load(file)
+    return asked
+
+
+def enter() -> bool:
+    """Whether this runner is the outermost. One that a test starts is that test's subject, and may be meant to fail."""
+    if _INSIDE in os.environ:
+        return False
+    os.environ[_INSIDE] = "1"
+    return True
+
+
+def leave() -> None:
+    os.environ.pop(_INSIDE, None)
+
+
+class Log:
+    """Holds on to what it needs, since tests replace `open`, `json.dumps` and the file system."""
+
+    def __init__(self, runner: str) -> None:
+        import json
+
+        self._encode, self._write = json.JSONEncoder().encode, os.write
+        name = f"{os.getpid()}-{os.urandom(4).hex()}.jsonl"
+        self._file = os.open(os.path.join(_FOLDER, name), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.add(runner=runner)
+
+    def add(self, **event: Any) -> None:
+        try:
+            self._write(self._file, self._encode(event).encode() + b"\n")
+        except OSError:
+            return
+
+
+def _add_plugin(config: Any) -> None:
+    # The plugin does what these options were there for, and a pytest that a test starts must not get them.
+    options = os.environ.get("PYTEST_ADDOPTS", "")
+    if os.environ.get("TRUEPASS_PYTEST_OPTIONS", "\0") in options:
+        os.environ["PYTEST_ADDOPTS"] = options.replace(os.environ["TRUEPASS_PYTEST_OPTIONS"], "").strip()
+    __import__("truepass_pytest")
+    config.default_plugins = (*config.default_plugins, "truepass_pytest")
+
+
+def _watch_runner(runner: Any) -> None:
+    __import__("truepass_unittest").watch(runner.TextTestRunner)
+
+
+class _AfterImport:
+    def __init__(self) -> None:
+        self._waiting = {"_pytest.config": _add_plugin, "unittest.runner": _watch_runner}
+
+    def find_spec(self, name: str, path: Any = None, _target: Any = None) -> Any:
+        if name not in self._waiting:
+            return None
+        from importlib.machinery import PathFinder, SourceFileLoader
+
+        spec: Any = PathFinder.find_spec(name, path)
+        if spec is None or not isinstance(spec.loader, SourceFileLoader):
+            return None
+        loader: Any = spec.loader
+        execute, then = loader.exec_module, self._waiting.pop(name)
+
+        def exec_module(module: Any) -> None:
+            execute(module)
+            del loader.exec_module
+            if os.path.dirname(__file__) not in sys.path:
+                sys.path.append(os.path.dirname(__file__))
+            then(module)
+
+        loader.exec_module = exec_module
+        return spec
+
+
+if os.path.isdir(_FOLDER):
+    sys.meta_path.insert(0, _AfterImport())

@@ -1,0 +1,139 @@
+"""Learning each test's outcome from a command that is run as the user wrote it.
+
+The runner may sit behind `npm test`, `make` or a script, so it is reached through variables and never through arguments.
+"""
+
+import json
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from truepass.testruns.cases import Tidy
+from truepass.testruns.formats import Seen, cargo, events, go, junit, node, python, tap
+from truepass.testruns.records import Case, Outcome, Results, Summary
+from truepass.testruns.summary import read_summary, strip_escapes
+from truepass.worktree.pythons import REDIRECT_FOLDER
+
+_INJECT = Path(__file__).with_name("inject")
+_CARGO = """#!/bin/sh
+case " $* " in
+    *" --no-fail-fast "*) ;;
+    " test "*) shift; exec {cargo} test --no-fail-fast "$@" ;;
+esac
+exec {cargo} "$@"
+"""
+
+
+class Probe:
+    """For one run, which starts in `cwd`. `scratch` is an empty folder outside `root`."""
+
+    def __init__(self, *, root: Path, cwd: Path, scratch: Path) -> None:
+        self._root, self._cwd, self._scratch = root, cwd, scratch
+        self._started = scratch.stat().st_ctime_ns
+
+    def environment(
+        self,
+        env: Mapping[str, str],
+        *,
+        only: Sequence[Case] | None = None,
+        keep_going: bool = False,
+        fail_fast: bool = False,
+    ) -> dict[str, str]:
+        """The variables to run with. The options are wishes: a runner that cannot follow them runs as it is told.
+
+        `keep_going` runs every test even where the command says to stop at a failure, and `fail_fast` does the opposite.
+        """
+        wanted = only or ()
+        request = {
+            "root": os.path.realpath(self._root),
+            "ids": [case.id for case in wanted],
+            "files": sorted({case.file for case in wanted if case.file}),
+            "keep_going": keep_going,
+            "fail_fast": fail_fast,
+        }
+        (self._scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
+        # For a command that sets PYTHONPATH itself, and so keeps the plugin out.
+        options = "-rpxXfE" + " --continue-on-collection-errors" * keep_going + " -x" * fail_fast
+        paths = [REDIRECT_FOLDER, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), str(_INJECT)]
+        preload = json.dumps(str(_INJECT / "probe.cjs"), ensure_ascii=False)
+        return {name: value for name, value in env.items() if name != "TRUEPASS_PROBE_INSIDE"} | {
+            "TRUEPASS_PROBE": str(self._scratch),
+            "TRUEPASS_PYTEST_OPTIONS": options,
+            "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
+            "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {options}".strip(),
+            "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip(),
+            "GOFLAGS": " ".join([*_own_go_flags(env), *_go_flags(wanted, fail_fast=fail_fast)]),
+            **(self._cargo_that_keeps_going(env) if keep_going else {}),
+        }
+
+    def read(self, output: str) -> Results:
+        text = strip_escapes(output)
+        summary = read_summary(text)
+        closed = summary.runner.split(", ") if summary else []
+        runners = events.read_events(self._scratch)
+        for name, tests in self._printed(text, closed, probed=list(runners)).items():
+            if tests:
+                runners.setdefault(name, []).extend(tests)
+        if not any(runners.values()) and (tests := junit.read_junit(text, self._root, since=self._started)):
+            runners["JUnit XML"] = tests
+        seen = [test for tests in runners.values() for test in tests]
+        tidy = Tidy(self._root, self._cwd)
+        results = Results(tuple(runners) or tuple(closed), tidy.cases(seen), tidy.load_failures(seen), summary)
+        return results._replace(summary=_counted(results)) if runners and not summary else results
+
+    def _printed(self, text: str, closed: Sequence[str], *, probed: Sequence[str]) -> dict[str, list[Seen]]:
+        """Where a probe answered, what looks like another runner's report may be something that a test printed."""
+        found = {"go": go.read_go(text, self._root, self._cwd)}
+        if "pytest" in closed:
+            found["pytest"] = python.read_conftest_failure(text) + ([] if probed else python.read_pytest(text))
+        if "unittest" in closed and not probed:
+            found["unittest"] = python.read_unittest(text)
+        if "cargo" in closed or "nextest" in closed or (not probed and re.search(r"(?m)^running \d+ tests?$", text)):
+            found["cargo"] = cargo.read_cargo(text, self._cwd)
+        if "node:test" in closed:
+            found["node:test" if "duration_ms" in text else "TAP"] = node.read_node_report(text) or tap.read_tap(text)
+        elif not probed and not any(found.values()):
+            found["TAP"] = tap.read_tap(text)
+        return found
+
+    def _cargo_that_keeps_going(self, env: Mapping[str, str]) -> dict[str, str]:
+        """Cargo stops at the first test binary that fails, and has no variable to say otherwise."""
+        is_rust = any((folder / "Cargo.toml").is_file() for folder in (self._root, self._cwd))
+        if not is_rust or not (program := shutil.which("cargo", path=env.get("PATH"))):
+            return {}
+        wrapper = self._scratch / "bin" / "cargo"
+        wrapper.parent.mkdir(exist_ok=True)
+        wrapper.write_text(_CARGO.format(cargo=shlex.quote(program)), encoding="utf-8")
+        wrapper.chmod(0o755)
+        return {"PATH": os.pathsep.join([str(wrapper.parent), env.get("PATH", os.defpath)])}
+
+
+def _go_flags(only: Sequence[Case], *, fail_fast: bool) -> list[str]:
+    """With `test.` in front they reach `go test` alone. Without a count, Go would replay an earlier pass."""
+    names = {case.id.partition("::")[2].partition("/")[0] for case in only if (case.file or "").endswith("_test.go")}
+    narrowed = [f"-test.run=^({'|'.join(sorted(names))})$"] if names else []
+    return ["-test.v=true", "-test.count=1", *narrowed, *["-test.failfast=true"] * fail_fast]
+
+
+def _own_go_flags(env: Mapping[str, str]) -> list[str]:
+    """The variable hides what `go env -w` stored."""
+    if env.get("GOFLAGS"):
+        return [env["GOFLAGS"]]
+    home = env.get("HOME", "")
+    folders = (env.get("XDG_CONFIG_HOME") or f"{home}/.config", f"{home}/Library/Application Support")
+    for file in [env["GOENV"]] if env.get("GOENV") else [f"{folder}/go/env" for folder in folders]:
+        with suppress(OSError):
+            return re.findall(r"(?m)^GOFLAGS=(.+)", Path(file).read_text(errors="replace"))
+    return []
+
+
+def _counted(results: Results) -> Summary:
+    """For a run whose own count was piped away."""
+    passed, failed, skipped = (sum(case.outcome is outcome for case in results.cases) for outcome in Outcome)
+    failed += len(results.load_failures)
+    line = f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")
+    return Summary(", ".join(results.runners), passed, failed, skipped, line)
