@@ -1,0 +1,151 @@
+"""What a person has decided, as files in `.truepass/approvals/` that are worth committing."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Mapping
+from enum import StrEnum
+from pathlib import Path
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from truepass.errors import InputError
+from truepass.specs.pins import Pin, digest_of
+from truepass.textfile import read_text
+from truepass.worktree.local import replace_file
+
+FOLDER = ".truepass/approvals"
+VERSION = 1
+
+_TESTS = "tests"
+
+
+class State(StrEnum):
+    UNAPPROVED = "unapproved"
+    APPROVED = "approved"
+    CHANGED = "changed"
+    """The spec or a mockup is no longer what was approved."""
+
+
+class Answer(NamedTuple):
+    """A person's answer to a `human` scene."""
+
+    question: str
+    accepted: bool
+    note: str
+    tree: str
+    """The files that the person looked at."""
+    at: str
+
+
+class Approval(NamedTuple):
+    spec: str
+    """Its path from the root."""
+    pin: Pin
+    base: str | None
+    """A commit; None where the repository had none."""
+    at: str
+    answers: Mapping[str, Answer] = MappingProxyType({})
+    """By the name of the scene."""
+
+
+class AcceptedTest(NamedTuple):
+    """A changed test. `key` binds the acceptance to this one change of it."""
+
+    key: str
+    id: str
+    file: str | None
+    how: str
+    old: str
+    new: str
+
+
+def state_of(approval: Approval | None, current: Pin) -> State:
+    return State.UNAPPROVED if approval is None else State.APPROVED if approval.pin == current else State.CHANGED
+
+
+def now() -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+
+
+def path_for(root: Path, spec: str) -> Path:
+    """One file a spec, so that two branches' approvals merge."""
+    stem = re.sub(r"[^\w.-]+", "-", Path(spec).stem)[:60].strip(".-")
+    return root / FOLDER / f"{stem or 'spec'}-{digest_of(spec)[:8]}.json"
+
+
+def load(root: Path, spec: str) -> Approval | None:
+    """Raises InputError for a file that is damaged or of a newer format."""
+    return read(path) if (path := path_for(root, spec)).exists() else None
+
+
+def files(root: Path) -> list[Path]:
+    return sorted((root / FOLDER).glob("*.json"))
+
+
+def read(path: Path) -> Approval:
+    document = _document(path)
+    try:
+        answers = {name: Answer(*(each[key] for key in Answer._fields)) for name, each in document["answers"].items()}
+        pinned = Pin("\n".join(document["text"]), dict(document["mockups"]))
+        base = document["base"] and str(document["base"])
+        return Approval(str(document["spec"]), pinned, base, str(document["approved_at"]), answers)
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        raise _damaged(path) from error
+
+
+def save(root: Path, approval: Approval) -> Path:
+    """Raises InputError."""
+    document = {
+        "spec": approval.spec,
+        "approved_at": approval.at,
+        "base": approval.base,
+        "mockups": dict(approval.pin.files),
+        "answers": {name: answer._asdict() for name, answer in approval.answers.items()},
+        "text": approval.pin.text.split("\n"),
+    }
+    return _write(path_for(root, approval.spec), document)
+
+
+def accepted_tests(root: Path) -> set[str]:
+    """The keys of every accepted change. Raises InputError."""
+    keys = set()
+    for path in (root / FOLDER / _TESTS).glob("*.json"):
+        try:
+            keys |= {test["key"] for test in _document(path)["tests"]}
+        except (KeyError, TypeError) as error:
+            raise _damaged(path) from error
+    return keys
+
+
+def save_tests(root: Path, tests: Iterable[AcceptedTest]) -> Path:
+    """Raises InputError."""
+    listed = sorted(tests, key=lambda test: (test.id, test.key))
+    path = root / FOLDER / _TESTS / f"{digest_of(*(test.key for test in listed))[:12]}.json"
+    return _write(path, {"approved_at": now(), "tests": [test._asdict() for test in listed]})
+
+
+def _document(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(read_text(path))
+    except (ValueError, RecursionError) as error:
+        raise _damaged(path) from error
+    if not isinstance(document, dict) or not isinstance(version := document.get("version"), int):
+        raise _damaged(path)
+    if version > VERSION:
+        raise InputError(f"{path} has format {version}; this truepass reads up to {VERSION}. Upgrade it.")
+    return document
+
+
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path}: this approval is damaged. Restore it from git, or delete it and approve again.")
+
+
+def _write(path: Path, document: Mapping[str, object]) -> Path:
+    text = json.dumps({"version": VERSION, **document}, ensure_ascii=False, indent=2)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, f"{text}\n".encode(errors="backslashreplace"))
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    return path
