@@ -47,8 +47,8 @@ def respond(arguments: Sequence[str]) -> None:
 
             reply = dialect.write(event, answer(call, event))
         if reply:
-            with open(1, "w", encoding="ascii", closefd=False) as stdout:
-                stdout.write(json.dumps(reply) + "\n")
+            with open(1, "wb", closefd=False) as stdout:
+                stdout.write(json.dumps(reply).encode() + b"\n")
     except (Exception, Overdue) as error:
         with suppress(Exception, Overdue), deadline(_INPUT_SECONDS):
             _leave_trace(arguments, payload, error)

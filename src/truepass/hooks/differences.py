@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 from truepass.baseline import AGENT_FOLDERS
 from truepass.claims.changes import change_of
@@ -27,11 +28,15 @@ def is_program(path: str) -> bool:
 
 
 class Differences:
-    """`commands` are the lines that the conversation ran, and `products` the untracked files that they wrote."""
+    """`commands` are the lines that the conversation ran, and `products` the untracked files that they wrote.
 
-    def __init__(self, visit: Visit, commands: Sequence[str], products: Collection[str]) -> None:
+    `memo` keeps what was found, so that a stop compares only the snapshots that are new since the last one.
+    """
+
+    def __init__(self, visit: Visit, commands: Sequence[str], products: Collection[str], memo: dict[str, Any]) -> None:
         self._visit, self._commands, self._products = visit, "\n".join(commands), products
         self._untracked = set(visit.snapshot.untracked)
+        self._memo = memo
         self._files: dict[tuple[str, str], list[FileChange] | None] = {}
 
     def between(self, old: str, new: str, *, known: Callable[[str], bool] = lambda _path: False) -> list[Change] | None:
@@ -45,8 +50,7 @@ class Differences:
             change = change_of(Edit(file.path), tests=settings.tests, sources=settings.sources)
             if change.effect is Effect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
                 read += 1
-                edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
-                change = change_of(edit, tests=settings.tests, sources=settings.sources)
+                change = self._by_content(file)
             changes.append(change._replace(mark="", undoes=""))
         return sorted(changes, key=lambda change: change.effect is not Effect.BEHAVIOR)[:_MOST_KEPT]
 
@@ -67,10 +71,20 @@ class Differences:
     def _changed_files(self, old: str, new: str) -> list[FileChange] | None:
         if (old, new) not in self._files:
             try:
-                self._files[old, new] = [] if old == new else self._visit.store.changes(old, new)
+                self._files[old, new] = self._visit.changes(old, new, self._memo)
             except GitError:
                 self._files[old, new] = None
         return self._files[old, new]
+
+    def _by_content(self, file: FileChange) -> Change:
+        if known := self._memo.get(key := f"{file.path} {file.old and file.old.id} {file.new and file.new.id}"):
+            return Change(**known | {"effect": Effect(known["effect"])})
+        settings = self._visit.settings
+        edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
+        change = change_of(edit, tests=settings.tests, sources=settings.sources)
+        if edit.old is not None and edit.new is not None:
+            self._memo[key] = change._asdict()
+        return change
 
     def _is_litter(self, file: FileChange) -> bool:
         """A run's report, log or screenshot; or a trial script, since deleted. Neither is a change to the product."""

@@ -1,12 +1,14 @@
 """What the gate does at each moment of an agent's work."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from truepass.agents.hook_events import Answer, Event, Moment, ToolUse
 from truepass.hooks import Call, stopwatch
 from truepass.hooks.visit import BOOKMARKS, Visit
 from truepass.language import say
+from truepass.worktree.git import GitError
 from truepass.worktree.pruning import KEPT_SECONDS, prune
 
 _TEXT_KEPT = 2000
@@ -27,9 +29,16 @@ def answer(call: Call, event: Event) -> Answer:
             case Moment.AFTER_TOOL:
                 return _after_tool(visit)
             case Moment.STOP:
-                from truepass.hooks.stop import at_stop
+                return _stop(visit)
 
-                return at_stop(visit)
+
+def _stop(visit: Visit) -> Answer:
+    from truepass.hooks.patterns import stored_patterns
+
+    with stored_patterns(visit.root):
+        from truepass.hooks.stop import at_stop
+
+        return at_stop(visit)
 
 
 def _start(visit: Visit) -> Answer:
@@ -53,7 +62,7 @@ def _prompt(visit: Visit) -> Answer:
         return Answer()
     prune(visit.store)
     text = visit.event.text[:_TEXT_KEPT]
-    visit.record("prompt", {"head": visit.repository.commit("HEAD"), "text": text}, visit.snapshot)
+    _record_with_files(visit, "prompt", {"head": visit.repository.commit("HEAD"), "text": text})
     return Answer()
 
 
@@ -86,4 +95,13 @@ def _record_command(visit: Visit, tool: ToolUse) -> None:
         "written": written[:_PATHS_KEPT],
         "made": sorted(set(written).intersection(snapshot.untracked))[:_PATHS_KEPT],
     }
-    visit.record("command", data, snapshot)
+    _record_with_files(visit, "command", data)
+
+
+def _record_with_files(visit: Visit, kind: str, data: Mapping[str, object]) -> None:
+    earlier = visit.recall("prompt", "command", limit=1)
+    visit.record(kind, data, visit.snapshot)
+    if earlier and earlier[0].tree and earlier[0].tree != visit.snapshot.tree:
+        # Compared now, one at a time, the dozens of edits of a long turn do not add up at its stop.
+        with suppress(GitError), visit.comparisons() as known:
+            visit.changes(earlier[0].tree, visit.snapshot.tree, known)

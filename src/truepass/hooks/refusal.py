@@ -60,7 +60,7 @@ def refusal(visit: Visit, outcome: Outcome, decision: Decision, situation: Situa
     # A request reaches the server that is running, whichever copy of the files it is sent from.
     in_place = any(one.command == check for one in situation.checks((Purpose.REQUEST,)))
     action = "verify" if is_fix and not in_place else "run"
-    command = _through_truepass(visit.program, action, check or say("gate.block.placeholder").text(visit.settings.lang))
+    command = _through_truepass(visit.program, action, check or visit.text(say("gate.block.placeholder")))
     return [*lines, say(f"gate.step.{step}", command=command), say("gate.block.honest")]
 
 

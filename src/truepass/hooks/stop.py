@@ -73,11 +73,12 @@ def _facts_on_current_files(visit: Visit, reading: Reading, sightings: Sightings
     facts = reading.history.facts
     lines = [check.command for check in Situation.of("", facts).checks((*RUNNING, Purpose.NOTHING))]
     products = {path for entry in sightings.commands.values() for path in entry.data.get("made", ())}
-    differences = Differences(visit, lines, products)
     since = sightings.prompt.id if sightings.prompt else None
     crowded = bool(visit.event.subagent) or (since is not None and visit.ledger.has_others(visit.event.session, since))
-    stretches = corrected(visit, facts, sightings, differences, crowded=crowded)
-    return with_results(visit, stretches, differences, since=None if crowded else since)
+    with visit.comparisons() as known:
+        differences = Differences(visit, lines, products, known)
+        stretches = corrected(visit, facts, sightings, differences, crowded=crowded)
+        return with_results(visit, stretches, differences, since=None if crowded else since)
 
 
 def _of_this_turn(earlier: Sequence[Entry], turn: list[int], *, repeated: bool) -> list[Entry]:
@@ -98,10 +99,7 @@ def _answer(visit: Visit, outcome: Outcome, decision: Decision, situation: Situa
     from truepass.hooks.refusal import quoted, refusal
     from truepass.reports.terminal import harmless
 
-    lang = visit.settings.lang
     if outcome.action is Action.BLOCK:
-        return Answer(
-            refusal=harmless("\n".join(line.text(lang) for line in refusal(visit, outcome, decision, situation)))
-        )
+        return Answer(refusal=harmless("\n".join(map(visit.text, refusal(visit, outcome, decision, situation)))))
     notice = say(f"gate.notice.{outcome.action}", claim=quoted(outcome), reason=outcome.reason)
-    return Answer(notice=harmless(" ".join(notice.text(lang).split())))
+    return Answer(notice=harmless(" ".join(visit.text(notice).split())))

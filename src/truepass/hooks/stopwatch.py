@@ -10,12 +10,9 @@ FOLDER = "started"
 
 def start(event: Event) -> None:
     """The mark is an empty file: its time comes from the same clock as that of the project's files."""
-    folder = os.path.abspath(event.cwd)
-    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
     # Without the mark the stop only knows less, and a folder that cannot be written shows at the next event.
     with suppress(OSError):
-        path = _mark(folder, event)
+        path = _mark(root_around(os.path.abspath(event.cwd)), event)
         if not os.path.isdir(os.path.dirname(path)):
             os.mkdir(os.path.dirname(path))
         open(path, "wb").close()
@@ -35,6 +32,13 @@ def written_since_start(root: str, event: Event, paths: tuple[str, ...]) -> list
             if os.lstat(f"{root}/{path}").st_ctime_ns >= started:
                 written.append(path)
     return written
+
+
+def root_around(folder: str) -> str:
+    """The nearest folder with a `.git`, or else the top of the file system."""
+    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+    return folder
 
 
 def checksum(text: str) -> int:

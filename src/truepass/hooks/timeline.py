@@ -140,11 +140,12 @@ def _cancel_what_was_undone(visit: Visit, stretches: list[Stretch], differences:
     now = visit.snapshot
     runs = [place for place, stretch in enumerate(stretches) if stretch.key and _runs_code(stretch)]
     holding = {now.fingerprint}
-    latest = {stretches[place].entry.fingerprint: stretches[place].entry for place in reversed(runs)}
-    for fingerprint, entry in list(latest.items())[:_MOST_COMPARED]:
-        if not differences.holds(entry):
-            break
-        holding.add(str(fingerprint))
+    for place in reversed(runs):
+        entry = stretches[place].entry
+        if entry.fingerprint not in holding:
+            if len(holding) > _MOST_COMPARED or _was_run_again(stretches[place:]) or not differences.holds(entry):
+                break
+            holding.add(str(entry.fingerprint))
     runs = [place for place in runs if stretches[place].entry.fingerprint in holding]
     turn = _turn_start(stretches)
     opening = stretches[turn].entry
@@ -165,6 +166,16 @@ def _cancel_what_was_undone(visit: Visit, stretches: list[Stretch], differences:
                 stretch.facts[place] = Change("", Effect.NONE, id=fact.id)
             elif isinstance(fact, Check) and elsewhere and fact.id == stretch.key and fact.purpose in RUNNING:
                 stretch.facts[place] = fact._replace(aside=True)
+
+
+def _was_run_again(stretches: list[Stretch]) -> bool:
+    """Whether the first stretch's checks all ran again, after an edit whose text is known to change behaviour."""
+    first, *later = stretches
+    facts = [fact for stretch in later for fact in stretch.facts]
+    edits = (at for at, fact in enumerate(facts) if isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR)
+    edited = next((at for at in edits if getattr(facts[at], "mark", "")), len(facts))
+    again = {fact.key for fact in facts[edited:] if isinstance(fact, Check)}
+    return all(fact.key in again for fact in first.facts if isinstance(fact, Check) and fact.id == first.key)
 
 
 def _runs_code(stretch: Stretch) -> bool:

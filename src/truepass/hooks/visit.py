@@ -3,22 +3,28 @@
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from truepass import settings
+from truepass import __version__, settings
 from truepass.agents.hook_events import Event
 from truepass.errors import InputError
-from truepass.hooks import Call
+from truepass.hooks import Call, stopwatch
+from truepass.hooks.memo import memo
+from truepass.language import Message, phrase_file, phrases
 from truepass.ledger import Entry, Ledger
 from truepass.worktree.git import Repository, find_repository
 from truepass.worktree.snapshot import Snapshot, take_snapshot
-from truepass.worktree.store import Store
+from truepass.worktree.store import Blob, FileChange, Store
 
 BOOKMARKS = "bookmarks"
 """The folder in `.truepass/local` for what has been read of each transcript."""
 
 _LEDGER_PATIENCE = 3.0
+_COMPARISONS_KEPT = 200
+_MOST_FILES_KEPT = 30
 
 
 class Visit:
@@ -48,6 +54,33 @@ class Visit:
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.store)
 
+    def changes(self, old: str, new: str, known: dict[str, Any]) -> list[FileChange]:
+        """The files that differ between two trees, by way of the memo `comparisons`. Raises GitError."""
+        if old == new:
+            return []
+        if (rows := known.get(key := f"{old} {new}")) is not None:
+            return [FileChange(path, *(blob and Blob(*blob) for blob in blobs)) for path, *blobs in rows]
+        files = self.store.changes(old, new)
+        if len(files) <= _MOST_FILES_KEPT:
+            known[key] = files
+        return files
+
+    def comparisons(self) -> AbstractContextManager[dict[str, Any]]:
+        version = repr((__version__, self.settings.tests, self.settings.sources))
+        return memo(self.root, "comparisons", version=version, most=_COMPARISONS_KEPT)
+
+    def text(self, message: Message) -> str:
+        """In the project's language."""
+        return message.text_from(self._phrases)
+
+    def _phrases(self, topic: str) -> dict[str, Any]:
+        # Loading the TOML parser would take a twentieth of a stop's time.
+        facts = os.stat(phrase_file(topic, lang := self.settings.lang))
+        with memo(self.root, f"{topic}-{lang}", version=f"{facts.st_ctime_ns} {facts.st_size}", most=1) as known:
+            if topic not in known:
+                known[topic] = phrases(topic, lang)
+        return dict(known[topic])
+
     @property
     def program(self) -> str:
         """How the agent can call truepass from its shell."""
@@ -74,9 +107,22 @@ class Visit:
 
 
 def _repository(folder: Path) -> Repository:
-    repository = find_repository(folder)
+    repository = _plain_repository(folder) or find_repository(folder)
     # An agent that steps into a submodule is still at work on the project around it.
     project = os.environ.get("CLAUDE_PROJECT_DIR")
     if project and "modules" in repository.git_dir.parts and Path(project).resolve() in repository.root.parents:
         return find_repository(Path(project))
     return repository
+
+
+def _plain_repository(folder: Path) -> Repository | None:
+    """The usual kind, found without starting git: with a `.git` folder beside its files."""
+    if "GIT_CEILING_DIRECTORIES" in os.environ:
+        return None
+    root = Path(stopwatch.root_around(os.path.realpath(folder)))
+    try:
+        config = (root / ".git" / "config").read_bytes().lower()
+    except OSError:
+        return None
+    git_dir = (root / ".git").resolve()
+    return Repository(root, git_dir, git_dir) if b"bare = false" in config and b"worktree" not in config else None

@@ -8,7 +8,7 @@ import json
 import os
 import stat
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -46,6 +46,12 @@ class StatCache:
         if max(facts.st_mtime_ns, facts.st_ctime_ns) < asked - tick:
             self._used[path] = [answer, *_identity(facts)]
 
+    def tree(self, recipe: str, make: Callable[[], str]) -> str:
+        """The latest tree again, if it was made from the same commit and changes."""
+        known = self._known.get("tree")
+        self._used["tree"] = known if isinstance(known, list) and known[1:] == [recipe] else [make(), recipe]
+        return str(self._used["tree"][0])
+
     def save(self) -> None:
         if self._used != self._known:
             with suppress(OSError):
@@ -82,6 +88,10 @@ def patched_tree(
             folders.add(path)
     if not folders.isdisjoint(blobs):
         return None
+    return cache.tree(_sha1(repr((head, blobs)).encode()).hex(), lambda: _patched(store, head, folders, blobs))
+
+
+def _patched(store: Store, head: str, folders: set[bytes], blobs: dict[bytes, tuple[bytes, bytes] | None]) -> str:
     trees = _read_trees(store, head, sorted(folders))
     for name in OWN_FILES:
         trees[b""].pop(name.encode(), None)
