@@ -6,11 +6,13 @@ The names in `__all__` are the public API. They load on first use, so that impor
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from truepass.api.audit import AuditResult, audit_transcripts
+    from truepass.api.pages import compare_mockup
     from truepass.api.specs import draft_spec, lint_specs
     from truepass.api.verify import run_command, verify_command
     from truepass.claims.records import Finding
     from truepass.errors import InputError
     from truepass.language import Message
+    from truepass.pages.records import MockupResult
     from truepass.specs.lint import LintResult
     from truepass.verdict import Control, EvidenceClass, Verdict
     from truepass.verify.inplace import RunResult
@@ -26,11 +28,13 @@ __all__ = [
     "InputError",
     "LintResult",
     "Message",
+    "MockupResult",
     "RunResult",
     "SceneResult",
     "Verdict",
     "VerifyResult",
     "audit_transcripts",
+    "compare_mockup",
     "draft_spec",
     "lint_specs",
     "run_command",
@@ -45,11 +49,13 @@ _HOMES = {
     "InputError": "errors",
     "LintResult": "specs.lint",
     "Message": "language",
+    "MockupResult": "pages.records",
     "RunResult": "verify.inplace",
     "SceneResult": "verify.records",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
     "audit_transcripts": "api.audit",
+    "compare_mockup": "api.pages",
     "draft_spec": "api.specs",
     "lint_specs": "api.specs",
     "run_command": "api.verify",

@@ -23,6 +23,7 @@ _COMMANDS: dict[str, str] = {
     "audit": "Find unearned claims in agents' transcripts.",
     "lint": "Find checks in specs and plans that are vague or cannot fail.",
     "draft": "Start a spec, from a plan where there is one.",
+    "mockup": "Name each difference between a real page and its mockup.",
     "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
     "uninstall": "Take the gate out again.",
     "doctor": "Show whether the gate is configured, and whether it fires.",

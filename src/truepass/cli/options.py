@@ -32,12 +32,13 @@ class Duration(click.ParamType[float]):
 
 def language(flag: str | None) -> str:
     """The language that the flag asks for, else the one in the settings of the repository around this folder."""
-    if flag:
-        return flag
-    folder = os.getcwd()
-    while not os.path.lexists(os.path.join(folder, ".git")) and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    return settings.load(folder).lang
+    return flag or settings.load(project_root()).lang
+
+
+def project_root() -> Path:
+    """The root of the repository around this folder, else this folder."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
 
 
 def print_json(document: Mapping[str, object]) -> None:

@@ -1,0 +1,49 @@
+"""Comparing a real page with its mockup."""
+
+import os
+from collections.abc import Sequence
+
+from truepass.errors import InputError
+from truepass.language import Message, say
+from truepass.pages.geometry import parse_viewport
+from truepass.pages.records import CannotRun, Comparison, MockupResult, PageFailure
+from truepass.pages.sources import mockup_source, need_extra, page_source
+
+
+def compare_mockup(
+    mockup: str | os.PathLike[str],
+    page: str | os.PathLike[str],
+    *,
+    viewports: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    timeout: float | None = None,
+) -> MockupResult:
+    """Capture a page, which is a URL or a file, and name each difference from the mockup. No file is written.
+
+    `viewports` are sizes such as "1280x800", `ignore` CSS selectors of live data, and `timeout` the seconds that a
+    page has to load. Calls share one browser, which ends with the process. What keeps truepass from answering is the
+    verdict `cannot_run`; only bad arguments raise InputError.
+    """
+    design, real = mockup_source(mockup), page_source(page)
+    sizes = dict.fromkeys(map(parse_viewport, [viewports] if isinstance(viewports, str) else viewports))
+    ignore = [ignore] if isinstance(ignore, str) else ignore
+    if timeout is not None and not 0 < timeout <= 3600:
+        raise InputError(f"timeout must be above 0 and at most an hour, found {timeout:g} s")
+    comparisons: list[Comparison] = []
+    obstacle: Message | None = None
+    try:
+        need_extra()
+        from truepass.pages.mockups import capture_page, compare, framing, load_mockup
+        from truepass.pages.tab import DEFAULT_TIMEOUT
+
+        for size in sizes or [None]:
+            expected = load_mockup(design, size, ignore, timeout or DEFAULT_TIMEOUT)
+            viewport, scale = framing(expected)
+            found = capture_page(real, viewport, ignore, timeout or DEFAULT_TIMEOUT, scale)
+            comparisons.append(compare(expected, found, ignore))
+    except CannotRun as error:
+        obstacle = error.reason
+    except PageFailure as failure:
+        unserved = "CONNECTION_REFUSED" in str(failure)
+        obstacle = say("pages.cannot.unreachable", reason=failure.reason) if unserved else failure.reason
+    return MockupResult(os.fspath(mockup), os.fspath(page), tuple(comparisons), obstacle)

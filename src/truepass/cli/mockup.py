@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import click
+
+from truepass.api.pages import compare_mockup
+from truepass.cli.options import Duration, json_option, lang_option, language, print_json, project_root
+from truepass.reports import mockup as report
+from truepass.reports import mockup_files, terminal
+
+
+@click.command("mockup")
+@click.argument("mockup")
+@click.argument("page")
+@click.option(
+    "--viewport", "viewports", multiple=True, metavar="WxH", help="Repeatable. Default: a picture's own, else 1280x800."
+)
+@click.option("--ignore", multiple=True, metavar="SELECTOR", help="Leave out live data. Repeatable.")
+@click.option("--timeout", type=Duration(), help="The time for a page to load. Default: 30s.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder for the report and pictures. Default: under .truepass/local/.",
+)
+@lang_option
+@json_option
+def command(
+    *,
+    mockup: str,
+    page: str,
+    viewports: tuple[str, ...],
+    ignore: tuple[str, ...],
+    timeout: float | None,
+    out: Path | None,
+    lang: str | None,
+    as_json: bool,
+) -> int:
+    """Name each difference between a real page and its mockup.
+
+    MOCKUP is an HTML, SVG, PNG, JPEG or WebP file. PAGE is a URL or an HTML file.
+
+    \b
+    truepass mockup design/order.html http://localhost:3000/order
+    truepass mockup design/order@2x.png dist/order.html --ignore .clock
+
+    Exits 0 for pass, 1 code_defect, 3 spec_defect, 5 cannot_run.
+    """
+    lang = language(lang)
+    result = compare_mockup(mockup, page, viewports=viewports, ignore=ignore, timeout=timeout)
+    files = mockup_files.save(result, lang, out or mockup_files.default_folder(project_root(), mockup, page))
+    if as_json:
+        print_json(report.document(result, files, lang))
+    else:
+        terminal.show(report.lines(result, files, lang))
+    return result.verdict.exit_code

@@ -1,0 +1,59 @@
+"""Texts that only one side has, each with the button, card or row that came or went with it."""
+
+from collections.abc import Sequence
+
+from truepass.language import say
+from truepass.pages.findings import Finding, Inquiry
+from truepass.pages.geometry import Box, around
+from truepass.pages.naming import place, text_name
+from truepass.pages.records import Kind
+from truepass.pages.screen import Sight, Text
+from truepass.pages.twins import Side
+
+_BLOCK_GAP = 120
+
+
+def find_absent_texts(inquiry: Inquiry) -> None:
+    matching = inquiry.matching
+    hidden = {pair.mockup: pair.page for pair in matching.unseen if pair.page.sight is Sight.INVISIBLE}
+    kept = [pair.mockup.box for pair in matching.pairs]
+    for texts, box in _blocks([*matching.missing, *hidden], kept, inquiry.mockup, inquiry):
+        where = place(box, inquiry.mockup.screen)
+        unseen = [hidden[text] for text in texts if text in hidden]
+        detail = say("pages.detail.invisible" if unseen else "pages.detail.missing", place=where)
+        names, selector = [text_name(text) for text in texts], unseen[0].selector if unseen else ""
+        inquiry.findings.append(Finding(Kind.MISSING, names, detail, [box], [], selector, pushes=True))
+        inquiry.account_for(expected=[box])
+    for texts, box in _blocks(matching.extra, [pair.page.box for pair in matching.pairs], inquiry.page, inquiry):
+        detail = say("pages.detail.extra", place=place(box, inquiry.page.screen))
+        names = [text_name(text) for text in texts]
+        inquiry.findings.append(Finding(Kind.EXTRA, names, detail, [], [box], texts[0].selector, pushes=True))
+        inquiry.account_for(found=[box])
+
+
+def _blocks(texts: Sequence[Text], kept: Sequence[Box], side: Side, inquiry: Inquiry) -> list[tuple[list[Text], Box]]:
+    """Texts go together when nothing that both sides have lies between them."""
+    blocks: list[tuple[list[Text], Box]] = []
+    for text in texts:
+        members, box = [text], _with_its_shape(text, side, inquiry)
+        while neighbour := next((block for block in blocks if _adjoin(block[1], box, kept)), None):
+            blocks.remove(neighbour)
+            members, box = neighbour[0] + members, around((neighbour[1], box))
+        blocks.append((members, box))
+    order = {text: index for index, text in enumerate(side.screen.texts)}
+    return [(sorted(members, key=lambda text: (text.symbolic, order.get(text, 0))), box) for members, box in blocks]
+
+
+def _with_its_shape(text: Text, side: Side, inquiry: Inquiry) -> Box:
+    box = text.box
+    for shape in side.holders(text.box.grown(0, -text.lines[0].height / 4)):
+        if side.held(shape) or (shape in inquiry.twin and shape.box.area > box.area * 30):
+            break
+        box = around((box, shape.box))
+    return box
+
+
+def _adjoin(one: Box, other: Box, kept: Sequence[Box]) -> bool:
+    common, both = one.within(other), around((one, other))
+    in_line = common.height > 0 or (common.width > -_BLOCK_GAP and common.height > -_BLOCK_GAP)
+    return in_line and not any(box.share_in(both) > 0.5 for box in kept)

@@ -1,0 +1,74 @@
+"""The mockup and the page in one picture, with each difference outlined and numbered as in the report."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from truepass.pages.color import Color, Image
+from truepass.pages.geometry import Box
+from truepass.pages.records import Difference
+
+_MARK, _WHITE, _FRAME = (225, 0, 110), (255, 255, 255), (38, 42, 51)
+_BAR, _GUTTER, _BREAK = 32, 12, 28
+_TALLEST_WHOLE = 1600
+"""A model's viewer shrinks a taller picture until it cannot be read, so of that only the stretches that differ are kept."""
+_CONTEXT = 160
+_FONT = cv2.FONT_HERSHEY_SIMPLEX
+
+
+def annotate(mockup: Image, page: Image, differences: Sequence[Difference]) -> Image:
+    height, width = max(len(mockup), len(page)), mockup.shape[1]
+    sheet = _filled(height, width + _GUTTER + page.shape[1])
+    for left, image, is_page in ((0, mockup, False), (width + _GUTTER, page, True)):
+        panel = image.copy()
+        for number, difference in enumerate(differences, 1):
+            for box, is_there in difference.outlines(on_page=is_page):
+                _outline(panel, box.grown(3), f"{number} {difference.kind}" if is_there else str(number), is_there)
+        sheet[: len(panel), left : left + panel.shape[1]] = panel
+    title = _filled(_BAR, sheet.shape[1])
+    for left, words in ((0, "MOCKUP"), (width + _GUTTER, "PAGE")):
+        _write(title, words, left + 8, 22)
+    parts = [title]
+    for top, bottom in _stretches(differences, height):
+        if top:
+            parts.append(_filled(_BREAK, sheet.shape[1]))
+            _write(parts[-1], f"... from y = {top}", 8, 20)
+        parts.append(sheet[top:bottom])
+    return np.vstack(parts)
+
+
+def _filled(height: int, width: int) -> Image:
+    return np.tile(np.full((1, width, 3), _FRAME, np.uint8), (height, 1, 1))
+
+
+def _write(image: Image, words: str, left: int, baseline: int) -> None:
+    cv2.putText(image, words, (left, baseline), _FONT, 0.55, _WHITE, 1, cv2.LINE_AA)
+
+
+def _outline(panel: Image, box: Box, label: str, is_there: bool) -> None:
+    height, width = panel.shape[:2]
+    left, right = (min(max(round(edge), 1), width - 2) for edge in (box.left, box.right))
+    top, bottom = (min(max(round(edge), 1), height - 2) for edge in (box.top, box.bottom))
+    strokes: tuple[tuple[Color, int], ...] = ((_WHITE, 4), (_MARK, 2)) if is_there else ((_WHITE, 3), (_MARK, 1))
+    for color, thickness in strokes:
+        cv2.rectangle(panel, (left, top), (right, bottom), color, thickness)
+    length = cv2.getTextSize(label, _FONT, 0.55, 1)[0][0] + 10
+    # At the right end a label hides least of a line of text above.
+    left = max(min(right - length, width - length), 0) if right - left > length else min(left, width - length)
+    top = top - 20 if top >= 20 else min(bottom, height - 20)
+    cv2.rectangle(panel, (left, top), (left + length, top + 20), _MARK, cv2.FILLED)
+    _write(panel, label, left + 5, top + 15)
+
+
+def _stretches(differences: Sequence[Difference], height: int) -> list[tuple[int, int]]:
+    if height <= _TALLEST_WHOLE or not differences:
+        return [(0, height)]
+    stretches: list[tuple[int, int]] = []
+    for box in sorted((box for one in differences for box in (*one.expected, *one.found)), key=lambda box: box.top):
+        top = min(max(round(box.top) - _CONTEXT, 0), height - 1)
+        bottom = max(round(min(box.bottom, box.top + _TALLEST_WHOLE / 2)) + _CONTEXT, top + 1)
+        if stretches and top <= stretches[-1][1] + _CONTEXT:
+            top, bottom = stretches[-1][0], max(stretches.pop()[1], bottom)
+        stretches.append((top, bottom))
+    return stretches

@@ -1,0 +1,142 @@
+"""Finding Chrome or Chromium, and keeping one running."""
+
+import atexit
+import os
+import shutil
+import socket
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from contextlib import suppress
+from queue import SimpleQueue
+from typing import Any, TypeVar
+
+from playwright.sync_api import Browser, Error, Playwright, sync_playwright
+
+from truepass.language import Message, say
+from truepass.pages.records import CannotRun
+
+VARIABLE = "TRUEPASS_BROWSER"
+
+_START_LIMIT = 60
+_PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
+_MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
+# The browser asks for the page and what the page names, and for nothing of its own.
+_FLAGS = (
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--no-pings",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-domain-reliability",
+    "--disable-sync",
+    "--force-color-profile=srgb",
+    "--disable-lcd-text",
+)
+
+_Result = TypeVar("_Result")
+_Job = tuple[Callable[[Browser], Any], Future[Any]]
+
+
+class _Keeper(threading.Thread):
+    """The thread that owns the browser. Playwright is tied to one thread, and claims its event loop."""
+
+    def __init__(self) -> None:
+        super().__init__(name="truepass-browser", daemon=True)
+        self.jobs: SimpleQueue[_Job | None] = SimpleQueue()
+        self._playwright: Playwright | None = None
+        self._browser: Browser | None = None
+
+    def run(self) -> None:
+        while job := self.jobs.get():
+            work, future = job
+            try:
+                future.set_result(work(self._running()))
+            except Exception as error:
+                future.set_exception(error)
+        # After Ctrl-C the driver is gone already, which Playwright reports with a bare Exception.
+        with suppress(Exception):
+            if self._browser:
+                self._browser.close()
+            if self._playwright:
+                self._playwright.stop()
+
+    def stop(self) -> None:
+        self.jobs.put(None)
+        self.join(timeout=5)
+
+    def _running(self) -> Browser:
+        if not self._playwright:
+            _need_sockets()
+            self._playwright = sync_playwright().start()
+        if not self._browser or not self._browser.is_connected():
+            self._browser = _launch(self._playwright)
+        return self._browser
+
+
+_keepers: dict[int, _Keeper] = {}
+_turn = threading.Lock()
+
+
+def in_browser(work: Callable[[Browser], _Result], *, limit: float) -> _Result:
+    """Do the work in this process's one browser, which starts when first needed and ends with the process.
+
+    Raises CannotRun if there is no browser, or if it is silent for `limit` seconds beyond its start.
+    """
+    with _turn:
+        if not (keeper := _keepers.get(os.getpid())):
+            keeper = _keepers[os.getpid()] = _Keeper()
+            keeper.start()
+            atexit.register(keeper.stop)
+        future: Future[_Result] = Future()
+        keeper.jobs.put((work, future))
+        if not wait([future], timeout=limit + _START_LIMIT).done:
+            del _keepers[os.getpid()]
+            keeper.jobs.put(None)
+            raise CannotRun(say("pages.cannot.silent", seconds=f"{limit + _START_LIMIT:g}"))
+        return future.result()
+
+
+def first_line(error: Error) -> str:
+    """Playwright's message without the name of the call and its log."""
+    return error.message.splitlines()[0].split(": ", 1)[-1] if error.message else ""
+
+
+def _need_sockets() -> None:
+    # Playwright runs on asyncio, which hangs without a word where a sandbox refuses sockets.
+    try:
+        one, other = socket.socketpair()
+        with one, other, socket.socket():
+            one.send(b"x")
+    except OSError as error:
+        raise CannotRun(say("pages.cannot.sandbox", error=error.strerror or str(error))) from error
+
+
+def _launch(playwright: Playwright) -> Browser:
+    program = _find(playwright)
+    try:
+        return playwright.chromium.launch(executable_path=program, args=_FLAGS, timeout=_START_LIMIT * 1000)
+    except Error as error:
+        raise CannotRun(say("pages.cannot.start", program=program, error=first_line(error))) from error
+
+
+def _find(playwright: Playwright) -> str:
+    if chosen := os.environ.get(VARIABLE):
+        if found := shutil.which(os.path.expanduser(chosen)):
+            return found
+        raise CannotRun(say("pages.cannot.chosen_browser", variable=VARIABLE, program=chosen))
+    apps = [
+        os.path.expanduser(f"{folder}/{app}.app/Contents/MacOS/{app}")
+        for app in _MAC_APPS
+        for folder in ("/Applications", "~/Applications")
+    ]
+    for name in (*_PROGRAMS, *apps, playwright.chromium.executable_path):
+        if found := shutil.which(name):
+            return found
+    raise CannotRun(_how_to_install())
+
+
+def _how_to_install() -> Message:
+    return say("pages.cannot.browser", command=f"{sys.executable} -m playwright install chromium", variable=VARIABLE)

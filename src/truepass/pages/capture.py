@@ -1,0 +1,106 @@
+"""Capturing a tab twice, as it is and with its text transparent. The difference is the text that is really visible."""
+
+import base64
+import math
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from playwright.sync_api import Error
+
+from truepass.errors import InputError
+from truepass.language import say
+from truepass.pages.color import Image
+from truepass.pages.dom import STYLES, Node, read_snapshot
+from truepass.pages.geometry import Box
+from truepass.pages.reading import Field, Observed, read_shapes, read_texts, text_color
+from truepass.pages.records import CannotRun
+from truepass.pages.screen import Screen, decode_png
+from truepass.pages.tab import TALLEST, Tab
+
+_LETTERS_TRIED = 200
+
+
+class Captured(NamedTuple):
+    screen: Screen
+    matches: tuple[int, ...]
+    """How many elements each `ignore` selector found."""
+    rested: bool
+    status: int
+    unloaded: dict[str, str]
+    """The address of each resource that failed to load, with its type."""
+
+
+def capture(tab: Tab, ignore: Sequence[str] = (), *, patient: bool = True) -> Captured:
+    """The whole page, which can be used further afterwards. Raises CannotRun where a font is missing.
+
+    A patient capture first lets lazy and late parts render; another takes the page as it is now.
+    """
+    with tab.guarded():
+        if patient:
+            tab.rest(fully=True)
+            tab.camera("scrollThrough", TALLEST)
+        rested = not patient or tab.rest(fully=True)
+        try:
+            return _capture(tab, ignore, rested)
+        finally:
+            with suppress(Error):
+                tab.camera("thaw")
+
+
+def _capture(tab: Tab, ignore: Sequence[str], rested: bool) -> Captured:
+    facts = tab.camera("freeze", list(ignore))
+    if -1 in facts["ignored"]:
+        raise InputError(f"ignore: {ignore[facts['ignored'].index(-1)]!r} is not a CSS selector")
+    height = max(min(math.ceil(facts["height"]), int(TALLEST / tab.scale)), tab.viewport.height)
+    image = _screenshot(tab, height)
+    request = {"computedStyles": STYLES, "includePaintOrder": True}
+    nodes = read_snapshot(tab.devtools.send("DOMSnapshot.captureSnapshot", request))
+    fields = [Field(Box(*one["box"]), one["words"], one["color"], one["label"]) for one in facts["fields"]]
+    colors = {color for node in nodes for color in (text_color(node), node.style["background-color"])}
+    colors |= {field.color for field in fields}
+    described = tab.camera("describe", {"letters": _letters(nodes, fields), "colors": list(colors)})
+    if lacking := described["lacking"]:
+        raise CannotRun(say("pages.cannot.font", letters="".join(dict.fromkeys(lacking))[:8]))
+    tab.camera("hideText")
+    bare = _screenshot(tab, height)
+    seen = Observed(nodes, fields, described["colors"], described["faces"], image, bare, height > tab.viewport.height)
+    shapes = read_shapes(seen)
+    ignored = tuple(node.box for node in nodes if "data-truepass-ignored" in node.attributes)
+    texts = tuple(read_texts(seen, shapes))
+    screen = Screen(tab.viewport, image, bare, texts, tuple(shapes), ignored, facts["width"], facts["height"])
+    return Captured(screen, tuple(facts["ignored"]), rested, tab.status, dict(tab.unloaded))
+
+
+def _letters(nodes: Sequence[Node], fields: Sequence[Field]) -> dict[str, str]:
+    """For each font family, letters beyond Latin that the page draws in it."""
+    typed = {round(field.box.top): field.words for field in fields}
+    words: dict[str, list[str]] = {}
+    for node in nodes:
+        if node.style["visibility"] == "visible" and not node.ignored:
+            own = [piece for piece, _box in node.pieces]
+            own += [typed.get(round(node.box.top), "")] if node.role in ("field", "button") else []
+            if own:
+                words.setdefault(node.style["font-family"], []).extend(own)
+    return {
+        family: "".join(
+            [one for one in dict.fromkeys("".join(own)) if one > "\u024f" and one.isalpha()][:_LETTERS_TRIED]
+        )
+        for family, own in words.items()
+    }
+
+
+def _screenshot(tab: Tab, height: int) -> Image:
+    width = tab.viewport.width
+    request = {
+        "format": "png",
+        "optimizeForSpeed": True,
+        "captureBeyondViewport": height > tab.viewport.height,
+        "clip": {"x": 0, "y": 0, "width": width, "height": height, "scale": tab.scale},
+    }
+    image = decode_png(base64.b64decode(tab.devtools.send("Page.captureScreenshot", request)["data"]))
+    if image.shape[:2] == (height, width):
+        return image
+    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), np.uint8)

@@ -1,0 +1,78 @@
+"""What the steps of one comparison share: the two sides, and the findings so far."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from truepass.language import Message
+from truepass.pages.drift import Drift
+from truepass.pages.geometry import Box
+from truepass.pages.matching import Matching
+from truepass.pages.naming import several
+from truepass.pages.pixels import Residue
+from truepass.pages.records import Difference, Kind
+from truepass.pages.screen import Shape
+from truepass.pages.twins import Side
+
+
+@dataclass(eq=False)
+class Finding:
+    kind: Kind
+    names: list[Message]
+    detail: Message
+    expected: list[Box]
+    found: list[Box]
+    selector: str = ""
+    cause: object = None
+    """Findings with the same cause, such as one colour for another, are one difference."""
+    pushes: bool = False
+    """It takes more or less room than it should, so its neighbours shift."""
+
+
+@dataclass
+class Inquiry:
+    mockup: Side
+    page: Side
+    matching: Matching
+    forth: Drift
+    """From the mockup to the page."""
+    back: Drift
+    twin: dict[Shape, Shape]
+    """Both ways."""
+    lacking: Residue
+    """Of the mockup."""
+    surplus: Residue
+    """Of the page."""
+    findings: list[Finding] = field(default_factory=list)
+
+    def account_for(self, expected: Sequence[Box] = (), found: Sequence[Box] = (), margin: float = 5) -> None:
+        """Strike out the pixels of these boxes, and of the same places on the other side."""
+        for boxes, own, other in ((expected, self.lacking, self.surplus), (found, self.surplus, self.lacking)):
+            for box in boxes:
+                own.strike(box.grown(margin))
+                for offset in {(0, dy) for _dx, dy in own.drift.offsets(box)} | {own.drift.likeliest(box)}:
+                    other.strike(box.shifted(*offset).grown(margin))
+
+    def account_for_move(self, expected: Box, found: Box) -> None:
+        """Strike out what a move uncovered and covered. A long stretch that moved is still compared with itself."""
+        if expected.within(found).area < expected.area * 0.5 or expected.area < 40_000:
+            for residue in (self.lacking, self.surplus):
+                residue.strike(expected.grown(8))
+                residue.strike(found.grown(8))
+
+
+def differences(findings: Sequence[Finding]) -> tuple[Difference, ...]:
+    """One for each cause, from the top of the page down."""
+    groups: dict[object, list[Finding]] = {}
+    for finding in sorted(findings, key=lambda finding: (finding.expected or finding.found)[0][1::-1]):
+        groups.setdefault((finding.kind, finding.cause or finding), []).append(finding)
+    return tuple(
+        Difference(
+            group[0].kind,
+            several([name for finding in group for name in finding.names]),
+            group[0].detail,
+            tuple(box for finding in group for box in finding.expected),
+            tuple(box for finding in group for box in finding.found),
+            group[0].selector,
+        )
+        for group in groups.values()
+    )

@@ -1,0 +1,97 @@
+"""One comparison from start to end: capturing both sides, comparing them, and saying what was left unchecked."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+from playwright.sync_api import Browser
+
+from truepass.language import Message, say
+from truepass.pages.annotation import annotate
+from truepass.pages.browser import in_browser
+from truepass.pages.capture import Captured, capture
+from truepass.pages.compare import compare_matched, compare_screens
+from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
+from truepass.pages.pictures.exports import Export, read_export
+from truepass.pages.pictures.reading import read_picture
+from truepass.pages.records import CannotRun, Comparison, PageFailure
+from truepass.pages.screen import Screen, Sight, encode_png, gradient
+from truepass.pages.sources import Source
+from truepass.pages.tab import Tab
+
+Mockup = Captured | Export
+
+_NEEDED = ("stylesheet", "script")
+
+
+def load_mockup(source: Source, viewport: Viewport | None, ignore: Sequence[str], timeout: float) -> Mockup:
+    """Without a viewport, a picture gives its own. Raises CannotRun, or InputError for a file that is no mockup."""
+    if source.is_picture and source.path:
+        return read_export(source.path, viewport)
+    try:
+        mockup = capture_page(source, viewport or DEFAULT_VIEWPORT, ignore, timeout)
+    except PageFailure as failure:
+        raise CannotRun(say("pages.cannot.mockup", reason=failure.reason)) from failure
+    if mockup.status >= 400:
+        raise CannotRun(say("pages.cannot.mockup", reason=say("pages.unverified.status", status=mockup.status)))
+    if lacking := [url for url, kind in mockup.unloaded.items() if kind in _NEEDED]:
+        raise CannotRun(say("pages.cannot.mockup_part", url=lacking[0]))
+    return mockup
+
+
+def framing(mockup: Mockup) -> tuple[Viewport, float]:
+    """The viewport and the pixel ratio at which to show the page."""
+    return (mockup.viewport, mockup.scale) if isinstance(mockup, Export) else (mockup.screen.viewport, 1)
+
+
+def capture_page(
+    source: Source, viewport: Viewport, ignore: Sequence[str], timeout: float, scale: float = 1
+) -> Captured:
+    def work(browser: Browser) -> Captured:
+        with closing(Tab(browser, viewport, scale=scale, timeout=timeout)) as tab:
+            tab.visit(source.url)
+            return capture(tab, ignore)
+
+    return in_browser(work, limit=timeout * 4)
+
+
+def compare(mockup: Mockup, page: Captured, ignore: Sequence[str] = ()) -> Comparison:
+    """Needs no browser."""
+    found, unverified = page.screen, list(_unverified(mockup, page, ignore))
+    if isinstance(mockup, Export):
+        reading = read_picture(mockup, found)
+        expected, found = reading.mockup, reading.page
+        differences = compare_matched(expected, found, reading.matching)
+        unverified[:0] = reading.unverified
+    else:
+        expected = mockup.screen
+        differences = compare_screens(expected, found)
+    if found.height > found.box.height + 8:
+        unverified.append(say("pages.unverified.below", height=round(found.box.height)))
+    vacuous = _vacuity(expected, found)
+    differences = () if vacuous else differences
+    pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
+    return Comparison(found.viewport, differences, tuple(unverified), vacuous, *map(encode_png, pictures))
+
+
+def _vacuity(mockup: Screen, page: Screen) -> Message | None:
+    marks = gradient(mockup.image) > 2
+    if not marks.any():
+        return say("pages.vacuous.blank")
+    for box in (*mockup.ignored, *page.ignored):
+        marks[box.grown(8).pixels] = False
+    return None if marks.any() else say("pages.vacuous.ignored")
+
+
+def _unverified(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Iterator[Message]:
+    sides = [page] if isinstance(mockup, Export) else [page, mockup]
+    if page.status >= 400:
+        yield say("pages.unverified.status", status=page.status)
+    if unloaded := list({url: None for side in sides for url in side.unloaded}):
+        yield say("pages.unverified.unloaded", url=unloaded[0][:200], count=len(unloaded))
+    if not all(side.rested for side in sides):
+        yield say("pages.unverified.restless")
+    for index, selector in enumerate(ignore):
+        count = max(side.matches[index] for side in sides)
+        yield say("pages.unverified.ignored" if count else "pages.unverified.no_match", selector=selector, count=count)
+    if scrolled := sum(text.sight is Sight.SCROLLED for text in page.screen.texts):
+        yield say("pages.unverified.scrolled", count=scrolled)

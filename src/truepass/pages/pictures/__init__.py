@@ -1,0 +1,1 @@
+"""Mockups that are pictures, which tell neither their words nor their elements."""

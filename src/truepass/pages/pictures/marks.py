@@ -1,0 +1,138 @@
+"""The small marks of a picture, gathered into rows and words. Any of them may be text, or an icon."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from truepass.pages.color import Color, Image, commonest
+from truepass.pages.geometry import Box, around
+from truepass.pages.pixels import cut
+from truepass.pages.screen import contrast, extent, gradient
+
+EDGE = 22
+"""Of 255: the least step between neighbouring pixels that outlines a letter."""
+
+_TALLEST = 140
+_SAME_GROUND = 40
+
+
+class Word(NamedTuple):
+    box: Box
+    ground: Color
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Neighbouring words of one row, which may be one line of a text."""
+
+    words: tuple[Word, ...]
+    box: Box
+
+
+def find_rows(image: Image) -> list[list[Word]]:
+    """Each row has its words from left to right."""
+    rows = [[mark] for mark in _marks(image)]
+    for reach in (0.2, 0.6, 1.1):
+        rows = _gather(rows, reach)
+    return [_words(row) for row in rows]
+
+
+def runs_in(row: Sequence[Word]) -> Iterator[Run]:
+    """A text may start or end at a wide gap, or beside the icon or bullet at an end of the row."""
+    count, height = len(row), around(word.box for word in row).height
+    gaps = {place: row[place].box.left - row[place - 1].box.right for place in range(1, count)}
+    usual = float(np.median(list(gaps.values()))) if count > 6 else 0
+    wide = sorted(
+        (place for place, gap in gaps.items() if gap > max(usual * 1.6, height * 0.2)), key=lambda at: -gaps[at]
+    )
+    cuts = sorted({0, 1, count - 1, count, *wide[:12]})
+    for index, start in enumerate(cuts):
+        for end in cuts[index + 1 :]:
+            yield Run(tuple(row[start:end]), around(word.box for word in row[start:end]))
+
+
+def ground_under(image: Image, box: Box) -> Image:
+    """What a box would show without its marks: one colour, or a blend of the rows above and below."""
+    pixels = cut(image, box.grown(1))
+    rim = _rim(pixels)
+    color = np.array(commonest(rim), np.uint8)
+    if (contrast(rim, color) <= 3).mean() > 0.6:
+        return np.broadcast_to(color, pixels[1:-1, 1:-1].shape)
+    rows = cv2.resize(pixels[[0, -1], 1:-1], (pixels.shape[1] - 2, pixels.shape[0] - 2), interpolation=cv2.INTER_LINEAR)
+    return np.asarray(rows, np.uint8)
+
+
+def _rim(pixels: Image) -> Image:
+    return np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+
+
+def _marks(image: Image) -> list[Word]:
+    _count, _labels, stats, _centres = cv2.connectedComponentsWithStats((gradient(image) > EDGE).astype(np.uint8))
+    marks = []
+    for left, top, width, height, _area in stats[1:].tolist():
+        if height > _TALLEST or (height < 7 and width > 40):
+            continue
+        box = Box(left, top, left + width, top + height)
+        rim = _rim(cut(image, box.grown(1)))
+        ground = commonest(rim)
+        if (contrast(rim, np.array(ground, np.uint8)) < _SAME_GROUND).mean() < 0.7:
+            continue
+        ink = contrast(image[box.pixels], np.array(ground, np.uint8))
+        if inked := extent(ink > max(ink.max() * 0.3, EDGE / 2), box):
+            marks.append(Word(inked, ground))
+    return _without_frames(marks)
+
+
+def _without_frames(marks: list[Word]) -> list[Word]:
+    """The outline of a button is no part of a row, and neither is the inner edge of a large letter."""
+    boxes = np.array([mark.box for mark in marks]).reshape(-1, 4)
+    dropped = set()
+    for index, mark in enumerate(marks):
+        if min(mark.box.width, mark.box.height) < 14:
+            continue
+        core = np.array(mark.box.grown(-2))
+        inner = np.flatnonzero(((boxes[:, :2] >= core[:2]) & (boxes[:, 2:] <= core[2:])).all(axis=1))
+        if any(marks[at].box.height >= 6 and _alike(marks[at].ground, mark.ground) for at in inner):
+            dropped.add(index)
+    return [mark for index, mark in enumerate(marks) if index not in dropped]
+
+
+def _alike(one: Color, other: Color) -> bool:
+    return max(abs(first - second) for first, second in zip(one, other, strict=True)) < _SAME_GROUND
+
+
+def _gather(rows: list[list[Word]], reach: float) -> list[list[Word]]:
+    """Join rows that lie side by side, at most `reach` times their height apart."""
+    gathered: list[list[Word]] = []
+    boxes = np.zeros((len(rows), 4))
+    for box, row in sorted(((around(word.box for word in row), row) for row in rows), key=lambda item: item[0].left):
+        lefts, tops, rights, bottoms = boxes[: len(gathered)].T
+        heights = bottoms - tops
+        taller, lower = np.maximum(heights, box.height), np.minimum(heights, box.height)
+        shared = np.minimum(bottoms, box.bottom) - np.maximum(tops, box.top)
+        # A dot or a comma joins whatever is beside it. A whole word does not join a picture twice its height.
+        is_speck = np.where(heights < box.height, rights - lefts, box.width) < taller * 0.7
+        beside = (shared >= lower * 0.4) & ((taller <= lower * 2) | is_speck) & (box.left - rights <= taller * reach)
+        stacked = (box.left < rights) & (shared > -taller * 0.25) & (lower < taller * 0.4) & is_speck
+        fitting = (int(at) for at in np.flatnonzero(beside | stacked)[::-1])
+        home = next((at for at in fitting if _alike(gathered[at][-1].ground, row[0].ground)), None)
+        if home is None:
+            boxes[len(gathered)] = box
+            gathered.append(list(row))
+        else:
+            boxes[home] = around((Box(*boxes[home]), box))
+            gathered[home] += row
+    return gathered
+
+
+def _words(row: list[Word]) -> list[Word]:
+    words: list[Word] = []
+    for mark in sorted(row):
+        if words and mark.box.left - words[-1].box.right < 2:
+            words[-1] = words[-1]._replace(box=around((words[-1].box, mark.box)))
+        else:
+            words.append(mark)
+    return words

@@ -1,0 +1,180 @@
+"""Turning a picture into a screen, with the page as the guide to its texts."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from truepass.language import Message, say
+from truepass.pages.color import Image, distance
+from truepass.pages.drift import Drift
+from truepass.pages.geometry import Box, around
+from truepass.pages.matching import Matching, Pair, in_reading_order
+from truepass.pages.naming import several, text_name
+from truepass.pages.pictures.exports import Export
+from truepass.pages.pictures.marks import EDGE, Word, ground_under
+from truepass.pages.pictures.regions import find_shapes
+from truepass.pages.pictures.search import ALIKE, Search, Sighting, Sought, sought_in
+from truepass.pages.pixels import cut
+from truepass.pages.screen import UNREAD, WILDCARD, Screen, Shape, Sight, Span, Text, contrast, gradient
+
+_SIZE_TOLERANCE = 0.13
+_COLOR_TOLERANCE = 14.0
+"""CIEDE2000. The colour of thin strokes is an estimate."""
+_UNLIKE = 0.72
+
+
+class Reading(NamedTuple):
+    mockup: Screen
+    page: Screen
+    matching: Matching
+    unverified: list[Message]
+
+
+def read_picture(export: Export, page: Screen) -> Reading:
+    image, page = export.image, _within(page, export)
+    texts = [one for one in sought_in(page) if one.text.sight is not Sight.SCROLLED]
+    search = Search(image)
+    search.find(texts)
+    drift, sightings, bare = search.drift, list(search.found.values()), image.copy()
+    for run in (run for sighting in sightings for run in sighting.runs):
+        _erase(bare, run.box)
+    lost = [one for one in texts if one not in search.found and one.lines]
+    blurred = [one.text for one in lost if _is_hard_to_make_out(one, bare, page, drift)]
+    page = replace(page, ignored=(*page.ignored, *(line for text in blurred for line in text.lines)))
+    unread = list(_left_over(search, bare, page))
+    for box in unread:
+        _erase(bare, box)
+    shapes = find_shapes(bare)
+    one_font = sum(one.identical for one in sightings) >= max(len(sightings) * 0.6, 3)
+    pairs = {sighting: Pair(_as_drawn(sighting, one_font), sighting.sought.text) for sighting in sightings}
+    missing = [_unread_text(box, shapes, list(pairs.values())) for box in unread]
+    matching = Matching(
+        in_reading_order(pair for pair in pairs.values() if pair.page.present),
+        [pair for pair in pairs.values() if not pair.page.present],
+        missing,
+        [one.text for one in lost if one.text not in blurred],
+    )
+    unsure = [pair.page for one, pair in pairs.items() if not one.identical and pair.mockup.key == pair.page.key]
+    unsure = [text for text in (*unsure, *blurred) if text.present and not text.symbolic and WILDCARD not in text.key]
+    notes = (
+        [say("pages.unverified.wording", count=len(unsure), elements=several([*map(text_name, unsure)]))]
+        if unsure
+        else []
+    )
+    drawn = (*(pair.mockup for pair in pairs.values()), *missing)
+    height, width = image.shape[:2]
+    return Reading(Screen(export.viewport, image, bare, drawn, tuple(shapes), (), width, height), page, matching, notes)
+
+
+def _within(page: Screen, export: Export) -> Screen:
+    """A picture no taller than the viewport shows the first screen, and says nothing of what follows."""
+    height = len(export.image)
+    if height > export.viewport.height + 2 or len(page.image) <= height:
+        return page
+    frame = page.box._replace(bottom=height)
+    texts = [
+        replace(text, lines=lines)
+        for text in page.texts
+        if (lines := tuple(box for box in text.lines if box.bottom <= height - 8))
+    ]
+    halved = [
+        box.grown(0, 4) for text in page.texts for box in text.lines if box.top < height + 8 and box.bottom > height - 8
+    ]
+    shapes = [replace(shape, box=shape.box.within(frame)) for shape in page.shapes if shape.box.top < height]
+    pixels = {"image": page.image[:height], "bare": page.bare[:height]}
+    return replace(page, **pixels, texts=tuple(texts), shapes=tuple(shapes), ignored=(*page.ignored, *halved))  # type: ignore[arg-type]
+
+
+def _erase(image: Image, box: Box) -> None:
+    box = box.grown(2).within(Box(0, 0, image.shape[1], image.shape[0]))
+    image[box.pixels] = ground_under(image, box)
+
+
+def _edges(image: Image, box: Box) -> int:
+    return int(np.count_nonzero(gradient(cut(image, box)) > EDGE))
+
+
+def _is_hard_to_make_out(sought: Sought, bare: Image, page: Screen, drift: Drift) -> bool:
+    """Whether the picture has ink of the text's colour in its place, though on a photo or run into other marks."""
+    box = around(line.box for line in sought.lines).grown(2)
+    there, color = drift.carried(box), np.array(sought.lines[0].color, np.uint8)
+    drawn, own, under = (
+        np.count_nonzero((contrast(pixels, color) < 60) & (gradient(pixels) > EDGE))
+        for pixels in (cut(bare, there), cut(page.image, box), cut(page.bare, box))
+    )
+    return bool(drawn - under > (own - under) * 0.45)
+
+
+def _left_over(search: Search, bare: Image, page: Screen) -> Iterator[Box]:
+    """Marks that look like text, where the page has neither a text nor a drawing."""
+    drift = Drift([sighting.pair for sighting in search.found.values()])
+    for row in search.rows:
+        for words in _phrases([word for word in row if word not in search.taken]):
+            box = around(word.box for word in words)
+            if box.height >= 7 and box.width > box.height * 1.35 and _has_strokes(bare, box, words[0]):
+                drawn = max(_edges(page.bare, box.shifted(*offset).grown(3)) for offset in drift.offsets(box)[:4])
+                if drawn < _edges(bare, box.grown(3)) * 0.6:
+                    yield box
+
+
+def _phrases(words: Sequence[Word]) -> list[list[Word]]:
+    phrases: list[list[Word]] = []
+    for word in words:
+        if (
+            phrases
+            and word.box.left - phrases[-1][-1].box.right < max(word.box.height, phrases[-1][-1].box.height) * 0.8
+        ):
+            phrases[-1].append(word)
+        else:
+            phrases.append([word])
+    return phrases
+
+
+def _has_strokes(image: Image, box: Box, word: Word) -> bool:
+    ink = contrast(image[box.pixels], np.array(word.ground, np.uint8))
+    inked = ink > ink.max() * 0.5
+    crossings = np.count_nonzero(inked[:, 1:] & ~inked[:, :-1], axis=1) + inked[:, 0]
+    return bool(inked.mean() < 0.65 and np.quantile(crossings, 0.7) >= max(3, box.width / box.height * 0.9))
+
+
+def _unread_text(box: Box, shapes: Sequence[Shape], pairs: Sequence[Pair]) -> Text:
+    frames = [shape.box for shape in shapes if shape.box.holds(box) and shape.box.height < box.height * 5]
+    role = "button" if any(abs(frame.x - box.x) < 4 and abs(frame.y - box.y) < 4 for frame in frames) else "text"
+    known = (pair.mockup for pair in pairs if not pair.mockup.symbolic and UNREAD not in pair.mockup.key)
+    nearest = min(known, key=lambda text: text.box.gap(box), default=None)
+    span = Span(UNREAD, box.height, 400, (0, 0, 0), "sans")
+    return Text((span,), (box.grown(0, 2),), role, beside=nearest.words if nearest else "")
+
+
+def _as_drawn(sighting: Sighting, one_font: bool) -> Text:
+    """The page's text, changed in whatever the picture clearly shows to be otherwise."""
+    text, page, like = sighting.pair.mockup, sighting.sought.text, sighting.likeness
+    if not sighting.sought.lines or WILDCARD in text.key or text.symbolic:
+        return text
+    if page.sight is not Sight.SEEN:
+        # The picture may cut it off just as the page does.
+        return replace(text, sight=page.sight, shown=page.shown) if like.wider < 1.15 else text
+    spans = text.spans
+    resized = (
+        abs(like.taller - 1) > _SIZE_TOLERANCE
+        and abs(like.wider / like.taller - 1) < 0.12
+        and abs(like.wider - 1) > _SIZE_TOLERANCE
+    )
+    if resized and like.usual >= ALIKE:
+        spans = tuple(span._replace(size=round(span.size * like.wider)) for span in spans)
+    elif not sighting.identical and _has_other_words(sighting, one_font):
+        return replace(text, spans=(spans[0]._replace(words=UNREAD),), beside=page.words)
+    drawn, shown = sighting.lines[0].color, sighting.sought.lines[0].color
+    if distance(drawn, shown) > (_COLOR_TOLERANCE * 0.6 if sighting.identical else _COLOR_TOLERANCE):
+        spans = tuple(span._replace(color=drawn) for span in spans)
+    return replace(text, spans=spans)
+
+
+def _has_other_words(sighting: Sighting, one_font: bool) -> bool:
+    like = sighting.likeness
+    stretched = abs(np.log(like.wider / like.taller))
+    if one_font:
+        return bool(like.worst < _UNLIKE or stretched > 0.2)
+    return bool(stretched > 0.35 and like.usual < ALIKE)

@@ -1,0 +1,48 @@
+"""The shapes of a picture without its text: areas of one colour, photos and icons."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from truepass.pages.color import Image
+from truepass.pages.geometry import Box
+from truepass.pages.screen import Shape, gradient
+
+_FLAT = 3
+_ICON_SIZE = 48
+
+
+def find_shapes(bare: Image) -> list[Shape]:
+    steps = gradient(bare)
+    edges = (steps > _FLAT).astype(np.uint8)
+    busy = cv2.morphologyEx(cv2.morphologyEx(edges, cv2.MORPH_OPEN, _square(7)), cv2.MORPH_CLOSE, _square(7))
+    photos = [box.grown(-1) for box in _blocks(busy, _ICON_SIZE) if edges[box.pixels].mean() > 0.5]
+    areas = [box.grown(1) for box in _blocks(1 - edges, 5) if max(box.width, box.height) > 16]
+    _count, _labels, stats, _centres = cv2.connectedComponentsWithStats(
+        cv2.dilate((steps > 24).astype(np.uint8), _square(3))
+    )
+    marks = [Box(left, top, left + width, top + height).grown(-2) for left, top, width, height, _ in stats[1:].tolist()]
+    icons = [box for box in marks if min(box.width, box.height) >= 4 and max(box.width, box.height) <= _ICON_SIZE]
+    icons = [icon for icon in icons if not any(area.holds(icon) and icon.holds(area) for area in areas)]
+    shapes = [Shape(box, "box", solid=True) for box in areas if not any(icon.holds(box) for icon in icons)]
+    shapes += [Shape(box, "icon", picture=True) for box in icons]
+    shapes = [shape for shape in shapes if not any(photo.holds(shape.box) for photo in photos)]
+    return shapes + [Shape(box, "image", picture=True) for box in photos]
+
+
+def _square(side: int) -> Image:
+    return np.ones((side, side), np.uint8)
+
+
+def _blocks(mask: np.typing.NDArray[np.generic], least: int) -> Iterator[Box]:
+    """The areas of a mask that fill most of their box, holes included."""
+    outlines, family = cv2.findContours(np.asarray(mask, np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+    for index, outline in enumerate(outlines):
+        left, top, width, height = cv2.boundingRect(outline)
+        if (
+            family[0][index][3] < 0
+            and min(width, height) >= least
+            and cv2.contourArea(outline) > (width - 1) * (height - 1) * 0.7
+        ):
+            yield Box(left, top, left + width, top + height)

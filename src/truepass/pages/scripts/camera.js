@@ -1,0 +1,177 @@
+// Brings a page to rest, hides its text, and tells what a DOM snapshot does not.
+(() => {
+  const timers = window.__truepassTimers;
+  const undo = [];
+  // Dates, files and list boxes are worded by the browser, so they are compared as pictures.
+  const WORDED = "text textarea search email url tel number password submit reset button".split(" ");
+
+  const roots = (root = document) => [
+    root,
+    ...[...root.querySelectorAll("*")].flatMap((element) => (element.shadowRoot ? roots(element.shadowRoot) : [])),
+  ];
+  const all = (selector) => roots().flatMap((root) => [...root.querySelectorAll(selector)]);
+  const edges = ({ left, top, right, bottom }) => [left + scrollX, top + scrollY, right + scrollX, bottom + scrollY];
+
+  // An adopted sheet passes any content security policy and leaves the DOM as it is.
+  function addStyle(css) {
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync(css);
+    for (const root of roots()) {
+      root.adoptedStyleSheets = [...root.adoptedStyleSheets, sheet];
+      undo.push(() => (root.adoptedStyleSheets = root.adoptedStyleSheets.filter((other) => other !== sheet)));
+    }
+  }
+
+  function endAnimations() {
+    for (const animation of roots().flatMap((root) => root.getAnimations())) {
+      if (animation.playState !== "running" || animation.timeline !== document.timeline) continue;
+      try {
+        animation.finish();
+      } catch {
+        animation.pause();
+        animation.currentTime = 0;
+        undo.push(() => animation.play());
+      }
+    }
+  }
+
+  // Lazy pictures and sections load only once they have been scrolled to.
+  async function scrollThrough(limit) {
+    for (const picture of all("img[loading=lazy]")) picture.loading = "eager";
+    const height = () => Math.min(document.documentElement.scrollHeight, limit);
+    for (let top = innerHeight; document.scripts.length && top < height(); top += innerHeight) {
+      scrollTo({ top, behavior: "instant" });
+      await timers.painted();
+    }
+    scrollTo({ top: 0, left: 0, behavior: "instant" });
+  }
+
+  async function atRest(forTimers) {
+    if (document.scripts.length) await timers.painted();
+    const busy =
+      document.readyState !== "complete" ||
+      document.fonts.status === "loading" ||
+      timers.quietFor() < 120 ||
+      (forTimers && (timers.pending() > 0 || all("[aria-busy=true]").some((element) => element.checkVisibility())));
+    if (busy) await timers.sleep(30);
+    return !busy;
+  }
+
+  function fieldText(field) {
+    if (field.localName === "select") return field.size > 1 || field.multiple ? "" : field.selectedOptions[0]?.label;
+    if (!WORDED.includes(field.type)) return "";
+    if (field.type === "password" && field.value) return "•".repeat(field.value.length);
+    return field.value || field.placeholder || { submit: "Submit", reset: "Reset" }[field.type];
+  }
+
+  function fields() {
+    return all("input, textarea, select").map((field) => {
+      const style = getComputedStyle(field, field.matches(":placeholder-shown") ? "::placeholder" : null);
+      const label = field.labels?.[0]?.innerText ?? "";
+      return { box: edges(field.getBoundingClientRect()), words: fieldText(field) ?? "", color: style.color, label };
+    });
+  }
+
+  function ignored(selectors) {
+    return selectors.map((selector) => {
+      try {
+        const elements = all(selector);
+        for (const element of elements) {
+          element.setAttribute("data-truepass-ignored", "");
+          undo.push(() => element.removeAttribute("data-truepass-ignored"));
+        }
+        return elements.length;
+      } catch {
+        return -1;
+      }
+    });
+  }
+
+  const pen = () => new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
+  function draw(context, family, letter, size) {
+    context.clearRect(0, 0, 64, 64);
+    context.font = `${size}px ${family}`;
+    context.fillText(letter, 2, size);
+    return new Uint32Array(context.getImageData(0, 0, 64, 64).data.buffer);
+  }
+
+  function face(context, family) {
+    const pixels = draw(context, family, "H", 60);
+    if (context.measureText("iiii").width === context.measureText("MMMM").width) return "mono";
+    const ink = (row) => pixels.subarray(row * 64, row * 64 + 64).reduce((sum, pixel) => sum + (pixel >>> 24), 0);
+    return ink(59) > ink(50) * 1.5 ? "serif" : "sans";
+  }
+
+  // A letter that no font has is drawn exactly as an unassigned code point is.
+  function lacking(context, family, letters) {
+    const nothing = draw(context, family, "\u{10FFFD}", 24);
+    return [...letters].filter((letter) => draw(context, family, letter, 24).every((pixel, at) => pixel === nothing[at]));
+  }
+
+  function rgba(context, color) {
+    context.clearRect(0, 0, 1, 1);
+    context.fillStyle = "transparent";
+    context.fillStyle = color;
+    context.fillRect(0, 0, 1, 1);
+    return [...context.getImageData(0, 0, 1, 1).data];
+  }
+
+  Object.defineProperty(window, "__truepassCamera", {
+    value: {
+      scrollThrough,
+      atRest,
+      async freeze(selectors) {
+        timers.hold();
+        undo.push(timers.release);
+        addStyle("* { caret-color: transparent !important }");
+        scrollTo({ top: 0, left: 0, behavior: "instant" });
+        for (const video of all("video")) video.pause();
+        for (const drawing of all("svg")) drawing.pauseAnimations();
+        endAnimations();
+        const root = document.scrollingElement ?? document.documentElement;
+        const hidesSides = [document.documentElement, document.body].some(
+          (element) => element && ["hidden", "clip"].includes(getComputedStyle(element).overflowX),
+        );
+        return {
+          ignored: ignored(selectors),
+          fields: fields(),
+          width: hidesSides ? innerWidth : root.scrollWidth,
+          height: root.scrollHeight,
+        };
+      },
+      describe({ letters, colors }) {
+        const context = pen();
+        const families = Object.keys(letters);
+        return {
+          faces: Object.fromEntries(families.map((family) => [family, face(context, family)])),
+          lacking: families.flatMap((family) => lacking(context, family, letters[family])).join(""),
+          colors: Object.fromEntries(colors.map((color) => [color, rgba(context, color)])),
+        };
+      },
+      hideText() {
+        // `color` would take borders and icons with it.
+        const hidden = "-webkit-text-fill-color: transparent !important; text-shadow: none !important";
+        addStyle(`
+          *, ::before, ::after, ::placeholder, ::first-letter {
+            ${hidden}; -webkit-text-stroke-color: transparent !important; text-decoration-color: transparent !important;
+          }
+          ::marker { color: transparent !important }
+          input:is([type^=date], [type=time], [type=month], [type=week], [type=file]), select[size], select[multiple] {
+            -webkit-text-fill-color: currentcolor !important;
+          }
+          text, tspan, textPath { fill: transparent !important; stroke: transparent !important }`);
+        endAnimations();
+        for (const element of all("*")) {
+          if (!getComputedStyle(element).backgroundClip.includes("text")) continue;
+          const blank = { backgroundImage: "none", backgroundColor: "transparent" };
+          const change = element.animate([blank, blank], { fill: "both" });
+          undo.push(() => change.cancel());
+        }
+      },
+      thaw() {
+        while (undo.length) undo.pop()();
+        for (const change of document.getAnimations()) if (change instanceof CSSTransition) change.finish();
+      },
+    },
+  });
+})();

@@ -1,0 +1,126 @@
+"""Which shape of the page stands for which shape of the mockup.
+
+Markup differs, so shapes only explain what pixels or texts have shown to differ. They raise no alarm themselves.
+"""
+
+from collections.abc import Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from truepass.pages.color import Color, Image, commonest, distance
+from truepass.pages.drift import Drift
+from truepass.pages.geometry import Box
+from truepass.pages.matching import Pair, distances_to
+from truepass.pages.pixels import Patch, cut
+from truepass.pages.screen import UNREAD, Screen, Shape, Text, contrast, extent
+
+_CANDIDATES = 12
+
+
+class Side:
+    """The shapes of the mockup or of the page, with what the pixels say of them."""
+
+    def __init__(self, screen: Screen, anchors: Sequence[Text]) -> None:
+        """`anchors` are the texts that both sides have, in the same order on both."""
+        self.screen = screen
+        self.ground = Shape(screen.box, "background")
+        inner = (shape for shape in screen.shapes if shape.box.area < screen.box.area * 0.97)
+        self.shapes = [self.ground, *sorted(inner, key=lambda shape: -shape.box.area)]
+        self.boxes = np.array([shape.box for shape in self.shapes])
+        self._numbers = {shape: number for number, shape in enumerate(self.shapes)}
+        self._anchors = np.array([text.box.grown(0, -text.lines[0].height / 4) for text in anchors]).reshape(-1, 4)
+        self.fill, self.held, self.thumbnail = cache(self._fill), cache(self._held), cache(self._thumbnail)
+
+    @cached_property
+    def _owners(self) -> np.typing.NDArray[np.int32]:
+        owners = np.zeros(self.screen.bare.shape[:2], np.int32)
+        for number, shape in enumerate(self.shapes):
+            owners[shape.box.grown(1).pixels] = number
+        return owners
+
+    def owner(self, patch: Patch) -> Shape:
+        """The smallest shape that most of the patch lies on."""
+        numbers = cut(self._owners, patch.box)[patch.mask]  # type: ignore[arg-type]
+        return self.shapes[int(np.bincount(numbers).argmax())]
+
+    def holders(self, box: Box) -> list[Shape]:
+        """The shapes around a box, the smallest first."""
+        inside = (self.boxes[:, :2] <= np.array(box[:2]) + 3) & (self.boxes[:, 2:] >= np.array(box[2:]) - 3)
+        return [self.shapes[number] for number in np.flatnonzero(inside.all(axis=1))[::-1] if number]
+
+    def texts_in(self, box: Box) -> list[Text]:
+        legible = (text for text in self.screen.texts if text.present and not text.symbolic and text.words != UNREAD)
+        return [text for text in legible if text.box.share_in(box) > 0.7]
+
+    def drawing(self, shape: Shape) -> Box:
+        """The part of a shape that differs from what surrounds it: an icon without its padding."""
+        pixels = cut(self.screen.bare, shape.box.grown(1))
+        ground = commonest(np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]]))
+        marks = contrast(self.screen.bare[shape.box.pixels], np.array(ground, np.uint8)) > 24
+        return extent(marks, shape.box) or shape.box
+
+    def _fill(self, shape: Shape) -> Color:
+        pixels = self.screen.bare[shape.box.pixels]
+        step = 1 + int(min(shape.box.width, shape.box.height) // 40)
+        own = self._owners[shape.box.pixels][::step, ::step] == self._numbers[shape]
+        return commonest(pixels[::step, ::step][own] if own.any() else pixels)
+
+    def _held(self, shape: Shape) -> frozenset[int]:
+        """The anchors inside a shape."""
+        box = np.array(shape.box.grown(2))
+        inside = (self._anchors[:, :2] >= box[:2]) & (self._anchors[:, 2:] <= box[2:])
+        return frozenset(np.flatnonzero(inside.all(axis=1)).tolist())
+
+    def _thumbnail(self, shape: Shape) -> Image:
+        return np.asarray(cv2.resize(cut(self.screen.bare, shape.box), (8, 8), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+class Twin(NamedTuple):
+    mockup: Shape
+    page: Shape
+
+
+def find_twins(mockup: Side, page: Side, pairs: Sequence[Pair], drift: Drift) -> list[Twin]:
+    def unlikeness(one: Shape, other: Shape) -> float:
+        if one.picture or other.picture:
+            return float(contrast(mockup.thumbnail(one), page.thumbnail(other)).mean()) / 3
+        return distance(mockup.fill(one), page.fill(other))
+
+    ranked = []
+    for one in mockup.shapes[1:]:
+        held = mockup.held(one)
+        offset = (pairs[min(held)].dx, pairs[min(held)].dy) if held else drift.likeliest(one.box)
+        expected = one.box.shifted(*offset)
+        misses = np.abs(page.boxes - np.array(expected)).sum(axis=1)
+        sized = np.abs(page.boxes[:, 2:] - page.boxes[:, :2] - (one.box.width, one.box.height)).max(axis=1) <= 4
+        alike = np.flatnonzero(sized)[np.argsort(distances_to(expected, page.boxes[sized]))]
+        for number in {*np.argsort(misses)[:_CANDIDATES], *alike[:_CANDIDATES]} - {0}:
+            other = page.shapes[number]
+            theirs = page.held(other)
+            common = expected.within(other.box).area
+            overlap = common / (expected.area + other.box.area - common)
+            if held or theirs:
+                shared = len(held & theirs) / len(held | theirs)
+                if shared < 0.5 and not (overlap > 0.8 and held and theirs):
+                    continue
+            elif overlap < 0.1 and not sized[number]:
+                continue
+            unlike = unlikeness(one, other)
+            if overlap > 0.7 and unlike < 4:
+                rank = 0
+            elif unlike < 4 and (held or sized[number]):
+                rank = 1
+            elif overlap > 0.7 or (overlap > 0.1 and (held or unlike < (12 if one.picture and other.picture else 4))):
+                rank = 2
+            else:
+                continue
+            ranked.append((rank, misses[number] + unlike, one, other))
+    twins, used = [Twin(mockup.ground, page.ground)], set[Shape]()
+    for _rank, _cost, one, other in sorted(ranked, key=lambda item: item[:2]):
+        if used.isdisjoint((one, other)):
+            used.update((one, other))
+            twins.append(Twin(one, other))
+    return twins

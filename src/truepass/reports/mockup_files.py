@@ -1,0 +1,64 @@
+"""The files of a comparison: the HTML report, and two pictures for each viewport."""
+
+import hashlib
+import os
+import re
+import struct
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from truepass.errors import InputError
+from truepass.masking import mask
+from truepass.pages.geometry import Box
+from truepass.pages.records import MockupResult
+from truepass.reports import html
+from truepass.reports.mockup import Saved, reason
+from truepass.worktree.local import local_folder, replace_file
+
+
+def default_folder(root: Path, mockup: str, page: str) -> Path:
+    """One for each mockup and page, so that a run replaces only its own earlier files."""
+    given = (os.path.abspath(name) if os.path.exists(name) else name for name in (mockup, page))
+    digest = hashlib.sha256(os.fsencode("\0".join(given))).hexdigest()[:6]
+    stem = re.sub(r"[^\w-]+", "-", Path(mockup).stem)[:40]
+    try:
+        folder = local_folder(root) / "mockups" / f"{stem}-{digest}"
+        folder.mkdir(parents=True, exist_ok=True)
+        for stale in folder.glob("*.png"):
+            stale.unlink(missing_ok=True)
+    except OSError:
+        return Path(tempfile.mkdtemp(prefix="truepass-mockup-"))
+    return folder
+
+
+def save(result: MockupResult, lang: str, folder: Path) -> Saved:
+    folder = folder.absolute()
+    annotated = {folder / f"annotated-{one.viewport}.png": one.annotated_png for one in result.comparisons}
+    captures = {folder / f"page-{one.viewport}.png": one.page_png for one in result.comparisons}
+    report = folder / "report.html"
+    files = {**annotated, **captures, report: page(result, lang).encode(errors="replace")}
+    inputs = {os.path.realpath(name) for name in (result.mockup, result.page)}
+    if taken := next((path for path in files if os.path.realpath(path) in inputs), None):
+        raise InputError(f"{taken}: the report would replace this file, which is being compared. Give another --out.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, data in files.items():
+            replace_file(path, data)
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
+    return Saved(report, tuple(annotated), tuple(captures))
+
+
+def page(result: MockupResult, lang: str) -> str:
+    shown = replace(result, mockup=mask(result.mockup), page=mask(result.page))
+    return html.render("mockup.html", lang, result=shown, reason=mask(reason(result).text(lang)), placed=_placed)
+
+
+def _placed(box: Box, png: bytes) -> str:
+    """CSS that puts an outline on a picture of any size."""
+    width, height = struct.unpack(">II", png[16:24])
+    left, top, right, bottom = (
+        min(max(edge / whole, 0), 1) for edge, whole in zip(box.grown(4), (width, height) * 2, strict=True)
+    )
+    return f"left: {left:.3%}; top: {top:.3%}; width: {right - left:.3%}; height: {bottom - top:.3%}"
