@@ -5,10 +5,11 @@ The names in `__all__` are the public API. They load on first use, so that impor
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from truepass.api.approvals import ApprovalResult, approve_spec, approve_tests
     from truepass.api.audit import AuditResult, audit_transcripts
     from truepass.api.pages import compare_mockup
     from truepass.api.specs import draft_spec, lint_specs
-    from truepass.api.verify import run_command, verify_command
+    from truepass.api.verify import run_command, verify_command, verify_specs
     from truepass.claims.records import Finding
     from truepass.errors import InputError
     from truepass.language import Message
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 __all__ = [
+    "ApprovalResult",
     "AuditResult",
     "Control",
     "EvidenceClass",
@@ -33,15 +35,19 @@ __all__ = [
     "SceneResult",
     "Verdict",
     "VerifyResult",
+    "approve_spec",
+    "approve_tests",
     "audit_transcripts",
     "compare_mockup",
     "draft_spec",
     "lint_specs",
     "run_command",
     "verify_command",
+    "verify_specs",
 ]
 
 _HOMES = {
+    "ApprovalResult": "api.approvals",
     "AuditResult": "api.audit",
     "Control": "verdict",
     "EvidenceClass": "verdict",
@@ -54,12 +60,15 @@ _HOMES = {
     "SceneResult": "verify.records",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
+    "approve_spec": "api.approvals",
+    "approve_tests": "api.approvals",
     "audit_transcripts": "api.audit",
     "compare_mockup": "api.pages",
     "draft_spec": "api.specs",
     "lint_specs": "api.specs",
     "run_command": "api.verify",
     "verify_command": "api.verify",
+    "verify_specs": "api.verify",
 }
 
 

@@ -1,4 +1,4 @@
-"""Verifying a command against the code before a change, and running one as evidence."""
+"""Verifying a command or a spec against the code before a change, and running one as evidence."""
 
 import os
 import shlex
@@ -10,6 +10,7 @@ from truepass.language import Message
 from truepass.process import shell
 from truepass.verify.base import choose_base
 from truepass.verify.bench import preparation_for
+from truepass.verify.change import Workspace
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.inplace import RunResult, run_in_place
 from truepass.verify.records import VerifyResult
@@ -55,6 +56,53 @@ def verify_command(
         ),
         facts=ledger_facts,
     )
+
+
+def verify_specs(
+    specs: Sequence[str | os.PathLike[str]] = (),
+    *,
+    command: str | Sequence[str] | None = None,
+    cwd: str | os.PathLike[str] = ".",
+    base: str | None = None,
+    guard: bool = False,
+    runs: int = 1,
+    known_failures: bool = False,
+    setup: Sequence[str] = (),
+    timeout: float | None = None,
+    sabotage: bool | None = None,
+    budget: float | None = None,
+    jobs: int = 1,
+    progress: Callable[[Message], None] | None = None,
+) -> VerifyResult:
+    """Play the scenes of specs on the current files and on the base, and record the verdict.
+
+    `specs` are files, folders or bare names; by default, all in `.truepass/specs`. A `command` is one more scene, and
+    `guard` and `known_failures` are about it. The rest is as for `verify_command`.
+    """
+    from truepass.specs.places import named_files, root_of
+    from truepass.verify.scenes.loading import load
+    from truepass.verify.scenes.spec import Options
+    from truepass.verify.scenes.stage import STEP_SECONDS
+    from truepass.verify.scenes.suite import Suite
+
+    folder, check = _folder(cwd), None
+    if runs < 1:
+        raise InputError(f"runs must be 1 or more, found {runs}")
+    if command is not None:
+        argv, name = _spelled_out(command)
+        check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
+    elif guard or known_failures:
+        raise InputError("--guard and --known-failures are for a command. In a spec, mark a scene `guard: true`.")
+    files = named_files([specs] if isinstance(specs, str | os.PathLike) else specs, folder)
+    loaded = (load(path, shown=shown, root=root_of(folder, folder)) for shown, path in files.items())
+
+    def options(workspace: Workspace) -> Options:
+        preparation = preparation_for(workspace, setup=setup, timeout=timeout)
+        plan = Plan(mode=sabotage, budget=budget, jobs=jobs)
+        step_seconds = timeout or min(STEP_SECONDS, preparation.timeout)
+        return Options(preparation, step_seconds, runs, plan, progress or (lambda _step: None))
+
+    return Suite(list({each.name: each for each in loaded}.values()), check, base, options).verify(folder)
 
 
 def run_command(

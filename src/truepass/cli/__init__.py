@@ -24,6 +24,7 @@ _COMMANDS: dict[str, str] = {
     "lint": "Find checks in specs and plans that are vague or cannot fail.",
     "draft": "Start a spec, from a plan where there is one.",
     "mockup": "Name each difference between a real page and its mockup.",
+    "approve": "A person's decision: pin a spec, answer its questions, accept changed tests.",
     "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
     "uninstall": "Take the gate out again.",
     "doctor": "Show whether the gate is configured, and whether it fires.",

@@ -1,11 +1,13 @@
 import time
+from functools import partial
 from pathlib import Path
 
 import click
 
-from truepass.api.verify import verify_command
+from truepass.api.verify import verify_command, verify_specs
 from truepass.cli.options import Duration, json_option, lang_option, language, print_json, write_file
-from truepass.reports import junit, terminal, verify
+from truepass.reports import junit, scenes, terminal, verify
+from truepass.specs.places import may_be_specs
 
 
 class _WithCommand(click.Command):
@@ -54,20 +56,21 @@ def command(
     lang: str | None,
     as_json: bool,
 ) -> int:
-    """Prove a fix: run COMMAND on the current files and on the code before the change.
+    """Prove a fix: run COMMAND, or a spec's scenes, on the current files and on the code before the change.
 
     \b
     truepass verify -- pytest -q
     truepass verify --setup "npm run build" -- npm test
+    truepass verify coupons      (a file, a folder or a name in .truepass/specs; by default, all there)
 
     Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
     """
-    if specs or not argv:
+    if not argv and not may_be_specs(specs, Path.cwd()):
         raise click.UsageError(f"Put the command after two dashes: truepass verify -- {' '.join(specs) or 'pytest -q'}")
     lang = language(lang)
     started = time.monotonic()
-    result = verify_command(
-        argv,
+    run = partial(verify_specs, specs, command=argv or None) if specs or not argv else partial(verify_command, argv)
+    result = run(
         base=base,
         guard=guard,
         runs=runs,
@@ -84,5 +87,5 @@ def command(
     if as_json:
         print_json(verify.document(result, lang))
     else:
-        terminal.show(verify.lines(result, lang))
+        terminal.show((scenes if result.specs else verify).lines(result, lang))
     return result.verdict.exit_code

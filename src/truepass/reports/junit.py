@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from truepass.reports import verify
+from truepass.reports import scenes, verify
 from truepass.reports.terminal import harmless, plain_text
 from truepass.verdict import Verdict
 from truepass.verify.records import VerifyResult
@@ -31,9 +31,11 @@ def document(result: VerifyResult, lang: str) -> str:
         SubElement(properties, "property", name=name, value=value or "")
     for scene, kind in zip(result.scenes, kinds, strict=True):
         seconds = sum(side.seconds for side in (scene.before, scene.now) if side)
-        case = SubElement(suite, "testcase", classname="truepass", name=_legal(scene.name), time=f"{seconds:.3f}")
+        group = _legal(scene.spec or "truepass")
+        case = SubElement(suite, "testcase", classname=group, name=_legal(scene.name), time=f"{seconds:.3f}")
         reason = _legal(scene.reason.text(lang))
-        body = [reason, *map(plain_text, verify.details(scene, lang)), *(step.text(lang) for step in scene.advice)]
+        details = scenes.explanation(result, scene, lang) if scene.spec else verify.details(scene, lang)
+        body = [reason, *map(plain_text, details), *(step.text(lang) for step in scene.advice)]
         child = SubElement(case, kind, type=scene.verdict, message=reason) if kind else SubElement(case, "system-out")
         child.text = _legal("\n".join(body))
     indent(root)

@@ -80,7 +80,7 @@ def details(scene: SceneResult, lang: str) -> Iterator[Line]:
             yield from _tests(tests, lang, message_lines=0 if name == "known_failures" else 1 if style != "red" else 3)
     for test in scene.changed_tests[:_MOST_TESTS]:
         yield ""
-        yield from _changed(test, lang)
+        yield from changed(test, lang)
     yield from _more(len(scene.changed_tests), lang)
     if scene.output:
         yield ""
@@ -118,7 +118,7 @@ def _more(count: int, lang: str) -> Iterator[Line]:
         yield "  " + say("verify.label.more", count=count - _MOST_TESTS).text(lang)
 
 
-def _changed(test: ChangedTest, lang: str) -> Iterator[Line]:
+def changed(test: ChangedTest, lang: str) -> Iterator[Line]:
     yield ((say(f"verify.changed.{test.how}", name=test.id).text(lang), "bold yellow"),)
     message = "\n".join(test.message.splitlines()[:3])
     for key, text, style in (("old", test.old, "red"), ("new", test.new, "green"), ("fails", message, "dim")):

@@ -3,4 +3,6 @@
 FOLDER = ".truepass/specs"
 """Where specs live by default, relative to the repository root."""
 
+APPROVALS = ".truepass/approvals"
+
 ENDINGS = (".yaml", ".yml")

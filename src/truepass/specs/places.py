@@ -42,6 +42,14 @@ def named_files(
     return found
 
 
+def may_be_specs(words: Sequence[str], cwd: Path) -> bool:
+    """False where there is evidently no spec, as when someone forgot the dashes before a command."""
+    usual = root_of(cwd, cwd) / FOLDER
+    if not words or usual.is_dir():
+        return usual.is_dir()
+    return words[0].lower().endswith((*ENDINGS, ".json", ".md")) or os.path.exists(cwd / words[0])
+
+
 def name_in(root: Path, path: Path) -> str:
     """What approvals and the ledger call a spec: its path from the root, or its absolute path outside."""
     path = path.parent.resolve() / path.name

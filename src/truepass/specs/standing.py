@@ -104,7 +104,7 @@ def last_runs(ledger: Ledger) -> Iterator[LastRun]:
     for entry in ledger.entries("verify", limit=_RUNS_RECALLED):
         for facts in entry.data.get("specs") or ():
             fields: dict[str, Any] = {name: facts.get(name) for name in LastRun._fields[1:]}
-            yield LastRun(entry, **fields | {"verdict": Verdict(facts["verdict"])})
+            yield LastRun(entry, **fields)._replace(verdict=Verdict(facts["verdict"]))
 
 
 def _approvals(root: Path) -> Iterator[Approval]:

@@ -15,6 +15,7 @@ from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import Store
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
+_MIGRATION = r"(?i)(^|/)(migrations?|migrate|alembic/versions)/(.+/)?[^/]+\.(sql|py|rb|[jt]s|go|php|exs|cs)$"
 
 
 class Chosen(NamedTuple):
@@ -49,6 +50,15 @@ def at_commit(store: Store, commit: str, reason: Message) -> Chosen:
     return Chosen(Base(rev=commit, reason=reason), store.tree_of(commit))
 
 
+def pinned_base(store: Store, commit: str, reason: Message) -> Chosen | None:
+    """None where history was rewritten and the commit is gone. Raises CannotRun where a shallow clone lacks it."""
+    if found := store.repository.commit(commit):
+        return at_commit(store, found, reason)
+    if store.repository.is_shallow:
+        raise _shallow()
+    return None
+
+
 def _named_commit(repository: Repository, name: str) -> str:
     if commit := repository.commit(name):
         return commit
@@ -62,12 +72,14 @@ def _shallow() -> CannotRun:
 
 
 def _has_uncommitted_work(store: Store, snapshot: Snapshot, head: str) -> bool:
-    """An untracked file alone is a stray. New code that comes with a new test which names it is work."""
+    """An untracked file alone is a stray. A migration is work, and so is new code with a new test that names it."""
     if snapshot.edited:
         differing = {change.path for change in store.changes(store.tree_of(head), snapshot.tree)}
         if differing.difference(snapshot.untracked):
             return True
     roles = {path: role_of(path) for path in snapshot.untracked}
+    if any(re.search(_MIGRATION, path) for path, role in roles.items() if role is Role.SOURCE):
+        return True
     stems = {os.path.basename(path).partition(".")[0] for path, role in roles.items() if role is Role.SOURCE}
     tests = [path for path, role in roles.items() if role is Role.TEST][:50]
     if not stems or not tests:

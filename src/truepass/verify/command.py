@@ -6,12 +6,13 @@ from dataclasses import replace
 from truepass.commands import evidence_class
 from truepass.language import say
 from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.verify.accepted import ledger_rows, unaccepted
 from truepass.verify.bench import Preparation, Progress, Side, open_bench
 from truepass.verify.change import Change, require_difference
 from truepass.verify.decide import decide, lacks_a_name
 from truepass.verify.flips import fails
 from truepass.verify.overlay import lay_over
-from truepass.verify.records import SceneResult, VerifyResult
+from truepass.verify.records import ChangedTest, SceneResult, VerifyResult
 from truepass.verify.runs import Run, run_on
 from truepass.verify.sabotage import campaign
 from truepass.verify.sharing import shared_state
@@ -32,14 +33,14 @@ def verify_change(
     with open_bench(workspace, overlay.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
         bench.warnings.extend(shared_state(bench.now, lines))
         trial = Experiment(change, overlay, bench, check, progress).run()
-        scene, sabotage = decide(trial, check), None
+        scene, sabotage = _decided(trial, check, unaccepted(workspace, overlay, trial.changed_tests)), None
         if campaign.is_due(plan, [scene]):
             seconds = trial.now[0].finished.seconds + bench.now.setup_seconds
-            attempt = _attempt(check, trial)
+            attempt = attempt_of(check, trial.alike if check.known_failures else frozenset())
             sabotage = campaign.sabotage(
                 workspace, overlay, bench, attempt, plan=plan, seconds=seconds, guard=check.guard, progress=progress
             )
-            if sabotage.noticed or not (scene.control is Control.WEAK and _crashed_in_product(trial.base[0])):
+            if sabotage.noticed or not (scene.control is Control.WEAK and crashed_in_product(trial.base[0])):
                 scene = campaign.judged(scene, sabotage)
     return VerifyResult(
         scenes=(_with_evidence(scene, trial),),
@@ -50,9 +51,19 @@ def verify_change(
     )
 
 
-def _attempt(check: Check, trial: Trial) -> campaign.Attempt:
-    excused = trial.alike if check.known_failures else frozenset()
+def _decided(trial: Trial, check: Check, waiting: tuple[ChangedTest, ...]) -> SceneResult:
+    """`waiting` are the changed tests that no person has accepted."""
+    scene = decide(replace(trial, changed_tests=waiting), check)
+    if trial.changed_tests and scene.control is not Control.NONE and trial.base[0].cases and not scene.red_to_green:
+        # A failing test that no longer runs may be accepted, but it shows no fix.
+        scene = replace(
+            scene, verdict=Verdict.SPEC_DEFECT, control=Control.NONE, reason=say("scenes.spec.only_silenced")
+        )
+        return replace(scene, advice=(say("verify.do.write_test"),))
+    return scene
 
+
+def attempt_of(check: Check, excused: frozenset[str]) -> campaign.Attempt:
     def attempt(side: Side, timeout: float) -> campaign.Fate:
         if side.start():
             return campaign.Fate.NOT_BUILT
@@ -68,7 +79,7 @@ def _attempt(check: Check, trial: Trial) -> campaign.Attempt:
     return attempt
 
 
-def _crashed_in_product(base: Run) -> bool:
+def crashed_in_product(base: Run) -> bool:
     """An undefined name is seldom a test's doing. Where it was the bug, a check that only runs the code is enough."""
     texts = [case.message for case in base.failures.values()] or [base.tail]
     return any(re.search(r"\b(NameError|UnboundLocalError|ReferenceError)\b", text) for text in texts)
@@ -91,4 +102,5 @@ def ledger_facts(result: VerifyResult) -> dict[str, object]:
         "evidence": scene.evidence,
         "summary": summary._asdict() if summary else None,
         "red_to_green": [test.id for test in scene.red_to_green[:_MOST_RECORDED]],
+        "changed_tests": ledger_rows([scene]),
     }

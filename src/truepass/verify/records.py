@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
+from truepass.expectation.records import Outcome
 from truepass.language import Message
+from truepass.specs.problems import Problem
 from truepass.testruns.records import Summary
 from truepass.verdict import Control, EvidenceClass, Verdict, overall
 
@@ -40,6 +42,23 @@ class ChangedTest:
     old: str
     """The old expectation, as the lines of its source that differ."""
     new: str
+    key: str = ""
+    """Stands for this very change of the test, in a person's acceptance of it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Compared:
+    """One expectation of a scene, beside what each side showed."""
+
+    step: int
+    """Counted from 1."""
+    subject: str
+    expected: Message
+    actual: Message
+    outcome: Outcome
+    before: Message | None
+    """None where the base did not get this far."""
+    outcome_before: Outcome | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +102,33 @@ class SceneResult:
     changed_tests: tuple[ChangedTest, ...] = ()
     output: str = ""
     """The end of the output that explains the verdict, where no test does."""
+    spec: str | None = None
+    """The path of its spec, from the root. This and the rest are empty for a bare command."""
+    line: int | None = None
+    if_broken: str = ""
+    covers: tuple[str, ...] = ()
+    question: str = ""
+    """What a `human` scene asks."""
+    comparisons: tuple[Compared, ...] = ()
+    captures: tuple[str, ...] = ()
+    """Pictures to look at, relative to the root."""
+    logs: tuple[str, ...] = ()
+    """What its services printed on the current files, relative to the root."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpecResult:
+    name: str
+    """Its path from the root."""
+    title: str
+    verdict: Verdict
+    approval: str
+    """`approved`, `unapproved` or `changed`."""
+    difference: str
+    """What changed since the approval."""
+    base: Base | None
+    problems: tuple[Problem, ...]
+    """Lint's. With any error, nothing ran."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,6 +161,7 @@ class VerifyResult:
     warnings: tuple[Message, ...] = ()
     fingerprint: str | None = None
     """Of the files that the result holds for."""
+    specs: tuple[SpecResult, ...] = ()
 
     @property
     def verdict(self) -> Verdict:

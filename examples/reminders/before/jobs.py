@@ -1,0 +1,5 @@
+JOBS = {}
+
+
+def start():
+    pass

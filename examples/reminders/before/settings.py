@@ -1,0 +1,2 @@
+def longest_text():
+    return 500

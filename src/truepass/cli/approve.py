@@ -1,0 +1,73 @@
+"""`truepass approve`"""
+
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from truepass.api.approvals import ApprovalResult, approve_spec, approve_tests
+from truepass.cli.options import json_option, lang_option, language, print_json, project_root
+from truepass.language import say
+from truepass.reports.approval import spec_lines, test_lines
+from truepass.reports.documents import plain
+from truepass.reports.terminal import harmless, show
+from truepass.verdict import Verdict
+
+
+@click.command("approve")
+@click.argument("spec", required=False)
+@click.option("--tests", is_flag=True, help="Accept the changed tests that verify last showed.")
+@click.option(
+    "--accept", multiple=True, metavar="SCENE", help="Answer a human scene with yes. Part of its name will do."
+)
+@click.option("--reject", multiple=True, metavar="SCENE", help="Answer a human scene with no.")
+@click.option("--note", default="", metavar="TEXT", help="What you saw, for whoever mends it.")
+@click.option("--base", metavar="REV", help="The code before the work. Default: HEAD, or the base pinned before.")
+@json_option
+@lang_option
+def command(
+    *,
+    spec: str | None,
+    tests: bool,
+    accept: tuple[str, ...],
+    reject: tuple[str, ...],
+    note: str,
+    base: str | None,
+    as_json: bool,
+    lang: str | None,
+) -> int:
+    """A person's decision: pin a spec with its mockups and its base, answer its human scenes, accept changed tests.
+
+    A spec with lint errors is refused, and exits 3. Commit what this writes to .truepass/approvals.
+    """
+    lang = language(lang)
+    result = None
+    if not tests or spec or accept or reject or note or base:
+        result = approve_spec(spec, base=base, accept=accept, reject=reject, note=note)
+        if result.questions and not (as_json or accept or reject) and sys.stdin.isatty():
+            result = _asked(result, project_root() / result.spec, lang)
+    verdict = result.verdict if result else Verdict.PASS
+    if result and not as_json:
+        show(spec_lines(result, lang))
+    accepted = approve_tests() if tests and verdict is Verdict.PASS else ()
+    if as_json:
+        print_json({"verdict": verdict, "approval": plain(result, lang), "tests": plain(accepted, lang)})
+    elif accepted:
+        show(test_lines(accepted, lang))
+    return verdict.exit_code
+
+
+def _asked(result: ApprovalResult, path: Path, lang: str) -> ApprovalResult:
+    answers: Mapping[str, bool] = {}
+    left = result.questions
+    for name, question in result.questions.items():
+        show([((name, "bold"),)])
+        choices = click.Choice(["yes", "no", "later"], case_sensitive=False)
+        reply = click.prompt(harmless(question), type=choices, default="later")
+        if reply != "later":
+            note = "" if reply == "yes" else click.prompt(say("scenes.approve.why").text(lang), "", show_default=False)
+            answered = approve_spec(path, accept=[name] * (reply == "yes"), reject=[name] * (reply == "no"), note=note)
+            answers, left = {**answers, **answered.answers}, answered.questions
+    return replace(result, answers=answers, questions=left)

@@ -1,0 +1,38 @@
+"""Changed tests that a person has accepted with `approve --tests`."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+
+from truepass.specs.approvals import AcceptedTest, accepted_tests
+from truepass.specs.pins import digest_of
+from truepass.verify import testtext
+from truepass.verify.change import Workspace
+from truepass.verify.overlay import Overlay
+from truepass.verify.records import ChangedTest, SceneResult
+
+
+def unaccepted(workspace: Workspace, overlay: Overlay, tests: Sequence[ChangedTest]) -> tuple[ChangedTest, ...]:
+    """Those that still wait for a person, each with its key. Raises InputError for a damaged approval."""
+    if not tests:
+        return ()
+    text = cache(workspace.store.text)
+
+    def key(test: ChangedTest) -> str:
+        """It changes when the test does, and not when another is added beside it."""
+        home = next((file[1:] for file in overlay.checks if file.path == test.file), (None, None))
+        old, new = (testtext.source_of(test.id, text(blob)) for blob in home)
+        if old and old != new and (new or test.how == "deleted"):
+            return digest_of(test.id, test.how, old, new or "")
+        # A fixture, a snapshot or a setting made the difference, and any of them may have.
+        return digest_of(test.id, test.how, *(f"{file.path} {file.new and file.new.id}" for file in overlay.checks))
+
+    accepted = accepted_tests(workspace.root)
+    keyed = (replace(test, key=key(test)) for test in tests)
+    return tuple(test for test in keyed if test.key not in accepted)
+
+
+def ledger_rows(scenes: Iterable[SceneResult]) -> list[dict[str, object]]:
+    """What `approve --tests` needs to know of a run."""
+    tests = {test.key: test for scene in scenes for test in scene.changed_tests}
+    return [{name: getattr(test, name) for name in AcceptedTest._fields} for test in tests.values()]

@@ -1,0 +1,1 @@
+"""`verify SPEC`: playing each scene on the current files and on the base, with its services."""

@@ -1,0 +1,92 @@
+"""The `run` action."""
+
+import tempfile
+import time
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from truepass.commands import Purpose, parse, purpose_of
+from truepass.expectation.compare import compare_json, compare_number, compare_text, holds
+from truepass.expectation.records import Comparison, Condition, Matcher, Operator, Outcome
+from truepass.language import say
+from truepass.process.supervised import Finished, Process
+from truepass.specs.records import Expect
+from truepass.testruns.probe import Probe
+from truepass.testruns.records import Results
+from truepass.verify.records import CannotRun
+from truepass.verify.runs import Run
+from truepass.verify.scenes import named_tests
+from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.takes import Seen, timed_out
+
+KEPT_BYTES = 8 * 2**20
+_FLOOD_BYTES = 256 * 2**20
+_ZERO = Matcher((Condition(Operator.EQUALS, 0),))
+
+
+def runs_tests(command: str, expect: Expect | None) -> bool:
+    purposes = map(purpose_of, parse(command).commands)
+    return bool(expect and expect.tests) or any(purpose in (Purpose.TEST, Purpose.TASK) for purpose in purposes)
+
+
+def reads_output(expect: Expect) -> bool:
+    return bool(expect.stdout or expect.stderr or expect.json)
+
+
+def expects_failure(expect: Expect | None) -> bool:
+    return bool(expect and expect.exit and not holds(expect.exit, "0"))
+
+
+def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str, str], seconds: float) -> Seen:
+    side, probe = stage.side, None
+    # Asking a runner for its results may change what it prints.
+    if expect.tests or not reads_output(expect):
+        probe = Probe(root=side.copy.root, cwd=side.copy.root, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
+        env = probe.environment(dict(env), only=None, keep_going=True, fail_fast=False)
+    deadline = time.monotonic() + seconds
+    with Process(side.shell(command), cwd=side.copy.root, env=env, split_stderr=True, limit=KEPT_BYTES) as process:
+        while not process.wait(0.05) and time.monotonic() < deadline and process.output_size < _FLOOD_BYTES:
+            pass
+    raw = process.result()
+    both = raw._replace(output="\n".join(filter(None, [raw.output, raw.stderr])), stderr="")
+    run = Run(side.as_at_home(both), probe.read(both.output) if probe else Results())
+    if raw.timed_out and process.output_size >= _FLOOD_BYTES:
+        reason = say("scenes.cannot.flood", size=_FLOOD_BYTES // 2**20)
+        return Seen(obstacle=CannotRun(reason, say("scenes.do.print_less")), timed_out=True, output=run.tail)
+    if raw.timed_out:
+        return timed_out(say("scenes.what.command", command=command.partition("\n")[0][:80]), seconds, run.tail)
+    named = named_tests.compare(expect.tests, run)
+    # On the base, other tests' failures must not stand in for those of the named ones.
+    is_settled = stage.label == "base" and named and all(each.outcome is Outcome.HELD for each in named)
+    status = () if is_settled and not expect.exit else tuple(_status(expect, run, has_names=bool(named)))
+    absent = any(map(named_tests.never_ran, named)) and not run.failures
+    return Seen(
+        comparisons=(*named, *status, *_output(expect, side.as_at_home(raw))),
+        vacuous=say("verify.spec.no_tests") if run.ran_nothing and not named and not expects_failure(expect) else None,
+        missing_name=absent or stage.lacks_a_name(named_tests.narrowed(run, expect.tests)),
+        run=run,
+        output=run.tail,
+    )
+
+
+def _status(expect: Expect, run: Run, *, has_names: bool) -> Iterator[Comparison]:
+    code = run.finished.exit_code
+    # A shell reports a signal as 128 and its number, unless the command took the shell's place.
+    yield from compare_number("exit", expect.exit or _ZERO, 127 if code is None else 128 - code if code < 0 else code)
+    if code == 0 and run.red and not has_names:
+        failed = ", ".join(list(run.failures)[:3]) or (run.results.summary.line if run.results.summary else "")
+        yield Comparison(
+            "tests", say("scenes.test.none_fails"), say("scenes.test.hidden", tests=failed), Outcome.FAILED
+        )
+
+
+def _output(expect: Expect, finished: Finished) -> Iterator[Comparison]:
+    def is_cut(text: str) -> bool:
+        return finished.cut and " bytes cut]\n" in text
+
+    if expect.stdout:
+        yield from compare_text("stdout", expect.stdout, finished.output, cut=is_cut(finished.output))
+    if expect.stderr:
+        yield from compare_text("stderr", expect.stderr, finished.stderr, cut=is_cut(finished.stderr))
+    if expect.json:
+        yield from compare_json("json", expect.json.shape, finished.output, cut=is_cut(finished.output))

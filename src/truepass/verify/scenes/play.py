@@ -1,0 +1,127 @@
+"""Playing a scene once on one side: fresh files, fresh services, then each step until one does not hold."""
+
+import re
+import time
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+
+from truepass.expectation.page import Page
+from truepass.language import Message, say
+from truepass.specs.records import Expect, Http, Restart, Run, Scene, Step
+from truepass.verify import obstacles
+from truepass.verify.records import CannotRun
+from truepass.verify.scenes import commands, files
+from truepass.verify.scenes.services import Services
+from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.takes import End, Seen, Take
+
+if TYPE_CHECKING:
+    from truepass.verify.scenes.requests import Visitor
+
+
+def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
+    """Without `fresh`, it plays on the files as they are."""
+    place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
+    steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
+    if not steps:
+        return Take(waits=waits)
+    started = time.monotonic()
+    if fresh and (failure := stage.reset()):
+        return Take(mishap=failure)
+    player = _Player(stage, scene)
+    try:
+        take = player.play(steps)
+    finally:
+        player.services.stop()
+    logs = (stage.keep_log(player.file_name(f"{name}.log"), text) for name, text in player.services.logs().items())
+    return replace(take, waits=waits, seconds=time.monotonic() - started, logs=tuple(filter(None, logs)))
+
+
+def _condition(step: Step) -> Message | None:
+    """What the step still waits for."""
+    if step.later is None:
+        return None
+    when, after = step.later
+    if after is None:
+        return say("scenes.later.when", when=when)
+    moment = after.strftime("%Y-%m-%d %H:%M %z")
+    return (
+        say(f"scenes.later.{'both' if when else 'after'}", when=when, time=moment)
+        if datetime.now(UTC) < after
+        else None
+    )
+
+
+class _Player:
+    def __init__(self, stage: Stage, scene: Scene) -> None:
+        self.services = Services(stage)
+        self._stage, self._scene = stage, scene
+        self._visitor: Visitor | None = None
+        named = (path for step in scene.steps if step.expect for path in step.expect.files)
+        # A guard may well ask that a file is left alone.
+        self._stamps = {} if scene.guard else files.stamps(stage.side.copy.root, named)
+
+    def file_name(self, ending: str) -> str:
+        return re.sub(r"[^\w.-]+", "-", f"line{self._scene.line}-{ending}")[-100:]
+
+    def play(self, steps: tuple[Step, ...]) -> Take:
+        self.services.start()
+        troubles = self.services.troubles
+        if fatal := next((trouble for name, trouble in troubles.items() if self._matters(name, trouble)), None):
+            return Take(mishap=fatal)
+        seen: list[Seen] = []
+        for step in steps:
+            seen.append(self._try_until(step))
+            if seen[-1].end is not End.HELD:
+                break
+        failed = seen[-1].end is not End.HELD
+        mishaps = (*troubles.items(), *self.services.crashes())
+        mishap = next((trouble for name, trouble in mishaps if failed or self._matters(name, trouble)), None)
+        return Take(steps=tuple(seen), mishap=mishap)
+
+    def _matters(self, service: str, trouble: Seen) -> bool:
+        """A scene that names no service may hold without it: on a base that lacks it, or in a sandbox."""
+        actions = (step.action for step in self._scene.steps)
+        if any(isinstance(action, Http | Page | Restart) and action.service == service for action in actions):
+            return True
+        is_crash = trouble.run is not None and not obstacles.is_missing_something(trouble.run)
+        return is_crash and self._stage.label != "base"
+
+    def _try_until(self, step: Step) -> Seen:
+        started = time.monotonic()
+        seen = self._with_files(step, self._act(step))
+        while seen.end in (End.FAILED, End.UNKNOWN) and (waited := time.monotonic() - started) < (step.within or 0):
+            is_restart = isinstance(step.action, Restart)
+            if any(self.services.crashes()) or (is_restart and (seen.fault or seen.obstacle)):
+                break
+            time.sleep(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited))
+            seen = self._with_files(step, Seen() if is_restart else self._act(step))
+        return seen
+
+    def _with_files(self, step: Step, seen: Seen) -> Seen:
+        if not step.expect or seen.fault or seen.obstacle:
+            return seen
+        found = files.compare_files(self._stage.side.copy.root, step.expect.files, self._stamps)
+        return replace(seen, comparisons=(*seen.comparisons, *found))
+
+    def _act(self, step: Step) -> Seen:
+        """Do the step's action, and compare what it showed. A new kind of action is one more case here."""
+        stage, expect = self._stage, step.expect or Expect(step.line)
+        is_suite = isinstance(step.action, Run) and commands.runs_tests(step.action.command, expect)
+        usual = stage.setting.preparation.timeout if is_suite else stage.setting.step_seconds
+        seconds = min(step.timeout or usual, stage.limit)
+        match step.action:
+            case None:
+                return Seen()
+            case Run(command):
+                return commands.run_command(stage, command, expect, env=self.services.environment(), seconds=seconds)
+            case Restart(service):
+                return self.services.restart(service)
+            case Http():
+                from truepass.verify.scenes import requests
+
+                self._visitor = self._visitor or requests.Visitor()
+                return self._visitor.request(self.services, step.action, expect, seconds=seconds)
+            case Page():
+                return Seen(obstacle=CannotRun(say("scenes.cannot.page")))

@@ -1,0 +1,185 @@
+"""The services of one take: started from the copy on free ports, awaited, logged and always stopped."""
+
+import re
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPException
+from urllib.parse import quote
+
+from truepass.expectation.page import Page
+from truepass.language import say
+from truepass.process import supervised
+from truepass.process.signals import uninterrupted
+from truepass.process.supervised import Process
+from truepass.specs import records
+from truepass.specs.records import Http, Service
+from truepass.testruns.records import Results
+from truepass.verify import obstacles
+from truepass.verify.records import CannotRun
+from truepass.verify.runs import Run
+from truepass.verify.scenes import ports
+from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.takes import Seen
+
+_READY_SECONDS = 30.0
+_DAEMON_SECONDS = 5.0
+"""How long a start command that ended well may leave its port closed, unless the service has a `stop`."""
+_SETTLING_SECONDS = 0.2
+"""How long a service that gives no sign of being ready is watched for a crash."""
+_LOG_BYTES = 2**20
+_PORT_TAKEN = r"(?i)address already in use|EADDRINUSE|port is already allocated"
+
+
+class Services:
+    def __init__(self, stage: Stage) -> None:
+        self.troubles: dict[str, Seen] = {}
+        """Why each service that is not up failed to start."""
+        self._stage = stage
+        self._services = stage.setting.spec.services
+        self._ports: dict[str, int] = {}
+        self._hosts: dict[str, str] = {}
+        self._running: dict[str, Process] = {}
+        self._logs: dict[str, str] = {}
+
+    def start(self) -> None:
+        if self._services and obstacles.can_listen():
+            self._ports = dict(zip(self._services, ports.free_ports(len(self._services)), strict=True))
+        for name, service in self._services.items():
+            inherited = next((self.troubles[other] for other in service.needs if other in self.troubles), None)
+            if trouble := inherited or self._stage.stuck.get(name) or self._start(service):
+                self.troubles[name] = trouble
+
+    def restart(self, name: str) -> Seen:
+        """The files stay as they are. So does the port, unless it is blocked and no other service knows it."""
+        if crash := self._crash(name):
+            return crash
+        self._stop(name)
+        if len(self._ports) == 1 and not ports.is_bindable(self._ports[name]):
+            self._ports[name] = ports.free_ports(1)[0]
+        return self._start(self._services[name]) or Seen()
+
+    def stop(self) -> None:
+        with uninterrupted():
+            for name in reversed(list(self._running)):
+                self._stop(name)
+
+    def url(self, name: str) -> str:
+        """Without a closing slash."""
+        return f"http://{self._hosts.get(name, ports.LOOPBACK)}:{self._ports[name]}"
+
+    def environment(self, own: str | None = None) -> dict[str, str]:
+        """For a service's own commands, or for a step."""
+        side = self._stage.side
+        listeners = [name for name, service in self._services.items() if self._listens(service)]
+        known = ports.variables(self._ports, own or (listeners[0] if len(listeners) == 1 else None))
+        written = side.preparation.env
+        env = known | side.environment() | {name: value for name, value in known.items() if name not in written}
+        for name in written:
+            env[name] = re.sub(
+                r"\$(\w+)|\$\{(\w+)\}", lambda found: known.get(found[1] or found[2], found[0]), env[name]
+            )
+        if "PORT" in known:
+            env["PORT"] = known["PORT"]
+        if known and any(name.lower() in ("http_proxy", "all_proxy") for name in env):
+            exempt = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), ports.LOOPBACK, "localhost"]))
+            env |= {"no_proxy": exempt, "NO_PROXY": exempt}
+        return env
+
+    def crashes(self) -> Iterator[tuple[str, Seen]]:
+        return ((name, crash) for name in self._running if (crash := self._crash(name)))
+
+    def tail(self, name: str) -> str:
+        return self._as_run(self._running[name]).tail if name in self._running else ""
+
+    def logs(self) -> dict[str, str]:
+        """Of the services that have been stopped."""
+        return {name: text for name, text in self._logs.items() if text}
+
+    def _start(self, service: Service) -> Seen | None:
+        side = self._stage.side
+        if not self._ports and self._listens(service):
+            return Seen(obstacle=CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox")))
+        env = {"PYTHONUNBUFFERED": "1", **self.environment(service.name)}
+        process = Process(side.shell(service.start), cwd=side.copy.root, env=env, limit=_LOG_BYTES)
+        self._running[service.name] = process
+        seconds = min(service.timeout or _READY_SECONDS, self._stage.limit)
+        if self._await(service, process, seconds):
+            return None
+        has_ended = process.wait(0)
+        self._stop(service.name)
+        run = self._as_run(process)
+        if has_ended and re.search(_PORT_TAKEN, run.finished.output):
+            reason = say("scenes.cannot.port_taken", name=service.name)
+            return Seen(obstacle=CannotRun(reason, say("scenes.do.use_port")), output=run.tail)
+        if has_ended and (run.red or not service.stop):
+            fault = say("scenes.code.start", name=service.name, code=run.finished.exit_code)
+            return Seen(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
+        reason = say("scenes.cannot.not_ready", name=service.name, seconds=f"{seconds:.3g}")
+        stuck = Seen(obstacle=CannotRun(reason, say("scenes.do.use_port")), timed_out=True, output=run.tail)
+        self._stage.stuck[service.name] = stuck
+        return stuck
+
+    def _await(self, service: Service, process: Process, seconds: float) -> bool:
+        if service.ready is None and not self._listens(service):
+            return not process.wait(_SETTLING_SECONDS) or process.result().exit_code == 0
+        started = time.monotonic()
+        deadline, has_ended = started + seconds, False
+        while not self._is_ready(service, max(deadline - time.monotonic(), 0.5)):
+            if not has_ended and (has_ended := process.wait(0)):
+                if process.result().exit_code != 0:
+                    return False
+                deadline = deadline if service.stop else min(deadline, time.monotonic() + _DAEMON_SECONDS)
+            if time.monotonic() > deadline:
+                return False
+            time.sleep(min(0.01 + (time.monotonic() - started) / 20, 0.5))
+        return True
+
+    def _is_ready(self, service: Service, seconds: float) -> bool:
+        if isinstance(service.ready, records.Run):
+            return self._command(service, service.ready.command, seconds).exit_code == 0
+        if not (host := ports.listening_host(port := self._ports[service.name])):
+            return False
+        self._hosts[service.name] = host
+        if service.ready is None:
+            return True
+        connection = HTTPConnection(host.strip("[]"), port, timeout=seconds)
+        try:
+            with suppress(OSError, HTTPException):
+                connection.request("GET", quote(service.ready, safe="/?&=%:+,@"))
+                # The base may lack the path, and be up all the same.
+                return connection.getresponse().status < 500
+        finally:
+            connection.close()
+        return False
+
+    def _listens(self, service: Service) -> bool:
+        actions = (step.action for step in self._stage.setting.spec.steps)
+        is_asked = any(isinstance(action, Http | Page) and action.service == service.name for action in actions)
+        return is_asked or isinstance(service.ready, str) or bool(re.search(r"\$\{?PORT\b", service.start))
+
+    def _crash(self, name: str) -> Seen | None:
+        """A signal is no crash here: a scene may kill a service on purpose."""
+        process = self._running.get(name)
+        if process and process.wait(0) and 0 < (code := process.result().exit_code or 0) < 128:
+            run = self._as_run(process)
+            fault = say("scenes.code.crash", name=name, code=code)
+            return Seen(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
+        return None
+
+    def _stop(self, name: str) -> None:
+        if (process := self._running.pop(name, None)) is None:
+            return
+        service, farewell = self._services[name], ""
+        with process:
+            if service.stop:
+                farewell = self._command(service, service.stop, service.timeout or _READY_SECONDS).output
+                process.wait(_SETTLING_SECONDS)
+        self._logs[name] = self._logs.get(name, "") + self._as_run(process).finished.output + farewell
+
+    def _command(self, service: Service, line: str, seconds: float) -> supervised.Finished:
+        side, env = self._stage.side, self.environment(service.name)
+        return supervised.run(side.shell(line), cwd=side.copy.root, env=env, timeout=seconds, limit=_LOG_BYTES)
+
+    def _as_run(self, process: Process) -> Run:
+        return Run(self._stage.side.as_at_home(process.result()), Results())

@@ -1,0 +1,147 @@
+"""One side as a spec needs it: set up, built once, and fresh for each scene."""
+
+import os
+import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.language import say
+from truepass.masking import mask
+from truepass.process import supervised
+from truepass.specs.records import Spec
+from truepass.testruns.records import Results
+from truepass.verify import obstacles
+from truepass.verify.bench import FailedSetup, Preparation, Side
+from truepass.verify.decide import lacks_a_name
+from truepass.verify.runs import Run, never_ran
+from truepass.verify.scenes.takes import Seen, timed_out
+from truepass.worktree.scratch import remove
+
+STEP_SECONDS = 60.0
+
+
+class Setting(NamedTuple):
+    """What is the same on every side."""
+
+    spec: Spec
+    preparation: Preparation
+    root: Path
+    """The user's repository. Mockups are read from here, so that every side is held against the same."""
+    keep: Path | None
+    """The folder for this spec's logs and captures; None where nothing can be written."""
+    added: Collection[str]
+    """The change's new files, which the base lacks."""
+    step_seconds: float = STEP_SECONDS
+
+
+class Stage:
+    """Lasts as long as the side holds one tree."""
+
+    def __init__(self, side: Side, setting: Setting, label: str = "", *, limit: float = float("inf")) -> None:
+        """`label` is `now` or `base`, and empty where nothing is worth keeping. `limit` caps every wait."""
+        self.side, self.setting, self.label, self.limit = side, setting, label, limit
+        self.stuck: dict[str, Seen] = {}
+        """Services that never became ready here, and are not waited for again."""
+        self._is_up = False
+        self._failure: Seen | None = None
+        self._built: list[str] | None = None
+        self._temporary: set[str] = set()
+        side.finish()
+        side.preparation = setting.preparation
+
+    def reset(self) -> Seen | None:
+        """Make the files as the set-up and the builds left them. Gives the failure of either."""
+        if self._failure is None:
+            self._failure = self._failed_setup(self._set_up()) or self._build()
+            self._temporary = set(os.listdir(self.side.copy.folder / "tmp"))
+        return self._failure
+
+    def close(self) -> None:
+        """Tear down, so that the other side finds the set-up's ports free. `reset` may follow."""
+        self.side.finish()
+        self._temporary = set()
+        self._is_up = False
+
+    def lacks_a_name(self, run: Run) -> bool:
+        if run.failures:
+            texts = ((case.missing_name, case.message) for case in run.failures.values())
+            return all(missing or obstacles.lacking_file(text, self.setting.added) for missing, text in texts)
+        lacks_file = obstacles.lacking_file(run.finished.output[-20_000:], self.setting.added)
+        return run.red and bool(lacks_a_name(run) or lacks_file or obstacles.is_missing_something(run))
+
+    def kept(self, name: str) -> Path | None:
+        """Where to keep a log or a capture of this side, if anywhere."""
+        return self.setting.keep / f"{self.label}-{name}" if self.label and self.setting.keep else None
+
+    def keep_log(self, name: str, text: str) -> str | None:
+        """The log's path from the root."""
+        if path := self.kept(name):
+            with suppress(OSError):
+                path.write_text(mask(text), encoding="utf-8", errors="replace")
+                return os.path.relpath(path, self.setting.root)
+        return None
+
+    def _set_up(self) -> FailedSetup | None:
+        # A teardown says that the set-up makes something outside the files, such as a database.
+        if self.side.preparation.teardown:
+            self.close()
+        folder = self.side.copy.folder / "tmp"
+        folder.mkdir(exist_ok=True)
+        for name in set(os.listdir(folder)) - self._temporary:
+            _delete(folder / name)
+        was_up, self._is_up = self._is_up, True
+        return self.side.refresh() if was_up else self.side.restart()
+
+    def _failed_setup(self, failed: FailedSetup | None) -> Seen | None:
+        if failed is None:
+            return None
+        run = never_ran(failed)
+        if run.finished.timed_out:
+            return timed_out(say("scenes.what.command", command=failed.command), run.finished.seconds, run.tail)
+        fault = say("scenes.code.setup", command=failed.command)
+        return Seen(fault=fault, run=run, output=run.tail, missing_name=self.lacks_a_name(run))
+
+    def _build(self) -> Seen | None:
+        """What the builds write is put by, and laid in again after each reset."""
+        side, store = self.side, self.side.copy.folder / "built"
+        if self._built is not None:
+            _copy(self._built, store, side.copy.root)
+            return None
+        services = [service for service in self.setting.spec.services.values() if service.build]
+        before = side.copy.listing() if services else {}
+        for service in services:
+            timeout = side.preparation.timeout
+            argv, env = side.shell(service.build), side.environment()
+            run = Run(side.as_at_home(supervised.run(argv, cwd=side.copy.root, env=env, timeout=timeout)), Results())
+            if run.finished.timed_out:
+                return timed_out(say("scenes.what.command", command=service.build), timeout, run.tail)
+            if run.red:
+                fault = say("scenes.code.build", name=service.name)
+                return Seen(fault=fault, run=run, output=run.tail, missing_name=True)
+        after = side.copy.listing() if services else {}
+        self._built = sorted({path for path, _facts in before.items() ^ after.items()})
+        _delete(store)
+        _copy(self._built, side.copy.root, store)
+        return None
+
+
+def _copy(paths: list[str], source: Path, target: Path) -> None:
+    """A path that the source lacks is deleted from the target."""
+    for path in paths:
+        old, new = source / path, target / path
+        if old.is_dir() and not old.is_symlink():
+            new.mkdir(parents=True, exist_ok=True)
+            continue
+        _delete(new)
+        if old.is_file() or old.is_symlink():
+            new.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(old, new, follow_symlinks=False)
+
+
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        remove(path)
+    elif os.path.lexists(path):
+        path.unlink()

@@ -1,0 +1,210 @@
+"""`verify SPEC... [-- COMMAND]`: the door check, each spec against its own base, and one result for them all."""
+
+import shlex
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from truepass.language import Message, say
+from truepass.specs.problems import errors_in
+from truepass.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.verify import accepted, command
+from truepass.verify.base import Chosen
+from truepass.verify.bench import Preparation, Side, open_bench
+from truepass.verify.change import Change, Workspace, change_since
+from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult
+from truepass.verify.sabotage import campaign
+from truepass.verify.scenes.answers import is_open_question, with_person
+from truepass.verify.scenes.base import base_of
+from truepass.verify.scenes.loading import Loaded
+from truepass.verify.scenes.sabotage import attempt_of
+from truepass.verify.scenes.spec import Options, Played, command_lines, most_telling, overlay_for, verify_spec
+from truepass.verify.session import verified
+from truepass.verify.trial import Check
+
+_MOST_RECORDED = 200
+
+
+class Suite:
+    def __init__(
+        self, specs: Sequence[Loaded], check: Check | None, base: str | None, options: Callable[[Workspace], Options]
+    ) -> None:
+        """`base` is the one that the user asked for."""
+        self._defective = [loaded for loaded in specs if loaded.spec is None]
+        self._specs, self._check = self._defective or specs, None if self._defective else check
+        self._asked, self._options = base, options
+        self._warnings: list[Message] = []
+        self._changes: dict[str, Change] = {}
+        self._head: str | None = None
+
+    def verify(self, cwd: Path) -> VerifyResult:
+        """Raises InputError."""
+        name = ", ".join(loaded.shown for loaded in self._specs)
+        result = verified(cwd, name, choose=self._first_base, run=self._run, facts=self._facts)
+        if self._defective and not result.fingerprint:
+            result = self._turned_away()
+        return replace(result, specs=tuple(self._spec_result(loaded, result) for loaded in self._specs))
+
+    def _first_base(self, workspace: Workspace) -> Chosen:
+        if self._defective:
+            # Nothing will run, so the lack of a base must not hide the defect.
+            return Chosen(Base(rev=workspace.snapshot.tree, reason=say("scenes.spec.door")), workspace.snapshot.tree)
+        return self._base_of(self._specs[0], workspace)
+
+    def _base_of(self, loaded: Loaded, workspace: Workspace) -> Chosen:
+        return base_of(loaded, workspace, self._asked, self._warnings)
+
+    def _turned_away(self) -> VerifyResult:
+        return VerifyResult(
+            scenes=tuple(
+                SceneResult(
+                    name=loaded.shown,
+                    verdict=Verdict.SPEC_DEFECT,
+                    reason=say("scenes.spec.errors", count=len(errors_in(loaded.problems))),
+                    advice=(say("scenes.do.mend_spec"),),
+                    evidence=EvidenceClass.ASSUMED,
+                    spec=loaded.name,
+                )
+                for loaded in self._defective
+            )
+        )
+
+    def _run(self, change: Change) -> VerifyResult:
+        if self._defective:
+            return self._turned_away()
+        workspace = change.workspace
+        options, self._head = self._options(workspace), workspace.store.repository.commit("HEAD")
+        played, parts = [], []
+        for loaded in self._specs:
+            try:
+                own = change if loaded is self._specs[0] else change_since(workspace, self._base_of(loaded, workspace))
+                self._changes[loaded.name] = own
+                played.append(verify_spec(own, loaded, options))
+                part = played[-1].result
+            except CannotRun as obstacle:
+                part = VerifyResult(scenes=(obstacle.scene(loaded.shown),))
+            parts.append(replace(part, scenes=tuple(replace(scene, spec=loaded.name) for scene in part.scenes)))
+        if self._check:
+            parts.append(self._verify_command(change, self._check, options))
+        result = VerifyResult(
+            scenes=tuple(scene for part in parts for scene in part.scenes),
+            base=change.base,
+            laid_over=tuple(dict.fromkeys(path for part in parts for path in part.laid_over)),
+            sabotage=most_telling([part.sabotage for part in parts]),
+            warnings=(*self._warnings, *(warning for part in parts for warning in part.warnings)),
+        )
+        if options.plan.mode and all(scene.verdict is Verdict.PASS or _is_for_later(scene) for scene in result.scenes):
+            result = self._sabotaged(result, change, played, options)
+        specs = {loaded.name: loaded for loaded in self._specs}
+        scenes = (with_person(scene, specs[scene.spec], workspace) if scene.spec else scene for scene in result.scenes)
+        return replace(result, scenes=tuple(scenes))
+
+    def _verify_command(self, change: Change, check: Check, options: Options) -> VerifyResult:
+        plan = campaign.Plan(jobs=options.plan.jobs) if options.plan.mode else options.plan
+        try:
+            return command.verify_change(change, check, options.preparation, plan, options.progress)
+        except CannotRun as obstacle:
+            return VerifyResult(scenes=(obstacle.scene(check.name),))
+
+    def _sabotaged(self, result: VerifyResult, change: Change, played: list[Played], options: Options) -> VerifyResult:
+        """One campaign for all the checks: a mutant survives only if none of them notices it."""
+        workspace, check = change.workspace, self._check
+        attempts = [attempt_of(each.setting, each.held) for each in played if each.held]
+        seconds, more = sum(each.seconds for each in played), []
+        if check and (ran := result.scenes[-1]).now:
+            excused = frozenset(test.id for test in ran.known_failures)
+            attempts.insert(0, _prepared(command.attempt_of(check, excused), options.preparation))
+            seconds += ran.now.seconds
+            more = [f"cd {shlex.quote(workspace.folder)}\n{check.name}"]
+        if not attempts:
+            return result
+
+        def attempt(side: Side, timeout: float) -> campaign.Fate:
+            fates = (each(side, timeout) for each in attempts)
+            return next((fate for fate in fates if fate is not campaign.Fate.SURVIVED), campaign.Fate.SURVIVED)
+
+        overlay = overlay_for(change, self._specs, more)
+        lines = [*overlay.reach.lines]
+        lines += [line for each in played for line in (*each.setting.spec.setup, *command_lines(each.setting.spec))]
+        guard = all(scene.control is Control.NONE for scene in result.scenes)
+        with open_bench(
+            workspace, overlay.base_tree, options.preparation, commands=lines, scripts=overlay.runnable
+        ) as bench:
+            found = campaign.sabotage(
+                workspace,
+                overlay,
+                bench,
+                attempt,
+                plan=options.plan,
+                seconds=seconds,
+                guard=guard,
+                progress=options.progress,
+            )
+        scenes = (
+            campaign.judged(scene, found)
+            if scene.before and scene.verdict is Verdict.PASS and not found.noticed
+            else scene
+            for scene in result.scenes
+        )
+        return replace(result, scenes=tuple(scenes), sabotage=found, warnings=(*result.warnings, *bench.warnings))
+
+    def _spec_result(self, loaded: Loaded, result: VerifyResult) -> SpecResult:
+        change = self._changes.get(loaded.name)
+        return SpecResult(
+            name=loaded.name,
+            title=loaded.spec.title if loaded.spec else "",
+            verdict=overall(scene.verdict for scene in result.scenes if scene.spec == loaded.name),
+            approval=loaded.state.value,
+            difference=loaded.difference if loaded.spec else "",
+            base=change.base if change else None,
+            problems=loaded.problems,
+        )
+
+    def _facts(self, result: VerifyResult) -> dict[str, object]:
+        """`specs` holds the fields of `standing.LastRun`."""
+        controls = {scene.control for scene in result.scenes}
+        classes = {scene.evidence for scene in result.scenes}
+        ran = [scene for scene in result.scenes if self._check and scene.name == self._check.name and not scene.spec]
+        return {
+            **(command.ledger_facts(VerifyResult(scenes=(ran[0],))) if ran else {}),
+            "control": next((control for control in Control if control in controls), Control.NONE),
+            "evidence": next(each for each in EvidenceClass if each in classes),
+            "reason": str(next(scene.reason for scene in result.scenes if scene.verdict is result.verdict)),
+            "changed_tests": accepted.ledger_rows(result.scenes),
+            "scenes": [
+                {"spec": scene.spec, "name": scene.name, "verdict": scene.verdict, "control": scene.control}
+                | {"evidence": scene.evidence, "reason": str(scene.reason), "covers": scene.covers}
+                for scene in result.scenes[:_MOST_RECORDED]
+            ],
+            "specs": [self._spec_facts(loaded, result) for loaded in self._specs],
+        }
+
+    def _spec_facts(self, loaded: Loaded, result: VerifyResult) -> dict[str, object]:
+        change, own = self._changes.get(loaded.name), self._spec_result(loaded, result)
+        left = [scene for scene in result.scenes if scene.spec == loaded.name and scene.verdict is not Verdict.PASS]
+        return {
+            "name": loaded.name,
+            "verdict": own.verdict,
+            "digest": loaded.pin.digest,
+            "mockups": loaded.spec.mockups if loaded.spec else [],
+            "waiting": bool(left) and all(is_open_question(scene) or _is_for_later(scene) for scene in left),
+            "open_scenes": [scene.name for scene in left],
+            "questions": [scene.name for scene in left if is_open_question(scene)],
+            "base": own.base and own.base.rev,
+            "head": self._head,
+            "files": [file.path for file in change.files[:_MOST_RECORDED]] if change else [],
+        }
+
+
+def _is_for_later(scene: SceneResult) -> bool:
+    return scene.reason.key.startswith("scenes.later.")
+
+
+def _prepared(attempt: campaign.Attempt, preparation: Preparation) -> campaign.Attempt:
+    """For a side that another mutant's scenes have left with a spec's set-up."""
+
+    def prepared(side: Side, timeout: float) -> campaign.Fate:
+        side.preparation = preparation
+        return attempt(side, timeout)
+
+    return prepared
