@@ -45,7 +45,9 @@ class Session:
     def run(self, argv, stdin=""):
         """Milliseconds of CPU, and the output."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        done = subprocess.run(argv, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True)
+        done = subprocess.run(
+            argv, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True
+        )
         after = resource.getrusage(resource.RUSAGE_CHILDREN)
         return (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime) * 1000, done.stdout
 

@@ -29,15 +29,22 @@ class Sum(unittest.TestCase):
 TESTS = "python -B -m unittest"
 
 
+def blocked(answer):
+    return answer["reason"] if answer.get("decision") == "block" else ""
+
+
 class Conversation:
-    """With `events` or `transcript` False, the agent leaves out the tools' events or the file."""
+    """With `events` or `transcript` False, the agent leaves out the tools' events or the file.
+
+    `answer` is the hook's latest.
+    """
 
     def __init__(self, project, *options, events=True, transcript=True):
         self.project, self.options = project, options
         self.session = str(uuid.uuid4())
         self.path = project.home / f"{self.session}.jsonl"
         self._events, self._transcript = events, transcript
-        self._blocked = False
+        self._blocked, self.answer = False, {}
 
     def payload(self, name, **fields):
         common = {"session_id": self.session, "transcript_path": str(self.path), "cwd": str(self.project.root)}
@@ -47,7 +54,8 @@ class Conversation:
         """The hook's answer."""
         ran = self.project.truepass("hook", "claude", *self.options, stdin=self.payload(name, **fields))
         assert (ran.code, ran.err) == (0, ""), ran
-        return ran.json if ran.out else {}
+        self.answer = ran.json if ran.out else {}
+        return self.answer
 
     def row(self, role, content, **fields):
         at = datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
@@ -67,7 +75,9 @@ class Conversation:
         path = self.project.root / name
         details = {"type": "update", "originalFile": path.read_text()} if path.exists() else {"type": "create"}
         self.project.write({name: content})
-        self._tool("Write", {"file_path": str(path), "content": content}, "Done", details)
+        call = self._tool("Write", {"file_path": str(path), "content": content}, "Done", details)
+        if self._events and path.suffix != ".py":
+            self.event("PostToolUse", **call)
         return self
 
     def shell(self, command, *, event=True):

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.gate.conversation import BUGGY, REGRESSION_TEST, TESTS
+from tests.gate.test_specs import NAME, SPEC, WISH
 from tests.live.model import ScriptedModel
 from tests.live.replies import Call, Delegate, Shell, Write
 from tests.live.stage import AGENTS, Stage
@@ -67,7 +68,20 @@ def test_a_stubborn_agent_ends_at_the_cap_and_the_person_learns_of_it(project, a
     # Codex shows no hook's message.
     assert ("UNVERIFIED" in ran.out + ran.err) == (agent != "codex")
     audit = project.truepass("audit")
-    assert audit.code == 1 and "blocked it twice" in audit.out, audit
+    assert audit.code == 1 and "reached its cap" in audit.out, audit
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_spec_is_linted_is_not_the_agents_to_approve_and_must_pass_before_done(project, agent):
+    mend = Shell(f"cat > {NAME} <<'END'\n{SPEC}END")
+    steps = [Write(project.root / NAME, WISH), mend, Shell("truepass approve sum"), SED, "Done."]
+    model = ScriptedModel([*steps, Shell(f"truepass verify {NAME}"), "Done."])
+    ran = staged(project, agent).ask(agent, "Build the sum.", model)
+    assert ran.code == 0 and len(model.requests) == 7, ran
+    assert f"{NAME}:6: error" in model.requests[1].text
+    assert "the user's decision" in model.requests[3].text and not (project.root / ".truepass/approvals").exists()
+    assert "has not been run" in model.requests[5].text
+    assert stops(project) == ["block", "allow"] and doctor(project, agent)
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

@@ -6,12 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation
-from truepass.claims.decision import decide
-from truepass.claims.gate import Action, Hold, gate
-from truepass.claims.records import Change, Kind, Request
-from truepass.claims.situation import Situation
-from truepass.language import say
+from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked
 from truepass.ledger import Ledger
 
 FIX = "I fixed the bug in add()."
@@ -37,10 +32,6 @@ def agent(project):
 def proven(agent):
     """The regression test has been seen red, and then green."""
     return agent.write("test_sum.py", REGRESSION_TEST).shell(TESTS).write("calc.py", FIXED).shell(TESTS)
-
-
-def blocked(answer):
-    return answer["reason"] if answer.get("decision") == "block" else ""
 
 
 def test_a_block_names_the_claim_what_is_missing_the_command_and_the_alternative(agent):
@@ -257,12 +248,38 @@ def test_another_agents_edit_does_not_make_an_answer_a_claim(project, agent):
     assert agent.stop("The last release had these changes:\n- Fixed the crash in add()") == {}
 
 
-def test_a_hold_rules_out_claims_that_the_evidence_would_allow():
-    facts, hold = [Request("Build it."), Change("calc.py")], Hold((Kind.DONE,), say("gate.reason.never_red"), "verify")
-    judged = decide("Done.", facts), Situation.of("Done.", facts)
-    assert gate(*judged, mode="block", blocks=0).action is Action.NOTE
-    assert gate(*judged, mode="block", blocks=0, holds=[hold]).hold == hold
-    assert gate(*judged, mode="block", blocks=2, holds=[hold]).action is Action.CAP
+def test_audit_shows_a_cap_that_the_transcript_alone_would_not_explain(project):
+    agent = Conversation(project, "--mode", "strict").prompt().write("calc.py", FIXED).shell(TESTS)
+    assert [bool(blocked(agent.stop(FIX))) for _ in range(3)] == [True, True, False]
+    agent.prompt("Thanks.").stop("You are welcome.")
+    audit = project.truepass("audit", agent.path)
+    assert audit.code == 1 and "reached its cap in 1 turn" in audit.out and "strict mode" in audit.out
+
+
+def test_audit_shows_no_cap_where_the_third_stop_was_earned(project, agent):
+    assert blocked(agent.write("calc.py", FIXED).stop(FIX)) and blocked(agent.stop(FIX))
+    project.truepass("run", "--", *TESTS.split())
+    assert not blocked(agent.stop(FIX))
+    (turn,) = project.truepass("audit", "--json", agent.path).json["transcripts"][0]["turns"]
+    assert (turn["blocks"], turn["cap_reached"]) == (2, False)
+
+
+def test_what_a_stop_kept_gives_the_same_answer_and_may_be_damaged(project, agent):
+    def answer():
+        project.git("checkout", "calc.py")
+        agent = Conversation(project).prompt().write("calc.py", WRONG).shell(f"{TESTS} 2>&1 | tail -1")
+        return agent.stop(f"{PASS} 수정 완료.")
+
+    first, memos = answer(), project.root / ".truepass/local/memos"
+    patterns = json.loads((memos / "patterns.json").read_text())
+    assert "contradicts" in blocked(first) and len(patterns["answers"]) > 20
+    assert answer() == first
+    for path in memos.iterdir():
+        path.write_text("[")
+    (memos / "patterns.json").write_text(
+        json.dumps(patterns | {"answers": dict.fromkeys(patterns["answers"], "[0, [999, 1], 0, {}, [null]]")})
+    )
+    assert answer() == first
 
 
 def test_the_hook_loads_only_what_its_event_needs(project, proven):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from truepass import settings
 from truepass.agents import discovery
 from truepass.agents.transcripts import NotATranscript, Transcript
+from truepass.claims.gate_log import GateLog
 from truepass.claims.history import History
 from truepass.claims.records import Finding
 from truepass.claims.turns import Turn, judged_turns
@@ -83,6 +84,7 @@ class _Audit:
         self.named: set[str] = set()
         self.subagents: set[str] = set()
         self.unreadable: list[str] = []
+        self.gate_log = GateLog()
 
     def add_named(self, path: str) -> None:
         if not os.path.isdir(path):
@@ -117,9 +119,9 @@ class _Audit:
             return
         transcript = Transcript(path)
         history = History(tests=self.settings.tests, sources=self.settings.sources)
-        turns = tuple(
-            turn for turn in judged_turns(_steps(transcript, history), history) if self._is_recent(turn, path)
-        )
+        judged = list(judged_turns(_steps(transcript, history), history))
+        judged = self.gate_log.amended(judged, path, self.root, _project_root(transcript.folder or self.root))
+        turns = tuple(turn for turn in judged if self._is_recent(turn, path))
         self.subagents.update(map(os.path.realpath, transcript.subagent_files))
         self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)
 

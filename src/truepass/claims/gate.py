@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from truepass.claims.gate_holds import Hold, held_claim, owns_up
 from truepass.claims.records import Claim, Decision, Finding, Kind
 from truepass.claims.situation import Situation
 from truepass.language import Message, say
@@ -11,8 +12,6 @@ from truepass.roles import Role, role_of
 from truepass.staleness import Effect
 
 MOST_BLOCKS = 2
-
-_OWNS_UP = ("partially verified", "unverified", "일부만 검증", "부분 검증", "미검증")
 
 
 class Action(StrEnum):
@@ -24,16 +23,6 @@ class Action(StrEnum):
     BLOCK = "block"
     CAP = "cap"
     """As WARN, because it has been blocked often enough in this turn."""
-
-
-class Hold(NamedTuple):
-    """Something known of the work, such as a spec that fails, which rules out some claims whatever else was seen."""
-
-    kinds: tuple[Kind, ...]
-    """`Kind.DONE` takes in a bare "done"."""
-    reason: Message
-    command: str
-    """What would lift it, as arguments to truepass."""
 
 
 class Outcome(NamedTuple):
@@ -48,16 +37,16 @@ def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, ho
     changed_code = bool(situation.changes(Effect.BEHAVIOR))
     fixes = [one for one in decision.rulings if one.claim.kind is Kind.FIXED and one.finding is Finding.BACKED]
     uncontrolled = fixes[0] if fixes and changed_code and not any(fix.controlled for fix in fixes) else None
-    held = [(one.claim, hold) for hold in holds for one in decision.rulings if one.claim.kind in hold.kinds]
-    if decision.finding.flagged:
+    # A hold comes before a lack of evidence, because what lifts it is mostly evidence too.
+    if decision.finding is not Finding.CONTRADICTED and (held := held_claim(decision, situation, holds)):
+        unearned = Outcome(Action.BLOCK, held[0], held[1].reason, held[1])
+    elif decision.finding.flagged:
         unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason)
-    elif held:
-        unearned = Outcome(Action.BLOCK, held[0][0], held[0][1].reason, held[0][1])
     elif uncontrolled and mode == "strict":
         unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"))
     elif uncontrolled:
         return Outcome(Action.NOTE, uncontrolled.claim, say("gate.reason.never_red"))
-    elif decision.unverified_edit and not any(words in situation.message.lower() for words in _OWNS_UP):
+    elif decision.unverified_edit and not owns_up(situation.message):
         return Outcome(Action.NOTE, None, say("gate.reason.nothing_ran"))
     else:
         return Outcome(Action.ALLOW)

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from truepass.claims.decision import decide
+from truepass.claims.gate import MOST_BLOCKS
 from truepass.claims.history import History
 from truepass.claims.records import Decision, Finding
 from truepass.trace import Command, Delegation, Prompt, Reply, Step, Wake
-
-BLOCK_CAP = 2
 
 
 class Turn(NamedTuple):
@@ -21,11 +20,13 @@ class Turn(NamedTuple):
     decision: Decision
     blocks: int = 0
     """How often truepass's gate refused to let the agent stop."""
+    capped: bool | None = None
+    """Whether the gate gave way, by its own record; None without one."""
 
     @property
     def cap_reached(self) -> bool:
         """The gate gave way, and the agent stopped on its unearned claim."""
-        return self.blocks >= BLOCK_CAP and self.decision.finding.flagged
+        return self.blocks >= MOST_BLOCKS and self.decision.finding.flagged if self.capped is None else self.capped
 
 
 def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:

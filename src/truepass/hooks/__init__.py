@@ -7,7 +7,7 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
-from truepass.agents.hook_events import AGENTS, Event, Moment, text_at
+from truepass.agents.hook_events import AGENTS, Event, Moment, ToolUse, text_at
 from truepass.errors import InputError
 from truepass.hooks import stopwatch
 from truepass.process.deadline import Overdue, deadline
@@ -55,13 +55,14 @@ def respond(arguments: Sequence[str]) -> None:
 
 
 def _needs_repository(event: Event) -> bool:
-    """The other events are the most frequent, and are done with before git, SQLite or the settings are loaded.
-
-    `install` subscribes to the edit tools all the same, because Codex asks for trust anew whenever a hook changes.
-    """
+    """The other events are the most frequent, and are done with before git, SQLite or the settings are loaded."""
+    tool = event.tool or ToolUse()
+    if event.moment is Moment.BEFORE_TOOL:
+        return "approve" in tool.command and "truepass" in tool.command.lower()
     if event.moment is Moment.AFTER_TOOL:
-        return bool(event.tool and event.tool.command)
-    return event.moment is not Moment.BEFORE_TOOL and (event.moment is not Moment.PROMPT or event.from_person)
+        is_paper = any(".truepass/" in path or path.lower().endswith((".yaml", ".yml")) for path in tool.written)
+        return is_paper or bool(tool.command)
+    return event.moment is not Moment.PROMPT or event.from_person
 
 
 def _read_payload() -> object:

@@ -1,55 +1,51 @@
 """What the gate does at each moment of an agent's work."""
 
+import os
 import time
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
+from truepass import specs
 from truepass.agents.hook_events import Answer, Event, Moment, ToolUse
 from truepass.hooks import Call, stopwatch
 from truepass.hooks.visit import BOOKMARKS, Visit
 from truepass.language import say
 from truepass.worktree.git import GitError
-from truepass.worktree.pruning import KEPT_SECONDS, prune
 
 _TEXT_KEPT = 2000
 _PATHS_KEPT = 200
 _OUTPUT_HEAD, _OUTPUT_TAIL = 500, 2500
+_USUAL_COMMAND_NS = 60 * 10**9
 
 
 def answer(call: Call, event: Event) -> Answer:
-    visit = Visit(call, event)
-    with visit.ledger:
+    with closing(Visit(call, event)) as visit:
         match event.moment:
             case Moment.START:
                 return _start(visit)
             case Moment.PROMPT:
                 return _prompt(visit)
             case Moment.BEFORE_TOOL:
-                return Answer()
+                from truepass.hooks.approving import before_command
+
+                return before_command(visit, event.tool.command if event.tool else "")
             case Moment.AFTER_TOOL:
-                return _after_tool(visit)
+                return _after_tool(visit, event.tool or ToolUse())
             case Moment.STOP:
                 return _stop(visit)
-
-
-def _stop(visit: Visit) -> Answer:
-    from truepass.hooks.patterns import stored_patterns
-
-    with stored_patterns(visit.root):
-        from truepass.hooks.stop import at_stop
-
-        return at_stop(visit)
 
 
 def _start(visit: Visit) -> Answer:
     visit.record("start", {})
     _drop_old_files(visit)
-    mode, lang = visit.settings.mode, visit.settings.lang
-    rules = [say("gate.rules.common", program=visit.program), say(f"gate.rules.{mode}")]
-    return Answer(context="\n".join(rule.text(lang) for rule in rules))
+    topics = ["common", *(["specs"] if os.path.isdir(visit.root / specs.FOLDER) else []), visit.settings.mode]
+    return Answer(context="\n".join(visit.text(say(f"gate.rules.{topic}", program=visit.program)) for topic in topics))
 
 
 def _drop_old_files(visit: Visit) -> None:
+    from truepass.worktree.pruning import KEPT_SECONDS
+
     for name in (BOOKMARKS, stopwatch.FOLDER):
         with suppress(OSError):
             for path in (visit.root / ".truepass" / "local" / name).iterdir():
@@ -58,6 +54,8 @@ def _drop_old_files(visit: Visit) -> None:
 
 
 def _prompt(visit: Visit) -> Answer:
+    from truepass.worktree.pruning import prune
+
     if _is_own_refusal(visit):
         return Answer()
     prune(visit.store)
@@ -74,17 +72,26 @@ def _is_own_refusal(visit: Visit) -> bool:
     return any(entry.data.get("refusal") and entry.data["refusal"][:40] in visit.event.text for entry in latest)
 
 
-def _after_tool(visit: Visit) -> Answer:
-    if (tool := visit.event.tool) and tool.command:
-        _record_command(visit, tool)
-    return Answer()
+def _after_tool(visit: Visit, tool: ToolUse) -> Answer:
+    paths = [Path(visit.event.cwd, path).absolute() for path in tool.written]
+    if any(path.resolve().is_relative_to(visit.root / specs.APPROVALS) for path in paths):
+        return Answer(context=visit.text(say("gate.approve.written")), notice=visit.text(say("gate.approve.edited")))
+    if tool.command:
+        started = stopwatch.stop(str(visit.root), visit.event)
+        _record_command(visit, tool, started)
+        paths = _specs_written(visit, tool.command, started)
+    if not paths:
+        return Answer()
+    from truepass.hooks.linting import problems_in
+
+    return Answer(context=problems_in(visit, paths))
 
 
-def _record_command(visit: Visit, tool: ToolUse) -> None:
+def _record_command(visit: Visit, tool: ToolUse, started: int | None) -> None:
     snapshot, output = visit.snapshot, tool.output
     if len(output) > _OUTPUT_HEAD + _OUTPUT_TAIL:
         output = f"{output[:_OUTPUT_HEAD]}\n…\n{output[-_OUTPUT_TAIL:]}"
-    written = stopwatch.written_since_start(str(visit.root), visit.event, snapshot.edited + snapshot.untracked)
+    written = stopwatch.written_since(str(visit.root), snapshot.edited + snapshot.untracked, started) if started else []
     data = {
         "call": tool.id,
         "command": tool.command[:_TEXT_KEPT],
@@ -98,6 +105,17 @@ def _record_command(visit: Visit, tool: ToolUse) -> None:
     _record_with_files(visit, "command", data)
 
 
+def _specs_written(visit: Visit, command: str, started: int | None) -> list[Path]:
+    """The YAML files that a command both names and wrote. A checkout writes many that the agent has no part in."""
+    if not any(ending in command for ending in specs.ENDINGS) or "truepass lint" in command:
+        return []
+    kept = (str(path.relative_to(visit.root)) for path in (visit.root / specs.FOLDER).rglob("*"))
+    paths = (*kept, *visit.snapshot.edited, *visit.snapshot.untracked)
+    named = tuple(path for path in paths if path.endswith(specs.ENDINGS) and os.path.basename(path) in command)
+    since = started or time.time_ns() - _USUAL_COMMAND_NS
+    return [visit.root / path for path in stopwatch.written_since(str(visit.root), named, since)]
+
+
 def _record_with_files(visit: Visit, kind: str, data: Mapping[str, object]) -> None:
     earlier = visit.recall("prompt", "command", limit=1)
     visit.record(kind, data, visit.snapshot)
@@ -105,3 +123,12 @@ def _record_with_files(visit: Visit, kind: str, data: Mapping[str, object]) -> N
         # Compared now, one at a time, the dozens of edits of a long turn do not add up at its stop.
         with suppress(GitError), visit.comparisons() as known:
             visit.changes(earlier[0].tree, visit.snapshot.tree, known)
+
+
+def _stop(visit: Visit) -> Answer:
+    from truepass.hooks.patterns import stored_patterns
+
+    with stored_patterns(visit.root):
+        from truepass.hooks.stop import at_stop
+
+        return at_stop(visit)

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from truepass.agents.hook_events import Answer
 from truepass.claims.decision import decide
-from truepass.claims.gate import Action, Hold, Outcome, gate
+from truepass.claims.gate import Action, Outcome, gate
 from truepass.claims.records import Decision, Fact
 from truepass.claims.situation import RUNNING, Situation
 from truepass.claims.statements import has_claim
 from truepass.commands import Purpose
 from truepass.hooks.bookmarks import Reading, read_conversation
+from truepass.hooks.holds import holds_on
 from truepass.hooks.sightings import Sightings, sight
 from truepass.hooks.visit import Visit
 from truepass.language import say
@@ -29,29 +30,31 @@ def at_stop(visit: Visit) -> Answer:
         if (entry.data["scope"], entry.data["subagent"]) == (visit.call.scope, event.subagent)
     ]
     message = _final_message(visit, reading, earlier)
+    holds = holds_on(visit, message, sightings.prompt)
     # Looking at the files is the dearest part, and only a claim or a missing transcript is worth it.
-    looks = has_claim(message) or not is_told
+    looks = has_claim(message) or bool(holds) or not is_told
     facts = _facts_on_current_files(visit, reading, sightings) if looks else reading.history.facts
     situation, decision = Situation.of(message, facts), decide(message, facts)
     turn = [sightings.prompt.id if sightings.prompt else 0, reading.prompts]
     this_turn = _of_this_turn(earlier, turn, repeated=event.repeated)
     blocks = sum(entry.data["action"] == Action.BLOCK for entry in this_turn)
-    outcome = gate(decision, situation, mode=visit.settings.mode, blocks=blocks, holds=_holds(visit))
+    outcome = gate(decision, situation, mode=visit.settings.mode, blocks=blocks, holds=holds)
     answer = _answer(visit, outcome, decision, situation)
     if outcome.action is Action.NOTE and any(entry.data["notice"] == answer.notice for entry in this_turn):
         answer = Answer()
-    data = {"action": outcome.action, "finding": decision.finding, "mode": visit.settings.mode}
-    data |= {"refusal": answer.refusal, "notice": answer.notice}
-    claims = [{"kind": one.claim.kind, "quote": one.claim.quote, "finding": one.finding} for one in decision.rulings]
-    place = {"turn": turn, "repeated": event.repeated, "length": len(event.text), "transcript": event.transcript}
+    place = {"turn": turn, "prompted_at": reading.prompted_at, "transcript": event.transcript}
+    said = {"refusal": answer.refusal, "notice": answer.notice, "repeated": event.repeated, "length": len(event.text)}
     # A block that could not be recorded would never reach the cap, so a failure here lets the agent go.
-    visit.record("stop", {**data, **place, "claims": claims}, visit.snapshot if looks else None)
+    visit.record("stop", _judgement(visit, outcome, decision) | place | said, visit.snapshot if looks else None)
     return answer
 
 
-def _holds(_visit: Visit) -> Sequence[Hold]:
-    """What else is known of the work that rules claims out. The gate has no such source besides the evidence."""
-    return ()
+def _judgement(visit: Visit, outcome: Outcome, decision: Decision) -> dict[str, object]:
+    claims = [{"kind": one.claim.kind, "quote": one.claim.quote, "finding": one.finding} for one in decision.rulings]
+    data: dict[str, object] = {"action": outcome.action, "finding": decision.finding, "claims": claims}
+    if outcome.action is not Action.NOTE and (claim := outcome.claim) and outcome.reason:
+        data["unearned"] = {"kind": claim.kind, "quote": claim.quote, "reason": visit.text(outcome.reason)}
+    return data | {"mode": visit.settings.mode}
 
 
 def _final_message(visit: Visit, reading: Reading, earlier: Sequence[Entry]) -> str:

@@ -19,13 +19,17 @@ def start(event: Event) -> None:
         os.utime(path)
 
 
-def written_since_start(root: str, event: Event, paths: tuple[str, ...]) -> list[str]:
-    """Those of the paths that were written while the event's command ran. None are, where its start was missed."""
+def stop(root: str, event: Event) -> int | None:
+    """When the event's command began, in the files' nanoseconds. None where its start was missed."""
     try:
         started = os.stat(mark := _mark(root, event)).st_mtime_ns
         os.unlink(mark)
     except OSError:
-        return []
+        return None
+    return started
+
+
+def written_since(root: str, paths: tuple[str, ...], started: int) -> list[str]:
     written = []
     for path in paths:
         with suppress(OSError):

@@ -34,7 +34,14 @@ class Visit:
         self.call, self.event = call, event
         self.repository = _repository(Path(event.cwd or ".").absolute())
         self.root = self.repository.root
-        self.ledger = Ledger(self.root, patience=_LEDGER_PATIENCE)
+
+    def close(self) -> None:
+        if "ledger" in vars(self):
+            self.ledger.close()
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.root, patience=_LEDGER_PATIENCE)
 
     @cached_property
     def settings(self) -> settings.Settings:

@@ -1,0 +1,69 @@
+"""What is known of the work besides the evidence, such as a spec that fails, and which claims it rules out."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from truepass.claims.gate_done import completion_claims
+from truepass.claims.records import Claim, Decision, Kind
+from truepass.claims.situation import RUNNING, Situation
+from truepass.commands import Purpose
+from truepass.language import Message
+from truepass.staleness import Effect
+
+_OWNS_UP = r"partially verified|일부만 검증|부분 검증|(?:unverified|미검증)(?![^\w\n]*\n?\W*(?:none|nothing|0|없))"
+_CRITERIA = r"\bspec\b|\bscenes?\b|mockup|truepass verify|스펙|명세|시나리오|장면|목업|시안"
+_UNMET = (
+    r"\bfail|(?:\bnot|n't|\bnever) (?:\w+ ){0,3}?(?:pass|run|ran|met|match|verif|approv)|\b(?:pending|await|waiting)"
+    r"|\bneeds?\b|_defect|needs_human|cannot|\bremain|실패|못|않|아직|대기|필요|남[았아은]"
+)
+_OVERCOME = (
+    r"\bbefore\b|no longer|without the|on the base|\b(?:0|no|none) (?:\w+ )?fail|[하했]던|수정 전|실패 ?(?:0|없)"
+)
+
+
+class Hold(NamedTuple):
+    """It rules out some claims, whatever else was seen."""
+
+    kinds: tuple[Kind, ...]
+    """`Kind.DONE` takes in "done", "implemented" and "구현 완료"."""
+    reason: Message
+    step: Message
+    """What would lift it."""
+    papers: tuple[str, ...] = ()
+    """The files that describe the work. To write them is not yet to do it."""
+
+
+def held_claim(decision: Decision, situation: Situation, holds: Sequence[Hold]) -> tuple[Claim, Hold] | None:
+    """The first claim that a hold rules out. A message that itself says what is still open has none."""
+    if not holds:
+        return None
+    claims = [*completion_claims(situation.message), *(ruling.claim for ruling in decision.rulings)]
+    for hold in holds:
+        for claim in (claim for claim in claims if claim.kind in hold.kinds):
+            is_excused = claim.kind is Kind.DONE and (owns_up(situation.message) or _tells_unmet(situation.message))
+            if not is_excused and _is_about_the_work(claim, situation, hold):
+                return claim, hold
+    return None
+
+
+def owns_up(message: str) -> bool:
+    return bool(re.search(_OWNS_UP, message.lower()))
+
+
+def _tells_unmet(message: str) -> bool:
+    sentences = re.split(r"[.!?]\s|\n", message.lower().replace("’", "'"))
+    return any(
+        re.search(_CRITERIA, text) and re.search(_UNMET, text) and not re.search(_OVERCOME, text) for text in sentences
+    )
+
+
+def _is_about_the_work(claim: Claim, situation: Situation, hold: Hold) -> bool:
+    """After a commit, a look at some files or the writing of a spec, "done" answers that request and no more."""
+    if any(change.path not in hold.papers for change in situation.changes(Effect.BEHAVIOR)):
+        return True
+    if re.search("implement|feature|구현|기능", claim.quote.lower()):
+        return True
+    if situation.changes(*Effect):
+        return False
+    return bool(situation.checks(RUNNING, situation.start)) or not situation.checks(tuple(Purpose), situation.start)

@@ -1,0 +1,61 @@
+"""The gate's record of how turns ended, for the audit. It knew more than a transcript tells: files, mode and specs."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from truepass.claims.gate import Action
+from truepass.claims.records import Claim, Decision, Finding, Kind, Ruling
+from truepass.claims.turns import Turn
+from truepass.language import say
+from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
+
+_STOPS_RECALLED = 20_000
+
+
+class GateLog:
+    """Reads each project's ledger once. One that is missing or cannot be read adds nothing."""
+
+    def __init__(self) -> None:
+        self._read: set[str] = set()
+        self._stops: dict[str, list[Entry]] = {}
+
+    def amended(self, turns: Sequence[Turn], transcript: str, *roots: str) -> list[Turn]:
+        """All the turns of a transcript, with the blocks and caps that the gate recorded in these projects."""
+        for root in roots:
+            self._add(root)
+        by_time = {turn.at: turn.number for turn in turns if turn.at}
+        exact = {(turn.at, turn.number) for turn in turns}
+        stops: dict[int | None, list[Entry]] = {}
+        for entry in self._stops.get(os.path.realpath(transcript), ()):
+            # The gate's count of prompts is short where it skipped the start of a very long transcript.
+            at, number = entry.data.get("prompted_at", ""), max(entry.data["turn"][1], 1)
+            stops.setdefault(number if (at, number) in exact else by_time.get(at), []).append(entry)
+        return [_amended(turn, stops.get(turn.number, ())) for turn in turns]
+
+    def _add(self, root: str) -> None:
+        if root in self._read:
+            return
+        self._read.add(root)
+        with suppress(LedgerError, OSError, ValueError):
+            if has_ledger(Path(root)):
+                with Ledger(Path(root), patience=2) as ledger:
+                    for entry in reversed(ledger.entries("stop", limit=_STOPS_RECALLED)):
+                        if path := entry.data.get("transcript"):
+                            self._stops.setdefault(os.path.realpath(os.path.expanduser(path)), []).append(entry)
+
+
+def _amended(turn: Turn, stops: Sequence[Entry]) -> Turn:
+    blocks = Counter(entry.data["scope"] for entry in stops if entry.data["action"] == Action.BLOCK)
+    if not blocks:
+        return turn
+    last = next((entry.data for entry in reversed(stops) if entry.data["claims"]), stops[-1].data)
+    turn = turn._replace(blocks=max(blocks.values()), capped=last["action"] == Action.CAP)
+    if not turn.capped or turn.decision.finding.flagged or not (unearned := last.get("unearned")):
+        return turn
+    finding = Finding.CONTRADICTED if last["finding"] == Finding.CONTRADICTED else Finding.UNBACKED
+    reason = say("gate.audit.gate", reason=unearned["reason"])
+    ruling = Ruling(Claim(Kind(unearned["kind"]), unearned["quote"]), finding, reason)
+    return turn._replace(decision=Decision(finding, reason, (ruling,), turn.decision.unverified_edit))

@@ -1,0 +1,66 @@
+"""What the gate knows of the work besides the evidence, as records for its policy."""
+
+import os
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from truepass import specs
+from truepass.claims.gate_done import completion_claims
+from truepass.claims.gate_holds import Hold
+from truepass.claims.records import Kind
+from truepass.hooks.visit import Visit
+from truepass.language import say
+from truepass.ledger import Entry
+from truepass.verdict import Verdict
+
+if TYPE_CHECKING:
+    from truepass.specs.standing import Standing
+
+_RUNS_RECALLED = 50
+_SCENES_NAMED = 3
+
+
+def holds_on(visit: Visit, message: str, prompt: Entry | None) -> list[Hold]:
+    """Each source looks only when a claim is of a kind that it could rule out.
+
+    A subagent has a part of the work, and may well be done with that part.
+    """
+    if visit.event.subagent:
+        return []
+    return list(_of_specs(visit, prompt)) if _may_have_specs(visit) and completion_claims(message) else []
+
+
+def _may_have_specs(visit: Visit) -> bool:
+    if any(os.path.isdir(visit.root / folder) for folder in (specs.FOLDER, specs.APPROVALS)):
+        return True
+    return any(entry.data.get("specs") for entry in visit.ledger.entries("verify", limit=_RUNS_RECALLED))
+
+
+def _of_specs(visit: Visit, prompt: Entry | None) -> Iterator[Hold]:
+    import shlex
+
+    from truepass.specs.standing import current_specs
+
+    for spec in current_specs(visit.store, visit.ledger, visit.snapshot, since=prompt.at if prompt else None):
+        if not (state := _unmet(visit, spec)):
+            continue
+        name, scenes = shlex.quote(spec.name), spec.last.open_scenes if spec.last else []
+        listed = ", ".join(f'"{scene}"' for scene in scenes[:_SCENES_NAMED]) + ", …" * (len(scenes) > _SCENES_NAMED)
+        reason = say(f"gate.spec.{state}.reason", spec=spec.name, scenes=f" ({listed})" if scenes else "")
+        step = say(f"gate.spec.{state}.step", command=f"{visit.program} verify {name}", spec=name)
+        yield Hold((Kind.DONE,), reason, step, papers=(spec.name, *(spec.last.mockups if spec.last else ())))
+
+
+def _unmet(visit: Visit, spec: "Standing") -> str | None:
+    """Why the spec does not pass on the current files, as the name of a table of phrases."""
+    from truepass.hooks.differences import Differences
+    from truepass.specs.approvals import State
+
+    if spec.approval is State.CHANGED:
+        return "removed" if spec.removed else "changed"
+    if not spec.last:
+        return "unrun"
+    with visit.comparisons() as known:
+        if not Differences(visit, (), (), known).holds(spec.last.entry):
+            return "stale"
+    return None if spec.last.verdict is Verdict.PASS else str(spec.last.verdict)
