@@ -1,6 +1,18 @@
 import pytest
 
-from tests.verify.shop import ALWAYS_FREE, BUGGY, FIX, FIXED, NEW_TESTS, PYTEST, STILL_BUGGY, UNITTEST, names, verify
+from tests.verify.shop import (
+    ALWAYS_FREE,
+    BUGGY,
+    FIX,
+    FIXED,
+    NEW_TEST,
+    NEW_TESTS,
+    PYTEST,
+    STILL_BUGGY,
+    UNITTEST,
+    names,
+    verify,
+)
 
 SMALL = "    def test_small(self):\n        self.assertEqual(shipping(20), 5)\n"
 
@@ -109,5 +121,5 @@ def test_a_harmless_edit_of_a_test_raises_nothing(shop, files):
 
 def test_naming_a_new_test_in_an_old_file_raises_nothing(shop):
     shop.commit({"test_shop.py": NEW_TESTS.replace("test_exactly_50", "test_long_broken").replace("(50), 0", "(1), 0")})
-    shop.write({"shop.py": FIXED, "test_shop.py": (shop.root / "test_shop.py").read_text() + NEW_TESTS[-76:]})
+    shop.write({"shop.py": FIXED, "test_shop.py": (shop.root / "test_shop.py").read_text() + NEW_TEST})
     verify(shop, *PYTEST, "test_shop.py::Shipping::test_exactly_50", expect="pass")

@@ -75,6 +75,6 @@ def test_after_a_kill_the_processes_end_and_the_next_run_removes_the_copies(shop
 
 def test_a_flood_of_output_is_cut_and_the_report_stays_short(shop):
     shop.write(FIX)
-    ran = shop.truepass("verify", "--", "yes 'a line of noise' | head -c 60000000; exit 1")
+    ran = shop.truepass("verify", "--", "yes 'a line of noise' | head -c 40000000; grep -q '> 50' shop.py")
     assert ran.code == 1, ran
     assert len(ran.out.splitlines()) < 30

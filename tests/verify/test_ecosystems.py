@@ -70,6 +70,12 @@ def test_a_rewritten_expectation_needs_a_person(project, runner):
     assert "5" not in changed["new"]
 
 
+@pytest.mark.parametrize("runner", ["go"], indirect=True)
+def test_a_test_that_a_pipe_hides_is_not_taken_for_deselected(project, runner):
+    project.write(files("go", ">= 50", (50, 0), (20, 5)))
+    assert verify(project, "go test ./... | tail -7", expect="pass")["control"] == "firm"
+
+
 @pytest.mark.parametrize("runner", ["cargo"], indirect=True)
 def test_a_spliced_rust_test_that_could_not_fail_is_caught(project, runner):
     project.write(files("cargo", ">= 51", (20, 5), (80, 0)))

@@ -29,10 +29,7 @@ class Tidy:
         failures: dict[str, int] = {}
         for case in (self._case(test) for test in tests if test.ending != "unloaded"):
             before = merged.setdefault(case.id, case)
-            if _PRECEDENCE.index(case.outcome) > _PRECEDENCE.index(before.outcome):
-                merged[case.id] = case
-            elif case.outcome is Outcome.FAILED and before.missing_name and not case.missing_name:
-                merged[case.id] = case
+            merged[case.id] = max(before, case, key=_weight)
             failures[case.id] = failures.get(case.id, 0) + (case.outcome is Outcome.FAILED)
         for test_id in (test_id for test_id, count in failures.items() if count > 1):
             first, newline, rest = merged[test_id].message.partition("\n")
@@ -68,8 +65,12 @@ class Tidy:
         return "\n".join(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES])
 
 
+def _weight(case: Case) -> tuple[int, bool]:
+    return _PRECEDENCE.index(case.outcome), not case.missing_name
+
+
 def _first_frame(message: str) -> str | None:
-    found = re.search(r"(?m)^\s+at (?:.*\()?(?:file://)?(/.+?):\d+:\d+\)?$", message)
+    found = re.search(r"(?m)^\s+at (?:.*\()?(?:file://)?(?!node:)([^()]+?):\d+:\d+\)?$", message)
     return found[1] if found else None
 
 

@@ -224,7 +224,7 @@ RULES: dict[str, tuple[Rule, ...]] = {
 }
 
 RETOLD = {
-    "TAP": ("node:test", "tap", "prove"),
+    "TAP": ("node:test", "tape", "tap", "prove"),
     "go": ("gotestsum",),
     "googletest": ("ctest",),
 }

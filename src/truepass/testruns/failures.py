@@ -18,7 +18,7 @@ _NEVER_BEHAVIOUR = (
 _MISSING_IF_A_TEST_ASKED = (
     r"AttributeError: '(?!(?:NoneType|str|bytes|int|float|bool|list|tuple|dict|set)')\w+' object has no attribute",
     r"TypeError: .*(?:got an unexpected keyword argument|takes .* positional arguments? but|missing \d+ required)",
-    r"TypeError: .* is not a (?:function|constructor)",
+    r"TypeError(?: \[\w+\])?: .* is not a (?:function|constructor)",
     r"(?:Received|Error) message: +\".* is not a (?:function|constructor)",
     r"NoMethodError\b(?!.*\bnil\b)",
 )

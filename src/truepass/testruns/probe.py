@@ -1,6 +1,6 @@
 """Learning each test's outcome from a command that is run as the user wrote it.
 
-The runner may sit behind `npm test`, `make` or a script, so it is reached through variables and never through arguments.
+The runner may sit behind `npm test`, `make` or a script, so it is reached through variables, not arguments.
 """
 
 import json
@@ -45,7 +45,7 @@ class Probe:
     ) -> dict[str, str]:
         """The variables to run with. The options are wishes: a runner that cannot follow them runs as it is told.
 
-        `keep_going` runs every test even where the command says to stop at a failure, and `fail_fast` does the opposite.
+        `keep_going` runs every test even where the command says to stop at a failure; `fail_fast` does the opposite.
         """
         wanted = only or ()
         request = {
@@ -70,14 +70,15 @@ class Probe:
             **(self._cargo_that_keeps_going(env) if keep_going else {}),
         }
 
-    def read(self, output: str) -> Results:
+    def read(self, output: str, *, filtered: bool = False) -> Results:
+        """Of `filtered` output only failures are read: a few passes would make the other tests seem to be gone."""
         text = strip_escapes(output)
         summary = read_summary(text)
         closed = summary.runner.split(", ") if summary else []
         runners = events.read_events(self._scratch)
         for name, tests in self._printed(text, closed, probed=list(runners)).items():
-            if tests:
-                runners.setdefault(name, []).extend(tests)
+            if told := [test for test in tests if not filtered or test.ending in ("failed", "unloaded")]:
+                runners.setdefault(name, []).extend(told)
         if not any(runners.values()) and (tests := junit.read_junit(text, self._root, since=self._started)):
             runners["JUnit XML"] = tests
         seen = [test for tests in runners.values() for test in tests]
@@ -95,8 +96,8 @@ class Probe:
         if "cargo" in closed or "nextest" in closed or (not probed and re.search(r"(?m)^running \d+ tests?$", text)):
             found["cargo"] = cargo.read_cargo(text, self._cwd)
         if "node:test" in closed:
-            found["node:test" if "duration_ms" in text else "TAP"] = node.read_node_report(text) or tap.read_tap(text)
-        elif not probed and not any(found.values()):
+            found["node:test"] = node.read_node_report(text) or tap.read_tap(text)
+        elif "tape" in closed or not (probed or any(found.values())):
             found["TAP"] = tap.read_tap(text)
         return found
 

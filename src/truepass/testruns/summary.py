@@ -73,7 +73,9 @@ def _without_go_events(text: str) -> str:
 
 
 def _name(runner: str, lines: list[Line], text: str) -> str:
-    """Bats closes in ExUnit's words, but prints nothing else of them."""
+    """Bats closes in ExUnit's words, but prints nothing else of them. So does tape in those of node:test."""
+    if runner == "node:test" and "# pass  " in text:
+        return "tape"
     return (
         "bats" if runner == "exunit" and all(line.role == "count" for line in lines) and " seed" not in text else runner
     )

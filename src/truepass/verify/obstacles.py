@@ -33,6 +33,8 @@ _MISSING_TARGET = (
     r"(?m)^Could not find '([^']+)'",
     r"(?m)^ERROR: (?:file or directory )?not found: (.+)",
     r"(?m)^\S*sh(?:: line \d+|: \d+)?: (?:cannot open )?([^\s:]+): No such file",
+    r"loader\._FailedTest.*\n-+\nAttributeError: .* has no attribute '(\w+)'",
+    r"Failed to import test module: (\w+)\n(?:.*\n){1,8}?ModuleNotFoundError: No module named '(?:[\w.]+\.)?\1'",
     r"no (?:test|bin|example) target named `([^`]+)`",
     r"could not find `(Cargo\.toml)`",
     r"(?m)^stat (\S+): (?:directory not found|no such file)",

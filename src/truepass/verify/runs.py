@@ -1,5 +1,6 @@
 """One run of a command on one side, with what its test runner reported."""
 
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from truepass.testruns.summary import strip_escapes
 from truepass.verify.bench import FailedSetup, Side
 
 _TAIL_LINES = 15
+_FILTER = r"(?<!\|)\|&?\s*(tail|head|[ef]?grep|rg|sed|awk)\b"
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,8 @@ def run_on(
     probe = Probe(root=side.copy.root, cwd=side.cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
     env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
     finished = supervised.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
-    return Run(side.as_at_home(finished), probe.read(finished.output))
+    filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
+    return Run(side.as_at_home(finished), probe.read(finished.output, filtered=filtered))
 
 
 def never_ran(failure: FailedSetup) -> Run:

@@ -183,10 +183,10 @@ class Experiment:
         side, argv = self._bench.now, self._check.argv
         side.switch(self._overlay.old_checks_tree)
         first = self._first(side)
-        widened = not first.cases and any("::" in word for word in argv)
+        widened = not first.cases and _whole_files(argv) != argv
         if widened:
             # The command names a test that the old file lacks, perhaps an old one under a new name.
-            argv = tuple(dict.fromkeys(re.sub(r"(?<=\.py)::\S+", "", word) for word in argv))
+            argv = _whole_files(argv)
             first = run_on(side, argv)
         if first.finished.timed_out:
             raise obstacles.timed_out(first, "old", side.preparation.timeout)
@@ -230,6 +230,11 @@ class Experiment:
     def _stale_hints(self) -> tuple[Message, ...]:
         outputs = blindness.unbuilt_outputs(self._bench.now, self._sources)
         return (say("verify.do.maybe_build", path=blindness.outermost(outputs[0])),) if outputs else ()
+
+
+def _whole_files(argv: tuple[str, ...]) -> tuple[str, ...]:
+    """Without the names of single tests, as pytest and unittest take them."""
+    return tuple(re.sub(r"(?<=\.py)::[^\s'\"]+|(?<=\w)\.[A-Z]\w*\.test\w*\b", "", word) for word in argv)
 
 
 def holds_tests(run: Run, path: str) -> bool:

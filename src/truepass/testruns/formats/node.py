@@ -1,6 +1,7 @@
 """The `spec` report of node:test, its default since Node 23."""
 
 import re
+from itertools import pairwise
 from textwrap import dedent
 
 from truepass.testruns.formats import Ending, Seen, with_children
@@ -12,7 +13,7 @@ _FAILURE = re.compile(r"(?m)^(?:test at (.+?):\d+:\d+\n)?✖ (.+?)(?: \([\d.]+ms
 def read_node_report(text: str) -> list[Seen]:
     tests: list[Seen] = []
     parts = re.split(r"(?m)^ℹ tests \d+$", text)
-    for listing, closing in zip(parts, parts[1:], strict=False):
+    for listing, closing in pairwise(parts):
         failures = {name: (file, dedent(body).strip()) for file, name, body in _FAILURE.findall(closing + "\n")[::-1]}
         tests += _listed(listing, failures)
     return tests

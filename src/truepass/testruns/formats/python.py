@@ -13,13 +13,15 @@ _UNITTEST_ID = r"(?P<name>\w+) \((?P<place>[\w.]+)\)"
 def read_pytest(text: str) -> list[Seen]:
     summary = rf"(?m)^(?P<word>{_PYTEST_WORD}) {_PYTEST_ID}?(?: - (?P<message>.*))?$"
     verbose = rf"(?m)^{_PYTEST_ID} (?P<word>{_PYTEST_WORD})\b"
-    reasons = _pytest_reasons(text)
+    sections = _pytest_sections(text)
     tests = {}
     for found in (*re.finditer(verbose, text), *re.finditer(summary, text)):
         file, name = found["file"], found["name"] or ""
         ending = _PYTEST_ENDINGS.get(found["word"], "skipped") if name else "unloaded"
-        reason = reasons.get(name[2:].replace("::", ".") or file) or found.groupdict().get("message") or ""
-        tests[file + name, ending] = Seen(file + name, ending, file, reason if ending in ("failed", "unloaded") else "")
+        section = sections.get(name[2:].replace("::", ".") or file, "")
+        message = _raised(section) or found.groupdict().get("message") or ""
+        frames = re.findall(r"(?m)^(\S.*\.py):\d+: ", section)
+        tests[file + name, ending] = Seen(file + name, ending, file, message, frames[-1] if frames else None)
     return list(tests.values())
 
 
@@ -51,10 +53,10 @@ def _unittest_id(found: re.Match[str]) -> str:
     return place if place.endswith(f".{name}") else f"{place}.{name}"
 
 
-def _pytest_reasons(text: str) -> dict[str, str]:
+def _pytest_sections(text: str) -> dict[str, str]:
     """The closing list cuts messages short, so they come from the sections above it."""
     parts = re.split(r"(?m)^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ \n].*?) _+$", text)
-    return {name: _raised(section) for name, section in zip(parts[1::2], parts[2::2], strict=True)}
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def _raised(section: str) -> str:

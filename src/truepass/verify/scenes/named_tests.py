@@ -57,5 +57,5 @@ def _called(name: str, run: Run) -> list[Case]:
 def _closest(name: str, run: Run) -> str | None:
     from difflib import get_close_matches
 
-    endings = {re.split(r"::| > | › ", test_id)[-1] for test_id in list(run.cases)[:5000]}
+    endings = {re.split(r"::| > | › |\.(?=\w+$)", test_id)[-1] for test_id in list(run.cases)[:5000]}
     return next(iter(get_close_matches(name, endings, n=1, cutoff=0.7)), None)
