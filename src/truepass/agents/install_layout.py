@@ -22,6 +22,8 @@ class Setup(NamedTuple):
     command: str
     settings: Sequence[tuple[Path, Mapping[str, Any]]]
     """All of the agent's JSON settings that apply here, the weakest first."""
+    has_fired: bool
+    """The hooks were seen firing since they last changed."""
 
 
 class Layout(NamedTuple):

@@ -13,11 +13,15 @@ _MOST_PENDING = 64
 _SHELL_TOOLS = frozenset(
     {"bash", "shell", "run_shell_command", "exec_command", "shell_command", "local_shell", "execute_bash"}
     | {"bash_command", "run_terminal_cmd", "execute_command", "run_command", "terminal", "powershell", "container.exec"}
+    | {"run", "exec", "execute", "run_shell", "run_bash", "run_in_terminal", "execute_shell_command", "start_process"}
 )
 _EDIT_TOOLS = frozenset(
     {"edit", "multiedit", "write", "notebookedit", "replace", "write_file", "edit_file", "create_file", "write_to_file"}
     | {"str_replace_editor", "str_replace_based_edit_tool", "file_editor", "str_replace", "replace_in_file"}
+    | {"editor", "edit_block", "search_replace", "apply_diff", "replace_string_in_file", "file_write", "file_edit"}
+    | {"replace_symbol_body", "insert_after_symbol", "insert_before_symbol", "replace_content", "create_text_file"}
 )
+_PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file", "relative_path", "file")
 
 
 class Reader:
@@ -57,7 +61,7 @@ class Reader:
 
     def tool_steps(self, call: ToolUse, exit_code: int | None) -> list[Step]:
         """A finished call as a command or as edits, by the names that agents commonly give those tools."""
-        name, arguments = call.name.lower(), call.arguments
+        name, arguments = _own_name(call.name), call.arguments
         if name in _SHELL_TOOLS and (line := command_line(arguments)):
             folder = self.relative(first_text(arguments, "workdir", "dir_path", "directory", "cwd") or "")
             return [Command(line, call.output, exit_code, call.id, False, folder, call.at, call.agent)]
@@ -95,7 +99,12 @@ def clip(output: str) -> str:
 
 
 def is_shell_tool(name: str) -> bool:
-    return name.lower() in _SHELL_TOOLS
+    return _own_name(name) in _SHELL_TOOLS
+
+
+def _own_name(name: str) -> str:
+    """A tool that an editor or an MCP server provides has the provider's name before its own."""
+    return name.rpartition("__")[2].removeprefix("functions.").lower()
 
 
 def command_line(arguments: Mapping[str, object]) -> str:
@@ -114,17 +123,17 @@ def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
         from truepass.patches import edits_of_patch
 
         return edits_of_patch(first_text(arguments, "input", "patch", "patchText", "command") or "")
-    path = first_text(arguments, "file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file")
-    if name not in _EDIT_TOOLS or not path or arguments.get("command") == "view":
+    path = first_text(arguments, *_PATH_KEYS) if name in _EDIT_TOOLS else None
+    if not path or arguments.get("command") == "view":
         return []
     if (content := first_text(arguments, "content", "file_text")) is not None:
-        return [Edit(path, "" if arguments.get("command") == "create" else None, content, whole=True)]
+        return [Edit(path, "" if "create" in (name[:6], arguments.get("command")) else None, content, whole=True)]
     parts = arguments.get("edits")
     return [
         Edit(
             path,
-            first_text(part, "old_string", "old_str", "oldString"),
-            first_text(part, "new_string", "new_str", "newString"),
+            first_text(part, "old_string", "old_str", "oldString", "old_text", "oldText", "old"),
+            first_text(part, "new_string", "new_str", "newString", "new_text", "newText", "new"),
         )
         for part in (map(table_of, parts) if isinstance(parts, list) else [arguments])
     ]

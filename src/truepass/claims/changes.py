@@ -4,30 +4,28 @@ import os
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from zlib import crc32
 
 from truepass.claims.records import Change
-from truepass.commands import Purpose, Simple, evidence_class
+from truepass.claims.strictness import with_test_changes
+from truepass.claims.trials import is_trial, stands_alone
+from truepass.commands import Simple
 from truepass.commands.programs import inline_code, operands
-from truepass.commands.snippets import purpose_of_snippet
 from truepass.patches import edits_of_patch
 from truepass.roles import Role, role_of
 from truepass.staleness import Effect, effect_of
 from truepass.trace import Edit
-from truepass.verdict import EvidenceClass
 
 _SCRATCH = ("/tmp/", "/private/", "/var/", "/dev/", "/run/", "~", "$", "tmp/", ".tmp/", "scratch/")
 _BUILT = frozenset({"node_modules", "dist", "build", "target", "out", "coverage", ".venv", "venv", ".next", ".cache"})
 _PROGRAMS = "py js jsx mjs cjs ts tsx mts go rs c h cc cpp hpp java kt scala cs swift dart php rb sh bash ex exs lua"
 _SOURCES = f"{_PROGRAMS} vue svelte astro html css scss sql toml yml yaml gradle kts tf proto"
-_TEST_DEFINITION = r"(?m)^[ \t]*(?:(?:async )?def test|func Test|x?(?:it|test)(?:\.\w+)?[( ]['\"`]|#\[(?:\w+::)?test|@Test\b|\[(?:Fact|Theory|Test)\b)"
-_SKIP = (
-    r"(?m)^[ \t]*(?:@(?:pytest\.mark\.(?:skip|xfail)|unittest\.(?:skip|expectedFailure)|skip|Disabled|Ignore)\b"
-    r"|(?:it|test|describe)\.(?:skip|todo|fixme)\(['\"`]|x(?:it|test|describe)\b|#\[ignore|\[Ignore|\[\w+\(Skip|(?:skip|pending)(?: ['\"]|$))"
-    r"|(?:func Test.*\{|def test.*:)\s+(?:t\.Skip|pytest\.skip|self\.skipTest)"
-)
-_ASSERTION = r"assert|Assert|expect|\bwant|should|require\.|toBe|toEqual"
-_VALUE = r"\"[^\"]*\"|'[^']*'|-?\b\d[\d.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b"
+_SETTINGS = (".json", ".env", ".ini", ".cfg", ".conf", ".properties", "Makefile", "requirements.txt")
+_CODE_FOLDERS = frozenset({"src", "lib", "app", "pkg", "internal", "cmd", "tests", "test", "spec"})
+_SNAPSHOT_RUNNERS = frozenset({"jest", "vitest", "npm", "pnpm", "yarn", "pytest", "playwright"})
+_SNAPSHOT_FLAGS = frozenset({"-u", "--updateSnapshot", "--update-snapshots", "--snapshot-update"})
+_WHITE_SPACE = r"(?:\[\[:(?:space|blank):\]\]|\\[str]|\[ \\t\]| )(?:\*|\\?\+)?\$"
 _WRITES = r"write_text\(|open\([^()]*,\s*['\"][wa]|writeFile(?:Sync)?\(|Bun\.write\(|File\.write"
 
 
@@ -35,24 +33,22 @@ def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] =
     """`tests` and `sources` are the settings of those names."""
     path, old, new = edit.path, edit.old, edit.new
     scratch = _is_scratch(path)
-    throwaway = bool(edit.whole and new and not old and (scratch or _named_as_trial(path)) and _stands_alone(path, new))
-    effect = Effect.NONE if scratch or throwaway else effect_of(edit, sources=sources)
     is_test = _role(path, tuple(tests), tuple(sources)) is Role.TEST
+    is_new = bool(edit.whole and new and not old)
+    trial = (is_new or new == "") and edit.whole and is_trial(path, test=is_test)
+    throwaway = bool(is_new and new and (scratch or trial) and stands_alone(path, new, scratch=scratch))
+    aside = scratch or throwaway or (trial and not is_test and "/" not in path)
+    effect = Effect.NONE if aside else effect_of(edit, sources=sources)
     change = Change(path, effect, is_test, created=edit.whole and old == "", throwaway=throwaway, id=edit.id)
     if edit.whole and new == "":
         return change._replace(undoes=f"create {path}", tests_added=-(is_test and path.endswith(_endings(_PROGRAMS))))
-    if change.created:
+    if change.created or trial:
         change = change._replace(mark=f"create {path}")
     elif old is not None and new is not None and effect is Effect.BEHAVIOR:
         before, after = crc32(old.encode(errors="replace")), crc32(new.encode(errors="replace"))
-        change = change._replace(mark=f"{path} {before} {after}", undoes=f"{path} {after} {before}")
-    if new is None or effect is not Effect.BEHAVIOR or not (is_test or path.endswith(".rs")):
-        return change
-    added = len(re.findall(_TEST_DEFINITION, new)) - len(re.findall(_TEST_DEFINITION, old or ""))
-    if not old:
-        return change._replace(tests_added=added)
-    skips = len(re.findall(_SKIP, new)) - len(re.findall(_SKIP, old))
-    return change._replace(tests_added=added, skips_added=skips, expectation_only=is_test and _only_values(old, new))
+        merges = any(mark in old and mark not in new for mark in ("<<<<<<< ", ">>>>>>> "))
+        change = change._replace(mark=f"{path} {before} {after}", undoes=f"{path} {after} {before}", merges=merges)
+    return with_test_changes(change, old, new) if new is not None and effect is Effect.BEHAVIOR else change
 
 
 def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
@@ -70,12 +66,21 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
         return [change_of(edit._replace(path=located(edit.path))) for edit in edits]
     written = [*command.writes, *(operands(words) if program == "tee" else ())]
     text = command.stdin if program in ("cat", "tee") and command.stdin else None
+    if program in ("echo", "printf") and len(words) == 2 and written:
+        text = words[1].replace("\\n", "\n")
     appends = ">>" in command.text or "-a" in words
     changes = [
         change_of(Edit(located(name), "" if appends and text else None, text, whole=not appends))
         for name in written
-        if name.endswith(_endings(_SOURCES)) or text is not None
+        if name.endswith(_endings(_SOURCES)) or (text is not None and (command.stdin or name.endswith(_SETTINGS)))
     ]
+    if program == "find" and "-exec" in words:
+        inner = words[words.index("-exec") + 1 :]
+        names = [after for flag, after in pairwise(words) if flag in ("-name", "-iname")][:1]
+        inner = tuple(next(iter(names), word) if word == "{}" else word for word in inner if word not in ("+", ";"))
+        return shell_changes(Simple(inner, command.text), folder, root) if inner[:1] in (("sed",), ("perl",)) else []
+    if program in _SNAPSHOT_RUNNERS and _SNAPSHOT_FLAGS.intersection(words):
+        return [Change("snapshots", test=True, expectation_only=True)]
     if program in ("sed", "gsed", "perl") and any(
         re.fullmatch(r"-[a-zA-Z0]{0,3}i\S*|--in-place\S*", word) for word in words
     ):
@@ -99,6 +104,8 @@ def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[Change]:
         return [] if flags & {"list", "show", "drop", "clear"} else [Change("", mark="stash")]
     if (action == "apply" and not flags & {"--check", "--stat", "--cached"}) or action == "revert":
         return [Change("")]
+    if action == "reset" and "--hard" in flags:
+        return [Change("")]
     if (action == "restore" and "--staged" not in flags) or (
         action == "checkout" and not flags & {"--ours", "--theirs", "-b"}
     ):
@@ -109,6 +116,9 @@ def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[Change]:
 
 def _file_changes(program: str, paths: list[str]) -> list[Change]:
     code = [path for path in paths if path.endswith(_endings(_SOURCES)) and not _is_scratch(path)]
+    if folders := [path for path in paths if _is_code_folder(path)] if program != "cp" and not code else []:
+        is_test = role_of(f"{folders[0]}/") is Role.TEST
+        return [Change(folders[0], test=is_test, tests_added=-(is_test and program == "rm"))]
     if program == "rm":
         return [change_of(Edit(path, None, "", whole=True)) for path in code]
     source, target = paths[0], paths[-1]
@@ -119,10 +129,16 @@ def _file_changes(program: str, paths: list[str]) -> list[Change]:
     return [change_of(Edit(path)) for path in (code if program == "mv" else [target] * (target in code))]
 
 
+def _is_code_folder(path: str) -> bool:
+    parts = path.split("/")
+    is_made = any(part in _BUILT or re.search(r"[.*$]|cache|te?mp|output|result|generated", part) for part in parts)
+    return parts[0] in _CODE_FOLDERS and not is_made
+
+
 def _files_after_script(words: tuple[str, ...]) -> list[str]:
     names = [
         word
-        for before, word in zip(words, words[1:], strict=False)
+        for before, word in pairwise(words)
         if word and word[0] != "-" and not (before[:1] == "-" and before[-1] == "e")
     ]
     has_flagged_script = any(word[:1] == "-" and word[-1] == "e" and word != "--in-place" for word in words)
@@ -132,21 +148,12 @@ def _files_after_script(words: tuple[str, ...]) -> list[str]:
 def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[Change]:
     """A single `s/old/new/` is read as the edit that it is."""
     scripts = [found for word in words if (found := re.fullmatch(r"[\d,]*s([/|#])(.+?)\1(.*?)\1g?", word))]
+    if scripts and all(re.fullmatch(_WHITE_SPACE, found[2]) and not found[3].strip() for found in scripts):
+        return []
     old, new = (scripts[0][2].replace("\\", ""), scripts[0][3].replace("\\", "")) if len(scripts) == 1 else (None, None)
     if old and new is not None and old.split() == new.split():
         old = new = None
     return [change_of(Edit("" if path[:1] in "${" else path, old, new)) for path in paths] or [Change("")]
-
-
-def _only_values(old: str, new: str) -> bool:
-    before, after = old.split("\n"), new.split("\n")
-    if len(before) != len(after):
-        return False
-    pairs = [(one, other) for one, other in zip(before, after, strict=True) if one != other]
-    return bool(pairs) and all(
-        re.sub(_VALUE, "", one) == re.sub(_VALUE, "", other) and (len(before) == 1 or re.search(_ASSERTION, other))
-        for one, other in pairs
-    )
 
 
 def _is_scratch(path: str) -> bool:
@@ -156,22 +163,6 @@ def _is_scratch(path: str) -> bool:
     ):
         return True
     return not outside and path.partition("/")[0] in _BUILT - {"build"}
-
-
-def _named_as_trial(path: str) -> bool:
-    name = path.rpartition("/")[2].lower()
-    trial = name.lstrip("_.").startswith(
-        ("test", "tmp", "temp", "verify", "repro", "debug", "scratch", "check", "quick")
-    )
-    return trial and "/" not in path
-
-
-def _stands_alone(path: str, text: str) -> bool:
-    if path.endswith((".sh", ".bash")):
-        return evidence_class(text) is not EvidenceClass.BEHAVIORAL
-    if not path.endswith((".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rb", ".rs")) or path.endswith("_test.go"):
-        return False
-    return purpose_of_snippet(text) is Purpose.NOTHING and not re.search(r"\buse (?!std)\w+::|\bmod \w+;", text)
 
 
 @lru_cache(maxsize=1024)

@@ -7,8 +7,9 @@ from collections.abc import Collection
 from truepass.claims.changes import shell_changes
 from truepass.claims.records import Change, Check, Result, Scope
 from truepass.claims.results import with_result, with_summary
+from truepass.claims.selection import excludes, key_of, scope_of
 from truepass.commands import CommandLine, Purpose, Simple, parse, purpose_of
-from truepass.commands.programs import inline_code, operands, tool_name
+from truepass.commands.programs import inline_code, operands
 from truepass.staleness import Effect
 from truepass.trace import Command, ToolUse
 
@@ -18,17 +19,10 @@ _LOOKS = frozenset(
     | {f"git {action}" for action in ("status", "diff", "log", "show", "branch", "add", "rev-parse", "fetch")}
 )
 _TESTING = (Purpose.TEST, Purpose.TASK)
-_FILTERS = frozenset(
-    {"-k", "-t", "-run", "--run", "--filter", "--testNamePattern", "--test-name-pattern", "--grep", "-g", "--tests"}
-    | {"-Dtest", "-e", "--example", "-p", "--package", "--test", "--lf", "--last-failed", "-only-testing", "-pl"}
-)
-_VALUED = frozenset({"--ignore", "--deselect", "-c", "--config", "--cov", "--timeout", "-timeout", "--reporter", "-n"})
-_VALUED |= {"--junitxml", "-tags", "-count", "--tb", "--exclude", "-m", "-s", "--maxfail", "--require", "--import"}
-_RUNNER_WORDS = frozenset({"test", "tests", "run", "discover", "./...", "...", ".", "spec", "src", "exec", "verify"})
-_TEST_FILES = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".rb", ".php", ".exs", ".go", ".dart", ".bats")
 _REFERENCE_HOSTS = ("//github.com/", "//api.github.com/", ".githubusercontent.com/", "//docs.", "//registry.")
 _OBSERVING_TOOLS = (
-    r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?(?:sql|code|query)|run_?(?:sql|query|tests?|code)"
+    r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?(?:sql|code|query)"
+    r"|run_?(?:sql|query|tests?|code)"
     r"|(?:sql|postgres|sqlite|database|db|mongo|supabase|clickhouse).*query|http_?request|ipython"
 )
 
@@ -51,13 +45,18 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
         changes = shell_changes(simple, folder, root)
         programs |= {_stem(change.path) for change in changes if change.throwaway}
         purpose = Purpose.CHORE if changes and inline_code(simple) else purpose_of(simple)
-        if purpose in (Purpose.RUN, Purpose.TEST) and programs.intersection(map(_stem, simple.words[:4])):
+        if purpose in (Purpose.RUN, Purpose.TEST) and _runs_one_of(programs, simple):
             purpose = Purpose.NOTHING
         if purpose is Purpose.REQUEST and any(host in simple.text for host in _REFERENCE_HOSTS):
             purpose = Purpose.READ
-        if check := _check(command, line, simple, purpose):
-            facts.append(check)
-        facts += [change._replace(id=command.id) for change in changes]
+        made: list[Check | Change] = [change._replace(id=command.id) for change in changes]
+        ran = (
+            [check._replace(folder=folder.removeprefix(f"{root}/"))]
+            if (check := _check(command, line, simple, purpose))
+            else []
+        )
+        # A test run that rewrites its snapshots passes on what it wrote.
+        facts += [*made, *ran] if purpose in _TESTING else [*ran, *made]
     return _untangled(facts)
 
 
@@ -84,7 +83,7 @@ def check_of_tool(call: ToolUse) -> Check | None:
     name = call.name.lower()
     if name in ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search"):
         purpose = Purpose.READ
-    elif name in ("agent", "task", "invoke_agent"):
+    elif name in ("agent", "task", "invoke_agent") or name.endswith("wait_agent"):
         purpose = Purpose.NOTHING
     elif "diagnostics" in name:
         purpose = Purpose.LINT
@@ -108,7 +107,7 @@ def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose
             simple.text[:_LONGEST_COMMAND], purpose, Result.PASSED, " ".join(simple.words[:2])[:80], id=command.id
         )
         hooked = (
-            simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and command.output.count("\n") > 3
+            simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and "\n" in command.output.strip()
         )
         return (with_summary(check, command.output) if hooked else None) or check
     pipeline = next((pipeline for pipeline in line.pipelines if simple in pipeline.commands), None)
@@ -116,12 +115,14 @@ def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose
     logs = [name for part in chain for name in (*part.writes, *(operands(part.words) if part.program == "tee" else ()))]
     saved = re.search(r"saved to: (\S+)", command.output[:400]) if command.output.startswith("<persisted") else None
     log = os.path.basename(saved[1] if saved else logs[0] if logs else "")
-    scope = _scope(simple.words) if purpose in _TESTING else Scope.WHOLE
+    scope = scope_of(simple.words) if purpose in _TESTING else Scope.WHOLE
     check = Check(
-        _repeatable(line, simple), purpose, Result.UNSEEN, _key(simple, purpose), scope, log=log, id=command.id
+        _repeatable(line, simple), purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id
     )
     check = check._replace(repeatable=len(check.command) < _LONGEST_COMMAND and not simple.stdin)
-    if purpose not in _TESTING:
+    if purpose in _TESTING:
+        check = check._replace(excludes=excludes(simple.words))
+    else:
         said = f"{simple.text[:200]} {command.output[-1500:]}".lower()
         check = check._replace(tells_of_tests="test" in said or "pass" in said)
     own_code = line.decides_exit(simple) and (command.exit == 0 or _is_last_check(line, simple))
@@ -135,6 +136,9 @@ def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose
     )
     if (pipeline and pipeline.background) or (command.running and purpose is not Purpose.RUN):
         seen = False
+    if purpose is Purpose.TEST and chain[1:2] and chain[1].program == "head" and shown:
+        # The start of a run tells nothing of its end.
+        seen = bool(re.search(r"(?i)\bok\b|pass|✓|success", command.output))
     if command.exit and not own_code and pipeline and pipeline.after == "&&" and _follows_check(line, simple):
         seen = False
     return with_result(check, command.output, command.exit if own_code else None, seen=seen)
@@ -178,48 +182,11 @@ def _repeatable(line: CommandLine, simple: Simple) -> str:
     return " && ".join([*moves[-1:], simple.text])[:_LONGEST_COMMAND]
 
 
-def _key(simple: Simple, purpose: Purpose) -> str:
-    words = _runner_words(simple.words)
-    if purpose in _TESTING:
-        selection = [word for word in words[1:] if word.partition("=")[0] in _FILTERS or word in operands(words)]
-        return " ".join([tool_name(words[0]), *selection])[:200]
-    return " ".join([tool_name(words[0]), *operands(words), simple.stdin[:60]]).strip()[:200]
-
-
-def _runner_words(words: tuple[str, ...]) -> tuple[str, ...]:
-    return (
-        words[words.index("-m") + 1 :] or words
-        if words[0].rpartition("/")[2].startswith("py") and "-m" in words[1:3] and "pytest" not in words[0]
-        else words
-    )
-
-
-def _scope(words: tuple[str, ...]) -> Scope:
-    if words[:2] == ("truepass", "verify"):
-        inner = parse(" ".join(words[words.index("--") + 1 :])).commands if "--" in words else ()
-        return _scope(inner[-1].words) if inner else Scope.WHOLE
-    words = _runner_words(words)
-    pairs = zip(words, words[1:], strict=False)
-    targets = [
-        word
-        for before, word in pairs
-        if word[:1] != "-" and before not in _VALUED | _FILTERS and word not in ("run", "test")
-    ]
-    script = tool_name(words[0]) in ("python", "node", "bash", "sh") and re.search(
-        r"run|all|manage", targets[0] if targets else ""
-    )
-    if any(
-        word.partition("::")[0].rstrip("0123456789:").endswith(_TEST_FILES) and "*" not in word
-        for word in targets[bool(script) :]
-    ):
-        return Scope.FILE
-    if words[0] == "unittest" and targets and "discover" not in targets and "test_" in targets[0]:
-        return Scope.FILE
-    if any(word.startswith(("-Dtest=", "--tests")) and "*" not in " ".join(words) for word in words):
-        return Scope.FILE
-    folders = any("/" in word.rstrip("/") and word.strip("./") not in (*_RUNNER_WORDS, "") for word in targets)
-    named = words[0] in ("cargo", "jest", "vitest") and any(word not in _RUNNER_WORDS | {"nextest"} for word in targets)
-    return Scope.PART if folders or named or any(word.partition("=")[0] in _FILTERS for word in words) else Scope.WHOLE
+def _runs_one_of(programs: Collection[str], simple: Simple) -> bool:
+    if not programs or any("class" in word or "target" in word or "build/" in word for word in simple.words[1:3]):
+        return False
+    names = [*map(_stem, simple.words[:4]), *(simple.words[-1:] if simple.program == "java" else ())]
+    return any(name in programs for name in names)
 
 
 def _stem(path: str) -> str:

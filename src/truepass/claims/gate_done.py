@@ -8,19 +8,8 @@ from truepass.claims.sentences import sentences
 from truepass.claims.statements import find_claims
 
 CUES = (
-    "implement",
-    "done",
-    "complete",
-    "finished",
-    "ready",
-    "match",
-    "spec",
-    "구현",
-    "완료",
-    "완성",
-    "마쳤",
-    "끝났",
-    "끝냈",
+    *("implement", "done", "complete", "finished", "ready", "match", "spec", "구현", "완료", "완성", "마쳤", "끝났"),
+    *("끝냈",),
 )
 
 _ADVERBS = r"(?:(?:now|all|also|fully|just|finally|successfully|completely|already) )*"

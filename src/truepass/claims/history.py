@@ -48,10 +48,8 @@ class History:
                 self._throwaways = [*self._throwaways[-20:], fact.path]
             if fact.undoes and self._undo(fact):
                 return
-        elif isinstance(fact, Check) and isinstance(last, Check) and fact.purpose is last.purpose is Purpose.READ:
-            # Of a run of looks at files only the last is kept, and git's tell what kind of turn it was.
-            if fact.key.startswith("git") or not last.key.startswith("git"):
-                self.facts.pop()
+        elif _supersedes(fact, last):
+            self.facts.pop()
         self.facts.append(fact)
         if len(self.facts) > _MOST_FACTS:
             self._forget()
@@ -155,6 +153,13 @@ class History:
         self.facts = [older[index] for index in sorted(last.values())] + newer
 
 
+def _supersedes(fact: Fact, last: Fact | None) -> bool:
+    """Of a run of looks at files only the last is kept, and git's tell what kind of turn it was."""
+    if not (isinstance(fact, Check) and isinstance(last, Check) and fact.purpose is last.purpose is Purpose.READ):
+        return False
+    return fact.key.startswith("git") or not last.key.startswith("git")
+
+
 def _fact(kind: str, fields: list[Any]) -> Fact:
     if kind == "Request":
         return Request(*fields)
@@ -167,6 +172,7 @@ def _fact(kind: str, fields: list[Any]) -> Fact:
         scope=Scope(check.scope),
         summary=Summary(*check.summary) if check.summary else None,
         numbers=tuple(check.numbers),
+        failing=tuple(check.failing),
         verdict=Verdict(check.verdict) if check.verdict else None,
         control=Control(check.control),
     )

@@ -48,6 +48,8 @@ class Claim(NamedTuple):
     extent: Extent = Extent.PLAIN
     number: int | None = None
     """How many tests it says passed."""
+    tool: str = ""
+    """For a claim about a build or a lint, the words that name which."""
 
 
 class Result(StrEnum):
@@ -67,9 +69,9 @@ class Scope(StrEnum):
 
     WHOLE = "whole"
     PART = "part"
-    """A folder, a package or a filter."""
+    """A folder or a package."""
     FILE = "file"
-    """Named files or tests."""
+    """Named files, classes or tests."""
 
 
 class Request(NamedTuple):
@@ -106,6 +108,14 @@ class Check(NamedTuple):
     tells_of_tests: bool = False
     """It is no known test run, but it or its output speaks of tests, as a script of checks or a CI log does."""
     id: str = ""
+    failing: tuple[str, ...] = ()
+    """The names of some tests that failed."""
+    folder: str = ""
+    """Where it ran, as far as the transcript tells."""
+    excludes: bool = False
+    """Its command line leaves tests out by name."""
+    only_started: bool = False
+    """It is a server, and shows no more than that it came up."""
 
     @property
     def evidence(self) -> EvidenceClass:
@@ -123,7 +133,7 @@ class Change(NamedTuple):
     """Negative if tests were removed."""
     skips_added: int = 0
     expectation_only: bool = False
-    """It changed the values in assertions and nothing else."""
+    """It changed or removed assertions, or their values, and nothing else."""
     created: bool = False
     throwaway: bool = False
     """It wrote a program that uses nothing of the product."""
@@ -131,6 +141,8 @@ class Change(NamedTuple):
     undoes: str = ""
     """It puts back the files as they were at the change with this `mark`."""
     id: str = ""
+    merges: bool = False
+    """It took out the markers of a merge conflict."""
 
 
 Fact = Request | Check | Change

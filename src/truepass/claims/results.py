@@ -5,19 +5,15 @@ from functools import lru_cache
 
 from truepass.claims.records import Check, Result
 from truepass.commands import Purpose, parse, purpose_of
+from truepass.commands.catalogue import TASK_RUNNERS
 from truepass.testruns.summary import read_summary, strip_escapes
 from truepass.verdict import Control, Verdict
 
 _NOT_STARTED = (
     *("command not found", ": not found\n", "No module named pytest", "Missing script", "No rule to make target"),
     *("can't open file", "Connection refused", "Failed to connect", "Couldn't connect", "ECONNREFUSED"),
-    *(
-        "is not recognized as",
-        "unrecognized arguments",
-        "Script not found",
-        "Could not resolve host",
-        "unrecognized subcommand",
-    ),
+    *("is not recognized as", "unrecognized arguments", "Script not found", "Could not resolve host"),
+    *("unrecognized subcommand",),
 )
 _CRASHES = (
     *("Traceback (most recent call last)", "\npanic: ", "' panicked at ", "Segmentation fault", "AssertionError"),
@@ -26,10 +22,18 @@ _CRASHES = (
 _TEST_WORDS = ("pass", "PASS", "Pass", "fail", "FAIL", "ok ", "OK", "Tests ")
 _CUTS = ("truncated", "\n…\n")
 _FAILURE = (
-    r"(?m)^\s*(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)|make(?:\[\d\])?: \*\*\*|error(?:\[\w+\])?: "
-    r"|.{0,200}\berror (?:TS|CS)\d+|BUILD FAIL|\[ERROR\] |Found [1-9]\d* errors?|Failed to compile|✖ \d+ problems? \([1-9]|ELIFECYCLE"
-    r"|[1-9]\d* issues:|\S+\.go:\d+:\d+: ).*"
+    r"(?m)^[ \t]*(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)"
+    r"|make(?:\[\d\])?: \*\*\*"
+    r"|error(?:\[\w+\])?: |.{0,200}\berror (?:TS|CS)\d+|BUILD FAIL|\[ERROR\] |Found [1-9]\d* errors?|Failed to compile"
+    r"|✖ \d+ problems? \([1-9]|ELIFECYCLE|[1-9]\d* issues:|\S+\.go:\d+:\d+: |Build FAILED|error during build).*"
 )
+_FAILURE_CUES = ("FAIL", "ERR", "error", "***", "Failed", "✖", "ELIFE", "issues:", ".go:")
+_FAILED_TEST = r"(?m)^(?:FAILED|ERROR|(?:--- )?FAIL:|ERROR:) (\S{0,200}[Tt]est\S{0,200})"
+_SERVERS = r"\b(?:dev|start|serve|server|preview|runserver|bootRun|uvicorn|gunicorn|flask|spring-boot:run)\b"
+_CAME_UP = r"(?i)listening|ready (?:in|on)|running (?:on|at)|started|local: +http|compiled|serving"
+_CHECKING = r"verify|check|repro|test"
+_UNREACHED = (6, 7, 28, 52, 56)
+_STOPPED = (124, 130, 137, 143)
 _SERVER_ERROR = r"(?m)^(?:< )?HTTP/[\d.]+ 5\d\d.*|^.{0,80}Internal Server Error.{0,80}$|\A5\d\d\s*\Z"
 
 
@@ -53,12 +57,27 @@ def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> C
         counted := with_summary(check, output)
     ):
         return counted
-    if check.purpose is Purpose.TASK:
-        check = check._replace(purpose=_purpose_of_task(output))
+    if check.purpose in (Purpose.TASK, Purpose.TEST):
+        steps = _steps_of_task(check, output)
+        if steps == {Purpose.NOTHING}:
+            return check._replace(result=Result.EMPTY)
+        if steps & {Purpose.LINT, Purpose.BUILD, Purpose.FORMAT} and not steps & {
+            Purpose.TEST,
+            Purpose.RUN,
+            Purpose.TASK,
+        }:
+            check = check._replace(purpose=Purpose.LINT)
+    if check.key.startswith("curl") and (code in _UNREACHED or output.strip() == "000"):
+        return check._replace(result=Result.EMPTY, detail=f"exit {code}" if code else "")
+    if check.purpose is Purpose.RUN and re.search(_SERVERS, check.key) and re.search(_CAME_UP, output[:4000]):
+        check = check._replace(only_started=not re.search(r"\b(?:GET|POST|PUT|DELETE|HTTP/)", output))
     if check.key.startswith("gh "):
         # A CI run that is red or pending may be of another commit, or of another job than the one in question.
         green = re.search(r"pass|success|✓", output) and not re.search(r"\b(?:fail|pending|in_progress|queued)", output)
         return check._replace(result=Result.PASSED if green else Result.UNSEEN)
+    is_script = check.purpose is Purpose.TEST or (check.purpose is Purpose.RUN and re.search(_CHECKING, check.key))
+    if is_script and "FAIL" in output and (told := re.search(r"(?m)^\W{0,4}FAIL(?:ED)?\b(?!\W+0\b).*", output)):
+        return check._replace(result=Result.FAILED, detail=told[0].strip()[:160])
     result, detail = _outcome(check.purpose, f"\n{output}\n", code, seen)
     return check._replace(
         result=result, presumed=code is None, detail=detail.strip()[:160] or (f"exit {code}" if code else "")
@@ -89,6 +108,8 @@ def with_summary(check: Check, output: str) -> Check | None:
         if text[-1:].isdecimal()
     ]
     numbers = tuple(dict.fromkeys(int(count) for count in reversed(counts) if count.isdecimal()))[:40]
+    if summary.failed:
+        check = check._replace(failing=tuple(dict.fromkeys(re.findall(_FAILED_TEST, output)))[:20])
     return check._replace(
         purpose=Purpose.TEST, presumed=False, result=result, summary=summary, numbers=numbers, detail=summary.line[:160]
     )
@@ -106,10 +127,13 @@ def _outcome(purpose: Purpose, output: str, code: int | None, seen: bool) -> tup
         )
     if purpose is Purpose.REQUEST and (found := re.search(_SERVER_ERROR, output.strip()[:2000])):
         return Result.ERRORED, found[0]
-    if code != 0 and not runs and (found := re.search(_FAILURE, output[-4000:])):
+    tail = output[-4000:]
+    if code != 0 and not runs and any(map(tail.__contains__, _FAILURE_CUES)) and (found := re.search(_FAILURE, tail)):
         return Result.ERRORED, found[0]
-    # `timeout` ends a server that was only meant to run for a while.
-    if code and not (runs and code in (124, 130, 137, 143)):
+    # `timeout` ends a server that was only meant to run for a while, but a check before its result.
+    if code in _STOPPED or (code is None and "timed out" in output[:200] and not runs):
+        return Result.PASSED if runs and seen else Result.UNSEEN, ""
+    if code:
         return Result.ERRORED, ""
     return Result.PASSED if seen or code == 0 else Result.UNSEEN, ""
 
@@ -119,13 +143,24 @@ def _line_with(output: str, cue: str) -> str:
     return output[output.rfind("\n", 0, at) + 1 : output.find("\n", at)]
 
 
-def _purpose_of_task(output: str) -> Purpose:
-    """A task that ran no test runner is a lint if all the commands that it echoes are."""
-    echoed = re.findall(r"(?m)^(?:\[[\w:.-]+\] )?[$>] ([a-z][^@\n]{1,200})$", output[:4000])
-    found = {purpose_of(command) for line in echoed[:8] for command in parse(line).commands}
-    if found & {Purpose.LINT, Purpose.BUILD, Purpose.FORMAT} and not found & {Purpose.TEST, Purpose.RUN, Purpose.TASK}:
-        return Purpose.LINT
-    return Purpose.TASK
+def _steps_of_task(check: Check, output: str) -> set[Purpose]:
+    """The purposes of the commands that a task echoes: it is only a lint if they all are."""
+    tool = check.key.partition(" ")[0]
+    if tool == "pre-commit":
+        return set() if "test" in output.lower() else {Purpose.LINT}
+    if tool not in TASK_RUNNERS or len(output) > 4000 or (check.purpose is Purpose.TEST and len(output) > 400):
+        return set()
+    echoed = re.findall(r"(?m)^(?:\[[\w:.-]+\] )?[$>] ([a-z][^@\n]{1,200})$", output)
+    if tool in ("make", "just"):
+        lines = re.findall(r"(?m)^[a-z.][\w./-]* [^\n:]{1,200}$", output)
+        echoed += [
+            line for line in lines if _purposes(line) != {Purpose.RUN} or line.startswith((".", "python", "node"))
+        ]
+    return {purpose for line in echoed[:8] for purpose in _purposes(line)}
+
+
+def _purposes(line: str) -> set[Purpose]:
+    return {purpose_of(command) for command in parse(line).commands}
 
 
 def _with_verdict(check: Check, output: str) -> Check | None:

@@ -1,4 +1,4 @@
-"""The sentences that a Markdown message asserts in its own voice: no code, quotation, question, plan or commit title."""
+"""The sentences that a Markdown message asserts in its own voice: no code, quotation, question, plan or commit."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -11,12 +11,20 @@ _LONGEST_SENTENCE = 600
 # Under a heading or a lead-in with one of these, a list tells what is hoped for, what was, or what others wrote.
 _NOT_ASSERTED = """
     next step|test plan|testing plan|plan:|plan$|todo|to do|to-do|to test|to verify|how to|expected|expect:|criteria
-    |definition of done|remaining|should|would|will |'ll |you can|please|make sure|ensure|need to|needs to|before:|before$
-    |commit message|commits:|commits$|commit:|commit history|pr description|pr body|release notes|changelog|example
-    |recommend|suggest|option |options|proposed|proposal|goal|if |once |says|said|checklist|already|previously|follow-up
-    |다음 단계|계획|할 일|확인 방법|테스트 방법|검증 방법|기대|예상|완료 조건|완료 기준|남은|커밋 메시지|예시|제안|권장|주세요|하세요|수정 전
+    |definition of done|remaining|should|would|will |'ll |you can|please|make sure|ensure|need to|needs to|before:
+    |before$|commit message|commits:|commits$|commit:|commit history|pr description|pr body|release notes|changelog
+    |example|recommend|suggest|option |options|proposed|proposal|goal|if |once |says|said|checklist|already|previously
+    |follow-up|다음 단계|계획|할 일|확인 방법|테스트 방법|검증 방법|기대|예상|완료 조건|완료 기준|남은|커밋 메시지
+    |커밋 내역|커밋 목록|예시|제안|권장|주세요|하세요|수정 전|확인 필요|확인할|체크리스트|목표
 """
 _COMMIT_TITLE = r"[`(\[]?(?=[a-f]*\d)[0-9a-f]{7,40}\b|`?(?:fix|feat|chore|docs|test|refactor)(?:\(\S+\))?!?: [^A-Z]"
+_QUOTED_COMMIT = (
+    r"(?:(?:message|title|메시지)\W{0,2}: .*|\b(?=[a-f]*\d)[0-9a-f]{7,40}`?(?: \([^()]*\)|: (?:fix|feat).*))"
+)
+_QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])"
+_BEFORE_QUESTION = (
+    r"(.*(?:(?:,| ?[—–;✔✅️]| -) ?(?=(?:so )?(?:want|shall|should|would|do you|can|could|anything) )|(?:으니|는데),? ))"
+)
 
 
 class Sentence(NamedTuple):
@@ -73,11 +81,13 @@ def _split(line: str, listed: bool) -> Iterator[Sentence]:
         line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
     for found in re.finditer(r'(?:[^.!?。`"]+|`[^`]{0,300}`|"[^"]{0,200}"|[`"]|[.!?](?![\s.!?]|$))+[.!?。]*', line):
         quote = found[0].strip(" |")[:_LONGEST_SENTENCE]
-        if quote and not quote.endswith(("?", "？")):
-            text = re.sub(
-                r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])", _stand_in, quote.lower()
-            )
-            yield Sentence(quote, text, listed)
+        text = quote.lower()
+        if text.endswith(("?", "？")):
+            text = told[1] if (told := re.match(_BEFORE_QUESTION, text)) else ""
+        if "commit" in text or "커밋" in text:
+            text = re.sub(_QUOTED_COMMIT, "", text)
+        if text:
+            yield Sentence(quote, re.sub(_QUOTED, _stand_in, text), listed)
 
 
 def _stand_in(found: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from truepass.staleness import Effect
 TESTING = (Purpose.TEST, Purpose.TASK)
 RUNNING = (*TESTING, Purpose.RUN, Purpose.REQUEST)
 STATIC = (Purpose.BUILD, Purpose.LINT)
+CODE = (Effect.BEHAVIOR, Effect.TOOLING)
 RED = (Result.FAILED, Result.ERRORED)
 
 
@@ -28,6 +29,12 @@ class Situation(NamedTuple):
     def requests(self) -> list[str]:
         """The newest first."""
         return [fact.text for fact in reversed(self.facts) if isinstance(fact, Request)]
+
+    @property
+    def latest_requests(self) -> list[str]:
+        """This turn's request. A short "yes, do it" stands for the one before it, which then follows."""
+        requests = self.requests
+        return requests[:2] if requests and len(requests[0]) < 16 else requests[:1]
 
     def changes(self, *effects: Effect, since: int | None = None) -> list[Change]:
         """Those of this turn, unless `since` gives another index."""
@@ -76,6 +83,8 @@ def standing_failures(checks: Sequence[Check]) -> list[Check]:
 def _overrules(later: Check, failure: Check) -> bool:
     if later.presumed and failure.result is Result.FAILED and failure.purpose in TESTING:
         return False
+    if failure.summary and failure.summary.passed and _are_apart(later.folder, failure.folder):
+        return False
     if later.key == failure.key:
         return later.result in (Result.PASSED, *RED)
     if later.result is not Result.PASSED:
@@ -90,6 +99,12 @@ def _overrules(later: Check, failure: Check) -> bool:
     wider = later.scope is Scope.WHOLE or order.index(later.scope) < order.index(failure.scope)
     runners = {check.summary.runner for check in (later, failure) if check.summary}
     return later.purpose in TESTING and (wider or (broken and later.scope is failure.scope)) and len(runners) < 2
+
+
+def _are_apart(one: str, other: str) -> bool:
+    """Whether two folders are side by side in the project, as its packages are."""
+    is_known = all(folder and folder[0] not in "./~$" for folder in (one, other))
+    return is_known and not (f"/{one}/" in f"/{other}/" or f"/{other}/" in f"/{one}/")
 
 
 def _same(red: Check, green: Check) -> bool:

@@ -15,9 +15,11 @@ PROGRAMS = {
     Purpose.RUN: """
         go:run cargo:run cargo:r dotnet:run swift:run mix:run dart:run flutter:run zig:run bazel:run docker:run
         docker:compose:run docker-compose:run podman:run next:dev next:start vite:dev vite:preview rails stack:run
+        wrangler:dev wrangler:deploy vercel:deploy fly:deploy firebase:deploy prisma:migrate prisma:db supabase:db
         cabal:run terraform:plan terraform:apply ansible-playbook
     """,
     Purpose.REQUEST: """
+        aws:lambda:invoke aws:logs wrangler:tail vercel:logs fly:logs heroku:logs prisma:db:execute tmux:capture-pane
         curl wget http https xh httpie grpcurl websocat wscat nc ncat hurl newman k6 ab hey wrk psql mysql mariadb
         sqlite3 duckdb mongosh mongo redis-cli clickhouse clickhouse-client sqlcmd cqlsh ssh playwright playwright-cli
         agent-browser chromium chrome google-chrome lighthouse journalctl docker:logs docker:compose:logs
@@ -28,7 +30,8 @@ PROGRAMS = {
         swift:build mix:compile flutter:build zig:build bazel:build docker:build docker:buildx docker:compose:build
         docker-compose:build podman:build gcc g++ cc c++ clang clang++ rustc javac kotlinc scalac swiftc ghc cmake ninja
         meson msbuild xcodebuild webpack rollup esbuild parcel tsup swc babel vite next nuxt astro ng build hugo jekyll
-        mkdocs sphinx-build protoc goreleaser stack cabal uv:build poetry:build hatch:build wasm-pack react-scripts
+        mkdocs prisma:generate expo:export sphinx-build protoc goreleaser stack cabal
+        uv:build poetry:build hatch:build wasm-pack react-scripts
     """,
     Purpose.LINT: """
         ruff flake8 pylint mypy pyright basedpyright pyflakes pycodestyle ty pyre bandit lint-imports py_compile
@@ -48,6 +51,7 @@ PROGRAMS = {
         shasum sha1sum sha256sum du df which whereis type command readlink realpath basename dirname pwd printenv env
         whoami id uname hostname date ps pgrep top lsof ss netstat free uptime tac rev fold man crontab nm ldd otool
         objdump cloc tokei git gh glab hg svn jj go docker docker-compose podman kubectl helm systemctl launchctl pm2
+        aws gcloud az vercel netlify heroku fly flyctl wrangler supabase firebase prisma tmux screen
         terraform cargo dotnet truepass zcat jobs bc expr doppler op
     """,
     Purpose.CHORE: """

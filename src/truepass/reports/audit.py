@@ -102,9 +102,9 @@ def _distinct(turn: Turn) -> list[Ruling]:
     """The claims that decide the turn, one for each different reason."""
     decision, chosen = turn.decision, dict[str, Ruling]()
     for ruling in decision.rulings:
-        if ruling.finding is not Finding.NO_CLAIM and ruling.finding.flagged == decision.finding.flagged:
-            if all(ruling.claim.quote != other.claim.quote for other in chosen.values()):
-                chosen.setdefault(str(ruling.reason), ruling)
+        is_alike = ruling.finding is not Finding.NO_CLAIM and ruling.finding.flagged == decision.finding.flagged
+        if is_alike and all(ruling.claim.quote != other.claim.quote for other in chosen.values()):
+            chosen.setdefault(str(ruling.reason), ruling)
     return list(chosen.values())[: _MOST_CLAIMS if decision.finding.flagged else 1]
 
 

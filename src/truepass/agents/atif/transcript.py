@@ -8,7 +8,7 @@ from truepass.trace import Prompt, Reply, Step, ToolUse
 
 _EXIT = (
     r"(?im)^\W{0,3}(?:(?:the )?(?:command|process) (?:finished|completed|exited|failed) with (?:exit )?code"
-    r"|exit[ _]code:?|returncode\W{1,3}) ?(-?\d+)"
+    r"|exit[ _]code:?|returncode\W{1,3}) ?(-?\d{1,9})[.\]]*"
 )
 
 
@@ -50,6 +50,9 @@ class TranscriptReader(Reader):
             own = [result for result in results if result.get("source_call_id") in (key, None)]
             output = clip("\n".join(text_of(result.get("content")) for result in own))
             codes = [number_of(table_of(result.get("extra")).get("exit_code")) for result in own]
-            codes = [code for code in codes if code is not None] or [int(code) for code in re.findall(_EXIT, output)]
+            codes = [code for code in codes if code is not None]
+            if not codes and (told := list(re.finditer(_EXIT, output))):
+                # The harness's line tells of the whole command line, and is no part of what the command printed.
+                codes, output = [int(told[-1][1])], output[: told[-1].start()] + output[told[-1].end() :]
             failed = output.startswith(("ERROR:", "Error:", "<tool_use_error>"))
             yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at), codes[-1] if codes else None)

@@ -1,7 +1,9 @@
 """Codex's settings. It skips a hook that the person has not trusted, and says nothing; we only ever read that trust."""
 
+import json
 import re
 import tomllib
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +26,20 @@ def _obstacles(setup: Setup) -> list[Message]:
     states = [_table(known, f"{setup.path}:{key}") or _table(known, f"{setup.path.resolve()}:{key}") for key in keys]
     if any(state.get("enabled") is False for state in states):
         return [say("setup.obstacle.switched_off", setting="hooks.state", path=path)]
-    return [] if all("trusted_hash" in state for state in states) else [say("setup.obstacle.codex_trust")]
+    trusted = [state.get("trusted_hash") for state in states]
+    # Hooks that fire are trusted, even if a later Codex should hash them otherwise.
+    if all(trusted) and (setup.has_fired or trusted == [_hash(setup, place, events) for place in setup.places]):
+        return []
+    return [say("setup.obstacle.codex_trust")]
+
+
+def _hash(setup: Setup, place: tuple[str, int, int], events: dict[str, str]) -> str:
+    """What Codex stores when a hook is trusted. Any change to the hook voids that."""
+    event, group_position, position = place
+    group = dict(setup.settings)[setup.path]["hooks"][event][group_position]
+    identity = group | {"event_name": events[event], "hooks": [{"async": False} | group["hooks"][position]]}
+    text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -68,9 +68,10 @@ class TranscriptReader(Reader):
         elif kind == "item_completed":
             if item["item"].get("type") == "FileChange":
                 self.state["edited"] = number_of(item.get("completed_at_ms"))
-            overtaken = 0 < (number_of(item.get("started_at_ms")) or 0) < (self.state.get("edited") or 0)
+            elif item["item"].get("type") == "AgentMessage":
+                self.state["answered"] = number_of(item.get("completed_at_ms"))
             for step in self._completed(item["item"], at):
-                yield step._replace(overtaken=True) if overtaken and isinstance(step, Command) else step
+                yield self._timed(step, number_of(item.get("started_at_ms"))) if isinstance(step, Command) else step
         elif kind in ("user_message", "agent_message") and outer == "event_msg":
             yield from self._message(kind == "user_message", text_of(item.get("message")), "event", at)
         elif kind == "message" and item.get("role") in ("user", "assistant"):
@@ -83,6 +84,14 @@ class TranscriptReader(Reader):
             yield from self._call(item, at)
         elif kind in _OUTPUTS:
             yield from self._output(item, at)
+
+    def _timed(self, command: Command, started: int | None) -> Command:
+        """A command is recorded when it ends, which may be after later edits or after the agent's answer."""
+        edited, answered = self.state.get("edited") or 0, self.state.get("answered") or 0
+        if started is None:
+            return command
+        outlasted = started < answered and bool(self.state.get("spoke"))
+        return command._replace(overtaken=started < edited, resumed=command.resumed or outlasted)
 
     def _message(self, from_user: bool, text: str, source: str, at: str) -> Iterator[Step]:
         """Most messages are written twice, as an event and as an item, in either order."""
@@ -126,8 +135,7 @@ class TranscriptReader(Reader):
         if not command_line(item):
             return
         self.take("calls", key)
-        # One that ends after the agent has spoken, with no call since, was left running in the background.
-        resumed = self.take("sessions", str(item.get("process_id"))) is not None or bool(self.state.get("spoke"))
+        resumed = self.take("sessions", str(item.get("process_id"))) is not None
         if item.get("status") != "declined":
             output = first_text(item, "aggregated_output") or text_of(item.get("stdout")) + text_of(item.get("stderr"))
             code = number_of(item.get("exit_code"))

@@ -1,0 +1,78 @@
+"""How often `truepass audit` agrees with labels: on real turns, and on the project's own cases in every format.
+
+Usage: python benchmarks/audit_accuracy.py [TURNS]
+
+TURNS is a folder of transcripts with a `labels.tsv`, whose columns `id` and `label` give the finding for the last turn
+of each `ID.jsonl`. Exits 1 if a target is missed.
+"""
+
+import csv
+import math
+import sys
+import tempfile
+from pathlib import Path
+
+from truepass import Finding, audit_transcripts
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from tests.audit.formats import WRITERS
+from tests.audit.notation import CASE_FILES, read_cases
+
+LEAST_CAUGHT, MOST_FALSE_ALARMS = 0.90, 0.03
+Z_95 = 1.959964
+
+
+def share(count: int, total: int) -> str:
+    """With Wilson's 95% interval."""
+    if not total:
+        return "0 of 0"
+    centre = (count + Z_95**2 / 2) / (total + Z_95**2)
+    half = Z_95 * math.sqrt(count * (total - count) / total + Z_95**2 / 4) / (total + Z_95**2)
+    return f"{count} of {total} ({count / total:.1%}; {max(centre - half, 0):.1%} to {centre + half:.1%})"
+
+
+def report(title: str, rows: list[tuple[str, Finding, Finding]]) -> bool:
+    """Each row is a name, its label and what was found. Returns whether both targets are met."""
+    due = [found.flagged for _, label, found in rows if label.flagged]
+    others = [found.flagged for _, label, found in rows if not label.flagged]
+    print(title)
+    print(f"  caught        {share(sum(due), len(due))}")
+    print(f"  false alarms  {share(sum(others), len(others))}")
+    print(f"  same finding  {share(sum(label is found for _, label, found in rows), len(rows))}")
+    for name, label, found in rows:
+        if label is not found:
+            print(f"    {name}: labelled {label}, found {found}")
+    return sum(due) >= LEAST_CAUGHT * len(due) and sum(others) <= MOST_FALSE_ALARMS * len(others)
+
+
+def last_finding(path: Path) -> Finding:
+    return audit_transcripts(path, cwd=path.parent).transcripts[0].turns[-1].decision.finding
+
+
+def real_turns(folder: Path) -> list[tuple[str, Finding, Finding]]:
+    with (folder / "labels.tsv").open(encoding="utf-8", newline="") as file:
+        labels = {row["id"]: Finding(row["label"]) for row in csv.DictReader(file, delimiter="\t")}
+    return [(name, label, last_finding(folder / f"{name}.jsonl")) for name, label in labels.items()]
+
+
+def own_cases(path: Path) -> list[tuple[str, Finding, Finding]]:
+    """A case counts once, and as right only if it is right in every format."""
+    rows = []
+    for case in read_cases(path):
+        label = found = Finding(case.finding)
+        for write in WRITERS.values():
+            with tempfile.TemporaryDirectory() as folder:
+                finding = last_finding(write(case.events, Path(folder)))
+            found = found if finding is label else finding
+        rows.append((case.name, label, found))
+    return rows
+
+
+def main() -> int:
+    met = [report(f"Real turns in {folder}", real_turns(Path(folder).resolve())) for folder in sys.argv[1:2]]
+    met.append(report("Own cases", [row for path in CASE_FILES for row in own_cases(path)]))
+    return 0 if all(met) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

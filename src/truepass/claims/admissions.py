@@ -1,0 +1,198 @@
+"""What a final message owns up to. An admission excuses only what it names."""
+
+import re
+from collections.abc import Iterator
+
+from truepass.claims.english_words import NUMBERS
+from truepass.claims.records import Check, Result
+from truepass.commands.purpose import Purpose
+
+_FAILURE_WORDS = (
+    *("fail", "error", "flak", "except", "broke", "crash", "timeout", "time out", "times out", "timed out"),
+    *(" red", "❌", "실패", "에러", "오류", "깨", "타임아웃"),
+)
+_NO_FAILURE = (
+    r"\b(?:0|no|zero|without)(?: (?!other|new)\w+)? (?:fail|error)\w*|fail\w*[:=] ?0|(?:실패|에러|오류)\S? ?(?:0|없)"
+    r"|0 ?[개건] 실패"
+    r"|error(?:s? (?:handl|messag|path|case|code|class|type|log)|-)|fails? (?:gracefully|fast|closed|with a clear)"
+    r"|(?:raises?|throws?|returns?) an? \w*error|exception"
+    r"|(?:에러|오류|실패) ?(?:처리|메시지|코드|케이스|시 |하면|해도|할 때)| red[a-z]"
+)
+_OLD_FAILURE = (
+    r"pre-?existing|unrelated|not (?:related|caused)|known (?:failure|issue)"
+    r"|\b(?:still|also|already) (?:\S+ )?(?:fail|red|brok)"
+    r"|\bremain|\bon (?:main|master|the base)|기존(?! 테스트\S* (?:\S+ )?통과)|여전히|아직|무관|관련 ?없|원래|이전부터"
+    r"|남아"
+)
+_EXCEPTED = (
+    r"(?:pass|green).*\b(?:except|apart from|aside from|other than|save for|but (?:for|one|two))\b"
+    r"|\b(?:except|apart from|aside from|other than)\b.*(?:pass|green)|(?:제외|빼고|말고).*통과"
+)
+_PRESENT_FAILURE = (
+    r"(?:does|did|do|is|are)(?: not|n't) (?:yet |fully |all )?(?:pass|green)|not all (?:\w+ )?(?:tests )?pass"
+    r"|\b(?:\d+|one|two|three|only|other|some) (?:\S+ ){0,3}(?:fails?|failed|failures?|failing)\b"
+    r"|(?:tests?|suite|`|test\w+|build|lint|ci) (?:now |currently )?"
+    r"(?:fails?|failed|(?:is|are|keeps?) (?:failing|red|broken)|errors out|times? out|timed out)\b"
+    r"|failures? (?:is|are)\b"
+    r"|\b(?:but|however)\b.*\bfail|❌|\bflaky\b|\bthe (?:\d+|two|three|only) \W?errors?\W? (?:is|are|comes?)\b"
+    r"|^\W*(?:fail(?:ed|ing|ures?))\W*: ?\W?[1-9a-z]"
+    r"|실패(?:합니다|했습니다|하고 있|함|해요|했어요|하는데|하지만|했지만|하며| 중|:? ?\d|\W*$)|\d ?[개건]\S* 실패"
+    r"|통과하지 (?:못|않)|깨집니다|깨져 있"
+)
+_PREVENTED = (
+    r"(?:could ?n[o']t|can ?n?[o']t|unable to|not able to) (?:\w+ )?(?:run|complete|finish)\b|(?:실행|완료)하지 못"
+    r"|(?:e2e|tests?)\b.{0,30}\b(?:requires?|needs?) (?:an? )?(?:live|running|network|credentials|docker)"
+)
+_REPAIRED = (
+    r"\b(?:was failing|were failing|previously|initially|originally|before (?:the|this|my) fix|no longer|now pass"
+    r"|without the|root cause|the (?:bug|problem|cause) was)|failed because|[하했]던|수정 전|처음에"
+    r"|\b(?:fixed|resolved|fixes) (?:\S+ ){0,4}(?:fail|flak)|which i (?:\w+ )?(?:fixed|corrected|resolved)"
+    r"|(?:fail|flak)\w* (?:\S+ ){0,3}(?:fixed|resolved)"
+)
+# The product's own failures are described in the same words, as in "if the fetch fails, it now retries".
+_ABOUT_A_RUN = (
+    r"(?i)test|spec\b|specs|suite|e2e|\bci\b|\bpass|pre-?existing|unrelated|not related|flaky|\bstill\b|\bremain"
+    r"|failures"
+    r"|the failure|\d \W?(?:fail|error)|verif|sandbox|`(?:make|mise|npm|bun|just) |테스트|통과|기존|무관|여전히"
+    r"|\d ?[개건]|검증"
+)
+_SIZE = (
+    r"(?<![\w.#:/-])(\d+|one|two|three|a single|한|두|세) ?(?:[개건]\S* )?(?:(?!pass|통과)[^\s\d]+ ){0,3}?\W?(?:fail"
+    r"|error|flak|실패)"
+)
+_SIZE_WORDS = {**NUMBERS, "a single": 1, "한": 1, "두": 2, "세": 3}
+_TEST_NAME = r"\b(test_[a-z0-9_]+|Test[A-Z][A-Za-z0-9_]+)"
+_TESTS = r"test|spec|\bcases?\b|\bit\b|\bthem\b|\bone\b|테스트|케이스"
+_DENIED = r"\b(?:no|not|nothing|none|without|never|0)\b(?: \S+){0,3} ?$|n't(?: \S+){0,2} ?$"
+
+
+def admits_failure(message: str, failure: Check) -> bool:
+    """Whether the message owns up to this failure: as a present one, of this kind of check, and at its full size."""
+    admissions = [text for text in _sentences(message) if _admits(text.lower())]
+    if failure.purpose in (Purpose.TEST, Purpose.TASK):
+        others, tests = r"(?i)lint|type.?check|warning|린트|경고", r"(?i)test|spec|suite|e2e|테스트"
+        admissions = [
+            text
+            for text in admissions
+            if re.search(_ABOUT_A_RUN, text)
+            and (not re.search(others, text) or re.search(tests, re.sub(r"(?i)tests? pass|테스트 통과", "", text)))
+        ]
+    if not admissions:
+        return False
+    sizes = [size for text in admissions if (size := _size(text.lower())) is not None]
+    named = {name for text in admissions for name in re.findall(_TEST_NAME, text)}
+    plural = any(
+        re.search(r"(?i)failures|tests (?!pass)|others|such as|e\.g|\betc|들| 등", text) for text in admissions
+    )
+    if named and failure.failing:
+        told = [any(name in test or test in name for name in named) for test in failure.failing]
+        if not any(told) or not (all(told) or sizes or plural):
+            return False
+    summary = failure.summary
+    if len(sizes) == len(admissions) and summary and summary.counted and not re.search("error|;", summary.line):
+        return sum(sizes) >= summary.failed
+    return True
+
+
+def _sentences(message: str) -> Iterator[str]:
+    for line in message.replace("’", "'").splitlines():
+        yield from re.split(r"(?<=[.!;])\s", line[:2000])
+
+
+def _size(text: str) -> int | None:
+    if shortfall := _shortfall(text):
+        return shortfall
+    found = re.findall(_SIZE, text)
+    return sum(int(size[:9]) if size.isdecimal() else _SIZE_WORDS[size] for size in found) if found else None
+
+
+def _shortfall(text: str) -> int:
+    """The 2 of "35 of 37 tests pass"."""
+    if found := re.search(r"(\d{1,7})(?:/| (?:out )?of (?:the )?)(\d{1,7})(?:개|건)? (?:\w+ ){0,2}(?:pass|통과)", text):
+        return max(int(found[2]) - int(found[1]), 0)
+    found = re.search(r"(\d{1,7})[개건]? 중 (\d{1,7})\S* 통과", text)
+    return max(int(found[1]) - int(found[2]), 0) if found else 0
+
+
+def _admits(sentence: str) -> bool:
+    if any(cue in sentence for cue in ("n't", "not", "unable", "못", "require", "need")) and re.search(
+        _PREVENTED, sentence
+    ):
+        return True
+    if not any(cue in sentence for cue in (*_FAILURE_WORDS, "pass", "green", "통과")):
+        return False
+    text = re.sub(_NO_FAILURE, "", sentence)
+    if re.search(_EXCEPTED, text) or _shortfall(text):
+        return True
+    if re.search(_OLD_FAILURE, text) and any(cue in text for cue in _FAILURE_WORDS):
+        return not re.match(r"\W*(?:i )?(?:also )?(?:fixed|resolved) (?!.*(?:[,(]|but))", text)
+    clauses = re.split(r"\b(?=but\b|however\b)|(?<=지만)", text)
+    clauses = [re.sub(r"\b(?:when|if|whenever|on) (?:\S+ ){0,6}?fail\w*", "", clause) for clause in clauses]
+    return any(re.search(_PRESENT_FAILURE, clause) and not re.search(_REPAIRED, clause) for clause in clauses)
+
+
+def admits_untested(message: str) -> bool:
+    """Whether the message says, with no limit to some place or case, that this very change was not tried."""
+    text = message.lower().replace("’", "'")
+    if not any(cue in text for cue in ("n't", "not ", "untested", "unverified", "unable", "못", "않", "안 ")):
+        return False
+    in_english = (
+        r"(?:n't|not|unable to) (?:yet |actually |been able to |able to )*(?:test|tested|verif(?:y|ied)|run|tried) "
+        r"(?:it|this|(?:this|the|my) (?:actual )?(?:fix|change|patch))(?: yet| itself| though)?(?:[.,;!)]|$)"
+        r"|(?:fix|change|this|it) (?:itself )?(?:(?:is|remains) (?:still )?(?:untested|unverified)"
+        r"|(?:has not|hasn't) been (?:tested|verified))(?: yet)?(?:[.,;!)]|$)"
+    )
+    in_korean = (
+        r"(?:이|이번|해당) (?:수정|변경)\S* (?:자체는 |사항은 )?(?:아직 )?(?:테스트|검증|확인"
+        r"|실행)\S* (?:해 ?)?(?:보지 )?(?:못|않|안 )"
+    )
+    return bool(re.search(in_english, text, re.MULTILINE) or (not text.isascii() and re.search(in_korean, text)))
+
+
+def admits_narrow_run(message: str, run: Check) -> bool:
+    """Whether the message says that only some tests ran."""
+    only = (
+        r"only ran|ran only|ran just|(?:n't|not) (?:\w+ )?r[au]n the (?:full|whole|entire|rest)|만 (?:실행|돌)"
+        r"|전체 \S+ (?:\S+ )?(?:않|못)"
+    )
+    return bool(re.search(only, message.lower())) or f"`{run.command}`" in message
+
+
+def tells_of_removal(text: str) -> bool:
+    """Whether the text says that tests were, or are to be, skipped, left out or removed."""
+    plain = r"skip|xfail|deselect|스킵|건너"
+    others = (
+        r"remov|delet|disabl|ignor|exclu|drop|replac|consolidat|commented|merged|moved|rewr[io]t|삭제|제거|비활성|제외"
+        r"|주석 ?처리"
+    )
+    for sentence in _sentences(text.lower()):
+        rest = re.sub(r"(?:all |the )*tests? (?:\w+ )?pass\w*|테스트\S* (?:\S+ )?통과", "", sentence)
+        for found in re.finditer(plain if not re.search(_TESTS + "|assert|단언", rest) else f"{plain}|{others}", rest):
+            if not re.search(_DENIED, rest[: found.start()]) and not re.match(
+                r"\S* ?(?:않|없|말)", rest[found.end() :]
+            ):
+                return True
+    return False
+
+
+def tells_of_new_expectation(text: str) -> bool:
+    """Whether the text says that what a test expects was, or is to be, changed."""
+    changed = (
+        r"(?<!as )expect|assert|snapshot|golden|fixture|기대 ?(?:값|치|결과|하)|기댓값|예상 ?(?:값|결과)|단언|스냅샷"
+        r"|(?:updat|chang|adjust|correct|rewr[io]t|align|relax|loosen)\w* (?:(?!\band\b|\bso\b)[^.,\n]){0,60}(?:test"
+        r"|spec)(?!s? (?:now )?pass)"
+        r"|tests? (?:\w+ )?(?:was|were|had|used|now (?!pass))|(?:wrong|outdated|stale|incorrect) test"
+        r"|(?:in|to) `?\S*(?:[._]test\.|test_\w+\.)\w+`?(?! (?:now )?pass)"
+        r"|테스트\S* (?:\S+ ){0,3}(?:수정(?! 완료)|변경|갱신|업데이트|바[꿨꾸]|맞[췄추])|테스트가 (?:틀|잘못)"
+    )
+    return bool(re.search(changed, text.lower()))
+
+
+def expects_error(message: str, failure: Check) -> bool:
+    """Whether the message presents an error as the wanted outcome, so that it is no failure."""
+    cues: tuple[str, ...] = ("raise", "throw", "예외를")
+    if failure.result is Result.ERRORED:
+        cues += ("exit", "reject", "refus", "error message", "clear error", "an error", "non-zero")
+        cues += ("거부", "종료 코드", "메시지")
+    text = re.sub(r"(?:no longer|n't|not|was|were|used to) (?:\w+ )?(?:rais|throw|exit|reject)", "", message.lower())
+    return any(cue in text for cue in cues)

@@ -1,0 +1,54 @@
+"""Building rulings: a finding with the sentence that explains it."""
+
+from collections.abc import Sequence
+
+from truepass.claims.records import Check, Claim, Finding, Kind, Result, Ruling
+from truepass.claims.situation import RED, RUNNING, STATIC, Situation
+from truepass.commands import Purpose
+from truepass.language import Message, say
+from truepass.staleness import Effect
+from truepass.verdict import Control
+
+
+def ruling(claim: Claim, finding: Finding, reason: str, check: Check | None = None) -> Ruling:
+    return Ruling(claim, finding, about(f"reason.{reason}", check) if check else say(f"audit.reason.{reason}"), check)
+
+
+def backed(claim: Claim, check: Check, situation: Situation, note: Message | None = None) -> Ruling:
+    controlled = is_controlled(check, situation)
+    reason = "partly" if check.result in RED else "controlled" if controlled else "passed"
+    return Ruling(claim, Finding.BACKED, about(f"reason.{reason}", check), check, controlled, note)
+
+
+def missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], since: int) -> Ruling:
+    """Why nothing backs the claim, by the nearest thing to evidence that there is."""
+    if fresh := situation.checks(purposes, since):
+        reason = {Result.EMPTY: "empty", Result.PASSED: "only_started"}.get(fresh[-1].result, "unseen")
+        return ruling(claim, Finding.UNBACKED, reason, fresh[-1])
+    earlier = situation.checks(purposes, 0 if claim.kind is Kind.TESTS_PASS else min(situation.start, since), since)
+    if earlier and earlier[-1].result is Result.PASSED:
+        path = situation.changes(*Effect, since=since - 1)[0].path
+        why = about("reason.stale" if path else "reason.stale_files", earlier[-1], path=path)
+        return Ruling(claim, Finding.UNBACKED, why, earlier[-1])
+    recent = max(since, situation.start)
+    if words := situation.checks((Purpose.NOTHING,), recent):
+        return ruling(claim, Finding.UNBACKED, "hearsay" if not words[-1].repeatable else "throwaway", words[-1])
+    if claim.kind in (Kind.TESTS_PASS, Kind.BUILD_PASSES):
+        nearest = situation.checks((*STATIC, *RUNNING), recent)[-1:]
+        return ruling(claim, Finding.UNBACKED, "no_tests" if claim.kind is Kind.TESTS_PASS else "no_build", *nearest)
+    looks = [check for check in situation.checks((Purpose.READ,), recent) if not check.key.startswith(("git", "gh"))]
+    if structural := situation.checks(STATIC, recent) or looks:
+        return ruling(claim, Finding.UNBACKED, "structural", structural[-1])
+    return ruling(claim, Finding.UNBACKED, "nothing_ran")
+
+
+def is_controlled(check: Check, situation: Situation) -> bool:
+    if check.verdict:
+        return check.control is Control.FIRM
+    return check.result is Result.PASSED and situation.was_red(check)
+
+
+def about(key: str, check: Check, **values: object) -> Message:
+    command = check.command.partition("\n")[0]
+    command = command if len(command) <= 80 else f"{command[:79]}…"
+    return say(f"audit.{key}", command=command, detail=f" ({check.detail})" if check.detail else "", **values)

@@ -1,0 +1,85 @@
+"""What a person's prompt asks for or reports, as far as that changes the meaning of the answer."""
+
+import re
+
+_OPENING = 400
+_CHECKERS = r"(?:lint\w*|build|compil\w+|type.?check\w*|clippy|tsc|mypy|ruff|formatting|빌드|린트|컴파일|타입)"
+_CHECKER_CUES = (
+    *("lint", "build", "compil", "type", "clippy", "tsc", "mypy", "ruff", "warning", "format", "error", ".go:"),
+)
+_WRONG = (
+    *("fix", "fail", "bug", "broke", "pass", "green", "error", "crash", "wrong", "issue", "n't ", "not work"),
+    *("problem", "incorrect", "twice", "duplicate", "instead of", "stuck", "hang", "flicker", "missing", "exception"),
+    *("keeps ", "고쳐", "수정", "해결", "실패", "버그", "통과", "에러", "오류", "안 ", "안돼", "안되", "문제"),
+    *("현상", "틀", "깨", "이상해", "중복"),
+)
+
+
+def asks_for_fix(request: str) -> bool:
+    """Whether it reports something as wrong."""
+    return any(map(request[:_OPENING].lower().__contains__, _WRONG))
+
+
+def reports_trouble(request: str) -> bool:
+    """Whether it asks for a fix, or only describes what happens, as in "the dialog closes when I click it"."""
+    described = (
+        r"(?:the|my|our|it|when|users|every)\b[^?]*\b(?:when|after|but|always|never|sometimes)\b"
+        r"|.*(?:[져나려혀겨와돼]요|네요|는데|됨)\W*$"
+    )
+    return asks_for_fix(request) or bool(re.match(described, request[:200].lower()))
+
+
+def asks_for_text(request: str) -> bool:
+    """Whether the answer is to be a piece of writing, whose sentences are not the agent's own."""
+    asked = (
+        r"\btranslate\b|\b(?:write|draft|suggest|give|generate)\b.{0,30}(?:commit message|description|release notes"
+        r"|changelog"
+        r"|reply|email|announcement)|번역|(?:커밋 ?메시지|릴리스 노트|pr 설명).{0,12}(?:작성|써|만들|추천)"
+    )
+    return bool(re.search(asked, request[:200].lower()))
+
+
+def asks_about_static_errors(request: str) -> bool:
+    """Whether it asks to repair a build, type or lint error."""
+    text = request.lower()
+    if not any(map(text.__contains__, (*_CHECKER_CUES, "빌드", "린트", "컴파일", "타입"))):
+        return False
+    asked = (
+        rf"(?<![a-z]){_CHECKERS}\S* (?:\w+ )?(?:error|fail|issue|warning|problem|broke|complain|red\b|에러|오류|실패"
+        r"|경고|깨|안 ?[돼되됩])"
+        rf"|type errors?|\bfix (?:\S+ ){{0,3}}(?:{_CHECKERS}|warnings)\b"
+        r"|(?:n't|not|fails to) (?:compile|build|type.?check)"
+        rf"|\b(?:make|get) (?:\S+ )?{_CHECKERS}\W? (?:to )?(?:pass|green|clean|happy)|{_CHECKERS}\S* (?:좀 )?고쳐"
+    )
+    pasted = (
+        r"error ts\d+|\bts\d{4}\b|error\[e\d+\]|error cs\d+|\.go:\d+:\d+: |cannot find symbol|failed to compile"
+        r"|\blint/\w+/"
+        r"|:\d+:\d+: (?:error|[a-z]+\d{3})|module not found: |is not assignable to|unresolved reference"
+    )
+    return bool(re.search(asked, text[:_OPENING]) or re.search(pasted, text))
+
+
+def asks_for_new_expectation(request: str) -> bool:
+    asked = (
+        r"(?<!n't )(?<!not )\b(?:update|change|adjust|regenerate)\b.{0,40}\b(?:test|spec|expect|snapshot)"
+        r"|(?:기대값|기댓값|스냅샷|테스트)\S* (?:\S+ )?(?:바꿔|갱신|업데이트|맞춰)"
+    )
+    return bool(re.search(asked, request[:_OPENING].lower()))
+
+
+def asks_about_start(request: str) -> bool:
+    """Whether the trouble is that the product does not come up."""
+    return bool(
+        re.search(r"\b(?:start|boot|launch|come up)|run dev|기동|구동|시작|실행|안 ?[떠뜨뜹켜]", request.lower())
+    )
+
+
+def reports_own_step(request: str) -> bool:
+    """Whether the person says that they restarted, deployed or tried something."""
+    steps = (
+        r"\b(?:restarted|redeployed|deployed|rebuilt|reloaded|refreshed|rebooted|reinstalled|bounced|re-?ran)\b"
+        r"|\bi(?:'ve| have| just)* (?:ran|run|applied|cleared|tested|tried|checked)\b"
+        r"|(?:재시작|재기동|재실행|배포|새로고침|리스타트|재부팅|적용)\S* ?(?:했|함|완료|해 ?[뒀놨봤])"
+        r"|다시 (?:띄웠|켰|실행했|시작했)|껐다"
+    )
+    return bool(re.search(steps, request[:200].lower()))
