@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 
 from truepass.pages.browser import in_browser
 from truepass.pages.geometry import Viewport, parse_viewport
-from truepass.pages.mockups import capture_page, compare, framing, load_mockup
+from truepass.pages.mockups import capture_for, compare, load_mockup
 from truepass.pages.records import Difference
 from truepass.pages.sources import mockup_source, page_source
 from truepass.pages.tab import Tab
@@ -96,11 +96,10 @@ def run(case: Case, work: Path, options: argparse.Namespace) -> tuple[tuple[Diff
         (*design, case.ignore),
         lambda: load_mockup(mockup_source(source), case.viewport, case.ignore, TIMEOUT),
     )
-    viewport, scale = framing(mockup)
     found = cached(
         options.cache,
-        (case.page, viewport, case.ignore, float(scale)),
-        lambda: capture_page(page_source(page), viewport, case.ignore, TIMEOUT, scale),
+        (case.page, case.viewport, case.ignore, options.png),
+        lambda: capture_for(mockup, page_source(page), case.ignore, TIMEOUT),
     )
     result = compare(mockup, found, case.ignore)
     seconds = time.perf_counter() - started
@@ -126,8 +125,8 @@ def measure(folder: Path, work: Path, options: argparse.Namespace) -> None:
             faithful, alarms = faithful + 1, alarms + bool(differences)
         if options.verbose or len(differences) != bool(case.kind) or len(of_its_kind) != len(differences):
             print(f"  {case.name}: expected {case.kind or 'no difference'} {case.element}, found {len(differences)}")
-            for one in differences[:6]:
-                print(f"      {one.kind} {one.element}: {one.detail}")
+            for one in differences[:4]:
+                print(f"      {one.kind} {one.element}: {one.detail}"[:200])
     if times:
         print(
             f"{folder.name}: caught {caught} of {defects} defects ({unverified} more left as unverified wording), "

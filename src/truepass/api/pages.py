@@ -33,13 +33,12 @@ def compare_mockup(
     obstacle: Message | None = None
     try:
         need_extra()
-        from truepass.pages.mockups import capture_page, compare, framing, load_mockup
+        from truepass.pages.mockups import capture_for, compare, load_mockup
         from truepass.pages.tab import DEFAULT_TIMEOUT
 
         for size in sizes or [None]:
             expected = load_mockup(design, size, ignore, timeout or DEFAULT_TIMEOUT)
-            viewport, scale = framing(expected)
-            found = capture_page(real, viewport, ignore, timeout or DEFAULT_TIMEOUT, scale)
+            found = capture_for(expected, real, ignore, timeout or DEFAULT_TIMEOUT)
             comparisons.append(compare(expected, found, ignore))
     except CannotRun as error:
         obstacle = error.reason

@@ -12,7 +12,7 @@ from truepass.pages.records import Difference
 _MARK, _WHITE, _FRAME = (225, 0, 110), (255, 255, 255), (38, 42, 51)
 _BAR, _GUTTER, _BREAK = 32, 12, 28
 _TALLEST_WHOLE = 1600
-"""A model's viewer shrinks a taller picture until it cannot be read, so of that only the stretches that differ are kept."""
+"""A model's viewer shrinks a taller picture until it is unreadable, so only the stretches that differ are kept."""
 _CONTEXT = 160
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 

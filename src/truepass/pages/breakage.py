@@ -29,10 +29,10 @@ def find_broken_texts(inquiry: Inquiry) -> None:
 def merge_breakage(inquiry: Inquiry) -> None:
     """A move or a growth that ends in an overlap is one fault, and the overlap is what matters."""
     for finding in inquiry.findings:
-        if finding.kind in (Kind.MOVED, Kind.SIZE) and (other := _overlapped(inquiry, finding)):
+        if finding.kind in (Kind.MOVED, Kind.SIZE) and (covered := _overlapped(inquiry, finding)):
             finding.kind, finding.cause = Kind.BROKEN, None
             finding.detail = say(
-                "pages.detail.because", fault=say("pages.detail.overlaps", other=other), cause=finding.detail
+                "pages.detail.because", fault=say("pages.detail.overlaps", other=covered), cause=finding.detail
             )
     for broken in [finding for finding in inquiry.findings if finding.kind is Kind.BROKEN]:
         if broken not in inquiry.findings:

@@ -4,6 +4,7 @@ import base64
 import math
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import cv2
@@ -16,7 +17,7 @@ from truepass.pages.color import Image
 from truepass.pages.dom import STYLES, Node, read_snapshot
 from truepass.pages.geometry import Box
 from truepass.pages.reading import Field, Observed, read_shapes, read_texts, text_color
-from truepass.pages.records import CannotRun
+from truepass.pages.records import CannotRun, PageFailure
 from truepass.pages.screen import Screen, decode_png
 from truepass.pages.tab import TALLEST, Tab
 
@@ -31,27 +32,36 @@ class Captured(NamedTuple):
     status: int
     unloaded: dict[str, str]
     """The address of each resource that failed to load, with its type."""
+    altered: bool
+    """Whether unrolling changed anything."""
 
 
-def capture(tab: Tab, ignore: Sequence[str] = (), *, patient: bool = True) -> Captured:
+def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> Captured:
     """The whole page, which can be used further afterwards. Raises CannotRun where a font is missing.
 
-    A patient capture first lets lazy and late parts render; another takes the page as it is now.
+    Unrolled, an app's scrolling pane is shown in full, and what is pinned to the screen hides none of the page.
     """
+    viewport = tab.viewport
     with tab.guarded():
-        if patient:
-            tab.rest(fully=True)
-            tab.camera("scrollThrough", TALLEST)
-        rested = not patient or tab.rest(fully=True)
+        rested = tab.rest(fully=True)
         try:
-            return _capture(tab, ignore, rested)
+            if hidden := tab.camera("hiddenInPane") * unrolled:
+                tab.resize(viewport._replace(height=min(viewport.height + hidden, int(TALLEST / tab.scale))))
+            if tab.camera("scrollThrough", TALLEST) or hidden:
+                rested = tab.rest(fully=True) if rested else False
+            captured = _capture(tab, ignore, rested, unrolled)
+            return captured._replace(
+                screen=replace(captured.screen, viewport=viewport), altered=captured.altered or hidden > 0
+            )
         finally:
-            with suppress(Error):
+            with suppress(Error, PageFailure):
                 tab.camera("thaw")
+                if tab.viewport != viewport:
+                    tab.resize(viewport)
 
 
-def _capture(tab: Tab, ignore: Sequence[str], rested: bool) -> Captured:
-    facts = tab.camera("freeze", list(ignore))
+def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> Captured:
+    facts = tab.camera("freeze", {"selectors": list(ignore), "unrolled": unrolled})
     if -1 in facts["ignored"]:
         raise InputError(f"ignore: {ignore[facts['ignored'].index(-1)]!r} is not a CSS selector")
     height = max(min(math.ceil(facts["height"]), int(TALLEST / tab.scale)), tab.viewport.height)
@@ -71,7 +81,7 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool) -> Captured:
     ignored = tuple(node.box for node in nodes if "data-truepass-ignored" in node.attributes)
     texts = tuple(read_texts(seen, shapes))
     screen = Screen(tab.viewport, image, bare, texts, tuple(shapes), ignored, facts["width"], facts["height"])
-    return Captured(screen, tuple(facts["ignored"]), rested, tab.status, dict(tab.unloaded))
+    return Captured(screen, tuple(facts["ignored"]), rested, tab.status, dict(tab.unloaded), facts["unpinned"] > 0)
 
 
 def _letters(nodes: Sequence[Node], fields: Sequence[Field]) -> dict[str, str]:

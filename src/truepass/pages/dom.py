@@ -9,20 +9,22 @@ SIDES = ("top", "right", "bottom", "left")
 STYLES = (
     *("display", "visibility", "opacity", "position", "overflow-x", "overflow-y", "clip", "clip-path"),
     *("font-size", "font-weight", "font-family", "-webkit-text-fill-color", "fill", "transform", "scale"),
-    *("background-color", "background-image", "background-clip", "box-shadow", "mask-image"),
+    *("background-color", "background-image", "background-clip", "box-shadow", "mask-image", "border-top-left-radius"),
     *(f"border-{side}-width" for side in SIDES),
 )
 EVERYWHERE = Box(0, 0, 1e9, 1e9)
 
-_LANDMARKS = {"header": "header", "nav": "navigation", "footer": "footer", "aside": "sidebar", "dialog": "dialog"}
 _ROLES = {
-    **_LANDMARKS,
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "heading"), "heading"),
     **dict.fromkeys(("input", "textarea", "select", "textbox", "combobox"), "field"),
     **dict.fromkeys(("img", "svg", "canvas", "video", "iframe", "embed", "object"), "image"),
     **dict.fromkeys(("checkbox", "radio", "switch", "range"), "control"),
     **dict.fromkeys(("button", "submit", "reset"), "button"),
-    **{"a": "link", "link": "link", "label": "label", "hr": "line", "table": "table", "form": "form"},
+    **{name: name for name in ("header", "footer", "dialog", "link", "label", "table", "form")},
+    "a": "link",
+    "aside": "sidebar",
+    "hr": "line",
+    "nav": "navigation",
 }
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from truepass.language import Message, say
 from truepass.pages.color import Color, Image, commonest, distance, hex_code
-from truepass.pages.drift import TOLERANCE
 from truepass.pages.findings import Finding, Inquiry
-from truepass.pages.geometry import Box, around
-from truepass.pages.naming import dimensions, direction, place, shape_name
+from truepass.pages.geometry import around
+from truepass.pages.naming import place, shape_name
 from truepass.pages.pixels import Patch, Residue, cut
 from truepass.pages.records import Kind
 from truepass.pages.screen import Shape, contrast, gradient
+from truepass.pages.shapes import displaced, has_other_size, recut, resized
 from truepass.pages.twins import Side, Twin
 
 _MOST_PATCHES = 300
@@ -39,25 +39,6 @@ def find_drawn_differences(inquiry: Inquiry) -> None:
         for _turn in range(6):
             if not (patch := residue.remains(whole)) or not _explain(inquiry, patch, residue):
                 break
-    for one in inquiry.mockup.shapes:
-        if one.role == "icon" and (other := inquiry.twin.get(one)) and other.role == "icon":
-            _compare_icons(inquiry, Twin(one, other))
-
-
-def resized(inquiry: Inquiry, twin: Twin) -> Finding:
-    one, other = twin
-    detail = say("pages.detail.size", expected=dimensions(one.box), found=dimensions(other.box))
-    name = shape_name(one, inquiry.mockup)
-    return Finding(Kind.SIZE, [name], detail, [one.box], [other.box], other.selector, detail.text(), pushes=True)
-
-
-def has_other_size(inquiry: Inquiry, twin: Twin) -> bool:
-    """Beyond what the texts in it, in another font, account for."""
-    held = [inquiry.matching.pairs[index] for index in inquiry.mockup.held(twin.mockup)]
-    wider = max((abs(pair.dxs[2] - pair.dxs[0]) for pair in held if pair.single), default=0)
-    taller = sum(abs(pair.growth) for pair in held)
-    one, other = twin.mockup.box, twin.page.box
-    return abs(one.width - other.width) > TOLERANCE + wider or abs(one.height - other.height) > TOLERANCE + taller
 
 
 def _explain(inquiry: Inquiry, patch: Patch, residue: Residue) -> bool:
@@ -69,9 +50,10 @@ def _explain(inquiry: Inquiry, patch: Patch, residue: Residue) -> bool:
     if finding := _changed_twin(inquiry, mockup, page):
         if finding.kind is not Kind.SIZE and residue.is_nudged(patch):
             return False
-        inquiry.findings.append(finding)
+        if not any(other.expected == finding.expected for other in inquiry.findings if other.kind is finding.kind):
+            inquiry.findings.append(finding)
         for one, other in zip(finding.expected, finding.found, strict=True):
-            _account_for_change(inquiry, one, other, whole=finding.kind is Kind.MOVED or one.area < 40_000)
+            inquiry.account_for_change(one, other, whole=finding.kind is Kind.MOVED or one.area < 40_000)
         residue.excess[patch.box.pixels][patch.mask] = 0
         return False
     if residue.is_nudged(patch):
@@ -90,16 +72,12 @@ def _changed_twin(inquiry: Inquiry, mockup: _View, page: _View) -> Finding | Non
                 return None
             continue
         twin = Twin(view.shape, other) if view is mockup else Twin(other, view.shape)
-        if view.shape is view.side.ground or not _at_the_rim(twin, mockup, page):
+        if view.shape is view.side.ground or view.shape in inquiry.settled or not _at_the_rim(twin, mockup, page):
             continue
         if has_other_size(inquiry, twin):
             return resized(inquiry, twin)
-        one, two = twin.mockup.box, twin.page.box
-        moves = [(two.x - one.x - dx, two.y - one.y - dy) for dx, dy in inquiry.forth.offsets(one)]
-        if min(max(map(abs, move)) for move in moves) > TOLERANCE and not inquiry.mockup.held(twin.mockup):
-            detail = say("pages.detail.moved", way=direction(*moves[0]))
-            name = shape_name(twin.mockup, inquiry.mockup)
-            return Finding(Kind.MOVED, [name], detail, [one], [two], twin.page.selector, detail.text(), pushes=True)
+        if finding := displaced(inquiry, twin):
+            return finding
     return None
 
 
@@ -114,19 +92,6 @@ def _covers(view: _View) -> bool:
     return view.shape is not view.side.ground and view.shape.box.area < view.patch.box.grown(10).area * 3
 
 
-def _account_for_change(inquiry: Inquiry, one: Box, other: Box, *, whole: bool) -> None:
-    if whole:
-        inquiry.account_for([one], [other])
-        return
-    # What a large shape holds may have faults of its own.
-    for residue, box, twin in ((inquiry.lacking, one, other), (inquiry.surplus, other, one)):
-        there = (inquiry.surplus if residue is inquiry.lacking else inquiry.lacking).drift.carried(twin)
-        core = box.within(there).grown(-12)
-        kept = residue.excess[core.pixels].copy()
-        residue.strike(around((box, there)).grown(8))
-        residue.excess[core.pixels] = kept
-
-
 def _repainted(inquiry: Inquiry, mockup: _View, page: _View) -> Finding:
     """The patch is another colour in the same outline, or a drawing that one side lacks."""
     lost, gained, shared = _outlines(mockup, page)
@@ -138,27 +103,26 @@ def _repainted(inquiry: Inquiry, mockup: _View, page: _View) -> Finding:
     if refilled or max(lost, gained) <= shared * 0.25:
         return _recolored(inquiry, mockup, page, fills if refilled else _inks(mockup, page, fills))
     if twins and not pictured and _is_at_a_corner(mockup):
-        one, other = mockup.shape, page.shape
-        inquiry.account_for([one.box], [other.box])
-        detail = say("pages.detail.corners")
-        return Finding(
-            Kind.SIZE, [shape_name(one, mockup.side)], detail, [one.box], [other.box], other.selector, "corners"
-        )
+        inquiry.account_for([mockup.shape.box], [page.shape.box])
+        return recut(inquiry, Twin(mockup.shape, page.shape))
     replaced = min(lost, gained) > max(lost, gained) * 0.3 or (twins and pictured and _covers(mockup))
     lacks = lost >= gained or (replaced and (_covers(mockup) or not _covers(page)))
     view = mockup if lacks else page
     shape = _figure(inquiry, view)
     name, where = shape_name(shape, view.side), place(shape.box, view.side.screen)
+    is_trace = shape.role in ("line", "drawing") or shape not in view.side.shapes or bool(view.side.held(shape))
     if not lacks:
         inquiry.account_for(found=[around((shape.box, view.patch.box))])
         detail = say("pages.detail.extra", place=where)
-        return Finding(Kind.EXTRA, [name], detail, [], [shape.box], shape.selector, _kin(shape), pushes=True)
+        return Finding(Kind.EXTRA, [name], detail, [], [shape.box], shape.selector, _kin(shape), not is_trace, is_trace)
     inquiry.account_for(expected=[around((shape.box, view.patch.box))])
     instead = [page.shape] if replaced and _covers(page) else []
     inquiry.account_for(found=[one.box for one in instead])
     detail = say("pages.detail.replaced" if replaced else "pages.detail.missing", place=where)
     found, selector = [one.box for one in instead], instead[0].selector if instead else ""
-    return Finding(Kind.MISSING, [name], detail, [shape.box], found, selector, _kin(shape), pushes=not replaced)
+    return Finding(
+        Kind.MISSING, [name], detail, [shape.box], found, selector, _kin(shape), not (replaced or is_trace), is_trace
+    )
 
 
 def _kin(shape: Shape) -> object:
@@ -228,34 +192,7 @@ def _recolored(inquiry: Inquiry, mockup: _View, page: _View, colors: tuple[Color
     named = min((mockup, page), key=lambda view: (not _covers(view), view.shape.role in ("box", "drawing")))
     detail: Message = say("pages.detail.color", expected=hex_code(colors[0]), found=hex_code(colors[1]))
     name = shape_name(named.shape, named.side)
-    return Finding(Kind.COLOR, [name], detail, boxes[:1], boxes[1:], page.shape.selector, colors)
-
-
-def _compare_icons(inquiry: Inquiry, twin: Twin) -> None:
-    """An icon is so small that the tolerance for pixels would let any other icon pass for it."""
-    one, other = twin
-    if any(box.grown(6).holds(one.box) for finding in inquiry.findings for box in finding.expected):
-        return
-    drawn = inquiry.mockup.drawing(one), inquiry.page.drawing(other)
-    sides = [max(box.width, box.height) for box in drawn]
-    if abs(sides[0] - sides[1]) > max(5, min(sides) * 0.25):
-        inquiry.findings.append(resized(inquiry, twin))
-        return
-    looks = []
-    for side, box in zip((inquiry.mockup, inquiry.page), drawn, strict=True):
-        half = max(box.width, box.height) / 2 + 1
-        grey = cv2.cvtColor(cut(side.screen.bare, Box(box.x, box.y, box.x, box.y).grown(half)), cv2.COLOR_RGB2GRAY)
-        looks.append(cv2.GaussianBlur(cv2.resize(grey, (32, 32)), (0, 0), 1.5))
-    if min(sides) < 8 or min(look.std() for look in looks) < 3:
-        return
-    if (
-        np.abs(
-            cv2.matchTemplate(
-                cv2.copyMakeBorder(looks[0], 2, 2, 2, 2, cv2.BORDER_REPLICATE), looks[1], cv2.TM_CCOEFF_NORMED
-            )
-        ).max()
-        < 0.65
-    ):
-        detail = say("pages.detail.replaced", place=place(one.box, inquiry.mockup.screen))
-        name = shape_name(one, inquiry.mockup)
-        inquiry.findings.append(Finding(Kind.MISSING, [name], detail, [one.box], [other.box], other.selector))
+    cause = mockup.shape if mockup.shape.picture else colors
+    fills = inquiry.mockup.fill(mockup.shape), inquiry.page.fill(page.shape)
+    is_trace = colors != fills and not _covers(named)
+    return Finding(Kind.COLOR, [name], detail, boxes[:1], boxes[1:], page.shape.selector, cause, is_trace=is_trace)

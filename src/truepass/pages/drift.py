@@ -97,10 +97,10 @@ def _distinct(values: Sequence[float], most: int) -> list[int]:
     return kept[:most]
 
 
-def find_shifts(pairs: Sequence[Pair], tolerance: float = TOLERANCE) -> tuple[list[Pair], list[Shift]]:
-    """The pairs that are in place, and the others in groups. `pairs` is in reading order."""
+def find_shifts(pairs: Sequence[Pair], tolerance: float = TOLERANCE) -> list[Shift]:
+    """The pairs that are out of place, in groups. `pairs` is in reading order."""
     if not pairs:
-        return [], []
+        return []
     layout = _Layout(pairs, tolerance)
     start_x, start_y = (value if abs(value) <= LARGEST_GLOBAL_OFFSET else 0 for value in _global_offset(pairs))
     steady_x = layout.spread(layout.near_x(0) | layout.near_x(start_x), layout.links_x)
@@ -117,9 +117,9 @@ def find_shifts(pairs: Sequence[Pair], tolerance: float = TOLERANCE) -> tuple[li
         members = left & alike_x & alike_y
         left &= ~members
         dx, dy = drift.likeliest(pair.mockup.box)
-        group = [pairs[index] for index in np.flatnonzero(members)]
+        group = [pairs[int(index)] for index in np.flatnonzero(members)]
         shifts.append(Shift(group, 0 if steady_x[first] else pair.dx - dx, 0 if steady_y[first] else pair.dy - dy))
-    return steady, shifts
+    return shifts
 
 
 def _global_offset(pairs: Sequence[Pair]) -> tuple[float, float]:
@@ -179,7 +179,7 @@ class _Layout:
     def spread(self, seeds: _Flags, links: Callable[[int], _Flags]) -> _Flags:
         reached, queue = seeds.copy(), list(np.flatnonzero(seeds))
         while queue and not reached.all():
-            new = links(queue.pop()) & ~reached
+            new = links(int(queue.pop())) & ~reached
             reached |= new
             queue += list(np.flatnonzero(new))
         return reached

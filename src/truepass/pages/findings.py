@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from truepass.language import Message
 from truepass.pages.drift import Drift
-from truepass.pages.geometry import Box
+from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Matching
 from truepass.pages.naming import several
 from truepass.pages.pixels import Residue
@@ -26,6 +26,8 @@ class Finding:
     """Findings with the same cause, such as one colour for another, are one difference."""
     pushes: bool = False
     """It takes more or less room than it should, so its neighbours shift."""
+    is_trace: bool = False
+    """It is a stretch of pixels, not an element."""
 
 
 @dataclass
@@ -43,6 +45,8 @@ class Inquiry:
     surplus: Residue
     """Of the page."""
     findings: list[Finding] = field(default_factory=list)
+    settled: set[Shape] = field(default_factory=set)
+    """Shapes known to be as they should."""
 
     def account_for(self, expected: Sequence[Box] = (), found: Sequence[Box] = (), margin: float = 5) -> None:
         """Strike out the pixels of these boxes, and of the same places on the other side."""
@@ -51,6 +55,21 @@ class Inquiry:
                 own.strike(box.grown(margin))
                 for offset in {(0, dy) for _dx, dy in own.drift.offsets(box)} | {own.drift.likeliest(box)}:
                     other.strike(box.shifted(*offset).grown(margin))
+
+    def account_for_change(self, one: Box, other: Box, *, whole: bool) -> None:
+        """Strike out a shape of the mockup and its twin: whole, or without the inside that they share."""
+        if whole:
+            self.account_for([one], [other])
+            return
+        for own, across, box, twin in (
+            (self.lacking, self.surplus, one, other),
+            (self.surplus, self.lacking, other, one),
+        ):
+            there = across.drift.carried(twin)
+            core = box.within(there).grown(-12)
+            kept = own.excess[core.pixels].copy()
+            own.strike(around((box, there)).grown(8))
+            own.excess[core.pixels] = kept
 
     def account_for_move(self, expected: Box, found: Box) -> None:
         """Strike out what a move uncovered and covered. A long stretch that moved is still compared with itself."""

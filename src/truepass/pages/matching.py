@@ -77,7 +77,8 @@ def distances_to(box: Box, boxes: Floats) -> Floats:
     """Gaps between boxes, counting less along a row, where things belong together over a longer distance."""
     across = np.maximum(np.maximum(boxes[:, 0] - box.right, box.left - boxes[:, 2]), 0)
     down = np.maximum(np.maximum(boxes[:, 1] - box.bottom, box.top - boxes[:, 3]), 0)
-    return np.asarray(across * 0.25 + down)
+    level = np.abs(boxes[:, 1] + boxes[:, 3] - box.top - box.bottom) < 5
+    return np.asarray(across * np.where(level & (box.height < 40), 0.08, 0.25) + down)
 
 
 def match_texts(mockup: Sequence[Text], page: Sequence[Text]) -> Matching:
@@ -94,6 +95,7 @@ def match_texts(mockup: Sequence[Text], page: Sequence[Text]) -> Matching:
     unseen = state.pairs[readable:]
     state.pairs, state.page = state.pairs[:readable], extra
     state.pair_by(_reworded)
+    state.pairs[readable:] = [state.completed(pair) for pair in state.pairs[readable:]]
     missing = [text for text in state.mockup if text.sight is not Sight.CLIPPED or text.shown > 0.5]
     return Matching(in_reading_order(state.pairs), unseen, missing, state.page)
 
@@ -105,9 +107,13 @@ def in_reading_order(pairs: Iterable[Pair]) -> list[Pair]:
 def _reworded(one: Text, other: Text, miss: float) -> float | None:
     if miss > 80 or one.symbolic != other.symbolic:
         return None
-    likeness = SequenceMatcher(None, one.key.lower()[:300], other.key.lower()[:300], autojunk=False).ratio()
+    likeness = _likeness(one, other)
     in_its_place = miss <= 14 and 0.6 < one.size / other.size < 1.6
     return miss - likeness * 30 if in_its_place or (likeness >= 0.6 and len(one.key) > 3) else None
+
+
+def _likeness(one: Text, other: Text) -> float:
+    return SequenceMatcher(None, one.key.lower()[:300], other.key.lower()[:300], autojunk=False).ratio()
 
 
 def _by_key(texts: Iterable[Text]) -> dict[str, list[Text]]:
@@ -169,6 +175,24 @@ class _State:
         found = [([one], parts) for one in self.mockup for parts in _spellings(one, self.page)]
         found += [(parts, [other]) for other in self.page for parts in _spellings(other, self.mockup)]
         return self.take(sorted(found, key=lambda sides: next(iter(misses(joined(sides[0]), [joined(sides[1])])))[2]))
+
+    def completed(self, pair: Pair) -> Pair:
+        """A text in other words may also be cut into other parts. Take in those that bring the two sides closer."""
+        sides = [pair.mockup], [pair.page]
+        for own, pool, other in ((sides[1], self.page, pair.mockup), (sides[0], self.mockup, pair.page)):
+            for text in sorted(pool, key=lambda text: text.box.gap(own[0].box)):
+                if text.box.gap(joined(own).box) < text.size * 2.5:
+                    longer = sorted(
+                        [*own, text],
+                        key=lambda part: (
+                            round((part.lines[0].bottom - own[0].lines[0].bottom) / part.size),
+                            part.box.left,
+                        ),
+                    )
+                    if _likeness(joined(longer), other) > _likeness(joined(own), other):
+                        own[:] = longer
+                        pool.remove(text)
+        return Pair(*(side[0] if len(side) == 1 else joined(side) for side in sides))
 
     def _misses(self) -> Callable[[Text, Sequence[Text]], Iterable[tuple[Text, float, float]]]:
         """For texts of the page: how far each lies from where a text is expected, and a cost to rank them by."""

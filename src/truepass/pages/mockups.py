@@ -1,7 +1,8 @@
 """One comparison from start to end: capturing both sides, comparing them, and saying what was left unchecked."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from typing import TypeVar
 
 from playwright.sync_api import Browser
 
@@ -20,6 +21,7 @@ from truepass.pages.tab import Tab
 
 Mockup = Captured | Export
 
+_Result = TypeVar("_Result")
 _NEEDED = ("stylesheet", "script")
 
 
@@ -43,19 +45,37 @@ def framing(mockup: Mockup) -> tuple[Viewport, float]:
     return (mockup.viewport, mockup.scale) if isinstance(mockup, Export) else (mockup.screen.viewport, 1)
 
 
-def capture_page(
-    source: Source, viewport: Viewport, ignore: Sequence[str], timeout: float, scale: float = 1
-) -> Captured:
-    def work(browser: Browser) -> Captured:
+def capture_page(source: Source, viewport: Viewport, ignore: Sequence[str], timeout: float) -> Captured:
+    return _at(source, viewport, 1, timeout, lambda tab: capture(tab, ignore))
+
+
+def capture_for(mockup: Mockup, source: Source, ignore: Sequence[str], timeout: float) -> list[Captured]:
+    return _at(source, *framing(mockup), timeout, lambda tab: takes(mockup, tab, ignore))
+
+
+def takes(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[Captured]:
+    """The captures that could answer to the mockup. A long picture may have a docked bar at either height."""
+    if not isinstance(mockup, Export):
+        return [capture(tab, ignore)]
+    first = capture(tab, ignore, unrolled=not mockup.is_one_screen)
+    return [first, capture(tab, ignore, unrolled=False)] if first.altered else [first]
+
+
+def _at(source: Source, viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab], _Result]) -> _Result:
+    def work(browser: Browser) -> _Result:
         with closing(Tab(browser, viewport, scale=scale, timeout=timeout)) as tab:
             tab.visit(source.url)
-            return capture(tab, ignore)
+            return use(tab)
 
     return in_browser(work, limit=timeout * 4)
 
 
-def compare(mockup: Mockup, page: Captured, ignore: Sequence[str] = ()) -> Comparison:
+def compare(mockup: Mockup, captures: Sequence[Captured], ignore: Sequence[str] = ()) -> Comparison:
     """Needs no browser."""
+    return min((_compare(mockup, page, ignore) for page in captures), key=lambda one: len(one.differences))
+
+
+def _compare(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Comparison:
     found, unverified = page.screen, list(_unverified(mockup, page, ignore))
     if isinstance(mockup, Export):
         reading = read_picture(mockup, found)

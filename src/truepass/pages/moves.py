@@ -4,14 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from truepass.language import say
-from truepass.pages.drawings import has_other_size, resized
 from truepass.pages.drift import TOLERANCE, Shift
 from truepass.pages.findings import Finding, Inquiry
 from truepass.pages.geometry import Box, around
+from truepass.pages.live import Region
 from truepass.pages.matching import Pair
 from truepass.pages.naming import direction, several, shape_name, text_name
 from truepass.pages.records import Kind
 from truepass.pages.screen import Shape
+from truepass.pages.shapes import has_other_size, resized
 from truepass.pages.twins import Side, Twin
 
 _MARGIN = 72
@@ -47,16 +48,16 @@ def _carried(side: Side, members: frozenset[int]) -> list[Shape]:
     return [shape for shape in small if side.held(shape) and side.held(shape) <= members]
 
 
-def report_moves(inquiry: Inquiry, moves: Sequence[Move], live: Sequence[Finding]) -> None:
-    """`live` stands for the ignored regions, which may push their neighbours as they like."""
+def report_moves(inquiry: Inquiry, moves: Sequence[Move], live: Sequence[Region]) -> None:
     left = list(moves)
     for group in _exchanges(left):
         left = [move for move in left if move not in group]
         _report(inquiry, group, exchanged=True)
     pushed: list[Move] = []
     while left:
-        causes = [finding for finding in (*inquiry.findings, *live) if finding.pushes]
+        causes = [finding for finding in inquiry.findings if finding.pushes]
         caused = [move for move in left if any(_pushes(cause, move) for cause in causes)]
+        caused += [move for move in left if any(_is_pushed_by_live(region, move) for region in live)]
         caused += [move for move in left if any(_passes_on(other, move) for other in pushed)]
         if caused:
             pushed += caused
@@ -116,6 +117,13 @@ def _crossed(one: Move, other: Move) -> bool:
 def _pushes(cause: Finding, move: Move) -> bool:
     sides = ((cause.expected, move.expected), (cause.found, move.found))
     return any(_is_in_line(box, moved, move.shift) for boxes, moved in sides for box in boxes)
+
+
+def _is_pushed_by_live(region: Region, move: Move) -> bool:
+    shift = move.shift
+    first_row = around(pair.mockup.box for pair in shift.pairs if pair.mockup.box.top < shift.expected.top + 80)
+    is_next = first_row.top - region.expected.bottom < abs(shift.dy) + _MARGIN * 2
+    return region.may_push(shift.expected, shift.dx, shift.dy) and is_next
 
 
 def _is_in_line(cause: Box, moved: Box, shift: Shift) -> bool:

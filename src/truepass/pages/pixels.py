@@ -54,7 +54,7 @@ class Residue:
         self._soft = np.asarray(cv2.GaussianBlur(source, (3, 3), 0), np.uint8)
         self.excess = np.zeros(source.shape[:2], np.uint8)
         """By how many levels each pixel misses; 0 where it is explained."""
-        height, width = self.excess.shape
+        height, width = source.shape[:2]
         for top in range(0, height, _TILE):
             offsets: list[Offset] = []
             for left in range(0, width, _TILE):

@@ -1,5 +1,6 @@
 """From laid-out nodes and two captures to the texts and shapes that a person sees."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -67,9 +68,16 @@ def read_shapes(seen: Observed) -> list[Shape]:
         alpha = seen.colors[style["background-color"]][3]
         drawn = node.tag in _DRAWN and any(up.tag == "svg" and not _is_small(up.box) for up in node.lineage())
         picture = node.tag in _PICTURES or "url(" in style["background-image"] + style["mask-image"]
-        bordered = any(style[f"border-{side}-width"] != "0px" for side in SIDES) or style["box-shadow"] != "none"
+        borders = {side: width for side in SIDES if (width := float(style[f"border-{side}-width"].removesuffix("px")))}
+        bordered = len(borders) > 2 or style["box-shadow"] != "none"
         painted = alpha or bordered or style["background-image"] != "none" or node.tag in _NATIVE
-        if not (picture or drawn or painted) or "text" in style["background-clip"] or node.ignored:
+        if "text" in style["background-clip"] or node.ignored:
+            continue
+        if not (picture or drawn or painted):
+            rules = (_rule(node.box, side, width).within(box) for side, width in borders.items())
+            shapes += [
+                Shape(rule, "line", "", node.selector, layer=node.layer, node=node.index) for rule in rules if rule.area
+            ]
             continue
         role = node.role or ("image" if picture else "line" if min(box.width, box.height) <= 3 else "box")
         if role == "image" and _is_small(box):
@@ -81,8 +89,23 @@ def read_shapes(seen: Observed) -> list[Shape]:
         name = next((name for name in (*names, field and field.label) if name), "")
         solid = alpha == 255 and node.opacity == 1 and style["mask-image"] == "none"
         picture = picture and node.tag not in _NATIVE
-        shapes.append(Shape(box, role, name, node.selector, picture, solid, node.pinned, node.layer, node.index))
+        shapes.append(
+            Shape(box, role, name, node.selector, picture, solid, node.pinned, node.layer, node.index, _radius(node))
+        )
     return shapes
+
+
+def _rule(box: Box, side: str, width: float) -> Box:
+    """One side of a box's border."""
+    opposite = SIDES[SIDES.index(side) - 2]
+    return box._replace(**{opposite: getattr(box, side) + (width if side in ("top", "left") else -width)})
+
+
+def _radius(node: Node) -> float:
+    shorter = min(node.box.width, node.box.height)
+    if not (given := re.match(r"([\d.e+]+)(px|%)", node.style["border-top-left-radius"])):
+        return 0
+    return min(float(given[1]) * (shorter / 100 if given[2] == "%" else 1), shorter / 2)
 
 
 def read_texts(seen: Observed, shapes: Sequence[Shape]) -> list[Text]:
@@ -161,8 +184,8 @@ def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Sequence[Shape]
     if role == "link" and any(shape.role == "button" and shape.box.holds(lines[0]) for shape in shapes):
         role = "button"
     legible = [piece for piece in run if _is_legible(piece, seen, ink)]
-    spans = tuple(_span(piece, seen, ink) for piece in legible or run)
     sight, shown, cover = _sight(run, seen, ink, shapes)
+    spans = tuple(_span(piece, seen, ink) for piece in (legible if legible and sight is Sight.SEEN else run))
     if not legible and sight is Sight.SEEN:
         sight = Sight.INVISIBLE
     return Text(spans, tuple(lines), role, node.selector, sight, shown, cover)

@@ -63,6 +63,7 @@ class Shape:
     """It stays in place while the page scrolls."""
     layer: int = 0
     node: int = -1
+    radius: float = 0
 
 
 @dataclass(frozen=True, eq=False)

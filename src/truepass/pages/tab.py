@@ -56,7 +56,7 @@ class Tab:
         self.page = self._context.new_page()
         self.devtools = self._context.new_cdp_session(self.page)
         self.page.on("request", self._requested)
-        self.page.on("requestfinished", lambda request: self._loading.discard(request))
+        self.page.on("requestfinished", self._finished)
         self.page.on("requestfailed", self._failed)
         self.page.on("response", self._answered)
         self.page.on("console", self._logged)
@@ -174,6 +174,9 @@ class Tab:
     def _requested(self, request: Request) -> None:
         if request.resource_type not in _ENDLESS:
             self._loading.add(request)
+
+    def _finished(self, request: Request) -> None:
+        self._loading.discard(request)
 
     def _failed(self, request: Request) -> None:
         self._loading.discard(request)

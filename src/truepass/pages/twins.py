@@ -49,7 +49,12 @@ class Side:
     def holders(self, box: Box) -> list[Shape]:
         """The shapes around a box, the smallest first."""
         inside = (self.boxes[:, :2] <= np.array(box[:2]) + 3) & (self.boxes[:, 2:] >= np.array(box[2:]) - 3)
-        return [self.shapes[number] for number in np.flatnonzero(inside.all(axis=1))[::-1] if number]
+        around = [self.shapes[number] for number in np.flatnonzero(inside.all(axis=1))[::-1] if number]
+        return [shape for shape in around if not any(_lies_over(other, shape) for other in around)]
+
+    def shapes_in(self, box: Box) -> list[Shape]:
+        inside = (self.boxes[:, :2] >= box[:2]) & (self.boxes[:, 2:] <= box[2:])
+        return [self.shapes[number] for number in np.flatnonzero(inside.all(axis=1)) if number]
 
     def texts_in(self, box: Box) -> list[Text]:
         legible = (text for text in self.screen.texts if text.present and not text.symbolic and text.words != UNREAD)
@@ -70,12 +75,26 @@ class Side:
 
     def _held(self, shape: Shape) -> frozenset[int]:
         """The anchors inside a shape."""
-        box = np.array(shape.box.grown(2))
+        held = self._anchors_in(shape.box)
+        if held:
+            touching = ((self.boxes[:, :2] < shape.box[2:]) & (self.boxes[:, 2:] > shape.box[:2])).all(axis=1)
+            for other in (self.shapes[number] for number in np.flatnonzero(touching)):
+                if _lies_over(other, shape):
+                    held -= self._anchors_in(other.box)
+        return held
+
+    def _anchors_in(self, box: Box) -> frozenset[int]:
+        box = box.grown(2)
         inside = (self._anchors[:, :2] >= box[:2]) & (self._anchors[:, 2:] <= box[2:])
         return frozenset(np.flatnonzero(inside.all(axis=1)).tolist())
 
     def _thumbnail(self, shape: Shape) -> Image:
         return np.asarray(cv2.resize(cut(self.screen.bare, shape.box), (8, 8), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _lies_over(top: Shape, under: Shape) -> bool:
+    """As a dialog does over the page. What is on the dialog is not in the card behind it."""
+    return top.solid and top.layer > under.layer and not under.box.holds(top.box) and not top.box.holds(under.box)
 
 
 class Twin(NamedTuple):

@@ -1,6 +1,5 @@
 """Differences within a text that both sides have: its words, size, colour and type."""
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -74,7 +73,10 @@ def _letters(text: Text) -> list[Span]:
 
 def _excerpts(one: str, other: str) -> tuple[str, str]:
     """Both wordings, from shortly before the place where they part."""
-    start = len(os.path.commonprefix([one, other]))
+    start = next(
+        (at for at, (left, right) in enumerate(zip(one, other, strict=False)) if left != right),
+        min(len(one), len(other)),
+    )
     start = one.rfind(" ", 0, start - 20) + 1 if start > 40 else 0
     lead = "…" if start else ""
     return lead + quote(one[start:], 80), lead + quote(other[start:], 80)

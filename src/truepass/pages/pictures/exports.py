@@ -25,6 +25,11 @@ class Export(NamedTuple):
     viewport: Viewport
     scale: float
 
+    @property
+    def is_one_screen(self) -> bool:
+        """Then it says nothing of what a page has further down."""
+        return len(self.image) <= self.viewport.height + 2
+
 
 def read_export(path: Path, viewport: Viewport | None) -> Export:
     image = _decode(path)
@@ -51,7 +56,7 @@ def _decode(path: Path) -> Image:
     if pixels is None:
         raise InputError(f"{path}: the picture is damaged, cut short or too large. Export it again.")
     if pixels.dtype == np.uint16:
-        pixels = (pixels >> 8).astype(np.uint8)
+        pixels = (pixels // 256).astype(np.uint8)
     if pixels.ndim == 2:
         return np.asarray(cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB), np.uint8)
     image = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)

@@ -69,9 +69,8 @@ def read_picture(export: Export, page: Screen) -> Reading:
 
 
 def _within(page: Screen, export: Export) -> Screen:
-    """A picture no taller than the viewport shows the first screen, and says nothing of what follows."""
     height = len(export.image)
-    if height > export.viewport.height + 2 or len(page.image) <= height:
+    if not export.is_one_screen or len(page.image) <= height:
         return page
     frame = page.box._replace(bottom=height)
     texts = [

@@ -37,13 +37,16 @@
 
   // Lazy pictures and sections load only once they have been scrolled to.
   async function scrollThrough(limit) {
-    for (const picture of all("img[loading=lazy]")) picture.loading = "eager";
+    const lazy = all("img[loading=lazy]");
+    for (const picture of lazy) picture.loading = "eager";
     const height = () => Math.min(document.documentElement.scrollHeight, limit);
     for (let top = innerHeight; document.scripts.length && top < height(); top += innerHeight) {
       scrollTo({ top, behavior: "instant" });
       await timers.painted();
     }
+    const stirred = lazy.length > 0 || scrollY > 0;
     scrollTo({ top: 0, left: 0, behavior: "instant" });
+    return stirred;
   }
 
   async function atRest(forTimers) {
@@ -55,6 +58,45 @@
       (forTimers && (timers.pending() > 0 || all("[aria-busy=true]").some((element) => element.checkVisibility())));
     if (busy) await timers.sleep(30);
     return !busy;
+  }
+
+  // How much more an app's main pane holds than it shows, where that pane scrolls in place of the page.
+  function hiddenInPane() {
+    if (document.documentElement.scrollHeight > innerHeight + 1) return 0;
+    const panes = all("*").filter(
+      (pane) =>
+        pane.scrollHeight > pane.clientHeight + 16 &&
+        pane.clientWidth * pane.clientHeight > innerWidth * innerHeight * 0.4 &&
+        ["auto", "scroll"].includes(getComputedStyle(pane).overflowY),
+    );
+    return Math.max(0, ...panes.map((pane) => pane.scrollHeight - pane.clientHeight));
+  }
+
+  // A person scrolls, and so sees a docked bar below the last line and a pinned sidebar beside every line.
+  function unpin() {
+    const height = document.documentElement.scrollHeight;
+    if (height <= innerHeight) return 0;
+    const rules = [];
+    for (const element of all("*")) {
+      const { position, bottom } = getComputedStyle(element);
+      if (position !== "fixed" && position !== "sticky") continue;
+      const box = element.getBoundingClientRect();
+      const end = position === "fixed" ? height : element.parentElement?.getBoundingClientRect().bottom;
+      let rule;
+      if (box.top < innerHeight / 4 && Math.abs(box.bottom - innerHeight) < 2 && box.width < innerWidth / 2) {
+        rule = `height: ${end - box.top}px !important; max-height: none !important; box-sizing: border-box !important`;
+      } else if (position === "sticky") {
+        rule = bottom !== "auto" && "bottom: auto !important";
+      } else if (box.top > innerHeight / 2 && box.top < innerHeight && box.bottom > innerHeight - 120) {
+        rule = `translate: ${getComputedStyle(element).translate.split(" ")[0].replace("none", "0")} ${height - innerHeight}px !important`;
+      }
+      if (!rule) continue;
+      element.setAttribute("data-truepass-pinned", rules.length);
+      undo.push(() => element.removeAttribute("data-truepass-pinned"));
+      rules.push(`[data-truepass-pinned="${rules.length}"] { ${rule} }`);
+    }
+    addStyle(rules.join("\n"));
+    return rules.length;
   }
 
   function fieldText(field) {
@@ -120,7 +162,8 @@
     value: {
       scrollThrough,
       atRest,
-      async freeze(selectors) {
+      hiddenInPane,
+      async freeze({ selectors, unrolled }) {
         timers.hold();
         undo.push(timers.release);
         addStyle("* { caret-color: transparent !important }");
@@ -128,12 +171,15 @@
         for (const video of all("video")) video.pause();
         for (const drawing of all("svg")) drawing.pauseAnimations();
         endAnimations();
+        const unpinned = unrolled ? unpin() : 0;
+        if (unpinned) endAnimations();
         const root = document.scrollingElement ?? document.documentElement;
         const hidesSides = [document.documentElement, document.body].some(
           (element) => element && ["hidden", "clip"].includes(getComputedStyle(element).overflowX),
         );
         return {
           ignored: ignored(selectors),
+          unpinned,
           fields: fields(),
           width: hidesSides ? innerWidth : root.scrollWidth,
           height: root.scrollHeight,
