@@ -97,7 +97,11 @@ def test_a_subagents_false_claim_is_blocked(project, agent):
 
 def test_codex_skips_the_gate_until_the_person_trusts_it_and_doctor_says_so(project):
     model = ScriptedModel([SED, CLAIM])
-    staged(project, "codex", trusted=False).ask("codex", PROMPT, model)
+    (stage := staged(project, "codex", trusted=False)).ask("codex", PROMPT, model)
     assert len(model.requests) == 2
     health = doctor(project, "codex")
     assert health["configured"] and not health["seen_firing"] and "/hooks" in health["problems"][0]
+    stage.trust_codex_hooks()
+    assert not doctor(project, "codex")["problems"]
+    project.truepass("install", "--agent", "codex", "--mode", "strict")
+    assert "/hooks" in doctor(project, "codex")["problems"][0], "a changed hook is no longer trusted"

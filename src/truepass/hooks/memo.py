@@ -21,7 +21,12 @@ def memo(root: Path, name: str, *, version: str, most: int) -> Iterator[dict[str
     except (OSError, ValueError, LookupError, TypeError):
         known = {}
     answers = dict(known)
-    yield answers
+    try:
+        yield answers
+    except (ValueError, LookupError, TypeError):
+        # If a damaged answer was the cause, it must not fail every later call too.
+        path.unlink(missing_ok=True)
+        raise
     if answers != known:
         with suppress(OSError):
             path.parent.mkdir(exist_ok=True)

@@ -93,6 +93,8 @@ def _examine(layout: Layout, root: Path | None, user: bool, mode: str, seen: dic
         except InputError as error:
             problems.append(say("setup.problem.unreadable", error=str(error)))
     ours = [(place, file) for place, file in files if file.commands() and (place == candidates[0] or not user)]
+    changed = max((read_receipt(place).at for place, _file in ours), default=0.0)
+    seen = {kind: at for kind, at in seen.items() if at >= changed}
     installations = []
     for place, file in ours:
         command = file.commands()[0]
@@ -100,14 +102,14 @@ def _examine(layout: Layout, root: Path | None, user: bool, mode: str, seen: dic
         installations.append(Installation(place.settings, scope, places.option_of(command, "--mode") or mode))
         problems += _defects(place, file, scope)
         values = [(other.path, other.values) for _place, other in files]
-        problems += layout.obstacles(Setup(layout.user_folder(), root, file.path, file.places(), command, values))
-    changed = max((read_receipt(place).at for place, _file in ours), default=0.0)
+        setup = Setup(layout.user_folder(), root, file.path, file.places(), command, values, has_fired=bool(seen))
+        problems += layout.obstacles(setup)
     return AgentHealth(
         layout,
         places.is_present(layout, root),
         installations,
         has_skill=any(_is_file(place.skill) for place in candidates),
-        seen={kind: at for kind, at in seen.items() if at >= changed},
+        seen=seen,
         problems=problems,
     )
 
