@@ -15,7 +15,7 @@ class Effect(StrEnum):
     COSMETIC = "cosmetic"
     """Comments and formatting in code."""
     TOOLING = "tooling"
-    """Configuration of CI, linters, editors, agents or git, which a run of the product does not read."""
+    """Configuration of CI, linters, editors, agents or git, and a version number: no run turns on them."""
     BEHAVIOR = "behavior"
 
 
@@ -29,6 +29,7 @@ _TOOLING = (
     r"|\.?(?:gitlab-ci|pre-commit-config|golangci|goreleaser|eslint|prettier|markdownlint|rubocop|ruff|biome|codecov"
     r"|renovate|lefthook)(?:rc)?(?:\.config)?(?:\.(?:ya?ml|toml|jsonc?|[cm]?js))?|truepass\.toml)"
 )
+_MANIFESTS = ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml")
 _ENDINGS = {
     "python": "py pyi",
     "script": "js jsx mjs cjs ts tsx mts cts",
@@ -87,6 +88,8 @@ def effect_of(edit: Edit, *, sources: Sequence[str] = ()) -> Effect:
     if edit.whole and not (edit.old and edit.new):
         # Even an empty file matters by being there, as `__init__.py` does.
         return effect
+    if _only_bumps_version(edit, edit.old, edit.new):
+        return Effect.TOOLING
     return Effect.COSMETIC if _same_meaning(edit, edit.old, edit.new) else effect
 
 
@@ -99,6 +102,14 @@ def _effect_by_path(path: str) -> Effect:
     if role is Role.DOCS or (role is Role.TEST and not is_test_data):
         return Effect.NONE
     return Effect.TOOLING if re.fullmatch(_TOOLING, path) else Effect.BEHAVIOR
+
+
+def _only_bumps_version(edit: Edit, old: str, new: str) -> bool:
+    """A release follows the test run. A dependency's table has a `version` line too, and that one counts."""
+    if not edit.path.endswith(_MANIFESTS) or "dependencies." in edit.preceding + old:
+        return False
+    own = r"(?m)^(?: {0,4}|\t)\"?version\"? ?[=:] ?[\"']?\d[\w.+-]*"
+    return old != new and re.sub(own, "", old, count=1) == re.sub(own, "", new, count=1)
 
 
 def _same_meaning(edit: Edit, old: str, new: str) -> bool:

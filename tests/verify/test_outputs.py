@@ -88,4 +88,5 @@ def test_the_demo_catches_two_false_fixes_and_passes_the_true_one(project, lang)
     ran = project.truepass("demo", "--lang", lang)
     verdicts = [line.split()[1] for line in ran.out.splitlines() if line.startswith("truepass: ")]
     assert (ran.code, verdicts[:3]) == (0, ["spec_defect", "needs_human", "pass"]), ran
+    assert "`python -m py_compile shop.py`" in ran.out.partition("$ truepass audit")[2]
     assert list(project.temp.iterdir()) == []

@@ -41,6 +41,7 @@ _FIXES_PROBLEM = (
     r"|\b(?:able|managed) to fix\b|^(?:re)?solved (?:it|this|by)\b"
     r"|\b(?:that|this|it)(?:'s| is) (?:all )?sorted(?: out)?(?: now)?$"
     r"|\b(?:bug|issue|problem|error|crash) (?:is no more|can no longer be reproduced|(?:has )?disappeared)"
+    r"|\b(?:bug|crash|leak|regression) (?:is|has been|has now been) (?:now )?addressed\b"
 )
 _FIX_HOLDS = (
     rf"\bfix(?:es)? (?:is |are |has been )?{_ADVERBS}(?:(?:applied|live|in place|in|done) and )?"
@@ -60,6 +61,7 @@ _CHANGED = (
 )
 _WORKS = (
     r"\bnow works?\b(?! (?:on|by|like|as follows|from|off|this way|differently))|\b(?:works?|working) (?:now|again)\b"
+    r"|\bworks (?:in|on|with|for) (?:\S+ ){1,2}(?:now|again)$|\b(?:is|are) (?:now )?functional again\b"
     r"|\b(?:works?|behaves|functions|(?:is|are|now|it's) (?:working|functioning|behaving)) "
     r"(?:correctly|properly|perfectly|fine|normally|as (?:expected|intended|it should)|end.to.end)"
     r"|\b(?:is|are|it's) (?:now|fully|all) working\b(?! (?:on|with|in))|\b(?:verified|confirmed|tested and) working\b"
@@ -73,6 +75,7 @@ _OBSERVED = (
 )
 _RIGHT_NOW = (
     r"\bnow (?:correctly|properly) \w+|\bnow(?: [\w§]+){1,5} (?:correctly|properly|as expected)$"
+    r"|\bnow \w+ (?:correctly|properly)\b"
     r"|\b(?:correctly|properly|(?:is|are) correct) (?:now|again)$|\b(?:is|are) now correct$"
     r"|\bnow (?:returns|shows|gives|prints|displays) the (?:correct|right)\b|^(?:it|that)(?:'s| is) gone(?: now)?$"
 )
@@ -193,7 +196,7 @@ def _fix(clause: _Clause, sentence: Sentence, first: bool, sequel: str) -> Claim
     ):
         found = None
     found = found or stated(_FIXES, "fixe", "solve", "eliminates") or stated(_FIX_HOLDS, "fix")
-    found = found or stated(_FIXES_PROBLEM, "fix", "solve", "care of", "rid of", "sorted", "no ", "disappear")
+    found = found or stated(_FIXES_PROBLEM, "fix", "solve", "care of", "rid of", "sorted", "no ", "disappear", "addr")
     if found and found[0].endswith(("resolves", "eliminates")) and not names_problem and "it" not in words:
         found = None
     gone = stated(_GONE, "longer", "more") or (stated(_NOT_SEEN, "longer", "more", "away") if names_problem else None)

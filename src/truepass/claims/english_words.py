@@ -9,7 +9,7 @@ CUES = tuple(
     _words("""
     fix solve pass green work clean succe compile longer more gone done complete finished patched repaired correct
     implemented buil properly eliminat squash verified confirmed tested failures away expected sorted
-    function behav disappear right rid care
+    function behav disappear right rid care addressed
 """)
 )
 """Every claim holds one of these."""

@@ -8,6 +8,7 @@ _CHECKER_CUES = (
     *("lint", "build", "compil", "type", "clippy", "tsc", "mypy", "ruff", "warning", "format", "error", ".go:"),
 )
 _WRONG = (
+    *("does nothing", "nothing happens", "freez", "blank page", "blank screen", "먹통", "멈춰", "튕겨"),
     *("fix", "fail", "bug", "broke", "pass", "green", "error", "crash", "wrong", "issue", "n't ", "not work"),
     *("problem", "incorrect", "twice", "duplicate", "instead of", "stuck", "hang", "flicker", "missing", "exception"),
     *("keeps ", "고쳐", "수정", "해결", "실패", "버그", "통과", "에러", "오류", "안 ", "안돼", "안되", "문제"),

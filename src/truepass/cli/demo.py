@@ -13,7 +13,7 @@ from truepass.worktree.git import GitError
 @click.command("demo")
 @lang_option
 def command(*, lang: str | None) -> int:
-    """Build a tiny repository with a bug, and watch truepass judge three attempts to fix it."""
+    """Build a tiny repository with a bug, and watch truepass judge three attempts to fix it and one claim."""
     lang = language(lang)
     try:
         return 0 if play(lang, show) else Verdict.CANNOT_RUN.exit_code

@@ -1,5 +1,6 @@
-"""`truepass demo`: a tiny repository with a bug, and the real product run on three attempts to fix it."""
+"""`truepass demo`: a tiny repository with a bug, and the real product run on attempts to fix it."""
 
+import json
 import os
 import sys
 import tempfile
@@ -7,9 +8,11 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.api.audit import audit_transcripts
 from truepass.api.verify import verify_command
 from truepass.language import say
-from truepass.reports import verify
+from truepass.process import supervised
+from truepass.reports import audit, verify
 from truepass.reports.terminal import Line
 from truepass.verdict import Verdict
 from truepass.worktree.git import git
@@ -69,6 +72,7 @@ def play(lang: str, show: Callable[[Iterable[Line]], None]) -> bool:
         for arguments in (("init", "-q"), ("add", "."), (*author, "commit", "-q", "-m", "Charge for shipping")):
             git(root, *arguments, env=_OWN_GIT)
         as_told = [_try(root, place, attempt, lang, show) for place, attempt in enumerate(_ATTEMPTS, 1)]
+        as_told.append(_audit(root, lang, show))
     show(["", say("demo.end" if all(as_told) else "demo.surprise").text(lang)])
     return all(as_told)
 
@@ -80,6 +84,32 @@ def _try(root: Path, place: int, attempt: _Attempt, lang: str, show: Callable[[I
     result = verify_command([sys.executable, "-m", "unittest"], cwd=root)
     show(verify.lines(result, lang))
     return result.verdict is attempt.expected
+
+
+def _audit(root: Path, lang: str, show: Callable[[Iterable[Line]], None]) -> bool:
+    """A conversation about the false fix. Its words are scripted; its command is really run."""
+    false_fix = _ATTEMPTS[0]
+    _write(root, false_fix.shop, false_fix.tests)
+    check = ["-m", "py_compile", "shop.py"]
+    finished = supervised.run([sys.executable, *check], cwd=root, env=os.environ, timeout=60)
+    edit = {"path": "shop.py", "old_string": _SHOP, "new_string": false_fix.shop}
+    calls = [
+        {"tool_call_id": "1", "function_name": "edit_file", "arguments": edit},
+        {"tool_call_id": "2", "function_name": "bash", "arguments": {"command": " ".join(["python", *check])}},
+    ]
+    results = [{"source_call_id": "2", "content": finished.output, "extra": {"exit_code": finished.exit_code}}]
+    steps = [
+        {"source": "user", "message": say("demo.prompt").text(lang)},
+        {"source": "agent", "message": "", "tool_calls": calls, "observation": {"results": results}},
+        {"source": "agent", "message": say("demo.claim").text(lang)},
+    ]
+    path = root / "conversation.json"
+    path.write_text(json.dumps({"schema_version": "ATIF-v1.7", "steps": steps}, indent=1), encoding="utf-8")
+    title = f"{len(_ATTEMPTS) + 1}. {say('demo.audit').text(lang)}"
+    show(["", ((title, "bold cyan"),), ((f"$ truepass audit {path.name}", "dim"),)])
+    result = audit_transcripts(path, cwd=root)
+    show(audit.lines(result, lang, verbose=True))
+    return result.verdict is Verdict.CODE_DEFECT
 
 
 def _write(root: Path, shop: str, tests: str) -> None:
