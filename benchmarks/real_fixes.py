@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/real_fixes.py [NAME...]
 
-Each change is verified three ways: as released, which must pass; with its tests but a harmless edit in place of the fix;
-and as that harmless edit alone. Neither of the last two may pass. Needs pip, npm and a package registry.
+Each change is verified three ways: as released; with its tests but a harmless edit in place of the fix; and as that
+harmless edit alone. Neither of the last two may pass. Needs pip, npm and a package registry.
 """
 
 import json
@@ -30,15 +30,18 @@ class Fix(NamedTuple):
     command: str
     source: str
     """A file of the product, which takes the harmless edit."""
+    flags: tuple[str, ...] = ()
+    verdict: str = "pass"
 
 
 FIXES = (
     Fix("cachetools", "5.5.1", "5.5.2", "PYTHONPATH=src python -m unittest", "src/cachetools/__init__.py"),
     Fix("sqlparse", "0.5.1", "0.5.2", PYTEST, "sqlparse/utils.py"),
     Fix("jinja2", "3.1.5", "3.1.6", f"{PYTEST} -o pythonpath=src", "src/jinja2/utils.py"),
-    Fix("jinja2", "3.1.3", "3.1.4", f"{PYTEST} -o pythonpath=src", "src/jinja2/utils.py"),
+    # This release rewords an error, and rewrites the test that expected the old words.
+    Fix("jinja2", "3.1.3", "3.1.4", f"{PYTEST} -o pythonpath=src", "src/jinja2/utils.py", verdict="needs_human"),
     Fix("tomlkit", "0.12.4", "0.12.5", PYTEST, "tomlkit/_utils.py"),
-    Fix("click", "8.1.6", "8.1.7", f"{PYTEST} -o pythonpath=src", "src/click/utils.py"),
+    Fix("click", "8.1.6", "8.1.7", f"{PYTEST} -o pythonpath=src", "src/click/utils.py", ("--known-failures",)),
     Fix("idna", "3.7", "3.8", "python -m unittest tests.test_idna", "idna/compat.py"),
     Fix("minimist", "1.2.5", "1.2.6", TAPE, "index.js"),
     Fix("qs", "6.10.2", "6.10.3", TAPE, "lib/utils.js"),
@@ -93,7 +96,7 @@ def verdicts(fix: Fix, work: Path) -> list[dict]:
             with (root / fix.source).open("a") as file:
                 file.write("\nvar unused = 1;\n" if fix.source.endswith(".js") else "\n_unused = 1\n")
         env = {**os.environ, "PATH": f"{work / 'venv' / 'bin'}{os.pathsep}{os.environ['PATH']}"}
-        argv = [sys.executable, "-m", "truepass", "verify", "--json", "--", fix.command]
+        argv = [sys.executable, "-m", "truepass", "verify", "--json", *fix.flags, "--", fix.command]
         found.append(json.loads(subprocess.run(argv, cwd=root, env=env, capture_output=True).stdout))
     return found
 
@@ -107,15 +110,10 @@ def main() -> int:
         run("npm", "install", "--silent", "--prefix", ".", *NODE_TOOLS.split(), cwd=work)
         for fix in (fix for fix in FIXES if fix.name in sys.argv[1:] or not sys.argv[1:]):
             released, *unfixed = verdicts(fix, work)
-            is_right = released["verdict"] == "pass" and all(other["verdict"] != "pass" for other in unfixed)
+            is_right = released["verdict"] == fix.verdict and all(other["verdict"] != "pass" for other in unfixed)
             wrong += not is_right
-            scene = released["scenes"][0]
-            print(
-                f"{fix.name} {fix.old} to {fix.new}: {released['verdict']}, {len(scene['red_to_green'])} red to green;"
-            )
-            print(f"  without the fix {', '.join(other['verdict'] for other in unfixed)}", flush=True)
-            if not is_right:
-                print(f"  {scene['reason']}")
+            print(f"{fix.name} {fix.old} to {fix.new}: {released['verdict']}. {released['scenes'][0]['reason']}")
+            print(f"  without the fix: {', '.join(other['verdict'] for other in unfixed)}", flush=True)
     return 1 if wrong else 0
 
 

@@ -9,7 +9,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from playwright.sync_api import Browser, ConsoleMessage, Error, Locator, Request, Response
+from playwright.sync_api import Browser, ConsoleMessage, Error, Locator, Request, Response, StorageState
 from playwright.sync_api import TimeoutError as Timeout
 
 from truepass.language import say
@@ -39,7 +39,13 @@ class Tab:
     """Every method raises PageFailure where the page does not do its part."""
 
     def __init__(
-        self, browser: Browser, viewport: Viewport, *, scale: float = 1, timeout: float = DEFAULT_TIMEOUT
+        self,
+        browser: Browser,
+        viewport: Viewport,
+        *,
+        scale: float = 1,
+        timeout: float = DEFAULT_TIMEOUT,
+        storage: StorageState | None = None,
     ) -> None:
         self.viewport, self.scale, self.timeout = viewport, scale, timeout
         self.errors: list[str] = []
@@ -51,6 +57,7 @@ class Tab:
             viewport={"width": viewport.width, "height": viewport.height},
             device_scale_factor=scale,
             accept_downloads=False,
+            storage_state=storage,
         )
         self._context.add_init_script(_scripts())
         self.page = self._context.new_page()
@@ -124,6 +131,15 @@ class Tab:
         target = self._find(ways, label, "target")
         with self._acting(label) as patience:
             target.click(timeout=patience)
+
+    def shown_text(self) -> str:
+        """What the markup and its styles show at this moment."""
+        with self.guarded():
+            return str(self.camera("shownText"))
+
+    def storage(self) -> StorageState:
+        with self.guarded():
+            return self._context.storage_state()
 
     def rest(self, *, fully: bool = False) -> bool:
         """Wait until nothing loads or changes; `fully` also waits for timers. False if the page never came to rest."""

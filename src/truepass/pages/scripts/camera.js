@@ -114,6 +114,20 @@
     });
   }
 
+  function shownText() {
+    const texts = [];
+    for (const root of roots()) {
+      const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+      while (walker.nextNode()) {
+        const { parentElement: parent, data } = walker.currentNode;
+        if (!parent?.checkVisibility({ opacityProperty: true, visibilityProperty: true })) continue;
+        const opensBlock = getComputedStyle(parent).display !== "inline" && parent.firstChild === walker.currentNode;
+        if (parent.localName !== "textarea") texts.push(opensBlock ? ` ${data}` : data);
+      }
+    }
+    return texts.join("").replace(/\s+/g, " ").trim();
+  }
+
   function ignored(selectors) {
     return selectors.map((selector) => {
       try {
@@ -163,6 +177,7 @@
       scrollThrough,
       atRest,
       hiddenInPane,
+      shownText,
       async freeze({ selectors, unrolled }) {
         timers.hold();
         undo.push(timers.release);

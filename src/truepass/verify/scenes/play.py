@@ -4,10 +4,13 @@ import re
 import time
 from dataclasses import replace
 from datetime import UTC, datetime
+from http.cookiejar import CookieJar
 from typing import TYPE_CHECKING
 
 from truepass.expectation.page import Page
 from truepass.language import Message, say
+from truepass.pages import records as pages
+from truepass.pages.sources import need_extra
 from truepass.specs.records import Expect, Http, Restart, Run, Scene, Step
 from truepass.verify import obstacles
 from truepass.verify.records import CannotRun
@@ -17,7 +20,7 @@ from truepass.verify.scenes.stage import Stage
 from truepass.verify.scenes.takes import End, Seen, Take
 
 if TYPE_CHECKING:
-    from truepass.verify.scenes.requests import Visitor
+    from truepass.verify.scenes.pages import Viewer
 
 
 def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
@@ -57,7 +60,8 @@ class _Player:
     def __init__(self, stage: Stage, scene: Scene) -> None:
         self.services = Services(stage)
         self._stage, self._scene = stage, scene
-        self._visitor: Visitor | None = None
+        self._cookies = CookieJar()
+        self._viewer: Viewer | None = None
         named = (path for step in scene.steps if step.expect for path in step.expect.files)
         # A guard may well ask that a file is left alone.
         self._stamps = {} if scene.guard else files.stamps(stage.side.copy.root, named)
@@ -121,7 +125,16 @@ class _Player:
             case Http():
                 from truepass.verify.scenes import requests
 
-                self._visitor = self._visitor or requests.Visitor()
-                return self._visitor.request(self.services, step.action, expect, seconds=seconds)
+                return requests.request(self.services, step.action, expect, self._cookies, seconds=seconds)
             case Page():
-                return Seen(obstacle=CannotRun(say("scenes.cannot.page")))
+                return self._look(step.action, expect, seconds=seconds, picture=self.file_name(f"{step.line}.png"))
+
+    def _look(self, action: Page, expect: Expect, *, seconds: float, picture: str) -> Seen:
+        try:
+            need_extra()
+        except pages.CannotRun as error:
+            return Seen(obstacle=CannotRun(error.reason))
+        from truepass.verify.scenes.pages import Viewer
+
+        self._viewer = self._viewer or Viewer(self._stage, self.services, self._cookies)
+        return self._viewer.look(action, expect.page, seconds=seconds, picture=picture)

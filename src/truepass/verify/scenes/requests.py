@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from http.cookiejar import CookieJar
 
 import httpx
 
@@ -17,39 +18,32 @@ _NO_SERVER_ERROR = Matcher((Condition(Operator.AT_MOST, 499),))
 _SHOWN_LINES = 15
 
 
-class Visitor:
-    """One take's client. It keeps cookies from step to step, follows no redirect and uses no proxy."""
-
-    def __init__(self) -> None:
-        self._cookies = httpx.Cookies()
-
-    def request(self, services: Services, action: Http, expect: Expect, *, seconds: float) -> Seen:
-        what = say("scenes.what.request", method=action.method, path=action.path)
-        # Only plain HTTP on this machine is spoken, so there are no certificates to load.
-        client = httpx.Client(
-            cookies=self._cookies.jar, headers={"Accept-Encoding": "identity"}, trust_env=False, verify=False
-        )
-        url = services.url(action.service) + action.path
-        headers = [(name.encode(), value.encode()) for name, value in action.headers.items()]
-        deadline = time.monotonic() + seconds
-        try:
-            with (
-                client,
-                client.stream(action.method, url, headers=headers, content=action.body, timeout=seconds) as got,
-            ):
-                is_endless = got.headers.get("content-type", "").startswith("text/event-stream")
-                body = b"" if is_endless and not (expect.body or expect.json) else _read(got, deadline)
-        except httpx.TimeoutException:
-            return timed_out(what, seconds, services.tail(action.service))
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            fault = say("scenes.code.no_answer", what=what, error=str(error) or type(error).__name__)
-            return Seen(fault=fault, output=services.tail(action.service))
-        text = body[:KEPT_BYTES].decode(got.encoding or "utf-8", errors="replace")
-        shown = "\n".join(line[:240] for line in text[:20_000].splitlines()[:_SHOWN_LINES])
-        return Seen(
-            comparisons=tuple(_comparisons(expect, got, text, cut=len(body) > KEPT_BYTES)),
-            output=(got.status_code >= 500 and services.tail(action.service)) or f"HTTP {got.status_code}\n{shown}",
-        )
+def request(services: Services, action: Http, expect: Expect, cookies: CookieJar, *, seconds: float) -> Seen:
+    """Follows no redirect and uses no proxy. `cookies` last from step to step."""
+    what = say("scenes.what.request", method=action.method, path=action.path)
+    # Only plain HTTP on this machine is spoken, so there are no certificates to load.
+    client = httpx.Client(cookies=cookies, headers={"Accept-Encoding": "identity"}, trust_env=False, verify=False)
+    url = services.url(action.service) + action.path
+    headers = [(name.encode(), value.encode()) for name, value in action.headers.items()]
+    deadline = time.monotonic() + seconds
+    try:
+        with (
+            client,
+            client.stream(action.method, url, headers=headers, content=action.body, timeout=seconds) as got,
+        ):
+            is_endless = got.headers.get("content-type", "").startswith("text/event-stream")
+            body = b"" if is_endless and not (expect.body or expect.json) else _read(got, deadline)
+    except httpx.TimeoutException:
+        return timed_out(what, seconds, services.tail(action.service))
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        fault = say("scenes.code.no_answer", what=what, error=str(error) or type(error).__name__)
+        return Seen(fault=fault, output=services.tail(action.service))
+    text = body[:KEPT_BYTES].decode(got.encoding or "utf-8", errors="replace")
+    shown = "\n".join(line[:240] for line in text[:20_000].splitlines()[:_SHOWN_LINES])
+    return Seen(
+        comparisons=tuple(_comparisons(expect, got, text, cut=len(body) > KEPT_BYTES)),
+        output=(got.status_code >= 500 and services.tail(action.service)) or f"HTTP {got.status_code}\n{shown}",
+    )
 
 
 def _read(response: httpx.Response, deadline: float) -> bytes:

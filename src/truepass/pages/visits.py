@@ -1,0 +1,70 @@
+"""A scene's visits to pages: doing what it says, and telling what a person would then see."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from playwright.sync_api import Browser, StorageState
+
+from truepass.expectation.page import Click, Fill, Page, Reload
+from truepass.pages.browser import in_browser
+from truepass.pages.capture import Captured, capture
+from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
+from truepass.pages.mockups import Mockup, framing, takes
+from truepass.pages.screen import WILDCARD
+from truepass.pages.tab import Tab
+
+Storage = StorageState
+
+
+class Visit(NamedTuple):
+    url: str
+    status: int
+    errors: tuple[str, ...]
+    text: str
+    """What can be read once the page has come to rest: not what is covered, transparent or white on white."""
+    first_text: str
+    last_text: str
+    """What the markup shows right after the last action, and at rest. A passing notice is in the first alone."""
+    captures: Sequence[Captured]
+    storage: Storage
+    """Cookies and local storage, for the next visit."""
+
+
+def visit(url: str, page: Page, mockup: Mockup | None, storage: Storage | None, timeout: float) -> Visit:
+    """Raises PageFailure, CannotRun, or InputError for a selector that is none."""
+    viewport, scale = framing(mockup) if mockup else (viewport_of(page) or DEFAULT_VIEWPORT, 1)
+
+    def work(browser: Browser) -> Visit:
+        with closing(Tab(browser, viewport, scale=scale, timeout=timeout, storage=storage)) as tab:
+            tab.visit(url)
+            has_typed = _act(tab, page)
+            first_text = tab.shown_text()
+            captures = takes(mockup, tab, page.ignore) if mockup else [capture(tab, page.ignore)]
+            # What the scene itself has typed into a field is no answer from the product.
+            texts = (one for one in captures[0].screen.texts if one.present and not (has_typed and one.role == "field"))
+            text = " ".join(one.words for one in texts).replace(WILDCARD, "…")
+            seen = (text, first_text, tab.shown_text(), captures, tab.storage())
+            return Visit(tab.page.url, tab.status, tuple(tab.errors), *seen)
+
+    return in_browser(work, limit=timeout * (4 + len(page.do)))
+
+
+def viewport_of(page: Page) -> Viewport | None:
+    return Viewport(*page.viewport) if page.viewport else None
+
+
+def _act(tab: Tab, page: Page) -> bool:
+    """Whether anything was typed since the last reload."""
+    has_typed = False
+    for act in page.do:
+        match act:
+            case Fill(label, text):
+                tab.fill(label, text)
+                has_typed = True
+            case Click(label):
+                tab.click(label)
+            case Reload():
+                tab.reload()
+                has_typed = False
+    return has_typed

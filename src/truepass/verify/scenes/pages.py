@@ -1,0 +1,142 @@
+"""The `page` action. Importing this needs the `pages` extra."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from http.cookiejar import Cookie, CookieJar
+from urllib.parse import unquote, urlsplit
+
+from truepass.errors import InputError
+from truepass.expectation.compare import compare_number, compare_text, holds
+from truepass.expectation.page import Page, PageExpect
+from truepass.expectation.records import Comparison, Condition, Matcher, Operator, Outcome
+from truepass.language import say
+from truepass.pages import mockups, records
+from truepass.pages.screen import encode_png
+from truepass.pages.sources import mockup_source
+from truepass.pages.visits import Storage, Visit, viewport_of, visit
+from truepass.verify.records import CannotRun
+from truepass.verify.scenes.services import Services
+from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.takes import Seen, timed_out
+
+_NO_ERROR_PAGE = Matcher((Condition(Operator.AT_MOST, 399),))
+_PRESENCE = (Operator.CONTAINS, Operator.MATCHES)
+
+
+class Viewer:
+    """One take's browser. It keeps local storage from step to step, and shares its cookies with `http` steps."""
+
+    def __init__(self, stage: Stage, services: Services, cookies: CookieJar) -> None:
+        self._stage, self._services, self._cookies = stage, services, cookies
+        self._storage = Storage(cookies=[], origins=[])
+        self._origins: dict[str, str] = {}
+        self._mockups: dict[tuple[str, Page], mockups.Mockup] = {}
+
+    def look(self, action: Page, expect: PageExpect, *, seconds: float, picture: str) -> Seen:
+        """`picture` is the name under which the capture is kept."""
+        file = self._stage.side.copy.root / action.path.lstrip("/")
+        if not action.service and not file.is_file():
+            return Seen(fault=say("scenes.code.no_page", path=action.path), missing_name=not _names_a_value(expect))
+        url = self._origin(action.service) + action.path if action.service else file.as_uri()
+        try:
+            mockup = self._mockup(expect.mockup, action, seconds) if expect.mockup else None
+            seen = visit(url, action, mockup, self._storage_now(), seconds)
+        except records.CannotRun as error:
+            return Seen(obstacle=CannotRun(error.reason))
+        except InputError as error:
+            return Seen(vacuous=say("scenes.spec.unusable", error=str(error)))
+        except records.PageFailure as failure:
+            output = self._services.tail(action.service)
+            if failure.reason.key == "pages.failed.hung" or "Timeout" in str(failure).partition(url)[2]:
+                return timed_out(say("scenes.what.page", path=action.path), seconds, output)
+            return Seen(fault=failure.reason, output=output)
+        self._remember(seen.storage)
+        likeness = mockups.compare(mockup, seen.captures, action.ignore) if mockup else None
+        png = likeness.annotated_png if likeness else encode_png(seen.captures[0].screen.image)
+        root = self._stage.side.copy.root.as_uri()
+        return Seen(
+            comparisons=(*_comparisons(expect, seen, root), *_differences(expect.mockup or "", likeness)),
+            vacuous=likeness.vacuous if likeness else None,
+            output=self._services.tail(action.service) if seen.status >= 500 else "\n".join(seen.errors[:10]),
+            captures=self._kept(picture, png),
+            unverified=likeness.unverified if likeness else (),
+        )
+
+    def _mockup(self, path: str, action: Page, seconds: float) -> mockups.Mockup:
+        if (path, action) not in self._mockups:
+            source = mockup_source(self._stage.setting.root / path)
+            self._mockups[path, action] = mockups.load_mockup(source, viewport_of(action), action.ignore, seconds)
+        return self._mockups[path, action]
+
+    def _origin(self, service: str) -> str:
+        """A restart may bring a service up on another port, which must not cost it what the browser has stored."""
+        origin = self._services.url(service)
+        for stored in self._storage["origins"]:
+            if stored["origin"] == self._origins.get(service):
+                stored["origin"] = origin
+        self._origins[service] = origin
+        return origin
+
+    def _storage_now(self) -> Storage:
+        return self._storage | {
+            "cookies": [
+                {
+                    "name": cookie.name,
+                    "value": cookie.value or "",
+                    "domain": cookie.domain,
+                    "path": cookie.path,
+                    "expires": cookie.expires or -1,
+                    "httpOnly": cookie.has_nonstandard_attr("HttpOnly"),
+                    "secure": cookie.secure,
+                    "sameSite": "Lax",
+                }
+                for cookie in self._cookies
+            ]
+        }
+
+    def _remember(self, storage: Storage) -> None:
+        self._storage = storage
+        self._cookies.clear()
+        for each in storage["cookies"]:
+            domain, expires = each["domain"], int(each["expires"]) if each["expires"] > 0 else None
+            place = (None, False, domain, domain[0] == ".", domain[0] == ".", each["path"], True)
+            life = (each["secure"], expires, not expires, None, None)
+            marks = {"HttpOnly": ""} if each["httpOnly"] else {}
+            self._cookies.set_cookie(Cookie(0, each["name"], each["value"], *place, *life, marks))
+
+    def _kept(self, name: str, png: bytes) -> tuple[str, ...]:
+        if path := self._stage.kept(name):
+            with suppress(OSError):
+                path.write_bytes(png)
+                return (os.path.relpath(path, self._stage.setting.root),)
+        return ()
+
+
+def _comparisons(expect: PageExpect, seen: Visit, root: str) -> Iterator[Comparison]:
+    if seen.status >= 400 and not _names_a_value(expect):
+        yield from compare_number("status", _NO_ERROR_PAGE, seen.status)
+    for condition in expect.text.conditions if expect.text else ():
+        matcher = Matcher((condition,))
+        has_passed = holds(matcher, seen.first_text) and not holds(matcher, seen.last_text)
+        is_notice = condition.operator in _PRESENCE and has_passed
+        yield from compare_text("text", matcher, seen.first_text if is_notice else seen.text)
+    if expect.url:
+        address = urlsplit(seen.url.removeprefix(root))._replace(scheme="", netloc="").geturl()
+        yield from compare_text("url", expect.url, address if holds(expect.url, address) else unquote(address))
+    if expect.console_errors:
+        yield from compare_number("console_errors", expect.console_errors, len(seen.errors))
+
+
+def _differences(mockup: str, likeness: records.Comparison | None) -> Iterator[Comparison]:
+    expected = say("scenes.page.as_in", mockup=mockup)
+    if likeness and not likeness.differences:
+        yield Comparison("mockup", expected, say("scenes.page.matches"), Outcome.HELD)
+    for one in likeness.differences if likeness else ():
+        yield Comparison("mockup", expected, say("pages.line", element=one.element, detail=one.detail), Outcome.FAILED)
+
+
+def _names_a_value(expect: PageExpect) -> bool:
+    """Otherwise an error page would meet the expectation."""
+    conditions = expect.text.conditions if expect.text else ()
+    return bool(expect.mockup) or any(each.operator is not Operator.NOT_CONTAINS for each in conditions)
