@@ -1,6 +1,6 @@
 """How many defects `truepass mockup` catches, how often it raises a false alarm, and how long a comparison takes.
 
-Usage: python benchmarks/mockup_accuracy.py [FOLDER...] [--png SCALE] [--only TEXT] [--cache FOLDER] [--verbose]
+Usage: python benchmarks/mockup_accuracy.py [FOLDER...] [--png SCALE] [--only TEXT] [--verbose]
 
 A folder holds one subfolder for each design, with its `mockup.html`. Its cases are either files listed in `labels.tsv`,
 or edits of the design's `page.html` listed in its `cases.toml`. The default is every set in `mockup_pages/`.
@@ -9,22 +9,19 @@ or edits of the design's `page.html` listed in its `cases.toml`. The default is 
 import argparse
 import csv
 import hashlib
-import pickle
 import statistics
 import tempfile
 import time
 import tomllib
-import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from truepass import compare_mockup
 from truepass.pages.browser import in_browser
 from truepass.pages.geometry import Viewport, parse_viewport
-from truepass.pages.mockups import capture_for, compare, load_mockup
 from truepass.pages.records import Difference
-from truepass.pages.sources import mockup_source, page_source
 from truepass.pages.tab import Tab
 
 TIMEOUT = 60
@@ -71,37 +68,16 @@ def export(mockup: Path, viewport: Viewport, scale: float) -> bytes:
     return in_browser(work, limit=TIMEOUT)
 
 
-def cached(folder: Path | None, key: tuple[object, ...], make: Callable[[], Any]) -> Any:
-    if not folder:
-        return make()
-    path = folder / hashlib.sha256(repr(key).encode()).hexdigest()
-    if not path.exists():
-        folder.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(zlib.compress(pickle.dumps(make()), 1))
-    return pickle.loads(zlib.decompress(path.read_bytes()))
-
-
 def run(case: Case, work: Path, options: argparse.Namespace) -> tuple[tuple[Difference, ...], bool, float]:
     """The differences, whether any wording was left unverified, and the seconds taken."""
     source, design = case.mockup, (case.mockup.read_bytes(), case.viewport)
     if options.png:
         source = work / f"{hashlib.sha256(repr(design).encode()).hexdigest()}.png"
         if not source.exists():
-            make = lambda: export(case.mockup, case.viewport, options.png)  # noqa: E731
-            source.write_bytes(cached(options.cache, (*design, options.png), make))
+            source.write_bytes(export(case.mockup, case.viewport, options.png))
     (page := work / "page.html").write_text(case.page, encoding="utf-8")
     started = time.perf_counter()
-    mockup = cached(
-        None if options.png else options.cache,
-        (*design, case.ignore),
-        lambda: load_mockup(mockup_source(source), case.viewport, case.ignore, TIMEOUT),
-    )
-    found = cached(
-        options.cache,
-        (case.page, case.viewport, case.ignore, options.png),
-        lambda: capture_for(mockup, page_source(page), case.ignore, TIMEOUT),
-    )
-    result = compare(mockup, found, case.ignore)
+    (result,) = compare_mockup(source, page, viewports=[str(case.viewport)], ignore=case.ignore).comparisons
     seconds = time.perf_counter() - started
     if options.pictures:
         options.pictures.mkdir(parents=True, exist_ok=True)
@@ -131,7 +107,7 @@ def measure(folder: Path, work: Path, options: argparse.Namespace) -> None:
         print(
             f"{folder.name}: caught {caught} of {defects} defects ({unverified} more left as unverified wording), "
             f"right kind {right}, as one finding {alone}, named {named}; false alarms {alarms} of {faithful}; "
-            f"median {statistics.median(times):.2f} s, longest {max(times):.2f} s{' (cached)' * bool(options.cache)}"
+            f"median {statistics.median(times):.2f} s, longest {max(times):.2f} s"
         )
 
 
@@ -140,12 +116,10 @@ def main() -> None:
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--png", type=float, metavar="SCALE", help="compare with an export of each mockup")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the cases with this in their name")
-    parser.add_argument("--cache", type=Path, metavar="FOLDER", help="keep captures there, for tuning the comparison")
     parser.add_argument("--pictures", type=Path, metavar="FOLDER", help="write the annotated pictures there")
     parser.add_argument("--verbose", action="store_true", help="also list the cases that came out right")
     options = parser.parse_args()
-    if not options.cache:
-        in_browser(lambda browser: browser.new_page().close(), limit=TIMEOUT)
+    in_browser(lambda browser: browser.new_page().close(), limit=TIMEOUT)
     with tempfile.TemporaryDirectory() as work:
         for folder in options.folders or sorted(Path(__file__).with_name("mockup_pages").iterdir()):
             measure(folder, Path(work), options)

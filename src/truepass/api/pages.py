@@ -33,13 +33,11 @@ def compare_mockup(
     obstacle: Message | None = None
     try:
         need_extra()
-        from truepass.pages.mockups import capture_for, compare, load_mockup
+        from truepass.pages.mockups import compare_sources
         from truepass.pages.tab import DEFAULT_TIMEOUT
 
         for size in sizes or [None]:
-            expected = load_mockup(design, size, ignore, timeout or DEFAULT_TIMEOUT)
-            found = capture_for(expected, real, ignore, timeout or DEFAULT_TIMEOUT)
-            comparisons.append(compare(expected, found, ignore))
+            comparisons.append(compare_sources(design, real, size, ignore, timeout or DEFAULT_TIMEOUT))
     except CannotRun as error:
         obstacle = error.reason
     except PageFailure as failure:

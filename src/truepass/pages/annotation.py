@@ -16,15 +16,23 @@ _TALLEST_WHOLE = 1600
 _CONTEXT = 160
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
+_Edges = tuple[int, int, int, int]
+
 
 def annotate(mockup: Image, page: Image, differences: Sequence[Difference]) -> Image:
     height, width = max(len(mockup), len(page)), mockup.shape[1]
     sheet = _filled(height, width + _GUTTER + page.shape[1])
     for left, image, is_page in ((0, mockup, False), (width + _GUTTER, page, True)):
         panel = image.copy()
-        for number, difference in enumerate(differences, 1):
-            for box, is_there in difference.outlines(on_page=is_page):
-                _outline(panel, box.grown(3), f"{number} {difference.kind}" if is_there else str(number), is_there)
+        marks = [
+            (_inside(panel, box.grown(3)), is_there, f"{number} {difference.kind}" if is_there else str(number))
+            for number, difference in enumerate(differences, 1)
+            for box, is_there in difference.outlines(on_page=is_page)
+        ]
+        for edges, is_there, _words in marks:
+            _outline(panel, edges, is_there)
+        for edges, _is_there, words in marks:
+            _label(panel, edges, words)
         sheet[: len(panel), left : left + panel.shape[1]] = panel
     title = _filled(_BAR, sheet.shape[1])
     for left, words in ((0, "MOCKUP"), (width + _GUTTER, "PAGE")):
@@ -46,13 +54,21 @@ def _write(image: Image, words: str, left: int, baseline: int) -> None:
     cv2.putText(image, words, (left, baseline), _FONT, 0.55, _WHITE, 1, cv2.LINE_AA)
 
 
-def _outline(panel: Image, box: Box, label: str, is_there: bool) -> None:
+def _inside(panel: Image, box: Box) -> _Edges:
     height, width = panel.shape[:2]
     left, right = (min(max(round(edge), 1), width - 2) for edge in (box.left, box.right))
     top, bottom = (min(max(round(edge), 1), height - 2) for edge in (box.top, box.bottom))
+    return left, top, right, bottom
+
+
+def _outline(panel: Image, edges: _Edges, is_there: bool) -> None:
     strokes: tuple[tuple[Color, int], ...] = ((_WHITE, 4), (_MARK, 2)) if is_there else ((_WHITE, 3), (_MARK, 1))
     for color, thickness in strokes:
-        cv2.rectangle(panel, (left, top), (right, bottom), color, thickness)
+        cv2.rectangle(panel, edges[:2], edges[2:], color, thickness)
+
+
+def _label(panel: Image, edges: _Edges, label: str) -> None:
+    (height, width), (left, top, right, bottom) = panel.shape[:2], edges
     length = cv2.getTextSize(label, _FONT, 0.55, 1)[0][0] + 10
     # At the right end a label hides least of a line of text above.
     left = max(min(right - length, width - length), 0) if right - left > length else min(left, width - length)

@@ -22,6 +22,13 @@ VARIABLE = "TRUEPASS_BROWSER"
 _START_LIMIT = 60
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
+# The address bar's pop-ups cost two more renderers for every tab. This list replaces Playwright's own, so it also names
+# what would upgrade an address, hold back a paint or call the browser's maker.
+_FEATURES_OFF = (
+    *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding"),
+    *("DestroyProfileOnBrowserClose", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "Translate"),
+    *("PreconnectToSearch", "LensOverlay", "AimEnabled", "AutofillServerCommunication", "msForceBrowserSignIn"),
+)
 # The browser asks for the page and what the page names, and for nothing of its own.
 _FLAGS = (
     "--disable-gpu",
@@ -34,6 +41,7 @@ _FLAGS = (
     "--disable-sync",
     "--force-color-profile=srgb",
     "--disable-lcd-text",
+    f"--disable-features={','.join(_FEATURES_OFF)}",
 )
 
 _Result = TypeVar("_Result")

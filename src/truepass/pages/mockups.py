@@ -1,6 +1,7 @@
 """One comparison from start to end: capturing both sides, comparing them, and saying what was left unchecked."""
 
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import TypeVar
 
@@ -29,8 +30,34 @@ def load_mockup(source: Source, viewport: Viewport | None, ignore: Sequence[str]
     """Without a viewport, a picture gives its own. Raises CannotRun, or InputError for a file that is no mockup."""
     if source.is_picture and source.path:
         return read_export(source.path, viewport)
+    return _in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, lambda tab: _shown_mockup(tab, source, ignore))
+
+
+def compare_sources(
+    design: Source, real: Source, viewport: Viewport | None, ignore: Sequence[str], timeout: float
+) -> Comparison:
+    """Raises as `load_mockup` does, and PageFailure for the page."""
+
+    def captures(mockup: Mockup, tab: Tab) -> tuple[Mockup, list[Captured]]:
+        tab.visit(real.url)
+        return mockup, takes(mockup, tab, ignore)
+
+    def both(tab: Tab) -> tuple[Mockup, list[Captured]]:
+        mockup = _shown_mockup(tab, design, ignore)
+        tab.forget()
+        return captures(mockup, tab)
+
+    # A second tab would take a fifth of the time, and a file leaves no cookies in the first.
+    if design.path and not design.is_picture:
+        return compare(*_in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, both), ignore)
+    mockup = load_mockup(design, viewport, ignore, timeout)
+    return compare(*_in_tab(*framing(mockup), timeout, lambda tab: captures(mockup, tab)), ignore)
+
+
+def _shown_mockup(tab: Tab, source: Source, ignore: Sequence[str]) -> Captured:
     try:
-        mockup = capture_page(source, viewport or DEFAULT_VIEWPORT, ignore, timeout)
+        tab.visit(source.url)
+        mockup = capture(tab, ignore)
     except PageFailure as failure:
         raise CannotRun(say("pages.cannot.mockup", reason=failure.reason)) from failure
     if mockup.status >= 400:
@@ -45,14 +72,6 @@ def framing(mockup: Mockup) -> tuple[Viewport, float]:
     return (mockup.viewport, mockup.scale) if isinstance(mockup, Export) else (mockup.screen.viewport, 1)
 
 
-def capture_page(source: Source, viewport: Viewport, ignore: Sequence[str], timeout: float) -> Captured:
-    return _at(source, viewport, 1, timeout, lambda tab: capture(tab, ignore))
-
-
-def capture_for(mockup: Mockup, source: Source, ignore: Sequence[str], timeout: float) -> list[Captured]:
-    return _at(source, *framing(mockup), timeout, lambda tab: takes(mockup, tab, ignore))
-
-
 def takes(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[Captured]:
     """The captures that could answer to the mockup. A long picture may have a docked bar at either height."""
     if not isinstance(mockup, Export):
@@ -61,13 +80,12 @@ def takes(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[Captured]:
     return [first, capture(tab, ignore, unrolled=False)] if first.altered else [first]
 
 
-def _at(source: Source, viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab], _Result]) -> _Result:
+def _in_tab(viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab], _Result]) -> _Result:
     def work(browser: Browser) -> _Result:
         with closing(Tab(browser, viewport, scale=scale, timeout=timeout)) as tab:
-            tab.visit(source.url)
             return use(tab)
 
-    return in_browser(work, limit=timeout * 4)
+    return in_browser(work, limit=timeout * 6)
 
 
 def compare(mockup: Mockup, captures: Sequence[Captured], ignore: Sequence[str] = ()) -> Comparison:
@@ -90,7 +108,8 @@ def _compare(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Compariso
     vacuous = _vacuity(expected, found)
     differences = () if vacuous else differences
     pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
-    return Comparison(found.viewport, differences, tuple(unverified), vacuous, *map(encode_png, pictures))
+    with ThreadPoolExecutor() as pool:
+        return Comparison(found.viewport, differences, tuple(unverified), vacuous, *pool.map(encode_png, pictures))
 
 
 def _vacuity(mockup: Screen, page: Screen) -> Message | None:

@@ -137,6 +137,12 @@ class Tab:
         with self.guarded():
             return str(self.camera("shownText"))
 
+    def forget(self) -> None:
+        """Clear what this page has stored, which all files would share."""
+        with self.guarded():
+            self.devtools.send("Storage.clearDataForOrigin", {"origin": "file://", "storageTypes": "all"})
+            self.devtools.send("Runtime.evaluate", {"expression": "sessionStorage.clear(), localStorage.clear()"})
+
     def storage(self) -> StorageState:
         with self.guarded():
             return self._context.storage_state()
