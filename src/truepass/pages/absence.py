@@ -1,8 +1,9 @@
 """Texts that only one side has, each with the button, card or row that came or went with it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from truepass.language import say
+from truepass.language import Message, say
 from truepass.pages.findings import Finding, Inquiry
 from truepass.pages.geometry import Box, around
 from truepass.pages.naming import place, text_name
@@ -21,14 +22,24 @@ def find_absent_texts(inquiry: Inquiry) -> None:
         where = place(box, inquiry.mockup.screen)
         unseen = [hidden[text] for text in texts if text in hidden]
         detail = say("pages.detail.invisible" if unseen else "pages.detail.missing", place=where)
-        names, selector = [text_name(text) for text in texts], unseen[0].selector if unseen else ""
+        names, selector = _names(texts, box), unseen[0].selector if unseen else ""
         inquiry.findings.append(Finding(Kind.MISSING, names, detail, [box], [], selector, pushes=True))
         inquiry.account_for(expected=[box])
     for texts, box in _blocks(matching.extra, [pair.page.box for pair in matching.pairs], inquiry.page, inquiry):
         detail = say("pages.detail.extra", place=place(box, inquiry.page.screen))
-        names = [text_name(text) for text in texts]
+        names = _names(texts, box)
         inquiry.findings.append(Finding(Kind.EXTRA, names, detail, [], [box], texts[0].selector, pushes=True))
         inquiry.account_for(found=[box])
+
+
+def _names(texts: Sequence[Text], box: Box) -> list[Message]:
+    """A design tool's export has no button elements: there, a button is one line in the middle of a small box."""
+    first = texts[0]
+    if len(texts) == len(first.lines) == 1 and first.role == "text":
+        is_centred = abs(first.box.x - box.x) < 4 and abs(first.box.y - box.y) < 4
+        if is_centred and max(first.box.height + 6, 28) <= box.height <= 64 and box.width > box.height:
+            return [text_name(replace(first, role="button"))]
+    return [text_name(text) for text in texts]
 
 
 def _blocks(texts: Sequence[Text], kept: Sequence[Box], side: Side, inquiry: Inquiry) -> list[tuple[list[Text], Box]]:

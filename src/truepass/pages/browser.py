@@ -20,6 +20,8 @@ from truepass.pages.records import CannotRun
 VARIABLE = "TRUEPASS_BROWSER"
 
 _START_LIMIT = 60
+_LONGEST_TMPDIR = 55
+"""Chromium keeps a socket 45 bytes below it, and aborts if that path is over the system's limit of about 104."""
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 # The address bar's pop-ups cost two more renderers for every tab. This list replaces Playwright's own, so it also names
@@ -124,8 +126,11 @@ def _need_sockets() -> None:
 
 def _launch(playwright: Playwright) -> Browser:
     program = _find(playwright)
+    env: dict[str, str | float | bool] = dict(os.environ)
+    if len(os.fsencode(os.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
+        del env["TMPDIR"]
     try:
-        return playwright.chromium.launch(executable_path=program, args=_FLAGS, timeout=_START_LIMIT * 1000)
+        return playwright.chromium.launch(executable_path=program, args=_FLAGS, env=env, timeout=_START_LIMIT * 1000)
     except Error as error:
         raise CannotRun(say("pages.cannot.start", program=program, error=first_line(error))) from error
 

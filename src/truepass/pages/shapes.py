@@ -84,7 +84,8 @@ def _compare_boxes(inquiry: Inquiry, twin: Twin) -> Finding | None:
     one, other = twin
     if one in inquiry.settled or one.picture or other.picture:
         return None
-    if _is_plainly_resized(inquiry, twin):
+    # A picture's boxes are areas of one colour, which a rule or a shadow cuts short.
+    if one.node >= 0 and _is_plainly_resized(inquiry, twin):
         return resized(inquiry, twin)
     if one.radius and other.radius and abs(one.radius - other.radius) > _RADIUS_TOLERANCE:
         rounder = one.box.height - one.radius * 2 < 2 and other.box.height - other.radius * 2 < 2

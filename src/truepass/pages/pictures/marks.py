@@ -34,10 +34,12 @@ class Run:
 
 def find_rows(image: Image) -> list[list[Word]]:
     """Each row has its words from left to right."""
-    rows = [[mark] for mark in _marks(image)]
+    marks = _marks(image)
+    solid = [mark for mark in marks if _is_solid(image, mark)]
+    rows = [[mark] for mark in marks if mark not in solid]
     for reach in (0.2, 0.6, 1.1):
         rows = _gather(rows, reach)
-    return [_words(row) for row in rows]
+    return [*map(_words, rows), *([mark] for mark in solid)]
 
 
 def runs_in(row: Sequence[Word]) -> Iterator[Run]:
@@ -84,6 +86,14 @@ def _marks(image: Image) -> list[Word]:
         if inked := extent(ink > max(ink.max() * 0.3, EDGE / 2), box):
             marks.append(Word(inked, ground))
     return _without_frames(marks)
+
+
+def _is_solid(image: Image, mark: Word) -> bool:
+    """An avatar or a thumbnail, which would otherwise draw all the lines beside it into one row."""
+    if min(mark.box.width, mark.box.height) < 22:
+        return False
+    inked = contrast(image[mark.box.pixels], np.array(mark.ground, np.uint8)) > EDGE / 2
+    return bool(inked.mean() > 0.72)
 
 
 def _without_frames(marks: list[Word]) -> list[Word]:

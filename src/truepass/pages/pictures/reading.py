@@ -23,6 +23,8 @@ _SIZE_TOLERANCE = 0.13
 _COLOR_TOLERANCE = 14.0
 """CIEDE2000. The colour of thin strokes is an estimate."""
 _UNLIKE = 0.72
+_FOREIGN = 0.45
+"""The worst likeness under which a letter is another one, even in a text that is otherwise the same."""
 
 
 class Reading(NamedTuple):
@@ -35,11 +37,13 @@ class Reading(NamedTuple):
 def read_picture(export: Export, page: Screen) -> Reading:
     image, page = export.image, _within(page, export)
     texts = [one for one in sought_in(page) if one.text.sight is not Sight.SCROLLED]
-    search = Search(image)
+    search = Search(image, page.image)
     search.find(texts)
     drift, sightings, bare = search.drift, list(search.found.values()), image.copy()
     for run in (run for sighting in sightings for run in sighting.runs):
         _erase(bare, run.box)
+    highlighted = {one for one in sightings if _highlights(one.sought.text, page)}
+    page = _without_highlights(page, [one.sought.text for one in highlighted])
     lost = [one for one in texts if one not in search.found and one.lines]
     blurred = [one.text for one in lost if _is_hard_to_make_out(one, bare, page, drift)]
     page = replace(page, ignored=(*page.ignored, *(line for text in blurred for line in text.lines)))
@@ -48,7 +52,7 @@ def read_picture(export: Export, page: Screen) -> Reading:
         _erase(bare, box)
     shapes = find_shapes(bare)
     one_font = sum(one.identical for one in sightings) >= max(len(sightings) * 0.6, 3)
-    pairs = {sighting: Pair(_as_drawn(sighting, one_font), sighting.sought.text) for sighting in sightings}
+    pairs = {one: Pair(_as_drawn(one, one_font and one not in highlighted), one.sought.text) for one in sightings}
     missing = [_unread_text(box, shapes, list(pairs.values())) for box in unread]
     matching = Matching(
         in_reading_order(pair for pair in pairs.values() if pair.page.present),
@@ -56,7 +60,7 @@ def read_picture(export: Export, page: Screen) -> Reading:
         missing,
         [one.text for one in lost if one.text not in blurred],
     )
-    unsure = [pair.page for one, pair in pairs.items() if not one.identical and pair.mockup.key == pair.page.key]
+    unsure = [pair.page for one, pair in pairs.items() if not one.exact and pair.mockup.key == pair.page.key]
     unsure = [text for text in (*unsure, *blurred) if text.present and not text.symbolic and WILDCARD not in text.key]
     notes = (
         [say("pages.unverified.wording", count=len(unsure), elements=several([*map(text_name, unsure)]))]
@@ -84,6 +88,20 @@ def _within(page: Screen, export: Export) -> Screen:
     shapes = [replace(shape, box=shape.box.within(frame)) for shape in page.shapes if shape.box.top < height]
     pixels = {"image": page.image[:height], "bare": page.bare[:height]}
     return replace(page, **pixels, texts=tuple(texts), shapes=tuple(shapes), ignored=(*page.ignored, *halved))  # type: ignore[arg-type]
+
+
+def _highlights(text: Text, page: Screen) -> list[Shape]:
+    """What is painted behind a part of a sentence, such as inline code."""
+    lines = [line.grown(2, 6) for line in text.lines]
+    inline = (shape for shape in page.shapes if any(line.holds(shape.box) for line in lines))
+    return [shape for shape in inline if shape.box.width < text.box.width * 0.8]
+
+
+def _without_highlights(page: Screen, texts: Sequence[Text]) -> Screen:
+    """The picture's went with its text."""
+    gone = [shape for text in texts for shape in _highlights(text, page)]
+    ignored = (*page.ignored, *(shape.box for shape in gone))
+    return replace(page, shapes=tuple(shape for shape in page.shapes if shape not in gone), ignored=ignored)
 
 
 def _erase(image: Image, box: Box) -> None:
@@ -174,6 +192,16 @@ def _as_drawn(sighting: Sighting, one_font: bool) -> Text:
 def _has_other_words(sighting: Sighting, one_font: bool) -> bool:
     like = sighting.likeness
     stretched = abs(np.log(like.wider / like.taller))
-    if one_font:
-        return bool(like.worst < _UNLIKE or stretched > 0.2)
+    if one_font and len(sighting.lines) == len(sighting.sought.lines) == 1:
+        return bool(like.worst < _UNLIKE or stretched > 0.2) and (like.usual < 0.9 or like.worst < _FOREIGN)
+    if one_font and _breaks_alike(sighting):
+        return like.worst < _FOREIGN
     return bool(stretched > 0.35 and like.usual < ALIKE)
+
+
+def _breaks_alike(sighting: Sighting) -> bool:
+    """A paragraph that breaks elsewhere is unlike itself at each break."""
+    ones, others = sighting.lines, sighting.sought.lines
+    return len(ones) == len(others) and all(
+        abs(one.box.width - other.box.width) < other.box.height * 2 for one, other in zip(ones, others, strict=True)
+    )

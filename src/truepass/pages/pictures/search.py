@@ -10,8 +10,9 @@ from truepass.pages.color import Image
 from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Pair, sideways
-from truepass.pages.pictures.lettering import Likeness, Line, likeness, read_line
-from truepass.pages.pictures.marks import EDGE, Run, Word, find_rows, ground_under, runs_in
+from truepass.pages.pictures.cutouts import cut_out, line_at
+from truepass.pages.pictures.lettering import Likeness, Line, likeness, overlay, read_line
+from truepass.pages.pictures.marks import Run, Word, find_rows, runs_in
 from truepass.pages.reading import FAINTEST_INK
 from truepass.pages.screen import Screen, Sight, Text
 
@@ -20,6 +21,7 @@ ALIKE = 0.8
 IDENTICAL = 0.9
 """The worst likeness from which they are the same words in the same font."""
 
+_EXACT = 0.95
 _TRIED = 6
 _NEAR = 20
 
@@ -59,6 +61,14 @@ class Sighting:
         return self.likeness.worst >= IDENTICAL and abs(self.likeness.wider / self.likeness.taller - 1) < 0.12
 
     @cached_property
+    def exact(self) -> bool:
+        """Whether even one other stroke would show. `identical` takes 8 for 6, so it cannot vouch for the wording."""
+        if not self.identical or len(self.lines) != len(self.sought.lines):
+            return False
+        pairs = zip(self.lines, self.sought.lines, strict=True)
+        return all(min(overlay(one, other), default=0) >= _EXACT for one, other in pairs)
+
+    @cached_property
     def words(self) -> frozenset[Word]:
         return frozenset(word for run in self.runs for word in run.words)
 
@@ -91,14 +101,14 @@ def sought_in(page: Screen) -> list[Sought]:
 
 
 class Search:
-    def __init__(self, image: Image) -> None:
+    def __init__(self, image: Image, page: Image) -> None:
+        self._image, self._page = image, page
         self.rows = find_rows(image)
         self.found: dict[Sought, Sighting] = {}
         self.taken: set[Word] = set()
         self._lines: dict[Run, Line] = {}
         for run in (run for row in self.rows for run in runs_in(row)):
-            box = run.box.grown(1).within(Box(0, 0, image.shape[1], image.shape[0]))
-            if line := read_line(image[box.pixels], ground_under(image, box), box, EDGE // 2):
+            if line := line_at(image, run.box):
                 self._lines[run] = line
         self._runs = list(self._lines)
         self._boxes = np.array([line.box for line in self._lines.values()]).reshape(-1, 4)
@@ -121,6 +131,47 @@ class Search:
             for sought in sorted(texts, key=lambda sought: (not sought.lines, sought.text.symbolic, sought.first.top)):
                 if sought not in self.found and (best := self._by_place(sought)) and best.likeness.usual >= least:
                     self._take(best)
+        self._mend([sought for sought in texts if sought.lines and not sought.text.symbolic])
+
+    def _mend(self, texts: Sequence[Sought]) -> None:
+        """Try other outlines for the texts that were not found as they are."""
+        drift = self.drift
+        for sought in texts:
+            old = self.found.get(sought)
+            if old and old.identical:
+                continue
+            others = self.taken - old.words if old else self.taken
+            tried = (self._cut_out(sought, drift, others), old and self._widened(old))
+            least = max(old.likeness.usual + 0.02, ALIKE) if old else ALIKE + 0.08
+            better = (one for one in tried if one and one.likeness.usual >= least)
+            if new := max(better, key=lambda one: one.likeness.usual, default=None):
+                self.found[sought], self.taken = new, others | new.words
+
+    def _cut_out(self, sought: Sought, drift: Drift, others: set[Word]) -> Sighting | None:
+        offset: tuple[float, float] = drift.likeliest(sought.first)
+        lines = []
+        for own in sought.lines:
+            if not (line := cut_out(self._image, self._page, own, offset)):
+                return None
+            offset = line.box.left - own.box.left, line.middle - own.middle
+            lines.append(line)
+        words = [word for row in self.rows for word in row]
+        runs = [Run(tuple(word for word in words if word.box.share_in(line.box) > 0.6), line.box) for line in lines]
+        sighting = Sighting(sought, tuple(runs), tuple(lines))
+        return sighting if len(sighting.words & others) * 2 <= len(sighting.words) else None
+
+    def _widened(self, sighting: Sighting) -> Sighting | None:
+        """With the words that its lines have left at their ends, as when a paragraph breaks elsewhere."""
+        runs = []
+        for run in sighting.runs:
+            row = next(row for row in self.rows if run.words[0] in row)
+            for word in row[row.index(run.words[-1]) + 1 :]:
+                if word in self.taken or word.box.gap(run.box) > run.box.height * 0.7:
+                    break
+                run = Run((*run.words, word), around((run.box, word.box)))  # noqa: PLW2901
+            runs.append(run)
+        lines = [line for run in runs if (line := line_at(self._image, run.box))]
+        return Sighting(sighting.sought, tuple(runs), tuple(lines)) if len(lines) == len(runs) else None
 
     def _take(self, sighting: Sighting) -> bool:
         if sighting.sought in self.found or not self.taken.isdisjoint(sighting.words):
@@ -194,9 +245,8 @@ class Search:
         pitch = own[1].y - own[0].y if len(own) > 1 else size * 1.5
         scale = self._lines[first].spread / sought.lines[0].spread if sought.lines else 1
         wanted = sought.length * (scale if abs(scale - 1) > 0.15 and len(own) > 1 else 1)
-        while (lacking := wanted - sum(run.box.width for run in runs)) > (
-            0 if len(own) > 1 else wanted * 0.15
-        ) - wanted * 0.06 * (len(own) > 1):
+        enough = -wanted * 0.06 if len(own) > 1 else wanted * (0.15 if " " in sought.text.words else 1)
+        while (lacking := wanted - sum(run.box.width for run in runs)) > enough:
             last, block = self._lines[runs[-1]], around(run.box for run in runs)
             down = (self._boxes[:, 1] + self._boxes[:, 3]) / 2 - last.middle
             aligned = np.abs(np.array(sideways(block, Box(*self._boxes.T)))).min(axis=0) <= size * 0.5
