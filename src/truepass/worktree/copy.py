@@ -123,19 +123,30 @@ class Copy:
         found: Listing = {}
         pending = [""]
         while pending:
-            prefix = pending.pop()
-            with suppress(OSError), os.scandir(f"{self.root}/{prefix}") as entries:
-                for entry in entries:
-                    path = prefix + entry.name
-                    if not entry.is_dir(follow_symlinks=False):
-                        if not folders.has_cache_name(entry.name):
-                            facts = entry.stat(follow_symlinks=False)
-                            found[path] = (facts.st_mtime_ns, facts.st_size, facts.st_mode)
-                    elif path != ".git" and not folders.is_dependencies(entry.path):
-                        if not (cache := folders.is_cache(entry.path)):
-                            pending.append(path + "/")
-                        if caches or not cache:
-                            found[path] = None
+            folder = pending.pop()
+            full, prefix = f"{self.root}/{folder}", folder and f"{folder}/"
+            entries = []
+            with suppress(OSError), os.scandir(full) as scan:
+                entries = list(scan)
+            if folder and folders.may_belong_to_a_tool(full, (entry.name for entry in entries)):
+                if folders.is_dependencies(full):
+                    continue
+                if folders.is_cache(full):
+                    if caches:
+                        found[folder] = None
+                    continue
+            if folder:
+                found[folder] = None
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    if folder or entry.name != ".git":
+                        pending.append(prefix + entry.name)
+                elif not folders.has_cache_name(entry.name):
+                    try:
+                        facts = entry.stat(follow_symlinks=False)
+                    except OSError:
+                        continue
+                    found[prefix + entry.name] = (facts.st_mtime_ns, facts.st_size, facts.st_mode)
         return found
 
     def undo(self, paths: Iterable[str], pristine: Listing) -> None:

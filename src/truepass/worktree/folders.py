@@ -1,6 +1,7 @@
 """Telling the files and folders that tools keep in a project from the project's own."""
 
 import os
+from collections.abc import Iterable
 
 DEPENDENCY_NAMES = frozenset({"node_modules", "bower_components", "jspm_packages", "__pypackages__", "Pods"})
 """Dependencies whether git ignores them or not."""
@@ -19,6 +20,15 @@ MARKERS = ("pyvenv.cfg", "CACHEDIR.TAG")
 
 # CMake and Meson write the source folder's absolute path into a build folder: a copy of it would build the original.
 _BUILD_MARKERS = ("CACHEDIR.TAG", "CMakeCache.txt", "meson-private")
+
+_TELLING_NAMES = DEPENDENCY_NAMES | _IGNORED_DEPENDENCY_NAMES | {"cache", "target"}
+_TELLING_ENTRIES = frozenset({*MARKERS, *_BUILD_MARKERS, "conda-meta"})
+
+
+def may_belong_to_a_tool(folder: str, entries: Iterable[str]) -> bool:
+    """False where `is_dependencies` and `is_cache` both are. It spares a walk their looks at the disk."""
+    name = os.path.basename(folder)
+    return name in _TELLING_NAMES or has_cache_name(name) or not _TELLING_ENTRIES.isdisjoint(entries)
 
 
 def is_dependencies(folder: str) -> bool:
