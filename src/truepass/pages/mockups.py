@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from playwright.sync_api import Browser
 
@@ -15,7 +15,7 @@ from truepass.pages.compare import compare_matched, compare_screens
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
 from truepass.pages.pictures.exports import Export, read_export
 from truepass.pages.pictures.reading import read_picture
-from truepass.pages.records import CannotRun, Comparison, PageFailure
+from truepass.pages.records import CannotRun, Comparison, Difference, PageFailure
 from truepass.pages.screen import Screen, Sight, encode_png, gradient
 from truepass.pages.sources import Source
 from truepass.pages.tab import Tab
@@ -90,10 +90,22 @@ def _in_tab(viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab
 
 def compare(mockup: Mockup, captures: Sequence[Captured], ignore: Sequence[str] = ()) -> Comparison:
     """Needs no browser."""
-    return min((_compare(mockup, page, ignore) for page in captures), key=lambda one: len(one.differences))
+    attempts = (_attempt(mockup, page, ignore) for page in captures)
+    expected, found, differences, unverified, vacuous = min(attempts, key=lambda one: len(one.differences))
+    pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
+    with ThreadPoolExecutor() as pool:
+        return Comparison(found.viewport, differences, unverified, vacuous, *pool.map(encode_png, pictures))
 
 
-def _compare(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Comparison:
+class _Attempt(NamedTuple):
+    expected: Screen
+    found: Screen
+    differences: tuple[Difference, ...]
+    unverified: tuple[Message, ...]
+    vacuous: Message | None
+
+
+def _attempt(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> _Attempt:
     found, unverified = page.screen, list(_unverified(mockup, page, ignore))
     if isinstance(mockup, Export):
         reading = read_picture(mockup, found)
@@ -106,10 +118,7 @@ def _compare(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Compariso
     if found.height > found.box.height + 8:
         unverified.append(say("pages.unverified.below", height=round(found.box.height)))
     vacuous = _vacuity(expected, found)
-    differences = () if vacuous else differences
-    pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
-    with ThreadPoolExecutor() as pool:
-        return Comparison(found.viewport, differences, tuple(unverified), vacuous, *pool.map(encode_png, pictures))
+    return _Attempt(expected, found, () if vacuous else differences, tuple(unverified), vacuous)
 
 
 def _vacuity(mockup: Screen, page: Screen) -> Message | None:

@@ -183,10 +183,11 @@ class Experiment:
         side, argv = self._bench.now, self._check.argv
         side.switch(self._overlay.old_checks_tree)
         first = self._first(side)
-        widened = not first.cases and _whole_files(argv) != argv
+        whole = _whole_files(argv)
+        widened = not first.cases and whole != argv
         if widened:
             # The command names a test that the old file lacks, perhaps an old one under a new name.
-            argv = _whole_files(argv)
+            argv = whole
             first = run_on(side, argv)
         if first.finished.timed_out:
             raise obstacles.timed_out(first, "old", side.preparation.timeout)

@@ -42,8 +42,8 @@ def read_picture(export: Export, page: Screen) -> Reading:
     drift, sightings, bare = search.drift, list(search.found.values()), image.copy()
     for run in (run for sighting in sightings for run in sighting.runs):
         _erase(bare, run.box)
-    highlighted = {one for one in sightings if _highlights(one.sought.text, page)}
-    page = _without_highlights(page, [one.sought.text for one in highlighted])
+    highlighted = {one: shapes for one in sightings if (shapes := _highlights(one.sought.text, page))}
+    page = _without_highlights(page, [shape for shapes in highlighted.values() for shape in shapes])
     lost = [one for one in texts if one not in search.found and one.lines]
     blurred = [one.text for one in lost if _is_hard_to_make_out(one, bare, page, drift)]
     page = replace(page, ignored=(*page.ignored, *(line for text in blurred for line in text.lines)))
@@ -97,9 +97,8 @@ def _highlights(text: Text, page: Screen) -> list[Shape]:
     return [shape for shape in inline if shape.box.width < text.box.width * 0.8]
 
 
-def _without_highlights(page: Screen, texts: Sequence[Text]) -> Screen:
-    """The picture's went with its text."""
-    gone = [shape for text in texts for shape in _highlights(text, page)]
+def _without_highlights(page: Screen, gone: Sequence[Shape]) -> Screen:
+    """The picture's were erased with their text."""
     ignored = (*page.ignored, *(shape.box for shape in gone))
     return replace(page, shapes=tuple(shape for shape in page.shapes if shape not in gone), ignored=ignored)
 
