@@ -70,7 +70,8 @@ def test_bad_usage_exits_2_with_one_error_document(shop, arguments, words):
     assert words in ran.json["error"]
 
 
-def test_the_python_api_gives_typed_results(shop):
+def test_the_python_api_gives_typed_results(shop, monkeypatch):
+    monkeypatch.setenv("PATH", shop.env["PATH"])
     shop.write({"shop.py": ALWAYS_FREE})
     result = truepass.verify_command(ASK_FOR_50, cwd=shop.root)
     assert (result.verdict, result.scenes[0].control) == (truepass.Verdict.PASS, truepass.Control.FIRM)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.project import CHECKOUT
+from tests.project import CHECKOUT, need_program
 from tests.verify.shop import verify
 
 CREATE = "CREATE TABLE IF NOT EXISTS users (email text);"
@@ -31,6 +31,7 @@ def server():
     initdb = shutil.which("initdb") or next(Path("/usr/lib/postgresql").glob("*/bin/initdb"), None)
     if not initdb:
         pytest.skip("PostgreSQL is not installed")
+    need_program("createdb")
     user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder:
         if user:
