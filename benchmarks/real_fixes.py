@@ -41,7 +41,16 @@ FIXES = (
     # This release rewords an error, and rewrites the test that expected the old words.
     Fix("jinja2", "3.1.3", "3.1.4", f"{PYTEST} -o pythonpath=src", "src/jinja2/utils.py", verdict="needs_human"),
     Fix("tomlkit", "0.12.4", "0.12.5", PYTEST, "tomlkit/_utils.py"),
-    Fix("click", "8.1.6", "8.1.7", f"{PYTEST} -o pythonpath=src", "src/click/utils.py", ("--known-failures",)),
+    # This release changes no test. One test fails on both sides, since its subprocess cannot import the package.
+    Fix(
+        "click",
+        "8.1.6",
+        "8.1.7",
+        f"{PYTEST} -o pythonpath=src",
+        "src/click/utils.py",
+        flags=("--known-failures",),
+        verdict="spec_defect",
+    ),
     Fix("idna", "3.7", "3.8", "python -m unittest tests.test_idna", "idna/compat.py"),
     Fix("minimist", "1.2.5", "1.2.6", TAPE, "index.js"),
     Fix("qs", "6.10.2", "6.10.3", TAPE, "lib/utils.js"),
