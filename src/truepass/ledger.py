@@ -28,6 +28,10 @@ _MIGRATIONS = (
         "CREATE INDEX by_fingerprint ON entries (fingerprint, id)",
         "CREATE INDEX by_session ON entries (session, id)",
     ),
+    (
+        "ALTER TABLE entries ADD COLUMN issue TEXT",
+        "CREATE INDEX by_issue ON entries (issue, id) WHERE issue IS NOT NULL",
+    ),
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 
@@ -47,6 +51,8 @@ class Entry(NamedTuple):
     session: str | None = None
     at: float = 0.0
     id: int = 0
+    issue: str | None = None
+    """For a check, the name of the issue that it was run for."""
 
 
 def has_ledger(root: Path) -> bool:
@@ -81,21 +87,30 @@ class Ledger:
         self._database.close()
 
     def append(self, entry: Entry) -> None:
-        row = (entry.at or time.time(), entry.kind, entry.fingerprint, entry.tree, entry.session)
+        row = (entry.at or time.time(), entry.kind, entry.fingerprint, entry.tree, entry.session, entry.issue)
         self._execute(
-            "INSERT INTO entries (at, kind, fingerprint, tree, session, data) VALUES (?, ?, ?, ?, ?, ?)",
+            "INSERT INTO entries (at, kind, fingerprint, tree, session, issue, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
             (*row, json.dumps(masked(entry.data))),
         )
 
     def entries(
-        self, *kinds: str, fingerprint: str | None = None, session: str | None = None, limit: int = -1
+        self,
+        *kinds: str,
+        fingerprint: str | None = None,
+        session: str | None = None,
+        issue: str | None = None,
+        limit: int = -1,
     ) -> list[Entry]:
         """The newest entries first: of these kinds, or of any."""
-        given = {"fingerprint = ?": fingerprint, "session = ?": session}
+        if len(kinds) > 1 and limit > 0 and not (fingerprint or session or issue):
+            # Asked for several kinds at once, SQLite would sort all their entries.
+            found = (entry for kind in kinds for entry in self.entries(kind, limit=limit))
+            return sorted(found, key=lambda entry: -entry.id)[:limit]
+        given = {"fingerprint = ?": fingerprint, "session = ?": session, "issue = ?": issue}
         conditions = [condition for condition, value in given.items() if value is not None]
         conditions += [f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"]
         rows = self._execute(
-            "SELECT kind, data, fingerprint, tree, session, at, id FROM entries"
+            "SELECT kind, data, fingerprint, tree, session, at, id, issue FROM entries"
             f" WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?",
             (*(value for value in given.values() if value is not None), *kinds, limit),
         )

@@ -33,6 +33,8 @@ class Settings(NamedTuple):
     """Patterns of ignored files that the copies do not need."""
     hard_links: bool = True
     """Whether a copy may hard-link dependency files where they cannot be cloned."""
+    issue_folder: str = ".truepass/issues"
+    """Where the records of issues are written, from the root."""
 
 
 def load(root: str | os.PathLike[str] | None) -> Settings:
@@ -94,6 +96,14 @@ def _texts(value: object) -> tuple[str, ...]:
     return tuple(item for item in items if item.strip())
 
 
+def _folder(value: object) -> str:
+    path = os.path.normpath(value.strip().replace("\\", "/")) if isinstance(value, str) and "\0" not in value else "."
+    parts = path.lower().split("/")
+    if parts[0] in ("", ".", "..", "~") or ".git" in parts or parts[:2] == [".truepass", "local"]:
+        raise ValueError(f'expected a folder inside the repository, such as ".claude", found {value!r}')
+    return path
+
+
 def _variables(value: object) -> dict[str, str]:
     if not isinstance(value, dict):
         raise ValueError(f'expected a table such as env = {{NAME = "value"}}, found {value!r}')
@@ -114,4 +124,5 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "sources": _texts,
     "leave_out": _texts,
     "hard_links": _switch,
+    "issue_folder": _folder,
 }

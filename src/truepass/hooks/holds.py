@@ -53,7 +53,7 @@ def _of_specs(visit: Visit, prompt: Entry | None) -> Iterator[Hold]:
 
 def _unmet(visit: Visit, spec: "Standing") -> str | None:
     """Why the spec does not pass on the current files, as the name of a table of phrases."""
-    from truepass.hooks.differences import Differences
+    from truepass.claims.differences import Differences
     from truepass.specs.approvals import State
 
     if spec.approval is State.CHANGED:
@@ -61,6 +61,6 @@ def _unmet(visit: Visit, spec: "Standing") -> str | None:
     if not spec.last:
         return "unrun"
     with visit.comparisons() as known:
-        if not Differences(visit, (), (), known).holds(spec.last.entry):
+        if not Differences(visit.store, visit.snapshot, visit.settings, known).holds(spec.last.entry):
             return "stale"
     return None if spec.last.verdict is Verdict.PASS else str(spec.last.verdict)

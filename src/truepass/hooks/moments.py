@@ -11,6 +11,7 @@ from truepass.agents.hook_events import Answer, Event, Moment, ToolUse
 from truepass.hooks import Call, stopwatch
 from truepass.hooks.visit import BOOKMARKS, Visit
 from truepass.language import say
+from truepass.worktree.comparisons import changed_files
 from truepass.worktree.git import GitError
 
 _TEXT_KEPT = 2000
@@ -122,7 +123,7 @@ def _record_with_files(visit: Visit, kind: str, data: Mapping[str, object]) -> N
     if earlier and earlier[0].tree and earlier[0].tree != visit.snapshot.tree:
         # Compared now, one at a time, the dozens of edits of a long turn do not add up at its stop.
         with suppress(GitError), visit.comparisons() as known:
-            visit.changes(earlier[0].tree, visit.snapshot.tree, known)
+            changed_files(visit.store, earlier[0].tree, visit.snapshot.tree, known)
 
 
 def _stop(visit: Visit) -> Answer:

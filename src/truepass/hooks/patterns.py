@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from truepass.hooks.memo import memo
+from truepass.worktree.memo import memo
 
 _MOST_KEPT = 400
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from truepass.claims.checks import facts_of
+from truepass.claims.differences import Differences
 from truepass.claims.records import Change, Check, Fact, Result
 from truepass.claims.results import verification
 from truepass.claims.situation import RUNNING
 from truepass.commands import Purpose
-from truepass.hooks.differences import Differences
 from truepass.hooks.timeline import Stretch
 from truepass.hooks.visit import Visit
 from truepass.ledger import Entry

@@ -69,7 +69,7 @@ def _final_message(visit: Visit, reading: Reading, earlier: Sequence[Entry]) -> 
 
 
 def _facts_on_current_files(visit: Visit, reading: Reading, sightings: Sightings) -> list[Fact]:
-    from truepass.hooks.differences import Differences
+    from truepass.claims.differences import Differences
     from truepass.hooks.results import with_results
     from truepass.hooks.timeline import corrected
 
@@ -79,7 +79,7 @@ def _facts_on_current_files(visit: Visit, reading: Reading, sightings: Sightings
     since = sightings.prompt.id if sightings.prompt else None
     crowded = bool(visit.event.subagent) or (since is not None and visit.ledger.has_others(visit.event.session, since))
     with visit.comparisons() as known:
-        differences = Differences(visit, lines, products, known)
+        differences = Differences(visit.store, visit.snapshot, visit.settings, known, commands=lines, products=products)
         stretches = corrected(visit, facts, sightings, differences, crowded=crowded)
         return with_results(visit, stretches, differences, since=None if crowded else since)
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from truepass.claims.differences import Differences, is_program
 from truepass.claims.records import Change, Check, Fact, Request
 from truepass.claims.situation import RUNNING, Situation
 from truepass.commands import Purpose
-from truepass.hooks.differences import Differences, is_program
 from truepass.hooks.sightings import Sightings
 from truepass.hooks.visit import Visit
 from truepass.ledger import Entry

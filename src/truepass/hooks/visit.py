@@ -8,23 +8,22 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from truepass import __version__, settings
+from truepass import settings
 from truepass.agents.hook_events import Event
 from truepass.errors import InputError
 from truepass.hooks import Call, stopwatch
-from truepass.hooks.memo import memo
 from truepass.language import Message, phrase_file, phrases
 from truepass.ledger import Entry, Ledger
+from truepass.worktree.comparisons import comparisons
 from truepass.worktree.git import Repository, find_repository
+from truepass.worktree.memo import memo
 from truepass.worktree.snapshot import Snapshot, take_snapshot
-from truepass.worktree.store import Blob, FileChange, Store
+from truepass.worktree.store import Store
 
 BOOKMARKS = "bookmarks"
 """The folder in `.truepass/local` for what has been read of each transcript."""
 
 _LEDGER_PATIENCE = 3.0
-_COMPARISONS_KEPT = 200
-_MOST_FILES_KEPT = 30
 
 
 class Visit:
@@ -61,20 +60,8 @@ class Visit:
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.store)
 
-    def changes(self, old: str, new: str, known: dict[str, Any]) -> list[FileChange]:
-        """The files that differ between two trees, by way of the memo `comparisons`. Raises GitError."""
-        if old == new:
-            return []
-        if (rows := known.get(key := f"{old} {new}")) is not None:
-            return [FileChange(path, *(blob and Blob(*blob) for blob in blobs)) for path, *blobs in rows]
-        files = self.store.changes(old, new)
-        if len(files) <= _MOST_FILES_KEPT:
-            known[key] = files
-        return files
-
     def comparisons(self) -> AbstractContextManager[dict[str, Any]]:
-        version = repr((__version__, self.settings.tests, self.settings.sources))
-        return memo(self.root, "comparisons", version=version, most=_COMPARISONS_KEPT)
+        return comparisons(self.root, self.settings.tests, self.settings.sources)
 
     def text(self, message: Message) -> str:
         """In the project's language."""

@@ -32,6 +32,10 @@ class Message(NamedTuple):
         }
         return str(phrase).format_map(values)
 
+    def texts(self) -> dict[str, str]:
+        """In every language, for storing."""
+        return {lang: self.text(lang) for lang in LANGUAGES}
+
     def __str__(self) -> str:
         return self.text()
 

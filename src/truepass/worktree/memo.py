@@ -1,4 +1,4 @@
-"""Answers that never change and are dear to work out, kept from one call of the hook to the next."""
+"""Answers that never change and are dear to work out, kept from one process to the next."""
 
 import json
 from collections.abc import Iterator

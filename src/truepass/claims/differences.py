@@ -1,19 +1,20 @@
 """What really changed between two snapshots, in the audit's terms."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from truepass.baseline import AGENT_FOLDERS
 from truepass.claims.changes import change_of
 from truepass.claims.records import Change
-from truepass.hooks.visit import Visit
 from truepass.ledger import Entry
+from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.trace import Edit
+from truepass.worktree.comparisons import changed_files
 from truepass.worktree.git import GitError
-from truepass.worktree.snapshot import fingerprint_of
-from truepass.worktree.store import Blob, FileChange
+from truepass.worktree.snapshot import Snapshot, fingerprint_of
+from truepass.worktree.store import Blob, FileChange, Store
 
 _MOST_READ = 30
 _MOST_KEPT = 60
@@ -28,14 +29,24 @@ def is_program(path: str) -> bool:
 
 
 class Differences:
-    """`commands` are the lines that the conversation ran, and `products` the untracked files that they wrote.
+    """`commands` are the lines that were run, and `products` the untracked files that they wrote.
 
-    `memo` keeps what was found, so that a stop compares only the snapshots that are new since the last one.
+    `memo`, from `comparisons`, keeps what was found, so that each pair of snapshots is compared once.
     """
 
-    def __init__(self, visit: Visit, commands: Sequence[str], products: Collection[str], memo: dict[str, Any]) -> None:
-        self._visit, self._commands, self._products = visit, "\n".join(commands), products
-        self._untracked = set(visit.snapshot.untracked)
+    def __init__(
+        self,
+        store: Store,
+        snapshot: Snapshot,
+        settings: Settings,
+        memo: dict[str, Any],
+        *,
+        commands: Sequence[str] = (),
+        products: Collection[str] = (),
+    ) -> None:
+        self._store, self._root, self._snapshot, self._settings = store, store.repository.root, snapshot, settings
+        self._commands, self._products = "\n".join(commands), products
+        self._untracked = set(snapshot.untracked)
         self._memo = memo
         self._files: dict[tuple[str, str], list[FileChange] | None] = {}
 
@@ -43,35 +54,41 @@ class Differences:
         """Those to behaviour first, and none to a `known` path. None where a tree has been pruned."""
         if (files := self._changed_files(old, new)) is None:
             return None
-        files = [file for file in files if not known(file.path) and not self._is_litter(file)]
-        settings = self._visit.settings
-        changes, read = [], 0
-        for file in files:
-            change = change_of(Edit(file.path), tests=settings.tests, sources=settings.sources)
-            if change.effect is Effect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
-                read += 1
-                change = self._by_content(file)
-            changes.append(change._replace(mark="", undoes=""))
+        changes = self._judged([file for file in files if not known(file.path)])
         return sorted(changes, key=lambda change: change.effect is not Effect.BEHAVIOR)[:_MOST_KEPT]
+
+    def changes_product(self, old: str, new: str) -> bool:
+        """Whether behaviour differs outside the tests. False where a tree has been pruned."""
+        changes = self._judged(self._changed_files(old, new) or ())
+        return any(change.effect is Effect.BEHAVIOR and not change.test for change in changes)
 
     def holds(self, entry: Entry) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
-        now = self._visit.snapshot
+        now = self._snapshot
         if entry.fingerprint == now.fingerprint:
             return True
         if not entry.tree or not self.has_same_variables(entry):
             return False
-        changes = self.between(entry.tree, now.tree)
-        return changes is not None and all(change.effect is not Effect.BEHAVIOR for change in changes)
+        files = self._changed_files(entry.tree, now.tree)
+        return files is not None and all(change.effect is not Effect.BEHAVIOR for change in self._judged(files))
 
     def has_same_variables(self, entry: Entry) -> bool:
         """Whether the `.env` files, which are in no tree, are as they were."""
-        return entry.fingerprint == fingerprint_of(self._visit.root, str(entry.tree), self._visit.snapshot.extras)
+        return entry.fingerprint == fingerprint_of(self._root, str(entry.tree), self._snapshot.extras)
+
+    def _judged(self, files: Sequence[FileChange]) -> Iterator[Change]:
+        read = 0
+        for file in (file for file in files if not self._is_litter(file)):
+            change = change_of(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
+            if change.effect is Effect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
+                read += 1
+                change = self._by_content(file)
+            yield change._replace(mark="", undoes="")
 
     def _changed_files(self, old: str, new: str) -> list[FileChange] | None:
         if (old, new) not in self._files:
             try:
-                self._files[old, new] = self._visit.changes(old, new, self._memo)
+                self._files[old, new] = changed_files(self._store, old, new, self._memo)
             except GitError:
                 self._files[old, new] = None
         return self._files[old, new]
@@ -79,7 +96,7 @@ class Differences:
     def _by_content(self, file: FileChange) -> Change:
         if known := self._memo.get(key := f"{file.path} {file.old and file.old.id} {file.new and file.new.id}"):
             return Change(**known | {"effect": Effect(known["effect"])})
-        settings = self._visit.settings
+        settings = self._settings
         edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
         change = change_of(edit, tests=settings.tests, sources=settings.sources)
         if edit.old is not None and edit.new is not None:
@@ -92,7 +109,7 @@ class Differences:
         if path.startswith(AGENT_FOLDERS):
             return True
         if path not in self._untracked:
-            if path in self._visit.snapshot.edited or os.path.lexists(self._visit.root / path):
+            if path in self._snapshot.edited or os.path.lexists(self._root / path):
                 return False
             if is_program(path) or path.endswith(".json"):
                 return os.path.basename(path) in self._commands or (path in self._products and not is_program(path))
@@ -102,7 +119,7 @@ class Differences:
 
     def _text(self, blob: Blob | None) -> str | None:
         try:
-            data = self._visit.store.read(blob)
+            data = self._store.read(blob)
         except GitError:
             return None
         return None if len(data) > _LARGEST_READ or b"\0" in data else data.decode(errors="surrogateescape")
