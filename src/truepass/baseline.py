@@ -41,11 +41,22 @@ def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
             return None
         with Ledger(store.repository.root, patience=2) as ledger:
             entry = _choose(store, snapshot, ledger)
-        if entry and entry.tree and _is_whole(store, store.changes(entry.tree, snapshot.tree)):
+        if entry and entry.tree and is_whole(store, store.changes(entry.tree, snapshot.tree)):
             return TurnBase(entry.tree, entry.at)
     except (LedgerError, GitError, OSError, ValueError, TypeError, AttributeError):
         pass
     return None
+
+
+def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry | None:
+    """The prompt that an agent is working on now, if that came after this time. Raises LedgerError."""
+    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    latest = ledger.entries(PROMPT, "stop", session=caller, limit=_CANDIDATES // 10)
+    ends_turn = (each for each in latest if each.data.get("action") != "block" and not each.data.get("subagent"))
+    entry = next(ends_turn, None)
+    if not entry or entry.kind != PROMPT or entry.at < max(after, time.time() - _IDLE_SECONDS):
+        return None
+    return entry if entry.tree and entry.data.get("head") in own_commits(store.repository) else None
 
 
 def _choose(store: Store, snapshot: Snapshot, ledger: Ledger) -> Entry | None:
@@ -106,7 +117,7 @@ def own_commits(repository: Repository) -> set[str | None]:
     return heads
 
 
-def _is_whole(store: Store, changes: list[FileChange]) -> bool:
+def is_whole(store: Store, changes: list[FileChange]) -> bool:
     """Whether the base's files are all still there: either store may have been pruned."""
     ids = "".join(f"{change.old.id}\n" for change in changes if change.old and change.old.mode != SUBMODULE)
     return b"missing" not in store.git("cat-file", "--batch-check", stdin=ids.encode())

@@ -4,14 +4,15 @@ import os
 import shlex
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Literal
 
 from truepass.errors import InputError
+from truepass.issues.recipes import options_for
 from truepass.language import Message
 from truepass.process import shell
-from truepass.verify.base import choose_base
 from truepass.verify.bench import preparation_for
-from truepass.verify.change import Workspace
 from truepass.verify.command import ledger_facts, verify_change
+from truepass.verify.filing import Filing
 from truepass.verify.inplace import RunResult, run_in_place
 from truepass.verify.records import VerifyResult
 from truepass.verify.sabotage.campaign import Plan
@@ -33,20 +34,27 @@ def verify_command(
     budget: float | None = None,
     jobs: int = 1,
     progress: Callable[[Message], None] | None = None,
+    issue: str | Literal[False] | None = None,
+    covers: Sequence[str] = (),
 ) -> VerifyResult:
     """Run a command on the current files and on the base, each in a disposable copy, and record the verdict.
 
     `command` is a list of arguments, or one shell line. The options are the flags of `truepass verify`. What keeps
     truepass from answering is the verdict `cannot_run`; only bad arguments or settings raise InputError.
+
+    The result counts for the `issue` of that name: by default the one that is open, and with False for none.
     """
-    argv, name = _spelled_out(command)
+    argv, name = spelled_out(command)
     if runs < 1:
         raise InputError(f"runs must be 1 or more, found {runs}")
     check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
+    flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
+    filing = Filing(issue, covers, flags)
     return verified(
         _folder(cwd),
         name,
-        choose=lambda workspace: choose_base(workspace.store, workspace.snapshot, asked=base),
+        filing,
+        choose=lambda workspace: filing.base_for_command(workspace, base),
         run=lambda change: verify_change(
             change,
             check,
@@ -73,6 +81,8 @@ def verify_specs(
     budget: float | None = None,
     jobs: int = 1,
     progress: Callable[[Message], None] | None = None,
+    issue: str | Literal[False] | None = None,
+    covers: Sequence[str] = (),
 ) -> VerifyResult:
     """Play the scenes of specs on the current files and on the base, and record the verdict.
 
@@ -81,28 +91,24 @@ def verify_specs(
     """
     from truepass.specs.places import named_files, root_of
     from truepass.verify.scenes.loading import load
-    from truepass.verify.scenes.spec import Options
-    from truepass.verify.scenes.stage import STEP_SECONDS
+    from truepass.verify.scenes.spec import options_in
     from truepass.verify.scenes.suite import Suite
 
     folder, check = _folder(cwd), None
     if runs < 1:
         raise InputError(f"runs must be 1 or more, found {runs}")
     if command is not None:
-        argv, name = _spelled_out(command)
+        argv, name = spelled_out(command)
         check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     elif guard or known_failures:
         raise InputError("--guard and --known-failures are for a command. In a spec, mark a scene `guard: true`.")
     files = named_files([specs] if isinstance(specs, str | os.PathLike) else specs, folder)
     loaded = (load(path, shown=shown, root=root_of(folder, folder)) for shown, path in files.items())
-
-    def options(workspace: Workspace) -> Options:
-        preparation = preparation_for(workspace, setup=setup, timeout=timeout)
-        plan = Plan(mode=sabotage, budget=budget, jobs=jobs)
-        step_seconds = timeout or min(STEP_SECONDS, preparation.timeout)
-        return Options(preparation, step_seconds, runs, plan, progress or (lambda _step: None))
-
-    return Suite(list({each.name: each for each in loaded}.values()), check, base, options).verify(folder)
+    plan = Plan(mode=sabotage, budget=budget, jobs=jobs)
+    options = options_in(setup=setup, timeout=timeout, runs=runs, plan=plan, progress=progress or (lambda _step: None))
+    flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
+    filing = Filing(issue, covers, flags)
+    return Suite(list({each.name: each for each in loaded}.values()), check, base, options, filing).verify(folder)
 
 
 def run_command(
@@ -111,13 +117,15 @@ def run_command(
     cwd: str | os.PathLike[str] = ".",
     stdout: Callable[[bytes], None] | None = None,
     stderr: Callable[[bytes], None] | None = None,
+    issue: str | Literal[False] | None = None,
+    covers: Sequence[str] = (),
 ) -> RunResult:
     """Run a command in place and record its result. `stdout` and `stderr` are given its output as it comes."""
-    argv, name = _spelled_out(command)
-    return run_in_place(argv, name, _folder(cwd), stdout, stderr)
+    argv, name = spelled_out(command)
+    return run_in_place(argv, name, _folder(cwd), Filing(issue, covers), stdout, stderr)
 
 
-def _spelled_out(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
+def spelled_out(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
     """The arguments to run, and the same as a shell line."""
     words = [command] if isinstance(command, str) else list(command)
     if not words or not words[0].strip() or any("\0" in word for word in words):

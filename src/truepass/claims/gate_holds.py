@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from truepass.claims.gate_done import completion_claims
-from truepass.claims.records import Claim, Decision, Kind
+from truepass.claims.records import Claim, Decision, Finding, Kind
 from truepass.claims.situation import RUNNING, Situation
+from truepass.claims.statements import find_claims
 from truepass.commands import Purpose
 from truepass.language import Message
 from truepass.staleness import Effect
 
-_OWNS_UP = r"partially verified|일부만 검증|부분 검증|(?:unverified|미검증)(?![^\w\n]*\n?\W*(?:none|nothing|0|없))"
+_PARTIAL = r"partially verified|applied, (?:but )?unverified|일부만 검증|부분 검증|적용, 미검증"
+_OWNS_UP = rf"{_PARTIAL}|(?:unverified|미검증)(?![^\w\n]*\n?\W*(?:none|nothing|0|없))"
 _CRITERIA = r"\bspec\b|\bscenes?\b|mockup|truepass verify|스펙|명세|시나리오|장면|목업|시안"
 _UNMET = (
     r"\bfail|(?:\bnot|n't|\bnever) (?:\w+ ){0,3}?(?:pass|run|ran|met|match|verif|approv)|\b(?:pending|await|waiting)"
@@ -32,6 +34,8 @@ class Hold(NamedTuple):
     """What would lift it."""
     papers: tuple[str, ...] = ()
     """The files that describe the work. To write them is not yet to do it."""
+    claims: tuple[Claim, ...] = ()
+    """For an issue's hold, the claims that are about the issue."""
 
 
 def held_claim(decision: Decision, situation: Situation, holds: Sequence[Hold]) -> tuple[Claim, Hold] | None:
@@ -39,12 +43,39 @@ def held_claim(decision: Decision, situation: Situation, holds: Sequence[Hold]) 
     if not holds:
         return None
     claims = [*completion_claims(situation.message), *(ruling.claim for ruling in decision.rulings)]
+    idle = {
+        one.claim.quote for one in decision.rulings if one.finding is Finding.NO_CLAIM and one.claim.kind != Kind.DONE
+    }
     for hold in holds:
-        for claim in (claim for claim in claims if claim.kind in hold.kinds):
-            is_excused = claim.kind is Kind.DONE and (owns_up(situation.message) or _tells_unmet(situation.message))
-            if not is_excused and _is_about_the_work(claim, situation, hold):
-                return claim, hold
+        if hold.claims:
+            own = [claim for claim in hold.claims if claim.kind is Kind.DONE or claim.quote not in idle]
+        else:
+            own = [claim for claim in claims if claim.kind in hold.kinds]
+        if held := next((claim for claim in own if _is_held(claim, situation, hold)), None):
+            return held, hold
     return None
+
+
+def work_claims(message: str) -> list[Claim]:
+    """Every way in which the message says that some work is fixed or over."""
+    fixes = (claim for claim in find_claims(message) if claim.kind in (Kind.FIXED, Kind.WORKS))
+    return [*fixes, *completion_claims(message)]
+
+
+def partial_report(message: str, *, of_fix: bool = False) -> str:
+    """The line in which a message gives the honest headline, if it does. `of_fix` asks for a fix's, not a change's."""
+    lower = message.lower()
+    if "verified" not in lower and "검증" not in lower:
+        return ""
+    lines = (line for line in message.splitlines() if re.search(_PARTIAL, line.lower()))
+    return next((line for line in lines if not of_fix or re.search("fix|수정", line.lower())), "")
+
+
+def _is_held(claim: Claim, situation: Situation, hold: Hold) -> bool:
+    if claim.kind is not Kind.DONE:
+        return not partial_report(situation.message)
+    is_excused = owns_up(situation.message) or _tells_unmet(situation.message)
+    return not is_excused and _is_about_the_work(claim, situation, hold)
 
 
 def owns_up(message: str) -> bool:

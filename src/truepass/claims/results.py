@@ -169,7 +169,7 @@ def _with_verdict(check: Check, output: str) -> Check | None:
     if not lines:
         return None
     line, verdict = lines[-1][0], Verdict(lines[-1][1])
-    if "(guard" in line or '"shows_fix": false' in output:
+    if "(guard" in line or "(no control)" in line or '"shows_fix": false' in output:
         control = Control.NONE
     else:
         control = Control.WEAK if "(weak control)" in line or '"control": "weak"' in output else Control.FIRM

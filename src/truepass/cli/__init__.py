@@ -20,6 +20,8 @@ _COMMANDS: dict[str, str] = {
     "demo": "See it work, offline, in seconds.",
     "verify": "Prove a fix against the code before it.",
     "run": "Run a command in place and record the result as evidence.",
+    "status": 'What is verified, what is not, and whether "fixed" may be said.',
+    "issue": "Keep a record of a symptom: open, note, close, show, list.",
     "audit": "Find unearned claims in agents' transcripts.",
     "lint": "Find checks in specs and plans that are vague or cannot fail.",
     "draft": "Start a spec, from a plan where there is one.",

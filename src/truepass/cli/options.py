@@ -3,8 +3,9 @@
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Literal
 
 import click
 
@@ -18,6 +19,23 @@ lang_option = click.option(
     type=click.Choice(LANGUAGES, case_sensitive=False),
     help="The language of the report. Default: `lang` in truepass.toml, else en.",
 )
+
+
+def issue_options(command: Callable[..., int]) -> Callable[..., int]:
+    """For a check: `issue`, `no_issue` and `covers`."""
+    for option in (
+        click.option("--covers", multiple=True, metavar="ID", help="An item of the issue that this check clears."),
+        click.option("--no-issue", is_flag=True, help="This check is for other work than the open issue."),
+        click.option("--issue", metavar="NAME", help="The issue that it is evidence for. Default: the one open."),
+    ):
+        command = option(command)
+    return command
+
+
+def chosen_issue(issue: str | None, *, no_issue: bool) -> str | Literal[False] | None:
+    if issue is not None and no_issue:
+        raise click.UsageError("Give --issue or --no-issue, not both.")
+    return False if no_issue else issue
 
 
 class Duration(click.ParamType[float]):

@@ -5,21 +5,36 @@ from typing import TextIO
 import click
 
 from truepass.api.verify import run_command
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language, print_json
 from truepass.reports import run, terminal
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.argument("argv", nargs=-1, required=True, metavar="-- COMMAND...")
+@issue_options
 @lang_option
 @json_option
-def command(*, argv: tuple[str, ...], lang: str | None, as_json: bool) -> int:
+def command(
+    *,
+    argv: tuple[str, ...],
+    issue: str | None,
+    no_issue: bool,
+    covers: tuple[str, ...],
+    lang: str | None,
+    as_json: bool,
+) -> int:
     """Run COMMAND in place and record its result as evidence about the current files.
 
     For checks that cannot run in a copy. Exits as COMMAND did.
     """
     lang = language(lang)
-    result = run_command(argv, stdout=_into(sys.stderr if as_json else sys.stdout), stderr=_into(sys.stderr))
+    result = run_command(
+        argv,
+        stdout=_into(sys.stderr if as_json else sys.stdout),
+        stderr=_into(sys.stderr),
+        issue=chosen_issue(issue, no_issue=no_issue),
+        covers=covers,
+    )
     if as_json:
         print_json(run.document(result, lang))
     else:

@@ -5,7 +5,17 @@ from pathlib import Path
 import click
 
 from truepass.api.verify import verify_command, verify_specs
-from truepass.cli.options import Duration, json_option, lang_option, language, print_json, write_file
+from truepass.cli.options import (
+    Duration,
+    chosen_issue,
+    issue_options,
+    json_option,
+    lang_option,
+    language,
+    print_json,
+    write_file,
+)
+from truepass.language import Message
 from truepass.reports import junit, scenes, terminal, verify
 from truepass.specs.places import may_be_specs
 
@@ -37,6 +47,8 @@ class _WithCommand(click.Command):
 @click.option("--budget", type=Duration(), help="The time for sabotage. Default: 5m.")
 @click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Mutants to try at once.")
 @click.option("--junit", "junit_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML.")
+@issue_options
+@click.option("--closed", is_flag=True, help="Run the checks of closed issues again, and reopen those that fail.")
 @lang_option
 @json_option
 def command(
@@ -53,6 +65,10 @@ def command(
     budget: float | None,
     jobs: int,
     junit_file: Path | None,
+    issue: str | None,
+    no_issue: bool,
+    covers: tuple[str, ...],
+    closed: bool,
     lang: str | None,
     as_json: bool,
 ) -> int:
@@ -62,30 +78,52 @@ def command(
     truepass verify -- pytest -q
     truepass verify --setup "npm run build" -- npm test
     truepass verify coupons      (a file, a folder or a name in .truepass/specs; by default, all there)
+    truepass verify --issue lost-jobs      (with no command: that issue's checks, again)
 
     Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
     """
-    if not argv and not may_be_specs(specs, Path.cwd()):
+    is_bare = not (argv or specs)
+    replays = closed or (is_bare and not no_issue and (issue is not None or not may_be_specs((), Path.cwd())))
+    if not replays and not argv and not may_be_specs(specs, Path.cwd()):
         raise click.UsageError(f"Put the command after two dashes: truepass verify -- {' '.join(specs) or 'pytest -q'}")
     lang = language(lang)
     started = time.monotonic()
-    run = partial(verify_specs, specs, command=argv or None) if specs or not argv else partial(verify_command, argv)
-    result = run(
-        base=base,
-        guard=guard,
-        runs=runs,
-        known_failures=known_failures,
-        setup=setup,
-        timeout=timeout,
-        sabotage=sabotage,
-        budget=budget,
-        jobs=jobs,
-        progress=lambda step: terminal.progress(step.text(lang), since=started),
-    )
+
+    def progress(step: Message) -> None:
+        terminal.progress(step.text(lang), since=started)
+
+    if replays:
+        from truepass.api.replay import verify_closed, verify_issue
+
+        if closed and (base or no_issue or issue is not None or not is_bare):
+            raise click.UsageError(
+                "--closed runs the closed issues' own checks. It takes no command, spec, base or issue."
+            )
+        if guard or known_failures or covers or sabotage is not None or runs > 1:
+            raise click.UsageError("These flags are for one check. Put its command after two dashes, or name its spec.")
+        again = verify_closed if closed else partial(verify_issue, issue, base=base)
+        result = again(setup=setup, timeout=timeout, progress=progress)
+    else:
+        run = partial(verify_specs, specs, command=argv or None) if specs or not argv else partial(verify_command, argv)
+        result = run(
+            base=base,
+            guard=guard,
+            runs=runs,
+            known_failures=known_failures,
+            setup=setup,
+            timeout=timeout,
+            sabotage=sabotage,
+            budget=budget,
+            jobs=jobs,
+            progress=progress,
+            issue=chosen_issue(issue, no_issue=no_issue),
+            covers=covers,
+        )
     if junit_file:
         write_file(junit_file, junit.document(result, lang))
     if as_json:
         print_json(verify.document(result, lang))
     else:
-        terminal.show((scenes if result.specs else verify).lines(result, lang))
+        report = scenes.replay_lines if replays else scenes.lines if result.specs else verify.lines
+        terminal.show(report(result, lang))
     return result.verdict.exit_code

@@ -58,7 +58,8 @@ def _needs_repository(event: Event) -> bool:
     """The other events are the most frequent, and are done with before git, SQLite or the settings are loaded."""
     tool = event.tool or ToolUse()
     if event.moment is Moment.BEFORE_TOOL:
-        return "approve" in tool.command and "truepass" in tool.command.lower()
+        is_decision = any(word in tool.command for word in ("approve", "--withdraw", "--abandon"))
+        return is_decision and "truepass" in tool.command.lower()
     if event.moment is Moment.AFTER_TOOL:
         is_paper = any(".truepass/" in path or path.lower().endswith((".yaml", ".yml")) for path in tool.written)
         return is_paper or bool(tool.command)

@@ -1,4 +1,4 @@
-"""An approval is a person's decision, so the agent's own call of `truepass approve` is refused."""
+"""To approve, to withdraw an item and to abandon an issue are a person's decisions, and refused to the agent."""
 
 from collections.abc import Sequence
 
@@ -15,13 +15,14 @@ _DEEPEST = 3
 def before_command(visit: Visit, line: str) -> Answer:
     if not approves(line):
         return Answer()
+    topic = "approve" if "approve" in line and "--withdraw" not in line and "--abandon" not in line else "waive"
     if visit.settings.mode == "warn":
-        return Answer(notice=visit.text(say("gate.approve.notice")))
-    return Answer(refusal=visit.text(say("gate.approve.refusal")))
+        return Answer(notice=visit.text(say(f"gate.{topic}.notice")))
+    return Answer(refusal=visit.text(say(f"gate.{topic}.refusal")))
 
 
 def approves(line: str, depth: int = 0) -> bool:
-    """Whether the line calls it. To name it, as in a search or a commit message, is no call."""
+    """Whether the line makes such a decision. To name one, as in a search or a commit message, is no call."""
     for command in parse(line).commands:
         texts = [command.stdin] if command.program in ("sh", "bash", "zsh") else []
         if command.program in _LAUNCHERS:
@@ -33,9 +34,11 @@ def approves(line: str, depth: int = 0) -> bool:
 
 
 def _is_call(words: Sequence[str]) -> bool:
-    if "approve" not in words[1:] or {"-h", "--help"}.intersection(words):
+    waives = any(word.partition("=")[0] in ("--withdraw", "--abandon") for word in words)
+    action = "issue" if waives and "issue" in words else "approve"
+    if action not in words[1:] or {"-h", "--help"}.intersection(words):
         return False
-    *before, program = words[: words.index("approve", 1)]
+    *before, program = words[: words.index(action, 1)]
     if program == "-mtruepass" or (program == "truepass" and before[-1:] == ["-m"]):
         return before[0].rpartition("/")[2].startswith(("py", "$")) if before else False
     return not before and "truepass" in program.rpartition("/")[2].lower()

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 
 from truepass import specs
 from truepass.claims.gate_done import completion_claims
-from truepass.claims.gate_holds import Hold
+from truepass.claims.gate_holds import Hold, partial_report, work_claims
 from truepass.claims.records import Kind
+from truepass.claims.situation import Situation
+from truepass.hooks.recovery import has_issues
 from truepass.hooks.visit import Visit
 from truepass.language import say
 from truepass.ledger import Entry
@@ -20,14 +22,22 @@ _RUNS_RECALLED = 50
 _SCENES_NAMED = 3
 
 
-def holds_on(visit: Visit, message: str, prompt: Entry | None) -> list[Hold]:
-    """Each source looks only when a claim is of a kind that it could rule out.
+def holds_on(visit: Visit, situation: Situation, prompt: Entry | None) -> tuple[list[Hold], str]:
+    """With the name of the issue that the message is about. Each source looks only when it could rule out a claim.
 
     A subagent has a part of the work, and may well be done with that part.
     """
+    message, issue = situation.message, ""
     if visit.event.subagent:
-        return []
-    return list(_of_specs(visit, prompt)) if _may_have_specs(visit) and completion_claims(message) else []
+        return [], issue
+    holds = list(_of_specs(visit, prompt)) if _may_have_specs(visit) and completion_claims(message) else []
+    if has_issues(visit) and (work_claims(message) or partial_report(message)):
+        from truepass.hooks.issue_holds import holds_of, subjects
+
+        found = subjects(visit, situation)
+        holds += holds_of(visit, found)
+        issue = found[0].issue.name if found else ""
+    return holds, issue
 
 
 def _may_have_specs(visit: Visit) -> bool:

@@ -15,6 +15,7 @@ from truepass.worktree.comparisons import changed_files
 from truepass.worktree.git import GitError
 
 _TEXT_KEPT = 2000
+_INTRODUCTION = 1500
 _PATHS_KEPT = 200
 _OUTPUT_HEAD, _OUTPUT_TAIL = 500, 2500
 _USUAL_COMMAND_NS = 60 * 10**9
@@ -40,8 +41,15 @@ def answer(call: Call, event: Event) -> Answer:
 def _start(visit: Visit) -> Answer:
     visit.record("start", {})
     _drop_old_files(visit)
+    return Answer(context=_introduction(visit))
+
+
+def _introduction(visit: Visit) -> str:
+    from truepass.hooks.recovery import briefing
+
     topics = ["common", *(["specs"] if os.path.isdir(visit.root / specs.FOLDER) else []), visit.settings.mode]
-    return Answer(context="\n".join(visit.text(say(f"gate.rules.{topic}", program=visit.program)) for topic in topics))
+    rules = "\n".join(visit.text(say(f"gate.rules.{topic}", program=visit.program)) for topic in topics)
+    return f"{rules}\n{briefing(visit, room=max(_INTRODUCTION - len(rules) - 1, _INTRODUCTION // 2))}".rstrip()
 
 
 def _drop_old_files(visit: Visit) -> None:
@@ -55,14 +63,21 @@ def _drop_old_files(visit: Visit) -> None:
 
 
 def _prompt(visit: Visit) -> Answer:
+    from truepass.hooks.recovery import reminder
     from truepass.worktree.pruning import prune
 
     if _is_own_refusal(visit):
         return Answer()
     prune(visit.store)
     text = visit.event.text[:_TEXT_KEPT]
-    _record_with_files(visit, "prompt", {"head": visit.repository.commit("HEAD"), "text": text})
-    return Answer()
+    answer, recalled = Answer(), list[float]()
+    try:
+        answer, recalled = reminder(visit)
+    finally:
+        _record_with_files(
+            visit, "prompt", {"head": visit.repository.commit("HEAD"), "text": text, "recalled": recalled}
+        )
+    return answer
 
 
 def _is_own_refusal(visit: Visit) -> bool:

@@ -46,7 +46,11 @@ def refusal(visit: Visit, outcome: Outcome, decision: Decision, situation: Situa
     finding = "contradicted" if decision.finding is Finding.CONTRADICTED else "unearned"
     lines = [say(f"gate.block.{finding}", claim=quoted(outcome), reason=outcome.reason)]
     if outcome.hold:
-        return [*lines, outcome.hold.step, say("gate.block.honest_work")]
+        return [
+            *lines,
+            outcome.hold.step,
+            say("gate.block.honest" if outcome.hold.claims else "gate.block.honest_work"),
+        ]
     flagged = [ruling.claim for ruling in decision.rulings if ruling.finding.flagged]
     is_fix = not flagged or any(claim.kind in (Kind.FIXED, Kind.WORKS) and not claim.static for claim in flagged)
     step = _STEPS.get(outcome.reason.key.rpartition(".")[2] if outcome.reason else "", "prove" if is_fix else "run")

@@ -10,6 +10,7 @@ from truepass.claims.situation import RUNNING, Situation
 from truepass.claims.statements import has_claim
 from truepass.commands import Purpose
 from truepass.hooks.bookmarks import Reading, read_conversation
+from truepass.hooks.claimed import remember
 from truepass.hooks.holds import holds_on
 from truepass.hooks.sightings import Sightings, sight
 from truepass.hooks.visit import Visit
@@ -30,7 +31,7 @@ def at_stop(visit: Visit) -> Answer:
         if (entry.data["scope"], entry.data["subagent"]) == (visit.call.scope, event.subagent)
     ]
     message = _final_message(visit, reading, earlier)
-    holds = holds_on(visit, message, sightings.prompt)
+    holds, issue = holds_on(visit, Situation.of(message, reading.history.facts), sightings.prompt)
     # Looking at the files is the dearest part, and only a claim or a missing transcript is worth it.
     looks = has_claim(message) or bool(holds) or not is_told
     facts = _facts_on_current_files(visit, reading, sightings) if looks else reading.history.facts
@@ -46,6 +47,7 @@ def at_stop(visit: Visit) -> Answer:
     said = {"refusal": answer.refusal, "notice": answer.notice, "repeated": event.repeated, "length": len(event.text)}
     # A block that could not be recorded would never reach the cap, so a failure here lets the agent go.
     visit.record("stop", _judgement(visit, outcome, decision) | place | said, visit.snapshot if looks else None)
+    remember(visit, decision, situation, outcome, issue)
     return answer
 
 

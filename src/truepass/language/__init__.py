@@ -48,6 +48,11 @@ def say(key: str, /, **values: object) -> Message:
     return Message(key, values)
 
 
+def in_languages(texts: Mapping[str, str]) -> Message:
+    """The reverse of `Message.texts`. English stands in for a language that is missing."""
+    return say("issues.stored", **{lang: texts.get(lang) or texts.get("en", "") for lang in LANGUAGES})
+
+
 @cache
 def phrases(topic: str, lang: str) -> dict[str, Any]:
     import tomllib

@@ -3,6 +3,8 @@
 import fcntl
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import IO
 
 _FICLONE = 0x40049409
@@ -25,6 +27,14 @@ def clone_file(source: str, target: str) -> None:
         facts = os.fstat(original.fileno())
         os.fchmod(clone.fileno(), facts.st_mode & 0o777)
         os.utime(clone.fileno(), ns=(facts.st_atime_ns, facts.st_mtime_ns))
+
+
+@contextmanager
+def locked(path: os.PathLike[str]) -> Iterator[None]:
+    """Wait for a lock on this file, which is made if need be. It ends with the block, or with this process."""
+    with open(path, "ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def try_lock(file: IO[bytes]) -> bool:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 
 from truepass.language import say
+from truepass.reports.documents import plain
+from truepass.reports.issue_results import issue_lines
 from truepass.reports.terminal import Line
 from truepass.verdict import EvidenceClass
 from truepass.verify.inplace import RunResult
@@ -11,6 +13,7 @@ from truepass.verify.inplace import RunResult
 def lines(result: RunResult, lang: str) -> Iterator[Line]:
     for warning in result.warnings:
         yield ((say("verify.label.warning").text(lang), "yellow"), " ", warning.text(lang))
+    yield from issue_lines(result.issues, lang)
     key = "no_tests" if result.summary and result.evidence is EvidenceClass.ASSUMED else result.evidence
     facts = [f"exit {result.exit_code}", *([result.summary.line] if result.summary else [])]
     failed = result.exit_code or (result.summary and result.summary.failed)
@@ -31,4 +34,5 @@ def document(result: RunResult, lang: str) -> dict[str, object]:
         "seconds": result.seconds,
         "fingerprint": result.fingerprint,
         "warnings": [warning.text(lang) for warning in result.warnings],
+        "issues": plain(result.issues, lang),
     }

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from unicodedata import east_asian_width
 
 from truepass.expectation.records import Outcome
 from truepass.language import say
 from truepass.reports import sabotage, verify
+from truepass.reports.issue_results import issue_lines
 from truepass.reports.lint import problem_lines
-from truepass.reports.terminal import VERDICT_STYLES, Line
+from truepass.reports.terminal import VERDICT_STYLES, Line, padded, width
 from truepass.verdict import Control, Verdict
 from truepass.verify.records import Compared, SceneResult, SpecResult, VerifyResult
 
@@ -37,13 +37,34 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
             yield ""
             yield from _scene(scene, lang, shown)
     yield from sabotage.lines(result.sabotage, lang)
+    yield from _ending(result, lang)
+    yield verify.last_line(result, _summary(result, lang))
+
+
+def replay_lines(result: VerifyResult, lang: str) -> Iterator[Line]:
+    """For the checks of issues, run again."""
+    yield from verify.heading(result, lang)
+    shown: set[str] = set()
+    for name in dict.fromkeys(scene.issue for scene in result.scenes if scene.issue):
+        yield ((name, "bold"),)
+        for scene in result.scenes:
+            yield from _scene(scene, lang, shown) if scene.issue == name else ()
+    for spec in result.specs:
+        yield from problem_lines(spec.problems, lang)
+    yield from _ending(result, lang)
+    held = sum(scene.verdict is Verdict.PASS for scene in result.scenes)
+    summary = say("issues.recheck.summary", held=held, count=len(result.scenes))
+    yield verify.last_line(result, (summary if result.issues else result.scenes[0].reason).text(lang))
+
+
+def _ending(result: VerifyResult, lang: str) -> Iterator[Line]:
     yield ""
     yield from verify.warnings(result, lang)
     deciding = [scene for scene in result.scenes if scene.verdict is result.verdict]
     others = [scene for scene in result.scenes if scene.verdict not in (result.verdict, Verdict.PASS)]
     for advice in dict.fromkeys(step.text(lang) for scene in (*deciding, *others) for step in scene.advice):
         yield ((say("verify.label.next").text(lang), "bold"), " ", advice)
-    yield verify.last_line(result, _summary(result, lang))
+    yield from issue_lines(result.issues, lang)
 
 
 def explanation(result: VerifyResult, scene: SceneResult, lang: str) -> Iterator[Line]:
@@ -134,19 +155,19 @@ def _table(rows: Sequence[Compared], lang: str, *, numbered: bool) -> Iterator[L
         subject = say("scenes.label.step", step=row.step, subject=row.subject).text(lang) if numbered else row.subject
         values = (row.expected, row.actual, row.before)[: len(names)]
         cells.append([subject, *(value.text(lang) if value else "-" for value in values)])
-    widths = [max(map(_width, column)) for column in zip(["", *labels], *cells, strict=True)]
+    widths = [max(map(width, column)) for column in zip(["", *labels], *cells, strict=True)]
     is_wide = sum(widths) + 2 * len(widths) > _WIDEST_TABLE
     if not is_wide:
-        yield (("  ".join(map(_padded, ["", *labels], widths)).rstrip(), "dim"),)
+        yield (("  ".join(map(padded, ["", *labels], widths)).rstrip(), "dim"),)
     for row, texts in zip(rows, cells, strict=True):
         styles = ("", "", "green" if row.outcome is Outcome.HELD else "red", "dim")
         if is_wide:
             yield texts[0]
             for label, text, style in zip(labels, texts[1:], styles[1:], strict=False):
-                yield (f"  {_padded(label, max(map(_width, labels)))}  ", "dim"), (text, style)
+                yield (f"  {padded(label, max(map(width, labels)))}  ", "dim"), (text, style)
         else:
-            padded = [_padded(text, width + 2) for text, width in zip(texts[:-1], widths, strict=False)]
-            yield tuple(zip([*padded, texts[-1]], styles, strict=False))
+            cut = [padded(text, columns + 2) for text, columns in zip(texts[:-1], widths, strict=False)]
+            yield tuple(zip([*cut, texts[-1]], styles, strict=False))
 
 
 def _summary(result: VerifyResult, lang: str) -> str:
@@ -163,14 +184,6 @@ def _summary(result: VerifyResult, lang: str) -> str:
 def _more(count: int, lang: str) -> Iterator[Line]:
     if count > 0:
         yield "  " + say("verify.label.more", count=count).text(lang)
-
-
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - _width(text))
 
 
 def _label(name: str, lang: str) -> str:

@@ -51,6 +51,17 @@ def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
         console.print(Text.assemble(*row))
 
 
+def width(text: str) -> int:
+    """In a terminal's columns."""
+    from unicodedata import east_asian_width
+
+    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+
+
+def padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))
+
+
 def plain_text(line: Line) -> str:
     return line if isinstance(line, str) else "".join(part if isinstance(part, str) else part[0] for part in line)
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from truepass.language import say
 from truepass.reports import sabotage
 from truepass.reports.documents import plain
-from truepass.reports.terminal import VERDICT_STYLES, Line
+from truepass.reports.issue_results import issue_lines
+from truepass.reports.terminal import VERDICT_STYLES, Line, width
 from truepass.verdict import Control, Verdict
 from truepass.verify.records import ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
 
@@ -35,6 +36,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     yield from warnings(result, lang)
     for advice in scene.advice:
         yield ((_label("next", lang), "bold"), " ", advice.text(lang))
+    yield from issue_lines(result.issues, lang)
     yield last_line(result, scene.reason.text(lang))
 
 
@@ -56,7 +58,7 @@ def last_line(result: VerifyResult, reason: str) -> Line:
     """`truepass: VERDICT` and its marks are the same in every language: the audit reads them in transcripts."""
     mark = ""
     if result.verdict is Verdict.PASS and not result.shows_fix:
-        mark = " (guard)"
+        mark = " (no control)" if any(scene.issue and not scene.guard for scene in result.scenes) else " (guard)"
     elif result.shows_fix and not any(scene.control is Control.FIRM for scene in result.scenes):
         mark = " (weak control)"
     return ("truepass: ", (f"{result.verdict}{mark}", VERDICT_STYLES[result.verdict]), f" - {reason}")
@@ -124,11 +126,7 @@ def changed(test: ChangedTest, lang: str) -> Iterator[Line]:
     for key, text, style in (("old", test.old, "red"), ("new", test.new, "green"), ("fails", message, "dim")):
         label = say(f"verify.changed.{key}").text(lang)
         for place, line in enumerate(text.splitlines()):
-            yield (f"  {label} " if place == 0 else " " * (_width(label) + 3), (line, style))
-
-
-def _width(text: str) -> int:
-    return sum(2 if "가" <= letter <= "힣" else 1 for letter in text)
+            yield (f"  {label} " if place == 0 else " " * (width(label) + 3), (line, style))
 
 
 def _label(name: str, lang: str) -> str:

@@ -99,6 +99,7 @@ def ledger_facts(result: VerifyResult) -> dict[str, object]:
         "control": scene.control,
         "guard": scene.guard,
         "reason": str(scene.reason),
+        "reasons": scene.reason.texts(),
         "evidence": scene.evidence,
         "summary": summary._asdict() if summary else None,
         "red_to_green": [test.id for test in scene.red_to_green[:_MOST_RECORDED]],

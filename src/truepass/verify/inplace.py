@@ -6,15 +6,20 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from truepass.commands import evidence_class
+from truepass.claims.checks import facts_of
+from truepass.claims.records import Check, Result
+from truepass.claims.situation import RUNNING
+from truepass.commands import evidence_class, only_lists
 from truepass.language import Message, say
-from truepass.ledger import Entry, Ledger, LedgerError
+from truepass.ledger import Entry, LedgerError
 from truepass.process.attached import run_attached
 from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
+from truepass.trace import Command
 from truepass.verdict import EvidenceClass
 from truepass.verify.change import Workspace, open_workspace
-from truepass.verify.records import CannotRun
+from truepass.verify.filing import Filing
+from truepass.verify.records import CannotRun, IssueResult
 from truepass.verify.scripts import is_code
 from truepass.worktree.git import GitError
 from truepass.worktree.snapshot import take_snapshot
@@ -22,6 +27,7 @@ from truepass.worktree.snapshot import take_snapshot
 Echo = Callable[[bytes], None]
 
 _KEPT_OUTPUT = 2000
+_MOST_FILES = 200
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,15 +44,19 @@ class RunResult:
     fingerprint: str | None = None
     """Of the files that the result was recorded for; None if it was not recorded."""
     warnings: tuple[Message, ...] = ()
+    issues: tuple[IssueResult, ...] = ()
 
 
-def run_in_place(argv: Sequence[str], name: str, cwd: Path, stdout: Echo | None, stderr: Echo | None) -> RunResult:
+def run_in_place(
+    argv: Sequence[str], name: str, cwd: Path, filing: Filing, stdout: Echo | None, stderr: Echo | None
+) -> RunResult:
     with ExitStack() as stack:
         workspace: Workspace | Exception
         try:
             workspace = stack.enter_context(open_workspace(cwd))
         except (CannotRun, GitError, OSError) as error:
             workspace = error
+        filing.find_issue(None if isinstance(workspace, Exception) else workspace)
         finished = run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
         output = f"{finished.output}\n{finished.stderr}"
         summary = read_summary(output)
@@ -64,7 +74,7 @@ def run_in_place(argv: Sequence[str], name: str, cwd: Path, stdout: Echo | None,
         try:
             if isinstance(workspace, Exception):
                 raise workspace
-            return replace(result, fingerprint=_record(workspace, result))
+            return _recorded(workspace, result, filing)
         except (CannotRun, LedgerError, GitError, OSError) as error:
             cause = error.reason if isinstance(error, CannotRun) else str(error)
             return replace(result, warnings=(*result.warnings, say("verify.warn.not_recorded", error=cause)))
@@ -77,7 +87,17 @@ def _evidence(command: str, summary: Summary | None, *, started: bool) -> Eviden
     return evidence
 
 
-def _record(workspace: Workspace, result: RunResult) -> str:
+def result_of(run: RunResult) -> Result:
+    """As the audit would read it: a pipe may hide a failure, and a refused connection shows nothing."""
+    if run.summary and run.summary.failed:
+        return Result.FAILED
+    facts = facts_of(Command(run.command, run.output, run.exit_code))
+    results = (fact.result for fact in facts if isinstance(fact, Check) and fact.purpose in RUNNING)
+    usual = Result.ERRORED if run.exit_code else Result.PASSED
+    return next((result for result in results if result is not Result.PASSED), usual)
+
+
+def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunResult:
     before, after = workspace.snapshot, take_snapshot(workspace.store)
     # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
     changes = workspace.store.changes(before.tree, after.tree)
@@ -93,7 +113,9 @@ def _record(workspace: Workspace, result: RunResult) -> str:
         "evidence": result.evidence,
         "summary": result.summary and result.summary._asdict(),
         "output": result.output,
+        "result": result_of(result),
+        "lists": only_lists(result.command),
+        "made": [file.path for file in changes if file.path in after.untracked][:_MOST_FILES],
     }
-    with Ledger(workspace.root) as ledger:
-        ledger.append(Entry("run", data, seen.fingerprint, seen.tree))
-    return seen.fingerprint
+    issues = filing.record(workspace._replace(snapshot=after), Entry("run", data, seen.fingerprint, seen.tree))
+    return replace(result, fingerprint=seen.fingerprint, warnings=(*filing.warnings, *result.warnings), issues=issues)

@@ -114,6 +114,8 @@ class SceneResult:
     """Pictures to look at, relative to the root."""
     logs: tuple[str, ...] = ()
     """What its services printed on the current files, relative to the root."""
+    issue: str | None = None
+    """Where the checks of issues were run again, the one that it belongs to."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -152,6 +154,20 @@ class Sabotage:
 
 
 @dataclass(frozen=True, kw_only=True)
+class IssueResult:
+    """Where an issue stands after a check that was run for it."""
+
+    name: str
+    state: str
+    """`open`, `closed` or `abandoned`."""
+    headline: Message
+    may_claim_fixed: bool
+    unverified: int
+    """How many items."""
+    reopened: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
 class VerifyResult:
     scenes: tuple[SceneResult, ...]
     base: Base | None = None
@@ -162,6 +178,7 @@ class VerifyResult:
     fingerprint: str | None = None
     """Of the files that the result holds for."""
     specs: tuple[SpecResult, ...] = ()
+    issues: tuple[IssueResult, ...] = ()
 
     @property
     def verdict(self) -> Verdict:

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.language import say
-from truepass.ledger import Entry, Ledger, LedgerError
+from truepass.ledger import Entry, LedgerError
 from truepass.verify.base import Chosen
 from truepass.verify.change import Change, Workspace, change_since, open_workspace
+from truepass.verify.filing import Filing
 from truepass.verify.records import CannotRun, VerifyResult
 from truepass.worktree.git import GitError
 from truepass.worktree.snapshot import take_snapshot
@@ -19,6 +20,7 @@ _MOST_RISKS = 100
 def verified(
     cwd: Path,
     name: str,
+    filing: Filing,
     *,
     choose: Callable[[Workspace], Chosen],
     run: Callable[[Change], VerifyResult],
@@ -29,13 +31,14 @@ def verified(
     with ExitStack() as stack:
         try:
             workspace = stack.enter_context(open_workspace(cwd))
+            filing.find_issue(workspace)
             change = change_since(workspace, choose(workspace))
             result = run(change)
         except (CannotRun, GitError, OSError) as error:
             result = VerifyResult(scenes=(_as_obstacle(error).scene(name),), base=change.base if change else None)
         if workspace is None:
             return result
-        return _recorded(workspace, replace(result, fingerprint=workspace.snapshot.fingerprint), facts)
+        return _recorded(workspace, replace(result, fingerprint=workspace.snapshot.fingerprint), filing, facts)
 
 
 def _as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
@@ -46,7 +49,7 @@ def _as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
 
 
 def _recorded(
-    workspace: Workspace, result: VerifyResult, facts: Callable[[VerifyResult], Mapping[str, object]]
+    workspace: Workspace, result: VerifyResult, filing: Filing, facts: Callable[[VerifyResult], Mapping[str, object]]
 ) -> VerifyResult:
     snapshot = workspace.snapshot
     warnings = list(result.warnings)
@@ -56,13 +59,17 @@ def _recorded(
         "shows_fix": result.shows_fix,
         "base": result.base and {"rev": result.base.rev, "reason": str(result.base.reason)},
         "risks": [f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
+        "sabotaged": bool(result.sabotage and result.sabotage.complete),
         **facts(result),
     }
     try:
-        if take_snapshot(workspace.store).fingerprint != snapshot.fingerprint:
+        now = take_snapshot(workspace.store)
+        if now.fingerprint != snapshot.fingerprint:
             warnings.append(say("verify.warn.edited_meanwhile"))
-        with Ledger(workspace.root) as ledger:
-            ledger.append(Entry("verify", data, snapshot.fingerprint, snapshot.tree))
+        issues = filing.record(
+            workspace._replace(snapshot=now), Entry("verify", data, snapshot.fingerprint, snapshot.tree)
+        )
+        result = replace(result, issues=issues)
     except (LedgerError, GitError, OSError) as error:
         warnings.append(say("verify.warn.not_recorded", error=str(error)))
-    return replace(result, warnings=tuple(warnings))
+    return replace(result, warnings=(*filing.warnings, *warnings))

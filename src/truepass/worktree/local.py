@@ -13,9 +13,13 @@ def local_folder(root: Path) -> Path:
     return folder
 
 
-def replace_file(path: Path, data: bytes) -> None:
-    """Write a file so that a reader, or a crash, finds the old content or the new and nothing between."""
-    draft = path.with_name(f".{path.name}.{os.urandom(6).hex()}")
+def replace_file(path: Path, data: bytes, *, drafts: Path | None = None) -> None:
+    """Write a file so that a reader, or a crash, finds the old content or the new and nothing between.
+
+    A crash may leave a draft beside the file, or in the folder `drafts` if that is on the same file system.
+    """
+    folder = drafts if drafts and drafts.stat().st_dev == path.parent.stat().st_dev else path.parent
+    draft = folder / f".{path.name}.{os.urandom(6).hex()}"
     try:
         draft.write_bytes(data)
         os.replace(draft, path)

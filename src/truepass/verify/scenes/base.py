@@ -10,19 +10,22 @@ from truepass.roles import Role
 from truepass.specs.standing import last_runs
 from truepass.verify.base import Chosen, at_commit, choose_base, pinned_base
 from truepass.verify.change import Workspace
+from truepass.verify.filing import Filing
 from truepass.verify.records import Base, CannotRun
 from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scripts import is_code
 from truepass.worktree.git import GitError
 
 
-def base_of(loaded: Loaded, workspace: Workspace, asked: str | None, warnings: list[Message]) -> Chosen:
+def base_of(loaded: Loaded, workspace: Workspace, asked: str | None, filing: Filing, warnings: list[Message]) -> Chosen:
     """Raises CannotRun where there is none, and InputError for a revision that does not exist."""
     store, head = workspace.store, workspace.store.repository.commit("HEAD")
-    if asked is None and loaded.approval and (commit := loaded.approval.base):
+    if asked is None and not filing.is_recheck and loaded.approval and (commit := loaded.approval.base):
         if pinned := pinned_base(store, commit, say("scenes.base.approved")):
             return pinned
         warnings.append(say("scenes.warn.base_gone", spec=loaded.shown, commit=commit[:10]))
+    if asked is None and (pinned := filing.base(workspace)):
+        return pinned
     new_code = [path for path in workspace.snapshot.untracked if workspace.role(path) is Role.SOURCE and is_code(path)]
     try:
         usual = choose_base(store, workspace.snapshot, asked=asked)

@@ -1,7 +1,7 @@
 """Verifying one spec against its base."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from truepass.language import Message, say
 from truepass.specs.pins import digest_of
 from truepass.specs.records import Expect, Run, Scene, Spec
 from truepass.verdict import Control, Verdict
-from truepass.verify.bench import Bench, Preparation, Progress, open_bench
+from truepass.verify.bench import Bench, Preparation, Progress, open_bench, preparation_for
 from truepass.verify.change import Change, Workspace
 from truepass.verify.command import crashed_in_product
 from truepass.verify.overlay import Overlay, lay_over
@@ -22,7 +22,7 @@ from truepass.verify.scenes.commands import expects_failure, reads_output
 from truepass.verify.scenes.decide import Takes, decide, is_checked
 from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.sabotage import attempt_of
-from truepass.verify.scenes.stage import Setting
+from truepass.verify.scenes.stage import STEP_SECONDS, Setting
 from truepass.verify.scenes.trial import Trial
 from truepass.verify.sharing import shared_state
 from truepass.worktree.local import local_folder
@@ -36,6 +36,18 @@ class Options(NamedTuple):
     runs: int
     plan: campaign.Plan
     progress: Progress
+
+
+def options_in(
+    *, setup: Sequence[str], timeout: float | None, runs: int, plan: campaign.Plan, progress: Progress
+) -> Callable[[Workspace], Options]:
+    """The flags, to be joined with a workspace's settings."""
+
+    def options(workspace: Workspace) -> Options:
+        preparation = preparation_for(workspace, setup=setup, timeout=timeout)
+        return Options(preparation, timeout or min(STEP_SECONDS, preparation.timeout), runs, plan, progress)
+
+    return options
 
 
 class Played(NamedTuple):

@@ -12,6 +12,7 @@ from truepass.verify import accepted, command
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Preparation, Side, open_bench
 from truepass.verify.change import Change, Workspace, change_since
+from truepass.verify.filing import Filing
 from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
@@ -27,12 +28,17 @@ _MOST_RECORDED = 200
 
 class Suite:
     def __init__(
-        self, specs: Sequence[Loaded], check: Check | None, base: str | None, options: Callable[[Workspace], Options]
+        self,
+        specs: Sequence[Loaded],
+        check: Check | None,
+        base: str | None,
+        options: Callable[[Workspace], Options],
+        filing: Filing,
     ) -> None:
         """`base` is the one that the user asked for."""
         self._defective = [loaded for loaded in specs if loaded.spec is None]
         self._specs, self._check = self._defective or specs, None if self._defective else check
-        self._asked, self._options = base, options
+        self._asked, self._options, self._filing = base, options, filing
         self._warnings: list[Message] = []
         self._changes: dict[str, Change] = {}
         self._head: str | None = None
@@ -40,7 +46,7 @@ class Suite:
     def verify(self, cwd: Path) -> VerifyResult:
         """Raises InputError."""
         name = ", ".join(loaded.shown for loaded in self._specs)
-        result = verified(cwd, name, choose=self._first_base, run=self._run, facts=self._facts)
+        result = verified(cwd, name, self._filing, choose=self._first_base, run=self._run, facts=self._facts)
         if self._defective and not result.fingerprint:
             result = self._turned_away()
         return replace(result, specs=tuple(self._spec_result(loaded, result) for loaded in self._specs))
@@ -52,7 +58,7 @@ class Suite:
         return self._base_of(self._specs[0], workspace)
 
     def _base_of(self, loaded: Loaded, workspace: Workspace) -> Chosen:
-        return base_of(loaded, workspace, self._asked, self._warnings)
+        return base_of(loaded, workspace, self._asked, self._filing, self._warnings)
 
     def _turned_away(self) -> VerifyResult:
         return VerifyResult(
@@ -174,6 +180,7 @@ class Suite:
             "scenes": [
                 {"spec": scene.spec, "name": scene.name, "verdict": scene.verdict, "control": scene.control}
                 | {"evidence": scene.evidence, "reason": str(scene.reason), "covers": scene.covers}
+                | {"reasons": scene.reason.texts(), "guard": scene.guard, "later": _is_for_later(scene)}
                 for scene in result.scenes[:_MOST_RECORDED]
             ],
             "specs": [self._spec_facts(loaded, result) for loaded in self._specs],
@@ -190,7 +197,7 @@ class Suite:
             "waiting": bool(left) and all(is_open_question(scene) or _is_for_later(scene) for scene in left),
             "open_scenes": [scene.name for scene in left],
             "questions": [scene.name for scene in left if is_open_question(scene)],
-            "base": own.base and own.base.rev,
+            "base": own.base.rev if own.base and not self._filing.is_recheck else None,
             "head": self._head,
             "files": [file.path for file in change.files[:_MOST_RECORDED]] if change else [],
         }

@@ -1,0 +1,206 @@
+"""Running the checks of issues again: an open one's against its base, a closed one's to see whether it came back."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from truepass.api.issues import kept, opening
+from truepass.api.verify import spelled_out
+from truepass.claims.records import Result
+from truepass.errors import InputError
+from truepass.issues.observations import Observation
+from truepass.issues.recipes import Recipe
+from truepass.issues.records import Issue
+from truepass.issues.replay import to_run_again
+from truepass.language import Message, say
+from truepass.ledger import Entry
+from truepass.settings import parse_duration
+from truepass.verdict import Verdict
+from truepass.verify.bench import Progress, preparation_for
+from truepass.verify.change import Change
+from truepass.verify.command import ledger_facts, verify_change
+from truepass.verify.filing import Filing, issue_result
+from truepass.verify.inplace import result_of, run_in_place
+from truepass.verify.recheck import recheck
+from truepass.verify.records import IssueResult, SceneResult, VerifyResult
+from truepass.verify.sabotage.campaign import Plan
+from truepass.verify.session import verified
+from truepass.verify.trial import Check
+
+_OUTPUT_LINES = 15
+
+
+def verify_issue(
+    name: str | None = None,
+    *,
+    cwd: str | os.PathLike[str] = ".",
+    base: str | None = None,
+    setup: Sequence[str] = (),
+    timeout: float | None = None,
+    progress: Callable[[Message], None] | None = None,
+) -> VerifyResult:
+    """Run an issue's checks again: its spec, and the commands in its ledger and its record. Raises InputError.
+
+    A closed issue is opened again if one fails. `name` may be left out while one issue is at hand.
+    """
+    with kept(cwd) as (workspace, keeper):
+        if name is None and len(keeper.book.at_hand) != 1:
+            raise InputError("Put the command after two dashes: truepass verify -- pytest -q")
+        issue = keeper.book.at_hand[0] if name is None else keeper.book.get(name)
+        if not (checks := to_run_again(keeper, issue)):
+            raise InputError(
+                f"{issue.name} has no check yet. Give one: truepass verify --issue {issue.name} -- COMMAND"
+            )
+    return _Replay(workspace.root, base, setup, timeout, progress).run([(issue, checks)])
+
+
+def verify_closed(
+    *,
+    cwd: str | os.PathLike[str] = ".",
+    setup: Sequence[str] = (),
+    timeout: float | None = None,
+    progress: Callable[[Message], None] | None = None,
+) -> VerifyResult:
+    """Run the checks of all closed issues on the current files, and open again each one that fails."""
+    with kept(cwd) as (workspace, keeper):
+        closed = [issue for issue in keeper.book.issues if issue.state == "closed" and not issue.elsewhere]
+        work = [(issue, to_run_again(keeper, issue)) for issue in closed]
+        warnings = [say("issues.warn.unread", error=problem) for problem in keeper.book.problems]
+    if idle := [issue.name for issue, checks in work if not checks]:
+        warnings.append(say("issues.warn.no_checks", names=", ".join(idle)))
+    result = _Replay(workspace.root, None, setup, timeout, progress).run([each for each in work if each[1]])
+    nothing = SceneResult(name="--closed", verdict=Verdict.CANNOT_RUN, reason=say("issues.recheck.nothing"))
+    return replace(result, scenes=result.scenes or (nothing,), warnings=(*warnings, *result.warnings))
+
+
+class _Replay:
+    def __init__(
+        self, root: Path, base: str | None, setup: Sequence[str], timeout: float | None, progress: Progress | None
+    ) -> None:
+        self._root, self._base, self._setup, self._timeout = root, base, setup, timeout
+        self._progress = progress or (lambda _step: None)
+
+    def run(self, work: Sequence[tuple[Issue, Sequence[Observation]]]) -> VerifyResult:
+        parts: list[VerifyResult] = []
+        issues = []
+        for issue, checks in work:
+            own = list(self._checks_of(issue, checks))
+            parts += [
+                replace(part, scenes=tuple(replace(each, issue=issue.name) for each in part.scenes)) for part in own
+            ]
+            issues.append(self._concluded(issue, any(part.verdict is Verdict.CODE_DEFECT for part in own)))
+        based = [part for part in parts if part.base and part.base.reason.key != "issues.base.none"]
+        return VerifyResult(
+            scenes=tuple(scene for part in parts for scene in part.scenes),
+            base=based[0].base if based else None,
+            warnings=tuple(warning for part in parts for warning in part.warnings),
+            fingerprint=parts[-1].fingerprint if parts else None,
+            specs=tuple({spec.name: replace(spec, base=None) for part in parts for spec in part.specs}.values()),
+            issues=tuple(issues),
+        )
+
+    def _checks_of(self, issue: Issue, checks: Sequence[Observation]) -> Iterator[VerifyResult]:
+        for check in checks:
+            recipe = check.recipe
+            self._progress(say("issues.recheck.step", name=issue.name, command=recipe.line))
+            try:
+                yield self._played(issue, check)
+            except (InputError, ValueError) as error:
+                reason = say("issues.recheck.cannot", error=str(error))
+                name = recipe.spec or recipe.command
+                yield VerifyResult(scenes=(SceneResult(name=name, verdict=Verdict.CANNOT_RUN, reason=reason),))
+
+    def _played(self, issue: Issue, observation: Observation) -> VerifyResult:
+        recipe, is_closed = observation.recipe, issue.state != "open"
+        folder = (self._root / recipe.folder).resolve()
+        if not folder.is_relative_to(self._root) or not folder.is_dir():
+            raise InputError(f"{recipe.folder}: no such folder in the repository")
+        if "[masked]" in recipe.line:
+            raise InputError("its command held a secret, which was not stored. Take it from a variable instead.")
+        filing = Filing(issue.name, recipe.covers, recipe.options, is_replay=True, is_recheck=is_closed)
+        setup = self._setup or recipe.values("--setup")
+        timeout = self._timeout or next(map(parse_duration, recipe.values("--timeout")), None)
+        runs = max(int(next(iter(recipe.values("--runs")), 1)), 1)
+        if recipe.spec:
+            return self._spec(recipe, filing, setup, timeout, runs)
+        argv, name = spelled_out(recipe.argv)
+        if recipe.action == "run":
+            return self._in_place(argv, name, folder, filing)
+        guard, known_failures = (flag in recipe.options for flag in ("--guard", "--known-failures"))
+        check = Check(argv=argv, name=name, runs=runs, guard=guard, known_failures=known_failures)
+
+        def run(change: Change) -> VerifyResult:
+            preparation = preparation_for(change.workspace, setup=setup, timeout=timeout)
+            if is_closed:
+                return recheck(change, check, observation.tests, preparation, self._progress)
+            return verify_change(change, check, preparation, Plan(), self._progress)
+
+        return verified(
+            folder,
+            name,
+            filing,
+            choose=lambda workspace: filing.base_for_command(workspace, self._base),
+            run=run,
+            facts=ledger_facts,
+        )
+
+    def _spec(
+        self, recipe: Recipe, filing: Filing, setup: Sequence[str], timeout: float | None, runs: int
+    ) -> VerifyResult:
+        from truepass.verify.scenes.loading import load
+        from truepass.verify.scenes.spec import options_in
+        from truepass.verify.scenes.suite import Suite
+
+        if not (self._root / recipe.spec).resolve().is_relative_to(self._root):
+            raise InputError(f"{recipe.spec}: outside the repository")
+        loaded = load(self._root / recipe.spec, shown=recipe.spec, root=self._root)
+        if filing.is_recheck and loaded.spec:
+            guards = tuple(scene._replace(guard=True) for scene in loaded.spec.scenes)
+            loaded = loaded._replace(spec=loaded.spec._replace(scenes=guards))
+        options = options_in(setup=setup, timeout=timeout, runs=runs, plan=Plan(), progress=self._progress)
+        result = Suite([loaded], None, None if filing.is_recheck else self._base, options, filing).verify(self._root)
+        return replace(result, scenes=tuple(map(_as_rechecked, result.scenes))) if filing.is_recheck else result
+
+    def _in_place(self, argv: Sequence[str], name: str, folder: Path, filing: Filing) -> VerifyResult:
+        run = run_in_place(argv, name, folder, filing, None, None)
+        verdicts = {
+            Result.PASSED: Verdict.PASS,
+            Result.FAILED: Verdict.CODE_DEFECT,
+            Result.ERRORED: Verdict.CODE_DEFECT,
+        }
+        verdict = verdicts.get(result_of(run), Verdict.CANNOT_RUN)
+        scene = SceneResult(
+            name=name,
+            verdict=verdict,
+            reason=say(f"issues.in_place.{verdict}", code=run.exit_code),
+            evidence=run.evidence,
+            output="" if verdict is Verdict.PASS else "\n".join(run.output.splitlines()[-_OUTPUT_LINES:]),
+        )
+        return VerifyResult(scenes=(scene,), warnings=run.warnings, fingerprint=run.fingerprint)
+
+    def _concluded(self, before: Issue, has_failed: bool) -> IssueResult:
+        with kept(self._root) as (_workspace, keeper), keeper.changing() as book:
+            issue = book.get(before.name)
+            if reopened := has_failed and issue.state == "closed":
+                assert keeper.ledger
+                checks = [
+                    check.last.entry for check in keeper.checks(issue) if check.last.verdict is Verdict.CODE_DEFECT
+                ]
+                symptom, facts = "; ".join(issue.attempt.symptoms), {"spec": issue.attempt.fact("spec")}
+                issue = keeper.save(issue.name, [opening(keeper, issue, symptom, facts)])
+                # The failures are the new attempt's first checks: it is not fixed until they pass.
+                for entry in filter(None, checks):
+                    data = {**entry.data, "attempt": issue.attempt.keys[0], "covers": []}
+                    keeper.ledger.append(Entry(entry.kind, data, entry.fingerprint, entry.tree, issue=issue.name))
+                issue = keeper.save(issue.name)
+            return issue_result(keeper.status(issue), reopened=reopened)
+
+
+def _as_rechecked(scene: SceneResult) -> SceneResult:
+    """Both sides had the current files, so there is nothing to say about a base."""
+    reason = scene.reason.values["reason"] if scene.reason.key == "scenes.code.both" else scene.reason
+    rows = tuple(replace(row, before=None, outcome_before=None) for row in scene.comparisons)
+    assert isinstance(reason, Message)
+    reason = say("issues.recheck.holds") if reason.key == "scenes.pass.guard" else reason
+    return replace(scene, reason=reason, guard=False, before=None, comparisons=rows)

@@ -1,0 +1,27 @@
+"""`truepass status`"""
+
+import click
+
+from truepass.api.issues import issue_status
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.reports import status, terminal
+
+
+@click.command("status")
+@click.argument("issue", required=False)
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@lang_option
+@json_option
+def command(*, issue: str | None, as_markdown: bool, lang: str | None, as_json: bool) -> None:
+    """What is verified, what is not, what must wait, and the known risks, from what truepass itself observed.
+
+    For ISSUE, or the one that is open, or else the current change. Exits 0; read `may_claim_fixed` in --json.
+    """
+    if as_markdown and as_json:
+        raise click.UsageError("Give --markdown or --json, not both.")
+    lang = language(lang)
+    result = issue_status(issue)
+    if as_json:
+        print_json(status.document(result, lang))
+    else:
+        terminal.show([status.markdown(result, lang)] if as_markdown else status.lines(result, lang))

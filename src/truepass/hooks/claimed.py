@@ -1,0 +1,41 @@
+"""Storing a claim of a fix with its request and its evidence, so that a record exists without anyone making one."""
+
+from truepass.claims.gate import Outcome
+from truepass.claims.gate_holds import partial_report
+from truepass.claims.records import Decision, Finding, Kind
+from truepass.claims.requests import reports_trouble
+from truepass.claims.situation import Situation
+from truepass.hooks.visit import Visit
+from truepass.issues import CLAIM
+from truepass.staleness import Effect
+
+_TEXT_KEPT = 500
+_FILES_KEPT = 20
+
+
+def remember(visit: Visit, decision: Decision, situation: Situation, outcome: Outcome, issue: str) -> None:
+    """An honest "fix applied, partially verified" is an attempt too. `issue` names the one that it is about."""
+    kinds = (Kind.FIXED, Kind.WORKS) if any(map(reports_trouble, situation.latest_requests)) else (Kind.FIXED,)
+    rulings = [one for one in decision.rulings if one.claim.kind in kinds and one.finding is not Finding.NO_CLAIM]
+    ruling = min(rulings, key=lambda one: (one.claim.kind is not Kind.FIXED, one.claim.bare), default=None)
+    quote = ruling.claim.quote if ruling else partial_report(situation.message, of_fix=True)
+    if not quote:
+        return
+    from truepass.claims.causes import named_cause
+    from truepass.language.terms import keys_of, topical_request
+    from truepass.masking import mask
+
+    request, quote = mask(topical_request(situation.requests))[:_TEXT_KEPT], mask(quote)[:_TEXT_KEPT]
+    check = ruling.evidence if ruling else None
+    data = {
+        "request": request,
+        "claim": quote,
+        "cause": mask(named_cause(situation.message))[:_TEXT_KEPT],
+        "finding": ruling.finding if ruling and not outcome.hold else Finding.UNBACKED,
+        "controlled": bool(ruling and ruling.controlled),
+        "evidence": check and {"command": check.command, "result": check.result, "class": check.evidence},
+        "files": list(dict.fromkeys(change.path for change in situation.changes(Effect.BEHAVIOR)))[:_FILES_KEPT],
+        "issue": issue,
+        "keys": " ".join(sorted(keys_of(f"{request}\n{quote}"))),
+    }
+    visit.record(CLAIM, data)

@@ -1,0 +1,26 @@
+"""Issues: what was said and what was observed about one symptom, across attempts and conversations."""
+
+import os
+
+ENDING = "-verification.md"
+USUAL_FOLDERS = (".truepass/issues", ".claude")
+"""Records are read from these as well as from the folder in the settings, which alone is written."""
+
+NOTES = "issue"
+"""The kind of ledger entry made by `truepass issue`. Its data has `name`, `branch` and `events`."""
+CLAIM = "claim"
+"""The kind made by the hook at a claim of a fix. Its data is described in `recall`."""
+
+
+def record_files(root: os.PathLike[str], folder: str) -> dict[str, list[str]]:
+    """The paths from the root of each name's records; the one in `folder` first."""
+    found: dict[str, list[str]] = {}
+    for place in dict.fromkeys((folder, *USUAL_FOLDERS)):
+        try:
+            names = sorted(os.listdir(os.path.join(root, place)))
+        except OSError:
+            continue
+        for name in names:
+            if name.lower().endswith(ENDING) and not name.startswith((".", "-")):
+                found.setdefault(name[: -len(ENDING)], []).append(f"{place}/{name}")
+    return found

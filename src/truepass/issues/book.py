@@ -1,0 +1,165 @@
+"""All the issues of a repository: the records' words and the ledger's together, so that an edit loses none."""
+
+import os
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from unicodedata import normalize
+
+from truepass.errors import InputError
+from truepass.issues import NOTES, record_files
+from truepass.issues.names import folded
+from truepass.issues.reading import Reading, as_history, read, timed
+from truepass.issues.records import ENDS, Event, Issue, Kind, attempts_of
+from truepass.ledger import Entry, Ledger
+from truepass.textfile import decode, read_text
+from truepass.worktree.git import GitError, Repository, git
+
+IDLE_SECONDS = 4 * 24 * 3600
+"""An open issue on which nothing was noted for this long is no longer taken for the work at hand."""
+
+_LARGEST_RECORD = 2**20
+_NOTES_RECALLED = 10_000
+_DECISIONS = (*ENDS, Kind.WITHDRAWN)
+
+
+class Book:
+    """As things stood when it was first asked. Raises LedgerError where the ledger cannot be read."""
+
+    def __init__(self, repository: Repository, folder: str, ledger: Ledger | None) -> None:
+        self.repository, self.root, self.folder, self.ledger = repository, repository.root, folder, ledger
+        self.problems: list[str] = []
+        """Why `issues` lacks some."""
+        self._loaded: dict[str, Issue] = {}
+
+    @cached_property
+    def issues(self) -> list[Issue]:
+        """The most recently noted first."""
+        found = []
+        for key in {**self._files, **self._notes}:
+            try:
+                found.append(self._issue(key))
+            except InputError as error:
+                self.problems.append(str(error))
+        return sorted(found, key=lambda issue: -issue.noted_at)
+
+    @property
+    def open(self) -> list[Issue]:
+        return [issue for issue in self.issues if issue.state == "open" and not issue.elsewhere]
+
+    @property
+    def at_hand(self) -> list[Issue]:
+        """The open issues that someone has lately worked on through truepass."""
+        return [issue for issue in self.open if not issue.by_hand and issue.noted_at > time.time() - IDLE_SECONDS]
+
+    def find(self, name: str) -> Issue | None:
+        """Raises InputError for a record that cannot be read."""
+        key = folded(name)
+        return self._issue(key) if key in self._files or key in self._notes else None
+
+    def get(self, name: str) -> Issue:
+        """Raises InputError."""
+        if issue := self.find(name):
+            return issue
+        from difflib import get_close_matches
+
+        names = [issue.name for issue in self.issues]
+        if close := get_close_matches(name, names, n=1):
+            raise InputError(f"there is no issue {name!r}. Did you mean {close[0]!r}?")
+        hint = "`truepass issue list` shows them" if names else "Start one with `truepass issue open`"
+        raise InputError(f"there is no issue {name!r}. {hint}.")
+
+    def append(self, name: str, events: Sequence[Event]) -> None:
+        """All or none of them."""
+        assert self.ledger
+        rows = [{"kind": each.kind, "text": each.text, "at": each.at, "facts": each.facts} for each in events]
+        self.ledger.append(Entry(NOTES, {"name": name, "branch": self._branch, "events": rows}))
+
+    @cached_property
+    def _files(self) -> dict[str, tuple[str, list[str]]]:
+        found: dict[str, tuple[str, list[str]]] = {}
+        for name, paths in record_files(self.root, self.folder).items():
+            found.setdefault(folded(name), (normalize("NFC", name), []))[1].extend(paths)
+        return found
+
+    @cached_property
+    def _notes(self) -> dict[str, list[Entry]]:
+        """The newest first."""
+        found: dict[str, list[Entry]] = {}
+        for entry in self.ledger.entries(NOTES, limit=_NOTES_RECALLED) if self.ledger else ():
+            found.setdefault(folded(entry.data["name"]), []).append(entry)
+        return found
+
+    @cached_property
+    def _branch(self) -> str:
+        with suppress(OSError):
+            head = (self.repository.git_dir / "HEAD").read_text(encoding="utf-8", errors="replace").strip()
+            return head.removeprefix("ref: ") if head.startswith("ref: ") else ""
+        return ""
+
+    def _issue(self, key: str) -> Issue:
+        if key not in self._loaded:
+            self._loaded[key] = self._load(key)
+        return self._loaded[key]
+
+    def _load(self, key: str) -> Issue:
+        entries = self._notes.get(key, [])
+        name, paths = self._files.get(key) or (entries[0].data["name"], [])
+        noted = {
+            (row["kind"], row["at"]): Event(Kind(row["kind"]), row["text"], row["at"], row["facts"])
+            for entry in entries
+            for row in entry.data["events"]
+        }
+        readings = {path: self._read(path) for path in paths}
+        events = _joined(noted, (each for path in paths for each in self._checked(path, readings[path], noted)))
+        by_hand = not events
+        if by_hand:
+            events = as_history(readings[paths[0]], os.path.getmtime(self.root / paths[0]))
+        events += _new_words(events, readings.values())
+        if not any(event.kind is Kind.OPEN for event in events):
+            events.append(Event(Kind.OPEN, "", round(min(event.at for event in events) - 0.001, 3)))
+        elsewhere = not paths and entries[0].data["branch"] != self._branch
+        return Issue(name, attempts_of(events), paths[0] if paths else "", by_hand, elsewhere)
+
+    def _read(self, path: str) -> Reading:
+        file = self.root / path
+        if not file.resolve().is_relative_to(self.root) or not file.is_file():
+            raise InputError(f"{path}: not a file inside the repository")
+        try:
+            return read(read_text(file, limit=_LARGEST_RECORD), name=path)
+        except InputError as error:
+            raise InputError(str(error).removeprefix(f"{self.root}/")) from error
+
+    def _checked(self, path: str, reading: Reading, noted: dict[tuple[str, float], Event]) -> list[Event]:
+        """Of an issue worked on here, a decision that truepass did not see counts once a review could have seen it."""
+        unseen = [
+            each for each in reading.marked if each.kind in _DECISIONS and noted.get((each.kind, each.at)) != each
+        ]
+        if not noted or not unseen:
+            return reading.marked
+        try:
+            committed = read(decode(git(self.root, "cat-file", "blob", f"HEAD:{path}"), name=path), name=path).marked
+        except (GitError, InputError):
+            committed = []
+        return [each._replace(doubted=each in unseen and each not in committed) for each in reading.marked]
+
+
+def _joined(noted: dict[tuple[str, float], Event], recorded: Iterable[Event]) -> list[Event]:
+    """A note may be reworded in the record. It cannot be taken out there, nor its facts changed."""
+    events: dict[tuple[str, float, str], Event] = {}
+    reworded = set()
+    for event in recorded:
+        kept = event
+        if (own := noted.get((event.kind, event.at))) and not event.doubted:
+            reworded.add((event.kind, event.at))
+            kept = own._replace(text=event.text or own.text, facts={**own.facts, "id": own.id})
+        events[kept.kind, kept.at, kept.text] = kept
+    return [*events.values(), *(event for key, event in noted.items() if key not in reworded)]
+
+
+def _new_words(events: Sequence[Event], readings: Iterable[Reading]) -> list[Event]:
+    """What was written by hand and is not yet among the events. It joins the latest attempt."""
+    known = {(Kind.SYMPTOM if event.kind is Kind.OPEN else event.kind, event.text) for event in events}
+    loose = {(event.kind, event.text): event for reading in readings for event in reading.loose}
+    return timed([event for key, event in loose.items() if key not in known], after=max(event.at for event in events))

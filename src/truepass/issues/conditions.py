@@ -1,0 +1,77 @@
+"""What a check for later waits for, and when that is a date."""
+
+import re
+from datetime import datetime, timedelta
+
+_CONDITIONS = (
+    r"\(when: (.+)\)\s*$",
+    r" (?:@|--|—|\|) (.+)",
+    r"\b((?:when|after|once|until|needs|requires)\b.+)",
+)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_MONTH = (
+    r"\b(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?)\b\.?"
+)
+_WEEKDAYS = "monday|월요일 tuesday|화요일 wednesday|수요일 thursday|목요일 friday|금요일 saturday|토요일 sunday|일요일"
+_HOURS = {"hour": 1, "시간": 1, "day": 24, "일": 24, "week": 168, "주": 168, "month": 720, "개월": 720, "달": 720}
+_DAYS_AHEAD = (
+    ("day after tomorrow|모레", 2),
+    ("tomorrow|tonight|overnight|내일|오늘 ?밤", 1),
+    ("next week|다음 ?주", 7),
+)
+
+
+def with_condition(check: str, when: str) -> str:
+    return f"{check} (when: {when})" if when else check
+
+
+def condition_of(text: str) -> str:
+    """The part of a note that says what it waits for; all of it where that cannot be told."""
+    matches = (re.search(pattern, text, re.IGNORECASE | re.DOTALL) for pattern in _CONDITIONS)
+    return next((found[1].strip() for found in matches if found), text)
+
+
+def due_at(text: str, noted_at: float) -> float | None:
+    """When a check can be made, in local time; None if it waits for something other than a date."""
+    noted = datetime.fromtimestamp(noted_at)
+    for part in dict.fromkeys((condition_of(text).lower(), text.lower())):
+        try:
+            if moment := _on_calendar(part, noted) or _from_now(part, noted):
+                return moment.timestamp()
+        except (ValueError, OverflowError, OSError):
+            continue
+    return None
+
+
+def _on_calendar(text: str, noted: datetime) -> datetime | None:
+    full = (
+        r"(?<!\d)(\d{4})[-/.년] ?(\d\d?)[-/.월] ?(\d\d?)(?!\d)일?(?:[ t](\d\d?):(\d\d)(?::\d\d)? ?(z|[+-]\d\d:?\d\d)?)?"
+    )
+    if found := re.search(full, text):
+        year, month, day, hour, minute = (int(part or 0) for part in found.groups()[:5])
+        moment = datetime(year, month, day, hour, minute)
+        return datetime.fromisoformat(moment.isoformat() + found[6].upper()) if found[6] else moment
+    if found := re.search(r"(\d\d?)월 ?(\d\d?)일", text):
+        month, day = int(found[1]), int(found[2])
+    elif found := re.search(rf"{_MONTH} (\d\d?)(?:st|nd|rd|th)?\b", text):
+        month, day = _MONTHS.index(found[1][:3]) + 1, int(found[2])
+    elif found := re.search(rf"\b(\d\d?)(?:st|nd|rd|th)? {_MONTH}", text):
+        month, day = _MONTHS.index(found[2][:3]) + 1, int(found[1])
+    else:
+        return None
+    if named := re.match(r",? (\d{4})\b", text[found.end() :]):
+        return datetime(int(named[1]), month, day)
+    return datetime(noted.year + ((month, day) < (noted.month, noted.day)), month, day)
+
+
+def _from_now(text: str, noted: datetime) -> datetime | None:
+    span = r"\b(?:in|after) (\d{1,3}|an?) ?(hour|day|week|month)|(\d{1,3}) ?(시간|일|주|개월|달)일? ?(?:후|뒤)"
+    if found := re.search(span, text):
+        count, unit = filter(None, found.groups())
+        return noted + timedelta(hours=(int(count) if count.isdecimal() else 1) * _HOURS[unit])
+    midnight = noted.replace(hour=0, minute=0, second=0, microsecond=0)
+    for place, names in enumerate(_WEEKDAYS.split()):
+        if re.search(names, text):
+            return midnight + timedelta(days=(place - noted.weekday() - 1) % 7 + 1)
+    return next((midnight + timedelta(days=days) for words, days in _DAYS_AHEAD if re.search(words, text)), None)

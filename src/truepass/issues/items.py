@@ -1,0 +1,60 @@
+"""Finding the item that `--covers` or `--withdraw` names."""
+
+from collections.abc import Sequence
+
+from truepass.errors import InputError
+from truepass.issues.checks import State
+from truepass.issues.keeper import Keeper
+from truepass.issues.names import folded
+from truepass.issues.records import Issue, Kind, clipped
+from truepass.issues.status import StatusItem, can_be_covered
+
+_MOST_LISTED = 10
+
+
+def item_named(keeper: Keeper, issue: Issue, words: str) -> StatusItem:
+    """By its id or its whole text. Raises InputError."""
+    status = keeper.status(issue)
+    items = (*status.unverified, *status.cannot_verify, *status.risks)
+    for item in items:
+        if folded(words) in (item.id.casefold(), folded(_text(item))):
+            return item
+    listed = "; ".join(f"{item.id} ({clipped(_text(item), 50)})" for item in items[:_MOST_LISTED])
+    raise InputError(f"{issue.name} has no open item {words!r}." + (f" It has: {listed}" if listed else ""))
+
+
+def issue_with(keeper: Keeper, words: str) -> Issue:
+    """The issue that an item belongs to, where none was named. Raises InputError."""
+    book = keeper.book
+    if found := [issue for issue in book.issues if _noted_id(issue, words)]:
+        found = [issue for issue in found if issue.state == "open"] or found
+    if len(found := found or book.at_hand or book.open) != 1:
+        raise InputError(f"name the issue of {words!r} with --issue. `truepass issue list` shows them.")
+    return found[0]
+
+
+def covered_items(keeper: Keeper, issue: Issue, given: Sequence[str]) -> list[str]:
+    """The ids. Raises InputError for one that no check can clear."""
+    checks = {check.id: check for check in keeper.checks(issue)}
+    covered = {item for check in checks.values() for item in check.last.recipe.covers}
+    ids = []
+    for words in given:
+        if known := _noted_id(issue, words) or next((item for item in covered if folded(item) == folded(words)), ""):
+            ids.append(known)
+            continue
+        item = item_named(keeper, issue, words)
+        check = checks.get(item.id)
+        if (check and not can_be_covered(check, issue.attempt)) or item.kind in ("spec", "recurring", "guards"):
+            fails = "it must pass itself" if check and check.state is State.FAILING else item.text
+            raise InputError(f"no other check can cover {item.id}: {fails}")
+        ids.append(item.id)
+    return list(dict.fromkeys(ids))
+
+
+def _noted_id(issue: Issue, words: str) -> str:
+    events = issue.attempt.of(Kind.UNVERIFIED, Kind.NEXT, Kind.LATER, Kind.RISK)
+    return next((event.id for event in events if folded(words) in (event.id.casefold(), folded(event.text))), "")
+
+
+def _text(item: StatusItem) -> str:
+    return item.command if item.command and item.id.startswith("C") else item.text.text()

@@ -1,0 +1,194 @@
+"""Issues beside the current files: their status, and keeping their records up to date."""
+
+import os
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from truepass.claims.differences import Differences
+from truepass.claims.requests import asks_about_static_errors
+from truepass.commands import Purpose, parse, purpose_of
+from truepass.errors import InputError
+from truepass.issues import ENDING
+from truepass.issues.book import Book
+from truepass.issues.checks import Check, State, checks_of
+from truepass.issues.observations import KINDS, Observation, observed, recorded
+from truepass.issues.reading import timed
+from truepass.issues.records import Event, Issue, Kind
+from truepass.issues.status import Status, status_of
+from truepass.ledger import Entry, Ledger
+from truepass.masking import mask
+from truepass.settings import Settings
+from truepass.staleness import Effect
+from truepass.verdict import EvidenceClass
+from truepass.worktree.comparisons import comparisons
+from truepass.worktree.local import local_folder, replace_file
+from truepass.worktree.snapshot import Snapshot
+from truepass.worktree.store import Store
+
+_CHECKS_RECALLED = 1000
+_RECENT_CHECKS = 200
+_MOST_COMPARED = 8
+_MERGING = f"*{ENDING} merge=union"
+
+
+class Keeper:
+    """Raises LedgerError where the ledger cannot be used. `ledger` may be None for reading."""
+
+    def __init__(self, store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger | None) -> None:
+        self.store, self.snapshot, self.settings, self.ledger = store, snapshot, settings, ledger
+        self.root = store.repository.root
+        self.book = self._reread()
+
+    def checks(self, issue: Issue) -> list[Check]:
+        """Those of its latest attempt."""
+        keys = issue.attempt.keys
+        entries = self.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger else []
+        own = [entry for entry in entries if entry.data.get("attempt") in keys]
+        runs = observed(own)
+        if any(map(asks_about_static_errors, issue.attempt.symptoms)):
+            runs = [run._replace(evidence=EvidenceClass.BEHAVIORAL) if _builds(run) else run for run in runs]
+        with self._files(own) as files:
+            return checks_of([*runs, *recorded(issue.attempt)], files)
+
+    def status(self, issue: Issue) -> Status:
+        return status_of(issue, self.checks(issue))
+
+    def status_of_change(self) -> Status:
+        """From the checks that speak for the current files, and the others since the last commit."""
+        entries = self.ledger.entries(*KINDS, limit=_RECENT_CHECKS) if self.ledger else []
+        with self._files(entries) as files:
+            checks = checks_of(observed(entries), files)
+            committed = self.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct") if checks else 0
+            own = [check for check in checks if check.last.at >= float(committed or 0) or files.holds(check.last)]
+        return status_of(None, own or [check for check in checks[-1:] if check.state is State.STALE])
+
+    @contextmanager
+    def changing(self) -> Iterator[Book]:
+        """The book as it is now, which nobody else changes meanwhile. Raises InputError for a file's error."""
+        from truepass.process.files import locked
+
+        try:
+            with locked(local_folder(self.root) / "issues.lock"):
+                self.book = self._reread()
+                yield self.book
+        except OSError as error:
+            place = os.path.relpath(error.filename, self.root) if error.filename else self.settings.issue_folder
+            raise InputError(f"{place}: cannot be written: {error.strerror}") from error
+
+    def save(self, name: str, events: Sequence[Event] = ()) -> Issue:
+        """Add to an issue, new or not, and write its record. Only within `changing`."""
+        path = self._record_path(name)
+        issue = self.book.find(name)
+        if issue and issue.by_hand:
+            self.book.append(name, issue.events)
+        if issue and events:
+            # Words typed into the record get their place in time, and the checks theirs, before anything follows them.
+            self._write(
+                issue, path, is_final=any(event.kind is Kind.OPEN for event in events) and issue.state != "open"
+            )
+        if events:
+            # A colleague's clock may have run ahead.
+            self.book.append(name, timed(events, after=max(time.time(), issue.events[-1].at if issue else 0.0)))
+        self.book = self._reread()
+        self._write(self.book.get(name), path)
+        self.book = self._reread()
+        return self.book.get(name)
+
+    def document(self, issue: Issue, lang: str, *, is_final: bool = False) -> str:
+        """`is_final` keeps the checks as the record has them: an attempt that is over tells how it was closed."""
+        from truepass.issues.writing import document
+
+        with self._files(()) as files:
+            checks = checks_of(recorded(issue.attempt), files) if is_final else self.checks(issue)
+        return document(issue, status_of(issue, checks), checks, lang)
+
+    def _reread(self) -> Book:
+        return Book(self.store.repository, self.settings.issue_folder, self.ledger)
+
+    def _record_path(self, name: str) -> str:
+        folder = self.settings.issue_folder
+        if not (self.root / folder).resolve().is_relative_to(self.root):
+            raise InputError(f"{folder} leads out of the repository, so no record is written there")
+        (self.root / folder).mkdir(parents=True, exist_ok=True)
+        issue = self.book.find(name)
+        return issue.record if issue and os.path.dirname(issue.record) == folder else f"{folder}/{name}{ENDING}"
+
+    def _write(self, issue: Issue, path: str, *, is_final: bool = False) -> None:
+        file, drafts = self.root / path, local_folder(self.root)
+        attributes = file.with_name(".gitattributes")
+        if not attributes.is_symlink() and _MERGING.encode() not in (rules := _content(attributes)):
+            replace_file(attributes, b"\n".join([*rules.splitlines(), _MERGING.encode(), b""]), drafts=drafts)
+        text = self.document(_masked(issue), self.settings.lang, is_final=is_final).encode(errors="replace")
+        if text != _content(file):
+            replace_file(file, text, drafts=drafts)
+
+    @contextmanager
+    def _files(self, entries: Sequence[Entry]) -> Iterator["_Files"]:
+        with comparisons(self.root, self.settings.tests, self.settings.sources) as known:
+            yield _Files(self, entries, known)
+
+
+class _Files:
+    def __init__(self, keeper: Keeper, entries: Sequence[Entry], known: dict[str, Any]) -> None:
+        self._keeper = keeper
+        products = {path for entry in entries for path in entry.data.get("made", ())}
+        self._differences = Differences(keeper.store, keeper.snapshot, keeper.settings, known, products=products)
+        self._holding = {keeper.snapshot.fingerprint: True}
+
+    def holds(self, observation: Observation) -> bool:
+        if not (entry := observation.entry) or not entry.fingerprint:
+            return False
+        if entry.fingerprint not in self._holding and len(self._holding) <= _MOST_COMPARED:
+            self._holding[entry.fingerprint] = self._differences.holds(entry)
+        return self._holding.get(entry.fingerprint, False) and self._has_same_spec(observation)
+
+    def differ(self, earlier: Observation, later: Observation) -> bool:
+        if not (earlier.entry and later.entry and earlier.entry.tree and later.entry.tree):
+            return False
+        if earlier.spec_facts.get("digest") != later.spec_facts.get("digest"):
+            return False
+        if earlier.entry.tree == later.entry.tree:
+            # Then only a `.env` file can differ.
+            return earlier.entry.fingerprint != later.entry.fingerprint
+        changes = self._differences.between(earlier.entry.tree, later.entry.tree) or ()
+        edited = [change for change in changes if change.effect is Effect.BEHAVIOR]
+        # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
+        return bool(edited) and not any(change.test for change in edited)
+
+    def _has_same_spec(self, observation: Observation) -> bool:
+        if not (facts := observation.spec_facts):
+            return True
+        from truepass.specs.pins import pin
+        from truepass.textfile import read_text
+
+        root = self._keeper.root
+        try:
+            return bool(pin(root, read_text(root / facts["name"]), facts["mockups"]).digest == facts["digest"])
+        except InputError:
+            return False
+
+
+def _builds(run: Observation) -> bool:
+    """Where the symptom is a build, type or lint error, the build or the lint is what shows it."""
+    if run.evidence is not EvidenceClass.STRUCTURAL:
+        return False
+    return any(purpose_of(each) in (Purpose.BUILD, Purpose.LINT) for each in parse(run.recipe.command).commands)
+
+
+def _content(path: os.PathLike[str]) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except FileNotFoundError:
+        return b""
+
+
+def _masked(issue: Issue) -> Issue:
+    """Words taken over from a record kept by hand have not been through the ledger."""
+    attempts = (
+        attempt._replace(events=tuple(event._replace(text=mask(event.text)) for event in attempt.events))
+        for attempt in issue.attempts
+    )
+    return issue._replace(attempts=tuple(attempts))

@@ -1,0 +1,159 @@
+"""Checks as they were run: the ledger's, which are evidence, and a record's account of some, which is not."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
+from typing import Any, NamedTuple
+
+from truepass.issues.recipes import Recipe, code_spans, from_line
+from truepass.issues.records import Attempt, Event, Kind, id_for
+from truepass.ledger import Entry
+from truepass.verdict import Control, EvidenceClass, Verdict, overall
+
+KINDS = ("verify", "run")
+
+_MOST_TESTS = 10
+
+
+class Wait(NamedTuple):
+    """A spec's scene for later."""
+
+    scene: str
+    condition: Mapping[str, str]
+    """By language."""
+
+    @property
+    def id(self) -> str:
+        return id_for("L", self.scene)
+
+
+class Observation(NamedTuple):
+    recipe: Recipe
+    at: float
+    verdict: Verdict
+    """Of a spec, without its scenes for later."""
+    evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
+    entry: Entry | None = None
+    """None for a record's account."""
+    controlled: bool = False
+    guard: bool = False
+    doubtful: bool = False
+    """A pass that only lists something, or a failure that may be the invocation's."""
+    summary: str = ""
+    reason: Mapping[str, str] = MappingProxyType({})
+    """By language."""
+    tests: tuple[str, ...] = ()
+    """Some that the fix turned from red to green."""
+    survivors: tuple[str, ...] | None = None
+    """None unless a complete sabotage was run."""
+    waits: tuple[Wait, ...] = ()
+    spec_facts: Mapping[str, Any] = MappingProxyType({})
+
+    @property
+    def is_behavioral_pass(self) -> bool:
+        return self.verdict is Verdict.PASS and self.evidence is EvidenceClass.BEHAVIORAL
+
+
+def observed(entries: Iterable[Entry]) -> list[Observation]:
+    return [each for entry in entries for each in (_of_run(entry) if entry.kind == "run" else _of_verify(entry))]
+
+
+def _of_run(entry: Entry) -> Iterator[Observation]:
+    data, summary = entry.data, entry.data.get("summary") or {}
+    result = data.get("result") or ("failed" if data["exit_code"] or summary.get("failed") else "passed")
+    evidence = EvidenceClass(data["evidence"]) if result not in ("empty", "unseen") else EvidenceClass.ASSUMED
+    yield Observation(
+        Recipe("run", data["command"], folder=data["cwd"], covers=tuple(data.get("covers", ()))),
+        entry.at,
+        Verdict.PASS if result == "passed" else Verdict.CODE_DEFECT,
+        evidence,
+        entry,
+        doubtful=bool(data.get("lists")) if result == "passed" else result == "errored",
+        summary=summary.get("line") or data.get("detail") or f"exit {data['exit_code']}",
+    )
+
+
+def _of_verify(entry: Entry) -> Iterator[Observation]:
+    data, scenes = entry.data, entry.data.get("scenes") or ()
+    recipe = Recipe("verify", options=tuple(data.get("options", ())), covers=tuple(data.get("covers", ())))
+    survivors = tuple(data["risks"]) if data.get("risks") or data.get("sabotaged") else None
+    common = Observation(recipe, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
+    for spec in data.get("specs") or ():
+        own = [scene for scene in scenes if scene["spec"] == spec["name"]]
+        options = tuple(word for word in recipe.options if word not in ("--guard", "--known-failures"))
+        found = _of_scenes(common, own or [data], is_whole=bool(own), verdict=Verdict(spec["verdict"]))
+        yield found._replace(recipe=recipe._replace(spec=spec["name"], options=options), spec_facts=spec)
+    if data.get("command"):
+        own = [scene for scene in scenes if not scene["spec"]][-1:]
+        yield _of_scenes(common, [{**data, **scene} for scene in own] or [data])._replace(
+            recipe=recipe._replace(command=data["command"], folder=data["cwd"]),
+            summary=(data.get("summary") or {}).get("line", ""),
+            tests=tuple(data.get("red_to_green", ())[:_MOST_TESTS]),
+        )
+
+
+def _of_scenes(
+    common: Observation, scenes: list[Mapping[str, Any]], *, is_whole: bool = True, verdict: Verdict | None = None
+) -> Observation:
+    """`verdict` is a spec's own. It stands unless scenes for later made it, and where the scenes are not known."""
+    waits = tuple(Wait(scene["name"], _reason(scene)) for scene in scenes if scene.get("later"))
+    played = [scene for scene in scenes if not scene.get("later")] or scenes
+    if not verdict or (is_whole and waits and verdict is Verdict.CANNOT_RUN):
+        verdict = overall(Verdict(scene["verdict"]) for scene in played)
+    classes = {scene.get("evidence", EvidenceClass.BEHAVIORAL) for scene in played}
+    deciding = next((scene for scene in played if scene["verdict"] == verdict), played[0])
+    passed = [scene["name"] for scene in played if "name" in scene and verdict is Verdict.PASS]
+    return common._replace(
+        verdict=verdict,
+        evidence=next(each for each in EvidenceClass if each in classes),
+        controlled=verdict is Verdict.PASS and any(scene["control"] != Control.NONE for scene in played),
+        guard=all(scene.get("guard") for scene in played),
+        summary="; ".join(passed) or deciding.get("name", ""),
+        reason=_reason(deciding),
+        waits=waits,
+    )
+
+
+def _reason(scene: Mapping[str, Any]) -> Mapping[str, str]:
+    return scene.get("reasons") or {"en": scene.get("reason", "")}
+
+
+def facts_for_record(observation: Observation) -> dict[str, object]:
+    """What a record keeps of a check besides its command, for `recorded` to read."""
+    return {
+        "verdict": observation.verdict,
+        "evidence": observation.evidence if observation.evidence is not EvidenceClass.BEHAVIORAL else "",
+        "listing": observation.doubtful and observation.verdict is Verdict.PASS and not observation.controlled,
+        "tests": list(observation.tests),
+        "survivors": list(observation.survivors or ())[:_MOST_TESTS],
+        "waits": {wait.scene: wait.condition.get("en", "") for wait in observation.waits},
+    }
+
+
+def recorded(attempt: Attempt) -> list[Observation]:
+    """The newest first."""
+    return [found for event in reversed(attempt.of(Kind.CHECK)) if (found := _of_event(event))]
+
+
+def recipe_of(event: Event) -> Recipe | None:
+    return from_line(next(iter(code_spans(event.text)), ""))
+
+
+def _of_event(event: Event) -> Observation | None:
+    facts, waits = event.facts, event.facts.get("waits")
+    if not (recipe := recipe_of(event)):
+        return None
+    return Observation(
+        recipe,
+        event.at,
+        next((each for each in Verdict if each == facts.get("verdict")), Verdict.PASS),
+        next((each for each in EvidenceClass if each == facts.get("evidence")), EvidenceClass.BEHAVIORAL),
+        guard="--guard" in recipe.options,
+        doubtful=bool(facts.get("listing")),
+        tests=_texts(facts.get("tests")),
+        survivors=_texts(facts.get("survivors")) or None,
+        waits=tuple(Wait(name, {"en": str(text)}) for name, text in waits.items()) if isinstance(waits, dict) else (),
+    )
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(map(str, value)) if isinstance(value, list) else ()

@@ -1,0 +1,162 @@
+"""What was declared fixed before: in issues, and in the claims that the hook stored by itself."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from truepass.issues import CLAIM
+from truepass.issues.book import Book
+from truepass.issues.records import Attempt, Issue, Kind, clipped, day
+from truepass.issues.resemblance import Likeness, likeness, same_cause, says_it_is_back
+from truepass.language import Message, say
+from truepass.language.terms import keys_of
+from truepass.ledger import Entry
+
+_CLAIMS_RECALLED = 2000
+_MOST_COMPARED = 60
+_MOST_TOLD = 4
+
+
+class Memory(NamedTuple):
+    """One time that a symptom was declared fixed."""
+
+    at: float
+    symptoms: tuple[str, ...]
+    causes: tuple[str, ...]
+    fix: str
+    issue: str = ""
+    """Empty for a claim outside any issue."""
+    sessions: frozenset[str] = frozenset()
+    """The conversations in which it was claimed."""
+    was_backed: bool = True
+    """False for a claim that lacked evidence, and for a fix that never closed its issue."""
+    keys: frozenset[str] = frozenset()
+    """`keys_of` its symptoms."""
+
+    @property
+    def told(self) -> Message:
+        """Its causes, or else what was done."""
+        what = "; ".join(clipped(cause, 140) for cause in self.causes[-2:]) or clipped(self.fix, 140)
+        key = "cause" if self.causes else "fix" if what else "nothing"
+        mark = say("issues.memory.backed" if self.was_backed else "issues.memory.unbacked")
+        return say(f"issues.memory.{key}", date=day(self.at), text=what, mark=mark)
+
+    @property
+    def summary(self) -> Message:
+        """With its symptom."""
+        symptom = (f"{self.issue}: " if self.issue else "") + clipped(self.symptoms[0], 80)
+        return say("issues.memory.summary", symptom=symptom, told=self.told)
+
+
+class Recollection(NamedTuple):
+    same: list[Memory]
+    """The oldest first."""
+    related: list[Memory]
+
+
+def memories(book: Book) -> list[Memory]:
+    """The newest first. A claim's data has `request`, `claim`, `cause`, `finding`, `evidence`, `issue` and `keys`."""
+    claims: dict[str, list[Entry]] = {}
+    for entry in reversed(book.ledger.entries(CLAIM, limit=_CLAIMS_RECALLED)) if book.ledger else ():
+        claims.setdefault(entry.data["issue"], []).append(entry)
+    found = [memory for issue in book.issues for memory in _of_issue(issue, claims.pop(issue.name, []))]
+    turns: dict[tuple[str | None, str], list[Entry]] = {}
+    for entry in (entry for entries in claims.values() for entry in entries):
+        turns.setdefault((entry.session, entry.data["request"]), []).append(entry)
+    return sorted([*found, *map(_of_claims, turns.values())], key=lambda memory: -memory.at)
+
+
+def recollect(text: str, known: Sequence[Memory], *, session: str = "") -> Recollection:
+    """What a prompt or a new symptom resembles. A conversation needs no reminder of its own fix unless it failed."""
+    keys, is_back = keys_of(text), says_it_is_back(text)
+    candidates = [each for each in known if each.keys & keys and (is_back or session not in each.sessions)]
+    candidates.sort(key=lambda each: -(len(each.keys & keys) ** 2) / len(each.keys))
+    rated = [(max(likeness(one, text) for one in each.symptoms), each) for each in candidates[:_MOST_COMPARED]]
+    same = [each for rating, each in rated if rating is Likeness.SAME]
+    # An issue's attempts belong together, however each was worded.
+    names = {each.issue for each in same} - {""}
+    same += [each for each in known if each.issue in names and each not in same]
+    related = [each for rating, each in rated if rating is Likeness.RELATED and each not in same]
+    return Recollection(sorted(same, key=lambda each: each.at), related)
+
+
+def came_back(same: Sequence[Memory]) -> Message:
+    count, named = len(same), next((each for each in reversed(same) if each.issue), None)
+    times = say(f"issues.times.{count}") if count < 3 else say("issues.times.many", count=count)
+    symptom = clipped(next(iter((named or same[-1]).symptoms), ""), 100)
+    what = say("issues.recall.issue", name=named.issue, symptom=symptom) if named else f'"{symptom}"'
+    return say("issues.recall.came_back", what=what, times=times, causes=listed([each.told for each in same]))
+
+
+def listed(messages: Sequence[Message]) -> Message:
+    """The last few, a line each."""
+    lines = say("issues.lines", first="", rest="")
+    for message in reversed(messages[-_MOST_TOLD:]):
+        lines = say("issues.lines", first=say("issues.line", text=message), rest=lines)
+    return lines
+
+
+def fixed_before(issue: Issue, known: Sequence[Memory]) -> list[Memory]:
+    """The earlier fixes of this issue, and of the same symptom elsewhere."""
+    alike = (each for symptom in issue.attempt.symptoms for each in recollect(symptom, known).same)
+    return sorted({*(each for each in known if each.issue == issue.name), *alike}, key=lambda each: each.at)
+
+
+def repeats(cause: str, issue: Issue, known: Sequence[Memory]) -> list[Memory]:
+    """The fixes that already answered this cause. For another symptom, only the very same cause counts."""
+    own, symptom = fixed_before(issue, known), " ".join(issue.attempt.symptoms)
+    words, found = cause.casefold().split(), []
+    for memory in reversed(known):
+        if memory in own:
+            same = [earlier for earlier in memory.causes if same_cause(earlier, cause, symptom)]
+        else:
+            same = [earlier for earlier in memory.causes if earlier.casefold().split() == words]
+        found += [memory._replace(causes=tuple(same))] if same else []
+    return found
+
+
+def _of_issue(issue: Issue, claims: Sequence[Entry]) -> Iterator[Memory]:
+    starts = [attempt.at for attempt in issue.attempts[1:]]
+    for attempt, start, end in zip(issue.attempts, [0.0, *starts], [*starts, float("inf")], strict=True):
+        symptoms = (*attempt.symptoms, issue.name.replace("-", " ").replace("_", " "))
+        base = Memory(attempt.at, symptoms, (), "", issue.name, keys=keys_of(" ".join(symptoms)))
+        yield from (base._replace(causes=(text,), was_backed=False) for text in attempt.texts(Kind.EARLIER)[-3:])
+        yield from _of_attempt(base, attempt, [entry for entry in claims if start <= entry.at < end])
+
+
+def _of_attempt(base: Memory, attempt: Attempt, claims: Sequence[Entry]) -> Iterator[Memory]:
+    """One for each conversation that claimed a fix, with the causes noted up to then; and one for what came after."""
+    by_session = {entry.session: entry for entry in claims}
+    since, end = 0.0, attempt.of(Kind.CLOSED)
+    notes = attempt.of(Kind.CAUSE, Kind.FIX)
+    for entry in sorted(by_session.values(), key=lambda each: each.at):
+        own = Attempt(tuple(event for event in notes if since < event.at <= entry.at))
+        said = _of_claims([each for each in claims if each.session == entry.session])
+        since = entry.at
+        yield said._replace(
+            issue=base.issue,
+            symptoms=(*base.symptoms, *said.symptoms[:1]),
+            causes=tuple(own.texts(Kind.CAUSE)) or said.causes,
+            fix="; ".join(own.texts(Kind.FIX)) or said.fix,
+            was_backed=any(event.at < entry.at for event in end),
+            keys=base.keys | said.keys,
+        )
+    rest = Attempt(tuple(event for event in notes if event.at > since))
+    fixed_at = max((event.at for event in (*rest.of(Kind.FIX), *end)), default=0.0)
+    if attempt.was_declared_fixed and (rest.of(Kind.FIX) or not claims):
+        # A cause noted a moment after the fix is that fix's. One noted much later is a new guess.
+        causes = [event.text for event in rest.of(Kind.CAUSE) if end or event.at < fixed_at + 3600]
+        fix = "; ".join(rest.texts(Kind.FIX))
+        yield base._replace(at=fixed_at, causes=tuple(dict.fromkeys(causes)), fix=fix, was_backed=bool(end))
+
+
+def _of_claims(entries: Sequence[Entry]) -> Memory:
+    last = entries[-1].data
+    return Memory(
+        entries[-1].at,
+        tuple(filter(None, (last["request"], last["claim"]))),
+        tuple(dict.fromkeys(entry.data["cause"] for entry in entries if entry.data["cause"])),
+        last["claim"],
+        sessions=frozenset({entries[-1].session or ""}),
+        was_backed=last["finding"] == "backed",
+        keys=frozenset(last["keys"].split()),
+    )

@@ -1,0 +1,100 @@
+"""A check as the command line that runs it again. A record shows that line in full: nothing hidden is ever run."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from truepass.issues.records import id_for
+
+_SWITCHES = ("--guard", "--known-failures")
+_VALUED = ("--runs", "--setup", "--timeout")
+
+
+class Recipe(NamedTuple):
+    action: str
+    """`verify` or `run`."""
+    command: str = ""
+    """A shell line; empty for a spec."""
+    spec: str = ""
+    """Its path from the root."""
+    folder: str = "."
+    options: tuple[str, ...] = ()
+    """The flags of `verify` that belong to the check, with their values."""
+    covers: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> str:
+        """Equal for the same check, whichever way it was run."""
+        return id_for("C", self.spec or f"{self.folder} {self.command}")
+
+    def values(self, flag: str) -> list[str]:
+        return [value for name, value in _pairs(self.options) if name == flag]
+
+    @property
+    def line(self) -> str:
+        covers = [word for item in self.covers for word in ("--covers", item)]
+        words = ["truepass", self.action, *self.options, *covers]
+        if self.spec:
+            return shlex.join([*words, self.spec])
+        move = "" if self.folder == "." else f"cd {shlex.quote(self.folder)} && "
+        return f"{move}{shlex.join([*words, '--', *self.argv])}"
+
+    @property
+    def argv(self) -> list[str]:
+        """The words after `--`. A line with pipes or the like is one word."""
+        try:
+            words = shlex.split(self.command)
+        except ValueError:
+            return [self.command]
+        return words if shlex.join(words) == self.command else [self.command]
+
+
+def options_for(
+    *, guard: bool, runs: int, known_failures: bool, setup: Sequence[str], timeout: float | None
+) -> tuple[str, ...]:
+    return (
+        *(["--guard"] if guard else []),
+        *(["--known-failures"] if known_failures else []),
+        *(["--runs", str(runs)] if runs > 1 else []),
+        *(word for line in setup for word in ("--setup", line)),
+        *(["--timeout", f"{timeout:g}s"] if timeout else []),
+    )
+
+
+def from_line(line: str) -> Recipe | None:
+    """The reverse of `Recipe.line`. None for anything else."""
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        return None
+    folder = "."
+    if words[:1] == ["cd"] and words[2:3] == ["&&"]:
+        folder, words = words[1], words[3:]
+    if len(words) < 3 or words[0] != "truepass" or words[1] not in ("verify", "run"):
+        return None
+    dashes = words.index("--") if "--" in words else len(words) - 1
+    flags, rest = list(_pairs(words[2:dashes])), words[dashes:]
+    if any(name not in (*_SWITCHES, *_VALUED, "--covers", "--issue") for name, _value in flags):
+        return None
+    options = tuple(word for pair in flags if pair[0] in (*_SWITCHES, *_VALUED) for word in pair if word)
+    recipe = Recipe(words[1], options=options, covers=tuple(value for name, value in flags if name == "--covers"))
+    if rest[0] != "--":
+        return recipe._replace(spec=rest[0]) if words[1] == "verify" and not rest[0].startswith("-") else None
+    command = rest[1] if len(rest) == 2 else shlex.join(rest[1:])
+    return recipe._replace(command=command, folder=folder) if command else None
+
+
+def code_spans(text: str) -> list[str]:
+    return [found[2].strip() for found in re.finditer(r"(?s)(?<!`)(`{1,9})(?!`)(.{1,4000}?)(?<!`)\1(?!`)", text)]
+
+
+def as_code(text: str) -> str:
+    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{ticks} {text} {ticks}" if len(ticks) > 1 else f"`{text}`"
+
+
+def _pairs(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    rest = iter(words)
+    for word in rest:
+        yield word, "" if word in _SWITCHES else next(rest, "")

@@ -1,0 +1,159 @@
+"""An issue's history. All of it is words: evidence is in the ledger's checks alone."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from enum import StrEnum
+from types import MappingProxyType
+from typing import Any, NamedTuple
+from zlib import crc32
+
+
+class Kind(StrEnum):
+    OPEN = "open"
+    """Its text is the symptom. Its facts may have `base`, `tree`, `spec`, and `again`: the attempt before."""
+    SYMPTOM = "symptom"
+    CAUSE = "cause"
+    FIX = "fix"
+    RISK = "risk"
+    UNVERIFIED = "unverified"
+    LATER = "later"
+    NEXT = "next"
+    """Written by hand under "Next session must check"."""
+    SAID = "said"
+    """Written by hand as verified."""
+    EARLIER = "earlier"
+    """Written by hand under "Earlier attempts"."""
+    OTHER = "other"
+    """Anything else that was written by hand. Its facts may have `heading`."""
+    CHECK = "check"
+    """A record's account of a check: its text starts with the command."""
+    WITHDRAWN = "withdrawn"
+    """Its text is an item's id."""
+    CLOSED = "closed"
+    ABANDONED = "abandoned"
+
+
+ENDS = (Kind.CLOSED, Kind.ABANDONED)
+ID_LETTERS = {Kind.UNVERIFIED: "U", Kind.NEXT: "U", Kind.LATER: "L", Kind.RISK: "R"}
+
+
+class Event(NamedTuple):
+    kind: Kind
+    text: str
+    at: float = 0.0
+    """Seconds since the epoch, to the millisecond. With the kind, it tells an event from every other."""
+    facts: Mapping[str, Any] = MappingProxyType({})
+    doubted: bool = False
+    """A close or a withdrawal that was typed into the record and is not committed. It is kept, and has no effect."""
+
+    @property
+    def id(self) -> str:
+        return str(self.facts.get("id") or id_for(ID_LETTERS[self.kind], self.text)) if self.kind in ID_LETTERS else ""
+
+
+class Attempt(NamedTuple):
+    """From an opening to the next one that follows a close."""
+
+    events: tuple[Event, ...]
+
+    def of(self, *kinds: Kind) -> list[Event]:
+        return [event for event in self.events if event.kind in kinds and not event.doubted]
+
+    def texts(self, *kinds: Kind) -> list[str]:
+        return list(dict.fromkeys(event.text for event in self.of(*kinds) if event.text))
+
+    def fact(self, name: str) -> str:
+        return next((str(event.facts[name]) for event in self.of(Kind.OPEN) if event.facts.get(name)), "")
+
+    @property
+    def at(self) -> float:
+        return self.events[0].at
+
+    @property
+    def keys(self) -> list[str]:
+        """What a check in the ledger may name it by. Two branches may each have opened it."""
+        return [stamp(event.at) for event in self.of(Kind.OPEN)]
+
+    @property
+    def symptoms(self) -> list[str]:
+        return self.texts(Kind.OPEN, Kind.SYMPTOM)
+
+    @property
+    def end(self) -> Event | None:
+        return next(iter(self.of(*ENDS)), None)
+
+    @property
+    def was_declared_fixed(self) -> bool:
+        return bool(self.of(Kind.CLOSED) or (self.of(Kind.FIX) and not self.of(Kind.ABANDONED)))
+
+    def is_withdrawn(self, item: str, since: float) -> bool:
+        return any(event.text == item and event.at > since for event in self.of(Kind.WITHDRAWN))
+
+
+class Issue(NamedTuple):
+    name: str
+    attempts: tuple[Attempt, ...]
+    """The oldest first; never empty."""
+    record: str
+    """The path of its record from the root; empty where there is none."""
+    by_hand: bool = False
+    """All that is known of it is a record that truepass did not write."""
+    elsewhere: bool = False
+    """It was noted on another branch, and this one has no record of it."""
+
+    @property
+    def attempt(self) -> Attempt:
+        return self.attempts[-1]
+
+    @property
+    def events(self) -> list[Event]:
+        return [event for attempt in self.attempts for event in attempt.events]
+
+    @property
+    def state(self) -> str:
+        """`open`, `closed` or `abandoned`."""
+        return end.kind.value if (end := self.attempt.end) else "open"
+
+    @property
+    def recurrences(self) -> int:
+        """How often it came back after it was declared fixed."""
+        return sum(attempt.was_declared_fixed for attempt in self.attempts[:-1])
+
+    @property
+    def noted_at(self) -> float:
+        """When someone last wrote something down. A check may have been run for other work."""
+        return max((event.at for event in self.attempt.events if event.kind is not Kind.CHECK), default=0.0)
+
+
+def attempts_of(events: Iterable[Event]) -> tuple[Attempt, ...]:
+    groups: list[list[Event]] = [[]]
+    for event in sorted(events, key=lambda event: event.at):
+        if event.kind is Kind.OPEN and groups[-1] and _starts_anew(event, Attempt(tuple(groups[-1]))):
+            groups.append([])
+        groups[-1].append(event)
+    return tuple(Attempt(tuple(group)) for group in groups if group)
+
+
+def _starts_anew(opening: Event, attempt: Attempt) -> bool:
+    """Two branches that each opened it, or each opened it again, have made one attempt between them."""
+    again = opening.facts.get("again")
+    return any(event.kind in ENDS for event in attempt.events) or bool(again and again != attempt.fact("again"))
+
+
+def id_for(letter: str, text: str) -> str:
+    """From the content, so that two branches never give one id to different items."""
+    return f"{letter}-{crc32(' '.join(text.split()).encode(errors='replace')) % 16**5:05x}"
+
+
+def stamp(at: float) -> str:
+    return datetime.fromtimestamp(round(at, 3), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def day(at: float) -> str:
+    return stamp(at)[:10]
+
+
+def clipped(text: str, most: int) -> str:
+    """On one line."""
+    text = " ".join(text.split())
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"

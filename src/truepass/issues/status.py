@@ -1,0 +1,214 @@
+"""The four lists and their headline, from the checks and the notes. Pure."""
+
+import shlex
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from truepass.issues.checks import WEAK, Check, State
+from truepass.issues.conditions import condition_of, due_at
+from truepass.issues.observations import Observation
+from truepass.issues.records import Attempt, Event, Issue, Kind, clipped, id_for
+from truepass.language import Message, in_languages, say
+from truepass.verdict import Verdict
+
+_LONGEST_RESULT = 200
+
+
+class StatusItem(NamedTuple):
+    id: str
+    """For `--covers` and `--withdraw`."""
+    kind: str
+    """Why it stands in its list, such as `noted`, `stale` or `structural`."""
+    text: Message
+    command: str | None = None
+    """The check's command, or its spec."""
+    result: Message | None = None
+    at: float | None = None
+    """In seconds since the epoch."""
+    condition: Message | None = None
+    controlled: bool = False
+    """The check was seen failing without the change."""
+    covers: tuple[str, ...] = ()
+
+
+class Status(NamedTuple):
+    verified: tuple[StatusItem, ...]
+    unverified: tuple[StatusItem, ...]
+    cannot_verify: tuple[StatusItem, ...]
+    risks: tuple[StatusItem, ...]
+    issue: str | None = None
+    """None for the current change."""
+    state: str | None = None
+    """`open`, `closed` or `abandoned`."""
+    symptom: str = ""
+    causes: tuple[str, ...] = ()
+    fixes: tuple[str, ...] = ()
+    recurrences: int = 0
+    record: str | None = None
+    """Its path from the root."""
+    open_issues: tuple[str, ...] = ()
+    """The other ones."""
+    warnings: tuple[Message, ...] = ()
+
+    @property
+    def may_claim_fixed(self) -> bool:
+        return bool(self.verified) and not self.unverified
+
+    @property
+    def headline(self) -> Message:
+        if self.may_claim_fixed:
+            return say("issues.headline.verified")
+        has_shown_something = any(item.kind in (State.STRUCTURAL, State.LISTING) for item in self.unverified)
+        return say("issues.headline.partial" if self.verified or has_shown_something else "issues.headline.unverified")
+
+    def next_step(self, program: str = "truepass") -> Message | None:
+        """What would bring it nearer to verified."""
+        kinds = {item.kind if item.command else "" for item in self.unverified}
+        noted = next((item.id for item in self.unverified if item.kind in ("noted", "due")), "")
+        if self.may_claim_fixed or self.state == "abandoned":
+            key = "close" if self.state == "open" else ""
+        elif self.state == "closed":
+            key = "recheck" if kinds - {""} or not noted else "cover"
+        elif kinds & {"failing", "stale", "failed_before", "said", "spec"}:
+            key = "again_by_hand" if not self.issue else "repair" if "failing" in kinds else "again"
+        else:
+            key = "ask" if "needs_human" in kinds else "cover" if noted else "prove"
+        flag = f" --issue {shlex.quote(self.issue)}" if self.issue else ""
+        return say(f"issues.next.{key}", program=program, flag=flag, id=noted, name=self.issue) if key else None
+
+
+def status_of(issue: Issue | None, checks: Sequence[Check], *, now: float | None = None) -> Status:
+    attempt = issue.attempt if issue else Attempt(())
+    lists = _Lists(attempt, checks, now or time.time())
+    unverified = [*lists.of_checks(), *lists.of_notes()]
+    if not lists.is_controlled and not attempt.end:
+        unverified += lists.lack_of_control(recurrences=issue.recurrences if issue else 0)
+    waiting = list(lists.waiting())
+    status = Status(
+        verified=tuple(_of_check(check) for check in lists.verified),
+        unverified=(*unverified, *(item for item in waiting if item.kind == "due")),
+        cannot_verify=tuple(item for item in waiting if item.kind != "due"),
+        risks=tuple(lists.risks()),
+    )
+    if not issue:
+        return status
+    return status._replace(
+        issue=issue.name,
+        state=issue.state,
+        symptom="; ".join(attempt.symptoms),
+        causes=tuple(attempt.texts(Kind.CAUSE)),
+        fixes=tuple(attempt.texts(Kind.FIX)),
+        recurrences=issue.recurrences,
+        record=issue.record or None,
+    )
+
+
+def can_be_covered(check: Check, attempt: Attempt) -> bool:
+    """No other check's pass answers a failure, a question for a person, or the issue's own spec."""
+    if check.last.recipe.spec and check.last.recipe.spec == attempt.fact("spec"):
+        return False
+    return check.last.doubtful if check.state is State.FAILING else check.state is not State.NEEDS_HUMAN
+
+
+def is_settled(check: Check, checks: Sequence[Check], attempt: Attempt) -> bool:
+    """Whether a person withdrew it, or a later check that passes was run in its place."""
+    later = (other for other in checks if other.state is State.VERIFIED and other.last.at > check.last.at)
+    is_covered = can_be_covered(check, attempt) and any(check.id in other.last.recipe.covers for other in later)
+    return is_covered or attempt.is_withdrawn(check.id, check.last.at)
+
+
+def result_of(observation: Observation) -> Message:
+    key = observation.verdict.value
+    if observation.verdict is Verdict.PASS and (observation.controlled or observation.guard):
+        key = "controlled" if observation.controlled else "guard"
+    result = say(f"issues.result.{key}")
+    summary = clipped(observation.summary, _LONGEST_RESULT)
+    return say("issues.result.with_summary", result=result, summary=summary) if summary else result
+
+
+def _of_check(check: Check) -> StatusItem:
+    last = check.last
+    command = last.recipe.spec or last.recipe.command
+    text = say(f"issues.check.{check.state}", reason=in_languages(last.reason))
+    is_verified = check.state is State.VERIFIED
+    facts = (command, result_of(last), last.at)
+    covers = last.recipe.covers if is_verified else ()
+    return StatusItem(
+        check.id, check.state.value, text, *facts, controlled=last.controlled and is_verified, covers=covers
+    )
+
+
+def _of_note(event: Event, kind: str) -> StatusItem:
+    item = event.id or id_for("U", event.text)
+    return StatusItem(item, kind, say(f"issues.note.{kind}", text=event.text), at=event.at)
+
+
+class _Lists:
+    def __init__(self, attempt: Attempt, checks: Sequence[Check], now: float) -> None:
+        self._attempt, self._all, self._now = attempt, checks, now
+        self.verified = [check for check in checks if check.state is State.VERIFIED]
+        self.is_controlled = any(check.last.controlled for check in self.verified)
+        self._checks = [check for check in checks if not (check in self.verified or is_settled(check, checks, attempt))]
+
+    def of_checks(self) -> Iterator[StatusItem]:
+        spec = self._attempt.fact("spec")
+        for check in self._checks:
+            is_outweighed = bool(self.verified) if check.state in WEAK else False
+            if check.state is State.NO_CONTROL:
+                is_outweighed = self.is_controlled
+            is_required = bool(spec) and check.last.recipe.spec == spec
+            if check.state is not State.CANNOT_RUN and (is_required or not is_outweighed):
+                yield _of_check(check)
+        answered = (check.last.recipe.spec for check in self._all if check.state is not State.CANNOT_RUN)
+        if spec and spec not in answered and not self._attempt.is_withdrawn(item := id_for("C", spec), 0):
+            yield StatusItem(item, "spec", say("issues.check.spec"), spec)
+
+    def of_notes(self) -> Iterator[StatusItem]:
+        yield from (_of_note(event, "noted") for event in self._open(Kind.UNVERIFIED, Kind.NEXT))
+        if not self.verified:
+            said = [event for event in self._attempt.of(Kind.SAID) if not event.facts.get("status")]
+            yield from (_of_note(event, "said") for event in said)
+            yield from (_of_note(event, "assumed") for event in self._attempt.of(Kind.FIX)[-1:])
+
+    def lack_of_control(self, *, recurrences: int) -> list[StatusItem]:
+        only_guards = self.verified and all(check.last.guard for check in self.verified)
+        kind = "recurring" if recurrences else "guards"
+        if not (recurrences or only_guards) or self._attempt.is_withdrawn(item := id_for("C", kind), 0):
+            return []
+        return [StatusItem(item, kind, say(f"issues.lack.{kind}"))]
+
+    def waiting(self) -> Iterator[StatusItem]:
+        for event in self._open(Kind.LATER):
+            yield self._for_later(_of_note(event, "noted"), {"en": condition_of(event.text)}, event.text, event.at)
+        for check in (*self.verified, *self._checks):
+            for wait in check.last.waits:
+                item = StatusItem(wait.id, "", say("issues.note.noted", text=wait.scene), check.last.recipe.spec)
+                if not self._is_cleared(item.id, 0):
+                    yield self._for_later(item, wait.condition, wait.condition.get("en", ""), check.last.at)
+            if (run := check.obstacle) and not (run.waits and check.state is State.CANNOT_RUN):
+                item = _of_check(Check(State.CANNOT_RUN, run))
+                yield item._replace(condition=in_languages(run.reason) if run.reason else say("issues.check.unknown"))
+
+    def risks(self) -> Iterator[StatusItem]:
+        yield from (_of_note(event, "noted") for event in self._open(Kind.RISK))
+        survivors = (text for check in self._all for text in check.last.survivors or ())
+        for text in dict.fromkeys(survivors):
+            if not self._attempt.is_withdrawn(item := id_for("R", text), 0):
+                yield StatusItem(item, "survivor", say("issues.note.survivor", text=text))
+        for check in self.verified:
+            if check.is_unsteady:
+                yield _of_check(check)._replace(kind="unsteady", text=say("issues.check.unsteady"), result=None)
+
+    def _for_later(self, item: StatusItem, condition: Mapping[str, str], text: str, at: float) -> StatusItem:
+        is_due = (due := due_at(text, at)) is not None and due <= self._now
+        item = item._replace(kind="later", condition=in_languages(condition))
+        return item._replace(kind="due", text=say("issues.note.due", text=item.text)) if is_due else item
+
+    def _open(self, *kinds: Kind) -> list[Event]:
+        latest = {event.id: event for event in self._attempt.of(*kinds)}
+        return [event for event in latest.values() if not self._is_cleared(event.id, event.at)]
+
+    def _is_cleared(self, item: str, since: float) -> bool:
+        is_covered = any(item in check.last.recipe.covers for check in self.verified)
+        return is_covered or self._attempt.is_withdrawn(item, since)

@@ -1,0 +1,135 @@
+"""Which issue a check is run for: that gives it a base, and the issue its evidence."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Literal
+
+from truepass.baseline import is_whole
+from truepass.errors import InputError
+from truepass.issues.items import covered_items, issue_with
+from truepass.issues.keeper import Keeper
+from truepass.issues.records import Issue, day
+from truepass.issues.status import Status
+from truepass.language import Message, say
+from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
+from truepass.roles import Role
+from truepass.verify.base import Chosen, choose_base, pinned_base
+from truepass.verify.change import Workspace
+from truepass.verify.records import Base, IssueResult
+from truepass.worktree.git import GitError
+
+
+@contextmanager
+def keeper_of(workspace: Workspace, *, writes: bool = True) -> Iterator[Keeper]:
+    """Raises LedgerError."""
+    with Ledger(workspace.root) if writes or has_ledger(workspace.root) else nullcontext() as ledger:
+        yield Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
+
+
+def issue_result(status: Status, *, reopened: bool = False) -> IssueResult:
+    return IssueResult(
+        name=str(status.issue),
+        state=str(status.state),
+        headline=status.headline,
+        may_claim_fixed=status.may_claim_fixed,
+        unverified=len(status.unverified),
+        reopened=reopened,
+    )
+
+
+class Filing:
+    """For one run. `asked` is an issue's name, None for the one that is open, or False for none.
+
+    `options` are the flags that it takes to run the check again. A recheck has no base: it asks only whether the
+    check still holds. A replay takes its `covers` from a record, where one may name an item that is gone.
+    """
+
+    def __init__(
+        self,
+        asked: str | Literal[False] | None = False,
+        covers: Sequence[str] = (),
+        options: Sequence[str] = (),
+        *,
+        is_replay: bool = False,
+        is_recheck: bool = False,
+    ) -> None:
+        self._asked, self._options, self._is_replay, self.is_recheck = asked, options, is_replay, is_recheck
+        self._covers = [covers] if isinstance(covers, str) else list(covers)
+        self._issue: Issue | None = None
+        self.warnings: list[Message] = []
+
+    def find_issue(self, workspace: Workspace | None) -> None:
+        """Before anything runs. Raises InputError for an issue or an item that does not exist."""
+        is_named = isinstance(self._asked, str) or bool(self._covers)
+        if is_named and (workspace is None or self._asked is False):
+            raise InputError("--issue and --covers need an issue, in a git repository")
+        if workspace is None or self._asked is False:
+            return
+        try:
+            with keeper_of(workspace, writes=is_named) as keeper:
+                self._issue = self._named(keeper) if is_named else self._at_hand(keeper)
+        except LedgerError as error:
+            if is_named:
+                raise InputError(f"the ledger cannot be used: {error}") from error
+
+    def base_for_command(self, workspace: Workspace, asked: str | None) -> Chosen:
+        """Raises CannotRun where there is none, and InputError for a revision that does not exist."""
+        pinned = self.base(workspace) if asked is None or self.is_recheck else None
+        return pinned or choose_base(workspace.store, workspace.snapshot, asked=asked)
+
+    def base(self, workspace: Workspace) -> Chosen | None:
+        """The files as they were when the issue was opened. Raises CannotRun where a shallow clone lacks them."""
+        store, snapshot, issue = workspace.store, workspace.snapshot, self._issue
+        if self.is_recheck:
+            return Chosen(Base(rev=snapshot.tree, reason=say("issues.base.none")), snapshot.tree)
+        if not issue:
+            return None
+        commit, tree = issue.attempt.fact("base"), issue.attempt.fact("tree")
+        reason = say("issues.base.opened", name=issue.name, date=day(issue.attempt.at))
+        with suppress(GitError):
+            changes = store.changes(tree, snapshot.tree) if tree.isalnum() else None
+            # With no edit since, the fix came before its record. After a recurrence, that would be the old fix.
+            is_edited = any(workspace.role(file.path) is Role.SOURCE for file in changes or ())
+            if changes is not None and (is_edited or issue.recurrences) and is_whole(store, changes):
+                is_commit = store.repository.commit(commit) and store.tree_of(commit) == tree
+                return Chosen(Base(rev=commit if is_commit else tree, reason=reason), tree)
+        pinned = pinned_base(store, commit, say("issues.base.commit", name=issue.name)) if commit else None
+        if commit and not pinned:
+            self.warnings.append(say("issues.warn.base_gone", name=issue.name, commit=commit[:10]))
+        return pinned
+
+    def record(self, workspace: Workspace, entry: Entry) -> tuple[IssueResult, ...]:
+        """Add the check to the ledger, and write the issue's record anew. Raises LedgerError."""
+        data = {**entry.data, "options": list(self._options)}
+        if issue := self._issue:
+            data |= {"attempt": issue.attempt.keys[0], "covers": self._covers}
+        with Ledger(workspace.root) as ledger:
+            ledger.append(entry._replace(data=data, issue=issue.name if issue else None))
+            if not issue:
+                return ()
+            keeper = Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
+            try:
+                # A closed issue's record tells how it was closed, and is not touched by each later run.
+                if issue.state == "open":
+                    with keeper.changing():
+                        issue = keeper.save(issue.name)
+            except InputError as error:
+                self.warnings.append(say("issues.warn.not_written", error=str(error)))
+            return (issue_result(keeper.status(issue)),)
+
+    def _named(self, keeper: Keeper) -> Issue:
+        issue = keeper.book.get(self._asked) if isinstance(self._asked, str) else issue_with(keeper, self._covers[0])
+        if issue.by_hand:
+            with keeper.changing():
+                issue = keeper.save(issue.name)
+        if self._covers and not self._is_replay:
+            self._covers = covered_items(keeper, issue, self._covers)
+        return issue
+
+    def _at_hand(self, keeper: Keeper) -> Issue | None:
+        book = keeper.book
+        if len(book.at_hand) == 1:
+            return book.at_hand[0]
+        if names := [issue.name for issue in book.at_hand or book.open if not issue.by_hand]:
+            self.warnings.append(say("issues.warn.which", names=", ".join(names[:5]) + ", …" * (len(names) > 5)))
+        return None

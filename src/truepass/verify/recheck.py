@@ -1,0 +1,83 @@
+"""Whether a closed issue's command still holds. Its control was shown when the issue was closed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from truepass.commands import evidence_class
+from truepass.language import say
+from truepass.testruns.records import Outcome
+from truepass.verdict import EvidenceClass, Verdict
+from truepass.verify import obstacles
+from truepass.verify.bench import Preparation, Progress, Side, open_bench
+from truepass.verify.change import Change
+from truepass.verify.overlay import lay_over
+from truepass.verify.records import NamedTest, SceneResult, SideResult, VerifyResult
+from truepass.verify.runs import Run, never_ran, run_on
+from truepass.verify.trial import Check
+
+
+def recheck(
+    change: Change, check: Check, tests: Sequence[str], preparation: Preparation, progress: Progress
+) -> VerifyResult:
+    """`change` has the current files on both sides, and `tests` are those that showed the fix, if known.
+
+    Raises CannotRun, GitError or OSError.
+    """
+    overlay = lay_over(change, [check.name], folder=change.workspace.folder)
+    progress(say("verify.step.now"))
+    lines = overlay.reach.lines
+    with open_bench(change.workspace, change.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
+        runs = [_first(bench.now, check)]
+        while len(runs) < check.runs and not _fails(runs[-1], tests):
+            runs.append(never_ran(failed) if (failed := bench.now.refresh()) else run_on(bench.now, check.argv))
+        run = again = runs[-1]
+        if _fails(run, tests) and not run.finished.timed_out and len(runs) == 1:
+            bench.now.finish()
+            progress(say("verify.step.confirm"))
+            again = _first(bench.base, check)
+    if obstacle := obstacles.obstacle(again, run, program=check.argv[0], timeout=preparation.timeout):
+        raise obstacle
+    now = SideResult(
+        exit_code=run.finished.exit_code,
+        summary=run.results.summary,
+        runs=len(runs),
+        failures=int(_fails(run, tests)),
+        seconds=round(sum(each.finished.seconds for each in runs), 3),
+    )
+    scene = SceneResult(
+        name=check.name,
+        verdict=Verdict.PASS,
+        reason=say("issues.recheck.holds"),
+        guard=check.guard,
+        evidence=EvidenceClass.BEHAVIORAL if run.cases else evidence_class(check.name),
+        now=now,
+    )
+    return VerifyResult(scenes=(_decided(scene, run, again, tests, check),), warnings=tuple(bench.warnings))
+
+
+def _first(side: Side, check: Check) -> Run:
+    return never_ran(failed) if (failed := side.start()) else run_on(side, check.argv)
+
+
+def _fails(run: Run, tests: Sequence[str]) -> bool:
+    """Where the issue's own tests are known, another test's failure is another issue."""
+    if tests and run.cases and not run.results.load_failures:
+        return any(test in run.failures for test in tests)
+    return run.red and not run.ran_nothing and not all(map(run.passed, tests or [""]))
+
+
+def _decided(scene: SceneResult, run: Run, again: Run, tests: Sequence[str], check: Check) -> SceneResult:
+    failed = [NamedTest(id=case.id, file=case.file, message=case.message) for case in run.failures.values()]
+    if _fails(run, tests):
+        if not _fails(again, tests) and check.runs == 1:
+            return replace(scene, verdict=Verdict.CANNOT_RUN, reason=say("verify.cannot.flaky"))
+        own = tuple(test for test in failed if test.id in tests) or tuple(failed)
+        scene = replace(scene, regressions=own, output="" if own else run.tail)
+        return replace(scene, verdict=Verdict.CODE_DEFECT, reason=say("issues.recheck.fails"))
+    if run.ran_nothing:
+        return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=say("verify.spec.no_tests"))
+    names_passes = any(case.outcome is Outcome.PASSED for case in run.cases.values())
+    if gone := [test for test in tests if names_passes and not run.passed(test)]:
+        reason = say("issues.recheck.gone", tests=", ".join(gone[:3]))
+        return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=reason, advice=(say("issues.recheck.restore"),))
+    return replace(scene, reason=say("issues.recheck.others"), known_failures=tuple(failed)) if failed else scene
