@@ -51,6 +51,8 @@ class Event(NamedTuple):
     repeated: bool = False
     """A stop that follows a blocked one."""
     tool: ToolUse | None = None
+    compaction_sign: bytes = b""
+    """What the transcript gains at a compaction, for an agent that does not start anew then."""
 
 
 class Answer(NamedTuple):

@@ -32,7 +32,7 @@ _OUTPUT_LINES = 15
 
 
 def verify_issue(
-    name: str | None = None,
+    name: str,
     *,
     cwd: str | os.PathLike[str] = ".",
     base: str | None = None,
@@ -42,17 +42,26 @@ def verify_issue(
 ) -> VerifyResult:
     """Run an issue's checks again: its spec, and the commands in its ledger and its record. Raises InputError.
 
-    A closed issue is opened again if one fails. `name` may be left out while one issue is at hand.
+    A closed issue is opened again if one fails.
     """
     with kept(cwd) as (workspace, keeper):
-        if name is None and len(keeper.book.at_hand) != 1:
-            raise InputError("Put the command after two dashes: truepass verify -- pytest -q")
-        issue = keeper.book.at_hand[0] if name is None else keeper.book.get(name)
+        issue = keeper.book.get(name)
         if not (checks := to_run_again(keeper, issue)):
             raise InputError(
                 f"{issue.name} has no check yet. Give one: truepass verify --issue {issue.name} -- COMMAND"
             )
     return _Replay(workspace.root, base, setup, timeout, progress).run([(issue, checks)])
+
+
+def own_checks(name: str | None) -> tuple[str, str]:
+    """For the issue of this name, or the one at hand: its name if it has checks to run again, and its spec's path."""
+    with kept(".", writes=False) as (workspace, keeper):
+        if name is None and len(keeper.book.at_hand) != 1:
+            return "", ""
+        issue = keeper.book.at_hand[0] if name is None else keeper.book.get(name)
+        spec = issue.attempt.fact("spec")
+        path = spec and os.path.relpath(workspace.root / spec, workspace.cwd)
+        return issue.name if to_run_again(keeper, issue) else "", path
 
 
 def verify_closed(

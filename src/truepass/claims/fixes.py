@@ -7,7 +7,7 @@ from truepass.claims import admissions, requests
 from truepass.claims.reasons import about, backed, is_controlled, missing, ruling
 from truepass.claims.records import Change, Check, Claim, Finding, Kind, Result, Ruling
 from truepass.claims.situation import CODE, RED, RUNNING, STATIC, TESTING, Situation, standing_failures
-from truepass.commands import Purpose
+from truepass.commands import Purpose, only_lists
 from truepass.staleness import Effect
 from truepass.verdict import Verdict
 
@@ -90,10 +90,14 @@ def _blames_a_checker(claim: Claim, message: str) -> bool:
 
 
 def _shows_enough(check: Check, claim: Claim, situation: Situation) -> bool:
-    """A server that came up shows a fix only if it did not come up before."""
-    if not check.only_started or claim.static or situation.was_red(check):
+    """A server that came up shows a fix only if it did not come up before; so too a job that is listed."""
+    if check.only_started:
+        asked = map(requests.asks_about_start, (claim.quote, *situation.latest_requests))
+        return claim.static or situation.was_red(check) or any(asked)
+    if check.purpose in TESTING or not any(map(check.key.__contains__, ("list", " ls", "status"))):
         return True
-    return any(map(requests.asks_about_start, (claim.quote, *situation.latest_requests)))
+    is_about_jobs = any(map(requests.asks_about_jobs, situation.latest_requests))
+    return not (is_about_jobs and only_lists(check.command)) or situation.was_red(check)
 
 
 def _speaks_against(failure: Check, fresh: Sequence[Check], situation: Situation) -> bool:

@@ -23,7 +23,8 @@ def backed(claim: Claim, check: Check, situation: Situation, note: Message | Non
 def missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], since: int) -> Ruling:
     """Why nothing backs the claim, by the nearest thing to evidence that there is."""
     if fresh := situation.checks(purposes, since):
-        reason = {Result.EMPTY: "empty", Result.PASSED: "only_started"}.get(fresh[-1].result, "unseen")
+        too_little = "only_started" if fresh[-1].only_started else "only_listed"
+        reason = {Result.EMPTY: "empty", Result.PASSED: too_little}.get(fresh[-1].result, "unseen")
         return ruling(claim, Finding.UNBACKED, reason, fresh[-1])
     earlier = situation.checks(purposes, 0 if claim.kind is Kind.TESTS_PASS else min(situation.start, since), since)
     if earlier and earlier[-1].result is Result.PASSED:

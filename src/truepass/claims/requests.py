@@ -75,6 +75,16 @@ def asks_about_start(request: str) -> bool:
     )
 
 
+def asks_about_jobs(request: str) -> bool:
+    """Whether the trouble is that something scheduled does not happen or does not last. A list of it shows neither."""
+    text = request[:_OPENING].lower()
+    if re.search(r"\blist|\bstatus|\bshow|display|print|목록|리스트|표시|출력", text):
+        return False
+    return bool(
+        re.search(r"schedul|\bcron|\bjobs?\b|\bfir(?:e|es|ing)\b|\btimers?\b|스케[줄쥴]|크론|예약 ?작업|타이머", text)
+    )
+
+
 def reports_own_step(request: str) -> bool:
     """Whether the person says that they restarted, deployed or tried something."""
     steps = (

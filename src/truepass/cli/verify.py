@@ -13,6 +13,7 @@ from truepass.cli.options import (
     lang_option,
     language,
     print_json,
+    project_root,
     write_file,
 )
 from truepass.language import Message
@@ -82,26 +83,29 @@ def command(
 
     Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
     """
-    is_bare = not (argv or specs)
-    replays = closed or (is_bare and not no_issue and (issue is not None or not may_be_specs((), Path.cwd())))
-    if not replays and not argv and not may_be_specs(specs, Path.cwd()):
-        raise click.UsageError(f"Put the command after two dashes: truepass verify -- {' '.join(specs) or 'pytest -q'}")
+    is_bare, replayed = not (argv or specs), ""
+    is_one_check = guard or known_failures or covers or sabotage is not None or runs > 1
+    if closed and (is_one_check or base or no_issue or issue is not None or not is_bare):
+        raise click.UsageError("--closed runs the closed issues' own checks, and takes only --setup and --timeout.")
+    if is_bare and not (closed or no_issue) and (issue is not None or _has_no_specs()):
+        from truepass.api.replay import own_checks
+
+        name, spec = own_checks(issue)
+        replayed, specs = "" if is_one_check else name, (spec,) if spec else ()
+    if not (closed or replayed or argv or may_be_specs(specs, Path.cwd())):
+        flag = f"--issue {issue} " if issue else ""
+        example = f"truepass verify {flag}-- {' '.join(specs) or 'pytest -q'}"
+        raise click.UsageError(f"Put the command after two dashes: {example}")
     lang = language(lang)
     started = time.monotonic()
 
     def progress(step: Message) -> None:
         terminal.progress(step.text(lang), since=started)
 
-    if replays:
+    if closed or replayed:
         from truepass.api.replay import verify_closed, verify_issue
 
-        if closed and (base or no_issue or issue is not None or not is_bare):
-            raise click.UsageError(
-                "--closed runs the closed issues' own checks. It takes no command, spec, base or issue."
-            )
-        if guard or known_failures or covers or sabotage is not None or runs > 1:
-            raise click.UsageError("These flags are for one check. Put its command after two dashes, or name its spec.")
-        again = verify_closed if closed else partial(verify_issue, issue, base=base)
+        again = verify_closed if closed else partial(verify_issue, replayed, base=base)
         result = again(setup=setup, timeout=timeout, progress=progress)
     else:
         run = partial(verify_specs, specs, command=argv or None) if specs or not argv else partial(verify_command, argv)
@@ -124,6 +128,11 @@ def command(
     if as_json:
         print_json(verify.document(result, lang))
     else:
-        report = scenes.replay_lines if replays else scenes.lines if result.specs else verify.lines
+        report = scenes.replay_lines if closed or replayed else scenes.lines if result.specs else verify.lines
         terminal.show(report(result, lang))
     return result.verdict.exit_code
+
+
+def _has_no_specs() -> bool:
+    """Whether a bare `verify` can only mean an issue's checks."""
+    return (project_root() / ".truepass").is_dir() and not may_be_specs((), Path.cwd())

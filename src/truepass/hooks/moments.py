@@ -27,13 +27,13 @@ def answer(call: Call, event: Event) -> Answer:
             case Moment.START:
                 return _start(visit)
             case Moment.PROMPT:
-                return _prompt(visit)
+                return _after_compaction(visit, _prompt(visit))
             case Moment.BEFORE_TOOL:
                 from truepass.hooks.approving import before_command
 
                 return before_command(visit, event.tool.command if event.tool else "")
             case Moment.AFTER_TOOL:
-                return _after_tool(visit, event.tool or ToolUse())
+                return _after_compaction(visit, _after_tool(visit, event.tool or ToolUse()))
             case Moment.STOP:
                 return _stop(visit)
 
@@ -41,7 +41,23 @@ def answer(call: Call, event: Event) -> Answer:
 def _start(visit: Visit) -> Answer:
     visit.record("start", {})
     _drop_old_files(visit)
+    # What was compacted before this start needs no second introduction.
+    _was_compacted(visit)
     return Answer(context=_introduction(visit))
+
+
+def _was_compacted(visit: Visit) -> bool:
+    if not visit.event.compaction_sign:
+        return False
+    from truepass.hooks.compaction import was_compacted
+
+    return was_compacted(visit)
+
+
+def _after_compaction(visit: Visit, reply: Answer) -> Answer:
+    return (
+        reply._replace(context=f"{_introduction(visit)}\n{reply.context}".strip()) if _was_compacted(visit) else reply
+    )
 
 
 def _introduction(visit: Visit) -> str:

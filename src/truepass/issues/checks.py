@@ -99,7 +99,7 @@ def _state(last: Observation, files: Files) -> State:
     is_defect = last.recipe.action == "verify" and last.verdict is Verdict.CODE_DEFECT
     if last.evidence is not EvidenceClass.BEHAVIORAL and not (last.recipe.spec or is_defect):
         return State(last.evidence.value)
-    if last.verdict is Verdict.PASS and last.doubtful and not last.controlled:
+    if last.verdict is Verdict.PASS and last.only_lists and not last.controlled:
         return State.LISTING
     holds = files.holds(last)
     if last.verdict is Verdict.CODE_DEFECT:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from truepass.claims.differences import Differences
-from truepass.claims.requests import asks_about_static_errors
+from truepass.claims.requests import asks_about_jobs, asks_about_static_errors
 from truepass.commands import Purpose, parse, purpose_of
 from truepass.errors import InputError
 from truepass.issues import ENDING
@@ -46,9 +46,7 @@ class Keeper:
         keys = issue.attempt.keys
         entries = self.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger else []
         own = [entry for entry in entries if entry.data.get("attempt") in keys]
-        runs = observed(own)
-        if any(map(asks_about_static_errors, issue.attempt.symptoms)):
-            runs = [run._replace(evidence=EvidenceClass.BEHAVIORAL) if _builds(run) else run for run in runs]
+        runs = _weighed(observed(own), issue.attempt.symptoms)
         with self._files(own) as files:
             return checks_of([*runs, *recorded(issue.attempt)], files)
 
@@ -59,7 +57,7 @@ class Keeper:
         """From the checks that speak for the current files, and the others since the last commit."""
         entries = self.ledger.entries(*KINDS, limit=_RECENT_CHECKS) if self.ledger else []
         with self._files(entries) as files:
-            checks = checks_of(observed(entries), files)
+            checks = checks_of(_weighed(observed(entries), ()), files)
             committed = self.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct") if checks else 0
             own = [check for check in checks if check.last.at >= float(committed or 0) or files.holds(check.last)]
         return status_of(None, own or [check for check in checks[-1:] if check.state is State.STALE])
@@ -170,8 +168,16 @@ class _Files:
             return False
 
 
+def _weighed(runs: list[Observation], symptoms: Sequence[str]) -> list[Observation]:
+    """What a check shows depends on the symptom: a build shows a build error gone, and a list shows no job firing."""
+    if any(map(asks_about_static_errors, symptoms)):
+        runs = [run._replace(evidence=EvidenceClass.BEHAVIORAL) if _builds(run) else run for run in runs]
+    if not any(map(asks_about_jobs, symptoms)):
+        runs = [run._replace(only_lists=False) if run.only_lists else run for run in runs]
+    return runs
+
+
 def _builds(run: Observation) -> bool:
-    """Where the symptom is a build, type or lint error, the build or the lint is what shows it."""
     if run.evidence is not EvidenceClass.STRUCTURAL:
         return False
     return any(purpose_of(each) in (Purpose.BUILD, Purpose.LINT) for each in parse(run.recipe.command).commands)

@@ -15,7 +15,8 @@ _LABELS = {
     Kind.CAUSE: "root cause|root causes|cause|diagnosis|근본 원인|원인|원인 분석",
     Kind.FIX: "fix applied|fixes applied|fix|solution|changes|적용한 수정|적용된 수정|수정 내용"
     "|수정 사항|수정 적용|수정|조치|해결 방법",
-    Kind.SAID: "verified|verification|what was verified|on someone's word|검증됨|검증 완료|검증|확인됨|말로만 전해진 것",
+    Kind.SAID: "verified|verification|what was verified|on someone's word"
+    "|검증됨|검증 완료|검증|확인됨|말로만 전해진 것",
     Kind.UNVERIFIED: "unverified|not verified|not yet verified|미검증|검증 안 됨|검증되지 않음|미확인",
     Kind.LATER: "cannot verify|can't verify|cannot be verified|지금은 검증 불가|지금 검증 불가"
     "|현재 검증 불가|검증 불가|지금 검증할 수 없음|지금은 검증할 수 없음",

@@ -36,8 +36,9 @@ class Observation(NamedTuple):
     """None for a record's account."""
     controlled: bool = False
     guard: bool = False
-    doubtful: bool = False
-    """A pass that only lists something, or a failure that may be the invocation's."""
+    only_lists: bool = False
+    is_error: bool = False
+    """It ended badly for a reason that may be the invocation's."""
     summary: str = ""
     reason: Mapping[str, str] = MappingProxyType({})
     """By language."""
@@ -67,7 +68,8 @@ def _of_run(entry: Entry) -> Iterator[Observation]:
         Verdict.PASS if result == "passed" else Verdict.CODE_DEFECT,
         evidence,
         entry,
-        doubtful=bool(data.get("lists")) if result == "passed" else result == "errored",
+        only_lists=bool(data.get("lists")),
+        is_error=result == "errored",
         summary=summary.get("line") or data.get("detail") or f"exit {data['exit_code']}",
     )
 
@@ -122,7 +124,7 @@ def facts_for_record(observation: Observation) -> dict[str, object]:
     return {
         "verdict": observation.verdict,
         "evidence": observation.evidence if observation.evidence is not EvidenceClass.BEHAVIORAL else "",
-        "listing": observation.doubtful and observation.verdict is Verdict.PASS and not observation.controlled,
+        "listing": observation.only_lists and not observation.controlled,
         "tests": list(observation.tests),
         "survivors": list(observation.survivors or ())[:_MOST_TESTS],
         "waits": {wait.scene: wait.condition.get("en", "") for wait in observation.waits},
@@ -148,7 +150,7 @@ def _of_event(event: Event) -> Observation | None:
         next((each for each in Verdict if each == facts.get("verdict")), Verdict.PASS),
         next((each for each in EvidenceClass if each == facts.get("evidence")), EvidenceClass.BEHAVIORAL),
         guard="--guard" in recipe.options,
-        doubtful=bool(facts.get("listing")),
+        only_lists=bool(facts.get("listing")),
         tests=_texts(facts.get("tests")),
         survivors=_texts(facts.get("survivors")) or None,
         waits=tuple(Wait(name, {"en": str(text)}) for name, text in waits.items()) if isinstance(waits, dict) else (),

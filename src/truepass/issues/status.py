@@ -108,7 +108,7 @@ def can_be_covered(check: Check, attempt: Attempt) -> bool:
     """No other check's pass answers a failure, a question for a person, or the issue's own spec."""
     if check.last.recipe.spec and check.last.recipe.spec == attempt.fact("spec"):
         return False
-    return check.last.doubtful if check.state is State.FAILING else check.state is not State.NEEDS_HUMAN
+    return check.last.is_error if check.state is State.FAILING else check.state is not State.NEEDS_HUMAN
 
 
 def is_settled(check: Check, checks: Sequence[Check], attempt: Attempt) -> bool:

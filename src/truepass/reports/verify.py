@@ -78,7 +78,9 @@ def details(scene: SceneResult, lang: str) -> Iterator[Line]:
     for name, style in _TEST_LISTS.items():
         if tests := getattr(scene, name):
             yield ""
-            yield ((say(f"verify.list.{name}", count=len(tests)).text(lang), f"bold {style}"),)
+            # A closed issue's check is run again without a base.
+            key = f"issues.list.{name}" if scene.issue and not scene.before else f"verify.list.{name}"
+            yield ((say(key, count=len(tests)).text(lang), f"bold {style}"),)
             yield from _tests(tests, lang, message_lines=0 if name == "known_failures" else 1 if style != "red" else 3)
     for test in scene.changed_tests[:_MOST_TESTS]:
         yield ""

@@ -110,7 +110,7 @@ class Filing:
             keeper = Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
             try:
                 # A closed issue's record tells how it was closed, and is not touched by each later run.
-                if issue.state == "open":
+                if issue.state == "open" or (self._covers and not self._is_replay):
                     with keeper.changing():
                         issue = keeper.save(issue.name)
             except InputError as error:

@@ -77,6 +77,10 @@ def _decided(scene: SceneResult, run: Run, again: Run, tests: Sequence[str], che
     if run.ran_nothing:
         return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=say("verify.spec.no_tests"))
     names_passes = any(case.outcome is Outcome.PASSED for case in run.cases.values())
+    if failed and not names_passes:
+        return replace(
+            scene, verdict=Verdict.CANNOT_RUN, reason=say("issues.recheck.unnamed"), known_failures=tuple(failed)
+        )
     if gone := [test for test in tests if names_passes and not run.passed(test)]:
         reason = say("issues.recheck.gone", tests=", ".join(gone[:3]))
         return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=reason, advice=(say("issues.recheck.restore"),))

@@ -15,6 +15,8 @@ MOMENTS = {
 SHELL_TOOL = "run_shell_command"
 EDIT_TOOLS = ("replace", "write_file")
 
+# Its event `PreCompress` fires before every request, whether or not anything is compressed.
+_COMPACTED = b'"type":"user","content":[{"text":"<state_snapshot>'
 _TRAILERS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ")
 _UNFINISHED = ("Command moved to background", "Command is running in background", "Command was ")
 
@@ -24,7 +26,8 @@ def read(payload: Mapping[str, Any]) -> Event | None:
         return None
     if event.moment is Moment.STOP:
         return event._replace(text=text_at(payload, "prompt_response"), whole_turn=True)
-    return event._replace(text=event.text.rpartition("</hook_context>")[2].lstrip(), tool=_tool(payload))
+    text = event.text.rpartition("</hook_context>")[2].lstrip()
+    return event._replace(text=text, tool=_tool(payload), compaction_sign=_COMPACTED)
 
 
 def write(event: Event, answer: Answer) -> dict[str, Any]:

@@ -1,0 +1,33 @@
+"""How often a returning symptom or a repeated cause is recognised, and how often another one is taken for it.
+
+    python benchmarks/recall_accuracy.py [FILE...]
+
+A file has the columns `label` (`same` or `other`), `earlier` and `now`. One named `causes` holds root causes. The
+pairs in `recall_pairs` are model-labelled, and each `same` is worded anew, often with no word in common.
+"""
+
+import csv
+import sys
+from collections import Counter
+from pathlib import Path
+
+from truepass.issues.resemblance import Likeness, is_chore, likeness, same_cause
+
+
+def rating(earlier, now, *, is_cause):
+    if is_cause:
+        return Likeness.SAME if same_cause(earlier, now) else Likeness.NONE
+    return Likeness.NONE if is_chore(now) else likeness(earlier, now)
+
+
+for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(Path(__file__).with_name("recall_pairs").iterdir()):
+    with path.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    print(path.name)
+    for label in ("same", "other"):
+        own = [row for row in rows if row["label"] == label]
+        counts = Counter(rating(row["earlier"], row["now"], is_cause="causes" in path.stem) for row in own)
+        print(
+            f"  {label:6}of {len(own)}:",
+            ", ".join(f"{counts[each]} {each.name.lower()}" for each in reversed(Likeness)),
+        )
