@@ -74,7 +74,8 @@ def test_a_closed_issues_spec_is_played_again_and_a_missing_program_reopens_noth
     assert [scene["verdict"] for scene in found["scenes"]] == ["pass", "cannot_run"]
     assert not found["issues"][0]["reopened"]
     opened.write({"calc.py": WRONG})
-    assert answer(opened, "verify", "--closed", code=1)["issues"][0]["reopened"]
+    found = answer(opened, "verify", "--closed", code=1)
+    assert found["issues"][0]["reopened"] and len(found["scenes"]) == 2
 
 
 JOBS = "The scheduler loses its jobs after a restart"

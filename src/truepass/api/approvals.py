@@ -16,9 +16,8 @@ from truepass.specs.problems import Problem, errors_in
 from truepass.specs.records import Spec
 from truepass.specs.standing import APPROVE, LastRun, last_runs
 from truepass.verdict import Verdict
-from truepass.verify.change import Workspace, open_workspace
-from truepass.verify.records import CannotRun
 from truepass.verify.scenes.loading import Loaded, load
+from truepass.workspace import Workspace, open_workspace
 from truepass.worktree.git import GitError
 
 _RUNS_RECALLED = 50
@@ -117,7 +116,7 @@ def _workspace(cwd: str | os.PathLike[str]) -> Iterator[Workspace]:
     try:
         with open_workspace(Path(cwd)) as workspace:
             yield workspace
-    except (CannotRun, GitError, LedgerError) as error:
+    except (GitError, LedgerError) as error:
         raise InputError(f"nothing was approved: {error}") from error
 
 

@@ -13,16 +13,14 @@ from truepass.errors import InputError
 from truepass.issues import names
 from truepass.issues.conditions import with_condition
 from truepass.issues.items import item_named
-from truepass.issues.keeper import Keeper
+from truepass.issues.keeper import Keeper, keeper_of
 from truepass.issues.marks import without_marks
 from truepass.issues.records import Event, Issue, Kind, day, stamp
 from truepass.issues.status import Status
 from truepass.language import Message, say
 from truepass.ledger import LedgerError
 from truepass.masking import mask
-from truepass.verify.change import Workspace, open_workspace
-from truepass.verify.filing import keeper_of
-from truepass.verify.records import CannotRun
+from truepass.workspace import Workspace, open_workspace
 from truepass.worktree.git import GitError
 
 _LONGEST_NOTE = 4000
@@ -206,7 +204,7 @@ def kept(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[tuple[
     try:
         with open_workspace(Path(cwd)) as workspace, keeper_of(workspace, writes=writes) as keeper:
             yield workspace, keeper
-    except (CannotRun, GitError, LedgerError) as error:
+    except (GitError, LedgerError) as error:
         raise InputError(str(error)) from error
 
 

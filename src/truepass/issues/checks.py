@@ -43,6 +43,8 @@ class Check(NamedTuple):
     """The latest run, where that could not be completed."""
     is_unsteady: bool = False
     """It has both failed and passed on the current files."""
+    has_passed: bool = False
+    """On any files."""
 
     @property
     def id(self) -> str:
@@ -62,6 +64,8 @@ def _check(runs: Sequence[Observation], files: Files) -> Check:
     answered = [run for run in runs if run.verdict is not Verdict.CANNOT_RUN]
     if not answered:
         return Check(State.CANNOT_RUN, runs[0], obstacle)
+    # A run that never reached the system takes nothing away from one that did, be that a pass or a failure.
+    answered = [run for run in answered if run.evidence is not EvidenceClass.ASSUMED] or answered
     last, seen = answered[0], [run for run in answered if run.entry]
     if last.is_behavioral_pass and last.entry and not last.controlled:
         last = _with_control(last, seen, files)
@@ -76,7 +80,7 @@ def _check(runs: Sequence[Observation], files: Files) -> Check:
     is_unsteady = state is State.VERIFIED and any(
         _is_red(run) and run.entry and last.entry and run.entry.fingerprint == last.entry.fingerprint for run in seen
     )
-    return Check(state, last, obstacle, is_unsteady)
+    return Check(state, last, obstacle, is_unsteady, any(run.is_behavioral_pass for run in answered))
 
 
 def _with_control(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:

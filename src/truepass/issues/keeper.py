@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from truepass.claims.differences import Differences
@@ -17,17 +17,18 @@ from truepass.issues.observations import KINDS, Observation, observed, recorded
 from truepass.issues.reading import timed
 from truepass.issues.records import Event, Issue, Kind
 from truepass.issues.status import Status, status_of
-from truepass.ledger import Entry, Ledger
+from truepass.ledger import Entry, Ledger, has_ledger
 from truepass.masking import mask
 from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.verdict import EvidenceClass
+from truepass.workspace import Workspace
 from truepass.worktree.comparisons import comparisons
 from truepass.worktree.local import local_folder, replace_file
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import Store
 
-_CHECKS_RECALLED = 1000
+_CHECKS_RECALLED = 500
 _RECENT_CHECKS = 200
 _MOST_COMPARED = 8
 _MERGING = f"*{ENDING} merge=union"
@@ -126,6 +127,13 @@ class Keeper:
     def _files(self, entries: Sequence[Entry]) -> Iterator["_Files"]:
         with comparisons(self.root, self.settings.tests, self.settings.sources) as known:
             yield _Files(self, entries, known)
+
+
+@contextmanager
+def keeper_of(workspace: Workspace, *, writes: bool = True) -> Iterator[Keeper]:
+    """Raises LedgerError."""
+    with Ledger(workspace.root) if writes or has_ledger(workspace.root) else nullcontext() as ledger:
+        yield Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
 
 
 class _Files:

@@ -16,9 +16,9 @@ def to_run_again(keeper: Keeper, issue: Issue) -> list[Observation]:
     found = {
         check.id: check.last
         for check in checks
-        if check.state not in (*WEAK, State.NO_CONTROL, State.CANNOT_RUN)
+        if check.state not in (*WEAK, State.CANNOT_RUN)
         and not is_settled(check, checks, attempt)
-        and (issue.state == "open" or check.last.verdict is Verdict.PASS or check.last.tests)
+        and (check.has_passed or (issue.state == "open" and check.state is not State.NO_CONTROL))
     }
     recipes = [Recipe("verify", spec=spec)] if (spec := attempt.fact("spec")) else []
     for text in attempt.texts(Kind.SAID, Kind.NEXT):

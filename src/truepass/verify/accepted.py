@@ -7,9 +7,9 @@ from functools import cache
 from truepass.specs.approvals import AcceptedTest, accepted_tests
 from truepass.specs.pins import digest_of
 from truepass.verify import testtext
-from truepass.verify.change import Workspace
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import ChangedTest, SceneResult
+from truepass.workspace import Workspace
 
 
 def unaccepted(workspace: Workspace, overlay: Overlay, tests: Sequence[ChangedTest]) -> tuple[ChangedTest, ...]:

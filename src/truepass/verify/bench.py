@@ -17,7 +17,7 @@ from truepass.language import Message, say
 from truepass.process import shell, supervised
 from truepass.process.signals import uninterrupted
 from truepass.process.supervised import Finished
-from truepass.verify.change import Workspace
+from truepass.workspace import Workspace
 from truepass.worktree.copy import Copy, Listing, Original, survey
 from truepass.worktree.relocation import Relocation
 from truepass.worktree.scratch import scratch_folder

@@ -13,7 +13,7 @@ from truepass.process import capture
 from truepass.roles import Role
 from truepass.verify import manifests
 from truepass.verify.bench import Side
-from truepass.verify.change import Workspace
+from truepass.workspace import Workspace
 from truepass.worktree.pythons import site_folders
 from truepass.worktree.store import FileChange
 

@@ -1,29 +1,22 @@
 """Which issue a check is run for: that gives it a base, and the issue its evidence."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 from truepass.baseline import is_whole
 from truepass.errors import InputError
 from truepass.issues.items import covered_items, issue_with
-from truepass.issues.keeper import Keeper
+from truepass.issues.keeper import Keeper, keeper_of
 from truepass.issues.records import Issue, day
 from truepass.issues.status import Status
 from truepass.language import Message, say
-from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
+from truepass.ledger import Entry, Ledger, LedgerError
 from truepass.roles import Role
 from truepass.verify.base import Chosen, choose_base, pinned_base
-from truepass.verify.change import Workspace
 from truepass.verify.records import Base, IssueResult
+from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
-
-
-@contextmanager
-def keeper_of(workspace: Workspace, *, writes: bool = True) -> Iterator[Keeper]:
-    """Raises LedgerError."""
-    with Ledger(workspace.root) if writes or has_ledger(workspace.root) else nullcontext() as ledger:
-        yield Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
 
 
 def issue_result(status: Status, *, reopened: bool = False) -> IssueResult:

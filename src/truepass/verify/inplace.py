@@ -17,10 +17,10 @@ from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
 from truepass.trace import Command
 from truepass.verdict import EvidenceClass
-from truepass.verify.change import Workspace, open_workspace
 from truepass.verify.filing import Filing
-from truepass.verify.records import CannotRun, IssueResult
+from truepass.verify.records import IssueResult
 from truepass.verify.scripts import is_code
+from truepass.workspace import NoRepository, Workspace, open_workspace
 from truepass.worktree.git import GitError
 from truepass.worktree.snapshot import take_snapshot
 
@@ -54,7 +54,7 @@ def run_in_place(
         workspace: Workspace | Exception
         try:
             workspace = stack.enter_context(open_workspace(cwd))
-        except (CannotRun, GitError, OSError) as error:
+        except (GitError, OSError) as error:
             workspace = error
         filing.find_issue(None if isinstance(workspace, Exception) else workspace)
         finished = run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
@@ -75,8 +75,8 @@ def run_in_place(
             if isinstance(workspace, Exception):
                 raise workspace
             return _recorded(workspace, result, filing)
-        except (CannotRun, LedgerError, GitError, OSError) as error:
-            cause = error.reason if isinstance(error, CannotRun) else str(error)
+        except (LedgerError, GitError, OSError) as error:
+            cause = say("verify.cannot.no_repository") if isinstance(error, NoRepository) else str(error)
             return replace(result, warnings=(*result.warnings, say("verify.warn.not_recorded", error=cause)))
 
 

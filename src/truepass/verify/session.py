@@ -8,9 +8,10 @@ from pathlib import Path
 from truepass.language import say
 from truepass.ledger import Entry, LedgerError
 from truepass.verify.base import Chosen
-from truepass.verify.change import Change, Workspace, change_since, open_workspace
+from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
 from truepass.verify.records import CannotRun, VerifyResult
+from truepass.workspace import NoRepository, Workspace, open_workspace
 from truepass.worktree.git import GitError
 from truepass.worktree.snapshot import take_snapshot
 
@@ -44,6 +45,8 @@ def verified(
 def _as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
     if isinstance(error, CannotRun):
         return error
+    if isinstance(error, NoRepository):
+        return CannotRun(say("verify.cannot.no_repository"), say("verify.do.make_repository"))
     key = "git" if isinstance(error, GitError) else "files"
     return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
 

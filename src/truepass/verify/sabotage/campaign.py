@@ -11,10 +11,10 @@ from truepass.jobs import run_jobs
 from truepass.language import say
 from truepass.verdict import Control, Verdict
 from truepass.verify.bench import Bench, Progress, Side
-from truepass.verify.change import Workspace
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import Sabotage, SceneResult, Survivor
 from truepass.verify.sabotage.mutants import Mutant, mutants_of
+from truepass.workspace import Workspace
 
 _FULL_BUDGET = 300.0
 _SHORT_BUDGET = 20.0

@@ -11,9 +11,9 @@ from truepass.roles import Role
 from truepass.staleness import evidence_holds
 from truepass.trace import Edit
 from truepass.verify import rust
-from truepass.verify.change import Workspace
 from truepass.verify.overlay import Overlay
 from truepass.verify.sabotage.mutations import mutations
+from truepass.workspace import Workspace
 from truepass.worktree.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 
 _LARGEST_TEXT = 2**20

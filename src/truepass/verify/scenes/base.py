@@ -9,11 +9,11 @@ from truepass.ledger import Ledger, LedgerError, has_ledger
 from truepass.roles import Role
 from truepass.specs.standing import last_runs
 from truepass.verify.base import Chosen, at_commit, choose_base, pinned_base
-from truepass.verify.change import Workspace
 from truepass.verify.filing import Filing
 from truepass.verify.records import Base, CannotRun
 from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scripts import is_code
+from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
 
 

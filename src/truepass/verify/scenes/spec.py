@@ -12,7 +12,7 @@ from truepass.specs.pins import digest_of
 from truepass.specs.records import Expect, Run, Scene, Spec
 from truepass.verdict import Control, Verdict
 from truepass.verify.bench import Bench, Preparation, Progress, open_bench, preparation_for
-from truepass.verify.change import Change, Workspace
+from truepass.verify.change import Change
 from truepass.verify.command import crashed_in_product
 from truepass.verify.overlay import Overlay, lay_over
 from truepass.verify.records import Sabotage, SceneResult, VerifyResult
@@ -25,6 +25,7 @@ from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.stage import STEP_SECONDS, Setting
 from truepass.verify.scenes.trial import Trial
 from truepass.verify.sharing import shared_state
+from truepass.workspace import Workspace
 from truepass.worktree.local import local_folder
 from truepass.worktree.scratch import remove
 

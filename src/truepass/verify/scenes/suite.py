@@ -11,7 +11,7 @@ from truepass.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.verify import accepted, command
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Preparation, Side, open_bench
-from truepass.verify.change import Change, Workspace, change_since
+from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
 from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult
 from truepass.verify.sabotage import campaign
@@ -22,6 +22,7 @@ from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.spec import Options, Played, command_lines, most_telling, overlay_for, verify_spec
 from truepass.verify.session import verified
 from truepass.verify.trial import Check
+from truepass.workspace import Workspace
 
 _MOST_RECORDED = 200
 

@@ -10,7 +10,6 @@ from truepass.specs.records import Run, Scene
 from truepass.verify import blindness, obstacles
 from truepass.verify.accepted import unaccepted
 from truepass.verify.bench import Bench, Progress
-from truepass.verify.change import Workspace
 from truepass.verify.expectations import Expectations
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, ChangedTest
@@ -19,6 +18,7 @@ from truepass.verify.scenes.decide import Takes, is_checked
 from truepass.verify.scenes.play import play
 from truepass.verify.scenes.stage import Setting, Stage
 from truepass.verify.scenes.takes import End, Take
+from truepass.workspace import Workspace
 
 _MOST_CONFIRMATIONS = 3
 _CONFIRMING_SECONDS = 3.0

@@ -1,0 +1,60 @@
+"""The user's repository as it stands: its files, its settings, and where in it they are."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass import settings
+from truepass.language import say
+from truepass.roles import Role, role_of
+from truepass.worktree.git import GitError, find_repository
+from truepass.worktree.snapshot import Snapshot, take_snapshot
+from truepass.worktree.store import Store
+
+
+class NoRepository(GitError):
+    pass
+
+
+class Workspace(NamedTuple):
+    store: Store
+    snapshot: Snapshot
+    settings: settings.Settings
+    cwd: Path
+
+    @property
+    def root(self) -> Path:
+        return self.store.repository.root
+
+    @property
+    def folder(self) -> str:
+        """Where the user stands, relative to the root: `.` or `apps/web`."""
+        return self.cwd.relative_to(self.root).as_posix()
+
+    def role(self, path: str) -> Role:
+        return role_of(path, tests=self.settings.tests, sources=self.settings.sources)
+
+
+@contextmanager
+def open_workspace(cwd: Path) -> Iterator[Workspace]:
+    """Raises NoRepository, another GitError, or InputError for bad settings."""
+    cwd = cwd.resolve()
+    try:
+        repository = find_repository(cwd)
+    except GitError as error:
+        if "not a git repository" in str(error):
+            raise NoRepository(say("verify.cannot.no_repository").text()) from error
+        raise
+    configured = settings.load(repository.root)
+    with ExitStack() as stack:
+        try:
+            store = Store(repository)
+            snapshot = take_snapshot(store)
+        except (OSError, GitError):
+            # A read-only checkout: the new objects live only as long as this run.
+            import tempfile
+
+            store = Store(repository, Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="truepass-"))))
+            snapshot = take_snapshot(store)
+        yield Workspace(store, snapshot, configured, cwd)
