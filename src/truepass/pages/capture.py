@@ -34,6 +34,8 @@ class Captured(NamedTuple):
     """The address of each resource that failed to load, with its type."""
     altered: bool
     """Whether unrolling changed anything."""
+    fine: tuple[Image, Image]
+    """The screen's `image` and `bare` as they were taken, at the tab's pixel ratio."""
 
 
 def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> Captured:
@@ -65,7 +67,7 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> C
     if -1 in facts["ignored"]:
         raise InputError(f"ignore: {ignore[facts['ignored'].index(-1)]!r} is not a CSS selector")
     height = max(min(math.ceil(facts["height"]), int(TALLEST / tab.scale)), tab.viewport.height)
-    image = _screenshot(tab, height)
+    image, fine_image = _screenshot(tab, height)
     request = {"computedStyles": STYLES, "includePaintOrder": True}
     nodes = read_snapshot(tab.devtools.send("DOMSnapshot.captureSnapshot", request))
     fields = [Field(Box(*one["box"]), one["words"], one["color"], one["label"]) for one in facts["fields"]]
@@ -75,13 +77,14 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> C
     if lacking := described["lacking"]:
         raise CannotRun(say("pages.cannot.font", letters="".join(dict.fromkeys(lacking))[:8]))
     tab.camera("hideText")
-    bare = _screenshot(tab, height)
+    bare, fine_bare = _screenshot(tab, height)
     seen = Observed(nodes, fields, described["colors"], described["faces"], image, bare, height > tab.viewport.height)
     shapes = read_shapes(seen)
     ignored = tuple(node.box for node in nodes if "data-truepass-ignored" in node.attributes)
     texts = tuple(read_texts(seen, shapes))
     screen = Screen(tab.viewport, image, bare, texts, tuple(shapes), ignored, facts["width"], facts["height"])
-    return Captured(screen, tuple(facts["ignored"]), rested, tab.status, dict(tab.unloaded), facts["unpinned"] > 0)
+    matches, altered = tuple(facts["ignored"]), facts["unpinned"] > 0
+    return Captured(screen, matches, rested, tab.status, dict(tab.unloaded), altered, (fine_image, fine_bare))
 
 
 def _letters(nodes: Sequence[Node], fields: Sequence[Field]) -> dict[str, str]:
@@ -102,7 +105,8 @@ def _letters(nodes: Sequence[Node], fields: Sequence[Field]) -> dict[str, str]:
     }
 
 
-def _screenshot(tab: Tab, height: int) -> Image:
+def _screenshot(tab: Tab, height: int) -> tuple[Image, Image]:
+    """In CSS pixels, and as it was taken."""
     width = tab.viewport.width
     request = {
         "format": "png",
@@ -112,5 +116,5 @@ def _screenshot(tab: Tab, height: int) -> Image:
     }
     image = decode_png(base64.b64decode(tab.devtools.send("Page.captureScreenshot", request)["data"]))
     if image.shape[:2] == (height, width):
-        return image
-    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+        return image, image
+    return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), np.uint8), image

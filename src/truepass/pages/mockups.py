@@ -108,7 +108,7 @@ class _Attempt(NamedTuple):
 def _attempt(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> _Attempt:
     found, unverified = page.screen, list(_unverified(mockup, page, ignore))
     if isinstance(mockup, Export):
-        reading = read_picture(mockup, found)
+        reading = read_picture(mockup, found, page.fine)
         expected, found = reading.mockup, reading.page
         differences = compare_matched(expected, found, reading.matching)
         unverified[:0] = reading.unverified

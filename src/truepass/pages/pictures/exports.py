@@ -24,6 +24,8 @@ class Export(NamedTuple):
     """In CSS pixels."""
     viewport: Viewport
     scale: float
+    fine: Image
+    """As it was exported."""
 
     @property
     def is_one_screen(self) -> bool:
@@ -32,7 +34,7 @@ class Export(NamedTuple):
 
 
 def read_export(path: Path, viewport: Viewport | None) -> Export:
-    image = _decode(path)
+    image = fine = _decode(path)
     height, width = image.shape[:2]
     scale = _scale_for(viewport, width, height, path) if viewport else _likeliest_scale(width, height, path.stem)
     size = viewport.width if viewport else round(width / scale), max(round(height / scale), 1)
@@ -43,7 +45,7 @@ def read_export(path: Path, viewport: Viewport | None) -> Export:
         viewport = Viewport(size[0], size[1] if size[1] <= _TALLEST_VIEWPORT else usual)
     if size != (width, height):
         image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Export(image[: int(TALLEST / scale)], viewport, scale)
+    return Export(image[: int(TALLEST / scale)], viewport, scale, fine[:TALLEST])
 
 
 def _decode(path: Path) -> Image:

@@ -18,8 +18,6 @@ _Ink = NDArray[np.float32]
 _SPREAD, _HEIGHT = 4.0, 26
 """A strip is scaled until its ink has this vertical spread, which makes a letter about 10 px wide."""
 _WINDOW, _STEP, _SLIDE = 14, 7, 4
-_FINE = 3
-"""Steps to a pixel, since the same letters may stand a fraction of one apart."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +43,11 @@ class Line:
     def spread(self) -> float:
         """A measure of the letters' height that is finer than whole pixels."""
         return self._rows[1]
+
+    @property
+    def boldness(self) -> float:
+        """The share of its box that ink would fill, were the letters as high as their spread suggests."""
+        return float(self.ink.sum()) / (self.box.width * self.spread)
 
     @cached_property
     def sketch(self) -> _Ink:
@@ -92,33 +95,6 @@ def likeness(ones: Sequence[Line], others: Sequence[Line]) -> Likeness:
         scores.append(best)
         offset += int(np.clip(start + column - left - offset, -2, 2))
     return Likeness(float(np.mean(scores or [0])), min(scores, default=0), wider, spread / other_spread)
-
-
-def overlay(one: Line, other: Line) -> list[float]:
-    """Correlations, a letter at a time, of two lines laid on each other at their own size. No other font passes."""
-    height = round(max(one.box.height, other.box.height))
-    width, step = max(round(height * 0.7), 5) * _FINE, max(round(height * 0.25), 2) * _FINE
-    rise = round((one.middle - one.box.top - other.middle + other.box.top) * _FINE)
-    first, second = (_fine(line.ink, height + 8, max(len(one.ink[0]), len(other.ink[0])) + 8) for line in (one, other))
-    first = np.roll(first, -rise, axis=0)[2 * _FINE : -2 * _FINE]
-    scores, offset = [], 0
-    for left in range(2 * _FINE, first.shape[1] - width - 2 * _FINE + 1, step):
-        window, start = first[:, left : left + width], max(left + offset - _FINE - 1, 0)
-        around = second[:, start : start + width + 2 * _FINE + 2]
-        if window.mean() > 0.05 and around.shape[1] >= width:
-            _least, best, _where, (column, _row) = cv2.minMaxLoc(
-                cv2.matchTemplate(around, window, cv2.TM_CCOEFF_NORMED)
-            )
-            scores.append(best)
-            offset = start + column - left if best > 0.9 else offset
-    return scores
-
-
-def _fine(ink: _Ink, height: int, width: int) -> _Ink:
-    sheet = np.zeros((height, width), np.float32)
-    sheet[4 : 4 + len(ink), 4 : 4 + len(ink[0])] = ink[: height - 4]
-    large = cv2.resize(sheet, None, fx=_FINE, fy=_FINE, interpolation=cv2.INTER_LINEAR)
-    return np.asarray(cv2.GaussianBlur(large, (0, 0), _FINE * 0.45), np.float32)
 
 
 def _strip(lines: Sequence[Line]) -> tuple[_Ink, float]:

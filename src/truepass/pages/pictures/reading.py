@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from truepass.language import Message, say
-from truepass.pages.color import Image, distance
+from truepass.pages.color import Image
 from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Matching, Pair, in_reading_order
@@ -15,16 +15,13 @@ from truepass.pages.naming import several, text_name
 from truepass.pages.pictures.exports import Export
 from truepass.pages.pictures.marks import EDGE, Word, ground_under
 from truepass.pages.pictures.regions import find_shapes
-from truepass.pages.pictures.search import ALIKE, Search, Sighting, Sought, sought_in
+from truepass.pages.pictures.search import Search, Sought, sought_in
+from truepass.pages.pictures.spelling import Sheets
+from truepass.pages.pictures.texts import Reader
 from truepass.pages.pixels import cut
 from truepass.pages.screen import UNREAD, WILDCARD, Screen, Shape, Sight, Span, Text, contrast, gradient
 
-_SIZE_TOLERANCE = 0.13
-_COLOR_TOLERANCE = 14.0
-"""CIEDE2000. The colour of thin strokes is an estimate."""
-_UNLIKE = 0.72
-_FOREIGN = 0.45
-"""The worst likeness under which a letter is another one, even in a text that is otherwise the same."""
+_BAND = 32
 
 
 class Reading(NamedTuple):
@@ -34,8 +31,9 @@ class Reading(NamedTuple):
     unverified: list[Message]
 
 
-def read_picture(export: Export, page: Screen) -> Reading:
-    image, page = export.image, _within(page, export)
+def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Reading:
+    """`fine` are the page's `image` and `bare` at the export's resolution."""
+    image, page = export.image, _beside_docked_bars(_within(page, export))
     texts = [one for one in sought_in(page) if one.text.sight is not Sight.SCROLLED]
     search = Search(image, page.image)
     search.find(texts)
@@ -51,8 +49,8 @@ def read_picture(export: Export, page: Screen) -> Reading:
     for box in unread:
         _erase(bare, box)
     shapes = find_shapes(bare)
-    one_font = sum(one.identical for one in sightings) >= max(len(sightings) * 0.6, 3)
-    pairs = {one: Pair(_as_drawn(one, one_font and one not in highlighted), one.sought.text) for one in sightings}
+    reader = Reader(sightings, Sheets(export.fine, *fine, export.scale))
+    pairs = {one: Pair(reader.as_drawn(one, is_plain=one not in highlighted), one.sought.text) for one in sightings}
     missing = [_unread_text(box, shapes, list(pairs.values())) for box in unread]
     matching = Matching(
         in_reading_order(pair for pair in pairs.values() if pair.page.present),
@@ -60,7 +58,7 @@ def read_picture(export: Export, page: Screen) -> Reading:
         missing,
         [one.text for one in lost if one.text not in blurred],
     )
-    unsure = [pair.page for one, pair in pairs.items() if not one.exact and pair.mockup.key == pair.page.key]
+    unsure = [pair.page for one, pair in pairs.items() if not reader.is_sure(one) and pair.mockup.key == pair.page.key]
     unsure = [text for text in (*unsure, *blurred) if text.present and not text.symbolic and WILDCARD not in text.key]
     notes = (
         [say("pages.unverified.wording", count=len(unsure), elements=several([*map(text_name, unsure)]))]
@@ -88,6 +86,27 @@ def _within(page: Screen, export: Export) -> Screen:
     shapes = [replace(shape, box=shape.box.within(frame)) for shape in page.shapes if shape.box.top < height]
     pixels = {"image": page.image[:height], "bare": page.bare[:height]}
     return replace(page, **pixels, texts=tuple(texts), shapes=tuple(shapes), ignored=(*page.ignored, *halved))  # type: ignore[arg-type]
+
+
+def _beside_docked_bars(page: Screen) -> Screen:
+    """A bar in the middle of a long picture cuts through whatever lies there, which a little drift makes another part."""
+    bars = [
+        shape.box
+        for shape in page.shapes
+        if shape.pinned and shape.solid and shape.box.width > page.box.width * 0.8
+        if page.viewport.height / 2 < shape.box.top and shape.box.bottom < page.box.height - 8
+    ]
+    bands = [
+        band
+        for bar in bars
+        for band in (
+            bar._replace(top=bar.top - _BAND, bottom=bar.top),
+            bar._replace(top=bar.bottom, bottom=bar.bottom + _BAND),
+        )
+    ]
+    cut_through = [text for text in page.texts if any(text.box.within(band).area for band in bands)]
+    texts = tuple(text for text in page.texts if text not in cut_through)
+    return replace(page, texts=texts, ignored=(*page.ignored, *bands, *(text.box for text in cut_through)))
 
 
 def _highlights(text: Text, page: Screen) -> list[Shape]:
@@ -162,45 +181,3 @@ def _unread_text(box: Box, shapes: Sequence[Shape], pairs: Sequence[Pair]) -> Te
     nearest = min(known, key=lambda text: text.box.gap(box), default=None)
     span = Span(UNREAD, box.height, 400, (0, 0, 0), "sans")
     return Text((span,), (box.grown(0, 2),), role, beside=nearest.words if nearest else "")
-
-
-def _as_drawn(sighting: Sighting, one_font: bool) -> Text:
-    """The page's text, changed in whatever the picture clearly shows to be otherwise."""
-    text, page, like = sighting.pair.mockup, sighting.sought.text, sighting.likeness
-    if not sighting.sought.lines or WILDCARD in text.key or text.symbolic:
-        return text
-    if page.sight is not Sight.SEEN:
-        # The picture may cut it off just as the page does.
-        return replace(text, sight=page.sight, shown=page.shown) if like.wider < 1.15 else text
-    spans = text.spans
-    resized = (
-        abs(like.taller - 1) > _SIZE_TOLERANCE
-        and abs(like.wider / like.taller - 1) < 0.12
-        and abs(like.wider - 1) > _SIZE_TOLERANCE
-    )
-    if resized and like.usual >= ALIKE:
-        spans = tuple(span._replace(size=round(span.size * like.wider)) for span in spans)
-    elif not sighting.identical and _has_other_words(sighting, one_font):
-        return replace(text, spans=(spans[0]._replace(words=UNREAD),), beside=page.words)
-    drawn, shown = sighting.lines[0].color, sighting.sought.lines[0].color
-    if distance(drawn, shown) > (_COLOR_TOLERANCE * 0.6 if sighting.identical else _COLOR_TOLERANCE):
-        spans = tuple(span._replace(color=drawn) for span in spans)
-    return replace(text, spans=spans)
-
-
-def _has_other_words(sighting: Sighting, one_font: bool) -> bool:
-    like = sighting.likeness
-    stretched = abs(np.log(like.wider / like.taller))
-    if one_font and len(sighting.lines) == len(sighting.sought.lines) == 1:
-        return bool(like.worst < _UNLIKE or stretched > 0.2) and (like.usual < 0.9 or like.worst < _FOREIGN)
-    if one_font and _breaks_alike(sighting):
-        return like.worst < _FOREIGN
-    return bool(stretched > 0.35 and like.usual < ALIKE)
-
-
-def _breaks_alike(sighting: Sighting) -> bool:
-    """A paragraph that breaks elsewhere is unlike itself at each break."""
-    ones, others = sighting.lines, sighting.sought.lines
-    return len(ones) == len(others) and all(
-        abs(one.box.width - other.box.width) < other.box.height * 2 for one, other in zip(ones, others, strict=True)
-    )

@@ -11,7 +11,7 @@ from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Pair, sideways
 from truepass.pages.pictures.cutouts import cut_out, line_at
-from truepass.pages.pictures.lettering import Likeness, Line, likeness, overlay, read_line
+from truepass.pages.pictures.lettering import Likeness, Line, likeness, read_line
 from truepass.pages.pictures.marks import Run, Word, find_rows, runs_in
 from truepass.pages.reading import FAINTEST_INK
 from truepass.pages.screen import Screen, Sight, Text
@@ -21,7 +21,6 @@ ALIKE = 0.8
 IDENTICAL = 0.9
 """The worst likeness from which they are the same words in the same font."""
 
-_EXACT = 0.95
 _TRIED = 6
 _NEAR = 20
 
@@ -59,14 +58,6 @@ class Sighting:
     @cached_property
     def identical(self) -> bool:
         return self.likeness.worst >= IDENTICAL and abs(self.likeness.wider / self.likeness.taller - 1) < 0.12
-
-    @cached_property
-    def exact(self) -> bool:
-        """Whether even one other stroke would show. `identical` takes 8 for 6, so it cannot vouch for the wording."""
-        if not self.identical or len(self.lines) != len(self.sought.lines):
-            return False
-        pairs = zip(self.lines, self.sought.lines, strict=True)
-        return all(min(overlay(one, other), default=0) >= _EXACT for one, other in pairs)
 
     @cached_property
     def words(self) -> frozenset[Word]:

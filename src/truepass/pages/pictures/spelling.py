@@ -1,0 +1,208 @@
+"""Proofreading a text letter by letter, at the picture's full resolution. It tells only where the font is the same."""
+
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from truepass.pages.color import Color, Image
+from truepass.pages.geometry import Box
+from truepass.pages.screen import contrast
+
+_Grey = NDArray[np.float32]
+
+_MISFIT = 0.24
+"""Of a letter's contrast: the most by which any spot of it may differ in the same letter."""
+_OTHER_MISFIT = 0.3
+"""The least for another letter. Between the two lie the forms that one font has for different languages."""
+_NARROWEST = 0.18
+"""Of the font's size. A lone stem is found in any text, and lost beside any neighbour."""
+_SMALLEST_LETTER = 0.4
+"""Of the font's size. A lower mark is punctuation, which markup and fonts vary."""
+
+
+class Sheets(NamedTuple):
+    """The pictures as they were taken, at `scale` pixels to the CSS pixel."""
+
+    mockup: Image
+    page: Image
+    bare: Image
+    scale: float
+
+
+class Proof(NamedTuple):
+    is_whole: bool
+    """Every letter matched, and the picture has none besides."""
+    is_misspelt: bool
+    """Enough letters matched to show the same font, and then the picture has another one."""
+    colors: list[tuple[Color, Color]]
+    """Of each matched letter, in the picture and on the page."""
+
+
+class _Row(NamedTuple):
+    """A line with the space around it."""
+
+    pixels: Image
+    grey: _Grey
+    start: int
+    end: int
+
+    def mirrored(self) -> "_Row":
+        width = self.grey.shape[1]
+        return _Row(
+            self.pixels[:, ::-1], np.ascontiguousarray(self.grey[:, ::-1]), width - self.end, width - self.start
+        )
+
+
+class _Letter(NamedTuple):
+    row: _Row
+    box: tuple[int, int, int, int]
+    gap: int | None
+    """From the letter before; None at the start of a line."""
+    is_mark: bool
+
+    @property
+    def grey(self) -> _Grey:
+        left, top, right, bottom = self.box
+        return self.row.grey[top:bottom, left:right]
+
+
+def proofread(sheets: Sheets, drawn: Sequence[Box], shown: Sequence[Box], size: float) -> Proof:
+    """`drawn` and `shown` are around the ink of each line, in the picture and on the page."""
+    em = size * sheets.scale
+    rows = [_row(sheets.mockup, box, sheets.scale, em) for box in drawn]
+    own = [(_row(sheets.page, box, sheets.scale, em), _row(sheets.bare, box, sheets.scale, em).pixels) for box in shown]
+    letters = [letter for row, bare in own for letter in _letters(row, bare, em)]
+    forth = _follow(letters, rows, em)
+    count = sum(not letter.is_mark for letter in letters)
+    if len(forth.colors) == count:
+        return Proof(count > 0 and not forth.left_over, False, forth.colors)
+    mirrored = [letter for row, bare in own[::-1] for letter in _letters(row.mirrored(), bare[:, ::-1], em)]
+    back = _follow(mirrored, [row.mirrored() for row in rows[::-1]], em)
+    telling = forth.telling + back.telling
+    is_other = (forth.other_letter and back.other_letter) or any(
+        each.other_letter and each.telling >= 3 for each in (forth, back)
+    )
+    return Proof(False, is_other and telling >= min(max(count / 3, 1), 8), [*forth.colors, *back.colors[::-1]][:count])
+
+
+def _row(image: Image, box: Box, scale: float, em: float) -> _Row:
+    left, top, right, bottom = (round(edge * scale) for edge in box)
+    beside, above = round(em * 2), round(em * 0.35) + 2
+    rows = np.clip(np.arange(top - above, bottom + above), 0, len(image) - 1)
+    pixels = image[rows][:, np.clip(np.arange(left - beside, right + beside), 0, image.shape[1] - 1)]
+    grey = cv2.GaussianBlur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32), (0, 0), 0.5 + scale * 0.2)
+    return _Row(pixels, np.asarray(grey, np.float32), beside, beside + right - left)
+
+
+def _letters(row: _Row, bare: Image, em: float) -> Iterator[_Letter]:
+    """Cut at the blank columns, and where letters touch at about a letter's width."""
+    above = round(em * 0.35) + 1
+    ink = contrast(row.pixels, bare)[above:-above, row.start - 1 : row.end + 1]
+    inked = ink > max(int(ink.max()) * 0.25, 8)
+    bottom = len(row.grey) - above + 1
+    # An underline joins all the letters, and lies a little higher or lower with other markup.
+    ruled = np.flatnonzero(inked.mean(axis=1) > 0.8) if inked.shape[1] > em * 1.5 else np.zeros(0)
+    if len(ruled) and ruled[-1] > len(inked) * 0.7:
+        height = min(int(at) for at in ruled if at > len(inked) * 0.7) - 1
+        inked, bottom = inked[:height], above + height - 1
+    edges = np.flatnonzero(np.diff(np.pad(inked.any(axis=0), 1).astype(np.int8)))
+    before = None
+    for start, end in zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True):
+        cuts = np.linspace(start, end, max(round((end - start) / (em * 0.8)), 1) + 1).round().astype(int).tolist()
+        for left, right in pairwise(cuts):
+            heights = np.flatnonzero(inked[:, left:right].any(axis=1))
+            box = (row.start - 2 + left, above - 1, row.start + right, bottom)
+            is_mark = len(heights) < em * _SMALLEST_LETTER
+            yield _Letter(row, box, None if before is None else left - before, is_mark)
+            before = right
+
+
+class _Way(NamedTuple):
+    colors: list[tuple[Color, Color]]
+    telling: int
+    """How many of the matched letters are more than a stem."""
+    other_letter: bool = False
+    left_over: bool = False
+
+
+def _follow(letters: Sequence[_Letter], rows: Sequence[_Row], em: float) -> _Way:
+    """Find each letter right after the one before, or at the start of the picture's next line."""
+    colors: list[tuple[Color, Color]] = []
+    line, cursor, telling, slack = 0, rows[0].start, 0, em * 0.3
+    for letter in letters:
+        width, gap = letter.box[2] - letter.box[0] - 2, letter.gap or 0
+        is_at_end, is_telling = cursor > rows[line].end - em * 0.2, width >= em * _NARROWEST
+        if is_at_end and line + 1 < len(rows):
+            line, cursor, gap, slack, is_at_end = line + 1, rows[line + 1].start, 0, em * 0.3, False
+        row, slack = rows[line], max(slack, 3)
+        misfit, place = _find(letter, row, cursor - slack, cursor + gap, cursor + gap + em * 0.6 + slack)
+        if place and place[0] - cursor > gap + slack and _has_ink(row, cursor + 2, place[0] - 1, letter):
+            misfit = 1.0
+        if place and misfit <= _MISFIT:
+            if not letter.is_mark:
+                colors.append(_colors(letter, row, place))
+                telling += is_telling
+            cursor, slack = place[0] + 1 + width, 0
+        elif letter.is_mark:
+            cursor, slack = cursor + (0 if is_at_end else gap + width), em * 0.3
+        else:
+            is_other = misfit >= _OTHER_MISFIT and is_telling and not is_at_end
+            return _Way(colors, telling, is_other and _has_ink(row, cursor + 1, cursor + em, letter))
+    return _Way(colors, telling, left_over=line + 1 < len(rows) or cursor < rows[line].end - em * 0.3)
+
+
+def _find(letter: _Letter, row: _Row, first: float, usual: float, last: float) -> tuple[float, tuple[int, int] | None]:
+    """The place nearest to the column `usual` that shows the same letter, or else the likest, with its misfit."""
+    pattern = letter.grey
+    start = max(round(first) - 1, 1)
+    window = row.grey[1:-1, start : min(round(last) + pattern.shape[1], row.grey.shape[1] - 1)]
+    if window.shape[0] < pattern.shape[0] or window.shape[1] < pattern.shape[1] or np.ptp(pattern) < 4:
+        return 1.0, None
+    scores = np.abs(cv2.matchTemplate(window, pattern, cv2.TM_CCOEFF_NORMED))
+    best = scores.max(axis=0)
+    around = np.concatenate([[0], best, [0]])
+    tried = []
+    peaks = np.flatnonzero((best >= 0.85) & (best >= around[:-2]) & (best >= around[2:])).tolist()
+    for column in sorted(peaks, key=lambda column: abs(start + column + 1 - usual))[:3]:
+        place = start + column, 1 + int(scores[:, column].argmax())
+        tried.append((0.0 if best[column] > 0.998 else _misfit(pattern, row.grey, place), place))
+        if tried[-1][0] <= _MISFIT:
+            return tried[-1]
+    return min(tried) if tried else (1.0, None)
+
+
+def _misfit(pattern: _Grey, grey: _Grey, place: tuple[int, int]) -> float:
+    """The worst spot, once colours and a shift by a part of a pixel are allowed for."""
+    (left, top), (height, width) = place, pattern.shape
+
+    def at(across: int, down: int) -> _Grey:
+        return grey[top + down : top + down + height, left + across : left + across + width].ravel()
+
+    terms = np.stack([at(0, 0), at(1, 0), at(-1, 0), at(0, 1), at(0, -1), np.ones(pattern.size, np.float32)], axis=1)
+    rest = (pattern.ravel() - terms @ np.linalg.lstsq(terms, pattern.ravel(), rcond=None)[0]).reshape(pattern.shape)
+    # The outermost columns hold a trace of the neighbours, whose distance may differ.
+    return float(np.abs(rest[:, 1:-1] if width > 4 else rest).max() / np.ptp(pattern))
+
+
+def _has_ink(row: _Row, start: float, end: float, like: _Letter) -> bool:
+    third = len(row.grey) // 3
+    part = row.grey[third:-third, round(start) : round(end)]
+    return bool(part.size and np.ptp(part) > np.ptp(like.grey) * 0.4)
+
+
+def _colors(letter: _Letter, row: _Row, place: tuple[int, int]) -> tuple[Color, Color]:
+    left, top, right, bottom = letter.box
+    own = letter.row.pixels[top:bottom, left:right]
+    drawn = row.pixels[place[1] : place[1] + len(own), place[0] : place[0] + right - left]
+    return _ink(drawn), _ink(own)
+
+
+def _ink(pixels: Image) -> Color:
+    """The colour that stands out most from the corner's."""
+    flat = pixels.reshape(-1, 3)
+    red, green, blue = flat[np.abs(flat.astype(np.int16) - flat[0]).sum(axis=1).argmax()].tolist()
+    return red, green, blue
