@@ -15,7 +15,7 @@ from truepass.pages.naming import several, text_name
 from truepass.pages.pictures.exports import Export
 from truepass.pages.pictures.marks import EDGE, Word, ground_under
 from truepass.pages.pictures.regions import find_shapes
-from truepass.pages.pictures.search import Search, Sought, sought_in
+from truepass.pages.pictures.search import Search, Sighting, Sought, sought_in
 from truepass.pages.pictures.spelling import Sheets
 from truepass.pages.pictures.texts import Reader
 from truepass.pages.pixels import cut
@@ -44,13 +44,20 @@ def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Rea
     page = _without_highlights(page, [shape for shapes in highlighted.values() for shape in shapes])
     lost = [one for one in texts if one not in search.found and one.lines]
     blurred = [one.text for one in lost if _is_hard_to_make_out(one, bare, page, drift)]
-    page = replace(page, ignored=(*page.ignored, *(line for text in blurred for line in text.lines)))
+    page = replace(page, ignored=(*page.ignored, *(text.box.grown(text.size, 0) for text in blurred)))
     unread = list(_left_over(search, bare, page))
     for box in unread:
         _erase(bare, box)
+    sequels = {box: one for one in sightings for box in unread if _continues(box, one)}
+    unread = [box for box in unread if box not in sequels]
     shapes = find_shapes(bare)
     reader = Reader(sightings, Sheets(export.fine, *fine, export.scale))
-    pairs = {one: Pair(reader.as_drawn(one, is_plain=one not in highlighted), one.sought.text) for one in sightings}
+    pairs = {
+        one: Pair(
+            reader.as_drawn(one, is_plain=one not in highlighted, goes_on=one in sequels.values()), one.sought.text
+        )
+        for one in sightings
+    }
     missing = [_unread_text(box, shapes, list(pairs.values())) for box in unread]
     matching = Matching(
         in_reading_order(pair for pair in pairs.values() if pair.page.present),
@@ -152,6 +159,15 @@ def _left_over(search: Search, bare: Image, page: Screen) -> Iterator[Box]:
                 drawn = max(_edges(page.bare, box.shifted(*offset).grown(3)) for offset in drift.offsets(box)[:4])
                 if drawn < _edges(bare, box.grown(3)) * 0.6:
                     yield box
+
+
+def _continues(box: Box, sighting: Sighting) -> bool:
+    """Whether unread words lie where a text that the page cuts off or covers would go on."""
+    text, drawn = sighting.sought.text, sighting.pair.mockup
+    if text.sight not in (Sight.CLIPPED, Sight.COVERED):
+        return False
+    whole = text.box.shifted(drawn.box.left - text.box.left, drawn.box.top - text.box.top)
+    return box.share_in(whole.grown(text.size, text.size * 2)) > 0.7
 
 
 def _phrases(words: Sequence[Word]) -> list[list[Word]]:

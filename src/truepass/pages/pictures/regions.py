@@ -7,10 +7,11 @@ import numpy as np
 
 from truepass.pages.color import Image
 from truepass.pages.geometry import Box
-from truepass.pages.screen import Shape, gradient
+from truepass.pages.screen import Shape, contrast, gradient
 
 _FLAT = 3
 _ICON_SIZE = 48
+_LARGEST_RADIUS = 32
 
 
 def find_shapes(bare: Image) -> list[Shape]:
@@ -25,10 +26,30 @@ def find_shapes(bare: Image) -> list[Shape]:
     marks = [Box(left, top, left + width, top + height).grown(-2) for left, top, width, height, _ in stats[1:].tolist()]
     icons = [box for box in marks if min(box.width, box.height) >= 4 and max(box.width, box.height) <= _ICON_SIZE]
     icons = [icon for icon in icons if not any(area.holds(icon) and icon.holds(area) for area in areas)]
-    shapes = [Shape(box, "box", solid=True) for box in areas if not any(icon.holds(box) for icon in icons)]
+    shapes = [
+        Shape(box, "box", solid=True, radius=_radius(bare, box))
+        for box in areas
+        if not any(icon.holds(box) for icon in icons)
+    ]
     shapes += [Shape(box, "icon", picture=True) for box in icons]
     shapes = [shape for shape in shapes if not any(photo.holds(shape.box) for photo in photos)]
     return shapes + [Shape(box, "image", picture=True) for box in photos]
+
+
+def _radius(bare: Image, box: Box) -> float:
+    """By how much of each corner lies outside; 0 unless all four agree."""
+    box = box.within(Box(0, 0, bare.shape[1], bare.shape[0]))
+    side = min(int(min(box.width, box.height) / 2), _LARGEST_RADIUS)
+    pixels = bare[box.pixels]
+    if side < 10:
+        return 0
+    radii = []
+    for corner in (pixels, pixels[::-1], pixels[:, ::-1], pixels[::-1, ::-1]):
+        apart = contrast(corner[:side, :side], corner[side - 1, side - 1])
+        if apart[0, 0] < 30:
+            return 0
+        radii.append(float(np.sqrt(np.count_nonzero(apart > apart[0, 0] / 2) / (1 - np.pi / 4))))
+    return float(np.median(radii)) if max(radii) - min(radii) < 3 else 0
 
 
 def _square(side: int) -> Image:

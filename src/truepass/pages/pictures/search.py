@@ -132,7 +132,7 @@ class Search:
             if old and old.identical:
                 continue
             others = self.taken - old.words if old else self.taken
-            tried = (self._cut_out(sought, drift, others), old and self._widened(old))
+            tried = (self._cut_out(sought, drift, others), old and self._widened(old), old and self._lengthened(old))
             least = max(old.likeness.usual + 0.02, ALIKE) if old else ALIKE + 0.08
             better = (one for one in tried if one and one.likeness.usual >= least)
             if new := max(better, key=lambda one: one.likeness.usual, default=None):
@@ -164,6 +164,13 @@ class Search:
         lines = [line for run in runs if (line := line_at(self._image, run.box))]
         return Sighting(sighting.sought, tuple(runs), tuple(lines)) if len(lines) == len(runs) else None
 
+    def _lengthened(self, sighting: Sighting) -> Sighting | None:
+        """With a short last line, where the page's text fits on one."""
+        if len(sighting.sought.lines) > 1 or sighting.runs[0] not in self._lines:
+            return None
+        longer = self._continued(sighting.sought, sighting.runs[0], spare=0.03)
+        return longer if len(longer.runs) > len(sighting.runs) else None
+
     def _take(self, sighting: Sighting) -> bool:
         if sighting.sought in self.found or not self.taken.isdisjoint(sighting.words):
             return False
@@ -194,7 +201,11 @@ class Search:
             elsewhere = [other for other in alike[one.sought] if other.words.isdisjoint(one.words)]
             rivals = [other for word in one.words for other in claims[word] if other.sought is not one.sought]
             margin = 0.01 if one.identical else 0.03
-            if all(other.likeness.usual < one.likeness.usual - margin for other in (*elsewhere, *rivals)):
+            # Only its place tells which of two texts with the same words a sighting is.
+            has_twin = any(other.sought.text.key == one.sought.text.key for other in rivals)
+            if not has_twin and all(
+                other.likeness.usual < one.likeness.usual - margin for other in (*elsewhere, *rivals)
+            ):
                 self._take(one)
 
     def _take_nearest(self, alike: dict[Sought, list[Sighting]], reach: float) -> bool:
@@ -229,14 +240,14 @@ class Search:
         free = (word for word in row if word not in run.words and word not in self.taken)
         return any(word.box.gap(run.box) < run.box.height * 0.5 for word in free)
 
-    def _continued(self, sought: Sought, first: Run) -> Sighting:
-        """With as many of the lines below as make it about as long as the page's text."""
+    def _continued(self, sought: Sought, first: Run, *, spare: float = 0.15) -> Sighting:
+        """With as many of the lines below as make it about as long as the page's text, but for a `spare` share."""
         runs, size = [first], sought.text.size
         own = sought.text.lines
         pitch = own[1].y - own[0].y if len(own) > 1 else size * 1.5
         scale = self._lines[first].spread / sought.lines[0].spread if sought.lines else 1
         wanted = sought.length * (scale if abs(scale - 1) > 0.15 and len(own) > 1 else 1)
-        enough = -wanted * 0.06 if len(own) > 1 else wanted * (0.15 if " " in sought.text.words else 1)
+        enough = -wanted * 0.06 if len(own) > 1 else wanted * (spare if " " in sought.text.words else 1)
         while (lacking := wanted - sum(run.box.width for run in runs)) > enough:
             last, block = self._lines[runs[-1]], around(run.box for run in runs)
             down = (self._boxes[:, 1] + self._boxes[:, 3]) / 2 - last.middle

@@ -17,6 +17,8 @@ _COLOR_TOLERANCE = 14.0
 _UNLIKE = 0.72
 _FOREIGN = 0.45
 """The worst likeness under which a letter is another one, even in a text that is otherwise the same."""
+_SMALL_TYPE = 20
+"""Pixels of the picture."""
 _BOLDER = 1.27
 _REGULAR, _BOLD = 400, 700
 
@@ -24,6 +26,7 @@ _REGULAR, _BOLD = 400, 700
 class Reader:
     def __init__(self, sightings: Sequence[Sighting], sheets: Sheets) -> None:
         legible = [one for one in sightings if one.sought.lines and not one.sought.text.symbolic]
+        self._scale = sheets.scale
         self._proofs = {one: _proof(one, sheets) for one in legible}
         whole = [one.sought.text for one in legible if self._proofs[one].is_whole]
         self._scripts = {script for text in whole for script in _scripts(text)}
@@ -34,17 +37,18 @@ class Reader:
         """Whether the picture has the very same words."""
         return sighting in self._proofs and self._proofs[sighting].is_whole
 
-    def as_drawn(self, sighting: Sighting, *, is_plain: bool) -> Text:
+    def as_drawn(self, sighting: Sighting, *, is_plain: bool, goes_on: bool) -> Text:
         """The page's text, changed in whatever the picture clearly shows to be otherwise.
 
-        `is_plain` is False for a text with highlights behind some of its words.
+        `is_plain` is False for a text with highlights behind some of its words. `goes_on` says that the picture
+        has words where the page cuts this text off.
         """
         text, page, like = sighting.pair.mockup, sighting.sought.text, sighting.likeness
         if not sighting.sought.lines or WILDCARD in text.key or text.symbolic:
             return text
         if page.sight is not Sight.SEEN:
             # The picture may cut it off just as the page does.
-            return replace(text, sight=page.sight, shown=page.shown) if like.wider < 1.15 else text
+            return replace(text, sight=page.sight, shown=page.shown) if like.wider < 1.15 and not goes_on else text
         spans, proof = text.spans, self._proofs[sighting]
         if proof.is_whole:
             return replace(text, spans=_recolored(spans, proof.colors))
@@ -65,6 +69,9 @@ class Reader:
         # A word within a sentence may be a little bolder or smaller than it was drawn, and then has other letters.
         is_even = len({(span.size, span.weight, span.face) for span in text.spans if span.words.strip()}) == 1
         has_witness = _scripts(text) <= self._scripts
+        # Dashes and colons stand higher in a page marked as Korean, and in small type they touch their neighbours.
+        if text.size * self._scale < _SMALL_TYPE and set(text.key) & set("-:~"):
+            return False
         return self._is_one_font and has_witness and is_even and self._proofs[sighting].is_misspelt
 
     def _other_weight(self, sighting: Sighting) -> int | None:
