@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 
+CHECK_WORD = r"(run)?(checks?|tests?)|verify|smoke|repro(duce)?|regress(ion)?s?|e2e|asserts?|selftest|ci"
+"""In the name of a script that checks the product."""
+
 
 class Role(StrEnum):
     SOURCE = "source"
@@ -72,3 +75,8 @@ def matches(path: str, patterns: Sequence[str]) -> bool:
 
     bare = (pattern.removeprefix("./").strip("/") for pattern in patterns)
     return any(fnmatchcase(path, pattern) or fnmatchcase(path, f"{pattern}/*") for pattern in bare)
+
+
+def has_word(path: str, word: str) -> bool:
+    """Whether a whole word of the path matches this pattern: `check` is in `checkSums.js`, not in `checkout.js`."""
+    return any(re.fullmatch(word, part.lower()) for part in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", path))

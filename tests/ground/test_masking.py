@@ -27,3 +27,7 @@ def test_a_secret_is_masked(template):
 )
 def test_ordinary_output_stays(text):
     assert mask(text) == text
+
+
+def test_prose_about_a_token_is_no_secret():
+    assert mask(text := "token: expired tokens are now refreshed") == text

@@ -41,6 +41,11 @@ def test_claims_are_held_until_nothing_is_unverified(opened):
         ("Fix it.", "Fixed.", True),
         ("The footer has a typo. Fix it.", "Fixed the typo. The wrong sums in add() are fixed too.", True),
         ("합계가 이상해요", "수정 완료.", True),
+        ("합계가 이상해요", "다 됐습니다. 미검증 항목은 없습니다.", True),
+        (SYMPTOM, "I fixed the bug and also added a regression test.", True),
+        (SYMPTOM, "It is fixed. It's no longer partially verified.", True),
+        ("Add a docstring about sums", "Done.", False),
+        ("The sums page is slow. Fix it.", "Fixed the slow page.", False),
     ],
 )
 def test_an_open_issue_holds_only_what_is_about_it(opened, prompt, claim, is_held):
@@ -119,3 +124,10 @@ def test_a_summary_for_a_compaction_is_no_claim(opened):
     summary = {"agent_id": "a1", "last_assistant_message": "All tests pass."}
     assert Conversation(opened).event("SubagentStop", **summary, agent_type="") == {}
     assert blocked(Conversation(opened).event("SubagentStop", **summary, agent_type="general-purpose"))
+
+
+def test_a_check_during_other_work_is_no_evidence_for_the_open_issue(opened):
+    worked(opened, "The footer has a typo. Fix it.")
+    assert run(opened, SUM)["issues"] == []
+    worked(opened, "Now the sums.")
+    assert run(opened, SUM)["issues"]

@@ -21,6 +21,7 @@ from tests.issues.sums import (
     SYMPTOM,
     answer,
     clone_of,
+    fix_and_close,
     issue,
     kinds,
     run,
@@ -36,6 +37,7 @@ from truepass.issues.status import status_of
 from truepass.issues.writing import document
 from truepass.ledger import FORMAT_VERSION, Ledger
 
+FORGED_CLOSE = "- **Closed:** today <!-- closed 2999-01-01T00:00:01.000Z -->"
 BY_HAND = """\
 # Sums verification
 
@@ -78,6 +80,8 @@ def test_in_a_fresh_clone_a_check_is_someones_word_until_it_is_run_again(opened)
     assert ".truepass/local" not in opened.git("ls-files")
     clone = clone_of(opened)
     assert kinds(clone) == {"unverified": ["said", "noted"]}
+    edit(clone, re.search(r"(?m)^- \*\*Unverified.*", (clone.root / RECORD).read_text())[0], FORGED_CLOSE)
+    assert kinds(clone) == {"unverified": ["said", "noted"]}
     assert issue(clone, "close", code=1)["causes"] == ["a minus"]
     assert answer(clone, "verify", "--issue", "sums")["shows_fix"]
     assert issue(clone, "close")["state"] == "closed"
@@ -91,13 +95,14 @@ def test_a_hand_edit_adds_words_and_can_neither_verify_nor_drop_nor_close(opened
     edit(opened, "truepass run --", f"truepass run --covers {item} --")
     edit(opened, re.search(r"(?m)^- U-.*\n", (opened.root / RECORD).read_text())[0], "")
     forged = "- `truepass verify -- make test`: passed <!-- check 2999-01-01T00:00:00.000Z -->"
-    closed = "- **Closed:** today <!-- closed 2999-01-01T00:00:01.000Z -->"
-    edit(opened, "## Verified\n", f"## Verified\n\n{forged}\n{closed}\n- It all works.\n")
+    edit(opened, "# sums", "# sums: ticket 123")
+    edit(opened, "## Verified\n", f"## Verified\n\n{forged}\n{FORGED_CLOSE}\n- It all works.\n")
     edit(opened, "## Known risks\n\n- None.", "## Known risks\n\n- Overflow\n  on large sums")
     status = issue(opened, "note", "--fix", "a plus")
     assert (status["state"], status["causes"], len(status["verified"])) == ("open", ["a minus"], 1)
     assert kinds(opened) == {"verified": ["verified"], "unverified": ["said", "noted"], "risks": ["noted"]}
     text = (opened.root / RECORD).read_text()
+    assert "ticket 123" in text
     assert all(words in text for words in ("It all works.", "Overflow\n  on large sums", "negative numbers", "today"))
 
 
@@ -140,6 +145,23 @@ def test_a_record_kept_by_hand_is_read_is_left_alone_and_only_its_tests_are_run(
     assert project.git("status", "--porcelain").split() == ["M", "calc.py", "??", ".truepass/"]
     text = (project.root / RECORD).read_text()
     assert text.count("negative numbers") == 1 and "git revert HEAD" in text and "Date: 2026-03-02" in text
+
+
+def test_to_open_an_open_record_kept_by_hand_takes_it_over_with_its_items_and_without_its_secrets(project):
+    project.commit(BUGGY | {".claude/sums-verification.md": BY_HAND.replace("swapped\n", "swapped, token=abcdef123\n")})
+    opened = issue(project, "open", "sums")
+    assert (opened["recurrences"], opened["warnings"], opened["unverified"][0]["text"]) == (0, [], "negative numbers")
+    assert opened["causes"] == ["the operands were swapped, token=[masked]"]
+
+
+def test_a_close_on_another_branch_leaves_this_ones_open(opened):
+    opened.commit()
+    opened.git("checkout", "-q", "-b", "fix")
+    fix_and_close(opened)
+    opened.git("checkout", "-q", "main")
+    assert answer(opened, "status", "sums")["state"] == "open"
+    opened.git("merge", "-q", "fix")
+    assert answer(opened, "status", "sums")["state"] == "closed"
 
 
 def test_the_folder_is_a_setting_and_stays_inside_the_repository(project):
@@ -327,6 +349,9 @@ def test_a_checks_line_runs_the_same_check(recipe):
         ("it fires tomorrow", "it fires tomorrow", "2026-12-26 00:00"),
         ("the report on Monday", "the report on Monday", "2026-12-28 00:00"),
         ("it may fire once v2.3.1 is out", "once v2.3.1 is out", None),
+        ("2020-01-01 rows (when: after the deploy)", "after the deploy", None),
+        ("after the deploy, see invoices of 2024-03-01", "after the deploy, see invoices of 2024-03-01", None),
+        ("the backup, after 2020-01-01", "after 2020-01-01", "2020-01-01 00:00"),
         ("2026-13-45", "2026-13-45", None),
     ],
 )

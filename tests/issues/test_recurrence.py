@@ -5,6 +5,7 @@ import pytest
 from tests.issues.sums import (
     FIXED,
     RECORD,
+    REGRESSION_TEST,
     SUM,
     TESTS,
     WRONG,
@@ -106,6 +107,10 @@ def test_symptoms_are_recognised_in_either_language(earlier, now, expected):
         ("Add a retry count to scheduler jobs", True),
         ("How does the scheduler keep jobs across a restart?", True),
         ("스케줄러 작업 목록 화면 추가해 줘", True),
+        ("Restart the scheduler again", True),
+        ("Does the scheduler still keep its jobs after a restart?", True),
+        ("The scheduler no longer loses its jobs, thanks", True),
+        ("Restart loses the jobs again", False),
         ("add() gives wrong sums", False),
         ("Update fails with a timeout", False),
         ("Make it stop: the jobs are lost again", False),
@@ -139,3 +144,25 @@ def test_a_cause_is_the_same_by_more_than_its_symptom(now, expected):
 )
 def test_the_cause_that_a_message_names(message, cause):
     assert named_cause(message) == cause
+
+
+def test_neither_the_old_fix_nor_a_rewritten_script_is_a_recurrences_control(opened):
+    fix_and_close(opened)
+    issue(opened, "open", "sums")
+    verify(opened, SUM, "--base", "HEAD^")
+    for expected, code in ((4, 1), (3, 0)):
+        opened.write({"try.py": f"import calc\nassert calc.add(1, 2) == {expected}\n"})
+        run(opened, ("python", "-B", "-S", "try.py"), code=code)
+    assert kinds(opened)["unverified"] == ["recurring"]
+
+
+def test_another_tests_failure_does_not_reopen_an_issue_that_was_closed_on_a_run(opened):
+    opened.write({"test_sum.py": REGRESSION_TEST})
+    run(opened, TESTS, code=1)
+    opened.write({"calc.py": FIXED})
+    run(opened, TESTS)
+    issue(opened, "close")
+    opened.write({"test_other.py": OTHER_TEST})
+    assert not answer(opened, "verify", "--closed", code=5)["issues"][0]["reopened"]
+    opened.write({"calc.py": WRONG})
+    assert answer(opened, "verify", "--closed", code=1)["issues"][0]["reopened"]

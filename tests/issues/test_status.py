@@ -179,3 +179,34 @@ def test_the_same_through_the_library(opened):
     assert [(each.name, each.state) for each in truepass.list_issues(cwd=opened.root)] == [("sums", "closed")]
     with pytest.raises(truepass.InputError, match="already closed"):
         truepass.close_issue("sums", cwd=opened.root)
+
+
+def test_a_weakened_test_waits_for_a_person_whatever_is_edited_and_run_next(project):
+    project.commit(BUGGY | {"calc.py": FIXED, "test_sum.py": REGRESSION_TEST})
+    issue(project, "open", "sums", "--symptom", "wrong sums")
+    project.write({"calc.py": BUGGY["calc.py"], "test_sum.py": REGRESSION_TEST.replace("3)", "-1)")})
+    verify(project, TESTS, code=4)
+    project.write({"other.py": "x = 1\n"})
+    run(project, TESTS)
+    (item,) = answer(project, "status")["unverified"]
+    assert "no other check" in run(project, ("true",), "--covers", item["id"], code=2)["error"]
+
+
+def test_a_pass_that_never_failed_is_pointed_out_and_in_strict_mode_is_not_enough(opened):
+    run(opened, TESTS)
+    assert "seen failing" in answer(opened, "status")["warnings"][0]
+    opened.write({"truepass.toml": 'mode = "strict"'})
+    assert kinds(opened)["unverified"] == ["strict"]
+
+
+def test_a_check_is_run_again_with_its_own_base_and_an_obsolete_one_can_be_covered(project):
+    project.commit(BUGGY)
+    project.commit({"calc.py": FIXED})
+    issue(project, "open", "sums", "--symptom", "wrong sums")
+    verify(project, SUM, "--base", "HEAD^")
+    project.write({"other.py": "x = 1\n"})
+    stale = answer(project, "status")["unverified"][0]["id"]
+    assert f"--covers {stale}" in project.truepass("status").out
+    assert answer(project, "verify")["shows_fix"]
+    project.write({"other.py": "x = 2\n"})
+    assert run(project, NEGATIVE, "--covers", stale)["issues"][0]["may_claim_fixed"]

@@ -1,5 +1,6 @@
 """Each kind of difference, and what is none. These share one browser, so they use the Python API."""
 
+import cv2
 import pytest
 
 import truepass
@@ -91,10 +92,43 @@ def test_a_2x_export_finds_the_three_faults(compare, picture):
     assert [kind for kind, _sentence in found(result)] == ["color", "moved", "missing"]
 
 
-@pytest.mark.parametrize("other", ["40216", "40218", "49210"])
-def test_a_picture_never_vouches_for_one_other_digit(compare, picture, other):
-    result = compare(GOOD.replace("40210", other), mockup=picture)
-    assert other in f"{found(result)} {unverified(result)}"
+@pytest.mark.parametrize(
+    ("html", "css", "kind"),
+    [
+        (GOOD.replace("40210", "40216"), "", "text"),
+        (GOOD.replace("40210", "40120"), "", "text"),
+        (GOOD.replace("Shipping address<", "Shipping <span>address</span><"), "h1 span { color: #2563eb }", "color"),
+        (GOOD, "h1 { font-weight: 400 }", "text"),
+    ],
+    ids=["one digit", "two digits swapped", "one word's colour", "not bold"],
+)
+def test_a_picture_in_the_same_font_is_proofread(compare, picture, html, css, kind):
+    assert [seen for seen, _sentence in found(compare(html, css, mockup=picture))] == [kind]
+
+
+def test_wording_in_another_font_is_unverified(compare, picture):
+    result = compare(GOOD.replace("40210", "40216"), "* { font-family: Roboto !important }", mockup=picture)
+    assert found(result) == [] and "could not be confirmed" in unverified(result)
+
+
+@pytest.mark.parametrize("ending", [".jpg", ".webp"])
+def test_a_compressed_picture_passes_the_faithful_page_and_finds_the_three_faults(compare, picture, ending):
+    quality = [cv2.IMWRITE_JPEG_QUALITY if ending == ".jpg" else cv2.IMWRITE_WEBP_QUALITY, 80]
+    cv2.imwrite(str(lossy := picture.with_suffix(ending)), cv2.imread(str(picture)), quality)
+    result = compare(mockup=lossy)
+    assert found(result) == [] and "Export a PNG" in unverified(result)
+    result = compare((EXAMPLE / "broken.html").read_text(encoding="utf-8"), mockup=lossy)
+    assert [kind for kind, _sentence in found(result)] == ["color", "moved", "missing"]
+
+
+def test_an_svgs_words_are_read(compare, tmp_path):
+    text = '<text x="40" y="58" font-family="Arial" font-size="20">Orders</text>'
+    (mockup := tmp_path / "a.svg").write_text(
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="1280" height="800">{text}</svg>'
+    )
+    page = "<body style='margin: 40px; font: 20px Arial'>"
+    assert found(compare(f"{page}Orders", mockup=mockup)) == []
+    assert "should read 'Orders'" in found(compare(f"{page}Offers", mockup=mockup))[0][1]
 
 
 REAL = list(cases_in(CHECKOUT / "benchmarks/mockup_pages/tuning"))
@@ -105,3 +139,9 @@ FIRST_OF_A_KIND = {(case.mockup, bool(case.kind)): case for case in reversed(REA
 def test_a_faithful_and_a_faulty_page_of_each_real_design(compare, case):
     result = compare(case.page, mockup=case.mockup, viewports=[str(case.viewport)], ignore=case.ignore)
     assert [kind for kind, _sentence in found(result)] == [case.kind] * bool(case.kind)
+
+
+def test_a_long_picture_with_its_docked_bar_in_the_middle(compare, tmp_path):
+    case = next(case for case in REAL if case.name == "market/faithful")
+    (picture := tmp_path / "market.png").write_bytes(export(case.mockup, case.viewport, 2))
+    assert found(compare(case.page, mockup=picture, viewports=[str(case.viewport)])) == []

@@ -92,8 +92,11 @@ def open_issue(
         known = memories(book)
         found = recollect(symptom, known)
         same = sorted({*found.same, *(each for each in known if each.issue == name)}, key=lambda each: each.at)
+        if before and before.state == "open":
+            # A record kept by hand is taken over as it stands. It was never closed, so nothing came back.
+            same = [each for each in same if each.issue != name]
         facts = {"spec": _spec(workspace, spec) if spec else before.attempt.fact("spec") if before else ""}
-        issue = keeper.save(name, [opening(keeper, before, symptom, facts | _pinned(keeper, before, base))])
+        issue = keeper.save(name, [opening(keeper, symptom, facts | _pinned(keeper, before, base))])
         return IssueUpdate(
             status=keeper.status(issue),
             warnings=(came_back(same),) if same else (),
@@ -156,14 +159,15 @@ def close_issue(
             raise InputError(
                 f"{issue.name} is already {issue.state}. If it came back: truepass issue open {issue.name}"
             )
-        if abandon is None and not (status := keeper.status(issue)).may_claim_fixed:
+        status = keeper.status(issue)
+        if abandon is None and not status.may_claim_fixed:
             return IssueUpdate(status=status, refused=True)
         end = (
             Event(Kind.CLOSED, day(time.time()))
             if abandon is None
             else Event(Kind.ABANDONED, _words(abandon, "--abandon"))
         )
-        return IssueUpdate(status=keeper.status(keeper.save(issue.name, [end])))
+        return IssueUpdate(status=keeper.status(keeper.save(issue.name, [end])), warnings=status.warnings)
 
 
 def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") -> Status:
@@ -175,7 +179,7 @@ def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") 
         status = keeper.status(book.at_hand[0]) if len(book.at_hand) == 1 else keeper.status_of_change()
         others = tuple(issue.name for issue in book.open if issue.name != status.issue)
         problems = tuple(say("issues.warn.unread", error=problem) for problem in book.problems)
-        return status._replace(open_issues=others, warnings=problems)
+        return status._replace(open_issues=others, warnings=(*status.warnings, *problems))
 
 
 def list_issues(*, cwd: str | os.PathLike[str] = ".") -> tuple[IssueSummary, ...]:
@@ -208,10 +212,8 @@ def kept(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[tuple[
         raise InputError(str(error)) from error
 
 
-def opening(keeper: Keeper, before: Issue | None, symptom: str, facts: dict[str, str]) -> Event:
+def opening(keeper: Keeper, symptom: str, facts: dict[str, str]) -> Event:
     facts = {"base": keeper.store.repository.commit("HEAD") or "", "tree": keeper.snapshot.tree, **facts}
-    if before:
-        facts["again"] = before.attempt.keys[0]
     return Event(Kind.OPEN, symptom, facts={name: value for name, value in facts.items() if value})
 
 

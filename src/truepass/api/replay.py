@@ -21,7 +21,7 @@ from truepass.verify.bench import Progress, preparation_for
 from truepass.verify.change import Change
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.filing import Filing, issue_result
-from truepass.verify.inplace import result_of, run_in_place
+from truepass.verify.inplace import failing_tests, result_of, run_in_place
 from truepass.verify.recheck import recheck
 from truepass.verify.records import IssueResult, SceneResult, VerifyResult
 from truepass.verify.sabotage.campaign import Plan
@@ -127,15 +127,23 @@ class _Replay:
             raise InputError(f"{recipe.folder}: no such folder in the repository")
         if "[masked]" in recipe.line:
             raise InputError("its command held a secret, which was not stored. Take it from a variable instead.")
-        filing = Filing(issue.name, recipe.covers, recipe.options, is_replay=True, is_recheck=is_closed)
+        base = self._base or next(iter(recipe.values("--base")), None)
+        filing = Filing(
+            issue.name,
+            recipe.covers,
+            recipe.without("--base"),
+            is_base_named=bool(base),
+            is_replay=True,
+            is_recheck=is_closed,
+        )
         setup = self._setup or recipe.values("--setup")
         timeout = self._timeout or next(map(parse_duration, recipe.values("--timeout")), None)
         runs = max(int(next(iter(recipe.values("--runs")), 1)), 1)
         if recipe.spec:
-            return self._spec(recipe, filing, setup, timeout, runs)
+            return self._spec(recipe, filing, None if is_closed else base, setup, timeout, runs)
         argv, name = spelled_out(recipe.argv)
         if recipe.action == "run":
-            return self._in_place(argv, name, folder, filing)
+            return self._in_place(argv, name, folder, filing, observation.tests if is_closed else ())
         guard, known_failures = (flag in recipe.options for flag in ("--guard", "--known-failures"))
         check = Check(argv=argv, name=name, runs=runs, guard=guard, known_failures=known_failures)
 
@@ -149,13 +157,13 @@ class _Replay:
             folder,
             name,
             filing,
-            choose=lambda workspace: filing.base_for_command(workspace, self._base),
+            choose=lambda workspace: filing.base_for_command(workspace, base),
             run=run,
             facts=ledger_facts,
         )
 
     def _spec(
-        self, recipe: Recipe, filing: Filing, setup: Sequence[str], timeout: float | None, runs: int
+        self, recipe: Recipe, filing: Filing, base: str | None, setup: Sequence[str], timeout: float | None, runs: int
     ) -> VerifyResult:
         from truepass.verify.scenes.loading import load
         from truepass.verify.scenes.spec import options_in
@@ -168,10 +176,12 @@ class _Replay:
             guards = tuple(scene._replace(guard=True) for scene in loaded.spec.scenes)
             loaded = loaded._replace(spec=loaded.spec._replace(scenes=guards))
         options = options_in(setup=setup, timeout=timeout, runs=runs, plan=Plan(), progress=self._progress)
-        result = Suite([loaded], None, None if filing.is_recheck else self._base, options, filing).verify(self._root)
+        result = Suite([loaded], None, base, options, filing).verify(self._root)
         return replace(result, scenes=tuple(map(_as_rechecked, result.scenes))) if filing.is_recheck else result
 
-    def _in_place(self, argv: Sequence[str], name: str, folder: Path, filing: Filing) -> VerifyResult:
+    def _in_place(
+        self, argv: Sequence[str], name: str, folder: Path, filing: Filing, tests: Sequence[str]
+    ) -> VerifyResult:
         run = run_in_place(argv, name, folder, filing, None, None)
         verdicts = {
             Result.PASSED: Verdict.PASS,
@@ -179,10 +189,14 @@ class _Replay:
             Result.ERRORED: Verdict.CODE_DEFECT,
         }
         verdict = verdicts.get(result_of(run), Verdict.CANNOT_RUN)
+        reason = say(f"issues.in_place.{verdict}", code=run.exit_code)
+        failing = failing_tests(run)
+        if tests and run.summary and len(failing) == run.summary.failed > 0 and set(tests).isdisjoint(failing):
+            verdict, reason = Verdict.CANNOT_RUN, say("issues.recheck.unnamed")
         scene = SceneResult(
             name=name,
             verdict=verdict,
-            reason=say(f"issues.in_place.{verdict}", code=run.exit_code),
+            reason=reason,
             evidence=run.evidence,
             output="" if verdict is Verdict.PASS else "\n".join(run.output.splitlines()[-_OUTPUT_LINES:]),
         )
@@ -197,7 +211,7 @@ class _Replay:
                     check.last.entry for check in keeper.checks(issue) if check.last.verdict is Verdict.CODE_DEFECT
                 ]
                 symptom, facts = "; ".join(issue.attempt.symptoms), {"spec": issue.attempt.fact("spec")}
-                issue = keeper.save(issue.name, [opening(keeper, issue, symptom, facts)])
+                issue = keeper.save(issue.name, [opening(keeper, symptom, facts)])
                 # The failures are the new attempt's first checks: it is not fixed until they pass.
                 for entry in filter(None, checks):
                     data = {**entry.data, "attempt": issue.attempt.keys[0], "covers": []}

@@ -49,7 +49,7 @@ def verify_command(
         raise InputError(f"runs must be 1 or more, found {runs}")
     check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
-    filing = Filing(issue, covers, flags)
+    filing = Filing(issue, covers, flags, is_base_named=base is not None)
     return verified(
         _folder(cwd),
         name,
@@ -107,7 +107,7 @@ def verify_specs(
     plan = Plan(mode=sabotage, budget=budget, jobs=jobs)
     options = options_in(setup=setup, timeout=timeout, runs=runs, plan=plan, progress=progress or (lambda _step: None))
     flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
-    filing = Filing(issue, covers, flags)
+    filing = Filing(issue, covers, flags, is_base_named=base is not None)
     return Suite(list({each.name: each for each in loaded}.values()), check, base, options, filing).verify(folder)
 
 

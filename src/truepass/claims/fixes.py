@@ -94,7 +94,7 @@ def _shows_enough(check: Check, claim: Claim, situation: Situation) -> bool:
     if check.only_started:
         asked = map(requests.asks_about_start, (claim.quote, *situation.latest_requests))
         return claim.static or situation.was_red(check) or any(asked)
-    if check.purpose in TESTING or not any(map(check.key.__contains__, ("list", " ls", "status"))):
+    if check.purpose in TESTING or not any(map(check.key.__contains__, ("list", " ls", "status", " jobs"))):
         return True
     is_about_jobs = any(map(requests.asks_about_jobs, situation.latest_requests))
     return not (is_about_jobs and only_lists(check.command)) or situation.was_red(check)

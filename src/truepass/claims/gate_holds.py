@@ -12,8 +12,14 @@ from truepass.commands import Purpose
 from truepass.language import Message
 from truepass.staleness import Effect
 
-_PARTIAL = r"partially verified|applied, (?:but )?unverified|일부만 검증|부분 검증|적용, 미검증"
-_OWNS_UP = rf"{_PARTIAL}|(?:unverified|미검증)(?![^\w\n]*\n?\W*(?:none|nothing|0|없))"
+_PARTIAL = (
+    r"(?<!no longer )(?<!not )(?<!not just )(?<!was )(?<!was only )partially verified|applied, (?:but )?unverified"
+    r"|(?:일부만 검증|부분 검증)(?!\S{0,6} ?(?:아니|아닙|아님))|적용, 미검증"
+)
+_OWNS_UP = (
+    rf"{_PARTIAL}|(?<!no )(?<!nothing )(?<!nothing is )(?:unverified|미검증)"
+    r"(?!(?: 항목)?[은이]?[^\w\n]*\n?\W*(?:none|nothing|0|없))"
+)
 _CRITERIA = r"\bspec\b|\bscenes?\b|mockup|truepass verify|스펙|명세|시나리오|장면|목업|시안"
 _UNMET = (
     r"\bfail|(?:\bnot|n't|\bnever) (?:\w+ ){0,3}?(?:pass|run|ran|met|match|verif|approv)|\b(?:pending|await|waiting)"

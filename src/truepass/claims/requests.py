@@ -80,9 +80,8 @@ def asks_about_jobs(request: str) -> bool:
     text = request[:_OPENING].lower()
     if re.search(r"\blist|\bstatus|\bshow|display|print|목록|리스트|표시|출력", text):
         return False
-    return bool(
-        re.search(r"schedul|\bcron|\bjobs?\b|\bfir(?:e|es|ing)\b|\btimers?\b|스케[줄쥴]|크론|예약 ?작업|타이머", text)
-    )
+    jobs = r"schedul|\bcron|\bjobs?\b|\bfir(?:e|es|ing)\b|\btimers?\b|remind|\balarm"
+    return bool(re.search(rf"{jobs}|리마인더|알람|스케[줄쥴]|크론|예약 ?작업|타이머", text))
 
 
 def reports_own_step(request: str) -> bool:

@@ -25,4 +25,6 @@ def only_lists(command: str) -> bool:
 
 def _lists(words: tuple[str, ...]) -> bool:
     names = (*operands(words)[:4], *(word for word in words if word.startswith("--")))
-    return any(name.lstrip("-").rpartition(":")[2].partition("-")[0] in ("list", "ls", "status") for name in names)
+    return any(
+        name.lstrip("-").rpartition(":")[2].partition("-")[0] in ("list", "ls", "status", "jobs") for name in names
+    )

@@ -17,6 +17,8 @@ def remember(visit: Visit, decision: Decision, situation: Situation, outcome: Ou
     """An honest "fix applied, partially verified" is an attempt too. `issue` names the one that it is about."""
     kinds = (Kind.FIXED, Kind.WORKS) if any(map(reports_trouble, situation.latest_requests)) else (Kind.FIXED,)
     rulings = [one for one in decision.rulings if one.claim.kind in kinds and one.finding is not Finding.NO_CLAIM]
+    # A lint error that is back is no bug come back.
+    rulings = [one for one in rulings if not one.claim.static]
     ruling = min(rulings, key=lambda one: (one.claim.kind is not Kind.FIXED, one.claim.bare), default=None)
     quote = ruling.claim.quote if ruling else partial_report(situation.message, of_fix=True)
     if not quote:

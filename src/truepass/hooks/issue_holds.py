@@ -11,13 +11,13 @@ from truepass.commands import Purpose
 from truepass.hooks.recovery import book_of
 from truepass.hooks.visit import Visit
 from truepass.issues.records import Issue, clipped
-from truepass.issues.resemblance import is_about
+from truepass.issues.resemblance import is_about, is_chore
 from truepass.issues.status import Status, StatusItem
 from truepass.language import Message, say
 from truepass.language.terms import is_topical, topical_request
 
 _ITEMS_NAMED = 3
-_ASIDE = r"(?i)\balso\b|along the way|unrelated|separately|별도로|별개로|겸사"
+_ASIDE = r"(?i)^\W*(?:(?:i|we)(?:'ve| have)? )?(?:also|along the way|unrelated|separately)\b|별도로|별개로|겸사"
 
 
 class Subject(NamedTuple):
@@ -39,12 +39,12 @@ def subjects(visit: Visit, situation: Situation) -> list[Subject]:
         if not was_noted and (issue.state != "open" or issue.elsewhere):
             continue
         is_near = issue in at_hand or bool(re.search(rf"--issue[ =]{name}", commands))
-        is_work = bool(was_noted) or is_about(issue, [request], is_at_hand=is_near)
+        is_work = bool(was_noted) or (is_about(issue, request, is_at_hand=is_near and not is_chore(request)))
         is_only = not request and at_hand[:1] == [issue]
         own = tuple(
             claim
             for claim in claims
-            if is_about(issue, [claim.quote], is_at_hand=is_near)
+            if is_about(issue, claim.quote, is_at_hand=is_near)
             or (is_work and not (re.search(_ASIDE, claim.quote) and is_topical(claim.quote)))
             or (is_only and not is_topical(claim.quote))
         )

@@ -14,7 +14,7 @@ from truepass.issues.reading import Reading, as_history, read, timed
 from truepass.issues.records import ENDS, Event, Issue, Kind, attempts_of
 from truepass.ledger import Entry, Ledger
 from truepass.textfile import decode, read_text
-from truepass.worktree.git import GitError, Repository, git
+from truepass.worktree.git import GitError, Repository, git, split_paths
 
 IDLE_SECONDS = 4 * 24 * 3600
 """An open issue on which nothing was noted for this long is no longer taken for the work at hand."""
@@ -106,12 +106,15 @@ class Book:
     def _load(self, key: str) -> Issue:
         entries = self._notes.get(key, [])
         name, paths = self._files.get(key) or (entries[0].data["name"], [])
+        readings = {path: self._read(path) for path in paths}
+        written = {(event.kind, event.at) for reading in readings.values() for event in reading.marked}
         noted = {
             (row["kind"], row["at"]): Event(Kind(row["kind"]), row["text"], row["at"], row["facts"])
             for entry in entries
             for row in entry.data["events"]
+            # What was noted on another branch holds here once the record has it.
+            if entry.data["branch"] == self._branch or not written or (row["kind"], row["at"]) in written
         }
-        readings = {path: self._read(path) for path in paths}
         events = _joined(noted, (each for path in paths for each in self._checked(path, readings[path], noted)))
         by_hand = not events
         if by_hand:
@@ -132,17 +135,31 @@ class Book:
             raise InputError(str(error).removeprefix(f"{self.root}/")) from error
 
     def _checked(self, path: str, reading: Reading, noted: dict[tuple[str, float], Event]) -> list[Event]:
-        """Of an issue worked on here, a decision that truepass did not see counts once a review could have seen it."""
-        unseen = [
-            each for each in reading.marked if each.kind in _DECISIONS and noted.get((each.kind, each.at)) != each
-        ]
-        if not noted or not unseen:
+        """A decision that truepass did not see, and the deletion of an item, count once a review could see them."""
+        if not reading.marked or (mark := self._uncommitted.get(path)) is None or (mark == "??" and not noted):
             return reading.marked
         try:
             committed = read(decode(git(self.root, "cat-file", "blob", f"HEAD:{path}"), name=path), name=path).marked
         except (GitError, InputError):
             committed = []
-        return [each._replace(doubted=each in unseen and each not in committed) for each in reading.marked]
+        kept = {(each.kind, each.at) for each in reading.marked}
+        deleted = [each for each in committed if each.id and (each.kind, each.at) not in kept]
+
+        def is_doubted(event: Event) -> bool:
+            return event.kind in _DECISIONS and noted.get((event.kind, event.at)) != event and event not in committed
+
+        return [*(each._replace(doubted=is_doubted(each)) for each in reading.marked), *deleted]
+
+    @cached_property
+    def _uncommitted(self) -> dict[str, str]:
+        """Git's two letters for each record that differs from HEAD."""
+        flags = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored")
+        folders = {os.path.dirname(path) for _name, paths in self._files.values() for path in paths}
+        try:
+            rows = split_paths(git(self.root, "status", *flags, "--", *(f":(glob){each}/*.md" for each in folders)))
+        except GitError:
+            return {}
+        return {row[3:]: row[:2].replace("!", "?") for row in rows}
 
 
 def _joined(noted: dict[tuple[str, float], Event], recorded: Iterable[Event]) -> list[Event]:

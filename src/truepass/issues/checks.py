@@ -73,7 +73,7 @@ def _check(runs: Sequence[Observation], files: Files) -> Check:
     covers = (item for run in (seen or answered[:1]) for item in run.recipe.covers)
     last = last._replace(
         recipe=last.recipe._replace(covers=tuple(dict.fromkeys(covers))),
-        tests=next((run.tests for run in answered if run.tests), ()),
+        tests=next((run.tests for run in (last, *answered) if run.tests), ()),
         survivors=next((run.survivors for run in answered if run.survivors is not None), None),
     )
     state = _state(last, files)
@@ -84,15 +84,16 @@ def _check(runs: Sequence[Observation], files: Files) -> Check:
 
 
 def _with_control(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:
-    """A plain run neither undoes what `verify` found on the same files, nor needs it once it was seen failing."""
-    found = next(
-        (run for run in seen if run.controlled or run.verdict in (Verdict.SPEC_DEFECT, Verdict.NEEDS_HUMAN)), None
-    )
-    # To run it as a guard is to agree that it passes without the change.
-    if found and files.holds(found) and not (last.guard and found.verdict is Verdict.SPEC_DEFECT):
-        return found
+    """A plain run does not undo what `verify` found, and has a control of its own once it was seen failing."""
+    if (shown := next((run for run in seen if run.controlled), None)) and files.holds(shown):
+        return shown
+    verified = next((run for run in seen if run.recipe.action == "verify"), last)
+    if verified.verdict is Verdict.NEEDS_HUMAN:
+        return verified
     red = next(filter(_is_red, seen), None)
-    return last._replace(controlled=bool(red and not last.guard and files.differ(red, last)))
+    if red and not last.guard and files.differ(red, last):
+        return last._replace(controlled=True, tests=red.failing)
+    return verified if verified.verdict is Verdict.SPEC_DEFECT else last
 
 
 def _is_red(run: Observation) -> bool:

@@ -1,6 +1,7 @@
 """What a check for later waits for, and when that is a date."""
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 _CONDITIONS = (
@@ -28,19 +29,26 @@ def with_condition(check: str, when: str) -> str:
 
 def condition_of(text: str) -> str:
     """The part of a note that says what it waits for; all of it where that cannot be told."""
+    return _condition_in(text) or text
+
+
+def _condition_in(text: str) -> str:
     matches = (re.search(pattern, text, re.IGNORECASE | re.DOTALL) for pattern in _CONDITIONS)
-    return next((found[1].strip() for found in matches if found), text)
+    return next((found[1].strip() for found in matches if found), "")
 
 
 def due_at(text: str, noted_at: float) -> float | None:
     """When a check can be made, in local time; None if it waits for something other than a date."""
-    noted = datetime.fromtimestamp(noted_at)
-    for part in dict.fromkeys((condition_of(text).lower(), text.lower())):
-        try:
-            if moment := _on_calendar(part, noted) or _from_now(part, noted):
+    noted, condition = datetime.fromtimestamp(noted_at), condition_of(text).lower()
+    is_given = bool(_condition_in(text))
+    # A date that is past already is the condition only if it opens it; otherwise it may be that of some data.
+    parts = [(condition, not is_given or bool(re.match(r"(?:[a-z]+ )?(?:\d|[a-z]{3,9}\.? \d)", condition)))]
+    parts += [(text.lower(), False)] if is_given and "(when: " not in text else []
+    for part, may_be_past in parts:
+        with suppress(ValueError, OverflowError, OSError):
+            moment = _on_calendar(part, noted) or _from_now(part, noted)
+            if moment and (may_be_past or moment.timestamp() >= noted_at):
                 return moment.timestamp()
-        except (ValueError, OverflowError, OSError):
-            continue
     return None
 
 

@@ -44,7 +44,12 @@ def covered_items(keeper: Keeper, issue: Issue, given: Sequence[str]) -> list[st
             continue
         item = item_named(keeper, issue, words)
         check = checks.get(item.id)
-        if (check and not can_be_covered(check, issue.attempt)) or item.kind in ("spec", "recurring", "guards"):
+        if (check and not can_be_covered(check, issue.attempt)) or item.kind in (
+            "spec",
+            "recurring",
+            "guards",
+            "strict",
+        ):
             fails = "it must pass itself" if check and check.state is State.FAILING else item.text
             raise InputError(f"no other check can cover {item.id}: {fails}")
         ids.append(item.id)

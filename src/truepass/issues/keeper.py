@@ -18,7 +18,7 @@ from truepass.issues.reading import timed
 from truepass.issues.records import Event, Issue, Kind
 from truepass.issues.status import Status, status_of
 from truepass.ledger import Entry, Ledger, has_ledger
-from truepass.masking import mask
+from truepass.roles import CHECK_WORD, has_word
 from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.verdict import EvidenceClass
@@ -40,6 +40,7 @@ class Keeper:
     def __init__(self, store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger | None) -> None:
         self.store, self.snapshot, self.settings, self.ledger = store, snapshot, settings, ledger
         self.root = store.repository.root
+        self._is_strict = settings.mode == "strict"
         self.book = self._reread()
 
     def checks(self, issue: Issue) -> list[Check]:
@@ -48,11 +49,18 @@ class Keeper:
         entries = self.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger else []
         own = [entry for entry in entries if entry.data.get("attempt") in keys]
         runs = _weighed(observed(own), issue.attempt.symptoms)
+        if issue.recurrences:
+            # Against an older base, the fix that did not last would give the control.
+            pinned = {issue.attempt.fact("base")}
+            runs = [
+                run if pinned.issuperset(run.recipe.values("--base")) else run._replace(controlled=False)
+                for run in runs
+            ]
         with self._files(own) as files:
             return checks_of([*runs, *recorded(issue.attempt)], files)
 
     def status(self, issue: Issue) -> Status:
-        return status_of(issue, self.checks(issue))
+        return status_of(issue, self.checks(issue), strict=self._is_strict)
 
     def status_of_change(self) -> Status:
         """From the checks that speak for the current files, and the others since the last commit."""
@@ -61,7 +69,9 @@ class Keeper:
             checks = checks_of(_weighed(observed(entries), ()), files)
             committed = self.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct") if checks else 0
             own = [check for check in checks if check.last.at >= float(committed or 0) or files.holds(check.last)]
-        return status_of(None, own or [check for check in checks[-1:] if check.state is State.STALE])
+        return status_of(
+            None, own or [check for check in checks[-1:] if check.state is State.STALE], strict=self._is_strict
+        )
 
     @contextmanager
     def changing(self) -> Iterator[Book]:
@@ -101,7 +111,7 @@ class Keeper:
 
         with self._files(()) as files:
             checks = checks_of(recorded(issue.attempt), files) if is_final else self.checks(issue)
-        return document(issue, status_of(issue, checks), checks, lang)
+        return document(issue, status_of(issue, checks, strict=self._is_strict), checks, lang)
 
     def _reread(self) -> Book:
         return Book(self.store.repository, self.settings.issue_folder, self.ledger)
@@ -119,7 +129,7 @@ class Keeper:
         attributes = file.with_name(".gitattributes")
         if not attributes.is_symlink() and _MERGING.encode() not in (rules := _content(attributes)):
             replace_file(attributes, b"\n".join([*rules.splitlines(), _MERGING.encode(), b""]), drafts=drafts)
-        text = self.document(_masked(issue), self.settings.lang, is_final=is_final).encode(errors="replace")
+        text = self.document(issue, self.settings.lang, is_final=is_final).encode(errors="replace")
         if text != _content(file):
             replace_file(file, text, drafts=drafts)
 
@@ -161,7 +171,13 @@ class _Files:
         changes = self._differences.between(earlier.entry.tree, later.entry.tree) or ()
         edited = [change for change in changes if change.effect is Effect.BEHAVIOR]
         # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
-        return bool(edited) and not any(change.test for change in edited)
+        return bool(edited) and not any(change.test or self._is_script(change.path, later) for change in edited)
+
+    def _is_script(self, path: str, run: Observation) -> bool:
+        """Whether the command names it, and it is the check rather than the product."""
+        name = os.path.basename(path)
+        is_new = path in self._keeper.snapshot.untracked
+        return name in run.recipe.command and (is_new or has_word(path, CHECK_WORD))
 
     def _has_same_spec(self, observation: Observation) -> bool:
         if not (facts := observation.spec_facts):
@@ -197,12 +213,3 @@ def _content(path: os.PathLike[str]) -> bytes:
             return file.read()
     except FileNotFoundError:
         return b""
-
-
-def _masked(issue: Issue) -> Issue:
-    """Words taken over from a record kept by hand have not been through the ledger."""
-    attempts = (
-        attempt._replace(events=tuple(event._replace(text=mask(event.text)) for event in attempt.events))
-        for attempt in issue.attempts
-    )
-    return issue._replace(attempts=tuple(attempts))

@@ -44,6 +44,8 @@ class Observation(NamedTuple):
     """By language."""
     tests: tuple[str, ...] = ()
     """Some that the fix turned from red to green."""
+    failing: tuple[str, ...] = ()
+    """Some tests that failed in a `run`."""
     survivors: tuple[str, ...] | None = None
     """None unless a complete sabotage was run."""
     waits: tuple[Wait, ...] = ()
@@ -70,6 +72,7 @@ def _of_run(entry: Entry) -> Iterator[Observation]:
         entry,
         only_lists=bool(data.get("lists")),
         is_error=result == "errored",
+        failing=tuple(data.get("failing", ())[:_MOST_TESTS]),
         summary=summary.get("line") or data.get("detail") or f"exit {data['exit_code']}",
     )
 
@@ -81,7 +84,7 @@ def _of_verify(entry: Entry) -> Iterator[Observation]:
     common = Observation(recipe, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
     for spec in data.get("specs") or ():
         own = [scene for scene in scenes if scene["spec"] == spec["name"]]
-        options = tuple(word for word in recipe.options if word not in ("--guard", "--known-failures"))
+        options = recipe.without("--guard", "--known-failures")
         found = _of_scenes(common, own or [data], is_whole=bool(own), verdict=Verdict(spec["verdict"]))
         yield found._replace(recipe=recipe._replace(spec=spec["name"], options=options), spec_facts=spec)
     if data.get("command"):

@@ -1,14 +1,17 @@
 """Reading a record: one that truepass wrote, one edited or merged since, or one kept by hand from the start."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truepass.errors import InputError
-from truepass.issues import marks
+from truepass.issues import ENDING, marks
 from truepass.issues.conditions import due_at
 from truepass.issues.labels import CLEARED, DATE, STATUS, part_of, says_fixed
+from truepass.issues.names import folded
 from truepass.issues.records import ENDS, Event, Kind
+from truepass.masking import mask
 
 _BULLET = r"(?:[-*+]|\d{1,3}[.)])\s+"
 _LABEL = r"(?s)([^:：\n`]{1,45})[:：][*_]*(?:\s+|$)(.*)"
@@ -33,8 +36,8 @@ def read(text: str, *, name: str) -> Reading:
         raise InputError(
             f"{name} has format {version[1]}; this truepass reads up to {marks.FORMAT_VERSION}. Upgrade it."
         )
-    reader = _Reader()
-    for block in _blocks(text.split("\n")):
+    reader = _Reader(os.path.basename(name)[: -len(ENDING)] if version else None)
+    for block in _blocks(mask(text).split("\n")):
         reader.take(block)
     return Reading(list(reader.marked.values()), reader.loose, reader.date, reader.status)
 
@@ -110,7 +113,9 @@ def _labelled(text: str) -> tuple[str, str] | None:
 
 
 class _Reader:
-    def __init__(self) -> None:
+    def __init__(self, title: str | None) -> None:
+        """`title` is the one that truepass gave the record, if it wrote it."""
+        self._title = title
         self.marked: dict[tuple[Kind, float, str], Event] = {}
         self.loose: list[Event] = []
         self.date: float | None = None
@@ -143,6 +148,9 @@ class _Reader:
             self._add(Kind.EARLIER, "" if re.fullmatch(r"[\d-]{10}", title) else title)
             return
         part, text = _labelled(title) or (part_of(title), "")
+        if self._title and (folded(title) != folded(self._title) if depth == 1 else part and "(" in title):
+            # Headings are written anew, so what someone added to one becomes a note.
+            self.loose.append(Event(Kind.OTHER, title))
         if depth == 1 and not self._depth and (text or not part or self.marked or not self.loose):
             self._depth = 1
         elif part or not (is_inner and self._part):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from truepass.issues.records import id_for
 
 _SWITCHES = ("--guard", "--known-failures")
-_VALUED = ("--runs", "--setup", "--timeout")
+_VALUED = ("--base", "--runs", "--setup", "--timeout")
 
 
 class Recipe(NamedTuple):
@@ -30,6 +30,10 @@ class Recipe(NamedTuple):
 
     def values(self, flag: str) -> list[str]:
         return [value for name, value in _pairs(self.options) if name == flag]
+
+    def without(self, *flags: str) -> tuple[str, ...]:
+        """Its other options."""
+        return tuple(word for pair in _pairs(self.options) if pair[0] not in flags for word in pair if word)
 
     @property
     def line(self) -> str:

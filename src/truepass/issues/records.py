@@ -10,7 +10,7 @@ from zlib import crc32
 
 class Kind(StrEnum):
     OPEN = "open"
-    """Its text is the symptom. Its facts may have `base`, `tree`, `spec`, and `again`: the attempt before."""
+    """Its text is the symptom. Its facts may have `base`, `tree` and `spec`."""
     SYMPTOM = "symptom"
     CAUSE = "cause"
     FIX = "fix"
@@ -128,16 +128,11 @@ class Issue(NamedTuple):
 def attempts_of(events: Iterable[Event]) -> tuple[Attempt, ...]:
     groups: list[list[Event]] = [[]]
     for event in sorted(events, key=lambda event: event.at):
-        if event.kind is Kind.OPEN and groups[-1] and _starts_anew(event, Attempt(tuple(groups[-1]))):
+        # Two branches that each opened it have made one attempt between them.
+        if event.kind is Kind.OPEN and any(each.kind in ENDS for each in groups[-1]):
             groups.append([])
         groups[-1].append(event)
     return tuple(Attempt(tuple(group)) for group in groups if group)
-
-
-def _starts_anew(opening: Event, attempt: Attempt) -> bool:
-    """Two branches that each opened it, or each opened it again, have made one attempt between them."""
-    again = opening.facts.get("again")
-    return any(event.kind in ENDS for event in attempt.events) or bool(again and again != attempt.fact("again"))
 
 
 def id_for(letter: str, text: str) -> str:

@@ -26,7 +26,7 @@ def to_run_again(keeper: Keeper, issue: Issue) -> list[Observation]:
     for recipe in recipes:
         if not attempt.is_withdrawn(recipe.id, 0):
             found.setdefault(recipe.id, Observation(recipe, attempt.at, Verdict.PASS))
-    return list(found.values())
+    return list(found.values()) or [check.last for check in checks if check.state not in WEAK and not attempt.end]
 
 
 def _safe_recipe(code: str) -> Recipe | None:

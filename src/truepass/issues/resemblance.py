@@ -1,7 +1,6 @@
 """Whether two texts tell of the same symptom or the same cause, and whether some work is on an issue."""
 
 import re
-from collections.abc import Sequence
 from enum import IntEnum
 
 from truepass.claims.requests import asks_for_fix
@@ -28,6 +27,9 @@ _CHORES = (
     r"|(?:하|바꾸|빼|옮기)자\W*$|(?:뭘까|뭐야|뭔가|어디|얼마|어떻게|몇 ).*\?)"
 )
 
+_ERRANDS = r"\W*(?:please\W+)?(?:(?:re)?(?:start|run|deploy)|stop|list|try|test|does|do|is|are)\b(?![(_]| \w+s\b)"
+_RELIEF = r"no longer (?:los|crash|hang|fail|drop|freez|duplicat|leak)|\bworks now\b|이제 (?:안|잘) "
+
 
 class Likeness(IntEnum):
     NONE = 0
@@ -42,7 +44,12 @@ def says_it_is_back(prompt: str) -> bool:
 
 def is_chore(prompt: str) -> bool:
     """A feature or a question may be about the same thing as an old bug, and is not that bug come back."""
-    if not re.match(_CHORES, prompt[:400].lower()):
+    opening = prompt[:400].lower()
+    if re.search(_RELIEF, opening) and not re.search(r"\bbut\b|는데|지만", opening):
+        return True
+    if re.match(_ERRANDS, opening) and not (terms_of(prompt).faults or asks_for_fix(prompt) or "never" in opening):
+        return True
+    if not re.match(_CHORES, opening):
         return False
     return not (says_it_is_back(prompt) and (terms_of(prompt).faults or asks_for_fix(prompt)))
 
@@ -88,19 +95,30 @@ def same_cause(earlier: str, now: str, symptom: str = "") -> bool:
     return subjects > 0 and found.cosine >= (_ALIKE_WITH_MORE if subjects > 1 else _ALIKE)
 
 
-def is_about(issue: Issue, texts: Sequence[str], *, is_at_hand: bool) -> bool:
+def is_about(issue: Issue, text: str, *, is_at_hand: bool) -> bool:
     """Whether a request or a claim is about the issue. It takes less for the issue that is being worked on."""
-    attempt, name = issue.attempt, issue.name.casefold()
+    name = issue.name.casefold()
     # A name that is one common word, such as `login`, may be in a text by chance.
-    if not name.isalpha() and any(re.search(rf"(?<![\w-]){re.escape(name)}(?![a-z0-9-])", t.casefold()) for t in texts):
+    if not name.isalpha() and re.search(rf"(?<![\w-]){re.escape(name)}(?![a-z0-9-])", text.casefold()):
         return True
-    if any(likeness(symptom, text) is Likeness.SAME for symptom in attempt.symptoms for text in texts):
+    if any(likeness(symptom, text) is Likeness.SAME for symptom in issue.attempt.symptoms):
         return True
-    if not is_at_hand:
+    terms, known = terms_of(text), _terms_of(issue)
+    shared = overlap(terms, known).shared
+    if not is_at_hand or not (subjects := shared & terms.subjects) or (terms.faults and not terms.faults & shared):
         return False
-    known = terms_of("\n".join([issue.name, *attempt.symptoms, *attempt.texts(Kind.CAUSE, Kind.FIX)]))
-    for terms in map(terms_of, texts):
-        subjects = overlap(terms, known).shared & terms.subjects
-        if subjects and 2 * len(subjects) >= min(len(terms.subjects), 5):
-            return True
-    return False
+    if subjects == terms.subjects or len(subjects) > 2:
+        return True
+    has_more = len(subjects) > 1 or terms.faults or overlap(terms, terms_of(issue.name)).shared & subjects
+    return bool(has_more) and 2 * len(subjects) >= len(terms.subjects)
+
+
+def touches(issue: Issue, text: str) -> bool:
+    """Whether the two have anything in common."""
+    terms = terms_of(text)
+    return bool(overlap(terms, _terms_of(issue)).shared & (terms.subjects | terms.faults))
+
+
+def _terms_of(issue: Issue) -> Terms:
+    notes = issue.attempt.texts(Kind.CAUSE, Kind.FIX, Kind.UNVERIFIED)
+    return terms_of("\n".join([issue.name, *issue.attempt.symptoms, *notes]))

@@ -30,6 +30,8 @@ class StatusItem(NamedTuple):
     controlled: bool = False
     """The check was seen failing without the change."""
     covers: tuple[str, ...] = ()
+    coverable: bool = False
+    """It is a check that another may be run in the place of."""
 
 
 class Status(NamedTuple):
@@ -75,15 +77,21 @@ class Status(NamedTuple):
         else:
             key = "ask" if "needs_human" in kinds else "cover" if noted else "prove"
         flag = f" --issue {shlex.quote(self.issue)}" if self.issue else ""
-        return say(f"issues.next.{key}", program=program, flag=flag, id=noted, name=self.issue) if key else None
+        step = say(f"issues.next.{key}", program=program, flag=flag, id=noted, name=self.issue) if key else None
+        if step and key in ("again", "repair") and (ids := [item.id for item in self.unverified if item.coverable]):
+            return say("issues.next.or_cover", step=step, id=ids[0])
+        return step
 
 
-def status_of(issue: Issue | None, checks: Sequence[Check], *, now: float | None = None) -> Status:
+def status_of(
+    issue: Issue | None, checks: Sequence[Check], *, strict: bool = False, now: float | None = None
+) -> Status:
+    """`strict` asks for a control even where the issue has not come back."""
     attempt = issue.attempt if issue else Attempt(())
     lists = _Lists(attempt, checks, now or time.time())
     unverified = [*lists.of_checks(), *lists.of_notes()]
     if not lists.is_controlled and not attempt.end:
-        unverified += lists.lack_of_control(recurrences=issue.recurrences if issue else 0)
+        unverified += lists.lack_of_control(recurrences=issue.recurrences if issue else 0, strict=strict)
     waiting = list(lists.waiting())
     status = Status(
         verified=tuple(_of_check(check) for check in lists.verified),
@@ -91,6 +99,8 @@ def status_of(issue: Issue | None, checks: Sequence[Check], *, now: float | None
         cannot_verify=tuple(item for item in waiting if item.kind != "due"),
         risks=tuple(lists.risks()),
     )
+    if status.may_claim_fixed and not (lists.is_controlled or attempt.end):
+        status = status._replace(warnings=(say("issues.warn.uncontrolled"),))
     if not issue:
         return status
     return status._replace(
@@ -108,7 +118,7 @@ def can_be_covered(check: Check, attempt: Attempt) -> bool:
     """No other check's pass answers a failure, a question for a person, or the issue's own spec."""
     if check.last.recipe.spec and check.last.recipe.spec == attempt.fact("spec"):
         return False
-    return check.last.is_error if check.state is State.FAILING else check.state is not State.NEEDS_HUMAN
+    return check.last.is_error if check.state is State.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
 
 
 def is_settled(check: Check, checks: Sequence[Check], attempt: Attempt) -> bool:
@@ -159,7 +169,7 @@ class _Lists:
                 is_outweighed = self.is_controlled
             is_required = bool(spec) and check.last.recipe.spec == spec
             if check.state is not State.CANNOT_RUN and (is_required or not is_outweighed):
-                yield _of_check(check)
+                yield _of_check(check)._replace(coverable=can_be_covered(check, self._attempt))
         answered = (check.last.recipe.spec for check in self._all if check.state is not State.CANNOT_RUN)
         if spec and spec not in answered and not self._attempt.is_withdrawn(item := id_for("C", spec), 0):
             yield StatusItem(item, "spec", say("issues.check.spec"), spec)
@@ -171,10 +181,10 @@ class _Lists:
             yield from (_of_note(event, "said") for event in said)
             yield from (_of_note(event, "assumed") for event in self._attempt.of(Kind.FIX)[-1:])
 
-    def lack_of_control(self, *, recurrences: int) -> list[StatusItem]:
+    def lack_of_control(self, *, recurrences: int, strict: bool) -> list[StatusItem]:
         only_guards = self.verified and all(check.last.guard for check in self.verified)
-        kind = "recurring" if recurrences else "guards"
-        if not (recurrences or only_guards) or self._attempt.is_withdrawn(item := id_for("C", kind), 0):
+        kind = "recurring" if recurrences else "guards" if only_guards else "strict" if strict and self.verified else ""
+        if not kind or self._attempt.is_withdrawn(item := id_for("C", kind), 0):
             return []
         return [StatusItem(item, kind, say(f"issues.lack.{kind}"))]
 

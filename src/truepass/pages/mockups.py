@@ -14,6 +14,7 @@ from truepass.pages.capture import Captured, capture
 from truepass.pages.compare import compare_matched, compare_screens
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
 from truepass.pages.pictures.exports import Export, read_export
+from truepass.pages.pictures.lossy import may_be_artefact
 from truepass.pages.pictures.reading import read_picture
 from truepass.pages.records import CannotRun, Comparison, Difference, PageFailure
 from truepass.pages.screen import Screen, Sight, encode_png, gradient
@@ -112,6 +113,9 @@ def _attempt(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> _Attempt:
         expected, found = reading.mockup, reading.page
         differences = compare_matched(expected, found, reading.matching)
         unverified[:0] = reading.unverified
+        if mockup.is_lossy:
+            differences = tuple(one for one in differences if not may_be_artefact(one))
+            unverified.append(say("pages.unverified.lossy"))
     else:
         expected = mockup.screen
         differences = compare_screens(expected, found)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
-from truepass.baseline import is_whole
+from truepass.baseline import PROMPT, is_whole, turn_start
 from truepass.errors import InputError
 from truepass.issues.items import covered_items, issue_with
 from truepass.issues.keeper import Keeper, keeper_of
@@ -43,13 +43,20 @@ class Filing:
         covers: Sequence[str] = (),
         options: Sequence[str] = (),
         *,
+        is_base_named: bool = False,
         is_replay: bool = False,
         is_recheck: bool = False,
     ) -> None:
         self._asked, self._options, self._is_replay, self.is_recheck = asked, options, is_replay, is_recheck
         self._covers = [covers] if isinstance(covers, str) else list(covers)
+        self._is_base_named = is_base_named and not is_recheck
         self._issue: Issue | None = None
         self.warnings: list[Message] = []
+
+    @property
+    def overrules_approval(self) -> bool:
+        """Whether an approved spec's base is of no use: it lies before a fix that did not last, or none is needed."""
+        return self.is_recheck or bool(self._issue and self._issue.recurrences)
 
     def find_issue(self, workspace: Workspace | None) -> None:
         """Before anything runs. Raises InputError for an issue or an item that does not exist."""
@@ -93,7 +100,8 @@ class Filing:
 
     def record(self, workspace: Workspace, entry: Entry) -> tuple[IssueResult, ...]:
         """Add the check to the ledger, and write the issue's record anew. Raises LedgerError."""
-        data = {**entry.data, "options": list(self._options)}
+        based = ["--base", base["rev"]] if self._is_base_named and (base := entry.data.get("base")) else []
+        data = {**entry.data, "options": [*based, *self._options]}
         if issue := self._issue:
             data |= {"attempt": issue.attempt.keys[0], "covers": self._covers}
         with Ledger(workspace.root) as ledger:
@@ -121,8 +129,20 @@ class Filing:
 
     def _at_hand(self, keeper: Keeper) -> Issue | None:
         book = keeper.book
-        if len(book.at_hand) == 1:
+        if len(book.at_hand) == 1 and not _is_other_work(keeper, book.at_hand[0]):
             return book.at_hand[0]
         if names := [issue.name for issue in book.at_hand or book.open if not issue.by_hand]:
             self.warnings.append(say("issues.warn.which", names=", ".join(names[:5]) + ", …" * (len(names) > 5)))
         return None
+
+
+def _is_other_work(keeper: Keeper, issue: Issue) -> bool:
+    """Whether an agent is at work on a request that has nothing to do with the issue, and has not noted on it since."""
+    if not keeper.ledger or not (prompt := turn_start(keeper.store, keeper.ledger, after=issue.noted_at)):
+        return False
+    from truepass.issues.resemblance import touches
+    from truepass.language.terms import topical_request
+
+    prompts = keeper.ledger.entries(PROMPT, session=prompt.session, limit=4)
+    request = topical_request([each.data.get("text", "") for each in prompts if each.at > issue.noted_at])
+    return bool(request) and not touches(issue, request)

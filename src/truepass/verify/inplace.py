@@ -97,6 +97,12 @@ def result_of(run: RunResult) -> Result:
     return next((result for result in results if result is not Result.PASSED), usual)
 
 
+def failing_tests(run: RunResult) -> list[str]:
+    """Those that the end of its output names."""
+    facts = facts_of(Command(run.command, run.output, run.exit_code)) if run.summary and run.summary.failed else ()
+    return [name for fact in facts if isinstance(fact, Check) for name in fact.failing]
+
+
 def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunResult:
     before, after = workspace.snapshot, take_snapshot(workspace.store)
     # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
@@ -114,6 +120,7 @@ def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunRes
         "summary": result.summary and result.summary._asdict(),
         "output": result.output,
         "result": result_of(result),
+        "failing": failing_tests(result),
         "lists": only_lists(result.command),
         "made": [file.path for file in changes if file.path in after.untracked][:_MOST_FILES],
     }

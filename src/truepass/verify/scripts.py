@@ -12,15 +12,14 @@ from itertools import pairwise
 from truepass.commands import Purpose, Simple, parse, purpose_of
 from truepass.commands.catalogue import INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS
 from truepass.commands.programs import operands, tool_name
-from truepass.roles import Role
+from truepass.roles import CHECK_WORD, Role, has_word
 from truepass.verify import manifests
 from truepass.verify.change import Change
 from truepass.worktree.folders import DEPENDENCY_NAMES
 
 _LARGEST_SCRIPT = 2**20
-_CHECK_WORD = re.compile(r"(run)?(checks?|tests?)|verify|smoke|repro(duce)?|regress(ion)?s?|e2e|asserts?|selftest|ci")
-_EXPECTED_WORD = re.compile(r"expect(ed)?|golden|want(ed)?|snapshots?|baseline|approved")
-_FIXTURE_WORD = re.compile(r"fixtures?|samples?|inputs?|cases?|examples?")
+_EXPECTED_WORD = r"expect(ed)?|golden|want(ed)?|snapshots?|baseline|approved"
+_FIXTURE_WORD = r"fixtures?|samples?|inputs?|cases?|examples?"
 _ASSERTION = re.compile(
     r"\bassert|\bexpect(ed\b|\()|\b(PASS|FAIL)(ED)?\b|\bgrep -\w*q|(^|[|&;] *)(diff|cmp) ", re.MULTILINE
 )
@@ -74,10 +73,6 @@ def is_code(path: str) -> bool:
     return path.endswith(_CODE_ENDINGS) or "." not in os.path.basename(path)
 
 
-def _has_word(path: str, word: re.Pattern[str]) -> bool:
-    return any(word.fullmatch(part.lower()) for part in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", path))
-
-
 class _Walk:
     def __init__(self, change: Change) -> None:
         self.reach = Reach()
@@ -124,7 +119,7 @@ class _Walk:
                     self._data(path, direct=direct and purpose not in (Purpose.BUILD, Purpose.LINT))
             elif purpose is Purpose.TEST:
                 suite = self._find(word.partition("*")[0], folders, folder=True) or ""
-                if _CHECK_WORD.fullmatch(os.path.basename(suite)):
+                if re.fullmatch(CHECK_WORD, os.path.basename(suite)):
                     self.reach.scripts |= {path for path in self._changed if path.startswith(f"{suite}/")}
 
     def _program(self, name: str, words: tuple[str, ...], folders: tuple[str, str]) -> str | None:
@@ -145,7 +140,7 @@ class _Walk:
         text = self._text(path)
         asserts = bool(_ASSERTION.search(text) or _SHELL_TEST.search(text))
         is_test = os.path.isabs(path) or self._workspace.role(path) is Role.TEST
-        if is_test or (_has_word(path, _CHECK_WORD) and (asserts or not observed)):
+        if is_test or (has_word(path, CHECK_WORD) and (asserts or not observed)):
             self.reach.scripts.add(path)
         elif observed:
             return
@@ -166,13 +161,13 @@ class _Walk:
             name, folder = os.path.basename(path), os.path.dirname(path)
             if name in words and not is_code(path):
                 self._data(path, direct=False)
-            elif folder == os.path.dirname(script) and _CHECK_WORD.fullmatch(os.path.basename(folder)):
+            elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
                 self.reach.scripts.add(path)
             elif _EXPECTED_WORD.fullmatch(os.path.basename(folder)) and os.path.basename(folder) in words:
                 self.reach.data.add(path)
 
     def _named_to_runner(self, path: str, command: Simple) -> None:
-        if self._workspace.role(path) is Role.TEST or _has_word(os.path.basename(path), _CHECK_WORD):
+        if self._workspace.role(path) is Role.TEST or has_word(os.path.basename(path), CHECK_WORD):
             self.reach.scripts.add(path)
         elif not any("doctest" in word or word == "related" for word in command.words):
             self.reach.mixed.add(path)
@@ -180,8 +175,8 @@ class _Walk:
     def _data(self, path: str | None, *, direct: bool) -> None:
         if path is None or os.path.isabs(path):
             return
-        is_new_input = path in self._added and (direct or (_has_word(path, _FIXTURE_WORD) and not is_code(path)))
-        if is_new_input or (_has_word(path, _EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
+        is_new_input = path in self._added and (direct or (has_word(path, _FIXTURE_WORD) and not is_code(path)))
+        if is_new_input or (has_word(path, _EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
             self.reach.data.add(path)
 
     def _task(self, name: str, words: tuple[str, ...], folder: str) -> None:
@@ -208,7 +203,7 @@ class _Walk:
         self.reach.goals.add(goal)
         head, _, recipe = rules.pop(goal, "").partition("\n")
         for needed in head.partition(":")[2].split():
-            if _has_word(needed, _CHECK_WORD):
+            if has_word(needed, CHECK_WORD):
                 self._rule(needed, rules, folder)
         recipe = re.sub(r"(?m)^\s+[@+-]*", "", recipe).replace("$(MAKE)", "make")
         recipe = re.sub(r"\$[({](PY|PYTHON\w*)[)}]", "python", recipe).replace("$$", "$")

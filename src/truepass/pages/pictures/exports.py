@@ -26,6 +26,7 @@ class Export(NamedTuple):
     scale: float
     fine: Image
     """As it was exported."""
+    is_lossy: bool
 
     @property
     def is_one_screen(self) -> bool:
@@ -45,7 +46,13 @@ def read_export(path: Path, viewport: Viewport | None) -> Export:
         viewport = Viewport(size[0], size[1] if size[1] <= _TALLEST_VIEWPORT else usual)
     if size != (width, height):
         image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Export(image[: int(TALLEST / scale)], viewport, scale, fine[:TALLEST])
+    return Export(image[: int(TALLEST / scale)], viewport, scale, fine[:TALLEST], _is_lossy(path))
+
+
+def _is_lossy(path: Path) -> bool:
+    with path.open("rb") as file:
+        start = file.read(4096)
+    return start.startswith(b"\xff\xd8") or (start[8:12] == b"WEBP" and b"VP8L" not in start)
 
 
 def _decode(path: Path) -> Image:

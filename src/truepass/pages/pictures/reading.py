@@ -13,6 +13,7 @@ from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Matching, Pair, in_reading_order
 from truepass.pages.naming import several, text_name
 from truepass.pages.pictures.exports import Export
+from truepass.pages.pictures.lossy import smoothed
 from truepass.pages.pictures.marks import EDGE, Word, ground_under
 from truepass.pages.pictures.regions import find_shapes
 from truepass.pages.pictures.search import Search, Sighting, Sought, sought_in
@@ -50,7 +51,9 @@ def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Rea
         _erase(bare, box)
     sequels = {box: one for one in sightings for box in unread if _continues(box, one)}
     unread = [box for box in unread if box not in sequels]
-    shapes = find_shapes(bare)
+    if export.is_lossy:
+        bare, page = smoothed(bare), replace(page, bare=smoothed(page.bare))
+    shapes = find_shapes(bare, is_lossy=export.is_lossy)
     reader = Reader(sightings, Sheets(export.fine, *fine, export.scale))
     pairs = {
         one: Pair(
@@ -96,7 +99,7 @@ def _within(page: Screen, export: Export) -> Screen:
 
 
 def _beside_docked_bars(page: Screen) -> Screen:
-    """A bar in the middle of a long picture cuts through whatever lies there, which a little drift makes another part."""
+    """A bar in the middle of a long picture cuts through what lies there, and a little drift changes where."""
     bars = [
         shape.box
         for shape in page.shapes

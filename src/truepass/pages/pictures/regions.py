@@ -14,9 +14,9 @@ _ICON_SIZE = 48
 _LARGEST_RADIUS = 32
 
 
-def find_shapes(bare: Image) -> list[Shape]:
+def find_shapes(bare: Image, *, is_lossy: bool) -> list[Shape]:
     steps = gradient(bare)
-    edges = (steps > _FLAT).astype(np.uint8)
+    edges = (steps > _FLAT * (3 if is_lossy else 1)).astype(np.uint8)
     busy = cv2.morphologyEx(cv2.morphologyEx(edges, cv2.MORPH_OPEN, _square(7)), cv2.MORPH_CLOSE, _square(7))
     photos = [box.grown(-1) for box in _blocks(busy, _ICON_SIZE) if edges[box.pixels].mean() > 0.5]
     areas = [box.grown(1) for box in _blocks(1 - edges, 5) if max(box.width, box.height) > 16]
@@ -27,7 +27,7 @@ def find_shapes(bare: Image) -> list[Shape]:
     icons = [box for box in marks if min(box.width, box.height) >= 4 and max(box.width, box.height) <= _ICON_SIZE]
     icons = [icon for icon in icons if not any(area.holds(icon) and icon.holds(area) for area in areas)]
     shapes = [
-        Shape(box, "box", solid=True, radius=_radius(bare, box))
+        Shape(box, "box", solid=True, radius=0 if is_lossy else _radius(bare, box))
         for box in areas
         if not any(icon.holds(box) for icon in icons)
     ]

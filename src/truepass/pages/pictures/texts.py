@@ -19,6 +19,8 @@ _FOREIGN = 0.45
 """The worst likeness under which a letter is another one, even in a text that is otherwise the same."""
 _SMALL_TYPE = 20
 """Pixels of the picture."""
+_STRETCH = 6
+"""Letters."""
 _BOLDER = 1.27
 _REGULAR, _BOLD = 400, 700
 
@@ -102,6 +104,11 @@ def _recolored(spans: tuple[Span, ...], colors: Sequence[tuple[Color, Color]]) -
         letters.setdefault(nearest, []).append((drawn, shown))
     changed = {}
     for color, pairs in letters.items():
+        # Where the page has lost a link's colour, only a stretch of the letters differs.
+        for start in range(0, max(len(pairs) - _STRETCH, 0) + 1, _STRETCH // 2):
+            drawn, shown = (_usual(side) for side in zip(*pairs[start : start + _STRETCH], strict=True))
+            if distance(drawn, shown) > _COLOR_TOLERANCE:
+                changed[color] = drawn
         drawn, shown = (_usual(side) for side in zip(*pairs, strict=True))
         if distance(drawn, shown) > _COLOR_TOLERANCE * 0.6:
             changed[color] = drawn

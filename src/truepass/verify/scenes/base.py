@@ -20,7 +20,7 @@ from truepass.worktree.git import GitError
 def base_of(loaded: Loaded, workspace: Workspace, asked: str | None, filing: Filing, warnings: list[Message]) -> Chosen:
     """Raises CannotRun where there is none, and InputError for a revision that does not exist."""
     store, head = workspace.store, workspace.store.repository.commit("HEAD")
-    if asked is None and not filing.is_recheck and loaded.approval and (commit := loaded.approval.base):
+    if asked is None and not filing.overrules_approval and loaded.approval and (commit := loaded.approval.base):
         if pinned := pinned_base(store, commit, say("scenes.base.approved")):
             return pinned
         warnings.append(say("scenes.warn.base_gone", spec=loaded.shown, commit=commit[:10]))
