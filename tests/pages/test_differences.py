@@ -141,6 +141,16 @@ def test_a_faithful_and_a_faulty_page_of_each_real_design(compare, case):
     assert [kind for kind, _sentence in found(result)] == [case.kind] * bool(case.kind)
 
 
+HARD = {case.name: case for case in cases_in(CHECKOUT / "benchmarks/mockup_pages/third")}
+
+
+@pytest.mark.parametrize("name", ["essay/clipped_paragraph", "essay/quote_overflows", "music/faithful"])
+def test_half_a_line_cut_a_spill_with_no_box_and_a_drawing_in_other_parts(compare, name):
+    case = HARD[name]
+    result = compare(case.page, mockup=case.mockup, viewports=[str(case.viewport)])
+    assert [kind for kind, _sentence in found(result)] == [case.kind] * bool(case.kind)
+
+
 def test_a_long_picture_with_its_docked_bar_in_the_middle(compare, tmp_path):
     case = next(case for case in REAL if case.name == "market/faithful")
     (picture := tmp_path / "market.png").write_bytes(export(case.mockup, case.viewport, 2))

@@ -81,6 +81,10 @@ def _letters(text: Text) -> list[Box]:
 def _overflowing(inquiry: Inquiry, pair: Pair) -> Finding | None:
     if pair.page.sight is not Sight.SEEN or pair.mockup.symbolic:
         return None
+    is_unwrapped = len(pair.page.lines) < len(pair.mockup.lines)
+    wider = pair.page.box.width - pair.mockup.box.width
+    if pair.page.spills and not pair.mockup.spills and is_unwrapped and wider > pair.page.size * 2:
+        return _broken(pair, say("pages.detail.overflows"), "overflows")
     holders = inquiry.mockup.holders(pair.mockup.box.grown(0, -pair.mockup.lines[0].height / 4))
     twin = next((inquiry.twin[shape] for shape in holders[:1] if shape in inquiry.twin), None)
     if not twin or twin.box.gap(pair.page.box) > -2 or all(twin.box.holds(band, 4) for band in _letters(pair.page)):

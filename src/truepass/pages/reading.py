@@ -188,7 +188,9 @@ def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Sequence[Shape]
     spans = tuple(_span(piece, seen, ink) for piece in (legible if legible and sight is Sight.SEEN else run))
     if not legible and sight is Sight.SEEN:
         sight = Sight.INVISIBLE
-    return Text(spans, tuple(lines), role, node.selector, sight, shown, cover)
+    block = _flow(run[0])[0].box.grown(_size(node))
+    spills = any(line.left < block.left or line.right > block.right for line in lines)
+    return Text(spans, tuple(lines), role, node.selector, sight, shown, cover, spills=spills)
 
 
 def _is_legible(piece: _Piece, seen: Observed, ink: Image) -> bool:
@@ -225,7 +227,8 @@ def _sight(run: list[_Piece], seen: Observed, ink: Image, shapes: Sequence[Shape
     kept = [band.within(piece.node.clip) for band, piece in zip(bands, run, strict=True)]
     shown = sum(band.area for band in kept) / area
     lost_width = max(band.width - part.width for band, part in zip(bands, kept, strict=True))
-    if shown < 0.88 or lost_width > _size(node) * 0.4:
+    is_line_cut = any(part.height < band.height * 0.7 for band, part in zip(bands, kept, strict=True) if band.area)
+    if shown < 0.88 or is_line_cut or lost_width > _size(node) * 0.4:
         return Sight.CLIPPED, min(shown, 0.99), None
     whole = around(bands)
     if not node.window.holds(whole) or whole.bottom > ink.shape[0]:

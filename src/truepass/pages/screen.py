@@ -80,6 +80,8 @@ class Text:
     cover: Shape | None = None
     beside: str = ""
     """For a text that cannot be read: the words of the nearest one that can."""
+    spills: bool = False
+    """It runs out of the side of its own block, painted or not."""
 
     @cached_property
     def words(self) -> str:

@@ -114,6 +114,10 @@ def _is_plainly_resized(inquiry: Inquiry, twin: Twin) -> bool:
         return False
     one, other = twin.mockup.box, twin.page.box
     mockup, page = inquiry.mockup.screen, inquiry.page.screen
+    is_reshaped = min(abs(one.width - other.width), abs(one.height - other.height)) > 9
+    if is_reshaped and not inquiry.lacking.count(one) and not inquiry.surplus.count(other):
+        # Every pixel has its counterpart, so these are different parts of one drawing.
+        return False
     wider, taller = _allowance(inquiry, one)
     if abs(one.width - other.width) > max(9, one.width * 0.03) + wider:
         return _differs_along(mockup, one, page, other, ("left", "right"))

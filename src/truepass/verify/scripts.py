@@ -163,7 +163,7 @@ class _Walk:
                 self._data(path, direct=False)
             elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
                 self.reach.scripts.add(path)
-            elif _EXPECTED_WORD.fullmatch(os.path.basename(folder)) and os.path.basename(folder) in words:
+            elif re.fullmatch(_EXPECTED_WORD, os.path.basename(folder)) and os.path.basename(folder) in words:
                 self.reach.data.add(path)
 
     def _named_to_runner(self, path: str, command: Simple) -> None:

@@ -78,7 +78,7 @@ class Sighting:
             Box(line.box.left + left, line.middle + down - half, line.box.right + right, line.middle + down + half)
             for line in self.lines
         )
-        return Pair(replace(text, lines=tuple(lines), sight=Sight.SEEN, shown=1, cover=None), text)
+        return Pair(replace(text, lines=tuple(lines), sight=Sight.SEEN, shown=1, cover=None, spills=False), text)
 
 
 def sought_in(page: Screen) -> list[Sought]:
