@@ -47,7 +47,8 @@ def _candidates(data: bytes) -> tuple[str, ...]:
         if data.startswith(mark):
             return (encoding,)
     sample = data[:4096]
-    if b"\0" in sample:
+    # Even Korean text has its spaces and line ends. One stray NUL does not make a file UTF-16.
+    if sample.count(0) * 100 > len(sample) and sample.count(0) > (len(sample) > 16):
         return ("utf-16-le",) if sample[1::2].count(0) > sample[::2].count(0) else ("utf-16-be",)
     return ("utf-8", "cp949")
 

@@ -42,3 +42,9 @@ def test_bad_settings_name_the_file_and_the_cause(tmp_path, data, words):
     (tmp_path / "truepass.toml").write_bytes(data)
     with pytest.raises(InputError, match=rf"truepass\.toml.*{words}"):
         settings.load(tmp_path)
+
+
+def test_a_stray_nul_is_refused_and_not_read_as_utf_16(tmp_path):
+    (tmp_path / "truepass.toml").write_bytes(b'mode = "strict"\0\nlang = "ko"\n\n')
+    with pytest.raises(InputError, match="not text"):
+        settings.load(tmp_path)
