@@ -28,7 +28,7 @@ def fill(session):
     session.run([TRUEPASS, "issue", "note", "--cause", "a minus", "--fix", "a plus", "--risk", "floats"])
     session.turn()
     (session.root / "calc.py").write_text("def add(a, b):\n    return a + b\n")
-    session.run([TRUEPASS, "run", "--", *CHECK])
+    session.run([TRUEPASS, "run", "--issue", "old", "--", *CHECK])
     session.run([TRUEPASS, "issue", "close"])
     lines = (Path(__file__).with_name("recall_pairs") / "tuning.tsv").read_text(encoding="utf-8").splitlines()
     symptoms = [text for line in lines[1:] for text in line.split("\t")[1:]]
