@@ -58,6 +58,10 @@ class Project:
             "TMPDIR": str(temp),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            # The plugins installed here are no part of the project, and slow each pytest run in it.
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            # Shared between tests, as a user's is between runs.
+            "GOCACHE": str(folder.parent / "go-cache"),
             "RUSTUP_HOME": os.environ.get("RUSTUP_HOME", str(Path.home() / ".rustup")),
         }
         project = cls(root, home, temp, env)

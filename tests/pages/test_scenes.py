@@ -28,14 +28,14 @@ def test_typing_clicking_and_reloading_have_a_control(project):
     project.write({"index.html": KEEPING})
     saved = {"page": {"path": "/", "do": SAVE}}
     kept = {"expect": {"text": {"contains": "로빈"}}}
+    addressed = {**saved, "expect": {"url": "/#saved", "console_errors": 0}}
     scenes = {
         "reload": {"page": {"path": "/", "do": [*SAVE, "reload"]}, **kept},
-        "restart": {"steps": [saved, {"restart": "web"}, {"page": {"path": "/"}, **kept}]},
-        "address": {**saved, "expect": {"url": "/#saved", "console_errors": 0}},
+        "restart": {"steps": [addressed, {"restart": "web"}, {"page": {"path": "/"}, **kept}]},
     }
     write_spec(project, scenes, services=SERVICES)
     result = verify(project, expect="pass")
-    assert [scene["control"] for scene in result["scenes"].values()] == ["firm"] * 3
+    assert [scene["control"] for scene in result["scenes"].values()] == ["firm"] * 2
 
 
 def test_what_a_person_cannot_read_and_what_the_scene_typed_do_not_count(project):

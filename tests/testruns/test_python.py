@@ -45,7 +45,7 @@ def app(project):
     ("line", "prefix"),
     [
         (f"{PYTEST} -x >/dev/null", "app/test_shop.py::Shop::"),
-        (f"{PYTEST} -n 1 | tail -1", "app/test_shop.py::Shop::"),
+        (f"{PYTEST} -p xdist -n 1 | tail -1", "app/test_shop.py::Shop::"),
         ("python -m unittest -f 2>/dev/null", "test_shop.Shop."),
     ],
 )

@@ -28,7 +28,7 @@ BEFORE = {"shop.py": BUGGY, "test_shop.py": OLD_TESTS}
 FIX = {"shop.py": FIXED, "test_shop.py": NEW_TESTS}
 
 UNITTEST = ("python", "-m", "unittest")
-PYTEST = ("python", "-m", "pytest", "-q", "-p", "no:hypothesispytest", "-p", "no:xdist")
+PYTEST = ("python", "-m", "pytest", "-q")
 ASK_FOR_50 = "python -S -c 'import shop; assert shop.shipping(50) == 0'"
 EXIT_CODES = {"pass": 0, "code_defect": 1, "spec_defect": 3, "needs_human": 4, "cannot_run": 5}
 
