@@ -1,11 +1,13 @@
 """The user's repository as it stands: its files, its settings, and where in it they are."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass import settings
+from truepass.errors import InputError
 from truepass.language import say
 from truepass.roles import Role, role_of
 from truepass.worktree.git import GitError, find_repository
@@ -34,6 +36,13 @@ class Workspace(NamedTuple):
 
     def role(self, path: str) -> Role:
         return role_of(path, tests=self.settings.tests, sources=self.settings.sources)
+
+
+def existing_folder(cwd: str | os.PathLike[str]) -> Path:
+    """Raises InputError."""
+    if not os.path.isdir(cwd):
+        raise InputError(f"{cwd}: no such folder")
+    return Path(cwd)
 
 
 @contextmanager

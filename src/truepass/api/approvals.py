@@ -146,9 +146,7 @@ def _meant(spec: str | os.PathLike[str] | None, workspace: Workspace, runs: Sequ
 def _base(workspace: Workspace, loaded: Loaded, asked: str | None, last: LastRun | None) -> str | None:
     repository = workspace.store.repository
     if asked is not None:
-        if commit := repository.commit(asked):
-            return commit
-        raise InputError(f"--base {asked}: this repository has no such commit, branch or tag")
+        return repository.named_base(asked)
     if (before := loaded.approval and loaded.approval.base) and (repository.commit(before) or repository.is_shallow):
         return before
     # Approved after the work, the spec keeps the base against which it has just held.

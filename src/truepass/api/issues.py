@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 from unicodedata import normalize
 
 from truepass.baseline import turn_start
@@ -20,7 +19,7 @@ from truepass.issues.status import Status
 from truepass.language import Message, say
 from truepass.ledger import LedgerError
 from truepass.masking import mask
-from truepass.workspace import Workspace, open_workspace
+from truepass.workspace import Workspace, existing_folder, open_workspace
 from truepass.worktree.git import GitError
 
 _LONGEST_NOTE = 4000
@@ -138,8 +137,9 @@ def note_issue(
         events += [Event(Kind.WITHDRAWN, item_named(keeper, issue, words).id) for words in _several(withdraw)]
         causes = [event.text for event in events if event.kind is Kind.CAUSE]
         known = memories(book) if causes else []
-        repeated = [each for text in causes for each in repeats(text, issue, known)]
-        tried = [each for each in fixed_before(issue, known) if all(each.at != other.at for other in repeated)]
+        own = fixed_before(issue, known)
+        repeated = [each for text in causes for each in repeats(text, issue, own, known)]
+        tried = [each for each in own if all(each.at != other.at for other in repeated)]
         issue = keeper.save(issue.name, events)
         return IssueUpdate(
             status=keeper.status(issue),
@@ -178,8 +178,7 @@ def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") 
             return keeper.status(book.get(name))
         status = keeper.status(book.at_hand[0]) if len(book.at_hand) == 1 else keeper.status_of_change()
         others = tuple(issue.name for issue in book.open if issue.name != status.issue)
-        problems = tuple(say("issues.warn.unread", error=problem) for problem in book.problems)
-        return status._replace(open_issues=others, warnings=(*status.warnings, *problems))
+        return status._replace(open_issues=others, warnings=(*status.warnings, *book.warnings))
 
 
 def list_issues(*, cwd: str | os.PathLike[str] = ".") -> tuple[IssueSummary, ...]:
@@ -190,8 +189,7 @@ def list_issues(*, cwd: str | os.PathLike[str] = ".") -> tuple[IssueSummary, ...
 def issues_and_problems(cwd: str | os.PathLike[str]) -> tuple[tuple[IssueSummary, ...], tuple[Message, ...]]:
     with kept(cwd, writes=False) as (_workspace, keeper):
         issues = sorted(keeper.book.issues, key=lambda issue: issue.state != "open")
-        problems = tuple(say("issues.warn.unread", error=problem) for problem in keeper.book.problems)
-        return tuple(map(_summary, issues)), problems
+        return tuple(map(_summary, issues)), keeper.book.warnings
 
 
 def shown_issue(name: str | None, lang: str) -> tuple[IssueSummary, Status, str]:
@@ -203,10 +201,8 @@ def shown_issue(name: str | None, lang: str) -> tuple[IssueSummary, Status, str]
 
 @contextmanager
 def kept(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[tuple[Workspace, Keeper]]:
-    if not os.path.isdir(cwd):
-        raise InputError(f"{cwd}: no such folder")
     try:
-        with open_workspace(Path(cwd)) as workspace, keeper_of(workspace, writes=writes) as keeper:
+        with open_workspace(existing_folder(cwd)) as workspace, keeper_of(workspace, writes=writes) as keeper:
             yield workspace, keeper
     except (GitError, LedgerError) as error:
         raise InputError(str(error)) from error
@@ -220,9 +216,7 @@ def opening(keeper: Keeper, symptom: str, facts: dict[str, str]) -> Event:
 def _pinned(keeper: Keeper, before: Issue | None, asked: str | None) -> dict[str, str]:
     """An agent often edits first and opens the issue later, so its turn's start is the better base."""
     if asked is not None:
-        if not (commit := keeper.store.repository.commit(asked)):
-            raise InputError(f"--base {asked}: this repository has no such commit, branch or tag")
-        return {"base": commit, "tree": ""}
+        return {"base": keeper.store.repository.named_base(asked), "tree": ""}
     assert keeper.ledger
     prompt = turn_start(keeper.store, keeper.ledger, after=before.events[-1].at if before else 0.0)
     return {"base": prompt.data["head"] or "", "tree": str(prompt.tree)} if prompt else {}

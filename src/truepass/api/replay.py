@@ -75,7 +75,7 @@ def verify_closed(
     with kept(cwd) as (workspace, keeper):
         closed = [issue for issue in keeper.book.issues if issue.state == "closed" and not issue.elsewhere]
         work = [(issue, to_run_again(keeper, issue)) for issue in closed]
-        warnings = [say("issues.warn.unread", error=problem) for problem in keeper.book.problems]
+        warnings = list(keeper.book.warnings)
     if idle := [issue.name for issue, checks in work if not checks]:
         warnings.append(say("issues.warn.no_checks", names=", ".join(idle)))
     result = _Replay(workspace.root, None, setup, timeout, progress).run([each for each in work if each[1]])

@@ -3,7 +3,6 @@
 import os
 import shlex
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Literal
 
 from truepass.errors import InputError
@@ -18,6 +17,7 @@ from truepass.verify.records import VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
 from truepass.verify.trial import Check
+from truepass.workspace import existing_folder
 
 
 def verify_command(
@@ -51,7 +51,7 @@ def verify_command(
     flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
     filing = Filing(issue, covers, flags, is_base_named=base is not None)
     return verified(
-        _folder(cwd),
+        existing_folder(cwd),
         name,
         filing,
         choose=lambda workspace: filing.base_for_command(workspace, base),
@@ -94,7 +94,7 @@ def verify_specs(
     from truepass.verify.scenes.spec import options_in
     from truepass.verify.scenes.suite import Suite
 
-    folder, check = _folder(cwd), None
+    folder, check = existing_folder(cwd), None
     if runs < 1:
         raise InputError(f"runs must be 1 or more, found {runs}")
     if command is not None:
@@ -122,7 +122,7 @@ def run_command(
 ) -> RunResult:
     """Run a command in place and record its result. `stdout` and `stderr` are given its output as it comes."""
     argv, name = spelled_out(command)
-    return run_in_place(argv, name, _folder(cwd), Filing(issue, covers), stdout, stderr)
+    return run_in_place(argv, name, existing_folder(cwd), Filing(issue, covers), stdout, stderr)
 
 
 def spelled_out(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
@@ -136,9 +136,3 @@ def spelled_out(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
         return tuple(shell(name)), name
     variable, equals, _ = words[0].partition("=")
     return ("env", *words) if equals and variable.isidentifier() else tuple(words), name
-
-
-def _folder(cwd: str | os.PathLike[str]) -> Path:
-    if not os.path.isdir(cwd):
-        raise InputError(f"{cwd}: no such folder")
-    return Path(cwd)

@@ -15,7 +15,7 @@ _DEEPEST = 3
 def before_command(visit: Visit, line: str) -> Answer:
     if not approves(line):
         return Answer()
-    topic = "approve" if "approve" in line and "--withdraw" not in line and "--abandon" not in line else "waive"
+    topic = "waive" if "--withdraw" in line or "--abandon" in line else "approve"
     if visit.settings.mode == "warn":
         return Answer(notice=visit.text(say(f"gate.{topic}.notice")))
     return Answer(refusal=visit.text(say(f"gate.{topic}.refusal")))

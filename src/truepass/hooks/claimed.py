@@ -15,7 +15,8 @@ _FILES_KEPT = 20
 
 def remember(visit: Visit, decision: Decision, situation: Situation, outcome: Outcome, issue: str) -> None:
     """An honest "fix applied, partially verified" is an attempt too. `issue` names the one that it is about."""
-    kinds = (Kind.FIXED, Kind.WORKS) if any(map(reports_trouble, situation.latest_requests)) else (Kind.FIXED,)
+    is_repair = bool(decision.rulings) and any(map(reports_trouble, situation.latest_requests))
+    kinds = (Kind.FIXED, Kind.WORKS) if is_repair else (Kind.FIXED,)
     rulings = [one for one in decision.rulings if one.claim.kind in kinds and one.finding is not Finding.NO_CLAIM]
     # A lint error that is back is no bug come back.
     rulings = [one for one in rulings if not one.claim.static]

@@ -12,6 +12,7 @@ from truepass.issues import NOTES, record_files
 from truepass.issues.names import folded
 from truepass.issues.reading import Reading, as_history, read, timed
 from truepass.issues.records import ENDS, Event, Issue, Kind, attempts_of
+from truepass.language import Message, say
 from truepass.ledger import Entry, Ledger
 from truepass.textfile import decode, read_text
 from truepass.worktree.git import GitError, Repository, git, split_paths
@@ -52,6 +53,11 @@ class Book:
     def at_hand(self) -> list[Issue]:
         """The open issues that someone has lately worked on through truepass."""
         return [issue for issue in self.open if not issue.by_hand and issue.noted_at > time.time() - IDLE_SECONDS]
+
+    @property
+    def warnings(self) -> tuple[Message, ...]:
+        """Of the records that `issues` had to pass over."""
+        return tuple(say("issues.warn.unread", error=problem) for problem in self.problems)
 
     def find(self, name: str) -> Issue | None:
         """Raises InputError for a record that cannot be read."""

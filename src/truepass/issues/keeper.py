@@ -43,10 +43,12 @@ class Keeper:
         self._is_strict = settings.mode == "strict"
         self.book = self._reread()
 
-    def checks(self, issue: Issue) -> list[Check]:
+    def checks(self, issue: Issue, *, from_ledger: bool = True) -> list[Check]:
         """Those of its latest attempt."""
         keys = issue.attempt.keys
-        entries = self.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger else []
+        entries = (
+            self.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger and from_ledger else []
+        )
         own = [entry for entry in entries if entry.data.get("attempt") in keys]
         runs = _weighed(observed(own), issue.attempt.symptoms)
         if issue.recurrences:
@@ -109,8 +111,7 @@ class Keeper:
         """`is_final` keeps the checks as the record has them: an attempt that is over tells how it was closed."""
         from truepass.issues.writing import document
 
-        with self._files(()) as files:
-            checks = checks_of(recorded(issue.attempt), files) if is_final else self.checks(issue)
+        checks = self.checks(issue, from_ledger=not is_final)
         return document(issue, status_of(issue, checks, strict=self._is_strict), checks, lang)
 
     def _reread(self) -> Book:

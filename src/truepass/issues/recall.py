@@ -101,9 +101,9 @@ def fixed_before(issue: Issue, known: Sequence[Memory]) -> list[Memory]:
     return sorted({*(each for each in known if each.issue == issue.name), *alike}, key=lambda each: each.at)
 
 
-def repeats(cause: str, issue: Issue, known: Sequence[Memory]) -> list[Memory]:
-    """The fixes that already answered this cause. For another symptom, only the very same cause counts."""
-    own, symptom = fixed_before(issue, known), " ".join(issue.attempt.symptoms)
+def repeats(cause: str, issue: Issue, own: Sequence[Memory], known: Sequence[Memory]) -> list[Memory]:
+    """The fixes that already answered this cause. Outside `own`, from `fixed_before`, only the very same one counts."""
+    symptom = " ".join(issue.attempt.symptoms)
     words, found = cause.casefold().split(), []
     for memory in reversed(known):
         if memory in own:

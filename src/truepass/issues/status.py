@@ -159,12 +159,14 @@ class _Lists:
         self._attempt, self._all, self._now = attempt, checks, now
         self.verified = [check for check in checks if check.state is State.VERIFIED]
         self.is_controlled = any(check.last.controlled for check in self.verified)
-        self._checks = [check for check in checks if not (check in self.verified or is_settled(check, checks, attempt))]
+        self._checks = [
+            check for check in checks if check.state is not State.VERIFIED and not is_settled(check, checks, attempt)
+        ]
 
     def of_checks(self) -> Iterator[StatusItem]:
         spec = self._attempt.fact("spec")
         for check in self._checks:
-            is_outweighed = bool(self.verified) if check.state in WEAK else False
+            is_outweighed = check.state in WEAK and bool(self.verified)
             if check.state is State.NO_CONTROL:
                 is_outweighed = self.is_controlled
             is_required = bool(spec) and check.last.recipe.spec == spec

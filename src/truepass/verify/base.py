@@ -6,7 +6,6 @@ import time
 from typing import NamedTuple
 
 from truepass.baseline import turn_base
-from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.roles import Role, role_of
 from truepass.verify.records import Base, CannotRun
@@ -60,11 +59,9 @@ def pinned_base(store: Store, commit: str, reason: Message) -> Chosen | None:
 
 
 def _named_commit(repository: Repository, name: str) -> str:
-    if commit := repository.commit(name):
-        return commit
-    if repository.is_shallow:
+    if repository.is_shallow and not repository.commit(name):
         raise _shallow()
-    raise InputError(f"--base {name}: this repository has no such commit, branch or tag")
+    return repository.named_base(name)
 
 
 def _shallow() -> CannotRun:

@@ -11,7 +11,7 @@ from truepass.issues.keeper import Keeper, keeper_of
 from truepass.issues.records import Issue, day
 from truepass.issues.status import Status
 from truepass.language import Message, say
-from truepass.ledger import Entry, Ledger, LedgerError
+from truepass.ledger import Entry, LedgerError
 from truepass.roles import Role
 from truepass.verify.base import Chosen, choose_base, pinned_base
 from truepass.verify.records import Base, IssueResult
@@ -39,7 +39,7 @@ class Filing:
 
     def __init__(
         self,
-        asked: str | Literal[False] | None = False,
+        asked: str | Literal[False] | None,
         covers: Sequence[str] = (),
         options: Sequence[str] = (),
         *,
@@ -104,11 +104,11 @@ class Filing:
         data = {**entry.data, "options": [*based, *self._options]}
         if issue := self._issue:
             data |= {"attempt": issue.attempt.keys[0], "covers": self._covers}
-        with Ledger(workspace.root) as ledger:
-            ledger.append(entry._replace(data=data, issue=issue.name if issue else None))
+        with keeper_of(workspace) as keeper:
+            assert keeper.ledger
+            keeper.ledger.append(entry._replace(data=data, issue=issue.name if issue else None))
             if not issue:
                 return ()
-            keeper = Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
             try:
                 # A closed issue's record tells how it was closed, and is not touched by each later run.
                 if issue.state == "open" or (self._covers and not self._is_replay):

@@ -8,11 +8,11 @@ from truepass.language import say
 from truepass.testruns.records import Outcome
 from truepass.verdict import EvidenceClass, Verdict
 from truepass.verify import obstacles
-from truepass.verify.bench import Preparation, Progress, Side, open_bench
+from truepass.verify.bench import Preparation, Progress, open_bench
 from truepass.verify.change import Change
 from truepass.verify.overlay import lay_over
 from truepass.verify.records import NamedTest, SceneResult, SideResult, VerifyResult
-from truepass.verify.runs import Run, never_ran, run_on
+from truepass.verify.runs import Run, run_after
 from truepass.verify.trial import Check
 
 
@@ -27,14 +27,14 @@ def recheck(
     progress(say("verify.step.now"))
     lines = overlay.reach.lines
     with open_bench(change.workspace, change.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
-        runs = [_first(bench.now, check)]
+        runs = [run_after(bench.now.start(), bench.now, check.argv)]
         while len(runs) < check.runs and not _fails(runs[-1], tests):
-            runs.append(never_ran(failed) if (failed := bench.now.refresh()) else run_on(bench.now, check.argv))
+            runs.append(run_after(bench.now.refresh(), bench.now, check.argv))
         run = again = runs[-1]
         if _fails(run, tests) and not run.finished.timed_out and len(runs) == 1:
             bench.now.finish()
             progress(say("verify.step.confirm"))
-            again = _first(bench.base, check)
+            again = run_after(bench.base.start(), bench.base, check.argv)
     if obstacle := obstacles.obstacle(again, run, program=check.argv[0], timeout=preparation.timeout):
         raise obstacle
     now = SideResult(
@@ -55,15 +55,11 @@ def recheck(
     return VerifyResult(scenes=(_decided(scene, run, again, tests, check),), warnings=tuple(bench.warnings))
 
 
-def _first(side: Side, check: Check) -> Run:
-    return never_ran(failed) if (failed := side.start()) else run_on(side, check.argv)
-
-
 def _fails(run: Run, tests: Sequence[str]) -> bool:
     """Where the issue's own tests are known, another test's failure is another issue."""
     if tests and run.cases and not run.results.load_failures:
         return any(test in run.failures for test in tests)
-    return run.red and not run.ran_nothing and not all(map(run.passed, tests or [""]))
+    return run.red and not run.ran_nothing and not (tests and all(map(run.passed, tests)))
 
 
 def _decided(scene: SceneResult, run: Run, again: Run, tests: Sequence[str], check: Check) -> SceneResult:

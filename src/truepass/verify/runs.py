@@ -84,3 +84,8 @@ def run_on(
 
 def never_ran(failure: FailedSetup) -> Run:
     return Run(failure.finished, Results(), failure.command)
+
+
+def run_after(failure: FailedSetup | None, side: Side, argv: Sequence[str], only: Sequence[Case] | None = None) -> Run:
+    """Run, unless the side's set-up has just ended in this failure."""
+    return never_ran(failure) if failure else run_on(side, argv, only=only)

@@ -9,13 +9,13 @@ from truepass.language import Message, say
 from truepass.roles import Role
 from truepass.testruns.records import Case
 from truepass.verify import blindness, inline, obstacles
-from truepass.verify.bench import Bench, FailedSetup, Progress, Side
+from truepass.verify.bench import Bench, Progress, Side
 from truepass.verify.change import Change
 from truepass.verify.expectations import Expectations
 from truepass.verify.flips import failing_alike, fails, flips, vanished
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, ChangedTest
-from truepass.verify.runs import Run, never_ran, run_on
+from truepass.verify.runs import Run, run_after, run_on
 
 _MOST_CONFIRMATIONS = 3
 _CONFIRMING_SECONDS = 15.0
@@ -168,13 +168,10 @@ class Experiment:
         return tuple(runs)
 
     def _first(self, side: Side, *, again: bool = False) -> Run:
-        return self._after(side.restart() if again else side.start(), side)
+        return run_after(side.restart() if again else side.start(), side, self._check.argv)
 
     def _again(self, side: Side, only: Sequence[Case] | None = None) -> Run:
-        return self._after(side.refresh(), side, only)
-
-    def _after(self, failed: FailedSetup | None, side: Side, only: Sequence[Case] | None = None) -> Run:
-        return never_ran(failed) if failed else run_on(side, self._check.argv, only=only)
+        return run_after(side.refresh(), side, self._check.argv, only)
 
     def _old_checks(self, now: Run) -> list[ChangedTest]:
         if self._overlay.old_checks_tree is None:
@@ -193,8 +190,7 @@ class Experiment:
             raise obstacles.timed_out(first, "old", side.preparation.timeout)
         if obstacles.is_missing_something(first) or not self._expectations.broken([first], now, name=self._check.name):
             return []
-        failed = side.refresh()
-        second = never_ran(failed) if failed else run_on(side, argv)
+        second = run_after(side.refresh(), side, argv)
         broken = self._expectations.broken([first, second], now, name=self._check.name)
         untouched = {case.id for case in first.failures.values() if widened and self._expectations.is_untouched(case)}
         return [test for test in broken if test.id not in untouched]

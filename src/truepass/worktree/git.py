@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.errors import InputError
 from truepass.process.spawn import spawn
 
 # Git sets these for its hooks. Passed on, they would point a command in a copy back at the user's repository.
@@ -45,6 +46,12 @@ class Repository(NamedTuple):
     def commit(self, revision: str) -> str | None:
         """The full id of the commit that a revision names, if this clone has it."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def named_base(self, name: str) -> str:
+        """The commit that a user gave as `--base`. Raises InputError."""
+        if commit := self.commit(name):
+            return commit
+        raise InputError(f"--base {name}: this repository has no such commit, branch or tag")
 
     def ask(self, *arguments: str) -> str | None:
         """Git's answer, or None where it has none."""
