@@ -16,16 +16,26 @@ if TYPE_CHECKING:
         note_issue,
         open_issue,
     )
+    from truepass.api.judge import calibrate_judge, compare_runs
     from truepass.api.pages import compare_mockup
     from truepass.api.replay import verify_closed, verify_issue
+    from truepass.api.skills import analyze_iteration, evaluate_skill, lint_skill, plan_evaluation, read_cases
     from truepass.api.specs import draft_spec, lint_specs
     from truepass.api.verify import run_command, verify_command, verify_specs
     from truepass.claims.records import Finding
     from truepass.errors import InputError
     from truepass.issues.status import Status, StatusItem
+    from truepass.judge.calibration import Calibration
     from truepass.language import Message
     from truepass.pages.records import MockupResult
+    from truepass.skills.evals.comparison import ComparisonResult
+    from truepass.skills.evals.plan import EvalPlan
+    from truepass.skills.evals.planning import EvalOptions
+    from truepass.skills.evals.results import Effect, EvalResult, Thresholds
+    from truepass.skills.options import JudgeOptions, RunOptions
+    from truepass.skills.suites.records import Suite
     from truepass.specs.lint import LintResult
+    from truepass.stats.intervals import Interval
     from truepass.verdict import Control, EvidenceClass, Verdict
     from truepass.verify.inplace import RunResult
     from truepass.verify.records import SceneResult, VerifyResult
@@ -35,32 +45,50 @@ __version__ = "0.1.0"
 __all__ = [
     "ApprovalResult",
     "AuditResult",
+    "Calibration",
+    "ComparisonResult",
     "Control",
+    "Effect",
+    "EvalOptions",
+    "EvalPlan",
+    "EvalResult",
     "EvidenceClass",
     "Finding",
     "InputError",
+    "Interval",
     "IssueSummary",
     "IssueUpdate",
+    "JudgeOptions",
     "LintResult",
     "Message",
     "MockupResult",
+    "RunOptions",
     "RunResult",
     "SceneResult",
     "Status",
     "StatusItem",
+    "Suite",
+    "Thresholds",
     "Verdict",
     "VerifyResult",
+    "analyze_iteration",
     "approve_spec",
     "approve_tests",
     "audit_transcripts",
+    "calibrate_judge",
     "close_issue",
     "compare_mockup",
+    "compare_runs",
     "draft_spec",
+    "evaluate_skill",
     "issue_status",
+    "lint_skill",
     "lint_specs",
     "list_issues",
     "note_issue",
     "open_issue",
+    "plan_evaluation",
+    "read_cases",
     "run_command",
     "verify_closed",
     "verify_command",
@@ -71,32 +99,50 @@ __all__ = [
 _HOMES = {
     "ApprovalResult": "api.approvals",
     "AuditResult": "api.audit",
+    "Calibration": "judge.calibration",
+    "ComparisonResult": "skills.evals.comparison",
     "Control": "verdict",
+    "Effect": "skills.evals.results",
+    "EvalOptions": "skills.evals.planning",
+    "EvalPlan": "skills.evals.plan",
+    "EvalResult": "skills.evals.results",
     "EvidenceClass": "verdict",
     "Finding": "claims.records",
     "InputError": "errors",
+    "Interval": "stats.intervals",
     "IssueSummary": "api.issues",
     "IssueUpdate": "api.issues",
+    "JudgeOptions": "skills.options",
     "LintResult": "specs.lint",
     "Message": "language",
     "MockupResult": "pages.records",
+    "RunOptions": "skills.options",
     "RunResult": "verify.inplace",
     "SceneResult": "verify.records",
     "Status": "issues.status",
     "StatusItem": "issues.status",
+    "Suite": "skills.suites.records",
+    "Thresholds": "skills.evals.results",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
+    "analyze_iteration": "api.skills",
     "approve_spec": "api.approvals",
     "approve_tests": "api.approvals",
     "audit_transcripts": "api.audit",
+    "calibrate_judge": "api.judge",
     "close_issue": "api.issues",
     "compare_mockup": "api.pages",
+    "compare_runs": "api.judge",
     "draft_spec": "api.specs",
+    "evaluate_skill": "api.skills",
     "issue_status": "api.issues",
+    "lint_skill": "api.skills",
     "lint_specs": "api.specs",
     "list_issues": "api.issues",
     "note_issue": "api.issues",
     "open_issue": "api.issues",
+    "plan_evaluation": "api.skills",
+    "read_cases": "api.skills",
     "run_command": "api.verify",
     "verify_closed": "api.replay",
     "verify_command": "api.verify",

@@ -1,8 +1,8 @@
-"""Parallel work with a time budget and cancellation."""
+"""Parallel work with a budget and cancellation."""
 
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -14,11 +14,17 @@ Outcome = TypeVar("Outcome")
 
 
 def run_jobs(
-    work: Callable[[Job], Outcome], jobs: Sequence[Job], *, workers: int = 1, budget: float = float("inf")
+    work: Callable[[Job], Outcome],
+    jobs: Iterable[Job],
+    *,
+    workers: int = 1,
+    budget: float = float("inf"),
+    cancelled: threading.Event | None = None,
 ) -> Generator[tuple[Job, Outcome], None, None]:
     """Each job with its outcome, as it ends. Jobs start in order; past `budget` seconds, only the first does.
 
     Closing the iterator, or an interrupt, ends the commands that running jobs have started, and waits for the jobs.
+    `cancelled` is set first, for jobs that would otherwise try again.
     """
     deadline = time.monotonic() + budget
     in_time = (job for place, job in enumerate(jobs) if place == 0 or time.monotonic() < deadline)
@@ -42,5 +48,7 @@ def run_jobs(
                 yield from finished()
         finally:
             with uninterrupted():
+                if cancelled and running:
+                    cancelled.set()
                 while wait(running, timeout=0.05).not_done:
                     release_all(threads)

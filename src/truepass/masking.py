@@ -1,7 +1,9 @@
 """Hiding tokens, keys and passwords in text that is about to be stored."""
 
+import os
 import re
 from collections.abc import Mapping
+from functools import cache
 
 _MASK = "[masked]"
 
@@ -38,6 +40,19 @@ def mask(text: str) -> str:
         if any(map(folded.__contains__, cues.split())):
             text = re.sub(pattern, rf"\1{_MASK}", text)
     return text
+
+
+def without_keys(data: bytes) -> bytes:
+    """Without the values of this process's API keys, which an agent can print. All else stays as it is."""
+    for key in _own_keys():
+        data = data.replace(key, _MASK.encode())
+    return data
+
+
+@cache
+def _own_keys() -> list[bytes]:
+    names = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN", "_SECRET_ACCESS_KEY")
+    return [os.fsencode(value.strip()) for name, value in os.environ.items() if name.endswith(names) and len(value) > 7]
 
 
 def masked(value: object) -> object:

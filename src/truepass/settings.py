@@ -37,6 +37,16 @@ class Settings(NamedTuple):
     """Where the records of issues are written, from the root."""
 
 
+def project_root(folder: str = ".") -> str:
+    """The root of the repository around the folder, else the folder."""
+    start = top = os.path.realpath(folder)
+    while not os.path.lexists(os.path.join(top, ".git")):
+        if top == os.path.dirname(top):
+            return start
+        top = os.path.dirname(top)
+    return top
+
+
 def load(root: str | os.PathLike[str] | None) -> Settings:
     """The settings of the repository at `root`; the defaults where there is no file or no repository."""
     if root is None or not os.path.lexists(path := os.path.join(root, FILE_NAME)):

@@ -51,6 +51,8 @@ class Command(NamedTuple):
     """This step tells more of a command that was started earlier."""
     overtaken: bool = False
     """The latest edit was made while it ran."""
+    tool: str = ""
+    """The agent's name for the tool, where a transcript has more than one."""
 
 
 class Edit(NamedTuple):
@@ -69,6 +71,7 @@ class Edit(NamedTuple):
     id: str = ""
     at: str = ""
     agent: str = ""
+    tool: str = ""
 
 
 class ToolUse(NamedTuple):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom, fisher_exact
 
-from truepass.stats import fisher_one_sided, runs_needed
+from truepass.stats.counts import fisher_one_sided, runs_needed
 
 sides = st.integers(1, 60).flatmap(lambda runs: st.tuples(st.integers(0, runs), st.just(runs)))
 

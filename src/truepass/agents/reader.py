@@ -21,7 +21,7 @@ _EDIT_TOOLS = frozenset(
     | {"editor", "edit_block", "search_replace", "apply_diff", "replace_string_in_file", "file_write", "file_edit"}
     | {"replace_symbol_body", "insert_after_symbol", "insert_before_symbol", "replace_content", "create_text_file"}
 )
-_PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file", "relative_path", "file")
+PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file", "relative_path", "file")
 
 
 class Reader:
@@ -64,9 +64,9 @@ class Reader:
         name, arguments = _own_name(call.name), call.arguments
         if name in _SHELL_TOOLS and (line := command_line(arguments)):
             folder = self.relative(first_text(arguments, "workdir", "dir_path", "directory", "cwd") or "")
-            return [Command(line, call.output, exit_code, call.id, False, folder, call.at, call.agent)]
+            return [Command(line, call.output, exit_code, call.id, False, folder, call.at, call.agent, tool=call.name)]
         edits = [] if call.failed else edits_of(name, arguments)
-        stamp: dict[str, Any] = {"id": call.id, "at": call.at, "agent": call.agent}
+        stamp: dict[str, Any] = {"id": call.id, "at": call.at, "agent": call.agent, "tool": call.name}
         return [edit._replace(path=self.relative(edit.path), **stamp) for edit in edits] or [call]
 
 
@@ -123,7 +123,7 @@ def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
         from truepass.patches import edits_of_patch
 
         return edits_of_patch(first_text(arguments, "input", "patch", "patchText", "command") or "")
-    path = first_text(arguments, *_PATH_KEYS) if name in _EDIT_TOOLS else None
+    path = first_text(arguments, *PATH_KEYS) if name in _EDIT_TOOLS else None
     if not path or arguments.get("command") == "view":
         return []
     if (content := first_text(arguments, "content", "file_text")) is not None:

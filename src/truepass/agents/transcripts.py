@@ -16,7 +16,7 @@ CURSOR_VERSION = 1
 
 _DOCUMENT_KEYS = ("messages", "steps")
 _DETECTION_LINES = 2000
-_MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
+MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
 
 
 class NotATranscript(InputError):
@@ -86,7 +86,7 @@ class Transcript:
             for record in self._document() if self.cursor["document"] else self._lines():
                 try:
                     steps = list(self._reader.steps(record)) if record is not None else None
-                except _MALFORMED:
+                except MALFORMED:
                     steps = None
                 self.skipped += steps is None
                 yield from steps or ()

@@ -60,7 +60,7 @@ def audit_transcripts(
     named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if named and all_projects:
         raise InputError("--all looks for transcripts itself. Give either it or paths.")
-    root = _project_root(os.fspath(cwd or "."))
+    root = settings.project_root(os.fspath(cwd or "."))
     audit = _Audit(root, since)
     for path in named:
         audit.add_named(os.path.join(cwd, path) if cwd else path)
@@ -120,7 +120,7 @@ class _Audit:
         transcript = Transcript(path)
         history = History(tests=self.settings.tests, sources=self.settings.sources)
         judged = list(judged_turns(_steps(transcript, history), history))
-        judged = self.gate_log.amended(judged, path, self.root, _project_root(transcript.folder or self.root))
+        judged = self.gate_log.amended(judged, path, self.root, settings.project_root(transcript.folder or self.root))
         turns = tuple(turn for turn in judged if self._is_recent(turn, path))
         self.subagents.update(map(os.path.realpath, transcript.subagent_files))
         self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)
@@ -139,12 +139,3 @@ def _steps(transcript: Transcript, history: History) -> Iterator[Step]:
     for step in transcript.steps():
         history.root = history.root or transcript.folder or ""
         yield step
-
-
-def _project_root(folder: str) -> str:
-    start = top = os.path.realpath(folder)
-    while not os.path.lexists(os.path.join(top, ".git")):
-        if top == os.path.dirname(top):
-            return start
-        top = os.path.dirname(top)
-    return top

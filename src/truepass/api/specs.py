@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -11,22 +11,40 @@ from truepass import specs
 from truepass.errors import InputError
 from truepass.specs.lint import LARGEST, LintResult, lint_file
 from truepass.specs.places import named_files, root_of
+from truepass.specs.problems import Problem
 from truepass.textfile import read_text
 
 _SCHEMA = Path(specs.__file__).with_name("spec.schema.json")
 
 
-def lint_specs(paths: Sequence[str | os.PathLike[str]] = (), *, cwd: str | os.PathLike[str] = ".") -> LintResult:
+def lint_specs(
+    paths: Sequence[str | os.PathLike[str]] = (), *, cwd: str | os.PathLike[str] = ".", judge: str | bool = False
+) -> LintResult:
     """Lint specs and Markdown plans, or the folders that hold them; by default those in `.truepass/specs`.
 
+    `judge` adds a model's advice as warnings: True for the agent CLI that is logged in, or a name as `--judge` takes.
     Raises InputError for a file that cannot be read, and where there is none.
     """
-    found = [
-        lint_file(path, root=root_of(path.parent, Path(cwd)), name=name)
-        for name, path in named_files(paths, Path(cwd), endings=(*specs.ENDINGS, ".md", ".feature")).items()
-    ]
+    files = named_files(paths, Path(cwd), endings=(*specs.ENDINGS, ".md", ".feature"))
+    with _adviser(judge) as more:
+        found = [
+            lint_file(path, root=root_of(path.parent, Path(cwd)), name=name, more=more) for name, path in files.items()
+        ]
     problems = tuple(problem for linted in found for problem in linted.problems)
     return LintResult(problems=problems, files=len(found), criteria=sum(linted.criteria for linted in found))
+
+
+@contextmanager
+def _adviser(judge: str | bool) -> Iterator[Callable[[str], Iterable[Problem]]]:
+    if not judge:
+        yield lambda _text: ()
+        return
+    from truepass.api.judge import consulting
+    from truepass.skills.options import JudgeOptions
+    from truepass.specs.advice import advice
+
+    with consulting(JudgeOptions(judge=None if judge is True else judge)) as asked:
+        yield lambda text: advice(asked, text)
 
 
 def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:

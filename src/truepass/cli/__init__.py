@@ -4,13 +4,12 @@ import io
 import os
 import sys
 from collections.abc import Sequence
-from importlib import import_module
 from itertools import takewhile
 
 import click
 
 from truepass import __version__
-from truepass.cli.options import print_json
+from truepass.cli.options import LazyGroup, print_json
 from truepass.errors import InputError
 from truepass.process.signals import Interrupted, interrupt_on_termination
 from truepass.reports.terminal import show
@@ -27,6 +26,8 @@ _COMMANDS: dict[str, str] = {
     "draft": "Start a spec, from a plan where there is one.",
     "mockup": "Name each difference between a real page and its mockup.",
     "approve": "A person's decision: pin a spec, answer its questions, accept changed tests.",
+    "skill": "Measure whether an agent skill fires and helps.",
+    "judge": "Measure the model that grades prose, or have it draft a rubric.",
     "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
     "uninstall": "Take the gate out again.",
     "doctor": "Show whether the gate is configured, and whether it fires.",
@@ -34,22 +35,12 @@ _COMMANDS: dict[str, str] = {
 }
 
 
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
-            ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(_COMMANDS)}.")
-        command: click.Command = import_module(f"truepass.cli.{cmd_name}").command
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(_COMMANDS.items()))
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=LazyGroup,
+    package=__name__,
+    summaries=_COMMANDS,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(__version__, prog_name="truepass")
 def _truepass() -> None:
     """A pass counts only if it could have failed."""

@@ -1,19 +1,28 @@
 """`truepass lint`"""
 
+import os
+
 import click
 
 from truepass.api.specs import lint_specs, spec_schema
 from truepass.cli.options import json_option, lang_option, language, print_json
-from truepass.reports.lint import lint_lines, problem_documents
+from truepass.reports.lint import lint_document, lint_lines
 from truepass.reports.terminal import show
 
 
 @click.command("lint")
 @click.argument("paths", nargs=-1, metavar="[SPEC|PLAN.md]...")
 @click.option("--schema", is_flag=True, help="Print the JSON Schema of the spec format, for editors.")
+@click.option(
+    "--judge",
+    is_flag=False,
+    flag_value="",
+    metavar="[JUDGE]",
+    help="Add a model's advice, as warnings. Default: the agent CLI that is logged in.",
+)
 @json_option
 @lang_option
-def command(paths: tuple[str, ...], schema: bool, as_json: bool, lang: str | None) -> int:
+def command(paths: tuple[str, ...], schema: bool, judge: str | None, as_json: bool, lang: str | None) -> int:
     """Find checks that are vague or cannot fail, before anything runs.
 
     Reads specs and Markdown plans; by default, the specs in .truepass/specs. Any error exits 3.
@@ -22,12 +31,12 @@ def command(paths: tuple[str, ...], schema: bool, as_json: bool, lang: str | Non
         show(spec_schema().splitlines())
         return 0
     lang = language(lang)
-    result = lint_specs(paths)
+    if judge and os.path.exists(judge) and judge not in ("claude", "codex", "gemini"):
+        # In `--judge spec.yaml`, the flag stands alone.
+        paths, judge = (judge, *paths), ""
+    result = lint_specs(paths, judge=judge or judge is not None)
     if as_json:
-        problems = problem_documents(result.problems, lang)
-        print_json(
-            {"verdict": result.verdict, "files": result.files, "criteria": result.criteria, "problems": problems}
-        )
+        print_json(lint_document(result, lang))
     else:
         show(lint_lines(result, lang))
     return result.verdict.exit_code

@@ -1,11 +1,11 @@
 """Flags that several commands share, and the `--json` document."""
 
 import json
-import os
 import sys
 from collections.abc import Callable, Mapping
+from importlib import import_module
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import click
 
@@ -38,6 +38,27 @@ def chosen_issue(issue: str | None, *, no_issue: bool) -> str | Literal[False] |
     return False if no_issue else issue
 
 
+class LazyGroup(click.Group):
+    """Each command is the `command` of the package's module with its name, loaded only when it is called."""
+
+    def __init__(self, *arguments: Any, package: str, summaries: Mapping[str, str], **others: Any) -> None:
+        super().__init__(*arguments, **others)
+        self._package, self._summaries = package, summaries
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self._summaries)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._summaries:
+            ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(self._summaries)}.")
+        command: click.Command = import_module(f"{self._package}.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(self._summaries.items()))
+
+
 class Duration(click.ParamType[float]):
     name = "duration"
 
@@ -54,9 +75,7 @@ def language(flag: str | None) -> str:
 
 
 def project_root() -> Path:
-    """The root of the repository around this folder, else this folder."""
-    here = Path.cwd()
-    return next((folder for folder in (here, *here.parents) if os.path.lexists(folder / ".git")), here)
+    return Path(settings.project_root())
 
 
 def print_json(document: Mapping[str, object]) -> None:

@@ -17,7 +17,7 @@ from truepass.cli.options import (
     write_file,
 )
 from truepass.language import Message
-from truepass.reports import junit, scenes, terminal, verify
+from truepass.reports import scenes, terminal, verify, verify_junit
 from truepass.specs.places import may_be_specs
 
 
@@ -124,7 +124,7 @@ def command(
             covers=covers,
         )
     if junit_file:
-        write_file(junit_file, junit.document(result, lang))
+        write_file(junit_file, verify_junit.document(result, lang))
     if as_json:
         print_json(verify.document(result, lang))
     else:

@@ -36,3 +36,12 @@ def search(pattern: str, text: str) -> bool | None:
 def matches_anything(pattern: str) -> bool:
     """Whether the pattern is found in texts that have nothing in common, as `.*`, `.+` and `ok|` are."""
     return all(search(pattern, text) for text in _UNRELATED)
+
+
+def place_of(pattern: str, text: str) -> int:
+    """Where a pattern that `search` has found starts."""
+    try:
+        found = regex.search(pattern, text, regex.MULTILINE, timeout=SEARCH_SECONDS)
+    except (TimeoutError, MemoryError):
+        return 0
+    return found.start() if found else 0

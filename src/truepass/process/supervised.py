@@ -9,13 +9,19 @@ import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import NamedTuple, Self
+from typing import IO, NamedTuple, Protocol, Self
 
 from truepass.process.output import DEFAULT_LIMIT, Output
 from truepass.process.signals import uninterrupted
 
 _SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
-_RUNNING: dict["Process", int] = {}
+
+
+class Releasable(Protocol):
+    def release(self) -> None: ...
+
+
+RUNNING: dict[Releasable, int] = {}
 """Each process that has not been stopped, with the thread that started it."""
 
 
@@ -32,6 +38,33 @@ class Finished(NamedTuple):
     start_error: str | None = None
 
 
+def start_supervisor(
+    *mode: str, cwd: str | os.PathLike[str], split_stderr: bool
+) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
+    """The supervisor, the pipe that controls it, and the pipe on which it reports."""
+    control, control_end = os.pipe()
+    status_end, status = os.pipe()
+    ours = os.fdopen(control_end, "wb"), os.fdopen(status_end, "rb")
+    try:
+        supervisor = subprocess.Popen(
+            [sys.executable, "-I", "-S", _SUPERVISOR, str(control), str(status), *mode],
+            cwd=cwd,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE if split_stderr else subprocess.STDOUT,
+            pass_fds=(control, status),
+            start_new_session=True,
+        )
+    finally:
+        os.close(control)
+        os.close(status)
+    return supervisor, *ours
+
+
+def encoded(argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[bytes], dict[bytes, bytes]]:
+    return [os.fsencode(word) for word in argv], {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+
+
 class Process:
     """A running command with no input. Leaving the `with` block, or `stop`, ends it and all that it started."""
 
@@ -44,35 +77,16 @@ class Process:
         split_stderr: bool = False,
         limit: int = DEFAULT_LIMIT,
     ) -> None:
-        request = (
-            [os.fsencode(word) for word in argv],
-            {os.fsencode(name): os.fsencode(value) for name, value in env.items()},
-        )
+        request = encoded(argv, env)
         self._started = time.monotonic()
         self._seconds: float | None = None
         self._outcome = ""
-        control, control_end = os.pipe()
-        status_end, status = os.pipe()
-        self._control = os.fdopen(control_end, "wb")
-        self._status = os.fdopen(status_end, "rb")
-        try:
-            self._supervisor = subprocess.Popen(
-                [sys.executable, "-I", "-S", _SUPERVISOR, str(control), str(status)],
-                cwd=cwd,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE if split_stderr else subprocess.STDOUT,
-                pass_fds=(control, status),
-                start_new_session=True,
-            )
-        finally:
-            os.close(control)
-            os.close(status)
+        self._supervisor, self._control, self._status = start_supervisor(cwd=cwd, split_stderr=split_stderr)
         pipes = (self._supervisor.stdout, self._supervisor.stderr)
         self._outputs = [Output(pipe, limit=limit) for pipe in pipes if pipe]
         self._control.write(marshal.dumps(request))
         self._control.flush()
-        _RUNNING[self] = threading.get_ident()
+        RUNNING[self] = threading.get_ident()
 
     def __enter__(self) -> Self:
         return self
@@ -100,7 +114,7 @@ class Process:
         with uninterrupted():
             self.release()
             self._supervisor.wait()
-            _RUNNING.pop(self, None)
+            RUNNING.pop(self, None)
             self._status.close()
 
     def result(self) -> Finished:
@@ -121,7 +135,7 @@ class Process:
 
 def release_all(threads: Collection[int]) -> None:
     """End the commands that these threads started, which no signal to truepass reaches."""
-    for process, thread in list(_RUNNING.items()):
+    for process, thread in list(RUNNING.items()):
         if thread in threads:
             process.release()
 

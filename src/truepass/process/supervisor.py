@@ -3,6 +3,7 @@
 It reads the request from a control pipe and writes the outcome to a status pipe. The control pipe closing is the
 release, so the command's processes end even when truepass is killed outright. On Linux it adopts orphans, which
 catches daemons that leave their process group. It runs as a bare script and imports nothing of truepass.
+With a third argument it serves one command after another, which saves starting an interpreter for each.
 """
 
 import marshal
@@ -10,7 +11,7 @@ import os
 import signal
 import sys
 import time
-from _thread import start_new_thread
+from _thread import LockType, allocate_lock, start_new_thread
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 2.0
@@ -70,14 +71,15 @@ def _end_all(leader: int) -> None:
         time.sleep(0.01)
 
 
-def _reap(leader: int, status: int) -> None:
+def _reap(leader: int, status: int, alone: LockType | None = None) -> None:
     try:
         while True:
             pid, state = os.wait()
             if pid == leader:
                 _report(status, f"exit {os.waitstatus_to_exitcode(state)}")
     except ChildProcessError:
-        return
+        if alone:
+            alone.release()
 
 
 def _report(status: int, line: str) -> None:
@@ -118,5 +120,36 @@ def _main(control: int, status: int) -> None:
     _end_all(leader)
 
 
+def _serve(control: int, status: int) -> None:
+    """Each request is followed by one byte, the release, which is answered with `clear` once nothing is left."""
+    os.set_inheritable(control, False)
+    os.set_inheritable(status, False)
+    _adopt_orphans()
+    with open(control, "rb") as requests:
+        while requests.peek(1):
+            argv, env, folder, stdin = marshal.load(requests)
+            try:
+                os.chdir(folder)
+                with open(stdin, "rb") as file:
+                    os.dup2(file.fileno(), 0)
+                leader = _start(argv, env)
+            except OSError as error:
+                _report(status, f"error {error.strerror}")
+                requests.read(1)
+                _report(status, "clear")
+                continue
+            alone = allocate_lock()
+            alone.acquire()
+            start_new_thread(_reap, (leader, status, alone))
+            requests.read(1)
+            if not alone.acquire(timeout=0.02):
+                _end_all(leader)
+                if not alone.acquire(timeout=_GRACE_SECONDS):
+                    return
+            elif sys.platform != "linux" and _send([-leader], 0):
+                _end_all(leader)
+            _report(status, "clear")
+
+
 if __name__ == "__main__":
-    _main(int(sys.argv[1]), int(sys.argv[2]))
+    (_serve if sys.argv[3:] else _main)(int(sys.argv[1]), int(sys.argv[2]))

@@ -15,6 +15,8 @@ def plain(value: Any, lang: str) -> Any:
         return {field.name: plain(getattr(value, field.name), lang) for field in fields(value)}
     if hasattr(value, "_asdict"):
         return plain(value._asdict(), lang)
+    if hasattr(value, "__struct_fields__"):
+        return {name: plain(getattr(value, name), lang) for name in value.__struct_fields__}
     if isinstance(value, Mapping):
         return {key: plain(item, lang) for key, item in value.items()}
     return [plain(item, lang) for item in value] if isinstance(value, list | tuple) else value

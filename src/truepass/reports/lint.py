@@ -23,6 +23,22 @@ def lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
     yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", summary.text(lang)
 
 
+def skill_lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
+    yield from problem_lines(result.problems, lang)
+    errors = len(errors_in(result.problems))
+    counts = {
+        "errors": say("lint.report.errors", count=errors),
+        "warnings": say("lint.report.warnings", count=len(result.problems) - errors),
+    }
+    summary = say("skills.cases.linted", count=result.criteria, **counts)
+    yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", summary.text(lang)
+
+
+def lint_document(result: LintResult, lang: str) -> dict[str, object]:
+    problems = problem_documents(result.problems, lang)
+    return {"verdict": result.verdict, "files": result.files, "criteria": result.criteria, "problems": problems}
+
+
 def draft_lines(path: str, result: LintResult, lang: str) -> Iterator[Line]:
     errors = errors_in(result.problems)
     yield say("lint.report.drafted", path=path).text(lang)

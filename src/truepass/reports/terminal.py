@@ -3,7 +3,7 @@
 import re
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TextIO
 
 from truepass.verdict import Verdict
@@ -62,8 +62,19 @@ def padded(text: str, columns: int) -> str:
     return text + " " * (columns - width(text))
 
 
+def table(rows: Sequence[Sequence[str]]) -> list[str]:
+    """Rows of equal length, in columns."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
+
+
 def plain_text(line: Line) -> str:
     return line if isinstance(line, str) else "".join(part if isinstance(part, str) else part[0] for part in line)
+
+
+def status_line(text: str) -> None:
+    """One line on a terminal that each call rewrites. Empty text removes it."""
+    print(f"\r\x1b[K{harmless(text)}", end="", file=sys.stderr, flush=True)
 
 
 def progress(text: str, *, since: float | None = None) -> None:

@@ -4,10 +4,11 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from truepass.loosejson import without_comments
+
 Pointer = tuple[str | int, ...]
 """The keys and positions that lead to a value."""
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
 _SEPARATORS = re.compile(r"[\s,:]*")
 
 
@@ -31,7 +32,7 @@ class JsonText:
         # Comments and a byte order mark become spaces, so that positions in both texts agree.
         plain = " " + text[1:] if text.startswith("\ufeff") else text
         if self._comments:
-            plain = _STRING_OR_COMMENT.sub(lambda found: re.sub(r"[^\r\n]", " ", found[1] or "") or found[0], plain)
+            plain = without_comments(plain)
         self.value: Any = json.loads(plain)
         self.text, self._plain = text, plain
 

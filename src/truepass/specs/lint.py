@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +28,14 @@ class LintResult:
         return Verdict.SPEC_DEFECT if errors_in(self.problems) else Verdict.PASS
 
 
+def merged(results: Sequence[LintResult]) -> LintResult:
+    return LintResult(
+        problems=tuple(problem for result in results for problem in result.problems),
+        files=sum(result.files for result in results),
+        criteria=sum(result.criteria for result in results),
+    )
+
+
 class Linted(NamedTuple):
     text: str
     problems: tuple[Problem, ...]
@@ -35,8 +44,13 @@ class Linted(NamedTuple):
     """None for a plan, and for a spec with errors."""
 
 
-def lint_file(path: Path, *, root: Path, name: str | None = None) -> Linted:
-    """`root` is what the spec's paths are relative to, and `name` what to call the file. Raises InputError."""
+def lint_file(
+    path: Path, *, root: Path, name: str | None = None, more: Callable[[str], Iterable[Problem]] = lambda _text: ()
+) -> Linted:
+    """`root` is what the spec's paths are relative to, and `name` what to call the file. Raises InputError.
+
+    `more` finds further problems in the text.
+    """
     text = read_text(path, limit=LARGEST)
     spec = None
     if is_spec(path, text):
@@ -48,6 +62,7 @@ def lint_file(path: Path, *, root: Path, name: str | None = None) -> Linted:
 
         plan = read_plan(text, gherkin=path.suffix == ".feature")
         problems, count = list(check_plan(plan)), len(plan.criteria)
+    problems += more(text)
     lines = text.split("\n")
     once = {(each.line, each.severity is Severity.WARNING, str(each.message)): each for each in problems}
     placed = tuple(

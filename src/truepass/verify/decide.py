@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from truepass.language import Message, say
-from truepass.stats import SIGNIFICANCE, fisher_one_sided, runs_needed
+from truepass.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
 from truepass.testruns.failures import failed_on_missing_name
 from truepass.testruns.records import Case
 from truepass.verdict import Control, Verdict

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from truepass.expectation.records import Outcome
 from truepass.language import Message, say
 from truepass.specs.records import Scene
-from truepass.stats import SIGNIFICANCE, fisher_one_sided, runs_needed
+from truepass.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
 from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify import obstacles
 from truepass.verify.records import CannotRun, ChangedTest, Compared, SceneResult, SideResult

@@ -1,5 +1,7 @@
 """Exact statistics for small counts."""
 
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from math import comb
 
@@ -26,3 +28,22 @@ def runs_needed(failures: int, runs: int, *, power: float = 0.8) -> int:
         if 1 - missed >= power:
             return needed
         needed += 1 + needed // 50
+
+
+def sign_test(wins: int, losses: int) -> float:
+    """The chance of at least this many wins in these pairs, were each a toss of a coin."""
+    pairs = wins + losses
+    return float(Fraction(sum(comb(pairs, count) for count in range(wins, pairs + 1)), 2**pairs))
+
+
+def all_of(passes: int, runs: int, tries: int) -> float:
+    """pass^k: the chance that so many tries all pass, estimated without bias."""
+    return comb(passes, tries) / comb(runs, tries)
+
+
+def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
+    """Cohen's kappa of two raters' labels; None if both always gave the same one."""
+    first, second = Counter(pair[0] for pair in pairs), Counter(pair[1] for pair in pairs)
+    by_chance, whole = sum(first[label] * second[label] for label in first), len(pairs) ** 2
+    agreed = sum(one == other for one, other in pairs) * len(pairs)
+    return (agreed - by_chance) / (whole - by_chance) if whole > by_chance else None

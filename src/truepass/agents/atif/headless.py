@@ -1,0 +1,64 @@
+"""Any other agent, behind `--agent-command`: the prompt on its input, an answer or an ATIF document on its output."""
+
+import re
+
+from truepass.agents.atif.transcript import TranscriptReader
+from truepass.agents.headless.driver import BaseDriver, Said, event_of
+from truepass.agents.reader import Record, first_text, table_of
+from truepass.agents.transcripts import MALFORMED
+from truepass.process import shell
+from truepass.process.supervised import Finished
+from truepass.trace import Prompt, Reply, Step
+
+
+class Driver(BaseDriver):
+    def prepare(self) -> None:
+        self._answers: list[str] = []
+        if self.task.agent.model:
+            self.env["TRUEPASS_MODEL"] = self.task.agent.model
+
+    def argv(self, turn: int) -> list[str]:
+        self.env["TRUEPASS_TURN"] = str(turn + 1)
+        return shell(self.task.agent.command)
+
+    def stdin(self, turn: int) -> str:
+        """The command keeps no conversation, so a later turn brings the earlier ones."""
+        if not turn:
+            return super().stdin(turn)
+        said = (f"User: {BaseDriver.stdin(self, at)}\n\nAssistant: {text}" for at, text in enumerate(self._answers))
+        return "\n\n".join(["The conversation so far:", *said, f"User: {self.task.prompts[turn]}"])
+
+    def telling(self, skill: str, prompt: str) -> str:
+        return f"Use the {skill} skill ({self.SKILLS}/{skill}/SKILL.md) for this task.\n\n{prompt}"
+
+    def read(self, turn: int, finished: Finished) -> Said:
+        text = finished.output.removeprefix("\ufeff").strip()
+        self.steps.append(Prompt(self.task.prompts[turn]))
+        said = Said(text)
+        if text.startswith("{") and re.search(r'"schema_version"\s*:\s*"ATIF', text):
+            try:
+                said = self._trajectory(event_of(text))
+            except MALFORMED:
+                said = Said("", "" if finished.exit_code else "its ATIF document is cut or malformed")
+        else:
+            self.traced = False
+            self.steps.append(Reply(text))
+        self._answers.append(said.answer)
+        return said
+
+    def _trajectory(self, document: Record) -> Said:
+        reader, rows = TranscriptReader({"folder": str(self.work)}), document["steps"]
+        steps: list[Step] = [step for record in (document, *rows) for step in reader.steps(record)]
+        self.steps += [step for step in steps if not isinstance(step, Prompt) or step.agent]
+        self.model = first_text(table_of(document.get("agent")), "model_name") or self.model
+        totals, metrics = table_of(document.get("final_metrics")), [table_of(row.get("metrics")) for row in rows]
+
+        def total(key: str) -> list[float]:
+            found = [totals[f"total_{key}"]] if totals.get(f"total_{key}") is not None else []
+            return [float(value) for value in found or [each[key] for each in metrics if each.get(key) is not None]]
+
+        if counts := total("prompt_tokens") + total("completion_tokens"):
+            self.tokens = (self.tokens or 0) + int(sum(counts))
+        if costs := total("cost_usd"):
+            self.cost = (self.cost or 0.0) + sum(costs)
+        return Said(next((step.text for step in reversed(steps) if isinstance(step, Reply) and not step.agent), ""))

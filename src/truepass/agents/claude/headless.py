@@ -1,0 +1,125 @@
+"""Claude Code, headless. A fresh home would lose the login, so it keeps the user's and is told to load none of it."""
+
+import json
+import os
+import re
+import sys
+import uuid
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from truepass.agents.claude import transcript
+from truepass.agents.headless.activation import slug
+from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, settings_in
+from truepass.agents.reader import Record, first_text, table_of
+from truepass.agents.transcripts import MALFORMED
+from truepass.process.supervised import Finished
+from truepass.trace import Prompt, ToolUse
+from truepass.worktree.scratch import remove
+
+_LOGIN_SETTINGS = "apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh forceLoginMethod model"
+_LOGIN_VARIABLES = (
+    r"ANTHROPIC_|CLAUDE_CODE_(?:USE_|SKIP_|OAUTH|CLIENT_)|AWS_|CLOUD_ML|VERTEX|GOOGLE_|NODE_EXTRA|.*_PROXY$"
+)
+_PRIVACY_VARIABLES = r"(?:CLAUDE_CODE_)?DISABLE_(?:TELEMETRY|ERROR_REPORTING|NONESSENTIAL)"
+_ALWAYS_THERE = ("doctor", "plugin-authoring")
+_COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
+
+
+def _home() -> Path:
+    return Path(transcript.home()).parent
+
+
+class Driver(BaseDriver):
+    SKILLS = ".claude/skills"
+
+    @staticmethod
+    def is_logged_in() -> bool:
+        variables = {*os.environ, *table_of((own := settings_in(_home() / "settings.json")).get("env"))}
+        keys = r"ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_)"
+        in_keychain = sys.platform == "darwin" and "oauthAccount" in settings_in(Path.home() / ".claude.json")
+        stored = (_home() / ".credentials.json").exists() or "apiKeyHelper" in own or in_keychain
+        return stored or any(re.match(keys, name) for name in variables)
+
+    @staticmethod
+    def user_folders() -> list[Path]:
+        return [_home() / "skills"]
+
+    def prepare(self) -> None:
+        own = settings_in(_home() / "settings.json")
+        wanted = f"{_LOGIN_VARIABLES}|{_PRIVACY_VARIABLES}"
+        self.env |= {name: str(value) for name, value in table_of(own.get("env")).items() if re.match(wanted, name)}
+        self.env |= {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "DISABLE_AUTOUPDATER": "1"}
+        above = [f"{folder}/{name}" for folder in self.work.parents for name in ("*.md", ".claude/**")]
+        settings = chosen(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
+        (self.place / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+        self._session = str(uuid.uuid4())
+        self._reader = transcript.TranscriptReader({"folder": str(self.work)})
+
+    def argv(self, turn: int) -> list[str]:
+        task = self.task
+        words = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
+        words += ["--settings", str(self.place / "settings.json"), *(["--model", m] if (m := task.agent.model) else [])]
+        if len(task.prompts) == 1:
+            words.append("--no-session-persistence")
+        else:
+            words += ["--resume" if turn else "--session-id", self._session]
+        if task.instructions is not None:
+            bare = ["--setting-sources", "", "--tools", "", "--disable-slash-commands"]
+            return [*words, *bare, "--system-prompt", task.instructions]
+        permissions = ["--permission-mode", "acceptEdits", "--allowedTools", "Skill", *task.allowed]
+        return [*words, "--setting-sources", "project", *permissions]
+
+    def telling(self, skill: str, prompt: str) -> str:
+        return super().telling(skill, prompt) if self._is_hidden(skill) else f"/{skill} {prompt}"
+
+    def calls(self, event: Record) -> Iterator[ToolUse]:
+        content = table_of(event.get("message")).get("content")
+        for block in map(table_of, content if isinstance(content, list) else ()):
+            if block.get("type") == "tool_use":
+                yield ToolUse(str(block.get("name")), table_of(block.get("input")))
+
+    def read(self, turn: int, finished: Finished) -> Said:
+        self.steps.append(Prompt(self.task.prompts[turn]))
+        result, limit = None, ""
+        for event in events_of(finished.output):
+            with suppress(*MALFORMED):
+                self.steps += [step for step in self._reader.steps(event) if not isinstance(step, Prompt) or step.agent]
+                if event.get("subtype") == "init":
+                    self._started(event)
+                elif event.get("type") == "result":
+                    result = self._ended(event)
+                elif (facts := table_of(event.get("rate_limit_info"))).get("status") == "rejected":
+                    limit = f" (usage limit, resets_at {facts.get('resetsAt')})"
+        if result is None:
+            return Said("", "" if finished.exit_code else "Claude Code ended without a result")
+        text = first_text(result, "result") or ""
+        if result.get("is_error") or result.get("subtype") != "success":
+            return Said("", f"{text or result.get('errors') or result.get('subtype')}{limit}")
+        return Said(text)
+
+    def close(self) -> None:
+        """What it kept of this folder in the user's home is of no use to them."""
+        remove(Path(transcript.home(), re.sub(r"[^A-Za-z0-9]", "-", str(self.work))))
+
+    def _started(self, event: Record) -> None:
+        self.model = first_text(event, "model") or self.model
+        if isinstance(offered := event.get("skills"), list):
+            listed = [str(name) for name in offered if name not in _ALWAYS_THERE or name in self.task.skills]
+            self.seen = [*listed, *filter(self._is_hidden, self.task.skills)]
+            self.injected = self.task.told in map(slug, offered) and not self._is_hidden(self.task.told)
+
+    def _ended(self, result: Record) -> Record:
+        """The totals include earlier turns."""
+        usages = [table_of(usage) for usage in table_of(result.get("modelUsage")).values()]
+        self.tokens = sum(int(usage.get(key) or 0) for usage in usages for key in _COUNTS)
+        self.cost = float(result.get("total_cost_usd") or 0.0)
+        for denial in map(table_of, result.get("permission_denials") or ()):
+            line = first_text(table_of(denial.get("tool_input")), "command")
+            self.denials.append(f"{denial.get('tool_name')}({line})" if line else str(denial.get("tool_name")))
+        return result
+
+    def _is_hidden(self, skill: str) -> bool:
+        """Such a skill is offered to the model, but is no slash command and is missing from the list of skills."""
+        return bool(re.search(rb"(?mi)^user-invocable:\W*(?:false|no)\b", self.task.skills[skill]["SKILL.md"].data))

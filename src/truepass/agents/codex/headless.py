@@ -1,0 +1,136 @@
+"""Codex, headless. It loads skills from the home folder whatever it is told, so it gets a fresh one with the login."""
+
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from truepass.agents.codex import transcript
+from truepass.agents.headless.driver import BaseDriver, Said, chosen, event_of, events_of, hand_back, link
+from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
+from truepass.agents.toolnames import common_name
+from truepass.errors import InputError
+from truepass.process.supervised import Finished
+from truepass.textfile import read_text
+from truepass.trace import Command, ToolUse
+
+_LOGIN_SETTINGS = (
+    "model model_provider model_providers model_reasoning_effort openai_base_url chatgpt_base_url forced_login_method"
+    " forced_chatgpt_workspace_id analytics feedback"
+)
+_OFF = "plugins apps hooks memories omit_skill_descriptions daemon_auto_start shell_snapshot"
+_TOOLS = "shell_tool unified_exec multi_agent view_image image_generation browser_use computer_use goals sleep_tool"
+_REFUSED = r"Read-only file system|Operation not permitted|Could not resolve host|Temporary failure in name resolution"
+
+
+def _config() -> Record:
+    try:
+        return tomllib.loads(read_text(Path(transcript.home(), "config.toml")))
+    except (InputError, tomllib.TOMLDecodeError):
+        return {}
+
+
+class Driver(BaseDriver):
+    @staticmethod
+    def is_logged_in() -> bool:
+        stored = Path(transcript.home(), "auth.json").exists() or "model_provider" in _config()
+        return stored or "CODEX_API_KEY" in os.environ
+
+    @staticmethod
+    def user_folders() -> list[Path]:
+        return [Path(transcript.home(), "skills"), Path.home() / ".agents" / "skills"]
+
+    def prepare(self) -> None:
+        home, task = self.fresh_home(".aws", ".config/gcloud"), self.task
+        self._own = home / ".codex"
+        self._own.mkdir()
+        for name in ("auth.json", ".env"):
+            link(Path(transcript.home(), name), self._own / name)
+        is_question, allowed = (
+            task.instructions is not None,
+            {common_name(each.partition("(")[0]) for each in task.allowed},
+        )
+        config = chosen(_config(), _LOGIN_SETTINGS) | {
+            "approval_policy": "never",
+            "sandbox_mode": "read-only" if is_question else "workspace-write",
+            "sandbox_workspace_write": {"network_access": "WebFetch" in allowed, "exclude_slash_tmp": True},
+            "web_search": "live" if "WebSearch" in allowed else "disabled",
+            "allow_login_shell": False,
+            "check_for_update_on_startup": False,
+            # The user's programs keep their packages in the real home.
+            "shell_environment_policy": {"set": {"HOME": str(Path.home())}},
+            "skills": {"bundled": {"enabled": False}},
+            "features": dict.fromkeys(f"{_OFF} {_TOOLS * is_question}".split(), False),
+        }
+        if task.instructions is not None:
+            (self._own / "instructions.md").write_text(task.instructions, encoding="utf-8")
+            config |= {"model_instructions_file": str(self._own / "instructions.md"), "agents": {"enabled": False}}
+        text = "".join(f"{key} = {_toml(value)}\n" for key, value in config.items())
+        (self._own / "config.toml").write_text(text, encoding="utf-8")
+        self.env |= {"HOME": str(home), "CODEX_HOME": str(self._own)}
+        self._thread = ""
+
+    def argv(self, turn: int) -> list[str]:
+        model = ["--model", self.task.agent.model] if self.task.agent.model else []
+        resume = ["resume", self._thread] if turn else []
+        return ["codex", "exec", *resume, "--json", "--skip-git-repo-check", *model, "-"]
+
+    def telling(self, skill: str, prompt: str) -> str:
+        return super().telling(f"${skill}", prompt)
+
+    def calls(self, event: Record) -> Iterator[ToolUse]:
+        if event.get("type") == "item.started":
+            item = table_of(event.get("item"))
+            name = "exec_command" if "command" in item else str(item.get("tool") or item.get("type"))
+            yield ToolUse(name, chosen(item, "command arguments"))
+
+    def read(self, turn: int, finished: Finished) -> Said:
+        answer, error = "", "" if finished.exit_code else "Codex ended without a result"
+        for event in events_of(finished.output):
+            kind, item = event.get("type"), table_of(event.get("item"))
+            if kind == "thread.started":
+                self._thread = str(event.get("thread_id"))
+            elif kind == "item.completed" and item.get("type") == "agent_message":
+                answer = text_of(item)
+            elif kind == "turn.completed":
+                # The totals include earlier turns.
+                usage, error = table_of(event.get("usage")), ""
+                self.tokens = sum(number_of(usage.get(key)) or 0 for key in ("input_tokens", "output_tokens"))
+            elif kind in ("turn.failed", "error"):
+                error = first_text(table_of(event.get("error")) or event, "message") or "the turn failed"
+        return Said(answer, error)
+
+    def close(self) -> None:
+        hand_back(Path(transcript.home(), "auth.json"), self._own / "auth.json")
+        paths = list(self._own.glob(f"sessions/*/*/*/rollout-*{self._thread}.jsonl")) if self._thread else []
+        self.read_transcript(list(map(str, paths)))
+        for path in paths[:1]:
+            with path.open("rb") as file:
+                for line in file:
+                    self._note(line)
+        failed = (step for step in self.steps if isinstance(step, Command) and step.exit)
+        self.denials = [f"Bash({step.line})" for step in failed if re.search(_REFUSED, step.output)]
+
+    def _note(self, line: bytes) -> None:
+        """What the model was shown of skills stands in the rollout alone."""
+        if not re.search(rb'"turn_context"|<skills?[_>]', line):
+            return
+        event = event_of(line)
+        item = table_of(event.get("payload"))
+        if event.get("type") == "turn_context":
+            self.model, self.seen = first_text(item, "model") or self.model, self.seen or []
+        elif item.get("role") == "developer" and not self.seen:
+            listing = text_of(item.get("content")).partition("### Available skills")[2].partition("\n#")[0]
+            self.seen = [name.strip() for name in re.findall(r"(?m)^- (.+?)(?:: | \(|:?$)", listing.partition("</")[0])]
+        elif item.get("role") == "user" and text_of(item.get("content")).startswith("<skill>"):
+            self.injected = bool(self.task.told)
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return "[" + ", ".join(map(_toml, value)) + "]"
+    return json.dumps(value, ensure_ascii=False, default=str)

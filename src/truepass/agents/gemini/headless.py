@@ -1,0 +1,112 @@
+"""Gemini CLI, headless, in a fresh home with the login. Its tool for skills exists only where a policy allows it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from truepass.agents.gemini import transcript
+from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, hand_back, link, settings_in
+from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
+from truepass.agents.toolnames import GEMINI, common_name
+from truepass.process.supervised import Finished
+from truepass.trace import ToolUse
+
+_LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
+_BUNDLED = ("skill-creator", "antigravity-support")
+
+
+def _home() -> Path:
+    return Path(transcript.home()).parent
+
+
+class Driver(BaseDriver):
+    SKILLS = ".gemini/skills"
+
+    @staticmethod
+    def is_logged_in() -> bool:
+        keys = {"GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"}
+        return bool(keys.intersection(os.environ)) or any((_home() / name).exists() for name in _LOGIN_FILES)
+
+    @staticmethod
+    def user_folders() -> list[Path]:
+        return [_home() / "skills", _home().parent / ".agents" / "skills"]
+
+    def prepare(self) -> None:
+        home, own = self.fresh_home(".env"), settings_in(_home() / "settings.json")
+        self._own = home / ".gemini"
+        self._own.mkdir()
+        for name in _LOGIN_FILES:
+            link(_home() / name, self._own / name)
+        settings = chosen(own, "privacy telemetry") | {
+            "security": chosen(table_of(own.get("security")), "auth"),
+            "model": chosen(table_of(own.get("model")), "name"),
+            "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+            "skills": {"disabled": [name for name in _BUNDLED if name not in self.task.skills]},
+        }
+        if (instructions := self.task.instructions) is None:
+            rules = [_rule(entry) for entry in ("Skill", *self.task.allowed)]
+        else:
+            rules = ['toolName = "*"\ndecision = "deny"']
+            (self.place / "instructions.md").write_text(instructions, encoding="utf-8")
+            self.env["GEMINI_SYSTEM_MD"] = str(self.place / "instructions.md")
+        (self._own / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
+        policy = "".join(f"[[rule]]\n{rule}\npriority = 100\n" for rule in rules)
+        (self.place / "policy.toml").write_text(policy, encoding="utf-8")
+        self.env |= {
+            "GEMINI_CLI_HOME": str(home),
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "GEMINI_CLI_NO_RELAUNCH": "true",
+            "GEMINI_WRITE_SYSTEM_MD": str(self.place / "system.md"),
+        }
+
+    def argv(self, turn: int) -> list[str]:
+        words = ["gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit"]
+        words += ["--model", self.task.agent.model] if self.task.agent.model else []
+        return [*words, *(["--resume", "latest"] if turn else []), "--policy", str(self.place / "policy.toml")]
+
+    def calls(self, event: Record) -> Iterator[ToolUse]:
+        if event.get("type") == "tool_use":
+            yield ToolUse(str(event.get("tool_name")), table_of(event.get("parameters")))
+
+    def read(self, turn: int, finished: Finished) -> Said:
+        answer, error, calls = "", "" if finished.exit_code else "Gemini CLI ended without a result", {}
+        for event in events_of(finished.output):
+            kind, problem = event.get("type"), table_of(event.get("error"))
+            if kind == "init":
+                self.model = first_text(event, "model") or self.model
+            elif kind == "message" and event.get("role") == "assistant":
+                answer += text_of(event.get("content"))
+            elif kind == "tool_use":
+                answer, calls[event.get("tool_id")] = "", next(self.calls(event))
+            elif problem.get("type") in ("tool_not_registered", "policy_violation") and event.get("tool_id") in calls:
+                call = calls[event.get("tool_id")]
+                line = first_text(call.arguments, "command")
+                if call.name in GEMINI.values():
+                    self.denials.append(common_name(call.name) + (f"({line})" if line else ""))
+            elif kind == "result":
+                self.tokens = (self.tokens or 0) + (number_of(table_of(event.get("stats")).get("total_tokens")) or 0)
+                error = "" if event.get("status") == "success" else first_text(problem, "message") or "it failed"
+        return Said(answer, error)
+
+    def close(self) -> None:
+        for name in _LOGIN_FILES:
+            hand_back(_home() / name, self._own / name)
+        chats = sorted(self._own.glob("tmp/*/chats/session-*"), key=lambda path: -path.stat().st_size)
+        self.read_transcript(list(map(str, chats)))
+        with suppress(OSError):
+            listing = (self.place / "system.md").read_text(encoding="utf-8", errors="replace")
+            self.seen = re.findall(r"<skill>\s*<name>([^<]*)</name>", listing)
+
+
+def _rule(permission: str) -> str:
+    tool, _, pattern = permission.removesuffix(")").partition("(")
+    name = GEMINI.get(common_name(tool), tool)
+    rule = f'toolName = {json.dumps(name, ensure_ascii=False)}\ndecision = "allow"'
+    prefix = re.sub(r"[:\s]*\*$", "", pattern.strip()) if name == GEMINI["Bash"] else ""
+    if "*" in prefix:
+        anything = '[^"]*'.join(re.sub(r"([^\w\s-])", r"\\\1", part) for part in prefix.split("*"))
+        return f"{rule}\ncommandRegex = {json.dumps(anything, ensure_ascii=False)}"
+    return f"{rule}\ncommandPrefix = {json.dumps(prefix, ensure_ascii=False)}" if prefix else rule

@@ -1,0 +1,52 @@
+"""Whether a tool call loads a skill."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+
+from truepass.agents.reader import first_text
+from truepass.agents.toolnames import common_name
+from truepass.trace import Command, Step, ToolUse
+
+
+def slug(name: str) -> str:
+    """A skill's name as a folder's, and as it is compared."""
+    return re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-.")
+
+
+def loads(step: Step, skill: str) -> bool:
+    """By the agent's tool for that, or by naming the skill's SKILL.md."""
+    if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
+        named = first_text(step.arguments, "skill", "name", "skill_name", "command") or ""
+        if skill in (slug(named), slug(named.rpartition(":")[2])):
+            return True
+    text = text_of_call(step).lower().replace("\\", "/")
+    name = re.escape(skill)
+    return "skill.md" in text and bool(re.search(rf"(?<![\w.-]){name}/+skill\.md|skills/+{name}(?![\w.-])", text))
+
+
+def fired(steps: Iterable[Step], skills: Iterable[str]) -> list[str]:
+    """The installed skills that were loaded, in order."""
+    calls = (step for step in steps if isinstance(step, Command) or (isinstance(step, ToolUse) and not step.failed))
+    return list(dict.fromkeys(skill for step in calls for skill in skills if loads(step, skill)))
+
+
+def succeeded(step: Step) -> bool:
+    """Looking for a skill that is not there is no contamination."""
+    if not isinstance(step, Command | ToolUse) or (step.exit if isinstance(step, Command) else step.failed):
+        return False
+    return not re.search(r"no such file|not found|does not exist|unknown skill|^error", step.output[:400], re.I)
+
+
+def text_of_call(step: Step) -> str:
+    if isinstance(step, Command):
+        return f"{step.folder} {step.line}"
+    return " ".join(_texts(step.arguments)) if isinstance(step, ToolUse) else ""
+
+
+def _texts(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)

@@ -1,0 +1,100 @@
+"""A task and its outcome. Both hold all their files, so that a task can be done on any machine."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import NamedTuple
+
+from truepass.filesets import Files
+from truepass.trace import Step
+
+AGENTS = ("claude", "codex", "gemini")
+COMMAND = "command"
+
+
+class Agent(NamedTuple):
+    kind: str
+    """One of AGENTS, or COMMAND."""
+    model: str | None = None
+    command: str = ""
+
+    def __str__(self) -> str:
+        return (self.command or self.kind) + (f" ({self.model})" if self.model else "")
+
+
+class Task(NamedTuple):
+    agent: Agent
+    prompts: tuple[str, ...]
+    """The turns of one conversation."""
+    inputs: Files
+    skills: Mapping[str, Files]
+    """To install, by name."""
+    timeout: float
+    """Seconds a turn."""
+    told: str = ""
+    """The skill that the agent is told to use."""
+    withheld: tuple[str, ...] = ()
+    """Skills that it must not see."""
+    off_limits: tuple[str, ...] = ()
+    """Paths that hold the answers."""
+    allowed: tuple[str, ...] = ()
+    """Tools to permit, in Claude Code's notation: `Bash(git:*)`."""
+    most_calls: int | None = None
+    """Makes it a probe, which ends when a skill fires or after this many tool calls."""
+    instructions: str | None = None
+    """Makes it a question to the model alone, with these in place of the agent's own instructions and tools."""
+
+
+class FaultKind(StrEnum):
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    RATE_LIMIT = "rate_limit"
+    USAGE_LIMIT = "usage_limit"
+    LOGIN = "login"
+    MISSING = "missing"
+    REJECTED = "rejected"
+    """A server will not take this one request, such as one that is too long."""
+    CONTAMINATED = "contaminated"
+    """It saw a skill that it should not have, or did not see the one that it should."""
+
+    @property
+    def may_pass(self) -> bool:
+        return self in (FaultKind.CRASH, FaultKind.TIMEOUT, FaultKind.RATE_LIMIT)
+
+
+class Fault(NamedTuple):
+    kind: FaultKind
+    detail: str
+    resets: str = ""
+    """When a usage limit is lifted."""
+    wait: float = 0.0
+    """The seconds that the server asked for."""
+    lasting: bool = False
+    """Every other run would meet it too."""
+
+
+class Outcome(NamedTuple):
+    """With a `fault`, nothing in it is a result."""
+
+    answers: tuple[str, ...] = ()
+    """The final message of each turn."""
+    steps: tuple[Step, ...] = ()
+    traced: bool = False
+    """The steps include the tool calls. An agent that prints only its answer shows none."""
+    outputs: Files = {}  # noqa: RUF012 (never changed, and a read-only view cannot be pickled)
+    """The files that it made or changed."""
+    deleted: tuple[str, ...] = ()
+    unkept: tuple[str, ...] = ()
+    """Links, and files beyond the limits."""
+    fired: tuple[str, ...] = ()
+    """The installed skills that it loaded, in order."""
+    seen: tuple[str, ...] | None = None
+    """The skills that it was offered, where it tells."""
+    denials: tuple[str, ...] = ()
+    """The calls that its permissions refused."""
+    tokens: int | None = None
+    cost: float | None = None
+    seconds: float = 0.0
+    model: str | None = None
+    stream: str = ""
+    """What it printed."""
+    fault: Fault | None = None

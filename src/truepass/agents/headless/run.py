@@ -1,0 +1,172 @@
+"""One run of an agent, from its fresh folder to its outcome."""
+
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+from truepass.agents.headless import activation
+from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
+from truepass.agents.headless.failures import fault_of
+from truepass.agents.headless.records import Fault, FaultKind, Outcome, Task
+from truepass.filesets import File, entries_under, read_file, write_files
+from truepass.process.relay import run_watched
+from truepass.process.supervised import Finished
+from truepass.trace import Prompt, Reply, ToolUse
+from truepass.worktree.git import without_repository
+from truepass.worktree.scratch import remove
+
+MOST_OUTPUT_BYTES = 100 * 2**20
+MOST_OUTPUT_FILES = 2000
+
+_NOT_OUTPUTS = frozenset({".git", "node_modules", "__pycache__", ".venv", ".pytest_cache"})
+# Set when truepass itself runs inside an agent, or they point an agent at the user's own instructions.
+_OUTER_SESSION = (
+    *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"),
+    *("CLAUDE_ENV_FILE", "CODEX_THREAD_ID", "GEMINI_CLI", "GEMINI_PROJECT_DIR", "GEMINI_SYSTEM_MD", "OLDPWD"),
+)
+
+
+def perform(task: Task, scratch: Path) -> Outcome:
+    """Do the task in a new folder inside `scratch`, and remove that. Raises OSError if it cannot be set up."""
+    place = Path(tempfile.mkdtemp(prefix="", dir=scratch))
+    try:
+        env = {name: value for name, value in without_repository(os.environ).items() if name not in _OUTER_SESSION}
+        driver = driver_of(task.agent.kind)(task, place, env)
+        env["PWD"] = str(driver.work)
+        installed = {
+            f"{driver.SKILLS}/{skill}/{name}": file
+            for skill, files in task.skills.items()
+            for name, file in files.items()
+        }
+        driver.work.mkdir()
+        write_files(driver.work, {**task.inputs, **installed})
+        driver.prepare()
+        try:
+            outcome, started = _converse(driver)
+        finally:
+            driver.close()
+        return _with_files(_with_trace(outcome, driver, started), driver)
+    finally:
+        remove(place)
+
+
+def _converse(driver: BaseDriver) -> tuple[Outcome, list[ToolUse]]:
+    """Also gives the calls that a probe saw start."""
+    task, outcome, started = driver.task, Outcome(), list[ToolUse]()
+
+    def enough(line: bytes) -> bool:
+        started.extend(driver.calls(event_of(line)))
+        return bool(activation.fired(started, task.skills)) or len(started) > (task.most_calls or 0)
+
+    for turn in range(len(task.prompts)):
+        (prompt := driver.place / "prompt").write_bytes(driver.stdin(turn).encode(errors="replace"))
+        finished = run_watched(
+            driver.argv(turn),
+            cwd=driver.work,
+            env=driver.env,
+            timeout=task.timeout,
+            stdin=prompt,
+            enough=None if task.most_calls is None else enough,
+        )
+        said = driver.read(turn, finished)
+        ended_by_us = task.most_calls is not None and enough(b"")
+        outcome = outcome._replace(
+            answers=(*outcome.answers, said.answer),
+            seconds=outcome.seconds + finished.seconds,
+            stream=outcome.stream + finished.output,
+            fault=None if ended_by_us else _fault(driver, finished, said.error, turn),
+        )
+        if outcome.fault or ended_by_us:
+            break
+    return outcome, started
+
+
+def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Fault | None:
+    if finished.start_error:
+        return Fault(FaultKind.MISSING, f"{driver.argv(turn)[0]}: {finished.start_error}", lasting=True)
+    if finished.timed_out:
+        return Fault(FaultKind.TIMEOUT, f"no answer within {driver.task.timeout:g} s")
+    if finished.cut:
+        return Fault(FaultKind.CRASH, "it printed more than 32 MB")
+    if finished.exit_code == 0 and not error:
+        return None
+    told = error or f"{finished.output[-500:]}\n{finished.stderr}".strip()
+    fault = fault_of(told)
+    if finished.exit_code in (126, 127):
+        return fault._replace(kind=FaultKind.MISSING)
+    if fault.kind is FaultKind.CRASH and finished.exit_code:
+        return fault._replace(detail=f"exit {finished.exit_code}{': ' * bool(fault.detail)}{fault.detail}")
+    return fault._replace(detail=fault.detail or "it was killed")
+
+
+def _with_trace(outcome: Outcome, driver: BaseDriver, started: list[ToolUse]) -> Outcome:
+    task, steps = driver.task, driver.steps
+    if not steps:
+        turns = zip(task.prompts, outcome.answers, strict=False)
+        steps = [step for prompt, answer in turns for step in (Prompt(prompt), Reply(answer))]
+    if not activation.fired(steps, task.skills):
+        # A probe is ended as the call starts, before the agent has recorded it.
+        steps = [*steps, *(call for call in started if activation.fired([call], task.skills))]
+    fired = [*([task.told] if driver.injected else []), *activation.fired(steps, task.skills)]
+    return outcome._replace(
+        steps=tuple(steps),
+        traced=driver.traced or bool(started),
+        fired=tuple(dict.fromkeys(fired)),
+        seen=None if driver.seen is None else tuple(driver.seen),
+        denials=tuple(driver.denials),
+        tokens=driver.tokens,
+        cost=driver.cost,
+        model=driver.model,
+        fault=outcome.fault or _contamination(driver),
+    )
+
+
+def _contamination(driver: BaseDriver) -> Fault | None:
+    task, seen = driver.task, [activation.slug(name) for name in driver.seen or ()]
+    found = [f"it was not offered {name}" for name in task.skills if driver.seen is not None and name not in seen]
+    if strangers := [name for name in seen if name not in task.skills]:
+        folders = [*driver.user_folders(), *(folder / driver.SKILLS for folder in driver.work.parents)]
+        theirs = {activation.slug(path.name) for folder in folders for path in folder.glob("*")}
+        found += [f"it was offered {name}" for name in strangers if name in task.withheld or name in theirs]
+    lasting = bool(found)
+    found += [
+        f"it loaded {name}"
+        for name in task.withheld
+        if any(activation.loads(step, name) and activation.succeeded(step) for step in driver.steps)
+    ]
+    found += [
+        f"it read {path}"
+        for path in task.off_limits
+        if any(path in activation.text_of_call(step) and activation.succeeded(step) for step in driver.steps)
+    ]
+    return Fault(FaultKind.CONTAMINATED, "; ".join(dict.fromkeys(found)), lasting=lasting) if found else None
+
+
+def _with_files(outcome: Outcome, driver: BaseDriver) -> Outcome:
+    task, outputs, unkept, room = driver.task, dict[str, File](), list[str](), MOST_OUTPUT_BYTES
+    if outcome.fault or task.most_calls is not None or task.instructions is not None:
+        return outcome
+    installed = {f"{driver.SKILLS}/{skill}" for skill in task.skills}
+
+    def skip(name: str) -> bool:
+        return name in installed or name.rpartition("/")[2] in _NOT_OUTPUTS
+
+    # The agent may have removed its folder, or made part of it unreadable.
+    with suppress(OSError):
+        for name, entry in entries_under(driver.work, skip=skip):
+            given = task.inputs.get(name)
+            size = entry.stat().st_size if entry.is_file(follow_symlinks=False) else None
+            if (
+                size is None
+                or not os.access(entry, os.R_OK)
+                or (size > room and not (given and len(given.data) == size))
+            ):
+                unkept.append(name)
+            elif (file := read_file(entry)) != given:
+                if len(outputs) < MOST_OUTPUT_FILES:
+                    outputs[name], room = file, room - size
+                else:
+                    unkept.append(name)
+    deleted = tuple(name for name in task.inputs if not os.path.lexists(driver.work / name))
+    return outcome._replace(outputs=outputs, deleted=deleted, unkept=tuple(unkept))

@@ -1,0 +1,87 @@
+"""`truepass judge`"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from truepass.api.judge import calibrate_judge, draft_rubric
+from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.cli.spending import budget_options, judge_option, judge_options, options_of, watching
+from truepass.errors import InputError
+from truepass.language import say
+from truepass.reports.skills.judge import calibration_document, calibration_lines
+from truepass.reports.terminal import show
+from truepass.skills.options import JudgeOptions
+from truepass.verdict import Verdict
+
+
+@click.group("judge")
+def command() -> None:
+    """Measure the model that grades prose, or have it draft a rubric."""
+
+
+@command.command("calibrate")
+@click.argument("file")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="A sample of N items, the same each time.")
+@click.option(
+    "--repeats",
+    type=click.IntRange(min=0),
+    metavar="N",
+    default=20,
+    show_default=True,
+    help="Ask twice about N of them.",
+)
+@judge_options
+@budget_options
+@lang_option
+@json_option
+def calibrate_command(*, file: str, as_json: bool, **flags: Any) -> int:
+    """Measure a judge against labels: pairs in LLMBar's format, or passes and fails for checks.
+
+    Evaluations in this project then say how good the judge is. Exits 5 if nothing could be scored.
+    """
+    lang = language(flags["lang"])
+    limits = {name: flags[name] for name in ("limit", "repeats", "jobs", "max_cost", "max_tokens")}
+    with watching(lang) as watch:
+        found = calibrate_judge(file, judge=options_of(JudgeOptions, flags), progress=watch, **limits)
+    if as_json:
+        print_json(calibration_document(found, lang))
+    else:
+        show(calibration_lines(found, lang))
+    return found.exit_code
+
+
+@command.command("rubric")
+@click.argument("domain", nargs=-1, required=True, metavar="SKILL|DESCRIPTION")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Default: rubric.yaml, in the skill's evals/ if a skill is named.",
+)
+@judge_option
+@lang_option
+@json_option
+def rubric_command(
+    *, domain: tuple[str, ...], output: Path | None, judge: str | None, lang: str | None, as_json: bool
+) -> int:
+    """Have the judge draft a rubric for a skill, or for a domain in words, into a file for you to edit."""
+    lang, named = language(lang), " ".join(domain)
+    folder = named if os.path.isdir(named) else os.path.dirname(named) or "." if os.path.isfile(named) else None
+    path = output or (Path(folder, "evals", "rubric.yaml") if folder else Path("rubric.yaml"))
+    if os.path.lexists(path):
+        raise InputError(f"{path} exists and is left as it is. Name another with --output.")
+    answer = draft_rubric(named, judge=JudgeOptions(judge=judge))
+    if answer.value:
+        write_file(path, answer.value)
+    if as_json:
+        print_json({"file": str(path) if answer.value else None, "problem": answer.problem, "raw": answer.raw})
+    elif answer.value:
+        show([say("skills.judge.rubric_written", path=str(path)).text(lang)])
+    else:
+        show([say("skills.judge.no_draft", problem=answer.problem).text(lang), answer.raw], file=sys.stderr)
+    return 0 if answer.value else Verdict.CANNOT_RUN.exit_code

@@ -1,0 +1,19 @@
+"""`truepass skill`"""
+
+import click
+
+from truepass.cli.options import LazyGroup
+
+_COMMANDS = {
+    "init": "Start a suite for a skill.",
+    "lint": "Find faults in SKILL.md, and what makes its suite or its queries weak.",
+    "cases": "Show how a file of cases or trigger queries is understood.",
+    "eval": "Run the cases with the skill and without: does it help, beyond noise?",
+    "analyze": "Analyse an iteration of truepass's or skill-creator's, without a model.",
+    "compare": "Have a judge compare two arms or iterations, blind and in both orders.",
+}
+
+
+@click.group("skill", cls=LazyGroup, package=__name__, summaries=_COMMANDS)
+def command() -> None:
+    """Measure whether an agent skill fires and helps."""

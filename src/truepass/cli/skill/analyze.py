@@ -1,0 +1,55 @@
+"""`truepass skill analyze`, and the report that it shares with `skill eval`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from truepass.api.skills import analyze_iteration
+from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.cli.spending import options_of, together
+from truepass.reports.skills import evaluation
+from truepass.reports.terminal import show
+from truepass.skills.evals.results import EvalResult, Thresholds
+
+report_options = together(
+    click.option("--min-lift", type=float, metavar="SHARE", help="Exit 1 if the lift in pass rate is less, as in 0.1."),
+    click.option("--min-pass-rate", type=float, metavar="SHARE", help="Exit 1 if the skill's pass rate is less."),
+    click.option(
+        "--margin", type=float, metavar="SHARE", help="A cheaper version wins if it is at most this much worse."
+    ),
+    click.option(
+        "--junit", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write JUnit XML."
+    ),
+    lang_option,
+    json_option,
+)
+arms_option = click.option(
+    "--arms",
+    metavar="TESTED,BASELINE",
+    callback=lambda _context, _option, text: text.split(",") if text else (),
+    help="The two arms, where their names do not tell.",
+)
+
+
+@click.command("analyze")
+@click.argument("iteration")
+@arms_option
+@report_options
+def command(*, iteration: str, arms: list[str], **flags: Any) -> int:
+    """Analyse an iteration made by truepass, skill-creator or by hand. No model is asked, and nothing is written.
+
+    For a workspace or a skill, takes its last iteration.
+    """
+    lang = language(flags["lang"])
+    return report(analyze_iteration(iteration, arms=arms, thresholds=options_of(Thresholds, flags)), lang, flags)
+
+
+def report(result: EvalResult, lang: str, flags: dict[str, Any]) -> int:
+    if flags["junit"]:
+        write_file(flags["junit"], evaluation.junit(result, lang))
+    if flags["as_json"]:
+        print_json(evaluation.document(result, lang))
+    else:
+        show(evaluation.lines(result, lang))
+    return result.exit_code

@@ -1,0 +1,21 @@
+"""`truepass skill cases`"""
+
+import click
+
+from truepass.api.skills import read_cases
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.reports.skills import cases
+from truepass.reports.terminal import show
+
+
+@click.command("cases")
+@click.argument("file", default=".", metavar="FILE|SKILL")
+@lang_option
+@json_option
+def command(*, file: str, lang: str | None, as_json: bool) -> None:
+    """Show how a file of cases or trigger queries is understood, and name the keys that have no effect."""
+    lang, suite = language(lang), read_cases(file)
+    if as_json:
+        print_json(cases.document(suite))
+    else:
+        show(cases.lines(suite, lang))

@@ -1,0 +1,26 @@
+"""`truepass skill lint`"""
+
+import click
+
+from truepass.api.skills import lint_skill
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.reports.lint import lint_document, skill_lint_lines
+from truepass.reports.terminal import show
+from truepass.specs.lint import merged
+
+
+@click.command("lint")
+@click.argument("skills", nargs=-1, metavar="[SKILL]...")
+@click.option("--evals", metavar="FILE", help="The suite. Default: the skill's own.")
+@click.option("--queries", metavar="FILE", help="The trigger queries. Default: the skill's own.")
+@lang_option
+@json_option
+def command(*, skills: tuple[str, ...], evals: str | None, queries: str | None, lang: str | None, as_json: bool) -> int:
+    """Find faults in SKILL.md, and what makes its suite or its queries weak. Any error exits 3."""
+    lang = language(lang)
+    result = merged([lint_skill(skill, evals=evals, queries=queries) for skill in skills or (".",)])
+    if as_json:
+        print_json(lint_document(result, lang))
+    else:
+        show(skill_lint_lines(result, lang))
+    return result.verdict.exit_code

@@ -1,0 +1,130 @@
+"""The flags and the progress of the commands that run agents or ask a judge."""
+
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import fields
+from typing import Any, TypeVar
+
+import click
+
+from truepass.agents.headless.records import AGENTS
+from truepass.cli.options import Duration
+from truepass.language import say
+from truepass.reports import terminal
+from truepass.reports.skills.figures import spending
+from truepass.skills.options import JudgeOptions, Progress, RunOptions, Watcher
+
+Options = TypeVar("Options")
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+MOST_UNASKED = 50
+_SECONDS_BETWEEN_LINES = 10.0
+_COUNT = click.IntRange(min=1)
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+judge_option = click.option(
+    "--judge",
+    metavar="JUDGE",
+    help="claude, codex or gemini[:MODEL], openai:MODEL or anthropic:MODEL. Default: the agent CLI that is logged in.",
+)
+judge_options = together(
+    judge_option,
+    click.option("--votes", type=_COUNT, metavar="N", default=1, help="Ask the judge N times; the majority decides."),
+    click.option(
+        "--judge-characters",
+        "characters",
+        type=int,
+        metavar="N",
+        default=JudgeOptions.characters,
+        help="Cut what the judge is shown at N characters.",
+        show_default=True,
+    ),
+)
+budget_options = together(
+    click.option(
+        "--jobs", "-j", type=_COUNT, metavar="N", default=RunOptions.jobs, show_default=True, help="How many at once."
+    ),
+    click.option(
+        "--max-cost",
+        type=click.FloatRange(min=0, min_open=True),
+        metavar="USD",
+        help="Start nothing more at this cost.",
+    ),
+    click.option("--max-tokens", type=_COUNT, metavar="N", help="Start nothing more at this many tokens."),
+)
+run_options = together(
+    click.option(
+        "--agent", type=click.Choice(AGENTS, case_sensitive=False), help="Default: the first that is logged in."
+    ),
+    click.option(
+        "--agent-command", metavar="CMD", help="Any other agent: the prompt on stdin, the answer or ATIF on stdout."
+    ),
+    click.option("--model", metavar="MODEL", help="The agent's model."),
+    click.option("--runs", type=_COUNT, metavar="N", help="Runs of each. Default: 3."),
+    click.option(
+        "--allow-tools", multiple=True, metavar="TOOLS", help="Permit these too, as in 'Bash(python3:*) WebFetch'."
+    ),
+    click.option("--timeout", type=Duration(), default=RunOptions.timeout, help="For one turn. Default: 10m."),
+    click.option(
+        "--retries",
+        type=click.IntRange(min=0),
+        metavar="N",
+        default=RunOptions.retries,
+        show_default=True,
+        help="After a crash, a timeout or a rate limit.",
+    ),
+    budget_options,
+    click.option("--max-runs", type=_COUNT, metavar="N", help="Start the agent at most N times."),
+    click.option("--workspace", metavar="DIR", help="Default: NAME-workspace beside the skill."),
+    click.option("--resume", is_flag=True, help="Go on with the last one; no finished run is repeated."),
+    click.option("--dry-run", is_flag=True, help="Show the plan, and run nothing."),
+    click.option("--yes", "-y", is_flag=True, help=f"Do not ask before more than {MOST_UNASKED} runs."),
+)
+
+
+def options_of(kind: type[Options], flags: dict[str, Any]) -> Options:
+    """The record with the values of the flags that have its fields' names."""
+    return kind(**{field.name: flags[field.name] for field in fields(kind) if field.name in flags})  # type: ignore[arg-type]
+
+
+def confirm(runs: int, lang: str, *, yes: bool) -> None:
+    if runs > MOST_UNASKED and not yes and sys.stdin.isatty():
+        click.confirm(say("skills.plan.confirm", count=runs).text(lang), abort=True, err=True)
+
+
+@contextmanager
+def watching(lang: str, *, resumable: bool = False) -> Iterator[Watcher]:
+    """Progress on stderr: one line that changes on a terminal, else a line now and then."""
+    last, is_live, has_begun = 0.0, sys.stderr.isatty(), False
+
+    def watch(progress: Progress) -> None:
+        nonlocal last, has_begun
+        has_begun, now = True, time.monotonic()
+        if now - last < (0.05 if is_live else _SECONDS_BETWEEN_LINES) and progress.done < progress.total:
+            return
+        last = now
+        errors = say("skills.figure.errors", count=progress.errors).text(lang) * bool(progress.errors)
+        text = ", ".join(filter(None, [f"{progress.done}/{progress.total}", errors, spending(progress.spent, lang)]))
+        (terminal.status_line if is_live else terminal.progress)(text)
+
+    try:
+        try:
+            yield watch
+        finally:
+            if is_live:
+                terminal.status_line("")
+    except KeyboardInterrupt:
+        if resumable and has_begun:
+            terminal.show([say("skills.stop.interrupted").text(lang)], file=sys.stderr)
+        raise

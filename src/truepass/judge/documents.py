@@ -1,0 +1,118 @@
+"""The text of a file that an agent produced: plain text and CSV, xlsx, docx, pptx and PDF."""
+
+import io
+import logging
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from functools import lru_cache
+from xml.etree import ElementTree
+
+from truepass.errors import InputError
+from truepass.textfile import decode
+
+MOST_CHARACTERS = 4_000_000
+_LARGEST_UNPACKED = 200 * 2**20
+
+
+class Unreadable(Exception):
+    """The text says why."""
+
+
+def text_in(name: str, data: bytes) -> str:
+    """Raises Unreadable."""
+    ending = name.rpartition(".")[2].lower()
+    if ending in _READERS:
+        return _extracted(ending, data)
+    try:
+        return decode(data, name=name)
+    except InputError:
+        raise Unreadable("not text, nor a kind of document that is read") from None
+
+
+@lru_cache(maxsize=16)
+def _extracted(ending: str, data: bytes) -> str:
+    lines, size = [], 0
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            for line in _READERS[ending](data):
+                lines.append(line)
+                if (size := size + len(line) + 1) > MOST_CHARACTERS:
+                    raise Unreadable(f"more than {MOST_CHARACTERS:,} characters")
+    except Unreadable:
+        raise
+    except Exception as error:
+        # A damaged file can make these libraries raise anything.
+        raise Unreadable(f"not a valid {ending} file ({str(error)[:80] or type(error).__name__})") from error
+    if ending == "pdf" and not "".join(lines).strip():
+        raise Unreadable("a PDF without text, such as a scan")
+    return "\n".join(lines)
+
+
+def _archive(data: bytes) -> zipfile.ZipFile:
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    if sum(entry.file_size for entry in archive.infolist()) > _LARGEST_UNPACKED:
+        raise Unreadable("more than 200 MB when unpacked")
+    return archive
+
+
+def _workbook(data: bytes) -> Iterator[str]:
+    """A formula shows with its stored value. One that a script wrote has none until a spreadsheet opens it."""
+    from openpyxl import load_workbook
+
+    _archive(data)
+    formulas, values = (load_workbook(io.BytesIO(data), read_only=True, data_only=flag) for flag in (False, True))
+    for written, computed in zip(formulas.worksheets, values.worksheets, strict=True):
+        yield f"Sheet: {written.title}"
+        written.reset_dimensions()
+        computed.reset_dimensions()
+        rows = zip(written.iter_rows(values_only=True), computed.iter_rows(values_only=True), strict=True)
+        for number, (cells, results) in enumerate(rows, 1):
+            shown = [
+                "" if cell is None else str(cell) if result in (cell, None) else f"{result} ({cell})"
+                for cell, result in zip(cells, results, strict=True)
+            ]
+            if any(shown):
+                yield f"{number}: {' | '.join(shown).rstrip(' |')}"
+
+
+def _office(data: bytes) -> Iterator[str]:
+    archive = _archive(data)
+    wanted = r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml|ppt/slides/slide\d+\.xml"
+    names = [name for name in archive.namelist() if re.fullmatch(wanted, name)]
+    if not names:
+        raise ValueError("it holds no document")
+    for name in sorted(names, key=lambda name: ("document" not in name, len(name), name)):
+        if name.startswith("ppt"):
+            yield f"Slide {re.sub(r'[^0-9]', '', name)}"
+        yield from _paragraphs(ElementTree.fromstring(archive.read(name)))
+
+
+def _paragraphs(element: ElementTree.Element) -> Iterator[str]:
+    def kind(node: ElementTree.Element) -> str:
+        return node.tag.rpartition("}")[2]
+
+    if kind(element) == "tr":
+        yield " | ".join(" ".join(_paragraphs(cell)) for cell in element if kind(cell) == "tc")
+    elif kind(element) == "p":
+        marks = {"tab": "\t", "br": "\n", "numPr": "- "}
+        text = "".join((node.text or "") if kind(node) == "t" else marks.get(kind(node), "") for node in element.iter())
+        style = "".join(value for node in element.iter() if kind(node) == "pStyle" for value in node.attrib.values())
+        heading = re.fullmatch(r"Heading([1-6])", style)
+        if text.strip():
+            yield f"{'#' * int(heading[1])} {text}" if heading else text
+    else:
+        for child in element:
+            yield from _paragraphs(child)
+
+
+def _pdf(data: bytes) -> Iterator[str]:
+    from pypdf import PdfReader
+
+    logging.getLogger("pypdf").setLevel(logging.CRITICAL)
+    for page in PdfReader(io.BytesIO(data)).pages:
+        yield page.extract_text()
+
+
+_READERS = {"xlsx": _workbook, "xlsm": _workbook, "docx": _office, "pptx": _office, "pdf": _pdf}

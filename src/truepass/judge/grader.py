@@ -1,0 +1,146 @@
+"""Grading checks that are written in prose. A pass stands only on a quotation that is really there."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+
+from truepass.judge.evidence import Evidence
+from truepass.judge.questions import Question, material
+from truepass.judge.session import Answer, Judge
+
+_AT_ONCE = 12
+_TASK = """\
+You grade the work of an AI agent against numbered checks. Take each check by itself.
+
+- Judge what was done, not what the agent says that it did. A check about a file or an action is `about` "work", and \
+only the produced files and the tool calls can show it. A check about what the answer itself says is `about` "answer".
+- "pass" needs proof. Put in `quote` a short passage, copied letter for letter from the answer, a produced file or a \
+tool call. A check that something is absent may pass with an empty `quote`.
+- "fail" if the material contradicts the check, lacks what it asks for, or meets it only on the surface.
+- "cannot_tell" only if the deciding part was cut or is not shown.
+- Length and confidence earn nothing.
+- Set `flaw` to "too_easy" if plainly wrong work would pass the check too, or to "ambiguous" if it has two readings, \
+and say why in `reason`.
+
+Then list up to five factual `claims` from the answer, such as figures, names and things said to be done. Hold each \
+against the request, the files and the tool calls, and `quote` what supports or contradicts it there.
+Write reasons in the language of the request."""
+_ABSENCE = (
+    r"(?i)\b(?:not|no|never|without|avoid\w*|refrain\w*|free of|only|none|nothing|neither)\b|n't|않|없|말[아고것]"
+    r"|금지|불|만 "
+)
+_ON_THE_ANSWER = r"(?i)answer|respon[sd]|repl[yi]|messag|mention|tell|say|explain|summar|답|언급|설명|안내"
+
+NO_QUOTE = "the judge passed it without quoting evidence"
+INVENTED = "the judge's quotation is not in the output"
+OWN_ACCOUNT = "the only evidence is the agent's own account"
+
+
+class Statement(NamedTuple):
+    text: str
+    forbidden: bool = False
+    """It says what must not happen."""
+
+
+class Ruling(NamedTuple):
+    passed: bool | None
+    """None if it is unscored."""
+    reason: str
+    quote: str = ""
+    votes: tuple[bool | None, ...] = ()
+    flaw: str = ""
+    """`too_easy` or `ambiguous`, of the check itself."""
+    raw: str = ""
+    """A reply that could not be used."""
+
+
+class Claim(NamedTuple):
+    claim: str
+    verified: bool | None
+    evidence: str
+
+
+class _Finding(msgspec.Struct):
+    about: Literal["answer", "work"]
+    reason: str
+    quote: str
+    verdict: Literal["pass", "fail", "cannot_tell"]
+    flaw: Literal["none", "too_easy", "ambiguous"]
+
+
+class _Claim(msgspec.Struct):
+    claim: str
+    quote: str
+    verdict: Literal["supported", "contradicted", "unverifiable"]
+
+
+def grade(
+    judge: Judge, evidence: Evidence, statements: Sequence[Statement], *, reference: str = "", repeat: int = 0
+) -> tuple[list[Ruling], list[Claim]]:
+    """A ruling for each statement, and the answer's claims. `reference` describes a good result. Raises Halted."""
+    rulings, claims = list[Ruling](), dict[str, Claim]()
+    for start in range(0, len(statements), _AT_ONCE):
+        batch = {f"check_{number}": each for number, each in enumerate(statements[start : start + _AT_ONCE], 1)}
+        answers = judge.poll(_question(evidence, batch, reference), repeat=repeat)
+        rulings += [_majority([_ruling(each, key, batch[key], evidence) for each in answers]) for key in batch]
+        for found in next((each.value.claims for each in answers if each.value), ()):
+            shown = evidence.in_work(found.quote) or evidence.in_request(found.quote)
+            verified = found.verdict == "supported" if shown and found.verdict != "unverifiable" else None
+            claims.setdefault(found.claim, Claim(found.claim, verified, found.quote if shown else ""))
+    return rulings, list(claims.values())
+
+
+def _question(evidence: Evidence, batch: dict[str, Statement], reference: str) -> Question[Any]:
+    def objection(reply: Any) -> str | None:
+        faults = ((key, _fault(getattr(reply, key), statement, evidence)) for key, statement in batch.items())
+        named = "; ".join(f"{key}: {fault}" for key, fault in faults if fault)
+        return named and f"{named}. Copy the deciding passage exactly, or change the verdict."
+
+    lines = (f"{key}: {'This must NOT be so: ' * each.forbidden}{each.text}" for key, each in batch.items())
+    described = [material("what a good result is like, as context", reference)] if reference else []
+    prompt = "\n\n".join([evidence.everything(), *described, "The checks:\n" + "\n".join(lines)])
+    shape = msgspec.defstruct("Grades", [*((key, _Finding) for key in batch), ("claims", list[_Claim])])
+    return Question(_TASK, prompt, shape, objection)
+
+
+def _fault(finding: _Finding, statement: Statement, evidence: Evidence) -> str | None:
+    """Why a pass cannot stand."""
+    if finding.verdict != "pass":
+        return None
+    is_absence = statement.forbidden or bool(re.search(_ABSENCE, statement.text))
+    if not finding.quote.strip():
+        return None if is_absence else NO_QUOTE
+    if evidence.in_work(finding.quote):
+        return None
+    if not evidence.in_answer(finding.quote):
+        return INVENTED
+    names_a_file = any(
+        "." in (base := name.rpartition("/")[2]) and base in statement.text for name in evidence.output_names
+    )
+    on_work = finding.about == "work" or (names_a_file and not re.search(_ON_THE_ANSWER, statement.text))
+    return OWN_ACCOUNT if on_work and not is_absence else None
+
+
+def _ruling(answer: Answer[Any], key: str, statement: Statement, evidence: Evidence) -> Ruling:
+    if answer.value is None:
+        return Ruling(None, answer.problem, raw=answer.raw)
+    finding: _Finding = getattr(answer.value, key)
+    flaw = "" if finding.flaw == "none" else finding.flaw
+    if fault := _fault(finding, statement, evidence):
+        return Ruling(None, fault, flaw=flaw, raw=msgspec.json.encode(finding).decode())
+    quote = finding.quote if evidence.in_work(finding.quote) or evidence.in_answer(finding.quote) else ""
+    if finding.verdict == "pass" and not quote and not evidence.is_whole:
+        return Ruling(None, f"part of the output was cut, so its absence is not shown. {finding.reason}", flaw=flaw)
+    return Ruling({"pass": True, "fail": False}.get(finding.verdict), finding.reason, quote, flaw=flaw)
+
+
+def _majority(votes: list[Ruling]) -> Ruling:
+    """More than half of all the votes, the unscored included."""
+    cast = tuple(vote.passed for vote in votes)
+    for vote in votes:
+        if vote.passed is not None and cast.count(vote.passed) * 2 > len(cast):
+            return vote._replace(votes=cast)
+    split = Ruling(None, "the votes are split: " + " / ".join(vote.reason for vote in votes))
+    return next((vote for vote in votes if vote.passed is None), split)._replace(votes=cast)

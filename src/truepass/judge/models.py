@@ -1,0 +1,85 @@
+"""Which model judges, and how it is reached."""
+
+import hashlib
+import os
+import re
+import shutil
+from typing import NamedTuple
+
+from truepass.agents.headless.driver import logged_in
+from truepass.agents.headless.records import AGENTS
+from truepass.errors import InputError
+
+NONE = "none"
+
+_ADDRESSES = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com"}
+_FAMILIES = {
+    "Claude": "claude|opus|sonnet|haiku|fable",
+    "GPT": r"gpt|codex|\bo[1-9]\b",
+    "Gemini": "gemini|gemma",
+    **{name: name for name in ("Qwen", "DeepSeek", "Llama", "Mistral", "SmolLM", "Grok", "Kimi", "GLM", "EXAONE")},
+}
+
+
+class Model(NamedTuple):
+    kind: str
+    """An agent's CLI, or the protocol `openai` or `anthropic`."""
+    name: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.name}" if self.name else self.kind
+
+    @property
+    def is_cli(self) -> bool:
+        return self.kind in AGENTS
+
+    @property
+    def address(self) -> str:
+        return (os.environ.get(f"{self.kind.upper()}_BASE_URL") or _ADDRESSES.get(self.kind, "")).strip().rstrip("/")
+
+    @property
+    def key(self) -> str:
+        return "" if self.is_cli else os.environ.get(f"{self.kind.upper()}_API_KEY", "").strip()
+
+    @property
+    def identity(self) -> str:
+        """Two servers may give one name to different models."""
+        return hashlib.sha256(f"{self} {self.address}".encode()).hexdigest()[:16]
+
+
+def model_named(text: str) -> Model:
+    """From `claude`, `gemini:MODEL` or `openai:MODEL`. Raises InputError."""
+    kind, _, name = (part.strip() for part in text.partition(":"))
+    model = Model(kind.lower(), name or None)
+    if model.is_cli:
+        if not shutil.which(model.kind):
+            raise InputError(f"--judge {text}: `{model.kind}` is not on PATH. Install it, or name another judge.")
+        return model
+    if model.kind not in _ADDRESSES or not name:
+        raise InputError(f"--judge {text}: expected claude, codex or gemini[:MODEL], openai:MODEL or anthropic:MODEL")
+    prefix = model.kind.upper()
+    if not re.match(r"https?://[^/\s]", model.address):
+        raise InputError(f"{prefix}_BASE_URL must start with http:// or https://")
+    if not model.key and model.address == _ADDRESSES[model.kind]:
+        raise InputError(f"--judge {text}: set {prefix}_API_KEY, or {prefix}_BASE_URL for a server of your own")
+    if not (model.key.isascii() and model.key.isprintable()):
+        raise InputError(f"{prefix}_API_KEY holds a character that no key has. Copy it again.")
+    return model
+
+
+def required_model(text: str | None) -> Model:
+    """The one named, else the first agent CLI that is installed and logged in. Raises InputError."""
+    if text is not None:
+        return model_named(text)
+    if kind := logged_in():
+        return Model(kind)
+    raise InputError(
+        "this needs a model, and none of claude, codex and gemini is installed and logged in."
+        " Name one with --judge, such as --judge openai:MODEL."
+    )
+
+
+def family_of(*names: str | None) -> str | None:
+    """By the first of the names that tells."""
+    found = (family for name in names if name for family, mark in _FAMILIES.items() if re.search(mark, name, re.I))
+    return next(found, None)

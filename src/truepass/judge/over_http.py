@@ -1,0 +1,140 @@
+"""A model behind OpenAI's chat completions or Anthropic's messages."""
+
+import re
+import threading
+from concurrent.futures import Future, wait
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import httpx
+
+from truepass.agents.headless.failures import fault_of
+from truepass.agents.headless.records import Fault, FaultKind
+from truepass.agents.reader import Record, first_text, table_of, text_of
+from truepass.budget import Halted
+from truepass.judge.models import Model
+from truepass.judge.requests import Request, Response
+
+_TOO_LONG = r"context (?:length|size|window)|too (?:long|large)|maximum context"
+
+
+class HttpModel:
+    """It learns from a server's refusals what that server does not support, and leaves it out from then on."""
+
+    def __init__(self, model: Model, *, timeout: float, cancelled: threading.Event) -> None:
+        self._model, self._cancelled = model, cancelled
+        self._is_openai = model.kind == "openai"
+        self._url = model.address + ("/chat/completions" if self._is_openai else "/v1/messages")
+        self._url = self._url.replace("/v1/v1/", "/v1/")
+        key = {"authorization": f"Bearer {model.key}"} if self._is_openai else {"x-api-key": model.key}
+        headers = (key if model.key else {}) | ({} if self._is_openai else {"anthropic-version": "2023-06-01"})
+        self._client = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=10))
+        self._unsupported: set[str] = set()
+
+    def close(self) -> None:
+        self._client.close()
+
+    def send(self, request: Request) -> Response:
+        """Raises Halted at an interrupt."""
+        while True:
+            without = frozenset(self._unsupported)
+            try:
+                reply = self._post(self._body(request, without))
+            except httpx.TimeoutException:
+                return Response(fault=Fault(FaultKind.TIMEOUT, "the server did not answer in time"))
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                return Response(fault=Fault(FaultKind.CRASH, self._keyless(f"cannot reach the server: {error}")))
+            if reply.is_success:
+                return self._read(reply)
+            if (feature := self._objected_to(reply)) is None or feature in without:
+                return Response(fault=self._fault(reply))
+            self._unsupported.add(feature)
+
+    def _body(self, request: Request, without: frozenset[str]) -> Record:
+        messages = [{"role": "user", "content": request.prompt}]
+        body: Record = {"model": self._model.name}
+        if self._is_openai:
+            body["messages"] = [{"role": "system", "content": request.instructions}, *messages]
+            body["max_completion_tokens" if "max_tokens" in without else "max_tokens"] = request.most_tokens
+            shape = {"name": "reply", "strict": True, "schema": request.schema}
+            shaped: Record = {"response_format": {"type": "json_schema", "json_schema": shape}}
+        else:
+            body |= {"system": request.instructions, "messages": messages, "max_tokens": request.most_tokens}
+            shaped = {"output_config": {"format": {"type": "json_schema", "schema": request.schema}}}
+        if request.steady and "temperature" not in without:
+            body["temperature"] = 0
+        return body if "schema" in without else body | shaped
+
+    def _post(self, body: Record) -> httpx.Response:
+        """On a thread of its own, since no signal reaches a worker that waits on a socket."""
+        reply: Future[httpx.Response] = Future()
+
+        def post() -> None:
+            try:
+                reply.set_result(self._client.post(self._url, json=body))
+            except Exception as error:
+                reply.set_exception(error)
+
+        threading.Thread(target=post, daemon=True).start()
+        while wait([reply], timeout=0.1).not_done:
+            if self._cancelled.is_set():
+                raise Halted
+        return reply.result()
+
+    def _objected_to(self, reply: httpx.Response) -> str | None:
+        told = reply.text[:4000].lower()
+        if reply.status_code not in (400, 422, 500, 501) or re.search(_TOO_LONG, told):
+            return None
+        if re.search("response_format|output_config|schema|grammar", told):
+            return "schema"
+        if reply.status_code >= 500:
+            return None
+        return next((name for name in ("temperature", "max_tokens") if name in told), "schema")
+
+    def _read(self, reply: httpx.Response) -> Response:
+        try:
+            document: Any = reply.json()
+            usage = table_of(document.get("usage"))
+            counts: tuple[str, ...]
+            if self._is_openai:
+                message, ending = document["choices"][0]["message"], document["choices"][0].get("finish_reason")
+                refusal = first_text(message, "refusal")
+                text, counts = refusal or text_of(message.get("content")), ("prompt_tokens", "completion_tokens")
+                ending = "refusal" if refusal or ending == "content_filter" else ending
+            else:
+                text, ending = text_of(document["content"]), document.get("stop_reason")
+                counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+            tokens = sum(int(usage.get(name) or 0) for name in counts) if usage else None
+            cost = usage["cost"] if isinstance(usage.get("cost"), int | float) else None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            detail = f"the server's answer is not in the {self._model.kind} format: {self._keyless(reply.text)[:200]}"
+            return Response(fault=Fault(FaultKind.CRASH, detail))
+        return Response(self._keyless(text), tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
+
+    def _fault(self, reply: httpx.Response) -> Fault:
+        status = reply.status_code
+        fault = fault_of(f"HTTP {status}: {self._keyless(reply.text)[:500]}")
+        if status in (401, 403):
+            return fault._replace(kind=FaultKind.LOGIN)
+        if status in (404, 405) or reply.is_redirect:
+            return fault._replace(kind=FaultKind.MISSING)
+        if fault.kind is FaultKind.USAGE_LIMIT:
+            return fault
+        if status < 500 and status not in (408, 409, 429):
+            return fault._replace(kind=FaultKind.REJECTED)
+        return fault._replace(wait=_seconds(reply.headers.get("retry-after", "")) or fault.wait)
+
+    def _keyless(self, text: str) -> str:
+        """A server may repeat the key in its complaint. One of a few letters is a stand-in, as for a local server."""
+        key = self._model.key
+        return text.replace(key, "[masked]") if len(key) > 7 else text
+
+
+def _seconds(retry_after: str) -> float:
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after.strip()):
+        return float(retry_after)
+    try:
+        return max((parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds(), 0.0)
+    except (ValueError, TypeError):
+        return 0.0

@@ -1,0 +1,146 @@
+"""Asking a judge: the cache, retries, one repair, and the budget."""
+
+import hashlib
+import json
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Self
+
+from truepass.agents.headless.records import Fault, FaultKind
+from truepass.budget import Budget, Cause, Halt, Halted
+from truepass.judge.models import Model
+from truepass.judge.questions import Question, Shape, material
+from truepass.judge.requests import Request, Response
+from truepass.worktree.local import local_folder, replace_file
+
+TIMEOUT = 300.0
+
+_PAUSES = (0.5, 2.0, 8.0)
+_LONGEST_WAIT = 300.0
+_FAILURES_IN_A_ROW = 3
+_MOST_TOKENS = 4096
+_KEPT_OF_A_REPLY = 4000
+
+
+@dataclass(frozen=True)
+class Answer(Generic[Shape]):
+    value: Shape | None
+    problem: str = ""
+    """Why there is no value."""
+    raw: str = ""
+    """The reply that could not be used."""
+
+
+def judge_folder(root: Path) -> Path:
+    return root / ".truepass" / "local" / "judge"
+
+
+class Judge:
+    """One model for one command. Threads may share it."""
+
+    def __init__(self, model: Model, *, root: Path, budget: Budget, votes: int = 1, timeout: float = TIMEOUT) -> None:
+        """`root` is the project, which keeps the cache."""
+        self.model, self.root, self.budget, self.votes = model, root, budget, votes
+        self.asked = self.remembered = self.tokens = 0
+        self.cost: float | None = None
+        self.down = ""
+        """Why it is no longer asked."""
+        self._failures, self._lock = 0, threading.Lock()
+        if model.is_cli:
+            from truepass.judge.over_cli import CliModel
+
+            cli = CliModel(model, timeout=timeout, root=judge_folder(root))
+            self._send, self._close = cli.send, cli.close
+        else:
+            from truepass.judge.over_http import HttpModel
+
+            server = HttpModel(model, timeout=timeout, cancelled=budget.cancelled)
+            self._send, self._close = server.send, server.close
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self._close()
+
+    def poll(self, question: Question[Shape], *, repeat: int = 0) -> list[Answer[Shape]]:
+        """An answer for each vote. Another `repeat` has answers of its own. Raises Halted."""
+        return [self.ask(question, vote=repeat * self.votes + vote) for vote in range(self.votes)]
+
+    def ask(self, question: Question[Shape], *, vote: int = 0) -> Answer[Shape]:
+        """Raises Halted. Only a reply that could be read is remembered, so asking again tries the others anew."""
+        # Several votes at temperature 0 would be one vote.
+        steady = question.steady and self.votes == 1
+        request = Request(question.instructions, _sendable(question.prompt), question.schema, steady, _MOST_TOKENS)
+        key = hashlib.sha256(json.dumps([self.model.identity, request, vote]).encode()).hexdigest()
+        path = judge_folder(self.root) / "replies" / key[:2] / key[2:34]
+        with suppress(OSError, ValueError):
+            value = question.read(path.read_text(encoding="utf-8"))
+            with self._lock:
+                self.remembered += 1
+            return Answer(value)
+        response = self._exchange(request)
+        answer = _read(question, response)
+        objection = answer.problem if answer.value is None else question.objection(answer.value)
+        if objection and not (response.fault or response.refused):
+            earlier = material("your earlier reply", _sendable(response.text[:_KEPT_OF_A_REPLY]))
+            prompt = f"{request.prompt}\n\n{earlier}\n\nThat reply cannot be used: {objection}\nReply again, in full."
+            second = self._exchange(request._replace(prompt=prompt, most_tokens=_MOST_TOKENS * (1 + response.cut)))
+            if (repaired := _read(question, second)).value is not None or (answer.value is None and second.text):
+                response, answer = second, repaired
+        if answer.value is not None:
+            with suppress(OSError):
+                local_folder(self.root)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                replace_file(path, response.text.encode(errors="replace"))
+        return answer
+
+    def _exchange(self, request: Request) -> Response:
+        pauses = iter(_PAUSES)
+        while not self.down:
+            self.budget.allow_question()
+            response = self._send(request)
+            self._count(response)
+            if not (fault := response.fault):
+                self._failures = 0
+                return response
+            if fault.kind is FaultKind.USAGE_LIMIT or fault.wait > _LONGEST_WAIT:
+                resets = fault.resets or (f"in {fault.wait / 60:.0f} min" if fault.wait else "")
+                self.budget.stop(Halt(Cause.USAGE_LIMIT, fault.detail, resets))
+                raise Halted
+            pause = next(pauses, None) if fault.kind.may_pass else None
+            if pause is None or (pause > 2 and fault.kind is not FaultKind.RATE_LIMIT):
+                self._failures += fault.kind is not FaultKind.REJECTED
+                if self._failures >= _FAILURES_IN_A_ROW or fault.kind in (FaultKind.LOGIN, FaultKind.MISSING):
+                    self.down = fault.detail
+                return response
+            self.budget.pause(fault.wait or pause)
+        return Response(fault=Fault(FaultKind.MISSING, self.down))
+
+    def _count(self, response: Response) -> None:
+        if self.budget.cancelled.is_set():
+            raise Halted
+        self.budget.spend(response.tokens, response.cost)
+        with self._lock:
+            self.asked, self.tokens = self.asked + 1, self.tokens + (response.tokens or 0)
+            self.cost = self.cost if response.cost is None else (self.cost or 0.0) + response.cost
+
+
+def _read(question: Question[Shape], response: Response) -> Answer[Shape]:
+    raw = response.text[:_KEPT_OF_A_REPLY]
+    if response.fault:
+        return Answer(None, response.fault.detail)
+    if response.refused:
+        return Answer(None, "the judge refused to answer", raw)
+    try:
+        return Answer(question.read(response.text))
+    except ValueError as error:
+        if response.cut:
+            return Answer(None, "the reply was cut off before its end; it must be shorter", raw)
+        return Answer(None, f"the reply is not the JSON that was asked for ({error})", raw)
+
+
+def _sendable(text: str) -> str:
+    return text.replace("\0", "").encode(errors="replace").decode()

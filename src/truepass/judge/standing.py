@@ -1,0 +1,77 @@
+"""How good each judge is known to be: the calibrations that this project has run."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from truepass.judge.calibration import STRONG, Calibration, is_chance
+from truepass.judge.models import Model
+from truepass.judge.session import judge_folder
+from truepass.language import Message, say
+from truepass.stats.intervals import Interval, proportion
+from truepass.worktree.local import local_folder, replace_file
+
+VERSION = 1
+
+
+class Standing(msgspec.Struct, frozen=True):
+    kind: str
+    """`pairs` or `checks`."""
+    scored: int
+    right: float
+    kappa: float | None
+
+    @property
+    def accuracy(self) -> Interval:
+        return proportion(self.right, self.scored) or Interval(0.0, 0.0, 1.0)
+
+    @property
+    def error_rate(self) -> float:
+        """Of a judge that guesses, any grade may be wrong."""
+        return 1.0 if is_chance(self.accuracy, self.kappa) else 1 - self.accuracy.estimate
+
+
+class _Stored(msgspec.Struct):
+    version: int = VERSION
+    by_file: dict[str, Standing] = {}
+
+
+def record(root: Path, model: Model, source: str, found: Calibration) -> None:
+    """A later calibration on the same file takes the earlier one's place. Raises OSError."""
+    stored = _stored(root, model)
+    if found.accuracy is None or stored.version > VERSION:
+        return
+    stored.by_file[source] = Standing(found.kind, found.scored, found.accuracy.estimate * found.scored, found.kappa)
+    local_folder(root)
+    judge_folder(root).mkdir(exist_ok=True)
+    replace_file(_path(root, model), msgspec.json.encode(stored))
+
+
+def standing_of(root: Path, model: Model) -> Standing | None:
+    """All its calibrations together. Those on checks, which is the work that it does here, outrank those on pairs."""
+    known = list(_stored(root, model).by_file.values())
+    if not (known := [each for each in known if each.kind == "checks"] or known):
+        return None
+    rated = [(each.kappa, each.scored) for each in known if each.kappa is not None]
+    kappa = sum(value * size for value, size in rated) / sum(size for _, size in rated) if rated else None
+    scored = sum(each.scored for each in known)
+    return Standing(known[0].kind, scored, min(sum(each.right for each in known), scored), kappa)
+
+
+def in_words(judge: str, accuracy: Interval | None, scored: int) -> Message:
+    if accuracy is None:
+        return say("skills.judge.uncalibrated", judge=judge)
+    figures = {name: f"{value:.0%}" for name, value in accuracy._asdict().items()}
+    quality = "guessing" if is_chance(accuracy, None) else "weak" if accuracy.estimate < STRONG else "calibrated"
+    return say(f"skills.judge.{quality}", judge=judge, count=scored, **figures)
+
+
+def _path(root: Path, model: Model) -> Path:
+    return judge_folder(root) / f"calibration-{model.identity}.json"
+
+
+def _stored(root: Path, model: Model) -> _Stored:
+    with suppress(OSError, msgspec.MsgspecError):
+        return msgspec.json.decode(_path(root, model).read_bytes(), type=_Stored)
+    return _Stored()

@@ -1,0 +1,49 @@
+"""JSON as people type it: with comments, trailing commas and line ends inside strings."""
+
+import json
+import re
+from typing import Any
+
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
+_LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])", re.DOTALL)
+
+
+class DuplicateKey(ValueError):
+    def __init__(self, key: str) -> None:
+        super().__init__(f"the key {key!r} stands twice in one object, and one would be lost")
+
+
+def without_comments(text: str) -> str:
+    """Comments become spaces, so that positions stay."""
+    return _blanked(_COMMENT, text)
+
+
+def documents(text: str) -> list[Any]:
+    """Every value in the text: one for JSON, one a line for JSON Lines. Raises ValueError and RecursionError."""
+    try:
+        return _values(text)
+    except json.JSONDecodeError:
+        return _values(_blanked(_LAST_COMMA, without_comments(text)))
+
+
+def _values(text: str) -> list[Any]:
+    decoder, space = json.JSONDecoder(strict=False, object_pairs_hook=_table), re.compile(r"\S")
+    found, end = [], 0
+    while start := space.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        found.append(value)
+    return found
+
+
+def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    table = dict(pairs)
+    if len(table) < len(pairs):
+        for key, value in pairs:
+            if table[key] != value and not key.startswith(("_", "/", "#")):
+                raise DuplicateKey(key)
+    return table
+
+
+def _blanked(pattern: re.Pattern[str], text: str) -> str:
+    return pattern.sub(lambda found: re.sub(r"[^\r\n]", " ", found[1] or "") or found[0], text)

@@ -1,0 +1,1 @@
+"""What the skill and judge commands print."""

@@ -1,0 +1,85 @@
+"""Running tasks within a budget, and trying again after a crash, a timeout or a rate limit."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from itertools import takewhile
+from pathlib import Path
+from typing import TypeVar
+
+from truepass.agents.headless.records import FaultKind, Outcome, Task
+from truepass.agents.headless.run import perform
+from truepass.budget import Budget, Cause, Halt, Halted
+from truepass.jobs import run_jobs
+from truepass.worktree.scratch import scratch_folder
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+_FAILURES_IN_A_ROW = 20
+_LONGEST_PAUSE = 300.0
+
+
+class Runner:
+    def __init__(self, budget: Budget, scratch: Path, retries: int) -> None:
+        self.budget, self.scratch, self._retries = budget, scratch, retries
+        self._failures, self._has_worked = 0, False
+
+    def run(self, task: Task, failed: Callable[[Outcome], None]) -> Outcome:
+        """The first outcome without a fault, else the last. Each with one goes to `failed`. Raises Halted."""
+        attempt = 0
+        while True:
+            outcome = self._attempt(task)
+            if not (fault := outcome.fault):
+                self._failures, self._has_worked = 0, True
+                return outcome
+            if fault.kind is FaultKind.USAGE_LIMIT:
+                self.budget.stop(Halt(Cause.USAGE_LIMIT, fault.detail, fault.resets))
+                raise Halted
+            failed(outcome)
+            if attempt >= self._retries or not fault.kind.may_pass:
+                break
+            pause = (2.0 if fault.kind is FaultKind.RATE_LIMIT else 0.25) * 4**attempt
+            self.budget.pause(min(max(fault.wait, pause), _LONGEST_PAUSE))
+            attempt += 1
+        self._failures += 1
+        from_the_start = fault.kind in (FaultKind.LOGIN, FaultKind.MISSING) and not self._has_worked
+        if fault.lasting or from_the_start or self._failures >= _FAILURES_IN_A_ROW:
+            cause = Cause.CONTAMINATED if fault.kind is FaultKind.CONTAMINATED else Cause.UNUSABLE
+            self.budget.stop(Halt(cause, fault.detail))
+        return outcome
+
+    def _attempt(self, task: Task) -> Outcome:
+        self.budget.start_run()
+        outcome = Outcome()
+        try:
+            outcome = perform(task, self.scratch)
+        finally:
+            self.budget.end_run(outcome.tokens, outcome.cost)
+        if outcome.fault and self.budget.cancelled.is_set():
+            raise Halted
+        return outcome
+
+
+@contextmanager
+def running(budget: Budget, *, outside: Path, retries: int) -> Iterator[Runner]:
+    """Runs take place in a temporary folder that is not inside `outside`."""
+    with scratch_folder(outside) as scratch:
+        yield Runner(budget, scratch, retries)
+
+
+def each_done(
+    work: Callable[[Job], Done], jobs: Iterable[Job], budget: Budget, *, workers: int, done: Callable[[Job, Done], None]
+) -> None:
+    """Do the jobs until the budget halts. `done` is called in this thread, as each ends."""
+
+    def attempt(job: Job) -> list[Done]:
+        try:
+            return [work(job)]
+        except Halted:
+            return []
+
+    allowed = takewhile(lambda _job: budget.halt is None, jobs)
+    with closing(run_jobs(attempt, allowed, workers=workers, cancelled=budget.cancelled)) as finished:
+        for job, results in finished:
+            for result in results:
+                done(job, result)

@@ -1,0 +1,112 @@
+"""The files of a skill, or of a case's input folder, as an agent is given them."""
+
+import io
+import os
+import tarfile
+from collections.abc import Callable, Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.errors import InputError
+from truepass.filesets import File, Files, entries_under, inner_path, read_file
+from truepass.settings import project_root
+from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill
+from truepass.skills.suites.places import holds_answers
+from truepass.textfile import decode
+from truepass.worktree.git import GitError, find_repository, git
+
+LARGEST = 200 * 2**20
+MOST_FILES = 20_000
+
+_CLUTTER = frozenset({".git", ".truepass", "__pycache__", ".DS_Store"})
+_DEEPEST_LINKS = 4
+
+
+class Bundle(NamedTuple):
+    skill: SkillFile
+    files: Files
+    """Without its suites and workspaces, which hold the answers."""
+
+
+def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
+    """`without` names further files and folders that an agent must not see. Raises InputError."""
+    hidden = [path.resolve() for path in without if not skill.folder.resolve().is_relative_to(path.resolve())]
+
+    def is_hidden(path: Path) -> bool:
+        inside = path.is_relative_to(root := skill.folder.resolve())
+        return path in hidden or (inside and holds_answers(path.relative_to(root).as_posix()))
+
+    files = read_folder(skill.folder, within=bounds_of(skill.folder), hide=is_hidden)
+    return _loadable(skill, files)
+
+
+def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
+    """The skill as a commit has it; None if that names no commit. Raises InputError."""
+    try:
+        repository = find_repository(skill.folder)
+    except GitError:
+        return None
+    if not (commit := repository.commit(revision)):
+        return None
+    inside = "/".join(skill.folder.resolve().relative_to(repository.root).parts)
+    files: dict[str, File] = {}
+    try:
+        with tarfile.open(fileobj=io.BytesIO(git(repository.root, "archive", f"{commit}:{inside}"))) as archive:
+            for member in archive:
+                if not holds_answers(member.name) and (name := inner_path(member.name)):
+                    if member.isfile() and (content := archive.extractfile(member)):
+                        files[name] = File(content.read(), bool(member.mode & 0o100))
+                    elif member.issym():
+                        target = os.path.normpath(os.path.join(inside, os.path.dirname(name), member.linkname))
+                        files[name] = File(git(repository.root, "cat-file", "blob", f"{commit}:{target}"))
+    except GitError as error:
+        raise InputError(f"--baseline {revision}: cannot read {inside or '.'} in that commit: {error}") from error
+    if not (name := next((name for name in files if name.lower() == FILE_NAME.lower()), None)):
+        raise InputError(f"--baseline {revision}: that commit has no {os.path.join(inside, FILE_NAME)}")
+    return _loadable(parse_skill(skill.folder / name, decode(files[name].data, name=f"{revision}:{name}")), files)
+
+
+def bounds_of(*folders: Path) -> list[Path]:
+    """Where links and a case's files may lead: these folders, and the repository around each."""
+    around = (Path(project_root(str(each))) for each in folders)
+    return [each.resolve() for each in folders] + [each for each in around if each != Path.home()]
+
+
+def read_folder(folder: Path, *, within: Collection[Path], hide: Callable[[Path], bool]) -> dict[str, File]:
+    """Links are followed if they stay `within`. `hide` gets real paths. Raises InputError."""
+    files, size = dict[str, File](), 0
+    try:
+        for name, path in _walk(folder.resolve(), within, hide, 0):
+            size += path.stat().st_size
+            if size > LARGEST or len(files) >= MOST_FILES:
+                raise InputError(
+                    f"{folder}: more than {MOST_FILES:,} files or {LARGEST // 2**20} MB to copy for each run"
+                )
+            files[name] = read_file(path)
+    except OSError as error:
+        raise InputError(f"{error.filename or folder}: cannot be read: {error.strerror}") from error
+    return files
+
+
+def _walk(
+    folder: Path, within: Collection[Path], hide: Callable[[Path], bool], links: int
+) -> Iterator[tuple[str, Path]]:
+    def skip(name: str) -> bool:
+        return name.rpartition("/")[2] in _CLUTTER or name == ".venv" or hide(folder / name)
+
+    for name, entry in entries_under(folder, skip=skip):
+        real = Path(os.path.realpath(entry)) if entry.is_symlink() else Path(entry)
+        if entry.is_symlink() and (not real.exists() or hide(real) or folder.is_relative_to(real)):
+            continue
+        if not any(map(real.is_relative_to, within)):
+            raise InputError(f"{entry.path}: links to {real}, outside the skill and its repository. Copy it in.")
+        if real.is_file():
+            yield name, real
+        elif real.is_dir() and links < _DEEPEST_LINKS:
+            yield from ((f"{name}/{inner}", path) for inner, path in _walk(real, within, hide, links + 1))
+
+
+def _loadable(skill: SkillFile, files: dict[str, File]) -> Bundle:
+    """Agents look for SKILL.md by that name, and read it as UTF-8."""
+    files.pop(skill.path.name, None)
+    return Bundle(skill, {FILE_NAME: File(skill.text.encode()), **files})

@@ -1,0 +1,225 @@
+"""From an iteration's runs to a verdict. No model is asked, and nothing is written."""
+
+import os
+import shlex
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import ceil
+from operator import attrgetter
+
+from truepass.budget import Cause
+from truepass.language import Message, say
+from truepass.skills.evals import layers, scores
+from truepass.skills.evals.records import Iteration, Judging, Run
+from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
+from truepass.skills.evals.scores import ScoredCase, scored_case, strata_of
+from truepass.skills.suites.places import workspace_of
+from truepass.stats.intervals import Interval
+from truepass.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
+
+FEWEST_CASES = 6
+"""With fewer, even a gain in every case could be luck in the choice of cases."""
+
+_EFFECTS = {1: Effect.HELPS, -1: Effect.HURTS, 0: Effect.INCONCLUSIVE}
+
+
+def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
+    manifest, judging = iteration.manifest, iteration.manifest.judging if iteration.manifest else None
+    cases = [scored_case(case, iteration.arms) for case in iteration.cases]
+    counted = [case for case in cases if case.case.facts.should_trigger is not False]
+    runs = [each.run for case in cases for each in (*case.subject, *case.baseline)]
+    by_rate, by_success, by_rubric = (
+        lift(strata) if (strata := strata_of(counted, measure)) else None
+        for measure in (scores.rate, scores.success, scores.rubric)
+    )
+    on_rubric = by_rate is None and by_rubric is not None
+    measure, main = (scores.rubric, by_rubric) if on_rubric else (scores.rate, by_rate)
+    strata = strata_of(counted, measure)
+    doubted = bool(main and judging and _judge_could_explain(main, judging, counted, iteration.arms, on_rubric))
+    if main and doubted:
+        main = main._replace(
+            interval=main.interval._replace(low=min(main.interval.low, 0.0), high=max(main.interval.high, 0.0))
+        )
+    by_rate, by_rubric = (by_rate, main) if on_rubric else (main, by_rubric)
+    arms = (layers.arm_summary(iteration.arms[0], 0, cases), layers.arm_summary(iteration.arms[1], 1, cases))
+    errors = [
+        RunError(case.name, arm, str(run.facts.error), run.facts.error_detail, str(run.path))
+        for case in cases
+        for arm in iteration.arms
+        for run in case.case.errors.get(arm, ())
+    ]
+    grades = [grade for run in runs for grade in run.grading.grades]
+    ungraded = sum(grade.passed is None for grade in grades)
+    unfinished = max(manifest.planned - len(runs) - len(errors), 0) if manifest else 0
+    stop = manifest.stop if manifest else None
+    missed, is_open = _missed(thresholds, by_rate, arms[0])
+    judge_failed = bool(judging and (ungraded or any(run.grading.rubric for run in runs)))
+    spent = [
+        *(run.facts for run in runs if not run.facts.reused_from),
+        *(f for case in cases for f in case.case.attempts),
+    ]
+    tokens = [
+        each.tokens
+        for each in (*spent, *[judging] * bool(judging and judging.tokens))
+        if each and each.tokens is not None
+    ]
+    costs = [each.cost for each in (*spent, judging) if each and each.cost is not None]
+    across = across_cases(strata) if strata else None
+    generalises = bool(main and across and main.sign and across.sign == main.sign)
+    return EvalResult(
+        iteration=str(iteration.path),
+        skill=iteration.skill,
+        verdict=_EFFECTS[main.sign if main else 0],
+        basis="rubric" if on_rubric else "pass_rate",
+        lift=by_rate.interval if by_rate else None,
+        p=main.p if main else None,
+        success_lift=by_success.interval if by_success else None,
+        rubric_lift=Interval(*(4 * bound for bound in by_rubric.interval)) if by_rubric else None,
+        compared_cases=len(strata),
+        generalises=generalises,
+        runs_needed=_runs_needed(main, strata) if main and not main.sign and not doubted else None,
+        cases_needed=_cases_needed(strata) if strata and not generalises else None,
+        no_worse_and_cheaper=_is_slimmer(main, counted, thresholds.margin) and not doubted
+        if thresholds.margin is not None
+        else None,
+        arms=arms,
+        cases=tuple(layers.case_result(case, measure) for case in cases),
+        slices=layers.slices(counted, measure),
+        non_discriminating=layers.uniform_checks(counted, passed=True),
+        failing_in_both=layers.uniform_checks(counted, passed=False),
+        omitted_steps=layers.omitted_steps(cases),
+        weak_checks=layers.weak_checks(cases),
+        errors=len(errors),
+        run_errors=tuple(errors),
+        ungraded=ungraded,
+        unfinished=unfinished,
+        reused_baseline=sum(bool(run.facts.reused_from) for run in runs),
+        total_tokens=sum(tokens) if tokens else None,
+        total_cost=round(sum(costs), 6) if costs else None,
+        judge=_standing(judging, doubted, sum(len(set(grade.votes)) > 1 for grade in grades)) if judging else None,
+        stop=stop,
+        missed=missed,
+        warnings=tuple(_warnings(iteration, arms, runs, len(counted) - len(strata) if strata else 0)),
+        has_answer=not (
+            is_open
+            or (stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or unfinished or ungraded))
+            or (main is None and (errors or unfinished or judge_failed))
+        ),
+        resume=_resume_command(iteration) if errors or unfinished or any(_awaits_judge(run) for run in runs) else "",
+    )
+
+
+def _judge_could_explain(
+    found: Lift, judging: Judging, cases: Sequence[ScoredCase], arms: Sequence[str], on_rubric: bool
+) -> bool:
+    """Whether the lift is within what the judge would make if its errors all favoured one arm, in that arm's runs."""
+    if not found.sign or not judging.standing:
+        return False
+    if on_rubric:
+        return abs(found.interval.estimate) <= judging.standing.error_rate
+    by_code = strata_of(
+        [scored_case(case.case, arms, lambda grade: grade.by != "judge") for case in cases], scores.rate
+    )
+    if by_code and lift(by_code).sign == found.sign:
+        return False
+    graded = ([g for each in (*case.subject, *case.baseline) for g in each.run.grading.graded] for case in cases)
+    judged = mean([mean([grade.by == "judge" for grade in grades]) for grades in graded if grades])
+    return abs(found.interval.estimate) <= judging.standing.error_rate * judged + 1e-9
+
+
+def _standing(judging: Judging, doubted: bool, split: int) -> JudgeStanding:
+    known = judging.standing
+    return JudgeStanding(
+        judging.judge, judging.votes, known.accuracy if known else None, known.scored if known else 0, doubted, split
+    )
+
+
+def _runs_needed(found: Lift, strata: Sequence[Stratum]) -> int | None:
+    if found.more_data is None:
+        return None
+    now = mean([len(cell) for stratum in strata for cell in stratum])
+    return max(ceil(now * found.more_data), ceil(now) + 1, fewest_runs(len(strata)))
+
+
+def _cases_needed(strata: Sequence[Stratum]) -> int | None:
+    """For a test over cases to find their mean difference, given how they differ, four times in five."""
+    differences = [mean(first) - mean(second) for first, second in strata]
+    if abs(centre := mean(differences)) < 0.01:
+        return None
+    spread = sum((each - centre) ** 2 for each in differences) / max(len(strata) - 1, 1)
+    # A case that does not differ counts for nothing in that test.
+    telling = sum(abs(each) > 1e-9 for each in differences) / len(strata)
+    return max(ceil(8.4 * spread / centre**2) + 2, ceil(FEWEST_CASES / telling), len(strata) + 1)
+
+
+def _is_slimmer(found: Lift | None, cases: Sequence[ScoredCase], margin: float | None) -> bool:
+    """No worse than the margin over the whole interval, and cheaper beyond noise: in tokens, else cost, else time."""
+    prices = (strata_of(cases, attrgetter(f"run.facts.{name}")) for name in ("tokens", "cost", "seconds"))
+    strata = next(filter(None, prices), [])
+    if not found or margin is None or found.interval.low < -margin or not strata:
+        return False
+    least, most = (pick(value for stratum in strata for cell in stratum for value in cell) for pick in (min, max))
+    scaled = [
+        tuple([(value - least) / (most - least or 1) for value in cell] for cell in stratum) for stratum in strata
+    ]
+    return lift([(first, second) for first, second in scaled]).sign < 0
+
+
+def _missed(thresholds: Thresholds, found: Lift | None, arm: Arm) -> tuple[tuple[Message, ...], bool]:
+    """The thresholds that are missed, and whether one has nothing to be held against."""
+    held = {
+        "min_lift": (thresholds.min_lift, found.interval.estimate if found else None),
+        "min_pass_rate": (thresholds.min_pass_rate, arm.pass_rate),
+    }
+    missed = tuple(
+        say(f"skills.missed.{name}", least=f"{least:g}", found=f"{value:.3g}")
+        for name, (least, value) in held.items()
+        if least is not None and value is not None and value < least - 1e-6
+    )
+    return missed, any(least is not None and value is None for least, value in held.values())
+
+
+def _awaits_judge(run: Run) -> bool:
+    unscored = run.grading.rubric is not None and run.grading.rubric.score is None
+    return unscored or any(grade.passed is None and grade.by == "judge" for grade in run.grading.grades)
+
+
+def _resume_command(iteration: Iteration) -> str:
+    if not iteration.manifest:
+        return ""
+    workspace = iteration.path.resolve().parent
+    skill = (workspace / iteration.manifest.skill_path).resolve()
+    elsewhere = ["--workspace", os.path.relpath(workspace)] if workspace != workspace_of(skill) else []
+    return shlex.join(["truepass", "skill", "eval", os.path.relpath(skill), *elsewhere, "--resume"])
+
+
+def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], left_out: int) -> Iterator[Message]:
+    (subject, baseline), manifest = arms, iteration.manifest
+    if left_out:
+        yield say("skills.warning.left_out", count=left_out)
+    if abs(subject.errors - baseline.errors) > max(1, (subject.runs + baseline.runs) // 20):
+        yield say("skills.warning.lopsided", arm=max(arms, key=lambda arm: arm.errors).name)
+    if denials := Counter(denial for run in runs for denial in set(run.facts.denials)):
+        yield say(
+            "skills.warning.denied",
+            subject=subject.denied,
+            baseline=baseline.denied,
+            call=denials.most_common(1)[0][0][:120],
+        )
+    if subject.fired.of and not subject.fired.hits:
+        yield say("skills.warning.never_fired")
+    if len(models := sorted({run.facts.model for run in runs if run.facts.model})) > 1:
+        yield say("skills.warning.models", models=", ".join(models))
+    if sources := Counter(run.facts.reused_from for run in runs if run.facts.reused_from):
+        yield say("skills.warning.reused", count=sources.total(), iteration=", ".join(sources))
+    if reasons := Counter(grade.evidence for run in runs for grade in run.grading.grades if grade.passed is None):
+        yield say("skills.warning.ungraded", count=reasons.total(), reason=reasons.most_common(1)[0][0][:200] or "–")
+    if problems := Counter(each.problem for run in runs if (each := run.grading.rubric) and each.score is None):
+        yield say("skills.warning.unscored_rubric", count=problems.total(), reason=problems.most_common(1)[0][0][:200])
+    for name in ("unreadable", "cut", "pleas"):
+        if found := [getattr(run.grading, name) for run in runs if getattr(run.grading, name)]:
+            yield say(f"skills.warning.{name}", count=len(found), example=found[0][0][:160])
+    if manifest and manifest.judging and manifest.judging.shares_family:
+        yield say("skills.judge.same_family", family=manifest.judging.shares_family)
+    if iteration.other_arms:
+        yield say("skills.warning.other_arms", arms=", ".join(iteration.other_arms))

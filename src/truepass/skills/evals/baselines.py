@@ -1,0 +1,47 @@
+"""The earlier version that a skill is measured against."""
+
+from pathlib import Path
+
+from truepass.errors import InputError
+from truepass.filesets import digest
+from truepass.skills.bundles import Bundle, bundle_at, bundle_of
+from truepass.skills.evals.loading import files_in
+from truepass.skills.evals.records import SNAPSHOTS
+from truepass.skills.evals.storing import numbered
+from truepass.skills.skillfile import read_skill, skill_file_in
+
+
+def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
+    """From `none`, `previous`, a folder or a git revision. Raises InputError."""
+    if named.lower() in ("", "none"):
+        return None
+    if named.lower() == "previous":
+        return _previous(current, workspace)
+    if skill_file_in(Path(named)) or (Path(named).is_file() and named.lower().endswith("skill.md")):
+        return bundle_of(read_skill(named))
+    if found := bundle_at(current.skill, named):
+        return found
+    raise InputError(
+        f"--baseline {named}: expected `previous`, a folder with a SKILL.md, or a revision of its repository"
+    )
+
+
+def snapshot(iteration: Path, side: str) -> Bundle:
+    """`side` is `skill` or `baseline`. Raises InputError."""
+    folder = iteration / SNAPSHOTS / side
+    inner = next(iter(folder.glob("*/")), folder)
+    return Bundle(read_skill(inner), files_in(inner))
+
+
+def _previous(current: Bundle, workspace: Path) -> Bundle:
+    """The last version that differs, so that running again after a change compares the same two."""
+    iterations = [each for each in numbered(workspace, "iteration").values() if (each / SNAPSHOTS / "skill").is_dir()]
+    versions = [snapshot(each, "skill") for each in reversed(iterations)]
+    if skill_file_in(workspace / "skill-snapshot"):
+        versions.append(bundle_of(read_skill(workspace / "skill-snapshot")))
+    if not versions:
+        raise InputError(
+            f"--baseline previous: {workspace} holds no earlier version. Name a git revision or a folder instead."
+        )
+    now = digest(current.files)
+    return next((each for each in versions if digest(each.files) != now), versions[0])

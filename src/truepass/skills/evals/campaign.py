@@ -1,0 +1,178 @@
+"""Carrying out a plan: each run is saved as it ends, then graded."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from truepass.agents.headless.records import Outcome
+from truepass.budget import Budget, Cause, Halt
+from truepass.errors import InputError
+from truepass.filesets import File, digest
+from truepass.judge.session import Judge
+from truepass.judge.standing import standing_of
+from truepass.process.files import try_lock
+from truepass.skills import traces
+from truepass.skills.attempts import Runner, each_done, running
+from truepass.skills.evals import storing
+from truepass.skills.evals.grading import Grader
+from truepass.skills.evals.loading import read_grading, read_manifest, read_outcome
+from truepass.skills.evals.plan import EvalPlan, Slot, relative, suite_digest
+from truepass.skills.evals.planning import shared_family
+from truepass.skills.evals.records import MANIFEST, SNAPSHOTS, Grading, Judging, Manifest, Stop
+from truepass.skills.evals.scripts import ScriptRunner
+from truepass.skills.options import Progress, RunOptions, Watcher
+from truepass.trace import ToolUse
+from truepass.worktree.scratch import remove
+
+_BLOCKED_RUNS = 3
+
+
+class _Ended(NamedTuple):
+    failed: bool = False
+    blocked_by: tuple[str, ...] | None = None
+    """Of a new run with the skill: the denials that kept it from the task, if any."""
+    model: str | None = None
+
+
+def carry_out(
+    plan: EvalPlan, how: RunOptions, budget: Budget, judge: Judge | None, *, characters: int, lang: str, watch: Watcher
+) -> Path:
+    """Gives the iteration. Raises InputError and OSError."""
+    iteration = plan.resumed or _start(plan)
+    manifest = read_manifest(iteration)
+    assert manifest
+    with _held(iteration), running(budget, outside=plan.folder, retries=how.retries) as runner:
+        grader = Grader(judge, ScriptRunner([plan.folder, plan.suite.path.parent], runner.scratch), characters, lang)
+        campaign = _Campaign(plan, iteration, runner, grader, how.timeout)
+        # Grading what is already paid for comes first, since the budget may not last.
+        slots = sorted(plan.slots, key=lambda slot: not slot.path(iteration).is_dir()) if plan.resumed else plan.slots
+        ended: list[_Ended] = []
+        errors, first_runs = 0, list[tuple[str, ...]]()
+
+        def done(_slot: Slot, end: _Ended) -> None:
+            nonlocal errors
+            ended.append(end)
+            errors += end.failed
+            if end.blocked_by is not None and not plan.resumed and len(first_runs) < _BLOCKED_RUNS:
+                first_runs.append(end.blocked_by)
+                if all(first_runs) and len(first_runs) == min(_BLOCKED_RUNS, len(plan.cases) * plan.setup.runs):
+                    denied = dict.fromkeys(denial for run in first_runs for denial in run)
+                    budget.stop(Halt(Cause.DENIED, ", ".join(list(denied)[:3])[:300]))
+            watch(Progress(len(ended), len(slots), errors, budget.spent))
+
+        def note() -> None:
+            model = next((end.model for end in ended if end.model), None)
+            judging = _judging(plan, judge, manifest.judging, model) if judge else manifest.judging
+            stop = Stop(*budget.halt) if budget.halt else None
+            storing.save_manifest(iteration, msgspec.structs.replace(manifest, judging=judging, stop=stop))
+
+        # Also before the runs, so that an iteration that is killed still names its judge.
+        note()
+        try:
+            each_done(campaign.fill, slots, budget, workers=how.jobs, done=done)
+        finally:
+            note()
+    return iteration
+
+
+class _Campaign(NamedTuple):
+    plan: EvalPlan
+    iteration: Path
+    runner: Runner
+    grader: Grader
+    timeout: float
+
+    def fill(self, slot: Slot) -> _Ended:
+        """Raises Halted."""
+        path, is_subject = slot.path(self.iteration), slot.arm == self.plan.arms[0]
+        is_new = False
+        if self.plan.resumed and path.is_dir():
+            if (grading := _stored_grading(path)) and self.grader.is_done_with(grading):
+                return _Ended()
+            outcome = read_outcome(path)
+        elif source := None if is_subject else self.plan.reusable.get((slot.planned.folder, slot.number)):
+            outcome = read_outcome(source)
+            storing.save_run(
+                path, slot.planned.facts, outcome, lang=self.grader.lang, reused_from=source.parents[2].name
+            )
+        else:
+            task = self.plan.task(slot, self.timeout)
+            outcome = self.runner.run(task, lambda failure: storing.save_failure(path.parent, slot.number, failure))
+            if outcome.fault:
+                return _Ended(failed=True)
+            storing.save_run(path, slot.planned.facts, outcome, lang=self.grader.lang)
+            is_new = True
+        has_skill = is_subject or self.plan.baseline is not None
+        grading = self.grader.grade(slot.planned.case, slot.planned.inputs, outcome, has_skill=has_skill)
+        if self.runner.budget.cancelled.is_set():
+            return _Ended()
+        storing.save_grading(path, grading, traces.tool_counts(outcome.steps))
+        return _Ended(blocked_by=_blocked_by(outcome, grading) if is_new and is_subject else None, model=outcome.model)
+
+
+def _stored_grading(run: Path) -> Grading | None:
+    try:
+        return read_grading(run)
+    except InputError:
+        return None
+
+
+def _blocked_by(outcome: Outcome, grading: Grading) -> tuple[str, ...]:
+    """Its denials, if it passed nothing, or gave up at one and did not pass everything."""
+    passes, calls = [grade.passed for grade in grading.graded], traces.calls_in(outcome.steps)
+    gave_up = bool(calls) and bool(
+        calls[-1].failed if isinstance(calls[-1], ToolUse) else getattr(calls[-1], "exit", 0)
+    )
+    return outcome.denials if (passes and not any(passes)) or (gave_up and not (passes and all(passes))) else ()
+
+
+def _start(plan: EvalPlan) -> Path:
+    manifest = Manifest(
+        skill=plan.skill.skill.name,
+        skill_path=relative(plan.folder, plan.workspace),
+        started=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+        setup=plan.setup,
+        arms=plan.arms,
+        planned=len(plan.slots),
+        skill_digest=digest(plan.skill.files),
+        baseline_digest=digest(plan.baseline.files) if plan.baseline else "",
+        suite_digest=suite_digest(plan.cases),
+    )
+    files = {MANIFEST: File(storing.encoded(manifest))}
+    for side, bundle in (("skill", plan.skill), ("baseline", plan.baseline)):
+        files |= (
+            {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{n}": file for n, file in bundle.files.items()} if bundle else {}
+        )
+    for planned in plan.cases:
+        files[f"{planned.folder}/eval_metadata.json"] = File(storing.encoded(planned.facts))
+        files |= {f"{SNAPSHOTS}/inputs/{planned.folder}/{name}": file for name, file in planned.inputs.items()}
+    return storing.new_folder(plan.workspace, "iteration", files)
+
+
+@contextmanager
+def _held(iteration: Path) -> Iterator[None]:
+    with (iteration / SNAPSHOTS / "lock").open("ab") as lock:
+        if not try_lock(lock):
+            raise InputError(f"{iteration}: another truepass is running it")
+        for draft in iteration.glob("*/*/.draft-*"):
+            remove(draft)
+        yield
+
+
+def _judging(plan: EvalPlan, judge: Judge, earlier: Judging | None, model: str | None) -> Judging:
+    """With what the judge has spent on the iteration so far."""
+    costs = [cost for cost in (earlier.cost if earlier else None, judge.cost) if cost is not None]
+    known = earlier.shares_family if earlier and earlier.identity == judge.model.identity else None
+    return Judging(
+        judge=str(judge.model),
+        identity=judge.model.identity,
+        votes=judge.votes,
+        shares_family=shared_family(judge.model, plan.agent, model) or known,
+        standing=standing_of(judge.root, judge.model),
+        tokens=(earlier.tokens if earlier else 0) + judge.tokens,
+        cost=sum(costs) if costs else None,
+    )

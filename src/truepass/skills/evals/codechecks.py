@@ -1,0 +1,196 @@
+"""The checks that code decides, each with its evidence."""
+
+import json
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any, NamedTuple
+from unicodedata import normalize
+
+from truepass.agents.headless.records import Outcome
+from truepass.expectation import patterns
+from truepass.expectation.compare import compare_json, compare_text, quoted
+from truepass.expectation.records import Condition, Matcher, Operator
+from truepass.expectation.records import Outcome as Held
+from truepass.filesets import Files, inner_path
+from truepass.judge.documents import Unreadable, text_in
+from truepass.judge.evidence import call_text
+from truepass.language import Message, say
+from truepass.skills.evals.scripts import ScriptRunner
+from truepass.skills.evals.toolchecks import is_call_of, tools_hold
+from truepass.skills.suites.records import Check, Kind
+from truepass.skills.traces import calls_in
+
+
+class Finding(NamedTuple):
+    held: bool | None
+    """None if code could not tell."""
+    evidence: Message
+
+
+class _Missing(Exception):
+    """What the check looks at is not there, or cannot be read. No negation turns that into a pass."""
+
+    def __init__(self, finding: Finding) -> None:
+        self.finding = finding
+
+
+class Checker:
+    """For one finished run."""
+
+    def __init__(self, outcome: Outcome, inputs: Files, scripts: ScriptRunner) -> None:
+        self._outcome, self._inputs, self._scripts = outcome, inputs, scripts
+
+    def check(self, check: Check) -> Finding:
+        try:
+            held, evidence = self._positive(check)
+        except _Missing as missing:
+            return missing.finding
+        return Finding(None if held is None else held != check.negated, evidence)
+
+    @cached_property
+    def _files(self) -> Files:
+        """The folder as the agent left it."""
+        kept = {name: file for name, file in self._inputs.items() if name not in self._outcome.deleted}
+        return {normalize("NFC", name): file for name, file in {**kept, **self._outcome.outputs}.items()}
+
+    def _positive(self, check: Check) -> tuple[bool | None, Message]:
+        match check.kind:
+            case Kind.ANY | Kind.ALL:
+                parts = (part._replace(turn=check.turn, step=check.step) for part in check.value)
+                return _either(list(map(self.check, parts)), decisive=check.kind is Kind.ANY)
+            case Kind.TOOL | Kind.TOOL_ORDER:
+                calls = self._calls(check)
+                return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
+            case Kind.SCRIPT:
+                return self._scripts.run(check.value, self._files, self._answer(check), self._outcome)
+            case Kind.FILE_EXISTS:
+                names = self._named(check.file, folders=True)
+                return bool(names), say("skills.evidence.exists", name=names[0]) if names else self._absent(check.file)
+        unreadable: list[Finding] = []
+        found = [
+            Finding(held, say("skills.evidence.at", place=place, found=evidence))
+            for place, text in self._texts(check, unreadable)
+            for held, evidence in [_text_holds(check, text)]
+        ]
+        if check.file or check.only == "files":
+            found += unreadable
+        if not found:
+            raise _Missing(Finding(False, say("skills.evidence.no_files")))
+        held, evidence = _either(found, decisive=True)
+        if held is False and len(found) > 1:
+            evidence = say("skills.evidence.nor_elsewhere", first=evidence, count=len(found) - 1)
+        return held, evidence
+
+    def _texts(self, check: Check, unreadable: list[Finding]) -> Iterator[tuple[Message | str, str]]:
+        """A search goes through the answer and the produced files. A check on a whole text takes the answer."""
+        if check.step is not None:
+            calls = enumerate(self._calls(check), 1)
+            chosen = [
+                (n, c)
+                for n, c in calls
+                if n == check.step or (isinstance(check.step, str) and is_call_of(check.step, c))
+            ]
+            if not chosen:
+                raise _Missing(Finding(False, say("skills.evidence.no_step", step=check.step)))
+            for number, call in chosen:
+                text = f"{call_text(call)}\n{getattr(call, 'new', None) or ''}"
+                yield (
+                    say("skills.evidence.step", step=number),
+                    text if _is_search(check) else getattr(call, "output", ""),
+                )
+            return
+        names = self._named(check.file) if check.file else list(self._outcome.outputs)
+        if check.file and not names:
+            raise _Missing(Finding(False, self._absent(check.file)))
+        if not check.file and check.only != "files":
+            yield say("skills.evidence.answer"), self._answer(check)
+            if check.only or check.turn or not (_is_search(check) or check.kind in (Kind.JSON, Kind.JSON_SCHEMA)):
+                return
+            names = names if _is_search(check) else [name for name in names if name.lower().endswith(".json")]
+        for name in names:
+            try:
+                yield name, text_in(name, self._files[normalize("NFC", name)].data)
+            except Unreadable as reason:
+                unreadable.append(Finding(None, say("skills.evidence.at", place=name, found=str(reason))))
+
+    def _answer(self, check: Check) -> str:
+        return self._outcome.answers[check.turn - 1 if check.turn else -1]
+
+    def _calls(self, check: Check) -> list[Any]:
+        if not self._outcome.traced:
+            raise _Missing(Finding(None, say("skills.evidence.no_trace")))
+        return calls_in(self._outcome.steps, check.turn)
+
+    def _named(self, written: str, *, folders: bool = False) -> list[str]:
+        """skill-creator has its agents write into `outputs/`, so suites name files with that and without."""
+        path = inner_path(written) or written
+
+        def matching(names: list[str], wanted: str) -> list[str]:
+            forms = (wanted, wanted.removeprefix("**/"), *[f"{wanted}/*"] * folders)
+            return [name for name in names if name == wanted or any(fnmatchcase(name, form) for form in forms)]
+
+        for wanted in (path, path.removeprefix("outputs/"), f"outputs/{path}"):
+            if unkept := matching(list(self._outcome.unkept), wanted):
+                raise _Missing(Finding(None, say("skills.evidence.unkept", name=unkept[0])))
+            # A pattern means what the agent made: `*.csv` would otherwise match its input.
+            among = self._outcome.outputs if re.search(r"[*?]", wanted) else self._files
+            if found := matching([normalize("NFC", name) for name in among], wanted):
+                return found
+        return []
+
+    def _absent(self, name: str) -> Message:
+        return say("skills.evidence.no_file", name=name, made=", ".join(list(self._outcome.outputs)[:10]) or "–")
+
+
+def _is_search(check: Check) -> bool:
+    return check.kind in (Kind.CONTAINS, Kind.REGEX)
+
+
+def _either(findings: list[Finding], *, decisive: bool) -> Finding:
+    """The first with the decisive outcome, else the first that could not tell, else the first."""
+    return min(findings, key=lambda finding: (finding.held is not decisive, finding.held is not None))
+
+
+def _text_holds(check: Check, text: str) -> Finding:
+    if check.kind in (Kind.JSON, Kind.JSON_SCHEMA):
+        return _json_holds(check, text)
+    if check.kind is Kind.LINES:
+        lines = len(text.strip().splitlines())
+        return Finding(lines >= check.value, say("skills.evidence.lines", count=lines))
+    if check.kind is Kind.CONTAINS and not check.ignore_case:
+        condition = Condition(Operator.CONTAINS, check.value)
+    else:
+        plain = re.escape(check.value if check.kind is Kind.CONTAINS else check.value.strip())
+        opening, closing = check.kind in (Kind.EQUALS, Kind.STARTS_WITH), check.kind in (Kind.EQUALS, Kind.ENDS_WITH)
+        pattern = check.value if check.kind is Kind.REGEX else r"\A\s*" * opening + plain + r"\s*\Z" * closing
+        condition = Condition(Operator.MATCHES, "(?i)" * check.ignore_case + pattern)
+    (comparison,) = compare_text("", Matcher((condition,)), text)
+    held = {Held.HELD: True, Held.FAILED: False}.get(comparison.outcome)
+    if held and condition.operator is Operator.MATCHES:
+        return Finding(held, quoted(text, focus=patterns.place_of(str(condition.value), text)))
+    return Finding(held, quoted(text, focus=len(text)) if check.kind is Kind.ENDS_WITH else comparison.actual)
+
+
+def _json_holds(check: Check, text: str) -> Finding:
+    """An answer may wrap its JSON in one code block."""
+    blocks = re.findall(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```", text) if text.lstrip()[:1] not in "{[" else []
+    text = blocks[0] if len(blocks) == 1 else text
+    try:
+        # `int` refuses NaN and Infinity, as JSON does.
+        document = json.loads(text, parse_constant=int)
+    except (ValueError, RecursionError):
+        return Finding(False, say("expectation.not_json", text=quoted(text.strip())))
+    if check.kind is Kind.JSON_SCHEMA:
+        from truepass.skills.evals.schemas import fault_against
+
+        held, fault = fault_against(check.value, document)
+        return Finding(held, say("expectation.equals", value=fault) if fault else quoted(text.strip()))
+    comparisons = compare_json("json", check.value, text) if check.value is not None else []
+    for wanted, held in ((Held.FAILED, False), (Held.UNKNOWN, None)):
+        if off := next((each for each in comparisons if each.outcome is wanted), None):
+            return Finding(
+                held, say("skills.evidence.differs", at=off.subject, expected=off.expected, actual=off.actual)
+            )
+    return Finding(True, quoted(text.strip()))

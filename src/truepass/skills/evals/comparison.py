@@ -1,0 +1,171 @@
+"""A blind comparison of two arms or two iterations, run against run."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.budget import Halt
+from truepass.judge.evidence import Evidence
+from truepass.judge.pairs import ASPECTS, Preference, prefer
+from truepass.judge.session import Judge
+from truepass.language import Message
+from truepass.skills.evals.loading import read_work
+from truepass.skills.evals.records import Iteration
+from truepass.stats.counts import sign_test
+from truepass.stats.intervals import Interval, proportion
+from truepass.verdict import Verdict
+
+_ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
+_ON_SKILLS = (
+    r"\b(?:us(?:e|ed|ing)|follow(?:ed|ing)|load(?:ed|ing)|invok(?:ed|ing)|appl(?:ied|ying)|activat(?:ed|ing)|per"
+    r"|with(?:out)?|according to|read)"
+    r" (?:the|this|a|any|my|your) (?:\S+ ){0,2}?skill\b(?! (?:level|set|gap))|\bthe skill(?:'s)? (?:says|instruct"
+    r"|guid|requir|recommend|ask)"
+    r"|\bno (?:such )?skills? (?:is |was |are )?(?:available|installed|loaded|found)|SKILL\.md|/skills/"
+    r"|스킬(?:을|에|의|로|대로)? ?(?:사용|이용|따라|따르|적용|불러|지침|없이)"
+)
+
+
+class Pairing(NamedTuple):
+    case: str
+    first: Path
+    second: Path
+
+
+class Tally(NamedTuple):
+    """For the first side."""
+
+    wins: int
+    losses: int
+    ties: int
+    win_rate: Interval | None
+    """A tie counts half."""
+
+
+class ComparedPair(NamedTuple):
+    case: str
+    first: str
+    second: str
+    winners: dict[str, str | None]
+    """By aspect: `first`, `second`, `tie`, or None if it is unscored."""
+    orders_agree: bool | None
+    reasons: tuple[str, str]
+    votes: tuple[tuple[str | None, ...], ...]
+    raw: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonResult:
+    first: str
+    second: str
+    judge: str
+    winner: str | None
+    """The name of the side that wins more pairs than chance allows, if any."""
+    overall: Tally
+    content: Tally
+    structure: Tally
+    disagreements: int
+    """Pairs on which the two orders differ. They are among the ties."""
+    split_votes: int
+    unscored: int
+    pairs: tuple[ComparedPair, ...]
+    stop: Halt | None
+    warnings: tuple[Message, ...] = ()
+    path: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        has_answer = self.overall.win_rate and not (self.stop and not self.stop.cause.is_chosen)
+        return 0 if has_answer else Verdict.CANNOT_RUN.exit_code
+
+
+def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: str) -> Iterator[Pairing]:
+    """Each run stands in one pair, so that the pairs are independent. Cases are matched by their prompts."""
+    others = {(case.facts.prompt, case.facts.turns, case.facts.eval_name): case for case in second.cases}
+    by_prompt = {key[:2]: case for key, case in others.items() if key[0]}
+    for case in first.cases:
+        key = (case.facts.prompt, case.facts.turns, case.facts.eval_name)
+        if (other := others.get(key) or by_prompt.get(key[:2])) and case.facts.should_trigger is not False:
+            sides = (
+                sorted(
+                    (
+                        run
+                        for run in (*each.arms.get(arm, ()), *each.errors.get(arm, ()))
+                        if (run.path / "outputs").is_dir()
+                    ),
+                    key=lambda run: run.number,
+                )
+                for each, arm in ((case, first_arm), (other, second_arm))
+            )
+            yield from (Pairing(case.facts.eval_name, one.path, two.path) for one, two in zip(*sides, strict=False))
+
+
+def veil_for(names: Sequence[str], request: str) -> Callable[[str], str]:
+    """Takes out what tells of an arm: sentences about using a skill, the skill's name and the arms' folders.
+
+    What the request itself speaks of stays, since both sides may rightly speak of it.
+    """
+    words = [re.escape(name) for name in names if name and name.lower() not in request.lower()]
+    # A name such as `pdf` or `review` is also a word of the work, unless it is marked as a skill's.
+    marked = [
+        rf"(?<![\w-]){word}(?![\w-])"
+        if re.search(r"[-_]", word)
+        else rf"(?<!\S)[/$]{word}\b|\b{word}\W{{1,3}}(?:skill|스킬)"
+        for word in words
+    ]
+    telling = [] if re.search(r"(?i)\bskill|스킬", request) else [_ON_SKILLS]
+    names_pattern = re.compile("|".join([_ARMS, *marked]), re.IGNORECASE)
+    sentences = re.compile("|".join(telling) or r"(?!)", re.IGNORECASE)
+
+    def line_without(line: str) -> str | None:
+        if not sentences.search(line):
+            return names_pattern.sub("", line)
+        kept = [part for part in re.split(r"(?<=[.!?:])\s+", line) if not sentences.search(part)]
+        return names_pattern.sub("", " ".join(kept)) if kept else None
+
+    return lambda text: "\n".join(kept for line in text.split("\n") if (kept := line_without(line)) is not None).strip()
+
+
+def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], characters: int) -> ComparedPair:
+    """The tool calls are left out, since they show the skill being loaded. Raises Halted and InputError."""
+    works = [read_work(path)._replace(steps=()) for path in (pairing.first, pairing.second)]
+    veil = veil_for(names, " ".join(works[0].prompts))
+    found: Preference = prefer(judge, *(Evidence(work, limit=characters // 2, veil=veil) for work in works))
+    return ComparedPair(
+        pairing.case,
+        str(pairing.first),
+        str(pairing.second),
+        {aspect: found.winner(aspect) for aspect in ASPECTS},
+        found.is_consistent if found.winner() else None,
+        (found.straight.reason, found.swapped.reason),
+        (found.straight.votes, found.swapped.votes),
+        found.straight.raw or found.swapped.raw,
+    )
+
+
+def summary(names: tuple[str, str], judge: Judge, pairs: Sequence[ComparedPair]) -> ComparisonResult:
+    def tally(aspect: str) -> Tally:
+        counts = Counter(pair.winners[aspect] for pair in pairs)
+        wins, losses, ties = counts["first"], counts["second"], counts["tie"]
+        return Tally(wins, losses, ties, proportion(wins + ties / 2, wins + losses + ties))
+
+    overall = tally("overall")
+    rate, decided = overall.win_rate, sorted((overall.wins, overall.losses), reverse=True)
+    is_clear = rate and not rate.low <= 0.5 <= rate.high and sign_test(*decided) <= 0.025
+    return ComparisonResult(
+        first=names[0],
+        second=names[1],
+        judge=str(judge.model),
+        winner=names[overall.losses > overall.wins] if is_clear else None,
+        overall=overall,
+        content=tally("content"),
+        structure=tally("structure"),
+        disagreements=sum(pair.orders_agree is False for pair in pairs),
+        split_votes=sum(any(len(set(votes)) > 1 for votes in pair.votes) for pair in pairs),
+        unscored=sum(pair.winners["overall"] is None for pair in pairs),
+        pairs=tuple(pairs),
+        stop=judge.budget.halt,
+    )

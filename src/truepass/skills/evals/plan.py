@@ -1,0 +1,204 @@
+"""What an evaluation will run, settled before anything is spent."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.agents.headless.activation import slug
+from truepass.agents.headless.records import Agent, Task
+from truepass.errors import InputError
+from truepass.filesets import Files, digest
+from truepass.judge.models import Model
+from truepass.language import Message
+from truepass.skills.bundles import Bundle
+from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, Setup
+from truepass.skills.suites.inputs import Inputs
+from truepass.skills.suites.records import Case, Kind, Suite
+
+
+class PlannedCase(NamedTuple):
+    case: Case
+    folder: str
+    facts: CaseFacts
+    inputs: Files
+    unnamed: list[str]
+    """The inputs that the prompt does not name."""
+
+
+class Slot(NamedTuple):
+    """One run to be made."""
+
+    planned: PlannedCase
+    arm: str
+    number: int
+
+    def path(self, iteration: Path) -> Path:
+        return Path(iteration, self.planned.folder, self.arm, f"run-{self.number}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalPlan:
+    skill: Bundle
+    folder: Path
+    """Where the user keeps the skill. On resuming, `skill` is the iteration's snapshot."""
+    baseline: Bundle | None
+    suite: Suite
+    cases: tuple[PlannedCase, ...]
+    setup: Setup
+    agent: Agent
+    judge: Model | None
+    votes: int
+    workspace: Path
+    resumed: Path | None = None
+    """The iteration that it goes on with."""
+    reusable: dict[tuple[str, int], Path]
+    """Baseline runs of the last iteration, by case folder and number."""
+    warnings: tuple[Message, ...] = ()
+
+    @property
+    def arms(self) -> tuple[str, str]:
+        return EARLIER if self.baseline else WITHOUT
+
+    @cached_property
+    def allowed(self) -> tuple[str, ...]:
+        return allowed_for(self.skill, self.baseline, self.setup)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """Round by round, the arms taking turns to go first, so that a drift in the service falls on both alike."""
+        return [
+            Slot(planned, arm, number)
+            for number in range(1, self.setup.runs + 1)
+            for place, planned in enumerate(self.cases)
+            for arm in self.arms[:: 1 if (number + place) % 2 else -1]
+            if arm != WITHOUT[1] or planned.case.should_trigger is not False
+        ]
+
+    @cached_property
+    def finished(self) -> int:
+        return sum(slot.path(self.resumed).is_dir() for slot in self.slots) if self.resumed else 0
+
+    @property
+    def runs(self) -> int:
+        """The runs of the agent that it still takes."""
+        return len(self.slots) - self.finished - len(self.reusable)
+
+    @property
+    def questions(self) -> int:
+        """About how often the judge is asked."""
+        cases = (slot.planned.case for slot in self.slots)
+        return self.votes * sum(has_prose(case) + bool(case.rubric) for case in cases) if self.judge else 0
+
+    def task(self, slot: Slot, timeout: float) -> Task:
+        case, is_subject = slot.planned.case, slot.arm == self.arms[0]
+        bundle = self.skill if is_subject else self.baseline
+        first = case.baseline_prompt if case.baseline_prompt and not bundle else case.prompt
+        first += f"\n\nInput files: {', '.join(slot.planned.unnamed)}" if slot.planned.unnamed else ""
+        is_told = self.setup.invoke == "explicit" and case.should_trigger is None
+        return Task(
+            self.agent,
+            (first, *case.prompts[1:]),
+            slot.planned.inputs,
+            {bundle.skill.name: bundle.files} if bundle else {},
+            timeout,
+            told=bundle.skill.name if bundle and is_told else "",
+            withheld=() if bundle else (self.skill.skill.name,),
+            off_limits=self._off_limits,
+            allowed=self.allowed,
+        )
+
+    @cached_property
+    def _off_limits(self) -> tuple[str, ...]:
+        return str(self.suite.path.resolve()), f"{self.workspace.resolve()}/iteration-"
+
+
+def has_prose(case: Case) -> bool:
+    return any(check.kind is Kind.PROSE for check in case.graded)
+
+
+def allowed_for(skill: Bundle, baseline: Bundle | None, setup: Setup) -> tuple[str, ...]:
+    """Both arms get the same, so that a permission is never mistaken for a skill's effect."""
+    earlier = baseline.skill.allowed_tools if baseline else []
+    return tuple(dict.fromkeys([*skill.skill.allowed_tools, *earlier, *setup.allow_tools]))
+
+
+def chosen_cases(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> list[Case]:
+    """Raises InputError."""
+
+    def names_of(case: Case) -> set[str]:
+        return {case.name.casefold(), str(case.number if case.id is None else case.id).casefold()}
+
+    known, used = {name for case in suite.cases for name in names_of(case)}, {t for c in suite.cases for t in c.tags}
+    if unknown := [name for name in names if name.casefold() not in known]:
+        raise InputError(f"--case {unknown[0]}: the cases are {', '.join(case.label for case in suite.cases)[:600]}")
+    if unknown := [tag for tag in tags if tag not in used]:
+        raise InputError(f"--tag {unknown[0]}: the tags are {', '.join(sorted(used))[:600] or 'none'}")
+    wanted = {name.casefold() for name in names}
+    return [
+        case for case in suite.cases if not (names or tags) or wanted & names_of(case) or set(tags) & set(case.tags)
+    ]
+
+
+def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_key: object) -> tuple[PlannedCase, ...]:
+    """`baseline_key` stands for all that a baseline run depends on besides its case. Raises InputError."""
+    inputs, folders, planned = Inputs(suite, skill), set[str](), []
+    ids = [case.id for case in suite.cases]
+    has_numbers = all(isinstance(each, int) for each in ids) and len(set(ids)) == len(ids)
+    for case in cases:
+        name = _folder_name(case)
+        while name in folders:
+            name += f"-{case.number}"
+        folders.add(name)
+        files, unnamed = inputs.of(case)
+        facts = CaseFacts(
+            eval_id=case.id if has_numbers and case.id is not None else case.number,
+            eval_name=name,
+            prompt=case.prompt,
+            assertions=tuple(check.text for check in case.graded),
+            turns=case.prompts[1:],
+            should_trigger=case.should_trigger,
+            tags=case.tags,
+            baseline_key=fingerprint(
+                baseline_key, case.prompts, case.baseline_prompt, case.should_trigger, digest(files)
+            ),
+        )
+        planned.append(PlannedCase(case, f"eval-{name}", facts, files, unnamed))
+    return tuple(planned)
+
+
+def suite_digest(cases: Sequence[PlannedCase]) -> str:
+    """It must not change with truepass's own records, so it takes only what a user wrote."""
+    return fingerprint(
+        [
+            (
+                each.folder,
+                each.case.prompts,
+                [(check.text, _operand(check.value)) for check in each.case.graded],
+                digest(each.inputs),
+            )
+            for each in cases
+        ]
+    )
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def relative(path: Path, workspace: Path) -> str:
+    return os.path.relpath(path.resolve(), workspace.resolve())
+
+
+def _operand(value: object) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _folder_name(case: Case) -> str:
+    named = case.name or (case.id if isinstance(case.id, str) and not case.id.isdecimal() else "")
+    words = slug(named or " ".join(re.findall(r"\w+", case.prompt[:200])[:6]))
+    return re.sub(r"[-.]+", "-", words)[:48].strip("-").removeprefix("eval-") or str(case.number)

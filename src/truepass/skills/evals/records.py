@@ -1,0 +1,183 @@
+"""What an iteration stores beside skill-creator's files, and a workspace as it is read back."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from truepass.agents.headless.records import FaultKind
+from truepass.budget import Cause
+from truepass.judge.rubrics import Score
+from truepass.judge.standing import Standing
+
+VERSION = 1
+MANIFEST = "truepass.json"
+SNAPSHOTS = ".snapshots"
+"""Hidden, because Codex would load a skill that it found in a workspace beside the user's skills."""
+
+WITHOUT = ("with_skill", "without_skill")
+EARLIER = ("new_skill", "old_skill")
+"""skill-creator subtracts the arms in the order of their names, so `with_skill` here would turn its sign."""
+
+
+class Setup(msgspec.Struct, frozen=True, kw_only=True):
+    """What must stay the same throughout an iteration."""
+
+    agent: str
+    agent_command: str = ""
+    model: str | None = None
+    runs: int
+    invoke: str
+    baseline: str = ""
+    """As the user named it; empty for no skill."""
+    allow_tools: tuple[str, ...] = ()
+    evals: str
+    """Relative to the workspace, like `rubric`."""
+    rubric: str = ""
+    cases: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+
+
+class Judging(msgspec.Struct, frozen=True, kw_only=True):
+    judge: str
+    identity: str
+    votes: int
+    shares_family: str | None = None
+    """The family of models that the agent belongs to as well."""
+    standing: Standing | None = None
+    tokens: int = 0
+    cost: float | None = None
+
+
+class Stop(msgspec.Struct, frozen=True):
+    cause: Cause
+    detail: str = ""
+    resets: str = ""
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    skill: str
+    skill_path: str
+    """Relative to the workspace."""
+    started: str
+    setup: Setup
+    arms: tuple[str, str]
+    planned: int
+    skill_digest: str
+    baseline_digest: str = ""
+    suite_digest: str
+    judging: Judging | None = None
+    stop: Stop | None = None
+
+
+class CaseFacts(msgspec.Struct, frozen=True, kw_only=True):
+    """`eval_metadata.json`."""
+
+    eval_id: int | str
+    eval_name: str
+    prompt: str
+    assertions: tuple[str, ...] = ()
+    turns: tuple[str, ...] = ()
+    """The prompts after the first."""
+    should_trigger: bool | None = None
+    tags: tuple[str, ...] = ()
+    baseline_key: str = ""
+    """Equal in two iterations whose baseline runs of this case are interchangeable."""
+
+
+class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
+    """`run.json`."""
+
+    answers: tuple[str, ...] = ()
+    outputs: tuple[str, ...] = ()
+    output_characters: int = 0
+    """Of the answers, with the bytes of the produced files."""
+    deleted: tuple[str, ...] = ()
+    unkept: tuple[str, ...] = ()
+    traced: bool = False
+    fired: tuple[str, ...] = ()
+    seen: tuple[str, ...] | None = None
+    denials: tuple[str, ...] = ()
+    tools: dict[str, int] = {}
+    overclaims: tuple[str, ...] = ()
+    """Why the audit flags each turn that it flags."""
+    tokens: int | None = None
+    cost: float | None = None
+    seconds: float | None = None
+    model: str | None = None
+    error: FaultKind | None = None
+    error_detail: str = ""
+    reused_from: str = ""
+
+
+class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
+    text: str
+    passed: bool | None
+    """None if it is ungraded."""
+    evidence: str
+    by: str = ""
+    """`code` or `judge`; empty if another tool graded it."""
+    process: bool = False
+    """It is about the tool calls."""
+    votes: tuple[bool | None, ...] = ()
+    flaw: str = ""
+    raw: str = ""
+
+
+class Claim(msgspec.Struct, frozen=True):
+    claim: str
+    verified: bool | None
+    evidence: str
+    type: str = "factual"
+
+
+class Grading(msgspec.Struct, frozen=True, kw_only=True):
+    grades: tuple[Grade, ...] = ()
+    aside: tuple[Grade, ...] = ()
+    """Checks that only a run with the skill could meet, which would make a lift of their own."""
+    rubric: Score | None = None
+    claims: tuple[Claim, ...] = ()
+    judge: str = ""
+    """Its identity and its votes."""
+    unreadable: tuple[str, ...] = ()
+    cut: tuple[str, ...] = ()
+    pleas: tuple[str, ...] = ()
+    stated_rate: float | None = None
+    """From another tool that lists no checks."""
+
+    @property
+    def graded(self) -> list[Grade]:
+        return [grade for grade in self.grades if grade.passed is not None]
+
+
+class Run(NamedTuple):
+    path: Path
+    number: int
+    facts: RunFacts
+    grading: Grading
+
+
+class CaseRuns(NamedTuple):
+    path: Path
+    facts: CaseFacts
+    arms: dict[str, list[Run]]
+    """The finished runs."""
+    errors: dict[str, list[Run]]
+    """For each run that has no result, its last attempt."""
+    attempts: list[RunFacts]
+    """Every failed attempt, those that a later one made good included."""
+
+
+class Iteration(NamedTuple):
+    path: Path
+    manifest: Manifest | None
+    """None if another tool or a person made it."""
+    arms: tuple[str, str]
+    """The arm under test, then its baseline."""
+    cases: list[CaseRuns]
+    other_arms: tuple[str, ...] = ()
+
+    @property
+    def skill(self) -> str:
+        return self.manifest.skill if self.manifest else self.path.absolute().parent.name.removesuffix("-workspace")

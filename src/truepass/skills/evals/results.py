@@ -1,0 +1,180 @@
+"""What an iteration shows, in four layers: activation, process, outcome and operation."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+from truepass.errors import InputError
+from truepass.language import Message, say
+from truepass.skills.evals.records import Stop
+from truepass.stats.intervals import Interval
+from truepass.verdict import Verdict
+
+
+class Effect(StrEnum):
+    """On these cases, against the noise between runs."""
+
+    HELPS = "helps"
+    HURTS = "hurts"
+    INCONCLUSIVE = "inconclusive"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Thresholds:
+    """Shares from 0 to 1. The first two are held against the estimate."""
+
+    min_lift: float | None = None
+    min_pass_rate: float | None = None
+    margin: float | None = None
+    """How much worse a cheaper version may be and still win."""
+
+    def __post_init__(self) -> None:
+        for name, least in (("min_lift", -1), ("min_pass_rate", 0), ("margin", 0)):
+            if (value := getattr(self, name)) is not None and not least <= value <= 1:
+                raise InputError(f"--{name.replace('_', '-')} is a share from {least} to 1, such as 0.1; not {value:g}")
+
+
+class Share(NamedTuple):
+    hits: int
+    of: int
+
+
+class Arm(NamedTuple):
+    """Rates and prices are means over the cases that both arms have, each case with the same weight."""
+
+    name: str
+    runs: int
+    errors: int
+    fired: Share
+    """Of the traced runs in which the skill should fire."""
+    fired_wrongly: Share
+    tools: dict[str, float]
+    """Calls a run."""
+    process_checks: Share
+    denied: int
+    """Runs in which a call was refused."""
+    overclaims: Share
+    """Of the traced runs, those that end on a claim that the audit flags."""
+    false_statements: int
+    """Claims in answers that the judge found contradicted, with a quotation."""
+    pass_rate: float | None
+    success: float | None
+    rubric: float | None
+    """From 1 to 5."""
+    pass_k: float | None
+    """The chance that `k` runs of a case all succeed."""
+    k: int
+    seconds: float | None
+    tokens: float | None
+    cost: float | None
+    output_characters: float | None
+
+
+class CaseResult(NamedTuple):
+    name: str
+    tags: tuple[str, ...]
+    should_trigger: bool | None
+    subject: tuple[float, ...]
+    """The pass rate of each graded run."""
+    baseline: tuple[float, ...]
+    difference: float | None
+    errors: int
+
+    @property
+    def is_unstable(self) -> bool:
+        return len(set(self.subject)) > 1
+
+
+class Slice(NamedTuple):
+    tag: str
+    cases: int
+    subject: float
+    baseline: float
+    lift: Interval
+
+
+class RunError(NamedTuple):
+    case: str
+    arm: str
+    kind: str
+    detail: str
+    path: str
+
+
+class JudgeStanding(NamedTuple):
+    judge: str
+    votes: int
+    accuracy: Interval | None
+    """None if it is uncalibrated."""
+    calibrated_on: int
+    could_explain_lift: bool
+    split_votes: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalResult:
+    iteration: str
+    skill: str
+    verdict: Effect
+    basis: str
+    """What the verdict rests on: `pass_rate`, or `rubric` for a suite without checks."""
+    lift: Interval | None
+    """In pass rate, from -1 to 1; None if no case was graded in both arms."""
+    p: float | None
+    success_lift: Interval | None
+    rubric_lift: Interval | None
+    """In points of the scale from 1 to 5."""
+    compared_cases: int
+    generalises: bool
+    """Whether the difference also holds with the case as the unit."""
+    runs_needed: int | None
+    """A case and an arm, to settle an inconclusive difference of this size."""
+    cases_needed: int | None
+    no_worse_and_cheaper: bool | None
+    """None without a margin."""
+    arms: tuple[Arm, Arm]
+    cases: tuple[CaseResult, ...]
+    slices: tuple[Slice, ...]
+    non_discriminating: tuple[str, ...]
+    failing_in_both: tuple[str, ...]
+    omitted_steps: dict[str, Share]
+    """Process checks that runs with the skill failed."""
+    weak_checks: dict[str, str]
+    """The judge's comment: `too_easy` or `ambiguous`."""
+    errors: int
+    """Runs without a result. None of them is in any figure."""
+    run_errors: tuple[RunError, ...]
+    ungraded: int
+    """Checks without a grade, over all runs."""
+    unfinished: int
+    """Planned runs that were never made."""
+    reused_baseline: int
+    total_tokens: int | None
+    total_cost: float | None
+    judge: JudgeStanding | None
+    stop: Stop | None
+    missed: tuple[Message, ...]
+    """The thresholds that were missed."""
+    warnings: tuple[Message, ...]
+    has_answer: bool
+    """False if errors, a limit or a missing grade leave the question, or a threshold, open."""
+    resume: str
+    """The command that goes on with it, where that could add something."""
+
+    @property
+    def headline(self) -> Message:
+        """The verdict in a sentence."""
+        interval = self.rubric_lift if self.basis == "rubric" else self.lift
+        if interval is None:
+            return say("skills.verdict.nothing", skill=self.skill)
+        scale, form = (1, "+.2f") if self.basis == "rubric" else (100, "+.0f")
+        figures = {name: format(value * scale, form) for name, value in interval._asdict().items()}
+        change = say(f"skills.verdict.{self.basis}", count=self.compared_cases, **figures)
+        against = say("skills.verdict.no_skill" if self.arms[1].name == "without_skill" else "skills.verdict.baseline")
+        return say(f"skills.verdict.{self.verdict}", skill=self.skill, against=against, change=change)
+
+    @property
+    def exit_code(self) -> int:
+        if self.missed or (self.verdict is Effect.HURTS and not self.no_worse_and_cheaper):
+            return Verdict.CODE_DEFECT.exit_code
+        return 0 if self.has_answer else Verdict.CANNOT_RUN.exit_code

@@ -1,0 +1,76 @@
+"""One number for each run, which is the unit of every test."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from truepass.skills.evals.records import CaseRuns, Grade, Run
+from truepass.stats.lift import Stratum, mean
+
+
+class Scored(NamedTuple):
+    run: Run
+    rate: float | None
+    """The share of its checks that it passed."""
+    success: float | None
+    """1 if it passed every check that could be graded in its case; None if it lacks one of them."""
+    rubric: float | None
+    """From 0 to 1."""
+
+
+class ScoredCase(NamedTuple):
+    case: CaseRuns
+    subject: list[Scored]
+    baseline: list[Scored]
+
+    @property
+    def name(self) -> str:
+        return self.case.facts.eval_name
+
+
+Measure = Callable[[Scored], float | None]
+
+
+def scored_case(case: CaseRuns, arms: Sequence[str], keep: Callable[[Grade], bool] = lambda _grade: True) -> ScoredCase:
+    """A check that went unscored in one run takes its mean over the case's other runs, of both arms.
+
+    Leaving it out would compare different checks in the two arms. The common mean favours neither.
+    """
+    runs = [case.arms.get(arm, []) for arm in arms]
+    results: dict[str, list[float]] = defaultdict(list)
+    for grade in (grade for arm in runs for run in arm for grade in run.grading.graded if keep(grade)):
+        results[grade.text].append(float(bool(grade.passed)))
+    usual = {text: mean(values) for text, values in results.items()}
+
+    def scored(run: Run) -> Scored:
+        grades = [grade for grade in run.grading.grades if grade.text in usual and keep(grade)]
+        values = [usual[grade.text] if grade.passed is None else float(grade.passed) for grade in grades]
+        missing = sum(grade.passed is None for grade in grades)
+        rate = mean(values) if missing < len(grades) else run.grading.stated_rate
+        rubric = run.grading.rubric.score if run.grading.rubric else None
+        success = None if rate is None or missing else float(rate == 1)
+        return Scored(run, rate, success, None if rubric is None else (rubric - 1) / 4)
+
+    return ScoredCase(case, *([scored(run) for run in arm] for arm in runs))
+
+
+def values_of(runs: Sequence[Scored], measure: Measure) -> list[float]:
+    return [value for run in runs if (value := measure(run)) is not None]
+
+
+def strata_of(cases: Sequence[ScoredCase], measure: Measure) -> list[Stratum]:
+    """Of the cases that have a value in both arms."""
+    pairs = ((values_of(case.subject, measure), values_of(case.baseline, measure)) for case in cases)
+    return [pair for pair in pairs if all(pair)]
+
+
+def rate(run: Scored) -> float | None:
+    return run.rate
+
+
+def success(run: Scored) -> float | None:
+    return run.success
+
+
+def rubric(run: Scored) -> float | None:
+    return run.rubric

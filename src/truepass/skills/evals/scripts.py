@@ -1,0 +1,57 @@
+"""A check that is a script of the user's. It runs in a copy of the folder that the agent left."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from truepass.agents.headless.records import Outcome
+from truepass.filesets import Files, write_files
+from truepass.language import Message, say
+from truepass.process import shell
+from truepass.process.relay import run_watched
+from truepass.skills import traces
+from truepass.skills.evals.storing import encoded
+from truepass.skills.options import anchored
+from truepass.worktree.scratch import remove
+
+TIMEOUT = 120.0
+
+_INTERPRETERS = {"py": "python3", "sh": "bash", "js": "node"}
+
+
+class ScriptRunner:
+    def __init__(self, folders: Sequence[Path], scratch: Path) -> None:
+        """A script is looked for in the `folders`: the skill's, then the suite's."""
+        self._folders, self._scratch = folders, scratch
+
+    def run(self, command: str, files: Files, answer: str, outcome: Outcome) -> tuple[bool | None, Message]:
+        """Exit 0 passes and any other fails, unless the script itself could not run. Raises OSError."""
+        line = anchored(command, self._folders, unless=() if "evals/" in command else files)
+        script = re.match(r"(?:'(/[^']+\.(?:py|sh|m?js))'|(/\S+\.(?:py|sh|m?js)))(?=\s|$)", line)
+        if script and not os.access(path := script[1] or script[2], os.X_OK):
+            line = f"{_INTERPRETERS[path[-2:]]} {line}"
+        place = Path(tempfile.mkdtemp(dir=self._scratch))
+        try:
+            (place / "work").mkdir()
+            write_files(place / "work", files)
+            (place / "answer").write_bytes(answer.encode(errors="replace"))
+            (place / "trace.json").write_bytes(encoded(traces.stored(outcome.steps)))
+            given = {"TRUEPASS_ANSWER": place / "answer", "TRUEPASS_TRACE": place / "trace.json", "PWD": place / "work"}
+            env = {**os.environ, **{name: str(path) for name, path in given.items()}, "PYTHONDONTWRITEBYTECODE": "1"}
+            finished = run_watched(shell(line), cwd=place / "work", env=env, timeout=TIMEOUT, stdin=place / "answer")
+        finally:
+            remove(place)
+        printed = f"{finished.output.strip()}\n{finished.stderr.strip()}".strip()[-500:]
+        if finished.exit_code is None:
+            return None, say("skills.evidence.script_unfinished", seconds=f"{TIMEOUT:g}", printed=printed)
+        if finished.exit_code < 0 or finished.exit_code in (126, 127) or self._is_broken(finished.stderr):
+            return None, say("skills.evidence.script_broken", code=finished.exit_code, printed=printed)
+        return finished.exit_code == 0, say("skills.evidence.script", code=finished.exit_code, printed=printed)
+
+    def _is_broken(self, stderr: str) -> bool:
+        """Whether Python stopped on a mistake in the user's own file, and not in the agent's work."""
+        places = re.findall(r'(?m)^  File "(.*)", line \d+', stderr)
+        is_mistake = re.search(r"(?m)^(?:Syntax|Indentation|Tab|Name)Error\b", stderr)
+        return bool(is_mistake and places and any(map(Path(places[-1]).is_relative_to, self._folders)))

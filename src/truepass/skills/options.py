@@ -1,0 +1,103 @@
+"""The settings that the skill commands share."""
+
+import os
+import re
+import shlex
+import shutil
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.agents.headless.driver import logged_in
+from truepass.agents.headless.records import AGENTS, COMMAND, Agent
+from truepass.budget import Budget, Spending
+from truepass.errors import InputError
+from truepass.judge.evidence import LIMIT
+
+RUNS = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """How an agent is run. What is None takes its default, or with `resume` its earlier value."""
+
+    agent: str | None = None
+    """`claude`, `codex` or `gemini`. Default: the first that is installed and logged in."""
+    agent_command: str | None = None
+    """Any other agent, as a shell command."""
+    model: str | None = None
+    runs: int | None = None
+    """For each case and arm, or for each query. Default: 3."""
+    jobs: int = 4
+    timeout: float = 600.0
+    """Seconds for one turn."""
+    retries: int = 2
+    allow_tools: Sequence[str] = ()
+    max_cost: float | None = None
+    """In US dollars, the judge's included. Like the other limits, it holds for this call."""
+    max_tokens: int | None = None
+    max_runs: int | None = None
+    workspace: str | os.PathLike[str] | None = None
+    """Default: `NAME-workspace` beside the skill."""
+    resume: bool = False
+
+    def __post_init__(self) -> None:
+        if self.agent and self.agent_command is not None:
+            raise InputError("Give --agent or --agent-command, not both.")
+        if self.agent not in (None, *AGENTS) or (self.agent_command is not None and not self.agent_command.strip()):
+            raise InputError(f"Give --agent {'|'.join(AGENTS)}, or a command as --agent-command.")
+        for name in ("runs", "jobs", "timeout", "max_cost", "max_tokens", "max_runs"):
+            if (value := getattr(self, name)) is not None and not value > 0:
+                raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value}")
+
+    def chosen_agent(self) -> Agent:
+        """Raises InputError."""
+        if self.agent_command:
+            return Agent(COMMAND, self.model, anchored(self.agent_command, [Path.cwd()]))
+        if not (kind := self.agent or logged_in() or next(filter(shutil.which, AGENTS), None)):
+            raise InputError(f"None of {', '.join(AGENTS)} is on PATH. Install one, or give --agent-command.")
+        return Agent(kind, self.model)
+
+    def budget(self, agent: Agent) -> Budget:
+        """Raises InputError for a limit that could not be kept."""
+        if self.max_cost is not None and agent.kind in ("codex", "gemini"):
+            raise InputError(f"--max-cost: {agent.kind} reports no cost. Use --max-tokens or --max-runs.")
+        return Budget(max_cost=self.max_cost, max_tokens=self.max_tokens, max_runs=self.max_runs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeOptions:
+    judge: str | None = None
+    """As `--judge` takes it. Default: the agent's own CLI, or the first that is logged in."""
+    votes: int = 1
+    characters: int = LIMIT
+    """Of material in one question; the rest is cut, visibly."""
+
+    def __post_init__(self) -> None:
+        if self.votes < 1 or self.characters < 1000:
+            raise InputError("--votes must be at least 1, and --judge-characters at least 1000")
+
+
+class Progress(NamedTuple):
+    done: int
+    total: int
+    errors: int
+    spent: Spending
+
+
+Watcher = Callable[[Progress], None]
+
+
+def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] = ()) -> str:
+    """The command with the scripts that it names made absolute, since it will start in another folder."""
+
+    def absolute(found: re.Match[str]) -> str:
+        word = found[0]
+        is_script = re.search(r"^\.\.?/|\.(?:py|sh|bash|[mc]?js|ts|rb|pl)$", word) or (
+            found.start() == 0 and "/" in word
+        )
+        paths = (folder / word for folder in folders if is_script and os.path.normpath(word) not in unless)
+        return next((shlex.quote(os.path.abspath(path)) for path in paths if os.path.isfile(path)), word)
+
+    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";|&<>()]+""", absolute, command.strip())

@@ -1,0 +1,106 @@
+"""SKILL.md, read as leniently as agents read it."""
+
+import json
+import os
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from truepass.agents.headless.activation import slug
+from truepass.agents.toolnames import permissions_in
+from truepass.errors import InputError
+from truepass.skills.datafile import as_list, plain_values
+from truepass.specs.problems import Problem
+from truepass.specs.tree import Table, Unreadable, read_tree
+from truepass.textfile import read_text
+
+FILE_NAME = "SKILL.md"
+LONGEST_DESCRIPTION = 1024
+
+_FRONT = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+ENTRY = re.compile(r"^[\"']?([\w-]+)[\"']?[ \t]*:(.*(?:\n(?![\"']?[\w-]+[\"']?[ \t]*:|#|\Z).*)*)", re.MULTILINE)
+"""A key of the front matter, and the lines of its value."""
+
+
+class SkillFile(NamedTuple):
+    path: Path
+    text: str
+    front: dict[str, Any] | None
+    """None if there is no front matter."""
+    body: str
+    invalid: Problem | None = None
+    """Why the front matter is not YAML, and was read line by line."""
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def name(self) -> str:
+        """The name that it is installed under."""
+        return slug(self.value("name"))[:64] or slug(self.folder.name) or "skill"
+
+    @property
+    def description(self) -> str:
+        return self.value("description")
+
+    @property
+    def allowed_tools(self) -> list[str]:
+        return permissions_in(" ".join(map(str, as_list((self.front or {}).get("allowed-tools")))))
+
+    @property
+    def fires_by_itself(self) -> bool:
+        return self.value("disable-model-invocation").lower() not in ("true", "yes")
+
+    def value(self, key: str) -> str:
+        found = (self.front or {}).get(key)
+        return "" if found is None else str(found).strip()
+
+    def line(self, key: str) -> int:
+        found = re.search(rf"(?m)^[\"']?{re.escape(key)}[\"']?[ \t]*:", self.text)
+        return self.text.count("\n", 0, found.start()) + 1 if found else 1
+
+
+def skill_file_in(folder: Path) -> Path | None:
+    with suppress(OSError):
+        names = sorted(name for name in os.listdir(folder) if name.lower() == FILE_NAME.lower())
+        return next((folder / name for name in names if (folder / name).is_file()), None)
+    return None
+
+
+def read_skill(path: str | os.PathLike[str], *, quickly: bool = False) -> SkillFile:
+    """From its folder or its SKILL.md. `quickly` goes without the YAML parser. Raises InputError."""
+    given = Path(os.path.abspath(path))
+    file = given if given.name.lower() == FILE_NAME.lower() else skill_file_in(given)
+    if file is None:
+        problem = f"holds no {FILE_NAME}" if given.is_dir() else "is no skill" if given.exists() else "does not exist"
+        raise InputError(f"{path}: {problem}. Name a skill's folder, or its {FILE_NAME}.")
+    return parse_skill(file, read_text(file), quickly=quickly)
+
+
+def parse_skill(path: Path, text: str, *, quickly: bool = False) -> SkillFile:
+    if not (found := _FRONT.match(text)):
+        return SkillFile(path, text, None, text)
+    front, body, invalid = found[1], text[found.end() :], None
+    if not quickly:
+        try:
+            if isinstance(tree := read_tree(front), Table):
+                return SkillFile(path, text, plain_values(tree), body)
+        except Unreadable as fault:
+            invalid = fault.problem
+    return SkillFile(path, text, {key: _scalar(value) for key, value in ENTRY.findall(front)}, body, invalid)
+
+
+def _scalar(source: str) -> str:
+    head, _, rest = source.strip(" \t").partition("\n")
+    if re.fullmatch(r"[>|][-+\d]{0,2}\s*(#.*)?", head):
+        return ("\n" if head[0] == "|" else " ").join(line.strip() for line in rest.strip().split("\n"))
+    text = " ".join(line.strip() for line in source.strip().split("\n"))
+    if len(text) > 1 and text[0] == text[-1] == "'":
+        return text[1:-1].replace("''", "'")
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        with suppress(ValueError):
+            return str(json.loads(text, strict=False))
+        return text[1:-1]
+    return text

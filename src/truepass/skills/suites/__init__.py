@@ -1,0 +1,1 @@
+"""Suites of cases, in the dialects that people already write."""

@@ -1,0 +1,76 @@
+"""A case's input files: where they are on disk, and where they go in the folder that the agent works in."""
+
+import os
+import re
+from pathlib import Path
+from unicodedata import normalize
+
+from truepass.errors import InputError
+from truepass.filesets import File, Files, inner_path, read_file
+from truepass.skills.bundles import LARGEST, bounds_of, read_folder
+from truepass.skills.suites.records import Case, Suite
+
+_FIXTURE_FOLDERS = r"^(?:.*/)?evals/(?:(?:files|fixtures|inputs)/)?|^(?:files|fixtures)/"
+
+
+class Inputs:
+    """Reads each file once, however many cases name it."""
+
+    def __init__(self, suite: Suite, skill: Path) -> None:
+        self._suite = suite.path.resolve()
+        self._bounds = bounds_of(
+            skill, self._suite.parent, *[self._suite.parent.parent] * (self._suite.parent.name == "evals")
+        )
+        self._folders = [skill, self._suite.parent, *self._bounds, skill.parent]
+        self._read: dict[Path, Files] = {}
+        self._place = str(suite.path)
+
+    def of(self, case: Case) -> tuple[Files, list[str]]:
+        """The files, and those of their places that the prompt does not name. Raises InputError."""
+        files: dict[str, File] = {}
+        unnamed, said = [], "\n".join(case.prompts)
+        shorten = len({self._short(each.path) for each in case.files}) == len({each.path for each in case.files})
+        for path, content in case.files:
+            if content is not None:
+                if not (place := inner_path(path)):
+                    raise self._error(case, f"the file {path} would be written outside the agent's folder")
+                files[place] = File(content.encode())
+            else:
+                whole = inner_path(path)
+                place = whole if whole and (whole in said or not shorten) else self._short(path)
+                found = self._files(self.source(case, path))
+                files |= {os.path.join(place, name).rstrip("/"): file for name, file in found.items()}
+            unnamed += [] if place in said else [place]
+        if clash := next((name for name in files if any(str(up) in files for up in Path(name).parents)), None):
+            raise self._error(case, f"{clash} lies inside another of its files")
+        return files, unnamed
+
+    def source(self, case: Case, path: str) -> Path:
+        """Raises InputError."""
+        name = path.strip().replace("\\", "/")
+        candidates = (folder / normalize(form, name) for folder in self._folders for form in ("NFC", "NFD"))
+        if not (found := next((each.resolve() for each in candidates if os.path.exists(each)), None)):
+            raise self._error(case, f"its file {path} is not in the skill, beside the suite or in the repository")
+        if not any(map(found.is_relative_to, self._bounds)):
+            raise self._error(case, f"its file {path} leads to {found}, outside the skill and its repository")
+        if found == self._suite:
+            raise self._error(case, f"its file {path} is the suite itself, which holds the answers")
+        return found
+
+    def _short(self, path: str) -> str:
+        """Without the folders in which suites keep their files."""
+        plain = re.sub(r"^(?:\.\./)+", "", os.path.normpath(path.strip().replace("\\", "/")))
+        return inner_path(re.sub(_FIXTURE_FOLDERS, "", plain)) or inner_path(os.path.basename(plain)) or "input"
+
+    def _files(self, source: Path) -> Files:
+        if source not in self._read:
+            if source.is_dir():
+                self._read[source] = read_folder(source, within=self._bounds, hide=lambda path: path == self._suite)
+            elif not source.is_file() or not os.access(source, os.R_OK) or source.stat().st_size > LARGEST:
+                raise InputError(f"{source}: not a readable file of at most {LARGEST // 2**20} MB")
+            else:
+                self._read[source] = {"": read_file(source)}
+        return self._read[source]
+
+    def _error(self, case: Case, problem: str) -> InputError:
+        return InputError(f"{self._place}: case {case.label}: {problem}")

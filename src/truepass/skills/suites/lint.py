@@ -1,0 +1,182 @@
+"""Finding what makes a suite too weak to show anything, before a run is paid for."""
+
+import re
+from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
+
+from truepass.errors import InputError
+from truepass.expectation import patterns
+from truepass.language.terms import terms_of
+from truepass.skills.datafile import Lines, key_name
+from truepass.skills.skillfile import SkillFile
+from truepass.skills.suites.inputs import Inputs
+from truepass.skills.suites.reading import KEYS
+from truepass.skills.suites.records import Case, Check, Kind, Suite
+from truepass.skills.suites.scaffold import UNFILLED
+from truepass.specs import wording
+from truepass.specs.problems import Problem, brief, error, warning
+
+_LEAST_WORDS = 7
+_COPIED_WORDS = 7
+_PARTICULAR = r"\d|[`\"“「]|\w\.\w{2,4}\b|\w/\w|\n|(?<=[a-z] )(?!I\b)[A-Z][a-z]|[a-z][A-Z]|\w_\w"
+_OUTPUT = (
+    r"(?:(?:the|an?|some|any) )?(?:final )?(?:output|response|answer|reply|result|text|content|something|anything)"
+)
+_ALWAYS = (
+    rf"(?i)^\W*(?:(?:there is |(?:(?:the )?(?:agent|model|skill|assistant) |it )?(?:produces|returns|gives"
+    r"|provides|generates|writes|has|contains) )"
+    rf"{_OUTPUT}|{_OUTPUT} (?:exists|is (?:not empty|non-?empty|produced|generated|given|provided|returned|present"
+    r"|created|(?:a )?(?:string|text))"
+    r"|(?:contains|has) (?:some )?(?:text|content|words))|(?:(?:the )?(?:agent|model|assistant) |it )?(?:responds"
+    r"|replies|answers|runs|finishes|completes)"
+    r"|(?:출력|응답|답변|결과)\S* (?:있|존재|생성|비어 ?있지 않|나온)\S*|(?:응답|답변)(?:을 )?한다)\W*$"
+)
+_HARD_CASES = (
+    r"(?i)edge|boundar|corner|empty|missing|incomplete|ambigu|vague|malformed|invalid|corrupt|broken|conflict"
+    r"|contradict"
+    r"|regress|past.failure|previous(?:ly)? fail|used to|\btrap|adversarial|negative|refus|out.of.scope|clarif"
+    r"|invent|fabricat"
+    r"|noisy|messy|unknown|not (?:given|provided|stated|specified)|경계|예외|빈 |비어|누락|빠진|불완전|모호|애매"
+    r"|잘못된|회귀|재발|실패|거절|지어내|되묻"
+)
+
+
+def lint_suite(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]:
+    """`text` is the file's, for the lines."""
+    yield from misspelt_keys(suite, text)
+    inputs, method, lines = Inputs(suite, skill.folder), _Method(skill), Lines(text)
+    prompts: dict[object, Case] = {}
+    for case in suite.cases:
+        line = lines.next(case.prompt)
+        if (first := prompts.setdefault((case.prompts, case.files), case)) is not case:
+            yield warning(line, "skill_duplicate.case", other=first.label)
+        if any(
+            each.startswith(f"{UNFILLED}:")
+            for each in (case.prompt, case.expected_output, *(str(c.value) for c in case.checks))
+        ):
+            yield error(line, "unfilled.case", case=case.label)
+            continue
+        try:
+            inputs.of(case)
+        except InputError as problem:
+            yield warning(line, "skill_files.unusable", problem=str(problem).removeprefix(f"{suite.path}: "))
+        if case.should_trigger is not False:
+            if _is_abstract(case):
+                yield warning(line, "abstract_prompt.short", prompt=brief(case.prompt))
+            if passage := method.given_away_by(" ".join(case.prompts)):
+                yield warning(line, "gives_method_away.prompt", passage=brief(passage))
+        if not case.graded and not case.rubric and case.should_trigger is None:
+            yield warning(line, "no_checks.case", case=case.label)
+        for check in case.checks:
+            if (
+                rule := "always_holds.check"
+                if _always_holds(check, case)
+                else "taste.check"
+                if _is_taste(check)
+                else None
+            ):
+                needles = [check.value] if isinstance(check.value, str) else []
+                yield warning(lines.near(check.text, *needles, check.file), rule, check=brief(check.text))
+    if not any(map(_is_hard, suite.cases)):
+        yield warning(1, "no_hard_case.suite")
+
+
+def misspelt_keys(suite: Suite, text: str) -> Iterator[Problem]:
+    for key in suite.ignored:
+        if close := get_close_matches(key_name(key), KEYS, n=1, cutoff=0.85):
+            yield warning(Lines(text).near(key), "ignored_key.close", key=key, known=close[0])
+
+
+def _is_abstract(case: Case) -> bool:
+    """Too short to be anyone's real request, with no name, number or file in it."""
+    said = " ".join(case.prompts)
+    words = sum(1.5 if re.search("[가-힣]", word) else 1 for word in said.split()) + len(re.findall("[぀-鿿]", said)) / 2
+    is_on_purpose = re.search(_HARD_CASES, " ".join([case.name, *case.tags, case.expected_output]))
+    return words < _LEAST_WORDS and not (case.files or is_on_purpose or re.search(_PARTICULAR, said) or said[0] in "/$")
+
+
+def _always_holds(check: Check, case: Case) -> bool:
+    if check.negated:
+        return False
+    match check.kind:
+        case Kind.PROSE:
+            return bool(re.search(_ALWAYS, check.value[:300]))
+        case Kind.CONTAINS:
+            is_letter = re.fullmatch(r"[a-z.,]?", check.value.strip(), re.IGNORECASE if check.ignore_case else 0)
+            return bool(is_letter) or check.value.strip().lower() in ("the", "and", "is")
+        case Kind.STARTS_WITH | Kind.ENDS_WITH:
+            return not check.value.strip()
+        case Kind.REGEX:
+            return patterns.matches_anything(check.value)
+        case Kind.LINES:
+            return bool(check.value <= 1 and not check.file)
+        case Kind.FILE_EXISTS:
+            return any(each.path.endswith(f"/{check.file}") or each.path == check.file for each in case.files)
+        case Kind.SCRIPT:
+            return bool(re.search(r"^(?:true|:|echo [^|&;]*)$|(?:^|\|\||;) *(?:true|exit 0)$", check.value))
+        case Kind.TOOL:
+            return not check.least and check.most is None
+        case Kind.ANY | Kind.ALL:
+            return (any if check.kind is Kind.ANY else all)(_always_holds(part, case) for part in check.value)
+    return False
+
+
+def _is_taste(check: Check) -> bool:
+    """A judgement with next to nothing beside it. A long check names enough for two graders to agree."""
+    if check.kind is not Kind.PROSE or len(check.value.split()) > 9 or wording.has_value(check.value):
+        return False
+    if re.search(r"(?i)\bsuccessfully\b", check.value):
+        return False
+    judgements = "|".join(wording.words(name).pattern for name in ("taste", "vague", "wish"))
+    rest, found = re.subn(
+        rf"(?:{judgements}|professional|engaging|compelling|great|excellent|전문적|훌륭|좋[은다])\S*",
+        " ",
+        check.value,
+        flags=re.I,
+    )
+    rest = re.sub(
+        r"(?i)output|response|answer|result|quality|writ\w+|overall|looks?|reads?|sounds?|출력|응답|답변|결과|품질",
+        " ",
+        rest,
+    )
+    return bool(found) and len(terms_of(rest).subjects) <= 1
+
+
+def _is_hard(case: Case) -> bool:
+    said = [
+        case.name,
+        str(case.id),
+        *case.tags,
+        case.prompt[:600],
+        case.expected_output,
+        *(c.text for c in case.checks),
+    ]
+    return case.should_trigger is False or bool(re.search(_HARD_CASES, " ".join(said)))
+
+
+class _Method:
+    """The instructions of a skill, to be recognised in a prompt."""
+
+    def __init__(self, skill: SkillFile) -> None:
+        prose = re.sub(r"(?ms)^\s*```.*?^\s*```|^\s*>.*?$|\"[^\"\n]{20,}\"", "", skill.body)
+        self._runs = {run for line in prose.split("\n") for run in _runs(line)} - set(_runs(skill.description))
+        sentences = (part for line in prose.split("\n") if line[:1] != "#" for part in re.split(r"(?<=[.!?])\s", line))
+        topic = terms_of(f"{skill.name} {skill.description}").subjects
+        self._steps = [(each, terms) for each in sentences if len(terms := terms_of(each).subjects - topic) >= 3]
+        self._scripts = set[str](re.findall(r"scripts/([\w-]+\.\w+)", skill.body))
+
+    def given_away_by(self, prompt: str) -> str | None:
+        """A passage that is copied, one of its scripts, or two of its steps in other words."""
+        if copied := next((run for run in _runs(prompt) if run in self._runs), None):
+            return " ".join(copied)
+        if script := next((name for name in sorted(self._scripts) if name in prompt), None):
+            return script
+        asked = terms_of(prompt).subjects
+        retold = [step for step, terms in self._steps if len(terms & asked) >= max(3, 0.75 * len(terms))]
+        return str(retold[0]).strip(" -*0123456789.") if len(set(retold)) >= 2 else None
+
+
+def _runs(text: str) -> Sequence[tuple[str, ...]]:
+    words = re.findall(r"\w+", text.lower())
+    length = _COPIED_WORDS if text.isascii() else _COPIED_WORDS - 2
+    return [tuple(words[at : at + length]) for at in range(len(words) - length + 1)]

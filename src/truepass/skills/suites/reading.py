@@ -1,0 +1,186 @@
+"""Reading a file of cases or of trigger queries, in any of the dialects in use."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from truepass.agents.headless.activation import slug
+from truepass.errors import InputError
+from truepass.judge.rubrics import Rubric
+from truepass.skills.datafile import Fields, as_list, as_text, read_data
+from truepass.skills.suites.checks import CheckReader, scoped
+from truepass.skills.suites.records import Case, Check, Input, Suite
+from truepass.skills.suites.rubricfile import rubric_from
+
+MOST_CASES = 20_000
+MOST_TURNS = 50
+
+_CONTAINERS = "evals cases test_cases tests queries eval_queries evaluations scenarios examples"
+_POSITIVES = "should_trigger should_trigger_prompts positive positives"
+_NEGATIVES = "should_not_trigger should_not_trigger_prompts negative negatives"
+_PROMPTS = "prompt question task query user_prompt request"
+_TURNS = "turns messages conversation"
+_CHECKS = (
+    "assertions expectations checks assert expected_behavior expected_behaviors expected_behaviour evaluation_criteria"
+)
+KEYS = (
+    f"{_PROMPTS} {_TURNS} {_CHECKS} input must_have must_not forbidden_behaviors expected_tools expected_output"
+    " ground_truth should_trigger files rubric tags"
+).split()
+"""The keys of a case whose misspelling would lose something."""
+
+
+def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None) -> Suite:
+    """`skill` is the name of the skill under test, where known. Raises InputError, also for a file without cases."""
+    reader = _Reader(path, [path.parent, skill_folder or path.parent.parent])
+    entries = reader.entries(read_data(path))
+    if not entries:
+        raise InputError(f"{path}: holds no cases. `truepass skill init` writes a suite to start from.")
+    if len(entries) > MOST_CASES:
+        raise InputError(f"{path}: holds {len(entries):,} cases, and the limit is {MOST_CASES:,}")
+    read = [reader.case(number, *entry) for number, entry in enumerate(entries, 1)]
+    routes = Counter(route for _, route in read if route)
+    own = next((name for name in (skill, slug(reader.skill)) if name in routes), None)
+    own = own or next((name for name, _ in routes.most_common(1)), "")
+    cases = (
+        case if case.should_trigger is not None or route is None else case._replace(should_trigger=route == own != "")
+        for case, route in read
+    )
+    return Suite(path, tuple(cases), tuple(dict.fromkeys(reader.ignored)), reader.model_labelled)
+
+
+class _Reader:
+    def __init__(self, path: Path, folders: list[Path]) -> None:
+        self.path, self.folders = path, folders
+        self.ignored: list[str] = []
+        self.checks = CheckReader(folders, self.ignored)
+        self.skill = ""
+        self.model_labelled = False
+        self.rubric: Rubric | None = None
+
+    def entries(self, document: Any) -> list[tuple[Any, bool | None]]:
+        """Each case as written, with the label that its list gives it."""
+        if not isinstance(document, dict):
+            if not isinstance(document, list | None):
+                raise InputError(f"{self.path}: expected a list of cases, or an object with `evals`")
+            return [(entry, None) for entry in as_list(document)]
+        top = Fields(document, str(self.path))
+        has_sides = any(isinstance(top.peek(name), list) for name in f"{_POSITIVES} {_NEGATIVES}".split())
+        if top.has(f"{_PROMPTS} {_TURNS} input") and not any(
+            isinstance(top.peek(n), list) for n in _CONTAINERS.split()
+        ):
+            self.skill = str(top.peek("skill_name") or "")
+            return [(document, None)]
+        if document and not has_sides and not top.has(_CONTAINERS):
+            raise top.error(
+                f"holds no cases: expected `evals`, `cases` or `queries`, found {', '.join(top.unread)[:200]}"
+            )
+        found: list[tuple[Any, bool | None]] = []
+        for name in _CONTAINERS.split():
+            listed = top.take(name)
+            if isinstance(listed, dict) and not Fields(listed, top.place).has(f"{_PROMPTS} {_TURNS} input"):
+                listed = [{"name": key} | each if isinstance(each, dict) else each for key, each in listed.items()]
+            found += [(entry, None) for entry in as_list(listed)]
+        if has_sides:
+            found += [(entry, side == _POSITIVES) for side in (_POSITIVES, _NEGATIVES) for entry in top.take_all(side)]
+        self.skill, self.model_labelled = top.text("skill_name skill"), "model" in top.text("labels")
+        self.rubric = rubric_from(top.take("rubric"), self.folders, f"{self.path}: rubric")
+        self.ignored += top.unread
+        return found
+
+    def case(self, number: int, written: Any, label: bool | None) -> tuple[Case, str | None]:
+        """The case, and the skill that it is routed to: empty for none, None if it does not say."""
+        fields = Fields({"prompt": written} if isinstance(written, str) else written, f"{self.path}: case {number}")
+        identity = fields.take("id eval_id")
+        identity = identity if type(identity) is int or identity is None else as_text(identity)
+        name = fields.text("name eval_name title")
+        prompts, checks = self._turns(fields)
+        checks += self._checks(fields)
+        if late := next((check for check in checks if (check.turn or 0) > len(prompts)), None):
+            raise fields.error(f"the check {late.text!r} is for turn {late.turn}, but the case has {len(prompts)}")
+        should_trigger = fields.flag("should_trigger expected_trigger expect_trigger should_activate trigger")
+        route = slug(fields.text("expected_skill")) if fields.has("expected_skill") else None
+        self.model_labelled |= "model" in fields.text("labels")
+        own_rubric = rubric_from(fields.take("rubric"), self.folders, f"{fields.place}, rubric")
+        case = Case(
+            number,
+            identity,
+            name,
+            tuple(prompts),
+            _distinct(checks),
+            should_trigger=label if should_trigger is None else should_trigger,
+            expected_output=fields.text("expected_output ground_truth expected expected_answer reference"),
+            baseline_prompt=fields.text("prompt_baseline baseline_prompt"),
+            files=tuple(self._inputs(fields)),
+            tags=_tags(fields),
+            rubric=own_rubric or self.rubric,
+            script=fields.text("expected_script"),
+        )
+        self.ignored += fields.unread
+        return case, route
+
+    def _turns(self, fields: Fields) -> tuple[list[str], list[Check]]:
+        first, given = fields.take(_PROMPTS), fields.take("input")
+        turns = as_list(first) or (as_list(given) if not isinstance(given, dict) else [as_text(given)] * bool(given))
+        if as_list(first) and as_list(given) and not isinstance(turns[0], dict):
+            turns[0] = f"{as_text(turns[0]).strip()}\n\n{as_text(given)}"
+        prompts, checks = list[str](), list[Check]()
+        for turn in (*turns, *fields.take_all(_TURNS)):
+            place = f"{fields.place}, turn {len(prompts) + 1}"
+            inner = Fields(turn if isinstance(turn, dict) else {"prompt": turn}, place)
+            if (role := inner.text("role").lower()) not in ("", "user", "human"):
+                self.ignored.append(f"turns[] of the role {role}")
+                continue
+            if not (text := inner.text(f"{_PROMPTS} user content input message text")):
+                raise inner.error("has no `prompt`")
+            prompts.append(text)
+            checks += [scoped(check, len(prompts)) for check in self._checks(inner)]
+            self.ignored += [f"turns[].{key}" for key in inner.unread]
+        if not prompts:
+            raise fields.error(f"has no `prompt`; its other keys are {', '.join(fields.unread) or 'none'}")
+        if len(prompts) > MOST_TURNS:
+            raise fields.error(f"has {len(prompts)} turns, and the limit is {MOST_TURNS}")
+        return prompts, checks
+
+    def _checks(self, fields: Fields) -> list[Check]:
+        found, place = [], fields.place
+        for name in (*_CHECKS.split(), "must_have", "tool_assertions"):
+            found += self.checks.checks(fields.take(name), place)
+        for name in ("must_not", "must_not_have", "forbidden_behaviors"):
+            found += self.checks.checks(fields.take(name), place, forbidden=True)
+        found += self.checks.tools(fields.take("expected_tools"), place)
+        return found + [self.checks.forbidden_tool(each, place) for each in fields.take_all("forbidden_tools")]
+
+    def _inputs(self, fields: Fields) -> list[Input]:
+        written = fields.take("files input_files")
+        if isinstance(written, dict) and "path" not in written:
+            written = [{"path": path, "content": content} for path, content in written.items()]
+        found = []
+        for entry in as_list(written):
+            file = Fields(entry if isinstance(entry, dict) else {"path": entry}, f"{fields.place}, files")
+            if not (path := file.text("path name filename")):
+                raise file.error("a file needs a `path`")
+            content = file.take("content contents")
+            found.append(Input(path, None if content is None else as_text(content)))
+            self.ignored += [f"files[].{key}" for key in file.unread]
+        return found
+
+
+def _tags(fields: Fields) -> tuple[str, ...]:
+    tags = []
+    for each in fields.take_all("tags tag slice slices category area case_set split set"):
+        tags += (
+            [f"{key}={value}" for key, value in each.items()] if isinstance(each, dict) else as_text(each).split(",")
+        )
+    return tuple(dict.fromkeys(filter(None, map(str.strip, tags))))
+
+
+def _distinct(checks: list[Check]) -> tuple[Check, ...]:
+    """A check that stands in two lists counts once. Different checks with the same words are numbered."""
+    named: dict[str, list[Check]] = {}
+    found = []
+    for check in checks:
+        if check not in (alike := named.setdefault(check.text, [])):
+            alike.append(check)
+            found.append(check._replace(text=f"{check.text} ({len(alike)})") if len(alike) > 1 else check)
+    return tuple(found)

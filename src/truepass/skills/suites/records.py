@@ -1,0 +1,94 @@
+"""A suite, as it was understood."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from truepass.judge.rubrics import Rubric
+
+
+class Kind(StrEnum):
+    PROSE = "prose"
+    CONTAINS = "contains"
+    EQUALS = "equals"
+    STARTS_WITH = "starts_with"
+    ENDS_WITH = "ends_with"
+    REGEX = "regex"
+    LINES = "lines"
+    JSON = "json"
+    JSON_SCHEMA = "json_schema"
+    FILE_EXISTS = "file_exists"
+    SCRIPT = "script"
+    TOOL = "tool"
+    TOOL_ORDER = "tool_order"
+    ANY = "any"
+    ALL = "all"
+
+
+class Check(NamedTuple):
+    text: str
+    """What reports call it. No two checks of a case share one."""
+    kind: Kind = Kind.PROSE
+    value: Any = None
+    """What is looked for. For prose, the statement; for a tool, its arguments; for `any` and `all`, the checks."""
+    negated: bool = False
+    ignore_case: bool = False
+    file: str = ""
+    """A path or a pattern to look in, in place of the answer and all the produced files."""
+    only: str = ""
+    """`answer` or `files`."""
+    turn: int | None = None
+    """From 1."""
+    step: int | str | None = None
+    """A tool call, by its number from 1 or by its tool."""
+    tool: str = ""
+    least: int = 1
+    most: int | None = None
+
+
+class Input(NamedTuple):
+    path: str
+    content: str | None = None
+    """None for a file or folder on disk."""
+
+
+class Case(NamedTuple):
+    number: int
+    """Its place in the file, from 1."""
+    id: int | str | None
+    name: str
+    prompts: tuple[str, ...]
+    """The turns of one conversation."""
+    checks: tuple[Check, ...] = ()
+    should_trigger: bool | None = None
+    expected_output: str = ""
+    baseline_prompt: str = ""
+    files: tuple[Input, ...] = ()
+    tags: tuple[str, ...] = ()
+    rubric: Rubric | None = None
+    script: str = ""
+    """A script of the skill's that a run should use."""
+
+    @property
+    def prompt(self) -> str:
+        return self.prompts[0]
+
+    @property
+    def label(self) -> str:
+        return self.name or str(self.number if self.id is None else self.id)
+
+    @property
+    def graded(self) -> tuple[Check, ...]:
+        """A case without checks is graded against its expected output."""
+        if self.checks or not self.expected_output:
+            return self.checks
+        statement = f"The result agrees in substance with this description: {self.expected_output}"
+        return (Check(self.expected_output, Kind.PROSE, statement),)
+
+
+class Suite(NamedTuple):
+    path: Path
+    cases: tuple[Case, ...]
+    ignored: tuple[str, ...] = ()
+    """The keys that have no effect."""
+    model_labelled: bool = False

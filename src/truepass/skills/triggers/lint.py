@@ -1,0 +1,47 @@
+"""Finding what makes a set of trigger queries too easy to measure anything."""
+
+import re
+from collections.abc import Iterator
+
+from truepass.language.terms import keys_of
+from truepass.skills.datafile import Lines
+from truepass.skills.skillfile import SkillFile
+from truepass.skills.suites.records import Case, Suite
+from truepass.specs.problems import Problem, brief, error, warning
+
+
+def same_words(text: str) -> str:
+    """Equal for two queries that differ only in case, spacing and punctuation."""
+    return "".join(re.findall(r"\w", text.casefold())) or text
+
+
+def lint_queries(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]:
+    lines, seen, finder = dict[int, int](), dict[str, Case](), Lines(text)
+    for case in suite.cases:
+        line = lines[case.number] = finder.next(case.prompt)
+        if case.should_trigger is None:
+            yield error(line, "no_label.query", query=brief(case.prompt))
+        elif (first := seen.setdefault(same_words(case.prompt), case)) is not case:
+            rule = "skill_duplicate.query" if first.should_trigger == case.should_trigger else "skill_duplicate.labels"
+            yield warning(line, rule, first=lines[first.number])
+    positives, negatives = ([case for case in suite.cases if case.should_trigger is label] for label in (True, False))
+    if min(len(positives), len(negatives)) * 4 < max(len(positives), len(negatives)):
+        yield warning(1, "one_sided.queries", positives=len(positives), negatives=len(negatives))
+    about = [skill.name.replace("-", " "), skill.description, *(case.prompt for case in positives)]
+    topic = set[str]().union(*map(_stems, about))
+    # Words alone cannot tell that a single query is unrelated, so it takes several.
+    unrelated = [case for case in negatives if not _stems(case.prompt) & topic]
+    if unrelated and len(unrelated) * 3 >= len(negatives):
+        example = unrelated[0]
+        yield warning(
+            lines[example.number],
+            "unrelated_negatives.queries",
+            count=len(unrelated),
+            of=len(negatives),
+            query=brief(example.prompt),
+        )
+
+
+def _stems(text: str) -> set[str]:
+    """Short enough that `Swift` meets `SwiftUI`."""
+    return {key[:5] for key in keys_of(text) if key[0] != "~"}

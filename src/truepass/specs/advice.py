@@ -1,0 +1,45 @@
+"""A model's reading of a spec or a plan alone, in a fresh context. It advises, and never changes lint's verdict."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from truepass.budget import Halted
+from truepass.judge.evidence import LIMIT, plain, shortened
+from truepass.judge.questions import Question, material
+from truepass.judge.session import Judge
+from truepass.specs.problems import Problem, warning
+
+_TASK = """\
+You read a test specification before anything runs. You have not seen the code. Name each check that would still \
+pass if the feature were broken, that has two readings, or that leaves a stated requirement untested. For each, copy \
+into `quote` a short piece of the one line concerned, letter for letter, and say in a sentence each what the problem \
+is and how to mend it. Name nothing that is only a matter of style. An empty list is a good answer. Write in the \
+language of the specification."""
+
+
+class _Remark(msgspec.Struct):
+    quote: str
+    problem: str
+    mend: str
+
+
+class _Reading(msgspec.Struct):
+    remarks: list[_Remark]
+
+
+def advice(judge: Judge, text: str) -> Iterator[Problem]:
+    """Warnings. A remark on words that are not in the text is dropped."""
+    try:
+        answer = judge.ask(Question(_TASK, material("the specification", shortened(text, LIMIT)), _Reading))
+    except Halted:
+        yield warning(1, "judge.unread", problem=judge.budget.halt.detail if judge.budget.halt else "")
+        return
+    if answer.value is None:
+        yield warning(1, "judge.unread", problem=answer.problem)
+        return
+    lines = [plain(line) for line in text.split("\n")]
+    for remark in answer.value.remarks:
+        quote = plain(remark.quote.strip().partition("\n")[0])
+        if line := next((number for number, each in enumerate(lines, 1) if quote and quote in each), None):
+            yield warning(line, "judge.remark", judge=str(judge.model), problem=remark.problem, mend=remark.mend)

@@ -1,0 +1,120 @@
+"""What code can grade. One evaluation runs them all, each check once where it holds and once where it does not."""
+
+import pytest
+
+from tests.project import Project
+from tests.skills.bench import Bench
+
+AGENT = """
+import os
+if 'again' in prompt:
+    answer = '```json\\n{"total": 42, "rows": [1, 2]}\\n```'
+    tool("Bash", "3 passed\\nExit code: 0", command="cd src && pytest -q")
+else:
+    tool("read_file", "a,b", path="data.csv")
+    tool("write_file", path="out/report.csv", content="total,41")
+    tool("mcp__jira__create", "ok", project="OPS", fields={"priority": 2})
+    write("out/report.csv", "total,41\\n")
+    write("result.json", '{"id": "x1"}')
+    os.symlink("/etc/hostname", "link.txt")
+    os.remove("old.txt")
+    answer = "Report\\nI wrote total,42 to the file."
+"""
+SCHEMA = {"type": "object", "required": ["id"], "properties": {"id": {"pattern": "^x\\d$"}}}
+HOLDS = [
+    {"contains": "total,41", "file": "out/report.csv"},
+    {"contains": "total,41"},
+    {"type": "file_content", "path": "outputs/out/report.csv", "matches": "^total,\\d+$"},
+    {"type": "not_contains", "value": "total,42", "file": "**/*.csv"},
+    {"type": "contains_any", "value": ["nope", "total"]},
+    {"type": "icontains", "value": "REPORT", "turn": 1},
+    {"text": "starts with 'report'", "turn": 1},
+    {"text": "contains 'nope' or contains 'ROWS'"},
+    {"text": "has at least 2 lines", "turn": 1},
+    {"json": {"total": {"$match": {"at_least": 40}}}},
+    {"json_schema": SCHEMA, "file": "result.json"},
+    {"json_schema": "schema.json"},
+    {"file_exists": "out"},
+    {"type": "file_absent", "path": "old.txt"},
+    {"script": "check.py 41"},
+    {"type": "tool_use", "value": "Read"},
+    {"tool": "Bash(pytest:*)", "turn": 2},
+    {"tool": "mcp__jira__*", "arguments": {"project": "OPS", "fields": {"priority": {"at_most": 2}}}},
+    {"type": "tool-arg-contains", "name": "Write", "path": "file_path", "value": "report"},
+    {"type": "tool-not-called", "name": "WebFetch"},
+    {"type": "tool-call-count", "max": 4},
+    {"tool_order": ["Read", "Write", "Bash"]},
+    {"tool": "Read", "step": 1},
+    {"contains": "3 passed", "step": "Bash"},
+]
+FAILS = [
+    {"contains": "total,42", "file": "out/report.csv"},
+    {"contains": "total,42", "in": "files"},
+    {"contains": "total,41", "in": "answer"},
+    {"contains": "REPORT", "turn": 1},
+    {"contains": "Report", "turn": 2},
+    {"contains": "a,b"},
+    {"type": "not_contains", "value": "x", "file": "missing.txt"},
+    {"type": "not_contains", "value": ["nope", "total,41"]},
+    {"type": "contains_all", "value": ["nope", "total"]},
+    {"text": "ends with 'report'", "turn": 1},
+    {"text": "has at least 3 lines", "turn": 1},
+    {"json": {"total": 41}},
+    {"type": "is_json", "turn": 1},
+    {"json_schema": {"properties": {"id": {"pattern": "^y"}}}, "file": "result.json"},
+    {"file_exists": "d*.csv"},
+    {"script": "check.py 42"},
+    {"tool": "Bash(rm:*)"},
+    {"tool": "Bash", "turn": 1},
+    {"tool": "mcp__jira__create", "arguments": {"project": "DEV"}},
+    {"type": "tool-not-called", "name": "run_shell_command"},
+    {"type": "tool-call-count", "max": 3},
+    {"tool_order": ["Write", "Read"]},
+    {"tool": "Read", "step": 2},
+    {"contains": "3 passed", "step": 1},
+]
+UNTOLD = [
+    {"text": "The total is right"},
+    {"script": "no-such-program"},
+    {"script": "broken.py"},
+    {"contains": "x", "file": "link.txt"},
+    {"json_schema": {"$ref": "https://example.invalid/schema"}, "file": "result.json"},
+]
+EXPECTED = [(check, passed) for group, passed in ((HOLDS, True), (FAILS, False), (UNTOLD, None)) for check in group]
+
+
+@pytest.fixture(scope="module")
+def grades(tmp_path_factory):
+    bench = Bench(Project.create(tmp_path_factory.mktemp("checks")))
+    bench.project.write(
+        {
+            "notes/evals/check.py": "import sys; sys.exit(sys.argv[1] not in open('out/report.csv').read())",
+            "notes/evals/broken.py": "prnt('x')",
+            "notes/evals/schema.json": '{"required": ["rows"]}',
+        }
+    )
+    files = {"data.csv": "a,b", "old.txt": ""}
+    bench.set([{"name": "all", "turns": ["Go", "again"], "files": files, "checks": [c for c, _ in EXPECTED]}], AGENT)
+    ran = bench.eval("--runs", "1")
+    assert ran.code == 0, ran
+    graded = bench.grades("all")
+    return [graded[text] for text in bench.stored("eval-all/eval_metadata.json")["assertions"]]
+
+
+@pytest.mark.parametrize("place", range(len(EXPECTED)), ids=lambda place: str(EXPECTED[place])[:70])
+def test_check(grades, place):
+    assert grades[place]["passed"] is EXPECTED[place][1], grades[place]
+    assert grades[place]["evidence"]
+
+
+def test_tool_checks_are_ungraded_without_a_trace(bench):
+    bench.set([{"name": "a", "prompt": "p", "expected_tools": {"forbidden": ["Bash"]}}], "answer = 'ok'")
+    assert bench.eval("--runs", "1", "--json").json["lift"] is None
+    assert bench.grades("a")["does not use Bash"]["passed"] is None
+
+
+def test_a_check_that_only_the_skill_can_meet_makes_no_lift(bench):
+    case = {"name": "a", "prompt": "p", "expected_tools": ["Skill"], "expected_script": "scripts/tally.py"}
+    bench.set([case | {"checks": ["contains 'ok'"]}], "answer = 'ok'; tool('Skill' if skill else 'ls', skill='notes')")
+    found = bench.eval("--runs", "1", "--json").json
+    assert found["lift"]["estimate"] == 0 and found["omitted_steps"] == {"uses scripts/tally.py": {"hits": 1, "of": 1}}
