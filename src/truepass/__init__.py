@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from truepass.api.replay import verify_closed, verify_issue
     from truepass.api.skills import analyze_iteration, evaluate_skill, lint_skill, plan_evaluation, read_cases
     from truepass.api.specs import draft_spec, lint_specs
+    from truepass.api.triggers import find_conflicts, measure_triggers, optimize_description
     from truepass.api.verify import run_command, verify_command, verify_specs
     from truepass.claims.records import Finding
     from truepass.errors import InputError
@@ -34,6 +35,10 @@ if TYPE_CHECKING:
     from truepass.skills.evals.results import Effect, EvalResult, Thresholds
     from truepass.skills.options import JudgeOptions, RunOptions
     from truepass.skills.suites.records import Suite
+    from truepass.skills.triggers.conflicts import ConflictResult
+    from truepass.skills.triggers.measuring import TriggerOptions, TriggerResult
+    from truepass.skills.triggers.optimize_plan import OptimizeOptions
+    from truepass.skills.triggers.optimizing import OptimizeResult
     from truepass.specs.lint import LintResult
     from truepass.stats.intervals import Interval
     from truepass.verdict import Control, EvidenceClass, Verdict
@@ -47,6 +52,7 @@ __all__ = [
     "AuditResult",
     "Calibration",
     "ComparisonResult",
+    "ConflictResult",
     "Control",
     "Effect",
     "EvalOptions",
@@ -62,6 +68,8 @@ __all__ = [
     "LintResult",
     "Message",
     "MockupResult",
+    "OptimizeOptions",
+    "OptimizeResult",
     "RunOptions",
     "RunResult",
     "SceneResult",
@@ -69,6 +77,8 @@ __all__ = [
     "StatusItem",
     "Suite",
     "Thresholds",
+    "TriggerOptions",
+    "TriggerResult",
     "Verdict",
     "VerifyResult",
     "analyze_iteration",
@@ -81,12 +91,15 @@ __all__ = [
     "compare_runs",
     "draft_spec",
     "evaluate_skill",
+    "find_conflicts",
     "issue_status",
     "lint_skill",
     "lint_specs",
     "list_issues",
+    "measure_triggers",
     "note_issue",
     "open_issue",
+    "optimize_description",
     "plan_evaluation",
     "read_cases",
     "run_command",
@@ -101,6 +114,7 @@ _HOMES = {
     "AuditResult": "api.audit",
     "Calibration": "judge.calibration",
     "ComparisonResult": "skills.evals.comparison",
+    "ConflictResult": "skills.triggers.conflicts",
     "Control": "verdict",
     "Effect": "skills.evals.results",
     "EvalOptions": "skills.evals.planning",
@@ -116,6 +130,8 @@ _HOMES = {
     "LintResult": "specs.lint",
     "Message": "language",
     "MockupResult": "pages.records",
+    "OptimizeOptions": "skills.triggers.optimize_plan",
+    "OptimizeResult": "skills.triggers.optimizing",
     "RunOptions": "skills.options",
     "RunResult": "verify.inplace",
     "SceneResult": "verify.records",
@@ -123,6 +139,8 @@ _HOMES = {
     "StatusItem": "issues.status",
     "Suite": "skills.suites.records",
     "Thresholds": "skills.evals.results",
+    "TriggerOptions": "skills.triggers.measuring",
+    "TriggerResult": "skills.triggers.measuring",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
     "analyze_iteration": "api.skills",
@@ -135,12 +153,15 @@ _HOMES = {
     "compare_runs": "api.judge",
     "draft_spec": "api.specs",
     "evaluate_skill": "api.skills",
+    "find_conflicts": "api.triggers",
     "issue_status": "api.issues",
     "lint_skill": "api.skills",
     "lint_specs": "api.specs",
     "list_issues": "api.issues",
+    "measure_triggers": "api.triggers",
     "note_issue": "api.issues",
     "open_issue": "api.issues",
+    "optimize_description": "api.triggers",
     "plan_evaluation": "api.skills",
     "read_cases": "api.skills",
     "run_command": "api.verify",

@@ -10,11 +10,11 @@ DEFAULT_LIMIT = 8 * 2**20
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 
 
@@ -32,13 +32,19 @@ def read_text(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> st
 
 def decode(data: bytes, *, name: str) -> str:
     """Decode UTF-8, UTF-16 (with or without a mark), UTF-32 or CP949. `name` is used in the error."""
+    text = decode_exactly(data, name=name)[0].removeprefix("\ufeff")
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
+    """The text with its mark and its line ends, and the encoding that turns it back into the same bytes."""
     for encoding in _candidates(data):
         try:
             text = data.decode(encoding)
         except UnicodeDecodeError:
             continue
         if "\0" not in text and (encoding != "cp949" or _is_korean(text)):
-            return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+            return text, encoding
     raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
 
 

@@ -97,7 +97,7 @@ def test_resume_repeats_no_finished_run(bench, number):
     told = process.communicate(timeout=20)[1]
     assert number == signal.SIGKILL or (process.returncode == 130 and "--resume" in told)
     wait_for(lambda: not running(str(bench.behaviour)))
-    assert "has --runs 2" in bench.eval("--resume", "--runs", "3").err
+    assert "began with --runs 2" in bench.eval("--resume", "--runs", "3").err
     found = bench.eval("--resume", "--json").json
     assert len(bench.calls) == 5 + 5 and [arm["runs"] for arm in found["arms"]] == [4, 4] and found["errors"] == 0
     assert not bench.iteration(2).exists() and list(bench.project.temp.iterdir()) == []

@@ -9,7 +9,6 @@ from truepass.agents.headless.activation import slug
 from truepass.errors import InputError
 from truepass.judge.session import Judge
 from truepass.settings import project_root
-from truepass.skills.evals import storing
 from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.benchmark import benchmark
 from truepass.skills.evals.campaign import carry_out
@@ -23,10 +22,13 @@ from truepass.skills.skillfile import FILE_NAME, read_skill, skill_file_in
 from truepass.skills.suites import places, scaffold
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
+from truepass.skills.workspaces import encoded
 from truepass.specs.lint import LintResult
 from truepass.worktree.local import replace_file
 
 StrPath = str | os.PathLike[str]
+
+RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
 
 
 def read_cases(path: StrPath) -> Suite:
@@ -96,7 +98,7 @@ def evaluate_skill(
         raise InputError(
             f"{plan.suite.path}: case {unfilled.label} is still to be filled in. Fill it in, or delete it."
         )
-    with writing("Finished runs are kept: mend that, and go on with --resume."), ExitStack() as stack:
+    with writing(RESUME_ADVICE), ExitStack() as stack:
         asked = plan.judge and stack.enter_context(
             Judge(plan.judge, root=Path(project_root()), budget=budget, votes=plan.votes)
         )
@@ -104,7 +106,7 @@ def evaluate_skill(
         iteration = read_iteration(path)
         result = analyse(iteration, thresholds or Thresholds())
         notes = [note.text(lang) for note in (result.headline, *result.warnings)]
-        replace_file(path / "benchmark.json", storing.encoded(benchmark(iteration, result, notes)))
+        replace_file(path / "benchmark.json", encoded(benchmark(iteration, result, notes)))
     return result
 
 

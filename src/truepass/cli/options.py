@@ -78,11 +78,14 @@ def project_root() -> Path:
     return Path(settings.project_root())
 
 
+def json_text(document: Mapping[str, object]) -> str:
+    return json.dumps({"schema": 1, **document}, ensure_ascii=False, indent=2) + "\n"
+
+
 def print_json(document: Mapping[str, object]) -> None:
     """Print the one document of a `--json` run, as UTF-8 whatever the locale."""
-    text = json.dumps({"schema": 1, **document}, ensure_ascii=False, indent=2)
     sys.stdout.flush()
-    sys.stdout.buffer.write(text.encode(errors="backslashreplace") + b"\n")
+    sys.stdout.buffer.write(json_text(document).encode(errors="backslashreplace"))
     sys.stdout.buffer.flush()
 
 

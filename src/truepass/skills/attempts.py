@@ -23,6 +23,8 @@ class Runner:
     def __init__(self, budget: Budget, scratch: Path, retries: int) -> None:
         self.budget, self.scratch, self._retries = budget, scratch, retries
         self._failures, self._has_worked = 0, False
+        self._price: tuple[int | None, float | None] = (None, None)
+        """Of the last run that told. A probe that is ended early tells nothing, and is charged as much."""
 
     def run(self, task: Task, failed: Callable[[Outcome], None]) -> Outcome:
         """The first outcome without a fault, else the last. Each with one goes to `failed`. Raises Halted."""
@@ -54,7 +56,9 @@ class Runner:
         try:
             outcome = perform(task, self.scratch)
         finally:
-            self.budget.end_run(outcome.tokens, outcome.cost)
+            is_cut_short = task.most_calls is not None and outcome.tokens is None and not outcome.fault
+            self._price = self._price if outcome.tokens is None else (outcome.tokens, outcome.cost)
+            self.budget.end_run(*(self._price if is_cut_short else (outcome.tokens, outcome.cost)))
         if outcome.fault and self.budget.cancelled.is_set():
             raise Halted
         return outcome

@@ -14,6 +14,7 @@ from truepass.agents.headless.records import AGENTS, COMMAND, Agent
 from truepass.budget import Budget, Spending
 from truepass.errors import InputError
 from truepass.judge.evidence import LIMIT
+from truepass.language import Message, say
 
 RUNS = 3
 
@@ -82,11 +83,29 @@ class JudgeOptions:
 class Progress(NamedTuple):
     done: int
     total: int
+    """At most."""
     errors: int
     spent: Spending
 
 
 Watcher = Callable[[Progress], None]
+
+
+def check_shares(*, least: int = 0, **flags: float | None) -> None:
+    """Raises InputError."""
+    for name, value in flags.items():
+        if value is not None and not least <= value <= 1:
+            raise InputError(f"--{name.replace('_', '-')} is a share from {least} to 1, such as 0.8; not {value:g}")
+
+
+def missed_limits(**held: tuple[float | None, float | None]) -> tuple[tuple[Message, ...], bool]:
+    """From each flag's least value and the estimate: those that are missed, and whether one has no estimate."""
+    missed = tuple(
+        say(f"skills.missed.{name}", least=f"{least:g}", found=f"{value:.3g}")
+        for name, (least, value) in held.items()
+        if least is not None and value is not None and value < least - 1e-6
+    )
+    return missed, any(least is not None and value is None for least, value in held.values())
 
 
 def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] = ()) -> str:

@@ -39,7 +39,8 @@ class Task(NamedTuple):
     allowed: tuple[str, ...] = ()
     """Tools to permit, in Claude Code's notation: `Bash(git:*)`."""
     most_calls: int | None = None
-    """Makes it a probe, which ends when a skill fires or after this many tool calls."""
+    """Makes it a probe, which ends after this many tool calls, or as soon as one of the `awaited` skills fires."""
+    awaited: tuple[str, ...] = ()
     instructions: str | None = None
     """Makes it a question to the model alone, with these in place of the agent's own instructions and tools."""
 

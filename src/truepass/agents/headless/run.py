@@ -57,7 +57,7 @@ def _converse(driver: BaseDriver) -> tuple[Outcome, list[ToolUse]]:
 
     def enough(line: bytes) -> bool:
         started.extend(driver.calls(event_of(line)))
-        return bool(activation.fired(started, task.skills)) or len(started) > (task.most_calls or 0)
+        return bool(activation.fired(started, task.awaited)) or len(started) > (task.most_calls or 0)
 
     for turn in range(len(task.prompts)):
         (prompt := driver.place / "prompt").write_bytes(driver.stdin(turn).encode(errors="replace"))
@@ -105,10 +105,10 @@ def _with_trace(outcome: Outcome, driver: BaseDriver, started: list[ToolUse]) ->
     if not steps:
         turns = zip(task.prompts, outcome.answers, strict=False)
         steps = [step for prompt, answer in turns for step in (Prompt(prompt), Reply(answer))]
-    if not activation.fired(steps, task.skills):
-        # A probe is ended as the call starts, before the agent has recorded it.
-        steps = [*steps, *(call for call in started if activation.fired([call], task.skills))]
-    fired = [*([task.told] if driver.injected else []), *activation.fired(steps, task.skills)]
+    # A probe is ended as a call starts, before the agent has recorded it.
+    recorded = activation.fired(steps, task.skills)
+    steps = [*steps, *(call for call in started if set(activation.fired([call], task.skills)) - set(recorded))]
+    fired = [*([task.told] if driver.injected else []), *activation.fired([*started, *steps], task.skills)]
     return outcome._replace(
         steps=tuple(steps),
         traced=driver.traced or bool(started),

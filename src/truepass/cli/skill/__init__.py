@@ -11,6 +11,9 @@ _COMMANDS = {
     "eval": "Run the cases with the skill and without: does it help, beyond noise?",
     "analyze": "Analyse an iteration of truepass's or skill-creator's, without a model.",
     "compare": "Have a judge compare two arms or iterations, blind and in both orders.",
+    "trigger": "Does the skill fire when it should, and only then?",
+    "conflicts": "Find skills whose descriptions compete.",
+    "optimize": "Improve a description, and confirm the gain on fresh queries.",
 }
 
 

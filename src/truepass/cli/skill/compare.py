@@ -1,6 +1,5 @@
 """`truepass skill compare`"""
 
-import json
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Any
 import click
 
 from truepass.api.judge import compare_runs
-from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.cli.options import json_option, json_text, lang_option, language, print_json, write_file
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import budget_options, judge_options, options_of, watching
 from truepass.reports.skills.judge import comparison_document, comparison_lines
@@ -36,7 +35,7 @@ def command(*, iteration: str, other: str | None, arms: list[str], as_json: bool
             iteration, other, arms=arms, judge=options_of(JudgeOptions, flags), progress=watch, **limits
         )
     document = comparison_document(result, lang)
-    text = json.dumps({"schema": 1, **document}, ensure_ascii=False, indent=2) + "\n"
+    text = json_text(document)
     names = (Path(result.path, f"comparison{f'-{number}' * (number > 1)}.json") for number in count(1))
     path = next(path for path in names if _is_free(path, text))
     write_file(path, text)

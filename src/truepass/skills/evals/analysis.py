@@ -1,7 +1,5 @@
 """From an iteration's runs to a verdict. No model is asked, and nothing is written."""
 
-import os
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from math import ceil
@@ -13,7 +11,8 @@ from truepass.skills.evals import layers, scores
 from truepass.skills.evals.records import Iteration, Judging, Run
 from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
 from truepass.skills.evals.scores import ScoredCase, scored_case, strata_of
-from truepass.skills.suites.places import workspace_of
+from truepass.skills.options import missed_limits
+from truepass.skills.workspaces import resume_command
 from truepass.stats.intervals import Interval
 from truepass.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
 
@@ -52,7 +51,10 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
     ungraded = sum(grade.passed is None for grade in grades)
     unfinished = max(manifest.planned - len(runs) - len(errors), 0) if manifest else 0
     stop = manifest.stop if manifest else None
-    missed, is_open = _missed(thresholds, by_rate, arms[0])
+    missed, is_open = missed_limits(
+        min_lift=(thresholds.min_lift, by_rate.interval.estimate if by_rate else None),
+        min_pass_rate=(thresholds.min_pass_rate, arms[0].pass_rate),
+    )
     judge_failed = bool(judging and (ungraded or any(run.grading.rubric for run in runs)))
     spent = [
         *(run.facts for run in runs if not run.facts.reused_from),
@@ -64,6 +66,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
         if each and each.tokens is not None
     ]
     costs = [each.cost for each in (*spent, judging) if each and each.cost is not None]
+    is_incomplete = errors or unfinished or any(map(_awaits_judge, runs))
     across = across_cases(strata) if strata else None
     generalises = bool(main and across and main.sign and across.sign == main.sign)
     return EvalResult(
@@ -105,7 +108,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
             or (stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or unfinished or ungraded))
             or (main is None and (errors or unfinished or judge_failed))
         ),
-        resume=_resume_command(iteration) if errors or unfinished or any(_awaits_judge(run) for run in runs) else "",
+        resume=resume_command("eval", iteration.path, manifest) if manifest and is_incomplete else "",
     )
 
 
@@ -165,32 +168,9 @@ def _is_slimmer(found: Lift | None, cases: Sequence[ScoredCase], margin: float |
     return lift([(first, second) for first, second in scaled]).sign < 0
 
 
-def _missed(thresholds: Thresholds, found: Lift | None, arm: Arm) -> tuple[tuple[Message, ...], bool]:
-    """The thresholds that are missed, and whether one has nothing to be held against."""
-    held = {
-        "min_lift": (thresholds.min_lift, found.interval.estimate if found else None),
-        "min_pass_rate": (thresholds.min_pass_rate, arm.pass_rate),
-    }
-    missed = tuple(
-        say(f"skills.missed.{name}", least=f"{least:g}", found=f"{value:.3g}")
-        for name, (least, value) in held.items()
-        if least is not None and value is not None and value < least - 1e-6
-    )
-    return missed, any(least is not None and value is None for least, value in held.values())
-
-
 def _awaits_judge(run: Run) -> bool:
     unscored = run.grading.rubric is not None and run.grading.rubric.score is None
     return unscored or any(grade.passed is None and grade.by == "judge" for grade in run.grading.grades)
-
-
-def _resume_command(iteration: Iteration) -> str:
-    if not iteration.manifest:
-        return ""
-    workspace = iteration.path.resolve().parent
-    skill = (workspace / iteration.manifest.skill_path).resolve()
-    elsewhere = ["--workspace", os.path.relpath(workspace)] if workspace != workspace_of(skill) else []
-    return shlex.join(["truepass", "skill", "eval", os.path.relpath(skill), *elsewhere, "--resume"])
 
 
 def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], left_out: int) -> Iterator[Message]:

@@ -7,8 +7,8 @@ from truepass.filesets import digest
 from truepass.skills.bundles import Bundle, bundle_at, bundle_of
 from truepass.skills.evals.loading import files_in
 from truepass.skills.evals.records import SNAPSHOTS
-from truepass.skills.evals.storing import numbered
 from truepass.skills.skillfile import read_skill, skill_file_in
+from truepass.skills.workspaces import numbered
 
 
 def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:

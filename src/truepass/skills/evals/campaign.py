@@ -1,8 +1,5 @@
 """Carrying out a plan: each run is saved as it ends, then graded."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,19 +11,18 @@ from truepass.errors import InputError
 from truepass.filesets import File, digest
 from truepass.judge.session import Judge
 from truepass.judge.standing import standing_of
-from truepass.process.files import try_lock
 from truepass.skills import traces
 from truepass.skills.attempts import Runner, each_done, running
 from truepass.skills.evals import storing
 from truepass.skills.evals.grading import Grader
 from truepass.skills.evals.loading import read_grading, read_manifest, read_outcome
-from truepass.skills.evals.plan import EvalPlan, Slot, relative, suite_digest
+from truepass.skills.evals.plan import EvalPlan, Slot, suite_digest
 from truepass.skills.evals.planning import shared_family
-from truepass.skills.evals.records import MANIFEST, SNAPSHOTS, Grading, Judging, Manifest, Stop
+from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, Stop
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.options import Progress, RunOptions, Watcher
+from truepass.skills.workspaces import MANIFEST, encoded, held, new_folder, relative
 from truepass.trace import ToolUse
-from truepass.worktree.scratch import remove
 
 _BLOCKED_RUNS = 3
 
@@ -45,7 +41,7 @@ def carry_out(
     iteration = plan.resumed or _start(plan)
     manifest = read_manifest(iteration)
     assert manifest
-    with _held(iteration), running(budget, outside=plan.folder, retries=how.retries) as runner:
+    with held(iteration), running(budget, outside=plan.folder, retries=how.retries) as runner:
         grader = Grader(judge, ScriptRunner([plan.folder, plan.suite.path.parent], runner.scratch), characters, lang)
         campaign = _Campaign(plan, iteration, runner, grader, how.timeout)
         # Grading what is already paid for comes first, since the budget may not last.
@@ -134,7 +130,6 @@ def _start(plan: EvalPlan) -> Path:
     manifest = Manifest(
         skill=plan.skill.skill.name,
         skill_path=relative(plan.folder, plan.workspace),
-        started=datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
         setup=plan.setup,
         arms=plan.arms,
         planned=len(plan.slots),
@@ -142,25 +137,15 @@ def _start(plan: EvalPlan) -> Path:
         baseline_digest=digest(plan.baseline.files) if plan.baseline else "",
         suite_digest=suite_digest(plan.cases),
     )
-    files = {MANIFEST: File(storing.encoded(manifest))}
+    files = {MANIFEST: File(encoded(manifest))}
     for side, bundle in (("skill", plan.skill), ("baseline", plan.baseline)):
         files |= (
             {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{n}": file for n, file in bundle.files.items()} if bundle else {}
         )
     for planned in plan.cases:
-        files[f"{planned.folder}/eval_metadata.json"] = File(storing.encoded(planned.facts))
+        files[f"{planned.folder}/eval_metadata.json"] = File(encoded(planned.facts))
         files |= {f"{SNAPSHOTS}/inputs/{planned.folder}/{name}": file for name, file in planned.inputs.items()}
-    return storing.new_folder(plan.workspace, "iteration", files)
-
-
-@contextmanager
-def _held(iteration: Path) -> Iterator[None]:
-    with (iteration / SNAPSHOTS / "lock").open("ab") as lock:
-        if not try_lock(lock):
-            raise InputError(f"{iteration}: another truepass is running it")
-        for draft in iteration.glob("*/*/.draft-*"):
-            remove(draft)
-        yield
+    return new_folder(plan.workspace, "iteration", files)
 
 
 def _judging(plan: EvalPlan, judge: Judge, earlier: Judging | None, model: str | None) -> Judging:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, TypeVar
 
 import msgspec
 
@@ -16,11 +15,9 @@ from truepass.errors import InputError
 from truepass.filesets import File, entries_under, inner_path, read_file
 from truepass.judge.evidence import Work
 from truepass.skills import traces
-from truepass.skills.datafile import as_list, key_name, read_data
+from truepass.skills.datafile import as_list, key_name
 from truepass.skills.evals.records import (
-    MANIFEST,
     SNAPSHOTS,
-    VERSION,
     CaseFacts,
     CaseRuns,
     Grade,
@@ -30,11 +27,10 @@ from truepass.skills.evals.records import (
     Run,
     RunFacts,
 )
-from truepass.skills.evals.storing import GRADED, UNGRADED, numbered
+from truepass.skills.evals.storing import GRADED, UNGRADED
 from truepass.skills.skillfile import skill_file_in
 from truepass.skills.suites.places import workspace_of
-
-Stored = TypeVar("Stored")
+from truepass.skills.workspaces import numbered, read_manifest_as, read_record, stored_data
 
 _SUBJECTS = ("with_skill", "new_skill", "skill", "with", "new", "candidate", "treatment")
 _BASELINES = ("without_skill", "old_skill", "baseline", "no_skill", "without", "old", "control", "previous")
@@ -54,12 +50,7 @@ def iteration_at(path: Path) -> Path:
 
 def read_manifest(iteration: Path) -> Manifest | None:
     """Raises InputError."""
-    if not (path := iteration / MANIFEST).exists():
-        return None
-    version = table_of(read_data(path)).get("version")
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(f"{path}: was written by a later truepass. Upgrade to read it.")
-    return _typed(path, Manifest)
+    return read_manifest_as(iteration, Manifest)
 
 
 def read_iteration(path: Path, arms: Sequence[str] = ()) -> Iteration:
@@ -77,7 +68,7 @@ def read_iteration(path: Path, arms: Sequence[str] = ()) -> Iteration:
 
 def read_outcome(run: Path) -> Outcome:
     """Of a run that truepass stored. Raises InputError."""
-    facts = _typed(run / "run.json", RunFacts)
+    facts = read_record(run / "run.json", RunFacts)
     try:
         steps = traces.restored(msgspec.json.decode((run / "trace.json").read_bytes())) if facts.traced else ()
         stream = (run / "stream.txt").read_text(encoding="utf-8") if facts.traced else ""
@@ -108,7 +99,7 @@ def read_grading(run: Path) -> Grading | None:
     """None if there is none. Raises InputError."""
     if not (path := next((each for name in (GRADED, UNGRADED) if (each := run / name).exists()), None)):
         return None
-    document = _data(path)
+    document = stored_data(path)
     table = table_of(document)
     lists = (table.get(key) for key in ("expectations", "assertion_results", "assertions", "results"))
     rows = next((rows for rows in (document, *lists) if rows and isinstance(rows, list)), [])
@@ -164,7 +155,7 @@ def _case(folder: Path, number: int, is_ours: bool) -> CaseRuns | None:
 def _case_facts(folder: Path, number: int) -> CaseFacts:
     table: Record = {}
     with suppress(InputError, msgspec.ValidationError):
-        table = table_of(_data(folder / "eval_metadata.json"))
+        table = table_of(stored_data(folder / "eval_metadata.json"))
         return msgspec.convert(table, CaseFacts)
     identity, label = table.get("eval_id", table.get("id")), table.get("should_trigger")
     return CaseFacts(
@@ -180,17 +171,17 @@ def _run(path: Path, number: int, is_ours: bool) -> Run:
     try:
         grading = read_grading(path)
         if is_ours:
-            return Run(path, number, _typed(path / "run.json", RunFacts), grading or Grading())
+            return Run(path, number, read_record(path / "run.json", RunFacts), grading or Grading())
         if grading is None and not os.path.isdir(path / "outputs"):
             raise InputError(f"{path}: has neither {GRADED} nor outputs")
     except InputError as error:
         return Run(path, number, RunFacts(error=FaultKind.CRASH, error_detail=str(error)), Grading())
     timing, metrics = Record(), Record()
     with suppress(InputError):
-        document = table_of(_data(path / GRADED))
+        document = table_of(stored_data(path / GRADED))
         timing, metrics = table_of(document.get("timing")), table_of(document.get("execution_metrics"))
     with suppress(InputError):
-        timing |= table_of(_data(path / "timing.json"))
+        timing |= table_of(stored_data(path / "timing.json"))
     seconds, milliseconds = _number(timing.get("total_duration_seconds")), _number(timing.get("duration_ms"))
     facts = RunFacts(
         output_characters=int(_number(metrics.get("output_chars")) or _size(path / "outputs")),
@@ -238,16 +229,3 @@ def _size(folder: Path) -> int:
     with suppress(OSError):
         return sum(entry.stat().st_size for _, entry in entries_under(folder, skip=_NOT_OUTPUTS.__contains__))
     return 0
-
-
-def _data(path: Path) -> Any:
-    with suppress(OSError, msgspec.MsgspecError, RecursionError, UnicodeError):
-        return msgspec.json.decode(path.read_bytes())
-    return read_data(path)
-
-
-def _typed(path: Path, kind: type[Stored]) -> Stored:
-    try:
-        return msgspec.convert(_data(path), kind)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: not as truepass wrote it: {error}") from error

@@ -1,7 +1,5 @@
 """What an evaluation will run, settled before anything is spent."""
 
-import hashlib
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -19,6 +17,7 @@ from truepass.skills.bundles import Bundle
 from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, Setup
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.records import Case, Kind, Suite
+from truepass.skills.workspaces import fingerprint
 
 
 class PlannedCase(NamedTuple):
@@ -184,14 +183,6 @@ def suite_digest(cases: Sequence[PlannedCase]) -> str:
             for each in cases
         ]
     )
-
-
-def fingerprint(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
-
-
-def relative(path: Path, workspace: Path) -> str:
-    return os.path.relpath(path.resolve(), workspace.resolve())
 
 
 def _operand(value: object) -> str:

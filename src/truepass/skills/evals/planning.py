@@ -5,29 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import msgspec
-
 from truepass.agents.headless.records import COMMAND, Agent
-from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError
 from truepass.filesets import digest
 from truepass.judge.models import NONE, Model, family_of, model_named
 from truepass.judge.rubrics import DEFAULT
 from truepass.language import Message, say
-from truepass.masking import mask
 from truepass.skills.bundles import bundle_of
 from truepass.skills.evals import plan as plans
 from truepass.skills.evals.baselines import baseline_for, snapshot
-from truepass.skills.evals.loading import read_iteration, read_manifest
+from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.plan import EvalPlan
-from truepass.skills.evals.records import MANIFEST, Manifest, Setup
-from truepass.skills.evals.storing import numbered
-from truepass.skills.options import RUNS, JudgeOptions, RunOptions
+from truepass.skills.evals.records import Manifest, Setup
+from truepass.skills.options import JudgeOptions, RunOptions
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Kind
 from truepass.skills.suites.rubricfile import read_rubric
+from truepass.skills.workspaces import earlier_ones, relative, resolved, settled, to_resume, workspace_for
 from truepass.stats.lift import fewest_runs
 
 INVOCATIONS = ("explicit", "natural")
@@ -57,14 +53,14 @@ class EvalOptions:
 
 def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: JudgeOptions) -> EvalPlan:
     """Writes nothing. Raises InputError."""
-    workspace = Path(os.path.abspath(how.workspace)) if how.workspace else places.workspace_of(skill.folder)
-    resumed, earlier = _last_of_ours(workspace, skill) if how.resume else (None, None)
-    if how.resume and not earlier:
-        raise InputError(f"--resume: {workspace} holds no iteration of {skill.name} that truepass started")
-    setup, agent = _setup(skill, what, how, workspace, earlier.setup if earlier else None)
-    suite_path = Path(os.path.normpath(workspace.resolve() / setup.evals))
+    workspace = workspace_for(skill, how)
+    resumed, earlier = to_resume(workspace, "iteration", Manifest, skill, how)
+    setup, agent = settled(
+        Setup, how, _flags(skill, what, workspace, is_new=not earlier), earlier.setup if earlier else None
+    )
+    suite_path = resolved(setup.evals, workspace)
     suite = read_suite(suite_path, skill=skill.name, skill_folder=skill.folder)
-    rubric_path = Path(os.path.normpath(workspace.resolve() / setup.rubric))
+    rubric_path = resolved(setup.rubric, workspace)
     rubric = DEFAULT if setup.rubric == "default" else read_rubric(rubric_path) if setup.rubric else None
     chosen = [
         case._replace(rubric=case.rubric or rubric) for case in plans.chosen_cases(suite, setup.cases, setup.tags)
@@ -110,56 +106,17 @@ def shared_family(judge: Model, agent: Agent, model: str | None = None) -> str |
     return family if family == family_of(model, agent.model, agent.kind) else None
 
 
-def _last_of_ours(workspace: Path, skill: SkillFile, before: Path | None = None) -> tuple[Path | None, Manifest | None]:
-    for iteration in reversed(numbered(workspace, "iteration").values()):
-        manifest = read_manifest(iteration) if iteration != before and (iteration / MANIFEST).exists() else None
-        if manifest and (
-            manifest.skill == skill.name or manifest.skill_path == plans.relative(skill.folder, workspace)
-        ):
-            return iteration, manifest
-    return None, None
-
-
-def _setup(
-    skill: SkillFile, what: EvalOptions, how: RunOptions, workspace: Path, earlier: Setup | None
-) -> tuple[Setup, Agent]:
-    agent = how.chosen_agent() if how.agent or how.agent_command or not earlier else None
-    evals = (
-        Path(what.evals)
-        if what.evals
-        else None
-        if earlier
-        else places.required_suite(skill.folder, workspace / "evals", workspace)
-    )
+def _flags(skill: SkillFile, what: EvalOptions, workspace: Path, *, is_new: bool) -> dict[str, object]:
+    evals = what.evals or (places.required_suite(skill.folder, workspace / "evals", workspace) if is_new else None)
     is_default = str(what.rubric).lower() == "default"
-    given = {
-        "agent": agent and agent.kind,
-        "agent_command": agent and mask(agent.command),
-        "model": how.model,
-        "runs": how.runs,
+    return {
         "invoke": what.invoke,
-        "baseline": "" if str(what.baseline).lower() == NONE and what.baseline else what.baseline,
-        "allow_tools": tuple(permissions_in(" ".join(how.allow_tools))) or None,
-        "evals": evals and plans.relative(evals, workspace),
-        "rubric": what.rubric and ("default" if is_default else plans.relative(Path(what.rubric), workspace)),
+        "baseline": "" if what.baseline and what.baseline.lower() == NONE else what.baseline,
+        "evals": evals and relative(Path(evals), workspace),
+        "rubric": what.rubric and ("default" if is_default else relative(Path(what.rubric), workspace)),
         "cases": tuple(what.cases) or None,
         "tags": tuple(what.tags) or None,
     }
-    chosen = {name: value for name, value in given.items() if value is not None}
-    if not earlier:
-        setup = msgspec.convert({"runs": RUNS, "invoke": INVOCATIONS[0]} | chosen, Setup)
-    elif other := next((name for name, value in chosen.items() if value != getattr(earlier, name)), None):
-        flag = f"--{other.replace('_', '-')}".replace("--cases", "--case").replace("--tags", "--tag")
-        raise InputError(
-            f"--resume: the iteration has {flag} {getattr(earlier, other) or 'unset'}. Leave that out, or start anew."
-        )
-    else:
-        setup = earlier
-    if not agent and "[masked]" in setup.agent_command:
-        raise InputError(
-            "--resume: the agent's command holds a secret, which was not stored. Give --agent-command again."
-        )
-    return setup, Agent(setup.agent, setup.model, agent.command if agent else setup.agent_command)
 
 
 def _judge(named: str | None, agent: Agent) -> Model | None:
@@ -170,7 +127,8 @@ def _judge(named: str | None, agent: Agent) -> Model | None:
 
 
 def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
-    path, _manifest = _last_of_ours(plan.workspace, plan.skill.skill, before=plan.resumed)
+    before = earlier_ones(plan.workspace, "iteration", Manifest, plan.skill.skill)
+    path = next((path for path, _manifest in before if path != plan.resumed), None)
     earlier = {case.facts.baseline_key: case for case in read_iteration(path).cases} if path else {}
     found: dict[tuple[str, int], Path] = {}
     for planned in plan.cases:

@@ -9,9 +9,8 @@ from truepass.agents.headless.records import FaultKind
 from truepass.budget import Cause
 from truepass.judge.rubrics import Score
 from truepass.judge.standing import Standing
+from truepass.skills.workspaces import RunSetup, Started
 
-VERSION = 1
-MANIFEST = "truepass.json"
 SNAPSHOTS = ".snapshots"
 """Hidden, because Codex would load a skill that it found in a workspace beside the user's skills."""
 
@@ -20,19 +19,11 @@ EARLIER = ("new_skill", "old_skill")
 """skill-creator subtracts the arms in the order of their names, so `with_skill` here would turn its sign."""
 
 
-class Setup(msgspec.Struct, frozen=True, kw_only=True):
-    """What must stay the same throughout an iteration."""
-
-    agent: str
-    agent_command: str = ""
-    model: str | None = None
-    runs: int
-    invoke: str
+class Setup(RunSetup, frozen=True, kw_only=True):
+    invoke: str = "explicit"
     baseline: str = ""
     """As the user named it; empty for no skill."""
-    allow_tools: tuple[str, ...] = ()
     evals: str
-    """Relative to the workspace, like `rubric`."""
     rubric: str = ""
     cases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
@@ -55,12 +46,7 @@ class Stop(msgspec.Struct, frozen=True):
     resets: str = ""
 
 
-class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    version: int = VERSION
-    skill: str
-    skill_path: str
-    """Relative to the workspace."""
-    started: str
+class Manifest(Started, frozen=True, kw_only=True):
     setup: Setup
     arms: tuple[str, str]
     planned: int

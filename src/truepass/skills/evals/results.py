@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.skills.evals.records import Stop
+from truepass.skills.options import check_shares
 from truepass.stats.intervals import Interval
 from truepass.verdict import Verdict
 
@@ -29,9 +29,8 @@ class Thresholds:
     """How much worse a cheaper version may be and still win."""
 
     def __post_init__(self) -> None:
-        for name, least in (("min_lift", -1), ("min_pass_rate", 0), ("margin", 0)):
-            if (value := getattr(self, name)) is not None and not least <= value <= 1:
-                raise InputError(f"--{name.replace('_', '-')} is a share from {least} to 1, such as 0.1; not {value:g}")
+        check_shares(min_pass_rate=self.min_pass_rate, margin=self.margin)
+        check_shares(min_lift=self.min_lift, least=-1)
 
 
 class Share(NamedTuple):

@@ -12,8 +12,8 @@ from truepass.language import Message, say
 from truepass.process import shell
 from truepass.process.relay import run_watched
 from truepass.skills import traces
-from truepass.skills.evals.storing import encoded
 from truepass.skills.options import anchored
+from truepass.skills.workspaces import encoded
 from truepass.worktree.scratch import remove
 
 TIMEOUT = 120.0

@@ -1,59 +1,22 @@
 """Writing an iteration in skill-creator's layout. A run's folder appears whole or not at all."""
 
-import errno
-import json
-import os
-import re
 from collections.abc import Mapping
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from truepass.agents.headless.records import Outcome
 from truepass.claims.history import History
 from truepass.claims.turns import judged_turns
-from truepass.filesets import File, Files, write_files
+from truepass.filesets import File
 from truepass.masking import without_keys
 from truepass.skills import traces
-from truepass.skills.evals.records import MANIFEST, CaseFacts, Grading, Manifest, RunFacts
+from truepass.skills.evals.records import CaseFacts, Grading, Manifest, RunFacts
+from truepass.skills.workspaces import MANIFEST, drafted, encoded, new_folder, text_file, trace_files
 from truepass.worktree.local import replace_file
-from truepass.worktree.scratch import remove
 
 GRADED, UNGRADED = "grading.json", "ungraded.json"
 """skill-creator would count a `grading.json` without a graded check as 0%, so such a one has the other name."""
-
-
-def encoded(value: object) -> bytes:
-    try:
-        data = msgspec.json.encode(value, enc_hook=str)
-    except UnicodeError:
-        # A file's name, or an escape in an agent's output, can hold half a character.
-        data = json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False).encode(errors="replace")
-    return without_keys(msgspec.json.format(data)) + b"\n"
-
-
-def numbered(folder: Path, prefix: str) -> dict[int, Path]:
-    """The folders `PREFIX-N` in this one, in order."""
-    try:
-        found = [(re.fullmatch(rf"{prefix}[-_](\d{{1,9}})", name, re.IGNORECASE), name) for name in os.listdir(folder)]
-    except OSError:
-        return {}
-    return dict(sorted((int(match[1]), folder / name) for match, name in found if match))
-
-
-def new_folder(parent: Path, prefix: str, files: Files) -> Path:
-    """The next `PREFIX-N`, with the files. It never takes an existing folder's place. Raises OSError."""
-    draft = _drafted(parent, files)
-    for number in count(max(numbered(parent, prefix), default=0) + 1):
-        try:
-            return draft.rename(parent / f"{prefix}-{number}")
-        except OSError as error:
-            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
-                remove(draft)
-                raise
-    raise AssertionError
 
 
 def save_manifest(iteration: Path, manifest: Manifest) -> None:
@@ -75,22 +38,15 @@ def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused
         "run.json": File(encoded(facts)),
         "timing.json": File(encoded(timing)),
         "eval_metadata.json": File(encoded(case)),
-        f"outputs/{answer}": _text("\n\n---\n\n".join(outcome.answers) + "\n"),
+        f"outputs/{answer}": text_file("\n\n---\n\n".join(outcome.answers) + "\n"),
         **{f"outputs/{name}": file._replace(data=without_keys(file.data)) for name, file in outcome.outputs.items()},
     }
-    _drafted(path.parent, files | trace_files(outcome)).rename(path)
+    drafted(path.parent, files | trace_files(outcome)).rename(path)
 
 
 def save_failure(arm: Path, number: int, outcome: Outcome) -> None:
     """Not as `run-K`, where another tool would score it."""
     new_folder(arm, f"error-{number}", {"run.json": File(encoded(_facts(outcome, "en", ""))), **trace_files(outcome)})
-
-
-def trace_files(outcome: Outcome) -> dict[str, File]:
-    files = {"transcript.md": _text(traces.as_markdown(outcome.steps))}
-    if outcome.traced:
-        files["trace.json"] = File(encoded(traces.stored(outcome.steps)))
-    return files | ({"stream.txt": _text(outcome.stream)} if outcome.traced or outcome.fault else {})
 
 
 def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
@@ -141,17 +97,3 @@ def _facts(outcome: Outcome, lang: str, reused_from: str) -> RunFacts:
         error_detail=outcome.fault.detail if outcome.fault else "",
         reused_from=reused_from,
     )
-
-
-def _text(text: str) -> File:
-    return File(without_keys(text.encode(errors="replace")))
-
-
-def _drafted(parent: Path, files: Files) -> Path:
-    draft = parent / f".draft-{os.urandom(6).hex()}"
-    try:
-        write_files(draft, files)
-    except BaseException:
-        remove(draft)
-        raise
-    return draft

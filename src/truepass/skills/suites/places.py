@@ -29,7 +29,7 @@ def suite_file(skill: Path, *more: Path) -> Path | None:
     others = [
         path
         for path in _files(skill / "evals", ".*")
-        if not _is(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label).*")
+        if not _is(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label|confirm).*")
     ]
     return next(named, others[0] if len(others) == 1 else None)
 
@@ -51,6 +51,10 @@ def query_files(skill: Path) -> list[Path]:
         if found := whole[:1] or _files(folder, _HALVES):
             return found
     return []
+
+
+def confirmation_file(skill: Path) -> Path | None:
+    return next(iter(_files(skill / "evals", ".*confirm.*")), None)
 
 
 def holds_answers(name: str) -> bool:

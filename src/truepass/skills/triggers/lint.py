@@ -1,18 +1,13 @@
 """Finding what makes a set of trigger queries too easy to measure anything."""
 
-import re
 from collections.abc import Iterator
 
-from truepass.language.terms import keys_of
 from truepass.skills.datafile import Lines
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.records import Case, Suite
+from truepass.skills.triggers.queries import same_words
+from truepass.skills.triggers.topics import topics_of
 from truepass.specs.problems import Problem, brief, error, warning
-
-
-def same_words(text: str) -> str:
-    """Equal for two queries that differ only in case, spacing and punctuation."""
-    return "".join(re.findall(r"\w", text.casefold())) or text
 
 
 def lint_queries(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]:
@@ -44,4 +39,4 @@ def lint_queries(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]
 
 def _stems(text: str) -> set[str]:
     """Short enough that `Swift` meets `SwiftUI`."""
-    return {key[:5] for key in keys_of(text) if key[0] != "~"}
+    return {topic[:5] for topic in topics_of(text)}

@@ -1,0 +1,140 @@
+"""Whether a skill fires when it should: measuring that, finding its rivals, and improving its description."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import replace
+from itertools import count
+from pathlib import Path
+
+from truepass.api.judge import consulting
+from truepass.api.skills import RESUME_ADVICE, writing
+from truepass.budget import Budget, Halted
+from truepass.errors import InputError
+from truepass.judge.session import Answer
+from truepass.settings import project_root
+from truepass.skills.description import apply_description
+from truepass.skills.options import JudgeOptions, RunOptions, Watcher
+from truepass.skills.skillfile import read_skill
+from truepass.skills.suites.places import query_files
+from truepass.skills.triggers import conflicts, measuring, optimize_plan, overlaps, queries
+from truepass.skills.triggers.conflicts import ConflictResult
+from truepass.skills.triggers.measuring import ProbePlan, TriggerOptions, TriggerResult
+from truepass.skills.triggers.optimize_plan import OptimizeOptions
+from truepass.skills.triggers.optimizing import Optimizer, OptimizeResult
+from truepass.skills.triggers.probing import Prober, probing
+from truepass.worktree.local import local_folder
+
+StrPath = str | os.PathLike[str]
+Planned = Callable[[ProbePlan], None]
+"""Called before anything is spent or written. It may raise to call the work off."""
+
+DRAFTED = 10
+TOP = 20
+
+
+def measure_triggers(
+    skill: StrPath,
+    what: TriggerOptions | None = None,
+    *,
+    run: RunOptions | None = None,
+    planned: Planned = lambda _plan: None,
+    progress: Watcher = lambda _progress: None,
+) -> TriggerResult:
+    """Put two controls and then each query to the agent, and score when the skill fires. Raises InputError."""
+    what, run = what or TriggerOptions(), run or RunOptions()
+    plan = measuring.make_plan(read_skill(skill), what, run)
+    budget = run.budget(plan.agent)
+    planned(plan)
+    with writing(RESUME_ADVICE), _probing(plan, budget, run, progress) as prober:
+        return measuring.measure(plan, prober, what)
+
+
+def draft_queries(skill: StrPath, *, output: StrPath | None = None, judge: JudgeOptions | None = None) -> Answer[Path]:
+    """Have a model draft queries into a new file, for a person to review. Raises InputError."""
+    read = read_skill(skill)
+    drafts = (read.folder / "evals" / f"trigger-draft-{number}.json" for number in count(1))
+    usual = (
+        next(path for path in drafts if not path.exists())
+        if query_files(read.folder)
+        else read.folder / "evals" / "trigger-eval.json"
+    )
+    if os.path.lexists(path := Path(output or usual)):
+        raise InputError(f"{path} exists and is left as it is. Name a new file with --queries.")
+    with consulting(judge or JudgeOptions()) as asked:
+        try:
+            answer = queries.draft(asked, read, DRAFTED, vote=int.from_bytes(os.urandom(6)))
+        except Halted:
+            return Answer(None, asked.budget.halt.detail if asked.budget.halt else "")
+    if answer.value is None:
+        return Answer(None, answer.problem, answer.raw)
+    with writing():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("x", encoding="utf-8") as file:
+            file.write(queries.drafted_text(answer.value))
+    return Answer(path)
+
+
+def find_conflicts(
+    paths: Sequence[StrPath] = (),
+    *,
+    top: int = TOP,
+    run: RunOptions | None = None,
+    max_steps: int | None = None,
+    planned: Planned = lambda _plan: None,
+    progress: Watcher = lambda _progress: None,
+) -> ConflictResult:
+    """Rank the pairs of skills that are likely to compete; by default among those that are installed.
+
+    With `run`, also install them together and see who takes whose queries. Raises InputError.
+    """
+    root = Path(project_root())
+    skills, left_out = overlaps.collect(map(Path, paths) if paths else overlaps.usual_folders(root))
+    if not skills:
+        where = f"in {', '.join(map(str, paths))}" if paths else "installed for this project or this user"
+        raise InputError(f"found no skill with a description {where}" + "".join(f"; {each}" for each in left_out[:1]))
+    index = overlaps.Index(skills)
+    ranking = conflicts.rank(index, left_out, top)
+    if run is None:
+        return ranking
+    plan = conflicts.make_plan(index, ranking, run, max_steps, root)
+    budget = run.budget(plan.agent)
+    planned(plan)
+    with writing(RESUME_ADVICE):
+        if not run.workspace:
+            local_folder(root)
+        with _probing(plan, budget, run, progress) as prober:
+            return conflicts.contest(plan, prober, index, ranking)
+
+
+def optimize_description(
+    skill: StrPath,
+    what: OptimizeOptions | None = None,
+    *,
+    run: RunOptions | None = None,
+    judge: str | None = None,
+    planned: Planned = lambda _plan: None,
+    progress: Watcher = lambda _progress: None,
+) -> OptimizeResult:
+    """Search for a description that fires more rightly, and confirm it on other queries. Raises InputError.
+
+    `judge` names the model that rewrites it. SKILL.md changes only with `apply`, and only for an improvement.
+    """
+    what, run, read = what or OptimizeOptions(), run or RunOptions(), read_skill(skill)
+    plan = optimize_plan.make_plan(read, what, run, judge)
+    budget = run.budget(plan.agent)
+    planned(plan)
+    with (
+        writing(RESUME_ADVICE),
+        consulting(JudgeOptions(judge=plan.judge), budget) as asked,
+        _probing(plan, budget, run, progress) as prober,
+    ):
+        result = Optimizer(plan, prober, asked).run()
+        if what.apply and result.description:
+            apply_description(read, result.description)
+            return replace(result, applied=True)
+    return result
+
+
+def _probing(plan: ProbePlan, budget: Budget, run: RunOptions, watch: Watcher) -> AbstractContextManager[Prober]:
+    return probing(plan.start(), plan.setup, plan.agent, budget, run, watch=watch, total=plan.polls)

@@ -1,0 +1,38 @@
+"""`truepass skill conflicts`"""
+
+from typing import Any
+
+import click
+
+from truepass.api.triggers import TOP, find_conflicts
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.skill.trigger import report, showing_the_plan, steps_option
+from truepass.cli.spending import options_of, run_options, watching
+from truepass.reports.skills import conflicts
+from truepass.skills.options import RunOptions
+
+
+@click.command("conflicts")
+@click.argument("paths", nargs=-1, metavar="[SKILL|FOLDER]...")
+@click.option(
+    "--top", type=click.IntRange(min=1), default=TOP, show_default=True, metavar="N", help="List so many pairs."
+)
+@steps_option
+@run_options
+@lang_option
+@json_option
+def command(*, paths: tuple[str, ...], top: int, max_steps: int | None, **flags: Any) -> int:
+    """Rank the pairs of skills whose descriptions compete; by default, among those that are installed.
+
+    It works offline. With --agent or --agent-command it also installs them together, and reports who takes whose
+    trigger queries. The runs are kept in .truepass/local unless --workspace is given.
+    """
+    lang = language(flags["lang"])
+    run = options_of(RunOptions, flags) if flags["agent"] or flags["agent_command"] or flags["resume"] else None
+    with watching(lang, resumable=True) as watch:
+        result = find_conflicts(
+            paths, top=top, run=run, max_steps=max_steps, planned=showing_the_plan(lang, flags), progress=watch
+        )
+    folder = result.contest.folder if result.contest else None
+    report(conflicts.document(result, lang), list(conflicts.lines(result, lang)), folder, flags)
+    return result.exit_code

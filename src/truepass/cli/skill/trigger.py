@@ -1,0 +1,93 @@
+"""`truepass skill trigger`, and what it shares with `conflicts` and `optimize`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from truepass.api.triggers import Planned, draft_queries, measure_triggers
+from truepass.cli.options import json_option, json_text, lang_option, language, print_json, write_file
+from truepass.cli.spending import confirm, judge_option, options_of, run_options, watching
+from truepass.language import say
+from truepass.reports.skills import triggers
+from truepass.reports.terminal import Line, show
+from truepass.skills.options import JudgeOptions, RunOptions
+from truepass.skills.triggers.measuring import ProbePlan, TriggerOptions
+from truepass.verdict import Verdict
+
+queries_option = click.option(
+    "--queries", metavar="FILE", help="Default: the skill's own, such as evals/trigger-eval.json."
+)
+steps_option = click.option(
+    "--max-steps", type=click.IntRange(min=1), metavar="N", help="End a run after N tool calls. Default: 8."
+)
+
+
+@click.command("trigger")
+@click.argument("skill", default=".")
+@queries_option
+@click.option("--with", "siblings", multiple=True, metavar="SKILL", help="Install this skill beside it.")
+@click.option("--min-precision", type=float, metavar="SHARE", help="Exit 1 if precision is less, as in 0.9.")
+@click.option("--min-recall", type=float, metavar="SHARE", help="Exit 1 if recall is less.")
+@click.option("--generate", is_flag=True, help="Have the judge draft 20 queries into a new file, and run nothing.")
+@judge_option
+@steps_option
+@run_options
+@lang_option
+@json_option
+def command(*, skill: str, **flags: Any) -> int:
+    """Put each query to the agent: does the skill fire when it should, and only then?
+
+    Two controls come first. Exits 5 without scores if a request that names the skill does not fire it, and 1 on a
+    missed threshold.
+    """
+    lang = language(flags["lang"])
+    if flags["generate"]:
+        return _generate(skill, lang, flags)
+    what, run = options_of(TriggerOptions, flags), options_of(RunOptions, flags)
+    with watching(lang, resumable=True) as watch:
+        result = measure_triggers(skill, what, run=run, planned=showing_the_plan(lang, flags), progress=watch)
+    report(triggers.document(result, lang), list(triggers.lines(result, lang)), result.folder, flags)
+    return result.exit_code
+
+
+def showing_the_plan(lang: str, flags: dict[str, Any]) -> Planned:
+    """With --dry-run, that ends the command."""
+
+    def planned(plan: ProbePlan) -> None:
+        if flags["dry_run"]:
+            report(triggers.plan_document(plan, lang), list(triggers.plan_lines(plan, lang)), None, flags)
+            raise click.exceptions.Exit
+        show([*triggers.plan_lines(plan, lang), ""], file=sys.stderr)
+        confirm(min(plan.runs, flags["max_runs"] or plan.runs), lang, yes=flags["yes"] or flags["resume"])
+
+    return planned
+
+
+def report(document: dict[str, object], lines: list[Line], folder: str | None, flags: dict[str, Any]) -> None:
+    """The document is also kept beside the runs."""
+    if folder:
+        write_file(Path(folder, "result.json"), json_text(document))
+    if flags["as_json"]:
+        print_json(document)
+    else:
+        show(lines)
+
+
+def _generate(skill: str, lang: str, flags: dict[str, Any]) -> int:
+    if flags["dry_run"]:
+        raise click.UsageError("--generate runs no agent, so it has no --dry-run.")
+    if flags["agent_command"] and not flags["judge"]:
+        raise click.UsageError("With --agent-command, name the model that drafts the queries with --judge.")
+    answer = draft_queries(skill, output=flags["queries"], judge=JudgeOptions(judge=flags["judge"] or flags["agent"]))
+    path = os.path.relpath(answer.value) if answer.value else None
+    told = say("skills.trigger.drafted", path=path) if path else say("skills.judge.no_draft", problem=answer.problem)
+    report(
+        {"file": path, "labels": "model-labelled", "problem": answer.problem, "raw": answer.raw},
+        [told.text(lang)],
+        None,
+        flags,
+    )
+    return 0 if path else Verdict.CANNOT_RUN.exit_code

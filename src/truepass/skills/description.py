@@ -1,0 +1,64 @@
+"""Putting a new description into SKILL.md, and changing no other byte."""
+
+import json
+import re
+import textwrap
+from pathlib import Path
+
+from truepass.errors import InputError
+from truepass.skills.skillfile import SkillFile, parse_skill
+from truepass.textfile import decode, decode_exactly
+from truepass.worktree.local import replace_file
+
+_ENTRY = re.compile(
+    r"\A\ufeff?\s*---[ \t]*\r?\n(?:(?!---[ \t]*\r?\n)[^\n]*\n)*?[\"']?description[\"']?[ \t]*:"
+    r"(?P<value>[^\r\n]*(?:(?:\r?\n[ \t]*)*\r?\n(?![\"']?[\w-]+[\"']?[ \t]*:|#|---|\.\.\.)[^\r\n]*\S[^\r\n]*)*)"
+)
+_QUOTED = r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?=\s*(?:#|\Z))"""
+
+
+def with_description(text: str, description: str, *, name: str) -> str:
+    """The description is one line. A block stays a block, and a comment after it stays. Raises InputError."""
+    if not (entry := _ENTRY.match(text)):
+        raise InputError(f"{name}: has no `description:` line to replace")
+    value, (start, end) = entry["value"], entry.span("value")
+    if block := re.match(r"([ \t]*[>|][^\r\n]*)(\r?\n)(?:[ \t]*\r?\n)*([ \t]+)", value):
+        is_folded = block[1].strip()[0] == ">"
+        lines = (
+            textwrap.wrap(description, 100, break_long_words=False, break_on_hyphens=False)
+            if is_folded
+            else [description]
+        )
+        start, new = start + block.end(1), "".join(f"{block[2]}{block[3]}{line}" for line in lines)
+    else:
+        quoted, comment = re.match(_QUOTED, value, re.DOTALL), re.search(r"\s+#", value)
+        end = start + (quoted.end() if quoted else comment.start() if comment else len(value.rstrip()))
+        lead = len(value) - len(value.lstrip()) if value.strip() else 0
+        is_plain = not quoted and re.fullmatch(r"\w(?:(?!: | #).)* (?:(?!: | #).)*[^:\s]", description)
+        start, new = (
+            start + lead,
+            " " * (not lead) + (description if is_plain else json.dumps(description, ensure_ascii=False)),
+        )
+    changed = text[:start] + new + text[end:]
+    before, after = (parse_skill(Path(name), decode(each.encode(), name=name)) for each in (text, changed))
+    if after.description != description or after.body != before.body or (after.invalid and not before.invalid):
+        raise InputError(
+            f"{name}: its description is written in a way that cannot be replaced safely. Put it on one line."
+        )
+    return changed
+
+
+def apply_description(skill: SkillFile, description: str) -> None:
+    """In the file's own encoding and line ends. Raises InputError and OSError."""
+    path = skill.path.resolve()
+    data, name = path.read_bytes(), str(skill.path)
+    if parse_skill(path, decode(data, name=name)).description != skill.description:
+        raise InputError(f"{name}: its description was changed meanwhile, and is left as it is")
+    text, encoding = decode_exactly(data, name=name)
+    try:
+        changed = with_description(text, description, name=name).encode(encoding)
+    except UnicodeEncodeError as error:
+        raise InputError(f"{name}: {encoding} lacks a character of the new description. Save it as UTF-8.") from error
+    mode = path.stat().st_mode
+    replace_file(path, changed)
+    path.chmod(mode)

@@ -1,0 +1,176 @@
+"""Which skills are likely to compete, by the words of their descriptions. No model is asked."""
+
+import heapq
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from math import log, sqrt
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.agents.headless.driver import driver_of
+from truepass.agents.headless.records import AGENTS
+from truepass.errors import InputError
+from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
+from truepass.skills.triggers.measuring import positives_of
+from truepass.skills.triggers.topics import claimed_part, topics_of
+
+LEAST_SIMILARITY = 0.15
+
+_NEIGHBOURS = 30
+_RESCORED = 3000
+_NOT_ENTERED = frozenset({".git", "node_modules", ".venv", "__pycache__", "_workspace", ".snapshots", ".truepass"})
+
+Vector = dict[str, float]
+
+
+class AtRisk(NamedTuple):
+    query: str
+    owner: str
+    rival: str
+
+
+class Overlap(NamedTuple):
+    first: str
+    second: str
+    paths: tuple[str, str]
+    similarity: float
+    """From 0 to 1."""
+    shared: tuple[str, ...]
+    """The most telling words first."""
+    at_risk: tuple[AtRisk, ...]
+    """Queries of one that fit the other's description about as well."""
+
+
+def usual_folders(root: Path) -> list[Path]:
+    """Where the three agents look for skills, for this project and this user."""
+    drivers = list(map(driver_of, AGENTS))
+    own = [*(root / driver.SKILLS for driver in drivers), root / ".codex" / "skills"]
+    return [folder for folder in (*own, *(each for d in drivers for each in d.user_folders())) if folder.is_dir()]
+
+
+def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
+    """The skills at or under the paths that an agent could pick, and why each other one was left out.
+
+    One that is installed for several agents counts once. Raises InputError for a path that does not exist.
+    """
+    skills: dict[tuple[str, str], SkillFile] = {}
+    left_out, entered = [], set[tuple[int, int]]()
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"{path}: does not exist. Name skills, or folders that hold them.")
+        for file in _skill_files(str(path), entered) if path.is_dir() else [str(path)]:
+            try:
+                skill = read_skill(file, quickly=True)
+            except InputError as problem:
+                left_out.append(str(problem))
+                continue
+            if not skill.description:
+                left_out.append(f"{file}: has no description")
+            elif skill.fires_by_itself:
+                skills.setdefault((skill.name, skill.description), skill)
+    return list(skills.values()), left_out
+
+
+class Index:
+    """Descriptions as vectors, in which a word weighs more the fewer skills have it."""
+
+    def __init__(self, skills: Sequence[SkillFile]) -> None:
+        self.skills = skills
+        self._words = [topics_of(f"{skill.name} {claimed_part(skill.description)}") for skill in skills]
+        counts = Counter(term for words in self._words for term in words)
+        # With a few skills, a shared word is not thereby a common one.
+        self._rarest = log(1 + (size := len(skills) + 20) / 2)
+        self._weights = {term: log(1 + size / max(count, 2)) for term, count in counts.items()}
+        self._vectors = list(map(self._vector, self._words))
+
+    def similarity(self, first: int, second: int) -> float:
+        return _product(self._vectors[first], self._vectors[second])
+
+    def ranked(self) -> list[tuple[float, int, int]]:
+        """The pairs that are similar enough, the most similar first."""
+        holders = defaultdict(list)
+        for place, vector in enumerate(self._vectors):
+            for term in vector:
+                holders[term].append(place)
+        # A word that very many have links each to a few of the others only, which keeps the work linear.
+        rough: list[Counter[int]] = [Counter() for _ in self._vectors]
+        for places in holders.values():
+            for at, place in enumerate(places):
+                rough[place].update(places[at + 1 : at + 1 + _NEIGHBOURS])
+        sizes = [len(vector) for vector in self._vectors]
+        likely = (
+            (shared**2 / (sizes[a] * sizes[b]), a, b)
+            for a, row in enumerate(rough)
+            for b, shared in row.most_common(12)
+        )
+        pairs = ((self.similarity(a, b), a, b) for _, a, b in heapq.nlargest(max(_RESCORED, 3 * len(sizes)), likely))
+        return sorted(
+            (pair for pair in pairs if pair[0] >= LEAST_SIMILARITY and self._share_enough(*pair[1:])),
+            key=lambda pair: (-pair[0], pair[1:]),
+        )
+
+    def overlap(self, first: int, second: int) -> Overlap:
+        one, other = self.skills[first], self.skills[second]
+        terms = sorted(
+            self._words[first].keys() & self._words[second].keys(), key=lambda term: (-self._weights[term], term)
+        )
+        shared = dict.fromkeys(
+            "/".join(dict.fromkeys(self._words[at][term] for at in (first, second))) for term in terms
+        )
+        return Overlap(
+            one.name,
+            other.name,
+            (os.path.relpath(one.folder), os.path.relpath(other.folder)),
+            round(min(self.similarity(first, second), 1.0), 3),
+            tuple(shared),
+            (*self._at_risk(first, second), *self._at_risk(second, first)),
+        )
+
+    def telling_words(self, queries: Sequence[str], owner: int, taker: int) -> list[str]:
+        """What marks these queries as the owner's: the commonest words that the taker's description lacks."""
+        found = [topics_of(query) for query in queries]
+        counts = Counter(term for words in found for term in words if term not in self._words[taker])
+        ranked = sorted(counts, key=lambda term: (term not in self._words[owner], -counts[term], term))
+        return list(dict.fromkeys(next(words[term] for words in found if term in words) for term in ranked))[:4]
+
+    def _share_enough(self, first: int, second: int) -> bool:
+        """One word in common is chance, unless there is little else."""
+        return (
+            len(self._vectors[first].keys() & self._vectors[second].keys()) > 1 or self.similarity(first, second) >= 0.3
+        )
+
+    def _at_risk(self, owner: int, rival: int) -> Iterator[AtRisk]:
+        for query in positives_of(self.skills[owner]):
+            asked = self._vector(topics_of(query.text))
+            own, other = (_product(asked, self._vectors[place]) for place in (owner, rival))
+            if other and other >= 0.7 * own:
+                yield AtRisk(query.text, self.skills[owner].name, self.skills[rival].name)
+
+    def _vector(self, terms: Iterable[str]) -> Vector:
+        weights = {term: self._weights.get(term, self._rarest) for term in terms}
+        length = sqrt(sum(weight**2 for weight in weights.values()))
+        return {term: weight / length for term, weight in weights.items()}
+
+
+def _product(first: Vector, second: Vector) -> float:
+    return sum(first[term] * second[term] for term in sorted(first.keys() & second.keys()))
+
+
+def _skill_files(folder: str, entered: set[tuple[int, int]]) -> Iterator[str]:
+    """Links are followed, since skills are often installed as links. A skill's own folders are not entered."""
+    try:
+        facts = os.stat(folder)
+        with os.scandir(folder) as listing:
+            entries = sorted(listing, key=lambda entry: entry.name)
+    except OSError:
+        return
+    if (facts.st_dev, facts.st_ino) in entered:
+        return
+    entered.add((facts.st_dev, facts.st_ino))
+    if own := next((entry.path for entry in entries if entry.name.lower() == FILE_NAME.lower()), None):
+        yield own
+        return
+    for entry in entries:
+        if entry.is_dir() and entry.name not in _NOT_ENTERED and not entry.name.endswith("-workspace"):
+            yield from _skill_files(entry.path, entered)

@@ -1,0 +1,140 @@
+"""Trigger queries: reading a set, splitting it, and having a model draft one."""
+
+import json
+import random
+import re
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from truepass.errors import InputError
+from truepass.filesets import Files
+from truepass.judge.evidence import shortened
+from truepass.judge.questions import Question, material
+from truepass.judge.session import Answer, Judge
+from truepass.skills.skillfile import SkillFile
+from truepass.skills.suites import places
+from truepass.skills.suites.inputs import Inputs
+from truepass.skills.suites.reading import read_suite
+
+TRAINING_SHARE = 0.6
+OF_THE_BODY = 8000
+"""The characters of a skill's instructions that a model is shown."""
+
+_DRAFTING = """\
+You write requests that test whether a coding agent picks a skill at the right times. Write {count} in \
+`should_trigger` that the skill is meant for, and {count} in `should_not_trigger` that are near misses: they share \
+its subject or its words, yet need something else. An unrelated request tests nothing.
+
+Make each read as a real person's message, and concrete: file names, figures, names, some background. Mix formal and \
+casual, one line and several sentences. Let some of the first kind show the need without naming the skill's subject. \
+Let some have typos or abbreviations. Never name the skill, copy its description, or repeat a request. \
+Write in {language}."""
+
+
+class Query(NamedTuple):
+    text: str
+    should_trigger: bool
+    tags: tuple[str, ...] = ()
+    inputs: Files = {}  # noqa: RUF012
+    copy: int = 0
+    """How many equal ones stand before it."""
+
+
+class QuerySet(NamedTuple):
+    paths: tuple[Path, ...]
+    queries: tuple[Query, ...]
+    model_labelled: bool = False
+
+
+class _Draft(msgspec.Struct):
+    should_trigger: list[str]
+    should_not_trigger: list[str]
+
+
+def same_words(text: str) -> str:
+    """Equal for two queries that differ only in case, spacing and punctuation."""
+    return "".join(re.findall(r"\w", text.casefold())) or text
+
+
+def query_paths(skill: SkillFile) -> list[Path]:
+    """The skill's trigger files; without any, its suite if that says which cases should fire. Raises InputError."""
+    if found := places.query_files(skill.folder):
+        return found
+    suite = places.suite_file(skill.folder)
+    cases = read_suite(suite, skill=skill.name, skill_folder=skill.folder).cases if suite else ()
+    return [suite] if suite and any(case.should_trigger is not None for case in cases) else []
+
+
+def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
+    """Of a suite that also has cases for evaluations, only those with a label. Raises InputError."""
+    queries, copies, model_labelled = [], dict[str, int](), False
+    for path in paths:
+        suite = read_suite(path, skill=skill.name, skill_folder=skill.folder)
+        inputs, model_labelled = Inputs(suite, skill.folder), model_labelled or suite.model_labelled
+        for case in suite.cases:
+            if case.should_trigger is not None:
+                copies[case.prompt] = copies.get(case.prompt, -1) + 1
+                queries.append(
+                    Query(case.prompt, case.should_trigger, case.tags, inputs.of(case)[0], copies[case.prompt])
+                )
+            elif not case.graded:
+                raise InputError(f"{path}: query {case.label} has no `should_trigger`")
+    if not queries:
+        raise InputError(f"{paths[0]}: no case has `should_trigger`")
+    return QuerySet(tuple(paths), tuple(queries), model_labelled)
+
+
+def distinct(queries: Sequence[Query], *, apart_from: Collection[Query] = ()) -> list[Query]:
+    seen = {same_words(query.text) for query in apart_from}
+    firsts: dict[str, Query] = {}
+    for query in queries:
+        firsts.setdefault(same_words(query.text), query)
+    return [query for words, query in firsts.items() if words not in seen]
+
+
+def split(queries: Sequence[Query], seed: int) -> tuple[list[Query], list[Query]]:
+    """For training and for the test, with both labels in the same proportion."""
+    chance, training, test = random.Random(seed), list[Query](), list[Query]()
+    for label in (True, False):
+        side = sorted((query for query in queries if query.should_trigger is label), key=lambda query: query.text)
+        chance.shuffle(side)
+        size = max(min(round(len(side) * TRAINING_SHARE), len(side) - 1), 1)
+        training, test = training + side[:size], test + side[size:]
+    return training, test
+
+
+def is_korean(skill: SkillFile) -> bool:
+    words = f"{skill.description} {skill.body[:OF_THE_BODY]}".split()
+    return sum(bool(re.search("[가-힣]", word)) for word in words) * 4 > len(words)
+
+
+def draft(judge: Judge, skill: SkillFile, each: int, *, vote: int = 0) -> Answer[list[Query]]:
+    """So many that should fire, and as many near misses. Another `vote` gives another draft. Raises Halted."""
+
+    def queries(reply: _Draft) -> list[Query]:
+        sides = ((reply.should_trigger, True), (reply.should_not_trigger, False))
+        found = distinct([Query(text.strip(), label) for texts, label in sides for text in texts if text.strip()])
+        return [query for label in (True, False) for query in [q for q in found if q.should_trigger is label][:each]]
+
+    def objection(reply: _Draft) -> str | None:
+        if len(found := queries(reply)) < 2 * each:
+            return f"each list needs {each} different requests"
+        in_korean = sum(bool(re.search("[가-힣]", query.text)) for query in found)
+        return "the requests must be in Korean" if is_korean(skill) and in_korean < each else None
+
+    task = _DRAFTING.format(count=each, language="Korean" if is_korean(skill) else "the language of the skill")
+    prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
+    answer = judge.ask(Question(task, prompt, _Draft, objection, steady=False), vote=vote)
+    found = queries(answer.value) if answer.value else []
+    if len({query.should_trigger for query in found}) < 2:
+        return Answer(None, answer.problem or "it lacks one of the two kinds", answer.raw)
+    return Answer(found)
+
+
+def drafted_text(queries: Sequence[Query]) -> str:
+    """A bare list, which skill-creator reads too."""
+    rows = [{"query": each.text, "should_trigger": each.should_trigger, "labels": "model-labelled"} for each in queries]
+    return json.dumps(rows, ensure_ascii=False, indent=2) + "\n"

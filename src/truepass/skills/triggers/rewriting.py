@@ -1,0 +1,98 @@
+"""Having a model rewrite a description from the training failures alone."""
+
+import re
+from collections.abc import Sequence
+from unicodedata import normalize
+
+import msgspec
+
+from truepass.judge.evidence import shortened
+from truepass.judge.questions import Question, material
+from truepass.judge.session import Answer, Judge
+from truepass.skills.skillfile import LONGEST_DESCRIPTION, SkillFile
+from truepass.skills.triggers.probing import Poll
+from truepass.skills.triggers.queries import OF_THE_BODY, Query, same_words
+
+_COPIED_WORDS = 6
+_TASK = f"""\
+An agent decides whether to load a skill by its description alone. You rewrite the description so that the skill \
+fires on the requests that it is meant for, and on no others.
+
+First say in `reason` what kind of need the missed requests share, and what sets the false fires apart. Then write \
+the `description` about those kinds: what the skill does, when to use it, and where its boundary lies. It will be \
+tested on requests that you have not seen, so never list or quote the requests, nor the names and figures in them. \
+Promise nothing that the skill's instructions do not cover, and leave other skills their own work. Keep the language \
+of the current description. Use no angle brackets, and at most {LONGEST_DESCRIPTION} characters; shorter is better."""
+
+
+class _Rewrite(msgspec.Struct):
+    reason: str
+    description: str
+
+
+def rewrite(
+    judge: Judge,
+    skill: SkillFile,
+    current: str,
+    training: Sequence[Poll],
+    *,
+    tried: Sequence[str],
+    siblings: Sequence[SkillFile],
+    hidden: Sequence[Query],
+    miss_weight: float,
+    vote: int,
+) -> Answer[str]:
+    """`hidden` are the queries that the model must never see, even where the skill itself quotes one. Raises Halted."""
+
+    def objection(reply: _Rewrite) -> str | None:
+        return _fault(
+            _one_line(reply.description), [poll.query for poll in training], [current, *tried], skill.description
+        )
+
+    wrong = {
+        label: [poll.query.text for poll in training if poll.is_right is False and poll.query.should_trigger is label]
+        for label in (True, False)
+    }
+    parts = {
+        f"the instructions of the skill {skill.name}": shortened(skill.body, OF_THE_BODY),
+        "other skills that are installed": "\n".join(f"{each.name}: {each.description}" for each in siblings),
+        "descriptions that did no better": "\n\n".join(each for each in tried if each != current),
+        "the current description": current,
+        "requests on which it should have fired, and did not": "\n\n".join(wrong[True]),
+        "requests on which it fired, and should not have": "\n\n".join(wrong[False]),
+    }
+    prompt = "\n\n".join(material(title, _without(text, hidden)) for title, text in parts.items() if text)
+    prompt += f"\n\nA miss costs {miss_weight:g} times as much as a false fire." * (miss_weight != 1)
+    answer = judge.ask(Question(_TASK, prompt, _Rewrite, objection, steady=False), vote=vote)
+    if answer.value is None or (fault := objection(answer.value)):
+        return Answer(
+            None, answer.problem or fault or "", answer.raw or (answer.value.description if answer.value else "")
+        )
+    return Answer(_one_line(answer.value.description))
+
+
+def _one_line(text: str) -> str:
+    return normalize("NFC", "".join(filter(str.isprintable, " ".join(text.split()))))
+
+
+def _fault(description: str, training: Sequence[Query], tried: Sequence[str], original: str) -> str | None:
+    if not 0 < len(description) <= LONGEST_DESCRIPTION:
+        return f"the description has {len(description)} characters, and must have from 1 to {LONGEST_DESCRIPTION}"
+    if re.search("[<>]", description) or "[…]" in description:
+        return "the description has angle brackets, or a gap"
+    if same_words(description) in map(same_words, tried):
+        return "that description has been tried"
+    new, old = same_words(description), same_words(original)
+    for words in (re.findall(r"\w+", query.text.casefold()) for query in training):
+        length = min(len(words), _COPIED_WORDS)
+        runs = ("".join(words[at : at + length]) for at in range(len(words) - length + 1)) if length > 3 else ()
+        if any(run in new and run not in old for run in runs):
+            return "the description quotes a request; describe the kind of need instead"
+    return None
+
+
+def _without(text: str, hidden: Sequence[Query]) -> str:
+    for query in sorted(hidden, key=lambda each: -len(each.text)):
+        if len(words := re.findall(r"\w+", query.text)) > 1:
+            text = re.sub(r"(?<!\w)" + r"\W+".join(map(re.escape, words)) + r"(?![A-Za-z\d])", "[…]", text, flags=re.I)
+    return text

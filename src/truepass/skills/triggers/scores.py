@@ -1,0 +1,56 @@
+"""Precision and recall over the queries' majorities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from truepass.skills.triggers.probing import Poll
+from truepass.stats.intervals import Interval, proportion
+
+
+class Confusion(NamedTuple):
+    true_positives: int
+    false_negatives: int
+    false_positives: int
+    true_negatives: int
+
+    @property
+    def precision(self) -> Interval | None:
+        """None without a query that should not fire: it could then only be 1."""
+        has_negatives = self.false_positives + self.true_negatives
+        return proportion(self.true_positives, self.true_positives + self.false_positives) if has_negatives else None
+
+    @property
+    def recall(self) -> Interval | None:
+        return proportion(self.true_positives, self.true_positives + self.false_negatives)
+
+    @property
+    def over_trigger_rate(self) -> Interval | None:
+        return proportion(self.false_positives, self.false_positives + self.true_negatives)
+
+    @property
+    def f1(self) -> Interval | None:
+        """F1 is 2J / (1 + J), where J is a plain proportion: of all hits and mistakes, the hits."""
+        overlap = proportion(self.true_positives, self.true_positives + self.false_negatives + self.false_positives)
+        is_two_sided = self.recall and self.over_trigger_rate
+        return Interval(*(2 * bound / (1 + bound) for bound in overlap)) if overlap and is_two_sided else None
+
+
+def confusion(polls: Sequence[Poll]) -> Confusion:
+    pairs = [(poll.query.should_trigger, bool(poll.majority)) for poll in polls if poll.majority is not None]
+    return Confusion(*(pairs.count((wanted, fired)) for wanted in (True, False) for fired in (True, False)))
+
+
+def is_enough(polls: Sequence[Poll]) -> bool:
+    """Whether most queries have a majority."""
+    return sum(poll.majority is not None for poll in polls) * 2 > len(polls)
+
+
+def by_slice(polls: Sequence[Poll]) -> dict[str, Confusion]:
+    """The worst first."""
+    tagged = defaultdict(list)
+    for poll in polls:
+        for tag in poll.query.tags if poll.majority is not None else ():
+            tagged[tag].append(poll)
+    ranked = sorted(tagged, key=lambda tag: (sum(bool(poll.is_right) for poll in tagged[tag]) / len(tagged[tag]), tag))
+    return {tag: confusion(tagged[tag]) for tag in ranked}
