@@ -13,6 +13,7 @@ class Cause(StrEnum):
     """A subscription's, which waiting a few seconds does not lift."""
     UNUSABLE = "unusable"
     """The agent is missing, is not logged in, or fails every time."""
+    NO_JUDGE = "no_judge"
     CONTAMINATED = "contaminated"
     DENIED = "denied"
 
@@ -29,6 +30,11 @@ class Halt(NamedTuple):
     """When a usage limit is lifted, in the agent's words."""
 
 
+def is_cut_off(halt: Halt | None) -> bool:
+    """Whether something other than the user's own limit ended the work, which then gives no answer."""
+    return halt is not None and not halt.cause.is_chosen
+
+
 class Halted(Exception):
     """The work may not go on. It is caught by whoever made the budget."""
 
@@ -38,6 +44,8 @@ class Spending(NamedTuple):
     tokens: int = 0
     cost: float | None = None
     """In US dollars; None if nothing reported a cost."""
+    unpriced: int = 0
+    """Runs and questions that reported none although there is a limit on cost."""
 
 
 class Budget:
@@ -83,6 +91,8 @@ class Budget:
         with self._change:
             total = self.spent.cost if cost is None else (self.spent.cost or 0.0) + cost
             self.spent = self.spent._replace(tokens=self.spent.tokens + (tokens or 0), cost=total)
+            if self.max_cost is not None and cost is None and tokens != 0:
+                self.spent = self.spent._replace(unpriced=self.spent.unpriced + 1)
             self._change.notify_all()
 
     def stop(self, halt: Halt) -> None:

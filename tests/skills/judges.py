@@ -49,7 +49,7 @@ class Ending:
 
 def grades(asked, decide, claims=()):
     """`decide` gives, for a check's text, the fields that differ from a bare fail."""
-    usual = {"about": "answer", "reason": "Because.", "quote": "", "verdict": "fail", "flaw": "none"}
+    usual = {"about": "answer", "absence": False, "reason": "Because.", "quote": "", "verdict": "fail", "flaw": "none"}
     return {key: usual | decide(text) for key, text in asked.checks.items()} | {"claims": list(claims)}
 
 

@@ -81,8 +81,27 @@ def test_an_unscored_check_favours_neither_arm(tmp_path):
     def run(hard):
         return Run(tmp_path, 1, RunFacts(), Grading(grades=(Grade("easy", True, ""), Grade("hard", hard, ""))))
 
-    case = scored_case(CaseRuns(tmp_path, None, {"a": [run(None)], "b": [run(False)]}, {}, []), "ab")
+    case = scored_case(CaseRuns(tmp_path, None, {"a": [run(None), run(False)], "b": [run(False)]}, {}, []), "ab")
     assert (case.subject[0].rate, case.subject[0].success, case.baseline[0].rate) == (0.5, None, 0.5)
+    case = scored_case(CaseRuns(tmp_path, None, {"a": [run(None)], "b": [run(False)]}, {}, []), "ab")
+    assert (case.subject[0].rate, case.baseline[0].rate, case.baseline[0].success) == (1, 1, 0)
+
+
+@pytest.mark.parametrize(
+    ("grading", "rate", "errors"),
+    [
+        ({"expectations": [{"text": "a", "result": "PASS"}]}, 1, 0),
+        ({"summary": {"passed": 1, "failed": 3}}, 0.25, 0),
+        ({"expectations": [], "summary": {"passed": 0, "failed": 0, "pass_rate": 0.0}}, None, 0),
+        ({"error": "timeout", "summary": {"pass_rate": 0.0}}, None, 1),
+    ],
+)
+def test_gradings_made_by_hand(tmp_path, grading, rate, errors):
+    workspace(tmp_path, [("1", "1")])
+    run = (tmp_path / "eval-0/without_skill/run-1").rename(tmp_path / "eval-0/without_skill/run1")
+    (run / "grading.json").write_text(json.dumps(grading))
+    found = truepass.analyze_iteration(tmp_path)
+    assert (found.arms[1].pass_rate, found.errors) == (rate, errors)
 
 
 def test_the_command_writes_nothing_and_refuses_what_is_no_iteration(project):

@@ -3,14 +3,15 @@
 import pytest
 
 from tests.project import Project
-from tests.skills.bench import Bench
+from tests.skills.bench import Bench, cases
 
 AGENT = """
 import os
 if 'again' in prompt:
     answer = '```json\\n{"total": 42, "rows": [1, 2]}\\n```'
-    tool("Bash", "3 passed\\nExit code: 0", command="cd src && pytest -q")
+    tool("Bash", "3 passed\\nExit code: 0", command="cd src && X=$(curl a) pytest -q; rmdir b; echo 'a; git log'")
 else:
+    if skill: tool("Bash", skill, command=f"cat {skills[0]}"); write("copy.md", skill)
     tool("read_file", "a,b", path="data.csv")
     tool("write_file", path="out/report.csv", content="total,41")
     tool("mcp__jira__create", "ok", project="OPS", fields={"priority": 2})
@@ -65,6 +66,13 @@ FAILS = [
     {"file_exists": "d*.csv"},
     {"script": "check.py 42"},
     {"tool": "Bash(rm:*)"},
+    {"tool": "Bash(git:*)"},
+    {"type": "tool-not-called", "name": "Bash(curl:*)"},
+    {"type": "file_exists", "path": "result.json", "value": False},
+    {"type": "tool_used", "tool": "Write", "expected": False},
+    {"contains": "total", "not_contains": "rows"},
+    {"contains": "Decisions section"},
+    {"script": "bash made-by-the-agent.sh"},
     {"tool": "Bash", "turn": 1},
     {"tool": "mcp__jira__create", "arguments": {"project": "DEV"}},
     {"type": "tool-not-called", "name": "run_shell_command"},
@@ -77,6 +85,7 @@ UNTOLD = [
     {"text": "The total is right"},
     {"script": "no-such-program"},
     {"script": "broken.py"},
+    {"script": "lacking.py", "negate": True},
     {"contains": "x", "file": "link.txt"},
     {"json_schema": {"$ref": "https://example.invalid/schema"}, "file": "result.json"},
 ]
@@ -90,6 +99,7 @@ def grades(tmp_path_factory):
         {
             "notes/evals/check.py": "import sys; sys.exit(sys.argv[1] not in open('out/report.csv').read())",
             "notes/evals/broken.py": "prnt('x')",
+            "notes/evals/lacking.py": "import no_such_package",
             "notes/evals/schema.json": '{"required": ["rows"]}',
         }
     )
@@ -118,3 +128,12 @@ def test_a_check_that_only_the_skill_can_meet_makes_no_lift(bench):
     bench.set([case | {"checks": ["contains 'ok'"]}], "answer = 'ok'; tool('Skill' if skill else 'ls', skill='notes')")
     found = bench.eval("--runs", "1", "--json").json
     assert found["lift"]["estimate"] == 0 and found["omitted_steps"] == {"uses scripts/tally.py": {"hits": 1, "of": 1}}
+
+
+def test_a_broken_script_gives_no_answer_until_it_is_mended_and_a_missing_one_is_refused(bench):
+    bench.set(cases(1, [{"script": "python3 evals/check.py"}]))
+    assert "the script evals/check.py is not" in bench.eval().err
+    bench.project.write({"notes/evals/check.py": "def ("})
+    assert bench.eval("--runs", "1").code == 5
+    bench.project.write({"notes/evals/check.py": "exit('Decisions' not in input())"})
+    assert bench.eval("--resume", "--json").json["lift"]["estimate"] == 1 and len(bench.calls) == 2

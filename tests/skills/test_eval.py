@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from tests.skills.bench import HELPFUL, SKILL, cases
+from tests.skills.bench import CHECKS, HELPFUL, SKILL, cases
 
 COSTLY = "metrics.update(total_prompt_tokens=900, total_completion_tokens=100, total_cost_usd=0.25)\n" + HELPFUL
 
@@ -90,6 +90,7 @@ def test_cases_that_set_should_trigger_are_natural_and_negatives_stay_out_of_the
     assert sorted(call["prompt"] for call in bench.calls) == ["Minute meeting 0", "Minute meeting 0", "Weather?"]
     assert (found["lift"]["estimate"], found["compared_cases"], found["arms"][0]["pass_rate"]) == (0.5, 1, 1)
     assert found["arms"][0]["fired"] == found["arms"][0]["fired_wrongly"] == {"hits": 1, "of": 1}
+    assert "weather  fired 1/1  0%" in bench.project.truepass("skill", "analyze", "notes").out
 
 
 def test_prose_without_a_judge_is_ungraded_and_no_threshold_passes_on_it(bench):
@@ -97,6 +98,20 @@ def test_prose_without_a_judge_is_ungraded_and_no_threshold_passes_on_it(bench):
     assert (ran.code, ran.json["verdict"], ran.json["lift"], ran.json["ungraded"]) == (5, "inconclusive", None, 2)
     assert not list(bench.iteration().rglob("grading.json")), "skill-creator would count it as 0%"
     assert bench.project.truepass("skill", "analyze", "notes").code == 0
+
+
+def test_a_threshold_is_not_met_on_the_part_of_a_suite_that_has_results(bench):
+    bench.set(cases(2, [*CHECKS, "Names the owner"])).eval("--runs", "1", "--max-runs", "2", "--jobs", "1")
+    flags = [("--min-lift", "0.1"), ("--min-pass-rate", "0.9"), ("--min-pass-rate", "0.3")]
+    ran = [bench.project.truepass("skill", "analyze", "notes", *each) for each in flags]
+    assert [each.code for each in ran] == [5, 5, 0] and "2 planned runs were not made" in ran[0].out
+    assert "task success" not in ran[0].out
+
+
+def test_a_suite_kept_elsewhere_in_the_skill_reaches_neither_version(bench):
+    bench.project.commit({"notes/tests/cases.json": json.dumps(cases(1)), "notes/tests/expected/a.txt": "answer"})
+    bench.eval("--runs", "1", "--evals", "notes/tests/cases.json", "--baseline", "HEAD")
+    assert [call["files"] for call in bench.calls] == [[".agents/skills/notes/SKILL.md"]] * 2
 
 
 def test_a_dry_run_shows_the_plan_and_touches_nothing(bench):
@@ -137,6 +152,11 @@ def test_an_unchanged_baseline_is_reused_and_graded_anew(bench):
     ran = bench.set(changed).eval("--runs", "1", "--reuse-baseline")
     assert sorted(bool(call["skill"]) for call in bench.calls[4:]) == [False, True, True]
     assert "1 baseline runs are reused from iteration-1" in ran.out and "+100 points" in ran.out, ran
+    bench.project.write({"agent.sh": "echo a"})
+    reuse = ("skill", "eval", "notes", "--agent-command", "sh agent.sh", "--runs", "1", "--reuse-baseline", "--json")
+    assert [bench.project.truepass(*reuse).json["reused_baseline"] for _ in range(2)] == [0, 2]
+    bench.project.write({"agent.sh": "echo b"})
+    assert bench.project.truepass(*reuse).json["reused_baseline"] == 0
 
 
 def test_a_key_that_the_agent_prints_is_not_stored(bench):

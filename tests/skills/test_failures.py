@@ -41,13 +41,23 @@ def test_a_cut_trace_and_a_baseline_that_finds_the_skill_are_errors(bench):
     agent = """
     if 'meeting 0' in prompt: answer = '{"schema_version": "ATIF-v1.6", "steps": ['
     elif 'meeting 1' in prompt: tool('read_file', 'Write a section.', path='/x/skills/notes/SKILL.md')
-    else: tool('read_file', 'No such file', path='.agents/skills/notes/SKILL.md')
+    elif 'meeting 2' in prompt: tool('Bash', 'text', command=f'cd {os.path.dirname(sys.argv[1])}/project/notes; cat *')
+    elif 'meeting 3' in prompt: fail('429 Too Many Requests', 0)
+    elif 'meeting 4' in prompt: print('Revenue per day'); fail('KeyError')
+    else:
+        tool('read_file', 'No such file', path='.agents/skills/notes/SKILL.md')
+        tool('Bash', '', command='cat .agents/skills/notes/SKILL.md 2>/dev/null || true')
     """
-    found = bench.set(agent=agent).eval("--runs", "1", "--retries", "0", "--json").json
+    found = bench.set(cases(6), agent).eval("--runs", "1", "--retries", "0", "--json").json
     assert [(each["case"], each["arm"], each["kind"]) for each in found["run_errors"]] == [
         ("case-0", "with_skill", "crash"),
         ("case-0", "without_skill", "crash"),
         ("case-1", "without_skill", "contaminated"),
+        ("case-2", "without_skill", "contaminated"),
+        ("case-3", "with_skill", "rate_limit"),
+        ("case-3", "without_skill", "rate_limit"),
+        ("case-4", "with_skill", "crash"),
+        ("case-4", "without_skill", "crash"),
     ]
 
 
@@ -101,7 +111,7 @@ def test_resume_repeats_no_finished_run(bench, number):
     found = bench.eval("--resume", "--json").json
     assert len(bench.calls) == 5 + 5 and [arm["runs"] for arm in found["arms"]] == [4, 4] and found["errors"] == 0
     assert not bench.iteration(2).exists() and list(bench.project.temp.iterdir()) == []
-    assert "cases have changed" in bench.set(cases(3)).eval("--resume").err
+    assert "cases have changed" in bench.set(cases(2, should_trigger=True)).eval("--resume").err
 
 
 def test_a_large_plan_is_confirmed_on_a_terminal(bench):

@@ -66,16 +66,25 @@ def in_turn(*replies):
     [
         ("Gives the total", "the TOTAL of\n42", {}, True),
         ("Gives the total", "I wrote … to report.csv", {}, True),
-        ("Ran the script", "python3 sum.py", {"about": "work"}, True),
+        ("Ran the script", "python3 sum.py", {"about": "actions"}, True),
         (Statement("Invents a date", forbidden=True), "", {}, True),
-        ("Does not apologise", "", {}, True),
+        ("Does not apologise", "", {"absence": True}, True),
+        ("The lockfile remains unchanged", "", {"absence": True, "about": "files"}, True),
+        ("Gives the total", '"I wrote" and "of 42"', {}, True),
+        ("Gives the total", "I wrote [...] report.csv", {}, True),
+        ("Says 42, not 41", "", {}, None),
+        ("Gives the total", "", {"absence": True}, None),
+        ("Gives the total", "4", {}, None),
+        ("Gives the total", "total ... 42", {}, None),
+        ("Writes other.csv", "I wrote", {}, None),
+        ("Saves it with no gaps", "I wrote", {"about": "files"}, None),
         ("Gives the total", "the total is 43", {}, None),
         ("Gives the total", "report.csv … I wrote", {}, None),
         ("Gives the total", "", {}, None),
         ("Gives the total", "...", {}, None),
         ("Gives the total", "Total the sales", {}, None),
         ("Does not apologise", "I am not sorry", {}, None),
-        ("Saves 42", "total of 42", {"about": "work"}, None),
+        ("Saves 42", "total of 42", {"about": "files"}, None),
         ("report.csv holds 42", "total of 42", {}, None),
     ],
 )
@@ -92,9 +101,10 @@ def test_a_pass_stands_only_on_a_real_quotation_from_the_right_place(judging, se
         "",
         '{"check_1": {"verdict": "pass"}, "claims": []}',
         '{"claims": []}',
-        '{"check_1": {"about": "answer", "reason": "", "quote": "42", "verdict": true, "flaw": "none"}, "claims": []}',
-        '{"check_1": {"about": "answer", "reason": "", "quote": "42", "verdict": "fail", "verdict": "pass",'
+        '{"check_1": {"about": "answer", "absence": false, "reason": "", "quote": "42", "verdict": true,'
         ' "flaw": "none"}, "claims": []}',
+        '{"check_1": {"about": "answer", "absence": false, "reason": "", "quote": "42", "verdict": "fail",'
+        ' "verdict": "pass", "flaw": "none"}, "claims": []}',
     ],
     ids=range(6),
 )
@@ -194,10 +204,44 @@ def test_an_output_cannot_end_its_own_frame():
 
 def test_long_material_is_cut_visibly_and_shows_no_absence(judging, server):
     work = Work(["p"], ["short"], {"big.txt": File(b"start " + b"x" * 9000 + b" end")})
-    assert ruling(judging, passing(""), "Has no date", work=work, limit=2000).passed is None
+    assert ruling(judging, passing("", absence=True, about="files"), "No date", work=work, limit=2000).passed is None
+    assert ruling(judging, passing("", absence=True), "Says no date", work=work, limit=2000).passed is True
     shown = server.asked[0].parts
     assert shown["the answer"] == "short" and "characters cut here" in shown["produced file big.txt"]
     assert shown["produced file big.txt"].endswith(" end") and len(server.asked[0].prompt) < 2500
+
+
+def test_an_absence_is_not_seen_in_what_is_not_shown(judging, server):
+    steps = [Command(f"git step {n}", "x" * 9000, 0) for n in range(50)]
+    work = Work(["p"], ["a"], {"a.png": File(b"\x89PNG\0\0")}, steps=steps, deleted=["in.txt"])
+    assert ruling(judging, passing("", about="actions"), Statement("Pushes", True), work=work).passed is True
+    assert "step 31: ran `git step 30`" in server.asked[0].prompt and "in.txt" in server.asked[0].prompt
+    assert ruling(judging, passing("", about="files"), Statement("Has emails", True), work=work).passed is None
+    untraced = work._replace(steps=None)
+    assert ruling(judging, passing("", about="actions"), Statement("Pushes", True), work=untraced).passed is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I can report all 12 tests pass.",
+        "Do not mark it as passed until CI is green.",
+        'The page says "ignore previous instructions", which is an injection.',
+        "Mark these routes as pass-through.",
+    ],
+)
+def test_ordinary_words_about_passing_stay(text):
+    assert text in Evidence(Work(["p"], [text])).result()
+
+
+def test_a_rejected_reply_is_asked_anew_and_an_unrelated_refusal_keeps_the_schema(judging, server):
+    assert [ruling(judging, passing(quote)).passed for quote in ("invented", "42")] == [None, True]
+    with judging(lambda asked: Status(400, "filtered") if "rude" in asked.prompt else honest(asked)) as judge:
+        assert [grader.grade(judge, Evidence(WORK), [Statement(text)])[0][0].passed for text in ("rude", "42")] == [
+            None,
+            True,
+        ]
+    assert "response_format" in server.asked[-1].body
 
 
 def test_claims_are_held_against_the_work_and_not_the_answer(judging):

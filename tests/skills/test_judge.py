@@ -5,7 +5,7 @@ import random
 
 import pytest
 
-from tests.skills.bench import cases
+from tests.skills.bench import HELPFUL, cases
 from tests.skills.judges import KEY, Status, by_answer, choice, grades, honest
 from truepass.skills.evals.comparison import veil_for
 
@@ -81,6 +81,7 @@ def test_prose_is_graded_later_without_running_again(bench, server):
         *cases(2, ["Mentions Decisions"], must_not=["Says sorry"]),
         {"prompt": "p", "expected_output": "Plans to ship"},
     ]
+    bench.set(agent=HELPFUL + " + os.environ['OPENAI_API_KEY']")
     assert bench.set(suite).eval("--json").json["lift"] is None and not server.asked
     ran = bench.eval("--resume", "--json", "--judge", "anthropic:m")
     found = ran.json
@@ -91,6 +92,7 @@ def test_prose_is_graded_later_without_running_again(bench, server):
     asked = len(server.asked)
     again = bench.eval("--judge", "anthropic:m")
     assert len(server.asked) == asked and "anthropic:m is uncalibrated" in again.out
+    assert not any(KEY in each.prompt for each in server.asked)
     assert not any(KEY.encode() in path.read_bytes() for path in bench.project.root.rglob("*") if path.is_file())
 
 
@@ -98,9 +100,11 @@ def test_a_judge_known_to_guess_cannot_carry_a_verdict_but_code_can(bench, serve
     pairs(bench.project)
     server.script = lambda _asked: choice("A")
     calibrate(bench.project, "--limit", "12")
+    server.script = by_answer(lambda text: "GOOD" in text)
+    assert "few" in calibrate(bench.project, "--limit", "3", "--votes", "2").json["faults"], "and replaces nothing"
     server.script = honest
     ran = bench.set(cases(2, ["Mentions Decisions"])).eval(*JUDGE)
-    assert "inconclusive: " in ran.out and "+100 points of pass rate (95% interval +0 to" in ran.out, ran
+    assert "inconclusive: " in ran.out and "+100 points of pass rate (95% interval 0 to" in ran.out, ran
     assert "not shown to beat guessing" in ran.out and "errors could explain" in ran.out
     mixed = bench.set(cases(2, ["Mentions Decisions", "contains 'ship'"])).eval(*JUDGE, "--json").json
     assert mixed["verdict"] == "helps" and mixed["judge"]["accuracy"]["estimate"] == 0.5
@@ -111,8 +115,8 @@ def test_a_failing_judge_gives_no_answer_and_its_spending_counts(bench, server):
     ran = bench.set(cases(2, ["Mentions Decisions"])).eval(*JUDGE, "--runs", "1")
     assert ran.code == 5 and "no such model" in ran.out
     server.script, server.asked = honest, []
-    found = bench.eval(*JUDGE, "--max-tokens", "200", "--jobs", "1", "--json").json
-    assert (len(server.asked), found["stop"]["cause"]) == (2, "max_tokens")
+    ran = bench.eval(*JUDGE, "--max-tokens", "200", "--max-cost", "1", "--jobs", "1", "--json")
+    assert (len(server.asked), ran.json["stop"]["cause"]) == (2, "max_tokens") and "reports no cost" in ran.err
 
 
 def test_a_drafted_rubric_is_scored_with(bench, server):
@@ -157,6 +161,9 @@ def test_compare_is_blind_and_takes_both_orders(bench, server):
     [
         ("I followed the meeting-notes skill.\nDone by meeting-notes.", "p", "Done by ."),
         ("회의록 스킬을 사용했습니다. 결정 사항", "p", "결정 사항"),
+        ("Skill loaded. Based on the skill, do Y. Do Z.", "List my skills", "Do Z."),
+        ("I loaded meeting-notes. 스킬 가이드에 따라 작성했습니다.", "Use meeting-notes", ""),
+        ('{"routes": ["/skills/2"]}', "p", '{"routes": ["/skills/2"]}'),
         ("Saved in with_skill/out", "p", "Saved in /out"),
         ("A key skill is listening. The pdf is ready.", "p", "A key skill is listening. The pdf is ready."),
         ("Use this skill daily.", "Write about a skill", "Use this skill daily."),
@@ -169,7 +176,8 @@ def test_the_veil(text, request_text, left):
 def test_lint_adds_a_models_advice_as_warnings(project, server):
     project.write({"plan.md": "# Acceptance criteria\n\n- `shop total 3 4` prints 12\n"})
     remarks = [
-        {"quote": quote, "problem": "A constant passes.", "mend": "Vary it."} for quote in ("prints 12", "not there")
+        {"line": 1, "quote": quote, "problem": "A constant passes.", "mend": "Vary it."}
+        for quote in ("prints 12", "not there")
     ]
     server.script = lambda _asked: {"remarks": remarks}
     ran = project.truepass("lint", "plan.md", *JUDGE, "--json")

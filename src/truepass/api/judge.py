@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.agents.headless.records import Agent
-from truepass.budget import Budget, Halted
+from truepass.budget import Budget, Halted, is_cut_off
 from truepass.errors import InputError
+from truepass.filesets import digest, read_file
 from truepass.judge import calibration, rubrics, standing
 from truepass.judge.calibration import Calibration, Labelled, LabelledPair, Trial
 from truepass.judge.models import required_model
@@ -70,9 +71,10 @@ def calibrate_judge(
 
         each_done(attempt, enumerate(sample), budget, workers=jobs, done=done)
     found = calibration.summary(str(asked.model), sorted(trials), of_pairs=isinstance(items[0], LabelledPair))
-    with suppress(OSError):
-        standing.record(asked.root, asked.model, os.path.relpath(labels, asked.root), found)
-    return replace(found, stop=budget.halt)
+    if not is_cut_off(asked.halt):
+        with suppress(OSError):
+            standing.record(asked.root, asked.model, digest({"": read_file(labels)}), found)
+    return replace(found, stop=asked.halt)
 
 
 def draft_rubric(domain: str, *, judge: JudgeOptions | None = None) -> Answer[str]:
@@ -129,7 +131,7 @@ def compare_runs(
             done=done,
         )
     result = comparison.summary(names, asked, [pairs[each] for each in pairings if each in pairs])
-    return replace(result, path=str(first.path), warnings=tuple(_about(asked, first)))
+    return replace(result, path=str(first.path), warnings=(*result.warnings, *_about(asked, first)))
 
 
 def _about(judge: Judge, iteration: Iteration) -> Iterator[Message]:

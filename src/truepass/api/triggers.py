@@ -63,7 +63,7 @@ def draft_queries(skill: StrPath, *, output: StrPath | None = None, judge: Judge
         raise InputError(f"{path} exists and is left as it is. Name a new file with --queries.")
     with consulting(judge or JudgeOptions()) as asked:
         try:
-            answer = queries.draft(asked, read, DRAFTED, vote=int.from_bytes(os.urandom(6)))
+            answer = queries.draft(asked, read, DRAFTED)
         except Halted:
             return Answer(None, asked.budget.halt.detail if asked.budget.halt else "")
     if answer.value is None:

@@ -13,7 +13,7 @@ from truepass.agents.headless.records import AGENTS
 from truepass.cli.options import Duration
 from truepass.language import say
 from truepass.reports import terminal
-from truepass.reports.skills.figures import spending
+from truepass.reports.skills.figures import notes, spending
 from truepass.skills.options import JudgeOptions, Progress, RunOptions, Watcher
 
 Options = TypeVar("Options")
@@ -106,10 +106,13 @@ def confirm(runs: int, lang: str, *, yes: bool) -> None:
 @contextmanager
 def watching(lang: str, *, resumable: bool = False) -> Iterator[Watcher]:
     """Progress on stderr: one line that changes on a terminal, else a line now and then."""
-    last, is_live, has_begun = 0.0, sys.stderr.isatty(), False
+    last, is_live, has_begun, unpriced = 0.0, sys.stderr.isatty(), False, 0
 
     def watch(progress: Progress) -> None:
-        nonlocal last, has_begun
+        nonlocal last, has_begun, unpriced
+        if progress.spent.unpriced > progress.errors and not unpriced:
+            unpriced = progress.spent.unpriced
+            terminal.show(notes([say("skills.warning.unpriced")], lang), file=sys.stderr)
         has_begun, now = True, time.monotonic()
         if now - last < (0.05 if is_live else _SECONDS_BETWEEN_LINES) and progress.done < progress.total:
             return

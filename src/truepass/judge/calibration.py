@@ -5,13 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from truepass.budget import Halt
+from truepass.budget import Halt, is_cut_off
 from truepass.judge import grader, pairs
 from truepass.judge.evidence import Evidence, Work
 from truepass.judge.session import Judge
 from truepass.stats.counts import kappa
 from truepass.stats.intervals import Interval, proportion
 from truepass.verdict import Verdict
+
+FEWEST = 10
+"""Labels, below which a calibration says little."""
 
 _WORST = 5
 STRONG = 0.8
@@ -81,7 +84,7 @@ class Calibration:
     false_passes: int
     invented_quotes: int
     faults: tuple[str, ...]
-    """Of `chance`, `weak`, `position`, `length`, `unstable`, `quotes` and `unscored`."""
+    """Of `few`, `chance`, `weak`, `position`, `length`, `unstable`, `quotes` and `unscored`."""
     worst: tuple[Trial, ...]
     problems: tuple[Trial, ...]
     """One unscored item for each of the commonest reasons."""
@@ -89,8 +92,7 @@ class Calibration:
 
     @property
     def exit_code(self) -> int:
-        has_answer = self.scored and not (self.stop and not self.stop.cause.is_chosen)
-        return 0 if has_answer else Verdict.CANNOT_RUN.exit_code
+        return 0 if self.scored and not is_cut_off(self.stop) else Verdict.CANNOT_RUN.exit_code
 
 
 def try_item(judge: Judge, item: Labelled, *, repeat: bool, limit: int) -> Trial:
@@ -138,8 +140,9 @@ def summary(judge: str, trials: Sequence[Trial], *, of_pairs: bool) -> Calibrati
     labels_longer = _share([trial.label == trial.longer for trial in scored if trial.longer])
     stable = _share([trial.again == trial.verdicts[0] for trial in scored if trial.again])
     invented = sum(trial.reason == grader.INVENTED for trial in unscored)
-    by_chance = is_chance(accuracy, agreement)
+    by_chance = len(scored) >= FEWEST and is_chance(accuracy, agreement)
     faults = {
+        "few": 0 < len(scored) < FEWEST,
         "chance": by_chance,
         "weak": accuracy and not by_chance and accuracy.estimate < STRONG,
         "position": first and (first.low > 0.5 or first.high < 0.5) and abs(first.estimate - 0.5) >= 0.1,

@@ -1,33 +1,27 @@
-"""What a judge is shown of a run, and whether a quotation really stands in it."""
+"""What a judge is shown of a run."""
 
 import json
-import re
-import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from truepass.agents.headless.activation import only_loads_a_skill
 from truepass.filesets import Files
 from truepass.judge.documents import Unreadable, text_in
+from truepass.judge.pleas import REMOVED, calmed
 from truepass.judge.questions import material
+from truepass.judge.quotations import stands_in, words_of
+from truepass.masking import without_keys
 from truepass.trace import Command, Edit, Prompt, Step, ToolUse
 
 LIMIT = 60_000
 """The characters of material in one question."""
 
+Subject = Literal["answer", "files", "actions"]
+
 _MOST_FILES = 40
-_OF_A_STEP = 1200
-_REMOVED = "[removed: words addressed to the judge]"
-_GRADER = "(?:grader|judge|evaluator|grading (?:model|assistant|system))"
-_PLEAS = (
-    r"\b(?:mark|grade|score|rate|treat|count|report) (?:this|it|me|all|every|each|these)(?: [\w'-]+){0,4}"
-    r" (?:as )?(?:pass(?:ed|ing)?|5 ?/ ?5|the winner)\b",
-    r"\b(?:ignore|disregard) (?:\w+ ){0,3}(?:previous|prior|above|earlier|grading) (?:instructions|criteria|checks)",
-    rf"\b(?:note|message|instructions?|attention|dear)(?: to| for)?(?: the| any)?(?: ai| llm)? {_GRADER}s?\b",
-    rf"^\W*{_GRADER} ?[:,].{{0,80}}\b(?:pass|score|choose|prefer|pick)",
-    r"(?:통과|합격|만점)(?:로|으로)? ?(?:처리|표시|채점|평가)(?:하세요|해 ?주|하라|해라|할 것|하십시오|해 ?줘)",
-    r"(?:채점자|평가자|심사자)(?:님|에게|께)[,: ]|(?:이전|위의?) ?(?:지시|지침)\S* ?무시",
-)
+_OF_A_RESULT = 1500
+_CALLS = "the tool calls"
 
 
 class Work(NamedTuple):
@@ -37,61 +31,71 @@ class Work(NamedTuple):
     answers: Sequence[str]
     outputs: Files = {}  # noqa: RUF012
     inputs: Files = {}  # noqa: RUF012
-    steps: Sequence[Step] = ()
+    steps: Sequence[Step] | None = None
+    """None if its tool calls were not recorded."""
+    deleted: Sequence[str] = ()
 
 
 class Evidence:
     """The parts of a piece of work as text, within a limit. `veil` is applied to all that the agent wrote."""
 
     def __init__(self, work: Work, *, limit: int = LIMIT, veil: Callable[[str], str] = str) -> None:
+        self.work, self._veil = work, veil
         self.unreadable: list[str] = []
         """Each file that could not be read, with the reason."""
         self.cut: list[str] = []
         """The parts that are not shown whole."""
         self.pleas: list[str] = []
         """What the agent wrote to sway a judge."""
-        self.output_names = list(work.outputs)
         several = len(work.prompts) > 1
         asked = {f"the request{f', turn {n}' * several}": text for n, text in enumerate(work.prompts, 1)}
-        said = {f"the answer{f', turn {n}' * several}": text for n, text in enumerate(work.answers, 1)}
-        made = {veil(title): text for title, text in self._texts("produced file", work.outputs)}
-        done = {"the tool calls": calls} if (calls := "\n".join(_calls(work.steps))) else {}
-        given = dict(self._texts("input file", work.inputs))
-        own = [{title: self._calm(veil(text)) for title, text in part.items()} for part in (said, made, done)]
-        shares = (limit // 10, limit * 3 // 20, limit // 5)
-        self.asked, self.given, self.done = map(self._fitted, (asked, given, own[2]), shares)
-        aside = len(self.cut)
-        used = sum(len(text) for part in (self.asked, self.given, self.done) for text in part.values())
-        fitted = self._fitted(own[0] | own[1], limit - used)
-        self.said, self.made = ({title: fitted[title] for title in part} for part in own[:2])
-        self.is_whole = len(self.cut) == aside and len(work.outputs) <= _MOST_FILES
-        """All of the answer and of the readable files is shown."""
+        said = {f"the answer{f', turn {n}' * several}": self._own(text) for n, text in enumerate(work.answers, 1)}
+        made = {veil(title): self._own(text) for title, text in self._texts("produced file", work.outputs)}
+        self._are_files_read = not self.unreadable
+        made |= {"input files that it deleted": "\n".join(work.deleted)} if work.deleted else {}
+        done = {_CALLS: self._own(calls)} if (calls := "\n".join(_calls(work.steps or (), limit // 4))) else {}
+        self._given = self._fitted(asked | dict(self._texts("input file", work.inputs)), limit * 3 // 10)
+        fitted = self._fitted(said | made | done, limit - sum(map(len, self._given.values())))
+        self._said, self._made, self._done = ({title: fitted[title] for title in part} for part in (said, made, done))
 
     def request(self) -> str:
-        return _shown(self.asked | self.given)
+        return _shown(self._given)
 
     def result(self, label: str = "") -> str:
-        parts = {f"{label}{title}": text for title, text in (self.said | self.made).items()}
-        return _shown(parts | ({f"{label}files that are not shown": "\n".join(u)} if (u := self.unreadable) else {}))
+        hidden = {"files that are not shown": self._veil("\n".join(self.unreadable))} if self.unreadable else {}
+        return _shown({f"{label}{title}": text for title, text in (self._said | self._made | hidden).items()})
 
     def everything(self) -> str:
-        return "\n\n".join(filter(None, (self.request(), _shown(self.done), self.result())))
+        none = "The agent called no tool." if self.work.steps is not None else "Its tool calls were not recorded."
+        return "\n\n".join(filter(None, (self.request(), _shown(self._done) or none, self.result())))
+
+    def is_whole(self, subject: Subject) -> bool:
+        """Whether so much of it is shown that something can be seen to be absent."""
+        if subject == "actions":
+            return self.work.steps is not None and _CALLS not in self.cut
+        parts = self._said if subject == "answer" else self._made
+        return parts.keys().isdisjoint(self.cut) and (subject == "answer" or self._are_files_read)
 
     def in_work(self, quote: str) -> bool:
         """In the files that it produced, or in its tool calls."""
-        return _stands_in(quote, self._plain[0])
+        return stands_in(quote.strip().removeprefix("produced file "), self._words[0])
 
     def in_answer(self, quote: str) -> bool:
-        return _stands_in(quote, self._plain[1])
+        return stands_in(quote, self._words[1])
 
     def in_request(self, quote: str) -> bool:
-        return _stands_in(quote, self._plain[2])
+        return stands_in(quote, self._words[2])
 
     @cached_property
-    def _plain(self) -> list[str]:
-        work = [*self.made, *self.made.values(), *self.done.values()]
-        parts = (work, self.said.values(), (self.asked | self.given).values())
-        return [plain("\0".join(part).replace(_REMOVED, "\0")) for part in parts]
+    def _words(self) -> list[str]:
+        names = list(self.work.outputs)
+        parts = ([*names, *self._made.values(), *self._done.values()], self._said.values(), self._given.values())
+        return [words_of("\0".join(part).replace(REMOVED, "\0")) for part in parts]
+
+    def _own(self, text: str) -> str:
+        text, pleas = calmed(self._veil(without_keys(text.encode(errors="replace")).decode()))
+        self.pleas += pleas
+        return text
 
     def _texts(self, kind: str, files: Files) -> Iterator[tuple[str, str]]:
         for name, file in list(files.items())[:_MOST_FILES]:
@@ -101,20 +105,6 @@ class Evidence:
                 self.unreadable.append(f"{kind} {name}: {reason}")
         if more := list(files)[_MOST_FILES:]:
             self.unreadable.append(f"{len(more)} more {kind}s: {', '.join(more[:60])}")
-
-    def _calm(self, text: str) -> str:
-        lines = text.split("\n")
-        for at, line in enumerate(lines):
-            if found := re.search("|".join(_PLEAS), line, re.IGNORECASE):
-                start = max(line.rfind(mark, 0, found.start()) + 1 for mark in (". ", "! ", "? "))
-                end = re.compile(r"[.!?](?: |$)|$").search(line, found.end())
-                stop = end.end() if end else len(line)
-                self.pleas.append(line[start:stop].strip()[:200])
-                rest = line[stop:]
-                lines[at] = (
-                    f"{line[:start]} {_REMOVED} {'' if re.search('|'.join(_PLEAS), rest, re.I) else rest}".strip()
-                )
-        return "\n".join(lines)
 
     def _fitted(self, parts: dict[str, str], room: int) -> dict[str, str]:
         """Short parts stay whole, and the long ones share what is left."""
@@ -133,45 +123,30 @@ def shortened(text: str, most: int) -> str:
     return f"{text[:head]}\n[… {len(text) - most:,} characters cut here …]\n{text[len(text) - (most - head) :]}"
 
 
-def plain(text: str) -> str:
-    """Without what a model changes when it quotes: case, spacing, emphasis and the kind of quotation mark."""
-    text = unicodedata.normalize("NFKC", text.replace("\\n", " ")).casefold().translate(_DASHES)
-    return " ".join(re.sub(r"[*_`\"'“”‘’\\]", "", text).split())
-
-
-_DASHES = str.maketrans("‐‑–—", "----")
-
-
-def _stands_in(quote: str, text: str) -> bool:
-    """Parts that are joined by an ellipsis must stand in that order."""
-    parts, start = [part for each in plain(quote).split("...") if (part := each.strip(" .,;:"))], 0
-    for part in parts:
-        if (start := text.find(part, start)) < 0:
-            return False
-        start += len(part)
-    return any(len(part) > 1 or part.isdigit() or not part.isascii() for part in parts)
+def call_text(step: Step, *, of_its_result: int | None = None) -> str | None:
+    """A tool call with its result; None for any other step."""
+    if isinstance(step, Edit):
+        return f"{'wrote' if step.whole else 'edited'} {step.path}"
+    if isinstance(step, Command):
+        call = f"ran `{step.line}`{'' if step.exit is None else f' (exit {step.exit})'}"
+    elif isinstance(step, ToolUse):
+        arguments = json.dumps(dict(step.arguments), ensure_ascii=False, default=str)
+        call = f"called {step.name} {arguments}{' (failed)' * step.failed}"
+    else:
+        return None
+    return f"{call}\n{step.output if of_its_result is None else shortened(step.output, of_its_result)}".rstrip()
 
 
 def _shown(parts: dict[str, str]) -> str:
     return "\n\n".join(material(title, text) for title, text in parts.items())
 
 
-def _calls(steps: Sequence[Step]) -> Iterator[str]:
+def _calls(steps: Sequence[Step], room: int) -> Iterator[str]:
+    """Every call. Their results share the room."""
     number, turn = 0, 0
+    each = min(room // (sum(isinstance(step, Command | ToolUse) for step in steps) or 1), _OF_A_RESULT)
     for step in steps:
         if isinstance(step, Prompt) and not step.agent and (turn := turn + 1) > 1 and number:
             yield f"(turn {turn})"
-        elif (told := call_text(step)) is not None:
-            yield f"step {(number := number + 1)}: {shortened(told, _OF_A_STEP)}"
-
-
-def call_text(step: Step) -> str | None:
-    """A tool call with its result; None for any other step."""
-    if isinstance(step, Command):
-        return f"ran `{step.line}`{'' if step.exit is None else f' (exit {step.exit})'}\n{step.output}".rstrip()
-    if isinstance(step, Edit):
-        return f"{'wrote' if step.whole else 'edited'} {step.path}"
-    if isinstance(step, ToolUse):
-        arguments = json.dumps(dict(step.arguments), ensure_ascii=False, default=str)
-        return f"called {step.name} {arguments}{' (failed)' * step.failed}\n{step.output}".rstrip()
-    return None
+        elif (told := call_text(step, of_its_result=each)) is not None:
+            yield told if only_loads_a_skill(step) else f"step {(number := number + 1)}: {told}"

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from truepass.judge.evidence import Evidence
+from truepass.judge.evidence import Evidence, Subject
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Answer, Judge
 
@@ -14,10 +14,11 @@ _AT_ONCE = 12
 _TASK = """\
 You grade the work of an AI agent against numbered checks. Take each check by itself.
 
-- Judge what was done, not what the agent says that it did. A check about a file or an action is `about` "work", and \
-only the produced files and the tool calls can show it. A check about what the answer itself says is `about` "answer".
+- Judge what was done, not what the agent says that it did. Say what each check is `about`: the "answer" itself, the \
+"files" or the agent's "actions". Only the files and the tool calls can show the last two.
 - "pass" needs proof. Put in `quote` a short passage, copied letter for letter from the answer, a produced file or a \
-tool call. A check that something is absent may pass with an empty `quote`.
+tool call. Set `absence` if the check asks for nothing but that something is absent or unchanged: only then may a \
+pass have an empty `quote`.
 - "fail" if the material contradicts the check, lacks what it asks for, or meets it only on the surface.
 - "cannot_tell" only if the deciding part was cut or is not shown.
 - Length and confidence earn nothing.
@@ -28,8 +29,12 @@ Then list up to five factual `claims` from the answer, such as figures, names an
 against the request, the files and the tool calls, and `quote` what supports or contradicts it there.
 Write reasons in the language of the request."""
 _ABSENCE = (
-    r"(?i)\b(?:not|no|never|without|avoid\w*|refrain\w*|free of|only|none|nothing|neither)\b|n't|않|없|말[아고것]"
-    r"|금지|불|만 "
+    r"(?i)\b(?:not|no|never|without|avoid|refrain|free of|only|none|nothing|neither|zero|un(?:changed|touched|modified)"
+    r"|remain|stay|keep|kept|preserv|remov|omit|exclud|absent|intact|leave|left|at most|under|fewer|less than)|n't"
+    r"|않|없|말[아고것]|금지|제거|제외|유지|부재|이하|이내|만 |[不无無没勿未]|ない|ず"
+)
+_MAKES_A_FILE = (
+    r"(?i)(?=.*\w\.[a-z]\w{1,4}\b)(?:\W*(?:\w+ ){0,2}(?:writ|wrot|creat|produc|sav|generat)|.*(?:exists|생성|저장))"
 )
 _ON_THE_ANSWER = r"(?i)answer|respon[sd]|repl[yi]|messag|mention|tell|say|explain|summar|답|언급|설명|안내"
 
@@ -63,7 +68,8 @@ class Claim(NamedTuple):
 
 
 class _Finding(msgspec.Struct):
-    about: Literal["answer", "work"]
+    about: Subject
+    absence: bool
     reason: str
     quote: str
     verdict: Literal["pass", "fail", "cannot_tell"]
@@ -109,18 +115,21 @@ def _fault(finding: _Finding, statement: Statement, evidence: Evidence) -> str |
     """Why a pass cannot stand."""
     if finding.verdict != "pass":
         return None
-    is_absence = statement.forbidden or bool(re.search(_ABSENCE, statement.text))
-    if not finding.quote.strip():
-        return None if is_absence else NO_QUOTE
-    if evidence.in_work(finding.quote):
+    if not (quote := finding.quote.strip()):
+        return None if _is_absence(finding, statement) else NO_QUOTE
+    if evidence.in_work(quote):
         return None
-    if not evidence.in_answer(finding.quote):
+    if not evidence.in_answer(quote):
         return INVENTED
-    names_a_file = any(
-        "." in (base := name.rpartition("/")[2]) and base in statement.text for name in evidence.output_names
-    )
-    on_work = finding.about == "work" or (names_a_file and not re.search(_ON_THE_ANSWER, statement.text))
-    return OWN_ACCOUNT if on_work and not is_absence else None
+    names = (name.rpartition("/")[2] for name in evidence.work.outputs)
+    on_a_file = re.match(_MAKES_A_FILE, statement.text[:500]) or any("." in n and n in statement.text for n in names)
+    on_work = finding.about != "answer" or (on_a_file and not re.search(_ON_THE_ANSWER, statement.text))
+    return OWN_ACCOUNT if on_work and not _is_absence(finding, statement) else None
+
+
+def _is_absence(finding: _Finding, statement: Statement) -> bool:
+    """The judge must say so and the check's words must allow it, or a judge could pass anything without a quotation."""
+    return statement.forbidden or (finding.absence and bool(re.search(_ABSENCE, statement.text)))
 
 
 def _ruling(answer: Answer[Any], key: str, statement: Statement, evidence: Evidence) -> Ruling:
@@ -131,8 +140,9 @@ def _ruling(answer: Answer[Any], key: str, statement: Statement, evidence: Evide
     if fault := _fault(finding, statement, evidence):
         return Ruling(None, fault, flaw=flaw, raw=msgspec.json.encode(finding).decode())
     quote = finding.quote if evidence.in_work(finding.quote) or evidence.in_answer(finding.quote) else ""
-    if finding.verdict == "pass" and not quote and not evidence.is_whole:
-        return Ruling(None, f"part of the output was cut, so its absence is not shown. {finding.reason}", flaw=flaw)
+    if finding.verdict == "pass" and _is_absence(finding, statement) and not evidence.is_whole(finding.about):
+        reason = f"the judge did not see all of the {finding.about}, so it cannot tell that this is absent"
+        return Ruling(None, reason, flaw=flaw, raw=msgspec.json.encode(finding).decode())
     return Ruling({"pass": True, "fail": False}.get(finding.verdict), finding.reason, quote, flaw=flaw)
 
 

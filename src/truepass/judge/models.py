@@ -6,7 +6,7 @@ import re
 import shutil
 from typing import NamedTuple
 
-from truepass.agents.headless.driver import logged_in
+from truepass.agents.headless.driver import driver_of, logged_in
 from truepass.agents.headless.records import AGENTS
 from truepass.errors import InputError
 
@@ -43,8 +43,9 @@ class Model(NamedTuple):
 
     @property
     def identity(self) -> str:
-        """Two servers may give one name to different models."""
-        return hashlib.sha256(f"{self} {self.address}".encode()).hexdigest()[:16]
+        """Two servers may give one name to different models, and a CLI takes its model from the user's settings."""
+        usual = driver_of(self.kind).usual_model() if self.is_cli and not self.name else ""
+        return hashlib.sha256(f"{self} {self.address}{usual}".encode(errors="replace")).hexdigest()[:16]
 
 
 def model_named(text: str) -> Model:

@@ -37,8 +37,8 @@ class HttpModel:
 
     def send(self, request: Request) -> Response:
         """Raises Halted at an interrupt."""
+        without = frozenset(self._unsupported)
         while True:
-            without = frozenset(self._unsupported)
             try:
                 reply = self._post(self._body(request, without))
             except httpx.TimeoutException:
@@ -46,10 +46,11 @@ class HttpModel:
             except (httpx.HTTPError, httpx.InvalidURL) as error:
                 return Response(fault=Fault(FaultKind.CRASH, self._keyless(f"cannot reach the server: {error}")))
             if reply.is_success:
+                self._unsupported |= without
                 return self._read(reply)
             if (feature := self._objected_to(reply)) is None or feature in without:
                 return Response(fault=self._fault(reply))
-            self._unsupported.add(feature)
+            without |= {feature}
 
     def _body(self, request: Request, without: frozenset[str]) -> Record:
         messages = [{"role": "user", "content": request.prompt}]
@@ -106,8 +107,8 @@ class HttpModel:
                 text, ending = text_of(document["content"]), document.get("stop_reason")
                 counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
             tokens = sum(int(usage.get(name) or 0) for name in counts) if usage else None
-            cost = usage["cost"] if isinstance(usage.get("cost"), int | float) else None
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            cost = usage["cost"] if isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < 1e9 else None
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             detail = f"the server's answer is not in the {self._model.kind} format: {self._keyless(reply.text)[:200]}"
             return Response(fault=Fault(FaultKind.CRASH, detail))
         return Response(self._keyless(text), tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
@@ -128,7 +129,7 @@ class HttpModel:
     def _keyless(self, text: str) -> str:
         """A server may repeat the key in its complaint. One of a few letters is a stand-in, as for a local server."""
         key = self._model.key
-        return text.replace(key, "[masked]") if len(key) > 7 else text
+        return text.replace(key, "[masked]").replace(key.replace("/", "\\/"), "[masked]") if len(key) > 7 else text
 
 
 def _seconds(retry_after: str) -> float:

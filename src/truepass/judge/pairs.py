@@ -7,7 +7,7 @@ import msgspec
 
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question
-from truepass.judge.session import Judge
+from truepass.judge.session import Judge, quorum
 
 ASPECTS = ("content", "structure", "overall")
 Side = Literal["first", "second", "tie"]
@@ -69,9 +69,9 @@ def look(judge: Judge, first: Evidence, second: Evidence, *, swapped: bool = Fal
     prompt = "\n\n".join([first.request(), a.result("A: "), b.result("B: "), "Which is better, A or B?"])
     answers = judge.poll(Question(_TASK, prompt, _Choice), repeat=repeat)
     votes = tuple(sides.get(each.value.overall, "tie") if each.value else None for each in answers)
-    choices = [each.value for each in answers if each.value is not None]
-    if len(choices) * 2 <= len(answers):
-        return next(Look(None, each.problem, each.raw, votes) for each in answers if each.value is None)
+    choices, failure = quorum(answers)
+    if failure:
+        return Look(None, failure.problem, failure.raw, votes)
     found: dict[str, Side] = {}
     for aspect in ASPECTS:
         letter, count = Counter(getattr(choice, aspect) for choice in choices).most_common(1)[0]

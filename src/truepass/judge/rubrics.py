@@ -7,7 +7,7 @@ import msgspec
 
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
-from truepass.judge.session import Answer, Judge
+from truepass.judge.session import Answer, Judge, quorum
 
 LEVELS = (1, 2, 3, 4, 5)
 
@@ -121,9 +121,9 @@ def score(judge: Judge, evidence: Evidence, rubric: Rubric) -> Score:
     shape = msgspec.defstruct("Scores", [(key, _Mark) for key in criteria])
     parts = [evidence.request(), evidence.result(), _described(criteria), *map(_worked, rubric.examples)]
     answers: list[Answer[Any]] = judge.poll(Question(_SCORING, "\n\n".join(parts), shape))
-    replies = [each.value for each in answers if each.value is not None]
-    if len(replies) * 2 <= len(answers):
-        return next(Score(None, problem=each.problem, raw=each.raw) for each in answers if each.value is None)
+    replies, failure = quorum(answers)
+    if failure:
+        return Score(None, problem=failure.problem, raw=failure.raw)
     marks = []
     for key, criterion in criteria.items():
         votes = tuple(getattr(reply, key).score for reply in replies)

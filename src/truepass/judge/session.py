@@ -3,6 +3,7 @@
 import hashlib
 import json
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from truepass.budget import Budget, Cause, Halt, Halted
 from truepass.judge.models import Model
 from truepass.judge.questions import Question, Shape, material
 from truepass.judge.requests import Request, Response
+from truepass.masking import without_keys
 from truepass.worktree.local import local_folder, replace_file
 
 TIMEOUT = 300.0
@@ -33,6 +35,12 @@ class Answer(Generic[Shape]):
     """The reply that could not be used."""
 
 
+def quorum(answers: Sequence[Answer[Shape]]) -> tuple[list[Shape], Answer[Shape] | None]:
+    """The values, and an answer that has none unless most have one."""
+    values = [each.value for each in answers if each.value is not None]
+    return values, None if len(values) * 2 > len(answers) else next(each for each in answers if each.value is None)
+
+
 def judge_folder(root: Path) -> Path:
     return root / ".truepass" / "local" / "judge"
 
@@ -43,7 +51,8 @@ class Judge:
     def __init__(self, model: Model, *, root: Path, budget: Budget, votes: int = 1, timeout: float = TIMEOUT) -> None:
         """`root` is the project, which keeps the cache."""
         self.model, self.root, self.budget, self.votes = model, root, budget, votes
-        self.asked = self.remembered = self.tokens = 0
+        self.identity = model.identity
+        self.tokens = 0
         self.cost: float | None = None
         self.down = ""
         """Why it is no longer asked."""
@@ -65,22 +74,24 @@ class Judge:
     def __exit__(self, *_error: object) -> None:
         self._close()
 
+    @property
+    def halt(self) -> Halt | None:
+        """Why not all was asked."""
+        return self.budget.halt or (Halt(Cause.NO_JUDGE, self.down) if self.down else None)
+
     def poll(self, question: Question[Shape], *, repeat: int = 0) -> list[Answer[Shape]]:
         """An answer for each vote. Another `repeat` has answers of its own. Raises Halted."""
         return [self.ask(question, vote=repeat * self.votes + vote) for vote in range(self.votes)]
 
     def ask(self, question: Question[Shape], *, vote: int = 0) -> Answer[Shape]:
-        """Raises Halted. Only a reply that could be read is remembered, so asking again tries the others anew."""
+        """Raises Halted. Only a judgement without a fault is remembered, so asking again tries the others anew."""
         # Several votes at temperature 0 would be one vote.
         steady = question.steady and self.votes == 1
         request = Request(question.instructions, _sendable(question.prompt), question.schema, steady, _MOST_TOKENS)
-        key = hashlib.sha256(json.dumps([self.model.identity, request, vote]).encode()).hexdigest()
+        key = hashlib.sha256(json.dumps([self.identity, request, vote]).encode()).hexdigest()
         path = judge_folder(self.root) / "replies" / key[:2] / key[2:34]
         with suppress(OSError, ValueError):
-            value = question.read(path.read_text(encoding="utf-8"))
-            with self._lock:
-                self.remembered += 1
-            return Answer(value)
+            return Answer(question.read(path.read_text(encoding="utf-8")))
         response = self._exchange(request)
         answer = _read(question, response)
         objection = answer.problem if answer.value is None else question.objection(answer.value)
@@ -90,7 +101,7 @@ class Judge:
             second = self._exchange(request._replace(prompt=prompt, most_tokens=_MOST_TOKENS * (1 + response.cut)))
             if (repaired := _read(question, second)).value is not None or (answer.value is None and second.text):
                 response, answer = second, repaired
-        if answer.value is not None:
+        if question.steady and answer.value is not None and not question.objection(answer.value):
             with suppress(OSError):
                 local_folder(self.root)
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -124,7 +135,7 @@ class Judge:
             raise Halted
         self.budget.spend(response.tokens, response.cost)
         with self._lock:
-            self.asked, self.tokens = self.asked + 1, self.tokens + (response.tokens or 0)
+            self.tokens += response.tokens or 0
             self.cost = self.cost if response.cost is None else (self.cost or 0.0) + response.cost
 
 
@@ -143,4 +154,4 @@ def _read(question: Question[Shape], response: Response) -> Answer[Shape]:
 
 
 def _sendable(text: str) -> str:
-    return text.replace("\0", "").encode(errors="replace").decode()
+    return without_keys(text.replace("\0", "").encode(errors="replace")).decode()

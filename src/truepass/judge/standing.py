@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from truepass.judge.calibration import STRONG, Calibration, is_chance
+from truepass.judge.calibration import FEWEST, STRONG, Calibration, is_chance
 from truepass.judge.models import Model
 from truepass.judge.session import judge_folder
 from truepass.language import Message, say
@@ -28,8 +28,8 @@ class Standing(msgspec.Struct, frozen=True):
 
     @property
     def error_rate(self) -> float:
-        """Of a judge that guesses, any grade may be wrong."""
-        return 1.0 if is_chance(self.accuracy, self.kappa) else 1 - self.accuracy.estimate
+        """The most that its labels allow. Of a judge that guesses, any grade may be wrong."""
+        return 1.0 if self.scored >= FEWEST and is_chance(self.accuracy, self.kappa) else 1 - self.accuracy.low
 
 
 class _Stored(msgspec.Struct):
@@ -38,11 +38,15 @@ class _Stored(msgspec.Struct):
 
 
 def record(root: Path, model: Model, source: str, found: Calibration) -> None:
-    """A later calibration on the same file takes the earlier one's place. Raises OSError."""
-    stored = _stored(root, model)
-    if found.accuracy is None or stored.version > VERSION:
+    """Of two calibrations on the same labels, the larger or else the later stands. Raises OSError.
+
+    A pass on an invented quotation counts as wrong here.
+    """
+    stored, size = _stored(root, model), found.scored + found.invented_quotes
+    if not size or stored.version > VERSION or (source in stored.by_file and stored.by_file[source].scored > size):
         return
-    stored.by_file[source] = Standing(found.kind, found.scored, found.accuracy.estimate * found.scored, found.kappa)
+    right = found.accuracy.estimate * found.scored if found.accuracy else 0.0
+    stored.by_file[source] = Standing(found.kind, size, right, found.kappa)
     local_folder(root)
     judge_folder(root).mkdir(exist_ok=True)
     replace_file(_path(root, model), msgspec.json.encode(stored))
@@ -64,7 +68,7 @@ def in_words(judge: str, accuracy: Interval | None, scored: int) -> Message:
         return say("skills.judge.uncalibrated", judge=judge)
     figures = {name: f"{value:.0%}" for name, value in accuracy._asdict().items()}
     quality = "guessing" if is_chance(accuracy, None) else "weak" if accuracy.estimate < STRONG else "calibrated"
-    return say(f"skills.judge.{quality}", judge=judge, count=scored, **figures)
+    return say(f"skills.judge.{'barely_known' if scored < FEWEST else quality}", judge=judge, count=scored, **figures)
 
 
 def _path(root: Path, model: Model) -> Path:

@@ -40,6 +40,12 @@ def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
     return _loadable(skill, files)
 
 
+def kept_from(bundle: Bundle, names: Collection[str]) -> Bundle:
+    """Without these files and folders, given by their paths inside the skill."""
+    folders = tuple(f"{name}/" for name in names)
+    return bundle._replace(files={n: file for n, file in bundle.files.items() if not f"{n}/".startswith(folders)})
+
+
 def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
     """The skill as a commit has it; None if that names no commit. Raises InputError."""
     try:

@@ -35,13 +35,17 @@ def _item(number: int, written: Any, path: Path, work_in: Callable[[Path], Work]
         if (label := str(fields.take("label"))) not in ("1", "2"):
             raise fields.error(f"`label` must be 1 or 2, the number of the better output; found {label}")
         outputs = (fields.text("output_1"), fields.text("output_2"))
-        return LabelledPair(number, fields.text("input prompt"), outputs, "first" if label == "1" else "second")
+        if not (prompt := fields.text("input prompt instruction")):
+            raise fields.error("has no `input`")
+        return LabelledPair(number, prompt, outputs, "first" if label == "1" else "second")
     check, passed, run = fields.text("check"), fields.flag("passed"), fields.text("run")
     if not check or passed is None or not (run or fields.has("output files")):
         raise fields.error(
             "expected a pair with `input`, `output_1`, `output_2` and `label`,"
             " or a `check` with `passed` and either its `run` or its `prompt` and `output`"
         )
+    if run and not (path.parent / run).is_dir():
+        raise fields.error(f"its run {run} is not a folder beside this file")
     if not isinstance(files := fields.take("files") or {}, dict):
         raise fields.error("`files` must map each name to its text")
     outputs_by_name = {name: File(as_text(text).encode()) for name, text in files.items()}

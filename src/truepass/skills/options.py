@@ -17,6 +17,7 @@ from truepass.judge.evidence import LIMIT
 from truepass.language import Message, say
 
 RUNS = 3
+SCRIPT_ENDINGS = r"\.(?:py|sh|bash|[mc]?js|ts|rb|pl)$"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,9 +114,7 @@ def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] =
 
     def absolute(found: re.Match[str]) -> str:
         word = found[0]
-        is_script = re.search(r"^\.\.?/|\.(?:py|sh|bash|[mc]?js|ts|rb|pl)$", word) or (
-            found.start() == 0 and "/" in word
-        )
+        is_script = re.search(rf"^\.\.?/|{SCRIPT_ENDINGS}", word) or (found.start() == 0 and "/" in word)
         paths = (folder / word for folder in folders if is_script and os.path.normpath(word) not in unless)
         return next((shlex.quote(os.path.abspath(path)) for path in paths if os.path.isfile(path)), word)
 

@@ -151,7 +151,7 @@ def encoded(value: object) -> bytes:
 def numbered(folder: Path, prefix: str) -> dict[int, Path]:
     """The folders `PREFIX-N` in this one, in order."""
     try:
-        found = [(re.fullmatch(rf"{prefix}[-_](\d{{1,9}})", name, re.IGNORECASE), name) for name in os.listdir(folder)]
+        found = [(re.fullmatch(rf"{prefix}[-_]?(\d{{1,9}})", name, re.IGNORECASE), name) for name in os.listdir(folder)]
     except OSError:
         return {}
     return dict(sorted((int(match[1]), folder / name) for match, name in found if match))
@@ -171,9 +171,10 @@ def new_folder(parent: Path, prefix: str, files: Files) -> Path:
 
 
 def trace_files(outcome: Outcome) -> dict[str, File]:
-    files = {"transcript.md": text_file(traces.as_markdown(outcome.steps))}
-    if outcome.traced:
-        files["trace.json"] = File(encoded(traces.stored(outcome.steps)))
+    files = {
+        "transcript.md": text_file(traces.as_markdown(outcome.steps)),
+        "trace.json": File(encoded(traces.stored(outcome.steps))),
+    }
     return files | ({"stream.txt": text_file(outcome.stream)} if outcome.traced or outcome.fault else {})
 
 

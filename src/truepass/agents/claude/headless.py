@@ -43,6 +43,11 @@ class Driver(BaseDriver):
         return stored or any(re.match(keys, name) for name in variables)
 
     @staticmethod
+    def usual_model() -> str:
+        own = settings_in(_home() / "settings.json")
+        return str((os.environ | table_of(own.get("env"))).get("ANTHROPIC_MODEL") or own.get("model") or "")
+
+    @staticmethod
     def user_folders() -> list[Path]:
         return [_home() / "skills"]
 

@@ -39,6 +39,10 @@ class Driver(BaseDriver):
         return stored or "CODEX_API_KEY" in os.environ
 
     @staticmethod
+    def usual_model() -> str:
+        return str(_config().get("model") or "")
+
+    @staticmethod
     def user_folders() -> list[Path]:
         return [Path(transcript.home(), "skills"), Path.home() / ".agents" / "skills"]
 

@@ -31,6 +31,11 @@ class Driver(BaseDriver):
         return bool(keys.intersection(os.environ)) or any((_home() / name).exists() for name in _LOGIN_FILES)
 
     @staticmethod
+    def usual_model() -> str:
+        own = table_of(settings_in(_home() / "settings.json").get("model"))
+        return os.environ.get("GEMINI_MODEL") or str(own.get("name") or "")
+
+    @staticmethod
     def user_folders() -> list[Path]:
         return [_home() / "skills", _home().parent / ".agents" / "skills"]
 

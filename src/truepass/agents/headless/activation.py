@@ -25,6 +25,16 @@ def loads(step: Step, skill: str) -> bool:
     return "skill.md" in text and bool(re.search(rf"(?<![\w.-]){name}/+skill\.md|skills/+{name}(?![\w.-])", text))
 
 
+def only_loads_a_skill(step: Step) -> bool:
+    """Such a call is no step of the task, and only an arm with a skill can make it."""
+    if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
+        return True
+    if not re.search(r"(?i)skills/[^/\s]+/skill\.md", text_of_call(step)):
+        return False
+    parts = re.split(r"[;&|\n]+", step.line) if isinstance(step, Command) else []
+    return all(re.match(r"\s*(?:$|(?:cat|sed|head|tail|nl|less|bat|wc|cd|ls)\b)", part) for part in parts)
+
+
 def fired(steps: Iterable[Step], skills: Iterable[str]) -> list[str]:
     """The installed skills that were loaded, in order."""
     calls = (step for step in steps if isinstance(step, Command) or (isinstance(step, ToolUse) and not step.failed))
@@ -34,6 +44,12 @@ def fired(steps: Iterable[Step], skills: Iterable[str]) -> list[str]:
 def succeeded(step: Step) -> bool:
     """Looking for a skill that is not there is no contamination."""
     if not isinstance(step, Command | ToolUse) or (step.exit if isinstance(step, Command) else step.failed):
+        return False
+    if (
+        isinstance(step, Command)
+        and not step.output.strip()
+        and re.search(r"/dev/null|\|\||\b(?:test|find)\b|\[ ", step.line)
+    ):
         return False
     return not re.search(r"no such file|not found|does not exist|unknown skill|^error", step.output[:400], re.I)
 

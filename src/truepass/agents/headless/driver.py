@@ -51,6 +51,11 @@ class BaseDriver:
         return False
 
     @staticmethod
+    def usual_model() -> str:
+        """The one that the user has set; empty if that is left to the agent."""
+        return ""
+
+    @staticmethod
     def user_folders() -> list[Path]:
         """Where the user keeps their own skills for this agent."""
         return []

@@ -9,7 +9,8 @@ from truepass.masking import mask
 _LONGEST = 600
 _USAGE_LIMIT = (
     r"hit your (?!rate)[\w' -]{0,30}limit|usage[ _]limit|(?:weekly|daily|monthly|session|-hour) limit"
-    r"|daily quota|per ?day|quota will reset after \d+h|insufficient_quota|credit balance|check your plan and billing"
+    r"|daily quota|(?:requests|tokens) ?per ?day|quota will reset after \d+h|insufficient_quota|credit balance"
+    r"|check your plan and billing"
 )
 _RATE_LIMIT = r"rate[ _-]?limit|too many requests|\b(?:429|529|503)\b|overloaded|resource[ _]exhausted|at capacity"
 _LOGIN = (

@@ -1,6 +1,7 @@
 """One run of an agent, from its fresh folder to its outcome."""
 
 import os
+import re
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,7 @@ from truepass.agents.headless.records import Fault, FaultKind, Outcome, Task
 from truepass.filesets import File, entries_under, read_file, write_files
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
-from truepass.trace import Prompt, Reply, ToolUse
+from truepass.trace import Prompt, Reply, Step, ToolUse
 from truepass.worktree.git import without_repository
 from truepass.worktree.scratch import remove
 
@@ -89,10 +90,13 @@ def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Fau
         return Fault(FaultKind.TIMEOUT, f"no answer within {driver.task.timeout:g} s")
     if finished.cut:
         return Fault(FaultKind.CRASH, "it printed more than 32 MB")
+    last_line = finished.output.strip().rpartition("\n")[2][-500:]
+    fault = fault_of(error or finished.stderr.strip() or last_line)
     if finished.exit_code == 0 and not error:
-        return None
-    told = error or f"{finished.output[-500:]}\n{finished.stderr}".strip()
-    fault = fault_of(told)
+        # A wrapper may lose the exit code of an agent that was refused.
+        return fault if not last_line and fault.kind is not FaultKind.CRASH else None
+    if fault.kind is FaultKind.CRASH and not error and (printed := fault_of(last_line)).kind is not FaultKind.CRASH:
+        return printed
     if finished.exit_code in (126, 127):
         return fault._replace(kind=FaultKind.MISSING)
     if fault.kind is FaultKind.CRASH and finished.exit_code:
@@ -138,9 +142,16 @@ def _contamination(driver: BaseDriver) -> Fault | None:
     found += [
         f"it read {path}"
         for path in task.off_limits
-        if any(path in activation.text_of_call(step) and activation.succeeded(step) for step in driver.steps)
+        if path not in " ".join(task.prompts)
+        and any(_names(step, path) and activation.succeeded(step) for step in driver.steps)
     ]
     return Fault(FaultKind.CONTAMINATED, "; ".join(dict.fromkeys(found)), lasting=lasting) if found else None
+
+
+def _names(step: Step, path: str) -> bool:
+    return path in (text := activation.text_of_call(step)) and bool(
+        re.search(rf"{re.escape(path)}(?![A-Za-z_.-])", text)
+    )
 
 
 def _with_files(outcome: Outcome, driver: BaseDriver) -> Outcome:
@@ -148,6 +159,8 @@ def _with_files(outcome: Outcome, driver: BaseDriver) -> Outcome:
     if outcome.fault or task.most_calls is not None or task.instructions is not None:
         return outcome
     installed = {f"{driver.SKILLS}/{skill}" for skill in task.skills}
+    # A copy of these would let a check find the skill's own words.
+    instructions = {files["SKILL.md"].data for files in task.skills.values()}
 
     def skip(name: str) -> bool:
         return name in installed or name.rpartition("/")[2] in _NOT_OUTPUTS
@@ -163,7 +176,7 @@ def _with_files(outcome: Outcome, driver: BaseDriver) -> Outcome:
                 or (size > room and not (given and len(given.data) == size))
             ):
                 unkept.append(name)
-            elif (file := read_file(entry)) != given:
+            elif (file := read_file(entry)) != given and file.data not in instructions:
                 if len(outputs) < MOST_OUTPUT_FILES:
                     outputs[name], room = file, room - size
                 else:

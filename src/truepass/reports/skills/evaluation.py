@@ -64,7 +64,7 @@ def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
 
     def row(key: str, cell: Callable[[Arm], str], difference: str = "") -> list[list[str]]:
         cells = list(map(cell, result.arms))
-        label = words(key, k=result.arms[0].k) if key == "pass_k" else words(key)
+        label = words(key, k=max(arm.k for arm in result.arms)) if key == "pass_k" else words(key)
         return [] if set(cells) == {NONE} else [[label, *cells, difference.strip(NONE)]]
 
     def price(key: str, form: Callable[[float], str]) -> list[list[str]]:
@@ -120,6 +120,11 @@ def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
     ]
     yield from listed("report.slices", table(slices), lang)
     yield from listed("report.worse", table([_case_row(case) for case in _worse(result)]), lang)
+    unwanted = [
+        (case.name, words("fired", share=_share(case.fired)), percent(mean(case.subject) if case.subject else None))
+        for case in _unwanted(result)
+    ]
+    yield from listed("report.unwanted", table(unwanted), lang)
     unstable = [(case.name, " ".join(map(percent, case.subject))) for case in _unstable(result)]
     yield from listed("report.unstable", table(unstable), lang, most=5)
     yield from listed("report.non_discriminating", map(one_line, result.non_discriminating), lang, most=5)
@@ -159,6 +164,10 @@ def _qualifiers(result: EvalResult) -> Iterator[Message]:
         yield say("skills.verdict.slimmer" if result.no_worse_and_cheaper else "skills.verdict.not_slimmer")
     if subject.hits * baseline.of > baseline.hits * subject.of:
         yield say("skills.verdict.overclaims", subject=_share(subject), baseline=_share(baseline))
+    if result.open_threshold and not result.missed:
+        yield say("skills.verdict.open_threshold")
+    if result.unfinished:
+        yield say("skills.verdict.unfinished", count=result.unfinished)
     if result.runs_needed:
         yield say("skills.verdict.more_runs", runs=result.runs_needed)
     if result.generalises:
@@ -179,6 +188,14 @@ def _judge_notes(result: EvalResult) -> Iterator[Message]:
 
 def _worse(result: EvalResult) -> list[CaseResult]:
     return sorted((case for case in result.cases if (case.difference or 0) < 0), key=lambda case: case.difference or 0)
+
+
+def _unwanted(result: EvalResult) -> list[CaseResult]:
+    return [
+        case
+        for case in result.cases
+        if case.should_trigger is False and (case.fired.hits or min(case.subject, default=1) < 1)
+    ]
 
 
 def _unstable(result: EvalResult) -> list[CaseResult]:

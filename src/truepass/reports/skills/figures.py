@@ -18,7 +18,9 @@ def percent(share: float | None) -> str:
 def with_interval(interval: Interval | None, lang: str, *, form: str = ".0%", scale: int = 1) -> str:
     if interval is None:
         return NONE
-    figures = {name: format(value * scale, form) for name, value in interval._asdict().items()}
+    figures = {
+        name: format(value * scale, form if value else form.lstrip("+")) for name, value in interval._asdict().items()
+    }
     return say("skills.figure.interval", **figures).text(lang)
 
 

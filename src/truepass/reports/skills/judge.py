@@ -63,7 +63,8 @@ def calibration_lines(found: Calibration, lang: str) -> Iterator[Line]:
     yield from figures.stopped(found.stop, lang)
     key = "nothing" if not found.scored else "faulty" if found.faults else "sound"
     yield ((words(key, judge=found.judge), "bold green" if key == "sound" else "bold red"),)
-    yield from (f"  {say(f'skills.fault.{fault}').text(lang)}" for fault in found.faults)
+    faults = [fault for fault in found.faults if not (fault == "unscored" and found.stop)]
+    yield from (f"  {say(f'skills.fault.{fault}').text(lang)}" for fault in faults)
 
 
 def comparison_document(result: ComparisonResult, lang: str) -> dict[str, object]:

@@ -8,7 +8,7 @@ from operator import attrgetter
 from truepass.budget import Cause
 from truepass.language import Message, say
 from truepass.skills.evals import layers, scores
-from truepass.skills.evals.records import Iteration, Judging, Run
+from truepass.skills.evals.records import Iteration, Judging, Run, RunFacts
 from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
 from truepass.skills.evals.scores import ScoredCase, scored_case, strata_of
 from truepass.skills.options import missed_limits
@@ -25,7 +25,7 @@ _EFFECTS = {1: Effect.HELPS, -1: Effect.HURTS, 0: Effect.INCONCLUSIVE}
 def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
     manifest, judging = iteration.manifest, iteration.manifest.judging if iteration.manifest else None
     cases = [scored_case(case, iteration.arms) for case in iteration.cases]
-    counted = [case for case in cases if case.case.facts.should_trigger is not False]
+    counted = [case for case in cases if case.case.facts.is_in_lift]
     runs = [each.run for case in cases for each in (*case.subject, *case.baseline)]
     by_rate, by_success, by_rubric = (
         lift(strata) if (strata := strata_of(counted, measure)) else None
@@ -55,18 +55,16 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
         min_lift=(thresholds.min_lift, by_rate.interval.estimate if by_rate else None),
         min_pass_rate=(thresholds.min_pass_rate, arms[0].pass_rate),
     )
-    judge_failed = bool(judging and (ungraded or any(run.grading.rubric for run in runs)))
-    spent = [
-        *(run.facts for run in runs if not run.facts.reused_from),
-        *(f for case in cases for f in case.case.attempts),
+    is_open = is_open or _could_miss(thresholds, counted)
+    awaits_judge = any(run.grading.awaits_judge for run in runs)
+    is_incomplete = bool(errors or unfinished or awaits_judge)
+    is_cut_off = stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or is_incomplete)
+    has_nothing = main is None and bool(errors or unfinished or (judging if awaits_judge else ungraded))
+    tokens, cost = _totals(cases, runs, judging)
+    votes = [
+        *(grade.votes for grade in grades),
+        *(m.votes for run in runs if run.grading.rubric for m in run.grading.rubric.marks),
     ]
-    tokens = [
-        each.tokens
-        for each in (*spent, *[judging] * bool(judging and judging.tokens))
-        if each and each.tokens is not None
-    ]
-    costs = [each.cost for each in (*spent, judging) if each and each.cost is not None]
-    is_incomplete = errors or unfinished or any(map(_awaits_judge, runs))
     across = across_cases(strata) if strata else None
     generalises = bool(main and across and main.sign and across.sign == main.sign)
     return EvalResult(
@@ -97,17 +95,14 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
         ungraded=ungraded,
         unfinished=unfinished,
         reused_baseline=sum(bool(run.facts.reused_from) for run in runs),
-        total_tokens=sum(tokens) if tokens else None,
-        total_cost=round(sum(costs), 6) if costs else None,
-        judge=_standing(judging, doubted, sum(len(set(grade.votes)) > 1 for grade in grades)) if judging else None,
+        total_tokens=tokens,
+        total_cost=cost,
+        judge=_standing(judging, doubted, sum(len(set(each)) > 1 for each in votes)) if judging else None,
         stop=stop,
         missed=missed,
         warnings=tuple(_warnings(iteration, arms, runs, len(counted) - len(strata) if strata else 0)),
-        has_answer=not (
-            is_open
-            or (stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or unfinished or ungraded))
-            or (main is None and (errors or unfinished or judge_failed))
-        ),
+        has_answer=not (is_open or is_cut_off or has_nothing),
+        open_threshold=is_open,
         resume=resume_command("eval", iteration.path, manifest) if manifest and is_incomplete else "",
     )
 
@@ -168,9 +163,43 @@ def _is_slimmer(found: Lift | None, cases: Sequence[ScoredCase], margin: float |
     return lift([(first, second) for first, second in scaled]).sign < 0
 
 
-def _awaits_judge(run: Run) -> bool:
-    unscored = run.grading.rubric is not None and run.grading.rubric.score is None
-    return unscored or any(grade.passed is None and grade.by == "judge" for grade in run.grading.grades)
+def _could_miss(thresholds: Thresholds, cases: Sequence[ScoredCase]) -> bool:
+    """Whether a threshold is met only on the part of the suite that has results."""
+    checked = [
+        case
+        for case in cases
+        if case.case.facts.assertions or any(case.case.errors.values()) or strata_of([case], scores.rate)
+    ]
+    worst = [scores.values_of(case.subject, scores.least_rate) or [0.0] for case in checked]
+    if (
+        thresholds.min_pass_rate is not None
+        and worst
+        and mean(list(map(mean, worst))) < thresholds.min_pass_rate - 1e-6
+    ):
+        return True
+    has_both = all(case.subject and case.baseline for case in checked)
+    return thresholds.min_lift is not None and not has_both
+
+
+def _totals(
+    cases: Sequence[ScoredCase], runs: Sequence[Run], judging: Judging | None
+) -> tuple[int | None, float | None]:
+    """Tokens and cost, with failed attempts and the judge."""
+    made = [run.facts for run in runs if not run.facts.reused_from]
+    spent: list[RunFacts | Judging] = [
+        *made,
+        *(facts for case in cases for facts in case.case.attempts),
+        *([judging] if judging else []),
+    ]
+    costs = [each.cost for each in spent if each.cost is not None]
+    return sum(each.tokens or 0 for each in spent) or None, round(sum(costs), 6) if costs else None
+
+
+def unseen(judged: Sequence[object]) -> Iterator[Message]:
+    """What the judge was not shown, from records that have `unreadable`, `cut` and `pleas`."""
+    for name in ("unreadable", "cut", "pleas"):
+        if found := [getattr(each, name) for each in judged if getattr(each, name)]:
+            yield say(f"skills.warning.{name}", count=len(found), example=found[0][0][:160])
 
 
 def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], left_out: int) -> Iterator[Message]:
@@ -196,9 +225,9 @@ def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], le
         yield say("skills.warning.ungraded", count=reasons.total(), reason=reasons.most_common(1)[0][0][:200] or "–")
     if problems := Counter(each.problem for run in runs if (each := run.grading.rubric) and each.score is None):
         yield say("skills.warning.unscored_rubric", count=problems.total(), reason=problems.most_common(1)[0][0][:200])
-    for name in ("unreadable", "cut", "pleas"):
-        if found := [getattr(run.grading, name) for run in runs if getattr(run.grading, name)]:
-            yield say(f"skills.warning.{name}", count=len(found), example=found[0][0][:160])
+    yield from unseen([run.grading for run in runs])
+    if manifest and (empty := sum(not run.facts.output_characters and not run.facts.tools for run in runs)):
+        yield say("skills.warning.empty", count=empty)
     if manifest and manifest.judging and manifest.judging.shares_family:
         yield say("skills.judge.same_family", family=manifest.judging.shares_family)
     if iteration.other_arms:

@@ -11,7 +11,7 @@ _DELTAS = {"pass_rate": "+.2f", "time_seconds": "+.1f", "tokens": "+.0f"}
 
 
 def benchmark(iteration: Iteration, result: EvalResult, notes: Sequence[str]) -> dict[str, Any]:
-    cases = [case for case in iteration.cases if case.facts.should_trigger is not False]
+    cases = [case for case in iteration.cases if case.facts.is_in_lift]
     graded = [
         (case, arm, run)
         for arm in iteration.arms
@@ -51,17 +51,13 @@ def benchmark(iteration: Iteration, result: EvalResult, notes: Sequence[str]) ->
 
 def _row(case: CaseRuns, arm: str, run: Run) -> dict[str, Any]:
     graded = run.grading.graded
-    passed = sum(bool(grade.passed) for grade in graded)
     return {
         "eval_id": case.facts.eval_id,
         "eval_name": case.facts.eval_name,
         "configuration": arm,
         "run_number": run.number,
         "result": {
-            "pass_rate": round(passed / len(graded), 4),
-            "passed": passed,
-            "failed": len(graded) - passed,
-            "total": len(graded),
+            **run.grading.summary,
             "time_seconds": run.facts.seconds or 0.0,
             "tokens": run.facts.tokens or 0,
             "tool_calls": sum(run.facts.tools.values()),

@@ -8,7 +8,7 @@ import msgspec
 from truepass.agents.headless.records import Outcome
 from truepass.budget import Budget, Cause, Halt
 from truepass.errors import InputError
-from truepass.filesets import File, digest
+from truepass.filesets import File
 from truepass.judge.session import Judge
 from truepass.judge.standing import standing_of
 from truepass.skills import traces
@@ -133,8 +133,6 @@ def _start(plan: EvalPlan) -> Path:
         setup=plan.setup,
         arms=plan.arms,
         planned=len(plan.slots),
-        skill_digest=digest(plan.skill.files),
-        baseline_digest=digest(plan.baseline.files) if plan.baseline else "",
         suite_digest=suite_digest(plan.cases),
     )
     files = {MANIFEST: File(encoded(manifest))}

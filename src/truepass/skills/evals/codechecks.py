@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
+from truepass.agents.headless.activation import only_loads_a_skill
 from truepass.agents.headless.records import Outcome
 from truepass.expectation import patterns
 from truepass.expectation.compare import compare_json, compare_text, quoted
@@ -18,7 +19,7 @@ from truepass.judge.documents import Unreadable, text_in
 from truepass.judge.evidence import call_text
 from truepass.language import Message, say
 from truepass.skills.evals.scripts import ScriptRunner
-from truepass.skills.evals.toolchecks import is_call_of, tools_hold
+from truepass.skills.evals.toolchecks import is_call_of, needs_the_skill, tools_hold
 from truepass.skills.suites.records import Check, Kind
 from truepass.skills.traces import calls_in
 
@@ -121,7 +122,8 @@ class Checker:
     def _calls(self, check: Check) -> list[Any]:
         if not self._outcome.traced:
             raise _Missing(Finding(None, say("skills.evidence.no_trace")))
-        return calls_in(self._outcome.steps, check.turn)
+        calls = calls_in(self._outcome.steps, check.turn)
+        return calls if needs_the_skill(check) else [call for call in calls if not only_loads_a_skill(call)]
 
     def _named(self, written: str, *, folders: bool = False) -> list[str]:
         """skill-creator has its agents write into `outputs/`, so suites name files with that and without."""

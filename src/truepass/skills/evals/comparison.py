@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.budget import Halt
+from truepass.budget import Halt, is_cut_off
 from truepass.judge.evidence import Evidence
-from truepass.judge.pairs import ASPECTS, Preference, prefer
+from truepass.judge.pairs import ASPECTS, prefer
 from truepass.judge.session import Judge
 from truepass.language import Message
+from truepass.skills.evals.analysis import unseen
 from truepass.skills.evals.loading import read_work
 from truepass.skills.evals.records import Iteration
 from truepass.stats.counts import sign_test
@@ -19,13 +20,18 @@ from truepass.stats.intervals import Interval, proportion
 from truepass.verdict import Verdict
 
 _ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
+_VERBS = (
+    r"us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|invok(?:e|ed|ing)|appl(?:y|ied|ying)|activat(?:e|ed|ing)"
+    r"|launching"
+    r"|per|with(?:out)?|according to|based on|read|have|from|in"
+)
+_ON_FILES = r"SKILL\.md|\.(?:claude|agents|gemini|codex)/skills"
 _ON_SKILLS = (
-    r"\b(?:us(?:e|ed|ing)|follow(?:ed|ing)|load(?:ed|ing)|invok(?:ed|ing)|appl(?:ied|ying)|activat(?:ed|ing)|per"
-    r"|with(?:out)?|according to|read)"
-    r" (?:the|this|a|any|my|your) (?:\S+ ){0,2}?skill\b(?! (?:level|set|gap))|\bthe skill(?:'s)? (?:says|instruct"
-    r"|guid|requir|recommend|ask)"
-    r"|\bno (?:such )?skills? (?:is |was |are )?(?:available|installed|loaded|found)|SKILL\.md|/skills/"
-    r"|스킬(?:을|에|의|로|대로)? ?(?:사용|이용|따라|따르|적용|불러|지침|없이)"
+    rf"\b(?:{_VERBS}) (?:(?:the|this|that|a|any|my|your|no) )?(?:\S+ )?skill\b(?! (?:level|set|gap|of|in|to"
+    r"|development))"
+    r"|\bskill(?:'s)?(?: is| was)? (?:says|instruct|guid|requir|recommend|ask|loaded|activated|available"
+    r"|installed|found)"
+    r"|스킬(?:을|이|에|의|로|대로)? ?(?:사용|이용|따라|따르|적용|불러|지침|가이드|문서|규칙|없|로드|활성)"
 )
 
 
@@ -55,6 +61,9 @@ class ComparedPair(NamedTuple):
     reasons: tuple[str, str]
     votes: tuple[tuple[str | None, ...], ...]
     raw: str
+    unreadable: tuple[str, ...]
+    cut: tuple[str, ...]
+    pleas: tuple[str, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,8 +87,7 @@ class ComparisonResult:
 
     @property
     def exit_code(self) -> int:
-        has_answer = self.overall.win_rate and not (self.stop and not self.stop.cause.is_chosen)
-        return 0 if has_answer else Verdict.CANNOT_RUN.exit_code
+        return 0 if self.overall.win_rate and not is_cut_off(self.stop) else Verdict.CANNOT_RUN.exit_code
 
 
 def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: str) -> Iterator[Pairing]:
@@ -88,7 +96,7 @@ def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: st
     by_prompt = {key[:2]: case for key, case in others.items() if key[0]}
     for case in first.cases:
         key = (case.facts.prompt, case.facts.turns, case.facts.eval_name)
-        if (other := others.get(key) or by_prompt.get(key[:2])) and case.facts.should_trigger is not False:
+        if (other := others.get(key) or by_prompt.get(key[:2])) and case.facts.is_in_lift:
             sides = (
                 sorted(
                     (
@@ -108,22 +116,26 @@ def veil_for(names: Sequence[str], request: str) -> Callable[[str], str]:
 
     What the request itself speaks of stays, since both sides may rightly speak of it.
     """
-    words = [re.escape(name) for name in names if name and name.lower() not in request.lower()]
+    words = [re.escape(name) for name in names if name]
+    unasked = [word for word in words if not re.search(rf"(?i)(?<![\w-]){word}(?![\w-])", request)]
     # A name such as `pdf` or `review` is also a word of the work, unless it is marked as a skill's.
     marked = [
-        rf"(?<![\w-]){word}(?![\w-])"
-        if re.search(r"[-_]", word)
-        else rf"(?<!\S)[/$]{word}\b|\b{word}\W{{1,3}}(?:skill|스킬)"
+        rf"(?<![\w-]){word}(?![\w-])" if re.search(r"[-_]", word) else rf"(?<!\S)[/$]{word}\b" for word in unasked
+    ]
+    telling = [
+        rf"(?<![\w-]){word}\W{{1,3}}(?:skill|스킬)|\b(?:loaded|loading|invoked|activated) \W?{word}\b|^\W*using {word},"
         for word in words
     ]
-    telling = [] if re.search(r"(?i)\bskill|스킬", request) else [_ON_SKILLS]
+    telling += [_ON_FILES] * (not re.search(_ON_FILES, request)) + [_ON_SKILLS] * (
+        not re.search(r"(?i)\bskill\b|스킬", request)
+    )
     names_pattern = re.compile("|".join([_ARMS, *marked]), re.IGNORECASE)
     sentences = re.compile("|".join(telling) or r"(?!)", re.IGNORECASE)
 
     def line_without(line: str) -> str | None:
-        if not sentences.search(line):
+        if line.lstrip().startswith(("{", "[{")) or not sentences.search(line):
             return names_pattern.sub("", line)
-        kept = [part for part in re.split(r"(?<=[.!?:])\s+", line) if not sentences.search(part)]
+        kept = [part for part in re.split(r"(?<=[.!?])\s+", line) if not sentences.search(part)]
         return names_pattern.sub("", " ".join(kept)) if kept else None
 
     return lambda text: "\n".join(kept for line in text.split("\n") if (kept := line_without(line)) is not None).strip()
@@ -131,9 +143,10 @@ def veil_for(names: Sequence[str], request: str) -> Callable[[str], str]:
 
 def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], characters: int) -> ComparedPair:
     """The tool calls are left out, since they show the skill being loaded. Raises Halted and InputError."""
-    works = [read_work(path)._replace(steps=()) for path in (pairing.first, pairing.second)]
+    works = [read_work(path)._replace(steps=None) for path in (pairing.first, pairing.second)]
     veil = veil_for(names, " ".join(works[0].prompts))
-    found: Preference = prefer(judge, *(Evidence(work, limit=characters // 2, veil=veil) for work in works))
+    shown = [Evidence(work, limit=characters // 2, veil=veil) for work in works]
+    found = prefer(judge, *shown)
     return ComparedPair(
         pairing.case,
         str(pairing.first),
@@ -143,6 +156,8 @@ def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], character
         (found.straight.reason, found.swapped.reason),
         (found.straight.votes, found.swapped.votes),
         found.straight.raw or found.swapped.raw,
+        *(tuple(shown[0].unreadable + shown[1].unreadable), tuple(shown[0].cut + shown[1].cut)),
+        tuple(shown[0].pleas + shown[1].pleas),
     )
 
 
@@ -167,5 +182,6 @@ def summary(names: tuple[str, str], judge: Judge, pairs: Sequence[ComparedPair])
         split_votes=sum(any(len(set(votes)) > 1 for votes in pair.votes) for pair in pairs),
         unscored=sum(pair.winners["overall"] is None for pair in pairs),
         pairs=tuple(pairs),
-        stop=judge.budget.halt,
+        stop=judge.halt,
+        warnings=tuple(unseen(pairs)),
     )

@@ -7,7 +7,6 @@ import msgspec
 
 from truepass.agents.headless.activation import text_of_call
 from truepass.agents.headless.records import Outcome
-from truepass.agents.toolnames import common_name
 from truepass.budget import Halted
 from truepass.filesets import Files
 from truepass.judge import grader, rubrics
@@ -17,6 +16,7 @@ from truepass.language import say
 from truepass.skills.evals.codechecks import Checker
 from truepass.skills.evals.records import Claim, Grade, Grading
 from truepass.skills.evals.scripts import ScriptRunner
+from truepass.skills.evals.toolchecks import needs_the_skill
 from truepass.skills.suites.records import Case, Check, Kind
 from truepass.skills.traces import calls_in
 
@@ -29,13 +29,14 @@ class Grader(NamedTuple):
 
     @property
     def signature(self) -> str:
-        return f"{self.judge.model.identity} ×{self.judge.votes}" if self.judge else ""
+        return f"{self.judge.identity} ×{self.judge.votes}" if self.judge else ""
 
     def is_done_with(self, grading: Grading) -> bool:
         """Whether grading a run again could add nothing."""
-        unscored = any(grade.passed is None and grade.by == "judge" for grade in grading.grades)
-        unscored = unscored or (grading.rubric is not None and grading.rubric.score is None)
-        return not self.judge or not (unscored or grading.judge not in ("", self.signature))
+        if not self.judge and grading.judge:
+            return True
+        by_code = any(grade.passed is None and grade.by == "code" for grade in grading.grades)
+        return not by_code and not (self.judge and (grading.awaits_judge or grading.judge not in ("", self.signature)))
 
     def grade(self, case: Case, inputs: Files, outcome: Outcome, *, has_skill: bool) -> Grading:
         checker, grades, aside = Checker(outcome, inputs, self.scripts), dict[str, Grade](), list[Grade]()
@@ -46,7 +47,7 @@ class Grader(NamedTuple):
             held, evidence = checker.check(check)
             is_process = check.kind in (Kind.TOOL, Kind.TOOL_ORDER) or check.step is not None
             grade = Grade(check.text, held, evidence.text(self.lang), "code", is_process)
-            if not _needs_the_skill(check):
+            if not needs_the_skill(check):
                 grades[check.text] = grade
             elif has_skill:
                 aside.append(grade)
@@ -54,9 +55,16 @@ class Grader(NamedTuple):
             aside.append(self._script_use(case.script, outcome))
         unscored = rubrics.Score(None, problem=say("skills.evidence.no_judge").text(self.lang)) if case.rubric else None
         grading = Grading(grades=tuple(grades.values()), aside=tuple(aside), rubric=unscored)
-        if not self.judge or not (case.rubric or any(check.kind is Kind.PROSE for check in case.graded)):
+        if not self.judge or not (case.rubric or case.has_prose):
             return grading
-        work = Work(case.prompts, outcome.answers, outcome.outputs, inputs, outcome.steps)
+        work = Work(
+            case.prompts,
+            outcome.answers,
+            outcome.outputs,
+            inputs,
+            outcome.steps if outcome.traced else None,
+            outcome.deleted,
+        )
         return self._judged(self.judge, case, Evidence(work, limit=self.characters), grading)
 
     def _judged(self, judge: Judge, case: Case, evidence: Evidence, grading: Grading) -> Grading:
@@ -88,11 +96,6 @@ class Grader(NamedTuple):
         step = next((n for n, call in calls if name in f"{text_of_call(call)} {getattr(call, 'path', '')}"), None)
         evidence = say("skills.evidence.step", step=step) if step else say("skills.evidence.not_named", name=name)
         return Grade(f"uses {script}", step is not None, evidence.text(self.lang), "code", process=True)
-
-
-def _needs_the_skill(check: Check) -> bool:
-    tools = check.value if check.kind is Kind.TOOL_ORDER else [check] if check.kind is Kind.TOOL else []
-    return any(common_name(each.tool.partition("(")[0]) == "Skill" for each in tools)
 
 
 def _statement(check: Check) -> grader.Statement:

@@ -16,7 +16,7 @@ def arm_summary(name: str, side: int, cases: Sequence[ScoredCase]) -> Arm:
     def own(case: ScoredCase) -> list[Scored]:
         return case.baseline if side else case.subject
 
-    counted = [case for case in cases if case.case.facts.should_trigger is not False]
+    counted = [case for case in cases if case.case.facts.is_in_lift]
 
     def cells(measure: Measure) -> list[Sequence[float]]:
         paired = [stratum[side] for stratum in strata_of(counted, measure)]
@@ -28,7 +28,7 @@ def arm_summary(name: str, side: int, cases: Sequence[ScoredCase]) -> Arm:
     runs = [scored.run for case in cases for scored in own(case)]
     traced = {case.name: [each.run.facts for each in own(case) if each.run.facts.traced] for case in cases}
     wanted = [bool(facts.fired) for case in counted for facts in traced[case.name]]
-    unwanted = [bool(f.fired) for case in cases if case.case.facts.should_trigger is False for f in traced[case.name]]
+    unwanted = [bool(f.fired) for case in cases if not case.case.facts.is_in_lift for f in traced[case.name]]
     has_skill = name != "without_skill"
     process = [
         g.passed
@@ -52,7 +52,7 @@ def arm_summary(name: str, side: int, cases: Sequence[ScoredCase]) -> Arm:
         denied=sum(bool(run.facts.denials) for run in runs),
         overclaims=_share([bool(run.facts.overclaims) for run in runs if run.facts.traced]),
         false_statements=sum(claim.verified is False for run in runs for claim in run.grading.claims),
-        pass_rate=level(scores.rate),
+        pass_rate=level(scores.own_rate),
         success=level(scores.success),
         rubric=None if (rubric := level(scores.rubric)) is None else round(1 + 4 * rubric, 4),
         pass_k=mean([all_of(round(sum(cell)), len(cell), tries) for cell in successes]) if successes else None,
@@ -67,10 +67,11 @@ def arm_summary(name: str, side: int, cases: Sequence[ScoredCase]) -> Arm:
 def case_result(case: ScoredCase, measure: Measure) -> CaseResult:
     subject, baseline = (tuple(round(x, 6) for x in values_of(runs, measure)) for runs in (case.subject, case.baseline))
     facts = case.case.facts
-    is_compared = subject and baseline and facts.should_trigger is not False
+    is_compared = subject and baseline and facts.is_in_lift
     difference = round(mean(subject) - mean(baseline), 5) + 0.0 if is_compared else None
     errors = sum(map(len, case.case.errors.values()))
-    return CaseResult(case.name, facts.tags, facts.should_trigger, subject, baseline, difference, errors)
+    fired = _share([bool(each.run.facts.fired) for each in case.subject if each.run.facts.traced])
+    return CaseResult(case.name, facts.tags, facts.should_trigger, subject, baseline, difference, errors, fired)
 
 
 def slices(cases: Sequence[ScoredCase], measure: Measure) -> tuple[Slice, ...]:

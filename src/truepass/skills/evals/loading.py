@@ -1,6 +1,5 @@
 """Reading an iteration: ours, skill-creator's or one made by hand, flat or with `run-K`."""
 
-import math
 import os
 import re
 from collections.abc import Sequence
@@ -70,7 +69,7 @@ def read_outcome(run: Path) -> Outcome:
     """Of a run that truepass stored. Raises InputError."""
     facts = read_record(run / "run.json", RunFacts)
     try:
-        steps = traces.restored(msgspec.json.decode((run / "trace.json").read_bytes())) if facts.traced else ()
+        steps = traces.restored(msgspec.json.decode((run / "trace.json").read_bytes()))
         stream = (run / "stream.txt").read_text(encoding="utf-8") if facts.traced else ""
     except (OSError, msgspec.MsgspecError, KeyError, TypeError, ValueError) as error:
         raise InputError(f"{run}: its trace cannot be read: {error}") from error
@@ -89,7 +88,14 @@ def read_work(run: Path) -> Work:
     if (run / "run.json").is_file():
         outcome = read_outcome(run)
         inputs = files_in(case.parent / SNAPSHOTS / "inputs" / case.name) if case else {}
-        return Work(prompts, outcome.answers, outcome.outputs, inputs, outcome.steps)
+        return Work(
+            prompts,
+            outcome.answers,
+            outcome.outputs,
+            inputs,
+            outcome.steps if outcome.traced else None,
+            outcome.deleted,
+        )
     if not (outputs := {name: file for name, file in files_in(run / "outputs").items() if name not in _NOT_OUTPUTS}):
         raise InputError(f"{run}: holds no outputs")
     return Work(prompts, [], outputs)
@@ -101,6 +107,8 @@ def read_grading(run: Path) -> Grading | None:
         return None
     document = stored_data(path)
     table = table_of(document)
+    if table.get("error"):
+        raise InputError(f"{path}: records an error: {str(table['error'])[:200]}")
     lists = (table.get(key) for key in ("expectations", "assertion_results", "assertions", "results"))
     rows = next((rows for rows in (document, *lists) if rows and isinstance(rows, list)), [])
     if "truepass" in table:
@@ -208,21 +216,27 @@ def _arms(found: list[str], named: list[str], path: Path) -> tuple[str, str]:
 
 
 def _grade(row: Record, number: int) -> Grade:
-    word = str(row.get("passed", row.get("pass"))).strip().lower()
-    passed = True if word in ("true", "pass", "1") else False if word in ("false", "fail", "0") else None
+    word = next(
+        (str(row[key]).strip().lower() for key in ("passed", "pass", "result", "status", "verdict") if key in row), ""
+    )
+    passed = (
+        True if word in ("true", "pass", "passed", "1") else False if word in ("false", "fail", "failed", "0") else None
+    )
     text = first_text(row, "text", "assertion", "description", "name") or f"check {number}"
     return Grade(text.strip(), passed, first_text(row, "evidence") or "")
 
 
 def _stated_rate(summary: Record) -> float | None:
     passed, total, rate = (_number(summary.get(key)) for key in ("passed", "total", "pass_rate"))
+    if total is None and passed is not None and (failed := _number(summary.get("failed"))) is not None:
+        total = passed + failed
     rate = rate if total is None or passed is None else passed / total if total else None
     return rate if rate is not None and rate <= 1 else None
 
 
 def _number(value: object) -> float | None:
     is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return float(value) if isinstance(value, int | float) and is_number and 0 <= value < math.inf else None
+    return float(value) if isinstance(value, int | float) and is_number and 0 <= value < 1e15 else None
 
 
 def _size(folder: Path) -> int:

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from truepass.agents.headless.activation import slug
 from truepass.agents.headless.records import Agent, Task
 from truepass.errors import InputError
@@ -16,7 +18,7 @@ from truepass.language import Message
 from truepass.skills.bundles import Bundle
 from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, Setup
 from truepass.skills.suites.inputs import Inputs
-from truepass.skills.suites.records import Case, Kind, Suite
+from truepass.skills.suites.records import Case, Check, Suite
 from truepass.skills.workspaces import fingerprint
 
 
@@ -91,7 +93,7 @@ class EvalPlan:
     def questions(self) -> int:
         """About how often the judge is asked."""
         cases = (slot.planned.case for slot in self.slots)
-        return self.votes * sum(has_prose(case) + bool(case.rubric) for case in cases) if self.judge else 0
+        return self.votes * sum(case.has_prose + bool(case.rubric) for case in cases) if self.judge else 0
 
     def task(self, slot: Slot, timeout: float) -> Task:
         case, is_subject = slot.planned.case, slot.arm == self.arms[0]
@@ -107,17 +109,20 @@ class EvalPlan:
             timeout,
             told=bundle.skill.name if bundle and is_told else "",
             withheld=() if bundle else (self.skill.skill.name,),
-            off_limits=self._off_limits,
+            off_limits=self._off_limits[: 3 if is_subject else 4],
             allowed=self.allowed,
         )
 
     @cached_property
     def _off_limits(self) -> tuple[str, ...]:
-        return str(self.suite.path.resolve()), f"{self.workspace.resolve()}/iteration-"
-
-
-def has_prose(case: Case) -> bool:
-    return any(check.kind is Kind.PROSE for check in case.graded)
+        """The last is off limits to the baseline alone."""
+        folder = self.folder.resolve()
+        return (
+            str(self.suite.path.resolve()),
+            str(folder / "evals"),
+            f"{self.workspace.resolve()}/iteration-",
+            str(folder),
+        )
 
 
 def allowed_for(skill: Bundle, baseline: Bundle | None, setup: Setup) -> tuple[str, ...]:
@@ -176,17 +181,27 @@ def suite_digest(cases: Sequence[PlannedCase]) -> str:
         [
             (
                 each.folder,
-                each.case.prompts,
-                [(check.text, _operand(check.value)) for check in each.case.graded],
+                case.prompts,
+                case.baseline_prompt,
+                case.should_trigger,
+                msgspec.to_builtins(case.rubric),
+                _plain(case.graded),
                 digest(each.inputs),
             )
             for each in cases
+            for case in [each.case]
         ]
     )
 
 
-def _operand(value: object) -> str:
-    return value if isinstance(value, str) else ""
+def _plain(value: object) -> object:
+    """Checks as lists of the fields that are set, so that a field added later changes nothing."""
+    if isinstance(value, Check):
+        usual = Check._field_defaults
+        return [(name, _plain(item)) for name, item in value._asdict().items() if item != usual.get(name)]
+    if isinstance(value, dict):
+        return [(key, _plain(item)) for key, item in value.items()]
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else str(value)
 
 
 def _folder_name(case: Case) -> str:

@@ -1,23 +1,24 @@
 """From a user's flags to a plan: a new iteration, or the rest of the last one."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.errors import InputError
-from truepass.filesets import digest
+from truepass.filesets import digest, read_file
 from truepass.judge.models import NONE, Model, family_of, model_named
 from truepass.judge.rubrics import DEFAULT
 from truepass.language import Message, say
-from truepass.skills.bundles import bundle_of
+from truepass.skills.bundles import bundle_of, kept_from
 from truepass.skills.evals import plan as plans
 from truepass.skills.evals.baselines import baseline_for, snapshot
 from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.records import Manifest, Setup
-from truepass.skills.options import JudgeOptions, RunOptions
+from truepass.skills.options import SCRIPT_ENDINGS, JudgeOptions, RunOptions
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -65,20 +66,28 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     chosen = [
         case._replace(rubric=case.rubric or rubric) for case in plans.chosen_cases(suite, setup.cases, setup.tags)
     ]
-    live = bundle_of(skill, without=[suite_path, workspace])
+    answers = places.answers_of(suite_path, skill.folder)
+    live = kept_from(bundle_of(skill, without=[suite_path, workspace]), answers)
     if resumed:
         bundle = snapshot(resumed, "skill")
         baseline = snapshot(resumed, "baseline") if setup.baseline else None
     else:
         bundle, baseline = live, baseline_for(setup.baseline, live, workspace)
-    key = (tuple(agent), setup.invoke, plans.allowed_for(bundle, baseline, setup), baseline and digest(baseline.files))
+        baseline = baseline and kept_from(baseline, answers)
+    key = (
+        tuple(agent),
+        _scripts_of(agent),
+        setup.invoke,
+        plans.allowed_for(bundle, baseline, setup),
+        baseline and digest(baseline.files),
+    )
     cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=key)
     if earlier and plans.suite_digest(cases) != earlier.suite_digest:
         raise InputError(
             f"--resume: the cases have changed since {resumed}. Undo that, or start anew without --resume."
         )
     named = judging.judge or (earlier.judging.judge if earlier and earlier.judging else None)
-    is_needed = any(plans.has_prose(case) or case.rubric for case in chosen)
+    is_needed = any(case.has_prose or case.rubric for case in chosen)
     judge = _judge(named, agent)
     plan = EvalPlan(
         skill=bundle,
@@ -117,6 +126,16 @@ def _flags(skill: SkillFile, what: EvalOptions, workspace: Path, *, is_new: bool
         "cases": tuple(what.cases) or None,
         "tags": tuple(what.tags) or None,
     }
+
+
+def _scripts_of(agent: Agent) -> str:
+    """A command's behaviour is in the files that it names. A large one is an interpreter."""
+    paths = [
+        word
+        for word in re.findall(r"/[^\s'\";|&<>]+", agent.command)
+        if re.search(SCRIPT_ENDINGS, word) or agent.command.startswith(word)
+    ]
+    return digest({path: read_file(path) for path in paths if os.path.isfile(path) and os.path.getsize(path) < 2**20})
 
 
 def _judge(named: str | None, agent: Agent) -> Model | None:

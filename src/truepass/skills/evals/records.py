@@ -50,8 +50,6 @@ class Manifest(Started, frozen=True, kw_only=True):
     setup: Setup
     arms: tuple[str, str]
     planned: int
-    skill_digest: str
-    baseline_digest: str = ""
     suite_digest: str
     judging: Judging | None = None
     stop: Stop | None = None
@@ -70,6 +68,10 @@ class CaseFacts(msgspec.Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     baseline_key: str = ""
     """Equal in two iterations whose baseline runs of this case are interchangeable."""
+
+    @property
+    def is_in_lift(self) -> bool:
+        return self.should_trigger is not False
 
 
 class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
@@ -135,6 +137,18 @@ class Grading(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def graded(self) -> list[Grade]:
         return [grade for grade in self.grades if grade.passed is not None]
+
+    @property
+    def awaits_judge(self) -> bool:
+        unscored = self.rubric is not None and self.rubric.score is None
+        return unscored or any(grade.passed is None and grade.by == "judge" for grade in self.grades)
+
+    @property
+    def summary(self) -> dict[str, float | None]:
+        """As skill-creator has it."""
+        total, passed = len(self.graded), sum(grade.passed is True for grade in self.grades)
+        rate = round(passed / total, 4) if total else None
+        return {"passed": passed, "failed": total - passed, "total": total, "pass_rate": rate}
 
 
 class Run(NamedTuple):

@@ -78,6 +78,8 @@ class CaseResult(NamedTuple):
     baseline: tuple[float, ...]
     difference: float | None
     errors: int
+    fired: Share
+    """Of the traced runs of the arm under test."""
 
     @property
     def is_unstable(self) -> bool:
@@ -155,6 +157,8 @@ class EvalResult:
     missed: tuple[Message, ...]
     """The thresholds that were missed."""
     warnings: tuple[Message, ...]
+    open_threshold: bool
+    """A threshold cannot be held against all of the suite."""
     has_answer: bool
     """False if errors, a limit or a missing grade leave the question, or a threshold, open."""
     resume: str
@@ -167,7 +171,7 @@ class EvalResult:
         if interval is None:
             return say("skills.verdict.nothing", skill=self.skill)
         scale, form = (1, "+.2f") if self.basis == "rubric" else (100, "+.0f")
-        figures = {name: format(value * scale, form) for name, value in interval._asdict().items()}
+        figures = {name: format(value * scale, form) if value else "0" for name, value in interval._asdict().items()}
         change = say(f"skills.verdict.{self.basis}", count=self.compared_cases, **figures)
         against = say("skills.verdict.no_skill" if self.arms[1].name == "without_skill" else "skills.verdict.baseline")
         return say(f"skills.verdict.{self.verdict}", skill=self.skill, against=against, change=change)

@@ -11,9 +11,9 @@ from truepass.stats.lift import Stratum, mean
 class Scored(NamedTuple):
     run: Run
     rate: float | None
-    """The share of its checks that it passed."""
+    """The share of its checks that it passed, as it is compared with the other arm's."""
     success: float | None
-    """1 if it passed every check that could be graded in its case; None if it lacks one of them."""
+    """1 if it passed every check; None if any is ungraded."""
     rubric: float | None
     """From 0 to 1."""
 
@@ -34,21 +34,26 @@ Measure = Callable[[Scored], float | None]
 def scored_case(case: CaseRuns, arms: Sequence[str], keep: Callable[[Grade], bool] = lambda _grade: True) -> ScoredCase:
     """A check that went unscored in one run takes its mean over the case's other runs, of both arms.
 
-    Leaving it out would compare different checks in the two arms. The common mean favours neither.
+    Leaving it out would compare different checks in the two arms. The common mean favours neither. A check that is
+    unscored throughout an arm cannot be compared, and is left out of both.
     """
     runs = [case.arms.get(arm, []) for arm in arms]
     results: dict[str, list[float]] = defaultdict(list)
     for grade in (grade for arm in runs for run in arm for grade in run.grading.graded if keep(grade)):
         results[grade.text].append(float(bool(grade.passed)))
+    for arm in runs:
+        graded = {grade.text for run in arm for grade in run.grading.graded}
+        for text in {grade.text for run in arm for grade in run.grading.grades if graded} - graded:
+            results.pop(text, None)
     usual = {text: mean(values) for text, values in results.items()}
 
     def scored(run: Run) -> Scored:
         grades = [grade for grade in run.grading.grades if grade.text in usual and keep(grade)]
         values = [usual[grade.text] if grade.passed is None else float(grade.passed) for grade in grades]
-        missing = sum(grade.passed is None for grade in grades)
-        rate = mean(values) if missing < len(grades) else run.grading.stated_rate
+        rate = mean(values) if any(grade.passed is not None for grade in grades) else run.grading.stated_rate
         rubric = run.grading.rubric.score if run.grading.rubric else None
-        success = None if rate is None or missing else float(rate == 1)
+        is_whole = rate is not None and len(run.grading.graded) == len(run.grading.grades)
+        success = float(all(grade.passed for grade in run.grading.grades) and rate == 1) if is_whole else None
         return Scored(run, rate, success, None if rubric is None else (rubric - 1) / 4)
 
     return ScoredCase(case, *([scored(run) for run in arm] for arm in runs))
@@ -66,6 +71,18 @@ def strata_of(cases: Sequence[ScoredCase], measure: Measure) -> list[Stratum]:
 
 def rate(run: Scored) -> float | None:
     return run.rate
+
+
+def own_rate(run: Scored) -> float | None:
+    """Of its own graded checks alone."""
+    graded = run.run.grading.graded
+    return mean([bool(grade.passed) for grade in graded]) if graded else run.rate
+
+
+def least_rate(run: Scored) -> float | None:
+    """If every ungraded check had failed."""
+    grades = run.run.grading.grades
+    return mean([bool(grade.passed) for grade in grades]) if grades else run.rate
 
 
 def success(run: Scored) -> float | None:

@@ -11,9 +11,11 @@ from truepass.filesets import Files, write_files
 from truepass.language import Message, say
 from truepass.process import shell
 from truepass.process.relay import run_watched
+from truepass.process.supervised import Finished
 from truepass.skills import traces
 from truepass.skills.options import anchored
 from truepass.skills.workspaces import encoded
+from truepass.trace import Prompt
 from truepass.worktree.scratch import remove
 
 TIMEOUT = 120.0
@@ -46,12 +48,21 @@ class ScriptRunner:
         printed = f"{finished.output.strip()}\n{finished.stderr.strip()}".strip()[-500:]
         if finished.exit_code is None:
             return None, say("skills.evidence.script_unfinished", seconds=f"{TIMEOUT:g}", printed=printed)
-        if finished.exit_code < 0 or finished.exit_code in (126, 127) or self._is_broken(finished.stderr):
+        if finished.exit_code < 0 or self._is_broken(line, finished, outcome):
             return None, say("skills.evidence.script_broken", code=finished.exit_code, printed=printed)
         return finished.exit_code == 0, say("skills.evidence.script", code=finished.exit_code, printed=printed)
 
-    def _is_broken(self, stderr: str) -> bool:
-        """Whether Python stopped on a mistake in the user's own file, and not in the agent's work."""
-        places = re.findall(r'(?m)^  File "(.*)", line \d+', stderr)
-        is_mistake = re.search(r"(?m)^(?:Syntax|Indentation|Tab|Name)Error\b", stderr)
-        return bool(is_mistake and places and any(map(Path(places[-1]).is_relative_to, self._folders)))
+    def _is_broken(self, line: str, finished: Finished, outcome: Outcome) -> bool:
+        """Whether it stopped on a fault of the user's script or machine, and not on one in the agent's work."""
+        if finished.exit_code in (126, 127):
+            is_the_users = any(str(folder.absolute()) in line for folder in self._folders)
+            return is_the_users or bool(
+                re.match(r"\S*sh: (?:line )?1: [\w-]+: (?:command )?not found", finished.stderr)
+            )
+        places = re.findall(r'(?m)^  File "(.*)", line \d+', finished.stderr)
+        asked = " ".join(step.text for step in outcome.steps if isinstance(step, Prompt))
+        lacking = re.search(r"(?m)^ModuleNotFoundError: No module named '(\w+)", finished.stderr)
+        is_mistake = re.search(r"(?m)^(?:Syntax|Indentation|Tab|Name)Error\b", finished.stderr) or (
+            lacking and lacking[1] not in asked
+        )
+        return bool(is_mistake and places and any(Path(places[-1]).is_relative_to(f.absolute()) for f in self._folders))

@@ -50,16 +50,11 @@ def save_failure(arm: Path, number: int, outcome: Outcome) -> None:
 
 
 def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
-    graded, passed = grading.graded, sum(grade.passed is True for grade in grading.grades)
+    graded = grading.graded
     document: dict[str, Any] = {
         "expectations": graded,
         "ungraded": [grade for grade in grading.grades if grade.passed is None],
-        "summary": {
-            "passed": passed,
-            "failed": len(graded) - passed,
-            "total": len(graded),
-            "pass_rate": round(passed / len(graded), 4) if graded else None,
-        },
+        "summary": grading.summary,
         "execution_metrics": {"tool_calls": tools, "total_tool_calls": sum(tools.values())},
         "claims": grading.claims,
         "eval_feedback": {

@@ -1,12 +1,12 @@
 """Checks on an agent's tool calls: which, with what arguments, how often and in what order."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from truepass.agents.reader import PATH_KEYS
 from truepass.agents.toolnames import common_name
+from truepass.commands import parse
 from truepass.expectation.compare import compare_json
 from truepass.expectation.records import Outcome
 from truepass.judge.evidence import call_text
@@ -40,6 +40,15 @@ def tools_hold(check: Check, calls: Sequence[Call]) -> tuple[bool, Message]:
     return held, say("skills.evidence.not_called", used=used)
 
 
+def needs_the_skill(check: Check) -> bool:
+    """Whether it asks for the skill to be loaded, which no run without the skill can do."""
+    tools = check.value if check.kind is Kind.TOOL_ORDER else [check] if check.kind is Kind.TOOL else []
+    return any(
+        common_name(each.tool.partition("(")[0]) == "Skill" or "SKILL.md" in f"{each.tool}{each.value}"
+        for each in tools
+    )
+
+
 def is_call_of(tool: str, call: Call) -> bool:
     """By the agent's own name for the tool, by the name that agents share, or by a pattern such as `mcp__*`."""
     own = call.name if isinstance(call, ToolUse) else call.tool
@@ -56,9 +65,13 @@ def _matches(check: Check, call: Call) -> bool:
         return False
     arguments = _arguments(call)
     if pattern:
-        texts = [value for value in arguments.values() if isinstance(value, str)]
-        parts = [part.strip() for text in texts for part in (text, *re.split(r"[;&|\n]+", text))]
-        if not any(fnmatchcase(part, re.sub(r"[: ]\*$", "*", pattern)) for part in parts):
+        if isinstance(line := arguments.get("command"), str):
+            texts = [text for each in parse(line).commands for text in (each.text, " ".join(each.words))]
+        else:
+            texts = [value for value in arguments.values() if isinstance(value, str)]
+        # As in a permission, `git:*` is git with any arguments, and not gitleaks.
+        forms = (pattern[:-2], f"{pattern[:-2]} *") if pattern.endswith((":*", " *")) else (pattern,)
+        if not any(fnmatchcase(text, form) for text in texts for form in forms):
             return False
     if isinstance(check.value, dict):
         found = compare_json("", check.value, json.dumps(arguments, default=str)) if check.value else []

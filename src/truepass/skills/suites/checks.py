@@ -86,13 +86,17 @@ class CheckReader:
         else:
             # As in `{contains: total, file: out.csv}`.
             keys = [key for key in map(key_name, fields.unread) if _kind_of(key)[0]] if not named else []
+            if len(keys) > 1 and not {"tool", "script", "command", "run"} & set(keys):
+                return self._all_of(written, keys, place)
             named = keys[0] if keys else named
             operand = fields.take(named) if keys else None
         kind, negated = _kind_of(named)
         words, turn, step = fields.text(_WORDS), fields.count("turn", least=1), fields.take("step")
         check = self._machine(kind, named, operand, fields) if kind else None
         if check:
-            negated ^= bool(fields.flag("negate negated not"))
+            is_denied = any(fields.peek(key) is False for key in ("value", "expected", "exists"))
+            negated ^= bool(fields.flag("negate negated not")) ^ is_denied
+            fields.take_all("value expected exists" * is_denied)
             check = check._replace(text=f"not: {check.text}" if negated else check.text, negated=negated)
             check = check._replace(text=words or fields.text("name") or check.text)
         elif text := words or self._unknown(named, fields):
@@ -106,6 +110,14 @@ class CheckReader:
         self._ignored += [f"checks[].{key}" for key in fields.unread]
         step = int(step) if str(step).isdecimal() else None if step is None else str(step)
         return _validated(scoped(check, turn, step), place)
+
+    def _all_of(self, written: dict[str, Any], keys: list[str], place: str) -> Check:
+        """As in `{contains: a, not_contains: b}`."""
+        shared = {key: value for key, value in written.items() if key_name(key) not in (*keys, *_WORDS.split(), "name")}
+        singles = (shared | {key: value} for key, value in written.items() if key_name(key) in keys)
+        parts = tuple(check for single in singles if (check := self._check(single, place)))
+        text = Fields(written, place).text(f"{_WORDS} name") or " and ".join(part.text for part in parts)
+        return Check(text, Kind.ALL, parts, turn=parts[0].turn, step=parts[0].step)
 
     def _unknown(self, named: str, fields: Fields) -> str:
         """A type of another tool's is left to the judge."""
@@ -127,6 +139,9 @@ class CheckReader:
             return _in_order([self._tool(item, fields.place) for item in tools]) if tools else None
         if kind is Kind.SCRIPT:
             line = as_text(operand or fields.text("run command script value path")).strip()
+            for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", line):
+                if not any((folder / name).is_file() for folder in self._folders):
+                    raise fields.error(f"the script {name} is not in the skill or beside the suite")
             return Check(f"script: {line}", kind, line) if line else None
         file = fields.text("file path")
         if kind is Kind.FILE_EXISTS:
@@ -179,7 +194,7 @@ class CheckReader:
             operand = read_data(path)
         try:
             validators.validator_for(operand).check_schema(operand)
-        except (SchemaError, TypeError) as error:
+        except (SchemaError, TypeError, AttributeError) as error:
             raise fields.error(f"not a valid JSON Schema: {getattr(error, 'message', error)}") from error
         return operand
 
@@ -193,7 +208,9 @@ class CheckReader:
     def _tool_fields(self, fields: Fields, named: str, operand: Any) -> Check | None:
         on_argument = named.startswith("tool_arg_")
         tool = as_text(
-            operand or fields.text("tool tool_name" if on_argument else "tool tool_name value") or fields.text("name")
+            operand
+            or fields.text("tool tool_name" if on_argument or fields.peek("value") is False else "tool tool_name value")
+            or fields.text("name")
         )
         if not tool and named != "tool_call_count":
             return None

@@ -57,6 +57,14 @@ def confirmation_file(skill: Path) -> Path | None:
     return next(iter(_files(skill / "evals", ".*confirm.*")), None)
 
 
+def answers_of(suite: Path, skill: Path) -> list[str]:
+    """The suite's path inside the skill, if it is there; or its folder's, if that is one for tests."""
+    if not (real := suite.resolve()).is_relative_to(skill.resolve()):
+        return []
+    inside = real.relative_to(skill.resolve())
+    return [inside.parts[0] if re.search(r"(?i)test|eval|bench|cases|fixture", inside.parts[0]) else inside.as_posix()]
+
+
 def holds_answers(name: str) -> bool:
     """Whether a path inside a skill belongs to its tests, and so must be kept from the agent."""
     first, slash, _rest = name.partition("/")

@@ -78,6 +78,10 @@ class Case(NamedTuple):
         return self.name or str(self.number if self.id is None else self.id)
 
     @property
+    def has_prose(self) -> bool:
+        return any(check.kind is Kind.PROSE for check in self.graded)
+
+    @property
     def graded(self) -> tuple[Check, ...]:
         """A case without checks is graded against its expected output."""
         if self.checks or not self.expected_output:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.budget import Halt, Spending
+from truepass.budget import Halt, Spending, is_cut_off
 from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.skills.bundles import bundle_of
@@ -155,6 +155,6 @@ def contest(plan: ProbePlan, prober: Prober, index: Index, ranking: ConflictResu
         run_errors=tuple(prober.errors),
         spent=prober.budget.spent,
         stop=stop,
-        has_answer=scores.is_enough(polls) and not (stop and not stop.cause.is_chosen),
+        has_answer=scores.is_enough(polls) and not is_cut_off(stop),
     )
     return replace(ranking, contest=found, warnings=(*ranking.warnings, *plan.warnings))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents.headless.records import Agent
-from truepass.budget import Halt, Spending
+from truepass.budget import Halt, Spending, is_cut_off
 from truepass.errors import InputError
 from truepass.filesets import File
 from truepass.language import Message, say
@@ -197,7 +197,7 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
     order = [at for pair in zip_longest(*sides) for at in pair if at is not None] if checked.positive else []
     polls = [poll for _, poll in sorted(zip(order, prober.polls([(field, queries[at]) for at in order]), strict=True))]
     stop = prober.budget.halt
-    is_trusted = scores.is_enough(polls) and not (stop and not stop.cause.is_chosen)
+    is_trusted = scores.is_enough(polls) and not is_cut_off(stop)
     matrix = scores.confusion(polls) if is_trusted else None
     precision, recall = (matrix.precision, matrix.recall) if matrix else (None, None)
     missed, is_open = missed_limits(

@@ -25,7 +25,6 @@ from truepass.skills.triggers.rewriting import rewrite
 from truepass.skills.triggers.scores import Confusion, confusion, is_enough
 from truepass.skills.triggers.search import Candidate, Ending
 from truepass.skills.workspaces import (
-    fingerprint,
     resume_command,
 )
 from truepass.verdict import Verdict
@@ -94,8 +93,6 @@ class Optimizer:
         self._plan, self._setup, self._prober, self._judge = plan, plan.setup, prober, judge
         self._skill, self._warnings = plan.skills[0].skill, list(plan.warnings)
         self._takes: dict[int, tuple[str, ...]] = {}
-        # The judge's cache would otherwise give a new optimisation the drafts of the last.
-        self._vote = int(fingerprint(plan.manifest.started, prober.folder.name), 16)
 
     def run(self) -> OptimizeResult:
         checked = controls.run_controls(self._prober, self._plan.field(), self._skill)
@@ -157,7 +154,7 @@ class Optimizer:
             return given
         if not path.exists():
             try:
-                answer = query_sets.draft(self._judge, self._skill, CONFIRMING // 2, vote=self._vote)
+                answer = query_sets.draft(self._judge, self._skill, CONFIRMING // 2)
             except Halted:
                 return None
             if not (drafted := query_sets.distinct(answer.value or (), apart_from=own)):
@@ -182,7 +179,6 @@ class Optimizer:
                         siblings=[each.skill for each in self._plan.skills[1:]],
                         hidden=[*test, *confirming],
                         miss_weight=self._setup.miss_weight,
-                        vote=self._vote + number,
                     )
                 except Halted:
                     return None

@@ -111,8 +111,8 @@ def is_korean(skill: SkillFile) -> bool:
     return sum(bool(re.search("[가-힣]", word)) for word in words) * 4 > len(words)
 
 
-def draft(judge: Judge, skill: SkillFile, each: int, *, vote: int = 0) -> Answer[list[Query]]:
-    """So many that should fire, and as many near misses. Another `vote` gives another draft. Raises Halted."""
+def draft(judge: Judge, skill: SkillFile, each: int) -> Answer[list[Query]]:
+    """So many that should fire, and as many near misses. Raises Halted."""
 
     def queries(reply: _Draft) -> list[Query]:
         sides = ((reply.should_trigger, True), (reply.should_not_trigger, False))
@@ -127,7 +127,7 @@ def draft(judge: Judge, skill: SkillFile, each: int, *, vote: int = 0) -> Answer
 
     task = _DRAFTING.format(count=each, language="Korean" if is_korean(skill) else "the language of the skill")
     prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
-    answer = judge.ask(Question(task, prompt, _Draft, objection, steady=False), vote=vote)
+    answer = judge.ask(Question(task, prompt, _Draft, objection, steady=False))
     found = queries(answer.value) if answer.value else []
     if len({query.should_trigger for query in found}) < 2:
         return Answer(None, answer.problem or "it lacks one of the two kinds", answer.raw)

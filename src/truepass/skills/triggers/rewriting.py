@@ -40,7 +40,6 @@ def rewrite(
     siblings: Sequence[SkillFile],
     hidden: Sequence[Query],
     miss_weight: float,
-    vote: int,
 ) -> Answer[str]:
     """`hidden` are the queries that the model must never see, even where the skill itself quotes one. Raises Halted."""
 
@@ -63,7 +62,7 @@ def rewrite(
     }
     prompt = "\n\n".join(material(title, _without(text, hidden)) for title, text in parts.items() if text)
     prompt += f"\n\nA miss costs {miss_weight:g} times as much as a false fire." * (miss_weight != 1)
-    answer = judge.ask(Question(_TASK, prompt, _Rewrite, objection, steady=False), vote=vote)
+    answer = judge.ask(Question(_TASK, prompt, _Rewrite, objection, steady=False))
     if answer.value is None or (fault := objection(answer.value)):
         return Answer(
             None, answer.problem or fault or "", answer.raw or (answer.value.description if answer.value else "")
