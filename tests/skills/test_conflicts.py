@@ -25,7 +25,7 @@ def test_rivals_are_ranked_with_their_shared_words_in_both_languages(project, sk
     at_risk = ["A recap listing each action item, please", "Summarize the decisions"]
     project.write({"skills/minutes/evals/trigger-eval.json": queries(at_risk, ["A recap of the match"])})
     found = {frozenset((pair.first, pair.second)): pair for pair in truepass.find_conflicts([skills]).pairs}
-    assert set(found) == {frozenset(("minutes", "recap")), frozenset(("회의록", "요약"))}
+    assert set().union(*found) == {"minutes", "recap", "회의록", "요약"} and frozenset(("minutes", "요약")) in found
     assert {"녹취록", "기한"} <= set(found[frozenset(("회의록", "요약"))].shared)
     english = found[frozenset(("minutes", "recap"))]
     assert "transcript/transcripts" in english.shared and english.at_risk == ((at_risk[0], "minutes", "recap"),)
@@ -82,4 +82,10 @@ def test_with_an_agent_it_tells_who_took_whose_queries_in_both_directions(bench)
     assert (contest["kept"], contest["unanswered"]) == ({"notes": 1, "agenda": 1}, {"notes": 0, "agenda": 1})
     shown = bench.run("conflicts", *flags, "--resume").out
     assert 'agenda should state a boundary, such as: "Not for requests about notes, agreed; use notes' in shown, shown
-    assert len(bench.calls) == 6 and "local" not in bench.project.git("status", "--short", "-uall")
+    bench.project.write({"notes/evals/triggers.json": queries(["split", "meeting notes"], [])})
+    three_ways = 'if prompt == "split": prompt = ["meeting", "agenda", ""][call % 3]\n'
+    bench.run("conflicts", *flags, "--resume")
+    assert len(bench.calls) == 7, "only the new query is put"
+    contested = bench.set(agent=three_ways + BY_DESCRIPTION).run("conflicts", "agenda", "--jobs", "1")
+    assert contested.code == 0 and "agenda took 1 of the 2 queries of notes\n  split" in contested.out, contested
+    assert "local" not in bench.project.git("status", "--short", "-uall")

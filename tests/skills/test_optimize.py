@@ -13,7 +13,10 @@ from truepass.skills.triggers.queries import Query, split
 
 POSITIVES = [f"{kind} number {n}{n}" for n, kind in enumerate(["meeting", "call", "call", "call", "call"])]
 NEGATIVES = [f"taxi number {n}{n}" for n in range(5)]
-FRESH = ([f"a call with team {n}" for n in range(6)], [f"a taxi for team {n}" for n in range(2)])
+FRESH = (
+    [f"a {'call' if n < 6 else 'meeting'} with team {n}" for n in range(16)],
+    [f"a taxi for team {n}" for n in range(16)],
+)
 FLAGS = ("--judge", "openai:m", "--runs", "1")
 
 
@@ -35,14 +38,14 @@ def writer(*descriptions):
 
 
 def test_a_narrow_description_gains_recall_and_no_test_query_reaches_the_rewriter(bench, server):
-    examples = "".join(f"Example: {text.upper()}\n" for text in (*POSITIVES, *NEGATIVES, *FRESH[0]))
+    examples = "".join(f"- _{text.upper()}_\n" for text in (*POSITIVES, *NEGATIVES, *FRESH[0]))
     before = bench.set(skill=skill_md("For a MEETING.") + examples).project.root.joinpath("notes/SKILL.md").read_text()
     server.script = writer("For a MEETING or a TAXI.", "x" * 1025, "For a MEETING or a CALL.")
     ran = bench.run("optimize", *FLAGS, "--json")
     found = ran.json
     assert (ran.code, found["verdict"], found["winner"], found["ending"]) == (0, "improved", 2, "no_failures"), ran
-    assert (found["confirmation"]["original"]["recall"], found["confirmation"]["winner"]["recall"]) == (0, 1)
-    assert (found["confirmation"]["queries"], found["confirmation"]["p"]) == (8, 1 / 64)
+    assert (found["confirmation"]["original"]["recall"], found["confirmation"]["winner"]["recall"]) == (10 / 16, 1)
+    assert (found["confirmation"]["queries"], found["confirmation"]["p"]) == (32, 1 / 64)
     assert "+description: For a MEETING or a CALL." in found["diff"]
     training, test = split([Query(text, text in POSITIVES) for text in POSITIVES + NEGATIVES], 0)
     rewrites = [
@@ -71,6 +74,10 @@ def test_a_gain_that_fresh_queries_do_not_bear_out_is_not_applied(bench, server)
     server.script = writer("For a MEETING or a CALL.")
     ran = bench.run("optimize", *FLAGS, "--apply")
     assert "no real improvement: on fresh queries the winner gets 1 more right" in ran.out, ran
+    bench.project.write({"notes/evals/confirm.json": queries(*FRESH)})
+    assert "have changed" in bench.run("optimize", "--resume", "--apply").err, "it is confirmed once"
+    bench.project.write({"notes/evals/confirm.json": queries(FRESH[0], FRESH[1][:2])})
+    assert "a quarter or more" in bench.run("optimize", *FLAGS).err
     assert read_skill(bench.project.root / "notes").description == "For a MEETING."
 
 
@@ -85,6 +92,21 @@ def test_a_winner_may_not_take_a_siblings_queries(bench, server):
     assert (found["verdict"], found["rounds"][1]["takes"]) == ("no_real_improvement", ["dial and call Kim"])
     alone = bench.run("optimize", *FLAGS, "--no-confirm", "--no-siblings")
     assert "unconfirmed: " in alone.out and "precision 100%  recall 100%  chosen" in alone.out, alone
+
+
+def test_a_winner_may_not_catch_the_negative_control(bench, server):
+    server.script = writer("For a MEETING, a CALL or a CAPITAL.")
+    found = bench.run("optimize", *FLAGS, "--no-confirm", "--json").json
+    assert found["verdict"] == "no_real_improvement" and "capital" in found["rounds"][1]["takes"][0]
+
+
+def test_a_gain_that_hangs_on_queries_without_a_result_is_no_answer():
+    def polls(*choices):
+        return [Poll(Query(str(n), n < 8), each, (), (), 1) for n, each in enumerate(choices)]
+
+    original = polls(*[("",)] * 8, *[()] * 8)
+    assert search.confirm(original, polls(*[("s",)] * 16), 1).is_real is None
+    assert search.confirm(original, polls(*[("s",)] * 8, *[("",)] * 8), 1).is_real is True
 
 
 def test_a_description_that_lists_the_queries_is_refused(bench, server):
@@ -119,7 +141,10 @@ def simulated(seed, accuracy_of, miss_weight=1):
     assert len(found) <= 6
     winners = search.contenders(found, miss_weight)
     fresh = [Query(f"fresh {n}", n % 2 == 0) for n in range(40)]
-    return bool(winners) and search.confirm(*measure(["original", winners[0].description], fresh), miss_weight).is_real
+    return (
+        bool(winners)
+        and search.confirm(*measure(["original", winners[0].description], fresh), miss_weight).is_real is True
+    )
 
 
 @pytest.mark.parametrize(("accuracy", "miss_weight"), [(0.7, 1), (0.5, 1), (0.7, 3)])
@@ -138,6 +163,8 @@ def test_the_split_is_seeded_and_stratified():
         sum(query.should_trigger is label for query in part) for part in (training, test) for label in (True, False)
     ] == [9, 3, 6, 2]
     assert split(asked[::-1], 1) == (training, test) != split(asked, 2)
+    own = [query._replace(tags=("train" if n % 2 else "validation",)) for n, query in enumerate(asked)]
+    assert split(own, 1) == (own[1::2], own[::2])
 
 
 def test_the_weight_of_a_miss_decides_between_precision_and_recall():
@@ -159,14 +186,14 @@ NEW = 'Notes: of a 회의, "quoted" #1'
     [
         ("  old one  # why", '  "Notes: of a 회의, \\"quoted\\" #1"  # why'),
         (" 'it''s # old'\r\n", ' "Notes: of a 회의, \\"quoted\\" #1"\r\n'),
-        (" >-\r\n    old\r\n\r\n    # two: x\r\n", f" >-\r\n    {NEW}\r\n"),
+        (" >-\r\n    old\r\n\r\n    # two: x\r\n  # note\r\n", f" >-\r\n    {NEW}\r\n  # note\r\n"),
         ("\r\n  old\r\n  two\r\n# note", '\r\n  "Notes: of a 회의, \\"quoted\\" #1"\r\n# note'),
     ],
     ids=["plain", "quoted", "block", "lines"],
 )
 def test_apply_changes_the_description_and_no_other_byte(tmp_path, old, new, encoding):
     def saved(value):
-        front = f"name: 회의\r\nmetadata:\r\n  description: other\r\ndescription:{value}\r\nlicense:  MIT "
+        front = f"name: 회의\r\nmetadata:\r\n  description: other\r\ndescription:{value}\r\nacme.io/담당:  Kim "
         return f"---\r\n{front}\r\n---\r\ndescription: 본문\n".encode(encoding)
 
     (path := tmp_path / "SKILL.md").write_bytes(saved(old))

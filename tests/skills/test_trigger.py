@@ -9,6 +9,8 @@ from tests.live.replies import Call, Shell
 from tests.live.stage import AGENTS, Stage
 from tests.skills.test_real_agents import plant_decoys, skill_command
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
+from truepass.agents.headless.activation import loads
+from truepass.trace import Command
 
 POSITIVES, NEGATIVES = ["meeting one", "meeting two", "a call"], ["meeting room", "lunch", "taxi"]
 
@@ -48,6 +50,7 @@ if prompt == "a call" and seen > 1: prompt = "meeting"
     assert (found["recall"], found["errors"], found["misses"]) == (1, 2, [])
     assert [(each["query"], each["triggers"], each["runs"]) for each in found["unstable"]] == [("a call", 2, 3)]
     assert found["queries"][1]["fired"] is None and "1 query has no majority" in found["warnings"][0]
+    assert bench.run("trigger", "--resume", "--retries", "0", "--min-recall", "0.9").code == 5
 
 
 @pytest.mark.parametrize(
@@ -64,6 +67,21 @@ def test_a_failed_positive_control_gives_no_scores_and_a_cause(bench, agent, fro
     found = ran.json
     assert (ran.code, found["precision"], found["recall"], found["f1"]) == (5, None, None, None)
     assert cause in found["controls"]["cause"] and len(bench.calls) == 4 and bool(found["errors"]) == ("fail" in agent)
+
+
+@pytest.mark.parametrize(
+    ("line", "loaded"),
+    [
+        ("ls && sed -n 1,80p .agents/skills/notes/SKILL.md", True),
+        ("/bin/bash -c 'cd .agents/skills/notes && cat SKILL.md'", True),
+        ("cat .agents/skills/*/SKILL.md", True),
+        ("/bin/bash -c 'ls -l .agents/skills/notes/SKILL.md'", False),
+        ("cat .agents/skills/other/SKILL.md; ls .agents/skills/notes", False),
+        ("cat .agents/skills/my-notes/SKILL.md", False),
+    ],
+)
+def test_only_reading_the_skills_own_file_is_activation(line, loaded):
+    assert loads(Command(line), "notes") is loaded
 
 
 def test_a_description_that_catches_everything(bench):

@@ -130,10 +130,14 @@ def optimize_description(
         _probing(plan, budget, run, progress) as prober,
     ):
         result = Optimizer(plan, prober, asked).run()
-        if what.apply and result.description:
+    if not (what.apply and result.description):
+        return result
+    try:
+        with writing():
             apply_description(read, result.description)
-            return replace(result, applied=True)
-    return result
+    except InputError as error:
+        return replace(result, error=str(error))
+    return replace(result, applied=True)
 
 
 def _probing(plan: ProbePlan, budget: Budget, run: RunOptions, watch: Watcher) -> AbstractContextManager[Prober]:

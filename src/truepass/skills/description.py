@@ -12,7 +12,7 @@ from truepass.worktree.local import replace_file
 
 _ENTRY = re.compile(
     r"\A\ufeff?\s*---[ \t]*\r?\n(?:(?!---[ \t]*\r?\n)[^\n]*\n)*?[\"']?description[\"']?[ \t]*:"
-    r"(?P<value>[^\r\n]*(?:(?:\r?\n[ \t]*)*\r?\n(?![\"']?[\w-]+[\"']?[ \t]*:|#|---|\.\.\.)[^\r\n]*\S[^\r\n]*)*)"
+    r"(?P<value>[^\r\n]*(?:(?:\r?\n[ \t]*)*?\r?\n[ \t]+\S[^\r\n]*)*)"
 )
 _QUOTED = r"""\s*("(?:[^"\\]|\\.)*"|'(?:[^']|'')*')(?=\s*(?:#|\Z))"""
 
@@ -29,9 +29,13 @@ def with_description(text: str, description: str, *, name: str) -> str:
             if is_folded
             else [description]
         )
+        # A line with less indentation is a comment.
+        outside = re.compile(rf"(?:\r?\n[ \t]*)*?\r?\n(?!{block[3]})[ \t]+\S").search(value, block.end())
+        end = start + outside.start() if outside else end
         start, new = start + block.end(1), "".join(f"{block[2]}{block[3]}{line}" for line in lines)
     else:
-        quoted, comment = re.match(_QUOTED, value, re.DOTALL), re.search(r"\s+#", value)
+        # YAML takes the `#12` of "issue #12" for a comment, but its author meant it as part of the description.
+        quoted, comment = re.match(_QUOTED, value, re.DOTALL), re.search(r"\s+#(?!\d)", value)
         end = start + (quoted.end() if quoted else comment.start() if comment else len(value.rstrip()))
         lead = len(value) - len(value.lstrip()) if value.strip() else 0
         is_plain = not quoted and re.fullmatch(r"\w(?:(?!: | #).)* (?:(?!: | #).)*[^:\s]", description)
@@ -41,7 +45,9 @@ def with_description(text: str, description: str, *, name: str) -> str:
         )
     changed = text[:start] + new + text[end:]
     before, after = (parse_skill(Path(name), decode(each.encode(), name=name)) for each in (text, changed))
-    if after.description != description or after.body != before.body or (after.invalid and not before.invalid):
+    others = [{**(each.front or {}), "description": None} for each in (before, after)]
+    is_same = after.body == before.body and (others[0] == others[1] or (before.invalid and not after.invalid))
+    if after.description != description or not is_same or (after.invalid and not before.invalid):
         raise InputError(
             f"{name}: its description is written in a way that cannot be replaced safely. Put it on one line."
         )

@@ -2,11 +2,13 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from truepass.agents.reader import first_text
 from truepass.agents.toolnames import common_name
 from truepass.trace import Command, Step, ToolUse
+
+_LISTING = r"(?:^|(?<=[;&|'\"\n]))\s*(?:ls|stat|test|\[|echo|wc|file|find(?![^;&\n]*(?:-exec|xargs))) [^;&|\n]*"
 
 
 def slug(name: str) -> str:
@@ -14,15 +16,22 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-.")
 
 
-def loads(step: Step, skill: str) -> bool:
-    """By the agent's tool for that, or by naming the skill's SKILL.md."""
+def loads(step: Step, skill: str, *, literally: bool = False) -> bool:
+    """By the agent's tool for that, or by reading the skill's SKILL.md. `literally`, any call that names it does."""
     if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
         named = first_text(step.arguments, "skill", "name", "skill_name", "command") or ""
         if skill in (slug(named), slug(named.rpartition(":")[2])):
             return True
-    text = text_of_call(step).lower().replace("\\", "/")
-    name = re.escape(skill)
-    return "skill.md" in text and bool(re.search(rf"(?<![\w.-]){name}/+skill\.md|skills/+{name}(?![\w.-])", text))
+    text, name = text_of_call(step).lower().replace("\\", "/"), re.escape(skill)
+    if "skill.md" not in text:
+        return False
+    if not literally:
+        if isinstance(step, ToolUse) and common_name(step.name) in ("Glob", "list_directory", "LS"):
+            return False
+        text = re.sub(_LISTING, "", text)
+    by_path = rf"(?<![\w.-]){name}/+skill\.md|skills/\*+/skill\.md"
+    from_inside = rf"(?:^\S*|\bcd +\S*)skills/{name}/?['\"]?\s.*(?<![\w/])(?:\./)?skill\.md"
+    return bool(re.search(f"{by_path}|{from_inside}", text, re.DOTALL))
 
 
 def only_loads_a_skill(step: Step) -> bool:
@@ -35,10 +44,10 @@ def only_loads_a_skill(step: Step) -> bool:
     return all(re.match(r"\s*(?:$|(?:cat|sed|head|tail|nl|less|bat|wc|cd|ls)\b)", part) for part in parts)
 
 
-def fired(steps: Iterable[Step], skills: Iterable[str]) -> list[str]:
+def fired(steps: Iterable[Step], skills: Collection[str], *, literally: bool = False) -> list[str]:
     """The installed skills that were loaded, in order."""
     calls = (step for step in steps if isinstance(step, Command) or (isinstance(step, ToolUse) and not step.failed))
-    return list(dict.fromkeys(skill for step in calls for skill in skills if loads(step, skill)))
+    return list(dict.fromkeys(skill for step in calls for skill in skills if loads(step, skill, literally=literally)))
 
 
 def succeeded(step: Step) -> bool:

@@ -88,6 +88,8 @@ class Outcome(NamedTuple):
     """Links, and files beyond the limits."""
     fired: tuple[str, ...] = ()
     """The installed skills that it loaded, in order."""
+    bounded: bool = False
+    """A probe that was ended at its limit of tool calls."""
     seen: tuple[str, ...] | None = None
     """The skills that it was offered, where it tells."""
     denials: tuple[str, ...] = ()

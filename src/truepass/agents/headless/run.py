@@ -9,7 +9,7 @@ from pathlib import Path
 from truepass.agents.headless import activation
 from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
 from truepass.agents.headless.failures import fault_of
-from truepass.agents.headless.records import Fault, FaultKind, Outcome, Task
+from truepass.agents.headless.records import COMMAND, Fault, FaultKind, Outcome, Task
 from truepass.filesets import File, entries_under, read_file, write_files
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
@@ -109,14 +109,19 @@ def _with_trace(outcome: Outcome, driver: BaseDriver, started: list[ToolUse]) ->
     if not steps:
         turns = zip(task.prompts, outcome.answers, strict=False)
         steps = [step for prompt, answer in turns for step in (Prompt(prompt), Reply(answer))]
+    literally = task.agent.kind == COMMAND
     # A probe is ended as a call starts, before the agent has recorded it.
-    recorded = activation.fired(steps, task.skills)
+    recorded = activation.fired(steps, task.skills, literally=literally)
     steps = [*steps, *(call for call in started if set(activation.fired([call], task.skills)) - set(recorded))]
-    fired = [*([task.told] if driver.injected else []), *activation.fired([*started, *steps], task.skills)]
+    fired = [
+        *([task.told] if driver.injected else []),
+        *activation.fired([*started, *steps], task.skills, literally=literally),
+    ]
     return outcome._replace(
         steps=tuple(steps),
         traced=driver.traced or bool(started),
         fired=tuple(dict.fromkeys(fired)),
+        bounded=len(started) > (task.most_calls or 0) and not set(fired) & set(task.awaited),
         seen=None if driver.seen is None else tuple(driver.seen),
         denials=tuple(driver.denials),
         tokens=driver.tokens,

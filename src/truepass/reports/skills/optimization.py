@@ -20,6 +20,8 @@ def document(result: OptimizeResult, lang: str) -> dict[str, object]:
     if confirmed := result.confirmation:
         found["confirmation"]["original"] |= _scores(confirmed.original)
         found["confirmation"]["winner"] |= _scores(confirmed.winner)
+    if not result.error:
+        del found["error"]
     return {**found, "summary": _conclusion(result, lang)}
 
 
@@ -64,7 +66,9 @@ def lines(result: OptimizeResult, lang: str) -> Iterator[Line]:
     yield from (((line, {"+": "green", "-": "red"}.get(line[:1], "")),) for line in result.diff.splitlines())
     yield triggers.folder_line(result.folder, result.spent, lang)
     yield ((_conclusion(result, lang), _STYLES.get(result.verdict, "bold yellow")),)
-    if result.description:
+    if result.error:
+        yield ((result.error, "bold red"),)
+    elif result.description:
         yield words("applied") if result.applied else words("apply", command=result.resume)
     elif result.verdict is Finding.NO_ANSWER and not result.controls.cause:
         yield say("skills.report.resume", command=result.resume).text(lang)

@@ -33,7 +33,7 @@ def plan_document(plan: ProbePlan, lang: str) -> dict[str, object]:
         "dry_run": True,
         "plan": facts,
         "warnings": plain(plan.warnings, lang),
-        **dict.fromkeys(_SCORES),
+        **dict.fromkeys(_SCORES if plan.verb == "trigger" else ()),
         "errors": 0,
     }
 
@@ -120,7 +120,8 @@ def closing(
     yield from listed(
         "report.errors", (f"{n} × {kind}: {one_line(detail, 240)}" for (kind, detail), n in kinds), lang, most=3
     )
-    yield from figures.notes([measured, *warnings], lang)
+    unknown = [say("skills.trigger.no_negative_control")] * bool(controls.positive and controls.negative is None)
+    yield from figures.notes([measured, *warnings, *unknown], lang)
     if controls.cause:
         yield ((say("skills.trigger.broken", cause=controls.cause, trace=controls.trace).text(lang), "bold red"),)
     elif controls.negative is False:

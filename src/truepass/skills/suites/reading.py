@@ -35,7 +35,7 @@ def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None)
     reader = _Reader(path, [path.parent, skill_folder or path.parent.parent])
     entries = reader.entries(read_data(path))
     if not entries:
-        raise InputError(f"{path}: holds no cases. `truepass skill init` writes a suite to start from.")
+        raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
     if len(entries) > MOST_CASES:
         raise InputError(f"{path}: holds {len(entries):,} cases, and the limit is {MOST_CASES:,}")
     read = [reader.case(number, *entry) for number, entry in enumerate(entries, 1)]

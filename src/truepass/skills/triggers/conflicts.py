@@ -2,8 +2,9 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.measuring import ProbePlan, conditions, positives_of
 from truepass.skills.triggers.overlaps import Index, Overlap
-from truepass.skills.triggers.probing import Probe, Prober, ProbeSetup, field_of
+from truepass.skills.triggers.probing import Poll, Probe, Prober, ProbeSetup, field_of
 from truepass.skills.triggers.queries import QuerySet
 from truepass.skills.workspaces import Started, numbered, read_manifest_as, settled
 from truepass.verdict import Verdict
@@ -63,7 +64,7 @@ class ConflictResult:
     pairs: tuple[Overlap, ...]
     """The most similar first."""
     more_pairs: int
-    """Similar enough too, and not listed."""
+    """Similar enough too, and not listed; among very many skills, at least so many."""
     warnings: tuple[Message, ...]
     contest: Contest | None = None
 
@@ -101,13 +102,14 @@ def make_plan(index: Index, ranking: ConflictResult, how: RunOptions, max_steps:
         raise InputError(f"--resume: {workspace} holds no conflicts-N")
     setup, agent = settled(ProbeSetup, how, {"max_steps": max_steps}, earlier.setup if earlier else None)
     owned = [query._replace(tags=(name,)) for name, own in queries.items() for query in own]
+    copies: dict[str, Iterator[int]] = defaultdict(count)
     without = [name for name, own in queries.items() if not own]
     notes = [say("skills.conflicts.no_queries", skills=", ".join(without))] * bool(without)
     notes += [say("skills.conflicts.some_installed", count=len(skills))] * (len(skills) < len(index.skills))
     return ProbePlan(
         verb="conflicts",
         skills=tuple(bundle_of(each, without=[workspace]) for each in skills),
-        queries=QuerySet((), tuple(query._replace(copy=at) for at, query in enumerate(owned))),
+        queries=QuerySet((), tuple(query._replace(copy=next(copies[query.text])) for query in owned)),
         setup=setup,
         agent=agent,
         workspace=workspace,
@@ -123,7 +125,7 @@ def contest(plan: ProbePlan, prober: Prober, index: Index, ranking: ConflictResu
     checked = controls.run_controls(prober, plan.field(), plan.skills[0].skill)
     field = field_of(files, list(files), ())
     polls = prober.polls([(field, query) for query in plan.queries.queries]) if checked.positive else []
-    went = defaultdict(list)
+    polls, went = list(map(_settled, polls)), defaultdict(list)
     for poll in (poll for poll in polls if poll.majority is not None):
         went[poll.query.tags[0], str(poll.majority)].append(poll)
     decided = {name: sum(len(found) for (owner, _), found in went.items() if owner == name) for name in files}
@@ -158,3 +160,13 @@ def contest(plan: ProbePlan, prober: Prober, index: Index, ranking: ConflictResu
         has_answer=scores.is_enough(polls) and not is_cut_off(stop),
     )
     return replace(ranking, contest=found, warnings=(*ranking.warnings, *plan.warnings))
+
+
+def _settled(poll: Poll) -> Poll:
+    """Runs that go three ways have no majority, and are the sharpest conflict: the commonest rival takes the query."""
+    rivals = [skill for skill in poll.choices if skill not in ("", poll.query.tags[0])]
+    if poll.majority is not None or poll.errors or not rivals:
+        return poll
+    taker = max(rivals, key=rivals.count)
+    probes = tuple(probe for probe, choice in zip(poll.probes, poll.choices, strict=True) if choice == taker)
+    return poll._replace(choices=(taker,) * len(probes), probes=probes, runs=len(probes))

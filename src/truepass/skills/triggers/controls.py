@@ -28,11 +28,14 @@ class Controls(NamedTuple):
     trace: str = ""
 
 
-def run_controls(prober: Prober, field: Field, skill: SkillFile) -> Controls:
+def unrelated_to(skill: SkillFile) -> Query:
     topics = topics_of(f"{skill.name} {skill.description}").keys()
-    unrelated = min(_UNRELATED, key=lambda request: len(topics & topics_of(request).keys()))
+    return Query(min(_UNRELATED, key=lambda request: len(topics & topics_of(request).keys())), False)
+
+
+def run_controls(prober: Prober, field: Field, skill: SkillFile) -> Controls:
     # The negative one comes first: it runs to its end, and so tells what a run costs.
-    (negative,) = prober.polls([(field, Query(unrelated, False))])
+    (negative,) = prober.polls([(field, unrelated_to(skill))])
     (positive,) = prober.polls([(field, Query(f"Use the {skill.name} skill. Load it now.", True))])
     if any(positive.choices):
         return Controls(True, negative.is_right)

@@ -22,10 +22,11 @@ def lint_queries(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]
     positives, negatives = ([case for case in suite.cases if case.should_trigger is label] for label in (True, False))
     if min(len(positives), len(negatives)) * 4 < max(len(positives), len(negatives)):
         yield warning(1, "one_sided.queries", positives=len(positives), negatives=len(negatives))
-    about = [skill.name.replace("-", " "), skill.description, *(case.prompt for case in positives)]
-    topic = set[str]().union(*map(_stems, about))
+    claimed, asked = _stems(f"{skill.name} {skill.description}"), _stems(*(case.prompt for case in positives))
+    foreign = {case.number: len(stems & asked) for case in negatives if not (stems := _stems(case.prompt)) & claimed}
+    apart, nearly = ([case for case in negatives if foreign.get(case.number, most) < most] for most in (1, 2))
     # Words alone cannot tell that a single query is unrelated, so it takes several.
-    unrelated = [case for case in negatives if not _stems(case.prompt) & topic]
+    unrelated = nearly if len(nearly) * 3 >= 2 * len(negatives) else apart
     if unrelated and len(unrelated) * 3 >= len(negatives):
         example = unrelated[0]
         yield warning(
@@ -37,6 +38,6 @@ def lint_queries(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]
         )
 
 
-def _stems(text: str) -> set[str]:
+def _stems(*texts: str) -> set[str]:
     """Short enough that `Swift` meets `SwiftUI`."""
-    return {topic[:5] for topic in topics_of(text)}
+    return {topic[:5] for text in texts for topic in topics_of(text)}

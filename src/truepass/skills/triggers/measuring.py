@@ -199,21 +199,20 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
     stop = prober.budget.halt
     is_trusted = scores.is_enough(polls) and not is_cut_off(stop)
     matrix = scores.confusion(polls) if is_trusted else None
-    precision, recall = (matrix.precision, matrix.recall) if matrix else (None, None)
-    missed, is_open = missed_limits(
-        # A skill that never fires has no precision, and has not met a demand for one.
-        min_precision=(what.min_precision, precision.estimate if precision else 0.0 if matrix and matrix.f1 else None),
-        min_recall=(what.min_recall, recall.estimate if recall else None),
-    )
+    missed, is_open = _held_against(what, matrix)
+    is_open = is_open or bool(matrix and _held_against(what, scores.at_worst(polls))[0])
     undecided = sum(poll.majority is None for poll in polls)
+    bounded = sum(poll.is_right is False and any(probe.bounded for probe in poll.probes) for poll in polls)
+    notes = [say(f"skills.trigger.{key}", count=n) for key, n in (("undecided", undecided), ("bounded", bounded)) if n]
+    notes += [say("skills.verdict.open_threshold")] * (is_open and is_trusted and not missed)
     return TriggerResult(
         skill=skill.name,
         folder=os.path.relpath(prober.folder),
         measured=conditions(plan, prober),
         controls=checked,
         catches_everything=checked.negative is False,
-        precision=precision,
-        recall=recall,
+        precision=matrix.precision if matrix else None,
+        recall=matrix.recall if matrix else None,
         f1=matrix.f1 if matrix else None,
         over_trigger_rate=matrix.over_trigger_rate if matrix else None,
         confusion=matrix,
@@ -224,9 +223,18 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
         spent=prober.budget.spent,
         stop=stop,
         missed=missed,
-        warnings=(*plan.warnings, *[say("skills.trigger.undecided", count=undecided)] * bool(undecided)),
+        warnings=(*plan.warnings, *notes),
         has_answer=is_trusted and not is_open,
         resume=resume_command(plan.verb, prober.folder, plan.manifest) if stop or undecided else "",
+    )
+
+
+def _held_against(what: TriggerOptions, matrix: Confusion | None) -> tuple[tuple[Message, ...], bool]:
+    precision, recall = (matrix.precision, matrix.recall) if matrix else (None, None)
+    return missed_limits(
+        # A skill that never fires has no precision, and has not met a demand for one.
+        min_precision=(what.min_precision, precision.estimate if precision else 0.0 if matrix and matrix.f1 else None),
+        min_recall=(what.min_recall, recall.estimate if recall else None),
     )
 
 

@@ -24,7 +24,6 @@ CONFIRMING = 40
 """With eight queries, a real gain is almost never significant."""
 
 _MOST_SIBLINGS = 5
-_OF_A_SIBLING = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,7 +90,7 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
         )
     read = query_sets.read_queries([resolved(path, workspace) for path in setup.queries], skill)
     queries = read._replace(queries=tuple(query_sets.distinct(read.queries)))
-    if min(sum(query.should_trigger is label for query in queries.queries) for label in (True, False)) < 2:
+    if query_sets.fewer_kind(queries.queries) < 2:
         raise InputError(
             f"{read.paths[0]}: a split needs two queries that should fire and two that should not; 10 of each is usual"
         )
@@ -100,13 +99,15 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
         skill, setup.siblings, read._replace(paths=(*read.paths, *(given.paths if given else ()))), workspace
     )
     with_description(skill.text, "A trial, to see that it can be replaced.", name=str(skill.path))
-    state = fingerprint(digest(skills[0].files), [query[:2] for query in queries.queries])
+    state = fingerprint(
+        digest(skills[0].files), [query[:2] for query in (*queries.queries, *(given.queries if given else ()))]
+    )
     if earlier and earlier.digest != state:
         raise InputError(
             f"--resume: the skill or its queries have changed since {resumed}. Start anew without --resume."
         )
     confirming = 0 if setup.no_confirm else len(given.queries) if given else CONFIRMING
-    guarded = len(siblings_queries(skills, queries.queries))
+    guarded = len(siblings_queries(skills, queries.queries)) + 1
     notes = [say("skills.optimize.few_confirming", count=confirming)] * (0 < confirming < CONFIRMING // 2)
     if unguarded := [each.skill.name for each in skills[1:] if not positives_of(each.skill)]:
         notes.append(say("skills.conflicts.no_queries", skills=", ".join(unguarded)))
@@ -136,11 +137,7 @@ def _beside(skill: SkillFile) -> list[Path]:
 
 def siblings_queries(skills: Sequence[Bundle], own: Sequence[Query]) -> list[Query]:
     """As queries that should not fire. One that the skill also has as its own is neither's alone."""
-    theirs = [
-        query._replace(should_trigger=False)
-        for each in skills[1:]
-        for query in positives_of(each.skill)[:_OF_A_SIBLING]
-    ]
+    theirs = [query._replace(should_trigger=False) for each in skills[1:] for query in positives_of(each.skill)]
     return query_sets.distinct(theirs, apart_from=[query for query in own if query.should_trigger])
 
 
@@ -152,6 +149,6 @@ def given_confirmation(
         return None
     read = query_sets.read_queries([resolved(setup.confirm, workspace)], skill)
     fresh = query_sets.distinct(read.queries, apart_from=own)
-    if len({query.should_trigger for query in fresh}) < 2:
-        raise InputError(f"{read.paths[0]}: needs queries of both kinds that are not also among those of the search")
+    if not query_sets.is_two_sided(fresh):
+        raise InputError(f"{read.paths[0]}: without those of the search, a quarter or more must be of each kind")
     return read._replace(queries=tuple(fresh))

@@ -27,7 +27,7 @@ from truepass.skills.triggers.search import Candidate, Ending
 from truepass.skills.workspaces import (
     resume_command,
 )
-from truepass.verdict import Verdict
+from truepass.verdict import EXIT_USAGE, Verdict
 from truepass.worktree.local import replace_file
 
 
@@ -45,7 +45,7 @@ class Round(NamedTuple):
     test_score: float
     test: Confusion
     takes: tuple[str, ...] = ()
-    """Siblings' queries that it takes and the original leaves, which rules it out."""
+    """Siblings' queries, or the negative control, that it may take and the original leaves. That rules it out."""
 
 
 class Confirmed(NamedTuple):
@@ -75,6 +75,8 @@ class OptimizeResult:
     confirmation: Confirmed | None
     diff: str
     applied: bool = False
+    error: str = ""
+    """Why it could not be applied."""
     errors: int
     run_errors: tuple[Probe, ...]
     spent: Spending
@@ -84,7 +86,7 @@ class OptimizeResult:
 
     @property
     def exit_code(self) -> int:
-        return Verdict.CANNOT_RUN.exit_code if self.verdict is Finding.NO_ANSWER else 0
+        return Verdict.CANNOT_RUN.exit_code if self.verdict is Finding.NO_ANSWER else EXIT_USAGE if self.error else 0
 
 
 class Optimizer:
@@ -157,8 +159,9 @@ class Optimizer:
                 answer = query_sets.draft(self._judge, self._skill, CONFIRMING // 2)
             except Halted:
                 return None
-            if not (drafted := query_sets.distinct(answer.value or (), apart_from=own)):
-                self._warnings.append(say("skills.judge.no_draft", problem=answer.problem))
+            if not query_sets.is_two_sided(drafted := query_sets.distinct(answer.value or (), apart_from=own)):
+                problem = answer.problem or "too many repeat the queries of the search"
+                self._warnings.append(say("skills.judge.no_draft", problem=problem))
                 return None
             replace_file(path, query_sets.drafted_text(drafted).encode())
         return query_sets.read_queries([path], self._skill)
@@ -201,8 +204,8 @@ class Optimizer:
         )
 
     def _winner(self, found: Sequence[Candidate]) -> Candidate | None:
-        """The best that leaves the siblings their queries. One that cannot be shown to is ruled out too."""
-        theirs = siblings_queries(self._plan.skills, self._plan.queries.queries)
+        """The best that leaves the negative control and the siblings' queries alone."""
+        theirs = [controls.unrelated_to(self._skill), *siblings_queries(self._plan.skills, self._plan.queries.queries)]
         for candidate in search.contenders(found, self._setup.miss_weight):
             before, after = self._measure([self._skill.description, candidate.description], theirs)
             pairs = zip(before, after, strict=True)
@@ -218,6 +221,8 @@ class Optimizer:
         if not (is_enough(before) and is_enough(after)):
             return None, False
         test = search.confirm(before, after, self._setup.miss_weight)
+        if test.is_real is None:
+            return None, False
         matrices = (confusion(test.original), confusion(test.winner))
         return Confirmed(
             len(test.winner), *matrices, test.gained, test.lost, test.p, fresh.model_labelled

@@ -13,7 +13,7 @@ from truepass.agents.headless.records import AGENTS
 from truepass.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
 from truepass.skills.triggers.measuring import positives_of
-from truepass.skills.triggers.topics import claimed_part, topics_of
+from truepass.skills.triggers.topics import claimed_part, emphasis_of, topics_of
 
 LEAST_SIMILARITY = 0.15
 
@@ -77,12 +77,13 @@ class Index:
 
     def __init__(self, skills: Sequence[SkillFile]) -> None:
         self.skills = skills
-        self._words = [topics_of(f"{skill.name} {claimed_part(skill.description)}") for skill in skills]
+        texts = [f"{skill.name} {claimed_part(skill.description)}" for skill in skills]
+        self._words = list(map(topics_of, texts))
         counts = Counter(term for words in self._words for term in words)
         # With a few skills, a shared word is not thereby a common one.
         self._rarest = log(1 + (size := len(skills) + 20) / 2)
         self._weights = {term: log(1 + size / max(count, 2)) for term, count in counts.items()}
-        self._vectors = list(map(self._vector, self._words))
+        self._vectors = list(map(self._vector, texts))
 
     def similarity(self, first: int, second: int) -> float:
         return _product(self._vectors[first], self._vectors[second])
@@ -106,14 +107,15 @@ class Index:
         )
         pairs = ((self.similarity(a, b), a, b) for _, a, b in heapq.nlargest(max(_RESCORED, 3 * len(sizes)), likely))
         return sorted(
-            (pair for pair in pairs if pair[0] >= LEAST_SIMILARITY and self._share_enough(*pair[1:])),
+            (pair for pair in pairs if pair[0] >= LEAST_SIMILARITY),
             key=lambda pair: (-pair[0], pair[1:]),
         )
 
     def overlap(self, first: int, second: int) -> Overlap:
         one, other = self.skills[first], self.skills[second]
         terms = sorted(
-            self._words[first].keys() & self._words[second].keys(), key=lambda term: (-self._weights[term], term)
+            self._words[first].keys() & self._words[second].keys(),
+            key=lambda term: (-self._vectors[first][term] * self._vectors[second][term], term),
         )
         shared = dict.fromkeys(
             "/".join(dict.fromkeys(self._words[at][term] for at in (first, second))) for term in terms
@@ -134,21 +136,15 @@ class Index:
         ranked = sorted(counts, key=lambda term: (term not in self._words[owner], -counts[term], term))
         return list(dict.fromkeys(next(words[term] for words in found if term in words) for term in ranked))[:4]
 
-    def _share_enough(self, first: int, second: int) -> bool:
-        """One word in common is chance, unless there is little else."""
-        return (
-            len(self._vectors[first].keys() & self._vectors[second].keys()) > 1 or self.similarity(first, second) >= 0.3
-        )
-
     def _at_risk(self, owner: int, rival: int) -> Iterator[AtRisk]:
         for query in positives_of(self.skills[owner]):
-            asked = self._vector(topics_of(query.text))
+            asked = self._vector(query.text)
             own, other = (_product(asked, self._vectors[place]) for place in (owner, rival))
             if other and other >= 0.7 * own:
                 yield AtRisk(query.text, self.skills[owner].name, self.skills[rival].name)
 
-    def _vector(self, terms: Iterable[str]) -> Vector:
-        weights = {term: self._weights.get(term, self._rarest) for term in terms}
+    def _vector(self, text: str) -> Vector:
+        weights = {term: self._weights.get(term, self._rarest) * said for term, said in emphasis_of(text).items()}
         length = sqrt(sum(weight**2 for weight in weights.values()))
         return {term: weight / length for term, weight in weights.items()}
 

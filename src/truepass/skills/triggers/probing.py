@@ -41,6 +41,8 @@ class Probe(msgspec.Struct, frozen=True, kw_only=True):
     traced: bool = False
     tools: tuple[str, ...] = ()
     """In order."""
+    bounded: bool = False
+    """It was ended at the limit of tool calls."""
     denials: tuple[str, ...] = ()
     model: str | None = None
     error: FaultKind | None = None
@@ -165,6 +167,7 @@ def _files(query: Query, outcome: Outcome) -> dict[str, File]:
         fired=outcome.fired,
         traced=outcome.traced,
         tools=tuple(map(tool_of, calls_in(outcome.steps))),
+        bounded=outcome.bounded,
         denials=outcome.denials,
         model=outcome.model,
         error=outcome.fault.kind if outcome.fault else None,

@@ -23,6 +23,7 @@ TRAINING_SHARE = 0.6
 OF_THE_BODY = 8000
 """The characters of a skill's instructions that a model is shown."""
 
+_HALVES = ({"train", "training"}, {"validation", "val", "test", "holdout"})
 _DRAFTING = """\
 You write requests that test whether a coding agent picks a skill at the right times. Write {count} in \
 `should_trigger` that the skill is meant for, and {count} in `should_not_trigger` that are near misses: they share \
@@ -74,11 +75,14 @@ def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
     for path in paths:
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder)
         inputs, model_labelled = Inputs(suite, skill.folder), model_labelled or suite.model_labelled
+        half = re.findall(r"^(train|validation|val|test)[_-]", path.name.lower()) if len(paths) > 1 else []
         for case in suite.cases:
             if case.should_trigger is not None:
                 copies[case.prompt] = copies.get(case.prompt, -1) + 1
                 queries.append(
-                    Query(case.prompt, case.should_trigger, case.tags, inputs.of(case)[0], copies[case.prompt])
+                    Query(
+                        case.prompt, case.should_trigger, (*case.tags, *half), inputs.of(case)[0], copies[case.prompt]
+                    )
                 )
             elif not case.graded:
                 raise InputError(f"{path}: query {case.label} has no `should_trigger`")
@@ -96,7 +100,10 @@ def distinct(queries: Sequence[Query], *, apart_from: Collection[Query] = ()) ->
 
 
 def split(queries: Sequence[Query], seed: int) -> tuple[list[Query], list[Query]]:
-    """For training and for the test, with both labels in the same proportion."""
+    """For training and for the test, with both labels in the same proportion. A split of the user's own stands."""
+    own = [[query for query in queries if names & set(query.tags)] for names in _HALVES]
+    if sum(map(len, own)) == len(queries) and all(len({query.should_trigger for query in part}) == 2 for part in own):
+        return own[0], own[1]
     chance, training, test = random.Random(seed), list[Query](), list[Query]()
     for label in (True, False):
         side = sorted((query for query in queries if query.should_trigger is label), key=lambda query: query.text)
@@ -104,6 +111,15 @@ def split(queries: Sequence[Query], seed: int) -> tuple[list[Query], list[Query]
         size = max(min(round(len(side) * TRAINING_SHARE), len(side) - 1), 1)
         training, test = training + side[:size], test + side[size:]
     return training, test
+
+
+def fewer_kind(queries: Sequence[Query]) -> int:
+    return min(sum(query.should_trigger is label for query in queries) for label in (True, False))
+
+
+def is_two_sided(queries: Sequence[Query]) -> bool:
+    """On a set that is not, a description that always fires, or never, would seem a gain."""
+    return fewer_kind(queries) * 4 >= len(queries) > 0
 
 
 def is_korean(skill: SkillFile) -> bool:
@@ -129,8 +145,8 @@ def draft(judge: Judge, skill: SkillFile, each: int) -> Answer[list[Query]]:
     prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
     answer = judge.ask(Question(task, prompt, _Draft, objection, steady=False))
     found = queries(answer.value) if answer.value else []
-    if len({query.should_trigger for query in found}) < 2:
-        return Answer(None, answer.problem or "it lacks one of the two kinds", answer.raw)
+    if (fewest := fewer_kind(found)) < 0.8 * each:
+        return Answer(None, answer.problem or f"of one kind it has only {fewest} of {each}", answer.raw)
     return Answer(found)
 
 

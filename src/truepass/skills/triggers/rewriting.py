@@ -92,6 +92,7 @@ def _fault(description: str, training: Sequence[Query], tried: Sequence[str], or
 
 def _without(text: str, hidden: Sequence[Query]) -> str:
     for query in sorted(hidden, key=lambda each: -len(each.text)):
-        if len(words := re.findall(r"\w+", query.text)) > 1:
-            text = re.sub(r"(?<!\w)" + r"\W+".join(map(re.escape, words)) + r"(?![A-Za-z\d])", "[…]", text, flags=re.I)
+        if len(words := re.findall(r"[^\W_]+", query.text)) > 1:
+            pattern = r"(?<![^\W_])" + r"[\W_]*".join(map(re.escape, words)) + r"(?![A-Za-z\d])"
+            text = re.sub(pattern, "[…]", text, flags=re.IGNORECASE)
     return text

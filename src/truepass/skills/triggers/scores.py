@@ -42,8 +42,18 @@ def confusion(polls: Sequence[Poll]) -> Confusion:
 
 
 def is_enough(polls: Sequence[Poll]) -> bool:
-    """Whether most queries have a majority."""
-    return sum(poll.majority is not None for poll in polls) * 2 > len(polls)
+    """Whether most queries of each kind have a majority."""
+    sides = ([poll for poll in polls if poll.query.should_trigger is label] for label in (True, False))
+    return bool(polls) and all(sum(p.majority is not None for p in side) * 2 > len(side) for side in sides if side)
+
+
+def at_worst(polls: Sequence[Poll]) -> Confusion:
+    """If every query without a majority had gone wrong."""
+    known, lacking = confusion(polls), [poll.query.should_trigger for poll in polls if poll.majority is None]
+    return known._replace(
+        false_negatives=known.false_negatives + sum(lacking),
+        false_positives=known.false_positives + lacking.count(False),
+    )
 
 
 def by_slice(polls: Sequence[Poll]) -> dict[str, Confusion]:

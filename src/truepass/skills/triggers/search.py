@@ -7,7 +7,7 @@ from typing import NamedTuple
 from truepass.skills.triggers.probing import Poll
 from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.scores import is_enough
-from truepass.stats.lift import tails
+from truepass.stats.lift import Stratum, tails
 
 MOST_ROUNDS = 5
 
@@ -43,10 +43,13 @@ class Confirmation(NamedTuple):
     lost: int
     p: float
     """One-sided and exact."""
+    worst_p: float
+    """With each query that lacks a majority counted against the winner: runs that do not fire time out first."""
 
     @property
-    def is_real(self) -> bool:
-        return self.p <= _SIGNIFICANCE
+    def is_real(self) -> bool | None:
+        """None if it hangs on the queries without a majority."""
+        return True if self.worst_p <= _SIGNIFICANCE else None if self.p <= _SIGNIFICANCE else False
 
 
 def score(polls: Sequence[Poll], miss_weight: float) -> float:
@@ -107,15 +110,18 @@ def contenders(found: Sequence[Candidate], miss_weight: float) -> list[Candidate
 
 def confirm(original: list[Poll], winner: list[Poll], miss_weight: float) -> Confirmation:
     """A paired test by the signs of the differences, which with equal weights is McNemar's exact test."""
+
+    def strata(old: Sequence[Poll], new: Sequence[Poll]) -> list[Stratum]:
+        weights = ((miss_weight if poll.query.should_trigger else 1) / max(miss_weight, 1) for poll in old)
+        return [
+            ([weight * (after.is_right is True)], [weight * (before.is_right is not False)])
+            for before, after, weight in zip(old, new, weights, strict=True)
+        ]
+
     old, new = _paired(original, winner)
-    heaviest = max(miss_weight, 1)
-    strata = [
-        ([weight * bool(after.is_right)], [weight * bool(before.is_right)])
-        for before, after in zip(old, new, strict=True)
-        for weight in [(miss_weight if before.query.should_trigger else 1) / heaviest]
-    ]
-    gained, lost = sum(a > b for (a,), (b,) in strata), sum(a < b for (a,), (b,) in strata)
-    return Confirmation(old, new, gained, lost, tails(strata)[0])
+    known = strata(old, new)
+    gained, lost = sum(a[0] > b[0] for a, b in known), sum(a[0] < b[0] for a, b in known)
+    return Confirmation(old, new, gained, lost, tails(known)[0], tails(strata(original, winner))[0])
 
 
 def _paired(first: Sequence[Poll], second: Sequence[Poll]) -> tuple[list[Poll], list[Poll]]:
