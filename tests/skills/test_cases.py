@@ -136,6 +136,7 @@ def test_a_full_case(tmp_path):
         ([{"prompt": "a", "checks": [{"type": "regex", "value": "("}]}], "check 1: the pattern '(' cannot be used"),
         ([{"prompt": "a", "checks": [{"contains": "x", "file": "../x"}]}], "outside the folder"),
         ([{"prompt": "a", "checks": [{"contains": "x", "turn": 2}]}], "for turn 2, but the case has 1"),
+        ([{"prompt": "a", "checks": [{"type": "contians", "value": "x"}]}], "Did you mean 'contains'?"),
         ([{"prompt": "a", "checks": [{"type": "contains"}]}], "says nothing to check"),
         ([{"prompt": "a", "checks": [{"json_schema": {"type": "objekt"}}]}], "not a valid JSON Schema"),
         ([{"prompt": "a", "rubric": [{"name": "x", "wieght": 2}]}], "unknown key 'wieght'"),

@@ -22,7 +22,7 @@ def skills(project):
 
 
 def test_rivals_are_ranked_with_their_shared_words_in_both_languages(project, skills):
-    at_risk = ["A recap listing each action item, please", "Summarize the decisions"]
+    at_risk = ["A recap listing each action item, please", "Which decisions were taken?"]
     project.write({"skills/minutes/evals/trigger-eval.json": queries(at_risk, ["A recap of the match"])})
     found = {frozenset((pair.first, pair.second)): pair for pair in truepass.find_conflicts([skills]).pairs}
     assert set().union(*found) == {"minutes", "recap", "회의록", "요약"} and frozenset(("minutes", "요약")) in found

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
+from unicodedata import normalize
 
 from truepass import loosejson
 from truepass.errors import InputError
@@ -39,6 +40,8 @@ def read_data(path: Path) -> Any:
     text = read_text(path, limit=LARGEST)
     if not text.strip():
         raise InputError(f"{path}: is empty")
+    if text.lstrip().startswith("```"):
+        raise InputError(f"{path}: starts with a Markdown code fence. Remove the lines with ```.")
     ending = path.suffix.lower()
     if ending in (".yaml", ".yml") or (ending not in ENDINGS and not text.lstrip().startswith(("{", "["))):
         try:
@@ -70,8 +73,6 @@ def _composed(value: Any, depth: int) -> Any:
     if depth > _DEEPEST:
         raise RecursionError
     if isinstance(value, str) and not (value.isascii() and "\0" not in value):
-        from unicodedata import normalize
-
         return normalize("NFC", value.replace("\0", "").encode(errors="replace").decode())
     if isinstance(value, dict):
         return {_composed(key, depth): _composed(item, depth + 1) for key, item in value.items()}
@@ -80,7 +81,7 @@ def _composed(value: Any, depth: int) -> Any:
 
 def key_name(key: str) -> str:
     """`expectedOutput`, `Expected Output` and `expected-output` are `expected_output`."""
-    return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", key.strip())).lower()
+    return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", normalize("NFKC", key).strip())).lower()
 
 
 def as_text(value: object) -> str:

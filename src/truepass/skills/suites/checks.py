@@ -2,6 +2,7 @@
 
 import json
 import re
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +93,8 @@ class CheckReader:
             operand = fields.take(named) if keys else None
         kind, negated = _kind_of(named)
         words, turn, step = fields.text(_WORDS), fields.count("turn", least=1), fields.take("step")
+        if not kind and fields.has(_OPERANDS) and (close := get_close_matches(named, _KINDS, n=1, cutoff=0.85)):
+            raise fields.error(f"there is no type {named!r}. Did you mean {close[0]!r}?")
         check = self._machine(kind, named, operand, fields) if kind else None
         if check:
             is_denied = any(fields.peek(key) is False for key in ("value", "expected", "exists"))

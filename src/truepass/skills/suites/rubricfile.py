@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -79,6 +80,7 @@ def _criterion(written: Any, place: str) -> Criterion:
     fields = Fields(written if isinstance(written, dict) else {"name": written}, place)
     name, description = fields.text("name criterion id"), fields.text("description text")
     weight, levels = fields.take("weight"), fields.take("levels scale") or {}
+    weight = float(weight) if isinstance(weight, str) and re.fullmatch(r"\d+(\.\d+)?", weight.strip()) else weight
     if not (name or description):
         raise fields.error("needs a `name`")
     if weight is not None and (isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < 1e9):
