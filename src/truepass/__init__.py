@@ -36,9 +36,10 @@ if TYPE_CHECKING:
     from truepass.skills.options import JudgeOptions, RunOptions
     from truepass.skills.suites.records import Suite
     from truepass.skills.triggers.conflicts import ConflictResult
-    from truepass.skills.triggers.measuring import TriggerOptions, TriggerResult
+    from truepass.skills.triggers.measuring import TriggerResult
     from truepass.skills.triggers.optimize_plan import OptimizeOptions
     from truepass.skills.triggers.optimizing import OptimizeResult
+    from truepass.skills.triggers.plan import TriggerOptions
     from truepass.specs.lint import LintResult
     from truepass.stats.intervals import Interval
     from truepass.verdict import Control, EvidenceClass, Verdict
@@ -139,7 +140,7 @@ _HOMES = {
     "StatusItem": "issues.status",
     "Suite": "skills.suites.records",
     "Thresholds": "skills.evals.results",
-    "TriggerOptions": "skills.triggers.measuring",
+    "TriggerOptions": "skills.triggers.plan",
     "TriggerResult": "skills.triggers.measuring",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",

@@ -19,9 +19,10 @@ from truepass.skills.skillfile import read_skill
 from truepass.skills.suites.places import query_files
 from truepass.skills.triggers import conflicts, measuring, optimize_plan, overlaps, queries
 from truepass.skills.triggers.conflicts import ConflictResult
-from truepass.skills.triggers.measuring import ProbePlan, TriggerOptions, TriggerResult
+from truepass.skills.triggers.measuring import TriggerResult
 from truepass.skills.triggers.optimize_plan import OptimizeOptions
 from truepass.skills.triggers.optimizing import Optimizer, OptimizeResult
+from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, make_plan
 from truepass.skills.triggers.probing import Prober, probing
 from truepass.worktree.local import local_folder
 
@@ -43,7 +44,7 @@ def measure_triggers(
 ) -> TriggerResult:
     """Put two controls and then each query to the agent, and score when the skill fires. Raises InputError."""
     what, run = what or TriggerOptions(), run or RunOptions()
-    plan = measuring.make_plan(read_skill(skill), what, run)
+    plan = make_plan(read_skill(skill), what, run)
     budget = run.budget(plan.agent)
     planned(plan)
     with writing(RESUME_ADVICE), _probing(plan, budget, run, progress) as prober:

@@ -12,26 +12,22 @@ _LONGEST_SOURCE = 200
 
 
 def lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
-    yield from problem_lines(result.problems, lang)
-    errors = len(errors_in(result.problems))
-    counts = {
-        "errors": say("lint.report.errors", count=errors),
-        "warnings": say("lint.report.warnings", count=len(result.problems) - errors),
-        "criteria": say("lint.report.criteria", count=result.criteria),
-    }
-    summary = say(f"lint.report.{'defects' if errors else 'only_warnings' if result.problems else 'clean'}", **counts)
-    yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", summary.text(lang)
+    key = "defects" if errors_in(result.problems) else "only_warnings" if result.problems else "clean"
+    return _lines(result, lang, f"lint.report.{key}", criteria=say("lint.report.criteria", count=result.criteria))
 
 
 def skill_lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
+    return _lines(result, lang, "skills.cases.linted", count=result.criteria)
+
+
+def _lines(result: LintResult, lang: str, summary: str, **values: object) -> Iterator[Line]:
     yield from problem_lines(result.problems, lang)
     errors = len(errors_in(result.problems))
-    counts = {
+    values |= {
         "errors": say("lint.report.errors", count=errors),
         "warnings": say("lint.report.warnings", count=len(result.problems) - errors),
     }
-    summary = say("skills.cases.linted", count=result.criteria, **counts)
-    yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", summary.text(lang)
+    yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", say(summary, **values).text(lang)
 
 
 def lint_document(result: LintResult, lang: str) -> dict[str, object]:

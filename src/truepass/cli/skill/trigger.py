@@ -14,7 +14,7 @@ from truepass.language import say
 from truepass.reports.skills import triggers
 from truepass.reports.terminal import Line, show
 from truepass.skills.options import JudgeOptions, RunOptions
-from truepass.skills.triggers.measuring import ProbePlan, TriggerOptions
+from truepass.skills.triggers.plan import ProbePlan, TriggerOptions
 from truepass.verdict import Verdict
 
 queries_option = click.option(

@@ -11,7 +11,8 @@ from truepass.reports.skills import figures
 from truepass.reports.skills.figures import NONE, listed, one_line, percent, with_interval
 from truepass.reports.terminal import Line, table
 from truepass.skills.triggers.controls import Controls
-from truepass.skills.triggers.measuring import ProbePlan, QueryResult, TriggerResult
+from truepass.skills.triggers.measuring import QueryResult, TriggerResult
+from truepass.skills.triggers.plan import ProbePlan
 from truepass.skills.triggers.probing import Probe
 from truepass.skills.triggers.scores import Confusion
 

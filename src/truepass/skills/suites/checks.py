@@ -1,6 +1,5 @@
 """The many ways to write a check, as one record."""
 
-import json
 import re
 from difflib import get_close_matches
 from pathlib import Path
@@ -8,11 +7,12 @@ from typing import Any
 
 from truepass.errors import InputError
 from truepass.expectation import patterns
-from truepass.expectation.records import Condition, Matcher, Operator, Shape
 from truepass.filesets import inner_path
-from truepass.skills.datafile import Fields, as_list, as_text, key_name, read_data
+from truepass.skills.datafile import Fields, as_list, as_text, key_name
+from truepass.skills.suites.operands import brief, schema_from, shape_from
 from truepass.skills.suites.records import Check, Kind
 from truepass.skills.suites.sentences import check_in_words
+from truepass.skills.suites.tools import ToolReader, in_order
 
 _TYPES = {
     Kind.CONTAINS: "contains contain content_contains contains_phrase contains_text includes substring file_contains"
@@ -33,13 +33,13 @@ _TYPES = {
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 _WORDS = "text description assertion check statement criterion criteria expectation"
 _OPERANDS = "value values phrase pattern substring expected content contains regex"
-_OPERATORS = {str(operator): operator for operator in Operator} | {"regex": Operator.MATCHES}
 
 
 class CheckReader:
     def __init__(self, folders: list[Path], ignored: list[str]) -> None:
         """`folders` is where a schema's file may be. Unread keys are added to `ignored`."""
         self._folders, self._ignored = folders, ignored
+        self.tools = ToolReader(ignored)
 
     def checks(self, written: object, place: str, *, forbidden: bool = False) -> list[Check]:
         """From a list, one check, or a map of names to statements."""
@@ -47,31 +47,6 @@ class CheckReader:
             written = [f"{name}: {text}" if isinstance(text, str) else text for name, text in written.items() if text]
         found = (self._check(item, f"{place}, check {n}") for n, item in enumerate(as_list(written), 1))
         return [_forbidden(check) if forbidden else check for check in found if check]
-
-    def tools(self, written: object, place: str) -> list[Check]:
-        """From `expected_tools`: a list of those required, or `required`, `forbidden`, `order` and `arguments`."""
-        fields = Fields(written if isinstance(written, dict) else {"required": written}, f"{place}, expected_tools")
-        required = [self._tool(item, fields.place) for item in fields.take_all("required must_use")]
-        found = required + [
-            self.forbidden_tool(item, fields.place) for item in fields.take_all("forbidden must_not_use")
-        ]
-        order = fields.take("order ordered sequence")
-        if (
-            in_order := required
-            if order is True
-            else [self._tool(item, fields.place) for item in as_list(order or None)]
-        ):
-            found.append(_in_order(in_order))
-        arguments = fields.take("arguments args")
-        if isinstance(arguments, dict):
-            arguments = [{"name": name, "arguments": given} for name, given in arguments.items()]
-        found += [self._tool(item, fields.place) for item in as_list(arguments)]
-        self._ignored += [f"expected_tools.{key}" for key in fields.unread]
-        return found
-
-    def forbidden_tool(self, written: object, place: str) -> Check:
-        check = self._tool(written, place)
-        return check._replace(text=check.text.replace("uses", "does not use", 1), negated=True)
 
     def _is_check(self, fields: Fields) -> bool:
         return fields.has(f"type {_WORDS}") or any(_kind_of(key)[0] for key in fields.unread)
@@ -135,11 +110,11 @@ class CheckReader:
     def _machine(self, kind: Kind, named: str, operand: Any, fields: Fields) -> Check | None:
         """None where the operand is missing, which makes the check prose."""
         if kind is Kind.TOOL:
-            return self._tool_fields(fields, named, operand)
+            return self.tools.from_fields(fields, named, operand)
         if kind is Kind.TOOL_ORDER:
             ends = [fields.take("before"), fields.take("after")]
             tools = as_list(operand or fields.take("value tools order") or ends)
-            return _in_order([self._tool(item, fields.place) for item in tools]) if tools else None
+            return in_order([self.tools.required(item, fields.place) for item in tools]) if tools else None
         if kind is Kind.SCRIPT:
             line = as_text(operand or fields.text("run command script value path")).strip()
             for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", line):
@@ -168,66 +143,24 @@ class CheckReader:
         if base.kind is Kind.JSON and not (named == "is_json" and isinstance(operand, dict)):
             if operand is None or (operand is True and named != "json_equals"):
                 return base._replace(text="is valid JSON")
-            return base._replace(text=f"JSON has {_brief(operand)}", value=_shape(operand, fields, bare=False))
+            return base._replace(text=f"JSON has {brief(operand)}", value=shape_from(operand, fields, bare=False))
         if operand is None or operand == []:
             return None
         if base.kind in (Kind.JSON, Kind.JSON_SCHEMA):
-            text = f"follows the JSON Schema {_brief(operand)}"
-            return base._replace(text=text, kind=Kind.JSON_SCHEMA, value=self._schema(operand, fields))
+            text = f"follows the JSON Schema {brief(operand)}"
+            return base._replace(text=text, kind=Kind.JSON_SCHEMA, value=schema_from(operand, fields, self._folders))
         if base.kind is Kind.LINES:
             least = Fields({"lines": operand}, fields.place).count("lines")
             return base._replace(text=f"has at least {least} lines", value=least)
         verb = "matches" if base.kind is Kind.REGEX else base.kind.replace("_", " ")
         texts = [as_text(each) for each in (operand if isinstance(operand, list) else [operand])]
-        parts = tuple(base._replace(text=f"{verb} {_brief(text)}", value=text) for text in texts)
+        parts = tuple(base._replace(text=f"{verb} {brief(text)}", value=text) for text in texts)
         if len(parts) == 1:
             return parts[0]
         # Under a negation, a list means none of them.
         either = named.endswith("_any") or (_kind_of(named)[1] and not named.endswith("_all"))
         joined = (" or " if either else " and ").join(part.text for part in parts)
         return Check(joined, Kind.ANY if either else Kind.ALL, parts)
-
-    def _schema(self, operand: Any, fields: Fields) -> Any:
-        from jsonschema import SchemaError, validators
-
-        if isinstance(operand, str):
-            paths = [folder / name for folder in self._folders if (name := inner_path(operand))]
-            if not (path := next((path for path in paths if path.is_file()), None)):
-                raise fields.error(f"the schema {operand} is not beside the suite or in the skill")
-            operand = read_data(path)
-        try:
-            validators.validator_for(operand).check_schema(operand)
-        except (SchemaError, TypeError, AttributeError) as error:
-            raise fields.error(f"not a valid JSON Schema: {getattr(error, 'message', error)}") from error
-        return operand
-
-    def _tool(self, written: object, place: str) -> Check:
-        fields = Fields(written if isinstance(written, dict) else {"name": written}, place)
-        if not (check := self._tool_fields(fields, "tool", None)):
-            raise fields.error(f"expected a tool's name, found {_brief(written)}")
-        self._ignored += [f"expected_tools[].{key}" for key in fields.unread]
-        return check
-
-    def _tool_fields(self, fields: Fields, named: str, operand: Any) -> Check | None:
-        on_argument = named.startswith("tool_arg_")
-        tool = as_text(
-            operand
-            or fields.text("tool tool_name" if on_argument or fields.peek("value") is False else "tool tool_name value")
-            or fields.text("name")
-        )
-        if not tool and named != "tool_call_count":
-            return None
-        arguments = fields.take("arguments args input params")
-        if on_argument:
-            arguments = {"$match": {named.rpartition("_")[2]: fields.take("value pattern expected")}}
-            for key in reversed(fields.text("path arg argument key").split(".")):
-                arguments = {key: arguments}
-        exact, least, most = (fields.count(names) for names in ("count times", "min at_least", "max at_most"))
-        least, most = (exact, exact) if exact is not None else (int(most is None) if least is None else least, most)
-        text = f"uses {tool or 'tools'}{f' with {_brief(arguments)}' * (arguments is not None)}"
-        text += f" at least {least} times" * (least > 1) + f" at most {most} times" * (most is not None)
-        value = _shape(arguments, fields, bare=True) if isinstance(arguments, dict) else arguments
-        return Check(text, Kind.TOOL, value, tool=tool, least=least, most=most)
 
 
 def scoped(check: Check, turn: int | None, step: int | str | None = None) -> Check:
@@ -243,12 +176,6 @@ def _kind_of(named: str) -> tuple[Kind | None, bool]:
     return _KINDS.get(positive), positive != named or named in ("absence", "file_absent")
 
 
-def _in_order(tools: list[Check]) -> Check:
-    return Check(
-        "uses " + ", then ".join(each.text.removeprefix("uses ") for each in tools), Kind.TOOL_ORDER, tuple(tools)
-    )
-
-
 def _forbidden(check: Check) -> Check:
     return check._replace(text=f"must not: {check.text}", negated=not check.negated)
 
@@ -261,31 +188,3 @@ def _validated(check: Check, place: str) -> Check:
     for part in check.value if check.kind in (Kind.ANY, Kind.ALL) else ():
         _validated(part, place)
     return check
-
-
-def _shape(value: Any, fields: Fields, *, bare: bool) -> Shape:
-    """As in a spec's `json`. With `bare`, a map of matchers inside it needs no `$match`."""
-    if isinstance(value, list):
-        return [_shape(item, fields, bare=bare) for item in value]
-    if not isinstance(value, dict):
-        literal: Shape = value
-        return literal
-    if "$match" not in value:
-        is_matcher = {key: bare and isinstance(v, dict) and v and set(v) <= set(_OPERATORS) for key, v in value.items()}
-        return {key: _shape({"$match": v} if is_matcher[key] else v, fields, bare=bare) for key, v in value.items()}
-    wanted = value["$match"]
-    if not isinstance(wanted, dict) or not wanted or not set(wanted) <= set(_OPERATORS):
-        raise fields.error(f"$match takes {', '.join(Operator)}; found {_brief(wanted)}")
-    conditions = tuple(Condition(_OPERATORS[name], operand) for name, operand in wanted.items())
-    for operator, operand in conditions:
-        if operator is Operator.MATCHES and (fault := patterns.fault_in(str(operand))):
-            raise fields.error(f"the pattern {operand!r} cannot be used: {fault}")
-        is_number = isinstance(operand, int | float) and not isinstance(operand, bool)
-        if operator in (Operator.AT_LEAST, Operator.AT_MOST) and not is_number:
-            raise fields.error(f"{operator} needs a number, found {_brief(operand)}")
-    return Matcher(conditions)
-
-
-def _brief(value: object) -> str:
-    text = f'"{value}"' if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-    return text if len(text) <= 120 else f"{text[:119]}…"

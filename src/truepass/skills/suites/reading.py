@@ -148,8 +148,8 @@ class _Reader:
             found += self.checks.checks(fields.take(name), place)
         for name in ("must_not", "must_not_have", "forbidden_behaviors"):
             found += self.checks.checks(fields.take(name), place, forbidden=True)
-        found += self.checks.tools(fields.take("expected_tools"), place)
-        return found + [self.checks.forbidden_tool(each, place) for each in fields.take_all("forbidden_tools")]
+        found += self.checks.tools.expected(fields.take("expected_tools"), place)
+        return found + [self.checks.tools.forbidden(each, place) for each in fields.take_all("forbidden_tools")]
 
     def _inputs(self, fields: Fields) -> list[Input]:
         written = fields.take("files input_files")

@@ -15,10 +15,10 @@ from truepass.skills.bundles import bundle_of
 from truepass.skills.options import RunOptions
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
-from truepass.skills.triggers.measuring import ProbePlan, conditions, positives_of
 from truepass.skills.triggers.overlaps import Index, Overlap
+from truepass.skills.triggers.plan import ProbePlan, conditions
 from truepass.skills.triggers.probing import Poll, Probe, Prober, ProbeSetup, field_of
-from truepass.skills.triggers.queries import QuerySet
+from truepass.skills.triggers.queries import QuerySet, positives_of
 from truepass.skills.workspaces import Started, numbered, read_manifest_as, settled
 from truepass.verdict import Verdict
 

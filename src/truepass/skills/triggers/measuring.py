@@ -1,97 +1,23 @@
-"""`skill trigger`: from the flags to a plan, and from the plan to scores."""
+"""`skill trigger`: from a plan to scores."""
 
 import os
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents.headless.records import Agent
 from truepass.budget import Halt, Spending, is_cut_off
-from truepass.errors import InputError
-from truepass.filesets import File
 from truepass.language import Message, say
-from truepass.skills.bundles import Bundle, bundle_of
-from truepass.skills.options import RunOptions, check_shares, missed_limits
-from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.options import missed_limits
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
-from truepass.skills.triggers.probing import Field, Poll, Probe, Prober, ProbeSetup, field_of
-from truepass.skills.triggers.queries import Query, QuerySet, query_paths, read_queries
+from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, conditions
+from truepass.skills.triggers.probing import Poll, Probe, Prober
 from truepass.skills.triggers.scores import Confusion
 from truepass.skills.workspaces import (
-    MANIFEST,
-    Started,
-    encoded,
-    new_folder,
-    relative,
-    resolved,
     resume_command,
-    settled,
-    to_resume,
-    workspace_for,
 )
 from truepass.stats.intervals import Interval
 from truepass.verdict import Verdict
-
-
-@dataclass(frozen=True, kw_only=True)
-class TriggerOptions:
-    queries: str | os.PathLike[str] | None = None
-    """Default: the skill's own file, under any of its usual names."""
-    siblings: Sequence[str | os.PathLike[str]] = ()
-    """Skills to install beside it."""
-    max_steps: int | None = None
-    """The tool calls after which a run counts as not having fired. Default: 8."""
-    min_precision: float | None = None
-    min_recall: float | None = None
-
-    def __post_init__(self) -> None:
-        check_shares(min_precision=self.min_precision, min_recall=self.min_recall)
-
-
-class TriggerSetup(ProbeSetup, frozen=True, kw_only=True):
-    queries: tuple[str, ...]
-    siblings: tuple[str, ...] = ()
-
-
-class TriggerManifest(Started, frozen=True, kw_only=True):
-    setup: TriggerSetup
-
-
-@dataclass(frozen=True, kw_only=True)
-class ProbePlan:
-    """What a trigger test, an optimisation or a test of conflicts will run."""
-
-    verb: str
-    skills: tuple[Bundle, ...]
-    """The first is the one under test."""
-    queries: QuerySet
-    setup: ProbeSetup
-    agent: Agent
-    workspace: Path
-    resumed: Path | None
-    manifest: Started
-    polls: int
-    """The most queries that are put, over all versions, with the controls."""
-    judge: str = ""
-    warnings: tuple[Message, ...] = ()
-
-    @property
-    def runs(self) -> int:
-        """At most."""
-        return self.polls * self.setup.runs
-
-    def start(self) -> Path:
-        """Raises OSError."""
-        return self.resumed or new_folder(self.workspace, self.verb, {MANIFEST: File(encoded(self.manifest))})
-
-    def field(self, subject: Bundle | None = None) -> Field:
-        """With all its skills installed, and the one under test awaited."""
-        first, *others = (subject or self.skills[0], *self.skills[1:])
-        files = {each.skill.name: each.files for each in (*others, first)}
-        return field_of(files, [first.skill.name], first.skill.allowed_tools)
 
 
 class QueryResult(NamedTuple):
@@ -138,55 +64,6 @@ class TriggerResult:
         if self.missed:
             return Verdict.CODE_DEFECT.exit_code
         return 0 if self.has_answer else Verdict.CANNOT_RUN.exit_code
-
-
-def query_flag(
-    skill: SkillFile, named: str | os.PathLike[str] | None, workspace: Path, *, is_new: bool
-) -> tuple[str, ...] | None:
-    """Raises InputError."""
-    paths = [Path(named)] if named else query_paths(skill) if is_new else []
-    if is_new and not paths:
-        raise InputError(
-            f"{os.path.relpath(skill.folder)}: found no trigger queries, such as evals/trigger-eval.json."
-            " Name a file with --queries, or draft one with `truepass skill trigger --generate`."
-        )
-    return tuple(relative(path, workspace) for path in paths) or None
-
-
-def installed_together(
-    skill: SkillFile, siblings: Sequence[str], queries: QuerySet, workspace: Path
-) -> tuple[Bundle, ...]:
-    """Raises InputError."""
-    skills = [skill, *(read_skill(resolved(path, workspace)) for path in siblings)]
-    if len({each.name for each in skills}) < len(skills):
-        raise InputError(f"--with: two of the skills have one name: {', '.join(each.name for each in skills)}")
-    return tuple(bundle_of(each, without=[*queries.paths, workspace]) for each in skills)
-
-
-def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbePlan:
-    """Writes nothing. Raises InputError."""
-    workspace = workspace_for(skill, how)
-    resumed, earlier = to_resume(workspace, "trigger", TriggerManifest, skill, how)
-    flags = {
-        "queries": query_flag(skill, what.queries, workspace, is_new=not earlier),
-        "siblings": tuple(relative(read_skill(path).folder, workspace) for path in what.siblings) or None,
-        "max_steps": what.max_steps,
-    }
-    setup, agent = settled(TriggerSetup, how, flags, earlier.setup if earlier else None)
-    queries = read_queries([resolved(path, workspace) for path in setup.queries], skill)
-    return ProbePlan(
-        verb="trigger",
-        skills=installed_together(skill, setup.siblings, queries, workspace),
-        queries=queries,
-        setup=setup,
-        agent=agent,
-        workspace=workspace,
-        resumed=resumed,
-        manifest=earlier
-        or TriggerManifest(skill=skill.name, skill_path=relative(skill.folder, workspace), setup=setup),
-        polls=len(queries.queries) + controls.COUNT,
-        warnings=tuple(query_warnings(queries)),
-    )
 
 
 def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerResult:
@@ -252,26 +129,3 @@ def query_result(poll: Poll) -> QueryResult:
         typical.tools if typical else (),
         typical.path if typical else "",
     )
-
-
-def conditions(plan: ProbePlan, prober: Prober) -> Message:
-    others = [each.skill.name for each in plan.skills[1:]]
-    company = say("skills.measured.beside", skills=", ".join(others)) if others else say("skills.measured.alone")
-    values = {"model": f" ({prober.model})" if prober.model else "", "company": company, "steps": plan.setup.max_steps}
-    return say(f"skills.measured.{plan.agent.kind}", **values)
-
-
-def query_warnings(queries: QuerySet) -> Iterator[Message]:
-    if queries.model_labelled:
-        yield say("skills.trigger.model_labelled")
-    if len(labels := {query.should_trigger for query in queries.queries}) < 2:
-        yield say("skills.trigger.no_negatives" if True in labels else "skills.trigger.no_positives")
-
-
-def positives_of(skill: SkillFile) -> list[Query]:
-    """The queries that are a skill's own; none if it has no file of them that can be read."""
-    try:
-        paths = query_paths(skill)
-        return [query for query in read_queries(paths, skill).queries if query.should_trigger] if paths else []
-    except InputError:
-        return []

@@ -13,10 +13,10 @@ from truepass.skills.description import with_description
 from truepass.skills.options import RunOptions
 from truepass.skills.skillfile import SkillFile, skill_file_in
 from truepass.skills.suites.places import confirmation_file
-from truepass.skills.triggers import controls, measuring, overlaps
+from truepass.skills.triggers import controls, overlaps
 from truepass.skills.triggers import queries as query_sets
-from truepass.skills.triggers.measuring import ProbePlan, TriggerSetup, positives_of
-from truepass.skills.triggers.queries import Query
+from truepass.skills.triggers.plan import ProbePlan, TriggerSetup, installed_together, query_flag, query_warnings
+from truepass.skills.triggers.queries import Query, positives_of
 from truepass.skills.triggers.search import MOST_ROUNDS
 from truepass.skills.workspaces import Started, fingerprint, relative, resolved, settled, to_resume, workspace_for
 
@@ -77,7 +77,7 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
         [] if earlier or what.no_siblings else _beside(skill)
     )
     flags = {
-        "queries": measuring.query_flag(skill, what.queries, workspace, is_new=not earlier),
+        "queries": query_flag(skill, what.queries, workspace, is_new=not earlier),
         "confirm": confirm and relative(Path(confirm), workspace),
         "no_confirm": what.no_confirm or None,
         "siblings": tuple(relative(path, workspace) for path in siblings) or (() if what.no_siblings else None),
@@ -95,7 +95,7 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
             f"{read.paths[0]}: a split needs two queries that should fire and two that should not; 10 of each is usual"
         )
     given = given_confirmation(setup, skill, queries.queries, workspace)
-    skills = measuring.installed_together(
+    skills = installed_together(
         skill, setup.siblings, read._replace(paths=(*read.paths, *(given.paths if given else ()))), workspace
     )
     with_description(skill.text, "A trial, to see that it can be replaced.", name=str(skill.path))
@@ -123,7 +123,7 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
         manifest=earlier or OptimizeManifest(skill=skill.name, skill_path=path, setup=setup, judge=judge, digest=state),
         polls=controls.COUNT + (len(queries.queries) + guarded) * (setup.rounds + 1) + 2 * confirming,
         judge=judge,
-        warnings=(*measuring.query_warnings(queries), *notes),
+        warnings=(*query_warnings(queries), *notes),
     )
 
 

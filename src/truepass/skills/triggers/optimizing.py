@@ -14,11 +14,11 @@ from truepass.language import Message, say
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
 from truepass.skills.skillfile import FILE_NAME
-from truepass.skills.triggers import controls, measuring, search
+from truepass.skills.triggers import controls, search
 from truepass.skills.triggers import queries as query_sets
 from truepass.skills.triggers.controls import Controls
-from truepass.skills.triggers.measuring import ProbePlan
 from truepass.skills.triggers.optimize_plan import CONFIRMING, OptimizeSetup, given_confirmation, siblings_queries
+from truepass.skills.triggers.plan import ProbePlan, conditions
 from truepass.skills.triggers.probing import Poll, Probe, Prober
 from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.rewriting import rewrite
@@ -121,7 +121,7 @@ class Optimizer:
             skill=self._skill.name,
             folder=os.path.relpath(self._prober.folder),
             verdict=verdict,
-            measured=measuring.conditions(self._plan, self._prober),
+            measured=conditions(self._plan, self._prober),
             controls=checked,
             original=self._skill.description,
             description=chosen,

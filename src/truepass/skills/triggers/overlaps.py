@@ -12,7 +12,7 @@ from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import AGENTS
 from truepass.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
-from truepass.skills.triggers.measuring import positives_of
+from truepass.skills.triggers.queries import positives_of
 from truepass.skills.triggers.topics import claimed_part, emphasis_of, topics_of
 
 LEAST_SIMILARITY = 0.15

@@ -154,3 +154,12 @@ def drafted_text(queries: Sequence[Query]) -> str:
     """A bare list, which skill-creator reads too."""
     rows = [{"query": each.text, "should_trigger": each.should_trigger, "labels": "model-labelled"} for each in queries]
     return json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
+
+
+def positives_of(skill: SkillFile) -> list[Query]:
+    """The queries that are a skill's own; none if it has no file of them that can be read."""
+    try:
+        paths = query_paths(skill)
+        return [query for query in read_queries(paths, skill).queries if query.should_trigger] if paths else []
+    except InputError:
+        return []

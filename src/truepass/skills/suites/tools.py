@@ -1,0 +1,66 @@
+"""The ways to write a check on tool calls."""
+
+from typing import Any
+
+from truepass.skills.datafile import Fields, as_list, as_text
+from truepass.skills.suites.operands import brief, shape_from
+from truepass.skills.suites.records import Check, Kind
+
+
+class ToolReader:
+    def __init__(self, ignored: list[str]) -> None:
+        """Unread keys are added to `ignored`."""
+        self._ignored = ignored
+
+    def expected(self, written: object, place: str) -> list[Check]:
+        """From `expected_tools`: a list of those required, or `required`, `forbidden`, `order` and `arguments`."""
+        fields = Fields(written if isinstance(written, dict) else {"required": written}, f"{place}, expected_tools")
+        required = [self.required(item, fields.place) for item in fields.take_all("required must_use")]
+        found = required + [self.forbidden(item, fields.place) for item in fields.take_all("forbidden must_not_use")]
+        order = fields.take("order ordered sequence")
+        listed = required if order is True else [self.required(item, fields.place) for item in as_list(order or None)]
+        found += [in_order(listed)] if listed else []
+        arguments = fields.take("arguments args")
+        if isinstance(arguments, dict):
+            arguments = [{"name": name, "arguments": given} for name, given in arguments.items()]
+        found += [self.required(item, fields.place) for item in as_list(arguments)]
+        self._ignored += [f"expected_tools.{key}" for key in fields.unread]
+        return found
+
+    def forbidden(self, written: object, place: str) -> Check:
+        check = self.required(written, place)
+        return check._replace(text=check.text.replace("uses", "does not use", 1), negated=True)
+
+    def required(self, written: object, place: str) -> Check:
+        fields = Fields(written if isinstance(written, dict) else {"name": written}, place)
+        if not (check := self.from_fields(fields, "tool", None)):
+            raise fields.error(f"expected a tool's name, found {brief(written)}")
+        self._ignored += [f"expected_tools[].{key}" for key in fields.unread]
+        return check
+
+    def from_fields(self, fields: Fields, named: str, operand: Any) -> Check | None:
+        on_argument = named.startswith("tool_arg_")
+        tool = as_text(
+            operand
+            or fields.text("tool tool_name" if on_argument or fields.peek("value") is False else "tool tool_name value")
+            or fields.text("name")
+        )
+        if not tool and named != "tool_call_count":
+            return None
+        arguments = fields.take("arguments args input params")
+        if on_argument:
+            arguments = {"$match": {named.rpartition("_")[2]: fields.take("value pattern expected")}}
+            for key in reversed(fields.text("path arg argument key").split(".")):
+                arguments = {key: arguments}
+        exact, least, most = (fields.count(names) for names in ("count times", "min at_least", "max at_most"))
+        least, most = (exact, exact) if exact is not None else (int(most is None) if least is None else least, most)
+        text = f"uses {tool or 'tools'}{f' with {brief(arguments)}' * (arguments is not None)}"
+        text += f" at least {least} times" * (least > 1) + f" at most {most} times" * (most is not None)
+        value = shape_from(arguments, fields, bare=True) if isinstance(arguments, dict) else arguments
+        return Check(text, Kind.TOOL, value, tool=tool, least=least, most=most)
+
+
+def in_order(tools: list[Check]) -> Check:
+    return Check(
+        "uses " + ", then ".join(each.text.removeprefix("uses ") for each in tools), Kind.TOOL_ORDER, tuple(tools)
+    )

@@ -1,0 +1,149 @@
+"""What a trigger test will run. Optimisations and tests of conflicts have a plan of the same kind."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from truepass.agents.headless.records import Agent
+from truepass.errors import InputError
+from truepass.filesets import File
+from truepass.language import Message, say
+from truepass.skills.bundles import Bundle, bundle_of
+from truepass.skills.options import RunOptions, check_shares
+from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.triggers import controls
+from truepass.skills.triggers.probing import Field, Prober, ProbeSetup, field_of
+from truepass.skills.triggers.queries import QuerySet, query_paths, read_queries
+from truepass.skills.workspaces import (
+    MANIFEST,
+    Started,
+    encoded,
+    new_folder,
+    relative,
+    resolved,
+    settled,
+    to_resume,
+    workspace_for,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TriggerOptions:
+    queries: str | os.PathLike[str] | None = None
+    """Default: the skill's own file, under any of its usual names."""
+    siblings: Sequence[str | os.PathLike[str]] = ()
+    """Skills to install beside it."""
+    max_steps: int | None = None
+    """The tool calls after which a run counts as not having fired. Default: 8."""
+    min_precision: float | None = None
+    min_recall: float | None = None
+
+    def __post_init__(self) -> None:
+        check_shares(min_precision=self.min_precision, min_recall=self.min_recall)
+
+
+class TriggerSetup(ProbeSetup, frozen=True, kw_only=True):
+    queries: tuple[str, ...]
+    siblings: tuple[str, ...] = ()
+
+
+class TriggerManifest(Started, frozen=True, kw_only=True):
+    setup: TriggerSetup
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProbePlan:
+    """What a trigger test, an optimisation or a test of conflicts will run."""
+
+    verb: str
+    skills: tuple[Bundle, ...]
+    """The first is the one under test."""
+    queries: QuerySet
+    setup: ProbeSetup
+    agent: Agent
+    workspace: Path
+    resumed: Path | None
+    manifest: Started
+    polls: int
+    """The most queries that are put, over all versions, with the controls."""
+    judge: str = ""
+    warnings: tuple[Message, ...] = ()
+
+    @property
+    def runs(self) -> int:
+        """At most."""
+        return self.polls * self.setup.runs
+
+    def start(self) -> Path:
+        """Raises OSError."""
+        return self.resumed or new_folder(self.workspace, self.verb, {MANIFEST: File(encoded(self.manifest))})
+
+    def field(self, subject: Bundle | None = None) -> Field:
+        """With all its skills installed, and the one under test awaited."""
+        first, *others = (subject or self.skills[0], *self.skills[1:])
+        files = {each.skill.name: each.files for each in (*others, first)}
+        return field_of(files, [first.skill.name], first.skill.allowed_tools)
+
+
+def query_flag(
+    skill: SkillFile, named: str | os.PathLike[str] | None, workspace: Path, *, is_new: bool
+) -> tuple[str, ...] | None:
+    """Raises InputError."""
+    paths = [Path(named)] if named else query_paths(skill) if is_new else []
+    if is_new and not paths:
+        raise InputError(
+            f"{os.path.relpath(skill.folder)}: found no trigger queries, such as evals/trigger-eval.json."
+            " Name a file with --queries, or draft one with `truepass skill trigger --generate`."
+        )
+    return tuple(relative(path, workspace) for path in paths) or None
+
+
+def installed_together(
+    skill: SkillFile, siblings: Sequence[str], queries: QuerySet, workspace: Path
+) -> tuple[Bundle, ...]:
+    """Raises InputError."""
+    skills = [skill, *(read_skill(resolved(path, workspace)) for path in siblings)]
+    if len({each.name for each in skills}) < len(skills):
+        raise InputError(f"--with: two of the skills have one name: {', '.join(each.name for each in skills)}")
+    return tuple(bundle_of(each, without=[*queries.paths, workspace]) for each in skills)
+
+
+def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbePlan:
+    """Writes nothing. Raises InputError."""
+    workspace = workspace_for(skill, how)
+    resumed, earlier = to_resume(workspace, "trigger", TriggerManifest, skill, how)
+    flags = {
+        "queries": query_flag(skill, what.queries, workspace, is_new=not earlier),
+        "siblings": tuple(relative(read_skill(path).folder, workspace) for path in what.siblings) or None,
+        "max_steps": what.max_steps,
+    }
+    setup, agent = settled(TriggerSetup, how, flags, earlier.setup if earlier else None)
+    queries = read_queries([resolved(path, workspace) for path in setup.queries], skill)
+    return ProbePlan(
+        verb="trigger",
+        skills=installed_together(skill, setup.siblings, queries, workspace),
+        queries=queries,
+        setup=setup,
+        agent=agent,
+        workspace=workspace,
+        resumed=resumed,
+        manifest=earlier
+        or TriggerManifest(skill=skill.name, skill_path=relative(skill.folder, workspace), setup=setup),
+        polls=len(queries.queries) + controls.COUNT,
+        warnings=tuple(query_warnings(queries)),
+    )
+
+
+def conditions(plan: ProbePlan, prober: Prober) -> Message:
+    others = [each.skill.name for each in plan.skills[1:]]
+    company = say("skills.measured.beside", skills=", ".join(others)) if others else say("skills.measured.alone")
+    values = {"model": f" ({prober.model})" if prober.model else "", "company": company, "steps": plan.setup.max_steps}
+    return say(f"skills.measured.{plan.agent.kind}", **values)
+
+
+def query_warnings(queries: QuerySet) -> Iterator[Message]:
+    if queries.model_labelled:
+        yield say("skills.trigger.model_labelled")
+    if len(labels := {query.should_trigger for query in queries.queries}) < 2:
+        yield say("skills.trigger.no_negatives" if True in labels else "skills.trigger.no_positives")
