@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         open_issue,
     )
     from truepass.api.judge import calibrate_judge, compare_runs
+    from truepass.api.loop import add_case, diagnose_iteration, improve_skill
     from truepass.api.pages import compare_mockup
     from truepass.api.replay import verify_closed, verify_issue
     from truepass.api.skills import analyze_iteration, evaluate_skill, lint_skill, plan_evaluation, read_cases
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from truepass.skills.evals.plan import EvalPlan
     from truepass.skills.evals.planning import EvalOptions
     from truepass.skills.evals.results import Effect, EvalResult, Thresholds
+    from truepass.skills.loop.improving import Improvement
     from truepass.skills.options import JudgeOptions, RunOptions
     from truepass.skills.suites.records import Suite
     from truepass.skills.triggers.conflicts import ConflictResult
@@ -61,6 +63,7 @@ __all__ = [
     "EvalResult",
     "EvidenceClass",
     "Finding",
+    "Improvement",
     "InputError",
     "Interval",
     "IssueSummary",
@@ -82,6 +85,7 @@ __all__ = [
     "TriggerResult",
     "Verdict",
     "VerifyResult",
+    "add_case",
     "analyze_iteration",
     "approve_spec",
     "approve_tests",
@@ -90,9 +94,11 @@ __all__ = [
     "close_issue",
     "compare_mockup",
     "compare_runs",
+    "diagnose_iteration",
     "draft_spec",
     "evaluate_skill",
     "find_conflicts",
+    "improve_skill",
     "issue_status",
     "lint_skill",
     "lint_specs",
@@ -123,6 +129,7 @@ _HOMES = {
     "EvalResult": "skills.evals.results",
     "EvidenceClass": "verdict",
     "Finding": "claims.records",
+    "Improvement": "skills.loop.improving",
     "InputError": "errors",
     "Interval": "stats.intervals",
     "IssueSummary": "api.issues",
@@ -144,6 +151,7 @@ _HOMES = {
     "TriggerResult": "skills.triggers.measuring",
     "Verdict": "verdict",
     "VerifyResult": "verify.records",
+    "add_case": "api.loop",
     "analyze_iteration": "api.skills",
     "approve_spec": "api.approvals",
     "approve_tests": "api.approvals",
@@ -152,9 +160,11 @@ _HOMES = {
     "close_issue": "api.issues",
     "compare_mockup": "api.pages",
     "compare_runs": "api.judge",
+    "diagnose_iteration": "api.loop",
     "draft_spec": "api.specs",
     "evaluate_skill": "api.skills",
     "find_conflicts": "api.triggers",
+    "improve_skill": "api.loop",
     "issue_status": "api.issues",
     "lint_skill": "api.skills",
     "lint_specs": "api.specs",

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from truepass.jsontext import JsonText
 from truepass.setup.hook_settings import HookSettings
-from truepass.setup.jsontext import JsonText
 from truepass.setup.places import layouts
 
 ALL = ("--agent", "claude", "--agent", "codex", "--agent", "gemini")

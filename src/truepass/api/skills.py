@@ -12,9 +12,10 @@ from truepass.settings import project_root
 from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.benchmark import benchmark
 from truepass.skills.evals.campaign import carry_out
-from truepass.skills.evals.loading import iteration_at, read_iteration
+from truepass.skills.evals.loading import iteration_at, previous_of, read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.planning import EvalOptions, make_plan
+from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult, Thresholds
 from truepass.skills.lint import lint_skill_files
 from truepass.skills.options import JudgeOptions, RunOptions, Watcher
@@ -104,7 +105,7 @@ def evaluate_skill(
         )
         path = carry_out(plan, run, budget, asked, characters=judge.characters, lang=lang, watch=progress)
         iteration = read_iteration(path)
-        result = analyse(iteration, thresholds or Thresholds())
+        result = analysed(iteration, thresholds)
         notes = [note.text(lang) for note in (result.headline, *result.warnings)]
         replace_file(path / "benchmark.json", encoded(benchmark(iteration, result, notes)))
     return result
@@ -112,7 +113,11 @@ def evaluate_skill(
 
 def analyze_iteration(path: StrPath, *, arms: Sequence[str] = (), thresholds: Thresholds | None = None) -> EvalResult:
     """Analyse an iteration of any tool's, or the last of a workspace or a skill, without a model. Raises InputError."""
-    return analyse(read_iteration(iteration_at(Path(path)), arms), thresholds or Thresholds())
+    return analysed(read_iteration(iteration_at(Path(path)), arms), thresholds)
+
+
+def analysed(iteration: Iteration, thresholds: Thresholds | None = None) -> EvalResult:
+    return analyse(iteration, thresholds or Thresholds(), previous_of(iteration))
 
 
 @contextmanager

@@ -1,4 +1,5 @@
 import sys
+from pathlib import Path
 
 import click
 
@@ -11,12 +12,20 @@ from truepass.worktree.git import GitError
 
 
 @click.command("demo")
+@click.option(
+    "--keep",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Leave the example skill and its workspace here.",
+)
 @lang_option
-def command(*, lang: str | None) -> int:
-    """Build a tiny repository with a bug, and watch truepass judge three attempts to fix it and one claim."""
+def command(*, keep: Path | None, lang: str | None) -> int:
+    """Watch truepass judge three attempts to fix a bug, one claim, and two versions of a skill."""
     lang = language(lang)
+    if keep and any(keep.glob("*")):
+        raise click.UsageError(f"--keep {keep}: name a new or empty folder.")
     try:
-        return 0 if play(lang, show) else Verdict.CANNOT_RUN.exit_code
+        return 0 if play(lang, show, keep=keep) else Verdict.CANNOT_RUN.exit_code
     except GitError as error:
         show([say("verify.cannot.git", error=error).text(lang)], file=sys.stderr)
         return Verdict.CANNOT_RUN.exit_code

@@ -48,6 +48,7 @@ class _WithCommand(click.Command):
 @click.option("--budget", type=Duration(), help="The time for sabotage. Default: 5m.")
 @click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Mutants to try at once.")
 @click.option("--junit", "junit_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML.")
+@click.option("--html", "html_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write an HTML report.")
 @issue_options
 @click.option("--closed", is_flag=True, help="Run the checks of closed issues again, and reopen those that fail.")
 @lang_option
@@ -66,6 +67,7 @@ def command(
     budget: float | None,
     jobs: int,
     junit_file: Path | None,
+    html_file: Path | None,
     issue: str | None,
     no_issue: bool,
     covers: tuple[str, ...],
@@ -125,10 +127,15 @@ def command(
         )
     if junit_file:
         write_file(junit_file, verify_junit.document(result, lang))
+    report = scenes.replay_lines if closed or replayed else scenes.lines if result.specs else verify.lines
+    if html_file:
+        from truepass.reports import verify_html
+
+        *_, last_line = report(result, lang)
+        write_file(html_file, verify_html.document(result, last_line, project_root(), lang))
     if as_json:
         print_json(verify.document(result, lang))
     else:
-        report = scenes.replay_lines if closed or replayed else scenes.lines if result.specs else verify.lines
         terminal.show(report(result, lang))
     return result.verdict.exit_code
 

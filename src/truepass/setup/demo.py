@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
@@ -14,6 +15,7 @@ from truepass.language import say
 from truepass.process import supervised
 from truepass.reports import audit, verify
 from truepass.reports.terminal import Line
+from truepass.setup.skill_demo import NAME, play_skill
 from truepass.verdict import Verdict
 from truepass.worktree.git import git
 
@@ -61,8 +63,11 @@ _ATTEMPTS = (
 )
 
 
-def play(lang: str, show: Callable[[Iterable[Line]], None]) -> bool:
-    """Whether every verdict was the one that the story needs. Raises GitError without git."""
+def play(lang: str, show: Callable[[Iterable[Line]], None], *, keep: Path | None = None) -> bool:
+    """Whether every verdict was the one that the story needs. Raises GitError without git.
+
+    `keep` is a folder in which to leave the example skill and its workspace.
+    """
     show([say("demo.bug").text(lang)])
     with tempfile.TemporaryDirectory(prefix="demo-") as folder:
         root = Path(folder, "shop")
@@ -73,7 +78,9 @@ def play(lang: str, show: Callable[[Iterable[Line]], None]) -> bool:
             git(root, *arguments, env=_OWN_GIT)
         as_told = [_try(root, place, attempt, lang, show) for place, attempt in enumerate(_ATTEMPTS, 1)]
         as_told.append(_audit(root, lang, show))
-    show(["", say("demo.end" if all(as_told) else "demo.surprise").text(lang)])
+        as_told.append(play_skill(keep or Path(folder), len(_ATTEMPTS) + 2, lang, show))
+    review = say("demo.review", path=shlex.quote(str(keep / NAME))) if keep else say("demo.keep")
+    show(["", review.text(lang), say("demo.end" if all(as_told) else "demo.surprise").text(lang)])
     return all(as_told)
 
 

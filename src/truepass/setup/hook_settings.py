@@ -9,7 +9,7 @@ from typing import Any
 from truepass.agents.hook_events import Moment
 from truepass.agents.install_layout import Layout
 from truepass.errors import InputError
-from truepass.setup.jsontext import JsonText, Pointer
+from truepass.jsontext import JsonText, Pointer
 
 TIMEOUT_SECONDS = 30
 

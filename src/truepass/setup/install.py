@@ -18,7 +18,7 @@ from truepass.setup.places import Place, Scope
 from truepass.setup.receipts import Receipt, read_receipt, write_receipt
 from truepass.worktree.git import Repository
 
-_SKILL = Path(__file__).parent / "skill" / "SKILL.md"
+_SKILL = Path(__file__).parent / "skill" / "truepass" / "SKILL.md"
 _SKILL_MARK = "installed-by: truepass"
 
 

@@ -1,8 +1,9 @@
-"""Putting a new description into SKILL.md, and changing no other byte."""
+"""Editing SKILL.md, such as its description, and changing no other byte."""
 
 import json
 import re
 import textwrap
+from collections.abc import Callable
 from pathlib import Path
 
 from truepass.errors import InputError
@@ -55,16 +56,21 @@ def with_description(text: str, description: str, *, name: str) -> str:
 
 
 def apply_description(skill: SkillFile, description: str) -> None:
-    """In the file's own encoding and line ends. Raises InputError and OSError."""
+    """Raises InputError and OSError."""
+    rewrite_file(skill, lambda text: with_description(text, description, name=str(skill.path)))
+
+
+def rewrite_file(skill: SkillFile, change: Callable[[str], str]) -> None:
+    """`change` gets the text with its own line ends. The encoding and the mode stay. Raises InputError and OSError."""
     path = skill.path.resolve()
     data, name = path.read_bytes(), str(skill.path)
-    if parse_skill(path, decode(data, name=name)).description != skill.description:
-        raise InputError(f"{name}: its description was changed meanwhile, and is left as it is")
+    if decode(data, name=name) != skill.text:
+        raise InputError(f"{name}: was changed meanwhile, and is left as it is")
     text, encoding = decode_exactly(data, name=name)
     try:
-        changed = with_description(text, description, name=name).encode(encoding)
+        changed = change(text).encode(encoding)
     except UnicodeEncodeError as error:
-        raise InputError(f"{name}: {encoding} lacks a character of the new description. Save it as UTF-8.") from error
+        raise InputError(f"{name}: {encoding} lacks a character of the new text. Save it as UTF-8.") from error
     mode = path.stat().st_mode
     replace_file(path, changed)
     path.chmod(mode)

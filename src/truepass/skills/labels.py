@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from truepass.agents.reader import table_of
 from truepass.errors import InputError
 from truepass.filesets import File
 from truepass.judge.calibration import Labelled, LabelledCheck, LabelledPair
 from truepass.judge.evidence import Work
 from truepass.judge.grader import Statement
 from truepass.skills.datafile import Fields, as_list, as_text, read_data
-
-VERSION = 1
+from truepass.skills.evals.corrections import VERSION
 
 
 def read_labels(path: Path, work_in: Callable[[Path], Work]) -> list[Labelled]:
@@ -21,7 +21,9 @@ def read_labels(path: Path, work_in: Callable[[Path], Work]) -> list[Labelled]:
         if (top.count("version") or VERSION) > VERSION:
             raise top.error("was written by a later truepass. Upgrade to read it.")
         document = top.take("labels")
-    items = [_item(n, each, path, work_in) for n, each in enumerate(as_list(document), 1)]
+    # A correction of what code graded says nothing of a judge.
+    rows = [(n, each) for n, each in enumerate(as_list(document), 1) if table_of(each).get("graded_by") != "code"]
+    items = [_item(number, each, path, work_in) for number, each in rows]
     if not items:
         raise InputError(f"{path}: holds no labels")
     if len(set(map(type, items))) > 1:
@@ -52,5 +54,5 @@ def _item(number: int, written: Any, path: Path, work_in: Callable[[Path], Work]
     work = (
         work_in(path.parent / run) if run else Work([fields.text("prompt")], [fields.text("output")], outputs_by_name)
     )
-    bare = check.removeprefix("must not: ")
+    bare = check.replace("must not: ", "", 1)
     return LabelledCheck(number, Statement(bare, bare != check), work, passed)

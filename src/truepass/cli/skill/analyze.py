@@ -21,6 +21,7 @@ report_options = together(
     click.option(
         "--junit", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write JUnit XML."
     ),
+    click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it is worse than the iteration before."),
     lang_option,
     json_option,
 )

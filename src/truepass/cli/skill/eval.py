@@ -30,6 +30,7 @@ from truepass.skills.options import JudgeOptions, RunOptions
     help="Tell the agent to use the skill (the default), or leave it to fire.",
 )
 @click.option("--rubric", metavar="FILE|default", help="Also score each run on this rubric.")
+@click.option("--hypothesis", default="", metavar="TEXT", help="What your change should bring about; stored with it.")
 @run_options
 @judge_options
 @report_options

@@ -9,7 +9,7 @@ from truepass.judge.standing import in_words
 from truepass.language import Message, say
 from truepass.reports.documents import plain
 from truepass.reports.junit import TestCase, junit_xml
-from truepass.reports.skills import figures
+from truepass.reports.skills import figures, loop
 from truepass.reports.skills.figures import NONE, listed, one_line, percent, points
 from truepass.reports.terminal import Line, plain_text, table
 from truepass.skills.evals.analysis import FEWEST_CASES
@@ -20,7 +20,7 @@ _STYLES = {Effect.HELPS: "bold green", Effect.HURTS: "bold red", Effect.INCONCLU
 
 
 def document(result: EvalResult, lang: str) -> dict[str, object]:
-    worse, unstable = ([case.name for case in cases] for cases in (_worse(result), _unstable(result)))
+    worse, unstable = ([case.name for case in cases] for cases in (worse_cases(result), unstable_cases(result)))
     found: dict[str, object] = plain(result, lang)
     return found | {"summary": result.headline.text(lang), "worse_cases": worse, "unstable_cases": unstable}
 
@@ -30,7 +30,9 @@ def lines(result: EvalResult, lang: str) -> Iterator[Line]:
         yield from _layers(result, lang)
         yield ""
     yield from _findings(result, lang)
-    yield from figures.notes([*_judge_notes(result), *result.warnings], lang)
+    yield from loop.diagnosis_lines(result, lang)
+    yield from loop.history_lines(result, lang)
+    yield from figures.notes([*judge_notes(result), *result.warnings], lang)
     yield from figures.stopped(result.stop, lang)
     if result.resume:
         key = "resume" if result.errors or result.unfinished or result.judge else "grade_later"
@@ -58,7 +60,9 @@ def junit(result: EvalResult, lang: str) -> str:
     return junit_xml("truepass skill eval", {"verdict": result.verdict, **bounds, "errors": str(result.errors)}, cases)
 
 
-def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
+def layer_rows(result: EvalResult, lang: str) -> dict[str, list[list[str]]]:
+    """For each layer, by its name: a label, a cell for each arm, and the difference."""
+
     def words(key: str, **values: object) -> str:
         return say(f"skills.row.{key}", **values).text(lang)
 
@@ -69,7 +73,7 @@ def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
 
     def price(key: str, form: Callable[[float], str]) -> list[list[str]]:
         ours, theirs = (getattr(arm, key) for arm in result.arms)
-        change = f"{ours / theirs - 1:+.0%}" if ours is not None and theirs else ""
+        change = f"{ours / theirs - 1:+z.0%}" if ours is not None and theirs else ""
         return row(key, lambda arm: NONE if (value := getattr(arm, key)) is None else form(value), change)
 
     layers = {
@@ -99,33 +103,43 @@ def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
             "runs", lambda arm: words("with_errors", runs=arm.runs, count=arm.errors) if arm.errors else str(arm.runs)
         ),
     }
-    rows = [[words(layer) if not at else "", *each] for layer, found in layers.items() for at, each in enumerate(found)]
-    head, *body = table([["", "", *(arm.name for arm in result.arms), words("difference")], *rows])
+    return {words(layer): rows for layer, rows in layers.items()}
+
+
+def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
+    rows = [
+        [layer * (not at), *each] for layer, found in layer_rows(result, lang).items() for at, each in enumerate(found)
+    ]
+    head, *body = table([["", "", *(arm.name for arm in result.arms), say("skills.row.difference").text(lang)], *rows])
     yield ((head, "bold"),)
     yield from body
 
 
-def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
-    def words(key: str, **values: object) -> str:
-        return say(f"skills.report.{key}", **values).text(lang)
-
+def slice_lines(result: EvalResult, lang: str) -> Iterator[Line]:
     slices = [
         (
             one_line(s.tag, 40),
-            words("cases", count=s.cases),
+            say("skills.report.cases", count=s.cases).text(lang),
             f"{s.baseline:.0%} → {s.subject:.0%}",
             points(s.lift, lang),
         )
         for s in result.slices
     ]
     yield from listed("report.slices", table(slices), lang)
-    yield from listed("report.worse", table([_case_row(case) for case in _worse(result)]), lang)
+
+
+def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
+    def words(key: str, **values: object) -> str:
+        return say(f"skills.report.{key}", **values).text(lang)
+
+    yield from slice_lines(result, lang)
+    yield from listed("report.worse", table([_case_row(case) for case in worse_cases(result)]), lang)
     unwanted = [
         (case.name, words("fired", share=_share(case.fired)), percent(mean(case.subject) if case.subject else None))
         for case in _unwanted(result)
     ]
     yield from listed("report.unwanted", table(unwanted), lang)
-    unstable = [(case.name, " ".join(map(percent, case.subject))) for case in _unstable(result)]
+    unstable = [(case.name, " ".join(map(percent, case.subject))) for case in unstable_cases(result)]
     yield from listed("report.unstable", table(unstable), lang, most=5)
     yield from listed("report.non_discriminating", map(one_line, result.non_discriminating), lang, most=5)
     yield from listed("report.failing_in_both", map(one_line, result.failing_in_both), lang, most=5)
@@ -150,13 +164,17 @@ def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
     yield from listed("report.errors", told, lang, most=4)
 
 
+def verdict_line(result: EvalResult, lang: str) -> Line:
+    return (str(result.verdict), _STYLES[result.verdict]), ": ", result.headline.text(lang)
+
+
 def _verdict(result: EvalResult, lang: str) -> Iterator[Line]:
-    yield (str(result.verdict), _STYLES[result.verdict]), ": ", result.headline.text(lang)
-    yield from (message.text(lang) for message in _qualifiers(result))
+    yield verdict_line(result, lang)
+    yield from (message.text(lang) for message in qualifiers(result))
     yield from (((message.text(lang), "bold red"),) for message in result.missed)
 
 
-def _qualifiers(result: EvalResult) -> Iterator[Message]:
+def qualifiers(result: EvalResult) -> Iterator[Message]:
     subject, baseline = (arm.overclaims for arm in result.arms)
     if result.judge and result.judge.could_explain_lift:
         yield say("skills.judge.could_explain")
@@ -179,14 +197,14 @@ def _qualifiers(result: EvalResult) -> Iterator[Message]:
             yield say(f"skills.verdict.{key}", count=result.compared_cases, more=more)
 
 
-def _judge_notes(result: EvalResult) -> Iterator[Message]:
+def judge_notes(result: EvalResult) -> Iterator[Message]:
     if judge := result.judge:
         yield in_words(judge.judge, judge.accuracy, judge.calibrated_on)
         if judge.split_votes:
             yield say("skills.judge.split", count=judge.split_votes, votes=judge.votes)
 
 
-def _worse(result: EvalResult) -> list[CaseResult]:
+def worse_cases(result: EvalResult) -> list[CaseResult]:
     return sorted((case for case in result.cases if (case.difference or 0) < 0), key=lambda case: case.difference or 0)
 
 
@@ -198,7 +216,7 @@ def _unwanted(result: EvalResult) -> list[CaseResult]:
     ]
 
 
-def _unstable(result: EvalResult) -> list[CaseResult]:
+def unstable_cases(result: EvalResult) -> list[CaseResult]:
     return sorted((case for case in result.cases if case.is_unstable), key=lambda c: min(c.subject) - max(c.subject))
 
 

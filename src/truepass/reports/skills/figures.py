@@ -55,6 +55,10 @@ def listed(key: str, items: Iterable[str], lang: str, *, most: int = 8) -> Itera
             yield f"  {say('skills.figure.more', count=len(rows) - most).text(lang)}"
 
 
+def diff_lines(diff: str) -> Iterator[Line]:
+    return (((line, {"+": "green", "-": "red"}.get(line[:1], "")),) for line in diff.splitlines())
+
+
 def notes(messages: Iterable[Message], lang: str) -> Iterator[Line]:
     label = say("skills.figure.note").text(lang)
     return (((f"{label}: ", "yellow"), message.text(lang)) for message in messages)

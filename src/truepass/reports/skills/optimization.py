@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from truepass.language import say
 from truepass.reports.documents import plain
 from truepass.reports.skills import triggers
-from truepass.reports.skills.figures import one_line, percent
+from truepass.reports.skills.figures import diff_lines, one_line, percent
 from truepass.reports.terminal import Line, table
 from truepass.skills.triggers.optimizing import Finding, OptimizeResult
 from truepass.skills.triggers.scores import Confusion
@@ -63,7 +63,7 @@ def lines(result: OptimizeResult, lang: str) -> Iterator[Line]:
     if len(result.rounds) > 1:
         yield words("weigh")
     yield from triggers.closing(result.controls, result.measured, result.run_errors, result.warnings, result.stop, lang)
-    yield from (((line, {"+": "green", "-": "red"}.get(line[:1], "")),) for line in result.diff.splitlines())
+    yield from diff_lines(result.diff)
     yield triggers.folder_line(result.folder, result.spent, lang)
     yield ((_conclusion(result, lang), _STYLES.get(result.verdict, "bold yellow")),)
     if result.error:

@@ -8,6 +8,9 @@ from operator import attrgetter
 from truepass.budget import Cause
 from truepass.language import Message, say
 from truepass.skills.evals import layers, scores
+from truepass.skills.evals.diagnosis import diagnoses
+from truepass.skills.evals.habits import habits
+from truepass.skills.evals.history import since
 from truepass.skills.evals.records import Iteration, Judging, Run, RunFacts
 from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
 from truepass.skills.evals.scores import ScoredCase, scored_case, strata_of
@@ -22,7 +25,7 @@ FEWEST_CASES = 6
 _EFFECTS = {1: Effect.HELPS, -1: Effect.HURTS, 0: Effect.INCONCLUSIVE}
 
 
-def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
+def analyse(iteration: Iteration, thresholds: Thresholds, previous: Iteration | None) -> EvalResult:
     manifest, judging = iteration.manifest, iteration.manifest.judging if iteration.manifest else None
     cases = [scored_case(case, iteration.arms) for case in iteration.cases]
     counted = [case for case in cases if case.case.facts.is_in_lift]
@@ -56,6 +59,9 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
         min_pass_rate=(thresholds.min_pass_rate, arms[0].pass_rate),
     )
     is_open = is_open or _could_miss(thresholds, counted)
+    change = since(previous, iteration) if previous else None
+    if thresholds.fail_on_regression and change and change.has_regressed:
+        missed += (say("loop.report.regression", iteration=change.iteration),)
     awaits_judge = any(run.grading.awaits_judge for run in runs)
     is_incomplete = bool(errors or unfinished or awaits_judge)
     is_cut_off = stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or is_incomplete)
@@ -90,6 +96,11 @@ def analyse(iteration: Iteration, thresholds: Thresholds) -> EvalResult:
         failing_in_both=layers.uniform_checks(counted, passed=False),
         omitted_steps=layers.omitted_steps(cases),
         weak_checks=layers.weak_checks(cases),
+        diagnoses=tuple(diagnoses(cases, iteration.path)),
+        habits=habits(counted),
+        hypothesis=manifest.hypothesis if manifest else "",
+        changed=manifest.changed if manifest else (),
+        since=change,
         errors=len(errors),
         run_errors=tuple(errors),
         ungraded=ungraded,
@@ -230,5 +241,7 @@ def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], le
         yield say("skills.warning.empty", count=empty)
     if manifest and manifest.judging and manifest.judging.shares_family:
         yield say("skills.judge.same_family", family=manifest.judging.shares_family)
+    if corrections := sum(grade.by == "person" for run in runs for grade in run.grading.grades):
+        yield say("loop.report.corrected", count=corrections)
     if iteration.other_arms:
         yield say("skills.warning.other_arms", arms=", ".join(iteration.other_arms))

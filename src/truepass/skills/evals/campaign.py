@@ -14,6 +14,7 @@ from truepass.judge.standing import standing_of
 from truepass.skills import traces
 from truepass.skills.attempts import Runner, each_done, running
 from truepass.skills.evals import storing
+from truepass.skills.evals.changes import DIFF, diff_of
 from truepass.skills.evals.grading import Grader
 from truepass.skills.evals.loading import read_grading, read_manifest, read_outcome
 from truepass.skills.evals.plan import EvalPlan, Slot, suite_digest
@@ -21,7 +22,7 @@ from truepass.skills.evals.planning import shared_family
 from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, Stop
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.options import Progress, RunOptions, Watcher
-from truepass.skills.workspaces import MANIFEST, encoded, held, new_folder, relative
+from truepass.skills.workspaces import MANIFEST, encoded, held, new_folder, relative, text_file
 from truepass.trace import ToolUse
 
 _BLOCKED_RUNS = 3
@@ -134,8 +135,11 @@ def _start(plan: EvalPlan) -> Path:
         arms=plan.arms,
         planned=len(plan.slots),
         suite_digest=suite_digest(plan.cases),
+        hypothesis=plan.hypothesis,
+        changed=plan.changed,
     )
     files = {MANIFEST: File(encoded(manifest))}
+    files |= {DIFF: text_file(diff_of(plan.earlier, plan.skill))} if plan.earlier else {}
     for side, bundle in (("skill", plan.skill), ("baseline", plan.baseline)):
         files |= (
             {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{n}": file for n, file in bundle.files.items()} if bundle else {}

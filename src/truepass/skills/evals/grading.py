@@ -46,7 +46,8 @@ class Grader(NamedTuple):
                 continue
             held, evidence = checker.check(check)
             is_process = check.kind in (Kind.TOOL, Kind.TOOL_ORDER) or check.step is not None
-            grade = Grade(check.text, held, evidence.text(self.lang), "code", is_process)
+            is_misuse = held is False and is_process and evidence.key.startswith("skills.evidence.called")
+            grade = Grade(check.text, held, evidence.text(self.lang), "code", is_process, misuse=is_misuse)
             if not needs_the_skill(check):
                 grades[check.text] = grade
             elif has_skill:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from truepass.filesets import File, entries_under, inner_path, read_file
 from truepass.judge.evidence import Work
 from truepass.skills import traces
 from truepass.skills.datafile import as_list, key_name
+from truepass.skills.evals.corrections import corrected, read_labels
 from truepass.skills.evals.records import (
     SNAPSHOTS,
     CaseFacts,
@@ -30,6 +32,7 @@ from truepass.skills.evals.storing import GRADED, UNGRADED
 from truepass.skills.skillfile import skill_file_in
 from truepass.skills.suites.places import workspace_of
 from truepass.skills.workspaces import numbered, read_manifest_as, read_record, stored_data
+from truepass.trace import Step
 
 _SUBJECTS = ("with_skill", "new_skill", "skill", "with", "new", "candidate", "treatment")
 _BASELINES = ("without_skill", "old_skill", "baseline", "no_skill", "without", "old", "control", "previous")
@@ -61,23 +64,45 @@ def read_iteration(path: Path, arms: Sequence[str] = ()) -> Iteration:
     if not found and not manifest:
         raise InputError(f"{path}: holds no runs. Expected eval-NAME/with_skill/grading.json, or run-1/ in between.")
     chosen = manifest.arms if manifest and not arms else _arms(found, [key_name(name) for name in arms], path)
+    _correct(path, cases)
     cases.sort(key=lambda case: (isinstance(case.facts.eval_id, str), case.facts.eval_id))
     return Iteration(path, manifest, chosen, cases, tuple(name for name in found if name not in chosen))
+
+
+def previous_of(iteration: Iteration) -> Iteration | None:
+    """The last iteration before it, of the same skill, that has runs and can be read."""
+    path = iteration.path.resolve()
+    siblings = list(numbered(path.parent, "iteration").values())
+    for earlier in reversed(siblings[: siblings.index(path)] if path in siblings else []):
+        with suppress(InputError):
+            found = read_iteration(earlier)
+            is_same = (
+                not (found.manifest and iteration.manifest)
+                or found.manifest.skill_path == iteration.manifest.skill_path
+            )
+            if is_same and any(case.arms.get(found.arms[0]) for case in found.cases):
+                return found
+    return None
 
 
 def read_outcome(run: Path) -> Outcome:
     """Of a run that truepass stored. Raises InputError."""
     facts = read_record(run / "run.json", RunFacts)
-    try:
-        steps = traces.restored(msgspec.json.decode((run / "trace.json").read_bytes()))
-        stream = (run / "stream.txt").read_text(encoding="utf-8") if facts.traced else ""
-    except (OSError, msgspec.MsgspecError, KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{run}: its trace cannot be read: {error}") from error
+    steps, path = read_steps(run), run / "stream.txt"
+    stream = path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
     kept = ("answers", "traced", "deleted", "unkept", "fired", "seen", "denials", "tokens", "cost", "model")
     produced = set(map(inner_path, facts.outputs))
     outputs = {name: file for name, file in files_in(run / "outputs").items() if name in produced}
     same = {name: getattr(facts, name) for name in kept}
     return Outcome(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
+
+
+def read_steps(run: Path) -> tuple[Step, ...]:
+    """Raises InputError."""
+    try:
+        return traces.restored(msgspec.json.decode((run / "trace.json").read_bytes()))
+    except (OSError, msgspec.MsgspecError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{run}: its trace cannot be read: {error}") from error
 
 
 def read_work(run: Path) -> Work:
@@ -133,10 +158,22 @@ def files_in(folder: Path) -> dict[str, File]:
         raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
 
 
+def _correct(iteration: Path, cases: Sequence[CaseRuns]) -> None:
+    labels: dict[Path, dict[str, bool]] = defaultdict(dict)
+    for label in read_labels(iteration):
+        labels[iteration / label.run][label.check] = label.passed
+    for runs in (runs for case in cases for runs in case.arms.values() if labels):
+        runs[:] = [corrected(run, labels[run.path]) if run.path in labels else run for run in runs]
+
+
 def _folders(parent: Path) -> list[Path]:
     try:
         with os.scandir(parent) as entries:
-            names = [entry.name for entry in entries if entry.is_dir() and not entry.name.startswith(".")]
+            names = [
+                entry.name
+                for entry in entries
+                if entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".")
+            ]
     except OSError as error:
         raise InputError(f"{parent}: cannot be read: {error.strerror}") from error
     return [parent / name for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))]
@@ -147,7 +184,9 @@ def _case(folder: Path, number: int, is_ours: bool) -> CaseRuns | None:
     for arm in _folders(folder):
         names, arm_name = os.listdir(arm), key_name(arm.name)
         is_flat = _OF_A_RUN.intersection(names) or (not is_ours and arm_name in (*_SUBJECTS[:2], *_BASELINES[:2]))
-        places = numbered(arm, "run") or ({1: arm} if is_flat else {})
+        places = {key: run for key, run in numbered(arm, "run").items() if not run.is_symlink()} or (
+            {1: arm} if is_flat else {}
+        )
         found = {key: _run(place, key, is_ours) for key, place in places.items()}
         tried = sorted(
             (int(m[1]), int(m[2]), name) for name in names if (m := re.fullmatch(r"error-(\d+)-(\d+)", name))

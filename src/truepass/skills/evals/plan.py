@@ -16,6 +16,7 @@ from truepass.filesets import Files, digest
 from truepass.judge.models import Model
 from truepass.language import Message
 from truepass.skills.bundles import Bundle
+from truepass.skills.evals.changes import changed_parts
 from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, Setup
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.records import Case, Check, Suite
@@ -59,11 +60,18 @@ class EvalPlan:
     """The iteration that it goes on with."""
     reusable: dict[tuple[str, int], Path]
     """Baseline runs of the last iteration, by case folder and number."""
+    hypothesis: str = ""
+    earlier: Bundle | None = None
+    """The skill as the last iteration had it."""
     warnings: tuple[Message, ...] = ()
 
     @property
     def arms(self) -> tuple[str, str]:
         return EARLIER if self.baseline else WITHOUT
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        return changed_parts(self.earlier, self.skill) if self.earlier else ()
 
     @cached_property
     def allowed(self) -> tuple[str, ...]:

@@ -46,6 +46,8 @@ class EvalOptions:
     rubric: str | os.PathLike[str] | None = None
     """A file, or `default`, for the cases that have no rubric of their own."""
     reuse_baseline: bool = False
+    hypothesis: str = ""
+    """What the change to the skill should bring about. It is stored with the iteration, beside the diff."""
 
     def __post_init__(self) -> None:
         if self.invoke not in (None, *INVOCATIONS):
@@ -89,6 +91,7 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     named = judging.judge or (earlier.judging.judge if earlier and earlier.judging else None)
     is_needed = any(case.has_prose or case.rubric for case in chosen)
     judge = _judge(named, agent)
+    last, _ = (None, None) if resumed else next(earlier_ones(workspace, "iteration", Manifest, skill), (None, None))
     plan = EvalPlan(
         skill=bundle,
         folder=skill.folder,
@@ -102,6 +105,8 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
         workspace=workspace,
         resumed=resumed,
         reusable={},
+        hypothesis=what.hypothesis.strip(),
+        earlier=snapshot(last, "skill") if last else None,
     )
     if what.reuse_baseline:
         plan = replace(plan, reusable=_reusable(plan))
@@ -161,6 +166,10 @@ def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
 
 def _warnings(plan: EvalPlan, needs_judge: bool) -> Iterator[Message]:
     cases = [planned.case for planned in plan.cases]
+    if len(plan.changed) > 1:
+        yield say("loop.report.several", count=len(plan.changed), parts=", ".join(plan.changed[:6]))
+    if plan.hypothesis and plan.earlier and not plan.changed:
+        yield say("loop.report.no_change")
     if plan.suite.ignored:
         yield say("skills.plan.ignored", keys=", ".join(plan.suite.ignored))
     if needs_judge and not plan.judge:

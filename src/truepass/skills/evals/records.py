@@ -51,6 +51,9 @@ class Manifest(Started, frozen=True, kw_only=True):
     arms: tuple[str, str]
     planned: int
     suite_digest: str
+    hypothesis: str = ""
+    changed: tuple[str, ...] = ()
+    """The parts of the skill that differ from the iteration before."""
     judging: Judging | None = None
     stop: Stop | None = None
 
@@ -74,6 +77,14 @@ class CaseFacts(msgspec.Struct, frozen=True, kw_only=True):
         return self.should_trigger is not False
 
 
+class Helper(msgspec.Struct, frozen=True):
+    """A script that a run wrote."""
+
+    name: str
+    words: tuple[str, ...]
+    """Its first identifiers, by which it is recognised in another run."""
+
+
 class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
     """`run.json`."""
 
@@ -88,6 +99,8 @@ class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
     seen: tuple[str, ...] | None = None
     denials: tuple[str, ...] = ()
     tools: dict[str, int] = {}
+    actions: tuple[str, ...] = ()
+    helpers: tuple[Helper, ...] = ()
     overclaims: tuple[str, ...] = ()
     """Why the audit flags each turn that it flags."""
     tokens: int | None = None
@@ -105,12 +118,14 @@ class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
     """None if it is ungraded."""
     evidence: str
     by: str = ""
-    """`code` or `judge`; empty if another tool graded it."""
+    """`code`, `judge` or `person`; empty if another tool graded it."""
     process: bool = False
     """It is about the tool calls."""
     votes: tuple[bool | None, ...] = ()
     flaw: str = ""
     raw: str = ""
+    misuse: bool = False
+    """It failed on a call that was made, and not on one that is missing."""
 
 
 class Claim(msgspec.Struct, frozen=True):

@@ -5,6 +5,9 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from truepass.language import Message, say
+from truepass.skills.evals.diagnosis import Diagnosis
+from truepass.skills.evals.habits import Habit
+from truepass.skills.evals.history import Since
 from truepass.skills.evals.records import Stop
 from truepass.skills.options import check_shares
 from truepass.stats.intervals import Interval
@@ -27,6 +30,7 @@ class Thresholds:
     min_pass_rate: float | None = None
     margin: float | None = None
     """How much worse a cheaper version may be and still win."""
+    fail_on_regression: bool = False
 
     def __post_init__(self) -> None:
         check_shares(min_pass_rate=self.min_pass_rate, margin=self.margin)
@@ -142,6 +146,13 @@ class EvalResult:
     """Process checks that runs with the skill failed."""
     weak_checks: dict[str, str]
     """The judge's comment: `too_easy` or `ambiguous`."""
+    diagnoses: tuple[Diagnosis, ...]
+    habits: tuple[Habit, ...]
+    hypothesis: str
+    changed: tuple[str, ...]
+    """The parts of the skill that differ from the iteration before."""
+    since: Since | None
+    """Against the iteration before."""
     errors: int
     """Runs without a result. None of them is in any figure."""
     run_errors: tuple[RunError, ...]

@@ -5,12 +5,15 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from truepass.agents.headless.records import Outcome
 from truepass.claims.history import History
 from truepass.claims.turns import judged_turns
 from truepass.filesets import File
 from truepass.masking import without_keys
 from truepass.skills import traces
+from truepass.skills.evals.habits import actions_in, helpers_in
 from truepass.skills.evals.records import CaseFacts, Grading, Manifest, RunFacts
 from truepass.skills.workspaces import MANIFEST, drafted, encoded, new_folder, text_file, trace_files
 from truepass.worktree.local import replace_file
@@ -26,6 +29,7 @@ def save_manifest(iteration: Path, manifest: Manifest) -> None:
 def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused_from: str = "") -> None:
     """Raises OSError."""
     facts = _facts(outcome, lang, reused_from)
+    facts = msgspec.structs.replace(facts, actions=actions_in(outcome), helpers=helpers_in(outcome, case))
     timing = {
         "total_tokens": outcome.tokens,
         "duration_ms": round(outcome.seconds * 1000),

@@ -48,7 +48,9 @@ def lint_suite(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]:
     prompts: dict[object, Case] = {}
     for case in suite.cases:
         line = lines.next(case.prompt)
-        if (first := prompts.setdefault((case.prompts, case.files), case)) is not case:
+        if (
+            first := prompts.setdefault((case.prompts, case.files), case)
+        ) is not case and "past-failure" not in case.tags:
             yield warning(line, "skill_duplicate.case", other=first.label)
         if any(
             each.startswith(f"{UNFILLED}:")

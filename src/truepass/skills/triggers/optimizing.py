@@ -1,6 +1,5 @@
 """`skill optimize`: carrying out the search with an agent and a model."""
 
-import difflib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from truepass.judge.session import Judge
 from truepass.language import Message, say
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
+from truepass.skills.evals.changes import text_diff
 from truepass.skills.skillfile import FILE_NAME
 from truepass.skills.triggers import controls, search
 from truepass.skills.triggers import queries as query_sets
@@ -244,7 +244,4 @@ class Optimizer:
         return with_description(self._skill.text, description, name=str(self._skill.path))
 
     def _diff(self, description: str) -> str:
-        name, texts = os.path.relpath(self._skill.path), (self._skill.text, self._text(description))
-        return "".join(
-            difflib.unified_diff(texts[0].splitlines(True), texts[1].splitlines(True), f"a/{name}", f"b/{name}", n=1)
-        )
+        return text_diff(self._skill.text, self._text(description), name=os.path.relpath(self._skill.path), context=1)

@@ -1,0 +1,192 @@
+"""From one iteration to the next: naming failures, proposing an edit, and keeping a failure as a case."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+import msgspec
+
+from truepass.api.judge import consulting
+from truepass.api.skills import analysed, writing
+from truepass.budget import Budget, Halted
+from truepass.errors import InputError
+from truepass.judge.session import Answer, Judge
+from truepass.language import say
+from truepass.skills.attempts import each_done
+from truepass.skills.evals import diagnosis
+from truepass.skills.evals.baselines import snapshot
+from truepass.skills.evals.changes import text_diff
+from truepass.skills.evals.loading import iteration_at, previous_of, read_iteration
+from truepass.skills.evals.records import Iteration
+from truepass.skills.evals.results import EvalResult
+from truepass.skills.loop import improving, new_cases
+from truepass.skills.loop.feedback import read_feedback
+from truepass.skills.loop.improving import Advice, Improvement
+from truepass.skills.loop.proposals import Edit, edited, fault_in, propose
+from truepass.skills.options import JudgeOptions, Progress, Watcher
+from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.suites import places
+from truepass.skills.suites.reading import read_suite
+from truepass.skills.suites.records import Case
+from truepass.skills.workspaces import encoded, fingerprint, numbered, read_record, resolved
+from truepass.worktree.local import replace_file
+
+StrPath = str | os.PathLike[str]
+
+_NAMED_FOR_AN_EDIT = 12
+
+
+def diagnose_iteration(
+    path: StrPath,
+    *,
+    judge: JudgeOptions | None = None,
+    jobs: int = 4,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+    progress: Watcher = lambda _progress: None,
+) -> EvalResult:
+    """Have a judge name the failing runs that code cannot, and store those names. Raises InputError."""
+    options, iteration = judge or JudgeOptions(), read_iteration(iteration_at(Path(path)))
+    result = analysed(iteration)
+    if not any(each.by == "default" for each in result.diagnoses):
+        return result
+    with consulting(options, Budget(max_cost=max_cost, max_tokens=max_tokens)) as asked:
+        problems = _name_runs(asked, iteration, result, options.characters, jobs, progress)
+    result, stop = analysed(iteration), asked.halt
+    left = sum(each.by == "default" for each in result.diagnoses)
+    why = problems[0] if problems else say(f"skills.stop.{stop.cause}", detail=stop.detail) if stop else ""
+    return replace(result, warnings=(say("loop.report.unnamed", count=left, reason=why),) * bool(left))
+
+
+def improve_skill(
+    skill: StrPath,
+    *,
+    iteration: StrPath | None = None,
+    judge: JudgeOptions | None = None,
+    apply: bool = False,
+    force: bool = False,
+) -> Improvement:
+    """Have a model propose one small edit from an iteration, by default the last; or say that it is time to stop.
+
+    The proposal is kept, so that `apply` writes the one that was shown. `force` asks for a new one whatever speaks for
+    stopping. Raises InputError.
+    """
+    read = read_skill(skill)
+    if iteration is None and not numbered(places.workspace_of(read.folder), "iteration"):
+        raise InputError(
+            f"{skill}: has no iteration yet. Run `truepass skill eval` first, or name one with --iteration."
+        )
+    found = read_iteration(iteration_at(Path(iteration) if iteration else places.workspace_of(read.folder)))
+    if found.manifest and snapshot(found.path, "skill").skill.body != read.body:
+        raise InputError(
+            f"{read.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
+        )
+    result, feedback, before = analysed(found), read_feedback(found.path), previous_of(found)
+    state, path = fingerprint(read.body, sorted(feedback.texts.items())), found.path / "proposal.json"
+    edit = None if force and not apply else _kept(path, state)
+    if not (edit or force) and (stop := improving.reason_to_stop(result, feedback, before and analysed(before))):
+        return Improvement(iteration=str(found.path), advice=stop)
+    cases = improving.case_text(found, read)
+    if not edit or fault_in(edit, read.body, cases):
+        options = judge or JudgeOptions()
+        with consulting(options) as asked:
+            _name_runs(asked, found, result, options.characters, 4, lambda _progress: None, most=_NAMED_FOR_AN_EDIT)
+            try:
+                answer = propose(asked, read.body, improving.findings_of(found, analysed(found), feedback), cases)
+            except Halted:
+                answer = Answer(None, asked.halt.detail if asked.halt else "")
+        if not (edit := answer.value):
+            return Improvement(iteration=str(found.path), advice=Advice.NO_PROPOSAL, reason=answer.problem)
+        with writing():
+            replace_file(path, encoded({"state": state, "edit": edit}))
+    if apply:
+        with writing():
+            improving.apply_edit(read, edit)
+    text = read.text.removesuffix(read.body) + edited(read.body, edit)
+    diff = text_diff(read.text, text, name=os.path.relpath(read.path))
+    return Improvement(
+        iteration=str(found.path),
+        advice=Advice.PROPOSED,
+        reason=edit.reason,
+        hypothesis=edit.hypothesis,
+        diff=diff,
+        applied=apply,
+    )
+
+
+def add_case(
+    skill: StrPath,
+    source: StrPath,
+    *,
+    turn: int | None = None,
+    checks: Sequence[str] = (),
+    name: str | None = None,
+    evals: StrPath | None = None,
+) -> tuple[Path, Case]:
+    """Add a run's folder, or a turn of a transcript, to the suite as a case. Gives both. Raises InputError."""
+    read = read_skill(skill)
+    path = Path(evals) if evals else places.suite_file(read.folder) or read.folder / "evals" / "evals.json"
+    suite = read_suite(path, skill=read.name, skill_folder=read.folder) if path.exists() else None
+    if os.path.isdir(source) and turn is not None:
+        raise InputError("--turn is for a transcript, and not for a run's folder")
+    entry = (
+        new_cases.from_run(Path(source), suite) if os.path.isdir(source) else new_cases.from_turn(Path(source), turn)
+    )
+    with writing():
+        new_cases.append_case(path, new_cases.completed(entry, suite, name=name, checks=checks), read, suite)
+    return path, read_suite(path, skill=read.name, skill_folder=read.folder).cases[-1]
+
+
+class _Proposal(msgspec.Struct):
+    state: str
+    edit: Edit
+
+
+def _kept(path: Path, state: str) -> Edit | None:
+    with suppress(InputError):
+        return kept.edit if (kept := read_record(path, _Proposal)).state == state else None
+    return None
+
+
+def _name_runs(
+    judge: Judge,
+    iteration: Iteration,
+    result: EvalResult,
+    characters: int,
+    jobs: int,
+    watch: Watcher,
+    *,
+    most: int | None = None,
+) -> list[str]:
+    """Gives the problems. With `most`, one run a case."""
+    unnamed = [each for each in result.diagnoses if each.by == "default"]
+    unnamed = list({each.case: each for each in unnamed}.values())[:most] if most else unnamed
+    runs = {run.path: run for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())}
+    instructions, problems = _evaluated(iteration), list[str]()
+
+    def name(path: Path) -> str:
+        failed = [grade for grade in runs[path].grading.grades if grade.passed is False]
+        try:
+            return diagnosis.ask(judge, path, failed, instructions.body if instructions else "", characters)
+        except InputError as error:
+            return str(error)
+
+    def done(_path: Path, problem: str) -> None:
+        problems.append(problem)
+        watch(Progress(len(problems), len(unnamed), sum(map(bool, problems)), judge.budget.spent))
+
+    with writing():
+        each_done(name, [iteration.path / each.run for each in unnamed], judge.budget, workers=jobs, done=done)
+    return list(filter(None, problems))
+
+
+def _evaluated(iteration: Iteration) -> SkillFile | None:
+    with suppress(InputError):
+        return (
+            snapshot(iteration.path, "skill").skill
+            if iteration.manifest
+            else read_skill(resolved(f"../{iteration.skill}", iteration.path.parent))
+        )
+    return None

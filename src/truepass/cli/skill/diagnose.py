@@ -1,0 +1,35 @@
+"""`truepass skill diagnose`"""
+
+from typing import Any
+
+import click
+
+from truepass.api.loop import diagnose_iteration
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.spending import budget_options, judge_option, watching
+from truepass.language import say
+from truepass.reports.documents import plain
+from truepass.reports.skills import figures, loop
+from truepass.reports.terminal import show
+from truepass.skills.options import JudgeOptions
+from truepass.verdict import Verdict
+
+
+@click.command("diagnose")
+@click.argument("iteration", default=".")
+@judge_option
+@budget_options
+@lang_option
+@json_option
+def command(*, iteration: str, judge: str | None, lang: str | None, as_json: bool, **limits: Any) -> int:
+    """Name each failing run: by code where the trace tells, else by the judge. Exits 5 if some are left unnamed."""
+    lang = language(lang)
+    with watching(lang) as watch:
+        result = diagnose_iteration(iteration, judge=JudgeOptions(judge=judge), progress=watch, **limits)
+    unnamed = any(each.by == "default" for each in result.diagnoses)
+    if as_json:
+        print_json({name: plain(getattr(result, name), lang) for name in ("diagnoses", "habits", "slices", "warnings")})
+    else:
+        told = [*loop.diagnosis_lines(result, lang), *figures.notes(result.warnings if unnamed else (), lang)]
+        show(told or [say("loop.report.none_failed").text(lang)])
+    return Verdict.CANNOT_RUN.exit_code if unnamed else 0

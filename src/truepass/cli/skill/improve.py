@@ -1,0 +1,32 @@
+"""`truepass skill improve`"""
+
+import click
+
+from truepass.api.loop import improve_skill
+from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.spending import judge_option
+from truepass.reports.documents import plain
+from truepass.reports.skills.loop import improvement_lines
+from truepass.reports.terminal import show
+from truepass.skills.options import JudgeOptions
+
+
+@click.command("improve")
+@click.argument("skill", default=".")
+@click.option("--iteration", "--workspace", metavar="DIR", help="Default: the last one in the skill's workspace.")
+@click.option("--apply", is_flag=True, help="Write the edit; the one that was shown, if there is one.")
+@click.option("--force", is_flag=True, help="Ask for a new edit, even if it is time to stop.")
+@judge_option
+@lang_option
+@json_option
+def command(
+    *, skill: str, iteration: str | None, apply: bool, force: bool, judge: str | None, lang: str | None, as_json: bool
+) -> int:
+    """Have a model propose one small edit from your feedback and the diagnosis. Exits 5 if none is usable."""
+    lang = language(lang)
+    found = improve_skill(skill, iteration=iteration, judge=JudgeOptions(judge=judge), apply=apply, force=force)
+    if as_json:
+        print_json(plain(found, lang))
+    else:
+        show(improvement_lines(found, skill, lang))
+    return found.exit_code

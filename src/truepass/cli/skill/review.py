@@ -1,0 +1,63 @@
+"""`truepass skill review`"""
+
+import sys
+import threading
+import webbrowser
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.cli.skill.analyze import arms_option
+from truepass.errors import InputError
+from truepass.language import say
+from truepass.reports.review.page import page
+from truepass.reports.review.server import ReviewServer
+from truepass.reports.terminal import show
+from truepass.skills.evals.loading import iteration_at, read_iteration
+from truepass.skills.loop.feedback import read_feedback
+
+
+@click.command("review")
+@click.argument("iteration", default=".")
+@click.option(
+    "--export",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write one offline HTML file instead.",
+)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one.")
+@click.option("--no-open", is_flag=True, help="Print the address, and open no browser.")
+@arms_option
+@lang_option
+@json_option
+def command(
+    *, iteration: str, export: Path | None, port: int, no_open: bool, arms: list[str], lang: str | None, as_json: bool
+) -> None:
+    """Open a page for an iteration, or for the last of a skill or a workspace. It is served on loopback until Ctrl-C.
+
+    Feedback goes to feedback.json as you type, and your own grades to labels.json.
+    """
+    lang, found = language(lang), read_iteration(iteration_at(Path(iteration)), arms)
+
+    def tell(key: str, value: str) -> None:
+        if as_json:
+            print_json({key: value})
+        else:
+            show([say(f"review.told.{key}", place=value).text(lang)])
+
+    if export:
+        write_file(export, page(found, lang, served=False))
+        return tell("file", str(export))
+    read_feedback(found.path)
+    try:
+        server = ReviewServer(found, lang, port)
+    except OSError as error:
+        raise InputError(f"cannot listen on port {port}: {error.strerror}. Use another --port, or --export.") from error
+    with server, suppress(KeyboardInterrupt):
+        tell("url", server.url)
+        if not no_open and sys.stdout.isatty():
+            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+        server.serve_forever()
+    return None

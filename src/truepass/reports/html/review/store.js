@@ -1,0 +1,108 @@
+// The data, and keeping what a person writes: on the server, or for an exported file in the browser.
+
+const data = JSON.parse(document.getElementById("data").textContent);
+const runId = (path) => path.replaceAll("/", "-");
+const shelf = `truepass ${data.skill} ${data.iteration} ${data.started}`;
+
+function remembered(key) {
+  try { return JSON.parse(localStorage.getItem(key)); } catch { return null; }
+}
+
+function remember(key, value) {
+  try { localStorage.setItem(key, JSON.stringify(value)); return true; } catch { return false; }
+}
+
+/** Changes by what they are about. Served, they wait here only until the server has them. */
+const kept = remembered(shelf) ?? {};
+const keyOf = (change) => JSON.stringify([change.what, change.run, change.check]);
+
+function note(change) {
+  if (change.what === "text") data.feedback.texts[runId(change.run)] = change.text;
+  if (change.what === "status") Object.assign(data.feedback, { is_complete: change.complete, is_satisfied: change.satisfied });
+}
+Object.values(kept).forEach(note);
+
+let sending = null;
+let told = "";
+
+function tell(state, problem) {
+  told = t(`review.save.${state}`, { problem });
+  const place = document.getElementById("saved");
+  if (place) Object.assign(place, { textContent: told, className: state === "failed" ? "bad-text" : "muted" });
+}
+
+function save(change) {
+  note(change);
+  kept[keyOf(change)] = change;
+  const isKept = remember(shelf, kept);
+  if (data.served) return flush();
+  tell(isKept ? "local" : "failed");
+  return Promise.resolve();
+}
+
+/** One request at a time, so that an older text never lands after a newer one. */
+function flush() {
+  sending ??= (async () => {
+    await null;
+    try {
+      for (let entry; (entry = Object.entries(kept)[0]); ) {
+        tell("saving");
+        const body = JSON.stringify(entry[1], (_, value) => value?.toWellFormed?.() ?? value);
+        const reply = await fetch("/save", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+        if (!reply.ok && reply.status !== 400) throw new Error(await reply.text());
+        if (kept[entry[0]] === entry[1]) delete kept[entry[0]];
+        remember(shelf, kept);
+        tell(reply.ok ? "saved" : "failed", reply.statusText);
+      }
+    } catch (error) {
+      tell("failed", error.message);
+      setTimeout(flush, 3000);
+    }
+    sending = null;
+  })();
+  return sending;
+}
+
+const opened = new Map();
+
+async function detailsOf(place) {
+  if (!opened.has(place)) {
+    const text = data.served ? await (await fetch(`/cases/${place}`)).text() : document.getElementById(`case-${place}`).textContent;
+    opened.set(place, JSON.parse(text));
+  }
+  return opened.get(place);
+}
+
+function labelOf(run, check) {
+  const waiting = kept[keyOf({ what: "label", run, check: check.text })];
+  return waiting ? waiting.passed : check.label;
+}
+
+async function overrule(run, check, passed) {
+  check.label = passed;
+  await save({ what: "label", run, check: check.text, passed, graded_by: check.by });
+  if (!data.served || Object.keys(kept).length) return;
+  const { feedback, ...fresh } = await (await fetch("/summary")).json();
+  Object.assign(data, fresh);
+}
+
+function download(name, content) {
+  const address = URL.createObjectURL(new Blob([content], { type: "application/octet-stream" }));
+  h("a", { href: address, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(address), 10000);
+}
+
+function downloadFeedback() {
+  const { texts, is_complete, is_satisfied } = data.feedback;
+  const all = is_complete ? data.cases.flatMap((each) => each.runs.flat().map((run) => runId(run.path))) : [];
+  const reviews = [...new Set([...all, ...Object.keys(texts)])].map((id) => ({ run_id: id, feedback: texts[id] ?? "" }));
+  const status = is_complete ? "complete" : "in_progress";
+  download("feedback.json", JSON.stringify({ reviews, status, satisfied: is_satisfied }, null, 2));
+}
+
+function downloadLabels() {
+  const changes = Object.values(kept).filter((change) => change.what === "label");
+  const earlier = data.labels.filter((label) => !(keyOf({ what: "label", ...label }) in kept));
+  const labels = [...earlier, ...changes.filter((change) => change.passed !== null).map(({ what, ...label }) => label)];
+  download("labels.json", JSON.stringify({ version: 1, labels }, null, 2));
+}

@@ -1,0 +1,56 @@
+"""The page itself. Its one script is allowed by its hash, and all data reaches that script as inert JSON."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from truepass.language import phrases
+from truepass.reports import html
+from truepass.reports.review.runs import case_details
+from truepass.reports.review.summary import summary, trigger_results
+from truepass.skills.evals.records import Iteration
+
+_SCRIPTS = ("elements", "store", "overview", "grid", "case", "triggers", "main")
+_MOST_EMBEDDED = 150 * 2**20
+
+
+def page(iteration: Iteration, lang: str, *, served: bool) -> str:
+    """Served, it asks for each case as that is opened. Otherwise it holds them all. Raises InputError."""
+    data = summary(iteration, lang) | {
+        "served": served,
+        "triggers": trigger_results(iteration.path.resolve().parent),
+        "words": {"review": phrases("review", lang), "loop": phrases("loop", lang), "skills": phrases("skills", lang)},
+    }
+    cases, room = [], _MOST_EMBEDDED
+    for case in () if served else iteration.cases:
+        details = case_details(iteration, case, lang)
+        cases.append(as_json(details if room > 0 else _without_pictures(details)))
+        room -= len(cases[-1])
+    folder = Path(html.__file__).with_name("review")
+    script = '"use strict";\n' + "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    values = {
+        "summary": data,
+        "data": as_json(data),
+        "cases": cases,
+        "script": Markup(script),
+        "digest": Markup(digest),
+    }
+    return html.render("review/page.html", lang, **values)
+
+
+def as_json(value: object) -> Markup:
+    """Safe inside a script element, which only a `<` could end."""
+    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    return Markup(text.replace("<", "\\u003c").encode(errors="replace").decode())
+
+
+def _without_pictures(details: dict[str, Any]) -> dict[str, Any]:
+    for file in (file for runs in details["arms"] for run in runs for file in run["files"]):
+        if file.pop("download", None) or file.pop("image", None):
+            file.setdefault("problem", "")
+    return details

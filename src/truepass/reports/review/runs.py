@@ -1,0 +1,104 @@
+"""One case in full: each run's answers, files, checks and timeline. Nothing is read from outside the iteration."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from truepass.errors import InputError
+from truepass.filesets import entries_under, read_file
+from truepass.judge.evidence import call_text, shortened
+from truepass.reports.documents import plain
+from truepass.reports.review.files import markdown_tree, shown_file
+from truepass.skills.evals.comparison import veil_for
+from truepass.skills.evals.loading import read_grading, read_steps
+from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, Iteration, Run
+from truepass.skills.traces import Call, tool_of
+from truepass.trace import Command, Edit, Prompt, Reply, Step, ToolUse
+
+_MOST_FILES = 100
+_LARGEST_READ = 20 * 2**20
+_MOST_STEPS = 500
+
+
+def case_details(iteration: Iteration, case: CaseRuns, lang: str) -> dict[str, Any]:
+    root, prompts = iteration.path.resolve(), [case.facts.prompt, *case.facts.turns]
+    veil = veil_for([iteration.skill], " ".join(prompts))
+    arms = (
+        sorted([*case.arms.get(arm, ()), *case.errors.get(arm, ())], key=lambda run: run.number)
+        for arm in iteration.arms
+    )
+    return {
+        "prompts": prompts,
+        "inputs": list(_files(root / SNAPSHOTS / "inputs" / case.path.name, root)),
+        "arms": [[_run(run, root, veil, lang) for run in runs] for runs in arms],
+    }
+
+
+def _run(run: Run, root: Path, veil: Callable[[str], str], lang: str) -> dict[str, Any]:
+    facts, stored, steps = run.facts, None, tuple[Step, ...]()
+    if _is_inside(run.path / "trace.json", root):
+        with suppress(InputError):
+            steps = read_steps(run.path)
+    with suppress(InputError):
+        stored = read_grading(run.path) if any(grade.by == "person" for grade in run.grading.grades) else None
+    before = {grade.text: grade for grade in stored.grades} if stored else {}
+    # Where truepass made the run, `outputs` also holds the answer.
+    files = _files(run.path / "outputs", root, only=facts.outputs if facts.answers else None)
+    transcript = run.path / "transcript.md"
+    has_transcript = not steps and _is_inside(transcript, root) and transcript.is_file()
+    return {
+        "number": run.number,
+        "error": f"{facts.error}: {facts.error_detail}" if facts.error else "",
+        "answers": list(map(markdown_tree, facts.answers)),
+        "veiled": [markdown_tree(veil(text)) for text in facts.answers]
+        if any(veil(a) != a.strip() for a in facts.answers)
+        else None,
+        "files": list(files),
+        "checks": [
+            plain(before.get(grade.text, grade), lang) | {"label": grade.passed if grade.by == "person" else None}
+            for grade in run.grading.grades
+        ],
+        "aside": plain(run.grading.aside, lang),
+        "rubric": plain(run.grading.rubric, lang),
+        "claims": plain(run.grading.claims, lang),
+        "timeline": list(_timeline(steps[:_MOST_STEPS])),
+        "transcript": markdown_tree(read_file(transcript).data.decode(errors="replace")) if has_transcript else None,
+        **{name: getattr(facts, name) for name in ("tokens", "cost", "seconds", "overclaims", "denials", "deleted")},
+    }
+
+
+def _files(folder: Path, root: Path, *, only: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+    if not _is_inside(folder, root):
+        return
+    with suppress(OSError):
+        entries = entries_under(folder, skip=lambda name: name.endswith((".git", "node_modules")))
+        plain_files = [(name, entry) for name, entry in entries if entry.is_file(follow_symlinks=False)]
+        for place, (name, entry) in enumerate(each for each in plain_files if only is None or each[0] in only):
+            size = entry.stat().st_size
+            is_shown = place < _MOST_FILES and size <= _LARGEST_READ
+            yield shown_file(name, read_file(entry).data) if is_shown else {"name": name, "size": size, "problem": ""}
+
+
+def _timeline(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
+    for step in steps:
+        if isinstance(step, Prompt | Reply):
+            kind, text = "prompt" if isinstance(step, Prompt) else "reply", shortened(step.text, 4000)
+            yield {"kind": kind, "title": " ".join(text.split())[:120], "text": text, "at": step.at}
+        elif isinstance(step, Call):
+            title, _, text = (call_text(step, of_its_result=4000) or "").partition("\n")
+            failed = bool(step.exit) if isinstance(step, Command) else isinstance(step, ToolUse) and step.failed
+            text = shortened(step.new or "", 4000) if isinstance(step, Edit) else text
+            yield {
+                "kind": "call",
+                "tool": tool_of(step),
+                "title": title[:300],
+                "text": text,
+                "failed": failed,
+                "at": step.at,
+            }
+
+
+def _is_inside(path: Path, root: Path) -> bool:
+    return Path(os.path.realpath(path)).is_relative_to(root)

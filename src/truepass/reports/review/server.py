@@ -1,0 +1,138 @@
+"""Serving the page on loopback. No route takes a path: a case is asked for by its place, and a run by a known name."""
+
+import re
+import threading
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import msgspec
+
+from truepass.errors import InputError
+from truepass.reports.review.page import as_json, page
+from truepass.reports.review.runs import case_details
+from truepass.reports.review.summary import summary
+from truepass.skills.evals import corrections
+from truepass.skills.evals.loading import read_grading, read_iteration
+from truepass.skills.evals.records import Iteration
+from truepass.skills.loop import feedback
+
+_LARGEST_BODY = 8 * feedback.LONGEST
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Content-Security-Policy": "frame-ancestors 'none'",
+}
+
+
+class _Text(msgspec.Struct, tag="text", tag_field="what"):
+    run: str
+    text: str
+
+
+class _Label(msgspec.Struct, tag="label", tag_field="what"):
+    run: str
+    check: str
+    passed: bool | None
+
+
+class _Status(msgspec.Struct, tag="status", tag_field="what"):
+    complete: bool
+    satisfied: bool
+
+
+class ReviewServer(ThreadingHTTPServer):
+    def __init__(self, iteration: Iteration, lang: str, port: int) -> None:
+        """Port 0 takes a free one. Raises OSError."""
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.iteration, self.lang, self._lock = iteration, lang, threading.Lock()
+
+    @property
+    def url(self) -> str:
+        return f"http://127.0.0.1:{self.server_port}/"
+
+    def fresh(self) -> Iteration:
+        """Raises InputError."""
+        with self._lock:
+            known = [arm for arm in self.iteration.arms if any(arm in case.arms for case in self.iteration.cases)]
+            self.iteration = read_iteration(self.iteration.path, known if len(known) == 2 else ())
+            return self.iteration
+
+    def write(self, change: _Text | _Label | _Status) -> None:
+        """Raises KeyError for a run or a check that is not there, InputError and OSError."""
+        root: Path = self.iteration.path
+        found = (
+            run.path
+            for case in self.iteration.cases
+            for side in (case.arms, case.errors)
+            for runs in side.values()
+            for run in runs
+        )
+        runs = {path.relative_to(root).as_posix(): path for path in found}
+        with self._lock:
+            if isinstance(change, _Status):
+                feedback.save_status(root, runs, is_complete=change.complete, is_satisfied=change.satisfied)
+            elif isinstance(change, _Text):
+                feedback.save_text(root, runs[change.run].relative_to(root).as_posix(), change.text)
+            else:
+                grading = read_grading(runs[change.run])
+                by = {grade.text: grade.by for grade in (grading.grades if grading else ())}[change.check]
+                corrections.set_label(root, change.run, change.check, change.passed, by)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: ReviewServer
+    timeout = 30
+
+    def do_GET(self) -> None:
+        if not self._is_for_us():
+            return self._send(HTTPStatus.FORBIDDEN)
+        server, path = self.server, self.path.partition("?")[0]
+        place = re.fullmatch(r"/cases/(\d{1,6})", path)
+        try:
+            if path == "/":
+                return self._send(HTTPStatus.OK, page(server.fresh(), server.lang, served=True), "text/html")
+            if path == "/summary":
+                return self._send(HTTPStatus.OK, as_json(summary(server.fresh(), server.lang)), "application/json")
+            if place and int(place[1]) < len((iteration := server.iteration).cases):
+                details = case_details(iteration, iteration.cases[int(place[1])], server.lang)
+                return self._send(HTTPStatus.OK, as_json(details), "application/json")
+        except InputError as error:
+            return self._send(HTTPStatus.CONFLICT, str(error))
+        return self._send(HTTPStatus.NOT_FOUND)
+
+    def do_POST(self) -> None:
+        # Another site can send neither our origin, nor JSON without a preflight, which is never answered.
+        is_own = self.headers.get("Origin") == f"http://{self.headers.get('Host')}"
+        if not (self._is_for_us() and is_own and self.headers.get_content_type() == "application/json"):
+            return self._send(HTTPStatus.FORBIDDEN)
+        length = self.headers.get("Content-Length", "")
+        if self.path != "/save" or not re.fullmatch(r"\d{1,9}", length) or int(length) > _LARGEST_BODY:
+            return self._send(HTTPStatus.BAD_REQUEST)
+        try:
+            self.server.write(msgspec.json.decode(self.rfile.read(int(length)), type=_Text | _Label | _Status))
+        except (msgspec.MsgspecError, KeyError, UnicodeError) as error:
+            return self._send(HTTPStatus.BAD_REQUEST, str(error))
+        except (InputError, OSError) as error:
+            return self._send(HTTPStatus.CONFLICT, str(error))
+        return self._send(HTTPStatus.OK)
+
+    def _is_for_us(self) -> bool:
+        """A site that points its own name at loopback still sends that name."""
+        return bool(re.fullmatch(r"(?:127\.0\.0\.1|localhost)(?::\d+)?", self.headers.get("Host", "")))
+
+    def _send(self, status: HTTPStatus, text: str = "", kind: str = "text/plain") -> None:
+        data = (text or status.phrase).encode(errors="replace")
+        self.send_response(status)
+        for name, value in {
+            **_HEADERS,
+            "Content-Type": f"{kind}; charset=utf-8",
+            "Content-Length": str(len(data)),
+        }.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(data)
+
+    def log_message(self, format: str, *arguments: object) -> None:
+        """Requests are not logged."""

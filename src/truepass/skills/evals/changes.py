@@ -1,0 +1,50 @@
+"""What differs between an iteration and the one before it."""
+
+import difflib
+import re
+from collections.abc import Iterator
+
+from truepass.skills.bundles import Bundle
+from truepass.skills.skillfile import FILE_NAME
+
+DIFF = "change.diff"
+
+
+def changed_parts(before: Bundle, after: Bundle) -> tuple[str, ...]:
+    """Keys of the front matter, sections of the instructions by their headings, and other files."""
+    old, new = dict(_parts(before)), dict(_parts(after))
+    changed = [name for name in {**new, **old} if old.get(name) != new.get(name)]
+    # A section under a new heading is one change, and not two.
+    gone, added = ([name for name in changed if name not in side and name[0] == "#"] for side in (new, old))
+    return tuple(name for name in changed if name not in gone[: len(added)])
+
+
+def diff_of(before: Bundle, after: Bundle) -> str:
+    lines = []
+    for name in sorted({*before.files, *after.files}):
+        old, new = (side.files[name].data if name in side.files else b"" for side in (before, after))
+        if old != new:
+            texts = (each.decode(errors="replace") for each in (old, new))
+            lines.append(
+                f"Binary files a/{name} and b/{name} differ\n" if b"\0" in old + new else text_diff(*texts, name=name)
+            )
+    return "".join(lines)
+
+
+def text_diff(*texts: str, name: str, context: int = 3) -> str:
+    old, new = ([f"{line}\n" for line in text.splitlines()] for text in texts)
+    return "".join(difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=context))
+
+
+def _parts(bundle: Bundle) -> Iterator[tuple[str, object]]:
+    yield from (bundle.skill.front or {}).items()
+    title, lines, fenced = FILE_NAME, list[str](), False
+    sections: dict[str, list[str]] = {title: lines}
+    for line in bundle.skill.body.split("\n"):
+        fenced ^= line.lstrip().startswith("```")
+        if not fenced and re.match(r"#{1,6} ", line):
+            lines = sections.setdefault(line.strip(), [])
+        elif line.strip():
+            lines.append(line.rstrip())
+    yield from sections.items()
+    yield from ((name, file.data) for name, file in bundle.files.items() if name != FILE_NAME)

@@ -1,0 +1,123 @@
+"""An iteration against the one before it: which cases were fixed, and which regressed."""
+
+from collections.abc import Iterator, Sequence
+from enum import StrEnum
+from math import comb
+from typing import NamedTuple
+
+from truepass.skills.evals import scores
+from truepass.skills.evals.records import CaseRuns, Iteration
+from truepass.stats.intervals import Interval
+from truepass.stats.lift import Stratum, lift, mean
+
+_SIGNIFICANCE = 0.05
+
+
+class Change(StrEnum):
+    REGRESSED = "regressed"
+    FIXED = "fixed"
+    WITHIN_NOISE = "within_noise"
+    UNCHANGED = "unchanged"
+    NEW = "new"
+    """It has no graded check in common with a case of the earlier iteration."""
+
+
+class CaseChange(NamedTuple):
+    case: str
+    change: Change
+    before: float | None
+    now: float | None
+
+
+class Since(NamedTuple):
+    iteration: str
+    difference: Interval | None
+    """In the pass rate of the arm under test, on the cases and checks that both have."""
+    cases: tuple[CaseChange, ...]
+    differs_in: tuple[str, ...]
+    """Of `suite`, `agent`, `model` and `judge`: what changed besides the skill."""
+
+    @property
+    def has_regressed(self) -> bool:
+        is_lower = self.difference is not None and self.difference.high < 0
+        return is_lower or any(each.change is Change.REGRESSED for each in self.cases)
+
+    @property
+    def has_gained(self) -> bool:
+        is_higher = self.difference is not None and self.difference.low > 0
+        return is_higher or any(each.change is Change.FIXED for each in self.cases)
+
+
+def since(previous: Iteration, iteration: Iteration) -> Since:
+    earlier = {_key(case): case for case in previous.cases}
+    strata = {
+        case.facts.eval_name: _stratum(case, iteration.arms[0], earlier.get(_key(case)), previous.arms[0])
+        for case in iteration.cases
+    }
+    compared = {name: stratum for name, stratum in strata.items() if all(stratum)}
+    changes = dict(zip(compared, classified(list(compared.values())), strict=True))
+    cases = tuple(
+        CaseChange(name, changes.get(name, Change.NEW), *(mean(side) if side else None for side in stratum[::-1]))
+        for name, stratum in strata.items()
+    )
+    difference = lift(list(compared.values())).interval if compared else None
+    return Since(previous.path.name, difference, cases, tuple(_differences(previous, iteration)))
+
+
+def classified(strata: Sequence[Stratum]) -> list[Change]:
+    """A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
+
+    Among many unstable cases a few part by chance, so the cases that part one way are held against the number that
+    they and the unstable ones would give, were the runs of each dealt out anew.
+    """
+    sides = [(min(now) > max(before)) - (max(now) < min(before)) for now, before in strata]
+
+    def is_real(side: int) -> bool:
+        counts = [1.0]
+        for stratum, own in zip(strata, sides, strict=True):
+            if chance := _chance_of_parting(stratum, side) if own != -side else 0:
+                counts = [a * (1 - chance) + b * chance for a, b in zip([*counts, 0], [0, *counts], strict=True)]
+        return sum(counts[sides.count(side) :]) <= _SIGNIFICANCE + 1e-9
+
+    real = {
+        side: change for side, change in ((1, Change.FIXED), (-1, Change.REGRESSED)) if side in sides and is_real(side)
+    }
+    return [
+        real.get(side) or (Change.UNCHANGED if abs(mean(now) - mean(before)) < 1e-9 else Change.WITHIN_NOISE)
+        for (now, before), side in zip(strata, sides, strict=True)
+    ]
+
+
+def _chance_of_parting(stratum: Stratum, side: int) -> float:
+    runs, size = sorted([*stratum[0], *stratum[1]], reverse=side > 0), len(stratum[0])
+    return 1 / comb(len(runs), size) if runs[size - 1] != runs[size] else 0.0
+
+
+def _key(case: CaseRuns) -> object:
+    return (case.facts.prompt, case.facts.turns) if case.facts.prompt else case.facts.eval_name
+
+
+def _stratum(case: CaseRuns, arm: str, earlier: CaseRuns | None, earlier_arm: str) -> Stratum:
+    """On the checks that both iterations graded."""
+    sides = {"now": case.arms.get(arm, []), "before": earlier.arms.get(earlier_arm, []) if earlier else []}
+    now, before = ({grade.text for run in runs for grade in run.grading.graded} for runs in sides.values())
+    scored = scores.scored_case(
+        case._replace(arms=sides), list(sides), lambda grade: not before or grade.text in now & before
+    )
+    return scores.values_of(scored.subject, scores.rate), scores.values_of(scored.baseline, scores.rate)
+
+
+def _differences(previous: Iteration, iteration: Iteration) -> Iterator[str]:
+    def facts(each: Iteration) -> dict[str, object]:
+        manifest, runs = each.manifest, [run for case in each.cases for run in case.arms.get(each.arms[0], ())]
+        return {
+            "suite": manifest.suite_digest if manifest else None,
+            "agent": manifest and (manifest.setup.agent, manifest.setup.agent_command, manifest.setup.invoke),
+            "model": {run.facts.model for run in runs if run.facts.model},
+            "judge": manifest and manifest.judging and (manifest.judging.identity, manifest.judging.votes),
+        }
+
+    old, new = facts(previous), facts(iteration)
+    if not (old["suite"] and new["suite"]):
+        old["suite"], new["suite"] = (set(map(_key, each.cases)) for each in (previous, iteration))
+    return (name for name in new if old[name] and new[name] and old[name] != new[name])

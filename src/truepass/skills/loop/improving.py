@@ -1,0 +1,142 @@
+"""`skill improve`: whether to go on, what the model is told, and writing its edit."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from unicodedata import normalize
+
+from truepass.errors import InputError
+from truepass.language import say
+from truepass.skills.description import rewrite_file
+from truepass.skills.evals.loading import files_in
+from truepass.skills.evals.records import SNAPSHOTS, Iteration
+from truepass.skills.evals.results import EvalResult
+from truepass.skills.loop.feedback import Feedback
+from truepass.skills.loop.proposals import CaseText, Edit, edited
+from truepass.skills.skillfile import SkillFile
+from truepass.skills.suites import places
+from truepass.skills.suites.reading import read_suite
+from truepass.skills.suites.records import Check, Kind
+from truepass.skills.workspaces import resolved
+from truepass.verdict import Verdict
+
+_MOST_EXAMPLES = 3
+
+
+class Advice(StrEnum):
+    PROPOSED = "proposed"
+    SATISFIED = "satisfied"
+    NO_FEEDBACK = "no_feedback"
+    """The review is finished, and all feedback is empty."""
+    NOTHING_FAILS = "nothing_fails"
+    NO_GAIN = "no_gain"
+    """The last two changes of the skill brought none beyond noise."""
+    NO_PROPOSAL = "no_proposal"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Improvement:
+    iteration: str
+    advice: Advice
+    reason: str = ""
+    """Why the edit should work, or why the model's was refused."""
+    hypothesis: str = ""
+    diff: str = ""
+    applied: bool = False
+
+    @property
+    def exit_code(self) -> int:
+        return Verdict.CANNOT_RUN.exit_code if self.advice is Advice.NO_PROPOSAL else 0
+
+
+def reason_to_stop(result: EvalResult, feedback: Feedback, earlier: EvalResult | None) -> Advice | None:
+    has_words = any(text.strip() for text in feedback.texts.values())
+    if feedback.is_satisfied:
+        return Advice.SATISFIED
+    if not has_words and feedback.is_complete:
+        return Advice.NO_FEEDBACK
+    if not (has_words or result.diagnoses or result.habits):
+        return Advice.NOTHING_FAILS
+    is_flat = all(
+        each and each.since and each.since.difference and each.changed and not each.since.has_gained
+        for each in (result, earlier)
+    )
+    return Advice.NO_GAIN if is_flat else None
+
+
+def findings_of(iteration: Iteration, result: EvalResult, feedback: Feedback) -> str:
+    return "\n".join(_findings(iteration, result, feedback))
+
+
+def _findings(iteration: Iteration, result: EvalResult, feedback: Feedback) -> Iterator[str]:
+    yield str(result.headline)
+    if result.hypothesis:
+        yield f"The last change tested: {result.hypothesis}"
+    if words := Counter(text.strip()[:1500] for text in feedback.texts.values() if text.strip()):
+        yield from (
+            "",
+            "The author's feedback on single runs, which counts most:",
+            *(f"- {text}" for text, _ in words.most_common(30)),
+        )
+    yield from (
+        ("", "Slices, the worst first:", *(f"- {each.tag}: {each.subject:.0%} passed" for each in result.slices[:5]))
+        if result.slices
+        else ()
+    )
+    runs = {run.path: (case, run) for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())}
+    for pattern, count in Counter(each.pattern for each in result.diagnoses).most_common():
+        yield from ("", f"{count} runs: {say(f'loop.pattern.{pattern}')}. {say(f'loop.cause.{pattern}')}")
+        examples = {each.case: each for each in result.diagnoses if each.pattern is pattern}
+        for each in list(examples.values())[:_MOST_EXAMPLES]:
+            case, run = runs[iteration.path / each.run]
+            yield f"- Request: {case.facts.prompt[:600]}"
+            yield f"  Answer: {' '.join(run.facts.answers[-1:])[:600]}\n  {each.detail}"
+            yield from (f"  Failed: {g.text} ({g.evidence[:300]})" for g in run.grading.grades if g.passed is False)
+    yield from (str(say(f"loop.habit.{each.kind}", **each._asdict())) for each in result.habits)
+
+
+def case_text(iteration: Iteration, skill: SkillFile) -> CaseText:
+    passages = [text for case in iteration.cases for text in (case.facts.prompt, *case.facts.turns)]
+    passages += [
+        file.data[:200_000].decode(errors="replace")
+        for file in files_in(iteration.path / SNAPSHOTS / "inputs").values()
+    ]
+    manifest, literals = iteration.manifest, Counter[str]()
+    path = resolved(manifest.setup.evals, iteration.path.parent) if manifest else places.suite_file(skill.folder)
+    with suppress(InputError):
+        for case in read_suite(path, skill=skill.name, skill_folder=skill.folder).cases if path else ():
+            passages.append(case.expected_output)
+            literals.update(set(_literals(case.checks)))
+    # What most cases look for is a convention of the format, and not one case's answer.
+    return CaseText(passages, [text for text, cases in literals.items() if cases <= max(2, len(iteration.cases) // 5)])
+
+
+def _literals(checks: Sequence[Check]) -> Iterator[str]:
+    for check in checks:
+        if check.kind in (Kind.ANY, Kind.ALL):
+            yield from _literals(check.value)
+        elif check.kind in (Kind.CONTAINS, Kind.EQUALS, Kind.STARTS_WITH, Kind.ENDS_WITH):
+            yield check.value
+
+
+def apply_edit(skill: SkillFile, edit: Edit) -> None:
+    """In the file's own encoding and line ends. Raises InputError and OSError."""
+
+    def change(text: str) -> str:
+        newline = "\r\n" if "\r\n" in text else "\n"
+        old, new = (part.replace("\n", newline) for part in (edit.old, edit.new))
+        if not old:
+            return text + edited(skill.body, edit).removeprefix(skill.body.rstrip()).replace(
+                "\n", newline
+            ).removeprefix(text[len(text.rstrip()) :])
+        # From the end, since the front matter may hold the same words.
+        head, found, tail = next(
+            (parts for form in ("NFC", "NFD") if (parts := text.rpartition(normalize(form, old)))[1]), ("", "", "")
+        )
+        if not found:
+            raise InputError(f"{skill.path}: mixes its line ends, so the edit cannot be placed. Make it by hand.")
+        return head + new + tail
+
+    rewrite_file(skill, change)
