@@ -25,6 +25,14 @@ def test_junit_tells_a_pass_from_a_failure_and_from_no_answer(shop, files, comma
     assert (case.get("name"), [element.tag for element in case]) == (command, [child])
 
 
+def test_the_html_report_has_the_verdict_and_shows_output_as_text(shop):
+    shop.write(FIX)
+    report = shop.home / "new/report.html"
+    assert shop.truepass("verify", "--html", report, "--", r"printf '\74script>boom'; false").code == 1
+    text = report.read_text(encoding="utf-8")
+    assert "code_defect" in text and "&lt;script&gt;boom" in text and "<script" not in text
+
+
 def test_a_commands_escape_codes_never_reach_the_terminal(shop):
     shop.write(FIX)
     out = shop.truepass("verify", "--", r"printf '\033]0;title\007\033[2Jboom'; false").out
@@ -90,4 +98,5 @@ def test_the_demo_catches_two_false_fixes_and_passes_the_true_one(project, lang)
     verdicts = [line.split()[1] for line in ran.out.splitlines() if line.startswith("truepass: ")]
     assert (ran.code, verdicts[:3]) == (0, ["spec_defect", "needs_human", "pass"]), ran
     assert "`python -m py_compile shop.py`" in ran.out.partition("$ truepass audit")[2]
+    assert ("scripted" if lang == "en" else "스크립트") in ran.out and "+49" in ran.out
     assert list(project.temp.iterdir()) == []

@@ -16,7 +16,7 @@ from truepass.language import say
 from truepass.skills.evals.codechecks import Checker
 from truepass.skills.evals.records import Claim, Grade, Grading
 from truepass.skills.evals.scripts import ScriptRunner
-from truepass.skills.evals.toolchecks import needs_the_skill
+from truepass.skills.evals.toolchecks import needs_the_skill, shows_misuse
 from truepass.skills.suites.records import Case, Check, Kind
 from truepass.skills.traces import calls_in
 
@@ -46,7 +46,7 @@ class Grader(NamedTuple):
                 continue
             held, evidence = checker.check(check)
             is_process = check.kind in (Kind.TOOL, Kind.TOOL_ORDER) or check.step is not None
-            is_misuse = held is False and is_process and evidence.key.startswith("skills.evidence.called")
+            is_misuse = held is False and shows_misuse(check, evidence)
             grade = Grade(check.text, held, evidence.text(self.lang), "code", is_process, misuse=is_misuse)
             if not needs_the_skill(check):
                 grades[check.text] = grade

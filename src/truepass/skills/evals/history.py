@@ -10,7 +10,8 @@ from truepass.skills.evals.records import CaseRuns, Iteration
 from truepass.stats.intervals import Interval
 from truepass.stats.lift import Stratum, lift, mean
 
-_SIGNIFICANCE = 0.05
+_SIGNIFICANCE = 1 / 19
+"""About 5%, and just enough for one case whose three runs all turn."""
 
 
 class Change(StrEnum):
@@ -68,16 +69,16 @@ def classified(strata: Sequence[Stratum]) -> list[Change]:
     """A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
 
     Among many unstable cases a few part by chance, so the cases that part one way are held against the number that
-    they and the unstable ones would give, were the runs of each dealt out anew.
+    they and the unstable ones would give, were the runs of each dealt out anew. So that cases which were
+    fixed do not hide one that broke, that is also tried with the cases that part the other way taken as given.
     """
     sides = [(min(now) > max(before)) - (max(now) < min(before)) for now, before in strata]
 
     def is_real(side: int) -> bool:
-        counts = [1.0]
-        for stratum, own in zip(strata, sides, strict=True):
-            if chance := _chance_of_parting(stratum, side) if own != -side else 0:
-                counts = [a * (1 - chance) + b * chance for a, b in zip([*counts, 0], [0, *counts], strict=True)]
-        return sum(counts[sides.count(side) :]) <= _SIGNIFICANCE + 1e-9
+        chances = [(_chance_of_parting(each, side), _chance_of_parting(each, -side)) for each in strata]
+        of_all = [own for own, _other in chances]
+        of_rest = [own / (1 - other) for (own, other), went in zip(chances, sides, strict=True) if went != -side]
+        return min(_at_least(sides.count(side), each) for each in (of_all, of_rest)) <= _SIGNIFICANCE + 1e-9
 
     real = {
         side: change for side, change in ((1, Change.FIXED), (-1, Change.REGRESSED)) if side in sides and is_real(side)
@@ -86,6 +87,14 @@ def classified(strata: Sequence[Stratum]) -> list[Change]:
         real.get(side) or (Change.UNCHANGED if abs(mean(now) - mean(before)) < 1e-9 else Change.WITHIN_NOISE)
         for (now, before), side in zip(strata, sides, strict=True)
     ]
+
+
+def _at_least(count: int, chances: Sequence[float]) -> float:
+    """The chance that so many of these independent events happen."""
+    counts = [1.0]
+    for chance in filter(None, chances):
+        counts = [a * (1 - chance) + b * chance for a, b in zip([*counts, 0], [0, *counts], strict=True)]
+    return sum(counts[count:])
 
 
 def _chance_of_parting(stratum: Stratum, side: int) -> float:

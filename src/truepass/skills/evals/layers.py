@@ -75,7 +75,7 @@ def case_result(case: ScoredCase, measure: Measure) -> CaseResult:
 
 
 def slices(cases: Sequence[ScoredCase], measure: Measure) -> tuple[Slice, ...]:
-    """The worst first."""
+    """The worst first: those below their baseline, then by how little passes."""
     tagged = defaultdict(list)
     for case in cases:
         for tag in case.case.facts.tags:
@@ -91,7 +91,7 @@ def slices(cases: Sequence[ScoredCase], measure: Measure) -> tuple[Slice, ...]:
         for tag, members in tagged.items()
         if (strata := strata_of(members, measure))
     ]
-    return tuple(sorted(found, key=lambda each: (each.lift.estimate, each.subject)))
+    return tuple(sorted(found, key=lambda each: (min(each.lift.estimate, 0), each.subject, each.lift.estimate)))
 
 
 def uniform_checks(cases: Sequence[ScoredCase], *, passed: bool) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Checks on an agent's tool calls: which, with what arguments, how often and in what order."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -38,6 +39,14 @@ def tools_hold(check: Check, calls: Sequence[Call]) -> tuple[bool, Message]:
     ]:
         return held, say("skills.evidence.called_otherwise", step=near[0][0], call=_brief(near[0][1]))
     return held, say("skills.evidence.not_called", used=used)
+
+
+def shows_misuse(check: Check, evidence: Message) -> bool:
+    """Of a failed check: whether the tool was called wrongly, and not left out. Another program is another tool."""
+    if evidence.key != "skills.evidence.called_otherwise":
+        return evidence.key == "skills.evidence.called"
+    program = re.match(r"Bash\(([\w./-]+)", check.tool)
+    return not program or program[1] in str(evidence.values["call"])
 
 
 def needs_the_skill(check: Check) -> bool:

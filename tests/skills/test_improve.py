@@ -1,0 +1,121 @@
+"""`skill improve` and `skill add`."""
+
+import json
+
+import pytest
+
+from tests.skills.bench import SKILL, cases
+
+RUN = "notes-workspace/iteration-1/eval-case-0/with_skill/run-1"
+PROMPT = "Minute the quarterly budget meeting with finance"
+FAILING = [{"name": "case 0", "prompt": PROMPT, "assertions": ["contains 'notes'", "contains 'Marguerite'"]}]
+
+
+def edit(new, old="Write a Decisions section."):
+    return {"reason": "Owners get lost.", "old": old, "new": new, "hypothesis": "Owners are named"}
+
+
+def improve(bench, *flags):
+    return bench.project.truepass("skill", "improve", "notes", "--judge", "openai:m", "--json", *flags)
+
+
+def editor(server, draft, tight=None):
+    def script(asked):
+        if "the findings" not in asked.parts:
+            return {"reason": "It names no owner.", "pattern": "poor_output"}
+        return tight if tight and "the drafted edit" in asked.parts else draft
+
+    server.script = script
+
+
+def review(bench, text, number=1, **keys):
+    document = {"reviews": [{"run_id": "eval-case-0-with_skill-run-1", "feedback": text}], "status": "complete"}
+    (bench.iteration(number) / "feedback.json").write_text(json.dumps(document | keys))
+
+
+def test_the_tightened_edit_is_shown_and_only_apply_writes_it(bench, server):
+    path, written = bench.project.root / "notes/SKILL.md", b"\xef\xbb\xbf" + SKILL.replace("\n", "\r\n").encode()
+    bench.set(FAILING, skill=written).eval("--runs", "1")
+    review(bench, "Who does what?")
+    editor(server, edit("Write decisions and also please name owners."), edit("Write decisions.\nName owners."))
+    shown = improve(bench)
+    assert "+Write decisions.\n+Name owners." in shown.json["diff"] and path.read_bytes() == written, shown
+    assert all(text in server.asked[-1].parts["the findings"] for text in ("Who does what?", "It names no owner."))
+    editor(server, edit("Something else."))
+    assert improve(bench, "--apply").json["applied"]
+    assert path.read_bytes() == written.replace(b"Write a Decisions section.", b"Write decisions.\r\nName owners.")
+    again = improve(bench)
+    assert again.code == 2 and "has changed since iteration-1" in again.err
+
+
+def test_an_edit_that_copies_a_case_or_is_no_small_edit_is_rejected(bench, server):
+    bench.set(FAILING).eval("--runs", "1")
+    for proposed, reason in (
+        (edit("For the Quarterly budget meeting, with finance: list owners."), "copies from a case"),
+        (edit("Mention marguerite."), "copies from a case"),
+        (edit("Name owners. " * 200), "too large"),
+        (edit("Name owners.", old="Not there."), "stands 0 times"),
+    ):
+        editor(server, proposed)
+        ran = improve(bench, "--apply")
+        assert (ran.code, ran.json["advice"]) == (5, "no_proposal") and reason in ran.json["reason"], ran
+    assert (bench.project.root / "notes/SKILL.md").read_text() == SKILL
+    editor(server, edit("Name owners.", old=""), edit("Mention Marguerite."))
+    assert improve(bench, "--apply").code == 0
+    assert (bench.project.root / "notes/SKILL.md").read_text() == SKILL + "\nName owners.\n"
+
+
+def test_it_says_when_to_stop_without_asking_a_model(bench, server):
+    bench.set(FAILING).eval("--runs", "1")
+    review(bench, " ")
+    assert improve(bench).json["advice"] == "no_feedback"
+    review(bench, "Poor", satisfied=True)
+    assert improve(bench).json["advice"] == "satisfied"
+    for words in ("Try.", "Try harder."):
+        bench.set(skill=SKILL + words).eval("--runs", "1")
+    assert (improve(bench).json["advice"], server.asked) == ("no_gain", [])
+    editor(server, edit("Name owners."))
+    assert improve(bench, "--force").json["advice"] == "proposed"
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("evals.json", '{\n\t"evals": [\n\t\t{"id": 4, "prompt": "A",  "assertions": ["contains \'a\'"]}\n\t]\n}'),
+        ("evals.jsonl", '{"prompt": "A", "assertions": ["contains \'a\'"]}'),
+        (
+            "evals.yaml",
+            "# Mine\r\nevals:\r\n  - prompt: A  # first\r\n    assertions: [Is short]\r\nskill_name: notes\r\n",
+        ),
+    ],
+)
+def test_a_failed_run_becomes_a_case_and_the_suite_keeps_its_bytes(bench, name, text):
+    bench.set([FAILING[0] | {"files": {"in.txt": "회의"}}]).eval("--runs", "1")
+    review(bench, "No owner")
+    bench.project.write({f"other/{name}": text.encode()})
+    ran = bench.project.truepass("skill", "add", "notes", RUN, "--evals", f"other/{name}", "--json")
+    assert ran.code == 0, ran
+    after = (bench.project.root / "other" / name).read_bytes().decode()
+    letters = iter(after)
+    assert all(letter in letters for letter in text)
+    assert all(words in after for words in (PROMPT, "회의", "Marguerite", "No owner", "past-failure"))
+    assert len(bench.project.truepass("skill", "cases", f"other/{name}", "--json").json["cases"]) == 2
+
+
+def test_a_turn_of_a_transcript_becomes_a_case(bench):
+    steps = [
+        {"source": source, "message": message}
+        for prompt in ("Minute Monday", "Minute Tuesday")
+        for source, message in (("user", prompt), ("agent", "Here."))
+    ]
+    document = {"schema_version": "ATIF-v1.6", "agent": {"name": "a", "version": "1"}}
+    document["steps"] = [{"step_id": number, **step} for number, step in enumerate(steps, 1)]
+    bench.set(cases(1)).project.write({"talk.json": json.dumps(document)})
+
+    def add(*flags):
+        return bench.project.truepass("skill", "add", "notes", "talk.json", *flags)
+
+    assert "nothing to check" in add().err and "has no turn 3" in add("--turn", "3").err
+    assert add("--turn", "1", "--check", "contains 'Monday'").code == 0
+    bench.eval("--runs", "1", "--tag", "past-failure")
+    assert [call["prompt"].splitlines()[-1][-13:] for call in bench.calls] == ["Minute Monday"] * 2

@@ -1,0 +1,126 @@
+"""An iteration against the one before, and the names for runs that went wrong."""
+
+import random
+from pathlib import Path
+
+import pytest
+
+import truepass
+from tests.skills.bench import SKILL, cases
+from truepass.skills.evals.history import Change, classified
+
+ECHO = "answer = 'Notes. ' + (skill or '')"
+FIRES = "if skill: tool('read_file', skill, path=skills[0])\n"
+
+
+def test_a_hypothesis_is_stored_with_the_diff_and_a_regression_fails_ci(bench):
+    assert bench.set(agent=ECHO).eval("--runs", "2", "--fail-on-regression").code == 0
+    bench.set(skill=SKILL.replace("a Decisions section", "briefly").replace("with decisions, ", "with "))
+    ran = bench.eval("--runs", "2", "--hypothesis", "Shorter is as good", "--fail-on-regression")
+    assert ran.code == 1, ran
+    assert "2 things changed at once (description, SKILL.md)" in ran.out and "regressed 3" in ran.out
+    assert "-Write a Decisions section.\n+Write briefly." in (bench.iteration(2) / "change.diff").read_text()
+    found = bench.project.truepass("skill", "analyze", "notes", "--json")
+    assert (found.code, found.json["hypothesis"]) == (0, "Shorter is as good")
+    assert found.json["since"]["difference"]["estimate"] == -0.5
+
+
+def test_a_changed_suite_is_called_out_and_only_shared_checks_are_compared(bench):
+    bench.eval("--runs", "2")
+    harder = cases(4, ["contains 'notes'", "contains 'decisions'", "contains 'owner'"])
+    ran = bench.set(harder).eval("--runs", "2", "--fail-on-regression", "--json")
+    assert (ran.code, ran.json["since"]["differs_in"]) == (0, ["suite"])
+    assert [each["change"] for each in ran.json["since"]["cases"]] == ["unchanged"] * 3 + ["new"]
+
+
+@pytest.mark.parametrize(
+    ("count", "runs", "rate"), [(3, 1, 0.5), (10, 3, 0.5), (30, 3, 0.8), (30, 1, 0.9), (5, 5, 0.5)]
+)
+def test_noise_is_seldom_called_a_regression(count, runs, rate):
+    chance = random.Random(count * runs)
+
+    def side():
+        return [float(chance.random() < rate) for _ in range(runs)]
+
+    alarms = sum(Change.REGRESSED in classified([(side(), side()) for _ in range(count)]) for _ in range(400))
+    assert alarms <= 0.06 * 400
+
+
+def test_one_steady_case_that_breaks_is_a_regression_and_one_run_is_not():
+    steady, broken = ([1.0] * 3, [1.0] * 3), ([0.0] * 3, [1.0] * 3)
+    assert classified([steady] * 20 + [broken])[-2:] == [Change.UNCHANGED, Change.REGRESSED]
+    assert classified([broken] + [broken[::-1]] * 10)[:2] == [Change.REGRESSED, Change.FIXED]
+    assert classified([([0.0], [1.0])]) == [Change.WITHIN_NOISE]
+
+
+def test_code_names_the_failures_that_the_trace_shows_and_the_judge_the_rest(bench, server):
+    wrong = {"assertions": ["contains 'owner'"]}
+    suite = {
+        "asleep": wrong | {"should_trigger": True},
+        "eager": {"should_trigger": False, "assertions": ["contains 'notes'"]},
+        "skips": {"expected_tools": ["Bash(make:*)"]},
+        "misuses": {"expected_tools": ["Bash(git status:*)"]},
+        "stale": {"turns": ["Now without it"], "assertions": ["does not contain 'stale'"]},
+        "costly": {"assertions": ["contains 'notes'"]},
+        "poor": wrong,
+        "fine": {"assertions": ["contains 'notes'"]},
+    }
+    agent = f"""
+if 'asleep' not in prompt:
+    {FIRES}
+tool('Bash', 'ok', command='git push')
+metrics.update(total_prompt_tokens=9000 if skill and 'costly' in prompt else 1000)
+answer = 'Notes, stale'
+"""
+    bench.set([{"name": name, "prompt": name, **keys} for name, keys in suite.items()], agent)
+    found = bench.eval("--runs", "1", "--json").json["diagnoses"]
+    assert {each["case"]: (each["pattern"], each["by"]) for each in found} == {
+        "asleep": ("not_triggered", "code"),
+        "eager": ("over_triggered", "code"),
+        "skips": ("left_procedure", "code"),
+        "misuses": ("misused_tool", "code"),
+        "stale": ("polluted_context", "code"),
+        "costly": ("costly", "code"),
+        "poor": ("poor_output", "default"),
+    }
+    server.script = lambda _asked: "no JSON"
+    assert bench.project.truepass("skill", "diagnose", "notes", "--judge", "openai:m").code == 5
+    server.script, server.asked = lambda _asked: {"reason": "It skipped a step.", "pattern": "left_procedure"}, []
+    for _ in range(2):
+        ran = bench.project.truepass("skill", "diagnose", "notes", "--judge", "openai:m")
+        assert ran.code == 0 and "2 × left the procedure (by code, by the judge)" in ran.out, ran
+    (asked,) = server.asked
+    assert "Write a Decisions section" in asked.parts["the skill"]
+
+
+def test_a_rewritten_helper_and_an_idle_step_are_pointed_out_and_a_useful_step_is_not(bench):
+    agent = f"""
+{FIRES}
+idle, useful = skill and call % 4 > 1, bool(skill)
+if skill:
+    write(f't{{call}}.py', f'import csv, sys\\nrows = list(csv.reader(open(sys.argv[{{call}}])))\\nprint(len(rows))')
+    tool('Read', 'rules', file_path='rules.md')
+if skill or call % 3 == 0:
+    tool('Bash', 'ok', command='ls')
+if idle:
+    tool('Bash', 'added', command='npm install')
+metrics.update(total_prompt_tokens=1000 + 700 * bool(idle))
+answer = 'Notes. Decisions' if 'ship' in prompt or useful else 'Notes.'
+"""
+    suite = [{"prompt": f"ship {n}", "assertions": ["contains 'decisions'"]} for n in range(2)]
+    habits = bench.set(suite, agent).eval("--runs", "4", "--jobs", "1", "--json").json["habits"]
+    assert (habits[0]["kind"], habits[0]["runs"]) == ("helper", 8)
+    assert (habits[1]["what"], habits[1]["tokens"]) == ("Bash npm install", 700)
+    habits = bench.set(cases(2)).eval("--runs", "4", "--jobs", "1", "--json").json["habits"]
+    assert [each["kind"] for each in habits] == ["helper"]
+
+
+def test_the_example_and_the_installed_skill_have_sound_suites(project):
+    example = Path(__file__).parents[2] / "examples" / "meeting-notes"
+    tags = [case["tags"][0] for case in project.truepass("skill", "cases", example, "--json").json["cases"]]
+    assert sorted(tags) == ["clear"] * 10 + ["missing"] * 10 + ["noisy"] * 10
+    own = Path(truepass.__file__).with_name("setup") / "skill" / "truepass"
+    assert [
+        project.truepass("skill", "lint", each, "--json").json["skills"][0]["findings"] for each in (example, own)
+    ] == [[], []]
+    assert project.truepass("skill", "trigger", own, "--dry-run", "--agent-command", "true").code == 0
