@@ -8,7 +8,13 @@ from tests.skills.bench import SKILL, cases
 
 RUN = "notes-workspace/iteration-1/eval-case-0/with_skill/run-1"
 PROMPT = "Minute the quarterly budget meeting with finance"
-FAILING = [{"name": "case 0", "prompt": PROMPT, "assertions": ["contains 'notes'", "contains 'Marguerite'"]}]
+FAILING = [
+    {
+        "name": "case 0",
+        "prompt": PROMPT,
+        "assertions": ["contains 'notes'", "contains 'Marguerite'", {"type": "regex", "value": r"Quetzal.*\d"}],
+    }
+]
 
 
 def edit(new, old="Write a Decisions section."):
@@ -41,7 +47,9 @@ def test_the_tightened_edit_is_shown_and_only_apply_writes_it(bench, server):
     shown = improve(bench)
     assert "+Write decisions.\n+Name owners." in shown.json["diff"] and path.read_bytes() == written, shown
     assert all(text in server.asked[-1].parts["the findings"] for text in ("Who does what?", "It names no owner."))
+    assert f"With the skill, asked '{PROMPT}': Who" in server.asked[-1].prompt
     editor(server, edit("Something else."))
+    review(bench, "A second thought")
     assert improve(bench, "--apply").json["applied"]
     assert path.read_bytes() == written.replace(b"Write a Decisions section.", b"Write decisions.\r\nName owners.")
     again = improve(bench)
@@ -53,6 +61,7 @@ def test_an_edit_that_copies_a_case_or_is_no_small_edit_is_rejected(bench, serve
     for proposed, reason in (
         (edit("For the Quarterly budget meeting, with finance: list owners."), "copies from a case"),
         (edit("Mention marguerite."), "copies from a case"),
+        (edit("Always write Quetzal."), "copies from a case"),
         (edit("Name owners. " * 200), "too large"),
         (edit("Name owners.", old="Not there."), "stands 0 times"),
     ):
@@ -63,6 +72,12 @@ def test_an_edit_that_copies_a_case_or_is_no_small_edit_is_rejected(bench, serve
     editor(server, edit("Name owners.", old=""), edit("Mention Marguerite."))
     assert improve(bench, "--apply").code == 0
     assert (bench.project.root / "notes/SKILL.md").read_text() == SKILL + "\nName owners.\n"
+
+
+def test_runs_that_all_crash_are_no_reason_to_stop(bench, server):
+    bench.set(FAILING, "if skill: fail('boom')\nanswer = 'Notes'").eval("--runs", "1", "--retries", "0")
+    ran = improve(bench)
+    assert (ran.code, server.asked) == (2, []) and "--resume" in ran.err
 
 
 def test_it_says_when_to_stop_without_asking_a_model(bench, server):

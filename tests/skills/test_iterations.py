@@ -1,12 +1,14 @@
 """An iteration against the one before, and the names for runs that went wrong."""
 
+import json
 import random
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 import truepass
-from tests.skills.bench import SKILL, cases
+from tests.skills.bench import HELPFUL, SKILL, cases
 from truepass.skills.evals.history import Change, classified
 
 ECHO = "answer = 'Notes. ' + (skill or '')"
@@ -23,6 +25,28 @@ def test_a_hypothesis_is_stored_with_the_diff_and_a_regression_fails_ci(bench):
     found = bench.project.truepass("skill", "analyze", "notes", "--json")
     assert (found.code, found.json["hypothesis"]) == (0, "Shorter is as good")
     assert found.json["since"]["difference"]["estimate"] == -0.5
+
+
+def test_cases_with_one_prompt_are_told_apart_by_their_files_even_if_they_move(bench):
+    suite = [{"prompt": "Sum up", "files": {"in.txt": t}, "assertions": ["contains 'b'"]} for t in "abc"]
+    bench.set(suite, "answer = text_of('in.txt')").eval("--runs", "1")
+    since = bench.set(suite[1:] + suite[:1]).eval("--runs", "1", "--json").json["since"]
+    assert [(each["before"], each["change"]) for each in since["cases"]] == [(n, "unchanged") for n in (1, 0, 0)]
+    (run,) = [path.parent for path in bench.iteration().glob("*/with_skill/*/run.json") if '"c"' in path.read_text()]
+    assert bench.project.truepass("skill", "add", "notes", run).code == 0
+    added = json.loads((bench.project.root / "notes/evals/evals.json").read_bytes())["evals"][-1]
+    assert added["files"] == [{"path": "in.txt", "content": "c"}]
+
+
+def test_the_gate_does_not_pass_on_what_it_could_not_compare(bench):
+    gate = ("--fail-on-regression", "--retries", "0", "--jobs", "1")
+    assert "no earlier result" in bench.set(cases(2)).eval(*gate).out
+    bench.eval("--case", "case 0", "--runs", "1")
+    assert bench.set(agent=HELPFUL.replace("if skill", "if skill and '1' not in prompt")).eval(*gate).code == 1
+    analyze = partial(bench.project.truepass, "skill", "analyze", "notes", "--fail-on-regression", "--since")
+    assert [analyze(bench.iteration(number)).code for number in (1, 3, 9)] == [1, 0, 2]
+    ran = bench.set(agent=f"if skill and '1' in prompt: fail('boom')\n{HELPFUL}").eval(*gate)
+    assert ran.code == 5 and "may have regressed, and the runs cannot tell: case-1" in ran.out, ran
 
 
 def test_a_changed_suite_is_called_out_and_only_shared_checks_are_compared(bench):
@@ -120,7 +144,6 @@ def test_the_example_and_the_installed_skill_have_sound_suites(project):
     tags = [case["tags"][0] for case in project.truepass("skill", "cases", example, "--json").json["cases"]]
     assert sorted(tags) == ["clear"] * 10 + ["missing"] * 10 + ["noisy"] * 10
     own = Path(truepass.__file__).with_name("setup") / "skill" / "truepass"
-    assert [
-        project.truepass("skill", "lint", each, "--json").json["skills"][0]["findings"] for each in (example, own)
-    ] == [[], []]
+    assert project.truepass("skill", "lint", example).code == 0
+    assert project.truepass("skill", "lint", own, "--json").json["problems"] == []
     assert project.truepass("skill", "trigger", own, "--dry-run", "--agent-command", "true").code == 0

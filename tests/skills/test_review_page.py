@@ -21,6 +21,7 @@ RICH = """
 if skill:
     tool("Bash", "3 rows", command="python3 tally.py")
     write("out/deep/table.csv", "지역,매출\\n서울,120")
+    write("out/z.md", "Made with the notes skill.\\n\\nShip it.")
     write("out/chart.svg", '<svg xmlns="http://www.w3.org/2000/svg" width="70" height="9"/>')
 answer = "Using the notes skill.\\n\\n## Decisions\\n- **출시**" if skill and "2" not in prompt else "Notes."
 """
@@ -54,8 +55,8 @@ def page(browser):
 
 
 @contextmanager
-def served(project, *flags):
-    argv = [Path(sys.executable).with_name("truepass"), "skill", "review", "notes", "--json", *flags]
+def served(project):
+    argv = [Path(sys.executable).with_name("truepass"), "skill", "review", "notes", "--json"]
     with subprocess.Popen(argv, cwd=project.root, env=project.env, stdout=subprocess.PIPE, text=True) as process:
         try:
             text = ""
@@ -120,7 +121,7 @@ def test_feedback_is_saved_as_typed_and_survives_a_reload_and_a_lost_server(benc
         expect(page.locator("textarea").first).to_have_value("기한 jk b")
     page.locator("textarea").first.fill("typed too late")
     expect(page.locator("#saved")).to_contain_text("Not saved")
-    with served(bench.project, "--port", str(urlsplit(url).port)):
+    with served(bench.project):
         page.reload()
         page.get_by_role("button", name="Review finished").click()
         expect(page.locator("#saved")).to_have_text("Saved")
@@ -151,7 +152,11 @@ def test_an_export_keeps_feedback_in_the_browser_and_gives_it_as_a_file(bench, p
     bench.set(cases(1)).eval("--runs", "1")
     page.goto(exported(bench.project, "--lang", "ko") + "#case/0/0")
     expect(page.locator("html")).to_have_attribute("lang", "ko")
+    other = page.context.new_page()
+    other.goto(page.url)
     page.locator("textarea").first.fill("담당자가 없다")
+    expect(other.locator("textarea").first).to_have_value("담당자가 없다")
+    other.locator(".check button").first.click()
     page.reload()
     expect(page.locator("textarea").first).to_have_value("담당자가 없다")
     with page.expect_download() as download:

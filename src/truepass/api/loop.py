@@ -18,7 +18,7 @@ from truepass.skills.attempts import each_done
 from truepass.skills.evals import diagnosis
 from truepass.skills.evals.baselines import snapshot
 from truepass.skills.evals.changes import text_diff
-from truepass.skills.evals.loading import iteration_at, previous_of, read_iteration
+from truepass.skills.evals.loading import earlier_than, iteration_at, read_iteration
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.loop import improving, new_cases
@@ -70,7 +70,7 @@ def improve_skill(
 ) -> Improvement:
     """Have a model propose one small edit from an iteration, by default the last; or say that it is time to stop.
 
-    The proposal is kept, so that `apply` writes the one that was shown. `force` asks for a new one whatever speaks for
+    The proposal is kept, so that `apply` writes the one that was shown. `force` asks for one whatever speaks for
     stopping. Raises InputError.
     """
     read = read_skill(skill)
@@ -83,9 +83,10 @@ def improve_skill(
         raise InputError(
             f"{read.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
         )
-    result, feedback, before = analysed(found), read_feedback(found.path), previous_of(found)
-    state, path = fingerprint(read.body, sorted(feedback.texts.items())), found.path / "proposal.json"
-    edit = None if force and not apply else _kept(path, state)
+    result, feedback, before = analysed(found), read_feedback(found.path), next(earlier_than(found), None)
+    state, said = fingerprint(read.body), fingerprint(sorted(feedback.texts.items()))
+    kept = _kept(path := found.path / "proposal.json")
+    edit = kept.edit if kept and kept.state == state and (apply or (kept.feedback == said and not force)) else None
     if not (edit or force) and (stop := improving.reason_to_stop(result, feedback, before and analysed(before))):
         return Improvement(iteration=str(found.path), advice=stop)
     cases = improving.case_text(found, read)
@@ -100,7 +101,7 @@ def improve_skill(
         if not (edit := answer.value):
             return Improvement(iteration=str(found.path), advice=Advice.NO_PROPOSAL, reason=answer.problem)
         with writing():
-            replace_file(path, encoded({"state": state, "edit": edit}))
+            replace_file(path, encoded(_Proposal(state, said, edit)))
     if apply:
         with writing():
             improving.apply_edit(read, edit)
@@ -141,12 +142,13 @@ def add_case(
 
 class _Proposal(msgspec.Struct):
     state: str
+    feedback: str
     edit: Edit
 
 
-def _kept(path: Path, state: str) -> Edit | None:
+def _kept(path: Path) -> _Proposal | None:
     with suppress(InputError):
-        return kept.edit if (kept := read_record(path, _Proposal)).state == state else None
+        return read_record(path, _Proposal)
     return None
 
 

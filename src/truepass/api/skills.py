@@ -12,7 +12,7 @@ from truepass.settings import project_root
 from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.benchmark import benchmark
 from truepass.skills.evals.campaign import carry_out
-from truepass.skills.evals.loading import iteration_at, previous_of, read_iteration
+from truepass.skills.evals.loading import earlier_than, iteration_at, read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.planning import EvalOptions, make_plan
 from truepass.skills.evals.records import Iteration
@@ -92,6 +92,7 @@ def evaluate_skill(
     run, judge = run or RunOptions(), judge or JudgeOptions()
     plan = plan_evaluation(skill, what, run=run, judge=judge)
     budget = run.budget(plan.agent)
+    _pinned(thresholds)
     planned(plan)
     if unfilled := next(
         (each.case for each in plan.cases if each.case.prompt.startswith(f"{scaffold.UNFILLED}:")), None
@@ -117,7 +118,12 @@ def analyze_iteration(path: StrPath, *, arms: Sequence[str] = (), thresholds: Th
 
 
 def analysed(iteration: Iteration, thresholds: Thresholds | None = None) -> EvalResult:
-    return analyse(iteration, thresholds or Thresholds(), previous_of(iteration))
+    return analyse(iteration, thresholds or Thresholds(), _pinned(thresholds) or earlier_than(iteration))
+
+
+def _pinned(thresholds: Thresholds | None) -> list[Iteration]:
+    """Raises InputError."""
+    return [read_iteration(Path(thresholds.since))] if thresholds and thresholds.since else []
 
 
 @contextmanager

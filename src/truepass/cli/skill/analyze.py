@@ -22,6 +22,7 @@ report_options = together(
         "--junit", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write JUnit XML."
     ),
     click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it is worse than the iteration before."),
+    click.option("--since", metavar="DIR", help="The iteration to compare with, instead of the one before."),
     lang_option,
     json_option,
 )

@@ -13,7 +13,7 @@ from truepass.cli.skill.analyze import arms_option
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.reports.review.page import page
-from truepass.reports.review.server import ReviewServer
+from truepass.reports.review.server import listening
 from truepass.reports.terminal import show
 from truepass.skills.evals.loading import iteration_at, read_iteration
 from truepass.skills.loop.feedback import read_feedback
@@ -27,13 +27,20 @@ from truepass.skills.loop.feedback import read_feedback
     metavar="FILE",
     help="Write one offline HTML file instead.",
 )
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Default: a free one.")
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: the iteration's own, if it is free.")
 @click.option("--no-open", is_flag=True, help="Print the address, and open no browser.")
 @arms_option
 @lang_option
 @json_option
 def command(
-    *, iteration: str, export: Path | None, port: int, no_open: bool, arms: list[str], lang: str | None, as_json: bool
+    *,
+    iteration: str,
+    export: Path | None,
+    port: int | None,
+    no_open: bool,
+    arms: list[str],
+    lang: str | None,
+    as_json: bool,
 ) -> None:
     """Open a page for an iteration, or for the last of a skill or a workspace. It is served on loopback until Ctrl-C.
 
@@ -52,7 +59,7 @@ def command(
         return tell("file", str(export))
     read_feedback(found.path)
     try:
-        server = ReviewServer(found, lang, port)
+        server = listening(found, lang, port)
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}. Use another --port, or --export.") from error
     with server, suppress(KeyboardInterrupt):

@@ -10,7 +10,7 @@ from truepass.errors import InputError
 from truepass.filesets import entries_under, read_file
 from truepass.judge.evidence import call_text, shortened
 from truepass.reports.documents import plain
-from truepass.reports.review.files import markdown_tree, shown_file
+from truepass.reports.review.files import LONGEST_TEXT, markdown_tree, shown_file
 from truepass.skills.evals.comparison import veil_for
 from truepass.skills.evals.loading import read_grading, read_steps
 from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, Iteration, Run
@@ -45,7 +45,7 @@ def _run(run: Run, root: Path, veil: Callable[[str], str], lang: str) -> dict[st
         stored = read_grading(run.path) if any(grade.by == "person" for grade in run.grading.grades) else None
     before = {grade.text: grade for grade in stored.grades} if stored else {}
     # Where truepass made the run, `outputs` also holds the answer.
-    files = _files(run.path / "outputs", root, only=facts.outputs if facts.answers else None)
+    files = _files(run.path / "outputs", root, only=facts.outputs if facts.answers else None, veil=veil)
     transcript = run.path / "transcript.md"
     has_transcript = not steps and _is_inside(transcript, root) and transcript.is_file()
     return {
@@ -69,7 +69,9 @@ def _run(run: Run, root: Path, veil: Callable[[str], str], lang: str) -> dict[st
     }
 
 
-def _files(folder: Path, root: Path, *, only: Sequence[str] | None = None) -> Iterator[dict[str, Any]]:
+def _files(
+    folder: Path, root: Path, *, only: Sequence[str] | None = None, veil: Callable[[str], str] = str
+) -> Iterator[dict[str, Any]]:
     if not _is_inside(folder, root):
         return
     with suppress(OSError):
@@ -78,7 +80,17 @@ def _files(folder: Path, root: Path, *, only: Sequence[str] | None = None) -> It
         for place, (name, entry) in enumerate(each for each in plain_files if only is None or each[0] in only):
             size = entry.stat().st_size
             is_shown = place < _MOST_FILES and size <= _LARGEST_READ
-            yield shown_file(name, read_file(entry).data) if is_shown else {"name": name, "size": size, "problem": ""}
+            yield _file(name, read_file(entry).data, veil) if is_shown else {"name": name, "size": size, "problem": ""}
+
+
+def _file(name: str, data: bytes, veil: Callable[[str], str]) -> dict[str, Any]:
+    """With `veiled`, what blind mode shows instead, and `veiled_name`, where these speak of the skill."""
+    shown = shown_file(name, data)
+    is_text = not {"image", "problem", "download"} & shown.keys() and len(data) <= LONGEST_TEXT
+    text = data.decode(errors="replace") if is_text else ""
+    if veil(text).strip() != text.strip():
+        shown["veiled"] = shown_file(name, veil(text).encode())
+    return shown | ({"veiled_name": veil(name)} if veil(name) != name else {})
 
 
 def _timeline(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:

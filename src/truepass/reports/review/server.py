@@ -2,6 +2,8 @@
 
 import re
 import threading
+import zlib
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -79,6 +81,14 @@ class ReviewServer(ThreadingHTTPServer):
                 grading = read_grading(runs[change.run])
                 by = {grade.text: grade.by for grade in (grading.grades if grading else ())}[change.check]
                 corrections.set_label(root, change.run, change.check, change.passed, by)
+
+
+def listening(iteration: Iteration, lang: str, port: int | None) -> ReviewServer:
+    """By default on the same port each time, since a browser keeps unsent feedback by origin. Raises OSError."""
+    if port is None:
+        with suppress(OSError):
+            return ReviewServer(iteration, lang, 20_000 + zlib.crc32(bytes(iteration.path.resolve())) % 10_000)
+    return ReviewServer(iteration, lang, port or 0)
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -149,7 +149,7 @@ def _trend(iteration: Iteration, result: EvalResult) -> Iterator[dict[str, Any]]
     paths = list(numbered(own.parent, "iteration").values())
     for path in paths[: paths.index(own) + 1][-10:] if own in paths else ():
         with suppress(InputError):
-            each = result if path == own else analyse(read_iteration(path), Thresholds(), None)
+            each = result if path == own else analyse(read_iteration(path), Thresholds())
             if each.skill == result.skill:
                 rates = [arm.pass_rate for arm in each.arms]
                 yield {"name": path.name, "rates": rates, "lift": plain(each.lift, "en"), "hypothesis": each.hypothesis}

@@ -52,6 +52,8 @@ def history_notes(result: EvalResult, lang: str) -> Iterator[Message]:
     yield say(
         "loop.report.since", iteration=since.iteration, points=figures.points(since.difference, lang), counts=told
     )
+    if since.in_doubt:
+        yield say("loop.report.in_doubt", cases=one_line(", ".join(since.in_doubt)), iteration=since.iteration)
     others = [say(f"loop.differs.{name}").text(lang) for name in since.differs_in]
     if others:
         yield say("loop.report.differs", what=", ".join(others))

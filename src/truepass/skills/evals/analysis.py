@@ -1,7 +1,7 @@
 """From an iteration's runs to a verdict. No model is asked, and nothing is written."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import ceil
 from operator import attrgetter
 
@@ -25,7 +25,7 @@ FEWEST_CASES = 6
 _EFFECTS = {1: Effect.HELPS, -1: Effect.HURTS, 0: Effect.INCONCLUSIVE}
 
 
-def analyse(iteration: Iteration, thresholds: Thresholds, previous: Iteration | None) -> EvalResult:
+def analyse(iteration: Iteration, thresholds: Thresholds, earlier: Iterable[Iteration] = ()) -> EvalResult:
     manifest, judging = iteration.manifest, iteration.manifest.judging if iteration.manifest else None
     cases = [scored_case(case, iteration.arms) for case in iteration.cases]
     counted = [case for case in cases if case.case.facts.is_in_lift]
@@ -59,9 +59,11 @@ def analyse(iteration: Iteration, thresholds: Thresholds, previous: Iteration | 
         min_pass_rate=(thresholds.min_pass_rate, arms[0].pass_rate),
     )
     is_open = is_open or _could_miss(thresholds, counted)
-    change = since(previous, iteration) if previous else None
+    change = since(earlier, iteration)
     if thresholds.fail_on_regression and change and change.has_regressed:
         missed += (say("loop.report.regression", iteration=change.iteration),)
+    is_open = is_open or bool(thresholds.fail_on_regression and change and change.in_doubt)
+    is_alone = thresholds.fail_on_regression and not (change and change.difference)
     awaits_judge = any(run.grading.awaits_judge for run in runs)
     is_incomplete = bool(errors or unfinished or awaits_judge)
     is_cut_off = stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or is_incomplete)
@@ -111,7 +113,10 @@ def analyse(iteration: Iteration, thresholds: Thresholds, previous: Iteration | 
         judge=_standing(judging, doubted, sum(len(set(each)) > 1 for each in votes)) if judging else None,
         stop=stop,
         missed=missed,
-        warnings=tuple(_warnings(iteration, arms, runs, len(counted) - len(strata) if strata else 0)),
+        warnings=(
+            *_warnings(iteration, arms, runs, len(counted) - len(strata) if strata else 0),
+            *[say("loop.report.alone")] * is_alone,
+        ),
         has_answer=not (is_open or is_cut_off or has_nothing),
         open_threshold=is_open,
         resume=resume_command("eval", iteration.path, manifest) if manifest and is_incomplete else "",

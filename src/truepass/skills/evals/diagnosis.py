@@ -98,10 +98,11 @@ def _by_code(each: Scored, case: ScoredCase) -> tuple[Pattern, str, str] | None:
         return Pattern.MISUSED_TOOL, "code", misuse
     if skipped := next((grade for grade in failed if grade.process), None):
         return Pattern.LEFT_PROCEDURE, "code", skipped.text
-    earlier = " ".join([case.case.facts.prompt, *case.case.facts.turns[:-1], *facts.answers[:-1]]).casefold()
+    earlier = " ".join([case.case.facts.prompt, *case.case.facts.turns[:-1]]).casefold()
     for grade in failed if case.case.facts.turns else ():
-        unwanted = re.search(r"(?:not:? contains?) ['\"](.+)['\"]$", grade.text)
-        if unwanted and not grade.text.startswith("turn 1:") and unwanted[1].casefold() in earlier:
+        unwanted = re.search(r"(?:not:? contains?) ['\"](.{2,})['\"]$", grade.text)
+        was_said = unwanted and re.search(rf"(?<!\w){re.escape(unwanted[1].casefold())}(?![a-z\d])", earlier)
+        if was_said and not grade.text.startswith("turn 1:"):
             return Pattern.POLLUTED_CONTEXT, "code", grade.text
     return Pattern.POOR_OUTPUT, "default", failed[0].text if failed else ""
 

@@ -113,5 +113,6 @@ def _idle(cases: Sequence[ScoredCase], total: int) -> Iterator[Habit]:
                 gains[action].append((rate, tokens, times))
     for action, found in gains.items():
         times, tokens = sum(each[2] for each in found), mean([each[1] for each in found])
-        if times >= max(_FEWEST_RUNS, total / 4) and tokens > 0 and mean([each[0] for each in found]) < 0.01:
+        rates = [each[0] for each in found]
+        if times >= max(_FEWEST_RUNS, total / 4) and tokens > 0 and mean(rates) < 0.01 and max(rates) < 0.5:
             yield Habit("idle", action, times, total, round(tokens))

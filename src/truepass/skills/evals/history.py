@@ -1,12 +1,15 @@
 """An iteration against the one before it: which cases were fixed, and which regressed."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from math import comb
+from pathlib import Path
 from typing import NamedTuple
 
 from truepass.skills.evals import scores
-from truepass.skills.evals.records import CaseRuns, Iteration
+from truepass.skills.evals.loading import inputs_of
+from truepass.skills.evals.records import CaseRuns, Iteration, Run
 from truepass.stats.intervals import Interval
 from truepass.stats.lift import Stratum, lift, mean
 
@@ -37,6 +40,8 @@ class Since(NamedTuple):
     cases: tuple[CaseChange, ...]
     differs_in: tuple[str, ...]
     """Of `suite`, `agent`, `model` and `judge`: what changed besides the skill."""
+    in_doubt: tuple[str, ...] = ()
+    """Cases that had results and now have none, or that fell as a regression does but among unstable cases."""
 
     @property
     def has_regressed(self) -> bool:
@@ -49,11 +54,18 @@ class Since(NamedTuple):
         return is_higher or any(each.change is Change.FIXED for each in self.cases)
 
 
-def since(previous: Iteration, iteration: Iteration) -> Since:
-    earlier = {_key(case): case for case in previous.cases}
+def since(earlier: Iterable[Iteration], iteration: Iteration) -> Since | None:
+    """Each case is held against the first of `earlier` that has results for it. Raises InputError."""
+    previous, before = None, dict[Path, list[Run]]()
+    for each in earlier:
+        previous = previous or each
+        before |= _counterparts([case for case in iteration.cases if case.path not in before], each)
+        if len(before) == len(iteration.cases):
+            break
+    if not previous:
+        return None
     strata = {
-        case.facts.eval_name: _stratum(case, iteration.arms[0], earlier.get(_key(case)), previous.arms[0])
-        for case in iteration.cases
+        case.facts.eval_name: _stratum(case, iteration.arms[0], before.get(case.path, [])) for case in iteration.cases
     }
     compared = {name: stratum for name, stratum in strata.items() if all(stratum)}
     changes = dict(zip(compared, classified(list(compared.values())), strict=True))
@@ -61,8 +73,18 @@ def since(previous: Iteration, iteration: Iteration) -> Since:
         CaseChange(name, changes.get(name, Change.NEW), *(mean(side) if side else None for side in stratum[::-1]))
         for name, stratum in strata.items()
     )
+    in_doubt = tuple(
+        name
+        for name, (now, was) in strata.items()
+        if changes.get(name) is not Change.REGRESSED and was and (not now or has_fallen((now, was)))
+    )
     difference = lift(list(compared.values())).interval if compared else None
-    return Since(previous.path.name, difference, cases, tuple(_differences(previous, iteration)))
+    return Since(previous.path.name, difference, cases, tuple(_differences(previous, iteration)), in_doubt)
+
+
+def has_fallen(stratum: Stratum) -> bool:
+    """Whether this case would have regressed, were it the only one."""
+    return classified([stratum]) == [Change.REGRESSED]
 
 
 def classified(strata: Sequence[Stratum]) -> list[Change]:
@@ -106,12 +128,29 @@ def _key(case: CaseRuns) -> object:
     return (case.facts.prompt, case.facts.turns) if case.facts.prompt else case.facts.eval_name
 
 
-def _stratum(case: CaseRuns, arm: str, earlier: CaseRuns | None, earlier_arm: str) -> Stratum:
+def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, list[Run]]:
+    """The earlier runs of each case. Prompts may repeat, and names may be numbers that moved: the inputs then tell."""
+    alike, found = defaultdict(list), {}
+    for case in earlier.cases:
+        alike[_key(case)].append(case)
+    for case in cases:
+        others = alike[_key(case)]
+        named = [other for other in others if other.facts.eval_name == case.facts.eval_name]
+        if others != named:
+            inputs = inputs_of(case.path)
+            same = [other for other in others if inputs_of(other.path) == inputs]
+            named = same if len(same) == 1 else named
+        if named and (runs := named[0].arms.get(earlier.arms[0])):
+            found[case.path] = runs
+    return found
+
+
+def _stratum(case: CaseRuns, arm: str, earlier: list[Run]) -> Stratum:
     """On the checks that both iterations graded."""
-    sides = {"now": case.arms.get(arm, []), "before": earlier.arms.get(earlier_arm, []) if earlier else []}
+    sides = {"now": case.arms.get(arm, []), "before": earlier}
     now, before = ({grade.text for run in runs for grade in run.grading.graded} for runs in sides.values())
     scored = scores.scored_case(
-        case._replace(arms=sides), list(sides), lambda grade: not before or grade.text in now & before
+        case._replace(arms=sides), list(sides), lambda grade: not (now and before) or grade.text in now & before
     )
     return scores.values_of(scored.subject, scores.rate), scores.values_of(scored.baseline, scores.rate)
 

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -69,20 +69,25 @@ def read_iteration(path: Path, arms: Sequence[str] = ()) -> Iteration:
     return Iteration(path, manifest, chosen, cases, tuple(name for name in found if name not in chosen))
 
 
-def previous_of(iteration: Iteration) -> Iteration | None:
-    """The last iteration before it, of the same skill, that has runs and can be read."""
+def earlier_than(iteration: Iteration) -> Iterator[Iteration]:
+    """The iterations before it, of the same skill, that have runs and can be read; the latest first."""
     path = iteration.path.resolve()
     siblings = list(numbered(path.parent, "iteration").values())
     for earlier in reversed(siblings[: siblings.index(path)] if path in siblings else []):
-        with suppress(InputError):
+        try:
             found = read_iteration(earlier)
-            is_same = (
-                not (found.manifest and iteration.manifest)
-                or found.manifest.skill_path == iteration.manifest.skill_path
-            )
-            if is_same and any(case.arms.get(found.arms[0]) for case in found.cases):
-                return found
-    return None
+        except InputError:
+            continue
+        is_same = (
+            not (found.manifest and iteration.manifest) or found.manifest.skill_path == iteration.manifest.skill_path
+        )
+        if is_same and any(case.arms.get(found.arms[0]) for case in found.cases):
+            yield found
+
+
+def inputs_of(case: Path) -> dict[str, File]:
+    """`case` is its folder. Raises InputError."""
+    return files_in(case.parent / SNAPSHOTS / "inputs" / case.name)
 
 
 def read_outcome(run: Path) -> Outcome:
@@ -112,7 +117,7 @@ def read_work(run: Path) -> Work:
     prompts = [facts.prompt, *facts.turns]
     if (run / "run.json").is_file():
         outcome = read_outcome(run)
-        inputs = files_in(case.parent / SNAPSHOTS / "inputs" / case.name) if case else {}
+        inputs = inputs_of(case) if case else {}
         return Work(
             prompts,
             outcome.answers,

@@ -31,6 +31,8 @@ class Thresholds:
     margin: float | None = None
     """How much worse a cheaper version may be and still win."""
     fail_on_regression: bool = False
+    since: str | None = None
+    """The folder of the iteration to compare with, instead of the one before."""
 
     def __post_init__(self) -> None:
         check_shares(min_pass_rate=self.min_pass_rate, margin=self.margin)

@@ -1,5 +1,6 @@
 """`skill improve`: whether to go on, what the model is told, and writing its edit."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -13,8 +14,8 @@ from truepass.skills.description import rewrite_file
 from truepass.skills.evals.loading import files_in
 from truepass.skills.evals.records import SNAPSHOTS, Iteration
 from truepass.skills.evals.results import EvalResult
-from truepass.skills.loop.feedback import Feedback
-from truepass.skills.loop.proposals import CaseText, Edit, edited
+from truepass.skills.loop.feedback import Feedback, run_id
+from truepass.skills.loop.proposals import CaseText, Edit
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -52,12 +53,15 @@ class Improvement:
 
 
 def reason_to_stop(result: EvalResult, feedback: Feedback, earlier: EvalResult | None) -> Advice | None:
+    """Raises InputError."""
     has_words = any(text.strip() for text in feedback.texts.values())
     if feedback.is_satisfied:
         return Advice.SATISFIED
     if not has_words and feedback.is_complete:
         return Advice.NO_FEEDBACK
     if not (has_words or result.diagnoses or result.habits):
+        if result.arms[0].errors or result.unfinished or result.ungraded or not result.arms[0].runs:
+            raise InputError(f"{result.iteration}: has runs without a result. Finish it with `skill eval --resume`.")
         return Advice.NOTHING_FAILS
     is_flat = all(
         each and each.since and each.since.difference and each.changed and not each.since.has_gained
@@ -74,17 +78,11 @@ def _findings(iteration: Iteration, result: EvalResult, feedback: Feedback) -> I
     yield str(result.headline)
     if result.hypothesis:
         yield f"The last change tested: {result.hypothesis}"
-    if words := Counter(text.strip()[:1500] for text in feedback.texts.values() if text.strip()):
-        yield from (
-            "",
-            "The author's feedback on single runs, which counts most:",
-            *(f"- {text}" for text, _ in words.most_common(30)),
-        )
-    yield from (
-        ("", "Slices, the worst first:", *(f"- {each.tag}: {each.subject:.0%} passed" for each in result.slices[:5]))
-        if result.slices
-        else ()
-    )
+    if notes := list(dict.fromkeys(_notes(iteration, feedback)))[:30]:
+        yield from ("", "The author's feedback on single runs, which counts most:", *notes)
+    if result.slices:
+        yield from ("", "Slices, the worst first:")
+        yield from (f"- {each.tag}: {each.subject:.0%} passed" for each in result.slices[:5])
     runs = {run.path: (case, run) for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())}
     for pattern, count in Counter(each.pattern for each in result.diagnoses).most_common():
         yield from ("", f"{count} runs: {say(f'loop.pattern.{pattern}')}. {say(f'loop.cause.{pattern}')}")
@@ -95,6 +93,17 @@ def _findings(iteration: Iteration, result: EvalResult, feedback: Feedback) -> I
             yield f"  Answer: {' '.join(run.facts.answers[-1:])[:600]}\n  {each.detail}"
             yield from (f"  Failed: {g.text} ({g.evidence[:300]})" for g in run.grading.grades if g.passed is False)
     yield from (str(say(f"loop.habit.{each.kind}", **each._asdict())) for each in result.habits)
+
+
+def _notes(iteration: Iteration, feedback: Feedback) -> Iterator[str]:
+    sides = ("With the skill", "Of the baseline, which did NOT have these instructions")
+    about = {
+        run_id(run.path.relative_to(iteration.path).as_posix()): f"{side}, asked {case.facts.prompt[:200]!r}: "
+        for case in iteration.cases
+        for arm, side in zip(iteration.arms, sides, strict=True)
+        for run in case.arms.get(arm, ())
+    }
+    return (f"- {about.get(name, '')}{text.strip()[:1500]}" for name, text in feedback.texts.items() if text.strip())
 
 
 def case_text(iteration: Iteration, skill: SkillFile) -> CaseText:
@@ -119,6 +128,10 @@ def _literals(checks: Sequence[Check]) -> Iterator[str]:
             yield from _literals(check.value)
         elif check.kind in (Kind.CONTAINS, Kind.EQUALS, Kind.STARTS_WITH, Kind.ENDS_WITH):
             yield check.value
+        elif check.kind is Kind.REGEX:
+            # Its names, which are the words with a capital or in another script.
+            words = re.sub(r"\\.|\[[^\]]*\]|\(\?[a-z]+", " ", str(getattr(check.value, "pattern", check.value)))
+            yield from re.findall(r"\b[A-Z]\w+|[^\W\x00-\x7f]+", words)
 
 
 def apply_edit(skill: SkillFile, edit: Edit) -> None:
@@ -128,9 +141,8 @@ def apply_edit(skill: SkillFile, edit: Edit) -> None:
         newline = "\r\n" if "\r\n" in text else "\n"
         old, new = (part.replace("\n", newline) for part in (edit.old, edit.new))
         if not old:
-            return text + edited(skill.body, edit).removeprefix(skill.body.rstrip()).replace(
-                "\n", newline
-            ).removeprefix(text[len(text.rstrip()) :])
+            added = f"\n\n{edit.new.strip()}\n".replace("\n", newline)
+            return text + added.removeprefix(text[len(text.rstrip()) :])
         # From the end, since the front matter may hold the same words.
         head, found, tail = next(
             (parts for form in ("NFC", "NFD") if (parts := text.rpartition(normalize(form, old)))[1]), ("", "", "")

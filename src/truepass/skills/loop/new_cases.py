@@ -29,16 +29,21 @@ Entry = dict[str, Any]
 
 
 def from_run(run: Path, suite: Suite | None) -> Entry:
-    """The suite's own case, or else its prompts and failed checks; with the feedback on it. Raises InputError."""
+    """The suite's one case with its prompts, or else those and its failed checks. Raises InputError."""
     work, grading = read_work(run), read_grading(run)
     if not work.prompts[0]:
         raise InputError(f"{run}: has no eval_metadata.json with its prompt")
-    own = next((case for case in suite.cases if list(case.prompts) == list(work.prompts)), None) if suite else None
+    alike = [case for case in (suite.cases if suite else ()) if list(case.prompts) == list(work.prompts)]
+    own = alike[0] if len(alike) == 1 else None
     written = _entries(read_data(suite.path))[own.number - 1 :][:1] if suite and own else []
     if written and isinstance(written[0], dict):
         entry = {key: value for key, value in written[0].items() if key_name(key) not in ("id", "eval_id", "name")}
     else:
         failed = [grade.text for grade in grading.grades if grade.passed is False] if grading else []
+        if binary := next((name for name, file in work.inputs.items() if b"\0" in file.data), None):
+            raise InputError(
+                f"{run}: its input {binary} is no text, and cannot be put in a suite. Add the case by hand."
+            )
         files = [{"path": name, "content": file.data.decode(errors="replace")} for name, file in work.inputs.items()]
         entry = {"prompt": work.prompts[0], "turns": list(work.prompts[1:]), "files": files, "assertions": failed}
     for iteration in run.resolve().parents[1:3]:

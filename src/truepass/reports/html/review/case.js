@@ -5,7 +5,8 @@ const flipped = data.cases.map(() => Math.random() < 0.5);
 const sizeOf = (bytes) => (bytes < 1024 ? `${bytes} B` : `${Math.round(bytes / 1024).toLocaleString()} KB`);
 const section = (key, items) => items?.length > 0 && [h("h3", null, t(`review.case.${key}`)), items];
 
-function fileView(file, isOpen) {
+function fileView(own, isOpen) {
+  const file = blind ? { ...(own.veiled ?? own), name: own.veiled_name ?? own.name } : own;
   const bytes = () => Uint8Array.from(atob(file.download), (letter) => letter.charCodeAt(0));
   const content =
     file.image ? h("div", null, h("img", { src: file.image, alt: file.name }))

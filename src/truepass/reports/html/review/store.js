@@ -9,18 +9,34 @@ function remembered(key) {
 }
 
 function remember(key, value) {
-  try { localStorage.setItem(key, JSON.stringify(value)); return true; } catch { return false; }
+  try {
+    if (value === undefined) localStorage.removeItem(key);
+    else localStorage.setItem(key, JSON.stringify(value));
+    return true;
+  } catch { return false; }
 }
 
 /** Changes by what they are about. Served, they wait here only until the server has them. */
-const kept = remembered(shelf) ?? {};
-const keyOf = (change) => JSON.stringify([change.what, change.run, change.check]);
+const kept = {};
+const keyOf = (change) => `${shelf} ${JSON.stringify([change.what, change.run, change.check])}`;
+try {
+  for (const key of Object.keys(localStorage)) if (key.startsWith(`${shelf} [`)) kept[key] = remembered(key);
+} catch { /* The browser stores nothing for this page. */ }
 
 function note(change) {
   if (change.what === "text") data.feedback.texts[runId(change.run)] = change.text;
   if (change.what === "status") Object.assign(data.feedback, { is_complete: change.complete, is_satisfied: change.satisfied });
 }
 Object.values(kept).forEach(note);
+
+// What another tab writes is taken over, so that this one cannot write over it unseen.
+addEventListener("storage", ({ key, newValue }) => {
+  if (!key?.startsWith(`${shelf} [`) || !newValue) return;
+  note(JSON.parse(newValue));
+  if (data.served) opened.clear();
+  else kept[key] = JSON.parse(newValue);
+  render();
+});
 
 let sending = null;
 let told = "";
@@ -34,7 +50,7 @@ function tell(state, problem) {
 function save(change) {
   note(change);
   kept[keyOf(change)] = change;
-  const isKept = remember(shelf, kept);
+  const isKept = remember(keyOf(change), change);
   if (data.served) return flush();
   tell(isKept ? "local" : "failed");
   return Promise.resolve();
@@ -50,8 +66,10 @@ function flush() {
         const body = JSON.stringify(entry[1], (_, value) => value?.toWellFormed?.() ?? value);
         const reply = await fetch("/save", { method: "POST", headers: { "Content-Type": "application/json" }, body });
         if (!reply.ok && reply.status !== 400) throw new Error(await reply.text());
-        if (kept[entry[0]] === entry[1]) delete kept[entry[0]];
-        remember(shelf, kept);
+        if (kept[entry[0]] === entry[1]) {
+          delete kept[entry[0]];
+          remember(entry[0], undefined);
+        }
         tell(reply.ok ? "saved" : "failed", reply.statusText);
       }
     } catch (error) {
