@@ -61,7 +61,7 @@ function overview() {
       card(t("review.overview.first"), first.length ? h("ol.first", null, first) : muted(t("review.overview.nothing")))),
     h(".layers", null, layers),
     h(".two", null,
-      data.slices.length > 0 && card(t("skills.report.slices"), intervalChart(data.slices.slice(0, 12).map((each) => [`${percent(each.subject)} ${each.tag}`, each.lift])), muted(t("review.overview.slices"))),
+      data.slices.length > 0 && card(t("skills.report.slices"), intervalChart(data.slices.slice(0, 12).map((each) => [`${each.tag.slice(0, 10)} · ${percent(each.subject)}`, each.lift])), muted(t("review.overview.slices"))),
       data.trend.length > 1 && card(t("review.overview.trend"), trendChart(), legend)),
     (data.history.length > 0 || data.diff) && card(t("review.overview.change"), data.history.map((text) => h("p", null, text)), data.diff && diffView(data.diff)),
     data.notes.length > 0 && card(t("review.overview.notes"), h("ul.first", null, data.notes.map((text) => h("li", null, coded(text))))),
