@@ -241,3 +241,7 @@ def test_the_server_gives_no_outside_file_and_takes_no_foreign_write(bench):
         assert ask("/save", text | {"run": "../.."}) == 400
         assert not (bench.iteration() / "feedback.json").exists()
         assert ask("/save", text) == 200
+        bench.project.write({"secret.json": '{"token": "TOP-SECRET"}'})
+        (bench.iteration() / "feedback.json").unlink()
+        (bench.iteration() / "feedback.json").symlink_to(bench.project.root / "secret.json")
+        assert ask("/") == 409

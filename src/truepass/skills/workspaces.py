@@ -201,6 +201,9 @@ def relative(path: Path, workspace: Path) -> str:
 
 
 def stored_data(path: Path) -> Any:
+    """A workspace may come from someone else, and a link in it could lead anywhere. Raises InputError."""
+    if path.is_symlink():
+        raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
     with suppress(OSError, msgspec.MsgspecError, RecursionError, UnicodeError):
         return msgspec.json.decode(path.read_bytes())
     return read_data(path)

@@ -91,9 +91,7 @@ def trigger_results(workspace: Path) -> dict[str, Any]:
         folders = [workspace, *[Path(project_root(str(workspace)), ".truepass", "local")] * (kind == "conflicts")]
         paths = (each / "result.json" for folder in folders for each in reversed(numbered(folder, kind).values()))
         with suppress(InputError, StopIteration):
-            found[kind] = table_of(
-                stored_data(next(path for path in paths if path.is_file() and not path.is_symlink()))
-            )
+            found[kind] = table_of(stored_data(next(path for path in paths if path.is_file())))
     return found
 
 

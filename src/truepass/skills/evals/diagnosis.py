@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from truepass.errors import InputError
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge
@@ -16,7 +17,7 @@ from truepass.skills.evals import scores
 from truepass.skills.evals.loading import read_work
 from truepass.skills.evals.records import Grade
 from truepass.skills.evals.scores import Scored, ScoredCase
-from truepass.skills.workspaces import encoded
+from truepass.skills.workspaces import encoded, read_record
 from truepass.stats.lift import mean
 from truepass.worktree.local import replace_file
 
@@ -117,6 +118,6 @@ def _costly(each: Scored, case: ScoredCase) -> tuple[Pattern, str, str] | None:
 
 
 def _stored(run: Path) -> _Named | None:
-    with suppress(OSError, msgspec.MsgspecError):
-        return msgspec.json.decode((run / STORED).read_bytes(), type=_Named)
+    with suppress(InputError):
+        return read_record(run / STORED, _Named)
     return None
