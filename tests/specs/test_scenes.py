@@ -98,7 +98,8 @@ def test_a_flood_and_a_hang_are_cut_off_and_are_no_answer(fixed):
         "print(*(scene.verdict for scene in truepass.verify_specs().scenes))\n"
         "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (2**20 if sys.platform == 'darwin' else 2**10))"
     )
-    *found, megabytes = fixed.run("python", "-c", measured).out.split()
+    # A process inherits its parent's peak memory, so a small shell stands between it and pytest.
+    *found, megabytes = fixed.run("sh", "-c", 'python -c "$0"; true', measured).out.split()
     assert found == ["cannot_run"] * 3
     assert int(megabytes) < 200
 
