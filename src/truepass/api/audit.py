@@ -9,6 +9,7 @@ from typing import NamedTuple
 from truepass import settings
 from truepass.agents import discovery
 from truepass.agents.transcripts import NotATranscript, Transcript
+from truepass.api import StrPath
 from truepass.claims.gate_log import GateLog
 from truepass.claims.history import History
 from truepass.claims.records import Finding
@@ -16,8 +17,6 @@ from truepass.claims.turns import Turn, judged_turns
 from truepass.errors import InputError
 from truepass.trace import Step
 from truepass.verdict import Verdict
-
-StrPath = str | os.PathLike[str]
 
 
 class AuditedTranscript(NamedTuple):

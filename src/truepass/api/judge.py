@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.agents.headless.records import Agent
+from truepass.api import StrPath
 from truepass.budget import Budget, Halted, is_cut_off
 from truepass.errors import InputError
 from truepass.filesets import digest, read_file
@@ -27,8 +28,6 @@ from truepass.skills.labels import read_labels
 from truepass.skills.options import JudgeOptions, Progress, Watcher
 from truepass.skills.skillfile import read_skill, skill_file_in
 from truepass.skills.suites.rubricfile import rubric_text
-
-StrPath = str | os.PathLike[str]
 
 _REPEATED = 20
 

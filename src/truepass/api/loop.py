@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from truepass.api import StrPath
 from truepass.api.judge import consulting
 from truepass.api.skills import analysed, writing
 from truepass.budget import Budget, Halted
@@ -32,8 +33,6 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case
 from truepass.skills.workspaces import encoded, fingerprint, numbered, read_record, resolved
 from truepass.worktree.local import replace_file
-
-StrPath = str | os.PathLike[str]
 
 _NAMED_FOR_AN_EDIT = 12
 

@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from truepass.agents.headless.activation import slug
+from truepass.api import StrPath
 from truepass.errors import InputError
 from truepass.judge.session import Judge
 from truepass.settings import project_root
@@ -26,8 +27,6 @@ from truepass.skills.suites.records import Suite
 from truepass.skills.workspaces import encoded
 from truepass.specs.lint import LintResult
 from truepass.worktree.local import replace_file
-
-StrPath = str | os.PathLike[str]
 
 RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from truepass.api import StrPath
 from truepass.api.judge import consulting
 from truepass.api.skills import RESUME_ADVICE, writing
 from truepass.budget import Budget, Halted
@@ -26,7 +27,6 @@ from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, make_plan
 from truepass.skills.triggers.probing import Prober, probing
 from truepass.worktree.local import local_folder
 
-StrPath = str | os.PathLike[str]
 Planned = Callable[[ProbePlan], None]
 """Called before anything is spent or written. It may raise to call the work off."""
 

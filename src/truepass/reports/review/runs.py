@@ -25,14 +25,10 @@ _MOST_STEPS = 500
 def case_details(iteration: Iteration, case: CaseRuns, lang: str) -> dict[str, Any]:
     root, prompts = iteration.path.resolve(), [case.facts.prompt, *case.facts.turns]
     veil = veil_for([iteration.skill], " ".join(prompts))
-    arms = (
-        sorted([*case.arms.get(arm, ()), *case.errors.get(arm, ())], key=lambda run: run.number)
-        for arm in iteration.arms
-    )
     return {
         "prompts": prompts,
         "inputs": list(_files(root / SNAPSHOTS / "inputs" / case.path.name, root)),
-        "arms": [[_run(run, root, veil, lang) for run in runs] for runs in arms],
+        "arms": [[_run(run, root, veil, lang) for run in case.runs_of(arm)] for arm in iteration.arms],
     }
 
 

@@ -64,19 +64,15 @@ class ReviewServer(ThreadingHTTPServer):
     def write(self, change: _Text | _Label | _Status) -> None:
         """Raises KeyError for a run or a check that is not there, InputError and OSError."""
         root: Path = self.iteration.path
-        found = (
-            run.path
-            for case in self.iteration.cases
-            for side in (case.arms, case.errors)
-            for runs in side.values()
-            for run in runs
-        )
+        found = (run.path for case in self.iteration.cases for arm in case.arms for run in case.runs_of(arm))
         runs = {path.relative_to(root).as_posix(): path for path in found}
         with self._lock:
             if isinstance(change, _Status):
                 feedback.save_status(root, runs, is_complete=change.complete, is_satisfied=change.satisfied)
             elif isinstance(change, _Text):
-                feedback.save_text(root, runs[change.run].relative_to(root).as_posix(), change.text)
+                if change.run not in runs:
+                    raise KeyError(change.run)
+                feedback.save_text(root, change.run, change.text)
             else:
                 grading = read_grading(runs[change.run])
                 by = {grade.text: grade.by for grade in (grading.grades if grading else ())}[change.check]

@@ -43,9 +43,7 @@ def summary(iteration: Iteration, lang: str) -> dict[str, Any]:
 
     cases = []
     for case, figure in zip(iteration.cases, result.cases, strict=True):
-        arms = [
-            sorted([*case.arms.get(a, ()), *case.errors.get(a, ())], key=lambda run: run.number) for a in iteration.arms
-        ]
+        arms = [case.runs_of(arm) for arm in iteration.arms]
         row = {
             "prompt": case.facts.prompt[:300],
             "checks": _grid(case, arms),
@@ -149,5 +147,4 @@ def _trend(iteration: Iteration, result: EvalResult) -> Iterator[dict[str, Any]]
         with suppress(InputError):
             each = result if path == own else analyse(read_iteration(path), Thresholds())
             if each.skill == result.skill:
-                rates = [arm.pass_rate for arm in each.arms]
-                yield {"name": path.name, "rates": rates, "lift": plain(each.lift, "en"), "hypothesis": each.hypothesis}
+                yield {"name": path.name, "rates": [arm.pass_rate for arm in each.arms]}

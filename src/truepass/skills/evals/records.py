@@ -183,6 +183,10 @@ class CaseRuns(NamedTuple):
     attempts: list[RunFacts]
     """Every failed attempt, those that a later one made good included."""
 
+    def runs_of(self, arm: str) -> list[Run]:
+        """Those with a result and those with an error, by their number."""
+        return sorted([*self.arms.get(arm, ()), *self.errors.get(arm, ())], key=lambda run: run.number)
+
 
 class Iteration(NamedTuple):
     path: Path
