@@ -16,7 +16,7 @@ lint: .venv/.development
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-tools: .venv/.development $(if $(shell command -v npm),$(NODE_TOOLS))
+tools: .venv/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -34,3 +34,14 @@ $(BIN)/python:
 	cp $(<D)/package*.json $(@D)/
 	cd $(@D) && npm install --no-audit --no-fund --loglevel=error
 	@touch $@
+
+# actionlint and shellcheck: from conda-forge, or else those that the system has. A test that lacks one skips.
+.tools/programs/.installed:
+ifneq ($(shell command -v micromamba),)
+	rm -rf $(@D)
+	micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge actionlint shellcheck
+	@touch $@
+else
+	@mkdir -p $(@D)/bin
+	@for name in actionlint shellcheck; do if found=$$(command -v $$name); then ln -sf "$$found" $(@D)/bin/; fi; done
+endif
