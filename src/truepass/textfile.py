@@ -1,12 +1,18 @@
 """The one reader of files that people save, whatever their encoding and line ends."""
 
 import codecs
+import io
 import os
+import stat
 import unicodedata
 
 from truepass.errors import InputError
 
 DEFAULT_LIMIT = 8 * 2**20
+
+_WRITER_STARTS = 1
+_SILENCE = 30
+"""Seconds that a pipe may take to get a writer, and that its writer may stay silent."""
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -20,14 +26,27 @@ _MARKS = (
 
 def read_text(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> str:
     """The file's text with `\\n` line ends and composed Hangul. Raises InputError, naming the file and the cause."""
+    return decode(read_bytes(path, limit=limit), name=os.fspath(path))
+
+
+def read_bytes(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> bytes:
+    """A pipe is read like a file, but not waited for without end. Raises InputError, naming the file and the cause."""
     try:
-        with open(path, "rb") as file:
-            data = file.read(limit + 1)
+        with open(path, "rb", buffering=0, opener=_without_waiting) as file:
+            facts = os.fstat(file.fileno())
+            if facts.st_size <= limit:
+                data = _read(file, facts, limit + 1)
+    except IsADirectoryError as error:
+        raise InputError(f"{path}: cannot be read: it is a folder, where a file is expected") from error
     except OSError as error:
         raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-    if len(data) > limit:
+    except ValueError as error:
+        raise InputError(
+            f"{os.fspath(path)!r}: cannot be read: this system or locale has no such file names"
+        ) from error
+    if facts.st_size > limit or len(data) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
-    return decode(data, name=os.fspath(path))
+    return data
 
 
 def decode(data: bytes, *, name: str) -> str:
@@ -46,6 +65,36 @@ def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
         if "\0" not in text and (encoding != "cp949" or _is_korean(text)):
             return text, encoding
     raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
+
+
+def _without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _read(file: io.FileIO, facts: os.stat_result, most: int) -> bytes:
+    data = bytearray()
+    while len(data) < most:
+        piece = file.read(min(max(facts.st_size + 1, 2**16), most - len(data)))
+        if piece is None:
+            _wait(file, _SILENCE, f"it is a pipe or a device, and nothing came from it for {_SILENCE} s")
+        elif piece:
+            data += piece
+        elif data or not stat.S_ISFIFO(facts.st_mode):
+            break
+        else:
+            # A named pipe seems to have ended until its writer opens it.
+            _wait(file, _WRITER_STARTS, "it is a pipe that nothing writes to, where a file is expected")
+            if (piece := file.read(1)) == b"":
+                break
+            data += piece or b""
+    return bytes(data)
+
+
+def _wait(file: io.FileIO, seconds: int, otherwise: str) -> None:
+    import select
+
+    if not select.select([file], [], [], seconds)[0]:
+        raise OSError(0, otherwise)
 
 
 def _candidates(data: bytes) -> tuple[str, ...]:

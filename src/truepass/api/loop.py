@@ -15,6 +15,7 @@ from truepass.budget import Budget, Halted
 from truepass.errors import InputError
 from truepass.judge.session import Answer, Judge
 from truepass.language import say
+from truepass.saving import replace_file
 from truepass.skills.attempts import each_done
 from truepass.skills.evals import diagnosis
 from truepass.skills.evals.baselines import snapshot
@@ -32,7 +33,6 @@ from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case
 from truepass.skills.workspaces import encoded, fingerprint, numbered, read_record, resolved
-from truepass.worktree.local import replace_file
 
 _NAMED_FOR_AN_EDIT = 12
 

@@ -9,6 +9,7 @@ from truepass.agents.headless.activation import slug
 from truepass.api import StrPath
 from truepass.errors import InputError
 from truepass.judge.session import Judge
+from truepass.saving import replace_file
 from truepass.settings import project_root
 from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.benchmark import benchmark
@@ -26,7 +27,6 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
 from truepass.skills.workspaces import encoded
 from truepass.specs.lint import LintResult
-from truepass.worktree.local import replace_file
 
 RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
 

@@ -13,8 +13,8 @@ from truepass.claims.records import Check, Fact, Request
 from truepass.hooks.stopwatch import checksum
 from truepass.hooks.visit import BOOKMARKS, Visit
 from truepass.masking import mask, masked
+from truepass.saving import replace_file
 from truepass.trace import Command, Delegation, Prompt, Reply, Step
-from truepass.worktree.local import replace_file
 
 _LONGEST_BACKLOG = 32 * 2**20
 _COMMANDS_KEPT = 400

@@ -19,12 +19,13 @@ from truepass.issues.records import Event, Issue, Kind
 from truepass.issues.status import Status, status_of
 from truepass.ledger import Entry, Ledger, has_ledger
 from truepass.roles import CHECK_WORD, has_word
+from truepass.saving import replace_file
 from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.verdict import EvidenceClass
 from truepass.workspace import Workspace
 from truepass.worktree.comparisons import comparisons
-from truepass.worktree.local import local_folder, replace_file
+from truepass.worktree.local import local_folder
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import Store
 

@@ -15,7 +15,8 @@ from truepass.judge.models import Model
 from truepass.judge.questions import Question, Shape, material
 from truepass.judge.requests import Request, Response
 from truepass.masking import without_keys
-from truepass.worktree.local import local_folder, replace_file
+from truepass.saving import replace_file
+from truepass.worktree.local import local_folder
 
 TIMEOUT = 300.0
 

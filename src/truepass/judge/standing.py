@@ -9,8 +9,9 @@ from truepass.judge.calibration import FEWEST, STRONG, Calibration, is_chance
 from truepass.judge.models import Model
 from truepass.judge.session import judge_folder
 from truepass.language import Message, say
+from truepass.saving import replace_file
 from truepass.stats.intervals import Interval, proportion
-from truepass.worktree.local import local_folder, replace_file
+from truepass.worktree.local import local_folder
 
 VERSION = 1
 

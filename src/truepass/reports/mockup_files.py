@@ -14,7 +14,8 @@ from truepass.pages.geometry import Box
 from truepass.pages.records import MockupResult
 from truepass.reports import html
 from truepass.reports.mockup import Saved, reason
-from truepass.worktree.local import local_folder, replace_file
+from truepass.saving import replace_file
+from truepass.worktree.local import local_folder
 
 
 def default_folder(root: Path, mockup: str, page: str) -> Path:

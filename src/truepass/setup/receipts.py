@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.faults import state_folder
+from truepass.saving import replace_file
 from truepass.setup.places import Place, Scope
-from truepass.worktree.local import local_folder, replace_file
+from truepass.worktree.local import local_folder
 
 
 class Receipt(NamedTuple):

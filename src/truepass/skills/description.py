@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 
 from truepass.errors import InputError
+from truepass.saving import replace_file
 from truepass.skills.skillfile import SkillFile, parse_skill
 from truepass.textfile import decode, decode_exactly
-from truepass.worktree.local import replace_file
 
 _ENTRY = re.compile(
     r"\A\ufeff?\s*---[ \t]*\r?\n(?:(?!---[ \t]*\r?\n)[^\n]*\n)*?[\"']?description[\"']?[ \t]*:"

@@ -10,10 +10,10 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from truepass.errors import InputError
+from truepass.saving import replace_file
 from truepass.specs import APPROVALS
 from truepass.specs.pins import Pin, digest_of
 from truepass.textfile import read_text
-from truepass.worktree.local import replace_file
 
 FOLDER = APPROVALS
 VERSION = 1

@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from truepass.worktree.local import replace_file
+from truepass.saving import replace_file
 
 FOLDER = "memos"
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from truepass.worktree.local import replace_file
+from truepass.saving import replace_file
 from truepass.worktree.store import OWN_FILES, STAT_CACHE, Store
 
 _FOLDER = b"40000"

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.saving import replace_file
 from truepass.worktree.git import GitError, Repository, find_repository, git, split_paths
-from truepass.worktree.local import local_folder, replace_file
+from truepass.worktree.local import local_folder
 
 OWN_FILES = (".truepass", "truepass.toml")
 """Left out of every tree: truepass's records and settings are no part of a change."""

@@ -5,9 +5,9 @@ from pathlib import Path
 import msgspec
 
 from truepass.errors import InputError
+from truepass.saving import replace_file
 from truepass.skills.evals.records import Run
 from truepass.skills.workspaces import encoded, read_record
-from truepass.worktree.local import replace_file
 
 LABELS = "labels.json"
 VERSION = 1

@@ -13,13 +13,13 @@ from truepass.errors import InputError
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge
+from truepass.saving import replace_file
 from truepass.skills.evals import scores
 from truepass.skills.evals.loading import read_work
 from truepass.skills.evals.records import Grade
 from truepass.skills.evals.scores import Scored, ScoredCase
 from truepass.skills.workspaces import encoded, read_record
 from truepass.stats.lift import mean
-from truepass.worktree.local import replace_file
 
 STORED = "diagnosis.json"
 

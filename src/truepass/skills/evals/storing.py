@@ -12,11 +12,11 @@ from truepass.claims.history import History
 from truepass.claims.turns import judged_turns
 from truepass.filesets import File
 from truepass.masking import without_keys
+from truepass.saving import replace_file
 from truepass.skills import traces
 from truepass.skills.evals.habits import actions_in, helpers_in
 from truepass.skills.evals.records import CaseFacts, Grading, Manifest, RunFacts
 from truepass.skills.workspaces import MANIFEST, drafted, encoded, new_folder, text_file, trace_files
-from truepass.worktree.local import replace_file
 
 GRADED, UNGRADED = "grading.json", "ungraded.json"
 """skill-creator would count a `grading.json` without a graded check as 0%, so such a one has the other name."""

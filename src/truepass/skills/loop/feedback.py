@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from truepass.agents.reader import first_text, table_of
 from truepass.errors import InputError
+from truepass.saving import replace_file
 from truepass.skills.datafile import as_list
 from truepass.skills.workspaces import encoded, stored_data
-from truepass.worktree.local import replace_file
 
 FILE_NAME = "feedback.json"
 LONGEST = 100_000

@@ -13,6 +13,7 @@ from truepass.claims.turns import judged_turns
 from truepass.errors import InputError
 from truepass.jsontext import JsonText
 from truepass.masking import mask
+from truepass.saving import replace_file
 from truepass.skills.datafile import as_list, key_name, read_data
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
@@ -21,7 +22,6 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
 from truepass.textfile import decode_exactly
 from truepass.trace import Prompt
-from truepass.worktree.local import replace_file
 
 TAG = "past-failure"
 

@@ -10,6 +10,7 @@ from truepass.budget import Halt, Halted, Spending
 from truepass.filesets import File
 from truepass.judge.session import Judge
 from truepass.language import Message, say
+from truepass.saving import replace_file
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
 from truepass.skills.evals.changes import text_diff
@@ -28,7 +29,6 @@ from truepass.skills.workspaces import (
     resume_command,
 )
 from truepass.verdict import EXIT_USAGE, Verdict
-from truepass.worktree.local import replace_file
 
 
 class Finding(StrEnum):
