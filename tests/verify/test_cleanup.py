@@ -1,12 +1,9 @@
-import os
 import signal
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import pytest
 
+from tests.mishaps import started
 from tests.verify.shop import ASK_FOR_50, FIX, verify
 from tests.verify.test_copies import state_of
 
@@ -23,19 +20,10 @@ def alive(project):
     return [pid for pid in pids if Path(f"/proc/{pid}").exists()]
 
 
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
-
-
-def started(project):
+def hanging(project):
     project.write({**FIX, "truepass.toml": "teardown = 'touch \"$HOME/torn down\"'"})
-    argv = [sys.executable, "-m", "truepass", "verify", "--", f'{CHILDREN}; touch "$HOME/running"; sleep 300']
-    child = subprocess.Popen(argv, cwd=project.root, env=project.env | {"TRAP": "-"}, start_new_session=True)
-    wait_until((project.home / "running").exists)
-    return child
+    command = f'{CHILDREN}; touch "$HOME/running"; sleep 300'
+    return started(project, "verify", "--", command, env={"TRAP": "-"}, until=(project.home / "running").exists)
 
 
 def test_background_processes_and_daemons_end_with_the_run(shop):
@@ -53,10 +41,9 @@ def test_a_server_started_by_the_setup_lives_until_the_teardown(shop):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interrupt_leaves_nothing_behind(shop, number):
-    child = started(shop)
-    before = state_of(shop.root)
-    os.killpg(child.pid, number)
-    assert child.wait(60) == 128 + number
+    with hanging(shop) as run:
+        before = state_of(shop.root)
+        assert run.end(number, group=True).code == 128 + number
     assert alive(shop) == []
     assert list(shop.temp.iterdir()) == []
     assert (shop.home / "torn down").exists()
@@ -64,10 +51,9 @@ def test_an_interrupt_leaves_nothing_behind(shop, number):
 
 
 def test_after_a_kill_the_processes_end_and_the_next_run_removes_the_copies(shop):
-    child = started(shop)
-    child.kill()
-    child.wait()
-    wait_until(lambda: not alive(shop))
+    with hanging(shop) as run:
+        assert len(run.left()) >= 5
+        run.kill()
     assert list(shop.temp.iterdir())
     verify(shop, ASK_FOR_50, expect="pass")
     assert list(shop.temp.iterdir()) == []
