@@ -1,18 +1,19 @@
 """The command line. Each command is the `command` of the module with its name, loaded only when it is called."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import takewhile
 
 import click
 
 from truepass import __version__
+from truepass.cli import streams
 from truepass.cli.options import LazyGroup, print_json
 from truepass.errors import InputError
 from truepass.process.signals import Interrupted, interrupt_on_termination
-from truepass.reports.terminal import show
+from truepass.reports.terminal import Line, show
 from truepass.verdict import EXIT_CRASH, EXIT_USAGE
 
 _COMMANDS: dict[str, str] = {
@@ -48,36 +49,66 @@ def _truepass() -> None:
 
 def run(arguments: Sequence[str]) -> int:
     """Run the command line and give its exit code. A command returns its own code, or None for 0."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
-    interrupt_on_termination()
+    try:
+        interrupt_on_termination()
+        streams.prepare()
+        code = _invoke(arguments)
+        # A verdict stands only if its report could be written.
+        sys.stdout.flush()
+        return code
+    except BrokenPipeError:
+        # The reader left, as `head` does.
+        return 141
+    except (KeyboardInterrupt, click.Abort) as interrupt:
+        _tell("truepass: interrupted")
+        return interrupt.exit_code if isinstance(interrupt, Interrupted) else 130
+    except Exception as error:
+        return _fail(error, arguments)
+    finally:
+        streams.give_up_broken()
+
+
+def _invoke(arguments: Sequence[str]) -> int:
+    try:
+        os.getcwd()
+    except OSError as error:
+        raise InputError(f"the current folder cannot be used: {error.strerror}. Change to another.") from None
     try:
         with _truepass.make_context("truepass", list(arguments)) as context:
             return int(_truepass.invoke(context) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code
-    except click.ClickException as error:
-        error.show()
-        return _refuse(error.format_message(), arguments)
-    except InputError as error:
-        show([(("error: ", "bold red"), str(error))], file=sys.stderr)
-        return _refuse(str(error), arguments)
-    except (KeyboardInterrupt, click.Abort) as interrupt:
-        show(["truepass: interrupted"], file=sys.stderr)
-        return interrupt.exit_code if isinstance(interrupt, Interrupted) else 130
-    except BrokenPipeError:
-        # The reader left, as `head` does. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    except Exception:
+
+
+def _fail(error: Exception, arguments: Sequence[str]) -> int:
+    """Say what went wrong, as far as anything can still be written. The code is never a verdict's."""
+    lost = streams.give_up_broken()
+    if isinstance(error, click.ClickException):
+        message = error.format_message()
+        with suppress(OSError):
+            error.show()
+    elif message := _reason(error, lost):
+        _tell((("error: ", "bold red"), message))
+    else:
         import traceback
 
-        show([traceback.format_exc(), "This is a bug in truepass, not a verdict on your code."], file=sys.stderr)
+        _tell("".join(traceback.format_exception(error)), "This is a bug in truepass, not a verdict on your code.")
         return EXIT_CRASH
-
-
-def _refuse(message: str, arguments: Sequence[str]) -> int:
     if "--json" in takewhile(lambda word: word != "--", arguments):
-        print_json({"error": message})
+        with suppress(OSError):
+            print_json({"error": message})
     return EXIT_USAGE
+
+
+def _reason(error: Exception, lost: str | None) -> str:
+    """Empty for a bug of ours."""
+    if isinstance(error, InputError):
+        return str(error)
+    if lost:
+        return f"standard output cannot be written: {lost}"
+    return streams.lack_of_room(error) or ""
+
+
+def _tell(*lines: Line) -> None:
+    with suppress(OSError):
+        show(lines, file=sys.stderr)

@@ -1,0 +1,61 @@
+"""A full disk and unusable streams end in a message, and never in a verdict's exit code."""
+
+import errno
+import json
+import shutil
+import sqlite3
+
+import pytest
+
+from truepass import cli
+from truepass.worktree.git import GitError
+
+SPEC = "title: Sums\nscenes:\n  - {name: adds, if_broken: 4 is not printed, run: ./add 2 2, expect: {stdout: '4'}}\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "message"),
+    [
+        ("truepass lint sums.yaml >/dev/full", 2, "standard output cannot be written: No space left on device"),
+        ("PYTHONUNBUFFERED=1 truepass --help >/dev/full", 2, "No space left on device"),
+        ("truepass --help 1<sums.yaml", 2, "standard output cannot be written: Bad file descriptor"),
+        ("truepass --version >&-", 2, "standard output is closed"),
+        ("truepass nothing --json >/dev/full 2>/dev/full", 2, ""),
+        ("truepass --version <&- 2>&-", 0, ""),
+        ("mkdir gone; cd gone; rmdir ../gone; truepass doctor", 2, "the current folder cannot be used"),
+    ],
+)
+def test_unusable_streams(project, line, code, message):
+    project.write({"sums.yaml": SPEC})
+    ran = project.run("sh", "-c", line)
+    assert ran.code == code and message in ran.err, ran
+    assert "Traceback" not in ran.err and "Exception ignored" not in ran.err
+
+
+def _wrapped():
+    error = RuntimeError("the job failed")
+    error.__cause__ = OSError(errno.EDQUOT, "Disk quota exceeded")
+    return error
+
+
+@pytest.mark.parametrize(
+    ("error", "code", "message"),
+    [
+        (OSError(errno.ENOSPC, "No space left on device", "a/b"), 2, "a/b: cannot be written: No space left on device"),
+        (sqlite3.OperationalError("database or disk is full"), 2, "disk is full"),
+        (GitError("fatal: unable to write loose object file: No space left on device"), 2, "No space left"),
+        (shutil.Error([("a", "b", "[Errno 28] No space left on device")]), 2, "No space left"),
+        (ExceptionGroup("jobs", [_wrapped()]), 2, "Disk quota exceeded"),
+        (KeyError("a bug"), 70, "This is a bug in truepass"),
+    ],
+)
+def test_a_full_disk_is_told_from_a_bug_however_it_arrives(monkeypatch, capsys, error, code, message):
+    def fail(*_arguments, **_options):
+        raise error
+
+    monkeypatch.setattr("truepass.cli.doctor.examine", fail)
+    monkeypatch.setattr(cli, "interrupt_on_termination", lambda: None)
+    assert cli.run(["doctor", "--json"]) == code
+    out, err = capsys.readouterr()
+    assert message in err
+    assert code == 70 or message in json.loads(out)["error"]
