@@ -1,13 +1,8 @@
-import os
-import signal
-import subprocess
-import sys
-
 import pytest
 
+from tests.mishaps import started
 from tests.project import need_program
 from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, NEW_TESTS, STILL_BUGGY, UNITTEST, verify
-from tests.verify.test_cleanup import alive, wait_until
 from truepass.verify.sabotage.mutations import mutations
 
 TAX = "\n\ndef tax(total):\n    return total // 10\n"
@@ -103,12 +98,9 @@ def test_javascript_is_mutated_too(project):
 def test_an_interrupt_ends_the_parallel_mutants(shop):
     shop.write({"shop.py": FIXED})
     hang = f"grep -q '0 if total >=* 50 else 5' shop.py || {{ echo $$ >> $HOME/pids; exec sleep 300; }}; {ASK_FOR_50}"
-    argv = [sys.executable, "-m", "truepass", "verify", "--sabotage", "--jobs", "2", "--", hang]
-    child = subprocess.Popen(argv, cwd=shop.root, env=shop.env, start_new_session=True)
-    wait_until((shop.home / "pids").exists)
-    os.killpg(child.pid, signal.SIGINT)
-    assert child.wait(60) == 130
-    assert (alive(shop), list(shop.temp.iterdir())) == ([], [])
+    with started(shop, "verify", "--sabotage", "--jobs", "2", "--", hang, until=(shop.home / "pids").exists) as run:
+        assert run.interrupt().code == 130
+    assert list(shop.temp.iterdir()) == []
 
 
 @pytest.mark.parametrize(
