@@ -24,6 +24,8 @@ class Workspace(NamedTuple):
     snapshot: Snapshot
     settings: settings.Settings
     cwd: Path
+    accepted_tests: frozenset[str] | None = None
+    """The keys of accepted changes to tests, where the approvals among these files must not count."""
 
     @property
     def root(self) -> Path:

@@ -68,16 +68,21 @@ def ending(status: Status, lang: str) -> Iterator[Line]:
 
 def markdown(status: Status, lang: str) -> str:
     """For a pull request. No one's text can add a heading, HTML or a link to it."""
-    parts = [f"## {_inert(_title(status).text(lang))}: {status.headline.text(lang)}"]
-    parts += ["\n".join(f"- **{label}:** {_inert(text)}" for label, text in _story(status, lang))]
+    parts = [f"## {inert(_title(status).text(lang))}: {status.headline.text(lang)}"]
+    parts += ["\n".join(f"- **{label}:** {inert(text)}" for label, text in _story(status, lang))]
+    return harmless("\n\n".join(filter(None, [*parts, markdown_lists(status, lang)])))
+
+
+def markdown_lists(status: Status, lang: str) -> str:
+    parts = []
     for name in SECTIONS:
         rows = []
         for item in getattr(status, name):
             first, *rest = _parts(item, lang, f"{stamp(item.at or 0)[:16].replace('T', ' ')} UTC")
-            first = as_code(" ".join(first.split())) if first == item.command else _inert(first)
-            rows.append(f"- {first}{': ' if rest else ''}{' — '.join(map(_inert, rest))}")
+            first = as_code(" ".join(first.split())) if first == item.command else inert(first)
+            rows.append(f"- {first}{': ' if rest else ''}{' — '.join(map(inert, rest))}")
         parts += [f"### {_label(_LABELS[name], lang)}", "\n".join(rows) or say("issues.record.none").text(lang)]
-    return harmless("\n\n".join(filter(None, parts)))
+    return harmless("\n\n".join(parts))
 
 
 def _title(status: Status) -> Message:
@@ -107,7 +112,7 @@ def _label(name: str, lang: str) -> str:
     return say(f"issues.record.label.{name}").text(lang)
 
 
-def _inert(text: str) -> str:
+def inert(text: str) -> str:
     """Inline code stays; everything else that Markdown would act on is escaped."""
     pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(text.split()))
     return "".join(

@@ -27,7 +27,7 @@ def unaccepted(workspace: Workspace, overlay: Overlay, tests: Sequence[ChangedTe
         # A fixture, a snapshot or a setting made the difference, and any of them may have.
         return digest_of(test.id, test.how, *(f"{file.path} {file.new and file.new.id}" for file in overlay.checks))
 
-    accepted = accepted_tests(workspace.root)
+    accepted = accepted_tests(workspace.root) if workspace.accepted_tests is None else workspace.accepted_tests
     keyed = (replace(test, key=key(test)) for test in tests)
     return tuple(test for test in keyed if test.key not in accepted)
 

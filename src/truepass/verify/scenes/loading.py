@@ -33,12 +33,15 @@ class Loaded(NamedTuple):
         return difference(self.approval.pin, self.pin) if self.approval else ""
 
 
-def load(path: Path, *, shown: str, root: Path) -> Loaded:
-    """Raises InputError for a file that cannot be read or is no spec, and for a damaged approval."""
+def load(path: Path, *, shown: str, root: Path, approved_in: Path | None = None) -> Loaded:
+    """Raises InputError for a file that cannot be read or is no spec, and for a damaged approval.
+
+    `approved_in` is another root, whose approvals count instead.
+    """
     linted = lint_file(path, root=root, name=shown)
     if not is_spec(path, linted.text):
         raise InputError(f"{shown} is not a spec. If it is a plan, start a spec from it: truepass draft {shown}")
     name = name_in(root, path)
-    approval = approvals.load(root, name)
+    approval = approvals.load(approved_in or root, name)
     mockups = linted.spec.mockups if linted.spec else ()
     return Loaded(name, shown, linted.spec, linted.problems, pin(root, linted.text, mockups), approval)
