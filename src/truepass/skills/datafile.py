@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Self
 from unicodedata import normalize
@@ -37,7 +36,11 @@ class _Spelt(float):
 
 def read_data(path: Path) -> Any:
     """JSON Lines give a list. Raises InputError."""
-    text = read_text(path, limit=LARGEST)
+    return data_in(read_text(path, limit=LARGEST), path)
+
+
+def data_in(text: str, path: Path) -> Any:
+    """What a file at this path would hold. Raises InputError."""
     if not text.strip():
         raise InputError(f"{path}: is empty")
     if text.lstrip().startswith("```"):
@@ -45,7 +48,7 @@ def read_data(path: Path) -> Any:
     ending = path.suffix.lower()
     if ending in (".yaml", ".yml") or (ending not in ENDINGS and not text.lstrip().startswith(("{", "["))):
         try:
-            return plain_values(read_tree(text))
+            return _composed(plain_values(read_tree(text)), 0)
         except Unreadable as fault:
             raise InputError(f"{path}:{fault.problem.line}: {fault}") from fault
     try:
@@ -88,6 +91,11 @@ def as_text(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, indent=2) if isinstance(value, dict | list | bool) else str(value)
 
 
+def as_truth(value: object) -> bool | None:
+    """None for what is neither a yes nor a no."""
+    return _YES_NO.get(str(value).strip().lower())
+
+
 def as_list(value: object) -> list[Any]:
     """One value stands for a list of it. Empty entries are left out."""
     items = value if isinstance(value, list) else [value]
@@ -103,12 +111,16 @@ class Fields:
             raise InputError(f"{place}: expected keys with values, found {json.dumps(table, ensure_ascii=False)[:60]}")
         self.place = place
         self._left: dict[str, tuple[str, Any]] = {}
+        self._twins: dict[str, str] = {}
         for key, value in table.items():
-            self._left[key if key_name(key) in self._left else key_name(key)] = (key, value)
+            if (name := key_name(key)) not in self._left or self._left[name][1] is None:
+                self._left[name] = (key, value)
+            elif value is not None and value != self._left[name][1]:
+                self._twins[name] = key
 
     @property
     def unread(self) -> list[str]:
-        return [key for key, _ in self._left.values()]
+        return [*(key for key, _ in self._left.values()), *self._twins.values()]
 
     def has(self, names: str) -> bool:
         return any(name in self._left for name in names.split())
@@ -119,6 +131,8 @@ class Fields:
     def take(self, names: str) -> Any:
         """The value of the first of these keys that has one."""
         for name in names.split():
+            if name in self._twins:
+                raise self.error(f"{self._left[name][0]!r} and {self._twins[name]!r} are one key. Keep one of them.")
             if name in self._left and (value := self._left.pop(name)[1]) is not None:
                 return value
         return None
@@ -133,45 +147,20 @@ class Fields:
     def flag(self, names: str) -> bool | None:
         if (value := self.take(names)) is None or value == "":
             return None
-        if (word := str(value).strip().lower()) not in _YES_NO:
+        if (truth := as_truth(value)) is None:
             raise self.error(f"{names.split()[0]} must be true or false, not {as_text(value)[:60]}")
-        return _YES_NO[word]
+        return truth
 
     def count(self, names: str, *, least: int = 0) -> int | None:
-        if (value := self.take(names)) is None:
+        if (value := self.take(names)) is None or value == "":
             return None
         if not re.fullmatch(r"\d{1,9}", str(value).strip()) or int(value) < least:
             raise self.error(f"{names.split()[0]} must be a whole number from {least}, not {as_text(value)[:60]}")
         return int(value)
 
+    def version(self, known: int) -> None:
+        if (self.count("version") or known) > known:
+            raise self.error("was written by a later truepass. Upgrade to read it.")
+
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}")
-
-
-class Lines:
-    """Finds the lines of a file's values, which are asked for in about the file's order."""
-
-    def __init__(self, text: str) -> None:
-        self._text, self._offset, self._line = text, 0, 1
-
-    def next(self, needle: str) -> int:
-        """Of the first one after the last that was found."""
-        if (at := self._find([needle], self._offset + 1)) is None and (at := self._find([needle], 0)) is None:
-            return self._line
-        self._offset, self._line = at, self._line_at(at)
-        return self._line
-
-    def near(self, *needles: str) -> int:
-        """Of the first that stands after the last `next`, without moving on."""
-        at = self._find(needles, self._offset)
-        return self._line if at is None else self._line_at(at)
-
-    def _line_at(self, at: int) -> int:
-        return self._line + self._text.count("\n", self._offset, at) - self._text.count("\n", at, self._offset)
-
-    def _find(self, needles: Iterable[str], start: int) -> int | None:
-        for needle in (piece for each in needles if (piece := each.strip().partition("\n")[0][:50])):
-            for form in (json.dumps(needle, ensure_ascii=False)[1:-1], json.dumps(needle)[1:-1], needle):
-                if (at := self._text.find(form, start)) >= 0:
-                    return at
-        return None

@@ -31,12 +31,12 @@ def with_description(text: str, description: str, *, name: str) -> str:
             else [description]
         )
         # A line with less indentation is a comment.
-        outside = re.compile(rf"(?:\r?\n[ \t]*)*?\r?\n(?!{block[3]})[ \t]+\S").search(value, block.end())
+        outside = re.compile(rf"(?<=\S)[ \t]*(?:\r?\n[ \t]*)*?\r?\n(?!{block[3]})[ \t]+\S").search(value, block.end())
         end = start + outside.start() if outside else end
         start, new = start + block.end(1), "".join(f"{block[2]}{block[3]}{line}" for line in lines)
     else:
         # YAML takes the `#12` of "issue #12" for a comment, but its author meant it as part of the description.
-        quoted, comment = re.match(_QUOTED, value, re.DOTALL), re.search(r"\s+#(?!\d)", value)
+        quoted, comment = re.match(_QUOTED, value, re.DOTALL), re.search(r"(?<!\s)\s+#(?!\d)", value)
         end = start + (quoted.end() if quoted else comment.start() if comment else len(value.rstrip()))
         lead = len(value) - len(value.lstrip()) if value.strip() else 0
         is_plain = not quoted and re.fullmatch(r"\w(?:(?!: | #).)* (?:(?!: | #).)*[^:\s]", description)
@@ -71,6 +71,4 @@ def rewrite_file(skill: SkillFile, change: Callable[[str], str]) -> None:
         changed = change(text).encode(encoding)
     except UnicodeEncodeError as error:
         raise InputError(f"{name}: {encoding} lacks a character of the new text. Save it as UTF-8.") from error
-    mode = path.stat().st_mode
     replace_file(path, changed)
-    path.chmod(mode)

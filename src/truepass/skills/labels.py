@@ -18,8 +18,7 @@ def read_labels(path: Path, work_in: Callable[[Path], Work]) -> list[Labelled]:
     """`work_in` reads the run that a label points to. Raises InputError."""
     document = read_data(path)
     if isinstance(document, dict) and (top := Fields(document, str(path))).has("labels"):
-        if (top.count("version") or VERSION) > VERSION:
-            raise top.error("was written by a later truepass. Upgrade to read it.")
+        top.version(VERSION)
         document = top.take("labels")
     # A correction of what code graded says nothing of a judge.
     rows = [(n, each) for n, each in enumerate(as_list(document), 1) if table_of(each).get("graded_by") != "code"]

@@ -37,7 +37,8 @@ def lint_skill_files(skill: SkillFile, suite: Path | None, queries: Sequence[Pat
     cases = 0
     for path, rules in files:
         try:
-            read, text = read_suite(path, skill=skill.name, skill_folder=skill.folder), read_text(path, limit=LARGEST)
+            text = read_text(path, limit=LARGEST)
+            read = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=text)
         except InputError as fault:
             place = re.match(rf"{re.escape(str(path))}:(?:(\d+):(?:\d+:)?)? *", str(fault))
             line, problem = int(place[1] or 1) if place else 1, str(fault)[place.end() if place else 0 :]
@@ -60,7 +61,11 @@ def _lint_front(skill: SkillFile) -> Iterator[Problem]:
         yield error(1, "front_matter.missing")
         return
     if skill.invalid:
-        yield warning(skill.invalid.line + 1, "front_matter.invalid", problem=skill.invalid.message)
+        yield warning(
+            skill.text.partition("---")[0].count("\n") + 1 + skill.invalid.line,
+            "front_matter.invalid",
+            problem=skill.invalid.message,
+        )
     if skill.path.name != FILE_NAME:
         yield warning(1, "front_matter.file_name", name=skill.path.name)
     name, line = skill.value("name"), skill.line("name")

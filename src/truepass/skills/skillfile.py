@@ -63,7 +63,7 @@ class SkillFile(NamedTuple):
 
 
 def skill_file_in(folder: Path) -> Path | None:
-    with suppress(OSError):
+    with suppress(OSError, ValueError):
         names = sorted(name for name in os.listdir(folder) if name.lower() == FILE_NAME.lower())
         return next((folder / name for name in names if (folder / name).is_file()), None)
     return None
@@ -74,7 +74,13 @@ def read_skill(path: str | os.PathLike[str], *, quickly: bool = False) -> SkillF
     given = Path(os.path.abspath(path))
     file = given if given.name.lower() == FILE_NAME.lower() else skill_file_in(given)
     if file is None:
-        problem = f"holds no {FILE_NAME}" if given.is_dir() else "is no skill" if given.exists() else "does not exist"
+        problem = (
+            f"holds no {FILE_NAME}"
+            if os.path.isdir(given)
+            else "is no skill"
+            if os.path.exists(given)
+            else "does not exist"
+        )
         raise InputError(f"{path}: {problem}. Name a skill's folder, or its {FILE_NAME}.")
     return parse_skill(file, read_text(file), quickly=quickly)
 

@@ -2,16 +2,16 @@
 
 import re
 from difflib import get_close_matches
-from pathlib import Path
 from typing import Any
 
 from truepass.errors import InputError
 from truepass.expectation import patterns
 from truepass.filesets import inner_path
-from truepass.skills.datafile import Fields, as_list, as_text, key_name
+from truepass.skills.datafile import Fields, as_list, as_text, as_truth, key_name
 from truepass.skills.suites.operands import brief, schema_from, shape_from
 from truepass.skills.suites.records import Check, Kind
 from truepass.skills.suites.sentences import check_in_words
+from truepass.skills.suites.sources import Sources
 from truepass.skills.suites.tools import ToolReader, in_order
 
 _TYPES = {
@@ -33,12 +33,13 @@ _TYPES = {
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 _WORDS = "text description assertion check statement criterion criteria expectation"
 _OPERANDS = "value values phrase pattern substring expected content contains regex"
+_IS_JSON = ("is_json", "valid_json", "json_valid")
 
 
 class CheckReader:
-    def __init__(self, folders: list[Path], ignored: list[str]) -> None:
-        """`folders` is where a schema's file may be. Unread keys are added to `ignored`."""
-        self._folders, self._ignored = folders, ignored
+    def __init__(self, sources: Sources, ignored: list[str]) -> None:
+        """Unread keys are added to `ignored`."""
+        self._sources, self._ignored = sources, ignored
         self.tools = ToolReader(ignored)
 
     def checks(self, written: object, place: str, *, forbidden: bool = False) -> list[Check]:
@@ -62,19 +63,21 @@ class CheckReader:
         else:
             # As in `{contains: total, file: out.csv}`.
             keys = [key for key in map(key_name, fields.unread) if _kind_of(key)[0]] if not named else []
+            keys = [key for key in dict.fromkeys(keys) if fields.peek(key) is not None] or keys[:1]
             if len(keys) > 1 and not {"tool", "script", "command", "run"} & set(keys):
                 return self._all_of(written, keys, place)
             named = keys[0] if keys else named
             operand = fields.take(named) if keys else None
         kind, negated = _kind_of(named)
-        words, turn, step = fields.text(_WORDS), fields.count("turn", least=1), fields.take("step")
+        if (truth := _answer_to(named, operand, fields)) is not None:
+            negated, operand = negated ^ (not truth), None
+        words, turn, step = fields.text(_WORDS), fields.count("turn", least=1), _step(fields)
         if not kind and fields.has(_OPERANDS) and (close := get_close_matches(named, _KINDS, n=1, cutoff=0.85)):
             raise fields.error(f"there is no type {named!r}. Did you mean {close[0]!r}?")
         check = self._machine(kind, named, operand, fields) if kind else None
         if check:
-            is_denied = any(fields.peek(key) is False for key in ("value", "expected", "exists"))
-            negated ^= bool(fields.flag("negate negated not")) ^ is_denied
-            fields.take_all("value expected exists" * is_denied)
+            denials = [key for key in ("value", "expected", "exists") if _is_no(fields.peek(key))]
+            negated ^= bool(fields.flag("negate negated not")) ^ bool(fields.take_all(" ".join(denials)))
             check = check._replace(text=f"not: {check.text}" if negated else check.text, negated=negated)
             check = check._replace(text=words or fields.text("name") or check.text)
         elif text := words or self._unknown(named, fields):
@@ -86,14 +89,18 @@ class CheckReader:
         else:
             return None
         self._ignored += [f"checks[].{key}" for key in fields.unread]
-        step = int(step) if str(step).isdecimal() else None if step is None else str(step)
         return _validated(scoped(check, turn, step), place)
 
-    def _all_of(self, written: dict[str, Any], keys: list[str], place: str) -> Check:
+    def _all_of(self, written: dict[str, Any], keys: list[str], place: str) -> Check | None:
         """As in `{contains: a, not_contains: b}`."""
-        shared = {key: value for key, value in written.items() if key_name(key) not in (*keys, *_WORDS.split(), "name")}
+        own = (*keys, *_WORDS.split(), "name")
+        shared = {key: value for key, value in written.items() if key_name(key) not in own and value is not None}
         singles = (shared | {key: value} for key, value in written.items() if key_name(key) in keys)
         parts = tuple(check for single in singles if (check := self._check(single, place)))
+        if not parts:
+            return None
+        if prose := next((part for part in parts if part.kind is Kind.PROSE), None):
+            raise InputError(f"{place}: {prose.text!r} is for a judge, and must be a check of its own")
         text = Fields(written, place).text(f"{_WORDS} name") or " and ".join(part.text for part in parts)
         return Check(text, Kind.ALL, parts, turn=parts[0].turn, step=parts[0].step)
 
@@ -118,14 +125,16 @@ class CheckReader:
         if kind is Kind.SCRIPT:
             line = as_text(operand or fields.text("run command script value path")).strip()
             for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", line):
-                if not any((folder / name).is_file() for folder in self._folders):
+                if not self._sources.find(name):
                     raise fields.error(f"the script {name} is not in the skill or beside the suite")
             return Check(f"script: {line}", kind, line) if line else None
-        file = fields.text("file path")
+        file = fields.take("file") or fields.take("path") or ""
         if kind is Kind.FILE_EXISTS:
-            file = file or as_text(operand or fields.text("value"))
-            return Check(f"{file} exists", kind, file=file) if file else None
-        only = key_name(fields.text("in target"))
+            files = [as_text(each).strip() for each in as_list(file or operand or fields.take("value"))]
+            return _joined([Check(f"{each} exists", kind, file=each) for each in files], named)
+        if isinstance(file, list | dict):
+            raise fields.error(f"`file` takes one path, or a pattern such as *.csv; found {brief(file)}")
+        file, only = as_text(file).strip(), key_name(fields.text("in target"))
         only = "answer" if only in ("response", "reply", "output") else only
         if only not in ("", "answer", "files"):
             raise fields.error(f"`in` must be answer or files, not {only!r}. For one file, use `file`.")
@@ -148,19 +157,15 @@ class CheckReader:
             return None
         if base.kind in (Kind.JSON, Kind.JSON_SCHEMA):
             text = f"follows the JSON Schema {brief(operand)}"
-            return base._replace(text=text, kind=Kind.JSON_SCHEMA, value=schema_from(operand, fields, self._folders))
+            return base._replace(text=text, kind=Kind.JSON_SCHEMA, value=schema_from(operand, fields, self._sources))
         if base.kind is Kind.LINES:
             least = Fields({"lines": operand}, fields.place).count("lines")
-            return base._replace(text=f"has at least {least} lines", value=least)
+            return None if least is None else base._replace(text=f"has at least {least} lines", value=least)
         verb = "matches" if base.kind is Kind.REGEX else base.kind.replace("_", " ")
-        texts = [as_text(each) for each in (operand if isinstance(operand, list) else [operand])]
-        parts = tuple(base._replace(text=f"{verb} {brief(text)}", value=text) for text in texts)
-        if len(parts) == 1:
-            return parts[0]
-        # Under a negation, a list means none of them.
-        either = named.endswith("_any") or (_kind_of(named)[1] and not named.endswith("_all"))
-        joined = (" or " if either else " and ").join(part.text for part in parts)
-        return Check(joined, Kind.ANY if either else Kind.ALL, parts)
+        # An empty entry is found in every text, and would make any of them hold.
+        operands = [each for each in operand if each not in (None, "")] if isinstance(operand, list) else [operand]
+        parts = [base._replace(text=f"{verb} {brief(text)}", value=text) for text in map(as_text, operands)]
+        return _joined(parts, named)
 
 
 def scoped(check: Check, turn: int | None, step: int | str | None = None) -> Check:
@@ -174,6 +179,36 @@ def _kind_of(named: str) -> tuple[Kind | None, bool]:
     """The kind that a type's name means, and whether the name negates it."""
     positive = re.sub(r"^(?:does_|must_)?not_|^no_|(?<=_)not_", "", named)
     return _KINDS.get(positive), positive != named or named in ("absence", "file_absent")
+
+
+def _answer_to(named: str, operand: Any, fields: Fields) -> bool | None:
+    """For a type that asks a question, the yes or no that stands as its operand: `{file: a.txt, exists: false}`."""
+    if _kind_of(named)[0] is Kind.FILE_EXISTS:
+        return as_truth(operand) if fields.has("file path") else None
+    if not named.endswith(_IS_JSON):
+        return None
+    if operand is None and as_truth(fields.peek("value")) is not None:
+        operand = fields.take("value")
+    return as_truth(operand)
+
+
+def _is_no(value: object) -> bool:
+    return isinstance(value, bool | str) and as_truth(value) is False
+
+
+def _step(fields: Fields) -> int | str | None:
+    if re.fullmatch(r"[-+]?[\d.]+", str(fields.peek("step")).strip()):
+        return fields.count("step", least=1)
+    return fields.text("step") or None
+
+
+def _joined(parts: list[Check], named: str) -> Check | None:
+    """A check for each entry of a list, as one. Under a negation, a list means none of them."""
+    if len(parts) < 2:
+        return next(iter(parts), None)
+    either = named.endswith("_any") or (_kind_of(named)[1] and not named.endswith("_all"))
+    text = (" or " if either else " and ").join(part.text for part in parts)
+    return Check(text, Kind.ANY if either else Kind.ALL, tuple(parts))
 
 
 def _forbidden(check: Check) -> Check:

@@ -3,14 +3,17 @@
 import os
 import re
 from pathlib import Path
-from unicodedata import normalize
 
 from truepass.errors import InputError
 from truepass.filesets import File, Files, inner_path, read_file
-from truepass.skills.bundles import LARGEST, bounds_of, read_folder
+from truepass.skills.bundles import LARGEST, MOST_FILES, read_folder
 from truepass.skills.suites.records import Case, Suite
+from truepass.skills.suites.sources import bounds_for, find
 
 _FIXTURE_FOLDERS = r"^(?:.*/)?evals/(?:(?:files|fixtures|inputs)/)?|^(?:files|fixtures)/"
+_LONGEST_NAME = 255
+_LONGEST_PATH = 700
+"""Bytes. With the folder around it, it stays within the 1,024 that macOS allows."""
 
 
 class Inputs:
@@ -18,9 +21,7 @@ class Inputs:
 
     def __init__(self, suite: Suite, skill: Path) -> None:
         self._suite = suite.path.resolve()
-        self._bounds = bounds_of(
-            skill, self._suite.parent, *[self._suite.parent.parent] * (self._suite.parent.name == "evals")
-        )
+        self._bounds = bounds_for(suite.path, skill)
         self._folders = [skill, self._suite.parent, *self._bounds, skill.parent]
         self._read: dict[Path, Files] = {}
         self._place = str(suite.path)
@@ -28,28 +29,32 @@ class Inputs:
     def of(self, case: Case) -> tuple[Files, list[str]]:
         """The files, and those of their places that the prompt does not name. Raises InputError."""
         files: dict[str, File] = {}
-        unnamed, said = [], "\n".join(case.prompts)
+        unnamed, said, size = [], "\n".join(case.prompts), 0
         shorten = len({self._short(each.path) for each in case.files}) == len({each.path for each in case.files})
         for path, content in case.files:
             if content is not None:
                 if not (place := inner_path(path)):
                     raise self._error(case, f"the file {path} would be written outside the agent's folder")
-                files[place] = File(content.encode())
+                if len(name := place.encode()) > _LONGEST_PATH or max(map(len, name.split(b"/"))) > _LONGEST_NAME:
+                    raise self._error(case, f"the file {path[:60]}… has a longer name than file systems allow")
+                found: Files = {"": File(content.encode())}
             else:
                 whole = inner_path(path)
                 place = whole if whole and (whole in said or not shorten) else self._short(path)
-                found = self._files(self.source(case, path))
-                files |= {os.path.join(place, name).rstrip("/"): file for name, file in found.items()}
+                found = self._files(self._source(case, path))
+            for inner, file in found.items():
+                files[os.path.join(place, inner).rstrip("/")] = file
+                size += len(file.data)
+            if size > LARGEST or len(files) > MOST_FILES:
+                raise self._error(case, f"has more than {MOST_FILES:,} files or {LARGEST // 2**20} MB of them")
             unnamed += [] if place in said else [place]
         if clash := next((name for name in files if any(str(up) in files for up in Path(name).parents)), None):
             raise self._error(case, f"{clash} lies inside another of its files")
         return files, unnamed
 
-    def source(self, case: Case, path: str) -> Path:
+    def _source(self, case: Case, path: str) -> Path:
         """Raises InputError."""
-        name = path.strip().replace("\\", "/")
-        candidates = (folder / normalize(form, name) for folder in self._folders for form in ("NFC", "NFD"))
-        if not (found := next((each.resolve() for each in candidates if os.path.exists(each)), None)):
+        if not (found := find(path, self._folders)):
             raise self._error(case, f"its file {path} is not in the skill, beside the suite or in the repository")
         if not any(map(found.is_relative_to, self._bounds)):
             raise self._error(case, f"its file {path} leads to {found}, outside the skill and its repository")

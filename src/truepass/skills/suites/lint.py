@@ -7,11 +7,12 @@ from difflib import get_close_matches
 from truepass.errors import InputError
 from truepass.expectation import patterns
 from truepass.language.terms import terms_of
-from truepass.skills.datafile import Lines, key_name
+from truepass.skills.datafile import key_name
+from truepass.skills.lines import Lines
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.reading import KEYS
-from truepass.skills.suites.records import Case, Check, Kind, Suite
+from truepass.skills.suites.records import PAST_FAILURE, Case, Check, Kind, Suite
 from truepass.skills.suites.scaffold import UNFILLED
 from truepass.specs import wording
 from truepass.specs.problems import Problem, brief, error, warning
@@ -43,14 +44,15 @@ _HARD_CASES = (
 
 def lint_suite(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]:
     """`text` is the file's, for the lines."""
-    yield from misspelt_keys(suite, text)
     inputs, method, lines = Inputs(suite, skill.folder), _Method(skill), Lines(text)
+    for key in suite.ignored:
+        if close := get_close_matches(key_name(key), KEYS, n=1, cutoff=0.85):
+            yield warning(lines.near(key), "ignored_key.close", key=key, known=close[0])
     prompts: dict[object, Case] = {}
     for case in suite.cases:
         line = lines.next(case.prompt)
-        if (
-            first := prompts.setdefault((case.prompts, case.files), case)
-        ) is not case and "past-failure" not in case.tags:
+        first = prompts.setdefault((case.prompts, case.files), case)
+        if first is not case and PAST_FAILURE not in case.tags:
             yield warning(line, "skill_duplicate.case", other=first.label)
         if any(
             each.startswith(f"{UNFILLED}:")
@@ -70,23 +72,11 @@ def lint_suite(suite: Suite, text: str, skill: SkillFile) -> Iterator[Problem]:
         if not case.graded and not case.rubric and case.should_trigger is None:
             yield warning(line, "no_checks.case", case=case.label)
         for check in case.checks:
-            if (
-                rule := "always_holds.check"
-                if _always_holds(check, case)
-                else "taste.check"
-                if _is_taste(check)
-                else None
-            ):
+            if rule := "always_holds.check" if _always_holds(check, case) else _is_taste(check) and "taste.check":
                 needles = [check.value] if isinstance(check.value, str) else []
                 yield warning(lines.near(check.text, *needles, check.file), rule, check=brief(check.text))
     if not any(map(_is_hard, suite.cases)):
         yield warning(1, "no_hard_case.suite")
-
-
-def misspelt_keys(suite: Suite, text: str) -> Iterator[Problem]:
-    for key in suite.ignored:
-        if close := get_close_matches(key_name(key), KEYS, n=1, cutoff=0.85):
-            yield warning(Lines(text).near(key), "ignored_key.close", key=key, known=close[0])
 
 
 def _is_abstract(case: Case) -> bool:
@@ -160,7 +150,7 @@ class _Method:
     """The instructions of a skill, to be recognised in a prompt."""
 
     def __init__(self, skill: SkillFile) -> None:
-        prose = re.sub(r"(?ms)^\s*```.*?^\s*```|^\s*>.*?$|\"[^\"\n]{20,}\"", "", skill.body)
+        prose = re.sub(r"(?ms)^[ \t]*```.*?^[ \t]*```|^[ \t]*>.*?$|\"[^\"\n]{20,}\"", "", skill.body)
         self._runs = {run for line in prose.split("\n") for run in _runs(line)} - set(_runs(skill.description))
         sentences = (part for line in prose.split("\n") if line[:1] != "#" for part in re.split(r"(?<=[.!?])\s", line))
         topic = terms_of(f"{skill.name} {skill.description}").subjects

@@ -1,32 +1,31 @@
 """What a check holds a text or a tool's arguments against: JSON values with matchers, and schemas."""
 
 import json
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from truepass.expectation import patterns
 from truepass.expectation.records import Condition, Matcher, Operator, Shape
-from truepass.filesets import inner_path
-from truepass.skills.datafile import Fields, read_data
+from truepass.skills.datafile import Fields, key_name, read_data
+from truepass.skills.suites.sources import Sources
 
 _OPERATORS = {str(operator): operator for operator in Operator} | {"regex": Operator.MATCHES}
 
 
-def schema_from(operand: Any, fields: Fields, folders: Sequence[Path]) -> Any:
-    """The schema itself, or the one in a file under one of the folders."""
+def schema_from(operand: Any, fields: Fields, sources: Sources) -> Any:
+    """The schema itself, or the one in the file that it names."""
+    if isinstance(operand, str):
+        return sources.read("schema", operand, lambda path: _valid(read_data(path), fields), fields.place)
+    return _valid(operand, fields)
+
+
+def _valid(schema: Any, fields: Fields) -> Any:
     from jsonschema import SchemaError, validators
 
-    if isinstance(operand, str):
-        paths = [folder / name for folder in folders if (name := inner_path(operand))]
-        if not (path := next((path for path in paths if path.is_file()), None)):
-            raise fields.error(f"the schema {operand} is not beside the suite or in the skill")
-        operand = read_data(path)
     try:
-        validators.validator_for(operand).check_schema(operand)
-    except (SchemaError, TypeError, AttributeError) as error:
-        raise fields.error(f"not a valid JSON Schema: {getattr(error, 'message', error)}") from error
-    return operand
+        validators.validator_for(schema).check_schema(schema)
+    except (SchemaError, TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
+        raise fields.error(f"not a valid JSON Schema: {str(getattr(error, 'message', error))[:200]}") from error
+    return schema
 
 
 def shape_from(value: Any, fields: Fields, *, bare: bool) -> Shape:
@@ -37,12 +36,11 @@ def shape_from(value: Any, fields: Fields, *, bare: bool) -> Shape:
         literal: Shape = value
         return literal
     if "$match" not in value:
-        is_matcher = {key: bare and isinstance(v, dict) and v and set(v) <= set(_OPERATORS) for key, v in value.items()}
-        return {key: shape_from({"$match": v} if is_matcher[key] else v, fields, bare=bare) for key, v in value.items()}
-    wanted = value["$match"]
-    if not isinstance(wanted, dict) or not wanted or not set(wanted) <= set(_OPERATORS):
+        marked = {key: {"$match": each} if bare and _is_matcher(each) else each for key, each in value.items()}
+        return {key: shape_from(each, fields, bare=bare) for key, each in marked.items()}
+    if not _is_matcher(wanted := value["$match"]):
         raise fields.error(f"$match takes {', '.join(Operator)}; found {brief(wanted)}")
-    conditions = tuple(Condition(_OPERATORS[name], operand) for name, operand in wanted.items())
+    conditions = tuple(Condition(_OPERATORS[key_name(name)], operand) for name, operand in wanted.items())
     for operator, operand in conditions:
         if operator is Operator.MATCHES and (fault := patterns.fault_in(str(operand))):
             raise fields.error(f"the pattern {operand!r} cannot be used: {fault}")
@@ -50,6 +48,10 @@ def shape_from(value: Any, fields: Fields, *, bare: bool) -> Shape:
         if operator in (Operator.AT_LEAST, Operator.AT_MOST) and not is_number:
             raise fields.error(f"{operator} needs a number, found {brief(operand)}")
     return Matcher(conditions)
+
+
+def _is_matcher(value: object) -> bool:
+    return isinstance(value, dict) and bool(value) and all(key_name(key) in _OPERATORS for key in value)
 
 
 def brief(value: object) -> str:

@@ -78,7 +78,7 @@ def _files(folder: Path, stems: str) -> list[Path]:
         names = sorted(os.listdir(folder), key=lambda name: (not name.lower().startswith("evals."), len(name), name))
     except OSError:
         return []
-    return [folder / name for name in names if _is(name, stems) and (folder / name).is_file()]
+    return [folder / name for name in names if _is(name, stems) and os.path.isfile(folder / name)]
 
 
 def _is(name: str, stems: str) -> bool:

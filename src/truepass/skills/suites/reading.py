@@ -1,19 +1,22 @@
 """Reading a file of cases or of trigger queries, in any of the dialects in use."""
 
 from collections import Counter
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from truepass.agents.headless.activation import slug
 from truepass.errors import InputError
 from truepass.judge.rubrics import Rubric
-from truepass.skills.datafile import Fields, as_list, as_text, read_data
+from truepass.skills.datafile import Fields, as_list, as_text, data_in, read_data
 from truepass.skills.suites.checks import CheckReader, scoped
 from truepass.skills.suites.records import Case, Check, Input, Suite
 from truepass.skills.suites.rubricfile import rubric_from
+from truepass.skills.suites.sources import Sources
 
 MOST_CASES = 20_000
 MOST_TURNS = 50
+MOST_CHECKS = 1000
 
 _CONTAINERS = "evals cases test_cases tests queries eval_queries evaluations scenarios examples"
 _POSITIVES = "should_trigger should_trigger_prompts positive positives"
@@ -30,10 +33,13 @@ KEYS = (
 """The keys of a case whose misspelling would lose something."""
 
 
-def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None) -> Suite:
-    """`skill` is the name of the skill under test, where known. Raises InputError, also for a file without cases."""
-    reader = _Reader(path, [path.parent, skill_folder or path.parent.parent])
-    entries = reader.entries(read_data(path))
+def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None, text: str | None = None) -> Suite:
+    """`skill` is the name of the skill under test, where known. `text` stands for the file's.
+
+    Raises InputError, also for a file without cases.
+    """
+    reader = _Reader(path, skill_folder)
+    entries = reader.entries(read_data(path) if text is None else data_in(text, path))
     if not entries:
         raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
     if len(entries) > MOST_CASES:
@@ -49,11 +55,16 @@ def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None)
     return Suite(path, tuple(cases), tuple(dict.fromkeys(reader.ignored)), reader.model_labelled)
 
 
+def written_case(path: Path, skill_folder: Path, number: int) -> Any:
+    """The case with this number, as its file has it. Raises InputError."""
+    return _Reader(path, skill_folder).entries(read_data(path))[number - 1][0]
+
+
 class _Reader:
-    def __init__(self, path: Path, folders: list[Path]) -> None:
-        self.path, self.folders = path, folders
+    def __init__(self, path: Path, skill_folder: Path | None) -> None:
+        self.path, self.sources = path, Sources(path, skill_folder)
         self.ignored: list[str] = []
-        self.checks = CheckReader(folders, self.ignored)
+        self.checks = CheckReader(self.sources, self.ignored)
         self.skill = ""
         self.model_labelled = False
         self.rubric: Rubric | None = None
@@ -84,7 +95,7 @@ class _Reader:
         if has_sides:
             found += [(entry, side == _POSITIVES) for side in (_POSITIVES, _NEGATIVES) for entry in top.take_all(side)]
         self.skill, self.model_labelled = top.text("skill_name skill"), "model" in top.text("labels")
-        self.rubric = rubric_from(top.take("rubric"), self.folders, f"{self.path}: rubric")
+        self.rubric = rubric_from(top.take("rubric"), self.sources, f"{self.path}: rubric")
         self.ignored += top.unread
         return found
 
@@ -96,12 +107,14 @@ class _Reader:
         name = fields.text("name eval_name title")
         prompts, checks = self._turns(fields)
         checks += self._checks(fields)
+        if len(checks) > MOST_CHECKS:
+            raise fields.error(f"has {len(checks):,} checks, and the limit is {MOST_CHECKS:,}")
         if late := next((check for check in checks if (check.turn or 0) > len(prompts)), None):
             raise fields.error(f"the check {late.text!r} is for turn {late.turn}, but the case has {len(prompts)}")
         should_trigger = fields.flag("should_trigger expected_trigger expect_trigger should_activate trigger")
         route = slug(fields.text("expected_skill")) if fields.has("expected_skill") else None
         self.model_labelled |= "model" in fields.text("labels")
-        own_rubric = rubric_from(fields.take("rubric"), self.folders, f"{fields.place}, rubric")
+        own_rubric = rubric_from(fields.take("rubric"), self.sources, f"{fields.place}, rubric")
         case = Case(
             number,
             identity,
@@ -131,6 +144,8 @@ class _Reader:
             if (role := inner.text("role").lower()) not in ("", "user", "human"):
                 self.ignored.append(f"turns[] of the role {role}")
                 continue
+            if len(prompts) == MOST_TURNS:
+                raise fields.error(f"has more turns than the limit of {MOST_TURNS}")
             if not (text := inner.text(f"{_PROMPTS} user content input message text")):
                 raise inner.error("has no `prompt`")
             prompts.append(text)
@@ -138,8 +153,6 @@ class _Reader:
             self.ignored += [f"turns[].{key}" for key in inner.unread]
         if not prompts:
             raise fields.error(f"has no `prompt`; its other keys are {', '.join(fields.unread) or 'none'}")
-        if len(prompts) > MOST_TURNS:
-            raise fields.error(f"has {len(prompts)} turns, and the limit is {MOST_TURNS}")
         return prompts, checks
 
     def _checks(self, fields: Fields) -> list[Check]:
@@ -153,7 +166,7 @@ class _Reader:
 
     def _inputs(self, fields: Fields) -> list[Input]:
         written = fields.take("files input_files")
-        if isinstance(written, dict) and "path" not in written:
+        if isinstance(written, dict) and not Fields(written, fields.place).has("path"):
             written = [{"path": path, "content": content} for path, content in written.items()]
         found = []
         for entry in as_list(written):
@@ -177,10 +190,11 @@ def _tags(fields: Fields) -> tuple[str, ...]:
 
 def _distinct(checks: list[Check]) -> tuple[Check, ...]:
     """A check that stands in two lists counts once. Different checks with the same words are numbered."""
-    named: dict[str, list[Check]] = {}
-    found = []
+    named, found = dict[str, list[Check]](), dict[str, Check]()
     for check in checks:
         if check not in (alike := named.setdefault(check.text, [])):
             alike.append(check)
-            found.append(check._replace(text=f"{check.text} ({len(alike)})") if len(alike) > 1 else check)
-    return tuple(found)
+            texts = (f"{check.text} ({number})" if number > 1 else check.text for number in count(len(alike)))
+            text = next(text for text in texts if text not in found)
+            found[text] = check._replace(text=text)
+    return tuple(found.values())

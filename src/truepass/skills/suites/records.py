@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 from truepass.judge.rubrics import Rubric
 
+PAST_FAILURE = "past-failure"
+"""The tag of a case that once failed."""
+
 
 class Kind(StrEnum):
     PROSE = "prose"

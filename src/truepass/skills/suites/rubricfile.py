@@ -1,30 +1,27 @@
 """A rubric as people write it: in a suite, or in a file of its own."""
 
 import json
-import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from truepass.errors import InputError
 from truepass.judge.rubrics import DEFAULT, LEVELS, Criterion, Example, Rubric
 from truepass.skills.datafile import ENDINGS, Fields, as_list, as_text, read_data
+from truepass.skills.suites.sources import Sources
 
 VERSION = 1
 MOST_CRITERIA = 30
 
 
-def rubric_from(written: Any, folders: Sequence[Path], place: str) -> Rubric | None:
-    """From `default`, the path of a file under one of the folders, or the criteria. Raises InputError."""
+def rubric_from(written: Any, sources: Sources, place: str) -> Rubric | None:
+    """From `default`, the path of a file, or the criteria. Raises InputError."""
     if not written:
         return None
     if written is True or (isinstance(written, str) and written.strip().lower() == "default"):
         return DEFAULT
     if isinstance(written, str) and written.strip().lower().endswith(ENDINGS):
-        if not (path := next((f / written.strip() for f in folders if os.path.isfile(f / written.strip())), None)):
-            raise InputError(f"{place}: there is no file {written}")
-        return read_rubric(path)
+        return sources.read("rubric", written, read_rubric, place)
     return _rubric(written, place)
 
 
@@ -57,8 +54,7 @@ def _quoted(text: str) -> str:
 def _rubric(written: Any, place: str) -> Rubric:
     examples = []
     if isinstance(written, dict) and (fields := Fields(written, place)).has("criteria dimensions"):
-        if (fields.count("version") or VERSION) > VERSION:
-            raise fields.error("was written by a later truepass. Upgrade to read it.")
+        fields.version(VERSION)
         written, examples = fields.take("criteria dimensions"), fields.take_all("examples")
         _no_others(fields, "name title description")
     if isinstance(written, dict):
@@ -98,6 +94,7 @@ def _example(written: Any, names: list[str], place: str) -> Example:
     fields = Fields(written, place)
     output, scores = fields.text("output"), fields.take("scores score")
     scores = scores if isinstance(scores, dict) else dict.fromkeys(names, scores)
+    scores = {name: int(level) if level in map(str, LEVELS) else level for name, level in scores.items()}
     if not output or not all(name in names and level in LEVELS for name, level in scores.items()):
         raise fields.error(f"needs an `output`, and `scores` from 1 to 5 for some of {', '.join(names)}")
     return Example(output, {name: int(level) for name, level in scores.items()}, fields.text("reason"))

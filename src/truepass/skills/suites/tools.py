@@ -2,9 +2,11 @@
 
 from typing import Any
 
-from truepass.skills.datafile import Fields, as_list, as_text
+from truepass.skills.datafile import Fields, as_list, as_text, as_truth
 from truepass.skills.suites.operands import brief, shape_from
 from truepass.skills.suites.records import Check, Kind
+
+_DEEPEST_ARGUMENT = 20
 
 
 class ToolReader:
@@ -18,7 +20,8 @@ class ToolReader:
         required = [self.required(item, fields.place) for item in fields.take_all("required must_use")]
         found = required + [self.forbidden(item, fields.place) for item in fields.take_all("forbidden must_not_use")]
         order = fields.take("order ordered sequence")
-        listed = required if order is True else [self.required(item, fields.place) for item in as_list(order or None)]
+        listed = [self.required(item, fields.place) for item in as_list(order)] if as_truth(order) is None else []
+        listed = required if as_truth(order) else listed
         found += [in_order(listed)] if listed else []
         arguments = fields.take("arguments args")
         if isinstance(arguments, dict):
@@ -40,20 +43,24 @@ class ToolReader:
 
     def from_fields(self, fields: Fields, named: str, operand: Any) -> Check | None:
         on_argument = named.startswith("tool_arg_")
-        tool = as_text(
-            operand
-            or fields.text("tool tool_name" if on_argument or fields.peek("value") is False else "tool tool_name value")
-            or fields.text("name")
-        )
+        is_count = named == "tool_call_count" and type(fields.peek("value")) is int
+        in_value = not (on_argument or is_count or as_truth(fields.peek("value")) is not None)
+        keys = ("tool", "tool_name", *["value"] * in_value, "name")
+        tool = operand or next(filter(None, map(fields.take, keys)), "")
+        if isinstance(tool, list | dict):
+            raise fields.error(f"expected one tool's name, found {brief(tool)}. Give each tool a check of its own.")
+        tool = as_text(tool).strip()
         if not tool and named != "tool_call_count":
             return None
         arguments = fields.take("arguments args input params")
         if on_argument:
             arguments = {"$match": {named.rpartition("_")[2]: fields.take("value pattern expected")}}
-            for key in reversed(fields.text("path arg argument key").split(".")):
+            for key in reversed(fields.text("path arg argument key").split(".", _DEEPEST_ARGUMENT)):
                 arguments = {key: arguments}
-        exact, least, most = (fields.count(names) for names in ("count times", "min at_least", "max at_most"))
+        exact, least, most = map(fields.count, ("count times" + " value" * is_count, "min at_least", "max at_most"))
         least, most = (exact, exact) if exact is not None else (int(most is None) if least is None else least, most)
+        if most is not None and least > most:
+            raise fields.error(f"no run can call a tool at least {least} and at most {most} times")
         text = f"uses {tool or 'tools'}{f' with {brief(arguments)}' * (arguments is not None)}"
         text += f" at least {least} times" * (least > 1) + f" at most {most} times" * (most is not None)
         value = shape_from(arguments, fields, bare=True) if isinstance(arguments, dict) else arguments

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from truepass.skills.datafile import Lines
+from truepass.skills.lines import Lines
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.records import Case, Suite
 from truepass.skills.triggers.queries import same_words

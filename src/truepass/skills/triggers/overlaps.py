@@ -46,7 +46,7 @@ def usual_folders(root: Path) -> list[Path]:
     """Where the three agents look for skills, for this project and this user."""
     drivers = list(map(driver_of, AGENTS))
     own = [*(root / driver.SKILLS for driver in drivers), root / ".codex" / "skills"]
-    return [folder for folder in (*own, *(each for d in drivers for each in d.user_folders())) if folder.is_dir()]
+    return [folder for folder in (*own, *(each for d in drivers for each in d.user_folders())) if os.path.isdir(folder)]
 
 
 def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
@@ -57,9 +57,9 @@ def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
     skills: dict[tuple[str, str], SkillFile] = {}
     left_out, entered = [], set[tuple[int, int]]()
     for path in paths:
-        if not path.exists():
+        if not os.path.exists(path):
             raise InputError(f"{path}: does not exist. Name skills, or folders that hold them.")
-        for file in _skill_files(str(path), entered) if path.is_dir() else [str(path)]:
+        for file in _skill_files(str(path), entered) if os.path.isdir(path) else [str(path)]:
             try:
                 skill = read_skill(file, quickly=True)
             except InputError as problem:
@@ -153,20 +153,19 @@ def _product(first: Vector, second: Vector) -> float:
     return sum(first[term] * second[term] for term in sorted(first.keys() & second.keys()))
 
 
-def _skill_files(folder: str, entered: set[tuple[int, int]]) -> Iterator[str]:
+def _skill_files(top: str, entered: set[tuple[int, int]]) -> Iterator[str]:
     """Links are followed, since skills are often installed as links. A skill's own folders are not entered."""
-    try:
-        facts = os.stat(folder)
-        with os.scandir(folder) as listing:
-            entries = sorted(listing, key=lambda entry: entry.name)
-    except OSError:
-        return
-    if (facts.st_dev, facts.st_ino) in entered:
-        return
-    entered.add((facts.st_dev, facts.st_ino))
-    if own := next((entry.path for entry in entries if entry.name.lower() == FILE_NAME.lower()), None):
-        yield own
-        return
-    for entry in entries:
-        if entry.is_dir() and entry.name not in _NOT_ENTERED and not entry.name.endswith("-workspace"):
-            yield from _skill_files(entry.path, entered)
+    waiting = [top]
+    while waiting:
+        try:
+            facts, names = os.stat(folder := waiting.pop()), sorted(os.listdir(folder))
+        except OSError:
+            continue
+        if (facts.st_dev, facts.st_ino) in entered:
+            continue
+        entered.add((facts.st_dev, facts.st_ino))
+        if own := next((name for name in names if name.lower() == FILE_NAME.lower()), None):
+            yield os.path.join(folder, own)
+        else:
+            inner = (name for name in reversed(names) if name not in _NOT_ENTERED and not name.endswith("-workspace"))
+            waiting += (os.path.join(folder, name) for name in inner)
