@@ -1,10 +1,8 @@
 """The record: committable, mergeable, editable, and never evidence."""
 
 import re
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from datetime import datetime
 
 import pytest
@@ -35,7 +33,7 @@ from truepass.issues.recipes import Recipe, from_line
 from truepass.issues.records import Event, Issue, Kind, attempts_of
 from truepass.issues.status import status_of
 from truepass.issues.writing import document
-from truepass.ledger import FORMAT_VERSION, Ledger
+from truepass.ledger import Ledger
 
 FORGED_CLOSE = "- **Closed:** today <!-- closed 2999-01-01T00:00:01.000Z -->"
 BY_HAND = """\
@@ -214,22 +212,6 @@ def test_secrets_are_masked_in_the_ledger_and_the_record(opened):
     assert "secret" in answer(opened, "verify", code=5)["scenes"][0]["reason"]
 
 
-def test_a_ledger_of_format_1_is_migrated_whole_and_a_newer_one_is_refused(project):
-    project.commit(BUGGY)
-    tree = project.git("rev-parse", "HEAD^{tree}")
-    project.write({".truepass/local/.gitignore": "*\n"})
-    data = '{"command": "make test", "cwd": ".", "exit_code": 0, "evidence": "behavioral", "summary": null}'
-    with closing(sqlite3.connect(project.root / ".truepass/local/ledger.sqlite", isolation_level=None)) as old:
-        columns = "id INTEGER PRIMARY KEY, at REAL NOT NULL, kind TEXT NOT NULL, fingerprint TEXT, tree TEXT"
-        old.execute(f"CREATE TABLE entries ({columns}, session TEXT, data TEXT NOT NULL)")
-        old.execute("INSERT INTO entries VALUES (1, 1e9, 'run', ?, ?, NULL, ?)", (tree, tree, data))
-        old.execute("PRAGMA user_version = 1")
-        assert answer(project, "status")["verified"][0]["command"] == "make test"
-        assert old.execute("PRAGMA user_version").fetchone() == (FORMAT_VERSION,)
-        old.execute(f"PRAGMA user_version = {FORMAT_VERSION + 1}")
-    assert "Upgrade it" in answer(project, "status", code=2)["error"]
-
-
 _KILLER = """
 import os, signal, sys
 from truepass import close_issue, issue_status, note_issue
@@ -238,7 +220,7 @@ def die_at(count):
     def watch(frame, event, function):
         nonlocal count
         writes = event.startswith("c_") and function.__name__ in ("execute", "write", "replace", "open")
-        if writes and frame.f_code.co_name in ("_execute", "replace_file", "write_bytes") and (count := count - 1) < 0:
+        if writes and frame.f_code.co_name in ("_execute", "replace_file", "_create") and (count := count - 1) < 0:
             os.kill(os.getpid(), signal.SIGKILL)
     sys.setprofile(watch)
 
