@@ -10,6 +10,7 @@ from functools import lru_cache
 from xml.etree import ElementTree
 
 from truepass.errors import InputError
+from truepass.judge.workbooks import workbook_lines
 from truepass.textfile import decode
 
 MOST_CHARACTERS = 4_000_000
@@ -58,23 +59,7 @@ def _archive(data: bytes) -> zipfile.ZipFile:
 
 
 def _workbook(data: bytes) -> Iterator[str]:
-    """A formula shows with its stored value. One that a script wrote has none until a spreadsheet opens it."""
-    from openpyxl import load_workbook
-
-    _archive(data)
-    formulas, values = (load_workbook(io.BytesIO(data), read_only=True, data_only=flag) for flag in (False, True))
-    for written, computed in zip(formulas.worksheets, values.worksheets, strict=True):
-        yield f"Sheet: {written.title}"
-        written.reset_dimensions()
-        computed.reset_dimensions()
-        rows = zip(written.iter_rows(values_only=True), computed.iter_rows(values_only=True), strict=True)
-        for number, (cells, results) in enumerate(rows, 1):
-            shown = [
-                "" if cell is None else str(cell) if result in (cell, None) else f"{result} ({cell})"
-                for cell, result in zip(cells, results, strict=True)
-            ]
-            if any(shown):
-                yield f"{number}: {' | '.join(shown).rstrip(' |')}"
+    return workbook_lines(_archive(data))
 
 
 def _office(data: bytes) -> Iterator[str]:

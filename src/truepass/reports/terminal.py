@@ -1,5 +1,6 @@
 """The one home of the terminal. Text passes through as data: no markup, and no escape code of anyone else's."""
 
+import os
 import re
 import sys
 import time
@@ -9,7 +10,7 @@ from typing import TextIO
 from truepass.verdict import Verdict
 
 Line = str | tuple[str | tuple[str, str], ...]
-"""Plain text, or parts that are each text or `(text, style)`, with a style of rich's such as `bold red`."""
+"""Plain text, or parts that are each text or `(text, style)`, with a weight, a colour or both: `bold red`."""
 
 VERDICT_STYLES = {
     Verdict.PASS: "bold green",
@@ -19,6 +20,8 @@ VERDICT_STYLES = {
     Verdict.CANNOT_RUN: "bold yellow",
 }
 
+_WEIGHTS = {"bold": "1", "dim": "2"}
+_COLOURS = {"red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35", "cyan": "36"}
 _QUIET_SECONDS = 20
 _ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
@@ -34,28 +37,28 @@ def harmless(text: str) -> str:
 def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
     """Print lines, in colour on a terminal. They are never wrapped, so that a command in them can be copied."""
     file = file or sys.stdout
-    rows = (
-        [(harmless(part), "") if isinstance(part, str) else (harmless(part[0]), part[1]) for part in parts]
-        for parts in ((line,) if isinstance(line, str) else line for line in lines)
-    )
-    if not file.isatty():
-        for row in rows:
-            print("".join(text for text, _style in row), file=file)
-        file.flush()
-        return
-    from rich.console import Console
-    from rich.text import Text
+    is_styled = file.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
+    for line in lines:
+        parts = ((part, "") if isinstance(part, str) else part for part in ((line,) if isinstance(line, str) else line))
+        print("".join(_styled(harmless(text), style if is_styled else "") for text, style in parts), file=file)
+    file.flush()
 
-    console = Console(file=file, soft_wrap=True, highlight=False)
-    for row in rows:
-        console.print(Text.assemble(*row))
+
+def _styled(text: str, style: str) -> str:
+    if not style:
+        return text
+    known = _WEIGHTS if os.environ.get("NO_COLOR") else _WEIGHTS | _COLOURS
+    codes = ";".join(known[word] for word in style.split() if word in known)
+    return f"\x1b[{codes}m{text}\x1b[0m" if codes and text else text
 
 
 def width(text: str) -> int:
     """In a terminal's columns."""
-    from unicodedata import east_asian_width
+    from unicodedata import combining, east_asian_width, normalize
 
-    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)
+    return sum(
+        2 if east_asian_width(letter) in "WF" else 1 for letter in normalize("NFC", text) if not combining(letter)
+    )
 
 
 def padded(text: str, columns: int) -> str:
