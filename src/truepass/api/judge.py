@@ -2,16 +2,16 @@
 
 import os
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeVar
 
 from truepass.agents.headless.records import Agent
 from truepass.api import StrPath
 from truepass.budget import Budget, Halted, is_cut_off
 from truepass.errors import InputError
-from truepass.filesets import digest, read_file
 from truepass.judge import calibration, rubrics, standing
 from truepass.judge.calibration import Calibration, Labelled, LabelledPair, Trial
 from truepass.judge.models import required_model
@@ -21,15 +21,18 @@ from truepass.settings import project_root
 from truepass.skills.attempts import each_done
 from truepass.skills.evals import comparison
 from truepass.skills.evals.comparison import ComparedPair, ComparisonResult, Pairing
-from truepass.skills.evals.loading import iteration_at, read_iteration, read_work
+from truepass.skills.evals.loading import iteration_at, read_iteration
 from truepass.skills.evals.planning import shared_family
 from truepass.skills.evals.records import Iteration
 from truepass.skills.labels import read_labels
-from truepass.skills.options import JudgeOptions, Progress, Watcher
+from truepass.skills.options import JudgeOptions, Progress, RunOptions, Watcher
 from truepass.skills.skillfile import read_skill, skill_file_in
 from truepass.skills.suites.rubricfile import rubric_text
 
-_REPEATED = 20
+REPEATED = 20
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
 
 
 @contextmanager
@@ -41,12 +44,39 @@ def consulting(options: JudgeOptions, budget: Budget | None = None) -> Iterator[
         yield judge
 
 
+def limited(jobs: int, max_cost: float | None, max_tokens: int | None) -> Budget:
+    """Raises InputError for the values that an evaluation refuses."""
+    RunOptions(jobs=jobs, max_cost=max_cost, max_tokens=max_tokens)
+    return Budget(max_cost=max_cost, max_tokens=max_tokens)
+
+
+def ask_each(
+    judge: Judge,
+    work: Callable[[Job], Done],
+    items: Sequence[Job],
+    *,
+    jobs: int,
+    failed: Callable[[Done], bool],
+    watch: Watcher,
+) -> list[Done]:
+    """The results, in the items' order, of those that the judge's budget allows."""
+    results, errors = dict[int, Done](), 0
+
+    def done(place: int, result: Done) -> None:
+        nonlocal errors
+        results[place], errors = result, errors + failed(result)
+        watch(Progress(len(results), len(items), errors, judge.budget.spent))
+
+    each_done(lambda place: work(items[place]), range(len(items)), judge.budget, workers=jobs, done=done)
+    return [results[place] for place in sorted(results)]
+
+
 def calibrate_judge(
     labels: StrPath,
     *,
     judge: JudgeOptions | None = None,
     limit: int | None = None,
-    repeats: int = _REPEATED,
+    repeats: int = REPEATED,
     jobs: int = 4,
     max_cost: float | None = None,
     max_tokens: int | None = None,
@@ -56,23 +86,22 @@ def calibrate_judge(
 
     `limit` takes a sample, the same each time. `repeats` items are asked twice. Raises InputError.
     """
-    options, items = judge or JudgeOptions(), read_labels(Path(labels), read_work)
-    sample = random.Random(0).sample(items, len(items))[:limit]
-    budget, trials = Budget(max_cost=max_cost, max_tokens=max_tokens), list[Trial]()
-    with consulting(options, budget) as asked:
+    if (limit is not None and limit < 1) or repeats < 0:
+        raise InputError("--limit must be at least 1, and --repeats at least 0")
+    options, (items, digest) = judge or JudgeOptions(), read_labels(Path(labels))
+    sample = list(enumerate(random.Random(0).sample(items, len(items))[:limit]))
+    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
 
         def attempt(job: tuple[int, Labelled]) -> Trial:
             return calibration.try_item(asked, job[1], repeat=job[0] < repeats, limit=options.characters)
 
-        def done(_job: object, trial: Trial) -> None:
-            trials.append(trial)
-            progress(Progress(len(trials), len(sample), sum(None in each.verdicts for each in trials), budget.spent))
-
-        each_done(attempt, enumerate(sample), budget, workers=jobs, done=done)
+        trials = ask_each(asked, attempt, sample, jobs=jobs, failed=lambda each: None in each.verdicts, watch=progress)
     found = calibration.summary(str(asked.model), sorted(trials), of_pairs=isinstance(items[0], LabelledPair))
-    if not is_cut_off(asked.halt):
-        with suppress(OSError):
-            standing.record(asked.root, asked.model, digest({"": read_file(labels)}), found)
+    try:
+        if not is_cut_off(asked.halt):
+            standing.record(asked.root, asked.model, Path(labels), digest, found)
+    except OSError as error:
+        found = replace(found, unsaved=f"{error.filename}: cannot be written: {error.strerror}")
     return replace(found, stop=asked.halt)
 
 
@@ -108,28 +137,18 @@ def compare_runs(
     second = first if other is None else read_iteration(iteration_at(Path(other)), arms)
     sides = first.arms if other is None else (first.arms[0], second.arms[0])
     names = sides if other is None else (os.path.relpath(first.path), os.path.relpath(second.path))
-    if names[0] == names[1]:
+    if other is not None and first.path.resolve() == second.path.resolve():
         raise InputError(f"{names[0]}: name two different iterations, or one to compare its arms")
     if not (pairings := list(comparison.pairings(first, sides[0], second, sides[1]))):
         raise InputError(f"{names[0]} and {names[1]} have no case in common with outputs on both sides")
     skills = [first.skill, second.skill]
-    budget, pairs = Budget(max_cost=max_cost, max_tokens=max_tokens), dict[Pairing, ComparedPair]()
-    with consulting(options, budget) as asked:
+    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
 
-        def done(pairing: Pairing, pair: ComparedPair) -> None:
-            pairs[pairing] = pair
-            progress(
-                Progress(len(pairs), len(pairings), sum(p.orders_agree is None for p in pairs.values()), budget.spent)
-            )
+        def attempt(pairing: Pairing) -> ComparedPair:
+            return comparison.compare_pair(asked, pairing, skills, options.characters)
 
-        each_done(
-            lambda each: comparison.compare_pair(asked, each, skills, options.characters),
-            pairings,
-            budget,
-            workers=jobs,
-            done=done,
-        )
-    result = comparison.summary(names, asked, [pairs[each] for each in pairings if each in pairs])
+        pairs = ask_each(asked, attempt, pairings, jobs=jobs, failed=lambda p: p.orders_agree is None, watch=progress)
+    result = comparison.summary(names, asked, pairs)
     return replace(result, path=str(first.path), warnings=(*result.warnings, *_about(asked, first)))
 
 

@@ -9,25 +9,24 @@ from pathlib import Path
 import msgspec
 
 from truepass.api import StrPath
-from truepass.api.judge import consulting
+from truepass.api.judge import ask_each, consulting, limited
 from truepass.api.skills import analysed, writing
-from truepass.budget import Budget, Halted
+from truepass.budget import Halted
 from truepass.errors import InputError
 from truepass.judge.session import Answer, Judge
 from truepass.language import say
 from truepass.saving import replace_file
-from truepass.skills.attempts import each_done
 from truepass.skills.evals import diagnosis
 from truepass.skills.evals.baselines import snapshot
 from truepass.skills.evals.changes import text_diff
-from truepass.skills.evals.loading import earlier_than, iteration_at, read_iteration
+from truepass.skills.evals.loading import iteration_at, read_iteration
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.loop import improving, new_cases
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.loop.improving import Advice, Improvement
 from truepass.skills.loop.proposals import Edit, edited, fault_in, propose
-from truepass.skills.options import JudgeOptions, Progress, Watcher
+from truepass.skills.options import JudgeOptions, RunOptions, Watcher
 from truepass.skills.skillfile import SkillFile, read_skill
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -40,6 +39,7 @@ _NAMED_FOR_AN_EDIT = 12
 def diagnose_iteration(
     path: StrPath,
     *,
+    arms: Sequence[str] = (),
     judge: JudgeOptions | None = None,
     jobs: int = 4,
     max_cost: float | None = None,
@@ -47,11 +47,11 @@ def diagnose_iteration(
     progress: Watcher = lambda _progress: None,
 ) -> EvalResult:
     """Have a judge name the failing runs that code cannot, and store those names. Raises InputError."""
-    options, iteration = judge or JudgeOptions(), read_iteration(iteration_at(Path(path)))
+    options, iteration = judge or JudgeOptions(), read_iteration(iteration_at(Path(path)), arms)
     result = analysed(iteration)
     if not any(each.by == "default" for each in result.diagnoses):
         return result
-    with consulting(options, Budget(max_cost=max_cost, max_tokens=max_tokens)) as asked:
+    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
         problems = _name_runs(asked, iteration, result, options.characters, jobs, progress)
     result, stop = analysed(iteration), asked.halt
     left = sum(each.by == "default" for each in result.diagnoses)
@@ -63,6 +63,7 @@ def improve_skill(
     skill: StrPath,
     *,
     iteration: StrPath | None = None,
+    arms: Sequence[str] = (),
     judge: JudgeOptions | None = None,
     apply: bool = False,
     force: bool = False,
@@ -77,35 +78,35 @@ def improve_skill(
         raise InputError(
             f"{skill}: has no iteration yet. Run `truepass skill eval` first, or name one with --iteration."
         )
-    found = read_iteration(iteration_at(Path(iteration) if iteration else places.workspace_of(read.folder)))
+    found = read_iteration(iteration_at(Path(iteration) if iteration else places.workspace_of(read.folder)), arms)
     if found.manifest and snapshot(found.path, "skill").skill.body != read.body:
         raise InputError(
             f"{read.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
         )
-    result, feedback, before = analysed(found), read_feedback(found.path), next(earlier_than(found), None)
+    result, feedback = analysed(found), read_feedback(found.path)
     state, said = fingerprint(read.body), fingerprint(sorted(feedback.texts.items()))
     kept = _kept(path := found.path / "proposal.json")
     edit = kept.edit if kept and kept.state == state and (apply or (kept.feedback == said and not force)) else None
-    if not (edit or force) and (stop := improving.reason_to_stop(result, feedback, before and analysed(before))):
+    if not (edit or force) and (stop := improving.reason_to_stop(found, result, feedback)):
         return Improvement(iteration=str(found.path), advice=stop)
     cases = improving.case_text(found, read)
     if not edit or fault_in(edit, read.body, cases):
         options = judge or JudgeOptions()
         with consulting(options) as asked:
-            _name_runs(asked, found, result, options.characters, 4, lambda _progress: None, most=_NAMED_FOR_AN_EDIT)
+            _name_runs(asked, found, result, options.characters, RunOptions.jobs, most=_NAMED_FOR_AN_EDIT)
             try:
                 answer = propose(asked, read.body, improving.findings_of(found, analysed(found), feedback), cases)
             except Halted:
                 answer = Answer(None, asked.halt.detail if asked.halt else "")
         if not (edit := answer.value):
             return Improvement(iteration=str(found.path), advice=Advice.NO_PROPOSAL, reason=answer.problem)
-        with writing():
-            replace_file(path, encoded(_Proposal(state, said, edit)))
-    if apply:
-        with writing():
-            improving.apply_edit(read, edit)
     text = read.text.removesuffix(read.body) + edited(read.body, edit)
     diff = text_diff(read.text, text, name=os.path.relpath(read.path))
+    with writing(f"The edit was:\n{diff}"):
+        if not kept or edit is not kept.edit:
+            replace_file(path, encoded(_Proposal(state, said, edit)))
+        if apply:
+            improving.apply_edit(read, edit)
     return Improvement(
         iteration=str(found.path),
         advice=Advice.PROPOSED,
@@ -128,15 +129,18 @@ def add_case(
     """Add a run's folder, or a turn of a transcript, to the suite as a case. Gives both. Raises InputError."""
     read = read_skill(skill)
     path = Path(evals) if evals else places.suite_file(read.folder) or read.folder / "evals" / "evals.json"
-    suite = read_suite(path, skill=read.name, skill_folder=read.folder) if path.exists() else None
+    suite = read_suite(path, skill=read.name, skill_folder=read.folder) if os.path.exists(path) else None
     if os.path.isdir(source) and turn is not None:
         raise InputError("--turn is for a transcript, and not for a run's folder")
     entry = (
-        new_cases.from_run(Path(source), suite) if os.path.isdir(source) else new_cases.from_turn(Path(source), turn)
+        new_cases.from_run(Path(source), suite, read)
+        if os.path.isdir(source)
+        else new_cases.from_turn(Path(source), turn)
     )
     with writing():
-        new_cases.append_case(path, new_cases.completed(entry, suite, name=name, checks=checks), read, suite)
-    return path, read_suite(path, skill=read.name, skill_folder=read.folder).cases[-1]
+        return path, new_cases.append_case(
+            path, new_cases.completed(entry, suite, name=name, checks=checks), read, suite
+        )
 
 
 class _Proposal(msgspec.Struct):
@@ -157,7 +161,7 @@ def _name_runs(
     result: EvalResult,
     characters: int,
     jobs: int,
-    watch: Watcher,
+    watch: Watcher = lambda _progress: None,
     *,
     most: int | None = None,
 ) -> list[str]:
@@ -165,7 +169,7 @@ def _name_runs(
     unnamed = [each for each in result.diagnoses if each.by == "default"]
     unnamed = list({each.case: each for each in unnamed}.values())[:most] if most else unnamed
     runs = {run.path: run for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())}
-    instructions, problems = _evaluated(iteration), list[str]()
+    instructions = _evaluated(iteration)
 
     def name(path: Path) -> str:
         failed = [grade for grade in runs[path].grading.grades if grade.passed is False]
@@ -174,13 +178,9 @@ def _name_runs(
         except InputError as error:
             return str(error)
 
-    def done(_path: Path, problem: str) -> None:
-        problems.append(problem)
-        watch(Progress(len(problems), len(unnamed), sum(map(bool, problems)), judge.budget.spent))
-
     with writing():
-        each_done(name, [iteration.path / each.run for each in unnamed], judge.budget, workers=jobs, done=done)
-    return list(filter(None, problems))
+        paths = [iteration.path / each.run for each in unnamed]
+        return list(filter(None, ask_each(judge, name, paths, jobs=jobs, failed=bool, watch=watch)))
 
 
 def _evaluated(iteration: Iteration) -> SkillFile | None:

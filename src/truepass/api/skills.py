@@ -14,7 +14,7 @@ from truepass.settings import project_root
 from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.benchmark import benchmark
 from truepass.skills.evals.campaign import carry_out
-from truepass.skills.evals.loading import earlier_than, iteration_at, read_iteration
+from truepass.skills.evals.loading import iteration_at, read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.planning import EvalOptions, make_plan
 from truepass.skills.evals.records import Iteration
@@ -91,7 +91,7 @@ def evaluate_skill(
     run, judge = run or RunOptions(), judge or JudgeOptions()
     plan = plan_evaluation(skill, what, run=run, judge=judge)
     budget = run.budget(plan.agent)
-    _pinned(thresholds)
+    pinned = _pinned(thresholds)
     planned(plan)
     if unfilled := next(
         (each.case for each in plan.cases if each.case.prompt.startswith(f"{scaffold.UNFILLED}:")), None
@@ -105,7 +105,7 @@ def evaluate_skill(
         )
         path = carry_out(plan, run, budget, asked, characters=judge.characters, lang=lang, watch=progress)
         iteration = read_iteration(path)
-        result = analysed(iteration, thresholds)
+        result = analyse(iteration, thresholds or Thresholds(), pinned)
         notes = [note.text(lang) for note in (result.headline, *result.warnings)]
         replace_file(path / "benchmark.json", encoded(benchmark(iteration, result, notes)))
     return result
@@ -117,12 +117,12 @@ def analyze_iteration(path: StrPath, *, arms: Sequence[str] = (), thresholds: Th
 
 
 def analysed(iteration: Iteration, thresholds: Thresholds | None = None) -> EvalResult:
-    return analyse(iteration, thresholds or Thresholds(), _pinned(thresholds) or earlier_than(iteration))
+    return analyse(iteration, thresholds or Thresholds(), _pinned(thresholds, iteration.arms))
 
 
-def _pinned(thresholds: Thresholds | None) -> list[Iteration]:
+def _pinned(thresholds: Thresholds | None, arms: Sequence[str] = ()) -> Iteration | None:
     """Raises InputError."""
-    return [read_iteration(Path(thresholds.since))] if thresholds and thresholds.since else []
+    return read_iteration(Path(thresholds.since), likely_arms=arms) if thresholds and thresholds.since else None
 
 
 @contextmanager

@@ -7,13 +7,14 @@ from typing import Any
 
 import click
 
-from truepass.api.judge import calibrate_judge, draft_rubric
-from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.api.judge import REPEATED, calibrate_judge, draft_rubric
+from truepass.cli.options import json_option, lang_option, language, print_json
 from truepass.cli.spending import budget_options, judge_option, judge_options, options_of, watching
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.reports.skills.judge import calibration_document, calibration_lines
 from truepass.reports.terminal import show
+from truepass.saving import create_file, writing
 from truepass.skills.options import JudgeOptions
 from truepass.verdict import Verdict
 
@@ -30,7 +31,7 @@ def command() -> None:
     "--repeats",
     type=click.IntRange(min=0),
     metavar="N",
-    default=20,
+    default=REPEATED,
     show_default=True,
     help="Ask twice about N of them.",
 )
@@ -77,7 +78,7 @@ def rubric_command(
         raise InputError(f"{path} exists and is left as it is. Name another with --output.")
     answer = draft_rubric(named, judge=JudgeOptions(judge=judge))
     if answer.value:
-        write_file(path, answer.value)
+        _save(path, answer.value)
     if as_json:
         print_json({"file": str(path) if answer.value else None, "problem": answer.problem, "raw": answer.raw})
     elif answer.value:
@@ -85,3 +86,12 @@ def rubric_command(
     else:
         show([say("skills.judge.no_draft", problem=answer.problem).text(lang), answer.raw], file=sys.stderr)
     return 0 if answer.value else Verdict.CANNOT_RUN.exit_code
+
+
+def _save(path: Path, draft: str) -> None:
+    try:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            create_file(path, draft.encode(errors="replace"))
+    except InputError as error:
+        raise InputError(f"{error}. The draft was:\n{draft}") from error

@@ -89,6 +89,8 @@ class Calibration:
     problems: tuple[Trial, ...]
     """One unscored item for each of the commonest reasons."""
     stop: Halt | None = None
+    unsaved: str = ""
+    """Why evaluations will not know of this result, if it could not be stored."""
 
     @property
     def exit_code(self) -> int:

@@ -20,6 +20,12 @@ _LARGEST_UNPACKED = 200 * 2**20
 class Unreadable(Exception):
     """The text says why."""
 
+    is_too_large = False
+
+
+class _TooLarge(Unreadable):
+    is_too_large = True
+
 
 def text_in(name: str, data: bytes) -> str:
     """Raises Unreadable."""
@@ -40,7 +46,7 @@ def _extracted(ending: str, data: bytes) -> str:
             for line in _READERS[ending](data):
                 lines.append(line)
                 if (size := size + len(line) + 1) > MOST_CHARACTERS:
-                    raise Unreadable(f"more than {MOST_CHARACTERS:,} characters")
+                    raise _TooLarge(f"more than {MOST_CHARACTERS:,} characters")
     except Unreadable:
         raise
     except Exception as error:
@@ -54,7 +60,7 @@ def _extracted(ending: str, data: bytes) -> str:
 def _archive(data: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(entry.file_size for entry in archive.infolist()) > _LARGEST_UNPACKED:
-        raise Unreadable("more than 200 MB when unpacked")
+        raise _TooLarge("more than 200 MB when unpacked")
     return archive
 
 

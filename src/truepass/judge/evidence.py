@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from truepass.agents.headless.activation import only_loads_a_skill
+from truepass.agents.headless.records import Outcome
 from truepass.filesets import Files
 from truepass.judge.documents import Unreadable, text_in
 from truepass.judge.pleas import REMOVED, calmed
@@ -34,6 +35,13 @@ class Work(NamedTuple):
     steps: Sequence[Step] | None = None
     """None if its tool calls were not recorded."""
     deleted: Sequence[str] = ()
+    unkept: Sequence[str] = ()
+    """Links, and files beyond the limits of what is kept."""
+
+
+def work_of(prompts: Sequence[str], inputs: Files, outcome: Outcome) -> Work:
+    steps = outcome.steps if outcome.traced else None
+    return Work(prompts, outcome.answers, outcome.outputs, inputs, steps, outcome.deleted, outcome.unkept)
 
 
 class Evidence:
@@ -51,6 +59,8 @@ class Evidence:
         asked = {f"the request{f', turn {n}' * several}": text for n, text in enumerate(work.prompts, 1)}
         said = {f"the answer{f', turn {n}' * several}": self._own(text) for n, text in enumerate(work.answers, 1)}
         made = {veil(title): self._own(text) for title, text in self._texts("produced file", work.outputs)}
+        if work.unkept:
+            self.unreadable.append(f"produced files that were not kept: {', '.join(work.unkept[:60])}")
         self._are_files_read = not self.unreadable
         made |= {"input files that it deleted": "\n".join(work.deleted)} if work.deleted else {}
         done = {_CALLS: self._own(calls)} if (calls := "\n".join(_calls(work.steps or (), limit // 4))) else {}

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import time
 from concurrent.futures import Future, wait
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -13,9 +14,11 @@ from truepass.agents.headless.failures import fault_of
 from truepass.agents.headless.records import Fault, FaultKind
 from truepass.agents.reader import Record, first_text, table_of, text_of
 from truepass.budget import Halted
+from truepass.errors import InputError
 from truepass.judge.models import Model
 from truepass.judge.requests import Request, Response
 
+_LARGEST_REPLY = 4 * 2**20
 _TOO_LONG = r"context (?:length|size|window)|too (?:long|large)|maximum context"
 
 
@@ -23,13 +26,23 @@ class HttpModel:
     """It learns from a server's refusals what that server does not support, and leaves it out from then on."""
 
     def __init__(self, model: Model, *, timeout: float, cancelled: threading.Event) -> None:
-        self._model, self._cancelled = model, cancelled
+        """`timeout` is for a whole reply. Raises InputError."""
+        self._model, self._cancelled, self._timeout = model, cancelled, timeout
         self._is_openai = model.kind == "openai"
         self._url = model.address + ("/chat/completions" if self._is_openai else "/v1/messages")
         self._url = self._url.replace("/v1/v1/", "/v1/")
         key = {"authorization": f"Bearer {model.key}"} if self._is_openai else {"x-api-key": model.key}
         headers = (key if model.key else {}) | ({} if self._is_openai else {"anthropic-version": "2023-06-01"})
-        self._client = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=10))
+        try:
+            self._client = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=10))
+        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
+            # The error's own text may hold a proxy's password.
+            cause = (
+                "SSL_CERT_FILE or SSL_CERT_DIR"
+                if isinstance(error, OSError)
+                else "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY"
+            )
+            raise InputError(f"--judge {model}: {cause} has a value that cannot be used. Mend or unset it.") from error
         self._unsupported: set[str] = set()
 
     def close(self) -> None:
@@ -43,7 +56,7 @@ class HttpModel:
                 reply = self._post(self._body(request, without))
             except httpx.TimeoutException:
                 return Response(fault=Fault(FaultKind.TIMEOUT, "the server did not answer in time"))
-            except (httpx.HTTPError, httpx.InvalidURL) as error:
+            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
                 return Response(fault=Fault(FaultKind.CRASH, self._keyless(f"cannot reach the server: {error}")))
             if reply.is_success:
                 self._unsupported |= without
@@ -73,7 +86,7 @@ class HttpModel:
 
         def post() -> None:
             try:
-                reply.set_result(self._client.post(self._url, json=body))
+                reply.set_result(self._received(body))
             except Exception as error:
                 reply.set_exception(error)
 
@@ -82,6 +95,19 @@ class HttpModel:
             if self._cancelled.is_set():
                 raise Halted
         return reply.result()
+
+    def _received(self, body: Record) -> httpx.Response:
+        """The client's own time-out starts anew with each byte, so a server that never ends would never meet it."""
+        deadline, data = time.monotonic() + self._timeout, bytearray()
+        with self._client.stream("POST", self._url, json=body) as reply:
+            for piece in reply.iter_bytes():
+                data += piece
+                if len(data) > _LARGEST_REPLY:
+                    raise httpx.ReadError(f"its answer is larger than {_LARGEST_REPLY // 2**20} MB")
+                if time.monotonic() > deadline:
+                    raise httpx.ReadTimeout("")
+        kept = {name: reply.headers[name] for name in ("retry-after", "location") if name in reply.headers}
+        return httpx.Response(reply.status_code, headers=kept, content=bytes(data))
 
     def _objected_to(self, reply: httpx.Response) -> str | None:
         told = reply.text[:4000].lower()

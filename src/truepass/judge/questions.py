@@ -42,8 +42,7 @@ class Question(Generic[Shape]):
     def read(self, reply: str) -> Shape:
         """Raises ValueError unless the reply is one such object, bare or in its only code block."""
         text = re.sub(r"\A<think>.*?</think>", "", reply.strip(), flags=re.DOTALL).strip()
-        if not text.startswith("{") and len(blocks := re.findall(r"(?ms)^```\w*\s*?\n(.*?)^```", text)) == 1:
-            text = blocks[0]
+        text = unfenced(text)
         try:
             document = json.loads(text, strict=False, object_pairs_hook=_without_repeats)
             return msgspec.json.decode(
@@ -51,6 +50,15 @@ class Question(Generic[Shape]):
             )
         except (msgspec.MsgspecError, RecursionError) as error:
             raise ValueError(str(error)) from error
+
+
+def unfenced(text: str) -> str:
+    """What stands in the text's only code block that could be JSON. A text that starts as JSON does stays whole."""
+    if text.lstrip().startswith(("{", "[")):
+        return text
+    blocks = re.findall(r"(?ms)^```(\w*)[^\n]*+\n(.*?)^```", text)
+    found = [body for kind, body in blocks if len(blocks) == 1 or kind.lower() in ("", "json")]
+    return found[0] if len(found) == 1 else text
 
 
 def material(title: str, text: str) -> str:

@@ -17,8 +17,8 @@ def stands_in(quote: str, words: str) -> bool:
     """`words` comes from `words_of`. Parts joined by an ellipsis must stand in that order."""
     if _in_order([quote], words) or _in_order(re.split(r"\.\.\.|…", quote), words):
         return True
-    passages = [first or second for first, second in re.findall(r'"([^"]+)"|“([^”]+)”', quote)]
-    rest = words_of(re.sub(r'"[^"]+"|“[^”]+”', " ", quote)).split()
+    passages = [first or second for first, second in re.findall(r'"([^"]+)"|“([^“”]+)”', quote)]
+    rest = words_of(re.sub(r'"[^"]+"|“[^“”]+”', " ", quote)).split()
     return len(passages) > 1 and len(rest) < len(passages) and all(_in_order([each], words) for each in passages)
 
 

@@ -1,5 +1,6 @@
 """How good each judge is known to be: the calibrations that this project has run."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,18 +37,25 @@ class Standing(msgspec.Struct, frozen=True):
 class _Stored(msgspec.Struct):
     version: int = VERSION
     by_file: dict[str, Standing] = {}
+    """By the digest of the labels."""
+    places: dict[str, str] = {}
+    """The digest that each file had, by its path from the project's root."""
 
 
-def record(root: Path, model: Model, source: str, found: Calibration) -> None:
+def record(root: Path, model: Model, labels: Path, digest: str, found: Calibration) -> None:
     """Of two calibrations on the same labels, the larger or else the later stands. Raises OSError.
 
-    A pass on an invented quotation counts as wrong here.
+    A file that has changed counts as the same labels, or those that it kept would count twice. A pass on an invented
+    quotation counts as wrong here.
     """
     stored, size = _stored(root, model), found.scored + found.invented_quotes
-    if not size or stored.version > VERSION or (source in stored.by_file and stored.by_file[source].scored > size):
+    place = os.fsencode(os.path.relpath(labels.resolve(), root)).decode(errors="replace")
+    rivals = {digest, stored.places.get(place, digest)} & stored.by_file.keys()
+    if not size or stored.version > VERSION or any(stored.by_file[each].scored > size for each in rivals):
         return
     right = found.accuracy.estimate * found.scored if found.accuracy else 0.0
-    stored.by_file[source] = Standing(found.kind, size, right, found.kappa)
+    stored.by_file = {key: each for key, each in stored.by_file.items() if key not in rivals}
+    stored.by_file[digest], stored.places[place] = Standing(found.kind, size, right, found.kappa), digest
     local_folder(root)
     judge_folder(root).mkdir(exist_ok=True)
     replace_file(_path(root, model), msgspec.json.encode(stored))

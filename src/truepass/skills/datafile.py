@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 from unicodedata import normalize
@@ -82,9 +83,15 @@ def _composed(value: Any, depth: int) -> Any:
     return [_composed(item, depth + 1) for item in value] if isinstance(value, list) else value
 
 
+@lru_cache(maxsize=4096)
 def key_name(key: str) -> str:
     """`expectedOutput`, `Expected Output` and `expected-output` are `expected_output`."""
     return re.sub(r"[\s-]+", "_", re.sub(r"(?<=[a-z])(?=[A-Z])", "_", normalize("NFKC", key).strip())).lower()
+
+
+def keyed(value: object) -> dict[str, Any]:
+    """A table by the names of its keys; an empty one for anything else."""
+    return {key_name(key): item for key, item in value.items()} if isinstance(value, dict) else {}
 
 
 def as_text(value: object) -> str:

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, get_args
 
+import msgspec
+
 from truepass.agents.toolnames import common_name
 from truepass.judge.evidence import call_text
 from truepass.trace import Command, Edit, Prompt, Reply, Step, ToolUse
@@ -18,9 +20,10 @@ def stored(steps: Sequence[Step]) -> list[dict[str, Any]]:
 
 
 def restored(rows: list[dict[str, Any]]) -> tuple[Step, ...]:
-    """Raises KeyError and TypeError."""
+    """Raises KeyError, TypeError and msgspec's ValidationError."""
     kinds = ((_KINDS[row["step"]], row) for row in rows)
-    return tuple(kind(**{name: row[name] for name in kind._fields if name in row}) for kind, row in kinds)
+    steps = (kind(**{name: row[name] for name in kind._fields if name in row}) for kind, row in kinds)
+    return tuple(msgspec.convert(list(step), type(step)) for step in steps)
 
 
 def calls_in(steps: Sequence[Step], turn: int | None = None) -> list[Call]:

@@ -7,6 +7,8 @@ from math import comb
 
 SIGNIFICANCE = Fraction(1, 20)
 
+_NEGLIGIBLE = 1e-14
+
 
 def fisher_one_sided(failures_before: int, runs_before: int, failures_after: int, runs_after: int) -> Fraction:
     """The chance of at least this many of all the failures falling before, were the two rates the same."""
@@ -32,8 +34,23 @@ def runs_needed(failures: int, runs: int, *, power: float = 0.8) -> int:
 
 def sign_test(wins: int, losses: int) -> float:
     """The chance of at least this many wins in these pairs, were each a toss of a coin."""
-    pairs = wins + losses
-    return float(Fraction(sum(comb(pairs, count) for count in range(wins, pairs + 1)), 2**pairs))
+    pairs, ways, total = wins + losses, 1, 0
+    for lost in range(losses + 1):
+        total, ways = total + ways, ways * (pairs - lost) // (lost + 1)
+    return total / (1 << pairs)
+
+
+def at_least(count: int, chances: Sequence[float]) -> float:
+    """The chance that so many of these independent events happen."""
+    fewest, counts = 0, [1.0]
+    for chance in filter(None, chances):
+        counts = [a * (1 - chance) + b * chance for a, b in zip([*counts, 0], [0, *counts], strict=True)]
+        # Without the numbers that all but never come up, the list grows only with the root of the events.
+        while counts[-1] < _NEGLIGIBLE:
+            counts.pop()
+        while counts[0] < _NEGLIGIBLE:
+            fewest, counts = fewest + 1, counts[1:]
+    return sum(counts[max(count - fewest, 0) :])
 
 
 def all_of(passes: int, runs: int, tries: int) -> float:

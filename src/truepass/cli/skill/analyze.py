@@ -35,7 +35,7 @@ arms_option = click.option(
 
 
 @click.command("analyze")
-@click.argument("iteration")
+@click.argument("iteration", default=".")
 @arms_option
 @report_options
 def command(*, iteration: str, arms: list[str], **flags: Any) -> int:

@@ -1,6 +1,8 @@
 """`truepass skill compare`"""
 
+import os
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -8,16 +10,20 @@ from typing import Any
 import click
 
 from truepass.api.judge import compare_runs
-from truepass.cli.options import json_option, json_text, lang_option, language, print_json, write_file
+from truepass.cli.options import json_option, json_text, lang_option, language, print_json
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import budget_options, judge_options, options_of, watching
+from truepass.errors import InputError
+from truepass.language import say
 from truepass.reports.skills.judge import comparison_document, comparison_lines
 from truepass.reports.terminal import show
+from truepass.saving import replace_file, writing
 from truepass.skills.options import JudgeOptions
+from truepass.textfile import read_bytes
 
 
 @click.command("compare")
-@click.argument("iteration")
+@click.argument("iteration", default=".")
 @click.argument("other", required=False)
 @arms_option
 @judge_options
@@ -34,20 +40,28 @@ def command(*, iteration: str, other: str | None, arms: list[str], as_json: bool
         result = compare_runs(
             iteration, other, arms=arms, judge=options_of(JudgeOptions, flags), progress=watch, **limits
         )
-    document = comparison_document(result, lang)
-    text = json_text(document)
-    names = (Path(result.path, f"comparison{f'-{number}' * (number > 1)}.json") for number in count(1))
-    path = next(path for path in names if _is_free(path, text))
-    write_file(path, text)
+    try:
+        path = _save(Path(result.path), json_text(comparison_document(result, lang)).encode(errors="replace"))
+    except InputError as error:
+        # The judge has been paid, so the result is shown all the same.
+        path, result = None, replace(result, warnings=(*result.warnings, say("loop.report.unsaved", problem=error)))
     if as_json:
-        print_json(document | {"file": str(path)})
+        print_json(comparison_document(result, lang) | {"file": path and str(path)})
     else:
         show(comparison_lines(result, lang, path))
     return result.exit_code
 
 
-def _is_free(path: Path, text: str) -> bool:
-    """An earlier comparison is never replaced by a different one."""
-    with suppress(OSError, ValueError):
-        return not path.exists() or path.read_text(encoding="utf-8") == text
+def _save(folder: Path, data: bytes) -> Path:
+    """An earlier comparison is never replaced by a different one. Raises InputError."""
+    paths = (folder / f"comparison{f'-{number}' * (number > 1)}.json" for number in count(1))
+    path = next(path for path in paths if not os.path.lexists(path) or _holds(path, data))
+    with writing(path):
+        replace_file(path, data)
+    return path
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with suppress(InputError):
+        return os.path.isfile(path) and read_bytes(path, limit=len(data)) == data
     return False

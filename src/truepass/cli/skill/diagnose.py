@@ -6,6 +6,7 @@ import click
 
 from truepass.api.loop import diagnose_iteration
 from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import budget_options, judge_option, watching
 from truepass.language import say
 from truepass.reports.documents import plain
@@ -17,15 +18,18 @@ from truepass.verdict import Verdict
 
 @click.command("diagnose")
 @click.argument("iteration", default=".")
+@arms_option
 @judge_option
 @budget_options
 @lang_option
 @json_option
-def command(*, iteration: str, judge: str | None, lang: str | None, as_json: bool, **limits: Any) -> int:
+def command(
+    *, iteration: str, arms: list[str], judge: str | None, lang: str | None, as_json: bool, **limits: Any
+) -> int:
     """Name each failing run: by code where the trace tells, else by the judge. Exits 5 if some are left unnamed."""
     lang = language(lang)
     with watching(lang) as watch:
-        result = diagnose_iteration(iteration, judge=JudgeOptions(judge=judge), progress=watch, **limits)
+        result = diagnose_iteration(iteration, arms=arms, judge=JudgeOptions(judge=judge), progress=watch, **limits)
     unnamed = any(each.by == "default" for each in result.diagnoses)
     if as_json:
         print_json({name: plain(getattr(result, name), lang) for name in ("diagnoses", "habits", "slices", "warnings")})

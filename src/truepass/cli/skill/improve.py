@@ -1,9 +1,12 @@
 """`truepass skill improve`"""
 
+from typing import Any
+
 import click
 
 from truepass.api.loop import improve_skill
 from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import judge_option
 from truepass.reports.documents import plain
 from truepass.reports.skills.loop import improvement_lines
@@ -16,15 +19,14 @@ from truepass.skills.options import JudgeOptions
 @click.option("--iteration", "--workspace", metavar="DIR", help="Default: the last one in the skill's workspace.")
 @click.option("--apply", is_flag=True, help="Write the edit; the one that was shown, if there is one.")
 @click.option("--force", is_flag=True, help="Ask for an edit, even if it is time to stop.")
+@arms_option
 @judge_option
 @lang_option
 @json_option
-def command(
-    *, skill: str, iteration: str | None, apply: bool, force: bool, judge: str | None, lang: str | None, as_json: bool
-) -> int:
+def command(*, skill: str, judge: str | None, lang: str | None, as_json: bool, **flags: Any) -> int:
     """Have a model propose one small edit from your feedback and the diagnosis. Exits 5 if none is usable."""
     lang = language(lang)
-    found = improve_skill(skill, iteration=iteration, judge=JudgeOptions(judge=judge), apply=apply, force=force)
+    found = improve_skill(skill, judge=JudgeOptions(judge=judge), **flags)
     if as_json:
         print_json(plain(found, lang))
     else:

@@ -16,6 +16,7 @@ LONGEST_TEXT = 100_000
 LARGEST_EMBEDDED = 3 * 2**20
 
 _MOST_ROWS = 200
+_DEEPEST = 50
 _IMAGES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp", "svg": "svg+xml"}
 
 Tree = list[Any]
@@ -45,7 +46,9 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
             return found | {"text": text}
     if ending in ("md", "markdown"):
         return found | {"markdown": markdown_tree(text)}
-    return found | {"text": text} | ({"download": embedded} if ending in ("pdf", "docx", "xlsx", "pptx") else {})
+    return (
+        found | {"text": text} | ({"download": embedded} if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx") else {})
+    )
 
 
 def markdown_tree(text: str) -> Tree:
@@ -59,8 +62,10 @@ def markdown_tree(text: str) -> Tree:
         elif token.type == "link_close":
             stack[-1].append(["small", f" ({addresses.pop()})"])
         elif token.nesting > 0:
-            stack[-1].append(node := ["span" if token.hidden else token.tag])
-            stack.append(node)
+            # Emphasis nests without a limit, and JSON does not.
+            if len(stack) < _DEEPEST:
+                stack[-1].append(["span" if token.hidden else token.tag])
+            stack.append(stack[-1][-1] if len(stack) < _DEEPEST else stack[-1])
         elif token.nesting < 0:
             stack.pop()
         elif token.type in ("fence", "code_block", "code_inline"):

@@ -12,15 +12,16 @@ from truepass.language import phrases
 from truepass.reports import html
 from truepass.reports.review.runs import case_details
 from truepass.reports.review.summary import summary, trigger_results
+from truepass.reports.review.trend import Trend
 from truepass.skills.evals.records import Iteration
 
 _SCRIPTS = ("elements", "store", "overview", "grid", "case", "triggers", "main")
 _MOST_EMBEDDED = 150 * 2**20
 
 
-def page(iteration: Iteration, lang: str, *, served: bool) -> str:
+def page(iteration: Iteration, lang: str, *, served: bool, trend: Trend | None = None) -> str:
     """Served, it asks for each case as that is opened. Otherwise it holds them all. Raises InputError."""
-    data = summary(iteration, lang) | {
+    data = summary(iteration, lang, trend or Trend()) | {
         "served": served,
         "triggers": trigger_results(iteration.path.resolve().parent),
         "words": {"review": phrases("review", lang), "loop": phrases("loop", lang), "skills": phrases("skills", lang)},

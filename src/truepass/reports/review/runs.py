@@ -1,20 +1,22 @@
 """One case in full: each run's answers, files, checks and timeline. Nothing is read from outside the iteration."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from truepass.errors import InputError
-from truepass.filesets import entries_under, read_file
+from truepass.filesets import read_file
+from truepass.judge.documents import text_in
 from truepass.judge.evidence import call_text, shortened
 from truepass.reports.documents import plain
 from truepass.reports.review.files import LONGEST_TEXT, markdown_tree, shown_file
 from truepass.skills.evals.comparison import veil_for
-from truepass.skills.evals.loading import read_grading, read_steps
+from truepass.skills.evals.loading import plain_files, read_grading, read_steps
 from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, Iteration, Run
 from truepass.skills.traces import Call, tool_of
+from truepass.textfile import read_text
 from truepass.trace import Command, Edit, Prompt, Reply, Step, ToolUse
 
 _MOST_FILES = 100
@@ -34,16 +36,16 @@ def case_details(iteration: Iteration, case: CaseRuns, lang: str) -> dict[str, A
 
 def _run(run: Run, root: Path, veil: Callable[[str], str], lang: str) -> dict[str, Any]:
     facts, stored, steps = run.facts, None, tuple[Step, ...]()
-    if _is_inside(run.path / "trace.json", root):
-        with suppress(InputError):
-            steps = read_steps(run.path)
+    with suppress(InputError):
+        steps = read_steps(run.path)
     with suppress(InputError):
         stored = read_grading(run.path) if any(grade.by == "person" for grade in run.grading.grades) else None
     before = {grade.text: grade for grade in stored.grades} if stored else {}
     # Where truepass made the run, `outputs` also holds the answer.
-    files = _files(run.path / "outputs", root, only=facts.outputs if facts.answers else None, veil=veil)
-    transcript = run.path / "transcript.md"
-    has_transcript = not steps and _is_inside(transcript, root) and transcript.is_file()
+    files = _files(run.path / "outputs", root, only=set(facts.outputs) if facts.answers else None, veil=veil)
+    transcript, path = None, run.path / "transcript.md"
+    with suppress(InputError):
+        transcript = None if steps or os.path.islink(path) else markdown_tree(read_text(path, limit=_LARGEST_READ))
     return {
         "number": run.number,
         "error": f"{facts.error}: {facts.error_detail}" if facts.error else "",
@@ -60,20 +62,17 @@ def _run(run: Run, root: Path, veil: Callable[[str], str], lang: str) -> dict[st
         "rubric": plain(run.grading.rubric, lang),
         "claims": plain(run.grading.claims, lang),
         "timeline": list(_timeline(steps[:_MOST_STEPS])),
-        "transcript": markdown_tree(read_file(transcript).data.decode(errors="replace")) if has_transcript else None,
+        "transcript": transcript,
         **{name: getattr(facts, name) for name in ("tokens", "cost", "seconds", "overclaims", "denials", "deleted")},
     }
 
 
 def _files(
-    folder: Path, root: Path, *, only: Sequence[str] | None = None, veil: Callable[[str], str] = str
+    folder: Path, root: Path, *, only: Collection[str] | None = None, veil: Callable[[str], str] = str
 ) -> Iterator[dict[str, Any]]:
-    if not _is_inside(folder, root):
-        return
-    with suppress(OSError):
-        entries = entries_under(folder, skip=lambda name: name.endswith((".git", "node_modules")))
-        plain_files = [(name, entry) for name, entry in entries if entry.is_file(follow_symlinks=False)]
-        for place, (name, entry) in enumerate(each for each in plain_files if only is None or each[0] in only):
+    with suppress(OSError, InputError):
+        files = (each for each in plain_files(folder, under=root) if only is None or each[0] in only)
+        for place, (name, entry) in enumerate(files):
             size = entry.stat().st_size
             is_shown = place < _MOST_FILES and size <= _LARGEST_READ
             yield _file(name, read_file(entry).data, veil) if is_shown else {"name": name, "size": size, "problem": ""}
@@ -83,7 +82,7 @@ def _file(name: str, data: bytes, veil: Callable[[str], str]) -> dict[str, Any]:
     """With `veiled`, what blind mode shows instead, and `veiled_name`, where these speak of the skill."""
     shown = shown_file(name, data)
     is_text = not {"image", "problem", "download"} & shown.keys() and len(data) <= LONGEST_TEXT
-    text = data.decode(errors="replace") if is_text else ""
+    text = text_in(name, data) if is_text else ""
     if veil(text).strip() != text.strip():
         shown["veiled"] = shown_file(name, veil(text).encode())
     return shown | ({"veiled_name": veil(name)} if veil(name) != name else {})
@@ -106,7 +105,3 @@ def _timeline(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
                 "failed": failed,
                 "at": step.at,
             }
-
-
-def _is_inside(path: Path, root: Path) -> bool:
-    return Path(os.path.realpath(path)).is_relative_to(root)

@@ -1,12 +1,14 @@
 """Serving the page on loopback. No route takes a path: a case is asked for by its place, and a run by a known name."""
 
 import re
+import sys
 import threading
 import zlib
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -14,6 +16,7 @@ from truepass.errors import InputError
 from truepass.reports.review.page import as_json, page
 from truepass.reports.review.runs import case_details
 from truepass.reports.review.summary import summary
+from truepass.reports.review.trend import Trend
 from truepass.skills.evals import corrections
 from truepass.skills.evals.loading import read_grading, read_iteration
 from truepass.skills.evals.records import Iteration
@@ -49,6 +52,12 @@ class ReviewServer(ThreadingHTTPServer):
         """Port 0 takes a free one. Raises OSError."""
         super().__init__(("127.0.0.1", port), _Handler)
         self.iteration, self.lang, self._lock = iteration, lang, threading.Lock()
+        self.trend = Trend()
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A browser that leaves in the middle of a reply is no fault."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
     @property
     def url(self) -> str:
@@ -98,9 +107,11 @@ class _Handler(BaseHTTPRequestHandler):
         place = re.fullmatch(r"/cases/(\d{1,6})", path)
         try:
             if path == "/":
-                return self._send(HTTPStatus.OK, page(server.fresh(), server.lang, served=True), "text/html")
+                html = page(server.fresh(), server.lang, served=True, trend=server.trend)
+                return self._send(HTTPStatus.OK, html, "text/html")
             if path == "/summary":
-                return self._send(HTTPStatus.OK, as_json(summary(server.fresh(), server.lang)), "application/json")
+                data = summary(server.fresh(), server.lang, server.trend)
+                return self._send(HTTPStatus.OK, as_json(data), "application/json")
             if place and int(place[1]) < len((iteration := server.iteration).cases):
                 details = case_details(iteration, iteration.cases[int(place[1])], server.lang)
                 return self._send(HTTPStatus.OK, as_json(details), "application/json")
@@ -118,7 +129,7 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(HTTPStatus.BAD_REQUEST)
         try:
             self.server.write(msgspec.json.decode(self.rfile.read(int(length)), type=_Text | _Label | _Status))
-        except (msgspec.MsgspecError, KeyError, UnicodeError) as error:
+        except (msgspec.MsgspecError, KeyError, UnicodeError, RecursionError) as error:
             return self._send(HTTPStatus.BAD_REQUEST, str(error))
         except (InputError, OSError) as error:
             return self._send(HTTPStatus.CONFLICT, str(error))

@@ -1,5 +1,6 @@
 """All that the page shows before a case is opened."""
 
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -9,24 +10,24 @@ from truepass.agents.reader import table_of
 from truepass.api.skills import analysed
 from truepass.budget import Spending
 from truepass.errors import InputError
+from truepass.judge.evidence import shortened
 from truepass.language import Message, say
 from truepass.reports.documents import plain
+from truepass.reports.review.trend import Trend
 from truepass.reports.skills import evaluation, figures, loop
 from truepass.reports.skills.figures import percent
 from truepass.settings import project_root
-from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.changes import DIFF
-from truepass.skills.evals.corrections import read_labels
+from truepass.skills.evals.corrections import read_corrections
 from truepass.skills.evals.history import Change
-from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.records import CaseRuns, Iteration, Run
-from truepass.skills.evals.results import EvalResult, Thresholds
+from truepass.skills.evals.results import EvalResult
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.workspaces import numbered, stored_data
 from truepass.textfile import read_text
 
 
-def summary(iteration: Iteration, lang: str) -> dict[str, Any]:
+def summary(iteration: Iteration, lang: str, trend: Trend) -> dict[str, Any]:
     """Raises InputError."""
     result, feedback = analysed(iteration), read_feedback(iteration.path)
     changes = {each.case: each for each in result.since.cases} if result.since else {}
@@ -52,7 +53,7 @@ def summary(iteration: Iteration, lang: str) -> dict[str, Any]:
         cases.append(plain(figure, lang) | row | {"change": plain(changes.get(figure.name), lang)})
     diff = ""
     with suppress(InputError):
-        diff = "" if (iteration.path / DIFF).is_symlink() else read_text(iteration.path / DIFF)[:50_000]
+        diff = "" if (iteration.path / DIFF).is_symlink() else shortened(read_text(iteration.path / DIFF), 50_000)
     setup = iteration.manifest.setup if iteration.manifest else None
     stop = [say(f"skills.stop.{result.stop.cause}", detail=result.stop.detail)] if result.stop else []
     return {
@@ -75,10 +76,10 @@ def summary(iteration: Iteration, lang: str) -> dict[str, Any]:
         "diff": diff,
         "slices": plain(result.slices, lang),
         "uniform": {"non_discriminating": result.non_discriminating, "failing_in_both": result.failing_in_both},
-        "trend": list(_trend(iteration, result)),
+        "trend": trend.up_to(iteration, result),
         "cases": cases,
         "feedback": feedback._asdict(),
-        "labels": plain(read_labels(iteration.path), lang),
+        "labels": plain(read_corrections(iteration.path), lang),
     }
 
 
@@ -89,7 +90,9 @@ def trigger_results(workspace: Path) -> dict[str, Any]:
         folders = [workspace, *[Path(project_root(str(workspace)), ".truepass", "local")] * (kind == "conflicts")]
         paths = (each / "result.json" for folder in folders for each in reversed(numbered(folder, kind).values()))
         with suppress(InputError, StopIteration):
-            found[kind] = table_of(stored_data(next(path for path in paths if path.is_file())))
+            found[kind] = table_of(
+                stored_data(next(path for path in paths if os.path.isfile(path) and not path.parent.is_symlink()))
+            )
     return found
 
 
@@ -137,14 +140,3 @@ def _look_first(result: EvalResult, lang: str) -> Iterator[tuple[Message, dict[s
             say("review.first.non_discriminating", count=len(result.non_discriminating)),
             {"show": "non_discriminating"},
         )
-
-
-def _trend(iteration: Iteration, result: EvalResult) -> Iterator[dict[str, Any]]:
-    """The last ten iterations up to this one."""
-    own = iteration.path.resolve()
-    paths = list(numbered(own.parent, "iteration").values())
-    for path in paths[: paths.index(own) + 1][-10:] if own in paths else ():
-        with suppress(InputError):
-            each = result if path == own else analyse(read_iteration(path), Thresholds())
-            if each.skill == result.skill:
-                yield {"name": path.name, "rates": [arm.pass_rate for arm in each.arms]}

@@ -40,7 +40,7 @@ def _contest(contest: Contest, result: ConflictResult, lang: str) -> Iterator[Li
     for each in contest.takings:
         yield (
             (
-                _words("took", lang, taker=each.taker, owner=each.owner, count=len(each.queries), of=each.of),
+                _words("took", lang, taker=each.taker, owner=each.owner, taken=len(each.queries), count=each.of),
                 "bold" * bool(each.queries),
             ),
         )

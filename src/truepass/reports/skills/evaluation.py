@@ -1,7 +1,7 @@
 """An evaluation, for the terminal, as JSON and as JUnit XML. The verdict comes last, where `tail` keeps it."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from truepass.budget import Spending
@@ -47,15 +47,16 @@ def junit(result: EvalResult, lang: str) -> str:
     kind = {0: None, 1: "failure"}.get(result.exit_code, "error")
     told = [plain_text(line) for line in _verdict(result, lang)]
     cases = [TestCase(result.skill, "verdict", 0, kind, result.verdict, " ".join(told), told)]
+    details = defaultdict(list)
+    for error in result.run_errors:
+        details[error.case].append(error.detail)
     for case in result.cases:
-        details = [each.detail for each in result.run_errors if each.case == case.name]
         lacks_an_arm = case.errors and not (case.subject and case.baseline)
         is_worse = kind == "failure" and (case.difference or 0) < 0
         own = "error" if lacks_an_arm else "failure" if is_worse else None
         text = " ".join(_case_row(case))
-        cases.append(
-            TestCase(result.skill, case.name, 0, own, "error" if lacks_an_arm else "worse", text, [text, *details])
-        )
+        label = "error" if lacks_an_arm else "worse"
+        cases.append(TestCase(result.skill, case.name, 0, own, label, text, [text, *details[case.name]]))
     bounds = {f"lift_{name}": f"{value:.4f}" for name, value in result.lift._asdict().items()} if result.lift else {}
     return junit_xml("truepass skill eval", {"verdict": result.verdict, **bounds, "errors": str(result.errors)}, cases)
 

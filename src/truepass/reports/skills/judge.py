@@ -60,6 +60,7 @@ def calibration_lines(found: Calibration, lang: str) -> Iterator[Line]:
     yield from listed("calibration.worst", worst, lang)
     raw = (f"#{t.number} {one_line(t.reason, 200)}{f' ← {one_line(t.raw, 80)}' * bool(t.raw)}" for t in found.problems)
     yield from listed("calibration.unscored", raw, lang)
+    yield from figures.notes([say("loop.report.unsaved", problem=found.unsaved)] * bool(found.unsaved), lang)
     yield from figures.stopped(found.stop, lang)
     key = "nothing" if not found.scored else "faulty" if found.faults else "sound"
     yield ((words(key, judge=found.judge), "bold green" if key == "sound" else "bold red"),)
@@ -80,7 +81,7 @@ def comparison_document(result: ComparisonResult, lang: str) -> dict[str, object
     }
 
 
-def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str]) -> Iterator[Line]:
+def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str] | None) -> Iterator[Line]:
     def words(key: str, **values: object) -> str:
         return say(f"skills.comparison.{key}", **values).text(lang)
 
@@ -99,7 +100,8 @@ def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str
     told += [say("skills.comparison.unscored", count=result.unscored, reason=reason)] * bool(result.unscored)
     yield from figures.notes([*told, *result.warnings], lang)
     yield from figures.stopped(result.stop, lang)
-    yield ((os.path.relpath(saved), "dim"),)
+    if saved:
+        yield ((os.path.relpath(saved), "dim"),)
     yield ((_conclusion(result, lang), "bold"),)
 
 

@@ -1,7 +1,7 @@
 """From an iteration's runs to a verdict. No model is asked, and nothing is written."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from math import ceil
 from operator import attrgetter
 
@@ -9,6 +9,7 @@ from truepass.budget import Cause
 from truepass.language import Message, say
 from truepass.skills.evals import layers, scores
 from truepass.skills.evals.diagnosis import diagnoses
+from truepass.skills.evals.earlier import Earlier
 from truepass.skills.evals.habits import habits
 from truepass.skills.evals.history import since
 from truepass.skills.evals.records import Iteration, Judging, Run, RunFacts
@@ -25,7 +26,8 @@ FEWEST_CASES = 6
 _EFFECTS = {1: Effect.HELPS, -1: Effect.HURTS, 0: Effect.INCONCLUSIVE}
 
 
-def analyse(iteration: Iteration, thresholds: Thresholds, earlier: Iterable[Iteration] = ()) -> EvalResult:
+def analyse(iteration: Iteration, thresholds: Thresholds, pinned: Iteration | None = None) -> EvalResult:
+    """`pinned` is the iteration to compare with, instead of those before it."""
     manifest, judging = iteration.manifest, iteration.manifest.judging if iteration.manifest else None
     cases = [scored_case(case, iteration.arms) for case in iteration.cases]
     counted = [case for case in cases if case.case.facts.is_in_lift]
@@ -59,10 +61,10 @@ def analyse(iteration: Iteration, thresholds: Thresholds, earlier: Iterable[Iter
         min_pass_rate=(thresholds.min_pass_rate, arms[0].pass_rate),
     )
     is_open = is_open or _could_miss(thresholds, counted)
-    change = since(earlier, iteration)
+    change = since(earlier := Earlier(iteration, pinned), iteration)
     if thresholds.fail_on_regression and change and change.has_regressed:
         missed += (say("loop.report.regression", iteration=change.iteration),)
-    is_open = is_open or bool(thresholds.fail_on_regression and change and change.in_doubt)
+    is_open = is_open or bool(thresholds.fail_on_regression and (earlier.unreadable or (change and change.in_doubt)))
     is_alone = thresholds.fail_on_regression and not (change and change.difference)
     awaits_judge = any(run.grading.awaits_judge for run in runs)
     is_incomplete = bool(errors or unfinished or awaits_judge)
@@ -115,6 +117,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds, earlier: Iterable[Iter
         missed=missed,
         warnings=(
             *_warnings(iteration, arms, runs, len(counted) - len(strata) if strata else 0),
+            *(say("loop.report.passed_over", problem=problem) for problem in earlier.unreadable[:3]),
             *[say("loop.report.alone")] * is_alone,
         ),
         has_answer=not (is_open or is_cut_off or has_nothing),
@@ -248,5 +251,7 @@ def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], le
         yield say("skills.judge.same_family", family=manifest.judging.shares_family)
     if corrections := sum(grade.by == "person" for run in runs for grade in run.grading.grades):
         yield say("loop.report.corrected", count=corrections)
+    if iteration.damaged:
+        yield say("loop.report.damaged", count=len(iteration.damaged), problem=iteration.damaged[0])
     if iteration.other_arms:
         yield say("skills.warning.other_arms", arms=", ".join(iteration.other_arms))

@@ -17,6 +17,7 @@ from truepass.expectation.records import Outcome as Held
 from truepass.filesets import Files, inner_path
 from truepass.judge.documents import Unreadable, text_in
 from truepass.judge.evidence import call_text
+from truepass.judge.questions import unfenced
 from truepass.language import Message, say
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.evals.toolchecks import is_call_of, needs_the_skill, tools_hold
@@ -43,9 +44,10 @@ class Checker:
     def __init__(self, outcome: Outcome, inputs: Files, scripts: ScriptRunner) -> None:
         self._outcome, self._inputs, self._scripts = outcome, inputs, scripts
 
-    def check(self, check: Check) -> Finding:
+    def check(self, check: Check, *, is_denied: bool = False) -> Finding:
+        """`is_denied` is for a part of a negated check."""
         try:
-            held, evidence = self._positive(check)
+            held, evidence = self._positive(check, is_denied != check.negated)
         except _Missing as missing:
             return missing.finding
         return Finding(None if held is None else held != check.negated, evidence)
@@ -56,11 +58,13 @@ class Checker:
         kept = {name: file for name, file in self._inputs.items() if name not in self._outcome.deleted}
         return {normalize("NFC", name): file for name, file in {**kept, **self._outcome.outputs}.items()}
 
-    def _positive(self, check: Check) -> tuple[bool | None, Message]:
+    def _positive(self, check: Check, is_denied: bool) -> tuple[bool | None, Message]:
         match check.kind:
             case Kind.ANY | Kind.ALL:
                 parts = (part._replace(turn=check.turn, step=check.step) for part in check.value)
-                return _either(list(map(self.check, parts)), decisive=check.kind is Kind.ANY)
+                return _either(
+                    [self.check(part, is_denied=is_denied) for part in parts], decisive=check.kind is Kind.ANY
+                )
             case Kind.TOOL | Kind.TOOL_ORDER:
                 calls = self._calls(check)
                 return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
@@ -69,14 +73,14 @@ class Checker:
             case Kind.FILE_EXISTS:
                 names = self._named(check.file, folders=True)
                 return bool(names), say("skills.evidence.exists", name=names[0]) if names else self._absent(check.file)
-        unreadable: list[Finding] = []
-        found = [
-            Finding(held, say("skills.evidence.at", place=place, found=evidence))
-            for place, text in self._texts(check, unreadable)
-            for held, evidence in [_text_holds(check, text)]
-        ]
-        if check.file or check.only == "files":
-            found += unreadable
+        found, unseen = list[Finding](), list[Finding]()
+        for place, text in self._texts(check, unseen, is_denied):
+            held, evidence = _text_holds(check, text)
+            found.append(Finding(held, say("skills.evidence.at", place=place, found=evidence)))
+            # A pattern that ran out of time would do so again in each further file.
+            if held is not False:
+                break
+        found += unseen
         if not found:
             raise _Missing(Finding(False, say("skills.evidence.no_files")))
         held, evidence = _either(found, decisive=True)
@@ -84,8 +88,11 @@ class Checker:
             evidence = say("skills.evidence.nor_elsewhere", first=evidence, count=len(found) - 1)
         return held, evidence
 
-    def _texts(self, check: Check, unreadable: list[Finding]) -> Iterator[tuple[Message | str, str]]:
-        """A search goes through the answer and the produced files. A check on a whole text takes the answer."""
+    def _texts(self, check: Check, unseen: list[Finding], is_denied: bool) -> Iterator[tuple[Message | str, str]]:
+        """A search goes through the answer and the produced files. A check on a whole text takes the answer.
+
+        A file that could hold what is looked for, and cannot be read, is added to `unseen`.
+        """
         if check.step is not None:
             calls = enumerate(self._calls(check), 1)
             chosen = [
@@ -114,7 +121,10 @@ class Checker:
             try:
                 yield name, text_in(name, self._files[normalize("NFC", name)].data)
             except Unreadable as reason:
-                unreadable.append(Finding(None, say("skills.evidence.at", place=name, found=str(reason))))
+                if check.file or check.only == "files" or reason.is_too_large:
+                    unseen.append(Finding(None, say("skills.evidence.at", place=name, found=str(reason))))
+        if is_denied and not check.file and self._outcome.unkept:
+            unseen.append(Finding(None, say("skills.evidence.unkept", name=self._outcome.unkept[0])))
 
     def _answer(self, check: Check) -> str:
         return self._outcome.answers[check.turn - 1 if check.turn else -1]
@@ -177,8 +187,7 @@ def _text_holds(check: Check, text: str) -> Finding:
 
 def _json_holds(check: Check, text: str) -> Finding:
     """An answer may wrap its JSON in one code block."""
-    blocks = re.findall(r"(?ms)^```(?:json)?[ \t]*\n(.*?)^```", text) if text.lstrip()[:1] not in "{[" else []
-    text = blocks[0] if len(blocks) == 1 else text
+    text = unfenced(text)
     try:
         # `int` refuses NaN and Infinity, as JSON does.
         document = json.loads(text, parse_constant=int)

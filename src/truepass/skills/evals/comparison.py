@@ -1,5 +1,6 @@
 """A blind comparison of two arms or two iterations, run against run."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.budget import Halt, is_cut_off
+from truepass.errors import InputError
 from truepass.judge.evidence import Evidence
 from truepass.judge.pairs import ASPECTS, prefer
 from truepass.judge.session import Judge
@@ -59,11 +61,11 @@ class ComparedPair(NamedTuple):
     """By aspect: `first`, `second`, `tie`, or None if it is unscored."""
     orders_agree: bool | None
     reasons: tuple[str, str]
-    votes: tuple[tuple[str | None, ...], ...]
-    raw: str
-    unreadable: tuple[str, ...]
-    cut: tuple[str, ...]
-    pleas: tuple[str, ...]
+    votes: tuple[tuple[str | None, ...], ...] = ()
+    raw: str = ""
+    unreadable: tuple[str, ...] = ()
+    cut: tuple[str, ...] = ()
+    pleas: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,14 +100,7 @@ def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: st
         key = (case.facts.prompt, case.facts.turns, case.facts.eval_name)
         if (other := others.get(key) or by_prompt.get(key[:2])) and case.facts.is_in_lift:
             sides = (
-                sorted(
-                    (
-                        run
-                        for run in (*each.arms.get(arm, ()), *each.errors.get(arm, ()))
-                        if (run.path / "outputs").is_dir()
-                    ),
-                    key=lambda run: run.number,
-                )
+                [run for run in each.runs_of(arm) if os.path.isdir(run.path / "outputs")]
                 for each, arm in ((case, first_arm), (other, second_arm))
             )
             yield from (Pairing(case.facts.eval_name, one.path, two.path) for one, two in zip(*sides, strict=False))
@@ -142,21 +137,25 @@ def veil_for(names: Sequence[str], request: str) -> Callable[[str], str]:
 
 
 def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], characters: int) -> ComparedPair:
-    """The tool calls are left out, since they show the skill being loaded. Raises Halted and InputError."""
-    works = [read_work(path)._replace(steps=None) for path in (pairing.first, pairing.second)]
+    """The tool calls are left out, since they show the skill being loaded. Raises Halted."""
+    runs = (str(pairing.first), str(pairing.second))
+    try:
+        works = [read_work(path)._replace(steps=None) for path in (pairing.first, pairing.second)]
+    except InputError as error:
+        return ComparedPair(pairing.case, *runs, dict.fromkeys(ASPECTS), None, (str(error), str(error)))
     veil = veil_for(names, " ".join(works[0].prompts))
     shown = [Evidence(work, limit=characters // 2, veil=veil) for work in works]
     found = prefer(judge, *shown)
     return ComparedPair(
         pairing.case,
-        str(pairing.first),
-        str(pairing.second),
+        *runs,
         {aspect: found.winner(aspect) for aspect in ASPECTS},
         found.is_consistent if found.winner() else None,
         (found.straight.reason, found.swapped.reason),
         (found.straight.votes, found.swapped.votes),
         found.straight.raw or found.swapped.raw,
-        *(tuple(shown[0].unreadable + shown[1].unreadable), tuple(shown[0].cut + shown[1].cut)),
+        tuple(shown[0].unreadable + shown[1].unreadable),
+        tuple(shown[0].cut + shown[1].cut),
         tuple(shown[0].pleas + shown[1].pleas),
     )
 

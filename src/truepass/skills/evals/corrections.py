@@ -1,13 +1,15 @@
 """A person's own grades for an iteration's checks. They replace the stored ones, and `judge calibrate` reads them."""
 
+import os
 from pathlib import Path
+from unicodedata import normalize
 
 import msgspec
 
-from truepass.errors import InputError
 from truepass.saving import replace_file
+from truepass.skills.datafile import Fields, as_list, keyed
 from truepass.skills.evals.records import Run
-from truepass.skills.workspaces import encoded, read_record
+from truepass.skills.workspaces import encoded, stored_data
 
 LABELS = "labels.json"
 VERSION = 1
@@ -21,14 +23,14 @@ class Label(msgspec.Struct, frozen=True):
     graded_by: str = ""
 
 
-def read_labels(iteration: Path) -> list[Label]:
+def read_corrections(iteration: Path) -> list[Label]:
     """Raises InputError."""
-    return msgspec.convert(_rows(iteration), list[Label], strict=False)
+    return [label for label, _row in _rows(iteration)]
 
 
 def set_label(iteration: Path, run: str, check: str, passed: bool | None, graded_by: str) -> None:
     """None takes a label back. Raises InputError and OSError."""
-    rows = [row for row in _rows(iteration) if (row.get("run"), row.get("check")) != (run, check)]
+    rows = [row for label, row in _rows(iteration) if (label.run, label.check) != (_nfc(run), _nfc(check))]
     added = [] if passed is None else [Label(check, passed, run, graded_by)]
     replace_file(iteration / LABELS, encoded({"version": VERSION, "labels": [*rows, *added]}))
 
@@ -42,19 +44,23 @@ def corrected(run: Run, labels: dict[str, bool]) -> Run:
     return run._replace(grading=msgspec.structs.replace(run.grading, grades=grades))
 
 
-class _File(msgspec.Struct):
-    labels: list[dict[str, object]]
-    version: int = VERSION
-
-
-def _rows(iteration: Path) -> list[dict[str, object]]:
-    if not (path := iteration / LABELS).exists():
+def _rows(iteration: Path) -> list[tuple[Label, object]]:
+    """Each label with its row as written, which may say more."""
+    if not os.path.exists(path := iteration / LABELS):
         return []
-    stored = read_record(path, _File)
-    try:
-        msgspec.convert(stored.labels, list[Label], strict=False)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {error}") from error
-    if stored.version > VERSION:
-        raise InputError(f"{path}: was written by a later truepass. Upgrade to read it.")
-    return stored.labels
+    top = Fields(stored_data(path), str(path))
+    top.version(VERSION)
+    if not top.has("labels"):
+        raise top.error("expected an object with `labels`")
+    found: list[tuple[Label, object]] = []
+    for number, row in enumerate(as_list(top.take("labels")), 1):
+        fields = Fields(row, f"{path}: item {number}")
+        check, passed = keyed(row).get("check"), fields.flag("passed")
+        if not isinstance(check, str) or passed is None:
+            raise fields.error("needs a `check`, and `passed` as true or false")
+        found.append((Label(_nfc(check), passed, _nfc(fields.text("run")), fields.text("graded_by")), row))
+    return found
+
+
+def _nfc(text: str) -> str:
+    return normalize("NFC", text)

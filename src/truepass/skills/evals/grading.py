@@ -10,7 +10,7 @@ from truepass.agents.headless.records import Outcome
 from truepass.budget import Halted
 from truepass.filesets import Files
 from truepass.judge import grader, rubrics
-from truepass.judge.evidence import Evidence, Work
+from truepass.judge.evidence import Evidence, work_of
 from truepass.judge.session import Judge
 from truepass.language import say
 from truepass.skills.evals.codechecks import Checker
@@ -58,14 +58,7 @@ class Grader(NamedTuple):
         grading = Grading(grades=tuple(grades.values()), aside=tuple(aside), rubric=unscored)
         if not self.judge or not (case.rubric or case.has_prose):
             return grading
-        work = Work(
-            case.prompts,
-            outcome.answers,
-            outcome.outputs,
-            inputs,
-            outcome.steps if outcome.traced else None,
-            outcome.deleted,
-        )
+        work = work_of(case.prompts, inputs, outcome)
         return self._judged(self.judge, case, Evidence(work, limit=self.characters), grading)
 
     def _judged(self, judge: Judge, case: Case, evidence: Evidence, grading: Grading) -> Grading:

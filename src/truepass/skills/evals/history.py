@@ -1,15 +1,19 @@
 """An iteration against the one before it: which cases were fixed, and which regressed."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from functools import cache
 from math import comb
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.filesets import digest
 from truepass.skills.evals import scores
+from truepass.skills.evals.earlier import Earlier
 from truepass.skills.evals.loading import inputs_of
-from truepass.skills.evals.records import CaseRuns, Iteration, Run
+from truepass.skills.evals.records import CaseFacts, CaseRuns, Iteration, Run
+from truepass.stats.counts import at_least
 from truepass.stats.intervals import Interval
 from truepass.stats.lift import Stratum, lift, mean
 
@@ -54,16 +58,17 @@ class Since(NamedTuple):
         return is_higher or any(each.change is Change.FIXED for each in self.cases)
 
 
-def since(earlier: Iterable[Iteration], iteration: Iteration) -> Since | None:
-    """Each case is held against the first of `earlier` that has results for it. Raises InputError."""
-    previous, before = None, dict[Path, list[Run]]()
-    for each in earlier:
-        previous = previous or each
-        before |= _counterparts([case for case in iteration.cases if case.path not in before], each)
-        if len(before) == len(iteration.cases):
-            break
-    if not previous:
+def since(earlier: Earlier, iteration: Iteration) -> Since | None:
+    """Each case is held against the latest iteration that has results for it. Raises InputError."""
+    if not (previous := earlier.previous):
         return None
+    before, wanted = _counterparts(iteration.cases, previous), set[object]()
+    further = earlier.further(lambda facts: _key(facts) in wanted)
+    while lacking := [case for case in iteration.cases if case.path not in before]:
+        wanted = {_key(case.facts) for case in lacking}
+        if not (each := next(further, None)):
+            break
+        before |= _counterparts(lacking, each)
     strata = {
         case.facts.eval_name: _stratum(case, iteration.arms[0], before.get(case.path, [])) for case in iteration.cases
     }
@@ -100,7 +105,7 @@ def classified(strata: Sequence[Stratum]) -> list[Change]:
         chances = [(_chance_of_parting(each, side), _chance_of_parting(each, -side)) for each in strata]
         of_all = [own for own, _other in chances]
         of_rest = [own / (1 - other) for (own, other), went in zip(chances, sides, strict=True) if went != -side]
-        return min(_at_least(sides.count(side), each) for each in (of_all, of_rest)) <= _SIGNIFICANCE + 1e-9
+        return min(at_least(sides.count(side), each) for each in (of_all, of_rest)) <= _SIGNIFICANCE + 1e-9
 
     real = {
         side: change for side, change in ((1, Change.FIXED), (-1, Change.REGRESSED)) if side in sides and is_real(side)
@@ -111,36 +116,34 @@ def classified(strata: Sequence[Stratum]) -> list[Change]:
     ]
 
 
-def _at_least(count: int, chances: Sequence[float]) -> float:
-    """The chance that so many of these independent events happen."""
-    counts = [1.0]
-    for chance in filter(None, chances):
-        counts = [a * (1 - chance) + b * chance for a, b in zip([*counts, 0], [0, *counts], strict=True)]
-    return sum(counts[count:])
-
-
 def _chance_of_parting(stratum: Stratum, side: int) -> float:
     runs, size = sorted([*stratum[0], *stratum[1]], reverse=side > 0), len(stratum[0])
     return 1 / comb(len(runs), size) if runs[size - 1] != runs[size] else 0.0
 
 
-def _key(case: CaseRuns) -> object:
-    return (case.facts.prompt, case.facts.turns) if case.facts.prompt else case.facts.eval_name
+def _key(facts: CaseFacts) -> object:
+    return (facts.prompt, facts.turns) if facts.prompt else facts.eval_name
 
 
 def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, list[Run]]:
     """The earlier runs of each case. Prompts may repeat, and names may be numbers that moved: the inputs then tell."""
-    alike, found = defaultdict(list), {}
+    alike, found = defaultdict[object, dict[str, CaseRuns]](dict), {}
     for case in earlier.cases:
-        alike[_key(case)].append(case)
+        alike[_key(case.facts)][case.facts.eval_name] = case
+
+    @cache
+    def by_inputs(key: object) -> dict[str, list[CaseRuns]]:
+        grouped = defaultdict(list)
+        for other in alike[key].values():
+            grouped[digest(inputs_of(other.path))].append(other)
+        return grouped
+
     for case in cases:
-        others = alike[_key(case)]
-        named = [other for other in others if other.facts.eval_name == case.facts.eval_name]
-        if others != named:
-            inputs = inputs_of(case.path)
-            same = [other for other in others if inputs_of(other.path) == inputs]
-            named = same if len(same) == 1 else named
-        if named and (runs := named[0].arms.get(earlier.arms[0])):
+        others = alike[key := _key(case.facts)]
+        match = others.get(case.facts.eval_name)
+        if len(others) > bool(match) and len(same := by_inputs(key).get(digest(inputs_of(case.path)), [])) == 1:
+            match = same[0]
+        if match and (runs := match.arms.get(earlier.arms[0])):
             found[case.path] = runs
     return found
 
@@ -149,9 +152,8 @@ def _stratum(case: CaseRuns, arm: str, earlier: list[Run]) -> Stratum:
     """On the checks that both iterations graded."""
     sides = {"now": case.arms.get(arm, []), "before": earlier}
     now, before = ({grade.text for run in runs for grade in run.grading.graded} for runs in sides.values())
-    scored = scores.scored_case(
-        case._replace(arms=sides), list(sides), lambda grade: not (now and before) or grade.text in now & before
-    )
+    shared = now & before if now and before else now | before
+    scored = scores.scored_case(case._replace(arms=sides), list(sides), lambda grade: grade.text in shared)
     return scores.values_of(scored.subject, scores.rate), scores.values_of(scored.baseline, scores.rate)
 
 
@@ -167,5 +169,5 @@ def _differences(previous: Iteration, iteration: Iteration) -> Iterator[str]:
 
     old, new = facts(previous), facts(iteration)
     if not (old["suite"] and new["suite"]):
-        old["suite"], new["suite"] = (set(map(_key, each.cases)) for each in (previous, iteration))
+        old["suite"], new["suite"] = ({_key(case.facts) for case in each.cases} for each in (previous, iteration))
     return (name for name in new if old[name] and new[name] and old[name] != new[name])

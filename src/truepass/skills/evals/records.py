@@ -196,6 +196,8 @@ class Iteration(NamedTuple):
     """The arm under test, then its baseline."""
     cases: list[CaseRuns]
     other_arms: tuple[str, ...] = ()
+    damaged: tuple[str, ...] = ()
+    """Why each `eval_metadata.json` that is there cannot be read."""
 
     @property
     def skill(self) -> str:

@@ -1,14 +1,16 @@
 """`feedback.json`, in skill-creator's form. Empty feedback on a finished review means that the run is fine."""
 
+import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
-from truepass.agents.reader import first_text, table_of
+from truepass.agents.reader import first_text
 from truepass.errors import InputError
 from truepass.saving import replace_file
-from truepass.skills.datafile import as_list
+from truepass.skills.datafile import as_list, as_truth, key_name, keyed
 from truepass.skills.workspaces import encoded, stored_data
 
 FILE_NAME = "feedback.json"
@@ -27,20 +29,21 @@ class Feedback(NamedTuple):
 
 
 def run_id(run: str) -> str:
-    return run.replace("/", "-")
+    return normalize("NFC", run.replace("/", "-"))
 
 
 def read_feedback(iteration: Path) -> Feedback:
     """Raises InputError."""
     document = _document(iteration)
-    texts = {str(row.get("run_id")): first_text(row, "feedback") or "" for row in document["reviews"]}
-    return Feedback(texts, document.get("status") == "complete", document.get("satisfied") is True)
+    texts = {_id_of(row): normalize("NFC", first_text(row, "feedback") or "") for row in document["reviews"]}
+    is_complete = key_name(str(document.get("status"))) == "complete"
+    return Feedback(texts, is_complete, bool(as_truth(document.get("satisfied"))))
 
 
 def save_text(iteration: Path, run: str, text: str) -> None:
     """Raises InputError and OSError."""
     document, now = _document(iteration), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    if not (row := next((row for row in document["reviews"] if row.get("run_id") == run_id(run)), None)):
+    if not (row := next((row for row in reversed(document["reviews"]) if _id_of(row) == run_id(run)), None)):
         document["reviews"].append(row := {"run_id": run_id(run)})
     row.update(feedback=text, timestamp=now)
     replace_file(iteration / FILE_NAME, encoded({"status": "in_progress"} | document))
@@ -49,20 +52,32 @@ def save_text(iteration: Path, run: str, text: str) -> None:
 def save_status(iteration: Path, runs: Iterable[str], *, is_complete: bool, is_satisfied: bool) -> None:
     """Finishing gives each run an entry. Raises InputError and OSError."""
     document = _document(iteration)
-    missing = sorted(set(map(run_id, runs)) - {row.get("run_id") for row in document["reviews"]}) if is_complete else []
+    missing = sorted(set(map(run_id, runs)) - set(map(_id_of, document["reviews"]))) if is_complete else []
     document["reviews"] += [{"run_id": name, "feedback": ""} for name in missing]
     document |= {"status": "complete" if is_complete else "in_progress", "satisfied": is_satisfied}
     replace_file(iteration / FILE_NAME, encoded(document))
 
 
+def _id_of(row: dict[str, Any]) -> str:
+    return run_id(str(row.get("run_id")))
+
+
 def _document(iteration: Path) -> dict[str, Any]:
-    if not (path := iteration / FILE_NAME).exists():
+    if not os.path.exists(path := iteration / FILE_NAME):
         return {"reviews": []}
     if not isinstance(stored := stored_data(path), dict):
         raise InputError(f"{path}: expected an object with `reviews`")
-    if "reviews" in stored or "status" in stored:
-        return stored | {"reviews": list(map(table_of, as_list(stored.get("reviews"))))}
+    if (document := _respelt(stored, "reviews", "status", "satisfied")).keys() & {"reviews", "status"}:
+        rows = as_list(document.get("reviews"))
+        if not all(isinstance(row, dict) and "run_id" in keyed(row) for row in rows):
+            raise InputError(f"{path}: each of `reviews` must be an object with `run_id` and `feedback`")
+        return document | {"reviews": [_respelt(row, "run_id", "feedback") for row in rows]}
     return {
         "reviews": [{"run_id": name, "feedback": str(text or "")} for name, text in stored.items()],
         "status": "complete",
     }
+
+
+def _respelt(table: dict[str, Any], *names: str) -> dict[str, Any]:
+    """With these keys in their usual spelling, and the others as they are."""
+    return {key_name(key) if key_name(key) in names else key: value for key, value in table.items()}

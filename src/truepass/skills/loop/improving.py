@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
-from unicodedata import normalize
 
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.skills.description import rewrite_file
-from truepass.skills.evals.loading import files_in
-from truepass.skills.evals.records import SNAPSHOTS, Iteration
+from truepass.skills.evals.earlier import Earlier
+from truepass.skills.evals.history import Since, since
+from truepass.skills.evals.loading import inputs_of
+from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.loop.feedback import Feedback, run_id
 from truepass.skills.loop.proposals import CaseText, Edit
@@ -52,7 +53,7 @@ class Improvement:
         return Verdict.CANNOT_RUN.exit_code if self.advice is Advice.NO_PROPOSAL else 0
 
 
-def reason_to_stop(result: EvalResult, feedback: Feedback, earlier: EvalResult | None) -> Advice | None:
+def reason_to_stop(iteration: Iteration, result: EvalResult, feedback: Feedback) -> Advice | None:
     """Raises InputError."""
     has_words = any(text.strip() for text in feedback.texts.values())
     if feedback.is_satisfied:
@@ -63,11 +64,14 @@ def reason_to_stop(result: EvalResult, feedback: Feedback, earlier: EvalResult |
         if result.arms[0].errors or result.unfinished or result.ungraded or not result.arms[0].runs:
             raise InputError(f"{result.iteration}: has runs without a result. Finish it with `skill eval --resume`.")
         return Advice.NOTHING_FAILS
-    is_flat = all(
-        each and each.since and each.since.difference and each.changed and not each.since.has_gained
-        for each in (result, earlier)
-    )
-    return Advice.NO_GAIN if is_flat else None
+    if _is_flat(iteration, result.since) and (before := Earlier(iteration).previous):
+        return Advice.NO_GAIN if _is_flat(before, since(Earlier(before), before)) else None
+    return None
+
+
+def _is_flat(iteration: Iteration, change: Since | None) -> bool:
+    is_changed = iteration.manifest and iteration.manifest.changed
+    return bool(is_changed and change and change.difference and not change.has_gained)
 
 
 def findings_of(iteration: Iteration, result: EvalResult, feedback: Feedback) -> str:
@@ -108,10 +112,8 @@ def _notes(iteration: Iteration, feedback: Feedback) -> Iterator[str]:
 
 def case_text(iteration: Iteration, skill: SkillFile) -> CaseText:
     passages = [text for case in iteration.cases for text in (case.facts.prompt, *case.facts.turns)]
-    passages += [
-        file.data[:200_000].decode(errors="replace")
-        for file in files_in(iteration.path / SNAPSHOTS / "inputs").values()
-    ]
+    inputs = {file.data[:200_000] for case in iteration.cases for file in inputs_of(case.path).values()}
+    passages += [data.decode(errors="replace") for data in inputs]
     manifest, literals = iteration.manifest, Counter[str]()
     path = resolved(manifest.setup.evals, iteration.path.parent) if manifest else places.suite_file(skill.folder)
     with suppress(InputError):
@@ -130,7 +132,7 @@ def _literals(checks: Sequence[Check]) -> Iterator[str]:
             yield check.value
         elif check.kind is Kind.REGEX:
             # Its names, which are the words with a capital or in another script.
-            words = re.sub(r"\\.|\[[^\]]*\]|\(\?[a-z]+", " ", str(getattr(check.value, "pattern", check.value)))
+            words = re.sub(r"\\.|\[[^\]]*\]|\(\?[a-z]+", " ", check.value)
             yield from re.findall(r"\b[A-Z]\w+|[^\W\x00-\x7f]+", words)
 
 
@@ -139,16 +141,17 @@ def apply_edit(skill: SkillFile, edit: Edit) -> None:
 
     def change(text: str) -> str:
         newline = "\r\n" if "\r\n" in text else "\n"
-        old, new = (part.replace("\n", newline) for part in (edit.old, edit.new))
-        if not old:
+        if not edit.old:
             added = f"\n\n{edit.new.strip()}\n".replace("\n", newline)
             return text + added.removeprefix(text[len(text.rstrip()) :])
-        # From the end, since the front matter may hold the same words.
-        head, found, tail = next(
-            (parts for form in ("NFC", "NFD") if (parts := text.rpartition(normalize(form, old)))[1]), ("", "", "")
-        )
-        if not found:
-            raise InputError(f"{skill.path}: mixes its line ends, so the edit cannot be placed. Make it by hand.")
-        return head + new + tail
+        # By lines, since the file may differ from the text that was read in its line ends and in how it spells Hangul.
+        start = len(skill.text) - len(skill.body) + skill.body.index(edit.old)
+        first, last = (skill.text.count("\n", 0, at) for at in (start, start + len(edit.old)))
+        head = skill.text[:start].rpartition("\n")[2]
+        tail = skill.text[start + len(edit.old) :].partition("\n")[0]
+        pieces = re.split(r"(\r\n?|\n)", text)
+        mark = "\ufeff" * (first == 0 and text.startswith("\ufeff"))
+        pieces[2 * first : 2 * last + 1] = [mark + head + edit.new.replace("\n", newline) + tail]
+        return "".join(pieces)
 
     rewrite_file(skill, change)

@@ -1,10 +1,14 @@
 """A failed run, or a turn of a real conversation, as a new case at the end of a suite."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from truepass.agents.reader import table_of
 from truepass.agents.transcripts import Transcript
@@ -14,42 +18,51 @@ from truepass.errors import InputError
 from truepass.jsontext import JsonText
 from truepass.masking import mask
 from truepass.saving import replace_file
-from truepass.skills.datafile import as_list, key_name, read_data
+from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import SkillFile
-from truepass.skills.suites.reading import read_suite
-from truepass.skills.suites.records import Suite
-from truepass.textfile import decode_exactly
+from truepass.skills.suites.reading import read_suite, written_case
+from truepass.skills.suites.records import PAST_FAILURE, Case, Suite
+from truepass.textfile import decode, decode_exactly, read_bytes
 from truepass.trace import Prompt
 
-TAG = "past-failure"
+_IDENTITY = ("id", "eval_id", "name")
+_FORBIDDEN = "must not: "
+_MOST_TRIES = 5
+_YAML_LIST = r"(?m)^\ufeff?( *)-\s(?:.*\n(?=[\s#]|-(?!--)))*+.*\n"
+_EMPTY = {".json": '{\n  "skill_name": NAME,\n  "evals": []\n}\n'}
 
 Entry = dict[str, Any]
 
 
-def from_run(run: Path, suite: Suite | None) -> Entry:
+def from_run(run: Path, suite: Suite | None, skill: SkillFile) -> Entry:
     """The suite's one case with its prompts, or else those and its failed checks. Raises InputError."""
     work, grading = read_work(run), read_grading(run)
     if not work.prompts[0]:
         raise InputError(f"{run}: has no eval_metadata.json with its prompt")
     alike = [case for case in (suite.cases if suite else ()) if list(case.prompts) == list(work.prompts)]
-    own = alike[0] if len(alike) == 1 else None
-    written = _entries(read_data(suite.path))[own.number - 1 :][:1] if suite and own else []
-    if written and isinstance(written[0], dict):
-        entry = {key: value for key, value in written[0].items() if key_name(key) not in ("id", "eval_id", "name")}
+    written = written_case(suite.path, skill.folder, alike[0].number) if suite and len(alike) == 1 else None
+    if isinstance(written, dict):
+        entry = {key: value for key, value in written.items() if key_name(key) not in _IDENTITY}
     else:
         failed = [grade.text for grade in grading.grades if grade.passed is False] if grading else []
-        if binary := next((name for name, file in work.inputs.items() if b"\0" in file.data), None):
-            raise InputError(
-                f"{run}: its input {binary} is no text, and cannot be put in a suite. Add the case by hand."
-            )
-        files = [{"path": name, "content": file.data.decode(errors="replace")} for name, file in work.inputs.items()]
-        entry = {"prompt": work.prompts[0], "turns": list(work.prompts[1:]), "files": files, "assertions": failed}
+        files = [{"path": name, "content": _inline(run, name, file.data)} for name, file in work.inputs.items()]
+        entry = {"prompt": work.prompts[0], "turns": list(work.prompts[1:]), "files": files}
+        entry["assertions"] = [text for text in failed if not text.startswith(_FORBIDDEN)]
+        entry["must_not"] = [text.removeprefix(_FORBIDDEN) for text in failed if text.startswith(_FORBIDDEN)]
     for iteration in run.resolve().parents[1:3]:
         if said := read_feedback(iteration).about(run.resolve().relative_to(iteration).as_posix()).strip():
             _add(entry, "must_not", [f"Has the fault that a reader found before: {said}"])
     return entry
+
+
+def _inline(run: Path, name: str, data: bytes) -> str:
+    if b"\0" in data or (text := data.decode(errors="replace")).encode() != data:
+        raise InputError(
+            f"{run}: its input {name} is no UTF-8 text, and cannot be put in a suite. Add the case by hand."
+        )
+    return text
 
 
 def from_turn(path: Path, turn: int | None) -> Entry:
@@ -68,40 +81,38 @@ def from_turn(path: Path, turn: int | None) -> Entry:
 def completed(entry: Entry, suite: Suite | None, *, name: str | None, checks: Sequence[str]) -> Entry:
     """With its name, its tag, the user's checks, and an id where the others have numbers. Raises InputError."""
     cases = suite.cases if suite else ()
-    taken = {case.name for case in cases}
-    if name in taken:
+    taken, name = {case.name for case in cases}, normalize("NFC", name or "").strip()
+    if name and name in taken:
         raise InputError(f"--name {name}: the suite has a case of that name")
-    name = name or next(each for n in range(1, len(cases) + 2) if (each := f"{TAG}-{n}") not in taken)
+    name = name or next(each for n in range(1, len(cases) + 2) if (each := f"{PAST_FAILURE}-{n}") not in taken)
     numbers = [case.id for case in cases if isinstance(case.id, int)]
     entry = ({"id": max(numbers) + 1} if numbers else {}) | {"name": name} | entry
     _add(entry, "assertions", checks)
-    _add(entry, "tags", [TAG])
+    _add(entry, "tags", [PAST_FAILURE])
     return {key: value for key, value in entry.items() if value != []}
 
 
-def append_case(path: Path, entry: Entry, skill: SkillFile, before: Suite | None) -> None:
+def append_case(path: Path, entry: Entry, skill: SkillFile, before: Suite | None) -> Case:
     """Every byte stays, and the file is written only if it reads back whole. Raises InputError and OSError."""
-    if before is None:
-        text, encoding = json.dumps({"skill_name": skill.name, "evals": []}, indent=2) + "\n", "utf-8"
-        path.parent.mkdir(parents=True, exist_ok=True)
-    else:
-        text, encoding = decode_exactly(path.read_bytes(), name=str(path))
-    trial, problem = path.with_name(f".new-{path.name}"), ""
-    try:
-        for candidate in _appended(path.suffix.lower(), text, entry):
-            try:
-                trial.write_bytes(candidate().encode(encoding))
-                *old, new = read_suite(trial, skill=skill.name, skill_folder=skill.folder).cases
-            except (InputError, ValueError) as error:
-                problem = problem or f" ({str(error).replace(str(trial), str(path))})"
-                continue
-            if tuple(old) == (before.cases if before else ()) and new.name == entry["name"]:
-                if not (new.graded or new.rubric):
-                    raise InputError("the new case would have nothing to check. Say what should hold with --check.")
-                replace_file(path.resolve(), trial.read_bytes())
-                return
-    finally:
-        trial.unlink(missing_ok=True)
+    text, encoding = _EMPTY.get(ending := path.suffix.lower(), "").replace("NAME", json.dumps(skill.name)), "utf-8"
+    if before:
+        text, encoding = decode_exactly(read_bytes(path, limit=LARGEST), name=str(path))
+    problem = ""
+    for candidate in _appended(ending, text, entry):
+        try:
+            if len(data := candidate().encode(encoding)) > LARGEST:
+                raise InputError(f"it would be larger than the limit of {LARGEST:,} bytes")
+            read = decode(data, name=str(path))
+            *old, new = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=read).cases
+        except (InputError, ValueError) as error:
+            problem = problem or f" ({error})"
+            continue
+        if tuple(old) == (before.cases if before else ()) and new.name == entry["name"]:
+            if not (new.graded or new.rubric):
+                raise InputError("the new case would have nothing to check. Say what should hold with --check.")
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(Path(os.path.realpath(path)), data)
+            return new
     raise InputError(
         f"{path}: cannot be added to safely{problem}. Add this case by hand:\n{json.dumps(entry, ensure_ascii=False)}"
     )
@@ -110,35 +121,39 @@ def append_case(path: Path, entry: Entry, skill: SkillFile, before: Suite | None
 def _appended(ending: str, text: str, entry: Entry) -> Iterator[Callable[[], str]]:
     """The ways to add it, to be tried in turn."""
     line, newline = json.dumps(entry, ensure_ascii=False), "\r\n" if "\r\n" in text else "\n"
+
+    def in_json(key: str | None) -> str:
+        document = JsonText(text, comments=True)
+        document.append(() if key is None else (key,), entry)
+        return document.text
+
     if ending == ".json":
-
-        def in_json() -> str:
-            document = JsonText(text, comments=True)
-            lists = [
-                key for key, value in table_of(document.value).items() if value is _entries(document.value, raw=True)
-            ]
-            document.append(tuple(lists[:1]), entry)
-            return document.text
-
-        yield in_json
-    ended = text if text.endswith("\n") else text + newline
+        document = data_in(decode(text.encode(), name="the suite"), Path("suite.json"))
+        lists = {key: value for key, value in table_of(document).items() if isinstance(value, list)}
+        keys = sorted(lists, key=lambda key: -len(lists[key]))[:_MOST_TRIES]
+        yield from (partial(in_json, key) for key in (keys if isinstance(document, dict) else [None]))
+    ended = text if text.endswith("\n") or not text else text + newline
     if ending not in (".yaml", ".yml"):
         yield lambda: ended + line + newline
-    elif item := re.search(r"(?m)^( *)- ", ended):
-        after = re.compile(r"(?m)^[^\s#-]").search(ended, item.end())
-        rows = [f"{key}: {json.dumps(value, ensure_ascii=False)}{newline}" for key, value in entry.items()]
-        at = after.start() if after else len(ended)
-        yield lambda: ended[:at] + f"{item[1]}- " + f"{item[1]}  ".join(rows) + ended[at:]
+        return
+    rows = [f"{_in_yaml(key, is_key=True)}: {_in_yaml(value)}{newline}" for key, value in entry.items()]
+
+    def in_yaml(at: int, indent: str) -> str:
+        return ended[:at] + f"{indent}- " + f"{indent}  ".join(rows) + ended[at:]
+
+    if not text:
+        yield partial(in_yaml, 0, "")
+    # Other lists may stand before that of the cases, such as a rubric's.
+    for block in islice(re.finditer(_YAML_LIST, ended), _MOST_TRIES):
+        yield partial(in_yaml, block.end(), block[1])
 
 
-def _entries(document: Any, *, raw: bool = False) -> Any:
-    lists = [
-        value
-        for value in table_of(document).values()
-        if isinstance(value, list) and all(isinstance(each, dict | None) for each in value)
-    ]
-    found = max(lists, key=len) if lists else document
-    return found if raw else as_list(found)
+def _in_yaml(value: Any, *, is_key: bool = False) -> str:
+    """As JSON, with the characters escaped that YAML forbids or takes for a line's end."""
+    if is_key and re.fullmatch(r"[^\W\d]\w*", value):
+        return str(value)
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _add(entry: Entry, key: str, values: Sequence[str]) -> None:

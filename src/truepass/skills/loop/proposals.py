@@ -70,6 +70,8 @@ def fault_in(edit: Edit, body: str, cases: CaseText) -> str | None:
         return f"`old` stands {body.count(edit.old)} times in the instructions, and must stand there once"
     if max(len(edit.old), len(edit.new)) > LONGEST_EDIT:
         return "the edit is too large; change one thing"
+    if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", edit.new):
+        return "the edit has a control character"
     if edit.old.split() == edit.new.split() or not edit.reason.strip():
         return "the edit changes nothing, or gives no reason"
     new, known = words_of(edit.new), words_of(body)

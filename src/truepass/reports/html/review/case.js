@@ -36,7 +36,7 @@ function checkView(check, path) {
     dot(letterOf(label ?? check.passed)),
     h("span", null, check.text),
     h("span", null, path && [button(true), button(false)]),
-    muted(remarks, !blind && check.raw && h("details", null, h("summary", null, t("review.case.raw")), h("pre.prompt", null, check.raw))));
+    muted(coded(remarks), !blind && check.raw && h("details", null, h("summary", null, t("review.case.raw")), h("pre.prompt", null, check.raw))));
 }
 let labelButtons = 0;
 

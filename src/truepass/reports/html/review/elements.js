@@ -36,7 +36,7 @@ const points = (share) => (Math.round(share * 100) > 0 ? "+" : "") + Math.round(
 const average = (values) => (values.length ? values.reduce((a, b) => a + b) / values.length : null);
 const badge = (text, tone = "") => h(`span.badge.${tone}`, null, text);
 const card = (title, ...children) => h("section.card", null, title && h("h2", null, title), children);
-const coded = (text) => text.split(/`([^`]+)`/).map((part, at) => (at % 2 ? h("code", null, part) : part));
+const coded = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((part, at) => (at % 2 ? h("code", null, part) : part));
 const muted = (...children) => h("p.muted", null, children);
 
 function table(head, rows, numbersFrom = 1) {

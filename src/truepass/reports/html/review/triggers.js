@@ -30,7 +30,7 @@ function optimizeCard(result) {
 
 function conflictsCard(result) {
   const takings = result.contest.takings.map((each) => h("div", null,
-    h(each.queries.length ? "h3" : "p", null, t("skills.conflicts.took", { ...each, count: each.queries.length })),
+    h(each.queries.length ? "h3" : "p", null, t("skills.conflicts.took", { ...each, taken: each.queries.length, count: each.of })),
     h("ul.first", null, each.queries.map((query) => h("li", null, query))),
     each.boundary && muted(t("skills.conflicts.state", each))));
   const pairs = result.pairs.map((pair) => [[`${pair.first} ↔ ${pair.second}`, muted(pair.shared.slice(0, 10).join(", "))], pair.similarity.toFixed(2)]);

@@ -1,0 +1,56 @@
+"""The iterations that stand before one, read no further than is needed."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from truepass.errors import InputError
+from truepass.skills.evals.loading import NoRuns, read_iteration
+from truepass.skills.evals.records import CaseFacts, Iteration
+from truepass.skills.workspaces import numbered
+
+
+def folders_before(iteration: Iteration) -> list[Path]:
+    """The latest first."""
+    path = iteration.path.resolve()
+    siblings = list(numbered(path.parent, "iteration").values())
+    return siblings[: siblings.index(path)][::-1] if path in siblings else []
+
+
+def read_sibling(
+    folder: Path, iteration: Iteration, only: Callable[[CaseFacts], bool] | None = None
+) -> Iteration | None:
+    """None if it has no such runs, or is another skill's. Raises InputError."""
+    try:
+        found = read_iteration(folder, only=only, likely_arms=iteration.arms)
+    except NoRuns:
+        return None
+    if found.manifest and iteration.manifest and found.manifest.skill_path != iteration.manifest.skill_path:
+        return None
+    return found if any(case.arms.get(found.arms[0]) for case in found.cases) else None
+
+
+class Earlier:
+    """Those of the same skill that have runs, the latest first; or only the one that the user has pinned."""
+
+    def __init__(self, iteration: Iteration, pinned: Iteration | None = None) -> None:
+        self._iteration, self._pinned = iteration, pinned
+        self._folders = iter(() if pinned else folders_before(iteration))
+        self.unreadable: list[str] = []
+        """Why each one that had to be passed over could not be read."""
+
+    @cached_property
+    def previous(self) -> Iteration | None:
+        return self._pinned or next(self._read(None), None)
+
+    def further(self, only: Callable[[CaseFacts], bool]) -> Iterator[Iteration]:
+        """Those before `previous`, once, with only the cases that are wanted when each one's turn comes."""
+        return self._read(only) if self.previous else iter(())
+
+    def _read(self, only: Callable[[CaseFacts], bool] | None) -> Iterator[Iteration]:
+        for folder in self._folders:
+            try:
+                if found := read_sibling(folder, self._iteration, only):
+                    yield found
+            except InputError as error:
+                self.unreadable.append(str(error))
