@@ -81,7 +81,7 @@ def _read_payload() -> object:
 def _parse(arguments: Sequence[str]) -> Call:
     if not arguments or arguments[0] not in AGENTS:
         raise InputError(f"expected `truepass hook AGENT` with one of {', '.join(AGENTS)}")
-    call = Call(arguments[0])
+    call = Call(arguments[0], scope="plugin" if os.environ.get("TRUEPASS_PLUGIN") else "local")
     words = iter(part for word in arguments[1:] for part in word.split("=", 1))
     for word in words:
         if word in ("--user", "--shared"):

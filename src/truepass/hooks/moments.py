@@ -23,6 +23,11 @@ _USUAL_COMMAND_NS = 60 * 10**9
 
 def answer(call: Call, event: Event) -> Answer:
     with closing(Visit(call, event)) as visit:
+        if call.scope == "plugin":
+            from truepass.hooks.plugin import is_needless
+
+            if is_needless(visit):
+                return Answer()
         match event.moment:
             case Moment.START:
                 return _start(visit)

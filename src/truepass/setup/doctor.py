@@ -1,9 +1,9 @@
 """Whether the gate is in place. Being configured is structural evidence; only having been seen firing is behavioral."""
 
+import os
 import shutil
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from truepass.errors import InputError
 from truepass.faults import Fault, read_faults
 from truepass.language import Message, say
 from truepass.ledger import Ledger, LedgerError, has_ledger
-from truepass.setup import places
+from truepass.setup import places, plugin
 from truepass.setup.hook_settings import HookSettings
 from truepass.setup.places import Place
 from truepass.setup.receipts import read_receipt
@@ -86,8 +86,8 @@ def _signs(root: Path) -> dict[str, dict[str, float]]:
 
 def _examine(layout: Layout, root: Path | None, user: bool, mode: str, seen: dict[str, float]) -> AgentHealth:
     problems, files = [], []
-    candidates = [places.user_place(layout), *(places.project_places(layout, root) if root else [])]
-    for place in {place.settings: place for place in candidates}.values():
+    candidates = places.all_places(layout, root)
+    for place in candidates:
         try:
             files.append((place, HookSettings(layout, place.settings)))
         except InputError as error:
@@ -96,19 +96,26 @@ def _examine(layout: Layout, root: Path | None, user: bool, mode: str, seen: dic
     changed = max((read_receipt(place).at for place, _file in ours), default=0.0)
     seen = {kind: at for kind, at in seen.items() if at >= changed}
     installations = []
+    values = [(file.path, file.values) for _place, file in files]
     for place, file in ours:
         command = file.commands()[0]
         scope = "shared" if "--shared" in command.split() else str(place.scope)
         installations.append(Installation(place.settings, scope, places.option_of(command, "--mode") or mode))
         problems += _defects(place, file, scope)
-        values = [(other.path, other.values) for _place, other in files]
         setup = Setup(layout.user_folder(), root, file.path, file.places(), command, values, has_fired=bool(seen))
         problems += layout.obstacles(setup)
+    switch = plugin.enabled_by(file for place, file in files if place == candidates[0] or not user)
+    if switch:
+        installations.append(Installation(switch, "plugin", mode))
+    if switch and not ours:
+        problems += layout.obstacles(Setup(layout.user_folder(), root, switch, (), "", values, has_fired=bool(seen)))
+        if not (shutil.which("truepass") or shutil.which(os.path.expanduser("~/.local/bin/truepass"))):
+            problems.append(say("setup.obstacle.not_on_path"))
     return AgentHealth(
         layout,
         places.is_present(layout, root),
         installations,
-        has_skill=any(_is_file(place.skill) for place in candidates),
+        has_skill=bool(switch) or any(os.path.isfile(place.skill) for place in candidates),
         seen=seen,
         problems=problems,
     )
@@ -126,9 +133,3 @@ def _defects(place: Place, file: HookSettings, scope: str) -> list[Message]:
         elif not shutil.which(program):
             problems.append(say("setup.problem.program_gone", program=program, command=again))
     return problems
-
-
-def _is_file(path: Path) -> bool:
-    with suppress(OSError):
-        return path.is_file()
-    return False

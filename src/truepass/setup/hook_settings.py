@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,21 @@ from truepass.agents.hook_events import Moment
 from truepass.agents.install_layout import Layout
 from truepass.errors import InputError
 from truepass.jsontext import JsonText, Pointer
+from truepass.setup.edits import read_if_present
 
-TIMEOUT_SECONDS = 30
-
+_TIMEOUT_SECONDS = 30
+_DEEPEST = 100
 _OURS = re.compile(r"""(?:^|[\s/'"])truepass['"]? hook (?:claude|codex|gemini)\b""")
+
+
+def hook_group(layout: Layout, event: str, command: str) -> dict[str, Any]:
+    """The gate's entry for one event."""
+    tools = [layout.shell_tool]
+    if layout.moments[event] is Moment.AFTER_TOOL and not event.endswith("Failure"):
+        tools += layout.edit_tools
+    is_tool_event = layout.moments[event] in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
+    hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS * layout.timeout_unit}
+    return ({"matcher": "|".join(tools)} if is_tool_event else {}) | {"hooks": [hook]}
 
 
 class HookSettings:
@@ -26,17 +38,15 @@ class HookSettings:
     def __init__(self, layout: Layout, path: Path, emptied: dict[str, str] | None = None) -> None:
         """Raises InputError for a file that is not understood."""
         self.layout, self.path, self.emptied = layout, path, dict(emptied or {})
+        data = read_if_present(path)
+        self.original = None if data is None else _decoded(path, data)
+        self._is_blank = not (self.original or "").lstrip("\ufeff").strip()
         try:
-            self.original = path.read_bytes().decode() if path.exists() else None
-            self._is_blank = not (self.original or "").lstrip("\ufeff").strip()
-            text = "{}\n" if self._is_blank else str(self.original)
-            self._document = JsonText(text, comments=layout.allows_comments)
-        except OSError as error:
-            raise InputError(f"{path}: cannot be read: {error.strerror}") from error
-        except UnicodeDecodeError as error:
-            raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.") from error
-        except (ValueError, RecursionError) as error:
-            raise InputError(f"{path}: not valid JSON: {error}") from error
+            self._document = JsonText("{}\n" if self._is_blank else str(self.original), comments=layout.allows_comments)
+        except RecursionError:
+            raise InputError(f"{path}: nested more than {_DEEPEST} deep") from None
+        except ValueError as error:
+            raise InputError(f"{path}: not valid JSON: {error}{_usual_cause(error, layout)}") from error
         self._check_shape()
 
     @property
@@ -65,7 +75,7 @@ class HookSettings:
         if self._is_blank and self.original is not None:
             self.emptied["blank"] = self.original
         for event in self.layout.moments:
-            wanted = self._group(event, command)
+            wanted = hook_group(self.layout, event, command)
             present = [group for name, group, _position in self._places() if name == event]
             if len(present) == 1 and len(self._document.get(("hooks", event, present[0], "hooks"))) == 1:
                 # In place, since Codex knows the hooks that it trusts, other people's too, by their position.
@@ -83,14 +93,6 @@ class HookSettings:
     def remove(self) -> None:
         for event in dict.fromkeys(event for event, _group, _position in self.places()):
             self._remove(event)
-
-    def _group(self, event: str, command: str) -> dict[str, Any]:
-        tools = [self.layout.shell_tool]
-        if self.layout.moments[event] is Moment.AFTER_TOOL and not event.endswith("Failure"):
-            tools += self.layout.edit_tools
-        is_tool_event = self.layout.moments[event] in (Moment.BEFORE_TOOL, Moment.AFTER_TOOL)
-        hook = {"type": "command", "command": command, "timeout": TIMEOUT_SECONDS * self.layout.timeout_unit}
-        return ({"matcher": "|".join(tools)} if is_tool_event else {}) | {"hooks": [hook]}
 
     def _append(self, pointer: Pointer, value: object, *, key: str | None = None) -> None:
         if not self._document.get(pointer) and not self._is_blank:
@@ -128,8 +130,36 @@ class HookSettings:
     def _check_shape(self) -> None:
         if not isinstance(values := self._document.value, dict):
             raise InputError(f"{self.path}: expected a JSON object")
+        if _depth(values) > _DEEPEST:
+            raise InputError(f"{self.path}: nested more than {_DEEPEST} deep")
         if not isinstance(hooks := values.get("hooks", {}), dict):
             raise InputError(f'{self.path}: expected "hooks" to be an object')
         for event in self.layout.moments:
             if not isinstance(hooks.get(event, []), list):
                 raise InputError(f'{self.path}: expected "hooks.{event}" to be a list')
+
+
+def _decoded(path: Path, data: bytes) -> str:
+    """The agents read nothing but UTF-8, so hooks in any other encoding would never run."""
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in data:
+            return data.decode()
+    raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.")
+
+
+def _usual_cause(error: ValueError, layout: Layout) -> str:
+    if not isinstance(error, json.JSONDecodeError):
+        return ""
+    # Python points at the comma or at the bracket after it, depending on its version.
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if re.match(r",\s*[]}]", after) or (before.endswith(",") and after.startswith(("]", "}"))):
+        return f". {layout.title} allows no trailing comma."
+    return f". {layout.title} allows no comments." if after.startswith(("//", "/*")) else ""
+
+
+def _depth(value: Any) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, dict | list)]:
+        level = [inner for each in level for inner in (each.values() if isinstance(each, dict) else each)]
+        depth += 1
+    return depth

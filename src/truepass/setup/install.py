@@ -12,7 +12,9 @@ from typing import NamedTuple
 from truepass.agents.install_layout import Layout
 from truepass.errors import InputError
 from truepass.language import Message, say
-from truepass.setup import places
+from truepass.process.signals import uninterrupted
+from truepass.setup import places, plugin
+from truepass.setup.edits import Edit, apply, drop_empty_folders, exact_text
 from truepass.setup.hook_settings import HookSettings
 from truepass.setup.places import Place, Scope
 from truepass.setup.receipts import Receipt, read_receipt, write_receipt
@@ -20,13 +22,6 @@ from truepass.worktree.git import Repository
 
 _SKILL = Path(__file__).parent / "skill" / "truepass" / "SKILL.md"
 _SKILL_MARK = "installed-by: truepass"
-
-
-class Edit(NamedTuple):
-    path: Path
-    before: str | None
-    """None where the file does not exist."""
-    after: str | None
 
 
 class Outcome(NamedTuple):
@@ -58,7 +53,7 @@ def install(
     for layout in chosen:
         try:
             plan = _installation(layout, repository, scope, {"--mode": mode, "--lang": lang})
-            outcomes.append(_carry_out(layout, plan, dry_run))
+            outcomes.append(_carry_out(layout, repository, plan, dry_run))
         except InputError as error:
             outcomes.append(Outcome(layout, error=str(error)))
     return outcomes
@@ -70,7 +65,7 @@ def uninstall(folder: Path, agents: Sequence[str], *, user: bool, dry_run: bool)
     outcomes = []
     for layout in places.layouts(agents):
         try:
-            outcomes.append(_carry_out(layout, _removal(layout, repository), dry_run))
+            outcomes.append(_carry_out(layout, repository, _removal(layout, repository), dry_run))
         except InputError as error:
             outcomes.append(Outcome(layout, error=str(error)))
     return outcomes
@@ -106,7 +101,7 @@ def _installation(layout: Layout, repository: Repository | None, scope: Scope, g
         plan.notes.append(say("setup.note.committed", path=place.settings.relative_to(repository.root)))
     if portable and not shutil.which("truepass"):
         plan.notes.append(say("setup.obstacle.not_on_path"))
-    was_installed = bool(settings.commands())
+    was_installed = bool(settings.commands() or receipt.at)
     settings.add(places.hook_command(place, options, portable=portable))
     plan.edits.append(Edit(place.settings, settings.original, settings.text))
     if settings.text != settings.original:
@@ -117,7 +112,8 @@ def _installation(layout: Layout, repository: Repository | None, scope: Scope, g
             plan.notes.append(say("setup.obstacle.codex_trust"))
     if layout.agent == "gemini" and repository:
         plan.notes.append(say("setup.note.gemini_trust"))
-    skill = _read(place.skill)
+    plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_too"))
+    skill = exact_text(place.skill)
     if skill is None or _SKILL_MARK in skill:
         plan.edits.append(Edit(place.skill, skill, _SKILL.read_text(encoding="utf-8")))
     else:
@@ -133,7 +129,7 @@ def _removal(layout: Layout, repository: Repository | None) -> _Plan:
     found = places.project_places(layout, repository.root) if repository else [places.user_place(layout)]
     for place in {place.settings: place for place in found}.values():
         _remove_hooks(place, plan)
-    if _SKILL_MARK in ((skill := _read(found[0].skill)) or ""):
+    if _SKILL_MARK in ((skill := exact_text(found[0].skill)) or ""):
         plan.edits.append(Edit(found[0].skill, skill, None))
     if repository:
         # Linked worktrees share the list, and another of them may still have the gate.
@@ -142,12 +138,15 @@ def _removal(layout: Layout, repository: Repository | None) -> _Plan:
         with suppress(InputError):
             if HookSettings(layout, places.user_place(layout).settings).commands():
                 plan.notes.append(say("setup.note.still_for_user"))
+    plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_stays"))
     return plan
 
 
 def _remove_hooks(place: Place, plan: _Plan) -> list[str]:
     """Add the removal to the plan, and give the commands that it removes."""
-    if "truepass" not in (_read(place.settings) or ""):
+    if "truepass" not in (exact_text(place.settings) or ""):
+        if read_receipt(place).at:
+            plan.receipts.append((place, None))
         return []
     settings = HookSettings(place.layout, place.settings, dict(read_receipt(place).emptied))
     commands = settings.commands()
@@ -175,70 +174,64 @@ def _may_be_committed(repository: Repository, place: Place) -> bool:
 def _exclusion(repository: Repository, layout: Layout, paths: Sequence[Path]) -> Edit:
     """Keep these paths out of `git status` and out of commits, by a list that is itself not committed."""
     path = repository.common_dir / "info" / "exclude"
-    before = _read(path)
+    before = exact_text(path)
     heading = f"# truepass install --agent {layout.agent}\n"
     lines = "".join(f"/{path.relative_to(repository.root).as_posix()}\n" for path in paths)
-    ours = rf"{re.escape(heading)}(?:/\.{layout.agent}/(?:skills/truepass|[\w.]+\.json)\n){{0,2}}"
+    ours = rf"{re.escape(heading[:-1])}\r?\n(?:/\.{layout.agent}/(?:skills/truepass|[\w.]+\.json)\r?\n){{0,2}}"
     after, count = re.subn(ours, lines and heading + lines, before or "")
     # First, so that the user's last line needs no line break added.
     after = heading + lines + after if lines and not count else after
     return Edit(path, before, after or (None if count else before))
 
 
-def _read(path: Path) -> str | None:
-    try:
-        return path.read_bytes().decode(errors="surrogateescape")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+def _plugin_note(layout: Layout, repository: Repository | None, key: str) -> list[Message]:
+    files = []
+    for place in places.all_places(layout, repository.root if repository else None):
+        with suppress(InputError):
+            files.append(HookSettings(layout, place.settings))
+    return [say(key)] if plugin.enabled_by(files) else []
 
 
-def _carry_out(layout: Layout, plan: _Plan, dry_run: bool) -> Outcome:
+def _refuse_links_out(repository: Repository, path: Path) -> None:
+    """The user's own link is followed. One that came with the repository could name any of their files."""
+    if not path.is_relative_to(repository.root) or Path(os.path.realpath(path)).is_relative_to(repository.root):
+        return
+    for part in (path, *path.parents):
+        if repository.root in part.parents and part.is_symlink():
+            link = Path(os.path.realpath(part.parent), part.name)
+            if link.is_relative_to(repository.root) and repository.ask("ls-files", "--", str(link)):
+                raise InputError(
+                    f"{part}: a committed link that leads out of the repository. Remove it, or use --user."
+                )
+
+
+def _carry_out(layout: Layout, repository: Repository | None, plan: _Plan, dry_run: bool) -> Outcome:
     edits = [edit for edit in plan.edits if edit.before != edit.after]
-    if not dry_run:
-        kept = {name for place, _receipt in plan.receipts for name in read_receipt(place).kept_folders}
-        _write_all(edits)
+    if repository:
         for edit in edits:
-            if edit.after is None:
-                _drop_empty_folders(edit.path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
-        for place, receipt in plan.receipts:
-            write_receipt(place, receipt)
+            _refuse_links_out(repository, edit.path)
+    if not dry_run:
+        with uninterrupted():
+            _write(layout, edits, plan)
     return Outcome(layout, edits, plan.notes)
 
 
-def _write_all(edits: list[Edit]) -> None:
-    """All of them, or none."""
-    for done, edit in enumerate(edits):
-        try:
-            _write(edit.path, edit.after)
-        except OSError as error:
-            for earlier in edits[:done]:
-                with suppress(OSError):
-                    _write(earlier.path, earlier.before)
-            raise InputError(f"{edit.path}: cannot be written: {error.strerror}") from error
-
-
-def _write(path: Path, text: str | None) -> None:
-    """Replace a file in one step, keeping its permissions and any link to it, as from a folder of dotfiles."""
-    if text is None:
-        Path(os.path.realpath(path)).unlink()
-        return
-    target = Path(os.path.realpath(path))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    draft = target.with_name(f".{target.name}.{os.urandom(6).hex()}")
+def _write(layout: Layout, edits: list[Edit], plan: _Plan) -> None:
+    """In an order that the same command can finish after a kill: hooks come after all they need, and go before it."""
+    earlier = {place.settings: read_receipt(place) for place, _receipt in plan.receipts}
+    added = [(place, receipt) for place, receipt in plan.receipts if receipt]
+    for place, receipt in added:
+        write_receipt(place, receipt)
     try:
-        with draft.open("xb") as file:
-            if target.exists():
-                shutil.copymode(target, draft)
-            file.write(text.encode(errors="surrogateescape"))
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _drop_empty_folders(folder: Path, names: set[str]) -> None:
-    with suppress(OSError):
-        while folder.name in names:
-            folder.rmdir()
-            folder = folder.parent
+        apply(edits[::-1] if added else edits)
+    except InputError:
+        for place, _receipt in added:
+            write_receipt(place, earlier[place.settings] if earlier[place.settings].at else None)
+        raise
+    kept = {name for receipt in earlier.values() for name in receipt.kept_folders}
+    for edit in edits:
+        if edit.after is None:
+            drop_empty_folders(edit.path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
+    for place, left in plan.receipts:
+        if left is None:
+            write_receipt(place, None)

@@ -65,6 +65,12 @@ def project_places(layout: Layout, root: Path) -> list[Place]:
     ]
 
 
+def all_places(layout: Layout, root: Path | None) -> list[Place]:
+    """One for each settings file that applies, the weakest first."""
+    found = [user_place(layout), *(project_places(layout, root) if root else [])]
+    return list({place.settings: place for place in found}.values())
+
+
 def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str:
     """A command that ends in success even when truepass is gone: Gemini CLI takes "not found" for a block."""
     scope = [] if place.scope is Scope.LOCAL else [f"--{place.scope}"]
@@ -74,7 +80,8 @@ def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str
     script = Path(sys.executable).with_name("truepass")
     # -P keeps a project's own `json.py` or `typing.py` from standing in for Python's.
     program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "truepass"]
-    return f"{shlex.join(program)} {arguments} || true"
+    # The agent passes the command on as UTF-8, whatever the locale in which the path was read.
+    return f"{os.fsencode(shlex.join(program)).decode(errors='surrogateescape')} {arguments} || true"
 
 
 def program_of(command: str) -> str:
@@ -83,9 +90,9 @@ def program_of(command: str) -> str:
         first = shlex.split(command)[0]
     except ValueError:
         return "truepass"
-    return first if os.path.isabs(first) else "truepass"
+    return os.fsdecode(first.encode(errors="replace")) if os.path.isabs(first) else "truepass"
 
 
 def option_of(command: str, name: str) -> str | None:
-    words = command.split()
+    words = command.replace(f"{name}=", f"{name} ").split()
     return words[words.index(name) + 1] if name in words[:-1] else None

@@ -6,9 +6,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.errors import InputError
 from truepass.faults import state_folder
 from truepass.saving import replace_file
 from truepass.setup.places import Place, Scope
+from truepass.textfile import read_bytes
 from truepass.worktree.local import local_folder
 
 
@@ -23,9 +25,9 @@ class Receipt(NamedTuple):
 
 def read_receipt(place: Place) -> Receipt:
     try:
-        values = json.loads(_path(place).read_bytes())
+        values = json.loads(read_bytes(_path(place)))
         return Receipt(float(values["at"]), dict(values["emptied"]), tuple(values["kept_folders"]))
-    except (OSError, ValueError, KeyError, TypeError):
+    except (InputError, ValueError, KeyError, TypeError, RecursionError):
         return Receipt()
 
 
@@ -34,7 +36,7 @@ def write_receipt(place: Place, receipt: Receipt | None) -> None:
     path = _path(place)
     with suppress(OSError):
         if receipt is None:
-            path.unlink()
+            path.unlink(missing_ok=True)
             if [file.name for file in path.parent.iterdir()] == [".gitignore"]:
                 (path.parent / ".gitignore").unlink()
             path.parent.rmdir()

@@ -11,7 +11,8 @@ from truepass.language import say
 from truepass.masking import mask
 from truepass.reports.terminal import Line
 from truepass.setup.doctor import SIGNS, AgentHealth, Health
-from truepass.setup.install import Edit, Outcome
+from truepass.setup.edits import Edit
+from truepass.setup.install import Outcome
 
 _FAULTS_SHOWN = 5
 
@@ -90,7 +91,8 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
     else:
         yield (title,)
     for found in agent.installations:
-        yield "  " + say("setup.doctor.configured", path=_short(found.path), mode=found.mode).text(lang)
+        key = "setup.doctor.plugin" if found.scope == "plugin" else "setup.doctor.configured"
+        yield "  " + say(key, path=_short(found.path), mode=found.mode).text(lang)
     if agent.seen:
         names = {kind: say(f"setup.sign.{kind}").text(lang) for kind in SIGNS}
         events = ", ".join(names[kind] for kind in SIGNS if kind in agent.seen)
@@ -100,7 +102,7 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
         )
     elif agent.installations:
         yield ("  ", (say("setup.doctor.unseen", title=agent.layout.title).text(lang), "yellow"))
-    if len(agent.installations) > 1:
+    if sum(found.scope != "plugin" for found in agent.installations) > 1:
         yield "  " + say("setup.doctor.twice").text(lang)
     if agent.installations and not agent.has_skill:
         yield "  " + say("setup.doctor.no_skill").text(lang)

@@ -1,0 +1,37 @@
+"""The gate as a plugin of Claude Code, beside an installation in its settings."""
+
+import os
+import re
+from contextlib import suppress
+
+from truepass.agents.hook_events import Moment
+from truepass.errors import InputError
+from truepass.hooks.visit import Visit
+from truepass.textfile import read_bytes
+
+_RECALLED = 8
+
+
+def is_needless(visit: Visit) -> bool:
+    """Whether `truepass install` gates this conversation already. Its hooks then answer alone, with their own mode.
+
+    Being in the settings is not enough: Claude Code may not have loaded them, and their program may be gone.
+    """
+    if not _is_installed(visit):
+        return False
+    # Nothing has fired yet, and at worst the rules go unsaid.
+    if visit.event.moment is Moment.START:
+        return True
+    return any(
+        entry.data.get("scope") != "plugin" for entry in visit.recall("start", "prompt", "command", limit=_RECALLED)
+    )
+
+
+def _is_installed(visit: Visit) -> bool:
+    home = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    project = visit.root / ".claude"
+    for path in (f"{home}/settings.json", project / "settings.json", project / "settings.local.json"):
+        with suppress(InputError):
+            if re.search(rb"truepass\\?['\"]? hook claude", data := read_bytes(path)) and b'"Stop"' in data:
+                return True
+    return False
