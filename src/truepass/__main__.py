@@ -8,9 +8,31 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and not {"-h", "--help"}.intersection(arguments):
         _hook(arguments[1:])
-    from truepass.cli import run
-
+    try:
+        if arguments[:1] == ["__complete"]:
+            sys.exit(_complete(arguments[1:]))
+        from truepass.cli import run
+    except KeyboardInterrupt:
+        sys.exit(130)
     sys.exit(run(arguments))
+
+
+def _complete(words: list[str]) -> int:
+    """A person waits for this at every Tab, so it goes without click while the cache holds."""
+    from truepass.setup.completion import Outline, answer, cached
+
+    def make() -> Outline:
+        from truepass.cli import completion, root
+
+        return completion.outline(root)
+
+    try:
+        text = "\n".join(answer(words, cached(make))) + "\n"
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(text.encode(sys.getfilesystemencoding(), "replace"))
+    except OSError:
+        return 2
+    return 0
 
 
 def _hook(arguments: list[str]) -> None:

@@ -32,6 +32,7 @@ _COMMANDS: dict[str, str] = {
     "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
     "uninstall": "Take the gate out again.",
     "doctor": "Show whether the gate is configured, and whether it fires.",
+    "completion": "Print the completion script for bash, zsh or fish.",
     "hook": "Answer an agent's hook event; `install` sets this up.",
 }
 
@@ -43,7 +44,7 @@ _COMMANDS: dict[str, str] = {
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="truepass")
-def _truepass() -> None:
+def root() -> None:
     """A pass counts only if it could have failed."""
 
 
@@ -74,8 +75,8 @@ def _invoke(arguments: Sequence[str]) -> int:
     except OSError as error:
         raise InputError(f"the current folder cannot be used: {error.strerror}. Change to another.") from None
     try:
-        with _truepass.make_context("truepass", list(arguments)) as context:
-            return int(_truepass.invoke(context) or 0)
+        with root.make_context("truepass", list(arguments)) as context:
+            return int(root.invoke(context) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code
 

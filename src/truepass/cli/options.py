@@ -43,20 +43,20 @@ class LazyGroup(click.Group):
 
     def __init__(self, *arguments: Any, package: str, summaries: Mapping[str, str], **others: Any) -> None:
         super().__init__(*arguments, **others)
-        self._package, self._summaries = package, summaries
+        self._package, self.summaries = package, summaries
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self._summaries)
+        return list(self.summaries)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in self._summaries:
-            ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(self._summaries)}.")
+        if cmd_name not in self.summaries:
+            ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(self.summaries)}.")
         command: click.Command = import_module(f"{self._package}.{cmd_name}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
-            formatter.write_dl(list(self._summaries.items()))
+            formatter.write_dl(list(self.summaries.items()))
 
 
 class Duration(click.ParamType[float]):

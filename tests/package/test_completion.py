@@ -1,0 +1,128 @@
+"""Completion: the answers in process, and Tab in the real shells."""
+
+import json
+import os
+import pty
+import select
+import subprocess
+
+import pytest
+
+from tests.mishaps import PATIENCE
+from tests.project import Project, need_program
+from truepass.cli import root
+from truepass.cli.completion import outline
+from truepass.setup.completion import answer
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    project = Project.create(tmp_path_factory.mktemp("completion"))
+    names = [".truepass/specs/coupons.yaml", ".truepass/specs/a b;c.yml", ".truepass/specs/bell\a.yaml"]
+    names += [".truepass/issues/쿠폰-만료-verification.md", "my plan.md", "notes-skill/SKILL.md", "notes.txt"]
+    project.commit(dict.fromkeys(names, "-"))
+    return project
+
+
+@pytest.fixture(scope="module")
+def command_line():
+    return outline(root)
+
+
+@pytest.mark.parametrize(
+    ("line", "paths", "candidates"),
+    [
+        ("ver", "", ["verify"]),
+        ("skill c", "", ["cases", "compare", "conflicts"]),
+        ("nothing ", "", []),
+        ("verify --no-", "", ["--no-sabotage", "--no-issue"]),
+        ("uninstall --s", "", []),
+        ("install --agent=codex --mode ", "", ["warn", "block", "strict"]),
+        ("install --lang = ", "", ["en", "ko"]),
+        ("verify --guard coupons ", "files", ["a b;c", "coupons"]),
+        ("verify --base ", "", ["HEAD", "main"]),
+        ("verify --runs ", "", []),
+        ("verify --issue ", "", ["쿠폰-만료"]),
+        ("issue show --lang ko ", "", ["쿠폰-만료"]),
+        ("status 쿠폰-만료 ", "", []),
+        ("lint --judge --lang ", "", ["en", "ko"]),
+        ("skill eval ", "folders", []),
+        ("skill eval --baseline p", "folders", ["previous"]),
+        ("skill add notes-skill ", "files", []),
+        ("run -- py", "programs", []),
+        ("verify -- pytest --la", "files", []),
+    ],
+)
+def test_answers(shop, command_line, monkeypatch, line, paths, candidates):
+    monkeypatch.chdir(shop.root / "notes-skill")
+    first, *rest = answer(line.split(" "), command_line)
+    assert (first, [each.partition("\t")[0] for each in rest]) == (paths, candidates)
+
+
+def test_the_cache_spares_click_and_is_made_again_for_another_version(shop):
+    first = shop.truepass("__complete", "ver")
+    again = shop.truepass("__complete", "ver", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert first.out == again.out and "verify\t" in first.out and "click" not in again.err
+    cache = shop.home / ".cache/truepass/completion.json"
+    cache.write_text(json.dumps([["older"], {}]))
+    assert shop.truepass("__complete", "ver").out == first.out
+
+
+# Each shell is started without its settings. Ctrl-T prints the words of the line, and clears it.
+SHELLS = {
+    "bash": (
+        ["--norc", "-i"],
+        """eval "$(truepass completion bash)"
+        show() { eval "set -- $READLINE_LINE"; printf '<%s>' "$@" >&$OUT; echo >&$OUT; READLINE_LINE=; }
+        bind -x '"\\C-t": show'""",
+    ),
+    "zsh": (
+        ["-f", "-i"],
+        """autoload compinit; compinit -D -u; eval "$(truepass completion zsh)"
+        show() { printf '<%s>' ${(Q)${(z)BUFFER}} >&$OUT; echo >&$OUT; BUFFER=; }
+        zle -N show; bindkey -e; bindkey '^T' show""",
+    ),
+    "fish": (
+        ["--no-config", "-i"],
+        """truepass completion fish | source; set fish_autosuggestion_enabled 0
+        function show; printf '<%s>' (commandline -o) >>/dev/fd/$OUT; echo >>/dev/fd/$OUT; commandline ''; end
+        bind \\ct show; bind \\t complete""",
+    ),
+}
+TYPED = {
+    "ski\tconf\t--dry\t": "<skill><conflicts><--dry-run>",
+    "install --mode st\t--lang=k\t": "<install><--mode><strict><--lang=ko>",
+    "verify a\t--issue 쿠\t": "<verify><a b;c><--issue><쿠폰-만료>",
+    "draft my\t": "<draft><my plan.md>",
+    "skill lint not\t": "<skill><lint><notes-skill>",
+    "run -- sha256s\t": "<run><--><sha256sum>",
+}
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_tab_in_a_real_shell(shop, shell):
+    flags, setup = SHELLS[shell]
+    (script := shop.home / f"setup.{shell}").write_text(f"{setup}\necho ready >>/dev/fd/$OUT\n")
+    (keys, screen), (lines, out) = pty.openpty(), os.pipe()
+    argv = [need_program("setsid"), "--ctty", need_program(shell), *flags]
+    env = shop.env | {"TERM": "dumb", "OUT": str(out)}
+    child = subprocess.Popen(argv, cwd=shop.root, env=env, stdin=screen, stdout=screen, stderr=screen, pass_fds=[out])
+
+    def typing(text):
+        os.write(keys, text.encode())
+        line = shown = b""
+        while not line.endswith(b"\n"):
+            ready = select.select([keys, lines], [], [], PATIENCE)[0]
+            assert ready, shown
+            shown += os.read(keys, 2**16) if keys in ready else b""
+            line += os.read(lines, 2**16) if lines in ready else b""
+        return line.decode().strip().replace("/>", ">").removeprefix("<truepass>")
+
+    try:
+        assert typing(f"source '{script}'\n") == "ready"
+        assert {text: typing(f"truepass {text}\x14") for text in TYPED} == TYPED
+    finally:
+        child.kill()
+        child.wait()
+        for descriptor in (keys, screen, lines, out):
+            os.close(descriptor)
