@@ -14,6 +14,7 @@ class Cause(StrEnum):
     UNUSABLE = "unusable"
     """The agent is missing, is not logged in, or fails every time."""
     NO_JUDGE = "no_judge"
+    NO_CLUSTER = "no_cluster"
     CONTAMINATED = "contaminated"
     DENIED = "denied"
 

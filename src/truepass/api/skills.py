@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from truepass.agents.headless.activation import slug
@@ -25,7 +26,7 @@ from truepass.skills.skillfile import FILE_NAME, read_skill, skill_file_in
 from truepass.skills.suites import places, scaffold
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
-from truepass.skills.workspaces import encoded
+from truepass.skills.workspaces import encoded, resume_command
 from truepass.specs.lint import LintResult
 
 RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
@@ -108,6 +109,8 @@ def evaluate_skill(
         result = analyse(iteration, thresholds or Thresholds(), pinned)
         notes = [note.text(lang) for note in (result.headline, *result.warnings)]
         replace_file(path / "benchmark.json", encoded(benchmark(iteration, result, notes)))
+    if result.resume and iteration.manifest:
+        return replace(result, resume=resume_command("eval", path, iteration.manifest, run.cluster))
     return result
 
 

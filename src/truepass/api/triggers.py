@@ -1,8 +1,8 @@
 """Whether a skill fires when it should: measuring that, finding its rivals, and improving its description."""
 
 import os
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
@@ -14,6 +14,7 @@ from truepass.budget import Budget, Halted
 from truepass.errors import InputError
 from truepass.judge.session import Answer
 from truepass.settings import project_root
+from truepass.skills.attempts import running
 from truepass.skills.description import apply_description
 from truepass.skills.options import JudgeOptions, RunOptions, Watcher
 from truepass.skills.skillfile import read_skill
@@ -24,7 +25,8 @@ from truepass.skills.triggers.measuring import TriggerResult
 from truepass.skills.triggers.optimize_plan import OptimizeOptions
 from truepass.skills.triggers.optimizing import Optimizer, OptimizeResult
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, make_plan
-from truepass.skills.triggers.probing import Prober, probing
+from truepass.skills.triggers.probing import Prober
+from truepass.skills.workspaces import held
 from truepass.worktree.local import local_folder
 
 Planned = Callable[[ProbePlan], None]
@@ -141,5 +143,8 @@ def optimize_description(
     return replace(result, applied=True)
 
 
-def _probing(plan: ProbePlan, budget: Budget, run: RunOptions, watch: Watcher) -> AbstractContextManager[Prober]:
-    return probing(plan.start(), plan.setup, plan.agent, budget, run, watch=watch, total=plan.polls)
+@contextmanager
+def _probing(plan: ProbePlan, budget: Budget, run: RunOptions, watch: Watcher) -> Iterator[Prober]:
+    """Raises InputError if a cluster does not answer, or another truepass has the folder."""
+    with running(budget, run, outside=plan.skills[0].skill.folder) as runner, held(folder := plan.start()):
+        yield Prober(folder, plan.setup, plan.agent, runner, run, watch, plan.polls)

@@ -1,5 +1,6 @@
 """The flags and the progress of the commands that run agents or ask a judge."""
 
+import logging
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -14,7 +15,7 @@ from truepass.cli.options import Duration
 from truepass.language import say
 from truepass.reports import terminal
 from truepass.reports.skills.figures import notes, spending
-from truepass.skills.options import JudgeOptions, Progress, RunOptions, Watcher
+from truepass.skills.options import JOBS, MOST_JOBS, JudgeOptions, Progress, RunOptions, Watcher
 
 Options = TypeVar("Options")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -51,10 +52,8 @@ judge_options = together(
         show_default=True,
     ),
 )
-budget_options = together(
-    click.option(
-        "--jobs", "-j", type=_COUNT, metavar="N", default=RunOptions.jobs, show_default=True, help="How many at once."
-    ),
+_JOBS = click.IntRange(1, MOST_JOBS)
+_limit_options = together(
     click.option(
         "--max-cost",
         type=click.FloatRange(min=0, min_open=True),
@@ -62,6 +61,10 @@ budget_options = together(
         help="Start nothing more at this cost.",
     ),
     click.option("--max-tokens", type=_COUNT, metavar="N", help="Start nothing more at this many tokens."),
+)
+budget_options = together(
+    click.option("--jobs", "-j", type=_JOBS, metavar="N", default=JOBS, help=f"How many at once. Default: {JOBS}."),
+    _limit_options,
 )
 run_options = together(
     click.option(
@@ -84,7 +87,11 @@ run_options = together(
         show_default=True,
         help="After a crash, a timeout or a rate limit.",
     ),
-    budget_options,
+    click.option(
+        "--jobs", "-j", type=_JOBS, metavar="N", help=f"How many at once. Default: {JOBS}, or all of a cluster."
+    ),
+    click.option("--cluster", metavar="ADDRESS", help="Make the runs on the workers of this Dask scheduler."),
+    _limit_options,
     click.option("--max-runs", type=_COUNT, metavar="N", help="Start the agent at most N times."),
     click.option("--workspace", metavar="DIR", help="Default: NAME-workspace beside the skill."),
     click.option("--resume", is_flag=True, help="Go on with the last one; no finished run is repeated."),
@@ -101,6 +108,13 @@ def options_of(kind: type[Options], flags: dict[str, Any]) -> Options:
 def confirm(runs: int, lang: str, *, yes: bool) -> None:
     if runs > MOST_UNASKED and not yes and sys.stdin.isatty():
         click.confirm(say("skills.plan.confirm", count=runs).text(lang), abort=True, err=True)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if sys.stderr.isatty():
+            terminal.status_line("")
+        terminal.show([record.getMessage()], file=sys.stderr)
 
 
 @contextmanager
@@ -121,10 +135,13 @@ def watching(lang: str, *, resumable: bool = False) -> Iterator[Watcher]:
         text = ", ".join(filter(None, [f"{progress.done}/{progress.total}", errors, spending(progress.spent, lang)]))
         (terminal.status_line if is_live else terminal.progress)(text)
 
+    logger, notices = logging.getLogger("truepass"), _Notices()
+    logger.addHandler(notices)
     try:
         try:
             yield watch
         finally:
+            logger.removeHandler(notices)
             if is_live:
                 terminal.status_line("")
     except KeyboardInterrupt:

@@ -1,16 +1,18 @@
 """Running tasks within a budget, and trying again after a crash, a timeout or a rate limit."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
-from truepass.agents.headless.records import FaultKind, Outcome, Task
-from truepass.agents.headless.run import perform
+from truepass.agents.headless.records import Fault, FaultKind, Outcome, Task
 from truepass.budget import Budget, Cause, Halt, Halted
+from truepass.cluster import ClusterLost, WorkerDied
 from truepass.jobs import run_jobs
-from truepass.worktree.scratch import scratch_folder
+from truepass.skills.options import RunOptions
+from truepass.skills.sites import Site, site_for
 
 Job = TypeVar("Job")
 Done = TypeVar("Done")
@@ -20,8 +22,8 @@ _LONGEST_PAUSE = 300.0
 
 
 class Runner:
-    def __init__(self, budget: Budget, scratch: Path, retries: int) -> None:
-        self.budget, self.scratch, self._retries = budget, scratch, retries
+    def __init__(self, budget: Budget, site: Site, retries: int) -> None:
+        self.budget, self.site, self._retries = budget, site, retries
         self._failures, self._has_worked = 0, False
         self._price: tuple[int | None, float | None] = (None, None)
         """Of the last run that told. A probe that is ended early tells nothing, and is charged as much."""
@@ -54,7 +56,7 @@ class Runner:
         self.budget.start_run()
         outcome = Outcome()
         try:
-            outcome = perform(task, self.scratch)
+            outcome = self._awaited(self.site.start(task))
         finally:
             is_cut_short = task.most_calls is not None and outcome.tokens is None and not outcome.fault
             self._price = self._price if outcome.tokens is None else (outcome.tokens, outcome.cost)
@@ -63,16 +65,34 @@ class Runner:
             raise Halted
         return outcome
 
+    def _awaited(self, run: Future[Outcome]) -> Outcome:
+        while not wait([run], timeout=0.2).done:
+            if self.budget.cancelled.is_set():
+                run.cancel()
+                raise Halted
+        try:
+            return run.result()
+        except WorkerDied as error:
+            return Outcome(fault=Fault(FaultKind.CRASH, str(error)))
+        except ClusterLost as error:
+            self.budget.stop(Halt(Cause.NO_CLUSTER, str(error)))
+            raise Halted from error
+
 
 @contextmanager
-def running(budget: Budget, *, outside: Path, retries: int) -> Iterator[Runner]:
-    """Runs take place in a temporary folder that is not inside `outside`."""
-    with scratch_folder(outside) as scratch:
-        yield Runner(budget, scratch, retries)
+def running(budget: Budget, how: RunOptions, *, outside: Path) -> Iterator[Runner]:
+    """Local runs take place in a temporary folder that is not inside `outside`. Raises InputError."""
+    with site_for(how, outside) as site:
+        yield Runner(budget, site, how.retries)
 
 
 def each_done(
-    work: Callable[[Job], Done], jobs: Iterable[Job], budget: Budget, *, workers: int, done: Callable[[Job, Done], None]
+    work: Callable[[Job], Done],
+    jobs: Iterable[Job],
+    budget: Budget,
+    *,
+    workers: int | Callable[[], int],
+    done: Callable[[Job, Done], None],
 ) -> None:
     """Do the jobs until the budget halts. `done` is called in this thread, as each ends."""
 

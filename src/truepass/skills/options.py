@@ -1,23 +1,27 @@
 """The settings that the skill commands share."""
 
 import os
-import re
-import shlex
 import shutil
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents.headless.driver import logged_in
 from truepass.agents.headless.records import AGENTS, COMMAND, Agent
+from truepass.agents.headless.scripts import anchored
 from truepass.budget import Budget, Spending
+from truepass.cluster import check_address
 from truepass.errors import InputError
 from truepass.judge.evidence import LIMIT
 from truepass.language import Message, say
 
 RUNS = 3
-SCRIPT_ENDINGS = r"\.(?:py|sh|bash|[mc]?js|ts|rb|pl)$"
+JOBS = 4
+MOST_JOBS = 1000
+MOST_RUNS = 10_000
+MOST_RUNS_IN_ALL = 1_000_000
+MOST_RETRIES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +35,8 @@ class RunOptions:
     model: str | None = None
     runs: int | None = None
     """For each case and arm, or for each query. Default: 3."""
-    jobs: int = 4
+    jobs: int | None = None
+    """Runs at once. Default: 4, or with `cluster` as many as its workers have threads."""
     timeout: float = 600.0
     """Seconds for one turn."""
     retries: int = 2
@@ -43,8 +48,14 @@ class RunOptions:
     workspace: str | os.PathLike[str] | None = None
     """Default: `NAME-workspace` beside the skill."""
     resume: bool = False
+    cluster: str | None = None
+    """The address of a Dask scheduler, whose workers make the runs. They are stored and graded here."""
 
     def __post_init__(self) -> None:
+        if self.cluster is not None:
+            check_address(self.cluster)
+        elif self.jobs is None:
+            object.__setattr__(self, "jobs", JOBS)
         if self.agent and self.agent_command is not None:
             raise InputError("Give --agent or --agent-command, not both.")
         if self.agent not in (None, *AGENTS) or (self.agent_command is not None and not self.agent_command.strip()):
@@ -52,13 +63,17 @@ class RunOptions:
         for name in ("runs", "jobs", "timeout", "max_cost", "max_tokens", "max_runs"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value}")
+        for name, most in (("runs", MOST_RUNS), ("jobs", MOST_JOBS), ("retries", MOST_RETRIES)):
+            if (value := getattr(self, name) or 0) > most:
+                raise InputError(f"--{name} may be at most {most:,}, not {value:,}")
 
     def chosen_agent(self) -> Agent:
         """Raises InputError."""
         if self.agent_command:
             return Agent(COMMAND, self.model, anchored(self.agent_command, [Path.cwd()]))
         if not (kind := self.agent or logged_in() or next(filter(shutil.which, AGENTS), None)):
-            raise InputError(f"None of {', '.join(AGENTS)} is on PATH. Install one, or give --agent-command.")
+            advice = "Name the workers' with --agent" if self.cluster else "Install one"
+            raise InputError(f"None of {', '.join(AGENTS)} is on PATH. {advice}, or give --agent-command.")
         return Agent(kind, self.model)
 
     def budget(self, agent: Agent) -> Budget:
@@ -92,6 +107,12 @@ class Progress(NamedTuple):
 Watcher = Callable[[Progress], None]
 
 
+def check_total(runs: int) -> None:
+    """Raises InputError."""
+    if runs > MOST_RUNS_IN_ALL:
+        raise InputError(f"that makes {runs:,} runs, and the limit is {MOST_RUNS_IN_ALL:,}. Give fewer --runs.")
+
+
 def check_shares(*, least: int = 0, **flags: float | None) -> None:
     """Raises InputError."""
     for name, value in flags.items():
@@ -107,15 +128,3 @@ def missed_limits(**held: tuple[float | None, float | None]) -> tuple[tuple[Mess
         if least is not None and value is not None and value < least - 1e-6
     )
     return missed, any(least is not None and value is None for least, value in held.values())
-
-
-def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] = ()) -> str:
-    """The command with the scripts that it names made absolute, since it will start in another folder."""
-
-    def absolute(found: re.Match[str]) -> str:
-        word = found[0]
-        is_script = re.search(rf"^\.\.?/|{SCRIPT_ENDINGS}", word) or (found.start() == 0 and "/" in word)
-        paths = (folder / word for folder in folders if is_script and os.path.normpath(word) not in unless)
-        return next((shlex.quote(os.path.abspath(path)) for path in paths if os.path.isfile(path)), word)
-
-    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";|&<>()]+""", absolute, command.strip())

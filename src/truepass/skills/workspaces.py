@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from truepass.agents.headless.records import Agent, Outcome
+from truepass.agents.headless.remote import check_command
 from truepass.agents.reader import table_of
 from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError
@@ -113,13 +114,17 @@ def settled(
         raise InputError(f"--resume: it began with --{flag} {was}. Leave that flag out, or start anew.")
     if not agent and "[masked]" in setup.agent_command:
         raise InputError("--resume: the agent's command holds a secret, which was not stored. Give it again.")
-    return setup, Agent(setup.agent, setup.model, agent.command if agent else setup.agent_command)
+    agent = Agent(setup.agent, setup.model, agent.command if agent else setup.agent_command)
+    if how.cluster:
+        check_command(agent)
+    return setup, agent
 
 
-def resume_command(verb: str, folder: Path, manifest: Started) -> str:
+def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | None = None) -> str:
     workspace = folder.resolve().parent
     skill = (workspace / manifest.skill_path).resolve()
     elsewhere = ["--workspace", os.path.relpath(workspace)] if workspace != workspace_of(skill) else []
+    elsewhere += ["--cluster", cluster] if cluster else []
     return shlex.join(["truepass", "skill", verb, os.path.relpath(skill), *elsewhere, "--resume"])
 
 

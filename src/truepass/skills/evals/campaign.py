@@ -1,6 +1,8 @@
 """Carrying out a plan: each run is saved as it ends, then graded."""
 
+import os
 from pathlib import Path
+from threading import BoundedSemaphore
 from typing import NamedTuple
 
 import msgspec
@@ -21,7 +23,7 @@ from truepass.skills.evals.plan import EvalPlan, Slot, suite_digest
 from truepass.skills.evals.planning import shared_family
 from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, Stop
 from truepass.skills.evals.scripts import ScriptRunner
-from truepass.skills.options import Progress, RunOptions, Watcher
+from truepass.skills.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
 from truepass.skills.workspaces import MANIFEST, encoded, held, new_folder, relative, text_file
 from truepass.trace import ToolUse
 
@@ -39,12 +41,15 @@ def carry_out(
     plan: EvalPlan, how: RunOptions, budget: Budget, judge: Judge | None, *, characters: int, lang: str, watch: Watcher
 ) -> Path:
     """Gives the iteration. Raises InputError and OSError."""
-    iteration = plan.resumed or _start(plan)
-    manifest = read_manifest(iteration)
-    assert manifest
-    with held(iteration), running(budget, outside=plan.folder, retries=how.retries) as runner:
-        grader = Grader(judge, ScriptRunner([plan.folder, plan.suite.path.parent], runner.scratch), characters, lang)
-        campaign = _Campaign(plan, iteration, runner, grader, how.timeout)
+    # In this order, so that a cluster that does not answer leaves no empty iteration.
+    with running(budget, how, outside=plan.folder) as runner, held(iteration := plan.resumed or _start(plan)):
+        manifest = read_manifest(iteration)
+        assert manifest
+        scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch)
+        # A cluster may have far more threads than this machine has room for scripts and for a judge's CLI.
+        is_crowded = how.cluster and not (judge and not judge.model.is_cli)
+        turn = BoundedSemaphore(max(JOBS, os.cpu_count() or 0) if is_crowded else MOST_JOBS)
+        campaign = _Campaign(plan, iteration, runner, Grader(judge, scripts, characters, lang), turn, how.timeout)
         # Grading what is already paid for comes first, since the budget may not last.
         slots = sorted(plan.slots, key=lambda slot: not slot.path(iteration).is_dir()) if plan.resumed else plan.slots
         ended: list[_Ended] = []
@@ -70,7 +75,7 @@ def carry_out(
         # Also before the runs, so that an iteration that is killed still names its judge.
         note()
         try:
-            each_done(campaign.fill, slots, budget, workers=how.jobs, done=done)
+            each_done(campaign.fill, slots, budget, workers=runner.site.jobs, done=done)
         finally:
             note()
     return iteration
@@ -81,6 +86,7 @@ class _Campaign(NamedTuple):
     iteration: Path
     runner: Runner
     grader: Grader
+    turn_to_grade: BoundedSemaphore
     timeout: float
 
     def fill(self, slot: Slot) -> _Ended:
@@ -104,7 +110,10 @@ class _Campaign(NamedTuple):
             storing.save_run(path, slot.planned.facts, outcome, lang=self.grader.lang)
             is_new = True
         has_skill = is_subject or self.plan.baseline is not None
-        grading = self.grader.grade(slot.planned.case, slot.planned.inputs, outcome, has_skill=has_skill)
+        with self.turn_to_grade:
+            if self.runner.budget.cancelled.is_set():
+                return _Ended()
+            grading = self.grader.grade(slot.planned.case, slot.planned.inputs, outcome, has_skill=has_skill)
         if self.runner.budget.cancelled.is_set():
             return _Ended()
         storing.save_grading(path, grading, traces.tool_counts(outcome.steps))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from truepass.agents.headless.activation import only_loads_a_skill
 from truepass.agents.headless.records import Outcome
+from truepass.agents.headless.scripts import SCRIPT_ENDINGS
 from truepass.agents.reader import PATH_KEYS, first_text
 from truepass.skills.evals.records import CaseFacts, Helper
 from truepass.skills.evals.scores import Scored, ScoredCase
-from truepass.skills.options import SCRIPT_ENDINGS
 from truepass.skills.traces import Call, calls_in, tool_of
 from truepass.stats.lift import mean
 from truepass.trace import Command, Edit

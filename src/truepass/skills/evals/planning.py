@@ -1,14 +1,14 @@
 """From a user's flags to a plan: a new iteration, or the rest of the last one."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from truepass.agents.headless.records import COMMAND, Agent
+from truepass.agents.headless.scripts import scripts_of
 from truepass.errors import InputError
-from truepass.filesets import digest, read_file
+from truepass.filesets import digest
 from truepass.judge.models import NONE, Model, family_of, model_named
 from truepass.judge.rubrics import DEFAULT
 from truepass.language import Message, say
@@ -18,7 +18,7 @@ from truepass.skills.evals.baselines import baseline_for, snapshot
 from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.records import Manifest, Setup
-from truepass.skills.options import SCRIPT_ENDINGS, JudgeOptions, RunOptions
+from truepass.skills.options import JudgeOptions, RunOptions, check_total
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -78,11 +78,12 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
         baseline = baseline and kept_from(baseline, answers)
     key = (
         tuple(agent),
-        _scripts_of(agent),
+        digest(scripts_of(agent)),
         setup.invoke,
         plans.allowed_for(bundle, baseline, setup),
         baseline and digest(baseline.files),
     )
+    check_total(2 * len(chosen) * setup.runs)
     cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=key)
     if earlier and plans.suite_digest(cases) != earlier.suite_digest:
         raise InputError(
@@ -131,16 +132,6 @@ def _flags(skill: SkillFile, what: EvalOptions, workspace: Path, *, is_new: bool
         "cases": tuple(what.cases) or None,
         "tags": tuple(what.tags) or None,
     }
-
-
-def _scripts_of(agent: Agent) -> str:
-    """A command's behaviour is in the files that it names. A large one is an interpreter."""
-    paths = [
-        word
-        for word in re.findall(r"/[^\s'\";|&<>]+", agent.command)
-        if re.search(SCRIPT_ENDINGS, word) or agent.command.startswith(word)
-    ]
-    return digest({path: read_file(path) for path in paths if os.path.isfile(path) and os.path.getsize(path) < 2**20})
 
 
 def _judge(named: str | None, agent: Agent) -> Model | None:

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truepass.agents.headless.records import Outcome
+from truepass.agents.headless.scripts import anchored
 from truepass.filesets import Files, write_files
 from truepass.language import Message, say
 from truepass.process import shell
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
 from truepass.skills import traces
-from truepass.skills.options import anchored
 from truepass.skills.workspaces import encoded
 from truepass.trace import Prompt
 from truepass.worktree.scratch import remove

@@ -13,9 +13,7 @@ from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, conditions
 from truepass.skills.triggers.probing import Poll, Probe, Prober
 from truepass.skills.triggers.scores import Confusion
-from truepass.skills.workspaces import (
-    resume_command,
-)
+from truepass.skills.workspaces import resume_command
 from truepass.stats.intervals import Interval
 from truepass.verdict import Verdict
 
@@ -102,7 +100,7 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
         missed=missed,
         warnings=(*plan.warnings, *notes),
         has_answer=is_trusted and not is_open,
-        resume=resume_command(plan.verb, prober.folder, plan.manifest) if stop or undecided else "",
+        resume=resume_command(plan.verb, prober.folder, plan.manifest, prober.how.cluster) if stop or undecided else "",
     )
 
 

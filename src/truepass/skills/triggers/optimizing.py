@@ -25,9 +25,7 @@ from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.rewriting import rewrite
 from truepass.skills.triggers.scores import Confusion, confusion, is_enough
 from truepass.skills.triggers.search import Candidate, Ending
-from truepass.skills.workspaces import (
-    resume_command,
-)
+from truepass.skills.workspaces import resume_command
 from truepass.verdict import EXIT_USAGE, Verdict
 
 
@@ -144,7 +142,7 @@ class Optimizer:
             spent=self._prober.budget.spent,
             stop=self._prober.budget.halt,
             warnings=tuple(self._warnings),
-            resume=resume_command("optimize", self._prober.folder, self._plan.manifest),
+            resume=resume_command("optimize", self._prober.folder, self._plan.manifest, self._prober.how.cluster),
         )
 
     def _confirming_queries(self) -> query_sets.QuerySet | None:

@@ -10,7 +10,7 @@ from truepass.errors import InputError
 from truepass.filesets import File
 from truepass.language import Message, say
 from truepass.skills.bundles import Bundle, bundle_of
-from truepass.skills.options import RunOptions, check_shares
+from truepass.skills.options import RunOptions, check_shares, check_total
 from truepass.skills.skillfile import SkillFile, read_skill
 from truepass.skills.triggers import controls
 from truepass.skills.triggers.probing import Field, Prober, ProbeSetup, field_of
@@ -69,6 +69,9 @@ class ProbePlan:
     """The most queries that are put, over all versions, with the controls."""
     judge: str = ""
     warnings: tuple[Message, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_total(self.runs)
 
     @property
     def runs(self) -> int:

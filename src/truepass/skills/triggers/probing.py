@@ -1,17 +1,16 @@
 """Putting a query to an agent until its majority is settled. Each run is stored, and a stored one is never repeated."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from truepass.agents.headless.records import Agent, FaultKind, Outcome, Task
-from truepass.budget import Budget
 from truepass.filesets import File, Files, digest
-from truepass.skills.attempts import Runner, each_done, running
+from truepass.skills.attempts import Runner, each_done
 from truepass.skills.options import Progress, RunOptions, Watcher
 from truepass.skills.traces import calls_in, tool_of
 from truepass.skills.triggers.queries import Query
@@ -20,7 +19,6 @@ from truepass.skills.workspaces import (
     drafted,
     encoded,
     fingerprint,
-    held,
     new_folder,
     read_record,
     trace_files,
@@ -72,8 +70,8 @@ class Poll(NamedTuple):
     @property
     def majority(self) -> str | None:
         """None while the runs that remain, or those that failed, could change it. A skill wins an even split."""
-        for skill in self.choices:
-            if self.choices.count(skill) * 2 + bool(skill) > self.runs:
+        for skill, count in Counter(self.choices).items():
+            if count * 2 + bool(skill) > self.runs:
                 return skill
         return None
 
@@ -95,7 +93,7 @@ class Prober:
         self.folder, self.setup, self.agent, self.budget = folder, setup, agent, runner.budget
         self.errors: list[Probe] = []
         self.model = agent.model
-        self._runner, self._how, self._watch, self._total, self._done = runner, how, watch, total, 0
+        self._runner, self.how, self._watch, self._total, self._done = runner, how, watch, total, 0
 
     def polls(self, jobs: Sequence[tuple[Field, Query]]) -> list[Poll]:
         """In the order of the jobs. One that the budget did not reach has no runs."""
@@ -108,7 +106,11 @@ class Prober:
             self._watch(Progress(self._done, max(self._total, self._done), len(self.errors), self.budget.spent))
 
         each_done(
-            lambda place: self._poll(*jobs[place]), range(len(jobs)), self.budget, workers=self._how.jobs, done=done
+            lambda place: self._poll(*jobs[place]),
+            range(len(jobs)),
+            self.budget,
+            workers=self._runner.site.jobs,
+            done=done,
         )
         return [found.get(place) or Poll(query, (), (), (), self.setup.runs) for place, (_, query) in enumerate(jobs)]
 
@@ -137,7 +139,7 @@ class Prober:
                 (query.text,),
                 query.inputs,
                 field.skills,
-                self._how.timeout,
+                self.how.timeout,
                 allowed=(*field.allowed, *self.setup.allow_tools),
                 most_calls=self.setup.max_steps,
                 awaited=field.awaited,
@@ -150,15 +152,6 @@ class Prober:
         return msgspec.structs.replace(
             read_record(path / "run.json", Probe), path=os.path.relpath(path / "transcript.md")
         )
-
-
-@contextmanager
-def probing(
-    folder: Path, setup: ProbeSetup, agent: Agent, budget: Budget, how: RunOptions, *, watch: Watcher, total: int
-) -> Iterator[Prober]:
-    """Raises InputError if another truepass has the folder."""
-    with held(folder), running(budget, outside=folder, retries=how.retries) as runner:
-        yield Prober(folder, setup, agent, runner, how, watch, total)
 
 
 def _files(query: Query, outcome: Outcome) -> dict[str, File]:

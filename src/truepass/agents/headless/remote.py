@@ -1,0 +1,92 @@
+"""A run on another machine: what goes with its task, and what may not travel either way."""
+
+import os
+import pickle
+import re
+import shlex
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from truepass import __version__
+from truepass.agents.headless.records import Agent, Fault, FaultKind, Outcome, Task
+from truepass.agents.headless.run import perform
+from truepass.agents.headless.scripts import scripts_of
+from truepass.errors import InputError
+from truepass.filesets import File, read_file, write_files
+from truepass.masking import mask, without_keys
+from truepass.worktree.scratch import scratch_folder
+
+# Records are pickled by position, so both sides must have the same fields.
+_FIELDS = (Agent._fields, Task._fields, Outcome._fields, Fault._fields)
+
+
+class Parcel(NamedTuple):
+    version: str
+    fields: tuple[tuple[str, ...], ...]
+    task: bytes
+    scripts: dict[str, File]
+    """Those that the agent's command names, by their paths on the machine that sent it."""
+
+
+def parcel_of(task: Task) -> Parcel:
+    """Raises InputError if the task holds a key."""
+    check_command(task.agent)
+    texts = {"a prompt": "\n".join(task.prompts).encode(errors="replace")}
+    texts |= {name: file.data for files in (task.inputs, *task.skills.values()) for name, file in files.items()}
+    if name := next((name for name, data in texts.items() if without_keys(data) != data), None):
+        raise InputError(f"--cluster: {name} holds one of your API keys, and no key is sent to a worker. Take it out.")
+    scripts = {
+        path: file
+        for path, file in scripts_of(task.agent).items()
+        if b"\0" not in file.data and not _holds_a_key(file.data.decode(errors="replace"))
+    }
+    return Parcel(__version__, _FIELDS, pickle.dumps(task), scripts)
+
+
+def check_command(agent: Agent) -> None:
+    """Raises InputError."""
+    if _holds_a_key(agent.command):
+        raise InputError(
+            "--cluster: --agent-command holds a key, and no key is sent to a worker."
+            " Name a variable that the workers have, as in '--api-key $MY_KEY'."
+        )
+
+
+def perform_parcel(parcel: Parcel) -> Outcome:
+    """On the worker, under its own login. Raises InputError for a parcel of another truepass, and OSError."""
+    if (parcel.version, parcel.fields) != (__version__, _FIELDS):
+        raise InputError(f"its truepass ({__version__}) is not the one that sent the run ({parcel.version})")
+    task: Task = pickle.loads(parcel.task)
+    with scratch_folder(Path(__file__).parent) as scratch:
+        command = task.agent.command
+        for number, (path, file) in enumerate(parcel.scripts.items()):
+            # The worker's own is used if it is the same, since it has its neighbours there.
+            if not os.path.isfile(path) or read_file(path) != file:
+                write_files(scratch, {(name := f"script-{number}/{os.path.basename(path)}"): file})
+                command = command.replace(shlex.quote(path), shlex.quote(str(scratch / name)))
+        outcome: Outcome = _without_keys(perform(task._replace(agent=task.agent._replace(command=command)), scratch))
+    return outcome
+
+
+def complaint(outcome: object) -> str:
+    """Why the machine that gave this outcome is of no use, where another may be; else empty."""
+    fault = outcome.fault if isinstance(outcome, Outcome) else None
+    return fault.detail if fault and fault.kind in (FaultKind.MISSING, FaultKind.LOGIN, FaultKind.USAGE_LIMIT) else ""
+
+
+def _holds_a_key(text: str) -> bool:
+    written = re.sub(r"\$(?:\w+|\{[^}\n]{0,200}\}|\([^)\n]{0,200}\))|\b(?:os\.|process\.env)\S+", "_", text)
+    return mask(written) != written or without_keys(data := text.encode(errors="replace")) != data
+
+
+def _without_keys(value: Any) -> Any:
+    """The worker's keys, which an agent can print, are unknown to the machine that stores the run."""
+    if type(value) is str:
+        return without_keys(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
+    if isinstance(value, bytes):
+        return without_keys(value)
+    if isinstance(value, dict):
+        return {_without_keys(key): _without_keys(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))(map(_without_keys, value))
+    return value

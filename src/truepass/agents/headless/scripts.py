@@ -1,0 +1,32 @@
+"""The scripts that a command names. It starts in a fresh folder, and perhaps on another machine."""
+
+import os
+import re
+import shlex
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from truepass.agents.headless.records import Agent
+from truepass.filesets import File, read_file
+
+SCRIPT_ENDINGS = r"\.(?:py|sh|bash|[mc]?js|ts|rb|pl)$"
+_LARGEST = 2**20
+
+
+def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] = ()) -> str:
+    """The command with the scripts that it names made absolute."""
+
+    def absolute(found: re.Match[str]) -> str:
+        word = found[0]
+        is_script = re.search(rf"^\.\.?/|{SCRIPT_ENDINGS}", word) or (found.start() == 0 and "/" in word)
+        paths = (folder / word for folder in folders if is_script and os.path.normpath(word) not in unless)
+        return next((shlex.quote(os.path.abspath(path)) for path in paths if os.path.isfile(path)), word)
+
+    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";|&<>()]+""", absolute, command.strip())
+
+
+def scripts_of(agent: Agent) -> dict[str, File]:
+    """By path, from an anchored command, whose behaviour is in them. A large file is an interpreter."""
+    words = (found[1] or found[0] for found in re.finditer(r"""'(/[^']+)'|/[^\s'";|&<>]+""", agent.command))
+    paths = [word for word in words if re.search(SCRIPT_ENDINGS, word) or agent.command.lstrip("'").startswith(word)]
+    return {path: read_file(path) for path in paths if os.path.isfile(path) and os.path.getsize(path) < _LARGEST}

@@ -1,0 +1,35 @@
+"""Work on the machines of a Dask cluster, behind `concurrent.futures.Executor`. Only this package imports Dask."""
+
+import re
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from truepass.errors import InputError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from truepass.cluster.executor import Cluster
+
+
+class ClusterLost(Exception):
+    """The scheduler is gone, or no worker can do the work."""
+
+
+class WorkerDied(Exception):
+    """One worker after another died with this call, and Dask gave it up."""
+
+
+def check_address(address: str) -> None:
+    """Raises InputError. Given no address, Dask would start a cluster of its own."""
+    if not re.fullmatch(r"(?:[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):\d{1,5}", address):
+        raise InputError(f"--cluster {address}: expected the address of a Dask scheduler, such as tcp://HOST:8786")
+    if not find_spec("distributed"):
+        raise InputError("--cluster needs Dask. Install truepass with its extra `cluster`, here and on the workers.")
+
+
+def connect(address: str, *, patience: float, complaint: "Callable[[object], str]") -> "Cluster":
+    """See `Cluster`. Raises InputError."""
+    from truepass.cluster.executor import Cluster
+
+    return Cluster(address, patience=patience, complaint=complaint)
