@@ -1,33 +1,44 @@
 PYTHON ?= python3
-BIN := .venv/bin
+# Another interpreter gets an environment of its own, as in `make test PYTHON=python3.13`.
+VENV := .venv$(if $(filter-out python3,$(PYTHON)),-$(shell $(PYTHON) -c 'import sys; print(*sys.version_info[:2], sep=".")'))
+BIN := $(VENV)/bin
+NEWEST := 3.15
+NEWEST_PYTHON := .tools/python/bin/python$(NEWEST)
+MICROMAMBA := $(shell command -v micromamba)
 NODE_TOOLS := $(patsubst tests/tools/%/package.json,.tools/%/.installed,$(wildcard tests/tools/*/package.json))
 
-.PHONY: demo test lint tools
+.PHONY: demo test test-newest lint installs tools
 
-demo: .venv/.product
+demo: $(VENV)/.product
 	@$(BIN)/truepass demo
 
 test: tools
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -rs $(ARGS)
 
-lint: .venv/.development
+test-newest: $(NEWEST_PYTHON)
+	$(MAKE) test PYTHON=$<
+
+lint: $(VENV)/.development
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-tools: .venv/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS))
+installs: $(VENV)/.development $(if $(MICROMAMBA),$(NEWEST_PYTHON))
+	$(BIN)/python .ci/installs.py $(if $(MICROMAMBA),$(NEWEST_PYTHON),$(shell command -v python$(NEWEST)))
+
+tools: $(VENV)/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS))
 
 $(BIN)/python:
-	$(PYTHON) -m venv .venv
+	$(PYTHON) -m venv $(VENV)
 
-.venv/.product: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e .
 	@touch $@
 
-.venv/.development: pyproject.toml constraints.txt | $(BIN)/python
+$(VENV)/.development: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev]"
-	@touch $@ .venv/.product
+	@touch $@ $(VENV)/.product
 
 .tools/%/.installed: tests/tools/%/package.json
 	mkdir -p $(@D)
@@ -37,7 +48,7 @@ $(BIN)/python:
 
 # actionlint and shellcheck: from conda-forge, or else those that the system has. A test that lacks one skips.
 .tools/programs/.installed:
-ifneq ($(shell command -v micromamba),)
+ifneq ($(MICROMAMBA),)
 	rm -rf $(@D)
 	micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge actionlint shellcheck
 	@touch $@
@@ -45,3 +56,7 @@ else
 	@mkdir -p $(@D)/bin
 	@for name in actionlint shellcheck; do if found=$$(command -v $$name); then ln -sf "$$found" $(@D)/bin/; fi; done
 endif
+
+$(NEWEST_PYTHON):
+	rm -rf .tools/python
+	micromamba create -q -y -p "$(CURDIR)/.tools/python" -c conda-forge python=$(NEWEST)
