@@ -21,7 +21,7 @@ from truepass.reports import scenes, terminal, verify, verify_junit
 from truepass.specs.places import may_be_specs
 
 
-class _WithCommand(click.Command):
+class WithCommand(click.Command):
     """Keeps what follows `--` apart from the other arguments."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
@@ -34,7 +34,7 @@ class _WithCommand(click.Command):
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
 
 
-@click.command("verify", cls=_WithCommand)
+@click.command("verify", cls=WithCommand)
 @click.argument("specs", nargs=-1, metavar="[SPEC...]")
 @click.option("--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed.")
 @click.option("--guard", is_flag=True, help="For a refactor: both sides must pass, and no fix is shown.")

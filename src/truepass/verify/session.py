@@ -36,13 +36,13 @@ def verified(
             change = change_since(workspace, choose(workspace))
             result = run(change)
         except (CannotRun, GitError, OSError) as error:
-            result = VerifyResult(scenes=(_as_obstacle(error).scene(name),), base=change.base if change else None)
+            result = VerifyResult(scenes=(as_obstacle(error).scene(name),), base=change.base if change else None)
         if workspace is None:
             return result
         return _recorded(workspace, replace(result, fingerprint=workspace.snapshot.fingerprint), filing, facts)
 
 
-def _as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
+def as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
     if isinstance(error, CannotRun):
         return error
     if isinstance(error, NoRepository):
