@@ -116,5 +116,5 @@ def inert(text: str) -> str:
     """Inline code stays; everything else that Markdown would act on is escaped."""
     pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(text.split()))
     return "".join(
-        each if place % 2 else re.sub(r"[\\`*<\[\]#|]", r"\\\g<0>", each) for place, each in enumerate(pieces)
+        each if place % 2 else re.sub(r"[\\`~*<\[\]#|]", r"\\\g<0>", each) for place, each in enumerate(pieces)
     )
