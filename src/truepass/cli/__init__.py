@@ -22,6 +22,7 @@ _COMMANDS: dict[str, str] = {
     "run": "Run a command in place and record the result as evidence.",
     "status": 'What is verified, what is not, and whether "fixed" may be said.',
     "issue": "Keep a record of a symptom: open, note, close, show, list.",
+    "ci": "Verify a pull request against its base branch, in CI.",
     "audit": "Find unearned claims in agents' transcripts.",
     "lint": "Find checks in specs and plans that are vague or cannot fail.",
     "draft": "Start a spec, from a plan where there is one.",

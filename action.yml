@@ -1,0 +1,154 @@
+name: truepass
+description: Verify a pull request against its base. A pass counts only if it could have failed.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  command:
+    description: The check, such as `pytest -q`. Several lines are one script, which ends at the first that fails.
+  specs:
+    description: Files, folders, patterns or names of specs, one a line, or `none`. By default, all in .truepass/specs.
+  fail-on:
+    description: The verdicts that fail the job. `all`, `never`, or some of code_defect, spec_defect, cannot_run and needs_human.
+    default: all
+  fix:
+    description: Whether a check must fail on the base. `auto` goes by the pull request's title and labels; or `true`, `false`.
+    default: auto
+  setup:
+    description: A script that runs in each side's copy first, to build or to install.
+  timeout:
+    description: The limit for one run, such as `90s`. By default, the one in the settings.
+  runs:
+    description: How often each side runs, for a bug that comes and goes.
+  known-failures:
+    description: Whether to set aside untouched tests that fail alike on both sides.
+    default: "false"
+  base:
+    description: The branch or commit to compare with. By default, the event's.
+  working-directory:
+    description: Where the command runs.
+    default: .
+  lang:
+    description: The report's language, `en` or `ko`. By default, the one in the settings.
+  pages:
+    description: Whether to install what page scenes need. They use the runner's Chrome or Chromium.
+    default: "false"
+  python:
+    description: The path of a Python 3.11 or later for truepass itself. By default, actions/setup-python provides one.
+  token:
+    description: Used to fetch the base, and never passed to the checks.
+    default: ${{ github.token }}
+
+outputs:
+  verdict:
+    description: pass, code_defect, spec_defect, cannot_run or needs_human.
+    value: ${{ steps.verify.outputs.verdict }}
+  is-fix:
+    description: Whether a check had to fail on the base.
+    value: ${{ steps.verify.outputs.is-fix }}
+  shows-fix:
+    description: Whether everything passed, and a check that passed was confirmed to fail on the base.
+    value: ${{ steps.verify.outputs.shows-fix }}
+  base:
+    description: The commit that it was compared with.
+    value: ${{ steps.verify.outputs.base }}
+  report:
+    description: The path of the JSON document.
+    value: ${{ steps.verify.outputs.report }}
+  junit:
+    description: The path of the JUnit XML.
+    value: ${{ steps.verify.outputs.junit }}
+
+# Inputs reach the scripts as variables only, so no text of a pull request is ever read as shell.
+# Python runs with -I, so neither the checkout nor PYTHONPATH can supply a module in the place of ours.
+runs:
+  using: composite
+  steps:
+    - id: python
+      if: inputs.python == ''
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+
+    - id: install
+      name: Install truepass
+      shell: bash
+      env:
+        TRUEPASS_PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+        TRUEPASS_PAGES: ${{ inputs.pages }}
+      run: |
+        cd "$GITHUB_ACTION_PATH"
+        unset PYTHONPATH PYTHONHOME
+        package=.
+        [[ $TRUEPASS_PAGES != [Tt]rue ]] || package='.[pages]'
+        home=$(mktemp -d "$RUNNER_TEMP/truepass.XXXXXX")
+        "${TRUEPASS_PYTHON:-python3}" -I -m venv "$home"
+        "$home/bin/python" -I -m pip install --quiet --disable-pip-version-check --constraint constraints.txt "$package"
+        echo "python=$home/bin/python" >> "$GITHUB_OUTPUT"
+
+    # A step of its own, so that the token is gone before any of the pull request's code runs.
+    - id: fetch
+      name: Fetch the base
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        TRUEPASS_PYTHON: ${{ steps.install.outputs.python }}
+        TRUEPASS_BASE: ${{ inputs.base }}
+        TRUEPASS_TOKEN: ${{ inputs.token }}
+      run: |
+        # The next step meets the same obstacle, and reports it as a verdict.
+        "$TRUEPASS_PYTHON" -I -X utf8 -m truepass ci --fetch-only --base="$TRUEPASS_BASE" || true
+
+    - id: verify
+      name: Verify
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        TRUEPASS_PYTHON: ${{ steps.install.outputs.python }}
+        TRUEPASS_COMMAND: ${{ inputs.command }}
+        TRUEPASS_SPECS: ${{ inputs.specs }}
+        TRUEPASS_FAIL_ON: ${{ inputs.fail-on }}
+        TRUEPASS_FIX: ${{ inputs.fix }}
+        TRUEPASS_SETUP: ${{ inputs.setup }}
+        TRUEPASS_TIMEOUT: ${{ inputs.timeout }}
+        TRUEPASS_RUNS: ${{ inputs.runs }}
+        TRUEPASS_KNOWN_FAILURES: ${{ inputs.known-failures }}
+        TRUEPASS_BASE: ${{ inputs.base }}
+        TRUEPASS_LANG: ${{ inputs.lang }}
+      run: |
+        refuse() { echo "::error title=truepass::$1"; exit 2; }
+        reports=$(mktemp -d "$RUNNER_TEMP/truepass-reports.XXXXXX")
+        flags=(--fail-on="$TRUEPASS_FAIL_ON" --base="$TRUEPASS_BASE" --report="$reports/report.json" --junit="$reports/junit.xml")
+        flags+=(${TRUEPASS_SETUP:+"--setup=$TRUEPASS_SETUP"} ${TRUEPASS_TIMEOUT:+"--timeout=$TRUEPASS_TIMEOUT"})
+        flags+=(${TRUEPASS_RUNS:+"--runs=$TRUEPASS_RUNS"} ${TRUEPASS_LANG:+"--lang=$TRUEPASS_LANG"})
+        case $TRUEPASS_FIX in
+          [Tt]rue) flags+=(--fix) ;;
+          [Ff]alse) flags+=(--no-fix) ;;
+          [Aa]uto | "") ;;
+          *) refuse "fix: expected auto, true or false" ;;
+        esac
+        case $TRUEPASS_KNOWN_FAILURES in
+          [Tt]rue) flags+=(--known-failures) ;;
+          [Ff]alse | "") ;;
+          *) refuse "known-failures: expected true or false" ;;
+        esac
+
+        # The report quotes the pull request's output, in which the runner must obey nothing.
+        pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
+        echo "::stop-commands::$pause"
+        status=0
+        # The line end before the specs keeps them from being read as a flag.
+        "$TRUEPASS_PYTHON" -I -X utf8 -m truepass ci "${flags[@]}" $'\n'"$TRUEPASS_SPECS" \
+          -- ${TRUEPASS_COMMAND:+"$TRUEPASS_COMMAND"} 2>&1 || status=$?
+        printf '\n::%s::\n' "$pause"
+
+        verdict=$(sed -n 's/^verdict=\([a-z_]*\)$/\1/p' "$GITHUB_OUTPUT" | tail -n 1)
+        [[ -z $verdict ]] || printf 'report=%s\njunit=%s\n' "$reports/report.json" "$reports/junit.xml" >> "$GITHUB_OUTPUT"
+        if ((status)); then
+          echo "::error title=truepass::${verdict:-No verdict}. See the job's summary and log."
+        elif [[ $verdict != pass ]]; then
+          echo "::warning title=truepass::$verdict, which fail-on lets through. See the job's summary."
+        fi
+        exit "$status"

@@ -1,0 +1,1 @@
+"""Verifying a pull request by the rules of its base branch, since its own files cannot be trusted to set them."""

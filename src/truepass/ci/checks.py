@@ -1,0 +1,179 @@
+"""Running a pull request's checks.
+
+A guard here must hold now, as must the old version of whatever check was changed. Unlike `verify --guard` it may fail
+on the base, as the tests of any new feature do.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from truepass.ci.specs import Pair
+from truepass.language import Message, say
+from truepass.specs.approvals import State
+from truepass.specs.problems import errors_in
+from truepass.specs.records import Scene
+from truepass.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.verify.change import Change
+from truepass.verify.command import verify_change
+from truepass.verify.recheck import recheck
+from truepass.verify.records import CannotRun, SceneResult, SpecResult, VerifyResult
+from truepass.verify.scenes.answers import with_person
+from truepass.verify.scenes.decide import answer, is_checked
+from truepass.verify.scenes.loading import Loaded
+from truepass.verify.scenes.spec import Options, verify_spec
+from truepass.verify.trial import Check
+
+_FAILS_ON_BASE = "verify.spec.guard_fails"
+# Each of these is given only once the check has held now, and its old version too.
+_ONLY_ABOUT_THE_BASE = (
+    _FAILS_ON_BASE,
+    "verify.cannot.no_tests_on_base",
+    "verify.cannot.setup_base",
+    "scenes.cannot.on_base",
+)
+_OTHER_ADVICE = {
+    "verify.do.use_guard": "ci.do.unmark",
+    "verify.do.ask_person": "ci.do.ask_person",
+    "scenes.do.answer": "ci.do.answer",
+    "scenes.do.earlier_base": "ci.do.unmark",
+}
+
+
+class Checks:
+    """Every method raises GitError or OSError."""
+
+    def __init__(self, change: Change, options: Options, *, is_fix: bool) -> None:
+        self._change, self._options, self._is_fix = change, options, is_fix
+        self._parts: list[VerifyResult] = []
+        self.waiting: list[SceneResult] = []
+        """Scenes for later, and the base's questions for a person. No pull request could settle them."""
+
+    def run(self, pairs: Sequence[Pair], check: Check | None) -> VerifyResult:
+        scenes = [replace(scene, spec=pair.name) for pair in pairs for scene in self._of_spec(pair)]
+        self.waiting += filter(_is_for_later, scenes)
+        scenes = [scene for scene in scenes if not _is_for_later(scene)]
+        needs_control = self._is_fix and all(scene.control is Control.NONE for scene in scenes)
+        if check:
+            scenes.append(self._of_command(replace(check, guard=not needs_control)))
+        elif not any(scene.now or scene.verdict is not Verdict.PASS for scene in scenes):
+            scenes.append(CannotRun(say("ci.cannot.nothing"), say("ci.do.name_checks")).scene("truepass"))
+        elif needs_control and overall(scene.verdict for scene in scenes) in (Verdict.PASS, Verdict.NEEDS_HUMAN):
+            advice = (say("ci.do.add_scene"), say("ci.do.unmark"))
+            scenes.append(_finding("truepass", Verdict.SPEC_DEFECT, say("ci.spec.no_control"), *advice))
+        return VerifyResult(
+            scenes=tuple(map(_with_own_advice, scenes)),
+            base=self._change.base,
+            laid_over=tuple(dict.fromkeys(path for part in self._parts for path in part.laid_over)),
+            sabotage=next((part.sabotage for part in reversed(self._parts) if part.sabotage), None),
+            warnings=tuple(warning for part in self._parts for warning in part.warnings),
+            fingerprint=self._change.workspace.snapshot.fingerprint,
+            specs=tuple(self._spec_result(pair, scenes) for pair in pairs),
+        )
+
+    def _of_command(self, check: Check) -> SceneResult:
+        change, options = self._change, self._options
+        try:
+            if change.files or not check.guard:
+                part = verify_change(change, check, options.preparation, options.plan, options.progress)
+            else:
+                part = recheck(change, check, (), options.preparation, options.progress)
+                part = replace(part, scenes=tuple(map(_as_unchanged, part.scenes)))
+        except CannotRun as obstacle:
+            return obstacle.scene(check.name)
+        self._parts.append(part)
+        return _as_guard(part.scenes[0]) if check.guard else part.scenes[0]
+
+    def _of_spec(self, pair: Pair) -> Iterator[SceneResult]:
+        loaded, is_approved = pair.latest, pair.new is not None and pair.new.state is State.APPROVED
+        if pair.new:
+            yield from self._of_new(pair, pair.new)
+        if is_approved or not pair.is_touched:
+            return
+        if loaded.approval or pair.mockups:
+            key = "removed" if not pair.new else "changed" if loaded.approval else "mockup"
+            reason = say(f"ci.human.{key}", files=", ".join(pair.mockups))
+            yield _finding(pair.name, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
+        if pair.old and pair.dropped:
+            # Under another name its logs do not replace those of the new version.
+            for scene in self._played(pair.old._replace(name=f"{pair.name}.base"), _guards(pair.dropped)):
+                if _as_guard(scene).verdict is not Verdict.PASS and not _is_for_later(scene):
+                    reason = say("ci.human.old_fails", reason=scene.reason)
+                    yield answer(scene, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
+
+    def _of_new(self, pair: Pair, loaded: Loaded) -> Iterator[SceneResult]:
+        if not loaded.spec:
+            reason = say("scenes.spec.errors", count=len(errors_in(loaded.problems)))
+            yield _finding(pair.name, Verdict.SPEC_DEFECT, reason, say("scenes.do.mend_spec"))
+            return
+        scenes = []
+        for scene in loaded.spec.scenes:
+            question = "" if scene.name in pair.kept else scene.human
+            if question != scene.human:
+                reason = say("ci.item.question", question=scene.human)
+                self.waiting.append(replace(_finding(scene.name, Verdict.NEEDS_HUMAN, reason), spec=pair.name))
+            if question or is_checked(scene):
+                is_guard = scene.guard or not (self._is_fix and scene.name in pair.added)
+                scenes.append(scene._replace(human=question, guard=is_guard))
+        results = list(self._played(loaded, scenes))
+        # What was red on the base is a control, once it has been confirmed as one.
+        red = [place for place, result in enumerate(results) if self._is_fix and result.reason.key == _FAILS_ON_BASE]
+        again = self._played(loaded, [scenes[place]._replace(guard=False) for place in red])
+        for place, result in zip(red, again, strict=True):
+            results[place] = result
+        asked = loaded if loaded.state is State.APPROVED else loaded._replace(approval=None)
+        for result in results:
+            yield with_person(_as_guard(result) if result.guard else result, asked, self._change.workspace)
+
+    def _played(self, loaded: Loaded, scenes: Sequence[Scene]) -> Sequence[SceneResult]:
+        if not (scenes and loaded.spec):
+            return ()
+        only = loaded._replace(spec=loaded.spec._replace(scenes=tuple(scenes)))
+        try:
+            self._parts.append(verify_spec(self._change, only, self._options).result)
+        except CannotRun as obstacle:
+            return [obstacle.scene(scene.name) for scene in scenes]
+        return self._parts[-1].scenes
+
+    def _spec_result(self, pair: Pair, scenes: Sequence[SceneResult]) -> SpecResult:
+        loaded = pair.latest
+        own = [scene.verdict for scene in scenes if scene.spec == pair.name]
+        return SpecResult(
+            name=pair.name,
+            title=loaded.spec.title if loaded.spec else "",
+            verdict=overall(own) if own else Verdict.PASS,
+            approval=(State.CHANGED if loaded.approval and not pair.new else loaded.state).value,
+            difference=loaded.difference if loaded.spec and pair.is_touched else "",
+            base=self._change.base,
+            problems=pair.new.problems if pair.new else (),
+        )
+
+
+def _guards(scenes: Iterable[Scene]) -> list[Scene]:
+    return [scene._replace(guard=True, human="") for scene in scenes]
+
+
+def _as_guard(scene: SceneResult) -> SceneResult:
+    if scene.reason.key not in _ONLY_ABOUT_THE_BASE:
+        return scene
+    reason = say("ci.pass.new" if scene.reason.key == _FAILS_ON_BASE else "ci.pass.now")
+    return answer(replace(scene, output=""), Verdict.PASS, reason)
+
+
+def _as_unchanged(scene: SceneResult) -> SceneResult:
+    keys = {Verdict.PASS: "ci.pass.unchanged", Verdict.CODE_DEFECT: "ci.code.unchanged"}
+    reason = say(keys[scene.verdict]) if scene.verdict in keys else scene.reason
+    return replace(scene, reason=reason, regressions=(), already_failing=scene.regressions)
+
+
+def _finding(name: str, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
+    """A verdict for which nothing ran."""
+    return SceneResult(name=name, verdict=verdict, reason=reason, advice=advice, evidence=EvidenceClass.ASSUMED)
+
+
+def _is_for_later(scene: SceneResult) -> bool:
+    return scene.reason.key.startswith("scenes.later.")
+
+
+def _with_own_advice(scene: SceneResult) -> SceneResult:
+    advice = (say(_OTHER_ADVICE[step.key]) if step.key in _OTHER_ADVICE else step for step in scene.advice)
+    return replace(scene, advice=tuple(advice))

@@ -1,0 +1,160 @@
+"""`truepass ci`"""
+
+import os
+import re
+import sys
+from pathlib import Path
+
+import click
+
+from truepass.api.ci import fetch_for, verify_proposal
+from truepass.ci import github
+from truepass.ci.records import CiResult, Proposal
+from truepass.cli.options import Duration, json_option, json_text, lang_option, print_json, write_file
+from truepass.cli.verify import WithCommand
+from truepass.errors import InputError
+from truepass.reports import ci, terminal, verify_junit
+from truepass.saving import writing
+from truepass.verdict import Verdict, overall
+
+_FAILURES = tuple(verdict for verdict in Verdict if verdict is not Verdict.PASS)
+_GROUPS = {"all": _FAILURES, "any": _FAILURES, "never": (), "none": ()}
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+class _Verdicts(click.ParamType[frozenset[Verdict]]):
+    name = "verdicts"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> frozenset[Verdict]:
+        known = {verdict.value: (verdict,) for verdict in _FAILURES} | _GROUPS
+        words = re.findall(r"[^\s,]+", str(value).lower().replace("-", "_")) or ["all"]
+        if unknown := [word for word in words if word not in known]:
+            self.fail(f"expected all, never, or some of {', '.join(_FAILURES)}; found {unknown[0]!r}", param, ctx)
+        return frozenset(verdict for word in words for verdict in known[word])
+
+
+@click.command("ci", cls=WithCommand)
+@click.argument("specs", nargs=-1, metavar="[SPEC...]")
+@click.option("--base", metavar="BRANCH", help="What the change is to be merged into. Default: from GitHub's event.")
+@click.option("--title", help="The pull request's title. Default: from GitHub's event.")
+@click.option("--labels", metavar="A,B", help="Its labels. Default: from GitHub's event.")
+@click.option("--fix/--no-fix", default=None, help="Whether it needs a control. Default: if it is marked as a fix.")
+@click.option("--fail-on", type=_Verdicts(), default="all", help="Those that fail the job: all, never, or a list.")
+@click.option("--runs", type=click.IntRange(1, 10_000), default=1, metavar="N", help="For a bug that comes and goes.")
+@click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides.")
+@click.option("--setup", multiple=True, metavar="CMD", help="Run in each copy first, to build or to make a database.")
+@click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m.")
+@click.option("--summary", "summary_file", type=_FILE, help="Add the Markdown report. Default: $GITHUB_STEP_SUMMARY.")
+@click.option("--report", "report_file", type=_FILE, help="Also write the JSON document.")
+@click.option("--junit", "junit_file", type=_FILE, help="Also write JUnit XML.")
+@click.option("--fetch-only", is_flag=True, help=f"Fetch the base, with ${github.TOKEN} on GitHub, and run nothing.")
+@lang_option
+@json_option
+def command(
+    *,
+    specs: tuple[str, ...],
+    argv: list[str],
+    base: str | None,
+    title: str | None,
+    labels: str | None,
+    fix: bool | None,
+    fail_on: frozenset[Verdict],
+    runs: int,
+    known_failures: bool,
+    setup: tuple[str, ...],
+    timeout: float | None,
+    summary_file: Path | None,
+    report_file: Path | None,
+    junit_file: Path | None,
+    fetch_only: bool,
+    lang: str | None,
+    as_json: bool,
+) -> int:
+    """Verify a pull request: run COMMAND and the specs against its base, by the base branch's settings and approvals.
+
+    \b
+    truepass ci -- pytest -q      (in GitHub Actions)
+    truepass ci --base origin/main --title "$TITLE" --summary summary.md -- npm test
+
+    One that is marked as a fix needs a check that fails on the base. For any other, the checks run as guards.
+    SPEC is as for verify, or `none`; by default, all in .truepass/specs.
+    """
+    proposal = _proposal(base, title, labels)
+    if fetch_only:
+        return _fetch(proposal, lang, as_json=as_json)
+    summary_file, output_file = summary_file or _named("GITHUB_STEP_SUMMARY"), _named("GITHUB_OUTPUT")
+    # The checks run several times, and are meant to fail on the base. What they would tell the runner is dropped.
+    os.environ.update({name: os.devnull for name in github.STEP_FILES if name in os.environ})
+    os.environ.pop(github.TOKEN, None)
+    try:
+        result = verify_proposal(
+            proposal,
+            command=argv,
+            specs=[line.strip() for spec in specs for line in spec.splitlines() if line.strip()],
+            fix=fix,
+            runs=runs,
+            known_failures=known_failures,
+            setup=setup,
+            timeout=timeout,
+            progress=lambda step: terminal.progress(step.text(lang or "en")),
+        )
+    except InputError as error:
+        _append(summary_file, ci.refusal(str(error)))
+        raise
+    lang = lang or result.lang
+    if as_json:
+        print_json(ci.document(result, lang))
+    else:
+        terminal.show(ci.lines(result, lang))
+    if summary_file:
+        used = summary_file.stat().st_size if summary_file.is_file() else 0
+        _append(summary_file, ci.markdown(result, lang, limit=github.LARGEST_SUMMARY - used))
+    if report_file:
+        write_file(report_file, json_text(ci.document(result, lang)))
+    if junit_file:
+        write_file(junit_file, verify_junit.document(result.verified, lang))
+    _append(output_file, _outputs(result))
+    # Each scene counts, since a verdict that is let through may outrank one that is not.
+    failing = [scene.verdict for scene in result.verified.scenes if scene.verdict in fail_on]
+    return overall(failing).exit_code if failing else 0
+
+
+def _proposal(base: str | None, title: str | None, labels: str | None) -> Proposal:
+    found = github.proposal_in(os.environ)
+    if not (found or base):
+        raise click.UsageError("Outside GitHub Actions, name the branch to be merged into: --base origin/main")
+    proposal = found or Proposal("")
+    if base:
+        proposal = proposal._replace(target=base, target_commit="", made=None)
+    return proposal._replace(
+        title=proposal.title if title is None else title,
+        labels=proposal.labels if labels is None else tuple(re.split(r"[,\n]", labels)),
+    )
+
+
+def _fetch(proposal: Proposal, lang: str | None, *, as_json: bool) -> int:
+    reason = fetch_for(proposal, git_options=github.git_options(os.environ))
+    text = reason and reason.text(lang or "en")
+    if as_json:
+        print_json({"fetched": not reason, "reason": text})
+    elif text:
+        terminal.show([text], file=sys.stderr)
+    return Verdict.CANNOT_RUN.exit_code if reason else 0
+
+
+def _outputs(result: CiResult) -> str:
+    verified = result.verified
+    facts = {"verdict": verified.verdict.value, "base": verified.base.rev if verified.base else ""}
+    return github.outputs({**facts, "is-fix": result.is_fix, "shows-fix": verified.shows_fix})
+
+
+def _named(variable: str) -> Path | None:
+    return Path(path) if (path := os.environ.get(variable)) else None
+
+
+def _append(path: Path | None, text: str) -> None:
+    if path:
+        with writing(path):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with path.open("a", encoding="utf-8") as file:
+                file.write(text)
