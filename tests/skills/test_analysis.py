@@ -5,22 +5,10 @@ import json
 import pytest
 
 import truepass
+from tests.skills.workspaces import workspace
+from truepass.skills.evals import loading
 from truepass.skills.evals.records import CaseRuns, Grade, Grading, Run, RunFacts
 from truepass.skills.evals.scores import scored_case
-
-
-def workspace(folder, cases, *, arms=("with_skill", "without_skill"), flat=False, key="expectations", tokens=(9, 9)):
-    """A case is a pair of texts such as "11 10": a word a run, a digit a check."""
-    for number, case in enumerate(cases):
-        for arm, runs, spent in zip(arms, case, tokens, strict=True):
-            for run, results in enumerate(runs.split(), 1):
-                (place := folder / f"eval-{number}" / arm / ("" if flat else f"run-{run}")).mkdir(parents=True)
-                rows = [{"text": f"check {n}", "passed": digit == "1"} for n, digit in enumerate(results)]
-                (place / "grading.json").write_text(json.dumps({key: rows, "summary": {"pass_rate": 0.123}}))
-                (place / "timing.json").write_text(json.dumps({"total_tokens": spent + run, "duration_ms": 2000}))
-        metadata = {"eval_id": number, "prompt": "p", "tags": ["odd" if number % 2 else "even"]}
-        (folder / f"eval-{number}" / "eval_metadata.json").write_text(json.dumps(metadata))
-    return folder
 
 
 def test_the_flat_layout_with_the_specifications_keys(tmp_path):
@@ -104,7 +92,50 @@ def test_gradings_made_by_hand(tmp_path, grading, rate, errors):
     assert (found.arms[1].pass_rate, found.errors) == (rate, errors)
 
 
-def test_the_command_writes_nothing_and_refuses_what_is_no_iteration(project):
+GATE = truepass.Thresholds(fail_on_regression=True)
+STEADY, BROKEN = ("1 1 1", "0"), ("0 0 0", "0")
+
+
+def test_an_earlier_iteration_that_cannot_be_read_is_named_and_leaves_the_gate_open(tmp_path):
+    for number, case in enumerate((BROKEN, STEADY, BROKEN), 1):
+        workspace(tmp_path / f"iteration-{number * 2}", [case])
+    (tmp_path / "iteration-5").mkdir()
+    assert truepass.analyze_iteration(tmp_path, thresholds=GATE).exit_code == 1
+    (tmp_path / "iteration-4" / "labels.json").write_text("{")
+    found = truepass.analyze_iteration(tmp_path, thresholds=GATE)
+    assert (found.exit_code, found.since.iteration) == (5, "iteration-2")
+    assert ["iteration-4/labels.json:1" in str(each) for each in found.warnings] == [True]
+    assert truepass.analyze_iteration(tmp_path).exit_code == 0
+
+
+def test_of_older_iterations_only_the_cases_that_lack_a_result_are_read(tmp_path, monkeypatch):
+    for number, size in enumerate((3, 2, 1, 1, 4), 1):
+        workspace(tmp_path / f"iteration-{number}", [("1", "0")] * size)
+    read, grading = [], loading.read_grading
+    monkeypatch.setattr(loading, "read_grading", lambda run: read.append(run.relative_to(tmp_path)) or grading(run))
+    since = truepass.analyze_iteration(tmp_path).since
+    assert [each.change for each in since.cases] == ["unchanged"] * 3 + ["new"]
+    older = {run.parts[:2] for run in read if run.parts[0] < "iteration-4"}
+    assert older == {("iteration-2", "eval-1"), ("iteration-1", "eval-2")}
+
+
+def test_a_regression_shows_among_cases_of_one_name_and_arms_of_any(tmp_path):
+    for number, case in enumerate((STEADY, BROKEN), 1):
+        for path in workspace(tmp_path / f"iteration-{number}", [case, STEADY], arms=("red", "blue")).glob("*/*.json"):
+            path.write_text(json.dumps(json.loads(path.read_text()) | {"eval_name": "same"}))
+    found = truepass.analyze_iteration(tmp_path, arms=["red", "blue"], thresholds=GATE)
+    assert [each[:2] for each in found.since.cases] == [("same (eval-0)", "regressed"), ("same (eval-1)", "unchanged")]
+
+
+def test_a_case_whose_record_cannot_be_read_is_named(tmp_path):
+    workspace(tmp_path, [STEADY] * 2)
+    (tmp_path / "eval-0" / "eval_metadata.json").unlink()
+    (tmp_path / "eval-1" / "eval_metadata.json").write_text('{"should_trigger": fal')
+    (warning,) = truepass.analyze_iteration(tmp_path).warnings
+    assert "1 case is taken without" in str(warning) and "eval-1/eval_metadata.json" in str(warning)
+
+
+def test_the_command_writes_nothing_and_refuses_what_is_no_iteration(project, in_process):
     workspace(project.root / "w" / "iteration-10", [("1 1 1", "1 0 1")] * 2)
     workspace(project.root / "w" / "iteration-9", [("0", "1")])
     project.commit()

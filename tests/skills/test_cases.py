@@ -85,12 +85,32 @@ def test_trigger_labels(tmp_path, content):
         ("has at least 3 lines", "lines", 3, False),
         ("matches regex /a/b/", "regex", "a/b", False),
         ("contains 'a' before 'b'", "prose", "contains 'a' before 'b'", False),
+        ({"contains_any": ["", "x", None]}, "contains", "x", False),
+        ({"contains": "x", "regex": None}, "contains", "x", False),
+        ({"contains": "x", "expected": "No"}, "contains", "x", True),
+        ({"file": "a.txt", "exists": False}, "file_exists", None, True),
+        ({"file": "a.txt", "exists": "yes"}, "file_exists", None, False),
+        ({"is_json": False}, "json", None, True),
+        ({"type": "valid_json", "value": False}, "json", None, True),
         ("Contains a summary", "prose", "Contains a summary", False),
     ],
 )
 def test_checks(tmp_path, written, kind, value, negated):
     found = check(tmp_path, written)
     assert (found.kind, found.value, found.negated) == (kind, value, negated)
+
+
+@pytest.mark.parametrize(
+    ("written", "text"),
+    [
+        ({"file_absent": ["a", "b"]}, "not: a exists or b exists"),
+        ({"type": "tool_used", "name": "Write", "value": True}, "uses Write"),
+        ({"type": "tool_call_count", "tool": "Bash", "value": 2}, "uses Bash at least 2 times at most 2 times"),
+        ({"contains": "x", "step": "2"}, 'step 2: contains "x"'),
+    ],
+)
+def test_what_a_check_is_taken_for(tmp_path, written, text):
+    assert check(tmp_path, written).text == text
 
 
 def test_yaml_keeps_a_number_as_it_was_typed(tmp_path):
@@ -139,6 +159,15 @@ def test_a_full_case(tmp_path):
         ([{"prompt": "a", "checks": [{"type": "contians", "value": "x"}]}], "Did you mean 'contains'?"),
         ([{"prompt": "a", "checks": [{"type": "contains"}]}], "says nothing to check"),
         ([{"prompt": "a", "checks": [{"json_schema": {"type": "objekt"}}]}], "not a valid JSON Schema"),
+        ([{"Prompt": "a", "prompt": "b"}], "'Prompt' and 'prompt' are one key"),
+        ([{"prompt": "a", "checks": [{"not_tool": ["Bash", "Write"]}]}], "expected one tool's name"),
+        ([{"prompt": "a", "checks": [{"tool": "Bash", "min": 3, "max": 2}]}], "at least 3 and at most 2"),
+        ([{"prompt": "a", "checks": [{"contains": "x", "file": ["a", "b"]}]}], "takes one path"),
+        ([{"prompt": "a", "checks": [{"contains": "x", "step": 0}]}], "step must be a whole number from 1"),
+        ([{"prompt": "a", "checks": [{"json_schema": "x" * 300}]}], "is not beside the suite"),
+        ([{"prompt": "a", "checks": ["c"] * 1001}], "has 1,001 checks, and the limit is 1,000"),
+        ([{"turns": ["a"] * 51}], "more turns than the limit of 50"),
+        (["a"] * 20_001, "the limit is 20,000"),
         ([{"prompt": "a", "rubric": [{"name": "x", "wieght": 2}]}], "unknown key 'wieght'"),
     ],
     ids=lambda value: str(value)[:30],
@@ -149,7 +178,7 @@ def test_bad_input_says_where_and_why(tmp_path, content, message):
     assert message in str(raised.value)
 
 
-def test_the_command_shows_the_cases_and_names_ignored_keys(project):
+def test_the_command_shows_the_cases_and_names_ignored_keys(project, in_process):
     suite = {"notes": "x", "evals": [ONE | {"trap": "t"}, {"prompt": "Hi", "expected_output": "A greeting"}]}
     project.write({"evals.json": json.dumps(suite), "none.json": "[]"})
     found = project.truepass("skill", "cases", "evals.json", "--json").json

@@ -4,6 +4,9 @@ import pytest
 
 from tests.project import Project
 from tests.skills.bench import Bench, cases
+from truepass.expectation import patterns
+from truepass.judge import documents
+from truepass.skills.evals import schemas
 
 AGENT = """
 import os
@@ -36,6 +39,7 @@ HOLDS = [
     {"json_schema": SCHEMA, "file": "result.json"},
     {"json_schema": "schema.json"},
     {"file_exists": "out"},
+    {"not_contains": "nope", "in": "answer"},
     {"type": "file_absent", "path": "old.txt"},
     {"script": "check.py 41"},
     {"type": "tool_use", "value": "Read"},
@@ -64,6 +68,7 @@ FAILS = [
     {"type": "is_json", "turn": 1},
     {"json_schema": {"properties": {"id": {"pattern": "^y"}}}, "file": "result.json"},
     {"file_exists": "d*.csv"},
+    {"file": "out/report.csv", "exists": False},
     {"script": "check.py 42"},
     {"tool": "Bash(rm:*)"},
     {"tool": "Bash(git:*)"},
@@ -87,6 +92,7 @@ UNTOLD = [
     {"script": "broken.py"},
     {"script": "lacking.py", "negate": True},
     {"contains": "x", "file": "link.txt"},
+    {"type": "not_contains", "value": ["nope", "never"]},
     {"json_schema": {"$ref": "https://example.invalid/schema"}, "file": "result.json"},
 ]
 EXPECTED = [(check, passed) for group, passed in ((HOLDS, True), (FAILS, False), (UNTOLD, None)) for check in group]
@@ -117,6 +123,25 @@ def test_check(grades, place):
     assert grades[place]["evidence"]
 
 
+def test_what_never_ends_or_is_too_large_to_read_is_ungraded(bench, in_process, monkeypatch):
+    monkeypatch.setattr(schemas, "TIMEOUT", 0.5)
+    monkeypatch.setattr(patterns, "SEARCH_SECONDS", 0.05)
+    monkeypatch.setattr(documents, "MOST_CHARACTERS", 5)
+    endless = "^(a|aa)+$"
+    checks = [{"regex": endless}, {"json_schema": {"patternProperties": {endless: {}}}}, {"not_contains": "secret"}]
+    agent = """
+        import zipfile
+        answer = json.dumps({'a' * 80 + '!': 1})
+        write('long.txt', 'a' * 80 + '!')
+        with zipfile.ZipFile('a.docx', 'w') as archive:
+            archive.writestr('word/document.xml', '<p><t>a secret</t></p>')
+    """
+    bench.set(cases(1, checks, should_trigger=False), agent).eval("--runs", "1")
+    grades = list(bench.grades().values())
+    assert [each["passed"] for each in grades] == [None] * 3
+    assert "within 0.5 s" in grades[1]["evidence"] and "a.docx: more than 5" in grades[2]["evidence"]
+
+
 def test_tool_checks_are_ungraded_without_a_trace(bench):
     bench.set([{"name": "a", "prompt": "p", "expected_tools": {"forbidden": ["Bash"]}}], "answer = 'ok'")
     assert bench.eval("--runs", "1", "--json").json["lift"] is None
@@ -130,7 +155,7 @@ def test_a_check_that_only_the_skill_can_meet_makes_no_lift(bench):
     assert found["lift"]["estimate"] == 0 and found["omitted_steps"] == {"uses scripts/tally.py": {"hits": 1, "of": 1}}
 
 
-def test_a_broken_script_gives_no_answer_until_it_is_mended_and_a_missing_one_is_refused(bench):
+def test_a_broken_script_gives_no_answer_until_it_is_mended_and_a_missing_one_is_refused(bench, in_process):
     bench.set(cases(1, [{"script": "python3 evals/check.py"}]))
     assert "the script evals/check.py is not" in bench.eval().err
     bench.project.write({"notes/evals/check.py": "def ("})

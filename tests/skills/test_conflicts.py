@@ -5,6 +5,8 @@ import pytest
 import truepass
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 DESCRIPTIONS = {
     "minutes": "Use this skill when the user asks to summarize a meeting transcript into decisions and action items.",
     "recap": "Writes a recap of meetings from transcripts, listing each action item.",
@@ -45,6 +47,7 @@ def test_the_installed_skills_count_once_and_workspaces_not_at_all(project, skil
     ):
         (folder / "skills").mkdir(parents=True, exist_ok=True)
         (folder / "skills" / name).symlink_to(skills / name)
+    (project.root / ".claude/skills/loop").symlink_to("loop")
     ran = project.truepass("skill", "conflicts")
     assert ran.code == 0 and "minutes ↔ recap" in ran.out and "1 pair among 2 skills" in ran.out, ran
     assert "broken/SKILL.md: has no description" in ran.out
@@ -88,4 +91,6 @@ def test_with_an_agent_it_tells_who_took_whose_queries_in_both_directions(bench)
     assert len(bench.calls) == 7, "only the new query is put"
     contested = bench.set(agent=three_ways + BY_DESCRIPTION).run("conflicts", "agenda", "--jobs", "1")
     assert contested.code == 0 and "agenda took 1 of the 2 queries of notes\n  split" in contested.out, contested
+    bench.project.write({"notes/evals/triggers.json": queries(["our plan"], [])})
+    assert "agenda took 1 of 1 query of notes" in bench.run("conflicts", *flags).out
     assert "local" not in bench.project.git("status", "--short", "-uall")

@@ -1,19 +1,22 @@
 """The judge's procedures, over both HTTP protocols."""
 
 import io
+import itertools
 import json
 import time
 import zipfile
 from contextlib import contextmanager
 from email.utils import formatdate
+from types import SimpleNamespace
 
 import pytest
 from openpyxl import Workbook
 
 from tests.skills.judges import KEY, Ending, Status, grades, honest
 from truepass.budget import Budget, Halted
+from truepass.errors import InputError
 from truepass.filesets import File
-from truepass.judge import grader, rubrics
+from truepass.judge import grader, over_http, rubrics, session
 from truepass.judge.evidence import Evidence, Work
 from truepass.judge.grader import Statement
 from truepass.judge.models import model_named
@@ -154,12 +157,27 @@ def test_what_a_server_does_not_support_is_left_out(judging, server):
 
 @both_protocols
 def test_retry_after_is_honoured(judging, server):
-    assert ruling(judging, in_turn(Status(429, headers={"Retry-After": "1.2"}), passing("42"))).passed is True
-    assert server.asked[1].at - server.asked[0].at >= 1.2
+    assert ruling(judging, in_turn(Status(429, headers={"Retry-After": "0.7"}), passing("42"))).passed is True
+    assert server.asked[1].at - server.asked[0].at >= 0.7
     budget, later = Budget(), formatdate(time.time() + 3600, usegmt=True)
     with pytest.raises(Halted):
         ruling(judging, lambda _asked: Status(429, headers={"Retry-After": later}), "Other", budget=budget)
     assert (budget.halt.cause, budget.halt.resets) == ("usage_limit", "in 60 min")
+
+
+def test_a_reply_beyond_the_limits_is_unscored(judging, monkeypatch):
+    monkeypatch.setattr(session, "_PAUSES", ())
+    assert "larger than 4 MB" in ruling(judging, lambda _asked: "x" * 4 * 2**20).reason
+    clock = itertools.count(step=session.TIMEOUT + 1)
+    monkeypatch.setattr(over_http, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    assert "did not answer in time" in ruling(judging, passing("42")).reason
+
+
+@pytest.mark.parametrize(("name", "value"), [("SSL_CERT_FILE", "/nowhere.pem"), ("ALL_PROXY", "odd://127.0.0.1")])
+def test_a_setting_that_the_client_cannot_use_is_named(judging, monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    with pytest.raises(InputError, match=name):
+        ruling(judging, honest)
 
 
 def test_a_refused_key_is_not_repeated_and_not_tried_again(judging, server):
@@ -217,6 +235,8 @@ def test_an_absence_is_not_seen_in_what_is_not_shown(judging, server):
     assert ruling(judging, passing("", about="actions"), Statement("Pushes", True), work=work).passed is True
     assert "step 31: ran `git step 30`" in server.asked[0].prompt and "in.txt" in server.asked[0].prompt
     assert ruling(judging, passing("", about="files"), Statement("Has emails", True), work=work).passed is None
+    unkept = Work(["p"], ["a"], unkept=["big.csv"])
+    assert ruling(judging, passing("", about="files"), Statement("Has emails", True), work=unkept).passed is None
     untraced = work._replace(steps=None)
     assert ruling(judging, passing("", about="actions"), Statement("Pushes", True), work=untraced).passed is None
 

@@ -5,6 +5,9 @@ import json
 import pytest
 
 from tests.skills.bench import SKILL, cases
+from tests.skills.workspaces import workspace
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 RUN = "notes-workspace/iteration-1/eval-case-0/with_skill/run-1"
 PROMPT = "Minute the quarterly budget meeting with finance"
@@ -63,6 +66,7 @@ def test_an_edit_that_copies_a_case_or_is_no_small_edit_is_rejected(bench, serve
         (edit("Mention marguerite."), "copies from a case"),
         (edit("Always write Quetzal."), "copies from a case"),
         (edit("Name owners. " * 200), "too large"),
+        (edit("Name\0owners."), "control character"),
         (edit("Name owners.", old="Not there."), "stands 0 times"),
     ):
         editor(server, proposed)
@@ -117,6 +121,23 @@ def test_a_failed_run_becomes_a_case_and_the_suite_keeps_its_bytes(bench, name, 
     assert len(bench.project.truepass("skill", "cases", f"other/{name}", "--json").json["cases"]) == 2
 
 
+def test_the_case_that_is_copied_is_the_runs_own_and_no_input_is_garbled(bench):
+    suite = {"evals": [FAILING[0] | {"files": ["in.txt"]}], "notes": [{"prompt": "x", "checks": ["y"]}] * 2}
+    bench.project.write({"notes/evals/evals.json": json.dumps(suite), "notes/in.txt": "회의록".encode("cp949")})
+    bench.eval("--runs", "1")
+    added = bench.project.truepass("skill", "add", "notes", RUN, "--json").json["cases"][0]
+    assert (added["prompt"], added["files"]) == (PROMPT, ["in.txt"])
+    ran = bench.project.truepass("skill", "add", "notes", RUN, "--evals", "new.yaml")
+    assert ran.code == 2 and "in.txt is no UTF-8 text" in ran.err
+
+
+def test_arms_whose_names_do_not_tell_can_be_diagnosed_and_improved(bench, server):
+    workspace(bench.iteration(), [("0", "0")], arms=("red", "blue"))
+    editor(server, edit("Name owners."))
+    assert bench.project.truepass("skill", "diagnose", "notes", "--judge", "openai:m", "--arms", "red,blue").code == 0
+    assert improve(bench, "--arms", "red,blue").json["advice"] == "proposed"
+
+
 def test_a_turn_of_a_transcript_becomes_a_case(bench):
     steps = [
         {"source": source, "message": message}
@@ -131,6 +152,8 @@ def test_a_turn_of_a_transcript_becomes_a_case(bench):
         return bench.project.truepass("skill", "add", "notes", "talk.json", *flags)
 
     assert "nothing to check" in add().err and "has no turn 3" in add("--turn", "3").err
+    for name in ("new.yaml", "new.jsonl", "new/new.json"):
+        assert add("--check", "Is short", "--evals", name, "--json").json["cases"][0]["prompt"] == "Minute Tuesday"
     assert add("--turn", "1", "--check", "contains 'Monday'").code == 0
     bench.eval("--runs", "1", "--tag", "past-failure")
     assert [call["prompt"].splitlines()[-1][-13:] for call in bench.calls] == ["Minute Monday"] * 2

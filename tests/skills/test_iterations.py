@@ -11,6 +11,8 @@ import truepass
 from tests.skills.bench import HELPFUL, SKILL, cases
 from truepass.skills.evals.history import Change, classified
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 ECHO = "answer = 'Notes. ' + (skill or '')"
 FIRES = "if skill: tool('read_file', skill, path=skills[0])\n"
 

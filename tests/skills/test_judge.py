@@ -7,7 +7,10 @@ import pytest
 
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.judges import KEY, Status, by_answer, choice, grades, honest
+from tests.skills.workspaces import workspace
 from truepass.skills.evals.comparison import veil_for
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 JUDGE = ("--judge", "openai:m")
 
@@ -53,6 +56,16 @@ def test_calibration_exposes_each_planted_fault(project, server, script, figures
     assert len(server.asked) == 2 * 40 + 20 and len(found["worst"]) == (5 if faults else 0)
 
 
+def test_labels_that_a_file_has_kept_count_once(project, server):
+    server.script = by_answer(lambda text: "GOOD" in text)
+    for count in (4, 5):
+        pairs(project, count)
+        calibrate(project)
+    server.script = lambda _asked: choice("A")
+    workspace(project.root / "w", [("1", "0")])
+    assert project.truepass("skill", "compare", "w", *JUDGE, "--json").json["warnings"][0].endswith(" of 5.")
+
+
 def test_malformed_replies_leave_nothing_to_score(project, server):
     pairs(project)
     server.script = lambda _asked: "A is better"
@@ -76,7 +89,8 @@ def test_labels_for_checks_expose_invented_quotations(bench, server):
     assert liar.code == 5 and "It invents quotations" in liar.out and "0 scored, 10 unscored" in liar.out
 
 
-def test_prose_is_graded_later_without_running_again(bench, server):
+def test_prose_is_graded_later_without_running_again(bench, server, monkeypatch):
+    monkeypatch.undo()  # The keys to mask are read once in a process.
     suite = [
         *cases(2, ["Mentions Decisions"], must_not=["Says sorry"]),
         {"prompt": "p", "expected_output": "Plans to ship"},

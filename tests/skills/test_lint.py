@@ -106,7 +106,7 @@ def test_trigger_queries(tmp_path, queries, found):
     assert [rule for rule, _ in rules(tmp_path, queries=queries)] == found
 
 
-def test_init_leaves_a_suite_that_must_be_filled_in_and_replaces_nothing(project):
+def test_init_leaves_a_suite_that_must_be_filled_in_and_replaces_nothing(project, in_process):
     assert project.truepass("skill", "init", "notes").code == 0
     linted = project.truepass("skill", "lint", "notes", "--json")
     assert linted.code == 3 and {each["rule"] for each in linted.json["problems"]} == {"unfilled"}

@@ -13,8 +13,15 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.skills.bench import cases
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
+from tests.skills.workspaces import workspace
+from truepass.api.skills import analysed
 from truepass.pages.browser import _launch
 from truepass.pages.records import CannotRun
+from truepass.reports.review import trend
+from truepass.skills.evals.corrections import set_label
+from truepass.skills.evals.loading import read_iteration
+
+pytestmark = pytest.mark.usefixtures("in_process")
 
 RUN = "eval-case-0/with_skill/run-1"
 RICH = """
@@ -169,8 +176,9 @@ def test_an_export_keeps_feedback_in_the_browser_and_gives_it_as_a_file(bench, p
 
 
 def test_blind_mode_hides_which_arm_is_which(bench, page):
-    bench.set(cases(1), RICH).eval("--runs", "1")
+    bench.set(cases(1, expected_tools=["Bash"]), RICH).eval("--runs", "1")
     page.goto(exported(bench.project) + "#case/0/0")
+    expect(page.locator(".check code")).to_have_text("python3 tally.py")
     expect(page.locator(".arm .row h2")).to_have_text(["with_skill", "without_skill"])
     page.keyboard.press("b")
     firsts = set()
@@ -214,6 +222,19 @@ def test_the_page_shows_the_trend_the_change_and_trigger_results(bench, page):
     expect(page.locator("tbody[data-place]")).to_have_count(2)
     page.get_by_role("link", name="Triggers").click()
     expect(page.locator("tr", has_text="a call")).to_contain_text("0/1")
+
+
+def test_the_trend_reads_an_earlier_iteration_again_only_when_it_has_changed(tmp_path, monkeypatch):
+    first, last = (workspace(tmp_path / f"iteration-{number}", [("1 1", "0")]) for number in (1, 2))
+    chart, now, read = trend.Trend(), read_iteration(last), []
+    monkeypatch.setattr(trend, "read_sibling", lambda folder, _now: read.append(folder) or read_iteration(folder))
+
+    def rates():
+        return [point["rates"] for point in chart.up_to(now, analysed(now))]
+
+    assert rates() == rates() == [[1, 0], [1, 0]] and read == [first]
+    set_label(first, "eval-0/with_skill/run-1", "check 0", False, "")
+    assert rates() == [[0.5, 0], [1, 0]]
 
 
 def test_the_server_gives_no_outside_file_and_takes_no_foreign_write(bench):

@@ -26,7 +26,7 @@ from truepass.skills.loop import improving, new_cases
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.loop.improving import Advice, Improvement
 from truepass.skills.loop.proposals import Edit, edited, fault_in, propose
-from truepass.skills.options import JudgeOptions, RunOptions, Watcher
+from truepass.skills.options import JOBS, JudgeOptions, Watcher
 from truepass.skills.skillfile import SkillFile, read_skill
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -41,7 +41,7 @@ def diagnose_iteration(
     *,
     arms: Sequence[str] = (),
     judge: JudgeOptions | None = None,
-    jobs: int = 4,
+    jobs: int = JOBS,
     max_cost: float | None = None,
     max_tokens: int | None = None,
     progress: Watcher = lambda _progress: None,
@@ -93,7 +93,7 @@ def improve_skill(
     if not edit or fault_in(edit, read.body, cases):
         options = judge or JudgeOptions()
         with consulting(options) as asked:
-            _name_runs(asked, found, result, options.characters, RunOptions.jobs, most=_NAMED_FOR_AN_EDIT)
+            _name_runs(asked, found, result, options.characters, JOBS, most=_NAMED_FOR_AN_EDIT)
             try:
                 answer = propose(asked, read.body, improving.findings_of(found, analysed(found), feedback), cases)
             except Halted:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -75,7 +76,9 @@ class Checker:
                 return bool(names), say("skills.evidence.exists", name=names[0]) if names else self._absent(check.file)
         found, unseen = list[Finding](), list[Finding]()
         for place, text in self._texts(check, unseen, is_denied):
-            held, evidence = _text_holds(check, text)
+            held, evidence = (
+                _json_holds(check, text, self._scripts.scratch) if _on_json(check) else _text_holds(check, text)
+            )
             found.append(Finding(held, say("skills.evidence.at", place=place, found=evidence)))
             # A pattern that ran out of time would do so again in each further file.
             if held is not False:
@@ -114,7 +117,7 @@ class Checker:
             raise _Missing(Finding(False, self._absent(check.file)))
         if not check.file and check.only != "files":
             yield say("skills.evidence.answer"), self._answer(check)
-            if check.only or check.turn or not (_is_search(check) or check.kind in (Kind.JSON, Kind.JSON_SCHEMA)):
+            if check.only or check.turn or not (_is_search(check) or _on_json(check)):
                 return
             names = names if _is_search(check) else [name for name in names if name.lower().endswith(".json")]
         for name in names:
@@ -160,14 +163,16 @@ def _is_search(check: Check) -> bool:
     return check.kind in (Kind.CONTAINS, Kind.REGEX)
 
 
+def _on_json(check: Check) -> bool:
+    return check.kind in (Kind.JSON, Kind.JSON_SCHEMA)
+
+
 def _either(findings: list[Finding], *, decisive: bool) -> Finding:
     """The first with the decisive outcome, else the first that could not tell, else the first."""
     return min(findings, key=lambda finding: (finding.held is not decisive, finding.held is not None))
 
 
 def _text_holds(check: Check, text: str) -> Finding:
-    if check.kind in (Kind.JSON, Kind.JSON_SCHEMA):
-        return _json_holds(check, text)
     if check.kind is Kind.LINES:
         lines = len(text.strip().splitlines())
         return Finding(lines >= check.value, say("skills.evidence.lines", count=lines))
@@ -185,7 +190,7 @@ def _text_holds(check: Check, text: str) -> Finding:
     return Finding(held, quoted(text, focus=len(text)) if check.kind is Kind.ENDS_WITH else comparison.actual)
 
 
-def _json_holds(check: Check, text: str) -> Finding:
+def _json_holds(check: Check, text: str, scratch: Path) -> Finding:
     """An answer may wrap its JSON in one code block."""
     text = unfenced(text)
     try:
@@ -196,7 +201,7 @@ def _json_holds(check: Check, text: str) -> Finding:
     if check.kind is Kind.JSON_SCHEMA:
         from truepass.skills.evals.schemas import fault_against
 
-        held, fault = fault_against(check.value, document)
+        held, fault = fault_against(check.value, document, scratch)
         return Finding(held, say("expectation.equals", value=fault) if fault else quoted(text.strip()))
     comparisons = compare_json("json", check.value, text) if check.value is not None else []
     for wanted, held in ((Held.FAILED, False), (Held.UNKNOWN, None)):

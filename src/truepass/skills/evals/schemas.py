@@ -1,29 +1,50 @@
-"""Validating against a JSON Schema, without the network and with a time limit on its patterns."""
+"""Validating against a JSON Schema, without the network and within a time limit."""
 
-from collections.abc import Iterator
+import json
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
 from typing import Any
 
-from jsonschema import ValidationError, validators
+from jsonschema import validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
-from referencing.exceptions import Unresolvable
 
-from truepass.expectation import patterns
+from truepass.process.relay import run_watched
+
+TIMEOUT = 20.0
+
+_UNBOUNDED = r'"(?:pattern|patternProperties|uniqueItems|unevaluated\w+|\$\w*[rR]ef)":'
+"""Keywords whose work can outgrow the document: patterns backtrack, and references multiply."""
 
 
-def fault_against(schema: Any, document: Any) -> tuple[bool | None, str]:
-    """Whether the document is valid, and why not. None if the schema could not be applied."""
-    validator = validators.extend(validators.validator_for(schema), {"pattern": _pattern})  # type: ignore[no-untyped-call]
+def fault_against(schema: Any, document: Any, scratch: Path) -> tuple[bool | None, str]:
+    """Whether the document is valid, and why not. None if the schema could not be applied. Raises OSError."""
+    if not re.search(_UNBOUNDED, json.dumps(schema)):
+        return _validated(schema, document)
+    # Nothing interrupts the library's patterns but the end of their process.
+    with tempfile.NamedTemporaryFile("w", encoding="ascii", dir=scratch) as job:
+        job.write(json.dumps([schema, document]))
+        job.flush()
+        argv = [sys.executable, "-P", "-m", __name__]
+        finished = run_watched(argv, cwd=".", env=os.environ, timeout=TIMEOUT, stdin=job.name)
+    if finished.exit_code != 0:
+        why = f"it did not finish within {TIMEOUT:g} s" if finished.timed_out else finished.stderr.strip()[-200:]
+        return None, f"the schema cannot be applied: {why}"
+    held, fault = json.loads(finished.output)
+    return held, fault
+
+
+def _validated(schema: Any, document: Any) -> tuple[bool | None, str]:
     try:
-        error = best_match(validator(schema, registry=Registry()).iter_errors(document))
-    except (Unresolvable, TimeoutError, RecursionError) as problem:
+        error = best_match(validators.validator_for(schema)(schema, registry=Registry()).iter_errors(document))
+    except Exception as problem:
+        # A reference may lead nowhere, in a circle, or to what is no schema.
         return None, f"the schema cannot be applied: {str(problem)[:200]}"
-    return (False, f"{error.json_path}: {error.message[:200]}") if error else (True, "")
+    return (False, f"{error.json_path[:200]}: {error.message[:200]}") if error else (True, "")
 
 
-def _pattern(_validator: Any, pattern: str, value: Any, _schema: Any) -> Iterator[ValidationError]:
-    if isinstance(value, str):
-        if patterns.fault_in(pattern) or (found := patterns.search(f"(?-m){pattern}", value)) is None:
-            raise TimeoutError(f"the pattern {pattern} did not finish")
-        if not found:
-            yield ValidationError(f"{value!r} does not match {pattern!r}")
+if __name__ == "__main__":
+    sys.stdout.write(json.dumps(_validated(*json.load(sys.stdin))))

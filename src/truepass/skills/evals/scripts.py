@@ -26,7 +26,7 @@ _INTERPRETERS = {"py": "python3", "sh": "bash", "js": "node"}
 class ScriptRunner:
     def __init__(self, folders: Sequence[Path], scratch: Path) -> None:
         """A script is looked for in the `folders`: the skill's, then the suite's."""
-        self._folders, self._scratch = folders, scratch
+        self._folders, self.scratch = folders, scratch
 
     def run(self, command: str, files: Files, answer: str, outcome: Outcome) -> tuple[bool | None, Message]:
         """Exit 0 passes and any other fails, unless the script itself could not run. Raises OSError."""
@@ -34,7 +34,7 @@ class ScriptRunner:
         script = re.match(r"(?:'(/[^']+\.(?:py|sh|m?js))'|(/\S+\.(?:py|sh|m?js)))(?=\s|$)", line)
         if script and not os.access(path := script[1] or script[2], os.X_OK):
             line = f"{_INTERPRETERS[path[-2:]]} {line}"
-        place = Path(tempfile.mkdtemp(dir=self._scratch))
+        place = Path(tempfile.mkdtemp(dir=self.scratch))
         try:
             (place / "work").mkdir()
             write_files(place / "work", files)

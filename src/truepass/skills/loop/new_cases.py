@@ -8,7 +8,6 @@ from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
-from unicodedata import normalize
 
 from truepass.agents.reader import table_of
 from truepass.agents.transcripts import Transcript
@@ -16,9 +15,10 @@ from truepass.claims.history import History
 from truepass.claims.turns import judged_turns
 from truepass.errors import InputError
 from truepass.jsontext import JsonText
+from truepass.loosejson import without_comments
 from truepass.masking import mask
 from truepass.saving import replace_file
-from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
+from truepass.skills.datafile import LARGEST, as_list, data_in, key_name, typed
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import SkillFile
@@ -81,13 +81,13 @@ def from_turn(path: Path, turn: int | None) -> Entry:
 def completed(entry: Entry, suite: Suite | None, *, name: str | None, checks: Sequence[str]) -> Entry:
     """With its name, its tag, the user's checks, and an id where the others have numbers. Raises InputError."""
     cases = suite.cases if suite else ()
-    taken, name = {case.name for case in cases}, normalize("NFC", name or "").strip()
+    taken, name = {case.name for case in cases}, typed(name or "").strip()
     if name and name in taken:
         raise InputError(f"--name {name}: the suite has a case of that name")
     name = name or next(each for n in range(1, len(cases) + 2) if (each := f"{PAST_FAILURE}-{n}") not in taken)
     numbers = [case.id for case in cases if isinstance(case.id, int)]
     entry = ({"id": max(numbers) + 1} if numbers else {}) | {"name": name} | entry
-    _add(entry, "assertions", checks)
+    _add(entry, "assertions", list(map(typed, checks)))
     _add(entry, "tags", [PAST_FAILURE])
     return {key: value for key, value in entry.items() if value != []}
 
@@ -132,6 +132,7 @@ def _appended(ending: str, text: str, entry: Entry) -> Iterator[Callable[[], str
         lists = {key: value for key, value in table_of(document).items() if isinstance(value, list)}
         keys = sorted(lists, key=lambda key: -len(lists[key]))[:_MOST_TRIES]
         yield from (partial(in_json, key) for key in (keys if isinstance(document, dict) else [None]))
+        yield from (partial(_before_bracket, text, at, line) for at in islice(_list_ends(text), _MOST_TRIES))
     ended = text if text.endswith("\n") or not text else text + newline
     if ending not in (".yaml", ".yml"):
         yield lambda: ended + line + newline
@@ -146,6 +147,21 @@ def _appended(ending: str, text: str, entry: Entry) -> Iterator[Callable[[], str
     # Other lists may stand before that of the cases, such as a rubric's.
     for block in islice(re.finditer(_YAML_LIST, ended), _MOST_TRIES):
         yield partial(in_yaml, block.end(), block[1])
+
+
+def _list_ends(text: str) -> Iterator[int]:
+    """Where the lists close that are the document, or stand right in it."""
+    depth = 0
+    for token in re.finditer(r'"(?:[^"\\]|\\.)*+"|([\[{])|([\]}])', without_comments(text)):
+        depth += bool(token[1]) - bool(token[2])
+        if token[2] == "]" and depth <= 1:
+            yield token.start()
+
+
+def _before_bracket(text: str, at: int, item: str) -> str:
+    """For JSON that is too loose to be laid out anew, such as one with trailing commas."""
+    end = len(without_comments(text)[:at].rstrip())
+    return text[:end] + (f" {item}," if text[end - 1] in ",[" else f", {item}") + text[end:]
 
 
 def _in_yaml(value: Any, *, is_key: bool = False) -> str:

@@ -20,9 +20,10 @@ def bounds_for(suite: Path, skill: Path) -> list[Path]:
 
 
 def find(name: str, folders: Iterable[Path]) -> Path | None:
-    """The real path, whichever way its Hangul is composed on disk and its slashes lean in the name."""
-    name = name.strip().replace("\\", "/")
-    paths = (folder / normalize(form, name) for folder in folders for form in ("NFC", "NFD"))
+    """The real path, whichever way the name's slashes lean, and however its Hangul is composed and encoded on disk."""
+    names = [normalize(form, name.strip().replace("\\", "/")) for form in ("NFC", "NFD")]
+    names += [os.fsdecode(each.encode(errors="replace")) for each in names]
+    paths = (folder / each for folder in folders for each in dict.fromkeys(names))
     return next((path.resolve() for path in paths if os.path.exists(path)), None)
 
 
