@@ -25,8 +25,11 @@ def write_files(folder: str | os.PathLike[str], files: Files) -> None:
             os.makedirs(parent, exist_ok=True)
             made.add(parent)
         flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC
-        with open(os.open(path, flags, 0o777 if file.executable else 0o666), "wb") as target:
-            target.write(file.data)
+        try:
+            with open(os.open(path, flags, 0o777 if file.executable else 0o666), "wb") as target:
+                target.write(file.data)
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, path) from error
 
 
 def read_file(path: str | os.PathLike[str]) -> File:

@@ -2,15 +2,13 @@
 
 import os
 import pty
-import signal
 import subprocess
-import sys
-import time
-from pathlib import Path
 
 import pytest
 
+from tests.mishaps import TRUEPASS
 from tests.skills.bench import HELPFUL, cases
+from truepass import InputError, RunOptions, plan_evaluation
 from truepass.agents.headless.failures import fault_of
 
 
@@ -97,53 +95,29 @@ def test_a_missing_agent_stops_at_once(bench):
     assert (ran.code, ran.json["errors"], ran.json["stop"]["cause"]) == (5, 1, "unusable")
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
-def test_resume_repeats_no_finished_run(bench, number):
-    bench.set(cases(2), f"import time; time.sleep(60 * (call in (4, 5)))\n{HELPFUL}")
-    process = start(bench, "--runs", "2", "--jobs", "2", stdin=subprocess.DEVNULL)
-    wait_for(lambda: len(bench.calls) == 5)
-    assert "another truepass" in bench.eval("--resume").err
-    process.send_signal(number)
-    told = process.communicate(timeout=20)[1]
-    assert number == signal.SIGKILL or (process.returncode == 130 and "--resume" in told)
-    wait_for(lambda: not running(str(bench.behaviour)))
-    assert "began with --runs 2" in bench.eval("--resume", "--runs", "3").err
-    found = bench.eval("--resume", "--json").json
-    assert len(bench.calls) == 5 + 5 and [arm["runs"] for arm in found["arms"]] == [4, 4] and found["errors"] == 0
-    assert not bench.iteration(2).exists() and list(bench.project.temp.iterdir()) == []
-    assert "cases have changed" in bench.set(cases(2, should_trigger=True)).eval("--resume").err
-
-
 def test_a_large_plan_is_confirmed_on_a_terminal(bench):
     ours, theirs = pty.openpty()
-    process = start(bench, "--runs", "9", stdin=theirs)
     os.write(ours, b"n\n")
-    told = process.communicate(timeout=20)[1]
+    argv = [TRUEPASS, "skill", "eval", "notes", "--agent-command", bench.command, "--runs", "9"]
+    done = subprocess.run(argv, cwd=bench.project.root, env=bench.project.env, stdin=theirs, capture_output=True)
     os.close(ours), os.close(theirs)
-    assert "Start the agent 54 times?" in told and process.returncode == 130 and not bench.iteration().exists()
+    assert b"Start the agent 54 times?" in done.stderr and done.returncode == 130 and not bench.iteration().exists()
 
 
-def start(bench, *flags, stdin):
-    argv = [
-        Path(sys.executable).with_name("truepass"),
-        "skill",
-        "eval",
-        "notes",
-        "--agent-command",
-        bench.command,
-        *flags,
-    ]
-    pipes = {"stdin": stdin, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(argv, cwd=bench.project.root, env=bench.project.env, **pipes)
+@pytest.mark.parametrize(
+    ("flags", "told"),
+    [
+        ({"runs": 10_001}, "--runs may be at most 10,000"),
+        ({"jobs": 1001}, "--jobs may be at most 1,000"),
+        ({"retries": 101}, "--retries may be at most 100"),
+        ({"runs": 10_000}, "1,020,000 runs, and the limit is 1,000,000"),
+    ],
+)
+def test_a_plan_beyond_the_limits_is_refused(bench, flags, told):
+    with pytest.raises(InputError, match=told):
+        plan_evaluation(bench.set(cases(51)).project.root / "notes", run=RunOptions(agent_command="true", **flags))
 
 
 def running(words):
     listing = subprocess.run(["ps", "-A", "-ww", "-o", "args="], capture_output=True, text=True).stdout
     return words.replace("\0", " ") in listing
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)

@@ -3,24 +3,20 @@
 import os
 import re
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.headless import activation
 from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
 from truepass.agents.headless.failures import fault_of
+from truepass.agents.headless.outputs import with_files
 from truepass.agents.headless.records import COMMAND, Fault, FaultKind, Outcome, Task
-from truepass.filesets import File, entries_under, read_file, write_files
+from truepass.filesets import write_files
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
 from truepass.trace import Prompt, Reply, Step, ToolUse
 from truepass.worktree.git import without_repository
 from truepass.worktree.scratch import remove
 
-MOST_OUTPUT_BYTES = 100 * 2**20
-MOST_OUTPUT_FILES = 2000
-
-_NOT_OUTPUTS = frozenset({".git", "node_modules", "__pycache__", ".venv", ".pytest_cache"})
 # Set when truepass itself runs inside an agent, or they point an agent at the user's own instructions.
 _OUTER_SESSION = (
     *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"),
@@ -47,7 +43,7 @@ def perform(task: Task, scratch: Path) -> Outcome:
             outcome, started = _converse(driver)
         finally:
             driver.close()
-        return _with_files(_with_trace(outcome, driver, started), driver)
+        return with_files(_with_trace(outcome, driver, started), driver)
     finally:
         remove(place)
 
@@ -157,34 +153,3 @@ def _names(step: Step, path: str) -> bool:
     return path in (text := activation.text_of_call(step)) and bool(
         re.search(rf"{re.escape(path)}(?![A-Za-z_.-])", text)
     )
-
-
-def _with_files(outcome: Outcome, driver: BaseDriver) -> Outcome:
-    task, outputs, unkept, room = driver.task, dict[str, File](), list[str](), MOST_OUTPUT_BYTES
-    if outcome.fault or task.most_calls is not None or task.instructions is not None:
-        return outcome
-    installed = {f"{driver.SKILLS}/{skill}" for skill in task.skills}
-    # A copy of these would let a check find the skill's own words.
-    instructions = {files["SKILL.md"].data for files in task.skills.values()}
-
-    def skip(name: str) -> bool:
-        return name in installed or name.rpartition("/")[2] in _NOT_OUTPUTS
-
-    # The agent may have removed its folder, or made part of it unreadable.
-    with suppress(OSError):
-        for name, entry in entries_under(driver.work, skip=skip):
-            given = task.inputs.get(name)
-            size = entry.stat().st_size if entry.is_file(follow_symlinks=False) else None
-            if (
-                size is None
-                or not os.access(entry, os.R_OK)
-                or (size > room and not (given and len(given.data) == size))
-            ):
-                unkept.append(name)
-            elif (file := read_file(entry)) != given and file.data not in instructions:
-                if len(outputs) < MOST_OUTPUT_FILES:
-                    outputs[name], room = file, room - size
-                else:
-                    unkept.append(name)
-    deleted = tuple(name for name in task.inputs if not os.path.lexists(driver.work / name))
-    return outcome._replace(outputs=outputs, deleted=deleted, unkept=tuple(unkept))

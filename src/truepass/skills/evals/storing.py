@@ -37,7 +37,8 @@ def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused
         "total_cost_usd": outcome.cost,
     }
     # skill-creator's viewer shows what is in `outputs`, and looks for the prompt no further up than the arm.
-    answer = next(name for n in count() if (name := f"{'_' * n}answer.md") not in {*map(str.lower, outcome.outputs)})
+    taken = {name.partition("/")[0].lower() for name in outcome.outputs}
+    answer = next(name for n in count() if (name := f"{'_' * n}answer.md") not in taken)
     files = {
         "run.json": File(encoded(facts)),
         "timing.json": File(encoded(timing)),
