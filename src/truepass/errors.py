@@ -3,3 +3,8 @@
 
 class InputError(Exception):
     """Bad usage or unreadable input. The text says where, what was found and what to do; the CLI exits 2."""
+
+
+def newer_format(name: object, found: int, known: int) -> str:
+    """What to say of a file that a later truepass stored."""
+    return f"{name} has format {found}; this truepass reads up to {known}. Upgrade it."

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
+from truepass.errors import newer_format
 from truepass.masking import masked
 from truepass.worktree.local import local_folder
 
@@ -34,6 +35,8 @@ _MIGRATIONS = (
     ),
 )
 FORMAT_VERSION = len(_MIGRATIONS)
+
+_START_ANEW = ". Delete it to start anew: specs, approvals and the records of issues stay, and checks are run again."
 
 
 class LedgerError(Exception):
@@ -117,7 +120,7 @@ class Ledger:
         try:
             return [Entry(kind, json.loads(data), *rest) for kind, data, *rest in rows]
         except ValueError as error:
-            raise LedgerError(f"{self.path}: an entry is damaged: {error}") from error
+            raise LedgerError(f"{self.path}: an entry is damaged: {error}{_START_ANEW}") from error
 
     def has_others(self, session: str, after: int) -> bool:
         """Whether another agent's conversation has left an entry after the one with this id."""
@@ -133,15 +136,14 @@ class Ledger:
     def _execute(self, statement: str, values: Sequence[object] = ()) -> list[Any]:
         try:
             return self._database.execute(statement, values).fetchall()
-        except sqlite3.Error as error:
-            raise LedgerError(f"{self.path}: {error}") from error
+        except (sqlite3.Error, UnicodeError) as error:
+            is_damaged = getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+            raise LedgerError(f"{self.path}: {error}{_START_ANEW * is_damaged}") from error
 
     def _version(self) -> int:
         version: int = self._execute("PRAGMA user_version")[0][0]
         if version > FORMAT_VERSION:
-            raise LedgerError(
-                f"{self.path} has format {version}; this truepass reads up to {FORMAT_VERSION}. Upgrade it."
-            )
+            raise LedgerError(newer_format(self.path, version, FORMAT_VERSION))
         return version
 
     def _migrate(self, patience: float) -> None:

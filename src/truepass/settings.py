@@ -13,6 +13,12 @@ from truepass.textfile import read_text
 FILE_NAME = "truepass.toml"
 MODES = ("warn", "block", "strict")
 
+_LARGEST = 256 * 2**10
+_MOST_DOTS = 1000
+"""The parser's time and memory grow with the square of a dotted key's parts."""
+_LONGEST_WAIT = 20 * 86_400.0
+"""Longer means "no limit" to whoever writes it, and would overflow timers that count milliseconds in 31 bits."""
+
 
 class Settings(NamedTuple):
     mode: str = "block"
@@ -51,17 +57,13 @@ def load(root: str | os.PathLike[str] | None) -> Settings:
     """The settings of the repository at `root`; the defaults where there is no file or no repository."""
     if root is None or not os.path.lexists(path := os.path.join(root, FILE_NAME)):
         return Settings()
-    import tomllib
-
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
     values = {}
-    for key, value in table.items():
+    for key, value in _table(path).items():
         name = key.lower().replace("-", "_")
         if name not in _READERS:
             raise InputError(f"{path}: unknown setting {key!r}. {_suggestion(name)}")
+        if name in values:
+            raise InputError(f"{path}: {name} is set twice, the second time as {key!r}. Keep one.")
         try:
             values[name] = _READERS[name](value)
         except ValueError as error:
@@ -70,11 +72,27 @@ def load(root: str | os.PathLike[str] | None) -> Settings:
 
 
 def parse_duration(value: object) -> float:
-    """Seconds from `90`, `1.5`, `"500ms"`, `"90s"`, `"10m"` or `"1h"`. Raises ValueError."""
-    found = re.fullmatch(r"\s*(\d+(?:\.\d+)?)\s*(ms|s|m|h|)\s*", str(value).lower())
+    """Seconds from `90`, `1.5`, `"500ms"`, `"90s"`, `"10m"` or `"1h"`, and at most 20 days. Raises ValueError."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|)", str(value).strip().lower())
     if not found or float(found[1]) == 0:
         raise ValueError(f"expected a duration such as 90s or 10m, found {value!r}")
-    return float(found[1]) * {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}[found[2]]
+    seconds = float(found[1]) * {"ms": 0.001, "": 1, "s": 1, "m": 60, "h": 3600}[found[2]]
+    return min(max(seconds, 0.001), _LONGEST_WAIT)
+
+
+def _table(path: str) -> dict[str, Any]:
+    import tomllib
+
+    text = read_text(path, limit=_LARGEST)
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.count(".") > _MOST_DOTS:
+            raise InputError(f"{path}:{number}: more than {_MOST_DOTS:,} dots in one line. Break it into several.")
+    try:
+        return tomllib.loads(text)
+    except ValueError as error:
+        raise InputError(f"{path}: not valid TOML: {error}") from error
+    except RecursionError as error:
+        raise InputError(f"{path}: nested too deeply. A setting is a value, a list or a table of values.") from error
 
 
 def _suggestion(name: str) -> str:

@@ -8,16 +8,15 @@ import unicodedata
 from contextlib import contextmanager
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.saved import SAVED_FORMS
+from tests.seeded import seeded
 from truepass import textfile
 from truepass.errors import InputError
 from truepass.saving import create_file, replace_file, writing
 from truepass.textfile import decode, decode_exactly, read_text
-
-seeded = settings(derandomize=True, deadline=None, database=None)
 
 
 @pytest.mark.parametrize(
@@ -61,14 +60,14 @@ def test_a_silent_pipe_is_given_up_on_and_an_empty_one_is_empty(monkeypatch):
     os.close(reader)
 
 
-@seeded
+@seeded()
 @given(st.text("abcXYZ 019:#-\n쿠폰이만료되면거절한다", max_size=80), st.sampled_from(sorted(SAVED_FORMS)))
 def test_every_saved_form_gives_the_same_text(text, form):
     text = f"제목: {text}"
     assert decode(SAVED_FORMS[form](text), name="f") == text
 
 
-@seeded
+@seeded()
 @given(st.binary(max_size=40) | st.builds(str.encode, st.text(), st.sampled_from(["utf-8", "utf-16", "utf-16-be"])))
 def test_bytes_are_refused_or_can_be_written_back_as_they_were(data):
     try:

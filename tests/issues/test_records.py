@@ -3,10 +3,10 @@
 import re
 import subprocess
 import sys
-from datetime import datetime
+from datetime import date, datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.issues.sums import (
@@ -25,11 +25,14 @@ from tests.issues.sums import (
     run,
     verify,
 )
+from tests.seeded import seeded
 from truepass.errors import InputError
 from truepass.issues import names
-from truepass.issues.conditions import condition_of, due_at
+from truepass.issues.conditions import condition_of, due_at, with_condition
+from truepass.issues.marks import marked
+from truepass.issues.observations import recipe_of
 from truepass.issues.reading import as_history, read
-from truepass.issues.recipes import Recipe, from_line
+from truepass.issues.recipes import Recipe, as_code
 from truepass.issues.records import Event, Issue, Kind, attempts_of
 from truepass.issues.status import status_of
 from truepass.issues.writing import document
@@ -275,13 +278,13 @@ _PIECES = [
     "<<<<<<<",
     "None",
 ]
-_PIECES += ["<!-- closed 2026-01-01T00:00:00.000Z -->", "**Risk:** ", "1. "]
+_PIECES += ["<!-- closed 2026-01-01T00:00:00.000Z -->", "**Risk:** ", "1. ", "R-12345: ", "<\\!--", "\u2028", "\t"]
 _WORDS = st.lists(st.sampled_from(_PIECES), min_size=1, max_size=8).map("".join)
-_NOTES = _WORDS.map(lambda text: "\n".join(line.rstrip() for line in f"x{text}".split("\n")).strip())
+_NOTES = _WORDS.map(lambda text: "\n".join(line.rstrip() for line in text.split("\n")).strip() or "x")
 _KINDS = st.sampled_from([kind for kind in Kind if kind is not Kind.CHECK])
 
 
-@settings(derandomize=True, max_examples=150, deadline=None)
+@seeded(150)
 @given(st.lists(st.tuples(_KINDS, _NOTES), max_size=8), st.sampled_from(["en", "ko"]))
 def test_any_history_is_read_back_as_it_was_written(notes, lang):
     events = [Event(kind, text, 1e9 + place) for place, (kind, text) in enumerate([(Kind.OPEN, "x"), *notes])]
@@ -309,16 +312,32 @@ def test_layouts_that_people_keep(text, state):
     assert history.state == state
 
 
-@pytest.mark.parametrize(
-    "recipe",
-    [
-        Recipe("verify", "pytest -k 'a or b'", options=("--guard", "--runs", "9", "--setup", "make -j"), folder="a b"),
-        Recipe("run", "curl -s localhost | grep `echo x`\nsleep 1", covers=("U-12345",)),
-        Recipe("verify", spec="my specs/a.yaml"),
-    ],
+_DATE_FORMS = ["{day}", "{day:%Y/%m/%d}", "{day:%b} {day.day}", "{day.day}th {day:%B %Y}", "{day.month}월 {day.day}일"]
+_SHELL = st.lists(
+    st.sampled_from([*_PIECES, "'", '"', "`", "--", "&&", "\\", "$x", "x" * 4000]), min_size=1, max_size=5
 )
-def test_a_checks_line_runs_the_same_check(recipe):
-    assert from_line(recipe.line) == recipe
+_LINES = _SHELL.map("".join).filter(str.strip)
+_OPTIONS = st.just(()) | st.just(("--guard", "--runs", "9")) | st.tuples(st.just("--setup"), _LINES)
+_RECIPES = st.builds(
+    Recipe, st.just("verify"), _LINES, st.just(""), st.just(".") | _LINES, _OPTIONS, st.sampled_from([(), ("U-12345",)])
+) | _LINES.map(lambda name: Recipe("verify", spec=f"my specs/{name}"))
+
+
+@seeded()
+@given(_RECIPES)
+@example(Recipe("run", "curl -s localhost | grep `echo x`\nsleep 1"))
+def test_a_record_gives_back_the_same_check(recipe):
+    line = marked(Event(Kind.CHECK, f"{as_code(recipe.line)}: passed", 1e9))
+    (event,) = read(line, name=RECORD).marked
+    assert recipe_of(event) == recipe
+
+
+@seeded()
+@given(st.dates(date(2027, 1, 1), date(2027, 12, 24)), st.sampled_from(_DATE_FORMS), st.booleans())
+def test_a_date_is_due_on_its_day_however_it_is_written(day, form, is_apart):
+    written = form.format(day=day)
+    text = with_condition("the backup", written) if is_apart else f"the backup, after {written}"
+    assert due_at(text, datetime(2026, 12, 25, 10).timestamp()) == datetime(*day.timetuple()[:3]).timestamp()
 
 
 @pytest.mark.parametrize(

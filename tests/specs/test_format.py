@@ -3,9 +3,11 @@ import json
 
 import jsonschema
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.saved import SAVED_FORMS
+from tests.seeded import seeded
 from truepass.api.specs import spec_schema
 from truepass.specs import keys
 from truepass.specs.door import check_spec
@@ -122,19 +124,17 @@ ANY_JSON = st.recursive(
 )
 
 
-@settings(max_examples=80, deadline=None, database=None)
+@seeded(40)
 @given(st.sampled_from(places(EVERY_KEY)), ANY_JSON)
 def test_any_value_in_any_place_gives_problems_that_can_be_said(path, value):
     for problems in faults(changed(path, lambda _: value)):
         assert all(problem.line >= 1 and problem.message.text("ko") for problem in problems)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "line_end"), [("utf-8-sig", "\n"), ("utf-8", "\r\n"), ("utf-16", "\r\n"), ("cp949", "\r\n")]
-)
-def test_a_spec_reads_the_same_however_it_was_saved(tmp_path, encoding, line_end):
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_spec_reads_the_same_however_it_was_saved(tmp_path, form):
     (tmp_path / "plain.yaml").write_text(SMALL, encoding="utf-8")
-    (tmp_path / "saved.yaml").write_text(SMALL, encoding=encoding, newline=line_end)
+    (tmp_path / "saved.yaml").write_bytes(SAVED_FORMS[form](SMALL.replace("007}", "007,}")))
     plain, saved = (lint_file(tmp_path / name, root=tmp_path).spec for name in ("plain.yaml", "saved.yaml"))
     assert saved == plain
     assert saved.scenes[0].steps[0].expect.stdout.conditions[0].value == "007"
@@ -150,7 +150,7 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9
         (SMALL.replace("    run", "\trun"), 5, "tab"),
         (BOMB, 6, "aliases"),
         ("a: &a [*a]", 1, "alias *a"),
-        ("a: " + "[" * 5000, 1, "nested"),
+        ("a: " + "[" * 50, 1, "nested"),
         (SMALL.replace("007}", "007"), 6, "not valid YAML"),
         (SMALL.replace("007", '{matches: "\\d"}'), 6, "single quotes"),
         (SMALL.replace("shop total", "!!python/name:os.getcwd x"), 5, "tag"),

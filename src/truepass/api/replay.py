@@ -9,6 +9,7 @@ from truepass.api.issues import kept, opening
 from truepass.api.verify import spelled_out
 from truepass.claims.records import Result
 from truepass.errors import InputError
+from truepass.issues import is_inside
 from truepass.issues.observations import Observation
 from truepass.issues.recipes import Recipe
 from truepass.issues.records import Issue
@@ -122,8 +123,8 @@ class _Replay:
 
     def _played(self, issue: Issue, observation: Observation) -> VerifyResult:
         recipe, is_closed = observation.recipe, issue.state != "open"
-        folder = (self._root / recipe.folder).resolve()
-        if not folder.is_relative_to(self._root) or not folder.is_dir():
+        folder = Path(os.path.realpath(self._root / recipe.folder))
+        if not (folder.is_relative_to(self._root) and os.path.isdir(folder)):
             raise InputError(f"{recipe.folder}: no such folder in the repository")
         if "[masked]" in recipe.line:
             raise InputError("its command held a secret, which was not stored. Take it from a variable instead.")
@@ -169,7 +170,7 @@ class _Replay:
         from truepass.verify.scenes.spec import options_in
         from truepass.verify.scenes.suite import Suite
 
-        if not (self._root / recipe.spec).resolve().is_relative_to(self._root):
+        if not is_inside(self._root / recipe.spec, self._root):
             raise InputError(f"{recipe.spec}: outside the repository")
         loaded = load(self._root / recipe.spec, shown=recipe.spec, root=self._root)
         if filing.is_recheck and loaded.spec:

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from truepass import specs
 from truepass.errors import InputError
-from truepass.specs.lint import LARGEST, LintResult, lint_file
+from truepass.saving import create_file, replace_file, writing
+from truepass.specs.lint import LintResult, is_gherkin, lint_file
 from truepass.specs.places import named_files, root_of
-from truepass.specs.problems import Problem
+from truepass.specs.problems import Problem, Unreadable
 from truepass.textfile import read_text
 
 _SCHEMA = Path(specs.__file__).with_name("spec.schema.json")
@@ -25,7 +26,7 @@ def lint_specs(
     `judge` adds a model's advice as warnings: True for the agent CLI that is logged in, or a name as `--judge` takes.
     Raises InputError for a file that cannot be read, and where there is none.
     """
-    files = named_files(paths, Path(cwd), endings=(*specs.ENDINGS, ".md", ".feature"))
+    files = named_files(paths, Path(cwd), endings=(*specs.ENDINGS, *specs.PLAN_ENDINGS))
     with _adviser(judge) as more:
         found = [
             lint_file(path, root=root_of(path.parent, Path(cwd)), name=name, more=more) for name, path in files.items()
@@ -57,34 +58,34 @@ def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:
 
     if plan is None:
         return BLANK
-    if Path(plan).suffix in specs.ENDINGS:
+    if Path(plan).suffix.lower() in specs.ENDINGS:
         raise InputError(f"{plan}: draft reads a Markdown plan. To choose the spec's name, use --output.")
-    read = read_plan(read_text(plan, limit=LARGEST), gherkin=Path(plan).suffix == ".feature")
+    try:
+        read = read_plan(read_text(plan, limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
+    except Unreadable as fault:
+        raise InputError(f"{plan}:{fault.problem.line}: {fault}") from fault
     return draft_from(read, source=Path(plan).name) if read.criteria else BLANK
 
 
 def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) -> Path:
     """Write a draft where no file is, and give its path. Raises InputError."""
     folder = root_of(cwd, cwd) / specs.FOLDER
-    names = (folder / f"spec{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-    if output is None:
-        output = (
-            folder / f"{re.sub(r'[ ]+', '-', plan.stem)}.yaml" if plan else next(n for n in names if not n.exists())
-        )
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with output.open("x", encoding="utf-8") as file:
-            if output.parent.resolve() == folder.resolve():
-                file.write(f"# yaml-language-server: $schema=../{_SCHEMA.name}\n")
-                with suppress(OSError):
-                    (folder.parent / _SCHEMA.name).write_text(spec_schema(), encoding="utf-8")
-            file.write(text)
-    except FileExistsError as error:
-        raise InputError(
-            f"{os.path.relpath(output, cwd)} exists and is left as it is. Name another with --output."
-        ) from error
-    except OSError as error:
-        raise InputError(f"{output}: cannot be written: {error.strerror}") from error
+    if output is None and plan:
+        output = folder / f"{re.sub(' +', '-', plan.stem)}.yaml"
+    elif output is None:
+        names = (folder / f"spec{f'-{number}' * (number > 1)}.yaml" for number in count(1))
+        output = next(name for name in names if not os.path.lexists(name))
+    if os.path.lexists(output):
+        raise InputError(f"{os.path.relpath(output, cwd)} exists and is left as it is. Name another with --output.")
+    is_usual = os.path.realpath(output.parent) == os.path.realpath(folder)
+    head = f"# yaml-language-server: $schema=../{_SCHEMA.name}\n" if is_usual else ""
+    with writing(output):
+        if not os.path.lexists(output.parent):
+            output.parent.mkdir(parents=True, exist_ok=True)
+        create_file(output, (head + text).encode())
+    if is_usual:
+        with suppress(OSError):
+            replace_file(folder.parent / _SCHEMA.name, _SCHEMA.read_bytes())
     return output
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterator
+from decimal import Decimal
 
 from truepass.expectation import patterns
 from truepass.expectation.records import Comparison, Condition, Matcher, Operator, Outcome, Shape
@@ -11,7 +12,7 @@ from truepass.language import Message, say
 
 _SHOWN = 200
 _COLOURS = re.compile(r"\x1b\[[0-9;]*m")
-_NUMBER = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d+)?")
+_NUMBER = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d{1,6})?")
 
 
 def compare_text(subject: str, matcher: Matcher, text: str, *, cut: bool = False) -> list[Comparison]:
@@ -102,8 +103,11 @@ def _text_holds(condition: Condition, text: str) -> bool | None:
             digits = text.strip()
             if len(digits) > 100 or not _NUMBER.fullmatch(digits) or not re.match(r"[-+]?\.?\d", digits):
                 return False
-            number = float(digits.replace(",", ""))
-            return number >= float(wanted) if condition.operator is Operator.AT_LEAST else number <= float(wanted)
+            # As floats, two ids or times in nanoseconds could be equal although they differ.
+            number, bound = Decimal(digits.replace(",", "")), Decimal(wanted)
+            if bound.is_nan():
+                return False
+            return number >= bound if condition.operator is Operator.AT_LEAST else number <= bound
 
 
 def _focus(condition: Condition, text: str) -> int:

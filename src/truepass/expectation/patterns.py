@@ -28,7 +28,7 @@ def fault_in(pattern: str) -> str | None:
 def search(pattern: str, text: str) -> bool | None:
     """Whether the pattern occurs in the text; None if time ran out. `^` and `$` match at each line, as in grep."""
     try:
-        return regex.search(pattern, text, regex.MULTILINE, timeout=SEARCH_SECONDS) is not None
+        return _first(pattern, text) is not None
     except (TimeoutError, MemoryError):
         return None
 
@@ -41,7 +41,11 @@ def matches_anything(pattern: str) -> bool:
 def place_of(pattern: str, text: str) -> int:
     """Where a pattern that `search` has found starts."""
     try:
-        found = regex.search(pattern, text, regex.MULTILINE, timeout=SEARCH_SECONDS)
+        found = _first(pattern, text)
     except (TimeoutError, MemoryError):
         return 0
     return found.start() if found else 0
+
+
+def _first(pattern: str, text: str) -> "regex.Match[str] | None":
+    return regex.search(pattern, text, regex.MULTILINE, timeout=SEARCH_SECONDS)

@@ -10,10 +10,10 @@ from truepass.claims.situation import Situation
 from truepass.commands import Purpose
 from truepass.hooks.recovery import book_of
 from truepass.hooks.visit import Visit
-from truepass.issues.records import Issue, clipped
+from truepass.issues.records import Issue
 from truepass.issues.resemblance import is_about, is_chore
 from truepass.issues.status import Status, StatusItem
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.language.terms import is_topical, topical_request
 
 _ITEMS_NAMED = 3

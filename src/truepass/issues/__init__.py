@@ -12,6 +12,11 @@ CLAIM = "claim"
 """The kind made by the hook at a claim of a fix. Its data is described in `recall`."""
 
 
+def is_inside(path: os.PathLike[str], root: os.PathLike[str]) -> bool:
+    """With its links followed. `root` has none."""
+    return os.path.commonpath([os.path.realpath(path), root]) == os.fspath(root)
+
+
 def record_files(root: os.PathLike[str], folder: str) -> dict[str, list[str]]:
     """The paths from the root of each name's records; the one in `folder` first."""
     found: dict[str, list[str]] = {}

@@ -1,6 +1,7 @@
 """All the issues of a repository: the records' words and the ledger's together, so that an edit loses none."""
 
 import os
+import re
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -8,7 +9,7 @@ from functools import cached_property
 from unicodedata import normalize
 
 from truepass.errors import InputError
-from truepass.issues import NOTES, record_files
+from truepass.issues import NOTES, is_inside, record_files
 from truepass.issues.names import folded
 from truepass.issues.reading import Reading, as_history, read, timed
 from truepass.issues.records import ENDS, Event, Issue, Kind, attempts_of
@@ -20,7 +21,11 @@ from truepass.worktree.git import GitError, Repository, git, split_paths
 IDLE_SECONDS = 4 * 24 * 3600
 """An open issue on which nothing was noted for this long is no longer taken for the work at hand."""
 
-_LARGEST_RECORD = 2**20
+FULL_RECORD = 2**20
+"""The bytes up to which a record takes notes."""
+LARGEST_RECORD = 4 * FULL_RECORD
+"""What is read. The rest is room for checks, merges and a close, so that a full record can still be finished."""
+
 _NOTES_RECALLED = 10_000
 _DECISIONS = (*ENDS, Kind.WITHDRAWN)
 
@@ -133,15 +138,16 @@ class Book:
 
     def _read(self, path: str) -> Reading:
         file = self.root / path
-        if not file.resolve().is_relative_to(self.root) or not file.is_file():
+        if not (is_inside(file, self.root) and os.path.isfile(file)):
             raise InputError(f"{path}: not a file inside the repository")
         try:
-            return read(read_text(file, limit=_LARGEST_RECORD), name=path)
+            return read(read_text(file, limit=LARGEST_RECORD), name=path)
         except InputError as error:
             raise InputError(str(error).removeprefix(f"{self.root}/")) from error
 
     def _checked(self, path: str, reading: Reading, noted: dict[tuple[str, float], Event]) -> list[Event]:
         """A decision that truepass did not see, and the deletion of an item, count once a review could see them."""
+        path = self._in_git(path)
         if not reading.marked or (mark := self._uncommitted.get(path)) is None or (mark == "??" and not noted):
             return reading.marked
         try:
@@ -151,18 +157,30 @@ class Book:
         kept = {(each.kind, each.at) for each in reading.marked}
         deleted = [each for each in committed if each.id and (each.kind, each.at) not in kept]
 
+        decided = {(each.kind, each.at, each.text) for each in committed}
+
         def is_doubted(event: Event) -> bool:
-            return event.kind in _DECISIONS and noted.get((event.kind, event.at)) != event and event not in committed
+            is_known = noted.get((event.kind, event.at)) == event or (event.kind, event.at, event.text) in decided
+            return event.kind in _DECISIONS and not is_known
 
         return [*(each._replace(doubted=is_doubted(each)) for each in reading.marked), *deleted]
+
+    def _in_git(self, path: str) -> str:
+        """Git knows a file only by the path that has no link in it."""
+        return os.path.relpath(os.path.realpath(self.root / path), self.root)
 
     @cached_property
     def _uncommitted(self) -> dict[str, str]:
         """Git's two letters for each record that differs from HEAD."""
         flags = ("--porcelain", "-z", "--no-renames", "-uall", "--ignored")
-        folders = {os.path.dirname(path) for _name, paths in self._files.values() for path in paths}
+        folders = {
+            os.path.dirname(self._in_git(path)) or "." for _name, paths in self._files.values() for path in paths
+        }
+        patterns = [
+            ":(glob)" + re.sub(r"[][*?\\]", r"\\\g<0>", each) + "/*" for each in folders if each.split("/")[0] != ".."
+        ]
         try:
-            rows = split_paths(git(self.root, "status", *flags, "--", *(f":(glob){each}/*.md" for each in folders)))
+            rows = split_paths(git(self.root, "status", *flags, "--", *patterns))
         except GitError:
             return {}
         return {row[3:]: row[:2].replace("!", "?") for row in rows}

@@ -7,8 +7,8 @@ from truepass.issues.book import Book
 from truepass.issues.conditions import due_at
 from truepass.issues.observations import KINDS, observed, recorded
 from truepass.issues.recall import Memory, memories
-from truepass.issues.records import Issue, Kind, clipped
-from truepass.language import Message, say
+from truepass.issues.records import Issue, Kind
+from truepass.language import Message, clipped, say
 
 _MOST_OPEN, _MOST_DUE, _MOST_FIXED, _MOST_TRIED = 3, 3, 6, 2
 _CHECKS_RECALLED = 200

@@ -5,7 +5,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 
 _CONDITIONS = (
-    r"\(when: (.+)\)\s*$",
+    r"\A(?>.*?\(when: )(.+)\)\s*$",
     r" (?:@|--|—|\|) (.+)",
     r"\b((?:when|after|once|until|needs|requires)\b.+)",
 )

@@ -6,8 +6,9 @@ from truepass.errors import InputError
 from truepass.issues.checks import State
 from truepass.issues.keeper import Keeper
 from truepass.issues.names import folded
-from truepass.issues.records import Issue, Kind, clipped
+from truepass.issues.records import Issue, Kind
 from truepass.issues.status import StatusItem, can_be_covered
+from truepass.language import clipped
 
 _MOST_LISTED = 10
 

@@ -10,18 +10,19 @@ from truepass.claims.differences import Differences
 from truepass.claims.requests import asks_about_jobs, asks_about_static_errors
 from truepass.commands import Purpose, parse, purpose_of
 from truepass.errors import InputError
-from truepass.issues import ENDING
-from truepass.issues.book import Book
+from truepass.issues import ENDING, is_inside, marks
+from truepass.issues.book import FULL_RECORD, LARGEST_RECORD, Book
 from truepass.issues.checks import Check, State, checks_of
 from truepass.issues.observations import KINDS, Observation, observed, recorded
 from truepass.issues.reading import timed
-from truepass.issues.records import Event, Issue, Kind
+from truepass.issues.records import ENDS, Event, Issue, Kind
 from truepass.issues.status import Status, status_of
 from truepass.ledger import Entry, Ledger, has_ledger
 from truepass.roles import CHECK_WORD, has_word
 from truepass.saving import replace_file
 from truepass.settings import Settings
 from truepass.staleness import Effect
+from truepass.textfile import read_bytes, read_text
 from truepass.verdict import EvidenceClass
 from truepass.workspace import Workspace
 from truepass.worktree.comparisons import comparisons
@@ -93,6 +94,13 @@ class Keeper:
         """Add to an issue, new or not, and write its record. Only within `changing`."""
         path = self._record_path(name)
         issue = self.book.find(name)
+        notes = [event for event in events if event.kind not in (Kind.OPEN, Kind.WITHDRAWN, *ENDS)]
+        added = sum(len(marks.marked(event).encode()) for event in notes)
+        if added and added + len(_content(self.root / path)) > FULL_RECORD:
+            raise InputError(
+                f"{path} would grow past {FULL_RECORD:,} bytes, so nothing was noted. "
+                "Give the gist, or go on in a new issue."
+            )
         if issue and issue.by_hand:
             self.book.append(name, issue.events)
         if issue and events:
@@ -120,7 +128,7 @@ class Keeper:
 
     def _record_path(self, name: str) -> str:
         folder = self.settings.issue_folder
-        if not (self.root / folder).resolve().is_relative_to(self.root):
+        if not is_inside(self.root / folder, self.root):
             raise InputError(f"{folder} leads out of the repository, so no record is written there")
         (self.root / folder).mkdir(parents=True, exist_ok=True)
         issue = self.book.find(name)
@@ -132,6 +140,8 @@ class Keeper:
         if not attributes.is_symlink() and _MERGING.encode() not in (rules := _content(attributes)):
             replace_file(attributes, b"\n".join([*rules.splitlines(), _MERGING.encode(), b""]), drafts=drafts)
         text = self.document(issue, self.settings.lang, is_final=is_final).encode(errors="replace")
+        if len(text) > LARGEST_RECORD:
+            raise InputError(f"{path} would be larger than the limit of {LARGEST_RECORD:,} bytes. Shorten it.")
         if text != _content(file):
             replace_file(file, text, drafts=drafts)
 
@@ -185,7 +195,6 @@ class _Files:
         if not (facts := observation.spec_facts):
             return True
         from truepass.specs.pins import pin
-        from truepass.textfile import read_text
 
         root = self._keeper.root
         try:
@@ -210,8 +219,4 @@ def _builds(run: Observation) -> bool:
 
 
 def _content(path: os.PathLike[str]) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except FileNotFoundError:
-        return b""
+    return read_bytes(path) if os.path.lexists(path) else b""

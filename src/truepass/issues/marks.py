@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from datetime import datetime
 
 from truepass.issues.labels import part_of
-from truepass.issues.records import ID_LETTERS, Event, Kind, id_for, stamp
+from truepass.issues.records import ID_LETTERS, Event, Kind, id_for, is_on_calendar, stamp
 
 FORMAT_VERSION = 1
 
@@ -15,7 +15,7 @@ MARK = r"<!-- (?:derived (\w{5})|([a-z]+) (\d{4}-[\d:.T-]{18}Z)(?: (\{.*\}))?) -
 
 
 def marked(event: Event, label: str = "") -> str:
-    text = event.text.replace("<!--", r"<\!--")
+    text = _escaped(event.text)
     lead = (f"**{label}:** " if label else "") + (f"{event.id}: " if event.id else "")
     facts = {name: value for name, value in event.facts.items() if value and name not in ("id", "tree")}
     hidden = " " + json.dumps(facts, ensure_ascii=False).replace(">", r"\u003e") if facts else ""
@@ -27,13 +27,14 @@ def marked(event: Event, label: str = "") -> str:
 
 def derived(text: str) -> str:
     """A line that is worked out anew at each writing. Its checksum tells when someone has made it their own."""
-    text = " ".join(text.replace("<!--", r"<\!--").split())
+    text = " ".join(_escaped(text).split())
     return f"- {text} <!-- derived {checksum(text)} -->"
 
 
 def without_marks(document: str) -> str:
     """As a browser would show it."""
-    return re.sub(r"\s*<!-- (?:derived|truepass record|[a-z]+ \d{4}-).* -->", "", document).replace(r"<\!--", "<!--")
+    marks = r"(?<!\s)\s*+<!-- (?:derived|truepass record|[a-z]+ \d{4}-).* -->"
+    return _unescaped(re.sub(marks, "", document))
 
 
 def checksum(text: str) -> str:
@@ -44,9 +45,9 @@ def event_of(text: str, kind: str, at: str, facts: str | None) -> Event | None:
     """The reverse of `marked`, given the parts of `MARK`. None where the comment is damaged."""
     try:
         event = Event(Kind(kind), text, round(datetime.fromisoformat(at).timestamp(), 3), json.loads(facts or "{}"))
-        # A year that cannot be shown must not break every later reading.
-        datetime.fromtimestamp(event.at + 86400)
-    except (ValueError, OverflowError, OSError, RecursionError):
+    except (ValueError, RecursionError):
+        return None
+    if not is_on_calendar(event.at):
         return None
     label = re.match(r"\*\*([^*]{1,30}):\*\*(?:\s|$)", text)
     if label and part_of(label[1]) == (Kind.SYMPTOM if event.kind is Kind.OPEN else event.kind):
@@ -59,4 +60,13 @@ def with_text(event: Event, text: str) -> Event:
     facts: Mapping[str, object] = event.facts
     if event.kind in ID_LETTERS and (found := re.match(r"([ULR]-[0-9a-f]{5}):\s", text)):
         facts, text = {**facts, "id": found[1]}, text[found.end() :]
-    return event._replace(text=text.replace(r"<\!--", "<!--").strip(), facts=facts)
+    return event._replace(text=_unescaped(text).strip(), facts=facts)
+
+
+def _escaped(text: str) -> str:
+    """No one's words can open a comment."""
+    return re.sub(r"<(?=\\*+!--)", r"<\\", text)
+
+
+def _unescaped(text: str) -> str:
+    return re.sub(r"<\\(?=\\*+!--)", "<", text)

@@ -5,21 +5,20 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from truepass.errors import InputError
+from truepass.errors import InputError, newer_format
 from truepass.issues import ENDING, marks
 from truepass.issues.conditions import due_at
 from truepass.issues.labels import CLEARED, DATE, STATUS, part_of, says_fixed
 from truepass.issues.names import folded
-from truepass.issues.records import ENDS, Event, Kind
+from truepass.issues.records import ENDS, Event, Kind, is_on_calendar
 from truepass.masking import mask
 
 _BULLET = r"(?:[-*+]|\d{1,3}[.)])\s+"
 _LABEL = r"(?s)([^:：\n`]{1,45})[:：][*_]*(?:\s+|$)(.*)"
 _ROW = r"\|([^|]{1,45})\|([^|]+)\|$"
 _NOISE = r"(?:<{7}|>{7}|\|{7})(?: .*)?|[-=*_]{3,}|\|[-:| ]+\||<!-- truepass record .*-->"
-_NOTHING = r"(?i)\W*(?:none|nothing|n/?a|없음|해당 없음|없습니다)?\W*"
+_NOTHING = r"(?i)\W*+(?:none|nothing|n/?a|없음|해당 없음|없습니다)?\W*+"
 _LISTS = (Kind.SAID, Kind.UNVERIFIED, Kind.LATER, Kind.RISK, Kind.NEXT, Kind.EARLIER)
-_LONGEST_ITEM = 400
 
 
 class Reading(NamedTuple):
@@ -33,11 +32,11 @@ class Reading(NamedTuple):
 def read(text: str, *, name: str) -> Reading:
     """Raises InputError for a newer format; `name` is used there."""
     if (version := re.search(marks.VERSION, text[:2000])) and int(version[1]) > marks.FORMAT_VERSION:
-        raise InputError(
-            f"{name} has format {version[1]}; this truepass reads up to {marks.FORMAT_VERSION}. Upgrade it."
-        )
+        raise InputError(newer_format(name, int(version[1]), marks.FORMAT_VERSION))
     reader = _Reader(os.path.basename(name)[: -len(ENDING)] if version else None)
-    for block in _blocks(mask(text).split("\n")):
+    # Words that only announce a secret must not take the start of their own mark for it.
+    masked = "".join(map(mask, re.split(r"((?<!\s)\s++<!-- )", text)))
+    for block in _blocks(masked.split("\n")):
         reader.take(block)
     return Reading(list(reader.marked.values()), reader.loose, reader.date, reader.status)
 
@@ -67,25 +66,31 @@ class _Block(NamedTuple):
 def _blocks(lines: Sequence[str]) -> Iterator[_Block]:
     """Headings, bullets with their indented lines, fenced code, and paragraphs."""
     place = 0
+    fence_ends: dict[str, int] = {}
     while place < len(lines):
         line, start = lines[place].strip(), place
         place += 1
         if not line or re.fullmatch(_NOISE, line):
             continue
         if bullet := re.match(_BULLET, line):
-            while place < len(lines) and place - start < _LONGEST_ITEM and not _mark(lines[place - 1]):
+            while place < len(lines) and not _mark(lines[place - 1]):
                 if lines[place][:1].strip():
                     break
                 place += 1
             rest = (each[min(bullet.end(), len(each) - len(each.lstrip())) :] for each in lines[start + 1 : place])
             text = "\n".join([line[bullet.end() :], *rest]).strip()
-            mark = _mark(text)
-            yield _Block(text[: mark.start()].strip() if mark else text, True, mark)
+            if mark := _mark(text):
+                # In a command of several lines, the space at the end of the first may count.
+                space = lines[start][len(lines[start].rstrip()) :]
+                text = text[: mark.start()].replace("\n", f"{space}\n", 1).strip()
+            yield _Block(text, True, mark)
             continue
         if line.startswith(("```", "~~~")):
-            ends = (at for at in range(place, len(lines)) if lines[at].strip() == line[:3] or _mark(lines[at]))
-            end = next(ends, start)
-            place = place if _mark(lines[end]) else end + 1
+            if fence_ends.get(fence := line[:3], 0) < place:
+                ends = (at for at in range(place, len(lines)) if lines[at].strip() == fence or _mark(lines[at]))
+                fence_ends[fence] = next(ends, len(lines))
+            end = fence_ends[fence]
+            place = place if end == len(lines) or _mark(lines[end]) else end + 1
         elif not (line.startswith("#") or _labelled(line) or _mark(line)):
             while place < len(lines) and _goes_on(lines[place].strip(), is_table=line.startswith("|")):
                 place += 1
@@ -162,7 +167,7 @@ class _Reader:
     def _add(self, part: str | None, text: str) -> None:
         if re.fullmatch(_NOTHING, text):
             return
-        if part == DATE and not self.date and (date := due_at(text, 86400.0)):
+        if part == DATE and not self.date and (date := due_at(text, 86400.0)) and is_on_calendar(date):
             # Noon keeps the day the same in UTC, in which a record gives it.
             self.date = date + 12 * 3600 * (":" not in text)
         elif part == STATUS:

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from truepass.issues import CLAIM
 from truepass.issues.book import Book
-from truepass.issues.records import Attempt, Issue, Kind, clipped, day
+from truepass.issues.records import Attempt, Issue, Kind, day
 from truepass.issues.resemblance import Likeness, likeness, same_cause, says_it_is_back
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.language.terms import keys_of
 from truepass.ledger import Entry
 

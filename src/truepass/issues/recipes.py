@@ -62,7 +62,7 @@ def options_for(
         *(["--known-failures"] if known_failures else []),
         *(["--runs", str(runs)] if runs > 1 else []),
         *(word for line in setup for word in ("--setup", line)),
-        *(["--timeout", f"{timeout:g}s"] if timeout else []),
+        *(["--timeout", f"{timeout:.12g}s"] if timeout else []),
     )
 
 
@@ -90,7 +90,18 @@ def from_line(line: str) -> Recipe | None:
 
 
 def code_spans(text: str) -> list[str]:
-    return [found[2].strip() for found in re.finditer(r"(?s)(?<!`)(`{1,9})(?!`)(.{1,4000}?)(?<!`)\1(?!`)", text)]
+    """As in Markdown, a run of backticks is closed by the next of the same length."""
+    runs = list(re.finditer("`+", text))
+    latest: dict[str, re.Match[str]] = {}
+    closings = {}
+    for run in reversed(runs):
+        closings[run.start()], latest[run[0]] = latest.get(run[0]), run
+    spans, place = [], 0
+    for run in runs:
+        if run.start() >= place and (closing := closings[run.start()]):
+            spans.append(text[run.end() : closing.start()].strip())
+            place = closing.end()
+    return spans
 
 
 def as_code(text: str) -> str:

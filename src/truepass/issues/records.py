@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from enum import StrEnum
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -51,10 +52,11 @@ class Event(NamedTuple):
         return str(self.facts.get("id") or id_for(ID_LETTERS[self.kind], self.text)) if self.kind in ID_LETTERS else ""
 
 
-class Attempt(NamedTuple):
+class Attempt:
     """From an opening to the next one that follows a close."""
 
-    events: tuple[Event, ...]
+    def __init__(self, events: tuple[Event, ...]) -> None:
+        self.events = events
 
     def of(self, *kinds: Kind) -> list[Event]:
         return [event for event in self.events if event.kind in kinds and not event.doubted]
@@ -63,7 +65,7 @@ class Attempt(NamedTuple):
         return list(dict.fromkeys(event.text for event in self.of(*kinds) if event.text))
 
     def fact(self, name: str) -> str:
-        return next((str(event.facts[name]) for event in self.of(Kind.OPEN) if event.facts.get(name)), "")
+        return next((str(event.facts[name]) for event in self._openings if event.facts.get(name)), "")
 
     @property
     def at(self) -> float:
@@ -72,7 +74,7 @@ class Attempt(NamedTuple):
     @property
     def keys(self) -> list[str]:
         """What a check in the ledger may name it by. Two branches may each have opened it."""
-        return [stamp(event.at) for event in self.of(Kind.OPEN)]
+        return [stamp(event.at) for event in self._openings]
 
     @property
     def symptoms(self) -> list[str]:
@@ -87,7 +89,16 @@ class Attempt(NamedTuple):
         return bool(self.of(Kind.CLOSED) or (self.of(Kind.FIX) and not self.of(Kind.ABANDONED)))
 
     def is_withdrawn(self, item: str, since: float) -> bool:
-        return any(event.text == item and event.at > since for event in self.of(Kind.WITHDRAWN))
+        return self._withdrawals.get(item, since) > since
+
+    @cached_property
+    def _openings(self) -> list[Event]:
+        return self.of(Kind.OPEN)
+
+    @cached_property
+    def _withdrawals(self) -> dict[str, float]:
+        """When each item was last withdrawn."""
+        return {event.text: event.at for event in self.of(Kind.WITHDRAWN)}
 
 
 class Issue(NamedTuple):
@@ -127,10 +138,12 @@ class Issue(NamedTuple):
 
 def attempts_of(events: Iterable[Event]) -> tuple[Attempt, ...]:
     groups: list[list[Event]] = [[]]
+    has_ended = False
     for event in sorted(events, key=lambda event: event.at):
         # Two branches that each opened it have made one attempt between them.
-        if event.kind is Kind.OPEN and any(each.kind in ENDS for each in groups[-1]):
+        if event.kind is Kind.OPEN and has_ended:
             groups.append([])
+        has_ended = event.kind in ENDS or (has_ended and event.kind is not Kind.OPEN)
         groups[-1].append(event)
     return tuple(Attempt(tuple(group)) for group in groups if group)
 
@@ -140,15 +153,14 @@ def id_for(letter: str, text: str) -> str:
     return f"{letter}-{crc32(' '.join(text.split()).encode(errors='replace')) % 16**5:05x}"
 
 
+def is_on_calendar(at: float) -> bool:
+    """From about the year 1000 to 9900. A time at the calendar's ends cannot be shown in every time zone."""
+    return -3e10 < at < 2.5e11
+
+
 def stamp(at: float) -> str:
     return datetime.fromtimestamp(round(at, 3), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def day(at: float) -> str:
     return stamp(at)[:10]
-
-
-def clipped(text: str, most: int) -> str:
-    """On one line."""
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"

@@ -6,7 +6,7 @@ from truepass.issues.keeper import Keeper
 from truepass.issues.observations import Observation
 from truepass.issues.recipes import Recipe, code_spans, from_line
 from truepass.issues.records import Issue, Kind
-from truepass.issues.status import is_settled
+from truepass.issues.status import unsettled
 from truepass.verdict import Verdict
 
 
@@ -15,9 +15,8 @@ def to_run_again(keeper: Keeper, issue: Issue) -> list[Observation]:
     attempt, checks = issue.attempt, keeper.checks(issue)
     found = {
         check.id: check.last
-        for check in checks
+        for check in unsettled(checks, attempt)
         if check.state not in (*WEAK, State.CANNOT_RUN)
-        and not is_settled(check, checks, attempt)
         and (check.has_passed or (issue.state == "open" and check.state is not State.NO_CONTROL))
     }
     recipes = [Recipe("verify", spec=spec)] if (spec := attempt.fact("spec")) else []

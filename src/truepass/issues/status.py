@@ -8,8 +8,8 @@ from typing import NamedTuple
 from truepass.issues.checks import WEAK, Check, State
 from truepass.issues.conditions import condition_of, due_at
 from truepass.issues.observations import Observation
-from truepass.issues.records import Attempt, Event, Issue, Kind, clipped, id_for
-from truepass.language import Message, in_languages, say
+from truepass.issues.records import Attempt, Event, Issue, Kind, id_for
+from truepass.language import Message, clipped, in_languages, say
 from truepass.verdict import Verdict
 
 _LONGEST_RESULT = 200
@@ -121,11 +121,16 @@ def can_be_covered(check: Check, attempt: Attempt) -> bool:
     return check.last.is_error if check.state is State.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
 
 
-def is_settled(check: Check, checks: Sequence[Check], attempt: Attempt) -> bool:
-    """Whether a person withdrew it, or a later check that passes was run in its place."""
-    later = (other for other in checks if other.state is State.VERIFIED and other.last.at > check.last.at)
-    is_covered = can_be_covered(check, attempt) and any(check.id in other.last.recipe.covers for other in later)
-    return is_covered or attempt.is_withdrawn(check.id, check.last.at)
+def unsettled(checks: Sequence[Check], attempt: Attempt) -> list[Check]:
+    """Without those that a person withdrew, and those in whose place a later check that passes was run."""
+    passed = sorted((check.last for check in checks if check.state is State.VERIFIED), key=lambda run: run.at)
+    covered_at = {item: run.at for run in passed for item in run.recipe.covers}
+    return [
+        check
+        for check in checks
+        if not (covered_at.get(check.id, check.last.at) > check.last.at and can_be_covered(check, attempt))
+        and not attempt.is_withdrawn(check.id, check.last.at)
+    ]
 
 
 def result_of(observation: Observation) -> Message:
@@ -159,9 +164,8 @@ class _Lists:
         self._attempt, self._all, self._now = attempt, checks, now
         self.verified = [check for check in checks if check.state is State.VERIFIED]
         self.is_controlled = any(check.last.controlled for check in self.verified)
-        self._checks = [
-            check for check in checks if check.state is not State.VERIFIED and not is_settled(check, checks, attempt)
-        ]
+        self._checks = [check for check in unsettled(checks, attempt) if check.state is not State.VERIFIED]
+        self._covered = {item for check in self.verified for item in check.last.recipe.covers}
 
     def of_checks(self) -> Iterator[StatusItem]:
         spec = self._attempt.fact("spec")
@@ -222,5 +226,4 @@ class _Lists:
         return [event for event in latest.values() if not self._is_cleared(event.id, event.at)]
 
     def _is_cleared(self, item: str, since: float) -> bool:
-        is_covered = any(item in check.last.recipe.covers for check in self.verified)
-        return is_covered or self._attempt.is_withdrawn(item, since)
+        return item in self._covered or self._attempt.is_withdrawn(item, since)

@@ -6,7 +6,7 @@ from truepass.issues import marks
 from truepass.issues.checks import Check, State
 from truepass.issues.observations import facts_for_record, recipe_of
 from truepass.issues.recipes import as_code
-from truepass.issues.records import ENDS, Attempt, Event, Issue, Kind, day, stamp
+from truepass.issues.records import ENDS, Event, Issue, Kind, day, stamp
 from truepass.issues.status import Status, StatusItem, result_of
 from truepass.language import say
 
@@ -19,20 +19,16 @@ def document(issue: Issue, status: Status, checks: Sequence[Check], lang: str) -
     return _Writer(issue, status, checks, lang).text()
 
 
-def check_event(check: Check, attempt: Attempt, lang: str) -> Event:
-    last = check.last
-    if not last.entry:
-        told = ((event, recipe_of(event)) for event in attempt.of(Kind.CHECK) if event.at == last.at)
-        return next(event for event, recipe in told if recipe and recipe.id == check.id)
-    text = f"{as_code(last.recipe.line)}: {result_of(last).text(lang)}, {stamp(last.at)[:16].replace('T', ' ')} UTC"
-    return Event(Kind.CHECK, text, round(max(last.at, attempt.at + 0.001), 3), facts_for_record(last))
-
-
 class _Writer:
     def __init__(self, issue: Issue, status: Status, checks: Sequence[Check], lang: str) -> None:
         self._issue, self._attempt, self._status, self._lang = issue, issue.attempt, status, lang
         self._checks = {check.id: check for check in checks}
         self._placed: set[str] = set()
+        self._noted: dict[str, list[Event]] = {}
+        for event in self._attempt.of(Kind.UNVERIFIED, Kind.LATER, Kind.RISK, Kind.NEXT):
+            self._noted.setdefault(event.id, []).append(event)
+        told = ((recipe_of(event), event) for event in reversed(self._attempt.of(Kind.CHECK)))
+        self._accounts = {(recipe.id, event.at): event for recipe, event in told if recipe}
 
     def text(self) -> str:
         status, attempt = self._status, self._attempt
@@ -82,7 +78,9 @@ class _Writer:
         return marks.marked(event, label and self._say(f"label.{label}"))
 
     def _notes(self, *kinds: Kind, only: set[str] | None = None) -> list[str]:
-        events = [event for event in self._attempt.of(*kinds) if only is None or event.id in only]
+        return self._place([event for event in self._attempt.of(*kinds) if only is None or event.id in only])
+
+    def _place(self, events: Sequence[Event]) -> list[str]:
         self._placed.update(event.id for event in events)
         return [marks.marked(event) for event in events]
 
@@ -90,15 +88,24 @@ class _Writer:
         lines = []
         for item in items:
             check = self._checks.get(item.id)
-            if item.kind in _NOTED and any(event.id == item.id for event in self._attempt.events):
-                lines += self._notes(Kind.UNVERIFIED, Kind.LATER, Kind.RISK, only={item.id})
+            if item.kind in _NOTED and item.id in self._noted:
+                lines += self._place([event for event in self._noted[item.id] if event.kind is not Kind.NEXT])
             elif check and item.kind == check.state and item.id not in self._placed:
                 self._placed.add(item.id)
-                lines.append(marks.marked(check_event(check, self._attempt, self._lang)))
+                lines.append(self._check(check))
                 lines += [f"  {marks.derived(self._told(item))}"] if check.state is not State.VERIFIED else []
             elif item.kind not in _WORDS:
                 lines.append(marks.derived(self._told(item, with_command=True)))
         return lines
+
+    def _check(self, check: Check) -> str:
+        last = check.last
+        if not last.entry:
+            return marks.marked(self._accounts[check.id, last.at])
+        when = f"{stamp(last.at)[:16].replace('T', ' ')} UTC"
+        text = f"{as_code(last.recipe.line)}: {result_of(last).text(self._lang)}, {when}"
+        at = round(max(last.at, self._attempt.at + 0.001), 3)
+        return marks.marked(Event(Kind.CHECK, text, at, facts_for_record(last)))
 
     def _told(self, item: StatusItem, *, with_command: bool = False) -> str:
         command = f"{as_code(item.command)}: " if with_command and item.command else ""
@@ -120,7 +127,7 @@ class _Writer:
                 yield self._labelled(event)
         for check in self._checks.values():
             if check.id not in self._placed and not check.last.entry:
-                yield marks.marked(check_event(check, self._attempt, self._lang))
+                yield self._check(check)
 
     def _earlier(self) -> Iterator[str]:
         yield from map(self._labelled, self._attempt.of(Kind.EARLIER))

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from truepass.api.issues import IssueSummary, IssueUpdate
-from truepass.issues.records import clipped
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.reports import status
 from truepass.reports.documents import plain
 from truepass.reports.terminal import Line, padded, width

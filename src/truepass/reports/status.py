@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 
 from truepass.issues.recipes import as_code
-from truepass.issues.records import clipped, stamp
+from truepass.issues.records import stamp
 from truepass.issues.status import Status, StatusItem
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.reports.documents import plain
 from truepass.reports.terminal import Line, harmless
 

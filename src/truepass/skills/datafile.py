@@ -9,7 +9,8 @@ from unicodedata import normalize
 
 from truepass import loosejson
 from truepass.errors import InputError
-from truepass.specs.tree import Items, Node, Scalar, Unreadable, read_tree
+from truepass.specs.problems import Unreadable
+from truepass.specs.tree import Items, Node, Scalar, read_tree
 from truepass.textfile import decode, read_text
 
 LARGEST = 32 * 2**20

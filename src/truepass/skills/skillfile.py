@@ -11,8 +11,8 @@ from truepass.agents.headless.activation import slug
 from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError
 from truepass.skills.datafile import as_list, plain_values
-from truepass.specs.problems import Problem
-from truepass.specs.tree import Table, Unreadable, read_tree
+from truepass.specs.problems import Problem, Unreadable
+from truepass.specs.tree import Table, read_tree
 from truepass.textfile import read_text
 
 FILE_NAME = "SKILL.md"

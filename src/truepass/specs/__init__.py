@@ -6,3 +6,9 @@ FOLDER = ".truepass/specs"
 APPROVALS = ".truepass/approvals"
 
 ENDINGS = (".yaml", ".yml")
+PLAN_ENDINGS = (".md", ".markdown", ".feature")
+BY_PRODUCTS = ("._", ".#")
+"""How the names start of what macOS and Emacs leave beside a file."""
+
+LARGEST = 512 * 2**10
+"""The bytes of a spec or a plan."""

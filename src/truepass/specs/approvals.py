@@ -1,6 +1,7 @@
 """What a person has decided, as files in `.truepass/approvals/` that are worth committing."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Iterable, Mapping
@@ -9,10 +10,11 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from truepass.errors import InputError
-from truepass.saving import replace_file
+from truepass.errors import InputError, newer_format
+from truepass.saving import replace_file, writing
 from truepass.specs import APPROVALS
 from truepass.specs.pins import Pin, digest_of
+from truepass.specs.places import files_in
 from truepass.textfile import read_text
 
 FOLDER = APPROVALS
@@ -77,20 +79,21 @@ def path_for(root: Path, spec: str) -> Path:
 
 def load(root: Path, spec: str) -> Approval | None:
     """Raises InputError for a file that is damaged or of a newer format."""
-    return read(path) if (path := path_for(root, spec)).exists() else None
+    return read(path) if os.path.lexists(path := path_for(root, spec)) else None
 
 
 def files(root: Path) -> list[Path]:
-    return sorted((root / FOLDER).glob("*.json"))
+    return files_in(root / FOLDER, (".json",), deep=False)
 
 
 def read(path: Path) -> Approval:
     document = _document(path)
     try:
-        answers = {name: Answer(*(each[key] for key in Answer._fields)) for name, each in document["answers"].items()}
-        pinned = Pin("\n".join(document["text"]), dict(document["mockups"]))
-        base = document["base"] and str(document["base"])
-        return Approval(str(document["spec"]), pinned, base, str(document["approved_at"]), answers)
+        answers = {name: _answer(each) for name, each in document["answers"].items()}
+        mockups = {_text(name): _text(digest) for name, digest in document["mockups"].items()}
+        base = None if document["base"] is None else _text(document["base"])
+        pinned = Pin("\n".join(document["text"]), mockups)
+        return Approval(_text(document["spec"]), pinned, base, _text(document["approved_at"]), answers)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise _damaged(path) from error
 
@@ -111,7 +114,7 @@ def save(root: Path, approval: Approval) -> Path:
 def accepted_tests(root: Path) -> set[str]:
     """The keys of every accepted change. Raises InputError."""
     keys = set()
-    for path in (root / FOLDER / _TESTS).glob("*.json"):
+    for path in files_in(root / FOLDER / _TESTS, (".json",), deep=False):
         try:
             keys |= {test["key"] for test in _document(path)["tests"]}
         except (KeyError, TypeError) as error:
@@ -126,6 +129,18 @@ def save_tests(root: Path, tests: Iterable[AcceptedTest]) -> Path:
     return _write(path, {"approved_at": now(), "tests": [test._asdict() for test in listed]})
 
 
+def _answer(stored: Mapping[str, object]) -> Answer:
+    if not isinstance(accepted := stored["accepted"], bool) or not isinstance(note := stored["note"], str):
+        raise TypeError
+    return Answer(_text(stored["question"]), accepted, note, _text(stored["tree"]), _text(stored["at"]))
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise TypeError
+    return value
+
+
 def _document(path: Path) -> dict[str, Any]:
     try:
         document = json.loads(read_text(path))
@@ -134,7 +149,7 @@ def _document(path: Path) -> dict[str, Any]:
     if not isinstance(document, dict) or not isinstance(version := document.get("version"), int):
         raise _damaged(path)
     if version > VERSION:
-        raise InputError(f"{path} has format {version}; this truepass reads up to {VERSION}. Upgrade it.")
+        raise InputError(newer_format(path, version, VERSION))
     return document
 
 
@@ -144,9 +159,7 @@ def _damaged(path: Path) -> InputError:
 
 def _write(path: Path, document: Mapping[str, object]) -> Path:
     text = json.dumps({"version": VERSION, **document}, ensure_ascii=False, indent=2)
-    try:
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, f"{text}\n".encode(errors="backslashreplace"))
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
     return path

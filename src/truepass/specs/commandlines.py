@@ -105,7 +105,7 @@ def _exits_early(line: CommandLine) -> bool:
 
 def _has_branches(command: str) -> bool:
     """The parser lays conditions and loops flat, so what follows what is then unknown."""
-    return bool(re.search(r"(?:^|[;&|\n({])\s*(?:if|for|while|until|case)\s", command))
+    return bool(re.search(r"(?:^|[;&|\n({])[^\S\n]*(?:if|for|while|until|case)\s", command))
 
 
 def _stops_at_failure(line: CommandLine) -> bool:

@@ -67,7 +67,7 @@ def _check_scene(spec: Spec, scene: Scene, exists: Exists) -> Iterator[Problem]:
         if step.action is None and (step.expect is None or step.expect._replace(files={}) != Expect(step.expect.line)):
             yield error(step.line, "no_action.step")
         yield from _check_step(step, exists)
-    if judged and all(_is_structural(spec, scene, step, exists) for step in judged):
+    if judged and _is_structural(scene, exists, is_watching=_watches_services(spec, scene)):
         step = judged[0]
         command = (
             step.action.command if isinstance(step.action, Run) else ", ".join(step.expect.files if step.expect else ())
@@ -157,26 +157,30 @@ def _watches_services(spec: Spec, scene: Scene) -> bool:
     return bool(spec.services) and any(step.within or step.later for step in scene.steps)
 
 
-def _is_structural(spec: Spec, scene: Scene, step: Step, exists: Exists) -> bool:
-    """Whether a step's expectation rests on files as someone wrote them, not on what the product did."""
-    command = step.action.command if isinstance(step.action, Run) else ""
-    if not isinstance(step.action, Run | None) or commandlines.runs_product(command):
-        return False
-    if _files(step) and not commandlines.only_looks(command):
-        return False
-    if not _files(step) and commandlines.does_nothing(command):
-        return True
-    paths = [*commandlines.paths_read(command), *_files(step)]
-    earlier = [each.action for each in scene.steps[: scene.steps.index(step)] if each.action]
-    if any(
-        not isinstance(each, Run) or not commandlines.only_looks(each.command) or ">" in each.command
-        for each in earlier
-    ):
-        ran = any(not isinstance(each, Run) or commandlines.runs_product(each.command) for each in earlier)
-        return not ran or any(exists(path) and re.fullmatch(commandlines.CODE_FILE, path) for path in paths)
-    # A service may have written the file, if it is no part of the source.
-    is_source = any(re.fullmatch(commandlines.SOURCE_FILE, path) for path in paths)
-    return is_source or not _watches_services(spec, scene)
+def _is_structural(scene: Scene, exists: Exists, *, is_watching: bool) -> bool:
+    """Whether all its expectations rest on files as someone wrote them, not on what the product did."""
+    has_acted = has_run = False
+    for step in scene.steps:
+        command = step.action.command if isinstance(step.action, Run) else ""
+        runs = not isinstance(step.action, Run | None) or commandlines.runs_product(command)
+        looks = commandlines.only_looks(command)
+        if step.expect and (runs or (_files(step) and not looks)):
+            return False
+        if step.expect and (_files(step) or not commandlines.does_nothing(command)):
+            paths = [*commandlines.paths_read(command), *_files(step)]
+            if (
+                has_acted
+                and has_run
+                and not any(exists(path) and re.fullmatch(commandlines.CODE_FILE, path) for path in paths)
+            ):
+                return False
+            # A service may have written the file, if it is no part of the source.
+            is_source = any(re.fullmatch(commandlines.SOURCE_FILE, path) for path in paths)
+            if is_watching and not has_acted and not is_source:
+                return False
+        has_acted |= not isinstance(step.action, Run | None) or not looks or ">" in command
+        has_run |= runs
+    return True
 
 
 def _check_lump(scene: Scene, judged: list[Step]) -> Iterator[Problem]:

@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from truepass.commands import parse
-from truepass.specs import wording
+from truepass.errors import InputError
+from truepass.specs import LARGEST, wording
 from truepass.specs.plan import Criterion, Plan
 from truepass.specs.plancheck import check_criterion, commands_in
 
@@ -34,17 +35,22 @@ _Table = dict[str, Any]
 
 
 def draft_from(plan: Plan, *, source: str) -> str:
+    """Raises InputError where the spec would be too large to read."""
     needs = {need.id or f"R{place}": need for place, need in enumerate(plan.needs, 1)}
+    covered: dict[str, list[str]] = {}
+    for key, need in needs.items():
+        for label in set(need.labels):
+            covered.setdefault(label, []).append(key)
     scenes: list[str] = []
     names: set[str] = set()
     steps: list[_Table] = []
-    uses_service = False
+    uses_service, size = False, 0
     for criterion in plan.criteria:
         name = criterion.name or " → ".join(filter(None, [criterion.action, criterion.expected]))
         name = name.replace("`", "").strip()[:100] or "TODO"
         scene: _Table = {"name": f"{name} ({criterion.label})" if name in names else name}
         names.add(name)
-        if covers := [key for key, need in needs.items() if criterion.label in need.labels]:
+        if covers := covered.get(criterion.label):
             scene["covers"] = covers
         if criterion.by_person:
             scene["human"] = ": ".join(filter(None, [criterion.action, criterion.expected]))
@@ -58,13 +64,22 @@ def draft_from(plan: Plan, *, source: str) -> str:
             ]
             uses_service |= "http" in steps[-1]
             scene |= steps[0] if len(steps) == 1 else {"steps": steps}
-        scenes += [f"  # {_one_line(source)}:{criterion.line}", *_item(scene, "  ")]
+        scenes.append("\n".join([f"  # {_one_line(source)}:{criterion.line}", *_item(scene, "  ")]))
+        _check_size(size := size + len(scenes[-1]), source)
     lines = [f"title: {_written(plan.title or 'TODO')}"]
     if needs:
         lines += ["requirements:", *(f"  {key}: {_written(need.text)}" for key, need in needs.items())]
     if uses_service:
         lines += ["services:", f'  {_SERVICE}: {{start: "TODO: the command that serves on $PORT", ready: /}}']
-    return "\n".join([*lines, "scenes:", *scenes, ""])
+    text = "\n".join([*lines, "scenes:", *scenes, ""])
+    _check_size(len(text.encode()), source)
+    return text
+
+
+def _check_size(size: int, source: str) -> None:
+    # Some room is left for the line that names the schema.
+    if size > LARGEST - 100:
+        raise InputError(f"{source}: its spec would be larger than the limit of {LARGEST:,} bytes. Split the plan.")
 
 
 def _step(criterion: Criterion) -> _Table:
@@ -130,11 +145,7 @@ _FORMS = (
     ("run", rf"(?:stdout|출력|output){_HAS}", "stdout~"),
     ("run", rf"stderr{_IS}{_LITERAL}", "stderr"),
     ("run", rf"stderr{_HAS}", "stderr~"),
-    (
-        "http",
-        rf"{_STATUS}?{_IS}`?([1-5]\d\d)`?",
-        "status",
-    ),
+    ("http", rf"{_STATUS}?{_IS}`?([1-5]\d\d)`?", "status"),
     ("http", rf"(?:body(?:의|'s)? |응답의 )?`(\w+)`{_IS}{_SCALAR}", "json"),
     ("http", rf"(?:body|본문){_HAS}", "body~"),
 )

@@ -33,7 +33,7 @@ def read_expect(step: Fields, action: str | None) -> Expect | None:
     for key in ("tests", "files", "headers"):
         if key in fields and is_blank(fields.nodes[key]):
             fields.refuse(fields.lines[key], "blank.field", key=key)
-    headers, files = fields.inner("headers", None), fields.inner("files", None)
+    headers = fields.inner("headers", None)
     mockup = fields.text("mockup")
     return Expect(
         line=line,
@@ -44,7 +44,7 @@ def read_expect(step: Fields, action: str | None) -> Expect | None:
         body=_optional(fields, "body"),
         headers={name: _matcher(headers, name) for name in headers.nodes},
         json=_json(fields),
-        files={files.path(name, files.lines[name]): _matcher(files, name) for name in files.nodes},
+        files=_files(fields.inner("files", None)),
         tests=fields.texts("tests"),
         page=PageExpect(
             mockup=fields.path(mockup, fields.lines["mockup"]) if mockup else None,
@@ -59,6 +59,15 @@ def plain_value(node: Node) -> Shape:
     if isinstance(node, Table):
         return {key: plain_value(value) for key, value in node.entries.items()}
     return [plain_value(item) for item in node.items] if isinstance(node, Items) else node.value
+
+
+def _files(files: Fields) -> dict[str, Matcher]:
+    found: dict[str, Matcher] = {}
+    for name, line in files.lines.items():
+        if (path := files.path(name, line)) in found:
+            files.refuse(line, "duplicate_key.key", key=brief(path), first=found[path].line)
+        found[path] = _matcher(files, name)
+    return found
 
 
 def _refuse_prose(step: Fields, node: Node) -> None:

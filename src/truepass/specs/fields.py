@@ -10,6 +10,8 @@ from truepass.specs.problems import Problem, brief, error
 from truepass.specs.tree import Items, Node, Scalar, Table
 from truepass.specs.wording import is_placeholder
 
+_MOST_SUGGESTIONS = 100
+
 
 class Fields:
     def __init__(self, node: Node, name: str, allowed: Sequence[str] | None, problems: list[Problem]) -> None:
@@ -98,7 +100,7 @@ class Fields:
     def duration(self, key: str) -> float | None:
         if text := self.text(key):
             try:
-                return min(parse_duration(text), 86_400.0 * 7)
+                return parse_duration(text)
             except ValueError:
                 self.refuse(self.lines[key], "wrong_type.duration", key=key, text=brief(text))
         return None
@@ -113,7 +115,8 @@ class Fields:
     def reference(self, name: str, line: int, known: Collection[str], kind: str) -> None:
         """`kind` is `service` or `requirement`."""
         if name and name not in known:
-            if close := closest(name, known):
+            # A suggestion costs a look at every name, and nobody reads that many.
+            if len(self.problems) < _MOST_SUGGESTIONS and (close := closest(name, known)):
                 self.refuse(line, f"unknown_{kind}.close", name=brief(name), close=close)
             else:
                 self.refuse(line, f"unknown_{kind}.name", name=brief(name))

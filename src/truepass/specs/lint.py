@@ -7,13 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.specs import ENDINGS
-from truepass.specs.problems import Problem, Severity, errors_in
+from truepass.specs import ENDINGS, LARGEST, PLAN_ENDINGS
+from truepass.specs.problems import Problem, Severity, Unreadable, errors_in
 from truepass.specs.records import Spec
 from truepass.textfile import read_text
 from truepass.verdict import Verdict
-
-LARGEST = 512 * 2**10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,16 +50,10 @@ def lint_file(
     `more` finds further problems in the text.
     """
     text = read_text(path, limit=LARGEST)
-    spec = None
-    if is_spec(path, text):
-        spec, problems = _lint_spec(text, root)
-        count = len(spec.scenes) if spec else 0
-    else:
-        from truepass.specs.plan import read_plan
-        from truepass.specs.plancheck import check_plan
-
-        plan = read_plan(text, gherkin=path.suffix == ".feature")
-        problems, count = list(check_plan(plan)), len(plan.criteria)
+    try:
+        spec, problems, count = _lint_spec(text, root) if is_spec(path, text) else _lint_plan(text, path)
+    except Unreadable as fault:
+        spec, problems, count = None, [fault.problem], 0
     problems += more(text)
     lines = text.split("\n")
     once = {(each.line, each.severity is Severity.WARNING, str(each.message)): each for each in problems}
@@ -72,20 +64,30 @@ def lint_file(
     return Linted(text, placed, count, None if errors_in(placed) else spec)
 
 
+def is_gherkin(path: Path) -> bool:
+    return path.suffix.lower() == ".feature"
+
+
 def is_spec(path: Path, text: str) -> bool:
     if path.suffix.lower() in (*ENDINGS, ".json"):
         return True
-    return path.suffix.lower() not in (".md", ".markdown", ".feature") and bool(re.search(r"(?m)^scenes:", text))
+    return path.suffix.lower() not in PLAN_ENDINGS and bool(re.search(r"(?m)^scenes:", text))
 
 
-def _lint_spec(text: str, root: Path) -> tuple[Spec | None, list[Problem]]:
+def _lint_spec(text: str, root: Path) -> tuple[Spec | None, list[Problem], int]:
     from truepass.specs.door import check_spec
     from truepass.specs.reader import read_spec
-    from truepass.specs.tree import Unreadable, read_tree
+    from truepass.specs.tree import read_tree
 
     problems: list[Problem] = []
-    try:
-        spec, unread = read_spec(read_tree(text), problems)
-    except Unreadable as fault:
-        return None, [fault.problem]
-    return spec, [*problems, *check_spec(spec, unread, lambda path: os.path.exists(root / path))]
+    spec, unread = read_spec(read_tree(text), problems)
+    problems += check_spec(spec, unread, lambda path: os.path.exists(root / path))
+    return spec, problems, len(spec.scenes)
+
+
+def _lint_plan(text: str, path: Path) -> tuple[None, list[Problem], int]:
+    from truepass.specs.plan import read_plan
+    from truepass.specs.plancheck import check_plan
+
+    plan = read_plan(text, gherkin=is_gherkin(path))
+    return None, list(check_plan(plan)), len(plan.criteria)

@@ -4,11 +4,16 @@ import os
 import posixpath
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from hashlib import sha256
+from contextlib import suppress
+from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
 
-_MOST_FILES = 500
+from truepass.errors import InputError
+from truepass.textfile import read_bytes
+
+_MOST_FILES = 5000
+_LARGEST_TEXT = 256 * 2**20
 _LOADS = (
     r"""(?i)(?:<link\b[^<>]{0,500}?\bhref\s*=|\b(?:src|poster)\s*=|\burl\(|@import(?!\s*url\())"""
     r"""\s*["']?([^\s"'()<>?#]{1,500})"""
@@ -27,20 +32,22 @@ class Pin(NamedTuple):
 
 
 def pin(root: Path, text: str, mockups: Iterable[str]) -> Pin:
+    """Raises InputError for a mockup that cannot be pinned whole."""
     files: dict[str, str] = {}
     pending = sorted(mockups)
-    while pending and len(files) < _MOST_FILES:
-        if (path := pending.pop()) in files or not os.path.isfile(root / path):
+    while pending:
+        if (path := pending.pop()) in files or not os.path.isfile(file := root / path):
             continue
-        try:
-            data = (root / path).read_bytes()
-        except OSError:
-            continue
+        if len(files) == _MOST_FILES:
+            raise InputError(f"{path}: the mockups of one spec load more than {_MOST_FILES:,} files. Split the spec.")
         if path.lower().endswith((".html", ".htm", ".css", ".svg", ".js")):
             # Git may check a text file out with either line end.
-            data = data.replace(b"\r\n", b"\n")
+            data = read_bytes(file, limit=_LARGEST_TEXT).replace(b"\r\n", b"\n")
             pending += _loaded(path, data.decode(errors="replace"))
-        files[path] = sha256(data).hexdigest()
+            files[path] = sha256(data).hexdigest()
+        else:
+            with suppress(OSError), open(file, "rb") as content:
+                files[path] = file_digest(content, sha256).hexdigest()
     return Pin("\n".join(line.rstrip() for line in text.strip().split("\n")), dict(sorted(files.items())))
 
 

@@ -5,17 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truepass.errors import InputError
-from truepass.specs import ENDINGS, FOLDER
+from truepass.settings import project_root
+from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
 
 
 def root_of(folder: Path, cwd: Path) -> Path:
     """The root of the repository around a folder; else of the one around `cwd`; else `cwd`."""
-    around = (each for start in (folder.resolve(), cwd.resolve()) for each in (start, *start.parents))
-    return next((each for each in around if os.path.lexists(each / ".git")), cwd.resolve())
+    root = project_root(os.fspath(folder))
+    return Path(root if os.path.lexists(os.path.join(root, ".git")) else project_root(os.fspath(cwd)))
 
 
-def files_in(folder: Path, endings: Sequence[str] = ENDINGS) -> list[Path]:
-    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in endings and path.is_file())
+def files_in(folder: Path, endings: Sequence[str] = ENDINGS, *, deep: bool = True) -> list[Path]:
+    """Also those that cannot be read, such as a broken link: a spec must not drop out unsaid."""
+    named = (path for path in folder.glob("**/*" if deep else "*") if path.suffix.lower() in endings)
+    return sorted(path for path in named if not path.name.startswith(BY_PRODUCTS) and not os.path.isdir(path))
 
 
 def named_files(
@@ -29,11 +32,11 @@ def named_files(
     found: dict[str, Path] = {}
     for given in paths or [usual]:
         path = cwd / given
-        if path.is_dir() or not paths:
+        if os.path.isdir(path) or not paths:
             if not (inside := files_in(path, endings if paths else ENDINGS)):
                 raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
             found |= {os.path.relpath(each, cwd): each for each in inside}
-        elif path.exists():
+        elif os.path.lexists(path):
             found[os.fspath(given)] = path
         else:
             guesses = (usual / f"{os.fspath(given)}{ending}" for ending in ("", *ENDINGS))
@@ -52,5 +55,5 @@ def may_be_specs(words: Sequence[str], cwd: Path) -> bool:
 
 def name_in(root: Path, path: Path) -> str:
     """What approvals and the ledger call a spec: its path from the root, or its absolute path outside."""
-    path = path.parent.resolve() / path.name
+    path = Path(os.path.realpath(path.parent), path.name)
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)

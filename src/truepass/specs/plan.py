@@ -46,7 +46,7 @@ class Plan(NamedTuple):
 
 
 def read_plan(document: str, *, gherkin: bool = False) -> Plan:
-    """With `gherkin`, the document is a `.feature` file."""
+    """With `gherkin`, the document is a `.feature` file. Raises Unreadable."""
     blocks: list[Block] = [Text(1, document, fence="gherkin")] if gherkin else read_blocks(document)
     stories, taken = read_stories(blocks)
     criteria = [
@@ -192,6 +192,9 @@ def _traced(grid: Grid) -> Iterator[Need]:
 
 def _cited(listed: list[Need], criteria: list[Criterion]) -> list[Need]:
     """Requirements with ids are traced only in a plan whose criteria cite at least one."""
-    cited = [(each.label, set(re.findall(ID, each.text))) for each in criteria]
-    needs = [need._replace(labels=tuple(label for label, ids in cited if need.id in ids)) for need in listed]
+    labels: dict[str, list[str]] = {}
+    for criterion in criteria if listed else ():
+        for name in set(re.findall(ID, criterion.text)):
+            labels.setdefault(name, []).append(criterion.label)
+    needs = [need._replace(labels=tuple(labels.get(need.id, ()))) for need in listed]
     return needs if any(need.labels for need in needs) else []

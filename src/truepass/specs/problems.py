@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
+
+DEEPEST = 40
+"""How deep YAML and the lists of a plan may be nested."""
 
 
 class Severity(StrEnum):
@@ -24,6 +27,14 @@ class Problem:
     """The line as it was written."""
 
 
+class Unreadable(Exception):
+    """A problem past which nothing can be read."""
+
+    def __init__(self, problem: Problem) -> None:
+        super().__init__(str(problem.message))
+        self.problem = problem
+
+
 def error(line: int, phrase: str, /, **values: object) -> Problem:
     """`phrase` is `RULE.CASE` in the `lint` phrases."""
     message = say(f"lint.{phrase}", **values)
@@ -41,5 +52,4 @@ def errors_in(problems: Iterable[Problem]) -> list[Problem]:
 
 def brief(text: str) -> str:
     """Someone's words, short enough to quote in a message."""
-    words = " ".join(text.split())
-    return words if len(words) <= 60 else f"{words[:59]}…"
+    return clipped(text, 60)

@@ -12,7 +12,7 @@ from truepass.baseline import AGENT_FOLDERS
 from truepass.errors import InputError
 from truepass.ledger import Entry, Ledger
 from truepass.roles import Role, role_of
-from truepass.specs import FOLDER, approvals
+from truepass.specs import FOLDER, LARGEST, approvals
 from truepass.specs.approvals import Approval, State
 from truepass.specs.pins import Pin, pin
 from truepass.specs.places import files_in, name_in
@@ -118,11 +118,11 @@ def _standing(root: Path, name: str, approval: Approval | None, runs: list[LastR
     if not os.path.isfile(root / name):
         return Standing(name, State.CHANGED, True, None) if approval else None
     try:
-        text = read_text(root / name)
+        text = read_text(root / name, limit=LARGEST)
+        state = approvals.state_of(approval, pin(root, text, approval.pin.files if approval else ()))
+        is_same = runs and runs[0].digest == pin(root, text, runs[0].mockups).digest
     except InputError:
         return Standing(name, approvals.state_of(approval, Pin("", {})), False, None)
-    state = approvals.state_of(approval, pin(root, text, approval.pin.files if approval else ()))
-    is_same = runs and runs[0].digest == pin(root, text, runs[0].mockups).digest
     return Standing(name, state, False, runs[0] if is_same else None)
 
 

@@ -10,11 +10,10 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
-from truepass.specs.problems import Problem, brief, error
+from truepass.specs.problems import DEEPEST, Problem, Unreadable, brief, error
 
 _MOST_NODES = 50_000
 _MOST_CHARACTERS = 4_000_000
-_DEEPEST = 40
 
 
 class Scalar(NamedTuple):
@@ -54,12 +53,6 @@ class Table(NamedTuple):
 Node = Scalar | Items | Table
 
 
-class Unreadable(Exception):
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(str(problem.message))
-        self.problem = problem
-
-
 def read_tree(text: str) -> Node:
     """Raises Unreadable. Aliases are followed within a budget, and a key may stand only once."""
     try:
@@ -73,15 +66,6 @@ def read_tree(text: str) -> Node:
     except (YAMLError, ValueError, OverflowError, AssertionError) as fault:
         # The parser lets the last three out for a bad escape or a bad %YAML directive.
         raise Unreadable(error(1, "syntax.invalid", detail=brief(str(fault)))) from fault
-
-
-def meaning(node: Node) -> Any:
-    """The content without layout and comments, as plain values."""
-    if isinstance(node, Scalar):
-        return [node.text, isinstance(node.value, str)]
-    if isinstance(node, Items):
-        return {"items": [meaning(item) for item in node.items]}
-    return {"entries": {key: meaning(value) for key, value in node.entries.items()}}
 
 
 def _syntax(fault: MarkedYAMLError, lines: list[str]) -> Problem:
@@ -172,9 +156,10 @@ class _Builder:
         self._characters += characters
         self._deepest = max(self._deepest, depth)
         if self._nodes > _MOST_NODES or self._characters > _MOST_CHARACTERS:
-            raise Unreadable(error(line, "syntax.too_large", most=f"{_MOST_NODES:,}"))
-        if depth > _DEEPEST:
-            raise Unreadable(error(line, "syntax.too_deep", most=_DEEPEST))
+            phrase = "syntax.too_large" if self._anchors else "syntax.too_long"
+            raise Unreadable(error(line, phrase, most=f"{_MOST_NODES:,}"))
+        if depth > DEEPEST:
+            raise Unreadable(error(line, "syntax.too_deep", most=DEEPEST))
 
 
 def _whole_characters(text: str, line: int) -> str:
