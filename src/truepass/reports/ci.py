@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from truepass.ci.records import CiResult
-from truepass.issues.records import clipped, id_for
+from truepass.issues.records import id_for
 from truepass.issues.status import Status, StatusItem
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.masking import mask
 from truepass.reports import scenes, status, verify
 from truepass.reports.terminal import Line, harmless, plain_text
