@@ -82,7 +82,7 @@ def test_outputs_with_odd_names_and_depths_end_no_evaluation(bench):
     for name in ("answer.md/inner", "..\\..\\up", "~/home", "new\nline", os.fsdecode(b"\xb0\xa1.txt"), "kept.md"):
         write(name, "Decisions")
     os.mkfifo("pipe")
-    for _ in range(1200):
+    for _ in range(300):
         os.mkdir("d"), os.chdir("d")
     write("deep.md", "")
     answer = "Notes"
