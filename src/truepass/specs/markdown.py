@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from markdown_it import MarkdownIt
 
+from truepass.specs.problems import DEEPEST, Unreadable, error
+
 
 class Heading(NamedTuple):
     line: int
@@ -39,17 +41,22 @@ Block = Heading | Text | Grid
 
 
 def read_blocks(document: str) -> list[Block]:
-    """Emphasis is dropped and code spans are kept. Comments and front matter are no part of a plan."""
-    document = re.sub(
-        r"(?s)\A---\n\w+:.*?\n---\n|<!--.{0,4000}?-->", lambda found: "\n" * found[0].count("\n"), document
-    )
+    """Emphasis is dropped and code spans are kept. Comments and front matter are no part of a plan.
+
+    Raises Unreadable.
+    """
+    document = _without_comments(re.sub(r"(?s)\A---\n\w+:.*?\n---\n", lambda found: _line_ends(found[0]), document))
     lines = document.split("\n")
-    tokens = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline").parse(document)
+    # A list and its item are a level each. Past its own limit, the parser drops the rest of the document unsaid.
+    options = {"html": False, "maxNesting": 2 * DEEPEST + 10}
+    tokens = MarkdownIt("commonmark", options).enable("table").disable("inline").parse(document)
     blocks: list[Block] = []
     depth, number, opening = 0, "", False
     grid: Grid | None = None
     for place, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else 0
+        if token.map and token.level > 2 * DEEPEST + 1:
+            raise Unreadable(error(line, "syntax.too_deep", most=DEEPEST))
         if token.type == "list_item_open":
             depth, number, opening = depth + 1, token.info, True
         elif token.type == "list_item_close":
@@ -66,6 +73,29 @@ def read_blocks(document: str) -> list[Block]:
         elif token.type == "tr_open" and grid and line != grid.head.line:
             grid.rows.append(_row(line, lines))
     return blocks
+
+
+def _without_comments(document: str) -> str:
+    """In code, `<!--` is text. A comment that starts within a line must end within its paragraph."""
+    marks = re.compile(r"(?m)^[ \t>]*+(```|~~~)[^`\n]*+$|(?<!`)`++[^`\n]++`+|(^[ \t]*+)?(<!--)")
+    parts, kept, place, end = [], 0, 0, 0
+    while found := marks.search(document, place):
+        place = found.end()
+        if found[1] and (closing := document.find(found[1], place)) >= 0:
+            place = closing + len(found[1])
+        elif found[3]:
+            if end < place and (end := document.find("-->", place)) < 0:
+                break
+            if found[2] is None and (gap := document.find("\n\n", place, end)) >= 0:
+                place = gap
+                continue
+            parts += [document[kept : found.start(3)], _line_ends(document[place:end])]
+            kept = place = end + len("-->")
+    return "".join([*parts, document[kept:]])
+
+
+def _line_ends(text: str) -> str:
+    return "\n" * text.count("\n")
 
 
 def _row(line: int, lines: list[str]) -> Row:
