@@ -7,6 +7,7 @@ from truepass.language import Message, say
 from truepass.pages.findings import Finding, Inquiry
 from truepass.pages.geometry import Box, around
 from truepass.pages.naming import place, text_name
+from truepass.pages.nearby import Nearby, of_boxes
 from truepass.pages.records import Kind
 from truepass.pages.screen import Sight, Text
 from truepass.pages.twins import Side
@@ -17,7 +18,7 @@ _BLOCK_GAP = 120
 def find_absent_texts(inquiry: Inquiry) -> None:
     matching = inquiry.matching
     hidden = {pair.mockup: pair.page for pair in matching.unseen if pair.page.sight is Sight.INVISIBLE}
-    kept = [pair.mockup.box for pair in matching.pairs]
+    kept = of_boxes(pair.mockup.box for pair in matching.pairs)
     for texts, box in _blocks([*matching.missing, *hidden], kept, inquiry.mockup, inquiry):
         where = place(box, inquiry.mockup.screen)
         unseen = [hidden[text] for text in texts if text in hidden]
@@ -25,7 +26,8 @@ def find_absent_texts(inquiry: Inquiry) -> None:
         names, selector = _names(texts, box), unseen[0].selector if unseen else ""
         inquiry.findings.append(Finding(Kind.MISSING, names, detail, [box], [], selector, pushes=True))
         inquiry.account_for(expected=[box])
-    for texts, box in _blocks(matching.extra, [pair.page.box for pair in matching.pairs], inquiry.page, inquiry):
+    kept = of_boxes(pair.page.box for pair in matching.pairs)
+    for texts, box in _blocks(matching.extra, kept, inquiry.page, inquiry):
         detail = say("pages.detail.extra", place=place(box, inquiry.page.screen))
         names = _names(texts, box)
         inquiry.findings.append(Finding(Kind.EXTRA, names, detail, [], [box], texts[0].selector, pushes=True))
@@ -42,7 +44,7 @@ def _names(texts: Sequence[Text], box: Box) -> list[Message]:
     return [text_name(text) for text in texts]
 
 
-def _blocks(texts: Sequence[Text], kept: Sequence[Box], side: Side, inquiry: Inquiry) -> list[tuple[list[Text], Box]]:
+def _blocks(texts: Sequence[Text], kept: Nearby[Box], side: Side, inquiry: Inquiry) -> list[tuple[list[Text], Box]]:
     """Texts go together when nothing that both sides have lies between them."""
     blocks: list[tuple[list[Text], Box]] = []
     for text in texts:
@@ -64,7 +66,9 @@ def _with_its_shape(text: Text, side: Side, inquiry: Inquiry) -> Box:
     return box
 
 
-def _adjoin(one: Box, other: Box, kept: Sequence[Box]) -> bool:
+def _adjoin(one: Box, other: Box, kept: Nearby[Box]) -> bool:
+    if one.top - other.bottom >= _BLOCK_GAP or other.top - one.bottom >= _BLOCK_GAP:
+        return False
     common, both = one.within(other), around((one, other))
     in_line = common.height > 0 or (common.width > -_BLOCK_GAP and common.height > -_BLOCK_GAP)
-    return in_line and not any(box.share_in(both) > 0.5 for box in kept)
+    return in_line and not any(box.share_in(both) > 0.5 for box in kept.at(both))

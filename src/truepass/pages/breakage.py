@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from truepass.language import Message, say
 from truepass.pages.findings import Finding, Inquiry
-from truepass.pages.geometry import Box
+from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Pair
 from truepass.pages.naming import shape_name, text_name
+from truepass.pages.nearby import Nearby, of_boxes
 from truepass.pages.records import Kind
 from truepass.pages.screen import Shape, Sight, Text
+from truepass.pages.twins import Twin
 
 _LEAST_OVERLAP = 5
 _ENCLOSED = (Kind.MOVED, Kind.SIZE, Kind.EXTRA, Kind.MISSING)
@@ -28,8 +28,10 @@ def find_broken_texts(inquiry: Inquiry) -> None:
 
 def merge_breakage(inquiry: Inquiry) -> None:
     """A move or a growth that ends in an overlap is one fault, and the overlap is what matters."""
+    twinned = (Twin(one, inquiry.twin[one]) for one in inquiry.mockup.shapes[1:] if one in inquiry.twin)
+    twins = Nearby(twinned, lambda twin: twin.page.box)
     for finding in inquiry.findings:
-        if finding.kind in (Kind.MOVED, Kind.SIZE) and (covered := _overlapped(inquiry, finding)):
+        if finding.kind in (Kind.MOVED, Kind.SIZE) and (covered := _overlapped(inquiry, finding, twins)):
             finding.kind, finding.cause = Kind.BROKEN, None
             finding.detail = say(
                 "pages.detail.because", fault=say("pages.detail.overlaps", other=covered), cause=finding.detail
@@ -97,11 +99,11 @@ def _overflowing(inquiry: Inquiry, pair: Pair) -> Finding | None:
 def _collisions(inquiry: Inquiry) -> Iterator[Finding]:
     pairs = [pair for pair in inquiry.matching.pairs if pair.page.sight is Sight.SEEN and not pair.page.symbolic]
     seen = [(pair.page, pair) for pair in pairs] + [(text, None) for text in inquiry.matching.extra]
-    boxes = np.array([text.box for text, _pair in seen]).reshape(-1, 4)
+    boxes = of_boxes(text.box for text, _pair in seen)
     for index, pair in enumerate(pairs):
-        box = np.array(pair.page.box)
-        near = ((boxes[:, :2] < box[2:]) & (boxes[:, 2:] > box[:2])).all(axis=1)
-        for text, other in (seen[at] for at in np.flatnonzero(near) if at > index):
+        box = pair.page.box
+        near = (at for at in boxes.numbers_at(box).tolist() if at > index and boxes.items[at].gap(box) < 0)
+        for text, other in (seen[at] for at in near):
             if _collide(pair.page, text) and not (other and _collide(pair.mockup, other.mockup)):
                 finding = _broken(pair, say("pages.detail.overlaps", other=text_name(text)), "overlaps")
                 finding.found.append(text.box)
@@ -125,13 +127,12 @@ def _too_wide(inquiry: Inquiry) -> Finding | None:
     return Finding(Kind.BROKEN, [name], detail, [], [shape.box], shape.selector, pushes=True)
 
 
-def _overlapped(inquiry: Inquiry, finding: Finding) -> Message | None:
+def _overlapped(inquiry: Inquiry, finding: Finding, twins: Nearby[Twin]) -> Message | None:
     """The name of a shape that one of the finding's shapes now cuts across, and did not in the mockup."""
-    twins = [(one, inquiry.twin[one]) for one in inquiry.mockup.shapes[1:] if one in inquiry.twin]
-    for one, other in twins:
+    for one, other in twins.at(around(finding.found), 2):
         if not any(box.holds(other.box) for box in finding.found):
             continue
-        for neighbour, theirs in twins:
+        for neighbour, theirs in twins.at(other.box):
             inside = other.box.holds(theirs.box) or theirs.box.holds(other.box)
             if other.box.gap(theirs.box) < -_LEAST_OVERLAP and not inside and one.box.gap(neighbour.box) > -2:
                 return shape_name(neighbour, inquiry.mockup)

@@ -22,7 +22,9 @@ def drop_stretched(inquiry: Inquiry, moved: Sequence[Box], live: Sequence[Region
         ]
         wider = found.width - expected.width
         heirs = [
-            other for other in inner if other in sizes and 0 < _widening(other) * wider <= (abs(wider) + 7) * abs(wider)
+            other
+            for other in inner
+            if other.detail.key == _SIZE and 0 < _widening(other) * wider <= (abs(wider) + 7) * abs(wider)
         ]
         if abs(wider) > 7 and expected.height > 80 and len(heirs) == sum(other.detail.key != _MOVED for other in inner):
             inquiry.findings = [other for other in inquiry.findings if other not in inner]
@@ -38,7 +40,8 @@ def drop_stretched(inquiry: Inquiry, moved: Sequence[Box], live: Sequence[Region
 
 def _is_padded(inquiry: Inquiry, finding: Finding) -> bool:
     """Whether all that a box holds has kept together, so that the change lies in the box itself."""
-    shifts = [pair.dy for pair in inquiry.matching.pairs if finding.expected[0].holds(pair.mockup.box)]
+    box = finding.expected[0]
+    shifts = [pair.dy for pair in inquiry.pairs.at(box, 2) if box.holds(pair.mockup.box)]
     return bool(shifts) and max(shifts) - min(shifts) < 7
 
 
@@ -61,7 +64,9 @@ def drop_pushed(inquiry: Inquiry, live: Sequence[Region]) -> None:
         causes = [
             cause
             for cause in inquiry.findings
-            if cause.pushes and cause.cause != finding.cause and not (cause in drawn and cause.kind is Kind.MOVED)
+            if cause.pushes
+            and cause.cause != finding.cause
+            and not (cause.cause and cause.detail.key == _MOVED and cause.kind is Kind.MOVED)
         ]
         commons = [box.within(expected) for cause in causes for box in cause.expected]
         commons += [box.within(found) for cause in causes for box in cause.found]

@@ -1,5 +1,6 @@
 """Chromium's DOM snapshot as a tree of laid-out nodes. It includes shadow trees and generated content."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,11 +51,12 @@ class Node:
     ignored: bool = False
     pinned: bool = False
 
-    def lineage(self) -> list["Node"]:
-        nodes = [self]
-        while nodes[-1].parent:
-            nodes.append(nodes[-1].parent)
-        return nodes
+    def lineage(self) -> Iterator["Node"]:
+        """Itself, and then its ancestors."""
+        node: Node | None = self
+        while node:
+            yield node
+            node = node.parent
 
     @property
     def role(self) -> str | None:
@@ -97,12 +99,15 @@ def read_snapshot(snapshot: dict[str, Any]) -> list[Node]:
             node.style = {name: strings[value] for name, value in zip(STYLES, styles, strict=True)}
             node.box, node.layer = _box(bounds), layer
     ends: dict[int, int] = {}
+    # Offsets count UTF-16 units.
+    units = {
+        owner: strings[layout["text"][owner]].encode("utf-16-le", "surrogatepass")
+        for owner in set(boxes["layoutIndex"])
+    }
     for owner, bounds, start, length in zip(
         boxes["layoutIndex"], boxes["bounds"], boxes["start"], boxes["length"], strict=True
     ):
-        # Offsets count UTF-16 units.
-        units = strings[layout["text"][owner]].encode("utf-16-le", "surrogatepass")
-        words = units[start * 2 : (start + length) * 2].decode("utf-16-le", "replace")
+        words = units[owner][start * 2 : (start + length) * 2].decode("utf-16-le", "replace")
         skipped_space = start > ends.get(owner, 0)
         ends[owner] = start + length
         nodes[layout["nodeIndex"][owner]].pieces.append((" " * skipped_space + words, _box(bounds)))

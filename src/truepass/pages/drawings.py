@@ -16,7 +16,7 @@ from truepass.pages.screen import Shape, contrast, gradient
 from truepass.pages.shapes import displaced, has_other_size, recut, resized
 from truepass.pages.twins import Side, Twin
 
-_MOST_PATCHES = 300
+_ENOUGH_PATCHES = 300
 _EDGE = 10
 
 
@@ -34,7 +34,10 @@ class _View(NamedTuple):
 
 def find_drawn_differences(inquiry: Inquiry) -> None:
     patches = [(patch, residue) for residue in (inquiry.lacking, inquiry.surplus) for patch in residue.patches()]
-    for whole, residue in sorted(patches, key=lambda item: -item[0].mask.sum())[:_MOST_PATCHES]:
+    for number, (whole, residue) in enumerate(sorted(patches, key=lambda item: -item[0].mask.sum())):
+        # The smallest patches are passed over only once the page has failed anyway.
+        if number >= _ENOUGH_PATCHES and inquiry.findings:
+            break
         # A finding may leave a part of its patch unexplained, such as an icon gone from a bar of the wrong colour.
         for _turn in range(6):
             if not (patch := residue.remains(whole)) or not _explain(inquiry, patch, residue):

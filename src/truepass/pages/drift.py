@@ -5,13 +5,15 @@ add up down a page, while a step between neighbours is a move.
 """
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
 from truepass.pages.color import Floats
 from truepass.pages.geometry import Box, around
-from truepass.pages.matching import Pair, distances_to
+from truepass.pages.matching import Pair
+from truepass.pages.nearby import Nearby, Numbers, distances_to
 
 TOLERANCE = 6.5
 LARGEST_GLOBAL_OFFSET = 16
@@ -45,8 +47,11 @@ class Drift:
     def __init__(self, pairs: Sequence[Pair], *, from_page: bool = False) -> None:
         self._sign = -1 if from_page else 1
         self._pairs = pairs
-        self._boxes = np.array([(pair.page if from_page else pair.mockup).box for pair in pairs]).reshape(-1, 4)
-        self._grown = [index for index, pair in enumerate(pairs) if abs(pair.growth) > 3]
+        self._nearby = Nearby(pairs, lambda pair: (pair.page if from_page else pair.mockup).box)
+        self._boxes = self._nearby.boxes
+        self._is_grown = np.array([abs(pair.growth) > 3 for pair in pairs], bool)
+        self._first_reach = _REFLOW_REACH if self._is_grown.any() else 96
+        self._tops, self._bottoms = np.sort(self._boxes[:, 1]), np.sort(self._boxes[:, 3])
 
     def likeliest(self, box: Box) -> Offset:
         return self.offsets(box)[0]
@@ -56,9 +61,8 @@ class Drift:
 
     def stretched(self, box: Box) -> Box:
         """The place of a box whose height may differ: its top goes with the text above, its bottom with that below."""
-        order = np.argsort(distances_to(box, self._boxes))
-        above = [self._pairs[index] for index in order if self._boxes[index, 3] <= box.top + 4][:1]
-        below = [self._pairs[index] for index in order if self._boxes[index, 1] >= box.bottom - 4][:1]
+        _order, _apart, over, under = self._around(box, box.top + 4, box.bottom - 4)
+        above, below = ([self._pairs[index] for index in side[:1]] for side in (over, under))
         dx, dy = self.likeliest(box)
         if box.height < 40:
             return box.shifted(dx, dy)
@@ -68,14 +72,12 @@ class Drift:
 
     def offsets(self, box: Box) -> list[Offset]:
         """The likeliest first."""
-        apart = distances_to(box, self._boxes)
-        order = np.argsort(apart)
-        above, below = order[self._boxes[order, 3] <= box.y], order[self._boxes[order, 1] >= box.y]
-        reflowed = [index for index in self._grown if apart[index] < _REFLOW_REACH]
+        order, apart, above, below = self._around(box, box.y, box.y)
+        reflowed = sorted(order[self._is_grown[order] & (apart < _REFLOW_REACH)].tolist())
         dxs: list[float] = []
         dys: list[float] = []
         for index in (*order[:_NEIGHBOURS], *above[:2], *below[:2], *reflowed):
-            pair, (_left, top, _right, bottom) = self._pairs[index], self._boxes[index]
+            pair, (_left, top, _right, bottom) = self._pairs[index], self._boxes[index].tolist()
             dys += [pair.dy + pair.growth, pair.dy] if bottom <= box.y else [pair.dy, pair.dy + pair.growth]
             dxs.append(pair.dx)
             if pair.single and top - 32 < box.bottom and bottom + 32 > box.top:
@@ -88,6 +90,19 @@ class Drift:
         across, down = _distinct([*dxs, 0], 8), _distinct(dys, 8)
         return [(dx * self._sign, dy * self._sign) for dx in across for dy in down]
 
+    def _around(self, box: Box, top: float, bottom: float) -> tuple[Numbers, Floats, Numbers, Numbers]:
+        """Enough texts, the nearest first: all with their distances, those above `top`, and those below `bottom`."""
+        over = min(int(self._bottoms.searchsorted(top, "right")), 2)
+        under = min(len(self._tops) - int(self._tops.searchsorted(bottom)), 2)
+        for numbers, reach in self._nearby.widening(box, self._first_reach):
+            apart = distances_to(box, self._boxes[numbers])
+            ranks = np.argsort(apart, kind="stable")[: np.count_nonzero(apart <= reach)]
+            order = numbers[ranks]
+            above, below = order[self._boxes[order, 3] <= top], order[self._boxes[order, 1] >= bottom]
+            if len(order) >= _NEIGHBOURS and len(above) >= over and len(below) >= under:
+                break
+        return order, apart[ranks], above, below
+
 
 def _distinct(values: Sequence[float], most: int) -> list[int]:
     kept: list[int] = []
@@ -97,23 +112,21 @@ def _distinct(values: Sequence[float], most: int) -> list[int]:
     return kept[:most]
 
 
-def find_shifts(pairs: Sequence[Pair], tolerance: float = TOLERANCE) -> list[Shift]:
+def find_shifts(pairs: Sequence[Pair]) -> list[Shift]:
     """The pairs that are out of place, in groups. `pairs` is in reading order."""
     if not pairs:
         return []
-    layout = _Layout(pairs, tolerance)
+    layout = _Layout(pairs)
     start_x, start_y = (value if abs(value) <= LARGEST_GLOBAL_OFFSET else 0 for value in _global_offset(pairs))
-    steady_x = layout.spread(layout.near_x(0) | layout.near_x(start_x), layout.links_x)
-    steady_y = layout.spread(layout.near_y(0) | layout.near_y(start_y), layout.links_y)
+    steady_x, steady_y = layout.like_x(0, start_x), layout.like_y(0, start_y)
     steady = [pair for pair, stays in zip(pairs, steady_x & steady_y, strict=True) if stays]
     drift, shifts = Drift(steady), []
     left = ~(steady_x & steady_y)
     while left.any():
         first = int(left.argmax())
         pair = pairs[first]
-        seed = np.arange(len(pairs)) == first
-        alike_x = steady_x if steady_x[first] else layout.spread(seed | layout.near_x(pair.dx), layout.links_x)
-        alike_y = steady_y if steady_y[first] else layout.spread(seed | layout.near_y(pair.dy), layout.links_y)
+        alike_x = steady_x if steady_x[first] else layout.like_x(pair.dx)
+        alike_y = steady_y if steady_y[first] else layout.like_y(pair.dy)
         members = left & alike_x & alike_y
         left &= ~members
         dx, dy = drift.likeliest(pair.mockup.box)
@@ -133,56 +146,72 @@ _Flags = np.typing.NDArray[np.bool_]
 
 
 class _Layout:
-    def __init__(self, pairs: Sequence[Pair], tolerance: float) -> None:
-        self.tolerance = tolerance
-        self.boxes = np.array([pair.mockup.box for pair in pairs])
-        self.dxs = np.array([pair.dxs for pair in pairs])
-        self.dy = np.array([pair.dy for pair in pairs])
-        self.growth = np.array([pair.growth for pair in pairs])
-        self.rewrapped = np.array([len(pair.mockup.lines) != len(pair.page.lines) for pair in pairs])
-        self.widening = np.array([abs(pair.dxs[2] - pair.dxs[0]) if pair.single else 0 for pair in pairs])
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self._nearby = Nearby(pairs, lambda pair: pair.mockup.box)
+        self._dxs = np.array([pair.dxs for pair in pairs])
+        self._dy = np.array([pair.dy for pair in pairs])
+        self._growth = np.array([pair.growth for pair in pairs])
+        self._rewrapped = np.array([len(pair.mockup.lines) != len(pair.page.lines) for pair in pairs])
         # A wider or narrower text pushes all that shares its row.
-        self.slack = np.array([self.widening[self._row(index)].sum() for index in range(len(pairs))]) - self.widening
+        widening = np.array([abs(pair.dxs[2] - pair.dxs[0]) if pair.single else 0 for pair in pairs])
+        self._slack = -widening.astype(float)
+        for index in np.flatnonzero(widening).tolist():
+            near = self._nearby.numbers_at(box := pairs[index].mockup.box)
+            self._slack[near[_in_row(box, self._nearby.boxes[near])]] += widening[index]
+        self.like_x, self.like_y = cache(self._like_x), cache(self._like_y)
+        self._links = cache(self._links_x), cache(self._links_y)
 
-    def near_x(self, dx: float) -> _Flags:
-        return np.asarray(np.abs(self.dxs - dx).min(axis=1) <= self.tolerance + self.slack)
+    def _like_x(self, *shifts: float) -> _Flags:
+        """The texts that have shifted sideways by one of these, and all that are linked to them."""
+        misses = np.min([np.abs(self._dxs - dx).min(axis=1) for dx in shifts], axis=0)
+        return _spread(misses <= TOLERANCE + self._slack, self._links[0])
 
-    def near_y(self, dy: float) -> _Flags:
+    def _like_y(self, *shifts: float) -> _Flags:
         """Like a text's left edge, centre or right edge, its top, middle or bottom may be what is aligned."""
-        growth = np.where(self.rewrapped, self.growth, 0)
-        return np.asarray(np.min([np.abs(self.dy + growth * part - dy) for part in (0, 0.5)], axis=0) <= self.tolerance)
+        growth = np.where(self._rewrapped, self._growth, 0)
+        misses = np.min([np.abs(self._dy + growth * part - dy) for part in (0, 0.5) for dy in shifts], axis=0)
+        return _spread(misses <= TOLERANCE, self._links[1])
 
-    def links_x(self, index: int) -> _Flags:
+    def _links_x(self, index: int) -> Numbers:
         """The texts that have shifted sideways as this one has, or as it pushes them."""
-        apart, in_row = distances_to(Box(*self.boxes[index]), self.boxes), self._row(index)
-        together = np.abs(self.dxs - self.dxs[index]).min(axis=1) <= self.tolerance * 0.6
-        in_column = (self.boxes[:, 0] < self.boxes[index, 2]) & (self.boxes[:, 2] > self.boxes[index, 0])
-        after = self.boxes[:, 0] >= self.boxes[index, 0]
-        pushed = np.where(after, self.dxs[:, 0] - self.dxs[index, 2], self.dxs[:, 2] - self.dxs[index, 0])
-        return np.asarray((in_column & together & (apart < 80)) | (in_row & (np.abs(pushed) <= self.tolerance * 0.8)))
+        box, own = self._nearby.items[index].mockup.box, self._dxs[index]
+        near = self._nearby.numbers_at(box, 80)
+        boxes, dxs = self._nearby.boxes[near], self._dxs[near]
+        together = np.abs(dxs - own).min(axis=1) <= TOLERANCE * 0.6
+        in_column = (boxes[:, 0] < box.right) & (boxes[:, 2] > box.left) & (distances_to(box, boxes) < 80)
+        pushed = np.where(boxes[:, 0] >= box.left, dxs[:, 0] - own[2], dxs[:, 2] - own[0])
+        return np.asarray(near[(in_column & together) | (_in_row(box, boxes) & (np.abs(pushed) <= TOLERANCE * 0.8))])
 
-    def links_y(self, index: int) -> _Flags:
+    def _links_y(self, index: int) -> Numbers:
         """The neighbours that have shifted up or down as this one has, allowing for text that wraps differently."""
-        top, bottom = self.boxes[index, 1], self.boxes[index, 3]
-        below = self.boxes[:, 1] >= bottom - 2
-        above = self.boxes[:, 3] <= top + 2
-        gap: Floats = np.maximum(np.maximum(self.boxes[:, 1] - bottom, top - self.boxes[:, 3]), 0)
-        reach = max((gap[side].min() for side in (above, below) if side.any()), default=0) + 80
-        step = self.dy + np.where(above, self.growth, 0) - self.dy[index] - np.where(below, self.growth[index], 0)
-        allowed = self.tolerance + np.minimum(gap * 0.015, self.tolerance)
-        linked = np.abs(step) <= allowed
-        for grown in np.flatnonzero(self.rewrapped & (gap < _REFLOW_REACH))[:12]:
+        box = self._nearby.items[index].mockup.box
+        for near, looked in self._nearby.widening(box, _REFLOW_REACH):
+            tops, bottoms = self._nearby.boxes[near, 1], self._nearby.boxes[near, 3]
+            above, below = bottoms <= box.top + 2, tops >= box.bottom - 2
+            gap: Floats = np.maximum(np.maximum(tops - box.bottom, box.top - bottoms), 0)
+            reach = max((gap[side].min() for side in (above, below) if side.any()), default=0) + 80
+            if above.any() and below.any() and reach <= looked:
+                break
+        dy, growth = self._dy[near], self._growth[near]
+        step = dy + np.where(above, growth, 0) - self._dy[index] - np.where(below, self._growth[index], 0)
+        linked = np.abs(step) <= TOLERANCE + np.minimum(gap * 0.015, TOLERANCE)
+        for grown in growth[self._rewrapped[near] & (gap < _REFLOW_REACH)][:12]:
             for part in (1, 0.5):
-                linked |= np.abs(np.abs(step) - abs(self.growth[grown]) * part) <= self.tolerance
-        return np.asarray(linked & (gap <= reach))
+                linked |= np.abs(np.abs(step) - abs(grown) * part) <= TOLERANCE
+        return np.asarray(near[linked & (gap <= reach)])
 
-    def spread(self, seeds: _Flags, links: Callable[[int], _Flags]) -> _Flags:
-        reached, queue = seeds.copy(), list(np.flatnonzero(seeds))
-        while queue and not reached.all():
-            new = links(int(queue.pop())) & ~reached
-            reached |= new
-            queue += list(np.flatnonzero(new))
-        return reached
 
-    def _row(self, index: int) -> _Flags:
-        return np.asarray((self.boxes[:, 1] < self.boxes[index, 3] - 2) & (self.boxes[:, 3] > self.boxes[index, 1] + 2))
+def _spread(reached: _Flags, links: Callable[[int], Numbers]) -> _Flags:
+    queue = np.flatnonzero(reached).tolist()
+    left = len(reached) - len(queue)
+    while queue and left:
+        linked = links(queue.pop())
+        new = linked[~reached[linked]]
+        reached[new] = True
+        queue += new.tolist()
+        left -= len(new)
+    return reached
+
+
+def _in_row(box: Box, boxes: Floats) -> _Flags:
+    return np.asarray((boxes[:, 1] < box.bottom - 2) & (boxes[:, 3] > box.top + 2))

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from truepass.language import Message
 from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box, around
-from truepass.pages.matching import Matching
+from truepass.pages.matching import Matching, Pair
 from truepass.pages.naming import several
+from truepass.pages.nearby import Nearby
 from truepass.pages.pixels import Residue
 from truepass.pages.records import Difference, Kind
 from truepass.pages.screen import Shape
@@ -47,6 +49,11 @@ class Inquiry:
     findings: list[Finding] = field(default_factory=list)
     settled: set[Shape] = field(default_factory=set)
     """Shapes known to be as they should."""
+
+    @cached_property
+    def pairs(self) -> Nearby[Pair]:
+        """By their place in the mockup."""
+        return Nearby(self.matching.pairs, lambda pair: pair.mockup.box)
 
     def account_for(self, expected: Sequence[Box] = (), found: Sequence[Box] = (), margin: float = 5) -> None:
         """Strike out the pixels of these boxes, and of the same places on the other side."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from truepass.pages.drift import TOLERANCE, Drift
 from truepass.pages.geometry import Box
 from truepass.pages.matching import Pair
+from truepass.pages.nearby import Nearby, of_boxes
 from truepass.pages.screen import Screen, Text, gradient
 
 _ONE_LINE = 40
@@ -24,6 +25,8 @@ class Region(NamedTuple):
 
 def find_regions(mockup: Screen, page: Screen, pairs: Sequence[Pair]) -> list[Region]:
     """Each ignored element with its place on the other side, where the selector may well match nothing."""
+    if not mockup.ignored and not page.ignored:
+        return []
     forth, back = Drift(pairs), Drift(pairs, from_page=True)
     regions = [Region(back.stretched(box), box) for box in _outermost(page.ignored)]
     return regions + [Region(box, forth.stretched(box)) for box in _outermost(mockup.ignored)]
@@ -33,20 +36,20 @@ def outside(
     texts: Sequence[Text], boxes: Sequence[Box], screen: Screen, other: Screen, theirs: Sequence[Box]
 ) -> list[Text]:
     """The texts of a screen that none of its regions' boxes takes in. `theirs` are the same regions on the other."""
-    left = list(texts)
+    nearby, taken = Nearby(texts, lambda text: text.box), set[Text]()
     for box, there in zip(boxes, theirs, strict=True):
-        inside = [text for text in left if text.box.share_in(box.grown(6)) > 0.3]
+        inside = [text for text in nearby.at(box, 6) if text not in taken and text.box.share_in(box.grown(6)) > 0.3]
         if len(inside) > 1 and there.height < _ONE_LINE and _is_plain(other, there):
             # A plain label that has slid into the place of a lost button does not stand for both.
             main = max(inside, key=lambda text: text.box.within(box).area)
             inside = [text for text in inside if _frames(text, screen) == _frames(main, screen)]
-        left = [text for text in left if text not in inside]
-    return left
+        taken.update(inside)
+    return [text for text in texts if text not in taken]
 
 
 def _outermost(boxes: Sequence[Box]) -> list[Box]:
-    unique = list(dict.fromkeys(boxes))
-    return [box for box in unique if not any(other != box and other.holds(box, 0) for other in unique)]
+    unique = of_boxes(dict.fromkeys(boxes))
+    return [box for box in unique.items if not any(other != box and other.holds(box, 0) for other in unique.at(box))]
 
 
 def _is_plain(screen: Screen, box: Box) -> bool:
@@ -55,4 +58,4 @@ def _is_plain(screen: Screen, box: Box) -> bool:
 
 
 def _frames(text: Text, screen: Screen) -> int:
-    return sum(shape.box.holds(text.box) for shape in screen.shapes)
+    return sum(shape.box.holds(text.box) for shape in screen.nearby.at(text.box, 2))

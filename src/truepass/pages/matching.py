@@ -1,16 +1,16 @@
 """Which text of the page stands for which text of the mockup."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from functools import cached_property
 
 import numpy as np
 
 from truepass.pages.color import Floats
 from truepass.pages.geometry import Box
+from truepass.pages.nearby import Nearby
+from truepass.pages.parts import Parts, likeness
 from truepass.pages.screen import WILDCARD, Sight, Text, joined
 
 _NEAR = 24
@@ -67,18 +67,20 @@ def sideways(before: Box, after: Box) -> tuple[float, float, float]:
 def same_words(one: str, other: str) -> bool:
     if WILDCARD not in one + other:
         return one == other
-    return any(
-        re.fullmatch(".*".join(map(re.escape, re.split(f"{WILDCARD}+", pattern))), text)
-        for pattern, text in ((one, other), (other, one))
-    )
+    return _fits(one, other) or _fits(other, one)
 
 
-def distances_to(box: Box, boxes: Floats) -> Floats:
-    """Gaps between boxes, counting less along a row, where things belong together over a longer distance."""
-    across = np.maximum(np.maximum(boxes[:, 0] - box.right, box.left - boxes[:, 2]), 0)
-    down = np.maximum(np.maximum(boxes[:, 1] - box.bottom, box.top - boxes[:, 3]), 0)
-    level = np.abs(boxes[:, 1] + boxes[:, 3] - box.top - box.bottom) < 5
-    return np.asarray(across * np.where(level & (box.height < 40), 0.08, 0.25) + down)
+def _fits(pattern: str, words: str) -> bool:
+    """Each wildcard stands for any letters. A regular expression would try every way to share them out."""
+    if WILDCARD not in pattern:
+        return pattern == words
+    first, *middle, last = pattern.split(WILDCARD)
+    at, end = len(first), len(words) - len(last)
+    for part in middle:
+        if (found := words.find(part, at, end)) < 0:
+            return False
+        at = found + len(part)
+    return at <= end and words.startswith(first) and words.endswith(last)
 
 
 def match_texts(mockup: Sequence[Text], page: Sequence[Text]) -> Matching:
@@ -87,15 +89,15 @@ def match_texts(mockup: Sequence[Text], page: Sequence[Text]) -> Matching:
     state.pair_unique()
     while state.pair_equal(_NEAR) or state.pair_split():
         pass
-    state.pair_by(lambda one, other, miss: miss if miss <= _NEAR * 2 and same_words(one.key, other.key) else None)
+    state.pair_by(lambda one, other, miss: miss if same_words(one.key, other.key) else None, _NEAR * 2)
     state.pair_equal(np.inf, symbols=False)
     readable, extra = len(state.pairs), state.page
     state.page = [text for text in page if not text.present]
     state.pair_equal(_NEAR * 4)
     unseen = state.pairs[readable:]
     state.pairs, state.page = state.pairs[:readable], extra
-    state.pair_by(_reworded)
-    state.pairs[readable:] = [state.completed(pair) for pair in state.pairs[readable:]]
+    state.pair_by(_reworded, 80)
+    state.complete(readable)
     missing = [text for text in state.mockup if text.sight is not Sight.CLIPPED or text.shown > 0.5]
     return Matching(in_reading_order(state.pairs), unseen, missing, state.page)
 
@@ -105,15 +107,11 @@ def in_reading_order(pairs: Iterable[Pair]) -> list[Pair]:
 
 
 def _reworded(one: Text, other: Text, miss: float) -> float | None:
-    if miss > 80 or one.symbolic != other.symbolic:
+    if one.symbolic != other.symbolic:
         return None
-    likeness = _likeness(one, other)
+    alike = likeness(one, other)
     in_its_place = miss <= 14 and 0.6 < one.size / other.size < 1.6
-    return miss - likeness * 30 if in_its_place or (likeness >= 0.6 and len(one.key) > 3) else None
-
-
-def _likeness(one: Text, other: Text) -> float:
-    return SequenceMatcher(None, one.key.lower()[:300], other.key.lower()[:300], autojunk=False).ratio()
+    return miss - alike * 30 if in_its_place or (alike >= 0.6 and len(one.key) > 3) else None
 
 
 def _by_key(texts: Iterable[Text]) -> dict[str, list[Text]]:
@@ -148,89 +146,76 @@ class _State:
         )
 
     def pair_equal(self, reach: float, *, symbols: bool = True) -> bool:
-        theirs = _by_key(text for text in self.page if symbols or not text.symbolic)
-        misses = self._misses()
+        groups = _by_key(text for text in self.page if symbols or not text.symbolic)
+        theirs = {key: _by_first_line(groups[key]) for key in groups.keys() & {one.key for one in self.mockup}}
+        guide = _Guide(self.pairs)
         ranked = [
             (cost, one, other)
             for one in self.mockup
-            if (others := theirs.get(one.key))
-            for other, miss, cost in misses(one, others)
-            if miss <= reach
+            if one.key in theirs
+            for other, _miss, cost in guide.within(one, theirs[one.key], reach)
         ]
         return self.take(([one], [other]) for _cost, one, other in sorted(ranked, key=lambda item: item[0]))
 
-    def pair_by(self, rate: Callable[[Text, Text, float], float | None]) -> None:
-        misses = self._misses()
+    def pair_by(self, rate: Callable[[Text, Text, float], float | None], reach: float) -> None:
+        guide, theirs = _Guide(self.pairs), _by_first_line(self.page)
         ranked = [
             (rating + cost - miss, one, other)
             for one in (self.mockup if self.page else ())
-            for other, miss, cost in misses(one, self.page)
+            for other, miss, cost in guide.within(one, theirs, reach)
             if (rating := rate(one, other, miss)) is not None
         ]
         self.take(([one], [other]) for _cost, one, other in sorted(ranked, key=lambda item: item[0]))
 
     def pair_split(self) -> bool:
         """One text on one side may be several on the other: `Total: <b>5</b>` against two flex items."""
-        misses = self._misses()
-        found = [([one], parts) for one in self.mockup for parts in _spellings(one, self.page)]
-        found += [(parts, [other]) for other in self.page for parts in _spellings(other, self.mockup)]
-        return self.take(sorted(found, key=lambda sides: next(iter(misses(joined(sides[0]), [joined(sides[1])])))[2]))
+        guide, ours, theirs = _Guide(self.pairs), Parts(self.mockup), Parts(self.page)
+        found = [([one], parts) for one in self.mockup for parts in theirs.spellings(one)]
+        found += [(parts, [other]) for other in self.page for parts in ours.spellings(other)]
+        return self.take(sorted(found, key=lambda sides: guide.cost(joined(sides[0]), joined(sides[1]))))
 
-    def completed(self, pair: Pair) -> Pair:
+    def complete(self, start: int) -> None:
         """A text in other words may also be cut into other parts. Take in those that bring the two sides closer."""
-        sides = [pair.mockup], [pair.page]
-        for own, pool, other in ((sides[1], self.page, pair.mockup), (sides[0], self.mockup, pair.page)):
-            for text in sorted(pool, key=lambda text: text.box.gap(own[0].box)):
-                if text.box.gap(joined(own).box) < text.size * 2.5:
-                    longer = sorted(
-                        [*own, text],
-                        key=lambda part: (
-                            round((part.lines[0].bottom - own[0].lines[0].bottom) / part.size),
-                            part.box.left,
-                        ),
-                    )
-                    if _likeness(joined(longer), other) > _likeness(joined(own), other):
-                        own[:] = longer
-                        pool.remove(text)
-        return Pair(*(side[0] if len(side) == 1 else joined(side) for side in sides))
-
-    def _misses(self) -> Callable[[Text, Sequence[Text]], Iterable[tuple[Text, float, float]]]:
-        """For texts of the page: how far each lies from where a text is expected, and a cost to rank them by."""
-        boxes = np.array([pair.mockup.box for pair in self.pairs]).reshape(-1, 4)
-        shifts = np.array([(pair.dx, pair.dy, pair.dy + pair.growth) for pair in self.pairs]).reshape(-1, 3)
-
-        def misses(one: Text, others: Sequence[Text]) -> Iterable[tuple[Text, float, float]]:
-            apart = distances_to(one.box, boxes)
-            near = np.argsort(apart)[:_NEIGHBOURS]
-            dys = np.where(boxes[near, 3] <= one.box.y, shifts[near, 2], shifts[near, 1])
-            # Its own place in the mockup is one more guess, though a weak one.
-            dxs, dys, apart = np.append(shifts[near, 0], 0), np.append(dys, 0), np.append(apart[near], 300)
-            moves = np.array([(*sideways(one.box, other.box), other.lines[0].y - one.lines[0].y) for other in others])
-            across = np.abs(moves[:, :3, None] - dxs).min(axis=1)
-            miss = np.hypot(across * 0.6, moves[:, 3, None] - dys)
-            return zip(others, miss.min(axis=1).tolist(), (miss + apart * 0.1).min(axis=1).tolist(), strict=True)
-
-        return misses
+        ours, theirs = Parts(self.mockup), Parts(self.page)
+        for number, pair in enumerate(self.pairs[start:], start):
+            page = theirs.completed(pair.page, pair.mockup)
+            self.pairs[number] = Pair(ours.completed(pair.mockup, pair.page), page)
+        self.mockup, self.page = ours.left, theirs.left
 
 
-def _spellings(whole: Text, texts: Sequence[Text]) -> Iterable[list[Text]]:
-    """Chains of neighbouring texts that together spell out the whole."""
-    parts = [text for text in texts if text.key in whole.key and text.key != whole.key]
-    for first in (text for text in parts if whole.key.startswith(text.key)):
-        chain, rest = [first], whole.key[len(first.key) :]
-        while rest:
-            last = chain[-1].lines[-1]
-            following = [
-                (abs(text.lines[0].y - last.y) + abs(text.box.gap(last)), text)
-                for text in parts
-                if rest.startswith(text.key)
-                and text not in chain
-                and text.box.bottom > last.top
-                and min(text.box.gap(link.box) for link in chain) < max(text.size * 4, whole.box.width / 2)
-            ]
-            if not following:
-                break
-            chain.append(min(following, key=lambda item: item[0])[1])
-            rest = rest[len(chain[-1].key) :]
-        else:
-            yield chain
+def _by_first_line(texts: Iterable[Text]) -> Nearby[Text]:
+    return Nearby(texts, lambda text: Box(text.box.left, text.lines[0].y, text.box.right, text.lines[0].y))
+
+
+class _Guide:
+    """Where the pairs so far put a text of the mockup on the page."""
+
+    def __init__(self, pairs: Sequence[Pair]) -> None:
+        self._pairs = Nearby(pairs, lambda pair: pair.mockup.box)
+        self._shifts = np.array([(pair.dx, pair.dy, pair.dy + pair.growth) for pair in pairs]).reshape(-1, 3)
+
+    def within(self, one: Text, others: Nearby[Text], reach: float) -> list[tuple[Text, float, float]]:
+        """The texts within reach of where it is expected: each with how far off it is, and a cost to rank it by."""
+        guesses = self._guesses(one)
+        levels = {one.lines[0].y + dy for dy in guesses[1].tolist()}
+        numbers = np.unique(np.concatenate([others.numbers_at(Box(0, y, 0, y), reach + 1) for y in levels]))
+        misses, costs = _misses(one, others.boxes[numbers], *guesses)
+        found = zip(numbers.tolist(), misses.tolist(), costs.tolist(), strict=True)
+        return [(others.items[number], miss, cost) for number, miss, cost in found if miss <= reach]
+
+    def cost(self, one: Text, other: Text) -> float:
+        return float(_misses(one, np.array([other.box._replace(top=other.lines[0].y)]), *self._guesses(one))[1][0])
+
+    def _guesses(self, one: Text) -> tuple[Floats, Floats, Floats]:
+        """How far across and down each of its neighbours has shifted, and how far from it each lies."""
+        near, apart = self._pairs.nearest(one.box, _NEIGHBOURS)
+        dys = np.where(self._pairs.boxes[near, 3] <= one.box.y, self._shifts[near, 2], self._shifts[near, 1])
+        # Its own place in the mockup is one more guess, though a weak one.
+        return np.append(self._shifts[near, 0], 0), np.append(dys, 0), np.append(apart, 300)
+
+
+def _misses(one: Text, firsts: Floats, dxs: Floats, dys: Floats, apart: Floats) -> tuple[Floats, Floats]:
+    """`firsts` are boxes whose top is the middle of a text's first line."""
+    across = np.abs(np.array(sideways(one.box, Box(*firsts.T)))[..., None] - dxs).min(axis=0)
+    miss = np.hypot(across * 0.6, (firsts[:, 1] - one.lines[0].y)[:, None] - dys)
+    return miss.min(axis=1), (miss + apart * 0.1).min(axis=1)

@@ -34,17 +34,17 @@ def find_moves(inquiry: Inquiry, shifts: Sequence[Shift]) -> list[Move]:
     moves = []
     for shift in shifts:
         members = frozenset(numbers[pair] for pair in shift.pairs)
-        ones = _carried(inquiry.mockup, members)
+        ones = _carried(inquiry.mockup, members, shift.expected)
         others = [inquiry.twin[one] for one in ones if one in inquiry.twin]
-        others += [other for other in _carried(inquiry.page, members) if other not in inquiry.twin]
+        others += [other for other in _carried(inquiry.page, members, shift.found) if other not in inquiry.twin]
         carrier = next((one for one in ones if inquiry.mockup.held(one) == members and one in inquiry.twin), None)
         expected = around([shift.expected, *(one.box for one in ones)])
         moves.append(Move(shift, expected, around([shift.found, *(other.box for other in others)]), carrier))
     return moves
 
 
-def _carried(side: Side, members: frozenset[int]) -> list[Shape]:
-    small = (shape for shape in side.shapes[1:] if shape.box.area < side.screen.box.area * 0.7)
+def _carried(side: Side, members: frozenset[int], box: Box) -> list[Shape]:
+    small = (shape for shape in side.nearby.at(box, 2) if shape.box.area < side.screen.box.area * 0.7)
     return [shape for shape in small if side.held(shape) and side.held(shape) <= members]
 
 

@@ -36,16 +36,8 @@ def shape_name(shape: Shape, side: Side) -> Message:
         return kind
     if words := shape.name or next((text.words for text in side.texts_in(box)), ""):
         return say("pages.name.titled", role=kind, words=quote(words))
-    texts = side.texts_in(whole)
-    if not texts:
-        return kind
-    nearest = min(texts, key=lambda text: _apart(text.box, box))
-    return say("pages.name.near", role=kind, words=quote(nearest.words))
-
-
-def _apart(one: Box, other: Box) -> float:
-    common = one.within(other)
-    return max(-common.width, 0) * 0.1 + max(-common.height, 0)
+    nearest = side.text_near(box)
+    return say("pages.name.near", role=kind, words=quote(nearest.words)) if nearest else kind
 
 
 def several(names: Sequence[Message]) -> Message:

@@ -4,11 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from truepass.pages.color import Color, Image, blend, commonest
 from truepass.pages.dom import SIDES, Node
 from truepass.pages.geometry import Box, around
+from truepass.pages.nearby import Nearby
 from truepass.pages.screen import WILDCARD, Shape, Sight, Span, Text, add_line, contrast, extent, same_line
 
 FAINTEST_INK = 16
@@ -43,7 +46,12 @@ class Observed:
     def field(self, node: Node) -> Field | None:
         if node.tag not in ("input", "select", "textarea"):
             return None
-        return next((one for one in self.fields if one.box.holds(node.box, 1) and node.box.holds(one.box, 1)), None)
+        near = self._fields.at(node.box, 1)
+        return next((one for one in near if one.box.holds(node.box, 1) and node.box.holds(one.box, 1)), None)
+
+    @cached_property
+    def _fields(self) -> Nearby[Field]:
+        return Nearby(self.fields, lambda field: field.box)
 
 
 class _Piece(NamedTuple):
@@ -110,7 +118,8 @@ def _radius(node: Node) -> float:
 
 def read_texts(seen: Observed, shapes: Sequence[Shape]) -> list[Text]:
     ink = contrast(seen.image, seen.bare)
-    texts = (_text(run, seen, ink, shapes) for run in _runs(_pieces(seen, ink)))
+    nearby = Nearby(shapes, lambda shape: shape.box)
+    texts = (_text(run, seen, ink, nearby) for run in _runs(_pieces(seen, ink)))
     return [text for text in texts if text.key.strip(WILDCARD)]
 
 
@@ -155,6 +164,9 @@ def _runs(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
     run: list[_Piece] = []
     space = ""
     for piece in pieces:
+        if not _size(piece.node):
+            # `font-size: 0` is a way to hide words.
+            continue
         if piece.words and not piece.words.strip():
             space = " "
             continue
@@ -174,14 +186,14 @@ def _runs(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
         yield run
 
 
-def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Sequence[Shape]) -> Text:
+def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Nearby[Shape]) -> Text:
     lines: list[Box] = []
     for piece in run:
         add_line(lines, piece.box)
     node = run[0].node
-    roles = (up.role for up in node.lineage()[:4])
+    roles = (up.role for up in islice(node.lineage(), 4))
     role = next((role for role in roles if role in ("button", "link", "heading", "label", "field")), "text")
-    if role == "link" and any(shape.role == "button" and shape.box.holds(lines[0]) for shape in shapes):
+    if role == "link" and any(shape.role == "button" and shape.box.holds(lines[0]) for shape in shapes.at(lines[0], 2)):
         role = "button"
     legible = [piece for piece in run if _is_legible(piece, seen, ink)]
     sight, shown, cover = _sight(run, seen, ink, shapes)
@@ -217,7 +229,7 @@ def _span(piece: _Piece, seen: Observed, ink: Image) -> Span:
     return Span(words, _size(node), weight, color, seen.faces.get(node.style["font-family"], "sans"))
 
 
-def _sight(run: list[_Piece], seen: Observed, ink: Image, shapes: Sequence[Shape]) -> tuple[Sight, float, Shape | None]:
+def _sight(run: list[_Piece], seen: Observed, ink: Image, shapes: Nearby[Shape]) -> tuple[Sight, float, Shape | None]:
     node = run[0].node
     # A line's box is taller than its letters, and may be cut or overlapped there without harm.
     bands = [piece.box.grown(-0.5, min(_size(piece.node) * 0.38 - piece.box.height / 2, 0)) for piece in run]
@@ -235,15 +247,15 @@ def _sight(run: list[_Piece], seen: Observed, ink: Image, shapes: Sequence[Shape
         return Sight.SCROLLED, 1, None
     if whole.right > ink.shape[1] + 2:
         return Sight.CLIPPED, whole.share_in(Box(0, 0, ink.shape[1], ink.shape[0])), None
-    above = [shape for shape in shapes if shape.box.gap(whole) < -2 and shape.node != node.index]
-    own = {up.index for piece in run for up in piece.node.lineage()}
+    above = [shape for shape in shapes.at(whole) if shape.layer > node.layer and shape.box.gap(whole) < -2]
+    own = {up.index for start in {piece.node for piece in run} for up in start.lineage()} if above else set()
     for shape in above:
         parts = [part for band in bands if (part := band.within(shape.box)).area]
         share = sum(part.area for part in parts) / area
-        if shape.node in own or shape.layer < node.layer or share < 0.1:
+        if shape.node in own or share < 0.1:
             continue
         inked = any((ink[part.pixels] > FAINTEST_INK).any() for part in parts)
-        if (shape.solid and shape.layer > node.layer and share > 0.5) or (not inked and shape.layer > node.layer):
+        if (shape.solid and share > 0.5) or not inked:
             if shape.pinned and seen.scrolls and not node.pinned and shape.box.top > 0:
                 return Sight.SCROLLED, 1, None
             return Sight.COVERED, max(1 - share, 0), shape

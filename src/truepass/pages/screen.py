@@ -11,6 +11,7 @@ import numpy as np
 
 from truepass.pages.color import Color, Image
 from truepass.pages.geometry import Box, Viewport, around
+from truepass.pages.nearby import Nearby
 
 WILDCARD = "\ufffc"
 """Stands in a text for a part that is ignored."""
@@ -151,6 +152,10 @@ class Screen:
     @property
     def box(self) -> Box:
         return Box(0, 0, self.image.shape[1], self.image.shape[0])
+
+    @cached_property
+    def nearby(self) -> Nearby[Shape]:
+        return Nearby(self.shapes, lambda shape: shape.box)
 
 
 def encode_png(image: Image) -> bytes:

@@ -68,11 +68,8 @@ def _settle_inline(inquiry: Inquiry) -> None:
     """A highlight or an icon inside a sentence goes wherever its words go."""
     sides = inquiry.mockup, inquiry.page
     for pair in inquiry.matching.pairs:
-        ones, others = (
-            side.shapes_in(text.box.grown(4, 8)) for side, text in zip(sides, (pair.mockup, pair.page), strict=True)
-        )
-        for one in (shape for shape in ones if not sides[0].held(shape)):
-            fill = sides[0].fill(one)
+        for one in (shape for shape in sides[0].shapes_in(pair.mockup.box.grown(4, 8)) if not sides[0].held(shape)):
+            fill, others = sides[0].fill(one), sides[1].shapes_in(pair.page.box.grown(4, 8))
             if alike := [other for other in others if distance(fill, sides[1].fill(other)) < 3]:
                 inquiry.settled.update((one, *alike))
                 inquiry.lacking.strike(one.box.grown(3))
@@ -100,7 +97,7 @@ def recut(inquiry: Inquiry, twin: Twin) -> Finding:
 
 def _allowance(inquiry: Inquiry, box: Box) -> tuple[float, float]:
     """How much wider and taller a box may be because of the texts in it and beside it."""
-    beside = [pair for pair in inquiry.matching.pairs if pair.mockup.box.within(box).height > 0]
+    beside = [pair for pair in inquiry.pairs.at(box) if pair.mockup.box.within(box).height > 0]
     widenings = [abs(pair.dxs[2] - pair.dxs[0]) for pair in beside if pair.single]
     wider = sum(sorted(widenings)[-6:]) if box.height < 80 else max(widenings, default=0)
     inside = [pair.dy for pair in beside if box.holds(pair.mockup.box)]

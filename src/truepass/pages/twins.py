@@ -10,10 +10,11 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from truepass.pages.color import Color, Image, commonest, distance
+from truepass.pages.color import Color, Floats, Image, commonest, distance
 from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box
-from truepass.pages.matching import Pair, distances_to
+from truepass.pages.matching import Pair
+from truepass.pages.nearby import Nearby, distances_to, of_boxes
 from truepass.pages.pixels import Patch, cut
 from truepass.pages.screen import UNREAD, Screen, Shape, Text, contrast, extent
 
@@ -29,9 +30,11 @@ class Side:
         self.ground = Shape(screen.box, "background")
         inner = (shape for shape in screen.shapes if shape.box.area < screen.box.area * 0.97)
         self.shapes = [self.ground, *sorted(inner, key=lambda shape: -shape.box.area)]
-        self.boxes = np.array([shape.box for shape in self.shapes])
+        self.nearby = Nearby(self.shapes, lambda shape: shape.box)
         self._numbers = {shape: number for number, shape in enumerate(self.shapes)}
-        self._anchors = np.array([text.box.grown(0, -text.lines[0].height / 4) for text in anchors]).reshape(-1, 4)
+        self._anchors = of_boxes(text.box.grown(0, -text.lines[0].height / 4) for text in anchors)
+        legible = (text for text in screen.texts if text.present and not text.symbolic and text.words != UNREAD)
+        self._texts = Nearby(legible, lambda text: text.box)
         self.fill, self.held, self.thumbnail = cache(self._fill), cache(self._held), cache(self._thumbnail)
 
     @cached_property
@@ -48,17 +51,23 @@ class Side:
 
     def holders(self, box: Box) -> list[Shape]:
         """The shapes around a box, the smallest first."""
-        inside = (self.boxes[:, :2] <= np.array(box[:2]) + 3) & (self.boxes[:, 2:] >= np.array(box[2:]) - 3)
-        around = [self.shapes[number] for number in np.flatnonzero(inside.all(axis=1))[::-1] if number]
+        near = reversed(self.nearby.at(box, 3))
+        around = [shape for shape in near if shape.box.holds(box, 3) and shape is not self.ground]
         return [shape for shape in around if not any(_lies_over(other, shape) for other in around)]
 
     def shapes_in(self, box: Box) -> list[Shape]:
-        inside = (self.boxes[:, :2] >= box[:2]) & (self.boxes[:, 2:] <= box[2:])
-        return [self.shapes[number] for number in np.flatnonzero(inside.all(axis=1)) if number]
+        return [shape for shape in self.nearby.at(box) if box.holds(shape.box, 0) and shape is not self.ground]
 
     def texts_in(self, box: Box) -> list[Text]:
-        legible = (text for text in self.screen.texts if text.present and not text.symbolic and text.words != UNREAD)
-        return [text for text in legible if text.box.share_in(box) > 0.7]
+        return [text for text in self._texts.at(box) if text.box.share_in(box) > 0.7]
+
+    def text_near(self, box: Box) -> Text | None:
+        for numbers, reach in self._texts.widening(box):
+            shown = (text for at in numbers if (text := self._texts.items[at]).box.share_in(self.ground.box) > 0.7)
+            nearest = min(shown, key=lambda text: _apart(text.box, box), default=None)
+            if nearest and _apart(nearest.box, box) <= reach:
+                break
+        return nearest
 
     def drawing(self, shape: Shape) -> Box:
         """The part of a shape that differs from what surrounds it: an icon without its padding."""
@@ -77,19 +86,22 @@ class Side:
         """The anchors inside a shape."""
         held = self._anchors_in(shape.box)
         if held:
-            touching = ((self.boxes[:, :2] < shape.box[2:]) & (self.boxes[:, 2:] > shape.box[:2])).all(axis=1)
-            for other in (self.shapes[number] for number in np.flatnonzero(touching)):
-                if _lies_over(other, shape):
+            for other in self.nearby.at(shape.box):
+                if _lies_over(other, shape) and other.box.gap(shape.box) < 0:
                     held -= self._anchors_in(other.box)
         return held
 
     def _anchors_in(self, box: Box) -> frozenset[int]:
-        box = box.grown(2)
-        inside = (self._anchors[:, :2] >= box[:2]) & (self._anchors[:, 2:] <= box[2:])
-        return frozenset(np.flatnonzero(inside.all(axis=1)).tolist())
+        near = self._anchors.numbers_at(box, 2).tolist()
+        return frozenset(number for number in near if box.holds(self._anchors.items[number]))
 
     def _thumbnail(self, shape: Shape) -> Image:
         return np.asarray(cv2.resize(cut(self.screen.bare, shape.box), (8, 8), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def _apart(one: Box, other: Box) -> float:
+    common = one.within(other)
+    return max(-common.width, 0) * 0.1 + max(-common.height, 0)
 
 
 def _lies_over(top: Shape, under: Shape) -> bool:
@@ -100,6 +112,18 @@ def _lies_over(top: Shape, under: Shape) -> bool:
 class Twin(NamedTuple):
     mockup: Shape
     page: Shape
+
+
+def _misses(box: Box, boxes: Floats) -> Floats:
+    return np.asarray(np.abs(boxes - np.array(box)).sum(axis=1))
+
+
+def _are_sized(box: Box, boxes: Floats) -> np.typing.NDArray[np.bool_]:
+    return np.asarray(np.abs(boxes[:, 2:] - boxes[:, :2] - (box.width, box.height)).max(axis=1) <= 4)
+
+
+def _if_sized(box: Box, boxes: Floats) -> Floats:
+    return np.where(_are_sized(box, boxes), distances_to(box, boxes), np.inf)
 
 
 def find_twins(mockup: Side, page: Side, pairs: Sequence[Pair], drift: Drift) -> list[Twin]:
@@ -113,10 +137,10 @@ def find_twins(mockup: Side, page: Side, pairs: Sequence[Pair], drift: Drift) ->
         held = mockup.held(one)
         offset = (pairs[min(held)].dx, pairs[min(held)].dy) if held else drift.likeliest(one.box)
         expected = one.box.shifted(*offset)
-        misses = np.abs(page.boxes - np.array(expected)).sum(axis=1)
-        sized = np.abs(page.boxes[:, 2:] - page.boxes[:, :2] - (one.box.width, one.box.height)).max(axis=1) <= 4
-        alike = np.flatnonzero(sized)[np.argsort(distances_to(expected, page.boxes[sized]))]
-        for number in {*np.argsort(misses)[:_CANDIDATES], *alike[:_CANDIDATES]} - {0}:
+        placed, alike = (page.nearby.nearest(expected, _CANDIDATES, measure)[0] for measure in (_misses, _if_sized))
+        numbers = sorted({*placed.tolist(), *alike.tolist()} - {0})
+        boxes = page.nearby.boxes[numbers]
+        for number, miss, sized in zip(numbers, _misses(expected, boxes), _are_sized(expected, boxes), strict=True):
             other = page.shapes[number]
             theirs = page.held(other)
             common = expected.within(other.box).area
@@ -125,18 +149,18 @@ def find_twins(mockup: Side, page: Side, pairs: Sequence[Pair], drift: Drift) ->
                 shared = len(held & theirs) / len(held | theirs)
                 if shared < 0.5 and not (overlap > 0.8 and held and theirs):
                     continue
-            elif overlap < 0.1 and not sized[number]:
+            elif overlap < 0.1 and not sized:
                 continue
             unlike = unlikeness(one, other)
             if overlap > 0.7 and unlike < 4:
                 rank = 0
-            elif unlike < 4 and (held or sized[number]):
+            elif unlike < 4 and (held or sized):
                 rank = 1
             elif overlap > 0.7 or (overlap > 0.1 and (held or unlike < (12 if one.picture and other.picture else 4))):
                 rank = 2
             else:
                 continue
-            ranked.append((rank, misses[number] + unlike, one, other))
+            ranked.append((rank, miss + unlike, one, other))
     twins, used = [Twin(mockup.ground, page.ground)], set[Shape]()
     for _rank, _cost, one, other in sorted(ranked, key=lambda item: item[:2]):
         if used.isdisjoint((one, other)):

@@ -1,5 +1,6 @@
 """The small marks of a picture, gathered into rows and words. Any of them may be text, or an icon."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 
 from truepass.pages.color import Color, Image, commonest
 from truepass.pages.geometry import Box, around
+from truepass.pages.nearby import Nearby
 from truepass.pages.pixels import cut
 from truepass.pages.screen import contrast, extent, gradient
 
@@ -17,6 +19,7 @@ EDGE = 22
 
 _TALLEST = 140
 _SAME_GROUND = 40
+_BAND = 16
 
 
 class Word(NamedTuple):
@@ -36,7 +39,8 @@ def find_rows(image: Image) -> list[list[Word]]:
     """Each row has its words from left to right."""
     marks = _marks(image)
     solid = [mark for mark in marks if _is_solid(image, mark)]
-    rows = [[mark] for mark in marks if mark not in solid]
+    apart = set(solid)
+    rows = [[mark] for mark in marks if mark not in apart]
     for reach in (0.2, 0.6, 1.1):
         rows = _gather(rows, reach)
     return [*map(_words, rows), *([mark] for mark in solid)]
@@ -98,16 +102,13 @@ def _is_solid(image: Image, mark: Word) -> bool:
 
 def _without_frames(marks: list[Word]) -> list[Word]:
     """The outline of a button is no part of a row, and neither is the inner edge of a large letter."""
-    boxes = np.array([mark.box for mark in marks]).reshape(-1, 4)
-    dropped = set()
-    for index, mark in enumerate(marks):
-        if min(mark.box.width, mark.box.height) < 14:
-            continue
-        core = np.array(mark.box.grown(-2))
-        inner = np.flatnonzero(((boxes[:, :2] >= core[:2]) & (boxes[:, 2:] <= core[2:])).all(axis=1))
-        if any(marks[at].box.height >= 6 and _alike(marks[at].ground, mark.ground) for at in inner):
-            dropped.add(index)
-    return [mark for index, mark in enumerate(marks) if index not in dropped]
+    nearby = Nearby(marks, lambda mark: mark.box)
+
+    def is_frame(mark: Word) -> bool:
+        inner = (one for one in nearby.at(mark.box) if mark.box.holds(one.box, -2))
+        return any(one.box.height >= 6 and _alike(one.ground, mark.ground) for one in inner)
+
+    return [mark for mark in marks if min(mark.box.width, mark.box.height) < 14 or not is_frame(mark)]
 
 
 def _alike(one: Color, other: Color) -> bool:
@@ -117,25 +118,38 @@ def _alike(one: Color, other: Color) -> bool:
 def _gather(rows: list[list[Word]], reach: float) -> list[list[Word]]:
     """Join rows that lie side by side, at most `reach` times their height apart."""
     gathered: list[list[Word]] = []
-    boxes = np.zeros((len(rows), 4))
+    boxes: list[Box] = []
+    bands: dict[int, set[int]] = defaultdict(set)
     for box, row in sorted(((around(word.box for word in row), row) for row in rows), key=lambda item: item[0].left):
-        lefts, tops, rights, bottoms = boxes[: len(gathered)].T
-        heights = bottoms - tops
-        taller, lower = np.maximum(heights, box.height), np.minimum(heights, box.height)
-        shared = np.minimum(bottoms, box.bottom) - np.maximum(tops, box.top)
-        # A dot or a comma joins whatever is beside it. A whole word does not join a picture twice its height.
-        is_speck = np.where(heights < box.height, rights - lefts, box.width) < taller * 0.7
-        beside = (shared >= lower * 0.4) & ((taller <= lower * 2) | is_speck) & (box.left - rights <= taller * reach)
-        stacked = (box.left < rights) & (shared > -taller * 0.25) & (lower < taller * 0.4) & is_speck
-        fitting = (int(at) for at in np.flatnonzero(beside | stacked)[::-1])
-        home = next((at for at in fitting if _alike(gathered[at][-1].ground, row[0].ground)), None)
-        if home is None:
-            boxes[len(gathered)] = box
-            gathered.append(list(row))
-        else:
-            boxes[home] = around((Box(*boxes[home]), box))
-            gathered[home] += row
+        near = sorted(set().union(*(bands[band] for band in _bands(box))), reverse=True)
+        fitting = (at for at in near if _joins(boxes[at], box, reach))
+        home = next((at for at in fitting if _alike(gathered[at][-1].ground, row[0].ground)), len(gathered))
+        if home == len(gathered):
+            boxes.append(box)
+            gathered.append([])
+        boxes[home] = around((boxes[home], box))
+        gathered[home] += row
+        for band in _bands(boxes[home]):
+            bands[band].add(home)
     return gathered
+
+
+def _bands(box: Box) -> range:
+    """The bands of the picture in which a box can meet another."""
+    margin = box.height / 4
+    return range(int((box.top - margin) // _BAND), int((box.bottom + margin) // _BAND) + 1)
+
+
+def _joins(row: Box, box: Box, reach: float) -> bool:
+    heights = row.height, box.height
+    taller, lower = max(heights), min(heights)
+    if box.left - row.right > taller * reach:
+        return False
+    shared = min(row.bottom, box.bottom) - max(row.top, box.top)
+    # A dot or a comma joins whatever is beside it. A whole word does not join a picture twice its height.
+    is_speck = (row.width if heights[0] < heights[1] else box.width) < taller * 0.7
+    beside = shared >= lower * 0.4 and (taller <= lower * 2 or is_speck)
+    return beside or (box.left < row.right and shared > -taller * 0.25 and lower < taller * 0.4 and is_speck)
 
 
 def _words(row: list[Word]) -> list[Word]:

@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from truepass.language import Message, say
-from truepass.pages.color import Image
+from truepass.pages.color import Floats, Image
 from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Matching, Pair, in_reading_order
 from truepass.pages.naming import several, text_name
+from truepass.pages.nearby import Nearby
 from truepass.pages.pictures.exports import Export
 from truepass.pages.pictures.lossy import smoothed
 from truepass.pages.pictures.marks import EDGE, Word, ground_under
@@ -44,24 +45,26 @@ def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Rea
     highlighted = {one: shapes for one in sightings if (shapes := _highlights(one.sought.text, page))}
     page = _without_highlights(page, [shape for shapes in highlighted.values() for shape in shapes])
     lost = [one for one in texts if one not in search.found and one.lines]
-    blurred = [one.text for one in lost if _is_hard_to_make_out(one, bare, page, drift)]
+    blurred = dict.fromkeys(one.text for one in lost if _is_hard_to_make_out(one, bare, page, drift))
     page = replace(page, ignored=(*page.ignored, *(text.box.grown(text.size, 0) for text in blurred)))
     unread = list(_left_over(search, bare, page))
     for box in unread:
         _erase(bare, box)
-    sequels = {box: one for one in sightings for box in unread if _continues(box, one)}
+    hidden = (one for one in sightings if one.sought.text.sight in (Sight.CLIPPED, Sight.COVERED))
+    sequels = {box: one for one in hidden for box in unread if _continues(box, one)}
     unread = [box for box in unread if box not in sequels]
     if export.is_lossy:
         bare, page = smoothed(bare), replace(page, bare=smoothed(page.bare))
     shapes = find_shapes(bare, is_lossy=export.is_lossy)
+    going_on = set(sequels.values())
     reader = Reader(sightings, Sheets(export.fine, *fine, export.scale))
     pairs = {
-        one: Pair(
-            reader.as_drawn(one, is_plain=one not in highlighted, goes_on=one in sequels.values()), one.sought.text
-        )
+        one: Pair(reader.as_drawn(one, is_plain=one not in highlighted, goes_on=one in going_on), one.sought.text)
         for one in sightings
     }
-    missing = [_unread_text(box, shapes, list(pairs.values())) for box in unread]
+    known = (pair.mockup for pair in pairs.values() if not pair.mockup.symbolic and UNREAD not in pair.mockup.key)
+    surroundings = Nearby(shapes, lambda shape: shape.box), Nearby(known, lambda text: text.box)
+    missing = [_unread_text(box, *surroundings) for box in unread]
     matching = Matching(
         in_reading_order(pair for pair in pairs.values() if pair.page.present),
         [pair for pair in pairs.values() if not pair.page.present],
@@ -122,14 +125,15 @@ def _beside_docked_bars(page: Screen) -> Screen:
 def _highlights(text: Text, page: Screen) -> list[Shape]:
     """What is painted behind a part of a sentence, such as inline code."""
     lines = [line.grown(2, 6) for line in text.lines]
-    inline = (shape for shape in page.shapes if any(line.holds(shape.box) for line in lines))
+    inline = (shape for shape in page.nearby.at(text.box, 8) if any(line.holds(shape.box) for line in lines))
     return [shape for shape in inline if shape.box.width < text.box.width * 0.8]
 
 
 def _without_highlights(page: Screen, gone: Sequence[Shape]) -> Screen:
     """The picture's were erased with their text."""
     ignored = (*page.ignored, *(shape.box for shape in gone))
-    return replace(page, shapes=tuple(shape for shape in page.shapes if shape not in gone), ignored=ignored)
+    dropped = set(gone)
+    return replace(page, shapes=tuple(shape for shape in page.shapes if shape not in dropped), ignored=ignored)
 
 
 def _erase(image: Image, box: Box) -> None:
@@ -167,8 +171,6 @@ def _left_over(search: Search, bare: Image, page: Screen) -> Iterator[Box]:
 def _continues(box: Box, sighting: Sighting) -> bool:
     """Whether unread words lie where a text that the page cuts off or covers would go on."""
     text, drawn = sighting.sought.text, sighting.pair.mockup
-    if text.sight not in (Sight.CLIPPED, Sight.COVERED):
-        return False
     whole = text.box.shifted(drawn.box.left - text.box.left, drawn.box.top - text.box.top)
     return box.share_in(whole.grown(text.size, text.size * 2)) > 0.7
 
@@ -193,10 +195,13 @@ def _has_strokes(image: Image, box: Box, word: Word) -> bool:
     return bool(inked.mean() < 0.65 and np.quantile(crossings, 0.7) >= max(3, box.width / box.height * 0.9))
 
 
-def _unread_text(box: Box, shapes: Sequence[Shape], pairs: Sequence[Pair]) -> Text:
-    frames = [shape.box for shape in shapes if shape.box.holds(box) and shape.box.height < box.height * 5]
+def _unread_text(box: Box, shapes: Nearby[Shape], known: Nearby[Text]) -> Text:
+    frames = [shape.box for shape in shapes.at(box, 2) if shape.box.holds(box) and shape.box.height < box.height * 5]
     role = "button" if any(abs(frame.x - box.x) < 4 and abs(frame.y - box.y) < 4 for frame in frames) else "text"
-    known = (pair.mockup for pair in pairs if not pair.mockup.symbolic and UNREAD not in pair.mockup.key)
-    nearest = min(known, key=lambda text: text.box.gap(box), default=None)
+    nearest = [known.items[at].words for at in known.nearest(box, 1, _gaps)[0]]
     span = Span(UNREAD, box.height, 400, (0, 0, 0), "sans")
-    return Text((span,), (box.grown(0, 2),), role, beside=nearest.words if nearest else "")
+    return Text((span,), (box.grown(0, 2),), role, beside="".join(nearest))
+
+
+def _gaps(box: Box, boxes: Floats) -> Floats:
+    return np.asarray((np.maximum(boxes[:, :2], box[:2]) - np.minimum(boxes[:, 2:], box[2:])).max(axis=1))

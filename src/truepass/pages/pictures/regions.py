@@ -7,6 +7,7 @@ import numpy as np
 
 from truepass.pages.color import Image
 from truepass.pages.geometry import Box
+from truepass.pages.nearby import of_boxes
 from truepass.pages.screen import Shape, contrast, gradient
 
 _FLAT = 3
@@ -25,14 +26,18 @@ def find_shapes(bare: Image, *, is_lossy: bool) -> list[Shape]:
     )
     marks = [Box(left, top, left + width, top + height).grown(-2) for left, top, width, height, _ in stats[1:].tolist()]
     icons = [box for box in marks if min(box.width, box.height) >= 4 and max(box.width, box.height) <= _ICON_SIZE]
-    icons = [icon for icon in icons if not any(area.holds(icon) and icon.holds(area) for area in areas)]
+    near_areas = of_boxes(areas)
+    icons = [
+        icon for icon in icons if not any(area.holds(icon) and icon.holds(area) for area in near_areas.at(icon, 2))
+    ]
+    near_icons, near_photos = of_boxes(icons), of_boxes(photos)
     shapes = [
         Shape(box, "box", solid=True, radius=0 if is_lossy else _radius(bare, box))
         for box in areas
-        if not any(icon.holds(box) for icon in icons)
+        if not any(icon.holds(box) for icon in near_icons.at(box, 2))
     ]
     shapes += [Shape(box, "icon", picture=True) for box in icons]
-    shapes = [shape for shape in shapes if not any(photo.holds(shape.box) for photo in photos)]
+    shapes = [shape for shape in shapes if not any(photo.holds(shape.box) for photo in near_photos.at(shape.box, 2))]
     return shapes + [Shape(box, "image", picture=True) for box in photos]
 
 

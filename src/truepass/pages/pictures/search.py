@@ -10,6 +10,7 @@ from truepass.pages.color import Image
 from truepass.pages.drift import Drift
 from truepass.pages.geometry import Box, around
 from truepass.pages.matching import Pair, sideways
+from truepass.pages.nearby import Nearby, of_boxes
 from truepass.pages.pictures.cutouts import cut_out, line_at
 from truepass.pages.pictures.lettering import Likeness, Line, likeness, read_line
 from truepass.pages.pictures.marks import Run, Word, find_rows, runs_in
@@ -95,6 +96,8 @@ class Search:
     def __init__(self, image: Image, page: Image) -> None:
         self._image, self._page = image, page
         self.rows = find_rows(image)
+        self._row_of = {word: row for row in reversed(self.rows) for word in row}
+        self._words = Nearby((word for row in self.rows for word in row), lambda word: word.box)
         self.found: dict[Sought, Sighting] = {}
         self.taken: set[Word] = set()
         self._lines: dict[Run, Line] = {}
@@ -102,7 +105,8 @@ class Search:
             if line := line_at(image, run.box):
                 self._lines[run] = line
         self._runs = list(self._lines)
-        self._boxes = np.array([line.box for line in self._lines.values()]).reshape(-1, 4)
+        self._nearby = of_boxes(line.box for line in self._lines.values())
+        self._boxes = self._nearby.boxes
         self._sizes = self._boxes[:, 2:] - self._boxes[:, :2]
         self._sketches = np.array([line.sketch for line in self._lines.values()]).reshape(-1, 640)
 
@@ -131,14 +135,16 @@ class Search:
             old = self.found.get(sought)
             if old and old.identical:
                 continue
-            others = self.taken - old.words if old else self.taken
-            tried = (self._cut_out(sought, drift, others), old and self._widened(old), old and self._lengthened(old))
+            own = old.words if old else frozenset()
+            tried = (self._cut_out(sought, drift, own), old and self._widened(old), old and self._lengthened(old))
             least = max(old.likeness.usual + 0.02, ALIKE) if old else ALIKE + 0.08
             better = (one for one in tried if one and one.likeness.usual >= least)
             if new := max(better, key=lambda one: one.likeness.usual, default=None):
-                self.found[sought], self.taken = new, others | new.words
+                self.found[sought] = new
+                self.taken -= own
+                self.taken |= new.words
 
-    def _cut_out(self, sought: Sought, drift: Drift, others: set[Word]) -> Sighting | None:
+    def _cut_out(self, sought: Sought, drift: Drift, freed: frozenset[Word]) -> Sighting | None:
         offset: tuple[float, float] = drift.likeliest(sought.first)
         lines = []
         for own in sought.lines:
@@ -146,16 +152,18 @@ class Search:
                 return None
             offset = line.box.left - own.box.left, line.middle - own.middle
             lines.append(line)
-        words = [word for row in self.rows for word in row]
-        runs = [Run(tuple(word for word in words if word.box.share_in(line.box) > 0.6), line.box) for line in lines]
+        runs = [
+            Run(tuple(word for word in self._words.at(line.box) if word.box.share_in(line.box) > 0.6), line.box)
+            for line in lines
+        ]
         sighting = Sighting(sought, tuple(runs), tuple(lines))
-        return sighting if len(sighting.words & others) * 2 <= len(sighting.words) else None
+        return sighting if len((sighting.words - freed) & self.taken) * 2 <= len(sighting.words) else None
 
     def _widened(self, sighting: Sighting) -> Sighting | None:
         """With the words that its lines have left at their ends, as when a paragraph breaks elsewhere."""
         runs = []
         for run in sighting.runs:
-            row = next(row for row in self.rows if run.words[0] in row)
+            row = self._row_of[run.words[0]]
             for word in row[row.index(run.words[-1]) + 1 :]:
                 if word in self.taken or word.box.gap(run.box) > run.box.height * 0.7:
                     break
@@ -236,7 +244,7 @@ class Search:
     def _is_cut(self, sighting: Sighting) -> bool:
         """Whether its first line leaves out a word that is only a space away."""
         run = sighting.runs[0]
-        row = next(row for row in self.rows if run.words[0] in row)
+        row = self._row_of[run.words[0]]
         free = (word for word in row if word not in run.words and word not in self.taken)
         return any(word.box.gap(run.box) < run.box.height * 0.5 for word in free)
 
@@ -250,16 +258,15 @@ class Search:
         enough = -wanted * 0.06 if len(own) > 1 else wanted * (spare if " " in sought.text.words else 1)
         while (lacking := wanted - sum(run.box.width for run in runs)) > enough:
             last, block = self._lines[runs[-1]], around(run.box for run in runs)
-            down = (self._boxes[:, 1] + self._boxes[:, 3]) / 2 - last.middle
-            aligned = np.abs(np.array(sideways(block, Box(*self._boxes.T)))).min(axis=0) <= size * 0.5
-            fitting = (
-                aligned
-                & (np.abs(down - pitch) < max(size * 0.45, pitch * 0.22))
-                & (self._sizes[:, 1] < size * 1.4 * max(scale, 1))
-            )
+            leeway = max(size * 0.45, pitch * 0.22)
+            near = self._nearby.numbers_at(Box(0, last.middle + pitch, 0, last.middle + pitch), leeway)
+            boxes, sizes = self._boxes[near], self._sizes[near]
+            down = (boxes[:, 1] + boxes[:, 3]) / 2 - last.middle
+            aligned = np.abs(np.array(sideways(block, Box(*boxes.T)))).min(axis=0) <= size * 0.5
+            fitting = aligned & (np.abs(down - pitch) < leeway) & (sizes[:, 1] < size * 1.4 * max(scale, 1))
             following = [
                 self._runs[at]
-                for at in np.flatnonzero(fitting & (self._sizes[:, 0] < max(lacking, 0) * 1.2 + wanted * 0.14))
+                for at in near[fitting & (sizes[:, 0] < max(lacking, 0) * 1.2 + wanted * 0.14)]
                 if self.taken.isdisjoint(self._runs[at].words) and self._is_whole(self._runs[at], block)
             ]
             if not following:
@@ -269,7 +276,7 @@ class Search:
 
     def _is_whole(self, run: Run, block: Box) -> bool:
         """Whether it has all the words of its row that lie under the lines above."""
-        row = next(row for row in self.rows if run.words[0] in row)
+        row = self._row_of[run.words[0]]
         return all(word in run.words for word in row if block.left <= word.box.x <= block.right)
 
 
