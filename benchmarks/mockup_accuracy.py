@@ -22,6 +22,7 @@ from truepass import compare_mockup
 from truepass.pages.browser import in_browser
 from truepass.pages.geometry import Viewport, parse_viewport
 from truepass.pages.records import Difference
+from truepass.pages.sources import mockup_source
 from truepass.pages.tab import Tab
 
 TIMEOUT = 60
@@ -62,7 +63,7 @@ def cases_in(folder: Path) -> Iterator[Case]:
 def export(mockup: Path, viewport: Viewport, scale: float) -> bytes:
     def work(browser: Any) -> bytes:
         with closing(Tab(browser, viewport, scale=scale)) as tab:
-            tab.visit(mockup.absolute().as_uri())
+            tab.visit(mockup_source(mockup))
             return bytes(tab.page.screenshot(full_page=True, animations="disabled"))
 
     return in_browser(work, limit=TIMEOUT)

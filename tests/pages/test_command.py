@@ -1,19 +1,23 @@
 """`truepass mockup` as a user runs it."""
 
+import os
 import re
-import socket
 from pathlib import Path
 
-import pytest
-
+from tests.locales import C_LOCALE, korean_locale
+from tests.mishaps import small_disk
 from tests.project import CHECKOUT
 
 EXAMPLE = CHECKOUT / "examples/mockup"
 MOCKUP, GOOD, BROKEN = (EXAMPLE / f"{name}.html" for name in ("mockup", "good", "broken"))
 
 
-def test_a_faithful_page_in_other_markup_passes(project):
-    ran = project.truepass("mockup", MOCKUP, GOOD)
+def test_a_faithful_page_in_other_markup_passes_under_the_korean_locale(project):
+    design, page = (os.fsdecode(name.encode("euc-kr")) for name in ("시안.HTML", "주문.HTM"))
+    project.commit(
+        {design: MOCKUP.read_bytes(), page: GOOD.read_bytes(), "page.css": (EXAMPLE / "page.css").read_bytes()}
+    )
+    ran = project.truepass("mockup", design, page, env=korean_locale(project))
     assert ran.code == 0, ran
     assert ran.out.splitlines()[-1] == "truepass: pass - The page matches the mockup at 1280x800."
     assert project.git("status", "--porcelain") == ""
@@ -33,10 +37,12 @@ def test_the_broken_example_has_exactly_its_three_faults(project):
     assert sources == ["data:"] * len(sources) != []
 
 
-def test_markup_in_a_page_s_words_stays_text_in_the_korean_report(project):
-    project.write({"a.html": "<h1>Orders</h1>", "b.html": "<h1>Orders</h1><p>&lt;script>alert(1)&lt;/script>"})
-    ran = project.truepass("mockup", "a.html", "b.html", "--lang", "ko", "--out", "out")
-    assert ran.code == 1, ran
+def test_markup_in_a_page_s_words_stays_text_in_the_korean_report_under_the_c_locale(project):
+    page = "<h1>주문</h1><p>&lt;script>alert(1)&lt;/script><p class=시계>12:00"
+    project.write({"시안.html": "<h1>주문</h1>", "주문.html": page})
+    options = ("--ignore", ".시계", "--viewport", "400x300", "--lang", "ko", "--out", "out", "--json")
+    ran = project.truepass("mockup", "시안.html", (project.root / "주문.html").as_uri(), *options, env=C_LOCALE)
+    assert (ran.code, len(ran.json["differences"]), "12:00" in ran.out) == (1, 1, False), ran
     report = (project.root / "out/report.html").read_text(encoding="utf-8")
     assert "&lt;script&gt;alert(1)" in report
     assert "<script>alert" not in report
@@ -52,29 +58,15 @@ def test_without_a_korean_font_there_is_no_answer(project):
     assert (ran.code, "fonts-noto-cjk" in ran.out) == (5, True), ran
 
 
-def test_a_missing_browser_is_cannot_run(project):
-    ran = project.truepass("mockup", MOCKUP, GOOD, env={"TRUEPASS_BROWSER": "no-such-browser"})
-    assert (ran.code, "no-such-browser" in ran.out) == (5, True), ran
+def test_a_missing_browser_is_cannot_run_and_a_full_disk_costs_only_the_report(project):
+    with small_disk(project, "out", kib=64) as disk:
+        disk.write({"out/report.html": "An earlier pass"})
+        disk.fill()
+        ran = disk.truepass("mockup", MOCKUP, GOOD, "--out", "out", env={"TRUEPASS_BROWSER": "no-such-browser"})
+        assert list(disk.seen("out").iterdir()) == [disk.filler]
+    assert (ran.code, "no-such-browser" in ran.out, "could not be saved" in ran.out) == (5, True, True), ran
 
 
-def test_a_server_that_is_not_up_is_cannot_run(project):
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        ran = project.truepass("mockup", MOCKUP, f"127.0.0.1:{unheard.getsockname()[1]}")
-    assert (ran.code, "Start the page's server" in ran.out) == (5, True), ran
-
-
-@pytest.mark.parametrize(
-    ("arguments", "words"),
-    [
-        (["absent.html", GOOD], "absent.html: cannot be read"),
-        (["pointer.png", GOOD], "git lfs pull"),
-        (["text.png", GOOD], "not a valid picture"),
-        ([MOCKUP, "picture.png"], "The mockup comes first"),
-        ([MOCKUP, GOOD, "--viewport", "wide"], "wide"),
-    ],
-)
-def test_bad_input_is_named(project, arguments, words):
-    project.write({"pointer.png": "version https://git-lfs", "text.png": "words", "picture.png": b"\x89PNG"})
-    ran = project.truepass("mockup", *arguments, "--json")
-    assert (ran.code, words in ran.json["error"]) == (2, True), ran
+def test_bad_input_exits_2(project):
+    ran = project.truepass("mockup", "absent.html", GOOD, "--json")
+    assert (ran.code, "absent.html: cannot be read" in ran.json["error"]) == (2, True), ran

@@ -5,6 +5,7 @@ import pytest
 
 import truepass
 from benchmarks.mockup_accuracy import cases_in, export
+from tests.pages.results import found, unverified
 from tests.project import CHECKOUT
 from truepass.pages.geometry import DEFAULT_VIEWPORT
 
@@ -22,15 +23,6 @@ def compare(tmp_path):
         return truepass.compare_mockup(mockup, tmp_path / "page.html", **options)
 
     return compare
-
-
-def found(result):
-    assert result.obstacle is None
-    return [(one.kind, f"{one.element}: {one.detail}") for one in result.differences]
-
-
-def unverified(result):
-    return " ".join(note.text() for one in result.comparisons for note in one.unverified)
 
 
 @pytest.mark.parametrize(
@@ -75,9 +67,9 @@ def test_each_viewport_has_its_own_verdict(compare, tmp_path):
     assert [one.verdict for one in result.comparisons] == ["pass", "code_defect"]
 
 
-@pytest.fixture
-def picture(tmp_path):
-    path = tmp_path / "address@2x.png"
+@pytest.fixture(scope="module")
+def picture(tmp_path_factory):
+    path = tmp_path_factory.mktemp("export") / "address@2x.PNG"
     path.write_bytes(export(MOCKUP, DEFAULT_VIEWPORT, 2))
     return path
 

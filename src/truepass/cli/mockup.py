@@ -46,7 +46,7 @@ def command(
     """
     lang = language(lang)
     result = compare_mockup(mockup, page, viewports=viewports, ignore=ignore, timeout=timeout)
-    files = mockup_files.save(result, lang, out or mockup_files.default_folder(project_root(), mockup, page))
+    files = mockup_files.save(result, lang, project_root(), out)
     if as_json:
         print_json(report.document(result, files, lang))
     else:

@@ -1,4 +1,4 @@
 """Pages in a real browser, and how they differ from a mockup.
 
-`records`, `geometry` and `sources` import without the `pages` extra; every other module needs it.
+`records`, `geometry`, `charsets` and `sources` import without the `pages` extra; every other module needs it.
 """

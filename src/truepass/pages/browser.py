@@ -1,17 +1,19 @@
 """Finding Chrome or Chromium, and keeping one running."""
 
+import asyncio
 import atexit
 import os
 import shutil
 import socket
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import SimpleQueue
 from typing import Any, TypeVar
 
+from greenlet import greenlet  # type: ignore[import-untyped]
 from playwright.sync_api import Browser, Error, Playwright, sync_playwright
 
 from truepass.language import Message, say
@@ -24,12 +26,13 @@ _LONGEST_TMPDIR = 55
 """Chromium keeps a socket 45 bytes below it, and aborts if that path is over the system's limit of about 104."""
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
-# The address bar's pop-ups cost two more renderers for every tab. This list replaces Playwright's own, so it also names
-# what would upgrade an address, hold back a paint or call the browser's maker.
+# The address bar's pop-ups and the spare renderer cost three more processes for every tab. This list replaces
+# Playwright's own, so it also names what would upgrade an address, hold back a paint or call the browser's maker.
 _FEATURES_OFF = (
     *("WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "PaintHolding"),
     *("DestroyProfileOnBrowserClose", "MediaRouter", "OptimizationHints", "NetworkTimeServiceQuerying", "Translate"),
     *("PreconnectToSearch", "LensOverlay", "AimEnabled", "AutofillServerCommunication", "msForceBrowserSignIn"),
+    *("SpareRendererForSitePerProcess", "AvoidCorsURLLoaderRestartOnRedirect", "RenderDocument"),
 )
 # The browser asks for the page and what the page names, and for nothing of its own.
 _FLAGS = (
@@ -58,6 +61,7 @@ class _Keeper(threading.Thread):
         self.jobs: SimpleQueue[_Job | None] = SimpleQueue()
         self._playwright: Playwright | None = None
         self._browser: Browser | None = None
+        self._loop: asyncio.AbstractEventLoop | None = None
 
     def run(self) -> None:
         while job := self.jobs.get():
@@ -65,22 +69,38 @@ class _Keeper(threading.Thread):
             try:
                 future.set_result(work(self._running()))
             except Exception as error:
-                future.set_exception(error)
-        # After Ctrl-C the driver is gone already, which Playwright reports with a bare Exception.
+                # Playwright reports the death of its driver with a bare Exception.
+                if isinstance(error, Error) or type(error) is Exception:
+                    future.set_exception(CannotRun(say("pages.cannot.lost", error=first_line(error))))
+                else:
+                    future.set_exception(error)
+        self._close()
         with suppress(Exception):
-            if self._browser:
-                self._browser.close()
             if self._playwright:
                 self._playwright.stop()
 
-    def stop(self) -> None:
+    def dismiss(self) -> None:
+        """Close the browser under whatever work is going on, and end. For other threads."""
         self.jobs.put(None)
+        with suppress(RuntimeError):
+            if self._loop:
+                self._loop.call_soon_threadsafe(_meanwhile, self._close)
+
+    def stop(self) -> None:
+        self.dismiss()
         self.join(timeout=5)
+
+    def _close(self) -> None:
+        browser, self._browser = self._browser, None
+        with suppress(Exception):
+            if browser:
+                browser.close()
 
     def _running(self) -> Browser:
         if not self._playwright:
             _need_sockets()
             self._playwright = sync_playwright().start()
+            self._loop = asyncio.get_running_loop()
         if not self._browser or not self._browser.is_connected():
             self._browser = _launch(self._playwright)
         return self._browser
@@ -93,7 +113,7 @@ _turn = threading.Lock()
 def in_browser(work: Callable[[Browser], _Result], *, limit: float) -> _Result:
     """Do the work in this process's one browser, which starts when first needed and ends with the process.
 
-    Raises CannotRun if there is no browser, or if it is silent for `limit` seconds beyond its start.
+    Raises CannotRun if there is no browser, if it dies, or if it is silent for `limit` seconds beyond its start.
     """
     with _turn:
         if not (keeper := _keepers.get(os.getpid())):
@@ -102,16 +122,34 @@ def in_browser(work: Callable[[Browser], _Result], *, limit: float) -> _Result:
             atexit.register(keeper.stop)
         future: Future[_Result] = Future()
         keeper.jobs.put((work, future))
-        if not wait([future], timeout=limit + _START_LIMIT).done:
-            del _keepers[os.getpid()]
-            keeper.jobs.put(None)
-            raise CannotRun(say("pages.cannot.silent", seconds=f"{limit + _START_LIMIT:g}"))
-        return future.result()
+        try:
+            if not wait([future], timeout=limit + _START_LIMIT).done:
+                raise CannotRun(say("pages.cannot.silent", seconds=f"{limit + _START_LIMIT:g}"))
+            return future.result()
+        finally:
+            error = future.exception() if future.done() else None
+            if not future.done() or (isinstance(error, CannotRun) and error.reason.key == "pages.cannot.lost"):
+                _keepers.pop(os.getpid()).dismiss()
 
 
-def first_line(error: Error) -> str:
+@contextmanager
+def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
+    """Call `ring` if the block still waits for the browser by then. Many of Playwright's calls have no time limit."""
+    timer = asyncio.get_running_loop().call_later(seconds, _meanwhile, ring)
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def _meanwhile(act: Callable[[], None]) -> None:
+    # From the event loop, Playwright can be called only as its own listeners do it: in a greenlet.
+    greenlet(act).switch()
+
+
+def first_line(error: Exception) -> str:
     """Playwright's message without the name of the call and its log."""
-    return error.message.splitlines()[0].split(": ", 1)[-1] if error.message else ""
+    return str(error).partition("\n")[0].split(": ", 1)[-1].rstrip(".")
 
 
 def _need_sockets() -> None:

@@ -9,18 +9,20 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from playwright.sync_api import Error
 
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.pages.color import Image
 from truepass.pages.dom import STYLES, Node, read_snapshot
-from truepass.pages.geometry import Box
+from truepass.pages.geometry import TALLEST, Box
 from truepass.pages.reading import Field, Observed, read_shapes, read_texts, text_color
 from truepass.pages.records import CannotRun, PageFailure
 from truepass.pages.screen import Screen, decode_png
-from truepass.pages.tab import TALLEST, Tab
+from truepass.pages.tab import Tab
 
+MOST_ELEMENTS = 100_000
+
+_ATTEMPTS = 2
 _LETTERS_TRIED = 200
 
 
@@ -36,30 +38,44 @@ class Captured(NamedTuple):
     """Whether unrolling changed anything."""
     fine: tuple[Image, Image]
     """The screen's `image` and `bare` as they were taken, at the tab's pixel ratio."""
+    misreads_files: bool = False
+    """It is in UTF-16, which the browser then takes its style sheets and scripts to be in."""
 
 
 def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> Captured:
-    """The whole page, which can be used further afterwards. Raises CannotRun where a font is missing.
+    """The whole page, which can be used further afterwards. Raises CannotRun if a font is missing or it is too large.
 
     Unrolled, an app's scrolling pane is shown in full, and what is pinned to the screen hides none of the page.
     """
+    for _attempt in range(_ATTEMPTS):
+        with suppress(_Replaced):
+            return _at_rest(tab, ignore, unrolled)
+    raise CannotRun(say("pages.cannot.reloading", url=tab.page.url))
+
+
+class _Replaced(Exception):
+    """The tab went on to another document between the two captures."""
+
+
+def _at_rest(tab: Tab, ignore: Sequence[str], unrolled: bool) -> Captured:
     viewport = tab.viewport
-    with tab.guarded():
-        rested = tab.rest(fully=True)
-        try:
-            if hidden := tab.camera("hiddenInPane") * unrolled:
-                tab.resize(viewport._replace(height=min(viewport.height + hidden, int(TALLEST / tab.scale))))
-            if tab.camera("scrollThrough", TALLEST) or hidden:
-                rested = tab.rest(fully=True) if rested else False
-            captured = _capture(tab, ignore, rested, unrolled)
-            return captured._replace(
-                screen=replace(captured.screen, viewport=viewport), altered=captured.altered or hidden > 0
-            )
-        finally:
-            with suppress(Error, PageFailure):
-                tab.camera("thaw")
-                if tab.viewport != viewport:
-                    tab.resize(viewport)
+    rested = tab.rest(fully=True)
+    if (count := tab.camera("countElements")) > MOST_ELEMENTS:
+        raise CannotRun(say("pages.cannot.elements", url=tab.page.url, count=f"{count:,}", most=f"{MOST_ELEMENTS:,}"))
+    try:
+        if hidden := tab.camera("hiddenInPane") * unrolled:
+            tab.resize(viewport._replace(height=min(viewport.height + hidden, int(TALLEST / tab.scale))))
+        if tab.camera("scrollThrough", TALLEST) or hidden:
+            rested = tab.rest(fully=True) if rested else False
+        captured = _capture(tab, ignore, rested, unrolled)
+        return captured._replace(
+            screen=replace(captured.screen, viewport=viewport), altered=captured.altered or hidden > 0
+        )
+    finally:
+        with suppress(CannotRun, PageFailure):
+            tab.camera("thaw")
+            if tab.viewport != viewport:
+                tab.resize(viewport)
 
 
 def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> Captured:
@@ -69,7 +85,7 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> C
     height = max(min(math.ceil(facts["height"]), int(TALLEST / tab.scale)), tab.viewport.height)
     image, fine_image = _screenshot(tab, height)
     request = {"computedStyles": STYLES, "includePaintOrder": True}
-    nodes = read_snapshot(tab.devtools.send("DOMSnapshot.captureSnapshot", request))
+    nodes = read_snapshot(tab.ask("DOMSnapshot.captureSnapshot", request))
     fields = [Field(Box(*one["box"]), one["words"], one["color"], one["label"]) for one in facts["fields"]]
     colors = {color for node in nodes for color in (text_color(node), node.style["background-color"])}
     colors |= {field.color for field in fields}
@@ -78,13 +94,16 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> C
         raise CannotRun(say("pages.cannot.font", letters="".join(dict.fromkeys(lacking))[:8]))
     tab.camera("hideText")
     bare, fine_bare = _screenshot(tab, height)
+    if not tab.camera("isFrozen"):
+        raise _Replaced
     seen = Observed(nodes, fields, described["colors"], described["faces"], image, bare, height > tab.viewport.height)
     shapes = read_shapes(seen)
     ignored = tuple(node.box for node in nodes if "data-truepass-ignored" in node.attributes)
     texts = tuple(read_texts(seen, shapes))
     screen = Screen(tab.viewport, image, bare, texts, tuple(shapes), ignored, facts["width"], facts["height"])
     matches, altered = tuple(facts["ignored"]), facts["unpinned"] > 0
-    return Captured(screen, matches, rested, tab.status, dict(tab.unloaded), altered, (fine_image, fine_bare))
+    fine = fine_image, fine_bare
+    return Captured(screen, matches, rested, tab.status, dict(tab.unloaded), altered, fine, facts["misreadsFiles"])
 
 
 def _letters(nodes: Sequence[Node], fields: Sequence[Field]) -> dict[str, str]:
@@ -114,7 +133,7 @@ def _screenshot(tab: Tab, height: int) -> tuple[Image, Image]:
         "captureBeyondViewport": height > tab.viewport.height,
         "clip": {"x": 0, "y": 0, "width": width, "height": height, "scale": tab.scale},
     }
-    image = decode_png(base64.b64decode(tab.devtools.send("Page.captureScreenshot", request)["data"]))
+    image = decode_png(base64.b64decode(tab.ask("Page.captureScreenshot", request)["data"]))
     if image.shape[:2] == (height, width):
         return image, image
     return np.asarray(cv2.resize(image, (width, height), interpolation=cv2.INTER_AREA), np.uint8), image

@@ -16,12 +16,17 @@ class Viewport(NamedTuple):
 
 
 DEFAULT_VIEWPORT = Viewport(1280, 800)
+SIDES_ALLOWED = range(100, 7681)
+"""Of a viewport."""
+TALLEST = 16_000
+"""Rows of pixels that one capture holds."""
 
 
 def parse_viewport(text: str) -> Viewport:
     found = re.fullmatch(r"\s*([0-9]{1,6})\s*[xX×*]\s*([0-9]{1,6})\s*", text)
-    if not found or not all(100 <= int(side) <= 7680 for side in found.groups()):
-        raise InputError(f"expected a viewport such as 1280x800, each side from 100 to 7680, found {text!r}")
+    if not found or not all(int(side) in SIDES_ALLOWED for side in found.groups()):
+        allowed = f"each side from {SIDES_ALLOWED[0]} to {SIDES_ALLOWED[-1]}"
+        raise InputError(f"expected a viewport such as {DEFAULT_VIEWPORT}, {allowed}, found {text!r}")
     return Viewport(int(found[1]), int(found[2]))
 
 

@@ -7,12 +7,14 @@ from typing import NamedTuple, TypeVar
 
 from playwright.sync_api import Browser
 
+from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.pages.annotation import annotate
 from truepass.pages.browser import in_browser
 from truepass.pages.capture import Captured, capture
 from truepass.pages.compare import compare_matched, compare_screens
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
+from truepass.pages.naming import quote
 from truepass.pages.pictures.exports import Export, read_export
 from truepass.pages.pictures.lossy import may_be_artefact
 from truepass.pages.pictures.reading import read_picture
@@ -24,13 +26,16 @@ from truepass.pages.tab import Tab
 Mockup = Captured | Export
 
 _Result = TypeVar("_Result")
+MOST_TEXTS = 20_000
+
+_GARBLED = "\N{REPLACEMENT CHARACTER}"
 _NEEDED = ("stylesheet", "script")
 
 
 def load_mockup(source: Source, viewport: Viewport | None, ignore: Sequence[str], timeout: float) -> Mockup:
     """Without a viewport, a picture gives its own. Raises CannotRun, or InputError for a file that is no mockup."""
-    if source.is_picture and source.path:
-        return read_export(source.path, viewport)
+    if source.picture and source.path:
+        return read_export(source.picture, source.path, viewport)
     return _in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, lambda tab: _shown_mockup(tab, source, ignore))
 
 
@@ -40,7 +45,7 @@ def compare_sources(
     """Raises as `load_mockup` does, and PageFailure for the page."""
 
     def captures(mockup: Mockup, tab: Tab) -> tuple[Mockup, list[Captured]]:
-        tab.visit(real.url)
+        tab.visit(real)
         return mockup, takes(mockup, tab, ignore)
 
     def both(tab: Tab) -> tuple[Mockup, list[Captured]]:
@@ -49,7 +54,7 @@ def compare_sources(
         return captures(mockup, tab)
 
     # A second tab would take a fifth of the time, and a file leaves no cookies in the first.
-    if design.path and not design.is_picture:
+    if design.path and not design.picture:
         return compare(*_in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, both), ignore)
     mockup = load_mockup(design, viewport, ignore, timeout)
     return compare(*_in_tab(*framing(mockup), timeout, lambda tab: captures(mockup, tab)), ignore)
@@ -57,7 +62,9 @@ def compare_sources(
 
 def _shown_mockup(tab: Tab, source: Source, ignore: Sequence[str]) -> Captured:
     try:
-        tab.visit(source.url)
+        tab.visit(source)
+        if fault := tab.camera("xmlFault"):
+            raise InputError(f"{source.path or source.url}: cannot be drawn: {fault}. Export it again.")
         mockup = capture(tab, ignore)
     except PageFailure as failure:
         raise CannotRun(say("pages.cannot.mockup", reason=failure.reason)) from failure
@@ -90,7 +97,10 @@ def _in_tab(viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab
 
 
 def compare(mockup: Mockup, captures: Sequence[Captured], ignore: Sequence[str] = ()) -> Comparison:
-    """Needs no browser."""
+    """Needs no browser. Raises CannotRun where there is too much to compare."""
+    sides = captures if isinstance(mockup, Export) else [mockup, *captures]
+    if (count := max(len(side.screen.texts) for side in sides)) > MOST_TEXTS:
+        raise CannotRun(say("pages.cannot.texts", count=f"{count:,}", most=f"{MOST_TEXTS:,}"))
     attempts = (_attempt(mockup, page, ignore) for page in captures)
     expected, found, differences, unverified, vacuous = min(attempts, key=lambda one: len(one.differences))
     pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
@@ -121,6 +131,8 @@ def _attempt(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> _Attempt:
         differences = compare_screens(expected, found)
     if found.height > found.box.height + 8:
         unverified.append(say("pages.unverified.below", height=round(found.box.height)))
+    elif mockup.is_cut if isinstance(mockup, Export) else expected.height > expected.box.height + 8:
+        unverified.append(say("pages.unverified.mockup_below", height=round(expected.box.height)))
     vacuous = _vacuity(expected, found)
     return _Attempt(expected, found, () if vacuous else differences, tuple(unverified), vacuous)
 
@@ -134,14 +146,23 @@ def _vacuity(mockup: Screen, page: Screen) -> Message | None:
     return None if marks.any() else say("pages.vacuous.ignored")
 
 
+def doubts(sides: Sequence[Captured]) -> Iterator[Message]:
+    """Why what was captured may not be what the page has to show."""
+    if not all(side.rested for side in sides):
+        yield say("pages.unverified.restless")
+    if garbled := [text for side in sides for text in side.screen.texts if text.present and _GARBLED in text.key]:
+        yield say("pages.unverified.garbled", words=quote(garbled[0].words))
+    if any(side.misreads_files for side in sides):
+        yield say("pages.unverified.utf16")
+
+
 def _unverified(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Iterator[Message]:
     sides = [page] if isinstance(mockup, Export) else [page, mockup]
     if page.status >= 400:
         yield say("pages.unverified.status", status=page.status)
     if unloaded := list({url: None for side in sides for url in side.unloaded}):
         yield say("pages.unverified.unloaded", url=unloaded[0][:200], count=len(unloaded))
-    if not all(side.rested for side in sides):
-        yield say("pages.unverified.restless")
+    yield from doubts(sides)
     for index, selector in enumerate(ignore):
         count = max(side.matches[index] for side in sides)
         yield say("pages.unverified.ignored" if count else "pages.unverified.no_match", selector=selector, count=count)

@@ -9,7 +9,7 @@ from truepass.verdict import Verdict, overall
 
 
 class CannotRun(Exception):
-    """The machine prevents an answer: no extra, browser or font, or a sandbox."""
+    """The machine prevents an answer: no extra, browser or font, a sandbox, a crash, or a page beyond the limits."""
 
     def __init__(self, reason: Message) -> None:
         super().__init__(reason.text())
@@ -17,7 +17,7 @@ class CannotRun(Exception):
 
 
 class PageFailure(Exception):
-    """The page did not load, hung or crashed, or lacks what an action needs."""
+    """The page did not load or hung, or lacks what an action needs."""
 
     def __init__(self, reason: Message) -> None:
         super().__init__(reason.text())

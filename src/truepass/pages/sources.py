@@ -6,12 +6,15 @@ import sys
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote_to_bytes, urlsplit
 
 from truepass.errors import InputError
 from truepass.language import say
+from truepass.pages.charsets import Recoded, recoded
 from truepass.pages.records import CannotRun
+from truepass.textfile import read_bytes
+
+LARGEST_FILE = 100 * 2**20
 
 _SHOWN = (".html", ".htm", ".xhtml", ".svg", ".mhtml")
 _PICTURES = (".png", ".jpg", ".jpeg", ".webp")
@@ -22,19 +25,35 @@ _HOST_AND_PORT = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])([:/].*)?|[\w.-]+:
 class Source(NamedTuple):
     url: str
     path: Path | None = None
-    is_picture: bool = False
+    picture: bytes = b""
+    """The content of a file that is one."""
+    recoded: Recoded | None = None
+
+    def is_at(self, url: str) -> bool:
+        """Whether the address is this file's, however it is spelled."""
+        return url.startswith("file:") and _path_in(url) == _path_in(self.url)
 
 
 def mockup_source(given: str | os.PathLike[str]) -> Source:
     """Raises InputError, as `page_source` does."""
-    return _source(os.fspath(given), "an HTML, SVG, PNG, JPEG or WebP file")
+    return _source(os.fspath(given), is_mockup=True)
 
 
 def page_source(given: str | os.PathLike[str]) -> Source:
-    source = _source(os.fspath(given), "a URL or an HTML file")
-    if source.is_picture:
+    source = _source(os.fspath(given), is_mockup=False)
+    if source.picture:
         raise InputError(f"{given}: the page must be a URL or an HTML file, not a picture. The mockup comes first.")
     return source
+
+
+def file_in(root: Path, path: str) -> Path:
+    """The file that a spec names. A repository's names are UTF-8 more often than they are in the locale's encoding."""
+    return root / (path if os.path.lexists(root / path) else os.fsdecode(path.encode(errors="replace")))
+
+
+def as_typed(argument: str) -> str:
+    """An argument for the browser. Under the C locale, Python hands UTF-8 over as escaped bytes."""
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def need_extra() -> None:
@@ -47,48 +66,58 @@ def need_extra() -> None:
             raise CannotRun(say("pages.cannot.extra", module=module.split(".")[0], command=command)) from error
 
 
-def _source(given: str, expected: str) -> Source:
+def _source(given: str, *, is_mockup: bool) -> Source:
     if not given.strip() or "\0" in given:
-        raise InputError(f"expected {expected}, found {given!r}")
+        raise InputError(f"expected {_expected(is_mockup)}, found {given!r}")
     if not os.path.lexists(given):
         if _HOST_AND_PORT.fullmatch(given):
             given = f"http://{given}"
         if re.match(r"[a-zA-Z][\w+.-]*://", given):
-            return _address(given, expected)
-    return _file(Path(given), given, expected)
+            return _address(given, is_mockup)
+    return _file(Path(given), given, is_mockup)
 
 
-def _address(given: str, expected: str) -> Source:
+def _expected(is_mockup: bool) -> str:
+    return "an HTML, SVG, PNG, JPEG or WebP file" if is_mockup else "a URL or an HTML file"
+
+
+def _address(given: str, is_mockup: bool) -> Source:
     try:
         parts = urlsplit(given)
         served = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError as error:
         raise InputError(f"{given}: not a valid URL: {error}") from error
     if served:
-        return Source(given)
+        return Source(as_typed(given))
     if parts.scheme != "file":
         raise InputError(f"{given}: expected a URL such as http://localhost:3000/")
-    source = _file(Path(url2pathname(parts.path)), given, expected)
-    return source._replace(
-        url=source.url + "?" * bool(parts.query) + parts.query + "#" * bool(parts.fragment) + parts.fragment
-    )
+    source = _file(_path_in(given), given, is_mockup)
+    rest = "?" * bool(parts.query) + parts.query + "#" * bool(parts.fragment) + parts.fragment
+    return source._replace(url=source.url + as_typed(rest))
 
 
-def _file(path: Path, given: str, expected: str) -> Source:
+def _path_in(url: str) -> Path:
+    """An escape stands for a byte of the name, whatever the locale."""
+    path = urlsplit(url).path
+    try:
+        spelled = os.fsencode(path)
+    except UnicodeEncodeError:
+        spelled = path.encode(errors="replace")
+    return Path(os.fsdecode(unquote_to_bytes(spelled)))
+
+
+def _file(path: Path, given: str, is_mockup: bool) -> Source:
+    expected = _expected(is_mockup)
     if os.path.isfile(path / "index.html"):
         path /= "index.html"
     if os.path.exists(path) and not os.path.isfile(path):
         raise InputError(f"{given}: not a file. Expected {expected}.")
-    try:
-        with path.open("rb") as file:
-            start = file.read(32)
-    except OSError as error:
-        raise InputError(f"{given}: cannot be read: {error.strerror}") from error
-    is_picture = bool(_PICTURE_MARKS.match(start))
-    if start.startswith(b"version https://git-lfs"):
+    data = read_bytes(path, limit=LARGEST_FILE)
+    url, suffix = path.absolute().as_uri(), path.suffix.lower()
+    if _PICTURE_MARKS.match(data):
+        return Source(url, path, picture=data)
+    if data.startswith(b"version https://git-lfs"):
         raise InputError(f"{given}: a Git LFS pointer, not the file itself. Run: git lfs pull")
-    if not is_picture and path.suffix.lower() not in _SHOWN:
-        raise InputError(
-            f"{given}: {'not a valid picture' if path.suffix.lower() in _PICTURES else f'expected {expected}'}"
-        )
-    return Source(path.absolute().as_uri(), path, is_picture)
+    if suffix not in _SHOWN:
+        raise InputError(f"{given}: {'not a valid picture' if suffix in _PICTURES else f'expected {expected}'}")
+    return Source(url, path, recoded=recoded(data, path, is_mockup=is_mockup))

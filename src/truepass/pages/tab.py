@@ -1,32 +1,32 @@
-"""One page in a browser context of its own: going to it, acting on it as a person would, and waiting for it."""
+"""One page in a browser context of its own: going to it, asking it, and waiting for it."""
 
 import json
 import re
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from playwright.sync_api import Browser, ConsoleMessage, Error, Locator, Request, Response, StorageState
+from playwright.sync_api import Browser, ConsoleMessage, Dialog, Error, Request, Response, StorageState
 from playwright.sync_api import TimeoutError as Timeout
 
-from truepass.language import say
-from truepass.pages.browser import first_line
+from truepass.language import Message, say
+from truepass.pages.browser import alarm, first_line
 from truepass.pages.geometry import Viewport
-from truepass.pages.records import PageFailure
-
-TALLEST = 16_000
-"""Rows of pixels that one capture holds."""
+from truepass.pages.records import CannotRun, PageFailure
+from truepass.pages.sources import Source
 
 DEFAULT_TIMEOUT = 30.0
 
 _REST_LIMIT = 5.0
-_LOOK_LIMIT = 5.0
-_MOST_ERRORS = 100
+_CAPTURE_LIMIT = 30.0
+_ERRORS_KEPT = 10
 _ENDLESS = ("eventsource", "websocket", "media")
-_CLICKABLE: tuple[Any, ...] = ("button", "link", "tab", "menuitem", "checkbox", "radio", "switch", "option")
+_LEFT = re.compile(r"navigated or closed|context was destroyed|Cannot find (default execution )?context|was collected")
+_DIED = re.compile(r"(Page|Target) crashed|has been closed$|ERR_(INSUFFICIENT_RESOURCES|OUT_OF_MEMORY|FILE_NO_SPACE)")
 
 
 @cache
@@ -36,7 +36,7 @@ def _scripts() -> str:
 
 
 class Tab:
-    """Every method raises PageFailure where the page does not do its part."""
+    """Every method raises PageFailure where the page does not do its part, and CannotRun where the browser does not."""
 
     def __init__(
         self,
@@ -49,10 +49,14 @@ class Tab:
     ) -> None:
         self.viewport, self.scale, self.timeout = viewport, scale, timeout
         self.errors: list[str] = []
+        """The first of the console's errors."""
+        self.error_count = 0
         self.unloaded: dict[str, str] = {}
         """The address of each resource that failed to load, with its type."""
         self.status = 200
         self._loading: set[Request] = set()
+        self._url, self._is_routed = "", False
+        self._end: Exception | None = None
         self._context = browser.new_context(
             viewport={"width": viewport.width, "height": viewport.height},
             device_scale_factor=scale,
@@ -61,90 +65,81 @@ class Tab:
         )
         self._context.add_init_script(_scripts())
         self.page = self._context.new_page()
-        self.devtools = self._context.new_cdp_session(self.page)
+        self._devtools = self._context.new_cdp_session(self.page)
         self.page.on("request", self._requested)
         self.page.on("requestfinished", self._finished)
         self.page.on("requestfailed", self._failed)
         self.page.on("response", self._answered)
         self.page.on("console", self._logged)
         self.page.on("pageerror", lambda error: self._record(f"{error.name or 'Uncaught'}: {error.message}"))
-        self.page.on("dialog", lambda dialog: dialog.accept())
+        self.page.on("dialog", _accept)
+        self.page.on("crash", lambda _page: self._give_up(self._crashed()))
 
     def close(self) -> None:
         with suppress(Error):
             self._context.close()
 
     @contextmanager
-    def guarded(self) -> Iterator[None]:
+    def guarded(self, blame: Callable[[Error], Message | None] | None = None) -> Iterator[None]:
+        """`blame` words a failure that is the page's own. A tab or a browser that died says nothing of the page."""
         try:
             yield
-        except Timeout as error:
-            raise PageFailure(say("pages.failed.hung", url=self.page.url, seconds=f"{self.timeout:g}")) from error
         except Error as error:
-            raise PageFailure(say("pages.failed.crashed", url=self.page.url, error=first_line(error))) from error
+            if self._end:
+                raise self._end from error
+            if _DIED.search(first_line(error)):
+                raise self._crashed() from error
+            if reason := blame and blame(error):
+                raise PageFailure(reason) from error
+            if isinstance(error, Timeout):
+                raise self._hung() from error
+            raise CannotRun(say("pages.cannot.read", url=self._url, error=first_line(error))) from error
+
+    def within(self, seconds: float) -> AbstractContextManager[None]:
+        """For calls inside `guarded` that would wait for ever on a page that is stuck in a loop."""
+        return alarm(seconds, lambda: self._give_up(self._hung()))
 
     def resize(self, viewport: Viewport) -> None:
         self.viewport = viewport
-        with self.guarded():
+        with self.guarded(), self.within(self.timeout):
             self.page.set_viewport_size({"width": viewport.width, "height": viewport.height})
 
-    def visit(self, url: str) -> None:
+    def visit(self, source: Source) -> None:
+        self._url = source.url
         self.unloaded.clear()
-        self._loading.clear()
-        try:
-            self.page.goto(url, wait_until="domcontentloaded", timeout=self.timeout * 1000)
-        except Error as error:
-            cause = first_line(error).removesuffix(f" at {url}")
-            raise PageFailure(say("pages.failed.load", url=url, error=cause)) from error
-        self.rest()
+        with self.guarded():
+            if self._is_routed:
+                self.page.unroute_all()
+            self._is_routed = bool(source.recoded)
+            if recoded := source.recoded:
+                self.page.route(source.is_at, lambda route: route.fulfill(body=recoded.body, content_type=recoded.type))
+        self._load(lambda limit: self.page.goto(source.url, wait_until="domcontentloaded", timeout=limit))
 
     def reload(self) -> None:
+        self._load(lambda limit: self.page.reload(wait_until="domcontentloaded", timeout=limit))
+
+    def _load(self, go: Callable[[float], object]) -> None:
+        def blame(error: Error) -> Message | None:
+            if isinstance(error, Timeout):
+                return None
+            return say("pages.failed.load", url=self._url, error=first_line(error).removesuffix(f" at {self._url}"))
+
         self._loading.clear()
-        with self.guarded():
-            self.page.reload(wait_until="domcontentloaded", timeout=self.timeout * 1000)
+        with self.guarded(blame):
+            go(self.timeout * 1000)
         self.rest()
-
-    def fill(self, label: str, value: str) -> None:
-        """Type into a field, choose from a list, or tick a box with `true` or `false`."""
-        fields = self.page.locator("input, textarea, select, [contenteditable], [role=textbox], [role=combobox]")
-        name = _label_pattern(label)
-        named = [self.page.get_by_label(name), self.page.get_by_placeholder(name)]
-        named += [self.page.get_by_role(role, name=name) for role in ("textbox", "combobox")]
-        # A caption that is not tied to its field in the markup still reads as the label of the next one.
-        captioned = self.page.get_by_text(name).locator(
-            "xpath=(descendant::*|following::*)[self::input[not(@type='hidden')] or self::textarea or self::select][1]"
-        )
-        field = self._find([*(way.and_(fields) for way in named), captioned], label, "field")
-        with self._acting(label) as patience:
-            kind = field.evaluate("field => field.type", timeout=patience)
-            if kind in ("checkbox", "radio"):
-                field.set_checked(value.strip().lower() not in ("false", "no", "off", "0", ""), timeout=patience)
-            elif kind in ("select-one", "select-multiple"):
-                field.select_option(value, timeout=patience)
-            else:
-                field.fill(value, timeout=patience)
-
-    def click(self, label: str) -> None:
-        name = _label_pattern(label)
-        ways = [self.page.get_by_role(role, name=name) for role in _CLICKABLE]
-        ways += [self.page.get_by_label(name), self.page.get_by_text(name), self.page.get_by_title(name)]
-        target = self._find(ways, label, "target")
-        with self._acting(label) as patience:
-            target.click(timeout=patience)
 
     def shown_text(self) -> str:
         """What the markup and its styles show at this moment."""
-        with self.guarded():
-            return str(self.camera("shownText"))
+        return unicodedata.normalize("NFC", self.camera("shownText"))
 
     def forget(self) -> None:
         """Clear what this page has stored, which all files would share."""
-        with self.guarded():
-            self.devtools.send("Storage.clearDataForOrigin", {"origin": "file://", "storageTypes": "all"})
-            self.devtools.send("Runtime.evaluate", {"expression": "sessionStorage.clear(), localStorage.clear()"})
+        self.ask("Storage.clearDataForOrigin", {"origin": "file://", "storageTypes": "all"})
+        self.ask("Runtime.evaluate", {"expression": "sessionStorage.clear(), localStorage.clear()"})
 
     def storage(self) -> StorageState:
-        with self.guarded():
+        with self.guarded(), self.within(self.timeout):
             return self._context.storage_state()
 
     def rest(self, *, fully: bool = False) -> bool:
@@ -158,40 +153,37 @@ class Tab:
         return False
 
     def camera(self, method: str, argument: object = None) -> Any:
-        """Call `scripts/camera.js`. Unlike `evaluate`, this gives up on a page that is stuck in a loop."""
-        call = f"async value => JSON.stringify([await window.__truepassCamera.{method}(value)])"
-        answer = self.page.wait_for_function(call, arg=argument, timeout=self.timeout * 1000)
-        return json.loads(answer.json_value())[0]
-
-    def _find(self, ways: list[Locator], label: str, sought: str) -> Locator:
-        deadline = time.monotonic() + min(_LOOK_LIMIT, self.timeout)
-        with self.guarded():
+        """Call `scripts/camera.js`. If the page leaves for another meanwhile, that one is asked."""
+        call = f"window.__truepassCamera.{method}({json.dumps(argument)})"
+        request = {"expression": call, "awaitPromise": True, "returnByValue": True}
+        with self.guarded(), self.within(self.timeout):
             while True:
-                self.camera("atRest", False)
-                for way in ways:
-                    visible = way.filter(visible=True)
-                    if (count := visible.count()) > 1:
-                        raise PageFailure(say("pages.failed.ambiguous", label=label, count=count))
-                    if count:
-                        return visible
-                if time.monotonic() > deadline:
-                    raise PageFailure(say(f"pages.failed.no_{sought}", label=label))
-                self.page.wait_for_timeout(100)
+                try:
+                    answer = self._devtools.send("Runtime.evaluate", request)
+                    break
+                except Error as error:
+                    if not _LEFT.search(error.message):
+                        raise
+        if thrown := answer.get("exceptionDetails"):
+            cause = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
+            raise CannotRun(say("pages.cannot.read", url=self.page.url, error=cause))
+        return answer["result"].get("value")
 
-    @contextmanager
-    def _acting(self, label: str) -> Iterator[float]:
-        try:
-            yield min(_LOOK_LIMIT * 2, self.timeout) * 1000
-        except Error as error:
-            causes = re.findall(
-                r"element is not \w+|intercepts pointer events|did not find some options", error.message
-            )
-            cause = causes[-1] if causes else first_line(error)
-            raise PageFailure(say("pages.failed.action", label=label, error=cause)) from error
-        with self.guarded():
-            # The request that an action starts is announced a moment after it.
-            self.page.wait_for_timeout(30)
-        self.rest()
+    def ask(self, method: str, request: dict[str, Any]) -> Any:
+        """Call the DevTools protocol. A large page takes long to capture, however quickly it loads."""
+        with self.guarded(), self.within(self.timeout + _CAPTURE_LIMIT):
+            return self._devtools.send(method, request)
+
+    def _give_up(self, cause: Exception) -> None:
+        """Closing the tab ends whichever call is waiting for it."""
+        self._end = self._end or cause
+        self.close()
+
+    def _hung(self) -> PageFailure:
+        return PageFailure(say("pages.failed.hung", url=self._url, seconds=f"{self.timeout:g}"))
+
+    def _crashed(self) -> CannotRun:
+        return CannotRun(say("pages.cannot.crashed", url=self._url))
 
     def _requested(self, request: Request) -> None:
         if request.resource_type not in _ENDLESS:
@@ -219,16 +211,12 @@ class Tab:
             self._record(f"{message.text} ({source})" if message.text.startswith("Failed to load") else message.text)
 
     def _record(self, error: str) -> None:
-        if len(self.errors) < _MOST_ERRORS:
+        self.error_count += 1
+        if len(self.errors) < _ERRORS_KEPT:
             self.errors.append(error[:1000])
 
 
-def _label_pattern(label: str) -> re.Pattern[str]:
-    """The whole label in any case, with or without the colon or the star of a required field."""
-    words = r"\s+".join(re.sub(r"[^\w\s]", _escaped, word) for word in label.split())
-    return re.compile(rf"^[\s*]*{words}[\s:*]*$", re.IGNORECASE)
-
-
-def _escaped(found: re.Match[str]) -> str:
-    # The pattern travels inside a Playwright selector, where quotes, slashes and `>>` have a meaning.
-    return f"\\x{ord(found[0]):02x}" if found[0].isascii() else found[0]
+def _accept(dialog: Dialog) -> None:
+    # The page may be gone by now.
+    with suppress(Error):
+        dialog.accept()

@@ -7,11 +7,13 @@ from typing import NamedTuple
 from playwright.sync_api import Browser, StorageState
 
 from truepass.expectation.page import Click, Fill, Page, Reload
+from truepass.pages.acts import click, fill
 from truepass.pages.browser import in_browser
 from truepass.pages.capture import Captured, capture
-from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
+from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport, parse_viewport
 from truepass.pages.mockups import Mockup, framing, takes
 from truepass.pages.screen import WILDCARD
+from truepass.pages.sources import Source
 from truepass.pages.tab import Tab
 
 Storage = StorageState
@@ -21,6 +23,8 @@ class Visit(NamedTuple):
     url: str
     status: int
     errors: tuple[str, ...]
+    """The first of the console's errors."""
+    error_count: int
     text: str
     """What can be read once the page has come to rest: not what is covered, transparent or white on white."""
     first_text: str
@@ -31,13 +35,13 @@ class Visit(NamedTuple):
     """Cookies and local storage, for the next visit."""
 
 
-def visit(url: str, page: Page, mockup: Mockup | None, storage: Storage | None, timeout: float) -> Visit:
+def visit(source: Source, page: Page, mockup: Mockup | None, storage: Storage | None, timeout: float) -> Visit:
     """Raises PageFailure, CannotRun, or InputError for a selector that is none."""
     viewport, scale = framing(mockup) if mockup else (viewport_of(page) or DEFAULT_VIEWPORT, 1)
 
     def work(browser: Browser) -> Visit:
         with closing(Tab(browser, viewport, scale=scale, timeout=timeout, storage=storage)) as tab:
-            tab.visit(url)
+            tab.visit(source)
             has_typed = _act(tab, page)
             first_text = tab.shown_text()
             captures = takes(mockup, tab, page.ignore) if mockup else [capture(tab, page.ignore)]
@@ -45,13 +49,14 @@ def visit(url: str, page: Page, mockup: Mockup | None, storage: Storage | None, 
             texts = (one for one in captures[0].screen.texts if one.present and not (has_typed and one.role == "field"))
             text = " ".join(one.words for one in texts).replace(WILDCARD, "…")
             seen = (text, first_text, tab.shown_text(), captures, tab.storage())
-            return Visit(tab.page.url, tab.status, tuple(tab.errors), *seen)
+            return Visit(tab.page.url, tab.status, tuple(tab.errors), tab.error_count, *seen)
 
     return in_browser(work, limit=timeout * (4 + len(page.do)))
 
 
 def viewport_of(page: Page) -> Viewport | None:
-    return Viewport(*page.viewport) if page.viewport else None
+    """Raises InputError for a size that `truepass mockup` would refuse."""
+    return parse_viewport(str(Viewport(*page.viewport))) if page.viewport else None
 
 
 def _act(tab: Tab, page: Page) -> bool:
@@ -60,10 +65,10 @@ def _act(tab: Tab, page: Page) -> bool:
     for act in page.do:
         match act:
             case Fill(label, text):
-                tab.fill(label, text)
+                fill(tab, label, text)
                 has_typed = True
             case Click(label):
-                tab.click(label)
+                click(tab, label)
             case Reload():
                 tab.reload()
                 has_typed = False

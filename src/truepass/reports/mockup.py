@@ -17,6 +17,8 @@ class Saved(NamedTuple):
     annotated: tuple[Path, ...] = ()
     """One for each comparison, as are `captures`."""
     captures: tuple[Path, ...] = ()
+    failure: Message | None = None
+    """Why there is no report."""
 
 
 def reason(result: MockupResult) -> Message:
@@ -36,6 +38,7 @@ def document(result: MockupResult, saved: Saved, lang: str) -> dict[str, object]
         "differences": [_difference(each, one, lang) for one in result.comparisons for each in one.differences],
         "unverified": _unverified(result, lang),
         "report": str(saved.report) if saved.report else None,
+        "warnings": [saved.failure.text(lang)] if saved.failure else [],
         "viewports": [
             {
                 "viewport": str(one.viewport),
@@ -67,6 +70,8 @@ def lines(result: MockupResult, saved: Saved, lang: str) -> Iterator[Line]:
             yield ((_label("picture", lang), "bold"), _short(path))
     if saved.report:
         yield ((_label("report", lang), "bold"), _short(saved.report))
+    if saved.failure:
+        yield ((saved.failure.text(lang), "yellow"),)
     yield ("truepass: ", (result.verdict, VERDICT_STYLES[result.verdict]), f" - {reason(result).text(lang)}")
 
 

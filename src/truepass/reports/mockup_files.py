@@ -1,5 +1,6 @@
 """The files of a comparison: the HTML report, and two pictures for each viewport."""
 
+import errno
 import hashlib
 import os
 import re
@@ -9,49 +10,61 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.errors import InputError
+from truepass.language import say
 from truepass.masking import mask
 from truepass.pages.geometry import Box
 from truepass.pages.records import MockupResult
 from truepass.reports import html
 from truepass.reports.mockup import Saved, reason
-from truepass.saving import replace_file
+from truepass.saving import replace_file, writing
 from truepass.worktree.local import local_folder
 
 
-def default_folder(root: Path, mockup: str, page: str) -> Path:
+def save(result: MockupResult, lang: str, root: Path, chosen: Path | None) -> Saved:
+    """Raises InputError for a chosen folder that cannot be used. A full disk costs the files, but not the verdict."""
+    folder = chosen.absolute() if chosen else root
+    with writing(folder):
+        try:
+            folder = folder if chosen else _own_folder(root, result)
+            return _write(result, lang, folder)
+        except OSError as error:
+            if chosen and error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            return Saved(None, failure=say("pages.report.unsaved", folder=str(folder), error=error.strerror))
+
+
+def _own_folder(root: Path, result: MockupResult) -> Path:
     """One for each mockup and page, so that a run replaces only its own earlier files."""
-    given = (os.path.abspath(name) if os.path.exists(name) else name for name in (mockup, page))
+    given = (os.path.abspath(name) if os.path.exists(name) else name for name in (result.mockup, result.page))
     digest = hashlib.sha256(os.fsencode("\0".join(given))).hexdigest()[:6]
-    stem = re.sub(r"[^\w-]+", "-", Path(mockup).stem)[:40]
+    stem = re.sub(r"[^\w-]+", "-", Path(result.mockup).stem)[:40]
     try:
         folder = local_folder(root) / "mockups" / f"{stem}-{digest}"
         folder.mkdir(parents=True, exist_ok=True)
-        for stale in folder.glob("*.png"):
+        for stale in (*folder.glob("annotated-*x*.png"), *folder.glob("page-*x*.png")):
             stale.unlink(missing_ok=True)
     except OSError:
         return Path(tempfile.mkdtemp(prefix="truepass-mockup-"))
     return folder
 
 
-def save(result: MockupResult, lang: str, folder: Path) -> Saved:
-    folder = folder.absolute()
+def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
     annotated = {folder / f"annotated-{one.viewport}.png": one.annotated_png for one in result.comparisons}
     captures = {folder / f"page-{one.viewport}.png": one.page_png for one in result.comparisons}
     report = folder / "report.html"
-    files = {**annotated, **captures, report: page(result, lang).encode(errors="replace")}
+    files = {**annotated, **captures, report: _page(result, lang).encode(errors="replace")}
     inputs = {os.path.realpath(name) for name in (result.mockup, result.page)}
     if taken := next((path for path in files if os.path.realpath(path) in inputs), None):
         raise InputError(f"{taken}: the report would replace this file, which is being compared. Give another --out.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for path, data in files.items():
-            replace_file(path, data)
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written: {error.strerror}") from error
+    folder.mkdir(parents=True, exist_ok=True)
+    # If this run gets no further, an earlier verdict must not stand in for its own.
+    report.unlink(missing_ok=True)
+    for path, data in files.items():
+        replace_file(path, data)
     return Saved(report, tuple(annotated), tuple(captures))
 
 
-def page(result: MockupResult, lang: str) -> str:
+def _page(result: MockupResult, lang: str) -> str:
     shown = replace(result, mockup=mask(result.mockup), page=mask(result.page))
     return html.render("mockup.html", lang, result=shown, reason=mask(reason(result).text(lang)), placed=_placed)
 

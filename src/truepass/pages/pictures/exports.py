@@ -9,14 +9,14 @@ import numpy as np
 
 from truepass.errors import InputError
 from truepass.pages.color import Image
-from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
-from truepass.pages.tab import TALLEST
+from truepass.pages.geometry import DEFAULT_VIEWPORT, SIDES_ALLOWED, TALLEST, Viewport
+from truepass.pages.pictures.headers import read_header
 
 _RATIOS = (1, 1.25, 1.5, 2, 2.5, 3, 4)
 _PHONE_WIDTHS = (320, 360, 375, 390, 393, 402, 412, 414, 428, 430, 440)
 _PHONE_HEIGHT = 844
 _TALLEST_VIEWPORT = 1200
-_LARGEST_FILE = 100 * 2**20
+MOST_PIXELS = 200_000_000
 
 
 class Export(NamedTuple):
@@ -27,6 +27,8 @@ class Export(NamedTuple):
     fine: Image
     """As it was exported."""
     is_lossy: bool
+    is_cut: bool = False
+    """It goes on below what a capture holds."""
 
     @property
     def is_one_screen(self) -> bool:
@@ -34,36 +36,40 @@ class Export(NamedTuple):
         return len(self.image) <= self.viewport.height + 2
 
 
-def read_export(path: Path, viewport: Viewport | None) -> Export:
-    image = fine = _decode(path)
-    height, width = image.shape[:2]
+def read_export(data: bytes, path: Path, viewport: Viewport | None) -> Export:
+    if not (header := read_header(data)) or not header.width * header.height:
+        raise _damaged(path)
+    width, height, is_lossy = header
+    if width * height > MOST_PIXELS:
+        raise InputError(
+            f"{path}: {width}x{height} is over the limit of {MOST_PIXELS:,} pixels. Export it at 1x or 2x."
+        )
     scale = _scale_for(viewport, width, height, path) if viewport else _likeliest_scale(width, height, path.stem)
-    size = viewport.width if viewport else round(width / scale), max(round(height / scale), 1)
+    size = viewport.width if viewport else round(width / scale), round(height / scale)
+    if size[0] not in SIDES_ALLOWED or size[1] < (1 if viewport else SIDES_ALLOWED[0]):
+        raise InputError(f"{path}: {width}x{height} is not the size of a screen. Export the whole frame.")
     if not viewport:
-        if min(size) < 100 or size[0] > 7680:
-            raise InputError(f"{path}: {width}x{height} is not the size of a screen. Export the whole frame.")
         usual = _PHONE_HEIGHT if size[0] < 600 else DEFAULT_VIEWPORT.height
         viewport = Viewport(size[0], size[1] if size[1] <= _TALLEST_VIEWPORT else usual)
+    if viewport.width * viewport.height * scale**2 > MOST_PIXELS:
+        raise InputError(f"{path}: at {scale:g}x, a viewport of {viewport} is over the limit of {MOST_PIXELS:,} pixels")
+    image = fine = _decode(data, path)
     if size != (width, height):
         image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Export(image[: int(TALLEST / scale)], viewport, scale, fine[:TALLEST], _is_lossy(path))
+    return Export(image[: int(TALLEST / scale)], viewport, scale, fine[:TALLEST], is_lossy, height > TALLEST)
 
 
-def _is_lossy(path: Path) -> bool:
-    with path.open("rb") as file:
-        start = file.read(4096)
-    return start.startswith(b"\xff\xd8") or (start[8:12] == b"WEBP" and b"VP8L" not in start)
+def _damaged(path: Path) -> InputError:
+    return InputError(f"{path}: the picture is damaged or cut short. Export it again.")
 
 
-def _decode(path: Path) -> Image:
-    if path.stat().st_size > _LARGEST_FILE:
-        raise InputError(f"{path}: larger than the limit of {_LARGEST_FILE:,} bytes")
+def _decode(data: bytes, path: Path) -> Image:
     try:
-        pixels = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_UNCHANGED)
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     except cv2.error:
         pixels = None
     if pixels is None:
-        raise InputError(f"{path}: the picture is damaged, cut short or too large. Export it again.")
+        raise _damaged(path)
     if pixels.dtype == np.uint16:
         pixels = (pixels // 256).astype(np.uint8)
     if pixels.ndim == 2:

@@ -178,13 +178,22 @@
       atRest,
       hiddenInPane,
       shownText,
+      isFrozen: () => undo.includes(timers.release),
+      countElements: () => roots().reduce((sum, root) => sum + root.querySelectorAll("*").length, 0),
+      // The browser shows its own complaint, or the markup as a tree, in place of XML that it cannot draw.
+      xmlFault() {
+        if (document.contentType === "text/html" || !document.contentType.includes("xml")) return null;
+        const complaint = document.querySelector("parsererror div")?.textContent.trim().split("\n")[0];
+        const isDrawn = document.documentElement?.namespaceURI && !document.getElementById("xml-viewer-style");
+        return complaint ?? (isDrawn ? null : "its outermost element lacks the attribute xmlns");
+      },
       async freeze({ selectors, unrolled }) {
         timers.hold();
         undo.push(timers.release);
         addStyle("* { caret-color: transparent !important }");
         scrollTo({ top: 0, left: 0, behavior: "instant" });
         for (const video of all("video")) video.pause();
-        for (const drawing of all("svg")) drawing.pauseAnimations();
+        for (const drawing of all("svg")) drawing.pauseAnimations?.();
         endAnimations();
         const unpinned = unrolled ? unpin() : 0;
         if (unpinned) endAnimations();
@@ -195,6 +204,7 @@
         return {
           ignored: ignored(selectors),
           unpinned,
+          misreadsFiles: document.characterSet.startsWith("UTF-16") && all("link[rel~=stylesheet], script[src]").length > 0,
           fields: fields(),
           width: hidesSides ? innerWidth : root.scrollWidth,
           height: root.scrollHeight,

@@ -1,6 +1,8 @@
 """The `page` action. Importing this needs the `pages` extra."""
 
 import os
+import unicodedata
+from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from http.cookiejar import Cookie, CookieJar
@@ -13,15 +15,18 @@ from truepass.expectation.records import Comparison, Condition, Matcher, Operato
 from truepass.language import say
 from truepass.pages import mockups, records
 from truepass.pages.screen import encode_png
-from truepass.pages.sources import mockup_source
+from truepass.pages.sources import Source, file_in, mockup_source, page_source
 from truepass.pages.visits import Storage, Visit, viewport_of, visit
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes.services import Services
-from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.stage import Setting, Stage
 from truepass.verify.scenes.takes import Seen, timed_out
 
 _NO_ERROR_PAGE = Matcher((Condition(Operator.AT_MOST, 399),))
 _PRESENCE = (Operator.CONTAINS, Operator.MATCHES)
+_MOCKUPS_KEPT = 8
+
+_loaded: deque[tuple[Setting, object, mockups.Mockup]] = deque(maxlen=_MOCKUPS_KEPT)
 
 
 class Viewer:
@@ -31,43 +36,36 @@ class Viewer:
         self._stage, self._services, self._cookies = stage, services, cookies
         self._storage = Storage(cookies=[], origins=[])
         self._origins: dict[str, str] = {}
-        self._mockups: dict[tuple[str, Page], mockups.Mockup] = {}
 
     def look(self, action: Page, expect: PageExpect, *, seconds: float, picture: str) -> Seen:
         """`picture` is the name under which the capture is kept."""
-        file = self._stage.side.copy.root / action.path.lstrip("/")
-        if not action.service and not file.is_file():
+        file = file_in(self._stage.side.copy.root, action.path.lstrip("/"))
+        if not action.service and not os.path.isfile(file):
             return Seen(fault=say("scenes.code.no_page", path=action.path), missing_name=not _names_a_value(expect))
-        url = self._origin(action.service) + action.path if action.service else file.as_uri()
         try:
-            mockup = self._mockup(expect.mockup, action, seconds) if expect.mockup else None
-            seen = visit(url, action, mockup, self._storage_now(), seconds)
+            page = Source(self._origin(action.service) + action.path) if action.service else page_source(file)
+            mockup = _mockup(self._stage.setting, expect.mockup, action, seconds) if expect.mockup else None
+            seen = visit(page, action, mockup, self._storage_now(), seconds)
+            likeness = mockups.compare(mockup, seen.captures, action.ignore) if mockup else None
         except records.CannotRun as error:
             return Seen(obstacle=CannotRun(error.reason))
         except InputError as error:
             return Seen(vacuous=say("scenes.spec.unusable", error=str(error)))
         except records.PageFailure as failure:
             output = self._services.tail(action.service)
-            if failure.reason.key == "pages.failed.hung" or "Timeout" in str(failure).partition(url)[2]:
+            if failure.reason.key == "pages.failed.hung":
                 return timed_out(say("scenes.what.page", path=action.path), seconds, output)
             return Seen(fault=failure.reason, output=output)
         self._remember(seen.storage)
-        likeness = mockups.compare(mockup, seen.captures, action.ignore) if mockup else None
         png = likeness.annotated_png if likeness else encode_png(seen.captures[0].screen.image)
         root = self._stage.side.copy.root.as_uri()
         return Seen(
             comparisons=(*_comparisons(expect, seen, root), *_differences(expect.mockup or "", likeness)),
             vacuous=likeness.vacuous if likeness else None,
-            output=self._services.tail(action.service) if seen.status >= 500 else "\n".join(seen.errors[:10]),
+            output=self._services.tail(action.service) if seen.status >= 500 else "\n".join(seen.errors),
             captures=self._kept(picture, png),
-            unverified=likeness.unverified if likeness else (),
+            unverified=likeness.unverified if likeness else tuple(mockups.doubts(seen.captures)),
         )
-
-    def _mockup(self, path: str, action: Page, seconds: float) -> mockups.Mockup:
-        if (path, action) not in self._mockups:
-            source = mockup_source(self._stage.setting.root / path)
-            self._mockups[path, action] = mockups.load_mockup(source, viewport_of(action), action.ignore, seconds)
-        return self._mockups[path, action]
 
     def _origin(self, service: str) -> str:
         """A restart may bring a service up on another port, which must not cost it what the browser has stored."""
@@ -113,6 +111,19 @@ class Viewer:
         return ()
 
 
+def _mockup(setting: Setting, path: str, action: Page, seconds: float) -> mockups.Mockup:
+    """Captured once for all sides and takes of one run of a spec, which has a `Setting` of its own."""
+    key = path, action.viewport, action.ignore
+    for run, known, mockup in list(_loaded):
+        if run is setting and known == key:
+            return mockup
+    mockup = mockups.load_mockup(
+        mockup_source(file_in(setting.root, path)), viewport_of(action), action.ignore, seconds
+    )
+    _loaded.append((setting, key, mockup))
+    return mockup
+
+
 def _comparisons(expect: PageExpect, seen: Visit, root: str) -> Iterator[Comparison]:
     if seen.status >= 400 and not _names_a_value(expect):
         yield from compare_number("status", _NO_ERROR_PAGE, seen.status)
@@ -123,9 +134,10 @@ def _comparisons(expect: PageExpect, seen: Visit, root: str) -> Iterator[Compari
         yield from compare_text("text", matcher, seen.first_text if is_notice else seen.text)
     if expect.url:
         address = urlsplit(seen.url.removeprefix(root))._replace(scheme="", netloc="").geturl()
-        yield from compare_text("url", expect.url, address if holds(expect.url, address) else unquote(address))
+        plain = unicodedata.normalize("NFC", unquote(address))
+        yield from compare_text("url", expect.url, address if holds(expect.url, address) else plain)
     if expect.console_errors:
-        yield from compare_number("console_errors", expect.console_errors, len(seen.errors))
+        yield from compare_number("console_errors", expect.console_errors, seen.error_count)
 
 
 def _differences(mockup: str, likeness: records.Comparison | None) -> Iterator[Comparison]:
