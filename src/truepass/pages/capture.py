@@ -65,7 +65,7 @@ def _at_rest(tab: Tab, ignore: Sequence[str], unrolled: bool) -> Captured:
     try:
         if hidden := tab.camera("hiddenInPane") * unrolled:
             tab.resize(viewport._replace(height=min(viewport.height + hidden, int(TALLEST / tab.scale))))
-        if tab.camera("scrollThrough", TALLEST) or hidden:
+        if tab.camera("scrollThrough", TALLEST, is_slow=True) or hidden:
             rested = tab.rest(fully=True) if rested else False
         captured = _capture(tab, ignore, rested, unrolled)
         return captured._replace(

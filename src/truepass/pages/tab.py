@@ -152,11 +152,14 @@ class Tab:
                 self.page.wait_for_timeout(15)
         return False
 
-    def camera(self, method: str, argument: object = None) -> Any:
-        """Call `scripts/camera.js`. If the page leaves for another meanwhile, that one is asked."""
+    def camera(self, method: str, argument: object = None, *, is_slow: bool = False) -> Any:
+        """Call `scripts/camera.js`. If the page leaves for another meanwhile, that one is asked.
+
+        `is_slow` is for work that grows with the page, and gets time beyond the page's own.
+        """
         call = f"window.__truepassCamera.{method}({json.dumps(argument)})"
         request = {"expression": call, "awaitPromise": True, "returnByValue": True}
-        with self.guarded(), self.within(self.timeout):
+        with self.guarded(), self.within(self.timeout + _CAPTURE_LIMIT * is_slow):
             while True:
                 try:
                     answer = self._devtools.send("Runtime.evaluate", request)

@@ -40,9 +40,11 @@
     const lazy = all("img[loading=lazy]");
     for (const picture of lazy) picture.loading = "eager";
     const height = () => Math.min(document.documentElement.scrollHeight, limit);
+    // A section learns that it is in view only from a frame, which a busy machine is slow to draw.
+    let patience = 5000;
     for (let top = innerHeight; document.scripts.length && top < height(); top += innerHeight) {
       scrollTo({ top, behavior: "instant" });
-      await timers.painted();
+      if (!(await timers.painted(patience))) patience = 250;
     }
     const stirred = lazy.length > 0 || scrollY > 0;
     scrollTo({ top: 0, left: 0, behavior: "instant" });

@@ -43,7 +43,8 @@
       pending: () => pending.size,
       quietFor: () => performance.now() - changed,
       sleep: (ms) => new Promise((done) => later(done, ms)),
-      painted: () => new Promise((done) => (frame(() => later(done, 0)), later(done, 250))),
+      // Whether a frame was drawn within `ms`.
+      painted: (ms = 250) => new Promise((done) => (frame(() => later(done, 0, true)), later(done, ms, false))),
       hold: () => void (held ??= new Map()),
       release() {
         const due = held ?? [];
