@@ -57,7 +57,7 @@ def on_iteration(verb, *flags, asks=False):
 
 
 def history(project, size):
-    iterations(project, 30, size)
+    iterations(project, 20, size)
     return ["skill", "analyze", "notes"]
 
 
@@ -98,12 +98,12 @@ CASES = {
     "skill lint, {} cases": (on_suite("lint"), 2000),
     "skill add, to {} cases": (add, 1000),
     "skill conflicts, {} skills": (conflicts, 1000),
-    "skill analyze, {} cases of 6 runs": (on_iteration("analyze"), 200),
-    "skill analyze, {} cases with one prompt": (one_prompt, 100),
-    "skill analyze, a new case after {} iterations": (history, 10),
-    "skill review --export, {} cases": (on_iteration("review", "--export", "page.html"), 100),
-    "skill compare, {} cases": (on_iteration("compare", asks=True), 50),
-    "skill diagnose, {} cases": (on_iteration("diagnose", asks=True), 100),
-    "skill improve, {} cases": (on_iteration("improve", asks=True), 100),
-    "judge calibrate, {} pairs": (calibrate, 150),
+    "skill analyze, {} cases of 6 runs": (on_iteration("analyze"), 100),
+    "skill analyze, {} cases with one prompt": (one_prompt, 50),
+    "skill analyze, a new case after {} iterations": (history, 5),
+    "skill review --export, {} cases": (on_iteration("review", "--export", "page.html"), 50),
+    "skill compare, {} cases": (on_iteration("compare", asks=True), 30),
+    "skill diagnose, {} cases": (on_iteration("diagnose", asks=True), 50),
+    "skill improve, {} cases": (on_iteration("improve", asks=True), 50),
+    "judge calibrate, {} pairs": (calibrate, 100),
 }
