@@ -142,13 +142,13 @@ def test_what_never_ends_or_is_too_large_to_read_is_ungraded(bench, in_process, 
     assert "within 0.5 s" in grades[1]["evidence"] and "a.docx: more than 5" in grades[2]["evidence"]
 
 
-def test_tool_checks_are_ungraded_without_a_trace(bench):
+def test_tool_checks_are_ungraded_without_a_trace(bench, in_process):
     bench.set([{"name": "a", "prompt": "p", "expected_tools": {"forbidden": ["Bash"]}}], "answer = 'ok'")
     assert bench.eval("--runs", "1", "--json").json["lift"] is None
     assert bench.grades("a")["does not use Bash"]["passed"] is None
 
 
-def test_a_check_that_only_the_skill_can_meet_makes_no_lift(bench):
+def test_a_check_that_only_the_skill_can_meet_makes_no_lift(bench, in_process):
     case = {"name": "a", "prompt": "p", "expected_tools": ["Skill"], "expected_script": "scripts/tally.py"}
     bench.set([case | {"checks": ["contains 'ok'"]}], "answer = 'ok'; tool('Skill' if skill else 'ls', skill='notes')")
     found = bench.eval("--runs", "1", "--json").json

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import truepass
 from tests.skills.bench import SKILL, cases
 from tests.skills.workspaces import workspace
 
@@ -129,6 +130,17 @@ def test_the_case_that_is_copied_is_the_runs_own_and_no_input_is_garbled(bench):
     assert (added["prompt"], added["files"]) == (PROMPT, ["in.txt"])
     ran = bench.project.truepass("skill", "add", "notes", RUN, "--evals", "new.yaml")
     assert ran.code == 2 and "in.txt is no UTF-8 text" in ran.err
+
+
+def test_a_case_that_is_copied_in_yaml_keeps_its_checks_as_typed(bench):
+    text = "- prompt: Minute 0\n  my note: x\n  checks: [{contains: 1.50}, {json: {a: [2.0, b], c: no}}]\n"
+    bench.project.write({"a.yaml": text})
+    run = workspace(bench.iteration(), [("0", "0")]) / "eval-0/with_skill/run-1"
+    path, added = truepass.add_case(bench.project.root / "notes", run, evals=bench.project.root / "a.yaml")
+    assert added.checks == truepass.read_cases(path).cases[0].checks and added.checks[0].value == "1.50"
+    assert (
+        '  "my note": "x"\n  checks: [{"contains": 1.50}, {"json": {"a": [2.0, "b"], "c": "no"}}]\n' in path.read_text()
+    )
 
 
 def test_arms_whose_names_do_not_tell_can_be_diagnosed_and_improved(bench, server):

@@ -9,6 +9,9 @@ import pytest
 
 import truepass
 from tests.skills.bench import HELPFUL, SKILL, cases
+from truepass.filesets import File
+from truepass.skills.bundles import Bundle
+from truepass.skills.evals.changes import diff_of
 from truepass.skills.evals.history import Change, classified
 
 pytestmark = pytest.mark.usefixtures("in_process")
@@ -27,6 +30,15 @@ def test_a_hypothesis_is_stored_with_the_diff_and_a_regression_fails_ci(bench):
     found = bench.project.truepass("skill", "analyze", "notes", "--json")
     assert (found.code, found.json["hypothesis"]) == (0, "Shorter is as good")
     assert found.json["since"]["difference"]["estimate"] == -0.5
+
+
+def test_a_large_or_binary_file_is_only_named_in_the_diff():
+    def version(letter):
+        return Bundle(None, {"a.txt": File(letter), "big.txt": File(letter * 200_001), "b.bin": File(b"\0" + letter)})
+
+    assert diff_of(version(b"x"), version(b"\xff")).endswith(
+        "-x\n+\ufffd\nFiles a/b.bin and b/b.bin differ\nFiles a/big.txt and b/big.txt differ\n"
+    )
 
 
 def test_cases_with_one_prompt_are_told_apart_by_their_files_even_if_they_move(bench):

@@ -9,6 +9,8 @@ from truepass.skills.skillfile import FILE_NAME
 
 DIFF = "change.diff"
 
+_LARGEST_DIFFED = 200_000
+
 
 def changed_parts(before: Bundle, after: Bundle) -> tuple[str, ...]:
     """Keys of the front matter, sections of the instructions by their headings, and other files."""
@@ -23,11 +25,13 @@ def diff_of(before: Bundle, after: Bundle) -> str:
     lines = []
     for name in sorted({*before.files, *after.files}):
         old, new = (side.files[name].data if name in side.files else b"" for side in (before, after))
-        if old != new:
-            texts = (each.decode(errors="replace") for each in (old, new))
-            lines.append(
-                f"Binary files a/{name} and b/{name} differ\n" if b"\0" in old + new else text_diff(*texts, name=name)
-            )
+        if old == new:
+            continue
+        # The time that a diff takes grows with the square of the lines.
+        if max(len(old), len(new)) > _LARGEST_DIFFED or b"\0" in old + new:
+            lines.append(f"Files a/{name} and b/{name} differ\n")
+        else:
+            lines.append(text_diff(*(each.decode(errors="replace") for each in (old, new)), name=name))
     return "".join(lines)
 
 

@@ -165,8 +165,12 @@ def _before_bracket(text: str, at: int, item: str) -> str:
 
 
 def _in_yaml(value: Any, *, is_key: bool = False) -> str:
-    """As JSON, with the characters escaped that YAML forbids or takes for a line's end."""
-    if is_key and re.fullmatch(r"[^\W\d]\w*", value):
+    """As JSON, but `1.50` stays as it was typed, and what YAML forbids or takes for a line's end is escaped."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{_in_yaml(key)}: {_in_yaml(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_in_yaml, value))}]"
+    if isinstance(value, float) or (is_key and re.fullmatch(r"[^\W\d]\w*", value)):
         return str(value)
     text = json.dumps(value, ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text)
