@@ -51,7 +51,7 @@ def test_a_features_new_tests_may_fail_on_the_base_under_the_bases_settings(hub,
     hub.open(FIX | {"truepass.toml": "not TOML"}, "feat: free shipping from 50")
     result = judge(f"test $READY = 1; {COMMAND}")
     assert (result.verified.verdict, result.verified.shows_fix, result.lang) == ("pass", False, "ko")
-    assert not result.status.may_claim_fixed
+    assert not result.status.may_claim_fixed and "every later change: truepass.toml" in texts(result.status.risks)
     assert "orders in euros" in texts(result.status.unverified) and "old carts" in texts(result.status.risks)
 
 
@@ -133,8 +133,12 @@ def test_an_approved_spec_changes_only_by_an_approval_on_the_base_branch(hub, ju
 
 def test_a_change_to_truepasss_files_alone_still_runs_the_command(hub, judge):
     hub.origin.commit({"ship.sh": BROKEN})
-    hub.open({SPEC: spec(scene(20, 5)).replace("{stdout: '5'}", "works correctly")})
-    assert verdicts(judge()) == [(SPEC, "spec_defect"), (COMMAND, "code_defect")]
+    vague = spec(scene(20, 5)).replace("{stdout: '5'}", "works correctly")
+    hub.open({SPEC: vague, ".truepass/approvals/tests/a.json": "{}"})
+    result = judge()
+    assert verdicts(result) == [(SPEC, "spec_defect"), (COMMAND, "code_defect")]
+    listed, unreadable = (str(item.text) for item in result.status.risks)
+    assert listed.endswith("merged: .truepass/approvals/tests/a.json") and "damaged" in unreadable
 
 
 @pytest.fixture

@@ -76,7 +76,7 @@ def verify_proposal(
             checks = Checks(change, options(workspace), is_fix=is_fix)
             result = checks.run(pairs, check)
             has_landed = commits.rules == repository.commit("HEAD")
-            risks = list(risks_of(() if has_landed else paths, pairs))
+            risks = list(risks_of(workspace.root, () if has_landed else paths, pairs))
             status = joined(status_for(result, checks.waiting, risks), notes)
             return CiResult(verified=result, status=status, is_fix=is_fix, why=why, lang=lang)
     except (CannotRun, GitError, OSError) as error:

@@ -2,14 +2,17 @@
 
 import time
 from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 
+from truepass import settings
 from truepass.ci.specs import Pair
+from truepass.errors import InputError
 from truepass.issues.book import Book
 from truepass.issues.records import id_for
 from truepass.issues.status import Status, StatusItem, status_of
 from truepass.language import Message, say
-from truepass.settings import FILE_NAME
 from truepass.specs import APPROVALS
+from truepass.specs.approvals import accepted_tests
 from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify.records import SceneResult, VerifyResult
 from truepass.workspace import Workspace
@@ -45,10 +48,15 @@ def status_for(result: VerifyResult, waiting: Sequence[SceneResult] = (), risks:
     return Status(tuple(verified), tuple(unverified), tuple(cannot), tuple(noted))
 
 
-def risks_of(paths: Collection[str], pairs: Sequence[Pair]) -> Iterator[Message]:
+def risks_of(root: Path, paths: Collection[str], pairs: Sequence[Pair]) -> Iterator[Message]:
     """What the change does to the checks of later ones. `paths` are all that it touches."""
-    if rules := [path for path in paths if path == FILE_NAME or path.startswith(f"{APPROVALS}/")]:
+    if rules := [path for path in paths if path == settings.FILE_NAME or path.startswith(f"{APPROVALS}/")]:
         yield say("ci.risk.rules", files=", ".join(rules))
+        try:
+            settings.load(root)
+            accepted_tests(root)
+        except InputError as error:
+            yield say("ci.risk.unreadable", error=str(error).removeprefix(f"{root}/"))
     if workflows := [path for path in paths if path.startswith(_WORKFLOWS)]:
         yield say("ci.risk.workflows", files=", ".join(workflows))
     for pair in pairs:
