@@ -61,12 +61,14 @@ def test_what_follows_a_titles_start_changes_nothing(rest, start):
     assert bool(fix_mark(start + rest, ())) == (start in ("fix: ", "[버그] "))
 
 
-KEYS = st.sampled_from(["pull_request", "merge_group", "base", "head", "ref", "sha", "labels", "name", "before"])
 VALUES = st.sampled_from([None, 1, True, "", "main", "\ud800\0", "0" * 40, "b" * 40, "--upload-pack=x"])
+SIDES = VALUES | st.fixed_dictionaries({"ref": VALUES, "sha": VALUES})
+REQUESTS = st.fixed_dictionaries({"base": SIDES, "head": SIDES, "title": VALUES, "labels": VALUES | st.lists(SIDES)})
+QUEUED = st.fixed_dictionaries({"base_sha": VALUES, "base_ref": VALUES})
 
 
 @QUICKLY
-@given(st.recursive(VALUES, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=8))
+@given(VALUES | st.fixed_dictionaries({}, optional={"pull_request": REQUESTS, "merge_group": QUEUED, "before": VALUES}))
 def test_no_event_gives_git_a_flag(tmp_path_factory, event):
     path = tmp_path_factory.getbasetemp() / "event.json"
     path.write_text(json.dumps(event), encoding="utf-8")

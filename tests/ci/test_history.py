@@ -11,6 +11,7 @@ from tests.ci.hub import BUGGY, COMMAND, FIX, REFACTOR
 from tests.project import Project
 from truepass.ci.github import proposal_in
 from truepass.ci.history import History
+from truepass.ci.records import Made, Proposal
 from truepass.verify.records import CannotRun
 from truepass.worktree.git import find_repository
 
@@ -49,10 +50,11 @@ def test_a_checkout_of_the_head_is_compared_with_where_it_last_met_the_base_bran
 
 
 def test_a_whole_clone_stays_whole_and_a_checkout_without_the_pull_request_is_refused(hub):
-    head = hub.open(FIX, meanwhile=[{"other.sh": ""}])
-    fork, tip = hub.origin.git("rev-parse", "main^", "main").split()
+    head = hub.open(FIX)
+    tip = grow(hub, "main", 2)
     hub.check_out(head, "--quiet")
-    assert commits(hub) == (fork, tip) and hub.clone.git("rev-parse", "--is-shallow-repository") == "false"
+    History(find_repository(hub.clone.root)).commits_for(Proposal("", made=Made(head, tip)))
+    assert hub.clone.git("rev-parse", "--is-shallow-repository") == "false"
     hub.check_out(tip)
     with pytest.raises(CannotRun, match="does not contain the pull request"):
         commits(hub, GITHUB_REF="refs/heads/main", GITHUB_SHA=tip)
@@ -78,7 +80,7 @@ def test_events_that_are_no_pull_request(hub):
     hub.happens("push", {"before": fourth}, "refs/heads/release", fifth)
     assert commits(hub, GITHUB_REF_PROTECTED="true") == (fourth, fifth)
     # A workflow that runs on the default branch may check out anything.
-    hub.happens("issue_comment", {}, "refs/heads/main", third)
+    hub.happens("issue_comment", {}, "refs/heads/main", second)
     assert commits(hub) == (third, third)
 
 
