@@ -61,7 +61,7 @@ def test_what_follows_a_titles_start_changes_nothing(rest, start):
     assert bool(fix_mark(start + rest, ())) == (start in ("fix: ", "[버그] "))
 
 
-VALUES = st.sampled_from([None, 1, True, "", "main", "\ud800\0", "0" * 40, "b" * 40, "--upload-pack=x"])
+VALUES = st.sampled_from([None, 1, True, "", "main", "\ud800\0", "0" * 40, "b" * 40, "--upload-pack=x"]) | st.just("-x")
 SIDES = VALUES | st.fixed_dictionaries({"ref": VALUES, "sha": VALUES})
 REQUESTS = st.fixed_dictionaries({"base": SIDES, "head": SIDES, "title": VALUES, "labels": VALUES | st.lists(SIDES)})
 QUEUED = st.fixed_dictionaries({"base_sha": VALUES, "base_ref": VALUES})

@@ -12,7 +12,7 @@ _ORNAMENT = r"(?::\w+:|[^\w\[(])*+"
 _TICKET = r"(?:\[[^\]]{1,40}\] ?|[a-z][a-z0-9]{1,9}-\d{1,9}:? ){0,3}"
 _SCOPE = r"(?: ?\((?P<scope>[^()]{0,80})\))?"
 _TITLE = rf"{_ORNAMENT}{_TICKET}(?P<open>\[ ?)?(?:{_FIX}){_SCOPE}!? ?(?(open)\]|:)"
-_LABEL = rf"{_ORNAMENT}(?:(?:type|kind|category|pr|[tck]|유형|종류) ?[-:/]+{_ORNAMENT})?(?:{_FIX}){_ORNAMENT}"
+_LABEL = rf"{_ORNAMENT}(?:(?:type|kind|category|pr|[tck]|유형|종류) ?[-:/]++{_ORNAMENT})?(?:{_FIX}){_ORNAMENT}"
 # No test of the product could fail without these. Renovate titles every update `fix(deps)`.
 _OTHER_SCOPES = r"deps(-dev)?|docs?|readme|typos?|ci|build|release|tests?|e2e|lint|style|format|types?|문서|오타|테스트"
 
