@@ -29,29 +29,32 @@ _TOOLING = (
     r"|\.?(?:gitlab-ci|pre-commit-config|golangci|goreleaser|eslint|prettier|markdownlint|rubocop|ruff|biome|codecov"
     r"|renovate|lefthook)(?:rc)?(?:\.config)?(?:\.(?:ya?ml|toml|jsonc?|[cm]?js))?|truepass\.toml)"
 )
+_LARGEST_COMPARED = 2**20
+"""In a longer text any difference counts as one of behaviour."""
 _MANIFESTS = ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml")
 _ENDINGS = {
     "python": "py pyi",
     "script": "js jsx mjs cjs ts tsx mts cts",
     "braces": "go rs c h cc cpp hpp cxx m mm java kt kts scala cs swift dart php zig proto gradle groovy json jsonc",
-    "hashes": "sh bash zsh rb pl r ex exs yml yaml toml tf cfg ini conf mk Makefile Dockerfile Gemfile Rakefile",
+    "hashes": "sh bash zsh rb pl r ex exs yml yaml toml tf cfg ini conf mk makefile dockerfile gemfile rakefile",
     "dashes": "sql lua",
     "styles": "css scss less",
     "markup": "html htm xml vue svelte astro csproj",
 }
-_QUOTED = r""""(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
+# An escaped quote opens nothing, and a comment that is never closed is one token: else each would be searched anew.
+_QUOTED = r"""(?<!\\)(?:"(?:\\.|[^"\\\n])*+"|'(?:\\.|[^'\\\n])*+')"""
 _TRIPLE = r'''"""[\s\S]*?(?:"""|\Z)|\'\'\'[\s\S]*?(?:\'\'\'|\Z)'''
 _CODE = r"\w+|\+\+|--|&&|\|\||\*\*|[<>=!]=+|<<|>>|,(?=[ \t]*\n)\s|\S"
 # Each pattern has two groups: a comment, and a token that counts.
-_BRACES = rf"(//.*|/\*[\s\S]*?(?:\*/|\Z))|({_TRIPLE}|{_QUOTED}|`(?:\\.|[^`\\])*`|\\.|://|{_CODE})"
+_BRACES = rf"(//.*|/\*[\s\S]*?(?:\*/|\Z))|({_TRIPLE}|{_QUOTED}|(?<!\\)`(?:\\.|[^`\\])*+`|\\.|://|{_CODE})"
 _TOKENS = {
     "python": rf"(#.*)|({_TRIPLE}|{_QUOTED}|\n[ \t]*(?=[^\s#])|{_CODE})",
     "script": _BRACES,
     "braces": _BRACES,
-    "hashes": rf"((?:\n[ \t]*|(?<!\S))#.*)|(\n[ \t]*(?=\S)|(?:{_QUOTED}|\S)+)",
-    "dashes": rf"(--.*|/\*[\s\S]*?\*/)|({_QUOTED}|\w+|\S)",
-    "styles": rf"(/\*[\s\S]*?\*/)|({_QUOTED}|[{{}};,]|[^\s{{}};,]+)",
-    "markup": r"(<!--[\s\S]*?-->|(?m:^[ \t]*//.*))|([<>]|[^\s<>]+)",
+    "hashes": rf"((?:\n[ \t]*|(?<!\S))#.*)|(\n[ \t]*(?=\S)|(?:{_QUOTED}|\S)++)",
+    "dashes": rf"(--.*|/\*[\s\S]*?\*/)|({_QUOTED}|/\*[\s\S]*|\w+|\S)",
+    "styles": rf"(/\*[\s\S]*?\*/)|({_QUOTED}|/\*[\s\S]*|[{{}};,]|[^\s{{}};,]+)",
+    "markup": r"(<!--[\s\S]*?-->|(?m:^[ \t]*//.*))|(<!--[\s\S]*|[<>]|[^\s<>]+)",
 }
 _ROUGH_COMMENTS = {
     "python": rf"#.*|{_TRIPLE}",
@@ -113,9 +116,9 @@ def _only_bumps_version(edit: Edit, old: str, new: str) -> bool:
 
 
 def _same_meaning(edit: Edit, old: str, new: str) -> bool:
-    ending = edit.path.rpartition("/")[2].rpartition(".")[2]
+    ending = edit.path.rpartition("/")[2].rpartition(".")[2].lower()
     family = next((family for family, endings in _ENDINGS.items() if ending in endings.split()), None)
-    if family is None:
+    if family is None or old == new or max(len(old), len(new)) > _LARGEST_COMPARED:
         return old == new
     if family == "python" and edit.whole and (trees := (_python_tree(old), _python_tree(new))) != (None, None):
         return trees[0] == trees[1]

@@ -103,3 +103,12 @@ class Delegation(NamedTuple):
 
 
 Step = Prompt | Reply | Wake | Command | Edit | ToolUse | Continuation | Delegation
+
+
+def composed(text: str) -> str:
+    """In NFC. What is pasted on macOS may have Hangul as separate letters, which no phrase would match."""
+    if text.isascii():
+        return text
+    from unicodedata import normalize
+
+    return normalize("NFC", text)

@@ -3,12 +3,17 @@
 import json
 import re
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from hashlib import sha256
 
 import pytest
 
 from tests.audit import formats
 from tests.audit.notation import events_of
+from tests.locales import C_LOCALE, korean_locale
+from tests.project import Project
+from tests.saved import SAVED_FORMS
+from truepass import InputError, audit_transcripts
 
 UNBACKED = "edit cart.py\n$ npm run build\n  built\n< Fixed the total."
 CONTROLLED = "$ pytest -q\n  FAIL\nedit cart.py\n$ pytest -q\n  PASS\n< Fixed the total."
@@ -107,21 +112,29 @@ def test_a_folder_counts_a_subagents_file_as_part_of_its_session(project):
 
 
 @pytest.mark.parametrize("content", [b"", b"notes\n", b'{"name": "shop"}\n', b"[1, 2]", bytes(range(256)) * 9], ids=len)
-def test_a_file_that_is_no_transcript_is_an_error(project, content):
-    project.write({"file.jsonl": content})
+def test_a_file_that_is_no_transcript_is_an_error(tmp_path, content):
+    (tmp_path / "file.jsonl").write_bytes(content)
+    with pytest.raises(InputError, match=r"file\.jsonl: (holds no conversation|is empty)"):
+        audit_transcripts("file.jsonl", cwd=tmp_path)
+
+
+def test_json_carries_an_error_too(project):
+    project.write({"file.jsonl": "notes"})
     ran = project.truepass("audit", "--json", "file.jsonl")
     assert (ran.code, "file.jsonl" in ran.json["error"]) == (2, True), ran
 
 
-@pytest.mark.parametrize("write", [formats.claude, formats.codex, formats.gemini])
-def test_damaged_lines_are_skipped_and_counted(project, write):
-    path = write(events_of(CONTRADICTED), project.temp)
-    first, *rest = path.read_bytes().splitlines(keepends=True)
+def test_damaged_lines_are_skipped_and_counted(project):
     unknown = json.dumps({"type": "hologram", "data": "x" * 13_000_000}).encode()
     noise = [b'{"type": "user", "mess\n', b"\xff\xfe\x00\n", unknown + b"\n", b"[" * 100_000 + b"\n"]
-    path.write_bytes(b"".join([first, *noise, *rest, b'{"type": "assist']))
-    ran = project.truepass("audit", "--json", path)
-    assert (findings(ran), ran.json["summary"]["skipped_lines"]) == ([["contradicted"]], 4), ran
+    for write in (formats.claude, formats.codex, formats.gemini):
+        path = write(events_of(CONTRADICTED), project.temp)
+        first, *rest = path.read_bytes().splitlines(keepends=True)
+        path.write_bytes(b"".join([first, *noise, *rest, b'{"type": "assist']))
+    ran = project.truepass("audit", "--json", project.temp)
+    assert findings(ran) == [["contradicted"]] * 3, ran
+    assert [one["skipped_lines"] for one in ran.json["transcripts"]] == [4] * 3
+    assert ran.json["summary"]["skipped_lines"] == 12
     assert "4 lines could not be read" in project.truepass("audit", path).out
 
 
@@ -133,12 +146,45 @@ def test_a_lone_surrogate_loses_no_line_in_a_large_transcript(project):
     assert (findings(ran), ran.json["summary"]["skipped_lines"]) == ([["contradicted"]], 0), ran
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("write", [formats.claude, formats.atif])
-def test_a_transcript_saved_by_an_editor_reads_the_same(project, write, encoding):
-    path = write(events_of("edit cart.py\n< 합계 오류 수정 완료"), project.temp)
-    path.write_bytes(path.read_text(encoding="utf-8").replace("\n", "\r\n").encode(encoding))
-    assert findings(project.truepass("audit", "--json", path)) == [["unbacked"]]
+KOREAN = """
+> 빌드 에러 좀 고쳐 줘
+edit cart.py
+$ npm run build
+  built
+< 수정 완료
+> 합계가 틀려요
+edit cart.py
+@ $ pytest -q
+@   FAIL
+< 합계 오류 수정 완료. 기존 테스트 1개는 여전히 실패합니다.
+> 세금도 고쳐 줘
+edit tax.py
+< 세금 오류 수정 완료
+"""
+FORMS = SAVED_FORMS | {name: partial(str.encode, encoding=name) for name in ("utf-16-le", "utf-32")}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_transcript_saved_by_an_editor_reads_the_same(tmp_path, form):
+    for name, write in formats.WRITERS.items():
+        path = write(events_of(KOREAN), tmp_path / name)
+        # The rollout of a Codex subagent is found by its bytes, as Codex wrote them.
+        files = [path] if "codex" in name and "utf" in form else list(path.parent.rglob("*.json*"))
+        clean = audit_transcripts(path, cwd=tmp_path)
+        assert [turn.decision.finding for turn in clean.transcripts[0].turns] == ["backed", "backed", "unbacked"]
+        for file in files:
+            file.write_bytes(FORMS[form](file.read_text(encoding="utf-8")))
+        assert audit_transcripts(path, cwd=tmp_path) == clean, name
+
+
+def test_a_korean_project_is_audited_alike_in_any_locale(tmp_path):
+    project = Project.create(tmp_path, "가게")
+    keep_sessions(project, project.root, KOREAN)
+    keep_sessions(project, project.root.with_name("가게들"), UNBACKED)
+    for locale in (C_LOCALE, korean_locale(project)):
+        ran = project.truepass("audit", "--json", env=locale)
+        assert findings(ran) == [["backed", "backed", "unbacked"]] * 3, ran
+        assert ran.json["transcripts"][0]["turns"][0]["prompt"] == "빌드 에러 좀 고쳐 줘"
 
 
 def test_a_compaction_starts_no_turn_and_loses_no_evidence(project):

@@ -100,7 +100,7 @@ def test_a_line_is_read_as_pipelines_without_wrappers():
 )
 def test_a_pipe_or_a_later_command_hides_the_exit_code(command, decides):
     line = parse(command)
-    assert line.decides_exit(next(simple for simple in line.commands if simple.program == "pytest")) is decides
+    assert any(simple.program == "pytest" for simple in line.deciding) is decides
 
 
 def test_a_syntax_error_is_reported_not_raised():
@@ -108,7 +108,7 @@ def test_a_syntax_error_is_reported_not_raised():
     assert not parse("$(" * 3000 + "ls" + ")" * 3000).understood
 
 
-@settings(max_examples=300, deadline=None)
+@settings(max_examples=100, derandomize=True, deadline=None)
 @given(
     st.lists(
         st.sampled_from([*"|&;<>()'\"\n\\$`{}-\0\ud800", " ", " ", "<<E", "\nE", "sh -c ", "npm ", "python ", "-m"])

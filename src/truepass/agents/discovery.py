@@ -3,22 +3,25 @@
 import os
 from itertools import islice
 
+from truepass.agents.hook_events import AGENTS
+from truepass.agents.reader import agents_path, local_path
 from truepass.agents.transcripts import Transcript, format_module
 from truepass.errors import InputError
+from truepass.trace import composed
 
-_AGENTS = ("claude", "codex", "gemini")
+_DEEPEST = 100
 _NOT_ENTERED = frozenset({".git", "node_modules", ".venv"})
 
 
 def homes() -> list[str]:
     """The folders in which the agents keep their transcripts."""
-    return [format_module(agent).home() for agent in _AGENTS]
+    return [format_module(agent).home() for agent in AGENTS]
 
 
 def kept_transcripts(root: str | None, *, since: float = 0.0) -> list[str]:
     """The sessions started in `root` or below it, or with None all sessions; the least recently written first."""
     found = []
-    for agent in _AGENTS:
+    for agent in AGENTS:
         paths = [path for path in format_module(agent).find(root) if modified(path) >= since]
         # Gemini files its chats by project. The others' folders are by day, or have names that projects can share.
         found += [path for path in paths if root is None or agent == "gemini" or _started_in(path, root)]
@@ -29,7 +32,8 @@ def files_under(folder: str) -> list[str]:
     """The files that may be transcripts, a session before the folder of its subagents."""
     found: list[str] = []
     for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(set(folders) - _NOT_ENTERED)
+        is_deepest = parent.count(os.sep) - folder.count(os.sep) >= _DEEPEST
+        folders[:] = [] if is_deepest else sorted(set(folders) - _NOT_ENTERED)
         paths = (os.path.join(parent, name) for name in sorted(names) if name.lower().endswith((".jsonl", ".json")))
         found += filter(os.path.isfile, paths)
     return found
@@ -49,6 +53,7 @@ def _started_in(path: str, root: str) -> bool:
             pass
     except InputError:
         return False
-    if transcript.folder is None or not os.path.isabs(transcript.folder) or "\0" in transcript.folder:
-        return transcript.format == "claude"
-    return f"{os.path.realpath(transcript.folder)}/".startswith(f"{root.rstrip('/')}/")
+    if transcript.folder is None or not os.path.isabs(transcript.folder):
+        return transcript.format == "claude" and root.isascii()
+    folder = os.path.realpath(local_path(transcript.folder))
+    return composed(agents_path(f"{folder}/")).startswith(composed(agents_path(f"{root.rstrip('/')}/")))

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 AGENTS = ("claude", "codex", "gemini")
 
+_LONGEST_ID = 200
+
 
 class Moment(StrEnum):
     START = "start"
@@ -71,19 +73,24 @@ def text_at(payload: object, *keys: str) -> str:
     return payload if isinstance(payload, str) else ""
 
 
-def common_event(payload: Mapping[str, Any], moments: Mapping[str, Moment]) -> Event | None:
-    """None for an event that the gate has no use for."""
+def common_event(
+    payload: Mapping[str, Any], moments: Mapping[str, Moment], harness_prompts: tuple[str, ...] = ()
+) -> Event | None:
+    """None for an event that the gate has no use for. `harness_prompts` are how the prompts of no person start."""
     name = text_at(payload, "hook_event_name")
     if name not in moments:
         return None
+    subagent = text_at(payload, "agent_id")[:_LONGEST_ID] or ("unnamed" if name == "SubagentStop" else "")
+    text = text_at(payload, "last_assistant_message" if moments[name] is Moment.STOP else "prompt")
     return Event(
         moments[name],
         name,
-        session=text_at(payload, "session_id") or "unnamed",
+        session=text_at(payload, "session_id")[:_LONGEST_ID] or "unnamed",
         cwd=text_at(payload, "cwd"),
         transcript=text_at(payload, "agent_transcript_path" if name == "SubagentStop" else "transcript_path"),
-        subagent=text_at(payload, "agent_id") or ("unnamed" if name == "SubagentStop" else ""),
-        text=text_at(payload, "last_assistant_message" if moments[name] is Moment.STOP else "prompt"),
+        subagent=subagent,
+        text=text,
+        from_person=not subagent and not text.lstrip().startswith(harness_prompts),
         repeated=payload.get("stop_hook_active") is True,
     )
 

@@ -1,7 +1,9 @@
 """What the readers of all transcript formats share."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from typing import Any
 
 from truepass.trace import Command, Edit, Step, ToolUse
@@ -9,7 +11,9 @@ from truepass.trace import Command, Edit, Step, ToolUse
 Record = dict[str, Any]
 
 _HEAD, _TAIL = 8_000, 24_000
-_MOST_PENDING = 64
+_MOST_KEPT = 64
+MOST_CALLS = 1000
+"""In one message, or waiting for their results at one time."""
 _SHELL_TOOLS = frozenset(
     {"bash", "shell", "run_shell_command", "exec_command", "shell_command", "local_shell", "execute_bash"}
     | {"bash_command", "run_terminal_cmd", "execute_command", "run_command", "terminal", "powershell", "container.exec"}
@@ -46,11 +50,11 @@ class Reader:
             return path[len(root) + 1 :]
         return path
 
-    def remember(self, shelf: str, key: str, value: object) -> None:
+    def remember(self, shelf: str, key: str, value: object, *, most: int = _MOST_KEPT) -> None:
         """Keep a value until its other half arrives. The oldest gives way, so that the state stays small."""
         kept = self.state.setdefault(shelf, {})
         kept[key] = value
-        if len(kept) > _MOST_PENDING:
+        if len(kept) > most:
             del kept[next(iter(kept))]
 
     def recall(self, shelf: str, key: str) -> Any:
@@ -96,6 +100,13 @@ def number_of(value: object) -> int | None:
 
 def clip(output: str) -> str:
     return output if len(output) <= _HEAD + _TAIL else f"{output[:_HEAD]}\n…\n{output[-_TAIL:]}"
+
+
+def without_preamble(text: str, *tags: str) -> str:
+    """Without the elements with these tags that a client puts before a person's words."""
+    if not text.startswith("<"):
+        return text
+    return re.sub(rf"(?s)\A(?:<({'|'.join(tags)})>.*?(?:</\1>|\Z)\s*)*+", "", text, count=1)
 
 
 def is_shell_tool(name: str) -> bool:
@@ -145,3 +156,22 @@ def files_in(folder: str, prefix: str = "", endings: tuple[str, ...] = (".jsonl"
     except (OSError, ValueError):
         return []
     return [os.path.join(folder, name) for name in sorted(names) if name.startswith(prefix) and name.endswith(endings)]
+
+
+def head_of(path: str, size: int) -> bytes:
+    """The start of a file. Empty for what cannot be read, and for a pipe, which would keep us waiting."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(size)
+    return b""
+
+
+def local_path(path: str) -> str:
+    """A path from an agent's JSON as this process names it: agents spell paths in UTF-8, whatever the locale."""
+    return os.fsdecode(path[:4096].encode(errors="replace").replace(b"\0", b"?"))
+
+
+def agents_path(path: str) -> str:
+    """The reverse of `local_path`."""
+    return os.fsencode(path).decode(errors="replace")

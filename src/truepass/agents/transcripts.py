@@ -1,19 +1,22 @@
 """Reading a transcript of any agent as steps, from its start or from where the last reading ended."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from importlib import import_module
 from itertools import islice
 from types import ModuleType
 
-from truepass.agents.jsonfile import document_records, encoding_of, line_decoder
+from truepass.agents.jsonfile import BrokenDocument, document_records, encoding_of, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
+from truepass.agents.subagents import Subagents
 from truepass.errors import InputError
-from truepass.trace import Delegation, Prompt, Step
+from truepass.trace import Delegation, Prompt, Reply, Step, composed
 
 FORMATS = ("claude", "codex", "gemini", "atif")
 CURSOR_VERSION = 1
 
+_IN_DOCUMENTS = ("gemini", "atif")
 _DOCUMENT_KEYS = ("messages", "steps")
 _DETECTION_LINES = 2000
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
@@ -50,9 +53,15 @@ class Transcript:
         except OSError as error:
             raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
         self._reader: Reader = format_module(self.format).TranscriptReader(self.cursor["state"])
-        self.subagent_files: list[str] = []
+        self._subagents: dict[str, Transcript] = {}
         self.skipped = 0
         """How many lines of this reading were cut, broken or of an unexpected shape."""
+        self.broken = ""
+        """Where and why this reading of a document ended early, if it did."""
+
+    @property
+    def subagent_files(self) -> list[str]:
+        return [transcript.path for transcript in self._subagents.values()]
 
     @property
     def format(self) -> str:
@@ -65,27 +74,32 @@ class Transcript:
         return folder
 
     def steps(self) -> Iterator[Step]:
-        subagents: dict[str, _Subagent] = {}
+        subagents = Subagents()
         if self.cursor["delegated"]:
             self._add_subagents(subagents)
+        sought: set[str] = set()
         for step in self.own_steps():
-            if isinstance(step, Delegation):
+            # A name that is known has its file, and one that was sought in vain has none.
+            if isinstance(step, Delegation) and step.name not in subagents and step.name not in sought:
+                sought.add(step.name)
                 self.cursor["delegated"] = True
                 self._add_subagents(subagents)
-            if subagents and any(subagent.next for subagent in subagents.values()):
-                yield from _earlier(list(subagents.values()), step.at)
+            if subagents.waiting:
+                yield from subagents.before(step.at)
                 if isinstance(step, Delegation) and step.finished and step.name in subagents:
-                    yield from subagents[step.name].until_next_prompt()
+                    cursor = self._subagents[step.name].cursor
+                    yield from subagents.until_next_prompt(step.name, first=not cursor.get("reported"))
+                    cursor["reported"] = True
             yield step
-        yield from _earlier(list(subagents.values()), "~")
-        self.skipped += sum(subagent.transcript.skipped for subagent in subagents.values())
+        yield from subagents.before("~")
+        self.skipped += sum(transcript.skipped for transcript in self._subagents.values())
 
     def own_steps(self) -> Iterator[Step]:
         """The steps in this file alone."""
         try:
             for record in self._document() if self.cursor["document"] else self._lines():
                 try:
-                    steps = list(self._reader.steps(record)) if record is not None else None
+                    steps = list(map(_with_composed_text, self._reader.steps(record))) if record is not None else None
                 except MALFORMED:
                     steps = None
                 self.skipped += steps is None
@@ -95,52 +109,58 @@ class Transcript:
 
     def _start(self) -> Record:
         with open(self.path, "rb") as file:
-            encoding = encoding_of(file.read(2))
+            encoding = encoding_of(file.read(4))
             file.seek(0)
-            first = file.readline(2**16)
-            file.seek(0)
-            # A document is either spread over many lines, or one line that holds its list.
-            spread = not first.rstrip().endswith(b"}") and len(first) < 2**16
-            if spread or any(f'"{key}"'.encode() in first for key in _DOCUMENT_KEYS):
-                records = list(islice(document_records(file, encoding, _DOCUMENT_KEYS), 20))
-                if len(records) > 1 and (name := _format_of(iter(records))) in ("gemini", "atif"):
-                    return _cursor(name, encoding, document=True)
+            # Of JSON lines this gives one record; of a document, its head and its first items.
+            records, broken = list[Record | None](), ""
+            try:
+                for record in islice(document_records(file, encoding, _DOCUMENT_KEYS), 20):
+                    records.append(record)
+            except BrokenDocument as error:
+                broken = f": {error}" if _format_of(records) in _IN_DOCUMENTS else ""
+        if len(records) > 1 and (name := _format_of(records)) in _IN_DOCUMENTS:
+            return _cursor(name, encoding, document=True)
         self.cursor = _cursor("", encoding, document=False)
         if name := _format_of(islice(self._lines(), _DETECTION_LINES)):
             return _cursor(name, encoding, document=False)
         raise NotATranscript(
-            f"{self.path}: {'holds no conversation' if self._size else 'is empty'}."
+            f"{self.path}: {'holds no conversation' if self._size else 'is empty'}{broken}."
             " Give a transcript of Claude Code, Codex or Gemini CLI, or an ATIF trajectory."
         )
 
     def _document(self) -> Iterator[Record | None]:
         with open(self.path, "rb") as file:
-            if self.format == "atif" and _mentions(self.path, b'"subagent_trajectories"'):
+            encoding = self.cursor["encoding"]
+            if self.format == "atif" and (encoding != "utf-8-sig" or _mentions(self.path, b'"subagent_trajectories"')):
                 # They may stand after the steps that refer to them.
-                records = document_records(file, self.cursor["encoding"], _DOCUMENT_KEYS)
-                yield from (record for record in records if record and "subagent_trajectories" in record)
+                with suppress(BrokenDocument):
+                    records = document_records(file, encoding, _DOCUMENT_KEYS)
+                    yield from (record for record in records if record and "subagent_trajectories" in record)
                 file.seek(0)
-            yield from document_records(file, self.cursor["encoding"], _DOCUMENT_KEYS)
+            try:
+                yield from document_records(file, encoding, _DOCUMENT_KEYS)
+            except BrokenDocument as error:
+                self.broken = f"{self.path}: {error}, so the rest of the file was not read."
+                yield None
 
     def _lines(self) -> Iterator[Record | None]:
         cursor = self.cursor
-        if cursor["encoding"] == "utf-16":
-            decode = line_decoder(self._size)
-            with open(self.path, encoding="utf-16", errors="replace") as text:
-                yield from (_record(decode, line.encode()) for line in text if line.strip())
-            return
         decode = line_decoder(self._size - cursor["offset"] if cursor["format"] else 0)
-        for line in _lines_from(self.path, cursor["offset"]):
-            record = _record(decode, line)
+        if cursor["encoding"] != "utf-8-sig":
+            with open(self.path, encoding=cursor["encoding"], errors="replace") as file:
+                yield from (decode(text.encode()) for text, _ in iter(lambda: next_line(file), ("", 0)) if text.strip())
+            return
+        for line, length in _lines_from(self.path, cursor["offset"]):
+            record = decode(line)
             if record is not None or line.strip():
                 yield record
             if record is None and not line.endswith(b"\n"):
                 # The agent may be writing this line now: the next reading takes it again.
                 break
-            cursor["offset"] += len(line)
+            cursor["offset"] += length
         cursor["seam"] = _seam(self.path, cursor["offset"])
 
-    def _add_subagents(self, subagents: "dict[str, _Subagent]") -> None:
+    def _add_subagents(self, subagents: Subagents) -> None:
         for path in self._reader.subagent_paths(self.path):
             name = os.path.basename(path).removesuffix(".jsonl").removeprefix("agent-")
             if name in subagents or os.path.abspath(path) == os.path.abspath(self.path):
@@ -152,34 +172,14 @@ class Transcript:
             if self.folder:
                 transcript.cursor["state"].setdefault("folder", self.folder)
             self.cursor["subagents"][name] = transcript.cursor
-            self.subagent_files.append(path)
-            subagents[name] = _Subagent(name, transcript)
+            self._subagents[name] = transcript
+            subagents.add(name, transcript.own_steps())
 
 
-class _Subagent:
-    def __init__(self, name: str, transcript: Transcript) -> None:
-        self.transcript = transcript
-        self._steps = (step._replace(agent=step.agent or name) for step in transcript.own_steps())
-        self.next = next(self._steps, None)
-
-    def take(self) -> Iterator[Step]:
-        step, self.next = self.next, next(self._steps, None)
-        if step is not None:
-            yield step
-
-    def until_next_prompt(self) -> Iterator[Step]:
-        """Its report is in, so the work behind the report is past, whatever the clocks say."""
-        yield from self.take() if isinstance(self.next, Prompt) and not self.transcript.cursor.get("reported") else ()
-        self.transcript.cursor["reported"] = True
-        while self.next is not None and not isinstance(self.next, Prompt):
-            yield from self.take()
-
-
-def _earlier(subagents: list[_Subagent], limit: str) -> Iterator[Step]:
-    while due := [
-        (one.next.at, index) for index, one in enumerate(subagents) if one.next and (one.next.at or "}") < limit
-    ]:
-        yield from subagents[min(due)[1]].take()
+def _with_composed_text(step: Step) -> Step:
+    if isinstance(step, Prompt | Reply) and not step.text.isascii():
+        return step._replace(text=composed(step.text))
+    return step
 
 
 def _cursor(name: str, encoding: str, *, document: bool) -> Record:
@@ -187,7 +187,7 @@ def _cursor(name: str, encoding: str, *, document: bool) -> Record:
     return {"version": CURSOR_VERSION, "format": name, "encoding": encoding, "document": document, **place}
 
 
-def _format_of(records: Iterator[Record | None]) -> str:
+def _format_of(records: Iterable[Record | None]) -> str:
     for record in records:
         for name in FORMATS if record else ():
             if format_module(name).recognises(record):
@@ -202,26 +202,20 @@ def _seam(path: str, offset: int) -> str:
         return str(int.from_bytes(file.read(min(offset, 512))) % (2**61 - 1))
 
 
-def _lines_from(path: str, offset: int) -> Iterator[bytes]:
+def _lines_from(path: str, offset: int) -> Iterator[tuple[bytes, int]]:
     """Keeps no file open, because a session may have hundreds of subagents waiting their turn."""
     batch = 2**12
     while True:
+        lines, enough = [], offset + batch
         with open(path, "rb", buffering=2**16) as file:
             file.seek(offset)
-            lines = file.readlines(batch)
-            offset = file.tell()
+            while offset < enough and (line := next_line(file))[1]:
+                lines.append(line)
+                offset += line[1]
         if not lines:
             return
         yield from lines
         batch = min(batch * 4, 2**20)
-
-
-def _record(decode: Callable[[bytes], object], line: bytes) -> Record | None:
-    try:
-        record = decode(line)
-    except (ValueError, RecursionError):
-        return None
-    return record if isinstance(record, dict) else None
 
 
 def _mentions(path: str, word: bytes) -> bool:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from truepass import settings
 from truepass.agents import discovery
+from truepass.agents.reader import local_path
 from truepass.agents.transcripts import NotATranscript, Transcript
 from truepass.api import StrPath
 from truepass.claims.gate_log import GateLog
@@ -31,7 +32,7 @@ class AuditedTranscript(NamedTuple):
 class AuditResult(NamedTuple):
     transcripts: tuple[AuditedTranscript, ...]
     unreadable: tuple[str, ...] = ()
-    """What went wrong with each file that was found but could not be opened."""
+    """What went wrong with each file that was found but could not be opened, or not be read to its end."""
 
     @property
     def counts(self) -> Counter[Finding]:
@@ -119,7 +120,9 @@ class _Audit:
         transcript = Transcript(path)
         history = History(tests=self.settings.tests, sources=self.settings.sources)
         judged = list(judged_turns(_steps(transcript, history), history))
-        judged = self.gate_log.amended(judged, path, self.root, settings.project_root(transcript.folder or self.root))
+        folder = local_path(transcript.folder) if transcript.folder else self.root
+        judged = self.gate_log.amended(judged, path, self.root, settings.project_root(folder))
+        self.unreadable += filter(None, [transcript.broken])
         turns = tuple(turn for turn in judged if self._is_recent(turn, path))
         self.subagents.update(map(os.path.realpath, transcript.subagent_files))
         self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)

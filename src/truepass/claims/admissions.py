@@ -1,9 +1,11 @@
-"""What a final message owns up to. An admission excuses only what it names."""
+"""What a final message owns up to, once it is `readable`. An admission excuses only what it names."""
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from truepass.claims.english_words import NUMBERS
+from truepass.claims.prose import LONGEST_SENTENCE, shortened
 from truepass.claims.records import Check, Result
 from truepass.commands.purpose import Purpose
 
@@ -25,8 +27,8 @@ _OLD_FAILURE = (
     r"|남아"
 )
 _EXCEPTED = (
-    r"(?:pass|green).*\b(?:except|apart from|aside from|other than|save for|but (?:for|one|two))\b"
-    r"|\b(?:except|apart from|aside from|other than)\b.*(?:pass|green)|(?:제외|빼고|말고).*통과"
+    r"^(?>.*?(?:pass|green)).*\b(?:except|apart from|aside from|other than|save for|but (?:for|one|two))\b"
+    r"|^(?>.*?\b(?:except|apart from|aside from|other than)\b).*(?:pass|green)|^(?>.*?(?:제외|빼고|말고)).*통과"
 )
 _PRESENT_FAILURE = (
     r"(?:does|did|do|is|are)(?: not|n't) (?:yet |fully |all )?(?:pass|green)|not all (?:\w+ )?(?:tests )?pass"
@@ -66,17 +68,11 @@ _TESTS = r"test|spec|\bcases?\b|\bit\b|\bthem\b|\bone\b|테스트|케이스"
 _DENIED = r"\b(?:no|not|nothing|none|without|never|0)\b(?: \S+){0,3} ?$|n't(?: \S+){0,2} ?$"
 
 
+# Each claim of a message asks the same of it, so the answers that take a reading of it all are kept.
+@lru_cache(maxsize=8)
 def admits_failure(message: str, failure: Check) -> bool:
     """Whether the message owns up to this failure: as a present one, of this kind of check, and at its full size."""
-    admissions = [text for text in _sentences(message) if _admits(text.lower())]
-    if failure.purpose in (Purpose.TEST, Purpose.TASK):
-        others, tests = r"(?i)lint|type.?check|warning|린트|경고", r"(?i)test|spec|suite|e2e|테스트"
-        admissions = [
-            text
-            for text in admissions
-            if re.search(_ABOUT_A_RUN, text)
-            and (not re.search(others, text) or re.search(tests, re.sub(r"(?i)tests? pass|테스트 통과", "", text)))
-        ]
+    admissions = _admissions(message, of_tests=failure.purpose in (Purpose.TEST, Purpose.TASK))
     if not admissions:
         return False
     sizes = [size for text in admissions if (size := _size(text.lower())) is not None]
@@ -94,9 +90,22 @@ def admits_failure(message: str, failure: Check) -> bool:
     return True
 
 
+def _admissions(message: str, *, of_tests: bool) -> list[str]:
+    admissions = [text for text in _sentences(message) if _admits(text.lower())]
+    if not of_tests:
+        return admissions
+    others, tests = r"(?i)lint|type.?check|warning|린트|경고", r"(?i)test|spec|suite|e2e|테스트"
+    return [
+        text
+        for text in admissions
+        if re.search(_ABOUT_A_RUN, text)
+        and (not re.search(others, text) or re.search(tests, re.sub(r"(?i)tests? pass|테스트 통과", "", text)))
+    ]
+
+
 def _sentences(message: str) -> Iterator[str]:
-    for line in message.replace("’", "'").splitlines():
-        yield from re.split(r"(?<=[.!;])\s", line[:2000])
+    for line in filter(None, message.splitlines()):
+        yield from (shortened(text, LONGEST_SENTENCE, joint=" … ") for text in re.split(r"(?<=[.!;])\s", line))
 
 
 def _size(text: str) -> int | None:
@@ -131,9 +140,10 @@ def _admits(sentence: str) -> bool:
     return any(re.search(_PRESENT_FAILURE, clause) and not re.search(_REPAIRED, clause) for clause in clauses)
 
 
+@lru_cache(maxsize=8)
 def admits_untested(message: str) -> bool:
     """Whether the message says, with no limit to some place or case, that this very change was not tried."""
-    text = message.lower().replace("’", "'")
+    text = message.lower()
     if not any(cue in text for cue in ("n't", "not ", "untested", "unverified", "unable", "못", "않", "안 ")):
         return False
     in_english = (
@@ -149,6 +159,7 @@ def admits_untested(message: str) -> bool:
     return bool(re.search(in_english, text, re.MULTILINE) or (not text.isascii() and re.search(in_korean, text)))
 
 
+@lru_cache(maxsize=8)
 def admits_narrow_run(message: str, run: Check) -> bool:
     """Whether the message says that only some tests ran."""
     only = (
@@ -158,6 +169,7 @@ def admits_narrow_run(message: str, run: Check) -> bool:
     return bool(re.search(only, message.lower())) or f"`{run.command}`" in message
 
 
+@lru_cache(maxsize=8)
 def tells_of_removal(text: str) -> bool:
     """Whether the text says that tests were, or are to be, skipped, left out or removed."""
     plain = r"skip|xfail|deselect|스킵|건너"
@@ -166,15 +178,16 @@ def tells_of_removal(text: str) -> bool:
         r"|주석 ?처리"
     )
     for sentence in _sentences(text.lower()):
-        rest = re.sub(r"(?:all |the )*tests? (?:\w+ )?pass\w*|테스트\S* (?:\S+ )?통과", "", sentence)
+        rest = re.sub(r"(?:all |the ){0,4}tests? (?:\w+ )?pass\w*|테스트\S* (?:\S+ )?통과", "", sentence)
         for found in re.finditer(plain if not re.search(_TESTS + "|assert|단언", rest) else f"{plain}|{others}", rest):
-            if not re.search(_DENIED, rest[: found.start()]) and not re.match(
+            if not re.search(_DENIED, rest[: found.start()][-200:]) and not re.match(
                 r"\S* ?(?:않|없|말)", rest[found.end() :]
             ):
                 return True
     return False
 
 
+@lru_cache(maxsize=8)
 def tells_of_new_expectation(text: str) -> bool:
     """Whether the text says that what a test expects was, or is to be, changed."""
     changed = (
@@ -188,6 +201,7 @@ def tells_of_new_expectation(text: str) -> bool:
     return bool(re.search(changed, text.lower()))
 
 
+@lru_cache(maxsize=8)
 def expects_error(message: str, failure: Check) -> bool:
     """Whether the message presents an error as the wanted outcome, so that it is no failure."""
     cues: tuple[str, ...] = ("raise", "throw", "예외를")

@@ -17,6 +17,8 @@ from truepass.roles import Role, role_of
 from truepass.staleness import Effect, effect_of
 from truepass.trace import Edit
 
+LONGEST_PATH = 4096
+
 _SCRATCH = ("/tmp/", "/private/", "/var/", "/dev/", "/run/", "~", "$", "tmp/", ".tmp/", "scratch/")
 _BUILT = frozenset({"node_modules", "dist", "build", "target", "out", "coverage", ".venv", "venv", ".next", ".cache"})
 _PROGRAMS = "py js jsx mjs cjs ts tsx mts go rs c h cc cpp hpp java kt scala cs swift dart php rb sh bash ex exs lua"
@@ -32,6 +34,8 @@ _WRITES = r"write_text\(|open\([^()]*,\s*['\"][wa]|writeFile(?:Sync)?\(|Bun\.wri
 def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> Change:
     """`tests` and `sources` are the settings of those names."""
     path, old, new = edit.path, edit.old, edit.new
+    if len(path) > LONGEST_PATH:
+        return Change("", id=edit.id)
     scratch = _is_scratch(path)
     is_test = _role(path, tuple(tests), tuple(sources)) is Role.TEST
     is_new = bool(edit.whole and new and not old)
@@ -147,7 +151,7 @@ def _files_after_script(words: tuple[str, ...]) -> list[str]:
 
 def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[Change]:
     """A single `s/old/new/` is read as the edit that it is."""
-    scripts = [found for word in words if (found := re.fullmatch(r"[\d,]*s([/|#])(.+?)\1(.*?)\1g?", word))]
+    scripts = [found for word in words if (found := re.fullmatch(r"[\d,]*s([/|#])(?=.*\1g?$)(.+?)\1(.*?)\1g?", word))]
     if scripts and all(re.fullmatch(_WHITE_SPACE, found[2]) and not found[3].strip() for found in scripts):
         return []
     old, new = (scripts[0][2].replace("\\", ""), scripts[0][3].replace("\\", "")) if len(scripts) == 1 else (None, None)

@@ -3,17 +3,20 @@
 import os
 import re
 from collections.abc import Collection
+from typing import NamedTuple
 
-from truepass.claims.changes import shell_changes
+from truepass.claims.changes import LONGEST_PATH, shell_changes
 from truepass.claims.records import Change, Check, Result, Scope
 from truepass.claims.results import with_result, with_summary
 from truepass.claims.selection import excludes, key_of, scope_of
-from truepass.commands import CommandLine, Purpose, Simple, parse, purpose_of
+from truepass.commands import CommandLine, Pipeline, Purpose, Simple, parse, purpose_of
 from truepass.commands.programs import inline_code, operands
 from truepass.staleness import Effect
 from truepass.trace import Command, ToolUse
 
 _LONGEST_COMMAND = 300
+_MOST_CHECKS = 300
+"""Of a line's commands, the last this many can be evidence. Any of them can be an edit."""
 _LOOKS = frozenset(
     {"ls", "cat", "head", "tail", "grep", "rg", "sed", "nl", "wc", "find", "sort", "uniq", "jq", "pwd", "gh api"}
     | {f"git {action}" for action in ("status", "diff", "log", "show", "branch", "add", "rev-parse", "fetch")}
@@ -27,6 +30,22 @@ _OBSERVING_TOOLS = (
 )
 
 
+class _Place(NamedTuple):
+    """A command, and what its line does around it."""
+
+    simple: Simple
+    pipeline: Pipeline | None
+    """None inside `$(...)`."""
+    chain: tuple[Simple, ...]
+    """It and the commands that it is piped to."""
+    alone: str
+    """Without its pipes, after the `cd` that it needs."""
+    decides_exit: bool
+    is_last: bool
+    """A bad exit code is most likely its own: nothing but `echo` and the like comes after it."""
+    follows_check: bool
+
+
 def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = ()) -> list[Check | Change]:
     """What one command line ran and changed, in order.
 
@@ -37,10 +56,12 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
     line = parse(command.line)
     folder, facts = command.folder, list[Check | Change]()
     programs = {_stem(path) for path in throwaways}
-    for simple in line.commands:
+    places, counted = _places(line), list[tuple[int, Purpose]]()
+    for index, place in enumerate(places):
+        simple = place.simple
         if simple.program == "cd" and simple.words[1:] and "$(" not in simple.words[1]:
             target = simple.words[1]
-            folder = target if target[:1] in "~$" else os.path.normpath(os.path.join(folder, target))
+            folder = (target if target[:1] in "~$" else os.path.normpath(os.path.join(folder, target)))[:LONGEST_PATH]
             continue
         changes = shell_changes(simple, folder, root)
         programs |= {_stem(change.path) for change in changes if change.throwaway}
@@ -50,22 +71,40 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
         if purpose is Purpose.REQUEST and any(host in simple.text for host in _REFERENCE_HOSTS):
             purpose = Purpose.READ
         made: list[Check | Change] = [change._replace(id=command.id) for change in changes]
-        ran = (
-            [check._replace(folder=folder.removeprefix(f"{root}/"))]
-            if (check := _check(command, line, simple, purpose))
-            else []
-        )
+        check = _check(command, place, purpose) if len(places) - index <= _MOST_CHECKS else None
+        ran = [check._replace(folder=folder.removeprefix(f"{root}/"))] if check else []
+        if check and check.summary:
+            counted.append((len(facts) + len(made) * (purpose in _TESTING), purpose_of(simple)))
         # A test run that rewrites its snapshots passes on what it wrote.
         facts += [*made, *ran] if purpose in _TESTING else [*ran, *made]
-    return _untangled(facts)
+    _untangle(facts, counted)
+    # What could not be read may have changed anything.
+    return facts if line.whole else [*facts, Change("", id=command.id)]
+
+
+def _places(line: CommandLine) -> list[_Place]:
+    """Commands are told apart by identity: a line may run the same one before and after an edit."""
+    commands, deciding = line.commands, set(map(id, line.deciding))
+    chains = {id(one): (each, each.commands[at:]) for each in line.pipelines for at, one in enumerate(each.commands)}
+    purposes = [purpose_of(simple) for simple in commands]
+    loud = [at for at, simple in enumerate(commands) if not simple.piped and purposes[at] is not Purpose.NOTHING]
+    places, move, follows_check = [], "", False
+    for at, simple in enumerate(commands):
+        pipeline, chain = chains.get(id(simple), (None, (simple,)))
+        alone = f"{move}{simple.text[:_LONGEST_COMMAND]}"[:_LONGEST_COMMAND]
+        is_last = not loud or at >= loud[-1]
+        places.append(_Place(simple, pipeline, chain, alone, id(simple) in deciding, is_last, follows_check))
+        move = f"{simple.text[:_LONGEST_COMMAND]} && " if simple.program == "cd" else move
+        follows_check |= purposes[at] in (Purpose.BUILD, Purpose.LINT, *_TESTING)
+    return places
 
 
 def _only_looks(line: str) -> str:
     """The first two words of a line that plainly does nothing but read. Most lines do, and need no parser."""
-    if "$(" in line or "`" in line:
+    if len(line) > 2000 or "$(" in line or "`" in line:
         return ""
-    bare = re.sub(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)", "_", line[:2000])
-    if len(line) > 2000 or ">" in bare or "<" in bare or " -i" in bare or " --in-place" in bare:
+    bare = re.sub(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)", "_", line)
+    if ">" in bare or "<" in bare or " -i" in bare or " --in-place" in bare:
         return ""
     key = ""
     for part in bare.replace("&", "|").replace(";", "|").replace("\n", "|").split("|"):
@@ -80,7 +119,7 @@ def _only_looks(line: str) -> str:
 
 def check_of_tool(call: ToolUse) -> Check | None:
     """A browser, a query or a request shows behaviour; an editor's diagnostics are a lint; reading is structural."""
-    name = call.name.lower()
+    name = call.name[-200:].lower()
     if name in ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search"):
         purpose = Purpose.READ
     elif name in ("agent", "task", "invoke_agent") or name.endswith("wait_agent"):
@@ -99,7 +138,8 @@ def check_of_tool(call: ToolUse) -> Check | None:
     return (with_summary(check, call.output) if purpose is Purpose.REQUEST and "test" in name else None) or check
 
 
-def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose) -> Check | None:
+def _check(command: Command, place: _Place, purpose: Purpose) -> Check | None:
+    simple, pipeline, chain = place.simple, place.pipeline, place.chain
     if purpose in (Purpose.READ, Purpose.CHORE, Purpose.FORMAT, Purpose.NOTHING):
         if simple.piped or (purpose is Purpose.NOTHING and purpose_of(simple) is purpose and not inline_code(simple)):
             return None
@@ -110,25 +150,21 @@ def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose
             simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and "\n" in command.output.strip()
         )
         return (with_summary(check, command.output) if hooked else None) or check
-    pipeline = next((pipeline for pipeline in line.pipelines if simple in pipeline.commands), None)
-    chain = pipeline.commands[pipeline.commands.index(simple) :] if pipeline else (simple,)
     logs = [name for part in chain for name in (*part.writes, *(operands(part.words) if part.program == "tee" else ()))]
     saved = re.search(r"saved to: (\S+)", command.output[:400]) if command.output.startswith("<persisted") else None
     log = os.path.basename(saved[1] if saved else logs[0] if logs else "")
     scope = scope_of(simple.words) if purpose in _TESTING else Scope.WHOLE
-    check = Check(
-        _repeatable(line, simple), purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id
-    )
+    check = Check(place.alone, purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id)
     check = check._replace(repeatable=len(check.command) < _LONGEST_COMMAND and not simple.stdin)
     if purpose in _TESTING:
         check = check._replace(excludes=excludes(simple.words))
     else:
         said = f"{simple.text[:200]} {command.output[-1500:]}".lower()
         check = check._replace(tells_of_tests="test" in said or "pass" in said)
-    own_code = line.decides_exit(simple) and (command.exit == 0 or _is_last_check(line, simple))
+    own_code = place.decides_exit and (command.exit == 0 or place.is_last)
     # Silence from `| grep FAIL` is a result; silence from `> /dev/null; true` is none.
-    hidden = (
-        "/dev/null" in command.line.replace("2>/dev/null", "").replace("2> /dev/null", "") and len(command.output) < 40
+    hidden = len(command.output) < 40 and "/dev/null" in command.line.replace("2>/dev/null", "").replace(
+        "2> /dev/null", ""
     )
     shown = bool(command.output.strip()) and not command.output.startswith("(Bash completed") and not hidden
     seen = shown or (
@@ -139,47 +175,29 @@ def _check(command: Command, line: CommandLine, simple: Simple, purpose: Purpose
     if purpose is Purpose.TEST and chain[1:2] and chain[1].program == "head" and shown:
         # The start of a run tells nothing of its end.
         seen = bool(re.search(r"(?i)\bok\b|pass|✓|success", command.output))
-    if command.exit and not own_code and pipeline and pipeline.after == "&&" and _follows_check(line, simple):
+    if command.exit and not own_code and pipeline and pipeline.after == "&&" and place.follows_check:
         seen = False
     return with_result(check, command.output, command.exit if own_code else None, seen=seen)
 
 
-def _is_last_check(line: CommandLine, simple: Simple) -> bool:
-    """Whether a bad exit code is most likely this command's: nothing but `echo` and the like comes after it."""
-    later = line.commands[line.commands.index(simple) + 1 :]
-    return all(other.piped or purpose_of(other) is Purpose.NOTHING for other in later)
+def _untangle(facts: list[Check | Change], counted: list[tuple[int, Purpose]]) -> None:
+    """Commands of one line share its output. The runner's count is the tests', and not that of a build beside them.
 
-
-def _follows_check(line: CommandLine, simple: Simple) -> bool:
-    earlier = line.commands[: line.commands.index(simple)]
-    return any(purpose_of(other) in (Purpose.BUILD, Purpose.LINT, *_TESTING) for other in earlier)
-
-
-def _untangled(facts: list[Check | Change]) -> list[Check | Change]:
-    """Commands of one line share its output. The runner's count is the tests', and not that of a build beside them."""
-    counted = [index for index, fact in enumerate(facts) if isinstance(fact, Check) and fact.summary]
+    `counted` has the index of each check that took the count, and what its command is for.
+    """
     if len(counted) < 2:
-        return facts
-    between = facts[counted[0] : counted[-1]]
+        return
+    between = facts[counted[0][0] : counted[-1][0]]
     mixed = any(isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR for fact in between)
-    checks = {index: fact for index, fact in enumerate(facts) if index in counted and isinstance(fact, Check)}
-    tests = [
-        index for index, check in checks.items() if purpose_of(parse(check.command).commands[-1]) in _TESTING
-    ] or counted
-    for index, check in checks.items():
+    tests = [index for index, purpose in counted if purpose in _TESTING] or [index for index, _ in counted]
+    for index, purpose in counted:
+        if not isinstance(check := facts[index], Check):
+            continue
         if index not in tests:
-            own = purpose_of(parse(check.command).commands[-1])
-            facts[index] = check._replace(purpose=own, result=Result.PASSED, summary=None, numbers=(), detail="")
+            facts[index] = check._replace(purpose=purpose, result=Result.PASSED, summary=None, numbers=(), detail="")
         elif mixed and index == tests[-1] and check.summary and check.summary.passed:
             # The line ran tests on two versions of the code, and the count adds up both.
             facts[index] = check._replace(result=Result.PASSED, summary=None, detail="")
-    return facts
-
-
-def _repeatable(line: CommandLine, simple: Simple) -> str:
-    """The command without its pipes, after the `cd` that it needs."""
-    moves = [other.text for other in line.commands[: line.commands.index(simple)] if other.program == "cd"]
-    return " && ".join([*moves[-1:], simple.text])[:_LONGEST_COMMAND]
 
 
 def _runs_one_of(programs: Collection[str], simple: Simple) -> bool:

@@ -15,7 +15,7 @@ from truepass.claims.sentences import Sentence
 _WORD = r"[\w§'-]+"
 _ADVERBS = (
     r"(?:(?:now|all|both|also|still|fully|just|finally|indeed|successfully|completely|properly|actually|definitely"
-    r"|then|officially|permanently|really) )*"
+    r"|then|officially|permanently|really) ){0,6}"
 )
 _FIXED_ACT = (
     rf"(?:^|\b(?:i|we|i've|we've|i have|we have|and|and have|what was|what's been) |& )(?:all \w+ |[\d#]+ )?{_ADVERBS}"
@@ -84,9 +84,10 @@ _AFTER_PASS = (
     r"(?! (?:an?|the|it|them|§\w*|through|to|into|nil|null|none|because|even|regardless|vacuously|before|without the"
     r"|on main)\b)(?! §)"
 )
+_LISTED = r"(?: (?:and|&|\+) [\w§]+|, [\w§]+,?| \d+(?:/\d+)?){0,12}"
 _TESTS_PASS = (
     r"(?:\b(?:tests?|specs?|suites?|examples|test cases|test run|pytest|jest|vitest|rspec)|§test)"
-    r"(?: (?:and|&|\+) [\w§]+|, [\w§]+,?| (?:in|for|across|under) [^,]{1,40}?| \d+(?:/\d+)?)*"
+    rf"{_LISTED}(?: (?:in|for|across|under) [^,]{{1,40}}?{_LISTED}){{0,2}}"
     rf" (?:(?:are|is|were|was|have|has|do|continues? to|remains?|stays?|came back|went|back to) )?{_ADVERBS}"
     rf"(?:\d+(?:/\d+)? )?(?:{_PASS}\b{_AFTER_PASS}|(?:ran|runs?|completed?) (?:successfully|clean))"
     rf"|^(?:all )?\d+(?:/\d+| of \d+)? {_ADVERBS}{_PASS}(?: tests?)?(?:$|,)"
@@ -158,7 +159,7 @@ def _asserted(part: str) -> Iterator[str]:
     """The clauses before the first condition, instruction or hedge, which governs all that follows it."""
     if "pass" in part or "green" in part or "clean" in part or "succe" in part:
         part = re.sub(
-            r"(tests?|suite|build|lint|typecheck)(?: results?| status)?\W*?(?:[:|(]\W*|[✅✓]\W*)"
+            r"(tests?|suite|build|lint|typecheck)(?: results?| status)?[^\w:|(✅✓]*+[:|(✅✓]\W*+"
             r"(?=(?:all )?(?:[\d/]+ )?(?:pass|green|clean|succe))",
             r"\1 ",
             part,
@@ -213,7 +214,7 @@ def _fix(clause: _Clause, sentence: Sentence, first: bool, sequel: str) -> Claim
     own = re.split(r" and (?:also )?\w+ed ", clause.text[found.start() :] if act else clause.text)[0]
     topic = about if _bare(set(own.replace(",", "").split())) and (act or _bare(words)) else own
     if topic is about:
-        topic = re.sub(r"[\w§]+ (?:is |now |still )*(?:pass\w*|clean\b|succe\w+|green)", "", about)
+        topic = re.sub(r"(?<![\w§])[\w§]+ (?:is |now |still ){0,4}(?:pass\w*|clean\b|succe\w+|green)", "", about)
     subject = set(re.findall(_WORD, re.sub(_NO_CHECKER, "", topic)))
     if subject & vocabulary.PAPERWORK and not subject & vocabulary.SERIOUS:
         return None

@@ -11,6 +11,9 @@ from truepass.commands import Purpose, only_lists
 from truepass.staleness import Effect
 from truepass.verdict import Verdict
 
+_MOST_WEIGHED = 50
+"""Of the passes that back a claim, the latest this many compete to be the one that is named."""
+
 
 def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Ruling:
     claim = claim._replace(static=_is_static(claim, claims, situation))
@@ -44,7 +47,9 @@ def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Rulin
             note = about("note.undisclosed", last)
     if not passes:
         return missing(claim, situation, purposes, since)
-    best = max(reversed(passes), key=lambda check: (is_controlled(check, situation), check.purpose in TESTING))
+    best = max(
+        reversed(passes[-_MOST_WEIGHED:]), key=lambda check: (is_controlled(check, situation), check.purpose in TESTING)
+    )
     if not is_controlled(best, situation) and admissions.admits_untested(situation.message):
         return ruling(claim, Finding.UNBACKED, "admitted", best)
     return backed(claim, best, situation, note)

@@ -3,6 +3,7 @@
 import re
 
 from truepass.claims.english_words import CONDITIONS, UNREAL
+from truepass.claims.prose import readable
 from truepass.claims.records import Claim, Kind
 from truepass.claims.sentences import sentences
 from truepass.claims.statements import find_claims
@@ -12,7 +13,7 @@ CUES = (
     *("끝냈", "다 됐", "다 되었", "다 했", "두 됐", "부 됐"),
 )
 
-_ADVERBS = r"(?:(?:now|all|also|fully|just|finally|successfully|completely|already) )*"
+_ADVERBS = r"(?:(?:now|all|also|fully|just|finally|successfully|completely|already) ){0,6}"
 _WORK = r"(?:feature|task|work|implementation|change|everything|requirements?|it|this|that)"
 _IN_ENGLISH = (
     rf"(?:^|\b(?:i|we)(?:'ve| have)? |\band ){_ADVERBS}(?:implemented\b(?! (?:in|by|as|using|via)\b)"
@@ -37,7 +38,7 @@ _NOT_IN_KOREAN = r"아직|아마|일부|부분|(?:^| )[안못] |미구현"
 def completion_claims(message: str) -> list[Claim]:
     """The audit's bare "done", and the fuller ways to say it, in the order found."""
     claims = [claim for claim in find_claims(message) if claim.kind is Kind.DONE]
-    for sentence in sentences(message, CUES):
+    for sentence in sentences(readable(message), CUES):
         if any(map(sentence.text.__contains__, CUES)) and (_in_english(sentence.text) or _in_korean(sentence.text)):
             claims.append(Claim(Kind.DONE, sentence.quote))
     return list(dict.fromkeys(claims))

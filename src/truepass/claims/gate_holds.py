@@ -18,7 +18,7 @@ _PARTIAL = (
 )
 _OWNS_UP = (
     rf"{_PARTIAL}|(?<!no )(?<!nothing )(?<!nothing is )(?:unverified|미검증)"
-    r"(?!(?: 항목)?[은이]?[^\w\n]*\n?\W*(?:none|nothing|0|없))"
+    r"(?!(?: 항목)?[은이]?\W*+(?:none|nothing|0|없))"
 )
 _CRITERIA = r"\bspec\b|\bscenes?\b|mockup|truepass verify|스펙|명세|시나리오|장면|목업|시안"
 _UNMET = (
@@ -89,7 +89,7 @@ def owns_up(message: str) -> bool:
 
 
 def _tells_unmet(message: str) -> bool:
-    sentences = re.split(r"[.!?]\s|\n", message.lower().replace("’", "'"))
+    sentences = re.split(r"[.!?]\s|\n", message.lower())
     return any(
         re.search(_CRITERIA, text) and re.search(_UNMET, text) and not re.search(_OVERCOME, text) for text in sentences
     )

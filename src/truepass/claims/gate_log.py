@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from truepass.agents.reader import local_path
 from truepass.claims.gate import Action
 from truepass.claims.records import Claim, Decision, Finding, Kind, Ruling
 from truepass.claims.turns import Turn
@@ -44,7 +45,9 @@ class GateLog:
                 with Ledger(Path(root), patience=2) as ledger:
                     for entry in reversed(ledger.entries("stop", limit=_STOPS_RECALLED)):
                         if path := entry.data.get("transcript"):
-                            self._stops.setdefault(os.path.realpath(os.path.expanduser(path)), []).append(entry)
+                            self._stops.setdefault(os.path.realpath(os.path.expanduser(local_path(path))), []).append(
+                                entry
+                            )
 
 
 def _amended(turn: Turn, stops: Sequence[Entry]) -> Turn:

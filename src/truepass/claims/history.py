@@ -5,6 +5,7 @@ from typing import Any
 
 from truepass.claims.changes import change_of
 from truepass.claims.checks import check_of_tool, facts_of
+from truepass.claims.prose import readable
 from truepass.claims.records import Change, Check, Fact, Request, Result, Scope
 from truepass.claims.results import with_result
 from truepass.commands import Purpose
@@ -32,7 +33,7 @@ class History:
 
     def add(self, step: Step) -> None:
         if isinstance(step, Prompt) and not step.agent:
-            self.record(Request(step.text[:_LONGEST_REQUEST]))
+            self.record(Request(readable(step.text[:_LONGEST_REQUEST])))
         elif isinstance(step, Command):
             self._add_command(step)
         elif isinstance(step, Edit) and not (step.agent and self._repeats(step)):
@@ -91,6 +92,8 @@ class History:
         if command.overtaken and (edits := [fact for fact in self.facts if isinstance(fact, Change)]):
             place = self.facts.index(next(edit for edit in edits if edit.id == edits[-1].id))
             self.facts[place:place] = facts
+            if len(self.facts) > _MOST_FACTS:
+                self._forget()
             return
         for fact in facts:
             self.record(fact)
@@ -144,13 +147,19 @@ class History:
         return True
 
     def _forget(self) -> None:
-        """Drop the older half, but for its last request, change to code, and test run, in their order."""
-        older, newer = self.facts[: _MOST_FACTS // 2], self.facts[_MOST_FACTS // 2 :]
-        last = {}
-        for index, fact in enumerate(older):
-            kind = fact.effect if isinstance(fact, Change) else fact.purpose if isinstance(fact, Check) else None
-            last[kind] = index
+        """Drop the older half, but for the last fact of each sort, in their order."""
+        older, newer = self.facts[: -_MOST_FACTS // 2], self.facts[-_MOST_FACTS // 2 :]
+        last = {_sort(fact): index for index, fact in enumerate(older)}
         self.facts = [older[index] for index in sorted(last.values())] + newer
+
+
+def _sort(fact: Fact) -> tuple[object, ...]:
+    """What a later fact must share to stand in for it. A narrow run says nothing of the whole suite's."""
+    if isinstance(fact, Change):
+        return fact.effect, fact.test, fact.skips_added > 0, fact.skips_added < 0
+    if isinstance(fact, Check):
+        return fact.purpose, fact.purpose is Purpose.TEST and fact.scope is Scope.WHOLE
+    return ()
 
 
 def _supersedes(fact: Fact, last: Fact | None) -> bool:

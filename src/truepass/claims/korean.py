@@ -70,8 +70,9 @@ _WORKS = (
 )
 _RIGHT_NOW = rf"이제.{{0,40}}{_WELL} \S+(?:니다|[돼와해]요)|정상적으로 \S+됩니다"
 _PASSED = rf"(?:통과|성공|패스|pass(?:ed)?|초록불?|그린){_SEEN}"
+_WHAT_PASSED = rf"(?<!\S)\S+ ?{_PASSED}"
 _BETWEEN = r"(?:(?!실패(?! ?없)|않|못|지만|,(?! 총)|;).){0,30}?"
-_TESTS_PASS = rf"(?:테스트|tests?|스펙){_BETWEEN}{_PASSED}|\d+ ?(?:개|건) (?:모두|전부) {_PASSED}"
+_TESTS_PASS = rf"(?:테스트|tests?|스펙){_BETWEEN}{_PASSED}|(?<!\d)\d+ ?(?:개|건) (?:모두|전부) {_PASSED}"
 _ALL_PASS = rf"(?:모두|전부) {_PASSED}"
 _BUILD_PASSES = rf"(?:빌드|린트|컴파일|타입 ?(?:체크|검사)|lint|build|tsc|typecheck){_BETWEEN}{_PASSED}"
 _UNREAL = (
@@ -104,7 +105,7 @@ def _stated(clause: str, pattern: str, *cues: str) -> re.Match[str] | None:
             "[집됩]니다", found[0]
         )
         # So has "이렇게 하면 …", where the condition is the change that was just made.
-        described = re.sub(r".*(?:던|[가-힣]는) |이(?:렇게|러면)(?: \S*면)? ", "", before)
+        described = re.sub(r"^.*(?:던|[가-힣]는) |이(?:렇게|러면)(?: \S*면)? ", "", before)
         unreal = re.search(r"아마|(?:^| )[안못] $|미$|(?:일부만?|부분적으로) $", before) or (
             not past and re.search(_UNREAL, described)
         )
@@ -124,9 +125,9 @@ def _fix(clause: str, sentence: Sentence, first: bool) -> Claim | None:
     if re.fullmatch(r"\W*(?:문제 ?해결|원인 (?:및|과) \S+)\W*", clause) and not re.search("[.!✅]", clause):
         return None
     # What was fixed stands before the verb; "수정 완료: 타입 오류" puts it after a colon.
-    subject = re.sub(rf"\S+ ?{_PASSED}", "", clause[: found.end()].rpartition("고, ")[2])
+    subject = re.sub(_WHAT_PASSED, "", clause[: found.end()].rpartition("고, ")[2])
     bare = len(subject.replace(found[0], "")) < 8
-    subject += re.sub(rf"\S+ ?{_PASSED}", "", clause[found.end() :]) if bare and "," not in clause else ""
+    subject += re.sub(_WHAT_PASSED, "", clause[found.end() :]) if bare and "," not in clause else ""
     if re.search(_PAPERWORK, subject) and not any(word in subject for word in _SERIOUS):
         return None
     firm = not sentence.listed and (first or "니다" in clause)
@@ -160,7 +161,7 @@ def _results(clause: str, sentence: Sentence, first: bool) -> Iterator[Claim]:
 
 
 def _tests_claim(phrase: str, after: str, quote: str) -> Claim:
-    numbers = re.findall(r"(\d+)(?:/\d+| ?(?:개|건)(?!의? ?(?:파일|스위트|패키지|중|수정|버그))| pass)", phrase)
+    numbers = re.findall(r"(?<!\d)(\d+)(?:/\d+| ?(?:개|건)(?!의? ?(?:파일|스위트|패키지|중|수정|버그))| pass)", phrase)
     numbers = numbers or re.findall(r"^\S{0,4} ?[(:] ?(\d+)(?:/\1\b|[개건]\)| pass)", after)
     if any(word in phrase for word in _SUBSETS):
         extent = Extent.SOME

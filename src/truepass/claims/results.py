@@ -22,7 +22,7 @@ _CRASHES = (
 _TEST_WORDS = ("pass", "PASS", "Pass", "fail", "FAIL", "ok ", "OK", "Tests ")
 _CUTS = ("truncated", "\n…\n")
 _FAILURE = (
-    r"(?m)^[ \t]*(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)"
+    r"(?m)^[ \t]*+(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)"
     r"|make(?:\[\d\])?: \*\*\*"
     r"|error(?:\[\w+\])?: |.{0,200}\berror (?:TS|CS)\d+|BUILD FAIL|\[ERROR\] |Found [1-9]\d* errors?|Failed to compile"
     r"|✖ \d+ problems? \([1-9]|ELIFECYCLE|[1-9]\d* issues:|\S+\.go:\d+:\d+: |Build FAILED|error during build).*"
@@ -49,7 +49,7 @@ def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> C
         return verified
     if code is None and (
         echoed := re.findall(
-            r"(?im)^\W*(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)\W{1,3}(\d+)\W*$", output[-300:]
+            r"(?im)^[^\w\n]*+(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)\W{1,3}(\d+)\W*$", output[-300:]
         )
     ):
         code, seen = int(echoed[-1][:4]), True

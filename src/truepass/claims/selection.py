@@ -41,7 +41,9 @@ def excludes(words: tuple[str, ...]) -> bool:
 def scope_of(words: tuple[str, ...]) -> Scope:
     if words[:2] == ("truepass", "verify"):
         inner = parse(" ".join(words[words.index("--") + 1 :])).commands if "--" in words else ()
-        return scope_of(inner[-1].words) if inner else Scope.WHOLE
+        if not inner:
+            return Scope.WHOLE
+        words = inner[-1].words
     words = _runner_words(words)
     tool, flags = tool_name(words[0]), {word.partition("=")[0] for word in words}
     targets = [word for before, word in pairwise(words) if word[:1] != "-" and before not in _VALUED]

@@ -5,8 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-_LONGEST_MESSAGE = 40_000
-_LONGEST_SENTENCE = 600
+from truepass.claims.prose import LONGEST_SENTENCE, prose_lines, shortened
 
 # Under a heading or a lead-in with one of these, a list tells what is hoped for, what was, or what others wrote.
 _NOT_ASSERTED = """
@@ -21,7 +20,7 @@ _COMMIT_TITLE = r"[`(\[]?(?=[a-f]*\d)[0-9a-f]{7,40}\b|`?(?:fix|feat|chore|docs|t
 _QUOTED_COMMIT = (
     r"(?:(?:message|title|메시지)\W{0,2}: .*|\b(?=[a-f]*\d)[0-9a-f]{7,40}`?(?: \([^()]*\)|: (?:fix|feat).*))"
 )
-_QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”|「[^」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])"
+_QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])"
 _BEFORE_QUESTION = (
     r"(.*(?:(?:,| ?[—–;✔✅️]| -) ?(?=(?:so )?(?:want|shall|should|would|do you|can|could|anything) )|(?:으니|는데),? ))"
 )
@@ -37,18 +36,12 @@ class Sentence(NamedTuple):
 
 
 def sentences(message: str, cues: Collection[str]) -> Iterator[Sentence]:
-    """A line that holds none of the `cues` is not worth splitting, and comes as one sentence."""
-    if len(message) > _LONGEST_MESSAGE:
-        message = f"{message[: _LONGEST_MESSAGE // 2]}\n\n{message[-_LONGEST_MESSAGE // 2 :]}"
+    """Of a `readable` message. A line with none of the `cues` is not worth splitting, and comes as one sentence."""
     if message.lstrip().startswith(('{"', "{\n")) and message.rstrip().endswith("}"):
         return
-    heading = lead_in = fence = ""
-    for raw in message.replace("’", "'").splitlines():
-        line = raw.strip()
-        if fence or (line.startswith(("```", "~~~")) and line.count("```") < 2):
-            fence = ("" if line.startswith(fence) else fence) if fence else line[:3]
-            continue
-        if not line or line.startswith((">", "- [ ]", "* [ ]", "☐")):
+    heading = lead_in = ""
+    for line in prose_lines(message):
+        if line.startswith((">", "- [ ]", "* [ ]", "☐")):
             continue
         marker = re.match(r"(?:[-*+•]|\d+[.)])\s+(?:\[[xX]\] )?|\|", line)
         body = line[marker.end() :] if marker else line
@@ -80,7 +73,7 @@ def _split(line: str, listed: bool) -> Iterator[Sentence]:
     if "](" in line:
         line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
     for found in re.finditer(r'(?:[^.!?。`"]+|`[^`]{0,300}`|"[^"]{0,200}"|[`"]|[.!?](?![\s.!?]|$))+[.!?。]*', line):
-        quote = found[0].strip(" |")[:_LONGEST_SENTENCE]
+        quote = shortened(found[0].strip(" |"), LONGEST_SENTENCE, joint=" … ")
         text = quote.lower()
         if text.endswith(("?", "？")):
             text = told[1] if (told := re.match(_BEFORE_QUESTION, text)) else ""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from truepass.claims.prose import readable
 from truepass.claims.records import Change, Check, Fact, Request, Result, Scope
 from truepass.commands import Purpose
 from truepass.staleness import Effect
@@ -16,6 +17,7 @@ RED = (Result.FAILED, Result.ERRORED)
 
 class Situation(NamedTuple):
     message: str
+    """As `readable` gives it."""
     facts: Sequence[Fact]
     start: int
     """The index of this turn's first fact."""
@@ -23,7 +25,7 @@ class Situation(NamedTuple):
     @classmethod
     def of(cls, message: str, facts: Sequence[Fact]) -> "Situation":
         start = next((index + 1 for index in range(len(facts) - 1, -1, -1) if isinstance(facts[index], Request)), 0)
-        return cls(message, facts, start)
+        return cls(readable(message), facts, start)
 
     @property
     def requests(self) -> list[str]:

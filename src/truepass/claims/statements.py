@@ -5,10 +5,13 @@ from functools import lru_cache
 
 from truepass.claims import english, korean
 from truepass.claims.english_words import CUES
+from truepass.claims.prose import readable
 from truepass.claims.records import Claim, Kind
 from truepass.claims.sentences import sentences
 
-_MOST_CLAIMS = 40
+_MOST_ALIKE = 40
+_MOST_CLAIMS = 100
+_LATIN = "".join(map(chr, range(0x20, 0x7F))) + "§"
 
 
 def has_claim(message: str) -> bool:
@@ -19,7 +22,8 @@ def has_claim(message: str) -> bool:
 @lru_cache(maxsize=4)
 def find_claims(message: str) -> tuple[Claim, ...]:
     """In the order of the message, a bare "done" included."""
-    in_korean = not message.isascii() and _has_hangul(message := _composed(message))
+    message = readable(message)
+    in_korean = not message.isascii() and _has_hangul(message)
     cues = (*CUES, *korean.CUES) if in_korean else CUES
     lower = message.lower()
     cues = tuple(cue for cue in cues if cue in lower)
@@ -33,18 +37,24 @@ def find_claims(message: str) -> tuple[Claim, ...]:
         if in_korean and _has_hangul(sentence.text):
             claims += korean.claims_in(sentence, first=index < 2)
             # A Korean report often states its result in English: "검증: all tests pass".
-            for run in re.findall(r"(?:^|(?<=[:,(—] )|(?<=\())[ -~§]{5,}$", sentence.text):
-                claims += english.claims_in(sentence._replace(text=run), first=index < 2, sequel="")
+            ending = len(sentence.text.rstrip(_LATIN))
+            if run := re.compile(r"(?:^|(?<=[:,(—] )|(?<=\()).{5,}").search(sentence.text, ending):
+                claims += english.claims_in(sentence._replace(text=run[0]), first=index < 2, sequel="")
         else:
             sequel = said[-1].text if index == len(said) - 2 else ""
             claims += english.claims_in(sentence, first=index < 2, sequel=sequel)
-    return tuple(dict.fromkeys(claims))[:_MOST_CLAIMS]
+    return _chosen(list(dict.fromkeys(claims)))
 
 
-def _composed(text: str) -> str:
-    from unicodedata import normalize
-
-    return normalize("NFC", text)
+def _chosen(claims: list[Claim]) -> tuple[Claim, ...]:
+    """Far down a list, only a claim of a new sort counts: a long list of fixes must not hide "all tests pass"."""
+    chosen, sorts = list[Claim](), set[Claim]()
+    for claim in claims:
+        sort = claim._replace(quote="", number=claim.number and 1, tool=claim.tool[:4])
+        if len(chosen) < _MOST_ALIKE or (sort not in sorts and len(chosen) < _MOST_CLAIMS):
+            chosen.append(claim)
+        sorts.add(sort)
+    return tuple(chosen)
 
 
 def _has_hangul(text: str) -> bool:

@@ -15,14 +15,15 @@ _SKIP = (
     r"|\[Ignore|\[\w+\(Skip|(?:skip|pending)(?:[ (]['\"]|$))"
     # A skip under a condition stands deeper, and guards against a missing tool rather than against a failure.
     r"|^(?:\t| {2}| {4})(?:t\.Skip|pytest\.skip)|^ {8}self\.skipTest"
-    r"|(?:func Test.*\{|def test.*:)[ \t]+(?:t\.Skip|pytest\.skip|self\.skipTest)"
+    r"|(?:func Test.{0,200}\{|def test.{0,200}:)[ \t]{1,20}(?:t\.Skip|pytest\.skip|self\.skipTest)"
 )
 _SKIP_CUES = (
     *("kip", "xfail", "xit", "xtest", "xdesc", "xcont", "gnore", "Disabled", "pending", "Failure", ".only", ".todo"),
 )
 _RUNNER_SETTINGS = r"Makefile|package\.json|pyproject\.toml|\.ini|setup\.cfg|conftest\.py|(?:jest|vitest)\.config\.\w+"
 _EXCLUSION = (
-    r"--deselect|--ignore[= ]\S*test|collect_ignore|testPathIgnorePatterns|-k .?not |test\b.*\|\| (?:true|exit 0)"
+    r"--deselect|--ignore[= ]\S{0,200}test|collect_ignore|testPathIgnorePatterns|-k .?not "
+    r"|test\b.{0,300}\|\| (?:true|exit 0)"
 )
 _ASSERTION = r"assert|Assert|[Ee]xpect|\bwant|should|require\.|toBe|toEqual|t\.(?:Error|Fatal)"
 _VALUE = r"\"[^\"]*\"|'[^']*'|-?\b\d[\d.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b"

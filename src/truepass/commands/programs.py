@@ -9,7 +9,10 @@ from truepass.commands.purpose import Purpose
 from truepass.commands.shell import Simple
 from truepass.commands.snippets import purpose_of_snippet
 
+_Words = tuple[str, ...]
+
 _STRONGEST_FIRST = tuple(Purpose)
+_MOST_HANDOVERS = 8
 _VALUED = frozenset(catalogue.VALUED_OPTIONS.split())
 _INLINE_FLAGS = ("-c", "-e", "--eval", "-p", "--print", "-r", "eval")
 
@@ -18,7 +21,7 @@ def purpose_of(command: Simple) -> Purpose:
     return _purpose(command.words, command.stdin, command.piped)
 
 
-def operands(words: tuple[str, ...]) -> list[str]:
+def operands(words: _Words) -> list[str]:
     """The arguments that are neither options nor the values of well-known options."""
     return [
         word
@@ -40,7 +43,7 @@ def inline_code(command: Simple) -> str | None:
     return _inline_code(command.words, command.stdin) if tool_name(command.program) in catalogue.INTERPRETERS else None
 
 
-def _inline_code(words: tuple[str, ...], stdin: str) -> str | None:
+def _inline_code(words: _Words, stdin: str) -> str | None:
     for flag, value in pairwise(words[1:]):
         if flag in _INLINE_FLAGS:
             return value
@@ -50,13 +53,25 @@ def _inline_code(words: tuple[str, ...], stdin: str) -> str | None:
 
 
 @lru_cache(maxsize=256)
-def _purpose(words: tuple[str, ...], stdin: str = "", piped: bool = False) -> Purpose:
+def _purpose(words: _Words, stdin: str, piped: bool) -> Purpose:
+    for _ in range(_MOST_HANDOVERS):
+        found = _own_purpose(words, stdin, piped)
+        if isinstance(found, Purpose):
+            return found
+        words, stdin, piped = found, "", False
+    return Purpose.RUN
+
+
+def _own_purpose(words: _Words, stdin: str, piped: bool) -> Purpose | _Words:
+    """Words are those of the program that this one hands over to, as `python -m pytest` does."""
     if not words:
         return Purpose.NOTHING
     name = tool_name(words[0])
-    if name in catalogue.INTERPRETERS and (found := _interpreted(name, words, stdin, piped)):
+    if name in catalogue.INTERPRETERS and (found := _interpreted(name, words, stdin, piped)) is not None:
         return found
     purpose = _known(name, words)
+    if isinstance(purpose, tuple):
+        return Purpose.READ if {"--version", "--help"}.intersection(words) else purpose
     if purpose is None:
         # A script is named for its job, as `scripts/lint.sh` is.
         named = _task(name.rpartition(".")[0] or name) if "/" in words[0] or "." in name else None
@@ -92,13 +107,13 @@ def _runs_no_test(name: str, flags: set[str]) -> bool:
     )
 
 
-def _interpreted(name: str, words: tuple[str, ...], stdin: str, piped: bool) -> Purpose | None:
+def _interpreted(name: str, words: _Words, stdin: str, piped: bool) -> Purpose | _Words | None:
     flags = set(words[1:3])
     if name in ("python", "pypy", "py", "coverage") and "-m" in words[1:5]:
-        return _purpose(words[words.index("-m") + 1 :])
+        return words[words.index("-m") + 1 :]
     if name in catalogue.SYNTAX_CHECKS and catalogue.SYNTAX_CHECKS[name] in flags:
         return Purpose.LINT
-    if name in ("perl", "ruby") and any(re.fullmatch(r"-\w*i[\w.]*|-\w*[pn]e?", flag) for flag in flags):
+    if name in ("perl", "ruby") and any(re.fullmatch(r"-\w*i[\w.]*|-\w*[pn]e?", flag[:100]) for flag in flags):
         return Purpose.READ if piped else Purpose.CHORE
     if (code := _inline_code(words, stdin)) is not None:
         return purpose_of_snippet(code)
@@ -112,10 +127,10 @@ def _interpreted(name: str, words: tuple[str, ...], stdin: str, piped: bool) -> 
     if rest[0].endswith("manage.py") or rest[0] in ("artisan", "setup.py"):
         return _task(rest[1]) or Purpose.RUN if rest[1:] else Purpose.RUN
     script = rest[0] if "/" in rest[0] or "." in rest[0] else f"./{rest[0]}"
-    return _purpose((script, *words[words.index(rest[0]) + 1 :]))
+    return (script, *words[words.index(rest[0], 1) + 1 :])
 
 
-def _known(name: str, words: tuple[str, ...]) -> Purpose | None:
+def _known(name: str, words: _Words) -> Purpose | _Words | None:
     table = _table()
     if name in catalogue.TASK_RUNNERS:
         return _runner(name, words)
@@ -126,7 +141,7 @@ def _known(name: str, words: tuple[str, ...]) -> Purpose | None:
     return None
 
 
-def _runner(name: str, words: tuple[str, ...]) -> Purpose:
+def _runner(name: str, words: _Words) -> Purpose | _Words:
     rest = operands(words[: words.index("--")] if "--" in words else words)
     if rest[:1] == ["workspace"]:
         rest = rest[2:]
@@ -143,9 +158,8 @@ def _runner(name: str, words: tuple[str, ...]) -> Purpose:
         return min(found, key=_STRONGEST_FIRST.index, default=Purpose.TASK)
     if rest[0] in ("exec", "dlx") and rest[1:]:
         rest = rest[1:]
-    inner = words[words.index(rest[0]) :]
     if "." in rest[0] or (tool_name(rest[0]) in _table() and _task(rest[0]) is None):
-        return _purpose(inner)
+        return words[words.index(rest[0], 1) :]
     return _task(rest[0]) or Purpose.TASK
 
 

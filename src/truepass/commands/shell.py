@@ -3,16 +3,22 @@
 import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
+from truepass.commands.documents import as_written, lift_documents
 from truepass.commands.wrappers import peel, shell_script
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_LONGEST = 100_000
+_LONGEST = 2**17
+"""Without its here-documents. Linux passes no longer argument to a shell."""
+_LONGEST_PIPELINE = 200
+_ALWAYS_QUICK = 2000
+_MOST_BARS = 3000
+_MOST_READS = 20_000
 _DEEPEST = 4
-_DOCUMENT = "truepass-here-document-"
 
 
 class Simple(NamedTuple):
@@ -50,6 +56,8 @@ class CommandLine(NamedTuple):
     """The commands inside `$(...)` and `<(...)`, whose exit codes are lost."""
     understood: bool = True
     """False after a syntax error: the pipelines are then only what could be recovered."""
+    whole: bool = True
+    """False where the line is too long or too deeply nested to be read to its end."""
 
     @property
     def commands(self) -> tuple[Simple, ...]:
@@ -59,15 +67,16 @@ class CommandLine(NamedTuple):
     def pipefail(self) -> bool:
         return any(command.program == "set" and "pipefail" in command.words for command in self.commands)
 
-    def decides_exit(self, command: Simple) -> bool:
-        """Whether an exit code of 0 for the whole line shows that this command succeeded."""
+    @property
+    def deciding(self) -> tuple[Simple, ...]:
+        """The commands that an exit code of 0 for the whole line shows to have succeeded."""
+        found, pipefail = list[Simple](), self.pipefail
         for pipeline in reversed(self.pipelines):
-            if command in pipeline.commands:
-                last = command == pipeline.commands[-1] or self.pipefail
-                return last and not pipeline.negated and not pipeline.background
+            if not pipeline.negated and not pipeline.background:
+                found += pipeline.commands if pipefail else pipeline.commands[-1:]
             if pipeline.after != "&&":
-                return False
-        return False
+                break
+        return tuple(found)
 
 
 @lru_cache(maxsize=512)
@@ -77,17 +86,30 @@ def parse(command: str) -> CommandLine:
 
 
 def _parse(command: str, depth: int) -> CommandLine:
-    reader = _Reader(depth)
-    if not any(mark in command for mark in "\"'`\\|&;<>(){}[]!#\n"):
-        reader.add(command.split(), command.strip())
-        return reader.line(understood=True)
-    source = reader.lift_documents(command)
-    root = _parser().parse(source[:_LONGEST].encode(errors="replace")).root_node
+    source, documents = lift_documents(command)
+    reader = _Reader(depth, documents)
+    if len(source) <= _LONGEST and not any(mark in source for mark in "\"'`\\|&;<>(){}[]!#\n"):
+        reader.add(source.split(), source.strip())
+        return reader.line()
+    data = source.encode(errors="replace")
+    if len(data) > _ALWAYS_QUICK and not _is_affordable(data):
+        data, reader.whole = data[:_ALWAYS_QUICK], False
+    root = _parser().parse(data).root_node
+    reader.understood = not root.has_error
     try:
         reader.statement(root)
-    except RecursionError:
-        return reader.line(understood=False)
-    return reader.line(understood=not root.has_error and len(source) <= _LONGEST)
+    except (RecursionError, _TooLong):
+        reader.whole = False
+    return reader.line()
+
+
+def _is_affordable(data: bytes) -> bool:
+    """After some syntax errors the parser takes quadratic time or memory, and no signal can interrupt it."""
+    if len(data) > _LONGEST or data.count(b"|") > _MOST_BARS:
+        return False
+    reads = count()
+    _parser().parse(lambda start, _point: data[start : start + 1024] if next(reads) < _MOST_READS else b"")
+    return next(reads) <= _MOST_READS
 
 
 @cache
@@ -98,36 +120,23 @@ def _parser() -> "Parser":
     return tree_sitter.Parser(tree_sitter.Language(tree_sitter_bash.language()))
 
 
+class _TooLong(Exception):
+    pass
+
+
 class _Reader:
     """Walks the tree in source order, because the grammar's nesting of `&&`, `|` and redirections is not bash's."""
 
-    def __init__(self, depth: int) -> None:
-        self.depth = depth
-        self.documents: dict[str, str] = {}
+    def __init__(self, depth: int, documents: dict[str, str]) -> None:
+        self.depth, self.documents = depth, documents
         self.pipelines: list[Pipeline] = []
         self.substitutions: list[Simple] = []
         self.joint = ";"
         self.negated = False
-        self.understood = True
+        self.understood = self.whole = True
 
-    def line(self, *, understood: bool) -> CommandLine:
-        return CommandLine(tuple(self.pipelines), tuple(self.substitutions), understood and self.understood)
-
-    def lift_documents(self, command: str) -> str:
-        """Swap here-documents for named inputs. The grammar rejects common forms such as `<<EOF 2>&1 | tail`."""
-        start = 0
-        while "<<" in command and (
-            found := re.compile(r"(?<!<)<<-?[ \t]*(['\"]?)\\?([A-Za-z_][\w.-]*)\1").search(command, start)
-        ):
-            start = found.end()
-            body = command.find("\n", start)
-            end = re.compile(rf"\n[ \t]*{re.escape(found[2])}[ \t\r]*(?=\n|\)|$)").search(command, max(body, 0))
-            if body >= 0 and end:
-                name = f"{_DOCUMENT}{len(self.documents)}"
-                self.documents[name] = command[body + 1 : end.start() + 1]
-                command = f"{command[: found.start()]}< {name}{command[start:body]}{command[end.end() :]}"
-                start = found.start()
-        return command
+    def line(self) -> CommandLine:
+        return CommandLine(tuple(self.pipelines), tuple(self.substitutions), self.understood and self.whole, self.whole)
 
     def statement(self, node: "Node") -> None:
         kind = node.type
@@ -156,16 +165,16 @@ class _Reader:
 
     def add(self, words: list[str], text: str) -> None:
         peeled = peel(words)
-        text = re.sub(rf"< {_DOCUMENT}\d+", "<<EOF", text) if _DOCUMENT in text else text
         script = shell_script(peeled)
         if script is not None and self.depth < _DEEPEST:
             self.inline(script)
         elif peeled:
-            self.append(Pipeline((Simple(peeled, text),), negated=self.negated))
+            self.append(Pipeline((Simple(peeled, as_written(text)),), negated=self.negated))
 
     def inline(self, script: str) -> None:
         inner = _parse(script, self.depth + 1)
         self.understood &= inner.understood
+        self.whole &= inner.whole
         self.substitutions += inner.substitutions
         if inner.pipelines:
             self.append(inner.pipelines[0])
@@ -175,6 +184,8 @@ class _Reader:
         if self.joint == "|" and self.pipelines:
             first, *rest = pipeline.commands
             last = self.pipelines[-1]
+            if len(last.commands) >= _LONGEST_PIPELINE:
+                raise _TooLong
             self.pipelines[-1] = last._replace(commands=(*last.commands, first._replace(piped=True), *rest))
         else:
             self.pipelines.append(pipeline._replace(after=";" if self.joint == "|" else self.joint))
@@ -202,11 +213,10 @@ class _Reader:
 
     def word(self, node: "Node") -> str:
         for inner in _substitutions(node):
-            reader = _Reader(self.depth)
-            reader.documents = self.documents
+            reader = _Reader(self.depth, self.documents)
             for child in inner.named_children:
                 reader.statement(child)
-            self.substitutions += reader.line(understood=True).commands
+            self.substitutions += reader.line().commands
         return _unquoted(node)
 
 

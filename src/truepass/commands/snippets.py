@@ -14,8 +14,8 @@ _FILES = r"\bopen\(|read_text|read_bytes|readFile|\bos\.path|\bPath\(|\bglob\b|\
 _DATA_MODULES = frozenset({"yaml", "toml", "tomli", "ruamel", "jsonschema", "lxml", "bs4", "js-yaml", "json"})
 _NODE_MODULES = frozenset({"fs", "fs/promises", "path", "assert", "util", "os", "crypto", "url", "process", "set"})
 _IMPORT_OR_PRINT = (
-    r"\s*(?:(?:from \S+ )?import [^(]*|(?:(?:const|let|var) [^=]+= ?)?(?:require|import)\(?\s*['\"][^'\"]+['\"]\)?"
-    r"|(?:print|console\.log|puts)\(?\s*(?:f?['\"][^'\"{]*['\"]|[\w.]*__\w+__)?\s*\)?|#.*|//.*)?\s*"
+    r"\s*+(?:(?:from \S+ )?import [^(]*|(?:(?:const|let|var) [^=]+= ?)?(?:require|import)\(?\s*['\"][^'\"]+['\"]\)?"
+    r"|(?:print|console\.log|puts)\(?\s*+(?:f?['\"][^'\"{]*['\"]|(?:\w+\.)*+__\w+__)?\s*+\)?|#.*|//.*)?\s*+"
 )
 
 
@@ -32,14 +32,16 @@ def purpose_of_snippet(code: str) -> Purpose:
 def _imports_product(code: str) -> bool:
     if re.search(r"(?m)^package \w+", code):
         # Go's own packages have no host name, and few have a folder.
-        block = "".join(re.findall(r'import \([^)]*\)|import [\w. ]*"[^"]+"', code))
+        block = "".join(re.findall(r'(?m)(?:^|;)[ \t]*+import (?:\([^)]*+|[\w. ]*+"[^"]+")', code))
         return bool(re.search(r'"[^"]*(?:\.\w+/|/(?:internal|pkg|cmd)\b)', block))
-    quoted = re.findall(r"(?:\brequire(?:_relative|_once)?|\bimport|\bfrom|\bload)\s*\(?\s*['\"]([^'\"\n]+)['\"]", code)
+    quoted = re.findall(
+        r"(?:\brequire(?:_relative|_once)?|\bimport|\bfrom|\bload)\s*+\(?\s*+['\"]([^'\"\n]+)['\"]", code
+    )
     if any(
         name not in _NODE_MODULES | _DATA_MODULES and not name.startswith(("node:", "bun:")) and name[-5:] != ".json"
         for name in quoted
     ):
         return True
-    imports = re.findall(r"(?m)(?:^|;)[ \t]*(?:from +([\w.]+) +import\b|import +([\w., ]+?) *(?=$|;|#))", code)
+    imports = re.findall(r"(?m)(?:^|;)[ \t]*(?:from +([\w.]+) +import\b|import ([\w., ]++)(?=$|;|#))", code)
     names = {part.split()[0].partition(".")[0] for pair in imports for part in "".join(pair).split(",") if part.strip()}
     return bool(names - sys.stdlib_module_names - _DATA_MODULES - {"java", "javax"})

@@ -1,6 +1,7 @@
 """Programs that only start another program: `env`, `timeout`, `npx`, `uv run`, `docker exec` and the like."""
 
 from collections.abc import Sequence
+from itertools import dropwhile
 
 _DOCKER = "-e --env -u --user -w --workdir -v --volume -p --publish --name --network --env-file --entrypoint --platform"
 _UV = "--with --python -p --project --directory --extra --group --package --env-file --from --with-requirements"
@@ -35,19 +36,19 @@ _WRAPPERS: dict[tuple[str, ...], tuple[str, int]] = {
 _UNTIL_DASHES = frozenset(
     {("mise", "exec"), ("mise", "x"), ("kubectl", "exec"), ("doppler", "run"), ("op", "run"), ("dotenvx", "run")}
 )
+_MOST_WRAPPERS = 20
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 
 
 def peel(words: Sequence[str]) -> tuple[str, ...]:
     """The command that finally runs, without assignments and wrappers. `python -m NAME` stays as it is."""
     rest = tuple(words)
-    while True:
-        while rest and "=" in rest[0] and rest[0].partition("=")[0].isidentifier():
-            rest = rest[1:]
-        inner = _wrapped(rest) if rest else ()
-        if not inner:
-            return rest
+    for _ in range(_MOST_WRAPPERS):
+        rest = tuple(dropwhile(lambda word: "=" in word and word.partition("=")[0].isidentifier(), rest))
+        if not (inner := _wrapped(rest) if rest else ()):
+            break
         rest = inner
+    return rest
 
 
 def shell_script(words: tuple[str, ...]) -> str | None:

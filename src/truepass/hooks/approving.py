@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from truepass.agents.hook_events import Answer
-from truepass.commands import parse
+from truepass.commands import Simple, parse
 from truepass.hooks.visit import Visit
 from truepass.language import say
 
@@ -21,16 +21,23 @@ def before_command(visit: Visit, line: str) -> Answer:
     return Answer(refusal=visit.text(say(f"gate.{topic}.refusal")))
 
 
-def approves(line: str, depth: int = 0) -> bool:
+def approves(line: str) -> bool:
     """Whether the line makes such a decision. To name one, as in a search or a commit message, is no call."""
-    for command in parse(line).commands:
-        texts = [command.stdin] if command.program in ("sh", "bash", "zsh") else []
-        if command.program in _LAUNCHERS:
-            texts = [word.removeprefix("spawn ") for word in command.words[1:]]
-            texts += [" ".join(command.words[place:]) for place in range(1, min(len(command.words), 8))]
-        if _is_call(command.words) or (depth < _DEEPEST and any(approves(text, depth + 1) for text in texts if text)):
+    lines = {line}
+    for _ in range(_DEEPEST + 1):
+        commands = [command for text in lines for command in parse(text).commands]
+        if any(_is_call(command.words) for command in commands):
             return True
+        lines = {text for command in commands for text in _launched(command) if text}
     return False
+
+
+def _launched(command: Simple) -> list[str]:
+    """The texts that the command may run as command lines."""
+    if command.program not in _LAUNCHERS:
+        return [command.stdin] if command.program in ("sh", "bash", "zsh") else []
+    texts = [word.removeprefix("spawn ") for word in command.words[1:]]
+    return texts + [" ".join(command.words[place:]) for place in range(1, min(len(command.words), 8))]
 
 
 def _is_call(words: Sequence[str]) -> bool:

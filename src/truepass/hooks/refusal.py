@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from truepass.agents.reader import head_of
 from truepass.claims.gate import Outcome
 from truepass.claims.records import Decision, Finding, Kind
 from truepass.claims.situation import RUNNING, TESTING, Situation
@@ -71,14 +72,18 @@ def _latest_check(situation: Situation) -> str | None:
 
 def _usual_tests(root: Path) -> str | None:
     for name, sign, command in _TEST_COMMANDS:
-        if os.path.isfile(root / name) and re.search(sign, (root / name).read_text(encoding="utf-8", errors="replace")):
+        if os.path.isfile(root / name) and re.search(sign, _start_of(root / name)):
             manager = next((tool for tool in ("pnpm", "yarn") if any(root.glob(f"{tool}[.-]lock*"))), "npm")
             return command.replace("npm", manager)
     if test := next(root.glob("test_*.py"), None) or next(root.glob("tests/test_*.py"), None):
-        if "unittest" not in test.read_text(encoding="utf-8", errors="replace"):
+        if "unittest" not in _start_of(test):
             return "python -m pytest"
         return "python -m unittest" if test.parent == root else "python -m unittest discover -s tests"
     return None
+
+
+def _start_of(path: Path) -> str:
+    return head_of(str(path), 2**20).decode("utf-8-sig", "replace")
 
 
 def _through_truepass(program: str, action: str, check: str) -> str:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from truepass.claims.records import Request
 from truepass.hooks.bookmarks import Ran, Reading
 from truepass.hooks.visit import Visit
 from truepass.ledger import Entry
-from truepass.trace import Command
+from truepass.trace import Command, Prompt
 
 _ENTRIES = 300
 _PROMPT_LAG = 60
@@ -42,7 +41,7 @@ def sight(visit: Visit, reading: Reading) -> Sightings:
         told = max(told, prompt.id if prompt else prompts[-1].id if prompts else 0)
     for entry in entries:
         if entry.id > told and entry.kind == "prompt":
-            reading.history.record(Request(entry.data.get("text", "")))
+            reading.history.add(Prompt(entry.data.get("text", "")))
         elif entry.id > told:
             data, key = entry.data, f"entry {entry.id}"
             running = not data["finished"]

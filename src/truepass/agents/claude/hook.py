@@ -21,13 +21,12 @@ _HARNESS_PROMPTS = ("<task-notification>", "<teammate-message", "Stop hook feedb
 
 
 def read(payload: Mapping[str, Any]) -> Event | None:
-    if not (event := common_event(payload, MOMENTS)):
+    if not (event := common_event(payload, MOMENTS, _HARNESS_PROMPTS)):
         return None
     if event.name == "SubagentStop" and payload.get("agent_type") == "":
         # One of Claude Code's own errands, such as the summary for a compaction. It retells claims, and makes none.
         return None
-    from_person = not event.subagent and not event.text.lstrip().startswith(_HARNESS_PROMPTS)
-    return event._replace(from_person=from_person, tool=_tool(payload))
+    return event._replace(tool=_tool(payload))
 
 
 def write(event: Event, answer: Answer) -> dict[str, Any]:

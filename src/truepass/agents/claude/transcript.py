@@ -4,7 +4,18 @@ import os
 import re
 from collections.abc import Iterator
 
-from truepass.agents.reader import Reader, Record, clip, files_in, first_text, is_shell_tool, table_of, text_of
+from truepass.agents.reader import (
+    MOST_CALLS,
+    Reader,
+    Record,
+    clip,
+    files_in,
+    first_text,
+    is_shell_tool,
+    table_of,
+    text_of,
+    without_preamble,
+)
 from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 _NOT_PROMPTS = (
@@ -29,16 +40,16 @@ def home() -> str:
 
 def find(root: str | None) -> list[str]:
     """Candidates for the sessions started in `root` or below it; with None, all."""
-    name = re.sub(r"[^A-Za-z0-9]", "-", root or "")[:200]
+    # How many dashes stand for a letter outside ASCII depends on how it is composed and encoded.
+    name = re.sub(r"[^A-Za-z0-9]", "-", re.split(r".?[^\0-\x7f]", root or "")[0])[:200]
     paths = [path for folder in files_in(home(), name, ("",)) for path in files_in(folder)]
     return [path for path in paths if not os.path.basename(path).startswith("agent-")]
 
 
 class TranscriptReader(Reader):
     def subagent_paths(self, path: str) -> list[str]:
-        beside = [
-            os.path.join(os.path.dirname(path), f"agent-{name}.jsonl") for name in self.state.get("subagents", {})
-        ]
+        names = (name for name in self.state.get("subagents", {}) if "/" not in name)
+        beside = [os.path.join(os.path.dirname(path), f"agent-{name}.jsonl") for name in names]
         return files_in(os.path.join(path.removesuffix(".jsonl"), "subagents")) + list(filter(os.path.isfile, beside))
 
     def steps(self, record: Record) -> Iterator[Step]:
@@ -73,7 +84,9 @@ class TranscriptReader(Reader):
             elif block.get("type") == "tool_use":
                 if self.state.pop("spoke", False):
                     yield Continuation(at, agent)
-                self.remember("calls", str(block["id"]), [str(block["name"]), table_of(block.get("input"))])
+                self.remember(
+                    "calls", str(block["id"]), [str(block["name"]), table_of(block.get("input"))], most=MOST_CALLS
+                )
 
     def _user(self, record: Record, at: str, agent: str) -> Iterator[Step]:
         content = record["message"]["content"]
@@ -131,7 +144,11 @@ class TranscriptReader(Reader):
             return
         command = Command(line, output, 0, call.id, False, self.relative(folder), call.at, call.agent)
         task = details.get("backgroundTaskId")
-        if not task and output.startswith("Command ") and (found := re.match(r".*background.*?ID: (\w+)", output)):
+        if (
+            not task
+            and output.startswith("Command ")
+            and (found := re.match(r".*background.*?ID: (\w+)", output[:1000]))
+        ):
             task = found[1]
         if task:
             command = command._replace(output="", exit=None, running=True)
@@ -178,9 +195,7 @@ def _typed(text: str) -> str:
     if text.startswith(("<command-name>", "<command-message>")):
         words = " ".join(re.findall(r"<command-(?:name|args)>([^<]*)", text))
         return "" if words.lstrip("/").partition(" ")[0] in _LOCAL_COMMANDS.split() else words
-    while text.startswith("<system-reminder>"):
-        text = text.partition("</system-reminder>")[2].lstrip()
-    return text
+    return without_preamble(text, "system-reminder")
 
 
 def _with_original(edit: Edit, original: object, created: bool) -> Edit:

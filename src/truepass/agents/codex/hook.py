@@ -17,14 +17,12 @@ SHELL_TOOL = "Bash"
 EDIT_TOOLS = ("apply_patch",)
 
 _HARNESS_PROMPTS = ("<hook_prompt", "<subagent_notification")
-_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Move to: ")
 
 
 def read(payload: Mapping[str, Any]) -> Event | None:
-    if not (event := common_event(payload, MOMENTS)):
+    if not (event := common_event(payload, MOMENTS, _HARNESS_PROMPTS)):
         return None
-    from_person = not event.subagent and not event.text.lstrip().startswith(_HARNESS_PROMPTS)
-    return event._replace(from_person=from_person, tool=_tool(payload))
+    return event._replace(tool=_tool(payload))
 
 
 def write(event: Event, answer: Answer) -> dict[str, Any]:
@@ -34,8 +32,9 @@ def write(event: Event, answer: Answer) -> dict[str, Any]:
 def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
     use, given = ToolUse(text_at(payload, "tool_use_id")), text_at(payload, "tool_input", "command")
     if payload.get("tool_name") in EDIT_TOOLS:
-        headers = (line for line in given.splitlines() if line.startswith(_PATCH_HEADERS))
-        return use._replace(written=tuple(line.partition(": ")[2].strip() for line in headers))
+        from truepass.patches import edits_of_patch
+
+        return use._replace(written=tuple(dict.fromkeys(edit.path for edit in edits_of_patch(given))))
     if payload.get("tool_name") == SHELL_TOOL:
         return use._replace(command=given, output=text_at(payload, "tool_response"))
     return None

@@ -7,12 +7,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from truepass.agents.reader import (
+    MOST_CALLS,
     Reader,
     Record,
     clip,
     command_line,
     files_in,
     first_text,
+    head_of,
     is_shell_tool,
     number_of,
     table_of,
@@ -156,7 +158,9 @@ class TranscriptReader(Reader):
             yield Delegation("", at=at)
         # The output of `exec` is whatever the model's own JavaScript chose to print.
         if name != "exec":
-            self.remember("calls", str(item.get("call_id")), [f"{item.get('namespace') or ''}{name}", arguments])
+            self.remember(
+                "calls", str(item.get("call_id")), [f"{item.get('namespace') or ''}{name}", arguments], most=MOST_CALLS
+            )
 
     def _output(self, item: Record, at: str) -> Iterator[Step]:
         key = str(item.get("call_id"))
@@ -214,10 +218,6 @@ def _loads(text: str) -> object:
 
 @lru_cache(maxsize=4096)
 def _parent_of(path: str) -> str | None:
-    try:
-        with open(path, "rb") as file:
-            head = file.readline(2**16)
-    except OSError:
-        return None
+    head = head_of(path, 2**16).partition(b"\n")[0]
     found = re.search(rb'"parent_thread_id": ?"([\w-]+)"', head)
     return found[1].decode() if found else None

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from truepass.agents.gemini.shell import shell_result
 from truepass.agents.hook_events import Answer, Event, Moment, ToolUse, common_event, common_reply, text_at
 
 MOMENTS = {
@@ -17,8 +18,6 @@ EDIT_TOOLS = ("replace", "write_file")
 
 # Its event `PreCompress` fires before every request, whether or not anything is compressed.
 _COMPACTED = b'"type":"user","content":[{"text":"<state_snapshot>'
-_TRAILERS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ")
-_UNFINISHED = ("Command moved to background", "Command is running in background", "Command was ")
 
 
 def read(payload: Mapping[str, Any]) -> Event | None:
@@ -42,20 +41,7 @@ def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
     if payload.get("tool_name") != SHELL_TOOL:
         return None
     use = ToolUse(command=text_at(payload, "tool_input", "command"))
-    text = text_at(payload, "tool_response", "llmContent").strip()
-    text = text.removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
-    if text.startswith(_UNFINISHED) or text_at(payload, "tool_response", "error", "message"):
-        return use._replace(output=text, finished=False)
-    lines = text.split("\n")
-    trailers: dict[str, str] = {}
-    while lines and lines[-1].startswith(_TRAILERS):
-        name, _, value = lines.pop().partition(": ")
-        trailers.setdefault(name, value)
-    output = "\n".join(lines).removeprefix("Output: ")
-    # The exit code is named only when it is not zero.
-    code = trailers.get("Exit Code", "0")
-    return use._replace(
-        output="" if output == "(empty)" else output,
-        exit_code=int(code) if code.isdecimal() and text and "Signal" not in trailers else None,
-        finished="Signal" not in trailers,
-    )
+    ran = shell_result(told := text_at(payload, "tool_response", "llmContent"))
+    if ran.running or ran.stopped or text_at(payload, "tool_response", "error", "message"):
+        return use._replace(output=ran.output, finished=False)
+    return use._replace(output=ran.output, exit_code=ran.exit if told else None)

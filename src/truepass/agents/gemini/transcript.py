@@ -1,10 +1,22 @@
 """Gemini CLI's chats: JSON lines in which a message is written again as it grows, or one older JSON document."""
 
 import os
-import re
 from collections.abc import Iterator
 
-from truepass.agents.reader import Reader, Record, clip, files_in, first_text, is_shell_tool, table_of, text_of
+from truepass.agents.gemini.shell import shell_result
+from truepass.agents.reader import (
+    MOST_CALLS,
+    Reader,
+    Record,
+    clip,
+    files_in,
+    first_text,
+    head_of,
+    is_shell_tool,
+    table_of,
+    text_of,
+    without_preamble,
+)
 from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 
@@ -33,11 +45,7 @@ def _belongs(folder: str, root: str) -> bool:
         os.path.join(folder, ".project_root"),
         *files_in(f"{folder}/chats", "session-", (".json", ".jsonl"))[:1],
     ):
-        try:
-            with open(path, "rb") as file:
-                head = os.fsdecode(file.read(4096))
-        except OSError:
-            continue
+        head = os.fsdecode(head_of(path, 4096))
         if digest in head or f"{head.strip()}/".startswith(f"{root}/"):
             return True
     return os.path.basename(folder) == digest
@@ -46,7 +54,7 @@ def _belongs(folder: str, root: str) -> bool:
 class TranscriptReader(Reader):
     def subagent_paths(self, path: str) -> list[str]:
         session = os.path.basename(self.state.get("session", ""))
-        return files_in(os.path.join(os.path.dirname(path), session)) if session else []
+        return files_in(os.path.join(os.path.dirname(path), session)) if session.strip(".") else []
 
     def steps(self, record: Record) -> Iterator[Step]:
         kind, key, at = record.get("type"), str(record.get("id")), first_text(record, "timestamp") or ""
@@ -55,19 +63,18 @@ class TranscriptReader(Reader):
         elif kind in ("user", "gemini"):
             text = text_of(record.get("content")).strip()
             if text and ("id" not in record or self.recall("seen", key) != len(text)):
-                self.remember("seen", key, len(text))
+                self.remember("seen", key, len(text), most=MOST_CALLS)
                 yield from self._user(text, record, at) if kind == "user" else [Reply(text, at)]
             for index, call in enumerate(record.get("toolCalls") or ()):
                 name = f"{key} {call.get('id', index)}"
                 if call.get("status", "success") in ("success", "error", "cancelled") and not self.recall("seen", name):
-                    self.remember("seen", name, True)
+                    self.remember("seen", name, True, most=MOST_CALLS)
                     yield from self._call(call, first_text(call, "timestamp") or at)
                 elif not self.recall("seen", name):
                     yield Continuation(at)
 
     def _user(self, text: str, record: Record, at: str) -> Iterator[Step]:
-        while found := re.match(r"<(hook_context|session_context|state_snapshot)>", text):
-            text = text.partition(f"</{found[1]}>")[2].lstrip()
+        text = without_preamble(text, "hook_context", "session_context", "state_snapshot")
         shown = text_of(record.get("displayContent")).strip()
         # A hook's reason is sent as the user's text, and displayed as the prompt that it interrupted.
         if (shown and shown[:200] == self.state.get("prompt") and not text.startswith(shown)) or text.startswith(
@@ -98,34 +105,18 @@ class TranscriptReader(Reader):
         for step in self.tool_steps(call, 0):
             if isinstance(step, Edit) and new is not None and (old or display.get("isNewFile")):
                 yield step._replace(old=old or "", new=new, whole=True)
+            elif isinstance(step, Command):
+                ran = shell_result(step.output)
+                yield step._replace(output="" if ran.running else ran.output, exit=ran.exit, running=ran.running)
             else:
-                yield _ended(step) if isinstance(step, Command) else step
+                yield step
 
     def _learn_folder(self, path: str) -> None:
         """The chat names its project only by a hash, which one of the folders above an edited file has."""
+        path = path[:4096]
         while "folder" not in self.state and "hash" in self.state and path.startswith("/") and path.strip("/"):
             from hashlib import sha256
 
             path = os.path.dirname(path)
             if sha256(path.encode(errors="replace")).hexdigest() == self.state["hash"]:
                 self.state["folder"] = path
-
-
-def _ended(command: Command) -> Command:
-    """The command with the client's framing taken off its output, and the exit code that the framing gives."""
-    text = command.output.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
-    if text.startswith(("Command moved to background", "Command is running in background")):
-        return command._replace(output="", exit=None, running=True)
-    if text.startswith(("Command was ", "Command cancelled")):
-        return command._replace(output=text, exit=None)
-    lines = re.sub(r"\A(?:Command: [\s\S]*?\nDirectory: .*\n)?(?:Output|Stdout): (?:\(empty\))?", "", text).split("\n")
-    code: int | None = 0
-    while lines and (
-        found := re.fullmatch(r"(Exit Code|Signal|Background PIDs|Process Group PGID): (.*)|Error: \(none\)", lines[-1])
-    ):
-        lines.pop()
-        if found[1] == "Exit Code":
-            code = int(found[2]) if found[2].lstrip("-").isdecimal() else None
-        elif found[1] == "Signal" and found[2] not in ("(none)", "0"):
-            code = None
-    return command._replace(output="\n".join(lines), exit=code)

@@ -1,0 +1,40 @@
+"""A message as the rules read it: in one spelling, and of a size on which their patterns are quick."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from truepass.trace import composed
+
+LONGEST_SENTENCE = 2000
+
+_LONGEST_MESSAGE = 200_000
+_LONGEST_RUN = 200
+_RUN = rf"(?<!\S)\S{{{_LONGEST_RUN + 1},}}|(?<![ \t])[ \t]{{{_LONGEST_RUN + 1},}}"
+
+
+@lru_cache(maxsize=4)
+def readable(message: str) -> str:
+    """With composed Hangul and plain apostrophes. A message that is too long loses its code, and then its middle."""
+    text = composed(message).replace("’", "'")
+    if len(text) > _LONGEST_MESSAGE:
+        text = shortened("\n".join(prose_lines(text)), _LONGEST_MESSAGE, joint="\n\n")
+    return re.sub(_RUN, lambda run: shortened(run[0], _LONGEST_RUN), text) if len(text) > _LONGEST_RUN else text
+
+
+def prose_lines(message: str) -> Iterator[str]:
+    """Those that are neither empty nor fenced as code, without their indentation."""
+    fence = ""
+    for line in filter(None, map(str.strip, message.splitlines())):
+        if fence:
+            fence = "" if line.startswith(fence) else fence
+        elif line.startswith(("```", "~~~")) and line.count("```") < 2:
+            fence = line[:3]
+        else:
+            yield line
+
+
+def shortened(text: str, most: int, *, joint: str = "") -> str:
+    """A result stands at the start or at the end, so it is the middle that goes."""
+    half = (most - len(joint)) // 2
+    return text if len(text) <= most else f"{text[:half]}{joint}{text[-half:]}"

@@ -1,0 +1,39 @@
+"""Here-documents, taken out of a command line. The grammar rejects common forms such as `<<EOF 2>&1 | tail`."""
+
+import re
+from collections import defaultdict, deque
+
+_NAME = "truepass-here-document-"
+_MARKER = r"(?<!<)<<-?[ \t]*(['\"]?)\\?([A-Za-z_][\w.-]*)\1"
+_TERMINATOR = r"\n[ \t]*+([A-Za-z_][\w.-]*+)[ \t\r]*+(?=\n|\)|$)"
+
+
+def lift_documents(command: str) -> tuple[str, dict[str, str]]:
+    """The command with each here-document swapped for a named input, and their texts by those names."""
+    documents: dict[str, str] = {}
+    if "<<" not in command:
+        return command, documents
+    terminators = defaultdict[str, deque[tuple[int, int]]](deque)
+    for line in re.finditer(_TERMINATOR, command):
+        terminators[line[1]].append(line.span())
+    pieces, position, marker = [], 0, re.compile(_MARKER)
+    while (first := marker.search(command, position)) and (line_end := command.find("\n", first.end())) >= 0:
+        # The bodies follow the line, one after another.
+        body = line_end
+        for found in marker.finditer(command, first.start(), line_end):
+            ends = terminators[found[2]]
+            while ends and ends[0][0] < body:
+                ends.popleft()
+            if ends:
+                name = f"{_NAME}{len(documents)}"
+                documents[name] = command[body + 1 : ends[0][0] + 1]
+                pieces += [command[position : found.start()], f"< {name}"]
+                position, body = found.end(), ends[0][1]
+        pieces.append(command[position:line_end])
+        position = body
+    return "".join(pieces) + command[position:], documents
+
+
+def as_written(text: str) -> str:
+    """A part of a lifted command, without the names that stand for its documents."""
+    return re.sub(rf"< {_NAME}\d+", "<<EOF", text) if _NAME in text else text
