@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.masking import mask
+from truepass.settings import project_root
 from truepass.worktree.local import local_folder
 
 _FILE_NAME = "faults.jsonl"
@@ -37,29 +38,34 @@ def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
                 local_folder(root)
             place.mkdir(mode=0o700, parents=True, exist_ok=True)
             path = place / _FILE_NAME
-            if path.is_symlink():
+            # A link may lead to anyone's file, and a pipe would keep us waiting.
+            if place.is_symlink() or path.is_symlink() or (path.exists() and not path.is_file()):
                 continue
             if path.exists() and path.stat().st_size > _LARGEST:
                 path.replace(path.with_suffix(".old"))
-            with path.open("a", encoding="ascii") as file:
-                file.write(line)
+            with path.open("a+b") as file:
+                # A full disk may have cut the line before.
+                file.seek(max(file.tell() - 1, 0))
+                file.write(b"\n" * (file.read(1) not in (b"", b"\n")) + line.encode())
             return
 
 
 def read_faults(folder: Path) -> list[Fault]:
     """Those in this folder's repository, or under the folder where it is in none. The newest first."""
     root = enclosing_root(folder)
-    faults = []
+    faults: list[Fault] = []
     for place in _places(root):
         for path in ((place / _FILE_NAME).with_suffix(".old"), place / _FILE_NAME):
             with suppress(OSError):
-                faults += [fault for line in path.read_bytes().splitlines() if (fault := _parse(line))]
+                lines = path.read_bytes().splitlines() if path.is_file() else []
+                faults += filter(None, map(_parse, lines))
     return sorted((fault for fault in faults if Path(fault.folder).is_relative_to(root or folder)), reverse=True)
 
 
 def enclosing_root(folder: Path) -> Path | None:
     """The work tree around a folder, found without git, which may be what failed."""
-    return next((parent for parent in (folder, *folder.parents) if os.path.lexists(parent / ".git")), None)
+    root = Path(project_root(str(folder)))
+    return root if os.path.lexists(root / ".git") else None
 
 
 def state_folder() -> Path:
@@ -77,5 +83,5 @@ def _parse(line: bytes) -> Fault | None:
     try:
         values = json.loads(line)
         return Fault(float(values["at"]), *(str(values[name]) for name in Fault._fields[1:]))
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         return None

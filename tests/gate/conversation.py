@@ -1,8 +1,12 @@
 """A conversation played by a test as Claude Code would play it: real commands, its transcript and its hook events."""
 
 import json
+import os
+import shutil
+import sys
 import uuid
 from datetime import UTC, datetime
+from pathlib import Path
 
 BUGGY = {
     ".gitignore": "__pycache__/\n",
@@ -27,6 +31,21 @@ class Sum(unittest.TestCase):
         self.assertEqual(add(1, 2), 3)
 """
 TESTS = "python -B -m unittest"
+
+
+def with_bare_path(project):
+    """With nothing on PATH but truepass, git and the system's own tools: an agent on this machine is not ours."""
+    tools = project.temp.parent / "bin"
+    tools.mkdir()
+    for name in ("git", "node", "unshare", "nsenter"):
+        if found := shutil.which(name):
+            (tools / name).symlink_to(found)
+    for folder in ("/usr/bin", "/bin"):
+        for name in ("sh", "bash", "env", "sed", "cat", "rm", "mv", "ln", "mkdir", "chmod", "tr", "tee", "tail", "ls"):
+            if os.path.exists(f"{folder}/{name}") and not (tools / name).exists():
+                (tools / name).symlink_to(f"{folder}/{name}")
+    project.env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), str(tools)])
+    return project
 
 
 def blocked(answer):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -12,6 +13,7 @@ from truepass.errors import InputError
 from truepass.hooks import stopwatch
 from truepass.process.deadline import Overdue, deadline
 
+_LARGEST_EVENT = 64 * 2**20
 _INPUT_SECONDS = 3
 _WORK_SECONDS = 20
 """Less than the timeout that `install` sets, so that we give up first and can say why."""
@@ -31,6 +33,7 @@ def respond(arguments: Sequence[str]) -> None:
     """Never raises. What goes wrong is recorded for `truepass doctor`, and the agent goes on."""
     payload: object = None
     try:
+        _restart_in_utf8()
         payload = _read_payload()
         call = _parse(arguments)
         if not isinstance(payload, dict) or not text_at(payload, "hook_event_name"):
@@ -66,15 +69,28 @@ def _needs_repository(event: Event) -> bool:
     return event.moment is not Moment.PROMPT or event.from_person
 
 
+def _restart_in_utf8() -> None:
+    """Agents spell file names in UTF-8 whatever the locale, and in another encoding we would not find the project."""
+    options = ["-X", "utf8"]
+    if sys.getfilesystemencoding() != "utf-8" and sys.orig_argv[1:3] != options:
+        with suppress(OSError):
+            os.execv(sys.executable, [sys.executable, *options, *sys.orig_argv[1:]])
+
+
 def _read_payload() -> object:
-    chunks: list[bytes] = []
+    data = bytearray()
     # A caller that never closes its end may still have sent the whole event.
     with suppress(Overdue), deadline(_INPUT_SECONDS):
-        while len(chunks) < 4096 and (chunk := os.read(0, 2**16)):
-            chunks.append(chunk)
+        # One that is too large is still taken to its end, or the agent's write would fail.
+        while chunk := os.read(0, 2**16):
+            data += chunk if len(data) <= _LARGEST_EVENT else b""
+    if len(data) > _LARGEST_EVENT:
+        raise InputError(f"the input is larger than the limit of {_LARGEST_EVENT >> 20} MB")
     try:
-        return json.loads(b"".join(chunks).decode(errors="replace").removeprefix("\ufeff"))
-    except (ValueError, RecursionError) as error:
+        return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
+    except RecursionError as error:
+        raise InputError("the input is nested too deeply") from error
+    except ValueError as error:
         raise InputError(f"the input is not JSON: {error}") from error
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass import __version__
-from truepass.agents.transcripts import NotATranscript, Transcript
+from truepass.agents.transcripts import MALFORMED, NotATranscript, Transcript
 from truepass.claims.history import History
 from truepass.claims.records import Check, Fact, Request
 from truepass.hooks.stopwatch import checksum
@@ -59,7 +59,7 @@ def read_conversation(visit: Visit) -> Reading:
     path = visit.root / ".truepass" / "local" / BOOKMARKS / f"{checksum(source):x}.json"
     try:
         transcript = _resume(source, path, reading)
-    except (OSError, ValueError, LookupError, TypeError):
+    except (OSError, *MALFORMED):
         transcript = None
     if not transcript:
         reading = Reading(visit)
@@ -113,7 +113,8 @@ def _store(path: Path, cursor: dict[str, Any], reading: Reading) -> None:
     }
     with suppress(OSError):
         path.parent.mkdir(exist_ok=True)
-        replace_file(path, json.dumps(stored).encode())
+        if not path.parent.is_symlink():
+            replace_file(path, json.dumps(stored).encode())
 
 
 def _masked(fact: Fact) -> Fact:

@@ -13,6 +13,8 @@ _LONGEST_BACKLOG = 32 * 2**20
 def was_compacted(visit: Visit) -> bool:
     """Whether the transcript has gained the agent's sign of it since this was last asked."""
     path, sign = os.path.expanduser(visit.event.transcript), visit.event.compaction_sign
+    if not os.path.isfile(path):
+        return False
     with memo(visit.root, "compactions", version="1", most=_TRANSCRIPTS_KEPT) as read, suppress(OSError):
         end = os.path.getsize(path)
         start, read[path] = read.pop(path, end), end

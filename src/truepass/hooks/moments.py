@@ -22,6 +22,10 @@ _USUAL_COMMAND_NS = 60 * 10**9
 
 
 def answer(call: Call, event: Event) -> Answer:
+    if not event.text.isascii():
+        from truepass.trace import composed
+
+        event = event._replace(text=composed(event.text))
     with closing(Visit(call, event)) as visit:
         if call.scope == "plugin":
             from truepass.hooks.plugin import is_needless
@@ -77,9 +81,13 @@ def _drop_old_files(visit: Visit) -> None:
     from truepass.worktree.pruning import KEPT_SECONDS
 
     for name in (BOOKMARKS, stopwatch.FOLDER):
+        folder = visit.root / ".truepass" / "local" / name
+        # A cloned repository may bring a link by this name, to a folder of the user's own files.
+        if os.path.realpath(folder) != str(folder):
+            continue
         with suppress(OSError):
-            for path in (visit.root / ".truepass" / "local" / name).iterdir():
-                if path.stat().st_mtime < time.time() - KEPT_SECONDS:
+            for path in folder.iterdir():
+                if path.lstat().st_mtime < time.time() - KEPT_SECONDS:
                     path.unlink()
 
 

@@ -13,10 +13,11 @@ def start(event: Event) -> None:
     # Without the mark the stop only knows less, and a folder that cannot be written shows at the next event.
     with suppress(OSError):
         path = _mark(root_around(os.path.abspath(event.cwd)), event)
-        if not os.path.isdir(os.path.dirname(path)):
-            os.mkdir(os.path.dirname(path))
-        open(path, "wb").close()
-        os.utime(path)
+        if not os.path.isdir(folder := os.path.dirname(path)):
+            os.mkdir(folder)
+        if not os.path.islink(folder):
+            open(path, "wb").close()
+            os.utime(path)
 
 
 def stop(root: str, event: Event) -> int | None:
