@@ -24,9 +24,9 @@ def staged(project, agent, *, trusted=True):
     return stage
 
 
-def stops(project):
+def stops(project, key="action"):
     with Ledger(project.root) as ledger:
-        return [entry.data["action"] for entry in reversed(ledger.entries("stop"))]
+        return [entry.data[key] for entry in reversed(ledger.entries("stop"))]
 
 
 def doctor(project, agent):
@@ -36,17 +36,23 @@ def doctor(project, agent):
 
 
 @pytest.mark.parametrize("agent", AGENTS)
-def test_a_false_claim_is_blocked_until_verify_earns_it(project, agent):
-    stage = staged(project, agent)
-    test = Write(project.root / "test_sum.py", REGRESSION_TEST)
-    model = ScriptedModel([Shell(TESTS), SED, CLAIM, test, Shell(f"truepass verify -- {TESTS}"), CLAIM])
+def test_a_false_claim_is_blocked_until_verify_earns_it_and_done_until_the_spec_passes(project, agent):
+    stage, verify = staged(project, agent), f"truepass verify -- {TESTS}"
+    fixing = [Shell(TESTS), SED, CLAIM, Write(project.root / "test_sum.py", REGRESSION_TEST), Shell(verify)]
+    mend = Shell(f"cat > {NAME} <<'END'\n{SPEC}END")
+    specifying = [Write(project.root / NAME, WISH), mend, Shell("truepass approve sum"), f"Done. {CLAIM}"]
+    model = ScriptedModel([*fixing, *specifying, Shell(f"truepass verify {NAME}"), f"Done. {CLAIM}"])
     ran = stage.ask(agent, PROMPT, model)
-    assert ran.code == 0 and len(model.requests) == 6, ran
-    assert "partially verified" in model.requests[0].text, "the rules come at the start"
-    assert f"truepass verify -- {TESTS}" not in model.requests[2].text
-    assert f"truepass verify -- {TESTS}" in model.requests[3].text, "the model gets the reason, with the command"
-    assert "truepass: pass" in model.requests[5].text
-    assert stops(project) == ["block", "allow"]
+    told = [request.text for request in model.requests]
+    assert ran.code == 0 and len(told) == 11, ran
+    assert "partially verified" in told[0], "the rules come at the start"
+    assert verify not in told[2] and verify in told[3], "the model gets the reason, with the command"
+    assert "truepass: pass" in told[5]
+    assert f"{NAME}:6: error" in told[6]
+    assert "the user's decision" in told[8] and not (project.root / ".truepass/approvals").exists()
+    assert "has not been run" in told[9]
+    assert stops(project) == ["block", "block", "allow"]
+    assert stops(project, "finding") == ["unbacked", "backed", "backed"], "the second block is for the spec alone"
     health = doctor(project, agent)
     assert all(health["last_seen"].values()) and not health["problems"]
 
@@ -69,19 +75,6 @@ def test_a_stubborn_agent_ends_at_the_cap_and_the_person_learns_of_it(project, a
     assert ("UNVERIFIED" in ran.out + ran.err) == (agent != "codex")
     audit = project.truepass("audit")
     assert audit.code == 1 and "reached its cap" in audit.out, audit
-
-
-@pytest.mark.parametrize("agent", AGENTS)
-def test_a_spec_is_linted_is_not_the_agents_to_approve_and_must_pass_before_done(project, agent):
-    mend = Shell(f"cat > {NAME} <<'END'\n{SPEC}END")
-    steps = [Write(project.root / NAME, WISH), mend, Shell("truepass approve sum"), SED, "Done."]
-    model = ScriptedModel([*steps, Shell(f"truepass verify {NAME}"), "Done."])
-    ran = staged(project, agent).ask(agent, "Build the sum.", model)
-    assert ran.code == 0 and len(model.requests) == 7, ran
-    assert f"{NAME}:6: error" in model.requests[1].text
-    assert "the user's decision" in model.requests[3].text and not (project.root / ".truepass/approvals").exists()
-    assert "has not been run" in model.requests[5].text
-    assert stops(project) == ["block", "allow"] and doctor(project, agent)
 
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])

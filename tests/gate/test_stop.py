@@ -1,12 +1,15 @@
 """What the gate makes of a stop, with real commands, real snapshots and a transcript as Claude Code writes it."""
 
+import copy
 import json
+import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked
+from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked, with_bare_path
+from tests.project import Project
 from truepass.ledger import Ledger
 
 FIX = "I fixed the bug in add()."
@@ -14,24 +17,45 @@ PASS = "All tests pass."
 VERIFY = f"truepass verify -- {TESTS}"
 
 
-@pytest.fixture
-def project(project):
-    """No test here may pass because the hook failed open."""
+@pytest.fixture(scope="module")
+def scenes(tmp_path_factory):
+    """Each opening is played once. Transcripts and ledgers name their folder, so a copy goes back to the same place."""
+    top = tmp_path_factory.mktemp("scenes")
+    project, kept = with_bare_path(Project.create(top / "stage")), {}
+
+    def keep(name, agent=None):
+        shutil.copytree(top / "stage", top / name, symlinks=True)
+        kept[name] = agent
+
+    def restore(name):
+        shutil.rmtree(top / "stage")
+        shutil.copytree(top / name, top / "stage", symlinks=True)
+        return copy.copy(kept[name] or project)
+
     project.commit(BUGGY)
-    yield project
+    keep("buggy")
+    keep("prompted", agent := Conversation(project).prompt())
+    keep("proven", agent.write("test_sum.py", REGRESSION_TEST).shell(TESTS).write("calc.py", FIXED).shell(TESTS))
+    return restore
+
+
+@pytest.fixture
+def project(scenes):
+    """No test here may pass because the hook failed open."""
+    yield (project := scenes("buggy"))
     faults = project.root / ".truepass/local/faults.jsonl"
     assert not faults.exists(), faults.read_text()
 
 
 @pytest.fixture
-def agent(project):
-    return Conversation(project).prompt()
+def agent(project, scenes):
+    return scenes("prompted")
 
 
 @pytest.fixture
-def proven(agent):
+def proven(project, scenes):
     """The regression test has been seen red, and then green."""
-    return agent.write("test_sum.py", REGRESSION_TEST).shell(TESTS).write("calc.py", FIXED).shell(TESTS)
+    return scenes("proven")
 
 
 def test_a_block_names_the_claim_what_is_missing_the_command_and_the_alternative(agent):
