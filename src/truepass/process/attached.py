@@ -1,14 +1,19 @@
 """Running a command as the user's shell would: with their input, their signals and no time limit."""
 
+import errno
+import marshal
 import os
-import subprocess
+import select
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from truepass.process.output import DEFAULT_LIMIT, Output
-from truepass.process.supervised import Finished
+from truepass.process.signals import uninterrupted
+from truepass.process.supervised import Finished, encoded, read_outcome, start_supervisor
 
-_GRACE_SECONDS = 2.0
+_FAREWELL_SECONDS = 0.5
+"""A terminal's Ctrl-C reaches the command too, which gets this long to end in its own way."""
 
 
 def run_attached(
@@ -18,23 +23,29 @@ def run_attached(
     stdout: Callable[[bytes], None] | None,
     stderr: Callable[[bytes], None] | None,
 ) -> Finished:
-    """Hands the output on as it comes, and keeps it too. The exit code is the one that a shell would report."""
-    started = time.monotonic()
-    try:
-        child = subprocess.Popen(argv, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    except OSError as error:
-        return Finished(127 if isinstance(error, FileNotFoundError) else 126, "", start_error=error.strerror)
-    pipes = ((child.stdout, stdout), (child.stderr, stderr))
+    """Hands the output on as it comes, and keeps it too. The exit code is the one that a shell would report.
+
+    What a command that has ended leaves in the background stays. If truepass ends first, all of it is ended.
+    """
+    started, request = time.monotonic(), marshal.dumps(encoded(argv, os.environ))
+    supervisor, control, status = start_supervisor("attached", cwd=cwd, split_stderr=True)
+    pipes = ((supervisor.stdout, stdout), (supervisor.stderr, stderr))
     outputs = [Output(pipe, limit=DEFAULT_LIMIT, echo=echo) for pipe, echo in pipes if pipe]
     try:
-        code = child.wait()
-    except BaseException:
-        child.terminate()
-        try:
-            child.wait(_GRACE_SECONDS)
-        except subprocess.TimeoutExpired:
-            child.kill()
+        control.write(request)
+        control.flush()
+        kind, _, detail = read_outcome(status).partition(" ")
+        control.write(b".")
+    except KeyboardInterrupt:
+        select.select([status], [], [], _FAREWELL_SECONDS)
         raise
-    seconds = time.monotonic() - started
+    finally:
+        with uninterrupted(), status:
+            with suppress(BrokenPipeError):
+                control.close()
+            supervisor.wait()
+    if kind == "error":
+        return Finished(127 if detail == os.strerror(errno.ENOENT) else 126, "", start_error=detail)
+    code, seconds = int(detail), time.monotonic() - started
     output, errors = (stream.settled_text() for stream in outputs)
     return Finished(128 - code if code < 0 else code, output, errors, seconds)

@@ -9,12 +9,15 @@ import threading
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
-from typing import IO, NamedTuple, Protocol, Self
+from typing import IO, Literal, NamedTuple, Protocol, Self
 
+from truepass.process.encoding import to_system
 from truepass.process.output import DEFAULT_LIMIT, Output
 from truepass.process.signals import uninterrupted
 
 _SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
+_LONGEST_WAIT = 10**8
+"""Seconds. `select` refuses much more."""
 
 
 class Releasable(Protocol):
@@ -39,7 +42,7 @@ class Finished(NamedTuple):
 
 
 def start_supervisor(
-    *mode: str, cwd: str | os.PathLike[str], split_stderr: bool
+    mode: Literal["once", "serve", "attached"], *, cwd: str | os.PathLike[str], split_stderr: bool
 ) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
     """The supervisor, the pipe that controls it, and the pipe on which it reports."""
     control, control_end = os.pipe()
@@ -47,13 +50,13 @@ def start_supervisor(
     ours = os.fdopen(control_end, "wb"), os.fdopen(status_end, "rb")
     try:
         supervisor = subprocess.Popen(
-            [sys.executable, "-I", "-S", _SUPERVISOR, str(control), str(status), *mode],
+            [sys.executable, "-I", "-S", _SUPERVISOR, str(control), str(status), mode],
             cwd=cwd,
-            stdin=subprocess.DEVNULL,
+            stdin=None if mode == "attached" else subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE if split_stderr else subprocess.STDOUT,
             pass_fds=(control, status),
-            start_new_session=True,
+            start_new_session=mode != "attached",
         )
     finally:
         os.close(control)
@@ -62,7 +65,12 @@ def start_supervisor(
 
 
 def encoded(argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[bytes], dict[bytes, bytes]]:
-    return [os.fsencode(word) for word in argv], {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
+    return [to_system(word) for word in argv], {to_system(name): to_system(value) for name, value in env.items()}
+
+
+def read_outcome(status: IO[bytes]) -> str:
+    """Wait for `exit CODE` or `error CAUSE`."""
+    return status.readline().decode().strip() or "error its supervisor was killed"
 
 
 class Process:
@@ -81,7 +89,7 @@ class Process:
         self._started = time.monotonic()
         self._seconds: float | None = None
         self._outcome = ""
-        self._supervisor, self._control, self._status = start_supervisor(cwd=cwd, split_stderr=split_stderr)
+        self._supervisor, self._control, self._status = start_supervisor("once", cwd=cwd, split_stderr=split_stderr)
         pipes = (self._supervisor.stdout, self._supervisor.stderr)
         self._outputs = [Output(pipe, limit=limit) for pipe in pipes if pipe]
         self._control.write(marshal.dumps(request))
@@ -100,8 +108,9 @@ class Process:
 
     def wait(self, timeout: float | None) -> bool:
         """Whether the command itself ended within `timeout`. What it started in the background lives until `stop`."""
-        if self._seconds is None and not self._status.closed and select.select([self._status], [], [], timeout)[0]:
-            self._outcome = self._status.readline().decode().strip() or "error its supervisor was killed"
+        patience = timeout and min(timeout, _LONGEST_WAIT)
+        if self._seconds is None and not self._status.closed and select.select([self._status], [], [], patience)[0]:
+            self._outcome = read_outcome(self._status)
             self._seconds = time.monotonic() - self._started
         return self._seconds is not None
 

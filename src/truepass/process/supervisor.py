@@ -3,27 +3,33 @@
 It reads the request from a control pipe and writes the outcome to a status pipe. The control pipe closing is the
 release, so the command's processes end even when truepass is killed outright. On Linux it adopts orphans, which
 catches daemons that leave their process group. It runs as a bare script and imports nothing of truepass.
-With a third argument it serves one command after another, which saves starting an interpreter for each.
+
+The mode `once` does just that. `serve` takes one command after another, which saves starting an interpreter for each.
+`attached` leaves the command in the terminal's process group, and spares what it started if one more byte comes.
 """
 
+import _signal as signal  # type: ignore[import-not-found]  # `signal` would double the time to start.
 import marshal
 import os
-import signal
 import sys
 import time
 from _thread import LockType, allocate_lock, start_new_thread
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _PR_SET_CHILD_SUBREAPER = 36
 _GRACE_SECONDS = 2.0
 
 
-def _adopt_orphans() -> None:
+def _adopt_orphans() -> bool:
     try:
         import ctypes
 
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        return not ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     except (ImportError, AttributeError, OSError):
-        pass
+        return False
 
 
 def _parents() -> dict[int, int]:
@@ -42,10 +48,12 @@ def _parents() -> dict[int, int]:
 
 
 def _descendants() -> list[int]:
-    parents = _parents()
+    children: dict[int, list[int]] = {}
+    for child, parent in _parents().items():
+        children.setdefault(parent, []).append(child)
     found = [os.getpid()]
     for pid in found:
-        found.extend(child for child, parent in parents.items() if parent == pid)
+        found.extend(children.pop(pid, ()))
     return found[1:]
 
 
@@ -71,15 +79,32 @@ def _end_all(leader: int) -> None:
         time.sleep(0.01)
 
 
-def _reap(leader: int, status: int, alone: LockType | None = None) -> None:
+def _watch(leader: int, status: int) -> LockType:
+    """Report the command's end from another thread. The lock is released once this process has no child."""
+    alone = allocate_lock()
+    alone.acquire()
+    start_new_thread(_reap, (leader, status, alone))
+    return alone
+
+
+def _reap(leader: int, status: int, alone: LockType) -> None:
     try:
         while True:
             pid, state = os.wait()
             if pid == leader:
                 _report(status, f"exit {os.waitstatus_to_exitcode(state)}")
     except ChildProcessError:
-        if alone:
-            alone.release()
+        alone.release()
+
+
+def _clear(leader: int, alone: LockType) -> bool:
+    """End what is left of a command. False if something would not end."""
+    if not alone.acquire(timeout=0.005):
+        _end_all(leader)
+        return alone.acquire(timeout=_GRACE_SECONDS)
+    if not _ADOPTS and _send([-leader], 0):
+        _end_all(leader)
+    return True
 
 
 def _report(status: int, line: str) -> None:
@@ -89,11 +114,13 @@ def _report(status: int, line: str) -> None:
         return
 
 
-def _start(argv: list[bytes], env: dict[bytes, bytes]) -> int:
+def _start(argv: list[bytes], env: dict[bytes, bytes], *, attached: bool = False) -> int:
+    """In a process group of its own, unless it is `attached`."""
+    group: dict[str, Any] = {} if attached else {"setpgroup": 0}
     os.environb[b"PATH"] = env.get(b"PATH", os.defpath.encode())
     defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
     try:
-        return os.posix_spawnp(argv[0], argv, env, setpgroup=0, setsigdef=defaults)
+        return os.posix_spawnp(argv[0], argv, env, setsigdef=defaults, **group)
     except OSError as error:
         import errno
 
@@ -101,30 +128,29 @@ def _start(argv: list[bytes], env: dict[bytes, bytes]) -> int:
             raise
         # A script without a #! line: a shell runs it as its own.
         through_shell = [b"/bin/sh", b"-c", b'exec "$@"', b"sh", *argv]
-        return os.posix_spawn(through_shell[0], through_shell, env, setpgroup=0, setsigdef=defaults)
+        return os.posix_spawn(through_shell[0], through_shell, env, setsigdef=defaults, **group)
 
 
-def _main(control: int, status: int) -> None:
-    os.set_inheritable(control, False)
-    os.set_inheritable(status, False)
+def _once(control: int, status: int, *, attached: bool) -> None:
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTERM) if attached else ():
+        # These reach the whole group. A handler, unlike an ignored signal, is not handed down to the command.
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
     with open(control, "rb") as requests:
         argv, env = marshal.load(requests)
-        _adopt_orphans()
         try:
-            leader = _start(argv, env)
+            leader = _start(argv, env, attached=attached)
         except OSError as error:
             _report(status, f"error {error.strerror}")
             return
-        start_new_thread(_reap, (leader, status))
-        requests.read()
-    _end_all(leader)
+        alone = _watch(leader, status)
+        is_spared = requests.read(1)
+    if not is_spared:
+        _clear(leader, alone)
 
 
 def _serve(control: int, status: int) -> None:
     """Each request is followed by one byte, the release, which is answered with `clear` once nothing is left."""
-    os.set_inheritable(control, False)
-    os.set_inheritable(status, False)
-    _adopt_orphans()
     with open(control, "rb") as requests:
         while requests.peek(1):
             argv, env, folder, stdin = marshal.load(requests)
@@ -138,18 +164,24 @@ def _serve(control: int, status: int) -> None:
                 requests.read(1)
                 _report(status, "clear")
                 continue
-            alone = allocate_lock()
-            alone.acquire()
-            start_new_thread(_reap, (leader, status, alone))
+            alone = _watch(leader, status)
             requests.read(1)
-            if not alone.acquire(timeout=0.02):
-                _end_all(leader)
-                if not alone.acquire(timeout=_GRACE_SECONDS):
-                    return
-            elif sys.platform != "linux" and _send([-leader], 0):
-                _end_all(leader)
+            if not _clear(leader, alone):
+                return
             _report(status, "clear")
 
 
+def _main(control: int, status: int, mode: str) -> None:
+    os.set_inheritable(control, False)
+    os.set_inheritable(status, False)
+    if mode == "serve":
+        _serve(control, status)
+    else:
+        _once(control, status, attached=mode == "attached")
+
+
 if __name__ == "__main__":
-    (_serve if sys.argv[3:] else _main)(int(sys.argv[1]), int(sys.argv[2]))
+    _ADOPTS = _adopt_orphans()
+    _main(int(sys.argv[1]), int(sys.argv[2]), sys.argv[3])
+    # An orderly shutdown would take as long as many a command.
+    os._exit(0)

@@ -1,0 +1,46 @@
+"""Text to and from the system, whose locale may be C or EUC-KR while files and programs speak UTF-8."""
+
+import os
+import sys
+from contextlib import suppress
+
+_CONTROLS_AS_BYTES = {code: 0xDC00 + code for code in range(0x80, 0xA0)}
+
+
+def to_system(text: str) -> bytes:
+    """An argument or a variable in the locale's encoding, or in UTF-8 where that cannot hold it."""
+    # Python decodes its arguments with the C library, which lets through as controls what its own codec refuses.
+    for form in (text, text.translate(_CONTROLS_AS_BYTES)) if not text.isascii() else ():
+        with suppress(UnicodeEncodeError):
+            return os.fsencode(form)
+    return text.encode(errors="surrogateescape")
+
+
+def printed_text(data: bytes | bytearray) -> str:
+    """What a program printed, in UTF-8 or the locale's encoding, whichever fits better."""
+    text = data.decode(errors="replace")
+    if "\ufffd" not in text or sys.getfilesystemencoding() in ("utf-8", "ascii"):
+        return text
+    return min(text, data.decode(sys.getfilesystemencoding(), "replace"), key=lambda each: each.count("\ufffd"))
+
+
+def readable(name: str) -> str:
+    """A path or an argument from the system, as it reads when a program prints it."""
+    if name.isascii():
+        return name
+    text = printed_text(to_system(name))
+    return name if "\ufffd" in text else text
+
+
+def spellings(name: str) -> list[str]:
+    """The paths that a name from a text may stand for: in the locale's encoding, then in UTF-8."""
+    if name.isascii():
+        return [name]
+    forms = (to_system(name), name.encode(errors="surrogateescape"))
+    return list(dict.fromkeys(map(os.fsdecode, forms)))
+
+
+def spelled_in(folder: str | os.PathLike[str], name: str) -> str:
+    """The spelling under which the folder has this path, or else the first."""
+    first, *others = spellings(name)
+    return next((other for other in others if os.path.lexists(os.path.join(folder, other))), first)
