@@ -63,9 +63,9 @@ def open_workspace(cwd: Path) -> Iterator[Workspace]:
             store = Store(repository)
             snapshot = take_snapshot(store)
         except (OSError, GitError):
-            # A read-only checkout: the new objects live only as long as this run.
-            import tempfile
+            # A read-only checkout or a full disk: the new objects live only as long as this run.
+            from truepass.worktree.scratch import scratch_folder
 
-            store = Store(repository, Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="truepass-"))))
+            store = Store(repository, stack.enter_context(scratch_folder(repository.root)) / "objects")
             snapshot = take_snapshot(store)
         yield Workspace(store, snapshot, configured, cwd)

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -13,8 +13,9 @@ from truepass.worktree import folders, pythons
 from truepass.worktree.checkout import Checkout
 from truepass.worktree.git import without_repository
 from truepass.worktree.mirror import Mirror
+from truepass.worktree.reading import text_in
 from truepass.worktree.relocation import Relocation
-from truepass.worktree.scratch import remove
+from truepass.worktree.scratch import is_behind_link, remove
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import Store
 
@@ -82,7 +83,7 @@ class Copy:
         self._checkout.switch(tree)
         own = [f".truepass/{path.name}" for path in (self._source / ".truepass").glob("*") if path.name != "local"]
         for path in (*self.original.snapshot.extras, *own, "truepass.toml"):
-            if not self._is_behind_link(path):
+            if not is_behind_link(self.root, path):
                 self._mirror.add(str(self._source / path), str(self.root / path))
         for path, target in self.environments.items():
             self._mirror.add_dependencies(os.path.realpath(path), str(target))
@@ -149,14 +150,12 @@ class Copy:
                     found[prefix + entry.name] = (facts.st_mtime_ns, facts.st_size, facts.st_mode)
         return found
 
-    def undo(self, paths: Iterable[str], pristine: Listing) -> None:
+    def undo(self, paths: Set[str], pristine: Listing) -> None:
         """Put these paths back as `fill` made them; those that it did not make are removed."""
-        again = []
         for path in sorted(paths):
-            if not self._is_behind_link(path):
+            if os.path.dirname(path) not in paths:
                 self.delete(path)
-            if path in pristine:
-                again.append(path)
+        again = sorted(path for path in paths if path in pristine)
         for path in again:
             target = self.root / path
             (target if pristine[path] is None else target.parent).mkdir(parents=True, exist_ok=True)
@@ -166,15 +165,8 @@ class Copy:
             self._checkout.restore(again)
 
     def delete(self, path: str) -> None:
-        target = self.root / path
-        if target.is_dir() and not target.is_symlink():
-            remove(target)
-        elif os.path.lexists(target):
-            target.unlink()
-
-    def _is_behind_link(self, path: str) -> bool:
-        """Whether writing here would follow a link, perhaps out of the copy."""
-        return any((self.root / parent).is_symlink() for parent in Path(path).parents)
+        if not is_behind_link(self.root, path):
+            remove(self.root / path)
 
     def _is_left_out(self, source: str) -> bool:
         return bool(self.original.leave_out) and matches(os.path.relpath(source, self._source), self.original.leave_out)
@@ -194,11 +186,13 @@ class Copy:
         if any(name in env for name in ("CARGO_TARGET_DIR", "CARGO_BUILD_TARGET_DIR", "CARGO_BUILD_BUILD_DIR")):
             return True
         home = Path(env.get("CARGO_HOME") or os.path.expanduser("~/.cargo"))
-        for file, outside in ((home, ""), (self.root / ".cargo", r"\s*=\s*['\"](/|\.\.|\{)")):
-            for name in ("config.toml", "config"):
-                with suppress(OSError):
-                    if re.search(
-                        rf"(?m)^[^#\n]*(target|build)-dir{outside}", (file / name).read_text(errors="replace")
-                    ):
-                        return True
-        return False
+        places = ((home, ""), (self.root / ".cargo", r"""[ \t]*=[ \t]*['"](/|\.\.|\{)"""))
+        return any(
+            re.search(rf"(?m)^[^#\n]*(target|build)-dir{outside}", text_in(folder / name))
+            for folder, outside in places
+            for name in ("config.toml", "config")
+        )
+
+
+def differing(before: Listing, after: Listing) -> set[str]:
+    return {path for path, _facts in before.items() ^ after.items()}

@@ -15,6 +15,7 @@ from truepass.worktree.relocation import Relocation
 
 # Package stores inside node_modules. Its other dot-folders hold generated code, such as Prisma's client.
 _STORES = (".pnpm", ".store", ".bun", ".deno")
+_DEEPEST = 200
 _IMPORT_HOOK_ENDINGS = (".pth", ".egg-link", "_editable.py", "_editable_loader.py")
 
 
@@ -44,7 +45,7 @@ class Mirror:
             os.makedirs(os.path.dirname(target), exist_ok=True)
         except (FileExistsError, NotADirectoryError):
             return
-        if os.path.islink(source) and self._leads_to_users_data(source):
+        if os.path.islink(source) and self._leads_to_users_data(source, target):
             named_as_dependencies = os.path.basename(source) in folders.DEPENDENCY_NAMES
             source = os.path.realpath(source)
             if named_as_dependencies:
@@ -68,9 +69,12 @@ class Mirror:
             return
         self.data[target] = source
 
-    def _leads_to_users_data(self, link: str) -> bool:
+    def _leads_to_users_data(self, link: str, target: str) -> bool:
         """Whether a link leaves the repository for something that a command could overwrite."""
         real = os.path.realpath(link)
+        # A folder around the repository or the copy cannot be copied into the copy.
+        if any(path.startswith(os.path.join(real, "")) for path in (link, target)):
+            return False
         if self._relocation.path(real) != real and not folders.is_dependencies(link):
             return False
         is_tools = real.startswith(("/nix/store/", "/usr/", "/dev/")) or os.path.basename(link).startswith("bazel-")
@@ -118,6 +122,10 @@ class Mirror:
     def _open(self, source: str, target: str) -> list[os.DirEntry[str]]:
         if self._cancelled.is_set():
             return []
+        if target.count("/") > _DEEPEST:
+            raise OSError(
+                f"{source[:100]}… is more than {_DEEPEST} folders deep; name it under leave_out in truepass.toml"
+            )
         try:
             with os.scandir(source) as entries:
                 listed = list(entries)

@@ -34,7 +34,7 @@ def managed_environment(commands: Sequence[str], cwd: Path, env: Mapping[str, st
 def outside_environments(commands: Sequence[str], roots: Sequence[str], env: Mapping[str, str]) -> list[str]:
     """The virtual environments that need a copy: those that point at the repository, or that may be installed into."""
     programs = [shutil.which(name, path=env.get("PATH")) for name in ("python", "python3", "pytest")]
-    programs += [path for command in commands for path in re.findall(r"/[^\s'\"]+/bin/[\w.-]+", command)]
+    programs += [path for command in commands for path in _programs_in(command)]
     named = [env.get("VIRTUAL_ENV"), env.get("UV_PROJECT_ENVIRONMENT")]
     named += [os.path.dirname(os.path.dirname(program)) for program in programs if program]
     inside = Relocation(dict.fromkeys(roots, ""))
@@ -43,6 +43,11 @@ def outside_environments(commands: Sequence[str], roots: Sequence[str], env: Map
     return [
         path for path in dict.fromkeys(found) if inside.path(path) == path and (installs or _points_at(path, inside))
     ]
+
+
+def _programs_in(command: str) -> list[str]:
+    paths = (re.match(r".+/bin/[\w.-]+", path) for path in re.findall(r"/[^\s'\"]+", command))
+    return [found[0] for found in paths if found]
 
 
 def site_folders(environment: str) -> list[Path]:

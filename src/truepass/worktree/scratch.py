@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from truepass.process import capture
 from truepass.process.files import try_lock
 from truepass.process.signals import uninterrupted
 
@@ -37,8 +38,20 @@ def scratch_folder(root: Path) -> Iterator[Path]:
 
 
 def remove(folder: Path) -> None:
-    """Remove a folder, read-only folders in it included. Files are never chmod-ed: they may be the user's, linked."""
-    shutil.rmtree(folder, ignore_errors=True)
+    """Remove a file, a link, or a folder with the read-only folders in it. No link is followed.
+
+    Files are never chmod-ed: they may be the user's, linked.
+    """
+    if os.path.islink(folder) or not os.path.isdir(folder):
+        with suppress(OSError):
+            os.unlink(folder)
+        return
+    try:
+        shutil.rmtree(folder, ignore_errors=True)
+    except RecursionError:
+        # Not every Python can go a thousand folders deep.
+        capture(["rm", "-rf", "--", str(folder)])
+        return
     if not os.path.lexists(folder):
         return
     with suppress(OSError):
@@ -49,6 +62,11 @@ def remove(folder: Path) -> None:
                 with suppress(OSError):
                     path.chmod(0o700)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+def is_behind_link(root: Path, path: str) -> bool:
+    """Whether writing to this relative path would follow a link, perhaps out of the root."""
+    return any((root / parent).is_symlink() for parent in Path(path).parents[:-1])
 
 
 def _parent(root: Path) -> Path:
