@@ -9,7 +9,7 @@ _MASK = "[masked]"
 
 _NAME = r"(?:secret|token|passw(?:or)?d|api[_-]?key|access[_-]?key|private[_-]?key|credentials?)"
 _PATTERNS = (
-    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]{1,20000}",
+    r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----)(?:[^-]|-(?!----)){1,20000}",
     r"()\b(?:sk-|[sr]k_(?:live|test)_|gh[pousr]_|github_pat_|glpat-|xox[abprs]-|npm_|pypi-|hf_|AIza)[\w-]{16,}",
     r"()\b(?:AKIA|ASIA)[A-Z0-9]{16}\b",
     r"()\beyJ[\w-]{8,2000}\.[\w-]{8,8000}\.[\w-]{8,}",

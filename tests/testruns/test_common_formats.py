@@ -18,13 +18,18 @@ def printed(project, probed, text):
     return probed("cat output.txt")
 
 
-@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16"])
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16", "EUC-KR"])
 def test_a_junit_report_counts_only_for_the_run_that_wrote_it(project, probed, encoding):
     project.write({"saved": REPORT.format(encoding=encoding).encode(encoding), "pom.xml": "<project/>"})
     results = probed("sleep 0.02; mkdir target; cp saved target/TEST-shop.xml; echo '<broken' > target/b.xml")
     expected = {"Cart::배송비": "failed", "Cart::lacks": "lacking", "Cart::later": "skipped", "Cart::right": "passed"}
     assert outcomes(results) == expected
     assert probed("true").cases == ()
+
+
+def test_colour_codes_in_a_junit_report_do_not_hide_its_failures(project, probed):
+    project.write({"saved": REPORT.format(encoding="UTF-8").replace("empty", "\x1b[31mempty")})
+    assert outcomes(probed("sleep 0.02; cp saved REPORT.XML"))["Cart::배송비"] == "failed"
 
 
 def test_plain_tap(project, probed):

@@ -3,8 +3,10 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
+from truepass.process.encoding import readable, spelled_in
 from truepass.roles import Role, role_of
 from truepass.testruns.failures import is_missing_name
 from truepass.testruns.formats import Seen
@@ -13,6 +15,7 @@ from truepass.testruns.summary import strip_escapes
 
 _MOST_LINES = 8
 _LONGEST_LINE = 300
+_LONGEST_MESSAGE = 20_000
 _FRAME = re.compile(r"(?m)^[ \t]+at .*(?:\n|$)")
 _DEPENDENCY = re.compile(r"(^|/)(node_modules|site-packages)/")
 _PRECEDENCE = (Outcome.SKIPPED, Outcome.PASSED, Outcome.FAILED)
@@ -21,7 +24,9 @@ _PRECEDENCE = (Outcome.SKIPPED, Outcome.PASSED, Outcome.FAILED)
 class Tidy:
     def __init__(self, root: Path, cwd: Path) -> None:
         self._root, self._cwd = os.path.realpath(root), cwd
-        self._own_paths = re.compile("|".join(rf"(?:file://)?{re.escape(path)}/?" for path in {str(root), self._root}))
+        paths = sorted({readable(str(root)), readable(self._root)}, key=len, reverse=True)
+        self._own_paths = re.compile("|".join(rf"(?:file://)?{re.escape(path)}/?" for path in paths))
+        self._file = cache(self._from_root)
 
     def cases(self, tests: Iterable[Seen]) -> tuple[Case, ...]:
         """Tests with one id become one, which fails if any does. Numbering them would shift when one is added."""
@@ -45,24 +50,39 @@ class Tidy:
         if test.ending != "failed":
             return Case(test_id, Outcome(test.ending), self._file(test.file))
         message = self._message(test.message)
-        origin = self._file(test.origin or _first_frame(strip_escapes(test.message)))
+        origin = self._file(test.origin or _first_frame(strip_escapes(test.message[:_LONGEST_MESSAGE])))
         by_product = origin is not None and origin != self._file(test.file) and _is_product(origin)
         missing = is_missing_name(message, raised_by_product=by_product)
         return Case(test_id, Outcome.FAILED, self._file(test.file), message, missing)
 
-    def _file(self, path: str | None) -> str | None:
+    def _from_root(self, path: str | None) -> str | None:
         if not path or "\0" in path:
             return None
-        whole = os.path.normpath(self._cwd / path)
+        whole = os.path.normpath(self._cwd / spelled_in(self._cwd, _encodable(path)))
         real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
         return real[len(self._root) + 1 :] or None if f"{real}/".startswith(f"{self._root}/") else None
 
     def _text(self, text: str) -> str:
-        return self._own_paths.sub("", strip_escapes(text)).encode(errors="replace").decode()
+        return self._own_paths.sub("", strip_escapes(_whole_letters(text)))
 
     def _message(self, text: str) -> str:
-        lines = [line.rstrip() for line in _FRAME.sub("", self._text(text)).strip().splitlines() if line.strip()]
+        lines = [
+            line.rstrip()
+            for line in _FRAME.sub("", self._text(text[:_LONGEST_MESSAGE])).strip().splitlines()
+            if line.strip()
+        ]
         return "\n".join(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES])
+
+
+def _encodable(text: str) -> str:
+    """Without halves of surrogate pairs, which JSON may hold. Those that stand for undecoded bytes stay."""
+    return text if text.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text)
+
+
+def _whole_letters(text: str) -> str:
+    """A runner in a locale that cannot spell a file's name reports its bytes."""
+    text = _encodable(text)
+    return readable(text) if not text.isascii() and re.search("[\udc80-\udcff]", text) else text
 
 
 def _weight(case: Case) -> tuple[int, bool]:
@@ -70,8 +90,10 @@ def _weight(case: Case) -> tuple[int, bool]:
 
 
 def _first_frame(message: str) -> str | None:
-    found = re.search(r"(?m)^\s+at (?:.*\()?(?:file://)?(?!node:)([^()]+?):\d+:\d+\)?$", message)
-    return found[1] if found else None
+    for frame in re.findall(r"(?m)^[ \t]+at (.*):\d+:\d+\)?$", message):
+        if (path := frame.rpartition("(")[2].removeprefix("file://")) and not path.startswith("node:"):
+            return str(path)
+    return None
 
 
 def _is_product(path: str) -> bool:

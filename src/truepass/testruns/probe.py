@@ -9,7 +9,6 @@ import re
 import shlex
 import shutil
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from truepass.testruns.cases import Tidy
@@ -17,8 +16,11 @@ from truepass.testruns.formats import Seen, cargo, events, go, junit, node, pyth
 from truepass.testruns.records import Case, Outcome, Results, Summary
 from truepass.testruns.summary import read_summary, strip_escapes
 from truepass.worktree.pythons import REDIRECT_FOLDER
+from truepass.worktree.reading import text_in
 
 _INJECT = Path(__file__).with_name("inject")
+_MOST_GO_NAMES = 500
+"""The system limits the length of a variable."""
 _CARGO = """#!/bin/sh
 case " $* " in
     *" --no-fail-fast "*) ;;
@@ -93,7 +95,8 @@ class Probe:
             found["pytest"] = python.read_conftest_failure(text) + ([] if probed else python.read_pytest(text))
         if "unittest" in closed and not probed:
             found["unittest"] = python.read_unittest(text)
-        if "cargo" in closed or "nextest" in closed or (not probed and re.search(r"(?m)^running \d+ tests?$", text)):
+        is_unclosed_cargo = not probed and "running " in text and re.search(r"(?m)^running \d+ tests?$", text)
+        if "cargo" in closed or "nextest" in closed or is_unclosed_cargo:
             found["cargo"] = cargo.read_cargo(text, self._cwd)
         if "node:test" in closed:
             found["node:test"] = node.read_node_report(text) or tap.read_tap(text)
@@ -108,7 +111,7 @@ class Probe:
             return {}
         wrapper = self._scratch / "bin" / "cargo"
         wrapper.parent.mkdir(exist_ok=True)
-        wrapper.write_text(_CARGO.format(cargo=shlex.quote(program)), encoding="utf-8")
+        wrapper.write_bytes(os.fsencode(_CARGO.format(cargo=shlex.quote(program))))
         wrapper.chmod(0o755)
         return {"PATH": os.pathsep.join([str(wrapper.parent), env.get("PATH", os.defpath)])}
 
@@ -116,7 +119,7 @@ class Probe:
 def _go_flags(only: Sequence[Case], *, fail_fast: bool) -> list[str]:
     """With `test.` in front they reach `go test` alone. Without a count, Go would replay an earlier pass."""
     names = {case.id.partition("::")[2].partition("/")[0] for case in only if (case.file or "").endswith("_test.go")}
-    narrowed = [f"-test.run=^({'|'.join(sorted(names))})$"] if names else []
+    narrowed = [f"-test.run=^({'|'.join(sorted(names))})$"] if 0 < len(names) <= _MOST_GO_NAMES else []
     return ["-test.v=true", "-test.count=1", *narrowed, *["-test.failfast=true"] * fail_fast]
 
 
@@ -127,8 +130,8 @@ def _own_go_flags(env: Mapping[str, str]) -> list[str]:
     home = env.get("HOME", "")
     folders = (env.get("XDG_CONFIG_HOME") or f"{home}/.config", f"{home}/Library/Application Support")
     for file in [env["GOENV"]] if env.get("GOENV") else [f"{folder}/go/env" for folder in folders]:
-        with suppress(OSError):
-            return re.findall(r"(?m)^GOFLAGS=(.+)", Path(file).read_text(errors="replace"))
+        if stored := text_in(file):
+            return re.findall(r"(?m)^GOFLAGS=(.+)", stored)
     return []
 
 

@@ -12,6 +12,7 @@ from truepass.testruns.tallies import Line, Tally, add, tally
 
 # No runner closes with a longer line, and the bound keeps the time linear whatever the patterns do.
 _LONGEST_LINE = 600
+_LONG_TEXT = 2**16
 _MOST_PREFIXES = 3
 _LONGEST_WORDS = 240
 
@@ -23,7 +24,14 @@ _ESCAPES = (
 
 def strip_escapes(text: str) -> str:
     """The text without terminal escape sequences and control characters. Tabs stay, and every line ends in `\\n`."""
-    return re.sub(_ESCAPES, "", text).replace("\r\n", "\n").replace("\r", "\n")
+    if len(text) < _LONG_TEXT or _has_controls(text):
+        text = re.sub(_ESCAPES, "", text)
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _has_controls(text: str) -> bool:
+    """A search for each character is many times quicker than one pass of the pattern."""
+    return any(chr(code) in text for code in (*range(9), 11, 12, *range(14, 32), *range(127, 160)))
 
 
 def read_summary(output: str) -> Summary | None:

@@ -1,6 +1,8 @@
 """What `cargo test` and `cargo nextest run` print."""
 
+import os
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from truepass.testruns.formats import Ending, Seen
@@ -19,13 +21,10 @@ def read_cargo(text: str, cwd: Path) -> list[Seen]:
     ]
     if tests:
         return tests
-    start = 0
-    for found in re.finditer(r"(?m)^running \d+ tests?$", text):
-        targets = _TARGET.findall(text, start, found.start())
+    for before, section in pairwise(re.split(r"(?m)^running \d+ tests?$", text)):
+        targets = _TARGET.findall(before)
         source, binary, _docs = targets[-1] if targets else ("", "", "")
-        start = found.end()
-        section = re.split(r"(?m)^running \d+ tests?$", text[start:], maxsplit=1)[0]
-        file = str(cwd / source) if source.startswith("tests/") and (cwd / source).is_file() else None
+        file = str(cwd / source) if source.startswith("tests/") and os.path.isfile(cwd / source) else None
         prefix = f"{binary}::" if binary else ""
         tests += [test._replace(id=prefix + test.id, file=file) for test in _binary_tests(section)]
     return tests

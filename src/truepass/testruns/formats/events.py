@@ -18,6 +18,7 @@ def read_events(folder: Path) -> dict[str, list[Seen]]:
             try:
                 event = json.loads(line)
             except ValueError:
+                # A process that was killed may have left half a line.
                 continue
             if "runner" in event:
                 tests = runners.setdefault(event["runner"], [])

@@ -1,31 +1,35 @@
 """What `go test` prints, with or without `-v` and `-json`."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from truepass.testruns.formats import Ending, Seen, with_children
+from truepass.worktree.reading import text_in
 
 _ENDINGS: dict[str, Ending] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _PACKAGE = re.compile(r"(?m)^(?:ok  |FAIL)\t(\S+)[\t ](?:\d+\.\d+s|\(cached\)|(\[\w+ failed\])).*$")
 _RESULT = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \(\d+\.\d+s\)$")
+_LONGEST_NAME = 2000
 _DIED = "The test binary ended during this test."
 
 
 def read_go(text: str, root: Path, cwd: Path) -> list[Seen]:
     text = _unwrapped(text)
     tests, start = [], 0
-    modules = dict(_modules(root, cwd)) if _PACKAGE.search(text) else {}
+    modules = dict(_modules(root, cwd)) if "ok  \t" in text or "FAIL\t" in text else {}
+    errors, declarations = _build_errors(text) if modules else {}, cache(_declarations)
     for found in _PACKAGE.finditer(text) if modules else ():
         package, folder = found[1], _folder(found[1], modules)
         if found[2]:
-            errors = re.search(rf"(?m)^# {re.escape(package)}\b.*\n(?:#.*\n)*((?:\S+\.go:.*\n)+)", text)
-            message = errors[1] if errors else "\n".join(re.findall(r"(?m)^\S+\.go:\d+:\d+: .*", text)[:3])
+            message = errors.get(package) or errors[""]
             tests.append(Seen(package, "unloaded", str(folder) if folder else None, message or found[2]))
         else:
-            files = _declarations(folder) if folder else {}
+            files = declarations(folder) if folder else {}
             tests += [
                 test._replace(id=f"{package}::{test.id}", file=files.get(test.id.partition("/")[0]))
                 for test in _package_tests(text[start : found.start()])
@@ -34,11 +38,28 @@ def read_go(text: str, root: Path, cwd: Path) -> list[Seen]:
     return tests
 
 
+def _build_errors(text: str) -> dict[str, str]:
+    """What the compiler said of each package, and under no name its first words of all."""
+    said: dict[str, list[str]] = {"": re.findall(r"(?m)^\S+\.go:\d+:\d+: .*", text)[:3]}
+    packages: list[str] = []
+    was_heading = False
+    for line in text.split("\n") if "\n# " in f"\n{text}" else ():
+        if is_heading := line.startswith("#"):
+            name = line[1:].strip().partition(" ")[0].removesuffix("_test")
+            packages = packages if was_heading else [name] if name and name not in said else []
+        elif packages and re.match(r"\S+\.go:", line):
+            said.setdefault(packages[0], []).append(line)
+        else:
+            packages = []
+        was_heading = is_heading
+    return {package: "\n".join(lines) for package, lines in said.items()}
+
+
 def _package_tests(text: str) -> list[Seen]:
     endings: dict[str, Ending | None] = {}
     printed: dict[str, list[str]] = {}
-    current = ""
-    for line in text.splitlines():
+    current, has_panicked = "", False
+    for line in text.split("\n"):
         if found := re.match(r"=== (?:RUN|CONT|NAME) +(\S+)", line):
             endings.setdefault(current := found[1], None)
         elif found := _RESULT.search(line):
@@ -46,12 +67,15 @@ def _package_tests(text: str) -> list[Seen]:
             endings[current] = "failed" if endings.get(current) == "failed" else _ENDINGS[found[1]]
         elif line.startswith(("    ", "panic: ", "fatal error: ")) and current:
             said = re.sub(r"^\w+\.go:\d+: ", "", line.strip())
-            for name in (current, *(name for name in endings if line[0] != " " and name.startswith(f"{current}/"))):
+            is_first_panic = line[0] != " " and not has_panicked
+            has_panicked = has_panicked or is_first_panic
+            within = [name for name in endings if name.startswith(f"{current}/")] if is_first_panic else []
+            for name in (current, *within):
                 printed.setdefault(name, []).append(said)
     inside: dict[str, list[Seen]] = {}
     for name, ending in reversed(endings.items()):
         message = "\n".join(printed.get(name, [] if ending else [_DIED])) if ending in ("failed", None) else ""
-        parent = name.rpartition("/")[0]
+        parent = name[:_LONGEST_NAME].rpartition("/")[0]
         while parent and parent not in endings:
             parent = parent.rpartition("/")[0]
         family = with_children(Seen(name, ending or "failed", message=message), inside.pop(name, [])[::-1])
@@ -64,21 +88,20 @@ def _unwrapped(text: str) -> str:
     if '"Action":"' not in text:
         return text
     packages: dict[str, list[str]] = {}
-    for line in text.splitlines():
+    for line in text.split("\n"):
         event = {"Output": f"{line}\n"}
         if line.startswith('{"') and '"Action":"' in line:
-            with suppress(ValueError):
+            with suppress(ValueError, RecursionError):
                 event = json.loads(line)
-        packages.setdefault(event.get("Package", ""), []).append(event.get("Output", ""))
+        packages.setdefault(str(event.get("Package", "")), []).append(str(event.get("Output", "")))
     return "".join(line for lines in packages.values() for line in lines)
 
 
 def _modules(root: Path, cwd: Path) -> Iterator[tuple[str, Path]]:
     around = [folder / "go.mod" for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
     for file in (*around, *root.glob("*/go.mod"), *root.glob("*/*/go.mod")):
-        with suppress(OSError):
-            if found := re.search(r'(?m)^module +"?([^\s"]+)', file.read_text(errors="replace")):
-                yield found[1], file.parent
+        if found := re.search(r'(?m)^module[ \t]+"?([^\s"]+)', text_in(file)):
+            yield found[1], file.parent
 
 
 def _folder(package: str, modules: dict[str, Path]) -> Path | None:
@@ -87,8 +110,10 @@ def _folder(package: str, modules: dict[str, Path]) -> Path | None:
 
 
 def _declarations(folder: Path) -> dict[str, str]:
+    if not os.path.isdir(folder):
+        return {}
     return {
         name: str(file)
         for file in folder.glob("*_test.go")
-        for name in re.findall(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(", file.read_text(errors="replace"))
+        for name in re.findall(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(", text_in(file))
     }

@@ -9,30 +9,53 @@ from xml.etree import ElementTree
 
 from truepass.testruns.formats import Seen
 from truepass.worktree.folders import is_dependencies
+from truepass.worktree.reading import any_text, start_of
 
 _LARGEST = 64 * 2**20
+_DEEPEST = 100
 
 
 def read_junit(text: str, root: Path, *, since: int) -> list[Seen]:
     """`since` is a change time in nanoseconds. Reports from before it belong to another run."""
-    printed = re.search(r"(?s)<(testsuites?)[ >].*</\1>", text) if "</testsuite" in text else None
-    documents = [*_written(root, since)] or ([printed[0].encode(errors="replace")] if printed else [])
+    documents = [*_written(root, since)] or _printed(text)
     tests: list[Seen] = []
     for document in documents:
         with suppress(ElementTree.ParseError, ValueError, LookupError, RecursionError):
-            tests += list(_tests(ElementTree.fromstring(document.lstrip()), ()))
+            tests += list(_tests(_parsed(document), ()))
     return tests
+
+
+def _parsed(document: bytes) -> ElementTree.Element:
+    try:
+        return ElementTree.fromstring(document.lstrip())
+    except (ElementTree.ParseError, ValueError, LookupError):
+        # Expat reads no Korean encoding, and runners copy control characters from a test's output into the report.
+        text = re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f]|&#(?:x1[bB]|27);", "", any_text(document))
+        return ElementTree.fromstring(text.lstrip())
+
+
+def _printed(text: str) -> list[bytes]:
+    """Each report in the output. Suites may nest."""
+    documents, start, depth = [], 0, 0
+    tags = r"""<(/?)testsuites?(?:\s(?:[^<>"]|"[^<"]*")*?)?(/?)>"""
+    for tag in re.finditer(tags, text) if "</testsuite" in text else ():
+        if not (tag[1] or tag[2]):
+            start, depth = start if depth else tag.start(), depth + 1
+        elif tag[1] and depth and not (depth := depth - 1):
+            documents.append(text[start : tag.end()].encode(errors="replace"))
+    return documents
 
 
 def _written(root: Path, since: int) -> Iterator[bytes]:
     for folder, folders, names in os.walk(root):
-        folders[:] = sorted(name for name in folders if name != ".git" and not is_dependencies(f"{folder}/{name}"))
-        for path in (Path(folder, name) for name in sorted(names) if name.endswith((".xml", ".junit"))):
+        below = folders if folder.count("/") < _DEEPEST else ()
+        folders[:] = sorted(name for name in below if name != ".git" and not is_dependencies(f"{folder}/{name}"))
+        for path in (Path(folder, name) for name in sorted(names) if name.lower().endswith((".xml", ".junit"))):
             with suppress(OSError):
                 facts = path.stat()
                 # A build may copy a report that is test data, so only a folder of tests' own is left out.
                 if facts.st_ctime_ns > since and facts.st_size < _LARGEST and not _is_data(path.relative_to(root)):
-                    yield path.read_bytes()
+                    yield start_of(path, _LARGEST)
 
 
 def _is_data(path: Path) -> bool:

@@ -6,7 +6,9 @@ from textwrap import dedent
 
 from truepass.testruns.formats import Ending, Seen, with_children
 
-_LINE = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)( \([\d.]+ms\))?( # .*)?")
+# A name may hold ` # ` too, so a line with a time is split there.
+_TIMED_LINE = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)( \([\d.]+ms\))( # .*)?")
+_LINE = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)()( # .*)?")
 _FAILURE = re.compile(r"(?m)^(?:test at (.+?):\d+:\d+\n)?✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?:  .*)?\n)*)")
 
 
@@ -24,8 +26,8 @@ def _listed(listing: str, failures: dict[str, tuple[str, str]]) -> list[Seen]:
     listing = re.sub(rf"(?s)\A.*\n✖ failing tests:\n\n(?-s:{_FAILURE.pattern[4:]})*", "", listing, flags=re.MULTILINE)
     groups: list[tuple[str, list[Seen]]] = [("", [])]
     error = ""
-    for line in listing.splitlines():
-        if not (found := _LINE.fullmatch(line)):
+    for line in listing.split("\n"):
+        if not (found := _TIMED_LINE.fullmatch(line) or _LINE.fullmatch(line)):
             error = error or (line if re.match(r"\w*Error\b", line) else "")
             continue
         indent, mark, name, timed, note = found.groups()

@@ -10,6 +10,8 @@ _POINT = re.compile(r"( *)(not )?ok\b(?: +(\d+))?( +- *| +|$)(.*)")
 _DIRECTIVE = re.compile(r"(?i)(?<!\\)# *(skip|todo\b|time=).*")
 _SCRIPT = re.compile(r".*\.(?:[cm]?[jt]s|tsx)")
 _MOST_LINES = 200
+_DEEPEST = 200
+"""Columns. What is indented further counts as this deep."""
 
 
 @dataclass
@@ -25,7 +27,8 @@ class _Point:
 
 
 def read_tap(text: str) -> list[Seen]:
-    if not re.search(r"(?m)^(?:TAP version 1[34]|1\.\.\d+(?: +#.*)?)$", text):
+    has_cue = "TAP version" in text or "1.." in text
+    if not has_cue or not re.search(r"(?m)^(?:TAP version 1[34]|1\.\.\d+(?: +#.*)?)$", text):
         return []
     return [test for point in _points(text) for test in _tests(point, ())]
 
@@ -34,7 +37,7 @@ def _points(text: str) -> list[_Point]:
     points: list[_Point] = []
     printed: list[str] = []
     heading, has_headings, block_end = "", False, None
-    for line in text.splitlines():
+    for line in text.split("\n"):
         if block_end is not None:
             if line.rstrip() == block_end:
                 block_end = None
@@ -49,11 +52,11 @@ def _points(text: str) -> list[_Point]:
             name = _DIRECTIVE.sub("", words).strip().replace("\\#", "#") or f"test {number or len(points) + 1}"
             if has_headings and heading and "-" not in separator:
                 name = heading
-            first_child = len(points)
-            while first_child and points[first_child - 1].depth > len(indent):
+            first_child, depth = len(points), min(len(indent), _DEEPEST)
+            while first_child and points[first_child - 1].depth > depth:
                 first_child -= 1
             ending: Ending = "skipped" if skipped else "failed" if failed else "passed"
-            points[first_child:] = [_Point(name, ending, len(indent), points[first_child:], printed[-_MOST_LINES:])]
+            points[first_child:] = [_Point(name, ending, depth, points[first_child:], printed[-_MOST_LINES:])]
             printed = []
         elif line.startswith("TAP version"):
             heading, has_headings = "", line.endswith("13")

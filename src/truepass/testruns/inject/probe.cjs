@@ -56,7 +56,8 @@ function watchMocha(Mocha) {
     const file = (test) => test.file || (test.parent && test.parent.file) || undefined;
     const suites = [this.suite];
     for (const suite of suites) suites.push(...suite.suites);
-    const isWanted = (test) => ids.includes(record.id(file(test), titles(test)));
+    const wanted = new Set(ids);
+    const isWanted = (test) => wanted.has(record.id(file(test), titles(test)));
     const narrow = suites.some((suite) => suite.tests.some(isWanted));
     for (const suite of suites) {
       if (keepGoing || failFast) suite.bail(failFast);

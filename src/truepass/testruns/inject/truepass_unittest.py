@@ -32,7 +32,8 @@ def watch(runner_class: Any) -> None:
         runner._makeResult = lambda: _listened_to(make_result(), log)
         if asked["keep_going"] or asked["fail_fast"]:
             runner.failfast = asked["fail_fast"]
-        only = [test for test in _tests(suite) if test.id() in asked["ids"]] if asked["ids"] else []
+        wanted = set(asked["ids"])
+        only = [test for test in _tests(suite) if test.id() in wanted] if wanted else []
         if only:
             suite = sys.modules["unittest.suite"].TestSuite(only)
         try:
