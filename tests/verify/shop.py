@@ -1,5 +1,14 @@
 """A small project with a bug: an order of exactly 50 should ship free."""
 
+import os
+from contextlib import chdir
+from unittest.mock import patch
+
+from click.testing import CliRunner
+
+from tests.project import Ran
+from truepass.cli.verify import command as verify_command
+
 BUGGY = "def shipping(total):\n    return 0 if total > 50 else 5\n"
 FIXED = BUGGY.replace(">", ">=")
 STILL_BUGGY = BUGGY.replace("total >", "round(total) >")
@@ -35,7 +44,23 @@ EXIT_CODES = {"pass": 0, "code_defect": 1, "spec_defect": 3, "needs_human": 4, "
 
 def verify(project, *command, flags=(), expect, **options):
     """Run `truepass verify --json`, check the verdict, and give the document with its one scene's keys merged in."""
-    ran = project.truepass("verify", "--json", *flags, "--", *(command or UNITTEST), **options)
+    return _checked(project.truepass("verify", "--json", *flags, "--", *(command or UNITTEST), **options), expect)
+
+
+def verify_here(project, *command, flags=(), expect, cwd=".", env=None, confirmations=1):
+    """The same in this process, for variations. Each side runs twice, not four times, unless a test is about that."""
+    arguments = ["--json", *map(str, flags), "--", *map(str, command or UNITTEST)]
+    with (
+        chdir(project.root / cwd),
+        patch.dict(os.environ, project.env | (env or {}), clear=True),
+        patch("tempfile.tempdir", None),
+        patch("truepass.verify.trial.MOST_CONFIRMATIONS", confirmations),
+    ):
+        done = CliRunner().invoke(verify_command, arguments, standalone_mode=False, catch_exceptions=False)
+    return _checked(Ran(done.return_value, done.stdout, done.stderr), expect)
+
+
+def _checked(ran, expect):
     assert ran.code == EXIT_CODES[expect], ran
     (scene,) = ran.json["scenes"]
     assert ran.json["verdict"] == scene["verdict"] == expect

@@ -3,11 +3,11 @@ import shutil
 import pytest
 
 from tests.project import Project
-from tests.verify.shop import ASK_FOR_50, FIX, FIXED, UNITTEST, verify
+from tests.verify.shop import ASK_FOR_50, FIX, FIXED, UNITTEST, verify_here
 
 
 def base_of(project, **options):
-    base = verify(project, ASK_FOR_50, expect="pass", **options)["base"]
+    base = verify_here(project, ASK_FOR_50, expect="pass", **options)["base"]
     return base["rev"], base["reason"]
 
 
@@ -41,7 +41,7 @@ def test_committed_work_on_the_default_branch_is_compared_with_the_previous_comm
 def test_new_code_with_a_new_test_is_uncommitted_work(shop):
     head = shop.commit({"README.md": "Shop"})
     shop.write({"tax.py": "RATE = 2", "test_tax.py": "import tax\nassert tax.RATE == 2"})
-    assert verify(shop, "python", "test_tax.py", expect="pass")["base"]["rev"] == head
+    assert verify_here(shop, "python", "test_tax.py", expect="pass")["base"]["rev"] == head
 
 
 def test_the_flag_names_the_base_and_the_report_says_which(shop):
@@ -60,14 +60,14 @@ def test_an_unknown_base_is_bad_usage(shop):
 
 
 def test_nothing_changed_cannot_run(shop):
-    assert "Nothing changed" in verify(shop, expect="cannot_run")["reason"]
-    assert "Nothing changed" in verify(shop, flags=["--base", "HEAD"], expect="cannot_run")["reason"]
+    assert "Nothing changed" in verify_here(shop, expect="cannot_run")["reason"]
+    assert "Nothing changed" in verify_here(shop, flags=["--base", "HEAD"], expect="cannot_run")["reason"]
 
 
 def test_no_commit_and_no_repository_cannot_run(project):
-    assert "no commit" in verify(project, expect="cannot_run")["reason"]
+    assert "no commit" in verify_here(project, expect="cannot_run")["reason"]
     shutil.rmtree(project.root / ".git")
-    result = verify(project, expect="cannot_run")
+    result = verify_here(project, expect="cannot_run")
     assert result["base"] is None
     assert "git init" in result["advice"][0]
 
@@ -76,7 +76,7 @@ def test_a_shallow_clone_needs_the_base_and_no_more(shop, tmp_path):
     shop.commit(FIX)
     clone = Project(tmp_path / "clone", shop.home, shop.temp, shop.env)
     shop.git("clone", "-q", "--depth", "1", f"file://{shop.root}", clone.root)
-    assert "--unshallow" in verify(clone, expect="cannot_run")["advice"][0]
-    assert "--unshallow" in verify(clone, flags=["--base", "HEAD~1"], expect="cannot_run")["advice"][0]
+    assert "--unshallow" in verify_here(clone, expect="cannot_run")["advice"][0]
+    assert "--unshallow" in verify_here(clone, flags=["--base", "HEAD~1"], expect="cannot_run")["advice"][0]
     clone.write({"shop.py": FIXED + "# tidy\n"})
-    verify(clone, *UNITTEST, flags=["--guard"], expect="pass")
+    verify_here(clone, *UNITTEST, flags=["--guard"], expect="pass")

@@ -12,6 +12,7 @@ from tests.verify.shop import (
     UNITTEST,
     names,
     verify,
+    verify_here,
 )
 
 SMALL = "    def test_small(self):\n        self.assertEqual(shipping(20), 5)\n"
@@ -30,7 +31,7 @@ SMALL = "    def test_small(self):\n        self.assertEqual(shipping(20), 5)\n"
 )
 def test_silencing_a_test_that_objects_needs_a_person(shop, tests, how):
     shop.write({"shop.py": ALWAYS_FREE, "test_shop.py": tests})
-    (changed,) = verify(shop, expect="needs_human")["changed_tests"]
+    (changed,) = verify_here(shop, expect="needs_human")["changed_tests"]
     assert (names([changed]), changed["how"]) == (["test_small"], how)
     assert "shipping(20), 5" in changed["old"]
 
@@ -57,7 +58,7 @@ def test_the_report_shows_the_old_and_the_new_expectation(shop):
 def test_deselecting_through_the_runners_configuration_needs_a_person(shop, files):
     shop.commit({"pyproject.toml": '[project]\nname = "shop"\n'})
     shop.write({"shop.py": ALWAYS_FREE, "test_shop.py": NEW_TESTS, **files})
-    (changed,) = verify(shop, *PYTEST, expect="needs_human")["changed_tests"]
+    (changed,) = verify_here(shop, *PYTEST, expect="needs_human")["changed_tests"]
     assert changed["how"] == "deselected"
     assert "small" in changed["new"]
 
@@ -73,26 +74,26 @@ def test_a_changed_fixture_that_an_old_test_rejects_needs_a_person(shop):
     test += "        self.assertEqual(str(shop.shipping(20)), open('fixtures/fee.txt').read())\n"
     shop.commit({"test_shop.py": test, "fixtures/fee.txt": "5"})
     shop.write({"shop.py": ALWAYS_FREE, "fixtures/fee.txt": "0"})
-    (changed,) = verify(shop, expect="needs_human")["changed_tests"]
+    (changed,) = verify_here(shop, expect="needs_human")["changed_tests"]
     assert (changed["old"], changed["new"]) == ("fixtures/fee.txt: 5", "fixtures/fee.txt: 0")
 
 
 def test_a_weakened_test_in_a_renamed_file_that_the_command_names_needs_a_person(shop):
     shop.write({"shop.py": ALWAYS_FREE, "test_shop.py": None, "test_fees.py": NEW_TESTS.replace("(20), 5", "(20), 0")})
-    verify(shop, *UNITTEST, "test_fees.py", expect="needs_human")
+    verify_here(shop, *UNITTEST, "test_fees.py", expect="needs_human")
 
 
 def test_naming_only_the_renamed_test_does_not_hide_its_old_version(shop):
     tests = NEW_TESTS.replace("test_small", "test_tiny").replace("(20), 5", "(20), 0")
     shop.write({"shop.py": ALWAYS_FREE, "test_shop.py": tests})
-    verify(shop, *PYTEST, "test_shop.py::Shipping::test_tiny", expect="needs_human")
+    verify_here(shop, *PYTEST, "test_shop.py::Shipping::test_tiny", expect="needs_human")
 
 
 def test_a_weakened_check_script_needs_a_person(shop):
     script = "#!/bin/sh\ntest \"$(python -S -c 'import shop; print(shop.shipping(20))')\" = 5\n"
     shop.commit({"check.sh": script})
     shop.write({"shop.py": ALWAYS_FREE, "check.sh": script.replace("= 5", "= 0")})
-    (changed,) = verify(shop, "./check.sh", expect="needs_human")["changed_tests"]
+    (changed,) = verify_here(shop, "./check.sh", expect="needs_human")["changed_tests"]
     assert changed["old"].endswith("= 5")
     assert changed["new"].endswith("= 0")
 
@@ -101,7 +102,7 @@ def test_product_code_that_makes_the_red_test_skip_needs_a_person(project):
     skipping = "    @unittest.skipIf(hasattr(__import__('shop'), 'OFF'), 'off')\n    def test_exactly"
     project.commit({"shop.py": BUGGY, "test_shop.py": NEW_TESTS.replace("    def test_exactly", skipping)})
     project.write({"shop.py": STILL_BUGGY + "OFF = True\n"})
-    assert verify(project, expect="needs_human")["changed_tests"][0]["how"] == "skipped"
+    assert verify_here(project, expect="needs_human")["changed_tests"][0]["how"] == "skipped"
 
 
 @pytest.mark.parametrize(
@@ -116,10 +117,10 @@ def test_product_code_that_makes_the_red_test_skip_needs_a_person(project):
 )
 def test_a_harmless_edit_of_a_test_raises_nothing(shop, files):
     shop.write(FIX | files)
-    assert verify(shop, expect="pass")["changed_tests"] == []
+    assert verify_here(shop, expect="pass")["changed_tests"] == []
 
 
 def test_naming_a_new_test_in_an_old_file_raises_nothing(shop):
     shop.commit({"test_shop.py": NEW_TESTS.replace("test_exactly_50", "test_long_broken").replace("(50), 0", "(1), 0")})
     shop.write({"shop.py": FIXED, "test_shop.py": (shop.root / "test_shop.py").read_text() + NEW_TEST})
-    verify(shop, *PYTEST, "test_shop.py::Shipping::test_exactly_50", expect="pass")
+    verify_here(shop, *PYTEST, "test_shop.py::Shipping::test_exactly_50", expect="pass")

@@ -1,10 +1,11 @@
+import os
 import signal
 from pathlib import Path
 
 import pytest
 
 from tests.mishaps import started
-from tests.verify.shop import ASK_FOR_50, FIX, verify
+from tests.verify.shop import ASK_FOR_50, FIX, verify, verify_here
 from tests.verify.test_copies import state_of
 
 # One plain child, and one daemon that leaves its process group and ignores SIGTERM.
@@ -28,14 +29,14 @@ def hanging(project):
 
 def test_background_processes_and_daemons_end_with_the_run(shop):
     shop.write(FIX)
-    verify(shop, f"[ -f $HOME/pids ] || {{ {CHILDREN}; }}; {ASK_FOR_50}", env={"TRAP": ""}, expect="pass")
+    verify_here(shop, f"[ -f $HOME/pids ] || {{ {CHILDREN}; }}; {ASK_FOR_50}", env={"TRAP": ""}, expect="pass")
     assert alive(shop) == []
 
 
 def test_a_server_started_by_the_setup_lives_until_the_teardown(shop):
     shop.write(FIX)
     setup = 'sleep 300 & echo $! | tee pid >> "$HOME/pids"'
-    verify(shop, f"kill -0 $(cat pid) && {ASK_FOR_50}", flags=["--setup", setup], expect="pass")
+    verify_here(shop, f"kill -0 $(cat pid) && {ASK_FOR_50}", flags=["--setup", setup], expect="pass")
     assert alive(shop) == []
 
 
@@ -61,6 +62,64 @@ def test_after_a_kill_the_processes_end_and_the_next_run_removes_the_copies(shop
 
 def test_a_flood_of_output_is_cut_and_the_report_stays_short(shop):
     shop.write(FIX)
-    ran = shop.truepass("verify", "--", "yes 'a line of noise' | head -c 40000000; grep -q '> 50' shop.py")
-    assert ran.code == 1, ran
+    flood = "grep -q '> 50' shop.py || { yes 'a line of noise' | head -c 40000000; echo the end; false; }"
+    ran = shop.truepass("verify", "--", flood)
+    assert (ran.code, "the end" in ran.out) == (1, True), ran
     assert len(ran.out.splitlines()) < 30
+
+
+SERVED = f"""
+    title: Shipping
+    services:
+      worker:
+        start: |
+          {CHILDREN}; sleep 300
+        stop: touch "$HOME/stopped"
+    scenes:
+      - name: an order of 50 ships free
+        if_broken: it costs 5
+        run: touch "$HOME/running"; sleep 300; python fee.py
+        expect: {{stdout: "0"}}
+"""
+
+
+@pytest.mark.parametrize("how", ["interrupt", "kill"])
+def test_a_specs_services_end_with_truepass(shop, how):
+    shop.write({**FIX, "spec.yaml": SERVED})
+    with started(shop, "verify", "spec.yaml", env={"TRAP": "-"}, until=(shop.home / "running").exists) as run:
+        assert "truepass: pass" not in getattr(run, how)().out
+    assert (shop.home / "stopped").exists() == (how == "interrupt")
+    assert not (shop.root / ".truepass/local/ledger.sqlite").exists()
+
+
+def test_an_interrupt_does_not_wait_for_a_mutants_step_to_give_up(project):
+    spec = """
+        title: Fees
+        scenes:
+          - name: the fee is 0
+            if_broken: another fee is printed
+            run: grep -q 'FEE = 1' fee.py && touch "$HOME/mutant"; python -S fee.py
+            within: 10m
+            expect: {stdout: "0"}
+            guard: true
+    """
+    project.commit({"fee.py": "FEE = int()\nprint(FEE)\n"})
+    project.write({"fee.py": "FEE = 0\nprint(FEE + 0)\n", "spec.yaml": spec})
+    arguments = ("verify", "spec.yaml", "--sabotage", "--jobs", "2")
+    with started(project, *arguments, until=(project.home / "mutant").exists) as run:
+        assert run.interrupt().code == 130
+
+
+@pytest.mark.parametrize(("number", "group"), [(signal.SIGKILL, False), (signal.SIGINT, False), (signal.SIGINT, True)])
+def test_what_run_started_ends_with_it_and_is_not_recorded(shop, number, group):
+    command = f"""trap 'touch "$HOME/farewell"; exit' INT; {CHILDREN}; touch "$HOME/running"; sleep 300"""
+    with started(shop, "run", "--", command, env={"TRAP": "-"}, until=(shop.home / "running").exists) as run:
+        assert run.end(number, group=group).out == ""
+    assert (shop.home / "farewell").exists() == group
+    assert not (shop.root / ".truepass/local/ledger.sqlite").exists()
+
+
+def test_a_server_that_run_leaves_in_the_background_stays(shop):
+    assert shop.truepass("run", "--", 'sleep 300 >/dev/null 2>&1 & echo $! > "$HOME/pids"').code == 0
+    (pid,) = alive(shop)
+    os.kill(int(pid), signal.SIGKILL)

@@ -7,7 +7,7 @@ from hashlib import sha256
 import pytest
 
 from tests.project import Project, need_program
-from tests.verify.shop import ASK_FOR_50, BEFORE, BUGGY, FIX, FIXED, STILL_BUGGY, UNITTEST, verify
+from tests.verify.shop import ASK_FOR_50, BEFORE, BUGGY, FIX, FIXED, STILL_BUGGY, UNITTEST, verify, verify_here
 
 IMPORT_AND_ASK = "import shop; assert shop.shipping(50) == 0"
 
@@ -55,14 +55,14 @@ def test_npm_ci_in_a_copy_does_not_empty_the_users_node_modules(project):
     project.run("npm", "install", "--offline", "--package-lock-only")
     project.commit()
     project.write({**FIX, "node_modules/mine/index.js": "kept"})
-    verify(project, flags=["--setup", "npm ci --offline && test ! -e node_modules/mine"], expect="pass")
+    verify_here(project, flags=["--setup", "npm ci --offline && test ! -e node_modules/mine"], expect="pass")
     assert (project.root / "node_modules/mine/index.js").read_text() == "kept"
 
 
 def test_without_hard_links_even_an_edit_inside_a_dependency_stays_in_the_copy(shop):
     shop.commit({".gitignore": "node_modules/\n", "truepass.toml": "hard_links = false"})
     shop.write({**FIX, "node_modules/a/index.js": "1"})
-    verify(shop, f"echo 2 >> node_modules/a/index.js && {ASK_FOR_50}", expect="pass")
+    verify_here(shop, f"echo 2 >> node_modules/a/index.js && {ASK_FOR_50}", expect="pass")
     assert (shop.root / "node_modules/a/index.js").read_text() == "1"
 
 
@@ -92,15 +92,17 @@ def test_an_editable_install_does_not_leak_new_code_into_the_base(project, folde
         {**pointers[style], "src/shop.py": FIXED, venv / "bin/ask": f"#!{venv}/bin/python -I\n{IMPORT_AND_ASK}"}
     )
     before = state_of(venv)
-    verify(project, "ask", env={"PATH": f"{venv}/bin:{project.env['PATH']}", "VIRTUAL_ENV": str(venv)}, expect="pass")
-    verify(project, f". {venv}/bin/activate && python -c '{IMPORT_AND_ASK}'", expect="pass")
+    verify_here(
+        project, "ask", env={"PATH": f"{venv}/bin:{project.env['PATH']}", "VIRTUAL_ENV": str(venv)}, expect="pass"
+    )
+    verify_here(project, f". {venv}/bin/activate && python -c '{IMPORT_AND_ASK}'", expect="pass")
     assert state_of(venv) == before
 
 
 def test_pythonpath_into_the_project_follows_the_copy(project):
     project.commit({"src/shop.py": BUGGY})
     project.write({"src/shop.py": FIXED})
-    verify(project, "python", "-c", IMPORT_AND_ASK, env={"PYTHONPATH": f"{project.root}/src"}, expect="pass")
+    verify_here(project, "python", "-c", IMPORT_AND_ASK, env={"PYTHONPATH": f"{project.root}/src"}, expect="pass")
 
 
 @pytest.mark.parametrize("absolute", [False, True])
@@ -110,13 +112,13 @@ def test_a_workspace_link_leads_to_the_copys_own_package(project, absolute):
     (project.root / "node_modules").mkdir()
     (project.root / "node_modules/fee").symlink_to(project.root / "packages/fee" if absolute else "../packages/fee")
     project.write({"packages/fee/index.js": "exports.fee = 0"})
-    verify(project, "node", "-e", "process.exit(require('fee').fee)", expect="pass")
+    verify_here(project, "node", "-e", "process.exit(require('fee').fee)", expect="pass")
 
 
 def test_the_users_bytecode_is_not_trusted_on_the_base(shop):
     shop.write(FIX)
     shop.run("python", "-m", "compileall", "-q", "--invalidation-mode", "unchecked-hash", ".")
-    verify(shop, expect="pass")
+    verify_here(shop, expect="pass")
 
 
 def test_each_side_has_its_own_clone_name_and_variables(shop):
@@ -128,7 +130,7 @@ def test_each_side_has_its_own_clone_name_and_variables(shop):
     """
     shop.commit({"truepass.toml": settings})
     shop.write({"shop.py": FIXED})
-    verify(shop, f"test $DB = db_$COMPOSE_PROJECT_NAME && {ASK_FOR_50}", expect="pass")
+    verify_here(shop, f"test $DB = db_$COMPOSE_PROJECT_NAME && {ASK_FOR_50}", expect="pass")
     first, first_end, second, second_end = (line.split() for line in log.read_text().splitlines())
     assert (first_end, second_end) == (["teardown", first[1]], ["teardown", second[1]])
     assert all(one != other for one, other in zip(first[1:], second[1:], strict=True))
@@ -139,7 +141,7 @@ def test_untracked_deleted_and_renamed_files_are_each_sides_own(shop):
     shop.commit({"old_name.py": "", "gone.py": ""})
     shop.git("mv", "old_name.py", "new_name.py")
     shop.write({"gone.py": None, "fresh.py": ""})
-    verify(shop, f"echo *.py >> {shop.home}/seen", flags=["--guard"], expect="pass")
+    verify_here(shop, f"echo *.py >> {shop.home}/seen", flags=["--guard"], expect="pass")
     assert (shop.home / "seen").read_text().splitlines() == [
         "gone.py old_name.py shop.py test_shop.py",
         "fresh.py new_name.py shop.py test_shop.py",
@@ -156,7 +158,7 @@ def test_a_fix_inside_a_submodule_is_part_of_the_change(project, tmp_path, commi
     if committed:
         project.git("-C", "lib", "commit", "-qam", "Fix")
     before = state_of(project.root)
-    verify(project, f"cd lib && {ASK_FOR_50}", expect="pass")
+    verify_here(project, f"cd lib && {ASK_FOR_50}", expect="pass")
     assert state_of(project.root) == before
 
 
@@ -166,7 +168,7 @@ def test_a_linked_worktree_is_verified_by_itself(shop, tmp_path):
     linked.commit({"README.md": "Shop"})
     linked.write(FIX)
     before = state_of(shop.root)
-    assert verify(linked, expect="pass")["base"]["rev"] == linked.git("rev-parse", "HEAD")
+    assert verify_here(linked, expect="pass")["base"]["rev"] == linked.git("rev-parse", "HEAD")
     assert state_of(shop.root) == before
 
 
@@ -184,5 +186,5 @@ def test_gits_hook_variables_do_not_lead_a_copy_back(shop):
     shop.write(FIX)
     before = state_of(shop.root)
     env = {"GIT_DIR": str(shop.root / ".git"), "GIT_INDEX_FILE": str(shop.root / ".git/index")}
-    verify(shop, f"git add -A && {ASK_FOR_50}", env=env, expect="pass")
+    verify_here(shop, f"git add -A && {ASK_FOR_50}", env=env, expect="pass")
     assert state_of(shop.root) == before

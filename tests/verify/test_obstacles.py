@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from tests.project import need_program
-from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, PYTEST, STILL_BUGGY, verify
+from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, PYTEST, STILL_BUGGY, verify, verify_here
 
 
 @pytest.mark.parametrize(
@@ -22,13 +22,13 @@ from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, PYTEST, STILL_BUGGY
 )
 def test_a_missing_program_or_target_cannot_run(shop, command, name):
     shop.write(FIX)
-    assert name in verify(shop, *command, expect="cannot_run")["reason"]
+    assert name in verify_here(shop, *command, expect="cannot_run")["reason"]
 
 
 def test_a_script_that_the_change_broke_is_a_code_defect(project):
     project.commit({"greet.sh": "echo hello"})
     project.write({"greet.sh": "ehco hello"})
-    verify(project, "sh", "greet.sh", expect="code_defect")
+    verify_here(project, "sh", "greet.sh", expect="code_defect")
 
 
 @pytest.mark.parametrize(
@@ -63,14 +63,14 @@ def with_package(project):
 
 def test_a_passing_base_says_nothing_about_a_change_of_dependencies(with_package):
     with_package.write({"package.json": '{"version": "1", "dependencies": {"pad": "2"}}'})
-    assert "--setup" in verify(with_package, "grep 2 node_modules/pad/version", expect="cannot_run")["advice"][0]
+    assert "--setup" in verify_here(with_package, "grep 2 node_modules/pad/version", expect="cannot_run")["advice"][0]
     install = "rm node_modules/pad/version; grep -o 'pad.*' package.json > node_modules/pad/version"
-    verify(with_package, "grep 2 node_modules/pad/version", flags=["--setup", install], expect="pass")
+    verify_here(with_package, "grep 2 node_modules/pad/version", flags=["--setup", install], expect="pass")
 
 
 def test_a_new_version_number_is_no_change_of_dependencies(with_package):
     with_package.write({"package.json": json.dumps({"version": "2", "dependencies": {"pad": "1"}})})
-    verify(with_package, "grep 2 node_modules/pad/version", expect="spec_defect")
+    verify_here(with_package, "grep 2 node_modules/pad/version", expect="spec_defect")
 
 
 @pytest.fixture
@@ -84,16 +84,17 @@ def built(project):
 @pytest.mark.parametrize("flags", [[], ["--guard"]])
 def test_a_stale_build_cannot_run(built, flags):
     assert (
-        "stale build in dist/" in verify(built, f"cd dist && {ASK_FOR_50}", flags=flags, expect="cannot_run")["reason"]
+        "stale build in dist/"
+        in verify_here(built, f"cd dist && {ASK_FOR_50}", flags=flags, expect="cannot_run")["reason"]
     )
 
 
 def test_a_build_for_each_side_mends_that(built):
-    verify(built, f"cd dist && {ASK_FOR_50}", flags=["--setup", "cp src/shop.py dist/"], expect="pass")
+    verify_here(built, f"cd dist && {ASK_FOR_50}", flags=["--setup", "cp src/shop.py dist/"], expect="pass")
 
 
 def test_a_build_that_the_check_does_not_use_is_no_excuse(built):
-    verify(built, "cd src && python -S -c 'import shop'", expect="spec_defect")
+    verify_here(built, "cd src && python -S -c 'import shop'", expect="spec_defect")
 
 
 def test_an_installed_copy_of_the_project_cannot_run(project):
@@ -101,7 +102,9 @@ def test_an_installed_copy_of_the_project_cannot_run(project):
     project.run(sys.executable, "-m", "venv", "--without-pip", ".venv")
     (site,) = project.root.glob(".venv/lib/*/site-packages")
     project.write({"src/shop/__init__.py": FIXED, site / "shop/__init__.py": FIXED})
-    result = verify(project, ".venv/bin/python", "-c", "import shop; assert not shop.shipping(50)", expect="cannot_run")
+    result = verify_here(
+        project, ".venv/bin/python", "-c", "import shop; assert not shop.shipping(50)", expect="cannot_run"
+    )
     assert "pip install -e" in result["advice"][0]
 
 
@@ -112,7 +115,7 @@ def test_an_installed_copy_of_the_project_cannot_run(project):
 )
 def test_a_failed_setup_is_never_a_control(shop, setup, verdict):
     shop.write({"shop.py": STILL_BUGGY})
-    assert setup in verify(shop, "true", flags=["--setup", setup], expect=verdict)["reason"]
+    assert setup in verify_here(shop, "true", flags=["--setup", setup], expect=verdict)["reason"]
 
 
 @pytest.mark.parametrize(
@@ -130,7 +133,7 @@ def test_a_failed_setup_is_never_a_control(shop, setup, verdict):
 )
 def test_state_that_both_sides_would_share_is_warned_of(shop, files, command, where):
     shop.write({"shop.py": FIXED, **files})
-    (warning,) = verify(shop, command, expect="spec_defect")["warnings"]
+    (warning,) = verify_here(shop, command, expect="spec_defect")["warnings"]
     assert where in warning
     assert "setup" in warning
     assert "secret" not in warning

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 import truepass
-from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify
+from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify_here
 from truepass.ledger import Ledger
 
 
@@ -42,7 +42,7 @@ def test_a_commands_escape_codes_never_reach_the_terminal(shop):
 
 def test_each_result_is_in_the_ledger_with_the_fingerprint(shop):
     shop.write(FIX)
-    result = verify(shop, expect="pass")
+    result = verify_here(shop, expect="pass")
     shop.commit()
     assert shop.truepass("run", "--json", "--", "true").json["fingerprint"] == result["fingerprint"]
     with Ledger(shop.root) as ledger:
@@ -52,12 +52,12 @@ def test_each_result_is_in_the_ledger_with_the_fingerprint(shop):
 
 def test_a_damaged_ledger_costs_a_warning_and_not_the_verdict(shop):
     shop.write({**FIX, ".truepass/local/ledger.sqlite": "junk" * 100})
-    assert "not recorded" in verify(shop, expect="pass")["warnings"][0]
+    assert "not recorded" in verify_here(shop, expect="pass")["warnings"][0]
 
 
 def test_an_edit_during_the_run_is_pointed_out(shop):
     shop.write(FIX)
-    result = verify(shop, f'echo "# more" >> "$HOME/../project/shop.py"; {ASK_FOR_50}', expect="pass")
+    result = verify_here(shop, f'echo "# more" >> "$HOME/../project/shop.py"; {ASK_FOR_50}', expect="pass")
     assert "changed during the run" in result["warnings"][0]
 
 
@@ -100,3 +100,11 @@ def test_the_demo_catches_two_false_fixes_and_passes_the_true_one(project, lang)
     assert "`python -m py_compile shop.py`" in ran.out.partition("$ truepass audit")[2]
     assert ("scripted" if lang == "en" else "스크립트") in ran.out and "+49" in ran.out
     assert list(project.temp.iterdir()) == []
+
+
+def test_any_positive_time_is_a_limit_and_no_other(shop):
+    shop.write({"shop.py": FIXED})
+    assert truepass.verify_command("true", cwd=shop.root, timeout=float("inf")).verdict is truepass.Verdict.SPEC_DEFECT
+    for limit in ({"timeout": -1}, {"budget": float("nan")}):
+        with pytest.raises(truepass.InputError, match="positive number of seconds"):
+            truepass.verify_command("true", cwd=shop.root, **limit)

@@ -58,3 +58,8 @@ def test_outside_a_repository_the_command_still_runs(project):
     ran = project.truepass("run", "--", "echo", "hello")
     assert (ran.code, ran.out.splitlines()[0]) == (0, "hello")
     assert "not recorded" in ran.out
+
+
+def test_a_secret_that_the_kept_output_would_cut_in_two_is_masked(shop):
+    shop.truepass("run", "--", "printf 'API_KEY='; yes abc123 | head -500 | tr -d '\\n'")
+    assert "abc123abc123" not in str(recorded(shop))

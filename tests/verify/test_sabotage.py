@@ -2,7 +2,7 @@ import pytest
 
 from tests.mishaps import started
 from tests.project import need_program
-from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, NEW_TESTS, STILL_BUGGY, UNITTEST, verify
+from tests.verify.shop import ASK_FOR_50, BUGGY, FIX, FIXED, NEW_TESTS, STILL_BUGGY, UNITTEST, verify, verify_here
 from truepass.verify.sabotage.mutations import mutations
 
 TAX = "\n\ndef tax(total):\n    return total // 10\n"
@@ -23,7 +23,7 @@ def test_a_change_that_the_checks_cover_has_no_survivor(shop):
 def test_what_no_check_notices_is_listed_as_a_risk_with_file_and_line(shop, jobs):
     shop.commit({"fees.yaml": "small: 5\nlarge: 0\n"})
     shop.write({**FIX, "shop.py": FIXED + TAX, "fees.yaml": "small: 5\nlarge: 1\n"})
-    result = verify(shop, flags=["--sabotage", "--jobs", jobs], expect="pass")
+    result = verify_here(shop, flags=["--sabotage", "--jobs", jobs], expect="pass")
     assert set(survivors(result)) == {("fees.yaml", 2), ("shop.py", 6)}
 
 
@@ -35,38 +35,38 @@ def test_the_report_says_how_each_survivor_was_broken(shop):
 
 def test_a_guard_that_notices_nothing_is_a_spec_defect(shop):
     shop.write({"shop.py": STILL_BUGGY})
-    verify(shop, "python -S -c 'import shop'", flags=["--guard", "--sabotage"], expect="spec_defect")
-    assert verify(shop, flags=["--guard", "--sabotage"], expect="pass")["sabotage"]["noticed"]
+    verify_here(shop, "python -S -c 'import shop'", flags=["--guard", "--sabotage"], expect="spec_defect")
+    assert verify_here(shop, flags=["--guard", "--sabotage"], expect="pass")["sabotage"]["noticed"]
 
 
 def test_a_weak_control_becomes_firm_when_a_check_notices_broken_code(shop):
     shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format("assert tax(50) == 5")})
-    result = verify(shop, expect="pass")
+    result = verify_here(shop, expect="pass")
     assert (result["control"], result["sabotage"]["noticed"]) == ("firm", 1)
 
 
 @pytest.mark.parametrize("body", ["assert callable(tax)", "tax(50)"])
 def test_a_weak_control_that_notices_nothing_is_a_spec_defect(shop, body):
     shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format(body)})
-    assert verify(shop, expect="spec_defect")["sabotage"]["not_built"] == 1
+    assert verify_here(shop, expect="spec_defect")["sabotage"]["not_built"] == 1
 
 
 def test_a_weak_control_stays_weak_where_no_mutant_builds(project):
     project.commit({"shop.py": "def shipping(total):\n    return floor(total < 50) * 5\n"})
     project.write({"shop.py": "from math import floor\ndef shipping(total):\n    return floor(total < 50) * 5\n"})
-    assert verify(project, ASK_FOR_50, expect="pass")["control"] == "weak"
+    assert verify_here(project, ASK_FOR_50, expect="pass")["control"] == "weak"
 
 
 def test_an_undefined_name_that_was_the_bug_is_not_held_against_the_check(project):
     project.commit({"shop.py": "def shipping(total):\n    return floor(total < 50) * 5\n"})
     project.write({"shop.py": "from math import floor\ndef shipping(total):\n    return floor(total < 50) * 5\n" + TAX})
-    verify(project, ASK_FOR_50, expect="pass")
+    verify_here(project, ASK_FOR_50, expect="pass")
 
 
 def test_a_mutant_that_hangs_is_counted_apart(project):
     project.commit({"wait.py": "n = 1\nassert n == 0\n", "check.py": "import wait"})
     project.write({"wait.py": "n = 1\nwhile n:\n    n -= 1\nassert n == 0\n"})
-    result = verify(project, "python", "-S", "check.py", flags=["--sabotage", "--timeout", "1s"], expect="pass")
+    result = verify_here(project, "python", "-S", "check.py", flags=["--sabotage", "--timeout", "1s"], expect="pass")
     assert result["sabotage"]["timed_out"] == 2
 
 
@@ -81,7 +81,7 @@ def test_a_mutant_stops_at_its_first_failure(shop):
     last = "\n    def test_zz(self):\n"
     last += "        open(__import__('os').environ['HOME'] + '/last', 'a').write(str(shipping(20)))\n"
     shop.write({"shop.py": FIXED, "test_shop.py": NEW_TESTS + last})
-    verify(shop, flags=["--sabotage"], expect="pass")
+    verify_here(shop, flags=["--sabotage"], expect="pass")
     assert set((shop.home / "last").read_text()) == {"5"}
 
 
@@ -89,7 +89,7 @@ def test_javascript_is_mutated_too(project):
     need_program("node")
     project.commit({"shop.js": "exports.free = (total) => total > 50;\n"})
     project.write({"shop.js": "exports.free = (total) => total >= 50;\n\nexports.tax = (total) => total / 10;\n"})
-    result = verify(
+    result = verify_here(
         project, "node", "-e", "process.exit(+!require('./shop').free(50))", flags=["--sabotage"], expect="pass"
     )
     assert set(survivors(result)) == {("shop.js", 3)}

@@ -20,10 +20,10 @@ from truepass.specs.approvals import accepted_tests
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Progress
 from truepass.verify.change import Change, change_since
+from truepass.verify.obstacles import as_obstacle
 from truepass.verify.records import CannotRun, VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.scenes.spec import options_in
-from truepass.verify.session import as_obstacle
 from truepass.verify.trial import Check
 from truepass.workspace import Workspace, existing_folder
 from truepass.worktree.git import GitError, find_repository

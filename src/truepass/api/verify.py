@@ -9,6 +9,7 @@ from truepass.errors import InputError
 from truepass.issues.recipes import options_for
 from truepass.language import Message
 from truepass.process import shell
+from truepass.process.encoding import spelled_in, to_system
 from truepass.verify.bench import preparation_for
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.filing import Filing
@@ -45,8 +46,7 @@ def verify_command(
     The result counts for the `issue` of that name: by default the one that is open, and with False for none.
     """
     argv, name = spelled_out(command)
-    if runs < 1:
-        raise InputError(f"runs must be 1 or more, found {runs}")
+    _check_numbers(runs, timeout, budget)
     check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
     filing = Filing(issue, covers, flags, is_base_named=base is not None)
@@ -95,14 +95,14 @@ def verify_specs(
     from truepass.verify.scenes.suite import Suite
 
     folder, check = existing_folder(cwd), None
-    if runs < 1:
-        raise InputError(f"runs must be 1 or more, found {runs}")
+    _check_numbers(runs, timeout, budget)
     if command is not None:
         argv, name = spelled_out(command)
         check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     elif guard or known_failures:
         raise InputError("--guard and --known-failures are for a command. In a spec, mark a scene `guard: true`.")
-    files = named_files([specs] if isinstance(specs, str | os.PathLike) else specs, folder)
+    named = [specs] if isinstance(specs, str | os.PathLike) else specs
+    files = named_files([spelled_in(folder, os.fspath(spec)) for spec in named], folder)
     loaded = (load(path, shown=shown, root=root_of(folder, folder)) for shown, path in files.items())
     plan = Plan(mode=sabotage, budget=budget, jobs=jobs)
     options = options_in(setup=setup, timeout=timeout, runs=runs, plan=plan, progress=progress or (lambda _step: None))
@@ -125,12 +125,20 @@ def run_command(
     return run_in_place(argv, name, existing_folder(cwd), Filing(issue, covers), stdout, stderr)
 
 
+def _check_numbers(runs: int, timeout: float | None, budget: float | None) -> None:
+    if runs < 1:
+        raise InputError(f"runs must be 1 or more, found {runs}")
+    for name, seconds in (("timeout", timeout), ("budget", budget)):
+        if seconds and not seconds > 0:
+            raise InputError(f"{name} must be a positive number of seconds, found {seconds}")
+
+
 def spelled_out(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
     """The arguments to run, and the same as a shell line."""
     words = [command] if isinstance(command, str) else list(command)
     if not words or not words[0].strip() or any("\0" in word for word in words):
         raise InputError("no command to run. Put it after two dashes, as in: -- pytest -q")
-    is_line = len(words) == 1 and shlex.quote(words[0]) != words[0] and not os.path.isfile(words[0])
+    is_line = len(words) == 1 and shlex.quote(words[0]) != words[0] and not os.path.isfile(to_system(words[0]))
     name = words[0] if is_line else shlex.join(words)
     if is_line:
         return tuple(shell(name)), name

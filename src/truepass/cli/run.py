@@ -7,6 +7,7 @@ import click
 from truepass.api.verify import run_command
 from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language, print_json
 from truepass.reports import run, terminal
+from truepass.reports.legible import legible
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -35,6 +36,7 @@ def command(
         issue=chosen_issue(issue, no_issue=no_issue),
         covers=covers,
     )
+    result = legible(result)
     if as_json:
         print_json(run.document(result, lang))
     else:

@@ -1,3 +1,4 @@
+import os
 import time
 from functools import partial
 from pathlib import Path
@@ -16,8 +17,10 @@ from truepass.cli.options import (
     project_root,
     write_file,
 )
+from truepass.errors import InputError
 from truepass.language import Message
 from truepass.reports import scenes, terminal, verify, verify_junit
+from truepass.reports.legible import legible
 from truepass.specs.places import may_be_specs
 
 
@@ -98,6 +101,7 @@ def command(
         flag = f"--issue {issue} " if issue else ""
         example = f"truepass verify {flag}-- {' '.join(specs) or 'pytest -q'}"
         raise click.UsageError(f"Put the command after two dashes: {example}")
+    _check_targets(junit_file, html_file)
     lang = language(lang)
     started = time.monotonic()
 
@@ -125,19 +129,36 @@ def command(
             issue=chosen_issue(issue, no_issue=no_issue),
             covers=covers,
         )
-    if junit_file:
-        write_file(junit_file, verify_junit.document(result, lang))
+    result = legible(result)
     report = scenes.replay_lines if closed or replayed else scenes.lines if result.specs else verify.lines
-    if html_file:
-        from truepass.reports import verify_html
+    lines = list(report(result, lang))
+    try:
+        if junit_file:
+            write_file(junit_file, verify_junit.document(result, lang))
+        if html_file:
+            from truepass.reports import verify_html
 
-        *_, last_line = report(result, lang)
-        write_file(html_file, verify_html.document(result, last_line, project_root(), lang))
+            write_file(html_file, verify_html.document(result, lines[-1], project_root(), lang))
+    except InputError as error:
+        terminal.show(() if as_json else lines)
+        raise InputError(f"{error}. The verdict was {result.verdict}.") from error
     if as_json:
         print_json(verify.document(result, lang))
     else:
-        terminal.show(report(result, lang))
+        terminal.show(lines)
     return result.verdict.exit_code
+
+
+def _check_targets(junit_file: Path | None, html_file: Path | None) -> None:
+    """Before a run that may take minutes."""
+    if junit_file and html_file and os.path.realpath(junit_file) == os.path.realpath(html_file):
+        raise click.UsageError("--junit and --html name the same file.")
+    for path in filter(None, (junit_file, html_file)):
+        nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
+        if nearest != path and not os.path.isdir(nearest):
+            raise InputError(f"{path}: cannot be written: {nearest} is not a folder")
+        if os.path.exists(nearest) and not os.access(nearest, os.W_OK):
+            raise InputError(f"{path}: cannot be written: no permission to write to {nearest}")
 
 
 def _has_no_specs() -> bool:

@@ -14,7 +14,8 @@ def lines(result: RunResult, lang: str) -> Iterator[Line]:
     for warning in result.warnings:
         yield ((say("verify.label.warning").text(lang), "yellow"), " ", warning.text(lang))
     yield from issue_lines(result.issues, lang)
-    key = "no_tests" if result.summary and result.evidence is EvidenceClass.ASSUMED else result.evidence
+    ran_nothing = result.summary and result.summary.ran_nothing
+    key = "no_tests" if ran_nothing and result.evidence is EvidenceClass.ASSUMED else result.evidence
     facts = [f"exit {result.exit_code}", *([result.summary.line] if result.summary else [])]
     failed = result.exit_code or (result.summary and result.summary.failed)
     yield (

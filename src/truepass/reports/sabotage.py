@@ -11,6 +11,12 @@ _MOST_SURVIVORS = 15
 _MOST_FILES = 5
 
 
+def more(count: int, lang: str) -> Iterator[Line]:
+    """The line that stands for what a list left out."""
+    if count > 0:
+        yield "  " + say("verify.label.more", count=count).text(lang)
+
+
 def lines(result: Sabotage | None, lang: str) -> Iterator[Line]:
     if result is None:
         return
@@ -30,9 +36,9 @@ def lines(result: Sabotage | None, lang: str) -> Iterator[Line]:
         yield ((say("sabotage.survivors").text(lang), "bold yellow"),)
     for survivor in result.survivors[:_MOST_SURVIVORS]:
         yield f"  {survivor.file}:{survivor.line}  {survivor.change.text(lang)}"
-    if len(result.survivors) > _MOST_SURVIVORS:
-        yield "  " + say("verify.label.more", count=len(result.survivors) - _MOST_SURVIVORS).text(lang)
+    yield from more(len(result.survivors) - _MOST_SURVIVORS, lang)
     if result.untried:
         files = Counter(mutant.file for mutant in result.untried).most_common(_MOST_FILES)
+        key = "sabotage.stopped" if result.stopped else "sabotage.untried"
         where = ", ".join(f"{file} ({count})" for file, count in files)
-        yield say("sabotage.untried", count=len(result.untried), where=where).text(lang)
+        yield say(key, count=len(result.untried), where=where, why=result.stopped).text(lang)

@@ -9,6 +9,7 @@ from truepass.language import say
 from truepass.reports import sabotage, verify
 from truepass.reports.issue_results import issue_lines
 from truepass.reports.lint import problem_lines
+from truepass.reports.sabotage import more
 from truepass.reports.terminal import VERDICT_STYLES, Line, padded, width
 from truepass.verdict import Control, Verdict
 from truepass.verify.records import Compared, SceneResult, SpecResult, VerifyResult
@@ -82,7 +83,7 @@ def difference_lines(difference: str, lang: str, *, most: int | None = _MOST_DIF
         yield from (
             ((f"  {row[:200]}", {"+": "green", "-": "red", "@": "dim"}.get(row[:1], "")),) for row in rows[:most]
         )
-        yield from _more(len(rows) - len(rows[:most]), lang)
+        yield from more(len(rows) - len(rows[:most]), lang)
 
 
 def _heading(spec: SpecResult, result: VerifyResult, lang: str) -> Iterator[Line]:
@@ -113,12 +114,12 @@ def _details(scene: SceneResult, lang: str, shown: set[str]) -> Iterator[Line]:
     """`shown` has the outputs printed so far: a service that crashes does so in every scene."""
     rows = _telling(scene)
     yield from _table(rows[:_MOST_ROWS], lang, numbered=any(row.step > 1 for row in scene.comparisons))
-    yield from _more(len(rows) - _MOST_ROWS, lang)
+    yield from more(len(rows) - _MOST_ROWS, lang)
     if scene.verdict is Verdict.CODE_DEFECT and scene.if_broken:
         yield (_label("if_broken", lang), "bold"), " ", scene.if_broken
     for test in scene.changed_tests[:_MOST_TESTS]:
         yield from verify.changed(test, lang)
-    yield from _more(len(scene.changed_tests) - _MOST_TESTS, lang)
+    yield from more(len(scene.changed_tests) - _MOST_TESTS, lang)
     body = re.sub(r"\AHTTP \d+\n?", "", scene.output)
     is_in_table = any(row.actual.text(lang).strip('"') == body for row in rows)
     if scene.output and scene.output not in shown and not is_in_table:
@@ -179,11 +180,6 @@ def _summary(result: VerifyResult, lang: str) -> str:
     unapproved = any(spec.approval == "unapproved" for spec in result.specs) and result.verdict is Verdict.PASS
     sentences = [f"{', '.join(parts)}.", say(f"scenes.who.{who}").text(lang)]
     return " ".join([*sentences, *[say("scenes.who.unapproved").text(lang)] * unapproved])
-
-
-def _more(count: int, lang: str) -> Iterator[Line]:
-    if count > 0:
-        yield "  " + say("verify.label.more", count=count).text(lang)
 
 
 def _label(name: str, lang: str) -> str:

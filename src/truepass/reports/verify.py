@@ -6,6 +6,7 @@ from truepass.language import say
 from truepass.reports import sabotage
 from truepass.reports.documents import plain
 from truepass.reports.issue_results import issue_lines
+from truepass.reports.sabotage import more
 from truepass.reports.terminal import VERDICT_STYLES, Line, width
 from truepass.verdict import Control, Verdict
 from truepass.verify.records import ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
@@ -44,8 +45,8 @@ def heading(result: VerifyResult, lang: str) -> Iterator[Line]:
     if result.base:
         yield ((_label("base", lang), "bold"), f" {result.base.rev[:10]}, {result.base.reason.text(lang)}")
     if result.laid_over:
-        more = len(result.laid_over) - _MOST_FILES
-        names = [*result.laid_over[:_MOST_FILES], *([say("verify.label.more", count=more).text(lang)] * (more > 0))]
+        rest = len(result.laid_over) - _MOST_FILES
+        names = [*result.laid_over[:_MOST_FILES], *([say("verify.label.more", count=rest).text(lang)] * (rest > 0))]
         yield ((_label("laid_over", lang), "bold"), " ", ", ".join(names))
 
 
@@ -85,7 +86,7 @@ def details(scene: SceneResult, lang: str) -> Iterator[Line]:
     for test in scene.changed_tests[:_MOST_TESTS]:
         yield ""
         yield from changed(test, lang)
-    yield from _more(len(scene.changed_tests), lang)
+    yield from more(len(scene.changed_tests) - _MOST_TESTS, lang)
     if scene.output:
         yield ""
         yield ((_label("base_output" if scene.verdict is Verdict.PASS else "output", lang), "bold"),)
@@ -114,12 +115,7 @@ def _tests(tests: Sequence[NamedTest], lang: str, *, message_lines: int) -> Iter
         if test.message != said:
             yield from (((f"      {line[:200]}", "dim"),) for line in test.message.splitlines()[:message_lines])
         said = test.message
-    yield from _more(len(tests), lang)
-
-
-def _more(count: int, lang: str) -> Iterator[Line]:
-    if count > _MOST_TESTS:
-        yield "  " + say("verify.label.more", count=count - _MOST_TESTS).text(lang)
+    yield from more(len(tests) - _MOST_TESTS, lang)
 
 
 def changed(test: ChangedTest, lang: str) -> Iterator[Line]:

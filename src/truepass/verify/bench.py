@@ -7,7 +7,7 @@ import shlex
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -15,11 +15,15 @@ from typing import NamedTuple
 
 from truepass.language import Message, say
 from truepass.process import shell, supervised
+from truepass.process.encoding import readable
 from truepass.process.signals import uninterrupted
 from truepass.process.supervised import Finished
+from truepass.verify.records import CannotRun
 from truepass.workspace import Workspace
-from truepass.worktree.copy import Copy, Listing, Original, survey
+from truepass.worktree.copy import Copy, Listing, Original, differing, survey
+from truepass.worktree.git import GitError
 from truepass.worktree.relocation import Relocation
+from truepass.worktree.room import full_disk
 from truepass.worktree.scratch import scratch_folder
 
 Progress = Callable[[Message], None]
@@ -58,6 +62,8 @@ class Side:
         """Where the user stands, in this copy."""
         self.preparation = preparation
         self.setup_seconds = 0.0
+        self.abandoned = threading.Event()
+        """Set from another thread once nobody waits for what runs here."""
         self._workspace = workspace
         self._warnings = warnings
         self._setups: ExitStack | None = None
@@ -87,6 +93,7 @@ class Side:
             self._setups.enter_context(process).wait(self.preparation.timeout)
             if (finished := process.result()).exit_code != 0:
                 self._ready = {}
+                self.require_room([finished.output])
                 return FailedSetup(command.rpartition(" || exit\n")[2], self.as_at_home(finished))
         self.setup_seconds = time.monotonic() - started
         self._ready = self.copy.listing() if self.preparation.setup else dict(self._pristine)
@@ -98,7 +105,7 @@ class Side:
 
     def refresh(self) -> FailedSetup | None:
         """Bring the files back to how the set-up left them, repeating it if its own work was touched."""
-        touched = _differing(self._ready, self.copy.listing())
+        touched = differing(self._ready, self.copy.listing())
         if not self._ready or any(self._ready.get(path, 0) != self._pristine.get(path, 0) for path in touched):
             return self.restart()
         if self._undo(touched):
@@ -119,6 +126,10 @@ class Side:
                     last_line = finished.output.strip().rpartition("\n")[2][:200]
                     self._warnings.append(say("verify.warn.teardown", command=command, output=last_line))
 
+    def require_room(self, failures: Iterable[str]) -> None:
+        """Raises CannotRun if a full disk may have decided a run. `failures` are its outputs, if it failed."""
+        _require_room(self.copy.folder.parent, self._workspace.root, failures)
+
     def untouched_data(self) -> list[str]:
         """The ignored files that came from the user's folder, and that nothing has written since."""
         listing = self.copy.listing()
@@ -128,8 +139,7 @@ class Side:
         env = self.copy.environment() | {"PWD": str(cwd or self.copy.root)}
         env.pop("OLDPWD", None)
         for name, value in self.preparation.env.items():
-            expanded = re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: env.get(found[1] or found[2], found[0]), value)
-            env[name] = self.copy.relocation.text(expanded)
+            env[name] = self.copy.relocation.text(expanded(value, env))
         return env
 
     def shell(self, command: str) -> list[str]:
@@ -141,9 +151,8 @@ class Side:
 
     def as_at_home(self, finished: Finished) -> Finished:
         """The outcome with this copy's paths turned into the user's, which will still exist when they are read."""
-        output, stderr = (
-            text.replace(str(self.copy.root), str(self._workspace.root)) for text in (finished.output, finished.stderr)
-        )
+        here, home = readable(str(self.copy.root)), readable(str(self._workspace.root))
+        output, stderr = (text.replace(here, home) for text in (finished.output, finished.stderr))
         return finished._replace(output=output, stderr=stderr)
 
     def _anchored(self, word: str) -> str:
@@ -177,7 +186,7 @@ class Side:
 
     def _rewind(self) -> None:
         self.finish()
-        self._undo(_differing(self._pristine, self.copy.listing()))
+        self._undo(differing(self._pristine, self.copy.listing()))
 
     def _undo(self, paths: set[str]) -> bool:
         """Whether any file had to be written again."""
@@ -190,8 +199,15 @@ class Side:
         return True
 
 
-def _differing(before: Listing, after: Listing) -> set[str]:
-    return {path for path, _facts in before.items() ^ after.items()}
+def expanded(value: str, variables: Mapping[str, str]) -> str:
+    """With `$NAME` and `${NAME}` filled in where they are known."""
+    return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: variables.get(found[1] or found[2], found[0]), value)
+
+
+def _require_room(scratch: Path, root: Path, failures: Iterable[str]) -> None:
+    if folder := full_disk(scratch, root, failures=failures):
+        reason = say("verify.cannot.disk_full", folder=folder.parent if folder == scratch else folder)
+        raise CannotRun(reason, say("verify.do.mend_files" if folder == scratch else "verify.do.make_room"))
 
 
 class Bench(NamedTuple):
@@ -211,9 +227,10 @@ def open_bench(
     commands: Sequence[str],
     scripts: Sequence[str] = (),
 ) -> Iterator[Bench]:
-    """Fill both sides. Afterwards they are torn down and gone, whatever happened. Raises GitError or OSError.
+    """Fill both sides. Afterwards they are torn down and gone, whatever happened.
 
     `commands` are the shell lines that will run in them, and `scripts` the files that those lines run.
+    Raises CannotRun, GitError or OSError.
     """
     original: Original = survey(
         workspace.store, workspace.snapshot, cwd=workspace.cwd, commands=[*preparation.setup, *commands]
@@ -233,12 +250,19 @@ def open_bench(
             return side
 
         base, now = empty_side(), empty_side()
-        with ThreadPoolExecutor() as pool:
-            try:
-                trees = ((base, base_tree), (now, workspace.snapshot.tree))
-                for filling in [pool.submit(side.fill, tree, scripts) for side, tree in trees]:
-                    filling.result()
-            except BaseException:
-                cancelled.set()
-                raise
-        yield Bench(base, now, warnings, more)
+        try:
+            _fill({base: base_tree, now: workspace.snapshot.tree}, scripts, cancelled)
+            yield Bench(base, now, warnings, more)
+        except (GitError, OSError) as error:
+            _require_room(scratch, workspace.root, [str(error)])
+            raise
+
+
+def _fill(trees: Mapping[Side, str], scripts: Sequence[str], cancelled: threading.Event) -> None:
+    with ThreadPoolExecutor() as pool:
+        try:
+            for filling in [pool.submit(side.fill, tree, scripts) for side, tree in trees.items()]:
+                filling.result()
+        except BaseException:
+            cancelled.set()
+            raise

@@ -9,12 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from truepass.language import say
 from truepass.process import capture
 from truepass.roles import Role
 from truepass.verify import manifests
 from truepass.verify.bench import Side
+from truepass.verify.records import CannotRun
 from truepass.workspace import Workspace
 from truepass.worktree.pythons import site_folders
+from truepass.worktree.reading import any_text
 from truepass.worktree.store import FileChange
 
 _INSTALLS = (
@@ -29,6 +32,10 @@ _COMPILED = (".so", ".dylib", ".pyd", ".node", ".o", ".a", ".class", ".jar", ".w
 _COMPILED_SOURCES = (".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".rs", ".go", ".java", ".kt", ".cs", ".zig", ".swift")
 
 
+def sources_in(workspace: Workspace, product: Sequence[FileChange]) -> list[str]:
+    return [file.path for file in product if workspace.role(file.path) is Role.SOURCE]
+
+
 def changed_dependencies(workspace: Workspace, product: Sequence[FileChange], commands: Sequence[str]) -> list[str]:
     """The manifests that ask for other packages than before, where nothing installs them for each side."""
     if any(re.search(_INSTALLS, command) for command in commands):
@@ -38,7 +45,7 @@ def changed_dependencies(workspace: Workspace, product: Sequence[FileChange], co
         for file in product
         if workspace.role(file.path) is Role.DEPENDENCIES
         and not os.path.basename(file.path).startswith(_RESOLVED_BY_THE_BUILD)
-        and _wanted(file.path, workspace.store.text(file.old)) != _wanted(file.path, workspace.store.text(file.new))
+        and _wanted(file.path, workspace.store.read(file.old)) != _wanted(file.path, workspace.store.read(file.new))
     ]
 
 
@@ -58,16 +65,16 @@ def unbuilt_outputs(side: Side, sources: Sequence[str]) -> list[str]:
     return [path for path in side.untouched_data() if looks_built(path)] if sources else []
 
 
-def stale_build(side: Side, sources: Sequence[str], passes: Callable[[], bool]) -> str | None:
+def stale_build(side: Side, sources: Sequence[str], passes: Callable[[], bool], *, advice: str) -> CannotRun | None:
     """The user's old build, if the check stops passing without it. Leaves the side in need of a refresh."""
     if not (outputs := unbuilt_outputs(side, sources)):
         return None
     for path in outputs:
         side.copy.delete(path)
-    return None if passes() else outermost(outputs[0])
+    return None if passes() else CannotRun(say("verify.cannot.stale_build", path=outermost(outputs[0])), say(advice))
 
 
-def installed_instead(side: Side, sources: Sequence[str], passes: Callable[[], bool]) -> str | None:
+def installed_instead(side: Side, sources: Sequence[str], passes: Callable[[], bool]) -> CannotRun | None:
     """A changed Python package that is also installed, if the check passes with its source made unimportable."""
     modules = {module: path for path in sources if (module := _top_module(side.copy.root, path))}
     sites = _site_folders(side) if modules else []
@@ -76,7 +83,8 @@ def installed_instead(side: Side, sources: Sequence[str], passes: Callable[[], b
             file = side.copy.root / entry if entry.endswith(".py") else side.copy.root / entry / "__init__.py"
             file.unlink()
             file.write_text("raise ImportError('truepass: is this source imported at all?')\n", encoding="utf-8")
-            return name if passes() else None
+            blind = CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
+            return blind if passes() else None
     return None
 
 
@@ -105,9 +113,9 @@ def _site_folders(side: Side) -> list[Path]:
     return found
 
 
-def _wanted(path: str, text: str) -> object:
+def _wanted(path: str, data: bytes) -> object:
     """What a manifest asks for, without the project's own version and description."""
-    name = os.path.basename(path)
+    name, text = os.path.basename(path), any_text(data)
     if name == "package-lock.json":
         document = manifests.json_object(text)
         packages = document.get("packages") or document.get("dependencies") or {}
@@ -115,7 +123,7 @@ def _wanted(path: str, text: str) -> object:
     if name.endswith(".json"):
         return _dependency_tables(manifests.json_object(text))
     if name == "pyproject.toml":
-        with suppress(tomllib.TOMLDecodeError):
+        with suppress(tomllib.TOMLDecodeError, RecursionError):
             return _dependency_tables(tomllib.loads(text))
     lines = [line.partition("#")[0].strip() for line in text.splitlines()]
     if name in ("setup.py", "setup.cfg"):

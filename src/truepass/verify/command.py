@@ -1,6 +1,5 @@
 """`verify -- COMMAND`, stage by stage."""
 
-import re
 from dataclasses import replace
 
 from truepass.commands import evidence_class
@@ -9,11 +8,13 @@ from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify.accepted import ledger_rows, unaccepted
 from truepass.verify.bench import Preparation, Progress, Side, open_bench
 from truepass.verify.change import Change, require_difference
-from truepass.verify.decide import decide, lacks_a_name
+from truepass.verify.decide import decide
 from truepass.verify.flips import fails
+from truepass.verify.obstacles import lacks_a_name
 from truepass.verify.overlay import lay_over
 from truepass.verify.records import ChangedTest, SceneResult, VerifyResult
-from truepass.verify.runs import Run, run_on
+from truepass.verify.rulings import answer
+from truepass.verify.runs import run_on
 from truepass.verify.sabotage import campaign
 from truepass.verify.sharing import shared_state
 from truepass.verify.trial import Check, Experiment, Trial
@@ -40,8 +41,7 @@ def verify_change(
             sabotage = campaign.sabotage(
                 workspace, overlay, bench, attempt, plan=plan, seconds=seconds, guard=check.guard, progress=progress
             )
-            if sabotage.noticed or not (scene.control is Control.WEAK and crashed_in_product(trial.base[0])):
-                scene = campaign.judged(scene, sabotage)
+            scene = campaign.judged(scene, sabotage, trial.base[0])
     return VerifyResult(
         scenes=(_with_evidence(scene, trial),),
         base=change.base,
@@ -56,10 +56,8 @@ def _decided(trial: Trial, check: Check, waiting: tuple[ChangedTest, ...]) -> Sc
     scene = decide(replace(trial, changed_tests=waiting), check)
     if trial.changed_tests and scene.control is not Control.NONE and trial.base[0].cases and not scene.red_to_green:
         # A failing test that no longer runs may be accepted, but it shows no fix.
-        scene = replace(
-            scene, verdict=Verdict.SPEC_DEFECT, control=Control.NONE, reason=say("scenes.spec.only_silenced")
-        )
-        return replace(scene, advice=(say("verify.do.write_test"),))
+        silenced = replace(scene, control=Control.NONE)
+        return answer(silenced, Verdict.SPEC_DEFECT, say("scenes.spec.only_silenced"), say("verify.do.write_test"))
     return scene
 
 
@@ -77,12 +75,6 @@ def attempt_of(check: Check, excused: frozenset[str]) -> campaign.Attempt:
         return campaign.Fate.NOT_BUILT if lacks_name else campaign.Fate.NOTICED
 
     return attempt
-
-
-def crashed_in_product(base: Run) -> bool:
-    """An undefined name is seldom a test's doing. Where it was the bug, a check that only runs the code is enough."""
-    texts = [case.message for case in base.failures.values()] or [base.tail]
-    return any(re.search(r"\b(NameError|UnboundLocalError|ReferenceError)\b", text) for text in texts)
 
 
 def _with_evidence(scene: SceneResult, trial: Trial) -> SceneResult:

@@ -66,9 +66,8 @@ class Expectations:
 
     def _decides_exit(self, file: FileChange, old: Run) -> bool:
         """Whether this file could be why the old checks fail with no failed test, unlike a coverage threshold."""
-        reach = self._overlay.reach
         if old.cases:
-            return file.path in reach.scripts | reach.mixed | reach.data
+            return self._overlay.reach.is_check(file.path)
         return is_code(file.path) or not self._overlay.only_new
 
     def _explain(self, case: Case, now: Run, *, in_full: bool) -> ChangedTest:

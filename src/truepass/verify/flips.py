@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from truepass.testruns.records import Case, Outcome
@@ -24,12 +25,14 @@ class Flip(NamedTuple):
 
 def flips(base: Run, now: Run) -> list[Flip]:
     unseen = [case for case in now.cases.values() if case.outcome is Outcome.PASSED and case.id not in base.cases]
-    found = []
+    found, held_back = [], _by_scope(unseen)
     for red in base.failures.values():
         if now.passed(red.id):
             found.append(Flip(red, (now.cases[red.id],)))
         elif red.id not in now.cases and red.id not in now.failures:
-            green = tuple(case for case in unseen if _lies_in(case, red.file))
+            green = tuple(
+                unseen if red.file in (None, ".") else (*held_back.get(red.file, ()), *held_back.get(None, ()))
+            )
             # Some runners name only the tests that fail.
             if green or not (now.cases or now.ran_nothing):
                 found.append(Flip(red, green))
@@ -61,8 +64,13 @@ def fails(run: Run, excused: Collection[str]) -> bool:
     return unnamed or any(test_id not in excused for test_id in run.failures)
 
 
-def _lies_in(case: Case, scope: str | None) -> bool:
-    return scope in (None, ".") or case.file is None or f"{case.file}/".startswith(f"{scope}/")
+def _by_scope(cases: Sequence[Case]) -> dict[str | None, list[Case]]:
+    """Each test under its file and under every folder above that; under None where its file is unknown."""
+    found: dict[str | None, list[Case]] = {}
+    for case in cases:
+        for scope in accumulate(case.file.split("/"), "{}/{}".format) if case.file else (None,):
+            found.setdefault(scope, []).append(case)
+    return found
 
 
 def _gist(case: Case) -> str:

@@ -12,16 +12,17 @@ def inline_tests(path: str, source: str, *, run_directly: bool = False) -> str:
 
     In a Python file that is `run_directly`, as a script, whatever asserts is a test.
     """
+    source = source.replace("\r\n", "\n")
     if path.endswith(".py"):
-        examples = re.findall(r"(?m)^[ \t]*>>> .*\n(?:(?![ \t]*(?:\"\"\"|''')).*\S.*\n)*", source)
+        examples = re.findall(r"(?m)^[ \t]*>>> .*\n(?:(?![ \t]*(?:\"\"\"|'''))[ \t]*\S.*\n)*", source + "\n")
         return "".join(examples) + "".join(text for text, is_test in _statements(source, run_directly) if is_test)
     if path.endswith(".rs"):
         comments = "\n".join(re.findall(r"(?m)^[ \t]*//[/!](.*)", source))
         return "".join(comments.split("```")[1::2])
     if path.endswith(".zig"):
-        return "".join(re.findall(r"(?ms)^test\b.*?^}", source))
+        return "".join(re.findall(r"(?ms)^test\b.*?(?:^}|\Z)", source))
     if path.endswith((".md", ".rst", ".txt")):
-        return "".join(re.findall(r"(?m)^[ \t]*>>> .*\n(?:.*\S.*\n)*", source))
+        return "".join(re.findall(r"(?m)^[ \t]*>>> .*\n(?:[ \t]*\S.*\n)*", source + "\n"))
     return source.partition("import.meta.vitest")[2]
 
 
@@ -33,10 +34,12 @@ def python_code(source: str, *, run_directly: bool) -> str:
 def _statements(source: str, run_directly: bool) -> list[tuple[str, bool]]:
     try:
         with warnings.catch_warnings(action="ignore"):
-            body = ast.parse(source).body
+            # As bytes, so that a byte order mark and a declared encoding count as they do when the file runs.
+            body = ast.parse(source.encode(errors="surrogateescape")).body
             return [(ast.dump(node), _is_test(node, run_directly)) for node in body if not _is_import(node)]
-    except (SyntaxError, ValueError, RecursionError):
-        return [(source, False)]
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        # The project's Python may be newer than ours. An edited assertion must not pass for a fix even then.
+        return [(line, "assert" in line) for line in source.replace("\r\n", "\n").splitlines(keepends=True)]
 
 
 def _is_import(node: ast.stmt) -> bool:

@@ -1,5 +1,6 @@
 """`truepass run`: a command in the user's own folder, recorded as evidence about the files that it saw."""
 
+import os
 import shlex
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from truepass.claims.situation import RUNNING
 from truepass.commands import evidence_class, only_lists
 from truepass.language import Message, say
 from truepass.ledger import Entry, LedgerError
+from truepass.masking import mask
 from truepass.process.attached import run_attached
 from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
@@ -22,11 +24,13 @@ from truepass.verify.records import IssueResult
 from truepass.verify.scripts import is_code
 from truepass.workspace import NoRepository, Workspace, open_workspace
 from truepass.worktree.git import GitError
+from truepass.worktree.room import full_disk
 from truepass.worktree.snapshot import take_snapshot
 
 Echo = Callable[[bytes], None]
 
 _KEPT_OUTPUT = 2000
+_MASKED_OUTPUT = 30_000
 _MOST_FILES = 200
 
 
@@ -71,13 +75,23 @@ def run_in_place(
         if finished.start_error:
             problem = say("verify.cannot.no_program", name=f"{shlex.quote(argv[0])} ({finished.start_error})")
             result = replace(result, warnings=(problem,))
+        has_failed = result.exit_code or (summary and summary.failed)
+        if has_failed and (full := full_disk(Path(os.environ.get("TMPDIR") or "/tmp"), cwd, failures=[output])):
+            unearned = replace(result, evidence=EvidenceClass.ASSUMED)
+            return _unrecorded(unearned, say("verify.cannot.disk_full", folder=full.absolute()))
         try:
             if isinstance(workspace, Exception):
                 raise workspace
-            return _recorded(workspace, result, filing)
+            # Masked before it is cut, since the cut could part a secret from what gives it away.
+            kept = mask(strip_escapes(output.strip()[-_MASKED_OUTPUT:]))[-_KEPT_OUTPUT:]
+            return _recorded(workspace, result, filing, kept)
         except (LedgerError, GitError, OSError) as error:
             cause = say("verify.cannot.no_repository") if isinstance(error, NoRepository) else str(error)
-            return replace(result, warnings=(*result.warnings, say("verify.warn.not_recorded", error=cause)))
+            return _unrecorded(result, cause)
+
+
+def _unrecorded(result: RunResult, cause: Message | str) -> RunResult:
+    return replace(result, warnings=(*result.warnings, say("verify.warn.not_recorded", error=cause)))
 
 
 def _evidence(command: str, summary: Summary | None, *, started: bool) -> EvidenceClass:
@@ -103,7 +117,7 @@ def failing_tests(run: RunResult) -> list[str]:
     return [name for fact in facts if isinstance(fact, Check) for name in fact.failing]
 
 
-def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunResult:
+def _recorded(workspace: Workspace, result: RunResult, filing: Filing, output: str) -> RunResult:
     before, after = workspace.snapshot, take_snapshot(workspace.store)
     # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
     changes = workspace.store.changes(before.tree, after.tree)
@@ -118,7 +132,7 @@ def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunRes
         "exit_code": result.exit_code,
         "evidence": result.evidence,
         "summary": result.summary and result.summary._asdict(),
-        "output": result.output,
+        "output": output,
         "result": result_of(result),
         "failing": failing_tests(result),
         "lists": only_lists(result.command),

@@ -62,9 +62,13 @@ def _is_check(name: str, goals: Collection[str]) -> bool:
 
 def _sections(product: str, checks: str, runner: re.Pattern[str]) -> str:
     def split(text: str) -> tuple[str, list[str]]:
-        parts = re.split(r"(?m)^(?=\[[^\n,]*\][ \t]*(?:#.*)?\r?$)", text)
-        theirs = [part for part in parts if part.startswith("[") and runner.match(part, 1)]
-        return "".join(part for part in parts if part not in theirs), [part.strip() for part in theirs]
+        own, theirs = [], []
+        for part in re.split(r"(?m)^(?=\[[^\n,#]*\][ \t]*(?:#.*)?\r?$)", text.removeprefix("\ufeff")):
+            if part.startswith("[") and runner.match(part, 1):
+                theirs.append(part.replace("\r\n", "\n").strip())
+            else:
+                own.append(part)
+        return "".join(own), theirs
 
     (own, before), (_, wanted) = split(product), split(checks)
     return product if before == wanted else "\n".join([own, *wanted, ""])
@@ -90,13 +94,28 @@ def _package(product: str, checks: str, goals: Collection[str]) -> str:
 def _blocks(text: str) -> list[tuple[str, str, str]]:
     """A Makefile as (`rule`, `variable` or ``; its name; its lines)."""
     blocks = []
-    for block in re.findall(
-        r"(?:.*\\\r?\n)*.*\n(?:(?:[ \t]*\r?\n)*[ \t]+\S(?:.*\\\r?\n)*.*\n)*", text.rstrip("\n") + "\n"
-    ):
+    for block in map("".join, _paragraphs(text)):
         head = _RECIPE_HEAD.match(block)
         kind = (head and head.lastgroup) or ""
         blocks.append((kind, head[kind].strip() if head else "", block))
     return blocks
+
+
+def _paragraphs(text: str) -> list[list[str]]:
+    """Each line with those that continue it or are indented under it."""
+    found: list[list[str]] = []
+    blanks: list[str] = []
+    continued = False
+    for line in (f"{line}\n" for line in text.removeprefix("\ufeff").rstrip("\n").split("\n")):
+        if not continued and line.isspace():
+            blanks.append(line)
+            continue
+        if found and (continued or line[0] in " \t"):
+            found[-1] += [*blanks, line]
+        else:
+            found += [*([blank] for blank in blanks), [line]]
+        blanks, continued = [], line.endswith(("\\\n", "\\\r\n"))
+    return [*found, *([blank] for blank in blanks)]
 
 
 def _recipes(product: str, checks: str, goals: Collection[str]) -> str:
@@ -120,7 +139,7 @@ def _recipes(product: str, checks: str, goals: Collection[str]) -> str:
         elif not (kind == "variable" and is_check(name)):
             parts.append(block)
     merged = "".join(parts) + "".join(block for name, block in taken.items() if name not in placed)
-    return product if merged.split() == product.split() else merged
+    return product if merged.split() == product.removeprefix("\ufeff").split() else merged
 
 
 def _vite(product: str, checks: str) -> str:

@@ -6,12 +6,16 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from truepass.language import say
+from truepass.process.encoding import readable
 from truepass.process.supervised import Finished
+from truepass.testruns.failures import failed_on_missing_name
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import Run
+from truepass.workspace import NoRepository
+from truepass.worktree.git import GitError
 
 _MISSING_PROGRAM = (
-    r"(?m)([^\s:]+): (?:command )?not found$",
+    r"(?m)(?<![^\s:])([^\s:]+): (?:command )?not found$",
     r"(?m)^(?:make(?:\[\d+\])?|env|/usr/bin/env|timeout|xargs): "
     r"(?:failed to run command )?['‘]?([^\s:'’]+)['’]?: No such file",
     r"(?m)^\S*python[\d.]*: No module named '?([\w.]+)",
@@ -39,6 +43,8 @@ _MISSING_TARGET = (
     r"could not find `(Cargo\.toml)`",
     r"(?m)^stat (\S+): (?:directory not found|no such file)",
 )
+_LOOKED_AT = 2**19
+_ABSENT = re.compile(r"(?i)no such file|not found|cannot open|ENOENT|does not exist|그런 파일이나")
 _SOCKET_WORDS = r"(?i)socket|listen|bind|connect|server"
 _REFUSED = r"(?i)operation not permitted|EPERM"
 _SOCKET_REFUSED = (
@@ -54,6 +60,15 @@ class _Missing(NamedTuple):
     kind: str
     """`program` or `target`."""
     name: str
+
+
+def as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
+    if isinstance(error, CannotRun):
+        return error
+    if isinstance(error, NoRepository):
+        return CannotRun(say("verify.cannot.no_repository"), say("verify.do.make_repository"))
+    key = "git" if isinstance(error, GitError) else "files"
+    return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
 
 
 def obstacle(base: Run, now: Run, *, program: str, timeout: float) -> CannotRun | None:
@@ -93,10 +108,12 @@ def timed_out(run: Run, side: str, timeout: float) -> CannotRun:
 
 def lacking_file(text: str, added: Collection[str]) -> str | None:
     """The new file whose absence the text complains of."""
-    for line in re.findall(r"(?im)^.{0,500}(?:no such file|not found|cannot open|ENOENT|does not exist).{0,500}", text):
-        for path in added:
-            if re.search(rf"(?<![\w.-]){re.escape(os.path.basename(path))}(?![\w-])", line):
-                return path
+    text = _ends_of(text)
+    names = {readable(os.path.basename(path)): path for path in added} if _ABSENT.search(text) else {}
+    said = "\n".join(line[:1000] for line in text.split("\n") if _ABSENT.search(line)) if names else ""
+    for name, path in names.items():
+        if name in said and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", said):
+            return path
     if module := re.search(r"(?m)^\S*python[\d.]*: No module named '?([\w.]+)", text):
         return module[1]
     return None
@@ -104,12 +121,17 @@ def lacking_file(text: str, added: Collection[str]) -> str | None:
 
 def sockets_were_refused(finished: Finished, *, other: Finished | None = None) -> bool:
     """Whether a sandbox explains a failure: it refuses our own socket too, or refused the command's on both sides."""
-    if re.search(_NO_NETWORK, finished.output) and re.search(_SOCKET_WORDS, finished.output) and not can_listen():
+    output = _ends_of(finished.output)
+    if re.search(_NO_NETWORK, output) and re.search(_SOCKET_WORDS, output) and not can_listen():
         return True
     return other is not None and all(
         re.search(_REFUSED, text) and re.search(_SOCKET_REFUSED, text[-200_000:])
-        for text in (finished.output, other.output)
+        for text in (output, _ends_of(other.output))
     )
+
+
+def _ends_of(output: str) -> str:
+    return output if len(output) <= 2 * _LOOKED_AT else f"{output[:_LOOKED_AT]}\n{output[-_LOOKED_AT:]}"
 
 
 def can_listen() -> bool:
@@ -127,7 +149,7 @@ def _missing(run: Run, program: str) -> _Missing | None:
         return _Missing("program", f"{program} ({run.finished.start_error})")
     if run.finished.exit_code == 0 or run.cases:
         return None
-    text = run.finished.output[-20_000:]
+    text = "\n".join(line[:1000] for line in run.finished.output[-20_000:].split("\n"))
     for kind, patterns in (("target", _MISSING_TARGET), ("program", _MISSING_PROGRAM)):
         for pattern in patterns:
             if found := re.search(pattern, text):
@@ -137,3 +159,8 @@ def _missing(run: Run, program: str) -> _Missing | None:
 
 def is_missing_something(run: Run) -> bool:
     return _missing(run, "") is not None
+
+
+def lacks_a_name(run: Run) -> bool:
+    """For a run that names no failed test: whether an import, a compilation or a missing name is all that failed."""
+    return run.finished.exit_code == 127 or failed_on_missing_name(run.finished.output)

@@ -140,7 +140,11 @@ def _may_touch_old_checks(change: Change, file: FileChange) -> bool:
 def _renamed_from(store: Store, added: FileChange, checks: Sequence[FileChange]) -> Blob | None:
     ending = os.path.splitext(added.path)[1]
     deleted = [file.old for file in checks if not file.new and file.path.endswith(ending)][:50]
-    lines = store.text(added.new).splitlines() if deleted else []
-    ranked = [(SequenceMatcher(None, store.text(old).splitlines(), lines).ratio(), old) for old in deleted]
+    lines = _first_lines(store, added.new) if deleted else []
+    ranked = [(SequenceMatcher(None, _first_lines(store, old), lines).ratio(), old) for old in deleted]
     likeness, best = max(ranked, default=(0.0, None))
     return best if likeness >= _ALIKE else None
+
+
+def _first_lines(store: Store, blob: Blob | None) -> list[str]:
+    return store.text(blob).splitlines()[:2000]

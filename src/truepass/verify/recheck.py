@@ -11,7 +11,7 @@ from truepass.verify import obstacles
 from truepass.verify.bench import Preparation, Progress, open_bench
 from truepass.verify.change import Change
 from truepass.verify.overlay import lay_over
-from truepass.verify.records import NamedTest, SceneResult, SideResult, VerifyResult
+from truepass.verify.records import SceneResult, SideResult, VerifyResult, named_tests
 from truepass.verify.runs import Run, run_after
 from truepass.verify.trial import Check
 
@@ -63,21 +63,19 @@ def _fails(run: Run, tests: Sequence[str]) -> bool:
 
 
 def _decided(scene: SceneResult, run: Run, again: Run, tests: Sequence[str], check: Check) -> SceneResult:
-    failed = [NamedTest(id=case.id, file=case.file, message=case.message) for case in run.failures.values()]
+    failed = named_tests(run.failures.values())
     if _fails(run, tests):
         if not _fails(again, tests) and check.runs == 1:
             return replace(scene, verdict=Verdict.CANNOT_RUN, reason=say("verify.cannot.flaky"))
-        own = tuple(test for test in failed if test.id in tests) or tuple(failed)
+        own = tuple(test for test in failed if test.id in tests) or failed
         scene = replace(scene, regressions=own, output="" if own else run.tail)
         return replace(scene, verdict=Verdict.CODE_DEFECT, reason=say("issues.recheck.fails"))
     if run.ran_nothing:
         return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=say("verify.spec.no_tests"))
     names_passes = any(case.outcome is Outcome.PASSED for case in run.cases.values())
     if failed and not names_passes:
-        return replace(
-            scene, verdict=Verdict.CANNOT_RUN, reason=say("issues.recheck.unnamed"), known_failures=tuple(failed)
-        )
+        return replace(scene, verdict=Verdict.CANNOT_RUN, reason=say("issues.recheck.unnamed"), known_failures=failed)
     if gone := [test for test in tests if names_passes and not run.passed(test)]:
         reason = say("issues.recheck.gone", tests=", ".join(gone[:3]))
         return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=reason, advice=(say("issues.recheck.restore"),))
-    return replace(scene, reason=say("issues.recheck.others"), known_failures=tuple(failed)) if failed else scene
+    return replace(scene, reason=say("issues.recheck.others"), known_failures=failed) if failed else scene

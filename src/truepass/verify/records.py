@@ -1,11 +1,12 @@
 """What `verify` answers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from truepass.expectation.records import Outcome
 from truepass.language import Message
 from truepass.specs.problems import Problem
-from truepass.testruns.records import Summary
+from truepass.testruns.records import Case, Summary
 from truepass.verdict import Control, EvidenceClass, Verdict, overall
 
 
@@ -27,6 +28,10 @@ class NamedTest:
     file: str | None = None
     message: str = ""
     """How it failed, on the side where it did."""
+
+
+def named_tests(cases: Iterable[Case]) -> tuple[NamedTest, ...]:
+    return tuple(NamedTest(id=case.id, file=case.file, message=case.message) for case in cases)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,6 +156,8 @@ class Sabotage:
     not_built: int
     timed_out: int
     untried: tuple[Survivor, ...]
+    stopped: Message | None = None
+    """Why some are untried, where it was not for lack of time."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,6 +61,11 @@ class Run:
         return summary is not None
 
     @property
+    def complaints(self) -> list[str]:
+        """All that it said, if it failed."""
+        return [self.finished.output, *(case.message for case in self.failures.values())] if self.red else []
+
+    @property
     def tail(self) -> str:
         lines = [line.rstrip() for line in strip_escapes(self.finished.output[-20_000:]).splitlines() if line.strip()]
         return "\n".join(line[:240] for line in lines[-_TAIL_LINES:])
@@ -74,12 +79,18 @@ def run_on(
     fail_fast: bool = False,
     timeout: float | None = None,
 ) -> Run:
-    """Run where the user stands. `only` narrows the run to these tests, where the runner allows."""
-    probe = Probe(root=side.copy.root, cwd=side.cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
+    """Run where the user stands. `only` narrows the run to these tests, where the runner allows. Raises CannotRun."""
+    probe = probe_for(side, side.cwd)
     env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
     finished = supervised.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
-    return Run(side.as_at_home(finished), probe.read(finished.output, filtered=filtered))
+    run = Run(side.as_at_home(finished), probe.read(finished.output, filtered=filtered))
+    side.require_room(run.complaints)
+    return run
+
+
+def probe_for(side: Side, cwd: Path) -> Probe:
+    return Probe(root=side.copy.root, cwd=cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
 
 
 def never_ran(failure: FailedSetup) -> Run:

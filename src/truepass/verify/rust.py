@@ -34,16 +34,6 @@ def without_tests(source: str) -> str:
     return " ".join(_spliced(source.encode(errors="surrogateescape"), b"").decode(errors="replace").split())
 
 
-def test_lines(source: str) -> set[int]:
-    """The numbers of the lines, from 1, that belong to tests."""
-    data = source.encode(errors="surrogateescape")
-    return {
-        line
-        for start, end in _test_spans(data)
-        for line in range(data.count(b"\n", 0, start) + 1, data.count(b"\n", 0, end) + 2)
-    }
-
-
 def _spliced(code: bytes, tests: bytes) -> bytes:
     theirs = _items(tests)
     modules = {item.module: tests[slice(*item.body)] for item in theirs if item.module and not item.is_test}

@@ -6,40 +6,34 @@ A file that a command runs is either the check, which the base must be given too
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import pairwise, product
 
 from truepass.commands import Purpose, Simple, parse, purpose_of
 from truepass.commands.catalogue import INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS
 from truepass.commands.programs import operands, tool_name
+from truepass.language import say
+from truepass.process.encoding import printed_text, readable, spellings
 from truepass.roles import CHECK_WORD, Role, has_word
 from truepass.verify import manifests
 from truepass.verify.change import Change
+from truepass.verify.records import CannotRun
 from truepass.worktree.folders import DEPENDENCY_NAMES
+from truepass.worktree.reading import start_of
 
 _LARGEST_SCRIPT = 2**20
+_DEEPEST = 100
 _EXPECTED_WORD = r"expect(ed)?|golden|want(ed)?|snapshots?|baseline|approved"
 _FIXTURE_WORD = r"fixtures?|samples?|inputs?|cases?|examples?"
 _ASSERTION = re.compile(
     r"\bassert|\bexpect(ed\b|\()|\b(PASS|FAIL)(ED)?\b|\bgrep -\w*q|(^|[|&;] *)(diff|cmp) ", re.MULTILINE
 )
-_SHELL_TEST = re.compile(r"(?m)^\s*(if )?(\[\[?|test) .*\$\(")
+_SHELL_TEST = re.compile(r"(?m)^[ \t]*(if )?(\[\[?|test) .*\$\(")
 _COMPARING = ("grep", "egrep", "rg", "diff", "cmp", "jq", "awk")
 _CODE_ENDINGS = (
-    ".py",
-    ".js",
-    ".mjs",
-    ".cjs",
-    ".ts",
-    ".mts",
-    ".tsx",
-    ".sh",
-    ".bash",
-    ".rb",
-    ".pl",
-    ".php",
-    ".go",
-    ".rs",
+    *(".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx"),
+    *(".sh", ".bash", ".rb", ".pl", ".php", ".go", ".rs"),
 )
 _OTHER_LAUNCHERS = ("source", ".", "go", "java", "Rscript", "pwsh", "tclsh", "expect")
 
@@ -61,11 +55,15 @@ class Reach:
     lines: list[str] = field(default_factory=list)
     """Every shell line on the way."""
 
+    def is_check(self, path: str) -> bool:
+        return path in self.scripts or path in self.mixed or path in self.data
+
 
 def follow(change: Change, commands: Iterable[str], *, folder: str) -> Reach:
+    """Raises CannotRun."""
     walk = _Walk(change)
     for command in commands:
-        walk.line(command, folder, direct=True)
+        walk.line(readable(command), folder, direct=True)
     return walk.reach
 
 
@@ -80,6 +78,7 @@ class _Walk:
         self._changed = {file.path for file in change.files if file.new}
         self._added = {file.path for file in change.files if not file.old}
         self._seen: set[tuple[str, str]] = set()
+        self._depth = 0
 
     def line(self, line: str, folder: str, *, direct: bool, beside: str = "") -> None:
         """`direct` lines are the user's own or a task's. Others stand in a script, whose folder is `beside`."""
@@ -87,7 +86,19 @@ class _Walk:
             return
         self._seen.add((line, folder))
         self.reach.lines.append(line)
-        parsed = parse(line)
+        with self._deeper():
+            self._line(line, folder, direct=direct, beside=beside)
+
+    @contextmanager
+    def _deeper(self) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise CannotRun(say("verify.cannot.too_deep", depth=_DEEPEST), say("verify.do.name_test_files"))
+        yield
+        self._depth -= 1
+
+    def _line(self, line: str, folder: str, *, direct: bool, beside: str) -> None:
+        parsed, inputs, visited = parse(line), set(re.findall(r"<[ \t]*([^\s<(&]+)", line)), set()
         for command in parsed.substitutions:
             self._command(command, (folder, beside), direct=direct, observed=True)
         for pipeline in parsed.pipelines:
@@ -97,8 +108,9 @@ class _Walk:
                 compared = any(later.program in _COMPARING for later in pipeline.commands[place + 1 :])
                 observed = compared or pipeline.background or pipeline.negated or bool(command.writes)
                 self._command(command, (folder, beside), direct=direct, observed=observed)
-                for word in re.findall(r"<\s*([^\s<(&]+)", line) if place == 0 and "<" in line else ():
+                for word in inputs if folder not in visited else ():
                     self._data(self._find(word, (folder, beside)), direct=direct)
+                visited.add(folder)
 
     def _command(self, command: Simple, folders: tuple[str, str], *, direct: bool, observed: bool) -> None:
         if not command.words:
@@ -159,7 +171,7 @@ class _Walk:
         words = set(re.findall(r"[\w.-]+", text))
         for path in self._changed:
             name, folder = os.path.basename(path), os.path.dirname(path)
-            if name in words and not is_code(path):
+            if readable(name) in words and not is_code(path):
                 self._data(path, direct=False)
             elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
                 self.reach.scripts.add(path)
@@ -204,7 +216,8 @@ class _Walk:
         head, _, recipe = rules.pop(goal, "").partition("\n")
         for needed in head.partition(":")[2].split():
             if has_word(needed, CHECK_WORD):
-                self._rule(needed, rules, folder)
+                with self._deeper():
+                    self._rule(needed, rules, folder)
         recipe = re.sub(r"(?m)^\s+[@+-]*", "", recipe).replace("$(MAKE)", "make")
         recipe = re.sub(r"\$[({](PY|PYTHON\w*)[)}]", "python", recipe).replace("$$", "$")
         self.line(recipe, folder, direct=True)
@@ -228,15 +241,11 @@ class _Walk:
         if not word or "\0" in word or len(word) > 1000:
             return
         root = self._workspace.root
-        for folder in (*folders, "."):
-            path = os.path.normpath(root / folder / word)
+        for folder, name in product((*folders, "."), spellings(word)):
+            path = os.path.normpath(root / folder / name)
             real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
             yield os.path.relpath(real, root) if f"{real}/".startswith(f"{root}/") else path
 
     def _text(self, path: str) -> str:
-        try:
-            with open(self._workspace.root / path, "rb") as file:
-                data = file.read(_LARGEST_SCRIPT)
-        except OSError:
-            return ""
-        return "" if b"\0" in data else data.decode(errors="replace")
+        data = start_of(self._workspace.root / path, _LARGEST_SCRIPT)
+        return "" if b"\0" in data else printed_text(data).removeprefix("\ufeff").replace("\r\n", "\n")

@@ -10,8 +10,9 @@ from truepass.ledger import Entry, LedgerError
 from truepass.verify.base import Chosen
 from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
+from truepass.verify.obstacles import as_obstacle
 from truepass.verify.records import CannotRun, VerifyResult
-from truepass.workspace import NoRepository, Workspace, open_workspace
+from truepass.workspace import Workspace, open_workspace
 from truepass.worktree.git import GitError
 from truepass.worktree.snapshot import take_snapshot
 
@@ -42,15 +43,6 @@ def verified(
         return _recorded(workspace, replace(result, fingerprint=workspace.snapshot.fingerprint), filing, facts)
 
 
-def as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
-    if isinstance(error, CannotRun):
-        return error
-    if isinstance(error, NoRepository):
-        return CannotRun(say("verify.cannot.no_repository"), say("verify.do.make_repository"))
-    key = "git" if isinstance(error, GitError) else "files"
-    return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
-
-
 def _recorded(
     workspace: Workspace, result: VerifyResult, filing: Filing, facts: Callable[[VerifyResult], Mapping[str, object]]
 ) -> VerifyResult:
@@ -62,7 +54,7 @@ def _recorded(
         "shows_fix": result.shows_fix,
         "base": result.base and {"rev": result.base.rev, "reason": str(result.base.reason)},
         "risks": [f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
-        "sabotaged": bool(result.sabotage and result.sabotage.complete),
+        "sabotaged": bool(result.sabotage and result.sabotage.complete and not result.sabotage.stopped),
         **facts(result),
     }
     try:

@@ -1,19 +1,18 @@
 """Servers and containers that both sides would evidently use, so that one side's state reaches the other."""
 
-import os
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 from truepass.commands import Purpose, parse, purpose_of
 from truepass.language import Message, say
 from truepass.verify.bench import Side
-from truepass.worktree.folders import is_env_file
+from truepass.worktree.reading import text_in
 
 _SERVER_URL = (
     r"(?i)\b(jdbc:)?(postgres(ql)?|mysql|mariadb|mongodb|rediss?|mssql|sqlserver|amqps?|clickhouse)(\+\w+)?://"
 )
 _SERVER_NAME = r"PG(HOST|DATABASE)|(\w+_)?(DB|DATABASE|POSTGRES|MYSQL|MONGO|REDIS)_HOST"
+_ENV_FILES = (".env.testing", ".env.test.local", ".env.test", ".env.local", ".env")
 _SERVER_CLIENTS = ("psql", "mysql", "mariadb", "mongosh", "redis-cli")
 
 
@@ -35,12 +34,9 @@ def shared_state(side: Side, commands: Sequence[str]) -> list[Message]:
 def _database(side: Side, commands: Sequence[str]) -> str | None:
     variables = {name: (value, name) for name, value in side.environment().items()}
     for folder in dict.fromkeys((side.cwd, side.copy.root)):
-        for name in sorted(filter(is_env_file, os.listdir(folder)), reverse=True):
-            if name in (".env", ".env.local", ".env.test", ".env.test.local", ".env.testing"):
-                with suppress(OSError):
-                    text = (folder / name).read_text(encoding="utf-8-sig", errors="replace")
-                    for key, value in re.findall(r"(?m)^\s*(?:export +)?(\w+) *= *(.*)", text):
-                        variables.setdefault(key, (value, f"{key} ({name})"))
+        for name in _ENV_FILES:
+            for key, value in re.findall(r"(?m)^[ \t]*(?:export +)?(\w+) *= *(.*)", text_in(folder / name)):
+                variables.setdefault(key, (value, f"{key} ({name})"))
     for name, (value, where) in variables.items():
         if value.strip() and (re.search(_SERVER_URL, value) or re.fullmatch(_SERVER_NAME, name)):
             return where
@@ -55,7 +51,7 @@ def _database(side: Side, commands: Sequence[str]) -> str | None:
 
 
 def _container(side: Side, commands: Sequence[str]) -> str | None:
-    text = "\n".join(commands)
+    text = "\n".join(line[:2000] for command in commands for line in command.split("\n"))
     if found := re.search(r"\b(docker|podman|kubectl) exec\b", text):
         return found[0]
     if not re.search(r"\bdocker[ -]compose\b", text):
@@ -63,9 +59,8 @@ def _container(side: Side, commands: Sequence[str]) -> str | None:
     if found := re.search(r"\bdocker[ -]compose\b.* (-p|--project-name)[ =]\S+", text):
         return found[0]
     for file in (*side.cwd.glob("*compose*.y*ml"), *side.copy.root.glob("*compose*.y*ml")):
-        with suppress(OSError):
-            if fixed := re.search(r"(?m)^\s*(container_name: *[^\s$]+)\s*$", file.read_text(errors="replace")):
-                return f"{fixed[1]} ({file.name})"
+        if fixed := re.search(r"(?m)^[ \t]*(container_name: *[^\s$]+)[ \t]*$", text_in(file)):
+            return f"{fixed[1]} ({file.name})"
     found = re.search(r"\bdocker[ -]compose\b.* exec\b", text)
     return found[0] if found and not re.search(r"\bdocker[ -]compose\b.* up\b", text) else None
 

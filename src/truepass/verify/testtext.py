@@ -2,21 +2,39 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import takewhile
 from textwrap import dedent
 
 _MOST_LINES = 12
+_LONGEST_ID = 1000
+_MOST_COMPARED = 5000
+"""Lines. Beyond this, all between the first difference and the last counts as different."""
+_DECLARATION = re.compile(r"""\b(?:def|fn|func|void|fun) (\w+)|[(\s](['"`])(?=((?:(?!\2).){1,500})\2)""")
 
 
 def source_of(test_id: str, text: str) -> str | None:
     """The indented block that declares the test, with its decorators."""
-    lines = text.splitlines()
-    parts = [part for part in re.split(r"::| > | › ", re.sub(r"\[.*\]$| \(.*\)$", "", test_id)) if part]
+    lines, declared = _declarations(text)
+    bare = re.sub(
+        r"\[.*\]$| \(.*\)$", "", test_id if len(test_id) <= _LONGEST_ID else test_id.partition("[")[0][-_LONGEST_ID:]
+    )
+    parts = [part for part in re.split(r"::| > | › ", bare) if part]
     for name in _names(parts[-1] if parts else ""):
-        declaration = re.compile(rf"\b(?:def|fn|func|void|fun) {re.escape(name)}\b|[(\s]['\"`]{re.escape(name)}['\"`]")
-        places = [place for place, line in enumerate(lines) if name in line and declaration.search(line)]
-        if places:
+        if places := declared.get(name):
             return _block(lines, _within_its_group(lines, places, test_id))
     return None
+
+
+@lru_cache(maxsize=512)
+def _declarations(text: str) -> tuple[list[str], dict[str, list[int]]]:
+    """The lines, and where each function's name and each quoted text stands among them."""
+    lines = text.splitlines()
+    declared: dict[str, list[int]] = {}
+    for place, line in enumerate(lines):
+        for function, _quote, quoted in _DECLARATION.findall(line, 0, 2 * _LONGEST_ID):
+            declared.setdefault(function or quoted, []).append(place)
+    return lines, declared
 
 
 def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, str]:
@@ -24,8 +42,7 @@ def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, s
     if "\0" in old or "\0" in new:
         return "(binary)", "(binary)"
     before, after = old.splitlines(), new.splitlines()
-    matcher = SequenceMatcher(None, [line.strip() for line in before], [line.strip() for line in after])
-    edits = [edit for edit in matcher.get_opcodes() if edit[0] != "equal"]
+    edits = _edits([line.strip() for line in before], [line.strip() for line in after])
     if within:
         first = "\n".join(before).partition(within)[0].count("\n")
         edits = [edit for edit in edits if edit[1] <= first + within.count("\n") and edit[2] > first]
@@ -33,6 +50,19 @@ def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, s
         shortened([line for _, start, end, _, _ in edits for line in before[start:end]]),
         shortened([line for _, _, _, start, end in edits for line in after[start:end]]),
     )
+
+
+def _edits(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+    if max(len(old), len(new)) <= _MOST_COMPARED:
+        return [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
+    head = _shared(old, new)
+    tail = _shared(old[head:][::-1], new[head:][::-1])
+    return [("replace", head, len(old) - tail, head, len(new) - tail)]
+
+
+def _shared(old: list[str], new: list[str]) -> int:
+    """How many lines both start with."""
+    return sum(takewhile(bool, map(str.__eq__, old, new)))
 
 
 def shortened(lines: list[str]) -> str:
@@ -51,7 +81,8 @@ def _names(last: str) -> list[str]:
 def _within_its_group(lines: list[str], places: list[int], test_id: str) -> int:
     """Of several tests with one name, the one in the class or group that the id names."""
     for place in places if len(places) > 1 else ():
-        outer = (line for line in reversed(lines[:place]) if line.strip() and _depth(line) < _depth(lines[place]))
+        above = (lines[number] for number in range(place - 1, -1, -1))
+        outer = (line for line in above if line.strip() and _depth(line) < _depth(lines[place]))
         group = re.search(r"(?:class|mod) (\w+)|['\"`](.+?)['\"`]", next(outer, ""))
         if group and re.search(rf"(?<!\w){re.escape(group[1] or group[2])}(?!\w)", test_id):
             return place

@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from truepass.language import Message, say
-from truepass.roles import Role
 from truepass.testruns.records import Case
 from truepass.verify import blindness, inline, obstacles
 from truepass.verify.bench import Bench, Progress, Side
@@ -15,9 +14,9 @@ from truepass.verify.expectations import Expectations
 from truepass.verify.flips import failing_alike, fails, flips, vanished
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, ChangedTest
+from truepass.verify.rulings import MOST_CONFIRMATIONS
 from truepass.verify.runs import Run, run_after, run_on
 
-_MOST_CONFIRMATIONS = 3
 _CONFIRMING_SECONDS = 15.0
 """A side's confirmations stop once they have taken this long, but there is always one."""
 _QUICK_SECONDS = 1.5
@@ -64,7 +63,7 @@ class Experiment:
         self._check = check
         self._progress = progress
         self._expectations = Expectations(change.workspace.store, overlay)
-        self._sources = [file.path for file in overlay.product if self._workspace.role(file.path) is Role.SOURCE]
+        self._sources = blindness.sources_in(change.workspace, overlay.product)
 
     def run(self) -> Trial:
         base = self._run_base()
@@ -99,7 +98,8 @@ class Experiment:
             trial = replace(trial, blind=None if now.ran_nothing else self._blindness(excused))
         elif self._check.runs == 1 and not self._check.guard and not now.ran_nothing:
             trial = replace(trial, now=(now, *self._confirm_now(base, now, excused)))
-        silenced = [case for case in vanished(base, now) if case.id in now.cases or not flips(base, now)]
+        any_flipped = bool(flips(base, now))
+        silenced = [case for case in vanished(base, now) if case.id in now.cases or not any_flipped]
         changed = self._old_checks(now) or self._expectations.silenced(silenced, now)
         return replace(trial, changed_tests=tuple(changed))
 
@@ -135,7 +135,7 @@ class Experiment:
         runs = self._confirm(side, now, only, expected, held)
         if side.preparation.teardown and len(runs) == 1 and not held(runs[0]):
             # The first run may have left rows in a database that only the set-up makes anew.
-            return [self._first(side, again=True) for _ in range(_MOST_CONFIRMATIONS)]
+            return [self._first(side, again=True) for _ in range(MOST_CONFIRMATIONS)]
         return runs
 
     def _confirm(
@@ -155,9 +155,7 @@ class Experiment:
     def _repeat(self, side: Side, only: Sequence[Case] | None, least: int, go_on: Callable[[Run], bool]) -> list[Run]:
         deadline = time.monotonic() + _CONFIRMING_SECONDS
         runs = [self._again(side, only)]
-        while (
-            go_on(runs[-1]) and len(runs) < _MOST_CONFIRMATIONS and (len(runs) < least or time.monotonic() < deadline)
-        ):
+        while go_on(runs[-1]) and len(runs) < MOST_CONFIRMATIONS and (len(runs) < least or time.monotonic() < deadline):
             runs.append(self._again(side, only))
         return runs
 
@@ -199,10 +197,14 @@ class Experiment:
         store = self._workspace.store
         runs_doctests = any("doctest" in line for line in self._overlay.reach.lines)
         found = list(self._overlay.inseparable)
+        files = {case.file for case in now.cases.values()}
+        doc_tests = [case for case in now.cases.values() if ".rs - " in case.id]
         for file in self._overlay.product:
-            if file.new and (holds_tests(now, file.path) or (runs_doctests and not now.cases)):
+            is_rust = file.path.endswith(".rs")
+            holds_tests = any(lives_in(case, file.path) for case in doc_tests) if is_rust else file.path in files
+            if file.new and (holds_tests or (runs_doctests and not now.cases)):
                 old, new = (inline.inline_tests(file.path, store.text(blob)) for blob in (file.old, file.new))
-                if old != new or not (new or file.path.endswith(".rs") or not now.cases):
+                if old != new or not (new or is_rust or not now.cases):
                     found.append(file.path)
         return tuple(found)
 
@@ -218,11 +220,8 @@ class Experiment:
             run = run_on(side, self._check.argv)
             return not fails(run, excused) and not run.ran_nothing
 
-        if build := blindness.stale_build(side, self._sources, passes):
-            return CannotRun(say("verify.cannot.stale_build", path=build), say("verify.do.build_each"))
-        if package := blindness.installed_instead(side, self._sources, passes):
-            return CannotRun(say("verify.cannot.installed", name=package), say("verify.do.install_editable"))
-        return None
+        stale = blindness.stale_build(side, self._sources, passes, advice="verify.do.build_each")
+        return stale or blindness.installed_instead(side, self._sources, passes)
 
     def _stale_hints(self) -> tuple[Message, ...]:
         outputs = blindness.unbuilt_outputs(self._bench.now, self._sources)
@@ -232,10 +231,6 @@ class Experiment:
 def _whole_files(argv: tuple[str, ...]) -> tuple[str, ...]:
     """Without the names of single tests, as pytest and unittest take them."""
     return tuple(re.sub(r"(?<=\.py)::[^\s'\"]+|(?<=\w)\.[A-Z]\w*\.test\w*\b", "", word) for word in argv)
-
-
-def holds_tests(run: Run, path: str) -> bool:
-    return any(lives_in(case, path) for case in run.cases.values())
 
 
 def lives_in(case: Case, path: str) -> bool:

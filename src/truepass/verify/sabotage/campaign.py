@@ -1,7 +1,9 @@
 """Trying mutants against the checks within a budget, and what the outcome does to a verdict."""
 
+import re
+import threading
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -11,10 +13,13 @@ from truepass.jobs import run_jobs
 from truepass.language import say
 from truepass.verdict import Control, Verdict
 from truepass.verify.bench import Bench, Progress, Side
+from truepass.verify.obstacles import as_obstacle
 from truepass.verify.overlay import Overlay
-from truepass.verify.records import Sabotage, SceneResult, Survivor
+from truepass.verify.records import CannotRun, Sabotage, SceneResult, Survivor
+from truepass.verify.runs import Run
 from truepass.verify.sabotage.mutants import Mutant, mutants_of
 from truepass.workspace import Workspace
+from truepass.worktree.git import GitError
 
 _FULL_BUDGET = 300.0
 _SHORT_BUDGET = 20.0
@@ -39,6 +44,11 @@ class Plan:
     """True for the whole change, False for no sabotage, None for a short one after a weak control."""
     budget: float | None = None
     jobs: int = 1
+
+
+def overall_fate(fates: Iterable[Fate]) -> Fate:
+    """A mutant survives only if it survives every check. No check after the first that it fails is run."""
+    return next((fate for fate in fates if fate is not Fate.SURVIVED), Fate.SURVIVED)
 
 
 def is_due(plan: Plan, scenes: Sequence[SceneResult]) -> bool:
@@ -68,11 +78,11 @@ def sabotage(
     workers = max(1, min(plan.jobs, len(mutants)))
     timeout = min(bench.now.preparation.timeout, 3 + 4 * seconds * workers)
     free: SimpleQueue[Side] = SimpleQueue()
-    for side in [bench.now, bench.base, *(bench.more(current) for _ in range(workers - 2))][:workers]:
-        free.put(side)
+    abandoned = threading.Event()
 
     def work(mutant: Mutant) -> Fate:
         side = free.get()
+        side.abandoned = abandoned
         try:
             side.switch(store.edited(current, {mutant.file.path: mutant.blob(store)}))
             return attempt(side, timeout)
@@ -81,16 +91,22 @@ def sabotage(
 
     fates: Counter[Fate] = Counter()
     waiting = {id(mutant): mutant for mutant in mutants}
-    survivors = []
-    with closing(run_jobs(work, mutants, workers=workers, budget=budget)) as outcomes:
-        for mutant, fate in outcomes:
-            fates[fate] += 1
-            del waiting[id(mutant)]
-            progress(say("sabotage.step", done=fates.total(), count=len(mutants)))
-            if fate is Fate.SURVIVED:
-                survivors.append(mutant)
-            elif fate is Fate.NOTICED and not plan.mode:
-                break
+    survivors, stopped = [], None
+    try:
+        for side in [bench.now, bench.base, *(bench.more(current) for _ in range(workers - 2))][:workers]:
+            free.put(side)
+        with closing(run_jobs(work, mutants, workers=workers, budget=budget, cancelled=abandoned)) as outcomes:
+            for mutant, fate in outcomes:
+                fates[fate] += 1
+                del waiting[id(mutant)]
+                progress(say("sabotage.step", done=fates.total(), count=len(mutants)))
+                if fate is Fate.SURVIVED:
+                    survivors.append(mutant)
+                elif fate is Fate.NOTICED and not plan.mode:
+                    break
+    except (CannotRun, GitError, OSError) as error:
+        # The verdict so far is not lost to a disk that fills up now.
+        stopped = as_obstacle(error).reason
     return Sabotage(
         complete=bool(plan.mode),
         noticed=fates[Fate.NOTICED],
@@ -98,17 +114,29 @@ def sabotage(
         not_built=fates[Fate.NOT_BUILT],
         timed_out=fates[Fate.TIMED_OUT],
         untried=_listed(list(waiting.values())),
+        stopped=stopped,
     )
 
 
-def judged(scene: SceneResult, result: Sabotage) -> SceneResult:
-    """A passing scene in the light of a sabotage. It is no defect while an untried mutant might be noticed."""
+def judged(scene: SceneResult, result: Sabotage, base: Run | None = None) -> SceneResult:
+    """A passing scene in the light of a sabotage. It is no defect while an untried mutant might be noticed.
+
+    `base` is the run that was its control.
+    """
     if result.noticed and scene.control is Control.WEAK:
         return replace(scene, control=Control.FIRM, reason=say("sabotage.firm"), advice=())
     if result.noticed or not result.survivors or result.untried:
         return scene
+    if scene.control is Control.WEAK and base and _crashed_in_product(base):
+        return scene
     reason = say("sabotage.nothing_noticed", count=len(result.survivors))
     return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=reason, advice=(say("sabotage.do.assert_more"),))
+
+
+def _crashed_in_product(base: Run) -> bool:
+    """An undefined name is seldom a test's doing. Where it was the bug, a check that only runs the code is enough."""
+    texts = [case.message for case in base.failures.values()] or [base.tail]
+    return any(re.search(r"\b(NameError|UnboundLocalError|ReferenceError)\b", text) for text in texts)
 
 
 def _listed(mutants: Sequence[Mutant]) -> tuple[Survivor, ...]:

@@ -19,6 +19,8 @@ from truepass.worktree.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 _LARGEST_TEXT = 2**20
 _MOST_FILES = 200
 _QUOTED = 60
+_MOST_PARSED = 4 * 2**20
+"""Bytes: a file's size times its hunks. Beyond this, a hunk is judged by its own lines."""
 
 
 class Mutant(NamedTuple):
@@ -78,7 +80,7 @@ def _mutants(workspace: Workspace, file: FileChange, *, undo: bool) -> Iterator[
             yield Mutant(file, 1, say("sabotage.mutant.file_back" if file.old else "sabotage.mutant.file_gone"))
         changed = set(range(1, new.count(b"\n") + 2)) if is_text and not file.old else set()
     else:
-        undone = {hunk: mutant for hunk in _hunks(store, file) if (mutant := _undone(workspace, file, hunk, old, new))}
+        undone = dict(_undone(workspace, file, old, new))
         yield from undone.values() if undo else ()
         changed = {line + 1 for hunk in undone for line in hunk.new}
     for mutation in mutations(file.path, new, changed) if changed else ():
@@ -103,22 +105,27 @@ def _hunks(store: Store, file: FileChange) -> list[_Hunk]:
     return [_Hunk(lines(*head[:2]), lines(*head[2:])) for head in heads]
 
 
-def _undone(workspace: Workspace, file: FileChange, hunk: _Hunk, old: bytes, new: bytes) -> Mutant | None:
-    """None for a hunk of comments, formatting or Rust tests."""
-    (old_start, old_end), (start, end) = _span(old, hunk.old), _span(new, hunk.new)
-    removed, added = (data.decode(errors="replace") for data in (old[old_start:old_end], new[start:end]))
-    kind = "hunk" if removed.strip() and added.strip() else "hunk_added" if added.strip() else "hunk_removed"
-    description = say(f"sabotage.mutant.{kind}", old=_quote(added), new=_quote(removed))
-    mutant = Mutant(file, hunk.new.start + 1, description, new, (start, end, old[old_start:old_end]))
-    before, after = (data.decode(errors="surrogateescape") for data in (new, mutant.content()))
-    if evidence_holds([Edit(file.path, before, after, whole=True)], sources=workspace.settings.sources):
-        return None
-    return None if file.path.endswith(".rs") and rust.without_tests(before) == rust.without_tests(after) else mutant
+def _undone(workspace: Workspace, file: FileChange, old: bytes, new: bytes) -> Iterator[tuple[_Hunk, Mutant]]:
+    """Without hunks of comments, formatting or Rust tests."""
+    hunks, old_starts, starts = _hunks(workspace.store, file), _line_starts(old), _line_starts(new)
+    whole = len(hunks) * len(new) <= _MOST_PARSED
+    for hunk in hunks:
+        start, end = starts[hunk.new.start], starts[hunk.new.stop]
+        earlier = old[old_starts[hunk.old.start] : old_starts[hunk.old.stop]]
+        removed, added = (data.decode(errors="replace") for data in (earlier, new[start:end]))
+        kind = "hunk" if removed.strip() and added.strip() else "hunk_added" if added.strip() else "hunk_removed"
+        description = say(f"sabotage.mutant.{kind}", old=_quote(added), new=_quote(removed))
+        mutant = Mutant(file, hunk.new.start + 1, description, new, (start, end, earlier))
+        versions = (new, mutant.content()) if whole else (new[start:end], earlier)
+        before, after = (data.decode(errors="surrogateescape") for data in versions)
+        if evidence_holds([Edit(file.path, before, after, whole=whole)], sources=workspace.settings.sources):
+            continue
+        if not (whole and file.path.endswith(".rs") and rust.without_tests(before) == rust.without_tests(after)):
+            yield hunk, mutant
 
 
-def _span(data: bytes, lines: range) -> tuple[int, int]:
-    starts = [0, *accumulate(len(line) + 1 for line in data.split(b"\n"))]
-    return min(starts[lines.start], len(data)), min(starts[lines.stop], len(data))
+def _line_starts(data: bytes) -> list[int]:
+    return [0, *(min(start, len(data)) for start in accumulate(len(line) + 1 for line in data.split(b"\n")))]
 
 
 def _quote(code: str) -> str:

@@ -79,7 +79,10 @@ def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation
             if (line := target.start_point.row + 1) in lines:
                 found.append(Mutation(line, kind, _text(target), new, target.start_byte, target.end_byte, within))
         if node.type not in ("string", "template_string"):
-            pending += [(child, within) for child in reversed(node.named_children)]
+            # Text that stands alone is a docstring or a directive.
+            is_bare = node.type in ("expression_statement", "export_statement")
+            children = [child for child in node.named_children if not (is_bare and child.type == "string")]
+            pending += [(child, within) for child in reversed(children)]
     return found
 
 
@@ -95,11 +98,11 @@ def _changes(node: Node, *, python: bool) -> Iterator[tuple[str, Node, str]]:
     elif node.type in ("true", "false"):
         yield "constant", node, _OPPOSITE[_text(node)]
     elif node.type in ("integer", "float", "number"):
-        if number := re.fullmatch(r"(\d+)(\.\d*)?", _text(node).replace("_", "")):
+        if number := re.fullmatch(r"(\d{1,100})(\.\d*)?", _text(node).replace("_", "")):
             yield "constant", node, f"{int(number[1]) + 1}{number[2] or ''}"
     elif node.type == "string":
         yield "constant", node, re.sub(r"""^\w*('''|\"\"\"|['"])""", r"\g<0>XX", _text(node))
-    elif node.type == "expression_statement" and _is_call(children[0]):
+    elif node.type == "expression_statement" and children and _is_call(children[0]):
         yield "call", node, "pass" if python else ";"
     elif node.type in ("if_statement", "elif_clause") and (condition := node.child_by_field_name("condition")):
         if not re.search(r"[=<>]| (is|in) ", _text(condition)):
@@ -109,14 +112,12 @@ def _changes(node: Node, *, python: bool) -> Iterator[tuple[str, Node, str]]:
 
 
 def _is_call(node: Node) -> bool:
-    inner = node.named_children[0] if node.type in ("await", "await_expression") else node
+    inner = next(iter(node.named_children), node) if node.type in ("await", "await_expression") else node
     return inner.type in ("call", "call_expression")
 
 
 def _is_inert(node: Node, source: bytes) -> bool:
     if node.type in _INERT:
-        return True
-    if node.type == "string" and node.parent and node.parent.type in ("expression_statement", "export_statement"):
         return True
     is_code = node.type in ("expression_statement", "call", "call_expression", "if_statement")
     return is_code and bool(_INERT_CALL.match(source, node.start_byte))

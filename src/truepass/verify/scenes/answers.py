@@ -9,7 +9,7 @@ from truepass.staleness import evidence_holds
 from truepass.trace import Edit
 from truepass.verdict import Verdict
 from truepass.verify.records import SceneResult
-from truepass.verify.scenes.decide import answer
+from truepass.verify.rulings import answer
 from truepass.verify.scenes.loading import Loaded
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError

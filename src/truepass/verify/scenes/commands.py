@@ -1,9 +1,7 @@
 """The `run` action."""
 
-import tempfile
 import time
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 
 from truepass.commands import Purpose, parse, purpose_of
 from truepass.expectation.compare import compare_json, compare_number, compare_text, holds
@@ -11,10 +9,9 @@ from truepass.expectation.records import Comparison, Condition, Matcher, Operato
 from truepass.language import say
 from truepass.process.supervised import Finished, Process
 from truepass.specs.records import Expect
-from truepass.testruns.probe import Probe
 from truepass.testruns.records import Results
 from truepass.verify.records import CannotRun
-from truepass.verify.runs import Run
+from truepass.verify.runs import Run, probe_for
 from truepass.verify.scenes import named_tests
 from truepass.verify.scenes.stage import Stage
 from truepass.verify.scenes.takes import Seen, timed_out
@@ -41,15 +38,15 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
     side, probe = stage.side, None
     # Asking a runner for its results may change what it prints.
     if expect.tests or not reads_output(expect):
-        probe = Probe(root=side.copy.root, cwd=side.copy.root, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
-        env = probe.environment(dict(env), only=None, keep_going=True, fail_fast=False)
+        probe = probe_for(side, side.copy.root)
+        env = probe.environment(env, keep_going=True)
     deadline = time.monotonic() + seconds
     with Process(side.shell(command), cwd=side.copy.root, env=env, split_stderr=True, limit=KEPT_BYTES) as process:
         while not process.wait(0.05) and time.monotonic() < deadline and process.output_size < _FLOOD_BYTES:
             pass
     raw = process.result()
     both = raw._replace(output="\n".join(filter(None, [raw.output, raw.stderr])), stderr="")
-    run = Run(side.as_at_home(both), probe.read(both.output) if probe else Results())
+    run = Run(side.as_at_home(both), probe.read(both.output, filtered=raw.cut) if probe else Results())
     if raw.timed_out and process.output_size >= _FLOOD_BYTES:
         reason = say("scenes.cannot.flood", size=_FLOOD_BYTES // 2**20)
         return Seen(obstacle=CannotRun(reason, say("scenes.do.print_less")), timed_out=True, output=run.tail)

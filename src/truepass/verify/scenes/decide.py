@@ -4,15 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from truepass.expectation.records import Outcome
-from truepass.language import Message, say
+from truepass.language import say
 from truepass.specs.records import Scene
-from truepass.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
 from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify import obstacles
 from truepass.verify.records import CannotRun, ChangedTest, Compared, SceneResult, SideResult
+from truepass.verify.rulings import answer, cannot, counted, failed_setup_on_base, flaky, for_a_person, weak_pass
 from truepass.verify.scenes.takes import End, Seen, Take
-
-_SUGGESTED_RUNS = 20
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,8 +31,13 @@ class Takes:
     @property
     def deciding(self) -> Take:
         """The take on the current files that the verdict rests on."""
-        counted = self.now if self.runs > 1 else self.now[:1]
-        return next((take for take in counted if take.end is not End.HELD), self.now[0])
+        takes = self.now if self.runs > 1 else self.now[:1]
+        return next((take for take in takes if take.end is not End.HELD), self.now[0])
+
+    @property
+    def controls(self) -> tuple[Take, ...]:
+        """The takes on the base that count."""
+        return self.base if self.runs > 1 else self.base[:1]
 
 
 def is_checked(scene: Scene) -> bool:
@@ -45,7 +48,7 @@ def is_checked(scene: Scene) -> bool:
 def decide(takes: Takes) -> SceneResult:
     """As far as a machine can tell: a `human` scene's question is put afterwards."""
     scene, now = takes.scene, takes.deciding
-    red = [take for take in (takes.base if takes.runs > 1 else takes.base[:1]) if take.end is End.FAILED]
+    red = [take for take in takes.controls if take.end is End.FAILED]
     result = SceneResult(
         name=scene.name,
         verdict=Verdict.PASS,
@@ -64,17 +67,11 @@ def decide(takes: Takes) -> SceneResult:
     if now.end is not End.HELD:
         return _not_held(replace(result, output=now.last.output), takes)
     if any(take.end is not End.HELD for take in takes.now):
-        return _flaky(result)
+        return flaky(result)
     if takes.changed_tests:
-        reason = say("verify.human.changed", count=len(takes.changed_tests))
-        result = replace(result, changed_tests=takes.changed_tests)
-        return answer(result, Verdict.NEEDS_HUMAN, reason, say("verify.do.ask_person"))
+        return for_a_person(result, takes.changed_tests)
     result = _controlled(result, takes, red) if is_checked(scene) else replace(result, evidence=EvidenceClass.ASSUMED)
     return replace(result, output=now.last.output) if scene.human and result.verdict is Verdict.PASS else result
-
-
-def answer(result: SceneResult, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
-    return replace(result, verdict=verdict, reason=reason, advice=advice)
 
 
 def _not_held(result: SceneResult, takes: Takes) -> SceneResult:
@@ -84,7 +81,7 @@ def _not_held(result: SceneResult, takes: Takes) -> SceneResult:
     if now.last.vacuous and now.end is End.VACUOUS:
         return answer(result, Verdict.SPEC_DEFECT, now.last.vacuous, say("scenes.do.mend_scene"))
     if obstacle := _unknown(now.last) if now.end is End.UNKNOWN else _environment(now, base):
-        return answer(result, Verdict.CANNOT_RUN, obstacle.reason, *obstacle.advice)
+        return cannot(result, obstacle)
     reason = now.last.fault or say("scenes.code.differs")
     if not now.mishap and (within := takes.scene.steps[len(now.steps) - 1].within):
         reason = say("scenes.code.within", reason=reason, seconds=f"{within:g}")
@@ -116,8 +113,7 @@ def _unknown(seen: Seen) -> CannotRun:
 
 
 def _controlled(result: SceneResult, takes: Takes, red: Sequence[Take]) -> SceneResult:
-    counted = takes.base if takes.runs > 1 else takes.base[:1]
-    if unknown := next((take.last for take in counted if take.end is End.UNKNOWN), None):
+    if unknown := next((take.last for take in takes.controls if take.end is End.UNKNOWN), None):
         obstacle = _unknown(unknown)
         reason = say("scenes.cannot.on_base", reason=obstacle.reason)
         advice = (*obstacle.advice, *([say("scenes.do.bound_the_hang")] if unknown.timed_out else []))
@@ -126,27 +122,21 @@ def _controlled(result: SceneResult, takes: Takes, red: Sequence[Take]) -> Scene
         return _held_on_base(result, takes)
     cause = red[0].last
     if takes.same_code:
-        return _flaky(result)
+        return flaky(result)
     if cause.run and cause.run.setup and not cause.missing_name:
-        reason = say("verify.cannot.setup_base", command=cause.run.setup)
-        return answer(replace(result, output=cause.output), Verdict.CANNOT_RUN, reason, say("verify.do.mend_setup"))
+        return cannot(result, failed_setup_on_base(cause.run.setup, cause.output))
     if takes.scene.guard:
         result = replace(result, output=cause.output if cause.fault else "")
         return answer(result, Verdict.SPEC_DEFECT, say("verify.spec.guard_fails"), say("scenes.do.drop_guard"))
     reason = say("scenes.pass.fault", fault=cause.fault) if cause.fault else say("scenes.pass.firm")
     if takes.runs > 1:
-        chance = fisher_one_sided(len(red), len(takes.base), 0, len(takes.now))
-        p = f"{float(chance):.2g}"
-        if chance >= SIGNIFICANCE:
-            needed = max(runs_needed(len(red), len(takes.base)), takes.runs + 1)
-            reason = say("verify.cannot.too_few", count=len(red), runs=len(takes.base), p=p)
-            return answer(result, Verdict.CANNOT_RUN, reason, say("verify.do.runs_needed", runs=needed))
-        reason = say("verify.pass.runs", before=len(red), runs=takes.runs, p=p)
+        if isinstance(odds := counted(len(red), len(takes.base), len(takes.now)), CannotRun):
+            return cannot(result, odds)
+        reason = odds
     elif any(take.end is not End.FAILED for take in takes.base):
-        return _flaky(result)
+        return flaky(result)
     if all(take.last.missing_name for take in red):
-        weak = replace(result, control=Control.WEAK)
-        return answer(weak, Verdict.PASS, say("verify.pass.weak"), say("verify.do.firm_up"))
+        return weak_pass(result)
     return answer(replace(result, control=Control.FIRM), Verdict.PASS, reason)
 
 
@@ -157,18 +147,13 @@ def _held_on_base(result: SceneResult, takes: Takes) -> SceneResult:
     if takes.scene.guard:
         return result
     if takes.blind:
-        return answer(result, Verdict.CANNOT_RUN, takes.blind.reason, *takes.blind.advice)
+        return cannot(result, takes.blind)
     advice = [say("scenes.do.sharpen")]
     if takes.laid_scripts:
         advice.append(say("verify.do.name_sources"))
     elif takes.same_code:
         advice.append(say("scenes.do.earlier_base"))
     return answer(result, Verdict.SPEC_DEFECT, say("scenes.spec.holds_on_base"), *advice)
-
-
-def _flaky(result: SceneResult) -> SceneResult:
-    advice = say("verify.do.use_runs", runs=_SUGGESTED_RUNS)
-    return answer(result, Verdict.CANNOT_RUN, say("verify.cannot.flaky"), advice)
 
 
 def _side(takes: Sequence[Take]) -> SideResult | None:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
-    """Without `fresh`, it plays on the files as they are."""
+    """Without `fresh`, it plays on the files as they are. Raises CannotRun where the disk is full."""
     place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
     steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
     if not steps:
@@ -37,8 +37,13 @@ def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
         take = player.play(steps)
     finally:
         player.services.stop()
+    stage.side.require_room(() if take.end is End.HELD else _complaints(take, player.services))
     logs = (stage.keep_log(player.file_name(f"{name}.log"), text) for name, text in player.services.logs().items())
     return replace(take, waits=waits, seconds=time.monotonic() - started, logs=tuple(filter(None, logs)))
+
+
+def _complaints(take: Take, services: Services) -> list[str]:
+    return [take.last.output, *(take.last.run.complaints if take.last.run else ()), *services.logs().values()]
 
 
 def _condition(step: Step) -> Message | None:
@@ -99,14 +104,15 @@ class _Player:
             is_restart = isinstance(step.action, Restart)
             if any(self.services.crashes()) or (is_restart and (seen.fault or seen.obstacle)):
                 break
-            time.sleep(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited))
+            if self._stage.side.abandoned.wait(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited)):
+                break
             seen = self._with_files(step, Seen() if is_restart else self._act(step))
         return seen
 
     def _with_files(self, step: Step, seen: Seen) -> Seen:
         if not step.expect or seen.fault or seen.obstacle:
             return seen
-        found = files.compare_files(self._stage.side.copy.root, step.expect.files, self._stamps)
+        found = files.compare_files(self._stage.side.copy, step.expect.files, self._stamps)
         return replace(seen, comparisons=(*seen.comparisons, *found))
 
     def _act(self, step: Step) -> Seen:

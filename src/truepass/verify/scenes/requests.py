@@ -38,12 +38,19 @@ def request(services: Services, action: Http, expect: Expect, cookies: CookieJar
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         fault = say("scenes.code.no_answer", what=what, error=str(error) or type(error).__name__)
         return Seen(fault=fault, output=services.tail(action.service))
-    text = body[:KEPT_BYTES].decode(got.encoding or "utf-8", errors="replace")
+    text = _text(body[:KEPT_BYTES], got.charset_encoding)
     shown = "\n".join(line[:240] for line in text[:20_000].splitlines()[:_SHOWN_LINES])
     return Seen(
         comparisons=tuple(_comparisons(expect, got, text, cut=len(body) > KEPT_BYTES)),
         output=(got.status_code >= 500 and services.tail(action.service)) or f"HTTP {got.status_code}\n{shown}",
     )
+
+
+def _text(body: bytes, charset: str | None) -> str:
+    try:
+        return body.decode(charset or "utf-8", errors="replace")
+    except (LookupError, ValueError):
+        return body.decode(errors="replace")
 
 
 def _read(response: httpx.Response, deadline: float) -> bytes:

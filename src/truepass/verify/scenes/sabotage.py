@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from truepass.specs.records import Scene
 from truepass.verify.bench import Side
-from truepass.verify.sabotage.campaign import Attempt, Fate
+from truepass.verify.sabotage.campaign import Attempt, Fate, overall_fate
 from truepass.verify.scenes.play import play
 from truepass.verify.scenes.stage import Setting, Stage
 from truepass.verify.scenes.takes import End, Take
@@ -13,8 +13,7 @@ from truepass.verify.scenes.takes import End, Take
 def attempt_of(setting: Setting, scenes: Sequence[Scene]) -> Attempt:
     def attempt(side: Side, timeout: float) -> Fate:
         stage = Stage(side, setting, limit=timeout)
-        fates = (_fate(play(stage, scene)) for scene in scenes)
-        return next((fate for fate in fates if fate is not Fate.SURVIVED), Fate.SURVIVED)
+        return overall_fate(_fate(play(stage, scene)) for scene in scenes)
 
     return attempt
 

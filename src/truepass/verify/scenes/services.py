@@ -16,6 +16,7 @@ from truepass.specs import records
 from truepass.specs.records import Http, Service
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
+from truepass.verify.bench import expanded
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import Run
 from truepass.verify.scenes import ports
@@ -37,6 +38,8 @@ class Services:
         """Why each service that is not up failed to start."""
         self._stage = stage
         self._services = stage.setting.spec.services
+        actions = (step.action for step in stage.setting.spec.steps) if self._services else ()
+        self._asked = {action.service for action in actions if isinstance(action, Http | Page)}
         self._ports: dict[str, int] = {}
         self._hosts: dict[str, str] = {}
         self._running: dict[str, Process] = {}
@@ -76,9 +79,7 @@ class Services:
         written = side.preparation.env
         env = known | side.environment() | {name: value for name, value in known.items() if name not in written}
         for name in written:
-            env[name] = re.sub(
-                r"\$(\w+)|\$\{(\w+)\}", lambda found: known.get(found[1] or found[2], found[0]), env[name]
-            )
+            env[name] = expanded(env[name], known)
         if "PORT" in known:
             env["PORT"] = known["PORT"]
         if known and any(name.lower() in ("http_proxy", "all_proxy") for name in env):
@@ -154,8 +155,7 @@ class Services:
         return False
 
     def _listens(self, service: Service) -> bool:
-        actions = (step.action for step in self._stage.setting.spec.steps)
-        is_asked = any(isinstance(action, Http | Page) and action.service == service.name for action in actions)
+        is_asked = service.name in self._asked
         return is_asked or isinstance(service.ready, str) or bool(re.search(r"\$\{?PORT\b", service.start))
 
     def _crash(self, name: str) -> Seen | None:

@@ -13,7 +13,6 @@ from truepass.specs.records import Expect, Run, Scene, Spec
 from truepass.verdict import Control, Verdict
 from truepass.verify.bench import Bench, Preparation, Progress, open_bench, preparation_for
 from truepass.verify.change import Change
-from truepass.verify.command import crashed_in_product
 from truepass.verify.overlay import Overlay, lay_over
 from truepass.verify.records import Sabotage, SceneResult, VerifyResult
 from truepass.verify.sabotage import campaign
@@ -23,7 +22,7 @@ from truepass.verify.scenes.decide import Takes, decide, is_checked
 from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.stage import STEP_SECONDS, Setting
-from truepass.verify.scenes.trial import Trial
+from truepass.verify.scenes.trial import Rehearsal
 from truepass.verify.sharing import shared_state
 from truepass.workspace import Workspace
 from truepass.worktree.local import local_folder
@@ -63,7 +62,7 @@ class Played(NamedTuple):
 
 
 def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
-    """Raises GitError or OSError."""
+    """Raises CannotRun, GitError or OSError."""
     workspace, spec = change.workspace, loaded.spec
     assert spec
     overlay = overlay_for(change, [loaded])
@@ -77,7 +76,7 @@ def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
     lines = [*command_lines(spec), *overlay.reach.lines]
     with open_bench(workspace, overlay.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
         bench.warnings.extend(shared_state(bench.now, lines))
-        observed = Trial(workspace, overlay, bench, setting, options.progress).run(runs=options.runs)
+        observed = Rehearsal(workspace, overlay, bench, setting, options.progress).run(runs=options.runs)
         setup_seconds = bench.now.setup_seconds
         settled = [_settled(takes, workspace, overlay, bench, setting, options) for takes in observed]
     if is_snapshot(change.base):
@@ -145,8 +144,7 @@ def _settled(
         guard=False,
         progress=options.progress,
     )
-    was_the_bug = (run := takes.base[0].last.run) and crashed_in_product(run)
-    return campaign.judged(scene, sabotage) if sabotage.noticed or not was_the_bug else scene, sabotage
+    return campaign.judged(scene, sabotage, takes.base[0].last.run), sabotage
 
 
 def _with_hint(scene: SceneResult) -> SceneResult:
@@ -159,6 +157,8 @@ def _keep(workspace: Workspace, name: str) -> Path | None:
     with suppress(OSError):
         stem = re.sub(r"[^\w-]+", "-", Path(name).stem)[:60]
         folder = local_folder(workspace.root) / "scenes" / f"{stem}-{digest_of(name)[:4]}"
+        if folder.parent.is_symlink():
+            return None
         remove(folder)
         folder.mkdir(parents=True, exist_ok=True)
         return folder

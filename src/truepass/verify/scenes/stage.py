@@ -10,14 +10,15 @@ from typing import NamedTuple
 from truepass.language import say
 from truepass.masking import mask
 from truepass.process import supervised
+from truepass.process.encoding import spellings
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
 from truepass.verify.bench import FailedSetup, Preparation, Side
-from truepass.verify.decide import lacks_a_name
 from truepass.verify.runs import Run, never_ran
 from truepass.verify.scenes.takes import Seen, timed_out
-from truepass.worktree.scratch import remove
+from truepass.worktree.copy import differing
+from truepass.worktree.scratch import is_behind_link, remove
 
 STEP_SECONDS = 60.0
 
@@ -69,11 +70,11 @@ class Stage:
             texts = ((case.missing_name, case.message) for case in run.failures.values())
             return all(missing or obstacles.lacking_file(text, self.setting.added) for missing, text in texts)
         lacks_file = obstacles.lacking_file(run.finished.output[-20_000:], self.setting.added)
-        return run.red and bool(lacks_a_name(run) or lacks_file or obstacles.is_missing_something(run))
+        return run.red and bool(obstacles.lacks_a_name(run) or lacks_file or obstacles.is_missing_something(run))
 
     def kept(self, name: str) -> Path | None:
         """Where to keep a log or a capture of this side, if anywhere."""
-        return self.setting.keep / f"{self.label}-{name}" if self.label and self.setting.keep else None
+        return self.setting.keep / spellings(f"{self.label}-{name}")[0] if self.label and self.setting.keep else None
 
     def keep_log(self, name: str, text: str) -> str | None:
         """The log's path from the root."""
@@ -90,7 +91,7 @@ class Stage:
         folder = self.side.copy.folder / "tmp"
         folder.mkdir(exist_ok=True)
         for name in set(os.listdir(folder)) - self._temporary:
-            _delete(folder / name)
+            remove(folder / name)
         was_up, self._is_up = self._is_up, True
         return self.side.refresh() if was_up else self.side.restart()
 
@@ -115,14 +116,15 @@ class Stage:
             timeout = side.preparation.timeout
             argv, env = side.shell(service.build), side.environment()
             run = Run(side.as_at_home(supervised.run(argv, cwd=side.copy.root, env=env, timeout=timeout)), Results())
+            side.require_room(run.complaints)
             if run.finished.timed_out:
                 return timed_out(say("scenes.what.command", command=service.build), timeout, run.tail)
             if run.red:
                 fault = say("scenes.code.build", name=service.name)
                 return Seen(fault=fault, run=run, output=run.tail, missing_name=True)
         after = side.copy.listing() if services else {}
-        self._built = sorted({path for path, _facts in before.items() ^ after.items()})
-        _delete(store)
+        self._built = sorted(differing(before, after))
+        remove(store)
         _copy(self._built, side.copy.root, store)
         return None
 
@@ -130,18 +132,18 @@ class Stage:
 def _copy(paths: list[str], source: Path, target: Path) -> None:
     """A path that the source lacks is deleted from the target."""
     for path in paths:
-        old, new = source / path, target / path
-        if old.is_dir() and not old.is_symlink():
-            new.mkdir(parents=True, exist_ok=True)
+        # A build may put a link in the place of a folder, whose files are then gone and not those behind the link.
+        if is_behind_link(source, path):
             continue
-        _delete(new)
-        if old.is_file() or old.is_symlink():
+        old, new = source / path, target / path
+        if not (_is_folder(old) and _is_folder(new)):
+            remove(new)
+        if _is_folder(old):
+            new.mkdir(parents=True, exist_ok=True)
+        elif old.is_file() or old.is_symlink():
             new.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(old, new, follow_symlinks=False)
 
 
-def _delete(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        remove(path)
-    elif os.path.lexists(path):
-        path.unlink()
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

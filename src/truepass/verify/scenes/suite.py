@@ -13,6 +13,7 @@ from truepass.verify.base import Chosen
 from truepass.verify.bench import Preparation, Side, open_bench
 from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
+from truepass.verify.obstacles import as_obstacle
 from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
@@ -23,8 +24,9 @@ from truepass.verify.scenes.spec import Options, Played, command_lines, most_tel
 from truepass.verify.session import verified
 from truepass.verify.trial import Check
 from truepass.workspace import Workspace
+from truepass.worktree.git import GitError
 
-_MOST_RECORDED = 200
+_MOST_FILES = 200
 
 
 class Suite:
@@ -88,8 +90,8 @@ class Suite:
                 self._changes[loaded.name] = own
                 played.append(verify_spec(own, loaded, options))
                 part = played[-1].result
-            except CannotRun as obstacle:
-                part = VerifyResult(scenes=(obstacle.scene(loaded.shown),))
+            except (CannotRun, GitError, OSError) as error:
+                part = VerifyResult(scenes=(as_obstacle(error).scene(loaded.shown),))
             parts.append(replace(part, scenes=tuple(replace(scene, spec=loaded.name) for scene in part.scenes)))
         if self._check:
             parts.append(self._verify_command(change, self._check, options))
@@ -101,7 +103,11 @@ class Suite:
             warnings=(*self._warnings, *(warning for part in parts for warning in part.warnings)),
         )
         if options.plan.mode and all(scene.verdict is Verdict.PASS or _is_for_later(scene) for scene in result.scenes):
-            result = self._sabotaged(result, change, played, options)
+            try:
+                result = self._sabotaged(result, change, played, options)
+            except (CannotRun, GitError, OSError) as error:
+                warning = say("sabotage.not_started", why=as_obstacle(error).reason)
+                result = replace(result, warnings=(*result.warnings, warning))
         specs = {loaded.name: loaded for loaded in self._specs}
         scenes = (with_person(scene, specs[scene.spec], workspace) if scene.spec else scene for scene in result.scenes)
         return replace(result, scenes=tuple(scenes))
@@ -110,8 +116,8 @@ class Suite:
         plan = campaign.Plan(jobs=options.plan.jobs) if options.plan.mode else options.plan
         try:
             return command.verify_change(change, check, options.preparation, plan, options.progress)
-        except CannotRun as obstacle:
-            return VerifyResult(scenes=(obstacle.scene(check.name),))
+        except (CannotRun, GitError, OSError) as error:
+            return VerifyResult(scenes=(as_obstacle(error).scene(check.name),))
 
     def _sabotaged(self, result: VerifyResult, change: Change, played: list[Played], options: Options) -> VerifyResult:
         """One campaign for all the checks: a mutant survives only if none of them notices it."""
@@ -127,8 +133,7 @@ class Suite:
             return result
 
         def attempt(side: Side, timeout: float) -> campaign.Fate:
-            fates = (each(side, timeout) for each in attempts)
-            return next((fate for fate in fates if fate is not campaign.Fate.SURVIVED), campaign.Fate.SURVIVED)
+            return campaign.overall_fate(each(side, timeout) for each in attempts)
 
         overlay = overlay_for(change, self._specs, more)
         lines = [*overlay.reach.lines]
@@ -182,7 +187,7 @@ class Suite:
                 {"spec": scene.spec, "name": scene.name, "verdict": scene.verdict, "control": scene.control}
                 | {"evidence": scene.evidence, "reason": str(scene.reason), "covers": scene.covers}
                 | {"reasons": scene.reason.texts(), "guard": scene.guard, "later": _is_for_later(scene)}
-                for scene in result.scenes[:_MOST_RECORDED]
+                for scene in result.scenes
             ],
             "specs": [self._spec_facts(loaded, result) for loaded in self._specs],
         }
@@ -200,7 +205,7 @@ class Suite:
             "questions": [scene.name for scene in left if is_open_question(scene)],
             "base": own.base.rev if own.base and not self._filing.is_recheck else None,
             "head": self._head,
-            "files": [file.path for file in change.files[:_MOST_RECORDED]] if change else [],
+            "files": [file.path for file in change.files[:_MOST_FILES]] if change else [],
         }
 
 

@@ -13,6 +13,7 @@ from truepass.verify.bench import Bench, Progress
 from truepass.verify.expectations import Expectations
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, ChangedTest
+from truepass.verify.rulings import MOST_CONFIRMATIONS
 from truepass.verify.scenes.commands import expects_failure
 from truepass.verify.scenes.decide import Takes, is_checked
 from truepass.verify.scenes.play import play
@@ -20,12 +21,11 @@ from truepass.verify.scenes.stage import Setting, Stage
 from truepass.verify.scenes.takes import End, Take
 from truepass.workspace import Workspace
 
-_MOST_CONFIRMATIONS = 3
 _CONFIRMING_SECONDS = 3.0
 """A scene's confirmations on one side stop once they have taken this long, but there is always one."""
 
 
-class Trial:
+class Rehearsal:
     """One side is torn down before the other starts, so the two never compete for a port."""
 
     def __init__(
@@ -80,22 +80,17 @@ class Trial:
         commands = [*side.preparation.setup, *builds, *self._overlay.reach.lines]
         if changed := blindness.changed_dependencies(self._workspace, product, commands):
             return CannotRun(say("verify.cannot.dependencies", file=changed[0]), say("scenes.do.install_each"))
-        sources = [file.path for file in product if self._workspace.role(file.path) is Role.SOURCE]
+        sources = blindness.sources_in(self._workspace, product)
 
         def holds() -> bool:
             return play(stage, takes.scene, fresh=False).end is End.HELD
 
         if not sources or stage.reset():
             return None
-        if (
-            blindness.unbuilt_outputs(side, sources)
-            and holds()
-            and (build := blindness.stale_build(side, sources, holds))
-        ):
-            return CannotRun(say("verify.cannot.stale_build", path=build), say("scenes.do.build_each"))
-        if not stage.reset() and (package := blindness.installed_instead(side, sources, holds)):
-            return CannotRun(say("verify.cannot.installed", name=package), say("verify.do.install_editable"))
-        return None
+        has_build = blindness.unbuilt_outputs(side, sources) and holds()
+        if has_build and (stale := blindness.stale_build(side, sources, holds, advice="scenes.do.build_each")):
+            return stale
+        return None if stage.reset() else blindness.installed_instead(side, sources, holds)
 
     def _with_changed_tests(self, found: list[Takes]) -> list[Takes]:
         """Play the scenes that rest on the project's tests with the old ones, on the new code."""
@@ -111,11 +106,8 @@ class Trial:
         ]
 
     def _rests_on_checks(self, takes: Takes) -> bool:
-        reach = self._overlay.reach
         runs = [seen.run for seen in takes.now[0].steps if seen.run]
-        edited = any(
-            file.old and file.path in reach.scripts | reach.mixed | reach.data for file in self._overlay.checks
-        )
+        edited = any(file.old and self._overlay.reach.is_check(file.path) for file in self._overlay.checks)
         return takes.deciding.end is End.HELD and any(edited or run.cases or run.results.summary for run in runs)
 
     def _broken(self, stage: Stage, takes: Takes) -> tuple[ChangedTest, ...]:
@@ -147,11 +139,10 @@ def _needs_control(scene: Scene) -> bool:
 
 
 def _confirmed(stage: Stage, scene: Scene, first: Take) -> tuple[Take, ...]:
-    """A scene that fails half the time would go from red to green one try in four."""
     deadline = time.monotonic() + _CONFIRMING_SECONDS
 
     def go_on(takes: Sequence[Take]) -> bool:
-        in_time = len(takes) == 1 or (len(takes) <= _MOST_CONFIRMATIONS and time.monotonic() < deadline)
+        in_time = len(takes) == 1 or (len(takes) <= MOST_CONFIRMATIONS and time.monotonic() < deadline)
         return in_time and takes[-1].end is first.end
 
     return _repeated(stage, scene, first, go_on)
