@@ -61,10 +61,12 @@ def test_the_tails_are_those_of_every_dealing_and_the_interval_agrees(seed):
 
 
 def test_the_normal_approximation_is_close_to_the_exact_test(monkeypatch):
-    strata = suite(random.Random(1), 20, 3, (0.6, 0.5), "four checks")[0]
-    exact = tails(strata)
+    suites = [suite(random.Random(seed), 20, 3, (0.6, 0.5), "four checks")[0] for seed in range(4)]
+    exact = [tails(strata)[0] for strata in suites]
+    assert any(0.005 < tail < 0.1 for tail in exact), "near the middle, any spread gives the same tail"
     monkeypatch.setattr(lifts, "_MOST_STEPS", 0)
-    assert tails(strata) != exact and tails(strata) == pytest.approx(exact, abs=0.005)
+    approximate = [tails(strata)[0] for strata in suites]
+    assert approximate != exact and approximate == pytest.approx(exact, abs=0.005)
 
 
 def test_small_statistics():

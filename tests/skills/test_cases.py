@@ -113,6 +113,11 @@ def test_what_a_check_is_taken_for(tmp_path, written, text):
     assert check(tmp_path, written).text == text
 
 
+def test_different_checks_with_the_same_words_are_all_kept(tmp_path):
+    (case,) = read(tmp_path, [{"prompt": "p", "checks": ["a (2)", "a", "a", {"text": "a", "contains": "x"}]}]).cases
+    assert [each.text for each in case.checks] == ["a (2)", "a", "a (3)"]
+
+
 def test_yaml_keeps_a_number_as_it_was_typed(tmp_path):
     (case,) = read(tmp_path, "- prompt: p\n  checks: [{contains: 1.50}]", "a.yml").cases
     assert case.checks[0].value == "1.50"

@@ -57,9 +57,9 @@ def folder(tmp_path_factory):
     return tmp_path_factory.mktemp("properties")
 
 
-def as_yaml(value, *, flow=False):
+def as_yaml(value, style=None):
     writer, stream = YAML(typ="safe", pure=True), io.StringIO()
-    writer.default_flow_style, writer.width = flow, 1000
+    writer.default_flow_style, writer.default_style, writer.width = False, style, 1000
     writer.dump(value, stream)
     return stream.getvalue()
 
@@ -152,10 +152,10 @@ def test_a_drafted_rubric_reads_back(folder, criteria):
 
 
 @seeded
-@given(lines, lines)
-def test_front_matter_is_read_alike_with_and_without_the_yaml_parser(name, description):
+@given(lines, lines, st.sampled_from([None, "'", '"']))
+def test_front_matter_is_read_alike_with_and_without_the_yaml_parser(name, description, style):
     front = {"name": name, "description": description}
-    text = f"---\n{as_yaml(front)}---\nBody\n"
+    text = f"---\n{as_yaml(front, style)}---\nBody\n"
     assert [parse_skill(SKILL.path, text, quickly=each)[2:4] for each in (True, False)] == [(front, "Body\n")] * 2
 
 
