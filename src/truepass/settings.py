@@ -7,8 +7,8 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from truepass.errors import InputError
-from truepass.language import LANGUAGES
-from truepass.textfile import read_text
+from truepass.language import LANGUAGES, say
+from truepass.textfile import pasted_line, read_text
 
 FILE_NAME = "truepass.toml"
 MODES = ("warn", "block", "strict")
@@ -68,6 +68,10 @@ def load(root: str | os.PathLike[str] | None) -> Settings:
             values[name] = _READERS[name](value)
         except ValueError as error:
             raise InputError(f"{path}: {key}: {error}") from error
+    if folder := values.get("issue_folder"):
+        from truepass.spelling import on_disk
+
+        values["issue_folder"] = on_disk(root, folder)
     return Settings(**values)
 
 
@@ -90,7 +94,8 @@ def _table(path: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from error
+        hint = f". {say(f'lint.syntax.{pasted[1]}')}" if (pasted := pasted_line(text)) else ""
+        raise InputError(f"{path}: not valid TOML: {error}{hint}") from error
     except RecursionError as error:
         raise InputError(f"{path}: nested too deeply. A setting is a value, a list or a table of values.") from error
 

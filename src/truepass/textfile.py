@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import stat
 import unicodedata
 
@@ -65,6 +66,16 @@ def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
         if "\0" not in text and (encoding != "cp949" or _is_korean(text)):
             return text, encoding
     raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
+
+
+def pasted_line(text: str) -> tuple[int, str] | None:
+    """What a copy from a chat or a web page left that no parser takes: its line, and `fence` or `space`."""
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.startswith("```"):
+            return number, "fence"
+        if re.match(r"[ \w-]*+[:=]?[\u00a0\u3000]", line):
+            return number, "space"
+    return None
 
 
 def _without_waiting(path: str, flags: int) -> int:

@@ -39,6 +39,7 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, data):
         (b"setup = [1]", "list of texts"),
         (b"env = 'A=1'", "table"),
         (b"mode = ", "not valid TOML"),
+        ("mode =\u00a0'warn'".encode(), "no-break"),
         (b"env = {A = 1,}", "not valid TOML.*line 1"),
         (b"mode = 'strict'\nMode = 'warn'", "mode is set twice"),
         pytest.param(b"env = " + b"[" * 5000, "nested too deeply", id="deep"),

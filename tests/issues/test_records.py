@@ -325,6 +325,7 @@ _RECIPES = st.builds(
 
 @seeded()
 @given(_RECIPES)
+@example(Recipe("verify", "a", options=("--setup", "--")))
 @example(Recipe("run", "curl -s localhost | grep `echo x`\nsleep 1"))
 def test_a_record_gives_back_the_same_check(recipe):
     line = marked(Event(Kind.CHECK, f"{as_code(recipe.line)}: passed", 1e9))

@@ -148,6 +148,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9
     [
         (f"{SMALL}    run: other\n", 7, "Duplicate key `run`: it is already on line 5"),
         (SMALL.replace("    run", "\trun"), 5, "tab"),
+        (f"```yaml\n{SMALL}```\n", 1, "code fence"),
+        (SMALL.replace("title: ", "title:\u00a0"), 1, "no-break"),
         (BOMB, 6, "aliases"),
         ("a: &a [*a]", 1, "alias *a"),
         ("a: " + "[" * 50, 1, "nested"),

@@ -13,6 +13,7 @@ from truepass.saving import create_file, replace_file, writing
 from truepass.specs.lint import LintResult, is_gherkin, lint_file
 from truepass.specs.places import named_files, root_of
 from truepass.specs.problems import Problem, Unreadable
+from truepass.spelling import as_typed, on_disk
 from truepass.textfile import read_text
 
 _SCHEMA = Path(specs.__file__).with_name("spec.schema.json")
@@ -61,17 +62,17 @@ def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:
     if Path(plan).suffix.lower() in specs.ENDINGS:
         raise InputError(f"{plan}: draft reads a Markdown plan. To choose the spec's name, use --output.")
     try:
-        read = read_plan(read_text(plan, limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
+        read = read_plan(read_text(on_disk(".", os.fspath(plan)), limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
     except Unreadable as fault:
         raise InputError(f"{plan}:{fault.problem.line}: {fault}") from fault
-    return draft_from(read, source=Path(plan).name) if read.criteria else BLANK
+    return draft_from(read, source=as_typed(Path(plan).name)) if read.criteria else BLANK
 
 
 def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) -> Path:
     """Write a draft where no file is, and give its path. Raises InputError."""
     folder = root_of(cwd, cwd) / specs.FOLDER
     if output is None and plan:
-        output = folder / f"{re.sub(' +', '-', plan.stem)}.yaml"
+        output = folder / on_disk(folder, f"{re.sub(' +', '-', plan.stem)}.yaml")
     elif output is None:
         names = (folder / f"spec{f'-{number}' * (number > 1)}.yaml" for number in count(1))
         output = next(name for name in names if not os.path.lexists(name))

@@ -9,6 +9,7 @@ from truepass.api.specs import draft_spec, lint_specs, save_draft
 from truepass.cli.options import json_option, lang_option, language, print_json
 from truepass.reports.lint import draft_lines, problem_documents
 from truepass.reports.terminal import show
+from truepass.spelling import as_written
 
 
 @click.command("draft")
@@ -27,10 +28,11 @@ def command(plan: Path | None, output: str | None, as_json: bool, lang: str | No
         if as_json:
             print_json({"path": None, "text": text})
         else:
-            show(text.splitlines())
+            # It is a file, and the locale may lack its letters.
+            click.echo(text.encode(), nl=False)
         return
     path = os.path.relpath(save_draft(text, plan=plan, output=Path(output) if output else None, cwd=Path.cwd()))
-    result = lint_specs([path])
+    result, path = lint_specs([path]), as_written(path)
     if as_json:
         print_json({"path": path, "text": text, "problems": problem_documents(result.problems, lang)})
     else:

@@ -96,7 +96,7 @@ def list_command(*, lang: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"issues": plain(found, lang), "warnings": plain(problems, lang)})
     else:
-        show([*issues.table(found, lang), *issues.warning_lines(problems, lang)])
+        show([*issues.table(found, lang), *status.warning_lines(problems, lang)])
 
 
 def _told(update: IssueUpdate, action: str, lang: str, *, as_json: bool) -> int:

@@ -6,7 +6,6 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
-from unicodedata import normalize
 
 from truepass.errors import InputError
 from truepass.issues import NOTES, is_inside, record_files
@@ -15,6 +14,7 @@ from truepass.issues.reading import Reading, as_history, read, timed
 from truepass.issues.records import ENDS, Event, Issue, Kind, attempts_of
 from truepass.language import Message, say
 from truepass.ledger import Entry, Ledger
+from truepass.spelling import as_written
 from truepass.textfile import decode, read_text
 from truepass.worktree.git import GitError, Repository, git, split_paths
 
@@ -91,7 +91,7 @@ class Book:
     def _files(self) -> dict[str, tuple[str, list[str]]]:
         found: dict[str, tuple[str, list[str]]] = {}
         for name, paths in record_files(self.root, self.folder).items():
-            found.setdefault(folded(name), (normalize("NFC", name), []))[1].extend(paths)
+            found.setdefault(folded(as_written(name)), (as_written(name), []))[1].extend(paths)
         return found
 
     @cached_property

@@ -21,6 +21,7 @@ from truepass.ledger import Entry, Ledger, has_ledger
 from truepass.roles import CHECK_WORD, has_word
 from truepass.saving import replace_file
 from truepass.settings import Settings
+from truepass.spelling import on_disk
 from truepass.staleness import Effect
 from truepass.textfile import read_bytes, read_text
 from truepass.verdict import EvidenceClass
@@ -132,7 +133,9 @@ class Keeper:
             raise InputError(f"{folder} leads out of the repository, so no record is written there")
         (self.root / folder).mkdir(parents=True, exist_ok=True)
         issue = self.book.find(name)
-        return issue.record if issue and os.path.dirname(issue.record) == folder else f"{folder}/{name}{ENDING}"
+        if issue and os.path.dirname(issue.record) == folder:
+            return issue.record
+        return f"{folder}/{on_disk(self.root / folder, name + ENDING)}"
 
     def _write(self, issue: Issue, path: str, *, is_final: bool = False) -> None:
         file, drafts = self.root / path, local_folder(self.root)
@@ -198,7 +201,9 @@ class _Files:
 
         root = self._keeper.root
         try:
-            return bool(pin(root, read_text(root / facts["name"]), facts["mockups"]).digest == facts["digest"])
+            return bool(
+                pin(root, read_text(root / on_disk(root, facts["name"])), facts["mockups"]).digest == facts["digest"]
+            )
         except InputError:
             return False
 

@@ -1,16 +1,16 @@
 """An issue's name, which becomes part of a file's."""
 
 import re
-from unicodedata import normalize
 
 from truepass.errors import InputError
+from truepass.spelling import as_typed
 
 _LONGEST = 60
 
 
 def checked(name: str) -> str:
     """The name of a new issue. Raises InputError for one that is no plain part of a file's name."""
-    name = normalize("NFC", name.strip())
+    name = as_typed(name.strip())
     if len(name) > _LONGEST or len(name.encode(errors="replace")) > 3 * _LONGEST:
         raise InputError(f"an issue's name has at most {_LONGEST} letters. Put the rest into --symptom.")
     if not re.fullmatch(r"[^\W_][\w.-]*", name) or ".." in name:
@@ -21,4 +21,4 @@ def checked(name: str) -> str:
 
 def folded(name: str) -> str:
     """Equal for names that some file systems do not tell apart."""
-    return normalize("NFC", name.strip()).casefold()
+    return as_typed(name.strip()).casefold()

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from truepass.issues.records import id_for
@@ -77,9 +78,9 @@ def from_line(line: str) -> Recipe | None:
         folder, words = words[1], words[3:]
     if len(words) < 3 or words[0] != "truepass" or words[1] not in ("verify", "run"):
         return None
-    dashes = words.index("--") if "--" in words else len(words) - 1
-    flags, rest = list(_pairs(words[2:dashes])), words[dashes:]
-    if any(name not in (*_SWITCHES, *_VALUED, "--covers", "--issue") for name, _value in flags):
+    flags = list(takewhile(lambda pair: pair[0] in (*_SWITCHES, *_VALUED, "--covers", "--issue"), _pairs(words[2:])))
+    rest = words[2 + sum(1 if name in _SWITCHES else 2 for name, _value in flags) :]
+    if not rest or (rest[0] != "--" and len(rest) > 1):
         return None
     options = tuple(word for pair in flags if pair[0] in (*_SWITCHES, *_VALUED) for word in pair if word)
     recipe = Recipe(words[1], options=options, covers=tuple(value for name, value in flags if name == "--covers"))

@@ -12,45 +12,8 @@ _LONGEST = 2000
 _MOST_SENTENCES = 12
 _COMMON = 0.4
 _UNTRANSLATED = 0.5
-_PARTICLES = (
-    *(
-        "에서는",
-        "에서도",
-        "으로는",
-        "들이",
-        "들을",
-        "들은",
-        "들도",
-        "에서",
-        "으로",
-        "에게",
-        "한테",
-        "부터",
-        "까지",
-        "처럼",
-    ),
-    *(
-        "마다",
-        "이랑",
-        "에는",
-        "에도",
-        "이",
-        "가",
-        "을",
-        "를",
-        "은",
-        "는",
-        "에",
-        "의",
-        "도",
-        "만",
-        "로",
-        "와",
-        "과",
-        "랑",
-        "들",
-    ),
-)
+_LONG_PARTICLES = "에서는 에서도 으로는 들이 들을 들은 들도 에서 으로 에게 한테 부터 까지 처럼 마다 이랑 에는 에도"
+_PARTICLES = (*_LONG_PARTICLES.split(), *"이가을를은는에의도만로와과랑들")
 _VERB_ENDING = r"(?<=..)(?:하|해|했|한|할|함|합|되|돼|됐|된|될|됨|됩|시키|시켜|입니|이에|인데|이라|이고).*"
 _CONJUGATED = "다요네고서면데지까죠며음게던니어아야줘"
 # The consonant that each initial and each final of a syllable stands for in a loanword.

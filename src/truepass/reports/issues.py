@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from truepass.api.issues import IssueSummary, IssueUpdate
-from truepass.language import Message, clipped, say
+from truepass.language import clipped, say
+from truepass.process.encoding import readable
 from truepass.reports import status
 from truepass.reports.documents import plain
 from truepass.reports.terminal import Line, padded, width
@@ -25,7 +26,7 @@ def lines(update: IssueUpdate, action: str, lang: str) -> Iterator[Line]:
     action = (
         "reopened" if action == "opened" and now.recurrences else "abandoned" if now.state == "abandoned" else action
     )
-    yield say(f"issues.done.{action}", name=now.issue, record=now.record).text(lang)
+    yield say(f"issues.done.{action}", name=now.issue, record=readable(now.record or "")).text(lang)
     for item in (*now.unverified, *now.cannot_verify, *now.risks):
         if item.id in update.added:
             yield "  ", (f"{item.id}  ", "dim"), clipped(item.text.text(lang), 200)
@@ -34,14 +35,9 @@ def lines(update: IssueUpdate, action: str, lang: str) -> Iterator[Line]:
     if update.earlier:
         yield say("issues.done.earlier").text(lang)
         yield from (f"- {each.text(lang)}" for each in update.earlier)
-    yield from warning_lines(update.warnings, lang)
+    yield from status.warning_lines(update.warnings, lang)
     if now.state == "open":
         yield from status.ending(now, lang)
-
-
-def warning_lines(warnings: Sequence[Message], lang: str) -> Iterator[Line]:
-    for warning in warnings:
-        yield ((say("verify.label.warning").text(lang), "bold yellow"), " ", warning.text(lang))
 
 
 def table(issues: Sequence[IssueSummary], lang: str) -> Iterator[Line]:

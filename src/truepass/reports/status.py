@@ -2,12 +2,13 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from truepass.issues.recipes import as_code
 from truepass.issues.records import stamp
 from truepass.issues.status import Status, StatusItem
 from truepass.language import Message, clipped, say
+from truepass.process.encoding import readable
 from truepass.reports.documents import plain
 from truepass.reports.terminal import Line, harmless
 
@@ -30,6 +31,7 @@ def document(status: Status, lang: str) -> dict[str, object]:
         "may_claim_fixed": status.may_claim_fixed,
         **plain(status, lang),
         **lists,
+        "record": status.record and readable(status.record),
     }
 
 
@@ -41,8 +43,7 @@ def lines(status: Status, lang: str) -> Iterator[Line]:
         yield ""
         yield from section(status, name, lang)
     yield ""
-    for warning in status.warnings:
-        yield ((say("verify.label.warning").text(lang), "yellow"), " ", warning.text(lang))
+    yield from warning_lines(status.warnings, lang)
     if status.open_issues:
         yield say("issues.report.others", names=clipped(", ".join(status.open_issues), _LONGEST)).text(lang)
     yield from ending(status, lang)
@@ -58,6 +59,11 @@ def section(status: Status, name: str, lang: str) -> Iterator[Line]:
     if not items or len(items) > _MOST_ITEMS:
         more = say("verify.label.more", count=len(items) - _MOST_ITEMS)
         yield (("  " + (more if items else say("issues.record.none")).text(lang), "dim"),)
+
+
+def warning_lines(warnings: Iterable[Message], lang: str) -> Iterator[Line]:
+    for warning in warnings:
+        yield ((say("verify.label.warning").text(lang), "bold yellow"), " ", warning.text(lang))
 
 
 def ending(status: Status, lang: str) -> Iterator[Line]:

@@ -15,6 +15,7 @@ from truepass.saving import replace_file, writing
 from truepass.specs import APPROVALS
 from truepass.specs.pins import Pin, digest_of
 from truepass.specs.places import files_in
+from truepass.spelling import as_written, on_disk
 from truepass.textfile import read_text
 
 FOLDER = APPROVALS
@@ -73,8 +74,13 @@ def now() -> str:
 
 def path_for(root: Path, spec: str) -> Path:
     """One file a spec, so that two branches' approvals merge."""
-    stem = re.sub(r"[^\w.-]+", "-", Path(spec).stem)[:60].strip(".-")
-    return root / FOLDER / f"{stem or 'spec'}-{digest_of(spec)[:8]}.json"
+
+    def named(name: str) -> Path:
+        stem = re.sub(r"[^\w.-]+", "-", Path(name).stem)[:60].strip(".-")
+        return root / FOLDER / on_disk(root / FOLDER, f"{stem or 'spec'}-{digest_of(name)[:8]}.json")
+
+    # Some are filed under the name as the approver's system spelled it.
+    return named(spec) if os.path.lexists(named(spec)) else named(as_written(spec))
 
 
 def load(root: Path, spec: str) -> Approval | None:
@@ -101,7 +107,7 @@ def read(path: Path) -> Approval:
 def save(root: Path, approval: Approval) -> Path:
     """Raises InputError."""
     document = {
-        "spec": approval.spec,
+        "spec": as_written(approval.spec),
         "approved_at": approval.at,
         "base": approval.base,
         "mockups": dict(approval.pin.files),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from truepass.specs import ENDINGS, LARGEST, PLAN_ENDINGS
 from truepass.specs.problems import Problem, Severity, Unreadable, errors_in
 from truepass.specs.records import Spec
+from truepass.spelling import on_disk
 from truepass.textfile import read_text
 from truepass.verdict import Verdict
 
@@ -81,7 +82,7 @@ def _lint_spec(text: str, root: Path) -> tuple[Spec | None, list[Problem], int]:
 
     problems: list[Problem] = []
     spec, unread = read_spec(read_tree(text), problems)
-    problems += check_spec(spec, unread, lambda path: os.path.exists(root / path))
+    problems += check_spec(spec, unread, lambda path: os.path.exists(root / on_disk(root, path)))
     return spec, problems, len(spec.scenes)
 
 

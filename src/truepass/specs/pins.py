@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.errors import InputError
+from truepass.spelling import as_typed, on_disk
 from truepass.textfile import read_bytes
 
 _MOST_FILES = 5000
@@ -36,7 +37,7 @@ def pin(root: Path, text: str, mockups: Iterable[str]) -> Pin:
     files: dict[str, str] = {}
     pending = sorted(mockups)
     while pending:
-        if (path := pending.pop()) in files or not os.path.isfile(file := root / path):
+        if (path := pending.pop()) in files or not os.path.isfile(file := root / on_disk(root, path)):
             continue
         if len(files) == _MOST_FILES:
             raise InputError(f"{path}: the mockups of one spec load more than {_MOST_FILES:,} files. Split the spec.")
@@ -70,7 +71,7 @@ def _loaded(path: str, text: str) -> Iterator[str]:
     from urllib.parse import unquote
 
     for address in re.findall(_LOADS, text):
-        if ":" not in address and "\0" not in (name := unquote(address)):
+        if ":" not in address and "\0" not in (name := as_typed(unquote(address))):
             for folder in (posixpath.dirname(path), "") if name.startswith("/") else (posixpath.dirname(path),):
                 if not (found := posixpath.normpath(posixpath.join(folder, name.lstrip("/")))).startswith("../"):
                     yield found

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truepass.errors import InputError
+from truepass.process.encoding import readable
 from truepass.settings import project_root
 from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
+from truepass.spelling import on_disk
 
 
 def root_of(folder: Path, cwd: Path) -> Path:
@@ -31,18 +33,19 @@ def named_files(
     usual = root_of(cwd, cwd) / FOLDER
     found: dict[str, Path] = {}
     for given in paths or [usual]:
-        path = cwd / given
+        name = on_disk(cwd, os.fspath(given))
+        path = cwd / name
         if os.path.isdir(path) or not paths:
             if not (inside := files_in(path, endings if paths else ENDINGS)):
                 raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
             found |= {os.path.relpath(each, cwd): each for each in inside}
         elif os.path.lexists(path):
-            found[os.fspath(given)] = path
+            found[name] = path
         else:
-            guesses = (usual / f"{os.fspath(given)}{ending}" for ending in ("", *ENDINGS))
+            guesses = (usual / on_disk(usual, f"{os.fspath(given)}{ending}") for ending in ("", *ENDINGS))
             path = next(filter(os.path.isfile, guesses), path)
             found[os.path.relpath(path, cwd)] = path
-    return found
+    return {readable(name): path for name, path in found.items()}
 
 
 def may_be_specs(words: Sequence[str], cwd: Path) -> bool:

@@ -16,6 +16,7 @@ from truepass.specs import FOLDER, LARGEST, approvals
 from truepass.specs.approvals import Approval, State
 from truepass.specs.pins import Pin, pin
 from truepass.specs.places import files_in, name_in
+from truepass.spelling import as_written, on_disk
 from truepass.textfile import read_text
 from truepass.verdict import Verdict
 from truepass.worktree.git import GitError, git, split_paths
@@ -76,8 +77,8 @@ def current_specs(store: Store, ledger: Ledger, snapshot: Snapshot, *, since: fl
     work moves on to other files or is committed; and when nobody has touched it for `IDLE_SECONDS`.
     """
     root = store.repository.root
-    runs = list(last_runs(ledger))
-    approved = {approval.spec: approval for approval in _approvals(root)}
+    runs = [run._replace(name=on_disk(root, as_written(run.name))) for run in last_runs(ledger)]
+    approved = {on_disk(root, approval.spec): approval for approval in _approvals(root)}
     approved_at = {entry.data["spec"]: entry.at for entry in ledger.entries(APPROVE, limit=_RUNS_RECALLED)[::-1]}
     names = {*(name_in(root, path) for path in files_in(root / FOLDER)), *approved, *(run.name for run in runs)}
     history = _History(root, names)

@@ -11,6 +11,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
 from truepass.specs.problems import DEEPEST, Problem, Unreadable, brief, error
+from truepass.textfile import pasted_line
 
 _MOST_NODES = 50_000
 _MOST_CHARACTERS = 4_000_000
@@ -59,7 +60,10 @@ def read_tree(text: str) -> Node:
         with warnings.catch_warnings(action="ignore"):
             return _Builder(YAML(typ="safe", pure=True).parse(text)).document()
     except MarkedYAMLError as fault:
-        raise Unreadable(_syntax(fault, text.split("\n"))) from fault
+        problem = _syntax(fault, text.split("\n"))
+        if (pasted := pasted_line(text)) and problem.line - 1 <= pasted[0] <= problem.line:
+            problem = error(pasted[0], f"syntax.{pasted[1]}")
+        raise Unreadable(problem) from fault
     except ReaderError as fault:
         line = text.count("\n", 0, fault.position) + 1
         raise Unreadable(error(line, "syntax.character", code=f"U+{fault.character:04X}")) from fault
