@@ -37,6 +37,11 @@ _MIGRATIONS = (
 FORMAT_VERSION = len(_MIGRATIONS)
 
 _START_ANEW = ". Delete it to start anew: specs, approvals and the records of issues stay, and checks are run again."
+_REMEDIES = {
+    sqlite3.SQLITE_NOTADB: _START_ANEW,
+    sqlite3.SQLITE_CORRUPT: _START_ANEW,
+    sqlite3.SQLITE_IOERR: ". If the disk is full, free some space: even reading the ledger takes a little.",
+}
 
 
 class LedgerError(Exception):
@@ -137,8 +142,9 @@ class Ledger:
         try:
             return self._database.execute(statement, values).fetchall()
         except (sqlite3.Error, UnicodeError) as error:
-            is_damaged = getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
-            raise LedgerError(f"{self.path}: {error}{_START_ANEW * is_damaged}") from error
+            # The low byte is the kind of error, and the rest its detail.
+            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
+            raise LedgerError(f"{self.path}: {error}{remedy}") from error
 
     def _version(self) -> int:
         version: int = self._execute("PRAGMA user_version")[0][0]

@@ -97,4 +97,8 @@ def test_a_full_disk_loses_no_note_and_leaves_no_part_of_a_file(opened):
             assert ran.code == 2 and "cannot be written: No space left" in ran.err, ran
         disk.free()
         assert disk.seen(RECORD).read_bytes() == before and len(os.listdir(disk.seen(".truepass/issues"))) == 2
+    with small_disk(opened, ".truepass/local") as disk:
+        disk.fill()
+        ran = disk.truepass("issue", "note", "--cause", "refused")
+        assert ran.code == 2 and "free some space" in ran.err.lower(), ran
     assert issue(opened, "note", "--cause", "after")["causes"] == ["before", "during", "after"]
