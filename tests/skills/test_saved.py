@@ -90,6 +90,16 @@ def test_korean_names_and_arguments_in_any_locale(project, locale):
     assert (added.checks[0].text, added.rubric.criteria[0].name) == ("담당자가 있다", "정확성")
 
 
+def test_korean_files_of_a_case_are_given_and_found_in_the_c_locale(bench):
+    checks = [{"file_exists": "결과.txt"}, {"file": "녹취.txt", "contains": "가"}, {"script": "test $(ls | wc -l) = 2"}]
+    agent = "open(os.fsdecode('결과.txt'.encode()), 'w'); answer = 'Done'"
+    ran = bench.set(cases(1, checks, files={"녹취.txt": "가"}), agent).eval("--runs", "1", env=C_LOCALE)
+    assert ran.code == 0 and [each["passed"] for each in bench.grades().values()] == [True] * 3, ran
+    (bench.iteration() / "eval-case-0/with_skill/run-1/grading.json").unlink()
+    bench.eval("--resume", env=C_LOCALE)
+    assert [each["passed"] for each in bench.grades().values()] == [True] * 3, "graded anew, from what was stored"
+
+
 @pytest.mark.parametrize("name", ["../../../outside.json", "link.json", "OUTSIDE"])
 @pytest.mark.parametrize("key", ["rubric", "json_schema"])
 def test_a_suite_reads_no_file_from_outside_its_repository(project, name, key):

@@ -4,10 +4,8 @@ import json
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
-from unicodedata import normalize
 
 from truepass.agents.headless.activation import only_loads_a_skill
 from truepass.agents.headless.records import Outcome
@@ -23,6 +21,7 @@ from truepass.language import Message, say
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.evals.toolchecks import is_call_of, needs_the_skill, tools_hold
 from truepass.skills.suites.records import Check, Kind
+from truepass.skills.suites.sources import as_written, on_disk
 from truepass.skills.traces import calls_in
 
 
@@ -43,7 +42,12 @@ class Checker:
     """For one finished run."""
 
     def __init__(self, outcome: Outcome, inputs: Files, scripts: ScriptRunner) -> None:
-        self._outcome, self._inputs, self._scripts = outcome, inputs, scripts
+        outputs = {as_written(name): file for name, file in outcome.outputs.items()}
+        kept = {as_written(name): file for name, file in inputs.items() if name not in outcome.deleted}
+        self._outcome = outcome._replace(outputs=outputs, unkept=tuple(map(as_written, outcome.unkept)))
+        self._scripts = scripts
+        self._files = kept | outputs
+        """The folder as the agent left it."""
 
     def check(self, check: Check, *, is_denied: bool = False) -> Finding:
         """`is_denied` is for a part of a negated check."""
@@ -52,12 +56,6 @@ class Checker:
         except _Missing as missing:
             return missing.finding
         return Finding(None if held is None else held != check.negated, evidence)
-
-    @cached_property
-    def _files(self) -> Files:
-        """The folder as the agent left it."""
-        kept = {name: file for name, file in self._inputs.items() if name not in self._outcome.deleted}
-        return {normalize("NFC", name): file for name, file in {**kept, **self._outcome.outputs}.items()}
 
     def _positive(self, check: Check, is_denied: bool) -> tuple[bool | None, Message]:
         match check.kind:
@@ -70,7 +68,8 @@ class Checker:
                 calls = self._calls(check)
                 return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
             case Kind.SCRIPT:
-                return self._scripts.run(check.value, self._files, self._answer(check), self._outcome)
+                files = {on_disk(name): file for name, file in self._files.items()}
+                return self._scripts.run(check.value, files, self._answer(check), self._outcome)
             case Kind.FILE_EXISTS:
                 names = self._named(check.file, folders=True)
                 return bool(names), say("skills.evidence.exists", name=names[0]) if names else self._absent(check.file)
@@ -122,7 +121,7 @@ class Checker:
             names = names if _is_search(check) else [name for name in names if name.lower().endswith(".json")]
         for name in names:
             try:
-                yield name, text_in(name, self._files[normalize("NFC", name)].data)
+                yield name, text_in(name, self._files[name].data)
             except Unreadable as reason:
                 if check.file or check.only == "files" or reason.is_too_large:
                     unseen.append(Finding(None, say("skills.evidence.at", place=name, found=str(reason))))
@@ -151,7 +150,7 @@ class Checker:
                 raise _Missing(Finding(None, say("skills.evidence.unkept", name=unkept[0])))
             # A pattern means what the agent made: `*.csv` would otherwise match its input.
             among = self._outcome.outputs if re.search(r"[*?]", wanted) else self._files
-            if found := matching([normalize("NFC", name) for name in among], wanted):
+            if found := matching(list(among), wanted):
                 return found
         return []
 

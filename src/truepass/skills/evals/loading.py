@@ -104,7 +104,9 @@ def read_outcome(run: Path) -> Outcome:
     stream = read_bytes(path, limit=LARGEST).decode(errors="replace") if has_stream else ""
     kept = ("answers", "traced", "deleted", "unkept", "fired", "seen", "denials", "tokens", "cost", "model")
     produced = set(map(inner_path, facts.outputs))
-    outputs = {name: file for name, file in files_in(run / "outputs").items() if name in produced}
+    # The record has a question mark for each byte of a name that the locale could not decode.
+    stored = files_in(run / "outputs").items()
+    outputs = {name: file for name, file in stored if name.encode(errors="replace").decode() in produced}
     same = {name: getattr(facts, name) for name in kept}
     return Outcome(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
 
