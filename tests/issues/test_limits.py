@@ -7,7 +7,6 @@ import pytest
 import truepass
 from tests.issues.sums import BUGGY, RECORD, SYMPTOM, answer, issue
 from tests.mishaps import small_disk
-from tests.project import need_program
 from tests.saved import SAVED_FORMS
 from truepass import textfile
 from truepass.issues import keeper
@@ -88,7 +87,6 @@ def test_a_damaged_ledger_says_what_to_do(opened):
 
 def test_a_full_disk_loses_no_note_and_leaves_no_part_of_a_file(opened):
     issue(opened, "note", "--cause", "before")
-    (opened.root / "../bin/nsenter").symlink_to(need_program("nsenter"))
     with small_disk(opened, ".truepass/issues", kib=64) as disk:
         before = disk.seen(RECORD).read_bytes()
         disk.fill()
