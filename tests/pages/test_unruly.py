@@ -96,3 +96,4 @@ def test_no_browser_outlives_a_kill_or_ctrl_c(project, command):
             assert any(b"--type=renderer" in line for line in run.left().values())
             ran = run.kill() if command == "mockup" else run.interrupt()
     assert (ran.code, ran.out) == (-9 if command == "mockup" else 130, "")
+    assert not list(project.temp.glob("playwright*"))

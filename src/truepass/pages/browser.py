@@ -91,10 +91,9 @@ class _Keeper(threading.Thread):
         self.join(timeout=5)
 
     def _close(self) -> None:
-        browser, self._browser = self._browser, None
         with suppress(Exception):
-            if browser:
-                browser.close()
+            if self._browser:
+                self._browser.close()
 
     def _running(self) -> Browser:
         if not self._playwright:
@@ -168,7 +167,10 @@ def _launch(playwright: Playwright) -> Browser:
     if len(os.fsencode(os.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
         del env["TMPDIR"]
     try:
-        return playwright.chromium.launch(executable_path=program, args=_FLAGS, env=env, timeout=_START_LIMIT * 1000)
+        # Ctrl-C is left to us: if the driver closes the browser too, it is cut short and leaves its profile behind.
+        return playwright.chromium.launch(
+            executable_path=program, args=_FLAGS, env=env, timeout=_START_LIMIT * 1000, handle_sigint=False
+        )
     except Error as error:
         raise CannotRun(say("pages.cannot.start", program=program, error=first_line(error))) from error
 
