@@ -93,7 +93,7 @@ def likeness(ones: Sequence[Line], others: Sequence[Line]) -> Likeness:
         found = cv2.matchTemplate(other[:, start : start + _WINDOW + 2 * _SLIDE], window, cv2.TM_CCOEFF_NORMED)
         _least, best, _where_least, (column, _row) = cv2.minMaxLoc(found)
         scores.append(best)
-        offset += int(np.clip(start + column - left - offset, -2, 2))
+        offset += min(max(start + column - left - offset, -2), 2)
     return Likeness(float(np.mean(scores or [0])), min(scores, default=0), wider, spread / other_spread)
 
 

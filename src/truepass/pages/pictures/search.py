@@ -23,7 +23,11 @@ IDENTICAL = 0.9
 """The worst likeness from which they are the same words in the same font."""
 
 _TRIED = 6
+_MOST_RIVALS = 1000
+"""Of the lines that have a text's proportions, only so many of the nearest are looked at."""
 _NEAR = 20
+_ANCHORS_PER_NEW = 200
+"""Among more found texts than this, one more tells too little to work out the drift anew."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,6 +112,7 @@ class Search:
         self._nearby = of_boxes(line.box for line in self._lines.values())
         self._boxes = self._nearby.boxes
         self._sizes = self._boxes[:, 2:] - self._boxes[:, :2]
+        self._log_sizes = np.log(self._sizes)
         self._sketches = np.array([line.sketch for line in self._lines.values()]).reshape(-1, 640)
 
     @property
@@ -122,10 +127,17 @@ class Search:
         while self._take_nearest(alike, _NEAR):
             pass
         self._take_nearest({sought: [one for one in own if _is_telling(one)] for sought, own in alike.items()}, np.inf)
+        drift, known = self.drift, len(self.found)
         for least in (ALIKE, 0):
             for sought in sorted(texts, key=lambda sought: (not sought.lines, sought.text.symbolic, sought.first.top)):
-                if sought not in self.found and (best := self._by_place(sought)) and best.likeness.usual >= least:
+                if (
+                    sought not in self.found
+                    and (best := self._by_place(sought, drift))
+                    and best.likeness.usual >= least
+                ):
                     self._take(best)
+                    if len(self.found) - known > known // _ANCHORS_PER_NEW:
+                        drift, known = self.drift, len(self.found)
         self._mend([sought for sought in texts if sought.lines and not sought.text.symbolic])
 
     def _mend(self, texts: Sequence[Sought]) -> None:
@@ -188,8 +200,11 @@ class Search:
 
     def _by_look(self, sought: Sought) -> list[Sighting]:
         first = sought.lines[0]
-        wider, taller = (self._sizes / (first.box.width, first.box.height)).T
-        fitting = np.flatnonzero((np.abs(np.log(wider / taller)) < 0.3) & (np.abs(np.log(taller)) < 0.6))
+        wider, taller = (self._log_sizes - np.log((first.box.width, first.box.height))).T
+        fitting = np.flatnonzero((np.abs(wider - taller) < 0.3) & (np.abs(taller) < 0.6))
+        if len(fitting) > _MOST_RIVALS:
+            nearest = np.argpartition(np.abs(self._boxes[fitting, 1] - first.box.top), _MOST_RIVALS)
+            fitting = np.sort(fitting[nearest[:_MOST_RIVALS]])
         scores = self._sketches[fitting] @ first.sketch
         # Of many that look the same, such as the cells of a column, the nearest matter.
         ranks = np.argsort(np.abs(self._boxes[fitting, :2] - first.box[:2]).sum(axis=1) / 20_000 - scores)
@@ -228,16 +243,20 @@ class Search:
                 ]
         return sum(self._take(one) for _cost, one in sorted(ranked, key=lambda item: item[0])) > 0
 
-    def _by_place(self, sought: Sought) -> Sighting | None:
-        misses = _misses(sought.first, self._boxes, self.drift)
-        taller = np.abs(np.log(self._sizes[:, 1] / sought.first.height))
-        near = np.flatnonzero((misses <= max(12, sought.text.size * 0.7)) & (taller < 0.6))
+    def _by_place(self, sought: Sought, drift: Drift) -> Sighting | None:
+        box, reach = sought.first, max(12, sought.text.size * 0.7)
+        rows = [self._nearby.numbers_at(box.shifted(0, dy), reach) for dy in {dy for _dx, dy in drift.offsets(box)}]
+        near = np.unique(np.concatenate(rows))
+        misses = _misses(box, self._boxes[near], drift)
+        fitting = (misses <= reach) & (np.abs(np.log(self._sizes[near, 1] / box.height)) < 0.6)
         ranked = []
-        for at in (at for at in near if self.taken.isdisjoint(self._runs[at].words)):
+        for at, miss in zip(near[fitting], misses[fitting], strict=True):
+            if not self.taken.isdisjoint(self._runs[at].words):
+                continue
             sighting = self._continued(sought, self._runs[at])
             longer = abs(np.log(sum(line.box.width for line in sighting.lines) / sought.length))
             if longer < (0.5 if sought.text.symbolic or not sought.lines else 1.4):
-                ranked.append((misses[at] + min(longer, 0.4) * 40 + self._is_cut(sighting) * 10, sighting))
+                ranked.append((miss + min(longer, 0.4) * 40 + self._is_cut(sighting) * 10, sighting))
         shortlist = sorted(ranked, key=lambda item: item[0])[:3]
         return min(shortlist, key=lambda item: item[0] - item[1].likeness.usual * 100, default=(0, None))[1]
 
