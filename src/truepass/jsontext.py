@@ -81,8 +81,9 @@ class JsonText:
         position = max(position for position, item in enumerate(items) if item.key == pointer[-1])
         item = items[position]
         start = len(self.text[: item.start].rstrip())
-        # A line comment before the item still needs its line break.
-        if self._plain[start - 1] == " " and not re.match(r"[ \t,]*[\r\n]", self.text[item.end :]):
+        # A line comment before the item still needs its line break. Only the first item takes the comma after it along.
+        ends_line = re.match(r"[ \t]*[\r\n]" if position else r"[ \t,]*[\r\n]", self.text[item.end :])
+        if self._plain[start - 1] == " " and not ends_line:
             start = item.start
         cuts = [(start, item.end)]
         if len(items) > 1:

@@ -56,10 +56,7 @@ _TOKENS = {
     "styles": rf"(/\*[\s\S]*?\*/)|({_QUOTED}|/\*[\s\S]*|[{{}};,]|[^\s{{}};,]+)",
     "markup": r"(<!--[\s\S]*?-->|(?m:^[ \t]*//.*))|(<!--[\s\S]*|[<>]|[^\s<>]+)",
 }
-_ROUGH_COMMENTS = {
-    "python": rf"#.*|{_TRIPLE}",
-    **dict.fromkeys(("script", "braces"), r"/(?:/(?<!://).*|\*[\s\S]*?(?:\*/|\Z))"),
-}
+_ROUGH_COMMENTS = {"python": rf"#.*|{_TRIPLE}", **dict.fromkeys(("script", "braces"), r"//(?<!://).*")}
 _NOT_LETTERS = bytes(byte for byte in range(128) if not chr(byte).isalnum())
 # Comments that a compiler, an interpreter or a test runner obeys.
 _DIRECTIVES = (
@@ -124,7 +121,9 @@ def _same_meaning(edit: Edit, old: str, new: str) -> bool:
         return trees[0] == trees[1]
     lead = "" if edit.whole else _lead(family, edit.preceding, old)
     old, new = lead + old, lead + new
-    if not edit.whole and family in _ROUGH_COMMENTS and _letters(family, old) != _letters(family, new):
+    # Only the tokens tell a `/*` that opens a comment from one in a string, such as "src/*".
+    is_plain = family in _ROUGH_COMMENTS and not edit.whole and "/*" not in old and "/*" not in new
+    if is_plain and _letters(family, old) != _letters(family, new):
         return False
     return _tokens(family, old) == _tokens(family, new)
 

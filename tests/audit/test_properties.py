@@ -7,7 +7,7 @@ import shlex
 import unicodedata
 from unittest import mock
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from tests.audit.formats import WRITERS
@@ -101,6 +101,12 @@ def test_editing_json_text_agrees_with_editing_its_value_and_keeps_comments(item
         assert loosejson.documents(document.text) == [{"items": items}]
 
 
+def test_removing_an_item_leaves_no_comma_inside_the_comment_before_it():
+    document = JsonText("[\n  1, // one\n  2,\n  3\n]", comments=True)
+    document.remove((1,))
+    assert document.value == [1, 3] and "// one\n" in document.text
+
+
 WORDS = st.lists(joined(*"ab 한'\"$|;&<>#*\\()=-\n", max_size=4), max_size=3).map(lambda rest: ("shop", *rest))
 
 
@@ -169,6 +175,8 @@ CODE = st.lists(joined("a", " ", "#", "//", "/*", "*/", "--", "'", '\\"', max_si
 
 @seeded
 @given(st.sampled_from(list(COMMENTS)), CODE, joined("a", " ", "'", '"', "`", "(", max_size=4), st.booleans())
+@example("ts", ["src/*", "a"], "a", False)
+@example("R", ["a"], "a", True)
 def test_a_comment_keeps_evidence_and_a_change_in_a_string_expires_it(ending, strings, remark, whole):
     def holds(new):
         return evidence_holds([Edit(f"cart.{ending}", old, new, whole=whole)])
