@@ -27,6 +27,7 @@ STYLE = """<!doctype html><meta charset="utf-8"><style>
 body { margin: 16px; font: 13px Arial } td { width: 110px; border-bottom: 1px solid #ccd; padding: 4px }
 b { background: #dbeafe; padding: 2px 6px } section { height: 360px; margin: 20px; padding: 10px; background: #f1f5f9 }
 input { width: 80px; font: inherit; padding: 0 }</style>"""
+REWORDED = "td { text-transform: uppercase } b { background: #fecaca }"
 
 
 def rows(elements):
@@ -63,16 +64,17 @@ def picture(parts, start, project, size):
     return ["mockup", "mockup.png", "page.html"]
 
 
-def unlike(project, size):
+def restyled(css, project, size):
     write(project, rows(size), "<table>")
     page = (project.root / "page.html").read_text(encoding="utf-8")
-    project.write({"page.html": page + "<style>td { text-transform: uppercase } b { background: #fecaca }</style>"})
+    project.write({"page.html": f"{page}<style>{css}</style>"})
     return ["mockup", "mockup.html", "page.html"]
 
 
 CASES = {
     "mockup, HTML of {} cells": (partial(html, rows, "<table>"), 500),
-    "mockup, HTML of {} cells, most of them wrong": (unlike, 500),
+    "mockup, HTML of {} cells, most of them wrong": (partial(restyled, REWORDED), 500),
+    "mockup, HTML of {} cells, each row moved": (partial(restyled, "td { padding: 0 4px }"), 500),
     "mockup, HTML {} px tall": (partial(html, sections, ""), 1600),
     "mockup, a picture of {} cells": (partial(picture, rows, "<table>"), 500),
     "mockup, a picture {} px tall": (partial(picture, sections, ""), 1600),

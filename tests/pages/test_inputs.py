@@ -54,6 +54,7 @@ def test_a_page_that_loses_its_styles_to_utf_16_is_told_why(compare_small):
         ("<p>café au lait".encode("latin-1"), False, False),
         (BODY.encode(), True, True),
         (BODY.encode("cp949"), True, True),
+        *((f"<meta charset={name}>{BODY}".encode("cp949"), True, True) for name in ("MS949", "cp949", "uhc")),
         (f"<meta charset='euc-kr'>{BODY}".encode(), True, False),
         (BODY.encode("utf-16-le"), True, False),
         (BODY.encode("utf-32"), True, False),
@@ -63,6 +64,10 @@ def test_a_page_is_recoded_only_where_a_browser_would_guess(data, as_mockup, as_
     mockup, page = (recoded(data, Path("a.html"), is_mockup=is_mockup) for is_mockup in (True, False))
     assert (bool(mockup), bool(page)) == (as_mockup, as_page)
     assert not mockup or mockup.body.decode().endswith(BODY)
+
+
+def test_xml_in_utf_8_is_not_recoded_since_that_is_its_default():
+    assert recoded(SVG.encode(), Path("a.svg"), is_mockup=True) is None
 
 
 @pytest.mark.parametrize(("svg", "words"), [(SVG[:-9], "error on line 1"), (SVG.replace("xmlns", "id"), "xmlns")])

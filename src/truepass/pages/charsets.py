@@ -8,6 +8,8 @@ from truepass.errors import InputError
 from truepass.textfile import decode_exactly
 
 _XML_TYPES = {".svg": "image/svg+xml", ".xhtml": "application/xhtml+xml"}
+_UNKNOWN_TO_BROWSERS = (b"cp949", b"ms949", b"uhc")
+"""Browsers know this encoding only as `euc-kr`, and pass over its other names."""
 _DECLARED = re.compile(rb"""<(?:meta\s[^<>]{0,300}?charset|\?xml\s[^<>]{0,300}?encoding)\s*=[\s"']*([\w-]+)""", re.I)
 
 
@@ -26,7 +28,8 @@ def recoded(data: bytes, path: Path, *, is_mockup: bool) -> Recoded | None:
     suffix = path.suffix.lower()
     if suffix == ".mhtml" or (data.isascii() and b"\0" not in data):
         return None
-    declared = found[1].lower() if (found := _DECLARED.search(data)) else b"utf8" * (suffix in _XML_TYPES)
+    names = (found[1].lower() for found in _DECLARED.finditer(data))
+    declared = next((name for name in names if name not in _UNKNOWN_TO_BROWSERS), b"utf8" * (suffix in _XML_TYPES))
     says_utf8 = declared in (b"utf-8", b"utf8")
     try:
         text, encoding = decode_exactly(data, name=str(path))
