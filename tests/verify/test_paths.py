@@ -6,6 +6,7 @@ import pytest
 
 from tests.verify.shop import ASK_FOR_50, FIX, FIXED, verify_here
 from tests.verify.test_copies import state_of
+from truepass.worktree.local import local_folder
 
 
 @pytest.fixture
@@ -95,3 +96,18 @@ def test_a_folder_a_thousand_deep_is_cleaned_up_after_a_check_and_refused_as_dat
     assert list(shop.temp.iterdir()) == []
     shop.run("sh", "-c", deep.replace("1100", "300"))
     assert "leave_out" in verify_here(shop, "true", expect="cannot_run")["reason"]
+
+
+@pytest.mark.parametrize("others", [{}, {".gitignore": "*.log\n"}])
+def test_a_local_folder_that_is_a_link_is_used_only_if_it_holds_nothing_else(project, outside, others):
+    link = project.root / ".truepass/local"
+    link.parent.mkdir()
+    link.symlink_to(outside)
+    project.write({link / name: text for name, text in others.items()})
+    before = state_of(outside)
+    with pytest.raises(OSError, match="remove the link"):
+        local_folder(project.root)
+    assert state_of(outside) == before
+    link.unlink()
+    link.symlink_to(outside / "inner")
+    assert local_folder(project.root) == local_folder(project.root) == link

@@ -40,8 +40,8 @@ class Store:
         self.repository = repository
         self.folder = folder or local_folder(repository.root) / "objects"
         # A cloned repository can bring such a link, and pruning would then delete what it leads to.
-        if self.folder.is_symlink() or (self.folder.parent / "HEAD").exists():
-            raise OSError(f"{self.folder} is reached through a symbolic link; remove the link")
+        if self.folder.is_symlink():
+            raise OSError(f"{self.folder} is a symbolic link; remove the link")
         self._borrow(repository.common_dir / "objects")
 
     def git(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
