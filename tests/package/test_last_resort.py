@@ -2,12 +2,16 @@
 
 import errno
 import json
+import os
 import shutil
 import sqlite3
 
 import pytest
 
+from tests.mishaps import small_disk
 from truepass import cli
+from truepass.cli.options import write_file
+from truepass.errors import InputError
 from truepass.worktree.git import GitError
 
 SPEC = "title: Sums\nscenes:\n  - {name: adds, if_broken: 4 is not printed, run: ./add 2 2, expect: {stdout: '4'}}\n"
@@ -59,3 +63,23 @@ def test_a_full_disk_is_told_from_a_bug_however_it_arrives(monkeypatch, capsys, 
     out, err = capsys.readouterr()
     assert message in err
     assert code == 70 or message in json.loads(out)["error"]
+
+
+def test_a_report_is_written_whole_or_not_at_all_and_no_pipe_is_waited_for(project):
+    os.mkfifo(pipe := project.root / "pipe")
+    with pytest.raises(InputError, match="cannot be written"):
+        write_file(pipe, "report")
+    (project.root / "link").symlink_to("real")
+    write_file(project.root / "link", "보고서")
+    assert (project.root / "real").read_bytes().decode() == "보고서"
+    with small_disk(project, project.temp, kib=16) as disk:
+        write_file(report := disk.seen(project.temp / "junit.xml"), "earlier")
+        with pytest.raises(InputError, match="No space left"):
+            write_file(report, "x" * 2**15)
+        assert [path.read_text() for path in report.parent.iterdir()] == ["earlier"]
+
+
+def test_the_demo_refuses_a_folder_that_it_cannot_keep_before_it_starts(project):
+    project.write({"file": ""})
+    ran = project.truepass("demo", "--keep", "file/inside")
+    assert ran.code == 2 and "cannot be written" in ran.err and not ran.out, ran

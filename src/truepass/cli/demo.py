@@ -1,4 +1,7 @@
+"""`truepass demo`."""
+
 import sys
+import tempfile
 from pathlib import Path
 
 import click
@@ -6,6 +9,7 @@ import click
 from truepass.cli.options import lang_option, language
 from truepass.language import say
 from truepass.reports.terminal import show
+from truepass.saving import writing
 from truepass.setup.demo import play
 from truepass.verdict import Verdict
 from truepass.worktree.git import GitError
@@ -22,8 +26,12 @@ from truepass.worktree.git import GitError
 def command(*, keep: Path | None, lang: str | None) -> int:
     """Watch truepass judge three attempts to fix a bug, one claim, and two versions of a skill."""
     lang = language(lang)
-    if keep and any(keep.glob("*")):
-        raise click.UsageError(f"--keep {keep}: name a new or empty folder.")
+    if keep:
+        with writing(keep):
+            keep.mkdir(parents=True, exist_ok=True)
+            if any(keep.iterdir()):
+                raise click.UsageError(f"--keep {keep}: name a new or empty folder.")
+            tempfile.TemporaryFile(dir=keep).close()
     try:
         return 0 if play(lang, show, keep=keep) else Verdict.CANNOT_RUN.exit_code
     except GitError as error:

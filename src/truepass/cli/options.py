@@ -1,6 +1,7 @@
 """Flags that several commands share, and the `--json` document."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -10,8 +11,8 @@ from typing import Any, Literal
 import click
 
 from truepass import settings
-from truepass.errors import InputError
 from truepass.language import LANGUAGES
+from truepass.saving import replace_file, writing
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
 lang_option = click.option(
@@ -90,9 +91,14 @@ def print_json(document: Mapping[str, object]) -> None:
 
 
 def write_file(path: Path, text: str) -> None:
-    """Write a report where a flag asks for it."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written: {error.strerror}") from error
+    """Write a report where a flag asks for it. A full disk leaves no half of one for another program to read."""
+    data = text.encode(errors="replace")
+    with writing(path):
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            # Such as /dev/stdout. A pipe that nothing reads is refused, not waited for.
+            with open(path, "wb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK, 0o666)) as file:
+                os.set_blocking(file.fileno(), True)
+                file.write(data)
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            replace_file(path, data)

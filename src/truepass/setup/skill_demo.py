@@ -26,7 +26,11 @@ def play_skill(folder: Path, place: int, lang: str, show: Callable[[Iterable[Lin
         if path.is_dir()
     )
     skill = folder / NAME
-    shutil.copytree(source, skill, ignore=shutil.ignore_patterns("scripted"))
+    # Without their permissions, since an installation may be read-only.
+    for path in source.rglob("*"):
+        if path.is_file() and "scripted" not in (name := path.relative_to(source)).parts:
+            (skill / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, skill / name)
     command = shlex.join([sys.executable, "-I", "-S", str(source / "scripted" / "agent.py")])
     run, results = RunOptions(agent_command=command, runs=2, jobs=2), []
     for number, version in enumerate(("scripted/first-version.md", "SKILL.md")):
