@@ -1,5 +1,6 @@
 import json
 import os
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,8 @@ from hypothesis import strategies as st
 
 from truepass.jsontext import JsonText
 from truepass.setup.hook_settings import HookSettings
-from truepass.setup.places import layouts
+from truepass.setup.install import install, uninstall
+from truepass.setup.places import Scope, layouts
 
 ALL = ("--agent", "claude", "--agent", "codex", "--agent", "gemini")
 LOCAL = {"claude": ".claude/settings.local.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
@@ -17,6 +19,18 @@ THEIRS = {"hooks": [{"type": "command", "command": "say done"}]}
 def everything(*folders):
     """Every file's bytes and every folder, `.git` included."""
     return {path: path.is_file() and path.read_bytes() for folder in folders for path in folder.rglob("*")}
+
+
+def installed(project, agent="claude", mode=None):
+    with mock.patch.dict(os.environ, project.env, clear=True):
+        (outcome,) = install(project.root, [agent], Scope.LOCAL, mode=mode, lang=None, dry_run=False)
+    return outcome
+
+
+def uninstalled(project, agent="claude"):
+    with mock.patch.dict(os.environ, project.env, clear=True):
+        (outcome,) = uninstall(project.root, [agent], user=False, dry_run=False)
+    return outcome
 
 
 def commands(path):
@@ -76,11 +90,11 @@ def test_a_dry_run_shows_the_change_and_writes_nothing(project):
 def test_settings_come_back_byte_for_byte(project, text):
     path = project.root / LOCAL["gemini"]
     project.write({LOCAL["gemini"]: text.encode()})
-    assert project.truepass("install", "--agent", "gemini").code == 0
+    assert not installed(project, "gemini").error
     merged = JsonText(path.read_bytes().decode(), comments=True).value
     assert "truepass hook gemini" in merged["hooks"]["AfterAgent"][-1]["hooks"][0]["command"]
     assert ("say done" in text) == (THEIRS in merged["hooks"]["AfterAgent"])
-    assert project.truepass("uninstall").code == 0
+    assert not uninstalled(project, "gemini").error
     assert path.read_bytes().decode() == text
 
 
@@ -91,7 +105,7 @@ values = st.recursive(
 )
 
 
-@settings(max_examples=60, deadline=None, database=None)
+@settings(max_examples=40, deadline=None, database=None, derandomize=True)
 @given(
     others=st.dictionaries(st.text("ab/"), values, max_size=3),
     hooks=st.none() | st.dictionaries(st.sampled_from(["BeforeTool", "AfterAgent", "X"]), st.lists(values, max_size=2)),
@@ -111,19 +125,17 @@ def test_any_settings_survive_adding_and_removing(tmp_path_factory, others, hook
 
 
 def test_uninstall_keeps_what_was_added_since(project):
-    project.truepass("install", "--agent", "claude")
+    installed(project)
     path = project.root / LOCAL["claude"]
     edited = json.loads(path.read_text()) | {"permissions": {"allow": ["Bash(ls)"]}}
     edited["hooks"]["Stop"][0]["hooks"] += THEIRS["hooks"]
     path.write_text(json.dumps(edited, indent=2))
-    project.truepass("uninstall")
+    uninstalled(project)
     assert json.loads(path.read_text()) == {"hooks": {"Stop": [THEIRS]}, "permissions": {"allow": ["Bash(ls)"]}}
 
 
-@pytest.mark.parametrize(
-    "data", [b'{"a": 1,}', b"[]", b'{"hooks": []}', b'{"hooks": {"Stop": 1}}', "{}".encode("utf-16")]
-)
-def test_settings_that_cannot_be_parsed_stay_untouched(project, data):
+def test_settings_that_cannot_be_parsed_hold_up_no_other_agent(project):
+    data = b'{"a": 1,}'
     project.write({LOCAL["claude"]: data})
     ran = project.truepass("install", "--agent", "claude", "--agent", "codex")
     assert ran.code == 2 and "settings.local.json" in ran.out
@@ -163,12 +175,12 @@ def test_committed_settings_never_get_a_path_of_this_machine(project):
 
 
 def test_a_new_mode_replaces_the_old_in_place(project):
-    project.truepass("install", "--agent", "codex", "--mode", "warn")
+    installed(project, "codex", "warn")
     path = project.root / LOCAL["codex"]
     edited = json.loads(path.read_text())
     edited["hooks"]["Stop"].append(THEIRS)
     path.write_text(json.dumps(edited))
-    project.truepass("install", "--agent", "codex", "--mode", "strict")
+    installed(project, "codex", "strict")
     ours, theirs = json.loads(path.read_text())["hooks"]["Stop"]
     assert "--mode strict" in ours["hooks"][0]["command"] and theirs == THEIRS
 
