@@ -17,8 +17,9 @@ from truepass.verify.change import Change
 from truepass.verify.command import verify_change
 from truepass.verify.recheck import recheck
 from truepass.verify.records import CannotRun, SceneResult, SpecResult, VerifyResult
-from truepass.verify.rulings import answer, is_checked
+from truepass.verify.rulings import answer
 from truepass.verify.scenes.answers import with_person
+from truepass.verify.scenes.decide import is_checked
 from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.spec import Options, verify_spec
 from truepass.verify.trial import Check
