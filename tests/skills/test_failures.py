@@ -8,7 +8,7 @@ import pytest
 
 from tests.mishaps import TRUEPASS
 from tests.skills.bench import HELPFUL, cases
-from truepass import InputError, RunOptions, plan_evaluation
+from truepass import InputError, JudgeOptions, RunOptions, plan_evaluation
 from truepass.agents.headless.failures import fault_of
 
 
@@ -116,6 +116,11 @@ def test_a_large_plan_is_confirmed_on_a_terminal(bench):
 def test_a_plan_beyond_the_limits_is_refused(bench, flags, told):
     with pytest.raises(InputError, match=told):
         plan_evaluation(bench.set(cases(51)).project.root / "notes", run=RunOptions(agent_command="true", **flags))
+
+
+def test_more_votes_than_the_limit_are_refused():
+    with pytest.raises(InputError, match="--votes may be at most 100, not 101"):
+        JudgeOptions(votes=101)
 
 
 def running(words):

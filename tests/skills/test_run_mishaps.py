@@ -1,5 +1,6 @@
 """The commands that run agents, when they are ended, when a disk is full, and when an agent leaves odd files."""
 
+import os
 import signal
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 from tests.mishaps import small_disk, started
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
+from truepass.errors import InputError
+from truepass.skills.workspaces import stored_data
 
 HANGS = "import time; time.sleep(60 * (call in {}))\n"
 
@@ -63,6 +66,19 @@ def test_a_run_that_found_the_temporary_disk_full_is_no_score(bench):
     assert ran.code == 2 and "No space left" in ran.err and not [*bench.iteration().glob("*/*/run-*")], ran
 
 
+def test_a_script_that_found_the_disk_full_fails_no_check(bench):
+    with small_disk(bench.project, bench.project.temp) as disk:
+        bench.set(cases(1, [{"script": f"{disk.fill_command}; head -c 99999 /dev/zero > report"}]))
+        ran = disk.truepass("skill", "eval", "notes", "--agent-command", "echo Done", "--runs", "1", "--jobs", "1")
+    assert ran.code == 2 and "No space left" in ran.err and not [*bench.iteration().glob("*/*/*/grading.json")], ran
+
+
+def test_a_pipe_in_a_workspace_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "grading.json")
+    with pytest.raises(InputError, match="it is a pipe"):
+        stored_data(tmp_path / "grading.json")
+
+
 def test_nothing_outside_its_folder_becomes_an_output(bench):
     (bench.project.home / "private.txt").write_text("PRIVATE")
     agent = """
@@ -82,7 +98,7 @@ def test_outputs_with_odd_names_and_depths_end_no_evaluation(bench):
     for name in ("answer.md/inner", "..\\..\\up", "~/home", "new\nline", os.fsdecode(b"\xb0\xa1.txt"), "kept.md"):
         write(name, "Decisions")
     os.mkfifo("pipe")
-    for _ in range(300):
+    for _ in range(1200):
         os.mkdir("d"), os.chdir("d")
     write("deep.md", "")
     answer = "Notes"

@@ -22,6 +22,7 @@ MOST_JOBS = 1000
 MOST_RUNS = 10_000
 MOST_RUNS_IN_ALL = 1_000_000
 MOST_RETRIES = 100
+MOST_VOTES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,9 +64,7 @@ class RunOptions:
         for name in ("runs", "jobs", "timeout", "max_cost", "max_tokens", "max_runs"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value}")
-        for name, most in (("runs", MOST_RUNS), ("jobs", MOST_JOBS), ("retries", MOST_RETRIES)):
-            if (value := getattr(self, name) or 0) > most:
-                raise InputError(f"--{name} may be at most {most:,}, not {value:,}")
+        _check_most(runs=(self.runs, MOST_RUNS), jobs=(self.jobs, MOST_JOBS), retries=(self.retries, MOST_RETRIES))
 
     def chosen_agent(self) -> Agent:
         """Raises InputError."""
@@ -94,6 +93,7 @@ class JudgeOptions:
     def __post_init__(self) -> None:
         if self.votes < 1 or self.characters < 1000:
             raise InputError("--votes must be at least 1, and --judge-characters at least 1000")
+        _check_most(votes=(self.votes, MOST_VOTES))
 
 
 class Progress(NamedTuple):
@@ -105,6 +105,12 @@ class Progress(NamedTuple):
 
 
 Watcher = Callable[[Progress], None]
+
+
+def _check_most(**flags: tuple[int | None, int]) -> None:
+    for name, (value, most) in flags.items():
+        if value is not None and value > most:
+            raise InputError(f"--{name} may be at most {most:,}, not {value:,}")
 
 
 def check_total(runs: int) -> None:

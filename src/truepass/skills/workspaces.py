@@ -28,10 +28,12 @@ from truepass.skills.datafile import read_data
 from truepass.skills.options import RUNS, RunOptions
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.places import workspace_of
+from truepass.textfile import read_bytes
 from truepass.worktree.scratch import remove
 
 VERSION = 1
 MANIFEST = "truepass.json"
+_LARGEST_STORED = 2**30
 
 
 class RunSetup(msgspec.Struct, frozen=True, kw_only=True):
@@ -209,8 +211,9 @@ def stored_data(path: Path) -> Any:
     """A workspace may come from someone else, and a link in it could lead anywhere. Raises InputError."""
     if path.is_symlink():
         raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
-    with suppress(OSError, msgspec.MsgspecError, RecursionError, UnicodeError):
-        return msgspec.json.decode(path.read_bytes())
+    data = read_bytes(path, limit=_LARGEST_STORED)
+    with suppress(msgspec.MsgspecError, RecursionError, UnicodeError):
+        return msgspec.json.decode(data)
     return read_data(path)
 
 

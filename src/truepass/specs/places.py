@@ -35,16 +35,17 @@ def named_files(
     for given in paths or [usual]:
         name = on_disk(cwd, os.fspath(given))
         path = cwd / name
-        if os.path.isdir(path) or not paths:
-            if not (inside := files_in(path, endings if paths else ENDINGS)):
-                raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
+        guesses = (usual / on_disk(usual, f"{os.fspath(given)}{ending}") for ending in ("", *ENDINGS))
+        is_folder = os.path.isdir(path) or not paths
+        if is_folder and (inside := files_in(path, endings if paths else ENDINGS)):
             found |= {os.path.relpath(each, cwd): each for each in inside}
-        elif os.path.lexists(path):
+        elif not is_folder and os.path.lexists(path):
             found[name] = path
+        # A spec is often named after the package that it checks, so a folder without specs does not hide it.
+        elif (named := next(filter(os.path.isfile, guesses), None)) or not is_folder:
+            found[os.path.relpath(named or path, cwd)] = named or path
         else:
-            guesses = (usual / on_disk(usual, f"{os.fspath(given)}{ending}") for ending in ("", *ENDINGS))
-            path = next(filter(os.path.isfile, guesses), path)
-            found[os.path.relpath(path, cwd)] = path
+            raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
     return {readable(name): path for name, path in found.items()}
 
 

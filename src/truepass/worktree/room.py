@@ -28,6 +28,12 @@ def full_disk(written: Path, *others: Path, failures: Iterable[str] = ()) -> Pat
     return min((folder for folder in room if room[folder] < _SCARCE_BYTES), key=room.__getitem__, default=None)
 
 
+def check_room(written: Path) -> None:
+    """Raises OSError if the disk under this folder is full."""
+    if _is_full(written):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), os.fspath(written))
+
+
 def _is_full(folder: Path) -> bool:
     """By writing, since neither a quota nor a lack of inodes shows in the free space."""
     try:

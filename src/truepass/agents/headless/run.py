@@ -15,6 +15,7 @@ from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
 from truepass.trace import Prompt, Reply, Step, ToolUse
 from truepass.worktree.git import without_repository
+from truepass.worktree.room import check_room
 from truepass.worktree.scratch import remove
 
 # Set when truepass itself runs inside an agent, or they point an agent at the user's own instructions.
@@ -25,7 +26,7 @@ _OUTER_SESSION = (
 
 
 def perform(task: Task, scratch: Path) -> Outcome:
-    """Do the task in a new folder inside `scratch`, and remove that. Raises OSError if it cannot be set up."""
+    """Do the task in a new folder inside `scratch`, and remove that. Raises OSError, as on a full disk."""
     place = Path(tempfile.mkdtemp(prefix="", dir=scratch))
     try:
         env = {name: value for name, value in without_repository(os.environ).items() if name not in _OUTER_SESSION}
@@ -43,6 +44,8 @@ def perform(task: Task, scratch: Path) -> Outcome:
             outcome, started = _converse(driver)
         finally:
             driver.close()
+        # The agent may have failed to write, and said nothing of it. That is no result.
+        check_room(place)
         return with_files(_with_trace(outcome, driver, started), driver)
     finally:
         remove(place)

@@ -16,6 +16,7 @@ from truepass.process.supervised import Finished
 from truepass.skills import traces
 from truepass.skills.workspaces import encoded
 from truepass.trace import Prompt
+from truepass.worktree.room import check_room
 from truepass.worktree.scratch import remove
 
 TIMEOUT = 120.0
@@ -43,6 +44,8 @@ class ScriptRunner:
             given = {"TRUEPASS_ANSWER": place / "answer", "TRUEPASS_TRACE": place / "trace.json", "PWD": place / "work"}
             env = {**os.environ, **{name: str(path) for name, path in given.items()}, "PYTHONDONTWRITEBYTECODE": "1"}
             finished = run_watched(shell(line), cwd=place / "work", env=env, timeout=TIMEOUT, stdin=place / "answer")
+            if finished.exit_code:
+                check_room(place)
         finally:
             remove(place)
         printed = f"{finished.output.strip()}\n{finished.stderr.strip()}".strip()[-500:]
