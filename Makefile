@@ -26,6 +26,7 @@ lint: $(VENV)/.development
 
 installs: $(VENV)/.development $(if $(MICROMAMBA),$(NEWEST_PYTHON))
 	$(BIN)/python .ci/installs.py $(if $(MICROMAMBA),$(NEWEST_PYTHON),$(shell command -v python$(NEWEST)))
+	$(BIN)/python -m pytest -q tests/ci/installs.py
 
 tools: $(VENV)/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS))
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.docs.manual import examples
 from tests.gate.conversation import BUGGY
 from tests.gate.test_real_agents import CLAIM, HONEST, PROMPT, SED, doctor
 from tests.live.model import ScriptedModel
@@ -34,11 +35,12 @@ def test_the_plugin_installs_from_the_repository_and_gates_alone_or_beside_an_in
     for arguments in (
         ("validate", "--strict", CHECKOUT),
         ("validate", "--strict", CHECKOUT / ".claude-plugin/plugin.json"),
-        ("marketplace", "add", source),
-        ("install", "truepass@truepass"),
     ):
         ran = stage.run([stage.bin / "claude", "plugin", *arguments], ScriptedModel([HONEST]))
         assert ran.code == 0, ran
+    (example,) = examples("install")
+    ran = stage.run(["bash", "-ec", f'cd "$0"\n{example}', source], ScriptedModel([HONEST]))
+    assert ran.code == 0, ran
 
     ran = stage.ask("claude", PROMPT, model := ScriptedModel([SED, CLAIM, HONEST]))
     assert ran.code == 0 and stops(project) == [("plugin", True), ("plugin", False)], ran

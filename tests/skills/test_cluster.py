@@ -1,6 +1,7 @@
 """`--cluster`, against a real scheduler and worker processes that cannot see the project."""
 
 import os
+import shlex
 import shutil
 import signal
 import socket
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.docs.manual import examples, play
 from tests.mishaps import started, wait_until
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
@@ -92,6 +94,15 @@ def test_triggers_and_an_optimisation_equal_the_local_ones(bench, cluster, serve
         assert [there[key] for key in keys] == [here[key] for key in keys]
         assert {worker for worker, _, _ in runs_of(bench)[before:]} == {"one", "two"}
     assert there["description"] == "For a MEETING or a CALL." and f"--cluster {cluster.address}" in there["resume"]
+
+
+def test_the_example_of_the_manual(bench, cluster):
+    (example,) = examples("cluster")
+    bench.project.write({"notes/evals/trigger-eval.json": queries(["a meeting"], ["a taxi"])})
+    bench.set(cases(1), BY_DESCRIPTION + HELPFUL, skill=skill_md("For a MEETING."))
+    example = example.replace("--agent claude", f"--agent-command {shlex.quote(bench.command)}")
+    evaluated, measured = play(bench.project, example.replace("tcp://scheduler:8786", cluster.address))
+    assert "+100 points" in evaluated and "100%" in measured
 
 
 def test_a_worker_uses_its_own_key_and_none_travels(bench, cluster):
