@@ -13,7 +13,7 @@ from functools import cache
 from importlib import import_module
 
 from tests.project import Ran
-from truepass.cli import run
+from truepass import cli
 from truepass.verdict import EXIT_CRASH
 
 _USUAL = "cli.approve cli.issue cli.lint cli.status cli.verify api.replay issues.writing verify.scenes.spec"
@@ -49,7 +49,7 @@ def _become(folder, env, streams, arguments):
             os.dup2(file.fileno(), number)
         sys.stdin, sys.stdout, sys.stderr = (os.fdopen(n, mode, encoding="utf-8") for n, mode in enumerate("rww"))
         sys.argv, tempfile.tempdir = ["truepass", *arguments], None
-        code = run(arguments)
+        code = cli.main(arguments)
     except BaseException:
         os.write(2, traceback.format_exc().encode())
     finally:

@@ -11,10 +11,10 @@ def main() -> None:
     try:
         if arguments[:1] == ["__complete"]:
             sys.exit(_complete(arguments[1:]))
-        from truepass.cli import run
+        from truepass import cli
     except KeyboardInterrupt:
         sys.exit(130)
-    sys.exit(run(arguments))
+    sys.exit(cli.main(arguments))
 
 
 def _complete(words: list[str]) -> int:

@@ -59,7 +59,7 @@ def test_a_full_disk_is_told_from_a_bug_however_it_arrives(monkeypatch, capsys, 
 
     monkeypatch.setattr("truepass.cli.doctor.examine", fail)
     monkeypatch.setattr(cli, "interrupt_on_termination", lambda: None)
-    assert cli.run(["doctor", "--json"]) == code
+    assert cli.main(["doctor", "--json"]) == code
     out, err = capsys.readouterr()
     assert message in err
     assert code == 70 or message in json.loads(out)["error"]

@@ -27,7 +27,7 @@ def in_process(project, monkeypatch):
         environment = mock.patch.dict(os.environ, project.env | (env or {}), clear=True)
         try:
             with chdir(project.root / cwd), environment, redirect_stdout(out), redirect_stderr(err):
-                code = cli.run(list(map(str, arguments)))
+                code = cli.main(list(map(str, arguments)))
         finally:
             for number, handler in handlers.items():
                 signal.signal(number, handler)

@@ -49,7 +49,7 @@ def root() -> None:
     """A pass counts only if it could have failed."""
 
 
-def run(arguments: Sequence[str]) -> int:
+def main(arguments: Sequence[str]) -> int:
     """Run the command line and give its exit code. A command returns its own code, or None for 0."""
     try:
         interrupt_on_termination()
