@@ -104,7 +104,7 @@ def test_the_same_command_finishes_one_that_was_killed(project, monkeypatch, wri
     assert everything(project.root) == before
 
 
-@pytest.mark.parametrize("room", [0, 20])
+@pytest.mark.parametrize("room", [0, 12])
 def test_a_full_disk_leaves_everything_as_it_was(project, room):
     project.write({LOCAL["claude"]: SETTINGS})
     with small_disk(project, project.root, kib=512) as disk:

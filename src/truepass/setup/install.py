@@ -99,10 +99,11 @@ def _installation(layout: Layout, repository: Repository | None, scope: Scope, g
     portable = place.scope is Scope.SHARED or bool(repository and _may_be_committed(repository, place))
     if repository and scope is Scope.LOCAL and portable:
         plan.notes.append(say("setup.note.committed", path=place.settings.relative_to(repository.root)))
-    if portable and not shutil.which("truepass"):
+    by_name = portable or not places.can_name_program()
+    if by_name and not shutil.which("truepass"):
         plan.notes.append(say("setup.obstacle.not_on_path"))
     was_installed = bool(settings.commands() or receipt.at)
-    settings.add(places.hook_command(place, options, portable=portable))
+    settings.add(places.hook_command(place, options, portable=by_name))
     plan.edits.append(Edit(place.settings, settings.original, settings.text))
     if settings.text != settings.original:
         folders = (place.settings.parent, place.skill.parent.parent)
@@ -229,9 +230,11 @@ def _write(layout: Layout, edits: list[Edit], plan: _Plan) -> None:
             write_receipt(place, earlier[place.settings] if earlier[place.settings].at else None)
         raise
     kept = {name for receipt in earlier.values() for name in receipt.kept_folders}
-    for edit in edits:
-        if edit.after is None:
-            drop_empty_folders(edit.path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
+    removed = [edit.path for edit in edits if edit.after is None]
+    # An uninstall that was killed may have removed the skill, and not yet its folder.
+    removed += [place.skill for place, left in plan.receipts if left is None]
+    for path in removed:
+        drop_empty_folders(path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
     for place, left in plan.receipts:
         if left is None:
             write_receipt(place, None)

@@ -71,6 +71,15 @@ def all_places(layout: Layout, root: Path | None) -> list[Place]:
     return list({place.settings: place for place in found}.values())
 
 
+def can_name_program() -> bool:
+    """Whether an agent's settings, which are UTF-8, can hold the path of this truepass."""
+    try:
+        os.fsencode(sys.executable).decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str:
     """A command that ends in success even when truepass is gone: Gemini CLI takes "not found" for a block."""
     scope = [] if place.scope is Scope.LOCAL else [f"--{place.scope}"]
@@ -81,7 +90,7 @@ def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str
     # -P keeps a project's own `json.py` or `typing.py` from standing in for Python's.
     program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "truepass"]
     # The agent passes the command on as UTF-8, whatever the locale in which the path was read.
-    return f"{os.fsencode(shlex.join(program)).decode(errors='surrogateescape')} {arguments} || true"
+    return f"{os.fsencode(shlex.join(program)).decode()} {arguments} || true"
 
 
 def program_of(command: str) -> str:
