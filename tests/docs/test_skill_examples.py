@@ -107,4 +107,4 @@ def test_triggers(reader):
         }
     )
     _drafted, measured, conflicts, optimised = play(reader, example)
-    assert "100%" in measured and "minutes" in conflicts and "no_real_improvement" in optimised
+    assert "100%" in measured and "minutes" in conflicts and "no real improvement" in optimised

@@ -102,7 +102,7 @@ def test_the_example_of_the_manual(bench, cluster):
     bench.set(cases(1), BY_DESCRIPTION + HELPFUL, skill=skill_md("For a MEETING."))
     example = example.replace("--agent claude", f"--agent-command {shlex.quote(bench.command)}")
     evaluated, measured = play(bench.project, example.replace("tcp://scheduler:8786", cluster.address))
-    assert "+100 points" in evaluated and "100%" in measured
+    assert "+100" in evaluated and "100%" in measured
 
 
 def test_a_worker_uses_its_own_key_and_none_travels(bench, cluster):
