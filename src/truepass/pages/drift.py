@@ -5,8 +5,8 @@ add up down a page, while a step between neighbours is a move.
 """
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -25,18 +25,19 @@ _REFLOW_REACH = 400
 Offset = tuple[int, int]
 
 
-class Shift(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Shift:
     """Texts that moved together, and how far beyond the drift around them."""
 
     pairs: list[Pair]
     dx: float
     dy: float
 
-    @property
+    @cached_property
     def expected(self) -> Box:
         return around(pair.mockup.box for pair in self.pairs)
 
-    @property
+    @cached_property
     def found(self) -> Box:
         return around(pair.page.box for pair in self.pairs)
 

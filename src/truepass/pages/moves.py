@@ -121,8 +121,7 @@ def _pushes(cause: Finding, move: Move) -> bool:
 
 def _is_pushed_by_live(region: Region, move: Move) -> bool:
     shift = move.shift
-    first_row = around(pair.mockup.box for pair in shift.pairs if pair.mockup.box.top < shift.expected.top + 80)
-    is_next = first_row.top - region.expected.bottom < abs(shift.dy) + _MARGIN * 2
+    is_next = shift.expected.top - region.expected.bottom < abs(shift.dy) + _MARGIN * 2
     return region.may_push(shift.expected, shift.dx, shift.dy) and is_next
 
 
