@@ -1,10 +1,13 @@
 """Text to and from the system, whose locale may be C or EUC-KR while files and programs speak UTF-8."""
 
 import os
+import re
 import sys
 from contextlib import suppress
 
 _CONTROLS_AS_BYTES = {code: 0xDC00 + code for code in range(0x80, 0xA0)}
+# In UTF-8, EUC-KR's 치킨 is ġŲ: a word of nothing but accented letters, which no language has.
+_ACCENTS_ONLY = "(?<![A-Za-z\xe0-\u023f])[\xe0-\u023f]{2,}+(?![A-Za-z])"
 
 
 def to_system(text: str) -> bytes:
@@ -19,9 +22,12 @@ def to_system(text: str) -> bytes:
 def printed_text(data: bytes | bytearray) -> str:
     """What a program printed, in UTF-8 or the locale's encoding, whichever fits better."""
     text = data.decode(errors="replace")
-    if "\ufffd" not in text or sys.getfilesystemencoding() in ("utf-8", "ascii"):
+    if text.isascii() or sys.getfilesystemencoding() in ("utf-8", "ascii"):
         return text
-    return min(text, data.decode(sys.getfilesystemencoding(), "replace"), key=lambda each: each.count("\ufffd"))
+    local = data.decode(sys.getfilesystemencoding(), "replace")
+    if "\ufffd" in text:
+        return min(text, local, key=lambda each: each.count("\ufffd"))
+    return local if re.fullmatch("[\0-\x7f가-힣]*+", local) and re.search(_ACCENTS_ONLY, text) else text
 
 
 def readable(name: str) -> str:
