@@ -3,7 +3,8 @@
 import os
 from unicodedata import normalize
 
-from truepass.process.encoding import readable, spellings
+from truepass.process.encoding import as_meant, readable, spellings
+from truepass.textfile import decode
 
 
 def as_written(name: str) -> str:
@@ -13,8 +14,12 @@ def as_written(name: str) -> str:
 
 def as_typed(argument: str) -> str:
     """Words from the command line. Those that the locale could read are taken as it read them."""
-    is_unread = any("\udc80" <= letter <= "\udcff" for letter in argument)
-    return normalize("NFC", readable(argument) if is_unread else argument)
+    return normalize("NFC", as_meant(argument))
+
+
+def typed_text(argument: str) -> str:
+    """As `as_typed`, but what the locale could not read must be text as a file's is. Raises InputError."""
+    return decode(argument.encode(errors="surrogateescape"), name=repr(argument[:60]))
 
 
 def on_disk(folder: str | os.PathLike[str], name: str) -> str:

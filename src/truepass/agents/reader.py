@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
+from truepass.process.encoding import utf8_path
 from truepass.trace import Command, Edit, Step, ToolUse
 
 Record = dict[str, Any]
@@ -168,10 +169,5 @@ def head_of(path: str, size: int) -> bytes:
 
 
 def local_path(path: str) -> str:
-    """A path from an agent's JSON as this process names it: agents spell paths in UTF-8, whatever the locale."""
-    return os.fsdecode(path[:4096].encode(errors="replace").replace(b"\0", b"?"))
-
-
-def agents_path(path: str) -> str:
-    """The reverse of `local_path`."""
-    return os.fsencode(path).decode(errors="replace")
+    """A path from an agent's JSON as this process names it. It is safe to hand to the system."""
+    return utf8_path(path[:4096].replace("\0", "?"))

@@ -19,7 +19,6 @@ from truepass.judge.session import Answer, Judge
 from truepass.language import Message, say
 from truepass.settings import project_root
 from truepass.skills.attempts import each_done
-from truepass.skills.datafile import typed
 from truepass.skills.evals import comparison
 from truepass.skills.evals.comparison import ComparedPair, ComparisonResult, Pairing
 from truepass.skills.evals.loading import iteration_at, read_iteration
@@ -29,6 +28,7 @@ from truepass.skills.labels import read_labels
 from truepass.skills.options import JOBS, JudgeOptions, Progress, RunOptions, Watcher
 from truepass.skills.skillfile import read_skill, skill_file_in
 from truepass.skills.suites.rubricfile import rubric_text
+from truepass.spelling import typed_text
 
 REPEATED = 20
 
@@ -115,7 +115,7 @@ def draft_rubric(domain: str, *, judge: JudgeOptions | None = None) -> Answer[st
         raise InputError(f'{domain!r} is neither a skill\'s folder nor a description, such as "meeting notes"')
     with consulting(judge or JudgeOptions()) as asked:
         try:
-            answer = rubrics.draft(asked, typed(domain))
+            answer = rubrics.draft(asked, typed_text(domain))
         except Halted:
             return Answer(None, asked.budget.halt.detail if asked.budget.halt else "")
     text = rubric_text(answer.value, drafted_by=str(asked.model)) if answer.value else None

@@ -7,7 +7,7 @@ from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.pages.geometry import parse_viewport
 from truepass.pages.records import CannotRun, Comparison, MockupResult, PageFailure
-from truepass.pages.sources import as_typed, mockup_source, need_extra, page_source
+from truepass.pages.sources import for_browser, mockup_source, need_extra, page_source
 
 MOST_VIEWPORTS = 32
 MOST_SELECTORS = 1000
@@ -29,7 +29,7 @@ def compare_mockup(
     """
     design, real = mockup_source(mockup), page_source(page)
     sizes = dict.fromkeys(map(parse_viewport, [viewports] if isinstance(viewports, str) else viewports))
-    ignore = [as_typed(one) for one in ([ignore] if isinstance(ignore, str) else ignore)]
+    ignore = [for_browser(one) for one in ([ignore] if isinstance(ignore, str) else ignore)]
     for name, count, most in (
         ("viewports", len(sizes), MOST_VIEWPORTS),
         ("selectors to ignore", len(ignore), MOST_SELECTORS),

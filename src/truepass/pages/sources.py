@@ -12,6 +12,7 @@ from truepass.errors import InputError
 from truepass.language import say
 from truepass.pages.charsets import Recoded, recoded
 from truepass.pages.records import CannotRun
+from truepass.process.encoding import as_meant, to_system
 from truepass.textfile import read_bytes
 
 LARGEST_FILE = 100 * 2**20
@@ -46,14 +47,9 @@ def page_source(given: str | os.PathLike[str]) -> Source:
     return source
 
 
-def file_in(root: Path, path: str) -> Path:
-    """The file that a spec names. A repository's names are UTF-8 more often than they are in the locale's encoding."""
-    return root / (path if os.path.lexists(root / path) else os.fsdecode(path.encode(errors="replace")))
-
-
-def as_typed(argument: str) -> str:
-    """An argument for the browser. Under the C locale, Python hands UTF-8 over as escaped bytes."""
-    return argument.encode(errors="surrogateescape").decode(errors="replace")
+def for_browser(argument: str) -> str:
+    """An address or a selector from the command line. It is not composed, which would make it another."""
+    return as_meant(argument).encode(errors="surrogateescape").decode(errors="replace")
 
 
 def need_extra() -> None:
@@ -88,22 +84,17 @@ def _address(given: str, is_mockup: bool) -> Source:
     except ValueError as error:
         raise InputError(f"{given}: not a valid URL: {error}") from error
     if served:
-        return Source(as_typed(given))
+        return Source(for_browser(given))
     if parts.scheme != "file":
         raise InputError(f"{given}: expected a URL such as http://localhost:3000/")
     source = _file(_path_in(given), given, is_mockup)
     rest = "?" * bool(parts.query) + parts.query + "#" * bool(parts.fragment) + parts.fragment
-    return source._replace(url=source.url + as_typed(rest))
+    return source._replace(url=source.url + for_browser(rest))
 
 
 def _path_in(url: str) -> Path:
     """An escape stands for a byte of the name, whatever the locale."""
-    path = urlsplit(url).path
-    try:
-        spelled = os.fsencode(path)
-    except UnicodeEncodeError:
-        spelled = path.encode(errors="replace")
-    return Path(os.fsdecode(unquote_to_bytes(spelled)))
+    return Path(os.fsdecode(unquote_to_bytes(to_system(urlsplit(url).path))))
 
 
 def _file(path: Path, given: str, is_mockup: bool) -> Source:

@@ -38,12 +38,29 @@ def readable(name: str) -> str:
     return name if "\ufffd" in text else text
 
 
+def as_meant(text: str) -> str:
+    """`readable` where the locale left bytes undecoded. What it could read is taken as it read it."""
+    return readable(text) if not text.isascii() and re.search("[\udc80-\udcff]", text) else text
+
+
+def utf8_path(text: str) -> str:
+    """The path whose bytes are this text in UTF-8, as agents spell paths whatever the locale."""
+    try:
+        return os.fsdecode(text.encode(errors="surrogateescape"))
+    except UnicodeEncodeError:
+        return os.fsdecode(text.encode(errors="replace"))
+
+
+def utf8_text(path: str, errors: str = "replace") -> str:
+    """The reverse of `utf8_path`."""
+    return os.fsencode(path).decode(errors=errors)
+
+
 def spellings(name: str) -> list[str]:
     """The paths that a name from a text may stand for: in the locale's encoding, then in UTF-8."""
     if name.isascii():
         return [name]
-    forms = (to_system(name), name.encode(errors="surrogateescape"))
-    return list(dict.fromkeys(map(os.fsdecode, forms)))
+    return list(dict.fromkeys((os.fsdecode(to_system(name)), utf8_path(name))))
 
 
 def spelled_in(folder: str | os.PathLike[str], name: str) -> str:

@@ -11,7 +11,7 @@ from truepass import loosejson
 from truepass.errors import InputError
 from truepass.specs.problems import Unreadable
 from truepass.specs.tree import Items, Node, Scalar, read_tree
-from truepass.textfile import decode, read_text
+from truepass.textfile import read_text
 
 LARGEST = 32 * 2**20
 ENDINGS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
@@ -82,11 +82,6 @@ def _composed(value: Any, depth: int) -> Any:
     if isinstance(value, dict):
         return {_composed(key, depth): _composed(item, depth + 1) for key, item in value.items()}
     return [_composed(item, depth + 1) for item in value] if isinstance(value, list) else value
-
-
-def typed(argument: str) -> str:
-    """Words from the command line, where a locale that has no Hangul leaves its bytes undecoded. Raises InputError."""
-    return decode(argument.encode(errors="surrogateescape"), name=repr(argument[:60]))
 
 
 @lru_cache(maxsize=4096)

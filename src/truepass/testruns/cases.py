@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from truepass.process.encoding import readable, spelled_in
+from truepass.process.encoding import as_meant, readable, spelled_in
 from truepass.roles import Role, role_of
 from truepass.testruns.failures import is_missing_name
 from truepass.testruns.formats import Seen
@@ -81,8 +81,7 @@ def _encodable(text: str) -> str:
 
 def _whole_letters(text: str) -> str:
     """A runner in a locale that cannot spell a file's name reports its bytes."""
-    text = _encodable(text)
-    return readable(text) if not text.isascii() and re.search("[\udc80-\udcff]", text) else text
+    return as_meant(_encodable(text))
 
 
 def _weight(case: Case) -> tuple[int, bool]:

@@ -18,12 +18,13 @@ from truepass.jsontext import JsonText
 from truepass.loosejson import without_comments
 from truepass.masking import mask
 from truepass.saving import replace_file
-from truepass.skills.datafile import LARGEST, as_list, data_in, key_name, typed
+from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.reading import read_suite, written_case
 from truepass.skills.suites.records import PAST_FAILURE, Case, Suite
+from truepass.spelling import typed_text
 from truepass.textfile import decode, decode_exactly, read_bytes
 from truepass.trace import Prompt
 
@@ -81,13 +82,13 @@ def from_turn(path: Path, turn: int | None) -> Entry:
 def completed(entry: Entry, suite: Suite | None, *, name: str | None, checks: Sequence[str]) -> Entry:
     """With its name, its tag, the user's checks, and an id where the others have numbers. Raises InputError."""
     cases = suite.cases if suite else ()
-    taken, name = {case.name for case in cases}, typed(name or "").strip()
+    taken, name = {case.name for case in cases}, typed_text(name or "").strip()
     if name and name in taken:
         raise InputError(f"--name {name}: the suite has a case of that name")
     name = name or next(each for n in range(1, len(cases) + 2) if (each := f"{PAST_FAILURE}-{n}") not in taken)
     numbers = [case.id for case in cases if isinstance(case.id, int)]
     entry = ({"id": max(numbers) + 1} if numbers else {}) | {"name": name} | entry
-    _add(entry, "assertions", list(map(typed, checks)))
+    _add(entry, "assertions", list(map(typed_text, checks)))
     _add(entry, "tags", [PAST_FAILURE])
     return {key: value for key, value in entry.items() if value != []}
 

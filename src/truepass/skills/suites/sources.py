@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
-from unicodedata import normalize
 
 from truepass.errors import InputError
 from truepass.skills.bundles import bounds_of
+from truepass.spelling import on_disk
 
 Read = TypeVar("Read")
 
@@ -20,23 +19,9 @@ def bounds_for(suite: Path, skill: Path) -> list[Path]:
     return bounds_of(skill, folder, *[folder.parent] * (folder.name == "evals"))
 
 
-def on_disk(name: str) -> str:
-    """The file name that is this text in UTF-8, as agents spell their files, whatever the locale."""
-    return os.fsdecode(name.encode(errors="surrogateescape"))
-
-
-def as_written(name: str) -> str:
-    """A file's name as a suite would have it: the reverse of `on_disk`, with Hangul composed."""
-    with suppress(UnicodeError):
-        name = os.fsencode(name).decode()
-    return normalize("NFC", name)
-
-
 def find(name: str, folders: Iterable[Path]) -> Path | None:
     """The real path, whichever way the name's slashes lean, and however its Hangul is composed and encoded on disk."""
-    names = [normalize(form, name.strip().replace("\\", "/")) for form in ("NFC", "NFD")]
-    names += list(map(on_disk, names))
-    paths = (folder / each for folder in folders for each in dict.fromkeys(names))
+    paths = (folder / on_disk(folder, name.strip().replace("\\", "/")) for folder in folders)
     return next((path.resolve() for path in paths if os.path.exists(path)), None)
 
 

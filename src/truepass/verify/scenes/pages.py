@@ -15,8 +15,9 @@ from truepass.expectation.records import Comparison, Condition, Matcher, Operato
 from truepass.language import say
 from truepass.pages import mockups, records
 from truepass.pages.screen import encode_png
-from truepass.pages.sources import Source, file_in, mockup_source, page_source
+from truepass.pages.sources import Source, mockup_source, page_source
 from truepass.pages.visits import Storage, Visit, viewport_of, visit
+from truepass.spelling import on_disk
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes.services import Services
 from truepass.verify.scenes.stage import Setting, Stage
@@ -39,7 +40,8 @@ class Viewer:
 
     def look(self, action: Page, expect: PageExpect, *, seconds: float, picture: str) -> Seen:
         """`picture` is the name under which the capture is kept."""
-        file = file_in(self._stage.side.copy.root, action.path.lstrip("/"))
+        folder = self._stage.side.copy.root
+        file = folder / on_disk(folder, action.path.lstrip("/"))
         if not action.service and not os.path.isfile(file):
             return Seen(fault=say("scenes.code.no_page", path=action.path), missing_name=not _names_a_value(expect))
         try:
@@ -118,7 +120,7 @@ def _mockup(setting: Setting, path: str, action: Page, seconds: float) -> mockup
         if run is setting and known == key:
             return mockup
     mockup = mockups.load_mockup(
-        mockup_source(file_in(setting.root, path)), viewport_of(action), action.ignore, seconds
+        mockup_source(setting.root / on_disk(setting.root, path)), viewport_of(action), action.ignore, seconds
     )
     _loaded.append((setting, key, mockup))
     return mockup
