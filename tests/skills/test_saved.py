@@ -96,8 +96,24 @@ def test_korean_files_of_a_case_are_given_and_found_in_the_c_locale(bench):
     ran = bench.set(cases(1, checks, files={"녹취.txt": "가"}), agent).eval("--runs", "1", env=C_LOCALE)
     assert ran.code == 0 and [each["passed"] for each in bench.grades().values()] == [True] * 3, ran
     (bench.iteration() / "eval-case-0/with_skill/run-1/grading.json").unlink()
+    record = bench.iteration() / "eval-case-0/with_skill/run-1/run.json"
+    # As an earlier version stored the name.
+    record.write_bytes(record.read_bytes().replace("결과".encode(), b"??????"))
     bench.eval("--resume", env=C_LOCALE)
     assert [each["passed"] for each in bench.grades().values()] == [True] * 3, "graded anew, from what was stored"
+
+
+@pytest.mark.parametrize("locale", ["C", "EUC-KR"])
+def test_korean_names_are_stored_as_they_read_and_found_again(bench, locale):
+    env = C_LOCALE if locale == "C" else korean_locale(bench.project)
+    bench.set(cases(1, [{"file_exists": "결과.txt"}]), "open('결과.txt'.encode(), 'w'); answer = 'Done'")
+    (bench.project.root / "notes/evals/evals.json").rename(bench.project.root / "notes/evals/사례.json")
+    assert bench.eval("--runs", "1", "--evals", "notes/evals/사례.json", env=env).code == 0
+    assert bench.stored("truepass.json")["setup"]["evals"] == "../notes/evals/사례.json"
+    assert bench.stored("eval-case-0/with_skill/run-1/run.json")["outputs"] == ["결과.txt"]
+    (bench.iteration() / "eval-case-0/with_skill/run-1/grading.json").unlink()
+    assert bench.eval("--resume", env=env).code == 0
+    assert [each["passed"] for each in bench.grades().values()] == [True]
 
 
 @pytest.mark.parametrize("name", ["../../../outside.json", "link.json", "OUTSIDE"])

@@ -12,6 +12,7 @@ from truepass import __version__
 from truepass.cli import streams
 from truepass.cli.options import LazyGroup, print_json
 from truepass.errors import InputError
+from truepass.process.encoding import to_system
 from truepass.process.signals import Interrupted, interrupt_on_termination
 from truepass.reports.terminal import Line, show
 from truepass.verdict import EXIT_CRASH, EXIT_USAGE
@@ -75,8 +76,10 @@ def _invoke(arguments: Sequence[str]) -> int:
         os.getcwd()
     except OSError as error:
         raise InputError(f"the current folder cannot be used: {error.strerror}. Change to another.") from None
+    # Python reads a UTF-8 name under EUC-KR into letters that it cannot turn back into a path.
+    words = [os.fsdecode(to_system(word)) for word in arguments]
     try:
-        with root.make_context("truepass", list(arguments)) as context:
+        with root.make_context("truepass", words) as context:
             return int(root.invoke(context) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code

@@ -38,6 +38,11 @@ def readable(name: str) -> str:
     return name if "\ufffd" in text else text
 
 
+def encodable(text: str) -> str:
+    """Without halves of surrogate pairs, which JSON may hold. Those that stand for undecoded bytes stay."""
+    return text if text.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text)
+
+
 def as_meant(text: str) -> str:
     """`readable` where the locale left bytes undecoded. What it could read is taken as it read it."""
     return readable(text) if not text.isascii() and re.search("[\udc80-\udcff]", text) else text
@@ -45,10 +50,7 @@ def as_meant(text: str) -> str:
 
 def utf8_path(text: str) -> str:
     """The path whose bytes are this text in UTF-8, as agents spell paths whatever the locale."""
-    try:
-        return os.fsdecode(text.encode(errors="surrogateescape"))
-    except UnicodeEncodeError:
-        return os.fsdecode(text.encode(errors="replace"))
+    return os.fsdecode(encodable(text).encode(errors="surrogateescape"))
 
 
 def utf8_text(path: str, errors: str = "replace") -> str:

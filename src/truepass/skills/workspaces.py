@@ -22,6 +22,7 @@ from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError
 from truepass.filesets import File, Files, write_files
 from truepass.masking import mask, without_keys
+from truepass.process.encoding import as_meant, encodable, readable, spelled_in
 from truepass.process.files import try_lock
 from truepass.skills import traces
 from truepass.skills.datafile import read_data
@@ -124,7 +125,7 @@ def settled(
 
 def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | None = None) -> str:
     workspace = folder.resolve().parent
-    skill = (workspace / manifest.skill_path).resolve()
+    skill = resolved(manifest.skill_path, workspace).resolve()
     elsewhere = ["--workspace", os.path.relpath(workspace)] if workspace != workspace_of(skill) else []
     elsewhere += ["--cluster", cluster] if cluster else []
     return shlex.join(["truepass", "skill", verb, os.path.relpath(skill), *elsewhere, "--resume"])
@@ -143,7 +144,7 @@ def held(folder: Path) -> Iterator[None]:
 
 def resolved(stored: str, workspace: Path) -> Path:
     """The reverse of `relative`."""
-    return Path(os.path.normpath(workspace.resolve() / stored))
+    return Path(os.path.normpath(workspace.resolve() / spelled_in(workspace, stored)))
 
 
 def encoded(value: object) -> bytes:
@@ -151,8 +152,18 @@ def encoded(value: object) -> bytes:
         data = msgspec.json.encode(value, enc_hook=str)
     except UnicodeError:
         # A file's name, or an escape in an agent's output, can hold half a character.
-        data = json.dumps(msgspec.to_builtins(value, enc_hook=str), ensure_ascii=False).encode(errors="replace")
+        data = json.dumps(_as_meant(msgspec.to_builtins(value, enc_hook=str)), ensure_ascii=False).encode(
+            errors="replace"
+        )
     return without_keys(msgspec.json.format(data)) + b"\n"
+
+
+def _as_meant(value: object) -> object:
+    if isinstance(value, str):
+        return as_meant(encodable(value))
+    if isinstance(value, dict):
+        return {_as_meant(key): _as_meant(item) for key, item in value.items()}
+    return list(map(_as_meant, value)) if isinstance(value, list | tuple) else value
 
 
 def numbered(folder: Path, prefix: str) -> dict[int, Path]:
@@ -204,7 +215,8 @@ def fingerprint(*parts: object) -> str:
 
 
 def relative(path: Path, workspace: Path) -> str:
-    return os.path.relpath(path.resolve(), workspace.resolve())
+    """As it is stored: the same in every locale."""
+    return readable(os.path.relpath(path.resolve(), workspace.resolve()))
 
 
 def stored_data(path: Path) -> Any:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from truepass.process.encoding import as_meant, readable, spelled_in
+from truepass.process.encoding import as_meant, encodable, readable, spelled_in
 from truepass.roles import Role, role_of
 from truepass.testruns.failures import is_missing_name
 from truepass.testruns.formats import Seen
@@ -58,7 +58,7 @@ class Tidy:
     def _from_root(self, path: str | None) -> str | None:
         if not path or "\0" in path:
             return None
-        whole = os.path.normpath(self._cwd / spelled_in(self._cwd, _encodable(path)))
+        whole = os.path.normpath(self._cwd / spelled_in(self._cwd, encodable(path)))
         real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
         return real[len(self._root) + 1 :] or None if f"{real}/".startswith(f"{self._root}/") else None
 
@@ -74,14 +74,9 @@ class Tidy:
         return "\n".join(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES])
 
 
-def _encodable(text: str) -> str:
-    """Without halves of surrogate pairs, which JSON may hold. Those that stand for undecoded bytes stay."""
-    return text if text.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text)
-
-
 def _whole_letters(text: str) -> str:
     """A runner in a locale that cannot spell a file's name reports its bytes."""
-    return as_meant(_encodable(text))
+    return as_meant(encodable(text))
 
 
 def _weight(case: Case) -> tuple[int, bool]:

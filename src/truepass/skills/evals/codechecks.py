@@ -44,7 +44,8 @@ class Checker:
 
     def __init__(self, outcome: Outcome, inputs: Files, scripts: ScriptRunner) -> None:
         outputs = {as_written(name): file for name, file in outcome.outputs.items()}
-        kept = {as_written(name): file for name, file in inputs.items() if name not in outcome.deleted}
+        deleted = set(map(as_written, outcome.deleted))
+        kept = {as_written(name): file for name, file in inputs.items() if as_written(name) not in deleted}
         self._outcome = outcome._replace(outputs=outputs, unkept=tuple(map(as_written, outcome.unkept)))
         self._scripts = scripts
         self._files = kept | outputs

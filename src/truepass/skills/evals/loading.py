@@ -15,6 +15,7 @@ from truepass.agents.reader import table_of
 from truepass.errors import InputError
 from truepass.filesets import File, entries_under, inner_path, read_file
 from truepass.judge.evidence import Work, work_of
+from truepass.process.encoding import readable
 from truepass.skills import traces
 from truepass.skills.bundles import LARGEST, MOST_FILES
 from truepass.skills.datafile import as_list, key_name, keyed
@@ -104,9 +105,12 @@ def read_outcome(run: Path) -> Outcome:
     stream = read_bytes(path, limit=LARGEST).decode(errors="replace") if has_stream else ""
     kept = ("answers", "traced", "deleted", "unkept", "fired", "seen", "denials", "tokens", "cost", "model")
     produced = set(map(inner_path, facts.outputs))
-    # The record has a question mark for each byte of a name that the locale could not decode.
-    stored = files_in(run / "outputs").items()
-    outputs = {name: file for name, file in stored if name.encode(errors="replace").decode() in produced}
+    # A record may have a question mark for each byte of a name that could not be decoded.
+    outputs = {
+        name: file
+        for name, file in files_in(run / "outputs").items()
+        if readable(name) in produced or name.encode(errors="replace").decode() in produced
+    }
     same = {name: getattr(facts, name) for name in kept}
     return Outcome(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
 
