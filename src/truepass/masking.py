@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping
-from functools import cache
 
 _MASK = "[masked]"
 
@@ -49,10 +48,10 @@ def without_keys(data: bytes) -> bytes:
     return data
 
 
-@cache
 def _own_keys() -> list[bytes]:
     names = ("_API_KEY", "_AUTH_TOKEN", "_OAUTH_TOKEN", "_SECRET_ACCESS_KEY")
-    return [os.fsencode(value.strip()) for name, value in os.environ.items() if name.endswith(names) and len(value) > 7]
+    values = (os.environ.get(name, "") for name in os.environ if name.endswith(names))
+    return [os.fsencode(value.strip()) for value in values if len(value) > 7]
 
 
 def masked(value: object) -> object:

@@ -1,6 +1,6 @@
 import pytest
 
-from truepass.masking import mask
+from truepass.masking import mask, without_keys
 
 SECRET = "a1B2c3D4e5F6g7H8i9J0"
 
@@ -31,3 +31,9 @@ def test_ordinary_output_stays(text):
 
 def test_prose_about_a_token_is_no_secret():
     assert mask(text := "token: expired tokens are now refreshed") == text
+
+
+def test_the_keys_that_are_hidden_are_those_of_the_present_environment(monkeypatch):
+    assert without_keys(SECRET.encode()) == SECRET.encode()
+    monkeypatch.setenv("SHOP_API_KEY", SECRET)
+    assert without_keys(SECRET.encode()) == b"[masked]"
