@@ -100,3 +100,10 @@ def test_a_full_disk_loses_no_note_and_leaves_no_part_of_a_file(opened):
         ran = disk.truepass("issue", "note", "--cause", "refused")
         assert ran.code == 2 and "free some space" in ran.err.lower(), ran
     assert issue(opened, "note", "--cause", "after")["causes"] == ["before", "during", "after"]
+
+
+def test_a_pipe_in_the_place_of_the_lock_is_not_waited_for(opened):
+    (lock := opened.root / ".truepass/local/issues.lock").unlink()
+    os.mkfifo(lock)
+    with pytest.raises(truepass.InputError, match=r"issues.lock: cannot be written: it is not a plain file"):
+        truepass.note_issue(cause="a cause", cwd=opened.root)

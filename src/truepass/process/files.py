@@ -1,5 +1,6 @@
 """File operations that differ by operating system: cloning and locking."""
 
+import errno
 import fcntl
 import os
 import sys
@@ -29,10 +30,17 @@ def clone_file(source: str, target: str) -> None:
         os.utime(clone.fileno(), ns=(facts.st_atime_ns, facts.st_mtime_ns))
 
 
+def lock_file(path: os.PathLike[str]) -> IO[bytes]:
+    """Open a file to take a lock on, and make it if need be. Raises OSError for a pipe, which would keep us waiting."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise OSError(errno.EINVAL, "it is not a plain file", os.fspath(path))
+    return open(path, "ab")
+
+
 @contextmanager
 def locked(path: os.PathLike[str]) -> Iterator[None]:
     """Wait for a lock on this file, which is made if need be. It ends with the block, or with this process."""
-    with open(path, "ab") as file:
+    with lock_file(path) as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
 

@@ -23,7 +23,7 @@ from truepass.errors import InputError
 from truepass.filesets import File, Files, write_files
 from truepass.masking import mask, without_keys
 from truepass.process.encoding import as_meant, encodable, readable, spelled_in
-from truepass.process.files import try_lock
+from truepass.process.files import lock_file, try_lock
 from truepass.skills import traces
 from truepass.skills.datafile import read_data
 from truepass.skills.options import RUNS, RunOptions
@@ -134,7 +134,7 @@ def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | No
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
     """Keeps a second truepass out, and clears what a killed one left. Raises InputError."""
-    with (folder / ".lock").open("ab") as lock:
+    with lock_file(folder / ".lock") as lock:
         if not try_lock(lock):
             raise InputError(f"{folder}: another truepass is running it")
         for draft in (*folder.glob("*/.draft-*"), *folder.glob("*/*/.draft-*")):

@@ -81,7 +81,7 @@ def _parent(root: Path) -> Path:
 
 
 def _sweep(parent: Path) -> None:
-    for path in parent.glob(f"{_PREFIX}*/{_LOCK}"):
+    for path in filter(os.path.isfile, parent.glob(f"{_PREFIX}*/{_LOCK}")):
         with suppress(OSError), path.open("rb") as lock:
             if not path.parent.is_symlink() and try_lock(lock):
                 remove(path.parent)
