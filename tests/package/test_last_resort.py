@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sqlite3
+import sys
 
 import pytest
 
@@ -83,3 +84,9 @@ def test_the_demo_refuses_a_folder_that_it_cannot_keep_before_it_starts(project)
     project.write({"file": ""})
     ran = project.truepass("demo", "--keep", "file/inside")
     assert ran.code == 2 and "cannot be written" in ran.err and not ran.out, ran
+
+
+def test_the_entry_point_is_still_there_once_every_command_is_loaded(project):
+    script = "import truepass.cli as c, truepass.__main__ as m; [c.root.get_command(None, n) for n in c.root.summaries]"
+    ran = project.run(sys.executable, "-c", f"{script}; m.main()", "--version")
+    assert (ran.code, ran.err) == (0, "")
