@@ -5,6 +5,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from truepass.errors import InputError
+from truepass.extras import install_command
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -25,7 +26,10 @@ def check_address(address: str) -> None:
     if not re.fullmatch(r"(?:[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):\d{1,5}", address):
         raise InputError(f"--cluster {address}: expected the address of a Dask scheduler, such as tcp://HOST:8786")
     if not find_spec("distributed"):
-        raise InputError("--cluster needs Dask. Install truepass with its extra `cluster`, here and on the workers.")
+        raise InputError(
+            "--cluster needs the `cluster` extra, here and on the workers."
+            f" In a clone of truepass, run: {install_command('cluster')}"
+        )
 
 
 def connect(address: str, *, patience: float, complaint: "Callable[[object], str]") -> "Cluster":

@@ -116,7 +116,7 @@ class Cluster(Executor):
         found = await self._client.run(pickle.loads, pickle.dumps(Reply("")), on_error="return")
         for worker, error in found.items():
             if isinstance(error, ImportError | AttributeError):
-                self._leave_out(worker, f"it lacks truepass with the extra `cluster` ({error})")
+                self._leave_out(worker, f"it lacks truepass with the `cluster` extra ({error})")
 
     async def _watch(self) -> None:
         _ours()

@@ -2,13 +2,13 @@
 
 import os
 import re
-import sys
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from truepass.errors import InputError
+from truepass.extras import install_command
 from truepass.language import say
 from truepass.pages.charsets import Recoded, recoded
 from truepass.pages.records import CannotRun
@@ -58,7 +58,7 @@ def need_extra() -> None:
         try:
             import_module(module)
         except ImportError as error:
-            command = f"{sys.executable} -m pip install numpy opencv-python-headless playwright"
+            command = install_command("pages")
             raise CannotRun(say("pages.cannot.extra", module=module.split(".")[0], command=command)) from error
 
 

@@ -1,0 +1,28 @@
+"""What a person is told to run when an extra is missing."""
+
+import sys
+
+import pytest
+
+from truepass import InputError, cluster
+from truepass.pages.records import CannotRun
+from truepass.pages.sources import need_extra
+
+
+@pytest.mark.parametrize(
+    ("mark", "installer"),
+    [
+        ("pipx_metadata.json", "pipx install --force"),
+        ("uv-receipt.toml", "uv tool install --force"),
+        ("pyvenv.cfg", "uv pip install --python .*"),
+    ],
+)
+def test_the_advice_is_for_the_installer_that_was_used(tmp_path, monkeypatch, mark, installer):
+    (tmp_path / mark).touch()
+    monkeypatch.setattr(sys, "prefix", str(tmp_path))
+    for module in ("numpy", "distributed", "pip"):
+        monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(CannotRun, match=rf'{installer} "\.\[pages\]"'):
+        need_extra()
+    with pytest.raises(InputError, match=rf'{installer} "\.\[cluster,pages\]"'):
+        cluster.check_address("tcp://127.0.0.1:1")
