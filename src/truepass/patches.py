@@ -1,6 +1,21 @@
-"""Patches as edits: the `*** Begin Patch` format of `apply_patch`, and the hunks of a unified diff."""
+"""Making a unified diff, and reading one, or the `*** Begin Patch` format of `apply_patch`, as edits."""
+
+from collections.abc import Sequence
 
 from truepass.trace import Edit
+
+
+def diff_lines(old: Sequence[str], new: Sequence[str], *, context: int) -> list[str]:
+    """The hunks, without the files' names and without line ends."""
+    from difflib import unified_diff
+
+    return list(unified_diff(old, new, n=context, lineterm=""))[2:]
+
+
+def text_diff(old: str, new: str, *, name: str, context: int = 3) -> str:
+    """Empty if no line differs."""
+    lines = diff_lines(old.splitlines(), new.splitlines(), context=context)
+    return "\n".join([f"--- a/{name}", f"+++ b/{name}", *lines, ""]) if lines else ""
 
 
 def edits_of_patch(patch: str) -> list[Edit]:

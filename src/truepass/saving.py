@@ -34,12 +34,18 @@ def create_file(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def writing(name: str | os.PathLike[str]) -> Iterator[None]:
-    """An OSError in the block becomes an InputError that names the file and the cause."""
+def writing(name: str | os.PathLike[str] | None = None, *, advice: str = "") -> Iterator[None]:
+    """An OSError in the block becomes an InputError that names the file and the cause.
+
+    Without `name` the block may write many files, and print too. A reader that has left is then no file's fault.
+    """
     try:
         yield
     except OSError as error:
-        raise InputError(f"{name}: cannot be written: {error.strerror}") from error
+        if name is None and isinstance(error, BrokenPipeError):
+            raise
+        problem = f"{name or error.filename or 'a file'}: cannot be written: {error.strerror or error}"
+        raise InputError(f"{problem}. {advice}" if advice else problem) from error
 
 
 def _create(path: Path, data: bytes, permissions: int | None) -> None:

@@ -10,15 +10,15 @@ import msgspec
 
 from truepass.api import StrPath
 from truepass.api.judge import ask_each, consulting, limited
-from truepass.api.skills import analysed, writing
+from truepass.api.skills import analysed
 from truepass.budget import Halted
 from truepass.errors import InputError
 from truepass.judge.session import Answer, Judge
 from truepass.language import say
-from truepass.saving import replace_file
+from truepass.patches import text_diff
+from truepass.saving import replace_file, writing
 from truepass.skills.evals import diagnosis
 from truepass.skills.evals.baselines import snapshot
-from truepass.skills.evals.changes import text_diff
 from truepass.skills.evals.loading import iteration_at, read_iteration
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
@@ -102,7 +102,7 @@ def improve_skill(
             return Improvement(iteration=str(found.path), advice=Advice.NO_PROPOSAL, reason=answer.problem)
     text = read.text.removesuffix(read.body) + edited(read.body, edit)
     diff = text_diff(read.text, text, name=os.path.relpath(read.path))
-    with writing(f"The edit was:\n{diff}"):
+    with writing(advice=f"The edit was:\n{diff}"):
         if not kept or edit is not kept.edit:
             replace_file(path, encoded(_Proposal(state, said, edit)))
         if apply:

@@ -1,8 +1,8 @@
 """Reading, linting and evaluating a skill."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from truepass.agents.headless.activation import slug
 from truepass.api import StrPath
 from truepass.errors import InputError
 from truepass.judge.session import Judge
-from truepass.saving import replace_file
+from truepass.saving import create_file, replace_file, writing
 from truepass.settings import project_root
 from truepass.skills.evals.analysis import analyse
 from truepass.skills.evals.benchmark import benchmark
@@ -60,9 +60,9 @@ def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
     texts[folder / "evals" / "evals.json"] = scaffold.suite_text(name, lang)
     with writing():
         (folder / "evals").mkdir(parents=True, exist_ok=True)
-        for path, text in texts.items():
-            with path.open("x", encoding="utf-8") as file:
-                file.write(text)
+    for path, text in texts.items():
+        with writing(path):
+            create_file(path, text.encode())
     return list(texts)
 
 
@@ -100,7 +100,7 @@ def evaluate_skill(
         raise InputError(
             f"{plan.suite.path}: case {unfilled.label} is still to be filled in. Fill it in, or delete it."
         )
-    with writing(RESUME_ADVICE), ExitStack() as stack:
+    with writing(advice=RESUME_ADVICE), ExitStack() as stack:
         asked = plan.judge and stack.enter_context(
             Judge(plan.judge, root=Path(project_root()), budget=budget, votes=plan.votes)
         )
@@ -126,16 +126,3 @@ def analysed(iteration: Iteration, thresholds: Thresholds | None = None) -> Eval
 def _pinned(thresholds: Thresholds | None, arms: Sequence[str] = ()) -> Iteration | None:
     """Raises InputError."""
     return read_iteration(Path(thresholds.since), likely_arms=arms) if thresholds and thresholds.since else None
-
-
-@contextmanager
-def writing(advice: str = "") -> Iterator[None]:
-    """Turns a full disk or a folder that cannot be written into an InputError."""
-    try:
-        yield
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise InputError(
-            f"{error.filename or 'a file'}: cannot be written: {error.strerror or error}. {advice}".strip()
-        ) from error

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from truepass.api import StrPath
 from truepass.api.judge import consulting
-from truepass.api.skills import RESUME_ADVICE, writing
+from truepass.api.skills import RESUME_ADVICE
 from truepass.budget import Budget, Halted
 from truepass.errors import InputError
 from truepass.judge.session import Answer
+from truepass.saving import create_file, writing
 from truepass.settings import project_root
 from truepass.skills.attempts import running
 from truepass.skills.description import apply_description
@@ -49,7 +50,7 @@ def measure_triggers(
     plan = make_plan(read_skill(skill), what, run)
     budget = run.budget(plan.agent)
     planned(plan)
-    with writing(RESUME_ADVICE), _probing(plan, budget, run, progress) as prober:
+    with writing(advice=RESUME_ADVICE), _probing(plan, budget, run, progress) as prober:
         return measuring.measure(plan, prober, what)
 
 
@@ -71,10 +72,9 @@ def draft_queries(skill: StrPath, *, output: StrPath | None = None, judge: Judge
             return Answer(None, asked.budget.halt.detail if asked.budget.halt else "")
     if answer.value is None:
         return Answer(None, answer.problem, answer.raw)
-    with writing():
+    with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(queries.drafted_text(answer.value))
+        create_file(path, queries.drafted_text(answer.value).encode(errors="replace"))
     return Answer(path)
 
 
@@ -103,7 +103,7 @@ def find_conflicts(
     plan = conflicts.make_plan(index, ranking, run, max_steps, root)
     budget = run.budget(plan.agent)
     planned(plan)
-    with writing(RESUME_ADVICE):
+    with writing(advice=RESUME_ADVICE):
         if not run.workspace:
             local_folder(root)
         with _probing(plan, budget, run, progress) as prober:
@@ -128,7 +128,7 @@ def optimize_description(
     budget = run.budget(plan.agent)
     planned(plan)
     with (
-        writing(RESUME_ADVICE),
+        writing(advice=RESUME_ADVICE),
         consulting(JudgeOptions(judge=plan.judge), budget) as asked,
         _probing(plan, budget, run, progress) as prober,
     ):

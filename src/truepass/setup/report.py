@@ -1,6 +1,5 @@
 """What `install`, `uninstall` and `doctor` print."""
 
-import difflib
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,6 +8,7 @@ from typing import Any
 
 from truepass.language import say
 from truepass.masking import mask
+from truepass.patches import diff_lines
 from truepass.reports.terminal import Line
 from truepass.setup.doctor import SIGNS, AgentHealth, Health
 from truepass.setup.edits import Edit
@@ -116,8 +116,7 @@ def _action(edit: Edit) -> str:
 
 def _difference(edit: Edit) -> Iterator[Line]:
     """Without lines of context, since settings often hold keys."""
-    lines = difflib.unified_diff((edit.before or "").splitlines(), (edit.after or "").splitlines(), n=0, lineterm="")
-    for line in list(lines)[2:]:
+    for line in diff_lines((edit.before or "").splitlines(), (edit.after or "").splitlines(), context=0):
         if not line.startswith("@@"):
             yield ("    ", (mask(line), "green" if line.startswith("+") else "red"))
 

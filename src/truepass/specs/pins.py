@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.errors import InputError
+from truepass.patches import diff_lines
 from truepass.spelling import as_typed, on_disk
 from truepass.textfile import read_bytes
 
@@ -58,9 +59,7 @@ def digest_of(*parts: str) -> str:
 
 def difference(old: Pin, new: Pin) -> str:
     """The changed lines as a unified diff, and a line for each changed file."""
-    from difflib import unified_diff
-
-    lines = list(unified_diff(old.text.split("\n"), new.text.split("\n"), n=1, lineterm=""))[2:]
+    lines = diff_lines(old.text.split("\n"), new.text.split("\n"), context=1)
     for path in sorted({*old.files, *new.files}):
         if old.files.get(path) != new.files.get(path):
             lines.append(f"{'+' if path not in old.files else '-' if path not in new.files else '~'} {path}")

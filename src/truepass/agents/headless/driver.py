@@ -1,7 +1,6 @@
 """What differs between agents in a headless run. Each agent's folder has a `headless.Driver`."""
 
 import json
-import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -15,6 +14,7 @@ from truepass.agents.reader import Record, table_of
 from truepass.agents.transcripts import Transcript
 from truepass.errors import InputError
 from truepass.process.supervised import Finished
+from truepass.saving import replace_file
 from truepass.textfile import read_text
 from truepass.trace import Step, ToolUse
 
@@ -145,8 +145,4 @@ def hand_back(original: Path, place: Path) -> None:
     """An agent that renews a login may replace the link to it. The old token is then void, so keep the new one."""
     with suppress(OSError):
         if original.is_file() and not place.is_symlink() and (renewed := place.read_bytes()):
-            target = original.resolve()
-            draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}")
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-                file.write(renewed)
-            draft.replace(target)
+            replace_file(original.resolve(), renewed)

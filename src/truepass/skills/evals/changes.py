@@ -1,9 +1,9 @@
 """What differs between an iteration and the one before it."""
 
-import difflib
 import re
 from collections.abc import Iterator
 
+from truepass.patches import text_diff
 from truepass.skills.bundles import Bundle
 from truepass.skills.skillfile import FILE_NAME
 
@@ -31,13 +31,8 @@ def diff_of(before: Bundle, after: Bundle) -> str:
         if max(len(old), len(new)) > _LARGEST_DIFFED or b"\0" in old + new:
             lines.append(f"Files a/{name} and b/{name} differ\n")
         else:
-            lines.append(text_diff(*(each.decode(errors="replace") for each in (old, new)), name=name))
+            lines.append(text_diff(old.decode(errors="replace"), new.decode(errors="replace"), name=name))
     return "".join(lines)
-
-
-def text_diff(*texts: str, name: str, context: int = 3) -> str:
-    old, new = ([f"{line}\n" for line in text.splitlines()] for text in texts)
-    return "".join(difflib.unified_diff(old, new, f"a/{name}", f"b/{name}", n=context))
 
 
 def _parts(bundle: Bundle) -> Iterator[tuple[str, object]]:

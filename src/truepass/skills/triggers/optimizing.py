@@ -10,10 +10,10 @@ from truepass.budget import Halt, Halted, Spending
 from truepass.filesets import File
 from truepass.judge.session import Judge
 from truepass.language import Message, say
+from truepass.patches import text_diff
 from truepass.saving import replace_file
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
-from truepass.skills.evals.changes import text_diff
 from truepass.skills.skillfile import FILE_NAME
 from truepass.skills.triggers import controls, search
 from truepass.skills.triggers import queries as query_sets
