@@ -22,7 +22,7 @@ from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError
 from truepass.filesets import File, Files, write_files
 from truepass.masking import mask, without_keys
-from truepass.process.encoding import as_meant, encodable, readable, spelled_in
+from truepass.process.encoding import as_meant, encodable, readable, spellings
 from truepass.process.files import lock_file, try_lock
 from truepass.skills import traces
 from truepass.skills.datafile import read_data
@@ -144,7 +144,8 @@ def held(folder: Path) -> Iterator[None]:
 
 def resolved(stored: str, workspace: Path) -> Path:
     """The reverse of `relative`."""
-    return Path(os.path.normpath(workspace.resolve() / spelled_in(workspace, stored)))
+    paths = [Path(os.path.normpath(workspace.resolve() / each)) for each in spellings(stored)]
+    return next(filter(os.path.lexists, paths), paths[0])
 
 
 def encoded(value: object) -> bytes:
