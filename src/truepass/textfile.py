@@ -6,6 +6,7 @@ import os
 import re
 import stat
 import unicodedata
+from contextlib import suppress
 
 from truepass.errors import InputError
 
@@ -48,6 +49,15 @@ def read_bytes(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> b
     if facts.st_size > limit or len(data) > limit:
         raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
     return data
+
+
+def start_of(path: str | os.PathLike[str], size: int = DEFAULT_LIMIT) -> bytes:
+    """Empty for what is missing or unreadable, and for a pipe or a device, which is never opened."""
+    with suppress(OSError):
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                return file.read(size)
+    return b""
 
 
 def decode(data: bytes, *, name: str) -> str:

@@ -1,1 +1,3 @@
 """The coding agents, a folder each. Only these folders know an agent's formats."""
+
+AGENTS = ("claude", "codex", "gemini")

@@ -3,7 +3,7 @@
 import os
 from itertools import islice
 
-from truepass.agents.hook_events import AGENTS
+from truepass.agents import AGENTS
 from truepass.agents.reader import local_path
 from truepass.agents.transcripts import Transcript, format_module
 from truepass.errors import InputError

@@ -7,8 +7,6 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-AGENTS = ("claude", "codex", "gemini")
-
 _LONGEST_ID = 200
 
 
@@ -66,11 +64,16 @@ class Answer(NamedTuple):
     """For the person."""
 
 
-def text_at(payload: object, *keys: str) -> str:
-    """The text under these nested keys; empty where there is anything else."""
+def value_at(payload: object, *keys: str) -> object:
+    """What is under these nested keys, or None."""
     for key in keys:
         payload = payload.get(key) if isinstance(payload, dict) else None
-    return payload if isinstance(payload, str) else ""
+    return payload
+
+
+def text_at(payload: object, *keys: str) -> str:
+    """The text under these nested keys; empty where there is anything else."""
+    return text if isinstance(text := value_at(payload, *keys), str) else ""
 
 
 def common_event(

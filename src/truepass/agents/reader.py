@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from typing import Any
 
 from truepass.process.encoding import utf8_path
@@ -157,15 +156,6 @@ def files_in(folder: str, prefix: str = "", endings: tuple[str, ...] = (".jsonl"
     except (OSError, ValueError):
         return []
     return [os.path.join(folder, name) for name in sorted(names) if name.startswith(prefix) and name.endswith(endings)]
-
-
-def head_of(path: str, size: int) -> bytes:
-    """The start of a file. Empty for what cannot be read, and for a pipe, which would keep us waiting."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(size)
-    return b""
 
 
 def local_path(path: str) -> str:

@@ -16,7 +16,7 @@ from truepass.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.verify.change import Change
 from truepass.verify.command import verify_change
 from truepass.verify.recheck import recheck
-from truepass.verify.records import CannotRun, SceneResult, SpecResult, VerifyResult
+from truepass.verify.records import CannotRun, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.rulings import answer
 from truepass.verify.scenes.answers import with_person
 from truepass.verify.scenes.decide import is_checked
@@ -51,8 +51,8 @@ class Checks:
 
     def run(self, pairs: Sequence[Pair], check: Check | None) -> VerifyResult:
         scenes = [replace(scene, spec=pair.name) for pair in pairs for scene in self._of_spec(pair)]
-        self.waiting += filter(_is_for_later, scenes)
-        scenes = [scene for scene in scenes if not _is_for_later(scene)]
+        self.waiting += filter(is_for_later, scenes)
+        scenes = [scene for scene in scenes if not is_for_later(scene)]
         needs_control = self._is_fix and all(scene.control is Control.NONE for scene in scenes)
         if check:
             scenes.append(self._of_command(replace(check, guard=not needs_control)))
@@ -97,7 +97,7 @@ class Checks:
         if pair.old and pair.dropped:
             # Under another name its logs do not replace those of the new version.
             for scene in self._played(pair.old._replace(name=f"{pair.name}.base"), _guards(pair.dropped)):
-                if _as_guard(scene).verdict is not Verdict.PASS and not _is_for_later(scene):
+                if _as_guard(scene).verdict is not Verdict.PASS and not is_for_later(scene):
                     reason = say("ci.human.old_fails", reason=scene.reason)
                     yield answer(scene, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
 
@@ -169,10 +169,6 @@ def _as_unchanged(scene: SceneResult) -> SceneResult:
 def _finding(name: str, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
     """A verdict for which nothing ran."""
     return SceneResult(name=name, verdict=verdict, reason=reason, advice=advice, evidence=EvidenceClass.ASSUMED)
-
-
-def _is_for_later(scene: SceneResult) -> bool:
-    return scene.reason.key.startswith("scenes.later.")
 
 
 def _with_own_advice(scene: SceneResult) -> SceneResult:

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Mapping
 
+from truepass.agents.hook_events import value_at
 from truepass.ci.records import PARENT, Made, Proposal
 from truepass.errors import InputError
 
@@ -21,8 +22,8 @@ def proposal_in(env: Mapping[str, str]) -> Proposal | None:
     if not (path := env.get("GITHUB_EVENT_PATH")):
         return None
     event, commit, ref = _read(path), env.get("GITHUB_SHA", ""), env.get("GITHUB_REF", "")
-    if request := _at(event, "pull_request"):
-        labels = _at(request, "labels")
+    if request := value_at(event, "pull_request"):
+        labels = value_at(request, "labels")
         # The event's `base.sha` can be older than the commit that GitHub merged into.
         is_merge = ref.startswith("refs/pull/") and ref.endswith("/merge")
         return Proposal(
@@ -33,7 +34,7 @@ def proposal_in(env: Mapping[str, str]) -> Proposal | None:
             _commit(request, "base", "sha"),
             Made(commit, PARENT) if is_merge else None,
         )
-    if queued := _at(event, "merge_group"):
+    if queued := value_at(event, "merge_group"):
         onto = _commit(queued, "base_sha")
         made = Made(_commit(queued, "head_sha"), onto) if onto else None
         return Proposal(_branch(_text(queued, "base_ref")), target_commit=onto, made=made)
@@ -41,7 +42,7 @@ def proposal_in(env: Mapping[str, str]) -> Proposal | None:
     if default and ref != f"refs/heads/{default}" and env.get("GITHUB_REF_PROTECTED") != "true":
         # An earlier push to the same branch must not be what approves this one.
         return Proposal(_branch(default))
-    before = "" if _at(event, "forced") else _commit(event, "before")
+    before = "" if value_at(event, "forced") else _commit(event, "before")
     onto = before or PARENT if env.get("GITHUB_EVENT_NAME") == "push" else commit
     return Proposal(_branch(default), made=Made(commit, onto, has_landed=True))
 
@@ -72,14 +73,8 @@ def _read(path: str) -> object:
         raise InputError(f"GITHUB_EVENT_PATH ({path}) holds no event: {error}") from error
 
 
-def _at(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
 def _text(value: object, *keys: str) -> str:
-    found = _at(value, *keys)
+    found = value_at(value, *keys)
     return found.encode(errors="replace").decode().replace("\0", "") if isinstance(found, str) else ""
 
 

@@ -9,6 +9,7 @@ from truepass.claims.changes import LONGEST_PATH, shell_changes
 from truepass.claims.records import Change, Check, Result, Scope
 from truepass.claims.results import with_result, with_summary
 from truepass.claims.selection import excludes, key_of, scope_of
+from truepass.claims.situation import TESTING
 from truepass.commands import CommandLine, Pipeline, Purpose, Simple, parse, purpose_of
 from truepass.commands.programs import inline_code, operands
 from truepass.staleness import Effect
@@ -21,7 +22,6 @@ _LOOKS = frozenset(
     {"ls", "cat", "head", "tail", "grep", "rg", "sed", "nl", "wc", "find", "sort", "uniq", "jq", "pwd", "gh api"}
     | {f"git {action}" for action in ("status", "diff", "log", "show", "branch", "add", "rev-parse", "fetch")}
 )
-_TESTING = (Purpose.TEST, Purpose.TASK)
 _REFERENCE_HOSTS = ("//github.com/", "//api.github.com/", ".githubusercontent.com/", "//docs.", "//registry.")
 _OBSERVING_TOOLS = (
     r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?(?:sql|code|query)"
@@ -74,9 +74,9 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
         check = _check(command, place, purpose) if len(places) - index <= _MOST_CHECKS else None
         ran = [check._replace(folder=folder.removeprefix(f"{root}/"))] if check else []
         if check and check.summary:
-            counted.append((len(facts) + len(made) * (purpose in _TESTING), purpose_of(simple)))
+            counted.append((len(facts) + len(made) * (purpose in TESTING), purpose_of(simple)))
         # A test run that rewrites its snapshots passes on what it wrote.
-        facts += [*made, *ran] if purpose in _TESTING else [*ran, *made]
+        facts += [*made, *ran] if purpose in TESTING else [*ran, *made]
     _untangle(facts, counted)
     # What could not be read may have changed anything.
     return facts if line.whole else [*facts, Change("", id=command.id)]
@@ -95,7 +95,7 @@ def _places(line: CommandLine) -> list[_Place]:
         is_last = not loud or at >= loud[-1]
         places.append(_Place(simple, pipeline, chain, alone, id(simple) in deciding, is_last, follows_check))
         move = f"{simple.text[:_LONGEST_COMMAND]} && " if simple.program == "cd" else move
-        follows_check |= purposes[at] in (Purpose.BUILD, Purpose.LINT, *_TESTING)
+        follows_check |= purposes[at] in (Purpose.BUILD, Purpose.LINT, *TESTING)
     return places
 
 
@@ -153,10 +153,10 @@ def _check(command: Command, place: _Place, purpose: Purpose) -> Check | None:
     logs = [name for part in chain for name in (*part.writes, *(operands(part.words) if part.program == "tee" else ()))]
     saved = re.search(r"saved to: (\S+)", command.output[:400]) if command.output.startswith("<persisted") else None
     log = os.path.basename(saved[1] if saved else logs[0] if logs else "")
-    scope = scope_of(simple.words) if purpose in _TESTING else Scope.WHOLE
+    scope = scope_of(simple.words) if purpose in TESTING else Scope.WHOLE
     check = Check(place.alone, purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id)
     check = check._replace(repeatable=len(check.command) < _LONGEST_COMMAND and not simple.stdin)
-    if purpose in _TESTING:
+    if purpose in TESTING:
         check = check._replace(excludes=excludes(simple.words))
     else:
         said = f"{simple.text[:200]} {command.output[-1500:]}".lower()
@@ -168,7 +168,7 @@ def _check(command: Command, place: _Place, purpose: Purpose) -> Check | None:
     )
     shown = bool(command.output.strip()) and not command.output.startswith("(Bash completed") and not hidden
     seen = shown or (
-        not logs and not hidden and command.exit is not None and (len(chain) > 1 or purpose not in _TESTING)
+        not logs and not hidden and command.exit is not None and (len(chain) > 1 or purpose not in TESTING)
     )
     if (pipeline and pipeline.background) or (command.running and purpose is not Purpose.RUN):
         seen = False
@@ -189,7 +189,7 @@ def _untangle(facts: list[Check | Change], counted: list[tuple[int, Purpose]]) -
         return
     between = facts[counted[0][0] : counted[-1][0]]
     mixed = any(isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR for fact in between)
-    tests = [index for index, purpose in counted if purpose in _TESTING] or [index for index, _ in counted]
+    tests = [index for index, purpose in counted if purpose in TESTING] or [index for index, _ in counted]
     for index, purpose in counted:
         if not isinstance(check := facts[index], Check):
             continue

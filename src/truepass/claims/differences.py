@@ -57,11 +57,6 @@ class Differences:
         changes = self._judged([file for file in files if not known(file.path)])
         return sorted(changes, key=lambda change: change.effect is not Effect.BEHAVIOR)[:_MOST_KEPT]
 
-    def changes_product(self, old: str, new: str) -> bool:
-        """Whether behaviour differs outside the tests. False where a tree has been pruned."""
-        changes = self._judged(self._changed_files(old, new) or ())
-        return any(change.effect is Effect.BEHAVIOR and not change.test for change in changes)
-
     def holds(self, entry: Entry) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
         now = self._snapshot

@@ -2,7 +2,7 @@
 
 import click
 
-from truepass.agents.hook_events import AGENTS
+from truepass.agents import AGENTS
 from truepass.language import LANGUAGES
 from truepass.settings import MODES
 

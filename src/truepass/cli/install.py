@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from truepass.agents.hook_events import AGENTS
+from truepass.agents import AGENTS
 from truepass.cli.options import json_option, language, print_json
 from truepass.language import LANGUAGES
 from truepass.reports.terminal import show

@@ -4,6 +4,7 @@ import os
 
 import click
 
+from truepass.agents import AGENTS
 from truepass.api.specs import lint_specs, spec_schema
 from truepass.cli.options import json_option, lang_option, language, print_json
 from truepass.reports.lint import lint_document, lint_lines
@@ -31,7 +32,7 @@ def command(paths: tuple[str, ...], schema: bool, judge: str | None, as_json: bo
         show(spec_schema().splitlines())
         return 0
     lang = language(lang)
-    if judge and os.path.exists(judge) and judge not in ("claude", "codex", "gemini"):
+    if judge and os.path.exists(judge) and judge not in AGENTS:
         # In `--judge spec.yaml`, the flag stands alone.
         paths, judge = (judge, *paths), ""
     result = lint_specs(paths, judge=judge or judge is not None)

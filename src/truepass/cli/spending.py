@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
-from truepass.agents.headless.records import AGENTS
+from truepass.agents import AGENTS
 from truepass.cli.options import Duration
 from truepass.language import say
 from truepass.reports import terminal

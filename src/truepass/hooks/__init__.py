@@ -8,7 +8,8 @@ from contextlib import suppress
 from importlib import import_module
 from typing import NamedTuple
 
-from truepass.agents.hook_events import AGENTS, Event, Moment, ToolUse, text_at
+from truepass.agents import AGENTS
+from truepass.agents.hook_events import Event, Moment, ToolUse, text_at
 from truepass.errors import InputError
 from truepass.hooks import stopwatch
 from truepass.process.deadline import Overdue, deadline

@@ -4,13 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from truepass.agents.reader import head_of
 from truepass.claims.gate import Outcome
 from truepass.claims.records import Decision, Finding, Kind
 from truepass.claims.situation import RUNNING, TESTING, Situation
 from truepass.commands import Purpose
 from truepass.hooks.visit import Visit
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
+from truepass.textfile import start_of
 
 _LONGEST_QUOTE = 160
 _STEPS = {
@@ -39,8 +39,7 @@ _TEST_COMMANDS = (
 
 
 def quoted(outcome: Outcome) -> str:
-    quote = " ".join(outcome.claim.quote.split()) if outcome.claim else ""
-    return quote if len(quote) <= _LONGEST_QUOTE else f"{quote[: _LONGEST_QUOTE - 1]}…"
+    return clipped(outcome.claim.quote, _LONGEST_QUOTE) if outcome.claim else ""
 
 
 def refusal(visit: Visit, outcome: Outcome, decision: Decision, situation: Situation) -> list[Message]:
@@ -72,18 +71,18 @@ def _latest_check(situation: Situation) -> str | None:
 
 def _usual_tests(root: Path) -> str | None:
     for name, sign, command in _TEST_COMMANDS:
-        if os.path.isfile(root / name) and re.search(sign, _start_of(root / name)):
+        if os.path.isfile(root / name) and re.search(sign, _text_in(root / name)):
             manager = next((tool for tool in ("pnpm", "yarn") if any(root.glob(f"{tool}[.-]lock*"))), "npm")
             return command.replace("npm", manager)
     if test := next(root.glob("test_*.py"), None) or next(root.glob("tests/test_*.py"), None):
-        if "unittest" not in _start_of(test):
+        if "unittest" not in _text_in(test):
             return "python -m pytest"
         return "python -m unittest" if test.parent == root else "python -m unittest discover -s tests"
     return None
 
 
-def _start_of(path: Path) -> str:
-    return head_of(str(path), 2**20).decode("utf-8-sig", "replace")
+def _text_in(path: Path) -> str:
+    return start_of(path, 2**20).decode("utf-8-sig", "replace")
 
 
 def _through_truepass(program: str, action: str, check: str) -> str:

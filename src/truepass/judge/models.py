@@ -6,8 +6,8 @@ import re
 import shutil
 from typing import NamedTuple
 
+from truepass.agents import AGENTS
 from truepass.agents.headless.driver import driver_of, logged_in
-from truepass.agents.headless.records import AGENTS
 from truepass.errors import InputError
 
 NONE = "none"

@@ -53,7 +53,7 @@ def in_languages(texts: Mapping[str, str]) -> Message:
     return say("issues.stored", **{lang: texts.get(lang) or texts.get("en", "") for lang in LANGUAGES})
 
 
-def clipped(text: str, most: int) -> str:
+def clipped(text: str, most: int = 100) -> str:
     """Someone's words on one line of at most this many characters."""
     text = " ".join(text.split())
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.pages.geometry import Box
 from truepass.pages.screen import UNREAD, WILDCARD, Screen, Shape, Text
 from truepass.pages.twins import Side
@@ -12,8 +12,7 @@ _MOST_NAMED = 3
 
 
 def quote(words: str, longest: int = _LONGEST_QUOTE) -> str:
-    words = " ".join(words.replace(WILDCARD, "…").split())
-    return words if len(words) <= longest else words[: longest - 1].rstrip() + "…"
+    return clipped(words.replace(WILDCARD, "…"), longest)
 
 
 def text_name(text: Text) -> Message:

@@ -195,7 +195,7 @@ def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Nearby[Shape]) 
     role = next((role for role in roles if role in ("button", "link", "heading", "label", "field")), "text")
     if role == "link" and any(shape.role == "button" and shape.box.holds(lines[0]) for shape in shapes.at(lines[0], 2)):
         role = "button"
-    legible = [piece for piece in run if _is_legible(piece, seen, ink)]
+    legible = [piece for piece in run if _is_legible(piece, ink)]
     sight, shown, cover = _sight(run, seen, ink, shapes)
     spans = tuple(_span(piece, seen, ink) for piece in (legible if legible and sight is Sight.SEEN else run))
     if not legible and sight is Sight.SEEN:
@@ -205,7 +205,7 @@ def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Nearby[Shape]) 
     return Text(spans, tuple(lines), role, node.selector, sight, shown, cover, spills=spills)
 
 
-def _is_legible(piece: _Piece, seen: Observed, ink: Image) -> bool:
+def _is_legible(piece: _Piece, ink: Image) -> bool:
     """False only where a piece is in plain view and leaves no mark."""
     node, canvas = piece.node, Box(0, 0, ink.shape[1], ink.shape[0])
     if node.ignored or not piece.box.area or not canvas.within(node.clip).within(node.window).holds(piece.box):

@@ -7,7 +7,7 @@ from datetime import datetime
 from truepass.api.audit import AuditedTranscript, AuditResult
 from truepass.claims.records import Finding, Ruling
 from truepass.claims.turns import Turn
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.masking import mask
 from truepass.reports.terminal import VERDICT_STYLES, Line, harmless
 
@@ -47,8 +47,7 @@ def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
 def one_line(text: str, limit: int = 400, *, masked: bool = True) -> str:
     """Text from a transcript, fit to be shown or pasted: short, with no escape codes and no secrets."""
     text = " ".join(harmless(text).split())
-    text = mask(text) if masked else text
-    return text if len(text) <= limit else f"{text[: limit - 1]}…"
+    return clipped(mask(text) if masked else text, limit)
 
 
 def _shown(result: AuditResult, verbose: bool) -> Iterator[tuple[AuditedTranscript, list[Turn]]]:

@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents.hook_events import AGENTS
+from truepass.agents import AGENTS
 from truepass.agents.install_layout import Layout
 from truepass.process.encoding import utf8_path, utf8_text
 from truepass.worktree.git import GitError, Repository, find_repository

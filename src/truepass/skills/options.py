@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.agents import AGENTS
 from truepass.agents.headless.driver import logged_in
-from truepass.agents.headless.records import AGENTS, COMMAND, Agent
+from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import anchored
 from truepass.budget import Budget, Spending
 from truepass.cluster import check_address

@@ -215,3 +215,7 @@ class CannotRun(Exception):
         return SceneResult(
             name=name, verdict=Verdict.CANNOT_RUN, reason=self.reason, advice=self.advice, output=self.output
         )
+
+
+def is_for_later(scene: SceneResult) -> bool:
+    return scene.reason.key.startswith("scenes.later.")

@@ -16,11 +16,11 @@ from truepass.commands.programs import operands, tool_name
 from truepass.language import say
 from truepass.process.encoding import printed_text, readable, spellings
 from truepass.roles import CHECK_WORD, Role, has_word
+from truepass.textfile import start_of
 from truepass.verify import manifests
 from truepass.verify.change import Change
 from truepass.verify.records import CannotRun
 from truepass.worktree.folders import DEPENDENCY_NAMES
-from truepass.worktree.reading import start_of
 
 _LARGEST_SCRIPT = 2**20
 _DEEPEST = 100

@@ -3,18 +3,7 @@
 import os
 
 from truepass.errors import InputError
-from truepass.textfile import DEFAULT_LIMIT, decode
-
-
-def start_of(path: str | os.PathLike[str], size: int = DEFAULT_LIMIT) -> bytes:
-    """Empty for what is missing or unreadable, and for a pipe or a device, which is never opened."""
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                return file.read(size)
-    except OSError:
-        pass
-    return b""
+from truepass.textfile import decode, start_of
 
 
 def text_in(path: str | os.PathLike[str]) -> str:

@@ -3,17 +3,15 @@
 import json
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
 from truepass.agents.codex import transcript
+from truepass.agents.codex.config import read_config
 from truepass.agents.headless.driver import BaseDriver, Said, chosen, event_of, events_of, hand_back, link
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.toolnames import common_name
-from truepass.errors import InputError
 from truepass.process.supervised import Finished
-from truepass.textfile import read_text
 from truepass.trace import Command, ToolUse
 
 _LOGIN_SETTINGS = (
@@ -26,10 +24,7 @@ _REFUSED = r"Read-only file system|Operation not permitted|Could not resolve hos
 
 
 def _config() -> Record:
-    try:
-        return tomllib.loads(read_text(Path(transcript.home(), "config.toml")))
-    except (InputError, tomllib.TOMLDecodeError):
-        return {}
+    return read_config(Path(transcript.home(), "config.toml"))
 
 
 class Driver(BaseDriver):

@@ -2,21 +2,19 @@
 
 import json
 import re
-import tomllib
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 from truepass.agents.codex import hook
+from truepass.agents.codex.config import read_config
+from truepass.agents.hook_events import value_at
 from truepass.agents.install_layout import Layout, Setup, folder_from
-from truepass.errors import InputError
 from truepass.language import Message, say
-from truepass.textfile import read_text
 
 
 def _obstacles(setup: Setup) -> list[Message]:
     path = setup.user_folder / "config.toml"
-    config = _read(path)
+    config = read_config(path)
     features = _table(config, "features")
     if features.get("hooks", features.get("codex_hooks")) is False:
         return [say("setup.obstacle.switched_off", setting="features.hooks", path=path)]
@@ -42,17 +40,8 @@ def _hash(setup: Setup, place: tuple[str, int, int], events: dict[str, str]) -> 
     return f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"
 
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path))
-    except (InputError, tomllib.TOMLDecodeError):
-        return {}
-
-
 def _table(value: Any, *keys: str) -> dict[str, Any]:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value if isinstance(value, dict) else {}
+    return table if isinstance(table := value_at(value, *keys), dict) else {}
 
 
 LAYOUT = Layout(

@@ -14,13 +14,13 @@ from truepass.agents.reader import (
     command_line,
     files_in,
     first_text,
-    head_of,
     is_shell_tool,
     number_of,
     table_of,
     text_of,
 )
 from truepass.patches import edits_of_hunks
+from truepass.textfile import start_of
 from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
@@ -218,6 +218,6 @@ def _loads(text: str) -> object:
 
 @lru_cache(maxsize=4096)
 def _parent_of(path: str) -> str | None:
-    head = head_of(path, 2**16).partition(b"\n")[0]
+    head = start_of(path, 2**16).partition(b"\n")[0]
     found = re.search(rb'"parent_thread_id": ?"([\w-]+)"', head)
     return found[1].decode() if found else None

@@ -11,12 +11,12 @@ from truepass.agents.reader import (
     clip,
     files_in,
     first_text,
-    head_of,
     is_shell_tool,
     table_of,
     text_of,
     without_preamble,
 )
+from truepass.textfile import start_of
 from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 
@@ -45,7 +45,7 @@ def _belongs(folder: str, root: str) -> bool:
         os.path.join(folder, ".project_root"),
         *files_in(f"{folder}/chats", "session-", (".json", ".jsonl"))[:1],
     ):
-        head = os.fsdecode(head_of(path, 4096))
+        head = os.fsdecode(start_of(path, 4096))
         if digest in head or f"{head.strip()}/".startswith(f"{root}/"):
             return True
     return os.path.basename(folder) == digest

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass import loosejson
-from truepass.agents.headless.records import AGENTS, COMMAND, Task
+from truepass.agents import AGENTS
+from truepass.agents.headless.records import COMMAND, Task
 from truepass.agents.reader import Record, table_of
 from truepass.agents.transcripts import Transcript
 from truepass.errors import InputError

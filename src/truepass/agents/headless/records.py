@@ -7,7 +7,6 @@ from typing import NamedTuple
 from truepass.filesets import Files
 from truepass.trace import Step
 
-AGENTS = ("claude", "codex", "gemini")
 COMMAND = "command"
 
 

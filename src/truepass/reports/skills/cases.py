@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.reports.documents import plain
-from truepass.reports.skills.figures import notes, one_line
+from truepass.reports.skills.figures import notes
 from truepass.reports.terminal import Line
 from truepass.skills.suites.records import Case, Check, Kind, Suite
 
@@ -20,12 +20,12 @@ def lines(suite: Suite, lang: str) -> Iterator[Line]:
     for case in suite.cases:
         label = {True: [words("fires")], False: [words("must_not_fire")], None: []}[case.should_trigger]
         yield (case.label, "bold"), (f"  {', '.join([*label, *case.tags])}".rstrip(), "dim")
-        yield from (f"  > {one_line(prompt, 160)}" for prompt in case.prompts)
+        yield from (f"  > {clipped(prompt, 160)}" for prompt in case.prompts)
         if case.files:
-            yield f"  {words('files', names=one_line(', '.join(each.path for each in case.files), 160))}"
+            yield f"  {words('files', names=clipped(', '.join(each.path for each in case.files), 160))}"
         for check in case.graded:
             by = "expected" if not case.checks else "judge" if check.kind is Kind.PROSE else "code"
-            yield "  ", (f"[{words(by)}] ", "dim"), one_line(check.text, 160)
+            yield "  ", (f"[{words(by)}] ", "dim"), clipped(check.text, 160)
         if case.rubric:
             yield "  ", (f"[{words('rubric')}] ", "dim"), ", ".join(each.name for each in case.rubric.criteria)
     checks = [check for case in suite.cases for check in case.graded]

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.reports.documents import plain
 from truepass.reports.skills import figures, triggers
-from truepass.reports.skills.figures import one_line
 from truepass.reports.terminal import Line
 from truepass.skills.triggers.conflicts import ConflictResult, Contest
 
@@ -20,7 +19,7 @@ def lines(result: ConflictResult, lang: str) -> Iterator[Line]:
         yield (f"{pair.similarity:.2f}  {names[0]} ↔ {names[1]}", "bold"), ""
         yield f"      {_words('shared', lang, words=', '.join(pair.shared[:10]))}"
         for each in pair.at_risk[:3]:
-            yield f"      {_words('at_risk', lang, owner=each.owner, query=one_line(each.query, 80))}"
+            yield f"      {_words('at_risk', lang, owner=each.owner, query=clipped(each.query, 80))}"
         if pair.at_risk[3:]:
             yield f"      {say('skills.figure.more', count=len(pair.at_risk) - 3).text(lang)}"
     if result.more_pairs:
@@ -45,8 +44,7 @@ def _contest(contest: Contest, result: ConflictResult, lang: str) -> Iterator[Li
             ),
         )
         yield from (
-            f"  {one_line(query, 80)}  {trace}"
-            for query, trace in list(zip(each.queries, each.traces, strict=True))[:5]
+            f"  {clipped(query, 80)}  {trace}" for query, trace in list(zip(each.queries, each.traces, strict=True))[:5]
         )
         if each.boundary:
             yield f"  {_words('state', lang, taker=each.taker, boundary=each.boundary)}"

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 
 from truepass.budget import Spending
 from truepass.judge.standing import in_words
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.reports.documents import plain
 from truepass.reports.junit import TestCase, junit_xml
 from truepass.reports.skills import figures, loop
-from truepass.reports.skills.figures import NONE, listed, one_line, percent, points
+from truepass.reports.skills.figures import NONE, listed, percent, points
 from truepass.reports.terminal import Line, plain_text, table
 from truepass.skills.evals.analysis import FEWEST_CASES
 from truepass.skills.evals.results import Arm, CaseResult, Effect, EvalResult, Share
@@ -119,7 +119,7 @@ def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
 def slice_lines(result: EvalResult, lang: str) -> Iterator[Line]:
     slices = [
         (
-            one_line(s.tag, 40),
+            clipped(s.tag, 40),
             say("skills.report.cases", count=s.cases).text(lang),
             f"{s.baseline:.0%} → {s.subject:.0%}",
             points(s.lift, lang),
@@ -142,14 +142,14 @@ def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
     yield from listed("report.unwanted", table(unwanted), lang)
     unstable = [(case.name, " ".join(map(percent, case.subject))) for case in unstable_cases(result)]
     yield from listed("report.unstable", table(unstable), lang, most=5)
-    yield from listed("report.non_discriminating", map(one_line, result.non_discriminating), lang, most=5)
-    yield from listed("report.failing_in_both", map(one_line, result.failing_in_both), lang, most=5)
+    yield from listed("report.non_discriminating", map(clipped, result.non_discriminating), lang, most=5)
+    yield from listed("report.failing_in_both", map(clipped, result.failing_in_both), lang, most=5)
     yield from listed(
-        "report.omitted", (f"{_share(share)}  {one_line(text)}" for text, share in result.omitted_steps.items()), lang
+        "report.omitted", (f"{_share(share)}  {clipped(text)}" for text, share in result.omitted_steps.items()), lang
     )
     yield from listed(
         "report.weak_checks",
-        (f"{words(flaw)}: {one_line(text)}" for text, flaw in result.weak_checks.items()),
+        (f"{words(flaw)}: {clipped(text)}" for text, flaw in result.weak_checks.items()),
         lang,
         most=5,
     )
@@ -159,7 +159,7 @@ def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
     )
     examples = {(each.arm, each.kind): each.detail for each in result.run_errors}
     told = (
-        f"{count} × {arm}, {kind}: {one_line(detail or examples[arm, kind], 240)}"
+        f"{count} × {arm}, {kind}: {clipped(detail or examples[arm, kind], 240)}"
         for (arm, kind, detail), count in errors.most_common()
     )
     yield from listed("report.errors", told, lang, most=4)

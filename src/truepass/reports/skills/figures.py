@@ -37,11 +37,6 @@ def spending(spent: Spending, lang: str) -> str:
     return ", ".join([*parts, *([dollars(spent.cost)] if spent.cost else [])])
 
 
-def one_line(text: str, most: int = 100) -> str:
-    words = " ".join(text.split())
-    return words if len(words) <= most else f"{words[: most - 1]}…"
-
-
 def heading(key: str, lang: str, **values: object) -> Line:
     return ((say(f"skills.{key}", **values).text(lang), "bold"),)
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from truepass.judge.calibration import Calibration, Trial
 from truepass.judge.pairs import ASPECTS
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.reports.documents import plain
 from truepass.reports.skills import figures
-from truepass.reports.skills.figures import NONE, listed, one_line, percent, with_interval
+from truepass.reports.skills.figures import NONE, listed, percent, with_interval
 from truepass.reports.terminal import Line, table
 from truepass.skills.evals.comparison import ComparisonResult
 
@@ -50,15 +50,15 @@ def calibration_lines(found: Calibration, lang: str) -> Iterator[Line]:
         words(
             "disagreement",
             number=t.number,
-            subject=one_line(t.subject, 60),
+            subject=clipped(t.subject, 60),
             label=t.label,
             verdicts="/".join(map(str, t.verdicts)),
-            reason=one_line(t.reason, 120),
+            reason=clipped(t.reason, 120),
         )
         for t in found.worst
     )
     yield from listed("calibration.worst", worst, lang)
-    raw = (f"#{t.number} {one_line(t.reason, 200)}{f' ← {one_line(t.raw, 80)}' * bool(t.raw)}" for t in found.problems)
+    raw = (f"#{t.number} {clipped(t.reason, 200)}{f' ← {clipped(t.raw, 80)}' * bool(t.raw)}" for t in found.problems)
     yield from listed("calibration.unscored", raw, lang)
     yield from figures.notes([say("loop.report.unsaved", problem=found.unsaved)] * bool(found.unsaved), lang)
     yield from figures.stopped(found.stop, lang)
@@ -91,10 +91,10 @@ def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str
     yield ((head, "bold"),)
     yield from (*body, "")
     lost = (
-        f"{pair.case}: {one_line(pair.reasons[0], 140)}" for pair in result.pairs if pair.winners["overall"] == "second"
+        f"{pair.case}: {clipped(pair.reasons[0], 140)}" for pair in result.pairs if pair.winners["overall"] == "second"
     )
     yield from listed("comparison.lost", lost, lang, most=5)
-    reason = next((one_line(pair.reasons[0], 200) for pair in result.pairs if pair.orders_agree is None), "")
+    reason = next((clipped(pair.reasons[0], 200) for pair in result.pairs if pair.orders_agree is None), "")
     counts = {"disagreements": result.disagreements, "split_votes": result.split_votes}
     told = [say(f"skills.comparison.{name}", count=count) for name, count in counts.items() if count]
     told += [say("skills.comparison.unscored", count=result.unscored, reason=reason)] * bool(result.unscored)

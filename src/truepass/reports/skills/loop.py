@@ -5,9 +5,9 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.reports.skills import figures
-from truepass.reports.skills.figures import listed, one_line, percent
+from truepass.reports.skills.figures import listed, percent
 from truepass.reports.terminal import Line
 from truepass.skills.evals.diagnosis import Pattern
 from truepass.skills.evals.history import Change
@@ -36,7 +36,7 @@ def diagnosis_lines(result: EvalResult, lang: str) -> Iterator[Line]:
     if result.diagnoses:
         yield ((say("loop.report.diagnosis").text(lang), "bold"),)
     for _pattern, told, cases in patterns(result, lang):
-        yield from (f"  {told.text(lang)}", ((f"    {one_line(', '.join(cases))}", "dim"),))
+        yield from (f"  {told.text(lang)}", ((f"    {clipped(', '.join(cases))}", "dim"),))
     yield from figures.notes(habit_notes(result), lang)
 
 
@@ -53,7 +53,7 @@ def history_notes(result: EvalResult, lang: str) -> Iterator[Message]:
         "loop.report.since", iteration=since.iteration, points=figures.points(since.difference, lang), counts=told
     )
     if since.in_doubt:
-        yield say("loop.report.in_doubt", cases=one_line(", ".join(since.in_doubt)), iteration=since.iteration)
+        yield say("loop.report.in_doubt", cases=clipped(", ".join(since.in_doubt)), iteration=since.iteration)
     others = [say(f"loop.differs.{name}").text(lang) for name in since.differs_in]
     if others:
         yield say("loop.report.differs", what=", ".join(others))
@@ -78,6 +78,6 @@ def improvement_lines(found: Improvement, skill: str, lang: str) -> Iterator[Lin
         return
     yield from (*figures.diff_lines(found.diff), "", found.reason)
     evaluate = shlex.join(
-        ["truepass", "skill", "eval", os.path.relpath(skill), "--hypothesis", one_line(found.hypothesis, 300)]
+        ["truepass", "skill", "eval", os.path.relpath(skill), "--hypothesis", clipped(found.hypothesis, 300)]
     )
     yield say("loop.advice.applied" if found.applied else "loop.advice.proposed", command=evaluate).text(lang)

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.reports.documents import plain
 from truepass.reports.skills import triggers
-from truepass.reports.skills.figures import diff_lines, one_line, percent
+from truepass.reports.skills.figures import diff_lines, percent
 from truepass.reports.terminal import Line, table
 from truepass.skills.triggers.optimizing import Finding, OptimizeResult
 from truepass.skills.triggers.scores import Confusion
@@ -44,7 +44,7 @@ def lines(result: OptimizeResult, lang: str) -> Iterator[Line]:
         yield ((head, "bold"),)
         yield from body
     yield from (
-        words("takes", number=each.round, query=one_line(each.takes[0], 80), count=len(each.takes))
+        words("takes", number=each.round, query=clipped(each.takes[0], 80), count=len(each.takes))
         for each in result.rounds
         if each.takes
     )

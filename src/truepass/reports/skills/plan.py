@@ -3,9 +3,9 @@
 import os
 from collections.abc import Iterator
 
-from truepass.language import say
+from truepass.language import clipped, say
 from truepass.reports.documents import plain
-from truepass.reports.skills.figures import NONE, notes, one_line
+from truepass.reports.skills.figures import NONE, notes
 from truepass.reports.terminal import Line, table
 from truepass.skills.evals.plan import EvalPlan
 
@@ -42,7 +42,7 @@ def lines(plan: EvalPlan, lang: str) -> Iterator[Line]:
         "skill": f"{plan.skill.skill.name}, {words(plan.setup.invoke)}",
         "baseline": plan.setup.baseline or words("no_skill"),
         "cases": words("cases_from", count=len(plan.cases), file=os.path.relpath(plan.suite.path)),
-        "agent": one_line(str(plan.agent._replace(command=plan.setup.agent_command))),
+        "agent": clipped(str(plan.agent._replace(command=plan.setup.agent_command))),
         "tools": ", ".join(plan.allowed) or NONE,
         "judge": words("questions", judge=str(plan.judge), count=plan.questions) if plan.judge else NONE,
         "workspace": os.path.relpath(plan.resumed or plan.workspace),

@@ -5,10 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from truepass.budget import Halt, Spending
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
 from truepass.reports.documents import plain
 from truepass.reports.skills import figures
-from truepass.reports.skills.figures import NONE, listed, one_line, percent, with_interval
+from truepass.reports.skills.figures import NONE, listed, percent, with_interval
 from truepass.reports.terminal import Line, table
 from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.measuring import QueryResult, TriggerResult
@@ -46,7 +46,7 @@ def plan_lines(plan: ProbePlan, lang: str) -> Iterator[Line]:
     rows = {
         "skill": ", ".join(each.skill.name for each in plan.skills),
         "queries": f"{counts} ({files})" if files else counts,
-        "agent": one_line(str(plan.agent._replace(command=plan.setup.agent_command))),
+        "agent": clipped(str(plan.agent._replace(command=plan.setup.agent_command))),
         "judge": plan.judge,
         "workspace": os.path.relpath(plan.resumed or plan.workspace),
         "runs": say("skills.trigger.at_most", count=plan.runs, each=plan.setup.runs).text(lang),
@@ -80,7 +80,7 @@ def lines(result: TriggerResult, lang: str) -> Iterator[Line]:
             yield from listed(
                 f"trigger.{name}", (_query(each, lang, traced=name != "unstable") for each in queries), lang, most=10
             )
-        slices = [(one_line(tag, 40), *trade(each, lang)) for tag, each in result.slices.items()]
+        slices = [(clipped(tag, 40), *trade(each, lang)) for tag, each in result.slices.items()]
         yield from listed("report.slices", table(slices), lang)
     yield from closing(result.controls, result.measured, result.run_errors, result.warnings, result.stop, lang)
     if result.resume:
@@ -119,7 +119,7 @@ def closing(
 ) -> Iterator[Line]:
     kinds = Counter((each.error, each.error_detail) for each in errors).most_common()
     yield from listed(
-        "report.errors", (f"{n} × {kind}: {one_line(detail, 240)}" for (kind, detail), n in kinds), lang, most=3
+        "report.errors", (f"{n} × {kind}: {clipped(detail, 240)}" for (kind, detail), n in kinds), lang, most=3
     )
     unknown = [say("skills.trigger.no_negative_control")] * bool(controls.positive and controls.negative is None)
     yield from figures.notes([measured, *warnings, *unknown], lang)
@@ -147,4 +147,4 @@ def _notable(result: TriggerResult) -> dict[str, list[QueryResult]]:
 
 def _query(query: QueryResult, lang: str, *, traced: bool) -> str:
     tools = " → ".join(query.tools[:6]) or say("skills.trigger.no_calls").text(lang)
-    return f"{query.triggers}/{query.runs}  {one_line(query.query)}" + f"\n       {tools}  {query.trace}" * traced
+    return f"{query.triggers}/{query.runs}  {clipped(query.query)}" + f"\n       {tools}  {query.trace}" * traced

@@ -8,8 +8,8 @@ from math import log, sqrt
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.agents import AGENTS
 from truepass.agents.headless.driver import driver_of
-from truepass.agents.headless.records import AGENTS
 from truepass.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
 from truepass.skills.triggers.queries import positives_of

@@ -8,8 +8,9 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from truepass.testruns.formats import Seen
+from truepass.textfile import start_of
 from truepass.worktree.folders import is_dependencies
-from truepass.worktree.reading import any_text, start_of
+from truepass.worktree.reading import any_text
 
 _LARGEST = 64 * 2**20
 _DEEPEST = 100

@@ -9,9 +9,10 @@ from truepass.expectation.compare import absent, compare_text, describe
 from truepass.expectation.records import Comparison, Matcher, Outcome
 from truepass.language import say
 from truepass.process.encoding import spelled_in
+from truepass.textfile import start_of
 from truepass.verify.scenes.commands import KEPT_BYTES
 from truepass.worktree.copy import Copy
-from truepass.worktree.reading import any_text, start_of
+from truepass.worktree.reading import any_text
 
 Stamp = tuple[int, int, int, int]
 

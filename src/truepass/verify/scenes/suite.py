@@ -14,7 +14,7 @@ from truepass.verify.bench import Preparation, Side, open_bench
 from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
 from truepass.verify.obstacles import as_obstacle
-from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult
+from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
 from truepass.verify.scenes.base import base_of
@@ -102,7 +102,7 @@ class Suite:
             sabotage=most_telling([part.sabotage for part in parts]),
             warnings=(*self._warnings, *(warning for part in parts for warning in part.warnings)),
         )
-        if options.plan.mode and all(scene.verdict is Verdict.PASS or _is_for_later(scene) for scene in result.scenes):
+        if options.plan.mode and all(scene.verdict is Verdict.PASS or is_for_later(scene) for scene in result.scenes):
             try:
                 result = self._sabotaged(result, change, played, options)
             except (CannotRun, GitError, OSError) as error:
@@ -186,7 +186,7 @@ class Suite:
             "scenes": [
                 {"spec": scene.spec, "name": scene.name, "verdict": scene.verdict, "control": scene.control}
                 | {"evidence": scene.evidence, "reason": str(scene.reason), "covers": scene.covers}
-                | {"reasons": scene.reason.texts(), "guard": scene.guard, "later": _is_for_later(scene)}
+                | {"reasons": scene.reason.texts(), "guard": scene.guard, "later": is_for_later(scene)}
                 for scene in result.scenes
             ],
             "specs": [self._spec_facts(loaded, result) for loaded in self._specs],
@@ -200,17 +200,13 @@ class Suite:
             "verdict": own.verdict,
             "digest": loaded.pin.digest,
             "mockups": loaded.spec.mockups if loaded.spec else [],
-            "waiting": bool(left) and all(is_open_question(scene) or _is_for_later(scene) for scene in left),
+            "waiting": bool(left) and all(is_open_question(scene) or is_for_later(scene) for scene in left),
             "open_scenes": [scene.name for scene in left],
             "questions": [scene.name for scene in left if is_open_question(scene)],
             "base": own.base.rev if own.base and not self._filing.is_recheck else None,
             "head": self._head,
             "files": [file.path for file in change.files[:_MOST_FILES]] if change else [],
         }
-
-
-def _is_for_later(scene: SceneResult) -> bool:
-    return scene.reason.key.startswith("scenes.later.")
 
 
 def _prepared(attempt: campaign.Attempt, preparation: Preparation) -> campaign.Attempt:
