@@ -11,7 +11,7 @@ import pytest
 
 from tests.mishaps import small_disk
 from truepass import cli
-from truepass.cli.options import write_file
+from truepass.cli.output import write_file
 from truepass.errors import InputError
 from truepass.worktree.git import GitError
 

@@ -9,7 +9,7 @@ from tests.mishaps import small_disk, started
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from truepass.errors import InputError
-from truepass.skills.workspaces import stored_data
+from truepass.skills.stored import stored_data
 
 HANGS = "import time; time.sleep(60 * (call in {}))\n"
 

@@ -28,10 +28,11 @@ from truepass.skills.loop.improving import Advice, Improvement
 from truepass.skills.loop.proposals import Edit, edited, fault_in, propose
 from truepass.skills.options import JOBS, JudgeOptions, Watcher
 from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.stored import encoded, read_record
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case
-from truepass.skills.workspaces import encoded, fingerprint, numbered, read_record, resolved
+from truepass.skills.workspaces import fingerprint, numbered, resolved
 
 _NAMED_FOR_AN_EDIT = 12
 

@@ -23,10 +23,11 @@ from truepass.skills.evals.results import EvalResult, Thresholds
 from truepass.skills.lint import lint_skill_files
 from truepass.skills.options import JudgeOptions, RunOptions, Watcher
 from truepass.skills.skillfile import FILE_NAME, read_skill, skill_file_in
+from truepass.skills.stored import encoded
 from truepass.skills.suites import places, scaffold
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
-from truepass.skills.workspaces import encoded, resume_command
+from truepass.skills.workspaces import resume_command
 from truepass.specs.lint import LintResult
 
 RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."

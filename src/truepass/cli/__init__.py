@@ -10,7 +10,8 @@ import click
 
 from truepass import __version__
 from truepass.cli import streams
-from truepass.cli.options import LazyGroup, print_json
+from truepass.cli.options import LazyGroup
+from truepass.cli.output import print_json
 from truepass.errors import InputError
 from truepass.process.encoding import to_system
 from truepass.process.signals import Interrupted, interrupt_on_termination

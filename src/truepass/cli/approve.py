@@ -8,7 +8,8 @@ from pathlib import Path
 import click
 
 from truepass.api.approvals import ApprovalResult, approve_spec, approve_tests
-from truepass.cli.options import json_option, lang_option, language, print_json, project_root
+from truepass.cli.options import json_option, lang_option, language, project_root
+from truepass.cli.output import print_json
 from truepass.language import say
 from truepass.reports.approval import spec_lines, test_lines
 from truepass.reports.documents import plain

@@ -10,7 +10,8 @@ import click
 from truepass.api.ci import fetch_for, verify_proposal
 from truepass.ci import github
 from truepass.ci.records import CiResult, Proposal
-from truepass.cli.options import Duration, json_option, json_text, lang_option, print_json, write_file
+from truepass.cli.options import Duration, json_option, lang_option
+from truepass.cli.output import json_text, print_json, write_file
 from truepass.cli.verify import WithCommand
 from truepass.errors import InputError
 from truepass.reports import ci, terminal, verify_junit

@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from truepass.cli.install import agent_option
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.errors import InputError
 from truepass.reports.terminal import show
 from truepass.setup.doctor import examine

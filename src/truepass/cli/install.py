@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from truepass.agents import AGENTS
-from truepass.cli.options import json_option, language, print_json
+from truepass.cli.options import json_option, language
+from truepass.cli.output import print_json
 from truepass.language import LANGUAGES
 from truepass.reports.terminal import show
 from truepass.settings import MODES

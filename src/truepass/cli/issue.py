@@ -3,7 +3,8 @@
 import click
 
 from truepass.api.issues import IssueUpdate, close_issue, issues_and_problems, note_issue, open_issue, shown_issue
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.reports import issues, status
 from truepass.reports.documents import plain
 from truepass.reports.terminal import show

@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 from truepass.api.judge import REPEATED, calibrate_judge, draft_rubric
-from truepass.cli.options import json_option, lang_option, language, print_json
-from truepass.cli.spending import budget_options, judge_option, judge_options, options_of, watching
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
+from truepass.cli.progress import watching
+from truepass.cli.spending import budget_options, judge_option, judge_options, options_of
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.reports.skills.judge import calibration_document, calibration_lines

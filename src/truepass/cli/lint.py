@@ -6,7 +6,8 @@ import click
 
 from truepass.agents import AGENTS
 from truepass.api.specs import lint_specs, spec_schema
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.reports.lint import lint_document, lint_lines
 from truepass.reports.terminal import show
 

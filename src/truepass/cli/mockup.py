@@ -3,7 +3,8 @@ from pathlib import Path
 import click
 
 from truepass.api.pages import compare_mockup
-from truepass.cli.options import Duration, json_option, lang_option, language, print_json, project_root
+from truepass.cli.options import Duration, json_option, lang_option, language, project_root
+from truepass.cli.output import print_json
 from truepass.reports import mockup as report
 from truepass.reports import mockup_files, terminal
 

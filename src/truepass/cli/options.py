@@ -1,8 +1,5 @@
-"""Flags that several commands share, and the `--json` document."""
+"""Flags that several commands share."""
 
-import json
-import os
-import sys
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
@@ -12,7 +9,6 @@ import click
 
 from truepass import settings
 from truepass.language import LANGUAGES
-from truepass.saving import replace_file, writing
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
 lang_option = click.option(
@@ -77,28 +73,3 @@ def language(flag: str | None) -> str:
 
 def project_root() -> Path:
     return Path(settings.project_root())
-
-
-def json_text(document: Mapping[str, object]) -> str:
-    return json.dumps({"schema": 1, **document}, ensure_ascii=False, indent=2) + "\n"
-
-
-def print_json(document: Mapping[str, object]) -> None:
-    """Print the one document of a `--json` run, as UTF-8 whatever the locale."""
-    sys.stdout.flush()
-    sys.stdout.buffer.write(json_text(document).encode(errors="backslashreplace"))
-    sys.stdout.buffer.flush()
-
-
-def write_file(path: Path, text: str) -> None:
-    """Write a report where a flag asks for it. A full disk leaves no half of one for another program to read."""
-    data = text.encode(errors="replace")
-    with writing(path):
-        if path.is_symlink() or (path.exists() and not path.is_file()):
-            # Such as /dev/stdout. A pipe that nothing reads is refused, not waited for.
-            with open(path, "wb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK, 0o666)) as file:
-                os.set_blocking(file.fileno(), True)
-                file.write(data)
-        else:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            replace_file(path, data)

@@ -5,7 +5,8 @@ from typing import TextIO
 import click
 
 from truepass.api.verify import run_command
-from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language, print_json
+from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.reports import run, terminal
 from truepass.reports.legible import legible
 

@@ -1,10 +1,7 @@
-"""The flags and the progress of the commands that run agents or ask a judge."""
+"""The flags of the commands that run agents or ask a judge."""
 
-import logging
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -13,15 +10,12 @@ import click
 from truepass.agents import AGENTS
 from truepass.cli.options import Duration
 from truepass.language import say
-from truepass.reports import terminal
-from truepass.reports.skills.figures import notes, spending
-from truepass.skills.options import JOBS, MOST_JOBS, JudgeOptions, Progress, RunOptions, Watcher
+from truepass.skills.options import JOBS, MOST_JOBS, JudgeOptions, RunOptions
 
 Options = TypeVar("Options")
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 MOST_UNASKED = 50
-_SECONDS_BETWEEN_LINES = 10.0
 _COUNT = click.IntRange(min=1)
 
 
@@ -108,43 +102,3 @@ def options_of(kind: type[Options], flags: dict[str, Any]) -> Options:
 def confirm(runs: int, lang: str, *, yes: bool) -> None:
     if runs > MOST_UNASKED and not yes and sys.stdin.isatty():
         click.confirm(say("skills.plan.confirm", count=runs).text(lang), abort=True, err=True)
-
-
-class _Notices(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        if sys.stderr.isatty():
-            terminal.status_line("")
-        terminal.show([record.getMessage()], file=sys.stderr)
-
-
-@contextmanager
-def watching(lang: str, *, resumable: bool = False) -> Iterator[Watcher]:
-    """Progress on stderr: one line that changes on a terminal, else a line now and then."""
-    last, is_live, has_begun, unpriced = 0.0, sys.stderr.isatty(), False, 0
-
-    def watch(progress: Progress) -> None:
-        nonlocal last, has_begun, unpriced
-        if progress.spent.unpriced > progress.errors and not unpriced:
-            unpriced = progress.spent.unpriced
-            terminal.show(notes([say("skills.warning.unpriced")], lang), file=sys.stderr)
-        has_begun, now = True, time.monotonic()
-        if now - last < (0.05 if is_live else _SECONDS_BETWEEN_LINES) and progress.done < progress.total:
-            return
-        last = now
-        errors = say("skills.figure.errors", count=progress.errors).text(lang) * bool(progress.errors)
-        text = ", ".join(filter(None, [f"{progress.done}/{progress.total}", errors, spending(progress.spent, lang)]))
-        (terminal.status_line if is_live else terminal.progress)(text)
-
-    logger, notices = logging.getLogger("truepass"), _Notices()
-    logger.addHandler(notices)
-    try:
-        try:
-            yield watch
-        finally:
-            logger.removeHandler(notices)
-            if is_live:
-                terminal.status_line("")
-    except KeyboardInterrupt:
-        if resumable and has_begun:
-            terminal.show([say("skills.stop.interrupted").text(lang)], file=sys.stderr)
-        raise

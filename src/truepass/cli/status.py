@@ -3,7 +3,8 @@
 import click
 
 from truepass.api.issues import issue_status
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.reports import status, terminal
 
 

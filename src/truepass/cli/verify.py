@@ -6,17 +6,8 @@ from pathlib import Path
 import click
 
 from truepass.api.verify import verify_command, verify_specs
-from truepass.cli.options import (
-    Duration,
-    chosen_issue,
-    issue_options,
-    json_option,
-    lang_option,
-    language,
-    print_json,
-    project_root,
-    write_file,
-)
+from truepass.cli.options import Duration, chosen_issue, issue_options, json_option, lang_option, language, project_root
+from truepass.cli.output import print_json, write_file
 from truepass.errors import InputError
 from truepass.language import Message
 from truepass.reports import scenes, terminal, verify, verify_junit

@@ -2,39 +2,35 @@
 
 import errno
 import hashlib
-import json
 import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import msgspec
 
-from truepass.agents.headless.records import Agent, Outcome
+from truepass.agents.headless.records import Agent
 from truepass.agents.headless.remote import check_command
 from truepass.agents.reader import table_of
 from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError
-from truepass.filesets import File, Files, write_files
-from truepass.masking import mask, without_keys
-from truepass.process.encoding import as_meant, encodable, readable, spellings
+from truepass.filesets import Files, write_files
+from truepass.masking import mask
+from truepass.process.encoding import readable, spellings
 from truepass.process.files import lock_file, try_lock
-from truepass.skills import traces
-from truepass.skills.datafile import read_data
 from truepass.skills.options import RUNS, RunOptions
 from truepass.skills.skillfile import SkillFile
+from truepass.skills.stored import read_record, stored_data
 from truepass.skills.suites.places import workspace_of
-from truepass.textfile import read_bytes
 from truepass.worktree.scratch import remove
 
 VERSION = 1
 MANIFEST = "truepass.json"
-_LARGEST_STORED = 2**30
 
 
 class RunSetup(msgspec.Struct, frozen=True, kw_only=True):
@@ -57,7 +53,6 @@ class Started(msgspec.Struct, frozen=True, kw_only=True):
     started: str = msgspec.field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
 
 
-Stored = TypeVar("Stored")
 Manifest = TypeVar("Manifest", bound=Started)
 Setup = TypeVar("Setup", bound=RunSetup)
 
@@ -148,25 +143,6 @@ def resolved(stored: str, workspace: Path) -> Path:
     return next(filter(os.path.lexists, paths), paths[0])
 
 
-def encoded(value: object) -> bytes:
-    try:
-        data = msgspec.json.encode(value, enc_hook=str)
-    except UnicodeError:
-        # A file's name, or an escape in an agent's output, can hold half a character.
-        data = json.dumps(_as_meant(msgspec.to_builtins(value, enc_hook=str)), ensure_ascii=False).encode(
-            errors="replace"
-        )
-    return without_keys(msgspec.json.format(data)) + b"\n"
-
-
-def _as_meant(value: object) -> object:
-    if isinstance(value, str):
-        return as_meant(encodable(value))
-    if isinstance(value, dict):
-        return {_as_meant(key): _as_meant(item) for key, item in value.items()}
-    return list(map(_as_meant, value)) if isinstance(value, list | tuple) else value
-
-
 def numbered(folder: Path, prefix: str) -> dict[int, Path]:
     """The folders `PREFIX-N` in this one, in order."""
     try:
@@ -189,18 +165,6 @@ def new_folder(parent: Path, prefix: str, files: Files) -> Path:
     raise AssertionError
 
 
-def trace_files(outcome: Outcome) -> dict[str, File]:
-    files = {
-        "transcript.md": text_file(traces.as_markdown(outcome.steps)),
-        "trace.json": File(encoded(traces.stored(outcome.steps))),
-    }
-    return files | ({"stream.txt": text_file(outcome.stream)} if outcome.traced or outcome.fault else {})
-
-
-def text_file(text: str) -> File:
-    return File(without_keys(text.encode(errors="replace")))
-
-
 def drafted(parent: Path, files: Files) -> Path:
     draft = parent / f".draft-{os.urandom(6).hex()}"
     try:
@@ -218,20 +182,3 @@ def fingerprint(*parts: object) -> str:
 def relative(path: Path, workspace: Path) -> str:
     """As it is stored: the same in every locale."""
     return readable(os.path.relpath(path.resolve(), workspace.resolve()))
-
-
-def stored_data(path: Path) -> Any:
-    """A workspace may come from someone else, and a link in it could lead anywhere. Raises InputError."""
-    if path.is_symlink():
-        raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
-    data = read_bytes(path, limit=_LARGEST_STORED)
-    with suppress(msgspec.MsgspecError, RecursionError, UnicodeError):
-        return msgspec.json.decode(data)
-    return read_data(path)
-
-
-def read_record(path: Path, kind: type[Stored]) -> Stored:
-    try:
-        return msgspec.convert(stored_data(path), kind)
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: not as truepass wrote it: {error}") from error

@@ -5,7 +5,8 @@ import os
 import click
 
 from truepass.api.loop import add_case
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.language import say
 from truepass.reports.skills import cases
 from truepass.reports.terminal import show

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from truepass.api.skills import analyze_iteration
-from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json, write_file
 from truepass.cli.spending import options_of, together
 from truepass.reports.skills import evaluation
 from truepass.reports.terminal import show

@@ -3,7 +3,8 @@
 import click
 
 from truepass.api.skills import read_cases
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.reports.skills import cases
 from truepass.reports.terminal import show
 

@@ -10,9 +10,11 @@ from typing import Any
 import click
 
 from truepass.api.judge import compare_runs
-from truepass.cli.options import json_option, json_text, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import json_text, print_json
+from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import arms_option
-from truepass.cli.spending import budget_options, judge_options, options_of, watching
+from truepass.cli.spending import budget_options, judge_options, options_of
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.reports.skills.judge import comparison_document, comparison_lines

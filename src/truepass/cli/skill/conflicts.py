@@ -6,8 +6,9 @@ import click
 
 from truepass.api.triggers import TOP, find_conflicts
 from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.progress import watching
 from truepass.cli.skill.trigger import report, showing_the_plan, steps_option
-from truepass.cli.spending import options_of, run_options, watching
+from truepass.cli.spending import options_of, run_options
 from truepass.reports.skills import conflicts
 from truepass.skills.options import RunOptions
 

@@ -5,9 +5,11 @@ from typing import Any
 import click
 
 from truepass.api.loop import diagnose_iteration
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
+from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import arms_option
-from truepass.cli.spending import budget_options, judge_option, watching
+from truepass.cli.spending import budget_options, judge_option
 from truepass.language import say
 from truepass.reports.documents import plain
 from truepass.reports.skills import figures, loop

@@ -6,9 +6,11 @@ from typing import Any
 import click
 
 from truepass.api.skills import evaluate_skill, plan_evaluation
-from truepass.cli.options import language, print_json
+from truepass.cli.options import language
+from truepass.cli.output import print_json
+from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
-from truepass.cli.spending import confirm, judge_options, options_of, run_options, watching
+from truepass.cli.spending import confirm, judge_options, options_of, run_options
 from truepass.reports.skills import plan as plan_report
 from truepass.reports.terminal import show
 from truepass.skills.evals.plan import EvalPlan

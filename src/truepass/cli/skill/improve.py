@@ -5,7 +5,8 @@ from typing import Any
 import click
 
 from truepass.api.loop import improve_skill
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import judge_option
 from truepass.reports.documents import plain

@@ -6,7 +6,8 @@ import shlex
 import click
 
 from truepass.api.skills import start_suite
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.language import say
 from truepass.reports.terminal import show
 

@@ -3,7 +3,8 @@
 import click
 
 from truepass.api.skills import lint_skill
-from truepass.cli.options import json_option, lang_option, language, print_json
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json
 from truepass.reports.lint import lint_document, skill_lint_lines
 from truepass.reports.terminal import show
 from truepass.specs.lint import merged

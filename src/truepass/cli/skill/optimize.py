@@ -6,8 +6,9 @@ import click
 
 from truepass.api.triggers import optimize_description
 from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.progress import watching
 from truepass.cli.skill.trigger import queries_option, report, showing_the_plan, steps_option
-from truepass.cli.spending import judge_option, options_of, run_options, watching
+from truepass.cli.spending import judge_option, options_of, run_options
 from truepass.reports.skills import optimization
 from truepass.skills.options import RunOptions
 from truepass.skills.triggers.optimize_plan import OptimizeOptions

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import click
 
-from truepass.cli.options import json_option, lang_option, language, print_json, write_file
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import print_json, write_file
 from truepass.cli.skill.analyze import arms_option
 from truepass.errors import InputError
 from truepass.language import say

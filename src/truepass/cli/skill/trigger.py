@@ -8,8 +8,10 @@ from typing import Any
 import click
 
 from truepass.api.triggers import Planned, draft_queries, measure_triggers
-from truepass.cli.options import json_option, json_text, lang_option, language, print_json, write_file
-from truepass.cli.spending import confirm, judge_option, options_of, run_options, watching
+from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.output import json_text, print_json, write_file
+from truepass.cli.progress import watching
+from truepass.cli.spending import confirm, judge_option, options_of, run_options
 from truepass.language import say
 from truepass.reports.skills import triggers
 from truepass.reports.terminal import Line, show

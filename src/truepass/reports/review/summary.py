@@ -23,7 +23,8 @@ from truepass.skills.evals.history import Change
 from truepass.skills.evals.records import CaseRuns, Iteration, Run
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.loop.feedback import read_feedback
-from truepass.skills.workspaces import numbered, stored_data
+from truepass.skills.stored import stored_data
+from truepass.skills.workspaces import numbered
 from truepass.textfile import read_text
 
 

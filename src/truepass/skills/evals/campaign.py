@@ -24,7 +24,8 @@ from truepass.skills.evals.planning import shared_family
 from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, Stop
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
-from truepass.skills.workspaces import MANIFEST, encoded, held, new_folder, relative, text_file
+from truepass.skills.stored import encoded, text_file
+from truepass.skills.workspaces import MANIFEST, held, new_folder, relative
 from truepass.trace import ToolUse
 
 _BLOCKED_RUNS = 3

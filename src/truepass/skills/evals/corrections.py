@@ -9,7 +9,7 @@ import msgspec
 from truepass.saving import replace_file
 from truepass.skills.datafile import Fields, as_list, keyed
 from truepass.skills.evals.records import Run
-from truepass.skills.workspaces import encoded, stored_data
+from truepass.skills.stored import encoded, stored_data
 
 LABELS = "labels.json"
 VERSION = 1

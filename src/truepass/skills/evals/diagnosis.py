@@ -18,7 +18,7 @@ from truepass.skills.evals import scores
 from truepass.skills.evals.loading import read_work
 from truepass.skills.evals.records import Grade
 from truepass.skills.evals.scores import Scored, ScoredCase
-from truepass.skills.workspaces import encoded, read_record
+from truepass.skills.stored import encoded, read_record
 from truepass.stats.lift import mean
 
 STORED = "diagnosis.json"

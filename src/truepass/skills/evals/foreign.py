@@ -11,7 +11,7 @@ from truepass.filesets import entries_under
 from truepass.skills.datafile import as_list, as_truth, keyed
 from truepass.skills.evals.records import CaseFacts, Grade, Grading, RunFacts
 from truepass.skills.evals.storing import GRADED
-from truepass.skills.workspaces import stored_data
+from truepass.skills.stored import stored_data
 
 NOT_OUTPUTS = ("transcript.md", "user_notes.md", "metrics.json")
 

@@ -33,8 +33,9 @@ from truepass.skills.evals.records import (
 )
 from truepass.skills.evals.storing import GRADED, UNGRADED
 from truepass.skills.skillfile import skill_file_in
+from truepass.skills.stored import read_record, stored_data
 from truepass.skills.suites.places import workspace_of
-from truepass.skills.workspaces import numbered, read_manifest_as, read_record, stored_data
+from truepass.skills.workspaces import numbered, read_manifest_as
 from truepass.textfile import read_bytes
 from truepass.trace import Step
 

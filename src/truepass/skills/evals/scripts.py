@@ -14,7 +14,7 @@ from truepass.process import shell
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
 from truepass.skills import traces
-from truepass.skills.workspaces import encoded
+from truepass.skills.stored import encoded
 from truepass.trace import Prompt
 from truepass.worktree.room import check_room
 from truepass.worktree.scratch import remove

@@ -16,7 +16,8 @@ from truepass.saving import replace_file
 from truepass.skills import traces
 from truepass.skills.evals.habits import actions_in, helpers_in
 from truepass.skills.evals.records import CaseFacts, Grading, Manifest, RunFacts
-from truepass.skills.workspaces import MANIFEST, drafted, encoded, new_folder, text_file, trace_files
+from truepass.skills.stored import encoded, text_file, trace_files
+from truepass.skills.workspaces import MANIFEST, drafted, new_folder
 
 GRADED, UNGRADED = "grading.json", "ungraded.json"
 """skill-creator would count a `grading.json` without a graded check as 0%, so such a one has the other name."""

@@ -11,7 +11,7 @@ from truepass.agents.reader import first_text
 from truepass.errors import InputError
 from truepass.saving import replace_file
 from truepass.skills.datafile import as_list, as_truth, key_name, keyed
-from truepass.skills.workspaces import encoded, stored_data
+from truepass.skills.stored import encoded, stored_data
 
 FILE_NAME = "feedback.json"
 LONGEST = 100_000

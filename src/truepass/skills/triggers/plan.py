@@ -12,13 +12,13 @@ from truepass.language import Message, say
 from truepass.skills.bundles import Bundle, bundle_of
 from truepass.skills.options import RunOptions, check_shares, check_total
 from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.stored import encoded
 from truepass.skills.triggers import controls
 from truepass.skills.triggers.probing import Field, Prober, ProbeSetup, field_of
 from truepass.skills.triggers.queries import QuerySet, query_paths, read_queries
 from truepass.skills.workspaces import (
     MANIFEST,
     Started,
-    encoded,
     new_folder,
     relative,
     resolved,

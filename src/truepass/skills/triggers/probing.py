@@ -12,17 +12,10 @@ from truepass.agents.headless.records import Agent, FaultKind, Outcome, Task
 from truepass.filesets import File, Files, digest
 from truepass.skills.attempts import Runner, each_done
 from truepass.skills.options import Progress, RunOptions, Watcher
+from truepass.skills.stored import encoded, read_record, trace_files
 from truepass.skills.traces import calls_in, tool_of
 from truepass.skills.triggers.queries import Query
-from truepass.skills.workspaces import (
-    RunSetup,
-    drafted,
-    encoded,
-    fingerprint,
-    new_folder,
-    read_record,
-    trace_files,
-)
+from truepass.skills.workspaces import RunSetup, drafted, fingerprint, new_folder
 
 MOST_STEPS = 8
 

@@ -1,0 +1,69 @@
+"""The files in a workspace: written without the user's keys, and read without trust."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from truepass.agents.headless.records import Outcome
+from truepass.errors import InputError
+from truepass.filesets import File
+from truepass.masking import without_keys
+from truepass.process.encoding import as_meant, encodable
+from truepass.skills import traces
+from truepass.skills.datafile import read_data
+from truepass.textfile import read_bytes
+
+Stored = TypeVar("Stored")
+
+_LARGEST_STORED = 2**30
+
+
+def encoded(value: object) -> bytes:
+    try:
+        data = msgspec.json.encode(value, enc_hook=str)
+    except UnicodeError:
+        # A file's name, or an escape in an agent's output, can hold half a character.
+        data = json.dumps(_as_meant(msgspec.to_builtins(value, enc_hook=str)), ensure_ascii=False).encode(
+            errors="replace"
+        )
+    return without_keys(msgspec.json.format(data)) + b"\n"
+
+
+def _as_meant(value: object) -> object:
+    if isinstance(value, str):
+        return as_meant(encodable(value))
+    if isinstance(value, dict):
+        return {_as_meant(key): _as_meant(item) for key, item in value.items()}
+    return list(map(_as_meant, value)) if isinstance(value, list | tuple) else value
+
+
+def text_file(text: str) -> File:
+    return File(without_keys(text.encode(errors="replace")))
+
+
+def trace_files(outcome: Outcome) -> dict[str, File]:
+    files = {
+        "transcript.md": text_file(traces.as_markdown(outcome.steps)),
+        "trace.json": File(encoded(traces.stored(outcome.steps))),
+    }
+    return files | ({"stream.txt": text_file(outcome.stream)} if outcome.traced or outcome.fault else {})
+
+
+def stored_data(path: Path) -> Any:
+    """A workspace may come from someone else, and a link in it could lead anywhere. Raises InputError."""
+    if path.is_symlink():
+        raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
+    data = read_bytes(path, limit=_LARGEST_STORED)
+    with suppress(msgspec.MsgspecError, RecursionError, UnicodeError):
+        return msgspec.json.decode(data)
+    return read_data(path)
+
+
+def read_record(path: Path, kind: type[Stored]) -> Stored:
+    try:
+        return msgspec.convert(stored_data(path), kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: not as truepass wrote it: {error}") from error
