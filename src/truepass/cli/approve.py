@@ -21,13 +21,16 @@ from truepass.verdict import Verdict
 @click.argument("spec", required=False)
 @click.option("--tests", is_flag=True, help="Accept the changed tests that verify last showed.")
 @click.option(
-    "--accept", multiple=True, metavar="SCENE", help="Answer a human scene with yes. Part of its name will do."
+    "--accept",
+    multiple=True,
+    metavar="SCENE",
+    help="Answer a human scene with yes. Part of its name will do. Repeatable.",
 )
-@click.option("--reject", multiple=True, metavar="SCENE", help="Answer a human scene with no.")
+@click.option("--reject", multiple=True, metavar="SCENE", help="Answer a human scene with no. Repeatable.")
 @click.option("--note", default="", metavar="TEXT", help="What you saw, for whoever mends it.")
 @click.option("--base", metavar="REV", help="The code before the work. Default: HEAD, or the base pinned before.")
-@json_option
 @lang_option
+@json_option
 def command(
     *,
     spec: str | None,

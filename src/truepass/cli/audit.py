@@ -25,8 +25,8 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
     "-v", "--verbose", is_flag=True, help="List backed turns and unverified edits too, as for one transcript."
 )
 @click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
-@json_option
 @lang_option
+@json_option
 def command(
     paths: tuple[str, ...],
     since: str | None,

@@ -10,9 +10,8 @@ import click
 from truepass.api.ci import fetch_for, verify_proposal
 from truepass.ci import github
 from truepass.ci.records import CiResult, Proposal
-from truepass.cli.options import Duration, json_option, lang_option
+from truepass.cli.options import FILE, WithCommand, check_options, json_option, junit_option, lang_option
 from truepass.cli.output import json_text, print_json, write_file
-from truepass.cli.verify import WithCommand
 from truepass.errors import InputError
 from truepass.reports import ci, terminal, verify_junit
 from truepass.saving import writing
@@ -20,7 +19,6 @@ from truepass.verdict import Verdict, overall
 
 _FAILURES = tuple(verdict for verdict in Verdict if verdict is not Verdict.PASS)
 _GROUPS = {"all": _FAILURES, "any": _FAILURES, "never": (), "none": ()}
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 class _Verdicts(click.ParamType[frozenset[Verdict]]):
@@ -41,13 +39,10 @@ class _Verdicts(click.ParamType[frozenset[Verdict]]):
 @click.option("--labels", metavar="A,B", help="Its labels. Default: from GitHub's event.")
 @click.option("--fix/--no-fix", default=None, help="Whether it needs a control. Default: if it is marked as a fix.")
 @click.option("--fail-on", type=_Verdicts(), default="all", help="Those that fail the job: all, never, or a list.")
-@click.option("--runs", type=click.IntRange(1, 10_000), default=1, metavar="N", help="For a bug that comes and goes.")
-@click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides.")
-@click.option("--setup", multiple=True, metavar="CMD", help="Run in each copy first, to build or to make a database.")
-@click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m.")
-@click.option("--summary", "summary_file", type=_FILE, help="Add the Markdown report. Default: $GITHUB_STEP_SUMMARY.")
-@click.option("--report", "report_file", type=_FILE, help="Also write the JSON document.")
-@click.option("--junit", "junit_file", type=_FILE, help="Also write JUnit XML.")
+@check_options
+@click.option("--summary", "summary_file", type=FILE, help="Add the Markdown report. Default: $GITHUB_STEP_SUMMARY.")
+@click.option("--report", "report_file", type=FILE, help="Also write the JSON document.")
+@junit_option
 @click.option("--fetch-only", is_flag=True, help=f"Fetch the base, with ${github.TOKEN} on GitHub, and run nothing.")
 @lang_option
 @json_option

@@ -14,7 +14,7 @@ _KINDS = {
     "ISSUE": ("issues",),
     "REV": ("revisions",),
     **dict.fromkeys(("FILE", "PLAN", "TRANSCRIPT", "MOCKUP", "PAGE"), ("files",)),
-    **dict.fromkeys(("DIR", "DIRECTORY", "FOLDER", "SKILL", "ITERATION", "OTHER"), ("folders",)),
+    **dict.fromkeys(("DIR", "FOLDER", "SKILL", "ITERATION", "OTHER"), ("folders",)),
 }
 
 

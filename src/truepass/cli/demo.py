@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from truepass.cli.options import lang_option, language
+from truepass.cli.options import FOLDER, lang_option, language
 from truepass.language import say
 from truepass.reports.terminal import show
 from truepass.saving import writing
@@ -16,12 +16,7 @@ from truepass.worktree.git import GitError
 
 
 @click.command("demo")
-@click.option(
-    "--keep",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="Leave the example skill and its workspace here.",
-)
+@click.option("--keep", type=FOLDER, metavar="DIR", help="Leave the example skill and its workspace here.")
 @lang_option
 def command(*, keep: Path | None, lang: str | None) -> int:
     """Watch truepass judge three attempts to fix a bug, one claim, and two versions of a skill."""

@@ -16,8 +16,8 @@ from truepass.spelling import as_written
 @click.command("draft")
 @click.argument("plan", required=False, metavar="[PLAN.md]", type=click.Path(path_type=Path))
 @click.option("-o", "--output", metavar="FILE", help="Where to write it; - prints it. Default: in .truepass/specs.")
-@json_option
 @lang_option
+@json_option
 def command(plan: Path | None, output: str | None, as_json: bool, lang: str | None) -> None:
     """Start a spec, from a Markdown plan where there is one.
 

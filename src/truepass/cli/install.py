@@ -20,7 +20,7 @@ agent_option = click.option(
     "agents",
     type=click.Choice(AGENTS, case_sensitive=False),
     multiple=True,
-    help="Only this agent; may be repeated.",
+    help="Only this agent. Repeatable.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 

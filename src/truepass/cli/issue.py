@@ -54,7 +54,7 @@ def note_command(
     lang: str | None,
     as_json: bool,
 ) -> int:
-    """Add words to the record. Nothing typed here ever becomes verified."""
+    """Add words to the record. Nothing typed here ever becomes verified. Each kind of note is repeatable."""
     lang = language(lang)
     update = note_issue(
         name, cause=cause, fix=fix, risk=risk, unverified=unverified, later=later, when=when, withdraw=withdraw

@@ -34,8 +34,7 @@ def command() -> None:
     type=click.IntRange(min=0),
     metavar="N",
     default=REPEATED,
-    show_default=True,
-    help="Ask twice about N of them.",
+    help=f"Ask twice about N of them. Default: {REPEATED}.",
 )
 @judge_options
 @budget_options
@@ -64,7 +63,7 @@ def calibrate_command(*, file: str, as_json: bool, **flags: Any) -> int:
     "-o",
     type=click.Path(path_type=Path),
     metavar="FILE",
-    help="Default: rubric.yaml, in the skill's evals/ if a skill is named.",
+    help="Where to write it. Default: rubric.yaml, in the skill's evals/ if a skill is named.",
 )
 @judge_option
 @lang_option

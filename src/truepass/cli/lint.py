@@ -22,8 +22,8 @@ from truepass.reports.terminal import show
     metavar="[JUDGE]",
     help="Add a model's advice, as warnings. Default: the agent CLI that is logged in.",
 )
-@json_option
 @lang_option
+@json_option
 def command(paths: tuple[str, ...], schema: bool, judge: str | None, as_json: bool, lang: str | None) -> int:
     """Find checks that are vague or cannot fail, before anything runs.
 

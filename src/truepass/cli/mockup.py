@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from truepass.api.pages import compare_mockup
-from truepass.cli.options import Duration, json_option, lang_option, language, project_root
+from truepass.cli.options import FOLDER, Duration, json_option, lang_option, language, project_root
 from truepass.cli.output import print_json
 from truepass.reports import mockup as report
 from truepass.reports import mockup_files, terminal
@@ -13,13 +13,21 @@ from truepass.reports import mockup_files, terminal
 @click.argument("mockup")
 @click.argument("page")
 @click.option(
-    "--viewport", "viewports", multiple=True, metavar="WxH", help="Repeatable. Default: a picture's own, else 1280x800."
+    "--viewport",
+    "viewports",
+    multiple=True,
+    metavar="WxH",
+    help="The window's size. Repeatable. Default: a picture's own, else 1280x800.",
 )
 @click.option("--ignore", multiple=True, metavar="SELECTOR", help="Leave out live data. Repeatable.")
-@click.option("--timeout", type=Duration(), help="The time for a page to load. Default: 30s.")
+@click.option("--timeout", type=Duration(), help="The limit for a page to load. Default: 30s.")
 @click.option(
     "--out",
-    type=click.Path(file_okay=False, path_type=Path),
+    "--output",
+    "-o",
+    "out",
+    type=FOLDER,
+    metavar="DIR",
     help="The folder for the report and pictures. Default: under .truepass/local/.",
 )
 @lang_option

@@ -10,29 +10,81 @@ import click
 from truepass import settings
 from truepass.language import LANGUAGES
 
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+class Duration(click.ParamType[float]):
+    name = "duration"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        try:
+            return settings.parse_duration(value)
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+def together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document instead of the report.")
 lang_option = click.option(
     "--lang",
     type=click.Choice(LANGUAGES, case_sensitive=False),
     help="The language of the report. Default: `lang` in truepass.toml, else en.",
 )
-
-
-def issue_options(command: Callable[..., int]) -> Callable[..., int]:
-    """For a check: `issue`, `no_issue` and `covers`."""
-    for option in (
-        click.option("--covers", multiple=True, metavar="ID", help="An item of the issue that this check clears."),
-        click.option("--no-issue", is_flag=True, help="This check is for other work than the open issue."),
-        click.option("--issue", metavar="NAME", help="The issue that it is evidence for. Default: the one open."),
-    ):
-        command = option(command)
-    return command
+junit_option = click.option("--junit", "junit_file", type=FILE, help="Also write JUnit XML.")
+check_options = together(
+    click.option(
+        "--runs",
+        type=click.IntRange(1, 10_000),
+        default=1,
+        metavar="N",
+        help="Runs on each side, for a bug that comes and goes. Default: 1.",
+    ),
+    click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides."),
+    click.option(
+        "--setup",
+        multiple=True,
+        metavar="CMD",
+        help="Run in each copy first, to build or to make a database. Repeatable.",
+    ),
+    click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m."),
+)
+issue_options = together(
+    click.option("--issue", metavar="NAME", help="The issue that it is evidence for. Default: the one open."),
+    click.option("--no-issue", is_flag=True, help="This check is for other work than the open issue."),
+    click.option(
+        "--covers", multiple=True, metavar="ID", help="An item of the issue that this check clears. Repeatable."
+    ),
+)
 
 
 def chosen_issue(issue: str | None, *, no_issue: bool) -> str | Literal[False] | None:
     if issue is not None and no_issue:
         raise click.UsageError("Give --issue or --no-issue, not both.")
     return False if no_issue else issue
+
+
+class WithCommand(click.Command):
+    """Keeps what follows `--` apart from the other arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        dashes = args.index("--") if "--" in args else len(args)
+        rest = super().parse_args(ctx, args[:dashes])
+        ctx.params["argv"] = args[dashes + 1 :]
+        return rest
+
+    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
 
 
 class LazyGroup(click.Group):
@@ -54,16 +106,6 @@ class LazyGroup(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
             formatter.write_dl(list(self.summaries.items()))
-
-
-class Duration(click.ParamType[float]):
-    name = "duration"
-
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> float:
-        try:
-            return settings.parse_duration(value)
-        except ValueError as error:
-            self.fail(str(error), param, ctx)
 
 
 def language(flag: str | None) -> str:

@@ -1,31 +1,20 @@
 """The flags of the commands that run agents or ask a judge."""
 
 import sys
-from collections.abc import Callable
 from dataclasses import fields
 from typing import Any, TypeVar
 
 import click
 
 from truepass.agents import AGENTS
-from truepass.cli.options import Duration
+from truepass.cli.options import Duration, together
 from truepass.language import say
 from truepass.skills.options import JOBS, MOST_JOBS, JudgeOptions, RunOptions
 
 Options = TypeVar("Options")
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 MOST_UNASKED = 50
 _COUNT = click.IntRange(min=1)
-
-
-def together(*options: Decorator) -> Decorator:
-    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
 
 
 judge_option = click.option(
@@ -35,15 +24,16 @@ judge_option = click.option(
 )
 judge_options = together(
     judge_option,
-    click.option("--votes", type=_COUNT, metavar="N", default=1, help="Ask the judge N times; the majority decides."),
+    click.option(
+        "--votes", type=_COUNT, metavar="N", default=1, help="Ask the judge N times; the majority decides. Default: 1."
+    ),
     click.option(
         "--judge-characters",
         "characters",
         type=int,
         metavar="N",
         default=JudgeOptions.characters,
-        help="Cut what the judge is shown at N characters.",
-        show_default=True,
+        help=f"Cut what the judge is shown at N characters. Default: {JudgeOptions.characters}.",
     ),
 )
 _JOBS = click.IntRange(1, MOST_JOBS)
@@ -62,7 +52,9 @@ budget_options = together(
 )
 run_options = together(
     click.option(
-        "--agent", type=click.Choice(AGENTS, case_sensitive=False), help="Default: the first that is logged in."
+        "--agent",
+        type=click.Choice(AGENTS, case_sensitive=False),
+        help="The agent to run. Default: the first that is logged in.",
     ),
     click.option(
         "--agent-command", metavar="CMD", help="Any other agent: the prompt on stdin, the answer or ATIF on stdout."
@@ -70,16 +62,20 @@ run_options = together(
     click.option("--model", metavar="MODEL", help="The agent's model."),
     click.option("--runs", type=_COUNT, metavar="N", help="Runs of each. Default: 3."),
     click.option(
-        "--allow-tools", multiple=True, metavar="TOOLS", help="Permit these too, as in 'Bash(python3:*) WebFetch'."
+        "--allow-tools",
+        multiple=True,
+        metavar="TOOLS",
+        help="Permit these too, as in 'Bash(python3:*) WebFetch'. Repeatable.",
     ),
-    click.option("--timeout", type=Duration(), default=RunOptions.timeout, help="For one turn. Default: 10m."),
+    click.option(
+        "--timeout", type=Duration(), default=RunOptions.timeout, help="The limit for one turn. Default: 10m."
+    ),
     click.option(
         "--retries",
         type=click.IntRange(min=0),
         metavar="N",
         default=RunOptions.retries,
-        show_default=True,
-        help="After a crash, a timeout or a rate limit.",
+        help=f"Try again after a crash, a timeout or a rate limit. Default: {RunOptions.retries}.",
     ),
     click.option(
         "--jobs", "-j", type=_JOBS, metavar="N", help=f"How many at once. Default: {JOBS}, or all of a cluster."
@@ -87,7 +83,9 @@ run_options = together(
     click.option("--cluster", metavar="ADDRESS", help="Make the runs on the workers of this Dask scheduler."),
     _limit_options,
     click.option("--max-runs", type=_COUNT, metavar="N", help="Start the agent at most N times."),
-    click.option("--workspace", metavar="DIR", help="Default: NAME-workspace beside the skill."),
+    click.option(
+        "--workspace", metavar="DIR", help="Where the runs are kept. Default: NAME-workspace beside the skill."
+    ),
     click.option("--resume", is_flag=True, help="Go on with the last one; no finished run is repeated."),
     click.option("--dry-run", is_flag=True, help="Show the plan, and run nothing."),
     click.option("--yes", "-y", is_flag=True, help=f"Do not ask before more than {MOST_UNASKED} runs."),

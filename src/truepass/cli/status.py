@@ -10,7 +10,7 @@ from truepass.reports import status, terminal
 
 @click.command("status")
 @click.argument("issue", required=False)
-@click.option("--markdown", "as_markdown", is_flag=True, help="Print Markdown, for a pull request.")
+@click.option("--markdown", "as_markdown", is_flag=True, help="Print the report as Markdown, for a pull request.")
 @lang_option
 @json_option
 def command(*, issue: str | None, as_markdown: bool, lang: str | None, as_json: bool) -> None:

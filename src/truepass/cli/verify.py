@@ -6,7 +6,19 @@ from pathlib import Path
 import click
 
 from truepass.api.verify import verify_command, verify_specs
-from truepass.cli.options import Duration, chosen_issue, issue_options, json_option, lang_option, language, project_root
+from truepass.cli.options import (
+    FILE,
+    Duration,
+    WithCommand,
+    check_options,
+    chosen_issue,
+    issue_options,
+    json_option,
+    junit_option,
+    lang_option,
+    language,
+    project_root,
+)
 from truepass.cli.output import print_json, write_file
 from truepass.errors import InputError
 from truepass.language import Message
@@ -15,34 +27,20 @@ from truepass.reports.legible import legible
 from truepass.specs.places import may_be_specs
 
 
-class WithCommand(click.Command):
-    """Keeps what follows `--` apart from the other arguments."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        dashes = args.index("--") if "--" in args else len(args)
-        rest = super().parse_args(ctx, args[:dashes])
-        ctx.params["argv"] = args[dashes + 1 :]
-        return rest
-
-    def collect_usage_pieces(self, ctx: click.Context) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
-
-
 @click.command("verify", cls=WithCommand)
 @click.argument("specs", nargs=-1, metavar="[SPEC...]")
 @click.option("--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed.")
 @click.option("--guard", is_flag=True, help="For a refactor: both sides must pass, and no fix is shown.")
-@click.option("--runs", type=click.IntRange(1, 10_000), default=1, metavar="N", help="For a bug that comes and goes.")
-@click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides.")
-@click.option("--setup", multiple=True, metavar="CMD", help="Run in each copy first, to build or to make a database.")
-@click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m.")
+@check_options
 @click.option(
     "--sabotage/--no-sabotage", default=None, help="Break the change in small ways and list what goes unnoticed."
 )
 @click.option("--budget", type=Duration(), help="The time for sabotage. Default: 5m.")
-@click.option("--jobs", type=click.IntRange(1, 64), default=1, metavar="N", help="Mutants to try at once.")
-@click.option("--junit", "junit_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML.")
-@click.option("--html", "html_file", type=click.Path(dir_okay=False, path_type=Path), help="Also write an HTML report.")
+@click.option(
+    "--jobs", "-j", type=click.IntRange(1, 64), default=1, metavar="N", help="How many mutants at once. Default: 1."
+)
+@junit_option
+@click.option("--html", "html_file", type=FILE, help="Also write an HTML report.")
 @issue_options
 @click.option("--closed", is_flag=True, help="Run the checks of closed issues again, and reopen those that fail.")
 @lang_option

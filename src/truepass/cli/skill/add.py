@@ -19,8 +19,8 @@ from truepass.skills.suites.records import Suite
 @click.option(
     "--turn", type=click.IntRange(min=1), metavar="N", help="As `truepass audit` numbers them. Default: the last."
 )
-@click.option("--check", "checks", multiple=True, metavar="TEXT", help="What should hold.")
-@click.option("--name", metavar="NAME", help="Default: past-failure-N.")
+@click.option("--check", "checks", multiple=True, metavar="TEXT", help="What should hold. Repeatable.")
+@click.option("--name", metavar="NAME", help="The new case's name. Default: past-failure-N.")
 @click.option("--evals", metavar="FILE", help="The suite. Default: the skill's own, or a new one.")
 @lang_option
 @json_option

@@ -1,14 +1,13 @@
 """`truepass skill analyze`, and the report that it shares with `skill eval`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from truepass.api.skills import analyze_iteration
-from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.options import json_option, junit_option, lang_option, language, together
 from truepass.cli.output import print_json, write_file
-from truepass.cli.spending import options_of, together
+from truepass.cli.spending import options_of
 from truepass.reports.skills import evaluation
 from truepass.reports.terminal import show
 from truepass.skills.evals.results import EvalResult, Thresholds
@@ -19,9 +18,7 @@ report_options = together(
     click.option(
         "--margin", type=float, metavar="SHARE", help="A cheaper version wins if it is at most this much worse."
     ),
-    click.option(
-        "--junit", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write JUnit XML."
-    ),
+    junit_option,
     click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it is worse than the iteration before."),
     click.option("--since", metavar="DIR", help="The iteration to compare with, instead of the one before."),
     lang_option,
@@ -49,8 +46,8 @@ def command(*, iteration: str, arms: list[str], **flags: Any) -> int:
 
 
 def report(result: EvalResult, lang: str, flags: dict[str, Any]) -> int:
-    if flags["junit"]:
-        write_file(flags["junit"], evaluation.junit(result, lang))
+    if flags["junit_file"]:
+        write_file(flags["junit_file"], evaluation.junit(result, lang))
     if flags["as_json"]:
         print_json(evaluation.document(result, lang))
     else:

@@ -10,7 +10,7 @@ from truepass.reports.terminal import show
 
 
 @click.command("cases")
-@click.argument("file", default=".", metavar="FILE|SKILL")
+@click.argument("file", default=".", metavar="[FILE|SKILL]")
 @lang_option
 @json_option
 def command(*, file: str, lang: str | None, as_json: bool) -> None:

@@ -15,9 +15,7 @@ from truepass.skills.options import RunOptions
 
 @click.command("conflicts")
 @click.argument("paths", nargs=-1, metavar="[SKILL|FOLDER]...")
-@click.option(
-    "--top", type=click.IntRange(min=1), default=TOP, show_default=True, metavar="N", help="List so many pairs."
-)
+@click.option("--top", type=click.IntRange(min=1), default=TOP, metavar="N", help=f"List N pairs. Default: {TOP}.")
 @steps_option
 @run_options
 @lang_option

@@ -22,8 +22,8 @@ from truepass.skills.options import JudgeOptions, RunOptions
 @click.command("eval")
 @click.argument("skill", default=".")
 @click.option("--evals", metavar="FILE", help="The suite. Default: the one in evals/ or in the workspace.")
-@click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id.")
-@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag.")
+@click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id. Repeatable.")
+@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable.")
 @click.option("--baseline", metavar="previous|REV|DIR", help="An earlier version to beat. Default: no skill.")
 @click.option("--reuse-baseline", is_flag=True, help="Take unchanged baseline runs from the last iteration.")
 @click.option(

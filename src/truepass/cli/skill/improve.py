@@ -17,7 +17,12 @@ from truepass.skills.options import JudgeOptions
 
 @click.command("improve")
 @click.argument("skill", default=".")
-@click.option("--iteration", "--workspace", metavar="DIR", help="Default: the last one in the skill's workspace.")
+@click.option(
+    "--iteration",
+    "--workspace",
+    metavar="DIR",
+    help="The iteration to learn from. Default: the last one in the skill's workspace.",
+)
 @click.option("--apply", is_flag=True, help="Write the edit; the one that was shown, if there is one.")
 @click.option("--force", is_flag=True, help="Ask for an edit, even if it is time to stop.")
 @arms_option

@@ -24,7 +24,7 @@ from truepass.skills.triggers.optimize_plan import OptimizeOptions
     "siblings",
     multiple=True,
     metavar="SKILL",
-    help="A skill whose queries it may not take. Default: those beside it.",
+    help="A skill whose queries it may not take. Repeatable. Default: those beside it.",
 )
 @click.option("--no-siblings", is_flag=True, help="Install it alone.")
 @click.option("--miss-weight", type=float, metavar="W", help="A miss counts as W false fires. Default: 1.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.options import FILE, json_option, lang_option, language
 from truepass.cli.output import print_json, write_file
 from truepass.cli.skill.analyze import arms_option
 from truepass.errors import InputError
@@ -22,13 +22,13 @@ from truepass.skills.loop.feedback import read_feedback
 
 @click.command("review")
 @click.argument("iteration", default=".")
+@click.option("--export", type=FILE, help="Write one offline HTML file instead.")
 @click.option(
-    "--export",
-    type=click.Path(dir_okay=False, path_type=Path),
-    metavar="FILE",
-    help="Write one offline HTML file instead.",
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="The port to serve on. Default: the iteration's own, if it is free.",
 )
-@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: the iteration's own, if it is free.")
 @click.option("--no-open", is_flag=True, help="Print the address, and open no browser.")
 @arms_option
 @lang_option

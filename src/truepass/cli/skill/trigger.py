@@ -20,7 +20,7 @@ from truepass.skills.triggers.plan import ProbePlan, TriggerOptions
 from truepass.verdict import Verdict
 
 queries_option = click.option(
-    "--queries", metavar="FILE", help="Default: the skill's own, such as evals/trigger-eval.json."
+    "--queries", metavar="FILE", help="The trigger queries. Default: the skill's own, such as evals/trigger-eval.json."
 )
 steps_option = click.option(
     "--max-steps", type=click.IntRange(min=1), metavar="N", help="End a run after N tool calls. Default: 8."
@@ -30,7 +30,7 @@ steps_option = click.option(
 @click.command("trigger")
 @click.argument("skill", default=".")
 @queries_option
-@click.option("--with", "siblings", multiple=True, metavar="SKILL", help="Install this skill beside it.")
+@click.option("--with", "siblings", multiple=True, metavar="SKILL", help="Install this skill beside it. Repeatable.")
 @click.option("--min-precision", type=float, metavar="SHARE", help="Exit 1 if precision is less, as in 0.9.")
 @click.option("--min-recall", type=float, metavar="SHARE", help="Exit 1 if recall is less.")
 @click.option("--generate", is_flag=True, help="Have the judge draft 20 queries into a new file, and run nothing.")
