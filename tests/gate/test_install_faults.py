@@ -33,8 +33,8 @@ def test_saved_settings_come_back_whole_or_the_encoding_is_named(project, form):
         (b"[]", "expected a JSON object"),
         (b'{"hooks": null}', '"hooks" to be an object'),
         (b'{"hooks": {"Stop": 1}}', '"hooks.Stop" to be a list'),
-        pytest.param(b'{"a": %b}' % (b"[" * 100 + b"]" * 100), "nested more than 100 deep", id="deep"),
-        pytest.param(b"[" * 10**6, "nested more than 100 deep", id="endless"),
+        pytest.param(b'{"a": %b}' % (b"[" * 100 + b"]" * 100), "nested more than 100 levels deep", id="deep"),
+        pytest.param(b"[" * 10**6, "nested more than 100 levels deep", id="endless"),
         pytest.param(b" " * (8 * 2**20 + 1), "larger than the limit", id="large"),
     ],
 )

@@ -59,7 +59,7 @@ def audit_transcripts(
     """
     named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if named and all_projects:
-        raise InputError("--all looks for transcripts itself. Give either it or paths.")
+        raise InputError("Give --all or paths, not both. --all looks for transcripts itself.")
     root = settings.project_root(os.fspath(cwd or "."))
     audit = _Audit(root, since)
     for path in named:

@@ -64,7 +64,7 @@ def draft_queries(skill: StrPath, *, output: StrPath | None = None, judge: Judge
         else read.folder / "evals" / "trigger-eval.json"
     )
     if os.path.lexists(path := Path(output or usual)):
-        raise InputError(f"{path} exists and is left as it is. Name a new file with --queries.")
+        raise InputError(f"{path} exists and is left as it is. Name another with --queries.")
     with consulting(judge or JudgeOptions()) as asked:
         try:
             answer = queries.draft(asked, read, DRAFTED)

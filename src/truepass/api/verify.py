@@ -127,7 +127,7 @@ def run_command(
 
 def _check_numbers(runs: int, timeout: float | None, budget: float | None) -> None:
     if runs < 1:
-        raise InputError(f"runs must be 1 or more, found {runs}")
+        raise InputError(f"runs must be at least 1, found {runs}")
     for name, seconds in (("timeout", timeout), ("budget", budget)):
         if seconds and not seconds > 0:
             raise InputError(f"{name} must be a positive number of seconds, found {seconds}")

@@ -42,7 +42,7 @@ def command(
     unbacked or contradicted.
     """
     if markdown and as_json:
-        raise InputError("give either --markdown or --json.")
+        raise click.UsageError("Give --markdown or --json, not both.")
     lang = language(lang)
     result = audit_transcripts(paths, since=None if since is None else _moment(since), all_projects=all_projects)
     verbose = verbose or len(result.transcripts) == 1

@@ -50,7 +50,7 @@ def command(
     Without --user or --shared it applies to this checkout only, in files that git is told to ignore.
     """
     if user and shared:
-        raise click.UsageError("--user and --shared exclude each other.")
+        raise click.UsageError("Give --user or --shared, not both.")
     scope = Scope.USER if user else Scope.SHARED if shared else Scope.LOCAL
     report_lang = language(lang)
     outcomes = install(Path.cwd(), agents, scope, mode=mode, lang=lang, dry_run=dry_run)

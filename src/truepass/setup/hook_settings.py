@@ -44,7 +44,7 @@ class HookSettings:
         try:
             self._document = JsonText("{}\n" if self._is_blank else str(self.original), comments=layout.allows_comments)
         except RecursionError:
-            raise InputError(f"{path}: nested more than {_DEEPEST} deep") from None
+            raise InputError(f"{path}: nested more than {_DEEPEST} levels deep") from None
         except ValueError as error:
             raise InputError(f"{path}: not valid JSON: {error}{_usual_cause(error, layout)}") from error
         self._check_shape()
@@ -131,7 +131,7 @@ class HookSettings:
         if not isinstance(values := self._document.value, dict):
             raise InputError(f"{self.path}: expected a JSON object")
         if _depth(values) > _DEEPEST:
-            raise InputError(f"{self.path}: nested more than {_DEEPEST} deep")
+            raise InputError(f"{self.path}: nested more than {_DEEPEST} levels deep")
         if not isinstance(hooks := values.get("hooks", {}), dict):
             raise InputError(f'{self.path}: expected "hooks" to be an object')
         for event in self.layout.moments:

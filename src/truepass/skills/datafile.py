@@ -8,7 +8,7 @@ from typing import Any, Self
 from unicodedata import normalize
 
 from truepass import loosejson
-from truepass.errors import InputError
+from truepass.errors import InputError, newer_format
 from truepass.specs.problems import Unreadable
 from truepass.specs.tree import Items, Node, Scalar, read_tree
 from truepass.textfile import read_text
@@ -167,8 +167,8 @@ class Fields:
         return int(value)
 
     def version(self, known: int) -> None:
-        if (self.count("version") or known) > known:
-            raise self.error("was written by a later truepass. Upgrade to read it.")
+        if (found := self.count("version") or known) > known:
+            raise InputError(newer_format(self.place, found, known))
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.place}: {problem}")

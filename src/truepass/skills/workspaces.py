@@ -18,7 +18,7 @@ from truepass.agents.headless.records import Agent
 from truepass.agents.headless.remote import check_command
 from truepass.agents.reader import table_of
 from truepass.agents.toolnames import permissions_in
-from truepass.errors import InputError
+from truepass.errors import InputError, newer_format
 from truepass.filesets import Files, write_files
 from truepass.masking import mask
 from truepass.process.encoding import readable, spellings
@@ -67,7 +67,7 @@ def read_manifest_as(folder: Path, kind: type[Manifest]) -> Manifest | None:
         return None
     version = table_of(stored_data(path)).get("version")
     if isinstance(version, int) and version > VERSION:
-        raise InputError(f"{path}: was written by a later truepass. Upgrade to read it.")
+        raise InputError(newer_format(path, version, VERSION))
     return read_record(path, kind)
 
 

@@ -45,8 +45,10 @@ class OptimizeOptions:
     apply: bool = False
 
     def __post_init__(self) -> None:
-        if (self.confirm and self.no_confirm) or (self.siblings and self.no_siblings):
-            raise InputError("Give --confirm or --no-confirm, and --with or --no-siblings; not both.")
+        if self.confirm and self.no_confirm:
+            raise InputError("Give --confirm or --no-confirm, not both.")
+        if self.siblings and self.no_siblings:
+            raise InputError("Give --with or --no-siblings, not both.")
         if not 1 <= (1 if self.rounds is None else self.rounds) <= MOST_ROUNDS:
             raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}")
         if not 0.1 <= (1 if self.miss_weight is None else self.miss_weight) <= 10:
