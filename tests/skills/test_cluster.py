@@ -183,6 +183,8 @@ def test_what_cannot_go_to_a_cluster_is_refused_before_anything_is_written(bench
         address = f"127.0.0.1:{silent.getsockname()[1]}"
         for flags, told in (
             (["--cluster", ""], "such as tcp://HOST:8786"),
+            (["--cluster", f"http://{address}"], "such as tcp://HOST:8786"),
+            (["--cluster", "127.0.0.1:99999"], "such as tcp://HOST:8786"),
             (["--cluster", address, "--agent-command", "agent --api-key 0123456789abcdef"], "no key is sent"),
             (["--cluster", address, "--agent-command", "agent --api-key $THEIR_KEY"], "no Dask scheduler answers"),
         ):

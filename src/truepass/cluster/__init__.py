@@ -23,7 +23,8 @@ class WorkerDied(Exception):
 
 def check_address(address: str) -> None:
     """Raises InputError. Given no address, Dask would start a cluster of its own."""
-    if not re.fullmatch(r"(?:[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):\d{1,5}", address):
+    found = re.fullmatch(r"(?:(?!https?:)[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):(\d{1,5})", address)
+    if not found or not 0 < int(found[1]) < 2**16:
         raise InputError(f"--cluster {address}: expected the address of a Dask scheduler, such as tcp://HOST:8786")
     if not find_spec("distributed"):
         raise InputError(
