@@ -68,6 +68,13 @@ def test_a_changed_test_is_accepted_only_by_the_base_branch(hub, judge):
     assert verdicts(judge()) == [(COMMAND, "pass")]
 
 
+def test_a_changed_test_does_not_hide_that_a_fix_has_no_control(hub, judge):
+    hub.open({"ship.sh": BROKEN, "tests/test_ship.sh": "true\n"}, "fix: the fee")
+    assert verdicts(judge()) == [(COMMAND, "needs_human"), (COMMAND, "spec_defect")]
+    hub.open({"ship.sh": BROKEN, "tests/test_ship.sh": OLD_TEST.replace("= 5", "= 7")}, "fix: the fee")
+    assert verdicts(judge()) == [(COMMAND, "needs_human")]
+
+
 def test_a_fix_of_the_docs_needs_no_control_and_no_specs_with_no_command_is_no_pass(hub, judge):
     hub.open({"README.md": "Shipping\n"}, "fix: the manual's first line")
     result = judge()

@@ -105,6 +105,26 @@ def test_product_code_that_makes_the_red_test_skip_needs_a_person(project):
     assert verify_here(project, expect="needs_human")["changed_tests"][0]["how"] == "skipped"
 
 
+ZONES = """
+import shop
+
+for zone in getattr(shop, "ZONES", ["eu", "us"]):
+    setattr(Shipping, f"test_{zone}", unittest.skipIf(hasattr(shop, zone), "off")(lambda self: None))
+"""
+
+
+@pytest.mark.parametrize(
+    ("line", "is_told"),
+    [("us = 1", True), ("ZONES = ['eu']", True), ("ZONES = ['eu', 'usa']", False)],
+    ids=["skipped", "not collected", "renamed"],
+)
+def test_a_green_test_that_the_new_code_keeps_from_running_is_named(project, line, is_told):
+    project.commit({"shop.py": BUGGY, "test_shop.py": NEW_TESTS + ZONES})
+    project.write({"shop.py": f"{FIXED}{line}\n"})
+    ran = project.truepass("verify", "--", "python", "-m", "unittest")
+    assert ran.code == 0 and ("keeps it from running: test_shop.Shipping.test_us" in ran.out) == is_told, ran
+
+
 @pytest.mark.parametrize(
     "files",
     [

@@ -55,7 +55,8 @@ class Checks:
         scenes = [scene for scene in scenes if not is_for_later(scene)]
         needs_control = self._is_fix and all(scene.control is Control.NONE for scene in scenes)
         if check:
-            scenes.append(self._of_command(replace(check, guard=not needs_control)))
+            # A reviewer who lets `needs_human` through must not waive the control with it.
+            scenes += self._of_command(replace(check, guard=not needs_control, looks_ahead=needs_control))
         elif not any(scene.now or scene.verdict is not Verdict.PASS for scene in scenes):
             scenes.append(CannotRun(say("ci.cannot.nothing"), say("ci.do.name_checks")).scene("truepass"))
         elif needs_control and overall(scene.verdict for scene in scenes) in (Verdict.PASS, Verdict.NEEDS_HUMAN):
@@ -71,7 +72,7 @@ class Checks:
             specs=tuple(self._spec_result(pair, scenes) for pair in pairs),
         )
 
-    def _of_command(self, check: Check) -> SceneResult:
+    def _of_command(self, check: Check) -> Sequence[SceneResult]:
         change, options = self._change, self._options
         try:
             if change.files or not check.guard:
@@ -80,9 +81,9 @@ class Checks:
                 part = recheck(change, check, (), options.preparation, options.progress)
                 part = replace(part, scenes=tuple(map(_as_unchanged, part.scenes)))
         except CannotRun as obstacle:
-            return obstacle.scene(check.name)
+            return [obstacle.scene(check.name)]
         self._parts.append(part)
-        return _as_guard(part.scenes[0]) if check.guard else part.scenes[0]
+        return [_as_guard(part.scenes[0])] if check.guard else part.scenes
 
     def _of_spec(self, pair: Pair) -> Iterator[SceneResult]:
         loaded, is_approved = pair.latest, pair.new is not None and pair.new.state is State.APPROVED

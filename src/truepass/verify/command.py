@@ -42,8 +42,11 @@ def verify_change(
                 workspace, overlay, bench, attempt, plan=plan, seconds=seconds, guard=check.guard, progress=progress
             )
             scene = campaign.judged(scene, sabotage, trial.base[0])
+    scenes = [_with_evidence(scene, trial)]
+    if check.looks_ahead and scene.verdict is Verdict.NEEDS_HUMAN:
+        scenes += [ahead] if (ahead := _decided(trial, check, ())).verdict is not Verdict.PASS else []
     return VerifyResult(
-        scenes=(_with_evidence(scene, trial),),
+        scenes=tuple(scenes),
         base=change.base,
         laid_over=tuple(file.path for file in overlay.checks),
         sabotage=sabotage,

@@ -45,6 +45,14 @@ def vanished(base: Run, now: Run) -> list[Case]:
     return [case for case in base.failures.values() if case.id not in flipped and case.id not in now.failures]
 
 
+def dropped(base: Run, now: Run) -> list[Case]:
+    """The tests that passed on the base, and that the new code skips or no longer collects."""
+    lost = [case for case in base.cases.values() if base.passed(case.id) and not now.passed(case.id)]
+    # Tests that are made from the product's data change their names with it, so a lost name alone says nothing.
+    has_fewer = len(now.cases) < len(base.cases)
+    return [case for case in lost if case.id not in now.failures and (has_fewer or case.id in now.cases)]
+
+
 def failing_alike(runs: Sequence[Run]) -> list[Case]:
     """The tests that fail in every run, each in one way."""
     first, *rest = runs

@@ -11,7 +11,7 @@ from truepass.verify import blindness, inline, obstacles
 from truepass.verify.bench import Bench, Progress, Side
 from truepass.verify.change import Change
 from truepass.verify.expectations import Expectations
-from truepass.verify.flips import failing_alike, fails, flips, vanished
+from truepass.verify.flips import dropped, failing_alike, fails, flips, vanished
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, ChangedTest
 from truepass.verify.rulings import MOST_CONFIRMATIONS
@@ -31,6 +31,8 @@ class Check:
     guard: bool = False
     runs: int = 1
     known_failures: bool = False
+    looks_ahead: bool = False
+    """Beside `needs_human`, a second scene says what would still be wrong once a person had accepted."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,6 +100,8 @@ class Experiment:
             trial = replace(trial, blind=None if now.ran_nothing else self._blindness(excused))
         elif self._check.runs == 1 and not self._check.guard and not now.ran_nothing:
             trial = replace(trial, now=(now, *self._confirm_now(base, now, excused)))
+        if gone := [case.id for case in dropped(base, now)]:
+            self._bench.warnings.append(say("verify.warn.dropped", count=len(gone), test=gone[0]))
         any_flipped = bool(flips(base, now))
         silenced = [case for case in vanished(base, now) if case.id in now.cases or not any_flipped]
         changed = self._old_checks(now) or self._expectations.silenced(silenced, now)
