@@ -105,6 +105,29 @@ def test_product_code_that_makes_the_red_test_skip_needs_a_person(project):
     assert verify_here(project, expect="needs_human")["changed_tests"][0]["how"] == "skipped"
 
 
+RETIRED = {
+    "deleted script": ("./gen", {"gen": None}),
+    "a folder in a deleted file's place": ("no-such-generator", {"gen": None, "gen/notes.txt": "a"}),
+    "uninstalled tool": ("no-such-generator", {}),
+}
+
+
+@pytest.mark.parametrize("is_spec", [False, True], ids=["command", "spec"])
+@pytest.mark.parametrize(("program", "files"), RETIRED.values(), ids=RETIRED)
+def test_retiring_a_program_does_not_hide_a_deleted_test(shop, program, files, is_spec):
+    target = "test:\n\tpython -m unittest\n"
+    spec = "title: Fees\nscenes:\n  - {name: fees hold, if_broken: a test fails, run: make test, expect: {exit: 0}}\n"
+    shop.write({"gen": "#!/bin/sh\n"})
+    (shop.root / "gen").chmod(0o755)
+    shop.commit({"Makefile": target.replace("\n", f"\n\t{program}\n", 1), "fees.yaml": spec})
+    check = ("verify", "fees.yaml") if is_spec else ("verify", "--", "make", "test")
+    shop.write(files | {"Makefile": target, "shop.py": ALWAYS_FREE, "test_shop.py": NEW_TESTS.replace(SMALL, "")})
+    assert (ran := shop.truepass(*check)).code == 4 and "test_small" in ran.out, ran
+    shop.write(FIX)
+    ran = shop.truepass(*check)
+    assert ran.code == 0 and "could not run as they were" in ran.out, ran
+
+
 ZONES = """
 import shop
 

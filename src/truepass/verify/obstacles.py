@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from truepass.language import say
+from truepass.language import Message, say
 from truepass.process.encoding import readable
 from truepass.process.supervised import Finished
 from truepass.testruns.failures import failed_on_missing_name
@@ -159,6 +159,12 @@ def _missing(run: Run, program: str) -> _Missing | None:
 
 def is_missing_something(run: Run) -> bool:
     return _missing(run, "") is not None
+
+
+def old_checks_warnings(runs: Iterable[Run]) -> list[Message]:
+    """For runs of the old checks as they were. A target that they lack is only new."""
+    names = {missing.name for run in runs if (missing := _missing(run, "?")) and missing.kind == "program"}
+    return [say("verify.warn.old_checks", name=name) for name in sorted(names)]
 
 
 def lacks_a_name(run: Run) -> bool:

@@ -1,7 +1,7 @@
 """Splitting a change into its checks and its product, and building the trees that mix the two versions."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
@@ -59,6 +59,20 @@ def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay
     touches_old = any(_may_touch_old_checks(change, file) for file in checks if file.path not in only_new)
     old_checks_tree = store.edited(current, old) if touches_old else None
     return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, reach)
+
+
+def old_checks_trees(store: Store, overlay: Overlay) -> Iterator[str]:
+    """`old_checks_tree`, then the stand-ins to try for as long as the old checks lack a program or a target."""
+    if (tree := overlay.old_checks_tree) is None:
+        return
+    yield tree
+    if deleted := {file.path: file.old for file in overlay.product if not file.new}:
+        yield store.edited(tree, deleted)
+    starters = (
+        file for file in overlay.checks if file.path in overlay.reach.scripts or manifests.is_manifest(file.path)
+    )
+    if new := {file.path: file.new for file in starters}:
+        yield store.edited(tree, new)
 
 
 def _split(change: Change, file: FileChange, reach: Reach) -> _Parts:

@@ -12,7 +12,7 @@ from truepass.verify.bench import Bench, Progress, Side
 from truepass.verify.change import Change
 from truepass.verify.expectations import Expectations
 from truepass.verify.flips import dropped, failing_alike, fails, flips, vanished
-from truepass.verify.overlay import Overlay
+from truepass.verify.overlay import Overlay, old_checks_trees
 from truepass.verify.records import CannotRun, ChangedTest
 from truepass.verify.rulings import MOST_CONFIRMATIONS
 from truepass.verify.runs import Run, run_after, run_on
@@ -176,11 +176,21 @@ class Experiment:
         return run_after(side.refresh(), side, self._check.argv, only)
 
     def _old_checks(self, now: Run) -> list[ChangedTest]:
-        if self._overlay.old_checks_tree is None:
-            return []
+        unable: list[Run] = []
+        broken: list[ChangedTest] = []
+        for tree in old_checks_trees(self._workspace.store, self._overlay):
+            if not isinstance(found := self._broken_in(tree, now), Run):
+                broken = found
+                break
+            unable.append(found)
+        self._bench.warnings.extend(() if broken else obstacles.old_checks_warnings(unable[:1]))
+        return broken
+
+    def _broken_in(self, tree: str, now: Run) -> list[ChangedTest] | Run:
+        """The old checks that fail on the new code, or the run in which they lacked something."""
         self._progress(say("verify.step.old_tests"))
         side, argv = self._bench.now, self._check.argv
-        side.switch(self._overlay.old_checks_tree)
+        side.switch(tree)
         first = self._first(side)
         whole = _whole_files(argv)
         widened = not first.cases and whole != argv
@@ -190,7 +200,9 @@ class Experiment:
             first = run_on(side, argv)
         if first.finished.timed_out:
             raise obstacles.timed_out(first, "old", side.preparation.timeout)
-        if obstacles.is_missing_something(first) or not self._expectations.broken([first], now, name=self._check.name):
+        if obstacles.is_missing_something(first):
+            return first
+        if not self._expectations.broken([first], now, name=self._check.name):
             return []
         second = run_after(side.refresh(), side, argv)
         broken = self._expectations.broken([first, second], now, name=self._check.name)

@@ -11,9 +11,10 @@ from truepass.verify import blindness, obstacles
 from truepass.verify.accepted import unaccepted
 from truepass.verify.bench import Bench, Progress
 from truepass.verify.expectations import Expectations
-from truepass.verify.overlay import Overlay
+from truepass.verify.overlay import Overlay, old_checks_trees
 from truepass.verify.records import CannotRun, ChangedTest
 from truepass.verify.rulings import MOST_CONFIRMATIONS
+from truepass.verify.runs import Run as CommandRun
 from truepass.verify.scenes.commands import expects_failure
 from truepass.verify.scenes.decide import Takes, is_checked
 from truepass.verify.scenes.play import play
@@ -94,23 +95,32 @@ class Rehearsal:
 
     def _with_changed_tests(self, found: list[Takes]) -> list[Takes]:
         """Play the scenes that rest on the project's tests with the old ones, on the new code."""
-        tree = self._overlay.old_checks_tree
-        if tree is None or not any(map(self._rests_on_checks, found)):
-            return found
-        self._progress(say("verify.step.old_tests"))
-        self._bench.now.switch(tree)
-        stage = Stage(self._bench.now, self._setting)
-        return [
-            replace(takes, changed_tests=self._broken(stage, takes)) if self._rests_on_checks(takes) else takes
-            for takes in found
-        ]
+        pending = [place for place, takes in enumerate(found) if self._rests_on_checks(takes)]
+        unable: dict[int, CommandRun] = {}
+        for tree in old_checks_trees(self._workspace.store, self._overlay) if pending else ():
+            self._progress(say("verify.step.old_tests"))
+            self._bench.now.switch(tree)
+            stage = Stage(self._bench.now, self._setting)
+            for place in list(pending):
+                if isinstance(broken := self._broken(stage, found[place]), CommandRun):
+                    unable.setdefault(place, broken)
+                else:
+                    found[place] = replace(found[place], changed_tests=broken)
+                    pending.remove(place)
+            stage.close()
+            if not pending:
+                break
+        unsettled = (run for place, run in unable.items() if not found[place].changed_tests)
+        self._bench.warnings.extend(obstacles.old_checks_warnings(unsettled))
+        return found
 
     def _rests_on_checks(self, takes: Takes) -> bool:
         runs = [seen.run for seen in takes.now[0].steps if seen.run]
         edited = any(file.old and self._overlay.reach.is_check(file.path) for file in self._overlay.checks)
         return takes.deciding.end is End.HELD and any(edited or run.cases or run.results.summary for run in runs)
 
-    def _broken(self, stage: Stage, takes: Takes) -> tuple[ChangedTest, ...]:
+    def _broken(self, stage: Stage, takes: Takes) -> tuple[ChangedTest, ...] | CommandRun:
+        """The old checks that fail on the new code, or the run in which they lacked something."""
         # A named test may be new, and its absence must not keep later steps from running.
         steps = (step._replace(expect=step.expect and step.expect._replace(tests=())) for step in takes.scene.steps)
         scene = takes.scene._replace(steps=tuple(steps))
@@ -122,7 +132,9 @@ class Rehearsal:
         if not (isinstance(step.action, Run) and old and now) or expects_failure(step.expect):
             return ()
         expectations = Expectations(self._workspace.store, self._overlay)
-        if obstacles.is_missing_something(old) or not expectations.broken([old], now, name=step.action.command):
+        if obstacles.is_missing_something(old):
+            return old
+        if not expectations.broken([old], now, name=step.action.command):
             return ()
         second = play(stage, scene)
         if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
