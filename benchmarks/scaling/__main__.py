@@ -29,6 +29,8 @@ def measure(case, size):
     """Seconds of CPU, its children's included, and the megabytes of the largest process."""
     with tempfile.TemporaryDirectory() as folder:
         project = Project.create(Path(folder) / "case")
+        # After a large commit, git would go on packing in the background.
+        project.git("config", "gc.auto", "0")
         made = case(project, size)
         arguments, stdin = made if isinstance(made, tuple) else (made, "")
         command = [sys.executable, "-S", "-c", METER, Path(sys.executable).with_name("truepass"), *map(str, arguments)]

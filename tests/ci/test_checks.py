@@ -75,6 +75,12 @@ def test_a_changed_test_does_not_hide_that_a_fix_has_no_control(hub, judge):
     assert verdicts(judge()) == [(COMMAND, "needs_human")]
 
 
+def test_a_fix_of_a_test_alone_is_told_to_drop_its_mark(hub, judge):
+    hub.open({"tests/test_ship.sh": f"{OLD_TEST}true\n"}, "fix: a flaky test")
+    (refused,) = judge().verified.scenes
+    assert refused.verdict == "spec_defect" and "take the mark out" in str(refused.advice[-1])
+
+
 def test_a_fix_of_the_docs_needs_no_control_and_no_specs_with_no_command_is_no_pass(hub, judge):
     hub.open({"README.md": "Shipping\n"}, "fix: the manual's first line")
     result = judge()

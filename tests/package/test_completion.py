@@ -41,6 +41,7 @@ def command_line():
         ("install --lang = ", "", ["en", "ko"]),
         ("verify --guard coupons ", "files", ["a b;c", "coupons"]),
         ("verify --base ", "", ["HEAD", "main"]),
+        ("ci --base m", "", ["main"]),
         ("verify --runs ", "", []),
         ("verify --issue ", "", ["쿠폰-만료"]),
         ("issue show --lang ko ", "", ["쿠폰-만료"]),

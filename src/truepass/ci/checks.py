@@ -173,5 +173,6 @@ def _finding(name: str, verdict: Verdict, reason: Message, *advice: Message) -> 
 
 
 def _with_own_advice(scene: SceneResult) -> SceneResult:
-    advice = (say(_OTHER_ADVICE[step.key]) if step.key in _OTHER_ADVICE else step for step in scene.advice)
+    advice = [say(_OTHER_ADVICE[step.key]) if step.key in _OTHER_ADVICE else step for step in scene.advice]
+    advice += [say("ci.do.unmark")] if scene.reason.key == "verify.spec.only_checks" else []
     return replace(scene, advice=tuple(advice))

@@ -12,7 +12,7 @@ from truepass.setup.completion import SHELLS, Outline, Value, script
 _KINDS = {
     "SPEC": ("specs", "files"),
     "ISSUE": ("issues",),
-    "REV": ("revisions",),
+    **dict.fromkeys(("REV", "BRANCH"), ("revisions",)),
     **dict.fromkeys(("FILE", "PLAN", "TRANSCRIPT", "MOCKUP", "PAGE"), ("files",)),
     **dict.fromkeys(("DIR", "FOLDER", "SKILL", "ITERATION", "OTHER"), ("folders",)),
 }
