@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -114,6 +115,8 @@ def test_korean_names_are_stored_as_they_read_and_found_again(bench, locale):
     (bench.iteration() / "eval-case-0/with_skill/run-1/grading.json").unlink()
     assert bench.eval("--resume", env=env).code == 0
     assert [each["passed"] for each in bench.grades().values()] == [True]
+    assert bench.project.truepass("skill", "review", "notes", "--export", "page.html", env=env).code == 0
+    assert re.search('"name": ?"결과.txt"', (bench.project.root / "page.html").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("name", ["../../../outside.json", "link.json", "OUTSIDE"])

@@ -10,10 +10,11 @@ from truepass.errors import InputError
 from truepass.filesets import read_file
 from truepass.judge.documents import text_in
 from truepass.judge.evidence import call_text, shortened
+from truepass.process.encoding import readable
 from truepass.reports.documents import plain
 from truepass.reports.review.files import LONGEST_TEXT, markdown_tree, shown_file
 from truepass.skills.evals.comparison import veil_for
-from truepass.skills.evals.loading import plain_files, read_grading, read_steps
+from truepass.skills.evals.loading import is_listed, plain_files, read_grading, read_steps
 from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, Iteration, Run
 from truepass.skills.traces import Call, tool_of
 from truepass.textfile import read_text
@@ -71,11 +72,14 @@ def _files(
     folder: Path, root: Path, *, only: Collection[str] | None = None, veil: Callable[[str], str] = str
 ) -> Iterator[dict[str, Any]]:
     with suppress(OSError, InputError):
-        files = (each for each in plain_files(folder, under=root) if only is None or each[0] in only)
-        for place, (name, entry) in enumerate(files):
+        files = (each for each in plain_files(folder, under=root) if only is None or is_listed(each[0], only))
+        for place, (path, entry) in enumerate(files):
             size = entry.stat().st_size
             is_shown = place < _MOST_FILES and size <= _LARGEST_READ
-            yield _file(name, read_file(entry).data, veil) if is_shown else {"name": name, "size": size, "problem": ""}
+            name = readable(path)
+            yield (
+                _file(name, read_file(entry).data, veil) if is_shown else {"name": name, "size": size, "problem": ""}
+            )
 
 
 def _file(name: str, data: bytes, veil: Callable[[str], str]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from unicodedata import normalize
@@ -106,14 +106,14 @@ def read_outcome(run: Path) -> Outcome:
     stream = read_bytes(path, limit=LARGEST).decode(errors="replace") if has_stream else ""
     kept = ("answers", "traced", "deleted", "unkept", "fired", "seen", "denials", "tokens", "cost", "model")
     produced = set(map(inner_path, facts.outputs))
-    # A record may have a question mark for each byte of a name that could not be decoded.
-    outputs = {
-        name: file
-        for name, file in files_in(run / "outputs").items()
-        if readable(name) in produced or name.encode(errors="replace").decode() in produced
-    }
+    outputs = {name: file for name, file in files_in(run / "outputs").items() if is_listed(name, produced)}
     same = {name: getattr(facts, name) for name in kept}
     return Outcome(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
+
+
+def is_listed(name: str, outputs: Container[str | None]) -> bool:
+    """Whether a record's `outputs` name this file. They may have a question mark for each byte that was not decoded."""
+    return readable(name) in outputs or name.encode(errors="replace").decode() in outputs
 
 
 def read_steps(run: Path) -> tuple[Step, ...]:
