@@ -81,6 +81,12 @@ def test_a_fix_of_a_test_alone_is_told_to_drop_its_mark(hub, judge):
     assert refused.verdict == "spec_defect" and "take the mark out" in str(refused.advice[-1])
 
 
+def test_an_old_test_that_hangs_is_cannot_run(hub, judge):
+    hub.origin.commit({"tests/test_ship.sh": f"test -e slow && sleep 60\n{OLD_TEST}"})
+    hub.open({"slow": "", "tests/test_ship.sh": OLD_TEST})
+    assert verdicts(judge(timeout=2)) == [(COMMAND, "cannot_run")]
+
+
 def test_a_fix_of_the_docs_needs_no_control_and_no_specs_with_no_command_is_no_pass(hub, judge):
     hub.open({"README.md": "Shipping\n"}, "fix: the manual's first line")
     result = judge()

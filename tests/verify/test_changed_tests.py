@@ -128,6 +128,24 @@ def test_retiring_a_program_does_not_hide_a_deleted_test(shop, program, files, i
     assert ran.code == 0 and "could not run as they were" in ran.out, ran
 
 
+def test_an_old_script_that_calls_a_deleted_helper_still_runs(shop):
+    shop.write({"gen": "#!/bin/sh\n"})
+    (shop.root / "gen").chmod(0o755)
+    ask = "python -S -c 'import shop; assert shop.shipping({}) == {}'\n".format
+    shop.commit({"check.sh": f"set -e\n./gen\n{ask(20, 5)}"})
+    shop.write({"gen": None, "shop.py": ALWAYS_FREE, "check.sh": ask(50, 0)})
+    assert verify_here(shop, "sh", "check.sh", expect="needs_human")["changed_tests"][0]["file"] == "check.sh"
+
+
+def test_a_new_target_runs_the_old_tests_too(shop):
+    shop.commit({"Makefile": "all:\n\ttrue\n"})
+    target = {"Makefile": "all:\n\ttrue\ntest:\n\tpython -m unittest\n"}
+    shop.write(target | {"shop.py": ALWAYS_FREE, "test_shop.py": NEW_TESTS.replace(SMALL, "")})
+    assert verify_here(shop, "make", "test", expect="needs_human")["changed_tests"][0]["how"] == "deleted"
+    shop.write(FIX)
+    assert (ran := shop.truepass("verify", "--", "make", "test")).code == 0 and "as they were" not in ran.out, ran
+
+
 ZONES = """
 import shop
 
