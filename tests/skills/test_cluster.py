@@ -146,6 +146,25 @@ def test_ending_truepass_ends_the_agents_on_the_workers(bench, cluster, number):
     assert [arm["runs"] for arm in found["arms"]] == [4, 4] and len(runs_of(bench)) == 4 + 6
 
 
+def test_what_a_dead_worker_had_finished_is_not_run_again(bench, cluster):
+    """No worker is left out here, so it is Dask that repeats a run."""
+    cluster.add("doomed")
+    is_held = "(os.environ['WORKER'] != 'doomed' or call > 7)"
+    bench.set(agent=WHERE + WAITS.format(is_held) + HELPFUL)
+    flags = ("--agent-command", bench.command, "--runs", "3", "--json", "--cluster", cluster.address)
+
+    def is_stuck():
+        return sum(worker == "doomed" and call > 7 for worker, _, call in runs_of(bench)) == 2
+
+    with started(bench.project, "skill", "eval", "notes", *flags, until=is_stuck) as run:
+        cluster.kill("doomed")
+        Path(f"{bench.behaviour}.go").touch()
+        run.child.wait(60)
+        found = run.so_far().json
+    assert (found["errors"], [arm["runs"] for arm in found["arms"]]) == (0, [9, 9])
+    assert len(runs_of(bench)) == 18 + 2
+
+
 def test_workers_come_and_die_and_then_the_scheduler_does(bench, tmp_path_factory):
     """Nothing is lost or doubled by the first, and the second keeps what was finished."""
     with cluster_apart(tmp_path_factory) as cluster:
