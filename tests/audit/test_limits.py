@@ -110,12 +110,16 @@ def test_a_line_beyond_the_limit_is_skipped_and_counted(tmp_path, monkeypatch, e
 
 
 @pytest.mark.parametrize(
-    ("damage", "cause"),
-    [('"\x00" x', "is not JSON"), ("[" * 5000, "nested too deeply"), (f'"{"x" * 30_000}"', "broken or over")],
+    ("damage", "cause", "longest"),
+    [
+        ('"\x00" x', "is not JSON", 20_000),
+        ("[" * 500_000, "nested too deeply", 1_000_000),
+        (f'"{"x" * 30_000}"', "broken or over", 20_000),
+    ],
     ids=["broken", "deep", "large"],
 )
-def test_a_document_that_breaks_off_says_where(tmp_path, monkeypatch, damage, cause):
-    monkeypatch.setattr(jsonfile, "LONGEST_RECORD", 20_000)
+def test_a_document_that_breaks_off_says_where(tmp_path, monkeypatch, damage, cause, longest):
+    monkeypatch.setattr(jsonfile, "LONGEST_RECORD", longest)
     path = formats.atif(events_of(f"{EDITED}< Fixed the total.\n> Next\n< Here"), tmp_path)
     path.write_text(text := path.read_text().replace('"Here"', damage))
     result = audit_transcripts(path, cwd=tmp_path)

@@ -317,5 +317,7 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib"})
     assert not loaded("PostToolUse", **tool) & (never | {"tree_sitter", "tomllib", "truepass.claims"})
     claimed = loaded("Stop", last_assistant_message=FIX)
-    assert "truepass.hooks.timeline" in claimed and not claimed & never
+    # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
+    unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
+    assert "truepass.hooks.timeline" in claimed and claimed & never <= unavoidable
     assert "truepass.hooks.timeline" not in loaded("Stop", last_assistant_message="What next?")

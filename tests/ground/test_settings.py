@@ -1,3 +1,4 @@
+import sys
 import unicodedata
 
 import pytest
@@ -30,6 +31,16 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, data):
     )
 
 
+def test_a_comma_that_ends_a_table_is_read_or_named(tmp_path):
+    """TOML 1.1 allows it, which Python reads from 3.15 on."""
+    (tmp_path / "truepass.toml").write_text("env = {A = 1,}")
+    if sys.version_info >= (3, 15):
+        assert settings.load(tmp_path).env == {"A": "1"}
+    else:
+        with pytest.raises(InputError, match=r"not valid TOML.*line 1"):
+            settings.load(tmp_path)
+
+
 @pytest.mark.parametrize(
     ("data", "words"),
     [
@@ -40,7 +51,7 @@ def test_settings_read_the_same_however_they_were_saved(tmp_path, data):
         (b"env = 'A=1'", "table"),
         (b"mode = ", "not valid TOML"),
         ("mode =\u00a0'warn'".encode(), "no-break"),
-        (b"env = {A = 1,}", "not valid TOML.*line 1"),
+        (b"env = {A = 1,,}", "not valid TOML.*line 1"),
         (b"mode = 'strict'\nMode = 'warn'", "mode is set twice"),
         pytest.param(b"env = " + b"[" * 5000, "nested too deeply", id="deep"),
         pytest.param(b"timeout = " + b"9" * 5000, "not valid TOML", id="long number"),

@@ -72,10 +72,10 @@ def _needs_repository(event: Event) -> bool:
 
 def _restart_in_utf8() -> None:
     """Agents spell file names in UTF-8 whatever the locale, and in another encoding we would not find the project."""
-    options = ["-X", "utf8"]
-    if sys.getfilesystemencoding() != "utf-8" and sys.orig_argv[1:3] != options:
-        with suppress(OSError):
-            os.execv(sys.executable, [sys.executable, *options, *sys.orig_argv[1:]])
+    if sys.getfilesystemencoding() != "utf-8":
+        from truepass.process.encoding import restart_with
+
+        restart_with("utf8")
 
 
 def _read_payload() -> object:

@@ -1,5 +1,6 @@
 """Text to and from the system, whose locale may be C or EUC-KR while files and programs speak UTF-8."""
 
+import codecs
 import os
 import re
 import sys
@@ -8,6 +9,23 @@ from contextlib import suppress
 _CONTROLS_AS_BYTES = {code: 0xDC00 + code for code in range(0x80, 0xA0)}
 # In UTF-8, EUC-KR's 치킨 is ġŲ: a word of nothing but accented letters, which no language has.
 _ACCENTS_ONLY = "(?<![A-Za-z\xe0-\u023f])[\xe0-\u023f]{2,}+(?![A-Za-z])"
+
+
+def legacy_encoding() -> str | None:
+    """The locale's encoding if it is neither UTF-8 nor ASCII, even where Python's UTF-8 mode overrides it."""
+    from locale import getencoding
+
+    with suppress(LookupError):
+        if (name := codecs.lookup(getencoding()).name) not in ("utf-8", "ascii"):
+            return name
+    return None
+
+
+def restart_with(option: str) -> None:
+    """Start this process anew with `-X option`, since the system's encoding is fixed when Python starts."""
+    if sys.orig_argv[1:3] != ["-X", option]:
+        with suppress(OSError):
+            os.execv(sys.executable, [sys.executable, "-X", option, *sys.orig_argv[1:]])
 
 
 def to_system(text: str) -> bytes:
@@ -22,9 +40,9 @@ def to_system(text: str) -> bytes:
 def printed_text(data: bytes | bytearray) -> str:
     """What a program printed, in UTF-8 or the locale's encoding, whichever fits better."""
     text = data.decode(errors="replace")
-    if text.isascii() or sys.getfilesystemencoding() in ("utf-8", "ascii"):
+    if text.isascii() or not (encoding := legacy_encoding()):
         return text
-    local = data.decode(sys.getfilesystemencoding(), "replace")
+    local = data.decode(encoding, "replace")
     if "\ufffd" in text:
         return min(text, local, key=lambda each: each.count("\ufffd"))
     return local if re.fullmatch("[\0-\x7f가-힣]*+", local) and re.search(_ACCENTS_ONLY, text) else text
