@@ -49,3 +49,7 @@ def test_an_approval_holds_where_the_names_are_decomposed(fixed):
     for name in ("배송.yaml", "시안.html"):
         (fixed.root / name).rename(fixed.root / unicodedata.normalize("NFD", name))
     assert forked(fixed, "verify", "배송.yaml", "--json").json["specs"][0]["approval"] == "approved"
+
+
+def test_an_error_names_a_korean_file_as_it_was_typed(elsewhere):
+    assert elsewhere("lint", "치킨.yaml", "--json").json["error"].startswith("치킨.yaml: cannot be read")

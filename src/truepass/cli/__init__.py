@@ -109,7 +109,9 @@ def _fail(error: Exception, arguments: Sequence[str]) -> int:
 def _reason(error: Exception, lost: str | None) -> str:
     """Empty for a bug of ours."""
     if isinstance(error, InputError):
-        return str(error)
+        from truepass.reports.legible import legible
+
+        return legible(str(error))
     if lost:
         return f"standard output cannot be written: {lost}"
     return streams.lack_of_room(error) or ""
