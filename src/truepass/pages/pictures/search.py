@@ -205,7 +205,8 @@ class Search:
         if len(fitting) > _MOST_RIVALS:
             nearest = np.argpartition(np.abs(self._boxes[fitting, 1] - first.box.top), _MOST_RIVALS)
             fitting = np.sort(fitting[nearest[:_MOST_RIVALS]])
-        scores = self._sketches[fitting] @ first.sketch
+        # Not `@`: for many rows BLAS starts threads, which then spin between the calls.
+        scores = np.einsum("ij,j->i", self._sketches[fitting], first.sketch)
         # Of many that look the same, such as the cells of a column, the nearest matter.
         ranks = np.argsort(np.abs(self._boxes[fitting, :2] - first.box[:2]).sum(axis=1) / 20_000 - scores)
         likely = [at for at in ranks[:_TRIED] if scores[at] > max(0.35, scores.max() - 0.2)]
