@@ -37,8 +37,10 @@ class Settings(NamedTuple):
     """Patterns of files that are product code although their names look like tests."""
     leave_out: tuple[str, ...] = ()
     """Patterns of ignored files that the copies do not need."""
-    hard_links: bool = True
-    """Whether a copy may hard-link dependency files where they cannot be cloned."""
+    shared_servers: tuple[str, ...] = ()
+    """Running servers that both sides may use: `HOST:PORT`, `PORT`, a socket's path, or `docker`."""
+    writable: tuple[str, ...] = ()
+    """Folders outside a copy that runs may change, such as a build tool's cache."""
     issue_folder: str = ".truepass/issues"
     """Where the records of issues are written, from the root."""
 
@@ -116,17 +118,21 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
     return read
 
 
-def _switch(value: object) -> bool:
-    if not isinstance(value, bool):
-        raise ValueError(f"expected true or false, found {value!r}")
-    return value
-
-
 def _texts(value: object) -> tuple[str, ...]:
     items: list[Any] = value if isinstance(value, list) else [value]
     if not all(isinstance(item, str) and "\0" not in item for item in items):
         raise ValueError(f"expected text or a list of texts, found {value!r}")
     return tuple(item for item in items if item.strip())
+
+
+def _servers(value: object) -> tuple[str, ...]:
+    items = value if isinstance(value, list) else [value]
+    servers = tuple(text.strip() for text in _texts([str(item) if type(item) is int else item for item in items]))
+    for text in servers:
+        found = re.fullmatch(r"docker|[/@].+|(?:(?:[\w.-]+|\[[0-9a-fA-F:]+\]):)?([0-9]{1,5})", text)
+        if not found or not 0 < int(found[1] or 1) < 2**16:
+            raise ValueError(f'expected "HOST:PORT", a port, the path of a socket or "docker", found {text!r}')
+    return servers
 
 
 def _folder(value: object) -> str:
@@ -156,6 +162,7 @@ _READERS: dict[str, Callable[[object], Any]] = {
     "tests": _texts,
     "sources": _texts,
     "leave_out": _texts,
-    "hard_links": _switch,
+    "shared_servers": _servers,
+    "writable": _texts,
     "issue_folder": _folder,
 }

@@ -16,18 +16,26 @@ from truepass.issues.records import Issue
 from truepass.issues.replay import to_run_again
 from truepass.language import Message, say
 from truepass.ledger import Entry
+from truepass.process.supervised import Finished
 from truepass.settings import parse_duration
 from truepass.verdict import Verdict
-from truepass.verify.bench import Progress, preparation_for
+from truepass.verify.bench import Progress
 from truepass.verify.change import Change
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.filing import Filing, issue_result
-from truepass.verify.inplace import failing_tests, result_of, run_in_place
-from truepass.verify.recheck import recheck
-from truepass.verify.records import IssueResult, SceneResult, VerifyResult
+from truepass.verify.inplace import RunResult, failing_tests, recorded_run, result_of, run_in_place
+from truepass.verify.obstacles import as_obstacle
+from truepass.verify.recheck import recheck, run_in_copy
+from truepass.verify.records import CannotRun, IssueResult, SceneResult, VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
+from truepass.verify.side import preparation_for
 from truepass.verify.trial import Check
+from truepass.workspace import Workspace
+from truepass.worktree.git import GitError
+
+Consent = Callable[[str], bool]
+"""Whether a command line from a committed record may be run."""
 
 _OUTPUT_LINES = 15
 
@@ -40,10 +48,12 @@ def verify_issue(
     setup: Sequence[str] = (),
     timeout: float | None = None,
     progress: Callable[[Message], None] | None = None,
+    consent: Consent | None = None,
 ) -> VerifyResult:
     """Run an issue's checks again: its spec, and the commands in its ledger and its record. Raises InputError.
 
-    A closed issue is opened again if one fails.
+    A closed issue is opened again if one fails. `consent` is asked about each command of a `run` that this clone has
+    never run; without it, none of those is run.
     """
     with kept(cwd) as (workspace, keeper):
         issue = keeper.book.get(name)
@@ -51,7 +61,7 @@ def verify_issue(
             raise InputError(
                 f"{issue.name} has no check yet. Give one: truepass verify --issue {issue.name} -- COMMAND"
             )
-    return _Replay(workspace.root, base, setup, timeout, progress).run([(issue, checks)])
+    return _Replay(workspace.root, base, setup, timeout, progress, consent).run([(issue, checks)])
 
 
 def own_checks(name: str | None) -> tuple[str, str]:
@@ -71,25 +81,36 @@ def verify_closed(
     setup: Sequence[str] = (),
     timeout: float | None = None,
     progress: Callable[[Message], None] | None = None,
+    consent: Consent | None = None,
 ) -> VerifyResult:
-    """Run the checks of all closed issues on the current files, and open again each one that fails."""
+    """Run the checks of all closed issues on the current files, and open again each one that fails.
+
+    Every check runs in a copy. `consent` is as for `verify_issue`.
+    """
     with kept(cwd) as (workspace, keeper):
         closed = [issue for issue in keeper.book.issues if issue.state == "closed" and not issue.elsewhere]
         work = [(issue, to_run_again(keeper, issue)) for issue in closed]
         warnings = list(keeper.book.warnings)
     if idle := [issue.name for issue, checks in work if not checks]:
         warnings.append(say("issues.warn.no_checks", names=", ".join(idle)))
-    result = _Replay(workspace.root, None, setup, timeout, progress).run([each for each in work if each[1]])
+    result = _Replay(workspace.root, None, setup, timeout, progress, consent).run([each for each in work if each[1]])
     nothing = SceneResult(name="--closed", verdict=Verdict.CANNOT_RUN, reason=say("issues.recheck.nothing"))
     return replace(result, scenes=result.scenes or (nothing,), warnings=(*warnings, *result.warnings))
 
 
 class _Replay:
     def __init__(
-        self, root: Path, base: str | None, setup: Sequence[str], timeout: float | None, progress: Progress | None
+        self,
+        root: Path,
+        base: str | None,
+        setup: Sequence[str],
+        timeout: float | None,
+        progress: Progress | None,
+        consent: Consent | None,
     ) -> None:
         self._root, self._base, self._setup, self._timeout = root, base, setup, timeout
         self._progress = progress or (lambda _step: None)
+        self._consent = consent or (lambda _line: False)
 
     def run(self, work: Sequence[tuple[Issue, Sequence[Observation]]]) -> VerifyResult:
         parts: list[VerifyResult] = []
@@ -120,6 +141,8 @@ class _Replay:
                 reason = say("issues.recheck.cannot", error=str(error))
                 name = recipe.spec or recipe.command
                 yield VerifyResult(scenes=(SceneResult(name=name, verdict=Verdict.CANNOT_RUN, reason=reason),))
+            except (CannotRun, GitError, OSError) as error:
+                yield VerifyResult(scenes=(as_obstacle(error).scene(recipe.spec or recipe.command),))
 
     def _played(self, issue: Issue, observation: Observation) -> VerifyResult:
         recipe, is_closed = observation.recipe, issue.state != "open"
@@ -144,7 +167,17 @@ class _Replay:
             return self._spec(recipe, filing, None if is_closed else base, setup, timeout, runs)
         argv, name = spelled_out(recipe.argv)
         if recipe.action == "run":
-            return self._in_place(argv, name, folder, filing, observation.tests if is_closed else ())
+            self._require_consent(recipe)
+            if not is_closed:
+                return _result_of(run_in_place(argv, name, folder, filing, None, None), ())
+
+            def in_copy(workspace: Workspace | Exception) -> Finished:
+                if isinstance(workspace, Exception):
+                    raise workspace
+                preparation = preparation_for(workspace, setup=setup, timeout=timeout)
+                return run_in_copy(workspace, Check(argv=argv, name=name), preparation)
+
+            return _result_of(recorded_run(argv, name, folder, filing, in_copy), observation.tests)
         guard, known_failures = (flag in recipe.options for flag in ("--guard", "--known-failures"))
         check = Check(argv=argv, name=name, runs=runs, guard=guard, known_failures=known_failures)
 
@@ -180,28 +213,13 @@ class _Replay:
         result = Suite([loaded], None, base, options, filing).verify(self._root)
         return replace(result, scenes=tuple(map(_as_rechecked, result.scenes))) if filing.is_recheck else result
 
-    def _in_place(
-        self, argv: Sequence[str], name: str, folder: Path, filing: Filing, tests: Sequence[str]
-    ) -> VerifyResult:
-        run = run_in_place(argv, name, folder, filing, None, None)
-        verdicts = {
-            Result.PASSED: Verdict.PASS,
-            Result.FAILED: Verdict.CODE_DEFECT,
-            Result.ERRORED: Verdict.CODE_DEFECT,
-        }
-        verdict = verdicts.get(result_of(run), Verdict.CANNOT_RUN)
-        reason = say(f"issues.in_place.{verdict}", code=run.exit_code)
-        failing = failing_tests(run)
-        if tests and run.summary and len(failing) == run.summary.failed > 0 and set(tests).isdisjoint(failing):
-            verdict, reason = Verdict.CANNOT_RUN, say("issues.recheck.unnamed")
-        scene = SceneResult(
-            name=name,
-            verdict=verdict,
-            reason=reason,
-            evidence=run.evidence,
-            output="" if verdict is Verdict.PASS else "\n".join(run.output.splitlines()[-_OUTPUT_LINES:]),
-        )
-        return VerifyResult(scenes=(scene,), warnings=run.warnings, fingerprint=run.fingerprint)
+    def _require_consent(self, recipe: Recipe) -> None:
+        """Someone else's command, written for their own folder, may do what no copy contains, such as a deploy."""
+        with kept(self._root, writes=False) as (_workspace, keeper):
+            runs = keeper.ledger.entries("run") if keeper.ledger else []
+        known = {(run.data.get("command"), run.data.get("cwd")) for run in runs}
+        if (recipe.command, recipe.folder) not in known and not self._consent(recipe.line):
+            raise CannotRun(say("issues.recheck.unknown", command=recipe.line), say("issues.recheck.consent"))
 
     def _concluded(self, before: Issue, has_failed: bool) -> IssueResult:
         with kept(self._root) as (_workspace, keeper), keeper.changing() as book:
@@ -219,6 +237,28 @@ class _Replay:
                     keeper.ledger.append(Entry(entry.kind, data, entry.fingerprint, entry.tree, issue=issue.name))
                 issue = keeper.save(issue.name)
             return issue_result(keeper.status(issue), reopened=reopened)
+
+
+def _result_of(run: RunResult, tests: Sequence[str]) -> VerifyResult:
+    """`tests` are those that showed the fix, if known."""
+    verdicts = {
+        Result.PASSED: Verdict.PASS,
+        Result.FAILED: Verdict.CODE_DEFECT,
+        Result.ERRORED: Verdict.CODE_DEFECT,
+    }
+    verdict = verdicts.get(result_of(run), Verdict.CANNOT_RUN)
+    reason = say(f"issues.ran.{verdict}", code=run.exit_code)
+    failing = failing_tests(run)
+    if tests and run.summary and len(failing) == run.summary.failed > 0 and set(tests).isdisjoint(failing):
+        verdict, reason = Verdict.CANNOT_RUN, say("issues.recheck.unnamed")
+    scene = SceneResult(
+        name=run.command,
+        verdict=verdict,
+        reason=reason,
+        evidence=run.evidence,
+        output="" if verdict is Verdict.PASS else "\n".join(run.output.splitlines()[-_OUTPUT_LINES:]),
+    )
+    return VerifyResult(scenes=(scene,), warnings=run.warnings, fingerprint=run.fingerprint)
 
 
 def _as_rechecked(scene: SceneResult) -> SceneResult:

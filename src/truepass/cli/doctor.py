@@ -19,7 +19,7 @@ from truepass.setup.report import health_document, health_lines
 @lang_option
 @json_option
 def command(agents: tuple[str, ...], user: bool, lang: str | None, as_json: bool) -> int:
-    """Show whether the gate is configured, whether it was seen firing, and what went wrong in it.
+    """Show whether the gate is configured, whether it was seen firing, what went wrong in it, and what confines runs.
 
     Exits 1 when something keeps the gate from working.
     """

@@ -1,4 +1,5 @@
 import os
+import sys
 import time
 from functools import partial
 from pathlib import Path
@@ -21,7 +22,7 @@ from truepass.cli.options import (
 )
 from truepass.cli.output import print_json, write_file
 from truepass.errors import InputError
-from truepass.language import Message
+from truepass.language import Message, say
 from truepass.reports import scenes, terminal, verify, verify_junit
 from truepass.reports.legible import legible
 from truepass.specs.places import may_be_specs
@@ -43,6 +44,7 @@ from truepass.specs.places import may_be_specs
 @click.option("--html", "html_file", type=FILE, help="Also write an HTML report.")
 @issue_options
 @click.option("--closed", is_flag=True, help="Run the checks of closed issues again, and reopen those that fail.")
+@click.option("--yes", "-y", is_flag=True, help="Also run an issue's recorded commands that this clone has never run.")
 @lang_option
 @json_option
 def command(
@@ -64,6 +66,7 @@ def command(
     no_issue: bool,
     covers: tuple[str, ...],
     closed: bool,
+    yes: bool,
     lang: str | None,
     as_json: bool,
 ) -> int:
@@ -80,7 +83,9 @@ def command(
     is_bare, replayed = not (argv or specs), ""
     is_one_check = guard or known_failures or covers or sabotage is not None or runs > 1
     if closed and (is_one_check or base or no_issue or issue is not None or not is_bare):
-        raise click.UsageError("--closed runs the closed issues' own checks, and takes only --setup and --timeout.")
+        raise click.UsageError(
+            "--closed runs the closed issues' own checks, and takes only --setup, --timeout and --yes."
+        )
     if is_bare and not (closed or no_issue) and (issue is not None or _has_no_specs()):
         from truepass.api.replay import own_checks
 
@@ -97,11 +102,15 @@ def command(
     def progress(step: Message) -> None:
         terminal.progress(step.text(lang), since=started)
 
+    def consent(line: str) -> bool:
+        question = terminal.harmless(say("issues.recheck.ask", command=line).text(lang))
+        return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+
     if closed or replayed:
         from truepass.api.replay import verify_closed, verify_issue
 
         again = verify_closed if closed else partial(verify_issue, replayed, base=base)
-        result = again(setup=setup, timeout=timeout, progress=progress)
+        result = again(setup=setup, timeout=timeout, progress=progress, consent=consent)
     else:
         run = partial(verify_specs, specs, command=argv or None) if specs or not argv else partial(verify_command, argv)
         result = run(

@@ -10,7 +10,7 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from playwright.sync_api import Browser, ConsoleMessage, Dialog, Error, Request, Response, StorageState
+from playwright.sync_api import Browser, ConsoleMessage, Dialog, Error, Request, Response, Route, StorageState
 from playwright.sync_api import TimeoutError as Timeout
 
 from truepass.language import Message, say
@@ -74,6 +74,16 @@ class Tab:
         self.page.on("pageerror", lambda error: self._record(f"{error.name or 'Uncaught'}: {error.message}"))
         self.page.on("dialog", _accept)
         self.page.on("crash", lambda _page: self._give_up(self._crashed()))
+
+    def block(self, addresses: re.Pattern[str], report: Callable[[str], None]) -> None:
+        """Stop every request and web socket whose URL matches, and report the URL."""
+
+        def stop(route: Route) -> None:
+            report(route.request.url)
+            route.abort()
+
+        self._context.route(addresses, stop)
+        self._context.route_web_socket(addresses, lambda socket: report(socket.url))
 
     def close(self) -> None:
         with suppress(Error):

@@ -1,6 +1,7 @@
 """A scene's visits to pages: doing what it says, and telling what a person would then see."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
@@ -19,6 +20,13 @@ from truepass.pages.tab import Tab
 Storage = StorageState
 
 
+class Blocked(NamedTuple):
+    """The URLs that a page must not reach, and whom to tell of a try."""
+
+    addresses: re.Pattern[str]
+    report: Callable[[str], None]
+
+
 class Visit(NamedTuple):
     url: str
     status: int
@@ -35,12 +43,16 @@ class Visit(NamedTuple):
     """Cookies and local storage, for the next visit."""
 
 
-def visit(source: Source, page: Page, mockup: Mockup | None, storage: Storage | None, timeout: float) -> Visit:
+def visit(
+    source: Source, page: Page, mockup: Mockup | None, storage: Storage | None, timeout: float, blocked: Blocked | None
+) -> Visit:
     """Raises PageFailure, CannotRun, or InputError for a selector that is none."""
     viewport, scale = framing(mockup) if mockup else (viewport_of(page) or DEFAULT_VIEWPORT, 1)
 
     def work(browser: Browser) -> Visit:
         with closing(Tab(browser, viewport, scale=scale, timeout=timeout, storage=storage)) as tab:
+            if blocked:
+                tab.block(*blocked)
             tab.visit(source)
             has_typed = _act(tab, page)
             first_text = tab.shown_text()

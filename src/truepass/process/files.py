@@ -52,3 +52,8 @@ def try_lock(file: IO[bytes]) -> bool:
     except OSError:
         return False
     return True
+
+
+def is_within(path: str, folder: str) -> bool:
+    """By the two names alone: no link is followed."""
+    return path == folder or path.startswith(os.path.join(folder, ""))

@@ -28,11 +28,11 @@ DEVICES = (
 )
 """What ordinary programs write to, and that holds nobody's files."""
 
-FIRST_USABLE = 2
+_FIRST_USABLE = 2
 """The first version forbids every move of a file to another folder, which breaks ordinary programs."""
-FIRST_WITH_PORTS = 4
-FIRST_WITH_SCOPES = 6
-FIRST_WITH_SOCKETS = 9
+_FIRST_WITH_PORTS = 4
+_FIRST_WITH_SCOPES = 6
+_FIRST_WITH_SOCKETS = 9
 
 _CREATE_RULESET, _ADD_RULE, _RESTRICT_SELF = 444, 445, 446
 _RULE_PATH, _RULE_PORT = 1, 2
@@ -66,21 +66,20 @@ def restrict(
 ) -> None:
     """Confine the calling thread for good. Raises OSError. What this kernel cannot refuse is left allowed.
 
-    With `open_sockets`, those paths and the writable folders are the only places of other programs' Unix sockets
-    that can be reached.
+    With `open_sockets`, other programs' Unix sockets can be reached only at or beneath those paths.
     """
     offered = version()
-    if offered < FIRST_USABLE:
+    if offered < _FIRST_USABLE:
         raise OSError(errno.ENOSYS, "this kernel has no Landlock")
-    on_files = _WRITE_FILE | (_TRUNCATE if offered > FIRST_USABLE else 0)
-    on_sockets = _RESOLVE_UNIX if open_sockets is not None and offered >= FIRST_WITH_SOCKETS else 0
-    on_ports = _CONNECT_TCP if closed_ports and offered >= FIRST_WITH_PORTS else 0
-    scope = _SCOPE_SIGNAL if own_signals_only and offered >= FIRST_WITH_SCOPES else 0
+    on_files = _WRITE_FILE | (_TRUNCATE if offered > _FIRST_USABLE else 0)
+    on_sockets = _RESOLVE_UNIX if open_sockets is not None and offered >= _FIRST_WITH_SOCKETS else 0
+    on_ports = _CONNECT_TCP if closed_ports and offered >= _FIRST_WITH_PORTS else 0
+    scope = _SCOPE_SIGNAL if own_signals_only and offered >= _FIRST_WITH_SCOPES else 0
     handled = struct.pack("QQQ", on_files | on_sockets | _CHANGE_FOLDER, on_ports, scope)
     ruleset = _checked(_libc.syscall(_CREATE_RULESET, handled, len(handled), 0))
     try:
         for path in (*writable, *DEVICES):
-            _allow(ruleset, path, on_files | on_sockets | (_CHANGE_FOLDER if os.path.isdir(path) else 0))
+            _allow(ruleset, path, on_files | (_CHANGE_FOLDER if os.path.isdir(path) else 0))
         for path in open_sockets or () if on_sockets else ():
             _allow(ruleset, path, on_sockets)
         # Landlock can only allow, so closing a port means opening all the others.
@@ -90,6 +89,11 @@ def restrict(
         _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0))
     finally:
         os.close(ruleset)
+
+
+def nearest_existing(path: str) -> str:
+    """A rule can name only what exists."""
+    return path if os.path.exists(path) else nearest_existing(os.path.dirname(path))
 
 
 def _allow(ruleset: int, path: str, rights: int) -> None:

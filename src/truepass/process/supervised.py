@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Literal, NamedTuple, Protocol, Self
 
@@ -18,6 +18,9 @@ from truepass.process.signals import uninterrupted
 _SUPERVISOR = os.path.join(os.path.dirname(__file__), "supervisor.py")
 _LONGEST_WAIT = 10**8
 """Seconds. `select` refuses much more."""
+
+Starter = Callable[..., "subprocess.Popen[bytes]"]
+"""`subprocess.Popen`, or what does the same inside a sandbox."""
 
 
 class Releasable(Protocol):
@@ -42,14 +45,18 @@ class Finished(NamedTuple):
 
 
 def start_supervisor(
-    mode: Literal["once", "serve", "attached"], *, cwd: str | os.PathLike[str], split_stderr: bool
+    mode: Literal["once", "serve", "attached"],
+    *,
+    cwd: str | os.PathLike[str],
+    split_stderr: bool,
+    starter: Starter = subprocess.Popen,
 ) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
     """The supervisor, the pipe that controls it, and the pipe on which it reports."""
     control, control_end = os.pipe()
     status_end, status = os.pipe()
     ours = os.fdopen(control_end, "wb"), os.fdopen(status_end, "rb")
     try:
-        supervisor = subprocess.Popen(
+        supervisor = starter(
             [sys.executable, "-I", "-S", _SUPERVISOR, str(control), str(status), mode],
             cwd=cwd,
             stdin=None if mode == "attached" else subprocess.DEVNULL,
@@ -84,12 +91,15 @@ class Process:
         env: Mapping[str, str],
         split_stderr: bool = False,
         limit: int = DEFAULT_LIMIT,
+        starter: Starter = subprocess.Popen,
     ) -> None:
         request = encoded(argv, env)
         self._started = time.monotonic()
         self._seconds: float | None = None
         self._outcome = ""
-        self._supervisor, self._control, self._status = start_supervisor("once", cwd=cwd, split_stderr=split_stderr)
+        self._supervisor, self._control, self._status = start_supervisor(
+            "once", cwd=cwd, split_stderr=split_stderr, starter=starter
+        )
         pipes = (self._supervisor.stdout, self._supervisor.stderr)
         self._outputs = [Output(pipe, limit=limit) for pipe in pipes if pipe]
         self._control.write(marshal.dumps(request))
@@ -105,6 +115,11 @@ class Process:
     @property
     def output_size(self) -> int:
         return sum(output.size for output in self._outputs)
+
+    @property
+    def is_running(self) -> bool:
+        """Whether it, or anything that it started, may still be there."""
+        return self in RUNNING
 
     def wait(self, timeout: float | None) -> bool:
         """Whether the command itself ended within `timeout`. What it started in the background lives until `stop`."""

@@ -16,7 +16,7 @@ def only_writing_to(folders: Iterable[str | os.PathLike[str]], argv: Sequence[st
 
     None where this system cannot see to that.
     """
-    return [*_prefix(map(os.fspath, folders)), *argv] if _holds() else None
+    return [*_prefix(os.fspath(folder) for folder in folders), *argv] if _holds() else None
 
 
 def _prefix(folders: Iterable[str]) -> list[str]:

@@ -25,6 +25,7 @@ def lines(result: Sabotage | None, lang: str) -> Iterator[Line]:
         "survived": len(result.survivors),
         "not_built": result.not_built,
         "timed_out": result.timed_out,
+        "refused": result.refused,
     }
     parts = [say(f"sabotage.count.{key}", count=count).text(lang) for key, count in counts.items() if count]
     yield ""

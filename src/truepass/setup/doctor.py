@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from truepass import settings as project_settings
 from truepass.agents.install_layout import Layout, Setup
+from truepass.confinement.probe import Confinement, available
 from truepass.errors import InputError
 from truepass.faults import Fault, read_faults
 from truepass.language import Message, say
@@ -46,6 +47,8 @@ class Health(NamedTuple):
     """Those of no one agent."""
     faults: Sequence[Fault]
     """Of the last week, the newest first."""
+    confinement: Confinement
+    """How `verify` can bound its runs here. The gate works without it."""
 
     @property
     def is_sound(self) -> bool:
@@ -71,7 +74,7 @@ def examine(folder: Path, agents: Sequence[str], *, user: bool) -> Health:
     if not any(agent.installations for agent in found):
         problems.append(say("setup.problem.not_installed"))
     faults = [fault for fault in read_faults(folder) if fault.at > time.time() - _RECENT_SECONDS]
-    return Health(found, problems, faults)
+    return Health(found, problems, faults, available())
 
 
 def _signs(root: Path) -> dict[str, dict[str, float]]:

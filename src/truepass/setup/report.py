@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from truepass.confinement.probe import Confinement
 from truepass.language import say
 from truepass.masking import mask
 from truepass.patches import diff_lines
@@ -54,6 +55,7 @@ def outcome_document(outcomes: Sequence[Outcome], *, dry_run: bool, lang: str) -
 def health_lines(health: Health, lang: str) -> Iterator[Line]:
     for agent in health.agents:
         yield from _agent_lines(agent, lang)
+    yield _confinement_line(health.confinement, lang)
     for problem in health.problems:
         yield (("! ", "red"), problem.text(lang))
     if health.faults:
@@ -80,7 +82,19 @@ def health_document(health: Health, lang: str) -> dict[str, Any]:
         for agent in health.agents
     ]
     problems = [problem.text(lang) for problem in health.problems]
-    return {"agents": agents, "problems": problems, "faults": [fault._asdict() for fault in health.faults]}
+    found = health.confinement
+    return {
+        "agents": agents,
+        "problems": problems,
+        "faults": [fault._asdict() for fault in health.faults],
+        "confinement": {"method": found.method, "files": found.holds_files, "servers": found.holds_servers},
+    }
+
+
+def _confinement_line(found: Confinement, lang: str) -> Line:
+    state = "whole" if found.is_whole else "files" if found.holds_files else "none"
+    text = say(f"confinement.doctor.{state}", method=found.method).text(lang)
+    return ((say("confinement.doctor.title").text(lang), "bold"), ": ", (text, "" if found.is_whole else "yellow"))
 
 
 def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:

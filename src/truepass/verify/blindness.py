@@ -10,11 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from truepass.language import say
-from truepass.process import capture
 from truepass.roles import Role
 from truepass.verify import manifests
-from truepass.verify.bench import Side
 from truepass.verify.records import CannotRun
+from truepass.verify.side import Side
 from truepass.workspace import Workspace
 from truepass.worktree.pythons import site_folders
 from truepass.worktree.reading import any_text
@@ -81,7 +80,7 @@ def installed_instead(side: Side, sources: Sequence[str], passes: Callable[[], b
     for name, entry in {Path(module).name.removesuffix(".py"): module for module in modules}.items():
         if any((site / Path(entry).name).exists() for site in sites):
             file = side.copy.root / entry if entry.endswith(".py") else side.copy.root / entry / "__init__.py"
-            file.unlink()
+            side.copy.delete(str(file.relative_to(side.copy.root)))
             file.write_text("raise ImportError('truepass: is this source imported at all?')\n", encoding="utf-8")
             blind = CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
             return blind if passes() else None
@@ -106,10 +105,10 @@ def _site_folders(side: Side) -> list[Path]:
     found = [site for folder in side.copy.dependency_folders for site in site_folders(folder)]
     env = side.environment()
     if python := shutil.which("python", path=env.get("PATH")) or shutil.which("python3", path=env.get("PATH")):
-        question = "import site; print(*site.getsitepackages(), site.getusersitepackages(), sep='\\n')"
-        with suppress(OSError):
-            answer = capture([python, "-c", question], cwd=side.copy.folder, env=env, timeout=20).stdout
-            found += [Path(os.fsdecode(line)) for line in answer.splitlines()]
+        question = "import site, sys; print(*sys.path[1:], site.getusersitepackages(), sep='\n')"
+        answer = side.run([python, "-c", question], cwd=side.copy.temporary, env=env, timeout=20).output
+        folders = (Path(line) for line in answer.splitlines() if os.path.isabs(line))
+        found += [folder for folder in folders if not folder.is_relative_to(side.copy.root)]
     return found
 
 

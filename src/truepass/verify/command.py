@@ -1,22 +1,23 @@
 """`verify -- COMMAND`, stage by stage."""
 
 from dataclasses import replace
+from functools import partial
 
 from truepass.commands import evidence_class
 from truepass.language import say
 from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify.accepted import ledger_rows, unaccepted
-from truepass.verify.bench import Preparation, Progress, Side, open_bench
+from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change, require_difference
 from truepass.verify.decide import decide
 from truepass.verify.flips import fails
 from truepass.verify.obstacles import lacks_a_name
-from truepass.verify.overlay import lay_over
+from truepass.verify.overlay import Overlay, lay_over
 from truepass.verify.records import ChangedTest, SceneResult, VerifyResult
 from truepass.verify.rulings import answer
 from truepass.verify.runs import run_on
 from truepass.verify.sabotage import campaign
-from truepass.verify.sharing import shared_state
+from truepass.verify.side import Preparation, Side
 from truepass.verify.trial import Check, Experiment, Trial
 
 _MOST_RECORDED = 50
@@ -27,21 +28,31 @@ def verify_change(
 ) -> VerifyResult:
     """Raises CannotRun, GitError or OSError."""
     require_difference(change)
-    workspace = change.workspace
-    overlay = lay_over(change, [check.name], folder=workspace.folder)
+    overlay = lay_over(change, [check.name], folder=change.workspace.folder)
     progress(say("verify.step.copy"))
-    lines = overlay.reach.lines
-    with open_bench(workspace, overlay.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
-        bench.warnings.extend(shared_state(bench.now, lines))
-        trial = Experiment(change, overlay, bench, check, progress).run()
-        scene, sabotage = _decided(trial, check, unaccepted(workspace, overlay, trial.changed_tests)), None
-        if campaign.is_due(plan, [scene]):
-            seconds = trial.now[0].finished.seconds + bench.now.setup_seconds
-            attempt = attempt_of(check, trial.alike if check.known_failures else frozenset())
-            sabotage = campaign.sabotage(
-                workspace, overlay, bench, attempt, plan=plan, seconds=seconds, guard=check.guard, progress=progress
-            )
-            scene = campaign.judged(scene, sabotage, trial.base[0])
+    return on_bench(
+        change.workspace,
+        overlay.base_tree,
+        preparation,
+        partial(_verified, change, overlay, check, plan, progress),
+        commands=overlay.reach.lines,
+        scripts=overlay.runnable,
+    )
+
+
+def _verified(
+    change: Change, overlay: Overlay, check: Check, plan: campaign.Plan, progress: Progress, bench: Bench
+) -> VerifyResult:
+    workspace = change.workspace
+    trial = Experiment(change, overlay, bench, check, progress).run()
+    scene, sabotage = _decided(trial, check, unaccepted(workspace, overlay, trial.changed_tests)), None
+    if campaign.is_due(plan, [scene]) and campaign.may_start(plan, bench):
+        seconds = trial.now[0].finished.seconds + bench.now.setup_seconds
+        attempt = attempt_of(check, trial.alike if check.known_failures else frozenset())
+        sabotage = campaign.sabotage(
+            workspace, overlay, bench, attempt, plan=plan, seconds=seconds, guard=check.guard, progress=progress
+        )
+        scene = campaign.judged(scene, sabotage, trial.base[0])
     scenes = [_with_evidence(scene, trial)]
     if check.looks_ahead and scene.verdict is Verdict.NEEDS_HUMAN:
         scenes += [ahead] if (ahead := _decided(trial, check, ())).verdict is not Verdict.PASS else []
@@ -50,7 +61,7 @@ def verify_change(
         base=change.base,
         laid_over=tuple(file.path for file in overlay.checks),
         sabotage=sabotage,
-        warnings=tuple(bench.warnings),
+        warnings=bench.finish(),
     )
 
 

@@ -15,6 +15,7 @@ from truepass.language import Message, say
 from truepass.ledger import Entry, LedgerError
 from truepass.masking import mask
 from truepass.process.attached import run_attached
+from truepass.process.supervised import Finished
 from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
 from truepass.trace import Command
@@ -54,6 +55,15 @@ class RunResult:
 def run_in_place(
     argv: Sequence[str], name: str, cwd: Path, filing: Filing, stdout: Echo | None, stderr: Echo | None
 ) -> RunResult:
+    return recorded_run(
+        argv, name, cwd, filing, lambda _workspace: run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
+    )
+
+
+def recorded_run(
+    argv: Sequence[str], name: str, cwd: Path, filing: Filing, run: Callable[[Workspace | Exception], Finished]
+) -> RunResult:
+    """`run` is given the repository, or what kept it from being opened."""
     with ExitStack() as stack:
         workspace: Workspace | Exception
         try:
@@ -61,7 +71,7 @@ def run_in_place(
         except (GitError, OSError) as error:
             workspace = error
         filing.find_issue(None if isinstance(workspace, Exception) else workspace)
-        finished = run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
+        finished = run(workspace)
         output = f"{finished.output}\n{finished.stderr}"
         summary = read_summary(output)
         result = RunResult(

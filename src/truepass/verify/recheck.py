@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from truepass.commands import evidence_class
 from truepass.language import say
+from truepass.process.supervised import Finished
 from truepass.testruns.records import Outcome
 from truepass.verdict import EvidenceClass, Verdict
 from truepass.verify import obstacles
-from truepass.verify.bench import Preparation, Progress, open_bench
-from truepass.verify.change import Change
+from truepass.verify.base import Chosen
+from truepass.verify.bench import Bench, Progress, on_bench
+from truepass.verify.change import Change, change_since
 from truepass.verify.overlay import lay_over
-from truepass.verify.records import SceneResult, SideResult, VerifyResult, named_tests
+from truepass.verify.records import Base, SceneResult, SideResult, VerifyResult, named_tests
 from truepass.verify.runs import Run, run_after
+from truepass.verify.side import Preparation
 from truepass.verify.trial import Check
+from truepass.workspace import Workspace
 
 
 def recheck(
@@ -25,17 +30,36 @@ def recheck(
     """
     overlay = lay_over(change, [check.name], folder=change.workspace.folder)
     progress(say("verify.step.now"))
-    lines = overlay.reach.lines
-    with open_bench(change.workspace, change.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
-        runs = [run_after(bench.now.start(), bench.now, check.argv)]
-        while len(runs) < check.runs and not _fails(runs[-1], tests):
-            runs.append(run_after(bench.now.refresh(), bench.now, check.argv))
-        run = again = runs[-1]
-        if _fails(run, tests) and not run.finished.timed_out and len(runs) == 1:
-            bench.now.finish()
-            progress(say("verify.step.confirm"))
-            again = run_after(bench.base.start(), bench.base, check.argv)
-    if obstacle := obstacles.obstacle(again, run, program=check.argv[0], timeout=preparation.timeout):
+    work = partial(_rechecked, check, tests, progress)
+    lines, scripts = overlay.reach.lines, overlay.runnable
+    return on_bench(change.workspace, change.base_tree, preparation, work, commands=lines, scripts=scripts)
+
+
+def run_in_copy(workspace: Workspace, check: Check, preparation: Preparation) -> Finished:
+    """Run a command that was first run in place, once, on the current files. Raises as `recheck` does."""
+    tree = workspace.snapshot.tree
+    change = change_since(workspace, Chosen(Base(rev=tree, reason=say("issues.base.none")), tree))
+    overlay = lay_over(change, [check.name], folder=workspace.folder)
+
+    def work(bench: Bench) -> Finished:
+        run = run_after(bench.now.start(), bench.now, check.argv)
+        if obstacle := obstacles.obstacle(run, run, program=check.argv[0], timeout=preparation.timeout):
+            raise obstacle
+        return run.finished
+
+    return on_bench(workspace, tree, preparation, work, commands=overlay.reach.lines, scripts=overlay.runnable)
+
+
+def _rechecked(check: Check, tests: Sequence[str], progress: Progress, bench: Bench) -> VerifyResult:
+    runs = [run_after(bench.now.start(), bench.now, check.argv)]
+    while len(runs) < check.runs and not _fails(runs[-1], tests):
+        runs.append(run_after(bench.now.refresh(), bench.now, check.argv))
+    run = again = runs[-1]
+    if _fails(run, tests) and not run.finished.timed_out and len(runs) == 1:
+        bench.now.finish()
+        progress(say("verify.step.confirm"))
+        again = run_after(bench.base.start(), bench.base, check.argv)
+    if obstacle := obstacles.obstacle(again, run, program=check.argv[0], timeout=bench.now.preparation.timeout):
         raise obstacle
     now = SideResult(
         exit_code=run.finished.exit_code,
@@ -52,7 +76,7 @@ def recheck(
         evidence=EvidenceClass.BEHAVIORAL if run.cases else evidence_class(check.name),
         now=now,
     )
-    return VerifyResult(scenes=(_decided(scene, run, again, tests, check),), warnings=tuple(bench.warnings))
+    return VerifyResult(scenes=(_decided(scene, run, again, tests, check),), warnings=bench.finish())
 
 
 def _fails(run: Run, tests: Sequence[str]) -> bool:

@@ -156,6 +156,8 @@ class Sabotage:
     not_built: int
     timed_out: int
     untried: tuple[Survivor, ...]
+    refused: int = 0
+    """Mutants that went for a file or a server outside their copy. That shows nothing about the checks."""
     stopped: Message | None = None
     """Why some are untried, where it was not for lack of time."""
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from truepass.process import supervised
 from truepass.process.supervised import Finished
 from truepass.testruns.probe import Probe
 from truepass.testruns.records import Case, Outcome, Results
 from truepass.testruns.summary import strip_escapes
-from truepass.verify.bench import FailedSetup, Side
+from truepass.verify.side import FailedSetup, Side
 
 _TAIL_LINES = 15
 _FILTER = r"(?<!\|)\|&?\s*(tail|head|[ef]?grep|rg|sed|awk)\b"
@@ -82,10 +81,10 @@ def run_on(
     """Run where the user stands. `only` narrows the run to these tests, where the runner allows. Raises CannotRun."""
     probe = probe_for(side, side.cwd)
     env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
-    finished = supervised.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
+    finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
     run = Run(side.as_at_home(finished), probe.read(finished.output, filtered=filtered))
-    side.require_room(run.complaints)
+    side.check_run(run.complaints)
     return run
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from truepass.language import Message, say
 from truepass.testruns.records import Case
 from truepass.verify import blindness, inline, obstacles
-from truepass.verify.bench import Bench, Progress, Side
+from truepass.verify.bench import Bench, Progress
 from truepass.verify.change import Change
 from truepass.verify.expectations import Expectations
 from truepass.verify.flips import dropped, failing_alike, fails, flips, vanished
@@ -16,6 +16,7 @@ from truepass.verify.overlay import Overlay, old_checks_trees
 from truepass.verify.records import CannotRun, ChangedTest
 from truepass.verify.rulings import MOST_CONFIRMATIONS
 from truepass.verify.runs import Run, run_after, run_on
+from truepass.verify.side import Side
 
 _CONFIRMING_SECONDS = 15.0
 """A side's confirmations stop once they have taken this long, but there is always one."""

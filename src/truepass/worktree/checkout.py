@@ -17,7 +17,11 @@ _NO_DOWNLOADS = {"GIT_LFS_SKIP_SMUDGE": "1"}
 class Checkout:
     """A `git clone --shared` at the user's HEAD, whose index and files are those of a tree in the store."""
 
-    def __init__(self, store: Store, snapshot: Snapshot, root: Path, relocation: Relocation) -> None:
+    def __init__(self, store: Store, snapshot: Snapshot, root: Path, relocation: Relocation, *, index: Path) -> None:
+        """`root` has no `.git`. It may hold the files of the `index`, which is apart from the one that commands use."""
+        self.outward_links: list[str] = []
+        """Where tracked links lead outside the copy."""
+        self._index = index
         self._store = store
         self._snapshot = snapshot
         self._root = root
@@ -25,7 +29,9 @@ class Checkout:
         self._tree = ""
         original = store.repository.root
         no_push = ("-c", f"remote.origin.pushurl={os.devnull}")
-        git(root.parent, "clone", "-q", "--shared", "--no-checkout", "--template=", *no_push, str(original), str(root))
+        clone = index.with_name("clone")
+        git(root.parent, "clone", "-q", "--shared", "--no-checkout", "--template=", *no_push, str(original), str(clone))
+        (clone / ".git").rename(root / ".git")
         alternates = root / ".git" / "objects" / "info" / "alternates"
         alternates.parent.mkdir(exist_ok=True)
         with alternates.open("ab") as file:
@@ -33,7 +39,11 @@ class Checkout:
 
     def switch(self, tree: str) -> None:
         """Make the tracked files those of the tree."""
+        # Git would leave the files that it has converted by other rules as they are.
+        if self._index.exists() and self._git("diff-index", "--cached", "--name-only", tree, "--", "*.gitattributes"):
+            self._git("read-tree", "--reset", "-u", "--empty")
         self._git("read-tree", "--reset", "-u", tree)
+        shutil.copy2(self._index, self._root / ".git" / "index")
         self._tree = tree
         self._finish(None)
 
@@ -44,7 +54,7 @@ class Checkout:
             self._finish(wanted)
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        return git(self._root, *arguments, stdin=stdin, env=_NO_DOWNLOADS)
+        return git(self._root, *arguments, stdin=stdin, env={**_NO_DOWNLOADS, "GIT_INDEX_FILE": str(self._index)})
 
     def _finish(self, only: set[str] | None) -> None:
         """Mend what git writes otherwise than the user has it: converted line ends, filtered content and links."""
@@ -65,8 +75,11 @@ class Checkout:
     def _relink(self, link: Path, original: Path) -> None:
         target = os.readlink(link)
         if os.path.isabs(target) or not Path(os.path.normpath(link.parent / target)).is_relative_to(self._root):
+            meant = os.path.normpath(original.parent / target)
             link.unlink()
-            link.symlink_to(self._relocation.path(os.path.normpath(original.parent / target)))
+            link.symlink_to(moved := self._relocation.path(meant))
+            if moved == meant:
+                self.outward_links.append(meant)
 
 
 def _is_plain_file(path: Path) -> bool:

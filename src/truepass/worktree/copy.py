@@ -1,184 +1,208 @@
 """A disposable copy of the project: a tree's files, the user's dependencies and data, and no way back to theirs."""
 
+import marshal
 import os
 import re
+import stat
 import threading
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
-from truepass.roles import matches
-from truepass.worktree import folders, pythons
+from truepass.worktree import kept, pythons
 from truepass.worktree.checkout import Checkout
-from truepass.worktree.git import without_repository
-from truepass.worktree.mirror import Mirror
+from truepass.worktree.inventory import Inventory
+from truepass.worktree.listing import Listing, outermost, rescan, scan
+from truepass.worktree.mirror import Manifest, Mirror
+from truepass.worktree.needs import Need
+from truepass.worktree.original import Original
 from truepass.worktree.reading import text_in
-from truepass.worktree.relocation import Relocation
 from truepass.worktree.scratch import is_behind_link, remove
-from truepass.worktree.snapshot import Snapshot
-from truepass.worktree.store import Store
-
-Listing = dict[str, tuple[int, int, int] | None]
-"""Each path in a copy, apart from dependencies and caches: a file's time, size and mode, or None for a folder."""
+from truepass.worktree.standins import StandIns
 
 _NO_REPLAYED_RESULTS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"}
+_FOLDERS_IN_HOME = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
-
-class Original(NamedTuple):
-    """What every copy is made from."""
-
-    store: Store
-    snapshot: Snapshot
-    env: Mapping[str, str]
-    spellings: tuple[str, ...]
-    """The repository's root, also as the user reaches it through symbolic links."""
-    environments: tuple[str, ...]
-    """Virtual environments outside the repository that each copy gets its own of."""
-    hard_links: bool = True
-    leave_out: tuple[str, ...] = ()
-
-
-def survey(store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[str]) -> Original:
-    """Find what the command lines that will run in the copies need from outside the repository."""
-    root = store.repository.root
-    env = without_repository(os.environ)
-    if managed := pythons.managed_environment(commands, cwd, env):
-        env["VIRTUAL_ENV"] = managed
-    mentioned = (Path(path) for name in ("PWD", "VIRTUAL_ENV") if (path := env.get(name)))
-    aliases = [str(folder) for path in mentioned for folder in (path, *path.parents) if folder.resolve() == root]
-    spellings = tuple(dict.fromkeys([str(root), *filter(os.path.isabs, aliases)]))
-    return Original(store, snapshot, env, spellings, tuple(pythons.outside_environments(commands, spellings, env)))
+_TOP, _INDEX, _MANIFEST = "in", "index", "manifest"
+_WORTH_KEEPING_FILES, _WORTH_KEEPING_BYTES = 500, 16 * 2**20
+_BLOCK = 4096
 
 
 class Copy:
-    """Lives in a folder of its own under `scratch`, and goes when that is removed."""
+    """Lives in a folder of its own under `scratch`, and goes when that is removed, unless it was kept."""
 
-    def __init__(self, original: Original, scratch: Path, *, cancelled: threading.Event | None = None) -> None:
+    def __init__(
+        self, original: Original, inventory: Inventory, needs: Sequence[Need], *, scratch: Path, temporary: Path
+    ) -> None:
+        """`temporary` is the folder to make this copy's TMPDIR in."""
         self.original = original
         self.name = f"truepass_{os.urandom(4).hex()}"
         """Unique, fit for a database or a Compose project, and silent on which side this is."""
         self.folder = scratch / self.name.removeprefix("truepass_")
-        self._source = original.store.repository.root
-        self.root = self.folder / "in" / (self._source.name or "project")
-        self.environments = {path: self.folder / f"venv{place}" for place, path in enumerate(original.environments)}
-        moves = dict.fromkeys(original.spellings, str(self.root))
-        for path, target in self._linked_environments().items():
-            moves[path] = str(target)
-        for path, target in self.environments.items():
-            moves |= dict.fromkeys((path, os.path.realpath(path)), str(target))
-        self.relocation = Relocation(moves)
-        self._mirror = Mirror(
-            self.relocation,
-            hard_links=original.hard_links,
-            leave_out=self._is_left_out,
-            cancelled=cancelled or threading.Event(),
-        )
+        self.temporary = temporary / f"t{self.name[-4:]}"
+        self._top = self.folder / _TOP
+        self.root = self._top / original.name
+        self.stand_ins = StandIns(self.folder / "own", original.home, original.caches, needs)
+        self.relocation = original.relocation(self._top, self.stand_ins.moves)
+        self._inventory, self._needs = inventory, needs
+        self._written: set[str] | None = set()
+        """What has changed since `fill`, from the top. None once something may have changed unseen."""
+        self._manifest: Manifest | None = None
 
-    def fill(self, tree: str) -> None:
+    def fill(self, tree: str, cancelled: threading.Event) -> None:
         """Raises GitError or OSError."""
-        self.root.parent.mkdir(parents=True)
-        (self.folder / "tmp").mkdir()
-        self._checkout = Checkout(self.original.store, self.original.snapshot, self.root, self.relocation)
-        self._checkout.switch(tree)
-        own = [f".truepass/{path.name}" for path in (self._source / ".truepass").glob("*") if path.name != "local"]
-        for path in (*self.original.snapshot.extras, *own, "truepass.toml"):
-            if not is_behind_link(self.root, path):
-                self._mirror.add(str(self._source / path), str(self.root / path))
-        for path, target in self.environments.items():
-            self._mirror.add_dependencies(os.path.realpath(path), str(target))
-        # Node looks upwards, which is how a worktree inside the main checkout finds its packages.
-        above = next(filter(Path.is_dir, (folder / "node_modules" for folder in self._source.parents)), None)
-        if above and (self.root / "package.json").exists() and not (self.root / "node_modules").exists():
-            self._mirror.add_dependencies(str(above.resolve()), str(self.root.parent / "node_modules"))
+        self._mirror = Mirror(str(self._top), self._inventory, self.relocation, self._take_kept(), cancelled)
+        self._mirror.remove_outdated()
+        self.root.mkdir(exist_ok=True)
+        store, snapshot = self.original.store, self.original.snapshot
+        self.checkout = Checkout(store, snapshot, self.root, self.relocation, index=self.folder / _INDEX)
+        self.checkout.switch(tree)
+        self._mirror.add_missing()
+        self._scanned = self._filled = scan(str(self.root))
+        self.temporary.mkdir()
+        self.renew_home()
+        self._filled_at = self.temporary.stat().st_ctime_ns
+        manifest = self._mirror.manifest(self._filled_at)
+        self._folders = self._identify_folders(manifest.folders)
+        self._manifest = None if cancelled.is_set() else manifest
+
+    def keep(self) -> None:
+        """Remove all that runs have left, and put the rest by for the next `verify`, if that will save time."""
+        if self._manifest is None:
+            return
+        count = len(self._inventory.files) + len(self._filled)
+        size = self._inventory.size + self._tracked_size()
+        if count < _WORTH_KEEPING_FILES and size < _WORTH_KEEPING_BYTES:
+            return
+        with suppress(OSError):
+            changed = self._changed_since_fill() if self._written is None else self._written
+            for path in outermost({*changed, *self._mirror.tied, f"{self.root.name}/.git"}):
+                if not is_behind_link(self._top, path):
+                    remove(self._top / path)
+                    if os.path.lexists(self._top / path):
+                        return
+            for entry in self.folder.iterdir():
+                if entry.name not in (_TOP, _INDEX):
+                    remove(entry)
+            (self.folder / _MANIFEST).write_bytes(marshal.dumps(tuple(self._manifest)))
+            kept.keep(self.original.root, self.folder, size + count * _BLOCK)
 
     def switch(self, tree: str) -> None:
-        self._checkout.switch(tree)
+        self.checkout.switch(tree)
+        caches: list[str] = []
+        self._scanned = scan(str(self.root), caches=caches)
         # Bytecode is trusted by size and whole seconds, so an edit of equal length in the same second would be missed.
-        for path in self.listing(caches=True):
+        for path in caches:
             if os.path.basename(path) == "__pycache__":
-                remove(self.root / path)
+                self.delete(path)
+
+    def renew_home(self) -> None:
+        self.stand_ins.make(self.relocation.folders())
+
+    def need_for(self, path: str, named: Sequence[str]) -> Need | None:
+        """What would let a refused write to this real path succeed. `named` are the paths in the configuration."""
+        if path in self._inventory.pointed:
+            return Need("", path)
+        is_projects = Path(path).is_relative_to(self.original.root)
+        need = None if is_projects else self.stand_ins.need_for(path, named)
+        return None if need in self._needs else need
+
+    def note_writes(self, paths: Iterable[str] | None) -> None:
+        """Tell of changes in the copy's folder by their full paths, or with None that some went unseen."""
+        top = f"{self._top}/"
+        if paths is None or self._written is None:
+            self._written = None
+            return
+        for path in paths:
+            if path.startswith(top):
+                self._written.add(path.removeprefix(top))
+            elif top.startswith(f"{path}/"):
+                self._written = None
+                return
 
     @property
     def data_files(self) -> list[str]:
-        """The ignored files that were really copied, relative to the root."""
-        return [os.path.relpath(path, self.root) for path in self._mirror.data]
+        """The ignored files that came from the user's folder, relative to the root."""
+        return [path.partition("/")[2] for path in self._inventory.data]
 
     @property
     def dependency_folders(self) -> list[str]:
-        return self._mirror.dependencies
+        return [str(self._top / path) for path in self._inventory.dependencies]
 
     def environment(self) -> dict[str, str]:
         """The user's variables, pointing into this copy."""
-        env = {name: self.relocation.text(value) for name, value in self.original.env.items()}
+        original, home = self.original, self.stand_ins.home
+        env = {name: self.relocation.text(value) for name, value in original.env.items()}
+        for name in filter(original.env.__contains__, _FOLDERS_IN_HOME):
+            if (folder := Path(original.env[name]).resolve()).is_relative_to(original.home):
+                env[name] = str(home / folder.relative_to(original.home))
         env |= _NO_REPLAYED_RESULTS
-        env |= {"TMPDIR": str(self.folder / "tmp"), "COMPOSE_PROJECT_NAME": self.name, "TRUEPASS_COPY": self.name}
-        env["TRUEPASS_MOVED"] = "\n".join([str(self.root), *self.original.spellings])
+        env |= {"HOME": home, "TMPDIR": str(self.temporary)}
+        env |= {"COMPOSE_PROJECT_NAME": self.name, "TRUEPASS_COPY": self.name}
+        env["TRUEPASS_MOVED"] = "\n".join([str(self.root), *original.spellings, *original.checkouts])
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [pythons.REDIRECT_FOLDER, env.get("PYTHONPATH")]))
+        # A daemon that the user started would run the tests outside the sandbox.
+        env["GRADLE_OPTS"] = f"{env.get('GRADLE_OPTS', '')} -Dorg.gradle.daemon=false".strip()
         if self._shares_cargo_builds():
             env |= dict.fromkeys(("CARGO_TARGET_DIR", "CARGO_BUILD_BUILD_DIR"), str(self.folder / "target"))
         return env
 
-    def listing(self, *, caches: bool = False) -> Listing:
-        """With `caches`, cache folders are named too, though not entered."""
-        found: Listing = {}
-        pending = [""]
-        while pending:
-            folder = pending.pop()
-            full, prefix = f"{self.root}/{folder}", folder and f"{folder}/"
-            entries = []
-            with suppress(OSError), os.scandir(full) as scan:
-                entries = list(scan)
-            if folder and folders.may_belong_to_a_tool(full, (entry.name for entry in entries)):
-                if folders.is_dependencies(full):
-                    continue
-                if folders.is_cache(full):
-                    if caches:
-                        found[folder] = None
-                    continue
-            if folder:
-                found[folder] = None
-            for entry in entries:
-                if entry.is_dir(follow_symlinks=False):
-                    if folder or entry.name != ".git":
-                        pending.append(prefix + entry.name)
-                elif not folders.has_cache_name(entry.name):
-                    try:
-                        facts = entry.stat(follow_symlinks=False)
-                    except OSError:
-                        continue
-                    found[prefix + entry.name] = (facts.st_mtime_ns, facts.st_size, facts.st_mode)
-        return found
+    def listing(self) -> Listing:
+        if self._written is None or self.root.name in self._written:
+            return scan(str(self.root))
+        inside = (path.partition("/") for path in self._written)
+        return rescan(str(self.root), self._scanned, (path for top, _, path in inside if top == self.root.name))
 
     def undo(self, paths: Set[str], pristine: Listing) -> None:
         """Put these paths back as `fill` made them; those that it did not make are removed."""
-        for path in sorted(paths):
-            if os.path.dirname(path) not in paths:
-                self.delete(path)
+        for path in outermost(paths):
+            self.delete(path)
         again = sorted(path for path in paths if path in pristine)
         for path in again:
             target = self.root / path
             (target if pristine[path] is None else target.parent).mkdir(parents=True, exist_ok=True)
-            if source := self._mirror.data.get(str(target)):
-                self._mirror.copy_data_file(source, str(target))
+            if f"{self.root.name}/{path}" in self._inventory.files:
+                self._mirror.bring(f"{self.root.name}/{path}")
         if again:
-            self._checkout.restore(again)
+            self.checkout.restore(again)
 
     def delete(self, path: str) -> None:
+        self.note_writes([str(self.root / path)])
         if not is_behind_link(self.root, path):
             remove(self.root / path)
 
-    def _is_left_out(self, source: str) -> bool:
-        return bool(self.original.leave_out) and matches(os.path.relpath(source, self._source), self.original.leave_out)
+    def _take_kept(self) -> Manifest:
+        """Make the folder, of a kept copy if there is a sound one."""
+        if kept.take(self.original.root, self.folder):
+            with suppress(OSError, EOFError, ValueError, TypeError):
+                manifest = Manifest(*marshal.loads((self.folder / _MANIFEST).read_bytes()))
+                if (self.folder / _INDEX).is_file() and self._top.is_dir():
+                    return manifest
+            remove(self.folder)
+        self._top.mkdir(parents=True)
+        return Manifest({}, {}, self._top.stat().st_ctime_ns, [])
 
-    def _linked_environments(self) -> dict[str, Path]:
-        """Dependency folders that the project reaches by a link to elsewhere, with their place in the copy."""
-        links = [path for path in self.original.snapshot.extras if (self._source / path).is_symlink()]
-        return {
-            os.path.realpath(self._source / path): self.root / path
-            for path in links
-            if folders.is_dependencies(str(self._source / path))
-        }
+    def _tracked_size(self) -> int:
+        brought = self._inventory.files
+        return sum(each[1] for path, each in self._filled.items() if each and f"{self.root.name}/{path}" not in brought)
+
+    def _identify_folders(self, mirrored: Iterable[str]) -> dict[str, tuple[int, int]]:
+        name = self.root.name
+        tracked = (f"{name}/{path}" for path, facts in self._filled.items() if facts is None)
+        found = {path: os.lstat(f"{self._top}/{path}") for path in (name, *mirrored, *tracked)}
+        return {path: (facts.st_ino, facts.st_mode) for path, facts in found.items()}
+
+    def _changed_since_fill(self) -> Iterator[str]:
+        """A file tells by its time of change, which no command can set, and a folder by its inode and mode."""
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            for entry in os.scandir(self._top / folder):
+                path, facts = os.path.join(folder, entry.name), entry.stat(follow_symlinks=False)
+                if self._folders.get(path) == (facts.st_ino, facts.st_mode):
+                    pending.append(path)
+                elif stat.S_ISDIR(facts.st_mode) or facts.st_ctime_ns >= self._filled_at:
+                    yield path
 
     def _shares_cargo_builds(self) -> bool:
         """Whether Cargo is set to build outside the project, where one side would find the other's binaries."""
@@ -192,7 +216,3 @@ class Copy:
             for folder, outside in places
             for name in ("config.toml", "config")
         )
-
-
-def differing(before: Listing, after: Listing) -> set[str]:
-    return {path for path, _facts in before.items() ^ after.items()}

@@ -61,3 +61,7 @@ def is_cache(folder: str) -> bool:
 
 def is_env_file(name: str) -> bool:
     return name in (".env", ".envrc") or name.startswith(".env.")
+
+
+def holds_variables(name: str) -> bool:
+    return is_env_file(name) or name.endswith(".env")

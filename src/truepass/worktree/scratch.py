@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from truepass.process import capture
@@ -14,12 +14,25 @@ from truepass.process.signals import uninterrupted
 
 _PREFIX = "truepass-"
 _LOCK = "copies.lock"
+_LONGEST_FOR_SOCKETS = 32
+"""A socket's path has at most 103 bytes on macOS, and programs add up to 60 to that of TMPDIR."""
+
+
+def scratch_folder(root: Path) -> AbstractContextManager[Path]:
+    """A new folder, removed afterwards. Folders left by a run that was killed outright are removed first."""
+    return _scratch_in(_parent(root))
+
+
+def short_folder(scratch: Path, root: Path) -> AbstractContextManager[Path]:
+    """The scratch folder, or a second one where its path would leave too little for the name of a Unix socket."""
+    shortest = Path("/tmp").resolve()
+    is_usable = os.access(shortest, os.W_OK) and not shortest.is_relative_to(root)
+    is_long = len(os.fsencode(scratch)) > _LONGEST_FOR_SOCKETS
+    return _scratch_in(shortest) if is_long and is_usable else nullcontext(scratch)
 
 
 @contextmanager
-def scratch_folder(root: Path) -> Iterator[Path]:
-    """A new folder, removed afterwards. Folders left by a run that was killed outright are removed first."""
-    parent = _parent(root)
+def _scratch_in(parent: Path) -> Iterator[Path]:
     _sweep(parent)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     try:
@@ -38,10 +51,7 @@ def scratch_folder(root: Path) -> Iterator[Path]:
 
 
 def remove(folder: Path) -> None:
-    """Remove a file, a link, or a folder with the read-only folders in it. No link is followed.
-
-    Files are never chmod-ed: they may be the user's, linked.
-    """
+    """Remove a file, a link, or a folder with the read-only folders in it. No link is followed."""
     if os.path.islink(folder) or not os.path.isdir(folder):
         with suppress(OSError):
             os.unlink(folder)
@@ -70,7 +80,7 @@ def is_behind_link(root: Path, path: str) -> bool:
 
 
 def _parent(root: Path) -> Path:
-    """The temporary folder that the user chose; else one on the repository's disk, where files can be linked."""
+    """The temporary folder that the user chose; else one on the repository's disk, where files can be cloned."""
     usual = [Path(name).resolve() for name in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
     usable = [path for path in usual if not path.is_relative_to(root) and os.access(path, os.W_OK)]
     if not usable:

@@ -12,12 +12,14 @@ from queue import SimpleQueue
 from truepass.jobs import run_jobs
 from truepass.language import say
 from truepass.verdict import Control, Verdict
-from truepass.verify.bench import Bench, Progress, Side
+from truepass.verify.bench import Bench, Progress
+from truepass.verify.bounds import Refused
 from truepass.verify.obstacles import as_obstacle
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, Sabotage, SceneResult, Survivor
 from truepass.verify.runs import Run
 from truepass.verify.sabotage.mutants import Mutant, mutants_of
+from truepass.verify.side import Side
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
 
@@ -32,6 +34,7 @@ class Fate(Enum):
     SURVIVED = auto()
     NOT_BUILT = auto()
     TIMED_OUT = auto()
+    REFUSED = auto()
 
 
 Attempt = Callable[[Side, float], Fate]
@@ -55,6 +58,14 @@ def is_due(plan: Plan, scenes: Sequence[SceneResult]) -> bool:
     if plan.mode is False or any(scene.verdict is not Verdict.PASS for scene in scenes):
         return False
     return bool(plan.mode) or any(scene.control is Control.WEAK for scene in scenes)
+
+
+def may_start(plan: Plan, bench: Bench) -> bool:
+    """Code that nobody wrote runs unasked only where it can harm nothing. If not, the report says so."""
+    if plan.mode or bench.is_sealed:
+        return True
+    bench.warnings.append(say("confinement.warn.no_sabotage"))
+    return False
 
 
 def sabotage(
@@ -86,6 +97,8 @@ def sabotage(
         try:
             side.switch(store.edited(current, {mutant.file.path: mutant.blob(store)}))
             return attempt(side, timeout)
+        except Refused:
+            return Fate.REFUSED
         finally:
             free.put(side)
 
@@ -113,19 +126,20 @@ def sabotage(
         survivors=_listed(survivors),
         not_built=fates[Fate.NOT_BUILT],
         timed_out=fates[Fate.TIMED_OUT],
+        refused=fates[Fate.REFUSED],
         untried=_listed(list(waiting.values())),
         stopped=stopped,
     )
 
 
 def judged(scene: SceneResult, result: Sabotage, base: Run | None = None) -> SceneResult:
-    """A passing scene in the light of a sabotage. It is no defect while an untried mutant might be noticed.
+    """A passing scene in the light of a sabotage. It is no defect while an untried or refused mutant might be noticed.
 
     `base` is the run that was its control.
     """
     if result.noticed and scene.control is Control.WEAK:
         return replace(scene, control=Control.FIRM, reason=say("sabotage.firm"), advice=())
-    if result.noticed or not result.survivors or result.untried:
+    if result.noticed or not result.survivors or result.untried or result.refused:
         return scene
     if scene.control is Control.WEAK and base and _crashed_in_product(base):
         return scene

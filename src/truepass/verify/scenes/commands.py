@@ -7,7 +7,7 @@ from truepass.commands import Purpose, parse, purpose_of
 from truepass.expectation.compare import compare_json, compare_number, compare_text, holds
 from truepass.expectation.records import Comparison, Condition, Matcher, Operator, Outcome
 from truepass.language import say
-from truepass.process.supervised import Finished, Process
+from truepass.process.supervised import Finished
 from truepass.specs.records import Expect
 from truepass.testruns.records import Results
 from truepass.verify.records import CannotRun
@@ -41,7 +41,7 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
         probe = probe_for(side, side.copy.root)
         env = probe.environment(env, keep_going=True)
     deadline = time.monotonic() + seconds
-    with Process(side.shell(command), cwd=side.copy.root, env=env, split_stderr=True, limit=KEPT_BYTES) as process:
+    with side.launch(side.shell(command), env=env, split_stderr=True, limit=KEPT_BYTES) as process:
         while not process.wait(0.05) and time.monotonic() < deadline and process.output_size < _FLOOD_BYTES:
             pass
     raw = process.result()

@@ -1,6 +1,7 @@
 """The `page` action. Importing this needs the `pages` extra."""
 
 import os
+import re
 import unicodedata
 from collections import deque
 from collections.abc import Iterator
@@ -8,6 +9,8 @@ from contextlib import suppress
 from http.cookiejar import Cookie, CookieJar
 from urllib.parse import unquote, urlsplit
 
+from truepass.confinement.addresses import Address
+from truepass.confinement.rules import RefusedServer
 from truepass.errors import InputError
 from truepass.expectation.compare import compare_number, compare_text, holds
 from truepass.expectation.page import Page, PageExpect
@@ -16,7 +19,7 @@ from truepass.language import say
 from truepass.pages import mockups, records
 from truepass.pages.screen import encode_png
 from truepass.pages.sources import Source, mockup_source, page_source
-from truepass.pages.visits import Storage, Visit, viewport_of, visit
+from truepass.pages.visits import Blocked, Storage, Visit, viewport_of, visit
 from truepass.spelling import on_disk
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes.services import Services
@@ -47,7 +50,7 @@ class Viewer:
         try:
             page = Source(self._origin(action.service) + action.path) if action.service else page_source(file)
             mockup = _mockup(self._stage.setting, expect.mockup, action, seconds) if expect.mockup else None
-            seen = visit(page, action, mockup, self._storage_now(), seconds)
+            seen = visit(page, action, mockup, self._storage_now(), seconds, self._blocked())
             likeness = mockups.compare(mockup, seen.captures, action.ignore) if mockup else None
         except records.CannotRun as error:
             return Seen(obstacle=CannotRun(error.reason))
@@ -68,6 +71,20 @@ class Viewer:
             captures=self._kept(picture, png),
             unverified=likeness.unverified if likeness else tuple(mockups.doubts(seen.captures)),
         )
+
+    def _blocked(self) -> Blocked | None:
+        """The browser is ours and runs outside the sandbox, but the page's scripts are the side's code."""
+        sandbox = self._stage.side.sandbox
+        assert sandbox
+        closed = (server for server in sandbox.rules.servers.closed() if not server.path)
+        patterns = [_url_pattern(server) for server in closed if not self._services.has_port(server.port)]
+
+        def report(url: str) -> None:
+            parts = urlsplit(url)
+            port = parts.port or (443 if parts.scheme in ("https", "wss") else 80)
+            sandbox.report(RefusedServer(Address(parts.hostname or "", port)))
+
+        return Blocked(re.compile("|".join(patterns)), report) if patterns else None
 
     def _origin(self, service: str) -> str:
         """A restart may bring a service up on another port, which must not cost it what the browser has stored."""
@@ -111,6 +128,13 @@ class Viewer:
                 path.write_bytes(png)
                 return (os.path.relpath(path, self._stage.setting.root),)
         return ()
+
+
+def _url_pattern(server: Address) -> str:
+    own_host = re.escape(server.host)
+    host = rf"({own_host}|([\w.-]+\.)?localhost|127(\.\d+)+|0\.0\.0\.0|\[::1?\])" if server.is_local else own_host
+    scheme, port = {80: ("(http|ws)", ""), 443: ("(http|ws)s", "")}.get(server.port, (r"\w+", f":{server.port}"))
+    return f"^{scheme}://([^/]*@)?{host}{port}/"
 
 
 def _mockup(setting: Setting, path: str, action: Page, seconds: float) -> mockups.Mockup:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
-    """Without `fresh`, it plays on the files as they are. Raises CannotRun where the disk is full."""
+    """Without `fresh`, it plays on the files as they are. Raises CannotRun for a refusal or a full disk."""
     place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
     steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
     if not steps:
@@ -37,7 +37,7 @@ def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
         take = player.play(steps)
     finally:
         player.services.stop()
-    stage.side.require_room(() if take.end is End.HELD else _complaints(take, player.services))
+    stage.side.check_run(() if take.end is End.HELD else _complaints(take, player.services))
     logs = (stage.keep_log(player.file_name(f"{name}.log"), text) for name, text in player.services.logs().items())
     return replace(take, waits=waits, seconds=time.monotonic() - started, logs=tuple(filter(None, logs)))
 

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from truepass.specs.records import Scene
-from truepass.verify.bench import Side
 from truepass.verify.sabotage.campaign import Attempt, Fate, overall_fate
 from truepass.verify.scenes.play import play
 from truepass.verify.scenes.stage import Setting, Stage
 from truepass.verify.scenes.takes import End, Take
+from truepass.verify.side import Side
 
 
 def attempt_of(setting: Setting, scenes: Sequence[Scene]) -> Attempt:

@@ -9,19 +9,18 @@ from urllib.parse import quote
 
 from truepass.expectation.page import Page
 from truepass.language import say
-from truepass.process import supervised
 from truepass.process.signals import uninterrupted
-from truepass.process.supervised import Process
+from truepass.process.supervised import Finished, Process
 from truepass.specs import records
 from truepass.specs.records import Http, Service
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
-from truepass.verify.bench import expanded
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import Run
 from truepass.verify.scenes import ports
 from truepass.verify.scenes.stage import Stage
 from truepass.verify.scenes.takes import Seen
+from truepass.verify.side import expanded
 
 _READY_SECONDS = 30.0
 _DAEMON_SECONDS = 5.0
@@ -71,6 +70,9 @@ class Services:
         """Without a closing slash."""
         return f"http://{self._hosts.get(name, ports.LOOPBACK)}:{self._ports[name]}"
 
+    def has_port(self, port: int) -> bool:
+        return port in self._ports.values()
+
     def environment(self, own: str | None = None) -> dict[str, str]:
         """For a service's own commands, or for a step."""
         side = self._stage.side
@@ -102,7 +104,7 @@ class Services:
         if not self._ports and self._listens(service):
             return Seen(obstacle=CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox")))
         env = {"PYTHONUNBUFFERED": "1", **self.environment(service.name)}
-        process = Process(side.shell(service.start), cwd=side.copy.root, env=env, limit=_LOG_BYTES)
+        process = side.launch(side.shell(service.start), env=env, limit=_LOG_BYTES)
         self._running[service.name] = process
         seconds = min(service.timeout or _READY_SECONDS, self._stage.limit)
         if self._await(service, process, seconds):
@@ -177,9 +179,9 @@ class Services:
                 process.wait(_SETTLING_SECONDS)
         self._logs[name] = self._logs.get(name, "") + self._as_run(process).finished.output + farewell
 
-    def _command(self, service: Service, line: str, seconds: float) -> supervised.Finished:
+    def _command(self, service: Service, line: str, seconds: float) -> Finished:
         side, env = self._stage.side, self.environment(service.name)
-        return supervised.run(side.shell(line), cwd=side.copy.root, env=env, timeout=seconds, limit=_LOG_BYTES)
+        return side.run(side.shell(line), env=env, timeout=seconds)
 
     def _as_run(self, process: Process) -> Run:
         return Run(self._stage.side.as_at_home(process.result()), Results())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from truepass.language import Message, say
 from truepass.specs.pins import digest_of
 from truepass.specs.records import Expect, Run, Scene, Spec
 from truepass.verdict import Control, Verdict
-from truepass.verify.bench import Bench, Preparation, Progress, open_bench, preparation_for
+from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change
 from truepass.verify.overlay import Overlay, lay_over
 from truepass.verify.records import Sabotage, SceneResult, VerifyResult
@@ -23,7 +24,7 @@ from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.stage import STEP_SECONDS, Setting
 from truepass.verify.scenes.trial import Rehearsal
-from truepass.verify.sharing import shared_state
+from truepass.verify.side import Preparation, preparation_for
 from truepass.workspace import Workspace
 from truepass.worktree.local import local_folder
 from truepass.worktree.scratch import remove
@@ -74,11 +75,15 @@ def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
     setting = Setting(spec, preparation, workspace.root, _keep(workspace, loaded.name), added, options.step_seconds)
     options.progress(say("verify.step.copy"))
     lines = [*command_lines(spec), *overlay.reach.lines]
-    with open_bench(workspace, overlay.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
-        bench.warnings.extend(shared_state(bench.now, lines))
-        observed = Rehearsal(workspace, overlay, bench, setting, options.progress).run(runs=options.runs)
-        setup_seconds = bench.now.setup_seconds
-        settled = [_settled(takes, workspace, overlay, bench, setting, options) for takes in observed]
+    work = partial(_played, change, overlay, setting, options)
+    return on_bench(workspace, overlay.base_tree, preparation, work, commands=lines, scripts=overlay.runnable)
+
+
+def _played(change: Change, overlay: Overlay, setting: Setting, options: Options, bench: Bench) -> Played:
+    workspace = change.workspace
+    observed = Rehearsal(workspace, overlay, bench, setting, options.progress).run(runs=options.runs)
+    setup_seconds = bench.now.setup_seconds
+    settled = [_settled(takes, workspace, overlay, bench, setting, options) for takes in observed]
     if is_snapshot(change.base):
         settled = [(_with_hint(scene), sabotage) for scene, sabotage in settled]
     passed = [takes for takes, (scene, _) in zip(observed, settled, strict=True) if scene.verdict is Verdict.PASS]
@@ -90,7 +95,7 @@ def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
         base=change.base,
         laid_over=tuple(file.path for file in overlay.checks),
         sabotage=most_telling([sabotage for _, sabotage in settled]),
-        warnings=(*bench.warnings, *unverified),
+        warnings=(*bench.finish(), *unverified),
     )
     held = tuple(takes.scene for takes in passed if is_checked(takes.scene))
     return Played(result, setting, held, setup_seconds + sum(takes.now[0].seconds for takes in passed))
@@ -133,6 +138,8 @@ def _settled(
     """Each weak control has a short sabotage of its own: what another scene notices says nothing for this one."""
     scene = decide(takes)
     if scene.control is not Control.WEAK or not campaign.is_due(options.plan, [scene]):
+        return scene, None
+    if not campaign.may_start(options.plan, bench):
         return scene, None
     sabotage = campaign.sabotage(
         workspace,

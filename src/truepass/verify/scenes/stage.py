@@ -9,15 +9,14 @@ from typing import NamedTuple
 
 from truepass.language import say
 from truepass.masking import mask
-from truepass.process import supervised
 from truepass.process.encoding import spellings
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
-from truepass.verify.bench import FailedSetup, Preparation, Side
 from truepass.verify.runs import Run, never_ran
 from truepass.verify.scenes.takes import Seen, timed_out
-from truepass.worktree.copy import differing
+from truepass.verify.side import FailedSetup, Preparation, Side
+from truepass.worktree.listing import differing
 from truepass.worktree.scratch import is_behind_link, remove
 
 STEP_SECONDS = 60.0
@@ -56,7 +55,7 @@ class Stage:
         """Make the files as the set-up and the builds left them. Gives the failure of either."""
         if self._failure is None:
             self._failure = self._failed_setup(self._set_up()) or self._build()
-            self._temporary = set(os.listdir(self.side.copy.folder / "tmp"))
+            self._temporary = set(os.listdir(self.side.copy.temporary))
         return self._failure
 
     def close(self) -> None:
@@ -88,7 +87,7 @@ class Stage:
         # A teardown says that the set-up makes something outside the files, such as a database.
         if self.side.preparation.teardown:
             self.close()
-        folder = self.side.copy.folder / "tmp"
+        folder = self.side.copy.temporary
         folder.mkdir(exist_ok=True)
         for name in set(os.listdir(folder)) - self._temporary:
             remove(folder / name)
@@ -111,18 +110,18 @@ class Stage:
             _copy(self._built, store, side.copy.root)
             return None
         services = [service for service in self.setting.spec.services.values() if service.build]
-        before = side.copy.listing() if services else {}
+        before = side.listing() if services else {}
         for service in services:
             timeout = side.preparation.timeout
             argv, env = side.shell(service.build), side.environment()
-            run = Run(side.as_at_home(supervised.run(argv, cwd=side.copy.root, env=env, timeout=timeout)), Results())
-            side.require_room(run.complaints)
+            run = Run(side.as_at_home(side.run(argv, env=env, timeout=timeout)), Results())
+            side.check_run(run.complaints)
             if run.finished.timed_out:
                 return timed_out(say("scenes.what.command", command=service.build), timeout, run.tail)
             if run.red:
                 fault = say("scenes.code.build", name=service.name)
                 return Seen(fault=fault, run=run, output=run.tail, missing_name=True)
-        after = side.copy.listing() if services else {}
+        after = side.listing() if services else {}
         self._built = sorted(differing(before, after))
         remove(store)
         _copy(self._built, side.copy.root, store)

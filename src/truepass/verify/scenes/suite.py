@@ -10,11 +10,11 @@ from truepass.specs.problems import errors_in
 from truepass.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.verify import accepted, command
 from truepass.verify.base import Chosen
-from truepass.verify.bench import Preparation, Side, open_bench
+from truepass.verify.bench import Bench, on_bench
 from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
 from truepass.verify.obstacles import as_obstacle
-from truepass.verify.records import Base, CannotRun, SceneResult, SpecResult, VerifyResult, is_for_later
+from truepass.verify.records import Base, CannotRun, Sabotage, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
 from truepass.verify.scenes.base import base_of
@@ -22,6 +22,7 @@ from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.spec import Options, Played, command_lines, most_telling, overlay_for, verify_spec
 from truepass.verify.session import verified
+from truepass.verify.side import Preparation, Side
 from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
@@ -139,9 +140,8 @@ class Suite:
         lines = [*overlay.reach.lines]
         lines += [line for each in played for line in (*each.setting.spec.setup, *command_lines(each.setting.spec))]
         guard = all(scene.control is Control.NONE for scene in result.scenes)
-        with open_bench(
-            workspace, overlay.base_tree, options.preparation, commands=lines, scripts=overlay.runnable
-        ) as bench:
+
+        def work(bench: Bench) -> tuple[Sabotage, tuple[Message, ...]]:
             found = campaign.sabotage(
                 workspace,
                 overlay,
@@ -152,13 +152,18 @@ class Suite:
                 guard=guard,
                 progress=options.progress,
             )
+            return found, bench.finish()
+
+        found, warnings = on_bench(
+            workspace, overlay.base_tree, options.preparation, work, commands=lines, scripts=overlay.runnable
+        )
         scenes = (
             campaign.judged(scene, found)
             if scene.before and scene.verdict is Verdict.PASS and not found.noticed
             else scene
             for scene in result.scenes
         )
-        return replace(result, scenes=tuple(scenes), sabotage=found, warnings=(*result.warnings, *bench.warnings))
+        return replace(result, scenes=tuple(scenes), sabotage=found, warnings=(*result.warnings, *warnings))
 
     def _spec_result(self, loaded: Loaded, result: VerifyResult) -> SpecResult:
         change = self._changes.get(loaded.name)

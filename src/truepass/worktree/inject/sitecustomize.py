@@ -16,10 +16,13 @@ _COPY, *_ORIGINALS = os.environ.get("TRUEPASS_MOVED", "").split("\n")
 
 
 def _moved(path: str) -> str:
-    for original in _ORIGINALS:
+    for original in sorted(_ORIGINALS, key=len, reverse=True):
         if path == original or path.startswith(original + os.sep):
             inside_python = path.startswith(sys.prefix + os.sep) and sys.prefix.startswith(original)
-            return path if inside_python else _COPY + path[len(original) :]
+            moved = _COPY + path[len(original) :]
+            # The copy lacks the packages of another checkout.
+            is_left_behind = "site-packages" in path and not os.path.exists(moved)
+            return path if inside_python or is_left_behind else moved
     return path
 
 
