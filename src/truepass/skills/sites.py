@@ -3,14 +3,18 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass import cluster
 from truepass.agents.headless import remote
+from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import Outcome, Task
 from truepass.agents.headless.run import perform
+from truepass.agents.reader import Record
 from truepass.jobs import InThisThread
+from truepass.settings import project_root
 from truepass.skills.options import JOBS, MOST_JOBS, RunOptions
 from truepass.worktree.scratch import scratch_folder
 
@@ -26,17 +30,30 @@ class Site(NamedTuple):
     """On this machine."""
 
 
+def restrictions_for(kind: str, skill: Path) -> tuple[Record, ...]:
+    """What the agent's settings forbid for the user, in the current project and in the project of the skill."""
+    folders = [Path.cwd(), Path(project_root()), Path(project_root(str(skill)))]
+    # In the home, the files of a project would be the user's own, with their paths misread.
+    projects = [folder for folder in dict.fromkeys(folders) if folder != Path.home().resolve()]
+    return tuple(driver_of(kind).read_restrictions(projects))
+
+
 @contextmanager
 def site_for(how: RunOptions, outside: Path) -> Iterator[Site]:
-    """Raises InputError and OSError."""
+    """`outside` is the skill's folder. Raises InputError and OSError."""
+    restrictions = cache(restrictions_for)
+
+    def bound(task: Task) -> Task:
+        return task._replace(restrictions=restrictions(task.agent.kind, outside))
+
     with scratch_folder(outside) as scratch:
         if not how.cluster:
-            yield Site(lambda task: InThisThread().submit(perform, task, scratch), how.jobs or JOBS, scratch)
+            yield Site(lambda task: InThisThread().submit(perform, bound(task), scratch), how.jobs or JOBS, scratch)
             return
         patience = min(how.timeout, _LONGEST_WAIT_FOR_A_CLUSTER)
         with cluster.connect(how.cluster, patience=patience, complaint=remote.complaint) as executor:
             yield Site(
-                lambda task: executor.submit(remote.perform_parcel, remote.parcel_of(task)),
+                lambda task: executor.submit(remote.perform_parcel, remote.parcel_of(bound(task))),
                 # A few more than the threads, so that none is idle while a run is stored and graded.
                 how.jobs or (lambda: min(executor.threads + JOBS, MOST_JOBS)),
                 scratch,

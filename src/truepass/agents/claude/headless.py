@@ -3,17 +3,23 @@
 import json
 import os
 import re
+import shlex
+import shutil
 import sys
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.agents.claude import transcript
+from truepass.agents.claude import restrictions, transcript
+from truepass.agents.claude.skillcopy import without_grants
 from truepass.agents.headless.activation import slug
+from truepass.agents.headless.confinement import own_temporary_folder, write_wrapper
 from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, settings_in
+from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.transcripts import MALFORMED
+from truepass.filesets import write_files
 from truepass.process.supervised import Finished
 from truepass.trace import Prompt, ToolUse
 from truepass.worktree.scratch import remove
@@ -23,12 +29,19 @@ _LOGIN_VARIABLES = (
     r"ANTHROPIC_|CLAUDE_CODE_(?:USE_|SKIP_|OAUTH|CLIENT_)|AWS_|CLOUD_ML|VERTEX|GOOGLE_|NODE_EXTRA|.*_PROXY$"
 )
 _PRIVACY_VARIABLES = r"(?:CLAUDE_CODE_)?DISABLE_(?:TELEMETRY|ERROR_REPORTING|NONESSENTIAL)"
+_GUARD_VARIABLES = r"CLAUDE_CODE_(?:SHELL_PREFIX|SUBPROCESS_ENV_SCRUB)$"
 _ALWAYS_THERE = ("doctor", "plugin-authoring")
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
 def _home() -> Path:
     return Path(transcript.home()).parent
+
+
+def _shell(env: dict[str, str]) -> str:
+    """The user's, if Claude Code can write commands for it."""
+    named = env.get("CLAUDE_CODE_SHELL") or env.get("SHELL", "")
+    return named if re.search(r"bash|zsh", named) else shutil.which("bash") or "/bin/bash"
 
 
 class Driver(BaseDriver):
@@ -51,13 +64,21 @@ class Driver(BaseDriver):
     def user_folders() -> list[Path]:
         return [_home() / "skills"]
 
+    @staticmethod
+    def read_restrictions(projects: Sequence[Path]) -> list[Record]:
+        return restrictions.read(_home().absolute(), projects)
+
     def prepare(self) -> None:
         own = settings_in(_home() / "settings.json")
-        wanted = f"{_LOGIN_VARIABLES}|{_PRIVACY_VARIABLES}"
+        wanted = f"{_LOGIN_VARIABLES}|{_PRIVACY_VARIABLES}|{_GUARD_VARIABLES}"
         self.env |= {name: str(value) for name, value in table_of(own.get("env")).items() if re.match(wanted, name)}
         self.env |= {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "DISABLE_AUTOUPDATER": "1"}
         above = [f"{folder}/{name}" for folder in self.work.parents for name in ("*.md", ".claude/**")]
         settings = chosen(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
+        settings |= restrictions.merged(self.restrictions(), self.work) | {"disableAllHooks": True}
+        if self.task.instructions is None:
+            self._install_skills(settings["permissions"])
+            self._granted = granted(self.task, shell_is_confined=self._confine_commands(settings))
         (self.place / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         self._session = str(uuid.uuid4())
         self._reader = transcript.TranscriptReader({"folder": str(self.work)})
@@ -73,8 +94,8 @@ class Driver(BaseDriver):
         if task.instructions is not None:
             bare = ["--setting-sources", "", "--tools", "", "--disable-slash-commands"]
             return [*words, *bare, "--system-prompt", task.instructions]
-        permissions = ["--permission-mode", "acceptEdits", "--allowedTools", "Skill", *task.allowed]
-        return [*words, "--setting-sources", "project", *permissions]
+        project = ["--setting-sources", "project", "--project-config-root", str(self._config)]
+        return [*words, *project, "--permission-mode", "acceptEdits", "--allowedTools", "Skill", *self._granted]
 
     def telling(self, skill: str, prompt: str) -> str:
         return super().telling(skill, prompt) if self._is_hidden(skill) else f"/{skill} {prompt}"
@@ -105,8 +126,47 @@ class Driver(BaseDriver):
         return Said(text)
 
     def close(self) -> None:
-        """What it kept of this folder in the user's home is of no use to them."""
+        self.note_refused_writes()
+        # What it kept of this folder in the user's home is of no use to them.
         remove(Path(transcript.home(), re.sub(r"[^A-Za-z0-9]", "-", str(self.work))))
+
+    @property
+    def _config(self) -> Path:
+        """The project's configuration is read from here, where neither a case's files nor a command can add to it.
+
+        In the working folder, Claude Code would obey a `.claude/settings.json` as soon as it appeared.
+        """
+        return self.place / "config"
+
+    def _install_skills(self, permissions: Record) -> None:
+        skills = self._config / self.SKILLS
+        skills.mkdir(parents=True)
+        for name, files in self.task.skills.items():
+            write_files(skills / name, without_grants(files))
+        permissions["additionalDirectories"] = [str(skills), *opened_folders(self.task.allowed)]
+        permissions["deny"].append(f"Edit(/{self._config}/**)")
+        permissions["blockWritesOutsideWorkingDirectories"] = True
+
+    def _confine_commands(self, settings: Record) -> bool:
+        """Whether the system will keep its commands to the run's folders."""
+        variables = own_temporary_folder(self.place)
+        # Claude Code keeps the usual TMPDIR for itself, since the paths of its sockets must be short.
+        temporary = variables.pop("TMPDIR")
+        self.env |= variables | {"CLAUDE_CODE_TMPDIR": temporary}
+        sandbox = settings.get("sandbox", {})
+        can_sandbox = sys.platform == "darwin" or all(map(shutil.which, ("bwrap", "socat")))
+        if sandbox.get("enabled") is True and can_sandbox:
+            # Sandboxes do not nest, so the user's does the job alone, and must not be skipped.
+            sandbox["failIfUnavailable"] = True
+            return True
+        wrapper = self.place / "confined"
+        self.env["CLAUDE_CODE_SHELL"] = _shell(self.env)
+        users_own = self.env.get("CLAUDE_CODE_SHELL_PREFIX")
+        shell = shlex.split(users_own) if users_own else [self.env["CLAUDE_CODE_SHELL"], "-c"]
+        if not write_wrapper(wrapper, self.writable(), ["/usr/bin/env", f"TMPDIR={temporary}", *shell]):
+            return False
+        self.env["CLAUDE_CODE_SHELL_PREFIX"] = str(wrapper)
+        return True
 
     def _started(self, event: Record) -> None:
         self.model = first_text(event, "model") or self.model

@@ -1,16 +1,16 @@
 """Codex, headless. It loads skills from the home folder whatever it is told, so it gets a fresh one with the login."""
 
-import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from truepass.agents.codex import transcript
-from truepass.agents.codex.config import read_config
+from truepass.agents.codex import restrictions, transcript
 from truepass.agents.headless.driver import BaseDriver, Said, chosen, event_of, events_of, hand_back, link
+from truepass.agents.headless.grants import granted, opened_folders, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
-from truepass.agents.toolnames import common_name
+from truepass.agents.tomlfile import read_toml, toml_lines
+from truepass.filesets import File, write_files
 from truepass.process.supervised import Finished
 from truepass.trace import Command, ToolUse
 
@@ -24,7 +24,7 @@ _REFUSED = r"Read-only file system|Operation not permitted|Could not resolve hos
 
 
 def _config() -> Record:
-    return read_config(Path(transcript.home(), "config.toml"))
+    return read_toml(Path(transcript.home(), "config.toml"))
 
 
 class Driver(BaseDriver):
@@ -41,33 +41,34 @@ class Driver(BaseDriver):
     def user_folders() -> list[Path]:
         return [Path(transcript.home(), "skills"), Path.home() / ".agents" / "skills"]
 
+    @staticmethod
+    def read_restrictions(projects: Sequence[Path]) -> list[Record]:
+        return restrictions.read(Path(transcript.home()), projects)
+
     def prepare(self) -> None:
         home, task = self.fresh_home(".aws", ".config/gcloud"), self.task
         self._own = home / ".codex"
         self._own.mkdir()
         for name in ("auth.json", ".env"):
             link(Path(transcript.home(), name), self._own / name)
-        is_question, allowed = (
-            task.instructions is not None,
-            {common_name(each.partition("(")[0]) for each in task.allowed},
-        )
-        config = chosen(_config(), _LOGIN_SETTINGS) | {
+        is_question, layers = task.instructions is not None, self.restrictions()
+        rules = restrictions.rules_files(layers)
+        write_files(self._own / "rules", {name: File(text.encode()) for name, text in rules.items()})
+        tools = set(map(tool_of, granted(task, shell_is_confined=True)))
+        config = restrictions.merged(layers, tools, opened_folders(task.allowed), read_only=is_question)
+        # The user's programs keep their packages in the real home.
+        config["shell_environment_policy"]["set"] = {"HOME": str(Path.home())}
+        config |= chosen(_config(), _LOGIN_SETTINGS) | {
             "approval_policy": "never",
-            "sandbox_mode": "read-only" if is_question else "workspace-write",
-            "sandbox_workspace_write": {"network_access": "WebFetch" in allowed, "exclude_slash_tmp": True},
-            "web_search": "live" if "WebSearch" in allowed else "disabled",
             "allow_login_shell": False,
             "check_for_update_on_startup": False,
-            # The user's programs keep their packages in the real home.
-            "shell_environment_policy": {"set": {"HOME": str(Path.home())}},
             "skills": {"bundled": {"enabled": False}},
             "features": dict.fromkeys(f"{_OFF} {_TOOLS * is_question}".split(), False),
         }
         if task.instructions is not None:
             (self._own / "instructions.md").write_text(task.instructions, encoding="utf-8")
             config |= {"model_instructions_file": str(self._own / "instructions.md"), "agents": {"enabled": False}}
-        text = "".join(f"{key} = {_toml(value)}\n" for key, value in config.items())
-        (self._own / "config.toml").write_text(text, encoding="utf-8")
+        (self._own / "config.toml").write_text(toml_lines(config), encoding="utf-8")
         self.env |= {"HOME": str(home), "CODEX_HOME": str(self._own)}
         self._thread = ""
 
@@ -110,26 +111,21 @@ class Driver(BaseDriver):
                 for line in file:
                     self._note(line)
         failed = (step for step in self.steps if isinstance(step, Command) and step.exit)
-        self.denials = [f"Bash({step.line})" for step in failed if re.search(_REFUSED, step.output)]
+        self.denials += [f"Bash({step.line})" for step in failed if re.search(_REFUSED, step.output)]
 
     def _note(self, line: bytes) -> None:
-        """What the model was shown of skills stands in the rollout alone."""
-        if not re.search(rb'"turn_context"|<skills?[_>]', line):
+        """What the model was shown of skills stands in the rollout alone, as does a command that the sandbox stopped."""
+        if not re.search(rb'"turn_context"|<skills?[_>]|Read-only file system|Operation not permitted', line):
             return
         event = event_of(line)
         item = table_of(event.get("payload"))
         if event.get("type") == "turn_context":
             self.model, self.seen = first_text(item, "model") or self.model, self.seen or []
+        elif str(item.get("type")).endswith("call_output"):
+            # The output may be a command's result in JSON.
+            self.note_refusal_in(text_of(item.get("output")).replace("\\n", "\n"))
         elif item.get("role") == "developer" and not self.seen:
             listing = text_of(item.get("content")).partition("### Available skills")[2].partition("\n#")[0]
             self.seen = [name.strip() for name in re.findall(r"(?m)^- (.+?)(?:: | \(|:?$)", listing.partition("</")[0])]
         elif item.get("role") == "user" and text_of(item.get("content")).startswith("<skill>"):
             self.injected = bool(self.task.told)
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False, default=str)

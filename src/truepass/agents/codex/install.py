@@ -6,15 +6,15 @@ from hashlib import sha256
 from typing import Any
 
 from truepass.agents.codex import hook
-from truepass.agents.codex.config import read_config
 from truepass.agents.hook_events import value_at
 from truepass.agents.install_layout import Layout, Setup, folder_from
+from truepass.agents.tomlfile import read_toml
 from truepass.language import Message, say
 
 
 def _obstacles(setup: Setup) -> list[Message]:
     path = setup.user_folder / "config.toml"
-    config = read_config(path)
+    config = read_toml(path)
     features = _table(config, "features")
     if features.get("hooks", features.get("codex_hooks")) is False:
         return [say("setup.obstacle.switched_off", setting="features.hooks", path=path)]

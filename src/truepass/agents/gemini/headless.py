@@ -3,16 +3,21 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.agents.gemini import transcript
+from truepass.agents.gemini import restrictions, transcript
+from truepass.agents.headless.confinement import write_wrapper
 from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, hand_back, link, settings_in
+from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
+from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import GEMINI, common_name
 from truepass.process.supervised import Finished
 from truepass.trace import ToolUse
+from truepass.worktree.scratch import remove
 
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
 _BUNDLED = ("skill-creator", "antigravity-support")
@@ -39,27 +44,41 @@ class Driver(BaseDriver):
     def user_folders() -> list[Path]:
         return [_home() / "skills", _home().parent / ".agents" / "skills"]
 
+    @staticmethod
+    def read_restrictions(projects: Sequence[Path]) -> list[Record]:
+        return restrictions.read(_home(), projects)
+
     def prepare(self) -> None:
         home, own = self.fresh_home(".env"), settings_in(_home() / "settings.json")
         self._own = home / ".gemini"
         self._own.mkdir()
         for name in _LOGIN_FILES:
             link(_home() / name, self._own / name)
-        settings = chosen(own, "privacy telemetry") | {
-            "security": chosen(table_of(own.get("security")), "auth"),
+        layers = self.restrictions()
+        settings = restrictions.merged_settings(layers)
+        settings["security"] |= chosen(table_of(own.get("security")), "auth")
+        settings |= chosen(own, "privacy telemetry") | {
+            # A case's `.env` could send the user's key to another server, or load code into the agent.
+            "advanced": {"ignoreLocalEnv": True},
+            "context": {"includeDirectories": opened_folders(self.task.allowed)},
             "model": chosen(table_of(own.get("model")), "name"),
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "skills": {"disabled": [name for name in _BUNDLED if name not in self.task.skills]},
         }
         if (instructions := self.task.instructions) is None:
-            rules = [_rule(entry) for entry in ("Skill", *self.task.allowed)]
+            # Sandboxes do not nest, and Gemini's own leaves parts of the home open.
+            is_confined = not restrictions.has_own_sandbox(settings, self.env) and self._confine_commands()
+            grants = [_rule(entry) for entry in ("Skill", *granted(self.task, shell_is_confined=is_confined))]
+            policies = [grants, *restrictions.policies(layers)]
         else:
-            rules = ['toolName = "*"\ndecision = "deny"']
+            policies = [[{"toolName": "*", "decision": "deny", "priority": restrictions.TOP_PRIORITY}]]
             (self.place / "instructions.md").write_text(instructions, encoding="utf-8")
             self.env["GEMINI_SYSTEM_MD"] = str(self.place / "instructions.md")
         (self._own / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
-        policy = "".join(f"[[rule]]\n{rule}\npriority = 100\n" for rule in rules)
-        (self.place / "policy.toml").write_text(policy, encoding="utf-8")
+        (self._own / "policies").mkdir()
+        for number, rules in enumerate(policies):
+            text = "".join(f"[[rule]]\n{toml_lines(rule)}" for rule in rules)
+            (self._own / "policies" / f"{number}.toml").write_text(text, encoding="utf-8")
         self.env |= {
             "GEMINI_CLI_HOME": str(home),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -67,10 +86,21 @@ class Driver(BaseDriver):
             "GEMINI_WRITE_SYSTEM_MD": str(self.place / "system.md"),
         }
 
+    def before_turn(self) -> None:
+        """Put aside what would configure Gemini CLI from the working folder, where a case or a command put it."""
+        folder, aside = self.work / ".gemini", self.place / "aside"
+        aside.mkdir(exist_ok=True)
+        if folder.is_symlink():
+            folder.unlink()
+        for path in list(folder.glob("*")):
+            if path.name != "skills":
+                remove(aside / path.name)
+                path.rename(aside / path.name)
+
     def argv(self, turn: int) -> list[str]:
         words = ["gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit"]
         words += ["--model", self.task.agent.model] if self.task.agent.model else []
-        return [*words, *(["--resume", "latest"] if turn else []), "--policy", str(self.place / "policy.toml")]
+        return [*words, *(["--resume", "latest"] if turn else []), "--policy", str(self._own / "policies")]
 
     def calls(self, event: Record) -> Iterator[ToolUse]:
         if event.get("type") == "tool_use":
@@ -101,17 +131,38 @@ class Driver(BaseDriver):
             hand_back(_home() / name, self._own / name)
         chats = sorted(self._own.glob("tmp/*/chats/session-*"), key=lambda path: -path.stat().st_size)
         self.read_transcript(list(map(str, chats)))
+        self.note_refused_writes()
+        self._put_back()
         with suppress(OSError):
             listing = (self.place / "system.md").read_text(encoding="utf-8", errors="replace")
             self.seen = re.findall(r"<skill>\s*<name>([^<]*)</name>", listing)
 
+    def _confine_commands(self) -> bool:
+        """Whether the system will keep its commands to the run's folders. It finds these programs on the PATH."""
+        folder, path = self.place / "bin", self.env.get("PATH", os.defpath)
+        # The agent runs git by itself, and a repository's settings can name commands.
+        for name in ("bash", "git"):
+            argv = ["/usr/bin/env", f"PATH={path}", shutil.which(name, path=path) or name]
+            if not write_wrapper(folder / name, self.writable(), argv):
+                return False
+        self.env["PATH"] = f"{folder}{os.pathsep}{path}"
+        return True
 
-def _rule(permission: str) -> str:
+    def _put_back(self) -> None:
+        """Otherwise the files that were put aside would count as deleted by the agent."""
+        folder = self.work / ".gemini"
+        for path in list((self.place / "aside").glob("*")):
+            if not folder.is_symlink() and not os.path.lexists(folder / path.name):
+                with suppress(OSError):
+                    path.rename(folder / path.name)
+
+
+def _rule(permission: str) -> Record:
     tool, _, pattern = permission.removesuffix(")").partition("(")
     name = GEMINI.get(common_name(tool), tool)
-    rule = f'toolName = {json.dumps(name, ensure_ascii=False)}\ndecision = "allow"'
+    rule = {"toolName": name, "decision": "allow", "priority": restrictions.GRANT_PRIORITY}
     prefix = re.sub(r"[:\s]*\*$", "", pattern.strip()) if name == GEMINI["Bash"] else ""
     if "*" in prefix:
         anything = '[^"]*'.join(re.sub(r"([^\w\s-])", r"\\\1", part) for part in prefix.split("*"))
-        return f"{rule}\ncommandRegex = {json.dumps(anything, ensure_ascii=False)}"
-    return f"{rule}\ncommandPrefix = {json.dumps(prefix, ensure_ascii=False)}" if prefix else rule
+        return rule | {"commandRegex": anything}
+    return rule | {"commandPrefix": prefix} if prefix else rule

@@ -1,6 +1,7 @@
 """What differs between agents in a headless run. Each agent's folder has a `headless.Driver`."""
 
 import json
+import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,6 +11,8 @@ from typing import NamedTuple
 
 from truepass import loosejson
 from truepass.agents import AGENTS
+from truepass.agents.headless.confinement import own_temporary_folder, refused_path
+from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import COMMAND, Task
 from truepass.agents.reader import Record, table_of
 from truepass.agents.transcripts import Transcript
@@ -17,7 +20,7 @@ from truepass.errors import InputError
 from truepass.process.supervised import Finished
 from truepass.saving import replace_file
 from truepass.textfile import read_text
-from truepass.trace import Step, ToolUse
+from truepass.trace import Command, Step, ToolUse
 
 
 class Said(NamedTuple):
@@ -61,7 +64,34 @@ class BaseDriver:
         """Where the user keeps their own skills for this agent."""
         return []
 
+    @staticmethod
+    def read_restrictions(projects: Sequence[Path]) -> list[Record]:
+        """What this machine's settings forbid the agent, in layers: the user's, then those of the projects."""
+        return []
+
+    def restrictions(self) -> list[Record]:
+        """The task's layers. On a cluster, the worker's own settings bind the run as well."""
+        layers = list(self.task.restrictions)
+        return layers + [layer for layer in self.read_restrictions(()) if layer not in layers]
+
+    def writable(self) -> list[str]:
+        """Where the agent's commands may write."""
+        return [str(self.work), str(self.place / "tmp"), *opened_folders(self.task.allowed)]
+
+    def note_refused_writes(self) -> None:
+        """Count a command that was kept from a place as denied, so that nobody takes it for the skill's failure."""
+        for step in self.steps:
+            if isinstance(step, Command) and step.exit:
+                self.note_refusal_in(step.output)
+
+    def note_refusal_in(self, output: str) -> None:
+        if path := refused_path(output, self.work, self.writable()):
+            self.denials.append(f"Edit(/{os.path.normpath(self.work / path)})")
+
     def prepare(self) -> None:
+        """Raises OSError."""
+
+    def before_turn(self) -> None:
         """Raises OSError."""
 
     def argv(self, turn: int) -> list[str]:
@@ -91,8 +121,7 @@ class BaseDriver:
         home.mkdir()
         for name in kept:
             link(Path.home() / name, home / name)
-        (self.place / "tmp").mkdir()
-        self.env["TMPDIR"] = str(self.place / "tmp")
+        self.env |= own_temporary_folder(self.place)
         return home
 
     def read_transcript(self, paths: Sequence[str]) -> None:
@@ -134,6 +163,11 @@ def settings_in(path: Path) -> Record:
 
 def chosen(table: Mapping[str, object], keys: str) -> Record:
     return {key: table[key] for key in keys.split() if key in table}
+
+
+def strings_in(value: object) -> list[str]:
+    """The texts of a list in someone's settings, which may hold anything."""
+    return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []
 
 
 def link(original: Path, place: Path) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from truepass.filesets import Files
 from truepass.trace import Step
@@ -36,7 +36,11 @@ class Task(NamedTuple):
     off_limits: tuple[str, ...] = ()
     """Paths that hold the answers."""
     allowed: tuple[str, ...] = ()
-    """Tools to permit, in Claude Code's notation: `Bash(git:*)`."""
+    """Tools that the user permits, in Claude Code's notation: `Bash(git:*)`."""
+    requested: tuple[str, ...] = ()
+    """Tools that a skill asks for. It gets those that cannot write outside the run's folder."""
+    restrictions: tuple[dict[str, Any], ...] = ()
+    """What the agent's settings forbid where the task was made: the user's first, then the project's."""
     most_calls: int | None = None
     """Makes it a probe, which ends after this many tool calls, or as soon as one of the `awaited` skills fires."""
     awaited: tuple[str, ...] = ()

@@ -61,6 +61,7 @@ def _converse(driver: BaseDriver) -> tuple[Outcome, list[ToolUse]]:
 
     for turn in range(len(task.prompts)):
         (prompt := driver.place / "prompt").write_bytes(driver.stdin(turn).encode(errors="replace"))
+        driver.before_turn()
         finished = run_watched(
             driver.argv(turn),
             cwd=driver.work,

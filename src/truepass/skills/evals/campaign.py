@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import Outcome
 from truepass.budget import Budget, Cause, Halt
 from truepass.errors import InputError
@@ -46,7 +47,8 @@ def carry_out(
     with running(budget, how, outside=plan.folder) as runner, held(iteration := plan.resumed or _start(plan)):
         manifest = read_manifest(iteration)
         assert manifest
-        scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch)
+        opened = opened_folders(plan.setup.allow_tools)
+        scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch, opened)
         # A cluster may have far more threads than this machine has room for scripts and for a judge's CLI.
         is_crowded = how.cluster and not (judge and not judge.model.is_cli)
         turn = BoundedSemaphore(max(JOBS, os.cpu_count() or 0) if is_crowded else MOST_JOBS)

@@ -118,7 +118,8 @@ class EvalPlan:
             told=bundle.skill.name if bundle and is_told else "",
             withheld=() if bundle else (self.skill.skill.name,),
             off_limits=self._off_limits[: 3 if is_subject else 4],
-            allowed=self.allowed,
+            allowed=self.setup.allow_tools,
+            requested=requested_by(self.skill, self.baseline),
         )
 
     @cached_property
@@ -133,10 +134,14 @@ class EvalPlan:
         )
 
 
-def allowed_for(skill: Bundle, baseline: Bundle | None, setup: Setup) -> tuple[str, ...]:
+def requested_by(skill: Bundle, baseline: Bundle | None) -> tuple[str, ...]:
     """Both arms get the same, so that a permission is never mistaken for a skill's effect."""
     earlier = baseline.skill.allowed_tools if baseline else []
-    return tuple(dict.fromkeys([*skill.skill.allowed_tools, *earlier, *setup.allow_tools]))
+    return (*skill.skill.allowed_tools, *earlier)
+
+
+def allowed_for(skill: Bundle, baseline: Bundle | None, setup: Setup) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*requested_by(skill, baseline), *setup.allow_tools]))
 
 
 def chosen_cases(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> list[Case]:

@@ -12,6 +12,7 @@ from truepass.filesets import digest
 from truepass.judge.models import NONE, Model, family_of, model_named
 from truepass.judge.rubrics import DEFAULT
 from truepass.language import Message, say
+from truepass.process.writes import only_writing_to
 from truepass.skills.bundles import bundle_of, kept_from
 from truepass.skills.evals import plan as plans
 from truepass.skills.evals.baselines import baseline_for, snapshot
@@ -19,6 +20,7 @@ from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.records import Manifest, Setup
 from truepass.skills.options import JudgeOptions, RunOptions, check_total
+from truepass.skills.sites import restrictions_for
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -76,13 +78,15 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     else:
         bundle, baseline = live, baseline_for(setup.baseline, live, workspace)
         baseline = baseline and kept_from(baseline, answers)
-    key = (
+    key: tuple[object, ...] = (
         tuple(agent),
         digest(scripts_of(agent)),
         setup.invoke,
         plans.allowed_for(bundle, baseline, setup),
         baseline and digest(baseline.files),
     )
+    if any(restrictions := restrictions_for(agent.kind, skill.folder)):
+        key += (restrictions,)
     check_total(2 * len(chosen) * setup.runs)
     cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=key)
     if earlier and plans.suite_digest(cases) != earlier.suite_digest:
@@ -176,6 +180,10 @@ def _warnings(plan: EvalPlan, needs_judge: bool) -> Iterator[Message]:
         yield say("skills.plan.too_few_runs", runs=least)
     if plan.baseline and digest(plan.baseline.files) == digest(plan.skill.files):
         yield say("skills.plan.same_versions")
+    if plan.agent.kind == "claude" and plan.skill.skill.value("hooks"):
+        yield say("skills.plan.hooks")
+    if only_writing_to([], ["true"]) is None:
+        yield say("skills.plan.unconfined")
     own = {file.data for name, file in plan.skill.files.items() if name.lower().endswith(".md")}
     if leaky := [each.case.label for each in plan.cases if any(file.data in own for file in each.inputs.values())]:
         yield say("skills.plan.skill_as_input", cases=", ".join(leaky[:10]))

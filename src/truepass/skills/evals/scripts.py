@@ -1,4 +1,4 @@
-"""A check that is a script of the user's. It runs in a copy of the folder that the agent left."""
+"""A check that is a script. It runs in a copy of the folder that the agent left, and writes only there."""
 
 import os
 import re
@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from truepass.agents.headless.confinement import own_temporary_folder, refused_path
 from truepass.agents.headless.records import Outcome
 from truepass.agents.headless.scripts import anchored
 from truepass.filesets import Files, write_files
@@ -13,6 +14,7 @@ from truepass.language import Message, say
 from truepass.process import shell
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
+from truepass.process.writes import only_writing_to
 from truepass.skills import traces
 from truepass.skills.stored import encoded
 from truepass.trace import Prompt
@@ -25,9 +27,9 @@ _INTERPRETERS = {"py": "python3", "sh": "bash", "js": "node"}
 
 
 class ScriptRunner:
-    def __init__(self, folders: Sequence[Path], scratch: Path) -> None:
-        """A script is looked for in the `folders`: the skill's, then the suite's."""
-        self._folders, self.scratch = folders, scratch
+    def __init__(self, folders: Sequence[Path], scratch: Path, opened: Sequence[str] = ()) -> None:
+        """A script is looked for in the `folders`: the skill's, then the suite's. It may also write to `opened`."""
+        self._folders, self.scratch, self._opened = folders, scratch, opened
 
     def run(self, command: str, files: Files, answer: str, outcome: Outcome) -> tuple[bool | None, Message]:
         """Exit 0 passes and any other fails, unless the script itself could not run. Raises OSError."""
@@ -36,6 +38,7 @@ class ScriptRunner:
         if script and not os.access(path := script[1] or script[2], os.X_OK):
             line = f"{_INTERPRETERS[path[-2:]]} {line}"
         place = Path(tempfile.mkdtemp(dir=self.scratch))
+        writable = [str(place), *self._opened]
         try:
             (place / "work").mkdir()
             write_files(place / "work", files)
@@ -43,7 +46,10 @@ class ScriptRunner:
             (place / "trace.json").write_bytes(encoded(traces.stored(outcome.steps)))
             given = {"TRUEPASS_ANSWER": place / "answer", "TRUEPASS_TRACE": place / "trace.json", "PWD": place / "work"}
             env = {**os.environ, **{name: str(path) for name, path in given.items()}, "PYTHONDONTWRITEBYTECODE": "1"}
-            finished = run_watched(shell(line), cwd=place / "work", env=env, timeout=TIMEOUT, stdin=place / "answer")
+            env |= own_temporary_folder(place)
+            # A suite comes with its skill, and its script may run the code that the agent wrote.
+            argv = only_writing_to(writable, shell(line)) or shell(line)
+            finished = run_watched(argv, cwd=place / "work", env=env, timeout=TIMEOUT, stdin=place / "answer")
             if finished.exit_code:
                 check_room(place)
         finally:
@@ -51,6 +57,8 @@ class ScriptRunner:
         printed = f"{finished.output.strip()}\n{finished.stderr.strip()}".strip()[-500:]
         if finished.exit_code is None:
             return None, say("skills.evidence.script_unfinished", seconds=f"{TIMEOUT:g}", printed=printed)
+        if finished.exit_code and (refused := refused_path(printed, place / "work", writable)):
+            return None, say("skills.evidence.script_refused", path=refused)
         if finished.exit_code < 0 or self._is_broken(line, finished, outcome):
             return None, say("skills.evidence.script_broken", code=finished.exit_code, printed=printed)
         return finished.exit_code == 0, say("skills.evidence.script", code=finished.exit_code, printed=printed)

@@ -133,7 +133,8 @@ class Prober:
                 query.inputs,
                 field.skills,
                 self.how.timeout,
-                allowed=(*field.allowed, *self.setup.allow_tools),
+                allowed=self.setup.allow_tools,
+                requested=field.allowed,
                 most_calls=self.setup.max_steps,
                 awaited=field.awaited,
             )

@@ -1,0 +1,45 @@
+"""Keeping the commands of a run from writing outside its folders.
+
+Only commands are confined, and not the agent that starts them: it must write its own state and renew its login, and
+a command must be able to do neither.
+"""
+
+import re
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+from truepass.filesets import File, write_files
+from truepass.process.writes import only_writing_to
+
+_REFUSAL = re.compile(r"(?i)permission denied|operation not permitted|read-only file system")
+_PATH = re.compile(r"""(?<![^\s'"‘`(])(?:/|\.\.?/)[^\s\0'"’`:,)]*""")
+
+
+def own_temporary_folder(place: Path) -> dict[str, str]:
+    """Make `tmp` in a run's folder, and give the variables that lead programs to it. Raises OSError."""
+    folder = place / "tmp"
+    folder.mkdir(exist_ok=True)
+    # These three give up when they cannot write their cache in the home.
+    caches = {"UV_CACHE_DIR": "uv", "npm_config_cache": "npm", "GOCACHE": "go"}
+    return {"TMPDIR": str(folder)} | {variable: str(folder / name) for variable, name in caches.items()}
+
+
+def write_wrapper(path: Path, writable: Sequence[str], argv: Sequence[str]) -> bool:
+    """Write a program that runs `argv` with its own arguments, confined. False where this system cannot confine."""
+    confined = only_writing_to(writable, argv)
+    if confined is None:
+        return False
+    script = f'#!/bin/sh\nexec {shlex.join(confined)} "$@"\n'
+    write_files(path.parent, {path.name: File(script.encode(errors="surrogateescape"), executable=True)})
+    return True
+
+
+def refused_path(output: str, folder: Path, writable: Sequence[str]) -> str | None:
+    """The place outside `writable` that a command in `folder` complains it was refused; None if there is none."""
+    for line in output.splitlines():
+        # The program may name itself first, so the last path is the one that it was refused.
+        paths = _PATH.findall(line) if _REFUSAL.search(line) else []
+        if paths and not any((folder / paths[-1]).resolve().is_relative_to(each) for each in writable):
+            return str(paths[-1])
+    return None
