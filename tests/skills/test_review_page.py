@@ -1,8 +1,11 @@
 """The review page in real Chromium, served and exported."""
 
 import json
+import os
+import pty
 import subprocess
 import sys
+import time
 from contextlib import contextmanager
 from http.client import HTTPConnection
 from pathlib import Path
@@ -128,8 +131,9 @@ def test_feedback_is_saved_as_typed_and_survives_a_reload_and_a_lost_server(benc
         expect(page.locator("textarea").first).to_have_value("기한 jk b")
     page.locator("textarea").first.fill("typed too late")
     expect(page.locator("#saved")).to_contain_text("Not saved")
-    with served(bench.project):
-        page.reload()
+    with served(bench.project) as again:
+        expect(page.locator("#saved")).to_contain_text("It is new at each start")
+        page.goto(again)
         page.get_by_role("button", name="Review finished").click()
         expect(page.locator("#saved")).to_have_text("Saved")
     assert sorted(said().values()) == ["", "typed too late"]
@@ -237,6 +241,78 @@ def test_the_trend_reads_an_earlier_iteration_again_only_when_it_has_changed(tmp
     assert rates() == [[0.5, 0], [1, 0]]
 
 
+def test_the_server_answers_nothing_without_its_own_token(bench, page):
+    bench.set(cases(1)).eval("--runs", "1")
+    with served(bench.project) as url, served(bench.project) as second:
+        origin, token = url[:-1].rsplit("/", 1)
+        text = {"what": "text", "run": RUN, "text": "x"}
+        page.goto(url)
+        for start in ("/", f"/{token[:-1]}/", f"/{token}0/", "/%C3%A9/", urlsplit(second).path):
+            replies = [page.request.get(origin + start + route) for route in ("", "summary", "cases/0")]
+            replies.append(page.request.post(f"{origin}{start}save", data=text, headers={"Origin": origin}))
+            assert [reply.status for reply in replies] == [403] * 4
+            assert not any(token in reply.text() or "notes" in reply.text() for reply in replies)
+        assert not (bench.iteration() / "feedback.json").exists()
+        tabs = {url: page, second: page.context.new_page()}
+        for address, tab in tabs.items():
+            assert tab.request.get(address).headers["referrer-policy"] == "same-origin"
+            tab.goto(f"{address}#case/0/0")
+        for tab in tabs.values():
+            tab.locator("textarea").first.fill("Mine")
+            expect(tab.locator("#saved")).to_have_text("Saved")
+        assert page.context.cookies() == []
+
+
+def test_the_browser_is_started_without_the_token_in_its_arguments(bench, page):
+    bench.set(cases(1)).eval("--runs", "1")
+    project, given = bench.project, bench.project.root / "given"
+    project.write({"browser": f'#!/bin/sh\necho "$@" > {given}.part; mv {given}.part {given}\n'})
+    argv = [Path(sys.executable).with_name("truepass"), "skill", "review", "notes"]
+    env, (ours, terminal) = project.env | {"BROWSER": str(project.root / "browser")}, pty.openpty()
+    with subprocess.Popen(argv, cwd=project.root, env=env, stdout=terminal) as process:
+        try:
+            deadline = time.monotonic() + 30
+            while not given.exists() and time.monotonic() < deadline:
+                time.sleep(0.02)
+            opened = given.read_text().strip()
+            assert opened.startswith("file:") and Path(urlsplit(opened).path).stat().st_mode & 0o077 == 0
+            page.goto(opened, wait_until="commit")
+            expect(page.locator(".headline")).to_be_visible()
+            assert urlsplit(page.url).path.strip("/") not in opened
+        finally:
+            process.terminate()
+            os.close(ours)
+            os.close(terminal)
+    assert not Path(urlsplit(opened).path).exists()
+
+
+def test_keys_pressed_before_the_page_has_followed_each_count(bench, page):
+    bench.set(cases(2)).eval("--runs", "2")
+    page.goto(url := exported(bench.project) + "#case/0/0")
+    expect(page.locator(".arm")).to_have_count(2)
+    page.evaluate("""() => {
+        for (const code of ["KeyJ", "KeyL"]) {
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {code, bubbles: true}));
+        }
+    }""")
+    expect(page).to_have_url(url.replace("0/0", "1/1"))
+
+
+def test_a_change_in_another_tab_does_not_swallow_a_click(bench, page):
+    bench.set(cases(1)).eval("--runs", "1")
+    page.goto(exported(bench.project) + "#case/0/0")
+    other = page.context.new_page()
+    other.goto(page.url)
+    (button := page.get_by_role("button", name="Review finished")).hover()
+    page.mouse.down()
+    other.locator("textarea").first.fill("From the other tab")
+    while "From the other tab" not in page.evaluate("JSON.stringify(data.feedback)"):
+        page.wait_for_timeout(10)
+    page.mouse.up()
+    expect(button).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("textarea").first).to_have_value("From the other tab")
+
+
 def test_the_server_gives_no_outside_file_and_takes_no_foreign_write(bench):
     bench.set(cases(1)).eval("--runs", "1")
     bench.project.write({"secret.txt": "TOP-SECRET"})
@@ -246,8 +322,10 @@ def test_the_server_gives_no_outside_file_and_takes_no_foreign_write(bench):
 
         def ask(path, body=None, **headers):
             connection = HTTPConnection(urlsplit(url).netloc)
-            headers = {"Origin": url[:-1], "Content-Type": "application/json"} | headers
-            connection.request("POST" if body else "GET", path, body and json.dumps(body), headers)
+            headers = {"Origin": f"http://{urlsplit(url).netloc}", "Content-Type": "application/json"} | headers
+            connection.request(
+                "POST" if body else "GET", urlsplit(url).path + path[1:], body and json.dumps(body), headers
+            )
             with connection.getresponse() as reply:
                 found = reply.status, reply.read()
             connection.close()

@@ -1,9 +1,7 @@
 """`truepass skill review`"""
 
 import sys
-import threading
-import webbrowser
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
@@ -13,6 +11,7 @@ from truepass.cli.output import print_json, write_file
 from truepass.cli.skill.analyze import arms_option
 from truepass.errors import InputError
 from truepass.language import say
+from truepass.reports.review.opening import opened_in_browser
 from truepass.reports.review.page import page
 from truepass.reports.review.server import listening
 from truepass.reports.terminal import show
@@ -63,9 +62,9 @@ def command(
         server = listening(found, lang, port)
     except OSError as error:
         raise InputError(f"cannot listen on port {port}: {error.strerror}. Use another --port, or --export.") from error
-    with server, suppress(KeyboardInterrupt):
+    with server, suppress(KeyboardInterrupt), ExitStack() as stack:
         tell("url", server.url)
         if not no_open and sys.stdout.isatty():
-            threading.Thread(target=webbrowser.open, args=(server.url,), daemon=True).start()
+            stack.enter_context(opened_in_browser(server.url))
         server.serve_forever()
     return None

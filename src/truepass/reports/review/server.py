@@ -1,6 +1,11 @@
-"""Serving the page on loopback. No route takes a path: a case is asked for by its place, and a run by a known name."""
+"""Serving the page on loopback. No route takes a path: a case is asked for by its place, and a run by a known name.
+
+Every account of the machine can reach loopback, so each address starts with a token. It is in the path because a
+cookie would be sent to every other port too.
+"""
 
 import re
+import secrets
 import sys
 import threading
 import zlib
@@ -13,6 +18,7 @@ from typing import Any
 import msgspec
 
 from truepass.errors import InputError
+from truepass.language import say
 from truepass.reports.review.page import as_json, page
 from truepass.reports.review.runs import case_details
 from truepass.reports.review.summary import summary
@@ -25,6 +31,7 @@ from truepass.skills.loop import feedback
 _LARGEST_BODY = 8 * feedback.LONGEST
 _HEADERS = {
     "Cache-Control": "no-store",
+    "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
     "Cross-Origin-Resource-Policy": "same-origin",
     "Content-Security-Policy": "frame-ancestors 'none'",
@@ -53,6 +60,7 @@ class ReviewServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.iteration, self.lang, self._lock = iteration, lang, threading.Lock()
         self.trend = Trend()
+        self.token = secrets.token_hex(24)
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         """A browser that leaves in the middle of a reply is no fault."""
@@ -61,7 +69,7 @@ class ReviewServer(ThreadingHTTPServer):
 
     @property
     def url(self) -> str:
-        return f"http://127.0.0.1:{self.server_port}/"
+        return f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
     def fresh(self) -> Iteration:
         """Raises InputError."""
@@ -101,9 +109,9 @@ class _Handler(BaseHTTPRequestHandler):
     timeout = 30
 
     def do_GET(self) -> None:
-        if not self._is_for_us():
-            return self._send(HTTPStatus.FORBIDDEN)
-        server, path = self.server, self.path.partition("?")[0]
+        server, path = self.server, self._route()
+        if path is None:
+            return self._refuse()
         place = re.fullmatch(r"/cases/(\d{1,6})", path)
         try:
             if path == "/":
@@ -120,12 +128,15 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(HTTPStatus.NOT_FOUND)
 
     def do_POST(self) -> None:
+        path = self._route()
+        if path is None:
+            return self._refuse()
         # Another site can send neither our origin, nor JSON without a preflight, which is never answered.
         is_own = self.headers.get("Origin") == f"http://{self.headers.get('Host')}"
-        if not (self._is_for_us() and is_own and self.headers.get_content_type() == "application/json"):
+        if not (is_own and self.headers.get_content_type() == "application/json"):
             return self._send(HTTPStatus.FORBIDDEN)
         length = self.headers.get("Content-Length", "")
-        if self.path != "/save" or not re.fullmatch(r"\d{1,9}", length) or int(length) > _LARGEST_BODY:
+        if path != "/save" or not re.fullmatch(r"\d{1,9}", length) or int(length) > _LARGEST_BODY:
             return self._send(HTTPStatus.BAD_REQUEST)
         try:
             self.server.write(msgspec.json.decode(self.rfile.read(int(length)), type=_Text | _Label | _Status))
@@ -135,9 +146,18 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(HTTPStatus.CONFLICT, str(error))
         return self._send(HTTPStatus.OK)
 
-    def _is_for_us(self) -> bool:
-        """A site that points its own name at loopback still sends that name."""
-        return bool(re.fullmatch(r"(?:127\.0\.0\.1|localhost)(?::\d+)?", self.headers.get("Host", "")))
+    def _route(self) -> str | None:
+        """The path after the token; None for a request that lacks the token or is meant for another host."""
+        # A site that points its own name at loopback still sends that name.
+        if not re.fullmatch(r"(?:127\.0\.0\.1|localhost)(?::\d+)?", self.headers.get("Host", "")):
+            return None
+        prefix, path = f"/{self.server.token}/", self.path.partition("?")[0]
+        if not secrets.compare_digest(path[: len(prefix)].encode(), prefix.encode()):
+            return None
+        return "/" + path.removeprefix(prefix)
+
+    def _refuse(self) -> None:
+        self._send(HTTPStatus.FORBIDDEN, say("review.save.refused").text(self.server.lang))
 
     def _send(self, status: HTTPStatus, text: str = "", kind: str = "text/plain") -> None:
         data = (text or status.phrase).encode(errors="replace")

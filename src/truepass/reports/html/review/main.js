@@ -41,13 +41,22 @@ function bar() {
   ].filter(Boolean));
 }
 
-async function render({ focus } = {}) {
-  const [path, query] = location.hash.slice(1).split(/\?(.*)/);
+let followed = null;
+
+/** Take the view, the case and the filters from the address. */
+function follow() {
+  followed = location.hash;
+  const [path, query] = followed.slice(1).split(/\?(.*)/);
   const [name, place, run] = path.split("/");
   filters = new URLSearchParams(query);
   // The other views would tell which arm is which.
-  const wanted = (current = { ...current, view: blind ? "case" : VIEWS.includes(name) ? name : "overview" });
+  current = { ...current, view: blind ? "case" : VIEWS.includes(name) ? name : "overview" };
   if (name === "case" && data.cases[Number(place)]) Object.assign(current, { place: Number(place), run: Number(run) || 0 });
+}
+
+async function render({ focus } = {}) {
+  follow();
+  const wanted = current;
   let content;
   try {
     content = wanted.view === "case" ? await caseView(wanted.place, wanted.run) : { overview, grid, triggers }[wanted.view]();
@@ -92,6 +101,8 @@ addEventListener("keydown", (event) => {
   if (event.target.matches("textarea, input, select")) return void (event.key === "Escape" && view.focus({ preventScroll: true }));
   if (event.ctrlKey || event.metaKey || event.altKey || keys.open || !KEYS[event.code]) return;
   event.preventDefault();
+  // A key can come before the `hashchange` of the one before it.
+  if (followed !== location.hash) follow();
   KEYS[event.code]();
 });
 addEventListener("hashchange", () => render().then(() => scrollTo(0, 0)));

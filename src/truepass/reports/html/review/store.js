@@ -29,12 +29,22 @@ function note(change) {
 }
 Object.values(kept).forEach(note);
 
+// A button that is drawn anew while it is pressed gets no click.
+let released = Promise.resolve();
+addEventListener("pointerdown", () => {
+  released = new Promise((resolve) => {
+    for (const end of ["pointerup", "pointercancel", "blur"]) addEventListener(end, () => setTimeout(resolve), { once: true });
+  });
+});
+
 // What another tab writes is taken over, so that this one cannot write over it unseen.
-addEventListener("storage", ({ key, newValue }) => {
-  if (!key?.startsWith(`${shelf} [`) || !newValue) return;
-  note(JSON.parse(newValue));
+addEventListener("storage", async ({ key, newValue }) => {
+  if (!key?.startsWith(`${shelf} [`)) return;
+  if (newValue) note(JSON.parse(newValue));
+  // Served, a change is removed once the server has it, and only then is a case worth asking for again.
   if (data.served) opened.clear();
-  else kept[key] = JSON.parse(newValue);
+  else if (newValue) kept[key] = JSON.parse(newValue);
+  await released;
   render();
 });
 
@@ -64,7 +74,7 @@ function flush() {
       for (let entry; (entry = Object.entries(kept)[0]); ) {
         tell("saving");
         const body = JSON.stringify(entry[1], (_, value) => value?.toWellFormed?.() ?? value);
-        const reply = await fetch("/save", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+        const reply = await fetch("save", { method: "POST", headers: { "Content-Type": "application/json" }, body });
         if (!reply.ok && reply.status !== 400) throw new Error(await reply.text());
         if (kept[entry[0]] === entry[1]) {
           delete kept[entry[0]];
@@ -83,9 +93,16 @@ function flush() {
 
 const opened = new Map();
 
+/** Routes are relative, so that they carry the token in the page's own address. */
+async function fetched(route) {
+  const reply = await fetch(route);
+  if (!reply.ok) throw new Error(await reply.text());
+  return reply.text();
+}
+
 async function detailsOf(place) {
   if (!opened.has(place)) {
-    const text = data.served ? await (await fetch(`/cases/${place}`)).text() : document.getElementById(`case-${place}`).textContent;
+    const text = data.served ? await fetched(`cases/${place}`) : document.getElementById(`case-${place}`).textContent;
     opened.set(place, JSON.parse(text));
   }
   return opened.get(place);
@@ -100,7 +117,7 @@ async function overrule(run, check, passed) {
   check.label = passed;
   await save({ what: "label", run, check: check.text, passed, graded_by: check.by });
   if (!data.served || Object.keys(kept).length) return;
-  const { feedback, ...fresh } = await (await fetch("/summary")).json();
+  const { feedback, ...fresh } = JSON.parse(await fetched("summary"));
   Object.assign(data, fresh);
 }
 
