@@ -1,5 +1,6 @@
 """`--cluster`, against a real scheduler and worker processes that cannot see the project."""
 
+import json
 import os
 import shlex
 import shutil
@@ -16,6 +17,7 @@ import pytest
 from tests.docs.manual import examples, play
 from tests.mishaps import started, wait_until
 from tests.skills.bench import HELPFUL, cases
+from tests.skills.test_restrictions import STAND_IN
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from tests.skills.workers import Cluster
 
@@ -210,3 +212,18 @@ def test_what_cannot_go_to_a_cluster_is_refused_before_anything_is_written(bench
             ran = bench.eval(*flags, "--timeout", "1s")
             assert ran.code == 2 and told in ran.err and "Traceback" not in ran.err, ran
     assert not bench.iteration().parent.exists()
+
+
+def test_a_run_on_a_worker_is_bound_by_the_senders_rules_and_by_the_workers(bench, cluster):
+    def denying(rule):
+        return json.dumps({"permissions": {"deny": [rule]}})
+
+    project = bench.set(cases(1)).project
+    project.write({project.home / ".claude/settings.json": denying("Bash(rm:*)")})
+    project.write({".claude/settings.json": denying("Bash(curl:*)")})
+    for home in (cluster.folder / "one", cluster.folder / "two"):
+        project.write({home / "bin/claude": STAND_IN, home / ".claude/settings.json": denying("Bash(ssh:*)")})
+    flags = ("--agent", "claude", "--judge", "none", "--runs", "1", "--cluster", cluster.address)
+    assert project.truepass("skill", "eval", "notes", *flags).code == 0
+    given = json.loads(bench.stored("eval-case-0/with_skill/run-1/run.json")["answers"][0])
+    assert given["permissions"]["deny"][:3] == ["Bash(rm:*)", "Bash(curl:*)", "Bash(ssh:*)"]

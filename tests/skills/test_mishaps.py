@@ -98,7 +98,7 @@ def test_the_review_outlives_a_browser_that_leaves_and_ends_at_ctrl_c(ready):
         run.wait_until(lambda: "}" in run.so_far().out)
         url = urlsplit(run.so_far().json["url"])
         with socket.create_connection((url.hostname, url.port)) as browser:
-            browser.sendall(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            browser.sendall(f"GET {url.path} HTTP/1.1\r\nHost: localhost\r\n\r\n".encode())
             browser.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
         with urlopen(url.geturl()) as reply:
             assert b"Minute 2" in reply.read()

@@ -2,16 +2,24 @@
 
 import json
 import shutil
+import sys
 
 import pytest
 
 from tests.live.model import ScriptedModel
 from tests.live.replies import Call, Shell, Write
 from tests.live.stage import AGENTS, Stage
-from tests.skills.bench import SKILL
-from tests.skills.test_real_agents import skill_command
+from tests.skills.bench import SKILL, cases
+from tests.skills.test_real_agents import MODELS, skill_command
 
 SECRET = "THE_USERS_SECRET"
+WITHOUT_CONFINEMENT = """
+import sys
+from truepass.process import writes
+writes.only_writing_to = lambda folders, argv: None
+from truepass import cli
+sys.exit(cli.main(sys.argv[1:]))
+"""
 TALLY = """
     import os, tempfile
     os.close(tempfile.mkstemp()[0])
@@ -102,6 +110,23 @@ def test_the_user_can_open_a_folder(bench, agent):
     assert (cache / "made").exists()
 
 
+@pytest.mark.parametrize(
+    "front",
+    ["allowed-tools: Bash Write", '"allowed\\x2dtools": [Bash, Write]', "? allowed-tools\n:\n- Bash\n- Write"],
+    ids=["plain", "escaped", "explicit key"],
+)
+def test_where_commands_cannot_be_confined_claude_takes_no_grant_from_the_front_matter(bench, front):
+    stage, home = Stage(bench.project), bench.project.home
+    bench.set(cases(1), skill=with_front(front))
+    replies = [Shell(f"python3 -c \"open('{home}/made', 'w')\""), Write(home / "made", "x"), "Done."]
+    flags = ["--agent", "claude", "--model", MODELS["claude"], "--runs", "1", "--jobs", "1", "--json"]
+    model = ScriptedModel(replies)
+    ran = stage.run([sys.executable, "-c", WITHOUT_CONFINEMENT, "skill", "eval", "notes", *flags], model)
+    assert "Write a Decisions section" in model.requests[0].text, ran
+    assert not (home / "made").exists()
+    assert len(bench.stored("eval-case-0/with_skill/run-1/run.json")["denials"]) == 2
+
+
 def test_claude_is_bound_by_the_rules_of_the_user_and_the_project(bench):
     stage, project = Stage(bench.project), bench.project
     stage.env["CLAUDE_CONFIG_DIR"] = str(config := project.home / "config")
@@ -180,6 +205,9 @@ def test_codex_is_bound_by_the_profile_and_the_rules_of_the_user_and_the_project
     assert not (project.home / "made").exists()
     listed = (bench.iteration() / "eval-c/with_skill/run-1/outputs/listed").read_text()
     assert "pipe" not in listed and "folder" not in listed
+    assert {"Bash(mkfifo pipe)", "Bash(mkdir folder)"} <= set(
+        bench.stored("eval-c/with_skill/run-1/run.json")["denials"]
+    )
 
 
 def test_a_read_only_codex_stays_so(bench):

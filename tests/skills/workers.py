@@ -49,7 +49,7 @@ class Cluster:
 
     def _start(self, name, prefix, module, *flags, has_truepass):
         (home := self.folder / name).mkdir()
-        env = {"PATH": os.environ["PATH"], "HOME": home, "TMPDIR": home, "WORKER": name}
+        env = {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}", "HOME": home, "TMPDIR": home, "WORKER": name}
         env |= {"AGENT_API_KEY": f"the-key-of-{name}", "DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
         env |= {} if has_truepass else {"PYTHONPATH": self.folder / "lacking"}
         argv = [*prefix, sys.executable, "-m", f"distributed.cli.{module}", *flags, *_LOOPBACK]

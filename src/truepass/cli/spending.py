@@ -65,7 +65,7 @@ run_options = together(
         "--allow-tools",
         multiple=True,
         metavar="TOOLS",
-        help="Permit these too, as in 'Bash(python3:*) WebFetch'. Repeatable.",
+        help="Permit these too, as in 'Bash(python3:*) WebFetch'; 'Edit(~/dir/**)' opens a folder. Repeatable.",
     ),
     click.option(
         "--timeout", type=Duration(), default=RunOptions.timeout, help="The limit for one turn. Default: 10m."

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from truepass.errors import InputError
 from truepass.filesets import File, Files, entries_under, inner_path, read_file
 from truepass.settings import project_root
+from truepass.skills.restrictions import DeniedFiles
 from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill
 from truepass.skills.suites.places import holds_answers, query_files, suite_file
 from truepass.textfile import decode
@@ -33,9 +34,11 @@ def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
     without = [*without, *query_files(skill.folder), *filter(None, [suite_file(skill.folder)])]
     hidden = [path.resolve() for path in without if not skill.folder.resolve().is_relative_to(path.resolve())]
 
+    denied = DeniedFiles(skill.folder)
+
     def is_hidden(path: Path) -> bool:
         inside = path.is_relative_to(root := skill.folder.resolve())
-        return path in hidden or (inside and holds_answers(path.relative_to(root).as_posix()))
+        return path in hidden or path in denied or (inside and holds_answers(path.relative_to(root).as_posix()))
 
     files = read_folder(skill.folder, within=bounds_of(skill.folder), hide=is_hidden)
     return _loadable(skill, files)

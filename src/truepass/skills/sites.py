@@ -9,13 +9,11 @@ from typing import NamedTuple
 
 from truepass import cluster
 from truepass.agents.headless import remote
-from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import Outcome, Task
 from truepass.agents.headless.run import perform
-from truepass.agents.reader import Record
 from truepass.jobs import InThisThread
-from truepass.settings import project_root
 from truepass.skills.options import JOBS, MOST_JOBS, RunOptions
+from truepass.skills.restrictions import restrictions_for
 from truepass.worktree.scratch import scratch_folder
 
 _LONGEST_WAIT_FOR_A_CLUSTER = 60.0
@@ -28,14 +26,6 @@ class Site(NamedTuple):
     """How many to have under way."""
     scratch: Path
     """On this machine."""
-
-
-def restrictions_for(kind: str, skill: Path) -> tuple[Record, ...]:
-    """What the agent's settings forbid for the user, in the current project and in the project of the skill."""
-    folders = [Path.cwd(), Path(project_root()), Path(project_root(str(skill)))]
-    # In the home, the files of a project would be the user's own, with their paths misread.
-    projects = [folder for folder in dict.fromkeys(folders) if folder != Path.home().resolve()]
-    return tuple(driver_of(kind).read_restrictions(projects))
 
 
 @contextmanager

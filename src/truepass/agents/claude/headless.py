@@ -68,13 +68,17 @@ class Driver(BaseDriver):
     def read_restrictions(projects: Sequence[Path]) -> list[Record]:
         return restrictions.read(_home().absolute(), projects)
 
+    @staticmethod
+    def unreadable(layers: Sequence[Record]) -> list[str]:
+        return restrictions.unreadable(layers)
+
     def prepare(self) -> None:
         own = settings_in(_home() / "settings.json")
         wanted = f"{_LOGIN_VARIABLES}|{_PRIVACY_VARIABLES}|{_GUARD_VARIABLES}"
         self.env |= {name: str(value) for name, value in table_of(own.get("env")).items() if re.match(wanted, name)}
         self.env |= {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "DISABLE_AUTOUPDATER": "1"}
         above = [f"{folder}/{name}" for folder in self.work.parents for name in ("*.md", ".claude/**")]
-        settings = chosen(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
+        settings: Record = chosen(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
         settings |= restrictions.merged(self.restrictions(), self.work) | {"disableAllHooks": True}
         if self.task.instructions is None:
             self._install_skills(settings["permissions"])

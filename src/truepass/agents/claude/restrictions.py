@@ -45,6 +45,20 @@ def merged(layers: Sequence[Record], work: Path) -> Record:
     return settings
 
 
+def unreadable(layers: Sequence[Record]) -> list[str]:
+    """The files that a rule or the sandbox keeps from being read, as globs from the root."""
+    paths = []
+    for layer in layers:
+        rules = map(_PATH_RULE.fullmatch, [*layer.get("deny", ()), *layer.get("ask", ())])
+        paths += [rule[2] for rule in rules if rule and rule[1] == "Read"]
+        sandbox = layer.get("sandbox", {})
+        filesystem = table_of(sandbox.get("filesystem"))
+        # With exceptions, the list is usually the whole home, and the project is among the exceptions.
+        if not filesystem.get("allowRead"):
+            paths += filesystem.get("denyRead", ())
+    return [os.path.expanduser(re.sub(r"^/+", "/", path)) for path in paths if path.startswith(("/", "~"))]
+
+
 def _layer(settings: Record, root: Path, projects: Sequence[Path], *, is_project: bool) -> Record:
     """`root` is the folder that this file's paths start from."""
     permissions = table_of(settings.get("permissions"))

@@ -45,6 +45,10 @@ class Driver(BaseDriver):
     def read_restrictions(projects: Sequence[Path]) -> list[Record]:
         return restrictions.read(Path(transcript.home()), projects)
 
+    @staticmethod
+    def unreadable(layers: Sequence[Record]) -> list[str]:
+        return restrictions.unreadable(layers)
+
     def prepare(self) -> None:
         home, task = self.fresh_home(".aws", ".config/gcloud"), self.task
         self._own = home / ".codex"
@@ -63,7 +67,7 @@ class Driver(BaseDriver):
             "allow_login_shell": False,
             "check_for_update_on_startup": False,
             "skills": {"bundled": {"enabled": False}},
-            "features": dict.fromkeys(f"{_OFF} {_TOOLS * is_question}".split(), False),
+            "features": config["features"] | dict.fromkeys(f"{_OFF} {_TOOLS * is_question}".split(), False),
         }
         if task.instructions is not None:
             (self._own / "instructions.md").write_text(task.instructions, encoding="utf-8")
@@ -114,8 +118,10 @@ class Driver(BaseDriver):
         self.denials += [f"Bash({step.line})" for step in failed if re.search(_REFUSED, step.output)]
 
     def _note(self, line: bytes) -> None:
-        """What the model was shown of skills stands in the rollout alone, as does a command that the sandbox stopped."""
-        if not re.search(rb'"turn_context"|<skills?[_>]|Read-only file system|Operation not permitted', line):
+        """Only the rollout tells what the model was shown of skills, and which commands were stopped."""
+        if not re.search(
+            rb'"turn_context"|<skills?[_>]|Read-only file|not permitted|Permission denied|Rejected\(', line
+        ):
             return
         event = event_of(line)
         item = table_of(event.get("payload"))
@@ -123,7 +129,11 @@ class Driver(BaseDriver):
             self.model, self.seen = first_text(item, "model") or self.model, self.seen or []
         elif str(item.get("type")).endswith("call_output"):
             # The output may be a command's result in JSON.
-            self.note_refusal_in(text_of(item.get("output")).replace("\\n", "\n"))
+            output = text_of(item.get("output")).replace("\\n", "\n")
+            self.note_refusal_in(output)
+            if by_rule := re.search(r"Rejected\(\W*`(?:\S+ -l?c )?(.*?)` rejected", output):
+                command = by_rule[1].strip("'")
+                self.denials.append(f"Bash({command})")
         elif item.get("role") == "developer" and not self.seen:
             listing = text_of(item.get("content")).partition("### Available skills")[2].partition("\n#")[0]
             self.seen = [name.strip() for name in re.findall(r"(?m)^- (.+?)(?:: | \(|:?$)", listing.partition("</")[0])]

@@ -58,9 +58,11 @@ def rules_files(layers: Sequence[Record]) -> dict[str, str]:
 def merged(layers: Sequence[Record], tools: Collection[str], opened: Sequence[str], *, read_only: bool) -> Record:
     """The sandbox, the search and the environment of a run that is granted `tools` and may also write to `opened`."""
     read_only = read_only or any(layer.get("read_only") for layer in layers)
-    online = "WebFetch" in tools and not any(layer.get("offline") for layer in layers)
+    # The first layer's list of domains is passed on, and no other can be laid over it.
+    other_lists = any(layer.get("network", {}).get("domains") for layer in layers[1:])
+    online = "WebFetch" in tools and not other_lists and not any(layer.get("offline") for layer in layers)
     searches = ["live" if "WebSearch" in tools else "disabled", *(layer.get("web_search", "live") for layer in layers)]
-    config: Record = {"web_search": min(searches, key=_SEARCHES.index)}
+    config: Record = {"web_search": min(searches, key=_SEARCHES.index), "features": chosen(layers[0], "network_proxy")}
     excluded = [name for layer in layers for name in layer.get("excluded_variables", ())]
     config["shell_environment_policy"] = dict(layers[0].get("environment", {}))
     if excluded:
@@ -76,6 +78,11 @@ def merged(layers: Sequence[Record], tools: Collection[str], opened: Sequence[st
     return config | {"default_permissions": _PROFILE, "permissions": {_PROFILE: profile}}
 
 
+def unreadable(layers: Sequence[Record]) -> list[str]:
+    """The files that a permission profile denies in a project, as globs from the root."""
+    return [path for layer in layers for path in layer.get("denied_in_project", ())]
+
+
 def _layer(config: Record, above: Record, folder: Path, projects: Sequence[Path]) -> Record:
     """`above` is the user's configuration, whose profiles a project can choose and add to."""
     config = config | table_of(table_of(config.get("profiles")).get(str(config.get("profile"))))
@@ -86,6 +93,7 @@ def _layer(config: Record, above: Record, folder: Path, projects: Sequence[Path]
         "web_search": config.get("web_search") if config.get("web_search") in _SEARCHES else None,
         "environment": chosen(environment, "inherit include_only ignore_default_excludes filters"),
         "excluded_variables": strings_in(environment.get("exclude")),
+        "network_proxy": table_of(config.get("features")).get("network_proxy"),
         "rules": _rules_in(folder / "rules"),
     }
     name = config.get("default_permissions") or (config.get("permissions") and above.get("default_permissions"))
@@ -95,8 +103,12 @@ def _layer(config: Record, above: Record, folder: Path, projects: Sequence[Path]
         in_roots = filesystem.get(_ROOTS, {})
         in_roots = in_roots if isinstance(in_roots, dict) else {".": in_roots}
         # The project is no workspace root of the run, so what is denied in it is named outright.
-        denied = [project / path for project in projects for path, access in in_roots.items() if access in _DENIED]
-        layer["filesystem"] = filesystem | {_ROOTS: in_roots} | dict.fromkeys(map(str, denied), "deny")
+        denied = [f"{project}/{path}" for project in projects for path in _denials(in_roots)]
+        layer["filesystem"] = filesystem | {_ROOTS: in_roots} | dict.fromkeys(denied, "deny")
+        # A denial above the project is overruled by the project being a workspace root.
+        named = map(os.path.expanduser, _denials(filesystem))
+        inside = [path for path in named if any(Path(path).is_relative_to(project) for project in projects)]
+        layer["denied_in_project"] = [os.path.normpath(path) for path in (*denied, *inside)]
         layer["read_only"] = layer["read_only"] or "write" not in [*in_roots.values(), *filesystem.values()]
         layer["network"] = network
         is_open = network.get("enabled") is True or name == ":danger-full-access"
@@ -135,7 +147,8 @@ def _merged_filesystem(layers: Sequence[Record], opened: Sequence[str], *, read_
     own = layers[0].get("filesystem") or _BUILT_IN[":workspace"]
     filesystem = _without_writes(own)
     if not read_only:
-        filesystem |= {_ROOTS: own[_ROOTS], ":tmpdir": "write"} | dict.fromkeys(opened, "write")
+        in_roots = own[_ROOTS] if "write" in own[_ROOTS].values() else own[_ROOTS] | {".": "write"}
+        filesystem |= {_ROOTS: in_roots, ":tmpdir": "write"} | dict.fromkeys(opened, "write")
     for layer in layers[1:]:
         filesystem = _overlaid(filesystem, _denials(layer.get("filesystem", {})))
     # Codex would take `~` for the run's fresh home.

@@ -92,7 +92,8 @@ class Driver(BaseDriver):
         aside.mkdir(exist_ok=True)
         if folder.is_symlink():
             folder.unlink()
-        for path in list(folder.glob("*")):
+        # Unlike a glob, this fails on a folder that was made unreadable to hide its files.
+        for path in list(folder.iterdir()) if folder.is_dir() else ():
             if path.name != "skills":
                 remove(aside / path.name)
                 path.rename(aside / path.name)

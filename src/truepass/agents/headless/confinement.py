@@ -4,6 +4,7 @@ Only commands are confined, and not the agent that starts them: it must write it
 a command must be able to do neither.
 """
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -20,8 +21,8 @@ def own_temporary_folder(place: Path) -> dict[str, str]:
     """Make `tmp` in a run's folder, and give the variables that lead programs to it. Raises OSError."""
     folder = place / "tmp"
     folder.mkdir(exist_ok=True)
-    # These three give up when they cannot write their cache in the home.
-    caches = {"UV_CACHE_DIR": "uv", "npm_config_cache": "npm", "GOCACHE": "go"}
+    # These give up when they cannot write their cache in the home, or for zsh its here-documents in /tmp.
+    caches = {"UV_CACHE_DIR": "uv", "npm_config_cache": "npm", "GOCACHE": "go", "TMPPREFIX": "zsh"}
     return {"TMPDIR": str(folder)} | {variable: str(folder / name) for variable, name in caches.items()}
 
 
@@ -40,6 +41,9 @@ def refused_path(output: str, folder: Path, writable: Sequence[str]) -> str | No
     for line in output.splitlines():
         # The program may name itself first, so the last path is the one that it was refused.
         paths = _PATH.findall(line) if _REFUSAL.search(line) else []
-        if paths and not any((folder / paths[-1]).resolve().is_relative_to(each) for each in writable):
+        if not paths:
+            continue
+        real = Path(os.path.realpath(folder / paths[-1]))
+        if not any(map(real.is_relative_to, writable)):
             return str(paths[-1])
     return None

@@ -69,6 +69,11 @@ class BaseDriver:
         """What this machine's settings forbid the agent, in layers: the user's, then those of the projects."""
         return []
 
+    @staticmethod
+    def unreadable(layers: Sequence[Record]) -> list[str]:
+        """The files that these layers forbid reading, as globs from the root."""
+        return []
+
     def restrictions(self) -> list[Record]:
         """The task's layers. On a cluster, the worker's own settings bind the run as well."""
         layers = list(self.task.restrictions)

@@ -29,7 +29,7 @@ def opened_folders(allowed: Iterable[str]) -> list[str]:
     """The places that the user opened for writing, as with `Edit(~/.cache/**)` or `Edit(//tmp/**)`."""
     folders = []
     for permission in allowed:
-        found = re.fullmatch(r"(?:Edit|Write)\((?:/(/[^*]*?)|(~/[^*]*?))(?:/\*\*)?\)", permission)
+        found = re.fullmatch(r"(?:Edit|Write)\((?:/(/[^*]*)|(~/[^*]*))(?:(?<=/)\*\*)?\)", permission)
         if found:
             folders.append(os.path.realpath(os.path.expanduser(found[1] or found[2])))
     return folders

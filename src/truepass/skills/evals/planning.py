@@ -20,7 +20,7 @@ from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.records import Manifest, Setup
 from truepass.skills.options import JudgeOptions, RunOptions, check_total
-from truepass.skills.sites import restrictions_for
+from truepass.skills.restrictions import restrictions_for
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite

@@ -57,7 +57,8 @@ class ScriptRunner:
         printed = f"{finished.output.strip()}\n{finished.stderr.strip()}".strip()[-500:]
         if finished.exit_code is None:
             return None, say("skills.evidence.script_unfinished", seconds=f"{TIMEOUT:g}", printed=printed)
-        if finished.exit_code and (refused := refused_path(printed, place / "work", writable)):
+        refused = refused_path(f"{finished.output}\n{finished.stderr}", place / "work", writable)
+        if finished.exit_code and refused:
             return None, say("skills.evidence.script_refused", path=refused)
         if finished.exit_code < 0 or self._is_broken(line, finished, outcome):
             return None, say("skills.evidence.script_broken", code=finished.exit_code, printed=printed)

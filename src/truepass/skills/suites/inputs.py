@@ -8,6 +8,7 @@ from truepass.errors import InputError
 from truepass.filesets import File, Files, inner_path, read_file
 from truepass.process.encoding import utf8_path
 from truepass.skills.bundles import LARGEST, MOST_FILES, read_folder
+from truepass.skills.restrictions import DeniedFiles
 from truepass.skills.suites.records import Case, Suite
 from truepass.skills.suites.sources import bounds_for, find
 
@@ -24,6 +25,7 @@ class Inputs:
         self._suite = suite.path.resolve()
         self._bounds = bounds_for(suite.path, skill)
         self._folders = [skill, self._suite.parent, *self._bounds, skill.parent]
+        self._denied = DeniedFiles(skill)
         self._read: dict[Path, Files] = {}
         self._place = str(suite.path)
 
@@ -61,7 +63,12 @@ class Inputs:
             raise self._error(case, f"its file {path} leads to {found}, outside the skill and its repository")
         if found == self._suite:
             raise self._error(case, f"its file {path} is the suite itself, which holds the answers")
+        if found in self._denied:
+            raise self._error(case, f"its file {path} leads to {found}, which your agent's settings deny reading")
         return found
+
+    def _is_hidden(self, path: Path) -> bool:
+        return path == self._suite or path in self._denied
 
     def _short(self, path: str) -> str:
         """Without the folders in which suites keep their files."""
@@ -71,7 +78,7 @@ class Inputs:
     def _files(self, source: Path) -> Files:
         if source not in self._read:
             if source.is_dir():
-                self._read[source] = read_folder(source, within=self._bounds, hide=lambda path: path == self._suite)
+                self._read[source] = read_folder(source, within=self._bounds, hide=self._is_hidden)
             elif not source.is_file() or not os.access(source, os.R_OK) or source.stat().st_size > LARGEST:
                 raise InputError(f"{source}: not a readable file of at most {LARGEST // 2**20} MB")
             else:
