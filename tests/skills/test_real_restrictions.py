@@ -205,9 +205,7 @@ def test_codex_is_bound_by_the_profile_and_the_rules_of_the_user_and_the_project
     assert not (project.home / "made").exists()
     listed = (bench.iteration() / "eval-c/with_skill/run-1/outputs/listed").read_text()
     assert "pipe" not in listed and "folder" not in listed
-    assert {"Bash(mkfifo pipe)", "Bash(mkdir folder)"} <= set(
-        bench.stored("eval-c/with_skill/run-1/run.json")["denials"]
-    )
+    assert {"Bash(mkfifo pipe)", "Bash"} <= set(bench.stored("eval-c/with_skill/run-1/run.json")["denials"])
 
 
 def test_a_read_only_codex_stays_so(bench):

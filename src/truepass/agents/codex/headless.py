@@ -134,6 +134,9 @@ class Driver(BaseDriver):
             if by_rule := re.search(r"Rejected\(\W*`(?:\S+ -l?c )?(.*?)` rejected", output):
                 command = by_rule[1].strip("'")
                 self.denials.append(f"Bash({command})")
+            elif "approval required by policy" in output:
+                # Codex does not repeat the command here.
+                self.denials.append("Bash")
         elif item.get("role") == "developer" and not self.seen:
             listing = text_of(item.get("content")).partition("### Available skills")[2].partition("\n#")[0]
             self.seen = [name.strip() for name in re.findall(r"(?m)^- (.+?)(?:: | \(|:?$)", listing.partition("</")[0])]
