@@ -68,7 +68,7 @@ def test_a_run_that_found_the_temporary_disk_full_is_no_score(bench):
 
 def test_a_script_that_found_the_disk_full_fails_no_check(bench):
     with small_disk(bench.project, bench.project.temp) as disk:
-        bench.set(cases(1, [{"script": f"{disk.fill_command}; head -c 99999 /dev/zero > report"}]))
+        bench.set(cases(1, [{"script": "cat /dev/zero > filler; head -c 99999 /dev/zero > report"}]))
         ran = disk.truepass("skill", "eval", "notes", "--agent-command", "echo Done", "--runs", "1", "--jobs", "1")
     assert ran.code == 2 and "No space left" in ran.err and not [*bench.iteration().glob("*/*/*/grading.json")], ran
 

@@ -26,7 +26,7 @@ def granted(task: Task, *, shell_is_confined: bool) -> list[str]:
 
 
 def opened_folders(allowed: Iterable[str]) -> list[str]:
-    """The places that the user opened for writing, as with `Edit(~/.cache/**)` or `Edit(//tmp/**)`."""
+    """The places that the user opened for writing, as with `Edit(~/.cache/**)` or `Edit(//data/**)`."""
     folders = []
     for permission in allowed:
         found = re.fullmatch(r"(?:Edit|Write)\((?:/(/[^*]*)|(~/[^*]*))(?:(?<=/)\*\*)?\)", permission)
