@@ -50,6 +50,7 @@ class Driver(BaseDriver):
 
     def prepare(self) -> None:
         home, own = self.fresh_home(".env"), settings_in(_home() / "settings.json")
+        # Its own sandbox can reach this folder, and nothing else beside the working folder.
         self._own = home / ".gemini"
         self._own.mkdir()
         for name in _LOGIN_FILES:
@@ -72,8 +73,8 @@ class Driver(BaseDriver):
             policies = [grants, *restrictions.policies(layers)]
         else:
             policies = [[{"toolName": "*", "decision": "deny", "priority": restrictions.TOP_PRIORITY}]]
-            (self.place / "instructions.md").write_text(instructions, encoding="utf-8")
-            self.env["GEMINI_SYSTEM_MD"] = str(self.place / "instructions.md")
+            (self._own / "instructions.md").write_text(instructions, encoding="utf-8")
+            self.env["GEMINI_SYSTEM_MD"] = str(self._own / "instructions.md")
         (self._own / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         (self._own / "policies").mkdir()
         for number, rules in enumerate(policies):
@@ -83,7 +84,7 @@ class Driver(BaseDriver):
             "GEMINI_CLI_HOME": str(home),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
-            "GEMINI_WRITE_SYSTEM_MD": str(self.place / "system.md"),
+            "GEMINI_WRITE_SYSTEM_MD": str(self._own / "offered.md"),
         }
 
     def before_turn(self) -> None:
@@ -135,7 +136,7 @@ class Driver(BaseDriver):
         self.note_refused_writes()
         self._put_back()
         with suppress(OSError):
-            listing = (self.place / "system.md").read_text(encoding="utf-8", errors="replace")
+            listing = (self._own / "offered.md").read_text(encoding="utf-8", errors="replace")
             self.seen = re.findall(r"<skill>\s*<name>([^<]*)</name>", listing)
 
     def _confine_commands(self) -> bool:
