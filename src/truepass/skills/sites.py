@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from truepass.agents.headless.records import Outcome, Task
 from truepass.agents.headless.run import perform
 from truepass.jobs import InThisThread
 from truepass.skills.options import JOBS, MOST_JOBS, RunOptions
+from truepass.skills.restrictions import restrictions_for
 from truepass.worktree.scratch import scratch_folder
 
 _LONGEST_WAIT_FOR_A_CLUSTER = 60.0
@@ -28,15 +30,20 @@ class Site(NamedTuple):
 
 @contextmanager
 def site_for(how: RunOptions, outside: Path) -> Iterator[Site]:
-    """Raises InputError and OSError."""
+    """`outside` is the skill's folder. Raises InputError and OSError."""
+    restrictions = cache(restrictions_for)
+
+    def bound(task: Task) -> Task:
+        return task._replace(restrictions=restrictions(task.agent.kind, outside))
+
     with scratch_folder(outside) as scratch:
         if not how.cluster:
-            yield Site(lambda task: InThisThread().submit(perform, task, scratch), how.jobs or JOBS, scratch)
+            yield Site(lambda task: InThisThread().submit(perform, bound(task), scratch), how.jobs or JOBS, scratch)
             return
         patience = min(how.timeout, _LONGEST_WAIT_FOR_A_CLUSTER)
         with cluster.connect(how.cluster, patience=patience, complaint=remote.complaint) as executor:
             yield Site(
-                lambda task: executor.submit(remote.perform_parcel, remote.parcel_of(task)),
+                lambda task: executor.submit(remote.perform_parcel, remote.parcel_of(bound(task))),
                 # A few more than the threads, so that none is idle while a run is stored and graded.
                 how.jobs or (lambda: min(executor.threads + JOBS, MOST_JOBS)),
                 scratch,
