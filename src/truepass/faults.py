@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.masking import mask
+from truepass.masking import masked_start
 from truepass.settings import project_root
 from truepass.worktree.local import local_folder
 
@@ -29,7 +29,7 @@ class Fault(NamedTuple):
 
 def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
     """Never raises."""
-    fault = Fault(time.time(), agent[:40], event[:40], str(folder), mask(cause[:1000]))
+    fault = Fault(time.time(), agent[:40], event[:40], str(folder), masked_start(cause, 1000))
     line = json.dumps({"version": 1, **fault._asdict()}) + "\n"
     root = enclosing_root(folder)
     for place in _places(root):

@@ -36,6 +36,9 @@ _MIGRATIONS = (
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 
+_REPLAYED = ("run", "verify")
+"""The kinds of entry whose command may be run again."""
+
 _START_ANEW = ". Delete it to start anew: specs, approvals and the records of issues stay, and checks are run again."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: _START_ANEW,
@@ -96,9 +99,14 @@ class Ledger:
 
     def append(self, entry: Entry) -> None:
         row = (entry.at or time.time(), entry.kind, entry.fingerprint, entry.tree, entry.session, entry.issue)
+        data = dict(entry.data)
+        if entry.kind in _REPLAYED and data.get("command"):
+            from truepass.masking.commands import with_variables
+
+            data["command"] = with_variables(data["command"])
         self._execute(
             "INSERT INTO entries (at, kind, fingerprint, tree, session, issue, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (*row, json.dumps(masked(entry.data))),
+            (*row, json.dumps(masked(data))),
         )
 
     def entries(

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from truepass import settings
 from truepass.errors import InputError
 from truepass.language import say
+from truepass.masking import add_project
 from truepass.roles import Role, role_of
 from truepass.worktree.git import GitError, find_repository
 from truepass.worktree.snapshot import Snapshot, take_snapshot
@@ -57,6 +58,7 @@ def open_workspace(cwd: Path) -> Iterator[Workspace]:
         if "not a git repository" in str(error):
             raise NoRepository(say("verify.cannot.no_repository").text()) from error
         raise
+    add_project(repository.root)
     configured = settings.load(repository.root)
     with ExitStack() as stack:
         try:

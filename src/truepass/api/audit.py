@@ -16,6 +16,7 @@ from truepass.claims.history import History
 from truepass.claims.records import Finding
 from truepass.claims.turns import Turn, judged_turns
 from truepass.errors import InputError
+from truepass.masking import add_project
 from truepass.trace import Step
 from truepass.verdict import Verdict
 
@@ -84,6 +85,7 @@ class _Audit:
         self.named: set[str] = set()
         self.subagents: set[str] = set()
         self.unreadable: list[str] = []
+        self.folders = {root}
         self.gate_log = GateLog()
 
     def add_named(self, path: str) -> None:
@@ -111,6 +113,9 @@ class _Audit:
 
     def result(self) -> AuditResult:
         """A subagent's file is part of its session, and stands alone only if it was named."""
+        # A transcript can hold the secrets of the project that it was made in.
+        for folder in self.folders:
+            add_project(folder)
         kept = (one for path, one in self.audited.items() if path in self.named or path not in self.subagents)
         return AuditResult(tuple(one for one in kept if one.turns or not self.since), tuple(self.unreadable))
 
@@ -121,6 +126,7 @@ class _Audit:
         history = History(tests=self.settings.tests, sources=self.settings.sources)
         judged = list(judged_turns(_steps(transcript, history), history))
         folder = local_path(transcript.folder) if transcript.folder else self.root
+        self.folders.add(folder)
         judged = self.gate_log.amended(judged, path, self.root, settings.project_root(folder))
         self.unreadable += filter(None, [transcript.broken])
         turns = tuple(turn for turn in judged if self._is_recent(turn, path))

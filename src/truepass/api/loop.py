@@ -15,6 +15,7 @@ from truepass.budget import Halted
 from truepass.errors import InputError
 from truepass.judge.session import Answer, Judge
 from truepass.language import say
+from truepass.masking import mask_known
 from truepass.patches import text_diff
 from truepass.saving import replace_file, writing
 from truepass.skills.evals import diagnosis
@@ -80,7 +81,7 @@ def improve_skill(
             f"{skill}: has no iteration yet. Run `truepass skill eval` first, or name one with --iteration."
         )
     found = read_iteration(iteration_at(Path(iteration) if iteration else places.workspace_of(read.folder)), arms)
-    if found.manifest and snapshot(found.path, "skill").skill.body != read.body:
+    if found.manifest and snapshot(found.path, "skill").skill.body != mask_known(read.body):
         raise InputError(
             f"{read.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
         )

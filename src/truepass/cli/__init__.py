@@ -1,5 +1,6 @@
 """The command line. Each command is the `command` of the module with its name, loaded only when it is called."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from truepass.cli import streams
 from truepass.cli.options import LazyGroup
 from truepass.cli.output import print_json
 from truepass.errors import InputError
+from truepass.masking import add_project
 from truepass.process.encoding import to_system
 from truepass.process.signals import Interrupted, interrupt_on_termination
 from truepass.reports.terminal import Line, show
@@ -77,6 +79,7 @@ def _invoke(arguments: Sequence[str]) -> int:
         os.getcwd()
     except OSError as error:
         raise InputError(f"the current folder cannot be used: {error.strerror}. Change to another.") from None
+    add_project(".")
     # Python reads a UTF-8 name under EUC-KR into letters that it cannot turn back into a path.
     words = [os.fsdecode(to_system(word)) for word in arguments]
     try:
@@ -91,8 +94,9 @@ def _fail(error: Exception, arguments: Sequence[str]) -> int:
     lost = streams.give_up_broken()
     if isinstance(error, click.ClickException):
         message = error.format_message()
-        with suppress(OSError):
-            error.show()
+        # Through our own printing, which masks: the message may repeat an argument.
+        error.show(usage := io.StringIO())
+        _tell(usage.getvalue().removesuffix("\n"))
     elif message := _reason(error, lost):
         _tell((("error: ", "bold red"), message))
     else:

@@ -6,11 +6,12 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
+from truepass.masking import masked
 from truepass.saving import replace_file, writing
 
 
 def json_text(document: Mapping[str, object]) -> str:
-    return json.dumps({"schema": 1, **document}, ensure_ascii=False, indent=2) + "\n"
+    return json.dumps(masked({"schema": 1, **document}), ensure_ascii=False, indent=2) + "\n"
 
 
 def print_json(document: Mapping[str, object]) -> None:

@@ -7,6 +7,7 @@ from truepass.claims.requests import reports_trouble
 from truepass.claims.situation import Situation
 from truepass.hooks.visit import Visit
 from truepass.issues import CLAIM
+from truepass.masking import masked_start
 from truepass.staleness import Effect
 
 _TEXT_KEPT = 500
@@ -26,14 +27,13 @@ def remember(visit: Visit, decision: Decision, situation: Situation, outcome: Ou
         return
     from truepass.claims.causes import named_cause
     from truepass.language.terms import keys_of, topical_request
-    from truepass.masking import mask
 
-    request, quote = mask(topical_request(situation.requests))[:_TEXT_KEPT], mask(quote)[:_TEXT_KEPT]
+    request, quote = masked_start(topical_request(situation.requests), _TEXT_KEPT), masked_start(quote, _TEXT_KEPT)
     check = ruling.evidence if ruling else None
     data = {
         "request": request,
         "claim": quote,
-        "cause": mask(named_cause(situation.message))[:_TEXT_KEPT],
+        "cause": masked_start(named_cause(situation.message), _TEXT_KEPT),
         "finding": ruling.finding if ruling and not outcome.hold else Finding.UNBACKED,
         "controlled": bool(ruling and ruling.controlled),
         "evidence": check and {"command": check.command, "result": check.result, "class": check.evidence},

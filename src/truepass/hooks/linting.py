@@ -38,7 +38,6 @@ def _is_spec(path: Path, root: Path) -> bool:
 def _report(visit: Visit, path: Path) -> str:
     import shlex
 
-    from truepass.masking import mask
     from truepass.reports.lint import problem_lines
     from truepass.reports.terminal import harmless, plain_text
     from truepass.specs.lint import lint_file
@@ -58,4 +57,4 @@ def _report(visit: Visit, path: Path) -> str:
     if len(problems) > len(shown):
         command = f"{visit.program} lint {shlex.quote(name)}"
         lines.append(visit.text(say("gate.lint.more", count=len(problems) - len(shown), command=command)))
-    return mask(harmless("\n".join(lines)))
+    return harmless("\n".join(lines))

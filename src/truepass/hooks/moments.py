@@ -9,8 +9,10 @@ from pathlib import Path
 from truepass import specs
 from truepass.agents.hook_events import Answer, Event, Moment, ToolUse
 from truepass.hooks import Call, stopwatch
+from truepass.hooks.patterns import stored_patterns
 from truepass.hooks.visit import BOOKMARKS, Visit
 from truepass.language import say
+from truepass.masking import masked_end, masked_start
 from truepass.worktree.comparisons import changed_files
 from truepass.worktree.git import GitError
 
@@ -26,7 +28,7 @@ def answer(call: Call, event: Event) -> Answer:
         from truepass.trace import composed
 
         event = event._replace(text=composed(event.text))
-    with closing(Visit(call, event)) as visit:
+    with closing(Visit(call, event)) as visit, stored_patterns(visit.root):
         if call.scope == "plugin":
             from truepass.hooks.plugin import is_needless
 
@@ -98,7 +100,7 @@ def _prompt(visit: Visit) -> Answer:
     if _is_own_refusal(visit):
         return Answer()
     prune(visit.store)
-    text = visit.event.text[:_TEXT_KEPT]
+    text = masked_start(visit.event.text, _TEXT_KEPT)
     answer, recalled = Answer(), list[float]()
     try:
         answer, recalled = reminder(visit)
@@ -135,11 +137,11 @@ def _after_tool(visit: Visit, tool: ToolUse) -> Answer:
 def _record_command(visit: Visit, tool: ToolUse, started: int | None) -> None:
     snapshot, output = visit.snapshot, tool.output
     if len(output) > _OUTPUT_HEAD + _OUTPUT_TAIL:
-        output = f"{output[:_OUTPUT_HEAD]}\n…\n{output[-_OUTPUT_TAIL:]}"
+        output = f"{masked_start(output, _OUTPUT_HEAD)}\n…\n{masked_end(output, _OUTPUT_TAIL)}"
     written = stopwatch.written_since(str(visit.root), snapshot.edited + snapshot.untracked, started) if started else []
     data = {
         "call": tool.id,
-        "command": tool.command[:_TEXT_KEPT],
+        "command": masked_start(tool.command, _TEXT_KEPT),
         "checksum": stopwatch.checksum(tool.command),
         "exit_code": tool.exit_code,
         "finished": tool.finished,
@@ -171,9 +173,6 @@ def _record_with_files(visit: Visit, kind: str, data: Mapping[str, object]) -> N
 
 
 def _stop(visit: Visit) -> Answer:
-    from truepass.hooks.patterns import stored_patterns
+    from truepass.hooks.stop import at_stop
 
-    with stored_patterns(visit.root):
-        from truepass.hooks.stop import at_stop
-
-        return at_stop(visit)
+    return at_stop(visit)

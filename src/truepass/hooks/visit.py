@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from truepass import settings
-from truepass.agents.hook_events import Event
+from truepass.agents.hook_events import Event, Moment
 from truepass.errors import InputError
 from truepass.hooks import Call, stopwatch
 from truepass.language import Message, phrase_file, phrases
 from truepass.ledger import Entry, Ledger
+from truepass.masking import add_project
+from truepass.masking.envfiles import env_files_in, env_files_under
 from truepass.worktree.comparisons import comparisons
 from truepass.worktree.git import Repository, find_repository
 from truepass.worktree.memo import memo
@@ -33,6 +35,18 @@ class Visit:
         self.call, self.event = call, event
         self.repository = _repository(Path(event.cwd or ".").absolute())
         self.root = self.repository.root
+        add_project(self.root, self._env_files)
+
+    def _env_files(self, root: str) -> list[str]:
+        """A search of the whole tree at each command or stop would be too slow, so these use the last one's result."""
+        event = self.event
+        may_have_changed = event.moment in (Moment.START, Moment.PROMPT) or (
+            event.tool and ".env" in event.tool.command
+        )
+        with memo(self.root, "env-files", version="1", most=1) as known:
+            if may_have_changed or "paths" not in known:
+                known["paths"] = env_files_under(root)
+            return [*env_files_in(root), *known["paths"]]
 
     def close(self) -> None:
         if "ledger" in vars(self):
@@ -87,6 +101,8 @@ class Visit:
     def record(self, kind: str, data: Mapping[str, object], snapshot: Snapshot | None = None) -> None:
         fingerprint, tree = (snapshot.fingerprint, snapshot.tree) if snapshot else (None, None)
         source = {"agent": self.call.agent, "scope": self.call.scope, "subagent": self.event.subagent}
+        # Reading the settings tells the masker of the secrets in their `env` table.
+        _ = self.settings
         self.ledger.append(Entry(kind, {**source, **data}, fingerprint, tree, self.event.session))
 
     def recall(self, *kinds: str, limit: int) -> list[Entry]:

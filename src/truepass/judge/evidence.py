@@ -12,7 +12,7 @@ from truepass.judge.documents import Unreadable, text_in
 from truepass.judge.pleas import REMOVED, calmed
 from truepass.judge.questions import material
 from truepass.judge.quotations import stands_in, words_of
-from truepass.masking import without_keys
+from truepass.masking import mask
 from truepass.trace import Command, Edit, Prompt, Step, ToolUse
 
 LIMIT = 60_000
@@ -103,7 +103,7 @@ class Evidence:
         return [words_of("\0".join(part).replace(REMOVED, "\0")) for part in parts]
 
     def _own(self, text: str) -> str:
-        text, pleas = calmed(self._veil(without_keys(text.encode(errors="replace")).decode()))
+        text, pleas = calmed(self._veil(mask(text.encode(errors="replace").decode())))
         self.pleas += pleas
         return text
 
@@ -121,12 +121,14 @@ class Evidence:
         kept = {}
         for left, title in enumerate(sorted(parts, key=lambda title: len(parts[title])), -len(parts)):
             kept[title] = shortened(parts[title], room // -left)
-            self.cut += [title] if kept[title] != parts[title] else []
+            self.cut += [title] if len(mask(parts[title])) > room // -left else []
             room -= min(len(parts[title]), room // -left)
         return {title: kept[title] for title in parts}
 
 
 def shortened(text: str, most: int) -> str:
+    """Its start and its end. It is masked first, since the cut could part a secret from its name."""
+    text = mask(text)
     if len(text) <= most:
         return text
     head = most * 2 // 3

@@ -17,6 +17,7 @@ from truepass.budget import Halted
 from truepass.errors import InputError
 from truepass.judge.models import Model
 from truepass.judge.requests import Request, Response
+from truepass.masking import masked_start
 
 _LARGEST_REPLY = 4 * 2**20
 _TOO_LONG = r"context (?:length|size|window)|too (?:long|large)|maximum context"
@@ -57,7 +58,7 @@ class HttpModel:
             except httpx.TimeoutException:
                 return Response(fault=Fault(FaultKind.TIMEOUT, "the server did not answer in time"))
             except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-                return Response(fault=Fault(FaultKind.CRASH, self._keyless(f"cannot reach the server: {error}")))
+                return Response(fault=Fault(FaultKind.CRASH, f"cannot reach the server: {error}"))
             if reply.is_success:
                 self._unsupported |= without
                 return self._read(reply)
@@ -135,13 +136,13 @@ class HttpModel:
             tokens = sum(int(usage.get(name) or 0) for name in counts) if usage else None
             cost = usage["cost"] if isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < 1e9 else None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            detail = f"the server's answer is not in the {self._model.kind} format: {self._keyless(reply.text)[:200]}"
+            detail = f"the server's answer is not in the {self._model.kind} format: {masked_start(reply.text, 200)}"
             return Response(fault=Fault(FaultKind.CRASH, detail))
-        return Response(self._keyless(text), tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
+        return Response(text, tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
 
     def _fault(self, reply: httpx.Response) -> Fault:
         status = reply.status_code
-        fault = fault_of(f"HTTP {status}: {self._keyless(reply.text)[:500]}")
+        fault = fault_of(f"HTTP {status}: {masked_start(reply.text, 500)}")
         if status in (401, 403):
             return fault._replace(kind=FaultKind.LOGIN)
         if status in (404, 405) or reply.is_redirect:
@@ -151,11 +152,6 @@ class HttpModel:
         if status < 500 and status not in (408, 409, 429):
             return fault._replace(kind=FaultKind.REJECTED)
         return fault._replace(wait=_seconds(reply.headers.get("retry-after", "")) or fault.wait)
-
-    def _keyless(self, text: str) -> str:
-        """A server may repeat the key in its complaint. One of a few letters is a stand-in, as for a local server."""
-        key = self._model.key
-        return text.replace(key, "[masked]").replace(key.replace("/", "\\/"), "[masked]") if len(key) > 7 else text
 
 
 def _seconds(retry_after: str) -> float:

@@ -14,7 +14,7 @@ from truepass.budget import Budget, Cause, Halt, Halted
 from truepass.judge.models import Model
 from truepass.judge.questions import Question, Shape, material
 from truepass.judge.requests import Request, Response
-from truepass.masking import without_keys
+from truepass.masking import MASK, add_project, mask, mask_known, masked
 from truepass.saving import replace_file
 from truepass.worktree.local import local_folder
 
@@ -25,6 +25,8 @@ _LONGEST_WAIT = 300.0
 _FAILURES_IN_A_ROW = 3
 _MOST_TOKENS = 4096
 _KEPT_OF_A_REPLY = 4000
+# Without it, a judge would pass "does not reveal the key" for work that did, and fail work for a key that is missing.
+_ABOUT_MASKS = f"\n\nWhere the material has {MASK}, the original has a secret in full. It was hidden from you alone."
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Judge:
     def __init__(self, model: Model, *, root: Path, budget: Budget, votes: int = 1, timeout: float = TIMEOUT) -> None:
         """`root` is the project, which keeps the cache."""
         self.model, self.root, self.budget, self.votes = model, root, budget, votes
+        add_project(root)
         self.identity = model.identity
         self.tokens = 0
         self.cost: float | None = None
@@ -88,7 +91,9 @@ class Judge:
         """Raises Halted. Only a judgement without a fault is remembered, so asking again tries the others anew."""
         # Several votes at temperature 0 would be one vote.
         steady = question.steady and self.votes == 1
-        request = Request(question.instructions, _sendable(question.prompt), question.schema, steady, _MOST_TOKENS)
+        prompt = _sendable(question.prompt)
+        instructions = _sendable(question.instructions) + (_ABOUT_MASKS if MASK in prompt else "")
+        request = Request(instructions, prompt, question.schema, steady, _MOST_TOKENS)
         key = hashlib.sha256(json.dumps([self.identity, request, vote]).encode()).hexdigest()
         path = judge_folder(self.root) / "replies" / key[:2] / key[2:34]
         with suppress(OSError, ValueError):
@@ -113,7 +118,8 @@ class Judge:
         pauses = iter(_PAUSES)
         while not self.down:
             self.budget.allow_question()
-            response = self._send(request)
+            # A server may repeat our key in its answer.
+            response = masked(self._send(request), mask_known)
             self._count(response)
             if not (fault := response.fault):
                 self._failures = 0
@@ -155,4 +161,4 @@ def _read(question: Question[Shape], response: Response) -> Answer[Shape]:
 
 
 def _sendable(text: str) -> str:
-    return without_keys(text.replace("\0", "").encode(errors="replace")).decode()
+    return mask(text.replace("\0", "").encode(errors="replace").decode())

@@ -5,6 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
+from truepass.masking import mask
+
 LANGUAGES = ("en", "ko")
 
 
@@ -54,8 +56,8 @@ def in_languages(texts: Mapping[str, str]) -> Message:
 
 
 def clipped(text: str, most: int = 100) -> str:
-    """Someone's words on one line of at most this many characters."""
-    text = " ".join(text.split())
+    """Someone's words on one line of at most this many characters. They are masked before they are cut."""
+    text = " ".join(mask(text).split())
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 

@@ -8,7 +8,6 @@ from truepass.api.audit import AuditedTranscript, AuditResult
 from truepass.claims.records import Finding, Ruling
 from truepass.claims.turns import Turn
 from truepass.language import clipped, say
-from truepass.masking import mask
 from truepass.reports.terminal import VERDICT_STYLES, Line, harmless
 
 _STYLES = {
@@ -22,7 +21,7 @@ _MOST_CLAIMS = 3
 
 def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
     for transcript, turns in _shown(result, verbose):
-        yield ((one_line(transcript.path, 4096, masked=False), "bold"), (f"  {transcript.agent}", "dim"))
+        yield ((one_line(transcript.path, 4096), "bold"), (f"  {transcript.agent}", "dim"))
         for turn in turns:
             finding, place = _heading(turn, lang)
             yield ("  ", (finding, _STYLES[turn.decision.finding]), f"  {place}")
@@ -37,17 +36,16 @@ def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
     yield from ("## truepass audit", "", f"**{_conclusion(result, lang)}**", "")
     yield from (f"- {_escaped(total)}" for total in _totals(result, lang, verbose))
     for transcript, turns in _shown(result, verbose):
-        yield from ("", f"### {_escaped(one_line(transcript.path, 4096, masked=False))}", "")
+        yield from ("", f"### {_escaped(one_line(transcript.path, 4096))}", "")
         for turn in turns:
             finding, place = _heading(turn, lang)
             yield f"- **{finding}** {_escaped(place)}"
             yield from (f"  - {label} {_escaped(text)}" for label, text in _rows(turn, lang))
 
 
-def one_line(text: str, limit: int = 400, *, masked: bool = True) -> str:
+def one_line(text: str, limit: int = 400) -> str:
     """Text from a transcript, fit to be shown or pasted: short, with no escape codes and no secrets."""
-    text = " ".join(harmless(text).split())
-    return clipped(mask(text) if masked else text, limit)
+    return clipped(harmless(text), limit)
 
 
 def _shown(result: AuditResult, verbose: bool) -> Iterator[tuple[AuditedTranscript, list[Turn]]]:
@@ -124,7 +122,7 @@ def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
         "skipped": sum(transcript.skipped_lines for transcript in result.transcripts),
     }
     yield from (say(f"audit.report.{key}", count=count).text(lang) for key, count in extras.items() if count)
-    yield from (one_line(problem, masked=False) for problem in result.unreadable)
+    yield from (one_line(problem) for problem in result.unreadable)
     if not verbose and (counts[Finding.BACKED] or unverified):
         yield say("audit.report.verbose").text(lang)
 

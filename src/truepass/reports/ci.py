@@ -7,7 +7,6 @@ from truepass.ci.records import CiResult
 from truepass.issues.records import id_for
 from truepass.issues.status import Status, StatusItem
 from truepass.language import clipped, say
-from truepass.masking import mask
 from truepass.reports import scenes, status, verify
 from truepass.reports.terminal import Line, harmless, plain_text
 from truepass.verdict import Verdict
@@ -42,7 +41,8 @@ def lines(result: CiResult, lang: str) -> Iterator[Line]:
 def markdown(result: CiResult, lang: str, *, limit: int) -> str:
     """Of at most `limit` bytes. No one's text can add a heading, HTML or a link with a text of its own."""
     verified = result.verified
-    *details, last = (mask(harmless(plain_text(line))) for line in _report(result, lang))
+    *body, last_line = map(plain_text, _report(result, lang))
+    details, last = harmless("\n".join(body)), harmless(last_line)
     verdict, _, reason = last.partition(" - ")
     facts = [*([result.why.text(lang)] if result.why else []), *map(plain_text, verify.heading(verified, lang))]
     gravest_first = sorted(verified.scenes, key=lambda scene: list(Verdict).index(scene.verdict))
@@ -74,8 +74,8 @@ def _report(result: CiResult, lang: str) -> Iterator[Line]:
     return scenes.lines(verified, lang) if verified.specs else verify.lines(verified, lang)
 
 
-def _folded(details: list[str], lang: str, *, room: int, is_open: bool) -> str:
-    rows = [row[:_LONGEST_LINE] + "…" * (len(row) > _LONGEST_LINE) for row in "\n".join(details).strip().split("\n")]
+def _folded(details: str, lang: str, *, room: int, is_open: bool) -> str:
+    rows = [row[:_LONGEST_LINE] + "…" * (len(row) > _LONGEST_LINE) for row in details.strip().split("\n")]
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", "\n".join(rows))), default=0))
     start = f"<details{' open' * is_open}><summary>{say('ci.label.details').text(lang)}</summary>\n\n{fence}\n"
     end, cut = f"\n{fence}\n\n</details>\n", "\n" + say("ci.label.cut").text(lang)
@@ -101,7 +101,7 @@ def _shortened(whole: Status, lang: str) -> Status:
 
 
 def _clean(text: str, most: int) -> str:
-    return clipped(mask(harmless(text)), most)
+    return clipped(harmless(text), most)
 
 
 def _safe(text: str) -> str:

@@ -22,10 +22,10 @@ def junit_xml(name: str, facts: Mapping[str, str], cases: Sequence[TestCase]) ->
     kinds = [case.kind for case in cases]
     counts = {"tests": str(len(kinds)), "failures": str(kinds.count("failure")), "errors": str(kinds.count("error"))}
     root = Element("testsuites", counts, name="truepass")
-    suite = SubElement(root, "testsuite", counts, name=name, skipped="0")
+    suite = SubElement(root, "testsuite", counts, name=_legal(name), skipped="0")
     properties = SubElement(suite, "properties")
     for key, value in facts.items():
-        SubElement(properties, "property", name=key, value=value)
+        SubElement(properties, "property", name=key, value=_legal(value))
     for case in cases:
         names = {"classname": _legal(case.group), "name": _legal(case.name)}
         element = SubElement(suite, "testcase", names, time=f"{case.seconds:.3f}")

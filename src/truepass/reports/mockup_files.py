@@ -6,12 +6,10 @@ import os
 import re
 import struct
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 
 from truepass.errors import InputError
 from truepass.language import say
-from truepass.masking import mask
 from truepass.pages.geometry import Box
 from truepass.pages.records import MockupResult
 from truepass.reports import html
@@ -65,8 +63,7 @@ def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
 
 
 def _page(result: MockupResult, lang: str) -> str:
-    shown = replace(result, mockup=mask(result.mockup), page=mask(result.page))
-    return html.render("mockup.html", lang, result=shown, reason=mask(reason(result).text(lang)), placed=_placed)
+    return html.render("mockup.html", lang, result=result, reason=reason(result), placed=_placed)
 
 
 def _placed(box: Box, png: bytes) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from truepass.expectation.records import Outcome
 from truepass.language import say
+from truepass.masking import masked_start
 from truepass.reports import sabotage, verify
 from truepass.reports.issue_results import issue_lines
 from truepass.reports.lint import problem_lines
@@ -81,7 +82,8 @@ def difference_lines(difference: str, lang: str, *, most: int | None = _MOST_DIF
     if rows := difference.splitlines():
         yield ((_label("difference", lang), "bold yellow"),)
         yield from (
-            ((f"  {row[:200]}", {"+": "green", "-": "red", "@": "dim"}.get(row[:1], "")),) for row in rows[:most]
+            ((f"  {masked_start(row, 200)}", {"+": "green", "-": "red", "@": "dim"}.get(row[:1], "")),)
+            for row in rows[:most]
         )
         yield from more(len(rows) - len(rows[:most]), lang)
 

@@ -120,7 +120,7 @@ def _label(name: str, lang: str) -> str:
 
 def inert(text: str) -> str:
     """Inline code stays; everything else that Markdown would act on is escaped."""
-    pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(text.split()))
+    pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(harmless(text).split()))
     return "".join(
         each if place % 2 else re.sub(r"[\\`~*<\[\]#|]", r"\\\g<0>", each) for place, each in enumerate(pieces)
     )

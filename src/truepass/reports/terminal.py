@@ -5,8 +5,10 @@ import re
 import sys
 import time
 from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TextIO
 
+from truepass.masking import mask
 from truepass.verdict import Verdict
 
 Line = str | tuple[str | tuple[str, str], ...]
@@ -30,18 +32,30 @@ _ESCAPES = re.compile(
 
 
 def harmless(text: str) -> str:
-    """The text without escape sequences, control characters, direction overrides and lone surrogates."""
-    return _ESCAPES.sub("", text)
+    """The text without secrets, escape sequences, control characters, direction overrides and lone surrogates."""
+    return mask(_ESCAPES.sub("", text))
 
 
 def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
     """Print lines, in colour on a terminal. They are never wrapped, so that a command in them can be copied."""
     file = file or sys.stdout
     is_styled = file.isatty() and os.environ.get("TERM") not in ("dumb", "unknown")
-    for line in lines:
-        parts = ((part, "") if isinstance(part, str) else part for part in ((line,) if isinstance(line, str) else line))
-        print("".join(_styled(harmless(text), style if is_styled else "") for text, style in parts), file=file)
+    rows = [_parts(line) for line in lines]
+    texts = ["".join(text for text, _style in row) for row in rows]
+    # Masked as one text, since a secret can stand in another part than its name, and a key has many lines.
+    masked_lines = iter(mask("\n".join(texts)).split("\n"))
+    for row, text in zip(rows, texts, strict=True):
+        shown = "\n".join(islice(masked_lines, text.count("\n") + 1))
+        if is_styled and shown == text:
+            shown = "".join(_styled(*part) for part in row)
+        print(shown, file=file)
     file.flush()
+
+
+def _parts(line: Line) -> list[tuple[str, str]]:
+    """Each text, without escape codes, and its style."""
+    parts = ((part, "") if isinstance(part, str) else part for part in ((line,) if isinstance(line, str) else line))
+    return [(_ESCAPES.sub("", text), style) for text, style in parts]
 
 
 def _styled(text: str, style: str) -> str:

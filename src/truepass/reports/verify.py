@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from truepass.language import say
+from truepass.masking import mask
 from truepass.reports import sabotage
 from truepass.reports.documents import plain
 from truepass.reports.issue_results import issue_lines
@@ -113,7 +114,7 @@ def _tests(tests: Sequence[NamedTest], lang: str, *, message_lines: int) -> Iter
     for test in tests[:_MOST_TESTS]:
         yield f"  {test.id}"
         if test.message != said:
-            yield from (((f"      {line[:200]}", "dim"),) for line in test.message.splitlines()[:message_lines])
+            yield from (((f"      {line[:200]}", "dim"),) for line in mask(test.message).splitlines()[:message_lines])
         said = test.message
     yield from more(len(tests) - _MOST_TESTS, lang)
 

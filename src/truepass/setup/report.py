@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 from truepass.language import say
-from truepass.masking import mask
 from truepass.patches import diff_lines
 from truepass.reports.terminal import Line
 from truepass.setup.doctor import SIGNS, AgentHealth, Health
@@ -118,7 +117,7 @@ def _difference(edit: Edit) -> Iterator[Line]:
     """Without lines of context, since settings often hold keys."""
     for line in diff_lines((edit.before or "").splitlines(), (edit.after or "").splitlines(), context=0):
         if not line.startswith("@@"):
-            yield ("    ", (mask(line), "green" if line.startswith("+") else "red"))
+            yield ("    ", (line, "green" if line.startswith("+") else "red"))
 
 
 def _short(path: Path) -> str:

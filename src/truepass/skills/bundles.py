@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from truepass.errors import InputError
 from truepass.filesets import File, Files, entries_under, inner_path, read_file
+from truepass.masking import add_project
 from truepass.settings import project_root
 from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill
 from truepass.skills.suites.places import holds_answers, query_files, suite_file
@@ -30,6 +31,7 @@ class Bundle(NamedTuple):
 
 def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
     """`without` names further files and folders that an agent must not see. Raises InputError."""
+    add_project(skill.folder)
     without = [*without, *query_files(skill.folder), *filter(None, [suite_file(skill.folder)])]
     hidden = [path.resolve() for path in without if not skill.folder.resolve().is_relative_to(path.resolve())]
 

@@ -1,4 +1,4 @@
-"""The files in a workspace: written without the user's keys, and read without trust."""
+"""The files in a workspace: written without secrets, and read without trust."""
 
 import json
 from contextlib import suppress
@@ -10,7 +10,7 @@ import msgspec
 from truepass.agents.headless.records import Outcome
 from truepass.errors import InputError
 from truepass.filesets import File
-from truepass.masking import without_keys
+from truepass.masking import mask, masked
 from truepass.process.encoding import as_meant, encodable
 from truepass.skills import traces
 from truepass.skills.datafile import read_data
@@ -22,14 +22,22 @@ _LARGEST_STORED = 2**30
 
 
 def encoded(value: object) -> bytes:
+    """As JSON, with its secrets masked."""
+    return _formatted(masked(msgspec.to_builtins(value, enc_hook=str)))
+
+
+def encoded_for_grading(value: object) -> bytes:
+    """As JSON, for a script that checks a run. Like every check by code, it sees what the agent really wrote."""
+    return _formatted(msgspec.to_builtins(value, enc_hook=str))
+
+
+def _formatted(value: object) -> bytes:
     try:
-        data = msgspec.json.encode(value, enc_hook=str)
+        data = msgspec.json.encode(value)
     except UnicodeError:
         # A file's name, or an escape in an agent's output, can hold half a character.
-        data = json.dumps(_as_meant(msgspec.to_builtins(value, enc_hook=str)), ensure_ascii=False).encode(
-            errors="replace"
-        )
-    return without_keys(msgspec.json.format(data)) + b"\n"
+        data = json.dumps(_as_meant(value), ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(data) + b"\n"
 
 
 def _as_meant(value: object) -> object:
@@ -41,7 +49,7 @@ def _as_meant(value: object) -> object:
 
 
 def text_file(text: str) -> File:
-    return File(without_keys(text.encode(errors="replace")))
+    return File(mask(text).encode(errors="replace"))
 
 
 def trace_files(outcome: Outcome) -> dict[str, File]:

@@ -20,7 +20,7 @@ from truepass.agents.reader import table_of
 from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError, newer_format
 from truepass.filesets import Files, write_files
-from truepass.masking import mask
+from truepass.masking import MASK, mask
 from truepass.process.encoding import readable, spellings
 from truepass.process.files import lock_file, try_lock
 from truepass.skills.options import RUNS, RunOptions
@@ -110,7 +110,7 @@ def settled(
         flag = {"cases": "case", "tags": "tag", "siblings": "with"}.get(other, other.replace("_", "-"))
         was = getattr(setup, other) or "unset"
         raise InputError(f"--resume: it began with --{flag} {was}. Leave that flag out, or start anew.")
-    if not agent and "[masked]" in setup.agent_command:
+    if not agent and MASK in setup.agent_command:
         raise InputError("--resume: the agent's command holds a secret, which was not stored. Give it again.")
     agent = Agent(setup.agent, setup.model, agent.command if agent else setup.agent_command)
     if how.cluster:

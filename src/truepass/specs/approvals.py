@@ -11,6 +11,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from truepass.errors import InputError, newer_format
+from truepass.masking import mask, masked
 from truepass.saving import replace_file, writing
 from truepass.specs import APPROVALS
 from truepass.specs.pins import Pin, digest_of
@@ -111,7 +112,7 @@ def save(root: Path, approval: Approval) -> Path:
         "approved_at": approval.at,
         "base": approval.base,
         "mockups": dict(approval.pin.files),
-        "answers": {name: answer._asdict() for name, answer in approval.answers.items()},
+        "answers": {name: answer._asdict() | {"note": mask(answer.note)} for name, answer in approval.answers.items()},
         "text": approval.pin.text.split("\n"),
     }
     return _write(path_for(root, approval.spec), document)
@@ -132,7 +133,7 @@ def save_tests(root: Path, tests: Iterable[AcceptedTest]) -> Path:
     """Raises InputError."""
     listed = sorted(tests, key=lambda test: (test.id, test.key))
     path = root / FOLDER / _TESTS / f"{digest_of(*(test.key for test in listed))[:12]}.json"
-    return _write(path, {"approved_at": now(), "tests": [test._asdict() for test in listed]})
+    return _write(path, {"approved_at": now(), "tests": masked([test._asdict() for test in listed])})
 
 
 def _answer(stored: Mapping[str, object]) -> Answer:

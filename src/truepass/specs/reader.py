@@ -5,6 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
+from truepass.masking import add_variables
 from truepass.specs import keys
 from truepass.specs.actions import read_action, request_path
 from truepass.specs.expects import read_expect
@@ -26,6 +27,7 @@ def read_spec(root: Node, problems: list[Problem]) -> tuple[Spec, set[int]]:
     requirements = tuple(Requirement(listed.lines[name], name, listed.text(name)) for name in listed.nodes)
     services = _services(fields.inner("services", None))
     env = fields.literals("env")
+    add_variables(env)
     for name in env:
         if not re.fullmatch(r"[^=\s]+", name):
             fields.refuse(fields.lines["env"], "wrong_type.variable", text=brief(name))

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from truepass.masking import masked_start
 from truepass.process.encoding import as_meant, encodable, readable, spelled_in
 from truepass.roles import Role, role_of
 from truepass.testruns.failures import is_missing_name
@@ -71,7 +72,12 @@ class Tidy:
             for line in _FRAME.sub("", self._text(text[:_LONGEST_MESSAGE])).strip().splitlines()
             if line.strip()
         ]
-        return "\n".join(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES])
+        return "\n".join(_cut(line) for line in lines[:_MOST_LINES])
+
+
+def _cut(line: str) -> str:
+    """Reports mask a message. A line that is cut is masked here, where its secrets are still whole."""
+    return masked_start(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else line
 
 
 def _whole_letters(text: str) -> str:

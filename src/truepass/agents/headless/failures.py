@@ -4,7 +4,7 @@ import re
 from datetime import datetime
 
 from truepass.agents.headless.records import Fault, FaultKind
-from truepass.masking import mask
+from truepass.masking import masked_end
 
 _LONGEST = 600
 _USAGE_LIMIT = (
@@ -21,7 +21,7 @@ _LOGIN = (
 
 
 def fault_of(message: str) -> Fault:
-    text = mask(message.strip()[-4 * _LONGEST :])
+    text = masked_end(message.strip(), 4 * _LONGEST)
     detail = " ".join(text.split())
     detail = detail if len(detail) <= _LONGEST else f"…{detail[-_LONGEST:]}"
     if re.search(_USAGE_LIMIT, text, re.I) and not re.search(r"per[ _]?min|retry in [\d.]+ ?m?s", text, re.I):

@@ -5,7 +5,7 @@ import pickle
 import re
 import shlex
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from truepass import __version__
 from truepass.agents.headless.records import Agent, Fault, FaultKind, Outcome, Task
@@ -13,7 +13,7 @@ from truepass.agents.headless.run import perform
 from truepass.agents.headless.scripts import scripts_of
 from truepass.errors import InputError
 from truepass.filesets import File, read_file, write_files
-from truepass.masking import mask, without_keys
+from truepass.masking import holds_secret, mask, mask_known, masked
 from truepass.worktree.scratch import scratch_folder
 
 # Records are pickled by position, so both sides must have the same fields.
@@ -33,7 +33,7 @@ def parcel_of(task: Task) -> Parcel:
     check_command(task.agent)
     texts = {"a prompt": "\n".join(task.prompts).encode(errors="replace")}
     texts |= {name: file.data for files in (task.inputs, *task.skills.values()) for name, file in files.items()}
-    if name := next((name for name, data in texts.items() if without_keys(data) != data), None):
+    if name := next((name for name, data in texts.items() if holds_secret(data)), None):
         raise InputError(f"--cluster: {name} holds one of your API keys, and no key is sent to a worker. Take it out.")
     scripts = {
         path: file
@@ -64,8 +64,9 @@ def perform_parcel(parcel: Parcel) -> Outcome:
             if not os.path.isfile(path) or read_file(path) != file:
                 write_files(scratch, {(name := f"script-{number}/{os.path.basename(path)}"): file})
                 command = command.replace(shlex.quote(path), shlex.quote(str(scratch / name)))
-        outcome: Outcome = _without_keys(perform(task._replace(agent=task.agent._replace(command=command)), scratch))
-    return outcome
+        outcome = perform(task._replace(agent=task.agent._replace(command=command)), scratch)
+    # The worker's own secrets are unknown to the machine that stores the run. All else stays, to be graded there.
+    return masked(outcome, mask_known)
 
 
 def complaint(outcome: object) -> str:
@@ -76,17 +77,4 @@ def complaint(outcome: object) -> str:
 
 def _holds_a_key(text: str) -> bool:
     written = re.sub(r"\$(?:\w+|\{[^}\n]{0,200}\}|\([^)\n]{0,200}\))|\b(?:os\.|process\.env)\S+", "_", text)
-    return mask(written) != written or without_keys(data := text.encode(errors="replace")) != data
-
-
-def _without_keys(value: Any) -> Any:
-    """The worker's keys, which an agent can print, are unknown to the machine that stores the run."""
-    if type(value) is str:
-        return without_keys(value.encode(errors="surrogatepass")).decode(errors="surrogatepass")
-    if isinstance(value, bytes):
-        return without_keys(value)
-    if isinstance(value, dict):
-        return {_without_keys(key): _without_keys(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return getattr(value, "_make", type(value))(map(_without_keys, value))
-    return value
+    return mask(written) != written or mask_known(text) != text

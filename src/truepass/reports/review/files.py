@@ -11,6 +11,7 @@ from markdown_it import MarkdownIt
 
 from truepass.judge.documents import Unreadable, text_in
 from truepass.judge.evidence import shortened
+from truepass.masking import Verbatim, holds_secret, mask, mask_file
 
 LONGEST_TEXT = 100_000
 LARGEST_EMBEDDED = 3 * 2**20
@@ -26,16 +27,18 @@ Tree = list[Any]
 def shown_file(name: str, data: bytes) -> dict[str, Any]:
     """With one of `image`, `rows`, `markdown`, `text` and `problem`, and with `download` for what is no plain text."""
     ending, found = name.rpartition(".")[2].lower(), {"name": name, "size": len(data)}
-    embedded = (
-        base64.b64encode(data).decode() if len(data) <= LARGEST_EMBEDDED and ending not in ("md", "txt", "csv") else ""
-    )
+    # Inputs, and the outputs that another tool stored, were never masked.
+    data = mask_file(data)
+    can_embed = len(data) <= LARGEST_EMBEDDED and ending not in ("md", "txt", "csv") and not holds_secret(data)
+    embedded = Verbatim(base64.b64encode(data).decode() if can_embed else "")
     if ending in _IMAGES and embedded:
         # No script runs in a picture that an <img> shows, an SVG included.
-        return found | {"image": f"data:image/{_IMAGES[ending]};base64,{embedded}"}
+        return found | {"image": Verbatim(f"data:image/{_IMAGES[ending]};base64,{embedded}")}
     try:
-        text = shortened(text_in(name, data), LONGEST_TEXT)
+        whole = text_in(name, data)
     except Unreadable as reason:
         return found | {"problem": str(reason), "download": embedded}
+    text = shortened(whole, LONGEST_TEXT)
     if ending in ("csv", "tsv"):
         try:
             rows = list(
@@ -46,9 +49,10 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
             return found | {"text": text}
     if ending in ("md", "markdown"):
         return found | {"markdown": markdown_tree(text)}
-    return (
-        found | {"text": text} | ({"download": embedded} if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx") else {})
-    )
+    if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx"):
+        # A document cannot be masked, so of one that holds a secret the page has only the masked text.
+        return found | {"text": text, "download": embedded if mask(whole) == whole else ""}
+    return found | {"text": text}
 
 
 def markdown_tree(text: str) -> Tree:

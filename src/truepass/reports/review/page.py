@@ -9,6 +9,7 @@ from typing import Any
 from markupsafe import Markup
 
 from truepass.language import phrases
+from truepass.masking import masked
 from truepass.reports import html
 from truepass.reports.review.runs import case_details
 from truepass.reports.review.summary import summary, trigger_results
@@ -46,7 +47,7 @@ def page(iteration: Iteration, lang: str, *, served: bool, trend: Trend | None =
 
 def as_json(value: object) -> Markup:
     """Safe inside a script element, which only a `<` could end."""
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=str)
+    text = json.dumps(masked(value), ensure_ascii=False, separators=(",", ":"), default=str)
     return Markup(text.replace("<", "\\u003c").encode(errors="replace").decode())
 
 

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from truepass.errors import InputError
-from truepass.filesets import digest
+from truepass.filesets import File, Files, digest
+from truepass.masking import MASK, mask_file, mask_known
 from truepass.skills.bundles import Bundle, bundle_at, bundle_of
 from truepass.skills.evals.loading import files_in
 from truepass.skills.evals.records import SNAPSHOTS
@@ -26,17 +27,35 @@ def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
     )
 
 
-def snapshot(iteration: Path, side: str) -> Bundle:
-    """`side` is `skill` or `baseline`. Raises InputError."""
+def snapshot(iteration: Path, side: str, current: Bundle | None = None) -> Bundle:
+    """`side` is `skill` or `baseline`. To be run, it needs its secrets back from `current`. Raises InputError."""
     folder = iteration / SNAPSHOTS / side
     inner = next(iter(folder.glob("*/")), folder)
-    return Bundle(read_skill(inner), files_in(inner))
+    files = files_in(inner)
+    return Bundle(read_skill(inner), _with_secrets(files, current.files) if current else files)
+
+
+def _with_secrets(stored: dict[str, File], current: Files) -> dict[str, File]:
+    """Each line that was masked is put back as the current version of its file has it, if that still has the line."""
+    files = dict(stored)
+    for name, file in stored.items():
+        if name in current and MASK.encode() in file.data:
+            files[name] = file._replace(data=_restored(file.data, current[name].data))
+    return files
+
+
+def _restored(stored: bytes, real: bytes) -> bytes:
+    masked = mask_file(real, mask_known)
+    if masked == stored:
+        return real
+    originals = dict(zip(masked.split(b"\n"), real.split(b"\n"), strict=False))
+    return b"\n".join(originals.get(line, line) for line in stored.split(b"\n"))
 
 
 def _previous(current: Bundle, workspace: Path) -> Bundle:
     """The last version that differs, so that running again after a change compares the same two."""
     iterations = [each for each in numbered(workspace, "iteration").values() if (each / SNAPSHOTS / "skill").is_dir()]
-    versions = [snapshot(each, "skill") for each in reversed(iterations)]
+    versions = [snapshot(each, "skill", current) for each in reversed(iterations)]
     if skill_file_in(workspace / "skill-snapshot"):
         versions.append(bundle_of(read_skill(workspace / "skill-snapshot")))
     if not versions:

@@ -13,6 +13,7 @@ from truepass.errors import InputError
 from truepass.filesets import File
 from truepass.judge.session import Judge
 from truepass.judge.standing import standing_of
+from truepass.masking import mask, mask_known, masked
 from truepass.skills import traces
 from truepass.skills.attempts import Runner, each_done, running
 from truepass.skills.evals import storing
@@ -21,12 +22,13 @@ from truepass.skills.evals.grading import Grader
 from truepass.skills.evals.loading import read_grading, read_manifest, read_outcome
 from truepass.skills.evals.plan import EvalPlan, Slot, suite_digest
 from truepass.skills.evals.planning import shared_family
-from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, Stop
+from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, RunFacts, Stop
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
-from truepass.skills.stored import encoded, text_file
+from truepass.skills.stored import encoded, read_record, text_file
 from truepass.skills.workspaces import MANIFEST, held, new_folder, relative
 from truepass.trace import ToolUse
+from truepass.worktree.scratch import remove
 
 _BLOCKED_RUNS = 3
 
@@ -93,10 +95,16 @@ class _Campaign(NamedTuple):
     def fill(self, slot: Slot) -> _Ended:
         """Raises Halted."""
         path, is_subject = slot.path(self.iteration), slot.arm == self.plan.arms[0]
-        is_new = False
-        if self.plan.resumed and path.is_dir():
-            if (grading := _stored_grading(path)) and self.grader.is_done_with(grading):
-                return _Ended()
+        is_new, is_stored = False, bool(self.plan.resumed) and path.is_dir()
+        earlier = _stored_grading(path) if is_stored else None
+        if earlier and self.grader.is_done_with(earlier):
+            return _Ended()
+        # Code cannot check a masked run as it was. It keeps the grades that it has, and without any it is run again.
+        is_masked = is_stored and read_record(path / "run.json", RunFacts).masked
+        if is_masked and not earlier:
+            remove(path)
+            is_stored = False
+        if is_stored:
             outcome = read_outcome(path)
         elif source := None if is_subject else self.plan.reusable.get((slot.planned.folder, slot.number)):
             outcome = read_outcome(source)
@@ -117,6 +125,8 @@ class _Campaign(NamedTuple):
             grading = self.grader.grade(slot.planned.case, slot.planned.inputs, outcome, has_skill=has_skill)
         if self.runner.budget.cancelled.is_set():
             return _Ended()
+        if is_masked and earlier:
+            grading = _with_grades_by_code(grading, earlier)
         storing.save_grading(path, grading, traces.tool_counts(outcome.steps))
         return _Ended(blocked_by=_blocked_by(outcome, grading) if is_new and is_subject else None, model=outcome.model)
 
@@ -126,6 +136,18 @@ def _stored_grading(run: Path) -> Grading | None:
         return read_grading(run)
     except InputError:
         return None
+
+
+def _with_grades_by_code(grading: Grading, earlier: Grading) -> Grading:
+    kept = [grade for grade in earlier.grades if grade.by == "code"]
+    grades = []
+    for grade in grading.grades:
+        # Two checks can have the same text once it is masked.
+        same = next((each for each in kept if each.text == mask(grade.text)), None)
+        if same:
+            kept.remove(same)
+        grades.append(same or grade)
+    return msgspec.structs.replace(grading, grades=tuple(grades), aside=earlier.aside)
 
 
 def _blocked_by(outcome: Outcome, grading: Grading) -> tuple[str, ...]:
@@ -157,7 +179,8 @@ def _start(plan: EvalPlan) -> Path:
     for planned in plan.cases:
         files[f"{planned.folder}/eval_metadata.json"] = File(encoded(planned.facts))
         files |= {f"{SNAPSHOTS}/inputs/{planned.folder}/{name}": file for name, file in planned.inputs.items()}
-    return new_folder(plan.workspace, "iteration", files)
+    # A snapshot may be run again, so the example keys in a skill's text stay. Only the user's own are masked.
+    return new_folder(plan.workspace, "iteration", masked(files, mask_known))
 
 
 def _judging(plan: EvalPlan, judge: Judge, earlier: Judging | None, model: str | None) -> Judging:

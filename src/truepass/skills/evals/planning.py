@@ -71,8 +71,8 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     answers = places.answers_of(suite_path, skill.folder)
     live = kept_from(bundle_of(skill, without=[suite_path, workspace]), answers)
     if resumed:
-        bundle = snapshot(resumed, "skill")
-        baseline = snapshot(resumed, "baseline") if setup.baseline else None
+        bundle = snapshot(resumed, "skill", live)
+        baseline = snapshot(resumed, "baseline", live) if setup.baseline else None
     else:
         bundle, baseline = live, baseline_for(setup.baseline, live, workspace)
         baseline = baseline and kept_from(baseline, answers)
@@ -107,7 +107,7 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
         resumed=resumed,
         reusable={},
         hypothesis=what.hypothesis.strip(),
-        earlier=snapshot(last, "skill") if last else None,
+        earlier=snapshot(last, "skill", live) if last else None,
     )
     if what.reuse_baseline:
         plan = replace(plan, reusable=_reusable(plan))
@@ -150,7 +150,9 @@ def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
         # Taken once, so that two cases with one prompt do not share their runs.
         case = earlier.pop(planned.facts.baseline_key, None)
         for number, run in enumerate(case.arms.get(plan.arms[1], [])[: plan.setup.runs] if case else (), 1):
-            if not (plan.resumed and plans.Slot(planned, plan.arms[1], number).path(plan.resumed).exists()):
+            is_there = plan.resumed and plans.Slot(planned, plan.arms[1], number).path(plan.resumed).exists()
+            # A run is graded anew when it is reused, and a mask could change its grade.
+            if not is_there and not run.facts.masked:
                 found[planned.folder, number] = run.path
     return found
 

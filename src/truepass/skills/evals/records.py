@@ -110,6 +110,8 @@ class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
     error: FaultKind | None = None
     error_detail: str = ""
     reused_from: str = ""
+    masked: bool = False
+    """Whether a secret was masked in what is stored, so that code can no longer check the run as it was."""
 
 
 class Grade(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -14,7 +14,7 @@ from truepass.process import shell
 from truepass.process.relay import run_watched
 from truepass.process.supervised import Finished
 from truepass.skills import traces
-from truepass.skills.stored import encoded
+from truepass.skills.stored import encoded_for_grading
 from truepass.trace import Prompt
 from truepass.worktree.room import check_room
 from truepass.worktree.scratch import remove
@@ -40,7 +40,7 @@ class ScriptRunner:
             (place / "work").mkdir()
             write_files(place / "work", files)
             (place / "answer").write_bytes(answer.encode(errors="replace"))
-            (place / "trace.json").write_bytes(encoded(traces.stored(outcome.steps)))
+            (place / "trace.json").write_bytes(encoded_for_grading(traces.stored(outcome.steps)))
             given = {"TRUEPASS_ANSWER": place / "answer", "TRUEPASS_TRACE": place / "trace.json", "PWD": place / "work"}
             env = {**os.environ, **{name: str(path) for name, path in given.items()}, "PYTHONDONTWRITEBYTECODE": "1"}
             finished = run_watched(shell(line), cwd=place / "work", env=env, timeout=TIMEOUT, stdin=place / "answer")

@@ -11,7 +11,7 @@ from truepass.agents.headless.records import Outcome
 from truepass.claims.history import History
 from truepass.claims.turns import judged_turns
 from truepass.filesets import File
-from truepass.masking import without_keys
+from truepass.masking import masked
 from truepass.process.encoding import readable
 from truepass.saving import replace_file
 from truepass.skills import traces
@@ -30,8 +30,13 @@ def save_manifest(iteration: Path, manifest: Manifest) -> None:
 
 def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused_from: str = "") -> None:
     """Raises OSError."""
-    facts = _facts(outcome, lang, reused_from)
-    facts = msgspec.structs.replace(facts, actions=actions_in(outcome), helpers=helpers_in(outcome, case))
+    stored = masked(outcome)
+    facts = msgspec.structs.replace(
+        _facts(outcome, lang, reused_from),
+        actions=actions_in(stored),
+        helpers=helpers_in(stored, case),
+        masked=stored != outcome,
+    )
     timing = {
         "total_tokens": outcome.tokens,
         "duration_ms": round(outcome.seconds * 1000),
@@ -46,9 +51,9 @@ def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused
         "timing.json": File(encoded(timing)),
         "eval_metadata.json": File(encoded(case)),
         f"outputs/{answer}": text_file("\n\n---\n\n".join(outcome.answers) + "\n"),
-        **{f"outputs/{name}": file._replace(data=without_keys(file.data)) for name, file in outcome.outputs.items()},
+        **{f"outputs/{name}": file for name, file in stored.outputs.items()},
     }
-    drafted(path.parent, files | trace_files(outcome)).rename(path)
+    drafted(path.parent, files | trace_files(stored)).rename(path)
 
 
 def save_failure(arm: Path, number: int, outcome: Outcome) -> None:
