@@ -5,36 +5,53 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
+from truepass.issues.escaping import escaped, unescaped
 from truepass.issues.labels import part_of
 from truepass.issues.records import ID_LETTERS, Event, Kind, id_for, is_on_calendar, stamp
+from truepass.masking import mask, masked
 
 FORMAT_VERSION = 1
 
 VERSION = r"<!-- truepass record (\d{1,9})\b"
 MARK = r"<!-- (?:derived (\w{5})|([a-z]+) (\d{4}-[\d:.T-]{18}Z)(?: (\{.*\}))?) -->\s*$"
 
+_ESCAPED = "escaped"
+"""A fact in a mark. It belongs to the line, since a merge can join it with lines whose backslashes are words."""
+
 
 def marked(event: Event, label: str = "") -> str:
-    text = _escaped(event.text)
+    words = mask(event.text)
+    text = escaped(words)
     lead = (f"**{label}:** " if label else "") + (f"{event.id}: " if event.id else "")
     facts = {name: value for name, value in event.facts.items() if value and name not in ("id", "tree")}
-    hidden = " " + json.dumps(facts, ensure_ascii=False).replace(">", r"\u003e") if facts else ""
-    starts_block = "\n" in text and text.startswith(("```", "~~~", "|"))
-    body = f"{lead.rstrip()}\n{text}" if starts_block and lead else lead + text
+    if text != words:
+        facts[_ESCAPED] = True
+    hidden = f" {_as_comment(facts)}" if facts else ""
     joint = "\n" if "\n" in text else " "
-    return f"- {body}{joint}<!-- {event.kind} {stamp(event.at)}{hidden} -->".replace("\n", "\n  ")
+    line = f"- {lead}{_without_comments(text)}{joint}<!-- {event.kind} {stamp(event.at)}{hidden} -->"
+    return line.replace("\n", "\n  ")
 
 
 def derived(text: str) -> str:
     """A line that is worked out anew at each writing. Its checksum tells when someone has made it their own."""
-    text = " ".join(_escaped(text).split())
+    text = one_line(text)
     return f"- {text} <!-- derived {checksum(text)} -->"
+
+
+def one_line(text: str) -> str:
+    """Words as they stand in a record, where there is room for one line only."""
+    return _without_comments(escaped(" ".join(mask(text).split())))
+
+
+def words_of(markdown: str) -> str:
+    """What was masked and escaped for a record, as a browser would show it."""
+    return unescaped(_with_comments(markdown))
 
 
 def without_marks(document: str) -> str:
     """As a browser would show it."""
     marks = r"(?<!\s)\s*+<!-- (?:derived|truepass record|[a-z]+ \d{4}-).* -->"
-    return _unescaped(re.sub(marks, "", document))
+    return words_of(re.sub(marks, "", document))
 
 
 def checksum(text: str) -> str:
@@ -60,13 +77,20 @@ def with_text(event: Event, text: str) -> Event:
     facts: Mapping[str, object] = event.facts
     if event.kind in ID_LETTERS and (found := re.match(r"([ULR]-[0-9a-f]{5}):\s", text)):
         facts, text = {**facts, "id": found[1]}, text[found.end() :]
-    return event._replace(text=_unescaped(text).strip(), facts=facts)
+    text = words_of(text) if facts.get(_ESCAPED) else _with_comments(text)
+    return event._replace(text=text.strip(), facts={name: value for name, value in facts.items() if name != _ESCAPED})
 
 
-def _escaped(text: str) -> str:
-    """No one's words can open a comment."""
+def _as_comment(facts: Mapping[str, object]) -> str:
+    """JSON without what opens or ends a comment. For some renderers, two dashes are enough."""
+    text = json.dumps(masked(facts), ensure_ascii=False)
+    return text.replace(">", r"\u003e").replace("<", r"\u003c").replace("--", r"-\u002d")
+
+
+def _without_comments(text: str) -> str:
+    """No one's words can be read as a mark, even between backticks."""
     return re.sub(r"<(?=\\*+!--)", r"<\\", text)
 
 
-def _unescaped(text: str) -> str:
+def _with_comments(text: str) -> str:
     return re.sub(r"<\\(?=\\*+!--)", "<", text)

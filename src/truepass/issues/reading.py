@@ -11,7 +11,7 @@ from truepass.issues.conditions import due_at
 from truepass.issues.labels import CLEARED, DATE, STATUS, part_of, says_fixed
 from truepass.issues.names import folded
 from truepass.issues.records import ENDS, Event, Kind, is_on_calendar
-from truepass.masking import mask
+from truepass.masking import masked
 
 _BULLET = r"(?:[-*+]|\d{1,3}[.)])\s+"
 _LABEL = r"(?s)([^:：\n`]{1,45})[:：][*_]*(?:\s+|$)(.*)"
@@ -34,11 +34,10 @@ def read(text: str, *, name: str) -> Reading:
     if (version := re.search(marks.VERSION, text[:2000])) and int(version[1]) > marks.FORMAT_VERSION:
         raise InputError(newer_format(name, int(version[1]), marks.FORMAT_VERSION))
     reader = _Reader(os.path.basename(name)[: -len(ENDING)] if version else None)
-    # Words that only announce a secret must not take the start of their own mark for it.
-    masked = "".join(map(mask, re.split(r"((?<!\s)\s++<!-- )", text)))
-    for block in _blocks(masked.split("\n")):
+    for block in _blocks(text.split("\n")):
         reader.take(block)
-    return Reading(list(reader.marked.values()), reader.loose, reader.date, reader.status)
+    # What was written by hand, or before a secret was known, has not passed the masker.
+    return masked(Reading(list(reader.marked.values()), reader.loose, reader.date, reader.status))
 
 
 def as_history(reading: Reading, at: float) -> list[Event]:
@@ -134,7 +133,7 @@ class _Reader:
         if block.mark and block.mark[2] and (event := marks.event_of(block.text, *block.mark.group(2, 3, 4))):
             self.marked[event.kind, event.at, event.text] = event
         elif not block.is_bullet and (heading := re.match(r"(#{1,6})\s+(.*)", block.text)):
-            self._enter(heading[2].strip(" #"), len(heading[1]))
+            self._enter(marks.words_of(heading[2]).strip(" #"), len(heading[1]))
         elif not self._is_in_list(block) and (labelled := _labelled(block.text)):
             part, text = labelled
             self._add(part, text)

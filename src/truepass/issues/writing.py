@@ -54,7 +54,7 @@ class _Writer:
             ]
         others: dict[str, list[str]] = {}
         for event in attempt.of(Kind.OTHER):
-            heading = " ".join(str(event.facts.get("heading") or self._say("label.other")).split())
+            heading = marks.one_line(str(event.facts.get("heading") or self._say("label.other")))
             others.setdefault(heading, []).append(marks.marked(event))
         parts += [part for heading, lines in others.items() for part in (f"## {heading}", "\n".join(lines))]
         return "\n\n".join(parts) + "\n"
