@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from truepass.errors import InputError
 from truepass.language import LANGUAGES, say
+from truepass.masking import add_variables
 from truepass.textfile import pasted_line, read_text
 
 FILE_NAME = "truepass.toml"
@@ -143,7 +144,9 @@ def _variables(value: object) -> dict[str, str]:
     for name, item in value.items():
         if not name or "=" in name or "\0" in f"{name}{item}" or not isinstance(item, str | int | float):
             raise ValueError(f"expected a variable's name with text or a number, found {name!r} = {item!r}")
-    return {name: str(item).lower() if isinstance(item, bool) else str(item) for name, item in value.items()}
+    variables = {name: str(item).lower() if isinstance(item, bool) else str(item) for name, item in value.items()}
+    add_variables(variables)
+    return variables
 
 
 _READERS: dict[str, Callable[[object], Any]] = {
