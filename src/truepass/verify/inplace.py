@@ -13,7 +13,7 @@ from truepass.claims.situation import RUNNING
 from truepass.commands import evidence_class, only_lists
 from truepass.language import Message, say
 from truepass.ledger import Entry, LedgerError
-from truepass.masking import mask
+from truepass.masking import masked_end
 from truepass.process.attached import run_attached
 from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
@@ -70,7 +70,7 @@ def run_in_place(
             evidence=_evidence(name, summary, started=not finished.start_error),
             summary=summary,
             seconds=round(finished.seconds, 3),
-            output=strip_escapes(output.strip()[-_KEPT_OUTPUT:]),
+            output=masked_end(strip_escapes(output.strip()[-_MASKED_OUTPUT:]), _KEPT_OUTPUT),
         )
         if finished.start_error:
             problem = say("verify.cannot.no_program", name=f"{shlex.quote(argv[0])} ({finished.start_error})")
@@ -82,9 +82,7 @@ def run_in_place(
         try:
             if isinstance(workspace, Exception):
                 raise workspace
-            # Masked before it is cut, since the cut could part a secret from what gives it away.
-            kept = mask(strip_escapes(output.strip()[-_MASKED_OUTPUT:]))[-_KEPT_OUTPUT:]
-            return _recorded(workspace, result, filing, kept)
+            return _recorded(workspace, result, filing)
         except (LedgerError, GitError, OSError) as error:
             cause = say("verify.cannot.no_repository") if isinstance(error, NoRepository) else str(error)
             return _unrecorded(result, cause)
@@ -117,7 +115,7 @@ def failing_tests(run: RunResult) -> list[str]:
     return [name for fact in facts if isinstance(fact, Check) for name in fact.failing]
 
 
-def _recorded(workspace: Workspace, result: RunResult, filing: Filing, output: str) -> RunResult:
+def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunResult:
     before, after = workspace.snapshot, take_snapshot(workspace.store)
     # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
     changes = workspace.store.changes(before.tree, after.tree)
@@ -132,7 +130,7 @@ def _recorded(workspace: Workspace, result: RunResult, filing: Filing, output: s
         "exit_code": result.exit_code,
         "evidence": result.evidence,
         "summary": result.summary and result.summary._asdict(),
-        "output": output,
+        "output": result.output,
         "result": result_of(result),
         "failing": failing_tests(result),
         "lists": only_lists(result.command),

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from truepass.masking import mask
 from truepass.process import supervised
 from truepass.process.supervised import Finished
 from truepass.testruns.probe import Probe
@@ -67,7 +68,9 @@ class Run:
 
     @property
     def tail(self) -> str:
-        lines = [line.rstrip() for line in strip_escapes(self.finished.output[-20_000:]).splitlines() if line.strip()]
+        lines = [
+            line.rstrip() for line in mask(strip_escapes(self.finished.output[-20_000:])).splitlines() if line.strip()
+        ]
         return "\n".join(line[:240] for line in lines[-_TAIL_LINES:])
 
 

@@ -9,6 +9,7 @@ import httpx
 from truepass.expectation.compare import absent, compare_json, compare_number, compare_text
 from truepass.expectation.records import Comparison, Condition, Matcher, Operator
 from truepass.language import say
+from truepass.masking import masked_start
 from truepass.specs.records import Expect, Http
 from truepass.verify.scenes.commands import KEPT_BYTES
 from truepass.verify.scenes.services import Services
@@ -39,7 +40,7 @@ def request(services: Services, action: Http, expect: Expect, cookies: CookieJar
         fault = say("scenes.code.no_answer", what=what, error=str(error) or type(error).__name__)
         return Seen(fault=fault, output=services.tail(action.service))
     text = _text(body[:KEPT_BYTES], got.charset_encoding)
-    shown = "\n".join(line[:240] for line in text[:20_000].splitlines()[:_SHOWN_LINES])
+    shown = "\n".join(line[:240] for line in masked_start(text, 20_000).splitlines()[:_SHOWN_LINES])
     return Seen(
         comparisons=tuple(_comparisons(expect, got, text, cut=len(body) > KEPT_BYTES)),
         output=(got.status_code >= 500 and services.tail(action.service)) or f"HTTP {got.status_code}\n{shown}",
