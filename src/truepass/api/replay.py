@@ -16,6 +16,7 @@ from truepass.issues.records import Issue
 from truepass.issues.replay import to_run_again
 from truepass.language import Message, say
 from truepass.ledger import Entry
+from truepass.masking.commands import unset_variables
 from truepass.settings import parse_duration
 from truepass.verdict import Verdict
 from truepass.verify.bench import Progress, preparation_for
@@ -128,6 +129,8 @@ class _Replay:
             raise InputError(f"{recipe.folder}: no such folder in the repository")
         if "[masked]" in recipe.line:
             raise InputError("its command held a secret, which was not stored. Take it from a variable instead.")
+        if unset := unset_variables(recipe.command):
+            raise InputError(f"its command takes a secret from {unset[0]}, which is not set. Export it.")
         base = self._base or next(iter(recipe.values("--base")), None)
         filing = Filing(
             issue.name,

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from truepass.commands import evidence_class
 from truepass.language import say
+from truepass.masking import unmasked
 from truepass.testruns.records import Outcome
 from truepass.verdict import EvidenceClass, Verdict
 from truepass.verify import obstacles
@@ -28,6 +29,7 @@ def recheck(
     lines = overlay.reach.lines
     with open_bench(change.workspace, change.base_tree, preparation, commands=lines, scripts=overlay.runnable) as bench:
         runs = [run_after(bench.now.start(), bench.now, check.argv)]
+        tests = unmasked(tests, among=runs[0].cases)
         while len(runs) < check.runs and not _fails(runs[-1], tests):
             runs.append(run_after(bench.now.refresh(), bench.now, check.argv))
         run = again = runs[-1]
