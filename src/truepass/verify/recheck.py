@@ -6,6 +6,7 @@ from functools import partial
 
 from truepass.commands import evidence_class
 from truepass.language import say
+from truepass.masking import unmasked
 from truepass.process.supervised import Finished
 from truepass.testruns.records import Outcome
 from truepass.verdict import EvidenceClass, Verdict
@@ -52,6 +53,7 @@ def run_in_copy(workspace: Workspace, check: Check, preparation: Preparation) ->
 
 def _rechecked(check: Check, tests: Sequence[str], progress: Progress, bench: Bench) -> VerifyResult:
     runs = [run_after(bench.now.start(), bench.now, check.argv)]
+    tests = unmasked(tests, among=runs[0].cases)
     while len(runs) < check.runs and not _fails(runs[-1], tests):
         runs.append(run_after(bench.now.refresh(), bench.now, check.argv))
     run = again = runs[-1]
