@@ -68,6 +68,14 @@ class Project:
         project.git("init", "-q", "-b", "main")
         return project
 
+    def witness(self, settings=""):
+        """A folder in which runs may leave notes for the test, at `$SEEN`. It is declared in `truepass.toml`."""
+        folder = self.home.parent / "seen"
+        folder.mkdir(exist_ok=True)
+        self.env["SEEN"] = str(folder)
+        self.write({"truepass.toml": f"writable = '{folder}'\n{dedent(settings)}"})
+        return folder
+
     def write(self, files):
         """Write `{path: text or bytes}`; None deletes. Text is dedented, and a `#!` line makes it executable."""
         for name, content in files.items():

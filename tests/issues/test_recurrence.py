@@ -166,3 +166,22 @@ def test_another_tests_failure_does_not_reopen_an_issue_that_was_closed_on_a_run
     assert not answer(opened, "verify", "--closed", code=5)["issues"][0]["reopened"]
     opened.write({"calc.py": WRONG})
     assert answer(opened, "verify", "--closed", code=1)["issues"][0]["reopened"]
+
+
+def test_a_recorded_run_needs_consent_in_a_clone_and_then_runs_in_a_copy(opened):
+    opened.commit({".gitignore": "storage\n"})
+    command = ("rm -rf storage && python -B -S -c 'import calc; assert calc.add(1, 2) == 3'",)
+    run(opened, command, code=1)
+    opened.write({"calc.py": FIXED})
+    run(opened, command)
+    issue(opened, "close")
+    opened.commit()
+    clone = clone_of(opened)
+    for folder in (opened, clone):
+        folder.write({"storage/uploads": "a week of work"})
+    answer(opened, "verify", "--closed")
+    assert "rm -rf storage" in answer(clone, "verify", "--closed", code=5)["scenes"][0]["reason"]
+    answer(clone, "verify", "--closed", "--yes")
+    clone.write({"calc.py": WRONG})
+    assert answer(clone, "verify", "--closed", code=1)["issues"][0]["reopened"]
+    assert [(folder.root / "storage/uploads").exists() for folder in (opened, clone)] == [True, True]

@@ -38,7 +38,7 @@ def served(project):
 
 
 def test_requests_cookies_restarts_and_logs(served):
-    get, pids = {"http": {}}, served.temp / "pids"
+    get, pids = {"http": {}}, served.witness() / "pids"
     scenes = {
         "header": get | {"expect": {"status": 200, "headers": {"x-greeting": "hello"}}},
         "cookie": GUARD | {"steps": [get, {"restart": "app"}, get], "expect": {"body": {"contains": "seen=1"}}},

@@ -59,8 +59,8 @@ def test_npm_ci_in_a_copy_does_not_empty_the_users_node_modules(project):
     assert (project.root / "node_modules/mine/index.js").read_text() == "kept"
 
 
-def test_without_hard_links_even_an_edit_inside_a_dependency_stays_in_the_copy(shop):
-    shop.commit({".gitignore": "node_modules/\n", "truepass.toml": "hard_links = false"})
+def test_even_an_edit_inside_a_dependency_stays_in_the_copy(shop):
+    shop.commit({".gitignore": "node_modules/\n"})
     shop.write({**FIX, "node_modules/a/index.js": "1"})
     verify_here(shop, f"echo 2 >> node_modules/a/index.js && {ASK_FOR_50}", expect="pass")
     assert (shop.root / "node_modules/a/index.js").read_text() == "1"
@@ -122,7 +122,7 @@ def test_the_users_bytecode_is_not_trusted_on_the_base(shop):
 
 
 def test_each_side_has_its_own_clone_name_and_variables(shop):
-    log = shop.home / "log"
+    log = shop.home.parent / "log"
     settings = f"""
         setup = "echo setup $TRUEPASS_COPY $COMPOSE_PROJECT_NAME $DB $(git rev-parse --absolute-git-dir) >> {log}"
         teardown = "echo teardown $TRUEPASS_COPY >> {log}"
@@ -141,8 +141,8 @@ def test_untracked_deleted_and_renamed_files_are_each_sides_own(shop):
     shop.commit({"old_name.py": "", "gone.py": ""})
     shop.git("mv", "old_name.py", "new_name.py")
     shop.write({"gone.py": None, "fresh.py": ""})
-    verify_here(shop, f"echo *.py >> {shop.home}/seen", flags=["--guard"], expect="pass")
-    assert (shop.home / "seen").read_text().splitlines() == [
+    verify_here(shop, f"echo *.py >> {shop.home.parent}/seen", flags=["--guard"], expect="pass")
+    assert (shop.home.parent / "seen").read_text().splitlines() == [
         "gone.py old_name.py shop.py test_shop.py",
         "fresh.py new_name.py shop.py test_shop.py",
     ]

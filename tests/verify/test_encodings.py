@@ -93,12 +93,6 @@ def test_a_self_test_rewritten_to_match_the_bug_is_no_pass_behind_a_byte_order_m
     verify_here(project, "python", "shop.py", expect="needs_human")
 
 
-@pytest.mark.parametrize("form", SAVED_FORMS)
-def test_a_shared_database_is_noticed_in_any_saved_form(shop, form):
-    shop.write({"shop.py": FIXED, ".env": SAVED_FORMS[form]("DATABASE_URL=postgres://localhost/shop\n# 상점\n")})
-    assert "DATABASE_URL (.env)" in verify_here(shop, "true", expect="spec_defect")["warnings"][0]
-
-
 @pytest.mark.parametrize("form", ["bom", "utf-16"])
 def test_requirements_that_were_only_saved_anew_are_no_change_of_dependencies(shop, form):
     shop.commit({"requirements.txt": "pad==1\n"})

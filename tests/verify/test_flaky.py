@@ -74,12 +74,13 @@ def test_what_one_run_leaves_behind_does_not_reach_the_next(shop):
 
 def test_a_slow_suite_is_confirmed_on_its_red_tests_alone(shop):
     slow = (
-        "import os, time\ndef test_slow():\n    open(os.environ['HOME'] + '/slow', 'a').write('.')\n    time.sleep(1.5)"
+        "import os, time\ndef test_slow():\n    open(os.environ['SEEN'] + '/slow', 'a').write('.')\n    time.sleep(1.5)"
     )
+    seen = shop.witness()
     shop.commit({"test_slow.py": slow})
     shop.write({"shop.py": FIXED, "test_50.py": "import shop\ndef test_50(): assert shop.shipping(50) == 0"})
     verify(shop, *PYTEST, expect="pass")
-    assert (shop.home / "slow").read_text() == ".."
+    assert (seen / "slow").read_text() == ".."
 
 
 def test_a_failure_that_needs_the_other_tests_is_confirmed_with_them(project, monkeypatch):

@@ -116,24 +116,3 @@ def test_an_installed_copy_of_the_project_cannot_run(project):
 def test_a_failed_setup_is_never_a_control(shop, setup, verdict):
     shop.write({"shop.py": STILL_BUGGY})
     assert setup in verify_here(shop, "true", flags=["--setup", setup], expect=verdict)["reason"]
-
-
-@pytest.mark.parametrize(
-    ("files", "command", "where"),
-    [
-        ({".env": "DATABASE_URL=postgres://me:secret@localhost/shop"}, "true", "DATABASE_URL (.env)"),
-        ({}, "true || docker exec web pytest", "docker exec"),
-        (
-            {"compose.yml": "services:\n  db:\n    container_name: db\n"},
-            "true || docker compose run db",
-            "container_name",
-        ),
-        ({}, "true || curl localhost:3000/health", "localhost:3000"),
-    ],
-)
-def test_state_that_both_sides_would_share_is_warned_of(shop, files, command, where):
-    shop.write({"shop.py": FIXED, **files})
-    (warning,) = verify_here(shop, command, expect="spec_defect")["warnings"]
-    assert where in warning
-    assert "setup" in warning
-    assert "secret" not in warning

@@ -3,6 +3,7 @@ from xml.etree import ElementTree
 import pytest
 
 import truepass
+from tests.mishaps import started
 from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify_here
 from truepass.ledger import Ledger
 
@@ -57,8 +58,13 @@ def test_a_damaged_ledger_costs_a_warning_and_not_the_verdict(shop):
 
 def test_an_edit_during_the_run_is_pointed_out(shop):
     shop.write(FIX)
-    result = verify_here(shop, f'echo "# more" >> "$HOME/../project/shop.py"; {ASK_FOR_50}', expect="pass")
-    assert "changed during the run" in result["warnings"][0]
+    seen = shop.witness()
+    command = f'touch "$SEEN/running"; until [ -e "$SEEN/edited" ]; do sleep 0.02; done; {ASK_FOR_50}'
+    with started(shop, "verify", "--", command, until=(seen / "running").exists) as run:
+        shop.write({"shop.py": f"{FIX['shop.py']}# more\n"})
+        (seen / "edited").touch()
+        assert run.child.wait() == 0
+        assert "changed during the run" in run.so_far().out
 
 
 @pytest.mark.parametrize(

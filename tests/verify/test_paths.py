@@ -84,8 +84,9 @@ def test_pipes_and_devices_in_the_place_of_files_are_never_read(shop):
 )
 def test_a_report_that_cannot_be_written_is_refused_before_anything_runs(shop, flags, words):
     shop.write(FIX)
-    ran = shop.truepass("verify", *flags, "--", 'touch "$HOME/ran"')
-    assert (ran.code, words in ran.err, (shop.home / "ran").exists()) == (2, True, False), ran
+    seen = shop.witness()
+    ran = shop.truepass("verify", *flags, "--", 'touch "$SEEN/ran"')
+    assert (ran.code, words in ran.err, (seen / "ran").exists()) == (2, True, False), ran
 
 
 def test_a_folder_a_thousand_deep_is_cleaned_up_after_a_check_and_refused_as_data(shop):

@@ -79,10 +79,11 @@ def test_the_budget_ends_a_sabotage_and_what_was_left_is_named(shop):
 
 def test_a_mutant_stops_at_its_first_failure(shop):
     last = "\n    def test_zz(self):\n"
-    last += "        open(__import__('os').environ['HOME'] + '/last', 'a').write(str(shipping(20)))\n"
+    last += "        open(__import__('os').environ['SEEN'] + '/last', 'a').write(str(shipping(20)))\n"
     shop.write({"shop.py": FIXED, "test_shop.py": NEW_TESTS + last})
+    seen = shop.witness()
     verify_here(shop, flags=["--sabotage"], expect="pass")
-    assert set((shop.home / "last").read_text()) == {"5"}
+    assert set((seen / "last").read_text()) == {"5"}
 
 
 def test_javascript_is_mutated_too(project):
@@ -97,8 +98,10 @@ def test_javascript_is_mutated_too(project):
 
 def test_an_interrupt_ends_the_parallel_mutants(shop):
     shop.write({"shop.py": FIXED})
-    hang = f"grep -q '0 if total >=* 50 else 5' shop.py || {{ echo $$ >> $HOME/pids; exec sleep 300; }}; {ASK_FOR_50}"
-    with started(shop, "verify", "--sabotage", "--jobs", "2", "--", hang, until=(shop.home / "pids").exists) as run:
+    hang = f"grep -q '0 if total >=* 50 else 5' shop.py || {{ echo $$ >> $SEEN/pids; exec sleep 300; }}; {ASK_FOR_50}"
+    with started(
+        shop, "verify", "--sabotage", "--jobs", "2", "--", hang, until=(shop.witness() / "pids").exists
+    ) as run:
         assert run.interrupt().code == 130
     assert list(shop.temp.iterdir()) == []
 

@@ -63,13 +63,14 @@ def is_this_machine(host: str) -> bool:
         return True
     try:
         number = ipaddress.ip_address(host)
-        if not (number.is_loopback or number.is_unspecified):
-            # Only an address of this machine can be bound.
-            with socket.socket(socket.AF_INET6 if number.version == 6 else socket.AF_INET) as trial:
-                trial.bind((host, 0))
+        if number.is_loopback or number.is_unspecified:
+            return True
+        # Connecting a UDP socket only picks a route, and the route to one's own address starts from that address.
+        with socket.socket(socket.AF_INET6 if number.version == 6 else socket.AF_INET, socket.SOCK_DGRAM) as trial:
+            trial.connect((host, 9))
+            return bool(trial.getsockname()[0] == str(number))
     except (ValueError, OSError):
         return False
-    return True
 
 
 @lru_cache(maxsize=256)

@@ -4,6 +4,7 @@ import os
 import re
 import socket
 import struct
+from collections.abc import Collection
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -110,17 +111,15 @@ def descriptor_flags(process: int, descriptor: int) -> int:
     return int(found[1], 8) if found else 0
 
 
-def is_descendant(process: int) -> bool:
-    """Whether truepass started it. Its supervisors adopt what daemons leave, so those count too."""
-    while facts := _entry(process, "stat"):
+def descends_from(process: int, starters: Collection[int]) -> bool:
+    """The starters are supervisors, which adopt what daemons leave, so those count too."""
+    while process not in starters and (facts := _entry(process, "stat")):
         process = int(facts.rpartition(b")")[2].split()[1])
-        if process == os.getpid():
-            return True
-    return False
+    return process in starters
 
 
-def foreign_target(call: Call) -> int | None:
-    """The process or group that a `kill` is for, unless truepass started it."""
+def foreign_target(call: Call, starters: Collection[int]) -> int | None:
+    """The process or group that a `kill` is for, unless it descends from the starters."""
     target = signed(call.arguments[0])
     try:
         # Inside a namespace of its own, as a browser makes, a process can name only its own kin.
@@ -129,7 +128,7 @@ def foreign_target(call: Call) -> int | None:
     except OSError:
         return None
     # The look at /proc comes last, since a process of ours may end while its parents are followed.
-    is_foreign = not is_descendant(abs(target)) and os.path.exists(f"/proc/{abs(target)}/stat")
+    is_foreign = not descends_from(abs(target), starters) and os.path.exists(f"/proc/{abs(target)}/stat")
     return target if is_foreign else None
 
 

@@ -23,6 +23,15 @@ _SYSTEM_SOCKETS = re.compile(
 )
 """The desktop, names, logs and keys, which programs ask in passing, and tools that hold none of a project's data."""
 _ENGINE_SOCKETS = re.compile(r"/(docker|docker\.raw|docker-cli|podman|buildkitd)\.sock$")
+_DISPENSABLE = re.compile(
+    r"""
+    /__pycache__(/|$) | \.py[co](\.\d+)?$
+    | /fontconfig(/|$) | /\.uuid[^/]*$
+    | /shims/
+    | /objects/(pack|[0-9a-f]{2})/[\w.-]+$  # Git touches an object that it borrows, or else writes one of its own.
+    """,
+    re.VERBOSE,
+)
 
 
 class Zone(Enum):
@@ -127,4 +136,4 @@ def would_be_allowed(path: str) -> bool:
 
 def is_dispensable(path: str) -> bool:
     """Whether programs write this only to be quicker next time, and go on alike without it."""
-    return bool(re.search(r"/__pycache__(/|$)|\.py[co](\.\d+)?$|/fontconfig(/|$)|/\.uuid[^/]*$|/shims/", path))
+    return bool(_DISPENSABLE.search(path))

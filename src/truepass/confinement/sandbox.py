@@ -70,6 +70,8 @@ class Sandbox:
         """As `subprocess.Popen`."""
         prefix = seatbelt.prefix(seatbelt_rules(self.rules)) if self._method is Method.SEATBELT else []
         started: subprocess.Popen[bytes] = self.inside(lambda: subprocess.Popen([*prefix, *argv], **options))
+        if self.watcher:
+            self.watcher.started.add(started.pid)
         return started
 
     def report(self, refusal: Refusal) -> None:

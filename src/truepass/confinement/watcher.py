@@ -36,6 +36,8 @@ class Watcher:
     """Works on a thread of its own from its creation until `stop`."""
 
     def __init__(self, listener: Listener, rules: Rules, journal: Journal, report: Callable[[Refusal], None]) -> None:
+        self.started: set[int] = set()
+        """The processes that were started in the sandbox from outside."""
         self._written: deque[str] = deque()
         self._has_seen_all = True
         """False once a call could not be read, or a server was asked that may write for the command."""
@@ -76,7 +78,7 @@ class Watcher:
             self._refuse(call, RefusedOther("mount"), errno.EPERM)
         elif call.name != "kill":
             self._rule_on_changes(call)
-        elif target := calls.foreign_target(call):
+        elif target := calls.foreign_target(call, self.started):
             self._refuse(call, RefusedOther(f"kill {target}"), errno.EPERM)
         else:
             self._listener.allow(call)
@@ -157,7 +159,10 @@ class Watcher:
             return False
         # A development server may have restarted since, or may have left its port to one of ours.
         answering = (listener for listener in listeners.tcp_listeners() if listener.answers(target))
-        return any(each in up or not calls.is_descendant(listeners.holder_of(each.inode) or 0) for each in answering)
+        return any(listener in up or not self._is_ours(listener) for listener in answering)
+
+    def _is_ours(self, listener: listeners.Listener) -> bool:
+        return calls.descends_from(listeners.holder_of(listener.inode) or 0, self.started)
 
     def _relay(self, call: Call, server: Address) -> None:
         def admit(database: str) -> bool:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 _PR_SET_CHILD_SUBREAPER = 36
+_ENOSYS = 38
 _GRACE_SECONDS = 2.0
 
 
@@ -57,11 +58,25 @@ def _descendants() -> list[int]:
     return found[1:]
 
 
+def _kill(pid: int, number: int) -> None:
+    try:
+        os.kill(pid, number)
+    except OSError as error:
+        if error.errno != _ENOSYS or pid < 0:
+            raise
+        # In a sandbox each `kill` waits for a ruling by truepass, and fails once truepass has itself been killed.
+        process = os.pidfd_open(pid)
+        try:
+            signal.pidfd_send_signal(process, number)
+        finally:
+            os.close(process)
+
+
 def _send(pids: list[int], number: int) -> bool:
     reached = False
     for pid in pids:
         try:
-            os.kill(pid, number)
+            _kill(pid, number)
         except OSError:
             continue
         reached = True

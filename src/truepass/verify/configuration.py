@@ -9,7 +9,7 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from truepass.confinement.addresses import Address, socket_address
-from truepass.worktree import folders
+from truepass.masking.envfiles import env_files_in, env_files_under, variables_in
 from truepass.worktree.original import Original
 from truepass.worktree.reading import text_in
 
@@ -52,7 +52,6 @@ _CONFIGURATION_FILES = """
     src/main/resources/application* src/test/resources/application*
 """
 _MOST_FILES = 100
-_SAMPLES = (".example", ".sample", ".template", ".dist")
 _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'([^'\n]*)'|(\S*))""")
 
 
@@ -95,19 +94,22 @@ class Configuration(NamedTuple):
 
 def read_configuration(original: Original, cwd: Path, commands: Sequence[str]) -> Configuration:
     root, places = original.root, dict.fromkeys((cwd, original.root))
-    near = (str(file.relative_to(root)) for folder in places for file in sorted(folder.glob(".env*"), reverse=True))
-    names = dict.fromkeys((*near, *original.snapshot.extras))
-    env_files = [
-        name for name in names if folders.holds_variables(os.path.basename(name)) and not name.endswith(_SAMPLES)
-    ]
+    near = (os.path.relpath(folder / name, root) for folder in places for name in sorted(env_files_in(str(folder))))
+    env_files = list(dict.fromkeys((*near, *env_files_under(str(root)))))
     variables = [Variable(name, value) for name, value in original.env.items() if name not in ("PWD", "OLDPWD", "_")]
     for file in env_files:
-        variables += [
-            Variable(name, "".join(value), file) for name, *value in _ASSIGNMENT.findall(text_in(root / file))
-        ]
+        # Of the ways to read a line, the first is the usual one.
+        values = dict(reversed(list(variables_in(str(root / file)))))
+        known = {**values, **original.env}
+        variables += [Variable(name, expanded(value, known), file) for name, value in reversed(values.items())]
     files = [file for folder in places for pattern in _CONFIGURATION_FILES.split() for file in folder.glob(pattern)]
     texts = [Variable("", text_in(file), str(file.relative_to(root))) for file in files[:_MOST_FILES]]
     return Configuration(variables, [*texts, *(Variable("", line) for line in commands)], env_files)
+
+
+def expanded(value: str, variables: Mapping[str, str]) -> str:
+    """With `$NAME` and `${NAME}` filled in where they are known."""
+    return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: variables.get(found[1] or found[2], found[0]), value)
 
 
 def with_values(text: str, values: Mapping[str, str]) -> str:

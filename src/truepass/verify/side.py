@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import re
 import shlex
 import shutil
 import threading
@@ -14,14 +13,15 @@ from typing import NamedTuple
 
 from truepass.confinement.rules import RefusedServer, RefusedWrite
 from truepass.confinement.sandbox import Sandbox
-from truepass.language import Message, say
+from truepass.language import Message, clipped, say
+from truepass.masking import masked_end
 from truepass.process import shell
 from truepass.process.encoding import readable
 from truepass.process.output import DEFAULT_LIMIT
 from truepass.process.signals import uninterrupted
 from truepass.process.supervised import Finished, Process
 from truepass.verify.bounds import Bounds
-from truepass.verify.configuration import with_values
+from truepass.verify.configuration import expanded, with_values
 from truepass.verify.own_database import with_passwords
 from truepass.verify.records import CannotRun
 from truepass.workspace import Workspace
@@ -133,7 +133,7 @@ class Side:
             for command in self.preparation.teardown:
                 finished = self.run(self.shell(command), env=self.environment(), timeout=timeout)
                 if finished.exit_code != 0:
-                    last_line = finished.output.strip().rpartition("\n")[2][:200]
+                    last_line = clipped(finished.output.strip().rpartition("\n")[2], 200)
                     self._warnings.append(say("verify.warn.teardown", command=command, output=last_line))
 
     def launch(
@@ -172,7 +172,7 @@ class Side:
         writes = [each for each in refusals if isinstance(each, RefusedWrite)]
         needs = [need for each in writes if (need := self._need_for(each.path))]
         if refusals and (failures or needs):
-            tail = "\n".join(failures[0].strip().split("\n")[-_SHOWN_LINES:])[-2000:] if failures else ""
+            tail = "\n".join(masked_end(failures[0].strip(), 2000).split("\n")[-_SHOWN_LINES:]) if failures else ""
             refused = self._bounds.refused((writes or refusals)[0], tail)
             refused.needs = needs
             raise refused
@@ -298,11 +298,6 @@ class Side:
         listing = self.listing()
         self._pristine |= {path: listing[path] for path in rewritten if path in listing}
         return True
-
-
-def expanded(value: str, variables: Mapping[str, str]) -> str:
-    """With `$NAME` and `${NAME}` filled in where they are known."""
-    return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: variables.get(found[1] or found[2], found[0]), value)
 
 
 def require_room(scratch: Path, root: Path, failures: Sequence[str], *others: Path) -> None:

@@ -41,7 +41,7 @@ class Checkout:
         """Make the tracked files those of the tree."""
         # Git would leave the files that it has converted by other rules as they are.
         if self._index.exists() and self._git("diff-index", "--cached", "--name-only", tree, "--", "*.gitattributes"):
-            self._git("read-tree", "--reset", "-u", "--empty")
+            self._git("read-tree", "--reset", "-u", os.fsdecode(self._git("mktree")).strip())
         self._git("read-tree", "--reset", "-u", tree)
         shutil.copy2(self._index, self._root / ".git" / "index")
         self._tree = tree
