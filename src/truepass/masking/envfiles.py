@@ -21,7 +21,7 @@ _VARIABLE = r"""(?mx)
 def env_files_in(folder: str) -> list[str]:
     """The names of those directly in the folder."""
     with suppress(OSError, ValueError):
-        return [name for name in os.listdir(folder) if _is_env_file(name)]
+        return [name for name in os.listdir(folder) if is_env_file(name)]
     return []
 
 
@@ -35,7 +35,7 @@ def env_files_under(root: str) -> list[str]:
                 if entry.is_dir(follow_symlinks=False):
                     if entry.name not in _NOT_THE_PROJECTS:
                         waiting.append(f"{folder}{entry.name}/")
-                elif _is_env_file(entry.name) or ".envs/" in folder:
+                elif is_env_file(entry.name) or ".envs/" in folder:
                     found.append(folder + entry.name)
         if entries_seen > _MOST_ENTRIES:
             break
@@ -65,6 +65,6 @@ def _default_of(value: str) -> str:
     return found[1] if found else value
 
 
-def _is_env_file(name: str) -> bool:
+def is_env_file(name: str) -> bool:
     is_named_so = name.startswith((".env.", ".env-", ".env_", ".envrc")) or name.endswith(".env")
     return (is_named_so or name in (".flaskenv", ".dev.vars", ".secrets")) and not name.endswith(_EXAMPLES)

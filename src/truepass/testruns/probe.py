@@ -72,8 +72,11 @@ class Probe:
             **(self._cargo_that_keeps_going(env) if keep_going else {}),
         }
 
-    def read(self, output: str, *, filtered: bool = False) -> Results:
-        """Of `filtered` output only failures are read: a few passes would make the other tests seem to be gone."""
+    def read(self, output: str, *, filtered: bool = False, written: Sequence[str] | None = None) -> Results:
+        """Of `filtered` output only failures are read: a few passes would make the other tests seem to be gone.
+
+        `written` are the paths under the root that have changed, where they are known.
+        """
         text = strip_escapes(output)
         summary = read_summary(text)
         closed = summary.runner.split(", ") if summary else []
@@ -81,8 +84,9 @@ class Probe:
         for name, tests in self._printed(text, closed, probed=list(runners)).items():
             if told := [test for test in tests if not filtered or test.ending in ("failed", "unloaded")]:
                 runners.setdefault(name, []).extend(told)
-        if not any(runners.values()) and (tests := junit.read_junit(text, self._root, since=self._started)):
-            runners["JUnit XML"] = tests
+        if not any(runners.values()):
+            reported = junit.read_junit(text, self._root, since=self._started, written=written)
+            runners |= {"JUnit XML": reported} if reported else {}
         seen = [test for tests in runners.values() for test in tests]
         tidy = Tidy(self._root, self._cwd)
         results = Results(tuple(runners) or tuple(closed), tidy.cases(seen), tidy.load_failures(seen), summary)

@@ -9,7 +9,8 @@ from typing import NamedTuple
 from urllib.parse import parse_qs, unquote, urlsplit
 
 from truepass.confinement.addresses import Address, socket_address
-from truepass.masking.envfiles import env_files_in, env_files_under, variables_in
+from truepass.masking.envfiles import env_files_in, is_env_file, variables_in
+from truepass.worktree.git import split_paths
 from truepass.worktree.original import Original
 from truepass.worktree.reading import text_in
 
@@ -95,7 +96,9 @@ class Configuration(NamedTuple):
 def read_configuration(original: Original, cwd: Path, commands: Sequence[str]) -> Configuration:
     root, places = original.root, dict.fromkeys((cwd, original.root))
     near = (os.path.relpath(folder / name, root) for folder in places for name in sorted(env_files_in(str(folder))))
-    env_files = list(dict.fromkeys((*near, *env_files_under(str(root)))))
+    tracked = split_paths(original.store.git("ls-files", "-z", "--", "*.env", "*.env.*"))
+    further = (path for path in (*original.snapshot.extras, *tracked) if is_env_file(os.path.basename(path)))
+    env_files = list(dict.fromkeys((*near, *further)))
     variables = [Variable(name, value) for name, value in original.env.items() if name not in ("PWD", "OLDPWD", "_")]
     for file in env_files:
         # Of the ways to read a line, the first is the usual one.

@@ -183,6 +183,10 @@ class Side:
         self._note_writes()
         return self.copy.listing()
 
+    def written(self) -> list[str] | None:
+        self._note_writes()
+        return self.copy.written()
+
     def untouched_data(self) -> list[str]:
         """The ignored files that came from the user's folder, and that nothing has written since."""
         listing = self.listing()

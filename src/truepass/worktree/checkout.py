@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -37,15 +38,21 @@ class Checkout:
         with alternates.open("ab") as file:
             file.write(os.fsencode(store.folder) + b"\n")
 
-    def switch(self, tree: str) -> None:
-        """Make the tracked files those of the tree."""
-        # Git would leave the files that it has converted by other rules as they are.
-        if self._index.exists() and self._git("diff-index", "--cached", "--name-only", tree, "--", "*.gitattributes"):
+    def switch(self, tree: str) -> set[str]:
+        """Make the tracked files those of the tree. Gives the paths that may have been written or removed."""
+        touched = set()
+        if self._index.exists():
+            touched.update(split_paths(self._git("diff-index", "--name-only", "--no-renames", "-z", tree)))
+        if any(path.endswith(".gitattributes") for path in touched):
+            # Git would leave the files that it has converted by other rules as they are.
             self._git("read-tree", "--reset", "-u", os.fsdecode(self._git("mktree")).strip())
+            touched.update(self._store.files(tree))
         self._git("read-tree", "--reset", "-u", tree)
         shutil.copy2(self._index, self._root / ".git" / "index")
+        # Git reads again each file of the same second as its index, in case of an edit. Ours are undone by then.
+        os.utime(self._index, (time.time() + 2,) * 2)
         self._tree = tree
-        self._finish(None)
+        return touched | self._finish(None)
 
     def restore(self, paths: Iterable[str]) -> None:
         """Write those of the paths that are in the tree again."""
@@ -56,8 +63,11 @@ class Checkout:
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return git(self._root, *arguments, stdin=stdin, env={**_NO_DOWNLOADS, "GIT_INDEX_FILE": str(self._index)})
 
-    def _finish(self, only: set[str] | None) -> None:
-        """Mend what git writes otherwise than the user has it: converted line ends, filtered content and links."""
+    def _finish(self, only: set[str] | None) -> set[str]:
+        """Mend what git writes otherwise than the user has it: converted line ends, filtered content and links.
+
+        Gives the paths that it may have written.
+        """
         original = self._store.repository.root
         differing = {change.path for change in self._store.changes(self._tree, self._snapshot.tree)}
         filtered = set(split_paths(self._git("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)")))
@@ -68,9 +78,11 @@ class Checkout:
         for path in filtered & differing:
             if _is_plain_file(self._root / path) and (only is None or path in only):
                 (self._root / path).write_bytes(self._store.git("cat-file", "--filters", f"{self._tree}:{path}"))
-        for path in self._store.files(self._tree, mode=SYMLINK):
+        links = self._store.files(self._tree, mode=SYMLINK)
+        for path in links:
             if (link := self._root / path).is_symlink():
                 self._relink(link, original / path)
+        return {*verbatim, *filtered, *links}
 
     def _relink(self, link: Path, original: Path) -> None:
         target = os.readlink(link)

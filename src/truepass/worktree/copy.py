@@ -27,6 +27,9 @@ _TOP, _INDEX, _MANIFEST = "in", "index", "manifest"
 _WORTH_KEEPING_FILES, _WORTH_KEEPING_BYTES = 500, 16 * 2**20
 _BLOCK = 4096
 
+_ONE_AT_A_TIME = threading.Lock()
+"""Two threads that make many short system calls take three times as long as one, passing the interpreter's lock."""
+
 
 class Copy:
     """Lives in a folder of its own under `scratch`, and goes when that is removed, unless it was kept."""
@@ -57,8 +60,9 @@ class Copy:
         store, snapshot = self.original.store, self.original.snapshot
         self.checkout = Checkout(store, snapshot, self.root, self.relocation, index=self.folder / _INDEX)
         self.checkout.switch(tree)
-        self._mirror.add_missing()
-        self._scanned = self._filled = scan(str(self.root))
+        with _ONE_AT_A_TIME:
+            self._mirror.add_missing()
+            self._scanned = self._filled = scan(str(self.root))
         self.temporary.mkdir()
         self.renew_home()
         self._filled_at = self.temporary.stat().st_ctime_ns
@@ -88,13 +92,14 @@ class Copy:
             kept.keep(self.original.root, self.folder, size + count * _BLOCK)
 
     def switch(self, tree: str) -> None:
-        self.checkout.switch(tree)
-        caches: list[str] = []
-        self._scanned = scan(str(self.root), caches=caches)
+        touched = self.checkout.switch(tree)
+        # Git makes and removes the folders around its files too.
+        before = self.listing()
+        outer = (_outermost_change(path, before, self.root) for path in touched)
+        self._scanned = rescan(str(self.root), before, outer)
         # Bytecode is trusted by size and whole seconds, so an edit of equal length in the same second would be missed.
-        for path in caches:
-            if os.path.basename(path) == "__pycache__":
-                self.delete(path)
+        for folder in {os.path.dirname(path) for path in touched}:
+            self.delete(os.path.join(folder, "__pycache__"))
 
     def renew_home(self) -> None:
         self.stand_ins.make(self.relocation.folders())
@@ -148,10 +153,15 @@ class Copy:
         return env
 
     def listing(self) -> Listing:
+        written = self.written()
+        return scan(str(self.root)) if written is None else rescan(str(self.root), self._scanned, written)
+
+    def written(self) -> list[str] | None:
+        """The paths from the root at or beneath which anything has changed since `fill`. None where that is unknown."""
         if self._written is None or self.root.name in self._written:
-            return scan(str(self.root))
+            return None
         inside = (path.partition("/") for path in self._written)
-        return rescan(str(self.root), self._scanned, (path for top, _, path in inside if top == self.root.name))
+        return outermost(path for top, _, path in inside if top == self.root.name)
 
     def undo(self, paths: Set[str], pristine: Listing) -> None:
         """Put these paths back as `fill` made them; those that it did not make are removed."""
@@ -183,8 +193,8 @@ class Copy:
         return Manifest({}, {}, self._top.stat().st_ctime_ns, [])
 
     def _tracked_size(self) -> int:
-        brought = self._inventory.files
-        return sum(each[1] for path, each in self._filled.items() if each and f"{self.root.name}/{path}" not in brought)
+        brought = set(self.data_files)
+        return sum(each[1] for path, each in self._filled.items() if each and path not in brought)
 
     def _identify_folders(self, mirrored: Iterable[str]) -> dict[str, tuple[int, int]]:
         name = self.root.name
@@ -216,3 +226,9 @@ class Copy:
             for folder, outside in places
             for name in ("config.toml", "config")
         )
+
+
+def _outermost_change(path: str, before: Listing, root: Path) -> str:
+    """The path, or the outermost folder around it that has come or gone."""
+    around = map(str, reversed(Path(path).parents[:-1]))
+    return next((each for each in around if before.get(each, ()) is not None or not (root / each).is_dir()), path)

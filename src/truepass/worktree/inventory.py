@@ -59,7 +59,7 @@ class Inventory:
         self._may_point, self._written = may_point, written
         self._started = time.time_ns()
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(size for way, _source, size, _inode, _time in self.files.values() if way != POINT)
 

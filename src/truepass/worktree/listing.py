@@ -11,8 +11,8 @@ Listing = dict[str, tuple[int, int, int] | None]
 """Each path in a copy, apart from dependencies and caches: a file's time, size and mode, or None for a folder."""
 
 
-def scan(root: str, start: str = "", *, caches: list[str] | None = None) -> Listing:
-    """Of the folder `start` under the root. The cache folders that it passes over are added to `caches`."""
+def scan(root: str, start: str = "") -> Listing:
+    """Of the folder `start` under the root."""
     found: Listing = {}
     pending = [start]
     while pending:
@@ -21,13 +21,9 @@ def scan(root: str, start: str = "", *, caches: list[str] | None = None) -> List
         entries = []
         with suppress(OSError), os.scandir(full) as listed:
             entries = list(listed)
-        if folder and folders.may_belong_to_a_tool(full, (entry.name for entry in entries)):
-            if folders.is_dependencies(full):
-                continue
-            if folders.is_cache(full):
-                if caches is not None:
-                    caches.append(folder)
-                continue
+        may_be_a_tools = folder and folders.may_belong_to_a_tool(full, (entry.name for entry in entries))
+        if may_be_a_tools and (folders.is_dependencies(full) or folders.is_cache(full)):
+            continue
         if folder:
             found[folder] = None
         for entry in entries:

@@ -1,14 +1,13 @@
 """Making a copy's dependencies and data those of an inventory, with as few writes as its earlier state allows."""
 
 import os
-import shutil
 import stat
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from truepass.process.files import clone_file
+from truepass.process.files import clone_file, copy_file
 from truepass.worktree.inventory import LINK, POINT, RELOCATE, UNSETTLED, Inventory, Item
 from truepass.worktree.relocation import Relocation
 
@@ -85,7 +84,7 @@ class Mirror:
                 if way == POINT:
                     os.symlink(source, target)
                     return
-                shutil.copy2(source, target)
+                copy_file(source, target)
             if way == RELOCATE and (self._relocation.rewrite(target) or path in self._data):
                 self.tied.add(path)
             if path in self._data:

@@ -2,23 +2,27 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
 from truepass.testruns.formats import Seen
 from truepass.textfile import start_of
-from truepass.worktree.folders import is_dependencies
+from truepass.worktree.folders import DEPENDENCY_NAMES, is_dependencies
 from truepass.worktree.reading import any_text
 
 _LARGEST = 64 * 2**20
 _DEEPEST = 100
+_ENDINGS = (".xml", ".junit")
 
 
-def read_junit(text: str, root: Path, *, since: int) -> list[Seen]:
-    """`since` is a change time in nanoseconds. Reports from before it belong to another run."""
-    documents = [*_written(root, since)] or _printed(text)
+def read_junit(text: str, root: Path, *, since: int, written: Sequence[str] | None = None) -> list[Seen]:
+    """`since` is a change time in nanoseconds. Reports from before it belong to another run.
+
+    Where the files and folders that were `written` are known, only they are searched.
+    """
+    documents = [*_written(root, [""] if written is None else written, since)] or _printed(text)
     tests: list[Seen] = []
     for document in documents:
         with suppress(ElementTree.ParseError, ValueError, LookupError, RecursionError):
@@ -47,16 +51,24 @@ def _printed(text: str) -> list[bytes]:
     return documents
 
 
-def _written(root: Path, since: int) -> Iterator[bytes]:
-    for folder, folders, names in os.walk(root):
+def _written(root: Path, places: Sequence[str], since: int) -> Iterator[bytes]:
+    for path in (path for place in places for path in _reports_at(root, place)):
+        with suppress(OSError):
+            facts = path.stat()
+            # A build may copy a report that is test data, so only a folder of tests' own is left out.
+            if facts.st_ctime_ns > since and facts.st_size < _LARGEST and not _is_data(path.relative_to(root)):
+                yield start_of(path, _LARGEST)
+
+
+def _reports_at(root: Path, place: str) -> Iterator[Path]:
+    if not DEPENDENCY_NAMES.isdisjoint(place.split("/")) or (root / place).is_symlink():
+        return
+    if place.lower().endswith(_ENDINGS):
+        yield root / place
+    for folder, folders, names in os.walk(root / place):
         below = folders if folder.count("/") < _DEEPEST else ()
         folders[:] = sorted(name for name in below if name != ".git" and not is_dependencies(f"{folder}/{name}"))
-        for path in (Path(folder, name) for name in sorted(names) if name.lower().endswith((".xml", ".junit"))):
-            with suppress(OSError):
-                facts = path.stat()
-                # A build may copy a report that is test data, so only a folder of tests' own is left out.
-                if facts.st_ctime_ns > since and facts.st_size < _LARGEST and not _is_data(path.relative_to(root)):
-                    yield start_of(path, _LARGEST)
+        yield from (Path(folder, name) for name in sorted(names) if name.lower().endswith(_ENDINGS))
 
 
 def _is_data(path: Path) -> bool:

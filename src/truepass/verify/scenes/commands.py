@@ -46,7 +46,9 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
             pass
     raw = process.result()
     both = raw._replace(output="\n".join(filter(None, [raw.output, raw.stderr])), stderr="")
-    run = Run(side.as_at_home(both), probe.read(both.output, filtered=raw.cut) if probe else Results())
+    run = Run(
+        side.as_at_home(both), probe.read(both.output, filtered=raw.cut, written=side.written()) if probe else Results()
+    )
     if raw.timed_out and process.output_size >= _FLOOD_BYTES:
         reason = say("scenes.cannot.flood", size=_FLOOD_BYTES // 2**20)
         return Seen(obstacle=CannotRun(reason, say("scenes.do.print_less")), timed_out=True, output=run.tail)
