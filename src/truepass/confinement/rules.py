@@ -27,7 +27,7 @@ _DISPENSABLE = re.compile(
     r"""
     /__pycache__(/|$) | \.py[co](\.\d+)?$
     | /fontconfig(/|$) | /\.uuid[^/]*$
-    | /shims/
+    | /shims/ | ^/run/[^/]+\.pid$
     | /objects/(pack|[0-9a-f]{2})/[\w.-]+$  # Git touches an object that it borrows, or else writes one of its own.
     """,
     re.VERBOSE,
@@ -135,5 +135,5 @@ def would_be_allowed(path: str) -> bool:
 
 
 def is_dispensable(path: str) -> bool:
-    """Whether programs write this only to be quicker next time, and go on alike without it."""
+    """Whether programs write this only as a courtesy or to be quicker, and go on alike without it."""
     return bool(_DISPENSABLE.search(path))

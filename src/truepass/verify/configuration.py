@@ -15,6 +15,8 @@ from truepass.worktree.original import Original
 from truepass.worktree.reading import text_in
 
 POSTGRES = "postgres"
+ANY_SQL = "sql"
+"""A database that is named by a host and an unusual port alone."""
 
 _DATABASE_PORTS = {
     POSTGRES: 5432,
@@ -136,7 +138,9 @@ def servers_in(source: Variable) -> Iterator[NamedServer]:
     if not source.name and re.search(r"(?i)database|knexfile|ormconfig|settings|(^|/)db\.", source.file):
         hosts = re.findall(r"""(?i)\bhost['"]? *[:=] *['"]?([\w-]+\.[\w.-]+)['"]?,?\s""", source.value)
         ports = re.findall(r"""(?i)\bport['"]? *[:=] *['"]?(\d+)""", source.value)
-        yield from (NamedServer(Address(host, int(port)), "sql", source) for host in hosts[:20] for port in ports[:20])
+        yield from (
+            NamedServer(Address(host, int(port)), ANY_SQL, source) for host in hosts[:20] for port in ports[:20]
+        )
 
 
 def servers_by_parts(variables: Sequence[Variable]) -> Iterator[NamedServer]:
@@ -148,7 +152,7 @@ def servers_by_parts(variables: Sequence[Variable]) -> Iterator[NamedServer]:
         name = next((known[prefix + part] for part in ("DATABASE", "NAME", "DB") if prefix + part in known), None)
         kind = _kind_of(prefix.lower().replace("pg", POSTGRES).replace("mongo_", "mongodb"))
         kinds = [each for each, usual in _DATABASE_PORTS.items() if each == kind or (not kind and str(usual) == port)]
-        for each in kinds[:1] or (["sql"] if port.isdigit() else [POSTGRES, "mysql"]):
+        for each in kinds[:1] or ([ANY_SQL] if port.isdigit() else [POSTGRES, "mysql"]):
             address = address_of(host, int(port) if port.isdigit() else _DATABASE_PORTS[each])
             yield NamedServer(address, each, name or known[f"{prefix}HOST"], database=name.value if name else "")
 

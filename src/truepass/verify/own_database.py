@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from truepass.confinement.addresses import Address, socket_address
 from truepass.verify import manifests
-from truepass.verify.configuration import POSTGRES, NamedServer, Variable
+from truepass.verify.configuration import ANY_SQL, POSTGRES, NamedServer, Variable
 from truepass.workspace import Workspace
 from truepass.worktree.reading import text_in
 
@@ -57,6 +57,8 @@ def recipe_for(
     """It takes the place of the project's `setup`, `teardown` and `env`. None for no known kind of database."""
     kind = next((each.kind for each in named if each.kind), "") or _USUAL_PORTS.get(address.port, "")
     kind = POSTGRES if ".s.PGSQL." in address.path else kind.replace("mariadb", "mysql")
+    if kind == ANY_SQL:
+        kind = "mysql" if _is_in_code(workspace, "mysql|mariadb") else POSTGRES
     by_variable = [server for server in named if server.source.name and server.kind]
     env = {each.source.name: _own_url(each.url) if each.url else _NAME for each in by_variable if each.database}
     login, settings = _login(address, named, variables), workspace.settings
@@ -66,7 +68,7 @@ def recipe_for(
         made = Recipe([f"createdb {flags} {_NAME}", *schema], [f"dropdb --force {flags} {_NAME}"], env)
         made.env.update({} if env else {"PGDATABASE": _NAME})
     elif kind == "mysql" and env:
-        flags = _flags(login, "-S" if address.path else "-h", "-P", "-u")
+        flags = _flags(login, "-S", "-P", "-u") if address.path else f"--protocol=tcp {_flags(login, '-h', '-P', '-u')}"
         setup = [f"mysqladmin {flags} create {_NAME}", *_migration(workspace)]
         made = Recipe(setup, [f"mysqladmin {flags} --force drop {_NAME}"], env)
     elif kind == "mongodb" and env:

@@ -73,7 +73,7 @@ class Servers:
         own = [server for server in own if server.kind]
         # We can read which database is asked for only where the client may speak in the clear.
         is_readable = not re.search(_INSISTS_ON_TLS, " ".join([*env.values(), f"ssl={env.get('PGSSLMODE')}"]))
-        watched = [each.address for each in own if each.kind == POSTGRES and each.address.is_local and is_readable]
+        watched = [each.address for each in own if self._is_local_postgres(each) and is_readable]
         opened = [each.address for each in own if each.address not in watched]
         return self._rules._replace(
             open=(*self._rules.open, *self._with_other_doors(opened)),
@@ -96,6 +96,10 @@ class Servers:
         """Where the project names this server; variables come first."""
         same = (each for each in self.named if each.address.covers(address) or _is_same_local(each.address, address))
         return sorted(same, key=lambda server: not server.source.name)
+
+    def _is_local_postgres(self, server: NamedServer) -> bool:
+        sockets = (listener.address for listener in self._rules.up if ".s.PGSQL." in listener.address.path)
+        return server.address.is_local and (server.kind == POSTGRES or any(map(server.address.covers, sockets)))
 
     def _with_other_doors(self, servers: Sequence[Address]) -> tuple[Address, ...]:
         """A local database has a port and a socket, and each client picks one."""

@@ -1,9 +1,12 @@
 """Where package managers and compilers keep what they download and build. Runs in a copy may write there."""
 
 import os
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+
+from truepass.worktree.reading import text_in
 
 _IN_HOME = """
     .npm .node-gyp .pnpm-store .yarn/berry .bun/install/cache .cargo .rustup go/pkg .m2/repository .m2/wrapper .gradle
@@ -49,6 +52,13 @@ def package_caches(env: Mapping[str, str], home: str, project: Path) -> list[str
     usual = [f"{folder}/{name}" for folder, names in places for name in names.split()]
     found = (os.path.realpath(path) for path in (*usual, *named) if os.path.isabs(path) and os.path.isdir(path))
     return [path for path in dict.fromkeys(found) if not f"{home}/".startswith(os.path.join(path, ""))]
+
+
+def pnpm_store(root: Path) -> dict[str, str]:
+    """The variables that name the store of the project's packages. Under another home pnpm would purge them all."""
+    found = re.search(r"""storeDir"?: ["']?(/.+)/v\d+["',]*$""", text_in(root / "node_modules/.modules.yaml"), re.M)
+    is_there = found and os.path.isdir(found[1])
+    return dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), found[1]) if found and is_there else {}
 
 
 def settings_among(caches: list[str]) -> list[str]:

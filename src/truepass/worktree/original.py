@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from truepass.roles import matches
 from truepass.worktree import folders, pythons
-from truepass.worktree.caches import package_caches
+from truepass.worktree.caches import package_caches, pnpm_store
 from truepass.worktree.git import Repository, without_repository
 from truepass.worktree.inventory import Inventory
 from truepass.worktree.needs import Need
@@ -53,7 +53,7 @@ class Original(NamedTuple):
 def survey(store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[str]) -> Original:
     """Find what the command lines that will run in the copies need from outside the repository."""
     root = store.repository.root
-    env = without_repository(os.environ)
+    env = pnpm_store(root) | without_repository(os.environ)
     if managed := pythons.managed_environment(commands, cwd, env):
         env["VIRTUAL_ENV"] = managed
     mentioned = (Path(path) for name in ("PWD", "VIRTUAL_ENV") if (path := env.get(name)))
