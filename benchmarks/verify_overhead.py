@@ -1,10 +1,13 @@
-"""What `verify` adds to a command's own runs, with 20,000 tracked files and 40,000 in node_modules.
+"""The time of `verify` beside one `cp -a`, with 20,000 tracked files and 40,000 in node_modules.
+
+Also what confinement adds to each system call that changes a file.
 
 Usage: python benchmarks/verify_overhead.py
 """
 
 import json
-import resource
+import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -12,7 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
-TRACKED, DEPENDENCIES, REPEATS, TARGET_SECONDS = 20_000, 40_000, 5, 5.0
+TRACKED, DEPENDENCIES, REPEATS, TARGET_RATIO = 20_000, 40_000, 5, 1.0
+CALLS = 20_000
+WRITES = f"import os\nfor _ in range({CALLS // 2}): os.close(os.open('a', os.O_CREAT)); os.unlink('a')"
 
 
 def fill(folder: Path, count: int) -> None:
@@ -36,31 +41,34 @@ def build(root: Path) -> None:
     (root / "check.sh").write_text(". ./fee.sh\ntest $fee = 0\n")
 
 
-def timed(argv: list[str], root: Path) -> tuple[float, float, bytes]:
-    cpu, started = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]), time.perf_counter()
-    output = subprocess.run(argv, cwd=root, check=True, capture_output=True).stdout
-    return time.perf_counter() - started, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - cpu, output
+def timed(argv: list[str], root: Path) -> tuple[float, bytes]:
+    # Kept copies go with the benchmark's own folder.
+    env = {**os.environ, "TMPDIR": str(root.parent)}
+    started = time.perf_counter()
+    output = subprocess.run(argv, cwd=root, env=env, check=True, capture_output=True).stdout
+    return time.perf_counter() - started, output
 
 
 def main() -> None:
+    verify = [sys.executable, "-m", "truepass", "verify", "--json"]
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder, "project")
         build(root)
-        added, cpu, plain = [], [], []
+        first = timed([*verify, "--", "sh", "check.sh"], root)[0]
+        later, plain = [], []
         for _ in range(REPEATS):
-            wall, used, output = timed(
-                [sys.executable, "-m", "truepass", "verify", "--json", "--", "sh", "check.sh"], root
-            )
-            (scene,) = json.loads(output)["scenes"]
-            added.append(wall - scene["before"]["seconds"] - scene["now"]["seconds"])
-            cpu.append(used)
-            plain.append(timed(["sh", "-c", "cp -a . ../a && cp -a . ../b && rm -rf ../a ../b"], root)[0])
-    median = statistics.median(added)
-    print(f"verify adds {median:.2f} s (from {min(added):.2f} to {max(added):.2f}; target {TARGET_SECONDS:g} s)")
-    print(f"CPU time {statistics.median(cpu):.2f} s")
-    print(
-        f"{median / statistics.median(plain):.2f} of the {statistics.median(plain):.2f} s of two `cp -a` and `rm -rf`"
-    )
+            later.append(timed([*verify, "--", "sh", "check.sh"], root)[0])
+            plain.append(timed(["cp", "-a", ".", "../copy"], root)[0])
+            shutil.rmtree(root.with_name("copy"))
+        writes = [sys.executable, "-S", "-c", WRITES]
+        by_hand = timed(writes, root)[0]
+        (scene,) = json.loads(timed([*verify, "--guard", "--", *writes], root)[1])["scenes"]
+    copy, median = statistics.median(plain), statistics.median(later)
+    print(f"cp -a: {copy:.2f} s (from {min(plain):.2f} to {max(plain):.2f})")
+    print(f"The first verify: {first:.2f} s, {first / copy:.2f} of that")
+    print(f"The second: {later[0]:.2f} s, {later[0] / copy:.2f} of that (target {TARGET_RATIO:g})")
+    print(f"The median of {REPEATS} later ones: {median:.2f} s, {median / copy:.2f} of that")
+    print(f"A confined write takes {(scene['now']['seconds'] - by_hand) / CALLS * 1e6:.0f} µs longer")
 
 
 if __name__ == "__main__":

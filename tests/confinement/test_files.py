@@ -1,6 +1,8 @@
 """No run changes a file outside its copy, and a refusal of ours is never a verdict on the code."""
 
+import os
 import sqlite3
+import stat
 import subprocess
 from contextlib import closing
 
@@ -13,10 +15,12 @@ from tests.verify.test_copies import state_of
 NOTES = {".notes/all.md": "years of notes"}
 
 
-def write(folder, files):
+def write(folder, files, mode=0o600):
+    """By default for the owner alone, so that a side's home has only links to them."""
     for name, text in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_text(text)
+        (folder / name).chmod(mode)
 
 
 @pytest.mark.parametrize("system", ["whole", "landlock"])
@@ -28,11 +32,13 @@ def write(folder, files):
         "python -S -c \"import os, shutil; shutil.rmtree(os.path.expanduser('~/.notes'), True); os.mkdir(os.path."
         "expanduser('~/.notes'))\"",
         'echo 1 > "$XDG_CONFIG_HOME/shop/many/new" && echo 2 > "$XDG_CONFIG_HOME/shop/many/0"',
+        "git config --global core.editor vi",
     ],
-    ids=["new", "append", "remove", "large folder"],
+    ids=["new", "append", "remove", "large folder", "lock beside"],
 )
 def test_a_check_that_writes_to_the_home_gets_its_verdict(shop, system, command):
-    write(shop.home, NOTES | {f".config/shop/many/{number}": "" for number in range(60)})
+    write(shop.home, NOTES | {f".config/shop/many/{number}": "" for number in range(400)})
+    (shop.home / ".gitconfig").chmod(0o600)
     shop.write(FIX)
     before, env = state_of(shop.home), {"XDG_CONFIG_HOME": str(shop.home / ".config")}
     result = verify_on(system, shop, f"{command} && {ASK_FOR_50}", env=env, expect="pass")
@@ -56,6 +62,72 @@ def test_what_one_side_leaves_in_the_home_or_the_temporary_folder_does_not_reach
     setup = f"mkdir ~/once {tmp_path}/once && touch {tmp_path}/once/a && test $(wc -c < '{tmp_path}/left by hand') = 7"
     verify_here(shop, f"python -S check.py && {ASK_FOR_50}", flags=["--setup", setup], expect="pass")
     assert ((tmp_path / "left by hand").read_text(), (tmp_path / "once").exists()) == ("before\n", False)
+
+
+def test_small_files_in_the_home_are_real_ones_and_keys_are_not_copied(shop):
+    write(shop.home, {".config/shop/settings": ""}, mode=0o644)
+    write(shop.home, {".config/shop/token": ""})
+    shop.write(FIX)
+    verify_here(
+        shop, f"test ! -L ~/.config/shop/settings && test -L ~/.config/shop/token && {ASK_FOR_50}", expect="pass"
+    )
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "touch new && mv new {}/",
+        "mkdir new && touch new/a && mv new {}/",
+        "mkdir new && touch new/a && ! mv -T new {}",
+        "mv {}/inner {}/moved && echo x > {}/moved/data && mkdir {}/inner",
+        "rm -r {} && echo x > {}",
+        "rm {}/old.sock {}/linked && mkdir {}/linked",
+    ],
+    ids=["file into", "folder into", "folder onto", "folder away", "file for folder", "socket and link"],
+)
+def test_a_folder_among_the_temporary_files_is_put_back_whole(shop, tmp_path, command):
+    write(folder := tmp_path / "left", {"data": "1", "inner/data": "2"})
+    os.mknod(folder / "old.sock", stat.S_IFSOCK | 0o600)
+    os.link(folder / "data", folder / "linked")
+    shop.write({"shop.py": FIXED, "damage.txt": command.replace("{}", str(folder))})
+    shop.git("add", "damage.txt")
+    shop.git("commit", "-qm", "Add", "damage.txt")
+    before = state_of(folder)
+    verify_here(shop, ASK_FOR_50, flags=["--setup", "bash damage.txt"], expect="pass")
+    assert state_of(folder) == before
+
+
+def test_a_temporary_file_that_another_program_uses_is_not_written_nor_put_back(shop, tmp_path):
+    shop.write({**FIX, "check.py": f"open('{tmp_path}/app.log', 'a').write('theirs')"})
+    with open(tmp_path / "app.log", "w") as log:
+        assert "app.log" in verify_here(shop, "python", "check.py", expect="cannot_run")["reason"]
+        log.write("mine")
+    assert (tmp_path / "app.log").read_text() == "mine"
+
+
+def test_a_writable_folder_in_the_home_takes_files_links_and_sockets(shop):
+    write(shop.home, {"out/old": ""})
+    shop.write({**FIX, "truepass.toml": "writable = '~/out'"})
+    serve = "import socket; s = socket.create_server('s', family=1); socket.socket(1).connect('s')"
+    use = f'(cd ~/out && echo 1 > new && ln -f new linked && python -S -c "{serve}" && rm s)'
+    verify_here(shop, f"{use} && {ASK_FOR_50}", expect="pass")
+    assert (shop.home / "out/linked").read_text() == "1\n"
+
+
+def test_a_program_whose_signals_interrupt_held_calls_gets_its_verdict_and_stays_confined(shop):
+    shop.write(FIX)
+    script = f"""
+        import os, signal
+        signal.signal(signal.SIGALRM, lambda *_: None)
+        signal.setitimer(signal.ITIMER_REAL, 0.0002, 0.0002)
+        for _ in range(3000):
+            os.mkdir("a"), os.rmdir("a")
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        os.system("touch {shop.home}/log 2>&-")
+    """
+    shop.write({"check.py": script})
+    verify_here(shop, f"python -S check.py && {ASK_FOR_50}", expect="pass")
+    assert not (shop.home / "log").exists()
 
 
 def test_output_that_the_command_line_sends_to_a_temporary_file_stays(shop, tmp_path):
@@ -105,8 +177,9 @@ def test_a_refusal_that_the_code_swallows_is_no_control_either(project):
     verify_here(project, "python", "report.py", expect="spec_defect")
 
 
-def test_a_failure_that_would_come_by_hand_too_still_counts(project):
-    project.commit({"report.py": "open('/no/such/folder/report', 'w')\n"})
+@pytest.mark.parametrize("path", ["/no/such/folder/report", "/", "/proc/report"])
+def test_a_failure_that_would_come_by_hand_too_still_counts(project, path):
+    project.commit({"report.py": f"open({path!r}, 'w')\n"})
     project.write({"report.py": "open('report', 'w')\n"})
     verify_here(project, "python", "report.py", expect="pass")
 
@@ -193,7 +266,9 @@ def test_a_signal_reaches_the_sides_own_processes_and_none_of_the_users(shop):
         try:
             assert f"kill {users.pid}" in verify_here(shop, f"kill {users.pid} && true", expect="cannot_run")["reason"]
             setup = ["--setup", "sleep 60 & echo $! > pid"]
-            verify_here(shop, f"kill -CONT $(cat pid) && {ASK_FOR_50}", flags=setup, expect="pass")
+            verify_here(
+                shop, f"kill -0 {users.pid} && kill -CONT $(cat pid) && {ASK_FOR_50}", flags=setup, expect="pass"
+            )
             assert users.poll() is None
         finally:
             users.kill()

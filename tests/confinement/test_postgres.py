@@ -106,13 +106,14 @@ PURGE_TEST = """
 """
 
 
-@pytest.mark.parametrize("schema", ["in the database alone", "in files", "by the set-up"])
+@pytest.mark.parametrize("schema", ["in the database alone", "in files", "by the set-up", "after a build"])
 def test_the_printed_recipe_works_and_the_users_rows_stay(project, orders, schema):
     url, ask = orders
     table = "create table orders (id int, expired bool);"
     files = {
         "in the database alone": {},
         "in files": {"migrations/001.sql": table},
+        "after a build": {"migrations/001.sql": table, "truepass.toml": "setup = 'true'"},
         "by the set-up": {"truepass.toml": f"""setup = 'python -c "import db; db.sql(\\"{table}\\")"'"""},
     }
     project.commit(
@@ -128,12 +129,23 @@ def test_the_printed_recipe_works_and_the_users_rows_stay(project, orders, schem
     assert (ask("select count(*) from orders"), "truepass_" in ask("\\l")) == ("500", False)
 
 
-def test_a_recipe_opens_no_other_database_on_its_server(project, server, orders):
-    url, ask = orders
+@pytest.mark.parametrize(
+    "command",
+    [
+        "psql development -c 'delete from orders'",
+        r"printf '%s\n' '\c development' 'delete from orders;' | psql $TRUEPASS_COPY",
+        "dropdb development",
+        "psql $DATABASE_URL -c 'DROP DATABASE IF EXISTS \"development\"'",
+    ],
+    ids=["by name", "from a script", "dropdb", "from its own"],
+)
+def test_a_recipe_opens_no_other_database_on_its_server(project, server, orders, command):
+    _url, ask = orders
     recipe = re.search(r"(?s)```toml\n([^`]*createdb.*?)```", (CHECKOUT / "docs/copies.md").read_text(encoding="utf-8"))
-    project.commit({**APP, "truepass.toml": recipe[1], "db.py": SQL.format(repr(url)), "jobs.py": PURGE.format("")})
-    project.write({"jobs.py": PURGE.format(" where expired"), "test_jobs.py": PURGE_TEST})
-    assert "`development`" in verify(project, env=server, expect="cannot_run")["reason"]
+    project.commit({**APP, "truepass.toml": recipe[1]})
+    project.write(FIX)
+    env = server | {"OTHER_URL": "postgresql://db.invalid/other?sslmode=require"}
+    assert "`development`" in verify(project, command, env=env, expect="cannot_run")["reason"]
     assert (ask("select count(*) from orders"), "truepass_" in ask("\\l")) == ("500", False)
 
 

@@ -42,9 +42,11 @@ def test_a_running_server_is_not_reached_until_it_is_declared_as_shared(shop, li
     verify_on(system, shop, f"{server.client} && {ASK_FOR_50}", expect="pass")
 
 
-def test_an_abstract_socket_and_a_server_on_all_addresses_are_refused_too(shop, listen):
+def test_a_server_is_refused_whatever_its_address_looks_like(shop, listen, sockets):
     shop.write(FIX)
     abstract, everywhere = listen(f"\0truepass-test-{os.getpid()}"), listen("0.0.0.0")
+    (sockets / "pulse").mkdir()
+    verify_here(shop, listen(sockets / "pulse/native").client, expect="cannot_run")
     verify_here(shop, abstract.client.replace("\\x", "\\\\x"), expect="cannot_run")
     verify_here(shop, everywhere.client.replace("0.0.0.0", "127.0.0.2"), expect="cannot_run")
     assert (abstract.was_reached, everywhere.was_reached) == (False, False)

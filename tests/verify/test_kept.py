@@ -89,9 +89,11 @@ def test_what_the_user_and_a_cleaner_did_meanwhile_is_followed(large):
     assert again == as_each_side_finds_it(large)
 
 
-def test_the_users_newer_build_is_not_taken_for_that_of_a_kept_base(large):
+@pytest.mark.parametrize("largest_copied", [1, 1000], ids=["linked", "copied"])
+def test_the_users_newer_build_is_not_taken_for_that_of_a_kept_base(large, monkeypatch, largest_copied):
+    monkeypatch.setattr("truepass.worktree.inventory._LARGE_FILE", largest_copied)
     need_program("make")
-    large.commit({"Makefile": "data/fee: fee\n\tcp fee data/fee\n", "fee": "5\n"})
+    large.commit({"Makefile": "data/fee: fee\n\trm -f data/fee; cp fee data/fee\n", "fee": "5\n"})
     large.write({"fee": "0\n"})
     verify_here(large, "make && grep -qx 0 data/fee", expect="pass")
     large.run("make")
@@ -119,7 +121,9 @@ def test_copies_in_a_folder_that_others_can_write_to_are_not_used(large):
 
 
 @pytest.mark.parametrize("count", [1, 100], ids=["one file", "many files"])
-def test_large_data_is_read_in_place_and_copied_only_once_a_run_writes_to_it(shop, count):
+def test_large_data_is_read_in_place_and_copied_only_once_a_run_writes_to_it(shop, count, monkeypatch):
+    monkeypatch.setattr("truepass.worktree.inventory._LARGE_FILE", 2**24)
+    monkeypatch.setattr("truepass.worktree.inventory._LARGE_FOLDER", 2**24)
     shop.commit({".gitignore": "data\n"})
     shop.write({**FIX, **{f"data/{number}.bin": b"x" * (50 * 2**20 // count) for number in range(count)}})
     before, small = state_of(shop.root / "data"), 'test $(du -sm data | cut -f1) -lt 5 && test -s "data/0.bin"'

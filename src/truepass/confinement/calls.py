@@ -14,6 +14,7 @@ from truepass.process.seccomp import WRITING, Call
 
 _CURRENT_FOLDER = -100
 _NO_FOLLOW, _FOLLOW = 0x100, 0x400
+_EXCHANGE = 2
 _LONGEST_PATH = 4096
 _MOST_LINKS = 40
 _CALLERS_OWN = re.compile(r"/proc/(?:thread-)?self(?=/|$)|/dev(?=/fd/)")
@@ -28,13 +29,15 @@ class Act(Enum):
     REMOVE = auto()
     MOVE_AWAY = auto()
     MOVE_HERE = auto()
-    LINK_TO = auto()
+    LINK_HERE = auto()
 
 
 class Change(NamedTuple):
     act: Act
     path: str
     """Without a link among its folders."""
+    source: str = ""
+    """What is moved or linked here."""
 
 
 class _Operand(NamedTuple):
@@ -54,8 +57,8 @@ _BY_DESCRIPTOR = (_Operand(Act.CHANGE, 0, None, follows=True),)
 _OPERANDS = {
     "creat": (_Operand(Act.PUT, None, 0, follows=True),),
     "rename": (_Operand(Act.MOVE_AWAY, None, 0), _Operand(Act.MOVE_HERE, None, 1)),
-    "link": (_Operand(Act.LINK_TO, None, 0), _Operand(Act.MAKE, None, 1)),
-    "linkat": (_Operand(Act.LINK_TO, 0, 1, flags=4), _Operand(Act.MAKE, 2, 3)),
+    "link": (_Operand(Act.CHANGE, None, 0), _Operand(Act.LINK_HERE, None, 1)),
+    "linkat": (_Operand(Act.CHANGE, 0, 1, flags=4), _Operand(Act.LINK_HERE, 2, 3)),
     "symlink": (_Operand(Act.MAKE, None, 1),),
     "symlinkat": (_Operand(Act.MAKE, 1, 2),),
     "unlinkat": (_Operand(Act.REMOVE, 0, 1),),
@@ -80,7 +83,11 @@ def changes_of(call: Call) -> list[Change]:
             address = _address_in(call, 1)
             return [Change(Act.MAKE, address.path)] if address and address.path.startswith("/") else []
         operands = _OPERANDS.get(call.name) or _opened(call)
-        return [Change(operand.act, path) for operand in operands if (path := _path_of(call, operand))]
+        found = [Change(operand.act, path) for operand in operands if (path := _path_of(call, operand))]
+        if len(operands) == len(found) == 2:
+            return _paired(call, *found)
+        # Of two files, the first may have no name yet. Without the folder of the second, the call fails.
+        return [change for change in found if change.act is operands[-1].act]
     except PermissionError:
         raise
     except OSError:
@@ -135,6 +142,16 @@ def foreign_target(call: Call, starters: Collection[int]) -> int | None:
 def signed(argument: int) -> int:
     """An argument whose type is C's `int`."""
     return int.from_bytes(argument.to_bytes(8, "little")[:4], "little", signed=True)
+
+
+def _paired(call: Call, old: Change, new: Change) -> list[Change]:
+    """The changes of a call that names two files. A link leaves the old name as it is."""
+    arrival = new._replace(source=old.path)
+    if new.act is Act.LINK_HERE:
+        return [arrival]
+    if call.name == "renameat2" and call.arguments[4] & _EXCHANGE:
+        return [old, Change(Act.MOVE_AWAY, new.path), arrival, Change(Act.MOVE_HERE, old.path, new.path)]
+    return [old, arrival]
 
 
 def _opened(call: Call) -> tuple[_Operand, ...]:

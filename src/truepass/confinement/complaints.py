@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from truepass.confinement.addresses import Address
 from truepass.confinement.rules import (
+    Interrupted,
     Refusal,
     RefusedOther,
     RefusedServer,
@@ -38,6 +39,10 @@ def lines_of(outputs: Sequence[str]) -> list[str]:
 def lost_privileges(lines: Sequence[str]) -> Iterator[Refusal]:
     """No sandbox lets a program gain rights, or nest one of macOS's, and none sees it try."""
     return (RefusedOther(line.strip()) for line in lines if _NO_PRIVILEGES.search(line))
+
+
+def interruptions(lines: Sequence[str]) -> Iterator[Refusal]:
+    return (Interrupted(line.strip()) for line in lines if re.search(r"Interrupted system call|\bEINTR:", line))
 
 
 def unreached_servers(lines: Sequence[str], closed: Sequence[Address]) -> Iterator[Refusal]:

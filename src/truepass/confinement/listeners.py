@@ -4,6 +4,7 @@ import os
 import re
 import struct
 import sys
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -57,15 +58,13 @@ def from_netstat(text: str) -> list[Listener]:
     return [Listener(address) for address in dict.fromkeys(addresses)]
 
 
-def holder_of(inode: int) -> int | None:
-    """A process that has this socket open, among those that we may look at."""
+def open_files() -> Iterator[tuple[int, str]]:
+    """Each process that we may look at, with each file that it has open. A socket is `socket:[INODE]`."""
     for folder in Path("/proc").glob("[0-9]*/fd"):
         with suppress(OSError):
-            for entry in os.scandir(folder):
+            for entry in list(os.scandir(folder)):
                 with suppress(OSError):
-                    if os.readlink(entry) == f"socket:[{inode}]":
-                        return int(folder.parent.name)
-    return None
+                    yield int(folder.parent.name), os.readlink(entry)
 
 
 def _unix_listeners() -> list[Listener]:

@@ -5,6 +5,7 @@ its bytes on once that message has been read.
 """
 
 import os
+import re
 import select
 import socket
 import struct
@@ -20,16 +21,25 @@ _LONGEST_GREETING = 10_000
 _CONNECT_SECONDS = 30.0
 _FOR_MAINTENANCE = ("postgres", "template1")
 _HARMLESS_PROGRAMS = ("pg_dump", "pg_isready")
+_ON_A_DATABASE = re.compile(
+    rb"""(?isx)
+    (?: (?-i:Q)\0.{3} | (?-i:P)\0.{3}\w*\0 )  # The head of a query, simple or prepared.
+    \s* (?:--[^\n]*\n\s*)* (?:drop|alter) \s+ database \s+ (?:if\s+exists\s+)? "?([^\s";\0]+)
+    """
+)
+"""A database can be dropped from a connection to any other."""
 
 
 def may_use_any_database(command: Sequence[str], own: OwnDatabase) -> bool:
     """Whether a client only reads, or was started for the copy's database, as `createdb NAME` is."""
     program = os.path.basename(command[0])
-    is_for_own = program in ("createdb", "dropdb", "psql") and any(own.name in word for word in command[1:])
-    return is_for_own or program in _HARMLESS_PROGRAMS
+    names_own = [word for word in command[1:] if own.name in word]
+    if program == "psql":
+        return any(re.match(r"(?i)\s*(create|drop) database [^;]*;?\s*$", word) for word in names_own)
+    return (program in ("createdb", "dropdb") and bool(names_own)) or program in _HARMLESS_PROGRAMS
 
 
-def may_use(database: str, own: OwnDatabase) -> bool:
+def _may_use(database: str, own: OwnDatabase) -> bool:
     """Frameworks add to a database's name, and connect to another one in order to create it."""
     return own.name in database or (database in _FOR_MAINTENANCE and database not in own.users_own)
 
@@ -46,19 +56,27 @@ def connected_pair(like: Address) -> tuple[socket.socket, socket.socket]:
     return ours, theirs
 
 
-def relay(client: socket.socket, server: Address, admit: Callable[[str], bool]) -> None:
-    """Serve one connection to its end. `admit` rules on the database's name, which is empty for another protocol."""
+def relay(client: socket.socket, server: Address, own: OwnDatabase, refuse: Callable[[str], None]) -> None:
+    """Serve one connection to its end, or until it goes for another database. `refuse` is then given that name."""
+
+    def may_send(data: bytes) -> bool:
+        others = [name for name in map(os.fsdecode, _ON_A_DATABASE.findall(data)) if own.name not in name]
+        if others:
+            refuse(others[0])
+        return not others
+
     with client, suppress(OSError):
         greeting, database = _greeting(client)
-        if database is not None and not admit(database):
+        if database is not None and not _may_use(database, own):
+            refuse(database)
             return
         with _connect(server) as upstream:
             upstream.sendall(greeting)
-            _pass_on(client, upstream)
+            _pass_on(client, upstream, may_send)
 
 
 def _greeting(client: socket.socket) -> tuple[bytes, str | None]:
-    """The first message, and the database that it names. None for a request to cancel a query, which names none."""
+    """The first message, and the database that it names. That is empty for another protocol, and None for a cancel."""
     while True:
         head = _received(client, 8)
         size, code = struct.unpack("!II", head)
@@ -93,10 +111,10 @@ def _connect(server: Address) -> socket.socket:
     return connection
 
 
-def _pass_on(one: socket.socket, other: socket.socket) -> None:
+def _pass_on(client: socket.socket, server: socket.socket, may_send: Callable[[bytes], bool]) -> None:
     """Neither direction waits for the other, since a client may send much while answers are still coming."""
-    partner = {one: other, other: one}
-    unsent = {one: b"", other: b""}
+    partner = {client: server, server: client}
+    unsent = {client: b"", server: b""}
     for end in partner:
         end.setblocking(False)
     while True:
@@ -109,7 +127,8 @@ def _pass_on(one: socket.socket, other: socket.socket) -> None:
         for end in partner:
             with suppress(BlockingIOError):
                 if not unsent[partner[end]]:
-                    if not (data := end.recv(2**16)):
+                    data = end.recv(2**16)
+                    if not data or (end is client and not may_send(data)):
                         return
                     unsent[partner[end]] = data
                 sent = partner[end].send(unsent[partner[end]])

@@ -40,14 +40,21 @@ class Confinement(NamedTuple):
 
 @cache
 def available() -> Confinement:
-    for method in (Method.SEATBELT,) if sys.platform == "darwin" else (Method.SECCOMP, Method.LANDLOCK):
-        with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory(prefix="tp") as folder:
-            if found := _tried(method, Path(folder).resolve()):
-                return found
-    return Confinement(Method.NONE)
+    methods = (Method.SEATBELT,) if sys.platform == "darwin" else (Method.SECCOMP, Method.LANDLOCK)
+    return next(filter(None, map(_tried, methods)), Confinement(Method.NONE))
 
 
-def _tried(method: Method, folder: Path) -> Confinement | None:
+def without_held_writes() -> Confinement | None:
+    return _tried(Method.BOTH)
+
+
+def _tried(method: Method) -> Confinement | None:
+    with suppress(OSError, subprocess.TimeoutExpired), tempfile.TemporaryDirectory(prefix="tp") as folder:
+        return _tried_in(method, Path(folder).resolve())
+    return None
+
+
+def _tried_in(method: Method, folder: Path) -> Confinement | None:
     inside, outside = folder / "in", folder / "out"
     inside.mkdir()
     outside.mkdir()
@@ -60,7 +67,7 @@ def _tried(method: Method, folder: Path) -> Confinement | None:
         _run(sandbox, ["/bin/sh", "-c", _WRITES, str(inside), str(outside)])
         if not (inside / "file").exists() or (outside / "file").exists():
             return None
-        if sandbox.watcher and not sandbox.take_refusals(()):
+        if method is Method.SECCOMP and not sandbox.take_refusals(()):
             return None
         _connect(sandbox, method, servers)
         return Confinement(method, holds_servers=not any(map(_was_reached, servers)))

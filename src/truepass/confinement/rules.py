@@ -13,11 +13,12 @@ DATABASE_PORTS = frozenset({1433, 1521, 3306, 5432, 5672, 6379, 6432, 6543, 9042
 
 _SYSTEM_SOCKETS = re.compile(
     r"""
-    /\.X11-unix/ | /\.ICE-unix/ | /wayland-[^/]*$ | /at-spi/ | /ibus/ | /pulse/ | /pipewire-[^/]*$ | /cups[./]
-    | /dbus[-/] | ^/run/user/\d+/bus$ | /keyring/ | /S\.(gpg-agent|keyboxd)[^/]*$
-    | /nscd/ | /sss/pipes/ | /avahi-daemon/ | /run/systemd/(journal|resolve|userdb)/ | ^/dev/log$
-    | /mDNSResponder$ | /var/run/syslog$ | /com\.apple\.
-    | /nix/daemon-socket/ | /watchman/ | /node-cdp\.[^/]*$
+    ^@?/tmp/\.(X11|ICE)-unix/ | ^@?/tmp/dbus-\w+$ | /\.cache/(ibus|at-spi)/[^/]+$ | ^/dev/log$
+    | ^/run/user/\d+/(bus$ | wayland-[^/]*$ | pipewire-[^/]*$ | (at-spi|pulse|keyring)/[^/]+$)
+    | ^(/var)?/run/(dbus/ | nscd/ | cups/ | avahi-daemon/ | systemd/(journal|resolve|userdb)/)
+    | ^(/private)?/var/run/(mDNSResponder | syslog | cupsd)$ | ^(/private)?/(tmp|var/run)/com\.apple\.
+    | ^/var/lib/sss/pipes/ | ^/nix/var/nix/daemon-socket/
+    | /S\.(gpg-agent|keyboxd)[^/]*$ | /watchman/[^/]+-state/sock$ | /node-cdp\.[^/]*$
     """,
     re.VERBOSE,
 )
@@ -124,6 +125,10 @@ class RefusedServer(NamedTuple):
 class RefusedOther(NamedTuple):
     what: str
     """A call, or the line in which a program complained."""
+
+
+class Interrupted(RefusedOther):
+    """A signal cut short a call while it was being held, which could not have happened by hand."""
 
 
 Refusal = RefusedWrite | RefusedServer | RefusedOther

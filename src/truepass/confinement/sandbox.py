@@ -21,6 +21,8 @@ _WEB_PORTS = (80, 443)
 class Method(StrEnum):
     SECCOMP = "seccomp"
     """Each write and connection is ruled on as it happens. Landlock stands behind that, where the kernel has it."""
+    BOTH = "seccomp and landlock"
+    """Writes are left to Landlock, for a program whose signals would interrupt them while they are held."""
     LANDLOCK = "landlock"
     SEATBELT = "sandbox-exec"
     NONE = "none"
@@ -36,6 +38,8 @@ class Sandbox:
         self, method: Method, rules: Rules, journal: Journal, *, on_server: Callable[[], None] = lambda: None
     ) -> None:
         self.rules = _for_landlock(rules) if method is Method.LANDLOCK else rules
+        if method is Method.BOTH:
+            self.rules = rules._replace(files=rules.files._replace(temporary=()))
         self.watcher: Watcher | None = None
         self._method, self._journal, self._on_server = method, journal, on_server
         self._refusals: list[Refusal] = []
@@ -46,7 +50,7 @@ class Sandbox:
         with ExitStack() as stack:
             stack.enter_context(self._journal)
             stack.enter_context(self._starter)
-            if self._method is Method.SECCOMP:
+            if self._method in (Method.SECCOMP, Method.BOTH):
                 listener = seccomp.Listener(self.inside(self._hold_calls))
                 self.watcher = Watcher(listener, self.rules, self._journal, self.report)
                 stack.callback(self.watcher.stop)
@@ -62,6 +66,10 @@ class Sandbox:
     def has_shared(self) -> bool:
         """Whether a command may have reached a server that the user shares."""
         return self.watcher.has_shared if self.watcher else bool(self.rules.servers.shared)
+
+    def take_written(self) -> list[str] | None:
+        """As the watcher's. None where the sandbox does not see each write."""
+        return self.watcher.take_written() if self.watcher and self._method is Method.SECCOMP else None
 
     def inside(self, work: Callable[[], Any]) -> Any:
         return self._starter.submit(work).result()
@@ -87,10 +95,11 @@ class Sandbox:
             raise RuntimeError("a system call could not be ruled on") from self.watcher.fault
         found, self._refusals = self._refusals, []
         lines, closed = complaints.lines_of(failures), self.rules.servers.closed() if failures else []
-        if self.watcher:
+        if self._method is Method.SECCOMP:
             found += complaints.unresolved_servers(lines, closed)
+            found += complaints.interruptions(lines)
         elif self._method is not Method.NONE:
-            found += complaints.unreached_servers(lines, closed)
+            found += complaints.unreached_servers(lines, [] if self.watcher else closed)
             found += complaints.denied_operations(lines, self.rules.files.zones())
         if self._method is not Method.NONE:
             found += complaints.lost_privileges(lines)
@@ -98,6 +107,9 @@ class Sandbox:
 
     def _hold_calls(self) -> int:
         files = self.rules.files
+        if self._method is Method.BOTH:
+            landlock.restrict((*files.own, *files.writable), own_signals_only=True)
+            return seccomp.hold_calls(with_writes=False)
         with suppress(OSError):
             outermost = (*files.own, *map(landlock.nearest_existing, files.writable), *files.temporary)
             landlock.restrict((*outermost, "/dev", "/proc"), own_signals_only=True)

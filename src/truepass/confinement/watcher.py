@@ -3,11 +3,12 @@
 import errno
 import os
 import re
-import stat
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 from ipaddress import ip_address
+from pathlib import Path
 
 from truepass.confinement import calls, listeners, postgres
 from truepass.confinement.addresses import Address
@@ -28,7 +29,7 @@ from truepass.confinement.rules import (
 )
 from truepass.process.seccomp import Call, Listener
 
-_MAKING = (Act.MAKE, Act.PUT, Act.MOVE_HERE)
+_LOOK_SECONDS = 1.0
 _OWN_PROCESS_FILE = re.compile(r"/proc/\d+/")
 
 
@@ -46,6 +47,9 @@ class Watcher:
         self.fault: Exception | None = None
         """A bug of ours, for the thread that owns the sandbox to raise."""
         self._listener, self._servers, self._journal, self._report = listener, rules.servers, journal, report
+        self._own_sockets: set[str] = set()
+        self._in_use: set[str] = set()
+        self._looked_at = -_LOOK_SECONDS
         self._zones = rules.files.zones()
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._thread.start()
@@ -76,12 +80,22 @@ class Watcher:
             self._rule_on_connection(call)
         elif call.name == "mount":
             self._refuse(call, RefusedOther("mount"), errno.EPERM)
-        elif call.name != "kill":
-            self._rule_on_changes(call)
-        elif target := calls.foreign_target(call, self.started):
-            self._refuse(call, RefusedOther(f"kill {target}"), errno.EPERM)
+        elif call.name == "kill":
+            self._rule_on_signal(call)
         else:
-            self._listener.allow(call)
+            self._rule_on_changes(call)
+
+    def _rule_on_signal(self, call: Call) -> None:
+        if not (target := calls.foreign_target(call, self.started)):
+            return self._listener.allow(call)
+        if calls.signed(call.arguments[1]):
+            return self._refuse(call, RefusedOther(f"kill {target}"), errno.EPERM)
+        # Signal 0 only asks whether a process is there. Landlock would refuse that too, so we ask for the caller.
+        try:
+            os.kill(target, 0)
+        except OSError as error:
+            return self._listener.fail(call, error.errno or errno.ESRCH)
+        return self._listener.succeed(call)
 
     def _refuse(self, call: Call, refusal: Refusal, error: int = errno.EACCES) -> None:
         # Reported first, so that it is known by the time that the command has failed of it.
@@ -95,35 +109,42 @@ class Watcher:
             # Programs that hold keys hide their memory. Landlock still bounds them.
             self._has_seen_all, changes = False, []
         for change in changes:
-            if self._allows(change):
-                continue
-            if change.act is Act.LINK_TO:
-                # A write through the new name would reach the original. Programs copy when told of another disk.
+            if change.act is Act.LINK_HERE and not self._may_link(change):
+                # Programs copy a file when they are told that it is on another disk.
                 return self._listener.fail(call, errno.EXDEV)
-            if would_be_allowed(change.path) and not is_dispensable(change.path):
-                self._report(RefusedWrite(change.path))
-            return self._listener.fail(call, errno.EACCES)
+            if not self._allows(change):
+                if _matters(change):
+                    self._report(RefusedWrite(change.path))
+                return self._listener.fail(call, errno.EACCES)
+        if call.name == "bind":
+            self._own_sockets.update(change.path for change in changes if not os.path.lexists(change.path))
         return self._listener.allow(call)
+
+    def _may_link(self, change: Change) -> bool:
+        """A write through the new name reaches the original, which a package cache may share with the user's files."""
+        source, here = (zone_of(path, self._zones) for path in (change.source, change.path))
+        if source is Zone.OWN:
+            self._written.append(change.source)
+            return True
+        is_nobodys = not os.path.lexists(change.source) or self._journal.has_made(change.source)
+        return is_nobodys or source is here is Zone.WRITABLE
 
     def _allows(self, change: Change) -> bool:
         zone = zone_of(change.path, self._zones)
         if zone is Zone.OWN:
             self._written.append(change.path)
             return True
-        try:
-            facts = os.lstat(change.path)
-        except OSError:
-            facts = None
-        if change.act is Act.MAKE if facts else change.act not in _MAKING:
-            # It will fail as it would by hand, with the error that its caller expects.
+        if zone is Zone.WRITABLE or _must_fail(change) or _holds_no_data(change):
             return True
-        if change.act is Act.LINK_TO:
-            return self._journal.has_made(change.path)
-        if zone is Zone.WRITABLE:
-            return True
-        if facts and change.act in (Act.PUT, Act.CHANGE) and _holds_no_data(change.path, facts):
-            return True
-        return zone is Zone.TEMPORARY and self._journal.note(change, facts)
+        return zone is Zone.TEMPORARY and self._journal.note(change, self._is_in_use)
+
+    def _is_in_use(self, path: str) -> bool:
+        # One look at all processes serves the many files of a folder that is being removed.
+        if time.monotonic() > self._looked_at + _LOOK_SECONDS:
+            others = {each for each in listeners.open_files() if zone_of(each[1], self._zones) is Zone.TEMPORARY}
+            self._in_use = {name for process, name in others if not calls.descends_from(process, self.started)}
+            self._looked_at = time.monotonic()
+        return path in self._in_use or any(listener.address.path == path for listener in self._servers.up)
 
     def _rule_on_connection(self, call: Call) -> None:
         try:
@@ -149,7 +170,7 @@ class Watcher:
         if target.path.startswith("@"):
             return any(listener.address == target for listener in up)
         if target.path:
-            is_own = zone_of(target.path, self._zones) is Zone.OWN or self._journal.has_made(target.path)
+            is_own = zone_of(target.path, self._zones) is Zone.OWN or target.path in self._own_sockets
             return not is_own and os.path.exists(target.path)
         if not target.is_local:
             is_container = self._servers.containers and ip_address(target.host).is_private
@@ -162,13 +183,12 @@ class Watcher:
         return any(listener in up or not self._is_ours(listener) for listener in answering)
 
     def _is_ours(self, listener: listeners.Listener) -> bool:
-        return calls.descends_from(listeners.holder_of(listener.inode) or 0, self.started)
+        holders = (process for process, name in listeners.open_files() if name == f"socket:[{listener.inode}]")
+        return any(calls.descends_from(process, self.started) for process in holders)
 
     def _relay(self, call: Call, server: Address) -> None:
-        def admit(database: str) -> bool:
-            if not (is_allowed := postgres.may_use(database, self._servers.own_database)):
-                self._report(RefusedServer(server, database))
-            return is_allowed
+        def refuse(database: str) -> None:
+            self._report(RefusedServer(server, database))
 
         descriptor = calls.signed(call.arguments[0])
         flags = calls.descriptor_flags(call.thread, descriptor)
@@ -176,9 +196,32 @@ class Watcher:
         with theirs:
             theirs.setblocking(not flags & os.O_NONBLOCK)
             self._listener.succeed_with(call, theirs.fileno(), descriptor, flags & os.O_CLOEXEC)
-        threading.Thread(target=postgres.relay, args=(ours, server, admit), daemon=True).start()
+        threading.Thread(
+            target=postgres.relay, args=(ours, server, self._servers.own_database, refuse), daemon=True
+        ).start()
 
 
-def _holds_no_data(path: str, facts: os.stat_result) -> bool:
+def _must_fail(change: Change) -> bool:
+    """Whether the call will fail as it would by hand. Its caller then gets the error that it expects."""
+    if not os.path.lexists(change.path):
+        return change.act in (Act.CHANGE, Act.REMOVE, Act.MOVE_AWAY) or change.path.startswith(("/proc/", "/sys/"))
+    if change.act is Act.MOVE_HERE:
+        # `mv FILE FOLDER` first tries to rename the file onto the folder.
+        return _is_folder(change.path) and not _is_folder(change.source)
+    return change.act in (Act.MAKE, Act.LINK_HERE) or (change.act is Act.PUT and _is_folder(change.path))
+
+
+def _matters(change: Change) -> bool:
+    """Whether a refusal can make a difference to the run. Git shrugs off a failed touch, and `rm` no failed removal."""
+    is_removal = change.act is Act.REMOVE and "/objects/" in change.path
+    return would_be_allowed(change.path) and (is_removal or not is_dispensable(change.path))
+
+
+def _is_folder(path: str) -> bool:
+    return os.path.isdir(path) and not os.path.islink(path)
+
+
+def _holds_no_data(change: Change) -> bool:
     """A terminal, a graphics card, or what a process tells the kernel about itself."""
-    return stat.S_ISCHR(facts.st_mode) or bool(_OWN_PROCESS_FILE.match(path))
+    is_device = Path(change.path).is_char_device() and not os.path.islink(change.path)
+    return change.act in (Act.PUT, Act.CHANGE) and (is_device or bool(_OWN_PROCESS_FILE.match(change.path)))

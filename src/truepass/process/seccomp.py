@@ -65,9 +65,11 @@ _NUMBERS = {
 }
 """The calls that are held, with their number on each of the machines."""
 
+_KNOWN_TO_LANDLOCK = ("open", "creat", "rename", "mkdir", "mknod", "rmdir", "unlink", "link", "symlink")
+
 WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 _ANY_BIT = 0xFFFFFFFF
-_ONLY_WITH = {"open": (1, WRITING), "openat": (2, WRITING), "sendto": (5, _ANY_BIT), "kill": (1, _ANY_BIT)}
+_ONLY_WITH = {"open": (1, WRITING), "openat": (2, WRITING), "sendto": (5, _ANY_BIT)}
 """Calls that are held only when an argument has one of some bits. Reading a file costs nothing that way."""
 
 _IO_URING_SETUP = 425
@@ -90,10 +92,14 @@ class Call(NamedTuple):
     arguments: tuple[int, ...]
 
 
-def hold_calls() -> int:
-    """Start holding this thread's calls, for good. Gives the descriptor for a `Listener`. Raises OSError."""
+def hold_calls(*, with_writes: bool = True) -> int:
+    """Start holding this thread's calls, for good. Gives the descriptor for a `Listener`. Raises OSError.
+
+    Without `with_writes`, the calls that Landlock can refuse on a file are left to it.
+    """
     machine = _machine()
-    instructions = b"".join(struct.pack("HBBI", *each) for each in _program(machine))
+    held = [name for name in _NUMBERS if with_writes or not name.startswith(_KNOWN_TO_LANDLOCK)]
+    instructions = b"".join(struct.pack("HBBI", *each) for each in _program(machine, held))
     code = ctypes.create_string_buffer(instructions)
     program = struct.pack("HP", len(instructions) // 8, ctypes.addressof(code))
     libc = ctypes.CDLL(None, use_errno=True)
@@ -137,11 +143,15 @@ class Listener:
     def fail(self, call: Call, error: int) -> None:
         self._answer(call, -error, 0)
 
+    def succeed(self, call: Call) -> None:
+        """Without the call being made."""
+        self._answer(call, 0, 0)
+
     def succeed_with(self, call: Call, ours: int, theirs: int, flags: int) -> None:
         """Put our descriptor in the place of the caller's, and have the call succeed without being made."""
         with suppress(FileNotFoundError, ProcessLookupError):
             fcntl.ioctl(self._descriptor, _ADD_FD, struct.pack("QIIII", call.id, _REPLACE_FD, ours, theirs, flags))
-        self._answer(call, 0, 0)
+        self.succeed(call)
 
     def stop(self) -> None:
         os.close(self._stop)
@@ -162,16 +172,16 @@ def _machine() -> int:
     return _MACHINES.index(system.machine)
 
 
-def _program(machine: int) -> list[tuple[int, int, int, int]]:
+def _program(machine: int, held: list[str]) -> list[tuple[int, int, int, int]]:
     """Each instruction is an operation, how many to skip if a test holds, how many if not, and a value."""
     allow, hold = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _HOLD)
     program = [(_LOAD, 0, 0, _ARCHITECTURE_AT), (_IF_EQUAL, 1, 0, _ARCHITECTURES[machine]), allow]
     program += [(_LOAD, 0, 0, _NUMBER_AT), (_IF_EQUAL, 0, 1, _IO_URING_SETUP), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]
-    for name, numbers in _NUMBERS.items():
+    for name in held:
         ruling = [hold]
         if name in _ONLY_WITH:
             argument, bits = _ONLY_WITH[name]
             ruling = [(_LOAD, 0, 0, _ARGUMENTS_AT + 8 * argument), (_IF_ANY_BIT, 0, 1, bits), hold, allow]
-        if (number := numbers[machine]) is not None:
+        if (number := _NUMBERS[name][machine]) is not None:
             program += [(_IF_EQUAL, 0, len(ruling), number), *ruling]
     return [*program, allow]

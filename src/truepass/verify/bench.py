@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple, TypeVar
 
+from truepass.confinement.probe import Confinement, available, without_held_writes
 from truepass.confinement.sandbox import Method
 from truepass.language import Message
 from truepass.verify.bounds import Bounds, Refused
@@ -56,19 +57,21 @@ def on_bench(
     """Fill both sides and do the work. Afterwards they are torn down, whatever happened.
 
     Where a run was refused a write to a file that each side can have its own copy of, the work starts again with that.
+    So it does, with writes left to Landlock, where holding them has let a signal interrupt one.
     `commands` are the shell lines that will run, and `scripts` the files that those lines run.
     Raises CannotRun, GitError or OSError.
     """
     known = known_needs(workspace.store)
-    needs, tries = list(known), 1
+    needs, confinement, tries = list(known), available(), 1
     while True:
         try:
-            with _open(workspace, base_tree, preparation, commands, scripts, needs) as bench:
+            with _open(workspace, base_tree, preparation, commands, scripts, needs, confinement) as bench:
                 result = work(bench)
         except Refused as refused:
-            if not refused.needs or tries == _MOST_TRIES:
+            gentler = without_held_writes() if refused.was_interrupted else None
+            if not (refused.needs or gentler) or tries == _MOST_TRIES:
                 raise
-            needs, tries = [*needs, *refused.needs], tries + 1
+            needs, confinement, tries = [*needs, *refused.needs], gentler or confinement, tries + 1
         else:
             if needs != known:
                 remember_needs(workspace.store, needs)
@@ -83,18 +86,21 @@ def _open(
     commands: Sequence[str],
     scripts: Sequence[str],
     needs: Sequence[Need],
+    confinement: Confinement,
 ) -> Iterator[Bench]:
     lines = [*preparation.setup, *commands, *preparation.teardown]
-    original = survey(workspace.store, workspace.snapshot, cwd=workspace.cwd, commands=lines)
+    original = survey(
+        workspace.store, workspace.snapshot, cwd=workspace.cwd, commands=lines, writable=workspace.settings.writable
+    )
     cancelled = threading.Event()
     sides: list[Side] = []
     with ExitStack() as stack:
         scratch = stack.enter_context(scratch_folder(workspace.root))
         temporary = stack.enter_context(short_folder(scratch, workspace.root))
-        bounds = Bounds(workspace, original, lines, [scratch, temporary])
+        bounds = Bounds(workspace, original, lines, [scratch, temporary], confinement)
         needs, warnings = [*needs, *bounds.foreseen_needs()], bounds.warnings
         # A link to one of the user's files is safe only where a write through it is refused, and seen.
-        may_point = bounds.confinement.method is Method.SECCOMP
+        may_point = confinement.method is Method.SECCOMP
         inventory = inventory_of(
             original, scratch, leave_out=workspace.settings.leave_out, may_point=may_point, needs=needs
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from truepass.commands import parse
 from truepass.confinement.addresses import Address
 from truepass.confinement.journal import Journal
-from truepass.confinement.probe import available
+from truepass.confinement.probe import Confinement
 from truepass.confinement.rules import (
     FileRules,
     Refusal,
@@ -43,14 +43,21 @@ class Refused(CannotRun):
 
     needs: Sequence[Need] = ()
     """Files that the sides could have their own copies of, which would end the refusal."""
+    was_interrupted = False
+    """Whether a signal seems to have cut short a call that we held."""
 
 
 class Bounds:
     def __init__(
-        self, workspace: Workspace, original: Original, commands: Sequence[str], scratches: Sequence[Path]
+        self,
+        workspace: Workspace,
+        original: Original,
+        commands: Sequence[str],
+        scratches: Sequence[Path],
+        confinement: Confinement,
     ) -> None:
         """`commands` are all the shell lines that will run, and `scratches` the folders that hold the copies."""
-        self.confinement = available()
+        self.confinement = confinement
         self.configuration = read_configuration(original, workspace.cwd, commands)
         self._workspace, self._original, self._commands, self._scratches = workspace, original, commands, scratches
         self._servers = Servers(
@@ -112,9 +119,15 @@ class Bounds:
             reason = say("confinement.cannot.write", path=refusal.path)
             is_projects = is_within(refusal.path, str(self._original.root))
             advice = "confinement.do.relative_path" if is_projects else "confinement.do.write_inside"
-            return Refused(reason, say(advice, folder=os.path.dirname(refusal.path)), output=output)
+            return Refused(reason, say(advice, folder=self._narrowest(refusal.path)), output=output)
         reason = say("confinement.cannot.other", what=clipped(refusal.what, 200))
         return Refused(reason, say("confinement.do.run_in_place"), output=output)
+
+    def _narrowest(self, path: str) -> str:
+        """The folder to open for a file, unless that would open the home, the project or a folder of the system."""
+        folder, theirs = os.path.dirname(path), (self._original.home, str(self._original.root))
+        is_wide = folder.count("/") < 2 or any(is_within(each, folder) for each in theirs)
+        return path if is_wide else folder
 
     def _refused_server(self, refusal: RefusedServer, *, key: str = "confinement.cannot.server") -> Refused:
         address, named = refusal.address, self._servers.naming(refusal.address)
@@ -137,10 +150,9 @@ class Bounds:
         theirs = [str(original.root), str(repository.common_dir), original.home, *original.checkouts, *original.beside]
         theirs += [*self.named_data(), *copy.checkout.outward_links, *settings_among(original.caches)]
         theirs += _folders_of_sockets([listener.address for listener in servers.up], self._temporary)
-        declared = (original.root / os.path.expanduser(path) for path in self._workspace.settings.writable)
         return FileRules(
             own=(str(copy.folder), str(copy.temporary)),
-            writable=_real([*original.caches, *map(str, declared), *self._outputs()]),
+            writable=_real([*original.caches, *original.writable, *self._outputs()]),
             temporary=self._temporary,
             protected=_real(theirs),
             other_copies=(*map(str, self._scratches), str(kept_folder(self._scratches[0].parent))),

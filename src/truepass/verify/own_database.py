@@ -29,6 +29,7 @@ _MIGRATORS = {
     "bin/rails": "bin/rails db:schema:load",
     "artisan": "php artisan migrate --force",
 }
+_MAKES_TABLES = r"(?i)migrat|schema|sql\b|table|alembic|db[:_ -](push|setup|init|load|reset)|(init|setup)[_-]?db"
 _SCRIPT_RUNNERS = {".sh": "sh", ".py": "python3", ".js": "node", ".mjs": "node"}
 _SCHEMA_FILES = ("migrations/*.sql", "db/migrations/*.sql", "sql/*.sql", "schema.sql", "db/schema.sql")
 
@@ -62,22 +63,24 @@ def recipe_for(
     by_variable = [server for server in named if server.source.name and server.kind]
     env = {each.source.name: _own_url(each.url) if each.url else _NAME for each in by_variable if each.database}
     login, settings = _login(address, named, variables), workspace.settings
+    schema: list[str] = []
     if kind == POSTGRES:
         flags = _flags(login, "-h", "-p", "-U")
         schema = _schema(workspace, flags, next((each.database for each in named if each.database), ""))
-        made = Recipe([f"createdb {flags} {_NAME}", *schema], [f"dropdb --force {flags} {_NAME}"], env)
-        made.env.update({} if env else {"PGDATABASE": _NAME})
+        made = Recipe([f"createdb {flags} {_NAME}"], [f"dropdb --force {flags} {_NAME}"], env or {"PGDATABASE": _NAME})
     elif kind == "mysql" and env:
         flags = _flags(login, "-S", "-P", "-u") if address.path else f"--protocol=tcp {_flags(login, '-h', '-P', '-u')}"
-        setup = [f"mysqladmin {flags} create {_NAME}", *_migration(workspace)]
-        made = Recipe(setup, [f"mysqladmin {flags} --force drop {_NAME}"], env)
+        schema = [] if _sets_up_tables(workspace) else _migration(workspace)
+        made = Recipe([f"mysqladmin {flags} create {_NAME}"], [f"mysqladmin {flags} --force drop {_NAME}"], env)
     elif kind == "mongodb" and env:
         made = Recipe([], [f"mongosh --quiet \"${next(iter(env))}\" --eval 'db.dropDatabase()'"], env)
     elif kind == "redis" and (urls := [each.source.name for each in by_variable if each.url]):
         made = _own_redis(urls)
     else:
         return None
-    return Recipe([*made.setup, *settings.setup], [*settings.teardown, *made.teardown], {**settings.env, **made.env})
+    # The project's set-up may install or build what its migration needs.
+    setup = [*made.setup, *settings.setup, *schema]
+    return Recipe(setup, [*settings.teardown, *made.teardown], {**settings.env, **made.env})
 
 
 def with_passwords(env: Mapping[str, str], variables: Sequence[Variable], copy: str) -> dict[str, str]:
@@ -141,7 +144,7 @@ def _flags(login: _Login, *flags: str) -> str:
 
 def _schema(workspace: Workspace, flags: str, database: str) -> list[str]:
     """Each side should get its tables from its own code. Only a project that has none takes the user's, empty."""
-    if workspace.settings.setup:
+    if _sets_up_tables(workspace):
         return []
     if migration := _migration(workspace):
         return migration
@@ -154,8 +157,11 @@ def _schema(workspace: Workspace, flags: str, database: str) -> list[str]:
     return [f"pg_dump --schema-only --no-owner --no-privileges {flags} {shlex.quote(database)} | {load}"]
 
 
+def _sets_up_tables(workspace: Workspace) -> bool:
+    return any(re.search(_MAKES_TABLES, line) for line in workspace.settings.setup)
+
+
 def _migration(workspace: Workspace) -> list[str]:
-    """The project's own command, unless its set-up is there to run it."""
     root = workspace.root
     scripts = manifests.json_object(text_in(root / "package.json")).get("scripts")
     found = [f"npm run {name}" for name in ("migrate", "db:migrate") if isinstance(scripts, dict) and name in scripts]
@@ -163,7 +169,7 @@ def _migration(workspace: Workspace) -> list[str]:
     found += [command for pattern, command in _MIGRATORS.items() if any(root.glob(pattern))]
     for folder in (".", "scripts", "bin", "db"):
         found += [line for script in sorted(root.glob(f"{folder}/migrate*")) for line in _line_for(script, root)]
-    return [] if workspace.settings.setup else found[:1]
+    return found[:1]
 
 
 def _line_for(script: Path, root: Path) -> list[str]:

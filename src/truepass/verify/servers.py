@@ -72,8 +72,8 @@ class Servers:
         own += _asked_by_clients([line for line in setup if "TRUEPASS_COPY" in line], env)
         own = [server for server in own if server.kind]
         # We can read which database is asked for only where the client may speak in the clear.
-        is_readable = not re.search(_INSISTS_ON_TLS, " ".join([*env.values(), f"ssl={env.get('PGSSLMODE')}"]))
-        watched = [each.address for each in own if self._is_local_postgres(each) and is_readable]
+        secure = {each.address for each in own if re.search(_INSISTS_ON_TLS, f"{each.url} ssl={env.get('PGSSLMODE')}")}
+        watched = [each.address for each in own if self._is_local_postgres(each) and each.address not in secure]
         opened = [each.address for each in own if each.address not in watched]
         return self._rules._replace(
             open=(*self._rules.open, *self._with_other_doors(opened)),

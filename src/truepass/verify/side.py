@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.confinement.rules import RefusedServer, RefusedWrite
+from truepass.confinement.rules import Interrupted, RefusedServer, RefusedWrite
 from truepass.confinement.sandbox import Sandbox
 from truepass.language import Message, clipped, say
 from truepass.masking import masked_end
@@ -175,6 +175,7 @@ class Side:
             tail = "\n".join(masked_end(failures[0].strip(), 2000).split("\n")[-_SHOWN_LINES:]) if failures else ""
             refused = self._bounds.refused((writes or refusals)[0], tail)
             refused.needs = needs
+            refused.was_interrupted = any(isinstance(each, Interrupted) for each in refusals)
             raise refused
         self._warnings.extend(say("confinement.warn.write", path=each.path) for each in writes[:1])
         require_room(self.copy.folder.parent, self._workspace.root, failures, self.copy.temporary)
@@ -243,8 +244,7 @@ class Side:
 
     def _note_writes(self) -> None:
         if self.sandbox:
-            watcher = self.sandbox.watcher
-            self.copy.note_writes(watcher.take_written() if watcher else None)
+            self.copy.note_writes(self.sandbox.take_written())
 
     def _need_for(self, path: str) -> Need | None:
         return self.copy.need_for(path, [*self._bounds.named_data(), *self.copy.checkout.outward_links])

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from truepass.worktree.git import git, join_paths, split_paths
 from truepass.worktree.relocation import Relocation
+from truepass.worktree.scratch import is_behind_link
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import SYMLINK, Store
 
@@ -78,11 +79,15 @@ class Checkout:
         for path in filtered & differing:
             if _is_plain_file(self._root / path) and (only is None or path in only):
                 (self._root / path).write_bytes(self._store.git("cat-file", "--filters", f"{self._tree}:{path}"))
+        # To `make`, a kept file must be newer than a build that the user has made since from its other version.
+        for path in differing if only is None else ():
+            if _is_plain_file(self._root / path) and not is_behind_link(self._root, path):
+                os.utime(self._root / path)
         links = self._store.files(self._tree, mode=SYMLINK)
         for path in links:
             if (link := self._root / path).is_symlink():
                 self._relink(link, original / path)
-        return {*verbatim, *filtered, *links}
+        return {*verbatim, *filtered, *differing, *links}
 
     def _relink(self, link: Path, original: Path) -> None:
         target = os.readlink(link)

@@ -45,7 +45,7 @@ class Copy:
         self.temporary = temporary / f"t{self.name[-4:]}"
         self._top = self.folder / _TOP
         self.root = self._top / original.name
-        self.stand_ins = StandIns(self.folder / "own", original.home, original.caches, needs)
+        self.stand_ins = StandIns(self.folder / "own", original.home, {*original.caches, *original.writable}, needs)
         self.relocation = original.relocation(self._top, self.stand_ins.moves)
         self._inventory, self._needs = inventory, needs
         self._written: set[str] | None = set()

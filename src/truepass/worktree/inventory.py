@@ -28,8 +28,8 @@ UNSETTLED = -1
 _DEEPEST = 200
 _IMPORT_HOOK_ENDINGS = (".pth", ".egg-link", "_editable.py", "_editable_loader.py")
 
-_LARGE_FILE = 16 * 2**20
-_LARGE_FOLDER = 40 * 2**20
+_LARGE_FILE = 64 * 2**20
+_LARGE_FOLDER = 96 * 2**20
 _WORTH_A_LINK = 16 * 2**10
 # A script finds its neighbours from its real path, and a database is opened for writing even to be read.
 _NEVER_POINTED = (".js", ".mjs", ".cjs", ".ts", ".py", ".rb", ".php", ".jar", ".db", ".sqlite", ".sqlite3", "-wal")

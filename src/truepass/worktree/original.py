@@ -28,6 +28,8 @@ class Original(NamedTuple):
     """Dependency folders outside the root that each copy has its own of, with their place around the copy's root."""
     home: str
     caches: list[str]
+    writable: list[str]
+    """What the user lets runs change. These and the caches are real paths."""
 
     @property
     def root(self) -> Path:
@@ -50,7 +52,9 @@ class Original(NamedTuple):
         return Relocation({**others, **more, **moves}, checkouts=self.checkouts, project=str(self.root))
 
 
-def survey(store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[str]) -> Original:
+def survey(
+    store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[str], writable: Sequence[str]
+) -> Original:
     """Find what the command lines that will run in the copies need from outside the repository."""
     root = store.repository.root
     env = pnpm_store(root) | without_repository(os.environ)
@@ -67,7 +71,8 @@ def survey(store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[st
     if above := _packages_above(root, cwd, checkouts):
         beside[str(above)] = "node_modules"
     home = os.path.realpath(env.get("HOME") or os.path.expanduser("~"))
-    return Original(store, snapshot, env, spellings, checkouts, beside, home, package_caches(env, home, cwd))
+    declared = [os.path.realpath(root / os.path.expanduser(path)) for path in writable]
+    return Original(store, snapshot, env, spellings, checkouts, beside, home, package_caches(env, home, cwd), declared)
 
 
 def inventory_of(

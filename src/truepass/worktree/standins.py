@@ -1,18 +1,20 @@
 """A side's own home, and its own copy of data that the configuration names elsewhere.
 
-The home begins as links to the user's files, so tools find their settings, and whatever is new stays in the copy. A
-write through such a link is refused. The file is then noted as a `Need`, and really copied for the next try.
+The home begins as copies of the user's small files and links to the rest, so tools find their settings, and whatever
+is new stays in the copy. A write through a link is refused.
+The file is then noted as a `Need`, and really copied for the next try.
 """
 
 import os
 import shutil
+import stat
 from collections import deque
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from truepass.process.files import is_within
+from truepass.process.files import copy_file, is_within
 from truepass.worktree.needs import Need
 from truepass.worktree.scratch import remove
 
@@ -21,14 +23,15 @@ _OF_MACOS = ("Library", "Library/Application Support", "Library/Caches", "Librar
 _PERSONAL = ("Desktop", "Documents", "Downloads", "Movies", "Music", "Pictures", "Applications", ".Trash")
 """macOS asks the user before a program may look into these."""
 
-_SKETCHED_ENTRIES = 48
+_SKETCHED_EACH, _SKETCHED_IN_ALL = 300, 1000
+_SMALL_FILE = 32 * 2**10
 _SMALL_ENTRIES, _SMALL_BYTES = 2000, 64 * 2**20
 _LARGEST_FILE = 2**30
 
 
 class StandIns:
     def __init__(self, folder: Path, home: str, caches: Collection[str], needs: Sequence[Need]) -> None:
-        """`home` and `caches` are real paths."""
+        """`home` and `caches` are real paths. The caches stay links, through which runs may write."""
         self._folder, self._home, self._caches = folder, home, caches
         self._needs = [need for need in needs if need.named]
         self.home = self._place(home)
@@ -40,11 +43,11 @@ class StandIns:
         """Anew. `moves` are the folders that the copy has its own of, which a path from the home must lead to."""
         remove(self._folder)
         os.makedirs(self.home)
-        self._link_entries(self._home)
-        for name in ("", *_SHARED_BY_PROGRAMS, *_OF_MACOS):
-            folder = os.path.join(self._home, name).rstrip("/")
-            if self._open_up(self._home, folder) and name not in _OF_MACOS:
-                self._sketch_folders_in(folder)
+        self._fill_folder(self._home)
+        opened = {
+            name: self._open_up(self._home, f"{self._home}/{name}") for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS)
+        }
+        self._sketch_folders_in([self._home, *(f"{self._home}/{name}" for name in _SHARED_BY_PROGRAMS if opened[name])])
         for need in self._needs:
             self._copy(need)
         for original, own in moves.items():
@@ -61,23 +64,30 @@ class StandIns:
             is_beside = os.path.dirname(path) == os.path.dirname(real) and path.startswith(real)
             if is_within(path, real) or is_beside:
                 return Need(spelled, path)
-        is_linked = is_within(path, self._home) and os.path.realpath(self._place(path)) == path
-        return Need(self._home, path) if is_linked else None
+        # Git and SQLite follow a link, and then make `NAME.lock` or `NAME-journal` beside its target.
+        for file in (path, path.rpartition(".")[0], path.rpartition("-")[0]):
+            if is_within(file, self._home) and file != self._home and os.path.realpath(self._place(file)) == file:
+                return Need(self._home, file)
+        return None
 
     def _place(self, path: str) -> str:
         if is_within(path, self._home):
             return os.path.normpath(self._folder / "home" / os.path.relpath(path, self._home))
         return f"{self._folder}/elsewhere{path}"
 
-    def _link_entries(self, folder: str) -> None:
+    def _fill_folder(self, folder: str) -> None:
         for entry in _entries(folder):
+            if entry.path not in self._caches and _is_small_and_public(entry):
+                with suppress(FileNotFoundError, PermissionError):
+                    copy_file(entry.path, self._place(entry.path))
+                continue
             # A link within the home, as managers of dotfiles make, leads to the stand-in of its target.
             target = os.path.realpath(entry) if entry.is_symlink() else entry.path
             is_inward = entry.is_symlink() and is_within(target, self._home) and target != entry.path
             os.symlink(self._place(target) if is_inward else entry.path, self._place(entry.path))
 
     def _open_up(self, top: str, folder: str) -> bool:
-        """Turn the links from `top` down to the folder into folders of links. False where the user has no such one."""
+        """Turn the links from `top` down to the folder into real folders. False where the user has no such one."""
         if folder == top:
             return True
         if not self._open_up(top, os.path.dirname(folder)) or not _is_folder(folder) or folder in self._caches:
@@ -85,22 +95,32 @@ class StandIns:
         if os.path.islink(place := self._place(folder)):
             os.unlink(place)
             os.mkdir(place, 0o700)
-            self._link_entries(folder)
+            self._fill_folder(folder)
         return os.path.isdir(place)
 
-    def _sketch_folders_in(self, parent: str) -> None:
-        """A program's small folder becomes a real one, since `shutil.rmtree` and its like refuse a link."""
-        shared = {os.path.join(self._home, name) for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS, *_PERSONAL)}
-        for top in _entries(parent):
-            pending, left = deque([] if top.path in shared else [top]), _SKETCHED_ENTRIES
-            while pending:
-                entry = pending.popleft()
-                # Git takes a folder whose HEAD is a link for no repository.
-                if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
-                    inside = _entries(entry.path, most=left + 1)
-                    if len(inside) <= left and self._open_up(parent, entry.path):
-                        left -= len(inside)
-                        pending += inside
+    def _sketch_folders_in(self, parents: Sequence[str]) -> None:
+        """Programs' folders become real ones, since `shutil.rmtree` and its like refuse a link.
+
+        A home can be huge, so the folders that changed last come first: a test's run by hand has just been there.
+        """
+        passed_over = {os.path.join(self._home, name) for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS, *_PERSONAL)}
+        tops = [entry for parent in parents for entry in _entries(parent) if entry.path not in passed_over]
+        left = _SKETCHED_IN_ALL
+        for top in sorted(tops, key=_time_of_change, reverse=True):
+            left -= self._sketch(top, min(left, _SKETCHED_EACH))
+
+    def _sketch(self, top: os.DirEntry[str], most: int) -> int:
+        """Outer folders first, as far as `most` entries go. Gives the number that it took."""
+        pending, count = deque([top]), 0
+        while pending:
+            entry = pending.popleft()
+            # Git takes a folder whose HEAD is a link for no repository.
+            if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
+                inside = _entries(entry.path, most=most - count + 1)
+                if count + len(inside) <= most and self._open_up(os.path.dirname(top.path), entry.path):
+                    count += len(inside)
+                    pending += inside
+        return count
 
     def _copy(self, need: Need) -> None:
         """The outermost small folder around the file, since a program that writes one file there may write others."""
@@ -132,6 +152,22 @@ class StandIns:
             if is_plain and entry.stat().st_size <= _LARGEST_FILE:
                 remove(Path(self._place(entry.path)))
                 shutil.copy2(entry, self._place(entry.path))
+
+
+def _time_of_change(entry: os.DirEntry[str]) -> float:
+    try:
+        return entry.stat(follow_symlinks=False).st_mtime
+    except OSError:
+        return 0.0
+
+
+def _is_small_and_public(entry: os.DirEntry[str]) -> bool:
+    """A file that only its owner may read holds keys, and those are not copied for nothing."""
+    try:
+        facts = entry.stat(follow_symlinks=False)
+    except OSError:
+        return False
+    return stat.S_ISREG(facts.st_mode) and facts.st_size <= _SMALL_FILE and bool(facts.st_mode & stat.S_IROTH)
 
 
 def _is_small(folder: str) -> bool:
