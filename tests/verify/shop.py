@@ -54,7 +54,7 @@ def verify_here(project, *command, flags=(), expect, cwd=".", env=None, confirma
         chdir(project.root / cwd),
         patch.dict(os.environ, project.env | (env or {}), clear=True),
         patch("tempfile.tempdir", None),
-        patch("truepass.verify.trial.MOST_CONFIRMATIONS", confirmations),
+        patch("truepass.verify.repeats.MOST_CONFIRMATIONS", confirmations),
     ):
         done = CliRunner().invoke(verify_command, arguments, standalone_mode=False, catch_exceptions=False)
     return _checked(Ran(done.return_value, done.stdout, done.stderr), expect)

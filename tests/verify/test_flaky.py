@@ -84,7 +84,7 @@ def test_a_slow_suite_is_confirmed_on_its_red_tests_alone(shop):
 
 
 def test_a_failure_that_needs_the_other_tests_is_confirmed_with_them(project, monkeypatch):
-    monkeypatch.setattr("truepass.verify.trial._QUICK_SECONDS", 0)
+    monkeypatch.setattr("truepass.verify.repeats._QUICK_SECONDS", 0)
     tests = """
         import unittest, cart
         class T(unittest.TestCase):

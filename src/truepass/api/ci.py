@@ -20,11 +20,11 @@ from truepass.specs.approvals import accepted_tests
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Progress
 from truepass.verify.change import Change, change_since
+from truepass.verify.command_check import CommandCheck
 from truepass.verify.obstacles import as_obstacle
 from truepass.verify.records import CannotRun, VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.scenes.spec import options_in
-from truepass.verify.trial import Check
 from truepass.workspace import Workspace, existing_folder
 from truepass.worktree.git import GitError, find_repository
 from truepass.worktree.scratch import remove, scratch_folder
@@ -99,12 +99,12 @@ def fetch_for(proposal: Proposal, *, cwd: str = ".", git_options: Sequence[str] 
     return None
 
 
-def _check(command: Sequence[str], *, runs: int, known_failures: bool) -> Check | None:
+def _check(command: Sequence[str], *, runs: int, known_failures: bool) -> CommandCheck | None:
     if not command:
         return None
     argv, name = spelled_out([_unix(command[0])] if len(command) == 1 else command)
     argv = tuple(shell(_STRICTLY + name)) if argv == tuple(shell(name)) else argv
-    return Check(argv=argv, name=name, runs=runs, known_failures=known_failures)
+    return CommandCheck(argv=argv, name=name, runs=runs, known_failures=known_failures)
 
 
 def _unix(script: str) -> str:

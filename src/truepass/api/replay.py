@@ -23,15 +23,15 @@ from truepass.verdict import Verdict
 from truepass.verify.bench import Progress
 from truepass.verify.change import Change
 from truepass.verify.command import ledger_facts, verify_change
+from truepass.verify.command_check import CommandCheck
 from truepass.verify.filing import Filing, issue_result
 from truepass.verify.inplace import RunResult, failing_tests, recorded_run, result_of, run_in_place
 from truepass.verify.obstacles import as_obstacle
 from truepass.verify.recheck import recheck, run_in_copy
-from truepass.verify.records import CannotRun, IssueResult, SceneResult, VerifyResult
+from truepass.verify.records import CannotRun, Cause, IssueResult, SceneResult, VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
 from truepass.verify.side import preparation_for
-from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
 
@@ -178,11 +178,11 @@ class _Replay:
                 if isinstance(workspace, Exception):
                     raise workspace
                 preparation = preparation_for(workspace, setup=setup, timeout=timeout)
-                return run_in_copy(workspace, Check(argv=argv, name=name), preparation)
+                return run_in_copy(workspace, CommandCheck(argv=argv, name=name), preparation)
 
             return _result_of(recorded_run(argv, name, folder, filing, in_copy), observation.tests)
         guard, known_failures = (flag in recipe.options for flag in ("--guard", "--known-failures"))
-        check = Check(argv=argv, name=name, runs=runs, guard=guard, known_failures=known_failures)
+        check = CommandCheck(argv=argv, name=name, runs=runs, guard=guard, known_failures=known_failures)
 
         def run(change: Change) -> VerifyResult:
             preparation = preparation_for(change.workspace, setup=setup, timeout=timeout)
@@ -266,8 +266,8 @@ def _result_of(run: RunResult, tests: Sequence[str]) -> VerifyResult:
 
 def _as_rechecked(scene: SceneResult) -> SceneResult:
     """Both sides had the current files, so there is nothing to say about a base."""
-    reason = scene.reason.values["reason"] if scene.reason.key == "scenes.code.both" else scene.reason
+    reason = scene.reason.values["reason"] if "more" in scene.reason.values else scene.reason
     rows = tuple(replace(row, before=None, outcome_before=None) for row in scene.comparisons)
     assert isinstance(reason, Message)
-    reason = say("issues.recheck.holds") if reason.key == "scenes.pass.guard" else reason
+    reason = say("issues.recheck.holds") if scene.cause in (Cause.GUARD_HOLDS, Cause.SHOWN) else reason
     return replace(scene, reason=reason, guard=False, before=None, comparisons=rows)

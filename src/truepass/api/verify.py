@@ -11,13 +11,13 @@ from truepass.language import Message
 from truepass.process import shell
 from truepass.process.encoding import spelled_in, to_system
 from truepass.verify.command import ledger_facts, verify_change
+from truepass.verify.command_check import CommandCheck
 from truepass.verify.filing import Filing
 from truepass.verify.inplace import RunResult, run_in_place
 from truepass.verify.records import VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
 from truepass.verify.side import preparation_for
-from truepass.verify.trial import Check
 from truepass.workspace import existing_folder
 
 
@@ -47,7 +47,7 @@ def verify_command(
     """
     argv, name = spelled_out(command)
     _check_numbers(runs, timeout, budget)
-    check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
+    check = CommandCheck(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     flags = options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout)
     filing = Filing(issue, covers, flags, is_base_named=base is not None)
     return verified(
@@ -98,7 +98,7 @@ def verify_specs(
     _check_numbers(runs, timeout, budget)
     if command is not None:
         argv, name = spelled_out(command)
-        check = Check(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
+        check = CommandCheck(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     elif guard or known_failures:
         raise InputError("--guard and --known-failures are for a command. In a spec, mark a scene `guard: true`.")
     named = [specs] if isinstance(specs, str | os.PathLike) else specs

@@ -15,22 +15,21 @@ from truepass.specs.records import Scene
 from truepass.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.verify.change import Change
 from truepass.verify.command import verify_change
+from truepass.verify.command_check import CommandCheck
 from truepass.verify.recheck import recheck
-from truepass.verify.records import CannotRun, SceneResult, SpecResult, VerifyResult, is_for_later
+from truepass.verify.records import CannotRun, Cause, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.rulings import answer
 from truepass.verify.scenes.answers import with_person
-from truepass.verify.scenes.decide import is_checked
+from truepass.verify.scenes.check import is_checked
 from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.spec import Options, verify_spec
-from truepass.verify.trial import Check
 
-_FAILS_ON_BASE = "verify.spec.guard_fails"
 # Each of these is given only once the check has held now, and its old version too.
 _ONLY_ABOUT_THE_BASE = (
-    _FAILS_ON_BASE,
-    "verify.cannot.no_tests_on_base",
-    "verify.cannot.setup_base",
-    "scenes.cannot.on_base",
+    Cause.GUARD_FAILS_ON_BASE,
+    Cause.NOTHING_RAN_ON_BASE,
+    Cause.SETUP_FAILS_ON_BASE,
+    Cause.NO_ANSWER_ON_BASE,
 )
 _OTHER_ADVICE = {
     "verify.do.use_guard": "ci.do.unmark",
@@ -49,7 +48,7 @@ class Checks:
         self.waiting: list[SceneResult] = []
         """Scenes for later, and the base's questions for a person. No pull request could settle them."""
 
-    def run(self, pairs: Sequence[Pair], check: Check | None) -> VerifyResult:
+    def run(self, pairs: Sequence[Pair], check: CommandCheck | None) -> VerifyResult:
         scenes = [replace(scene, spec=pair.name) for pair in pairs for scene in self._of_spec(pair)]
         self.waiting += filter(is_for_later, scenes)
         scenes = [scene for scene in scenes if not is_for_later(scene)]
@@ -72,7 +71,7 @@ class Checks:
             specs=tuple(self._spec_result(pair, scenes) for pair in pairs),
         )
 
-    def _of_command(self, check: Check) -> Sequence[SceneResult]:
+    def _of_command(self, check: CommandCheck) -> Sequence[SceneResult]:
         change, options = self._change, self._options
         try:
             if change.files or not check.guard:
@@ -118,7 +117,9 @@ class Checks:
                 scenes.append(scene._replace(human=question, guard=is_guard))
         results = list(self._played(loaded, scenes))
         # What was red on the base is a control, once it has been confirmed as one.
-        red = [place for place, result in enumerate(results) if self._is_fix and result.reason.key == _FAILS_ON_BASE]
+        red = [
+            place for place, result in enumerate(results) if self._is_fix and result.cause is Cause.GUARD_FAILS_ON_BASE
+        ]
         again = self._played(loaded, [scenes[place]._replace(guard=False) for place in red])
         for place, result in zip(red, again, strict=True):
             results[place] = result
@@ -155,9 +156,9 @@ def _guards(scenes: Iterable[Scene]) -> list[Scene]:
 
 
 def _as_guard(scene: SceneResult) -> SceneResult:
-    if scene.reason.key not in _ONLY_ABOUT_THE_BASE:
+    if scene.cause not in _ONLY_ABOUT_THE_BASE:
         return scene
-    reason = say("ci.pass.new" if scene.reason.key == _FAILS_ON_BASE else "ci.pass.now")
+    reason = say("ci.pass.new" if scene.cause is Cause.GUARD_FAILS_ON_BASE else "ci.pass.now")
     return answer(replace(scene, output=""), Verdict.PASS, reason)
 
 
@@ -174,5 +175,5 @@ def _finding(name: str, verdict: Verdict, reason: Message, *advice: Message) -> 
 
 def _with_own_advice(scene: SceneResult) -> SceneResult:
     advice = [say(_OTHER_ADVICE[step.key]) if step.key in _OTHER_ADVICE else step for step in scene.advice]
-    advice += [say("ci.do.unmark")] if scene.reason.key == "verify.spec.only_checks" else []
+    advice += [say("ci.do.unmark")] if scene.cause is Cause.ONLY_CHECKS_CHANGED and not scene.spec else []
     return replace(scene, advice=tuple(advice))

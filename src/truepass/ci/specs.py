@@ -12,7 +12,7 @@ from truepass.errors import InputError
 from truepass.specs import ENDINGS, FOLDER
 from truepass.specs.places import name_in, named_files
 from truepass.specs.records import Scene, Spec
-from truepass.verify.scenes.decide import is_checked
+from truepass.verify.scenes.check import is_checked
 from truepass.verify.scenes.loading import Loaded, load
 
 NO_SPECS = "none"

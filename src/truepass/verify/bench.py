@@ -32,6 +32,8 @@ class Bench(NamedTuple):
     more: Callable[[str], Side]
     """Makes one more side that holds a tree."""
     sides: list[Side]
+    commands: Sequence[str]
+    """All the shell lines that run on a side."""
 
     @property
     def is_sealed(self) -> bool:
@@ -120,7 +122,7 @@ def _open(
         base, now = empty_side(), empty_side()
         try:
             _fill({base: base_tree, now: workspace.snapshot.tree}, scripts, cancelled)
-            yield Bench(base, now, bounds, warnings, more, sides)
+            yield Bench(base, now, bounds, warnings, more, sides, lines)
         except (GitError, OSError) as error:
             require_room(scratch, workspace.root, [str(error)])
             raise

@@ -1,11 +1,12 @@
 """Comparing the tests of a run on the base with those of a run on the current files."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from truepass.testruns.records import Case, Outcome
+from truepass.verify.attempts import Attempt
 from truepass.verify.runs import Run
 
 
@@ -15,9 +16,6 @@ class Flip(NamedTuple):
     red: Case
     green: tuple[Case, ...]
     """The same test, passing. For a file that did not load or a set-up that failed, the tests that it held back."""
-
-    def holds_on_base(self, run: Run) -> bool:
-        return self.red.id in run.failures
 
     def holds_now(self, run: Run) -> bool:
         return all(run.passed(case.id) for case in self.green) if self.green else not run.red
@@ -37,6 +35,12 @@ def flips(base: Run, now: Run) -> list[Flip]:
             if green or not (now.cases or now.ran_nothing):
                 found.append(Flip(red, green))
     return found
+
+
+def flips_of(base: Attempt, now: Attempt) -> list[Flip]:
+    """At the step where the base failed."""
+    before, after = base.last.suite, now.suite_beside(base)
+    return flips(before, after) if before and after else []
 
 
 def vanished(base: Run, now: Run) -> list[Case]:
@@ -61,15 +65,6 @@ def failing_alike(runs: Sequence[Run]) -> list[Case]:
         for case in first.failures.values()
         if all(case.id in run.failures and _gist(run.failures[case.id]) == _gist(case) for run in rest)
     ]
-
-
-def fails(run: Run, excused: Collection[str]) -> bool:
-    """Whether the run failed for any reason but these tests."""
-    if not run.failures or not excused:
-        return run.red
-    summary = run.results.summary
-    unnamed = summary is not None and summary.counted and summary.failed > len(run.failures) and not run.cases
-    return unnamed or any(test_id not in excused for test_id in run.failures)
 
 
 def _by_scope(cases: Sequence[Case]) -> dict[str | None, list[Case]]:

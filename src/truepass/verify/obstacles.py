@@ -71,14 +71,14 @@ def as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
     return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
 
 
-def obstacle(base: Run, now: Run, *, program: str, timeout: float) -> CannotRun | None:
-    """What keeps these two first runs from being compared."""
-    if now.finished.timed_out:
-        return timed_out(now, "now", timeout)
+def obstacle(base: Run, now: Run, *, program: str, may_lack_target: bool = False) -> CannotRun | None:
+    """What keeps these two first runs from being compared. With `may_lack_target`, a file is the code's to add."""
     if now.red and sockets_were_refused(now.finished, other=base.finished):
         return CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox"), output=now.tail)
     missing, missing_before = (_missing(run, program) for run in (now, base))
     if missing and missing_before:
+        if missing.kind == "target" and may_lack_target:
+            return None
         advice = say("verify.do.install" if missing.kind == "program" else "verify.do.check_target")
         return CannotRun(say(f"verify.cannot.no_{missing.kind}", name=missing.name), advice, output=now.tail)
     if now.setup and base.setup:
@@ -86,10 +86,8 @@ def obstacle(base: Run, now: Run, *, program: str, timeout: float) -> CannotRun 
     return None
 
 
-def base_obstacle(base: Run, *, added: Collection[str], program: str, timeout: float) -> CannotRun | None:
+def base_obstacle(base: Run, *, added: Collection[str], program: str) -> CannotRun | None:
     """What keeps a run on the base from being a control for a command that passes now. It lacks the `added` files."""
-    if base.finished.timed_out:
-        return timed_out(base, "base", timeout)
     if not base.red or base.failures:
         return None
     missing = _missing(base, program)

@@ -14,16 +14,16 @@ from truepass.verify import obstacles
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change, change_since
+from truepass.verify.command_check import CommandCheck
 from truepass.verify.overlay import lay_over
 from truepass.verify.records import Base, SceneResult, SideResult, VerifyResult, named_tests
 from truepass.verify.runs import Run, run_after
 from truepass.verify.side import Preparation
-from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 
 
 def recheck(
-    change: Change, check: Check, tests: Sequence[str], preparation: Preparation, progress: Progress
+    change: Change, check: CommandCheck, tests: Sequence[str], preparation: Preparation, progress: Progress
 ) -> VerifyResult:
     """`change` has the current files on both sides, and `tests` are those that showed the fix, if known.
 
@@ -36,7 +36,7 @@ def recheck(
     return on_bench(change.workspace, change.base_tree, preparation, work, commands=lines, scripts=scripts)
 
 
-def run_in_copy(workspace: Workspace, check: Check, preparation: Preparation) -> Finished:
+def run_in_copy(workspace: Workspace, check: CommandCheck, preparation: Preparation) -> Finished:
     """Run a command that was first run in place, once, on the current files. Raises as `recheck` does."""
     tree = workspace.snapshot.tree
     change = change_since(workspace, Chosen(Base(rev=tree, reason=say("issues.base.none")), tree))
@@ -44,14 +44,13 @@ def run_in_copy(workspace: Workspace, check: Check, preparation: Preparation) ->
 
     def work(bench: Bench) -> Finished:
         run = run_after(bench.now.start(), bench.now, check.argv)
-        if obstacle := obstacles.obstacle(run, run, program=check.argv[0], timeout=preparation.timeout):
-            raise obstacle
+        _require_an_answer(run, run, check, preparation.timeout)
         return run.finished
 
     return on_bench(workspace, tree, preparation, work, commands=overlay.reach.lines, scripts=overlay.runnable)
 
 
-def _rechecked(check: Check, tests: Sequence[str], progress: Progress, bench: Bench) -> VerifyResult:
+def _rechecked(check: CommandCheck, tests: Sequence[str], progress: Progress, bench: Bench) -> VerifyResult:
     runs = [run_after(bench.now.start(), bench.now, check.argv)]
     tests = unmasked(tests, among=runs[0].cases)
     while len(runs) < check.runs and not _fails(runs[-1], tests):
@@ -61,8 +60,7 @@ def _rechecked(check: Check, tests: Sequence[str], progress: Progress, bench: Be
         bench.now.finish()
         progress(say("verify.step.confirm"))
         again = run_after(bench.base.start(), bench.base, check.argv)
-    if obstacle := obstacles.obstacle(again, run, program=check.argv[0], timeout=bench.now.preparation.timeout):
-        raise obstacle
+    _require_an_answer(run, again, check, bench.now.preparation.timeout)
     now = SideResult(
         exit_code=run.finished.exit_code,
         summary=run.results.summary,
@@ -81,6 +79,13 @@ def _rechecked(check: Check, tests: Sequence[str], progress: Progress, bench: Be
     return VerifyResult(scenes=(_decided(scene, run, again, tests, check),), warnings=bench.finish())
 
 
+def _require_an_answer(run: Run, again: Run, check: CommandCheck, timeout: float) -> None:
+    if run.finished.timed_out:
+        raise obstacles.timed_out(run, "now", timeout)
+    if obstacle := obstacles.obstacle(again, run, program=check.argv[0]):
+        raise obstacle
+
+
 def _fails(run: Run, tests: Sequence[str]) -> bool:
     """Where the issue's own tests are known, another test's failure is another issue."""
     if tests and run.cases and not run.results.load_failures:
@@ -88,7 +93,7 @@ def _fails(run: Run, tests: Sequence[str]) -> bool:
     return run.red and not run.ran_nothing and not (tests and all(map(run.passed, tests)))
 
 
-def _decided(scene: SceneResult, run: Run, again: Run, tests: Sequence[str], check: Check) -> SceneResult:
+def _decided(scene: SceneResult, run: Run, again: Run, tests: Sequence[str], check: CommandCheck) -> SceneResult:
     failed = named_tests(run.failures.values())
     if _fails(run, tests):
         if not _fails(again, tests) and check.runs == 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import StrEnum, auto
 
 from truepass.expectation.records import Outcome
 from truepass.language import Message
@@ -79,6 +80,50 @@ class SideResult:
     seconds: float
 
 
+class Cause(StrEnum):
+    """Why a check got its verdict. Code decides by this, and a phrase only shows it."""
+
+    CONTROLLED = auto()
+    GUARD_HOLDS = auto()
+    SHOWN = auto()
+    """A scene that expects nothing was played, for a person to judge."""
+    FAILS_NOW = auto()
+    CHANGED_TESTS = auto()
+    NOTHING_RAN = auto()
+    PASSES_ON_BASE = auto()
+    ONLY_CHECKS_CHANGED = auto()
+    ONLY_COVERAGE = auto()
+    ONLY_SILENCED = auto()
+    GUARD_FAILS_ON_BASE = auto()
+    OBSTACLE = auto()
+    LATER = auto()
+    NO_ANSWER_ON_BASE = auto()
+    NOTHING_RAN_ON_BASE = auto()
+    SETUP_FAILS_ON_BASE = auto()
+    INLINE_TESTS = auto()
+    FLAKY = auto()
+    SAME_FILES_DISAGREE = auto()
+
+    @property
+    def verdict(self) -> Verdict:
+        return next((verdict for verdict, causes in _CAUSES.items() if self in causes), Verdict.CANNOT_RUN)
+
+
+_CAUSES = {
+    Verdict.PASS: (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN),
+    Verdict.CODE_DEFECT: (Cause.FAILS_NOW,),
+    Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS,),
+    Verdict.SPEC_DEFECT: (
+        Cause.NOTHING_RAN,
+        Cause.PASSES_ON_BASE,
+        Cause.ONLY_CHECKS_CHANGED,
+        Cause.ONLY_COVERAGE,
+        Cause.ONLY_SILENCED,
+        Cause.GUARD_FAILS_ON_BASE,
+    ),
+}
+
+
 @dataclass(frozen=True, kw_only=True)
 class SceneResult:
     """The answer about one check. A bare command is one scene."""
@@ -86,6 +131,8 @@ class SceneResult:
     name: str
     verdict: Verdict
     reason: Message
+    cause: Cause | None = None
+    """None where the check did not get as far as a ruling, or a sabotage or a person has overruled that."""
     control: Control = Control.NONE
     advice: tuple[Message, ...] = ()
     """What to do next."""
@@ -220,4 +267,4 @@ class CannotRun(Exception):
 
 
 def is_for_later(scene: SceneResult) -> bool:
-    return scene.reason.key.startswith("scenes.later.")
+    return scene.cause is Cause.LATER

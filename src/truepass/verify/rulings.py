@@ -1,51 +1,64 @@
-"""The rulings that are the same for a command and for a scene."""
+"""Putting a ruling into words, as far as they are the same for a command and for a scene."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from truepass.language import Message, say
-from truepass.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
 from truepass.verdict import Control, Verdict
-from truepass.verify.records import CannotRun, ChangedTest, SceneResult
-
-MOST_CONFIRMATIONS = 3
-"""A check that fails half the time would go from red to green one try in four, so each side runs again."""
+from truepass.verify.checks import Trial
+from truepass.verify.flips import Flip
+from truepass.verify.records import Cause, NamedTest, SceneResult, named_tests
+from truepass.verify.verdict import Ruling
 
 _SUGGESTED_RUNS = 20
 
+Words = tuple[Message, ...]
+"""The reason, and then what to do next."""
+
 
 def answer(scene: SceneResult, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
-    return replace(scene, verdict=verdict, reason=reason, advice=advice)
+    """Overrule a result. Its `cause` no longer explains it."""
+    return replace(scene, verdict=verdict, reason=reason, advice=advice, cause=None)
 
 
-def cannot(scene: SceneResult, obstacle: CannotRun) -> SceneResult:
-    shown = replace(scene, output=obstacle.output or scene.output)
-    return answer(shown, Verdict.CANNOT_RUN, obstacle.reason, *obstacle.advice)
+def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
+    """`words` are those that the kind of check has for the ruling; else it gets the common ones."""
+    reason, *advice = words or _common_words(trial, ruling)
+    return SceneResult(
+        name=trial.check.name,
+        verdict=ruling.cause.verdict,
+        cause=ruling.cause,
+        reason=reason,
+        advice=tuple(advice),
+        control=ruling.control,
+        guard=trial.check.guard,
+        red_to_green=flipped(ruling.flips),
+        flaky=named_tests(ruling.flaky),
+        changed_tests=trial.waiting if ruling.cause is Cause.CHANGED_TESTS else (),
+    )
 
 
-def flaky(scene: SceneResult, key: str = "verify.cannot.flaky") -> SceneResult:
-    return answer(scene, Verdict.CANNOT_RUN, say(key), say("verify.do.use_runs", runs=_SUGGESTED_RUNS))
+def flipped(found: Iterable[Flip]) -> tuple[NamedTest, ...]:
+    """Behaviour first: those are the tests that a reader wants to see."""
+    ordered = sorted(found, key=lambda flip: flip.red.missing_name)
+    cases = {case.id: case._replace(message=flip.red.message) for flip in ordered for case in flip.green or (flip.red,)}
+    return named_tests(cases.values())
 
 
-def for_a_person(scene: SceneResult, tests: Sequence[ChangedTest]) -> SceneResult:
-    reason = say("verify.human.changed", count=len(tests))
-    return answer(replace(scene, changed_tests=tuple(tests)), Verdict.NEEDS_HUMAN, reason, say("verify.do.ask_person"))
-
-
-def failed_setup_on_base(command: str, output: str) -> CannotRun:
-    return CannotRun(say("verify.cannot.setup_base", command=command), say("verify.do.mend_setup"), output=output)
-
-
-def weak_pass(scene: SceneResult) -> SceneResult:
-    return answer(replace(scene, control=Control.WEAK), Verdict.PASS, say("verify.pass.weak"), say("verify.do.firm_up"))
-
-
-def counted(failures: int, base_runs: int, runs: int) -> Message | CannotRun:
-    """For failures on the base and none in `runs` now: why that is a pass, or that it could be luck."""
-    chance = fisher_one_sided(failures, base_runs, 0, runs)
-    p = f"{float(chance):.2g}"
-    if chance < SIGNIFICANCE:
-        return say("verify.pass.runs", before=failures, runs=runs, p=p)
-    needed = max(runs_needed(failures, base_runs), runs + 1)
-    reason = say("verify.cannot.too_few", count=failures, runs=base_runs, p=p)
-    return CannotRun(reason, say("verify.do.runs_needed", runs=needed))
+def _common_words(trial: Trial, ruling: Ruling) -> Words:
+    if ruling.obstacle:
+        return (ruling.obstacle.reason, *ruling.obstacle.advice)
+    if ruling.control is Control.WEAK:
+        return (ruling.odds or say("verify.pass.weak"), say("verify.do.firm_up"))
+    count_runs = say("verify.do.use_runs", runs=_SUGGESTED_RUNS)
+    setup = ruling.red.last.run.setup if ruling.red and ruling.red.last.run else ""
+    inline_file = next(iter(trial.inline_files), "")
+    return {
+        Cause.CHANGED_TESTS: (say("verify.human.changed", count=len(trial.waiting)), say("verify.do.ask_person")),
+        Cause.FLAKY: (say("verify.cannot.flaky"), count_runs),
+        Cause.SAME_FILES_DISAGREE: (say("verify.cannot.same_files"), count_runs),
+        Cause.SETUP_FAILS_ON_BASE: (say("verify.cannot.setup_base", command=setup), say("verify.do.mend_setup")),
+        Cause.INLINE_TESTS: (say("verify.cannot.inline", file=inline_file), say("verify.do.move_test")),
+        Cause.ONLY_COVERAGE: (say("verify.spec.coverage"), say("verify.do.write_test")),
+        Cause.ONLY_SILENCED: (say("scenes.spec.only_silenced"), say("verify.do.write_test")),
+    }[ruling.cause]

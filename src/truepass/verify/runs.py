@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -99,6 +99,15 @@ def never_ran(failure: FailedSetup) -> Run:
     return Run(failure.finished, Results(), failure.command)
 
 
-def run_after(failure: FailedSetup | None, side: Side, argv: Sequence[str], only: Sequence[Case] | None = None) -> Run:
+def run_after(failure: FailedSetup | None, side: Side, argv: Sequence[str]) -> Run:
     """Run, unless the side's set-up has just ended in this failure."""
-    return never_ran(failure) if failure else run_on(side, argv, only=only)
+    return never_ran(failure) if failure else run_on(side, argv)
+
+
+def fails(run: Run, excused: Collection[str]) -> bool:
+    """Whether the run failed for any reason but these tests."""
+    if not run.failures or not excused:
+        return run.red
+    summary = run.results.summary
+    unnamed = summary is not None and summary.counted and summary.failed > len(run.failures) and not run.cases
+    return unnamed or any(test_id not in excused for test_id in run.failures)

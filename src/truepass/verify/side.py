@@ -74,6 +74,8 @@ class Side:
         self.abandoned = threading.Event()
         """Set from another thread once nobody waits for what runs here."""
         self.sandbox: Sandbox | None = None
+        self.switches = 0
+        """How often it has been given other files."""
         self.has_shared = False
         """Whether a run may have reached a server that the user shares."""
         self._bounds, self._workspace, self._warnings = bounds, workspace, warnings
@@ -95,6 +97,7 @@ class Side:
         """Tear down, and hold another tree's files. `start` must follow."""
         self._rewind()
         self.copy.switch(tree)
+        self.switches += 1
         self._settle()
 
     def start(self) -> FailedSetup | None:
@@ -116,10 +119,12 @@ class Side:
         return self.start()
 
     def refresh(self) -> FailedSetup | None:
-        """Bring the files back to how the set-up left them, repeating it if its own work was touched."""
+        """Bring the files back to how the set-up left them, running it if it is not up or its work was touched."""
+        if not self._ready or not self.sandbox:
+            return self.restart()
         touched = differing(self._ready, self.listing())
         is_spoilt = any(self._ready.get(path, 0) != self._pristine.get(path, 0) for path in touched)
-        if not self._ready or not self.sandbox or is_spoilt:
+        if is_spoilt:
             return self.restart()
         if self._undo(touched):
             self._ready |= {path: self._pristine[path] for path in touched if path in self._pristine}

@@ -3,7 +3,7 @@
 import re
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -12,8 +12,10 @@ from queue import SimpleQueue
 from truepass.jobs import run_jobs
 from truepass.language import say
 from truepass.verdict import Control, Verdict
+from truepass.verify.attempts import Attempt, End
 from truepass.verify.bench import Bench, Progress
 from truepass.verify.bounds import Refused
+from truepass.verify.checks import Check, Occasion, Request, Trial
 from truepass.verify.obstacles import as_obstacle
 from truepass.verify.overlay import Overlay
 from truepass.verify.records import CannotRun, Sabotage, SceneResult, Survivor
@@ -37,7 +39,7 @@ class Fate(Enum):
     REFUSED = auto()
 
 
-Attempt = Callable[[Side, float], Fate]
+Trap = Callable[[Side, float], Fate]
 """Sets up a side that holds a mutant and runs the checks on it, each within so many seconds, until one fails."""
 
 
@@ -47,11 +49,40 @@ class Plan:
     """True for the whole change, False for no sabotage, None for a short one after a weak control."""
     budget: float | None = None
     jobs: int = 1
+    is_asked: bool = False
+    """Whether the user asked for a sabotage, of which this short one is a part."""
+
+    def short(self) -> "Plan":
+        """For one check among several, which are sabotaged all together afterwards if that is asked for."""
+        return Plan(jobs=self.jobs, is_asked=True) if self.mode else self
 
 
 def overall_fate(fates: Iterable[Fate]) -> Fate:
     """A mutant survives only if it survives every check. No check after the first that it fails is run."""
     return next((fate for fate in fates if fate is not Fate.SURVIVED), Fate.SURVIVED)
+
+
+def trap_of(checks: Sequence[Check], excused: Collection[str] = ()) -> Trap:
+    """The tests that are `excused` fail whatever the mutant does."""
+
+    def trap(side: Side, seconds: float) -> Fate:
+        request = Request(Occasion.EXPERIMENT, fail_fast=not excused, seconds=seconds)
+        return overall_fate(_fate(check.run(side, request), excused) for check in checks)
+
+    return trap
+
+
+def _fate(attempt: Attempt, excused: Collection[str]) -> Fate:
+    if attempt.last.timed_out:
+        return Fate.TIMED_OUT
+    if attempt.holds(excused):
+        return Fate.SURVIVED
+    # A set-up or a service that does not start fails every check alike, whatever the check expects.
+    if attempt.end is not End.FAILED or not attempt.steps or attempt.has_failed_setup:
+        return Fate.NOT_BUILT
+    failed = [case for case in attempt.failed_tests.values() if case.id not in excused]
+    lacks_name = all(case.missing_name for case in failed) if excused and failed else attempt.last.missing_name
+    return Fate.NOT_BUILT if lacks_name else Fate.NOTICED
 
 
 def is_due(plan: Plan, scenes: Sequence[SceneResult]) -> bool:
@@ -62,7 +93,7 @@ def is_due(plan: Plan, scenes: Sequence[SceneResult]) -> bool:
 
 def may_start(plan: Plan, bench: Bench) -> bool:
     """Code that nobody wrote runs unasked only where it can harm nothing. If not, the report says so."""
-    if plan.mode or bench.is_sealed:
+    if plan.mode or plan.is_asked or bench.is_sealed:
         return True
     bench.warnings.append(say("confinement.warn.no_sabotage"))
     return False
@@ -72,7 +103,7 @@ def sabotage(
     workspace: Workspace,
     overlay: Overlay,
     bench: Bench,
-    attempt: Attempt,
+    trap: Trap,
     *,
     plan: Plan,
     seconds: float,
@@ -96,7 +127,7 @@ def sabotage(
         side.abandoned = abandoned
         try:
             side.switch(store.edited(current, {mutant.file.path: mutant.blob(store)}))
-            return attempt(side, timeout)
+            return trap(side, timeout)
         except Refused:
             return Fate.REFUSED
         finally:
@@ -132,6 +163,31 @@ def sabotage(
     )
 
 
+def settled(
+    result: SceneResult,
+    trial: Trial,
+    workspace: Workspace,
+    overlay: Overlay,
+    bench: Bench,
+    plan: Plan,
+    progress: Progress,
+) -> tuple[SceneResult, Sabotage | None]:
+    """A check's result after a sabotage with that check alone, where one is due."""
+    if not is_due(plan, [result]) or not may_start(plan, bench):
+        return result, None
+    found = sabotage(
+        workspace,
+        overlay,
+        bench,
+        trap_of([trial.check], trial.excused),
+        plan=plan,
+        seconds=trial.now[0].seconds + bench.now.setup_seconds,
+        guard=trial.check.guard,
+        progress=progress,
+    )
+    return judged(result, found, trial.base[0].last.run), found
+
+
 def judged(scene: SceneResult, result: Sabotage, base: Run | None = None) -> SceneResult:
     """A passing scene in the light of a sabotage. It is no defect while an untried or refused mutant might be noticed.
 
@@ -144,7 +200,9 @@ def judged(scene: SceneResult, result: Sabotage, base: Run | None = None) -> Sce
     if scene.control is Control.WEAK and base and _crashed_in_product(base):
         return scene
     reason = say("sabotage.nothing_noticed", count=len(result.survivors))
-    return replace(scene, verdict=Verdict.SPEC_DEFECT, reason=reason, advice=(say("sabotage.do.assert_more"),))
+    return replace(
+        scene, verdict=Verdict.SPEC_DEFECT, cause=None, reason=reason, advice=(say("sabotage.do.assert_more"),)
+    )
 
 
 def _crashed_in_product(base: Run) -> bool:

@@ -10,11 +10,12 @@ from truepass.language import say
 from truepass.process.supervised import Finished
 from truepass.specs.records import Expect
 from truepass.testruns.records import Results
+from truepass.verify.attempts import Seen, timed_out
+from truepass.verify.checks import Occasion
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import Run, probe_for
 from truepass.verify.scenes import named_tests
 from truepass.verify.scenes.stage import Stage
-from truepass.verify.scenes.takes import Seen, timed_out
 
 KEPT_BYTES = 8 * 2**20
 _FLOOD_BYTES = 256 * 2**20
@@ -56,7 +57,7 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
         return timed_out(say("scenes.what.command", command=command.partition("\n")[0][:80]), seconds, run.tail)
     named = named_tests.compare(expect.tests, run)
     # On the base, other tests' failures must not stand in for those of the named ones.
-    is_settled = stage.label == "base" and named and all(each.outcome is Outcome.HELD for each in named)
+    is_settled = stage.occasion is Occasion.BASE and named and all(each.outcome is Outcome.HELD for each in named)
     status = () if is_settled and not expect.exit else tuple(_status(expect, run, has_names=bool(named)))
     absent = any(map(named_tests.never_ran, named)) and not run.failures
     return Seen(
@@ -64,6 +65,8 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
         vacuous=say("verify.spec.no_tests") if run.ran_nothing and not named and not expects_failure(expect) else None,
         missing_name=absent or stage.lacks_a_name(named_tests.narrowed(run, expect.tests)),
         run=run,
+        suite=named_tests.narrowed(run, expect.tests) if probe and not expects_failure(expect) and not absent else None,
+        expects_failure=expects_failure(expect),
         output=run.tail,
     )
 

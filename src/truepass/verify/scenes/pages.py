@@ -21,10 +21,10 @@ from truepass.pages.screen import encode_png
 from truepass.pages.sources import Source, mockup_source, page_source
 from truepass.pages.visits import Blocked, Storage, Visit, viewport_of, visit
 from truepass.spelling import on_disk
+from truepass.verify.attempts import Seen, timed_out
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes.services import Services
 from truepass.verify.scenes.stage import Setting, Stage
-from truepass.verify.scenes.takes import Seen, timed_out
 
 _NO_ERROR_PAGE = Matcher((Condition(Operator.AT_MOST, 399),))
 _PRESENCE = (Operator.CONTAINS, Operator.MATCHES)

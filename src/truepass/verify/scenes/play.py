@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
 from http.cookiejar import CookieJar
@@ -13,37 +14,44 @@ from truepass.pages import records as pages
 from truepass.pages.sources import need_extra
 from truepass.specs.records import Expect, Http, Restart, Run, Scene, Step
 from truepass.verify import obstacles
+from truepass.verify.attempts import Attempt, End, Seen
+from truepass.verify.checks import Occasion
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes import commands, files
 from truepass.verify.scenes.services import Services
 from truepass.verify.scenes.stage import Stage
-from truepass.verify.scenes.takes import End, Seen, Take
 
 if TYPE_CHECKING:
     from truepass.verify.scenes.pages import Viewer
 
 
-def play(stage: Stage, scene: Scene, *, fresh: bool = True) -> Take:
-    """Without `fresh`, it plays on the files as they are. Raises CannotRun for a refusal or a full disk."""
+def play(stage: Stage, scene: Scene, *, tamper: Callable[[], None] | None = None) -> Attempt:
+    """`tamper` is called once the files are fresh. Raises CannotRun for a refusal or a full disk."""
     place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
     steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
     if not steps:
-        return Take(waits=waits)
+        return Attempt(waits=waits)
     started = time.monotonic()
-    if fresh and (failure := stage.reset()):
-        return Take(mishap=failure)
+    if failure := stage.reset():
+        return Attempt(mishap=failure)
+    if tamper:
+        tamper()
     player = _Player(stage, scene)
     try:
-        take = player.play(steps)
+        attempt = player.play(steps)
     finally:
         player.services.stop()
-    stage.side.check_run(() if take.end is End.HELD else _complaints(take, player.services))
+    stage.side.check_run(() if attempt.end is End.HELD else _complaints(attempt, player.services))
     logs = (stage.keep_log(player.file_name(f"{name}.log"), text) for name, text in player.services.logs().items())
-    return replace(take, waits=waits, seconds=time.monotonic() - started, logs=tuple(filter(None, logs)))
+    return replace(attempt, waits=waits, seconds=time.monotonic() - started, logs=tuple(filter(None, logs)))
 
 
-def _complaints(take: Take, services: Services) -> list[str]:
-    return [take.last.output, *(take.last.run.complaints if take.last.run else ()), *services.logs().values()]
+def must_wait(scene: Scene) -> bool:
+    return any(map(_condition, scene.steps))
+
+
+def _complaints(attempt: Attempt, services: Services) -> list[str]:
+    return [attempt.last.output, *(attempt.last.run.complaints if attempt.last.run else ()), *services.logs().values()]
 
 
 def _condition(step: Step) -> Message | None:
@@ -74,11 +82,11 @@ class _Player:
     def file_name(self, ending: str) -> str:
         return re.sub(r"[^\w.-]+", "-", f"line{self._scene.line}-{ending}")[-100:]
 
-    def play(self, steps: tuple[Step, ...]) -> Take:
+    def play(self, steps: tuple[Step, ...]) -> Attempt:
         self.services.start()
         troubles = self.services.troubles
         if fatal := next((trouble for name, trouble in troubles.items() if self._matters(name, trouble)), None):
-            return Take(mishap=fatal)
+            return Attempt(mishap=fatal)
         seen: list[Seen] = []
         for step in steps:
             seen.append(self._try_until(step))
@@ -87,7 +95,7 @@ class _Player:
         failed = seen[-1].end is not End.HELD
         mishaps = (*troubles.items(), *self.services.crashes())
         mishap = next((trouble for name, trouble in mishaps if failed or self._matters(name, trouble)), None)
-        return Take(steps=tuple(seen), mishap=mishap)
+        return Attempt(steps=tuple(seen), mishap=mishap)
 
     def _matters(self, service: str, trouble: Seen) -> bool:
         """A scene that names no service may hold without it: on a base that lacks it, or in a sandbox."""
@@ -95,7 +103,7 @@ class _Player:
         if any(isinstance(action, Http | Page | Restart) and action.service == service for action in actions):
             return True
         is_crash = trouble.run is not None and not obstacles.is_missing_something(trouble.run)
-        return is_crash and self._stage.label != "base"
+        return is_crash and self._stage.occasion is not Occasion.BASE
 
     def _try_until(self, step: Step) -> Seen:
         started = time.monotonic()
@@ -107,7 +115,7 @@ class _Player:
             if self._stage.side.abandoned.wait(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited)):
                 break
             seen = self._with_files(step, Seen() if is_restart else self._act(step))
-        return seen
+        return replace(seen, was_retried=bool(step.within))
 
     def _with_files(self, step: Step, seen: Seen) -> Seen:
         if not step.expect or seen.fault or seen.obstacle:

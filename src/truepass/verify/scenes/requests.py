@@ -11,9 +11,9 @@ from truepass.expectation.records import Comparison, Condition, Matcher, Operato
 from truepass.language import say
 from truepass.masking import masked_start
 from truepass.specs.records import Expect, Http
+from truepass.verify.attempts import Seen, timed_out
 from truepass.verify.scenes.commands import KEPT_BYTES
 from truepass.verify.scenes.services import Services
-from truepass.verify.scenes.takes import Seen, timed_out
 
 _NO_SERVER_ERROR = Matcher((Condition(Operator.AT_MOST, 499),))
 _SHOWN_LINES = 15

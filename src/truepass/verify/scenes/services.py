@@ -15,12 +15,12 @@ from truepass.specs import records
 from truepass.specs.records import Http, Service
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
+from truepass.verify.attempts import Seen
 from truepass.verify.configuration import expanded
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import Run
 from truepass.verify.scenes import ports
 from truepass.verify.scenes.stage import Stage
-from truepass.verify.scenes.takes import Seen
 
 _READY_SECONDS = 30.0
 _DAEMON_SECONDS = 5.0

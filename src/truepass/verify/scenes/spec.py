@@ -8,22 +8,23 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.language import Message, say
+from truepass.language import say
+from truepass.roles import Role
 from truepass.specs.pins import digest_of
 from truepass.specs.records import Expect, Run, Scene, Spec
-from truepass.verdict import Control, Verdict
+from truepass.verdict import Verdict
 from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change
+from truepass.verify.engine import run_trials
 from truepass.verify.overlay import Overlay, lay_over
-from truepass.verify.records import Sabotage, SceneResult, VerifyResult
+from truepass.verify.records import Cause, Sabotage, SceneResult, VerifyResult
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.base import is_snapshot
+from truepass.verify.scenes.check import SceneCheck, is_checked
 from truepass.verify.scenes.commands import expects_failure, reads_output
-from truepass.verify.scenes.decide import Takes, decide, is_checked
 from truepass.verify.scenes.loading import Loaded
-from truepass.verify.scenes.sabotage import attempt_of
-from truepass.verify.scenes.stage import STEP_SECONDS, Setting
-from truepass.verify.scenes.trial import Rehearsal
+from truepass.verify.scenes.result import scene_result
+from truepass.verify.scenes.stage import STEP_SECONDS, Setting, Stages
 from truepass.verify.side import Preparation, preparation_for
 from truepass.workspace import Workspace
 from truepass.worktree.local import local_folder
@@ -59,7 +60,7 @@ class Played(NamedTuple):
     held: tuple[Scene, ...]
     """The scenes that check something, and passed."""
     seconds: float
-    """One take of each of those, with the set-up."""
+    """One attempt of each of those, with the set-up."""
 
 
 def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
@@ -80,16 +81,22 @@ def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
 
 
 def _played(change: Change, overlay: Overlay, setting: Setting, options: Options, bench: Bench) -> Played:
-    workspace = change.workspace
-    observed = Rehearsal(workspace, overlay, bench, setting, options.progress).run(runs=options.runs)
+    workspace, stages = change.workspace, Stages(setting)
+    checks = [SceneCheck(scene, stages, options.runs) for scene in setting.spec.scenes]
+    trials = run_trials(workspace, overlay, bench, checks, options.progress)
     setup_seconds = bench.now.setup_seconds
-    settled = [_settled(takes, workspace, overlay, bench, setting, options) for takes in observed]
-    if is_snapshot(change.base):
-        settled = [(_with_hint(scene), sabotage) for scene, sabotage in settled]
-    passed = [takes for takes, (scene, _) in zip(observed, settled, strict=True) if scene.verdict is Verdict.PASS]
-    unverified: list[Message] = [
-        note for takes in observed for seen in takes.deciding.steps for note in seen.unverified
-    ]
+    laid = (file.path for file in overlay.checks if file.path in overlay.reach.scripts)
+    laid_scripts = any(workspace.role(path) is not Role.TEST for path in laid)
+    settled = []
+    for check, trial in zip(checks, trials, strict=True):
+        scene = scene_result(trial, check.scene, laid_scripts=laid_scripts)
+        scene = _with_hint(scene) if is_snapshot(change.base) else scene
+        # Each weak control has a short sabotage of its own: what another scene notices says nothing for this one.
+        settled.append(
+            campaign.settled(scene, trial, workspace, overlay, bench, options.plan.short(), options.progress)
+        )
+    passed = [place for place, (scene, _) in enumerate(settled) if scene.verdict is Verdict.PASS]
+    unverified = [note for trial in trials for seen in trial.deciding.steps for note in seen.unverified]
     result = VerifyResult(
         scenes=tuple(scene for scene, _ in settled),
         base=change.base,
@@ -97,8 +104,8 @@ def _played(change: Change, overlay: Overlay, setting: Setting, options: Options
         sabotage=most_telling([sabotage for _, sabotage in settled]),
         warnings=(*bench.finish(), *unverified),
     )
-    held = tuple(takes.scene for takes in passed if is_checked(takes.scene))
-    return Played(result, setting, held, setup_seconds + sum(takes.now[0].seconds for takes in passed))
+    held = tuple(checks[place].scene for place in passed if is_checked(checks[place].scene))
+    return Played(result, setting, held, setup_seconds + sum(trials[place].now[0].seconds for place in passed))
 
 
 def overlay_for(change: Change, specs: Sequence[Loaded], more: Sequence[str] = ()) -> Overlay:
@@ -132,30 +139,8 @@ def _checking_lines(spec: Spec) -> Iterator[str]:
             yield f"output=$(\n{step.action.command}\n)" if is_observed and not expect.tests else step.action.command
 
 
-def _settled(
-    takes: Takes, workspace: Workspace, overlay: Overlay, bench: Bench, setting: Setting, options: Options
-) -> tuple[SceneResult, Sabotage | None]:
-    """Each weak control has a short sabotage of its own: what another scene notices says nothing for this one."""
-    scene = decide(takes)
-    if scene.control is not Control.WEAK or not campaign.is_due(options.plan, [scene]):
-        return scene, None
-    if not campaign.may_start(options.plan, bench):
-        return scene, None
-    sabotage = campaign.sabotage(
-        workspace,
-        overlay,
-        bench,
-        attempt_of(setting, [takes.scene]),
-        plan=campaign.Plan(jobs=options.plan.jobs, budget=None if options.plan.mode else options.plan.budget),
-        seconds=takes.now[0].seconds,
-        guard=False,
-        progress=options.progress,
-    )
-    return campaign.judged(scene, sabotage, takes.base[0].last.run), sabotage
-
-
 def _with_hint(scene: SceneResult) -> SceneResult:
-    holds = scene.reason.key == "scenes.spec.holds_on_base"
+    holds = scene.cause in (Cause.PASSES_ON_BASE, Cause.ONLY_CHECKS_CHANGED)
     return replace(scene, advice=(*scene.advice, say("scenes.do.before_prompt"))) if holds else scene
 
 

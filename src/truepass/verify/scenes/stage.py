@@ -13,8 +13,9 @@ from truepass.process.encoding import spellings
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
+from truepass.verify.attempts import Seen, timed_out
+from truepass.verify.checks import Occasion, Request
 from truepass.verify.runs import Run, never_ran
-from truepass.verify.scenes.takes import Seen, timed_out
 from truepass.verify.side import FailedSetup, Preparation, Side
 from truepass.worktree.listing import differing
 from truepass.worktree.scratch import is_behind_link, remove
@@ -39,12 +40,14 @@ class Setting(NamedTuple):
 class Stage:
     """Lasts as long as the side holds one tree."""
 
-    def __init__(self, side: Side, setting: Setting, label: str = "", *, limit: float = float("inf")) -> None:
-        """`label` is `now` or `base`, and empty where nothing is worth keeping. `limit` caps every wait."""
-        self.side, self.setting, self.label, self.limit = side, setting, label, limit
+    def __init__(self, side: Side, setting: Setting) -> None:
+        self.side, self.setting = side, setting
+        self.occasion = Occasion.NOW
+        self.limit = float("inf")
+        """Caps every wait."""
+        self._switches = side.switches
         self.stuck: dict[str, Seen] = {}
         """Services that never became ready here, and are not waited for again."""
-        self._is_up = False
         self._failure: Seen | None = None
         self._built: list[str] | None = None
         self._temporary: set[str] = set()
@@ -58,11 +61,10 @@ class Stage:
             self._temporary = set(os.listdir(self.side.copy.temporary))
         return self._failure
 
-    def close(self) -> None:
-        """Tear down, so that the other side finds the set-up's ports free. `reset` may follow."""
-        self.side.finish()
-        self._temporary = set()
-        self._is_up = False
+    @property
+    def is_current(self) -> bool:
+        """Whether the side still holds the same files, and has not been used for another spec since."""
+        return self._switches == self.side.switches and self.side.preparation is self.setting.preparation
 
     def lacks_a_name(self, run: Run) -> bool:
         if run.failures:
@@ -73,7 +75,9 @@ class Stage:
 
     def kept(self, name: str) -> Path | None:
         """Where to keep a log or a capture of this side, if anywhere."""
-        return self.setting.keep / spellings(f"{self.label}-{name}")[0] if self.label and self.setting.keep else None
+        if not self.setting.keep or self.occasion not in (Occasion.BASE, Occasion.NOW):
+            return None
+        return self.setting.keep / spellings(f"{self.occasion}-{name}")[0]
 
     def keep_log(self, name: str, text: str) -> str | None:
         """The log's path from the root."""
@@ -86,13 +90,14 @@ class Stage:
     def _set_up(self) -> FailedSetup | None:
         # A teardown says that the set-up makes something outside the files, such as a database.
         if self.side.preparation.teardown:
-            self.close()
+            self.side.finish()
+        if not self.side.sandbox:
+            self._temporary = set()
         folder = self.side.copy.temporary
         folder.mkdir(exist_ok=True)
         for name in set(os.listdir(folder)) - self._temporary:
             remove(folder / name)
-        was_up, self._is_up = self._is_up, True
-        return self.side.refresh() if was_up else self.side.restart()
+        return self.side.refresh()
 
     def _failed_setup(self, failed: FailedSetup | None) -> Seen | None:
         if failed is None:
@@ -126,6 +131,21 @@ class Stage:
         remove(store)
         _copy(self._built, side.copy.root, store)
         return None
+
+
+class Stages:
+    """A spec's stage on each side. Its scenes share them, and so the set-up and the builds."""
+
+    def __init__(self, setting: Setting) -> None:
+        self._setting = setting
+        self._stages: dict[Side, Stage] = {}
+
+    def of(self, side: Side, request: Request) -> Stage:
+        if side not in self._stages or not self._stages[side].is_current:
+            self._stages[side] = Stage(side, self._setting)
+        stage = self._stages[side]
+        stage.occasion, stage.limit = request.occasion, request.seconds or float("inf")
+        return stage
 
 
 def _copy(paths: list[str], source: Path, target: Path) -> None:

@@ -12,18 +12,19 @@ from truepass.verify import accepted, command
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Bench, on_bench
 from truepass.verify.change import Change, change_since
+from truepass.verify.command_check import CommandCheck
 from truepass.verify.filing import Filing
 from truepass.verify.obstacles import as_obstacle
 from truepass.verify.records import Base, CannotRun, Sabotage, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
 from truepass.verify.scenes.base import base_of
+from truepass.verify.scenes.check import SceneCheck
 from truepass.verify.scenes.loading import Loaded
-from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.spec import Options, Played, command_lines, most_telling, overlay_for, verify_spec
+from truepass.verify.scenes.stage import Stages
 from truepass.verify.session import verified
 from truepass.verify.side import Preparation, Side
-from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
 
@@ -34,7 +35,7 @@ class Suite:
     def __init__(
         self,
         specs: Sequence[Loaded],
-        check: Check | None,
+        check: CommandCheck | None,
         base: str | None,
         options: Callable[[Workspace], Options],
         filing: Filing,
@@ -113,8 +114,8 @@ class Suite:
         scenes = (with_person(scene, specs[scene.spec], workspace) if scene.spec else scene for scene in result.scenes)
         return replace(result, scenes=tuple(scenes))
 
-    def _verify_command(self, change: Change, check: Check, options: Options) -> VerifyResult:
-        plan = campaign.Plan(jobs=options.plan.jobs) if options.plan.mode else options.plan
+    def _verify_command(self, change: Change, check: CommandCheck, options: Options) -> VerifyResult:
+        plan = options.plan.short()
         try:
             return command.verify_change(change, check, options.preparation, plan, options.progress)
         except (CannotRun, GitError, OSError) as error:
@@ -123,18 +124,18 @@ class Suite:
     def _sabotaged(self, result: VerifyResult, change: Change, played: list[Played], options: Options) -> VerifyResult:
         """One campaign for all the checks: a mutant survives only if none of them notices it."""
         workspace, check = change.workspace, self._check
-        attempts = [attempt_of(each.setting, each.held) for each in played if each.held]
+        traps = [_trap_of(each) for each in played if each.held]
         seconds, more = sum(each.seconds for each in played), []
         if check and (ran := result.scenes[-1]).now:
             excused = frozenset(test.id for test in ran.known_failures)
-            attempts.insert(0, _prepared(command.attempt_of(check, excused), options.preparation))
+            traps.insert(0, _prepared(campaign.trap_of([check], excused), options.preparation))
             seconds += ran.now.seconds
             more = [f"cd {shlex.quote(workspace.folder)}\n{check.name}"]
-        if not attempts:
+        if not traps:
             return result
 
-        def attempt(side: Side, timeout: float) -> campaign.Fate:
-            return campaign.overall_fate(each(side, timeout) for each in attempts)
+        def trap(side: Side, timeout: float) -> campaign.Fate:
+            return campaign.overall_fate(each(side, timeout) for each in traps)
 
         overlay = overlay_for(change, self._specs, more)
         lines = [*overlay.reach.lines]
@@ -146,7 +147,7 @@ class Suite:
                 workspace,
                 overlay,
                 bench,
-                attempt,
+                trap,
                 plan=options.plan,
                 seconds=seconds,
                 guard=guard,
@@ -214,11 +215,17 @@ class Suite:
         }
 
 
-def _prepared(attempt: campaign.Attempt, preparation: Preparation) -> campaign.Attempt:
+def _trap_of(played: Played) -> campaign.Trap:
+    stages = Stages(played.setting)
+    return campaign.trap_of([SceneCheck(scene, stages) for scene in played.held])
+
+
+def _prepared(trap: campaign.Trap, preparation: Preparation) -> campaign.Trap:
     """For a side that another mutant's scenes have left with a spec's set-up."""
 
     def prepared(side: Side, timeout: float) -> campaign.Fate:
+        side.finish()
         side.preparation = preparation
-        return attempt(side, timeout)
+        return trap(side, timeout)
 
     return prepared

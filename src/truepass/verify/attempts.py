@@ -1,12 +1,14 @@
-"""What playing a scene once, on one side, showed."""
+"""What running a check once, on one side, showed. A command is a check of one step."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
 from truepass.expectation.records import Comparison, Outcome
 from truepass.language import Message, say
+from truepass.testruns.records import Case
 from truepass.verify.records import CannotRun
-from truepass.verify.runs import Run
+from truepass.verify.runs import Run, fails
 
 
 class End(Enum):
@@ -31,6 +33,15 @@ class Seen:
     timed_out: bool = False
     run: Run | None = None
     """The command or the service that it is about, with both streams as its output."""
+    suite: Run | None = None
+    """The run as far as its tests and its exit status are what the step expects to pass."""
+    is_red: bool = False
+    """For a bare command, which compares nothing: it failed."""
+    command: str = ""
+    """The program of a bare command."""
+    expects_failure: bool = False
+    was_retried: bool = False
+    """It was tried until its time ran out, so its failure needs no confirming."""
     output: str = ""
     """The end of what explains a failure, or what a person is asked to judge."""
     captures: tuple[str, ...] = ()
@@ -45,14 +56,28 @@ class Seen:
             return End.UNKNOWN
         if self.vacuous:
             return End.VACUOUS
-        if self.fault or Outcome.FAILED in outcomes:
+        if self.fault or self.is_red or Outcome.FAILED in outcomes:
             return End.FAILED
         return End.UNKNOWN if Outcome.UNKNOWN in outcomes else End.HELD
 
+    @property
+    def differs_beyond_tests(self) -> bool:
+        """Whether anything but its tests and its exit status is wrong."""
+        failed = (each.subject for each in self.comparisons if each.outcome is Outcome.FAILED)
+        is_beyond = any(subject.partition(".")[0] not in ("exit", "tests") for subject in failed)
+        return is_beyond or self.suite is None or bool(self.fault)
+
+    def why_unknown(self) -> CannotRun:
+        if self.obstacle:
+            return self.obstacle
+        first = next(each for each in self.comparisons if each.outcome is Outcome.UNKNOWN)
+        reason = say("scenes.cannot.unknown", subject=first.subject, why=first.actual)
+        return CannotRun(reason, say("scenes.do.make_known"))
+
 
 @dataclass(frozen=True, kw_only=True)
-class Take:
-    """A scene ends at its first step that does not hold."""
+class Attempt:
+    """A check ends at its first step that does not hold."""
 
     steps: tuple[Seen, ...] = ()
     mishap: Seen | None = None
@@ -61,6 +86,8 @@ class Take:
     """The condition of the step at which it stopped for now."""
     seconds: float = 0.0
     logs: tuple[str, ...] = ()
+    is_widened: bool = False
+    """Whole files of tests ran, where the check names single ones."""
 
     @property
     def last(self) -> Seen:
@@ -69,6 +96,27 @@ class Take:
     @property
     def end(self) -> End:
         return End.UNKNOWN if self.waits and self.last.end is End.HELD else self.last.end
+
+    @property
+    def failed_tests(self) -> dict[str, Case]:
+        return self.last.suite.failures if self.last.suite else {}
+
+    @property
+    def has_failed_setup(self) -> bool:
+        return bool(self.last.run and self.last.run.setup)
+
+    def has_failed(self, excused: Collection[str]) -> bool:
+        """For any reason but the failure of these tests."""
+        suite = self.last.suite
+        return self.end is End.FAILED and (not (excused and suite) or fails(suite, excused))
+
+    def holds(self, excused: Collection[str]) -> bool:
+        return self.end in (End.HELD, End.FAILED) and not self.has_failed(excused)
+
+    def suite_beside(self, other: "Attempt") -> Run | None:
+        """Its run of tests at the step where the other attempt ended."""
+        place = len(other.steps) - 1
+        return self.steps[place].suite if not other.mishap and 0 <= place < len(self.steps) else None
 
 
 def timed_out(what: Message, seconds: float, output: str = "") -> Seen:

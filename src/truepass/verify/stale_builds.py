@@ -19,6 +19,8 @@ from truepass.worktree.pythons import site_folders
 from truepass.worktree.reading import any_text
 from truepass.worktree.store import FileChange
 
+Tamper = Callable[[], None]
+
 _INSTALLS = (
     r"\b(npm (ci|i|install)|(pnpm|yarn|bun|pip3?|poetry|pipenv|pdm|bundle|composer) (install|sync)"
     r"|uv (run|sync|pip)|tox|nox)\b"
@@ -64,27 +66,39 @@ def unbuilt_outputs(side: Side, sources: Sequence[str]) -> list[str]:
     return [path for path in side.untouched_data() if looks_built(path)] if sources else []
 
 
-def stale_build(side: Side, sources: Sequence[str], passes: Callable[[], bool], *, advice: str) -> CannotRun | None:
-    """The user's old build, if the check stops passing without it. Leaves the side in need of a refresh."""
+def stale_build(
+    side: Side, sources: Sequence[str], passes_after: Callable[[Tamper], bool], *, advice: str
+) -> CannotRun | None:
+    """The user's old build, if the check stops passing without it."""
     if not (outputs := unbuilt_outputs(side, sources)):
         return None
-    for path in outputs:
-        side.copy.delete(path)
-    return None if passes() else CannotRun(say("verify.cannot.stale_build", path=outermost(outputs[0])), say(advice))
+
+    def remove_build() -> None:
+        for path in outputs:
+            side.copy.delete(path)
+
+    if passes_after(remove_build):
+        return None
+    return CannotRun(say("verify.cannot.stale_build", path=outermost(outputs[0])), say(advice))
 
 
-def installed_instead(side: Side, sources: Sequence[str], passes: Callable[[], bool]) -> CannotRun | None:
+def installed_instead(side: Side, sources: Sequence[str], passes_after: Callable[[Tamper], bool]) -> CannotRun | None:
     """A changed Python package that is also installed, if the check passes with its source made unimportable."""
-    modules = {module: path for path in sources if (module := _top_module(side.copy.root, path))}
+    modules = sorted({module for path in sources if (module := _top_module(side.copy.root, path))})
     sites = _site_folders(side) if modules else []
-    for name, entry in {Path(module).name.removesuffix(".py"): module for module in modules}.items():
-        if any((site / Path(entry).name).exists() for site in sites):
-            file = side.copy.root / entry if entry.endswith(".py") else side.copy.root / entry / "__init__.py"
-            side.copy.delete(str(file.relative_to(side.copy.root)))
-            file.write_text("raise ImportError('truepass: is this source imported at all?')\n", encoding="utf-8")
-            blind = CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
-            return blind if passes() else None
-    return None
+    module = next((each for each in modules if any((site / Path(each).name).exists() for site in sites)), None)
+    if module is None:
+        return None
+    file = module if module.endswith(".py") else f"{module}/__init__.py"
+
+    def break_source() -> None:
+        side.copy.delete(file)
+        (side.copy.root / file).write_bytes(b"raise ImportError('truepass: is this source imported at all?')\n")
+
+    if not passes_after(break_source):
+        return None
+    name = Path(module).name.removesuffix(".py")
+    return CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
 
 
 def outermost(path: str) -> str:

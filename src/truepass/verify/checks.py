@@ -1,0 +1,123 @@
+"""What the engine asks of a check, and all that it has observed of one."""
+
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from truepass.language import Message
+from truepass.testruns.records import Case
+from truepass.verify.attempts import Attempt, End
+from truepass.verify.records import CannotRun, ChangedTest
+from truepass.verify.runs import Run
+from truepass.verify.side import Side
+
+
+class Occasion(StrEnum):
+    """Why a check is run."""
+
+    BASE = "base"
+    NOW = "now"
+    OLD_TESTS = "old"
+    EXPERIMENT = "experiment"
+    """On files that were broken on purpose."""
+
+
+class Request(NamedTuple):
+    occasion: Occasion
+    only: Sequence[Case] | None = None
+    """The tests that matter. A check that cannot narrow itself runs whole."""
+    fail_fast: bool = False
+    seconds: float | None = None
+    """A shorter limit than the check's own."""
+    tamper: Callable[[], None] | None = None
+    """Called once the files are fresh and set up, right before the check."""
+
+
+class Check(Protocol):
+    """A command, or a scene of a spec."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def guard(self) -> bool:
+        """Whether it is meant to pass on the base too."""
+
+    @property
+    def runs(self) -> int:
+        """Over 1, failures are counted in so many runs a side."""
+
+    @property
+    def known_failures(self) -> bool: ...
+
+    @property
+    def needs_base(self) -> bool:
+        """False for a scene that only shows something to a person, or that must wait."""
+
+    @property
+    def confirming_seconds(self) -> float:
+        """A side's confirmations stop once they have taken this long, but there is always one."""
+
+    @property
+    def may_name_new_files(self) -> bool:
+        """A spec is written before the work, so a file that it names is the code's to add. A command is mistyped."""
+
+    def announcement(self, occasion: Occasion) -> Message:
+        """What to tell a person who waits for its first run on the base or on the current files."""
+
+    def run(self, side: Side, request: Request) -> Attempt:
+        """On fresh files; the side is set up if it is not. Raises CannotRun."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """All attempts of one check. With `runs` at 1, a side's later attempts only confirm its first."""
+
+    check: Check
+    base: tuple[Attempt, ...]
+    now: tuple[Attempt, ...]
+    added: tuple[str, ...]
+    """The change's new files that the base lacks."""
+    same_files: bool
+    alike: frozenset[str] = frozenset()
+    """Untouched tests that fail alike on both sides."""
+    changed_tests: tuple[ChangedTest, ...] = ()
+    """Old tests that fail on the new code, and red ones that no longer run."""
+    waiting: tuple[ChangedTest, ...] = ()
+    """Those of them that no person has accepted."""
+    inline_files: tuple[str, ...] = ()
+    """Changed product files that hold changed tests, which the base therefore lacks."""
+    blind: CannotRun | None = None
+    """Why a passing base says nothing."""
+    unbuilt: str = ""
+    """A build of the user's that may be why the check fails now."""
+
+    @property
+    def excused(self) -> Collection[str]:
+        return self.alike if self.check.known_failures else ()
+
+    @property
+    def counted_now(self) -> tuple[Attempt, ...]:
+        return self.now if self.check.runs > 1 else self.now[:1]
+
+    @property
+    def counted_base(self) -> tuple[Attempt, ...]:
+        return self.base if self.check.runs > 1 else self.base[:1]
+
+    @property
+    def deciding(self) -> Attempt:
+        """The attempt on the current files that the verdict rests on."""
+        unknown = (each for each in self.counted_now if each.end is End.UNKNOWN)
+        failed = (each for each in self.counted_now if each.has_failed(self.excused))
+        return next(unknown, None) or next(failed, self.now[0])
+
+    @property
+    def holds_now(self) -> bool:
+        return self.deciding.end is not End.UNKNOWN and not self.deciding.has_failed(self.excused)
+
+    def suites(self) -> Iterator[tuple[Run, Run]]:
+        """Each run of tests that the first attempts of both sides came to: on the base, and on the current files."""
+        for before, after in zip(self.base[0].steps if self.base else (), self.now[0].steps, strict=False):
+            if before.suite and after.suite:
+                yield before.suite, after.suite

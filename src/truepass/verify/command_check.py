@@ -1,0 +1,63 @@
+"""A command line as a check."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+from truepass.language import Message, say
+from truepass.verify import obstacles
+from truepass.verify.attempts import Attempt, Seen
+from truepass.verify.checks import Occasion, Request
+from truepass.verify.runs import Run, never_ran, run_on
+from truepass.verify.side import Side
+
+
+@dataclass(frozen=True, kw_only=True)
+class CommandCheck:
+    argv: tuple[str, ...]
+    name: str
+    guard: bool = False
+    runs: int = 1
+    known_failures: bool = False
+    looks_ahead: bool = False
+    """Beside `needs_human`, a second scene says what would still be wrong once a person had accepted."""
+
+    needs_base: ClassVar[bool] = True
+    confirming_seconds: ClassVar[float] = 15.0
+    may_name_new_files: ClassVar[bool] = False
+
+    def announcement(self, occasion: Occasion) -> Message:
+        return say(f"verify.step.{occasion}")
+
+    def run(self, side: Side, request: Request) -> Attempt:
+        timeout = request.seconds or side.preparation.timeout
+        if failure := side.refresh():
+            return self._attempt(never_ran(failure), request.occasion, timeout)
+        if request.tamper:
+            request.tamper()
+        run = run_on(side, self.argv, only=request.only, fail_fast=request.fail_fast, timeout=timeout)
+        whole = _whole_files(self.argv)
+        if request.occasion is Occasion.OLD_TESTS and not run.cases and whole != self.argv:
+            # The command names a test that the old file lacks, perhaps an old one under a new name.
+            return replace(self._attempt(run_on(side, whole), request.occasion, timeout), is_widened=True)
+        return self._attempt(run, request.occasion, timeout)
+
+    def _attempt(self, run: Run, occasion: Occasion, timeout: float) -> Attempt:
+        failures = run.failures.values()
+        seen = Seen(
+            run=run,
+            suite=run,
+            command=self.argv[0],
+            is_red=run.red,
+            vacuous=say("verify.spec.no_tests") if run.ran_nothing else None,
+            missing_name=all(case.missing_name for case in failures) if failures else obstacles.lacks_a_name(run),
+        )
+        if run.finished.timed_out:
+            side = Occasion.NOW if occasion is Occasion.EXPERIMENT else occasion
+            seen = replace(seen, obstacle=obstacles.timed_out(run, side, timeout), timed_out=True)
+        return Attempt(steps=(seen,), seconds=run.finished.seconds)
+
+
+def _whole_files(argv: tuple[str, ...]) -> tuple[str, ...]:
+    """Without the names of single tests, as pytest and unittest take them."""
+    return tuple(re.sub(r"(?<=\.py)::[^\s'\"]+|(?<=\w)\.[A-Z]\w*\.test\w*\b", "", word) for word in argv)

@@ -1,0 +1,130 @@
+"""A command's ruling as the result that people read: its words, and the tests behind it."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+from truepass.commands import evidence_class
+from truepass.language import Message, say
+from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.verify.attempts import Attempt
+from truepass.verify.checks import Trial
+from truepass.verify.flips import flips
+from truepass.verify.records import Cause, SceneResult, SideResult, named_tests
+from truepass.verify.rulings import Words, flipped, result_of
+from truepass.verify.runs import Run, fails
+from truepass.verify.verdict import Ruling, verdict
+
+_CONTROL_LINES = 5
+
+
+def command_result(trial: Trial) -> SceneResult:
+    ruling, now = verdict(trial), _runs(trial.now)[0]
+    result = replace(
+        result_of(trial, ruling, _words(trial, ruling)),
+        before=_side(_runs(trial.base), trial.excused),
+        now=_side(_runs(trial.now), trial.excused),
+        known_failures=named_tests(now.failures[test_id] for test_id in sorted(trial.excused)),
+        evidence=EvidenceClass.BEHAVIORAL if now.cases else evidence_class(trial.check.name),
+        output=_output(ruling),
+    )
+    return _with_failures(result, trial) if ruling.cause is Cause.FAILS_NOW else result
+
+
+def with_advice_to_run_it(result: SceneResult) -> SceneResult:
+    if result.verdict is Verdict.PASS and result.evidence is not EvidenceClass.BEHAVIORAL:
+        return replace(result, advice=(*result.advice, say("verify.do.run_it")))
+    return result
+
+
+def _words(trial: Trial, ruling: Ruling) -> Words | None:
+    if ruling.control is Control.FIRM:
+        count = len(flipped(ruling.flips))
+        return (ruling.odds or (say("verify.pass.tests", count=count) if count else say("verify.pass.exit")),)
+    if ruling.cause is Cause.PASSES_ON_BASE and trial.check.runs > 1:
+        reason = say("verify.spec.never_failed", runs=trial.check.runs)
+        return (reason, say("verify.do.write_test"), say("verify.do.more_runs"))
+    keys = {
+        Cause.FAILS_NOW: ("code.exit_newly",),
+        Cause.NOTHING_RAN: ("spec.no_tests", "do.name_tests"),
+        Cause.NOTHING_RAN_ON_BASE: ("cannot.no_tests_on_base", "do.name_test_files"),
+        Cause.GUARD_HOLDS: ("pass.guard",),
+        Cause.GUARD_FAILS_ON_BASE: ("spec.guard_fails", "do.drop_guard"),
+        Cause.ONLY_CHECKS_CHANGED: ("spec.only_checks", "do.name_sources"),
+        Cause.PASSES_ON_BASE: ("spec.passes_on_base", "do.write_test", "do.use_guard"),
+    }
+    return tuple(say(f"verify.{key}") for key in keys.get(ruling.cause, ())) or None
+
+
+def _output(ruling: Ruling) -> str:
+    """The end of the output that explains the ruling, where no test does."""
+    if ruling.obstacle:
+        return ruling.obstacle.output
+    if not (red := ruling.red and ruling.red.last.run):
+        return ""
+    if ruling.cause is Cause.CONTROLLED:
+        return "" if ruling.flips else "\n".join(red.tail.splitlines()[-_CONTROL_LINES:])
+    return "" if red.failures else red.tail
+
+
+def _with_failures(result: SceneResult, trial: Trial) -> SceneResult:
+    """Sort the failures by what the same tests did on the base."""
+    failed = _runs([attempt for attempt in trial.counted_now if attempt.has_failed(trial.excused)])
+    now, on_base = failed[0], _runs(trial.base)
+    failures = {key: case for run in failed for key, case in run.failures.items() if key not in trial.excused}
+    red_before = {key for run in on_base for key in run.failures}
+    base_was_green = not any(run.red for run in on_base)
+    fresh = [case for case in failures.values() if case.id not in red_before]
+    broken = {case.id for case in fresh if on_base[0].passed(case.id) or (base_was_green and case.id not in now.cases)}
+    result = replace(
+        result,
+        already_failing=named_tests(case for case in failures.values() if case.id in red_before),
+        regressions=named_tests(case for case in fresh if case.id in broken),
+        newly_failing=named_tests(case for case in fresh if case.id not in broken),
+        red_to_green=flipped(flip for flip in flips(on_base[0], now) if flip.green and flip.red.id not in failures),
+        output="" if failures else now.tail,
+    )
+    reason = _why_it_fails(result, trial, failed)
+    return replace(result, reason=reason, advice=_advice_on_failure(result, trial, failures.keys(), is_new=bool(fresh)))
+
+
+def _why_it_fails(result: SceneResult, trial: Trial, failed: Sequence[Run]) -> Message:
+    now, base = failed[0], _runs(trial.base)[0]
+    already, newly = len(result.already_failing), len(result.regressions) + len(result.newly_failing)
+    if now.setup:
+        return say("verify.code.setup", command=now.setup)
+    if trial.check.runs > 1:
+        before = result.before.failures if result.before else 0
+        return say("verify.code.runs", now=len(failed), before=before, runs=trial.check.runs)
+    if already and newly:
+        return say("verify.code.both", count=already + newly, already=already, newly=newly)
+    if already or newly:
+        return say("verify.code.already" if already else "verify.code.newly", count=already + newly)
+    key = "exit_already" if base.red and not base.finished.timed_out else "exit_newly"
+    return say(f"verify.code.{key}", code=now.finished.exit_code)
+
+
+def _advice_on_failure(result: SceneResult, trial: Trial, failing: Collection[str], *, is_new: bool) -> Words:
+    could_excuse = bool(trial.alike) and not trial.check.known_failures
+    if could_excuse and failing and trial.alike.issuperset(failing) and (result.red_to_green or trial.check.guard):
+        return (say("verify.do.known_failures", count=len(failing)),)
+    advice = [say("verify.do.fix_code")]
+    if trial.unbuilt and _runs(trial.base)[0].red and not is_new:
+        advice.append(say("verify.do.maybe_build", path=trial.unbuilt))
+    if could_excuse:
+        advice.append(say("verify.do.known_failures", count=len(trial.alike)))
+    return tuple(advice)
+
+
+def _side(runs: Sequence[Run], excused: Collection[str]) -> SideResult:
+    return SideResult(
+        exit_code=runs[0].finished.exit_code,
+        summary=runs[0].results.summary,
+        runs=len(runs),
+        failures=sum(fails(run, excused) and (bool(run.failures) or not run.cases or run is runs[0]) for run in runs),
+        seconds=round(sum(run.finished.seconds for run in runs), 3),
+    )
+
+
+def _runs(attempts: Sequence[Attempt]) -> list[Run]:
+    """A command's attempt is one run."""
+    return [attempt.last.run for attempt in attempts if attempt.last.run]

@@ -1,0 +1,78 @@
+"""Running the tests as they were before the change, on the new code."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from truepass.language import say
+from truepass.verify import obstacles
+from truepass.verify.attempts import Attempt, End
+from truepass.verify.bench import Bench, Progress
+from truepass.verify.checks import Occasion, Request, Trial
+from truepass.verify.expectations import Expectations
+from truepass.verify.overlay import Overlay, old_checks_trees
+from truepass.verify.records import ChangedTest
+from truepass.verify.runs import Run
+from truepass.worktree.store import Store
+
+
+def with_old_tests(
+    trials: Sequence[Trial], store: Store, overlay: Overlay, bench: Bench, progress: Progress
+) -> list[Trial]:
+    """The trials, each with the old tests that fail under it. Raises CannotRun where those hang.
+
+    Where the old checks lack something, the next of the trees that stand in for them is tried.
+    """
+    found, expectations = list(trials), Expectations(store, overlay)
+    pending = [place for place, trial in enumerate(trials) if _rests_on_tests(trial, overlay)]
+    unable: dict[int, Run] = {}
+    for tree in old_checks_trees(store, overlay) if pending else ():
+        progress(say("verify.step.old_tests"))
+        bench.now.switch(tree)
+        for place in list(pending):
+            broken = _broken(trials[place], bench, expectations)
+            if isinstance(broken, Run):
+                unable.setdefault(place, broken)
+            else:
+                found[place] = replace(trials[place], changed_tests=tuple(broken))
+                pending.remove(place)
+        if not pending:
+            break
+    unsettled = (run for place, run in unable.items() if not found[place].changed_tests)
+    bench.warnings.extend(obstacles.old_checks_warnings(unsettled))
+    return found
+
+
+def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
+    has_edited_script = any(file.old and overlay.reach.is_check(file.path) for file in overlay.checks)
+    steps = [seen for seen in trial.now[0].steps if seen.run]
+    runs_tests = any(seen.suite or (seen.run and seen.run.results.summary) for seen in steps)
+    return trial.holds_now and bool(steps) and (has_edited_script or runs_tests)
+
+
+def _broken(trial: Trial, bench: Bench, expectations: Expectations) -> list[ChangedTest] | Run:
+    """The old checks that fail twice on the new code, or the run in which they lacked something."""
+
+    def again() -> Attempt:
+        attempt = trial.check.run(bench.now, Request(Occasion.OLD_TESTS))
+        if attempt.last.timed_out and attempt.last.obstacle:
+            raise attempt.last.obstacle
+        return attempt
+
+    first = again()
+    if first.mishap or first.end is End.HELD or first.last.expects_failure:
+        return []
+    old, now = first.last.run, trial.now[0].steps[len(first.steps) - 1].run
+    if not (old and now):
+        return []
+    if obstacles.is_missing_something(old):
+        return old
+    name = trial.check.name
+    if not expectations.broken([old], now, name=name):
+        return []
+    second = again()
+    if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
+        return []
+    broken = expectations.broken([old, second.last.run], now, name=name)
+    # A run of whole files also meets tests that the check never asked for.
+    unasked = {case.id for case in old.failures.values() if first.is_widened and expectations.is_untouched(case)}
+    return [test for test in broken if test.id not in unasked]

@@ -1,0 +1,128 @@
+"""A scene's ruling as the result that people read: its words, and what each side showed."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from truepass.language import Message, say
+from truepass.specs.records import Scene
+from truepass.verdict import Control, EvidenceClass
+from truepass.verify.attempts import Attempt, End
+from truepass.verify.checks import Trial
+from truepass.verify.records import Cause, Compared, SceneResult, SideResult
+from truepass.verify.rulings import Words, result_of
+from truepass.verify.verdict import Ruling, verdict
+
+
+def scene_result(trial: Trial, scene: Scene, *, laid_scripts: bool) -> SceneResult:
+    """As far as a machine can tell: a `human` scene's question is put afterwards.
+
+    With `laid_scripts` the base was given a script of the change, which may be the product itself.
+    """
+    ruling, now = verdict(trial), trial.deciding
+    red = (attempt for attempt in trial.counted_base if attempt.end is End.FAILED)
+    return replace(
+        result_of(trial, ruling, _words(trial, ruling, scene, laid_scripts)),
+        evidence=EvidenceClass.ASSUMED if ruling.cause is Cause.SHOWN else EvidenceClass.BEHAVIORAL,
+        before=_side(trial.base),
+        now=_side(trial.now),
+        output=_output(trial, ruling, scene),
+        line=scene.line,
+        if_broken=scene.if_broken,
+        covers=scene.covers,
+        question=scene.human,
+        comparisons=tuple(_side_by_side(now, next(iter((*red, *trial.base)), Attempt()))),
+        captures=tuple(path for seen in now.steps for path in seen.captures),
+        logs=now.logs,
+    )
+
+
+def _words(trial: Trial, ruling: Ruling, scene: Scene, laid_scripts: bool) -> Words | None:
+    now = trial.deciding
+    match ruling.cause:
+        case Cause.LATER if now.waits:
+            return (now.waits, say("scenes.do.later"))
+        case Cause.NOTHING_RAN if now.last.vacuous:
+            return (now.last.vacuous, say("scenes.do.mend_scene"))
+        case Cause.FAILS_NOW:
+            return (_why_it_fails(trial, scene), say("scenes.do.fix_code"))
+        case Cause.NO_ANSWER_ON_BASE if ruling.obstacle and ruling.red:
+            hang = [say("scenes.do.bound_the_hang")] if ruling.red.last.timed_out else []
+            return (say("scenes.cannot.on_base", reason=ruling.obstacle.reason), *ruling.obstacle.advice, *hang)
+        case Cause.NOTHING_RAN_ON_BASE:
+            return (say("scenes.cannot.on_base", reason=trial.base[0].last.vacuous), say("verify.do.name_test_files"))
+        case Cause.GUARD_FAILS_ON_BASE:
+            return (say("verify.spec.guard_fails"), say("scenes.do.drop_guard"))
+        case Cause.GUARD_HOLDS | Cause.SHOWN:
+            return (say("scenes.pass.guard"),)
+        case Cause.PASSES_ON_BASE | Cause.ONLY_CHECKS_CHANGED:
+            return (say("scenes.spec.holds_on_base"), say("scenes.do.sharpen"), *_hint(trial, laid_scripts))
+        case Cause.CONTROLLED if ruling.control is Control.FIRM and ruling.red:
+            fault = ruling.red.last.fault
+            return (ruling.odds or (say("scenes.pass.fault", fault=fault) if fault else say("scenes.pass.firm")),)
+    return None
+
+
+def _hint(trial: Trial, laid_scripts: bool) -> Words:
+    if laid_scripts:
+        return (say("verify.do.name_sources"),)
+    return (say("scenes.do.earlier_base"),) if trial.same_files else ()
+
+
+def _why_it_fails(trial: Trial, scene: Scene) -> Message:
+    now, base = trial.deciding, next(iter(trial.base), None)
+    reason = now.last.fault or say("scenes.code.differs")
+    if not now.mishap and (within := scene.steps[len(now.steps) - 1].within):
+        reason = say("scenes.code.within", reason=reason, seconds=f"{within:g}")
+    if trial.check.runs > 1:
+        before, after = (sum(each.end is End.FAILED for each in side) for side in (trial.base, trial.now))
+        more = say("verify.code.runs", runs=trial.check.runs, now=after, before=before)
+    elif base and base.end in (End.HELD, End.FAILED):
+        more = say("scenes.code.regression" if base.end is End.HELD else "scenes.code.already")
+    else:
+        return reason
+    return say("scenes.code.both", reason=reason, more=more)
+
+
+def _output(trial: Trial, ruling: Ruling, scene: Scene) -> str:
+    """What explains the ruling, or what a person is asked to judge."""
+    now, red = trial.deciding.last, ruling.red and ruling.red.last
+    if red and ruling.cause in (Cause.NO_ANSWER_ON_BASE, Cause.SETUP_FAILS_ON_BASE):
+        return red.output
+    if red and ruling.cause is Cause.GUARD_FAILS_ON_BASE:
+        return red.output if red.fault else ""
+    if ruling.obstacle and ruling.obstacle.output:
+        return ruling.obstacle.output
+    is_for_a_person = scene.human and ruling.cause in (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN)
+    return now.output if is_for_a_person or now.end is not End.HELD else ""
+
+
+def _side(attempts: Sequence[Attempt]) -> SideResult | None:
+    if not attempts or not (attempts[0].steps or attempts[0].mishap):
+        return None
+    run = attempts[0].last.run
+    return SideResult(
+        exit_code=run.finished.exit_code if run else None,
+        summary=run.results.summary if run else None,
+        runs=len(attempts),
+        failures=sum(attempt.end is End.FAILED for attempt in attempts),
+        seconds=round(sum(attempt.seconds for attempt in attempts), 3),
+    )
+
+
+def _side_by_side(now: Attempt, base: Attempt) -> Iterator[Compared]:
+    for place, seen in enumerate(now.steps):
+        others = base.steps[place].comparisons if place < len(base.steps) else ()
+        for each in seen.comparisons:
+            same = (other for other in others if other[:2] == each[:2])
+            # Where the base's JSON has another shape, it was compared as a whole.
+            wider = (other for other in others if each.subject.startswith((f"{other.subject}.", f"{other.subject}[")))
+            before = next(same, None) or next(wider, None)
+            yield Compared(
+                step=place + 1,
+                subject=each.subject,
+                expected=each.expected,
+                actual=each.actual,
+                outcome=each.outcome,
+                before=before.actual if before else None,
+                outcome_before=before.outcome if before else None,
+            )

@@ -1,0 +1,190 @@
+"""From all that was observed of a check to its verdict: the one decision, for commands and scenes alike. Pure."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from truepass.language import Message, say
+from truepass.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
+from truepass.testruns.failures import failed_on_missing_name
+from truepass.testruns.records import Case
+from truepass.verdict import Control
+from truepass.verify import obstacles
+from truepass.verify.attempts import Attempt, End
+from truepass.verify.checks import Trial
+from truepass.verify.flips import Flip, flips_of
+from truepass.verify.inline_files import lives_in
+from truepass.verify.records import CannotRun, Cause
+
+_COVERAGE = r"(?i)required test coverage.*not reached|coverage.*(threshold|fail-under)|threshold.*not met"
+
+
+@dataclass(frozen=True)
+class Ruling:
+    cause: Cause
+    control: Control = Control.NONE
+    obstacle: CannotRun | None = None
+    red: Attempt | None = None
+    """The base's attempt that the ruling rests on."""
+    flips: Sequence[Flip] = ()
+    flaky: Sequence[Case] = ()
+    odds: Message | None = None
+    """Where failures were counted, why that is a pass."""
+
+
+def verdict(trial: Trial) -> Ruling:
+    now = trial.deciding
+    if now.waits and now.last.end is End.HELD:
+        return Ruling(Cause.LATER)
+    if obstacle := obstacle_of(trial):
+        return Ruling(Cause.OBSTACLE, obstacle=obstacle)
+    if not trial.holds_now:
+        return Ruling(Cause.FAILS_NOW)
+    if trial.waiting:
+        return Ruling(Cause.CHANGED_TESTS)
+    if now.end is End.VACUOUS or _has_only_excused_tests(trial):
+        return Ruling(Cause.NOTHING_RAN)
+    if not trial.base:
+        return Ruling(Cause.SHOWN)
+    return _by_the_base(trial)
+
+
+def obstacle_of(trial: Trial) -> CannotRun | None:
+    """What keeps the two sides from being compared, and says nothing about the code."""
+    now = trial.deciding
+    if now.end is End.UNKNOWN and not (now.waits and now.last.end is End.HELD):
+        return now.last.why_unknown()
+    # A check that has no base is its own witness that the program is missing on both sides.
+    run, other = now.last.run, trial.base[0].last.run if trial.base else now.last.run
+    if run and other and now.end is not End.HELD:
+        may_lack_target = trial.check.may_name_new_files and not run.setup
+        if found := obstacles.obstacle(other, run, program=now.last.command, may_lack_target=may_lack_target):
+            return found
+    if trial.check.may_name_new_files or not trial.holds_now:
+        return None
+    lacking = (_lack_of_a_new_file(attempt, trial) for attempt in trial.counted_base)
+    return next(filter(None, lacking), None)
+
+
+def _lack_of_a_new_file(base: Attempt, trial: Trial) -> CannotRun | None:
+    if base.last.timed_out:
+        return base.last.obstacle
+    run = base.last.run
+    return obstacles.base_obstacle(run, added=trial.added, program=base.last.command) if run else None
+
+
+def _has_only_excused_tests(trial: Trial) -> bool:
+    suite = trial.now[0].last.suite
+    return bool(trial.excused and suite and not any(map(suite.passed, suite.cases)))
+
+
+def _by_the_base(trial: Trial) -> Ruling:
+    """For a check that holds now."""
+    if unknown := next((attempt for attempt in trial.counted_base if attempt.end is End.UNKNOWN), None):
+        return Ruling(Cause.NO_ANSWER_ON_BASE, obstacle=unknown.last.why_unknown(), red=unknown)
+    red = [attempt for attempt in trial.counted_base if _is_control(attempt, trial)]
+    if not red:
+        return _without_control(trial)
+    if trial.check.guard:
+        return Ruling(Cause.GUARD_FAILS_ON_BASE, red=red[0], flips=flips_of(red[0], trial.now[0]))
+    if trial.same_files:
+        return Ruling(Cause.SAME_FILES_DISAGREE)
+    if red[0].has_failed_setup and not _setup_lacks_a_name(red[0]):
+        return Ruling(Cause.SETUP_FAILS_ON_BASE, red=red[0])
+    return _counted(trial, red) if trial.check.runs > 1 else _confirmed(trial)
+
+
+def _is_control(base: Attempt, trial: Trial) -> bool:
+    """A base that only covers too few lines has not shown the bug."""
+    suite = base.last.suite
+    is_green = suite and suite.cases and not suite.failures and not base.last.differs_beyond_tests
+    only_coverage = suite and is_green and re.search(_COVERAGE, suite.finished.output[-20_000:])
+    return base.has_failed(trial.excused) and not only_coverage
+
+
+def _setup_lacks_a_name(base: Attempt) -> bool:
+    return bool(base.mishap and base.mishap.missing_name) or bool(
+        base.last.run and failed_on_missing_name(base.last.run.finished.output)
+    )
+
+
+def _without_control(trial: Trial) -> Ruling:
+    base = trial.base[0]
+    if trial.blind:
+        return Ruling(Cause.OBSTACLE, obstacle=trial.blind)
+    if trial.inline_files and not trial.check.guard:
+        return Ruling(Cause.INLINE_TESTS)
+    if base.end is End.VACUOUS:
+        return Ruling(Cause.NOTHING_RAN_ON_BASE)
+    if trial.check.guard:
+        return Ruling(Cause.GUARD_HOLDS)
+    if base.end is End.FAILED and not base.failed_tests:
+        return Ruling(Cause.ONLY_COVERAGE)
+    return Ruling(Cause.ONLY_CHECKS_CHANGED if trial.same_files else Cause.PASSES_ON_BASE)
+
+
+def _confirmed(trial: Trial) -> Ruling:
+    base = trial.base[0]
+    found = flips_of(base, trial.now[0])
+    if not found:
+        is_red = all(attempt.has_failed(trial.excused) for attempt in trial.base)
+        is_green = all(attempt.holds(trial.excused) for attempt in trial.now)
+        return _pass(trial, [], [base]) if is_red and is_green else Ruling(Cause.FLAKY)
+    suites = [attempt.suite_beside(base) for attempt in trial.now]
+    unsteady_now = {flip.red.id for flip in found if not all(suite and flip.holds_now(suite) for suite in suites)}
+    unsteady_before = {
+        flip.red.id for flip in found if any(flip.red.id not in each.failed_tests for each in trial.base)
+    }
+    unsteady = unsteady_now | unsteady_before
+    solid = [flip for flip in found if flip.red.id not in unsteady]
+    # Another test that fails now and then is listed, and does not spoil the control.
+    strays = {key: case for each in trial.now for key, case in each.failed_tests.items() if key not in trial.excused}
+    flaky = list(({flip.red.id: flip.red for flip in found if flip.red.id in unsteady} | strays).values())
+    has_other_failure = any(not each.holds(trial.excused) and each.last.differs_beyond_tests for each in trial.now)
+    if unsteady_now or has_other_failure or not solid:
+        return Ruling(Cause.FLAKY, flaky=flaky)
+    return _pass(trial, solid, [base], flaky=flaky)
+
+
+def _counted(trial: Trial, red: Sequence[Attempt]) -> Ruling:
+    """For failures on the base and none now: whether that is a pass, or could be luck."""
+    if any(attempt.end is End.VACUOUS for attempt in trial.now):
+        return Ruling(Cause.OBSTACLE, obstacle=CannotRun(say("verify.cannot.flaky"), say("verify.do.name_tests")))
+    failures, before, now = len(red), len(trial.base), len(trial.now)
+    chance = fisher_one_sided(failures, before, 0, now)
+    p = f"{float(chance):.2g}"
+    if chance >= SIGNIFICANCE:
+        reason = say("verify.cannot.too_few", count=failures, runs=before, p=p)
+        advice = say("verify.do.runs_needed", runs=max(runs_needed(failures, before), now + 1))
+        return Ruling(Cause.OBSTACLE, obstacle=CannotRun(reason, advice))
+    found = {flip.red.id: flip for attempt in red for flip in flips_of(attempt, trial.now[0])}
+    return _pass(trial, list(found.values()), red, odds=say("verify.pass.runs", before=failures, runs=now, p=p))
+
+
+def _pass(
+    trial: Trial,
+    found: Sequence[Flip],
+    red: Sequence[Attempt],
+    *,
+    flaky: Sequence[Case] = (),
+    odds: Message | None = None,
+) -> Ruling:
+    movable = [flip for flip in found if not _is_inline(flip, trial.inline_files)]
+    rests_on_tests = bool(red[0].last.suite) and not red[0].last.differs_beyond_tests
+    if trial.inline_files and rests_on_tests and not movable:
+        return Ruling(Cause.INLINE_TESTS, flaky=flaky)
+    if trial.changed_tests and rests_on_tests and red[0].last.suite and red[0].last.suite.cases and not movable:
+        # A failing test that no longer runs may be accepted, but it shows no fix.
+        return Ruling(Cause.ONLY_SILENCED, flaky=flaky)
+    if movable:
+        is_weak = all(
+            flip.red.missing_name or obstacles.lacking_file(flip.red.message, trial.added) for flip in movable
+        )
+    else:
+        is_weak = all(attempt.last.missing_name for attempt in red)
+    control = Control.WEAK if is_weak else Control.FIRM
+    return Ruling(Cause.CONTROLLED, control, red=red[0], flips=movable, flaky=flaky, odds=odds)
+
+
+def _is_inline(flip: Flip, files: Sequence[str]) -> bool:
+    return any(lives_in(case, path) for case in (flip.red, *flip.green) for path in files)
