@@ -88,7 +88,8 @@ def test_no_browser_outlives_a_kill_or_ctrl_c(project, command):
     """The page asks for a picture, which tells the test that it is shown, and then hangs."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         asking = f"<img src='http://127.0.0.1:{server.getsockname()[1]}'>"
-        project.commit({"mockup.png": PICTURE, "page.html": HEADING})
+        shared = f"shared_servers = {server.getsockname()[1]}"
+        project.commit({"mockup.png": PICTURE, "page.html": HEADING, "truepass.toml": shared})
         project.write({"page.html": f"{asking}<script>setTimeout(() => {{ while (true); }}, 100)</script>"})
         write_spec(project, {"shown": {"page": {"path": "page.html"}, "expect": {"text": "Welcome"}}})
         arguments = ("mockup.png", "page.html") * (command == "mockup")

@@ -159,7 +159,7 @@ def _is_secret(holds: Holds, value: str, style: _Style) -> bool:
     if style is _Style.VARIABLE:
         return holds is Holds.PASSWORD or len(value) >= 8
     if style is _Style.QUOTED:
-        return holds is Holds.PASSWORD or (value.isalpha() and value.islower() and len(value) >= 14)
+        return holds is Holds.PASSWORD or (value.replace("-", "").isalpha() and value.islower() and len(value) >= 14)
     # A capital or an underscore makes it a type or a variable.
     return style is _Style.SETTING and holds is Holds.PASSWORD and value.islower() and "_" not in value
 

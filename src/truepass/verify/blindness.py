@@ -105,7 +105,7 @@ def _site_folders(side: Side) -> list[Path]:
     found = [site for folder in side.copy.dependency_folders for site in site_folders(folder)]
     env = side.environment()
     if python := shutil.which("python", path=env.get("PATH")) or shutil.which("python3", path=env.get("PATH")):
-        question = "import site, sys; print(*sys.path[1:], site.getusersitepackages(), sep='\n')"
+        question = r"import site, sys; print(*sys.path[1:], site.getusersitepackages(), sep='\n')"
         answer = side.run([python, "-c", question], cwd=side.copy.temporary, env=env, timeout=20).output
         folders = (Path(line) for line in answer.splitlines() if os.path.isabs(line))
         found += [folder for folder in folders if not folder.is_relative_to(side.copy.root)]
