@@ -123,6 +123,14 @@ def test_the_recipe_keeps_the_host_the_role_and_the_migration_in_any_saved_form(
     ]
 
 
+def test_the_recipe_takes_over_a_migration_from_the_command_line(shop, listen):
+    server = listen()
+    shop.write({**FIX, "alembic.ini": "", ".env": f"DATABASE_URL=postgresql://localhost:{server.port}/shop"})
+    advice = verify_here(shop, server.client, flags=["--setup", "echo migrate"], expect="cannot_run")["advice"][0]
+    assert "Leave out --setup" in advice
+    assert advice.split("\n")[1].endswith('$TRUEPASS_COPY", "echo migrate"]')
+
+
 def test_without_confinement_a_named_server_that_is_up_stops_the_run_before_it_starts(shop, listen):
     server, seen = listen(), shop.witness()
     shop.write({**FIX, ".env": f"DATABASE_URL=postgres://localhost:{server.port}/shop"})

@@ -26,11 +26,11 @@ from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.filing import Filing, issue_result
 from truepass.verify.inplace import RunResult, failing_tests, recorded_run, result_of, run_in_place
 from truepass.verify.obstacles import as_obstacle
+from truepass.verify.preparation import preparation_for
 from truepass.verify.recheck import recheck, run_in_copy
 from truepass.verify.records import CannotRun, IssueResult, SceneResult, VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
-from truepass.verify.side import preparation_for
 from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError

@@ -13,10 +13,10 @@ from truepass.process.encoding import spelled_in, to_system
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.filing import Filing
 from truepass.verify.inplace import RunResult, run_in_place
+from truepass.verify.preparation import preparation_for
 from truepass.verify.records import VerifyResult
 from truepass.verify.sabotage.campaign import Plan
 from truepass.verify.session import verified
-from truepass.verify.side import preparation_for
 from truepass.verify.trial import Check
 from truepass.workspace import existing_folder
 

@@ -10,7 +10,8 @@ from truepass.confinement.probe import Confinement, available, without_held_writ
 from truepass.confinement.sandbox import Method
 from truepass.language import Message
 from truepass.verify.bounds import Bounds, Refused
-from truepass.verify.side import Preparation, Side, require_room
+from truepass.verify.preparation import Preparation
+from truepass.verify.side import Side, require_room
 from truepass.workspace import Workspace
 from truepass.worktree.copy import Copy
 from truepass.worktree.git import GitError
@@ -97,7 +98,7 @@ def _open(
     with ExitStack() as stack:
         scratch = stack.enter_context(scratch_folder(workspace.root))
         temporary = stack.enter_context(short_folder(scratch, workspace.root))
-        bounds = Bounds(workspace, original, lines, [scratch, temporary], confinement)
+        bounds = Bounds(workspace, original, preparation, lines, [scratch, temporary], confinement)
         needs, warnings = [*needs, *bounds.foreseen_needs()], bounds.warnings
         # A link to one of the user's files is safe only where a write through it is refused, and seen.
         may_point = confinement.method is Method.SECCOMP

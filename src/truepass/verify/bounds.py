@@ -24,6 +24,7 @@ from truepass.language import Message, clipped, say
 from truepass.process.files import is_within
 from truepass.verify.configuration import read_configuration
 from truepass.verify.own_database import recipe_for
+from truepass.verify.preparation import Preparation
 from truepass.verify.records import CannotRun
 from truepass.verify.servers import ENGINE, Servers
 from truepass.workspace import Workspace
@@ -52,12 +53,13 @@ class Bounds:
         self,
         workspace: Workspace,
         original: Original,
+        preparation: Preparation,
         commands: Sequence[str],
         scratches: Sequence[Path],
         confinement: Confinement,
     ) -> None:
         """`commands` are all the shell lines that will run, and `scratches` the folders that hold the copies."""
-        self.confinement = confinement
+        self.confinement, self._preparation = confinement, preparation
         self.configuration = read_configuration(original, workspace.cwd, commands)
         self._workspace, self._original, self._commands, self._scratches = workspace, original, commands, scratches
         self._servers = Servers(
@@ -139,8 +141,9 @@ class Bounds:
         if refusal.database:
             reason = say("confinement.cannot.database", database=refusal.database, server=server)
             return Refused(reason, say("confinement.do.every_variable"), _sharing(str(spelled)))
-        if recipe := recipe_for(address, named, self.configuration.variables, self._workspace):
-            advice = say("confinement.do.own_database", recipe=recipe.toml())
+        if recipe := recipe_for(address, named, self.configuration.variables, self._workspace, self._preparation):
+            way = "own_database_for_flags" if self._preparation.from_flags else "own_database"
+            advice = say(f"confinement.do.{way}", recipe=recipe.toml())
         else:
             advice = say("confinement.do.own_server" if address.is_local else "confinement.do.local_server")
         return Refused(say(key, server=server), advice, _sharing(str(spelled)))

@@ -13,11 +13,12 @@ from truepass.verify.decide import decide
 from truepass.verify.flips import fails
 from truepass.verify.obstacles import lacks_a_name
 from truepass.verify.overlay import Overlay, lay_over
+from truepass.verify.preparation import Preparation
 from truepass.verify.records import ChangedTest, SceneResult, VerifyResult
 from truepass.verify.rulings import answer
 from truepass.verify.runs import run_on
 from truepass.verify.sabotage import campaign
-from truepass.verify.side import Preparation, Side
+from truepass.verify.side import Side
 from truepass.verify.trial import Check, Experiment, Trial
 
 _MOST_RECORDED = 50

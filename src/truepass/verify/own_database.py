@@ -13,6 +13,7 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 from truepass.confinement.addresses import Address, socket_address
 from truepass.verify import manifests
 from truepass.verify.configuration import ANY_SQL, POSTGRES, NamedServer, Variable
+from truepass.verify.preparation import Preparation
 from truepass.workspace import Workspace
 from truepass.worktree.reading import text_in
 
@@ -53,7 +54,11 @@ class _Login(NamedTuple):
 
 
 def recipe_for(
-    address: Address, named: Sequence[NamedServer], variables: Sequence[Variable], workspace: Workspace
+    address: Address,
+    named: Sequence[NamedServer],
+    variables: Sequence[Variable],
+    workspace: Workspace,
+    preparation: Preparation,
 ) -> Recipe | None:
     """It takes the place of the project's `setup`, `teardown` and `env`. None for no known kind of database."""
     kind = next((each.kind for each in named if each.kind), "") or _USUAL_PORTS.get(address.port, "")
@@ -63,14 +68,16 @@ def recipe_for(
     by_variable = [server for server in named if server.source.name and server.kind]
     env = {each.source.name: _own_url(each.url) if each.url else _NAME for each in by_variable if each.database}
     login, settings = _login(address, named, variables), workspace.settings
+    has_tables = any(re.search(_MAKES_TABLES, line) for line in preparation.setup)
     schema: list[str] = []
     if kind == POSTGRES:
         flags = _flags(login, "-h", "-p", "-U")
-        schema = _schema(workspace, flags, next((each.database for each in named if each.database), ""))
+        database = next((each.database for each in named if each.database), "")
+        schema = [] if has_tables else _schema(workspace, flags, database)
         made = Recipe([f"createdb {flags} {_NAME}"], [f"dropdb --force {flags} {_NAME}"], env or {"PGDATABASE": _NAME})
     elif kind == "mysql" and env:
         flags = _flags(login, "-S", "-P", "-u") if address.path else f"--protocol=tcp {_flags(login, '-h', '-P', '-u')}"
-        schema = [] if _sets_up_tables(workspace) else _migration(workspace)
+        schema = [] if has_tables else _migration(workspace)
         made = Recipe([f"mysqladmin {flags} create {_NAME}"], [f"mysqladmin {flags} --force drop {_NAME}"], env)
     elif kind == "mongodb" and env:
         made = Recipe([], [f"mongosh --quiet \"${next(iter(env))}\" --eval 'db.dropDatabase()'"], env)
@@ -79,7 +86,7 @@ def recipe_for(
     else:
         return None
     # The project's set-up may install or build what its migration needs.
-    setup = [*made.setup, *settings.setup, *schema]
+    setup = [*made.setup, *(preparation.from_flags or settings.setup), *schema]
     return Recipe(setup, [*settings.teardown, *made.teardown], {**settings.env, **made.env})
 
 
@@ -144,8 +151,6 @@ def _flags(login: _Login, *flags: str) -> str:
 
 def _schema(workspace: Workspace, flags: str, database: str) -> list[str]:
     """Each side should get its tables from its own code. Only a project that has none takes the user's, empty."""
-    if _sets_up_tables(workspace):
-        return []
     if migration := _migration(workspace):
         return migration
     load = f"psql -q -v ON_ERROR_STOP=1 {flags} {_NAME}"
@@ -155,10 +160,6 @@ def _schema(workspace: Workspace, flags: str, database: str) -> list[str]:
     if not database or _is_in_code(workspace, r"create[ _]?(table|all)|\.sql\b"):
         return []
     return [f"pg_dump --schema-only --no-owner --no-privileges {flags} {shlex.quote(database)} | {load}"]
-
-
-def _sets_up_tables(workspace: Workspace) -> bool:
-    return any(re.search(_MAKES_TABLES, line) for line in workspace.settings.setup)
 
 
 def _migration(workspace: Workspace) -> list[str]:

@@ -15,9 +15,9 @@ from truepass.verify.base import Chosen
 from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change, change_since
 from truepass.verify.overlay import lay_over
+from truepass.verify.preparation import Preparation
 from truepass.verify.records import Base, SceneResult, SideResult, VerifyResult, named_tests
 from truepass.verify.runs import Run, run_after
-from truepass.verify.side import Preparation
 from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 

@@ -2,7 +2,6 @@
 
 import filecmp
 import os
-import shlex
 import shutil
 import threading
 import time
@@ -23,6 +22,7 @@ from truepass.process.supervised import Finished, Process
 from truepass.verify.bounds import Bounds
 from truepass.verify.configuration import expanded, with_values
 from truepass.verify.own_database import with_passwords
+from truepass.verify.preparation import Preparation
 from truepass.verify.records import CannotRun
 from truepass.workspace import Workspace
 from truepass.worktree.copy import Copy
@@ -33,23 +33,6 @@ from truepass.worktree.room import full_disk
 
 _LONGEST_TEARDOWN = 120.0
 _SHOWN_LINES = 8
-
-
-class Preparation(NamedTuple):
-    """What each copy needs around a check. The commands are shell lines that run at the copy's root."""
-
-    setup: tuple[str, ...]
-    teardown: tuple[str, ...]
-    env: Mapping[str, str]
-    timeout: float
-
-
-def preparation_for(workspace: Workspace, *, setup: Sequence[str] = (), timeout: float | None = None) -> Preparation:
-    """The settings, overridden by flags. A `setup` given here starts where the user stands."""
-    settings = workspace.settings
-    here = "" if workspace.folder == "." else f"cd {shlex.quote(workspace.folder)} || exit\n"
-    given = tuple(here + command for command in ([setup] if isinstance(setup, str) else setup))
-    return Preparation(given or settings.setup, settings.teardown, settings.env, timeout or settings.timeout)
 
 
 class FailedSetup(NamedTuple):

@@ -15,6 +15,7 @@ from truepass.verdict import Control, Verdict
 from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change
 from truepass.verify.overlay import Overlay, lay_over
+from truepass.verify.preparation import Preparation, preparation_for
 from truepass.verify.records import Sabotage, SceneResult, VerifyResult
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.base import is_snapshot
@@ -24,7 +25,6 @@ from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.stage import STEP_SECONDS, Setting
 from truepass.verify.scenes.trial import Rehearsal
-from truepass.verify.side import Preparation, preparation_for
 from truepass.workspace import Workspace
 from truepass.worktree.local import local_folder
 from truepass.worktree.scratch import remove
@@ -68,8 +68,8 @@ def verify_spec(change: Change, loaded: Loaded, options: Options) -> Played:
     assert spec
     overlay = overlay_for(change, [loaded])
     usual = options.preparation
-    preparation = Preparation(
-        (*usual.setup, *spec.setup), (*spec.teardown, *usual.teardown), {**usual.env, **spec.env}, usual.timeout
+    preparation = usual._replace(
+        setup=(*usual.setup, *spec.setup), teardown=(*spec.teardown, *usual.teardown), env={**usual.env, **spec.env}
     )
     added = [file.path for file in overlay.product if not file.old]
     setting = Setting(spec, preparation, workspace.root, _keep(workspace, loaded.name), added, options.step_seconds)

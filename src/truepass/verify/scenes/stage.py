@@ -13,9 +13,10 @@ from truepass.process.encoding import spellings
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
+from truepass.verify.preparation import Preparation
 from truepass.verify.runs import Run, never_ran
 from truepass.verify.scenes.takes import Seen, timed_out
-from truepass.verify.side import FailedSetup, Preparation, Side
+from truepass.verify.side import FailedSetup, Side
 from truepass.worktree.listing import differing
 from truepass.worktree.scratch import is_behind_link, remove
 

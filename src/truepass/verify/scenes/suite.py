@@ -14,6 +14,7 @@ from truepass.verify.bench import Bench, on_bench
 from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
 from truepass.verify.obstacles import as_obstacle
+from truepass.verify.preparation import Preparation
 from truepass.verify.records import Base, CannotRun, Sabotage, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
@@ -22,7 +23,7 @@ from truepass.verify.scenes.loading import Loaded
 from truepass.verify.scenes.sabotage import attempt_of
 from truepass.verify.scenes.spec import Options, Played, command_lines, most_telling, overlay_for, verify_spec
 from truepass.verify.session import verified
-from truepass.verify.side import Preparation, Side
+from truepass.verify.side import Side
 from truepass.verify.trial import Check
 from truepass.workspace import Workspace
 from truepass.worktree.git import GitError
