@@ -12,7 +12,7 @@ from tests.project import CHECKOUT
 from tests.specs.playing import SPEC, write_spec
 from truepass.pages import acts
 from truepass.pages.tab import Tab
-from truepass.verify.scenes import trial
+from truepass.verify.scenes.check import SceneCheck
 
 EXAMPLE = CHECKOUT / "examples/mockup"
 SERVICES = {"web": {"start": "python -m http.server --bind 127.0.0.1 $PORT", "ready": "/"}}
@@ -37,7 +37,7 @@ def example(name):
 @pytest.fixture
 def verify(project, monkeypatch):
     """In this process, whose browser is running already. A failure is confirmed once, not for seconds on end."""
-    monkeypatch.setattr(trial, "_CONFIRMING_SECONDS", 0)
+    monkeypatch.setattr(SceneCheck, "confirming_seconds", 0)
 
     def verify(expect):
         with mock.patch.dict(os.environ, project.env, clear=True):

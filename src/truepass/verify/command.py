@@ -12,9 +12,9 @@ from truepass.verify.command_check import CommandCheck
 from truepass.verify.command_result import command_result, with_advice_to_run_it
 from truepass.verify.engine import run_trials
 from truepass.verify.overlay import Overlay, lay_over
+from truepass.verify.preparation import Preparation
 from truepass.verify.records import VerifyResult
 from truepass.verify.sabotage import campaign
-from truepass.verify.side import Preparation
 
 _MOST_RECORDED = 50
 
