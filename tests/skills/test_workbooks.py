@@ -1,31 +1,13 @@
-"""Our reader of xlsx files, against openpyxl."""
+"""The cells of an xlsx file, as the text that checks and the judge read."""
 
 import io
 import zipfile
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from openpyxl import Workbook, load_workbook
-from openpyxl.utils.datetime import CALENDAR_MAC_1904
+from openpyxl import Workbook
 
 from truepass.judge.documents import Unreadable, text_in
-
-
-def reference(data):
-    formulas, values = (load_workbook(io.BytesIO(data), data_only=flag) for flag in (False, True))
-    lines = []
-    for written, computed in zip(formulas.worksheets, values.worksheets, strict=True):
-        lines.append(f"Sheet: {written.title}")
-        for number, (cells, results) in enumerate(zip(written.values, computed.values, strict=True), 1):
-            shown = [
-                "" if cell is None else str(cell) if result in (cell, None) else f"{result} ({cell})"
-                for cell, result in zip(cells, results, strict=True)
-            ]
-            if any(shown):
-                lines.append(f"{number}: {' | '.join(shown).rstrip(' |')}")
-    return "\n".join(lines)
 
 
 def saved(book):
@@ -34,55 +16,36 @@ def saved(book):
 
 
 def with_rows(rows):
-    """As a spreadsheet program stores them, which openpyxl does not write."""
-    sheet = (
-        f'<worksheet xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><sheetData>{rows}</sheetData>'
-    )
+    """As a spreadsheet program stores them, which openpyxl does not write. The sheet claims to have one cell."""
+    namespace = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    sheet = f'<worksheet xmlns="{namespace}"><dimension ref="A1"/><sheetData>{rows}</sheetData>'
     with zipfile.ZipFile(io.BytesIO(saved(Workbook()))) as old, zipfile.ZipFile(buffer := io.BytesIO(), "w") as new:
         for name in old.namelist():
             new.writestr(name, f"{sheet}</worksheet>" if name.endswith("sheet1.xml") else old.read(name))
     return buffer.getvalue()
 
 
-FORMATS = [
-    "0.00",
-    "0%",
-    '#,##0"days"',
-    "[Red]0",
-    r"0\d",
-    "yyyy-mm-dd",
-    'yyyy"년" m"월"',
-    "h:mm",
-    "[h]:mm:ss",
-    "[mm]:ss",
-]
-values = st.one_of(
-    st.text("a한<&\n'_x1", min_size=1),
-    st.booleans(),
-    st.integers(-(10**12), 10**12),
-    st.floats(-1e20, 1e20),
-    st.sampled_from(["=SUM(A1:B2)", "#DIV/0!"]),
-    st.datetimes(datetime(1904, 1, 2), datetime(2200, 1, 1)).map(lambda moment: moment.replace(microsecond=0)),
-    st.times().map(lambda moment: moment.replace(microsecond=0)),
-    st.integers(0, 10**7).map(lambda seconds: timedelta(seconds=seconds)),
-)
-cells = st.tuples(values, st.none()) | st.tuples(st.integers(0, 10**6).map(lambda n: n / 16), st.sampled_from(FORMATS))
-sheets = st.dictionaries(st.tuples(st.integers(1, 6), st.integers(1, 30)), cells, max_size=12)
-
-
-@settings(max_examples=25, deadline=None, database=None, derandomize=True)
-@given(st.lists(sheets, min_size=1, max_size=2), st.booleans())
-def test_any_workbook_reads_as_openpyxl_reads_it(contents, is_from_1904):
+def test_each_sheet_is_named_and_cells_keep_their_row_and_column():
     book = Workbook()
-    if is_from_1904:
-        book.epoch = CALENDAR_MAC_1904
-    for content in contents:
-        sheet = book.create_sheet("매출")
-        for place, (value, code) in content.items():
-            cell = sheet.cell(*place, value)
-            cell.number_format = code or cell.number_format
-    data = saved(book)
-    assert text_in("a.xlsx", data) == reference(data)
+    sheet = book.create_sheet("매출")
+    sheet.append(["품목", None, 1.5, datetime(2026, 3, 1)])
+    sheet["B3"] = "=SUM(C1:C2)"
+    assert text_in("a.xlsx", saved(book)).splitlines() == [
+        "Sheet: Sheet",
+        "Sheet: 매출",
+        "1: 품목 |  | 1.5 | 2026-03-01 00:00:00",
+        "3:  | =SUM(C1:C2)",
+    ]
+
+
+def test_an_array_formula_is_shown_and_a_wrong_size_hides_no_cell():
+    row = '<row r="2"><c r="B2"><f t="array" ref="B2">SUM(A1:A2*2)</f><v>6</v></c></row>'
+    assert text_in("a.xlsx", with_rows(row)).splitlines()[1:] == ["2:  | 6 (=SUM(A1:A2*2))"]
+
+
+def test_a_row_beyond_any_sheet_is_not_counted_up_to():
+    with pytest.raises(Unreadable, match="more rows or columns"):
+        text_in("a.xlsx", with_rows('<row r="99999999999"><c><v>1</v></c></row>'))
 
 
 def test_filled_formulas_stored_values_and_cells_without_an_address():
@@ -96,7 +59,6 @@ def test_filled_formulas_stored_values_and_cells_without_an_address():
         "3:  |  |  | 많음 (=SUM(B3:$B4,AA$1,B:B,$1:4)+LOG10('A1 b'!B3)+Q1!B3&\"A1\"&1E5) | False",
         "4: 가나",
     ]
-    assert text_in("a.xlsx", data) == reference(data)
 
 
 @pytest.mark.parametrize("row", ['<c r="ZZZ1"><v>1</v></c>', '<c t="s"><v>7</v></c>', "<c><v>one</v></c>", "<c>"])

@@ -5,16 +5,17 @@ import logging
 import re
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from typing import Any
 from xml.etree import ElementTree
 
 from truepass.errors import InputError
-from truepass.judge.workbooks import workbook_lines
 from truepass.textfile import decode
 
 MOST_CHARACTERS = 4_000_000
 _LARGEST_UNPACKED = 200 * 2**20
+_MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 
 
 class Unreadable(Exception):
@@ -65,7 +66,48 @@ def _archive(data: bytes) -> zipfile.ZipFile:
 
 
 def _workbook(data: bytes) -> Iterator[str]:
-    return workbook_lines(_archive(data))
+    """A formula shows with its stored value. One that a script wrote has none until a spreadsheet opens it."""
+    from openpyxl import load_workbook
+
+    # For its check of the unpacked size.
+    _archive(data).close()
+    # openpyxl gives either the formulas or their values, so the file is read twice.
+    formulas = load_workbook(io.BytesIO(data), read_only=True, keep_links=False)
+    values = load_workbook(io.BytesIO(data), read_only=True, keep_links=False, data_only=True)
+    for written, computed in zip(formulas.worksheets, values.worksheets, strict=True):
+        yield f"Sheet: {written.title}"
+        rows = zip(_rows(written), _rows(computed), strict=True)
+        for number, (cells, results) in enumerate(rows, 1):
+            if text := _row_text(cells, results):
+                yield f"{number}: {text}"
+
+
+def _rows(sheet: Any) -> Iterator[Sequence[object]]:
+    # Some programs state a wrong size for a sheet, and openpyxl would leave out the cells beyond it.
+    sheet.reset_dimensions()
+    for number, row in enumerate(sheet.values, 1):
+        # openpyxl fills each gap with empty rows, however far off the next one claims to be.
+        if number > _MOST_ROWS or len(row) > _MOST_COLUMNS:
+            raise ValueError("it has more rows or columns than a sheet can")
+        yield row
+
+
+def _row_text(cells: Sequence[object], results: Sequence[object]) -> str:
+    texts = [_cell_text(cell, result) for cell, result in zip(cells, results, strict=True)]
+    while texts and not texts[-1]:
+        texts.pop()
+    return " | ".join(texts)
+
+
+def _cell_text(written: object, result: object) -> str:
+    # An array formula and a data table come as objects, and only the first of them has a text.
+    if hasattr(written, "ref"):
+        written = getattr(written, "text", None)
+    if written is None:
+        return "" if result is None else str(result)
+    if result is None or result == written:
+        return str(written)
+    return f"{result} ({written})"
 
 
 def _office(data: bytes) -> Iterator[str]:
