@@ -15,7 +15,7 @@ class Terminal(io.StringIO):
 @pytest.mark.parametrize(
     ("screen", "env", "shown"),
     [
-        (Terminal, {}, "\x1b[1;31mfail\x1b[0m [red]\n"),
+        (Terminal, {}, "\x1b[31m\x1b[1mfail\x1b[0m [red]\n"),
         (Terminal, {"NO_COLOR": "1"}, "\x1b[1mfail\x1b[0m [red]\n"),
         (Terminal, {"TERM": "dumb"}, "fail [red]\n"),
         (io.StringIO, {}, "fail [red]\n"),

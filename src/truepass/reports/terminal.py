@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TextIO
+from typing import Any, TextIO
 
 from truepass.masking import mask
 from truepass.verdict import Verdict
@@ -22,8 +22,7 @@ VERDICT_STYLES = {
     Verdict.CANNOT_RUN: "bold yellow",
 }
 
-_WEIGHTS = {"bold": "1", "dim": "2"}
-_COLOURS = {"red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35", "cyan": "36"}
+_COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")
 _QUIET_SECONDS = 20
 _ESCAPES = re.compile(
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
@@ -59,11 +58,17 @@ def _parts(line: Line) -> list[tuple[str, str]]:
 
 
 def _styled(text: str, style: str) -> str:
-    if not style:
+    # The hook uses this module too, but never colours, and cannot afford to load click.
+    import click
+
+    words = style.split()
+    colour = None
+    if not os.environ.get("NO_COLOR"):
+        colour = next((word for word in words if word in _COLOURS), None)
+    weights: dict[str, Any] = {word: True for word in words if word in ("bold", "dim")}
+    if not text or not (colour or weights):
         return text
-    known = _WEIGHTS if os.environ.get("NO_COLOR") else _WEIGHTS | _COLOURS
-    codes = ";".join(known[word] for word in style.split() if word in known)
-    return f"\x1b[{codes}m{text}\x1b[0m" if codes and text else text
+    return click.style(text, fg=colour, **weights)
 
 
 def width(text: str) -> int:
