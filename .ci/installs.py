@@ -28,7 +28,7 @@ for module in pkgutil.walk_packages(truepass.__path__, "truepass."):
     try:
         importlib.import_module(module.name)
     except ModuleNotFoundError as error:
-        if error.name not in ("cv2", "numpy", "playwright", "greenlet", "dask", "distributed"):
+        if error.name not in ("cv2", "numpy", "PIL", "playwright", "greenlet", "dask", "distributed"):
             raise
 import openpyxl, pypdf, tree_sitter, tree_sitter_python, tree_sitter_rust, tree_sitter_typescript as typescript
 for grammar in (tree_sitter_python.language, tree_sitter_rust.language, typescript.language_tsx):

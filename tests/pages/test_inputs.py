@@ -2,6 +2,7 @@
 
 import os
 import struct
+import zlib
 from pathlib import Path
 
 import cv2
@@ -81,7 +82,9 @@ def encoded(ending, image=NOISE):
 
 
 def png_of(width, height):
-    return encoded(".png")[:16] + struct.pack(">II", width, height) + encoded(".png")[24:]
+    data = encoded(".png")
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
 REFUSED = {

@@ -16,7 +16,7 @@ from truepass.pages.charsets import recoded
 from truepass.pages.geometry import SIDES_ALLOWED, Box, Viewport, parse_viewport
 from truepass.pages.matching import same_words
 from truepass.pages.nearby import distances_to, of_boxes
-from truepass.pages.pictures.headers import Header, read_header
+from truepass.pages.pictures.exports import Header, read_header
 from truepass.pages.screen import WILDCARD
 from truepass.pages.sources import page_source
 

@@ -54,7 +54,7 @@ def for_browser(argument: str) -> str:
 
 def need_extra() -> None:
     """Raises CannotRun, with the command that installs what is lacking."""
-    for module in ("numpy", "cv2", "playwright.sync_api"):
+    for module in ("numpy", "cv2", "PIL", "playwright.sync_api"):
         try:
             import_module(module)
         except ImportError as error:

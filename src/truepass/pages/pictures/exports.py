@@ -1,16 +1,19 @@
 """Reading an exported picture, and working out the viewport and the pixel ratio that it was made for."""
 
+import io
 import re
 from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.WebPImagePlugin import WebPImageFile
 
 from truepass.errors import InputError
 from truepass.pages.color import Image
 from truepass.pages.geometry import DEFAULT_VIEWPORT, SIDES_ALLOWED, TALLEST, Viewport
-from truepass.pages.pictures.headers import read_header
 
 _RATIOS = (1, 1.25, 1.5, 2, 2.5, 3, 4)
 _PHONE_WIDTHS = (320, 360, 375, 390, 393, 402, 412, 414, 428, 430, 440)
@@ -36,8 +39,29 @@ class Export(NamedTuple):
         return len(self.image) <= self.viewport.height + 2
 
 
+class Header(NamedTuple):
+    width: int
+    height: int
+    is_lossy: bool
+
+
+def read_header(data: bytes) -> Header | None:
+    """What a picture says of itself, or None if it is damaged. OpenCV tells a size only by unpacking every pixel."""
+    # Not `Image.open`, whose own limit on pixels is lower than ours and can be changed only for the whole process.
+    file = io.BytesIO(data)
+    try:
+        if data.startswith(b"\x89PNG"):
+            return Header(*PngImageFile(file).size, is_lossy=False)
+        if data.startswith(b"\xff\xd8"):
+            return Header(*JpegImageFile(file).size, is_lossy=True)
+        # Pillow does not say how a WebP file is compressed. A lossless one has a part of this name.
+        return Header(*WebPImageFile(file).size, is_lossy=b"VP8L" not in data)
+    except (OSError, SyntaxError, ValueError):
+        return None
+
+
 def read_export(data: bytes, path: Path, viewport: Viewport | None) -> Export:
-    if not (header := read_header(data)) or not header.width * header.height:
+    if not (header := read_header(data)):
         raise _damaged(path)
     width, height, is_lossy = header
     if width * height > MOST_PIXELS:
