@@ -27,11 +27,11 @@ def megabytes(site, *, bytecode=True):
     return f"{lengths / 1e6:5.1f} MB files, {blocks / 1e6:5.1f} MB on disk"
 
 
-def seconds(argv, folder):
+def seconds(argv, folder, **variables):
     walls, cpus = [], []
     for _ in range(RUNS):
         started = time.perf_counter()
-        child = subprocess.Popen(argv, cwd=folder, env={"HOME": str(folder)}, stdout=subprocess.DEVNULL)
+        child = subprocess.Popen(argv, cwd=folder, env={"HOME": str(folder), **variables}, stdout=subprocess.DEVNULL)
         _, status, used = os.wait4(child.pid, 0)
         assert status == 0, argv
         walls.append(time.perf_counter() - started)
@@ -52,4 +52,5 @@ with tempfile.TemporaryDirectory() as name:
         print(f"{f'{tool}, with all bytecode':34}{megabytes(site)}")
     print(f"{'python, doing nothing':34}{seconds([python, '-c', 'pass'], folder)}")
     print(f"{'truepass --help':34}{seconds([truepass, '--help'], folder)}")
-    print(f"{'a Tab in the shell':34}{seconds([truepass, '__complete', 'verify', '--'], folder)}")
+    tab = {"_TRUEPASS_COMPLETE": "bash_complete", "COMP_WORDS": "truepass verify --", "COMP_CWORD": "2"}
+    print(f"{'a Tab in the shell':34}{seconds([truepass], folder, **tab)}")

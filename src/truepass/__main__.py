@@ -10,8 +10,6 @@ def main() -> None:
         _hook(arguments[1:])
     try:
         _follow_the_locale()
-        if arguments[:1] == ["__complete"]:
-            sys.exit(_complete(arguments[1:]))
         from truepass import cli
     except KeyboardInterrupt:
         sys.exit(130)
@@ -25,24 +23,6 @@ def _follow_the_locale() -> None:
 
         if legacy_encoding():
             restart_with("utf8=0")
-
-
-def _complete(words: list[str]) -> int:
-    """A person waits for this at every Tab, so it goes without click while the cache holds."""
-    from truepass.setup.completion import Outline, answer, cached
-
-    def make() -> Outline:
-        from truepass.cli import completion, root
-
-        return completion.outline(root)
-
-    try:
-        text = "\n".join(answer(words, cached(make))) + "\n"
-        with open(1, "wb", closefd=False) as stdout:
-            stdout.write(text.encode(sys.getfilesystemencoding(), "replace"))
-    except OSError:
-        return 2
-    return 0
 
 
 def _hook(arguments: list[str]) -> None:

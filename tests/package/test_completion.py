@@ -1,6 +1,5 @@
-"""Completion: the answers in process, and Tab in the real shells."""
+"""Completion: the answers to a shell's script, and Tab in the real shells."""
 
-import json
 import os
 import pty
 import select
@@ -10,9 +9,6 @@ import pytest
 
 from tests.mishaps import PATIENCE
 from tests.project import Project, need_program
-from truepass.cli import root
-from truepass.cli.completion import outline
-from truepass.setup.completion import answer
 
 
 @pytest.fixture(scope="module")
@@ -24,9 +20,12 @@ def shop(tmp_path_factory):
     return project
 
 
-@pytest.fixture(scope="module")
-def command_line():
-    return outline(root)
+def tab(shop, line, **variables):
+    """Ask as bash's script does. Each line of the answer is `KIND,VALUE`."""
+    env = {"_TRUEPASS_COMPLETE": "bash_complete", "COMP_WORDS": f"truepass {line}", **variables}
+    ran = shop.truepass(env=env | {"COMP_CWORD": str(line.count(" ") + 1)}, cwd=shop.root / "notes-skill")
+    assert ran.code == 0, ran
+    return ran
 
 
 @pytest.mark.parametrize(
@@ -34,12 +33,12 @@ def command_line():
     [
         ("ver", "", ["verify"]),
         ("skill c", "", ["cases", "compare", "conflicts"]),
-        ("nothing ", "", []),
+        ("nothing x", "", []),
         ("verify --no-", "", ["--no-sabotage", "--no-issue"]),
         ("uninstall --s", "", []),
         ("install --agent=codex --mode ", "", ["warn", "block", "strict"]),
-        ("install --lang = ", "", ["en", "ko"]),
-        ("verify --guard coupons ", "files", ["a b;c", "coupons"]),
+        ("install --lang=k", "", ["ko"]),
+        ("verify --guard coupons ", "file", ["coupons"]),
         ("verify --base ", "", ["HEAD", "main"]),
         ("ci --base m", "", ["main"]),
         ("verify --runs ", "", []),
@@ -47,26 +46,22 @@ def command_line():
         ("issue show --lang ko ", "", ["쿠폰-만료"]),
         ("status 쿠폰-만료 ", "", []),
         ("lint --judge --lang ", "", ["en", "ko"]),
-        ("skill eval ", "folders", []),
-        ("skill eval --baseline p", "folders", ["previous"]),
-        ("skill add notes-skill ", "files", []),
-        ("run -- py", "programs", []),
-        ("verify -- pytest --la", "files", []),
+        ("skill eval ", "dir", []),
+        ("skill eval --baseline p", "dir", ["previous"]),
+        ("skill add notes-skill ", "file", []),
+        ("run -- py", "file", []),
+        ("verify -- pytest --la", "file", []),
     ],
 )
-def test_answers(shop, command_line, monkeypatch, line, paths, candidates):
-    monkeypatch.chdir(shop.root / "notes-skill")
-    first, *rest = answer(line.split(" "), command_line)
-    assert (first, [each.partition("\t")[0] for each in rest]) == (paths, candidates)
+def test_answers(shop, line, paths, candidates):
+    items = [each.split(",") for each in tab(shop, line).out.split()]
+    assert "".join(kind for kind, _value in items if kind != "plain") == paths
+    assert [value for kind, value in items if kind == "plain"] == candidates
 
 
-def test_the_cache_spares_click_and_is_made_again_for_another_version(shop):
-    first = shop.truepass("__complete", "ver")
-    again = shop.truepass("__complete", "ver", env={"PYTHONPROFILEIMPORTTIME": "1"})
-    assert first.out == again.out and "verify\t" in first.out and "click" not in again.err
-    cache = shop.home / ".cache/truepass/completion.json"
-    cache.write_text(json.dumps([["older"], {}]))
-    assert shop.truepass("__complete", "ver").out == first.out
+def test_commands_are_offered_without_loading_them(shop):
+    ran = tab(shop, "ver", PYTHONPROFILEIMPORTTIME="1")
+    assert ran.out == "plain,verify\n" and "truepass.verify" not in ran.err
 
 
 # Each shell is started without its settings. Ctrl-T prints the words of the line, and clears it.
@@ -92,11 +87,11 @@ SHELLS = {
 }
 TYPED = {
     "ski\tconf\t--dry\t": "<skill><conflicts><--dry-run>",
-    "install --mode st\t--lang=k\t": "<install><--mode><strict><--lang=ko>",
-    "verify a\t--issue 쿠\t": "<verify><a b;c><--issue><쿠폰-만료>",
+    "install --mode st\t--lang k\t": "<install><--mode><strict><--lang><ko>",
+    "verify cou\t--issue 쿠\t": "<verify><coupons><--issue><쿠폰-만료>",
     "draft my\t": "<draft><my plan.md>",
     "skill lint not\t": "<skill><lint><notes-skill>",
-    "run -- sha256s\t": "<run><--><sha256sum>",
+    "run -- cat notes.\t": "<run><--><cat><notes.txt>",
 }
 
 

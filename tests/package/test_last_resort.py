@@ -87,6 +87,7 @@ def test_the_demo_refuses_a_folder_that_it_cannot_keep_before_it_starts(project)
 
 
 def test_the_entry_point_is_still_there_once_every_command_is_loaded(project):
-    script = "import truepass.cli as c, truepass.__main__ as m; [c.root.get_command(None, n) for n in c.root.summaries]"
+    script = "import click, truepass.cli as c, truepass.__main__ as m"
+    script += "; [c.root.get_command(click.Context(c.root), n) for n in c.root.summaries]"
     ran = project.run(sys.executable, "-c", f"{script}; m.main()", "--version")
     assert (ran.code, ran.err) == (0, "")

@@ -20,6 +20,9 @@ from truepass.process.signals import Interrupted, interrupt_on_termination
 from truepass.reports.terminal import Line, show
 from truepass.verdict import EXIT_CRASH, EXIT_USAGE
 
+COMPLETION_VARIABLE = "_TRUEPASS_COMPLETE"
+"""The completion script of a shell sets it to ask for candidates."""
+
 _COMMANDS: dict[str, str] = {
     "demo": "See it work, offline, in seconds.",
     "verify": "Prove a fix against the code before it.",
@@ -79,6 +82,10 @@ def _invoke(arguments: Sequence[str]) -> int:
         os.getcwd()
     except OSError as error:
         raise InputError(f"the current folder cannot be used: {error.strerror}. Change to another.") from None
+    if instruction := os.environ.get(COMPLETION_VARIABLE):
+        from truepass.cli.completion import answer
+
+        return answer(root, instruction)
     add_project(".")
     # Python reads a UTF-8 name under EUC-KR into letters that it cannot turn back into a path.
     words = [os.fsdecode(to_system(word)) for word in arguments]

@@ -3,12 +3,15 @@
 from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from truepass import settings
 from truepass.language import LANGUAGES
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -98,10 +101,25 @@ class LazyGroup(click.Group):
         return list(self.summaries)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        is_completing = ctx.resilient_parsing
         if cmd_name not in self.summaries:
+            if is_completing:
+                return None
             ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(self.summaries)}.")
         command: click.Command = import_module(f"{self._package}.{cmd_name}").command
+        if is_completing:
+            from truepass.cli.candidates import add_candidates
+
+            add_candidates(command, ctx)
         return command
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """From the summaries, where click would load every command for its help."""
+        from click.shell_completion import CompletionItem
+
+        names = [name for name in self.summaries if name.startswith(incomplete)]
+        flags = click.Command.shell_complete(self, ctx, incomplete)
+        return [*(CompletionItem(name, help=self.summaries[name]) for name in names), *flags]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):
