@@ -129,6 +129,13 @@ def test_a_document_that_breaks_off_says_where(tmp_path, monkeypatch, damage, ca
     assert result.transcripts[0].turns[0].decision.finding == "unbacked"
 
 
+def test_half_a_surrogate_pair_and_a_huge_number_do_not_end_a_document(tmp_path):
+    path = formats.atif(events_of(f"{EDITED}< Fixed the total."), tmp_path)
+    path.write_text(json.dumps({"notes": "\udc80 \ud83d 😀", "id": 10**30} | json.loads(path.read_text())))
+    result = audit_transcripts(path, cwd=tmp_path)
+    assert (result.verdict, list(result.unreadable)) == ("code_defect", [])
+
+
 def test_a_document_on_one_line_may_have_its_steps_far_in(tmp_path):
     path = formats.atif(events_of(f"{EDITED}< Fixed the total."), tmp_path)
     path.write_text(json.dumps({"notes": "x" * 70_000} | json.loads(path.read_text())))

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.audit.formats import WRITERS
 from tests.audit.notation import CASE_FILES, events_of, read_cases
 from truepass import loosejson
-from truepass.agents import jsonfile
+from truepass.agents import jsondocument, jsonfile
 from truepass.agents.gemini.shell import shell_result
 from truepass.agents.transcripts import Transcript
 from truepass.claims.decision import decide
@@ -71,9 +71,18 @@ def typed(value, random, *, last_comma):
 def test_the_streaming_reader_agrees_with_json_wherever_chunks_end(head, items, tail, encoding, chunk):
     head, tail = head | {"cost": -1.25e-07}, {key: value for key, value in tail.items() if key not in head}
     data = json.dumps({**head, "steps": items, **tail}, ensure_ascii=False, indent=chunk % 2 or None).encode(encoding)
-    with mock.patch.object(jsonfile, "_CHUNK", chunk):
-        records = list(jsonfile.document_records(io.BytesIO(data), jsonfile.encoding_of(data[:4]), ("steps",)))
+    with mock.patch.object(jsondocument, "_CHUNK", chunk):
+        records = list(jsondocument.document_records(io.BytesIO(data), jsonfile.encoding_of(data[:4]), ("steps",)))
     assert records == [head, *items, tail]
+
+
+@seeded
+@given(st.lists(st.sampled_from(["\\", "ud83d", "udc80", "\ud83d ", " \udc80", "\udc80", "😀"]), max_size=6))
+def test_the_streaming_reader_changes_only_lone_surrogates(parts):
+    text = "".join(parts)
+    data = json.dumps({"text": text}).encode()
+    (record,) = jsondocument.document_records(io.BytesIO(data), "utf-8-sig", ("steps",))
+    assert record["text"] == text.replace("\ud83d", "\ufffd").replace("\udc80", "\ufffd")
 
 
 @seeded

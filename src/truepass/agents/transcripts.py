@@ -6,8 +6,9 @@ from contextlib import suppress
 from importlib import import_module
 from itertools import islice
 from types import ModuleType
+from typing import BinaryIO
 
-from truepass.agents.jsonfile import BrokenDocument, document_records, encoding_of, line_decoder, next_line
+from truepass.agents.jsonfile import BrokenDocument, encoding_of, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
 from truepass.agents.subagents import Subagents
 from truepass.errors import InputError
@@ -19,6 +20,7 @@ CURSOR_VERSION = 1
 _IN_DOCUMENTS = ("gemini", "atif")
 _DOCUMENT_KEYS = ("messages", "steps")
 _DETECTION_LINES = 2000
+_LONGEST_FIRST_LINE = 2**20
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
 
 
@@ -111,13 +113,7 @@ class Transcript:
         with open(self.path, "rb") as file:
             encoding = encoding_of(file.read(4))
             file.seek(0)
-            # Of JSON lines this gives one record; of a document, its head and its first items.
-            records, broken = list[Record | None](), ""
-            try:
-                for record in islice(document_records(file, encoding, _DOCUMENT_KEYS), 20):
-                    records.append(record)
-            except BrokenDocument as error:
-                broken = f": {error}" if _format_of(records) in _IN_DOCUMENTS else ""
+            records, broken = _head_of_document(file, encoding)
         if len(records) > 1 and (name := _format_of(records)) in _IN_DOCUMENTS:
             return _cursor(name, encoding, document=True)
         self.cursor = _cursor("", encoding, document=False)
@@ -129,6 +125,8 @@ class Transcript:
         )
 
     def _document(self) -> Iterator[Record | None]:
+        from truepass.agents.jsondocument import document_records
+
         with open(self.path, "rb") as file:
             encoding = self.cursor["encoding"]
             if self.format == "atif" and (encoding != "utf-8-sig" or _mentions(self.path, b'"subagent_trajectories"')):
@@ -174,6 +172,25 @@ class Transcript:
             self.cursor["subagents"][name] = transcript.cursor
             self._subagents[name] = transcript
             subagents.add(name, transcript.own_steps())
+
+
+def _head_of_document(file: BinaryIO, encoding: str) -> tuple[list[Record | None], str]:
+    """A document's members and first items, and why it broke off, if it did. JSON lines give one record at most."""
+    # The usual transcript shows by its first line that it is no document, which spares the hook the import of ijson.
+    first_line = line_decoder(0)(file.readline(_LONGEST_FIRST_LINE))
+    if first_line is not None and first_line.keys().isdisjoint(_DOCUMENT_KEYS):
+        return [], ""
+    from truepass.agents.jsondocument import document_records
+
+    file.seek(0)
+    records: list[Record | None] = []
+    try:
+        for record in islice(document_records(file, encoding, _DOCUMENT_KEYS), 20):
+            records.append(record)
+    except BrokenDocument as error:
+        if _format_of(records) in _IN_DOCUMENTS:
+            return records, f": {error}"
+    return records, ""
 
 
 def _with_composed_text(step: Step) -> Step:
