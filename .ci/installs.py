@@ -30,7 +30,8 @@ for module in pkgutil.walk_packages(truepass.__path__, "truepass."):
     except ModuleNotFoundError as error:
         if error.name not in ("cv2", "numpy", "PIL", "playwright", "greenlet", "dask", "distributed"):
             raise
-import openpyxl, pypdf, tree_sitter, tree_sitter_python, tree_sitter_rust, tree_sitter_typescript as typescript
+import charset_normalizer, openpyxl, pypdf
+import tree_sitter, tree_sitter_python, tree_sitter_rust, tree_sitter_typescript as typescript
 for grammar in (tree_sitter_python.language, tree_sitter_rust.language, typescript.language_tsx):
     tree_sitter.Parser(tree_sitter.Language(grammar())).parse(b"a")
 """

@@ -1,11 +1,10 @@
-"""Environments in which the locale's encoding is not UTF-8."""
+"""Environments whose locale is not a UTF-8 one."""
 
 import pytest
 
 from tests.project import need_program
 
-# Python would otherwise take C to mean UTF-8.
-C_LOCALE = {"LANG": "C", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+C_LOCALE = {"LANG": "C", "LC_ALL": "C"}
 
 
 def korean_locale(project):

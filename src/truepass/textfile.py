@@ -16,14 +16,10 @@ _WRITER_STARTS = 1
 _SILENCE = 30
 """Seconds that a pipe may take to get a writer, and that its writer may stay silent."""
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+# Among all the encodings that it knows, charset-normalizer takes a short text in CP949 for something else.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp949"]
+# Its usual bound on the share of odd characters is meant for prose, and refuses settings that are mostly punctuation.
+_MOST_NOISE = 1.0
 
 
 def read_text(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> str:
@@ -61,21 +57,41 @@ def start_of(path: str | os.PathLike[str], size: int = DEFAULT_LIMIT) -> bytes:
 
 
 def decode(data: bytes, *, name: str) -> str:
-    """Decode UTF-8, UTF-16 (with or without a mark), UTF-32 or CP949. `name` is used in the error."""
+    """The text with `\\n` line ends and composed Hangul. Raises InputError, in which `name` stands for the file."""
     text = decode_exactly(data, name=name)[0].removeprefix("\ufeff")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
     """The text with its mark and its line ends, and the encoding that turns it back into the same bytes."""
-    for encoding in _candidates(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" not in text and (encoding != "cp949" or _is_korean(text)):
-            return text, encoding
-    raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
+    encoding = encoding_of(data)
+    if encoding is None or "\0" in (text := data.decode(encoding)):
+        raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
+    return text, encoding
+
+
+def decode_leniently(data: bytes) -> str:
+    """For a file that must be read whatever it holds. Bytes that are no text become U+FFFD; nothing is composed."""
+    return data.decode(encoding_of(data) or "utf-8", "replace").removeprefix("\ufeff")
+
+
+def encoding_of(data: bytes) -> str | None:
+    """The codec in which the bytes were saved, such as `utf-8`, `utf-16-le` or `cp949`; None if none fits."""
+    # The hook reads `truepass.toml` and `.env` at every call, and importing charset-normalizer would add 37 ms to
+    # each. Valid UTF-8 leaves the library nothing to decide, so only other bytes are worth the import.
+    with suppress(UnicodeDecodeError):
+        data.decode("utf-8")
+        return "utf-8"
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=_MOST_NOISE).best()
+    if match is None:
+        return None
+    encoding = codecs.lookup(match.encoding).name
+    if encoding in ("utf-16", "utf-32"):
+        # Without its byte order, the codec would write an edited file back in this machine's.
+        return f"{encoding}-le" if data.startswith(codecs.BOM_LE) else f"{encoding}-be"
+    return encoding
 
 
 def pasted_line(text: str) -> tuple[int, str] | None:
@@ -116,21 +132,3 @@ def _wait(file: io.FileIO, seconds: int, otherwise: str) -> None:
 
     if not select.select([file], [], [], seconds)[0]:
         raise OSError(0, otherwise)
-
-
-def _candidates(data: bytes) -> tuple[str, ...]:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return (encoding,)
-    sample = data[:4096]
-    # Even Korean text has its spaces and line ends. One stray NUL does not make a file UTF-16.
-    if sample.count(0) * 100 > len(sample) and sample.count(0) > (len(sample) > 16):
-        return ("utf-16-le",) if sample[1::2].count(0) > sample[::2].count(0) else ("utf-16-be",)
-    return ("utf-8", "cp949")
-
-
-def _is_korean(text: str) -> bool:
-    """Latin-1 text often decodes as CP949 too, but into the rare syllables outside the everyday set of EUC-KR."""
-    syllables = [letter for letter in text if "가" <= letter <= "힣"]
-    everyday = sum(len(letter.encode("euc-kr")) == 2 for letter in syllables)
-    return everyday * 2 > len(syllables)

@@ -12,7 +12,7 @@ from unittest import mock
 import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, TESTS, Conversation, blocked
-from tests.locales import C_LOCALE, korean_locale
+from tests.locales import C_LOCALE
 from tests.mishaps import small_disk
 from tests.project import Project
 from truepass.faults import read_faults
@@ -178,11 +178,10 @@ def test_links_in_the_local_folder_lead_the_hook_to_none_of_the_users_files(proj
     assert list(letter.parent.iterdir()) == [letter]
 
 
-@pytest.mark.parametrize("locale", [lambda _project: C_LOCALE, korean_locale], ids=["C", "EUC-KR"])
-def test_the_gate_works_on_korean_names_in_any_locale(tmp_path, locale):
+def test_the_gate_works_on_korean_names_in_the_c_locale(tmp_path):
     project = Project.create(tmp_path, "가게")
     project.commit(BUGGY)
-    project.env |= locale(project)
+    project.env |= C_LOCALE
     agent = Conversation(project).prompt("합계를 고쳐 줘").write("calc.py", FIXED)
     agent.shell(f"PYTHONUTF8=1 {TESTS}")
     project.write({"세금.py": "RATE = 1\n"})

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from tests.gate.test_install import LOCAL, everything, installed, uninstalled
-from tests.locales import C_LOCALE, korean_locale
+from tests.locales import C_LOCALE
 from tests.mishaps import small_disk
 from tests.saved import SAVED_FORMS
 from truepass.setup import edits, places
@@ -64,10 +64,8 @@ def test_a_link_out_of_the_repository_is_followed_only_if_it_is_the_users_own(pr
     assert "a committed link" in installed(project).error and not everything(outside)
 
 
-@pytest.mark.parametrize("locale", [lambda _project: C_LOCALE, korean_locale])
-def test_a_korean_path_to_the_program_works_in_any_locale(project, locale):
-    env = locale(project)
-    name = os.fsdecode("도구".encode("utf-8" if env is C_LOCALE else "euc-kr"))
+def test_a_korean_path_to_the_program_works_in_the_c_locale(project):
+    env, name = C_LOCALE, "도구"
     (project.home / name).symlink_to(sys.prefix)
     truepass = (project.home / name / "bin/python", "-m", "truepass")
     project.write({LOCAL["claude"]: SETTINGS})

@@ -313,6 +313,7 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
         return set(json.loads(ran.out.splitlines()[-1]))
 
     never = {"click", "rich", "dataclasses", "subprocess", "hashlib", "msgspec", "asyncio", "ruamel", "truepass.cli"}
+    never |= {"charset_normalizer", "ijson"}
     tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib"})
     assert not loaded("PostToolUse", **tool) & (never | {"tree_sitter", "tomllib", "truepass.claims"})
@@ -321,3 +322,5 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
     assert "truepass.hooks.timeline" in claimed and claimed & never <= unavoidable
     assert "truepass.hooks.timeline" not in loaded("Stop", last_assistant_message="What next?")
+    project.write({"truepass.toml": '# 설정\nlang = "ko"\n', ".env": "# 비밀\nAPI_KEY=k-1234567890\n"})
+    assert "charset_normalizer" not in loaded("Stop", last_assistant_message=FIX)

@@ -15,6 +15,7 @@ from tests.saved import SAVED_FORMS
 from tests.seeded import seeded
 from truepass import textfile
 from truepass.errors import InputError
+from truepass.masking.envfiles import variables_in
 from truepass.saving import create_file, replace_file, writing
 from truepass.textfile import decode, decode_exactly, read_text
 
@@ -28,6 +29,7 @@ from truepass.textfile import decode, decode_exactly, read_text
         (lambda path: path.symlink_to("/dev/zero"), "larger than the limit of 100 bytes"),
         (lambda path: path.write_bytes(b"x" * 101), "larger than the limit of 100 bytes"),
         (lambda path: path.write_bytes("café résumé".encode("latin-1")), "Save it as UTF-8"),
+        (lambda path: path.write_bytes("no = 'mark'".encode("utf-16-le")), "Save it as UTF-8"),
     ],
 )
 def test_what_is_no_text_file_is_refused_by_name(tmp_path, monkeypatch, make, cause):
@@ -78,6 +80,20 @@ def test_bytes_are_refused_or_can_be_written_back_as_they_were(data):
     plain = decode(data, name="f")
     assert unicodedata.is_normalized("NFC", plain)
     assert not {"\0", "\r"} & set(plain)
+
+
+@pytest.mark.parametrize("form", sorted(SAVED_FORMS))
+def test_a_value_in_an_env_file_is_read_however_it_is_saved(tmp_path, form):
+    (path := tmp_path / ".env").write_bytes(SAVED_FORMS[form]("API_KEY=k-12345\nPASSWORD=비밀번호12\n"))
+    found = {(name, unicodedata.normalize("NFC", value)) for name, value in variables_in(str(path))}
+    assert {("API_KEY", "k-12345"), ("PASSWORD", "비밀번호12")} <= found
+
+
+@pytest.mark.parametrize("encoding", ["cp949", "latin-1"])
+def test_a_value_in_an_env_file_is_also_known_as_it_reads_in_output(tmp_path, encoding):
+    value = ("비밀번호12" if encoding == "cp949" else "café 1234").encode(encoding)
+    (path := tmp_path / ".env").write_bytes(b"PASSWORD=" + value)
+    assert ("PASSWORD", value.decode(errors="replace")) in set(variables_in(str(path)))
 
 
 @contextmanager

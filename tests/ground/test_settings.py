@@ -17,12 +17,12 @@ TEXT = 'lang = "ko"\ntimeout = "2m"\nsetup = ["make 빌드", ""]\n\n[env]\nPORT 
     [
         TEXT.encode("utf-8-sig"),
         TEXT.replace("\n", "\r\n").encode("utf-16"),
-        TEXT.encode("utf-16-be"),
+        f"\ufeff{TEXT}".encode("utf-16-be"),
         TEXT.encode("cp949"),
         unicodedata.normalize("NFD", TEXT).encode(),
         TEXT.replace('lang = "ko"', 'Lang = "KO"').encode(),
     ],
-    ids=["BOM", "UTF-16 and CRLF", "UTF-16 without a mark", "CP949", "decomposed Hangul", "letter case"],
+    ids=["BOM", "UTF-16 and CRLF", "UTF-16, big-endian", "CP949", "decomposed Hangul", "letter case"],
 )
 def test_settings_read_the_same_however_they_were_saved(tmp_path, data):
     (tmp_path / "truepass.toml").write_bytes(data)

@@ -57,7 +57,7 @@ def test_a_page_that_loses_its_styles_to_utf_16_is_told_why(compare_small):
         (BODY.encode("cp949"), True, True),
         *((f"<meta charset={name}>{BODY}".encode("cp949"), True, True) for name in ("MS949", "cp949", "uhc")),
         (f"<meta charset='euc-kr'>{BODY}".encode(), True, False),
-        (BODY.encode("utf-16-le"), True, False),
+        (BODY.encode("utf-16"), True, False),
         (BODY.encode("utf-32"), True, False),
     ],
 )

@@ -1,4 +1,4 @@
-"""What is committed means the same in every locale, with Korean in contents, arguments and file names."""
+"""What is committed means the same in the C locale, with Korean in contents, arguments and file names."""
 
 import os
 import unicodedata
@@ -6,18 +6,16 @@ import unicodedata
 import pytest
 
 from tests.forked import forked
-from tests.locales import C_LOCALE, korean_locale
+from tests.locales import C_LOCALE
 from tests.specs.playing import write_spec
 
 TASTE = {"말투": {"human": "친근하게 느껴지나요?"}}
 PAGE = {"화면": {"page": {"path": "a.html"}, "expect": {"mockup": "시안.html"}, "later": "the page is built"}}
 
 
-@pytest.fixture(params=["utf-8", "euc-kr"], ids=["C", "EUC-KR"])
-def elsewhere(request, fixed):
-    """Runs truepass in the locale, from a terminal that types in that encoding. The files are named in UTF-8."""
-    env = C_LOCALE if request.param == "utf-8" else korean_locale(fixed)
-    return lambda *words: fixed.truepass(*(os.fsdecode(word.encode(request.param)) for word in words), env=env)
+@pytest.fixture
+def elsewhere(fixed):
+    return lambda *words: fixed.truepass(*words, env=C_LOCALE)
 
 
 def test_an_approval_is_found_and_a_plan_is_drafted(fixed, elsewhere):

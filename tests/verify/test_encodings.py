@@ -12,11 +12,11 @@ from truepass.verify import manifests
 from truepass.verify.inline import inline_tests
 
 
-@pytest.fixture(params=["C", "EUC-KR"])
-def korean(request, tmp_path):
+@pytest.fixture
+def korean(tmp_path):
     """A project in a folder with a Korean name. Its files are named in UTF-8, as a clone's are."""
     project = Project.create(tmp_path, "상점")
-    project.env |= C_LOCALE if request.param == "C" else korean_locale(project)
+    project.env |= C_LOCALE
     project.commit({"shop.py": BUGGY})
     return project
 
@@ -32,7 +32,7 @@ def test_tests_with_korean_names_are_told_apart(korean):
     assert (result["name"], result["laid_over"]) == ("sh 'tests/무료.sh'", ["tests/무료.sh"])
 
 
-def test_python_modules_whose_names_the_locale_cannot_spell_are_told_apart(project):
+def test_python_modules_with_korean_names_are_told_apart(project):
     project.commit({"shop.py": BUGGY, "test_소액.py": NEW_TESTS.replace("(50)", "(60)")})
     project.write({"shop.py": FIXED, "test_무료.py": NEW_TESTS})
     result = verify(project, "python -m unittest test_*.py", env=C_LOCALE, expect="pass")
@@ -65,11 +65,19 @@ def test_a_scene_speaks_korean(korean):
     assert ran.code == 0, ran
 
 
-def test_output_in_the_locales_encoding_is_read(project):
+def test_output_that_is_not_utf_8_keeps_its_verdict(project):
     project.commit({"shop.py": BUGGY})
-    project.write({"shop.py": FIXED, "check.py": "raise SystemExit('배송비가 틀림')"})
+    project.write({"shop.py": FIXED, "check.py": "raise SystemExit('fee: 틀림')"})
     result = verify(project, sys.executable, "check.py", env=korean_locale(project), expect="code_defect")
-    assert result["output"] == "배송비가 틀림"
+    assert result["output"].startswith("fee: ") and "\ufffd" in result["output"]
+
+
+def test_a_letter_that_the_locale_lacks_is_an_error_that_names_the_remedy(project):
+    project.commit({"fee.sh": "echo 5"})
+    spec = "title: Fee\nscenes:\n  - {name: Free, if_broken: It is 5, run: sh fee.sh 🚚, expect: {stdout: free}}\n"
+    project.write({"fee.sh": "echo free", "fee.yaml": spec})
+    ran = project.truepass("verify", "fee.yaml", env=korean_locale(project))
+    assert (ran.code, "Use a UTF-8 locale" in ran.err) == (2, True), ran
 
 
 def test_run_records_korean_arguments(korean):

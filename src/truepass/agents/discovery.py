@@ -7,7 +7,6 @@ from truepass.agents import AGENTS
 from truepass.agents.reader import local_path
 from truepass.agents.transcripts import Transcript, format_module
 from truepass.errors import InputError
-from truepass.process.encoding import utf8_text
 from truepass.trace import composed
 
 _DEEPEST = 100
@@ -57,4 +56,4 @@ def _started_in(path: str, root: str) -> bool:
     if transcript.folder is None or not os.path.isabs(transcript.folder):
         return transcript.format == "claude" and root.isascii()
     folder = os.path.realpath(local_path(transcript.folder))
-    return composed(utf8_text(f"{folder}/")).startswith(composed(utf8_text(f"{root.rstrip('/')}/")))
+    return composed(f"{folder}/").startswith(composed(f"{root.rstrip('/')}/"))

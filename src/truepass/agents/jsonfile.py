@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from typing import IO, Any, AnyStr
 
 from truepass.agents.reader import Record
-from truepass.errors import InputError
+from truepass.textfile import decode_leniently
 
 LONGEST_RECORD = 64 * 2**20
 
@@ -44,17 +43,8 @@ def _lenient(data: bytes) -> Any:
 
 
 def record_text(data: bytes) -> str:
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        from truepass.textfile import decode_exactly
-
-        text = data.decode(errors="replace")
-        # A stray byte among UTF-8 spoils one letter, where another encoding spoils most.
-        if text.count("\ufffd") * 3 > len(text) - len(text.encode("ascii", "ignore")):
-            with suppress(InputError):
-                text = decode_exactly(data, name="")[0]
-    return text.lstrip("\ufeff\0")
+    # A crash can leave NUL bytes before the line that is written next.
+    return decode_leniently(data).lstrip("\0")
 
 
 def encoding_of(head: bytes) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from truepass.process.encoding import utf8_path
+from truepass.spelling import encodable
 from truepass.trace import Command, Edit, Step, ToolUse
 
 Record = dict[str, Any]
@@ -160,4 +160,4 @@ def files_in(folder: str, prefix: str = "", endings: tuple[str, ...] = (".jsonl"
 
 def local_path(path: str) -> str:
     """A path from an agent's JSON as this process names it. It is safe to hand to the system."""
-    return utf8_path(path[:4096].replace("\0", "?"))
+    return encodable(path[:4096].replace("\0", "?"))

@@ -15,7 +15,7 @@ from truepass.specs.places import named_files
 from truepass.specs.problems import Problem, errors_in
 from truepass.specs.records import Spec
 from truepass.specs.standing import APPROVE, LastRun, last_runs
-from truepass.spelling import as_typed
+from truepass.spelling import as_written
 from truepass.verdict import Verdict
 from truepass.verify.scenes.loading import Loaded, load
 from truepass.workspace import Workspace, open_workspace
@@ -163,14 +163,14 @@ def _answers(spec: Spec, accept: Sequence[str], reject: Sequence[str], note: str
             name = _scene_meant(words, list(questions))
             if name in answers and answers[name].accepted != accepted:
                 raise InputError(f"the scene {name!r} is both accepted and rejected. Choose one.")
-            answers[name] = Answer(questions[name], accepted, as_typed(note), tree, approvals.now())
+            answers[name] = Answer(questions[name], accepted, as_written(note), tree, approvals.now())
     if note and not answers:
         raise InputError("a note belongs to an answer. Add --accept SCENE or --reject SCENE.")
     return answers
 
 
 def _scene_meant(words: str, names: Sequence[str]) -> str:
-    words = as_typed(words.strip())
+    words = as_written(words.strip())
     found = [words] if words in names else [name for name in names if words and words.casefold() in name.casefold()]
     if len(found) == 1:
         return found[0]

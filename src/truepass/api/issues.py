@@ -18,7 +18,7 @@ from truepass.issues.status import Status
 from truepass.language import Message, say
 from truepass.ledger import LedgerError
 from truepass.masking import mask
-from truepass.spelling import as_typed
+from truepass.spelling import as_written
 from truepass.workspace import Workspace, existing_folder, open_workspace
 from truepass.worktree.git import GitError
 
@@ -253,7 +253,7 @@ def _several(texts: Sequence[str]) -> Sequence[str]:
 def _words(text: str, flag: str) -> str:
     from truepass.testruns.summary import strip_escapes
 
-    text = strip_escapes(as_typed(text).encode(errors="replace").decode())
+    text = strip_escapes(as_written(text).encode(errors="replace").decode())
     if not (text := "\n".join(line.rstrip() for line in text.strip().split("\n"))):
         raise InputError(f"{flag} needs some words")
     if len(text) > _LONGEST_NOTE or text.count("\n") >= _MOST_LINES:

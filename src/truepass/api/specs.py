@@ -13,7 +13,7 @@ from truepass.saving import create_file, replace_file, writing
 from truepass.specs.lint import LintResult, is_gherkin, lint_file
 from truepass.specs.places import named_files, root_of
 from truepass.specs.problems import Problem, Unreadable
-from truepass.spelling import as_typed, on_disk
+from truepass.spelling import as_written, on_disk
 from truepass.textfile import read_text
 
 _SCHEMA = Path(specs.__file__).with_name("spec.schema.json")
@@ -65,7 +65,7 @@ def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:
         read = read_plan(read_text(on_disk(".", os.fspath(plan)), limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
     except Unreadable as fault:
         raise InputError(f"{plan}:{fault.problem.line}: {fault}") from fault
-    return draft_from(read, source=as_typed(Path(plan).name)) if read.criteria else BLANK
+    return draft_from(read, source=as_written(Path(plan).name)) if read.criteria else BLANK
 
 
 def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) -> Path:

@@ -9,7 +9,6 @@ from truepass.errors import InputError
 from truepass.issues.recipes import options_for
 from truepass.language import Message
 from truepass.process import shell
-from truepass.process.encoding import spelled_in, to_system
 from truepass.verify.command import ledger_facts, verify_change
 from truepass.verify.filing import Filing
 from truepass.verify.inplace import RunResult, run_in_place
@@ -102,7 +101,7 @@ def verify_specs(
     elif guard or known_failures:
         raise InputError("--guard and --known-failures are for a command. In a spec, mark a scene `guard: true`.")
     named = [specs] if isinstance(specs, str | os.PathLike) else specs
-    files = named_files([spelled_in(folder, os.fspath(spec)) for spec in named], folder)
+    files = named_files([os.fspath(spec) for spec in named], folder)
     loaded = (load(path, shown=shown, root=root_of(folder, folder)) for shown, path in files.items())
     plan = Plan(mode=sabotage, budget=budget, jobs=jobs)
     options = options_in(setup=setup, timeout=timeout, runs=runs, plan=plan, progress=progress or (lambda _step: None))
@@ -138,7 +137,7 @@ def spelled_out(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
     words = [command] if isinstance(command, str) else list(command)
     if not words or not words[0].strip() or any("\0" in word for word in words):
         raise InputError("no command to run. Put it after two dashes, as in: -- pytest -q")
-    is_line = len(words) == 1 and shlex.quote(words[0]) != words[0] and not os.path.isfile(to_system(words[0]))
+    is_line = len(words) == 1 and shlex.quote(words[0]) != words[0] and not os.path.isfile(words[0])
     name = words[0] if is_line else shlex.join(words)
     if is_line:
         return tuple(shell(name)), name

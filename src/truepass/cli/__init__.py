@@ -15,7 +15,6 @@ from truepass.cli.options import LazyGroup
 from truepass.cli.output import print_json
 from truepass.errors import InputError
 from truepass.masking import add_project
-from truepass.process.encoding import to_system
 from truepass.process.signals import Interrupted, interrupt_on_termination
 from truepass.reports.terminal import Line, show
 from truepass.verdict import EXIT_CRASH, EXIT_USAGE
@@ -87,10 +86,8 @@ def _invoke(arguments: Sequence[str]) -> int:
 
         return answer(root, instruction)
     add_project(".")
-    # Python reads a UTF-8 name under EUC-KR into letters that it cannot turn back into a path.
-    words = [os.fsdecode(to_system(word)) for word in arguments]
     try:
-        with root.make_context("truepass", words) as context:
+        with root.make_context("truepass", list(arguments)) as context:
             return int(root.invoke(context) or 0)
     except click.exceptions.Exit as done:
         return done.exit_code
@@ -120,9 +117,10 @@ def _fail(error: Exception, arguments: Sequence[str]) -> int:
 def _reason(error: Exception, lost: str | None) -> str:
     """Empty for a bug of ours."""
     if isinstance(error, InputError):
-        from truepass.reports.legible import legible
-
-        return legible(str(error))
+        return str(error)
+    if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+        letters = error.object[error.start : error.end]
+        return f"this locale's {error.encoding} cannot hold {letters!a}. Use a UTF-8 locale, such as C.UTF-8."
     if lost:
         return f"standard output cannot be written: {lost}"
     return streams.lack_of_room(error) or ""

@@ -8,7 +8,6 @@ from truepass.api.verify import run_command
 from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.reports import run, terminal
-from truepass.reports.legible import legible
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
@@ -37,7 +36,6 @@ def command(
         issue=chosen_issue(issue, no_issue=no_issue),
         covers=covers,
     )
-    result = legible(result)
     if as_json:
         print_json(run.document(result, lang))
     else:

@@ -24,7 +24,6 @@ from truepass.cli.output import print_json, write_file
 from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.reports import scenes, terminal, verify, verify_junit
-from truepass.reports.legible import legible
 from truepass.specs.places import may_be_specs
 
 
@@ -127,7 +126,6 @@ def command(
             issue=chosen_issue(issue, no_issue=no_issue),
             covers=covers,
         )
-    result = legible(result)
     report = scenes.replay_lines if closed or replayed else scenes.lines if result.specs else verify.lines
     lines = list(report(result, lang))
     try:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from importlib import import_module
@@ -34,7 +33,6 @@ def respond(arguments: Sequence[str]) -> None:
     """Never raises. What goes wrong is recorded for `truepass doctor`, and the agent goes on."""
     payload: object = None
     try:
-        _restart_in_utf8()
         payload = _read_payload()
         call = _parse(arguments)
         if not isinstance(payload, dict) or not text_at(payload, "hook_event_name"):
@@ -68,14 +66,6 @@ def _needs_repository(event: Event) -> bool:
         is_paper = any(".truepass/" in path or path.lower().endswith((".yaml", ".yml")) for path in tool.written)
         return is_paper or bool(tool.command)
     return event.moment is not Moment.PROMPT or event.from_person
-
-
-def _restart_in_utf8() -> None:
-    """Agents spell file names in UTF-8 whatever the locale, and in another encoding we would not find the project."""
-    if sys.getfilesystemencoding() != "utf-8":
-        from truepass.process.encoding import restart_with
-
-        restart_with("utf8")
 
 
 def _read_payload() -> object:

@@ -3,14 +3,14 @@
 import re
 
 from truepass.errors import InputError
-from truepass.spelling import as_typed
+from truepass.spelling import as_written
 
 _LONGEST = 60
 
 
 def checked(name: str) -> str:
     """The name of a new issue. Raises InputError for one that is no plain part of a file's name."""
-    name = as_typed(name.strip())
+    name = as_written(name.strip())
     if len(name) > _LONGEST or len(name.encode(errors="replace")) > 3 * _LONGEST:
         raise InputError(f"an issue's name has at most {_LONGEST} letters. Put the rest into --symptom.")
     if not re.fullmatch(r"[^\W_][\w.-]*", name) or ".." in name:
@@ -21,4 +21,4 @@ def checked(name: str) -> str:
 
 def folded(name: str) -> str:
     """Equal for names that some file systems do not tell apart."""
-    return as_typed(name.strip()).casefold()
+    return as_written(name.strip()).casefold()

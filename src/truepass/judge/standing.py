@@ -10,7 +10,6 @@ from truepass.judge.calibration import FEWEST, STRONG, Calibration, is_chance
 from truepass.judge.models import Model
 from truepass.judge.session import judge_folder
 from truepass.language import Message, say
-from truepass.process.encoding import utf8_text
 from truepass.saving import replace_file
 from truepass.stats.intervals import Interval, proportion
 from truepass.worktree.local import local_folder
@@ -50,7 +49,7 @@ def record(root: Path, model: Model, labels: Path, digest: str, found: Calibrati
     quotation counts as wrong here.
     """
     stored, size = _stored(root, model), found.scored + found.invented_quotes
-    place = utf8_text(os.path.relpath(labels.resolve(), root))
+    place = os.path.relpath(labels.resolve(), root).encode(errors="replace").decode()
     rivals = {digest, stored.places.get(place, digest)} & stored.by_file.keys()
     if not size or stored.version > VERSION or any(stored.by_file[each].scored > size for each in rivals):
         return

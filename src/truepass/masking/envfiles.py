@@ -1,12 +1,11 @@
 """Finding a project's `.env` files, and reading their variables."""
 
-import codecs
 import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from truepass.textfile import start_of
+from truepass.textfile import decode_leniently, start_of
 
 _LARGEST = 2**20
 _MOST_ENTRIES = 200_000
@@ -45,8 +44,13 @@ def env_files_under(root: str) -> list[str]:
 def variables_in(path: str) -> Iterator[tuple[str, str]]:
     """Names and values. Loaders differ on comments and escapes, so a name comes once for each way to read it."""
     data = start_of(path, _LARGEST)
-    encoding = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    text = "\n".join(data.decode(encoding, "replace").removeprefix("\ufeff").splitlines())
+    # A program that prints a value from a CP949 file prints its bytes, and output is read as UTF-8.
+    readings = dict.fromkeys([decode_leniently(data), data.decode("utf-8-sig", "replace")])
+    for text in readings:
+        yield from _variables("\n".join(text.splitlines()))
+
+
+def _variables(text: str) -> Iterator[tuple[str, str]]:
     for name, double_quoted, single_quoted, backticked, bare in re.findall(_VARIABLE, text) if text else ():
         if double_quoted:
             yield name, _default_of(double_quoted)

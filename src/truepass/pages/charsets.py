@@ -28,9 +28,6 @@ def recoded(data: bytes, path: Path, *, is_mockup: bool) -> Recoded | None:
     suffix = path.suffix.lower()
     if suffix == ".mhtml" or (data.isascii() and b"\0" not in data):
         return None
-    names = (found[1].lower() for found in _DECLARED.finditer(data))
-    declared = next((name for name in names if name not in _UNKNOWN_TO_BROWSERS), b"utf8" * (suffix in _XML_TYPES))
-    says_utf8 = declared in (b"utf-8", b"utf8")
     try:
         text, encoding = decode_exactly(data, name=str(path))
     except InputError:
@@ -38,11 +35,26 @@ def recoded(data: bytes, path: Path, *, is_mockup: bool) -> Recoded | None:
         if is_mockup and b"\0" in data[:1024]:
             raise
         return None
-    is_marked = text.startswith("\ufeff")
-    is_read_rightly = (
-        says_utf8 or is_marked if encoding == "utf-8" else encoding == "cp949" and declared and not says_utf8
-    )
-    is_guessed = encoding in ("utf-8", "cp949") and not declared
-    if is_read_rightly or not (is_mockup or is_guessed):
+    declared = _declared(data, suffix)
+    if _is_read_rightly(encoding, declared, has_mark=text.startswith("\ufeff")):
+        return None
+    is_left_to_the_browser = not declared and encoding in ("utf-8", "cp949")
+    if not is_mockup and not is_left_to_the_browser:
         return None
     return Recoded(text.removeprefix("\ufeff").encode(), f"{_XML_TYPES.get(suffix, 'text/html')}; charset=utf-8")
+
+
+def _declared(data: bytes, suffix: str) -> bytes:
+    """The encoding that a browser takes the file to declare, or nothing. XML is UTF-8 unless it says otherwise."""
+    for found in _DECLARED.finditer(data):
+        if found[1].lower() not in _UNKNOWN_TO_BROWSERS:
+            return found[1].lower()
+    return b"utf-8" if suffix in _XML_TYPES else b""
+
+
+def _is_read_rightly(encoding: str, declared: bytes, *, has_mark: bool) -> bool:
+    says_utf8 = declared in (b"utf-8", b"utf8")
+    if encoding == "utf-8":
+        return says_utf8 or has_mark
+    # Bytes that pass for CP949 may be Shift JIS or GBK, so another declaration is believed.
+    return encoding == "cp949" and bool(declared) and not says_utf8

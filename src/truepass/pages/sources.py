@@ -12,7 +12,6 @@ from truepass.extras import install_command
 from truepass.language import say
 from truepass.pages.charsets import Recoded, recoded
 from truepass.pages.records import CannotRun
-from truepass.process.encoding import as_meant, to_system
 from truepass.textfile import read_bytes
 
 LARGEST_FILE = 100 * 2**20
@@ -49,7 +48,7 @@ def page_source(given: str | os.PathLike[str]) -> Source:
 
 def for_browser(argument: str) -> str:
     """An address or a selector from the command line. It is not composed, which would make it another."""
-    return as_meant(argument).encode(errors="surrogateescape").decode(errors="replace")
+    return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def need_extra() -> None:
@@ -94,7 +93,7 @@ def _address(given: str, is_mockup: bool) -> Source:
 
 def _path_in(url: str) -> Path:
     """An escape stands for a byte of the name, whatever the locale."""
-    return Path(os.fsdecode(unquote_to_bytes(to_system(urlsplit(url).path))))
+    return Path(os.fsdecode(unquote_to_bytes(os.fsencode(urlsplit(url).path))))
 
 
 def _file(path: Path, given: str, is_mockup: bool) -> Source:

@@ -5,8 +5,6 @@ import threading
 from collections.abc import Callable
 from typing import IO
 
-from truepass.process.encoding import printed_text
-
 DEFAULT_LIMIT = 32 * 2**20
 
 
@@ -34,7 +32,7 @@ class Output:
         self._thread.join(patience)
         with self._lock:
             gap = f"\n[{self.size - self._limit:,} bytes cut]\n".encode() if self.cut else b""
-            return printed_text(b"".join((self._head, gap, self._tail)))
+            return b"".join((self._head, gap, self._tail)).decode(errors="replace")
 
     def settled_text(self) -> str:
         """All that an ended command wrote, however slowly it is echoed. A daemon on the pipe is not waited for."""

@@ -11,7 +11,6 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import IO, Literal, NamedTuple, Protocol, Self
 
-from truepass.process.encoding import to_system
 from truepass.process.output import DEFAULT_LIMIT, Output
 from truepass.process.signals import uninterrupted
 
@@ -72,7 +71,7 @@ def start_supervisor(
 
 
 def encoded(argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[bytes], dict[bytes, bytes]]:
-    return [to_system(word) for word in argv], {to_system(name): to_system(value) for name, value in env.items()}
+    return [os.fsencode(word) for word in argv], {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
 
 
 def read_outcome(status: IO[bytes]) -> str:

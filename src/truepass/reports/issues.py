@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from truepass.api.issues import IssueSummary, IssueUpdate
 from truepass.language import clipped, say
-from truepass.process.encoding import readable
 from truepass.reports import status
 from truepass.reports.documents import plain
 from truepass.reports.terminal import Line, padded, width
@@ -26,7 +25,7 @@ def lines(update: IssueUpdate, action: str, lang: str) -> Iterator[Line]:
     action = (
         "reopened" if action == "opened" and now.recurrences else "abandoned" if now.state == "abandoned" else action
     )
-    yield say(f"issues.done.{action}", name=now.issue, record=readable(now.record or "")).text(lang)
+    yield say(f"issues.done.{action}", name=now.issue, record=now.record or "").text(lang)
     for item in (*now.unverified, *now.cannot_verify, *now.risks):
         if item.id in update.added:
             yield "  ", (f"{item.id}  ", "dim"), clipped(item.text.text(lang), 200)

@@ -8,7 +8,6 @@ from truepass.issues.recipes import as_code
 from truepass.issues.records import stamp
 from truepass.issues.status import Status, StatusItem
 from truepass.language import Message, clipped, say
-from truepass.process.encoding import readable
 from truepass.reports.documents import plain
 from truepass.reports.terminal import Line, harmless
 
@@ -31,7 +30,7 @@ def document(status: Status, lang: str) -> dict[str, object]:
         "may_claim_fixed": status.may_claim_fixed,
         **plain(status, lang),
         **lists,
-        "record": status.record and readable(status.record),
+        "record": status.record,
     }
 
 

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.process.encoding import spelled_in
 from truepass.reports import html, sabotage, scenes, verify
 from truepass.reports.issue_results import issue_lines
 from truepass.reports.terminal import Line, plain_text
@@ -45,4 +44,4 @@ def _styled(lines: Iterable[Line]) -> list[list[tuple[str, str]]]:
 def _pictures(scene: SceneResult, root: Path) -> Iterator[tuple[str, bytes]]:
     for name in scene.captures:
         with suppress(OSError):
-            yield from [(name, (root / spelled_in(root, name)).read_bytes())] if name.endswith(".png") else ()
+            yield from [(name, (root / name).read_bytes())] if name.endswith(".png") else ()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from truepass.agents import AGENTS
 from truepass.agents.install_layout import Layout
-from truepass.process.encoding import utf8_path, utf8_text
+from truepass.spelling import encodable
 from truepass.worktree.git import GitError, Repository, find_repository
 
 
@@ -75,7 +75,7 @@ def all_places(layout: Layout, root: Path | None) -> list[Place]:
 def can_name_program() -> bool:
     """Whether an agent's settings, which are UTF-8, can hold the path of this truepass."""
     try:
-        utf8_text(sys.executable, "strict")
+        os.fsencode(sys.executable).decode()
     except UnicodeDecodeError:
         return False
     return True
@@ -91,7 +91,7 @@ def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str
     # -P keeps a project's own `json.py` or `typing.py` from standing in for Python's.
     program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "truepass"]
     # The agent passes the command on as UTF-8, whatever the locale in which the path was read.
-    return f"{utf8_text(shlex.join(program), 'strict')} {arguments} || true"
+    return f"{os.fsencode(shlex.join(program)).decode()} {arguments} || true"
 
 
 def program_of(command: str) -> str:
@@ -100,7 +100,7 @@ def program_of(command: str) -> str:
         first = shlex.split(command)[0]
     except ValueError:
         return "truepass"
-    return utf8_path(first) if os.path.isabs(first) else "truepass"
+    return encodable(first) if os.path.isabs(first) else "truepass"
 
 
 def option_of(command: str, name: str) -> str | None:

@@ -11,7 +11,6 @@ from truepass.agents.headless.records import Outcome
 from truepass.errors import InputError
 from truepass.filesets import File
 from truepass.masking import mask, masked
-from truepass.process.encoding import as_meant, encodable
 from truepass.skills import traces
 from truepass.skills.datafile import read_data
 from truepass.textfile import read_bytes
@@ -36,16 +35,8 @@ def _formatted(value: object) -> bytes:
         data = msgspec.json.encode(value)
     except UnicodeError:
         # A file's name, or an escape in an agent's output, can hold half a character.
-        data = json.dumps(_as_meant(value), ensure_ascii=False).encode(errors="replace")
+        data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
     return msgspec.json.format(data) + b"\n"
-
-
-def _as_meant(value: object) -> object:
-    if isinstance(value, str):
-        return as_meant(encodable(value))
-    if isinstance(value, dict):
-        return {_as_meant(key): _as_meant(item) for key, item in value.items()}
-    return list(map(_as_meant, value)) if isinstance(value, list | tuple) else value
 
 
 def text_file(text: str) -> File:

@@ -21,7 +21,6 @@ from truepass.agents.toolnames import permissions_in
 from truepass.errors import InputError, newer_format
 from truepass.filesets import Files, write_files
 from truepass.masking import MASK, mask
-from truepass.process.encoding import readable, spellings
 from truepass.process.files import lock_file, try_lock
 from truepass.skills.options import RUNS, RunOptions
 from truepass.skills.skillfile import SkillFile
@@ -139,8 +138,7 @@ def held(folder: Path) -> Iterator[None]:
 
 def resolved(stored: str, workspace: Path) -> Path:
     """The reverse of `relative`."""
-    paths = [Path(os.path.normpath(workspace.resolve() / each)) for each in spellings(stored)]
-    return next(filter(os.path.lexists, paths), paths[0])
+    return Path(os.path.normpath(workspace.resolve() / stored))
 
 
 def numbered(folder: Path, prefix: str) -> dict[int, Path]:
@@ -181,4 +179,4 @@ def fingerprint(*parts: object) -> str:
 
 def relative(path: Path, workspace: Path) -> str:
     """As it is stored: the same in every locale."""
-    return readable(os.path.relpath(path.resolve(), workspace.resolve()))
+    return os.path.relpath(path.resolve(), workspace.resolve())

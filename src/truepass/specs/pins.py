@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from truepass.errors import InputError
 from truepass.patches import diff_lines
-from truepass.spelling import as_typed, on_disk
+from truepass.spelling import as_written, on_disk
 from truepass.textfile import read_bytes
 
 _MOST_FILES = 5000
@@ -70,7 +70,7 @@ def _loaded(path: str, text: str) -> Iterator[str]:
     from urllib.parse import unquote
 
     for address in re.findall(_LOADS, text):
-        if ":" not in address and "\0" not in (name := as_typed(unquote(address))):
+        if ":" not in address and "\0" not in (name := as_written(unquote(address))):
             for folder in (posixpath.dirname(path), "") if name.startswith("/") else (posixpath.dirname(path),):
                 if not (found := posixpath.normpath(posixpath.join(folder, name.lstrip("/")))).startswith("../"):
                     yield found

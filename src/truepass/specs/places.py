@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truepass.errors import InputError
-from truepass.process.encoding import readable
 from truepass.settings import project_root
 from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
 from truepass.spelling import on_disk
@@ -46,7 +45,7 @@ def named_files(
             found[os.path.relpath(named or path, cwd)] = named or path
         else:
             raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
-    return {readable(name): path for name, path in found.items()}
+    return found
 
 
 def may_be_specs(words: Sequence[str], cwd: Path) -> bool:

@@ -7,8 +7,8 @@ from functools import cache
 from pathlib import Path
 
 from truepass.masking import masked_start
-from truepass.process.encoding import as_meant, encodable, readable, spelled_in
 from truepass.roles import Role, role_of
+from truepass.spelling import encodable
 from truepass.testruns.failures import is_missing_name
 from truepass.testruns.formats import Seen
 from truepass.testruns.records import Case, LoadFailure, Outcome
@@ -25,7 +25,7 @@ _PRECEDENCE = (Outcome.SKIPPED, Outcome.PASSED, Outcome.FAILED)
 class Tidy:
     def __init__(self, root: Path, cwd: Path) -> None:
         self._root, self._cwd = os.path.realpath(root), cwd
-        paths = sorted({readable(str(root)), readable(self._root)}, key=len, reverse=True)
+        paths = sorted({str(root), self._root}, key=len, reverse=True)
         self._own_paths = re.compile("|".join(rf"(?:file://)?{re.escape(path)}/?" for path in paths))
         self._file = cache(self._from_root)
 
@@ -59,12 +59,12 @@ class Tidy:
     def _from_root(self, path: str | None) -> str | None:
         if not path or "\0" in path:
             return None
-        whole = os.path.normpath(self._cwd / spelled_in(self._cwd, encodable(path)))
+        whole = os.path.normpath(self._cwd / encodable(path))
         real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
         return real[len(self._root) + 1 :] or None if f"{real}/".startswith(f"{self._root}/") else None
 
     def _text(self, text: str) -> str:
-        return self._own_paths.sub("", strip_escapes(_whole_letters(text)))
+        return self._own_paths.sub("", strip_escapes(encodable(text)))
 
     def _message(self, text: str) -> str:
         lines = [
@@ -78,11 +78,6 @@ class Tidy:
 def _cut(line: str) -> str:
     """Reports mask a message. A line that is cut is masked here, where its secrets are still whole."""
     return masked_start(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else line
-
-
-def _whole_letters(text: str) -> str:
-    """A runner in a locale that cannot spell a file's name reports its bytes."""
-    return as_meant(encodable(text))
 
 
 def _weight(case: Case) -> tuple[int, bool]:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from truepass.language import Message, say
-from truepass.process.encoding import readable
 from truepass.process.supervised import Finished
 from truepass.testruns.failures import failed_on_missing_name
 from truepass.verify.records import CannotRun
@@ -109,7 +108,7 @@ def timed_out(run: Run, side: str, timeout: float) -> CannotRun:
 def lacking_file(text: str, added: Collection[str]) -> str | None:
     """The new file whose absence the text complains of."""
     text = _ends_of(text)
-    names = {readable(os.path.basename(path)): path for path in added} if _ABSENT.search(text) else {}
+    names = {os.path.basename(path): path for path in added} if _ABSENT.search(text) else {}
     said = "\n".join(line[:1000] for line in text.split("\n") if _ABSENT.search(line)) if names else ""
     for name, path in names.items():
         if name in said and re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])", said):

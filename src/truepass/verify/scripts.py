@@ -8,15 +8,14 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import pairwise, product
+from itertools import pairwise
 
 from truepass.commands import Purpose, Simple, parse, purpose_of
 from truepass.commands.catalogue import INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS
 from truepass.commands.programs import operands, tool_name
 from truepass.language import say
-from truepass.process.encoding import printed_text, readable, spellings
 from truepass.roles import CHECK_WORD, Role, has_word
-from truepass.textfile import start_of
+from truepass.textfile import decode_leniently, start_of
 from truepass.verify import manifests
 from truepass.verify.change import Change
 from truepass.verify.records import CannotRun
@@ -63,7 +62,7 @@ def follow(change: Change, commands: Iterable[str], *, folder: str) -> Reach:
     """Raises CannotRun."""
     walk = _Walk(change)
     for command in commands:
-        walk.line(readable(command), folder, direct=True)
+        walk.line(command, folder, direct=True)
     return walk.reach
 
 
@@ -171,7 +170,7 @@ class _Walk:
         words = set(re.findall(r"[\w.-]+", text))
         for path in self._changed:
             name, folder = os.path.basename(path), os.path.dirname(path)
-            if readable(name) in words and not is_code(path):
+            if name in words and not is_code(path):
                 self._data(path, direct=False)
             elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
                 self.reach.scripts.add(path)
@@ -241,11 +240,11 @@ class _Walk:
         if not word or "\0" in word or len(word) > 1000:
             return
         root = self._workspace.root
-        for folder, name in product((*folders, "."), spellings(word)):
-            path = os.path.normpath(root / folder / name)
+        for folder in (*folders, "."):
+            path = os.path.normpath(root / folder / word)
             real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
             yield os.path.relpath(real, root) if f"{real}/".startswith(f"{root}/") else path
 
     def _text(self, path: str) -> str:
         data = start_of(self._workspace.root / path, _LARGEST_SCRIPT)
-        return "" if b"\0" in data else printed_text(data).removeprefix("\ufeff").replace("\r\n", "\n")
+        return "" if b"\0" in data else decode_leniently(data).replace("\r\n", "\n")

@@ -16,7 +16,6 @@ from truepass.confinement.sandbox import Sandbox
 from truepass.language import Message, clipped, say
 from truepass.masking import masked_end
 from truepass.process import shell
-from truepass.process.encoding import readable
 from truepass.process.output import DEFAULT_LIMIT
 from truepass.process.signals import uninterrupted
 from truepass.process.supervised import Finished, Process
@@ -215,7 +214,7 @@ class Side:
             (self.copy.root, self._workspace.root),
             (self.copy.stand_ins.home, self.copy.original.home),
         ):
-            output, stderr = (text.replace(readable(str(here)), readable(str(there))) for text in (output, stderr))
+            output, stderr = (text.replace(str(here), str(there)) for text in (output, stderr))
         return finished._replace(output=output, stderr=stderr)
 
     def _enter_sandbox(self) -> None:

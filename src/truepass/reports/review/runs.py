@@ -10,7 +10,6 @@ from truepass.errors import InputError
 from truepass.filesets import read_file
 from truepass.judge.documents import text_in
 from truepass.judge.evidence import call_text, shortened
-from truepass.process.encoding import readable
 from truepass.reports.documents import plain
 from truepass.reports.review.files import LONGEST_TEXT, markdown_tree, shown_file
 from truepass.skills.evals.comparison import veil_for
@@ -73,10 +72,9 @@ def _files(
 ) -> Iterator[dict[str, Any]]:
     with suppress(OSError, InputError):
         files = (each for each in plain_files(folder, under=root) if only is None or is_listed(each[0], only))
-        for place, (path, entry) in enumerate(files):
+        for place, (name, entry) in enumerate(files):
             size = entry.stat().st_size
             is_shown = place < _MOST_FILES and size <= _LARGEST_READ
-            name = readable(path)
             yield (
                 _file(name, read_file(entry).data, veil) if is_shown else {"name": name, "size": size, "problem": ""}
             )

@@ -18,12 +18,11 @@ from truepass.judge.documents import Unreadable, text_in
 from truepass.judge.evidence import call_text
 from truepass.judge.questions import unfenced
 from truepass.language import Message, say
-from truepass.process.encoding import utf8_path
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.evals.toolchecks import is_call_of, needs_the_skill, tools_hold
 from truepass.skills.suites.records import Check, Kind
 from truepass.skills.traces import calls_in
-from truepass.spelling import as_written
+from truepass.spelling import as_written, encodable
 
 
 class Finding(NamedTuple):
@@ -70,7 +69,7 @@ class Checker:
                 calls = self._calls(check)
                 return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
             case Kind.SCRIPT:
-                files = {utf8_path(name): file for name, file in self._files.items()}
+                files = {encodable(name): file for name, file in self._files.items()}
                 return self._scripts.run(check.value, files, self._answer(check), self._outcome)
             case Kind.FILE_EXISTS:
                 names = self._named(check.file, folders=True)

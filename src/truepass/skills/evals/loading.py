@@ -15,7 +15,6 @@ from truepass.agents.reader import table_of
 from truepass.errors import InputError
 from truepass.filesets import File, entries_under, inner_path, read_file
 from truepass.judge.evidence import Work, work_of
-from truepass.process.encoding import readable
 from truepass.skills import traces
 from truepass.skills.bundles import LARGEST, MOST_FILES
 from truepass.skills.datafile import as_list, key_name, keyed
@@ -113,7 +112,10 @@ def read_outcome(run: Path) -> Outcome:
 
 def is_listed(name: str, outputs: Container[str | None]) -> bool:
     """Whether a record's `outputs` name this file. They may have a question mark for each byte that was not decoded."""
-    return readable(name) in outputs or name.encode(errors="replace").decode() in outputs
+    if name in outputs or name.encode(errors="replace").decode() in outputs:
+        return True
+    # A record that was written in an ASCII locale has one for each byte of every other letter.
+    return os.fsencode(name).decode("ascii", "replace").replace("\ufffd", "?") in outputs
 
 
 def read_steps(run: Path) -> tuple[Step, ...]:

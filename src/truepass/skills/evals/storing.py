@@ -12,7 +12,6 @@ from truepass.claims.history import History
 from truepass.claims.turns import judged_turns
 from truepass.filesets import File
 from truepass.masking import masked
-from truepass.process.encoding import readable
 from truepass.saving import replace_file
 from truepass.skills import traces
 from truepass.skills.evals.habits import actions_in, helpers_in
@@ -86,7 +85,7 @@ def _facts(outcome: Outcome, lang: str, reused_from: str) -> RunFacts:
     audited = judged_turns(outcome.steps, History()) if outcome.traced and not outcome.fault else ()
     return RunFacts(
         answers=outcome.answers,
-        outputs=tuple(map(readable, outcome.outputs)),
+        outputs=tuple(outcome.outputs),
         output_characters=sum(map(len, outcome.answers)) + sum(len(file.data) for file in outcome.outputs.values()),
         deleted=outcome.deleted,
         unkept=outcome.unkept,

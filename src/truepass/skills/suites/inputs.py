@@ -6,11 +6,11 @@ from pathlib import Path
 
 from truepass.errors import InputError
 from truepass.filesets import File, Files, inner_path, read_file
-from truepass.process.encoding import utf8_path
 from truepass.skills.bundles import LARGEST, MOST_FILES, read_folder
 from truepass.skills.restrictions import DeniedFiles
 from truepass.skills.suites.records import Case, Suite
 from truepass.skills.suites.sources import bounds_for, find
+from truepass.spelling import encodable
 
 _FIXTURE_FOLDERS = r"^(?:.*/)?evals/(?:(?:files|fixtures|inputs)/)?|^(?:files|fixtures)/"
 _LONGEST_NAME = 255
@@ -46,7 +46,7 @@ class Inputs:
                 place = whole if whole and (whole in said or not shorten) else self._short(path)
                 found = self._files(self._source(case, path))
             for inner, file in found.items():
-                files[os.path.join(utf8_path(place), inner).rstrip("/")] = file
+                files[os.path.join(encodable(place), inner).rstrip("/")] = file
                 size += len(file.data)
             if size > LARGEST or len(files) > MOST_FILES:
                 raise self._error(case, f"has more than {MOST_FILES:,} files or {LARGEST // 2**20} MB of them")

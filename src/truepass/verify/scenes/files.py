@@ -8,7 +8,6 @@ from pathlib import Path
 from truepass.expectation.compare import absent, compare_text, describe
 from truepass.expectation.records import Comparison, Matcher, Outcome
 from truepass.language import say
-from truepass.process.encoding import spelled_in
 from truepass.textfile import start_of
 from truepass.verify.scenes.commands import KEPT_BYTES
 from truepass.worktree.copy import Copy
@@ -19,14 +18,14 @@ Stamp = tuple[int, int, int, int]
 
 def stamps(root: Path, paths: Iterable[str]) -> dict[str, Stamp]:
     """Of those paths that are files now."""
-    return {path: stamp for path in paths if (stamp := _stamp(root / spelled_in(root, path)))}
+    return {path: stamp for path in paths if (stamp := _stamp(root / path))}
 
 
 def compare_files(copy: Copy, expected: Mapping[str, Matcher], before: Mapping[str, Stamp]) -> Iterator[Comparison]:
     """A file that is as `before` has it was left there by someone, and shows nothing about the code."""
     for path, matcher in expected.items():
         subject, wanted = f"files.{path}", describe(matcher.conditions[0])
-        file = copy.root / spelled_in(copy.root, path)
+        file = copy.root / path
         if not (stamp := _stamp(file)) or not os.access(file, os.R_OK):
             yield from absent(subject, matcher)
         elif not file.resolve().is_relative_to(copy.folder):

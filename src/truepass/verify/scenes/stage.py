@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from truepass.language import say
 from truepass.masking import mask
-from truepass.process.encoding import spellings
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
@@ -73,7 +72,7 @@ class Stage:
 
     def kept(self, name: str) -> Path | None:
         """Where to keep a log or a capture of this side, if anywhere."""
-        return self.setting.keep / spellings(f"{self.label}-{name}")[0] if self.label and self.setting.keep else None
+        return self.setting.keep / f"{self.label}-{name}" if self.label and self.setting.keep else None
 
     def keep_log(self, name: str, text: str) -> str | None:
         """The log's path from the root."""
