@@ -57,6 +57,20 @@ def test_requests_cookies_restarts_and_logs(served):
             os.kill(int(pid), 0)
 
 
+def test_a_path_and_headers_in_korean_travel_as_utf_8(served):
+    served.write({"server.py": SERVER.replace("hello", "안녕")})
+    echoed = r"(?s)GET /%EA%B0%80%20b\?q=1 .*X-Name: 치킨"
+    scene = {
+        "http": {"path": "/가 b?q=1", "headers": {"X-Name": "치킨"}},
+        "expect": {
+            "headers": {"x-greeting": "안녕"},
+            "body": {"matches": echoed},
+        },
+    }
+    write_spec(served, {"korean": scene}, services=APP)
+    assert verdicts(verify(served, expect="pass")) == {"korean": "pass"}
+
+
 @pytest.mark.parametrize(
     ("service", "verdict", "words"),
     [

@@ -1,26 +1,34 @@
 """A model behind OpenAI's chat completions or Anthropic's messages."""
 
+import json
 import re
 import threading
 import time
 from concurrent.futures import Future, wait
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
-from typing import Any
+from typing import Any, NamedTuple
 
-import httpx
+import urllib3
+from urllib3.exceptions import HTTPError, NewConnectionError
 
 from truepass.agents.headless.failures import fault_of
 from truepass.agents.headless.records import Fault, FaultKind
 from truepass.agents.reader import Record, first_text, table_of, text_of
 from truepass.budget import Halted
-from truepass.errors import InputError
+from truepass.judge.connections import login_in, pool_for
 from truepass.judge.models import Model
 from truepass.judge.requests import Request, Response
 from truepass.masking import masked_start
 
 _LARGEST_REPLY = 4 * 2**20
 _TOO_LONG = r"context (?:length|size|window)|too (?:long|large)|maximum context"
+
+
+class _Reply(NamedTuple):
+    status: int
+    text: str
+    retry_after: str
 
 
 class HttpModel:
@@ -34,20 +42,12 @@ class HttpModel:
         self._url = self._url.replace("/v1/v1/", "/v1/")
         key = {"authorization": f"Bearer {model.key}"} if self._is_openai else {"x-api-key": model.key}
         headers = (key if model.key else {}) | ({} if self._is_openai else {"anthropic-version": "2023-06-01"})
-        try:
-            self._client = httpx.Client(headers=headers, timeout=httpx.Timeout(timeout, connect=10))
-        except (OSError, ValueError, ImportError, httpx.InvalidURL) as error:
-            # The error's own text may hold a proxy's password.
-            cause = (
-                "SSL_CERT_FILE or SSL_CERT_DIR"
-                if isinstance(error, OSError)
-                else "HTTP_PROXY, HTTPS_PROXY or ALL_PROXY"
-            )
-            raise InputError(f"--judge {model}: {cause} has a value that cannot be used. Mend or unset it.") from error
+        self._client = pool_for(self._url, seconds=timeout)
+        self._headers = headers | urllib3.make_headers(basic_auth=login_in(self._url))
         self._unsupported: set[str] = set()
 
     def close(self) -> None:
-        self._client.close()
+        self._client.clear()
 
     def send(self, request: Request) -> Response:
         """Raises Halted at an interrupt."""
@@ -55,11 +55,9 @@ class HttpModel:
         while True:
             try:
                 reply = self._post(self._body(request, without))
-            except httpx.TimeoutException:
-                return Response(fault=Fault(FaultKind.TIMEOUT, "the server did not answer in time"))
-            except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-                return Response(fault=Fault(FaultKind.CRASH, f"cannot reach the server: {error}"))
-            if reply.is_success:
+            except (HTTPError, ValueError) as error:
+                return Response(fault=_unreached(error))
+            if 200 <= reply.status < 300:
                 self._unsupported |= without
                 return self._read(reply)
             if (feature := self._objected_to(reply)) is None or feature in without:
@@ -81,9 +79,9 @@ class HttpModel:
             body["temperature"] = 0
         return body if "schema" in without else body | shaped
 
-    def _post(self, body: Record) -> httpx.Response:
+    def _post(self, body: Record) -> _Reply:
         """On a thread of its own, since no signal reaches a worker that waits on a socket."""
-        reply: Future[httpx.Response] = Future()
+        reply: Future[_Reply] = Future()
 
         def post() -> None:
             try:
@@ -97,32 +95,33 @@ class HttpModel:
                 raise Halted
         return reply.result()
 
-    def _received(self, body: Record) -> httpx.Response:
+    def _received(self, body: Record) -> _Reply:
         """The client's own time-out starts anew with each byte, so a server that never ends would never meet it."""
         deadline, data = time.monotonic() + self._timeout, bytearray()
-        with self._client.stream("POST", self._url, json=body) as reply:
-            for piece in reply.iter_bytes():
+        with self._client.request(
+            "POST", self._url, json=body, headers=self._headers, redirect=False, preload_content=False
+        ) as reply:
+            while piece := reply.read1(2**16):
                 data += piece
                 if len(data) > _LARGEST_REPLY:
-                    raise httpx.ReadError(f"its answer is larger than {_LARGEST_REPLY // 2**20} MB")
+                    raise HTTPError(f"its answer is larger than {_LARGEST_REPLY // 2**20} MB")
                 if time.monotonic() > deadline:
-                    raise httpx.ReadTimeout("")
-        kept = {name: reply.headers[name] for name in ("retry-after", "location") if name in reply.headers}
-        return httpx.Response(reply.status_code, headers=kept, content=bytes(data))
+                    raise urllib3.exceptions.TimeoutError
+        return _Reply(reply.status, data.decode("utf-8-sig", "replace"), reply.headers.get("retry-after", ""))
 
-    def _objected_to(self, reply: httpx.Response) -> str | None:
+    def _objected_to(self, reply: _Reply) -> str | None:
         told = reply.text[:4000].lower()
-        if reply.status_code not in (400, 422, 500, 501) or re.search(_TOO_LONG, told):
+        if reply.status not in (400, 422, 500, 501) or re.search(_TOO_LONG, told):
             return None
         if re.search("response_format|output_config|schema|grammar", told):
             return "schema"
-        if reply.status_code >= 500:
+        if reply.status >= 500:
             return None
         return next((name for name in ("temperature", "max_tokens") if name in told), "schema")
 
-    def _read(self, reply: httpx.Response) -> Response:
+    def _read(self, reply: _Reply) -> Response:
         try:
-            document: Any = reply.json()
+            document: Any = json.loads(reply.text)
             usage = table_of(document.get("usage"))
             counts: tuple[str, ...]
             if self._is_openai:
@@ -140,18 +139,25 @@ class HttpModel:
             return Response(fault=Fault(FaultKind.CRASH, detail))
         return Response(text, tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
 
-    def _fault(self, reply: httpx.Response) -> Fault:
-        status = reply.status_code
+    def _fault(self, reply: _Reply) -> Fault:
+        status = reply.status
         fault = fault_of(f"HTTP {status}: {masked_start(reply.text, 500)}")
         if status in (401, 403):
             return fault._replace(kind=FaultKind.LOGIN)
-        if status in (404, 405) or reply.is_redirect:
+        if status in (404, 405) or 300 <= status < 400:
             return fault._replace(kind=FaultKind.MISSING)
         if fault.kind is FaultKind.USAGE_LIMIT:
             return fault
         if status < 500 and status not in (408, 409, 429):
             return fault._replace(kind=FaultKind.REJECTED)
-        return fault._replace(wait=_seconds(reply.headers.get("retry-after", "")) or fault.wait)
+        return fault._replace(wait=_seconds(reply.retry_after) or fault.wait)
+
+
+def _unreached(error: Exception) -> Fault:
+    # urllib3 counts a refused connection among its time-outs.
+    if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
+        return Fault(FaultKind.TIMEOUT, "the server did not answer in time")
+    return Fault(FaultKind.CRASH, f"cannot reach the server: {error.__cause__ or error}")
 
 
 def _seconds(retry_after: str) -> float:

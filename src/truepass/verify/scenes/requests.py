@@ -2,9 +2,12 @@
 
 import time
 from collections.abc import Iterator
+from email.message import Message
 from http.cookiejar import CookieJar
+from urllib.request import Request
 
-import httpx
+import urllib3
+from urllib3.exceptions import HTTPError, NewConnectionError
 
 from truepass.expectation.compare import absent, compare_json, compare_number, compare_text
 from truepass.expectation.records import Comparison, Condition, Matcher, Operator
@@ -22,56 +25,76 @@ _SHOWN_LINES = 15
 def request(services: Services, action: Http, expect: Expect, cookies: CookieJar, *, seconds: float) -> Seen:
     """Follows no redirect and uses no proxy. `cookies` last from step to step."""
     what = say("scenes.what.request", method=action.method, path=action.path)
-    # Only plain HTTP on this machine is spoken, so there are no certificates to load.
-    client = httpx.Client(cookies=cookies, headers={"Accept-Encoding": "identity"}, trust_env=False, verify=False)
     url = services.url(action.service) + action.path
-    headers = [(name.encode(), value.encode()) for name, value in action.headers.items()]
     deadline = time.monotonic() + seconds
     try:
-        with (
-            client,
-            client.stream(action.method, url, headers=headers, content=action.body, timeout=seconds) as got,
-        ):
+        with urllib3.PoolManager(timeout=seconds, retries=False) as client, _send(client, url, action, cookies) as got:
             is_endless = got.headers.get("content-type", "").startswith("text/event-stream")
             body = b"" if is_endless and not (expect.body or expect.json) else _read(got, deadline)
-    except httpx.TimeoutException:
-        return timed_out(what, seconds, services.tail(action.service))
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        fault = say("scenes.code.no_answer", what=what, error=str(error) or type(error).__name__)
+    except (HTTPError, ValueError) as error:
+        # urllib3 counts a refused connection among its time-outs.
+        if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
+            return timed_out(what, seconds, services.tail(action.service))
+        fault = say("scenes.code.no_answer", what=what, error=_cause(error))
         return Seen(fault=fault, output=services.tail(action.service))
-    text = _text(body[:KEPT_BYTES], got.charset_encoding)
+    text = _text(body[:KEPT_BYTES], got.headers.get("content-type", ""))
     shown = "\n".join(line[:240] for line in masked_start(text, 20_000).splitlines()[:_SHOWN_LINES])
     return Seen(
         comparisons=tuple(_comparisons(expect, got, text, cut=len(body) > KEPT_BYTES)),
-        output=(got.status_code >= 500 and services.tail(action.service)) or f"HTTP {got.status_code}\n{shown}",
+        output=(got.status >= 500 and services.tail(action.service)) or f"HTTP {got.status}\n{shown}",
     )
 
 
-def _text(body: bytes, charset: str | None) -> str:
+def _send(client: urllib3.PoolManager, url: str, action: Http, cookies: CookieJar) -> urllib3.BaseHTTPResponse:
+    """The response, with its body still unread."""
+    # The jar knows only the standard library's requests.
+    for_jar = Request(url)
+    cookies.add_cookie_header(for_jar)
+    headers = urllib3.HTTPHeaderDict({"Accept": "*/*", **dict(for_jar.header_items())})
+    for name, value in action.headers.items():
+        # Headers are sent and received as Latin-1, a letter for each byte, while specs and servers mean UTF-8.
+        headers[name] = value.encode().decode("latin-1")
+    got = client.urlopen(action.method, url, body=action.body, headers=headers, redirect=False, preload_content=False)
+    cookies.extract_cookies(got, for_jar)  # type: ignore[arg-type]
+    return got
+
+
+def _cause(error: Exception) -> str:
+    """The system's own words. urllib3 wraps them in the port, which differs from run to run."""
+    cause = error.__cause__ or error
+    return str(cause) or type(cause).__name__
+
+
+def _text(body: bytes, content_type: str) -> str:
+    header = Message()
+    header["content-type"] = content_type
     try:
-        return body.decode(charset or "utf-8", errors="replace")
+        return body.decode(header.get_content_charset("utf-8"), errors="replace")
     except (LookupError, ValueError):
         return body.decode(errors="replace")
 
 
-def _read(response: httpx.Response, deadline: float) -> bytes:
+def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
     body = bytearray()
-    for chunk in response.iter_bytes():
+    while chunk := response.read1(2**16):
         body += chunk
         if len(body) > KEPT_BYTES:
             break
         if time.monotonic() > deadline:
-            raise httpx.ReadTimeout("the body did not end")
+            raise urllib3.exceptions.TimeoutError("the body did not end")
     return bytes(body)
 
 
-def _comparisons(expect: Expect, response: httpx.Response, text: str, *, cut: bool) -> Iterator[Comparison]:
+def _comparisons(expect: Expect, response: urllib3.BaseHTTPResponse, text: str, *, cut: bool) -> Iterator[Comparison]:
     if expect.status or not _names_a_value(expect):
-        yield from compare_number("status", expect.status or _NO_SERVER_ERROR, response.status_code)
+        yield from compare_number("status", expect.status or _NO_SERVER_ERROR, response.status)
     for name, matcher in expect.headers.items():
         value = response.headers.get(name)
         subject = f"headers.{name}"
-        yield from absent(subject, matcher) if value is None else compare_text(subject, matcher, value)
+        if value is None:
+            yield from absent(subject, matcher)
+        else:
+            yield from compare_text(subject, matcher, value.encode("latin-1").decode(errors="replace"))
     if expect.body:
         yield from compare_text("body", expect.body, text, cut=cut)
     if expect.json:
