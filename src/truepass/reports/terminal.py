@@ -24,7 +24,7 @@ VERDICT_STYLES = {
 
 _COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")
 _QUIET_SECONDS = 20
-_ESCAPES = re.compile(
+_ESCAPES = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -32,7 +32,14 @@ _ESCAPES = re.compile(
 
 def harmless(text: str) -> str:
     """The text without secrets, escape sequences, control characters, direction overrides and lone surrogates."""
-    return mask(_ESCAPES.sub("", text))
+    return mask(_without_escapes(text))
+
+
+def _without_escapes(text: str) -> str:
+    # Most texts have none, and compiling the pattern is a cost that the hook would pay at every stop.
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_ESCAPES, "", text)
 
 
 def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
@@ -54,7 +61,7 @@ def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
 def _parts(line: Line) -> list[tuple[str, str]]:
     """Each text, without escape codes, and its style."""
     parts = ((part, "") if isinstance(part, str) else part for part in ((line,) if isinstance(line, str) else line))
-    return [(_ESCAPES.sub("", text), style) for text, style in parts]
+    return [(_without_escapes(text), style) for text, style in parts]
 
 
 def _styled(text: str, style: str) -> str:

@@ -12,7 +12,6 @@ from truepass.testruns.tallies import Line, Tally, add, tally
 
 # No runner closes with a longer line, and the bound keeps the time linear whatever the patterns do.
 _LONGEST_LINE = 600
-_LONG_TEXT = 2**16
 _MOST_PREFIXES = 3
 _LONGEST_WORDS = 240
 
@@ -24,13 +23,13 @@ _ESCAPES = (
 
 def strip_escapes(text: str) -> str:
     """The text without terminal escape sequences and control characters. Tabs stay, and every line ends in `\\n`."""
-    if len(text) < _LONG_TEXT or _has_controls(text):
+    if _has_controls(text):
         text = re.sub(_ESCAPES, "", text)
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _has_controls(text: str) -> bool:
-    """A search for each character is many times quicker than one pass of the pattern."""
+    """A search for each character is many times quicker than compiling the pattern, or than one pass of it."""
     return any(chr(code) in text for code in (*range(9), 11, 12, *range(14, 32), *range(127, 160)))
 
 
