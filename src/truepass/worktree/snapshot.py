@@ -2,15 +2,19 @@
 
 import os
 import re
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass.worktree import folders
 from truepass.worktree.git import join_paths, split_paths
+from truepass.worktree.memo import memo
 from truepass.worktree.patching import StatCache, has_plain_index, patched_tree
 from truepass.worktree.store import OWN_FILES, SUBMODULE, Blob, Store
 
+_SETTLED_SECONDS = 2
+_FINGERPRINTS_KEPT = 50
 _LARGEST_UNTRACKED = 20 * 2**20
 _DATA_ENDINGS = (".db", ".sqlite", ".sqlite3", ".db-wal", ".db-shm", ".db-journal")
 
@@ -181,6 +185,19 @@ def fingerprint_of(root: Path, tree: str, extras: Sequence[str]) -> str:
     paths = [path for path in extras if folders.is_env_file(os.path.basename(path)) and os.path.isfile(root / path)]
     if not paths:
         return tree[:40]
+    facts = {path: os.stat(root / path) for path in sorted(paths)}
+    # A file that changed a moment ago may change again within the same tick of the file system's clock.
+    if any(each.st_ctime > time.time() - _SETTLED_SECONDS for each in facts.values()):
+        return _digest(root, tree, paths)
+    # A stop mostly asks about the same files as the command before it, and is then spared the import of hashlib.
+    key = repr([tree, *((path, each.st_ino, each.st_size, each.st_ctime_ns) for path, each in facts.items())])
+    with memo(root, "fingerprints", version="1", most=_FINGERPRINTS_KEPT) as known:
+        if key not in known:
+            known[key] = _digest(root, tree, paths)
+        return str(known[key])
+
+
+def _digest(root: Path, tree: str, paths: Sequence[str]) -> str:
     from hashlib import sha256
 
     digest = sha256(tree.encode())
