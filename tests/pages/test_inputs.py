@@ -2,6 +2,7 @@
 
 import os
 import struct
+import zlib
 from pathlib import Path
 
 import cv2
@@ -56,7 +57,7 @@ def test_a_page_that_loses_its_styles_to_utf_16_is_told_why(compare_small):
         (BODY.encode("cp949"), True, True),
         *((f"<meta charset={name}>{BODY}".encode("cp949"), True, True) for name in ("MS949", "cp949", "uhc")),
         (f"<meta charset='euc-kr'>{BODY}".encode(), True, False),
-        (BODY.encode("utf-16-le"), True, False),
+        (BODY.encode("utf-16"), True, False),
         (BODY.encode("utf-32"), True, False),
     ],
 )
@@ -81,7 +82,9 @@ def encoded(ending, image=NOISE):
 
 
 def png_of(width, height):
-    return encoded(".png")[:16] + struct.pack(">II", width, height) + encoded(".png")[24:]
+    data = encoded(".png")
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    return data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:]
 
 
 REFUSED = {

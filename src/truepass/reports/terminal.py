@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from typing import TextIO
+from typing import Any, TextIO
 
 from truepass.masking import mask
 from truepass.verdict import Verdict
@@ -22,10 +22,9 @@ VERDICT_STYLES = {
     Verdict.CANNOT_RUN: "bold yellow",
 }
 
-_WEIGHTS = {"bold": "1", "dim": "2"}
-_COLOURS = {"red": "31", "green": "32", "yellow": "33", "blue": "34", "magenta": "35", "cyan": "36"}
+_COLOURS = ("red", "green", "yellow", "blue", "magenta", "cyan")
 _QUIET_SECONDS = 20
-_ESCAPES = re.compile(
+_ESCAPES = (
     r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|\x1b[ -/]*[0-~]"
     r"|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 )
@@ -33,7 +32,14 @@ _ESCAPES = re.compile(
 
 def harmless(text: str) -> str:
     """The text without secrets, escape sequences, control characters, direction overrides and lone surrogates."""
-    return mask(_ESCAPES.sub("", text))
+    return mask(_without_escapes(text))
+
+
+def _without_escapes(text: str) -> str:
+    # Most texts have none, and compiling the pattern is a cost that the hook would pay at every stop.
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(_ESCAPES, "", text)
 
 
 def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
@@ -55,15 +61,21 @@ def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
 def _parts(line: Line) -> list[tuple[str, str]]:
     """Each text, without escape codes, and its style."""
     parts = ((part, "") if isinstance(part, str) else part for part in ((line,) if isinstance(line, str) else line))
-    return [(_ESCAPES.sub("", text), style) for text, style in parts]
+    return [(_without_escapes(text), style) for text, style in parts]
 
 
 def _styled(text: str, style: str) -> str:
-    if not style:
+    # The hook uses this module too, but never colours, and cannot afford to load click.
+    import click
+
+    words = style.split()
+    colour = None
+    if not os.environ.get("NO_COLOR"):
+        colour = next((word for word in words if word in _COLOURS), None)
+    weights: dict[str, Any] = {word: True for word in words if word in ("bold", "dim")}
+    if not text or not (colour or weights):
         return text
-    known = _WEIGHTS if os.environ.get("NO_COLOR") else _WEIGHTS | _COLOURS
-    codes = ";".join(known[word] for word in style.split() if word in known)
-    return f"\x1b[{codes}m{text}\x1b[0m" if codes and text else text
+    return click.style(text, fg=colour, **weights)
 
 
 def width(text: str) -> int:

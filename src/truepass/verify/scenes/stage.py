@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from truepass.language import say
 from truepass.masking import mask
-from truepass.process.encoding import spellings
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
@@ -78,7 +77,7 @@ class Stage:
         """Where to keep a log or a capture of this side, if anywhere."""
         if not self.setting.keep or self.occasion not in (Occasion.BASE, Occasion.NOW):
             return None
-        return self.setting.keep / spellings(f"{self.occasion}-{name}")[0]
+        return self.setting.keep / f"{self.occasion}-{name}"
 
     def keep_log(self, name: str, text: str) -> str | None:
         """The log's path from the root."""
