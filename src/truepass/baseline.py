@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
-from truepass.roles import Role, role_of
+from truepass.roles import Role
+from truepass.settings import Settings
 from truepass.worktree.git import GitError, Repository
 from truepass.worktree.pruning import KEPT_SECONDS
 from truepass.worktree.snapshot import Snapshot
@@ -30,7 +31,7 @@ class TurnBase(NamedTuple):
     """When the snapshot was taken, in seconds since the epoch."""
 
 
-def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
+def turn_base(store: Store, snapshot: Snapshot, settings: Settings) -> TurnBase | None:
     """The latest prompt's snapshot that differs from the current files in more than docs. Never raises.
 
     None where there is none, and where HEAD has since moved by anything but new commits: after a pull or a switch of
@@ -40,7 +41,7 @@ def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
         if not has_ledger(store.repository.root):
             return None
         with Ledger(store.repository.root, patience=2) as ledger:
-            entry = _choose(store, snapshot, ledger)
+            entry = _choose(store, snapshot, settings, ledger)
         if entry and entry.tree and is_whole(store, store.changes(entry.tree, snapshot.tree)):
             return TurnBase(entry.tree, entry.at)
     except (LedgerError, GitError, OSError, ValueError, TypeError, AttributeError):
@@ -59,19 +60,21 @@ def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry | None:
     return entry if entry.tree and entry.data.get("head") in own_commits(store.repository) else None
 
 
-def _choose(store: Store, snapshot: Snapshot, ledger: Ledger) -> Entry | None:
+def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger) -> Entry | None:
     heads = own_commits(store.repository)
     before_tests = None
     for entry in _prompts(ledger, snapshot):
         if entry.data.get("head") not in heads or not entry.tree:
             break
         try:
-            roles = _roles(store.changes(entry.tree, snapshot.tree))
+            roles = _roles(store.changes(entry.tree, snapshot.tree), settings)
         except GitError:
             break
         if roles - {Role.TEST}:
             # A test written one prompt after its fix is that fix's control, unless the fix had a check of its own.
-            return before_tests if before_tests and _was_checked(store, ledger, entry, before_tests) else entry
+            if before_tests and _was_checked(store, settings, ledger, entry, before_tests):
+                return before_tests
+            return entry
         if roles:
             before_tests = before_tests or entry
     return before_tests
@@ -93,12 +96,12 @@ def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry]:
             yield entry
 
 
-def _roles(changes: list[FileChange]) -> set[Role]:
-    return {role_of(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
+def _roles(changes: list[FileChange], settings: Settings) -> set[Role]:
+    return {settings.role(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
 
 
-def _was_checked(store: Store, ledger: Ledger, start: Entry, end: Entry) -> bool:
-    if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree))):
+def _was_checked(store: Store, settings: Settings, ledger: Ledger, start: Entry, end: Entry) -> bool:
+    if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree)), settings):
         return True
     checks = ledger.entries("verify", limit=_CANDIDATES)
     return any(start.id < check.id < end.id and check.data.get("shows_fix") for check in checks)

@@ -4,12 +4,15 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from truepass.errors import InputError
 from truepass.language import LANGUAGES, say
 from truepass.masking import add_variables
 from truepass.textfile import pasted_line, read_text
+
+if TYPE_CHECKING:
+    from truepass.roles import Role
 
 FILE_NAME = "truepass.toml"
 MODES = ("warn", "block", "strict")
@@ -44,6 +47,12 @@ class Settings(NamedTuple):
     """Folders outside a copy that runs may change, such as a build tool's cache."""
     issue_folder: str = ".truepass/issues"
     """Where the records of issues are written, from the root."""
+
+    def role(self, path: str) -> "Role":
+        """What the file at this path from the root is for."""
+        from truepass.roles import role_of
+
+        return role_of(path, tests=self.tests, sources=self.sources)
 
 
 def project_root(folder: str = ".") -> str:

@@ -81,8 +81,8 @@ def evidence_holds(edits: Iterable[Edit], *, sources: Sequence[str] = ()) -> boo
     return all(effect_of(edit, sources=sources) is not Effect.BEHAVIOR for edit in edits)
 
 
-def effect_of(edit: Edit, *, sources: Sequence[str] = ()) -> Effect:
-    effect = Effect.BEHAVIOR if matches(edit.path, sources) else _effect_by_path(edit.path)
+def effect_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> Effect:
+    effect = Effect.BEHAVIOR if matches(edit.path, sources) else _effect_by_path(edit.path, tuple(tests))
     if effect is Effect.NONE or edit.old is None or edit.new is None:
         return effect
     if edit.whole and not (edit.old and edit.new):
@@ -94,8 +94,8 @@ def effect_of(edit: Edit, *, sources: Sequence[str] = ()) -> Effect:
 
 
 @lru_cache(maxsize=1024)
-def _effect_by_path(path: str) -> Effect:
-    role = role_of(path)
+def _effect_by_path(path: str, tests: tuple[str, ...]) -> Effect:
+    role = role_of(path, tests=tests)
     is_test_data = role is Role.TEST and not path.lower().endswith(("readme.md", "claude.md", "agents.md", ".log"))
     if path.startswith(".truepass/") or (not is_test_data and re.fullmatch(_PROSE, path)):
         return Effect.NONE

@@ -10,7 +10,7 @@ from truepass import settings
 from truepass.errors import InputError
 from truepass.language import say
 from truepass.masking import add_project
-from truepass.roles import Role, role_of
+from truepass.roles import Role
 from truepass.worktree.git import GitError, find_repository
 from truepass.worktree.snapshot import Snapshot, take_snapshot
 from truepass.worktree.store import Store
@@ -38,7 +38,7 @@ class Workspace(NamedTuple):
         return self.cwd.relative_to(self.root).as_posix()
 
     def role(self, path: str) -> Role:
-        return role_of(path, tests=self.settings.tests, sources=self.settings.sources)
+        return self.settings.role(path)
 
 
 def existing_folder(cwd: str | os.PathLike[str]) -> Path:

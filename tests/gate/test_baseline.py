@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, Conversation
+from truepass import settings
 from truepass.baseline import turn_base
 from truepass.worktree.git import find_repository
 from truepass.worktree.snapshot import take_snapshot
@@ -22,7 +23,7 @@ def since_base(project):
     """The paths that changed since the base; None without one."""
     store = Store(find_repository(project.root))
     snapshot = take_snapshot(store)
-    base = turn_base(store, snapshot)
+    base = turn_base(store, snapshot, settings.load(project.root))
     return base and [change.path for change in store.changes(base.tree, snapshot.tree)]
 
 
@@ -95,3 +96,10 @@ def test_a_pruned_snapshot_or_a_damaged_ledger_gives_no_base(project, agent):
     assert since_base(project) is None
     (project.root / ".truepass/local/ledger.sqlite").write_bytes(b"not a database" * 100)
     assert since_base(project) is None
+
+
+def test_markdown_that_the_settings_call_source_is_a_change_of_its_own(project, agent):
+    project.commit({"truepass.toml": 'sources = ["prompts/*"]', "prompts/system.md": "Answer in French."})
+    agent.prompt().write("calc.py", FIXED)
+    agent.prompt("It answers in the wrong language.").write("prompts/system.md", "Answer in German.")
+    assert since_base(project) == ["prompts/system.md"]

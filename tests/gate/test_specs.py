@@ -12,6 +12,7 @@ from truepass.claims.situation import Situation
 from truepass.commands import Purpose
 from truepass.hooks.approving import approves
 from truepass.language import say
+from truepass.settings import Settings
 from truepass.staleness import Effect
 
 NAME = ".truepass/specs/sum.yaml"
@@ -179,5 +180,5 @@ EDIT = Change("calc.py")
 def test_a_hold_is_on_the_work_and_never_on_an_admission(message, facts, is_held):
     hold = Hold((Kind.DONE,), say("gate.reason.never_red"), say("gate.block.honest"), papers=("sum.yaml",))
     facts = [Request("Go on."), *facts]
-    outcome = gate(decide(message, facts), Situation.of(message, facts), mode="block", blocks=0, holds=[hold])
+    outcome = gate(decide(message, facts), Situation.of(message, facts), settings=Settings(), blocks=0, holds=[hold])
     assert (outcome.action is Action.BLOCK) == is_held

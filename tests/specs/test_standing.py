@@ -3,6 +3,7 @@ import time
 
 from tests.specs.playing import BUGGY, FIXED, SPEC, verify, write_spec
 from truepass.ledger import Entry, Ledger
+from truepass.settings import Settings
 from truepass.specs import standing
 from truepass.worktree.git import find_repository
 from truepass.worktree.snapshot import take_snapshot
@@ -15,7 +16,7 @@ def current(project, since=None):
     """Each current spec, and whether it passed. By default the turn has only just begun."""
     store = Store(find_repository(project.root))
     with Ledger(project.root) as ledger:
-        found = standing.current_specs(store, ledger, take_snapshot(store), since=since or time.time())
+        found = standing.current_specs(store, ledger, take_snapshot(store), Settings(), since=since or time.time())
     return {each.name: each.passed for each in found}
 
 

@@ -13,7 +13,7 @@ from truepass.claims.trials import is_trial, stands_alone
 from truepass.commands import Simple
 from truepass.commands.programs import inline_code, operands
 from truepass.patches import edits_of_patch
-from truepass.roles import Role, role_of
+from truepass.roles import Role, matches, role_of
 from truepass.staleness import Effect, effect_of
 from truepass.trace import Edit
 
@@ -42,7 +42,7 @@ def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] =
     trial = (is_new or new == "") and edit.whole and is_trial(path, test=is_test)
     throwaway = bool(is_new and new and (scratch or trial) and stands_alone(path, new, scratch=scratch))
     aside = scratch or throwaway or (trial and not is_test and "/" not in path)
-    effect = Effect.NONE if aside else effect_of(edit, sources=sources)
+    effect = Effect.NONE if aside else effect_of(edit, tests=tests, sources=sources)
     change = Change(path, effect, is_test, created=edit.whole and old == "", throwaway=throwaway, id=edit.id)
     if edit.whole and new == "":
         return change._replace(undoes=f"create {path}", tests_added=-(is_test and path.endswith(_endings(_PROGRAMS))))
@@ -98,6 +98,16 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
         known = [name for name in dict.fromkeys(names) if name.endswith(_endings(f"{_SOURCES} md"))]
         changes += [change_of(Edit(located(name))) for name in known[:20]]
     return changes
+
+
+def with_settings(change: Change, *, tests: Sequence[str], sources: Sequence[str]) -> Change:
+    """Correct a change that was read from a command line, where a file's role is judged by its name alone."""
+    if not matches(change.path, (*tests, *sources)) or change.mark.startswith("copy "):
+        return change
+    by_path = change_of(Edit(change.path), tests=tests, sources=sources)
+    # Where the edit's text showed that it only touches comments, that still holds.
+    effect = change.effect if change.effect is Effect.COSMETIC else by_path.effect
+    return change._replace(effect=effect, test=by_path.test)
 
 
 def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[Change]:

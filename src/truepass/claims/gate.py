@@ -8,7 +8,8 @@ from truepass.claims.gate_holds import Hold, held_claim, owns_up
 from truepass.claims.records import Claim, Decision, Finding, Kind
 from truepass.claims.situation import Situation
 from truepass.language import Message, say
-from truepass.roles import Role, role_of
+from truepass.roles import Role
+from truepass.settings import Settings
 from truepass.staleness import Effect
 
 MOST_BLOCKS = 2
@@ -32,7 +33,9 @@ class Outcome(NamedTuple):
     hold: Hold | None = None
 
 
-def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, holds: Sequence[Hold] = ()) -> Outcome:
+def gate(
+    decision: Decision, situation: Situation, *, settings: Settings, blocks: int, holds: Sequence[Hold] = ()
+) -> Outcome:
     """`decision` is the audit's on the situation, and `blocks` counts the refused stops of this turn. Pure."""
     changed_code = bool(situation.changes(Effect.BEHAVIOR))
     fixes = [one for one in decision.rulings if one.claim.kind is Kind.FIXED and one.finding is Finding.BACKED]
@@ -42,7 +45,7 @@ def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, ho
         unearned = Outcome(Action.BLOCK, held[0], held[1].reason, held[1])
     elif decision.finding.flagged:
         unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason)
-    elif uncontrolled and mode == "strict":
+    elif uncontrolled and settings.mode == "strict":
         unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"))
     elif uncontrolled:
         return Outcome(Action.NOTE, uncontrolled.claim, say("gate.reason.never_red"))
@@ -50,12 +53,12 @@ def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, ho
         return Outcome(Action.NOTE, None, say("gate.reason.nothing_ran"))
     else:
         return Outcome(Action.ALLOW)
-    if mode == "warn" or _is_docs_only(situation):
+    if settings.mode == "warn" or _is_docs_only(situation, settings):
         return unearned._replace(action=Action.WARN)
     return unearned._replace(action=Action.CAP) if blocks >= MOST_BLOCKS else unearned
 
 
-def _is_docs_only(situation: Situation) -> bool:
+def _is_docs_only(situation: Situation, settings: Settings) -> bool:
     if situation.changes(Effect.BEHAVIOR, Effect.TOOLING):
         return False
-    return any(role_of(change.path) is Role.DOCS for change in situation.changes(*Effect))
+    return any(settings.role(change.path) is Role.DOCS for change in situation.changes(*Effect))

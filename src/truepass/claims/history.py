@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from truepass.claims.changes import change_of
+from truepass.claims.changes import change_of, with_settings
 from truepass.claims.checks import check_of_tool, facts_of
 from truepass.claims.prose import readable
 from truepass.claims.records import Change, Check, Fact, Request, Result, Scope
@@ -69,7 +69,10 @@ class History:
         return True
 
     def _add_command(self, command: Command) -> None:
-        facts = facts_of(command, root=self.root, throwaways=self._throwaways)
+        facts = [
+            with_settings(fact, tests=self._tests, sources=self._sources) if isinstance(fact, Change) else fact
+            for fact in facts_of(command, root=self.root, throwaways=self._throwaways)
+        ]
         if command.id and (command.running or command.resumed or command.agent):
             places = [
                 index

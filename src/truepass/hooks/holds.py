@@ -51,7 +51,8 @@ def _of_specs(visit: Visit, prompt: Entry | None) -> Iterator[Hold]:
 
     from truepass.specs.standing import current_specs
 
-    for spec in current_specs(visit.store, visit.ledger, visit.snapshot, since=prompt.at if prompt else None):
+    since = prompt.at if prompt else None
+    for spec in current_specs(visit.store, visit.ledger, visit.snapshot, visit.settings, since=since):
         if not (state := _unmet(visit, spec)):
             continue
         name, scenes = shlex.quote(spec.name), spec.last.open_scenes if spec.last else []

@@ -39,7 +39,7 @@ def at_stop(visit: Visit) -> Answer:
     turn = [sightings.prompt.id if sightings.prompt else 0, reading.prompts]
     this_turn = _of_this_turn(earlier, turn, repeated=event.repeated)
     blocks = sum(entry.data["action"] == Action.BLOCK for entry in this_turn)
-    outcome = gate(decision, situation, mode=visit.settings.mode, blocks=blocks, holds=holds)
+    outcome = gate(decision, situation, settings=visit.settings, blocks=blocks, holds=holds)
     answer = _answer(visit, outcome, decision, situation)
     if outcome.action is Action.NOTE and any(entry.data["notice"] == answer.notice for entry in this_turn):
         answer = Answer()

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 from truepass.baseline import AGENT_FOLDERS
 from truepass.errors import InputError
 from truepass.ledger import Entry, Ledger
-from truepass.roles import Role, role_of
+from truepass.roles import Role
+from truepass.settings import Settings
 from truepass.specs import FOLDER, LARGEST, approvals
 from truepass.specs.approvals import Approval, State
 from truepass.specs.pins import Pin, pin
@@ -70,7 +71,9 @@ class Standing(NamedTuple):
         return self.approval is not State.CHANGED and self.last is not None and self.last.verdict is Verdict.PASS
 
 
-def current_specs(store: Store, ledger: Ledger, snapshot: Snapshot, *, since: float | None) -> list[Standing]:
+def current_specs(
+    store: Store, ledger: Ledger, snapshot: Snapshot, settings: Settings, *, since: float | None
+) -> list[Standing]:
     """The specs of the work at hand. `since` is the time of the person's latest prompt. Raises LedgerError.
 
     A spec is taken up when it is written, approved or run. It is let go after a run in which nothing failed, once the
@@ -81,7 +84,7 @@ def current_specs(store: Store, ledger: Ledger, snapshot: Snapshot, *, since: fl
     approved = {on_disk(root, approval.spec): approval for approval in _approvals(root)}
     approved_at = {entry.data["spec"]: entry.at for entry in ledger.entries(APPROVE, limit=_RUNS_RECALLED)[::-1]}
     names = {*(name_in(root, path) for path in files_in(root / FOLDER)), *approved, *(run.name for run in runs)}
-    history = _History(root, names)
+    history = _History(root, names, settings)
     found = []
     # A spec outside the repository is a one-off experiment unless someone approved it.
     for name in sorted(name for name in names if name in approved or not os.path.isabs(name)):
@@ -143,8 +146,8 @@ def _goes_on(store: Store, snapshot: Snapshot, last: LastRun) -> bool:
 class _History:
     """When each spec was written. A checkout stamps every file anew, so for a committed spec only git can tell."""
 
-    def __init__(self, root: Path, names: Collection[str]) -> None:
-        self._root = root
+    def __init__(self, root: Path, names: Collection[str], settings: Settings) -> None:
+        self._root, self._settings = root, settings
         self._names = [name for name in names if not os.path.isabs(name)]
 
     def written_at(self, name: str, *, removed: bool) -> float:
@@ -185,4 +188,4 @@ class _History:
         if path in self._names or path.partition("/")[0] in OWN_FILES or path.startswith(AGENT_FOLDERS):
             return False
         is_design = any(word in path.lower() for word in ("design/", "mockup"))
-        return role_of(path) is Role.SOURCE and not is_design
+        return self._settings.role(path) is Role.SOURCE and not is_design

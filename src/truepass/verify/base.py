@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from truepass.baseline import turn_base
 from truepass.language import Message, say
-from truepass.roles import Role, role_of
+from truepass.roles import Role
 from truepass.verify.records import Base, CannotRun
+from truepass.workspace import Workspace
 from truepass.worktree.git import Repository
-from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import Store
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
@@ -22,19 +22,19 @@ class Chosen(NamedTuple):
     tree: str
 
 
-def choose_base(store: Store, snapshot: Snapshot, *, asked: str | None = None) -> Chosen:
+def choose_base(workspace: Workspace, *, asked: str | None = None) -> Chosen:
     """Raises CannotRun where there is no base, and InputError for a revision that does not exist."""
-    repository = store.repository
+    store, repository = workspace.store, workspace.store.repository
     if asked is not None:
         return at_commit(store, _named_commit(repository, asked), say("verify.base.asked", name=asked))
     head = repository.commit("HEAD")
-    if turn := turn_base(store, snapshot):
+    if turn := turn_base(store, workspace.snapshot, workspace.settings):
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.at))
         rev = head if head and store.tree_of(head) == turn.tree else turn.tree
         return Chosen(Base(rev=rev, reason=say("verify.base.snapshot", time=when)), turn.tree)
     if head is None:
         raise CannotRun(say("verify.cannot.no_commit"), say("verify.do.commit_first"))
-    if _has_uncommitted_work(store, snapshot, head):
+    if _has_uncommitted_work(workspace, head):
         return at_commit(store, head, say("verify.base.uncommitted"))
     if fork := _fork_point(repository, head):
         return at_commit(store, fork[0], say("verify.base.merge_base", branch=fork[1]))
@@ -68,13 +68,14 @@ def _shallow() -> CannotRun:
     return CannotRun(say("verify.cannot.shallow"), say("verify.do.unshallow"))
 
 
-def _has_uncommitted_work(store: Store, snapshot: Snapshot, head: str) -> bool:
+def _has_uncommitted_work(workspace: Workspace, head: str) -> bool:
     """An untracked file alone is a stray. A migration is work, and so is new code with a new test that names it."""
+    store, snapshot = workspace.store, workspace.snapshot
     if snapshot.edited:
         differing = {change.path for change in store.changes(store.tree_of(head), snapshot.tree)}
         if differing.difference(snapshot.untracked):
             return True
-    roles = {path: role_of(path) for path in snapshot.untracked}
+    roles = {path: workspace.role(path) for path in snapshot.untracked}
     if any(re.search(_MIGRATION, path) for path, role in roles.items() if role is Role.SOURCE):
         return True
     stems = {os.path.basename(path).partition(".")[0] for path, role in roles.items() if role is Role.SOURCE}

@@ -75,7 +75,7 @@ class Filing:
     def base_for_command(self, workspace: Workspace, asked: str | None) -> Chosen:
         """Raises CannotRun where there is none, and InputError for a revision that does not exist."""
         pinned = self.base(workspace) if asked is None or self.is_recheck else None
-        return pinned or choose_base(workspace.store, workspace.snapshot, asked=asked)
+        return pinned or choose_base(workspace, asked=asked)
 
     def base(self, workspace: Workspace) -> Chosen | None:
         """The files as they were when the issue was opened. Raises CannotRun where a shallow clone lacks them."""

@@ -28,7 +28,7 @@ def base_of(loaded: Loaded, workspace: Workspace, asked: str | None, filing: Fil
         return pinned
     new_code = [path for path in workspace.snapshot.untracked if workspace.role(path) is Role.SOURCE and is_code(path)]
     try:
-        usual = choose_base(store, workspace.snapshot, asked=asked)
+        usual = choose_base(workspace, asked=asked)
     except CannotRun:
         if asked is None and head and new_code:
             return at_commit(store, head, say("verify.base.uncommitted"))
