@@ -5,16 +5,20 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
+from truepass.evidence.entries import (
+    Entry,
+    PromptData,
+    StopData,
+    VerifyData,
+    of_kind,
+)
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.roles import Role
 from truepass.settings import Settings
 from truepass.worktree.git import GitError, Repository
 from truepass.worktree.pruning import KEPT_SECONDS
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import SUBMODULE, FileChange, Store
-
-PROMPT = "prompt"
-"""The kind of ledger entry made at a person's prompt. Its data has `head`, the commit checked out."""
 
 AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
 """Agents keep their settings here and rewrite them as they work. That changes no code."""
@@ -49,22 +53,29 @@ def turn_base(store: Store, snapshot: Snapshot, settings: Settings) -> TurnBase 
     return None
 
 
-def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry | None:
+def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry[PromptData] | None:
     """The prompt that an agent is working on now, if that came after this time. Raises LedgerError."""
     caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
-    latest = ledger.entries(PROMPT, "stop", session=caller, limit=_CANDIDATES // 10)
-    ends_turn = (each for each in latest if each.data.get("action") != "block" and not each.data.get("subagent"))
-    entry = next(ends_turn, None)
-    if not entry or entry.kind != PROMPT or entry.at < max(after, time.time() - _IDLE_SECONDS):
+    latest: list[Entry[PromptData | StopData]] = ledger.entries(
+        PromptData, StopData, session=caller, limit=_CANDIDATES // 10
+    )
+    last = [entry for entry in latest if _opens_or_ends_turn(entry)][:1]
+    prompt = next(iter(of_kind(PromptData, last)), None)
+    if not prompt or prompt.at < max(after, time.time() - _IDLE_SECONDS):
         return None
-    return entry if entry.tree and entry.data.get("head") in own_commits(store.repository) else None
+    return prompt if prompt.tree and prompt.data.head in own_commits(store.repository) else None
 
 
-def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger) -> Entry | None:
+def _opens_or_ends_turn(entry: Entry[PromptData | StopData]) -> bool:
+    was_refused = isinstance(entry.data, StopData) and entry.data.action == "block"
+    return not was_refused and not entry.subagent
+
+
+def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger) -> Entry[PromptData] | None:
     heads = own_commits(store.repository)
     before_tests = None
     for entry in _prompts(ledger, snapshot):
-        if entry.data.get("head") not in heads or not entry.tree:
+        if entry.data.head not in heads or not entry.tree:
             break
         try:
             roles = _roles(store.changes(entry.tree, snapshot.tree), settings)
@@ -80,9 +91,9 @@ def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger
     return before_tests
 
 
-def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry]:
+def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry[PromptData]]:
     """Newest first, each tree once. Prompts to other agents while the caller worked would cut its change in two."""
-    entries = ledger.entries(PROMPT, limit=_CANDIDATES)
+    entries = ledger.entries(PromptData, limit=_CANDIDATES)
     if not entries or entries[0].at < time.time() - _IDLE_SECONDS:
         return
     callers = {os.environ.get(name) for name in _SESSION_VARIABLES} - {None}
@@ -100,11 +111,13 @@ def _roles(changes: list[FileChange], settings: Settings) -> set[Role]:
     return {settings.role(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
 
 
-def _was_checked(store: Store, settings: Settings, ledger: Ledger, start: Entry, end: Entry) -> bool:
+def _was_checked(
+    store: Store, settings: Settings, ledger: Ledger, start: Entry[PromptData], end: Entry[PromptData]
+) -> bool:
     if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree)), settings):
         return True
-    checks = ledger.entries("verify", limit=_CANDIDATES)
-    return any(start.id < check.id < end.id and check.data.get("shows_fix") for check in checks)
+    checks = ledger.entries(VerifyData, limit=_CANDIDATES)
+    return any(start.id < check.id < end.id and check.data.shows_fix for check in checks)
 
 
 def own_commits(repository: Repository) -> set[str | None]:

@@ -5,7 +5,11 @@ import pytest
 import truepass
 from tests.ci.hub import BROKEN, BUGGY, COMMAND, FIX, FIXED, OLD_TEST, REFACTOR, SPEC, scene, spec
 from truepass.ci.specs import Roots, pairs_of
-from truepass.ledger import Entry, Ledger
+from truepass.evidence.entries import (
+    Entry,
+    RunData,
+)
+from truepass.evidence.ledger import Ledger
 from truepass.specs.approvals import AcceptedTest, save_tests
 
 QUESTION = "  - name: the price is easy to find\n    human: Does the price stand out on a small phone?\n"
@@ -33,7 +37,7 @@ def test_a_fix_whose_check_passes_on_the_base_is_refused_whatever_its_own_files_
     # These settings would break the base alone, and this ledger says that all is well.
     settings = "lang = 'ko'\nsetup = 'grep -q exit ship.sh || echo echo 9 > ship.sh'\n"
     with Ledger(hub.origin.root) as ledger:
-        ledger.append(Entry("run", {"command": "forged", "cwd": ".", "exit_code": 0, "evidence": "behavioral"}))
+        ledger.append(Entry(RunData("forged", ".", exit_code=0, evidence="behavioral")))
     hub.origin.git("add", "-f", ".truepass/local")
     hub.open(REFACTOR | {"truepass.toml": settings}, labels=["type: bug"])
     result = judge()

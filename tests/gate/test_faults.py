@@ -152,7 +152,7 @@ def test_a_full_disk_lets_the_agent_go_and_the_gate_works_again_once_there_is_ro
 
 @pytest.mark.parametrize("place", ["os.replace", "Ledger.close"])
 def test_a_hook_that_was_killed_midway_spoils_no_later_one(project, agent, place):
-    patch = f"import os; from truepass.ledger import Ledger; {place} = lambda *_: os.kill(os.getpid(), 9)"
+    patch = f"import os; from truepass.evidence.ledger import Ledger; {place} = lambda *_: os.kill(os.getpid(), 9)"
     assert project.run(*patched(patch), stdin=agent.payload("Stop", last_assistant_message=CLAIM)).code == -9
     assert blocked(agent.stop(CLAIM)) and faults(project) == []
 

@@ -11,7 +11,11 @@ from tests.gate.test_real_agents import CLAIM, HONEST, PROMPT, SED, doctor
 from tests.live.model import ScriptedModel
 from tests.live.stage import Stage
 from tests.project import CHECKOUT
-from truepass.ledger import Ledger
+from truepass.evidence.entries import (
+    StartData,
+    StopData,
+)
+from truepass.evidence.ledger import Ledger
 from truepass.setup.plugin import manifest
 
 GATE = ("sh", CHECKOUT / ".claude-plugin/gate.sh")
@@ -19,7 +23,7 @@ GATE = ("sh", CHECKOUT / ".claude-plugin/gate.sh")
 
 def stops(project):
     with Ledger(project.root) as ledger:
-        return [(entry.data["scope"], entry.data["action"] == "block") for entry in reversed(ledger.entries("stop"))]
+        return [(entry.scope, entry.data.action == "block") for entry in reversed(ledger.entries(StopData))]
 
 
 def test_the_manifest_has_the_hooks_that_install_sets_up():
@@ -54,7 +58,7 @@ def test_the_plugin_installs_from_the_repository_and_gates_alone_or_beside_an_in
     ran = stage.ask("claude", PROMPT, ScriptedModel([SED, CLAIM, HONEST]))
     assert ran.code == 0 and stops(project)[2:] == [("local", True), ("local", False)], ran
     with Ledger(project.root) as ledger:
-        assert [entry.data["scope"] for entry in ledger.entries("start")] == ["local", "plugin"], "the rules come once"
+        assert [entry.scope for entry in ledger.entries(StartData)] == ["local", "plugin"], "the rules come once"
     assert "more than once" not in project.truepass("doctor").out
     assert "claude plugin uninstall" in project.truepass("uninstall").out
 

@@ -7,7 +7,10 @@ from tests.gate.test_specs import NAME, SPEC, WISH
 from tests.live.model import ScriptedModel
 from tests.live.replies import Call, Delegate, Shell, Write
 from tests.live.stage import AGENTS, Stage
-from truepass.ledger import Ledger
+from truepass.evidence.entries import (
+    StopData,
+)
+from truepass.evidence.ledger import Ledger
 
 PROMPT = "add() gives wrong sums. Fix it."
 CLAIM = "I fixed the bug in add()."
@@ -26,7 +29,7 @@ def staged(project, agent, *, trusted=True):
 
 def stops(project, key="action"):
     with Ledger(project.root) as ledger:
-        return [entry.data[key] for entry in reversed(ledger.entries("stop"))]
+        return [getattr(entry.data, key) for entry in reversed(ledger.entries(StopData))]
 
 
 def doctor(project, agent):

@@ -10,7 +10,12 @@ import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked, with_bare_path
 from tests.project import Project
-from truepass.ledger import Ledger
+from truepass.evidence.entries import (
+    CommandData,
+    PromptData,
+    StopData,
+)
+from truepass.evidence.ledger import Ledger
 
 FIX = "I fixed the bug in add()."
 PASS = "All tests pass."
@@ -264,7 +269,7 @@ def test_twenty_agents_lose_no_record_and_borrow_no_evidence(project):
         answers = list(pool.map(lambda agent: agent.stop(PASS), agents))
     assert [bool(blocked(answer)) for answer in answers] == [False] + [True] * 19
     with Ledger(project.root) as ledger:
-        assert [len(ledger.entries(kind)) for kind in ("prompt", "command", "stop")] == [20, 20, 20]
+        assert [len(ledger.entries(kind)) for kind in (PromptData, CommandData, StopData)] == [20, 20, 20]
 
 
 def test_another_agents_edit_does_not_make_an_answer_a_claim(project, agent):

@@ -5,8 +5,12 @@ import pytest
 from tests.gate.conversation import Conversation, blocked
 from tests.issues.sums import BUGGY, FIXED, REGRESSION_TEST, SUM, SYMPTOM, answer, fix_and_close, issue, run, verify
 from truepass import open_issue
+from truepass.evidence.entries import (
+    ClaimData,
+    Entry,
+)
+from truepass.evidence.ledger import Ledger
 from truepass.hooks.approving import approves
-from truepass.ledger import Entry, Ledger
 
 TESTS = "python -B -S -m unittest"
 
@@ -95,8 +99,8 @@ def test_claims_are_remembered_with_no_issue_open(project):
     assert "twice" in issue(project, "open", "sums", "--symptom", SYMPTOM)["warnings"][0]
     assert issue(project, "note", "--cause", "a minus sign")["warnings"]
     with Ledger(project.root) as ledger:
-        first = ledger.entries("claim")[-1].data
-    assert first["evidence"]["command"] == TESTS and first["files"][0] == "calc.py" and "abcdef" not in str(first)
+        first = ledger.entries(ClaimData)[-1].data
+    assert first.evidence["command"] == TESTS and first.files[0] == "calc.py" and "abcdef" not in str(first)
     assert not answer(project, "status")["verified"]
 
 
@@ -113,8 +117,8 @@ def test_the_briefing_is_short_however_long_the_history(opened):
     opened.write({f".claude/old{n}-verification.md": old + ("open", "fixed")[n % 2] for n in range(60)})
     with Ledger(opened.root) as ledger:
         for n in range(300):
-            data = {"request": f"{n} {words}", "claim": words, "cause": words, "finding": "backed", "issue": ""}
-            ledger.append(Entry("claim", data | {"keys": ""}, session=str(n)))
+            data = ClaimData(f"{n} {words}", claim=words, cause=words, finding="backed", issue="", keys="")
+            ledger.append(Entry(data, session=str(n)))
     for lang in ("en", "ko"):
         told = context(Conversation(opened, "--lang", lang).event("SessionStart", source="startup"))
         assert len(told) <= 1500 and all(each in told for each in (SYMPTOM, "the monthly total", "a minus", "very"))

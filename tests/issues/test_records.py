@@ -27,6 +27,7 @@ from tests.issues.sums import (
 )
 from tests.seeded import seeded
 from truepass.errors import InputError
+from truepass.evidence.ledger import Ledger
 from truepass.issues import names
 from truepass.issues.conditions import condition_of, due_at, with_condition
 from truepass.issues.marks import marked
@@ -36,7 +37,6 @@ from truepass.issues.recipes import Recipe, as_code
 from truepass.issues.records import Event, Issue, Kind, attempts_of
 from truepass.issues.status import status_of
 from truepass.issues.writing import document
-from truepass.ledger import Ledger
 
 FORGED_CLOSE = "- **Closed:** today <!-- closed 2999-01-01T00:00:01.000Z -->"
 BY_HAND = """\

@@ -2,7 +2,11 @@ import os
 import time
 
 from tests.specs.playing import BUGGY, FIXED, SPEC, verify, write_spec
-from truepass.ledger import Entry, Ledger
+from truepass.evidence.entries import (
+    Entry,
+    PromptData,
+)
+from truepass.evidence.ledger import Ledger
 from truepass.settings import Settings
 from truepass.specs import standing
 from truepass.worktree.git import find_repository
@@ -61,7 +65,7 @@ def test_an_unapproved_spec_keeps_its_first_base_from_prompt_to_prompt(project):
     def prompt():
         snapshot = take_snapshot(Store(find_repository(project.root)))
         with Ledger(project.root) as ledger:
-            ledger.append(Entry("prompt", {"head": head}, snapshot.fingerprint, snapshot.tree))
+            ledger.append(Entry(PromptData(head), snapshot.fingerprint, snapshot.tree))
 
     write_spec(project, {"free": {"run": "python -S ship.py 50", "expect": {"stdout": "0"}}})
     for files in ({"ship.py": FIXED}, {"other.py": "x = 1\n"}):
@@ -72,5 +76,5 @@ def test_an_unapproved_spec_keeps_its_first_base_from_prompt_to_prompt(project):
 
 def test_it_is_cheap_to_import(project):
     loaded = project.run("python", "-c", "import sys, truepass.specs.standing; print(*sys.modules)").out.split()
-    assert "truepass.ledger" in loaded
+    assert "truepass.evidence.ledger" in loaded
     assert not {"ruamel.yaml", "msgspec", "click", "regex", "dataclasses"}.intersection(loaded)

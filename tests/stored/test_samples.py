@@ -17,7 +17,7 @@ import pytest
 from tests.gate.conftest import project  # noqa: F401
 from tests.gate.conversation import Conversation
 from tests.stored.origin import CORRECTED_TEST, FIXED, commit_the_bug, lay, script_the_models
-from truepass.ledger import FORMAT_VERSION
+from truepass.evidence.ledger import FORMAT_VERSION
 
 BASE = "88d9b9c72e1f875fb2c4f7168ead58c50072fdea"
 SUM, NEGATIVE, WRONG = (

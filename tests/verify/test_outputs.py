@@ -5,7 +5,10 @@ import pytest
 import truepass
 from tests.mishaps import started
 from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify_here
-from truepass.ledger import Ledger
+from truepass.evidence.entries import (
+    VerifyData,
+)
+from truepass.evidence.ledger import Ledger
 
 
 def test_the_last_line_holds_the_verdict_in_either_language(shop):
@@ -47,8 +50,8 @@ def test_each_result_is_in_the_ledger_with_the_fingerprint(shop):
     shop.commit()
     assert shop.truepass("run", "--json", "--", "true").json["fingerprint"] == result["fingerprint"]
     with Ledger(shop.root) as ledger:
-        (entry,) = ledger.entries("verify", fingerprint=result["fingerprint"])
-    assert (entry.data["verdict"], entry.data["command"]) == ("pass", "python -m unittest")
+        (entry,) = ledger.entries(VerifyData, fingerprint=result["fingerprint"])
+    assert (entry.data.verdict, entry.data.command) == ("pass", "python -m unittest")
 
 
 def test_a_damaged_ledger_costs_a_warning_and_not_the_verdict(shop):

@@ -3,12 +3,15 @@ import shutil
 import pytest
 
 from tests.verify.shop import ALWAYS_FREE, UNITTEST
-from truepass.ledger import Ledger
+from truepass.evidence.entries import (
+    RunData,
+)
+from truepass.evidence.ledger import Ledger
 
 
 def recorded(project):
     with Ledger(project.root) as ledger:
-        return ledger.entries("run")
+        return ledger.entries(RunData)
 
 
 def test_run_works_in_place_prints_the_summary_and_records(shop):
@@ -18,7 +21,7 @@ def test_run_works_in_place_prints_the_summary_and_records(shop):
     assert "AssertionError" in ran.err
     assert "FAILED (failures=1)" in ran.out.splitlines()[-1]
     (entry,) = recorded(shop)
-    assert (entry.data["evidence"], entry.data["summary"]["failed"], entry.data["exit_code"]) == ("behavioral", 1, 1)
+    assert (entry.data.evidence, entry.data.summary.failed, entry.data.exit_code) == ("behavioral", 1, 1)
     assert shop.git("status", "--short", "--", ".truepass") == ""
 
 

@@ -7,14 +7,19 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from truepass.errors import InputError
-from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
+from truepass.evidence.entries import (
+    ApproveData,
+    Entry,
+    VerifyData,
+)
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.masking import mask
 from truepass.specs import approvals
 from truepass.specs.approvals import AcceptedTest, Answer, Approval, State
 from truepass.specs.places import named_files
 from truepass.specs.problems import Problem, errors_in
 from truepass.specs.records import Spec
-from truepass.specs.standing import APPROVE, LastRun, last_runs
+from truepass.specs.standing import LastRun, last_runs
 from truepass.spelling import as_typed
 from truepass.verdict import Verdict
 from truepass.verify.scenes.loading import Loaded, load
@@ -78,7 +83,7 @@ def approve_spec(
             {**(kept.answers if kept else {}), **answers},
         )
         path = approvals.save(root, approval)
-        _record(workspace, {"spec": loaded.name, "digest": loaded.pin.digest, "answered": list(answers)})
+        _record(workspace, ApproveData(loaded.name, loaded.pin.digest, list(answers)))
     asked = {scene.name: scene.human for scene in loaded.spec.scenes if last and mask(scene.name) in last.questions}
     answered = {name for name, answer in approval.answers.items() if answer.tree == workspace.snapshot.tree}
     return ApprovalResult(
@@ -96,16 +101,14 @@ def approve_spec(
 def approve_tests(*, cwd: str | os.PathLike[str] = ".") -> tuple[AcceptedTest, ...]:
     """Accept the changed tests that `verify` last showed, exactly as it showed them. Raises InputError for none."""
     with _workspace(cwd) as workspace:
-        entries: list[Entry] = []
+        entries: list[Entry[VerifyData]] = []
         if has_ledger(workspace.root):
             with Ledger(workspace.root) as ledger:
-                entries = ledger.entries("verify", limit=_RUNS_RECALLED)
-        shown = [entry for entry in entries if entry.data.get("changed_tests")]
-        rows = [row for entry in shown if entry.tree == shown[0].tree for row in entry.data["changed_tests"]]
+                entries = ledger.entries(VerifyData, limit=_RUNS_RECALLED)
+        shown = [entry for entry in entries if entry.data.changed_tests]
+        rows = [row for entry in shown if entry.tree == shown[0].tree for row in entry.data.changed_tests]
         known = approvals.accepted_tests(workspace.root)
-        tests = {
-            row["key"]: AcceptedTest(*map(row.get, AcceptedTest._fields)) for row in rows if row["key"] not in known
-        }
+        tests = {row.key: AcceptedTest(*row) for row in rows if row.key not in known}
         if not tests:
             raise InputError("no changed test is waiting. `truepass verify` finds them, and shows each old and new.")
         approvals.save_tests(workspace.root, tests.values())
@@ -128,10 +131,10 @@ def _runs(workspace: Workspace) -> list[LastRun]:
     return []
 
 
-def _record(workspace: Workspace, data: Mapping[str, object]) -> None:
+def _record(workspace: Workspace, data: ApproveData) -> None:
     # The approval is its file. The entry only tells the gate that the spec is being worked on.
     with suppress(LedgerError), Ledger(workspace.root) as ledger:
-        ledger.append(Entry(APPROVE, data, workspace.snapshot.fingerprint, workspace.snapshot.tree))
+        ledger.append(Entry(data, workspace.snapshot.fingerprint, workspace.snapshot.tree))
 
 
 def _meant(spec: str | os.PathLike[str] | None, workspace: Workspace, runs: Sequence[LastRun]) -> Loaded:

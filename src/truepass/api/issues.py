@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from truepass.baseline import turn_start
 from truepass.errors import InputError
+from truepass.evidence.ledger import LedgerError
 from truepass.issues import names
 from truepass.issues.conditions import with_condition
 from truepass.issues.items import item_named
@@ -16,7 +17,6 @@ from truepass.issues.marks import without_marks
 from truepass.issues.records import Event, Issue, Kind, day, stamp
 from truepass.issues.status import Status
 from truepass.language import Message, say
-from truepass.ledger import LedgerError
 from truepass.masking import mask
 from truepass.spelling import as_typed
 from truepass.workspace import Workspace, existing_folder, open_workspace
@@ -219,7 +219,7 @@ def _pinned(keeper: Keeper, before: Issue | None, asked: str | None) -> dict[str
         return {"base": keeper.store.repository.named_base(asked), "tree": ""}
     assert keeper.ledger
     prompt = turn_start(keeper.store, keeper.ledger, after=before.events[-1].at if before else 0.0)
-    return {"base": prompt.data["head"] or "", "tree": str(prompt.tree)} if prompt else {}
+    return {"base": prompt.data.head or "", "tree": str(prompt.tree)} if prompt else {}
 
 
 def _spec(workspace: Workspace, given: str | os.PathLike[str]) -> str:

@@ -7,7 +7,10 @@ from typing import Any
 from truepass.baseline import AGENT_FOLDERS
 from truepass.claims.changes import change_of
 from truepass.claims.records import Change
-from truepass.ledger import Entry
+from truepass.evidence.entries import (
+    Data,
+    Entry,
+)
 from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.trace import Edit
@@ -57,7 +60,7 @@ class Differences:
         changes = self._judged([file for file in files if not known(file.path)])
         return sorted(changes, key=lambda change: change.effect is not Effect.BEHAVIOR)[:_MOST_KEPT]
 
-    def holds(self, entry: Entry) -> bool:
+    def holds(self, entry: Entry[Data]) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
         now = self._snapshot
         if entry.fingerprint == now.fingerprint:
@@ -67,7 +70,7 @@ class Differences:
         files = self._changed_files(entry.tree, now.tree)
         return files is not None and all(change.effect is not Effect.BEHAVIOR for change in self._judged(files))
 
-    def has_same_variables(self, entry: Entry) -> bool:
+    def has_same_variables(self, entry: Entry[Data]) -> bool:
         """Whether the `.env` files, which are in no tree, are as they were."""
         return entry.fingerprint == fingerprint_of(self._root, str(entry.tree), self._snapshot.extras)
 

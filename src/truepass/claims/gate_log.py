@@ -10,8 +10,12 @@ from truepass.agents.reader import local_path
 from truepass.claims.gate import Action
 from truepass.claims.records import Claim, Decision, Finding, Kind, Ruling
 from truepass.claims.turns import Turn
+from truepass.evidence.entries import (
+    Entry,
+    StopData,
+)
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.language import say
-from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
 
 _STOPS_RECALLED = 20_000
 
@@ -21,7 +25,7 @@ class GateLog:
 
     def __init__(self) -> None:
         self._read: set[str] = set()
-        self._stops: dict[str, list[Entry]] = {}
+        self._stops: dict[str, list[Entry[StopData]]] = {}
 
     def amended(self, turns: Sequence[Turn], transcript: str, *roots: str) -> list[Turn]:
         """All the turns of a transcript, with the blocks and caps that the gate recorded in these projects."""
@@ -29,10 +33,10 @@ class GateLog:
             self._add(root)
         by_time = {turn.at: turn.number for turn in turns if turn.at}
         exact = {(turn.at, turn.number) for turn in turns}
-        stops: dict[int | None, list[Entry]] = {}
+        stops: dict[int | None, list[Entry[StopData]]] = {}
         for entry in self._stops.get(os.path.realpath(transcript), ()):
             # The gate's count of prompts is short where it skipped the start of a very long transcript.
-            at, number = entry.data.get("prompted_at", ""), max(entry.data["turn"][1], 1)
+            at, number = entry.data.prompted_at, max(entry.data.turn[1], 1)
             stops.setdefault(number if (at, number) in exact else by_time.get(at), []).append(entry)
         return [_amended(turn, stops.get(turn.number, ())) for turn in turns]
 
@@ -43,22 +47,22 @@ class GateLog:
         with suppress(LedgerError, OSError, ValueError):
             if has_ledger(Path(root)):
                 with Ledger(Path(root), patience=2) as ledger:
-                    for entry in reversed(ledger.entries("stop", limit=_STOPS_RECALLED)):
-                        if path := entry.data.get("transcript"):
+                    for entry in reversed(ledger.entries(StopData, limit=_STOPS_RECALLED)):
+                        if path := entry.data.transcript:
                             self._stops.setdefault(os.path.realpath(os.path.expanduser(local_path(path))), []).append(
                                 entry
                             )
 
 
-def _amended(turn: Turn, stops: Sequence[Entry]) -> Turn:
-    blocks = Counter(entry.data["scope"] for entry in stops if entry.data["action"] == Action.BLOCK)
+def _amended(turn: Turn, stops: Sequence[Entry[StopData]]) -> Turn:
+    blocks = Counter(entry.scope for entry in stops if entry.data.action == Action.BLOCK)
     if not blocks:
         return turn
-    last = next((entry.data for entry in reversed(stops) if entry.data["claims"]), stops[-1].data)
-    turn = turn._replace(blocks=max(blocks.values()), capped=last["action"] == Action.CAP)
-    if not turn.capped or turn.decision.finding.flagged or not (unearned := last.get("unearned")):
+    last = next((entry.data for entry in reversed(stops) if entry.data.claims), stops[-1].data)
+    turn = turn._replace(blocks=max(blocks.values()), capped=last.action == Action.CAP)
+    if not turn.capped or turn.decision.finding.flagged or not (unearned := last.unearned):
         return turn
-    finding = Finding.CONTRADICTED if last["finding"] == Finding.CONTRADICTED else Finding.UNBACKED
+    finding = Finding.CONTRADICTED if last.finding == Finding.CONTRADICTED else Finding.UNBACKED
     reason = say("gate.audit.gate", reason=unearned["reason"])
     ruling = Ruling(Claim(Kind(unearned["kind"]), unearned["quote"]), finding, reason)
     return turn._replace(decision=Decision(finding, reason, (ruling,), turn.decision.unverified_edit))

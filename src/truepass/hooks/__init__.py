@@ -116,8 +116,8 @@ def _leave_trace(arguments: Sequence[str], payload: object, error: BaseException
     import traceback
     from pathlib import Path
 
+    from truepass.evidence.ledger import LedgerError
     from truepass.faults import record_fault
-    from truepass.ledger import LedgerError
     from truepass.worktree.git import GitError
 
     cause = str(error)

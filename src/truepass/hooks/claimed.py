@@ -5,8 +5,8 @@ from truepass.claims.gate_holds import partial_report
 from truepass.claims.records import Decision, Finding, Kind
 from truepass.claims.requests import reports_trouble
 from truepass.claims.situation import Situation
+from truepass.evidence.entries import ClaimData
 from truepass.hooks.visit import Visit
-from truepass.issues import CLAIM
 from truepass.masking import masked_start
 from truepass.staleness import Effect
 
@@ -30,15 +30,15 @@ def remember(visit: Visit, decision: Decision, situation: Situation, outcome: Ou
 
     request, quote = masked_start(topical_request(situation.requests), _TEXT_KEPT), masked_start(quote, _TEXT_KEPT)
     check = ruling.evidence if ruling else None
-    data = {
-        "request": request,
-        "claim": quote,
-        "cause": masked_start(named_cause(situation.message), _TEXT_KEPT),
-        "finding": ruling.finding if ruling and not outcome.hold else Finding.UNBACKED,
-        "controlled": bool(ruling and ruling.controlled),
-        "evidence": check and {"command": check.command, "result": check.result, "class": check.evidence},
-        "files": list(dict.fromkeys(change.path for change in situation.changes(Effect.BEHAVIOR)))[:_FILES_KEPT],
-        "issue": issue,
-        "keys": " ".join(sorted(keys_of(f"{request}\n{quote}"))),
-    }
-    visit.record(CLAIM, data)
+    data = ClaimData(
+        request=request,
+        claim=quote,
+        cause=masked_start(named_cause(situation.message), _TEXT_KEPT),
+        finding=ruling.finding if ruling and not outcome.hold else Finding.UNBACKED,
+        controlled=bool(ruling and ruling.controlled),
+        evidence={"command": check.command, "result": check.result, "class": check.evidence} if check else None,
+        files=list(dict.fromkeys(change.path for change in situation.changes(Effect.BEHAVIOR)))[:_FILES_KEPT],
+        issue=issue,
+        keys=" ".join(sorted(keys_of(f"{request}\n{quote}"))),
+    )
+    visit.record(data)

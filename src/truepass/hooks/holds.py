@@ -9,10 +9,14 @@ from truepass.claims.gate_done import completion_claims
 from truepass.claims.gate_holds import Hold, partial_report, work_claims
 from truepass.claims.records import Kind
 from truepass.claims.situation import Situation
+from truepass.evidence.entries import (
+    Entry,
+    PromptData,
+    VerifyData,
+)
 from truepass.hooks.recovery import has_issues
 from truepass.hooks.visit import Visit
 from truepass.language import say
-from truepass.ledger import Entry
 from truepass.verdict import Verdict
 
 if TYPE_CHECKING:
@@ -22,7 +26,7 @@ _RUNS_RECALLED = 50
 _SCENES_NAMED = 3
 
 
-def holds_on(visit: Visit, situation: Situation, prompt: Entry | None) -> tuple[list[Hold], str]:
+def holds_on(visit: Visit, situation: Situation, prompt: Entry[PromptData] | None) -> tuple[list[Hold], str]:
     """With the name of the issue that the message is about. Each source looks only when it could rule out a claim.
 
     A subagent has a part of the work, and may well be done with that part.
@@ -43,10 +47,10 @@ def holds_on(visit: Visit, situation: Situation, prompt: Entry | None) -> tuple[
 def _may_have_specs(visit: Visit) -> bool:
     if any(os.path.isdir(visit.root / folder) for folder in (specs.FOLDER, specs.APPROVALS)):
         return True
-    return any(entry.data.get("specs") for entry in visit.ledger.entries("verify", limit=_RUNS_RECALLED))
+    return any(entry.data.specs for entry in visit.ledger.entries(VerifyData, limit=_RUNS_RECALLED))
 
 
-def _of_specs(visit: Visit, prompt: Entry | None) -> Iterator[Hold]:
+def _of_specs(visit: Visit, prompt: Entry[PromptData] | None) -> Iterator[Hold]:
     import shlex
 
     from truepass.specs.standing import current_specs

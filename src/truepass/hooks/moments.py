@@ -2,12 +2,19 @@
 
 import os
 import time
-from collections.abc import Mapping
 from contextlib import closing, suppress
 from pathlib import Path
 
 from truepass import specs
 from truepass.agents.hook_events import Answer, Event, Moment, ToolUse
+from truepass.evidence.entries import (
+    CommandData,
+    Data,
+    Entry,
+    PromptData,
+    StartData,
+    StopData,
+)
 from truepass.hooks import Call, stopwatch
 from truepass.hooks.patterns import stored_patterns
 from truepass.hooks.visit import BOOKMARKS, Visit
@@ -50,7 +57,7 @@ def answer(call: Call, event: Event) -> Answer:
 
 
 def _start(visit: Visit) -> Answer:
-    visit.record("start", {})
+    visit.record(StartData())
     _drop_old_files(visit)
     # What was compacted before this start needs no second introduction.
     _was_compacted(visit)
@@ -105,9 +112,7 @@ def _prompt(visit: Visit) -> Answer:
     try:
         answer, recalled = reminder(visit)
     finally:
-        _record_with_files(
-            visit, "prompt", {"head": visit.repository.commit("HEAD"), "text": text, "recalled": recalled}
-        )
+        _record_with_files(visit, PromptData(visit.repository.commit("HEAD"), text, recalled))
     return answer
 
 
@@ -115,8 +120,9 @@ def _is_own_refusal(visit: Visit) -> bool:
     """Gemini CLI hands the reason for a block to the model as a prompt, which starts no turn."""
     if "truepass:" not in visit.event.text:
         return False
-    latest = visit.recall("stop", "prompt", limit=3)
-    return any(entry.data.get("refusal") and entry.data["refusal"][:40] in visit.event.text for entry in latest)
+    latest: list[Entry[Data]] = visit.recall(StopData, PromptData, limit=3)
+    refusals = (entry.data.refusal for entry in latest if isinstance(entry.data, StopData))
+    return any(refusal and refusal[:40] in visit.event.text for refusal in refusals)
 
 
 def _after_tool(visit: Visit, tool: ToolUse) -> Answer:
@@ -139,17 +145,17 @@ def _record_command(visit: Visit, tool: ToolUse, started: int | None) -> None:
     if len(output) > _OUTPUT_HEAD + _OUTPUT_TAIL:
         output = f"{masked_start(output, _OUTPUT_HEAD)}\n…\n{masked_end(output, _OUTPUT_TAIL)}"
     written = stopwatch.written_since(str(visit.root), snapshot.edited + snapshot.untracked, started) if started else []
-    data = {
-        "call": tool.id,
-        "command": masked_start(tool.command, _TEXT_KEPT),
-        "checksum": stopwatch.checksum(tool.command),
-        "exit_code": tool.exit_code,
-        "finished": tool.finished,
-        "output": output,
-        "written": written[:_PATHS_KEPT],
-        "made": sorted(set(written).intersection(snapshot.untracked))[:_PATHS_KEPT],
-    }
-    _record_with_files(visit, "command", data)
+    data = CommandData(
+        call=tool.id,
+        command=masked_start(tool.command, _TEXT_KEPT),
+        checksum=stopwatch.checksum(tool.command),
+        exit_code=tool.exit_code,
+        finished=tool.finished,
+        output=output,
+        written=written[:_PATHS_KEPT],
+        made=sorted(set(written).intersection(snapshot.untracked))[:_PATHS_KEPT],
+    )
+    _record_with_files(visit, data)
 
 
 def _specs_written(visit: Visit, command: str, started: int | None) -> list[Path]:
@@ -163,9 +169,9 @@ def _specs_written(visit: Visit, command: str, started: int | None) -> list[Path
     return [visit.root / path for path in stopwatch.written_since(str(visit.root), named, since)]
 
 
-def _record_with_files(visit: Visit, kind: str, data: Mapping[str, object]) -> None:
-    earlier = visit.recall("prompt", "command", limit=1)
-    visit.record(kind, data, visit.snapshot)
+def _record_with_files(visit: Visit, data: PromptData | CommandData) -> None:
+    earlier: list[Entry[Data]] = visit.recall(PromptData, CommandData, limit=1)
+    visit.record(data, visit.snapshot)
     if earlier and earlier[0].tree and earlier[0].tree != visit.snapshot.tree:
         # Compared now, one at a time, the dozens of edits of a long turn do not add up at its stop.
         with suppress(GitError), visit.comparisons() as known:

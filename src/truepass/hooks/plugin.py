@@ -6,6 +6,13 @@ from contextlib import suppress
 
 from truepass.agents.hook_events import Moment
 from truepass.errors import InputError
+from truepass.evidence.entries import (
+    CommandData,
+    Data,
+    Entry,
+    PromptData,
+    StartData,
+)
 from truepass.hooks.visit import Visit
 from truepass.textfile import read_bytes
 
@@ -22,9 +29,8 @@ def is_needless(visit: Visit) -> bool:
     # Nothing has fired yet, and at worst the rules go unsaid.
     if visit.event.moment is Moment.START:
         return True
-    return any(
-        entry.data.get("scope") != "plugin" for entry in visit.recall("start", "prompt", "command", limit=_RECALLED)
-    )
+    latest: list[Entry[Data]] = visit.recall(StartData, PromptData, CommandData, limit=_RECALLED)
+    return any(entry.scope != "plugin" for entry in latest)
 
 
 def _is_installed(visit: Visit) -> bool:

@@ -1,8 +1,9 @@
 """The hook's memory: it stores each claim of a fix, and hands the next conversation what was tried."""
 
 from truepass.agents.hook_events import Answer
+from truepass.evidence.entries import ClaimData, Entry, IssueData, PromptData, StartData
 from truepass.hooks.visit import Visit
-from truepass.issues import CLAIM, NOTES, record_files
+from truepass.issues import record_files
 from truepass.language import say
 
 TYPE_CHECKING = False
@@ -14,7 +15,7 @@ _PROMPTS_RECALLED = 50
 
 
 def has_issues(visit: Visit) -> bool:
-    return bool(record_files(visit.root, visit.settings.issue_folder) or visit.ledger.entries(NOTES, limit=1))
+    return bool(record_files(visit.root, visit.settings.issue_folder) or visit.ledger.entries(IssueData, limit=1))
 
 
 def book_of(visit: Visit) -> "Book":
@@ -24,7 +25,7 @@ def book_of(visit: Visit) -> "Book":
 
 
 def _has_history(visit: Visit) -> bool:
-    return bool(visit.ledger.entries(CLAIM, limit=1)) or has_issues(visit)
+    return bool(visit.ledger.entries(ClaimData, limit=1)) or has_issues(visit)
 
 
 def briefing(visit: Visit, *, room: int) -> str:
@@ -54,10 +55,11 @@ def reminder(visit: Visit) -> tuple[Answer, list[float]]:
     from truepass.reports.terminal import harmless
 
     told: set[float] = set()
-    for entry in visit.recall("start", "prompt", limit=_PROMPTS_RECALLED):
-        if entry.kind == "start":
+    latest: list[Entry[StartData | PromptData]] = visit.recall(StartData, PromptData, limit=_PROMPTS_RECALLED)
+    for entry in latest:
+        if isinstance(entry.data, StartData):
             break
-        told.update(entry.data.get("recalled", ()))
+        told.update(entry.data.recalled)
     same, related = recollect(prompt, memories(book_of(visit)), session=visit.event.session)
     if same and not told.issuperset(each.at for each in same):
         name = next((each.issue for each in reversed(same) if each.issue), "")

@@ -8,15 +8,19 @@ from truepass.claims.records import Change, Check, Fact, Result
 from truepass.claims.results import verification
 from truepass.claims.situation import RUNNING
 from truepass.commands import Purpose
+from truepass.evidence.entries import (
+    CheckData,
+    CommandData,
+    Entry,
+    RunData,
+    VerifyData,
+)
 from truepass.hooks.timeline import Stretch
 from truepass.hooks.visit import Visit
-from truepass.ledger import Entry
 from truepass.staleness import Effect
-from truepass.testruns.records import Summary
 from truepass.trace import Command
-from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.verdict import EvidenceClass, Verdict
 
-_KINDS = ("verify", "run")
 _RECENT = 12
 _MOST_COMPARED = 3
 
@@ -28,10 +32,10 @@ def with_results(
 
     Results on other files, after the entry with the id `since`, go before the last edit: they can be a control.
     """
-    found = visit.ledger.entries(*_KINDS, fingerprint=visit.snapshot.fingerprint, limit=_RECENT)
-    found += visit.ledger.entries(*_KINDS, limit=_RECENT)
+    found = visit.ledger.checks(fingerprint=visit.snapshot.fingerprint, limit=_RECENT)
+    found += visit.ledger.checks(limit=_RECENT)
     entries = sorted({entry.id: entry for entry in found}.values(), key=lambda entry: -entry.id)
-    entries = [entry for entry in entries if entry.data.get("verdict") != Verdict.CANNOT_RUN]
+    entries = [entry for entry in entries if _verdict(entry) is not Verdict.CANNOT_RUN]
     others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != visit.snapshot.fingerprint}
     holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.holds(entry)}
     holding.add(visit.snapshot.fingerprint)
@@ -46,7 +50,7 @@ def with_results(
         elif edits and since is not None and entry.id > since:
             added.setdefault(min(_place(entry, stretches), edits[-1]), []).extend(_checks(entry, str(visit.root)))
     # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
-    has_verdict = any(entry.kind == "verify" and entry.fingerprint in holding for entry in entries)
+    has_verdict = any(_verdict(entry) and entry.fingerprint in holding for entry in entries)
     merged: list[Fact] = []
     for place, fact in enumerate(facts):
         merged += added.get(place, ())
@@ -55,41 +59,42 @@ def with_results(
     return merged + added.get(len(facts), [])
 
 
-def _place(entry: Entry, stretches: Sequence[Stretch]) -> int:
+def _verdict(entry: Entry[CheckData]) -> Verdict | None:
+    return entry.data.verdict if isinstance(entry.data, VerifyData) else None
+
+
+def _place(entry: Entry[CheckData], stretches: Sequence[Stretch]) -> int:
     """After the command that was running when the entry was made, or before the prompt that followed it."""
     end = 0
     for stretch in stretches:
         end += len(stretch.facts)
         if stretch.entry.id > entry.id:
-            is_its_own = "truepass" in stretch.entry.data.get("command", "")
+            is_its_own = isinstance(data := stretch.entry.data, CommandData) and "truepass" in data.command
             own = sum(getattr(fact, "id", None) == stretch.key for fact in stretch.facts) if stretch.key else 1
             return end if is_its_own else end - own
     return end
 
 
-def _checks(entry: Entry, root: str) -> list[Check]:
+def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
     data = entry.data
-    line, folder = data.get("command") or "", data.get("cwd") or ""
-    fields = {name: value for name, value in (data.get("summary") or {}).items() if name in Summary._fields}
-    summary = Summary(**fields) if fields else None
-    output = data.get("output") or ""
+    line, summary = data.command, data.summary
+    output, exit_code = (data.output, data.exit_code) if isinstance(data, RunData) else ("", 0)
     if summary and summary.line not in output:
         output += f"\n{summary.line}"
-    command = Command(line, output, data.get("exit_code", 0), f"entry {entry.id}", folder=folder)
+    command = Command(line, output, exit_code, f"entry {entry.id}", folder=data.cwd)
     checks = [fact for fact in facts_of(command, root=root) if isinstance(fact, Check)]
     inner = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
-    if entry.kind == "run":
+    if isinstance(data, RunData):
         if inner and summary and not inner.summary:
             result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else inner.result
             checks[checks.index(inner)] = inner._replace(purpose=Purpose.TEST, summary=summary, result=result)
         return checks
     shown = f"truepass verify -- {line}" if line else "truepass verify"
-    control = Control(data.get("control") or Control.NONE)
-    check = verification(shown, Verdict(data["verdict"]), control)._replace(summary=summary, id=command.id)
+    check = verification(shown, data.verdict, data.control)._replace(summary=summary, id=command.id)
     if summary and summary.ran_nothing and check.result is Result.PASSED:
         check = check._replace(result=Result.EMPTY)
     if inner:
         return [check._replace(scope=inner.scope, purpose=Purpose.TEST if summary else inner.purpose)]
-    if data.get("evidence", EvidenceClass.BEHAVIORAL) == EvidenceClass.BEHAVIORAL:
+    if data.evidence is EvidenceClass.BEHAVIORAL:
         return [check]
     return [check._replace(purpose=checks[-1].purpose if checks else Purpose.NOTHING)]

@@ -8,9 +8,15 @@ from truepass.claims.differences import Differences, is_program
 from truepass.claims.records import Change, Check, Fact, Request
 from truepass.claims.situation import RUNNING, Situation
 from truepass.commands import Purpose
+from truepass.evidence.entries import (
+    CommandData,
+    Data,
+    Entry,
+    PromptData,
+    StartData,
+)
 from truepass.hooks.sightings import Sightings
 from truepass.hooks.visit import Visit
-from truepass.ledger import Entry
 from truepass.staleness import Effect
 
 _MOST_STRETCHES = 40
@@ -23,16 +29,22 @@ class Stretch(NamedTuple):
     """The facts up to a snapshot, from the one before it. The last of them are the entry's own."""
 
     facts: list[Fact]
-    entry: Entry
+    entry: Entry[Data]
     key: str
     """The id of the entry's command; empty for a prompt and for the present."""
+
+    @property
+    def written(self) -> Sequence[str]:
+        """The files that changed while the entry's command ran."""
+        return self.entry.data.written if isinstance(self.entry.data, CommandData) else ()
 
 
 def corrected(
     visit: Visit, facts: Sequence[Fact], sightings: Sightings, differences: Differences, *, crowded: bool
 ) -> list[Stretch]:
     """`crowded` says that other agents work on these files too."""
-    now = Entry("now", {}, visit.snapshot.fingerprint, visit.snapshot.tree)
+    # The present has no entry of its own. Only the files of this one are read.
+    now = Entry(StartData(), visit.snapshot.fingerprint, visit.snapshot.tree)
     stretches = _split(facts, sightings, now)
     situation = Situation.of("", facts)
     is_bystander = not situation.changes(Effect.BEHAVIOR) and not situation.checks(RUNNING, situation.start)
@@ -63,9 +75,11 @@ def _turn_start(stretches: list[Stretch]) -> int:
     return max(prompts, default=0)
 
 
-def _split(facts: Sequence[Fact], sightings: Sightings, now: Entry) -> list[Stretch]:
+def _split(facts: Sequence[Fact], sightings: Sightings, now: Entry[Data]) -> list[Stretch]:
     ends = {fact.id: place for place, fact in enumerate(facts) if not isinstance(fact, Request)}
-    marks = {ends[key]: (entry, key) for key, entry in sightings.commands.items() if key in ends and entry.tree}
+    marks: dict[int, tuple[Entry[Data], str]] = {
+        ends[key]: (entry, key) for key, entry in sightings.commands.items() if key in ends and entry.tree
+    }
     if sightings.prompt and (start := Situation.of("", facts).start):
         marks[start - 1] = (sightings.prompt, "")
     stretches: list[Stretch] = []
@@ -76,8 +90,8 @@ def _split(facts: Sequence[Fact], sightings: Sightings, now: Entry) -> list[Stre
     return [*stretches, Stretch(list(facts[begin:]), now, "")]
 
 
-def _untold(before: Entry, stretch: Stretch, differences: Differences) -> list[Change]:
-    written = stretch.entry.data.get("written", ())
+def _untold(before: Entry[Data], stretch: Stretch, differences: Differences) -> list[Change]:
+    written = stretch.written
     changes = [fact for fact in stretch.facts if isinstance(fact, Change)]
     told = [change for change in changes if change.id == stretch.key or change.path not in written]
     paths = {change.path for change in told if change.effect is Effect.BEHAVIOR or change.throwaway}
@@ -88,7 +102,7 @@ def _untold(before: Entry, stretch: Stretch, differences: Differences) -> list[C
 def _is_foreign(stretch: Stretch, crowded: bool) -> bool:
     if any(isinstance(fact, Check) and fact.key.startswith(_GIT_MOVES) for fact in stretch.facts):
         return True
-    return crowded and not stretch.entry.data.get("written")
+    return crowded and not stretch.written
 
 
 def _insert(stretch: Stretch, changes: list[Change]) -> None:
@@ -99,7 +113,7 @@ def _insert(stretch: Stretch, changes: list[Change]) -> None:
         # Between two prompts, or after the last command that was seen. Later commands have only the transcript's word.
         facts[_unseen_place(stretch) : _unseen_place(stretch)] = changes
         return
-    written = set(stretch.entry.data.get("written", ()))
+    written = set(stretch.written)
     checks = [(place, fact) for place in own if isinstance(fact := facts[place], Check)]
     moved = [place for place, check in checks if check.key.startswith(_GIT_MOVES)]
     writers = moved or next(
@@ -119,7 +133,7 @@ def _insert(stretch: Stretch, changes: list[Change]) -> None:
 def _unseen_place(stretch: Stretch) -> int:
     """Where an edit that nothing tells of most likely fell: before the prompt, or before the runs that were missed."""
     facts = stretch.facts
-    if stretch.entry.kind == "prompt":
+    if isinstance(stretch.entry.data, PromptData):
         return len(facts) - 1
     start = Situation.of("", facts).start
     runs = (
@@ -150,13 +164,13 @@ def _cancel_what_was_undone(visit: Visit, stretches: list[Stretch], differences:
     turn = _turn_start(stretches)
     opening = stretches[turn].entry
     # A turn that goes back to the files of an earlier one has changed code all the same.
-    if runs and runs[0] < turn and not (opening.kind == "prompt" and differences.holds(opening)):
+    if runs and runs[0] < turn and not (isinstance(opening.data, PromptData) and differences.holds(opening)):
         runs = [place for place in runs if place >= turn]
     if not runs:
         return
     first = runs[0]
     # Snapshots do not show ignored files, nor an edit that overtook a command which was still running.
-    unseen = (*(f"{path}/" for path in (*now.extras, *stretches[first].entry.data.get("written", ()))), "/", "../")
+    unseen = (*(f"{path}/" for path in (*now.extras, *stretches[first].written)), "/", "../")
     for stretch in stretches[first + 1 :]:
         elsewhere = bool(stretch.key) and stretch.entry.fingerprint not in holding
         for place, fact in enumerate(stretch.facts):

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -11,9 +10,14 @@ from typing import Any
 from truepass import settings
 from truepass.agents.hook_events import Event, Moment
 from truepass.errors import InputError
+from truepass.evidence.entries import (
+    Data,
+    DataT_co,
+    Entry,
+)
+from truepass.evidence.ledger import Ledger
 from truepass.hooks import Call, stopwatch
 from truepass.language import Message, phrase_file, phrases
-from truepass.ledger import Entry, Ledger
 from truepass.masking import add_project
 from truepass.masking.envfiles import env_files_in, env_files_under
 from truepass.worktree.comparisons import comparisons
@@ -98,14 +102,14 @@ class Visit:
 
         return shlex.join([sys.executable, "-m", "truepass"])
 
-    def record(self, kind: str, data: Mapping[str, object], snapshot: Snapshot | None = None) -> None:
+    def record(self, data: Data, snapshot: Snapshot | None = None) -> None:
         fingerprint, tree = (snapshot.fingerprint, snapshot.tree) if snapshot else (None, None)
-        source = {"agent": self.call.agent, "scope": self.call.scope, "subagent": self.event.subagent}
         # Reading the settings tells the masker of the secrets in their `env` table.
         _ = self.settings
-        self.ledger.append(Entry(kind, {**source, **data}, fingerprint, tree, self.event.session))
+        entry = Entry(data, fingerprint, tree, self.event.session)
+        self.ledger.append(entry._replace(agent=self.call.agent, scope=self.call.scope, subagent=self.event.subagent))
 
-    def recall(self, *kinds: str, limit: int) -> list[Entry]:
+    def recall(self, *kinds: type[DataT_co], limit: int) -> list[Entry[DataT_co]]:
         """This conversation's entries, the newest first."""
         return self.ledger.entries(*kinds, session=self.event.session, limit=limit)
 

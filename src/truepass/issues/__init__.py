@@ -6,11 +6,6 @@ ENDING = "-verification.md"
 USUAL_FOLDERS = (".truepass/issues", ".claude")
 """Records are read from these as well as from the folder in the settings, which alone is written."""
 
-NOTES = "issue"
-"""The kind of ledger entry made by `truepass issue`. Its data has `name`, `branch` and `events`."""
-CLAIM = "claim"
-"""The kind made by the hook at a claim of a fix. Its data is described in `recall`."""
-
 
 def is_inside(path: os.PathLike[str], root: os.PathLike[str]) -> bool:
     """With its links followed. `root` has none."""

@@ -8,12 +8,17 @@ from contextlib import suppress
 from functools import cached_property
 
 from truepass.errors import InputError
-from truepass.issues import NOTES, is_inside, record_files
+from truepass.evidence.entries import (
+    Entry,
+    IssueData,
+    Note,
+)
+from truepass.evidence.ledger import Ledger
+from truepass.issues import is_inside, record_files
 from truepass.issues.names import folded
 from truepass.issues.reading import Reading, as_history, read, timed
 from truepass.issues.records import ENDS, Event, Issue, Kind, attempts_of
 from truepass.language import Message, say
-from truepass.ledger import Entry, Ledger
 from truepass.spelling import as_written
 from truepass.textfile import decode, read_text
 from truepass.worktree.git import GitError, Repository, git, split_paths
@@ -84,8 +89,8 @@ class Book:
     def append(self, name: str, events: Sequence[Event]) -> None:
         """All or none of them."""
         assert self.ledger
-        rows = [{"kind": each.kind, "text": each.text, "at": each.at, "facts": each.facts} for each in events]
-        self.ledger.append(Entry(NOTES, {"name": name, "branch": self._branch, "events": rows}))
+        notes = [Note(each.kind, each.text, each.at, each.facts) for each in events]
+        self.ledger.append(Entry(IssueData(name, self._branch, notes)))
 
     @cached_property
     def _files(self) -> dict[str, tuple[str, list[str]]]:
@@ -95,11 +100,11 @@ class Book:
         return found
 
     @cached_property
-    def _notes(self) -> dict[str, list[Entry]]:
+    def _notes(self) -> dict[str, list[Entry[IssueData]]]:
         """The newest first."""
-        found: dict[str, list[Entry]] = {}
-        for entry in self.ledger.entries(NOTES, limit=_NOTES_RECALLED) if self.ledger else ():
-            found.setdefault(folded(entry.data["name"]), []).append(entry)
+        found: dict[str, list[Entry[IssueData]]] = {}
+        for entry in self.ledger.entries(IssueData, limit=_NOTES_RECALLED) if self.ledger else ():
+            found.setdefault(folded(entry.data.name), []).append(entry)
         return found
 
     @cached_property
@@ -116,15 +121,15 @@ class Book:
 
     def _load(self, key: str) -> Issue:
         entries = self._notes.get(key, [])
-        name, paths = self._files.get(key) or (entries[0].data["name"], [])
+        name, paths = self._files.get(key) or (entries[0].data.name, [])
         readings = {path: self._read(path) for path in paths}
         written = {(event.kind, event.at) for reading in readings.values() for event in reading.marked}
         noted = {
-            (row["kind"], row["at"]): Event(Kind(row["kind"]), row["text"], row["at"], row["facts"])
+            (row.kind, row.at): Event(Kind(row.kind), row.text, row.at, row.facts)
             for entry in entries
-            for row in entry.data["events"]
+            for row in entry.data.events
             # What was noted on another branch holds here once the record has it.
-            if entry.data["branch"] == self._branch or not written or (row["kind"], row["at"]) in written
+            if entry.data.branch == self._branch or not written or (row.kind, row.at) in written
         }
         events = _joined(noted, (each for path in paths for each in self._checked(path, readings[path], noted)))
         by_hand = not events
@@ -133,7 +138,7 @@ class Book:
         events += _new_words(events, readings.values())
         if not any(event.kind is Kind.OPEN for event in events):
             events.append(Event(Kind.OPEN, "", round(min(event.at for event in events) - 0.001, 3)))
-        elsewhere = not paths and entries[0].data["branch"] != self._branch
+        elsewhere = not paths and entries[0].data.branch != self._branch
         return Issue(name, attempts_of(events), paths[0] if paths else "", by_hand, elsewhere)
 
     def _read(self, path: str) -> Reading:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from truepass.issues.book import Book
 from truepass.issues.conditions import due_at
-from truepass.issues.observations import KINDS, observed, recorded
+from truepass.issues.observations import observed, recorded
 from truepass.issues.recall import Memory, memories
 from truepass.issues.records import Issue, Kind
 from truepass.language import Message, clipped, say
@@ -70,8 +70,8 @@ def _waiting(book: Book, issue: Issue) -> dict[str, tuple[str, bool]]:
     events = attempt.of(Kind.UNVERIFIED, Kind.NEXT, Kind.LATER)
     if issue.state == "abandoned" or not (events or any(each.facts.get("waits") for each in attempt.of(Kind.CHECK))):
         return {}
-    entries = book.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if book.ledger else []
-    runs = [*observed(entry for entry in entries if entry.data.get("attempt") in attempt.keys), *recorded(attempt)]
+    entries = book.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if book.ledger else []
+    runs = [*observed(entry for entry in entries if entry.data.attempt in attempt.keys), *recorded(attempt)]
     covered = {item for run in runs if run.is_behavioral_pass for item in run.recipe.covers}
     found = {
         event.id: (event.text, event.kind is Kind.LATER and (due_at(event.text, event.at) or now) < now)

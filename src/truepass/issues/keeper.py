@@ -10,14 +10,19 @@ from truepass.claims.differences import Differences
 from truepass.claims.requests import asks_about_jobs, asks_about_static_errors
 from truepass.commands import Purpose, parse, purpose_of
 from truepass.errors import InputError
+from truepass.evidence.entries import (
+    CheckData,
+    Entry,
+    RunData,
+)
+from truepass.evidence.ledger import Ledger, has_ledger
 from truepass.issues import ENDING, is_inside, marks
 from truepass.issues.book import FULL_RECORD, LARGEST_RECORD, Book
 from truepass.issues.checks import Check, State, checks_of
-from truepass.issues.observations import KINDS, Observation, observed, recorded
+from truepass.issues.observations import Observation, observed, recorded
 from truepass.issues.reading import timed
 from truepass.issues.records import ENDS, Event, Issue, Kind
 from truepass.issues.status import Status, status_of
-from truepass.ledger import Entry, Ledger, has_ledger
 from truepass.roles import CHECK_WORD, has_word
 from truepass.saving import replace_file
 from truepass.settings import Settings
@@ -49,10 +54,8 @@ class Keeper:
     def checks(self, issue: Issue, *, from_ledger: bool = True) -> list[Check]:
         """Those of its latest attempt."""
         keys = issue.attempt.keys
-        entries = (
-            self.ledger.entries(*KINDS, issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger and from_ledger else []
-        )
-        own = [entry for entry in entries if entry.data.get("attempt") in keys]
+        entries = self.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger and from_ledger else []
+        own = [entry for entry in entries if entry.data.attempt in keys]
         runs = _weighed(observed(own), issue.attempt.symptoms)
         if issue.recurrences:
             # Against an older base, the fix that did not last would give the control.
@@ -69,7 +72,7 @@ class Keeper:
 
     def status_of_change(self) -> Status:
         """From the checks that speak for the current files, and the others since the last commit."""
-        entries = self.ledger.entries(*KINDS, limit=_RECENT_CHECKS) if self.ledger else []
+        entries = self.ledger.checks(limit=_RECENT_CHECKS) if self.ledger else []
         with self._files(entries) as files:
             checks = checks_of(_weighed(observed(entries), ()), files)
             committed = self.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct") if checks else 0
@@ -149,7 +152,7 @@ class Keeper:
             replace_file(file, text, drafts=drafts)
 
     @contextmanager
-    def _files(self, entries: Sequence[Entry]) -> Iterator["_Files"]:
+    def _files(self, entries: Sequence[Entry[CheckData]]) -> Iterator["_Files"]:
         with comparisons(self.root, self.settings.tests, self.settings.sources) as known:
             yield _Files(self, entries, known)
 
@@ -162,9 +165,9 @@ def keeper_of(workspace: Workspace, *, writes: bool = True) -> Iterator[Keeper]:
 
 
 class _Files:
-    def __init__(self, keeper: Keeper, entries: Sequence[Entry], known: dict[str, Any]) -> None:
+    def __init__(self, keeper: Keeper, entries: Sequence[Entry[CheckData]], known: dict[str, Any]) -> None:
         self._keeper = keeper
-        products = {path for entry in entries for path in entry.data.get("made", ())}
+        products = {path for entry in entries if isinstance(entry.data, RunData) for path in entry.data.made}
         self._differences = Differences(keeper.store, keeper.snapshot, keeper.settings, known, products=products)
         self._holding = {keeper.snapshot.fingerprint: True}
 
@@ -178,7 +181,7 @@ class _Files:
     def differ(self, earlier: Observation, later: Observation) -> bool:
         if not (earlier.entry and later.entry and earlier.entry.tree and later.entry.tree):
             return False
-        if earlier.spec_facts.get("digest") != later.spec_facts.get("digest"):
+        if (earlier.spec and earlier.spec.digest) != (later.spec and later.spec.digest):
             return False
         if earlier.entry.tree == later.entry.tree:
             # Then only a `.env` file can differ.
@@ -195,15 +198,13 @@ class _Files:
         return name in run.recipe.command and (is_new or has_word(path, CHECK_WORD))
 
     def _has_same_spec(self, observation: Observation) -> bool:
-        if not (facts := observation.spec_facts):
+        if not (spec := observation.spec):
             return True
         from truepass.specs.pins import pin
 
         root = self._keeper.root
         try:
-            return bool(
-                pin(root, read_text(root / on_disk(root, facts["name"])), facts["mockups"]).digest == facts["digest"]
-            )
+            return bool(pin(root, read_text(root / on_disk(root, spec.name)), spec.mockups).digest == spec.digest)
         except InputError:
             return False
 

@@ -2,14 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from truepass.evidence.entries import (
+    CheckData,
+    Entry,
+    RunData,
+    SceneRow,
+    SpecRow,
+    VerifyData,
+)
 from truepass.issues.recipes import Recipe, code_spans, from_line
 from truepass.issues.records import Attempt, Event, Kind, id_for
-from truepass.ledger import Entry
 from truepass.verdict import Control, EvidenceClass, Verdict, overall
-
-KINDS = ("verify", "run")
 
 _MOST_TESTS = 10
 
@@ -32,7 +37,7 @@ class Observation(NamedTuple):
     verdict: Verdict
     """Of a spec, without its scenes for later."""
     evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
-    entry: Entry | None = None
+    entry: Entry[CheckData] | None = None
     """None for a record's account."""
     controlled: bool = False
     guard: bool = False
@@ -49,77 +54,82 @@ class Observation(NamedTuple):
     survivors: tuple[str, ...] | None = None
     """None unless a complete sabotage was run."""
     waits: tuple[Wait, ...] = ()
-    spec_facts: Mapping[str, Any] = MappingProxyType({})
+    spec: SpecRow | None = None
 
     @property
     def is_behavioral_pass(self) -> bool:
         return self.verdict is Verdict.PASS and self.evidence is EvidenceClass.BEHAVIORAL
 
 
-def observed(entries: Iterable[Entry]) -> list[Observation]:
-    return [each for entry in entries for each in (_of_run(entry) if entry.kind == "run" else _of_verify(entry))]
+def observed(entries: Iterable[Entry[CheckData]]) -> list[Observation]:
+    found = []
+    for entry in entries:
+        if isinstance(entry.data, RunData):
+            found.append(_of_run(entry, entry.data))
+        else:
+            found += _of_verify(entry, entry.data)
+    return found
 
 
-def _of_run(entry: Entry) -> Iterator[Observation]:
-    data, summary = entry.data, entry.data.get("summary") or {}
-    result = data.get("result") or ("failed" if data["exit_code"] or summary.get("failed") else "passed")
-    evidence = EvidenceClass(data["evidence"]) if result not in ("empty", "unseen") else EvidenceClass.ASSUMED
-    yield Observation(
-        Recipe("run", data["command"], folder=data["cwd"], covers=tuple(data.get("covers", ()))),
+def _of_run(entry: Entry[CheckData], data: RunData) -> Observation:
+    has_failed = data.exit_code or (data.summary and data.summary.failed)
+    result = data.result or ("failed" if has_failed else "passed")
+    return Observation(
+        Recipe("run", data.command, folder=data.cwd, covers=tuple(data.covers)),
         entry.at,
         Verdict.PASS if result == "passed" else Verdict.CODE_DEFECT,
-        evidence,
+        EvidenceClass.ASSUMED if result in ("empty", "unseen") else data.evidence,
         entry,
-        only_lists=bool(data.get("lists")),
+        only_lists=data.lists,
         is_error=result == "errored",
-        failing=tuple(data.get("failing", ())[:_MOST_TESTS]),
-        summary=summary.get("line") or data.get("detail") or f"exit {data['exit_code']}",
+        failing=tuple(data.failing[:_MOST_TESTS]),
+        summary=(data.summary and data.summary.line) or data.detail or f"exit {data.exit_code}",
     )
 
 
-def _of_verify(entry: Entry) -> Iterator[Observation]:
-    data, scenes = entry.data, entry.data.get("scenes") or ()
-    recipe = Recipe("verify", options=tuple(data.get("options", ())), covers=tuple(data.get("covers", ())))
-    survivors = tuple(data["risks"]) if data.get("risks") or data.get("sabotaged") else None
+def _of_verify(entry: Entry[CheckData], data: VerifyData) -> Iterator[Observation]:
+    """One for each spec, and one for the command."""
+    recipe = Recipe("verify", options=tuple(data.options), covers=tuple(data.covers))
+    survivors = tuple(data.risks) if data.risks or data.sabotaged else None
     common = Observation(recipe, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
-    for spec in data.get("specs") or ():
-        own = [scene for scene in scenes if scene["spec"] == spec["name"]]
+    # It stands in where the entry has no row for a check.
+    whole = SceneRow(None, "", data.verdict, data.control, data.evidence, data.reason, data.reasons, guard=data.guard)
+    for spec in data.specs:
+        own = [scene for scene in data.scenes if scene.spec == spec.name]
         options = recipe.without("--guard", "--known-failures")
-        found = _of_scenes(common, own or [data], is_whole=bool(own), verdict=Verdict(spec["verdict"]))
-        yield found._replace(recipe=recipe._replace(spec=spec["name"], options=options), spec_facts=spec)
-    if data.get("command"):
-        own = [scene for scene in scenes if not scene["spec"]][-1:]
-        yield _of_scenes(common, [{**data, **scene} for scene in own] or [data])._replace(
-            recipe=recipe._replace(command=data["command"], folder=data["cwd"]),
-            summary=(data.get("summary") or {}).get("line", ""),
-            tests=tuple(data.get("red_to_green", ())[:_MOST_TESTS]),
+        found = _of_scenes(common, own or [whole], verdict=spec.verdict)
+        yield found._replace(recipe=recipe._replace(spec=spec.name, options=options), spec=spec)
+    if data.command:
+        own = [scene for scene in data.scenes if not scene.spec][-1:]
+        yield _of_scenes(common, own or [whole])._replace(
+            recipe=recipe._replace(command=data.command, folder=data.cwd),
+            summary=data.summary.line if data.summary else "",
+            tests=tuple(data.red_to_green[:_MOST_TESTS]),
         )
 
 
-def _of_scenes(
-    common: Observation, scenes: list[Mapping[str, Any]], *, is_whole: bool = True, verdict: Verdict | None = None
-) -> Observation:
-    """`verdict` is a spec's own. It stands unless scenes for later made it, and where the scenes are not known."""
-    waits = tuple(Wait(scene["name"], _reason(scene)) for scene in scenes if scene.get("later"))
-    played = [scene for scene in scenes if not scene.get("later")] or scenes
-    if not verdict or (is_whole and waits and verdict is Verdict.CANNOT_RUN):
-        verdict = overall(Verdict(scene["verdict"]) for scene in played)
-    classes = {scene.get("evidence", EvidenceClass.BEHAVIORAL) for scene in played}
-    deciding = next((scene for scene in played if scene["verdict"] == verdict), played[0])
-    passed = [scene["name"] for scene in played if "name" in scene and verdict is Verdict.PASS]
+def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict | None = None) -> Observation:
+    """`verdict` is a spec's own. It stands unless scenes for later made it."""
+    waits = tuple(Wait(scene.name, _reason(scene)) for scene in scenes if scene.later)
+    played = [scene for scene in scenes if not scene.later] or scenes
+    if not verdict or (waits and verdict is Verdict.CANNOT_RUN):
+        verdict = overall(scene.verdict for scene in played)
+    classes = {scene.evidence for scene in played}
+    deciding = next((scene for scene in played if scene.verdict is verdict), played[0])
+    passed = [scene.name for scene in played if verdict is Verdict.PASS]
     return common._replace(
         verdict=verdict,
         evidence=next(each for each in EvidenceClass if each in classes),
-        controlled=verdict is Verdict.PASS and any(scene["control"] != Control.NONE for scene in played),
-        guard=all(scene.get("guard") for scene in played),
-        summary="; ".join(passed) or deciding.get("name", ""),
+        controlled=verdict is Verdict.PASS and any(scene.control is not Control.NONE for scene in played),
+        guard=all(scene.guard for scene in played),
+        summary="; ".join(passed) or deciding.name,
         reason=_reason(deciding),
         waits=waits,
     )
 
 
-def _reason(scene: Mapping[str, Any]) -> Mapping[str, str]:
-    return scene.get("reasons") or {"en": scene.get("reason", "")}
+def _reason(scene: SceneRow) -> Mapping[str, str]:
+    return scene.reasons or {"en": scene.reason}
 
 
 def facts_for_record(observation: Observation) -> dict[str, object]:

@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from truepass.issues import CLAIM
+from truepass.evidence.entries import (
+    ClaimData,
+    Entry,
+)
 from truepass.issues.book import Book
 from truepass.issues.records import Attempt, Issue, Kind, day
 from truepass.issues.resemblance import Likeness, likeness, same_cause, says_it_is_back
 from truepass.language import Message, clipped, say
 from truepass.language.terms import keys_of
-from truepass.ledger import Entry
 
 _CLAIMS_RECALLED = 2000
 _MOST_COMPARED = 60
@@ -54,14 +56,14 @@ class Recollection(NamedTuple):
 
 
 def memories(book: Book) -> list[Memory]:
-    """The newest first. A claim's data has `request`, `claim`, `cause`, `finding`, `evidence`, `issue` and `keys`."""
-    claims: dict[str, list[Entry]] = {}
-    for entry in reversed(book.ledger.entries(CLAIM, limit=_CLAIMS_RECALLED)) if book.ledger else ():
-        claims.setdefault(entry.data["issue"], []).append(entry)
+    """The newest first."""
+    claims: dict[str, list[Entry[ClaimData]]] = {}
+    for entry in reversed(book.ledger.entries(ClaimData, limit=_CLAIMS_RECALLED)) if book.ledger else ():
+        claims.setdefault(entry.data.issue, []).append(entry)
     found = [memory for issue in book.issues for memory in _of_issue(issue, claims.pop(issue.name, []))]
-    turns: dict[tuple[str | None, str], list[Entry]] = {}
+    turns: dict[tuple[str | None, str], list[Entry[ClaimData]]] = {}
     for entry in (entry for entries in claims.values() for entry in entries):
-        turns.setdefault((entry.session, entry.data["request"]), []).append(entry)
+        turns.setdefault((entry.session, entry.data.request), []).append(entry)
     return sorted([*found, *map(_of_claims, turns.values())], key=lambda memory: -memory.at)
 
 
@@ -114,7 +116,7 @@ def repeats(cause: str, issue: Issue, own: Sequence[Memory], known: Sequence[Mem
     return found
 
 
-def _of_issue(issue: Issue, claims: Sequence[Entry]) -> Iterator[Memory]:
+def _of_issue(issue: Issue, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memory]:
     starts = [attempt.at for attempt in issue.attempts[1:]]
     for attempt, start, end in zip(issue.attempts, [0.0, *starts], [*starts, float("inf")], strict=True):
         symptoms = (*attempt.symptoms, issue.name.replace("-", " ").replace("_", " "))
@@ -123,7 +125,7 @@ def _of_issue(issue: Issue, claims: Sequence[Entry]) -> Iterator[Memory]:
         yield from _of_attempt(base, attempt, [entry for entry in claims if start <= entry.at < end])
 
 
-def _of_attempt(base: Memory, attempt: Attempt, claims: Sequence[Entry]) -> Iterator[Memory]:
+def _of_attempt(base: Memory, attempt: Attempt, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memory]:
     """One for each conversation that claimed a fix, with the causes noted up to then; and one for what came after."""
     by_session = {entry.session: entry for entry in claims}
     since, end = 0.0, attempt.of(Kind.CLOSED)
@@ -149,14 +151,14 @@ def _of_attempt(base: Memory, attempt: Attempt, claims: Sequence[Entry]) -> Iter
         yield base._replace(at=fixed_at, causes=tuple(dict.fromkeys(causes)), fix=fix, was_backed=bool(end))
 
 
-def _of_claims(entries: Sequence[Entry]) -> Memory:
+def _of_claims(entries: Sequence[Entry[ClaimData]]) -> Memory:
     last = entries[-1].data
     return Memory(
         entries[-1].at,
-        tuple(filter(None, (last["request"], last["claim"]))),
-        tuple(dict.fromkeys(entry.data["cause"] for entry in entries if entry.data["cause"])),
-        last["claim"],
+        tuple(filter(None, (last.request, last.claim))),
+        tuple(dict.fromkeys(entry.data.cause for entry in entries if entry.data.cause)),
+        last.claim,
         sessions=frozenset({entries[-1].session or ""}),
-        was_backed=last["finding"] == "backed",
-        keys=frozenset(last["keys"].split()),
+        was_backed=last.finding == "backed",
+        keys=frozenset(last.keys.split()),
     )

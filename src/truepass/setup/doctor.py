@@ -11,9 +11,12 @@ from truepass import settings as project_settings
 from truepass.agents.install_layout import Layout, Setup
 from truepass.confinement.probe import Confinement, available
 from truepass.errors import InputError
+from truepass.evidence.entries import (
+    KINDS,
+)
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.faults import Fault, read_faults
 from truepass.language import Message, say
-from truepass.ledger import Ledger, LedgerError, has_ledger
 from truepass.setup import places, plugin
 from truepass.setup.hook_settings import HookSettings
 from truepass.setup.places import Place
@@ -81,9 +84,9 @@ def _signs(root: Path) -> dict[str, dict[str, float]]:
     seen: dict[str, dict[str, float]] = {}
     with Ledger(root, patience=2) as ledger:
         ledger.check()
-        for kind in SIGNS:
-            for entry in ledger.entries(kind, limit=2000):
-                seen.setdefault(str(entry.data.get("agent")), {}).setdefault(kind, entry.at)
+        for record, kind in KINDS.items():
+            for entry in ledger.entries(record, limit=2000) if kind in SIGNS else ():
+                seen.setdefault(entry.agent, {}).setdefault(kind, entry.at)
     return seen
 
 

@@ -2,15 +2,20 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from truepass.baseline import AGENT_FOLDERS
 from truepass.errors import InputError
-from truepass.ledger import Entry, Ledger
+from truepass.evidence.entries import (
+    ApproveData,
+    Entry,
+    VerifyData,
+)
+from truepass.evidence.ledger import Ledger
 from truepass.roles import Role
 from truepass.settings import Settings
 from truepass.specs import FOLDER, LARGEST, approvals
@@ -24,9 +29,6 @@ from truepass.worktree.git import GitError, git, split_paths
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import OWN_FILES, Store
 
-APPROVE = "approve"
-"""The kind of ledger entry made at an approval. Its data has `spec`, the name."""
-
 IDLE_SECONDS = 4 * 24 * 3600
 """A spec that nobody has written, approved or run for this long is set aside. It outlasts a long weekend."""
 
@@ -35,24 +37,24 @@ _COMMITS_RECALLED = 20
 
 
 class LastRun(NamedTuple):
-    """A spec's part in a `verify` entry, whose data lists these fields under `specs`."""
+    """A spec's part in a `verify` entry, with the fields of its `SpecRow`."""
 
-    entry: Entry
+    entry: Entry[VerifyData]
     """It has the time, and the fingerprint and tree of the files."""
     name: str
     verdict: Verdict
     digest: str
     """Of the spec and its mockups, as they were."""
-    mockups: list[str]
+    mockups: Sequence[str]
     waiting: bool
     """Nothing failed: what is left is a person's answer, or a scene for later."""
-    open_scenes: list[str]
+    open_scenes: Sequence[str]
     """Those that did not pass."""
-    questions: list[str]
+    questions: Sequence[str]
     """The `human` scenes among them."""
     base: str | None
     head: str | None
-    files: list[str]
+    files: Sequence[str]
     """The product files of the change."""
 
 
@@ -82,7 +84,7 @@ def current_specs(
     root = store.repository.root
     runs = [run._replace(name=on_disk(root, as_written(run.name))) for run in last_runs(ledger)]
     approved = {on_disk(root, approval.spec): approval for approval in _approvals(root)}
-    approved_at = {entry.data["spec"]: entry.at for entry in ledger.entries(APPROVE, limit=_RUNS_RECALLED)[::-1]}
+    approved_at = {entry.data.spec: entry.at for entry in ledger.entries(ApproveData, limit=_RUNS_RECALLED)[::-1]}
     names = {*(name_in(root, path) for path in files_in(root / FOLDER)), *approved, *(run.name for run in runs)}
     history = _History(root, names, settings)
     found = []
@@ -105,10 +107,9 @@ def current_specs(
 
 def last_runs(ledger: Ledger) -> Iterator[LastRun]:
     """The recent runs of every spec, the newest first."""
-    for entry in ledger.entries("verify", limit=_RUNS_RECALLED):
-        for facts in entry.data.get("specs") or ():
-            fields: dict[str, Any] = {name: facts.get(name) for name in LastRun._fields[1:]}
-            yield LastRun(entry, **fields)._replace(verdict=Verdict(facts["verdict"]))
+    for entry in ledger.entries(VerifyData, limit=_RUNS_RECALLED):
+        for row in entry.data.specs:
+            yield LastRun(entry, *row)
 
 
 def _approvals(root: Path) -> Iterator[Approval]:

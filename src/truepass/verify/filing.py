@@ -4,14 +4,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
-from truepass.baseline import PROMPT, is_whole, turn_start
+from truepass.baseline import is_whole, turn_start
 from truepass.errors import InputError
+from truepass.evidence.entries import (
+    CheckData,
+    Entry,
+    PromptData,
+    VerifyData,
+)
+from truepass.evidence.ledger import LedgerError
 from truepass.issues.items import covered_items, issue_with
 from truepass.issues.keeper import Keeper, keeper_of
 from truepass.issues.records import Issue, day
 from truepass.issues.status import Status
 from truepass.language import Message, say
-from truepass.ledger import Entry, LedgerError
 from truepass.roles import Role
 from truepass.verify.base import Chosen, choose_base, pinned_base
 from truepass.verify.records import Base, IssueResult
@@ -98,12 +104,13 @@ class Filing:
             self.warnings.append(say("issues.warn.base_gone", name=issue.name, commit=commit[:10]))
         return pinned
 
-    def record(self, workspace: Workspace, entry: Entry) -> tuple[IssueResult, ...]:
+    def record(self, workspace: Workspace, entry: Entry[CheckData]) -> tuple[IssueResult, ...]:
         """Add the check to the ledger, and write the issue's record anew. Raises LedgerError."""
-        based = ["--base", base["rev"]] if self._is_base_named and (base := entry.data.get("base")) else []
-        data = {**entry.data, "options": [*based, *self._options]}
+        data = entry.data._replace(options=self._options)
+        if self._is_base_named and isinstance(data, VerifyData) and data.base:
+            data = data._replace(options=["--base", data.base["rev"], *self._options])
         if issue := self._issue:
-            data |= {"attempt": issue.attempt.keys[0], "covers": self._covers}
+            data = data._replace(attempt=issue.attempt.keys[0], covers=self._covers)
         with keeper_of(workspace) as keeper:
             assert keeper.ledger
             keeper.ledger.append(entry._replace(data=data, issue=issue.name if issue else None))
@@ -143,6 +150,6 @@ def _is_other_work(keeper: Keeper, issue: Issue) -> bool:
     from truepass.issues.resemblance import touches
     from truepass.language.terms import topical_request
 
-    prompts = keeper.ledger.entries(PROMPT, session=prompt.session, limit=4)
-    request = topical_request([each.data.get("text", "") for each in prompts if each.at > issue.noted_at])
+    prompts = keeper.ledger.entries(PromptData, session=prompt.session, limit=4)
+    request = topical_request([each.data.text for each in prompts if each.at > issue.noted_at])
     return bool(request) and not touches(issue, request)

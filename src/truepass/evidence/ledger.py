@@ -3,11 +3,12 @@
 import json
 import sqlite3
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from truepass.errors import newer_format
+from truepass.evidence.entries import KINDS, CheckData, Data, DataT_co, Entry, RunData, VerifyData, from_json, to_json
 from truepass.masking import masked
 from truepass.worktree.local import local_folder
 
@@ -36,9 +37,6 @@ _MIGRATIONS = (
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 
-_REPLAYED = ("run", "verify")
-"""The kinds of entry whose command may be run again."""
-
 _START_ANEW = ". Delete it to start anew: specs, approvals and the records of issues stay, and checks are run again."
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: _START_ANEW,
@@ -49,21 +47,6 @@ _REMEDIES = {
 
 class LedgerError(Exception):
     """The ledger is locked, damaged, unwritable or of a newer format. The text says which."""
-
-
-class Entry(NamedTuple):
-    kind: str
-    """What was observed: `verify`, `run`, ..."""
-    data: Mapping[str, Any]
-    """Plain JSON values. Secrets in its texts are masked on the way in."""
-    fingerprint: str | None = None
-    tree: str | None = None
-    """The files that it was observed on, as a tree in the store."""
-    session: str | None = None
-    at: float = 0.0
-    id: int = 0
-    issue: str | None = None
-    """For a check, the name of the issue that it was run for."""
 
 
 def has_ledger(root: Path) -> bool:
@@ -97,13 +80,21 @@ class Ledger:
     def close(self) -> None:
         self._database.close()
 
-    def append(self, entry: Entry) -> None:
-        row = (entry.at or time.time(), entry.kind, entry.fingerprint, entry.tree, entry.session, entry.issue)
-        data = dict(entry.data)
-        if entry.kind in _REPLAYED and data.get("command"):
+    def append(self, entry: Entry[Data]) -> None:
+        row = (
+            entry.at or time.time(),
+            KINDS[type(entry.data)],
+            entry.fingerprint,
+            entry.tree,
+            entry.session,
+            entry.issue,
+        )
+        data = to_json(entry)
+        # These commands may be run again, so a secret in one is kept as the variable that held it.
+        if isinstance(entry.data, CheckData) and entry.data.command:
             from truepass.masking.commands import with_variables
 
-            data["command"] = with_variables(data["command"])
+            data["command"] = with_variables(entry.data.command)
         self._execute(
             "INSERT INTO entries (at, kind, fingerprint, tree, session, issue, data) VALUES (?, ?, ?, ?, ?, ?, ?)",
             (*row, json.dumps(masked(data))),
@@ -111,29 +102,34 @@ class Ledger:
 
     def entries(
         self,
-        *kinds: str,
+        *kinds: type[DataT_co],
         fingerprint: str | None = None,
         session: str | None = None,
         issue: str | None = None,
         limit: int = -1,
-    ) -> list[Entry]:
-        """The newest entries first: of these kinds, or of any."""
+    ) -> list[Entry[DataT_co]]:
+        """The newest entries first, of these kinds."""
         if len(kinds) > 1 and limit > 0 and not (fingerprint or session or issue):
             # Asked for several kinds at once, SQLite would sort all their entries.
             found = (entry for kind in kinds for entry in self.entries(kind, limit=limit))
             return sorted(found, key=lambda entry: -entry.id)[:limit]
         given = {"fingerprint = ?": fingerprint, "session = ?": session, "issue = ?": issue}
         conditions = [condition for condition, value in given.items() if value is not None]
-        conditions += [f"kind IN ({', '.join('?' * len(kinds))})" if kinds else "1"]
+        records = {KINDS[kind]: kind for kind in kinds}
+        conditions.append(f"kind IN ({', '.join('?' * len(records))})")
         rows = self._execute(
             "SELECT kind, data, fingerprint, tree, session, at, id, issue FROM entries"
             f" WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?",
-            (*(value for value in given.values() if value is not None), *kinds, limit),
+            (*(value for value in given.values() if value is not None), *records, limit),
         )
         try:
-            return [Entry(kind, json.loads(data), *rest) for kind, data, *rest in rows]
-        except ValueError as error:
+            return [from_json(records[kind], json.loads(data), columns) for kind, data, *columns in rows]
+        except (ValueError, TypeError, AttributeError) as error:
             raise LedgerError(f"{self.path}: an entry is damaged: {error}{_START_ANEW}") from error
+
+    def checks(self, *, fingerprint: str | None = None, issue: str | None = None, limit: int) -> list[Entry[CheckData]]:
+        """The newest entries of `verify` and `run` first."""
+        return self.entries(VerifyData, RunData, fingerprint=fingerprint, issue=issue, limit=limit)
 
     def has_others(self, session: str, after: int) -> bool:
         """Whether another agent's conversation has left an entry after the one with this id."""

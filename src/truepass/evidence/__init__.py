@@ -1,0 +1,1 @@
+"""What truepass observed, and how far that shows a change to work."""

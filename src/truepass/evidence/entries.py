@@ -1,0 +1,304 @@
+"""The ledger's entries: one record for each kind, and the JSON that it is stored as.
+
+A field's name is its key in the stored JSON, so it is never renamed. A field that an earlier release did not write has
+a default. The records are NamedTuples because the hook loads them at every event, and msgspec is slow to import.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from truepass.testruns.records import Summary
+from truepass.verdict import Control, EvidenceClass, Verdict
+
+
+class StartData(NamedTuple):
+    """A conversation began."""
+
+
+class PromptData(NamedTuple):
+    """A person sent a prompt."""
+
+    head: str | None = None
+    """The commit that was checked out."""
+    text: str = ""
+    recalled: Sequence[float] = ()
+    """The times of the earlier fixes that the agent was reminded of; negated for one that was only related."""
+
+
+class CommandData(NamedTuple):
+    """An agent's shell command returned."""
+
+    call: str
+    """The id of the tool call; empty where the agent's events have none."""
+    command: str
+    checksum: int
+    """Of the whole command, which `command` may hold only the start of."""
+    exit_code: int | None
+    finished: bool
+    output: str
+    written: Sequence[str] = ()
+    """The files that changed while it ran."""
+    made: Sequence[str] = ()
+    """The untracked ones among them."""
+
+
+class StopData(NamedTuple):
+    """The gate judged an agent's final message."""
+
+    action: str
+    finding: str
+    claims: Sequence[Mapping[str, str]]
+    """Each has `kind`, `quote` and `finding`."""
+    turn: Sequence[int]
+    """The id of the prompt's entry, and the number of prompts in the transcript. Either is 0 where unknown."""
+    mode: str = ""
+    unearned: Mapping[str, str] | None = None
+    """The claim that was objected to: its `kind` and `quote`, and the `reason`."""
+    prompted_at: str = ""
+    transcript: str = ""
+    refusal: str = ""
+    notice: str = ""
+    repeated: bool = False
+    """The agent says that a hook refused its previous stop."""
+    length: int = 0
+    """Of the event's text. Some agents send the whole turn's text again at each stop."""
+
+
+class ClaimData(NamedTuple):
+    """An agent said that it had fixed something."""
+
+    request: str
+    claim: str
+    cause: str
+    finding: str
+    issue: str
+    keys: str
+    """The words that recall compares, separated by spaces."""
+    controlled: bool = False
+    evidence: Mapping[str, str] | None = None
+    """The check behind it: its `command`, `result` and `class`."""
+    files: Sequence[str] = ()
+
+
+class Note(NamedTuple):
+    kind: str
+    text: str
+    at: float
+    facts: Mapping[str, Any]
+
+
+class IssueData(NamedTuple):
+    """`truepass issue` added to an issue's history."""
+
+    name: str
+    branch: str
+    events: Sequence[Note]
+
+
+class ApproveData(NamedTuple):
+    """A person approved a spec, or answered its questions."""
+
+    spec: str
+    digest: str = ""
+    answered: Sequence[str] = ()
+
+
+class RunData(NamedTuple):
+    """`truepass run` ran a command."""
+
+    command: str
+    cwd: str
+    exit_code: int
+    evidence: EvidenceClass
+    summary: Summary | None = None
+    output: str = ""
+    result: str = ""
+    """How the audit would read it: `passed`, `failed`, `errored`, `empty` or `unseen`."""
+    detail: str = ""
+    failing: Sequence[str] = ()
+    lists: bool = False
+    """It only lists things."""
+    made: Sequence[str] = ()
+    options: Sequence[str] = ()
+    attempt: str | None = None
+    """The attempt at an issue that it was run for."""
+    covers: Sequence[str] = ()
+
+
+class SceneRow(NamedTuple):
+    """How one scene, or the command, ended in a `verify`."""
+
+    spec: str | None
+    name: str
+    verdict: Verdict
+    control: Control
+    evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
+    reason: str = ""
+    reasons: Mapping[str, str] = MappingProxyType({})
+    """The reason in each language."""
+    covers: Sequence[str] = ()
+    guard: bool = False
+    later: bool = False
+
+
+class SpecRow(NamedTuple):
+    """How one spec ended in a `verify`."""
+
+    name: str
+    verdict: Verdict
+    digest: str = ""
+    """Of the spec and its mockups, as they were."""
+    mockups: Sequence[str] = ()
+    waiting: bool = False
+    """Nothing failed: what is left is a person's answer, or a scene for later."""
+    open_scenes: Sequence[str] = ()
+    """Those that did not pass."""
+    questions: Sequence[str] = ()
+    """The `human` scenes among them."""
+    base: str | None = None
+    head: str | None = None
+    files: Sequence[str] = ()
+    """The product files of the change."""
+
+
+class ChangedTestRow(NamedTuple):
+    """A changed test that waits for `approve --tests`. `key` names this one change of it."""
+
+    key: str
+    id: str
+    file: str | None
+    how: str
+    old: str
+    new: str
+
+
+class VerifyData(NamedTuple):
+    """`truepass verify` ran a command, specs, or both."""
+
+    verdict: Verdict = Verdict.CANNOT_RUN
+    command: str = ""
+    cwd: str = "."
+    control: Control = Control.NONE
+    evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
+    guard: bool = False
+    shows_fix: bool = False
+    reason: str = ""
+    reasons: Mapping[str, str] = MappingProxyType({})
+    """The reason in each language."""
+    summary: Summary | None = None
+    red_to_green: Sequence[str] = ()
+    changed_tests: Sequence[ChangedTestRow] = ()
+    scenes: Sequence[SceneRow] = ()
+    """Empty where only a command ran."""
+    specs: Sequence[SpecRow] = ()
+    base: Mapping[str, str] | None = None
+    """Its `rev`, and the `reason` for choosing it."""
+    risks: Sequence[str] = ()
+    """The mutants that survived."""
+    sabotaged: bool = False
+    """A sabotage ran to its end."""
+    options: Sequence[str] = ()
+    attempt: str | None = None
+    """The attempt at an issue that it was run for."""
+    covers: Sequence[str] = ()
+
+
+CheckData = RunData | VerifyData
+Data = StartData | PromptData | CommandData | StopData | ClaimData | IssueData | ApproveData | CheckData
+DataT_co = TypeVar("DataT_co", bound=Data, covariant=True)
+
+KINDS: Mapping[type[Any], str] = {
+    StartData: "start",
+    PromptData: "prompt",
+    CommandData: "command",
+    StopData: "stop",
+    ClaimData: "claim",
+    IssueData: "issue",
+    ApproveData: "approve",
+    RunData: "run",
+    VerifyData: "verify",
+}
+"""What the ledger's column `kind` calls each record."""
+
+
+class Entry(NamedTuple, Generic[DataT_co]):
+    data: DataT_co
+    """Secrets in its texts are masked on the way in."""
+    fingerprint: str | None = None
+    tree: str | None = None
+    """The files that it was observed on, as a tree in the store."""
+    session: str | None = None
+    at: float = 0.0
+    id: int = 0
+    issue: str | None = None
+    """For a check, the name of the issue that it was run for."""
+    agent: str = ""
+    """For an entry of the hook, the agent that called it."""
+    scope: str = ""
+    """Which installation of the hook that was."""
+    subagent: str = ""
+
+
+def of_kind(record: type[DataT_co], entries: Iterable[Entry[Any]]) -> list[Entry[DataT_co]]:
+    return [entry for entry in entries if isinstance(entry.data, record)]
+
+
+def to_json(entry: Entry[Data]) -> dict[str, Any]:
+    """What the ledger's column `data` holds of an entry."""
+    caller = {"agent": entry.agent, "scope": entry.scope, "subagent": entry.subagent} if entry.agent else {}
+    return {**caller, **_plain(entry.data)}
+
+
+def from_json(record: type[DataT_co], stored: Mapping[str, Any], columns: Sequence[Any]) -> Entry[DataT_co]:
+    """`columns` are the entry's fields from `fingerprint` to `issue`. Raises TypeError or ValueError for damage."""
+    caller = (stored.get("agent", ""), stored.get("scope", ""), stored.get("subagent", ""))
+    return Entry._make((_read(record, stored), *columns, *caller))
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "_asdict"):
+        value = value._asdict()
+    if isinstance(value, Mapping):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return value
+
+
+def _read(record: Any, stored: Mapping[str, Any]) -> Any:
+    """Keys that the record does not know are passed over, and a null stands for the field's default."""
+    fields = {name: stored[name] for name in record._fields if name in stored}
+    for name in record._field_defaults:
+        if name in fields and fields[name] is None:
+            del fields[name]
+    for name, convert in _CONVERTERS.get(record, {}).items():
+        if name in fields:
+            fields[name] = convert(fields[name])
+    return record(**fields)
+
+
+def _summary(stored: Mapping[str, Any]) -> Any:
+    return _read(Summary, stored)
+
+
+def _rows_of(record: Any) -> Callable[[Any], Any]:
+    return lambda rows: [_read(record, row) for row in rows]
+
+
+# The fields that are more than plain JSON values.
+_CONVERTERS: Mapping[type, Mapping[str, Callable[[Any], Any]]] = {
+    IssueData: {"events": _rows_of(Note)},
+    RunData: {"evidence": EvidenceClass, "summary": _summary},
+    SceneRow: {"verdict": Verdict, "control": Control, "evidence": EvidenceClass},
+    SpecRow: {"verdict": Verdict},
+    VerifyData: {
+        "verdict": Verdict,
+        "control": Control,
+        "evidence": EvidenceClass,
+        "summary": _summary,
+        "changed_tests": _rows_of(ChangedTestRow),
+        "scenes": _rows_of(SceneRow),
+        "specs": _rows_of(SpecRow),
+    },
+}
