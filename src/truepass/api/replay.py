@@ -9,13 +9,16 @@ from truepass.api.issues import kept, opening
 from truepass.api.verify import spelled_out
 from truepass.claims.records import Result
 from truepass.errors import InputError
+from truepass.evidence.entries import (
+    Entry,
+    RunData,
+)
 from truepass.issues import is_inside
 from truepass.issues.observations import Observation
 from truepass.issues.recipes import Recipe
 from truepass.issues.records import Issue
 from truepass.issues.replay import to_run_again
 from truepass.language import Message, say
-from truepass.ledger import Entry
 from truepass.masking.commands import unset_variables
 from truepass.process.supervised import Finished
 from truepass.settings import parse_duration
@@ -219,8 +222,8 @@ class _Replay:
     def _require_consent(self, recipe: Recipe) -> None:
         """Someone else's command, written for their own folder, may do what no copy contains, such as a deploy."""
         with kept(self._root, writes=False) as (_workspace, keeper):
-            runs = keeper.ledger.entries("run") if keeper.ledger else []
-        known = {(run.data.get("command"), run.data.get("cwd")) for run in runs}
+            runs = keeper.ledger.entries(RunData) if keeper.ledger else []
+        known = {(run.data.command, run.data.cwd) for run in runs}
         if (recipe.command, recipe.folder) not in known and not self._consent(recipe.line):
             raise CannotRun(say("issues.recheck.unknown", command=recipe.line), say("issues.recheck.consent"))
 
@@ -236,8 +239,8 @@ class _Replay:
                 issue = keeper.save(issue.name, [opening(keeper, symptom, facts)])
                 # The failures are the new attempt's first checks: it is not fixed until they pass.
                 for entry in filter(None, checks):
-                    data = {**entry.data, "attempt": issue.attempt.keys[0], "covers": []}
-                    keeper.ledger.append(Entry(entry.kind, data, entry.fingerprint, entry.tree, issue=issue.name))
+                    data = entry.data._replace(attempt=issue.attempt.keys[0], covers=())
+                    keeper.ledger.append(Entry(data, entry.fingerprint, entry.tree, issue=issue.name))
                 issue = keeper.save(issue.name)
             return issue_result(keeper.status(issue), reopened=reopened)
 

@@ -4,7 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from truepass.specs.approvals import AcceptedTest, accepted_tests
+from truepass.evidence.entries import (
+    ChangedTestRow,
+)
+from truepass.specs.approvals import accepted_tests
 from truepass.specs.pins import digest_of
 from truepass.verify import testtext
 from truepass.verify.overlay import Overlay
@@ -32,7 +35,7 @@ def unaccepted(workspace: Workspace, overlay: Overlay, tests: Sequence[ChangedTe
     return tuple(test for test in keyed if test.key not in accepted)
 
 
-def ledger_rows(scenes: Iterable[SceneResult]) -> list[dict[str, object]]:
+def ledger_rows(scenes: Iterable[SceneResult]) -> list[ChangedTestRow]:
     """What `approve --tests` needs to know of a run."""
     tests = {test.key: test for scene in scenes for test in scene.changed_tests}
-    return [{name: getattr(test, name) for name in AcceptedTest._fields} for test in tests.values()]
+    return [ChangedTestRow(test.key, test.id, test.file, test.how, test.old, test.new) for test in tests.values()]

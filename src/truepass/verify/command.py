@@ -4,6 +4,9 @@ from dataclasses import replace
 from functools import partial
 
 from truepass.commands import evidence_class
+from truepass.evidence.entries import (
+    VerifyData,
+)
 from truepass.language import say
 from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify.accepted import ledger_rows, unaccepted
@@ -97,17 +100,16 @@ def _with_evidence(scene: SceneResult, trial: Trial) -> SceneResult:
     return replace(scene, evidence=evidence, advice=(*scene.advice, *([say("verify.do.run_it")] if weak else [])))
 
 
-def ledger_facts(result: VerifyResult) -> dict[str, object]:
+def ledger_facts(result: VerifyResult) -> VerifyData:
     (scene,) = result.scenes
-    summary = scene.now and scene.now.summary
-    return {
-        "command": scene.name,
-        "control": scene.control,
-        "guard": scene.guard,
-        "reason": str(scene.reason),
-        "reasons": scene.reason.texts(),
-        "evidence": scene.evidence,
-        "summary": summary._asdict() if summary else None,
-        "red_to_green": [test.id for test in scene.red_to_green[:_MOST_RECORDED]],
-        "changed_tests": ledger_rows([scene]),
-    }
+    return VerifyData(
+        command=scene.name,
+        control=scene.control,
+        guard=scene.guard,
+        reason=str(scene.reason),
+        reasons=scene.reason.texts(),
+        evidence=scene.evidence,
+        summary=scene.now.summary if scene.now else None,
+        red_to_green=[test.id for test in scene.red_to_green[:_MOST_RECORDED]],
+        changed_tests=ledger_rows([scene]),
+    )

@@ -11,8 +11,12 @@ from truepass.claims.checks import facts_of
 from truepass.claims.records import Check, Result
 from truepass.claims.situation import RUNNING
 from truepass.commands import evidence_class, only_lists
+from truepass.evidence.entries import (
+    Entry,
+    RunData,
+)
+from truepass.evidence.ledger import LedgerError
 from truepass.language import Message, say
-from truepass.ledger import Entry, LedgerError
 from truepass.masking import masked_end
 from truepass.process.attached import run_attached
 from truepass.process.supervised import Finished
@@ -134,17 +138,17 @@ def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunRes
         if changes and all(file.path in after.untracked and not is_code(file.path) for file in changes)
         else before
     )
-    data = {
-        "command": result.command,
-        "cwd": workspace.folder,
-        "exit_code": result.exit_code,
-        "evidence": result.evidence,
-        "summary": result.summary and result.summary._asdict(),
-        "output": result.output,
-        "result": result_of(result),
-        "failing": failing_tests(result),
-        "lists": only_lists(result.command),
-        "made": [file.path for file in changes if file.path in after.untracked][:_MOST_FILES],
-    }
-    issues = filing.record(workspace._replace(snapshot=after), Entry("run", data, seen.fingerprint, seen.tree))
+    data = RunData(
+        command=result.command,
+        cwd=workspace.folder,
+        exit_code=result.exit_code,
+        evidence=result.evidence,
+        summary=result.summary,
+        output=result.output,
+        result=result_of(result),
+        failing=failing_tests(result),
+        lists=only_lists(result.command),
+        made=[file.path for file in changes if file.path in after.untracked][:_MOST_FILES],
+    )
+    issues = filing.record(workspace._replace(snapshot=after), Entry(data, seen.fingerprint, seen.tree))
     return replace(result, fingerprint=seen.fingerprint, warnings=(*filing.warnings, *result.warnings), issues=issues)

@@ -1,12 +1,13 @@
 """What every `verify` does around its checks: find the change, turn obstacles into a verdict, record the result."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from truepass.evidence.entries import Entry, VerifyData
+from truepass.evidence.ledger import LedgerError
 from truepass.language import say
-from truepass.ledger import Entry, LedgerError
 from truepass.verify.base import Chosen
 from truepass.verify.change import Change, change_since
 from truepass.verify.filing import Filing
@@ -26,7 +27,7 @@ def verified(
     *,
     choose: Callable[[Workspace], Chosen],
     run: Callable[[Change], VerifyResult],
-    facts: Callable[[VerifyResult], Mapping[str, object]],
+    facts: Callable[[VerifyResult], VerifyData],
 ) -> VerifyResult:
     """`name` is the scene that an obstacle is reported under, and `facts` gives the data for the ledger."""
     workspace = change = None
@@ -44,26 +45,23 @@ def verified(
 
 
 def _recorded(
-    workspace: Workspace, result: VerifyResult, filing: Filing, facts: Callable[[VerifyResult], Mapping[str, object]]
+    workspace: Workspace, result: VerifyResult, filing: Filing, facts: Callable[[VerifyResult], VerifyData]
 ) -> VerifyResult:
     snapshot = workspace.snapshot
     warnings = list(result.warnings)
-    data = {
-        "cwd": workspace.folder,
-        "verdict": result.verdict,
-        "shows_fix": result.shows_fix,
-        "base": result.base and {"rev": result.base.rev, "reason": str(result.base.reason)},
-        "risks": [f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
-        "sabotaged": bool(result.sabotage and result.sabotage.complete and not result.sabotage.stopped),
-        **facts(result),
-    }
+    data = facts(result)._replace(
+        cwd=workspace.folder,
+        verdict=result.verdict,
+        shows_fix=result.shows_fix,
+        base={"rev": result.base.rev, "reason": str(result.base.reason)} if result.base else None,
+        risks=[f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
+        sabotaged=bool(result.sabotage and result.sabotage.complete and not result.sabotage.stopped),
+    )
     try:
         now = take_snapshot(workspace.store)
         if now.fingerprint != snapshot.fingerprint:
             warnings.append(say("verify.warn.edited_meanwhile"))
-        issues = filing.record(
-            workspace._replace(snapshot=now), Entry("verify", data, snapshot.fingerprint, snapshot.tree)
-        )
+        issues = filing.record(workspace._replace(snapshot=now), Entry(data, snapshot.fingerprint, snapshot.tree))
         result = replace(result, issues=issues)
     except (LedgerError, GitError, OSError) as error:
         warnings.append(say("verify.warn.not_recorded", error=str(error)))

@@ -4,8 +4,8 @@ import os
 import re
 from contextlib import suppress
 
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.language import Message, say
-from truepass.ledger import Ledger, LedgerError, has_ledger
 from truepass.roles import Role
 from truepass.specs.standing import last_runs
 from truepass.verify.base import Chosen, at_commit, choose_base, pinned_base

@@ -5,6 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from truepass.evidence.entries import (
+    SceneRow,
+    SpecRow,
+    VerifyData,
+)
 from truepass.language import Message, say
 from truepass.specs.problems import errors_in
 from truepass.verdict import Control, EvidenceClass, Verdict, overall
@@ -177,41 +182,50 @@ class Suite:
             problems=loaded.problems,
         )
 
-    def _facts(self, result: VerifyResult) -> dict[str, object]:
-        """`specs` holds the fields of `standing.LastRun`."""
+    def _facts(self, result: VerifyResult) -> VerifyData:
         controls = {scene.control for scene in result.scenes}
         classes = {scene.evidence for scene in result.scenes}
         ran = [scene for scene in result.scenes if self._check and scene.name == self._check.name and not scene.spec]
-        return {
-            **(command.ledger_facts(VerifyResult(scenes=(ran[0],))) if ran else {}),
-            "control": next((control for control in Control if control in controls), Control.NONE),
-            "evidence": next(each for each in EvidenceClass if each in classes),
-            "reason": str(next(scene.reason for scene in result.scenes if scene.verdict is result.verdict)),
-            "changed_tests": accepted.ledger_rows(result.scenes),
-            "scenes": [
-                {"spec": scene.spec, "name": scene.name, "verdict": scene.verdict, "control": scene.control}
-                | {"evidence": scene.evidence, "reason": str(scene.reason), "covers": scene.covers}
-                | {"reasons": scene.reason.texts(), "guard": scene.guard, "later": is_for_later(scene)}
-                for scene in result.scenes
-            ],
-            "specs": [self._spec_facts(loaded, result) for loaded in self._specs],
-        }
+        data = command.ledger_facts(VerifyResult(scenes=(ran[0],))) if ran else VerifyData()
+        return data._replace(
+            control=next((control for control in Control if control in controls), Control.NONE),
+            evidence=next(each for each in EvidenceClass if each in classes),
+            reason=str(next(scene.reason for scene in result.scenes if scene.verdict is result.verdict)),
+            changed_tests=accepted.ledger_rows(result.scenes),
+            scenes=[_scene_row(scene) for scene in result.scenes],
+            specs=[self._spec_facts(loaded, result) for loaded in self._specs],
+        )
 
-    def _spec_facts(self, loaded: Loaded, result: VerifyResult) -> dict[str, object]:
+    def _spec_facts(self, loaded: Loaded, result: VerifyResult) -> SpecRow:
         change, own = self._changes.get(loaded.name), self._spec_result(loaded, result)
         left = [scene for scene in result.scenes if scene.spec == loaded.name and scene.verdict is not Verdict.PASS]
-        return {
-            "name": loaded.name,
-            "verdict": own.verdict,
-            "digest": loaded.pin.digest,
-            "mockups": loaded.spec.mockups if loaded.spec else [],
-            "waiting": bool(left) and all(is_open_question(scene) or is_for_later(scene) for scene in left),
-            "open_scenes": [scene.name for scene in left],
-            "questions": [scene.name for scene in left if is_open_question(scene)],
-            "base": own.base.rev if own.base and not self._filing.is_recheck else None,
-            "head": self._head,
-            "files": [file.path for file in change.files[:_MOST_FILES]] if change else [],
-        }
+        return SpecRow(
+            name=loaded.name,
+            verdict=own.verdict,
+            digest=loaded.pin.digest,
+            mockups=loaded.spec.mockups if loaded.spec else [],
+            waiting=bool(left) and all(is_open_question(scene) or is_for_later(scene) for scene in left),
+            open_scenes=[scene.name for scene in left],
+            questions=[scene.name for scene in left if is_open_question(scene)],
+            base=own.base.rev if own.base and not self._filing.is_recheck else None,
+            head=self._head,
+            files=[file.path for file in change.files[:_MOST_FILES]] if change else [],
+        )
+
+
+def _scene_row(scene: SceneResult) -> SceneRow:
+    return SceneRow(
+        spec=scene.spec,
+        name=scene.name,
+        verdict=scene.verdict,
+        control=scene.control,
+        evidence=scene.evidence,
+        reason=str(scene.reason),
+        reasons=scene.reason.texts(),
+        covers=scene.covers,
+        guard=scene.guard,
+        later=is_for_later(scene),
+    )
 
 
 def _prepared(attempt: campaign.Attempt, preparation: Preparation) -> campaign.Attempt:
