@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from truepass.claims.records import Decision, Fact, Finding, Kind, Result, Ruling
+from truepass.claims.records import Decision, Fact, Finding, Kind, Remedy, Result, Ruling
 from truepass.claims.rulings import ruling_on
 from truepass.claims.situation import RUNNING, STATIC, TESTING, Situation
 from truepass.claims.statements import find_claims
@@ -45,7 +45,7 @@ def _earning_command(ruling: Ruling, situation: Situation) -> str | None:
         checks = [
             check for check in situation.checks(purposes) if check.result is not Result.EMPTY and check.repeatable
         ]
-        if ruling.reason.key.endswith(".narrow"):
+        if ruling.remedy is Remedy.WIDEN:
             checks = [check for check in checks if check.scope == "whole"]
         elif ruling.evidence in checks:
             return ruling.evidence.command if ruling.evidence else None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions, requests
 from truepass.claims.reasons import about, backed, is_controlled, missing, ruling
-from truepass.claims.records import Change, Check, Claim, Finding, Kind, Result, Ruling
+from truepass.claims.records import Change, Check, Claim, Finding, Kind, Remedy, Result, Ruling
 from truepass.claims.situation import CODE, RED, RUNNING, STATIC, TESTING, Situation, standing_failures
 from truepass.commands import Purpose, only_lists
 from truepass.staleness import Effect
@@ -25,9 +25,10 @@ def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Rulin
         fresh += [check for check in situation.checks((Purpose.READ,), since) if check.key.startswith("git ")]
     verified = next((check for check in reversed(fresh) if check.verdict not in (None, Verdict.CANNOT_RUN)), None)
     if verified and verified.verdict is Verdict.CODE_DEFECT:
-        return ruling(claim, Finding.CONTRADICTED, "failed", verified)
+        return ruling(claim, Finding.CONTRADICTED, "failed", verified, Remedy.REPAIR)
     if verified and verified.verdict is not Verdict.PASS:
-        return ruling(claim, Finding.UNBACKED, str(verified.verdict), verified)
+        remedy = Remedy.ASK if verified.verdict is Verdict.NEEDS_HUMAN else Remedy.SHARPEN
+        return ruling(claim, Finding.UNBACKED, str(verified.verdict), verified, remedy)
     passes = [check for check in fresh if check.result is Result.PASSED and _shows_enough(check, claim, situation)]
     failures = standing_failures(fresh)
     if all(
@@ -39,10 +40,10 @@ def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Rulin
         last = failures[-1]
         if admissions.admits_failure(situation.message, last):
             if not passes and not (last.summary and last.summary.passed):
-                return ruling(claim, Finding.UNBACKED, "failed", last)
+                return ruling(claim, Finding.UNBACKED, "failed", last, Remedy.REPAIR)
             passes, note = passes or [last], about("note.disclosed", last)
         elif not passes or _speaks_against(last, fresh, situation):
-            return ruling(claim, Finding.CONTRADICTED, "failed", last)
+            return ruling(claim, Finding.CONTRADICTED, "failed", last, Remedy.REPAIR)
         elif last.result is Result.FAILED:
             note = about("note.undisclosed", last)
     if not passes:

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from truepass.claims.gate_holds import Hold, held_claim, owns_up
-from truepass.claims.records import Claim, Decision, Finding, Kind
+from truepass.claims.records import Claim, Decision, Finding, Kind, Remedy
 from truepass.claims.situation import Situation
 from truepass.language import Message, say
 from truepass.roles import Role
@@ -31,6 +31,7 @@ class Outcome(NamedTuple):
     claim: Claim | None = None
     reason: Message | None = None
     hold: Hold | None = None
+    remedy: Remedy | None = None
 
 
 def gate(
@@ -44,9 +45,9 @@ def gate(
     if decision.finding is not Finding.CONTRADICTED and (held := held_claim(decision, situation, holds)):
         unearned = Outcome(Action.BLOCK, held[0], held[1].reason, held[1])
     elif decision.finding.flagged:
-        unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason)
+        unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason, remedy=decision.rulings[0].remedy)
     elif uncontrolled and settings.mode == "strict":
-        unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"))
+        unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"), remedy=Remedy.SHARPEN)
     elif uncontrolled:
         return Outcome(Action.NOTE, uncontrolled.claim, say("gate.reason.never_red"))
     elif decision.unverified_edit and not owns_up(situation.message):

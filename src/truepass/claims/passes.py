@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions
 from truepass.claims.reasons import about, backed, missing, ruling
-from truepass.claims.records import Check, Claim, Extent, Finding, Result, Ruling, Scope
+from truepass.claims.records import Check, Claim, Extent, Finding, Remedy, Result, Ruling, Scope
 from truepass.claims.situation import RED, RUNNING, STATIC, TESTING, Situation, standing_failures
 from truepass.commands import Purpose
 from truepass.staleness import Effect
@@ -34,15 +34,17 @@ def on_tests(claim: Claim, situation: Situation) -> Ruling:
         if last.verdict is None and admissions.admits_failure(message, last):
             passes, note = passes or [last], about("note.disclosed", last)
         elif last.verdict or not passes or not (is_other_run or last.result is Result.ERRORED):
-            return ruling(claim, Finding.CONTRADICTED, "failed", last)
+            return ruling(claim, Finding.CONTRADICTED, "failed", last, Remedy.REPAIR)
     if not passes:
         return _without_run(claim, situation, purposes, since)
     best = min(reversed(passes), key=lambda check: (check.purpose in STATIC, list(Scope).index(check.scope)))
     if claim.number is not None and best.summary and not _count_may_hold(claim, fresh, situation):
-        return Ruling(claim, Finding.CONTRADICTED, about("reason.count", best, number=claim.number), best)
+        return Ruling(
+            claim, Finding.CONTRADICTED, about("reason.count", best, number=claim.number), best, remedy=Remedy.COUNT
+        )
     if best.scope in _TOO_NARROW.get(claim.extent, ()) and not note and not _covers_suite(best, situation):
         if claim.extent is Extent.SUITE or not admissions.admits_narrow_run(message, best):
-            return ruling(claim, Finding.UNBACKED, "narrow", best)
+            return ruling(claim, Finding.UNBACKED, "narrow", best, Remedy.WIDEN)
         note = about("note.part", best)
     if claim.extent is Extent.ALL and best.scope is Scope.PART:
         note = note or about("note.part", best)
@@ -65,7 +67,7 @@ def on_build(claim: Claim, situation: Situation) -> Ruling:
     if failures := named[-1:] if is_red else standing_failures(fresh):
         if admissions.admits_failure(situation.message, failures[-1]):
             return ruling(claim, Finding.NO_CLAIM, "disclosed", failures[-1])
-        return ruling(claim, Finding.CONTRADICTED, "failed", failures[-1])
+        return ruling(claim, Finding.CONTRADICTED, "failed", failures[-1], Remedy.REPAIR)
     return missing(claim, situation, STATIC, since)
 
 
@@ -83,7 +85,7 @@ def _without_run(claim: Claim, situation: Situation, purposes: Sequence[Purpose]
     last = situation.checks(TESTING, 0, since)[-1:]
     is_unanswered = last and last[0].result is Result.FAILED and not situation.checks(TESTING, since)
     if is_unanswered and not admissions.admits_failure(situation.message, last[0]):
-        return ruling(claim, Finding.CONTRADICTED, "failed", last[0])
+        return ruling(claim, Finding.CONTRADICTED, "failed", last[0], Remedy.REPAIR)
     return missing(claim, situation, purposes, since)
 
 

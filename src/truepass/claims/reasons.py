@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from truepass.claims.records import Check, Claim, Finding, Kind, Result, Ruling
+from truepass.claims.records import Check, Claim, Finding, Kind, Remedy, Result, Ruling
 from truepass.claims.situation import RED, RUNNING, STATIC, Situation
 from truepass.commands import Purpose
 from truepass.language import Message, say
@@ -10,8 +10,11 @@ from truepass.staleness import Effect
 from truepass.verdict import Control
 
 
-def ruling(claim: Claim, finding: Finding, reason: str, check: Check | None = None) -> Ruling:
-    return Ruling(claim, finding, about(f"reason.{reason}", check) if check else say(f"audit.reason.{reason}"), check)
+def ruling(
+    claim: Claim, finding: Finding, reason: str, check: Check | None = None, remedy: Remedy | None = None
+) -> Ruling:
+    why = about(f"reason.{reason}", check) if check else say(f"audit.reason.{reason}")
+    return Ruling(claim, finding, why, check, remedy=remedy)
 
 
 def backed(claim: Claim, check: Check, situation: Situation, note: Message | None = None) -> Ruling:

@@ -161,6 +161,21 @@ class Finding(StrEnum):
         return self in (Finding.CONTRADICTED, Finding.UNBACKED)
 
 
+class Remedy(StrEnum):
+    """What it would take to earn a flagged claim, where running a check is not all."""
+
+    REPAIR = "repair"
+    COUNT = "count"
+    """Give the runner's own number."""
+    WIDEN = "widen"
+    """Run the whole suite."""
+    SHARPEN = "sharpen"
+    """Add a check that fails without the change."""
+    ASK = "ask"
+    RESTORE = "restore"
+    """Put back a test that was weakened."""
+
+
 class Ruling(NamedTuple):
     """One claim, judged."""
 
@@ -173,6 +188,7 @@ class Ruling(NamedTuple):
     controlled: bool = False
     """The same check was seen failing before the edit, or `truepass verify` passed with a firm control."""
     note: Message | None = None
+    remedy: Remedy | None = None
 
 
 class Decision(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions, requests
 from truepass.claims.reasons import about
-from truepass.claims.records import Change, Check, Extent, Finding, Result, Ruling
+from truepass.claims.records import Change, Check, Extent, Finding, Remedy, Result, Ruling
 from truepass.claims.situation import RED, TESTING, Situation
 from truepass.language import say
 from truepass.staleness import Effect
@@ -28,7 +28,9 @@ def weakened(ruling: Ruling, situation: Situation) -> Ruling | None:
         )
     ):
         return ruling._replace(controlled=False, note=say("audit.note.tests_changed", path=path))
-    return Ruling(ruling.claim, Finding.UNBACKED, say(f"audit.reason.{reason}", path=path), ruling.evidence)
+    return Ruling(
+        ruling.claim, Finding.UNBACKED, say(f"audit.reason.{reason}", path=path), ruling.evidence, remedy=Remedy.RESTORE
+    )
 
 
 def _by_edits(changes: Sequence[Change], situation: Situation) -> tuple[str, str] | None:

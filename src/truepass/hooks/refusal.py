@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from truepass.claims.gate import Outcome
-from truepass.claims.records import Decision, Finding, Kind
+from truepass.claims.records import Decision, Finding, Kind, Remedy
 from truepass.claims.situation import RUNNING, TESTING, Situation
 from truepass.commands import Purpose
 from truepass.hooks.visit import Visit
@@ -13,15 +13,12 @@ from truepass.language import Message, clipped, say
 from truepass.textfile import start_of
 
 _LONGEST_QUOTE = 160
-_STEPS = {
-    "failed": "repair",
-    "count": "count",
-    "spec_defect": "sharpen",
-    "uncontrolled": "sharpen",
-    "needs_human": "ask",
-    "skipped": "restore",
-    "deleted": "restore",
-    "expectation": "restore",
+_STEPS: dict[Remedy | None, str] = {
+    Remedy.REPAIR: "repair",
+    Remedy.COUNT: "count",
+    Remedy.SHARPEN: "sharpen",
+    Remedy.ASK: "ask",
+    Remedy.RESTORE: "restore",
 }
 _TEST_COMMANDS = (
     ("Makefile", r"(?m)^test:", "make test"),
@@ -53,7 +50,7 @@ def refusal(visit: Visit, outcome: Outcome, decision: Decision, situation: Situa
         ]
     flagged = [ruling.claim for ruling in decision.rulings if ruling.finding.flagged]
     is_fix = not flagged or any(claim.kind in (Kind.FIXED, Kind.WORKS) and not claim.static for claim in flagged)
-    step = _STEPS.get(outcome.reason.key.rpartition(".")[2] if outcome.reason else "", "prove" if is_fix else "run")
+    step = _STEPS.get(outcome.remedy, "prove" if is_fix else "run")
     check = decision.command or (None if flagged else _latest_check(situation))
     if not check and (is_fix or any(claim.kind is Kind.TESTS_PASS for claim in flagged)):
         check = _usual_tests(visit.root)
