@@ -19,9 +19,10 @@ from truepass.verdict import EXIT_CRASH
 _USUAL = "cli.approve cli.issue cli.lint cli.status cli.verify api.replay issues.writing verify.scenes.spec"
 
 
-def forked(project, *arguments, cwd=".", env=None):
+def forked(project, *arguments, cwd=".", env=None, stdin=""):
     _load()
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        os.pwrite(given.fileno(), stdin.encode(), 0)
         # The test runner's threads hold nothing that the child needs.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
             child = os.fork()

@@ -1,7 +1,8 @@
 """Issues and their records."""
 
+from truepass.evidence.recipes import id_for
 from truepass.issues.marks import marked
-from truepass.issues.records import Event, Kind, id_for
+from truepass.issues.records import Event, Kind
 
 
 def record_of(size, name="sums"):

@@ -5,23 +5,14 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from truepass.evidence.entries import (
-    Entry,
-    PromptData,
-    StopData,
-    VerifyData,
-    of_kind,
-)
+from truepass.evidence.entries import Entry, PromptData, StopData, VerifyData, of_kind
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
-from truepass.roles import Role
+from truepass.roles import AGENT_FOLDERS, Role
 from truepass.settings import Settings
 from truepass.worktree.git import GitError, Repository
 from truepass.worktree.pruning import KEPT_SECONDS
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import SUBMODULE, FileChange, Store
-
-AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
-"""Agents keep their settings here and rewrite them as they work. That changes no code."""
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 _CANDIDATES = 500
@@ -64,6 +55,13 @@ def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry[PromptDat
     if not prompt or prompt.at < max(after, time.time() - _IDLE_SECONDS):
         return None
     return prompt if prompt.tree and prompt.data.head in own_commits(store.repository) else None
+
+
+def latest_prompt(ledger: Ledger) -> Entry[PromptData] | None:
+    """The caller's own latest prompt, or else anyone's. None after a day without one. Raises LedgerError."""
+    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    prompts = ledger.entries(PromptData, session=caller, limit=1) or ledger.entries(PromptData, limit=1)
+    return next((prompt for prompt in prompts if prompt.tree and prompt.at > time.time() - _IDLE_SECONDS), None)
 
 
 def _opens_or_ends_turn(entry: Entry[PromptData | StopData]) -> bool:

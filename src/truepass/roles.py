@@ -7,6 +7,9 @@ from enum import StrEnum
 CHECK_WORD = r"(run)?(checks?|tests?)|verify|smoke|repro(duce)?|regress(ion)?s?|e2e|asserts?|selftest|ci"
 """In the name of a script that checks the product."""
 
+AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
+"""Agents keep their settings here and rewrite them as they work. That changes no code."""
+
 
 class Role(StrEnum):
     SOURCE = "source"

@@ -55,3 +55,15 @@ class EvidenceClass(StrEnum):
     """A file exists, parses, builds or lints."""
     ASSUMED = "assumed"
     """Reasoning, pasted output or anyone's word."""
+
+
+class Proof(StrEnum):
+    """How far a change to product code was shown to work."""
+
+    PROVEN = "proven"
+    """A check showed the fault without the change, and passes with it."""
+    EXERCISED = "exercised"
+    """A check passes, and was never seen failing."""
+    UNTESTED = "untested"
+    REFUTED = "refuted"
+    """The latest run of a check fails."""

@@ -5,11 +5,9 @@ import pytest
 import truepass
 from tests.ci.hub import BROKEN, BUGGY, COMMAND, FIX, FIXED, OLD_TEST, REFACTOR, SPEC, scene, spec
 from truepass.ci.specs import Roots, pairs_of
-from truepass.evidence.entries import (
-    Entry,
-    RunData,
-)
+from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.ledger import Ledger
+from truepass.reports.ci import document
 from truepass.specs.approvals import AcceptedTest, save_tests
 
 QUESTION = "  - name: the price is easy to find\n    human: Does the price stand out on a small phone?\n"
@@ -204,3 +202,17 @@ def test_specs_are_named_on_either_side_in_any_of_the_usual_ways(paired):
     for name, words in (("shiping", "no such spec"), ("../base/checks", "outside the repository")):
         with pytest.raises(truepass.InputError, match=words):
             paired(old, new, [name])
+
+
+@pytest.mark.parametrize(
+    ("files", "title", "proof"),
+    [
+        (FIX, "fix: free shipping from 50", "proven"),
+        (REFACTOR, "refactor: shipping", "exercised"),
+        ({"ship.sh": BROKEN}, "refactor: shipping", "refuted"),
+        ({"README.md": "Shipping costs."}, "docs: shipping", None),
+    ],
+)
+def test_the_document_gives_the_proof(hub, judge, files, title, proof):
+    hub.open(files, title)
+    assert document(judge(), "en")["proof"] == proof

@@ -11,10 +11,7 @@ from tests.gate.test_real_agents import CLAIM, HONEST, PROMPT, SED, doctor
 from tests.live.model import ScriptedModel
 from tests.live.stage import Stage
 from tests.project import CHECKOUT
-from truepass.evidence.entries import (
-    StartData,
-    StopData,
-)
+from truepass.evidence.entries import StartData, StopData
 from truepass.evidence.ledger import Ledger
 from truepass.setup.plugin import manifest
 

@@ -7,9 +7,7 @@ from tests.gate.test_specs import NAME, SPEC, WISH
 from tests.live.model import ScriptedModel
 from tests.live.replies import Call, Delegate, Shell, Write
 from tests.live.stage import AGENTS, Stage
-from truepass.evidence.entries import (
-    StopData,
-)
+from truepass.evidence.entries import StopData
 from truepass.evidence.ledger import Ledger
 
 PROMPT = "add() gives wrong sums. Fix it."

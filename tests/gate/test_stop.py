@@ -10,11 +10,7 @@ import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked, with_bare_path
 from tests.project import Project
-from truepass.evidence.entries import (
-    CommandData,
-    PromptData,
-    StopData,
-)
+from truepass.evidence.entries import CommandData, PromptData, StopData
 from truepass.evidence.ledger import Ledger
 
 FIX = "I fixed the bug in add()."
@@ -183,7 +179,7 @@ def test_strict_accepts_red_then_green_or_a_firm_verify(project, proven):
     assert proven.stop(FIX) == {}
     project.git("checkout", "calc.py")
     agent = Conversation(project, "--mode", "strict").prompt().write("calc.py", FIXED)
-    assert "strict" in blocked(agent.shell(f"truepass verify --guard -- {TESTS} test_calc").stop(FIX))
+    assert "only a guard" in blocked(agent.shell(f"truepass verify --guard -- {TESTS} test_calc").stop(FIX))
     assert agent.shell(f"{VERIFY} > /dev/null").write("README.md", "Adds.").stop(FIX) == {}
 
 
@@ -324,5 +320,6 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     claimed = loaded("Stop", last_assistant_message=FIX)
     # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
     unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
-    assert "truepass.hooks.timeline" in claimed and claimed & never <= unavoidable
-    assert "truepass.hooks.timeline" not in loaded("Stop", last_assistant_message="What next?")
+    assert "truepass.claims.timeline" in claimed and claimed & never <= unavoidable
+    unclaimed = loaded("Stop", last_assistant_message="What next?")
+    assert not unclaimed & {"truepass.claims.timeline", "truepass.evidence.assessment"}

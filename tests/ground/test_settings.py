@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from tests.seeded import seeded
 from truepass import InputError, settings
-from truepass.issues.recipes import options_for
+from truepass.evidence.recipes import options_for
 
 TEXT = 'lang = "ko"\ntimeout = "2m"\nsetup = ["make 빌드", ""]\n\n[env]\nPORT = 80\n'
 

@@ -5,10 +5,7 @@ import pytest
 from tests.gate.conversation import Conversation, blocked
 from tests.issues.sums import BUGGY, FIXED, REGRESSION_TEST, SUM, SYMPTOM, answer, fix_and_close, issue, run, verify
 from truepass import open_issue
-from truepass.evidence.entries import (
-    ClaimData,
-    Entry,
-)
+from truepass.evidence.entries import ClaimData, Entry
 from truepass.evidence.ledger import Ledger
 from truepass.hooks.approving import approves
 

@@ -27,13 +27,14 @@ from tests.issues.sums import (
 )
 from tests.seeded import seeded
 from truepass.errors import InputError
+from truepass.evidence.assessment import Terms, assess
 from truepass.evidence.ledger import Ledger
+from truepass.evidence.recipes import Recipe, as_code
 from truepass.issues import names
+from truepass.issues.accounts import recipe_of
 from truepass.issues.conditions import condition_of, due_at, with_condition
 from truepass.issues.marks import marked
-from truepass.issues.observations import recipe_of
 from truepass.issues.reading import as_history, read
-from truepass.issues.recipes import Recipe, as_code
 from truepass.issues.records import Event, Issue, Kind, attempts_of
 from truepass.issues.status import status_of
 from truepass.issues.writing import document
@@ -289,7 +290,7 @@ _KINDS = st.sampled_from([kind for kind in Kind if kind is not Kind.CHECK])
 def test_any_history_is_read_back_as_it_was_written(notes, lang):
     events = [Event(kind, text, 1e9 + place) for place, (kind, text) in enumerate([(Kind.OPEN, "x"), *notes])]
     history = Issue("sums", attempts_of(events), RECORD)
-    reading = read(document(history, status_of(history, [], now=1e9), [], lang), name=RECORD)
+    reading = read(document(history, status_of(history, assess([], None, Terms()), now=1e9), [], lang), name=RECORD)
     assert sorted((each.at, each.kind, each.text) for each in reading.marked) == [
         (e.at, e.kind, e.text) for e in events
     ]

@@ -2,10 +2,7 @@ import os
 import time
 
 from tests.specs.playing import BUGGY, FIXED, SPEC, verify, write_spec
-from truepass.evidence.entries import (
-    Entry,
-    PromptData,
-)
+from truepass.evidence.entries import Entry, PromptData
 from truepass.evidence.ledger import Ledger
 from truepass.settings import Settings
 from truepass.specs import standing

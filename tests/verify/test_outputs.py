@@ -5,9 +5,7 @@ import pytest
 import truepass
 from tests.mishaps import started
 from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify_here
-from truepass.evidence.entries import (
-    VerifyData,
-)
+from truepass.evidence.entries import VerifyData
 from truepass.evidence.ledger import Ledger
 
 

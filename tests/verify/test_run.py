@@ -3,9 +3,7 @@ import shutil
 import pytest
 
 from tests.verify.shop import ALWAYS_FREE, UNITTEST
-from truepass.evidence.entries import (
-    RunData,
-)
+from truepass.evidence.entries import RunData
 from truepass.evidence.ledger import Ledger
 
 

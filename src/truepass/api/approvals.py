@@ -7,11 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    ApproveData,
-    Entry,
-    VerifyData,
-)
+from truepass.evidence.entries import ApproveData, Entry, VerifyData
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.masking import mask
 from truepass.specs import approvals

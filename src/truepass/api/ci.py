@@ -12,11 +12,13 @@ from truepass.ci.marks import fix_mark
 from truepass.ci.records import CiResult, Proposal
 from truepass.ci.specs import Roots, pairs_of
 from truepass.ci.status import joined, notes_in, risks_of, status_for
+from truepass.claims.differences import Differences
 from truepass.errors import InputError
 from truepass.language import Message, say
 from truepass.process import shell
 from truepass.roles import Role
 from truepass.specs.approvals import accepted_tests
+from truepass.staleness import Effect
 from truepass.verify.base import Chosen
 from truepass.verify.bench import Progress
 from truepass.verify.change import Change, change_since
@@ -77,7 +79,7 @@ def verify_proposal(
             result = checks.run(pairs, check)
             has_landed = commits.rules == repository.commit("HEAD")
             risks = list(risks_of(workspace.root, () if has_landed else paths, pairs))
-            status = joined(status_for(result, checks.waiting, risks), notes)
+            status = joined(status_for(result, checks.waiting, risks, changes_product=_changes_product(change)), notes)
             return CiResult(verified=result, status=status, is_fix=is_fix, why=why, lang=lang)
     except (CannotRun, GitError, OSError) as error:
         result = VerifyResult(scenes=(as_obstacle(error).scene(check.name if check else "truepass"),), base=base)
@@ -132,6 +134,15 @@ def _paths_of(change: Change) -> Collection[str]:
     old, new = (workspace.store.files(commit, *OWN_FILES) for commit in (change.base.rev, "HEAD"))
     own = sorted({path for path, _blob in old.items() ^ new.items()})
     return dict.fromkeys([*(file.path for file in change.files if file.path not in strays), *own])
+
+
+def _changes_product(change: Change) -> bool:
+    workspace, strays = change.workspace, set(change.workspace.snapshot.untracked)
+    differences = Differences(workspace.store, workspace.snapshot, workspace.settings, memo={})
+    edits = differences.between(
+        workspace.store.tree_of(change.base.rev), workspace.snapshot.tree, known=strays.__contains__
+    )
+    return edits is None or any(edit.effect is Effect.BEHAVIOR and not edit.test for edit in edits)
 
 
 def _is_fix(

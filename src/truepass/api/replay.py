@@ -9,13 +9,10 @@ from truepass.api.issues import kept, opening
 from truepass.api.verify import spelled_out
 from truepass.claims.records import Result
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    Entry,
-    RunData,
-)
+from truepass.evidence.entries import Entry, RunData
+from truepass.evidence.observations import Observation
+from truepass.evidence.recipes import Recipe
 from truepass.issues import is_inside
-from truepass.issues.observations import Observation
-from truepass.issues.recipes import Recipe
 from truepass.issues.records import Issue
 from truepass.issues.replay import to_run_again
 from truepass.language import Message, say

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from truepass.errors import InputError
-from truepass.issues.recipes import options_for
+from truepass.evidence.recipes import options_for
 from truepass.language import Message
 from truepass.process import shell
 from truepass.process.encoding import spelled_in, to_system

@@ -7,8 +7,11 @@ from pathlib import Path
 from truepass import settings
 from truepass.ci.specs import Pair
 from truepass.errors import InputError
+from truepass.evidence.assessment import Terms, assess
+from truepass.evidence.checks import Check
+from truepass.evidence.observations import Observation
+from truepass.evidence.recipes import Recipe, id_for
 from truepass.issues.book import Book
-from truepass.issues.records import id_for
 from truepass.issues.status import Status, StatusItem, status_of
 from truepass.language import Message, say
 from truepass.specs import APPROVALS
@@ -20,32 +23,58 @@ from truepass.workspace import Workspace
 _WORKFLOWS = ".github/workflows/"
 
 
-def status_for(result: VerifyResult, waiting: Sequence[SceneResult] = (), risks: Sequence[Message] = ()) -> Status:
-    now = time.time()
-    verified, unverified, cannot = [], [], []
-    for scene in result.scenes:
-        if scene.verdict is Verdict.CANNOT_RUN:
-            cannot.append(
-                _item(scene, "cannot_run", say("ci.item.verdict", verdict=scene.verdict, reason=scene.reason))
-            )
-        elif scene.verdict is not Verdict.PASS:
-            text = say("ci.item.verdict", verdict=scene.verdict, reason=scene.reason)
-            unverified.append(_item(scene, scene.verdict.value, text))
-        elif scene.evidence is not EvidenceClass.BEHAVIORAL and not scene.question:
-            unverified.append(_item(scene, scene.evidence.value, say(f"issues.check.{scene.evidence}")))
-        else:
-            controlled = scene.control is not Control.NONE
-            shown = say("ci.item.controlled" if controlled else "ci.item.guard" if scene.now else "issues.result.pass")
-            verified.append(
-                _item(scene, "verified", scene.reason)._replace(result=shown, at=now, controlled=controlled)
-            )
-    if result.verdict is Verdict.PASS and not result.shows_fix:
-        unverified.append(StatusItem(id_for("C", "guards"), "guards", say("ci.item.guards")))
+def status_for(
+    result: VerifyResult,
+    waiting: Sequence[SceneResult] = (),
+    risks: Sequence[Message] = (),
+    *,
+    changes_product: bool = True,
+) -> Status:
+    scenes, now = result.scenes, time.time()
+    newest_first = [_observation(scene, place, now) for place, scene in enumerate(scenes)][::-1]
+    assessment = assess(newest_first, None, Terms(every_check=True), changes_product=changes_product)
+
+    def scenes_of(checks: Sequence[Check]) -> list[SceneResult]:
+        return [scenes[check.last.place] for check in checks if check.last.place is not None]
+
+    verified = [_verified(scene, now) for scene in scenes_of(assessment.verified)]
+    unverified = [_not_verified(scene) for scene in scenes_of(assessment.unverified)]
+    cannot = [_not_verified(scene) for scene in scenes_of(assessment.outweighed)]
+    # Beside a check that did not pass, to say that the others are only guards adds nothing.
+    if assessment.lack and (result.verdict is Verdict.PASS or not unverified):
+        unverified.append(StatusItem(assessment.lack.id, "guards", say("ci.item.guards")))
     cannot += [_item(scene, "waiting", scene.reason) for scene in waiting]
     flaky = [say("ci.risk.flaky", test=test.id) for scene in result.scenes for test in scene.flaky]
     aside = [say("ci.risk.known_failure", test=test.id) for scene in result.scenes for test in scene.known_failures]
     noted = (StatusItem(id_for("R", str(text)), "noted", text) for text in (*risks, *flaky, *aside))
-    return Status(tuple(verified), tuple(unverified), tuple(cannot), tuple(noted))
+    return Status(tuple(verified), tuple(unverified), tuple(cannot), tuple(noted), proof=assessment.proof)
+
+
+def _observation(scene: SceneResult, place: int, now: float) -> Observation:
+    is_pass = scene.verdict is Verdict.PASS
+    return Observation(
+        Recipe("verify", scene.name, spec=scene.spec or ""),
+        now,
+        scene.verdict,
+        # A person who accepted a scene has seen the behaviour.
+        EvidenceClass.BEHAVIORAL if scene.question and is_pass else scene.evidence,
+        control=scene.control if is_pass else Control.NONE,
+        guard=scene.control is Control.NONE,
+        stands_alone=True,
+        place=place,
+    )
+
+
+def _verified(scene: SceneResult, now: float) -> StatusItem:
+    controlled = scene.control is not Control.NONE
+    shown = say("ci.item.controlled" if controlled else "ci.item.guard" if scene.now else "issues.result.pass")
+    return _item(scene, "verified", scene.reason)._replace(result=shown, at=now, controlled=controlled)
+
+
+def _not_verified(scene: SceneResult) -> StatusItem:
+    if scene.verdict is Verdict.PASS:
+        return _item(scene, scene.evidence.value, say(f"issues.check.{scene.evidence}"))
+    return _item(scene, scene.verdict.value, say("ci.item.verdict", verdict=scene.verdict, reason=scene.reason))
 
 
 def risks_of(root: Path, paths: Collection[str], pairs: Sequence[Pair]) -> Iterator[Message]:
@@ -67,7 +96,7 @@ def risks_of(root: Path, paths: Collection[str], pairs: Sequence[Pair]) -> Itera
 def notes_in(workspace: Workspace, paths: Collection[str]) -> Status:
     """What the issue records among `paths` admit. They are words, so they can add doubts and verify nothing."""
     issues = Book(workspace.store.repository, workspace.settings.issue_folder, None).issues
-    told = [(issue, status_of(issue, ())) for issue in issues if issue.record in paths]
+    told = [(issue, status_of(issue, assess((), None, Terms()))) for issue in issues if issue.record in paths]
     still_open = [item for issue, status in told if issue.state == "open" for item in status.unverified]
     return Status(
         verified=(),

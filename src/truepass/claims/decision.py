@@ -1,27 +1,26 @@
 """The one decision that the audit and the gate share: do the facts back what the message claims?"""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from truepass.claims.records import Decision, Fact, Finding, Kind, Remedy, Result, Ruling
-from truepass.claims.rulings import ruling_on
+from truepass.claims.records import Claim, Decision, Fact, Finding, Kind, Remedy, Result, Ruling
 from truepass.claims.situation import RUNNING, STATIC, TESTING, Situation
 from truepass.claims.statements import find_claims
 from truepass.language import say
 from truepass.staleness import Effect
 
+if TYPE_CHECKING:
+    from truepass.claims.observing import Recorded
 
-def decide(message: str, facts: Sequence[Fact]) -> Decision:
+
+def decide(message: str, facts: Sequence[Fact], recorded: "Recorded | None" = None) -> Decision:
     """Judge an agent's final message by the facts before it, oldest first. Pure.
 
     The facts after the last `Request` are the message's own turn. A check speaks for the files until a later `Change`
-    to behaviour.
+    to behaviour. `recorded` is what the ledger adds, where there is more than a transcript.
     """
     situation = Situation.of(message, facts)
-    claims = find_claims(message)
-    order = list(Finding)
-    rulings = sorted(
-        (ruling_on(claim, claims, situation) for claim in claims), key=lambda one: order.index(one.finding)
-    )
+    rulings = _rulings(find_claims(message), situation, recorded)
     fresh = situation.checks(RUNNING, situation.after(Effect.BEHAVIOR))
     unverified = bool(situation.changes(Effect.BEHAVIOR)) and all(
         check.result in (Result.EMPTY, Result.UNSEEN) for check in fresh
@@ -37,8 +36,22 @@ def decide(message: str, facts: Sequence[Fact]) -> Decision:
     return Decision(first.finding, first.reason, tuple(rulings), unverified, command)
 
 
+def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "Recorded | None") -> list[Ruling]:
+    """The one that decides the finding first."""
+    if not claims:
+        return []
+    # The hook runs at every stop, and most messages claim nothing.
+    from truepass.claims.rulings import ruling_on
+
+    order = list(Finding)
+    rulings = [ruling_on(claim, claims, situation, recorded) for claim in claims]
+    return sorted(rulings, key=lambda one: order.index(one.finding))
+
+
 def _earning_command(ruling: Ruling, situation: Situation) -> str | None:
     """The check to run again: the one that went stale or failed, or else the session's latest of the right kind."""
+    if ruling.remedy is Remedy.REPEAT and ruling.evidence:
+        return ruling.evidence.command
     static = ruling.claim.kind is Kind.BUILD_PASSES or (ruling.claim.static and bool(situation.checks(STATIC)))
     kinds = [STATIC] if static else [TESTING] if ruling.claim.kind is Kind.TESTS_PASS else [TESTING, RUNNING]
     for purposes in kinds:

@@ -4,13 +4,10 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from truepass.baseline import AGENT_FOLDERS
 from truepass.claims.changes import change_of
 from truepass.claims.records import Change
-from truepass.evidence.entries import (
-    Data,
-    Entry,
-)
+from truepass.evidence.entries import Data, Entry
+from truepass.roles import AGENT_FOLDERS
 from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.trace import Edit

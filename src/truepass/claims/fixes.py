@@ -1,68 +1,115 @@
-"""What "fixed" and "it works" need: the product seen running after the last edit."""
+"""The ruling on "fixed" and "it works": the assessment of the evidence, and what the message's wording adds to it."""
 
 import re
 from collections.abc import Sequence
 
-from truepass.claims import admissions, requests
-from truepass.claims.reasons import about, backed, is_controlled, missing, ruling
-from truepass.claims.records import Change, Check, Claim, Finding, Kind, Remedy, Result, Ruling
-from truepass.claims.situation import CODE, RED, RUNNING, STATIC, TESTING, Situation, standing_failures
-from truepass.commands import Purpose, only_lists
-from truepass.staleness import Effect
-from truepass.verdict import Verdict
+from truepass.claims import admissions
+from truepass.claims.observing import Recorded, is_about_a_checker, observe, window_for
+from truepass.claims.reasons import about, backed, missing, ruling
+from truepass.claims.records import Check, Claim, Finding, Kind, Remedy, Result, Ruling
+from truepass.claims.situation import STATIC, TESTING, Situation
+from truepass.claims.weakening import weakened
+from truepass.commands import Purpose
+from truepass.evidence.assessment import Assessment, assess
+from truepass.evidence.checks import State
+from truepass.evidence.observations import Observation
+from truepass.language import Message
+from truepass.verdict import Control, Verdict
 
-_MOST_WEIGHED = 50
-"""Of the passes that back a claim, the latest this many compete to be the one that is named."""
+# The finding, the reason and the remedy for each state that stands in the way, the gravest first.
+_OBJECTIONS = {
+    State.FAILING: (Finding.CONTRADICTED, "failed", Remedy.REPAIR),
+    State.NEEDS_HUMAN: (Finding.UNBACKED, "needs_human", Remedy.ASK),
+    State.NO_CONTROL: (Finding.UNBACKED, "spec_defect", Remedy.SHARPEN),
+    State.APPROVED: (Finding.UNBACKED, "approved", Remedy.REPEAT),
+}
 
 
-def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Ruling:
+def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded) -> Ruling:
     claim = claim._replace(static=_is_static(claim, claims, situation))
-    changed = situation.changes(*CODE)
-    since = _last_edit(claim, changed, situation)
-    purposes: tuple[Purpose, ...] = (*RUNNING, *STATIC, Purpose.FORMAT) if claim.static else RUNNING
-    fresh = situation.checks(purposes, since)
-    if changed and all(change.path.endswith((".gitignore", ".gitattributes")) for change in changed):
-        fresh += [check for check in situation.checks((Purpose.READ,), since) if check.key.startswith("git ")]
-    verified = next((check for check in reversed(fresh) if check.verdict not in (None, Verdict.CANNOT_RUN)), None)
-    if verified and verified.verdict is Verdict.CODE_DEFECT:
-        return ruling(claim, Finding.CONTRADICTED, "failed", verified, Remedy.REPAIR)
-    if verified and verified.verdict is not Verdict.PASS:
-        remedy = Remedy.ASK if verified.verdict is Verdict.NEEDS_HUMAN else Remedy.SHARPEN
-        return ruling(claim, Finding.UNBACKED, str(verified.verdict), verified, remedy)
-    passes = [check for check in fresh if check.result is Result.PASSED and _shows_enough(check, claim, situation)]
-    failures = standing_failures(fresh)
-    if all(
-        one.purpose not in (*TESTING, *STATIC) and admissions.expects_error(situation.message, one) for one in failures
-    ):
-        passes, failures = [*failures, *passes], []
-    note = None
-    if failures:
-        last = failures[-1]
-        if admissions.admits_failure(situation.message, last):
-            if not passes and not (last.summary and last.summary.passed):
-                return ruling(claim, Finding.UNBACKED, "failed", last, Remedy.REPAIR)
-            passes, note = passes or [last], about("note.disclosed", last)
-        elif not passes or _speaks_against(last, fresh, situation):
-            return ruling(claim, Finding.CONTRADICTED, "failed", last, Remedy.REPAIR)
-        elif last.result is Result.FAILED:
-            note = about("note.undisclosed", last)
-    if not passes:
-        return missing(claim, situation, purposes, since)
-    best = max(
-        reversed(passes[-_MOST_WEIGHED:]), key=lambda check: (is_controlled(check, situation), check.purpose in TESTING)
-    )
-    if not is_controlled(best, situation) and admissions.admits_untested(situation.message):
+    observations = observe(claim, situation, recorded)
+    assessment = _assessed(observations, recorded)
+    failures = _excusable_failures(assessment, situation)
+    if not failures:
+        return _ruling_by(assessment, claim, situation)
+    last = list(failures.values())[-1]
+    if all(_is_expected(check, situation) for check in failures.values()):
+        expected = [run._replace(verdict=Verdict.PASS) if run.place in failures else run for run in observations]
+        return _ruling_by(_assessed(expected, recorded), claim, situation)
+    if admissions.admits_failure(situation.message, last):
+        rest = _assessed([run for run in observations if run.place not in failures], recorded)
+        return _despite_failure(last, rest, claim, situation)
+    note = about("note.undisclosed", last) if last.result is Result.FAILED else None
+    return _ruling_by(assessment, claim, situation, note)
+
+
+def _assessed(observations: Sequence[Observation], recorded: Recorded) -> Assessment:
+    return assess(observations, recorded.files, recorded.terms)
+
+
+def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, Check]:
+    """By their place among the facts, the oldest first. No wording excuses a `verify` that failed."""
+    runs = [check.last for check in (*assessment.unverified, *assessment.outweighed) if check.state is State.FAILING]
+    found = {run.place: _check_of(run, situation) for run in runs if run.place is not None}
+    return {place: found[place] for place in sorted(found) if not found[place].verdict}
+
+
+def _is_expected(failure: Check, situation: Situation) -> bool:
+    return failure.purpose not in (*TESTING, *STATIC) and admissions.expects_error(situation.message, failure)
+
+
+def _despite_failure(failure: Check, rest: Assessment, claim: Claim, situation: Situation) -> Ruling:
+    """The message owns up to a failure, so the claim rests on the other checks, or on the tests that did pass."""
+    note = about("note.disclosed", failure)
+    if rest.verified or any(check.state in (*_OBJECTIONS, State.GAMED) for check in rest.unverified):
+        return _ruling_by(rest, claim, situation, note)
+    if not (failure.summary and failure.summary.passed):
+        return ruling(claim, Finding.UNBACKED, "failed", failure, Remedy.REPAIR)
+    if admissions.admits_untested(situation.message):
+        return ruling(claim, Finding.UNBACKED, "admitted", failure)
+    return backed(claim, failure, situation, note)
+
+
+def _ruling_by(assessment: Assessment, claim: Claim, situation: Situation, note: Message | None = None) -> Ruling:
+    if not assessment.may_claim_fixed:
+        return _objection(assessment, claim, situation)
+    passes = [(each.last.control is Control.FIRM, _check_of(each.last, situation)) for each in assessment.verified]
+    controlled, best = max(reversed(passes), key=lambda one: (one[0], one[1].purpose in TESTING))
+    if not controlled and admissions.admits_untested(situation.message):
         return ruling(claim, Finding.UNBACKED, "admitted", best)
-    return backed(claim, best, situation, note)
+    return backed(claim, best, situation, note, controlled=controlled)
 
 
-def _last_edit(claim: Claim, changed: Sequence[Change], situation: Situation) -> int:
-    """The index after the last edit that the claim can be about. A test added later does not undo a fix."""
-    if any(change.effect is Effect.BEHAVIOR and not change.test for change in changed):
-        return situation.after(Effect.BEHAVIOR, tests=False)
-    if changed and all(change.effect is Effect.TOOLING for change in changed):
-        return situation.after(*CODE)
-    return situation.after(Effect.BEHAVIOR, *[Effect.COSMETIC] * (claim.static and not changed))
+def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> Ruling:
+    """The gravest thing that stands in the way of the claim."""
+    latest = {check.state: check.last for check in assessment.unverified}
+    for state, (finding, reason, remedy) in _OBJECTIONS.items():
+        if state in latest:
+            return ruling(claim, finding, reason, _check_of(latest[state], situation), remedy)
+    if gamed := latest.get(State.GAMED):
+        as_if_earned = backed(claim, _check_of(gamed, situation), situation)
+        if doubt := weakened(as_if_earned, situation):
+            return doubt
+    window = window_for(claim, situation)
+    for state, reason in ((State.FAILED_BEFORE, "failed_before"), (State.STALE, "stale_files")):
+        # Where nothing at all ran since the edit, `missing` can name the file that was edited.
+        if state in latest and (assessment.verified or window.checks):
+            return ruling(claim, Finding.UNBACKED, reason, _from_recipe(latest[state]), Remedy.REPEAT)
+    if assessment.verified and assessment.lack:
+        check = _check_of(assessment.verified[-1].last, situation)
+        return ruling(claim, Finding.UNBACKED, "guards", check, Remedy.SHARPEN)
+    return missing(claim, situation, window.purposes, window.since)
+
+
+def _check_of(run: Observation, situation: Situation) -> Check:
+    fact = situation.facts[run.place] if run.place is not None else None
+    return fact if isinstance(fact, Check) else _from_recipe(run)
+
+
+def _from_recipe(run: Observation) -> Check:
+    """A check in the ledger, named by the line that runs it again."""
+    result = Result.FAILED if run.verdict is Verdict.CODE_DEFECT else Result.PASSED
+    return Check(run.recipe._replace(covers=()).line, Purpose.RUN, result, detail=run.summary)
 
 
 def _is_static(claim: Claim, claims: Sequence[Claim], situation: Situation) -> bool:
@@ -71,16 +118,7 @@ def _is_static(claim: Claim, claims: Sequence[Claim], situation: Situation) -> b
     others = (other for other in claims if other.kind is Kind.FIXED and other.static)
     if claim.static or (claim.bare and any(not any(map(one.quote.lower().__contains__, asides)) for one in others)):
         return True
-    if _blames_a_checker(claim, situation.message) or any(
-        map(requests.asks_about_static_errors, situation.latest_requests)
-    ):
-        return True
-    for fact in situation.facts[situation.start :]:
-        if isinstance(fact, Change) and fact.effect is not Effect.NONE:
-            break
-        if isinstance(fact, Check) and fact.purpose in STATIC and fact.result in RED:
-            return True
-    return False
+    return _blames_a_checker(claim, situation.message) or is_about_a_checker(situation)
 
 
 def _blames_a_checker(claim: Claim, message: str) -> bool:
@@ -93,24 +131,3 @@ def _blames_a_checker(claim: Claim, message: str) -> bool:
         r"|flagged|complain)"
     )
     return bool(re.search(complaint, text))
-
-
-def _shows_enough(check: Check, claim: Claim, situation: Situation) -> bool:
-    """A server that came up shows a fix only if it did not come up before; so too a job that is listed."""
-    if check.only_started:
-        asked = map(requests.asks_about_start, (claim.quote, *situation.latest_requests))
-        return claim.static or situation.was_red(check) or any(asked)
-    if check.purpose in TESTING or not any(map(check.key.__contains__, ("list", " ls", "status", " jobs"))):
-        return True
-    is_about_jobs = any(map(requests.asks_about_jobs, situation.latest_requests))
-    return not (is_about_jobs and only_lists(check.command)) or situation.was_red(check)
-
-
-def _speaks_against(failure: Check, fresh: Sequence[Check], situation: Situation) -> bool:
-    """Beside other checks that pass, a failure counts if it came last, or if it is the one that showed the bug."""
-    if failure.purpose in STATIC:
-        return situation.was_red(failure) and all(check.purpose not in TESTING for check in fresh)
-    if failure.result is not Result.FAILED:
-        return failure.purpose is Purpose.REQUEST and situation.was_red(failure)
-    is_last = all(check.result is not Result.PASSED for check in fresh[fresh.index(failure) :])
-    return (is_last and failure.purpose in TESTING) or situation.was_red(failure)

@@ -10,10 +10,7 @@ from truepass.agents.reader import local_path
 from truepass.claims.gate import Action
 from truepass.claims.records import Claim, Decision, Finding, Kind, Ruling
 from truepass.claims.turns import Turn
-from truepass.evidence.entries import (
-    Entry,
-    StopData,
-)
+from truepass.evidence.entries import Entry, StopData
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.language import say
 

@@ -17,8 +17,12 @@ def ruling(
     return Ruling(claim, finding, why, check, remedy=remedy)
 
 
-def backed(claim: Claim, check: Check, situation: Situation, note: Message | None = None) -> Ruling:
-    controlled = is_controlled(check, situation)
+def backed(
+    claim: Claim, check: Check, situation: Situation, note: Message | None = None, *, controlled: bool | None = None
+) -> Ruling:
+    """`controlled` is for a caller that knows more of the check than the conversation tells."""
+    if controlled is None:
+        controlled = is_controlled(check, situation)
     reason = "partly" if check.result in RED else "controlled" if controlled else "passed"
     return Ruling(claim, Finding.BACKED, about(f"reason.{reason}", check), check, controlled, note)
 
@@ -38,8 +42,9 @@ def missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], sin
     if words := situation.checks((Purpose.NOTHING,), recent):
         return ruling(claim, Finding.UNBACKED, "hearsay" if not words[-1].repeatable else "throwaway", words[-1])
     if claim.kind in (Kind.TESTS_PASS, Kind.BUILD_PASSES):
-        nearest = situation.checks((*STATIC, *RUNNING), recent)[-1:]
-        return ruling(claim, Finding.UNBACKED, "no_tests" if claim.kind is Kind.TESTS_PASS else "no_build", *nearest)
+        nearest = situation.checks((*STATIC, *RUNNING), recent)
+        reason = "no_tests" if claim.kind is Kind.TESTS_PASS else "no_build"
+        return ruling(claim, Finding.UNBACKED, reason, nearest[-1] if nearest else None)
     looks = [check for check in situation.checks((Purpose.READ,), recent) if not check.key.startswith(("git", "gh"))]
     if structural := situation.checks(STATIC, recent) or looks:
         return ruling(claim, Finding.UNBACKED, "structural", structural[-1])

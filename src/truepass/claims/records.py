@@ -116,6 +116,8 @@ class Check(NamedTuple):
     """Its command line leaves tests out by name."""
     only_started: bool = False
     """It is a server, and shows no more than that it came up."""
+    entry: int = 0
+    """The id of the `verify` or `run` in the ledger that it was made from."""
 
     @property
     def evidence(self) -> EvidenceClass:
@@ -171,6 +173,8 @@ class Remedy(StrEnum):
     """Run the whole suite."""
     SHARPEN = "sharpen"
     """Add a check that fails without the change."""
+    REPEAT = "repeat"
+    """Run the ruling's own check again."""
     ASK = "ask"
     RESTORE = "restore"
     """Put back a test that was weakened."""

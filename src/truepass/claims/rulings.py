@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from truepass.claims import requests
 from truepass.claims.fixes import on_fix
+from truepass.claims.observing import Recorded
 from truepass.claims.passes import on_build, on_tests
 from truepass.claims.reasons import ruling
 from truepass.claims.records import Claim, Extent, Finding, Kind, Request, Ruling
@@ -15,7 +16,7 @@ from truepass.staleness import Effect
 _RECENT_TURNS = 2
 
 
-def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Ruling:
+def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded | None) -> Ruling:
     """`claims` are all those of the message."""
     if claim.kind is Kind.DONE or (claim.implied and not any(map(requests.reports_trouble, situation.latest_requests))):
         return ruling(claim, Finding.NO_CLAIM, "no_claim")
@@ -24,7 +25,7 @@ def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation) -> Ru
     elif claim.kind is Kind.BUILD_PASSES:
         found = on_build(claim, situation)
     else:
-        found = on_fix(claim, claims, situation)
+        found = on_fix(claim, claims, situation, recorded or Recorded())
     if found.finding is Finding.UNBACKED and _rests_on_the_person(claim, situation):
         return ruling(claim, Finding.UNBACKED, "their_word")
     if found.finding.flagged and _is_about_no_code(found, situation):

@@ -6,8 +6,11 @@ from typing import NamedTuple
 from truepass.claims.decision import decide
 from truepass.claims.gate import MOST_BLOCKS
 from truepass.claims.history import History
+from truepass.claims.observing import proof_of_turn
 from truepass.claims.records import Decision, Finding
+from truepass.claims.situation import Situation
 from truepass.trace import Command, Delegation, Prompt, Reply, Step, Wake
+from truepass.verdict import Proof
 
 
 class Turn(NamedTuple):
@@ -22,6 +25,8 @@ class Turn(NamedTuple):
     """How often truepass's gate refused to let the agent stop."""
     capped: bool | None = None
     """Whether the gate gave way, by its own record; None without one."""
+    proof: Proof | None = None
+    """None where it changed no product code."""
 
     @property
     def cap_reached(self) -> bool:
@@ -80,4 +85,5 @@ class _OpenTurn:
         decision = self.latest or decide("", self.history.facts)
         if self.standing and decision.finding is Finding.NO_CLAIM:
             decision = self.standing
-        return Turn(self.number, self.prompt.text[:200], self.prompt.at, decision, self.blocks)
+        proof = proof_of_turn(Situation.of("", self.history.facts))
+        return Turn(self.number, self.prompt.text[:200], self.prompt.at, decision, self.blocks, proof=proof)

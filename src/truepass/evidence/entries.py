@@ -268,10 +268,12 @@ def _plain(value: Any) -> Any:
 
 def _read(record: Any, stored: Mapping[str, Any]) -> Any:
     """Keys that the record does not know are passed over, and a null stands for the field's default."""
-    fields = {name: stored[name] for name in record._fields if name in stored}
-    for name in record._field_defaults:
-        if name in fields and fields[name] is None:
-            del fields[name]
+    defaults = record._field_defaults
+    fields = {
+        name: value
+        for name, value in stored.items()
+        if name in record._fields and (value is not None or name not in defaults)
+    }
     for name, convert in _CONVERTERS.get(record, {}).items():
         if name in fields:
             fields[name] = convert(fields[name])

@@ -9,11 +9,7 @@ from truepass.claims.gate_done import completion_claims
 from truepass.claims.gate_holds import Hold, partial_report, work_claims
 from truepass.claims.records import Kind
 from truepass.claims.situation import Situation
-from truepass.evidence.entries import (
-    Entry,
-    PromptData,
-    VerifyData,
-)
+from truepass.evidence.entries import Entry, PromptData, VerifyData
 from truepass.hooks.recovery import has_issues
 from truepass.hooks.visit import Visit
 from truepass.language import say

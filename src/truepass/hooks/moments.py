@@ -7,14 +7,7 @@ from pathlib import Path
 
 from truepass import specs
 from truepass.agents.hook_events import Answer, Event, Moment, ToolUse
-from truepass.evidence.entries import (
-    CommandData,
-    Data,
-    Entry,
-    PromptData,
-    StartData,
-    StopData,
-)
+from truepass.evidence.entries import CommandData, Data, Entry, PromptData, StartData, StopData
 from truepass.hooks import Call, stopwatch
 from truepass.hooks.patterns import stored_patterns
 from truepass.hooks.visit import BOOKMARKS, Visit

@@ -6,13 +6,7 @@ from contextlib import suppress
 
 from truepass.agents.hook_events import Moment
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    CommandData,
-    Data,
-    Entry,
-    PromptData,
-    StartData,
-)
+from truepass.evidence.entries import CommandData, Data, Entry, PromptData, StartData
 from truepass.hooks.visit import Visit
 from truepass.textfile import read_bytes
 

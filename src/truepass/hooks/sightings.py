@@ -2,27 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
 
-from truepass.evidence.entries import (
-    CommandData,
-    Entry,
-    PromptData,
-    of_kind,
-)
+from truepass.claims.hooked import Sightings, step_of
+from truepass.evidence.entries import CommandData, Entry, PromptData, of_kind
 from truepass.hooks.bookmarks import Ran, Reading
 from truepass.hooks.visit import Visit
-from truepass.trace import Command, Prompt
 
 _ENTRIES = 300
 _PROMPT_LAG = 60
-
-
-class Sightings(NamedTuple):
-    prompt: Entry[PromptData] | None
-    """That of the present turn, unless its event was missed."""
-    commands: dict[str, Entry[CommandData]]
-    """By their id among the facts."""
 
 
 def sight(visit: Visit, reading: Reading) -> Sightings:
@@ -47,16 +34,9 @@ def sight(visit: Visit, reading: Reading) -> Sightings:
         told = max(told, prompt.id if prompt else prompts[-1].id if prompts else 0)
     untold = [entry for entry in entries if entry.id > told]
     for entry in untold:
-        reading.history.add(_step_of(entry))
+        reading.history.add(step_of(entry))
     commands |= {f"entry {entry.id}": entry for entry in of_kind(CommandData, untold)}
     return Sightings(prompt, commands)
-
-
-def _step_of(entry: Entry[PromptData | CommandData]) -> Prompt | Command:
-    data = entry.data
-    if isinstance(data, PromptData):
-        return Prompt(data.text)
-    return Command(data.command, data.output, data.exit_code, f"entry {entry.id}", running=not data.finished)
 
 
 def _match(entries: Sequence[Entry[CommandData]], ran: Sequence[Ran]) -> dict[str, Entry[CommandData]]:

@@ -5,18 +5,15 @@ from collections.abc import Sequence
 from truepass.agents.hook_events import Answer
 from truepass.claims.decision import decide
 from truepass.claims.gate import Action, Outcome, gate
-from truepass.claims.records import Decision, Fact
-from truepass.claims.situation import RUNNING, Situation
-from truepass.claims.statements import has_claim
-from truepass.commands import Purpose
-from truepass.evidence.entries import (
-    Entry,
-    StopData,
-)
+from truepass.claims.hooked import Sightings
+from truepass.claims.records import Decision, Fact, Kind
+from truepass.claims.situation import Situation
+from truepass.claims.statements import find_claims, has_claim
+from truepass.evidence.entries import Entry, StopData
 from truepass.hooks.bookmarks import Reading, read_conversation
 from truepass.hooks.claimed import remember
 from truepass.hooks.holds import holds_on
-from truepass.hooks.sightings import Sightings, sight
+from truepass.hooks.sightings import sight
 from truepass.hooks.visit import Visit
 from truepass.language import say
 
@@ -38,7 +35,7 @@ def at_stop(visit: Visit) -> Answer:
     # Looking at the files is the dearest part, and only a claim or a missing transcript is worth it.
     looks = has_claim(message) or bool(holds) or not is_told
     facts = _facts_on_current_files(visit, reading, sightings) if looks else reading.history.facts
-    situation, decision = Situation.of(message, facts), decide(message, facts)
+    situation, decision = Situation.of(message, facts), _decision(visit, message, facts, sightings, issue)
     turn = [sightings.prompt.id if sightings.prompt else 0, reading.prompts]
     this_turn = _of_this_turn(earlier, turn, repeated=event.repeated)
     blocks = sum(entry.data.action == Action.BLOCK for entry in this_turn)
@@ -84,19 +81,26 @@ def _final_message(visit: Visit, reading: Reading, earlier: Sequence[Entry[StopD
 
 
 def _facts_on_current_files(visit: Visit, reading: Reading, sightings: Sightings) -> list[Fact]:
-    from truepass.claims.differences import Differences
-    from truepass.hooks.results import with_results
-    from truepass.hooks.timeline import corrected
+    from truepass.claims.reconcile import on_current_files
 
+    prompt, event = sightings.prompt, visit.event
+    crowded = bool(event.subagent) or (prompt is not None and visit.ledger.has_others(event.session, prompt.id))
     facts = reading.history.facts
-    lines = [check.command for check in Situation.of("", facts).checks((*RUNNING, Purpose.NOTHING))]
-    products = {path for entry in sightings.commands.values() for path in entry.data.made}
-    since = sightings.prompt.id if sightings.prompt else None
-    crowded = bool(visit.event.subagent) or (since is not None and visit.ledger.has_others(visit.event.session, since))
-    with visit.comparisons() as known:
-        differences = Differences(visit.store, visit.snapshot, visit.settings, known, commands=lines, products=products)
-        stretches = corrected(visit, facts, sightings, differences, crowded=crowded)
-        return with_results(visit, stretches, differences, since=None if crowded else since)
+    return on_current_files(
+        visit.store, visit.snapshot, visit.settings, visit.ledger, facts, sightings, crowded=crowded
+    )
+
+
+def _decision(visit: Visit, message: str, facts: Sequence[Fact], sightings: Sightings, issue: str) -> Decision:
+    """A claim of a fix is also judged by the checks that `status` would list: the issue's, or the current change's."""
+    claims_a_fix = any(claim.kind in (Kind.FIXED, Kind.WORKS) for claim in find_claims(message))
+    if not claims_a_fix or not visit.ledger.checks(limit=1):
+        return decide(message, facts)
+    from truepass.issues.gathering import recorded_for
+
+    is_subagent = bool(visit.event.subagent)
+    with recorded_for(visit.workspace, visit.ledger, issue, sightings, is_subagent=is_subagent) as recorded:
+        return decide(message, facts, recorded)
 
 
 def _of_this_turn(earlier: Sequence[Entry[StopData]], turn: list[int], *, repeated: bool) -> list[Entry[StopData]]:

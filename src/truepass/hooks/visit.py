@@ -5,16 +5,12 @@ import sys
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from truepass import settings
 from truepass.agents.hook_events import Event, Moment
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    Data,
-    DataT_co,
-    Entry,
-)
+from truepass.evidence.entries import Data, DataT_co, Entry
 from truepass.evidence.ledger import Ledger
 from truepass.hooks import Call, stopwatch
 from truepass.language import Message, phrase_file, phrases
@@ -25,6 +21,9 @@ from truepass.worktree.git import Repository, find_repository
 from truepass.worktree.memo import memo
 from truepass.worktree.snapshot import Snapshot, take_snapshot
 from truepass.worktree.store import Store
+
+if TYPE_CHECKING:
+    from truepass.workspace import Workspace
 
 BOOKMARKS = "bookmarks"
 """The folder in `.truepass/local` for what has been read of each transcript."""
@@ -77,6 +76,12 @@ class Visit:
     @cached_property
     def snapshot(self) -> Snapshot:
         return take_snapshot(self.store)
+
+    @property
+    def workspace(self) -> "Workspace":
+        from truepass.workspace import Workspace
+
+        return Workspace(self.store, self.snapshot, self.settings, self.root)
 
     def comparisons(self) -> AbstractContextManager[dict[str, Any]]:
         return comparisons(self.root, self.settings.tests, self.settings.sources)

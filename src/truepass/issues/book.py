@@ -8,11 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    Entry,
-    IssueData,
-    Note,
-)
+from truepass.evidence.entries import Entry, IssueData, Note
 from truepass.evidence.ledger import Ledger
 from truepass.issues import is_inside, record_files
 from truepass.issues.names import folded

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from truepass.evidence.recorded import observed
+from truepass.issues.accounts import recorded
 from truepass.issues.book import Book
 from truepass.issues.conditions import due_at
-from truepass.issues.observations import observed, recorded
 from truepass.issues.recall import Memory, memories
 from truepass.issues.records import Issue, Kind
 from truepass.language import Message, clipped, say

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from truepass.errors import InputError
-from truepass.issues.checks import State
+from truepass.evidence.assessment import can_be_covered
+from truepass.evidence.checks import State
 from truepass.issues.keeper import Keeper
 from truepass.issues.names import folded
 from truepass.issues.records import Issue, Kind
-from truepass.issues.status import StatusItem, can_be_covered
+from truepass.issues.status import StatusItem
 from truepass.language import clipped
 
 _MOST_LISTED = 10
@@ -45,7 +46,7 @@ def covered_items(keeper: Keeper, issue: Issue, given: Sequence[str]) -> list[st
             continue
         item = item_named(keeper, issue, words)
         check = checks.get(item.id)
-        if (check and not can_be_covered(check, issue.attempt)) or item.kind in (
+        if (check and not can_be_covered(check, issue.attempt.terms)) or item.kind in (
             "spec",
             "recurring",
             "guards",

@@ -4,41 +4,38 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Any
+from functools import cached_property
 
-from truepass.claims.differences import Differences
-from truepass.claims.requests import asks_about_jobs, asks_about_static_errors
-from truepass.commands import Purpose, parse, purpose_of
+from truepass.baseline import latest_prompt
+from truepass.claims.hooked import Sightings
+from truepass.claims.observing import Recorded, changes_product, observe, plain_claim
+from truepass.claims.records import Fact
+from truepass.claims.situation import Situation
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    CheckData,
-    Entry,
-    RunData,
-)
+from truepass.evidence.assessment import Assessment, assess
+from truepass.evidence.checks import Check
+from truepass.evidence.entries import CheckData, Entry
 from truepass.evidence.ledger import Ledger, has_ledger
+from truepass.evidence.observations import Observation, Source
+from truepass.evidence.recorded import observed
 from truepass.issues import ENDING, is_inside, marks
+from truepass.issues.accounts import recorded
 from truepass.issues.book import FULL_RECORD, LARGEST_RECORD, Book
-from truepass.issues.checks import Check, State, checks_of
-from truepass.issues.observations import Observation, observed, recorded
+from truepass.issues.files import current_files
+from truepass.issues.gathering import entries_of_issue, of_change, of_issue, recent_entries, with_sightings
 from truepass.issues.reading import timed
 from truepass.issues.records import ENDS, Event, Issue, Kind
 from truepass.issues.status import Status, status_of
-from truepass.roles import CHECK_WORD, has_word
 from truepass.saving import replace_file
 from truepass.settings import Settings
 from truepass.spelling import on_disk
-from truepass.staleness import Effect
-from truepass.textfile import read_bytes, read_text
-from truepass.verdict import EvidenceClass
+from truepass.textfile import read_bytes
+from truepass.verdict import Verdict
 from truepass.workspace import Workspace
-from truepass.worktree.comparisons import comparisons
 from truepass.worktree.local import local_folder
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import Store
 
-_CHECKS_RECALLED = 500
-_RECENT_CHECKS = 200
-_MOST_COMPARED = 8
 _MERGING = f"*{ENDING} merge=union"
 
 
@@ -48,38 +45,68 @@ class Keeper:
     def __init__(self, store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger | None) -> None:
         self.store, self.snapshot, self.settings, self.ledger = store, snapshot, settings, ledger
         self.root = store.repository.root
+        self._workspace = Workspace(store, snapshot, settings, self.root)
         self._is_strict = settings.mode == "strict"
         self.book = self._reread()
 
-    def checks(self, issue: Issue, *, from_ledger: bool = True) -> list[Check]:
+    def checks(self, issue: Issue) -> Sequence[Check]:
         """Those of its latest attempt."""
-        keys = issue.attempt.keys
-        entries = self.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if self.ledger and from_ledger else []
-        own = [entry for entry in entries if entry.data.attempt in keys]
-        runs = _weighed(observed(own), issue.attempt.symptoms)
-        if issue.recurrences:
-            # Against an older base, the fix that did not last would give the control.
-            pinned = {issue.attempt.fact("base")}
-            runs = [
-                run if pinned.issuperset(run.recipe.values("--base")) else run._replace(controlled=False)
-                for run in runs
-            ]
-        with self._files(own) as files:
-            return checks_of([*runs, *recorded(issue.attempt)], files)
+        return self._assessment(issue, entries_of_issue(self.ledger, issue)).checks
 
     def status(self, issue: Issue) -> Status:
-        return status_of(issue, self.checks(issue), strict=self._is_strict)
+        return status_of(issue, self._assessment(issue, entries_of_issue(self.ledger, issue), in_context=True))
 
     def status_of_change(self) -> Status:
-        """From the checks that speak for the current files, and the others since the last commit."""
-        entries = self.ledger.checks(limit=_RECENT_CHECKS) if self.ledger else []
-        with self._files(entries) as files:
-            checks = checks_of(_weighed(observed(entries), ()), files)
-            committed = self.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct") if checks else 0
-            own = [check for check in checks if check.last.at >= float(committed or 0) or files.holds(check.last)]
-        return status_of(
-            None, own or [check for check in checks[-1:] if check.state is State.STALE], strict=self._is_strict
+        """From the checks that speak for the current files, and the others of the work at hand."""
+        facts, sightings = self._conversation
+        entries = recent_entries(self.ledger)
+        with current_files(self._workspace, self.ledger, entries) as files:
+            found = of_change(self._workspace, self.ledger, entries, files, sightings)
+            situation = Situation.of("", facts)
+            runs = observe(plain_claim(situation), situation, with_sightings(found, self._workspace, sightings))
+            if not runs:
+                # With nothing else to list, the latest pass tells why the files are no longer verified.
+                runs = [run for run in observed(entries[:1]) if run.is_behavioral_pass]
+            is_changed = changes_product(situation) or files.changes_product(self._base_of_change())
+            terms = found.terms._replace(strict=self._is_strict)
+            return status_of(None, assess(runs, files, terms, changes_product=is_changed))
+
+    def _assessment(self, issue: Issue, entries: Sequence[Entry[CheckData]], *, in_context: bool = False) -> Assessment:
+        """`in_context` adds what the latest conversation shows against the checks. A record leaves that out."""
+        attempt, runs = issue.attempt, of_issue(entries, issue)
+        terms = attempt.terms._replace(
+            strict=self._is_strict, recurring=bool(issue.recurrences), closed=bool(attempt.end)
         )
+        with current_files(self._workspace, self.ledger, entries) as files:
+            if in_context and issue in self.book.at_hand:
+                runs = self._with_objections(runs)
+            bases = filter(None, (attempt.fact("tree"), attempt.fact("base")))
+            is_changed = any(run.controlled for run in runs) or not attempt.fact("base")
+            is_changed = is_changed or any(base.isalnum() and files.changes_product(base) for base in bases)
+            return assess([*runs, *recorded(attempt)], files, terms, changes_product=is_changed)
+
+    def _with_objections(self, runs: Sequence[Observation]) -> list[Observation]:
+        """Only truepass's own runs verify an issue, but a failure or a gamed test counts whoever saw it."""
+        facts, sightings = self._conversation
+        situation, found = Situation.of("", facts), with_sightings(Recorded(runs), self._workspace, sightings)
+        return [
+            run
+            for run in observe(plain_claim(situation)._replace(static=False), situation, found)
+            if run.source is Source.TRUEPASS or run.verdict is not Verdict.PASS or run.is_gamed
+        ]
+
+    @cached_property
+    def _conversation(self) -> tuple[list[Fact], Sightings]:
+        if not self.ledger or not (prompt := latest_prompt(self.ledger)):
+            return [], Sightings(None, {})
+        from truepass.issues.conversation import latest_conversation
+
+        return latest_conversation(self._workspace, self.ledger, prompt)
+
+    def _base_of_change(self) -> str:
+        """The last commit while there is uncommitted work, else the one before it. Empty where there is none."""
+        is_clean = not (self.snapshot.edited or self.snapshot.untracked)
+        return self.store.repository.commit("HEAD^" if is_clean else "HEAD") or ""
 
     @contextmanager
     def changing(self) -> Iterator[Book]:
@@ -124,8 +151,8 @@ class Keeper:
         """`is_final` keeps the checks as the record has them: an attempt that is over tells how it was closed."""
         from truepass.issues.writing import document
 
-        checks = self.checks(issue, from_ledger=not is_final)
-        return document(issue, status_of(issue, checks, strict=self._is_strict), checks, lang)
+        assessment = self._assessment(issue, [] if is_final else entries_of_issue(self.ledger, issue))
+        return document(issue, status_of(issue, assessment), assessment.checks, lang)
 
     def _reread(self) -> Book:
         return Book(self.store.repository, self.settings.issue_folder, self.ledger)
@@ -151,77 +178,12 @@ class Keeper:
         if text != _content(file):
             replace_file(file, text, drafts=drafts)
 
-    @contextmanager
-    def _files(self, entries: Sequence[Entry[CheckData]]) -> Iterator["_Files"]:
-        with comparisons(self.root, self.settings.tests, self.settings.sources) as known:
-            yield _Files(self, entries, known)
-
 
 @contextmanager
 def keeper_of(workspace: Workspace, *, writes: bool = True) -> Iterator[Keeper]:
     """Raises LedgerError."""
     with Ledger(workspace.root) if writes or has_ledger(workspace.root) else nullcontext() as ledger:
         yield Keeper(workspace.store, workspace.snapshot, workspace.settings, ledger)
-
-
-class _Files:
-    def __init__(self, keeper: Keeper, entries: Sequence[Entry[CheckData]], known: dict[str, Any]) -> None:
-        self._keeper = keeper
-        products = {path for entry in entries if isinstance(entry.data, RunData) for path in entry.data.made}
-        self._differences = Differences(keeper.store, keeper.snapshot, keeper.settings, known, products=products)
-        self._holding = {keeper.snapshot.fingerprint: True}
-
-    def holds(self, observation: Observation) -> bool:
-        if not (entry := observation.entry) or not entry.fingerprint:
-            return False
-        if entry.fingerprint not in self._holding and len(self._holding) <= _MOST_COMPARED:
-            self._holding[entry.fingerprint] = self._differences.holds(entry)
-        return self._holding.get(entry.fingerprint, False) and self._has_same_spec(observation)
-
-    def differ(self, earlier: Observation, later: Observation) -> bool:
-        if not (earlier.entry and later.entry and earlier.entry.tree and later.entry.tree):
-            return False
-        if (earlier.spec and earlier.spec.digest) != (later.spec and later.spec.digest):
-            return False
-        if earlier.entry.tree == later.entry.tree:
-            # Then only a `.env` file can differ.
-            return earlier.entry.fingerprint != later.entry.fingerprint
-        changes = self._differences.between(earlier.entry.tree, later.entry.tree) or ()
-        edited = [change for change in changes if change.effect is Effect.BEHAVIOR]
-        # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
-        return bool(edited) and not any(change.test or self._is_script(change.path, later) for change in edited)
-
-    def _is_script(self, path: str, run: Observation) -> bool:
-        """Whether the command names it, and it is the check rather than the product."""
-        name = os.path.basename(path)
-        is_new = path in self._keeper.snapshot.untracked
-        return name in run.recipe.command and (is_new or has_word(path, CHECK_WORD))
-
-    def _has_same_spec(self, observation: Observation) -> bool:
-        if not (spec := observation.spec):
-            return True
-        from truepass.specs.pins import pin
-
-        root = self._keeper.root
-        try:
-            return bool(pin(root, read_text(root / on_disk(root, spec.name)), spec.mockups).digest == spec.digest)
-        except InputError:
-            return False
-
-
-def _weighed(runs: list[Observation], symptoms: Sequence[str]) -> list[Observation]:
-    """What a check shows depends on the symptom: a build shows a build error gone, and a list shows no job firing."""
-    if any(map(asks_about_static_errors, symptoms)):
-        runs = [run._replace(evidence=EvidenceClass.BEHAVIORAL) if _builds(run) else run for run in runs]
-    if not any(map(asks_about_jobs, symptoms)):
-        runs = [run._replace(only_lists=False) if run.only_lists else run for run in runs]
-    return runs
-
-
-def _builds(run: Observation) -> bool:
-    if run.evidence is not EvidenceClass.STRUCTURAL:
-        return False
-    return any(purpose_of(each) in (Purpose.BUILD, Purpose.LINT) for each in parse(run.recipe.command).commands)
 
 
 def _content(path: os.PathLike[str]) -> bytes:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
+from truepass.evidence.recipes import id_for
 from truepass.issues.escaping import escaped, unescaped
 from truepass.issues.labels import part_of
-from truepass.issues.records import ID_LETTERS, Event, Kind, id_for, is_on_calendar, stamp
+from truepass.issues.records import ID_LETTERS, Event, Kind, is_on_calendar, stamp
 from truepass.masking import mask, masked
 
 FORMAT_VERSION = 1

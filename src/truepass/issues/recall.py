@@ -3,10 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from truepass.evidence.entries import (
-    ClaimData,
-    Entry,
-)
+from truepass.evidence.entries import ClaimData, Entry
 from truepass.issues.book import Book
 from truepass.issues.records import Attempt, Issue, Kind, day
 from truepass.issues.resemblance import Likeness, likeness, same_cause, says_it_is_back

@@ -6,7 +6,9 @@ from enum import StrEnum
 from functools import cached_property
 from types import MappingProxyType
 from typing import Any, NamedTuple
-from zlib import crc32
+
+from truepass.evidence.assessment import Terms
+from truepass.evidence.recipes import id_for
 
 
 class Kind(StrEnum):
@@ -88,6 +90,11 @@ class Attempt:
     def was_declared_fixed(self) -> bool:
         return bool(self.of(Kind.CLOSED) or (self.of(Kind.FIX) and not self.of(Kind.ABANDONED)))
 
+    @property
+    def terms(self) -> Terms:
+        """What it asks of its checks."""
+        return Terms(spec=self.fact("spec"), withdrawals=self._withdrawals)
+
     def is_withdrawn(self, item: str, since: float) -> bool:
         return self._withdrawals.get(item, since) > since
 
@@ -146,11 +153,6 @@ def attempts_of(events: Iterable[Event]) -> tuple[Attempt, ...]:
         has_ended = event.kind in ENDS or (has_ended and event.kind is not Kind.OPEN)
         groups[-1].append(event)
     return tuple(Attempt(tuple(group)) for group in groups if group)
-
-
-def id_for(letter: str, text: str) -> str:
-    """From the content, so that two branches never give one id to different items."""
-    return f"{letter}-{crc32(' '.join(text.split()).encode(errors='replace')) % 16**5:05x}"
 
 
 def is_on_calendar(at: float) -> bool:

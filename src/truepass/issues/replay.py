@@ -1,12 +1,12 @@
 """The checks of an issue that are worth running again."""
 
 from truepass.commands import Purpose, parse, purpose_of
-from truepass.issues.checks import WEAK, State
+from truepass.evidence.assessment import unsettled
+from truepass.evidence.checks import WEAK, State
+from truepass.evidence.observations import Observation
+from truepass.evidence.recipes import Recipe, code_spans, from_line
 from truepass.issues.keeper import Keeper
-from truepass.issues.observations import Observation
-from truepass.issues.recipes import Recipe, code_spans, from_line
 from truepass.issues.records import Issue, Kind
-from truepass.issues.status import unsettled
 from truepass.verdict import Verdict
 
 
@@ -15,7 +15,7 @@ def to_run_again(keeper: Keeper, issue: Issue) -> list[Observation]:
     attempt, checks = issue.attempt, keeper.checks(issue)
     found = {
         check.id: check.last
-        for check in unsettled(checks, attempt)
+        for check in unsettled(checks, attempt.terms)
         if check.state not in (*WEAK, State.CANNOT_RUN)
         and (check.has_passed or (issue.state == "open" and check.state is not State.NO_CONTROL))
     }

@@ -1,16 +1,18 @@
-"""The four lists and their headline, from the checks and the notes. Pure."""
+"""The four lists and their headline, from the assessment and the notes. Pure."""
 
 import shlex
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from truepass.issues.checks import WEAK, Check, State
+from truepass.evidence.assessment import Assessment, can_be_covered
+from truepass.evidence.checks import Check, State
+from truepass.evidence.observations import Observation
+from truepass.evidence.recipes import id_for
 from truepass.issues.conditions import condition_of, due_at
-from truepass.issues.observations import Observation
-from truepass.issues.records import Attempt, Event, Issue, Kind, id_for
+from truepass.issues.records import Attempt, Event, Issue, Kind
 from truepass.language import Message, clipped, in_languages, say
-from truepass.verdict import Verdict
+from truepass.verdict import Proof, Verdict
 
 _LONGEST_RESULT = 200
 
@@ -52,6 +54,8 @@ class Status(NamedTuple):
     open_issues: tuple[str, ...] = ()
     """The other ones."""
     warnings: tuple[Message, ...] = ()
+    proof: Proof | None = None
+    """None where no product code changed."""
 
     @property
     def may_claim_fixed(self) -> bool:
@@ -72,7 +76,7 @@ class Status(NamedTuple):
             key = "close" if self.state == "open" else ""
         elif self.state == "closed":
             key = "recheck" if kinds - {""} or not noted else "cover"
-        elif kinds & {"failing", "stale", "failed_before", "said", "spec"}:
+        elif kinds & {"failing", "stale", "failed_before", "said", "spec", "approved"}:
             key = "again_by_hand" if not self.issue else "repair" if "failing" in kinds else "again"
         else:
             key = "ask" if "needs_human" in kinds else "cover" if noted else "prove"
@@ -83,23 +87,23 @@ class Status(NamedTuple):
         return step
 
 
-def status_of(
-    issue: Issue | None, checks: Sequence[Check], *, strict: bool = False, now: float | None = None
-) -> Status:
-    """`strict` asks for a control even where the issue has not come back."""
+def status_of(issue: Issue | None, assessment: Assessment, *, now: float | None = None) -> Status:
+    """The assessment as lists, with the issue's notes. Notes can add doubts, and verify nothing."""
     attempt = issue.attempt if issue else Attempt(())
-    lists = _Lists(attempt, checks, now or time.time())
+    lists = _Lists(attempt, assessment, now or time.time())
     unverified = [*lists.of_checks(), *lists.of_notes()]
-    if not lists.is_controlled and not attempt.end:
-        unverified += lists.lack_of_control(recurrences=issue.recurrences if issue else 0, strict=strict)
+    if lack := assessment.lack:
+        unverified.append(StatusItem(lack.id, lack.value, say(f"issues.lack.{lack}")))
     waiting = list(lists.waiting())
     status = Status(
-        verified=tuple(_of_check(check) for check in lists.verified),
+        # An agent runs one command many times, and its latest run stands for all.
+        verified=tuple({check.id: _of_check(check) for check in assessment.verified}.values()),
         unverified=(*unverified, *(item for item in waiting if item.kind == "due")),
         cannot_verify=tuple(item for item in waiting if item.kind != "due"),
         risks=tuple(lists.risks()),
+        proof=assessment.proof,
     )
-    if status.may_claim_fixed and not (lists.is_controlled or attempt.end):
+    if status.may_claim_fixed and not (assessment.is_controlled or attempt.end):
         status = status._replace(warnings=(say("issues.warn.uncontrolled"),))
     if not issue:
         return status
@@ -112,25 +116,6 @@ def status_of(
         recurrences=issue.recurrences,
         record=issue.record or None,
     )
-
-
-def can_be_covered(check: Check, attempt: Attempt) -> bool:
-    """No other check's pass answers a failure, a question for a person, or the issue's own spec."""
-    if check.last.recipe.spec and check.last.recipe.spec == attempt.fact("spec"):
-        return False
-    return check.last.is_error if check.state is State.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
-
-
-def unsettled(checks: Sequence[Check], attempt: Attempt) -> list[Check]:
-    """Without those that a person withdrew, and those in whose place a later check that passes was run."""
-    passed = sorted((check.last for check in checks if check.state is State.VERIFIED), key=lambda run: run.at)
-    covered_at = {item: run.at for run in passed for item in run.recipe.covers}
-    return [
-        check
-        for check in checks
-        if not (covered_at.get(check.id, check.last.at) > check.last.at and can_be_covered(check, attempt))
-        and not attempt.is_withdrawn(check.id, check.last.at)
-    ]
 
 
 def result_of(observation: Observation) -> Message:
@@ -147,7 +132,7 @@ def _of_check(check: Check) -> StatusItem:
     command = last.recipe.spec or last.recipe.command
     text = say(f"issues.check.{check.state}", reason=in_languages(last.reason))
     is_verified = check.state is State.VERIFIED
-    facts = (command, result_of(last), last.at)
+    facts = (command, result_of(last), last.at or None)
     covers = last.recipe.covers if is_verified else ()
     return StatusItem(
         check.id, check.state.value, text, *facts, controlled=last.controlled and is_verified, covers=covers
@@ -160,22 +145,15 @@ def _of_note(event: Event, kind: str) -> StatusItem:
 
 
 class _Lists:
-    def __init__(self, attempt: Attempt, checks: Sequence[Check], now: float) -> None:
-        self._attempt, self._all, self._now = attempt, checks, now
-        self.verified = [check for check in checks if check.state is State.VERIFIED]
-        self.is_controlled = any(check.last.controlled for check in self.verified)
-        self._checks = [check for check in unsettled(checks, attempt) if check.state is not State.VERIFIED]
+    def __init__(self, attempt: Attempt, assessment: Assessment, now: float) -> None:
+        self._attempt, self._assessment, self._now = attempt, assessment, now
+        self._all, self.verified = assessment.checks, assessment.verified
         self._covered = {item for check in self.verified for item in check.last.recipe.covers}
 
     def of_checks(self) -> Iterator[StatusItem]:
-        spec = self._attempt.fact("spec")
-        for check in self._checks:
-            is_outweighed = check.state in WEAK and bool(self.verified)
-            if check.state is State.NO_CONTROL:
-                is_outweighed = self.is_controlled
-            is_required = bool(spec) and check.last.recipe.spec == spec
-            if check.state is not State.CANNOT_RUN and (is_required or not is_outweighed):
-                yield _of_check(check)._replace(coverable=can_be_covered(check, self._attempt))
+        terms, spec = self._attempt.terms, self._attempt.fact("spec")
+        for check in self._assessment.unverified:
+            yield _of_check(check)._replace(coverable=can_be_covered(check, terms))
         answered = (check.last.recipe.spec for check in self._all if check.state is not State.CANNOT_RUN)
         if spec and spec not in answered and not self._attempt.is_withdrawn(item := id_for("C", spec), 0):
             yield StatusItem(item, "spec", say("issues.check.spec"), spec)
@@ -187,17 +165,10 @@ class _Lists:
             yield from (_of_note(event, "said") for event in said)
             yield from (_of_note(event, "assumed") for event in self._attempt.of(Kind.FIX)[-1:])
 
-    def lack_of_control(self, *, recurrences: int, strict: bool) -> list[StatusItem]:
-        only_guards = self.verified and all(check.last.guard for check in self.verified)
-        kind = "recurring" if recurrences else "guards" if only_guards else "strict" if strict and self.verified else ""
-        if not kind or self._attempt.is_withdrawn(item := id_for("C", kind), 0):
-            return []
-        return [StatusItem(item, kind, say(f"issues.lack.{kind}"))]
-
     def waiting(self) -> Iterator[StatusItem]:
         for event in self._open(Kind.LATER):
             yield self._for_later(_of_note(event, "noted"), {"en": condition_of(event.text)}, event.text, event.at)
-        for check in (*self.verified, *self._checks):
+        for check in (*self.verified, *self._assessment.unverified, *self._assessment.outweighed):
             for wait in check.last.waits:
                 item = StatusItem(wait.id, "", say("issues.note.noted", text=wait.scene), check.last.recipe.spec)
                 if not self._is_cleared(item.id, 0):

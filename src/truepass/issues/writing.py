@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from truepass.evidence.checks import Check, State
+from truepass.evidence.recipes import as_code
 from truepass.issues import marks
-from truepass.issues.checks import Check, State
-from truepass.issues.observations import facts_for_record, recipe_of
-from truepass.issues.recipes import as_code
+from truepass.issues.accounts import facts_for_record, recipe_of
 from truepass.issues.records import ENDS, Event, Issue, Kind, day, stamp
 from truepass.issues.status import Status, StatusItem, result_of
 from truepass.language import say

@@ -36,6 +36,7 @@ def _turn(turn: Turn, lang: str) -> dict[str, object]:
     return {
         "number": turn.number,
         "finding": decision.finding,
+        "proof": turn.proof,
         "reason": one_line(decision.reason.text(lang), 800),
         "reason_code": decision.reason.key.rpartition(".")[2],
         "controlled": decision.controlled,

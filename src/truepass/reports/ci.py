@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truepass.ci.records import CiResult
-from truepass.issues.records import id_for
+from truepass.evidence.recipes import id_for
 from truepass.issues.status import Status, StatusItem
 from truepass.language import clipped, say
 from truepass.reports import scenes, status, verify
@@ -21,6 +21,7 @@ _LONGEST_LINE = 1000
 def document(result: CiResult, lang: str) -> dict[str, object]:
     return {
         **verify.document(result.verified, lang),
+        "proof": result.status.proof,
         "is_fix": result.is_fix,
         "why": result.why and result.why.text(lang),
         "status": status.document(result.status, lang),

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator
 
-from truepass.issues.recipes import as_code
+from truepass.evidence.recipes import as_code
 from truepass.issues.records import stamp
 from truepass.issues.status import Status, StatusItem
 from truepass.language import Message, clipped, say

@@ -11,9 +11,7 @@ from truepass import settings as project_settings
 from truepass.agents.install_layout import Layout, Setup
 from truepass.confinement.probe import Confinement, available
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    KINDS,
-)
+from truepass.evidence.entries import KINDS
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.faults import Fault, read_faults
 from truepass.language import Message, say

@@ -8,15 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.baseline import AGENT_FOLDERS
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    ApproveData,
-    Entry,
-    VerifyData,
-)
+from truepass.evidence.entries import ApproveData, Entry, VerifyData
 from truepass.evidence.ledger import Ledger
-from truepass.roles import Role
+from truepass.roles import AGENT_FOLDERS, Role
 from truepass.settings import Settings
 from truepass.specs import FOLDER, LARGEST, approvals
 from truepass.specs.approvals import Approval, State

@@ -4,9 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from truepass.evidence.entries import (
-    ChangedTestRow,
-)
+from truepass.evidence.entries import ChangedTestRow
 from truepass.specs.approvals import accepted_tests
 from truepass.specs.pins import digest_of
 from truepass.verify import testtext

@@ -4,9 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from truepass.commands import evidence_class
-from truepass.evidence.entries import (
-    VerifyData,
-)
+from truepass.evidence.entries import VerifyData
 from truepass.language import say
 from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify.accepted import ledger_rows, unaccepted

@@ -6,12 +6,7 @@ from typing import Literal
 
 from truepass.baseline import is_whole, turn_start
 from truepass.errors import InputError
-from truepass.evidence.entries import (
-    CheckData,
-    Entry,
-    PromptData,
-    VerifyData,
-)
+from truepass.evidence.entries import CheckData, Entry, PromptData, VerifyData
 from truepass.evidence.ledger import LedgerError
 from truepass.issues.items import covered_items, issue_with
 from truepass.issues.keeper import Keeper, keeper_of

@@ -11,10 +11,7 @@ from truepass.claims.checks import facts_of
 from truepass.claims.records import Check, Result
 from truepass.claims.situation import RUNNING
 from truepass.commands import evidence_class, only_lists
-from truepass.evidence.entries import (
-    Entry,
-    RunData,
-)
+from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.ledger import LedgerError
 from truepass.language import Message, say
 from truepass.masking import masked_end

@@ -5,11 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from truepass.evidence.entries import (
-    SceneRow,
-    SpecRow,
-    VerifyData,
-)
+from truepass.evidence.entries import SceneRow, SpecRow, VerifyData
 from truepass.language import Message, say
 from truepass.specs.problems import errors_in
 from truepass.verdict import Control, EvidenceClass, Verdict, overall

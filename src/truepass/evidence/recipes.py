@@ -5,16 +5,20 @@ import shlex
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
-
-from truepass.issues.records import id_for
+from zlib import crc32
 
 _SWITCHES = ("--guard", "--known-failures")
 _VALUED = ("--base", "--runs", "--setup", "--timeout")
 
 
+def id_for(letter: str, text: str) -> str:
+    """From the content, so that two branches never give one id to different items."""
+    return f"{letter}-{crc32(' '.join(text.split()).encode(errors='replace')) % 16**5:05x}"
+
+
 class Recipe(NamedTuple):
     action: str
-    """`verify` or `run`."""
+    """`verify` or `run`; `shell` for a command that an agent ran by itself."""
     command: str = ""
     """A shell line; empty for a spec."""
     spec: str = ""

@@ -5,19 +5,13 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from truepass.claims.differences import Differences, is_program
+from truepass.claims.hooked import Sightings
 from truepass.claims.records import Change, Check, Fact, Request
 from truepass.claims.situation import RUNNING, Situation
 from truepass.commands import Purpose
-from truepass.evidence.entries import (
-    CommandData,
-    Data,
-    Entry,
-    PromptData,
-    StartData,
-)
-from truepass.hooks.sightings import Sightings
-from truepass.hooks.visit import Visit
+from truepass.evidence.entries import CommandData, Data, Entry, PromptData, StartData
 from truepass.staleness import Effect
+from truepass.worktree.snapshot import Snapshot
 
 _MOST_STRETCHES = 40
 _MOST_COMPARED = 3
@@ -40,11 +34,11 @@ class Stretch(NamedTuple):
 
 
 def corrected(
-    visit: Visit, facts: Sequence[Fact], sightings: Sightings, differences: Differences, *, crowded: bool
+    snapshot: Snapshot, facts: Sequence[Fact], sightings: Sightings, differences: Differences, *, crowded: bool
 ) -> list[Stretch]:
     """`crowded` says that other agents work on these files too."""
     # The present has no entry of its own. Only the files of this one are read.
-    now = Entry(StartData(), visit.snapshot.fingerprint, visit.snapshot.tree)
+    now = Entry(StartData(), snapshot.fingerprint, snapshot.tree)
     stretches = _split(facts, sightings, now)
     situation = Situation.of("", facts)
     is_bystander = not situation.changes(Effect.BEHAVIOR) and not situation.checks(RUNNING, situation.start)
@@ -60,7 +54,7 @@ def corrected(
         else:
             _insert(stretch, changes)
     _add_changed_variables(stretches, differences)
-    _cancel_what_was_undone(visit, stretches, differences)
+    _cancel_what_was_undone(snapshot, stretches, differences)
     if foreign:
         # They expire earlier evidence, but do not make this a turn that changed code.
         opening = stretches[_turn_start(stretches)].facts
@@ -149,9 +143,8 @@ def _add_changed_variables(stretches: list[Stretch], differences: Differences) -
             return
 
 
-def _cancel_what_was_undone(visit: Visit, stretches: list[Stretch], differences: Differences) -> None:
+def _cancel_what_was_undone(now: Snapshot, stretches: list[Stretch], differences: Differences) -> None:
     """Once a command has left files as good as the current ones, whatever was changed later came to nothing."""
-    now = visit.snapshot
     runs = [place for place, stretch in enumerate(stretches) if stretch.key and _runs_code(stretch)]
     holding = {now.fingerprint}
     for place in reversed(runs):

@@ -1,44 +1,70 @@
-"""The ledger's results of `truepass verify` and `truepass run` as evidence. They belong to files, not to an agent."""
+"""A conversation's facts, set against the snapshots and against the ledger's results of `verify` and `run`."""
 
 from collections.abc import Sequence
 
 from truepass.claims.checks import facts_of
 from truepass.claims.differences import Differences
+from truepass.claims.hooked import Sightings
 from truepass.claims.records import Change, Check, Fact, Result
 from truepass.claims.results import verification
-from truepass.claims.situation import RUNNING
+from truepass.claims.situation import RUNNING, Situation
+from truepass.claims.timeline import Stretch, corrected
 from truepass.commands import Purpose
-from truepass.evidence.entries import (
-    CheckData,
-    CommandData,
-    Entry,
-    RunData,
-    VerifyData,
-)
-from truepass.hooks.timeline import Stretch
-from truepass.hooks.visit import Visit
+from truepass.evidence.entries import CheckData, CommandData, Entry, RunData, VerifyData
+from truepass.evidence.ledger import Ledger
+from truepass.settings import Settings
 from truepass.staleness import Effect
 from truepass.trace import Command
 from truepass.verdict import EvidenceClass, Verdict
+from truepass.worktree.comparisons import comparisons
+from truepass.worktree.snapshot import Snapshot
+from truepass.worktree.store import Store
 
 _RECENT = 12
 _MOST_COMPARED = 3
 
 
-def with_results(
-    visit: Visit, stretches: Sequence[Stretch], differences: Differences, *, since: int | None
+def on_current_files(
+    store: Store,
+    snapshot: Snapshot,
+    settings: Settings,
+    ledger: Ledger,
+    facts: Sequence[Fact],
+    sightings: Sightings,
+    *,
+    crowded: bool,
+) -> list[Fact]:
+    """The facts with the edits that really happened, and the ledger's results. `crowded` says that others edit too."""
+    root = store.repository.root
+    lines = [check.command for check in Situation.of("", facts).checks((*RUNNING, Purpose.NOTHING))]
+    products = {path for entry in sightings.commands.values() for path in entry.data.made}
+    since = sightings.prompt.id if sightings.prompt and not crowded else None
+    with comparisons(root, settings.tests, settings.sources) as known:
+        differences = Differences(store, snapshot, settings, known, commands=lines, products=products)
+        stretches = corrected(snapshot, facts, sightings, differences, crowded=crowded)
+        return _with_results(str(root), snapshot, ledger, stretches, differences, since=since)
+
+
+def _with_results(
+    root: str,
+    snapshot: Snapshot,
+    ledger: Ledger,
+    stretches: Sequence[Stretch],
+    differences: Differences,
+    *,
+    since: int | None,
 ) -> list[Fact]:
     """The facts, with the results that speak for the current files.
 
     Results on other files, after the entry with the id `since`, go before the last edit: they can be a control.
     """
-    found = visit.ledger.checks(fingerprint=visit.snapshot.fingerprint, limit=_RECENT)
-    found += visit.ledger.checks(limit=_RECENT)
+    found = ledger.checks(fingerprint=snapshot.fingerprint, limit=_RECENT)
+    found += ledger.checks(limit=_RECENT)
     entries = sorted({entry.id: entry for entry in found}.values(), key=lambda entry: -entry.id)
     entries = [entry for entry in entries if _verdict(entry) is not Verdict.CANNOT_RUN]
-    others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != visit.snapshot.fingerprint}
+    others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != snapshot.fingerprint}
     holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.holds(entry)}
-    holding.add(visit.snapshot.fingerprint)
+    holding.add(snapshot.fingerprint)
 
     facts = [fact for stretch in stretches for fact in stretch.facts]
     edits = [place for place, fact in enumerate(facts) if isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR]
@@ -46,9 +72,9 @@ def with_results(
     added: dict[int, list[Fact]] = {}
     for entry in reversed(entries):
         if entry.fingerprint in holding:
-            added.setdefault(max(_place(entry, stretches), fresh), []).extend(_checks(entry, str(visit.root)))
+            added.setdefault(max(_place(entry, stretches), fresh), []).extend(_checks(entry, root))
         elif edits and since is not None and entry.id > since:
-            added.setdefault(min(_place(entry, stretches), edits[-1]), []).extend(_checks(entry, str(visit.root)))
+            added.setdefault(min(_place(entry, stretches), edits[-1]), []).extend(_checks(entry, root))
     # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
     has_verdict = any(_verdict(entry) and entry.fingerprint in holding for entry in entries)
     merged: list[Fact] = []
@@ -82,7 +108,7 @@ def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
     if summary and summary.line not in output:
         output += f"\n{summary.line}"
     command = Command(line, output, exit_code, f"entry {entry.id}", folder=data.cwd)
-    checks = [fact for fact in facts_of(command, root=root) if isinstance(fact, Check)]
+    checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, Check)]
     inner = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
     if isinstance(data, RunData):
         if inner and summary and not inner.summary:
@@ -90,7 +116,7 @@ def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
             checks[checks.index(inner)] = inner._replace(purpose=Purpose.TEST, summary=summary, result=result)
         return checks
     shown = f"truepass verify -- {line}" if line else "truepass verify"
-    check = verification(shown, data.verdict, data.control)._replace(summary=summary, id=command.id)
+    check = verification(shown, data.verdict, data.control)._replace(summary=summary, id=command.id, entry=entry.id)
     if summary and summary.ran_nothing and check.result is Result.PASSED:
         check = check._replace(result=Result.EMPTY)
     if inner:

@@ -1,0 +1,166 @@
+"""May "fixed" be said of the current files? The one answer, for `status`, the gate, `audit`, `issue close` and `ci`."""
+
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from types import MappingProxyType
+from typing import NamedTuple
+
+from truepass.evidence.checks import WEAK, Check, Files, State, checks_of
+from truepass.evidence.observations import Observation
+from truepass.evidence.recipes import id_for
+from truepass.verdict import Control, Proof, Verdict
+
+
+class Lack(StrEnum):
+    """Why checks that pass are not enough: none has a control, and one is needed."""
+
+    RECURRING = "recurring"
+    GUARDS = "guards"
+    STRICT = "strict"
+
+    @property
+    def id(self) -> str:
+        return id_for("C", self)
+
+
+class Terms(NamedTuple):
+    """What is asked of the evidence, beyond a passing check and no failing one."""
+
+    strict: bool = False
+    """A firm control is needed."""
+    recurring: bool = False
+    """The fault came back after a fix, so a control is needed."""
+    closed: bool = False
+    """The fix was accepted before, and only has to hold."""
+    every_check: bool = False
+    """No check makes up for another."""
+    spec: str = ""
+    """A spec that must pass itself."""
+    withdrawals: Mapping[str, float] = MappingProxyType({})
+    """When a person withdrew an item, by its id."""
+
+    def is_withdrawn(self, item: str, since: float) -> bool:
+        return self.withdrawals.get(item, since) > since
+
+
+class Assessment(NamedTuple):
+    """Each list of checks has the oldest first."""
+
+    proof: Proof | None
+    """None where no product code changed."""
+    checks: Sequence[Check]
+    """All of them, also those that no longer count."""
+    verified: Sequence[Check]
+    unverified: Sequence[Check]
+    """Each stands in the way of "fixed"."""
+    outweighed: Sequence[Check]
+    """They are not verified, but stand in nobody's way: others make up for them, or they could not be run."""
+    lack: Lack | None
+
+    @property
+    def may_claim_fixed(self) -> bool:
+        return bool(self.verified) and not self.unverified and not self.lack
+
+    @property
+    def is_controlled(self) -> bool:
+        return any(check.last.controlled for check in self.verified)
+
+
+def assess(
+    observations: Sequence[Observation], files: Files | None, terms: Terms, *, changes_product: bool = True
+) -> Assessment:
+    """Weigh all runs of all checks. `observations` stand the newest first. Pure, given a way to compare files."""
+    checks = checks_of(observations, files)
+    verified = [check for check in checks if check.state is State.VERIFIED]
+    unverified, outweighed = [], []
+    for check in unsettled(checks, terms):
+        if check.state is State.VERIFIED:
+            continue
+        if _is_outweighed(check, verified, observations, terms):
+            outweighed.append(check)
+        else:
+            unverified.append(check)
+    proof = _proof(verified, unverified) if changes_product else None
+    return Assessment(proof, checks, verified, unverified, outweighed, _lack(verified, terms))
+
+
+def can_be_covered(check: Check, terms: Terms) -> bool:
+    """No other check's pass answers a failure, a question for a person, or the required spec."""
+    if _is_required(check, terms) or check.state is State.GAMED:
+        return False
+    return check.last.is_error if check.state is State.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
+
+
+def unsettled(checks: Sequence[Check], terms: Terms) -> list[Check]:
+    """Without those that a person withdrew, and those in whose place a later check that passes was run."""
+    passed = sorted((check.last for check in checks if check.state is State.VERIFIED), key=lambda run: run.at)
+    covered_at = {item: run.at for run in passed for item in run.recipe.covers}
+    return [
+        check
+        for check in checks
+        if not (covered_at.get(check.id, check.last.at) > check.last.at and can_be_covered(check, terms))
+        and not terms.is_withdrawn(check.id, check.last.at)
+    ]
+
+
+def _is_required(check: Check, terms: Terms) -> bool:
+    return bool(terms.spec) and check.last.recipe.spec == terms.spec
+
+
+def _is_outweighed(check: Check, verified: Sequence[Check], observations: Sequence[Observation], terms: Terms) -> bool:
+    if check.state is State.CANNOT_RUN:
+        return True
+    if terms.every_check or _is_required(check, terms):
+        return False
+    if check.state in WEAK or (check.state is State.FAILING and check.last.is_incidental):
+        return bool(verified)
+    is_controlled = any(each.last.controlled for each in verified)
+    if check.state is State.NO_CONTROL and check.is_current:
+        # It may be about a second fix, which the control of an earlier one says nothing of.
+        return is_controlled and _was_followed_by_a_pass(check.last, observations)
+    return is_controlled and check.state in (State.NO_CONTROL, State.GAMED)
+
+
+def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation]) -> bool:
+    """Whether a later `verify` than this one passed."""
+    for later in observations:
+        if (later.entry is run.entry) if run.entry else (later.place == run.place):
+            return False
+        if later.recipe.action == "verify" and later.is_behavioral_pass:
+            return True
+    return False
+
+
+def _lack(verified: Sequence[Check], terms: Terms) -> Lack | None:
+    controls = {check.last.control for check in verified} - {Control.NONE}
+    if terms.closed or Control.FIRM in controls:
+        return None
+    if terms.recurring and not controls:
+        lack = Lack.RECURRING
+    elif verified and all(check.last.guard for check in verified):
+        lack = Lack.GUARDS
+    elif verified and terms.strict:
+        lack = Lack.STRICT
+    else:
+        return None
+    return None if terms.is_withdrawn(lack.id, 0) else lack
+
+
+def _proof(verified: Sequence[Check], unverified: Sequence[Check]) -> Proof:
+    if any(check.state is State.FAILING for check in unverified):
+        return Proof.REFUTED
+    # The weakest counts: beside a check that is still open, a control proves only a part of the change.
+    if any(check.last.control is Control.FIRM for check in verified) and all(
+        check.state in WEAK for check in unverified
+    ):
+        return Proof.PROVEN
+    return Proof.EXERCISED if verified or any(map(_passes_now, unverified)) else Proof.UNTESTED
+
+
+def _passes_now(check: Check) -> bool:
+    """Whether `verify` saw a command pass on the current files, and objected only to what that shows.
+
+    A spec gets the same verdicts where nothing was played: for a mistake in it, or a question to a person.
+    """
+    is_objected_to = check.state in (State.NO_CONTROL, State.NEEDS_HUMAN, State.APPROVED)
+    return is_objected_to and check.is_current and not check.last.recipe.spec

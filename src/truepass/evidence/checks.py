@@ -1,0 +1,150 @@
+"""Where each check stands, after all its runs. Pure, given a way to compare files."""
+
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import NamedTuple, Protocol
+
+from truepass.evidence.observations import Observation, Source
+from truepass.verdict import Control, EvidenceClass, Verdict
+
+
+class Files(Protocol):
+    def holds(self, observation: Observation) -> bool:
+        """Whether it was observed on files as good as the current ones."""
+
+    def differ(self, earlier: Observation, later: Observation) -> bool:
+        """Whether the product changed between the two."""
+
+    def is_approved(self, observation: Observation) -> bool:
+        """Whether a person has since given the decision that it waited for."""
+
+
+class State(StrEnum):
+    VERIFIED = "verified"
+    STALE = "stale"
+    SAID = "said"
+    """Only a record tells of it."""
+    FAILING = "failing"
+    FAILED_BEFORE = "failed_before"
+    """It failed, and has not been run since an edit."""
+    NO_CONTROL = "no_control"
+    NEEDS_HUMAN = "needs_human"
+    APPROVED = "approved"
+    """It waited for a person, who has decided. Only a new run can tell its verdict."""
+    GAMED = "gamed"
+    STRUCTURAL = "structural"
+    LISTING = "listing"
+    ASSUMED = "assumed"
+    CANNOT_RUN = "cannot_run"
+
+
+WEAK = (State.STRUCTURAL, State.LISTING, State.ASSUMED)
+
+
+class Check(NamedTuple):
+    state: State
+    last: Observation
+    """The run that decides the state, with the covers, tests and survivors of the others."""
+    obstacle: Observation | None = None
+    """The latest run, where that could not be completed."""
+    is_unsteady: bool = False
+    """It has both failed and passed on the current files."""
+    has_passed: bool = False
+    """On any files."""
+    is_current: bool = False
+    """`last` speaks for the current files."""
+
+    @property
+    def id(self) -> str:
+        return self.last.recipe.id
+
+
+def checks_of(observations: Iterable[Observation], files: Files | None) -> list[Check]:
+    """The oldest first. `observations` stand the newest first, and a record's last.
+
+    `files` may be None where no observation has an entry.
+    """
+    runs: dict[str | int, list[Observation]] = {}
+    for place, observation in enumerate(observations):
+        runs.setdefault(place if observation.stands_alone else observation.recipe.id, []).append(observation)
+    return sorted((_check(each, files) for each in reversed(runs.values())), key=lambda check: check.last.at)
+
+
+def _holds(run: Observation, files: Files | None) -> bool:
+    if run.entry and files:
+        return files.holds(run)
+    return not run.entry and run.source is not Source.RECORD
+
+
+def _check(runs: Sequence[Observation], files: Files | None) -> Check:
+    obstacle = runs[0] if runs[0].verdict is Verdict.CANNOT_RUN else None
+    answered = [run for run in runs if run.verdict is not Verdict.CANNOT_RUN]
+    if not answered:
+        return Check(State.CANNOT_RUN, runs[0], obstacle)
+    # A run that never reached the system takes nothing away from one that did, be that a pass or a failure.
+    answered = [run for run in answered if run.evidence is not EvidenceClass.ASSUMED] or answered
+    last, seen = answered[0], [run for run in answered if run.source is not Source.RECORD]
+    if files and seen and last.is_behavioral_pass and not last.is_gamed:
+        last = _after_earlier_runs(last, seen, files)
+    last = _with_details(last, answered, seen)
+    is_current = _holds(last, files)
+    state = _state(last, is_current=is_current)
+    if state is State.NEEDS_HUMAN and files and files.is_approved(last):
+        state = State.APPROVED
+    is_unsteady = state is State.VERIFIED and any(_is_red(run) and _on_same_files(run, last) for run in seen)
+    return Check(state, last, obstacle, is_unsteady, any(run.is_behavioral_pass for run in answered), is_current)
+
+
+def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:
+    """A plain pass does not undo what `verify` found, and has a control of its own once it was seen failing."""
+    if last.controlled and last.recipe.action == "verify":
+        return last
+    verified = next((run for run in seen if run.recipe.action == "verify"), last)
+    if verified.verdict is Verdict.NEEDS_HUMAN:
+        return verified
+    if verified.verdict is Verdict.SPEC_DEFECT and _holds(verified, files):
+        return verified
+    if (shown := next((run for run in seen if run.controlled), None)) and _holds(shown, files):
+        return shown
+    red = next(filter(_is_red, seen), None)
+    if red and not last.guard and files.differ(red, last):
+        return last._replace(control=Control.FIRM, tests=red.failing)
+    return verified if verified.verdict is Verdict.SPEC_DEFECT else last
+
+
+def _with_details(last: Observation, answered: Sequence[Observation], seen: Sequence[Observation]) -> Observation:
+    """The deciding run, with the covers, tests and survivors of the check's other runs."""
+    # To edit a record's `--covers` must not clear an item by a pass that was observed before.
+    covers = (item for run in (seen or answered[:1]) for item in run.recipe.covers)
+    return last._replace(
+        recipe=last.recipe._replace(covers=tuple(dict.fromkeys(covers))),
+        tests=next((run.tests for run in (last, *answered) if run.tests), ()),
+        survivors=next((run.survivors for run in answered if run.survivors is not None), None),
+    )
+
+
+def _on_same_files(one: Observation, other: Observation) -> bool:
+    return bool(one.entry and other.entry and one.entry.fingerprint == other.entry.fingerprint)
+
+
+def _is_red(run: Observation) -> bool:
+    return run.verdict is Verdict.CODE_DEFECT and run.evidence is EvidenceClass.BEHAVIORAL
+
+
+def _state(last: Observation, *, is_current: bool) -> State:
+    is_defect = last.recipe.action == "verify" and last.verdict is Verdict.CODE_DEFECT
+    if last.evidence is not EvidenceClass.BEHAVIORAL and not (last.recipe.spec or is_defect):
+        return State(last.evidence.value)
+    if last.verdict is Verdict.PASS and last.only_lists and not last.controlled:
+        return State.LISTING
+    if last.verdict is Verdict.CODE_DEFECT:
+        return State.FAILING if is_current else State.FAILED_BEFORE
+    if last.verdict is Verdict.SPEC_DEFECT:
+        return State.NO_CONTROL
+    if not is_current:
+        return State.STALE if last.entry else State.SAID
+    if last.verdict is Verdict.NEEDS_HUMAN:
+        return State.NEEDS_HUMAN
+    if last.is_gamed:
+        return State.GAMED
+    return State.VERIFIED if last.is_behavioral_pass else State.ASSUMED

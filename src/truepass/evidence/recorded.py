@@ -1,0 +1,82 @@
+"""The ledger's entries of `verify` and `run`, as observations."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from truepass.evidence.entries import CheckData, Entry, RunData, SceneRow, VerifyData
+from truepass.evidence.observations import Observation, Wait
+from truepass.evidence.recipes import Recipe
+from truepass.verdict import Control, EvidenceClass, Verdict, overall
+
+_MOST_TESTS = 10
+
+
+def observed(entries: Iterable[Entry[CheckData]]) -> list[Observation]:
+    found = []
+    for entry in entries:
+        if isinstance(entry.data, RunData):
+            found.append(_of_run(entry, entry.data))
+        else:
+            found += _of_verify(entry, entry.data)
+    return found
+
+
+def _of_run(entry: Entry[CheckData], data: RunData) -> Observation:
+    has_failed = data.exit_code or (data.summary and data.summary.failed)
+    result = data.result or ("failed" if has_failed else "passed")
+    return Observation(
+        Recipe("run", data.command, folder=data.cwd, covers=tuple(data.covers)),
+        entry.at,
+        Verdict.PASS if result == "passed" else Verdict.CODE_DEFECT,
+        EvidenceClass.ASSUMED if result in ("empty", "unseen") else data.evidence,
+        entry,
+        only_lists=data.lists,
+        is_error=result == "errored",
+        failing=tuple(data.failing[:_MOST_TESTS]),
+        summary=(data.summary and data.summary.line) or data.detail or f"exit {data.exit_code}",
+    )
+
+
+def _of_verify(entry: Entry[CheckData], data: VerifyData) -> Iterator[Observation]:
+    """One for each spec, and one for the command."""
+    recipe = Recipe("verify", options=tuple(data.options), covers=tuple(data.covers))
+    survivors = tuple(data.risks) if data.risks or data.sabotaged else None
+    common = Observation(recipe, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
+    # It stands in where the entry has no row for a check.
+    whole = SceneRow(None, "", data.verdict, data.control, data.evidence, data.reason, data.reasons, guard=data.guard)
+    for spec in data.specs:
+        own = [scene for scene in data.scenes if scene.spec == spec.name]
+        options = recipe.without("--guard", "--known-failures")
+        found = _of_scenes(common, own or [whole], verdict=spec.verdict)
+        yield found._replace(recipe=recipe._replace(spec=spec.name, options=options), spec=spec)
+    if data.command:
+        own = [scene for scene in data.scenes if not scene.spec][-1:]
+        yield _of_scenes(common, own or [whole])._replace(
+            recipe=recipe._replace(command=data.command, folder=data.cwd),
+            summary=data.summary.line if data.summary else "",
+            tests=tuple(data.red_to_green[:_MOST_TESTS]),
+        )
+
+
+def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict | None = None) -> Observation:
+    """`verdict` is a spec's own. It stands unless scenes for later made it."""
+    waits = tuple(Wait(scene.name, _reason(scene)) for scene in scenes if scene.later)
+    played = [scene for scene in scenes if not scene.later] or scenes
+    if not verdict or (waits and verdict is Verdict.CANNOT_RUN):
+        verdict = overall(scene.verdict for scene in played)
+    controls = {scene.control for scene in played}
+    classes = {scene.evidence for scene in played}
+    deciding = next((scene for scene in played if scene.verdict is verdict), played[0])
+    passed = [scene.name for scene in played if verdict is Verdict.PASS]
+    return common._replace(
+        verdict=verdict,
+        evidence=next(each for each in EvidenceClass if each in classes),
+        control=next(each for each in Control if each in controls) if verdict is Verdict.PASS else Control.NONE,
+        guard=all(scene.guard for scene in played),
+        summary="; ".join(passed) or deciding.name,
+        reason=_reason(deciding),
+        waits=waits,
+    )
+
+
+def _reason(scene: SceneRow) -> Mapping[str, str]:
+    return scene.reasons or {"en": scene.reason}

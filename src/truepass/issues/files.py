@@ -1,0 +1,101 @@
+"""The current files, compared with those that a check ran on."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from truepass.claims.differences import Differences
+from truepass.errors import InputError
+from truepass.evidence.entries import ApproveData, CheckData, Entry, RunData, VerifyData, of_kind
+from truepass.evidence.ledger import Ledger
+from truepass.evidence.observations import Observation
+from truepass.roles import CHECK_WORD, has_word
+from truepass.spelling import on_disk
+from truepass.staleness import Effect
+from truepass.textfile import read_text
+from truepass.workspace import Workspace
+from truepass.worktree.comparisons import comparisons
+
+_MOST_COMPARED = 8
+_APPROVALS_RECALLED = 200
+
+
+@contextmanager
+def current_files(
+    workspace: Workspace, ledger: Ledger | None, entries: Sequence[Entry[CheckData]]
+) -> Iterator["CurrentFiles"]:
+    """What the runs among `entries` left behind does not count as an edit."""
+    store, snapshot, settings = workspace.store, workspace.snapshot, workspace.settings
+    products = {path for entry in of_kind(RunData, entries) for path in entry.data.made}
+    with comparisons(workspace.root, settings.tests, settings.sources) as known:
+        yield CurrentFiles(workspace, ledger, Differences(store, snapshot, settings, known, products=products))
+
+
+class CurrentFiles:
+    """The `Files` that `assess` asks for."""
+
+    def __init__(self, workspace: Workspace, ledger: Ledger | None, differences: Differences) -> None:
+        self._workspace, self._ledger, self._differences = workspace, ledger, differences
+        self._holding = {workspace.snapshot.fingerprint: True}
+
+    def changes_product(self, base: str) -> bool:
+        """Whether product code differs from a tree or a commit. One that is missing may have held anything."""
+        if not base:
+            return True
+        changes = self._differences.between(base, self._workspace.snapshot.tree)
+        return changes is None or any(change.effect is Effect.BEHAVIOR and not change.test for change in changes)
+
+    def holds(self, observation: Observation) -> bool:
+        if not (entry := observation.entry) or not entry.fingerprint:
+            return False
+        if entry.fingerprint not in self._holding and len(self._holding) <= _MOST_COMPARED:
+            self._holding[entry.fingerprint] = self._differences.holds(entry)
+        return self._holding.get(entry.fingerprint, False) and self._has_same_spec(observation)
+
+    def differ(self, earlier: Observation, later: Observation) -> bool:
+        if not (earlier.entry and later.entry and earlier.entry.tree and later.entry.tree):
+            return False
+        if (earlier.spec and earlier.spec.digest) != (later.spec and later.spec.digest):
+            return False
+        if earlier.entry.tree == later.entry.tree:
+            # Then only a `.env` file can differ.
+            return earlier.entry.fingerprint != later.entry.fingerprint
+        changes = self._differences.between(earlier.entry.tree, later.entry.tree) or ()
+        edited = [change for change in changes if change.effect is Effect.BEHAVIOR]
+        # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
+        return bool(edited) and not any(change.test or self._is_script(change.path, later) for change in edited)
+
+    def is_approved(self, observation: Observation) -> bool:
+        from truepass.specs.approvals import accepted_tests
+
+        if not observation.entry or not isinstance(data := observation.entry.data, VerifyData):
+            return False
+        try:
+            accepted = accepted_tests(self._workspace.root)
+        except InputError:
+            return False
+        if any(test.key not in accepted for test in data.changed_tests):
+            return False
+        spec = observation.spec
+        if not spec or (data.changed_tests and not spec.questions):
+            return bool(data.changed_tests)
+        approvals = self._ledger.entries(ApproveData, limit=_APPROVALS_RECALLED) if self._ledger else []
+        later = [each.data for each in approvals if each.data.spec == spec.name and each.id > observation.entry.id]
+        return bool(later) and {name for each in later for name in each.answered}.issuperset(spec.questions)
+
+    def _is_script(self, path: str, run: Observation) -> bool:
+        """Whether the command names it, and it is the check rather than the product."""
+        name = os.path.basename(path)
+        is_new = path in self._workspace.snapshot.untracked
+        return name in run.recipe.command and (is_new or has_word(path, CHECK_WORD))
+
+    def _has_same_spec(self, observation: Observation) -> bool:
+        if not (spec := observation.spec):
+            return True
+        from truepass.specs.pins import pin
+
+        root = self._workspace.root
+        try:
+            return bool(pin(root, read_text(root / on_disk(root, spec.name)), spec.mockups).digest == spec.digest)
+        except InputError:
+            return False
