@@ -78,7 +78,7 @@ class Keeper:
             strict=self._is_strict, recurring=bool(issue.recurrences), closed=bool(attempt.end)
         )
         with current_files(self._workspace, self.ledger, entries) as files:
-            if in_context and issue in self.book.at_hand:
+            if in_context and issue.state == "open" and not issue.elsewhere:
                 runs = self._with_objections(runs)
             bases = filter(None, (attempt.fact("tree"), attempt.fact("base")))
             is_changed = any(run.controlled for run in runs) or not attempt.fact("base")

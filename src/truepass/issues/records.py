@@ -5,10 +5,12 @@ from datetime import UTC, datetime
 from enum import StrEnum
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from truepass.evidence.assessment import Terms
 from truepass.evidence.recipes import id_for
+
+if TYPE_CHECKING:
+    from truepass.evidence.assessment import Terms
 
 
 class Kind(StrEnum):
@@ -91,8 +93,11 @@ class Attempt:
         return bool(self.of(Kind.CLOSED) or (self.of(Kind.FIX) and not self.of(Kind.ABANDONED)))
 
     @property
-    def terms(self) -> Terms:
+    def terms(self) -> "Terms":
         """What it asks of its checks."""
+        # The hook reads issues at every prompt, and assesses none there.
+        from truepass.evidence.assessment import Terms
+
         return Terms(spec=self.fact("spec"), withdrawals=self._withdrawals)
 
     def is_withdrawn(self, item: str, since: float) -> bool:
