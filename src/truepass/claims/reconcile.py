@@ -1,6 +1,6 @@
 """A conversation's facts, set against the snapshots and against the ledger's results of `verify` and `run`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from truepass.claims.checks import facts_of
 from truepass.claims.differences import Differences
@@ -14,6 +14,7 @@ from truepass.evidence.entries import CheckData, CommandData, Entry, RunData, Ve
 from truepass.evidence.ledger import Ledger
 from truepass.settings import Settings
 from truepass.staleness import Effect
+from truepass.testruns.records import Summary
 from truepass.trace import Command
 from truepass.verdict import EvidenceClass, Verdict
 from truepass.worktree.comparisons import comparisons
@@ -58,10 +59,7 @@ def _with_results(
 
     Results on other files, after the entry with the id `since`, go before the last edit: they can be a control.
     """
-    found = ledger.checks(fingerprint=snapshot.fingerprint, limit=_RECENT)
-    found += ledger.checks(limit=_RECENT)
-    entries = sorted({entry.id: entry for entry in found}.values(), key=lambda entry: -entry.id)
-    entries = [entry for entry in entries if _verdict(entry) is not Verdict.CANNOT_RUN]
+    entries = _recent_results(ledger, snapshot)
     others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != snapshot.fingerprint}
     holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.holds(entry)}
     holding.add(snapshot.fingerprint)
@@ -77,12 +75,26 @@ def _with_results(
             added.setdefault(min(_place(entry, stretches), edits[-1]), []).extend(_checks(entry, root))
     # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
     has_verdict = any(_verdict(entry) and entry.fingerprint in holding for entry in entries)
+    return _merged(facts, added, printed_until=fresh if has_verdict else len(facts))
+
+
+def _recent_results(ledger: Ledger, snapshot: Snapshot) -> list[Entry[CheckData]]:
+    """The latest on these very files and the latest on any, the newest first."""
+    found = ledger.checks(fingerprint=snapshot.fingerprint, limit=_RECENT)
+    found += ledger.checks(limit=_RECENT)
+    entries = sorted({entry.id: entry for entry in found}.values(), key=lambda entry: -entry.id)
+    return [entry for entry in entries if _verdict(entry) is not Verdict.CANNOT_RUN]
+
+
+def _merged(facts: Sequence[Fact], added: Mapping[int, Sequence[Fact]], *, printed_until: int) -> list[Fact]:
+    """`added` go before the facts at their indexes. Printed verdicts are dropped from `printed_until` on."""
     merged: list[Fact] = []
     for place, fact in enumerate(facts):
         merged += added.get(place, ())
-        if not (has_verdict and place >= fresh and isinstance(fact, Check) and fact.key.startswith("truepass verify")):
+        is_printed = isinstance(fact, Check) and fact.key.startswith("truepass verify")
+        if place < printed_until or not is_printed:
             merged.append(fact)
-    return merged + added.get(len(facts), [])
+    return [*merged, *added.get(len(facts), ())]
 
 
 def _verdict(entry: Entry[CheckData]) -> Verdict | None:
@@ -111,10 +123,7 @@ def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
     checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, Check)]
     inner = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
     if isinstance(data, RunData):
-        if inner and summary and not inner.summary:
-            result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else inner.result
-            checks[checks.index(inner)] = inner._replace(purpose=Purpose.TEST, summary=summary, result=result)
-        return checks
+        return [_with_count(check, summary) if check is inner else check for check in checks]
     shown = f"truepass verify -- {line}" if line else "truepass verify"
     check = verification(shown, data.verdict, data.control)._replace(summary=summary, id=command.id, entry=entry.id)
     if summary and summary.ran_nothing and check.result is Result.PASSED:
@@ -124,3 +133,11 @@ def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
     if data.evidence is EvidenceClass.BEHAVIORAL:
         return [check]
     return [check._replace(purpose=checks[-1].purpose if checks else Purpose.NOTHING)]
+
+
+def _with_count(check: Check, summary: Summary | None) -> Check:
+    """A runner's count shows that a command ran tests, although its text did not."""
+    if check.summary or not summary:
+        return check
+    result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else check.result
+    return check._replace(purpose=Purpose.TEST, summary=summary, result=result)

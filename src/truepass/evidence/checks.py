@@ -91,7 +91,7 @@ def _check(runs: Sequence[Observation], files: Files | None) -> Check:
     state = _state(last, is_current=is_current)
     if state is State.NEEDS_HUMAN and files and files.is_approved(last):
         state = State.APPROVED
-    is_unsteady = state is State.VERIFIED and any(_is_red(run) and _on_same_files(run, last) for run in seen)
+    is_unsteady = state is State.VERIFIED and _failed_on_same_files(last, seen)
     return Check(state, last, obstacle, is_unsteady, any(run.is_behavioral_pass for run in answered), is_current)
 
 
@@ -123,8 +123,9 @@ def _with_details(last: Observation, answered: Sequence[Observation], seen: Sequ
     )
 
 
-def _on_same_files(one: Observation, other: Observation) -> bool:
-    return bool(one.entry and other.entry and one.entry.fingerprint == other.entry.fingerprint)
+def _failed_on_same_files(last: Observation, seen: Sequence[Observation]) -> bool:
+    failed_on = {run.entry.fingerprint for run in seen if run.entry and _is_red(run)}
+    return bool(last.entry and last.entry.fingerprint in failed_on)
 
 
 def _is_red(run: Observation) -> bool:

@@ -1,6 +1,6 @@
 """The ledger's entries of `verify` and `run`, as observations."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from truepass.evidence.entries import CheckData, Entry, RunData, SceneRow, VerifyData
 from truepass.evidence.observations import Observation, Wait
@@ -63,19 +63,23 @@ def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict 
     played = [scene for scene in scenes if not scene.later] or scenes
     if not verdict or (waits and verdict is Verdict.CANNOT_RUN):
         verdict = overall(scene.verdict for scene in played)
-    controls = {scene.control for scene in played}
     classes = {scene.evidence for scene in played}
     deciding = next((scene for scene in played if scene.verdict is verdict), played[0])
     passed = [scene.name for scene in played if verdict is Verdict.PASS]
     return common._replace(
         verdict=verdict,
         evidence=next(each for each in EvidenceClass if each in classes),
-        control=next(each for each in Control if each in controls) if verdict is Verdict.PASS else Control.NONE,
+        control=_firmest(played) if verdict is Verdict.PASS else Control.NONE,
         guard=all(scene.guard for scene in played),
         summary="; ".join(passed) or deciding.name,
         reason=_reason(deciding),
         waits=waits,
     )
+
+
+def _firmest(scenes: Sequence[SceneRow]) -> Control:
+    controls = {scene.control for scene in scenes}
+    return next(each for each in Control if each in controls)
 
 
 def _reason(scene: SceneRow) -> Mapping[str, str]:

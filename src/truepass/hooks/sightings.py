@@ -14,13 +14,7 @@ _PROMPT_LAG = 60
 
 def sight(visit: Visit, reading: Reading) -> Sightings:
     """Match the ledger's entries to the transcript, and add to the reading those that the transcript lacks so far."""
-    entries: list[Entry[PromptData | CommandData]] = visit.recall(PromptData, CommandData, limit=_ENTRIES)
-    entries.reverse()
-    if subagent := visit.event.subagent:
-        entries = [entry for entry in entries if entry.subagent == subagent]
-    # Where the gate is installed twice, each event was recorded twice.
-    if any(entry.scope == visit.call.scope for entry in entries):
-        entries = [entry for entry in entries if entry.scope == visit.call.scope]
+    entries, subagent = _own_entries(visit), visit.event.subagent
     commands = _match(of_kind(CommandData, entries), reading.ran)
     prompts = of_kind(PromptData, entries)
     if not prompts and not subagent:
@@ -37,6 +31,18 @@ def sight(visit: Visit, reading: Reading) -> Sightings:
         reading.history.add(step_of(entry))
     commands |= {f"entry {entry.id}": entry for entry in of_kind(CommandData, untold)}
     return Sightings(prompt, commands)
+
+
+def _own_entries(visit: Visit) -> list[Entry[PromptData | CommandData]]:
+    """The oldest first."""
+    entries: list[Entry[PromptData | CommandData]] = visit.recall(PromptData, CommandData, limit=_ENTRIES)
+    entries.reverse()
+    if subagent := visit.event.subagent:
+        entries = [entry for entry in entries if entry.subagent == subagent]
+    # Where the gate is installed twice, each event was recorded twice.
+    if any(entry.scope == visit.call.scope for entry in entries):
+        entries = [entry for entry in entries if entry.scope == visit.call.scope]
+    return entries
 
 
 def _match(entries: Sequence[Entry[CommandData]], ran: Sequence[Ran]) -> dict[str, Entry[CommandData]]:
