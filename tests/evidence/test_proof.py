@@ -96,6 +96,8 @@ def test_a_subagent_is_not_held_to_a_check_that_was_run_on_earlier_files(project
     agent.write("calc.py", FIXED)
     run(project, SUM)
     project.write({"calc.py": FIXED.replace("a + b", "b + a")})
+    call = {"tool_name": "Bash", "tool_input": {"command": "sed -i 's/a + b/b + a/' calc.py"}, "tool_use_id": "edit"}
+    agent.event("PostToolUse", agent_id="a1", **call, tool_response={"stdout": ""})
     run(project, sums.NEGATIVE)
     assert not blocked(agent.event("SubagentStop", agent_id="a1", last_assistant_message="Fixed the bug in add()."))
     assert "did not run again" in blocked(agent.stop("Fixed the bug in add()."))
