@@ -5,18 +5,14 @@ import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from truepass.ledger import Entry, Ledger, LedgerError, has_ledger
-from truepass.roles import Role, role_of
+from truepass.evidence.entries import Entry, PromptData, StopData, VerifyData, of_kind
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
+from truepass.roles import AGENT_FOLDERS, Role
+from truepass.settings import Settings
 from truepass.worktree.git import GitError, Repository
 from truepass.worktree.pruning import KEPT_SECONDS
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import SUBMODULE, FileChange, Store
-
-PROMPT = "prompt"
-"""The kind of ledger entry made at a person's prompt. Its data has `head`, the commit checked out."""
-
-AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
-"""Agents keep their settings here and rewrite them as they work. That changes no code."""
 
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 _CANDIDATES = 500
@@ -30,7 +26,7 @@ class TurnBase(NamedTuple):
     """When the snapshot was taken, in seconds since the epoch."""
 
 
-def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
+def turn_base(store: Store, snapshot: Snapshot, settings: Settings) -> TurnBase | None:
     """The latest prompt's snapshot that differs from the current files in more than docs. Never raises.
 
     None where there is none, and where HEAD has since moved by anything but new commits: after a pull or a switch of
@@ -40,7 +36,7 @@ def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
         if not has_ledger(store.repository.root):
             return None
         with Ledger(store.repository.root, patience=2) as ledger:
-            entry = _choose(store, snapshot, ledger)
+            entry = _choose(store, snapshot, settings, ledger)
         if entry and entry.tree and is_whole(store, store.changes(entry.tree, snapshot.tree)):
             return TurnBase(entry.tree, entry.at)
     except (LedgerError, GitError, OSError, ValueError, TypeError, AttributeError):
@@ -48,38 +44,54 @@ def turn_base(store: Store, snapshot: Snapshot) -> TurnBase | None:
     return None
 
 
-def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry | None:
+def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry[PromptData] | None:
     """The prompt that an agent is working on now, if that came after this time. Raises LedgerError."""
     caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
-    latest = ledger.entries(PROMPT, "stop", session=caller, limit=_CANDIDATES // 10)
-    ends_turn = (each for each in latest if each.data.get("action") != "block" and not each.data.get("subagent"))
-    entry = next(ends_turn, None)
-    if not entry or entry.kind != PROMPT or entry.at < max(after, time.time() - _IDLE_SECONDS):
+    latest: list[Entry[PromptData | StopData]] = ledger.entries(
+        PromptData, StopData, session=caller, limit=_CANDIDATES // 10
+    )
+    last = [entry for entry in latest if _opens_or_ends_turn(entry)][:1]
+    prompt = next(iter(of_kind(PromptData, last)), None)
+    if not prompt or prompt.at < max(after, time.time() - _IDLE_SECONDS):
         return None
-    return entry if entry.tree and entry.data.get("head") in own_commits(store.repository) else None
+    return prompt if prompt.tree and prompt.data.head in own_commits(store.repository) else None
 
 
-def _choose(store: Store, snapshot: Snapshot, ledger: Ledger) -> Entry | None:
+def latest_prompt(ledger: Ledger) -> Entry[PromptData] | None:
+    """The caller's own latest prompt, or else anyone's. None after a day without one. Raises LedgerError."""
+    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    prompts = ledger.entries(PromptData, session=caller, limit=1) or ledger.entries(PromptData, limit=1)
+    return next((prompt for prompt in prompts if prompt.tree and prompt.at > time.time() - _IDLE_SECONDS), None)
+
+
+def _opens_or_ends_turn(entry: Entry[PromptData | StopData]) -> bool:
+    was_refused = isinstance(entry.data, StopData) and entry.data.action == "block"
+    return not was_refused and not entry.subagent
+
+
+def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger) -> Entry[PromptData] | None:
     heads = own_commits(store.repository)
     before_tests = None
     for entry in _prompts(ledger, snapshot):
-        if entry.data.get("head") not in heads or not entry.tree:
+        if entry.data.head not in heads or not entry.tree:
             break
         try:
-            roles = _roles(store.changes(entry.tree, snapshot.tree))
+            roles = _roles(store.changes(entry.tree, snapshot.tree), settings)
         except GitError:
             break
         if roles - {Role.TEST}:
             # A test written one prompt after its fix is that fix's control, unless the fix had a check of its own.
-            return before_tests if before_tests and _was_checked(store, ledger, entry, before_tests) else entry
+            if before_tests and _was_checked(store, settings, ledger, entry, before_tests):
+                return before_tests
+            return entry
         if roles:
             before_tests = before_tests or entry
     return before_tests
 
 
-def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry]:
+def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry[PromptData]]:
     """Newest first, each tree once. Prompts to other agents while the caller worked would cut its change in two."""
-    entries = ledger.entries(PROMPT, limit=_CANDIDATES)
+    entries = ledger.entries(PromptData, limit=_CANDIDATES)
     if not entries or entries[0].at < time.time() - _IDLE_SECONDS:
         return
     callers = {os.environ.get(name) for name in _SESSION_VARIABLES} - {None}
@@ -93,15 +105,17 @@ def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry]:
             yield entry
 
 
-def _roles(changes: list[FileChange]) -> set[Role]:
-    return {role_of(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
+def _roles(changes: list[FileChange], settings: Settings) -> set[Role]:
+    return {settings.role(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
 
 
-def _was_checked(store: Store, ledger: Ledger, start: Entry, end: Entry) -> bool:
-    if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree))):
+def _was_checked(
+    store: Store, settings: Settings, ledger: Ledger, start: Entry[PromptData], end: Entry[PromptData]
+) -> bool:
+    if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree)), settings):
         return True
-    checks = ledger.entries("verify", limit=_CANDIDATES)
-    return any(start.id < check.id < end.id and check.data.get("shows_fix") for check in checks)
+    checks = ledger.entries(VerifyData, limit=_CANDIDATES)
+    return any(start.id < check.id < end.id and check.data.shows_fix for check in checks)
 
 
 def own_commits(repository: Repository) -> set[str | None]:

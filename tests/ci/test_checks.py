@@ -5,7 +5,9 @@ import pytest
 import truepass
 from tests.ci.hub import BROKEN, BUGGY, COMMAND, FIX, FIXED, OLD_TEST, REFACTOR, SPEC, scene, spec
 from truepass.ci.specs import Roots, pairs_of
-from truepass.ledger import Entry, Ledger
+from truepass.evidence.entries import Entry, RunData
+from truepass.evidence.ledger import Ledger
+from truepass.reports.ci import document
 from truepass.specs.approvals import AcceptedTest, save_tests
 
 QUESTION = "  - name: the price is easy to find\n    human: Does the price stand out on a small phone?\n"
@@ -33,7 +35,7 @@ def test_a_fix_whose_check_passes_on_the_base_is_refused_whatever_its_own_files_
     # These settings would break the base alone, and this ledger says that all is well.
     settings = "lang = 'ko'\nsetup = 'grep -q exit ship.sh || echo echo 9 > ship.sh'\n"
     with Ledger(hub.origin.root) as ledger:
-        ledger.append(Entry("run", {"command": "forged", "cwd": ".", "exit_code": 0, "evidence": "behavioral"}))
+        ledger.append(Entry(RunData("forged", ".", exit_code=0, evidence="behavioral")))
     hub.origin.git("add", "-f", ".truepass/local")
     hub.open(REFACTOR | {"truepass.toml": settings}, labels=["type: bug"])
     result = judge()
@@ -200,3 +202,17 @@ def test_specs_are_named_on_either_side_in_any_of_the_usual_ways(paired):
     for name, words in (("shiping", "no such spec"), ("../base/checks", "outside the repository")):
         with pytest.raises(truepass.InputError, match=words):
             paired(old, new, [name])
+
+
+@pytest.mark.parametrize(
+    ("files", "title", "proof"),
+    [
+        (FIX, "fix: free shipping from 50", "proven"),
+        (REFACTOR, "refactor: shipping", "exercised"),
+        ({"ship.sh": BROKEN}, "refactor: shipping", "refuted"),
+        ({"README.md": "Shipping costs."}, "docs: shipping", None),
+    ],
+)
+def test_the_document_gives_the_proof(hub, judge, files, title, proof):
+    hub.open(files, title)
+    assert document(judge(), "en")["proof"] == proof

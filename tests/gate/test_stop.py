@@ -10,7 +10,8 @@ import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked, with_bare_path
 from tests.project import Project
-from truepass.ledger import Ledger
+from truepass.evidence.entries import CommandData, PromptData, StopData
+from truepass.evidence.ledger import Ledger
 
 FIX = "I fixed the bug in add()."
 PASS = "All tests pass."
@@ -178,7 +179,7 @@ def test_strict_accepts_red_then_green_or_a_firm_verify(project, proven):
     assert proven.stop(FIX) == {}
     project.git("checkout", "calc.py")
     agent = Conversation(project, "--mode", "strict").prompt().write("calc.py", FIXED)
-    assert "strict" in blocked(agent.shell(f"truepass verify --guard -- {TESTS} test_calc").stop(FIX))
+    assert "only a guard" in blocked(agent.shell(f"truepass verify --guard -- {TESTS} test_calc").stop(FIX))
     assert agent.shell(f"{VERIFY} > /dev/null").write("README.md", "Adds.").stop(FIX) == {}
 
 
@@ -264,7 +265,7 @@ def test_twenty_agents_lose_no_record_and_borrow_no_evidence(project):
         answers = list(pool.map(lambda agent: agent.stop(PASS), agents))
     assert [bool(blocked(answer)) for answer in answers] == [False] + [True] * 19
     with Ledger(project.root) as ledger:
-        assert [len(ledger.entries(kind)) for kind in ("prompt", "command", "stop")] == [20, 20, 20]
+        assert [len(ledger.entries(kind)) for kind in (PromptData, CommandData, StopData)] == [20, 20, 20]
 
 
 def test_another_agents_edit_does_not_make_an_answer_a_claim(project, agent):
@@ -320,7 +321,8 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     claimed = loaded("Stop", last_assistant_message=FIX)
     # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
     unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
-    assert "truepass.hooks.timeline" in claimed and claimed & never <= unavoidable
-    assert "truepass.hooks.timeline" not in loaded("Stop", last_assistant_message="What next?")
+    assert "truepass.claims.timeline" in claimed and claimed & never <= unavoidable
+    unclaimed = loaded("Stop", last_assistant_message="What next?")
+    assert not unclaimed & {"truepass.claims.timeline", "truepass.evidence.assessment"}
     project.write({"truepass.toml": '# 설정\nlang = "ko"\n', ".env": "# 비밀\nAPI_KEY=k-1234567890\n"})
     assert "charset_normalizer" not in loaded("Stop", last_assistant_message=FIX)

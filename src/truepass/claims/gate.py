@@ -5,10 +5,11 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from truepass.claims.gate_holds import Hold, held_claim, owns_up
-from truepass.claims.records import Claim, Decision, Finding, Kind
+from truepass.claims.records import Claim, Decision, Finding, Kind, Remedy
 from truepass.claims.situation import Situation
 from truepass.language import Message, say
-from truepass.roles import Role, role_of
+from truepass.roles import Role
+from truepass.settings import Settings
 from truepass.staleness import Effect
 
 MOST_BLOCKS = 2
@@ -30,9 +31,12 @@ class Outcome(NamedTuple):
     claim: Claim | None = None
     reason: Message | None = None
     hold: Hold | None = None
+    remedy: Remedy | None = None
 
 
-def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, holds: Sequence[Hold] = ()) -> Outcome:
+def gate(
+    decision: Decision, situation: Situation, *, settings: Settings, blocks: int, holds: Sequence[Hold] = ()
+) -> Outcome:
     """`decision` is the audit's on the situation, and `blocks` counts the refused stops of this turn. Pure."""
     changed_code = bool(situation.changes(Effect.BEHAVIOR))
     fixes = [one for one in decision.rulings if one.claim.kind is Kind.FIXED and one.finding is Finding.BACKED]
@@ -41,21 +45,21 @@ def gate(decision: Decision, situation: Situation, *, mode: str, blocks: int, ho
     if decision.finding is not Finding.CONTRADICTED and (held := held_claim(decision, situation, holds)):
         unearned = Outcome(Action.BLOCK, held[0], held[1].reason, held[1])
     elif decision.finding.flagged:
-        unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason)
-    elif uncontrolled and mode == "strict":
-        unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"))
+        unearned = Outcome(Action.BLOCK, decision.rulings[0].claim, decision.reason, remedy=decision.rulings[0].remedy)
+    elif uncontrolled and settings.mode == "strict":
+        unearned = Outcome(Action.BLOCK, uncontrolled.claim, say("gate.reason.uncontrolled"), remedy=Remedy.SHARPEN)
     elif uncontrolled:
         return Outcome(Action.NOTE, uncontrolled.claim, say("gate.reason.never_red"))
     elif decision.unverified_edit and not owns_up(situation.message):
         return Outcome(Action.NOTE, None, say("gate.reason.nothing_ran"))
     else:
         return Outcome(Action.ALLOW)
-    if mode == "warn" or _is_docs_only(situation):
+    if settings.mode == "warn" or _is_docs_only(situation, settings):
         return unearned._replace(action=Action.WARN)
     return unearned._replace(action=Action.CAP) if blocks >= MOST_BLOCKS else unearned
 
 
-def _is_docs_only(situation: Situation) -> bool:
+def _is_docs_only(situation: Situation, settings: Settings) -> bool:
     if situation.changes(Effect.BEHAVIOR, Effect.TOOLING):
         return False
-    return any(role_of(change.path) is Role.DOCS for change in situation.changes(*Effect))
+    return any(settings.role(change.path) is Role.DOCS for change in situation.changes(*Effect))

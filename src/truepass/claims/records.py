@@ -116,6 +116,8 @@ class Check(NamedTuple):
     """Its command line leaves tests out by name."""
     only_started: bool = False
     """It is a server, and shows no more than that it came up."""
+    entry: int = 0
+    """The id of the `verify` or `run` in the ledger that it was made from."""
 
     @property
     def evidence(self) -> EvidenceClass:
@@ -161,6 +163,23 @@ class Finding(StrEnum):
         return self in (Finding.CONTRADICTED, Finding.UNBACKED)
 
 
+class Remedy(StrEnum):
+    """What it would take to earn a flagged claim, where running a check is not all."""
+
+    REPAIR = "repair"
+    COUNT = "count"
+    """Give the runner's own number."""
+    WIDEN = "widen"
+    """Run the whole suite."""
+    SHARPEN = "sharpen"
+    """Add a check that fails without the change."""
+    REPEAT = "repeat"
+    """Run the ruling's own check again."""
+    ASK = "ask"
+    RESTORE = "restore"
+    """Put back a test that was weakened."""
+
+
 class Ruling(NamedTuple):
     """One claim, judged."""
 
@@ -173,6 +192,7 @@ class Ruling(NamedTuple):
     controlled: bool = False
     """The same check was seen failing before the edit, or `truepass verify` passed with a firm control."""
     note: Message | None = None
+    remedy: Remedy | None = None
 
 
 class Decision(NamedTuple):

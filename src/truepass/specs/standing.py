@@ -2,16 +2,17 @@
 
 import os
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from truepass.baseline import AGENT_FOLDERS
 from truepass.errors import InputError
-from truepass.ledger import Entry, Ledger
-from truepass.roles import Role, role_of
+from truepass.evidence.entries import ApproveData, Entry, VerifyData
+from truepass.evidence.ledger import Ledger
+from truepass.roles import AGENT_FOLDERS, Role
+from truepass.settings import Settings
 from truepass.specs import FOLDER, LARGEST, approvals
 from truepass.specs.approvals import Approval, State
 from truepass.specs.pins import Pin, pin
@@ -23,9 +24,6 @@ from truepass.worktree.git import GitError, git, split_paths
 from truepass.worktree.snapshot import Snapshot
 from truepass.worktree.store import OWN_FILES, Store
 
-APPROVE = "approve"
-"""The kind of ledger entry made at an approval. Its data has `spec`, the name."""
-
 IDLE_SECONDS = 4 * 24 * 3600
 """A spec that nobody has written, approved or run for this long is set aside. It outlasts a long weekend."""
 
@@ -34,24 +32,24 @@ _COMMITS_RECALLED = 20
 
 
 class LastRun(NamedTuple):
-    """A spec's part in a `verify` entry, whose data lists these fields under `specs`."""
+    """A spec's part in a `verify` entry, with the fields of its `SpecRow`."""
 
-    entry: Entry
+    entry: Entry[VerifyData]
     """It has the time, and the fingerprint and tree of the files."""
     name: str
     verdict: Verdict
     digest: str
     """Of the spec and its mockups, as they were."""
-    mockups: list[str]
+    mockups: Sequence[str]
     waiting: bool
     """Nothing failed: what is left is a person's answer, or a scene for later."""
-    open_scenes: list[str]
+    open_scenes: Sequence[str]
     """Those that did not pass."""
-    questions: list[str]
+    questions: Sequence[str]
     """The `human` scenes among them."""
     base: str | None
     head: str | None
-    files: list[str]
+    files: Sequence[str]
     """The product files of the change."""
 
 
@@ -70,7 +68,9 @@ class Standing(NamedTuple):
         return self.approval is not State.CHANGED and self.last is not None and self.last.verdict is Verdict.PASS
 
 
-def current_specs(store: Store, ledger: Ledger, snapshot: Snapshot, *, since: float | None) -> list[Standing]:
+def current_specs(
+    store: Store, ledger: Ledger, snapshot: Snapshot, settings: Settings, *, since: float | None
+) -> list[Standing]:
     """The specs of the work at hand. `since` is the time of the person's latest prompt. Raises LedgerError.
 
     A spec is taken up when it is written, approved or run. It is let go after a run in which nothing failed, once the
@@ -79,9 +79,9 @@ def current_specs(store: Store, ledger: Ledger, snapshot: Snapshot, *, since: fl
     root = store.repository.root
     runs = [run._replace(name=on_disk(root, as_written(run.name))) for run in last_runs(ledger)]
     approved = {on_disk(root, approval.spec): approval for approval in _approvals(root)}
-    approved_at = {entry.data["spec"]: entry.at for entry in ledger.entries(APPROVE, limit=_RUNS_RECALLED)[::-1]}
+    approved_at = {entry.data.spec: entry.at for entry in ledger.entries(ApproveData, limit=_RUNS_RECALLED)[::-1]}
     names = {*(name_in(root, path) for path in files_in(root / FOLDER)), *approved, *(run.name for run in runs)}
-    history = _History(root, names)
+    history = _History(root, names, settings)
     found = []
     # A spec outside the repository is a one-off experiment unless someone approved it.
     for name in sorted(name for name in names if name in approved or not os.path.isabs(name)):
@@ -102,10 +102,9 @@ def current_specs(store: Store, ledger: Ledger, snapshot: Snapshot, *, since: fl
 
 def last_runs(ledger: Ledger) -> Iterator[LastRun]:
     """The recent runs of every spec, the newest first."""
-    for entry in ledger.entries("verify", limit=_RUNS_RECALLED):
-        for facts in entry.data.get("specs") or ():
-            fields: dict[str, Any] = {name: facts.get(name) for name in LastRun._fields[1:]}
-            yield LastRun(entry, **fields)._replace(verdict=Verdict(facts["verdict"]))
+    for entry in ledger.entries(VerifyData, limit=_RUNS_RECALLED):
+        for row in entry.data.specs:
+            yield LastRun(entry, *row)
 
 
 def _approvals(root: Path) -> Iterator[Approval]:
@@ -143,8 +142,8 @@ def _goes_on(store: Store, snapshot: Snapshot, last: LastRun) -> bool:
 class _History:
     """When each spec was written. A checkout stamps every file anew, so for a committed spec only git can tell."""
 
-    def __init__(self, root: Path, names: Collection[str]) -> None:
-        self._root = root
+    def __init__(self, root: Path, names: Collection[str], settings: Settings) -> None:
+        self._root, self._settings = root, settings
         self._names = [name for name in names if not os.path.isabs(name)]
 
     def written_at(self, name: str, *, removed: bool) -> float:
@@ -185,4 +184,4 @@ class _History:
         if path in self._names or path.partition("/")[0] in OWN_FILES or path.startswith(AGENT_FOLDERS):
             return False
         is_design = any(word in path.lower() for word in ("design/", "mockup"))
-        return role_of(path) is Role.SOURCE and not is_design
+        return self._settings.role(path) is Role.SOURCE and not is_design

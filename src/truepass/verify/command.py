@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+from truepass.evidence.entries import VerifyData
 from truepass.language import say
 from truepass.verdict import Verdict
 from truepass.verify.accepted import ledger_rows
@@ -54,17 +55,16 @@ def _verified(
     )
 
 
-def ledger_facts(result: VerifyResult) -> dict[str, object]:
+def ledger_facts(result: VerifyResult) -> VerifyData:
     (scene,) = result.scenes
-    summary = scene.now and scene.now.summary
-    return {
-        "command": scene.name,
-        "control": scene.control,
-        "guard": scene.guard,
-        "reason": str(scene.reason),
-        "reasons": scene.reason.texts(),
-        "evidence": scene.evidence,
-        "summary": summary._asdict() if summary else None,
-        "red_to_green": [test.id for test in scene.red_to_green[:_MOST_RECORDED]],
-        "changed_tests": ledger_rows([scene]),
-    }
+    return VerifyData(
+        command=scene.name,
+        control=scene.control,
+        guard=scene.guard,
+        reason=str(scene.reason),
+        reasons=scene.reason.texts(),
+        evidence=scene.evidence,
+        summary=scene.now.summary if scene.now else None,
+        red_to_green=[test.id for test in scene.red_to_green[:_MOST_RECORDED]],
+        changed_tests=ledger_rows([scene]),
+    )

@@ -4,8 +4,8 @@ import os
 import re
 from contextlib import suppress
 
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.language import Message, say
-from truepass.ledger import Ledger, LedgerError, has_ledger
 from truepass.roles import Role
 from truepass.specs.standing import last_runs
 from truepass.verify.base import Chosen, at_commit, choose_base, pinned_base
@@ -28,7 +28,7 @@ def base_of(loaded: Loaded, workspace: Workspace, asked: str | None, filing: Fil
         return pinned
     new_code = [path for path in workspace.snapshot.untracked if workspace.role(path) is Role.SOURCE and is_code(path)]
     try:
-        usual = choose_base(store, workspace.snapshot, asked=asked)
+        usual = choose_base(workspace, asked=asked)
     except CannotRun:
         if asked is None and head and new_code:
             return at_commit(store, head, say("verify.base.uncommitted"))

@@ -1,0 +1,143 @@
+"""A conversation's facts, set against the snapshots and against the ledger's results of `verify` and `run`."""
+
+from collections.abc import Mapping, Sequence
+
+from truepass.claims.checks import facts_of
+from truepass.claims.differences import Differences
+from truepass.claims.hooked import Sightings
+from truepass.claims.records import Change, Check, Fact, Result
+from truepass.claims.results import verification
+from truepass.claims.situation import RUNNING, Situation
+from truepass.claims.timeline import Stretch, corrected
+from truepass.commands import Purpose
+from truepass.evidence.entries import CheckData, CommandData, Entry, RunData, VerifyData
+from truepass.evidence.ledger import Ledger
+from truepass.settings import Settings
+from truepass.staleness import Effect
+from truepass.testruns.records import Summary
+from truepass.trace import Command
+from truepass.verdict import EvidenceClass, Verdict
+from truepass.worktree.comparisons import comparisons
+from truepass.worktree.snapshot import Snapshot
+from truepass.worktree.store import Store
+
+_RECENT = 12
+_MOST_COMPARED = 3
+
+
+def on_current_files(
+    store: Store,
+    snapshot: Snapshot,
+    settings: Settings,
+    ledger: Ledger,
+    facts: Sequence[Fact],
+    sightings: Sightings,
+    *,
+    crowded: bool,
+) -> list[Fact]:
+    """The facts with the edits that really happened, and the ledger's results. `crowded` says that others edit too."""
+    root = store.repository.root
+    lines = [check.command for check in Situation.of("", facts).checks((*RUNNING, Purpose.NOTHING))]
+    products = {path for entry in sightings.commands.values() for path in entry.data.made}
+    since = sightings.prompt.id if sightings.prompt and not crowded else None
+    with comparisons(root, settings.tests, settings.sources) as known:
+        differences = Differences(store, snapshot, settings, known, commands=lines, products=products)
+        stretches = corrected(snapshot, facts, sightings, differences, crowded=crowded)
+        return _with_results(str(root), snapshot, ledger, stretches, differences, since=since)
+
+
+def _with_results(
+    root: str,
+    snapshot: Snapshot,
+    ledger: Ledger,
+    stretches: Sequence[Stretch],
+    differences: Differences,
+    *,
+    since: int | None,
+) -> list[Fact]:
+    """The facts, with the results that speak for the current files.
+
+    Results on other files, after the entry with the id `since`, go before the last edit: they can be a control.
+    """
+    entries = _recent_results(ledger, snapshot)
+    others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != snapshot.fingerprint}
+    holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.holds(entry)}
+    holding.add(snapshot.fingerprint)
+
+    facts = [fact for stretch in stretches for fact in stretch.facts]
+    edits = [place for place, fact in enumerate(facts) if isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR]
+    fresh = edits[-1] + 1 if edits else 0
+    added: dict[int, list[Fact]] = {}
+    for entry in reversed(entries):
+        if entry.fingerprint in holding:
+            added.setdefault(max(_place(entry, stretches), fresh), []).extend(_checks(entry, root))
+        elif edits and since is not None and entry.id > since:
+            added.setdefault(min(_place(entry, stretches), edits[-1]), []).extend(_checks(entry, root))
+    # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
+    has_verdict = any(_verdict(entry) and entry.fingerprint in holding for entry in entries)
+    return _merged(facts, added, printed_until=fresh if has_verdict else len(facts))
+
+
+def _recent_results(ledger: Ledger, snapshot: Snapshot) -> list[Entry[CheckData]]:
+    """The latest on these very files and the latest on any, the newest first."""
+    found = ledger.checks(fingerprint=snapshot.fingerprint, limit=_RECENT)
+    found += ledger.checks(limit=_RECENT)
+    entries = sorted({entry.id: entry for entry in found}.values(), key=lambda entry: -entry.id)
+    return [entry for entry in entries if _verdict(entry) is not Verdict.CANNOT_RUN]
+
+
+def _merged(facts: Sequence[Fact], added: Mapping[int, Sequence[Fact]], *, printed_until: int) -> list[Fact]:
+    """`added` go before the facts at their indexes. Printed verdicts are dropped from `printed_until` on."""
+    merged: list[Fact] = []
+    for place, fact in enumerate(facts):
+        merged += added.get(place, ())
+        is_printed = isinstance(fact, Check) and fact.key.startswith("truepass verify")
+        if place < printed_until or not is_printed:
+            merged.append(fact)
+    return [*merged, *added.get(len(facts), ())]
+
+
+def _verdict(entry: Entry[CheckData]) -> Verdict | None:
+    return entry.data.verdict if isinstance(entry.data, VerifyData) else None
+
+
+def _place(entry: Entry[CheckData], stretches: Sequence[Stretch]) -> int:
+    """After the command that was running when the entry was made, or before the prompt that followed it."""
+    end = 0
+    for stretch in stretches:
+        end += len(stretch.facts)
+        if stretch.entry.id > entry.id:
+            is_its_own = isinstance(data := stretch.entry.data, CommandData) and "truepass" in data.command
+            own = sum(getattr(fact, "id", None) == stretch.key for fact in stretch.facts) if stretch.key else 1
+            return end if is_its_own else end - own
+    return end
+
+
+def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
+    data = entry.data
+    line, summary = data.command, data.summary
+    output, exit_code = (data.output, data.exit_code) if isinstance(data, RunData) else ("", 0)
+    if summary and summary.line not in output:
+        output += f"\n{summary.line}"
+    command = Command(line, output, exit_code, f"entry {entry.id}", folder=data.cwd)
+    checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, Check)]
+    inner = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
+    if isinstance(data, RunData):
+        return [_with_count(check, summary) if check is inner else check for check in checks]
+    shown = f"truepass verify -- {line}" if line else "truepass verify"
+    check = verification(shown, data.verdict, data.control)._replace(summary=summary, id=command.id, entry=entry.id)
+    if summary and summary.ran_nothing and check.result is Result.PASSED:
+        check = check._replace(result=Result.EMPTY)
+    if inner:
+        return [check._replace(scope=inner.scope, purpose=Purpose.TEST if summary else inner.purpose)]
+    if data.evidence is EvidenceClass.BEHAVIORAL:
+        return [check]
+    return [check._replace(purpose=checks[-1].purpose if checks else Purpose.NOTHING)]
+
+
+def _with_count(check: Check, summary: Summary | None) -> Check:
+    """A runner's count shows that a command ran tests, although its text did not."""
+    if check.summary or not summary:
+        return check
+    result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else check.result
+    return check._replace(purpose=Purpose.TEST, summary=summary, result=result)
