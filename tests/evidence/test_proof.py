@@ -92,6 +92,19 @@ def test_an_approved_test_no_longer_waits_for_a_person(project):
     assert kinds(project) == {"verified": ["verified"]}
 
 
+def test_an_issue_closes_once_a_person_has_accepted_a_deleted_test(project):
+    wrong = REGRESSION_TEST.replace("3)", "-1)")
+    project.commit(BUGGY | {"test_sum.py": REGRESSION_TEST, "test_wrong.py": wrong})
+    agent = Conversation(project).prompt()
+    issue(project, "open", "sums", "--symptom", "add() gives wrong sums")
+    agent.shell(TESTS).write("calc.py", FIXED).write("test_wrong.py", "").shell(TESTS)
+    verify(project, sums.TESTS, code=4)
+    answer(project, "approve", "--tests")
+    verify(project, sums.TESTS)
+    assert not blocked(agent.shell(TESTS).stop("Fixed."))
+    assert issue(project, "close")["proof"] == "proven"
+
+
 def test_a_subagent_is_not_held_to_a_check_that_was_run_on_earlier_files(project, agent):
     agent.write("calc.py", FIXED)
     run(project, SUM)

@@ -121,6 +121,8 @@ def _in_context(run: Observation, claim: Claim, situation: Situation) -> Observa
         return run
     if check.result is Result.EMPTY or (check.only_started and not _shows_enough(check, claim, situation)):
         return run._replace(evidence=EvidenceClass.ASSUMED)
+    if run.is_proof_by_verify:
+        return run
     if check.purpose in TESTING and (doubt := weakened(backed(claim, check, situation), situation)):
         return run._replace(control=Control.NONE, is_gamed=doubt.finding.flagged)
     return run

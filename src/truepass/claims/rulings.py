@@ -31,7 +31,9 @@ def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recor
     if found.finding.flagged and _is_about_no_code(found, situation):
         return ruling(claim, Finding.NO_CLAIM, "no_code")
     if found.finding is Finding.BACKED and found.evidence and found.evidence.purpose in TESTING:
-        return weakened(found, situation) or found
+        # `verify` has run the old tests on the new code, which outranks any guess that the tests were weakened.
+        is_proved = found.controlled and found.evidence and found.evidence.entry and found.evidence.verdict
+        return found if is_proved else weakened(found, situation) or found
     return found
 
 

@@ -84,7 +84,9 @@ def _check(runs: Sequence[Observation], files: Files | None) -> Check:
     # A run that never reached the system takes nothing away from one that did, be that a pass or a failure.
     answered = [run for run in answered if run.evidence is not EvidenceClass.ASSUMED] or answered
     last, seen = answered[0], [run for run in answered if run.source is not Source.RECORD]
-    if files and seen and last.is_behavioral_pass and not last.is_gamed:
+    if files and last.is_gamed:
+        last = next((run for run in seen if run.is_proof_by_verify and _holds(run, files)), last)
+    elif files and seen and last.is_behavioral_pass:
         last = _after_earlier_runs(last, seen, files)
     last = _with_details(last, answered, seen)
     is_current = _holds(last, files)

@@ -71,5 +71,10 @@ class Observation(NamedTuple):
         return self.control is not Control.NONE
 
     @property
+    def is_proof_by_verify(self) -> bool:
+        """`verify` has run the old tests on the new code, which outranks any guess that the tests were weakened."""
+        return bool(self.entry) and self.recipe.action == "verify" and self.controlled
+
+    @property
     def is_behavioral_pass(self) -> bool:
         return self.verdict is Verdict.PASS and self.evidence is EvidenceClass.BEHAVIORAL
