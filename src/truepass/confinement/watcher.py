@@ -27,6 +27,7 @@ from truepass.confinement.rules import (
     would_be_allowed,
     zone_of,
 )
+from truepass.process.files import is_real_folder
 from truepass.process.seccomp import Call, Listener
 
 _LOOK_SECONDS = 1.0
@@ -207,18 +208,14 @@ def _must_fail(change: Change) -> bool:
         return change.act in (Act.CHANGE, Act.REMOVE, Act.MOVE_AWAY) or change.path.startswith(("/proc/", "/sys/"))
     if change.act is Act.MOVE_HERE:
         # `mv FILE FOLDER` first tries to rename the file onto the folder.
-        return _is_folder(change.path) and not _is_folder(change.source)
-    return change.act in (Act.MAKE, Act.LINK_HERE) or (change.act is Act.PUT and _is_folder(change.path))
+        return is_real_folder(change.path) and not is_real_folder(change.source)
+    return change.act in (Act.MAKE, Act.LINK_HERE) or (change.act is Act.PUT and is_real_folder(change.path))
 
 
 def _matters(change: Change) -> bool:
     """Whether a refusal can make a difference to the run. Git shrugs off a failed touch, and `rm` no failed removal."""
     is_removal = change.act is Act.REMOVE and "/objects/" in change.path
     return would_be_allowed(change.path) and (is_removal or not is_dispensable(change.path))
-
-
-def _is_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)
 
 
 def _holds_no_data(change: Change) -> bool:

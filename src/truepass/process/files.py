@@ -71,3 +71,8 @@ def try_lock(file: IO[bytes]) -> bool:
 def is_within(path: str, folder: str) -> bool:
     """By the two names alone: no link is followed."""
     return path == folder or path.startswith(os.path.join(folder, ""))
+
+
+def is_real_folder(path: str | os.PathLike[str]) -> bool:
+    """False for a link to a folder."""
+    return os.path.isdir(path) and not os.path.islink(path)

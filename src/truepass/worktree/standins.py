@@ -14,7 +14,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from truepass.process.files import copy_file, is_within
+from truepass.process.files import copy_file, is_real_folder, is_within
 from truepass.worktree.needs import Need
 from truepass.worktree.scratch import remove
 
@@ -90,7 +90,7 @@ class StandIns:
         """Turn the links from `top` down to the folder into real folders. False where the user has no such one."""
         if folder == top:
             return True
-        if not self._open_up(top, os.path.dirname(folder)) or not _is_folder(folder) or folder in self._caches:
+        if not self._open_up(top, os.path.dirname(folder)) or not is_real_folder(folder) or folder in self._caches:
             return False
         if os.path.islink(place := self._place(folder)):
             os.unlink(place)
@@ -132,7 +132,7 @@ class StandIns:
                 os.symlink(named, self._place(named))
         shared = {os.path.join(self._home, name) for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS)}
         inward = [str(path) for path in (*reversed(Path(need.path).parents), need.path) if is_within(str(path), top)]
-        for folder in filter(_is_folder, inward[1:]):
+        for folder in filter(is_real_folder, inward[1:]):
             is_whole = folder not in shared and not any(is_within(cache, folder) for cache in self._caches)
             if is_whole and _is_small(folder):
                 remove(Path(self._place(folder)))
@@ -141,7 +141,7 @@ class StandIns:
                 return
             if not self._open_up(top, folder):
                 return
-        self._copy_with_companions(named if need.path.startswith(named) and not _is_folder(named) else need.path)
+        self._copy_with_companions(named if need.path.startswith(named) and not is_real_folder(named) else need.path)
 
     def _copy_with_companions(self, path: str) -> None:
         """Such as `app.db-wal` beside `app.db`."""
@@ -188,7 +188,3 @@ def _entries(folder: str, *, most: int | None = None) -> list[os.DirEntry[str]]:
             return list(islice(entries, most))
     except OSError:
         return []
-
-
-def _is_folder(path: str) -> bool:
-    return os.path.isdir(path) and not os.path.islink(path)

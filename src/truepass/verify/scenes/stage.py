@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from truepass.language import say
 from truepass.masking import mask
+from truepass.process.files import is_real_folder
 from truepass.specs.records import Spec
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
@@ -155,14 +156,10 @@ def _copy(paths: list[str], source: Path, target: Path) -> None:
         if is_behind_link(source, path):
             continue
         old, new = source / path, target / path
-        if not (_is_folder(old) and _is_folder(new)):
+        if not (is_real_folder(old) and is_real_folder(new)):
             remove(new)
-        if _is_folder(old):
+        if is_real_folder(old):
             new.mkdir(parents=True, exist_ok=True)
         elif old.is_file() or old.is_symlink():
             new.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(old, new, follow_symlinks=False)
-
-
-def _is_folder(path: Path) -> bool:
-    return path.is_dir() and not path.is_symlink()
