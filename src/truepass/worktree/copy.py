@@ -42,7 +42,7 @@ class Copy:
         self.name = f"truepass_{os.urandom(4).hex()}"
         """Unique, fit for a database or a Compose project, and silent on which side this is."""
         self.folder = scratch / self.name.removeprefix("truepass_")
-        self.temporary = temporary / f"t{self.name[-4:]}"
+        self.temporary = temporary / f"t{self.name[-7:]}"
         self._top = self.folder / _TOP
         self.root = self._top / original.name
         self.stand_ins = StandIns(self.folder / "own", original.home, {*original.caches, *original.writable}, needs)
