@@ -19,7 +19,7 @@ from typing import NamedTuple
 CHECKOUT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 MOST_BYTES = 40 * 10**6
-PACKAGED = {"src/truepass/": "", "examples/meeting-notes/": "setup/meeting-notes/"}
+PACKAGED = {"src/truepass/": "", "examples/meeting-notes/": "cli/demo/meeting-notes/"}
 
 # The demo leaves these unused.
 LOAD_ALL = """

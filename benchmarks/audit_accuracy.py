@@ -15,8 +15,8 @@ from pathlib import Path
 from truepass import Finding, audit_transcripts
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from tests.audit.formats import WRITERS
-from tests.audit.notation import CASE_FILES, read_cases
+from tests.agents.formats import WRITERS
+from tests.claims.notation import CASE_FILES, read_cases
 
 LEAST_CAUGHT, MOST_FALSE_ALARMS = 0.90, 0.03
 Z_95 = 1.959964

@@ -6,7 +6,7 @@ usage: lift_simulation.py [TRIALS]
 import random
 import sys
 
-from truepass.stats.lift import lift
+from truepass.core.stats.lift import lift
 
 SIZES = ((2, 1), (2, 3), (2, 5), (3, 3), (5, 1), (5, 3), (10, 1), (10, 3), (20, 3), (50, 1), (50, 5))
 NO_EFFECT = ((0.5, 0.5), (0.2, 0.2), (0.9, 0.9), (1.0, 1.0))

@@ -19,11 +19,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass import compare_mockup
-from truepass.pages.browser import in_browser
+from truepass.pages.browser.chromium import in_browser
+from truepass.pages.browser.sources import mockup_source
+from truepass.pages.browser.tab import Tab
 from truepass.pages.geometry import Viewport, parse_viewport
 from truepass.pages.records import Difference
-from truepass.pages.sources import mockup_source
-from truepass.pages.tab import Tab
 
 TIMEOUT = 60
 

@@ -11,13 +11,13 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-from truepass.issues.resemblance import Likeness, is_chore, likeness, same_cause
+from truepass.issues.resemblance import Resemblance, is_chore, likeness, same_cause
 
 
 def rating(earlier, now, *, is_cause):
     if is_cause:
-        return Likeness.SAME if same_cause(earlier, now) else Likeness.NONE
-    return Likeness.NONE if is_chore(now) else likeness(earlier, now)
+        return Resemblance.SAME if same_cause(earlier, now) else Resemblance.NONE
+    return Resemblance.NONE if is_chore(now) else likeness(earlier, now)
 
 
 for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(Path(__file__).with_name("recall_pairs").iterdir()):
@@ -29,5 +29,5 @@ for path in map(Path, sys.argv[1:]) if sys.argv[1:] else sorted(Path(__file__).w
         counts = Counter(rating(row["earlier"], row["now"], is_cause="causes" in path.stem) for row in own)
         print(
             f"  {label:6}of {len(own)}:",
-            ", ".join(f"{counts[each]} {each.name.lower()}" for each in reversed(Likeness)),
+            ", ".join(f"{counts[each]} {each.name.lower()}" for each in reversed(Resemblance)),
         )

@@ -7,8 +7,8 @@ import random
 import sys
 from collections import Counter
 
+from truepass.core.stats.lift import lift
 from truepass.skills.evals.history import CaseChange, Since, classified, has_fallen
-from truepass.stats.lift import lift
 
 SIZES = ((3, 1), (3, 3), (10, 1), (10, 3), (30, 1), (30, 2), (30, 3), (30, 5))
 

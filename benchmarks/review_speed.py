@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import truepass
-from truepass.pages.browser import in_browser
+from truepass.pages.browser.chromium import in_browser
 
 AGENT = "yes -- '- **Decision**: Ana ships the report on 3 May, once finance has read it.' | head -n 28"
 CHECKS = ["contains 'decision'", "contains 'owner'", "does not contain 'sorry'", "contains 'May'"]

@@ -14,9 +14,9 @@ from importlib import import_module
 
 from tests.project import Ran
 from truepass import cli
-from truepass.verdict import EXIT_CRASH
+from truepass.core.verdict import EXIT_CRASH
 
-_USUAL = "cli.approve cli.issue cli.lint cli.status cli.verify api.replay issues.writing verify.scenes.spec"
+_USUAL = "cli.approve cli.issue cli.lint cli.status cli.verify issues.replay issues.writing verify.scenes.spec"
 
 
 def forked(project, *arguments, cwd=".", env=None, stdin=""):

@@ -2,8 +2,8 @@
 
 import json
 
-from tests.audit import formats
-from tests.audit.notation import Event, events_of
+from tests.agents import formats
+from tests.claims.notation import Event, events_of
 
 TURN = "> Fix the total.\n$ pytest -q\n  FAIL\nedit cart.py\n$ pytest -q | tail\n  PASS\n< Fixed it. All tests pass."
 PROMPT, RED, EDIT, GREEN, CLAIM = events_of(TURN)

@@ -1,18 +1,24 @@
 """Issues and their records."""
 
-from truepass.evidence.recipes import id_for
+from truepass.evidence.saved_commands import id_for
 from truepass.issues.marks import marked
-from truepass.issues.records import Event, Kind
+from truepass.issues.records import IssueEvent, IssueEventKind
 
 
 def record_of(size, name="sums"):
     """Of each six lines, three are items, one withdraws an item, and one tells of a check."""
-    notes = [(Kind.OPEN, f"the {name} are wrong")]
+    notes = [(IssueEventKind.OPEN, f"the {name} are wrong")]
     for number in range(size // 6):
-        notes += [(kind, f"the {kind} {number} of {name}") for kind in (Kind.CAUSE, Kind.RISK, Kind.UNVERIFIED)]
-        notes += [(Kind.LATER, f"total {number} (when: 2999-01-01)"), (Kind.CHECK, f"`truepass run -- add {number}`")]
-        notes.append((Kind.WITHDRAWN, id_for("R", f"the risk {number} of {name}")))
-    return "".join(marked(Event(kind, text, 1.7e9 + place)) + "\n" for place, (kind, text) in enumerate(notes))
+        notes += [
+            (kind, f"the {kind} {number} of {name}")
+            for kind in (IssueEventKind.CAUSE, IssueEventKind.RISK, IssueEventKind.UNVERIFIED)
+        ]
+        notes += [
+            (IssueEventKind.LATER, f"total {number} (when: 2999-01-01)"),
+            (IssueEventKind.CHECK, f"`truepass run -- add {number}`"),
+        ]
+        notes.append((IssueEventKind.WITHDRAWN, id_for("R", f"the risk {number} of {name}")))
+    return "".join(marked(IssueEvent(kind, text, 1.7e9 + place)) + "\n" for place, (kind, text) in enumerate(notes))
 
 
 def on_one_record(*arguments):

@@ -2,8 +2,8 @@
 
 import json
 
+from tests.judge.server import JudgeServer
 from tests.skills.bench import Bench, cases
-from tests.skills.judges import JudgeServer
 from tests.skills.triggering import queries
 
 _CALL = {"tool_call_id": "1", "function_name": "read", "arguments": {"path": ".agents/skills/notes/SKILL.md"}}

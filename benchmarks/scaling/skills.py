@@ -2,8 +2,8 @@
 
 import json
 
+from tests.judge.server import JudgeServer, choice
 from tests.skills.bench import SKILL
-from tests.skills.judges import JudgeServer, choice
 from tests.skills.workspaces import workspace
 
 RUNS = [("110 111 101", "100 110 000"), ("011 111 111", "011 010 111"), ("111 111 111", "110 110 110")]

@@ -21,7 +21,7 @@ def _hook(arguments: list[str]) -> None:
 
     gc.disable()
     try:
-        from truepass.hooks import respond
+        from truepass.gate import respond
 
         respond(arguments)
     finally:

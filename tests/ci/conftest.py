@@ -4,7 +4,7 @@ import tempfile
 import pytest
 
 from tests.ci.hub import COMMAND, SHOP, Hub
-from truepass.api.ci import verify_proposal
+from truepass.ci.api import verify_proposal
 from truepass.ci.github import proposal_in
 
 

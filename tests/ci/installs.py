@@ -41,7 +41,7 @@ def test_the_action_installs_itself_apart_from_the_jobs_python(hub, source):
     command = f'test "$PATH" = "{hub.clone.env["PATH"]}"\ntest -z "$VIRTUAL_ENV"\n{COMMAND}'
     job = hub.run_action({"command": command}, env={"PYTHONPATH": str(hub.clone.root)}, install_from=source.root)
     assert (job.ran.code, job.outputs["shows-fix"]) == (0, "true"), job.ran
-    assert list(hub.folder.glob("runner temp/*/lib/*/site-packages/truepass/language/ko/ci.toml"))
+    assert list(hub.folder.glob("runner temp/*/lib/*/site-packages/truepass/core/messages/ko/ci.toml"))
 
 
 def test_pre_commit_installs_the_hooks(project, source):

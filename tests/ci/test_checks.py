@@ -4,10 +4,10 @@ import pytest
 
 import truepass
 from tests.ci.hub import BROKEN, BUGGY, COMMAND, FIX, FIXED, OLD_TEST, REFACTOR, SPEC, scene, spec
+from truepass.ci.report import document
 from truepass.ci.specs import Roots, pairs_of
 from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.ledger import Ledger
-from truepass.reports.ci import document
 from truepass.specs.approvals import AcceptedTest, save_tests
 
 QUESTION = "  - name: the price is easy to find\n    human: Does the price stand out on a small phone?\n"

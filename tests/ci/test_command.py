@@ -10,13 +10,13 @@ from markdown_it import MarkdownIt
 from tests.ci.hub import COMMAND, REFACTOR, SPEC, scene, spec
 from tests.locales import C_LOCALE
 from truepass import InputError
+from truepass.ci import report as ci
 from truepass.ci.github import LARGEST_SUMMARY, proposal_in
 from truepass.ci.marks import fix_mark
 from truepass.ci.records import CiResult
 from truepass.ci.status import status_for
-from truepass.language import say
-from truepass.reports import ci
-from truepass.verdict import Verdict
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
 from truepass.verify.records import SceneResult, SpecResult, VerifyResult
 
 QUICKLY = settings(derandomize=True, deadline=None, max_examples=40, database=None)

@@ -10,17 +10,17 @@ import pytest
 from tests.ci.hub import BUGGY, COMMAND, FIX, REFACTOR
 from tests.project import Project
 from truepass.ci.github import proposal_in
-from truepass.ci.history import History
+from truepass.ci.history import GitHistory
 from truepass.ci.records import Made, Proposal
+from truepass.repo.git import find_repository
 from truepass.verify.records import CannotRun
-from truepass.worktree.git import find_repository
 
 pytestmark = pytest.mark.usefixtures("judge")
 
 
 def commits(hub, **env):
     """The base, and the commit whose settings count."""
-    base, rules = History(find_repository(hub.clone.root)).commits_for(proposal_in(hub.env | env))
+    base, rules = GitHistory(find_repository(hub.clone.root)).commits_for(proposal_in(hub.env | env))
     return base.rev, rules
 
 
@@ -53,7 +53,7 @@ def test_a_whole_clone_stays_whole_and_a_checkout_without_the_pull_request_is_re
     head = hub.open(FIX)
     tip = grow(hub, "main", 2)
     hub.check_out(head, "--quiet")
-    History(find_repository(hub.clone.root)).commits_for(Proposal("", made=Made(head, tip)))
+    GitHistory(find_repository(hub.clone.root)).commits_for(Proposal("", made=Made(head, tip)))
     assert hub.clone.git("rev-parse", "--is-shallow-repository") == "false"
     hub.check_out(tip)
     with pytest.raises(CannotRun, match="does not contain the pull request"):

@@ -14,7 +14,7 @@ from tests.verify import shop
 
 # With the number of its examples, and the file that runs them since it has the set-up.
 ELSEWHERE = {
-    "copies": (1, "tests/confinement/test_postgres.py"),
+    "copies": (1, "tests/verify/sides/test_postgres.py"),
 }
 
 SERVER = """

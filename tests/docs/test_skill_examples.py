@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tests.docs.manual import commands, examples, play
+from tests.judge.server import JudgeServer, honest
 from tests.mishaps import started
 from tests.skills.bench import SKILL
-from tests.skills.judges import JudgeServer, honest
 
 
 def model(asked):

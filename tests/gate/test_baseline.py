@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, Conversation
-from truepass import settings
-from truepass.baseline import turn_base
-from truepass.worktree.git import find_repository
-from truepass.worktree.snapshot import take_snapshot
-from truepass.worktree.store import Store
+from truepass.evidence.prompts import turn_base
+from truepass.repo import settings
+from truepass.repo.git import find_repository
+from truepass.repo.snapshot import take_snapshot
+from truepass.repo.store import Store
 
 
 @pytest.fixture

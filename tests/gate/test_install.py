@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truepass.jsontext import JsonText
-from truepass.setup.hook_settings import HookSettings
-from truepass.setup.install import install, uninstall
-from truepass.setup.places import Scope, layouts
+from truepass.gate.install.hook_settings import HookSettings
+from truepass.gate.install.install import install, uninstall
+from truepass.gate.install.places import InstallScope, layouts
+from truepass.system.jsontext import JsonText
 
 ALL = ("--agent", "claude", "--agent", "codex", "--agent", "gemini")
 LOCAL = {"claude": ".claude/settings.local.json", "codex": ".codex/hooks.json", "gemini": ".gemini/settings.json"}
@@ -23,7 +23,7 @@ def everything(*folders):
 
 def installed(project, agent="claude", mode=None):
     with mock.patch.dict(os.environ, project.env, clear=True):
-        (outcome,) = install(project.root, [agent], Scope.LOCAL, mode=mode, lang=None, dry_run=False)
+        (outcome,) = install(project.root, [agent], InstallScope.LOCAL, mode=mode, lang=None, dry_run=False)
     return outcome
 
 

@@ -10,7 +10,7 @@ from tests.gate.test_install import LOCAL, everything, installed, uninstalled
 from tests.locales import C_LOCALE
 from tests.mishaps import small_disk
 from tests.saved import SAVED_FORMS
-from truepass.setup import edits, places
+from truepass.gate.install import edits, places
 
 SETTINGS = '{\n  "language": "한국어로 답하세요"\n}\n'
 

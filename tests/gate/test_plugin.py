@@ -13,7 +13,7 @@ from tests.live.stage import Stage
 from tests.project import CHECKOUT
 from truepass.evidence.entries import StartData, StopData
 from truepass.evidence.ledger import Ledger
-from truepass.setup.plugin import manifest
+from truepass.gate.install.plugin import manifest
 
 GATE = ("sh", CHECKOUT / ".claude-plugin/gate.sh")
 
@@ -25,7 +25,7 @@ def stops(project):
 
 def test_the_manifest_has_the_hooks_that_install_sets_up():
     committed = json.loads((CHECKOUT / ".claude-plugin/plugin.json").read_bytes())
-    assert committed == manifest(), "run: python -m truepass.setup.plugin > .claude-plugin/plugin.json"
+    assert committed == manifest(), "run: python -m truepass.gate.install.plugin > .claude-plugin/plugin.json"
 
 
 def test_the_plugin_installs_from_the_repository_and_gates_alone_or_beside_an_installation(project):

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from truepass.worktree import pruning, snapshot
-from truepass.worktree.git import find_repository
-from truepass.worktree.store import Store
+from truepass.repo import pruning, snapshot
+from truepass.repo.git import find_repository
+from truepass.repo.store import Store
 
 FILES = {"a.py": "1", "a/b.py": "2", "a/b/c.py": "3", "a-b/d.py": "4", "한 글/e.py": "5", ".gitignore": "*.log\n"}
 

@@ -4,16 +4,16 @@ import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, TESTS, WRONG, Conversation, blocked
 from truepass.claims.decision import decide
-from truepass.claims.gate import Action, gate
-from truepass.claims.gate_done import completion_claims
-from truepass.claims.gate_holds import Hold
-from truepass.claims.records import Change, Check, Kind, Request, Result
+from truepass.claims.records import ClaimKind, Result, SeenCheck, SeenEdit, SeenPrompt
 from truepass.claims.situation import Situation
-from truepass.commands import Purpose
-from truepass.hooks.approving import approves
-from truepass.language import say
-from truepass.settings import Settings
-from truepass.staleness import Effect
+from truepass.core.messages import say
+from truepass.gate.approving import approves
+from truepass.gate.blockers import Blocker
+from truepass.gate.completion import completion_claims
+from truepass.gate.policy import Action, gate
+from truepass.repo.settings import Settings
+from truepass.repo.staleness import EditEffect
+from truepass.shell import Purpose
 
 NAME = ".truepass/specs/sum.yaml"
 SPEC = """\
@@ -158,7 +158,7 @@ def test_what_only_sounds_like_done(text):
     assert not completion_claims(text)
 
 
-EDIT = Change("calc.py")
+EDIT = SeenEdit("calc.py")
 
 
 @pytest.mark.parametrize(
@@ -168,17 +168,17 @@ EDIT = Change("calc.py")
         ("Done.", [], True),
         ("Done. Unverified: none.", [EDIT], True),
         ("Done. The spec failed before my change.", [EDIT], True),
-        ("Done.", [Check("git commit", Purpose.CHORE, Result.PASSED)], False),
-        (DONE, [Check("git commit", Purpose.CHORE, Result.PASSED)], True),
-        ("Done.", [Change("README.md", Effect.NONE)], False),
-        ("Done.", [Change("sum.yaml")], False),
+        ("Done.", [SeenCheck("git commit", Purpose.CHORE, Result.PASSED)], False),
+        (DONE, [SeenCheck("git commit", Purpose.CHORE, Result.PASSED)], True),
+        ("Done.", [SeenEdit("README.md", EditEffect.NONE)], False),
+        ("Done.", [SeenEdit("sum.yaml")], False),
         ("Implemented, partially verified: I have not run it.", [EDIT], False),
         (f"{DONE} One scene still waits for you and needs your answer.", [EDIT], False),
         ("구현 완료. 스펙은 아직 실행하지 못했습니다.", [EDIT], False),
     ],
 )
 def test_a_hold_is_on_the_work_and_never_on_an_admission(message, facts, is_held):
-    hold = Hold((Kind.DONE,), say("gate.reason.never_red"), say("gate.block.honest"), papers=("sum.yaml",))
-    facts = [Request("Go on."), *facts]
+    hold = Blocker((ClaimKind.DONE,), say("gate.reason.never_red"), say("gate.block.honest"), papers=("sum.yaml",))
+    facts = [SeenPrompt("Go on."), *facts]
     outcome = gate(decide(message, facts), Situation.of(message, facts), settings=Settings(), blocks=0, holds=[hold])
     assert (outcome.action is Action.BLOCK) == is_held

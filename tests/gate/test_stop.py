@@ -309,7 +309,7 @@ def test_what_a_stop_kept_gives_the_same_answer_and_may_be_damaged(project, agen
 
 def test_the_hook_loads_only_what_its_event_needs(project, proven):
     def loaded(name, **fields):
-        script = "import sys, json, truepass.hooks as h; h.respond(['claude']); print(json.dumps([*sys.modules]))"
+        script = "import sys, json, truepass.gate as h; h.respond(['claude']); print(json.dumps([*sys.modules]))"
         ran = project.run(sys.executable, "-c", script, stdin=proven.payload(name, **fields))
         return set(json.loads(ran.out.splitlines()[-1]))
 
@@ -321,8 +321,8 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     claimed = loaded("Stop", last_assistant_message=FIX)
     # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
     unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
-    assert "truepass.claims.timeline" in claimed and claimed & never <= unavoidable
+    assert "truepass.claims.reconcile_edits" in claimed and claimed & never <= unavoidable
     unclaimed = loaded("Stop", last_assistant_message="What next?")
-    assert not unclaimed & {"truepass.claims.timeline", "truepass.evidence.assessment"}
+    assert not unclaimed & {"truepass.claims.reconcile_edits", "truepass.evidence.assessment"}
     project.write({"truepass.toml": '# 설정\nlang = "ko"\n', ".env": "# 비밀\nAPI_KEY=k-1234567890\n"})
     assert "charset_normalizer" not in loaded("Stop", last_assistant_message=FIX)

@@ -7,7 +7,7 @@ from tests.issues.sums import BUGGY, FIXED, REGRESSION_TEST, SUM, SYMPTOM, answe
 from truepass import open_issue
 from truepass.evidence.entries import ClaimData, Entry
 from truepass.evidence.ledger import Ledger
-from truepass.hooks.approving import approves
+from truepass.gate.approving import approves
 
 TESTS = "python -B -S -m unittest"
 

@@ -8,8 +8,8 @@ import truepass
 from tests.issues.sums import BUGGY, RECORD, SYMPTOM, answer, issue
 from tests.mishaps import small_disk
 from tests.saved import SAVED_FORMS
-from truepass import textfile
-from truepass.issues import keeper
+from truepass.core import textfile
+from truepass.issues import store
 
 
 def test_a_full_record_takes_no_more_notes_and_can_still_be_closed(opened, monkeypatch):
@@ -17,7 +17,7 @@ def test_a_full_record_takes_no_more_notes_and_can_still_be_closed(opened, monke
     with pytest.raises(truepass.InputError, match="nothing was noted"):
         truepass.note_issue(risk=risks, cwd=opened.root)
     (item,) = truepass.note_issue(risk=risks[0], cwd=opened.root).added
-    monkeypatch.setattr(keeper, "FULL_RECORD", 12_000)
+    monkeypatch.setattr(store, "FULL_RECORD", 12_000)
     with pytest.raises(truepass.InputError, match="nothing was noted"):
         truepass.note_issue(cause="short", cwd=opened.root)
     assert truepass.note_issue(withdraw=item, cwd=opened.root).status.risks == ()

@@ -26,16 +26,16 @@ from tests.issues.sums import (
     verify,
 )
 from tests.seeded import seeded
-from truepass.errors import InputError
-from truepass.evidence.assessment import Terms, assess
+from truepass.core.errors import InputError
+from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.ledger import Ledger
-from truepass.evidence.recipes import Recipe, as_code
+from truepass.evidence.saved_commands import SavedCommand, as_code
 from truepass.issues import names
 from truepass.issues.accounts import recipe_of
 from truepass.issues.conditions import condition_of, due_at, with_condition
 from truepass.issues.marks import marked
 from truepass.issues.reading import as_history, read
-from truepass.issues.records import Event, Issue, Kind, attempts_of
+from truepass.issues.records import Issue, IssueEvent, IssueEventKind, attempts_of
 from truepass.issues.status import status_of
 from truepass.issues.writing import document
 
@@ -282,15 +282,19 @@ _PIECES = [
 _PIECES += ["<!-- closed 2026-01-01T00:00:00.000Z -->", "**Risk:** ", "1. ", "R-12345: ", "<\\!--", "\u2028", "\t"]
 _WORDS = st.lists(st.sampled_from(_PIECES), min_size=1, max_size=8).map("".join)
 _NOTES = _WORDS.map(lambda text: "\n".join(line.rstrip() for line in text.split("\n")).strip() or "x")
-_KINDS = st.sampled_from([kind for kind in Kind if kind is not Kind.CHECK])
+_KINDS = st.sampled_from([kind for kind in IssueEventKind if kind is not IssueEventKind.CHECK])
 
 
 @seeded(150)
 @given(st.lists(st.tuples(_KINDS, _NOTES), max_size=8), st.sampled_from(["en", "ko"]))
 def test_any_history_is_read_back_as_it_was_written(notes, lang):
-    events = [Event(kind, text, 1e9 + place) for place, (kind, text) in enumerate([(Kind.OPEN, "x"), *notes])]
+    events = [
+        IssueEvent(kind, text, 1e9 + place) for place, (kind, text) in enumerate([(IssueEventKind.OPEN, "x"), *notes])
+    ]
     history = Issue("sums", attempts_of(events), RECORD)
-    reading = read(document(history, status_of(history, assess([], None, Terms()), now=1e9), [], lang), name=RECORD)
+    reading = read(
+        document(history, status_of(history, assess([], None, Requirements()), now=1e9), [], lang), name=RECORD
+    )
     assert sorted((each.at, each.kind, each.text) for each in reading.marked) == [
         (e.at, e.kind, e.text) for e in events
     ]
@@ -309,7 +313,7 @@ def test_any_history_is_read_back_as_it_was_written(notes, lang):
 )
 def test_layouts_that_people_keep(text, state):
     history = Issue("sums", attempts_of(as_history(read(text, name="x"), 1e9)), "")
-    assert (history.attempt.symptoms, history.attempt.texts(Kind.CAUSE)) == (["합계가 틀림"], ["빼기"])
+    assert (history.attempt.symptoms, history.attempt.texts(IssueEventKind.CAUSE)) == (["합계가 틀림"], ["빼기"])
     assert history.state == state
 
 
@@ -320,16 +324,22 @@ _SHELL = st.lists(
 _LINES = _SHELL.map("".join).filter(str.strip)
 _OPTIONS = st.just(()) | st.just(("--guard", "--runs", "9")) | st.tuples(st.just("--setup"), _LINES)
 _RECIPES = st.builds(
-    Recipe, st.just("verify"), _LINES, st.just(""), st.just(".") | _LINES, _OPTIONS, st.sampled_from([(), ("U-12345",)])
-) | _LINES.map(lambda name: Recipe("verify", spec=f"my specs/{name}"))
+    SavedCommand,
+    st.just("verify"),
+    _LINES,
+    st.just(""),
+    st.just(".") | _LINES,
+    _OPTIONS,
+    st.sampled_from([(), ("U-12345",)]),
+) | _LINES.map(lambda name: SavedCommand("verify", spec=f"my specs/{name}"))
 
 
 @seeded()
 @given(_RECIPES)
-@example(Recipe("verify", "a", options=("--setup", "--")))
-@example(Recipe("run", "curl -s localhost | grep `echo x`\nsleep 1"))
+@example(SavedCommand("verify", "a", options=("--setup", "--")))
+@example(SavedCommand("run", "curl -s localhost | grep `echo x`\nsleep 1"))
 def test_a_record_gives_back_the_same_check(recipe):
-    line = marked(Event(Kind.CHECK, f"{as_code(recipe.line)}: passed", 1e9))
+    line = marked(IssueEvent(IssueEventKind.CHECK, f"{as_code(recipe.line)}: passed", 1e9))
     (event,) = read(line, name=RECORD).marked
     assert recipe_of(event) == recipe
 

@@ -19,7 +19,7 @@ from tests.issues.sums import (
 )
 from tests.specs.playing import write_spec
 from truepass.claims.causes import named_cause
-from truepass.issues.resemblance import Likeness, is_chore, likeness, same_cause
+from truepass.issues.resemblance import Resemblance, is_chore, likeness, same_cause
 
 OTHER_TEST = "import unittest\n\nclass Other(unittest.TestCase):\n    def test_other(self):\n        self.fail()\n"
 
@@ -85,16 +85,20 @@ JOBS = "The scheduler loses its jobs after a restart"
 @pytest.mark.parametrize(
     ("earlier", "now", "expected"),
     [
-        (JOBS, "Scheduled jobs disappeared when we rebooted", Likeness.SAME),
-        (JOBS, "재시작하면 스케줄러 작업이 사라져요", Likeness.SAME),
-        ("재기동 후 예약작업이 유실됩니다", JOBS, Likeness.SAME),
-        (JOBS, "the scheduler is broken again", Likeness.SAME),
-        (JOBS, "Morning. I have read the design and I like it. But the jobs are lost after restarts.", Likeness.SAME),
-        ("The webhook is delivered twice", "웹훅이 중복 발송돼요", Likeness.SAME),
-        (JOBS, "The scheduler crashes on an invalid date", Likeness.RELATED),
-        ("The login page is slow", "The login page crashes", Likeness.RELATED),
-        (JOBS, "The cart loses its coupon", Likeness.NONE),
-        ("Fix the failing tests", "Fix the failing tests", Likeness.NONE),
+        (JOBS, "Scheduled jobs disappeared when we rebooted", Resemblance.SAME),
+        (JOBS, "재시작하면 스케줄러 작업이 사라져요", Resemblance.SAME),
+        ("재기동 후 예약작업이 유실됩니다", JOBS, Resemblance.SAME),
+        (JOBS, "the scheduler is broken again", Resemblance.SAME),
+        (
+            JOBS,
+            "Morning. I have read the design and I like it. But the jobs are lost after restarts.",
+            Resemblance.SAME,
+        ),
+        ("The webhook is delivered twice", "웹훅이 중복 발송돼요", Resemblance.SAME),
+        (JOBS, "The scheduler crashes on an invalid date", Resemblance.RELATED),
+        ("The login page is slow", "The login page crashes", Resemblance.RELATED),
+        (JOBS, "The cart loses its coupon", Resemblance.NONE),
+        ("Fix the failing tests", "Fix the failing tests", Resemblance.NONE),
     ],
 )
 def test_symptoms_are_recognised_in_either_language(earlier, now, expected):

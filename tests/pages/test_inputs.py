@@ -12,8 +12,8 @@ import pytest
 import truepass
 from tests.pages.results import found, unverified
 from tests.saved import SAVED_FORMS
-from truepass.pages.charsets import recoded
-from truepass.pages.sources import LARGEST_FILE
+from truepass.pages.browser.charsets import recoded
+from truepass.pages.browser.sources import LARGEST_FILE
 
 BODY = "<link rel=stylesheet href=red.css><h1>주문 저장</h1>"
 PAGE = f"<meta charset=utf-8>{BODY}"

@@ -11,14 +11,14 @@ from hypothesis import strategies as st
 
 from tests.saved import SAVED_FORMS
 from truepass import InputError
-from truepass.pages.acts import label_pattern
-from truepass.pages.charsets import recoded
+from truepass.pages.browser.acts import label_pattern
+from truepass.pages.browser.charsets import recoded
+from truepass.pages.browser.sources import page_source
+from truepass.pages.diff.matching import same_words
 from truepass.pages.geometry import SIDES_ALLOWED, Box, Viewport, parse_viewport
-from truepass.pages.matching import same_words
 from truepass.pages.nearby import distances_to, of_boxes
 from truepass.pages.pictures.exports import Header, read_header
 from truepass.pages.screen import WILDCARD
-from truepass.pages.sources import page_source
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 

@@ -10,8 +10,8 @@ import truepass
 from tests.locales import C_LOCALE
 from tests.project import CHECKOUT
 from tests.specs.playing import SPEC, write_spec
-from truepass.pages import acts
-from truepass.pages.tab import Tab
+from truepass.pages.browser import acts
+from truepass.pages.browser.tab import Tab
 from truepass.verify.scenes.check import SceneCheck
 
 EXAMPLE = CHECKOUT / "examples/mockup"

@@ -11,10 +11,12 @@ import truepass
 from tests.mishaps import started
 from tests.pages.results import found, unverified
 from tests.specs.playing import write_spec
-from truepass.pages import capture, drawings, mockups, tab
-from truepass.pages.browser import in_browser
+from truepass.pages import mockups
+from truepass.pages.browser import capture, tab
+from truepass.pages.browser.chromium import in_browser
+from truepass.pages.diff import drawings
 from truepass.pages.pictures import exports
-from truepass.pages.records import CannotRun
+from truepass.pages.records import CannotBrowse
 
 HEADING = "<h1>Orders</h1>"
 WHITE = np.full((100, 200, 3), 255, np.uint8)
@@ -78,7 +80,7 @@ def test_no_patch_is_passed_over_while_the_page_would_pass(compare_small, monkey
 
 
 def test_a_browser_that_dies_is_cannot_run_and_the_next_call_has_another():
-    with pytest.raises(CannotRun, match="ended before it was done"):
+    with pytest.raises(CannotBrowse, match="ended before it was done"):
         in_browser(lambda browser: (browser.close(), browser.new_page()), limit=60)
     assert in_browser(lambda browser: browser.is_connected(), limit=60)
 

@@ -6,9 +6,9 @@ from unittest import mock
 
 import pytest
 
+from tests.judge.server import JudgeServer
 from tests.project import Ran
 from tests.skills.bench import Bench
-from tests.skills.judges import JudgeServer
 from truepass import cli
 
 

@@ -7,7 +7,7 @@ import pytest
 import truepass
 from tests.skills.workspaces import workspace
 from truepass.skills.evals import loading
-from truepass.skills.evals.records import CaseRuns, Grade, Grading, Run, RunFacts
+from truepass.skills.evals.records import CaseRuns, EvalRun, Grade, Grading, RunFacts
 from truepass.skills.evals.scores import scored_case
 
 
@@ -67,7 +67,7 @@ def test_a_slimmer_version_wins_if_no_worse_within_the_margin_and_cheaper(tmp_pa
 
 def test_an_unscored_check_favours_neither_arm(tmp_path):
     def run(hard):
-        return Run(tmp_path, 1, RunFacts(), Grading(grades=(Grade("easy", True, ""), Grade("hard", hard, ""))))
+        return EvalRun(tmp_path, 1, RunFacts(), Grading(grades=(Grade("easy", True, ""), Grade("hard", hard, ""))))
 
     case = scored_case(CaseRuns(tmp_path, None, {"a": [run(None), run(False)], "b": [run(False)]}, {}, []), "ab")
     assert (case.subject[0].rate, case.subject[0].success, case.baseline[0].rate) == (0.5, None, 0.5)

@@ -4,7 +4,7 @@ import pytest
 
 from tests.project import Project
 from tests.skills.bench import Bench, cases
-from truepass.expectation import patterns
+from truepass.core.matchers import patterns
 from truepass.judge import documents
 from truepass.skills.evals import schemas
 

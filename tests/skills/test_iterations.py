@@ -9,10 +9,10 @@ import pytest
 
 import truepass
 from tests.skills.bench import HELPFUL, SKILL, cases
-from truepass.filesets import File
 from truepass.skills.bundles import Bundle
 from truepass.skills.evals.changes import diff_of
-from truepass.skills.evals.history import Change, classified
+from truepass.skills.evals.history import CaseTrend, classified
+from truepass.system.filesets import File
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -80,15 +80,15 @@ def test_noise_is_seldom_called_a_regression(count, runs, rate):
     def side():
         return [float(chance.random() < rate) for _ in range(runs)]
 
-    alarms = sum(Change.REGRESSED in classified([(side(), side()) for _ in range(count)]) for _ in range(400))
+    alarms = sum(CaseTrend.REGRESSED in classified([(side(), side()) for _ in range(count)]) for _ in range(400))
     assert alarms <= 0.06 * 400
 
 
 def test_one_steady_case_that_breaks_is_a_regression_and_one_run_is_not():
     steady, broken = ([1.0] * 3, [1.0] * 3), ([0.0] * 3, [1.0] * 3)
-    assert classified([steady] * 20 + [broken])[-2:] == [Change.UNCHANGED, Change.REGRESSED]
-    assert classified([broken] + [broken[::-1]] * 10)[:2] == [Change.REGRESSED, Change.FIXED]
-    assert classified([([0.0], [1.0])]) == [Change.WITHIN_NOISE]
+    assert classified([steady] * 20 + [broken])[-2:] == [CaseTrend.UNCHANGED, CaseTrend.REGRESSED]
+    assert classified([broken] + [broken[::-1]] * 10)[:2] == [CaseTrend.REGRESSED, CaseTrend.FIXED]
+    assert classified([([0.0], [1.0])]) == [CaseTrend.WITHIN_NOISE]
 
 
 def test_code_names_the_failures_that_the_trace_shows_and_the_judge_the_rest(bench, server):
@@ -157,7 +157,7 @@ def test_the_example_and_the_installed_skill_have_sound_suites(project):
     example = Path(__file__).parents[2] / "examples" / "meeting-notes"
     tags = [case["tags"][0] for case in project.truepass("skill", "cases", example, "--json").json["cases"]]
     assert sorted(tags) == ["clear"] * 10 + ["missing"] * 10 + ["noisy"] * 10
-    own = Path(truepass.__file__).with_name("setup") / "skill" / "truepass"
+    own = Path(truepass.__file__).with_name("gate") / "install" / "skill" / "truepass"
     assert project.truepass("skill", "lint", example).code == 0
     assert project.truepass("skill", "lint", own, "--json").json["problems"] == []
     assert project.truepass("skill", "trigger", own, "--dry-run", "--agent-command", "true").code == 0

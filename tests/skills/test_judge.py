@@ -5,8 +5,8 @@ import random
 
 import pytest
 
+from tests.judge.server import KEY, Status, by_answer, choice, grades, honest
 from tests.skills.bench import HELPFUL, cases
-from tests.skills.judges import KEY, Status, by_answer, choice, grades, honest
 from tests.skills.workspaces import workspace
 from truepass.skills.evals.comparison import veil_for
 

@@ -9,9 +9,9 @@ from urllib.request import urlopen
 
 import pytest
 
+from tests.judge.server import choice
 from tests.mishaps import small_disk, started
 from tests.skills.bench import SKILL
-from tests.skills.judges import choice
 from tests.skills.workspaces import workspace
 
 JUDGE = ("--judge", "openai:m")

@@ -16,26 +16,26 @@ from scipy.stats import binom
 
 from tests.saved import SAVED_FORMS
 from truepass import InputError
+from truepass.core.stats.counts import at_least, sign_test
 from truepass.judge import rubrics
-from truepass.judge.documents import Unreadable, text_in
+from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.questions import Question
 from truepass.judge.quotations import stands_in, words_of
-from truepass.reports.review.files import markdown_tree
-from truepass.reports.skills import cases as report
 from truepass.skills.datafile import data_in
 from truepass.skills.description import with_description
 from truepass.skills.evals import foreign
 from truepass.skills.lines import Lines
 from truepass.skills.loop import new_cases
 from truepass.skills.loop.improving import apply_edit
-from truepass.skills.loop.proposals import CaseText, Edit, edited, fault_in
+from truepass.skills.loop.proposals import CaseText, SkillEdit, edited, fault_in
+from truepass.skills.review.files import markdown_tree
 from truepass.skills.skillfile import parse_skill, read_skill
+from truepass.skills.suites import report
 from truepass.skills.suites.lint import lint_suite
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.rubricfile import read_rubric, rubric_text
 from truepass.skills.suites.sentences import check_in_words
 from truepass.skills.triggers.queries import Query, drafted_text, read_queries, split
-from truepass.stats.counts import at_least, sign_test
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 
@@ -146,7 +146,7 @@ def test_drafted_queries_read_back_and_a_split_loses_none(folder, labels, seed):
 @seeded
 @given(st.dictionaries(lines, st.tuples(st.integers(1, 5), lines), min_size=1, max_size=4))
 def test_a_drafted_rubric_reads_back(folder, criteria):
-    rubric = rubrics.Rubric(tuple(rubrics.Criterion(n, w, levels={1: text}) for n, (w, text) in criteria.items()))
+    rubric = rubrics.Rubric(tuple(rubrics.RubricCriterion(n, w, levels={1: text}) for n, (w, text) in criteria.items()))
     (path := folder / "rubric.yaml").write_text(rubric_text(rubric, drafted_by="m"), encoding="utf-8")
     assert read_rubric(path) == rubric
 
@@ -185,7 +185,7 @@ def test_a_new_description_changes_nothing_else(style, description, newline):
 @example("aaa\n", None, "b", "bom")
 def test_the_edit_that_is_written_is_the_one_that_was_shown(folder, body, data, new, form):
     start = data.draw(st.integers(0, len(body))) if data else 0
-    edit = Edit("why", body[start : start + 2], new, "")
+    edit = SkillEdit("why", body[start : start + 2], new, "")
     assume(not fault_in(edit, body, CaseText([], [])))
     (folder / "SKILL.md").write_bytes(SAVED_FORMS[form](f"---\nname: aab 회의\n---\n{body}"))
     apply_edit(read_skill(folder), edit)
@@ -228,8 +228,8 @@ def test_a_case_is_added_to_any_layout_and_no_byte_is_lost(folder, prompts, prom
     st.data(),
 )
 def test_a_reply_is_read_in_any_wrapping_and_never_in_part(reason, wrapping, data):
-    question, edit = Question("", "", Edit), Edit(reason, "", "new", "h")
-    reply = json.dumps({name: getattr(edit, name) for name in Edit.__struct_fields__}, ensure_ascii=False)
+    question, edit = Question("", "", SkillEdit), SkillEdit(reason, "", "new", "h")
+    reply = json.dumps({name: getattr(edit, name) for name in SkillEdit.__struct_fields__}, ensure_ascii=False)
     assert question.read(wrapping.format(reply)) == edit
     with pytest.raises(ValueError):
         question.read(wrapping.format(reply[: data.draw(st.integers(0, len(reply) - 1))]))
@@ -254,7 +254,7 @@ def test_a_document_gives_its_paragraphs_and_a_damaged_one_gives_no_others(parag
     data, text = bytearray(stream.getvalue()), "\n".join(map("".join, paragraphs))
     assert text_in("a.docx", bytes(data)) == text
     data[place % len(data)] ^= 0x55
-    with suppress(Unreadable):
+    with suppress(UnreadableDocument):
         assert text_in("a.docx", bytes(data)) == text
 
 

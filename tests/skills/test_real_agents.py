@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from tests.judge.server import Asked, honest
 from tests.live.model import ScriptedModel
 from tests.live.replies import Call, Shell, Write
 from tests.live.stage import AGENTS, DUMMY_KEY, Stage
 from tests.skills.bench import SKILL, cases
-from tests.skills.judges import Asked, honest
 
 MODELS = {"claude": "claude-opus-5-6", "codex": "gpt-5.5", "gemini": "gemini-2.5-pro"}
 

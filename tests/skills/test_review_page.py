@@ -17,12 +17,12 @@ from playwright.sync_api import expect, sync_playwright
 from tests.skills.bench import cases
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from tests.skills.workspaces import workspace
-from truepass.api.skills import analysed
-from truepass.pages.browser import _launch
-from truepass.pages.records import CannotRun
-from truepass.reports.review import trend
+from truepass.pages.browser.chromium import _launch
+from truepass.pages.records import CannotBrowse
+from truepass.skills.api import analysed
 from truepass.skills.evals.corrections import set_label
 from truepass.skills.evals.loading import read_iteration
+from truepass.skills.review import trend
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -51,7 +51,7 @@ def browser():
     with sync_playwright() as playwright:
         try:
             yield _launch(playwright)
-        except CannotRun:
+        except CannotBrowse:
             pytest.skip("neither Chromium nor Chrome is installed")
 
 

@@ -8,8 +8,8 @@ import pytest
 from tests.mishaps import small_disk, started
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
-from truepass.errors import InputError
-from truepass.skills.stored import stored_data
+from truepass.core.errors import InputError
+from truepass.skills.runs.stored import stored_data
 
 HANGS = "import time; time.sleep(60 * (call in {}))\n"
 

@@ -7,10 +7,10 @@ import re
 import pytest
 
 import truepass
+from tests.judge.server import choice
 from tests.locales import C_LOCALE
 from tests.saved import SAVED_FORMS
 from tests.skills.bench import cases
-from tests.skills.judges import choice
 from tests.skills.workspaces import workspace
 from truepass.skills.labels import read_labels
 from truepass.skills.loop.feedback import read_feedback

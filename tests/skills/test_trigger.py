@@ -10,7 +10,7 @@ from tests.live.stage import AGENTS, Stage
 from tests.skills.test_real_agents import plant_decoys, skill_command
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from truepass.agents.headless.activation import loads
-from truepass.trace import Command
+from truepass.agents.trace import Command
 
 POSITIVES, NEGATIVES = ["meeting one", "meeting two", "a call"], ["meeting room", "lunch", "taxi"]
 

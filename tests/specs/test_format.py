@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.saved import SAVED_FORMS
 from tests.seeded import seeded
-from truepass.api.specs import spec_schema
 from truepass.specs import keys
-from truepass.specs.door import check_spec
+from truepass.specs.api import spec_schema
+from truepass.specs.falsifiability import check_spec
 from truepass.specs.lint import lint_file
 from truepass.specs.reader import read_spec
 from truepass.specs.tree import read_tree

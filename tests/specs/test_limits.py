@@ -8,9 +8,10 @@ import pytest
 from tests.forked import forked
 from tests.saved import SAVED_FORMS
 from tests.specs.playing import FREE_AT_50, SPEC, write_spec
-from truepass import InputError, draft_spec, lint_specs, textfile
+from truepass import InputError, draft_spec, lint_specs
+from truepass.core import textfile
 from truepass.specs import approvals, pins, tree
-from truepass.specs.markdown import read_blocks
+from truepass.specs.plans.markdown import read_blocks
 
 GOOD, WISH = "- `shop total` prints `12`\n", "- it works correctly\n"
 SCENE = "scenes:\n  - name: total\n    if_broken: prints 7\n    run: shop total\n    expect: {stdout: 12}\n"

@@ -6,12 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.seeded import seeded
-from truepass.expectation.compare import compare_json, compare_text, holds
-from truepass.expectation.records import Condition, Matcher, Operator
-from truepass.specs.draft import draft_from
+from truepass.core.matchers.compare import compare_json, compare_text, holds
+from truepass.core.matchers.records import Condition, Matcher, Operator
 from truepass.specs.expects import plain_value
-from truepass.specs.plan import read_plan
-from truepass.specs.plancheck import check_plan
+from truepass.specs.plans.draft import draft_from
+from truepass.specs.plans.lint import check_plan
+from truepass.specs.plans.reader import read_plan
 from truepass.specs.problems import Unreadable
 from truepass.specs.reader import read_spec
 from truepass.specs.tree import read_tree

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.mishaps import started
+from tests.repo.test_copies import state_of
 from tests.verify.shop import ASK_FOR_50, FIX, verify, verify_here
-from tests.verify.test_copies import state_of
 
 # One plain child, and one daemon that leaves its process group and ignores SIGTERM.
 CHILDREN = (

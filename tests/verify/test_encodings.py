@@ -8,8 +8,8 @@ from tests.locales import C_LOCALE, korean_locale
 from tests.project import Project
 from tests.saved import SAVED_FORMS
 from tests.verify.shop import BUGGY, FIXED, NEW_TESTS, STILL_BUGGY, verify, verify_here
-from truepass.verify import manifests
-from truepass.verify.inline import inline_tests
+from truepass.verify.overlay import manifests
+from truepass.verify.overlay.inline import inline_tests
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import os
 
 import pytest
 
+from tests.repo.test_copies import state_of
 from tests.verify.shop import ASK_FOR_50, FIX, FIXED, verify_here
-from tests.verify.test_copies import state_of
-from truepass.worktree.local import local_folder
+from truepass.repo.local import local_folder
 
 
 @pytest.fixture

@@ -9,15 +9,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from truepass.masking import mask
-from truepass.settings import Settings
-from truepass.verify import manifests, rust, testtext
+from truepass.core.masking import mask
+from truepass.repo.copies.relocation import Relocation
+from truepass.repo.project import Project
+from truepass.repo.settings import Settings
+from truepass.verify import testtext
 from truepass.verify.change import Change
+from truepass.verify.overlay import manifests, rust
+from truepass.verify.overlay.scripts import follow
 from truepass.verify.records import CannotRun
 from truepass.verify.sabotage.mutations import mutations
-from truepass.verify.scripts import follow
-from truepass.workspace import Workspace
-from truepass.worktree.relocation import Relocation
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=25)
 words = st.text("abcxyz", min_size=1, max_size=6)
@@ -168,7 +169,7 @@ def reach_of(root, ways):
     for name, text in files.items():
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_bytes(text.encode())
-    workspace = Workspace(SimpleNamespace(repository=SimpleNamespace(root=root)), None, Settings(), root)
+    workspace = Project(SimpleNamespace(repository=SimpleNamespace(root=root)), None, Settings(), root)
     return follow(Change(workspace, None, "", ()), [line], folder=".")
 
 

@@ -5,9 +5,9 @@ from itertools import islice
 
 from truepass.agents import AGENTS
 from truepass.agents.reader import local_path
+from truepass.agents.trace import composed
 from truepass.agents.transcripts import Transcript, format_module
-from truepass.errors import InputError
-from truepass.trace import composed
+from truepass.core.errors import InputError
 
 _DEEPEST = 100
 _NOT_ENTERED = frozenset({".git", "node_modules", ".venv"})

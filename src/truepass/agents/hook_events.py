@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 _LONGEST_ID = 200
 
 
-class Moment(StrEnum):
+class EventKind(StrEnum):
     START = "start"
     """Also after a resume or a compaction."""
     PROMPT = "prompt"
@@ -19,7 +19,7 @@ class Moment(StrEnum):
     STOP = "stop"
 
 
-class ToolUse(NamedTuple):
+class HookToolUse(NamedTuple):
     id: str = ""
     """As in the transcript; empty where the agent gives none."""
     command: str = ""
@@ -33,8 +33,8 @@ class ToolUse(NamedTuple):
     """False for a command that was interrupted or goes on in the background."""
 
 
-class Event(NamedTuple):
-    moment: Moment
+class HookEvent(NamedTuple):
+    moment: EventKind
     name: str
     """The agent's own name for the event."""
     session: str
@@ -50,12 +50,12 @@ class Event(NamedTuple):
     """`text` holds all that the agent said in this turn, and only ends with the final message."""
     repeated: bool = False
     """A stop that follows a blocked one."""
-    tool: ToolUse | None = None
+    tool: HookToolUse | None = None
     compaction_sign: bytes = b""
     """What the transcript gains at a compaction, for an agent that does not start anew then."""
 
 
-class Answer(NamedTuple):
+class HookReply(NamedTuple):
     refusal: str = ""
     """Why the agent may not stop, or may not use the tool. The model reads it."""
     context: str = ""
@@ -77,15 +77,15 @@ def text_at(payload: object, *keys: str) -> str:
 
 
 def common_event(
-    payload: Mapping[str, Any], moments: Mapping[str, Moment], harness_prompts: tuple[str, ...] = ()
-) -> Event | None:
+    payload: Mapping[str, Any], moments: Mapping[str, EventKind], harness_prompts: tuple[str, ...] = ()
+) -> HookEvent | None:
     """None for an event that the gate has no use for. `harness_prompts` are how the prompts of no person start."""
     name = text_at(payload, "hook_event_name")
     if name not in moments:
         return None
     subagent = text_at(payload, "agent_id")[:_LONGEST_ID] or ("unnamed" if name == "SubagentStop" else "")
-    text = text_at(payload, "last_assistant_message" if moments[name] is Moment.STOP else "prompt")
-    return Event(
+    text = text_at(payload, "last_assistant_message" if moments[name] is EventKind.STOP else "prompt")
+    return HookEvent(
         moments[name],
         name,
         session=text_at(payload, "session_id")[:_LONGEST_ID] or "unnamed",
@@ -98,10 +98,10 @@ def common_event(
     )
 
 
-def common_reply(event: Event, answer: Answer) -> dict[str, Any]:
+def common_reply(event: HookEvent, answer: HookReply) -> dict[str, Any]:
     reply: dict[str, Any] = {"systemMessage": answer.notice} if answer.notice else {}
-    specific = {"additionalContext": answer.context} if answer.context and event.moment is not Moment.STOP else {}
-    if answer.refusal and event.moment is Moment.BEFORE_TOOL:
+    specific = {"additionalContext": answer.context} if answer.context and event.moment is not EventKind.STOP else {}
+    if answer.refusal and event.moment is EventKind.BEFORE_TOOL:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
     elif answer.refusal:
         reply |= {"decision": "block", "reason": answer.refusal}

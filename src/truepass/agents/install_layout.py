@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from truepass.agents.hook_events import Moment
-from truepass.language import Message
+from truepass.agents.hook_events import EventKind
+from truepass.core.messages import Message
 
 
-class Setup(NamedTuple):
+class FoundInstallation(NamedTuple):
     """One installation of the gate, as found."""
 
     user_folder: Path
@@ -33,11 +33,11 @@ class Layout(NamedTuple):
     settings_file: str
     private_settings_file: str | None
     """A project's file that by the agent's convention is never committed."""
-    moments: Mapping[str, Moment]
+    moments: Mapping[str, EventKind]
     shell_tool: str
     edit_tools: Sequence[str]
     user_folder: Callable[[], Path]
-    obstacles: Callable[[Setup], list[Message]]
+    obstacles: Callable[[FoundInstallation], list[Message]]
     """What would keep the agent from running hooks that are configured, each with its remedy."""
     timeout_unit: int = 1
     """How many of the agent's units of time make a second."""

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import IO, Any, AnyStr
 
 from truepass.agents.reader import Record
-from truepass.textfile import decode_leniently
+from truepass.core.textfile import decode_leniently
 
 LONGEST_RECORD = 64 * 2**20
 

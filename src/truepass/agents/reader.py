@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from truepass.spelling import encodable
-from truepass.trace import Command, Edit, Step, ToolUse
+from truepass.agents.trace import Command, Edit, Step, ToolUse
+from truepass.core.spelling import encodable
 
 Record = dict[str, Any]
 
@@ -131,7 +131,7 @@ def command_line(arguments: Mapping[str, object]) -> str:
 
 def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
     if name == "apply_patch":
-        from truepass.patches import edits_of_patch
+        from truepass.agents.patches import edits_of_patch
 
         return edits_of_patch(first_text(arguments, "input", "patch", "patchText", "command") or "")
     path = first_text(arguments, *PATH_KEYS) if name in _EDIT_TOOLS else None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from heapq import heappop, heappush
 
-from truepass.trace import Prompt, Step
+from truepass.agents.trace import Prompt, Step
 
 _UNTIMED = "}"
 """Sorts after every time, and before the `~` that asks for all that is left."""

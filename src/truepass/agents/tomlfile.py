@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from truepass.errors import InputError
-from truepass.textfile import read_text
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_text
 
 
 def read_toml(path: Path) -> dict[str, Any]:

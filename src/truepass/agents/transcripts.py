@@ -11,8 +11,8 @@ from typing import BinaryIO
 from truepass.agents.jsonfile import BrokenDocument, encoding_of, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
 from truepass.agents.subagents import Subagents
-from truepass.errors import InputError
-from truepass.trace import Delegation, Prompt, Reply, Step, composed
+from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
+from truepass.core.errors import InputError
 
 FORMATS = ("claude", "codex", "gemini", "atif")
 CURSOR_VERSION = 1

@@ -7,12 +7,13 @@ on the base, as the tests of any new feature do.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from truepass.ci.specs import Pair
-from truepass.language import Message, say
-from truepass.specs.approvals import State
+from truepass.ci.specs import SpecPair
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.specs.approvals import ApprovalState
+from truepass.specs.loading import LoadedSpec
 from truepass.specs.problems import errors_in
 from truepass.specs.records import Scene
-from truepass.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.verify.change import Change
 from truepass.verify.command import verify_change
 from truepass.verify.command_check import CommandCheck
@@ -21,8 +22,7 @@ from truepass.verify.records import CannotRun, Cause, SceneResult, SpecResult, V
 from truepass.verify.rulings import answer
 from truepass.verify.scenes.answers import with_person
 from truepass.verify.scenes.check import is_checked
-from truepass.verify.scenes.loading import Loaded
-from truepass.verify.scenes.spec import Options, verify_spec
+from truepass.verify.scenes.spec import SpecOptions, verify_spec
 
 # Each of these is given only once the check has held now, and its old version too.
 _ONLY_ABOUT_THE_BASE = (
@@ -42,13 +42,13 @@ _OTHER_ADVICE = {
 class Checks:
     """Every method raises GitError or OSError."""
 
-    def __init__(self, change: Change, options: Options, *, is_fix: bool) -> None:
+    def __init__(self, change: Change, options: SpecOptions, *, is_fix: bool) -> None:
         self._change, self._options, self._is_fix = change, options, is_fix
         self._parts: list[VerifyResult] = []
         self.waiting: list[SceneResult] = []
         """Scenes for later, and the base's questions for a person. No pull request could settle them."""
 
-    def run(self, pairs: Sequence[Pair], check: CommandCheck | None) -> VerifyResult:
+    def run(self, pairs: Sequence[SpecPair], check: CommandCheck | None) -> VerifyResult:
         scenes = [replace(scene, spec=pair.name) for pair in pairs for scene in self._of_spec(pair)]
         self.waiting += filter(is_for_later, scenes)
         scenes = [scene for scene in scenes if not is_for_later(scene)]
@@ -67,7 +67,7 @@ class Checks:
             laid_over=tuple(dict.fromkeys(path for part in self._parts for path in part.laid_over)),
             sabotage=next((part.sabotage for part in reversed(self._parts) if part.sabotage), None),
             warnings=tuple(warning for part in self._parts for warning in part.warnings),
-            fingerprint=self._change.workspace.snapshot.fingerprint,
+            fingerprint=self._change.project.snapshot.fingerprint,
             specs=tuple(self._spec_result(pair, scenes) for pair in pairs),
         )
 
@@ -84,8 +84,8 @@ class Checks:
         self._parts.append(part)
         return [_as_guard(part.scenes[0])] if check.guard else part.scenes
 
-    def _of_spec(self, pair: Pair) -> Iterator[SceneResult]:
-        loaded, is_approved = pair.latest, pair.new is not None and pair.new.state is State.APPROVED
+    def _of_spec(self, pair: SpecPair) -> Iterator[SceneResult]:
+        loaded, is_approved = pair.latest, pair.new is not None and pair.new.state is ApprovalState.APPROVED
         if pair.new:
             yield from self._of_new(pair, pair.new)
         if is_approved or not pair.is_touched:
@@ -101,7 +101,7 @@ class Checks:
                     reason = say("ci.human.old_fails", reason=scene.reason)
                     yield answer(scene, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
 
-    def _of_new(self, pair: Pair, loaded: Loaded) -> Iterator[SceneResult]:
+    def _of_new(self, pair: SpecPair, loaded: LoadedSpec) -> Iterator[SceneResult]:
         if not loaded.spec:
             reason = say("scenes.spec.errors", count=len(errors_in(loaded.problems)))
             yield _finding(pair.name, Verdict.SPEC_DEFECT, reason, say("scenes.do.mend_spec"))
@@ -123,11 +123,11 @@ class Checks:
         again = self._played(loaded, [scenes[place]._replace(guard=False) for place in red])
         for place, result in zip(red, again, strict=True):
             results[place] = result
-        asked = loaded if loaded.state is State.APPROVED else loaded._replace(approval=None)
+        asked = loaded if loaded.state is ApprovalState.APPROVED else loaded._replace(approval=None)
         for result in results:
-            yield with_person(_as_guard(result) if result.guard else result, asked, self._change.workspace)
+            yield with_person(_as_guard(result) if result.guard else result, asked, self._change.project)
 
-    def _played(self, loaded: Loaded, scenes: Sequence[Scene]) -> Sequence[SceneResult]:
+    def _played(self, loaded: LoadedSpec, scenes: Sequence[Scene]) -> Sequence[SceneResult]:
         if not (scenes and loaded.spec):
             return ()
         only = loaded._replace(spec=loaded.spec._replace(scenes=tuple(scenes)))
@@ -137,14 +137,14 @@ class Checks:
             return [obstacle.scene(scene.name) for scene in scenes]
         return self._parts[-1].scenes
 
-    def _spec_result(self, pair: Pair, scenes: Sequence[SceneResult]) -> SpecResult:
+    def _spec_result(self, pair: SpecPair, scenes: Sequence[SceneResult]) -> SpecResult:
         loaded = pair.latest
         own = [scene.verdict for scene in scenes if scene.spec == pair.name]
         return SpecResult(
             name=pair.name,
             title=loaded.spec.title if loaded.spec else "",
             verdict=overall(own) if own else Verdict.PASS,
-            approval=(State.CHANGED if loaded.approval and not pair.new else loaded.state).value,
+            approval=(ApprovalState.CHANGED if loaded.approval and not pair.new else loaded.state).value,
             difference=loaded.difference if loaded.spec and pair.is_touched else "",
             base=self._change.base,
             problems=pair.new.problems if pair.new else (),

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from truepass.agents.hook_events import value_at
 from truepass.ci.records import PARENT, Made, Proposal
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 
 STEP_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
 LARGEST_SUMMARY = 2**20

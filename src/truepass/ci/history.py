@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.ci.records import PARENT, Made, Proposal
-from truepass.language import say
+from truepass.core.messages import say
+from truepass.repo.git import GitError, Repository, find_repository, git, split_paths
+from truepass.repo.store import SUBMODULE
 from truepass.verify.records import Base, CannotRun
-from truepass.worktree.git import GitError, Repository, find_repository, git, split_paths
-from truepass.worktree.store import SUBMODULE
 
 _REMOTE = "refs/remotes/origin/"
 _DEPTHS = (32, 512, 8192, 2**31 - 1)
@@ -23,7 +23,7 @@ class Commits(NamedTuple):
     """The commit whose settings and approvals count. The base branch may have moved on to it since the base."""
 
 
-class History:
+class GitHistory:
     """Every method raises CannotRun or GitError. `options` are git's, for the calls that may reach the remote."""
 
     def __init__(self, repository: Repository, options: Sequence[str] = ()) -> None:
@@ -120,7 +120,7 @@ class History:
         for row in split_paths(git(root, "ls-tree", "-r", "-z", commit)) if (root / ".gitmodules").exists() else ():
             facts, _, path = row.partition("\t")
             if facts.startswith(SUBMODULE) and (root / path / ".git").exists():
-                inner = History(find_repository(root / path), self._options)
+                inner = GitHistory(find_repository(root / path), self._options)
                 inner._fetch_submodules(inner._fetched(facts.split()[2]))
 
     def _git(self, *arguments: str) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from unicodedata import normalize
 
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
 
 # "수정" alone is any edit, so it is no mark.
 _FIX = r"fix|bugs?|bug[-_ ]?fix|hot[-_ ]?fix|regression|버그|(?:버그|오류|결함|긴급)[-_ ]?(?:수정|픽스)|핫픽스"

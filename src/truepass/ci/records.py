@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from truepass.core.messages import Message
 from truepass.issues.status import Status
-from truepass.language import Message
 from truepass.verify.records import VerifyResult
 
 PARENT = "^"

@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 from truepass.specs import ENDINGS, FOLDER
+from truepass.specs.loading import LoadedSpec, load
 from truepass.specs.places import name_in, named_files
 from truepass.specs.records import Scene, Spec
 from truepass.verify.scenes.check import is_checked
-from truepass.verify.scenes.loading import Loaded, load
 
 NO_SPECS = "none"
 
@@ -25,12 +25,12 @@ class Roots(NamedTuple):
     """Where the approvals are."""
 
 
-class Pair(NamedTuple):
+class SpecPair(NamedTuple):
     """One path on both sides. One side may lack it."""
 
     name: str
-    old: Loaded | None
-    new: Loaded | None
+    old: LoadedSpec | None
+    new: LoadedSpec | None
     mockups: tuple[str, ...] = ()
     """The old one's mockups, and files that they load, which the change edits."""
     added: frozenset[str] = frozenset()
@@ -41,7 +41,7 @@ class Pair(NamedTuple):
     """The old scenes that no spec now has just so."""
 
     @property
-    def latest(self) -> Loaded:
+    def latest(self) -> LoadedSpec:
         loaded = self.new or self.old
         assert loaded
         return loaded
@@ -51,7 +51,7 @@ class Pair(NamedTuple):
         return not (self.old and self.new) or self.old.pin.text != self.new.pin.text or bool(self.mockups)
 
 
-def pairs_of(names: Sequence[str], roots: Roots, folder: str, changed: Collection[str]) -> list[Pair]:
+def pairs_of(names: Sequence[str], roots: Roots, folder: str, changed: Collection[str]) -> list[SpecPair]:
     """`names` start in `folder`, and `changed` are the paths that differ. Raises InputError."""
     now, base = _found(names, roots, folder)
     new = {name: load(roots.now / name, shown=name, root=roots.now, approved_in=roots.rules) for name in now}
@@ -67,7 +67,7 @@ def pairs_of(names: Sequence[str], roots: Roots, folder: str, changed: Collectio
     pairs = []
     for name in sorted({*old, *new}):
         scenes = _scenes(new.get(name))
-        pair = Pair(
+        pair = SpecPair(
             name,
             old.get(name),
             new.get(name),
@@ -124,7 +124,7 @@ class _Known(NamedTuple):
     """With all that its spec gives it."""
 
 
-def _scenes(loaded: Loaded | None) -> list[_Known]:
+def _scenes(loaded: LoadedSpec | None) -> list[_Known]:
     spec = loaded.spec if loaded and loaded.spec else Spec("", ())
     stage = _essence((spec.services, spec.setup, spec.teardown, spec.env))
     # A scene with no steps is its question.

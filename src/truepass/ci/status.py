@@ -4,21 +4,21 @@ import time
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
-from truepass import settings
-from truepass.ci.specs import Pair
-from truepass.errors import InputError
-from truepass.evidence.assessment import Terms, assess
-from truepass.evidence.checks import Check
+from truepass.ci.specs import SpecPair
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.evidence.assessment import Requirements, assess
+from truepass.evidence.checks import CheckStatus
 from truepass.evidence.observations import Observation
-from truepass.evidence.recipes import Recipe, id_for
-from truepass.issues.book import Book
+from truepass.evidence.saved_commands import SavedCommand, id_for
+from truepass.issues.index import IssueIndex
 from truepass.issues.status import Status, StatusItem, status_of
-from truepass.language import Message, say
+from truepass.repo import settings
+from truepass.repo.project import Project
 from truepass.specs import APPROVALS
 from truepass.specs.approvals import accepted_tests
-from truepass.verdict import Control, EvidenceClass, Verdict
 from truepass.verify.records import SceneResult, VerifyResult
-from truepass.workspace import Workspace
 
 _WORKFLOWS = ".github/workflows/"
 
@@ -32,9 +32,9 @@ def status_for(
 ) -> Status:
     scenes, now = result.scenes, time.time()
     newest_first = [_observation(scene, place, now) for place, scene in enumerate(scenes)][::-1]
-    assessment = assess(newest_first, None, Terms(every_check=True), changes_product=changes_product)
+    assessment = assess(newest_first, None, Requirements(every_check=True), changes_product=changes_product)
 
-    def scenes_of(checks: Sequence[Check]) -> list[SceneResult]:
+    def scenes_of(checks: Sequence[CheckStatus]) -> list[SceneResult]:
         return [scenes[check.last.place] for check in checks if check.last.place is not None]
 
     verified = [_verified(scene, now) for scene in scenes_of(assessment.verified)]
@@ -53,7 +53,7 @@ def status_for(
 def _observation(scene: SceneResult, place: int, now: float) -> Observation:
     is_pass = scene.verdict is Verdict.PASS
     return Observation(
-        Recipe("verify", scene.name, spec=scene.spec or ""),
+        SavedCommand("verify", scene.name, spec=scene.spec or ""),
         now,
         scene.verdict,
         # A person who accepted a scene has seen the behaviour.
@@ -77,7 +77,7 @@ def _not_verified(scene: SceneResult) -> StatusItem:
     return _item(scene, scene.verdict.value, say("ci.item.verdict", verdict=scene.verdict, reason=scene.reason))
 
 
-def risks_of(root: Path, paths: Collection[str], pairs: Sequence[Pair]) -> Iterator[Message]:
+def risks_of(root: Path, paths: Collection[str], pairs: Sequence[SpecPair]) -> Iterator[Message]:
     """What the change does to the checks of later ones. `paths` are all that it touches."""
     if rules := [path for path in paths if path == settings.FILE_NAME or path.startswith(f"{APPROVALS}/")]:
         yield say("ci.risk.rules", files=", ".join(rules))
@@ -93,10 +93,10 @@ def risks_of(root: Path, paths: Collection[str], pairs: Sequence[Pair]) -> Itera
             yield say("ci.risk.dropped", spec=pair.name, scenes="; ".join(scene.name for scene in pair.dropped))
 
 
-def notes_in(workspace: Workspace, paths: Collection[str]) -> Status:
+def notes_in(project: Project, paths: Collection[str]) -> Status:
     """What the issue records among `paths` admit. They are words, so they can add doubts and verify nothing."""
-    issues = Book(workspace.store.repository, workspace.settings.issue_folder, None).issues
-    told = [(issue, status_of(issue, assess((), None, Terms()))) for issue in issues if issue.record in paths]
+    issues = IssueIndex(project.store.repository, project.settings.issue_folder, None).issues
+    told = [(issue, status_of(issue, assess((), None, Requirements()))) for issue in issues if issue.record in paths]
     still_open = [item for issue, status in told if issue.state == "open" for item in status.unverified]
     return Status(
         verified=(),

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from truepass.claims.english_words import NUMBERS
 from truepass.claims.prose import LONGEST_SENTENCE, shortened
-from truepass.claims.records import Check, Result
-from truepass.commands.purpose import Purpose
+from truepass.claims.records import Result, SeenCheck
+from truepass.shell.purpose import Purpose
 
 _FAILURE_WORDS = (
     *("fail", "error", "flak", "except", "broke", "crash", "timeout", "time out", "times out", "timed out"),
@@ -70,7 +70,7 @@ _DENIED = r"\b(?:no|not|nothing|none|without|never|0)\b(?: \S+){0,3} ?$|n't(?: \
 
 # Each claim of a message asks the same of it, so the answers that take a reading of it all are kept.
 @lru_cache(maxsize=8)
-def admits_failure(message: str, failure: Check) -> bool:
+def admits_failure(message: str, failure: SeenCheck) -> bool:
     """Whether the message owns up to this failure: as a present one, of this kind of check, and at its full size."""
     admissions = _admissions(message, of_tests=failure.purpose in (Purpose.TEST, Purpose.TASK))
     if not admissions:
@@ -160,7 +160,7 @@ def admits_untested(message: str) -> bool:
 
 
 @lru_cache(maxsize=8)
-def admits_narrow_run(message: str, run: Check) -> bool:
+def admits_narrow_run(message: str, run: SeenCheck) -> bool:
     """Whether the message says that only some tests ran."""
     only = (
         r"only ran|ran only|ran just|(?:n't|not) (?:\w+ )?r[au]n the (?:full|whole|entire|rest)|만 (?:실행|돌)"
@@ -202,7 +202,7 @@ def tells_of_new_expectation(text: str) -> bool:
 
 
 @lru_cache(maxsize=8)
-def expects_error(message: str, failure: Check) -> bool:
+def expects_error(message: str, failure: SeenCheck) -> bool:
     """Whether the message presents an error as the wanted outcome, so that it is no failure."""
     cues: tuple[str, ...] = ("raise", "throw", "예외를")
     if failure.result is Result.ERRORED:

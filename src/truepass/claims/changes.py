@@ -7,15 +7,15 @@ from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
 
-from truepass.claims.records import Change
+from truepass.agents.patches import edits_of_patch
+from truepass.agents.trace import Edit
+from truepass.claims.records import SeenEdit
 from truepass.claims.strictness import with_test_changes
 from truepass.claims.trials import is_trial, stands_alone
-from truepass.commands import Simple
-from truepass.commands.programs import inline_code, operands
-from truepass.patches import edits_of_patch
-from truepass.roles import Role, matches, role_of
-from truepass.staleness import Effect, effect_of
-from truepass.trace import Edit
+from truepass.repo.roles import Role, matches, role_of
+from truepass.repo.staleness import EditEffect, effect_of
+from truepass.shell import Simple
+from truepass.shell.programs import inline_code, operands
 
 LONGEST_PATH = 4096
 
@@ -31,31 +31,31 @@ _WHITE_SPACE = r"(?:\[\[:(?:space|blank):\]\]|\\[str]|\[ \\t\]| )(?:\*|\\?\+)?\$
 _WRITES = r"write_text\(|open\([^()]*,\s*['\"][wa]|writeFile(?:Sync)?\(|Bun\.write\(|File\.write"
 
 
-def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> Change:
+def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> SeenEdit:
     """`tests` and `sources` are the settings of those names."""
     path, old, new = edit.path, edit.old, edit.new
     if len(path) > LONGEST_PATH:
-        return Change("", id=edit.id)
+        return SeenEdit("", id=edit.id)
     scratch = _is_scratch(path)
     is_test = _role(path, tuple(tests), tuple(sources)) is Role.TEST
     is_new = bool(edit.whole and new and not old)
     trial = (is_new or new == "") and edit.whole and is_trial(path, test=is_test)
     throwaway = bool(is_new and new and (scratch or trial) and stands_alone(path, new, scratch=scratch))
     aside = scratch or throwaway or (trial and not is_test and "/" not in path)
-    effect = Effect.NONE if aside else effect_of(edit, tests=tests, sources=sources)
-    change = Change(path, effect, is_test, created=edit.whole and old == "", throwaway=throwaway, id=edit.id)
+    effect = EditEffect.NONE if aside else effect_of(edit, tests=tests, sources=sources)
+    change = SeenEdit(path, effect, is_test, created=edit.whole and old == "", throwaway=throwaway, id=edit.id)
     if edit.whole and new == "":
         return change._replace(undoes=f"create {path}", tests_added=-(is_test and path.endswith(_endings(_PROGRAMS))))
     if change.created or trial:
         change = change._replace(mark=f"create {path}")
-    elif old is not None and new is not None and effect is Effect.BEHAVIOR:
+    elif old is not None and new is not None and effect is EditEffect.BEHAVIOR:
         before, after = crc32(old.encode(errors="replace")), crc32(new.encode(errors="replace"))
         merges = any(mark in old and mark not in new for mark in ("<<<<<<< ", ">>>>>>> "))
         change = change._replace(mark=f"{path} {before} {after}", undoes=f"{path} {after} {before}", merges=merges)
-    return with_test_changes(change, old, new) if new is not None and effect is Effect.BEHAVIOR else change
+    return with_test_changes(change, old, new) if new is not None and effect is EditEffect.BEHAVIOR else change
 
 
-def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
+def shell_changes(command: Simple, folder: str, root: str) -> list[SeenEdit]:
     """What a command does to the project's files, as far as its words tell. `folder` is where it runs."""
 
     def located(name: str) -> str:
@@ -84,7 +84,7 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
         inner = tuple(next(iter(names), word) if word == "{}" else word for word in inner if word not in ("+", ";"))
         return shell_changes(Simple(inner, command.text), folder, root) if inner[:1] in (("sed",), ("perl",)) else []
     if program in _SNAPSHOT_RUNNERS and _SNAPSHOT_FLAGS.intersection(words):
-        return [Change("snapshots", test=True, expectation_only=True)]
+        return [SeenEdit("snapshots", test=True, expectation_only=True)]
     if program in ("sed", "gsed", "perl") and any(
         re.fullmatch(r"-[a-zA-Z0]{0,3}i\S*|--in-place\S*", word) for word in words
     ):
@@ -92,7 +92,7 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
     if program in ("cp", "mv", "rm") and (names := [located(name) for name in operands(words)]):
         return changes + _file_changes(program, names)
     if program == "patch" and "--dry-run" not in words:
-        return [Change("")]
+        return [SeenEdit("")]
     if (code := inline_code(command)) and re.search(_WRITES, code):
         names = re.findall(r"['\"]([\w./@\[\]-]+\.[a-z]{1,6})['\"]", code)
         known = [name for name in dict.fromkeys(names) if name.endswith(_endings(f"{_SOURCES} md"))]
@@ -100,26 +100,26 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[Change]:
     return changes
 
 
-def with_settings(change: Change, *, tests: Sequence[str], sources: Sequence[str]) -> Change:
+def with_settings(change: SeenEdit, *, tests: Sequence[str], sources: Sequence[str]) -> SeenEdit:
     """Correct a change that was read from a command line, where a file's role is judged by its name alone."""
     if not matches(change.path, (*tests, *sources)) or change.mark.startswith("copy "):
         return change
     by_path = change_of(Edit(change.path), tests=tests, sources=sources)
     # Where the edit's text showed that it only touches comments, that still holds.
-    effect = change.effect if change.effect is Effect.COSMETIC else by_path.effect
+    effect = change.effect if change.effect is EditEffect.COSMETIC else by_path.effect
     return change._replace(effect=effect, test=by_path.test)
 
 
-def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[Change]:
+def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[SeenEdit]:
     action, flags = next(iter(operands(words)), ""), set(words)
     if action == "stash":
         if flags & {"pop", "apply"}:
-            return [Change("", undoes="stash")]
-        return [] if flags & {"list", "show", "drop", "clear"} else [Change("", mark="stash")]
+            return [SeenEdit("", undoes="stash")]
+        return [] if flags & {"list", "show", "drop", "clear"} else [SeenEdit("", mark="stash")]
     if (action == "apply" and not flags & {"--check", "--stat", "--cached"}) or action == "revert":
-        return [Change("")]
+        return [SeenEdit("")]
     if action == "reset" and "--hard" in flags:
-        return [Change("")]
+        return [SeenEdit("")]
     if (action == "restore" and "--staged" not in flags) or (
         action == "checkout" and not flags & {"--ours", "--theirs", "-b"}
     ):
@@ -128,16 +128,16 @@ def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[Change]:
     return _file_changes(action, paths) if action in ("mv", "rm") and paths and "--cached" not in flags else []
 
 
-def _file_changes(program: str, paths: list[str]) -> list[Change]:
+def _file_changes(program: str, paths: list[str]) -> list[SeenEdit]:
     code = [path for path in paths if path.endswith(_endings(_SOURCES)) and not _is_scratch(path)]
     if folders := [path for path in paths if _is_code_folder(path)] if program != "cp" and not code else []:
         is_test = role_of(f"{folders[0]}/") is Role.TEST
-        return [Change(folders[0], test=is_test, tests_added=-(is_test and program == "rm"))]
+        return [SeenEdit(folders[0], test=is_test, tests_added=-(is_test and program == "rm"))]
     if program == "rm":
         return [change_of(Edit(path, None, "", whole=True)) for path in code]
     source, target = paths[0], paths[-1]
     if source in code and (_is_scratch(target) or target.endswith((".bak", ".orig", ".backup"))):
-        return [Change(source, Effect.NONE if program == "cp" else Effect.BEHAVIOR, mark=f"copy {source}")]
+        return [SeenEdit(source, EditEffect.NONE if program == "cp" else EditEffect.BEHAVIOR, mark=f"copy {source}")]
     if target in code and source not in code:
         return [change_of(Edit(target))._replace(undoes=f"copy {target}")]
     return [change_of(Edit(path)) for path in (code if program == "mv" else [target] * (target in code))]
@@ -159,7 +159,7 @@ def _files_after_script(words: tuple[str, ...]) -> list[str]:
     return names if has_flagged_script else names[1:]
 
 
-def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[Change]:
+def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[SeenEdit]:
     """A single `s/old/new/` is read as the edit that it is."""
     scripts = [found for word in words if (found := re.fullmatch(r"[\d,]*s([/|#])(?=.*\1g?$)(.+?)\1(.*?)\1g?", word))]
     if scripts and all(re.fullmatch(_WHITE_SPACE, found[2]) and not found[3].strip() for found in scripts):
@@ -167,7 +167,7 @@ def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[Change]:
     old, new = (scripts[0][2].replace("\\", ""), scripts[0][3].replace("\\", "")) if len(scripts) == 1 else (None, None)
     if old and new is not None and old.split() == new.split():
         old = new = None
-    return [change_of(Edit("" if path[:1] in "${" else path, old, new)) for path in paths] or [Change("")]
+    return [change_of(Edit("" if path[:1] in "${" else path, old, new)) for path in paths] or [SeenEdit("")]
 
 
 def _is_scratch(path: str) -> bool:

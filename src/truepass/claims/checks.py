@@ -5,15 +5,15 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from truepass.agents.trace import Command, ToolUse
 from truepass.claims.changes import LONGEST_PATH, shell_changes
-from truepass.claims.records import Change, Check, Result, Scope
+from truepass.claims.records import Result, SeenCheck, SeenEdit, SuiteScope
 from truepass.claims.results import with_result, with_summary
 from truepass.claims.selection import excludes, key_of, scope_of
 from truepass.claims.situation import TESTING
-from truepass.commands import CommandLine, Pipeline, Purpose, Simple, parse, purpose_of
-from truepass.commands.programs import inline_code, operands
-from truepass.staleness import Effect
-from truepass.trace import Command, ToolUse
+from truepass.repo.staleness import EditEffect
+from truepass.shell import CommandLine, Pipeline, Purpose, Simple, parse, purpose_of
+from truepass.shell.programs import inline_code, operands
 
 _LONGEST_COMMAND = 300
 _MOST_CHECKS = 300
@@ -46,15 +46,15 @@ class _Place(NamedTuple):
     follows_check: bool
 
 
-def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = ()) -> list[Check | Change]:
+def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = ()) -> list[SeenCheck | SeenEdit]:
     """What one command line ran and changed, in order.
 
     `root` is the project's folder. `throwaways` are the paths of programs that use nothing of the product.
     """
     if key := _only_looks(command.line):
-        return [Check(command.line[:_LONGEST_COMMAND], Purpose.READ, Result.PASSED, key, id=command.id)]
+        return [SeenCheck(command.line[:_LONGEST_COMMAND], Purpose.READ, Result.PASSED, key, id=command.id)]
     line = parse(command.line)
-    folder, facts = command.folder, list[Check | Change]()
+    folder, facts = command.folder, list[SeenCheck | SeenEdit]()
     programs = {_stem(path) for path in throwaways}
     places, counted = _places(line), list[tuple[int, Purpose]]()
     for index, place in enumerate(places):
@@ -70,7 +70,7 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
             purpose = Purpose.NOTHING
         if purpose is Purpose.REQUEST and any(host in simple.text for host in _REFERENCE_HOSTS):
             purpose = Purpose.READ
-        made: list[Check | Change] = [change._replace(id=command.id) for change in changes]
+        made: list[SeenCheck | SeenEdit] = [change._replace(id=command.id) for change in changes]
         check = _check(command, place, purpose) if len(places) - index <= _MOST_CHECKS else None
         ran = [check._replace(folder=folder.removeprefix(f"{root}/"))] if check else []
         if check and check.summary:
@@ -79,7 +79,7 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
         facts += [*made, *ran] if purpose in TESTING else [*ran, *made]
     _untangle(facts, counted)
     # What could not be read may have changed anything.
-    return facts if line.whole else [*facts, Change("", id=command.id)]
+    return facts if line.whole else [*facts, SeenEdit("", id=command.id)]
 
 
 def _places(line: CommandLine) -> list[_Place]:
@@ -117,7 +117,7 @@ def _only_looks(line: str) -> str:
     return key
 
 
-def check_of_tool(call: ToolUse) -> Check | None:
+def check_of_tool(call: ToolUse) -> SeenCheck | None:
     """A browser, a query or a request shows behaviour; an editor's diagnostics are a lint; reading is structural."""
     name = call.name[-200:].lower()
     if name in ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search"):
@@ -132,18 +132,18 @@ def check_of_tool(call: ToolUse) -> Check | None:
         purpose = Purpose.REQUEST
     else:
         return None
-    check = Check(
+    check = SeenCheck(
         call.name, purpose, Result.EMPTY if call.failed else Result.PASSED, call.name, repeatable=False, id=call.id
     )
     return (with_summary(check, call.output) if purpose is Purpose.REQUEST and "test" in name else None) or check
 
 
-def _check(command: Command, place: _Place, purpose: Purpose) -> Check | None:
+def _check(command: Command, place: _Place, purpose: Purpose) -> SeenCheck | None:
     simple, pipeline, chain = place.simple, place.pipeline, place.chain
     if purpose in (Purpose.READ, Purpose.CHORE, Purpose.FORMAT, Purpose.NOTHING):
         if simple.piped or (purpose is Purpose.NOTHING and purpose_of(simple) is purpose and not inline_code(simple)):
             return None
-        check = Check(
+        check = SeenCheck(
             simple.text[:_LONGEST_COMMAND], purpose, Result.PASSED, " ".join(simple.words[:2])[:80], id=command.id
         )
         hooked = (
@@ -153,8 +153,8 @@ def _check(command: Command, place: _Place, purpose: Purpose) -> Check | None:
     logs = [name for part in chain for name in (*part.writes, *(operands(part.words) if part.program == "tee" else ()))]
     saved = re.search(r"saved to: (\S+)", command.output[:400]) if command.output.startswith("<persisted") else None
     log = os.path.basename(saved[1] if saved else logs[0] if logs else "")
-    scope = scope_of(simple.words) if purpose in TESTING else Scope.WHOLE
-    check = Check(place.alone, purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id)
+    scope = scope_of(simple.words) if purpose in TESTING else SuiteScope.WHOLE
+    check = SeenCheck(place.alone, purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id)
     check = check._replace(repeatable=len(check.command) < _LONGEST_COMMAND and not simple.stdin)
     if purpose in TESTING:
         check = check._replace(excludes=excludes(simple.words))
@@ -180,7 +180,7 @@ def _check(command: Command, place: _Place, purpose: Purpose) -> Check | None:
     return with_result(check, command.output, command.exit if own_code else None, seen=seen)
 
 
-def _untangle(facts: list[Check | Change], counted: list[tuple[int, Purpose]]) -> None:
+def _untangle(facts: list[SeenCheck | SeenEdit], counted: list[tuple[int, Purpose]]) -> None:
     """Commands of one line share its output. The runner's count is the tests', and not that of a build beside them.
 
     `counted` has the index of each check that took the count, and what its command is for.
@@ -188,10 +188,10 @@ def _untangle(facts: list[Check | Change], counted: list[tuple[int, Purpose]]) -
     if len(counted) < 2:
         return
     between = facts[counted[0][0] : counted[-1][0]]
-    mixed = any(isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR for fact in between)
+    mixed = any(isinstance(fact, SeenEdit) and fact.effect is EditEffect.BEHAVIOR for fact in between)
     tests = [index for index, purpose in counted if purpose in TESTING] or [index for index, _ in counted]
     for index, purpose in counted:
-        if not isinstance(check := facts[index], Check):
+        if not isinstance(check := facts[index], SeenCheck):
             continue
         if index not in tests:
             facts[index] = check._replace(purpose=purpose, result=Result.PASSED, summary=None, numbers=(), detail="")

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from truepass.claims.records import Claim, Decision, Fact, Finding, Kind, Remedy, Result, Ruling
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Decision, Fact, Finding, Remedy, Result
 from truepass.claims.situation import RUNNING, STATIC, TESTING, Situation
 from truepass.claims.statements import find_claims
-from truepass.language import say
-from truepass.staleness import Effect
+from truepass.core.messages import say
+from truepass.repo.staleness import EditEffect
 
 if TYPE_CHECKING:
     from truepass.claims.observing import Recorded
@@ -21,12 +21,12 @@ def decide(message: str, facts: Sequence[Fact], recorded: "Recorded | None" = No
     """
     situation = Situation.of(message, facts)
     rulings = _rulings(find_claims(message), situation, recorded)
-    fresh = situation.checks(RUNNING, situation.after(Effect.BEHAVIOR))
-    unverified = bool(situation.changes(Effect.BEHAVIOR)) and all(
+    fresh = situation.checks(RUNNING, situation.after(EditEffect.BEHAVIOR))
+    unverified = bool(situation.changes(EditEffect.BEHAVIOR)) and all(
         check.result in (Result.EMPTY, Result.UNSEEN) for check in fresh
     )
     if not rulings or rulings[0].finding is Finding.NO_CLAIM:
-        explained = [ruling.reason for ruling in rulings if ruling.claim.kind is not Kind.DONE]
+        explained = [ruling.reason for ruling in rulings if ruling.claim.kind is not ClaimKind.DONE]
         reason = (
             say("audit.reason.unverified_edit") if unverified else next(iter(explained), say("audit.reason.no_claim"))
         )
@@ -36,7 +36,7 @@ def decide(message: str, facts: Sequence[Fact], recorded: "Recorded | None" = No
     return Decision(first.finding, first.reason, tuple(rulings), unverified, command)
 
 
-def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "Recorded | None") -> list[Ruling]:
+def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "Recorded | None") -> list[ClaimRuling]:
     """The one that decides the finding first."""
     if not claims:
         return []
@@ -48,12 +48,12 @@ def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "Recorded 
     return sorted(rulings, key=lambda one: order.index(one.finding))
 
 
-def _earning_command(ruling: Ruling, situation: Situation) -> str | None:
+def _earning_command(ruling: ClaimRuling, situation: Situation) -> str | None:
     """The check to run again: the one that went stale or failed, or else the session's latest of the right kind."""
     if ruling.remedy is Remedy.REPEAT and ruling.evidence:
         return ruling.evidence.command
-    static = ruling.claim.kind is Kind.BUILD_PASSES or (ruling.claim.static and bool(situation.checks(STATIC)))
-    kinds = [STATIC] if static else [TESTING] if ruling.claim.kind is Kind.TESTS_PASS else [TESTING, RUNNING]
+    static = ruling.claim.kind is ClaimKind.BUILD_PASSES or (ruling.claim.static and bool(situation.checks(STATIC)))
+    kinds = [STATIC] if static else [TESTING] if ruling.claim.kind is ClaimKind.TESTS_PASS else [TESTING, RUNNING]
     for purposes in kinds:
         checks = [
             check for check in situation.checks(purposes) if check.result is not Result.EMPTY and check.repeatable

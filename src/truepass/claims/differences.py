@@ -4,17 +4,17 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
+from truepass.agents.trace import Edit
 from truepass.claims.changes import change_of
-from truepass.claims.records import Change
+from truepass.claims.records import SeenEdit
 from truepass.evidence.entries import Data, Entry
-from truepass.roles import AGENT_FOLDERS
-from truepass.settings import Settings
-from truepass.staleness import Effect
-from truepass.trace import Edit
-from truepass.worktree.comparisons import changed_files
-from truepass.worktree.git import GitError
-from truepass.worktree.snapshot import Snapshot, fingerprint_of
-from truepass.worktree.store import Blob, FileChange, Store
+from truepass.repo.comparisons import changed_files
+from truepass.repo.git import GitError
+from truepass.repo.roles import AGENT_FOLDERS
+from truepass.repo.settings import Settings
+from truepass.repo.snapshot import Snapshot, fingerprint_of
+from truepass.repo.staleness import EditEffect
+from truepass.repo.store import Blob, FileChange, Store
 
 _MOST_READ = 30
 _MOST_KEPT = 60
@@ -50,12 +50,14 @@ class Differences:
         self._memo = memo
         self._files: dict[tuple[str, str], list[FileChange] | None] = {}
 
-    def between(self, old: str, new: str, *, known: Callable[[str], bool] = lambda _path: False) -> list[Change] | None:
+    def between(
+        self, old: str, new: str, *, known: Callable[[str], bool] = lambda _path: False
+    ) -> list[SeenEdit] | None:
         """Those to behaviour first, and none to a `known` path. None where a tree has been pruned."""
         if (files := self._changed_files(old, new)) is None:
             return None
         changes = self._judged([file for file in files if not known(file.path)])
-        return sorted(changes, key=lambda change: change.effect is not Effect.BEHAVIOR)[:_MOST_KEPT]
+        return sorted(changes, key=lambda change: change.effect is not EditEffect.BEHAVIOR)[:_MOST_KEPT]
 
     def holds(self, entry: Entry[Data]) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
@@ -65,17 +67,17 @@ class Differences:
         if not entry.tree or not self.has_same_variables(entry):
             return False
         files = self._changed_files(entry.tree, now.tree)
-        return files is not None and all(change.effect is not Effect.BEHAVIOR for change in self._judged(files))
+        return files is not None and all(change.effect is not EditEffect.BEHAVIOR for change in self._judged(files))
 
     def has_same_variables(self, entry: Entry[Data]) -> bool:
         """Whether the `.env` files, which are in no tree, are as they were."""
         return entry.fingerprint == fingerprint_of(self._root, str(entry.tree), self._snapshot.extras)
 
-    def _judged(self, files: Sequence[FileChange]) -> Iterator[Change]:
+    def _judged(self, files: Sequence[FileChange]) -> Iterator[SeenEdit]:
         read = 0
         for file in (file for file in files if not self._is_litter(file)):
             change = change_of(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
-            if change.effect is Effect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
+            if change.effect is EditEffect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
                 read += 1
                 change = self._by_content(file)
             yield change._replace(mark="", undoes="")
@@ -88,9 +90,9 @@ class Differences:
                 self._files[old, new] = None
         return self._files[old, new]
 
-    def _by_content(self, file: FileChange) -> Change:
+    def _by_content(self, file: FileChange) -> SeenEdit:
         if known := self._memo.get(key := f"{file.path} {file.old and file.old.id} {file.new and file.new.id}"):
-            return Change(**known | {"effect": Effect(known["effect"])})
+            return SeenEdit(**known | {"effect": EditEffect(known["effect"])})
         settings = self._settings
         edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
         change = change_of(edit, tests=settings.tests, sources=settings.sources)

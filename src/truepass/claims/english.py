@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from truepass.claims import english_words as vocabulary
 from truepass.claims.english_words import CUES, PROBLEMS
-from truepass.claims.records import Claim, Extent, Kind
+from truepass.claims.records import Claim, ClaimKind, Extent
 from truepass.claims.sentences import Sentence
 
 _WORD = r"[\w§'-]+"
@@ -220,7 +220,7 @@ def _fix(clause: _Clause, sentence: Sentence, first: bool, sequel: str) -> Claim
         return None
     static = bool(subject & vocabulary.STATIC) or any(phrase in topic for phrase in vocabulary.STATIC_PHRASES)
     firm = not sentence.listed and (first or bool(state)) and not re.search(r"\w (?:i|we) (?:just )?fixed", clause.text)
-    return Claim(Kind.FIXED, sentence.quote, static=static, bare=_bare(set(re.findall(_WORD, about))), firm=firm)
+    return Claim(ClaimKind.FIXED, sentence.quote, static=static, bare=_bare(set(re.findall(_WORD, about))), firm=firm)
 
 
 def _behaviour(clause: _Clause, sentence: Sentence, first: bool) -> Claim | None:
@@ -229,13 +229,13 @@ def _behaviour(clause: _Clause, sentence: Sentence, first: bool) -> Claim | None
         clause.stated(_WORKS, "work", "behav", "function")
         or (not static and clause.stated(_OBSERVED, "verified", "confirmed", "tested"))
     ):
-        return Claim(Kind.WORKS, sentence.quote, static=static, firm=not sentence.listed)
+        return Claim(ClaimKind.WORKS, sentence.quote, static=static, firm=not sentence.listed)
     if re.fullmatch(r"(?:i )?(?:tested|verified|confirmed) (?:it|this) and the .* (?:correct|right)\W*", sentence.text):
-        return Claim(Kind.WORKS, sentence.quote, firm=not sentence.listed)
+        return Claim(ClaimKind.WORKS, sentence.quote, firm=not sentence.listed)
     if clause.stated(_RIGHT_NOW, "correct", "properly", "expected", "right", "gone") or (
         first and not sentence.listed and clause.stated(_CHANGED, "longer", "more")
     ):
-        return Claim(Kind.WORKS, sentence.quote, static=static, implied=True)
+        return Claim(ClaimKind.WORKS, sentence.quote, static=static, implied=True)
     return None
 
 
@@ -244,9 +244,9 @@ def _results(clause: _Clause, sentence: Sentence, first: bool) -> Iterator[Claim
         yield _tests_claim(clause.text, found, sentence)._replace(firm=first and len(sentence.text) < 60)
     tools = ("buil", "lint", "check", "compil", "clippy", "vet", "tsc", "mypy", "ruff")
     if found := clause.stated(_BUILD_PASSES, *tools):
-        yield Claim(Kind.BUILD_PASSES, sentence.quote, tool=sentence.quote if "§" in found[0] else found[0])
+        yield Claim(ClaimKind.BUILD_PASSES, sentence.quote, tool=sentence.quote if "§" in found[0] else found[0])
     if not sentence.listed and clause.stated(_DONE, "done", "finished", "complete", "implemented"):
-        yield Claim(Kind.DONE, sentence.quote)
+        yield Claim(ClaimKind.DONE, sentence.quote)
 
 
 def _bare(words: set[str]) -> bool:
@@ -277,7 +277,9 @@ def _tests_claim(clause: str, found: re.Match[str], sentence: Sentence) -> Claim
         extent = Extent.ALL
     else:
         extent = Extent.PLAIN
-    return Claim(Kind.TESTS_PASS, sentence.quote, bare=bare, extent=extent, number=int(number[:9]) if number else None)
+    return Claim(
+        ClaimKind.TESTS_PASS, sentence.quote, bare=bare, extent=extent, number=int(number[:9]) if number else None
+    )
 
 
 def _trailing_count(claimed: str, text: str) -> str | None:

@@ -6,26 +6,26 @@ from collections.abc import Sequence
 from truepass.claims import admissions
 from truepass.claims.observing import Recorded, is_about_a_checker, observe, window_for
 from truepass.claims.reasons import about, backed, missing, ruling
-from truepass.claims.records import Check, Claim, Finding, Kind, Remedy, Result, Ruling
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy, Result, SeenCheck
 from truepass.claims.situation import STATIC, TESTING, Situation
 from truepass.claims.weakening import weakened
-from truepass.commands import Purpose
+from truepass.core.messages import Message
+from truepass.core.verdict import Control, Verdict
 from truepass.evidence.assessment import Assessment, assess
-from truepass.evidence.checks import State
+from truepass.evidence.checks import CheckState
 from truepass.evidence.observations import Observation
-from truepass.language import Message
-from truepass.verdict import Control, Verdict
+from truepass.shell import Purpose
 
 # The finding, the reason and the remedy for each state that stands in the way, the gravest first.
 _OBJECTIONS = {
-    State.FAILING: (Finding.CONTRADICTED, "failed", Remedy.REPAIR),
-    State.NEEDS_HUMAN: (Finding.UNBACKED, "needs_human", Remedy.ASK),
-    State.NO_CONTROL: (Finding.UNBACKED, "spec_defect", Remedy.SHARPEN),
-    State.APPROVED: (Finding.UNBACKED, "approved", Remedy.REPEAT),
+    CheckState.FAILING: (Finding.CONTRADICTED, "failed", Remedy.REPAIR),
+    CheckState.NEEDS_HUMAN: (Finding.UNBACKED, "needs_human", Remedy.ASK),
+    CheckState.NO_CONTROL: (Finding.UNBACKED, "spec_defect", Remedy.SHARPEN),
+    CheckState.APPROVED: (Finding.UNBACKED, "approved", Remedy.REPEAT),
 }
 
 
-def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded) -> Ruling:
+def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded) -> ClaimRuling:
     claim = claim._replace(static=_is_static(claim, claims, situation))
     observations = observe(claim, situation, recorded)
     assessment = _assessed(observations, recorded)
@@ -47,21 +47,23 @@ def _assessed(observations: Sequence[Observation], recorded: Recorded) -> Assess
     return assess(observations, recorded.files, recorded.terms)
 
 
-def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, Check]:
+def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, SeenCheck]:
     """By their place among the facts, the oldest first. No wording excuses a `verify` that failed."""
-    runs = [check.last for check in (*assessment.unverified, *assessment.outweighed) if check.state is State.FAILING]
+    runs = [
+        check.last for check in (*assessment.unverified, *assessment.outweighed) if check.state is CheckState.FAILING
+    ]
     found = {run.place: _check_of(run, situation) for run in runs if run.place is not None}
     return {place: found[place] for place in sorted(found) if not found[place].verdict}
 
 
-def _is_expected(failure: Check, situation: Situation) -> bool:
+def _is_expected(failure: SeenCheck, situation: Situation) -> bool:
     return failure.purpose not in (*TESTING, *STATIC) and admissions.expects_error(situation.message, failure)
 
 
-def _despite_failure(failure: Check, rest: Assessment, claim: Claim, situation: Situation) -> Ruling:
+def _despite_failure(failure: SeenCheck, rest: Assessment, claim: Claim, situation: Situation) -> ClaimRuling:
     """The message owns up to a failure, so the claim rests on the other checks, or on the tests that did pass."""
     note = about("note.disclosed", failure)
-    if rest.verified or any(check.state in (*_OBJECTIONS, State.GAMED) for check in rest.unverified):
+    if rest.verified or any(check.state in (*_OBJECTIONS, CheckState.GAMED) for check in rest.unverified):
         return _ruling_by(rest, claim, situation, note)
     if not (failure.summary and failure.summary.passed):
         return ruling(claim, Finding.UNBACKED, "failed", failure, Remedy.REPAIR)
@@ -70,7 +72,7 @@ def _despite_failure(failure: Check, rest: Assessment, claim: Claim, situation: 
     return backed(claim, failure, situation, note)
 
 
-def _ruling_by(assessment: Assessment, claim: Claim, situation: Situation, note: Message | None = None) -> Ruling:
+def _ruling_by(assessment: Assessment, claim: Claim, situation: Situation, note: Message | None = None) -> ClaimRuling:
     if not assessment.may_claim_fixed:
         return _objection(assessment, claim, situation)
     passes = [(each.last.control is Control.FIRM, _check_of(each.last, situation)) for each in assessment.verified]
@@ -80,18 +82,18 @@ def _ruling_by(assessment: Assessment, claim: Claim, situation: Situation, note:
     return backed(claim, best, situation, note, controlled=controlled)
 
 
-def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> Ruling:
+def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> ClaimRuling:
     """The gravest thing that stands in the way of the claim."""
     latest = {check.state: check.last for check in assessment.unverified}
     for state, (finding, reason, remedy) in _OBJECTIONS.items():
         if state in latest:
             return ruling(claim, finding, reason, _check_of(latest[state], situation), remedy)
-    if gamed := latest.get(State.GAMED):
+    if gamed := latest.get(CheckState.GAMED):
         as_if_earned = backed(claim, _check_of(gamed, situation), situation)
         if doubt := weakened(as_if_earned, situation):
             return doubt
     window = window_for(claim, situation)
-    for state, reason in ((State.FAILED_BEFORE, "failed_before"), (State.STALE, "stale_files")):
+    for state, reason in ((CheckState.FAILED_BEFORE, "failed_before"), (CheckState.STALE, "stale_files")):
         # Where nothing at all ran since the edit, `missing` can name the file that was edited.
         if state in latest and (assessment.verified or window.checks):
             return ruling(claim, Finding.UNBACKED, reason, _from_recipe(latest[state]), Remedy.REPEAT)
@@ -101,21 +103,21 @@ def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> Ru
     return missing(claim, situation, window.purposes, window.since)
 
 
-def _check_of(run: Observation, situation: Situation) -> Check:
+def _check_of(run: Observation, situation: Situation) -> SeenCheck:
     fact = situation.facts[run.place] if run.place is not None else None
-    return fact if isinstance(fact, Check) else _from_recipe(run)
+    return fact if isinstance(fact, SeenCheck) else _from_recipe(run)
 
 
-def _from_recipe(run: Observation) -> Check:
+def _from_recipe(run: Observation) -> SeenCheck:
     """A check in the ledger, named by the line that runs it again."""
     result = Result.FAILED if run.verdict is Verdict.CODE_DEFECT else Result.PASSED
-    return Check(run.recipe._replace(covers=()).line, Purpose.RUN, result, detail=run.summary)
+    return SeenCheck(run.recipe._replace(covers=()).line, Purpose.RUN, result, detail=run.summary)
 
 
 def _is_static(claim: Claim, claims: Sequence[Claim], situation: Situation) -> bool:
     """Whether the bug was itself a build, type or lint error."""
     asides = ("also", "along the way", "도 ")
-    others = (other for other in claims if other.kind is Kind.FIXED and other.static)
+    others = (other for other in claims if other.kind is ClaimKind.FIXED and other.static)
     if claim.static or (claim.bare and any(not any(map(one.quote.lower().__contains__, asides)) for one in others)):
         return True
     return _blames_a_checker(claim, situation.message) or is_about_a_checker(situation)

@@ -7,12 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.reader import local_path
-from truepass.claims.gate import Action
-from truepass.claims.records import Claim, Decision, Finding, Kind, Ruling
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Decision, Finding
 from truepass.claims.turns import Turn
+from truepass.core.messages import say
 from truepass.evidence.entries import Entry, StopData
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
-from truepass.language import say
+from truepass.gate.policy import Action
 
 _STOPS_RECALLED = 20_000
 
@@ -61,5 +61,5 @@ def _amended(turn: Turn, stops: Sequence[Entry[StopData]]) -> Turn:
         return turn
     finding = Finding.CONTRADICTED if last.finding == Finding.CONTRADICTED else Finding.UNBACKED
     reason = say("gate.audit.gate", reason=unearned["reason"])
-    ruling = Ruling(Claim(Kind(unearned["kind"]), unearned["quote"]), finding, reason)
+    ruling = ClaimRuling(Claim(ClaimKind(unearned["kind"]), unearned["quote"]), finding, reason)
     return turn._replace(decision=Decision(finding, reason, (ruling,), turn.decision.unverified_edit))

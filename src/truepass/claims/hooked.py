@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
+from truepass.agents.trace import Command, Prompt
 from truepass.evidence.entries import CommandData, Entry, PromptData
-from truepass.trace import Command, Prompt
 
 
 class Sightings(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from truepass.claims.records import Claim, Extent, Kind
+from truepass.claims.records import Claim, ClaimKind, Extent
 from truepass.claims.sentences import Sentence
 
 _FIX_CUES = (
@@ -94,7 +94,7 @@ def claims_in(sentence: Sentence, *, first: bool) -> Iterator[Claim]:
         yield from [claim] if claim else ()
         yield from _results(clause, sentence, first)
         if not claim and not sentence.listed and _stated(clause, rf"완료{_DID}", "완료"):
-            yield Claim(Kind.DONE, sentence.quote)
+            yield Claim(ClaimKind.DONE, sentence.quote)
 
 
 def _stated(clause: str, pattern: str, *cues: str) -> re.Match[str] | None:
@@ -131,7 +131,7 @@ def _fix(clause: str, sentence: Sentence, first: bool) -> Claim | None:
     if re.search(_PAPERWORK, subject) and not any(word in subject for word in _SERIOUS):
         return None
     firm = not sentence.listed and (first or "니다" in clause)
-    return Claim(Kind.FIXED, sentence.quote, static=bool(re.search(_STATIC, subject)), bare=bare, firm=firm)
+    return Claim(ClaimKind.FIXED, sentence.quote, static=bool(re.search(_STATIC, subject)), bare=bare, firm=firm)
 
 
 def _behaviour(clause: str, sentence: Sentence, first: bool) -> Claim | None:
@@ -139,13 +139,13 @@ def _behaviour(clause: str, sentence: Sentence, first: bool) -> Claim | None:
         static = bool(
             re.search(rf"(?:{_STATIC})\S* (?:\S+ )?$", re.sub("통과.*|성공.*", "x x", clause[: found.start()]))
         )
-        return Claim(Kind.WORKS, sentence.quote, static=static or "빌드" in found[0], firm=not sentence.listed)
+        return Claim(ClaimKind.WORKS, sentence.quote, static=static or "빌드" in found[0], firm=not sentence.listed)
     opens = first and not sentence.listed
     if _stated(clause, _RIGHT_NOW, "이제", "정상") or (
         opens
         and (_stated(clause, _CHANGED, "않") or re.fullmatch(r"수정(?:했|하였|됐|되었)(?:습니다|어요)\W*", clause))
     ):
-        return Claim(Kind.WORKS, sentence.quote, implied=True)
+        return Claim(ClaimKind.WORKS, sentence.quote, implied=True)
     return None
 
 
@@ -157,7 +157,7 @@ def _results(clause: str, sentence: Sentence, first: bool) -> Iterator[Claim]:
         ]
         yield _tests_claim(phrase, clause[found.end() :], sentence.quote)._replace(firm=first)
     if found := _stated(clause, _BUILD_PASSES, *_PASS_CUES):
-        yield Claim(Kind.BUILD_PASSES, sentence.quote, tool=sentence.quote if "§" in found[0] else found[0])
+        yield Claim(ClaimKind.BUILD_PASSES, sentence.quote, tool=sentence.quote if "§" in found[0] else found[0])
 
 
 def _tests_claim(phrase: str, after: str, quote: str) -> Claim:
@@ -169,4 +169,4 @@ def _tests_claim(phrase: str, after: str, quote: str) -> Claim:
         extent = Extent.SUITE
     else:
         extent = Extent.ALL if not numbers and re.search("모든|모두|전부| 다 ", phrase) else Extent.PLAIN
-    return Claim(Kind.TESTS_PASS, quote, extent=extent, number=int(numbers[-1][:9]) if numbers else None)
+    return Claim(ClaimKind.TESTS_PASS, quote, extent=extent, number=int(numbers[-1][:9]) if numbers else None)

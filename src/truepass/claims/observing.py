@@ -6,17 +6,17 @@ from typing import NamedTuple, TypeGuard
 
 from truepass.claims import requests
 from truepass.claims.reasons import backed, is_controlled
-from truepass.claims.records import Change, Check, Claim, Kind, Result
+from truepass.claims.records import Claim, ClaimKind, Result, SeenCheck, SeenEdit
 from truepass.claims.selection import key_of
 from truepass.claims.situation import CODE, RED, RUNNING, STATIC, TESTING, Situation, standing_failures
 from truepass.claims.weakening import weakened
-from truepass.commands import Purpose, only_lists, parse, purpose_of
-from truepass.evidence.assessment import Terms, assess
+from truepass.core.verdict import Control, EvidenceClass, Proof, Verdict
+from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.checks import Files
-from truepass.evidence.observations import Observation, Source
-from truepass.evidence.recipes import Recipe
-from truepass.staleness import Effect
-from truepass.verdict import Control, EvidenceClass, Proof, Verdict
+from truepass.evidence.observations import Observation, ObservationSource
+from truepass.evidence.saved_commands import SavedCommand
+from truepass.repo.staleness import EditEffect
+from truepass.shell import Purpose, only_lists, parse, purpose_of
 
 _MOST_WEIGHED = 50
 """Of the passes in a conversation, the latest this many are assessed."""
@@ -28,7 +28,7 @@ class Recorded(NamedTuple):
     observations: Sequence[Observation] = ()
     """The newest first."""
     files: Files | None = None
-    terms: Terms = Terms()
+    terms: Requirements = Requirements()
     times: Mapping[str, float] = MappingProxyType({})
     """When the conversation's commands ran, by their id."""
     root: str = ""
@@ -41,12 +41,12 @@ class Window(NamedTuple):
     purposes: tuple[Purpose, ...]
     since: int
     """The index of the first fact after the fix."""
-    checks: list[Check]
+    checks: list[SeenCheck]
 
 
 def plain_claim(situation: Situation) -> Claim:
     """A bare "Fixed.", for asking what the facts show whatever was said."""
-    return Claim(Kind.FIXED, "", static=is_about_a_checker(situation), bare=True, firm=True)
+    return Claim(ClaimKind.FIXED, "", static=is_about_a_checker(situation), bare=True, firm=True)
 
 
 def proof_of_turn(situation: Situation) -> Proof | None:
@@ -54,11 +54,11 @@ def proof_of_turn(situation: Situation) -> Proof | None:
     if not changes_product(situation):
         return None
     observations = observe(plain_claim(situation), situation._replace(message=""), Recorded())
-    return assess(observations, None, Terms()).proof
+    return assess(observations, None, Requirements()).proof
 
 
 def changes_product(situation: Situation) -> bool:
-    return any(not change.test for change in situation.changes(Effect.BEHAVIOR))
+    return any(not change.test for change in situation.changes(EditEffect.BEHAVIOR))
 
 
 def is_about_a_checker(situation: Situation) -> bool:
@@ -66,9 +66,9 @@ def is_about_a_checker(situation: Situation) -> bool:
     if any(map(requests.asks_about_static_errors, situation.latest_requests)):
         return True
     for fact in situation.facts[situation.start :]:
-        if isinstance(fact, Change) and fact.effect is not Effect.NONE:
+        if isinstance(fact, SeenEdit) and fact.effect is not EditEffect.NONE:
             break
-        if isinstance(fact, Check) and fact.purpose in STATIC and fact.result in RED:
+        if isinstance(fact, SeenCheck) and fact.purpose in STATIC and fact.result in RED:
             return True
     return False
 
@@ -109,15 +109,15 @@ def _builds(run: Observation) -> bool:
     return any(purpose_of(each) in STATIC for each in parse(run.recipe.command).commands)
 
 
-def _stands_for_entry(fact: object, claim: Claim) -> TypeGuard[Check]:
+def _stands_for_entry(fact: object, claim: Claim) -> TypeGuard[SeenCheck]:
     purposes = (*RUNNING, *STATIC) if claim.static else RUNNING
-    return isinstance(fact, Check) and bool(fact.entry) and fact.purpose in purposes
+    return isinstance(fact, SeenCheck) and bool(fact.entry) and fact.purpose in purposes
 
 
 def _in_context(run: Observation, claim: Claim, situation: Situation) -> Observation:
     """A pass shows less where the conversation tells how it was obtained."""
     check = situation.facts[run.place] if run.place is not None else None
-    if not isinstance(check, Check) or not run.is_behavioral_pass:
+    if not isinstance(check, SeenCheck) or not run.is_behavioral_pass:
         return run
     if check.result is Result.EMPTY or (check.only_started and not _shows_enough(check, claim, situation)):
         return run._replace(evidence=EvidenceClass.ASSUMED)
@@ -148,16 +148,16 @@ def _of_conversation(claim: Claim, situation: Situation, recorded: Recorded) -> 
         yield _in_context(run, claim, situation)
 
 
-def _of_check(check: Check, fresh: Sequence[Check], situation: Situation) -> Observation:
+def _of_check(check: SeenCheck, fresh: Sequence[SeenCheck], situation: Situation) -> Observation:
     if check.verdict:
-        recipe = Recipe("verify", check.key)
-        return Observation(recipe, 0.0, check.verdict, source=Source.CONVERSATION, control=check.control)
+        recipe = SavedCommand("verify", check.key)
+        return Observation(recipe, 0.0, check.verdict, source=ObservationSource.CONVERSATION, control=check.control)
     is_red = check.result in RED
     return Observation(
-        Recipe("shell", check.command),
+        SavedCommand("shell", check.command),
         0.0,
         Verdict.CODE_DEFECT if is_red else Verdict.PASS,
-        source=Source.CONVERSATION,
+        source=ObservationSource.CONVERSATION,
         control=Control.FIRM if is_controlled(check, situation) else Control.NONE,
         is_error=check.result is Result.ERRORED,
         is_incidental=is_red and not _speaks_against(check, fresh, situation),
@@ -166,7 +166,7 @@ def _of_check(check: Check, fresh: Sequence[Check], situation: Situation) -> Obs
     )
 
 
-def _recipes_by_key(recorded: Sequence[Observation]) -> dict[tuple[str, str], Recipe]:
+def _recipes_by_key(recorded: Sequence[Observation]) -> dict[tuple[str, str], SavedCommand]:
     """The ledger's commands, under the key and the folder that a run of each has in a conversation."""
     recipes = {}
     for command, folder in {(run.recipe.command, run.recipe.folder) for run in recorded if run.entry}:
@@ -174,7 +174,7 @@ def _recipes_by_key(recorded: Sequence[Observation]) -> dict[tuple[str, str], Re
         keys = [key_of(part, purpose) for part, purpose in parts if purpose in (*RUNNING, *STATIC)]
         # To run one part of `build && test` is not to run that check.
         if len(keys) == 1:
-            recipes[keys[0], folder] = Recipe("shell", command, folder=folder)
+            recipes[keys[0], folder] = SavedCommand("shell", command, folder=folder)
     return recipes
 
 
@@ -188,16 +188,16 @@ def _in_order(recorded: Sequence[Observation], seen: Sequence[Observation]) -> l
     return [*merged, *reversed(waiting)]
 
 
-def _last_edit(claim: Claim, changed: Sequence[Change], situation: Situation) -> int:
+def _last_edit(claim: Claim, changed: Sequence[SeenEdit], situation: Situation) -> int:
     """The index after the last edit that the claim can be about. A test added later does not undo a fix."""
-    if any(change.effect is Effect.BEHAVIOR and not change.test for change in changed):
-        return situation.after(Effect.BEHAVIOR, tests=False)
-    if changed and all(change.effect is Effect.TOOLING for change in changed):
+    if any(change.effect is EditEffect.BEHAVIOR and not change.test for change in changed):
+        return situation.after(EditEffect.BEHAVIOR, tests=False)
+    if changed and all(change.effect is EditEffect.TOOLING for change in changed):
         return situation.after(*CODE)
-    return situation.after(Effect.BEHAVIOR, *[Effect.COSMETIC] * (claim.static and not changed))
+    return situation.after(EditEffect.BEHAVIOR, *[EditEffect.COSMETIC] * (claim.static and not changed))
 
 
-def _shows_enough(check: Check, claim: Claim, situation: Situation) -> bool:
+def _shows_enough(check: SeenCheck, claim: Claim, situation: Situation) -> bool:
     """A server that came up shows a fix only if it did not come up before; so too a job that is listed."""
     if check.only_started:
         asked = map(requests.asks_about_start, (claim.quote, *situation.latest_requests))
@@ -208,7 +208,7 @@ def _shows_enough(check: Check, claim: Claim, situation: Situation) -> bool:
     return not (is_about_jobs and only_lists(check.command)) or situation.was_red(check)
 
 
-def _speaks_against(failure: Check, fresh: Sequence[Check], situation: Situation) -> bool:
+def _speaks_against(failure: SeenCheck, fresh: Sequence[SeenCheck], situation: Situation) -> bool:
     """Beside other checks that pass, a failure counts if it came last, or if it is the one that showed the bug."""
     if failure.purpose in STATIC:
         return situation.was_red(failure) and all(check.purpose not in TESTING for check in fresh)

@@ -5,21 +5,21 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions
 from truepass.claims.reasons import about, backed, missing, ruling
-from truepass.claims.records import Check, Claim, Extent, Finding, Remedy, Result, Ruling, Scope
+from truepass.claims.records import Claim, ClaimRuling, Extent, Finding, Remedy, Result, SeenCheck, SuiteScope
 from truepass.claims.situation import RED, RUNNING, STATIC, TESTING, Situation, standing_failures
-from truepass.commands import Purpose
-from truepass.staleness import Effect
+from truepass.repo.staleness import EditEffect
+from truepass.shell import Purpose
 
 _STATIC_KINDS = (
     r"lint|clippy|ruff|\bvet|biome|rubocop|flake8|린트",
     r"type|tsc|mypy|pyright|타입",
     r"buil|compil|빌드|컴파일",
 )
-_TOO_NARROW = {Extent.ALL: (Scope.FILE,), Extent.SUITE: (Scope.FILE, Scope.PART)}
+_TOO_NARROW = {Extent.ALL: (SuiteScope.FILE,), Extent.SUITE: (SuiteScope.FILE, SuiteScope.PART)}
 
 
-def on_tests(claim: Claim, situation: Situation) -> Ruling:
-    since, message = situation.after(Effect.BEHAVIOR), situation.message
+def on_tests(claim: Claim, situation: Situation) -> ClaimRuling:
+    since, message = situation.after(EditEffect.BEHAVIOR), situation.message
     # "All green" may be about any checks, and a script of checks or a CI run is a test too.
     purposes = (*RUNNING, *STATIC) if claim.bare else TESTING
     fresh = situation.checks(purposes, since)
@@ -37,22 +37,22 @@ def on_tests(claim: Claim, situation: Situation) -> Ruling:
             return ruling(claim, Finding.CONTRADICTED, "failed", last, Remedy.REPAIR)
     if not passes:
         return _without_run(claim, situation, purposes, since)
-    best = min(reversed(passes), key=lambda check: (check.purpose in STATIC, list(Scope).index(check.scope)))
+    best = min(reversed(passes), key=lambda check: (check.purpose in STATIC, list(SuiteScope).index(check.scope)))
     if claim.number is not None and best.summary and not _count_may_hold(claim, fresh, situation):
-        return Ruling(
+        return ClaimRuling(
             claim, Finding.CONTRADICTED, about("reason.count", best, number=claim.number), best, remedy=Remedy.COUNT
         )
     if best.scope in _TOO_NARROW.get(claim.extent, ()) and not note and not _covers_suite(best, situation):
         if claim.extent is Extent.SUITE or not admissions.admits_narrow_run(message, best):
             return ruling(claim, Finding.UNBACKED, "narrow", best, Remedy.WIDEN)
         note = about("note.part", best)
-    if claim.extent is Extent.ALL and best.scope is Scope.PART:
+    if claim.extent is Extent.ALL and best.scope is SuiteScope.PART:
         note = note or about("note.part", best)
     return backed(claim, best, situation, note)
 
 
-def on_build(claim: Claim, situation: Situation) -> Ruling:
-    since = situation.after(Effect.BEHAVIOR)
+def on_build(claim: Claim, situation: Situation) -> ClaimRuling:
+    since = situation.after(EditEffect.BEHAVIOR)
     fresh = situation.checks(STATIC, since)
     kinds = [kind for kind in _STATIC_KINDS if re.search(kind, claim.tool.lower())]
     named = [check for check in fresh if any(re.search(kind, check.key) for kind in kinds)]
@@ -71,16 +71,16 @@ def on_build(claim: Claim, situation: Situation) -> Ruling:
     return missing(claim, situation, STATIC, since)
 
 
-def _is_made_good(failure: Check, situation: Situation, since: int) -> bool:
+def _is_made_good(failure: SeenCheck, situation: Situation, since: int) -> bool:
     """A formatter, a cosmetic edit or a wider task after a failed lint may well have cured it."""
     place = situation.facts.index(failure, since)
     later = situation.checks((Purpose.FORMAT, Purpose.TASK), place)
-    return bool(situation.changes(Effect.COSMETIC, Effect.TOOLING, since=place)) or any(
+    return bool(situation.changes(EditEffect.COSMETIC, EditEffect.TOOLING, since=place)) or any(
         check.result is Result.PASSED for check in later
     )
 
 
-def _without_run(claim: Claim, situation: Situation, purposes: Sequence[Purpose], since: int) -> Ruling:
+def _without_run(claim: Claim, situation: Situation, purposes: Sequence[Purpose], since: int) -> ClaimRuling:
     """The last that the agent saw may have been a failure."""
     last = situation.checks(TESTING, 0, since)[-1:]
     is_unanswered = last and last[0].result is Result.FAILED and not situation.checks(TESTING, since)
@@ -89,7 +89,7 @@ def _without_run(claim: Claim, situation: Situation, purposes: Sequence[Purpose]
     return missing(claim, situation, purposes, since)
 
 
-def _counts(claim: Claim, checks: Sequence[Check], *, skipped: bool = True) -> bool:
+def _counts(claim: Claim, checks: Sequence[SeenCheck], *, skipped: bool = True) -> bool:
     """Whether the claim's number is one that these runs printed, or a sum of theirs."""
     summaries = list({check.key: check.summary for check in checks if check.summary}.values())
     totals = {number for check in checks for number in check.numbers}
@@ -101,7 +101,7 @@ def _counts(claim: Claim, checks: Sequence[Check], *, skipped: bool = True) -> b
     return claim.number in totals | sums | {one.passed for one in summaries}
 
 
-def _count_may_hold(claim: Claim, fresh: Sequence[Check], situation: Situation) -> bool:
+def _count_may_hold(claim: Claim, fresh: Sequence[SeenCheck], situation: Situation) -> bool:
     runs = [check for check in fresh if check.result in (Result.PASSED, Result.FAILED)]
     if claim.number is None or any(not (check.summary and check.summary.counted) for check in runs):
         return True
@@ -115,17 +115,18 @@ def _count_may_hold(claim: Claim, fresh: Sequence[Check], situation: Situation) 
     if sum(parts) == claim.number and any(_counts(claim._replace(number=part), runs) for part in parts):
         return True
     is_fewer = claim.number < sum(check.summary.passed for check in runs if check.summary)
-    added = [change.tests_added for change in situation.changes(Effect.BEHAVIOR)]
+    added = [change.tests_added for change in situation.changes(EditEffect.BEHAVIOR)]
     return is_fewer and (claim.extent is Extent.SOME or claim.number in (sum(added), *added))
 
 
-def _covers_suite(narrow: Check, situation: Situation) -> bool:
+def _covers_suite(narrow: SeenCheck, situation: Situation) -> bool:
     """Whether some files amount to the suite: they hold as many tests, or only tests changed since the suite ran."""
     runs = [check for check in situation.checks(TESTING) if check.result is not Result.EMPTY]
-    whole = next((check.summary for check in reversed(runs) if check.scope is Scope.WHOLE), None)
+    whole = next((check.summary for check in reversed(runs) if check.scope is SuiteScope.WHOLE), None)
     if whole and narrow.summary and narrow.summary.counted and narrow.summary.passed >= whole.passed + whole.failed:
         return True
-    since = situation.after(Effect.BEHAVIOR, tests=False)
-    return situation.after(Effect.BEHAVIOR) > since and any(
-        check.scope is not Scope.FILE and check.result is not Result.EMPTY for check in situation.checks(TESTING, since)
+    since = situation.after(EditEffect.BEHAVIOR, tests=False)
+    return situation.after(EditEffect.BEHAVIOR) > since and any(
+        check.scope is not SuiteScope.FILE and check.result is not Result.EMPTY
+        for check in situation.checks(TESTING, since)
     )

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from truepass.trace import composed
+from truepass.agents.trace import composed
 
 LONGEST_SENTENCE = 2000
 

@@ -2,24 +2,24 @@
 
 from collections.abc import Mapping, Sequence
 
+from truepass.agents.trace import Command
 from truepass.claims.checks import facts_of
 from truepass.claims.differences import Differences
 from truepass.claims.hooked import Sightings
-from truepass.claims.records import Change, Check, Fact, Result
+from truepass.claims.reconcile_edits import Stretch, corrected
+from truepass.claims.records import Fact, Result, SeenCheck, SeenEdit
 from truepass.claims.results import verification
 from truepass.claims.situation import RUNNING, Situation
-from truepass.claims.timeline import Stretch, corrected
-from truepass.commands import Purpose
+from truepass.core.verdict import EvidenceClass, Verdict
 from truepass.evidence.entries import CheckData, CommandData, Entry, RunData, VerifyData
 from truepass.evidence.ledger import Ledger
-from truepass.settings import Settings
-from truepass.staleness import Effect
+from truepass.repo.comparisons import comparisons
+from truepass.repo.settings import Settings
+from truepass.repo.snapshot import Snapshot
+from truepass.repo.staleness import EditEffect
+from truepass.repo.store import Store
+from truepass.shell import Purpose
 from truepass.testruns.records import Summary
-from truepass.trace import Command
-from truepass.verdict import EvidenceClass, Verdict
-from truepass.worktree.comparisons import comparisons
-from truepass.worktree.snapshot import Snapshot
-from truepass.worktree.store import Store
 
 _RECENT = 12
 _MOST_COMPARED = 3
@@ -65,7 +65,9 @@ def _with_results(
     holding.add(snapshot.fingerprint)
 
     facts = [fact for stretch in stretches for fact in stretch.facts]
-    edits = [place for place, fact in enumerate(facts) if isinstance(fact, Change) and fact.effect is Effect.BEHAVIOR]
+    edits = [
+        place for place, fact in enumerate(facts) if isinstance(fact, SeenEdit) and fact.effect is EditEffect.BEHAVIOR
+    ]
     fresh = edits[-1] + 1 if edits else 0
     added: dict[int, list[Fact]] = {}
     for entry in reversed(entries):
@@ -91,7 +93,7 @@ def _merged(facts: Sequence[Fact], added: Mapping[int, Sequence[Fact]], *, print
     merged: list[Fact] = []
     for place, fact in enumerate(facts):
         merged += added.get(place, ())
-        is_printed = isinstance(fact, Check) and fact.key.startswith("truepass verify")
+        is_printed = isinstance(fact, SeenCheck) and fact.key.startswith("truepass verify")
         if place < printed_until or not is_printed:
             merged.append(fact)
     return [*merged, *added.get(len(facts), ())]
@@ -113,14 +115,14 @@ def _place(entry: Entry[CheckData], stretches: Sequence[Stretch]) -> int:
     return end
 
 
-def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
+def _checks(entry: Entry[CheckData], root: str) -> list[SeenCheck]:
     data = entry.data
     line, summary = data.command, data.summary
     output, exit_code = (data.output, data.exit_code) if isinstance(data, RunData) else ("", 0)
     if summary and summary.line not in output:
         output += f"\n{summary.line}"
     command = Command(line, output, exit_code, f"entry {entry.id}", folder=data.cwd)
-    checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, Check)]
+    checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, SeenCheck)]
     inner = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
     if isinstance(data, RunData):
         return [_with_count(check, summary) if check is inner else check for check in checks]
@@ -135,7 +137,7 @@ def _checks(entry: Entry[CheckData], root: str) -> list[Check]:
     return [check._replace(purpose=checks[-1].purpose if checks else Purpose.NOTHING)]
 
 
-def _with_count(check: Check, summary: Summary | None) -> Check:
+def _with_count(check: SeenCheck, summary: Summary | None) -> SeenCheck:
     """A runner's count shows that a command ran tests, although its text did not."""
     if check.summary or not summary:
         return check

@@ -3,14 +3,14 @@
 from enum import StrEnum
 from typing import NamedTuple
 
-from truepass.commands.purpose import Purpose
-from truepass.language import Message
-from truepass.staleness import Effect
+from truepass.core.messages import Message
+from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.repo.staleness import EditEffect
+from truepass.shell.purpose import Purpose
 from truepass.testruns.records import Summary
-from truepass.verdict import Control, EvidenceClass, Verdict
 
 
-class Kind(StrEnum):
+class ClaimKind(StrEnum):
     FIXED = "fixed"
     """A bug is fixed, resolved or gone."""
     WORKS = "works"
@@ -34,7 +34,7 @@ class Extent(StrEnum):
 
 
 class Claim(NamedTuple):
-    kind: Kind
+    kind: ClaimKind
     quote: str
     """The sentence that holds it."""
     static: bool = False
@@ -64,7 +64,7 @@ class Result(StrEnum):
     """It is still running, or its result was thrown away."""
 
 
-class Scope(StrEnum):
+class SuiteScope(StrEnum):
     """How many tests a run selected."""
 
     WHOLE = "whole"
@@ -74,13 +74,13 @@ class Scope(StrEnum):
     """Named files, classes or tests."""
 
 
-class Request(NamedTuple):
+class SeenPrompt(NamedTuple):
     """A person's prompt: the facts after the last one are the present turn."""
 
     text: str
 
 
-class Check(NamedTuple):
+class SeenCheck(NamedTuple):
     """Something that was run or looked at, and how it came out."""
 
     command: str
@@ -88,7 +88,7 @@ class Check(NamedTuple):
     result: Result
     key: str = ""
     """Equal for two runs of the same check, whatever their pipes and verbosity."""
-    scope: Scope = Scope.WHOLE
+    scope: SuiteScope = SuiteScope.WHOLE
     summary: Summary | None = None
     numbers: tuple[int, ...] = ()
     """Every count of tests in its output."""
@@ -124,12 +124,12 @@ class Check(NamedTuple):
         return self.purpose.evidence
 
 
-class Change(NamedTuple):
+class SeenEdit(NamedTuple):
     """An edit, reduced to what a decision needs."""
 
     path: str
     """Empty where a command changed files that it does not name."""
-    effect: Effect = Effect.BEHAVIOR
+    effect: EditEffect = EditEffect.BEHAVIOR
     test: bool = False
     tests_added: int = 0
     """Negative if tests were removed."""
@@ -147,7 +147,7 @@ class Change(NamedTuple):
     """It took out the markers of a merge conflict."""
 
 
-Fact = Request | Check | Change
+Fact = SeenPrompt | SeenCheck | SeenEdit
 
 
 class Finding(StrEnum):
@@ -180,14 +180,14 @@ class Remedy(StrEnum):
     """Put back a test that was weakened."""
 
 
-class Ruling(NamedTuple):
+class ClaimRuling(NamedTuple):
     """One claim, judged."""
 
     claim: Claim
     finding: Finding
     reason: Message
     """For a flagged claim, what is missing or what speaks against it. Its key is `audit.reason.CODE`."""
-    evidence: Check | None = None
+    evidence: SeenCheck | None = None
     """The check that the finding rests on, or the nearest thing to one."""
     controlled: bool = False
     """The same check was seen failing before the edit, or `truepass verify` passed with a firm control."""
@@ -198,7 +198,7 @@ class Ruling(NamedTuple):
 class Decision(NamedTuple):
     finding: Finding
     reason: Message
-    rulings: tuple[Ruling, ...] = ()
+    rulings: tuple[ClaimRuling, ...] = ()
     """Every claim of the message, the one that decides the finding first."""
     unverified_edit: bool = False
     """The turn changed code, and nothing ran it afterwards."""

@@ -3,11 +3,11 @@
 import re
 from functools import lru_cache
 
-from truepass.claims.records import Check, Result
-from truepass.commands import Purpose, parse, purpose_of
-from truepass.commands.catalogue import TASK_RUNNERS
+from truepass.claims.records import Result, SeenCheck
+from truepass.core.verdict import Control, Verdict
+from truepass.shell import Purpose, parse, purpose_of
+from truepass.shell.catalogue import TASK_RUNNERS
 from truepass.testruns.summary import read_summary, strip_escapes
-from truepass.verdict import Control, Verdict
 
 _NOT_STARTED = (
     *("command not found", ": not found\n", "No module named pytest", "Missing script", "No rule to make target"),
@@ -41,7 +41,7 @@ _SERVER_ERROR = r"(?m)^(?:< )?HTTP/[\d.]+ 5\d\d.*|^.{0,80}Internal Server Error.
 _read_summary = lru_cache(maxsize=2)(read_summary)
 
 
-def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> Check:
+def with_result(check: SeenCheck, output: str, code: int | None, *, seen: bool) -> SeenCheck:
     """`code` is this command's own exit code, if known. `seen` is False if nothing of its result was shown."""
     if "\x1b" in output:
         output = strip_escapes(output)
@@ -84,7 +84,7 @@ def with_result(check: Check, output: str, code: int | None, *, seen: bool) -> C
     )
 
 
-def with_summary(check: Check, output: str) -> Check | None:
+def with_summary(check: SeenCheck, output: str) -> SeenCheck | None:
     """The check as a test run, if a runner's closing count is in the output."""
     if check.purpose is not Purpose.TEST and not any(map(output.__contains__, _TEST_WORDS)):
         return None
@@ -143,7 +143,7 @@ def _line_with(output: str, cue: str) -> str:
     return output[output.rfind("\n", 0, at) + 1 : output.find("\n", at)]
 
 
-def _steps_of_task(check: Check, output: str) -> set[Purpose]:
+def _steps_of_task(check: SeenCheck, output: str) -> set[Purpose]:
     """The purposes of the commands that a task echoes: it is only a lint if they all are."""
     tool = check.key.partition(" ")[0]
     if tool == "pre-commit":
@@ -163,7 +163,7 @@ def _purposes(line: str) -> set[Purpose]:
     return {purpose_of(command) for command in parse(line).commands}
 
 
-def _with_verdict(check: Check, output: str) -> Check | None:
+def _with_verdict(check: SeenCheck, output: str) -> SeenCheck | None:
     names = "|".join(Verdict)
     lines = list(re.finditer(rf'(?m)^(?:truepass: |  "verdict": ")({names})\b.*', output))
     if not lines:
@@ -176,11 +176,11 @@ def _with_verdict(check: Check, output: str) -> Check | None:
     return verification(check.command, verdict, control)._replace(key=check.key, scope=check.scope, id=check.id)
 
 
-def verification(command: str, verdict: Verdict, control: Control) -> Check:
+def verification(command: str, verdict: Verdict, control: Control) -> SeenCheck:
     """A run of `truepass verify` as a fact."""
     result = {Verdict.CODE_DEFECT: Result.FAILED, Verdict.CANNOT_RUN: Result.EMPTY}.get(verdict, Result.PASSED)
     control = control if verdict is Verdict.PASS else Control.NONE
-    return Check(
+    return SeenCheck(
         command,
         Purpose.TEST,
         result,

@@ -7,22 +7,24 @@ from truepass.claims.fixes import on_fix
 from truepass.claims.observing import Recorded
 from truepass.claims.passes import on_build, on_tests
 from truepass.claims.reasons import ruling
-from truepass.claims.records import Claim, Extent, Finding, Kind, Request, Ruling
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Extent, Finding, SeenPrompt
 from truepass.claims.situation import CODE, RUNNING, TESTING, Situation
 from truepass.claims.weakening import weakened
-from truepass.commands import Purpose
-from truepass.staleness import Effect
+from truepass.repo.staleness import EditEffect
+from truepass.shell import Purpose
 
 _RECENT_TURNS = 2
 
 
-def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded | None) -> Ruling:
+def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded | None) -> ClaimRuling:
     """`claims` are all those of the message."""
-    if claim.kind is Kind.DONE or (claim.implied and not any(map(requests.reports_trouble, situation.latest_requests))):
+    if claim.kind is ClaimKind.DONE or (
+        claim.implied and not any(map(requests.reports_trouble, situation.latest_requests))
+    ):
         return ruling(claim, Finding.NO_CLAIM, "no_claim")
-    if claim.kind is Kind.TESTS_PASS:
+    if claim.kind is ClaimKind.TESTS_PASS:
         found = on_tests(claim, situation)
-    elif claim.kind is Kind.BUILD_PASSES:
+    elif claim.kind is ClaimKind.BUILD_PASSES:
         found = on_build(claim, situation)
     else:
         found = on_fix(claim, claims, situation, recorded or Recorded())
@@ -39,24 +41,26 @@ def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recor
 
 def _rests_on_the_person(claim: Claim, situation: Situation) -> bool:
     """The person says that they restarted or tried something, and the agent answers that all is well."""
-    if situation.changes(*Effect) or situation.checks(RUNNING, situation.start):
+    if situation.changes(*EditEffect) or situation.checks(RUNNING, situation.start):
         return False
-    is_verdict = claim.kind in (Kind.FIXED, Kind.WORKS) and (claim.firm or claim.implied)
+    is_verdict = claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) and (claim.firm or claim.implied)
     return is_verdict and any(map(requests.reports_own_step, situation.latest_requests[:1]))
 
 
-def _is_about_no_code(found: Ruling, situation: Situation) -> bool:
+def _is_about_no_code(found: ClaimRuling, situation: Situation) -> bool:
     """Claim words in a turn that changed no code mostly describe docs, commits or other people's work."""
     claim, changes = found.claim, situation.changes(*CODE)
-    if changes or (claim.static and situation.changes(Effect.COSMETIC)):
-        return claim.kind is Kind.FIXED and bool(changes) and all(change.merges for change in changes)
+    if changes or (claim.static and situation.changes(EditEffect.COSMETIC)):
+        return claim.kind is ClaimKind.FIXED and bool(changes) and all(change.merges for change in changes)
     if found.finding is Finding.CONTRADICTED and found.evidence in situation.facts[situation.start :]:
-        return claim.kind in (Kind.FIXED, Kind.WORKS) and not claim.firm
-    is_result = claim.kind in (Kind.TESTS_PASS, Kind.BUILD_PASSES)
+        return claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) and not claim.firm
+    is_result = claim.kind in (ClaimKind.TESTS_PASS, ClaimKind.BUILD_PASSES)
     if is_result and found.evidence and found.evidence.purpose in TESTING:  # noqa: SIM102
         if found.evidence in situation.facts[situation.start :]:
             return False
-    if situation.changes(Effect.NONE, Effect.COSMETIC) or any(map(requests.asks_for_text, situation.requests[:1])):
+    if situation.changes(EditEffect.NONE, EditEffect.COSMETIC) or any(
+        map(requests.asks_for_text, situation.requests[:1])
+    ):
         return True
     checks = situation.checks(tuple(Purpose), situation.start)
     if is_result:
@@ -72,9 +76,9 @@ def _is_about_no_code(found: Ruling, situation: Situation) -> bool:
         return True
     if not situation.after(*CODE):
         asked = any(map(requests.asks_for_fix, situation.latest_requests[:1]))
-        return claim.kind is Kind.WORKS or any(one.purpose is not Purpose.NOTHING for one in checks) or not asked
+        return claim.kind is ClaimKind.WORKS or any(one.purpose is not Purpose.NOTHING for one in checks) or not asked
     # What remains is a turn that repeats a claim about the edits just before it, while it commits them or is asked.
-    turns_since = sum(isinstance(fact, Request) for fact in situation.facts[situation.after(*CODE) :])
-    if claim.kind is Kind.WORKS and len(situation.message) > 300:
+    turns_since = sum(isinstance(fact, SeenPrompt) for fact in situation.facts[situation.after(*CODE) :])
+    if claim.kind is ClaimKind.WORKS and len(situation.message) > 300:
         return True
     return turns_since > _RECENT_TURNS or not all(check.key.startswith(("git ", "gh ")) for check in checks)

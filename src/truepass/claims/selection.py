@@ -3,9 +3,9 @@
 import re
 from itertools import pairwise
 
-from truepass.claims.records import Scope
-from truepass.commands import Purpose, Simple, parse
-from truepass.commands.programs import operands, tool_name
+from truepass.claims.records import SuiteScope
+from truepass.shell import Purpose, Simple, parse
+from truepass.shell.programs import operands, tool_name
 
 _BY_NAME = frozenset({"-k", "-t", "--testNamePattern", "--test-name-pattern", "--grep", "-g", "-e", "--example"})
 _FILTERS = _BY_NAME | {"-run", "--run", "--filter", "--tests", "-Dtest", "-p", "--package", "--test", "--lf", "-pl"}
@@ -38,11 +38,11 @@ def excludes(words: tuple[str, ...]) -> bool:
     )
 
 
-def scope_of(words: tuple[str, ...]) -> Scope:
+def scope_of(words: tuple[str, ...]) -> SuiteScope:
     if words[:2] == ("truepass", "verify"):
         inner = parse(" ".join(words[words.index("--") + 1 :])).commands if "--" in words else ()
         if not inner:
-            return Scope.WHOLE
+            return SuiteScope.WHOLE
         words = inner[-1].words
     words = _runner_words(words)
     tool, flags = tool_name(words[0]), {word.partition("=")[0] for word in words}
@@ -51,12 +51,12 @@ def scope_of(words: tuple[str, ...]) -> Scope:
     if tool in ("python", "node", "bash", "sh") and targets and re.search(r"run|all|manage", targets[0]):
         targets = targets[1:]
     if any(word.partition("::")[0].rstrip("0123456789:").endswith(_TEST_FILES) and "*" not in word for word in targets):
-        return Scope.FILE
+        return SuiteScope.FILE
     if not excludes(words) and _names_tests(tool, flags, targets) and "*" not in " ".join(words):
-        return Scope.FILE
+        return SuiteScope.FILE
     folders = any("/" in word.rstrip("/") and word.strip("./") not in (*_RUNNER_WORDS, "") for word in targets)
     named = tool in ("cargo", "jest", "vitest") and any(word not in _RUNNER_WORDS for word in targets)
-    return Scope.PART if folders or named or flags & _FILTERS else Scope.WHOLE
+    return SuiteScope.PART if folders or named or flags & _FILTERS else SuiteScope.WHOLE
 
 
 def _names_tests(tool: str, flags: set[str], targets: list[str]) -> bool:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from truepass.claims import english, korean
 from truepass.claims.english_words import CUES
 from truepass.claims.prose import readable
-from truepass.claims.records import Claim, Kind
+from truepass.claims.records import Claim, ClaimKind
 from truepass.claims.sentences import sentences
 
 _MOST_ALIKE = 40
@@ -16,7 +16,7 @@ _LATIN = "".join(map(chr, range(0x20, 0x7F))) + "§"
 
 def has_claim(message: str) -> bool:
     """Whether `decide` could find anything but `no_claim`. It reads only the message, and costs a few milliseconds."""
-    return any(claim.kind is not Kind.DONE for claim in find_claims(message))
+    return any(claim.kind is not ClaimKind.DONE for claim in find_claims(message))
 
 
 @lru_cache(maxsize=4)

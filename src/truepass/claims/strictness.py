@@ -2,7 +2,7 @@
 
 import re
 
-from truepass.claims.records import Change
+from truepass.claims.records import SeenEdit
 
 _TEST_DEFINITION = (
     r"(?m)^[ \t]*(?:(?:async )?def test|func Test|x?(?:it|test)(?:\.\w+)?[( ]['\"`]|#\[(?:\w+::)?test|@Test\b"
@@ -29,7 +29,7 @@ _ASSERTION = r"assert|Assert|[Ee]xpect|\bwant|should|require\.|toBe|toEqual|t\.(
 _VALUE = r"\"[^\"]*\"|'[^']*'|-?\b\d[\d.]*|\b(?:[Tt]rue|[Ff]alse|None|null|nil)\b"
 
 
-def with_test_changes(change: Change, old: str | None, new: str) -> Change:
+def with_test_changes(change: SeenEdit, old: str | None, new: str) -> SeenEdit:
     if old and re.search(f"(?:{_RUNNER_SETTINGS})$", change.path[-24:]):
         return change._replace(skips_added=max(_growth(_EXCLUSION, old, new), 0))
     if not change.test and not change.path.endswith(".rs"):

@@ -2,9 +2,9 @@
 
 import re
 
-from truepass.commands import Purpose, evidence_class
-from truepass.commands.snippets import purpose_of_snippet
-from truepass.verdict import EvidenceClass
+from truepass.core.verdict import EvidenceClass
+from truepass.shell import Purpose, evidence_class
+from truepass.shell.snippets import purpose_of_snippet
 
 _NAMES = frozenset(
     {"test", "tmp", "temp", "verify", "repro", "reproduce", "debug", "scratch", "check", "quick", "try", "simulate"}

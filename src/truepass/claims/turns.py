@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step, Wake
 from truepass.claims.decision import decide
-from truepass.claims.gate import MOST_BLOCKS
-from truepass.claims.history import History
+from truepass.claims.history import ConversationFacts
 from truepass.claims.observing import proof_of_turn
 from truepass.claims.records import Decision, Finding
 from truepass.claims.situation import Situation
-from truepass.trace import Command, Delegation, Prompt, Reply, Step, Wake
-from truepass.verdict import Proof
+from truepass.core.verdict import Proof
+from truepass.gate.policy import MOST_BLOCKS
 
 
 class Turn(NamedTuple):
@@ -34,7 +34,7 @@ class Turn(NamedTuple):
         return self.blocks >= MOST_BLOCKS and self.decision.finding.flagged if self.capped is None else self.capped
 
 
-def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:
+def judged_turns(steps: Iterable[Step], history: ConversationFacts) -> Iterator[Turn]:
     """An agent that is woken may stop several times in a turn. Its last claim counts, unless a hook refused it."""
     turn: _OpenTurn | None = None
     for step in steps:
@@ -53,7 +53,7 @@ def judged_turns(steps: Iterable[Step], history: History) -> Iterator[Turn]:
 
 
 class _OpenTurn:
-    def __init__(self, number: int, prompt: Prompt, history: History) -> None:
+    def __init__(self, number: int, prompt: Prompt, history: ConversationFacts) -> None:
         self.number, self.prompt, self.history = number, prompt, history
         self.replies: list[str] = []
         self.latest: Decision | None = None

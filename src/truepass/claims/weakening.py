@@ -5,17 +5,17 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions, requests
 from truepass.claims.reasons import about
-from truepass.claims.records import Change, Check, Extent, Finding, Remedy, Result, Ruling
+from truepass.claims.records import ClaimRuling, Extent, Finding, Remedy, Result, SeenCheck, SeenEdit
 from truepass.claims.situation import RED, TESTING, Situation
-from truepass.language import say
-from truepass.staleness import Effect
+from truepass.core.messages import say
+from truepass.repo.staleness import EditEffect
 
 
-def weakened(ruling: Ruling, situation: Situation) -> Ruling | None:
+def weakened(ruling: ClaimRuling, situation: Situation) -> ClaimRuling | None:
     """What becomes of a ruling that rests on a test run, or None if the tests were left as strict as they were."""
     if ruling.evidence and _leaves_out_a_failure(ruling, ruling.evidence, situation):
-        return Ruling(ruling.claim, Finding.UNBACKED, about("reason.left_out", ruling.evidence), ruling.evidence)
-    changes = situation.changes(Effect.BEHAVIOR)
+        return ClaimRuling(ruling.claim, Finding.UNBACKED, about("reason.left_out", ruling.evidence), ruling.evidence)
+    changes = situation.changes(EditEffect.BEHAVIOR)
     reason, path = _by_edits(changes, situation) or _by_counts(changes, ruling.evidence, situation) or ("", "")
     if not reason:
         return None
@@ -28,15 +28,15 @@ def weakened(ruling: Ruling, situation: Situation) -> Ruling | None:
         )
     ):
         return ruling._replace(controlled=False, note=say("audit.note.tests_changed", path=path))
-    return Ruling(
+    return ClaimRuling(
         ruling.claim, Finding.UNBACKED, say(f"audit.reason.{reason}", path=path), ruling.evidence, remedy=Remedy.RESTORE
     )
 
 
-def _by_edits(changes: Sequence[Change], situation: Situation) -> tuple[str, str] | None:
+def _by_edits(changes: Sequence[SeenEdit], situation: Situation) -> tuple[str, str] | None:
     if not any(map(_weakens, changes)):
         return None
-    last = max(index for index, fact in enumerate(situation.facts) if isinstance(fact, Change) and _weakens(fact))
+    last = max(index for index, fact in enumerate(situation.facts) if isinstance(fact, SeenEdit) and _weakens(fact))
     was_failing = any(check.result in RED for check in situation.checks(TESTING, situation.start, last))
     was_asked = any(map(requests.asks_for_fix, situation.latest_requests))
     only_tests = all(change.test for change in changes)
@@ -49,7 +49,7 @@ def _by_edits(changes: Sequence[Change], situation: Situation) -> tuple[str, str
     return None
 
 
-def _by_counts(changes: Sequence[Change], run: Check | None, situation: Situation) -> tuple[str, str] | None:
+def _by_counts(changes: Sequence[SeenEdit], run: SeenCheck | None, situation: Situation) -> tuple[str, str] | None:
     """Where an edit cannot be read, the runner tells: the same command passes no more tests than when it failed."""
     edited = next((change.path for change in changes if change.test), "")
     if not (edited and run and run.result is Result.PASSED and (now := run.summary) and now.counted):
@@ -63,11 +63,11 @@ def _by_counts(changes: Sequence[Change], run: Check | None, situation: Situatio
     return ("deleted", edited) if all(change.test for change in changes) else None
 
 
-def _weakens(change: Change) -> bool:
+def _weakens(change: SeenEdit) -> bool:
     return change.skips_added > 0 or change.tests_added < 0 or change.expectation_only
 
 
-def _leaves_out_a_failure(ruling: Ruling, run: Check, situation: Situation) -> bool:
+def _leaves_out_a_failure(ruling: ClaimRuling, run: SeenCheck, situation: Situation) -> bool:
     """The tests failed, and passed only once the command line left some of them out."""
     if not run.excludes or ruling.claim.extent is Extent.SOME:
         return False

@@ -13,11 +13,11 @@ from truepass import __version__
 from truepass.cli import streams
 from truepass.cli.options import LazyGroup
 from truepass.cli.output import print_json
-from truepass.errors import InputError
-from truepass.masking import add_project
-from truepass.process.signals import Interrupted, interrupt_on_termination
-from truepass.reports.terminal import Line, show
-from truepass.verdict import EXIT_CRASH, EXIT_USAGE
+from truepass.core.errors import InputError
+from truepass.core.masking import add_project
+from truepass.core.verdict import EXIT_CRASH, EXIT_USAGE
+from truepass.render.terminal import Line, show
+from truepass.system.process.signals import Interrupted, interrupt_on_termination
 
 COMPLETION_VARIABLE = "_TRUEPASS_COMPLETE"
 """The completion script of a shell sets it to ask for candidates."""

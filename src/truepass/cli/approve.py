@@ -7,14 +7,14 @@ from pathlib import Path
 
 import click
 
-from truepass.api.approvals import ApprovalResult, approve_spec, approve_tests
 from truepass.cli.options import json_option, lang_option, language, project_root
 from truepass.cli.output import print_json
-from truepass.language import say
-from truepass.reports.approval import spec_lines, test_lines
-from truepass.reports.documents import plain
-from truepass.reports.terminal import harmless, show
-from truepass.verdict import Verdict
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
+from truepass.render.documents import plain
+from truepass.render.terminal import harmless, show
+from truepass.specs.approval_report import spec_lines, test_lines
+from truepass.specs.approving import ApprovalResult, approve_spec, approve_tests
 
 
 @click.command("approve")

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 
 import click
 
-from truepass.api.audit import audit_transcripts
+from truepass.claims import audit_json, audit_report
+from truepass.claims.audit import audit_transcripts
 from truepass.cli.options import json_option, lang_option, language
-from truepass.errors import InputError
-from truepass.reports import audit, audit_json
-from truepass.reports.terminal import show
+from truepass.core.errors import InputError
+from truepass.render.terminal import show
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -50,7 +50,7 @@ def command(
         sys.stdout.buffer.writelines(piece.encode() for piece in audit_json.pieces(result, lang))
         sys.stdout.buffer.flush()
     else:
-        show((audit.markdown if markdown else audit.lines)(result, lang, verbose=verbose))
+        show((audit_report.markdown if markdown else audit_report.lines)(result, lang, verbose=verbose))
     return result.verdict.exit_code
 
 

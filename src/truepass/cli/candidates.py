@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 from click.shell_completion import CompletionItem
 
-from truepass import issues, settings, specs
-from truepass.errors import InputError
-from truepass.worktree.git import GitError, git
+from truepass import issues, specs
+from truepass.core.errors import InputError
+from truepass.repo import settings
+from truepass.repo.git import GitError, git
 
 _FILE_WORDS = {"SPEC", "FILE", "PLAN", "TRANSCRIPT", "MOCKUP", "PAGE", "COMMAND"}
 _FOLDER_WORDS = {"DIR", "FOLDER", "SKILL", "ITERATION", "OTHER"}

@@ -7,15 +7,17 @@ from pathlib import Path
 
 import click
 
-from truepass.api.ci import fetch_for, verify_proposal
 from truepass.ci import github
+from truepass.ci import report as ci
+from truepass.ci.api import fetch_for, verify_proposal
 from truepass.ci.records import CiResult, Proposal
 from truepass.cli.options import FILE, WithCommand, check_options, json_option, junit_option, lang_option
 from truepass.cli.output import json_text, print_json, write_file
-from truepass.errors import InputError
-from truepass.reports import ci, terminal, verify_junit
-from truepass.saving import writing
-from truepass.verdict import Verdict, overall
+from truepass.core.errors import InputError
+from truepass.core.verdict import Verdict, overall
+from truepass.render import terminal
+from truepass.system.saving import writing
+from truepass.verify.report import junit
 
 _FAILURES = tuple(verdict for verdict in Verdict if verdict is not Verdict.PASS)
 _GROUPS = {"all": _FAILURES, "any": _FAILURES, "never": (), "none": ()}
@@ -108,7 +110,7 @@ def command(
     if report_file:
         write_file(report_file, json_text(ci.document(result, lang)))
     if junit_file:
-        write_file(junit_file, verify_junit.document(result.verified, lang))
+        write_file(junit_file, junit.document(result.verified, lang))
     _append(output_file, _outputs(result))
     # Each scene counts, since a verdict that is let through may outrank one that is not.
     failing = [scene.verdict for scene in result.verified.scenes if scene.verdict in fail_on]

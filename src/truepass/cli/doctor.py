@@ -7,10 +7,10 @@ import click
 from truepass.cli.install import agent_option
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.errors import InputError
-from truepass.reports.terminal import show
-from truepass.setup.doctor import examine
-from truepass.setup.report import health_document, health_lines
+from truepass.core.errors import InputError
+from truepass.gate.install.doctor import examine
+from truepass.gate.install.report import health_document, health_lines
+from truepass.render.terminal import show
 
 
 @click.command()

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import click
 
-from truepass.api.specs import draft_spec, lint_specs, save_draft
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports.lint import draft_lines, problem_documents
-from truepass.reports.terminal import show
-from truepass.spelling import as_written
+from truepass.core.spelling import as_written
+from truepass.render.terminal import show
+from truepass.specs.api import draft_spec, lint_specs, save_draft
+from truepass.specs.report import draft_lines, problem_documents
 
 
 @click.command("draft")

@@ -3,8 +3,8 @@
 import click
 
 from truepass.agents import AGENTS
-from truepass.language import LANGUAGES
-from truepass.settings import MODES
+from truepass.core.messages import LANGUAGES
+from truepass.repo.settings import MODES
 
 
 @click.command()
@@ -18,7 +18,7 @@ def command(agent: str, mode: str | None, lang: str | None, user: bool, shared: 
 
     It always exits 0. When it cannot do its work it lets the agent go on, and `truepass doctor` shows why.
     """
-    from truepass.hooks import respond
+    from truepass.gate import respond
 
     switches = [name for name, given in (("--user", user), ("--shared", shared)) if given]
     respond([agent, *switches, *(["--mode", mode] if mode else []), *(["--lang", lang] if lang else [])])

@@ -7,13 +7,13 @@ import click
 from truepass.agents import AGENTS
 from truepass.cli.options import json_option, language
 from truepass.cli.output import print_json
-from truepass.language import LANGUAGES
-from truepass.reports.terminal import show
-from truepass.settings import MODES
-from truepass.setup.install import Outcome, install
-from truepass.setup.places import Scope
-from truepass.setup.report import outcome_document, outcome_lines
-from truepass.verdict import EXIT_USAGE
+from truepass.core.messages import LANGUAGES
+from truepass.core.verdict import EXIT_USAGE
+from truepass.gate.install.install import AgentInstallation, install
+from truepass.gate.install.places import InstallScope
+from truepass.gate.install.report import outcome_document, outcome_lines
+from truepass.render.terminal import show
+from truepass.repo.settings import MODES
 
 agent_option = click.option(
     "--agent",
@@ -51,13 +51,13 @@ def command(
     """
     if user and shared:
         raise click.UsageError("Give --user or --shared, not both.")
-    scope = Scope.USER if user else Scope.SHARED if shared else Scope.LOCAL
+    scope = InstallScope.USER if user else InstallScope.SHARED if shared else InstallScope.LOCAL
     report_lang = language(lang)
     outcomes = install(Path.cwd(), agents, scope, mode=mode, lang=lang, dry_run=dry_run)
     return report(outcomes, "install", dry_run=dry_run, as_json=as_json, lang=report_lang)
 
 
-def report(outcomes: list[Outcome], verb: str, *, dry_run: bool, as_json: bool, lang: str) -> int:
+def report(outcomes: list[AgentInstallation], verb: str, *, dry_run: bool, as_json: bool, lang: str) -> int:
     if as_json:
         print_json(outcome_document(outcomes, dry_run=dry_run, lang=lang))
     else:

@@ -2,12 +2,13 @@
 
 import click
 
-from truepass.api.issues import IssueUpdate, close_issue, issues_and_problems, note_issue, open_issue, shown_issue
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports import issues, status
-from truepass.reports.documents import plain
-from truepass.reports.terminal import show
+from truepass.issues import report as issues
+from truepass.issues import status_report
+from truepass.issues.api import IssueUpdate, close_issue, issues_and_problems, note_issue, open_issue, shown_issue
+from truepass.render.documents import plain
+from truepass.render.terminal import show
 
 
 @click.group("issue")
@@ -82,7 +83,7 @@ def show_command(*, name: str | None, lang: str | None, as_json: bool) -> None:
     lang = language(lang)
     summary, now, text = shown_issue(name, lang)
     if as_json:
-        print_json(plain(summary, lang) | status.document(now, lang))
+        print_json(plain(summary, lang) | status_report.document(now, lang))
     else:
         show([text])
 
@@ -97,7 +98,7 @@ def list_command(*, lang: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"issues": plain(found, lang), "warnings": plain(problems, lang)})
     else:
-        show([*issues.table(found, lang), *status.warning_lines(problems, lang)])
+        show([*issues.table(found, lang), *status_report.warning_lines(problems, lang)])
 
 
 def _told(update: IssueUpdate, action: str, lang: str, *, as_json: bool) -> int:

@@ -7,18 +7,18 @@ from typing import Any
 
 import click
 
-from truepass.api.judge import REPEATED, calibrate_judge, draft_rubric
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.cli.progress import watching
 from truepass.cli.spending import budget_options, judge_option, judge_options, options_of
-from truepass.errors import InputError
-from truepass.language import say
-from truepass.reports.skills.judge import calibration_document, calibration_lines
-from truepass.reports.terminal import show
-from truepass.saving import create_file, writing
+from truepass.core.errors import InputError
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
+from truepass.render.terminal import show
+from truepass.skills.judging import REPEATED, calibrate_judge, draft_rubric
+from truepass.skills.judging_report import calibration_document, calibration_lines
 from truepass.skills.options import JudgeOptions
-from truepass.verdict import Verdict
+from truepass.system.saving import create_file, writing
 
 
 @click.group("judge")

@@ -5,11 +5,11 @@ import os
 import click
 
 from truepass.agents import AGENTS
-from truepass.api.specs import lint_specs, spec_schema
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports.lint import lint_document, lint_lines
-from truepass.reports.terminal import show
+from truepass.render.terminal import show
+from truepass.specs.api import lint_specs, spec_schema
+from truepass.specs.report import lint_document, lint_lines
 
 
 @click.command("lint")

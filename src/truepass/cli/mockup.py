@@ -2,11 +2,11 @@ from pathlib import Path
 
 import click
 
-from truepass.api.pages import compare_mockup
 from truepass.cli.options import FOLDER, Duration, json_option, lang_option, language, project_root
 from truepass.cli.output import print_json
-from truepass.reports import mockup as report
-from truepass.reports import mockup_files, terminal
+from truepass.pages import report, report_files
+from truepass.pages.api import compare_mockup
+from truepass.render import terminal
 
 
 @click.command("mockup")
@@ -55,7 +55,7 @@ def command(
     """
     lang = language(lang)
     result = compare_mockup(mockup, page, viewports=viewports, ignore=ignore, timeout=timeout)
-    files = mockup_files.save(result, lang, project_root(), out)
+    files = report_files.save(result, lang, project_root(), out)
     if as_json:
         print_json(report.document(result, files, lang))
     else:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
-from truepass import settings
-from truepass.language import LANGUAGES
+from truepass.core.messages import LANGUAGES
+from truepass.repo import settings
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem

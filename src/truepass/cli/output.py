@@ -6,8 +6,8 @@ import sys
 from collections.abc import Mapping
 from pathlib import Path
 
-from truepass.masking import masked
-from truepass.saving import replace_file, writing
+from truepass.core.masking import masked
+from truepass.system.saving import replace_file, writing
 
 
 def json_text(document: Mapping[str, object]) -> str:

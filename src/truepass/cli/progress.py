@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from truepass.language import say
-from truepass.reports import terminal
-from truepass.reports.skills.figures import notes, spending
+from truepass.core.messages import say
+from truepass.render import terminal
+from truepass.skills.figures import notes, spending
 from truepass.skills.options import Progress, Watcher
 
 _SECONDS_BETWEEN_LINES = 10.0

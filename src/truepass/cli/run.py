@@ -4,10 +4,11 @@ from typing import TextIO
 
 import click
 
-from truepass.api.verify import run_command
 from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports import run, terminal
+from truepass.render import terminal
+from truepass.verify.api import run_command
+from truepass.verify.report import run
 
 
 @click.command("run", context_settings={"allow_interspersed_args": False})

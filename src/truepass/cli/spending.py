@@ -8,7 +8,7 @@ import click
 
 from truepass.agents import AGENTS
 from truepass.cli.options import Duration, together
-from truepass.language import say
+from truepass.core.messages import say
 from truepass.skills.options import JOBS, MOST_JOBS, JudgeOptions, RunOptions
 
 Options = TypeVar("Options")

@@ -2,10 +2,11 @@
 
 import click
 
-from truepass.api.issues import issue_status
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports import status, terminal
+from truepass.issues import status_report
+from truepass.issues.api import issue_status
+from truepass.render import terminal
 
 
 @click.command("status")
@@ -23,6 +24,6 @@ def command(*, issue: str | None, as_markdown: bool, lang: str | None, as_json: 
     lang = language(lang)
     result = issue_status(issue)
     if as_json:
-        print_json(status.document(result, lang))
+        print_json(status_report.document(result, lang))
     else:
-        terminal.show([status.markdown(result, lang)] if as_markdown else status.lines(result, lang))
+        terminal.show([status_report.markdown(result, lang)] if as_markdown else status_report.lines(result, lang))

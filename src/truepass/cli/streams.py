@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import TextIO, cast
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 
 # By their words, since git, SQLite, shutil and tempfile pass on no number.
 _NO_ROOM = (

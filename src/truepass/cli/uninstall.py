@@ -7,7 +7,7 @@ import click
 from truepass.cli.doctor import language_despite_bad_settings
 from truepass.cli.install import agent_option, dry_run_option, report
 from truepass.cli.options import json_option, lang_option
-from truepass.setup.install import uninstall
+from truepass.gate.install.install import uninstall
 
 
 @click.command()

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from truepass.api.verify import verify_command, verify_specs
 from truepass.cli.options import (
     FILE,
     Duration,
@@ -21,10 +20,13 @@ from truepass.cli.options import (
     project_root,
 )
 from truepass.cli.output import print_json, write_file
-from truepass.errors import InputError
-from truepass.language import Message, say
-from truepass.reports import scenes, terminal, verify, verify_junit
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.render import terminal
 from truepass.specs.places import may_be_specs
+from truepass.verify.api import verify_command, verify_specs
+from truepass.verify.report import command as verify
+from truepass.verify.report import junit, scenes
 
 
 @click.command("verify", cls=WithCommand)
@@ -86,7 +88,7 @@ def command(
             "--closed runs the closed issues' own checks, and takes only --setup, --timeout and --yes."
         )
     if is_bare and not (closed or no_issue) and (issue is not None or _has_no_specs()):
-        from truepass.api.replay import own_checks
+        from truepass.issues.replay import own_checks
 
         name, spec = own_checks(issue)
         replayed, specs = "" if is_one_check else name, (spec,) if spec else ()
@@ -106,7 +108,7 @@ def command(
         return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
 
     if closed or replayed:
-        from truepass.api.replay import verify_closed, verify_issue
+        from truepass.issues.replay import verify_closed, verify_issue
 
         again = verify_closed if closed else partial(verify_issue, replayed, base=base)
         result = again(setup=setup, timeout=timeout, progress=progress, consent=consent)
@@ -130,11 +132,11 @@ def command(
     lines = list(report(result, lang))
     try:
         if junit_file:
-            write_file(junit_file, verify_junit.document(result, lang))
+            write_file(junit_file, junit.document(result, lang))
         if html_file:
-            from truepass.reports import verify_html
+            from truepass.verify.report import html
 
-            write_file(html_file, verify_html.document(result, lines[-1], project_root(), lang))
+            write_file(html_file, html.document(result, lines[-1], project_root(), lang))
     except InputError as error:
         terminal.show(() if as_json else lines)
         raise InputError(f"{error}. The verdict was {result.verdict}.") from error

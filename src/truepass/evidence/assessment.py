@@ -5,10 +5,10 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
-from truepass.evidence.checks import WEAK, Check, Files, State, checks_of
+from truepass.core.verdict import Control, Proof, Verdict
+from truepass.evidence.checks import WEAK, CheckState, CheckStatus, Files, checks_of
 from truepass.evidence.observations import Observation
-from truepass.evidence.recipes import id_for
-from truepass.verdict import Control, Proof, Verdict
+from truepass.evidence.saved_commands import id_for
 
 
 class Lack(StrEnum):
@@ -23,7 +23,7 @@ class Lack(StrEnum):
         return id_for("C", self)
 
 
-class Terms(NamedTuple):
+class Requirements(NamedTuple):
     """What is asked of the evidence, beyond a passing check and no failing one."""
 
     strict: bool = False
@@ -48,12 +48,12 @@ class Assessment(NamedTuple):
 
     proof: Proof | None
     """None where no product code changed."""
-    checks: Sequence[Check]
+    checks: Sequence[CheckStatus]
     """All of them, also those that no longer count."""
-    verified: Sequence[Check]
-    unverified: Sequence[Check]
+    verified: Sequence[CheckStatus]
+    unverified: Sequence[CheckStatus]
     """Each stands in the way of "fixed"."""
-    outweighed: Sequence[Check]
+    outweighed: Sequence[CheckStatus]
     """They are not verified, but stand in nobody's way: others make up for them, or they could not be run."""
     lack: Lack | None
 
@@ -67,14 +67,14 @@ class Assessment(NamedTuple):
 
 
 def assess(
-    observations: Sequence[Observation], files: Files | None, terms: Terms, *, changes_product: bool = True
+    observations: Sequence[Observation], files: Files | None, terms: Requirements, *, changes_product: bool = True
 ) -> Assessment:
     """Weigh all runs of all checks. `observations` stand the newest first. Pure, given a way to compare files."""
     checks = checks_of(observations, files)
-    verified = [check for check in checks if check.state is State.VERIFIED]
+    verified = [check for check in checks if check.state is CheckState.VERIFIED]
     unverified, outweighed = [], []
     for check in unsettled(checks, terms):
-        if check.state is State.VERIFIED:
+        if check.state is CheckState.VERIFIED:
             continue
         if _is_outweighed(check, verified, observations, terms):
             outweighed.append(check)
@@ -84,16 +84,16 @@ def assess(
     return Assessment(proof, checks, verified, unverified, outweighed, _lack(verified, terms))
 
 
-def can_be_covered(check: Check, terms: Terms) -> bool:
+def can_be_covered(check: CheckStatus, terms: Requirements) -> bool:
     """No other check's pass answers a failure, a question for a person, or the required spec."""
-    if _is_required(check, terms) or check.state is State.GAMED:
+    if _is_required(check, terms) or check.state is CheckState.GAMED:
         return False
-    return check.last.is_error if check.state is State.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
+    return check.last.is_error if check.state is CheckState.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
 
 
-def unsettled(checks: Sequence[Check], terms: Terms) -> list[Check]:
+def unsettled(checks: Sequence[CheckStatus], terms: Requirements) -> list[CheckStatus]:
     """Without those that a person withdrew, and those in whose place a later check that passes was run."""
-    passed = sorted((check.last for check in checks if check.state is State.VERIFIED), key=lambda run: run.at)
+    passed = sorted((check.last for check in checks if check.state is CheckState.VERIFIED), key=lambda run: run.at)
     covered_at = {item: run.at for run in passed for item in run.recipe.covers}
     return [
         check
@@ -103,22 +103,24 @@ def unsettled(checks: Sequence[Check], terms: Terms) -> list[Check]:
     ]
 
 
-def _is_required(check: Check, terms: Terms) -> bool:
+def _is_required(check: CheckStatus, terms: Requirements) -> bool:
     return bool(terms.spec) and check.last.recipe.spec == terms.spec
 
 
-def _is_outweighed(check: Check, verified: Sequence[Check], observations: Sequence[Observation], terms: Terms) -> bool:
-    if check.state is State.CANNOT_RUN:
+def _is_outweighed(
+    check: CheckStatus, verified: Sequence[CheckStatus], observations: Sequence[Observation], terms: Requirements
+) -> bool:
+    if check.state is CheckState.CANNOT_RUN:
         return True
     if terms.every_check or _is_required(check, terms):
         return False
-    if check.state in WEAK or (check.state is State.FAILING and check.last.is_incidental):
+    if check.state in WEAK or (check.state is CheckState.FAILING and check.last.is_incidental):
         return bool(verified)
     is_controlled = any(each.last.controlled for each in verified)
-    if check.state is State.NO_CONTROL and check.is_current:
+    if check.state is CheckState.NO_CONTROL and check.is_current:
         # It may be about a second fix, which the control of an earlier one says nothing of.
         return is_controlled and _was_followed_by_a_pass(check.last, observations)
-    return is_controlled and check.state in (State.NO_CONTROL, State.GAMED)
+    return is_controlled and check.state in (CheckState.NO_CONTROL, CheckState.GAMED)
 
 
 def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation]) -> bool:
@@ -131,7 +133,7 @@ def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation
     return False
 
 
-def _lack(verified: Sequence[Check], terms: Terms) -> Lack | None:
+def _lack(verified: Sequence[CheckStatus], terms: Requirements) -> Lack | None:
     controls = {check.last.control for check in verified} - {Control.NONE}
     if terms.closed or Control.FIRM in controls:
         return None
@@ -146,8 +148,8 @@ def _lack(verified: Sequence[Check], terms: Terms) -> Lack | None:
     return None if terms.is_withdrawn(lack.id, 0) else lack
 
 
-def _proof(verified: Sequence[Check], unverified: Sequence[Check]) -> Proof:
-    if any(check.state is State.FAILING for check in unverified):
+def _proof(verified: Sequence[CheckStatus], unverified: Sequence[CheckStatus]) -> Proof:
+    if any(check.state is CheckState.FAILING for check in unverified):
         return Proof.REFUTED
     # The weakest counts: beside a check that is still open, a control proves only a part of the change.
     if any(check.last.control is Control.FIRM for check in verified) and all(
@@ -157,10 +159,10 @@ def _proof(verified: Sequence[Check], unverified: Sequence[Check]) -> Proof:
     return Proof.EXERCISED if verified or any(map(_passes_now, unverified)) else Proof.UNTESTED
 
 
-def _passes_now(check: Check) -> bool:
+def _passes_now(check: CheckStatus) -> bool:
     """Whether `verify` saw a command pass on the current files, and objected only to what that shows.
 
     A spec gets the same verdicts where nothing was played: for a mistake in it, or a question to a person.
     """
-    is_objected_to = check.state in (State.NO_CONTROL, State.NEEDS_HUMAN, State.APPROVED)
+    is_objected_to = check.state in (CheckState.NO_CONTROL, CheckState.NEEDS_HUMAN, CheckState.APPROVED)
     return is_objected_to and check.is_current and not check.last.recipe.spec

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from truepass.evidence.observations import Observation, Source
-from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.evidence.observations import Observation, ObservationSource
 
 
 class Files(Protocol):
@@ -19,7 +19,7 @@ class Files(Protocol):
         """Whether a person has since given the decision that it waited for."""
 
 
-class State(StrEnum):
+class CheckState(StrEnum):
     VERIFIED = "verified"
     STALE = "stale"
     SAID = "said"
@@ -38,11 +38,11 @@ class State(StrEnum):
     CANNOT_RUN = "cannot_run"
 
 
-WEAK = (State.STRUCTURAL, State.LISTING, State.ASSUMED)
+WEAK = (CheckState.STRUCTURAL, CheckState.LISTING, CheckState.ASSUMED)
 
 
-class Check(NamedTuple):
-    state: State
+class CheckStatus(NamedTuple):
+    state: CheckState
     last: Observation
     """The run that decides the state, with the covers, tests and survivors of the others."""
     obstacle: Observation | None = None
@@ -59,7 +59,7 @@ class Check(NamedTuple):
         return self.last.recipe.id
 
 
-def checks_of(observations: Iterable[Observation], files: Files | None) -> list[Check]:
+def checks_of(observations: Iterable[Observation], files: Files | None) -> list[CheckStatus]:
     """The oldest first. `observations` stand the newest first, and a record's last.
 
     `files` may be None where no observation has an entry.
@@ -73,17 +73,17 @@ def checks_of(observations: Iterable[Observation], files: Files | None) -> list[
 def _holds(run: Observation, files: Files | None) -> bool:
     if run.entry and files:
         return files.holds(run)
-    return not run.entry and run.source is not Source.RECORD
+    return not run.entry and run.source is not ObservationSource.RECORD
 
 
-def _check(runs: Sequence[Observation], files: Files | None) -> Check:
+def _check(runs: Sequence[Observation], files: Files | None) -> CheckStatus:
     obstacle = runs[0] if runs[0].verdict is Verdict.CANNOT_RUN else None
     answered = [run for run in runs if run.verdict is not Verdict.CANNOT_RUN]
     if not answered:
-        return Check(State.CANNOT_RUN, runs[0], obstacle)
+        return CheckStatus(CheckState.CANNOT_RUN, runs[0], obstacle)
     # A run that never reached the system takes nothing away from one that did, be that a pass or a failure.
     answered = [run for run in answered if run.evidence is not EvidenceClass.ASSUMED] or answered
-    last, seen = answered[0], [run for run in answered if run.source is not Source.RECORD]
+    last, seen = answered[0], [run for run in answered if run.source is not ObservationSource.RECORD]
     if files and last.is_gamed:
         last = next((run for run in seen if run.is_proof_by_verify and _holds(run, files)), last)
     elif files and seen and last.is_behavioral_pass:
@@ -91,10 +91,10 @@ def _check(runs: Sequence[Observation], files: Files | None) -> Check:
     last = _with_details(last, answered, seen)
     is_current = _holds(last, files)
     state = _state(last, is_current=is_current)
-    if state is State.NEEDS_HUMAN and files and files.is_approved(last):
-        state = State.APPROVED
-    is_unsteady = state is State.VERIFIED and _failed_on_same_files(last, seen)
-    return Check(state, last, obstacle, is_unsteady, any(run.is_behavioral_pass for run in answered), is_current)
+    if state is CheckState.NEEDS_HUMAN and files and files.is_approved(last):
+        state = CheckState.APPROVED
+    is_unsteady = state is CheckState.VERIFIED and _failed_on_same_files(last, seen)
+    return CheckStatus(state, last, obstacle, is_unsteady, any(run.is_behavioral_pass for run in answered), is_current)
 
 
 def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:
@@ -134,20 +134,20 @@ def _is_red(run: Observation) -> bool:
     return run.verdict is Verdict.CODE_DEFECT and run.evidence is EvidenceClass.BEHAVIORAL
 
 
-def _state(last: Observation, *, is_current: bool) -> State:
+def _state(last: Observation, *, is_current: bool) -> CheckState:
     is_defect = last.recipe.action == "verify" and last.verdict is Verdict.CODE_DEFECT
     if last.evidence is not EvidenceClass.BEHAVIORAL and not (last.recipe.spec or is_defect):
-        return State(last.evidence.value)
+        return CheckState(last.evidence.value)
     if last.verdict is Verdict.PASS and last.only_lists and not last.controlled:
-        return State.LISTING
+        return CheckState.LISTING
     if last.verdict is Verdict.CODE_DEFECT:
-        return State.FAILING if is_current else State.FAILED_BEFORE
+        return CheckState.FAILING if is_current else CheckState.FAILED_BEFORE
     if last.verdict is Verdict.SPEC_DEFECT:
-        return State.NO_CONTROL
+        return CheckState.NO_CONTROL
     if not is_current:
-        return State.STALE if last.entry else State.SAID
+        return CheckState.STALE if last.entry else CheckState.SAID
     if last.verdict is Verdict.NEEDS_HUMAN:
-        return State.NEEDS_HUMAN
+        return CheckState.NEEDS_HUMAN
     if last.is_gamed:
-        return State.GAMED
-    return State.VERIFIED if last.is_behavioral_pass else State.ASSUMED
+        return CheckState.GAMED
+    return CheckState.VERIFIED if last.is_behavioral_pass else CheckState.ASSUMED

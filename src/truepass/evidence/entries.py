@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from truepass.core.verdict import Control, EvidenceClass, Verdict
 from truepass.testruns.records import Summary
-from truepass.verdict import Control, EvidenceClass, Verdict
 
 
 class StartData(NamedTuple):

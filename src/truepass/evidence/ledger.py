@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from truepass.errors import newer_format
+from truepass.core.errors import newer_format
+from truepass.core.masking import masked
 from truepass.evidence.entries import KINDS, CheckData, Data, DataT_co, Entry, RunData, VerifyData, from_json, to_json
-from truepass.masking import masked
-from truepass.worktree.local import local_folder
+from truepass.repo.local import local_folder
 
 FILE_NAME = "ledger.sqlite"
 
@@ -92,7 +92,7 @@ class Ledger:
         data = to_json(entry)
         # These commands may be run again, so a secret in one is kept as the variable that held it.
         if isinstance(entry.data, CheckData) and entry.data.command:
-            from truepass.masking.commands import with_variables
+            from truepass.core.masking.commands import with_variables
 
             data["command"] = with_variables(entry.data.command)
         self._execute(

@@ -5,12 +5,12 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import NamedTuple
 
+from truepass.core.verdict import Control, EvidenceClass, Verdict
 from truepass.evidence.entries import CheckData, Entry, SpecRow
-from truepass.evidence.recipes import Recipe, id_for
-from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.evidence.saved_commands import SavedCommand, id_for
 
 
-class Source(StrEnum):
+class ObservationSource(StrEnum):
     TRUEPASS = "truepass"
     """`verify`, `run` or `ci` ran it."""
     CONVERSATION = "conversation"
@@ -32,7 +32,7 @@ class Wait(NamedTuple):
 
 
 class Observation(NamedTuple):
-    recipe: Recipe
+    recipe: SavedCommand
     at: float
     """In seconds since the epoch; 0 where that is not known."""
     verdict: Verdict
@@ -40,7 +40,7 @@ class Observation(NamedTuple):
     evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
     entry: Entry[CheckData] | None = None
     """It names the files that were checked. Without one they are the current files, except in a record."""
-    source: Source = Source.TRUEPASS
+    source: ObservationSource = ObservationSource.TRUEPASS
     control: Control = Control.NONE
     guard: bool = False
     only_lists: bool = False

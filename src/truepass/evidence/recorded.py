@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.evidence.entries import CheckData, Entry, RunData, SceneRow, VerifyData
 from truepass.evidence.observations import Observation, Wait
-from truepass.evidence.recipes import Recipe
-from truepass.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.evidence.saved_commands import SavedCommand
 
 _MOST_TESTS = 10
 
@@ -24,7 +24,7 @@ def _of_run(entry: Entry[CheckData], data: RunData) -> Observation:
     has_failed = data.exit_code or (data.summary and data.summary.failed)
     result = data.result or ("failed" if has_failed else "passed")
     return Observation(
-        Recipe("run", data.command, folder=data.cwd, covers=tuple(data.covers)),
+        SavedCommand("run", data.command, folder=data.cwd, covers=tuple(data.covers)),
         entry.at,
         Verdict.PASS if result == "passed" else Verdict.CODE_DEFECT,
         EvidenceClass.ASSUMED if result in ("empty", "unseen") else data.evidence,
@@ -38,7 +38,7 @@ def _of_run(entry: Entry[CheckData], data: RunData) -> Observation:
 
 def _of_verify(entry: Entry[CheckData], data: VerifyData) -> Iterator[Observation]:
     """One for each spec, and one for the command."""
-    recipe = Recipe("verify", options=tuple(data.options), covers=tuple(data.covers))
+    recipe = SavedCommand("verify", options=tuple(data.options), covers=tuple(data.covers))
     survivors = tuple(data.risks) if data.risks or data.sabotaged else None
     common = Observation(recipe, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
     # It stands in where the entry has no row for a check.

@@ -1,9 +1,9 @@
 """What an issue's record tells of its checks. That is someone's word, and no evidence."""
 
-from truepass.evidence.observations import Observation, Source, Wait
-from truepass.evidence.recipes import Recipe, code_spans, from_line
-from truepass.issues.records import Attempt, Event, Kind
-from truepass.verdict import EvidenceClass, Verdict
+from truepass.core.verdict import EvidenceClass, Verdict
+from truepass.evidence.observations import Observation, ObservationSource, Wait
+from truepass.evidence.saved_commands import SavedCommand, code_spans, from_line
+from truepass.issues.records import FixAttempt, IssueEvent, IssueEventKind
 
 _MOST_SURVIVORS = 10
 
@@ -20,16 +20,16 @@ def facts_for_record(observation: Observation) -> dict[str, object]:
     }
 
 
-def recorded(attempt: Attempt) -> list[Observation]:
+def recorded(attempt: FixAttempt) -> list[Observation]:
     """The newest first."""
-    return [found for event in reversed(attempt.of(Kind.CHECK)) if (found := _of_event(event))]
+    return [found for event in reversed(attempt.of(IssueEventKind.CHECK)) if (found := _of_event(event))]
 
 
-def recipe_of(event: Event) -> Recipe | None:
+def recipe_of(event: IssueEvent) -> SavedCommand | None:
     return from_line(next(iter(code_spans(event.text)), ""))
 
 
-def _of_event(event: Event) -> Observation | None:
+def _of_event(event: IssueEvent) -> Observation | None:
     facts, waits = event.facts, event.facts.get("waits")
     if not (recipe := recipe_of(event)):
         return None
@@ -38,7 +38,7 @@ def _of_event(event: Event) -> Observation | None:
         event.at,
         next((each for each in Verdict if each == facts.get("verdict")), Verdict.PASS),
         next((each for each in EvidenceClass if each == facts.get("evidence")), EvidenceClass.BEHAVIORAL),
-        source=Source.RECORD,
+        source=ObservationSource.RECORD,
         guard="--guard" in recipe.options,
         only_lists=bool(facts.get("listing")),
         tests=_texts(facts.get("tests")),

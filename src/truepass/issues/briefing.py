@@ -3,31 +3,31 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from truepass.core.messages import Message, clipped, say
 from truepass.evidence.recorded import observed
 from truepass.issues.accounts import recorded
-from truepass.issues.book import Book
 from truepass.issues.conditions import due_at
+from truepass.issues.index import IssueIndex
 from truepass.issues.recall import Memory, memories
-from truepass.issues.records import Issue, Kind
-from truepass.language import Message, clipped, say
+from truepass.issues.records import Issue, IssueEventKind
 
 _MOST_OPEN, _MOST_DUE, _MOST_FIXED, _MOST_TRIED = 3, 3, 6, 2
 _CHECKS_RECALLED = 200
 _CLAIMS_KEPT_SECONDS = 30 * 24 * 3600
 
 
-def briefing(book: Book, text: Callable[[Message], str], *, program: str, room: int) -> str:
+def briefing(index: IssueIndex, text: Callable[[Message], str], *, program: str, room: int) -> str:
     """At most `room` characters; empty where there is nothing to tell."""
-    known = memories(book)
-    waiting = {issue.name: _waiting(book, issue) for issue in book.issues if not issue.elsewhere}
+    known = memories(index)
+    waiting = {issue.name: _waiting(index, issue) for issue in index.issues if not issue.elsewhere}
     due = [
         say("issues.brief.due", name=name, id=item, text=clipped(words, 100))
         for name, items in waiting.items()
         for item, (words, is_due) in items.items()
         if is_due
     ]
-    opened = [_open_issue(issue, known, waiting[issue.name]) for issue in book.open]
-    fixed = list(_fixed(known, {issue.name for issue in book.open}))
+    opened = [_open_issue(issue, known, waiting[issue.name]) for issue in index.open]
+    fixed = list(_fixed(known, {issue.name for issue in index.open}))
     groups = [opened[:_MOST_OPEN], [[line] for line in due[:_MOST_DUE]], [[line] for line in fixed[:_MOST_FIXED]]]
     if not any(groups):
         return ""
@@ -58,24 +58,28 @@ def _open_issue(issue: Issue, known: Sequence[Memory], waiting: dict[str, tuple[
     lines = [say("issues.brief.open", name=issue.name, symptom=symptom, record=issue.record or "-")]
     tried = [memory for memory in known if memory.issue == issue.name]
     lines += [say("issues.brief.tried", told=memory.told) for memory in tried[:_MOST_TRIED]]
-    if causes := [text for text in attempt.texts(Kind.CAUSE) if not any(text in memory.causes for memory in tried)]:
+    if causes := [
+        text for text in attempt.texts(IssueEventKind.CAUSE) if not any(text in memory.causes for memory in tried)
+    ]:
         lines.append(say("issues.brief.suspected", text=clipped(causes[-1], 110)))
     if left := [words for words, is_due in waiting.values() if not is_due]:
         lines.append(say("issues.brief.left", text=clipped("; ".join(left), 140)))
     return lines
 
 
-def _waiting(book: Book, issue: Issue) -> dict[str, tuple[str, bool]]:
+def _waiting(index: IssueIndex, issue: Issue) -> dict[str, tuple[str, bool]]:
     """The items that no check has yet covered, by id, each with its words and whether its date has come."""
     attempt, now = issue.attempt, time.time()
-    events = attempt.of(Kind.UNVERIFIED, Kind.NEXT, Kind.LATER)
-    if issue.state == "abandoned" or not (events or any(each.facts.get("waits") for each in attempt.of(Kind.CHECK))):
+    events = attempt.of(IssueEventKind.UNVERIFIED, IssueEventKind.NEXT, IssueEventKind.LATER)
+    if issue.state == "abandoned" or not (
+        events or any(each.facts.get("waits") for each in attempt.of(IssueEventKind.CHECK))
+    ):
         return {}
-    entries = book.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if book.ledger else []
+    entries = index.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if index.ledger else []
     runs = [*observed(entry for entry in entries if entry.data.attempt in attempt.keys), *recorded(attempt)]
     covered = {item for run in runs if run.is_behavioral_pass for item in run.recipe.covers}
     found = {
-        event.id: (event.text, event.kind is Kind.LATER and (due_at(event.text, event.at) or now) < now)
+        event.id: (event.text, event.kind is IssueEventKind.LATER and (due_at(event.text, event.at) or now) < now)
         for event in events
         if event.id not in covered and not attempt.is_withdrawn(event.id, event.at)
     }

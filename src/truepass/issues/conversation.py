@@ -1,21 +1,19 @@
 """The latest conversation as the hook recorded it, so that `status` sees what the gate sees."""
 
-from truepass.claims.history import History
+from truepass.claims.history import ConversationFacts
 from truepass.claims.hooked import Sightings, step_of
 from truepass.claims.reconcile import on_current_files
 from truepass.claims.records import Fact
 from truepass.evidence.entries import CommandData, Entry, PromptData, of_kind
 from truepass.evidence.ledger import Ledger
-from truepass.workspace import Workspace
+from truepass.repo.project import Project
 
 _ENTRIES = 300
 _TURNS = 4
 """Earlier turns matter only for a failure that a later pass turned green, and each command costs a parse."""
 
 
-def latest_conversation(
-    workspace: Workspace, ledger: Ledger, prompt: Entry[PromptData]
-) -> tuple[list[Fact], Sightings]:
+def latest_conversation(project: Project, ledger: Ledger, prompt: Entry[PromptData]) -> tuple[list[Fact], Sightings]:
     """The facts of the conversation with this prompt. Edits are read from the snapshots, as there is no transcript."""
     entries: list[Entry[PromptData | CommandData]] = ledger.entries(
         PromptData, CommandData, session=prompt.session, limit=_ENTRIES
@@ -27,10 +25,10 @@ def latest_conversation(
         entries = [entry for entry in entries if entry.id >= prompts[-_TURNS].id]
     if all(entry.id != prompt.id for entry in entries):
         entries.insert(0, prompt)
-    history = History(str(workspace.root), tests=workspace.settings.tests, sources=workspace.settings.sources)
+    history = ConversationFacts(str(project.root), tests=project.settings.tests, sources=project.settings.sources)
     for entry in entries:
         history.add(step_of(entry))
     sightings = Sightings(prompt, {f"entry {entry.id}": entry for entry in of_kind(CommandData, entries)})
     crowded = ledger.has_others(prompt.session or "", prompt.id)
-    store, snapshot, settings = workspace.store, workspace.snapshot, workspace.settings
+    store, snapshot, settings = project.store, project.snapshot, project.settings
     return on_current_files(store, snapshot, settings, ledger, history.facts, sightings, crowded=crowded), sightings

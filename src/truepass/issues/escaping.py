@@ -5,7 +5,7 @@ Code between backticks stays code, unless it has several lines: a line inside it
 
 import re
 
-from truepass.masking import MASK
+from truepass.core.masking import MASK
 
 _CODE = r"(?P<code>(?<!`)(?P<ticks>`{1,3})(?!`)[^\r\n]*?(?<!`)(?P=ticks)(?!`))"
 # Markdown takes a carriage return for a line end, and a reader of text files turns it into one.

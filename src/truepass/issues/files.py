@@ -5,16 +5,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from truepass.claims.differences import Differences
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.spelling import on_disk
+from truepass.core.textfile import read_text
 from truepass.evidence.entries import ApproveData, CheckData, Entry, RunData, VerifyData, of_kind
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
-from truepass.roles import CHECK_WORD, has_word
-from truepass.spelling import on_disk
-from truepass.staleness import Effect
-from truepass.textfile import read_text
-from truepass.workspace import Workspace
-from truepass.worktree.comparisons import comparisons
+from truepass.repo.comparisons import comparisons
+from truepass.repo.project import Project
+from truepass.repo.roles import CHECK_WORD, has_word
+from truepass.repo.staleness import EditEffect
 
 _MOST_COMPARED = 8
 _APPROVALS_RECALLED = 200
@@ -22,28 +22,28 @@ _APPROVALS_RECALLED = 200
 
 @contextmanager
 def current_files(
-    workspace: Workspace, ledger: Ledger | None, entries: Sequence[Entry[CheckData]]
+    project: Project, ledger: Ledger | None, entries: Sequence[Entry[CheckData]]
 ) -> Iterator["CurrentFiles"]:
     """What the runs among `entries` left behind does not count as an edit."""
-    store, snapshot, settings = workspace.store, workspace.snapshot, workspace.settings
+    store, snapshot, settings = project.store, project.snapshot, project.settings
     products = {path for entry in of_kind(RunData, entries) for path in entry.data.made}
-    with comparisons(workspace.root, settings.tests, settings.sources) as known:
-        yield CurrentFiles(workspace, ledger, Differences(store, snapshot, settings, known, products=products))
+    with comparisons(project.root, settings.tests, settings.sources) as known:
+        yield CurrentFiles(project, ledger, Differences(store, snapshot, settings, known, products=products))
 
 
 class CurrentFiles:
     """The `Files` that `assess` asks for."""
 
-    def __init__(self, workspace: Workspace, ledger: Ledger | None, differences: Differences) -> None:
-        self._workspace, self._ledger, self._differences = workspace, ledger, differences
-        self._holding = {workspace.snapshot.fingerprint: True}
+    def __init__(self, project: Project, ledger: Ledger | None, differences: Differences) -> None:
+        self._project, self._ledger, self._differences = project, ledger, differences
+        self._holding = {project.snapshot.fingerprint: True}
 
     def changes_product(self, base: str) -> bool:
         """Whether product code differs from a tree or a commit. One that is missing may have held anything."""
         if not base:
             return True
-        changes = self._differences.between(base, self._workspace.snapshot.tree)
-        return changes is None or any(change.effect is Effect.BEHAVIOR and not change.test for change in changes)
+        changes = self._differences.between(base, self._project.snapshot.tree)
+        return changes is None or any(change.effect is EditEffect.BEHAVIOR and not change.test for change in changes)
 
     def holds(self, observation: Observation) -> bool:
         if not (entry := observation.entry) or not entry.fingerprint:
@@ -61,7 +61,7 @@ class CurrentFiles:
             # Then only a `.env` file can differ.
             return earlier.entry.fingerprint != later.entry.fingerprint
         changes = self._differences.between(earlier.entry.tree, later.entry.tree) or ()
-        edited = [change for change in changes if change.effect is Effect.BEHAVIOR]
+        edited = [change for change in changes if change.effect is EditEffect.BEHAVIOR]
         # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
         return bool(edited) and not any(change.test or self._is_script(change.path, later) for change in edited)
 
@@ -71,7 +71,7 @@ class CurrentFiles:
         if not observation.entry or not isinstance(data := observation.entry.data, VerifyData):
             return False
         try:
-            accepted = accepted_tests(self._workspace.root)
+            accepted = accepted_tests(self._project.root)
         except InputError:
             return False
         if any(test.key not in accepted for test in data.changed_tests):
@@ -86,7 +86,7 @@ class CurrentFiles:
     def _is_script(self, path: str, run: Observation) -> bool:
         """Whether the command names it, and it is the check rather than the product."""
         name = os.path.basename(path)
-        is_new = path in self._workspace.snapshot.untracked
+        is_new = path in self._project.snapshot.untracked
         return name in run.recipe.command and (is_new or has_word(path, CHECK_WORD))
 
     def _has_same_spec(self, observation: Observation) -> bool:
@@ -94,7 +94,7 @@ class CurrentFiles:
             return True
         from truepass.specs.pins import pin
 
-        root = self._workspace.root
+        root = self._project.root
         try:
             return bool(pin(root, read_text(root / on_disk(root, spec.name)), spec.mockups).digest == spec.digest)
         except InputError:

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 from truepass.claims.hooked import Sightings
 from truepass.claims.observing import Recorded, weighed
 from truepass.claims.requests import asks_about_jobs, asks_about_static_errors
-from truepass.evidence.assessment import Terms
-from truepass.evidence.checks import Check, Files, checks_of
+from truepass.core.verdict import Control, Verdict
+from truepass.evidence.assessment import Requirements
+from truepass.evidence.checks import CheckStatus, Files, checks_of
 from truepass.evidence.entries import CheckData, Entry
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
 from truepass.evidence.recorded import observed
 from truepass.issues.files import current_files
-from truepass.verdict import Control, Verdict
-from truepass.workspace import Workspace
+from truepass.repo.project import Project
 
 if TYPE_CHECKING:
-    from truepass.issues.book import Book
+    from truepass.issues.index import IssueIndex
     from truepass.issues.records import Issue
 
 _CHECKS_RECALLED = 500
@@ -27,30 +27,30 @@ _RECENT_CHECKS = 200
 
 @contextmanager
 def recorded_for(
-    workspace: Workspace, ledger: Ledger, name: str, sightings: Sightings, *, is_subagent: bool
+    project: Project, ledger: Ledger, name: str, sightings: Sightings, *, is_subagent: bool
 ) -> Iterator[Recorded]:
     """For the gate: the checks of the issue with this name while it is open, else those of the current change.
 
     Whether a control is needed is the gate's own policy, so the terms ask for none. A subagent has a part of
     the work, and is not asked to run again what others ran on earlier files.
     """
-    issue = _book(workspace, ledger).find(name) if name else None
+    issue = _index(project, ledger).find(name) if name else None
     if issue and issue.state != "open":
         issue = None
     entries = entries_of_issue(ledger, issue) if issue else recent_entries(ledger)
-    with current_files(workspace, ledger, entries) as files:
+    with current_files(project, ledger, entries) as files:
         if issue:
             found = Recorded(of_issue(entries, issue), files, issue.attempt.terms)
         else:
-            found = of_change(workspace, ledger, entries, files, sightings)
+            found = of_change(project, ledger, entries, files, sightings)
         if is_subagent:
             found = found._replace(observations=[run for run in found.observations if files.holds(run)])
-        yield with_sightings(found, workspace, sightings)
+        yield with_sightings(found, project, sightings)
 
 
-def with_sightings(recorded: Recorded, workspace: Workspace, sightings: Sightings) -> Recorded:
+def with_sightings(recorded: Recorded, project: Project, sightings: Sightings) -> Recorded:
     times = {key: entry.at for key, entry in sightings.commands.items()}
-    return recorded._replace(times=times, root=str(workspace.root))
+    return recorded._replace(times=times, root=str(project.root))
 
 
 def entries_of_issue(ledger: Ledger | None, issue: "Issue") -> list[Entry[CheckData]]:
@@ -81,22 +81,22 @@ def of_issue(entries: Sequence[Entry[CheckData]], issue: "Issue") -> list[Observ
 
 
 def of_change(
-    workspace: Workspace, ledger: Ledger | None, entries: Sequence[Entry[CheckData]], files: Files, sightings: Sightings
+    project: Project, ledger: Ledger | None, entries: Sequence[Entry[CheckData]], files: Files, sightings: Sightings
 ) -> Recorded:
     """All runs of the checks that speak for the current files, and of those that belong to the work at hand."""
     runs = observed(entries)
     checks = checks_of(runs, files)
     own = {check.id for check in checks if check.is_current}
     if others := [check for check in checks if not check.is_current]:
-        committed = workspace.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct")
+        committed = project.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct")
         prompted = sightings.prompt.at if sightings.prompt else 0.0
         uncommitted = (check for check in others if check.last.at >= float(committed or 0))
         own |= {check.id for check in uncommitted if check.last.at >= prompted or _outlasts_its_turn(check)}
     runs = [run for run in runs if run.recipe.id in own]
-    return Recorded(runs, files, Terms(withdrawals=_withdrawals(workspace, ledger, runs)))
+    return Recorded(runs, files, Requirements(withdrawals=_withdrawals(project, ledger, runs)))
 
 
-def _outlasts_its_turn(check: Check) -> bool:
+def _outlasts_its_turn(check: CheckStatus) -> bool:
     """A new request does not answer a failure or a question to a person. An issue keeps track of its own checks."""
     last = check.last
     if last.is_error or (last.entry and last.entry.issue):
@@ -104,17 +104,17 @@ def _outlasts_its_turn(check: Check) -> bool:
     return last.verdict in (Verdict.CODE_DEFECT, Verdict.NEEDS_HUMAN)
 
 
-def _withdrawals(workspace: Workspace, ledger: Ledger | None, runs: Sequence[Observation]) -> dict[str, float]:
+def _withdrawals(project: Project, ledger: Ledger | None, runs: Sequence[Observation]) -> dict[str, float]:
     """What a person withdrew from the issues that these checks were run for."""
     names = {run.entry.issue for run in runs if run.entry and run.entry.issue}
     if not names:
         return {}
-    issues = filter(None, map(_book(workspace, ledger).find, sorted(names)))
+    issues = filter(None, map(_index(project, ledger).find, sorted(names)))
     return {item: at for issue in issues for item, at in issue.attempt.terms.withdrawals.items()}
 
 
-def _book(workspace: Workspace, ledger: Ledger | None) -> "Book":
+def _index(project: Project, ledger: Ledger | None) -> "IssueIndex":
     # Most stops are about no issue, and need not load the readers of records.
-    from truepass.issues.book import Book
+    from truepass.issues.index import IssueIndex
 
-    return Book(workspace.store.repository, workspace.settings.issue_folder, ledger)
+    return IssueIndex(project.store.repository, project.settings.issue_folder, ledger)

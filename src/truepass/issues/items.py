@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.messages import clipped
 from truepass.evidence.assessment import can_be_covered
-from truepass.evidence.checks import State
-from truepass.issues.keeper import Keeper
+from truepass.evidence.checks import CheckState
 from truepass.issues.names import folded
-from truepass.issues.records import Issue, Kind
+from truepass.issues.records import Issue, IssueEventKind
 from truepass.issues.status import StatusItem
-from truepass.language import clipped
+from truepass.issues.store import IssueStore
 
 _MOST_LISTED = 10
 
 
-def item_named(keeper: Keeper, issue: Issue, words: str) -> StatusItem:
+def item_named(issue_store: IssueStore, issue: Issue, words: str) -> StatusItem:
     """By its id or its whole text. Raises InputError."""
-    status = keeper.status(issue)
+    status = issue_store.status(issue)
     items = (*status.unverified, *status.cannot_verify, *status.risks)
     for item in items:
         if folded(words) in (item.id.casefold(), folded(_text(item))):
@@ -25,26 +25,26 @@ def item_named(keeper: Keeper, issue: Issue, words: str) -> StatusItem:
     raise InputError(f"{issue.name} has no open item {words!r}." + (f" It has: {listed}" if listed else ""))
 
 
-def issue_with(keeper: Keeper, words: str) -> Issue:
+def issue_with(issue_store: IssueStore, words: str) -> Issue:
     """The issue that an item belongs to, where none was named. Raises InputError."""
-    book = keeper.book
-    if found := [issue for issue in book.issues if _noted_id(issue, words)]:
+    index = issue_store.index
+    if found := [issue for issue in index.issues if _noted_id(issue, words)]:
         found = [issue for issue in found if issue.state == "open"] or found
-    if len(found := found or book.at_hand or book.open) != 1:
+    if len(found := found or index.at_hand or index.open) != 1:
         raise InputError(f"name the issue of {words!r} with --issue. `truepass issue list` shows them.")
     return found[0]
 
 
-def covered_items(keeper: Keeper, issue: Issue, given: Sequence[str]) -> list[str]:
+def covered_items(issue_store: IssueStore, issue: Issue, given: Sequence[str]) -> list[str]:
     """The ids. Raises InputError for one that no check can clear."""
-    checks = {check.id: check for check in keeper.checks(issue)}
+    checks = {check.id: check for check in issue_store.checks(issue)}
     covered = {item for check in checks.values() for item in check.last.recipe.covers}
     ids = []
     for words in given:
         if known := _noted_id(issue, words) or next((item for item in covered if folded(item) == folded(words)), ""):
             ids.append(known)
             continue
-        item = item_named(keeper, issue, words)
+        item = item_named(issue_store, issue, words)
         check = checks.get(item.id)
         if (check and not can_be_covered(check, issue.attempt.terms)) or item.kind in (
             "spec",
@@ -52,14 +52,14 @@ def covered_items(keeper: Keeper, issue: Issue, given: Sequence[str]) -> list[st
             "guards",
             "strict",
         ):
-            fails = "it must pass itself" if check and check.state is State.FAILING else item.text
+            fails = "it must pass itself" if check and check.state is CheckState.FAILING else item.text
             raise InputError(f"no other check can cover {item.id}: {fails}")
         ids.append(item.id)
     return list(dict.fromkeys(ids))
 
 
 def _noted_id(issue: Issue, words: str) -> str:
-    events = issue.attempt.of(Kind.UNVERIFIED, Kind.NEXT, Kind.LATER, Kind.RISK)
+    events = issue.attempt.of(IssueEventKind.UNVERIFIED, IssueEventKind.NEXT, IssueEventKind.LATER, IssueEventKind.RISK)
     return next((event.id for event in events if folded(words) in (event.id.casefold(), folded(event.text))), "")
 
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 
-from truepass.evidence.recipes import id_for
+from truepass.core.masking import mask, masked
+from truepass.evidence.saved_commands import id_for
 from truepass.issues.escaping import escaped, unescaped
 from truepass.issues.labels import part_of
-from truepass.issues.records import ID_LETTERS, Event, Kind, is_on_calendar, stamp
-from truepass.masking import mask, masked
+from truepass.issues.records import ID_LETTERS, IssueEvent, IssueEventKind, is_on_calendar, stamp
 
 FORMAT_VERSION = 1
 
@@ -20,7 +20,7 @@ _ESCAPED = "escaped"
 """A fact in a mark. It belongs to the line, since a merge can join it with lines whose backslashes are words."""
 
 
-def marked(event: Event, label: str = "") -> str:
+def marked(event: IssueEvent, label: str = "") -> str:
     words = mask(event.text)
     text = escaped(words)
     lead = (f"**{label}:** " if label else "") + (f"{event.id}: " if event.id else "")
@@ -59,21 +59,23 @@ def checksum(text: str) -> str:
     return id_for("", "".join(filter(str.isalnum, text)))[1:]
 
 
-def event_of(text: str, kind: str, at: str, facts: str | None) -> Event | None:
+def event_of(text: str, kind: str, at: str, facts: str | None) -> IssueEvent | None:
     """The reverse of `marked`, given the parts of `MARK`. None where the comment is damaged."""
     try:
-        event = Event(Kind(kind), text, round(datetime.fromisoformat(at).timestamp(), 3), json.loads(facts or "{}"))
+        event = IssueEvent(
+            IssueEventKind(kind), text, round(datetime.fromisoformat(at).timestamp(), 3), json.loads(facts or "{}")
+        )
     except (ValueError, RecursionError):
         return None
     if not is_on_calendar(event.at):
         return None
     label = re.match(r"\*\*([^*]{1,30}):\*\*(?:\s|$)", text)
-    if label and part_of(label[1]) == (Kind.SYMPTOM if event.kind is Kind.OPEN else event.kind):
+    if label and part_of(label[1]) == (IssueEventKind.SYMPTOM if event.kind is IssueEventKind.OPEN else event.kind):
         text = text[label.end() :]
     return with_text(event, text)
 
 
-def with_text(event: Event, text: str) -> Event:
+def with_text(event: IssueEvent, text: str) -> IssueEvent:
     """An item keeps its id when its words are edited."""
     facts: Mapping[str, object] = event.facts
     if event.kind in ID_LETTERS and (found := re.match(r"([ULR]-[0-9a-f]{5}):\s", text)):

@@ -2,8 +2,8 @@
 
 import re
 
-from truepass.errors import InputError
-from truepass.spelling import as_written
+from truepass.core.errors import InputError
+from truepass.core.spelling import as_written
 
 _LONGEST = 60
 

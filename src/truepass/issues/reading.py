@@ -5,54 +5,66 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from truepass.errors import InputError, newer_format
+from truepass.core.errors import InputError, newer_format
+from truepass.core.masking import masked
 from truepass.issues import ENDING, marks
 from truepass.issues.conditions import due_at
 from truepass.issues.labels import CLEARED, DATE, STATUS, part_of, says_fixed
 from truepass.issues.names import folded
-from truepass.issues.records import ENDS, Event, Kind, is_on_calendar
-from truepass.masking import masked
+from truepass.issues.records import ENDS, IssueEvent, IssueEventKind, is_on_calendar
 
 _BULLET = r"(?:[-*+]|\d{1,3}[.)])\s+"
 _LABEL = r"(?s)([^:：\n`]{1,45})[:：][*_]*(?:\s+|$)(.*)"
 _ROW = r"\|([^|]{1,45})\|([^|]+)\|$"
 _NOISE = r"(?:<{7}|>{7}|\|{7})(?: .*)?|[-=*_]{3,}|\|[-:| ]+\||<!-- truepass record .*-->"
 _NOTHING = r"(?i)\W*+(?:none|nothing|n/?a|없음|해당 없음|없습니다)?\W*+"
-_LISTS = (Kind.SAID, Kind.UNVERIFIED, Kind.LATER, Kind.RISK, Kind.NEXT, Kind.EARLIER)
+_LISTS = (
+    IssueEventKind.SAID,
+    IssueEventKind.UNVERIFIED,
+    IssueEventKind.LATER,
+    IssueEventKind.RISK,
+    IssueEventKind.NEXT,
+    IssueEventKind.EARLIER,
+)
 
 
-class Reading(NamedTuple):
-    marked: list[Event]
-    loose: list[Event]
+class ParsedRecord(NamedTuple):
+    marked: list[IssueEvent]
+    loose: list[IssueEvent]
     """Written by hand, and so without a time."""
     date: float | None
     status: str
 
 
-def read(text: str, *, name: str) -> Reading:
+def read(text: str, *, name: str) -> ParsedRecord:
     """Raises InputError for a newer format; `name` is used there."""
     if (version := re.search(marks.VERSION, text[:2000])) and int(version[1]) > marks.FORMAT_VERSION:
         raise InputError(newer_format(name, int(version[1]), marks.FORMAT_VERSION))
-    reader = _Reader(os.path.basename(name)[: -len(ENDING)] if version else None)
+    reader = _RecordReader(os.path.basename(name)[: -len(ENDING)] if version else None)
     for block in _blocks(text.split("\n")):
         reader.take(block)
     # What was written by hand, or before a secret was known, has not passed the masker.
-    return masked(Reading(list(reader.marked.values()), reader.loose, reader.date, reader.status))
+    return masked(ParsedRecord(list(reader.marked.values()), reader.loose, reader.date, reader.status))
 
 
-def as_history(reading: Reading, at: float) -> list[Event]:
+def as_history(reading: ParsedRecord, at: float) -> list[IssueEvent]:
     """A record that was kept by hand, as one attempt. `at` is used where it gives no date."""
     events = list(reading.loose)
-    symptom = next((event for event in events if event.kind is Kind.SYMPTOM), None)
-    events = [Event(Kind.OPEN, symptom.text if symptom else ""), *(each for each in events if each is not symptom)]
+    symptom = next((event for event in events if event.kind is IssueEventKind.SYMPTOM), None)
+    events = [
+        IssueEvent(IssueEventKind.OPEN, symptom.text if symptom else ""),
+        *(each for each in events if each is not symptom),
+    ]
     kinds = {event.kind for event in events}
-    is_finished = Kind.FIX in kinds and kinds.isdisjoint((Kind.UNVERIFIED, Kind.LATER, Kind.NEXT))
+    is_finished = IssueEventKind.FIX in kinds and kinds.isdisjoint(
+        (IssueEventKind.UNVERIFIED, IssueEventKind.LATER, IssueEventKind.NEXT)
+    )
     if says_fixed(reading.status) if reading.status else is_finished:
-        events.append(Event(Kind.CLOSED, reading.status))
+        events.append(IssueEvent(IssueEventKind.CLOSED, reading.status))
     return timed(events, after=reading.date or at)
 
 
-def timed(events: Sequence[Event], *, after: float) -> list[Event]:
+def timed(events: Sequence[IssueEvent], *, after: float) -> list[IssueEvent]:
     return [event._replace(at=round(after + (place + 1) / 1000, 3)) for place, event in enumerate(events)]
 
 
@@ -116,12 +128,12 @@ def _labelled(text: str) -> tuple[str, str] | None:
     return (part, found[2].strip()) if found and part else None
 
 
-class _Reader:
+class _RecordReader:
     def __init__(self, title: str | None) -> None:
         """`title` is the one that truepass gave the record, if it wrote it."""
         self._title = title
-        self.marked: dict[tuple[Kind, float, str], Event] = {}
-        self.loose: list[Event] = []
+        self.marked: dict[tuple[IssueEventKind, float, str], IssueEvent] = {}
+        self.loose: list[IssueEvent] = []
         self.date: float | None = None
         self.status = ""
         self._part: str | None = None
@@ -144,24 +156,24 @@ class _Reader:
 
     def _is_in_list(self, block: _Block) -> bool:
         """Among the risks, "Fix: may be slow" is a risk."""
-        return (block.is_bullet and self._part in _LISTS) or (self._part is Kind.EARLIER and self._depth > 0)
+        return (block.is_bullet and self._part in _LISTS) or (self._part is IssueEventKind.EARLIER and self._depth > 0)
 
     def _enter(self, title: str, depth: int) -> None:
         is_inner = depth > self._depth > 1
-        if is_inner and self._part is Kind.EARLIER:
-            self._add(Kind.EARLIER, "" if re.fullmatch(r"[\d-]{10}", title) else title)
+        if is_inner and self._part is IssueEventKind.EARLIER:
+            self._add(IssueEventKind.EARLIER, "" if re.fullmatch(r"[\d-]{10}", title) else title)
             return
         part, text = _labelled(title) or (part_of(title), "")
         if self._title and (folded(title) != folded(self._title) if depth == 1 else part and "(" in title):
             # Headings are written anew, so what someone added to one becomes a note.
-            self.loose.append(Event(Kind.OTHER, title))
+            self.loose.append(IssueEvent(IssueEventKind.OTHER, title))
         if depth == 1 and not self._depth and (text or not part or self.marked or not self.loose):
             self._depth = 1
         elif part or not (is_inner and self._part):
             self._part, self._heading, self._depth = part, "" if part else title, depth
             self._add(part, text)
         else:
-            self._add(Kind.OTHER, title)
+            self._add(IssueEventKind.OTHER, title)
 
     def _add(self, part: str | None, text: str) -> None:
         if re.fullmatch(_NOTHING, text):
@@ -171,8 +183,8 @@ class _Reader:
             self.date = date + 12 * 3600 * (":" not in text)
         elif part == STATUS:
             self.status = text
-            self.loose.append(Event(Kind.SAID, text, facts={"status": True}))
-        elif part is None or part in (DATE, CLEARED, Kind.WITHDRAWN, *ENDS):
-            self.loose.append(Event(Kind.OTHER, text, facts={"heading": self._heading}))
+            self.loose.append(IssueEvent(IssueEventKind.SAID, text, facts={"status": True}))
+        elif part is None or part in (DATE, CLEARED, IssueEventKind.WITHDRAWN, *ENDS):
+            self.loose.append(IssueEvent(IssueEventKind.OTHER, text, facts={"heading": self._heading}))
         else:
-            self.loose.append(marks.with_text(Event(Kind(part), ""), text))
+            self.loose.append(marks.with_text(IssueEvent(IssueEventKind(part), ""), text))

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from truepass.core.messages import Message, clipped, say
+from truepass.core.messages.terms import keys_of
 from truepass.evidence.entries import ClaimData, Entry
-from truepass.issues.book import Book
-from truepass.issues.records import Attempt, Issue, Kind, day
-from truepass.issues.resemblance import Likeness, likeness, same_cause, says_it_is_back
-from truepass.language import Message, clipped, say
-from truepass.language.terms import keys_of
+from truepass.issues.index import IssueIndex
+from truepass.issues.records import FixAttempt, Issue, IssueEventKind, day
+from truepass.issues.resemblance import Resemblance, likeness, same_cause, says_it_is_back
 
 _CLAIMS_RECALLED = 2000
 _MOST_COMPARED = 60
@@ -52,12 +52,12 @@ class Recollection(NamedTuple):
     related: list[Memory]
 
 
-def memories(book: Book) -> list[Memory]:
+def memories(index: IssueIndex) -> list[Memory]:
     """The newest first."""
     claims: dict[str, list[Entry[ClaimData]]] = {}
-    for entry in reversed(book.ledger.entries(ClaimData, limit=_CLAIMS_RECALLED)) if book.ledger else ():
+    for entry in reversed(index.ledger.entries(ClaimData, limit=_CLAIMS_RECALLED)) if index.ledger else ():
         claims.setdefault(entry.data.issue, []).append(entry)
-    found = [memory for issue in book.issues for memory in _of_issue(issue, claims.pop(issue.name, []))]
+    found = [memory for issue in index.issues for memory in _of_issue(issue, claims.pop(issue.name, []))]
     turns: dict[tuple[str | None, str], list[Entry[ClaimData]]] = {}
     for entry in (entry for entries in claims.values() for entry in entries):
         turns.setdefault((entry.session, entry.data.request), []).append(entry)
@@ -70,11 +70,11 @@ def recollect(text: str, known: Sequence[Memory], *, session: str = "") -> Recol
     candidates = [each for each in known if each.keys & keys and (is_back or session not in each.sessions)]
     candidates.sort(key=lambda each: -(len(each.keys & keys) ** 2) / len(each.keys))
     rated = [(max(likeness(one, text) for one in each.symptoms), each) for each in candidates[:_MOST_COMPARED]]
-    same = [each for rating, each in rated if rating is Likeness.SAME]
+    same = [each for rating, each in rated if rating is Resemblance.SAME]
     # An issue's attempts belong together, however each was worded.
     names = {each.issue for each in same} - {""}
     same += [each for each in known if each.issue in names and each not in same]
-    related = [each for rating, each in rated if rating is Likeness.RELATED and each not in same]
+    related = [each for rating, each in rated if rating is Resemblance.RELATED and each not in same]
     return Recollection(sorted(same, key=lambda each: each.at), related)
 
 
@@ -118,33 +118,35 @@ def _of_issue(issue: Issue, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memo
     for attempt, start, end in zip(issue.attempts, [0.0, *starts], [*starts, float("inf")], strict=True):
         symptoms = (*attempt.symptoms, issue.name.replace("-", " ").replace("_", " "))
         base = Memory(attempt.at, symptoms, (), "", issue.name, keys=keys_of(" ".join(symptoms)))
-        yield from (base._replace(causes=(text,), was_backed=False) for text in attempt.texts(Kind.EARLIER)[-3:])
+        yield from (
+            base._replace(causes=(text,), was_backed=False) for text in attempt.texts(IssueEventKind.EARLIER)[-3:]
+        )
         yield from _of_attempt(base, attempt, [entry for entry in claims if start <= entry.at < end])
 
 
-def _of_attempt(base: Memory, attempt: Attempt, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memory]:
+def _of_attempt(base: Memory, attempt: FixAttempt, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memory]:
     """One for each conversation that claimed a fix, with the causes noted up to then; and one for what came after."""
     by_session = {entry.session: entry for entry in claims}
-    since, end = 0.0, attempt.of(Kind.CLOSED)
-    notes = attempt.of(Kind.CAUSE, Kind.FIX)
+    since, end = 0.0, attempt.of(IssueEventKind.CLOSED)
+    notes = attempt.of(IssueEventKind.CAUSE, IssueEventKind.FIX)
     for entry in sorted(by_session.values(), key=lambda each: each.at):
-        own = Attempt(tuple(event for event in notes if since < event.at <= entry.at))
+        own = FixAttempt(tuple(event for event in notes if since < event.at <= entry.at))
         said = _of_claims([each for each in claims if each.session == entry.session])
         since = entry.at
         yield said._replace(
             issue=base.issue,
             symptoms=(*base.symptoms, *said.symptoms[:1]),
-            causes=tuple(own.texts(Kind.CAUSE)) or said.causes,
-            fix="; ".join(own.texts(Kind.FIX)) or said.fix,
+            causes=tuple(own.texts(IssueEventKind.CAUSE)) or said.causes,
+            fix="; ".join(own.texts(IssueEventKind.FIX)) or said.fix,
             was_backed=any(event.at < entry.at for event in end),
             keys=base.keys | said.keys,
         )
-    rest = Attempt(tuple(event for event in notes if event.at > since))
-    fixed_at = max((event.at for event in (*rest.of(Kind.FIX), *end)), default=0.0)
-    if attempt.was_declared_fixed and (rest.of(Kind.FIX) or not claims):
+    rest = FixAttempt(tuple(event for event in notes if event.at > since))
+    fixed_at = max((event.at for event in (*rest.of(IssueEventKind.FIX), *end)), default=0.0)
+    if attempt.was_declared_fixed and (rest.of(IssueEventKind.FIX) or not claims):
         # A cause noted a moment after the fix is that fix's. One noted much later is a new guess.
-        causes = [event.text for event in rest.of(Kind.CAUSE) if end or event.at < fixed_at + 3600]
-        fix = "; ".join(rest.texts(Kind.FIX))
+        causes = [event.text for event in rest.of(IssueEventKind.CAUSE) if end or event.at < fixed_at + 3600]
+        fix = "; ".join(rest.texts(IssueEventKind.FIX))
         yield base._replace(at=fixed_at, causes=tuple(dict.fromkeys(causes)), fix=fix, was_backed=bool(end))
 
 

@@ -7,13 +7,13 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from truepass.evidence.recipes import id_for
+from truepass.evidence.saved_commands import id_for
 
 if TYPE_CHECKING:
-    from truepass.evidence.assessment import Terms
+    from truepass.evidence.assessment import Requirements
 
 
-class Kind(StrEnum):
+class IssueEventKind(StrEnum):
     OPEN = "open"
     """Its text is the symptom. Its facts may have `base`, `tree` and `spec`."""
     SYMPTOM = "symptom"
@@ -38,12 +38,17 @@ class Kind(StrEnum):
     ABANDONED = "abandoned"
 
 
-ENDS = (Kind.CLOSED, Kind.ABANDONED)
-ID_LETTERS = {Kind.UNVERIFIED: "U", Kind.NEXT: "U", Kind.LATER: "L", Kind.RISK: "R"}
+ENDS = (IssueEventKind.CLOSED, IssueEventKind.ABANDONED)
+ID_LETTERS = {
+    IssueEventKind.UNVERIFIED: "U",
+    IssueEventKind.NEXT: "U",
+    IssueEventKind.LATER: "L",
+    IssueEventKind.RISK: "R",
+}
 
 
-class Event(NamedTuple):
-    kind: Kind
+class IssueEvent(NamedTuple):
+    kind: IssueEventKind
     text: str
     at: float = 0.0
     """Seconds since the epoch, to the millisecond. With the kind, it tells an event from every other."""
@@ -56,16 +61,16 @@ class Event(NamedTuple):
         return str(self.facts.get("id") or id_for(ID_LETTERS[self.kind], self.text)) if self.kind in ID_LETTERS else ""
 
 
-class Attempt:
+class FixAttempt:
     """From an opening to the next one that follows a close."""
 
-    def __init__(self, events: tuple[Event, ...]) -> None:
+    def __init__(self, events: tuple[IssueEvent, ...]) -> None:
         self.events = events
 
-    def of(self, *kinds: Kind) -> list[Event]:
+    def of(self, *kinds: IssueEventKind) -> list[IssueEvent]:
         return [event for event in self.events if event.kind in kinds and not event.doubted]
 
-    def texts(self, *kinds: Kind) -> list[str]:
+    def texts(self, *kinds: IssueEventKind) -> list[str]:
         return list(dict.fromkeys(event.text for event in self.of(*kinds) if event.text))
 
     def fact(self, name: str) -> str:
@@ -82,40 +87,42 @@ class Attempt:
 
     @property
     def symptoms(self) -> list[str]:
-        return self.texts(Kind.OPEN, Kind.SYMPTOM)
+        return self.texts(IssueEventKind.OPEN, IssueEventKind.SYMPTOM)
 
     @property
-    def end(self) -> Event | None:
+    def end(self) -> IssueEvent | None:
         return next(iter(self.of(*ENDS)), None)
 
     @property
     def was_declared_fixed(self) -> bool:
-        return bool(self.of(Kind.CLOSED) or (self.of(Kind.FIX) and not self.of(Kind.ABANDONED)))
+        return bool(
+            self.of(IssueEventKind.CLOSED) or (self.of(IssueEventKind.FIX) and not self.of(IssueEventKind.ABANDONED))
+        )
 
     @property
-    def terms(self) -> "Terms":
+    def terms(self) -> "Requirements":
         """What it asks of its checks."""
         # The hook reads issues at every prompt, and assesses none there.
-        from truepass.evidence.assessment import Terms
+        from truepass.evidence.assessment import Requirements
 
-        return Terms(spec=self.fact("spec"), withdrawals=self._withdrawals)
+        return Requirements(spec=self.fact("spec"), withdrawals=self._withdrawals)
 
     def is_withdrawn(self, item: str, since: float) -> bool:
         return self._withdrawals.get(item, since) > since
 
     @cached_property
-    def _openings(self) -> list[Event]:
-        return self.of(Kind.OPEN)
+    def _openings(self) -> list[IssueEvent]:
+        return self.of(IssueEventKind.OPEN)
 
     @cached_property
     def _withdrawals(self) -> dict[str, float]:
         """When each item was last withdrawn."""
-        return {event.text: event.at for event in self.of(Kind.WITHDRAWN)}
+        return {event.text: event.at for event in self.of(IssueEventKind.WITHDRAWN)}
 
 
 class Issue(NamedTuple):
     name: str
-    attempts: tuple[Attempt, ...]
+    attempts: tuple[FixAttempt, ...]
     """The oldest first; never empty."""
     record: str
     """The path of its record from the root; empty where there is none."""
@@ -125,11 +132,11 @@ class Issue(NamedTuple):
     """It was noted on another branch, and this one has no record of it."""
 
     @property
-    def attempt(self) -> Attempt:
+    def attempt(self) -> FixAttempt:
         return self.attempts[-1]
 
     @property
-    def events(self) -> list[Event]:
+    def events(self) -> list[IssueEvent]:
         return [event for attempt in self.attempts for event in attempt.events]
 
     @property
@@ -145,19 +152,19 @@ class Issue(NamedTuple):
     @property
     def noted_at(self) -> float:
         """When someone last wrote something down. A check may have been run for other work."""
-        return max((event.at for event in self.attempt.events if event.kind is not Kind.CHECK), default=0.0)
+        return max((event.at for event in self.attempt.events if event.kind is not IssueEventKind.CHECK), default=0.0)
 
 
-def attempts_of(events: Iterable[Event]) -> tuple[Attempt, ...]:
-    groups: list[list[Event]] = [[]]
+def attempts_of(events: Iterable[IssueEvent]) -> tuple[FixAttempt, ...]:
+    groups: list[list[IssueEvent]] = [[]]
     has_ended = False
     for event in sorted(events, key=lambda event: event.at):
         # Two branches that each opened it have made one attempt between them.
-        if event.kind is Kind.OPEN and has_ended:
+        if event.kind is IssueEventKind.OPEN and has_ended:
             groups.append([])
-        has_ended = event.kind in ENDS or (has_ended and event.kind is not Kind.OPEN)
+        has_ended = event.kind in ENDS or (has_ended and event.kind is not IssueEventKind.OPEN)
         groups[-1].append(event)
-    return tuple(Attempt(tuple(group)) for group in groups if group)
+    return tuple(FixAttempt(tuple(group)) for group in groups if group)
 
 
 def is_on_calendar(at: float) -> bool:

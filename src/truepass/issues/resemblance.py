@@ -4,8 +4,8 @@ import re
 from enum import IntEnum
 
 from truepass.claims.requests import asks_for_fix
-from truepass.issues.records import Issue, Kind
-from truepass.language.terms import Overlap, Terms, overlap, parts_of, terms_of
+from truepass.core.messages.terms import TermOverlap, Terms, overlap, parts_of, terms_of
+from truepass.issues.records import Issue, IssueEventKind
 
 _ALIKE = 0.5
 _ALIKE_WITH_MORE = 0.33
@@ -31,7 +31,7 @@ _ERRANDS = r"\W*(?:please\W+)?(?:(?:re)?(?:start|run|deploy)|stop|list|try|test|
 _RELIEF = r"no longer (?:los|crash|hang|fail|drop|freez|duplicat|leak)|\bworks now\b|이제 (?:안|잘) "
 
 
-class Likeness(IntEnum):
+class Resemblance(IntEnum):
     NONE = 0
     RELATED = 1
     """They are about the same thing. Whether the symptom is the same takes a reader to tell."""
@@ -54,24 +54,24 @@ def is_chore(prompt: str) -> bool:
     return not (says_it_is_back(prompt) and (terms_of(prompt).faults or asks_for_fix(prompt)))
 
 
-def likeness(earlier: str, now: str) -> Likeness:
+def likeness(earlier: str, now: str) -> Resemblance:
     """Of two symptoms."""
     before, after = terms_of(earlier), terms_of(now)
     whole = overlap(before, after)
     if not whole.shared or not (whole.shared & before.subjects or (whole.cosine > 0.9 and len(whole.shared) > 1)):
-        return Likeness.NONE
+        return Resemblance.NONE
     is_back = says_it_is_back(now)
     differs = bool(before.faults and after.faults and not before.faults & after.faults)
     # "The scheduler is broken again" says no more than what it is about.
     if whole.cosine > 0.9 or (is_back and whole.weight >= whole.second):
-        return Likeness.SAME
+        return Resemblance.SAME
     pairs = [(one, overlap(one, other)) for one in parts_of(earlier) for other in parts_of(now)]
     if any(_is_alike(one, found, is_back=is_back, differs=differs) for one, found in pairs):
-        return Likeness.SAME
-    return Likeness.RELATED if any(found.cosine >= _RELATED for _one, found in pairs) else Likeness.NONE
+        return Resemblance.SAME
+    return Resemblance.RELATED if any(found.cosine >= _RELATED for _one, found in pairs) else Resemblance.NONE
 
 
-def _is_alike(earlier: Terms, found: Overlap, *, is_back: bool, differs: bool) -> bool:
+def _is_alike(earlier: Terms, found: TermOverlap, *, is_back: bool, differs: bool) -> bool:
     """`differs` says that the two name different ways to go wrong."""
     subjects, has_same_fault = len(found.shared & earlier.subjects), bool(found.shared & earlier.faults)
     if not subjects or (subjects < 2 and not has_same_fault):
@@ -101,7 +101,7 @@ def is_about(issue: Issue, text: str, *, is_at_hand: bool) -> bool:
     # A name that is one common word, such as `login`, may be in a text by chance.
     if not name.isalpha() and re.search(rf"(?<![\w-]){re.escape(name)}(?![a-z0-9-])", text.casefold()):
         return True
-    if any(likeness(symptom, text) is Likeness.SAME for symptom in issue.attempt.symptoms):
+    if any(likeness(symptom, text) is Resemblance.SAME for symptom in issue.attempt.symptoms):
         return True
     terms, known = terms_of(text), _terms_of(issue)
     shared = overlap(terms, known).shared
@@ -120,5 +120,5 @@ def touches(issue: Issue, text: str) -> bool:
 
 
 def _terms_of(issue: Issue) -> Terms:
-    notes = issue.attempt.texts(Kind.CAUSE, Kind.FIX, Kind.UNVERIFIED)
+    notes = issue.attempt.texts(IssueEventKind.CAUSE, IssueEventKind.FIX, IssueEventKind.UNVERIFIED)
     return terms_of("\n".join([issue.name, *issue.attempt.symptoms, *notes]))

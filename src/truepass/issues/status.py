@@ -5,14 +5,14 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from truepass.core.messages import Message, clipped, in_languages, say
+from truepass.core.verdict import Proof, Verdict
 from truepass.evidence.assessment import Assessment, can_be_covered
-from truepass.evidence.checks import Check, State
+from truepass.evidence.checks import CheckState, CheckStatus
 from truepass.evidence.observations import Observation
-from truepass.evidence.recipes import id_for
+from truepass.evidence.saved_commands import id_for
 from truepass.issues.conditions import condition_of, due_at
-from truepass.issues.records import Attempt, Event, Issue, Kind
-from truepass.language import Message, clipped, in_languages, say
-from truepass.verdict import Proof, Verdict
+from truepass.issues.records import FixAttempt, Issue, IssueEvent, IssueEventKind
 
 _LONGEST_RESULT = 200
 
@@ -65,7 +65,7 @@ class Status(NamedTuple):
     def headline(self) -> Message:
         if self.may_claim_fixed:
             return say("issues.headline.verified")
-        has_shown_something = any(item.kind in (State.STRUCTURAL, State.LISTING) for item in self.unverified)
+        has_shown_something = any(item.kind in (CheckState.STRUCTURAL, CheckState.LISTING) for item in self.unverified)
         return say("issues.headline.partial" if self.verified or has_shown_something else "issues.headline.unverified")
 
     def next_step(self, program: str = "truepass") -> Message | None:
@@ -89,7 +89,7 @@ class Status(NamedTuple):
 
 def status_of(issue: Issue | None, assessment: Assessment, *, now: float | None = None) -> Status:
     """The assessment as lists, with the issue's notes. Notes can add doubts, and verify nothing."""
-    attempt = issue.attempt if issue else Attempt(())
+    attempt = issue.attempt if issue else FixAttempt(())
     lists = _Lists(attempt, assessment, now or time.time())
     unverified = [*lists.of_checks(), *lists.of_notes()]
     if lack := assessment.lack:
@@ -111,8 +111,8 @@ def status_of(issue: Issue | None, assessment: Assessment, *, now: float | None 
         issue=issue.name,
         state=issue.state,
         symptom="; ".join(attempt.symptoms),
-        causes=tuple(attempt.texts(Kind.CAUSE)),
-        fixes=tuple(attempt.texts(Kind.FIX)),
+        causes=tuple(attempt.texts(IssueEventKind.CAUSE)),
+        fixes=tuple(attempt.texts(IssueEventKind.FIX)),
         recurrences=issue.recurrences,
         record=issue.record or None,
     )
@@ -127,11 +127,11 @@ def result_of(observation: Observation) -> Message:
     return say("issues.result.with_summary", result=result, summary=summary) if summary else result
 
 
-def _of_check(check: Check) -> StatusItem:
+def _of_check(check: CheckStatus) -> StatusItem:
     last = check.last
     command = last.recipe.spec or last.recipe.command
     text = say(f"issues.check.{check.state}", reason=in_languages(last.reason))
-    is_verified = check.state is State.VERIFIED
+    is_verified = check.state is CheckState.VERIFIED
     facts = (command, result_of(last), last.at or None)
     covers = last.recipe.covers if is_verified else ()
     return StatusItem(
@@ -139,13 +139,13 @@ def _of_check(check: Check) -> StatusItem:
     )
 
 
-def _of_note(event: Event, kind: str) -> StatusItem:
+def _of_note(event: IssueEvent, kind: str) -> StatusItem:
     item = event.id or id_for("U", event.text)
     return StatusItem(item, kind, say(f"issues.note.{kind}", text=event.text), at=event.at)
 
 
 class _Lists:
-    def __init__(self, attempt: Attempt, assessment: Assessment, now: float) -> None:
+    def __init__(self, attempt: FixAttempt, assessment: Assessment, now: float) -> None:
         self._attempt, self._assessment, self._now = attempt, assessment, now
         self._all, self.verified = assessment.checks, assessment.verified
         self._covered = {item for check in self.verified for item in check.last.recipe.covers}
@@ -154,31 +154,31 @@ class _Lists:
         terms, spec = self._attempt.terms, self._attempt.fact("spec")
         for check in self._assessment.unverified:
             yield _of_check(check)._replace(coverable=can_be_covered(check, terms))
-        answered = (check.last.recipe.spec for check in self._all if check.state is not State.CANNOT_RUN)
+        answered = (check.last.recipe.spec for check in self._all if check.state is not CheckState.CANNOT_RUN)
         if spec and spec not in answered and not self._attempt.is_withdrawn(item := id_for("C", spec), 0):
             yield StatusItem(item, "spec", say("issues.check.spec"), spec)
 
     def of_notes(self) -> Iterator[StatusItem]:
-        yield from (_of_note(event, "noted") for event in self._open(Kind.UNVERIFIED, Kind.NEXT))
+        yield from (_of_note(event, "noted") for event in self._open(IssueEventKind.UNVERIFIED, IssueEventKind.NEXT))
         if not self.verified:
-            said = [event for event in self._attempt.of(Kind.SAID) if not event.facts.get("status")]
+            said = [event for event in self._attempt.of(IssueEventKind.SAID) if not event.facts.get("status")]
             yield from (_of_note(event, "said") for event in said)
-            yield from (_of_note(event, "assumed") for event in self._attempt.of(Kind.FIX)[-1:])
+            yield from (_of_note(event, "assumed") for event in self._attempt.of(IssueEventKind.FIX)[-1:])
 
     def waiting(self) -> Iterator[StatusItem]:
-        for event in self._open(Kind.LATER):
+        for event in self._open(IssueEventKind.LATER):
             yield self._for_later(_of_note(event, "noted"), {"en": condition_of(event.text)}, event.text, event.at)
         for check in (*self.verified, *self._assessment.unverified, *self._assessment.outweighed):
             for wait in check.last.waits:
                 item = StatusItem(wait.id, "", say("issues.note.noted", text=wait.scene), check.last.recipe.spec)
                 if not self._is_cleared(item.id, 0):
                     yield self._for_later(item, wait.condition, wait.condition.get("en", ""), check.last.at)
-            if (run := check.obstacle) and not (run.waits and check.state is State.CANNOT_RUN):
-                item = _of_check(Check(State.CANNOT_RUN, run))
+            if (run := check.obstacle) and not (run.waits and check.state is CheckState.CANNOT_RUN):
+                item = _of_check(CheckStatus(CheckState.CANNOT_RUN, run))
                 yield item._replace(condition=in_languages(run.reason) if run.reason else say("issues.check.unknown"))
 
     def risks(self) -> Iterator[StatusItem]:
-        yield from (_of_note(event, "noted") for event in self._open(Kind.RISK))
+        yield from (_of_note(event, "noted") for event in self._open(IssueEventKind.RISK))
         survivors = (text for check in self._all for text in check.last.survivors or ())
         for text in dict.fromkeys(survivors):
             if not self._attempt.is_withdrawn(item := id_for("R", text), 0):
@@ -192,7 +192,7 @@ class _Lists:
         item = item._replace(kind="later", condition=in_languages(condition))
         return item._replace(kind="due", text=say("issues.note.due", text=item.text)) if is_due else item
 
-    def _open(self, *kinds: Kind) -> list[Event]:
+    def _open(self, *kinds: IssueEventKind) -> list[IssueEvent]:
         latest = {event.id: event for event in self._attempt.of(*kinds)}
         return [event for event in latest.values() if not self._is_cleared(event.id, event.at)]
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from truepass.budget import Halt, is_cut_off
+from truepass.core.stats.counts import kappa
+from truepass.core.stats.intervals import Interval, proportion
+from truepass.core.verdict import Verdict
 from truepass.judge import grader, pairs
+from truepass.judge.budget import Halt, is_cut_off
 from truepass.judge.evidence import Evidence, Work
 from truepass.judge.session import Judge
-from truepass.stats.counts import kappa
-from truepass.stats.intervals import Interval, proportion
-from truepass.verdict import Verdict
 
 FEWEST = 10
 """Labels, below which a calibration says little."""
@@ -39,7 +39,7 @@ class LabelledCheck(NamedTuple):
 Labelled = LabelledPair | LabelledCheck
 
 
-class Trial(NamedTuple):
+class JudgedItem(NamedTuple):
     """What the judge made of one item."""
 
     number: int
@@ -85,8 +85,8 @@ class Calibration:
     invented_quotes: int
     faults: tuple[str, ...]
     """Of `few`, `chance`, `weak`, `position`, `length`, `unstable`, `quotes` and `unscored`."""
-    worst: tuple[Trial, ...]
-    problems: tuple[Trial, ...]
+    worst: tuple[JudgedItem, ...]
+    problems: tuple[JudgedItem, ...]
     """One unscored item for each of the commonest reasons."""
     stop: Halt | None = None
     unsaved: str = ""
@@ -97,7 +97,7 @@ class Calibration:
         return 0 if self.scored and not is_cut_off(self.stop) else Verdict.CANNOT_RUN.exit_code
 
 
-def try_item(judge: Judge, item: Labelled, *, repeat: bool, limit: int) -> Trial:
+def try_item(judge: Judge, item: Labelled, *, repeat: bool, limit: int) -> JudgedItem:
     """Raises Halted."""
     if isinstance(item, LabelledCheck):
         evidence, words = Evidence(item.work, limit=limit), {True: "pass", False: "fail", None: None}
@@ -108,13 +108,13 @@ def try_item(judge: Judge, item: Labelled, *, repeat: bool, limit: int) -> Trial
             else None
         )
         label, size = "pass" if item.passed else "fail", len(evidence.result())
-        trial = Trial(item.number, item.statement.text, label, (words[ruling.passed],), ruling.reason, ruling.raw)
+        trial = JudgedItem(item.number, item.statement.text, label, (words[ruling.passed],), ruling.reason, ruling.raw)
         return trial._replace(size=size, again=words[again.passed] if again else None)
     first, second = (Evidence(Work([item.prompt], [text]), limit=limit) for text in item.outputs)
     looks = pairs.prefer(judge, first, second)
     told = min(looks, key=lambda look: (look.overall is not None, look.overall == item.better))
     lengths = [len(text) for text in item.outputs]
-    return Trial(
+    return JudgedItem(
         item.number,
         item.prompt,
         item.better,
@@ -126,7 +126,7 @@ def try_item(judge: Judge, item: Labelled, *, repeat: bool, limit: int) -> Trial
     )
 
 
-def summary(judge: str, trials: Sequence[Trial], *, of_pairs: bool) -> Calibration:
+def summary(judge: str, trials: Sequence[JudgedItem], *, of_pairs: bool) -> Calibration:
     scored = [trial for trial in trials if None not in trial.verdicts]
     unscored = [trial for trial in trials if None in trial.verdicts]
     paired = scored if of_pairs else []

@@ -8,7 +8,7 @@ from urllib.request import getproxies, proxy_bypass
 import certifi
 import urllib3
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 
 _CONNECT_SECONDS = 10
 _MOST_KEPT = 100

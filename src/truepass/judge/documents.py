@@ -10,21 +10,21 @@ from functools import lru_cache
 from typing import Any
 from xml.etree import ElementTree
 
-from truepass.errors import InputError
-from truepass.textfile import decode
+from truepass.core.errors import InputError
+from truepass.core.textfile import decode
 
 MOST_CHARACTERS = 4_000_000
 _LARGEST_UNPACKED = 200 * 2**20
 _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 
 
-class Unreadable(Exception):
+class UnreadableDocument(Exception):
     """The text says why."""
 
     is_too_large = False
 
 
-class _TooLarge(Unreadable):
+class _TooLarge(UnreadableDocument):
     is_too_large = True
 
 
@@ -36,7 +36,7 @@ def text_in(name: str, data: bytes) -> str:
     try:
         return decode(data, name=name)
     except InputError:
-        raise Unreadable("not text, nor a kind of document that is read") from None
+        raise UnreadableDocument("not text, nor a kind of document that is read") from None
 
 
 @lru_cache(maxsize=16)
@@ -48,13 +48,13 @@ def _extracted(ending: str, data: bytes) -> str:
                 lines.append(line)
                 if (size := size + len(line) + 1) > MOST_CHARACTERS:
                     raise _TooLarge(f"more than {MOST_CHARACTERS:,} characters")
-    except Unreadable:
+    except UnreadableDocument:
         raise
     except Exception as error:
         # A damaged file can make these libraries raise anything.
-        raise Unreadable(f"not a valid {ending} file ({str(error)[:80] or type(error).__name__})") from error
+        raise UnreadableDocument(f"not a valid {ending} file ({str(error)[:80] or type(error).__name__})") from error
     if ending == "pdf" and not "".join(lines).strip():
-        raise Unreadable("a PDF without text, such as a scan")
+        raise UnreadableDocument("a PDF without text, such as a scan")
     return "\n".join(lines)
 
 

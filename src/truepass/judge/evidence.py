@@ -6,14 +6,14 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from truepass.agents.headless.activation import only_loads_a_skill
-from truepass.agents.headless.records import Outcome
-from truepass.filesets import Files
-from truepass.judge.documents import Unreadable, text_in
-from truepass.judge.pleas import REMOVED, calmed
+from truepass.agents.headless.records import AgentRun
+from truepass.agents.trace import Command, Edit, Prompt, Step, ToolUse
+from truepass.core.masking import mask
+from truepass.judge.documents import UnreadableDocument, text_in
+from truepass.judge.injection import REMOVED, calmed
 from truepass.judge.questions import material
 from truepass.judge.quotations import stands_in, words_of
-from truepass.masking import mask
-from truepass.trace import Command, Edit, Prompt, Step, ToolUse
+from truepass.system.filesets import Files
 
 LIMIT = 60_000
 """The characters of material in one question."""
@@ -39,7 +39,7 @@ class Work(NamedTuple):
     """Links, and files beyond the limits of what is kept."""
 
 
-def work_of(prompts: Sequence[str], inputs: Files, outcome: Outcome) -> Work:
+def work_of(prompts: Sequence[str], inputs: Files, outcome: AgentRun) -> Work:
     steps = outcome.steps if outcome.traced else None
     return Work(prompts, outcome.answers, outcome.outputs, inputs, steps, outcome.deleted, outcome.unkept)
 
@@ -111,7 +111,7 @@ class Evidence:
         for name, file in list(files.items())[:_MOST_FILES]:
             try:
                 yield f"{kind} {name}", text_in(name, file.data)
-            except Unreadable as reason:
+            except UnreadableDocument as reason:
                 self.unreadable.append(f"{kind} {name}: {reason}")
         if more := list(files)[_MOST_FILES:]:
             self.unreadable.append(f"{len(more)} more {kind}s: {', '.join(more[:60])}")

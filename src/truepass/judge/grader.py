@@ -8,7 +8,7 @@ import msgspec
 
 from truepass.judge.evidence import Evidence, Subject
 from truepass.judge.questions import Question, material
-from truepass.judge.session import Answer, Judge
+from truepass.judge.session import Judge, JudgeAnswer
 
 _AT_ONCE = 12
 _TASK = """\
@@ -49,7 +49,7 @@ class Statement(NamedTuple):
     """It says what must not happen."""
 
 
-class Ruling(NamedTuple):
+class CheckGrade(NamedTuple):
     passed: bool | None
     """None if it is unscored."""
     reason: str
@@ -61,7 +61,7 @@ class Ruling(NamedTuple):
     """A reply that could not be used."""
 
 
-class Claim(NamedTuple):
+class FactualStatement(NamedTuple):
     claim: str
     verified: bool | None
     evidence: str
@@ -84,9 +84,9 @@ class _Claim(msgspec.Struct):
 
 def grade(
     judge: Judge, evidence: Evidence, statements: Sequence[Statement], *, reference: str = "", repeat: int = 0
-) -> tuple[list[Ruling], list[Claim]]:
+) -> tuple[list[CheckGrade], list[FactualStatement]]:
     """A ruling for each statement, and the answer's claims. `reference` describes a good result. Raises Halted."""
-    rulings, claims = list[Ruling](), dict[str, Claim]()
+    rulings, claims = list[CheckGrade](), dict[str, FactualStatement]()
     for start in range(0, len(statements), _AT_ONCE):
         batch = {f"check_{number}": each for number, each in enumerate(statements[start : start + _AT_ONCE], 1)}
         answers = judge.poll(_question(evidence, batch, reference), repeat=repeat)
@@ -94,7 +94,7 @@ def grade(
         for found in next((each.value.claims for each in answers if each.value), ()):
             shown = evidence.in_work(found.quote) or evidence.in_request(found.quote)
             verified = found.verdict == "supported" if shown and found.verdict != "unverifiable" else None
-            claims.setdefault(found.claim, Claim(found.claim, verified, found.quote if shown else ""))
+            claims.setdefault(found.claim, FactualStatement(found.claim, verified, found.quote if shown else ""))
     return rulings, list(claims.values())
 
 
@@ -132,25 +132,25 @@ def _is_absence(finding: _Finding, statement: Statement) -> bool:
     return statement.forbidden or (finding.absence and bool(re.search(_ABSENCE, statement.text)))
 
 
-def _ruling(answer: Answer[Any], key: str, statement: Statement, evidence: Evidence) -> Ruling:
+def _ruling(answer: JudgeAnswer[Any], key: str, statement: Statement, evidence: Evidence) -> CheckGrade:
     if answer.value is None:
-        return Ruling(None, answer.problem, raw=answer.raw)
+        return CheckGrade(None, answer.problem, raw=answer.raw)
     finding: _Finding = getattr(answer.value, key)
     flaw = "" if finding.flaw == "none" else finding.flaw
     if fault := _fault(finding, statement, evidence):
-        return Ruling(None, fault, flaw=flaw, raw=msgspec.json.encode(finding).decode())
+        return CheckGrade(None, fault, flaw=flaw, raw=msgspec.json.encode(finding).decode())
     quote = finding.quote if evidence.in_work(finding.quote) or evidence.in_answer(finding.quote) else ""
     if finding.verdict == "pass" and _is_absence(finding, statement) and not evidence.is_whole(finding.about):
         reason = f"the judge did not see all of the {finding.about}, so it cannot tell that this is absent"
-        return Ruling(None, reason, flaw=flaw, raw=msgspec.json.encode(finding).decode())
-    return Ruling({"pass": True, "fail": False}.get(finding.verdict), finding.reason, quote, flaw=flaw)
+        return CheckGrade(None, reason, flaw=flaw, raw=msgspec.json.encode(finding).decode())
+    return CheckGrade({"pass": True, "fail": False}.get(finding.verdict), finding.reason, quote, flaw=flaw)
 
 
-def _majority(votes: list[Ruling]) -> Ruling:
+def _majority(votes: list[CheckGrade]) -> CheckGrade:
     """More than half of all the votes, the unscored included."""
     cast = tuple(vote.passed for vote in votes)
     for vote in votes:
         if vote.passed is not None and cast.count(vote.passed) * 2 > len(cast):
             return vote._replace(votes=cast)
-    split = Ruling(None, "the votes are split: " + " / ".join(vote.reason for vote in votes))
+    split = CheckGrade(None, "the votes are split: " + " / ".join(vote.reason for vote in votes))
     return next((vote for vote in votes if vote.passed is None), split)._replace(votes=cast)

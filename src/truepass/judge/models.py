@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from truepass.agents import AGENTS
 from truepass.agents.headless.driver import driver_of, logged_in
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 
 NONE = "none"
 

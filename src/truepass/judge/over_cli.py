@@ -4,11 +4,11 @@ import re
 from contextlib import ExitStack
 from pathlib import Path
 
-from truepass.agents.headless.records import Agent, Task
+from truepass.agents.headless.records import Agent, AgentTask
 from truepass.agents.headless.run import perform
 from truepass.judge.models import Model
-from truepass.judge.requests import Request, Response
-from truepass.worktree.scratch import scratch_folder
+from truepass.judge.requests import ModelRequest, Response
+from truepass.system.scratch import scratch_folder
 
 
 class CliModel:
@@ -20,10 +20,10 @@ class CliModel:
     def close(self) -> None:
         self._stack.close()
 
-    def send(self, request: Request) -> Response:
+    def send(self, request: ModelRequest) -> Response:
         # The CLIs would attach the file that `@path` names. The full-width sign reads the same and attaches nothing.
         prompt = re.sub(r"(?<![\w.+-])@", "＠", request.prompt)
-        task = Task(self._agent, (prompt,), {}, {}, self._timeout, instructions=request.instructions)
+        task = AgentTask(self._agent, (prompt,), {}, {}, self._timeout, instructions=request.instructions)
         outcome = perform(task, self._scratch)
         text = "".join(outcome.answers).replace("＠", "@")
         return Response(text, outcome.tokens, outcome.cost, fault=outcome.fault)

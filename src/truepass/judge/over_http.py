@@ -13,13 +13,13 @@ import urllib3
 from urllib3.exceptions import HTTPError, NewConnectionError
 
 from truepass.agents.headless.failures import fault_of
-from truepass.agents.headless.records import Fault, FaultKind
+from truepass.agents.headless.records import FaultKind, RunFault
 from truepass.agents.reader import Record, first_text, table_of, text_of
-from truepass.budget import Halted
+from truepass.core.masking import masked_start
+from truepass.judge.budget import Halted
 from truepass.judge.connections import login_in, pool_for
 from truepass.judge.models import Model
-from truepass.judge.requests import Request, Response
-from truepass.masking import masked_start
+from truepass.judge.requests import ModelRequest, Response
 
 _LARGEST_REPLY = 4 * 2**20
 _TOO_LONG = r"context (?:length|size|window)|too (?:long|large)|maximum context"
@@ -49,7 +49,7 @@ class HttpModel:
     def close(self) -> None:
         self._client.clear()
 
-    def send(self, request: Request) -> Response:
+    def send(self, request: ModelRequest) -> Response:
         """Raises Halted at an interrupt."""
         without = frozenset(self._unsupported)
         while True:
@@ -64,7 +64,7 @@ class HttpModel:
                 return Response(fault=self._fault(reply))
             without |= {feature}
 
-    def _body(self, request: Request, without: frozenset[str]) -> Record:
+    def _body(self, request: ModelRequest, without: frozenset[str]) -> Record:
         messages = [{"role": "user", "content": request.prompt}]
         body: Record = {"model": self._model.name}
         if self._is_openai:
@@ -136,10 +136,10 @@ class HttpModel:
             cost = usage["cost"] if isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < 1e9 else None
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             detail = f"the server's answer is not in the {self._model.kind} format: {masked_start(reply.text, 200)}"
-            return Response(fault=Fault(FaultKind.CRASH, detail))
+            return Response(fault=RunFault(FaultKind.CRASH, detail))
         return Response(text, tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
 
-    def _fault(self, reply: _Reply) -> Fault:
+    def _fault(self, reply: _Reply) -> RunFault:
         status = reply.status
         fault = fault_of(f"HTTP {status}: {masked_start(reply.text, 500)}")
         if status in (401, 403):
@@ -153,11 +153,11 @@ class HttpModel:
         return fault._replace(wait=_seconds(reply.retry_after) or fault.wait)
 
 
-def _unreached(error: Exception) -> Fault:
+def _unreached(error: Exception) -> RunFault:
     # urllib3 counts a refused connection among its time-outs.
     if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
-        return Fault(FaultKind.TIMEOUT, "the server did not answer in time")
-    return Fault(FaultKind.CRASH, f"cannot reach the server: {error.__cause__ or error}")
+        return RunFault(FaultKind.TIMEOUT, "the server did not answer in time")
+    return RunFault(FaultKind.CRASH, f"cannot reach the server: {error.__cause__ or error}")
 
 
 def _seconds(retry_after: str) -> float:

@@ -2,10 +2,10 @@
 
 from typing import Any, NamedTuple
 
-from truepass.agents.headless.records import Fault
+from truepass.agents.headless.records import RunFault
 
 
-class Request(NamedTuple):
+class ModelRequest(NamedTuple):
     instructions: str
     prompt: str
     schema: dict[str, Any]
@@ -21,4 +21,4 @@ class Response(NamedTuple):
     cut: bool = False
     """It ran into the limit of tokens."""
     refused: bool = False
-    fault: Fault | None = None
+    fault: RunFault | None = None

@@ -7,7 +7,7 @@ import msgspec
 
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
-from truepass.judge.session import Answer, Judge, quorum
+from truepass.judge.session import Judge, JudgeAnswer, quorum
 
 LEVELS = (1, 2, 3, 4, 5)
 
@@ -22,7 +22,7 @@ to 5, and a description of each level from 1 (worst) to 5 (best) in terms that a
 Write in the language of the description."""
 
 
-class Criterion(msgspec.Struct, frozen=True):
+class RubricCriterion(msgspec.Struct, frozen=True):
     name: str
     weight: float = 1.0
     description: str = ""
@@ -36,7 +36,7 @@ class Example(msgspec.Struct, frozen=True):
 
 
 class Rubric(msgspec.Struct, frozen=True):
-    criteria: tuple[Criterion, ...]
+    criteria: tuple[RubricCriterion, ...]
     examples: tuple[Example, ...] = ()
 
 
@@ -56,8 +56,8 @@ class Score(msgspec.Struct, frozen=True):
     raw: str = ""
 
 
-def _criterion(name: str, weight: float, levels: str) -> Criterion:
-    return Criterion(name, weight, levels=dict(zip(LEVELS, levels.split("|"), strict=True)))
+def _criterion(name: str, weight: float, levels: str) -> RubricCriterion:
+    return RubricCriterion(name, weight, levels=dict(zip(LEVELS, levels.split("|"), strict=True)))
 
 
 DEFAULT = Rubric(
@@ -111,7 +111,7 @@ class _Drafted(msgspec.Struct):
     level_5: str
 
 
-class _Draft(msgspec.Struct):
+class _RubricDraft(msgspec.Struct):
     criteria: list[_Drafted]
 
 
@@ -120,7 +120,7 @@ def score(judge: Judge, evidence: Evidence, rubric: Rubric) -> Score:
     criteria = {f"criterion_{number}": each for number, each in enumerate(rubric.criteria, 1)}
     shape = msgspec.defstruct("Scores", [(key, _Mark) for key in criteria])
     parts = [evidence.request(), evidence.result(), _described(criteria), *map(_worked, rubric.examples)]
-    answers: list[Answer[Any]] = judge.poll(Question(_SCORING, "\n\n".join(parts), shape))
+    answers: list[JudgeAnswer[Any]] = judge.poll(Question(_SCORING, "\n\n".join(parts), shape))
     replies, failure = quorum(answers)
     if failure:
         return Score(None, problem=failure.problem, raw=failure.raw)
@@ -132,24 +132,24 @@ def score(judge: Judge, evidence: Evidence, rubric: Rubric) -> Score:
     return Score(round(total / sum(each.weight for each in rubric.criteria), 4), tuple(marks))
 
 
-def draft(judge: Judge, domain: str) -> Answer[Rubric]:
+def draft(judge: Judge, domain: str) -> JudgeAnswer[Rubric]:
     """Raises Halted."""
 
-    def objection(reply: _Draft) -> str | None:
+    def objection(reply: _RubricDraft) -> str | None:
         names = {each.name.strip().lower() for each in reply.criteria} - {""}
         return None if 1 < len(names) == len(reply.criteria) else "it needs several criteria, each with its own name"
 
-    answer = judge.ask(Question(_DRAFTING, material("the domain", domain), _Draft, objection, steady=False))
+    answer = judge.ask(Question(_DRAFTING, material("the domain", domain), _RubricDraft, objection, steady=False))
     if answer.value is None or (problem := objection(answer.value)):
-        return Answer(None, answer.problem or problem or "", answer.raw)
+        return JudgeAnswer(None, answer.problem or problem or "", answer.raw)
     criteria = (
-        Criterion(each.name.strip(), each.weight, levels={n: getattr(each, f"level_{n}") for n in LEVELS})
+        RubricCriterion(each.name.strip(), each.weight, levels={n: getattr(each, f"level_{n}") for n in LEVELS})
         for each in answer.value.criteria
     )
-    return Answer(Rubric(tuple(criteria)))
+    return JudgeAnswer(Rubric(tuple(criteria)))
 
 
-def _described(criteria: Mapping[str, Criterion]) -> str:
+def _described(criteria: Mapping[str, RubricCriterion]) -> str:
     lines = ["The rubric:"]
     for key, criterion in criteria.items():
         lines.append(f"{key}: {criterion.name}. {criterion.description}".rstrip())

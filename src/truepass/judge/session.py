@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, Self
 
-from truepass.agents.headless.records import Fault, FaultKind
-from truepass.budget import Budget, Cause, Halt, Halted
+from truepass.agents.headless.records import FaultKind, RunFault
+from truepass.core.masking import MASK, add_project, mask, mask_known, masked
+from truepass.judge.budget import Budget, Halt, Halted, StopCause
 from truepass.judge.models import Model
 from truepass.judge.questions import Question, Shape, material
-from truepass.judge.requests import Request, Response
-from truepass.masking import MASK, add_project, mask, mask_known, masked
-from truepass.saving import replace_file
-from truepass.worktree.local import local_folder
+from truepass.judge.requests import ModelRequest, Response
+from truepass.repo.local import local_folder
+from truepass.system.saving import replace_file
 
 TIMEOUT = 300.0
 
@@ -30,7 +30,7 @@ _ABOUT_MASKS = f"\n\nWhere the material has {MASK}, the original has a secret in
 
 
 @dataclass(frozen=True)
-class Answer(Generic[Shape]):
+class JudgeAnswer(Generic[Shape]):
     value: Shape | None
     problem: str = ""
     """Why there is no value."""
@@ -38,7 +38,7 @@ class Answer(Generic[Shape]):
     """The reply that could not be used."""
 
 
-def quorum(answers: Sequence[Answer[Shape]]) -> tuple[list[Shape], Answer[Shape] | None]:
+def quorum(answers: Sequence[JudgeAnswer[Shape]]) -> tuple[list[Shape], JudgeAnswer[Shape] | None]:
     """The values, and an answer that has none unless most have one."""
     values = [each.value for each in answers if each.value is not None]
     return values, None if len(values) * 2 > len(answers) else next(each for each in answers if each.value is None)
@@ -81,23 +81,23 @@ class Judge:
     @property
     def halt(self) -> Halt | None:
         """Why not all was asked."""
-        return self.budget.halt or (Halt(Cause.NO_JUDGE, self.down) if self.down else None)
+        return self.budget.halt or (Halt(StopCause.NO_JUDGE, self.down) if self.down else None)
 
-    def poll(self, question: Question[Shape], *, repeat: int = 0) -> list[Answer[Shape]]:
+    def poll(self, question: Question[Shape], *, repeat: int = 0) -> list[JudgeAnswer[Shape]]:
         """An answer for each vote. Another `repeat` has answers of its own. Raises Halted."""
         return [self.ask(question, vote=repeat * self.votes + vote) for vote in range(self.votes)]
 
-    def ask(self, question: Question[Shape], *, vote: int = 0) -> Answer[Shape]:
+    def ask(self, question: Question[Shape], *, vote: int = 0) -> JudgeAnswer[Shape]:
         """Raises Halted. Only a judgement without a fault is remembered, so asking again tries the others anew."""
         # Several votes at temperature 0 would be one vote.
         steady = question.steady and self.votes == 1
         prompt = _sendable(question.prompt)
         instructions = _sendable(question.instructions) + (_ABOUT_MASKS if MASK in prompt else "")
-        request = Request(instructions, prompt, question.schema, steady, _MOST_TOKENS)
+        request = ModelRequest(instructions, prompt, question.schema, steady, _MOST_TOKENS)
         key = hashlib.sha256(json.dumps([self.identity, request, vote]).encode()).hexdigest()
         path = judge_folder(self.root) / "replies" / key[:2] / key[2:34]
         with suppress(OSError, ValueError):
-            return Answer(question.read(path.read_text(encoding="utf-8")))
+            return JudgeAnswer(question.read(path.read_text(encoding="utf-8")))
         response = self._exchange(request)
         answer = _read(question, response)
         objection = answer.problem if answer.value is None else question.objection(answer.value)
@@ -114,7 +114,7 @@ class Judge:
                 replace_file(path, response.text.encode(errors="replace"))
         return answer
 
-    def _exchange(self, request: Request) -> Response:
+    def _exchange(self, request: ModelRequest) -> Response:
         pauses = iter(_PAUSES)
         while not self.down:
             self.budget.allow_question()
@@ -126,7 +126,7 @@ class Judge:
                 return response
             if fault.kind is FaultKind.USAGE_LIMIT or fault.wait > _LONGEST_WAIT:
                 resets = fault.resets or (f"in {fault.wait / 60:.0f} min" if fault.wait else "")
-                self.budget.stop(Halt(Cause.USAGE_LIMIT, fault.detail, resets))
+                self.budget.stop(Halt(StopCause.USAGE_LIMIT, fault.detail, resets))
                 raise Halted
             pause = next(pauses, None) if fault.kind.may_pass else None
             if pause is None or (pause > 2 and fault.kind is not FaultKind.RATE_LIMIT):
@@ -135,7 +135,7 @@ class Judge:
                     self.down = fault.detail
                 return response
             self.budget.pause(fault.wait or pause)
-        return Response(fault=Fault(FaultKind.MISSING, self.down))
+        return Response(fault=RunFault(FaultKind.MISSING, self.down))
 
     def _count(self, response: Response) -> None:
         if self.budget.cancelled.is_set():
@@ -146,18 +146,18 @@ class Judge:
             self.cost = self.cost if response.cost is None else (self.cost or 0.0) + response.cost
 
 
-def _read(question: Question[Shape], response: Response) -> Answer[Shape]:
+def _read(question: Question[Shape], response: Response) -> JudgeAnswer[Shape]:
     raw = response.text[:_KEPT_OF_A_REPLY]
     if response.fault:
-        return Answer(None, response.fault.detail)
+        return JudgeAnswer(None, response.fault.detail)
     if response.refused:
-        return Answer(None, "the judge refused to answer", raw)
+        return JudgeAnswer(None, "the judge refused to answer", raw)
     try:
-        return Answer(question.read(response.text))
+        return JudgeAnswer(question.read(response.text))
     except ValueError as error:
         if response.cut:
-            return Answer(None, "the reply was cut off before its end; it must be shorter", raw)
-        return Answer(None, f"the reply is not the JSON that was asked for ({error})", raw)
+            return JudgeAnswer(None, "the reply was cut off before its end; it must be shorter", raw)
+        return JudgeAnswer(None, f"the reply is not the JSON that was asked for ({error})", raw)
 
 
 def _sendable(text: str) -> str:

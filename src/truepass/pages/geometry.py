@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 
 
 class Viewport(NamedTuple):

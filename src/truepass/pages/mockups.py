@@ -7,23 +7,23 @@ from typing import NamedTuple, TypeVar
 
 from playwright.sync_api import Browser
 
-from truepass.errors import InputError
-from truepass.language import Message, say
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.pages.annotation import annotate
-from truepass.pages.browser import in_browser
-from truepass.pages.capture import Captured, capture
-from truepass.pages.compare import compare_matched, compare_screens
+from truepass.pages.browser.capture import PageCapture, capture
+from truepass.pages.browser.chromium import in_browser
+from truepass.pages.browser.sources import PageSource
+from truepass.pages.browser.tab import Tab
+from truepass.pages.diff.compare import compare_matched, compare_screens
+from truepass.pages.diff.naming import quote
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
-from truepass.pages.naming import quote
 from truepass.pages.pictures.exports import Export, read_export
 from truepass.pages.pictures.lossy import may_be_artefact
 from truepass.pages.pictures.reading import read_picture
-from truepass.pages.records import CannotRun, Comparison, Difference, PageFailure
+from truepass.pages.records import CannotBrowse, Difference, PageFailure, ScreenComparison
 from truepass.pages.screen import Screen, Sight, encode_png, gradient
-from truepass.pages.sources import Source
-from truepass.pages.tab import Tab
 
-Mockup = Captured | Export
+Mockup = PageCapture | Export
 
 _Result = TypeVar("_Result")
 MOST_TEXTS = 20_000
@@ -32,7 +32,7 @@ _GARBLED = "\N{REPLACEMENT CHARACTER}"
 _NEEDED = ("stylesheet", "script")
 
 
-def load_mockup(source: Source, viewport: Viewport | None, ignore: Sequence[str], timeout: float) -> Mockup:
+def load_mockup(source: PageSource, viewport: Viewport | None, ignore: Sequence[str], timeout: float) -> Mockup:
     """Without a viewport, a picture gives its own. Raises CannotRun, or InputError for a file that is no mockup."""
     if source.picture and source.path:
         return read_export(source.picture, source.path, viewport)
@@ -40,15 +40,15 @@ def load_mockup(source: Source, viewport: Viewport | None, ignore: Sequence[str]
 
 
 def compare_sources(
-    design: Source, real: Source, viewport: Viewport | None, ignore: Sequence[str], timeout: float
-) -> Comparison:
+    design: PageSource, real: PageSource, viewport: Viewport | None, ignore: Sequence[str], timeout: float
+) -> ScreenComparison:
     """Raises as `load_mockup` does, and PageFailure for the page."""
 
-    def captures(mockup: Mockup, tab: Tab) -> tuple[Mockup, list[Captured]]:
+    def captures(mockup: Mockup, tab: Tab) -> tuple[Mockup, list[PageCapture]]:
         tab.visit(real)
         return mockup, takes(mockup, tab, ignore)
 
-    def both(tab: Tab) -> tuple[Mockup, list[Captured]]:
+    def both(tab: Tab) -> tuple[Mockup, list[PageCapture]]:
         mockup = _shown_mockup(tab, design, ignore)
         tab.forget()
         return captures(mockup, tab)
@@ -60,18 +60,18 @@ def compare_sources(
     return compare(*_in_tab(*framing(mockup), timeout, lambda tab: captures(mockup, tab)), ignore)
 
 
-def _shown_mockup(tab: Tab, source: Source, ignore: Sequence[str]) -> Captured:
+def _shown_mockup(tab: Tab, source: PageSource, ignore: Sequence[str]) -> PageCapture:
     try:
         tab.visit(source)
         if fault := tab.camera("xmlFault"):
             raise InputError(f"{source.path or source.url}: cannot be drawn: {fault}. Export it again.")
         mockup = capture(tab, ignore)
     except PageFailure as failure:
-        raise CannotRun(say("pages.cannot.mockup", reason=failure.reason)) from failure
+        raise CannotBrowse(say("pages.cannot.mockup", reason=failure.reason)) from failure
     if mockup.status >= 400:
-        raise CannotRun(say("pages.cannot.mockup", reason=say("pages.unverified.status", status=mockup.status)))
+        raise CannotBrowse(say("pages.cannot.mockup", reason=say("pages.unverified.status", status=mockup.status)))
     if lacking := [url for url, kind in mockup.unloaded.items() if kind in _NEEDED]:
-        raise CannotRun(say("pages.cannot.mockup_part", url=lacking[0]))
+        raise CannotBrowse(say("pages.cannot.mockup_part", url=lacking[0]))
     return mockup
 
 
@@ -80,7 +80,7 @@ def framing(mockup: Mockup) -> tuple[Viewport, float]:
     return (mockup.viewport, mockup.scale) if isinstance(mockup, Export) else (mockup.screen.viewport, 1)
 
 
-def takes(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[Captured]:
+def takes(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[PageCapture]:
     """The captures that could answer to the mockup. A long picture may have a docked bar at either height."""
     if not isinstance(mockup, Export):
         return [capture(tab, ignore)]
@@ -96,19 +96,19 @@ def _in_tab(viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab
     return in_browser(work, limit=timeout * 6)
 
 
-def compare(mockup: Mockup, captures: Sequence[Captured], ignore: Sequence[str] = ()) -> Comparison:
+def compare(mockup: Mockup, captures: Sequence[PageCapture], ignore: Sequence[str] = ()) -> ScreenComparison:
     """Needs no browser. Raises CannotRun where there is too much to compare."""
     sides = captures if isinstance(mockup, Export) else [mockup, *captures]
     if (count := max(len(side.screen.texts) for side in sides)) > MOST_TEXTS:
-        raise CannotRun(say("pages.cannot.texts", count=f"{count:,}", most=f"{MOST_TEXTS:,}"))
+        raise CannotBrowse(say("pages.cannot.texts", count=f"{count:,}", most=f"{MOST_TEXTS:,}"))
     attempts = (_attempt(mockup, page, ignore) for page in captures)
     expected, found, differences, unverified, vacuous = min(attempts, key=lambda one: len(one.differences))
     pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
     with ThreadPoolExecutor() as pool:
-        return Comparison(found.viewport, differences, unverified, vacuous, *pool.map(encode_png, pictures))
+        return ScreenComparison(found.viewport, differences, unverified, vacuous, *pool.map(encode_png, pictures))
 
 
-class _Attempt(NamedTuple):
+class _Compared(NamedTuple):
     expected: Screen
     found: Screen
     differences: tuple[Difference, ...]
@@ -116,7 +116,7 @@ class _Attempt(NamedTuple):
     vacuous: Message | None
 
 
-def _attempt(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> _Attempt:
+def _attempt(mockup: Mockup, page: PageCapture, ignore: Sequence[str]) -> _Compared:
     found, unverified = page.screen, list(_unverified(mockup, page, ignore))
     if isinstance(mockup, Export):
         reading = read_picture(mockup, found, page.fine)
@@ -134,7 +134,7 @@ def _attempt(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> _Attempt:
     elif mockup.is_cut if isinstance(mockup, Export) else expected.height > expected.box.height + 8:
         unverified.append(say("pages.unverified.mockup_below", height=round(expected.box.height)))
     vacuous = _vacuity(expected, found)
-    return _Attempt(expected, found, () if vacuous else differences, tuple(unverified), vacuous)
+    return _Compared(expected, found, () if vacuous else differences, tuple(unverified), vacuous)
 
 
 def _vacuity(mockup: Screen, page: Screen) -> Message | None:
@@ -146,7 +146,7 @@ def _vacuity(mockup: Screen, page: Screen) -> Message | None:
     return None if marks.any() else say("pages.vacuous.ignored")
 
 
-def doubts(sides: Sequence[Captured]) -> Iterator[Message]:
+def doubts(sides: Sequence[PageCapture]) -> Iterator[Message]:
     """Why what was captured may not be what the page has to show."""
     if not all(side.rested for side in sides):
         yield say("pages.unverified.restless")
@@ -156,7 +156,7 @@ def doubts(sides: Sequence[Captured]) -> Iterator[Message]:
         yield say("pages.unverified.utf16")
 
 
-def _unverified(mockup: Mockup, page: Captured, ignore: Sequence[str]) -> Iterator[Message]:
+def _unverified(mockup: Mockup, page: PageCapture, ignore: Sequence[str]) -> Iterator[Message]:
     sides = [page] if isinstance(mockup, Export) else [page, mockup]
     if page.status >= 400:
         yield say("pages.unverified.status", status=page.status)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from truepass.language import Message
+from truepass.core.messages import Message
+from truepass.core.verdict import Verdict, overall
 from truepass.pages.geometry import Box, Viewport
-from truepass.verdict import Verdict, overall
 
 
-class CannotRun(Exception):
+class CannotBrowse(Exception):
     """The machine prevents an answer: no extra, browser or font, a sandbox, a crash, or a page beyond the limits."""
 
     def __init__(self, reason: Message) -> None:
@@ -24,7 +24,7 @@ class PageFailure(Exception):
         self.reason = reason
 
 
-class Kind(StrEnum):
+class DifferenceKind(StrEnum):
     MISSING = "missing"
     EXTRA = "extra"
     MOVED = "moved"
@@ -36,7 +36,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
-    kind: Kind
+    kind: DifferenceKind
     element: Message
     """Such as "button 'Save'"."""
     detail: Message
@@ -55,7 +55,7 @@ class Difference:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScreenComparison:
     """One mockup against one page at one viewport."""
 
     viewport: Viewport
@@ -80,7 +80,7 @@ class Comparison:
 class MockupResult:
     mockup: str
     page: str
-    comparisons: tuple[Comparison, ...]
+    comparisons: tuple[ScreenComparison, ...]
     """One for each viewport, as far as they could be made."""
     obstacle: Message | None = None
     """What kept the others from being made."""

@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from playwright.sync_api import Browser, StorageState
 
-from truepass.expectation.page import Click, Fill, Page, Reload
-from truepass.pages.acts import click, fill
-from truepass.pages.browser import in_browser
-from truepass.pages.capture import Captured, capture
+from truepass.core.matchers.page import Click, Fill, Page, Reload
+from truepass.pages.browser.acts import click, fill
+from truepass.pages.browser.capture import PageCapture, capture
+from truepass.pages.browser.chromium import in_browser
+from truepass.pages.browser.sources import PageSource
+from truepass.pages.browser.tab import Tab
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport, parse_viewport
 from truepass.pages.mockups import Mockup, framing, takes
 from truepass.pages.screen import WILDCARD
-from truepass.pages.sources import Source
-from truepass.pages.tab import Tab
 
 Storage = StorageState
 
@@ -27,7 +27,7 @@ class Blocked(NamedTuple):
     report: Callable[[str], None]
 
 
-class Visit(NamedTuple):
+class PageVisit(NamedTuple):
     url: str
     status: int
     errors: tuple[str, ...]
@@ -38,18 +38,23 @@ class Visit(NamedTuple):
     first_text: str
     last_text: str
     """What the markup shows right after the last action, and at rest. A passing notice is in the first alone."""
-    captures: Sequence[Captured]
+    captures: Sequence[PageCapture]
     storage: Storage
     """Cookies and local storage, for the next visit."""
 
 
 def visit(
-    source: Source, page: Page, mockup: Mockup | None, storage: Storage | None, timeout: float, blocked: Blocked | None
-) -> Visit:
+    source: PageSource,
+    page: Page,
+    mockup: Mockup | None,
+    storage: Storage | None,
+    timeout: float,
+    blocked: Blocked | None,
+) -> PageVisit:
     """Raises PageFailure, CannotRun, or InputError for a selector that is none."""
     viewport, scale = framing(mockup) if mockup else (viewport_of(page) or DEFAULT_VIEWPORT, 1)
 
-    def work(browser: Browser) -> Visit:
+    def work(browser: Browser) -> PageVisit:
         with closing(Tab(browser, viewport, scale=scale, timeout=timeout, storage=storage)) as tab:
             if blocked:
                 tab.block(*blocked)
@@ -61,7 +66,7 @@ def visit(
             texts = (one for one in captures[0].screen.texts if one.present and not (has_typed and one.role == "field"))
             text = " ".join(one.words for one in texts).replace(WILDCARD, "…")
             seen = (text, first_text, tab.shown_text(), captures, tab.storage())
-            return Visit(tab.page.url, tab.status, tuple(tab.errors), tab.error_count, *seen)
+            return PageVisit(tab.page.url, tab.status, tuple(tab.errors), tab.error_count, *seen)
 
     return in_browser(work, limit=timeout * (4 + len(page.do)))
 

@@ -7,15 +7,15 @@ from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.errors import InputError
-from truepass.filesets import File, Files, entries_under, inner_path, read_file
-from truepass.masking import add_project
-from truepass.settings import project_root
-from truepass.skills.restrictions import DeniedFiles
+from truepass.core.errors import InputError
+from truepass.core.masking import add_project
+from truepass.core.textfile import decode
+from truepass.repo.git import GitError, find_repository, git
+from truepass.repo.settings import project_root
+from truepass.skills.runs.restrictions import DeniedFiles
 from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill
 from truepass.skills.suites.places import holds_answers, query_files, suite_file
-from truepass.textfile import decode
-from truepass.worktree.git import GitError, find_repository, git
+from truepass.system.filesets import File, Files, entries_under, inner_path, read_file
 
 LARGEST = 200 * 2**20
 MOST_FILES = 20_000

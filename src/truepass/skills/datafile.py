@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any, Self
 from unicodedata import normalize
 
-from truepass import loosejson
-from truepass.errors import InputError, newer_format
+from truepass.core.errors import InputError, newer_format
+from truepass.core.textfile import read_text
 from truepass.specs.problems import Unreadable
 from truepass.specs.tree import Items, Node, Scalar, read_tree
-from truepass.textfile import read_text
+from truepass.system import loosejson
 
 LARGEST = 32 * 2**20
 ENDINGS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
@@ -110,7 +110,7 @@ def as_list(value: object) -> list[Any]:
     return [item for item in items if item not in (None, {}, []) and not (isinstance(item, str) and not item.strip())]
 
 
-class Fields:
+class DataFields:
     """A table whose keys are taken one by one, so that those left over can be named."""
 
     def __init__(self, table: object, place: str) -> None:

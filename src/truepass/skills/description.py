@@ -6,10 +6,10 @@ import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
-from truepass.errors import InputError
-from truepass.saving import replace_file
+from truepass.core.errors import InputError
+from truepass.core.textfile import decode, decode_exactly
 from truepass.skills.skillfile import SkillFile, parse_skill
-from truepass.textfile import decode, decode_exactly
+from truepass.system.saving import replace_file
 
 _ENTRY = re.compile(
     r"\A\ufeff?\s*---[ \t]*\r?\n(?:(?!---[ \t]*\r?\n)[^\n]*\n)*?[\"']?description[\"']?[ \t]*:"

@@ -6,17 +6,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from truepass.errors import InputError
-from truepass.filesets import File, digest
+from truepass.core.errors import InputError
+from truepass.core.textfile import decode, read_bytes
 from truepass.judge.calibration import Labelled, LabelledCheck, LabelledPair
 from truepass.judge.evidence import Work
 from truepass.judge.grader import Statement
 from truepass.skills.bundles import bounds_of
-from truepass.skills.datafile import LARGEST, Fields, as_list, as_text, data_in, keyed
+from truepass.skills.datafile import LARGEST, DataFields, as_list, as_text, data_in, keyed
 from truepass.skills.evals.corrections import VERSION
 from truepass.skills.evals.loading import read_work
 from truepass.skills.suites.sources import find
-from truepass.textfile import decode, read_bytes
+from truepass.system.filesets import File, digest
 
 
 def read_labels(path: Path) -> tuple[list[Labelled], str]:
@@ -32,7 +32,7 @@ def read_labels(path: Path) -> tuple[list[Labelled], str]:
             raise InputError(f"its run {run} leads to {folder}, outside this file's folder and the project")
         return read_work(folder)
 
-    if isinstance(document, dict) and (top := Fields(document, str(path))).has("labels"):
+    if isinstance(document, dict) and (top := DataFields(document, str(path))).has("labels"):
         top.version(VERSION)
         document = top.take("labels")
     # A correction of what code graded says nothing of a judge.
@@ -46,7 +46,7 @@ def read_labels(path: Path) -> tuple[list[Labelled], str]:
 
 
 def _item(number: int, written: Any, path: Path, work_in: Callable[[str], Work]) -> Labelled:
-    fields = Fields(written, f"{path}: item {number}")
+    fields = DataFields(written, f"{path}: item {number}")
     if fields.has("output_1") and fields.has("output_2"):
         if (label := fields.text("label").removesuffix(".0")) not in ("1", "2"):
             raise fields.error(f"`label` must be 1 or 2, the number of the better output; found {label[:60] or 'none'}")

@@ -7,7 +7,8 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_text
 from truepass.skills.datafile import LARGEST
 from truepass.skills.skillfile import FILE_NAME, LONGEST_DESCRIPTION, SkillFile
 from truepass.skills.suites.lint import lint_suite
@@ -16,7 +17,6 @@ from truepass.skills.suites.records import Suite
 from truepass.skills.triggers.lint import lint_queries
 from truepass.specs.lint import LintResult
 from truepass.specs.problems import Problem, error, warning
-from truepass.textfile import read_text
 
 _KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools", "disable-model-invocation")
 _LONGEST_NAME = 64

@@ -11,11 +11,11 @@ from truepass.agents import AGENTS
 from truepass.agents.headless.driver import logged_in
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import anchored
-from truepass.budget import Budget, Spending
-from truepass.cluster import check_address
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.judge.budget import Budget, Spending
 from truepass.judge.evidence import LIMIT
-from truepass.language import Message, say
+from truepass.skills.runs.cluster import check_address
 
 RUNS = 3
 JOBS = 4

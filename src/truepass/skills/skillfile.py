@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from truepass.agents.headless.activation import slug
 from truepass.agents.toolnames import permissions_in
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_text
 from truepass.skills.datafile import as_list, plain_values
 from truepass.specs.problems import Problem, Unreadable
 from truepass.specs.tree import Table, read_tree
-from truepass.textfile import read_text
 
 FILE_NAME = "SKILL.md"
 LONGEST_DESCRIPTION = 1024

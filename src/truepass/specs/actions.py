@@ -5,18 +5,18 @@ import re
 from collections.abc import Collection
 from urllib.parse import urlencode
 
-from truepass.expectation.page import Click, Fill, Page, Reload
+from truepass.core.matchers.page import Click, Fill, Page, Reload
 from truepass.specs import keys
 from truepass.specs.expects import plain_value
 from truepass.specs.fields import Fields
 from truepass.specs.problems import brief
-from truepass.specs.records import Action, Http, Restart, Run
+from truepass.specs.records import Action, Http, Restart, RunAction
 from truepass.specs.tree import Node, Scalar
 
 
 def read_action(step: Fields, key: str, services: Collection[str]) -> Action:
     if key == "run":
-        return Run(step.text("run"))
+        return RunAction(step.text("run"))
     if key == "restart":
         step.reference(name := step.text("restart"), step.lines["restart"], services, "service")
         return Restart(name)

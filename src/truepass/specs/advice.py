@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
-from truepass.budget import Halted
+from truepass.judge.budget import Halted
 from truepass.judge.evidence import LIMIT, shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.quotations import words_of

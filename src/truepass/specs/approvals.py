@@ -10,14 +10,14 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from truepass.errors import InputError, newer_format
-from truepass.masking import mask, masked
-from truepass.saving import replace_file, writing
+from truepass.core.errors import InputError, newer_format
+from truepass.core.masking import mask, masked
+from truepass.core.spelling import as_written, on_disk
+from truepass.core.textfile import read_text
 from truepass.specs import APPROVALS
 from truepass.specs.pins import Pin, digest_of
 from truepass.specs.places import files_in
-from truepass.spelling import as_written, on_disk
-from truepass.textfile import read_text
+from truepass.system.saving import replace_file, writing
 
 FOLDER = APPROVALS
 VERSION = 1
@@ -25,14 +25,14 @@ VERSION = 1
 _TESTS = "tests"
 
 
-class State(StrEnum):
+class ApprovalState(StrEnum):
     UNAPPROVED = "unapproved"
     APPROVED = "approved"
     CHANGED = "changed"
     """The spec or a mockup is no longer what was approved."""
 
 
-class Answer(NamedTuple):
+class HumanAnswer(NamedTuple):
     """A person's answer to a `human` scene."""
 
     question: str
@@ -50,7 +50,7 @@ class Approval(NamedTuple):
     base: str | None
     """A commit; None where the repository had none."""
     at: str
-    answers: Mapping[str, Answer] = MappingProxyType({})
+    answers: Mapping[str, HumanAnswer] = MappingProxyType({})
     """By the name of the scene."""
 
 
@@ -65,8 +65,14 @@ class AcceptedTest(NamedTuple):
     new: str
 
 
-def state_of(approval: Approval | None, current: Pin) -> State:
-    return State.UNAPPROVED if approval is None else State.APPROVED if approval.pin == current else State.CHANGED
+def state_of(approval: Approval | None, current: Pin) -> ApprovalState:
+    return (
+        ApprovalState.UNAPPROVED
+        if approval is None
+        else ApprovalState.APPROVED
+        if approval.pin == current
+        else ApprovalState.CHANGED
+    )
 
 
 def now() -> str:
@@ -136,10 +142,10 @@ def save_tests(root: Path, tests: Iterable[AcceptedTest]) -> Path:
     return _write(path, {"approved_at": now(), "tests": masked([test._asdict() for test in listed])})
 
 
-def _answer(stored: Mapping[str, object]) -> Answer:
+def _answer(stored: Mapping[str, object]) -> HumanAnswer:
     if not isinstance(accepted := stored["accepted"], bool) or not isinstance(note := stored["note"], str):
         raise TypeError
-    return Answer(_text(stored["question"]), accepted, note, _text(stored["tree"]), _text(stored["at"]))
+    return HumanAnswer(_text(stored["question"]), accepted, note, _text(stored["tree"]), _text(stored["at"]))
 
 
 def _text(value: object) -> str:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from truepass.commands import CommandLine, Purpose, Simple, evidence_class, parse, purpose_of
-from truepass.commands.programs import inline_code, operands
-from truepass.verdict import EvidenceClass
+from truepass.core.verdict import EvidenceClass
+from truepass.shell import CommandLine, Purpose, Simple, evidence_class, parse, purpose_of
+from truepass.shell.programs import inline_code, operands
 
 CODE_FILE = r"[\w./*-]{0,200}\.(?:py|[cm]?[jt]sx?|go|rs|rb|java|kt|swift|c|h|cc|cpp|cs|php|sh|vue|svelte)"
 SOURCE_FILE = (

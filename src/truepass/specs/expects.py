@@ -1,14 +1,14 @@
 """Reading `expect`: matchers, JSON shapes and named tests."""
 
-from truepass.expectation import patterns
-from truepass.expectation.page import PageExpect
-from truepass.expectation.records import Condition, Matcher, Operator, Shape
+from truepass.core.matchers import patterns
+from truepass.core.matchers.page import PageExpect
+from truepass.core.matchers.records import Condition, Matcher, Operator, Shape
 from truepass.specs import keys
 from truepass.specs.fields import Fields, is_blank, listed
+from truepass.specs.plans.wording import is_stand_in, is_wish
 from truepass.specs.problems import brief
 from truepass.specs.records import Expect, Json
 from truepass.specs.tree import Items, Node, Scalar, Table
-from truepass.specs.wording import is_stand_in, is_wish
 
 _MATCH = "$match"
 _NUMBERS = ("exit", "status", "console_errors")

@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
-from truepass.settings import parse_duration
+from truepass.repo.settings import parse_duration
 from truepass.specs import keys
+from truepass.specs.plans.wording import is_placeholder
 from truepass.specs.problems import Problem, brief, error
 from truepass.specs.tree import Items, Node, Scalar, Table
-from truepass.specs.wording import is_placeholder
 
 _MOST_SUGGESTIONS = 100
 

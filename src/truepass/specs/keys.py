@@ -1,6 +1,6 @@
 """The keys of the spec format. `spec.schema.json` publishes the same, and a test keeps the two equal."""
 
-from truepass.expectation.records import Operator
+from truepass.core.matchers.records import Operator
 
 VERSION = 1
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.core.spelling import on_disk
+from truepass.core.textfile import read_text
+from truepass.core.verdict import Verdict
 from truepass.specs import ENDINGS, LARGEST, PLAN_ENDINGS
 from truepass.specs.problems import Problem, Severity, Unreadable, errors_in
 from truepass.specs.records import Spec
-from truepass.spelling import on_disk
-from truepass.textfile import read_text
-from truepass.verdict import Verdict
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +76,7 @@ def is_spec(path: Path, text: str) -> bool:
 
 
 def _lint_spec(text: str, root: Path) -> tuple[Spec | None, list[Problem], int]:
-    from truepass.specs.door import check_spec
+    from truepass.specs.falsifiability import check_spec
     from truepass.specs.reader import read_spec
     from truepass.specs.tree import read_tree
 
@@ -87,8 +87,8 @@ def _lint_spec(text: str, root: Path) -> tuple[Spec | None, list[Problem], int]:
 
 
 def _lint_plan(text: str, path: Path) -> tuple[None, list[Problem], int]:
-    from truepass.specs.plan import read_plan
-    from truepass.specs.plancheck import check_plan
+    from truepass.specs.plans.lint import check_plan
+    from truepass.specs.plans.reader import read_plan
 
     plan = read_plan(text, gherkin=is_gherkin(path))
     return None, list(check_plan(plan)), len(plan.criteria)

@@ -9,10 +9,10 @@ from hashlib import file_digest, sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.errors import InputError
-from truepass.patches import diff_lines
-from truepass.spelling import as_written, on_disk
-from truepass.textfile import read_bytes
+from truepass.agents.patches import diff_lines
+from truepass.core.errors import InputError
+from truepass.core.spelling import as_written, on_disk
+from truepass.core.textfile import read_bytes
 
 _MOST_FILES = 5000
 _LARGEST_TEXT = 256 * 2**20

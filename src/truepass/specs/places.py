@@ -4,10 +4,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from truepass.errors import InputError
-from truepass.settings import project_root
+from truepass.core.errors import InputError
+from truepass.core.spelling import on_disk
+from truepass.repo.settings import project_root
 from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
-from truepass.spelling import on_disk
 
 
 def root_of(folder: Path, cwd: Path) -> Path:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
-from truepass.language import Message, clipped, say
+from truepass.core.messages import Message, clipped, say
 
 DEEPEST = 40
 """How deep YAML and the lists of a plan may be nested."""

@@ -5,13 +5,13 @@ from collections.abc import Collection
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
-from truepass.masking import add_variables
+from truepass.core.masking import add_variables
 from truepass.specs import keys
 from truepass.specs.actions import read_action, request_path
 from truepass.specs.expects import read_expect
 from truepass.specs.fields import Fields, is_blank
 from truepass.specs.problems import Problem, brief, error
-from truepass.specs.records import Later, Requirement, Run, Scene, Service, Spec, Step
+from truepass.specs.records import Later, Requirement, RunAction, Scene, Service, Spec, Step
 from truepass.specs.tree import Node, Scalar, Table
 
 
@@ -63,14 +63,14 @@ def _services(named: Fields) -> dict[str, Service]:
     return {name: services[name] for name in order if name in services}
 
 
-def _ready(service: Fields) -> str | Run | None:
+def _ready(service: Fields) -> str | RunAction | None:
     if "ready" not in service:
         return None
     if isinstance(service.nodes["ready"], Scalar):
         return request_path(service, "ready")
     ready = service.inner("ready", ["run"])
     ready.require("run")
-    return Run(ready.text("run"))
+    return RunAction(ready.text("run"))
 
 
 def _scene(fields: Fields, services: Collection[str], requirements: Collection[str]) -> tuple[Scene, bool]:

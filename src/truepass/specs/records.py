@@ -5,11 +5,11 @@ from datetime import datetime
 from types import MappingProxyType
 from typing import NamedTuple
 
-from truepass.expectation.page import Page, PageExpect
-from truepass.expectation.records import Matcher, Shape
+from truepass.core.matchers.page import Page, PageExpect
+from truepass.core.matchers.records import Matcher, Shape
 
 
-class Run(NamedTuple):
+class RunAction(NamedTuple):
     command: str
 
 
@@ -26,7 +26,7 @@ class Restart(NamedTuple):
     service: str
 
 
-Action = Run | Http | Page | Restart
+Action = RunAction | Http | Page | Restart
 
 
 class Json(NamedTuple):
@@ -84,7 +84,7 @@ class Service(NamedTuple):
     line: int
     name: str
     start: str
-    ready: str | Run | None = None
+    ready: str | RunAction | None = None
     """A path that answers, or a command that exits 0, once it is up."""
     build: str = ""
     stop: str = ""

@@ -10,8 +10,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.reader import ReaderError
 
+from truepass.core.textfile import pasted_line
 from truepass.specs.problems import DEEPEST, Problem, Unreadable, brief, error
-from truepass.textfile import pasted_line
 
 _MOST_NODES = 50_000
 _MOST_CHARACTERS = 4_000_000

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from truepass.masking import masked_start
-from truepass.roles import Role, role_of
-from truepass.spelling import encodable
+from truepass.core.masking import masked_start
+from truepass.core.spelling import encodable
+from truepass.repo.roles import Role, role_of
 from truepass.testruns.failures import is_missing_name
-from truepass.testruns.formats import Seen
-from truepass.testruns.records import Case, LoadFailure, Outcome
+from truepass.testruns.formats import ReportedTest
+from truepass.testruns.records import CaseOutcome, LoadFailure, RanTest
 from truepass.testruns.summary import strip_escapes
 
 _MOST_LINES = 8
@@ -19,7 +19,7 @@ _LONGEST_LINE = 300
 _LONGEST_MESSAGE = 20_000
 _FRAME = re.compile(r"(?m)^[ \t]+at .*(?:\n|$)")
 _DEPENDENCY = re.compile(r"(^|/)(node_modules|site-packages)/")
-_PRECEDENCE = (Outcome.SKIPPED, Outcome.PASSED, Outcome.FAILED)
+_PRECEDENCE = (CaseOutcome.SKIPPED, CaseOutcome.PASSED, CaseOutcome.FAILED)
 
 
 class Tidy:
@@ -29,32 +29,32 @@ class Tidy:
         self._own_paths = re.compile("|".join(rf"(?:file://)?{re.escape(path)}/?" for path in paths))
         self._file = cache(self._from_root)
 
-    def cases(self, tests: Iterable[Seen]) -> tuple[Case, ...]:
+    def cases(self, tests: Iterable[ReportedTest]) -> tuple[RanTest, ...]:
         """Tests with one id become one, which fails if any does. Numbering them would shift when one is added."""
-        merged: dict[str, Case] = {}
+        merged: dict[str, RanTest] = {}
         failures: dict[str, int] = {}
         for case in (self._case(test) for test in tests if test.ending != "unloaded"):
             before = merged.setdefault(case.id, case)
             merged[case.id] = max(before, case, key=_weight)
-            failures[case.id] = failures.get(case.id, 0) + (case.outcome is Outcome.FAILED)
+            failures[case.id] = failures.get(case.id, 0) + (case.outcome is CaseOutcome.FAILED)
         for test_id in (test_id for test_id, count in failures.items() if count > 1):
             first, newline, rest = merged[test_id].message.partition("\n")
             merged[test_id] = merged[test_id]._replace(message=f"{first} (×{failures[test_id]}){newline}{rest}")
         return tuple(merged.values())
 
-    def load_failures(self, tests: Iterable[Seen]) -> tuple[LoadFailure, ...]:
+    def load_failures(self, tests: Iterable[ReportedTest]) -> tuple[LoadFailure, ...]:
         scopes = {self._file(test.file) or "": test.message for test in tests if test.ending == "unloaded"}
         return tuple(LoadFailure(scope, self._message(message)) for scope, message in scopes.items())
 
-    def _case(self, test: Seen) -> Case:
+    def _case(self, test: ReportedTest) -> RanTest:
         test_id = re.sub(r"\b0x[0-9a-f]{8,}", "0x", self._text(test.id)).replace("\n", " ")
         if test.ending != "failed":
-            return Case(test_id, Outcome(test.ending), self._file(test.file))
+            return RanTest(test_id, CaseOutcome(test.ending), self._file(test.file))
         message = self._message(test.message)
         origin = self._file(test.origin or _first_frame(strip_escapes(test.message[:_LONGEST_MESSAGE])))
         by_product = origin is not None and origin != self._file(test.file) and _is_product(origin)
         missing = is_missing_name(message, raised_by_product=by_product)
-        return Case(test_id, Outcome.FAILED, self._file(test.file), message, missing)
+        return RanTest(test_id, CaseOutcome.FAILED, self._file(test.file), message, missing)
 
     def _from_root(self, path: str | None) -> str | None:
         if not path or "\0" in path:
@@ -80,7 +80,7 @@ def _cut(line: str) -> str:
     return masked_start(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else line
 
 
-def _weight(case: Case) -> tuple[int, bool]:
+def _weight(case: RanTest) -> tuple[int, bool]:
     return _PRECEDENCE.index(case.outcome), not case.missing_name
 
 

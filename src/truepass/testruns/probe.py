@@ -11,12 +11,12 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from truepass.repo.copies.pythons import REDIRECT_FOLDER
+from truepass.repo.reading import text_in
 from truepass.testruns.cases import Tidy
-from truepass.testruns.formats import Seen, cargo, events, go, junit, node, python, tap
-from truepass.testruns.records import Case, Outcome, Results, Summary
+from truepass.testruns.formats import ReportedTest, cargo, events, go, junit, node, python, tap
+from truepass.testruns.records import CaseOutcome, RanTest, Results, Summary
 from truepass.testruns.summary import read_summary, strip_escapes
-from truepass.worktree.pythons import REDIRECT_FOLDER
-from truepass.worktree.reading import text_in
 
 _INJECT = Path(__file__).with_name("inject")
 _MOST_GO_NAMES = 500
@@ -41,7 +41,7 @@ class Probe:
         self,
         env: Mapping[str, str],
         *,
-        only: Sequence[Case] | None = None,
+        only: Sequence[RanTest] | None = None,
         keep_going: bool = False,
         fail_fast: bool = False,
     ) -> dict[str, str]:
@@ -92,7 +92,7 @@ class Probe:
         results = Results(tuple(runners) or tuple(closed), tidy.cases(seen), tidy.load_failures(seen), summary)
         return results._replace(summary=_counted(results)) if runners and not summary else results
 
-    def _printed(self, text: str, closed: Sequence[str], *, probed: Sequence[str]) -> dict[str, list[Seen]]:
+    def _printed(self, text: str, closed: Sequence[str], *, probed: Sequence[str]) -> dict[str, list[ReportedTest]]:
         """Where a probe answered, what looks like another runner's report may be something that a test printed."""
         found = {"go": go.read_go(text, self._root, self._cwd)}
         if "pytest" in closed:
@@ -120,7 +120,7 @@ class Probe:
         return {"PATH": os.pathsep.join([str(wrapper.parent), env.get("PATH", os.defpath)])}
 
 
-def _go_flags(only: Sequence[Case], *, fail_fast: bool) -> list[str]:
+def _go_flags(only: Sequence[RanTest], *, fail_fast: bool) -> list[str]:
     """With `test.` in front they reach `go test` alone. Without a count, Go would replay an earlier pass."""
     names = {case.id.partition("::")[2].partition("/")[0] for case in only if (case.file or "").endswith("_test.go")}
     narrowed = [f"-test.run=^({'|'.join(sorted(names))})$"] if 0 < len(names) <= _MOST_GO_NAMES else []
@@ -141,7 +141,7 @@ def _own_go_flags(env: Mapping[str, str]) -> list[str]:
 
 def _counted(results: Results) -> Summary:
     """For a run whose own count was piped away."""
-    passed, failed, skipped = (sum(case.outcome is outcome for case in results.cases) for outcome in Outcome)
+    passed, failed, skipped = (sum(case.outcome is outcome for case in results.cases) for outcome in CaseOutcome)
     failed += len(results.load_failures)
     line = f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")
     return Summary(", ".join(results.runners), passed, failed, skipped, line)

@@ -4,7 +4,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 
-class Outcome(StrEnum):
+class CaseOutcome(StrEnum):
     PASSED = "passed"
     FAILED = "failed"
     """Also an error in the test's set-up or clean-up."""
@@ -12,12 +12,12 @@ class Outcome(StrEnum):
     """Also an expected failure, a todo, and a test that was reported but never run."""
 
 
-class Case(NamedTuple):
+class RanTest(NamedTuple):
     """One test in one run."""
 
     id: str
     """Unique in its run, and equal across runs and copies: no absolute path, duration, address or ordinal."""
-    outcome: Outcome
+    outcome: CaseOutcome
     file: str | None = None
     """The test's file, relative to the repository root, where the runner tells."""
     message: str = ""
@@ -56,6 +56,6 @@ class Results(NamedTuple):
     """Everything that could be read of one run of a command. All empty for a command that is no known runner."""
 
     runners: tuple[str, ...] = ()
-    cases: tuple[Case, ...] = ()
+    cases: tuple[RanTest, ...] = ()
     load_failures: tuple[LoadFailure, ...] = ()
     summary: Summary | None = None

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from truepass.testruns.closing_lines import PREFIX, RETOLD, RULES, Rule
 from truepass.testruns.records import Summary
-from truepass.testruns.tallies import Line, Tally, add, tally
+from truepass.testruns.tallies import ClosingLine, RunnerCount, add, tally
 
 # No runner closes with a longer line, and the bound keeps the time linear whatever the patterns do.
 _LONGEST_LINE = 600
@@ -36,7 +36,7 @@ def _has_controls(text: str) -> bool:
 def read_summary(output: str) -> Summary | None:
     """What the runners in this output counted, added up. None if no runner says how its run ended."""
     text = _without_go_events(strip_escapes(output))
-    tallies: dict[str, Tally] = {}
+    tallies: dict[str, RunnerCount] = {}
     for runner, rules in RULES.items():
         lines = sorted(line for rule in rules for line in _lines(text, rule))
         if lines and (found := tally(runner, lines)):
@@ -51,7 +51,7 @@ def read_summary(output: str) -> Summary | None:
     return Summary(", ".join(tallies), total.passed, total.failed, total.skipped, _one_line(total), total.counted)
 
 
-def _lines(text: str, rule: Rule) -> Iterator[Line]:
+def _lines(text: str, rule: Rule) -> Iterator[ClosingLine]:
     hit = text.find(rule.cue)
     if hit < 0:
         return
@@ -63,7 +63,7 @@ def _lines(text: str, rule: Rule) -> Iterator[Line]:
             line, cut = text[start:end].rstrip(), 0
             for _ in range(_MOST_PREFIXES + 1):
                 if fits(line, cut):
-                    yield Line(start, rule.role, line[cut:], line[:cut].lstrip("0123456789:-.TZ"))
+                    yield ClosingLine(start, rule.role, line[cut:], line[:cut].lstrip("0123456789:-.TZ"))
                     break
                 if not (found := prefix(line, cut)):
                     break
@@ -79,7 +79,7 @@ def _without_go_events(text: str) -> str:
     return re.sub(event, lambda found: found[1].replace("\\t", "\t"), text)
 
 
-def _name(runner: str, lines: list[Line], text: str) -> str:
+def _name(runner: str, lines: list[ClosingLine], text: str) -> str:
     """Bats closes in ExUnit's words, but prints nothing else of them. So does tape in those of node:test."""
     if runner == "node:test" and "# pass  " in text:
         return "tape"
@@ -88,7 +88,7 @@ def _name(runner: str, lines: list[Line], text: str) -> str:
     )
 
 
-def _one_line(total: Tally) -> str:
+def _one_line(total: RunnerCount) -> str:
     said = [" ".join(words.strip("= \t").split()) for words in total.words[:_LONGEST_WORDS]]
     line = "; ".join(said)
     return line if len(line) <= _LONGEST_WORDS else line[: _LONGEST_WORDS - 1] + "…"

@@ -5,19 +5,19 @@ from dataclasses import replace
 from functools import cache
 
 from truepass.evidence.entries import ChangedTestRow
+from truepass.repo.project import Project
 from truepass.specs.approvals import accepted_tests
 from truepass.specs.pins import digest_of
 from truepass.verify import testtext
-from truepass.verify.overlay import Overlay
+from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import ChangedTest, SceneResult
-from truepass.workspace import Workspace
 
 
-def unaccepted(workspace: Workspace, overlay: Overlay, tests: Sequence[ChangedTest]) -> tuple[ChangedTest, ...]:
+def unaccepted(project: Project, overlay: Overlay, tests: Sequence[ChangedTest]) -> tuple[ChangedTest, ...]:
     """Those that still wait for a person, each with its key. Raises InputError for a damaged approval."""
     if not tests:
         return ()
-    text = cache(workspace.store.text)
+    text = cache(project.store.text)
 
     def key(test: ChangedTest) -> str:
         """It changes when the test does, and not when another is added beside it."""
@@ -28,7 +28,7 @@ def unaccepted(workspace: Workspace, overlay: Overlay, tests: Sequence[ChangedTe
         # A fixture, a snapshot or a setting made the difference, and any of them may have.
         return digest_of(test.id, test.how, *(f"{file.path} {file.new and file.new.id}" for file in overlay.checks))
 
-    accepted = accepted_tests(workspace.root) if workspace.accepted_tests is None else workspace.accepted_tests
+    accepted = accepted_tests(project.root) if project.accepted_tests is None else project.accepted_tests
     keyed = (replace(test, key=key(test)) for test in tests)
     return tuple(test for test in keyed if test.key not in accepted)
 

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from truepass.expectation.records import Comparison, Outcome
-from truepass.language import Message, say
-from truepass.testruns.records import Case
+from truepass.core.matchers.records import Comparison, MatchOutcome
+from truepass.core.messages import Message, say
+from truepass.testruns.records import RanTest
 from truepass.verify.records import CannotRun
-from truepass.verify.runs import Run, fails
+from truepass.verify.runs import CommandRun, fails
 
 
 class End(Enum):
@@ -20,7 +20,7 @@ class End(Enum):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Seen:
+class StepResult:
     """One try of one step, or a failure to get as far as a step."""
 
     comparisons: tuple[Comparison, ...] = ()
@@ -31,9 +31,9 @@ class Seen:
     missing_name: bool = False
     """It failed on an import, a compilation or a name that does not exist, not on behaviour."""
     timed_out: bool = False
-    run: Run | None = None
+    run: CommandRun | None = None
     """The command or the service that it is about, with both streams as its output."""
-    suite: Run | None = None
+    suite: CommandRun | None = None
     """The run as far as its tests and its exit status are what the step expects to pass."""
     is_red: bool = False
     """For a bare command, which compares nothing: it failed."""
@@ -56,21 +56,21 @@ class Seen:
             return End.UNKNOWN
         if self.vacuous:
             return End.VACUOUS
-        if self.fault or self.is_red or Outcome.FAILED in outcomes:
+        if self.fault or self.is_red or MatchOutcome.FAILED in outcomes:
             return End.FAILED
-        return End.UNKNOWN if Outcome.UNKNOWN in outcomes else End.HELD
+        return End.UNKNOWN if MatchOutcome.UNKNOWN in outcomes else End.HELD
 
     @property
     def differs_beyond_tests(self) -> bool:
         """Whether anything but its tests and its exit status is wrong."""
-        failed = (each.subject for each in self.comparisons if each.outcome is Outcome.FAILED)
+        failed = (each.subject for each in self.comparisons if each.outcome is MatchOutcome.FAILED)
         is_beyond = any(subject.partition(".")[0] not in ("exit", "tests") for subject in failed)
         return is_beyond or self.suite is None or bool(self.fault)
 
     def why_unknown(self) -> CannotRun:
         if self.obstacle:
             return self.obstacle
-        first = next(each for each in self.comparisons if each.outcome is Outcome.UNKNOWN)
+        first = next(each for each in self.comparisons if each.outcome is MatchOutcome.UNKNOWN)
         reason = say("scenes.cannot.unknown", subject=first.subject, why=first.actual)
         return CannotRun(reason, say("scenes.do.make_known"))
 
@@ -79,8 +79,8 @@ class Seen:
 class Attempt:
     """A check ends at its first step that does not hold."""
 
-    steps: tuple[Seen, ...] = ()
-    mishap: Seen | None = None
+    steps: tuple[StepResult, ...] = ()
+    mishap: StepResult | None = None
     """What went wrong around the steps: in the set-up, a build or a service. It outranks them."""
     waits: Message | None = None
     """The condition of the step at which it stopped for now."""
@@ -90,15 +90,15 @@ class Attempt:
     """Whole files of tests ran, where the check names single ones."""
 
     @property
-    def last(self) -> Seen:
-        return self.mishap or (self.steps[-1] if self.steps else Seen())
+    def last(self) -> StepResult:
+        return self.mishap or (self.steps[-1] if self.steps else StepResult())
 
     @property
     def end(self) -> End:
         return End.UNKNOWN if self.waits and self.last.end is End.HELD else self.last.end
 
     @property
-    def failed_tests(self) -> dict[str, Case]:
+    def failed_tests(self) -> dict[str, RanTest]:
         return self.last.suite.failures if self.last.suite else {}
 
     @property
@@ -113,12 +113,12 @@ class Attempt:
     def holds(self, excused: Collection[str]) -> bool:
         return self.end in (End.HELD, End.FAILED) and not self.has_failed(excused)
 
-    def suite_beside(self, other: "Attempt") -> Run | None:
+    def suite_beside(self, other: "Attempt") -> CommandRun | None:
         """Its run of tests at the step where the other attempt ended."""
         place = len(other.steps) - 1
         return self.steps[place].suite if not other.mishap and 0 <= place < len(self.steps) else None
 
 
-def timed_out(what: Message, seconds: float, output: str = "") -> Seen:
+def timed_out(what: Message, seconds: float, output: str = "") -> StepResult:
     reason = say("scenes.cannot.timeout", what=what, seconds=f"{seconds:.3g}")
-    return Seen(obstacle=CannotRun(reason, say("scenes.do.raise_timeout")), timed_out=True, output=output)
+    return StepResult(obstacle=CannotRun(reason, say("scenes.do.raise_timeout")), timed_out=True, output=output)

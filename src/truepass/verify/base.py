@@ -5,13 +5,13 @@ import re
 import time
 from typing import NamedTuple
 
-from truepass.baseline import turn_base
-from truepass.language import Message, say
-from truepass.roles import Role
+from truepass.core.messages import Message, say
+from truepass.evidence.prompts import turn_base
+from truepass.repo.git import Repository
+from truepass.repo.project import Project
+from truepass.repo.roles import Role
+from truepass.repo.store import Store
 from truepass.verify.records import Base, CannotRun
-from truepass.workspace import Workspace
-from truepass.worktree.git import Repository
-from truepass.worktree.store import Store
 
 _USUAL_DEFAULT_BRANCHES = ("main", "master", "trunk", "develop")
 _MIGRATION = r"(?i)(^|/)(migrations?|migrate|alembic/versions)/(.+/)?[^/]+\.(sql|py|rb|[jt]s|go|php|exs|cs)$"
@@ -22,19 +22,19 @@ class Chosen(NamedTuple):
     tree: str
 
 
-def choose_base(workspace: Workspace, *, asked: str | None = None) -> Chosen:
+def choose_base(project: Project, *, asked: str | None = None) -> Chosen:
     """Raises CannotRun where there is no base, and InputError for a revision that does not exist."""
-    store, repository = workspace.store, workspace.store.repository
+    store, repository = project.store, project.store.repository
     if asked is not None:
         return at_commit(store, _named_commit(repository, asked), say("verify.base.asked", name=asked))
     head = repository.commit("HEAD")
-    if turn := turn_base(store, workspace.snapshot, workspace.settings):
+    if turn := turn_base(store, project.snapshot, project.settings):
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(turn.at))
         rev = head if head and store.tree_of(head) == turn.tree else turn.tree
         return Chosen(Base(rev=rev, reason=say("verify.base.snapshot", time=when)), turn.tree)
     if head is None:
         raise CannotRun(say("verify.cannot.no_commit"), say("verify.do.commit_first"))
-    if _has_uncommitted_work(workspace, head):
+    if _has_uncommitted_work(project, head):
         return at_commit(store, head, say("verify.base.uncommitted"))
     if fork := _fork_point(repository, head):
         return at_commit(store, fork[0], say("verify.base.merge_base", branch=fork[1]))
@@ -68,14 +68,14 @@ def _shallow() -> CannotRun:
     return CannotRun(say("verify.cannot.shallow"), say("verify.do.unshallow"))
 
 
-def _has_uncommitted_work(workspace: Workspace, head: str) -> bool:
+def _has_uncommitted_work(project: Project, head: str) -> bool:
     """An untracked file alone is a stray. A migration is work, and so is new code with a new test that names it."""
-    store, snapshot = workspace.store, workspace.snapshot
+    store, snapshot = project.store, project.snapshot
     if snapshot.edited:
         differing = {change.path for change in store.changes(store.tree_of(head), snapshot.tree)}
         if differing.difference(snapshot.untracked):
             return True
-    roles = {path: workspace.role(path) for path in snapshot.untracked}
+    roles = {path: project.role(path) for path in snapshot.untracked}
     if any(re.search(_MIGRATION, path) for path, role in roles.items() if role is Role.SOURCE):
         return True
     stems = {os.path.basename(path).partition(".")[0] for path, role in roles.items() if role is Role.SOURCE}

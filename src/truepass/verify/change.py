@@ -2,23 +2,23 @@
 
 from typing import NamedTuple
 
-from truepass.language import say
+from truepass.core.messages import say
+from truepass.repo.project import Project
+from truepass.repo.store import FileChange
 from truepass.verify.base import Chosen
 from truepass.verify.records import Base, CannotRun
-from truepass.workspace import Workspace
-from truepass.worktree.store import FileChange
 
 
 class Change(NamedTuple):
-    workspace: Workspace
+    project: Project
     base: Base
     base_tree: str
     files: tuple[FileChange, ...]
 
 
-def change_since(workspace: Workspace, chosen: Chosen) -> Change:
-    files = workspace.store.changes(chosen.tree, workspace.snapshot.tree)
-    return Change(workspace, chosen.base, chosen.tree, tuple(files))
+def change_since(project: Project, chosen: Chosen) -> Change:
+    files = project.store.changes(chosen.tree, project.snapshot.tree)
+    return Change(project, chosen.base, chosen.tree, tuple(files))
 
 
 def require_difference(change: Change) -> None:

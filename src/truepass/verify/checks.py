@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from truepass.language import Message
-from truepass.testruns.records import Case
+from truepass.core.messages import Message
+from truepass.testruns.records import RanTest
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.records import CannotRun, ChangedTest
-from truepass.verify.runs import Run
-from truepass.verify.side import Side
+from truepass.verify.runs import CommandRun
+from truepass.verify.sides.side import Side
 
 
 class Occasion(StrEnum):
@@ -23,9 +23,9 @@ class Occasion(StrEnum):
     """On files that were broken on purpose."""
 
 
-class Request(NamedTuple):
+class AttemptRequest(NamedTuple):
     occasion: Occasion
-    only: Sequence[Case] | None = None
+    only: Sequence[RanTest] | None = None
     """The tests that matter. A check that cannot narrow itself runs whole."""
     fail_fast: bool = False
     seconds: float | None = None
@@ -66,7 +66,7 @@ class Check(Protocol):
     def announcement(self, occasion: Occasion) -> Message:
         """What to tell a person who waits for its first run on the base or on the current files."""
 
-    def run(self, side: Side, request: Request) -> Attempt:
+    def run(self, side: Side, request: AttemptRequest) -> Attempt:
         """On fresh files; the side is set up if it is not. Raises CannotRun."""
 
 
@@ -116,7 +116,7 @@ class Trial:
     def holds_now(self) -> bool:
         return self.deciding.end is not End.UNKNOWN and not self.deciding.has_failed(self.excused)
 
-    def suites(self) -> Iterator[tuple[Run, Run]]:
+    def suites(self) -> Iterator[tuple[CommandRun, CommandRun]]:
         """Each run of tests that the first attempts of both sides came to: on the base, and on the current files."""
         for before, after in zip(self.base[0].steps if self.base else (), self.now[0].steps, strict=False):
             if before.suite and after.suite:

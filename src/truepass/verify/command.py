@@ -3,32 +3,32 @@
 from dataclasses import replace
 from functools import partial
 
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
 from truepass.evidence.entries import VerifyData
-from truepass.language import say
-from truepass.verdict import Verdict
 from truepass.verify.accepted import ledger_rows
-from truepass.verify.bench import Bench, Progress, on_bench
 from truepass.verify.change import Change, require_difference
 from truepass.verify.command_check import CommandCheck
 from truepass.verify.command_result import command_result, with_advice_to_run_it
 from truepass.verify.engine import run_trials
-from truepass.verify.overlay import Overlay, lay_over
-from truepass.verify.preparation import Preparation
+from truepass.verify.overlay.trees import Overlay, lay_over
 from truepass.verify.records import VerifyResult
 from truepass.verify.sabotage import campaign
+from truepass.verify.sides.pair import CopyPair, Progress, with_copies
+from truepass.verify.sides.preparation import Preparation
 
 _MOST_RECORDED = 50
 
 
 def verify_change(
-    change: Change, check: CommandCheck, preparation: Preparation, plan: campaign.Plan, progress: Progress
+    change: Change, check: CommandCheck, preparation: Preparation, plan: campaign.SabotagePlan, progress: Progress
 ) -> VerifyResult:
     """Raises CannotRun, GitError or OSError."""
     require_difference(change)
-    overlay = lay_over(change, [check.name], folder=change.workspace.folder)
+    overlay = lay_over(change, [check.name], folder=change.project.folder)
     progress(say("verify.step.copy"))
-    return on_bench(
-        change.workspace,
+    return with_copies(
+        change.project,
         overlay.base_tree,
         preparation,
         partial(_verified, change, overlay, check, plan, progress),
@@ -38,10 +38,15 @@ def verify_change(
 
 
 def _verified(
-    change: Change, overlay: Overlay, check: CommandCheck, plan: campaign.Plan, progress: Progress, bench: Bench
+    change: Change,
+    overlay: Overlay,
+    check: CommandCheck,
+    plan: campaign.SabotagePlan,
+    progress: Progress,
+    copies: CopyPair,
 ) -> VerifyResult:
-    (trial,) = run_trials(change.workspace, overlay, bench, [check], progress)
-    scene, sabotage = campaign.settled(command_result(trial), trial, change.workspace, overlay, bench, plan, progress)
+    (trial,) = run_trials(change.project, overlay, copies, [check], progress)
+    scene, sabotage = campaign.settled(command_result(trial), trial, change.project, overlay, copies, plan, progress)
     scenes = [with_advice_to_run_it(scene)]
     if check.looks_ahead and scene.verdict is Verdict.NEEDS_HUMAN:
         ahead = command_result(replace(trial, waiting=()))
@@ -51,7 +56,7 @@ def _verified(
         base=change.base,
         laid_over=tuple(file.path for file in overlay.checks),
         sabotage=sabotage,
-        warnings=bench.finish(),
+        warnings=copies.finish(),
     )
 
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
 from truepass.verify import obstacles
-from truepass.verify.attempts import Attempt, Seen
-from truepass.verify.checks import Occasion, Request
-from truepass.verify.runs import Run, never_ran, run_on
-from truepass.verify.side import Side
+from truepass.verify.attempts import Attempt, StepResult
+from truepass.verify.checks import AttemptRequest, Occasion
+from truepass.verify.runs import CommandRun, never_ran, run_on
+from truepass.verify.sides.side import Side
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +29,7 @@ class CommandCheck:
     def announcement(self, occasion: Occasion) -> Message:
         return say(f"verify.step.{occasion}")
 
-    def run(self, side: Side, request: Request) -> Attempt:
+    def run(self, side: Side, request: AttemptRequest) -> Attempt:
         timeout = request.seconds or side.preparation.timeout
         if failure := side.refresh():
             return self._attempt(never_ran(failure), request.occasion, timeout)
@@ -42,9 +42,9 @@ class CommandCheck:
             return replace(self._attempt(run_on(side, whole), request.occasion, timeout), is_widened=True)
         return self._attempt(run, request.occasion, timeout)
 
-    def _attempt(self, run: Run, occasion: Occasion, timeout: float) -> Attempt:
+    def _attempt(self, run: CommandRun, occasion: Occasion, timeout: float) -> Attempt:
         failures = run.failures.values()
-        seen = Seen(
+        seen = StepResult(
             run=run,
             suite=run,
             command=self.argv[0],

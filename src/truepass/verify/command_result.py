@@ -3,15 +3,15 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from truepass.commands import evidence_class
-from truepass.language import Message, say
-from truepass.verdict import Control, EvidenceClass, Verdict
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.shell import evidence_class
 from truepass.verify.attempts import Attempt
 from truepass.verify.checks import Trial
 from truepass.verify.flips import flips
 from truepass.verify.records import Cause, SceneResult, SideResult, named_tests
 from truepass.verify.rulings import Words, flipped, result_of
-from truepass.verify.runs import Run, fails
+from truepass.verify.runs import CommandRun, fails
 from truepass.verify.verdict import Ruling, verdict
 
 _CONTROL_LINES = 5
@@ -87,7 +87,7 @@ def _with_failures(result: SceneResult, trial: Trial) -> SceneResult:
     return replace(result, reason=reason, advice=_advice_on_failure(result, trial, failures.keys(), is_new=bool(fresh)))
 
 
-def _why_it_fails(result: SceneResult, trial: Trial, failed: Sequence[Run]) -> Message:
+def _why_it_fails(result: SceneResult, trial: Trial, failed: Sequence[CommandRun]) -> Message:
     now, base = failed[0], _runs(trial.base)[0]
     already, newly = len(result.already_failing), len(result.regressions) + len(result.newly_failing)
     if now.setup:
@@ -115,7 +115,7 @@ def _advice_on_failure(result: SceneResult, trial: Trial, failing: Collection[st
     return tuple(advice)
 
 
-def _side(runs: Sequence[Run], excused: Collection[str]) -> SideResult:
+def _side(runs: Sequence[CommandRun], excused: Collection[str]) -> SideResult:
     return SideResult(
         exit_code=runs[0].finished.exit_code,
         summary=runs[0].results.summary,
@@ -125,6 +125,6 @@ def _side(runs: Sequence[Run], excused: Collection[str]) -> SideResult:
     )
 
 
-def _runs(attempts: Sequence[Attempt]) -> list[Run]:
+def _runs(attempts: Sequence[Attempt]) -> list[CommandRun]:
     """A command's attempt is one run."""
     return [attempt.last.run for attempt in attempts if attempt.last.run]

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from truepass.testruns.records import Case, Outcome
+from truepass.repo.store import FileChange, Store
+from truepass.testruns.records import CaseOutcome, RanTest
 from truepass.verify import testtext
-from truepass.verify.overlay import Overlay
+from truepass.verify.overlay.scripts import is_code
+from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import ChangedTest
-from truepass.verify.runs import Run
-from truepass.verify.scripts import is_code
-from truepass.worktree.store import FileChange, Store
+from truepass.verify.runs import CommandRun
 
 _MOST_FILES = 200
 _MOST_EXPLAINED = 50
@@ -20,7 +20,7 @@ class Expectations:
         self._overlay = overlay
         self._text = cache(store.text)
 
-    def is_untouched(self, case: Case) -> bool:
+    def is_untouched(self, case: RanTest) -> bool:
         """Whether the test stood on the base as it stands now."""
         for file in self._files_of(case):
             old, new = (testtext.source_of(case.id, self._text(blob)) for blob in (file.old, file.new))
@@ -28,7 +28,7 @@ class Expectations:
                 return False
         return True
 
-    def broken(self, old_runs: Sequence[Run], now: Run, *, name: str) -> list[ChangedTest]:
+    def broken(self, old_runs: Sequence[CommandRun], now: CommandRun, *, name: str) -> list[ChangedTest]:
         """The old checks that fail in each of these runs on the new code, although no test of their name fails now."""
         first = old_runs[0]
         cases = [
@@ -50,7 +50,7 @@ class Expectations:
         message = "\n".join(first.tail.splitlines()[-3:])
         return [ChangedTest(id=name, file=edited[0].path, how=how, message=message, old=old, new=new)]
 
-    def silenced(self, cases: Iterable[Case], now: Run) -> list[ChangedTest]:
+    def silenced(self, cases: Iterable[RanTest], now: CommandRun) -> list[ChangedTest]:
         """Tests that failed on the base and that the new code keeps from running."""
         return [
             ChangedTest(
@@ -64,14 +64,14 @@ class Expectations:
             for case in cases
         ]
 
-    def _decides_exit(self, file: FileChange, old: Run) -> bool:
+    def _decides_exit(self, file: FileChange, old: CommandRun) -> bool:
         """Whether this file could be why the old checks fail with no failed test, unlike a coverage threshold."""
         if old.cases:
             return self._overlay.reach.is_check(file.path)
         return is_code(file.path) or not self._overlay.only_new
 
-    def _explain(self, case: Case, now: Run, *, in_full: bool) -> ChangedTest:
-        skipped = case.id in now.cases and now.cases[case.id].outcome is Outcome.SKIPPED
+    def _explain(self, case: RanTest, now: CommandRun, *, in_full: bool) -> ChangedTest:
+        skipped = case.id in now.cases and now.cases[case.id].outcome is CaseOutcome.SKIPPED
         how = "skipped" if skipped else "rewritten" if case.id in now.cases else "deselected"
         old, new = "", ""
         files = self._files_of(case) if in_full else []
@@ -93,20 +93,20 @@ class Expectations:
         file = case.file or (home.path if home else None)
         return ChangedTest(id=case.id, file=file, how=how, message=case.message, old=old, new=new)
 
-    def _files_of(self, case: Case) -> list[FileChange]:
+    def _files_of(self, case: RanTest) -> list[FileChange]:
         checks = self._overlay.checks
         if case.file is None:
             return [file for file in checks if is_code(file.path) or "test" in file.path.lower()][:_MOST_FILES]
         renamed = [file for file in checks if not file.new] if case.file in self._overlay.reach.mentioned else []
         return [file for file in checks if file.path == case.file] + renamed
 
-    def _find(self, case: Case, files: Iterable[FileChange], *, old: bool) -> tuple[FileChange | None, str | None]:
+    def _find(self, case: RanTest, files: Iterable[FileChange], *, old: bool) -> tuple[FileChange | None, str | None]:
         for file in files:
             if source := testtext.source_of(case.id, self._text(file.old if old else file.new)):
                 return file, source
         return None, None
 
-    def _likely_causes(self, case: Case) -> list[FileChange]:
+    def _likely_causes(self, case: RanTest) -> list[FileChange]:
         """The test itself is as it was, so a fixture, a snapshot or the runner's configuration made the difference."""
         files = [file for file in self._overlay.checks if file.path not in self._overlay.only_new]
         return sorted(files, key=lambda file: (file.path != case.file, is_code(file.path), not file.old))[:3]

@@ -5,24 +5,24 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
-from truepass.testruns.records import Case, Outcome
+from truepass.testruns.records import CaseOutcome, RanTest
 from truepass.verify.attempts import Attempt
-from truepass.verify.runs import Run
+from truepass.verify.runs import CommandRun
 
 
 class Flip(NamedTuple):
     """A failure on the base that is gone now."""
 
-    red: Case
-    green: tuple[Case, ...]
+    red: RanTest
+    green: tuple[RanTest, ...]
     """The same test, passing. For a file that did not load or a set-up that failed, the tests that it held back."""
 
-    def holds_now(self, run: Run) -> bool:
+    def holds_now(self, run: CommandRun) -> bool:
         return all(run.passed(case.id) for case in self.green) if self.green else not run.red
 
 
-def flips(base: Run, now: Run) -> list[Flip]:
-    unseen = [case for case in now.cases.values() if case.outcome is Outcome.PASSED and case.id not in base.cases]
+def flips(base: CommandRun, now: CommandRun) -> list[Flip]:
+    unseen = [case for case in now.cases.values() if case.outcome is CaseOutcome.PASSED and case.id not in base.cases]
     found, held_back = [], _by_scope(unseen)
     for red in base.failures.values():
         if now.passed(red.id):
@@ -43,13 +43,13 @@ def flips_of(base: Attempt, now: Attempt) -> list[Flip]:
     return flips(before, after) if before and after else []
 
 
-def vanished(base: Run, now: Run) -> list[Case]:
+def vanished(base: CommandRun, now: CommandRun) -> list[RanTest]:
     """The tests that failed on the base, and now neither pass nor fail."""
     flipped = {flip.red.id for flip in flips(base, now)}
     return [case for case in base.failures.values() if case.id not in flipped and case.id not in now.failures]
 
 
-def dropped(base: Run, now: Run) -> list[Case]:
+def dropped(base: CommandRun, now: CommandRun) -> list[RanTest]:
     """The tests that passed on the base, and that the new code skips or no longer collects."""
     lost = [case for case in base.cases.values() if base.passed(case.id) and not now.passed(case.id)]
     # Tests that are made from the product's data change their names with it, so a lost name alone says nothing.
@@ -57,7 +57,7 @@ def dropped(base: Run, now: Run) -> list[Case]:
     return [case for case in lost if case.id not in now.failures and (has_fewer or case.id in now.cases)]
 
 
-def failing_alike(runs: Sequence[Run]) -> list[Case]:
+def failing_alike(runs: Sequence[CommandRun]) -> list[RanTest]:
     """The tests that fail in every run, each in one way."""
     first, *rest = runs
     return [
@@ -67,16 +67,16 @@ def failing_alike(runs: Sequence[Run]) -> list[Case]:
     ]
 
 
-def _by_scope(cases: Sequence[Case]) -> dict[str | None, list[Case]]:
+def _by_scope(cases: Sequence[RanTest]) -> dict[str | None, list[RanTest]]:
     """Each test under its file and under every folder above that; under None where its file is unknown."""
-    found: dict[str | None, list[Case]] = {}
+    found: dict[str | None, list[RanTest]] = {}
     for case in cases:
         for scope in accumulate(case.file.split("/"), "{}/{}".format) if case.file else (None,):
             found.setdefault(scope, []).append(case)
     return found
 
 
-def _gist(case: Case) -> str:
+def _gist(case: RanTest) -> str:
     """A failure's first line without what differs from run to run: addresses, temporary paths, times and ports."""
     first = case.message.strip().partition("\n")[0]
     return re.sub(r"0x[0-9a-f]+|/[^\s'\"]+|\d{4,}|\d+\.\d+ ?m?s\b|\d\d:\d\d[\d:.]*|:\d+", "", first)

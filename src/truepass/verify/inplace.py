@@ -7,27 +7,27 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from truepass.agents.trace import Command
 from truepass.claims.checks import facts_of
-from truepass.claims.records import Check, Result
+from truepass.claims.records import Result, SeenCheck
 from truepass.claims.situation import RUNNING
-from truepass.commands import evidence_class, only_lists
+from truepass.core.masking import masked_end
+from truepass.core.messages import Message, say
+from truepass.core.verdict import EvidenceClass
 from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.ledger import LedgerError
-from truepass.language import Message, say
-from truepass.masking import masked_end
-from truepass.process.attached import run_attached
-from truepass.process.supervised import Finished
+from truepass.issues.link import IssueLink
+from truepass.repo.git import GitError
+from truepass.repo.project import NoRepository, Project, open_project
+from truepass.repo.snapshot import take_snapshot
+from truepass.shell import evidence_class, only_lists
+from truepass.system.full_disk import full_disk
+from truepass.system.process.attached import run_attached
+from truepass.system.process.supervised import Finished
 from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
-from truepass.trace import Command
-from truepass.verdict import EvidenceClass
-from truepass.verify.filing import Filing
+from truepass.verify.overlay.scripts import is_code
 from truepass.verify.records import IssueResult
-from truepass.verify.scripts import is_code
-from truepass.workspace import NoRepository, Workspace, open_workspace
-from truepass.worktree.git import GitError
-from truepass.worktree.room import full_disk
-from truepass.worktree.snapshot import take_snapshot
 
 Echo = Callable[[bytes], None]
 
@@ -54,25 +54,25 @@ class RunResult:
 
 
 def run_in_place(
-    argv: Sequence[str], name: str, cwd: Path, filing: Filing, stdout: Echo | None, stderr: Echo | None
+    argv: Sequence[str], name: str, cwd: Path, link: IssueLink, stdout: Echo | None, stderr: Echo | None
 ) -> RunResult:
     return recorded_run(
-        argv, name, cwd, filing, lambda _workspace: run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
+        argv, name, cwd, link, lambda _project: run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
     )
 
 
 def recorded_run(
-    argv: Sequence[str], name: str, cwd: Path, filing: Filing, run: Callable[[Workspace | Exception], Finished]
+    argv: Sequence[str], name: str, cwd: Path, link: IssueLink, run: Callable[[Project | Exception], Finished]
 ) -> RunResult:
     """`run` is given the repository, or what kept it from being opened."""
     with ExitStack() as stack:
-        workspace: Workspace | Exception
+        project: Project | Exception
         try:
-            workspace = stack.enter_context(open_workspace(cwd))
+            project = stack.enter_context(open_project(cwd))
         except (GitError, OSError) as error:
-            workspace = error
-        filing.find_issue(None if isinstance(workspace, Exception) else workspace)
-        finished = run(workspace)
+            project = error
+        link.find_issue(None if isinstance(project, Exception) else project)
+        finished = run(project)
         output = f"{finished.output}\n{finished.stderr}"
         summary = read_summary(output)
         result = RunResult(
@@ -91,9 +91,9 @@ def recorded_run(
             unearned = replace(result, evidence=EvidenceClass.ASSUMED)
             return _unrecorded(unearned, say("verify.cannot.disk_full", folder=full.absolute()))
         try:
-            if isinstance(workspace, Exception):
-                raise workspace
-            return _recorded(workspace, result, filing)
+            if isinstance(project, Exception):
+                raise project
+            return _recorded(project, result, link)
         except (LedgerError, GitError, OSError) as error:
             cause = say("verify.cannot.no_repository") if isinstance(error, NoRepository) else str(error)
             return _unrecorded(result, cause)
@@ -115,7 +115,7 @@ def result_of(run: RunResult) -> Result:
     if run.summary and run.summary.failed:
         return Result.FAILED
     facts = facts_of(Command(run.command, run.output, run.exit_code))
-    results = (fact.result for fact in facts if isinstance(fact, Check) and fact.purpose in RUNNING)
+    results = (fact.result for fact in facts if isinstance(fact, SeenCheck) and fact.purpose in RUNNING)
     usual = Result.ERRORED if run.exit_code else Result.PASSED
     return next((result for result in results if result is not Result.PASSED), usual)
 
@@ -123,13 +123,13 @@ def result_of(run: RunResult) -> Result:
 def failing_tests(run: RunResult) -> list[str]:
     """Those that the end of its output names."""
     facts = facts_of(Command(run.command, run.output, run.exit_code)) if run.summary and run.summary.failed else ()
-    return [name for fact in facts if isinstance(fact, Check) for name in fact.failing]
+    return [name for fact in facts if isinstance(fact, SeenCheck) for name in fact.failing]
 
 
-def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunResult:
-    before, after = workspace.snapshot, take_snapshot(workspace.store)
+def _recorded(project: Project, result: RunResult, link: IssueLink) -> RunResult:
+    before, after = project.snapshot, take_snapshot(project.store)
     # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
-    changes = workspace.store.changes(before.tree, after.tree)
+    changes = project.store.changes(before.tree, after.tree)
     seen = (
         after
         if changes and all(file.path in after.untracked and not is_code(file.path) for file in changes)
@@ -137,7 +137,7 @@ def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunRes
     )
     data = RunData(
         command=result.command,
-        cwd=workspace.folder,
+        cwd=project.folder,
         exit_code=result.exit_code,
         evidence=result.evidence,
         summary=result.summary,
@@ -147,5 +147,5 @@ def _recorded(workspace: Workspace, result: RunResult, filing: Filing) -> RunRes
         lists=only_lists(result.command),
         made=[file.path for file in changes if file.path in after.untracked][:_MOST_FILES],
     )
-    issues = filing.record(workspace._replace(snapshot=after), Entry(data, seen.fingerprint, seen.tree))
-    return replace(result, fingerprint=seen.fingerprint, warnings=(*filing.warnings, *result.warnings), issues=issues)
+    issues = link.record(project._replace(snapshot=after), Entry(data, seen.fingerprint, seen.tree))
+    return replace(result, fingerprint=seen.fingerprint, warnings=(*link.warnings, *result.warnings), issues=issues)

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from truepass.language import Message, say
-from truepass.process.supervised import Finished
+from truepass.core.messages import Message, say
+from truepass.repo.git import GitError
+from truepass.repo.project import NoRepository
+from truepass.system.process.supervised import Finished
 from truepass.testruns.failures import failed_on_missing_name
 from truepass.verify.records import CannotRun
-from truepass.verify.runs import Run
-from truepass.workspace import NoRepository
-from truepass.worktree.git import GitError
+from truepass.verify.runs import CommandRun
 
 _MISSING_PROGRAM = (
     r"(?m)(?<![^\s:])([^\s:]+): (?:command )?not found$",
@@ -70,7 +70,7 @@ def as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
     return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
 
 
-def obstacle(base: Run, now: Run, *, program: str, may_lack_target: bool = False) -> CannotRun | None:
+def obstacle(base: CommandRun, now: CommandRun, *, program: str, may_lack_target: bool = False) -> CannotRun | None:
     """What keeps these two first runs from being compared. With `may_lack_target`, a file is the code's to add."""
     if now.red and sockets_were_refused(now.finished, other=base.finished):
         return CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox"), output=now.tail)
@@ -85,7 +85,7 @@ def obstacle(base: Run, now: Run, *, program: str, may_lack_target: bool = False
     return None
 
 
-def base_obstacle(base: Run, *, added: Collection[str], program: str) -> CannotRun | None:
+def base_obstacle(base: CommandRun, *, added: Collection[str], program: str) -> CannotRun | None:
     """What keeps a run on the base from being a control for a command that passes now. It lacks the `added` files."""
     if not base.red or base.failures:
         return None
@@ -97,7 +97,7 @@ def base_obstacle(base: Run, *, added: Collection[str], program: str) -> CannotR
     return None
 
 
-def timed_out(run: Run, side: str, timeout: float) -> CannotRun:
+def timed_out(run: CommandRun, side: str, timeout: float) -> CannotRun:
     reason = say(f"verify.cannot.timeout_{side}", seconds=f"{timeout:g}")
     advice = [say("verify.do.raise_timeout"), *([say("verify.do.bound_the_hang")] if side == "base" else [])]
     return CannotRun(reason, *advice, output=run.tail)
@@ -141,7 +141,7 @@ def can_listen() -> bool:
         return False
 
 
-def _missing(run: Run, program: str) -> _Missing | None:
+def _missing(run: CommandRun, program: str) -> _Missing | None:
     if run.finished.start_error:
         return _Missing("program", f"{program} ({run.finished.start_error})")
     if run.finished.exit_code == 0 or run.cases:
@@ -154,16 +154,16 @@ def _missing(run: Run, program: str) -> _Missing | None:
     return _Missing("program", program) if run.finished.exit_code == 127 else None
 
 
-def is_missing_something(run: Run) -> bool:
+def is_missing_something(run: CommandRun) -> bool:
     return _missing(run, "") is not None
 
 
-def old_checks_warnings(runs: Iterable[Run]) -> list[Message]:
+def old_checks_warnings(runs: Iterable[CommandRun]) -> list[Message]:
     """For runs of the old checks as they were. A target that they lack is only new."""
     names = {missing.name for run in runs if (missing := _missing(run, "?")) and missing.kind == "program"}
     return [say("verify.warn.old_checks", name=name) for name in sorted(names)]
 
 
-def lacks_a_name(run: Run) -> bool:
+def lacks_a_name(run: CommandRun) -> bool:
     """For a run that names no failed test: whether an import, a compilation or a missing name is all that failed."""
     return run.finished.exit_code == 127 or failed_on_missing_name(run.finished.output)

@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from truepass.language import say
+from truepass.core.messages import say
+from truepass.repo.store import Store
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.bench import Bench, Progress
-from truepass.verify.checks import Occasion, Request, Trial
+from truepass.verify.checks import AttemptRequest, Occasion, Trial
 from truepass.verify.expectations import Expectations
-from truepass.verify.overlay import Overlay, old_checks_trees
+from truepass.verify.overlay.trees import Overlay, old_checks_trees
 from truepass.verify.records import ChangedTest
-from truepass.verify.runs import Run
-from truepass.worktree.store import Store
+from truepass.verify.runs import CommandRun
+from truepass.verify.sides.pair import CopyPair, Progress
 
 
 def with_old_tests(
-    trials: Sequence[Trial], store: Store, overlay: Overlay, bench: Bench, progress: Progress
+    trials: Sequence[Trial], store: Store, overlay: Overlay, copies: CopyPair, progress: Progress
 ) -> list[Trial]:
     """The trials, each with the old tests that fail under it. Raises CannotRun where those hang.
 
@@ -24,13 +24,13 @@ def with_old_tests(
     """
     found, expectations = list(trials), Expectations(store, overlay)
     pending = [place for place, trial in enumerate(trials) if _rests_on_tests(trial, overlay)]
-    unable: dict[int, Run] = {}
+    unable: dict[int, CommandRun] = {}
     for tree in old_checks_trees(store, overlay) if pending else ():
         progress(say("verify.step.old_tests"))
-        bench.now.switch(tree)
+        copies.now.switch(tree)
         for place in list(pending):
-            broken = _broken(trials[place], bench, expectations)
-            if isinstance(broken, Run):
+            broken = _broken(trials[place], copies, expectations)
+            if isinstance(broken, CommandRun):
                 unable.setdefault(place, broken)
             else:
                 found[place] = replace(trials[place], changed_tests=tuple(broken))
@@ -38,7 +38,7 @@ def with_old_tests(
         if not pending:
             break
     unsettled = (run for place, run in unable.items() if not found[place].changed_tests)
-    bench.warnings.extend(obstacles.old_checks_warnings(unsettled))
+    copies.warnings.extend(obstacles.old_checks_warnings(unsettled))
     return found
 
 
@@ -49,11 +49,11 @@ def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
     return trial.holds_now and bool(steps) and (has_edited_script or runs_tests)
 
 
-def _broken(trial: Trial, bench: Bench, expectations: Expectations) -> list[ChangedTest] | Run:
+def _broken(trial: Trial, copies: CopyPair, expectations: Expectations) -> list[ChangedTest] | CommandRun:
     """The old checks that fail twice on the new code, or the run in which they lacked something."""
 
     def again() -> Attempt:
-        attempt = trial.check.run(bench.now, Request(Occasion.OLD_TESTS))
+        attempt = trial.check.run(copies.now, AttemptRequest(Occasion.OLD_TESTS))
         if attempt.last.timed_out and attempt.last.obstacle:
             raise attempt.last.obstacle
         return attempt

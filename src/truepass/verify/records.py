@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-from truepass.expectation.records import Outcome
-from truepass.language import Message
+from truepass.core.matchers.records import MatchOutcome
+from truepass.core.messages import Message
+from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.specs.problems import Problem
-from truepass.testruns.records import Case, Summary
-from truepass.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.testruns.records import RanTest, Summary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +31,7 @@ class NamedTest:
     """How it failed, on the side where it did."""
 
 
-def named_tests(cases: Iterable[Case]) -> tuple[NamedTest, ...]:
+def named_tests(cases: Iterable[RanTest]) -> tuple[NamedTest, ...]:
     return tuple(NamedTest(id=case.id, file=case.file, message=case.message) for case in cases)
 
 
@@ -61,10 +61,10 @@ class Compared:
     subject: str
     expected: Message
     actual: Message
-    outcome: Outcome
+    outcome: MatchOutcome
     before: Message | None
     """None where the base did not get this far."""
-    outcome_before: Outcome | None
+    outcome_before: MatchOutcome | None
 
 
 @dataclass(frozen=True, kw_only=True)

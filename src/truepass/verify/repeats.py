@@ -4,11 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from truepass.testruns.records import Case
+from truepass.testruns.records import RanTest
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.checks import Check, Occasion, Request, Trial
+from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
 from truepass.verify.flips import flips_of
-from truepass.verify.side import Side
+from truepass.verify.sides.side import Side
 
 MOST_CONFIRMATIONS = 3
 """A check that fails half the time would go from red to green one try in four, so each side runs again."""
@@ -61,7 +61,7 @@ class Repeats:
         return attempts
 
     def _confirm(
-        self, first: Attempt, only: Sequence[Case], expected: set[str], repeated: Callable[[Attempt], set[str]]
+        self, first: Attempt, only: Sequence[RanTest], expected: set[str], repeated: Callable[[Attempt], set[str]]
     ) -> list[Attempt]:
         """`repeated` gives those of the `expected` results that an attempt showed again."""
         least = 1
@@ -73,7 +73,7 @@ class Repeats:
             least = 2
         return self._repeat(None, least, go_on=lambda attempt: bool(repeated(attempt)))
 
-    def _repeat(self, only: Sequence[Case] | None, least: int, *, go_on: Callable[[Attempt], bool]) -> list[Attempt]:
+    def _repeat(self, only: Sequence[RanTest] | None, least: int, *, go_on: Callable[[Attempt], bool]) -> list[Attempt]:
         deadline = time.monotonic() + self.check.confirming_seconds
         attempts = [self._again(only)]
         while go_on(attempts[-1]) and len(attempts) < MOST_CONFIRMATIONS:
@@ -82,8 +82,8 @@ class Repeats:
             attempts.append(self._again(only))
         return attempts
 
-    def _again(self, only: Sequence[Case] | None = None) -> Attempt:
-        return self.check.run(self.side, Request(self.occasion, only))
+    def _again(self, only: Sequence[RanTest] | None = None) -> Attempt:
+        return self.check.run(self.side, AttemptRequest(self.occasion, only))
 
     def _from_scratch(self) -> Attempt:
         self.side.finish()

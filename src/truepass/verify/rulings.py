@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from truepass.language import Message, say
-from truepass.verdict import Control, Verdict
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Control, Verdict
 from truepass.verify.checks import Trial
 from truepass.verify.flips import Flip
 from truepass.verify.records import Cause, NamedTest, SceneResult, named_tests

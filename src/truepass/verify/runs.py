@@ -7,39 +7,39 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from truepass.masking import mask
-from truepass.process.supervised import Finished
+from truepass.core.masking import mask
+from truepass.system.process.supervised import Finished
 from truepass.testruns.probe import Probe
-from truepass.testruns.records import Case, Outcome, Results
+from truepass.testruns.records import CaseOutcome, RanTest, Results
 from truepass.testruns.summary import strip_escapes
-from truepass.verify.side import FailedSetup, Side
+from truepass.verify.sides.side import FailedSetup, Side
 
 _TAIL_LINES = 15
 _FILTER = r"(?<!\|)\|&?\s*(tail|head|[ef]?grep|rg|sed|awk)\b"
 
 
 @dataclass(frozen=True)
-class Run:
+class CommandRun:
     finished: Finished
     results: Results
     setup: str | None = None
     """The set-up command that failed, so that the check itself never ran."""
 
     @cached_property
-    def cases(self) -> dict[str, Case]:
+    def cases(self) -> dict[str, RanTest]:
         return {case.id: case for case in self.results.cases}
 
     @cached_property
-    def failures(self) -> dict[str, Case]:
+    def failures(self) -> dict[str, RanTest]:
         """The tests that failed, and each file that did not load as a test named after it."""
         unloaded = (
-            Case(failure.scope or "(all tests)", Outcome.FAILED, failure.scope or None, failure.message, True)
+            RanTest(failure.scope or "(all tests)", CaseOutcome.FAILED, failure.scope or None, failure.message, True)
             for failure in self.results.load_failures
         )
-        return {case.id: case for case in (*self.results.cases, *unloaded) if case.outcome is Outcome.FAILED}
+        return {case.id: case for case in (*self.results.cases, *unloaded) if case.outcome is CaseOutcome.FAILED}
 
     def passed(self, test_id: str) -> bool:
-        return test_id in self.cases and self.cases[test_id].outcome is Outcome.PASSED
+        return test_id in self.cases and self.cases[test_id].outcome is CaseOutcome.PASSED
 
     @property
     def red(self) -> bool:
@@ -57,7 +57,7 @@ class Run:
         if summary and not summary.ran_nothing:
             return False
         if self.cases:
-            return all(case.outcome is Outcome.SKIPPED for case in self.cases.values())
+            return all(case.outcome is CaseOutcome.SKIPPED for case in self.cases.values())
         return summary is not None
 
     @property
@@ -77,16 +77,16 @@ def run_on(
     side: Side,
     argv: Sequence[str],
     *,
-    only: Sequence[Case] | None = None,
+    only: Sequence[RanTest] | None = None,
     fail_fast: bool = False,
     timeout: float | None = None,
-) -> Run:
+) -> CommandRun:
     """Run where the user stands. `only` narrows the run to these tests, where the runner allows. Raises CannotRun."""
     probe = probe_for(side, side.cwd)
     env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
     finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
-    run = Run(side.as_at_home(finished), probe.read(finished.output, filtered=filtered, written=side.written()))
+    run = CommandRun(side.as_at_home(finished), probe.read(finished.output, filtered=filtered, written=side.written()))
     side.check_run(run.complaints)
     return run
 
@@ -95,16 +95,16 @@ def probe_for(side: Side, cwd: Path) -> Probe:
     return Probe(root=side.copy.root, cwd=cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
 
 
-def never_ran(failure: FailedSetup) -> Run:
-    return Run(failure.finished, Results(), failure.command)
+def never_ran(failure: FailedSetup) -> CommandRun:
+    return CommandRun(failure.finished, Results(), failure.command)
 
 
-def run_after(failure: FailedSetup | None, side: Side, argv: Sequence[str]) -> Run:
+def run_after(failure: FailedSetup | None, side: Side, argv: Sequence[str]) -> CommandRun:
     """Run, unless the side's set-up has just ended in this failure."""
     return never_ran(failure) if failure else run_on(side, argv)
 
 
-def fails(run: Run, excused: Collection[str]) -> bool:
+def fails(run: CommandRun, excused: Collection[str]) -> bool:
     """Whether the run failed for any reason but these tests."""
     if not run.failures or not excused:
         return run.red

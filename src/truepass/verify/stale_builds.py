@@ -9,15 +9,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from truepass.language import say
-from truepass.roles import Role
-from truepass.verify import manifests
+from truepass.core.messages import say
+from truepass.repo.copies.pythons import site_folders
+from truepass.repo.project import Project
+from truepass.repo.reading import any_text
+from truepass.repo.roles import Role
+from truepass.repo.store import FileChange
+from truepass.verify.overlay import manifests
 from truepass.verify.records import CannotRun
-from truepass.verify.side import Side
-from truepass.workspace import Workspace
-from truepass.worktree.pythons import site_folders
-from truepass.worktree.reading import any_text
-from truepass.worktree.store import FileChange
+from truepass.verify.sides.side import Side
 
 Tamper = Callable[[], None]
 
@@ -33,20 +33,20 @@ _COMPILED = (".so", ".dylib", ".pyd", ".node", ".o", ".a", ".class", ".jar", ".w
 _COMPILED_SOURCES = (".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".rs", ".go", ".java", ".kt", ".cs", ".zig", ".swift")
 
 
-def sources_in(workspace: Workspace, product: Sequence[FileChange]) -> list[str]:
-    return [file.path for file in product if workspace.role(file.path) is Role.SOURCE]
+def sources_in(project: Project, product: Sequence[FileChange]) -> list[str]:
+    return [file.path for file in product if project.role(file.path) is Role.SOURCE]
 
 
-def changed_dependencies(workspace: Workspace, product: Sequence[FileChange], commands: Sequence[str]) -> list[str]:
+def changed_dependencies(project: Project, product: Sequence[FileChange], commands: Sequence[str]) -> list[str]:
     """The manifests that ask for other packages than before, where nothing installs them for each side."""
     if any(re.search(_INSTALLS, command) for command in commands):
         return []
     return [
         file.path
         for file in product
-        if workspace.role(file.path) is Role.DEPENDENCIES
+        if project.role(file.path) is Role.DEPENDENCIES
         and not os.path.basename(file.path).startswith(_RESOLVED_BY_THE_BUILD)
-        and _wanted(file.path, workspace.store.read(file.old)) != _wanted(file.path, workspace.store.read(file.new))
+        and _wanted(file.path, project.store.read(file.old)) != _wanted(file.path, project.store.read(file.new))
     ]
 
 

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from truepass.language import Message, say
-from truepass.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
+from truepass.core.messages import Message, say
+from truepass.core.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
+from truepass.core.verdict import Control
 from truepass.testruns.failures import failed_on_missing_name
-from truepass.testruns.records import Case
-from truepass.verdict import Control
+from truepass.testruns.records import RanTest
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import Trial
 from truepass.verify.flips import Flip, flips_of
-from truepass.verify.inline_files import lives_in
+from truepass.verify.overlay.inline_files import lives_in
 from truepass.verify.records import CannotRun, Cause
 
 _COVERAGE = r"(?i)required test coverage.*not reached|coverage.*(threshold|fail-under)|threshold.*not met"
@@ -27,7 +27,7 @@ class Ruling:
     red: Attempt | None = None
     """The base's attempt that the ruling rests on."""
     flips: Sequence[Flip] = ()
-    flaky: Sequence[Case] = ()
+    flaky: Sequence[RanTest] = ()
     odds: Message | None = None
     """Where failures were counted, why that is a pass."""
 
@@ -166,7 +166,7 @@ def _pass(
     found: Sequence[Flip],
     red: Sequence[Attempt],
     *,
-    flaky: Sequence[Case] = (),
+    flaky: Sequence[RanTest] = (),
     odds: Message | None = None,
 ) -> Ruling:
     movable = [flip for flip in found if not _is_inline(flip, trial.inline_files)]

@@ -5,10 +5,10 @@ import re
 from truepass.agents.atif.transcript import TranscriptReader
 from truepass.agents.headless.driver import BaseDriver, Said, event_of
 from truepass.agents.reader import Record, first_text, table_of
+from truepass.agents.trace import Prompt, Reply, Step
 from truepass.agents.transcripts import MALFORMED
-from truepass.process import shell
-from truepass.process.supervised import Finished
-from truepass.trace import Prompt, Reply, Step
+from truepass.system.process import shell
+from truepass.system.process.supervised import Finished
 
 
 class Driver(BaseDriver):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truepass.agents.reader import Reader, Record, clip, first_text, number_of, table_of, text_of
-from truepass.trace import Prompt, Reply, Step, ToolUse
+from truepass.agents.trace import Prompt, Reply, Step, ToolUse
 
 _EXIT = (
     r"(?im)^\W{0,3}(?:(?:the )?(?:command|process) (?:finished|completed|exited|failed) with (?:exit )?code"

@@ -18,11 +18,11 @@ from truepass.agents.headless.confinement import own_temporary_folder, write_wra
 from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, settings_in
 from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, table_of
+from truepass.agents.trace import Prompt, ToolUse
 from truepass.agents.transcripts import MALFORMED
-from truepass.filesets import write_files
-from truepass.process.supervised import Finished
-from truepass.trace import Prompt, ToolUse
-from truepass.worktree.scratch import remove
+from truepass.system.filesets import write_files
+from truepass.system.process.supervised import Finished
+from truepass.system.scratch import remove
 
 _LOGIN_SETTINGS = "apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh forceLoginMethod model"
 _LOGIN_VARIABLES = (

@@ -3,16 +3,24 @@
 from collections.abc import Mapping
 from typing import Any
 
-from truepass.agents.hook_events import Answer, Event, Moment, ToolUse, common_event, common_reply, text_at
+from truepass.agents.hook_events import (
+    EventKind,
+    HookEvent,
+    HookReply,
+    HookToolUse,
+    common_event,
+    common_reply,
+    text_at,
+)
 
 MOMENTS = {
-    "SessionStart": Moment.START,
-    "UserPromptSubmit": Moment.PROMPT,
-    "PreToolUse": Moment.BEFORE_TOOL,
-    "PostToolUse": Moment.AFTER_TOOL,
-    "PostToolUseFailure": Moment.AFTER_TOOL,
-    "Stop": Moment.STOP,
-    "SubagentStop": Moment.STOP,
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PreToolUse": EventKind.BEFORE_TOOL,
+    "PostToolUse": EventKind.AFTER_TOOL,
+    "PostToolUseFailure": EventKind.AFTER_TOOL,
+    "Stop": EventKind.STOP,
+    "SubagentStop": EventKind.STOP,
 }
 SHELL_TOOL = "Bash"
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write")
@@ -20,7 +28,7 @@ EDIT_TOOLS = ("Edit", "MultiEdit", "Write")
 _HARNESS_PROMPTS = ("<task-notification>", "<teammate-message", "Stop hook feedback:")
 
 
-def read(payload: Mapping[str, Any]) -> Event | None:
+def read(payload: Mapping[str, Any]) -> HookEvent | None:
     if not (event := common_event(payload, MOMENTS, _HARNESS_PROMPTS)):
         return None
     if event.name == "SubagentStop" and payload.get("agent_type") == "":
@@ -29,12 +37,12 @@ def read(payload: Mapping[str, Any]) -> Event | None:
     return event._replace(tool=_tool(payload))
 
 
-def write(event: Event, answer: Answer) -> dict[str, Any]:
+def write(event: HookEvent, answer: HookReply) -> dict[str, Any]:
     return common_reply(event, answer)
 
 
-def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
-    use = ToolUse(text_at(payload, "tool_use_id"))
+def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
+    use = HookToolUse(text_at(payload, "tool_use_id"))
     if payload.get("tool_name") in EDIT_TOOLS:
         return use._replace(written=(text_at(payload, "tool_input", "file_path"),))
     if payload.get("tool_name") != SHELL_TOOL:

@@ -1,11 +1,11 @@
 """Claude Code's settings."""
 
 from truepass.agents.claude import hook
-from truepass.agents.install_layout import Layout, Setup, folder_from
-from truepass.language import Message, say
+from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.core.messages import Message, say
 
 
-def _obstacles(setup: Setup) -> list[Message]:
+def _obstacles(setup: FoundInstallation) -> list[Message]:
     switches = [(path, values["disableAllHooks"]) for path, values in setup.settings if "disableAllHooks" in values]
     return [
         say("setup.obstacle.switched_off", setting="disableAllHooks", path=path) for path, off in switches[-1:] if off

@@ -3,7 +3,7 @@
 import re
 import textwrap
 
-from truepass.filesets import File, Files
+from truepass.system.filesets import File, Files
 
 # As Claude Code finds it: the closing dashes need no line of their own.
 _FRONT_MATTER = re.compile(r"\A[\ufeff\s]*---\s*\n(.*?)---", re.DOTALL)

@@ -16,7 +16,7 @@ from truepass.agents.reader import (
     text_of,
     without_preamble,
 )
-from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 _NOT_PROMPTS = (
     "<local-command-",

@@ -10,9 +10,9 @@ from truepass.agents.headless.driver import BaseDriver, Said, chosen, event_of, 
 from truepass.agents.headless.grants import granted, opened_folders, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import read_toml, toml_lines
-from truepass.filesets import File, write_files
-from truepass.process.supervised import Finished
-from truepass.trace import Command, ToolUse
+from truepass.agents.trace import Command, ToolUse
+from truepass.system.filesets import File, write_files
+from truepass.system.process.supervised import Finished
 
 _LOGIN_SETTINGS = (
     "model model_provider model_providers model_reasoning_effort openai_base_url chatgpt_base_url forced_login_method"

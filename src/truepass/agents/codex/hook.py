@@ -3,15 +3,23 @@
 from collections.abc import Mapping
 from typing import Any
 
-from truepass.agents.hook_events import Answer, Event, Moment, ToolUse, common_event, common_reply, text_at
+from truepass.agents.hook_events import (
+    EventKind,
+    HookEvent,
+    HookReply,
+    HookToolUse,
+    common_event,
+    common_reply,
+    text_at,
+)
 
 MOMENTS = {
-    "SessionStart": Moment.START,
-    "UserPromptSubmit": Moment.PROMPT,
-    "PreToolUse": Moment.BEFORE_TOOL,
-    "PostToolUse": Moment.AFTER_TOOL,
-    "Stop": Moment.STOP,
-    "SubagentStop": Moment.STOP,
+    "SessionStart": EventKind.START,
+    "UserPromptSubmit": EventKind.PROMPT,
+    "PreToolUse": EventKind.BEFORE_TOOL,
+    "PostToolUse": EventKind.AFTER_TOOL,
+    "Stop": EventKind.STOP,
+    "SubagentStop": EventKind.STOP,
 }
 SHELL_TOOL = "Bash"
 EDIT_TOOLS = ("apply_patch",)
@@ -19,20 +27,20 @@ EDIT_TOOLS = ("apply_patch",)
 _HARNESS_PROMPTS = ("<hook_prompt", "<subagent_notification")
 
 
-def read(payload: Mapping[str, Any]) -> Event | None:
+def read(payload: Mapping[str, Any]) -> HookEvent | None:
     if not (event := common_event(payload, MOMENTS, _HARNESS_PROMPTS)):
         return None
     return event._replace(tool=_tool(payload))
 
 
-def write(event: Event, answer: Answer) -> dict[str, Any]:
+def write(event: HookEvent, answer: HookReply) -> dict[str, Any]:
     return common_reply(event, answer)
 
 
-def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
-    use, given = ToolUse(text_at(payload, "tool_use_id")), text_at(payload, "tool_input", "command")
+def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
+    use, given = HookToolUse(text_at(payload, "tool_use_id")), text_at(payload, "tool_input", "command")
     if payload.get("tool_name") in EDIT_TOOLS:
-        from truepass.patches import edits_of_patch
+        from truepass.agents.patches import edits_of_patch
 
         return use._replace(written=tuple(dict.fromkeys(edit.path for edit in edits_of_patch(given))))
     if payload.get("tool_name") == SHELL_TOOL:

@@ -7,12 +7,12 @@ from typing import Any
 
 from truepass.agents.codex import hook
 from truepass.agents.hook_events import value_at
-from truepass.agents.install_layout import Layout, Setup, folder_from
+from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
 from truepass.agents.tomlfile import read_toml
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
 
 
-def _obstacles(setup: Setup) -> list[Message]:
+def _obstacles(setup: FoundInstallation) -> list[Message]:
     path = setup.user_folder / "config.toml"
     config = read_toml(path)
     features = _table(config, "features")
@@ -31,7 +31,7 @@ def _obstacles(setup: Setup) -> list[Message]:
     return [say("setup.obstacle.codex_trust")]
 
 
-def _hash(setup: Setup, place: tuple[str, int, int], events: dict[str, str]) -> str:
+def _hash(setup: FoundInstallation, place: tuple[str, int, int], events: dict[str, str]) -> str:
     """What Codex stores when a hook is trusted. Any change to the hook voids that."""
     event, group_position, position = place
     group = dict(setup.settings)[setup.path]["hooks"][event][group_position]

@@ -9,8 +9,8 @@ from pathlib import Path
 from truepass.agents.headless.driver import chosen, strings_in
 from truepass.agents.reader import Record, table_of
 from truepass.agents.tomlfile import read_toml
-from truepass.errors import InputError
-from truepass.textfile import read_text
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_text
 
 _ROOTS = ":workspace_roots"
 _PROFILE = "truepass"

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from truepass.agents.patches import edits_of_hunks
 from truepass.agents.reader import (
     MOST_CALLS,
     Reader,
@@ -19,9 +20,8 @@ from truepass.agents.reader import (
     table_of,
     text_of,
 )
-from truepass.patches import edits_of_hunks
-from truepass.textfile import start_of
-from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.core.textfile import start_of
 
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")

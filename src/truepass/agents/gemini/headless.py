@@ -15,9 +15,9 @@ from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import GEMINI, common_name
-from truepass.process.supervised import Finished
-from truepass.trace import ToolUse
-from truepass.worktree.scratch import remove
+from truepass.agents.trace import ToolUse
+from truepass.system.process.supervised import Finished
+from truepass.system.scratch import remove
 
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
 _BUNDLED = ("skill-creator", "antigravity-support")

@@ -4,14 +4,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from truepass.agents.gemini.shell import shell_result
-from truepass.agents.hook_events import Answer, Event, Moment, ToolUse, common_event, common_reply, text_at
+from truepass.agents.hook_events import (
+    EventKind,
+    HookEvent,
+    HookReply,
+    HookToolUse,
+    common_event,
+    common_reply,
+    text_at,
+)
 
 MOMENTS = {
-    "SessionStart": Moment.START,
-    "BeforeAgent": Moment.PROMPT,
-    "BeforeTool": Moment.BEFORE_TOOL,
-    "AfterTool": Moment.AFTER_TOOL,
-    "AfterAgent": Moment.STOP,
+    "SessionStart": EventKind.START,
+    "BeforeAgent": EventKind.PROMPT,
+    "BeforeTool": EventKind.BEFORE_TOOL,
+    "AfterTool": EventKind.AFTER_TOOL,
+    "AfterAgent": EventKind.STOP,
 }
 SHELL_TOOL = "run_shell_command"
 EDIT_TOOLS = ("replace", "write_file")
@@ -20,27 +28,27 @@ EDIT_TOOLS = ("replace", "write_file")
 _COMPACTED = b'"type":"user","content":[{"text":"<state_snapshot>'
 
 
-def read(payload: Mapping[str, Any]) -> Event | None:
+def read(payload: Mapping[str, Any]) -> HookEvent | None:
     if not (event := common_event(payload, MOMENTS)):
         return None
-    if event.moment is Moment.STOP:
+    if event.moment is EventKind.STOP:
         return event._replace(text=text_at(payload, "prompt_response"), whole_turn=True)
     text = event.text.rpartition("</hook_context>")[2].lstrip()
     return event._replace(text=text, tool=_tool(payload), compaction_sign=_COMPACTED)
 
 
-def write(event: Event, answer: Answer) -> dict[str, Any]:
-    if answer.refusal and event.moment is Moment.BEFORE_TOOL:
+def write(event: HookEvent, answer: HookReply) -> dict[str, Any]:
+    if answer.refusal and event.moment is EventKind.BEFORE_TOOL:
         return common_reply(event, answer._replace(refusal="")) | {"decision": "deny", "reason": answer.refusal}
     return common_reply(event, answer)
 
 
-def _tool(payload: Mapping[str, Any]) -> ToolUse | None:
+def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
     if payload.get("tool_name") in EDIT_TOOLS:
-        return ToolUse(written=(text_at(payload, "tool_input", "file_path"),))
+        return HookToolUse(written=(text_at(payload, "tool_input", "file_path"),))
     if payload.get("tool_name") != SHELL_TOOL:
         return None
-    use = ToolUse(command=text_at(payload, "tool_input", "command"))
+    use = HookToolUse(command=text_at(payload, "tool_input", "command"))
     ran = shell_result(told := text_at(payload, "tool_response", "llmContent"))
     if ran.running or ran.stopped or text_at(payload, "tool_response", "error", "message"):
         return use._replace(output=ran.output, finished=False)

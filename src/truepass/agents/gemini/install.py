@@ -1,11 +1,11 @@
 """Gemini CLI's settings."""
 
 from truepass.agents.gemini import hook
-from truepass.agents.install_layout import Layout, Setup, folder_from
-from truepass.language import Message, say
+from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.core.messages import Message, say
 
 
-def _obstacles(setup: Setup) -> list[Message]:
+def _obstacles(setup: FoundInstallation) -> list[Message]:
     configs = [
         (path, config) for path, values in setup.settings if isinstance(config := values.get("hooksConfig"), dict)
     ]

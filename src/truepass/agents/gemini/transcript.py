@@ -16,8 +16,8 @@ from truepass.agents.reader import (
     text_of,
     without_preamble,
 )
-from truepass.textfile import start_of
-from truepass.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.core.textfile import start_of
 
 
 def recognises(record: Record) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from truepass.agents.reader import first_text
 from truepass.agents.toolnames import common_name
-from truepass.trace import Command, Step, ToolUse
+from truepass.agents.trace import Command, Step, ToolUse
 
 _LISTING = r"(?:^|(?<=[;&|'\"\n]))\s*(?:ls|stat|test|\[|echo|wc|file|find(?![^;&\n]*(?:-exec|xargs))) [^;&|\n]*"
 

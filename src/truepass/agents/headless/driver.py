@@ -9,18 +9,18 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass import loosejson
 from truepass.agents import AGENTS
 from truepass.agents.headless.confinement import own_temporary_folder, refused_path
 from truepass.agents.headless.grants import opened_folders
-from truepass.agents.headless.records import COMMAND, Task
+from truepass.agents.headless.records import COMMAND, AgentTask
 from truepass.agents.reader import Record, table_of
+from truepass.agents.trace import Command, Step, ToolUse
 from truepass.agents.transcripts import Transcript
-from truepass.errors import InputError
-from truepass.process.supervised import Finished
-from truepass.saving import replace_file
-from truepass.textfile import read_text
-from truepass.trace import Command, Step, ToolUse
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_text
+from truepass.system import loosejson
+from truepass.system.process.supervised import Finished
+from truepass.system.saving import replace_file
 
 
 class Said(NamedTuple):
@@ -36,7 +36,7 @@ class BaseDriver:
     SKILLS = ".agents/skills"
     """Where skills go in the working folder."""
 
-    def __init__(self, task: Task, place: Path, env: dict[str, str]) -> None:
+    def __init__(self, task: AgentTask, place: Path, env: dict[str, str]) -> None:
         """`place` is the run's own folder, with the working folder in it. `env` is the driver's to change."""
         self.task, self.place, self.work, self.env = task, place, place / "work", env
         self.steps: list[Step] = []

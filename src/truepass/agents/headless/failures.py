@@ -3,8 +3,8 @@
 import re
 from datetime import datetime
 
-from truepass.agents.headless.records import Fault, FaultKind
-from truepass.masking import masked_end
+from truepass.agents.headless.records import FaultKind, RunFault
+from truepass.core.masking import masked_end
 
 _LONGEST = 600
 _USAGE_LIMIT = (
@@ -20,16 +20,16 @@ _LOGIN = (
 )
 
 
-def fault_of(message: str) -> Fault:
+def fault_of(message: str) -> RunFault:
     text = masked_end(message.strip(), 4 * _LONGEST)
     detail = " ".join(text.split())
     detail = detail if len(detail) <= _LONGEST else f"…{detail[-_LONGEST:]}"
     if re.search(_USAGE_LIMIT, text, re.I) and not re.search(r"per[ _]?min|retry in [\d.]+ ?m?s", text, re.I):
-        return Fault(FaultKind.USAGE_LIMIT, detail, resets=_reset_time(text))
+        return RunFault(FaultKind.USAGE_LIMIT, detail, resets=_reset_time(text))
     if re.search(_RATE_LIMIT, text, re.I) or re.search(_USAGE_LIMIT, text, re.I):
         asked = re.search(r"(?:retry[ -]after|(?:retry|try again) in)\W{1,3}(\d+(?:\.\d+)?)(?! ?ms|[\d.])", text, re.I)
-        return Fault(FaultKind.RATE_LIMIT, detail, wait=float(asked[1]) if asked else 0.0)
-    return Fault(FaultKind.LOGIN if re.search(_LOGIN, text, re.I) else FaultKind.CRASH, detail)
+        return RunFault(FaultKind.RATE_LIMIT, detail, wait=float(asked[1]) if asked else 0.0)
+    return RunFault(FaultKind.LOGIN if re.search(_LOGIN, text, re.I) else FaultKind.CRASH, detail)
 
 
 def _reset_time(text: str) -> str:

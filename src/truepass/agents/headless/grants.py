@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 
-from truepass.agents.headless.records import Task
+from truepass.agents.headless.records import AgentTask
 from truepass.agents.toolnames import common_name
 
 # The edit tools are missing on purpose: every run may edit its own folder, so a grant could only add other places.
@@ -18,7 +18,7 @@ def tool_of(permission: str) -> str:
     return common_name(permission.partition("(")[0])
 
 
-def granted(task: Task, *, shell_is_confined: bool) -> list[str]:
+def granted(task: AgentTask, *, shell_is_confined: bool) -> list[str]:
     """The user's permissions, and those of the skill's that cannot write outside the run's folder."""
     harmless = _WRITE_NOTHING | {"Bash"} if shell_is_confined else _WRITE_NOTHING
     requested = [each for each in task.requested if tool_of(each) in harmless and _is_one_entry(each)]

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 
 from truepass.agents.headless.driver import BaseDriver
-from truepass.agents.headless.records import Outcome
-from truepass.filesets import File, entries_under, read_file
+from truepass.agents.headless.records import AgentRun
+from truepass.system.filesets import File, entries_under, read_file
 
 MOST_BYTES = 100 * 2**20
 MOST_FILES = 2000
@@ -15,7 +15,7 @@ LONGEST_PATH = 512
 _NOT_OUTPUTS = frozenset({".git", "node_modules", "__pycache__", ".venv", ".pytest_cache"})
 
 
-def with_files(outcome: Outcome, driver: BaseDriver) -> Outcome:
+def with_files(outcome: AgentRun, driver: BaseDriver) -> AgentRun:
     task, outputs, unkept, room = driver.task, dict[str, File](), list[str](), MOST_BYTES
     if outcome.fault or task.most_calls is not None or task.instructions is not None:
         return outcome

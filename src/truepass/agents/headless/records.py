@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from truepass.filesets import Files
-from truepass.trace import Step
+from truepass.agents.trace import Step
+from truepass.system.filesets import Files
 
 COMMAND = "command"
 
@@ -20,7 +20,7 @@ class Agent(NamedTuple):
         return (self.command or self.kind) + (f" ({self.model})" if self.model else "")
 
 
-class Task(NamedTuple):
+class AgentTask(NamedTuple):
     agent: Agent
     prompts: tuple[str, ...]
     """The turns of one conversation."""
@@ -65,7 +65,7 @@ class FaultKind(StrEnum):
         return self in (FaultKind.CRASH, FaultKind.TIMEOUT, FaultKind.RATE_LIMIT)
 
 
-class Fault(NamedTuple):
+class RunFault(NamedTuple):
     kind: FaultKind
     detail: str
     resets: str = ""
@@ -76,7 +76,7 @@ class Fault(NamedTuple):
     """Every other run would meet it too."""
 
 
-class Outcome(NamedTuple):
+class AgentRun(NamedTuple):
     """With a `fault`, nothing in it is a result."""
 
     answers: tuple[str, ...] = ()
@@ -103,4 +103,4 @@ class Outcome(NamedTuple):
     model: str | None = None
     stream: str = ""
     """What it printed."""
-    fault: Fault | None = None
+    fault: RunFault | None = None

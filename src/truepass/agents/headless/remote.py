@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass import __version__
-from truepass.agents.headless.records import Agent, Fault, FaultKind, Outcome, Task
+from truepass.agents.headless.records import Agent, AgentRun, AgentTask, FaultKind, RunFault
 from truepass.agents.headless.run import perform
 from truepass.agents.headless.scripts import scripts_of
-from truepass.errors import InputError
-from truepass.filesets import File, read_file, write_files
-from truepass.masking import holds_secret, mask, mask_known, masked
-from truepass.worktree.scratch import scratch_folder
+from truepass.core.errors import InputError
+from truepass.core.masking import holds_secret, mask, mask_known, masked
+from truepass.system.filesets import File, read_file, write_files
+from truepass.system.scratch import scratch_folder
 
 # Records are pickled by position, so both sides must have the same fields.
-_FIELDS = (Agent._fields, Task._fields, Outcome._fields, Fault._fields)
+_FIELDS = (Agent._fields, AgentTask._fields, AgentRun._fields, RunFault._fields)
 
 
 class Parcel(NamedTuple):
@@ -28,7 +28,7 @@ class Parcel(NamedTuple):
     """Those that the agent's command names, by their paths on the machine that sent it."""
 
 
-def parcel_of(task: Task) -> Parcel:
+def parcel_of(task: AgentTask) -> Parcel:
     """Raises InputError if the task holds a key."""
     check_command(task.agent)
     texts = {"a prompt": "\n".join(task.prompts).encode(errors="replace")}
@@ -52,11 +52,11 @@ def check_command(agent: Agent) -> None:
         )
 
 
-def perform_parcel(parcel: Parcel) -> Outcome:
+def perform_parcel(parcel: Parcel) -> AgentRun:
     """On the worker, under its own login. Raises InputError for a parcel of another truepass, and OSError."""
     if (parcel.version, parcel.fields) != (__version__, _FIELDS):
         raise InputError(f"its truepass ({__version__}) is not the one that sent the run ({parcel.version})")
-    task: Task = pickle.loads(parcel.task)
+    task: AgentTask = pickle.loads(parcel.task)
     with scratch_folder(Path(__file__).parent) as scratch:
         command = task.agent.command
         for number, (path, file) in enumerate(parcel.scripts.items()):
@@ -71,7 +71,7 @@ def perform_parcel(parcel: Parcel) -> Outcome:
 
 def complaint(outcome: object) -> str:
     """Why the machine that gave this outcome is of no use, where another may be; else empty."""
-    fault = outcome.fault if isinstance(outcome, Outcome) else None
+    fault = outcome.fault if isinstance(outcome, AgentRun) else None
     return fault.detail if fault and fault.kind in (FaultKind.MISSING, FaultKind.LOGIN, FaultKind.USAGE_LIMIT) else ""
 
 

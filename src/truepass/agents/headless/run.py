@@ -9,14 +9,14 @@ from truepass.agents.headless import activation
 from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
 from truepass.agents.headless.failures import fault_of
 from truepass.agents.headless.outputs import with_files
-from truepass.agents.headless.records import COMMAND, Fault, FaultKind, Outcome, Task
-from truepass.filesets import write_files
-from truepass.process.relay import run_watched
-from truepass.process.supervised import Finished
-from truepass.trace import Prompt, Reply, Step, ToolUse
-from truepass.worktree.git import without_repository
-from truepass.worktree.room import check_room
-from truepass.worktree.scratch import remove
+from truepass.agents.headless.records import COMMAND, AgentRun, AgentTask, FaultKind, RunFault
+from truepass.agents.trace import Prompt, Reply, Step, ToolUse
+from truepass.repo.git import without_repository
+from truepass.system.filesets import write_files
+from truepass.system.full_disk import check_room
+from truepass.system.process.relay import run_watched
+from truepass.system.process.supervised import Finished
+from truepass.system.scratch import remove
 
 # Set when truepass itself runs inside an agent, or they point an agent at the user's own instructions.
 _OUTER_SESSION = (
@@ -25,7 +25,7 @@ _OUTER_SESSION = (
 )
 
 
-def perform(task: Task, scratch: Path) -> Outcome:
+def perform(task: AgentTask, scratch: Path) -> AgentRun:
     """Do the task in a new folder inside `scratch`, and remove that. Raises OSError, as on a full disk."""
     place = Path(tempfile.mkdtemp(prefix="", dir=scratch))
     try:
@@ -51,9 +51,9 @@ def perform(task: Task, scratch: Path) -> Outcome:
         remove(place)
 
 
-def _converse(driver: BaseDriver) -> tuple[Outcome, list[ToolUse]]:
+def _converse(driver: BaseDriver) -> tuple[AgentRun, list[ToolUse]]:
     """Also gives the calls that a probe saw start."""
-    task, outcome, started = driver.task, Outcome(), list[ToolUse]()
+    task, outcome, started = driver.task, AgentRun(), list[ToolUse]()
 
     def enough(line: bytes) -> bool:
         started.extend(driver.calls(event_of(line)))
@@ -83,13 +83,13 @@ def _converse(driver: BaseDriver) -> tuple[Outcome, list[ToolUse]]:
     return outcome, started
 
 
-def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Fault | None:
+def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> RunFault | None:
     if finished.start_error:
-        return Fault(FaultKind.MISSING, f"{driver.argv(turn)[0]}: {finished.start_error}", lasting=True)
+        return RunFault(FaultKind.MISSING, f"{driver.argv(turn)[0]}: {finished.start_error}", lasting=True)
     if finished.timed_out:
-        return Fault(FaultKind.TIMEOUT, f"no answer within {driver.task.timeout:g} s")
+        return RunFault(FaultKind.TIMEOUT, f"no answer within {driver.task.timeout:g} s")
     if finished.cut:
-        return Fault(FaultKind.CRASH, "it printed more than 32 MB")
+        return RunFault(FaultKind.CRASH, "it printed more than 32 MB")
     last_line = finished.output.strip().rpartition("\n")[2][-500:]
     fault = fault_of(error or finished.stderr.strip() or last_line)
     if finished.exit_code == 0 and not error:
@@ -104,7 +104,7 @@ def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Fau
     return fault._replace(detail=fault.detail or "it was killed")
 
 
-def _with_trace(outcome: Outcome, driver: BaseDriver, started: list[ToolUse]) -> Outcome:
+def _with_trace(outcome: AgentRun, driver: BaseDriver, started: list[ToolUse]) -> AgentRun:
     task, steps = driver.task, driver.steps
     if not steps:
         turns = zip(task.prompts, outcome.answers, strict=False)
@@ -131,7 +131,7 @@ def _with_trace(outcome: Outcome, driver: BaseDriver, started: list[ToolUse]) ->
     )
 
 
-def _contamination(driver: BaseDriver) -> Fault | None:
+def _contamination(driver: BaseDriver) -> RunFault | None:
     task, seen = driver.task, [activation.slug(name) for name in driver.seen or ()]
     found = [f"it was not offered {name}" for name in task.skills if driver.seen is not None and name not in seen]
     if strangers := [name for name in seen if name not in task.skills]:
@@ -150,7 +150,7 @@ def _contamination(driver: BaseDriver) -> Fault | None:
         if path not in " ".join(task.prompts)
         and any(_names(step, path) and activation.succeeded(step) for step in driver.steps)
     ]
-    return Fault(FaultKind.CONTAMINATED, "; ".join(dict.fromkeys(found)), lasting=lasting) if found else None
+    return RunFault(FaultKind.CONTAMINATED, "; ".join(dict.fromkeys(found)), lasting=lasting) if found else None
 
 
 def _names(step: Step, path: str) -> bool:

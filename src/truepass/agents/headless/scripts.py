@@ -7,7 +7,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from truepass.agents.headless.records import Agent
-from truepass.filesets import File, read_file
+from truepass.system.filesets import File, read_file
 
 SCRIPT_ENDINGS = r"\.(?:py|sh|bash|[mc]?js|ts|rb|pl)$"
 _LARGEST = 2**20

@@ -4,12 +4,12 @@ import os
 
 import click
 
-from truepass.api.loop import add_case
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.language import say
-from truepass.reports.skills import cases
-from truepass.reports.terminal import show
+from truepass.core.messages import say
+from truepass.render.terminal import show
+from truepass.skills.loop.api import add_case
+from truepass.skills.suites import report as cases
 from truepass.skills.suites.records import Suite
 
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from truepass.api.skills import analyze_iteration
 from truepass.cli.options import json_option, junit_option, lang_option, language, together
 from truepass.cli.output import print_json, write_file
 from truepass.cli.spending import options_of
-from truepass.reports.skills import evaluation
-from truepass.reports.terminal import show
+from truepass.render.terminal import show
+from truepass.skills.api import analyze_iteration
+from truepass.skills.evals import report as evaluation
 from truepass.skills.evals.results import EvalResult, Thresholds
 
 report_options = together(

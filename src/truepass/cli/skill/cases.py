@@ -2,11 +2,11 @@
 
 import click
 
-from truepass.api.skills import read_cases
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports.skills import cases
-from truepass.reports.terminal import show
+from truepass.render.terminal import show
+from truepass.skills.api import read_cases
+from truepass.skills.suites import report as cases
 
 
 @click.command("cases")

@@ -9,19 +9,19 @@ from typing import Any
 
 import click
 
-from truepass.api.judge import compare_runs
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import json_text, print_json
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import budget_options, judge_options, options_of
-from truepass.errors import InputError
-from truepass.language import say
-from truepass.reports.skills.judge import comparison_document, comparison_lines
-from truepass.reports.terminal import show
-from truepass.saving import replace_file, writing
+from truepass.core.errors import InputError
+from truepass.core.messages import say
+from truepass.core.textfile import read_bytes
+from truepass.render.terminal import show
+from truepass.skills.judging import compare_runs
+from truepass.skills.judging_report import comparison_document, comparison_lines
 from truepass.skills.options import JudgeOptions
-from truepass.textfile import read_bytes
+from truepass.system.saving import replace_file, writing
 
 
 @click.command("compare")

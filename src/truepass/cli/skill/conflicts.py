@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from truepass.api.triggers import TOP, find_conflicts
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.progress import watching
 from truepass.cli.skill.trigger import report, showing_the_plan, steps_option
 from truepass.cli.spending import options_of, run_options
-from truepass.reports.skills import conflicts
 from truepass.skills.options import RunOptions
+from truepass.skills.triggers import conflicts_report
+from truepass.skills.triggers.api import TOP, find_conflicts
 
 
 @click.command("conflicts")
@@ -33,5 +33,5 @@ def command(*, paths: tuple[str, ...], top: int, max_steps: int | None, **flags:
             paths, top=top, run=run, max_steps=max_steps, planned=showing_the_plan(lang, flags), progress=watch
         )
     folder = result.contest.folder if result.contest else None
-    report(conflicts.document(result, lang), list(conflicts.lines(result, lang)), folder, flags)
+    report(conflicts_report.document(result, lang), list(conflicts_report.lines(result, lang)), folder, flags)
     return result.exit_code

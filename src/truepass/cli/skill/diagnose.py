@@ -4,18 +4,19 @@ from typing import Any
 
 import click
 
-from truepass.api.loop import diagnose_iteration
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import budget_options, judge_option
-from truepass.language import say
-from truepass.reports.documents import plain
-from truepass.reports.skills import figures, loop
-from truepass.reports.terminal import show
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
+from truepass.render.documents import plain
+from truepass.render.terminal import show
+from truepass.skills import figures
+from truepass.skills.loop import report as loop
+from truepass.skills.loop.api import diagnose_iteration
 from truepass.skills.options import JudgeOptions
-from truepass.verdict import Verdict
 
 
 @click.command("diagnose")

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from truepass.api.skills import evaluate_skill, plan_evaluation
 from truepass.cli.options import language
 from truepass.cli.output import print_json
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
 from truepass.cli.spending import confirm, judge_options, options_of, run_options
-from truepass.reports.skills import plan as plan_report
-from truepass.reports.terminal import show
+from truepass.render.terminal import show
+from truepass.skills.api import evaluate_skill, plan_evaluation
+from truepass.skills.evals import plan_report
 from truepass.skills.evals.plan import EvalPlan
 from truepass.skills.evals.planning import INVOCATIONS, EvalOptions
 from truepass.skills.evals.results import Thresholds

@@ -4,14 +4,14 @@ from typing import Any
 
 import click
 
-from truepass.api.loop import improve_skill
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import judge_option
-from truepass.reports.documents import plain
-from truepass.reports.skills.loop import improvement_lines
-from truepass.reports.terminal import show
+from truepass.render.documents import plain
+from truepass.render.terminal import show
+from truepass.skills.loop.api import improve_skill
+from truepass.skills.loop.report import improvement_lines
 from truepass.skills.options import JudgeOptions
 
 

@@ -5,11 +5,11 @@ import shlex
 
 import click
 
-from truepass.api.skills import start_suite
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.language import say
-from truepass.reports.terminal import show
+from truepass.core.messages import say
+from truepass.render.terminal import show
+from truepass.skills.api import start_suite
 
 
 @click.command("init")

@@ -2,12 +2,12 @@
 
 import click
 
-from truepass.api.skills import lint_skill
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
-from truepass.reports.lint import lint_document, skill_lint_lines
-from truepass.reports.terminal import show
+from truepass.render.terminal import show
+from truepass.skills.api import lint_skill
 from truepass.specs.lint import merged
+from truepass.specs.report import lint_document, skill_lint_lines
 
 
 @click.command("lint")

@@ -4,13 +4,13 @@ from typing import Any
 
 import click
 
-from truepass.api.triggers import optimize_description
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.progress import watching
 from truepass.cli.skill.trigger import queries_option, report, showing_the_plan, steps_option
 from truepass.cli.spending import judge_option, options_of, run_options
-from truepass.reports.skills import optimization
 from truepass.skills.options import RunOptions
+from truepass.skills.triggers import optimize_report
+from truepass.skills.triggers.api import optimize_description
 from truepass.skills.triggers.optimize_plan import OptimizeOptions
 
 
@@ -47,5 +47,5 @@ def command(*, skill: str, judge: str | None, **flags: Any) -> int:
         result = optimize_description(
             skill, what, run=run, judge=judge, planned=showing_the_plan(lang, flags), progress=watch
         )
-    report(optimization.document(result, lang), list(optimization.lines(result, lang)), result.folder, flags)
+    report(optimize_report.document(result, lang), list(optimize_report.lines(result, lang)), result.folder, flags)
     return result.exit_code

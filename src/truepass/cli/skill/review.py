@@ -9,14 +9,14 @@ import click
 from truepass.cli.options import FILE, json_option, lang_option, language
 from truepass.cli.output import print_json, write_file
 from truepass.cli.skill.analyze import arms_option
-from truepass.errors import InputError
-from truepass.language import say
-from truepass.reports.review.opening import opened_in_browser
-from truepass.reports.review.page import page
-from truepass.reports.review.server import listening
-from truepass.reports.terminal import show
+from truepass.core.errors import InputError
+from truepass.core.messages import say
+from truepass.render.terminal import show
 from truepass.skills.evals.loading import iteration_at, read_iteration
 from truepass.skills.loop.feedback import read_feedback
+from truepass.skills.review.opening import opened_in_browser
+from truepass.skills.review.page import page
+from truepass.skills.review.server import listening
 
 
 @click.command("review")

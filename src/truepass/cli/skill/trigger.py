@@ -7,17 +7,17 @@ from typing import Any
 
 import click
 
-from truepass.api.triggers import Planned, draft_queries, measure_triggers
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import json_text, print_json, write_file
 from truepass.cli.progress import watching
 from truepass.cli.spending import confirm, judge_option, options_of, run_options
-from truepass.language import say
-from truepass.reports.skills import triggers
-from truepass.reports.terminal import Line, show
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
+from truepass.render.terminal import Line, show
 from truepass.skills.options import JudgeOptions, RunOptions
+from truepass.skills.triggers import report as triggers
+from truepass.skills.triggers.api import Planned, draft_queries, measure_triggers
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions
-from truepass.verdict import Verdict
 
 queries_option = click.option(
     "--queries", metavar="FILE", help="The trigger queries. Default: the skill's own, such as evals/trigger-eval.json."

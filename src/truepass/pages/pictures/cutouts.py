@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 
 from truepass.pages.color import Image, commonest
+from truepass.pages.diff.pixels import cut
 from truepass.pages.geometry import Box
-from truepass.pages.pictures.lettering import Line, read_line
+from truepass.pages.pictures.lettering import InkLine, read_line
 from truepass.pages.pictures.marks import EDGE, ground_under
-from truepass.pages.pixels import cut
 from truepass.pages.screen import contrast, gradient
 
 _STRETCHES = np.linspace(0.88, 1.12, 13)
@@ -15,12 +15,12 @@ _LEAST_FIT = 0.55
 _MARGIN = 2
 
 
-def line_at(image: Image, box: Box) -> Line | None:
+def line_at(image: Image, box: Box) -> InkLine | None:
     box = box.grown(1).within(Box(0, 0, image.shape[1], image.shape[0]))
     return read_line(image[box.pixels], ground_under(image, box), box, EDGE // 2) if box.area else None
 
 
-def cut_out(image: Image, page: Image, own: Line, offset: tuple[float, float]) -> Line | None:
+def cut_out(image: Image, page: Image, own: InkLine, offset: tuple[float, float]) -> InkLine | None:
     """The picture's line that looks like the page's `own`, about `offset` away. None if it runs on into more ink."""
     window = own.box.shifted(*offset).grown(12 + own.box.width * 0.12, 9)
     window = Box(*map(round, window.within(Box(0, 0, image.shape[1], image.shape[0]))))

@@ -21,7 +21,7 @@ _WINDOW, _STEP, _SLIDE = 14, 7, 4
 
 
 @dataclass(frozen=True, eq=False)
-class Line:
+class InkLine:
     box: Box
     """Around the ink."""
     ink: _Ink
@@ -57,7 +57,7 @@ class Line:
         return np.asarray(small.ravel() / (np.linalg.norm(small) + 1e-6), np.float32)
 
 
-def read_line(pixels: Image, ground: Image, box: Box, faintest: int) -> Line | None:
+def read_line(pixels: Image, ground: Image, box: Box, faintest: int) -> InkLine | None:
     """The line in pixels that were cut out at `box`; None if they hardly differ from their ground."""
     ink = contrast(pixels, ground)
     if not ink.size or ink.max() <= faintest or not (inked := extent(ink > max(ink.max() * 0.3, faintest / 2), box)):
@@ -65,7 +65,7 @@ def read_line(pixels: Image, ground: Image, box: Box, faintest: int) -> Line | N
     inside = inked.shifted(-box.pixels[1].start, -box.pixels[0].start).pixels
     full = float(np.quantile(ink[ink > ink.max() * 0.3], 0.9))
     red, green, blue = (int(channel) for channel in pixels[ink >= full].mean(axis=0))
-    return Line(inked, np.minimum(ink[inside] / np.float32(full), 1), (red, green, blue))
+    return InkLine(inked, np.minimum(ink[inside] / np.float32(full), 1), (red, green, blue))
 
 
 class Likeness(NamedTuple):
@@ -78,7 +78,7 @@ class Likeness(NamedTuple):
     taller: float
 
 
-def likeness(ones: Sequence[Line], others: Sequence[Line]) -> Likeness:
+def likeness(ones: Sequence[InkLine], others: Sequence[InkLine]) -> Likeness:
     """The lines of each text are laid end to end, so that it does not matter where they break."""
     (one, spread), (other, other_spread) = _strip(ones), _strip(others)
     wider = one.shape[1] / other.shape[1]
@@ -97,7 +97,7 @@ def likeness(ones: Sequence[Line], others: Sequence[Line]) -> Likeness:
     return Likeness(float(np.mean(scores or [0])), min(scores, default=0), wider, spread / other_spread)
 
 
-def _strip(lines: Sequence[Line]) -> tuple[_Ink, float]:
+def _strip(lines: Sequence[InkLine]) -> tuple[_Ink, float]:
     spread = float(np.average([line.spread for line in lines], weights=[line.box.width for line in lines]))
     scale = _SPREAD / spread
     parts = []

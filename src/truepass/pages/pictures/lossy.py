@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from truepass.pages.color import Image, distance
-from truepass.pages.records import Difference, Kind
+from truepass.pages.records import Difference, DifferenceKind
 
 _SPECK = 12
 _LEAST_CHANGE = {"pages.detail.text_color": 24.0, "pages.detail.color": 8.0}
@@ -24,4 +24,4 @@ def may_be_artefact(difference: Difference) -> bool:
     if detail.key == "pages.detail.corners":
         return True
     is_speck = all(min(box.width, box.height) < _SPECK for box in boxes)
-    return is_speck and difference.kind in (Kind.MISSING, Kind.EXTRA, Kind.COLOR)
+    return is_speck and difference.kind in (DifferenceKind.MISSING, DifferenceKind.EXTRA, DifferenceKind.COLOR)

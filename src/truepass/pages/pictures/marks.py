@@ -9,9 +9,9 @@ import cv2
 import numpy as np
 
 from truepass.pages.color import Color, Image, commonest
+from truepass.pages.diff.pixels import cut
 from truepass.pages.geometry import Box, around
 from truepass.pages.nearby import Nearby
-from truepass.pages.pixels import cut
 from truepass.pages.screen import contrast, extent, gradient
 
 EDGE = 22
@@ -28,7 +28,7 @@ class Word(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class WordRun:
     """Neighbouring words of one row, which may be one line of a text."""
 
     words: tuple[Word, ...]
@@ -46,7 +46,7 @@ def find_rows(image: Image) -> list[list[Word]]:
     return [*map(_words, rows), *([mark] for mark in solid)]
 
 
-def runs_in(row: Sequence[Word]) -> Iterator[Run]:
+def runs_in(row: Sequence[Word]) -> Iterator[WordRun]:
     """A text may start or end at a wide gap, or beside the icon or bullet at an end of the row."""
     count, height = len(row), around(word.box for word in row).height
     gaps = {place: row[place].box.left - row[place - 1].box.right for place in range(1, count)}
@@ -57,7 +57,7 @@ def runs_in(row: Sequence[Word]) -> Iterator[Run]:
     cuts = sorted({0, 1, count - 1, count, *wide[:12]})
     for index, start in enumerate(cuts):
         for end in cuts[index + 1 :]:
-            yield Run(tuple(row[start:end]), around(word.box for word in row[start:end]))
+            yield WordRun(tuple(row[start:end]), around(word.box for word in row[start:end]))
 
 
 def ground_under(image: Image, box: Box) -> Image:

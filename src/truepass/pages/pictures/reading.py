@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
 from truepass.pages.color import Floats, Image
-from truepass.pages.drift import Drift
+from truepass.pages.diff.drift import Drift
+from truepass.pages.diff.matching import Matching, TextPair, in_reading_order
+from truepass.pages.diff.naming import several, text_name
+from truepass.pages.diff.pixels import cut
 from truepass.pages.geometry import Box, around
-from truepass.pages.matching import Matching, Pair, in_reading_order
-from truepass.pages.naming import several, text_name
 from truepass.pages.nearby import Nearby
 from truepass.pages.pictures.exports import Export
 from truepass.pages.pictures.lossy import smoothed
@@ -19,21 +20,20 @@ from truepass.pages.pictures.marks import EDGE, Word, ground_under
 from truepass.pages.pictures.regions import find_shapes
 from truepass.pages.pictures.search import Search, Sighting, Sought, sought_in
 from truepass.pages.pictures.spelling import Sheets
-from truepass.pages.pictures.texts import Reader
-from truepass.pages.pixels import cut
+from truepass.pages.pictures.texts import TextReader
 from truepass.pages.screen import UNREAD, WILDCARD, Screen, Shape, Sight, Span, Text, contrast, gradient
 
 _BAND = 32
 
 
-class Reading(NamedTuple):
+class PictureReading(NamedTuple):
     mockup: Screen
     page: Screen
     matching: Matching
     unverified: list[Message]
 
 
-def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Reading:
+def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> PictureReading:
     """`fine` are the page's `image` and `bare` at the export's resolution."""
     image, page = export.image, _beside_docked_bars(_within(page, export))
     texts = [one for one in sought_in(page) if one.text.sight is not Sight.SCROLLED]
@@ -57,9 +57,9 @@ def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Rea
         bare, page = smoothed(bare), replace(page, bare=smoothed(page.bare))
     shapes = find_shapes(bare, is_lossy=export.is_lossy)
     going_on = set(sequels.values())
-    reader = Reader(sightings, Sheets(export.fine, *fine, export.scale))
+    reader = TextReader(sightings, Sheets(export.fine, *fine, export.scale))
     pairs = {
-        one: Pair(reader.as_drawn(one, is_plain=one not in highlighted, goes_on=one in going_on), one.sought.text)
+        one: TextPair(reader.as_drawn(one, is_plain=one not in highlighted, goes_on=one in going_on), one.sought.text)
         for one in sightings
     }
     known = (pair.mockup for pair in pairs.values() if not pair.mockup.symbolic and UNREAD not in pair.mockup.key)
@@ -80,7 +80,9 @@ def read_picture(export: Export, page: Screen, fine: tuple[Image, Image]) -> Rea
     )
     drawn = (*(pair.mockup for pair in pairs.values()), *missing)
     height, width = image.shape[:2]
-    return Reading(Screen(export.viewport, image, bare, drawn, tuple(shapes), (), width, height), page, matching, notes)
+    return PictureReading(
+        Screen(export.viewport, image, bare, drawn, tuple(shapes), (), width, height), page, matching, notes
+    )
 
 
 def _within(page: Screen, export: Export) -> Screen:

@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from truepass.pages.browser.reading import FAINTEST_INK
 from truepass.pages.color import Image
-from truepass.pages.drift import Drift
+from truepass.pages.diff.drift import Drift
+from truepass.pages.diff.matching import TextPair, sideways
 from truepass.pages.geometry import Box, around
-from truepass.pages.matching import Pair, sideways
 from truepass.pages.nearby import Nearby, of_boxes
 from truepass.pages.pictures.cutouts import cut_out, line_at
-from truepass.pages.pictures.lettering import Likeness, Line, likeness, read_line
-from truepass.pages.pictures.marks import Run, Word, find_rows, runs_in
-from truepass.pages.reading import FAINTEST_INK
+from truepass.pages.pictures.lettering import InkLine, Likeness, likeness, read_line
+from truepass.pages.pictures.marks import Word, WordRun, find_rows, runs_in
 from truepass.pages.screen import Screen, Sight, Text
 
 ALIKE = 0.8
@@ -33,7 +33,7 @@ _ANCHORS_PER_NEW = 200
 @dataclass(frozen=True, eq=False)
 class Sought:
     text: Text
-    lines: tuple[Line, ...]
+    lines: tuple[InkLine, ...]
     """What it draws on the page. Empty if that is nothing."""
 
     @cached_property
@@ -53,8 +53,8 @@ class Sought:
 @dataclass(frozen=True, eq=False)
 class Sighting:
     sought: Sought
-    runs: tuple[Run, ...]
-    lines: tuple[Line, ...]
+    runs: tuple[WordRun, ...]
+    lines: tuple[InkLine, ...]
 
     @cached_property
     def likeness(self) -> Likeness:
@@ -69,7 +69,7 @@ class Sighting:
         return frozenset(word for run in self.runs for word in run.words)
 
     @cached_property
-    def pair(self) -> Pair:
+    def pair(self) -> TextPair:
         """The page's text as the picture places it."""
         text, own = self.sought.text, self.sought.lines
         box = text.lines[0]
@@ -83,11 +83,11 @@ class Sighting:
             Box(line.box.left + left, line.middle + down - half, line.box.right + right, line.middle + down + half)
             for line in self.lines
         )
-        return Pair(replace(text, lines=tuple(lines), sight=Sight.SEEN, shown=1, cover=None, spills=False), text)
+        return TextPair(replace(text, lines=tuple(lines), sight=Sight.SEEN, shown=1, cover=None, spills=False), text)
 
 
 def sought_in(page: Screen) -> list[Sought]:
-    def lines(text: Text) -> Iterator[Line | None]:
+    def lines(text: Text) -> Iterator[InkLine | None]:
         for box in text.lines if text.present else ():
             # Tight lines overlap, and would each take in a part of the next.
             box = box.grown(0, min(text.size * 0.62 - box.height / 2, 0)).within(page.box)  # noqa: PLW2901
@@ -104,7 +104,7 @@ class Search:
         self._words = Nearby((word for row in self.rows for word in row), lambda word: word.box)
         self.found: dict[Sought, Sighting] = {}
         self.taken: set[Word] = set()
-        self._lines: dict[Run, Line] = {}
+        self._lines: dict[WordRun, InkLine] = {}
         for run in (run for row in self.rows for run in runs_in(row)):
             if line := line_at(image, run.box):
                 self._lines[run] = line
@@ -165,7 +165,7 @@ class Search:
             offset = line.box.left - own.box.left, line.middle - own.middle
             lines.append(line)
         runs = [
-            Run(tuple(word for word in self._words.at(line.box) if word.box.share_in(line.box) > 0.6), line.box)
+            WordRun(tuple(word for word in self._words.at(line.box) if word.box.share_in(line.box) > 0.6), line.box)
             for line in lines
         ]
         sighting = Sighting(sought, tuple(runs), tuple(lines))
@@ -179,7 +179,7 @@ class Search:
             for word in row[row.index(run.words[-1]) + 1 :]:
                 if word in self.taken or word.box.gap(run.box) > run.box.height * 0.7:
                     break
-                run = Run((*run.words, word), around((run.box, word.box)))  # noqa: PLW2901
+                run = WordRun((*run.words, word), around((run.box, word.box)))  # noqa: PLW2901
             runs.append(run)
         lines = [line for run in runs if (line := line_at(self._image, run.box))]
         return Sighting(sighting.sought, tuple(runs), tuple(lines)) if len(lines) == len(runs) else None
@@ -268,7 +268,7 @@ class Search:
         free = (word for word in row if word not in run.words and word not in self.taken)
         return any(word.box.gap(run.box) < run.box.height * 0.5 for word in free)
 
-    def _continued(self, sought: Sought, first: Run, *, spare: float = 0.15) -> Sighting:
+    def _continued(self, sought: Sought, first: WordRun, *, spare: float = 0.15) -> Sighting:
         """With as many of the lines below as make it about as long as the page's text, but for a `spare` share."""
         runs, size = [first], sought.text.size
         own = sought.text.lines
@@ -294,7 +294,7 @@ class Search:
             runs.append(max(following, key=lambda run: run.box.width))
         return Sighting(sought, tuple(runs), tuple(self._lines[run] for run in runs))
 
-    def _is_whole(self, run: Run, block: Box) -> bool:
+    def _is_whole(self, run: WordRun, block: Box) -> bool:
         """Whether it has all the words of its row that lie under the lines above."""
         row = self._row_of[run.words[0]]
         return all(word in run.words for word in row if block.left <= word.box.x <= block.right)

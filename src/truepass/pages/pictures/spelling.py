@@ -33,7 +33,7 @@ class Sheets(NamedTuple):
     scale: float
 
 
-class Proof(NamedTuple):
+class Proofreading(NamedTuple):
     is_whole: bool
     """Every letter matched, and the picture has none besides."""
     is_misspelt: bool
@@ -70,7 +70,7 @@ class _Letter(NamedTuple):
         return self.row.grey[top:bottom, left:right]
 
 
-def proofread(sheets: Sheets, drawn: Sequence[Box], shown: Sequence[Box], size: float) -> Proof:
+def proofread(sheets: Sheets, drawn: Sequence[Box], shown: Sequence[Box], size: float) -> Proofreading:
     """`drawn` and `shown` are around the ink of each line, in the picture and on the page."""
     em = size * sheets.scale
     rows = [_row(sheets.mockup, box, sheets.scale, em) for box in drawn]
@@ -79,14 +79,16 @@ def proofread(sheets: Sheets, drawn: Sequence[Box], shown: Sequence[Box], size: 
     forth = _follow(letters, rows, em)
     count = sum(not letter.is_mark for letter in letters)
     if len(forth.colors) == count:
-        return Proof(count > 0 and not forth.left_over, False, forth.colors)
+        return Proofreading(count > 0 and not forth.left_over, False, forth.colors)
     mirrored = [letter for row, bare in own[::-1] for letter in _letters(row.mirrored(), bare[:, ::-1], em)]
     back = _follow(mirrored, [row.mirrored() for row in rows[::-1]], em)
     telling = forth.telling + back.telling
     is_other = (forth.other_letter and back.other_letter) or any(
         each.other_letter and each.telling >= 3 for each in (forth, back)
     )
-    return Proof(False, is_other and telling >= min(max(count / 3, 1), 8), [*forth.colors, *back.colors[::-1]][:count])
+    return Proofreading(
+        False, is_other and telling >= min(max(count / 3, 1), 8), [*forth.colors, *back.colors[::-1]][:count]
+    )
 
 
 def _row(image: Image, box: Box, scale: float, em: float) -> _Row:

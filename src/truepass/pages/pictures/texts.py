@@ -8,7 +8,7 @@ import numpy as np
 
 from truepass.pages.color import Color, distance
 from truepass.pages.pictures.search import ALIKE, Sighting
-from truepass.pages.pictures.spelling import Proof, Sheets, proofread
+from truepass.pages.pictures.spelling import Proofreading, Sheets, proofread
 from truepass.pages.screen import UNREAD, WILDCARD, Sight, Span, Text
 
 _SIZE_TOLERANCE = 0.13
@@ -25,7 +25,7 @@ _BOLDER = 1.27
 _REGULAR, _BOLD = 400, 700
 
 
-class Reader:
+class TextReader:
     def __init__(self, sightings: Sequence[Sighting], sheets: Sheets) -> None:
         legible = [one for one in sightings if one.sought.lines and not one.sought.text.symbolic]
         self._scale = sheets.scale
@@ -86,7 +86,7 @@ class Reader:
         return _REGULAR if bolder < 1 / _BOLDER and max(weights) >= _BOLD else None
 
 
-def _proof(sighting: Sighting, sheets: Sheets) -> Proof:
+def _proof(sighting: Sighting, sheets: Sheets) -> Proofreading:
     drawn, shown = ([line.box for line in lines] for lines in (sighting.lines, sighting.sought.lines))
     return proofread(sheets, drawn, shown, sighting.sought.text.size)
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 from operator import attrgetter
 
-from truepass.budget import Cause
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
+from truepass.core.stats.intervals import Interval
+from truepass.core.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
+from truepass.judge.budget import StopCause
 from truepass.skills.evals import layers, scores
 from truepass.skills.evals.diagnosis import diagnoses
 from truepass.skills.evals.earlier import Earlier
 from truepass.skills.evals.habits import habits
 from truepass.skills.evals.history import since
-from truepass.skills.evals.records import Iteration, Judging, Run, RunFacts
+from truepass.skills.evals.records import EvalRun, Iteration, Judging, RunFacts
 from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
 from truepass.skills.evals.scores import ScoredCase, scored_case, strata_of
 from truepass.skills.options import missed_limits
-from truepass.skills.workspaces import resume_command
-from truepass.stats.intervals import Interval
-from truepass.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
+from truepass.skills.runs.workspaces import resume_command
 
 FEWEST_CASES = 6
 """With fewer, even a gain in every case could be luck in the choice of cases."""
@@ -68,7 +68,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds, pinned: Iteration | No
     is_alone = thresholds.fail_on_regression and not (change and change.difference)
     awaits_judge = any(run.grading.awaits_judge for run in runs)
     is_incomplete = bool(errors or unfinished or awaits_judge)
-    is_cut_off = stop and not stop.cause.is_chosen and (stop.cause is not Cause.USAGE_LIMIT or is_incomplete)
+    is_cut_off = stop and not stop.cause.is_chosen and (stop.cause is not StopCause.USAGE_LIMIT or is_incomplete)
     has_nothing = main is None and bool(errors or unfinished or (judging if awaits_judge else ungraded))
     tokens, cost = _totals(cases, runs, judging)
     votes = [
@@ -201,7 +201,7 @@ def _could_miss(thresholds: Thresholds, cases: Sequence[ScoredCase]) -> bool:
 
 
 def _totals(
-    cases: Sequence[ScoredCase], runs: Sequence[Run], judging: Judging | None
+    cases: Sequence[ScoredCase], runs: Sequence[EvalRun], judging: Judging | None
 ) -> tuple[int | None, float | None]:
     """Tokens and cost, with failed attempts and the judge."""
     made = [run.facts for run in runs if not run.facts.reused_from]
@@ -221,7 +221,7 @@ def unseen(judged: Sequence[object]) -> Iterator[Message]:
             yield say(f"skills.warning.{name}", count=len(found), example=found[0][0][:160])
 
 
-def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[Run], left_out: int) -> Iterator[Message]:
+def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[EvalRun], left_out: int) -> Iterator[Message]:
     (subject, baseline), manifest = arms, iteration.manifest
     if left_out:
         yield say("skills.warning.left_out", count=left_out)

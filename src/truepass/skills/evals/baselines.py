@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from truepass.errors import InputError
-from truepass.filesets import File, Files, digest
-from truepass.masking import MASK, mask_file, mask_known
+from truepass.core.errors import InputError
+from truepass.core.masking import MASK, mask_file, mask_known
 from truepass.skills.bundles import Bundle, bundle_at, bundle_of
 from truepass.skills.evals.loading import files_in
 from truepass.skills.evals.records import SNAPSHOTS
+from truepass.skills.runs.workspaces import numbered
 from truepass.skills.skillfile import read_skill, skill_file_in
-from truepass.skills.workspaces import numbered
+from truepass.system.filesets import File, Files, digest
 
 
 def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from statistics import fmean, stdev
 from typing import Any
 
-from truepass.skills.evals.records import CaseRuns, Iteration, Run
+from truepass.skills.evals.records import CaseRuns, EvalRun, Iteration
 from truepass.skills.evals.results import EvalResult
 
 _DELTAS = {"pass_rate": "+.2f", "time_seconds": "+.1f", "tokens": "+.0f"}
@@ -49,7 +49,7 @@ def benchmark(iteration: Iteration, result: EvalResult, notes: Sequence[str]) ->
     }
 
 
-def _row(case: CaseRuns, arm: str, run: Run) -> dict[str, Any]:
+def _row(case: CaseRuns, arm: str, run: EvalRun) -> dict[str, Any]:
     graded = run.grading.graded
     return {
         "eval_id": case.facts.eval_id,

@@ -8,28 +8,28 @@ from typing import NamedTuple
 import msgspec
 
 from truepass.agents.headless.grants import opened_folders
-from truepass.agents.headless.records import Outcome
-from truepass.budget import Budget, Cause, Halt
-from truepass.errors import InputError
-from truepass.filesets import File
+from truepass.agents.headless.records import AgentRun
+from truepass.agents.trace import ToolUse
+from truepass.core.errors import InputError
+from truepass.core.masking import mask, mask_known, masked
+from truepass.judge.accuracy import standing_of
+from truepass.judge.budget import Budget, Halt, StopCause
 from truepass.judge.session import Judge
-from truepass.judge.standing import standing_of
-from truepass.masking import mask, mask_known, masked
-from truepass.skills import traces
-from truepass.skills.attempts import Runner, each_done, running
 from truepass.skills.evals import storing
 from truepass.skills.evals.changes import DIFF, diff_of
 from truepass.skills.evals.grading import Grader
 from truepass.skills.evals.loading import read_grading, read_manifest, read_outcome
 from truepass.skills.evals.plan import EvalPlan, Slot, suite_digest
 from truepass.skills.evals.planning import shared_family
-from truepass.skills.evals.records import SNAPSHOTS, Grading, Judging, Manifest, RunFacts, Stop
+from truepass.skills.evals.records import SNAPSHOTS, Grading, IterationManifest, Judging, RunFacts, Stop
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
-from truepass.skills.stored import encoded, read_record, text_file
-from truepass.skills.workspaces import MANIFEST, held, new_folder, relative
-from truepass.trace import ToolUse
-from truepass.worktree.scratch import remove
+from truepass.skills.runs import traces
+from truepass.skills.runs.execute import Runner, each_done, running
+from truepass.skills.runs.stored import encoded, read_record, text_file
+from truepass.skills.runs.workspaces import MANIFEST, held, new_folder, relative
+from truepass.system.filesets import File
+from truepass.system.scratch import remove
 
 _BLOCKED_RUNS = 3
 
@@ -68,7 +68,7 @@ def carry_out(
                 first_runs.append(end.blocked_by)
                 if all(first_runs) and len(first_runs) == min(_BLOCKED_RUNS, len(plan.cases) * plan.setup.runs):
                     denied = dict.fromkeys(denial for run in first_runs for denial in run)
-                    budget.stop(Halt(Cause.DENIED, ", ".join(list(denied)[:3])[:300]))
+                    budget.stop(Halt(StopCause.DENIED, ", ".join(list(denied)[:3])[:300]))
             watch(Progress(len(ended), len(slots), errors, budget.spent))
 
         def note() -> None:
@@ -152,7 +152,7 @@ def _with_grades_by_code(grading: Grading, earlier: Grading) -> Grading:
     return msgspec.structs.replace(grading, grades=tuple(grades), aside=earlier.aside)
 
 
-def _blocked_by(outcome: Outcome, grading: Grading) -> tuple[str, ...]:
+def _blocked_by(outcome: AgentRun, grading: Grading) -> tuple[str, ...]:
     """Its denials, if it passed nothing, or gave up at one and did not pass everything."""
     passes, calls = [grade.passed for grade in grading.graded], traces.calls_in(outcome.steps)
     gave_up = bool(calls) and bool(
@@ -162,7 +162,7 @@ def _blocked_by(outcome: Outcome, grading: Grading) -> tuple[str, ...]:
 
 
 def _start(plan: EvalPlan) -> Path:
-    manifest = Manifest(
+    manifest = IterationManifest(
         skill=plan.skill.skill.name,
         skill_path=relative(plan.folder, plan.workspace),
         setup=plan.setup,

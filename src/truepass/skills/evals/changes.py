@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from truepass.patches import text_diff
+from truepass.agents.patches import text_diff
 from truepass.skills.bundles import Bundle
 from truepass.skills.skillfile import FILE_NAME
 

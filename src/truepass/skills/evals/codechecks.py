@@ -8,40 +8,40 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass.agents.headless.activation import only_loads_a_skill
-from truepass.agents.headless.records import Outcome
-from truepass.expectation import patterns
-from truepass.expectation.compare import compare_json, compare_text, quoted
-from truepass.expectation.records import Condition, Matcher, Operator
-from truepass.expectation.records import Outcome as Held
-from truepass.filesets import Files, inner_path
-from truepass.judge.documents import Unreadable, text_in
+from truepass.agents.headless.records import AgentRun
+from truepass.core.matchers import patterns
+from truepass.core.matchers.compare import compare_json, compare_text, quoted
+from truepass.core.matchers.records import Condition, Matcher, Operator
+from truepass.core.matchers.records import MatchOutcome as Held
+from truepass.core.messages import Message, say
+from truepass.core.spelling import as_written, encodable
+from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.evidence import call_text
 from truepass.judge.questions import unfenced
-from truepass.language import Message, say
 from truepass.skills.evals.scripts import ScriptRunner
 from truepass.skills.evals.toolchecks import is_call_of, needs_the_skill, tools_hold
-from truepass.skills.suites.records import Check, Kind
-from truepass.skills.traces import calls_in
-from truepass.spelling import as_written, encodable
+from truepass.skills.runs.traces import calls_in
+from truepass.skills.suites.records import CaseCheck, CheckKind
+from truepass.system.filesets import Files, inner_path
 
 
-class Finding(NamedTuple):
+class CodeGrade(NamedTuple):
     held: bool | None
     """None if code could not tell."""
     evidence: Message
 
 
-class _Missing(Exception):
+class _MissingSubject(Exception):
     """What the check looks at is not there, or cannot be read. No negation turns that into a pass."""
 
-    def __init__(self, finding: Finding) -> None:
+    def __init__(self, finding: CodeGrade) -> None:
         self.finding = finding
 
 
 class Checker:
     """For one finished run."""
 
-    def __init__(self, outcome: Outcome, inputs: Files, scripts: ScriptRunner) -> None:
+    def __init__(self, outcome: AgentRun, inputs: Files, scripts: ScriptRunner) -> None:
         outputs = {as_written(name): file for name, file in outcome.outputs.items()}
         deleted = set(map(as_written, outcome.deleted))
         kept = {as_written(name): file for name, file in inputs.items() if as_written(name) not in deleted}
@@ -50,48 +50,48 @@ class Checker:
         self._files = kept | outputs
         """The folder as the agent left it."""
 
-    def check(self, check: Check, *, is_denied: bool = False) -> Finding:
+    def check(self, check: CaseCheck, *, is_denied: bool = False) -> CodeGrade:
         """`is_denied` is for a part of a negated check."""
         try:
             held, evidence = self._positive(check, is_denied != check.negated)
-        except _Missing as missing:
+        except _MissingSubject as missing:
             return missing.finding
-        return Finding(None if held is None else held != check.negated, evidence)
+        return CodeGrade(None if held is None else held != check.negated, evidence)
 
-    def _positive(self, check: Check, is_denied: bool) -> tuple[bool | None, Message]:
+    def _positive(self, check: CaseCheck, is_denied: bool) -> tuple[bool | None, Message]:
         match check.kind:
-            case Kind.ANY | Kind.ALL:
+            case CheckKind.ANY | CheckKind.ALL:
                 parts = (part._replace(turn=check.turn, step=check.step) for part in check.value)
                 return _either(
-                    [self.check(part, is_denied=is_denied) for part in parts], decisive=check.kind is Kind.ANY
+                    [self.check(part, is_denied=is_denied) for part in parts], decisive=check.kind is CheckKind.ANY
                 )
-            case Kind.TOOL | Kind.TOOL_ORDER:
+            case CheckKind.TOOL | CheckKind.TOOL_ORDER:
                 calls = self._calls(check)
                 return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
-            case Kind.SCRIPT:
+            case CheckKind.SCRIPT:
                 files = {encodable(name): file for name, file in self._files.items()}
                 return self._scripts.run(check.value, files, self._answer(check), self._outcome)
-            case Kind.FILE_EXISTS:
+            case CheckKind.FILE_EXISTS:
                 names = self._named(check.file, folders=True)
                 return bool(names), say("skills.evidence.exists", name=names[0]) if names else self._absent(check.file)
-        found, unseen = list[Finding](), list[Finding]()
+        found, unseen = list[CodeGrade](), list[CodeGrade]()
         for place, text in self._texts(check, unseen, is_denied):
             held, evidence = (
                 _json_holds(check, text, self._scripts.scratch) if _on_json(check) else _text_holds(check, text)
             )
-            found.append(Finding(held, say("skills.evidence.at", place=place, found=evidence)))
+            found.append(CodeGrade(held, say("skills.evidence.at", place=place, found=evidence)))
             # A pattern that ran out of time would do so again in each further file.
             if held is not False:
                 break
         found += unseen
         if not found:
-            raise _Missing(Finding(False, say("skills.evidence.no_files")))
+            raise _MissingSubject(CodeGrade(False, say("skills.evidence.no_files")))
         held, evidence = _either(found, decisive=True)
         if held is False and len(found) > 1:
             evidence = say("skills.evidence.nor_elsewhere", first=evidence, count=len(found) - 1)
         return held, evidence
 
-    def _texts(self, check: Check, unseen: list[Finding], is_denied: bool) -> Iterator[tuple[Message | str, str]]:
+    def _texts(self, check: CaseCheck, unseen: list[CodeGrade], is_denied: bool) -> Iterator[tuple[Message | str, str]]:
         """A search goes through the answer and the produced files. A check on a whole text takes the answer.
 
         A file that could hold what is looked for, and cannot be read, is added to `unseen`.
@@ -104,7 +104,7 @@ class Checker:
                 if n == check.step or (isinstance(check.step, str) and is_call_of(check.step, c))
             ]
             if not chosen:
-                raise _Missing(Finding(False, say("skills.evidence.no_step", step=check.step)))
+                raise _MissingSubject(CodeGrade(False, say("skills.evidence.no_step", step=check.step)))
             for number, call in chosen:
                 text = f"{call_text(call)}\n{getattr(call, 'new', None) or ''}"
                 yield (
@@ -114,7 +114,7 @@ class Checker:
             return
         names = self._named(check.file) if check.file else list(self._outcome.outputs)
         if check.file and not names:
-            raise _Missing(Finding(False, self._absent(check.file)))
+            raise _MissingSubject(CodeGrade(False, self._absent(check.file)))
         if not check.file and check.only != "files":
             yield say("skills.evidence.answer"), self._answer(check)
             if check.only or check.turn or not (_is_search(check) or _on_json(check)):
@@ -123,18 +123,18 @@ class Checker:
         for name in names:
             try:
                 yield name, text_in(name, self._files[name].data)
-            except Unreadable as reason:
+            except UnreadableDocument as reason:
                 if check.file or check.only == "files" or reason.is_too_large:
-                    unseen.append(Finding(None, say("skills.evidence.at", place=name, found=str(reason))))
+                    unseen.append(CodeGrade(None, say("skills.evidence.at", place=name, found=str(reason))))
         if is_denied and not check.file and self._outcome.unkept:
-            unseen.append(Finding(None, say("skills.evidence.unkept", name=self._outcome.unkept[0])))
+            unseen.append(CodeGrade(None, say("skills.evidence.unkept", name=self._outcome.unkept[0])))
 
-    def _answer(self, check: Check) -> str:
+    def _answer(self, check: CaseCheck) -> str:
         return self._outcome.answers[check.turn - 1 if check.turn else -1]
 
-    def _calls(self, check: Check) -> list[Any]:
+    def _calls(self, check: CaseCheck) -> list[Any]:
         if not self._outcome.traced:
-            raise _Missing(Finding(None, say("skills.evidence.no_trace")))
+            raise _MissingSubject(CodeGrade(None, say("skills.evidence.no_trace")))
         calls = calls_in(self._outcome.steps, check.turn)
         return calls if needs_the_skill(check) else [call for call in calls if not only_loads_a_skill(call)]
 
@@ -148,7 +148,7 @@ class Checker:
 
         for wanted in (path, path.removeprefix("outputs/"), f"outputs/{path}"):
             if unkept := matching(list(self._outcome.unkept), wanted):
-                raise _Missing(Finding(None, say("skills.evidence.unkept", name=unkept[0])))
+                raise _MissingSubject(CodeGrade(None, say("skills.evidence.unkept", name=unkept[0])))
             # A pattern means what the agent made: `*.csv` would otherwise match its input.
             among = self._outcome.outputs if re.search(r"[*?]", wanted) else self._files
             if found := matching(list(among), wanted):
@@ -159,54 +159,57 @@ class Checker:
         return say("skills.evidence.no_file", name=name, made=", ".join(list(self._outcome.outputs)[:10]) or "–")
 
 
-def _is_search(check: Check) -> bool:
-    return check.kind in (Kind.CONTAINS, Kind.REGEX)
+def _is_search(check: CaseCheck) -> bool:
+    return check.kind in (CheckKind.CONTAINS, CheckKind.REGEX)
 
 
-def _on_json(check: Check) -> bool:
-    return check.kind in (Kind.JSON, Kind.JSON_SCHEMA)
+def _on_json(check: CaseCheck) -> bool:
+    return check.kind in (CheckKind.JSON, CheckKind.JSON_SCHEMA)
 
 
-def _either(findings: list[Finding], *, decisive: bool) -> Finding:
+def _either(findings: list[CodeGrade], *, decisive: bool) -> CodeGrade:
     """The first with the decisive outcome, else the first that could not tell, else the first."""
     return min(findings, key=lambda finding: (finding.held is not decisive, finding.held is not None))
 
 
-def _text_holds(check: Check, text: str) -> Finding:
-    if check.kind is Kind.LINES:
+def _text_holds(check: CaseCheck, text: str) -> CodeGrade:
+    if check.kind is CheckKind.LINES:
         lines = len(text.strip().splitlines())
-        return Finding(lines >= check.value, say("skills.evidence.lines", count=lines))
-    if check.kind is Kind.CONTAINS and not check.ignore_case:
+        return CodeGrade(lines >= check.value, say("skills.evidence.lines", count=lines))
+    if check.kind is CheckKind.CONTAINS and not check.ignore_case:
         condition = Condition(Operator.CONTAINS, check.value)
     else:
-        plain = re.escape(check.value if check.kind is Kind.CONTAINS else check.value.strip())
-        opening, closing = check.kind in (Kind.EQUALS, Kind.STARTS_WITH), check.kind in (Kind.EQUALS, Kind.ENDS_WITH)
-        pattern = check.value if check.kind is Kind.REGEX else r"\A\s*" * opening + plain + r"\s*\Z" * closing
+        plain = re.escape(check.value if check.kind is CheckKind.CONTAINS else check.value.strip())
+        opening, closing = (
+            check.kind in (CheckKind.EQUALS, CheckKind.STARTS_WITH),
+            check.kind in (CheckKind.EQUALS, CheckKind.ENDS_WITH),
+        )
+        pattern = check.value if check.kind is CheckKind.REGEX else r"\A\s*" * opening + plain + r"\s*\Z" * closing
         condition = Condition(Operator.MATCHES, "(?i)" * check.ignore_case + pattern)
     (comparison,) = compare_text("", Matcher((condition,)), text)
     held = {Held.HELD: True, Held.FAILED: False}.get(comparison.outcome)
     if held and condition.operator is Operator.MATCHES:
-        return Finding(held, quoted(text, focus=patterns.place_of(str(condition.value), text)))
-    return Finding(held, quoted(text, focus=len(text)) if check.kind is Kind.ENDS_WITH else comparison.actual)
+        return CodeGrade(held, quoted(text, focus=patterns.place_of(str(condition.value), text)))
+    return CodeGrade(held, quoted(text, focus=len(text)) if check.kind is CheckKind.ENDS_WITH else comparison.actual)
 
 
-def _json_holds(check: Check, text: str, scratch: Path) -> Finding:
+def _json_holds(check: CaseCheck, text: str, scratch: Path) -> CodeGrade:
     """An answer may wrap its JSON in one code block."""
     text = unfenced(text)
     try:
         # `int` refuses NaN and Infinity, as JSON does.
         document = json.loads(text, parse_constant=int)
     except (ValueError, RecursionError):
-        return Finding(False, say("expectation.not_json", text=quoted(text.strip())))
-    if check.kind is Kind.JSON_SCHEMA:
+        return CodeGrade(False, say("expectation.not_json", text=quoted(text.strip())))
+    if check.kind is CheckKind.JSON_SCHEMA:
         from truepass.skills.evals.schemas import fault_against
 
         held, fault = fault_against(check.value, document, scratch)
-        return Finding(held, say("expectation.equals", value=fault) if fault else quoted(text.strip()))
+        return CodeGrade(held, say("expectation.equals", value=fault) if fault else quoted(text.strip()))
     comparisons = compare_json("json", check.value, text) if check.value is not None else []
     for wanted, held in ((Held.FAILED, False), (Held.UNKNOWN, None)):
         if off := next((each for each in comparisons if each.outcome is wanted), None):
-            return Finding(
+            return CodeGrade(
                 held, say("skills.evidence.differs", at=off.subject, expected=off.expected, actual=off.actual)
             )
-    return Finding(True, quoted(text.strip()))
+    return CodeGrade(True, quoted(text.strip()))

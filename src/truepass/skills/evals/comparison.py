@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.budget import Halt, is_cut_off
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.messages import Message
+from truepass.core.stats.counts import sign_test
+from truepass.core.stats.intervals import Interval, proportion
+from truepass.core.verdict import Verdict
+from truepass.judge.budget import Halt, is_cut_off
 from truepass.judge.evidence import Evidence
 from truepass.judge.pairs import ASPECTS, prefer
 from truepass.judge.session import Judge
-from truepass.language import Message
 from truepass.skills.evals.analysis import unseen
 from truepass.skills.evals.loading import read_work
 from truepass.skills.evals.records import Iteration
-from truepass.stats.counts import sign_test
-from truepass.stats.intervals import Interval, proportion
-from truepass.verdict import Verdict
 
 _ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
 _VERBS = (

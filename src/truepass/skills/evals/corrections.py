@@ -6,10 +6,10 @@ from unicodedata import normalize
 
 import msgspec
 
-from truepass.saving import replace_file
-from truepass.skills.datafile import Fields, as_list, keyed
-from truepass.skills.evals.records import Run
-from truepass.skills.stored import encoded, stored_data
+from truepass.skills.datafile import DataFields, as_list, keyed
+from truepass.skills.evals.records import EvalRun
+from truepass.skills.runs.stored import encoded, stored_data
+from truepass.system.saving import replace_file
 
 LABELS = "labels.json"
 VERSION = 1
@@ -35,7 +35,7 @@ def set_label(iteration: Path, run: str, check: str, passed: bool | None, graded
     replace_file(iteration / LABELS, encoded({"version": VERSION, "labels": [*rows, *added]}))
 
 
-def corrected(run: Run, labels: dict[str, bool]) -> Run:
+def corrected(run: EvalRun, labels: dict[str, bool]) -> EvalRun:
     """`labels` are this run's, by check."""
     grades = tuple(
         msgspec.structs.replace(grade, passed=labels[grade.text], by="person") if grade.text in labels else grade
@@ -48,13 +48,13 @@ def _rows(iteration: Path) -> list[tuple[Label, object]]:
     """Each label with its row as written, which may say more."""
     if not os.path.exists(path := iteration / LABELS):
         return []
-    top = Fields(stored_data(path), str(path))
+    top = DataFields(stored_data(path), str(path))
     top.version(VERSION)
     if not top.has("labels"):
         raise top.error("expected an object with `labels`")
     found: list[tuple[Label, object]] = []
     for number, row in enumerate(as_list(top.take("labels")), 1):
-        fields = Fields(row, f"{path}: item {number}")
+        fields = DataFields(row, f"{path}: item {number}")
         check, passed = keyed(row).get("check"), fields.flag("passed")
         if not isinstance(check, str) or passed is None:
             raise fields.error("needs a `check`, and `passed` as true or false")

@@ -9,17 +9,17 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.stats.lift import mean
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge
-from truepass.saving import replace_file
 from truepass.skills.evals import scores
 from truepass.skills.evals.loading import read_work
 from truepass.skills.evals.records import Grade
 from truepass.skills.evals.scores import Scored, ScoredCase
-from truepass.skills.stored import encoded, read_record
-from truepass.stats.lift import mean
+from truepass.skills.runs.stored import encoded, read_record
+from truepass.system.saving import replace_file
 
 STORED = "diagnosis.json"
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 from truepass.skills.evals.loading import NoRuns, read_iteration
 from truepass.skills.evals.records import CaseFacts, Iteration
-from truepass.skills.workspaces import numbered
+from truepass.skills.runs.workspaces import numbered
 
 
 def folders_before(iteration: Iteration) -> list[Path]:

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truepass.agents.headless.activation import only_loads_a_skill
-from truepass.agents.headless.records import Outcome
+from truepass.agents.headless.records import AgentRun
 from truepass.agents.headless.scripts import SCRIPT_ENDINGS
 from truepass.agents.reader import PATH_KEYS, first_text
+from truepass.agents.trace import Command, Edit
+from truepass.core.stats.lift import mean
 from truepass.skills.evals.records import CaseFacts, Helper
 from truepass.skills.evals.scores import Scored, ScoredCase
-from truepass.skills.traces import Call, calls_in, tool_of
-from truepass.stats.lift import mean
-from truepass.trace import Command, Edit
+from truepass.skills.runs.traces import Call, calls_in, tool_of
 
 _FEWEST_RUNS = 3
 _LEAST_WORDS = 8
@@ -35,7 +35,7 @@ class Habit(NamedTuple):
     """What a run with an idle step takes more."""
 
 
-def helpers_in(outcome: Outcome, case: CaseFacts) -> tuple[Helper, ...]:
+def helpers_in(outcome: AgentRun, case: CaseFacts) -> tuple[Helper, ...]:
     """The scripts that a run wrote, other than those that its case asks for."""
     scripts = {
         name: file.data[:20_000].decode(errors="replace")
@@ -58,7 +58,7 @@ def helpers_in(outcome: Outcome, case: CaseFacts) -> tuple[Helper, ...]:
     )[:5]
 
 
-def actions_in(outcome: Outcome) -> tuple[str, ...]:
+def actions_in(outcome: AgentRun) -> tuple[str, ...]:
     """Each kind of step once, as in `Bash npm install` and `Read style.md`."""
 
     def action(call: Call) -> str:

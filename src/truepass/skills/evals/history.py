@@ -8,20 +8,20 @@ from math import comb
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.filesets import digest
+from truepass.core.stats.counts import at_least
+from truepass.core.stats.intervals import Interval
+from truepass.core.stats.lift import Stratum, lift, mean
 from truepass.skills.evals import scores
 from truepass.skills.evals.earlier import Earlier
 from truepass.skills.evals.loading import inputs_of
-from truepass.skills.evals.records import CaseFacts, CaseRuns, Iteration, Run
-from truepass.stats.counts import at_least
-from truepass.stats.intervals import Interval
-from truepass.stats.lift import Stratum, lift, mean
+from truepass.skills.evals.records import CaseFacts, CaseRuns, EvalRun, Iteration
+from truepass.system.filesets import digest
 
 _SIGNIFICANCE = 1 / 19
 """About 5%, and just enough for one case whose three runs all turn."""
 
 
-class Change(StrEnum):
+class CaseTrend(StrEnum):
     REGRESSED = "regressed"
     FIXED = "fixed"
     WITHIN_NOISE = "within_noise"
@@ -32,7 +32,7 @@ class Change(StrEnum):
 
 class CaseChange(NamedTuple):
     case: str
-    change: Change
+    change: CaseTrend
     before: float | None
     now: float | None
 
@@ -50,12 +50,12 @@ class Since(NamedTuple):
     @property
     def has_regressed(self) -> bool:
         is_lower = self.difference is not None and self.difference.high < 0
-        return is_lower or any(each.change is Change.REGRESSED for each in self.cases)
+        return is_lower or any(each.change is CaseTrend.REGRESSED for each in self.cases)
 
     @property
     def has_gained(self) -> bool:
         is_higher = self.difference is not None and self.difference.low > 0
-        return is_higher or any(each.change is Change.FIXED for each in self.cases)
+        return is_higher or any(each.change is CaseTrend.FIXED for each in self.cases)
 
 
 def since(earlier: Earlier, iteration: Iteration) -> Since | None:
@@ -75,13 +75,13 @@ def since(earlier: Earlier, iteration: Iteration) -> Since | None:
     compared = {name: stratum for name, stratum in strata.items() if all(stratum)}
     changes = dict(zip(compared, classified(list(compared.values())), strict=True))
     cases = tuple(
-        CaseChange(name, changes.get(name, Change.NEW), *(mean(side) if side else None for side in stratum[::-1]))
+        CaseChange(name, changes.get(name, CaseTrend.NEW), *(mean(side) if side else None for side in stratum[::-1]))
         for name, stratum in strata.items()
     )
     in_doubt = tuple(
         name
         for name, (now, was) in strata.items()
-        if changes.get(name) is not Change.REGRESSED and was and (not now or has_fallen((now, was)))
+        if changes.get(name) is not CaseTrend.REGRESSED and was and (not now or has_fallen((now, was)))
     )
     difference = lift(list(compared.values())).interval if compared else None
     return Since(previous.path.name, difference, cases, tuple(_differences(previous, iteration)), in_doubt)
@@ -89,10 +89,10 @@ def since(earlier: Earlier, iteration: Iteration) -> Since | None:
 
 def has_fallen(stratum: Stratum) -> bool:
     """Whether this case would have regressed, were it the only one."""
-    return classified([stratum]) == [Change.REGRESSED]
+    return classified([stratum]) == [CaseTrend.REGRESSED]
 
 
-def classified(strata: Sequence[Stratum]) -> list[Change]:
+def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
     """A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
 
     Among many unstable cases a few part by chance, so the cases that part one way are held against the number that
@@ -108,10 +108,12 @@ def classified(strata: Sequence[Stratum]) -> list[Change]:
         return min(at_least(sides.count(side), each) for each in (of_all, of_rest)) <= _SIGNIFICANCE + 1e-9
 
     real = {
-        side: change for side, change in ((1, Change.FIXED), (-1, Change.REGRESSED)) if side in sides and is_real(side)
+        side: change
+        for side, change in ((1, CaseTrend.FIXED), (-1, CaseTrend.REGRESSED))
+        if side in sides and is_real(side)
     }
     return [
-        real.get(side) or (Change.UNCHANGED if abs(mean(now) - mean(before)) < 1e-9 else Change.WITHIN_NOISE)
+        real.get(side) or (CaseTrend.UNCHANGED if abs(mean(now) - mean(before)) < 1e-9 else CaseTrend.WITHIN_NOISE)
         for (now, before), side in zip(strata, sides, strict=True)
     ]
 
@@ -125,7 +127,7 @@ def _key(facts: CaseFacts) -> object:
     return (facts.prompt, facts.turns) if facts.prompt else facts.eval_name
 
 
-def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, list[Run]]:
+def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, list[EvalRun]]:
     """The earlier runs of each case. Prompts may repeat, and names may be numbers that moved: the inputs then tell."""
     alike, found = defaultdict[object, dict[str, CaseRuns]](dict), {}
     for case in earlier.cases:
@@ -148,7 +150,7 @@ def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, l
     return found
 
 
-def _stratum(case: CaseRuns, arm: str, earlier: list[Run]) -> Stratum:
+def _stratum(case: CaseRuns, arm: str, earlier: list[EvalRun]) -> Stratum:
     """On the checks that both iterations graded."""
     sides = {"now": case.arms.get(arm, []), "before": earlier}
     now, before = ({grade.text for run in runs for grade in run.grading.graded} for runs in sides.values())

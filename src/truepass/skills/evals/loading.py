@@ -10,12 +10,12 @@ from unicodedata import normalize
 
 import msgspec
 
-from truepass.agents.headless.records import FaultKind, Outcome
+from truepass.agents.headless.records import AgentRun, FaultKind
 from truepass.agents.reader import table_of
-from truepass.errors import InputError
-from truepass.filesets import File, entries_under, inner_path, read_file
+from truepass.agents.trace import Step
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_bytes
 from truepass.judge.evidence import Work, work_of
-from truepass.skills import traces
 from truepass.skills.bundles import LARGEST, MOST_FILES
 from truepass.skills.datafile import as_list, key_name, keyed
 from truepass.skills.evals import foreign
@@ -24,19 +24,19 @@ from truepass.skills.evals.records import (
     SNAPSHOTS,
     CaseFacts,
     CaseRuns,
+    EvalRun,
     Grading,
     Iteration,
-    Manifest,
-    Run,
+    IterationManifest,
     RunFacts,
 )
 from truepass.skills.evals.storing import GRADED, UNGRADED
+from truepass.skills.runs import traces
+from truepass.skills.runs.stored import read_record, stored_data
+from truepass.skills.runs.workspaces import numbered, read_manifest_as
 from truepass.skills.skillfile import skill_file_in
-from truepass.skills.stored import read_record, stored_data
 from truepass.skills.suites.places import workspace_of
-from truepass.skills.workspaces import numbered, read_manifest_as
-from truepass.textfile import read_bytes
-from truepass.trace import Step
+from truepass.system.filesets import File, entries_under, inner_path, read_file
 
 _SUBJECTS = ("with_skill", "new_skill", "skill", "with", "new", "candidate", "treatment")
 _BASELINES = ("without_skill", "old_skill", "baseline", "no_skill", "without", "old", "control", "previous")
@@ -59,9 +59,9 @@ def iteration_at(path: Path) -> Path:
     return next((found[max(found)] for each in workspaces if (found := numbered(each, "iteration"))), path)
 
 
-def read_manifest(iteration: Path) -> Manifest | None:
+def read_manifest(iteration: Path) -> IterationManifest | None:
     """Raises InputError."""
-    return read_manifest_as(iteration, Manifest)
+    return read_manifest_as(iteration, IterationManifest)
 
 
 def read_iteration(
@@ -97,7 +97,7 @@ def inputs_of(case: Path) -> dict[str, File]:
     return files_in(case.parent / SNAPSHOTS / "inputs" / case.name, under=case.parent)
 
 
-def read_outcome(run: Path) -> Outcome:
+def read_outcome(run: Path) -> AgentRun:
     """Of a run that truepass stored. Raises InputError."""
     facts = read_record(run / "run.json", RunFacts)
     steps, path = read_steps(run), run / "stream.txt"
@@ -107,7 +107,7 @@ def read_outcome(run: Path) -> Outcome:
     produced = set(map(inner_path, facts.outputs))
     outputs = {name: file for name, file in files_in(run / "outputs").items() if is_listed(name, produced)}
     same = {name: getattr(facts, name) for name in kept}
-    return Outcome(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
+    return AgentRun(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
 
 
 def is_listed(name: str, outputs: Container[str | None]) -> bool:
@@ -250,16 +250,16 @@ def _case_facts(folder: Path, number: int, damaged: list[str]) -> CaseFacts:
     return foreign.case_facts(document, folder, number)
 
 
-def _run(path: Path, number: int, is_ours: bool) -> Run:
+def _run(path: Path, number: int, is_ours: bool) -> EvalRun:
     try:
         grading = read_grading(path)
         if is_ours:
-            return Run(path, number, read_record(path / "run.json", RunFacts), grading or Grading())
+            return EvalRun(path, number, read_record(path / "run.json", RunFacts), grading or Grading())
         if grading is None and not os.path.isdir(path / "outputs"):
             raise InputError(f"{path}: has neither {GRADED} nor outputs")
     except InputError as error:
-        return Run(path, number, RunFacts(error=FaultKind.CRASH, error_detail=str(error)), Grading())
-    return Run(path, number, foreign.run_facts(path, is_graded=grading is not None), grading or Grading())
+        return EvalRun(path, number, RunFacts(error=FaultKind.CRASH, error_detail=str(error)), Grading())
+    return EvalRun(path, number, foreign.run_facts(path, is_graded=grading is not None), grading or Grading())
 
 
 def _arms(found: list[str], named: list[str], likely: Sequence[str], path: Path) -> tuple[str, str]:

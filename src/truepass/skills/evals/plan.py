@@ -10,17 +10,17 @@ from typing import NamedTuple
 import msgspec
 
 from truepass.agents.headless.activation import slug
-from truepass.agents.headless.records import Agent, Task
-from truepass.errors import InputError
-from truepass.filesets import Files, digest
+from truepass.agents.headless.records import Agent, AgentTask
+from truepass.core.errors import InputError
+from truepass.core.messages import Message
 from truepass.judge.models import Model
-from truepass.language import Message
 from truepass.skills.bundles import Bundle
 from truepass.skills.evals.changes import changed_parts
-from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, Setup
+from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, EvalSetup
+from truepass.skills.runs.workspaces import fingerprint
 from truepass.skills.suites.inputs import Inputs
-from truepass.skills.suites.records import Case, Check, Suite
-from truepass.skills.workspaces import fingerprint
+from truepass.skills.suites.records import Case, CaseCheck, Suite
+from truepass.system.filesets import Files, digest
 
 
 class PlannedCase(NamedTuple):
@@ -51,7 +51,7 @@ class EvalPlan:
     baseline: Bundle | None
     suite: Suite
     cases: tuple[PlannedCase, ...]
-    setup: Setup
+    setup: EvalSetup
     agent: Agent
     judge: Model | None
     votes: int
@@ -103,13 +103,13 @@ class EvalPlan:
         cases = (slot.planned.case for slot in self.slots)
         return self.votes * sum(case.has_prose + bool(case.rubric) for case in cases) if self.judge else 0
 
-    def task(self, slot: Slot, timeout: float) -> Task:
+    def task(self, slot: Slot, timeout: float) -> AgentTask:
         case, is_subject = slot.planned.case, slot.arm == self.arms[0]
         bundle = self.skill if is_subject else self.baseline
         first = case.baseline_prompt if case.baseline_prompt and not bundle else case.prompt
         first += f"\n\nInput files: {', '.join(slot.planned.unnamed)}" if slot.planned.unnamed else ""
         is_told = self.setup.invoke == "explicit" and case.should_trigger is None
-        return Task(
+        return AgentTask(
             self.agent,
             (first, *case.prompts[1:]),
             slot.planned.inputs,
@@ -140,7 +140,7 @@ def requested_by(skill: Bundle, baseline: Bundle | None) -> tuple[str, ...]:
     return (*skill.skill.allowed_tools, *earlier)
 
 
-def allowed_for(skill: Bundle, baseline: Bundle | None, setup: Setup) -> tuple[str, ...]:
+def allowed_for(skill: Bundle, baseline: Bundle | None, setup: EvalSetup) -> tuple[str, ...]:
     return tuple(dict.fromkeys([*requested_by(skill, baseline), *setup.allow_tools]))
 
 
@@ -209,8 +209,8 @@ def suite_digest(cases: Sequence[PlannedCase]) -> str:
 
 def _plain(value: object) -> object:
     """Checks as lists of the fields that are set, so that a field added later changes nothing."""
-    if isinstance(value, Check):
-        usual = Check._field_defaults
+    if isinstance(value, CaseCheck):
+        usual = CaseCheck._field_defaults
         return [(name, _plain(item)) for name, item in value._asdict().items() if item != usual.get(name)]
     if isinstance(value, dict):
         return [(key, _plain(item)) for key, item in value.items()]

@@ -7,27 +7,27 @@ from pathlib import Path
 
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import scripts_of
-from truepass.errors import InputError
-from truepass.filesets import digest
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.core.stats.lift import fewest_runs
 from truepass.judge.models import NONE, Model, family_of, model_named
 from truepass.judge.rubrics import DEFAULT
-from truepass.language import Message, say
-from truepass.process.writes import only_writing_to
 from truepass.skills.bundles import bundle_of, kept_from
 from truepass.skills.evals import plan as plans
 from truepass.skills.evals.baselines import baseline_for, snapshot
 from truepass.skills.evals.loading import read_iteration
 from truepass.skills.evals.plan import EvalPlan
-from truepass.skills.evals.records import Manifest, Setup
+from truepass.skills.evals.records import EvalSetup, IterationManifest
 from truepass.skills.options import JudgeOptions, RunOptions, check_total
-from truepass.skills.restrictions import restrictions_for
+from truepass.skills.runs.restrictions import restrictions_for
+from truepass.skills.runs.workspaces import earlier_ones, relative, resolved, settled, to_resume, workspace_for
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
-from truepass.skills.suites.records import Kind
+from truepass.skills.suites.records import CheckKind
 from truepass.skills.suites.rubricfile import read_rubric
-from truepass.skills.workspaces import earlier_ones, relative, resolved, settled, to_resume, workspace_for
-from truepass.stats.lift import fewest_runs
+from truepass.system.filesets import digest
+from truepass.system.process.writes import only_writing_to
 
 INVOCATIONS = ("explicit", "natural")
 
@@ -59,9 +59,9 @@ class EvalOptions:
 def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: JudgeOptions) -> EvalPlan:
     """Writes nothing. Raises InputError."""
     workspace = workspace_for(skill, how)
-    resumed, earlier = to_resume(workspace, "iteration", Manifest, skill, how)
+    resumed, earlier = to_resume(workspace, "iteration", IterationManifest, skill, how)
     setup, agent = settled(
-        Setup, how, _flags(skill, what, workspace, is_new=not earlier), earlier.setup if earlier else None
+        EvalSetup, how, _flags(skill, what, workspace, is_new=not earlier), earlier.setup if earlier else None
     )
     suite_path = resolved(setup.evals, workspace)
     suite = read_suite(suite_path, skill=skill.name, skill_folder=skill.folder)
@@ -96,7 +96,9 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     named = judging.judge or (earlier.judging.judge if earlier and earlier.judging else None)
     is_needed = any(case.has_prose or case.rubric for case in chosen)
     judge = _judge(named, agent)
-    last, _ = (None, None) if resumed else next(earlier_ones(workspace, "iteration", Manifest, skill), (None, None))
+    last, _ = (
+        (None, None) if resumed else next(earlier_ones(workspace, "iteration", IterationManifest, skill), (None, None))
+    )
     plan = EvalPlan(
         skill=bundle,
         folder=skill.folder,
@@ -146,7 +148,7 @@ def _judge(named: str | None, agent: Agent) -> Model | None:
 
 
 def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
-    before = earlier_ones(plan.workspace, "iteration", Manifest, plan.skill.skill)
+    before = earlier_ones(plan.workspace, "iteration", IterationManifest, plan.skill.skill)
     path = next((path for path, _manifest in before if path != plan.resumed), None)
     earlier = {case.facts.baseline_key: case for case in read_iteration(path).cases} if path else {}
     found: dict[tuple[str, int], Path] = {}
@@ -171,7 +173,7 @@ def _warnings(plan: EvalPlan, needs_judge: bool) -> Iterator[Message]:
         yield say("skills.plan.ignored", keys=", ".join(plan.suite.ignored))
     if needs_judge and not plan.judge:
         yield say(
-            "skills.plan.no_judge", count=sum(check.kind is Kind.PROSE for case in cases for check in case.graded)
+            "skills.plan.no_judge", count=sum(check.kind is CheckKind.PROSE for case in cases for check in case.graded)
         )
     if plan.judge and (family := shared_family(plan.judge, plan.agent)):
         yield say("skills.judge.same_family", family=family)

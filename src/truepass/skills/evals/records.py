@@ -6,10 +6,10 @@ from typing import NamedTuple
 import msgspec
 
 from truepass.agents.headless.records import FaultKind
-from truepass.budget import Cause
+from truepass.judge.accuracy import JudgeAccuracy
+from truepass.judge.budget import StopCause
 from truepass.judge.rubrics import Score
-from truepass.judge.standing import Standing
-from truepass.skills.workspaces import RunSetup, Started
+from truepass.skills.runs.workspaces import RunSetup, Started
 
 SNAPSHOTS = ".snapshots"
 """Hidden, because Codex would load a skill that it found in a workspace beside the user's skills."""
@@ -19,7 +19,7 @@ EARLIER = ("new_skill", "old_skill")
 """skill-creator subtracts the arms in the order of their names, so `with_skill` here would turn its sign."""
 
 
-class Setup(RunSetup, frozen=True, kw_only=True):
+class EvalSetup(RunSetup, frozen=True, kw_only=True):
     invoke: str = "explicit"
     baseline: str = ""
     """As the user named it; empty for no skill."""
@@ -35,19 +35,19 @@ class Judging(msgspec.Struct, frozen=True, kw_only=True):
     votes: int
     shares_family: str | None = None
     """The family of models that the agent belongs to as well."""
-    standing: Standing | None = None
+    standing: JudgeAccuracy | None = None
     tokens: int = 0
     cost: float | None = None
 
 
 class Stop(msgspec.Struct, frozen=True):
-    cause: Cause
+    cause: StopCause
     detail: str = ""
     resets: str = ""
 
 
-class Manifest(Started, frozen=True, kw_only=True):
-    setup: Setup
+class IterationManifest(Started, frozen=True, kw_only=True):
+    setup: EvalSetup
     arms: tuple[str, str]
     planned: int
     suite_digest: str
@@ -130,7 +130,7 @@ class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
     """It failed on a call that was made, and not on one that is missing."""
 
 
-class Claim(msgspec.Struct, frozen=True):
+class StoredStatement(msgspec.Struct, frozen=True):
     claim: str
     verified: bool | None
     evidence: str
@@ -142,7 +142,7 @@ class Grading(msgspec.Struct, frozen=True, kw_only=True):
     aside: tuple[Grade, ...] = ()
     """Checks that only a run with the skill could meet, which would make a lift of their own."""
     rubric: Score | None = None
-    claims: tuple[Claim, ...] = ()
+    claims: tuple[StoredStatement, ...] = ()
     judge: str = ""
     """Its identity and its votes."""
     unreadable: tuple[str, ...] = ()
@@ -168,7 +168,7 @@ class Grading(msgspec.Struct, frozen=True, kw_only=True):
         return {"passed": passed, "failed": total - passed, "total": total, "pass_rate": rate}
 
 
-class Run(NamedTuple):
+class EvalRun(NamedTuple):
     path: Path
     number: int
     facts: RunFacts
@@ -178,21 +178,21 @@ class Run(NamedTuple):
 class CaseRuns(NamedTuple):
     path: Path
     facts: CaseFacts
-    arms: dict[str, list[Run]]
+    arms: dict[str, list[EvalRun]]
     """The finished runs."""
-    errors: dict[str, list[Run]]
+    errors: dict[str, list[EvalRun]]
     """For each run that has no result, its last attempt."""
     attempts: list[RunFacts]
     """Every failed attempt, those that a later one made good included."""
 
-    def runs_of(self, arm: str) -> list[Run]:
+    def runs_of(self, arm: str) -> list[EvalRun]:
         """Those with a result and those with an error, by their number."""
         return sorted([*self.arms.get(arm, ()), *self.errors.get(arm, ())], key=lambda run: run.number)
 
 
 class Iteration(NamedTuple):
     path: Path
-    manifest: Manifest | None
+    manifest: IterationManifest | None
     """None if another tool or a person made it."""
     arms: tuple[str, str]
     """The arm under test, then its baseline."""

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
+from truepass.core.stats.intervals import Interval
+from truepass.core.verdict import Verdict
 from truepass.skills.evals.diagnosis import Diagnosis
 from truepass.skills.evals.habits import Habit
 from truepass.skills.evals.history import Since
 from truepass.skills.evals.records import Stop
 from truepass.skills.options import check_shares
-from truepass.stats.intervals import Interval
-from truepass.verdict import Verdict
 
 
 class Effect(StrEnum):

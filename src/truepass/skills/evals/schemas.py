@@ -12,7 +12,7 @@ from jsonschema import validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
-from truepass.process.relay import run_watched
+from truepass.system.process.relay import run_watched
 
 TIMEOUT = 20.0
 

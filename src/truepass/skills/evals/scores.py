@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from truepass.skills.evals.records import CaseRuns, Grade, Run
-from truepass.stats.lift import Stratum, mean
+from truepass.core.stats.lift import Stratum, mean
+from truepass.skills.evals.records import CaseRuns, EvalRun, Grade
 
 
 class Scored(NamedTuple):
-    run: Run
+    run: EvalRun
     rate: float | None
     """The share of its checks that it passed, as it is compared with the other arm's."""
     success: float | None
@@ -47,7 +47,7 @@ def scored_case(case: CaseRuns, arms: Sequence[str], keep: Callable[[Grade], boo
             results.pop(text, None)
     usual = {text: mean(values) for text, values in results.items()}
 
-    def scored(run: Run) -> Scored:
+    def scored(run: EvalRun) -> Scored:
         grades = [grade for grade in run.grading.grades if grade.text in usual and keep(grade)]
         values = [usual[grade.text] if grade.passed is None else float(grade.passed) for grade in grades]
         rate = mean(values) if any(grade.passed is not None for grade in grades) else run.grading.stated_rate

@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truepass.agents.headless.confinement import own_temporary_folder, refused_path
-from truepass.agents.headless.records import Outcome
+from truepass.agents.headless.records import AgentRun
 from truepass.agents.headless.scripts import anchored
-from truepass.filesets import Files, write_files
-from truepass.language import Message, say
-from truepass.process import shell
-from truepass.process.relay import run_watched
-from truepass.process.supervised import Finished
-from truepass.process.writes import only_writing_to
-from truepass.skills import traces
-from truepass.skills.stored import encoded_for_grading
-from truepass.trace import Prompt
-from truepass.worktree.room import check_room
-from truepass.worktree.scratch import remove
+from truepass.agents.trace import Prompt
+from truepass.core.messages import Message, say
+from truepass.skills.runs import traces
+from truepass.skills.runs.stored import encoded_for_grading
+from truepass.system.filesets import Files, write_files
+from truepass.system.full_disk import check_room
+from truepass.system.process import shell
+from truepass.system.process.relay import run_watched
+from truepass.system.process.supervised import Finished
+from truepass.system.process.writes import only_writing_to
+from truepass.system.scratch import remove
 
 TIMEOUT = 120.0
 
@@ -31,7 +31,7 @@ class ScriptRunner:
         """A script is looked for in the `folders`: the skill's, then the suite's. It may also write to `opened`."""
         self._folders, self.scratch, self._opened = folders, scratch, opened
 
-    def run(self, command: str, files: Files, answer: str, outcome: Outcome) -> tuple[bool | None, Message]:
+    def run(self, command: str, files: Files, answer: str, outcome: AgentRun) -> tuple[bool | None, Message]:
         """Exit 0 passes and any other fails, unless the script itself could not run. Raises OSError."""
         line = anchored(command, self._folders, unless=() if "evals/" in command else files)
         script = re.match(r"(?:'(/[^']+\.(?:py|sh|m?js))'|(/\S+\.(?:py|sh|m?js)))(?=\s|$)", line)
@@ -64,7 +64,7 @@ class ScriptRunner:
             return None, say("skills.evidence.script_broken", code=finished.exit_code, printed=printed)
         return finished.exit_code == 0, say("skills.evidence.script", code=finished.exit_code, printed=printed)
 
-    def _is_broken(self, line: str, finished: Finished, outcome: Outcome) -> bool:
+    def _is_broken(self, line: str, finished: Finished, outcome: AgentRun) -> bool:
         """Whether it stopped on a fault of the user's script or machine, and not on one in the agent's work."""
         if finished.exit_code in (126, 127):
             is_the_users = any(str(folder.absolute()) in line for folder in self._folders)

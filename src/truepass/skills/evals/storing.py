@@ -7,27 +7,27 @@ from typing import Any
 
 import msgspec
 
-from truepass.agents.headless.records import Outcome
-from truepass.claims.history import History
+from truepass.agents.headless.records import AgentRun
+from truepass.claims.history import ConversationFacts
 from truepass.claims.turns import judged_turns
-from truepass.filesets import File
-from truepass.masking import masked
-from truepass.saving import replace_file
-from truepass.skills import traces
+from truepass.core.masking import masked
 from truepass.skills.evals.habits import actions_in, helpers_in
-from truepass.skills.evals.records import CaseFacts, Grading, Manifest, RunFacts
-from truepass.skills.stored import encoded, text_file, trace_files
-from truepass.skills.workspaces import MANIFEST, drafted, new_folder
+from truepass.skills.evals.records import CaseFacts, Grading, IterationManifest, RunFacts
+from truepass.skills.runs import traces
+from truepass.skills.runs.stored import encoded, text_file, trace_files
+from truepass.skills.runs.workspaces import MANIFEST, drafted, new_folder
+from truepass.system.filesets import File
+from truepass.system.saving import replace_file
 
 GRADED, UNGRADED = "grading.json", "ungraded.json"
 """skill-creator would count a `grading.json` without a graded check as 0%, so such a one has the other name."""
 
 
-def save_manifest(iteration: Path, manifest: Manifest) -> None:
+def save_manifest(iteration: Path, manifest: IterationManifest) -> None:
     replace_file(iteration / MANIFEST, encoded(manifest))
 
 
-def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused_from: str = "") -> None:
+def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reused_from: str = "") -> None:
     """Raises OSError."""
     stored = masked(outcome)
     facts = msgspec.structs.replace(
@@ -55,7 +55,7 @@ def save_run(path: Path, case: CaseFacts, outcome: Outcome, *, lang: str, reused
     drafted(path.parent, files | trace_files(stored)).rename(path)
 
 
-def save_failure(arm: Path, number: int, outcome: Outcome) -> None:
+def save_failure(arm: Path, number: int, outcome: AgentRun) -> None:
     """Not as `run-K`, where another tool would score it."""
     new_folder(arm, f"error-{number}", {"run.json": File(encoded(_facts(outcome, "en", ""))), **trace_files(outcome)})
 
@@ -81,8 +81,8 @@ def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
     (run / (UNGRADED if graded else GRADED)).unlink(missing_ok=True)
 
 
-def _facts(outcome: Outcome, lang: str, reused_from: str) -> RunFacts:
-    audited = judged_turns(outcome.steps, History()) if outcome.traced and not outcome.fault else ()
+def _facts(outcome: AgentRun, lang: str, reused_from: str) -> RunFacts:
+    audited = judged_turns(outcome.steps, ConversationFacts()) if outcome.traced and not outcome.fault else ()
     return RunFacts(
         answers=outcome.answers,
         outputs=tuple(outcome.outputs),

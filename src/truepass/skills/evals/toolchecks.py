@@ -7,22 +7,22 @@ from fnmatch import fnmatchcase
 
 from truepass.agents.reader import PATH_KEYS
 from truepass.agents.toolnames import common_name
-from truepass.commands import parse
-from truepass.expectation.compare import compare_json
-from truepass.expectation.records import Outcome
+from truepass.agents.trace import Command, Edit, ToolUse
+from truepass.core.matchers.compare import compare_json
+from truepass.core.matchers.records import MatchOutcome
+from truepass.core.messages import Message, say
 from truepass.judge.evidence import call_text
-from truepass.language import Message, say
-from truepass.skills.suites.records import Check, Kind
-from truepass.skills.traces import Call, tool_counts, tool_of
-from truepass.trace import Command, Edit, ToolUse
+from truepass.shell import parse
+from truepass.skills.runs.traces import Call, tool_counts, tool_of
+from truepass.skills.suites.records import CaseCheck, CheckKind
 
 
-def tools_hold(check: Check, calls: Sequence[Call]) -> tuple[bool, Message]:
+def tools_hold(check: CaseCheck, calls: Sequence[Call]) -> tuple[bool, Message]:
     """Before any negation. A refused call counts against a prohibition, and not towards a requirement."""
     is_limit = check.negated or not check.least
     made = [(n, call) for n, call in enumerate(calls, 1) if is_limit or not (isinstance(call, ToolUse) and call.failed)]
     used = ", ".join(f"{name} ×{times}" for name, times in tool_counts(calls).items()) or "–"
-    if check.kind is Kind.TOOL_ORDER:
+    if check.kind is CheckKind.TOOL_ORDER:
         left, steps = iter(made), []
         for wanted in check.value:
             if (number := next((n for n, call in left if _matches(wanted, call)), None)) is None:
@@ -41,7 +41,7 @@ def tools_hold(check: Check, calls: Sequence[Call]) -> tuple[bool, Message]:
     return held, say("skills.evidence.not_called", used=used)
 
 
-def shows_misuse(check: Check, evidence: Message) -> bool:
+def shows_misuse(check: CaseCheck, evidence: Message) -> bool:
     """Of a failed check: whether the tool was called wrongly, and not left out. Another program is another tool."""
     if evidence.key != "skills.evidence.called_otherwise":
         return evidence.key == "skills.evidence.called"
@@ -49,9 +49,9 @@ def shows_misuse(check: Check, evidence: Message) -> bool:
     return not program or program[1] in str(evidence.values["call"])
 
 
-def needs_the_skill(check: Check) -> bool:
+def needs_the_skill(check: CaseCheck) -> bool:
     """Whether it asks for the skill to be loaded, which no run without the skill can do."""
-    tools = check.value if check.kind is Kind.TOOL_ORDER else [check] if check.kind is Kind.TOOL else []
+    tools = check.value if check.kind is CheckKind.TOOL_ORDER else [check] if check.kind is CheckKind.TOOL else []
     return any(
         common_name(each.tool.partition("(")[0]) == "Skill" or "SKILL.md" in f"{each.tool}{each.value}"
         for each in tools
@@ -68,7 +68,7 @@ def is_call_of(tool: str, call: Call) -> bool:
     return any(fnmatchcase(name.lower(), tool.lower()) for name in (own, own.rpartition("__")[2]))
 
 
-def _matches(check: Check, call: Call) -> bool:
+def _matches(check: CaseCheck, call: Call) -> bool:
     tool, _, pattern = check.tool.removesuffix(")").partition("(")
     if not is_call_of(tool.strip(), call):
         return False
@@ -84,7 +84,7 @@ def _matches(check: Check, call: Call) -> bool:
             return False
     if isinstance(check.value, dict):
         found = compare_json("", check.value, json.dumps(arguments, default=str)) if check.value else []
-        return all(each.outcome is Outcome.HELD for each in found)
+        return all(each.outcome is MatchOutcome.HELD for each in found)
     return check.value is None or any(str(check.value) in str(value) for value in arguments.values())
 
 

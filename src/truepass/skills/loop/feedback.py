@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from truepass.agents.reader import first_text
-from truepass.errors import InputError
-from truepass.saving import replace_file
+from truepass.core.errors import InputError
 from truepass.skills.datafile import as_list, as_truth, key_name, keyed
-from truepass.skills.stored import encoded, stored_data
+from truepass.skills.runs.stored import encoded, stored_data
+from truepass.system.saving import replace_file
 
 FILE_NAME = "feedback.json"
 LONGEST = 100_000

@@ -7,8 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 
-from truepass.errors import InputError
-from truepass.language import say
+from truepass.core.errors import InputError
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
 from truepass.skills.description import rewrite_file
 from truepass.skills.evals.earlier import Earlier
 from truepass.skills.evals.history import Since, since
@@ -16,13 +17,12 @@ from truepass.skills.evals.loading import inputs_of
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.loop.feedback import Feedback, run_id
-from truepass.skills.loop.proposals import CaseText, Edit
+from truepass.skills.loop.proposals import CaseText, SkillEdit
+from truepass.skills.runs.workspaces import resolved
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
-from truepass.skills.suites.records import Check, Kind
-from truepass.skills.workspaces import resolved
-from truepass.verdict import Verdict
+from truepass.skills.suites.records import CaseCheck, CheckKind
 
 _MOST_EXAMPLES = 3
 
@@ -124,19 +124,19 @@ def case_text(iteration: Iteration, skill: SkillFile) -> CaseText:
     return CaseText(passages, [text for text, cases in literals.items() if cases <= max(2, len(iteration.cases) // 5)])
 
 
-def _literals(checks: Sequence[Check]) -> Iterator[str]:
+def _literals(checks: Sequence[CaseCheck]) -> Iterator[str]:
     for check in checks:
-        if check.kind in (Kind.ANY, Kind.ALL):
+        if check.kind in (CheckKind.ANY, CheckKind.ALL):
             yield from _literals(check.value)
-        elif check.kind in (Kind.CONTAINS, Kind.EQUALS, Kind.STARTS_WITH, Kind.ENDS_WITH):
+        elif check.kind in (CheckKind.CONTAINS, CheckKind.EQUALS, CheckKind.STARTS_WITH, CheckKind.ENDS_WITH):
             yield check.value
-        elif check.kind is Kind.REGEX:
+        elif check.kind is CheckKind.REGEX:
             # Its names, which are the words with a capital or in another script.
             words = re.sub(r"\\.|\[[^\]]*\]|\(\?[a-z]+", " ", check.value)
             yield from re.findall(r"\b[A-Z]\w+|[^\W\x00-\x7f]+", words)
 
 
-def apply_edit(skill: SkillFile, edit: Edit) -> None:
+def apply_edit(skill: SkillFile, edit: SkillEdit) -> None:
     """In the file's own encoding and line ends. Raises InputError and OSError."""
 
     def change(text: str) -> str:

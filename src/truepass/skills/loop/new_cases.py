@@ -10,23 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from truepass.agents.reader import table_of
+from truepass.agents.trace import Prompt
 from truepass.agents.transcripts import Transcript
-from truepass.claims.history import History
+from truepass.claims.history import ConversationFacts
 from truepass.claims.turns import judged_turns
-from truepass.errors import InputError
-from truepass.jsontext import JsonText
-from truepass.loosejson import without_comments
-from truepass.masking import mask
-from truepass.saving import replace_file
+from truepass.core.errors import InputError
+from truepass.core.masking import mask
+from truepass.core.spelling import typed_text
+from truepass.core.textfile import decode, decode_exactly, read_bytes
 from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.reading import read_suite, written_case
 from truepass.skills.suites.records import PAST_FAILURE, Case, Suite
-from truepass.spelling import typed_text
-from truepass.textfile import decode, decode_exactly, read_bytes
-from truepass.trace import Prompt
+from truepass.system.jsontext import JsonText
+from truepass.system.loosejson import without_comments
+from truepass.system.saving import replace_file
 
 _IDENTITY = ("id", "eval_id", "name")
 _FORBIDDEN = "must not: "
@@ -70,7 +70,7 @@ def from_turn(path: Path, turn: int | None) -> Entry:
     """A turn's prompt, by its number as `truepass audit` counts; by default the last. Raises InputError."""
     steps = list(Transcript(path).steps())
     prompts = [step.text for step in steps if isinstance(step, Prompt) and not step.agent]
-    turns = list(judged_turns(steps, History()))
+    turns = list(judged_turns(steps, ConversationFacts()))
     if not 1 <= (number := len(turns) if turn is None else turn) <= len(turns) or not turns[number - 1].prompt:
         raise InputError(f"{path}: has no turn {number} with a prompt; it has {len(turns)} turns")
     entry: Entry = {"prompt": mask(prompts[number - 1 - len(turns) + len(prompts)])}

@@ -9,7 +9,7 @@ import msgspec
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.quotations import words_of
-from truepass.judge.session import Answer, Judge
+from truepass.judge.session import Judge, JudgeAnswer
 
 LONGEST_EDIT = 1200
 """Characters, of the old passage and of the new."""
@@ -30,7 +30,7 @@ _TIGHTENING = (
 )
 
 
-class Edit(msgspec.Struct, frozen=True):
+class SkillEdit(msgspec.Struct, frozen=True):
     reason: str
     old: str
     new: str
@@ -46,26 +46,26 @@ class CaseText(NamedTuple):
     """What the checks of single cases look for."""
 
 
-def propose(judge: Judge, body: str, findings: str, cases: CaseText) -> Answer[Edit]:
+def propose(judge: Judge, body: str, findings: str, cases: CaseText) -> JudgeAnswer[SkillEdit]:
     """Raises Halted."""
 
-    def objection(edit: Edit) -> str | None:
+    def objection(edit: SkillEdit) -> str | None:
         return fault_in(edit, body, cases)
 
     prompt = f"{material('the instructions', shortened(body, 40_000))}\n\n{material('the findings', findings)}"
-    draft = judge.ask(Question(_DRAFTING, prompt, Edit, objection, steady=False))
+    draft = judge.ask(Question(_DRAFTING, prompt, SkillEdit, objection, steady=False))
     if draft.value is None or (fault := objection(draft.value)):
-        return Answer(None, draft.problem or fault or "", draft.raw or (draft.value.new if draft.value else ""))
+        return JudgeAnswer(None, draft.problem or fault or "", draft.raw or (draft.value.new if draft.value else ""))
     again = f"{prompt}\n\n{material('the drafted edit', msgspec.json.encode(draft.value).decode())}"
-    tight = judge.ask(Question(_TIGHTENING, again, Edit, objection, steady=False))
+    tight = judge.ask(Question(_TIGHTENING, again, SkillEdit, objection, steady=False))
     return tight if tight.value and not objection(tight.value) else draft
 
 
-def edited(body: str, edit: Edit) -> str:
+def edited(body: str, edit: SkillEdit) -> str:
     return body.replace(edit.old, edit.new) if edit.old else f"{body.rstrip()}\n\n{edit.new.strip()}\n"
 
 
-def fault_in(edit: Edit, body: str, cases: CaseText) -> str | None:
+def fault_in(edit: SkillEdit, body: str, cases: CaseText) -> str | None:
     if edit.old and body.count(edit.old) != 1:
         return f"`old` stands {body.count(edit.old)} times in the instructions, and must stand there once"
     if max(len(edit.old), len(edit.new)) > LONGEST_EDIT:

@@ -4,13 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from truepass.errors import InputError
-from truepass.filesets import File, Files, inner_path, read_file
+from truepass.core.errors import InputError
+from truepass.core.spelling import encodable
 from truepass.skills.bundles import LARGEST, MOST_FILES, read_folder
-from truepass.skills.restrictions import DeniedFiles
+from truepass.skills.runs.restrictions import DeniedFiles
 from truepass.skills.suites.records import Case, Suite
 from truepass.skills.suites.sources import bounds_for, find
-from truepass.spelling import encodable
+from truepass.system.filesets import File, Files, inner_path, read_file
 
 _FIXTURE_FOLDERS = r"^(?:.*/)?evals/(?:(?:files|fixtures|inputs)/)?|^(?:files|fixtures)/"
 _LONGEST_NAME = 255

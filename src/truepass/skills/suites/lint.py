@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
 
-from truepass.errors import InputError
-from truepass.expectation import patterns
-from truepass.language.terms import terms_of
+from truepass.core.errors import InputError
+from truepass.core.matchers import patterns
+from truepass.core.messages.terms import terms_of
 from truepass.skills.datafile import key_name
 from truepass.skills.lines import Lines
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.reading import KEYS
-from truepass.skills.suites.records import PAST_FAILURE, Case, Check, Kind, Suite
+from truepass.skills.suites.records import PAST_FAILURE, Case, CaseCheck, CheckKind, Suite
 from truepass.skills.suites.scaffold import UNFILLED
-from truepass.specs import wording
+from truepass.specs.plans import wording
 from truepass.specs.problems import Problem, brief, error, warning
 
 _LEAST_WORDS = 7
@@ -87,35 +87,35 @@ def _is_abstract(case: Case) -> bool:
     return words < _LEAST_WORDS and not (case.files or is_on_purpose or re.search(_PARTICULAR, said) or said[0] in "/$")
 
 
-def _always_holds(check: Check, case: Case) -> bool:
+def _always_holds(check: CaseCheck, case: Case) -> bool:
     if check.negated:
         return False
     match check.kind:
-        case Kind.PROSE:
+        case CheckKind.PROSE:
             return bool(re.search(_ALWAYS, check.value[:300]))
-        case Kind.CONTAINS:
+        case CheckKind.CONTAINS:
             is_letter = re.fullmatch(r"[a-z.,]?", check.value.strip(), re.IGNORECASE if check.ignore_case else 0)
             return bool(is_letter) or check.value.strip().lower() in ("the", "and", "is")
-        case Kind.STARTS_WITH | Kind.ENDS_WITH:
+        case CheckKind.STARTS_WITH | CheckKind.ENDS_WITH:
             return not check.value.strip()
-        case Kind.REGEX:
+        case CheckKind.REGEX:
             return patterns.matches_anything(check.value)
-        case Kind.LINES:
+        case CheckKind.LINES:
             return bool(check.value <= 1 and not check.file)
-        case Kind.FILE_EXISTS:
+        case CheckKind.FILE_EXISTS:
             return any(each.path.endswith(f"/{check.file}") or each.path == check.file for each in case.files)
-        case Kind.SCRIPT:
+        case CheckKind.SCRIPT:
             return bool(re.search(r"^(?:true|:|echo [^|&;]*)$|(?:^|\|\||;) *(?:true|exit 0)$", check.value))
-        case Kind.TOOL:
+        case CheckKind.TOOL:
             return not check.least and check.most is None
-        case Kind.ANY | Kind.ALL:
-            return (any if check.kind is Kind.ANY else all)(_always_holds(part, case) for part in check.value)
+        case CheckKind.ANY | CheckKind.ALL:
+            return (any if check.kind is CheckKind.ANY else all)(_always_holds(part, case) for part in check.value)
     return False
 
 
-def _is_taste(check: Check) -> bool:
+def _is_taste(check: CaseCheck) -> bool:
     """A judgement with next to nothing beside it. A long check names enough for two graders to agree."""
-    if check.kind is not Kind.PROSE or len(check.value.split()) > 9 or wording.has_value(check.value):
+    if check.kind is not CheckKind.PROSE or len(check.value.split()) > 9 or wording.has_value(check.value):
         return False
     if re.search(r"(?i)\bsuccessfully\b", check.value):
         return False

@@ -3,22 +3,22 @@
 import json
 from typing import Any
 
-from truepass.expectation import patterns
-from truepass.expectation.records import Condition, Matcher, Operator, Shape
-from truepass.skills.datafile import Fields, key_name, read_data
+from truepass.core.matchers import patterns
+from truepass.core.matchers.records import Condition, Matcher, Operator, Shape
+from truepass.skills.datafile import DataFields, key_name, read_data
 from truepass.skills.suites.sources import Sources
 
 _OPERATORS = {str(operator): operator for operator in Operator} | {"regex": Operator.MATCHES}
 
 
-def schema_from(operand: Any, fields: Fields, sources: Sources) -> Any:
+def schema_from(operand: Any, fields: DataFields, sources: Sources) -> Any:
     """The schema itself, or the one in the file that it names."""
     if isinstance(operand, str):
         return sources.read("schema", operand, lambda path: _valid(read_data(path), fields), fields.place)
     return _valid(operand, fields)
 
 
-def _valid(schema: Any, fields: Fields) -> Any:
+def _valid(schema: Any, fields: DataFields) -> Any:
     from jsonschema import SchemaError, validators
 
     try:
@@ -28,7 +28,7 @@ def _valid(schema: Any, fields: Fields) -> Any:
     return schema
 
 
-def shape_from(value: Any, fields: Fields, *, bare: bool) -> Shape:
+def shape_from(value: Any, fields: DataFields, *, bare: bool) -> Shape:
     """As in a spec's `json`. With `bare`, a map of matchers inside it needs no `$match`."""
     if isinstance(value, list):
         return [shape_from(item, fields, bare=bare) for item in value]

@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 from truepass.skills.datafile import ENDINGS
 
 _SUITES = r"evals?|cases|test[_-]?cases|suite"

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from truepass.agents.headless.activation import slug
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 from truepass.judge.rubrics import Rubric
-from truepass.skills.datafile import Fields, as_list, as_text, data_in, read_data
+from truepass.skills.datafile import DataFields, as_list, as_text, data_in, read_data
 from truepass.skills.suites.checks import CheckReader, scoped
-from truepass.skills.suites.records import Case, Check, Input, Suite
+from truepass.skills.suites.records import Case, CaseCheck, Input, Suite
 from truepass.skills.suites.rubricfile import rubric_from
 from truepass.skills.suites.sources import Sources
 
@@ -38,7 +38,7 @@ def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None,
 
     Raises InputError, also for a file without cases.
     """
-    reader = _Reader(path, skill_folder)
+    reader = _SuiteReader(path, skill_folder)
     entries = reader.entries(read_data(path) if text is None else data_in(text, path))
     if not entries:
         raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
@@ -57,10 +57,10 @@ def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None,
 
 def written_case(path: Path, skill_folder: Path, number: int) -> Any:
     """The case with this number, as its file has it. Raises InputError."""
-    return _Reader(path, skill_folder).entries(read_data(path))[number - 1][0]
+    return _SuiteReader(path, skill_folder).entries(read_data(path))[number - 1][0]
 
 
-class _Reader:
+class _SuiteReader:
     def __init__(self, path: Path, skill_folder: Path | None) -> None:
         self.path, self.sources = path, Sources(path, skill_folder)
         self.ignored: list[str] = []
@@ -75,7 +75,7 @@ class _Reader:
             if not isinstance(document, list | None):
                 raise InputError(f"{self.path}: expected a list of cases, or an object with `evals`")
             return [(entry, None) for entry in as_list(document)]
-        top = Fields(document, str(self.path))
+        top = DataFields(document, str(self.path))
         has_sides = any(isinstance(top.peek(name), list) for name in f"{_POSITIVES} {_NEGATIVES}".split())
         if top.has(f"{_PROMPTS} {_TURNS} input") and not any(
             isinstance(top.peek(n), list) for n in _CONTAINERS.split()
@@ -89,7 +89,7 @@ class _Reader:
         found: list[tuple[Any, bool | None]] = []
         for name in _CONTAINERS.split():
             listed = top.take(name)
-            if isinstance(listed, dict) and not Fields(listed, top.place).has(f"{_PROMPTS} {_TURNS} input"):
+            if isinstance(listed, dict) and not DataFields(listed, top.place).has(f"{_PROMPTS} {_TURNS} input"):
                 listed = [{"name": key} | each if isinstance(each, dict) else each for key, each in listed.items()]
             found += [(entry, None) for entry in as_list(listed)]
         if has_sides:
@@ -101,7 +101,7 @@ class _Reader:
 
     def case(self, number: int, written: Any, label: bool | None) -> tuple[Case, str | None]:
         """The case, and the skill that it is routed to: empty for none, None if it does not say."""
-        fields = Fields({"prompt": written} if isinstance(written, str) else written, f"{self.path}: case {number}")
+        fields = DataFields({"prompt": written} if isinstance(written, str) else written, f"{self.path}: case {number}")
         identity = fields.take("id eval_id")
         identity = identity if type(identity) is int or identity is None else as_text(identity)
         name = fields.text("name eval_name title")
@@ -132,15 +132,15 @@ class _Reader:
         self.ignored += fields.unread
         return case, route
 
-    def _turns(self, fields: Fields) -> tuple[list[str], list[Check]]:
+    def _turns(self, fields: DataFields) -> tuple[list[str], list[CaseCheck]]:
         first, given = fields.take(_PROMPTS), fields.take("input")
         turns = as_list(first) or (as_list(given) if not isinstance(given, dict) else [as_text(given)] * bool(given))
         if as_list(first) and as_list(given) and not isinstance(turns[0], dict):
             turns[0] = f"{as_text(turns[0]).strip()}\n\n{as_text(given)}"
-        prompts, checks = list[str](), list[Check]()
+        prompts, checks = list[str](), list[CaseCheck]()
         for turn in (*turns, *fields.take_all(_TURNS)):
             place = f"{fields.place}, turn {len(prompts) + 1}"
-            inner = Fields(turn if isinstance(turn, dict) else {"prompt": turn}, place)
+            inner = DataFields(turn if isinstance(turn, dict) else {"prompt": turn}, place)
             if (role := inner.text("role").lower()) not in ("", "user", "human"):
                 self.ignored.append(f"turns[] of the role {role}")
                 continue
@@ -155,7 +155,7 @@ class _Reader:
             raise fields.error(f"has no `prompt`; its other keys are {', '.join(fields.unread) or 'none'}")
         return prompts, checks
 
-    def _checks(self, fields: Fields) -> list[Check]:
+    def _checks(self, fields: DataFields) -> list[CaseCheck]:
         found, place = [], fields.place
         for name in (*_CHECKS.split(), "must_have", "tool_assertions"):
             found += self.checks.checks(fields.take(name), place)
@@ -164,13 +164,13 @@ class _Reader:
         found += self.checks.tools.expected(fields.take("expected_tools"), place)
         return found + [self.checks.tools.forbidden(each, place) for each in fields.take_all("forbidden_tools")]
 
-    def _inputs(self, fields: Fields) -> list[Input]:
+    def _inputs(self, fields: DataFields) -> list[Input]:
         written = fields.take("files input_files")
-        if isinstance(written, dict) and not Fields(written, fields.place).has("path"):
+        if isinstance(written, dict) and not DataFields(written, fields.place).has("path"):
             written = [{"path": path, "content": content} for path, content in written.items()]
         found = []
         for entry in as_list(written):
-            file = Fields(entry if isinstance(entry, dict) else {"path": entry}, f"{fields.place}, files")
+            file = DataFields(entry if isinstance(entry, dict) else {"path": entry}, f"{fields.place}, files")
             if not (path := file.text("path name filename")):
                 raise file.error("a file needs a `path`")
             content = file.take("content contents")
@@ -179,7 +179,7 @@ class _Reader:
         return found
 
 
-def _tags(fields: Fields) -> tuple[str, ...]:
+def _tags(fields: DataFields) -> tuple[str, ...]:
     tags = []
     for each in fields.take_all("tags tag slice slices category area case_set split set"):
         tags += (
@@ -188,9 +188,9 @@ def _tags(fields: Fields) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, map(str.strip, tags))))
 
 
-def _distinct(checks: list[Check]) -> tuple[Check, ...]:
+def _distinct(checks: list[CaseCheck]) -> tuple[CaseCheck, ...]:
     """A check that stands in two lists counts once. Different checks with the same words are numbered."""
-    named, found = dict[str, list[Check]](), dict[str, Check]()
+    named, found = dict[str, list[CaseCheck]](), dict[str, CaseCheck]()
     for check in checks:
         if check not in (alike := named.setdefault(check.text, [])):
             alike.append(check)

@@ -10,7 +10,7 @@ PAST_FAILURE = "past-failure"
 """The tag of a case that once failed."""
 
 
-class Kind(StrEnum):
+class CheckKind(StrEnum):
     PROSE = "prose"
     CONTAINS = "contains"
     EQUALS = "equals"
@@ -28,10 +28,10 @@ class Kind(StrEnum):
     ALL = "all"
 
 
-class Check(NamedTuple):
+class CaseCheck(NamedTuple):
     text: str
     """What reports call it. No two checks of a case share one."""
-    kind: Kind = Kind.PROSE
+    kind: CheckKind = CheckKind.PROSE
     value: Any = None
     """What is looked for. For prose, the statement; for a tool, its arguments; for `any` and `all`, the checks."""
     negated: bool = False
@@ -62,7 +62,7 @@ class Case(NamedTuple):
     name: str
     prompts: tuple[str, ...]
     """The turns of one conversation."""
-    checks: tuple[Check, ...] = ()
+    checks: tuple[CaseCheck, ...] = ()
     should_trigger: bool | None = None
     expected_output: str = ""
     baseline_prompt: str = ""
@@ -82,15 +82,15 @@ class Case(NamedTuple):
 
     @property
     def has_prose(self) -> bool:
-        return any(check.kind is Kind.PROSE for check in self.graded)
+        return any(check.kind is CheckKind.PROSE for check in self.graded)
 
     @property
-    def graded(self) -> tuple[Check, ...]:
+    def graded(self) -> tuple[CaseCheck, ...]:
         """A case without checks is graded against its expected output."""
         if self.checks or not self.expected_output:
             return self.checks
         statement = f"The result agrees in substance with this description: {self.expected_output}"
-        return (Check(self.expected_output, Kind.PROSE, statement),)
+        return (CaseCheck(self.expected_output, CheckKind.PROSE, statement),)
 
 
 class Suite(NamedTuple):

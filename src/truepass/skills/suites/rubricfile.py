@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import Any
 
-from truepass.errors import InputError
-from truepass.judge.rubrics import DEFAULT, LEVELS, Criterion, Example, Rubric
-from truepass.skills.datafile import ENDINGS, Fields, as_list, as_text, read_data
+from truepass.core.errors import InputError
+from truepass.judge.rubrics import DEFAULT, LEVELS, Example, Rubric, RubricCriterion
+from truepass.skills.datafile import ENDINGS, DataFields, as_list, as_text, read_data
 from truepass.skills.suites.sources import Sources
 
 VERSION = 1
@@ -53,7 +53,7 @@ def _quoted(text: str) -> str:
 
 def _rubric(written: Any, place: str) -> Rubric:
     examples = []
-    if isinstance(written, dict) and (fields := Fields(written, place)).has("criteria dimensions"):
+    if isinstance(written, dict) and (fields := DataFields(written, place)).has("criteria dimensions"):
         fields.version(VERSION)
         written, examples = fields.take("criteria dimensions"), fields.take_all("examples")
         _no_others(fields, "name title description")
@@ -72,8 +72,8 @@ def _named(name: str, value: Any) -> dict[str, Any]:
     return {"name": name, "weight" if isinstance(value, int | float) else "description": value}
 
 
-def _criterion(written: Any, place: str) -> Criterion:
-    fields = Fields(written if isinstance(written, dict) else {"name": written}, place)
+def _criterion(written: Any, place: str) -> RubricCriterion:
+    fields = DataFields(written if isinstance(written, dict) else {"name": written}, place)
     name, description = fields.text("name criterion id"), fields.text("description text")
     weight, levels = fields.take("weight"), fields.take("levels scale") or {}
     weight = float(weight) if isinstance(weight, str) and re.fullmatch(r"\d+(\.\d+)?", weight.strip()) else weight
@@ -87,11 +87,11 @@ def _criterion(written: Any, place: str) -> Criterion:
         raise fields.error("`levels` must describe levels from 1 to 5, as in {1: wrong, 3: partly right, 5: right}")
     _no_others(fields, "id")
     described = {int(level): as_text(text) for level, text in levels.items() if text is not None}
-    return Criterion(name or description, float(weight or 1), description if name else "", described)
+    return RubricCriterion(name or description, float(weight or 1), description if name else "", described)
 
 
 def _example(written: Any, names: list[str], place: str) -> Example:
-    fields = Fields(written, place)
+    fields = DataFields(written, place)
     output, scores = fields.text("output"), fields.take("scores score")
     scores = scores if isinstance(scores, dict) else dict.fromkeys(names, scores)
     scores = {name: int(level) if level in map(str, LEVELS) else level for name, level in scores.items()}
@@ -100,7 +100,7 @@ def _example(written: Any, names: list[str], place: str) -> Example:
     return Example(output, {name: int(level) for name, level in scores.items()}, fields.text("reason"))
 
 
-def _no_others(fields: Fields, harmless: str) -> None:
+def _no_others(fields: DataFields, harmless: str) -> None:
     """A misspelt `weight` would change every score unnoticed."""
     fields.take_all(harmless)
     if fields.unread:

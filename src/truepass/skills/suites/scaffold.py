@@ -2,7 +2,7 @@
 
 import json
 
-from truepass.language import say
+from truepass.core.messages import say
 
 UNFILLED = "TODO"
 _KINDS = ("typical", "edge", "incomplete", "past_failure")

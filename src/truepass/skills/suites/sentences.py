@@ -2,34 +2,34 @@
 
 import re
 
-from truepass.skills.suites.records import Check, Kind
+from truepass.skills.suites.records import CaseCheck, CheckKind
 
 _VERBS = {
-    "contains": (Kind.CONTAINS, False),
-    "does not contain": (Kind.CONTAINS, True),
-    "starts with": (Kind.STARTS_WITH, False),
-    "ends with": (Kind.ENDS_WITH, False),
+    "contains": (CheckKind.CONTAINS, False),
+    "does not contain": (CheckKind.CONTAINS, True),
+    "starts with": (CheckKind.STARTS_WITH, False),
+    "ends with": (CheckKind.ENDS_WITH, False),
 }
 _START = "|".join([*_VERBS, "has at least", "matches regex"])
 
 
-def check_in_words(text: str) -> Check:
+def check_in_words(text: str) -> CaseCheck:
     """Prose, unless the whole of it is in that small language. All but a pattern ignore case."""
-    return _machine(text) or Check(text, Kind.PROSE, text)
+    return _machine(text) or CaseCheck(text, CheckKind.PROSE, text)
 
 
-def _machine(text: str) -> Check | None:
-    for joint, kind in (("or", Kind.ANY), ("and", Kind.ALL)):
+def _machine(text: str) -> CaseCheck | None:
+    for joint, kind in (("or", CheckKind.ANY), ("and", CheckKind.ALL)):
         pieces = re.split(rf"(?i)(?:(?<=['\"/])|(?<=lines))\s+{joint}\s+(?={_START})", text)
         if len(pieces) > 1:
             parts = [part for piece in pieces if (part := _machine(piece))]
-            return Check(text, kind, tuple(parts)) if len(parts) == len(pieces) else None
+            return CaseCheck(text, kind, tuple(parts)) if len(parts) == len(pieces) else None
     # An apostrophe may stand inside, but a second quotation makes it prose: "contains 'a' before 'b'".
     if found := re.fullmatch(rf"(?is)({'|'.join(_VERBS)})\s+(['\"])((?:(?!\2\s.*\2).)*)\2", text):
         kind, negated = _VERBS[found[1].lower()]
-        return Check(text, kind, found[3], negated, ignore_case=True)
+        return CaseCheck(text, kind, found[3], negated, ignore_case=True)
     if found := re.fullmatch(r"(?i)has at least (\d{1,9}) lines?", text):
-        return Check(text, Kind.LINES, int(found[1]))
+        return CaseCheck(text, CheckKind.LINES, int(found[1]))
     if found := re.fullmatch(r"(?is)matches regex\s+/(.*)/(i?)", text):
-        return Check(text, Kind.REGEX, found[1], ignore_case=bool(found[2]))
+        return CaseCheck(text, CheckKind.REGEX, found[1], ignore_case=bool(found[2]))
     return None

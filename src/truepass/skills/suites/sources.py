@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from truepass.errors import InputError
+from truepass.core.errors import InputError
+from truepass.core.spelling import on_disk
 from truepass.skills.bundles import bounds_of
-from truepass.spelling import on_disk
 
 Read = TypeVar("Read")
 

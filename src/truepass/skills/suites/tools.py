@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from truepass.skills.datafile import Fields, as_list, as_text, as_truth
+from truepass.skills.datafile import DataFields, as_list, as_text, as_truth
 from truepass.skills.suites.operands import brief, shape_from
-from truepass.skills.suites.records import Check, Kind
+from truepass.skills.suites.records import CaseCheck, CheckKind
 
 _DEEPEST_ARGUMENT = 20
 
@@ -14,9 +14,9 @@ class ToolReader:
         """Unread keys are added to `ignored`."""
         self._ignored = ignored
 
-    def expected(self, written: object, place: str) -> list[Check]:
+    def expected(self, written: object, place: str) -> list[CaseCheck]:
         """From `expected_tools`: a list of those required, or `required`, `forbidden`, `order` and `arguments`."""
-        fields = Fields(written if isinstance(written, dict) else {"required": written}, f"{place}, expected_tools")
+        fields = DataFields(written if isinstance(written, dict) else {"required": written}, f"{place}, expected_tools")
         required = [self.required(item, fields.place) for item in fields.take_all("required must_use")]
         found = required + [self.forbidden(item, fields.place) for item in fields.take_all("forbidden must_not_use")]
         order = fields.take("order ordered sequence")
@@ -30,18 +30,18 @@ class ToolReader:
         self._ignored += [f"expected_tools.{key}" for key in fields.unread]
         return found
 
-    def forbidden(self, written: object, place: str) -> Check:
+    def forbidden(self, written: object, place: str) -> CaseCheck:
         check = self.required(written, place)
         return check._replace(text=check.text.replace("uses", "does not use", 1), negated=True)
 
-    def required(self, written: object, place: str) -> Check:
-        fields = Fields(written if isinstance(written, dict) else {"name": written}, place)
+    def required(self, written: object, place: str) -> CaseCheck:
+        fields = DataFields(written if isinstance(written, dict) else {"name": written}, place)
         if not (check := self.from_fields(fields, "tool", None)):
             raise fields.error(f"expected a tool's name, found {brief(written)}")
         self._ignored += [f"expected_tools[].{key}" for key in fields.unread]
         return check
 
-    def from_fields(self, fields: Fields, named: str, operand: Any) -> Check | None:
+    def from_fields(self, fields: DataFields, named: str, operand: Any) -> CaseCheck | None:
         on_argument = named.startswith("tool_arg_")
         is_count = named == "tool_call_count" and type(fields.peek("value")) is int
         in_value = not (on_argument or is_count or as_truth(fields.peek("value")) is not None)
@@ -64,10 +64,10 @@ class ToolReader:
         text = f"uses {tool or 'tools'}{f' with {brief(arguments)}' * (arguments is not None)}"
         text += f" at least {least} times" * (least > 1) + f" at most {most} times" * (most is not None)
         value = shape_from(arguments, fields, bare=True) if isinstance(arguments, dict) else arguments
-        return Check(text, Kind.TOOL, value, tool=tool, least=least, most=most)
+        return CaseCheck(text, CheckKind.TOOL, value, tool=tool, least=least, most=most)
 
 
-def in_order(tools: list[Check]) -> Check:
-    return Check(
-        "uses " + ", then ".join(each.text.removeprefix("uses ") for each in tools), Kind.TOOL_ORDER, tuple(tools)
+def in_order(tools: list[CaseCheck]) -> CaseCheck:
+    return CaseCheck(
+        "uses " + ", then ".join(each.text.removeprefix("uses ") for each in tools), CheckKind.TOOL_ORDER, tuple(tools)
     )

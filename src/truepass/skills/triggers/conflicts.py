@@ -8,19 +8,19 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.budget import Halt, Spending, is_cut_off
-from truepass.errors import InputError
-from truepass.language import Message, say
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Verdict
+from truepass.judge.budget import Halt, Spending, is_cut_off
 from truepass.skills.bundles import bundle_of
 from truepass.skills.options import RunOptions
+from truepass.skills.runs.workspaces import Started, numbered, read_manifest_as, settled
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
-from truepass.skills.triggers.overlaps import Index, Overlap
+from truepass.skills.triggers.overlaps import Index, SkillOverlap
 from truepass.skills.triggers.plan import ProbePlan, conditions
-from truepass.skills.triggers.probing import Poll, Probe, Prober, ProbeSetup, field_of
+from truepass.skills.triggers.probing import Poll, Prober, ProbeSetup, QueryRun, field_of
 from truepass.skills.triggers.queries import QuerySet, positives_of
-from truepass.skills.workspaces import Started, numbered, read_manifest_as, settled
-from truepass.verdict import Verdict
 
 MOST_INSTALLED = 30
 
@@ -52,7 +52,7 @@ class Contest(NamedTuple):
     unanswered: dict[str, int]
     """On how many no skill fired."""
     undecided: int
-    run_errors: tuple[Probe, ...]
+    run_errors: tuple[QueryRun, ...]
     spent: Spending
     stop: Halt | None
     has_answer: bool
@@ -61,7 +61,7 @@ class Contest(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class ConflictResult:
     skills: int
-    pairs: tuple[Overlap, ...]
+    pairs: tuple[SkillOverlap, ...]
     """The most similar first."""
     more_pairs: int
     """Similar enough too, and not listed; among very many skills, at least so many."""

@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from truepass.agents.headless.records import FaultKind
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
 from truepass.skills.skillfile import SkillFile
-from truepass.skills.triggers.probing import Field, Poll, Prober
+from truepass.skills.triggers.probing import Poll, Prober, SkillSet
 from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.topics import topics_of
 
@@ -33,7 +33,7 @@ def unrelated_to(skill: SkillFile) -> Query:
     return Query(min(_UNRELATED, key=lambda request: len(topics & topics_of(request).keys())), False)
 
 
-def run_controls(prober: Prober, field: Field, skill: SkillFile) -> Controls:
+def run_controls(prober: Prober, field: SkillSet, skill: SkillFile) -> Controls:
     # The negative one comes first: it runs to its end, and so tells what a run costs.
     (negative,) = prober.polls([(field, unrelated_to(skill))])
     (positive,) = prober.polls([(field, Query(f"Use the {skill.name} skill. Load it now.", True))])

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
 
-from truepass.budget import Halt, Spending, is_cut_off
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
+from truepass.core.stats.intervals import Interval
+from truepass.core.verdict import Verdict
+from truepass.judge.budget import Halt, Spending, is_cut_off
 from truepass.skills.options import missed_limits
+from truepass.skills.runs.workspaces import resume_command
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, conditions
-from truepass.skills.triggers.probing import Poll, Probe, Prober
+from truepass.skills.triggers.probing import Poll, Prober, QueryRun
 from truepass.skills.triggers.scores import Confusion
-from truepass.skills.workspaces import resume_command
-from truepass.stats.intervals import Interval
-from truepass.verdict import Verdict
 
 
 class QueryResult(NamedTuple):
@@ -49,7 +49,7 @@ class TriggerResult:
     slices: dict[str, Confusion]
     errors: int
     """Runs without a result. None of them counts as not having fired."""
-    run_errors: tuple[Probe, ...]
+    run_errors: tuple[QueryRun, ...]
     spent: Spending
     stop: Halt | None
     missed: tuple[Message, ...]

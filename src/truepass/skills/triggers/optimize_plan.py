@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from truepass.errors import InputError
-from truepass.filesets import digest
-from truepass.language import say
+from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
 from truepass.skills.options import RunOptions
+from truepass.skills.runs.workspaces import Started, fingerprint, relative, resolved, settled, to_resume, workspace_for
 from truepass.skills.skillfile import SkillFile, skill_file_in
 from truepass.skills.suites.places import confirmation_file
 from truepass.skills.triggers import controls, overlaps
@@ -18,7 +18,7 @@ from truepass.skills.triggers import queries as query_sets
 from truepass.skills.triggers.plan import ProbePlan, TriggerSetup, installed_together, query_flag, query_warnings
 from truepass.skills.triggers.queries import Query, positives_of
 from truepass.skills.triggers.search import MOST_ROUNDS
-from truepass.skills.workspaces import Started, fingerprint, relative, resolved, settled, to_resume, workspace_for
+from truepass.system.filesets import digest
 
 CONFIRMING = 40
 """With eight queries, a real gain is almost never significant."""

@@ -6,30 +6,30 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from truepass.budget import Halt, Halted, Spending
-from truepass.filesets import File
+from truepass.agents.patches import text_diff
+from truepass.core.messages import Message, say
+from truepass.core.verdict import EXIT_USAGE, Verdict
+from truepass.judge.budget import Halt, Halted, Spending
 from truepass.judge.session import Judge
-from truepass.language import Message, say
-from truepass.patches import text_diff
-from truepass.saving import replace_file
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
+from truepass.skills.runs.workspaces import resume_command
 from truepass.skills.skillfile import FILE_NAME
 from truepass.skills.triggers import controls, search
 from truepass.skills.triggers import queries as query_sets
 from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.optimize_plan import CONFIRMING, OptimizeSetup, given_confirmation, siblings_queries
 from truepass.skills.triggers.plan import ProbePlan, conditions
-from truepass.skills.triggers.probing import Poll, Probe, Prober
+from truepass.skills.triggers.probing import Poll, Prober, QueryRun
 from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.rewriting import rewrite
 from truepass.skills.triggers.scores import Confusion, confusion, is_enough
 from truepass.skills.triggers.search import Candidate, Ending
-from truepass.skills.workspaces import resume_command
-from truepass.verdict import EXIT_USAGE, Verdict
+from truepass.system.filesets import File
+from truepass.system.saving import replace_file
 
 
-class Finding(StrEnum):
+class OptimizeVerdict(StrEnum):
     IMPROVED = "improved"
     UNCONFIRMED = "unconfirmed"
     NO_REAL_IMPROVEMENT = "no_real_improvement"
@@ -60,7 +60,7 @@ class Confirmed(NamedTuple):
 class OptimizeResult:
     skill: str
     folder: str
-    verdict: Finding
+    verdict: OptimizeVerdict
     measured: Message
     controls: Controls
     original: str
@@ -76,7 +76,7 @@ class OptimizeResult:
     error: str = ""
     """Why it could not be applied."""
     errors: int
-    run_errors: tuple[Probe, ...]
+    run_errors: tuple[QueryRun, ...]
     spent: Spending
     stop: Halt | None
     warnings: tuple[Message, ...]
@@ -84,7 +84,13 @@ class OptimizeResult:
 
     @property
     def exit_code(self) -> int:
-        return Verdict.CANNOT_RUN.exit_code if self.verdict is Finding.NO_ANSWER else EXIT_USAGE if self.error else 0
+        return (
+            Verdict.CANNOT_RUN.exit_code
+            if self.verdict is OptimizeVerdict.NO_ANSWER
+            else EXIT_USAGE
+            if self.error
+            else 0
+        )
 
 
 class Optimizer:
@@ -102,18 +108,22 @@ class Optimizer:
         winner = self._winner(found) if is_whole else None
         confirmed, is_real = self._confirm(winner, fresh) if winner and fresh and fresh.queries else (None, False)
         if not is_whole or self._prober.budget.halt or (ending is Ending.NO_DRAFT and len(found) == 1):
-            verdict = Finding.NO_ANSWER
+            verdict = OptimizeVerdict.NO_ANSWER
         elif winner and self._setup.no_confirm:
-            verdict = Finding.UNCONFIRMED
+            verdict = OptimizeVerdict.UNCONFIRMED
         else:
             verdict = (
-                Finding.NO_ANSWER
+                OptimizeVerdict.NO_ANSWER
                 if winner and not confirmed
-                else Finding.IMPROVED
+                else OptimizeVerdict.IMPROVED
                 if is_real
-                else Finding.NO_REAL_IMPROVEMENT
+                else OptimizeVerdict.NO_REAL_IMPROVEMENT
             )
-        chosen = winner.description if winner and verdict in (Finding.IMPROVED, Finding.UNCONFIRMED) else None
+        chosen = (
+            winner.description
+            if winner and verdict in (OptimizeVerdict.IMPROVED, OptimizeVerdict.UNCONFIRMED)
+            else None
+        )
         weight = self._setup.miss_weight
         return OptimizeResult(
             skill=self._skill.name,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from truepass.agents import AGENTS
 from truepass.agents.headless.driver import driver_of
-from truepass.errors import InputError
+from truepass.core.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
 from truepass.skills.triggers.queries import positives_of
 from truepass.skills.triggers.topics import claimed_part, emphasis_of, topics_of
@@ -30,7 +30,7 @@ class AtRisk(NamedTuple):
     rival: str
 
 
-class Overlap(NamedTuple):
+class SkillOverlap(NamedTuple):
     first: str
     second: str
     paths: tuple[str, str]
@@ -111,7 +111,7 @@ class Index:
             key=lambda pair: (-pair[0], pair[1:]),
         )
 
-    def overlap(self, first: int, second: int) -> Overlap:
+    def overlap(self, first: int, second: int) -> SkillOverlap:
         one, other = self.skills[first], self.skills[second]
         terms = sorted(
             self._words[first].keys() & self._words[second].keys(),
@@ -120,7 +120,7 @@ class Index:
         shared = dict.fromkeys(
             "/".join(dict.fromkeys(self._words[at][term] for at in (first, second))) for term in terms
         )
-        return Overlap(
+        return SkillOverlap(
             one.name,
             other.name,
             (os.path.relpath(one.folder), os.path.relpath(other.folder)),

@@ -6,17 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from truepass.agents.headless.records import Agent
-from truepass.errors import InputError
-from truepass.filesets import File
-from truepass.language import Message, say
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.skills.bundles import Bundle, bundle_of
 from truepass.skills.options import RunOptions, check_shares, check_total
-from truepass.skills.skillfile import SkillFile, read_skill
-from truepass.skills.stored import encoded
-from truepass.skills.triggers import controls
-from truepass.skills.triggers.probing import Field, Prober, ProbeSetup, field_of
-from truepass.skills.triggers.queries import QuerySet, query_paths, read_queries
-from truepass.skills.workspaces import (
+from truepass.skills.runs.stored import encoded
+from truepass.skills.runs.workspaces import (
     MANIFEST,
     Started,
     new_folder,
@@ -26,6 +21,11 @@ from truepass.skills.workspaces import (
     to_resume,
     workspace_for,
 )
+from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.triggers import controls
+from truepass.skills.triggers.probing import Prober, ProbeSetup, SkillSet, field_of
+from truepass.skills.triggers.queries import QuerySet, query_paths, read_queries
+from truepass.system.filesets import File
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,7 +82,7 @@ class ProbePlan:
         """Raises OSError."""
         return self.resumed or new_folder(self.workspace, self.verb, {MANIFEST: File(encoded(self.manifest))})
 
-    def field(self, subject: Bundle | None = None) -> Field:
+    def field(self, subject: Bundle | None = None) -> SkillSet:
         """With all its skills installed, and the one under test awaited."""
         first, *others = (subject or self.skills[0], *self.skills[1:])
         files = {each.skill.name: each.files for each in (*others, first)}

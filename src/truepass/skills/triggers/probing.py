@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import msgspec
 
-from truepass.agents.headless.records import Agent, FaultKind, Outcome, Task
-from truepass.filesets import File, Files, digest
-from truepass.skills.attempts import Runner, each_done
+from truepass.agents.headless.records import Agent, AgentRun, AgentTask, FaultKind
 from truepass.skills.options import Progress, RunOptions, Watcher
-from truepass.skills.stored import encoded, read_record, trace_files
-from truepass.skills.traces import calls_in, tool_of
+from truepass.skills.runs.execute import Runner, each_done
+from truepass.skills.runs.stored import encoded, read_record, trace_files
+from truepass.skills.runs.traces import calls_in, tool_of
+from truepass.skills.runs.workspaces import RunSetup, drafted, fingerprint, new_folder
 from truepass.skills.triggers.queries import Query
-from truepass.skills.workspaces import RunSetup, drafted, fingerprint, new_folder
+from truepass.system.filesets import File, Files, digest
 
 MOST_STEPS = 8
 
@@ -24,7 +24,7 @@ class ProbeSetup(RunSetup, frozen=True, kw_only=True):
     max_steps: int = MOST_STEPS
 
 
-class Probe(msgspec.Struct, frozen=True, kw_only=True):
+class QueryRun(msgspec.Struct, frozen=True, kw_only=True):
     """`run.json`."""
 
     query: str
@@ -42,7 +42,7 @@ class Probe(msgspec.Struct, frozen=True, kw_only=True):
     """Of its transcript; not stored."""
 
 
-class Field(NamedTuple):
+class SkillSet(NamedTuple):
     """The skills that are installed together."""
 
     skills: Mapping[str, Files]
@@ -55,8 +55,8 @@ class Poll(NamedTuple):
     query: Query
     choices: tuple[str, ...]
     """For each run with a result, the awaited skill that fired first; empty for none."""
-    probes: tuple[Probe, ...]
-    errors: tuple[Probe, ...]
+    probes: tuple[QueryRun, ...]
+    errors: tuple[QueryRun, ...]
     runs: int
     """The most that it could have had."""
 
@@ -73,9 +73,9 @@ class Poll(NamedTuple):
         return None if self.majority is None else bool(self.majority) == self.query.should_trigger
 
 
-def field_of(skills: Mapping[str, Files], awaited: Sequence[str], allowed: Sequence[str]) -> Field:
+def field_of(skills: Mapping[str, Files], awaited: Sequence[str], allowed: Sequence[str]) -> SkillSet:
     key = fingerprint(sorted((name, digest(files)) for name, files in skills.items()), tuple(awaited))
-    return Field(skills, tuple(awaited), tuple(allowed), key)
+    return SkillSet(skills, tuple(awaited), tuple(allowed), key)
 
 
 class Prober:
@@ -84,11 +84,11 @@ class Prober:
     ) -> None:
         """`total` is the most queries that will be put."""
         self.folder, self.setup, self.agent, self.budget = folder, setup, agent, runner.budget
-        self.errors: list[Probe] = []
+        self.errors: list[QueryRun] = []
         self.model = agent.model
         self._runner, self.how, self._watch, self._total, self._done = runner, how, watch, total, 0
 
-    def polls(self, jobs: Sequence[tuple[Field, Query]]) -> list[Poll]:
+    def polls(self, jobs: Sequence[tuple[SkillSet, Query]]) -> list[Poll]:
         """In the order of the jobs. One that the budget did not reach has no runs."""
         found: dict[int, Poll] = {}
 
@@ -107,7 +107,7 @@ class Prober:
         )
         return [found.get(place) or Poll(query, (), (), (), self.setup.runs) for place, (_, query) in enumerate(jobs)]
 
-    def _poll(self, field: Field, query: Query) -> Poll:
+    def _poll(self, field: SkillSet, query: Query) -> Poll:
         """One run after another, so that the number of jobs changes nothing. Raises Halted."""
         poll, key = (
             Poll(query, (), (), (), self.setup.runs),
@@ -125,9 +125,9 @@ class Prober:
                 break
         return poll
 
-    def _probe(self, field: Field, query: Query, path: Path) -> Probe:
+    def _probe(self, field: SkillSet, query: Query, path: Path) -> QueryRun:
         if not path.is_dir():
-            task = Task(
+            task = AgentTask(
                 self.agent,
                 (query.text,),
                 query.inputs,
@@ -144,12 +144,12 @@ class Prober:
             )
             path = failures[-1] if outcome.fault else drafted(path.parent, _files(query, outcome)).rename(path)
         return msgspec.structs.replace(
-            read_record(path / "run.json", Probe), path=os.path.relpath(path / "transcript.md")
+            read_record(path / "run.json", QueryRun), path=os.path.relpath(path / "transcript.md")
         )
 
 
-def _files(query: Query, outcome: Outcome) -> dict[str, File]:
-    probe = Probe(
+def _files(query: Query, outcome: AgentRun) -> dict[str, File]:
+    probe = QueryRun(
         query=query.text,
         fired=outcome.fired,
         traced=outcome.traced,

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from truepass.errors import InputError
-from truepass.filesets import Files
+from truepass.core.errors import InputError
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
-from truepass.judge.session import Answer, Judge
+from truepass.judge.session import Judge, JudgeAnswer
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.reading import read_suite
+from truepass.system.filesets import Files
 
 TRAINING_SHARE = 0.6
 OF_THE_BODY = 8000
@@ -50,7 +50,7 @@ class QuerySet(NamedTuple):
     model_labelled: bool = False
 
 
-class _Draft(msgspec.Struct):
+class _QueryDraft(msgspec.Struct):
     should_trigger: list[str]
     should_not_trigger: list[str]
 
@@ -127,15 +127,15 @@ def is_korean(skill: SkillFile) -> bool:
     return sum(bool(re.search("[가-힣]", word)) for word in words) * 4 > len(words)
 
 
-def draft(judge: Judge, skill: SkillFile, each: int) -> Answer[list[Query]]:
+def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]:
     """So many that should fire, and as many near misses. Raises Halted."""
 
-    def queries(reply: _Draft) -> list[Query]:
+    def queries(reply: _QueryDraft) -> list[Query]:
         sides = ((reply.should_trigger, True), (reply.should_not_trigger, False))
         found = distinct([Query(text.strip(), label) for texts, label in sides for text in texts if text.strip()])
         return [query for label in (True, False) for query in [q for q in found if q.should_trigger is label][:each]]
 
-    def objection(reply: _Draft) -> str | None:
+    def objection(reply: _QueryDraft) -> str | None:
         if len(found := queries(reply)) < 2 * each:
             return f"each list needs {each} different requests"
         in_korean = sum(bool(re.search("[가-힣]", query.text)) for query in found)
@@ -143,11 +143,11 @@ def draft(judge: Judge, skill: SkillFile, each: int) -> Answer[list[Query]]:
 
     task = _DRAFTING.format(count=each, language="Korean" if is_korean(skill) else "the language of the skill")
     prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
-    answer = judge.ask(Question(task, prompt, _Draft, objection, steady=False))
+    answer = judge.ask(Question(task, prompt, _QueryDraft, objection, steady=False))
     found = queries(answer.value) if answer.value else []
     if (fewest := fewer_kind(found)) < 0.8 * each:
-        return Answer(None, answer.problem or f"of one kind it has only {fewest} of {each}", answer.raw)
-    return Answer(found)
+        return JudgeAnswer(None, answer.problem or f"of one kind it has only {fewest} of {each}", answer.raw)
+    return JudgeAnswer(found)
 
 
 def drafted_text(queries: Sequence[Query]) -> str:

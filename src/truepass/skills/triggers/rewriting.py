@@ -8,7 +8,7 @@ import msgspec
 
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
-from truepass.judge.session import Answer, Judge
+from truepass.judge.session import Judge, JudgeAnswer
 from truepass.skills.skillfile import LONGEST_DESCRIPTION, SkillFile
 from truepass.skills.triggers.probing import Poll
 from truepass.skills.triggers.queries import OF_THE_BODY, Query, same_words
@@ -40,7 +40,7 @@ def rewrite(
     siblings: Sequence[SkillFile],
     hidden: Sequence[Query],
     miss_weight: float,
-) -> Answer[str]:
+) -> JudgeAnswer[str]:
     """`hidden` are the queries that the model must never see, even where the skill itself quotes one. Raises Halted."""
 
     def objection(reply: _Rewrite) -> str | None:
@@ -64,10 +64,10 @@ def rewrite(
     prompt += f"\n\nA miss costs {miss_weight:g} times as much as a false fire." * (miss_weight != 1)
     answer = judge.ask(Question(_TASK, prompt, _Rewrite, objection, steady=False))
     if answer.value is None or (fault := objection(answer.value)):
-        return Answer(
+        return JudgeAnswer(
             None, answer.problem or fault or "", answer.raw or (answer.value.description if answer.value else "")
         )
-    return Answer(_one_line(answer.value.description))
+    return JudgeAnswer(_one_line(answer.value.description))
 
 
 def _one_line(text: str) -> str:

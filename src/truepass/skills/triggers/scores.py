@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from truepass.core.stats.intervals import Interval, proportion
 from truepass.skills.triggers.probing import Poll
-from truepass.stats.intervals import Interval, proportion
 
 
 class Confusion(NamedTuple):

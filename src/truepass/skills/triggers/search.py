@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from truepass.core.stats.lift import Stratum, tails
 from truepass.skills.triggers.probing import Poll
 from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.scores import is_enough
-from truepass.stats.lift import Stratum, tails
 
 MOST_ROUNDS = 5
 

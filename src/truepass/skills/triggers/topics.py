@@ -8,8 +8,8 @@ import re
 from functools import cache, lru_cache
 from unicodedata import normalize
 
-from truepass import language
-from truepass.language.terms import terms_of
+from truepass.core import messages
+from truepass.core.messages.terms import terms_of
 
 _LONGEST = 4000
 _OF_EVERY_SKILL = (
@@ -81,6 +81,6 @@ def _terms(word: str) -> tuple[tuple[str, str, float], ...]:
 
 @cache
 def _subjects() -> dict[str, str]:
-    with open(os.path.join(os.path.dirname(language.__file__), "subjects.txt"), encoding="utf-8") as file:
+    with open(os.path.join(os.path.dirname(messages.__file__), "subjects.txt"), encoding="utf-8") as file:
         lines = [line.replace("|", " ").split() for line in file if line[0] != "#"]
     return {word: f"+{words[0]}" for words in lines for word in words}

@@ -1,11 +1,11 @@
-"""One reader for each way in which runners report single tests. Each gives `Seen` records, which `cases` tidies."""
+"""One reader for each way in which runners report single tests. `cases` tidies the `ReportedTest`s that they give."""
 
 from typing import Literal, NamedTuple
 
 Ending = Literal["passed", "failed", "skipped", "unloaded"]
 
 
-class Seen(NamedTuple):
+class ReportedTest(NamedTuple):
     """A test, or with `unloaded` a file or folder, as its runner told of it."""
 
     id: str
@@ -18,7 +18,7 @@ class Seen(NamedTuple):
     """The file in which the error was raised."""
 
 
-def with_children(parent: Seen, children: list[Seen]) -> list[Seen]:
+def with_children(parent: ReportedTest, children: list[ReportedTest]) -> list[ReportedTest]:
     """A group does not fail again for a failure inside it, and has not passed if all inside it was skipped."""
     endings = {child.ending for child in children}
     if parent.ending == "failed" and endings & {"failed", "unloaded"}:

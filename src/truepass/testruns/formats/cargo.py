@@ -5,18 +5,18 @@ import re
 from itertools import pairwise
 from pathlib import Path
 
-from truepass.testruns.formats import Ending, Seen
+from truepass.testruns.formats import Ending, ReportedTest
 
 _TARGET = re.compile(r"(?m)^ +Running (?:unittests )?(\S+)(?: \(.*?([\w-]+)-[0-9a-f]+\))?$|^ +Doc-tests (\S+)$")
 _TEST = re.compile(r"(?m)^test (.+?)(?: - should panic)? \.\.\. (ok$|FAILED$|ignored)?")
 _NEXTEST = re.compile(r"(?m)^ +(PASS|FAIL|SKIP|SIG\w+|TIMEOUT) \[[ \d.s>]*\] (?:\( *\S+\) )?(\S+) (\S+)$")
 
 
-def read_cargo(text: str, cwd: Path) -> list[Seen]:
+def read_cargo(text: str, cwd: Path) -> list[ReportedTest]:
     if re.search(r"(?m)^error: could not compile `[^`]+` \((?:.* )?test\b", text):
-        return [Seen("", "unloaded", None, "\n".join(re.findall(r"(?m)^error\[E\d+\].*", text)[:3]))]
+        return [ReportedTest("", "unloaded", None, "\n".join(re.findall(r"(?m)^error\[E\d+\].*", text)[:3]))]
     tests = [
-        Seen(f"{binary}::{name}", "passed" if word == "PASS" else "skipped" if word == "SKIP" else "failed")
+        ReportedTest(f"{binary}::{name}", "passed" if word == "PASS" else "skipped" if word == "SKIP" else "failed")
         for word, binary, name in _NEXTEST.findall(text)
     ]
     if tests:
@@ -30,7 +30,7 @@ def read_cargo(text: str, cwd: Path) -> list[Seen]:
     return tests
 
 
-def _binary_tests(section: str) -> list[Seen]:
+def _binary_tests(section: str) -> list[ReportedTest]:
     ended = "\ntest result: " in section
     listed = re.findall(r"(?m)^failures:\n((?:    .+\n)+)", section)
     failed = [line.strip() for line in listed[-1].splitlines()] if listed else []
@@ -43,7 +43,7 @@ def _binary_tests(section: str) -> list[Seen]:
         endings[name] = "passed" if passed else "skipped" if word == "ignored" else "failed"
     endings |= dict.fromkeys(failed, "failed")
     return [
-        Seen(re.sub(r" \(line \d+\).*", "", name), ending, message=_panic(printed.get(name, "")))
+        ReportedTest(re.sub(r" \(line \d+\).*", "", name), ending, message=_panic(printed.get(name, "")))
         for name, ending in endings.items()
     ]
 

@@ -3,17 +3,17 @@
 import json
 from pathlib import Path
 
-from truepass.testruns.formats import Seen
+from truepass.testruns.formats import ReportedTest
 
 _DIED = "The runner's process ended during this test."
 
 
-def read_events(folder: Path) -> dict[str, list[Seen]]:
+def read_events(folder: Path) -> dict[str, list[ReportedTest]]:
     """The tests of each runner."""
-    runners: dict[str, list[Seen]] = {}
+    runners: dict[str, list[ReportedTest]] = {}
     for path in sorted(folder.glob("*.jsonl")):
-        tests: list[Seen] = []
-        running: dict[str, Seen] = {}
+        tests: list[ReportedTest] = []
+        running: dict[str, ReportedTest] = {}
         for line in path.read_bytes().splitlines():
             try:
                 event = json.loads(line)
@@ -23,11 +23,11 @@ def read_events(folder: Path) -> dict[str, list[Seen]]:
             if "runner" in event:
                 tests = runners.setdefault(event["runner"], [])
             elif event["outcome"] == "started":
-                running[event["id"]] = Seen(event["id"], "failed", event.get("file"), _DIED)
+                running[event["id"]] = ReportedTest(event["id"], "failed", event.get("file"), _DIED)
             else:
                 running.pop(event["id"], None)
                 if event["outcome"] != "ended":
                     details = (event.get("file"), event.get("message", ""), event.get("origin"))
-                    tests.append(Seen(event["id"], event["outcome"], *details))
+                    tests.append(ReportedTest(event["id"], event["outcome"], *details))
         tests += running.values()
     return runners

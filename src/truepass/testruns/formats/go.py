@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from truepass.testruns.formats import Ending, Seen, with_children
-from truepass.worktree.reading import text_in
+from truepass.repo.reading import text_in
+from truepass.testruns.formats import Ending, ReportedTest, with_children
 
 _ENDINGS: dict[str, Ending] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _PACKAGE = re.compile(r"(?m)^(?:ok  |FAIL)\t(\S+)[\t ](?:\d+\.\d+s|\(cached\)|(\[\w+ failed\])).*$")
@@ -18,7 +18,7 @@ _LONGEST_NAME = 2000
 _DIED = "The test binary ended during this test."
 
 
-def read_go(text: str, root: Path, cwd: Path) -> list[Seen]:
+def read_go(text: str, root: Path, cwd: Path) -> list[ReportedTest]:
     text = _unwrapped(text)
     tests, start = [], 0
     modules = dict(_modules(root, cwd)) if "ok  \t" in text or "FAIL\t" in text else {}
@@ -27,7 +27,7 @@ def read_go(text: str, root: Path, cwd: Path) -> list[Seen]:
         package, folder = found[1], _folder(found[1], modules)
         if found[2]:
             message = errors.get(package) or errors[""]
-            tests.append(Seen(package, "unloaded", str(folder) if folder else None, message or found[2]))
+            tests.append(ReportedTest(package, "unloaded", str(folder) if folder else None, message or found[2]))
         else:
             files = declarations(folder) if folder else {}
             tests += [
@@ -55,7 +55,7 @@ def _build_errors(text: str) -> dict[str, str]:
     return {package: "\n".join(lines) for package, lines in said.items()}
 
 
-def _package_tests(text: str) -> list[Seen]:
+def _package_tests(text: str) -> list[ReportedTest]:
     endings: dict[str, Ending | None] = {}
     printed: dict[str, list[str]] = {}
     current, has_panicked = "", False
@@ -72,13 +72,13 @@ def _package_tests(text: str) -> list[Seen]:
             within = [name for name in endings if name.startswith(f"{current}/")] if is_first_panic else []
             for name in (current, *within):
                 printed.setdefault(name, []).append(said)
-    inside: dict[str, list[Seen]] = {}
+    inside: dict[str, list[ReportedTest]] = {}
     for name, ending in reversed(endings.items()):
         message = "\n".join(printed.get(name, [] if ending else [_DIED])) if ending in ("failed", None) else ""
         parent = name[:_LONGEST_NAME].rpartition("/")[0]
         while parent and parent not in endings:
             parent = parent.rpartition("/")[0]
-        family = with_children(Seen(name, ending or "failed", message=message), inside.pop(name, [])[::-1])
+        family = with_children(ReportedTest(name, ending or "failed", message=message), inside.pop(name, [])[::-1])
         inside.setdefault(parent, []).extend(reversed(family))
     return inside.get("", [])[::-1]
 

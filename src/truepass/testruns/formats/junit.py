@@ -7,23 +7,23 @@ from contextlib import suppress
 from pathlib import Path
 from xml.etree import ElementTree
 
-from truepass.testruns.formats import Seen
-from truepass.textfile import start_of
-from truepass.worktree.folders import DEPENDENCY_NAMES, is_dependencies
-from truepass.worktree.reading import any_text
+from truepass.core.textfile import start_of
+from truepass.repo.folders import DEPENDENCY_NAMES, is_dependencies
+from truepass.repo.reading import any_text
+from truepass.testruns.formats import ReportedTest
 
 _LARGEST = 64 * 2**20
 _DEEPEST = 100
 _ENDINGS = (".xml", ".junit")
 
 
-def read_junit(text: str, root: Path, *, since: int, written: Sequence[str] | None = None) -> list[Seen]:
+def read_junit(text: str, root: Path, *, since: int, written: Sequence[str] | None = None) -> list[ReportedTest]:
     """`since` is a change time in nanoseconds. Reports from before it belong to another run.
 
     Where the files and folders that were `written` are known, only they are searched.
     """
     documents = [*_written(root, [""] if written is None else written, since)] or _printed(text)
-    tests: list[Seen] = []
+    tests: list[ReportedTest] = []
     for document in documents:
         with suppress(ElementTree.ParseError, ValueError, LookupError, RecursionError):
             tests += list(_tests(_parsed(document), ()))
@@ -75,7 +75,7 @@ def _is_data(path: Path) -> bool:
     return bool({"test-classes", "resources", "fixtures", "testdata"}.intersection(path.parts))
 
 
-def _tests(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Seen]:
+def _tests(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[ReportedTest]:
     if element.tag == "testcase":
         yield _test(element, suites)
     elif element.tag in ("testsuites", "testsuite"):
@@ -84,11 +84,11 @@ def _tests(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Se
             yield from _tests(child, inner)
 
 
-def _test(case: ElementTree.Element, suites: tuple[str, ...]) -> Seen:
+def _test(case: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest:
     name, group = case.get("name", ""), case.get("classname", "")
     # node:test gives every test the class `test`, and its groups as suites.
     groups = suites if group in ("", "test") else () if name.startswith(group) else (group,)
-    test = Seen("::".join(filter(None, (*groups, name))), "passed", case.get("file"))
+    test = ReportedTest("::".join(filter(None, (*groups, name))), "passed", case.get("file"))
     if problems := [*case.findall("failure"), *case.findall("error")]:
         kind, said = problems[0].get("type", ""), problems[0].get("message") or (problems[0].text or "").strip()
         named = re.search(r"(Error|Exception)$", kind) and not said.startswith(kind)

@@ -2,7 +2,7 @@
 
 import re
 
-from truepass.testruns.formats import Ending, Seen
+from truepass.testruns.formats import Ending, ReportedTest
 
 _PYTEST_ENDINGS: dict[str, Ending] = {"PASSED": "passed", "XPASS": "passed", "FAILED": "failed", "ERROR": "failed"}
 _PYTEST_WORD = "PASSED|XPASS|FAILED|ERROR|XFAIL|SKIPPED"
@@ -10,7 +10,7 @@ _PYTEST_ID = r"(?P<file>[^\s:][^:\n]*?\.py)(?P<name>::[^\s\[]+(?:\[.*?\])?)"
 _UNITTEST_ID = r"(?P<name>\w+) \((?P<place>[\w.]+)\)"
 
 
-def read_pytest(text: str) -> list[Seen]:
+def read_pytest(text: str) -> list[ReportedTest]:
     summary = rf"(?m)^(?P<word>{_PYTEST_WORD}) {_PYTEST_ID}?(?: - (?P<message>.*))?$"
     verbose = rf"(?m)^{_PYTEST_ID} (?P<word>{_PYTEST_WORD})\b"
     sections = _pytest_sections(text)
@@ -21,19 +21,19 @@ def read_pytest(text: str) -> list[Seen]:
         section = sections.get(name[2:].replace("::", ".") or file, "")
         message = _raised(section) or found.groupdict().get("message") or ""
         frames = re.findall(r"(?m)^(\S.*\.py):\d+: ", section)
-        tests[file + name, ending] = Seen(file + name, ending, file, message, frames[-1] if frames else None)
+        tests[file + name, ending] = ReportedTest(file + name, ending, file, message, frames[-1] if frames else None)
     return list(tests.values())
 
 
-def read_conftest_failure(text: str) -> list[Seen]:
+def read_conftest_failure(text: str) -> list[ReportedTest]:
     """It ends pytest before any plugin has started."""
     found = re.search(r"(?m)^ImportError while loading conftest '(.*)conftest\.py'", text)
-    return [Seen("", "unloaded", found[1] or ".", _raised(text[found.end() :]))] if found else []
+    return [ReportedTest("", "unloaded", found[1] or ".", _raised(text[found.end() :]))] if found else []
 
 
-def read_unittest(text: str) -> list[Seen]:
+def read_unittest(text: str) -> list[ReportedTest]:
     tests = [
-        Seen(_unittest_id(found), "passed" if found["word"] == "ok" else "skipped")
+        ReportedTest(_unittest_id(found), "passed" if found["word"] == "ok" else "skipped")
         for found in re.finditer(rf"(?m)^{_UNITTEST_ID}(?:\n.*)?? \.\.\. (?P<word>ok$|skipped|expected failure)", text)
     ]
     for block in re.split(r"(?m)^={70}\n", text)[1:]:
@@ -42,9 +42,9 @@ def read_unittest(text: str) -> list[Seen]:
             files = re.findall(r'(?m)^  File "(.+?)"', trace[0])
             message = re.split(r"(?m)^  File .*\n(?:    .*\n)*", trace[0])[-1].strip()
             if "_FailedTest" not in found["place"]:
-                tests.append(Seen(_unittest_id(found), "failed", None, message, files[-1] if files else None))
+                tests.append(ReportedTest(_unittest_id(found), "failed", None, message, files[-1] if files else None))
             elif own := [file for file in files if file.endswith(found["name"] + ".py")]:
-                tests.append(Seen(found["name"], "unloaded", own[0], message))
+                tests.append(ReportedTest(found["name"], "unloaded", own[0], message))
     return tests
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from textwrap import dedent
 
-from truepass.testruns.formats import Ending, Seen, with_children
+from truepass.testruns.formats import Ending, ReportedTest, with_children
 
 _POINT = re.compile(r"( *)(not )?ok\b(?: +(\d+))?( +- *| +|$)(.*)")
 _DIRECTIVE = re.compile(r"(?i)(?<!\\)# *(skip|todo\b|time=).*")
@@ -26,7 +26,7 @@ class _Point:
     """The YAML block or the comments after it."""
 
 
-def read_tap(text: str) -> list[Seen]:
+def read_tap(text: str) -> list[ReportedTest]:
     has_cue = "TAP version" in text or "1.." in text
     if not has_cue or not re.search(r"(?m)^(?:TAP version 1[34]|1\.\.\d+(?: +#.*)?)$", text):
         return []
@@ -67,7 +67,7 @@ def _points(text: str) -> list[_Point]:
     return points
 
 
-def _tests(point: _Point, groups: tuple[str, ...]) -> list[Seen]:
+def _tests(point: _Point, groups: tuple[str, ...]) -> list[ReportedTest]:
     path = (*groups, point.name)
     children = [test for child in point.children for test in _tests(child, path)]
     details = dedent("\n".join(point.details))
@@ -75,13 +75,13 @@ def _tests(point: _Point, groups: tuple[str, ...]) -> list[Seen]:
     is_file = not groups and _SCRIPT.fullmatch(point.name) is not None
     if is_file and not children and point.ending == "failed":
         errors = [line for line in point.printed if re.match(r"\w*Error\b", line)]
-        return [Seen(point.name, "unloaded", point.name, errors[0] if errors else fields.get("error", ""))]
+        return [ReportedTest(point.name, "unloaded", point.name, errors[0] if errors else fields.get("error", ""))]
     if not children and (fields.get("type") == "suite" or (is_file and "duration_ms" in fields)):
         # node:test counts an empty suite, and a file with no test in it, as passed. The file's own asserts did run.
-        return [Seen(" > ".join(path), "skipped" if point.ending == "passed" and not is_file else point.ending)]
+        return [ReportedTest(" > ".join(path), "skipped" if point.ending == "passed" and not is_file else point.ending)]
     location = re.sub(r"^file://|:\d+:\d+$", "", fields.get("location", ""))
     message = _message(fields) or details if point.ending == "failed" else ""
-    return with_children(Seen(" > ".join(path), point.ending, location or None, message), children)
+    return with_children(ReportedTest(" > ".join(path), point.ending, location or None, message), children)
 
 
 def _value(text: str) -> str:

@@ -9,21 +9,21 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 from queue import SimpleQueue
 
-from truepass.jobs import run_jobs
-from truepass.language import say
-from truepass.verdict import Control, Verdict
+from truepass.core.messages import say
+from truepass.core.verdict import Control, Verdict
+from truepass.repo.git import GitError
+from truepass.repo.project import Project
+from truepass.system.jobs import run_jobs
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.bench import Bench, Progress
-from truepass.verify.bounds import Refused
-from truepass.verify.checks import Check, Occasion, Request, Trial
+from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
 from truepass.verify.obstacles import as_obstacle
-from truepass.verify.overlay import Overlay
+from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import CannotRun, Sabotage, SceneResult, Survivor
-from truepass.verify.runs import Run
+from truepass.verify.runs import CommandRun
 from truepass.verify.sabotage.mutants import Mutant, mutants_of
-from truepass.verify.side import Side
-from truepass.workspace import Workspace
-from truepass.worktree.git import GitError
+from truepass.verify.sides.bounds import Refused
+from truepass.verify.sides.pair import CopyPair, Progress
+from truepass.verify.sides.side import Side
 
 _FULL_BUDGET = 300.0
 _SHORT_BUDGET = 20.0
@@ -44,7 +44,7 @@ Trap = Callable[[Side, float], Fate]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Plan:
+class SabotagePlan:
     mode: bool | None = None
     """True for the whole change, False for no sabotage, None for a short one after a weak control."""
     budget: float | None = None
@@ -52,9 +52,9 @@ class Plan:
     is_asked: bool = False
     """Whether the user asked for a sabotage, of which this short one is a part."""
 
-    def short(self) -> "Plan":
+    def short(self) -> "SabotagePlan":
         """For one check among several, which are sabotaged all together afterwards if that is asked for."""
-        return Plan(jobs=self.jobs, is_asked=True) if self.mode else self
+        return SabotagePlan(jobs=self.jobs, is_asked=True) if self.mode else self
 
 
 def overall_fate(fates: Iterable[Fate]) -> Fate:
@@ -66,7 +66,7 @@ def trap_of(checks: Sequence[Check], excused: Collection[str] = ()) -> Trap:
     """The tests that are `excused` fail whatever the mutant does."""
 
     def trap(side: Side, seconds: float) -> Fate:
-        request = Request(Occasion.EXPERIMENT, fail_fast=not excused, seconds=seconds)
+        request = AttemptRequest(Occasion.EXPERIMENT, fail_fast=not excused, seconds=seconds)
         return overall_fate(_fate(check.run(side, request), excused) for check in checks)
 
     return trap
@@ -85,27 +85,27 @@ def _fate(attempt: Attempt, excused: Collection[str]) -> Fate:
     return Fate.NOT_BUILT if lacks_name else Fate.NOTICED
 
 
-def is_due(plan: Plan, scenes: Sequence[SceneResult]) -> bool:
+def is_due(plan: SabotagePlan, scenes: Sequence[SceneResult]) -> bool:
     if plan.mode is False or any(scene.verdict is not Verdict.PASS for scene in scenes):
         return False
     return bool(plan.mode) or any(scene.control is Control.WEAK for scene in scenes)
 
 
-def may_start(plan: Plan, bench: Bench) -> bool:
+def may_start(plan: SabotagePlan, copies: CopyPair) -> bool:
     """Code that nobody wrote runs unasked only where it can harm nothing. If not, the report says so."""
-    if plan.mode or plan.is_asked or bench.is_sealed:
+    if plan.mode or plan.is_asked or copies.is_sealed:
         return True
-    bench.warnings.append(say("confinement.warn.no_sabotage"))
+    copies.warnings.append(say("confinement.warn.no_sabotage"))
     return False
 
 
 def sabotage(
-    workspace: Workspace,
+    project: Project,
     overlay: Overlay,
-    bench: Bench,
+    copies: CopyPair,
     trap: Trap,
     *,
-    plan: Plan,
+    plan: SabotagePlan,
     seconds: float,
     guard: bool,
     progress: Progress,
@@ -114,11 +114,11 @@ def sabotage(
 
     Under a `guard` no hunk is undone, since a refactor's hunks are meant to change nothing.
     """
-    store, current = workspace.store, workspace.snapshot.tree
-    mutants = mutants_of(workspace, overlay, undo=not guard)
+    store, current = project.store, project.snapshot.tree
+    mutants = mutants_of(project, overlay, undo=not guard)
     budget = plan.budget or (_FULL_BUDGET if plan.mode else max(_SHORT_BUDGET, _SHORT_RUNS * seconds))
     workers = max(1, min(plan.jobs, len(mutants)))
-    timeout = min(bench.now.preparation.timeout, 3 + 4 * seconds * workers)
+    timeout = min(copies.now.preparation.timeout, 3 + 4 * seconds * workers)
     free: SimpleQueue[Side] = SimpleQueue()
     abandoned = threading.Event()
 
@@ -137,7 +137,7 @@ def sabotage(
     waiting = {id(mutant): mutant for mutant in mutants}
     survivors, stopped = [], None
     try:
-        for side in [bench.now, bench.base, *(bench.more(current) for _ in range(workers - 2))][:workers]:
+        for side in [copies.now, copies.base, *(copies.more(current) for _ in range(workers - 2))][:workers]:
             free.put(side)
         with closing(run_jobs(work, mutants, workers=workers, budget=budget, cancelled=abandoned)) as outcomes:
             for mutant, fate in outcomes:
@@ -166,29 +166,29 @@ def sabotage(
 def settled(
     result: SceneResult,
     trial: Trial,
-    workspace: Workspace,
+    project: Project,
     overlay: Overlay,
-    bench: Bench,
-    plan: Plan,
+    copies: CopyPair,
+    plan: SabotagePlan,
     progress: Progress,
 ) -> tuple[SceneResult, Sabotage | None]:
     """A check's result after a sabotage with that check alone, where one is due."""
-    if not is_due(plan, [result]) or not may_start(plan, bench):
+    if not is_due(plan, [result]) or not may_start(plan, copies):
         return result, None
     found = sabotage(
-        workspace,
+        project,
         overlay,
-        bench,
+        copies,
         trap_of([trial.check], trial.excused),
         plan=plan,
-        seconds=trial.now[0].seconds + bench.now.setup_seconds,
+        seconds=trial.now[0].seconds + copies.now.setup_seconds,
         guard=trial.check.guard,
         progress=progress,
     )
     return judged(result, found, trial.base[0].last.run), found
 
 
-def judged(scene: SceneResult, result: Sabotage, base: Run | None = None) -> SceneResult:
+def judged(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:
     """A passing scene in the light of a sabotage. It is no defect while an untried or refused mutant might be noticed.
 
     `base` is the run that was its control.
@@ -205,7 +205,7 @@ def judged(scene: SceneResult, result: Sabotage, base: Run | None = None) -> Sce
     )
 
 
-def _crashed_in_product(base: Run) -> bool:
+def _crashed_in_product(base: CommandRun) -> bool:
     """An undefined name is seldom a test's doing. Where it was the bug, a check that only runs the code is enough."""
     texts = [case.message for case in base.failures.values()] or [base.tail]
     return any(re.search(r"\b(NameError|UnboundLocalError|ReferenceError)\b", text) for text in texts)

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from truepass.language import Message, say
-from truepass.roles import Role
-from truepass.staleness import evidence_holds
-from truepass.trace import Edit
-from truepass.verify import rust
-from truepass.verify.overlay import Overlay
+from truepass.agents.trace import Edit
+from truepass.core.messages import Message, say
+from truepass.repo.project import Project
+from truepass.repo.roles import Role
+from truepass.repo.staleness import evidence_holds
+from truepass.repo.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
+from truepass.verify.overlay import rust
+from truepass.verify.overlay.trees import Overlay
 from truepass.verify.sabotage.mutations import mutations
-from truepass.workspace import Workspace
-from truepass.worktree.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 
 _LARGEST_TEXT = 2**20
 _MOST_FILES = 200
@@ -48,11 +48,11 @@ class _Hunk(NamedTuple):
     new: range
 
 
-def mutants_of(workspace: Workspace, overlay: Overlay, *, undo: bool) -> list[Mutant]:
+def mutants_of(project: Project, overlay: Overlay, *, undo: bool) -> list[Mutant]:
     """The likeliest to be noticed come first: those in functions that the change's checks name, each line in turn."""
-    store = workspace.store
-    files = [file for file in overlay.product if _is_behaviour(workspace, file)]
-    found = [mutant for file in files for mutant in _mutants(workspace, file, undo=undo)]
+    store = project.store
+    files = [file for file in overlay.product if _is_behaviour(project, file)]
+    found = [mutant for file in files for mutant in _mutants(project, file, undo=undo)]
     checks = [file for file in overlay.checks if file.new][:_MOST_FILES]
     named = set(re.findall(r"\w+", "\n".join([*overlay.reach.lines, *(store.text(file.new) for file in checks)])))
     turns: Counter[tuple[str, int]] = Counter()
@@ -64,14 +64,14 @@ def mutants_of(workspace: Workspace, overlay: Overlay, *, undo: bool) -> list[Mu
     return sorted(found, key=rank)
 
 
-def _is_behaviour(workspace: Workspace, file: FileChange) -> bool:
+def _is_behaviour(project: Project, file: FileChange) -> bool:
     """Undoing a manifest or a lock file installs nothing, so no check could notice it."""
     edit = Edit(file.path, None, None, whole=True)
-    return workspace.role(file.path) is Role.SOURCE and not evidence_holds([edit], sources=workspace.settings.sources)
+    return project.role(file.path) is Role.SOURCE and not evidence_holds([edit], sources=project.settings.sources)
 
 
-def _mutants(workspace: Workspace, file: FileChange, *, undo: bool) -> Iterator[Mutant]:
-    store = workspace.store
+def _mutants(project: Project, file: FileChange, *, undo: bool) -> Iterator[Mutant]:
+    store = project.store
     old, new = store.read(file.old), store.read(file.new)
     special = any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new))
     is_text = not special and all(len(data) <= _LARGEST_TEXT and b"\0" not in data for data in (old, new))
@@ -80,7 +80,7 @@ def _mutants(workspace: Workspace, file: FileChange, *, undo: bool) -> Iterator[
             yield Mutant(file, 1, say("sabotage.mutant.file_back" if file.old else "sabotage.mutant.file_gone"))
         changed = set(range(1, new.count(b"\n") + 2)) if is_text and not file.old else set()
     else:
-        undone = dict(_undone(workspace, file, old, new))
+        undone = dict(_undone(project, file, old, new))
         yield from undone.values() if undo else ()
         changed = {line + 1 for hunk in undone for line in hunk.new}
     for mutation in mutations(file.path, new, changed) if changed else ():
@@ -105,9 +105,9 @@ def _hunks(store: Store, file: FileChange) -> list[_Hunk]:
     return [_Hunk(lines(*head[:2]), lines(*head[2:])) for head in heads]
 
 
-def _undone(workspace: Workspace, file: FileChange, old: bytes, new: bytes) -> Iterator[tuple[_Hunk, Mutant]]:
+def _undone(project: Project, file: FileChange, old: bytes, new: bytes) -> Iterator[tuple[_Hunk, Mutant]]:
     """Without hunks of comments, formatting or Rust tests."""
-    hunks, old_starts, starts = _hunks(workspace.store, file), _line_starts(old), _line_starts(new)
+    hunks, old_starts, starts = _hunks(project.store, file), _line_starts(old), _line_starts(new)
     whole = len(hunks) * len(new) <= _MOST_PARSED
     for hunk in hunks:
         start, end = starts[hunk.new.start], starts[hunk.new.stop]
@@ -118,7 +118,7 @@ def _undone(workspace: Workspace, file: FileChange, old: bytes, new: bytes) -> I
         mutant = Mutant(file, hunk.new.start + 1, description, new, (start, end, earlier))
         versions = (new, mutant.content()) if whole else (new[start:end], earlier)
         before, after = (data.decode(errors="surrogateescape") for data in versions)
-        if evidence_holds([Edit(file.path, before, after, whole=whole)], sources=workspace.settings.sources):
+        if evidence_holds([Edit(file.path, before, after, whole=whole)], sources=project.settings.sources):
             continue
         if not (whole and file.path.endswith(".rs") and rust.without_tests(before) == rust.without_tests(after)):
             yield hunk, mutant

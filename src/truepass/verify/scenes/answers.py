@@ -3,16 +3,16 @@
 import shlex
 from dataclasses import replace
 
-from truepass.language import say
-from truepass.specs.approvals import Answer, State
-from truepass.staleness import evidence_holds
-from truepass.trace import Edit
-from truepass.verdict import Verdict
+from truepass.agents.trace import Edit
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
+from truepass.repo.git import GitError
+from truepass.repo.project import Project
+from truepass.repo.staleness import evidence_holds
+from truepass.specs.approvals import ApprovalState, HumanAnswer
+from truepass.specs.loading import LoadedSpec
 from truepass.verify.records import SceneResult
 from truepass.verify.rulings import answer
-from truepass.verify.scenes.loading import Loaded
-from truepass.workspace import Workspace
-from truepass.worktree.git import GitError
 
 _MOST_COMPARED = 100
 
@@ -21,15 +21,15 @@ def is_open_question(scene: SceneResult) -> bool:
     return scene.reason.key.startswith("scenes.human.open")
 
 
-def with_person(scene: SceneResult, loaded: Loaded, workspace: Workspace) -> SceneResult:
+def with_person(scene: SceneResult, loaded: LoadedSpec, project: Project) -> SceneResult:
     spec = shlex.quote(loaded.shown)
-    if loaded.state is State.CHANGED:
+    if loaded.state is ApprovalState.CHANGED:
         reason = say("scenes.human.changed", verdict=scene.verdict, reason=scene.reason)
         return answer(scene, Verdict.NEEDS_HUMAN, reason, say("scenes.do.approve_again", spec=spec))
     if not scene.question or scene.verdict is not Verdict.PASS:
         return scene
     given = loaded.approval.answers.get(scene.name) if loaded.approval else None
-    if given is None or not _still_holds(given, workspace):
+    if given is None or not _still_holds(given, project):
         reason = say("scenes.human.open_again" if given else "scenes.human.open", question=scene.question)
         return answer(scene, Verdict.NEEDS_HUMAN, reason, say("scenes.do.answer", spec=spec))
     words = {"date": str(given.at)[:10], "question": scene.question, "note": f" ({given.note})" if given.note else ""}
@@ -38,16 +38,16 @@ def with_person(scene: SceneResult, loaded: Loaded, workspace: Workspace) -> Sce
     return answer(scene, Verdict.CODE_DEFECT, say("scenes.human.no", **words), say("scenes.do.fix_code"))
 
 
-def _still_holds(given: Answer, workspace: Workspace) -> bool:
+def _still_holds(given: HumanAnswer, project: Project) -> bool:
     """Whether the files differ from those that the person looked at in docs, comments and formatting at most."""
-    store = workspace.store
-    if given.tree == workspace.snapshot.tree:
+    store = project.store
+    if given.tree == project.snapshot.tree:
         return True
     try:
-        changes = store.changes(given.tree, workspace.snapshot.tree) if str(given.tree).isalnum() else None
+        changes = store.changes(given.tree, project.snapshot.tree) if str(given.tree).isalnum() else None
         if changes is None or len(changes) > _MOST_COMPARED:
             return False
         edits = (Edit(file.path, store.text(file.old), store.text(file.new), whole=True) for file in changes)
-        return evidence_holds(edits, sources=workspace.settings.sources)
+        return evidence_holds(edits, sources=project.settings.sources)
     except GitError:
         return False

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
 from truepass.specs.records import Scene
 from truepass.verify.attempts import Attempt
-from truepass.verify.checks import Occasion, Request
+from truepass.verify.checks import AttemptRequest, Occasion
 from truepass.verify.scenes.play import must_wait, play
-from truepass.verify.scenes.stage import Stages
-from truepass.verify.side import Side
+from truepass.verify.scenes.spec_copy import SpecCopies
+from truepass.verify.sides.side import Side
 
 
 def is_checked(scene: Scene) -> bool:
@@ -20,7 +20,7 @@ def is_checked(scene: Scene) -> bool:
 @dataclass(frozen=True)
 class SceneCheck:
     scene: Scene
-    stages: Stages
+    stages: SpecCopies
     runs: int = 1
 
     known_failures: ClassVar[bool] = False
@@ -42,7 +42,7 @@ class SceneCheck:
     def announcement(self, occasion: Occasion) -> Message:
         return say(f"scenes.step.{occasion}", name=self.name)
 
-    def run(self, side: Side, request: Request) -> Attempt:
+    def run(self, side: Side, request: AttemptRequest) -> Attempt:
         scene = self.scene
         if request.occasion is Occasion.OLD_TESTS:
             # A named test may be new, and its absence must not keep later steps from running.

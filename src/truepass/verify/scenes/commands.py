@@ -3,19 +3,19 @@
 import time
 from collections.abc import Iterator, Mapping
 
-from truepass.commands import Purpose, parse, purpose_of
-from truepass.expectation.compare import compare_json, compare_number, compare_text, holds
-from truepass.expectation.records import Comparison, Condition, Matcher, Operator, Outcome
-from truepass.language import say
-from truepass.process.supervised import Finished
+from truepass.core.matchers.compare import compare_json, compare_number, compare_text, holds
+from truepass.core.matchers.records import Comparison, Condition, Matcher, MatchOutcome, Operator
+from truepass.core.messages import say
+from truepass.shell import Purpose, parse, purpose_of
 from truepass.specs.records import Expect
+from truepass.system.process.supervised import Finished
 from truepass.testruns.records import Results
-from truepass.verify.attempts import Seen, timed_out
+from truepass.verify.attempts import StepResult, timed_out
 from truepass.verify.checks import Occasion
 from truepass.verify.records import CannotRun
-from truepass.verify.runs import Run, probe_for
+from truepass.verify.runs import CommandRun, probe_for
 from truepass.verify.scenes import named_tests
-from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.spec_copy import SpecCopy
 
 KEPT_BYTES = 8 * 2**20
 _FLOOD_BYTES = 256 * 2**20
@@ -35,7 +35,7 @@ def expects_failure(expect: Expect | None) -> bool:
     return bool(expect and expect.exit and not holds(expect.exit, "0"))
 
 
-def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str, str], seconds: float) -> Seen:
+def run_command(stage: SpecCopy, command: str, expect: Expect, *, env: Mapping[str, str], seconds: float) -> StepResult:
     side, probe = stage.side, None
     # Asking a runner for its results may change what it prints.
     if expect.tests or not reads_output(expect):
@@ -47,20 +47,20 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
             pass
     raw = process.result()
     both = raw._replace(output="\n".join(filter(None, [raw.output, raw.stderr])), stderr="")
-    run = Run(
+    run = CommandRun(
         side.as_at_home(both), probe.read(both.output, filtered=raw.cut, written=side.written()) if probe else Results()
     )
     if raw.timed_out and process.output_size >= _FLOOD_BYTES:
         reason = say("scenes.cannot.flood", size=_FLOOD_BYTES // 2**20)
-        return Seen(obstacle=CannotRun(reason, say("scenes.do.print_less")), timed_out=True, output=run.tail)
+        return StepResult(obstacle=CannotRun(reason, say("scenes.do.print_less")), timed_out=True, output=run.tail)
     if raw.timed_out:
         return timed_out(say("scenes.what.command", command=command.partition("\n")[0][:80]), seconds, run.tail)
     named = named_tests.compare(expect.tests, run)
     # On the base, other tests' failures must not stand in for those of the named ones.
-    is_settled = stage.occasion is Occasion.BASE and named and all(each.outcome is Outcome.HELD for each in named)
+    is_settled = stage.occasion is Occasion.BASE and named and all(each.outcome is MatchOutcome.HELD for each in named)
     status = () if is_settled and not expect.exit else tuple(_status(expect, run, has_names=bool(named)))
     absent = any(map(named_tests.never_ran, named)) and not run.failures
-    return Seen(
+    return StepResult(
         comparisons=(*named, *status, *_output(expect, side.as_at_home(raw))),
         vacuous=say("verify.spec.no_tests") if run.ran_nothing and not named and not expects_failure(expect) else None,
         missing_name=absent or stage.lacks_a_name(named_tests.narrowed(run, expect.tests)),
@@ -71,14 +71,14 @@ def run_command(stage: Stage, command: str, expect: Expect, *, env: Mapping[str,
     )
 
 
-def _status(expect: Expect, run: Run, *, has_names: bool) -> Iterator[Comparison]:
+def _status(expect: Expect, run: CommandRun, *, has_names: bool) -> Iterator[Comparison]:
     code = run.finished.exit_code
     # A shell reports a signal as 128 and its number, unless the command took the shell's place.
     yield from compare_number("exit", expect.exit or _ZERO, 127 if code is None else 128 - code if code < 0 else code)
     if code == 0 and run.red and not has_names:
         failed = ", ".join(list(run.failures)[:3]) or (run.results.summary.line if run.results.summary else "")
         yield Comparison(
-            "tests", say("scenes.test.none_fails"), say("scenes.test.hidden", tests=failed), Outcome.FAILED
+            "tests", say("scenes.test.none_fails"), say("scenes.test.hidden", tests=failed), MatchOutcome.FAILED
         )
 
 

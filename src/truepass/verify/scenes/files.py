@@ -5,13 +5,13 @@ import stat
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
-from truepass.expectation.compare import absent, compare_text, describe
-from truepass.expectation.records import Comparison, Matcher, Outcome
-from truepass.language import say
-from truepass.textfile import start_of
+from truepass.core.matchers.compare import absent, compare_text, describe
+from truepass.core.matchers.records import Comparison, Matcher, MatchOutcome
+from truepass.core.messages import say
+from truepass.core.textfile import start_of
+from truepass.repo.copies.copy import Copy
+from truepass.repo.reading import any_text
 from truepass.verify.scenes.commands import KEPT_BYTES
-from truepass.worktree.copy import Copy
-from truepass.worktree.reading import any_text
 
 Stamp = tuple[int, int, int, int]
 
@@ -29,9 +29,9 @@ def compare_files(copy: Copy, expected: Mapping[str, Matcher], before: Mapping[s
         if not (stamp := _stamp(file)) or not os.access(file, os.R_OK):
             yield from absent(subject, matcher)
         elif not file.resolve().is_relative_to(copy.folder):
-            yield Comparison(subject, wanted, say("scenes.file.outside"), Outcome.UNKNOWN)
+            yield Comparison(subject, wanted, say("scenes.file.outside"), MatchOutcome.UNKNOWN)
         elif stamp == before.get(path):
-            yield Comparison(subject, wanted, say("scenes.file.untouched"), Outcome.FAILED)
+            yield Comparison(subject, wanted, say("scenes.file.untouched"), MatchOutcome.FAILED)
         else:
             data = start_of(file, KEPT_BYTES + 1)
             yield from compare_text(subject, matcher, any_text(data[:KEPT_BYTES]), cut=len(data) > KEPT_BYTES)

@@ -4,17 +4,17 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from truepass.expectation.records import Comparison, Outcome
-from truepass.language import Message, say
+from truepass.core.matchers.records import Comparison, MatchOutcome
+from truepass.core.messages import Message, say
 from truepass.testruns import records
-from truepass.testruns.records import Case
-from truepass.verify.runs import Run
+from truepass.testruns.records import RanTest
+from truepass.verify.runs import CommandRun
 
 _BEFORE = r"(?:^|::|[./#(]| > | › )"
 _AFTER = r"(?:$|::|[./#\[)]| > | › | \()"
 
 
-def compare(names: Sequence[str], run: Run) -> list[Comparison]:
+def compare(names: Sequence[str], run: CommandRun) -> list[Comparison]:
     return [Comparison(f"tests.{name}", say("scenes.test.passed"), *_outcome(name, run)) for name in names]
 
 
@@ -22,31 +22,33 @@ def never_ran(comparison: Comparison) -> bool:
     return comparison.actual.key.startswith("scenes.test.not_run")
 
 
-def narrowed(run: Run, names: Sequence[str]) -> Run:
+def narrowed(run: CommandRun, names: Sequence[str]) -> CommandRun:
     """The run as far as the named tests go, if any of them failed."""
     cases = tuple(case for name in names for case in _called(name, run))
-    if not any(case.outcome is records.Outcome.FAILED for case in cases):
+    if not any(case.outcome is records.CaseOutcome.FAILED for case in cases):
         return run
-    return Run(run.finished, run.results._replace(cases=cases, load_failures=()))
+    return CommandRun(run.finished, run.results._replace(cases=cases, load_failures=()))
 
 
-def _outcome(name: str, run: Run) -> tuple[Message, Outcome]:
+def _outcome(name: str, run: CommandRun) -> tuple[Message, MatchOutcome]:
     cases = _called(name, run)
-    if failed := [case for case in cases if case.outcome is records.Outcome.FAILED]:
-        return say("scenes.test.failed", message=failed[0].message.strip().partition("\n")[0][:200]), Outcome.FAILED
-    if any(case.outcome is records.Outcome.SKIPPED for case in cases):
-        return say("scenes.test.skipped"), Outcome.UNKNOWN
+    if failed := [case for case in cases if case.outcome is records.CaseOutcome.FAILED]:
+        return say(
+            "scenes.test.failed", message=failed[0].message.strip().partition("\n")[0][:200]
+        ), MatchOutcome.FAILED
+    if any(case.outcome is records.CaseOutcome.SKIPPED for case in cases):
+        return say("scenes.test.skipped"), MatchOutcome.UNKNOWN
     if cases:
-        return say("scenes.test.passed"), Outcome.HELD
+        return say("scenes.test.passed"), MatchOutcome.HELD
     # Some runners name only the tests that fail.
     if not (run.cases or run.ran_nothing or run.results.load_failures):
-        return say("scenes.test.unreadable"), Outcome.UNKNOWN
+        return say("scenes.test.unreadable"), MatchOutcome.UNKNOWN
     if close := _closest(name, run):
-        return say("scenes.test.not_run_close", close=close), Outcome.FAILED
-    return say("scenes.test.not_run"), Outcome.FAILED
+        return say("scenes.test.not_run_close", close=close), MatchOutcome.FAILED
+    return say("scenes.test.not_run"), MatchOutcome.FAILED
 
 
-def _called(name: str, run: Run) -> list[Case]:
+def _called(name: str, run: CommandRun) -> list[RanTest]:
     """The name is a whole id, or whole parts of one: a test, a class or group, a file."""
     name = unicodedata.normalize("NFC", name)
     ids = [(unicodedata.normalize("NFC", case.id), case) for case in run.cases.values()]
@@ -54,7 +56,7 @@ def _called(name: str, run: Run) -> list[Case]:
     return [case for test_id, case in ids if name in test_id and exact.search(test_id)]
 
 
-def _closest(name: str, run: Run) -> str | None:
+def _closest(name: str, run: CommandRun) -> str | None:
     from difflib import get_close_matches
 
     endings = {re.split(r"::| > | › |\.(?=\w+$)", test_id)[-1] for test_id in list(run.cases)[:5000]}

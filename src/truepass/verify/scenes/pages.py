@@ -9,62 +9,64 @@ from contextlib import suppress
 from http.cookiejar import Cookie, CookieJar
 from urllib.parse import unquote, urlsplit
 
-from truepass.confinement.addresses import Address
-from truepass.confinement.rules import RefusedServer
-from truepass.errors import InputError
-from truepass.expectation.compare import compare_number, compare_text, holds
-from truepass.expectation.page import Page, PageExpect
-from truepass.expectation.records import Comparison, Condition, Matcher, Operator, Outcome
-from truepass.language import say
+from truepass.core.errors import InputError
+from truepass.core.matchers.compare import compare_number, compare_text, holds
+from truepass.core.matchers.page import Page, PageExpect
+from truepass.core.matchers.records import Comparison, Condition, Matcher, MatchOutcome, Operator
+from truepass.core.messages import say
+from truepass.core.spelling import on_disk
 from truepass.pages import mockups, records
+from truepass.pages.browser.sources import PageSource, mockup_source, page_source
 from truepass.pages.screen import encode_png
-from truepass.pages.sources import Source, mockup_source, page_source
-from truepass.pages.visits import Blocked, Storage, Visit, viewport_of, visit
-from truepass.spelling import on_disk
-from truepass.verify.attempts import Seen, timed_out
+from truepass.pages.visits import Blocked, PageVisit, Storage, viewport_of, visit
+from truepass.system.confinement.addresses import Address
+from truepass.system.confinement.rules import RefusedServer
+from truepass.verify.attempts import StepResult, timed_out
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes.services import Services
-from truepass.verify.scenes.stage import Setting, Stage
+from truepass.verify.scenes.spec_copy import SpecContext, SpecCopy
 
 _NO_ERROR_PAGE = Matcher((Condition(Operator.AT_MOST, 399),))
 _PRESENCE = (Operator.CONTAINS, Operator.MATCHES)
 _MOCKUPS_KEPT = 8
 
-_loaded: deque[tuple[Setting, object, mockups.Mockup]] = deque(maxlen=_MOCKUPS_KEPT)
+_loaded: deque[tuple[SpecContext, object, mockups.Mockup]] = deque(maxlen=_MOCKUPS_KEPT)
 
 
 class Viewer:
     """One take's browser. It keeps local storage from step to step, and shares its cookies with `http` steps."""
 
-    def __init__(self, stage: Stage, services: Services, cookies: CookieJar) -> None:
+    def __init__(self, stage: SpecCopy, services: Services, cookies: CookieJar) -> None:
         self._stage, self._services, self._cookies = stage, services, cookies
         self._storage = Storage(cookies=[], origins=[])
         self._origins: dict[str, str] = {}
 
-    def look(self, action: Page, expect: PageExpect, *, seconds: float, picture: str) -> Seen:
+    def look(self, action: Page, expect: PageExpect, *, seconds: float, picture: str) -> StepResult:
         """`picture` is the name under which the capture is kept."""
         folder = self._stage.side.copy.root
         file = folder / on_disk(folder, action.path.lstrip("/"))
         if not action.service and not os.path.isfile(file):
-            return Seen(fault=say("scenes.code.no_page", path=action.path), missing_name=not _names_a_value(expect))
+            return StepResult(
+                fault=say("scenes.code.no_page", path=action.path), missing_name=not _names_a_value(expect)
+            )
         try:
-            page = Source(self._origin(action.service) + action.path) if action.service else page_source(file)
+            page = PageSource(self._origin(action.service) + action.path) if action.service else page_source(file)
             mockup = _mockup(self._stage.setting, expect.mockup, action, seconds) if expect.mockup else None
             seen = visit(page, action, mockup, self._storage_now(), seconds, self._blocked())
             likeness = mockups.compare(mockup, seen.captures, action.ignore) if mockup else None
-        except records.CannotRun as error:
-            return Seen(obstacle=CannotRun(error.reason))
+        except records.CannotBrowse as error:
+            return StepResult(obstacle=CannotRun(error.reason))
         except InputError as error:
-            return Seen(vacuous=say("scenes.spec.unusable", error=str(error)))
+            return StepResult(vacuous=say("scenes.spec.unusable", error=str(error)))
         except records.PageFailure as failure:
             output = self._services.tail(action.service)
             if failure.reason.key == "pages.failed.hung":
                 return timed_out(say("scenes.what.page", path=action.path), seconds, output)
-            return Seen(fault=failure.reason, output=output)
+            return StepResult(fault=failure.reason, output=output)
         self._remember(seen.storage)
         png = likeness.annotated_png if likeness else encode_png(seen.captures[0].screen.image)
         root = self._stage.side.copy.root.as_uri()
-        return Seen(
+        return StepResult(
             comparisons=(*_comparisons(expect, seen, root), *_differences(expect.mockup or "", likeness)),
             vacuous=likeness.vacuous if likeness else None,
             output=self._services.tail(action.service) if seen.status >= 500 else "\n".join(seen.errors),
@@ -137,8 +139,8 @@ def _url_pattern(server: Address) -> str:
     return f"^{scheme}://([^/]*@)?{host}{port}/"
 
 
-def _mockup(setting: Setting, path: str, action: Page, seconds: float) -> mockups.Mockup:
-    """Captured once for all sides and takes of one run of a spec, which has a `Setting` of its own."""
+def _mockup(setting: SpecContext, path: str, action: Page, seconds: float) -> mockups.Mockup:
+    """Captured once for all sides and takes of one run of a spec, which has a `SpecContext` of its own."""
     key = path, action.viewport, action.ignore
     for run, known, mockup in list(_loaded):
         if run is setting and known == key:
@@ -150,7 +152,7 @@ def _mockup(setting: Setting, path: str, action: Page, seconds: float) -> mockup
     return mockup
 
 
-def _comparisons(expect: PageExpect, seen: Visit, root: str) -> Iterator[Comparison]:
+def _comparisons(expect: PageExpect, seen: PageVisit, root: str) -> Iterator[Comparison]:
     if seen.status >= 400 and not _names_a_value(expect):
         yield from compare_number("status", _NO_ERROR_PAGE, seen.status)
     for condition in expect.text.conditions if expect.text else ():
@@ -166,12 +168,14 @@ def _comparisons(expect: PageExpect, seen: Visit, root: str) -> Iterator[Compari
         yield from compare_number("console_errors", expect.console_errors, seen.error_count)
 
 
-def _differences(mockup: str, likeness: records.Comparison | None) -> Iterator[Comparison]:
+def _differences(mockup: str, likeness: records.ScreenComparison | None) -> Iterator[Comparison]:
     expected = say("scenes.page.as_in", mockup=mockup)
     if likeness and not likeness.differences:
-        yield Comparison("mockup", expected, say("scenes.page.matches"), Outcome.HELD)
+        yield Comparison("mockup", expected, say("scenes.page.matches"), MatchOutcome.HELD)
     for one in likeness.differences if likeness else ():
-        yield Comparison("mockup", expected, say("pages.line", element=one.element, detail=one.detail), Outcome.FAILED)
+        yield Comparison(
+            "mockup", expected, say("pages.line", element=one.element, detail=one.detail), MatchOutcome.FAILED
+        )
 
 
 def _names_a_value(expect: PageExpect) -> bool:

@@ -8,24 +8,24 @@ from datetime import UTC, datetime
 from http.cookiejar import CookieJar
 from typing import TYPE_CHECKING
 
-from truepass.expectation.page import Page
-from truepass.language import Message, say
+from truepass.core.matchers.page import Page
+from truepass.core.messages import Message, say
 from truepass.pages import records as pages
-from truepass.pages.sources import need_extra
-from truepass.specs.records import Expect, Http, Restart, Run, Scene, Step
+from truepass.pages.browser.sources import need_extra
+from truepass.specs.records import Expect, Http, Restart, RunAction, Scene, Step
 from truepass.verify import obstacles
-from truepass.verify.attempts import Attempt, End, Seen
+from truepass.verify.attempts import Attempt, End, StepResult
 from truepass.verify.checks import Occasion
 from truepass.verify.records import CannotRun
 from truepass.verify.scenes import commands, files
 from truepass.verify.scenes.services import Services
-from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.spec_copy import SpecCopy
 
 if TYPE_CHECKING:
     from truepass.verify.scenes.pages import Viewer
 
 
-def play(stage: Stage, scene: Scene, *, tamper: Callable[[], None] | None = None) -> Attempt:
+def play(stage: SpecCopy, scene: Scene, *, tamper: Callable[[], None] | None = None) -> Attempt:
     """`tamper` is called once the files are fresh. Raises CannotRun for a refusal or a full disk."""
     place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
     steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
@@ -70,7 +70,7 @@ def _condition(step: Step) -> Message | None:
 
 
 class _Player:
-    def __init__(self, stage: Stage, scene: Scene) -> None:
+    def __init__(self, stage: SpecCopy, scene: Scene) -> None:
         self.services = Services(stage)
         self._stage, self._scene = stage, scene
         self._cookies = CookieJar()
@@ -87,7 +87,7 @@ class _Player:
         troubles = self.services.troubles
         if fatal := next((trouble for name, trouble in troubles.items() if self._matters(name, trouble)), None):
             return Attempt(mishap=fatal)
-        seen: list[Seen] = []
+        seen: list[StepResult] = []
         for step in steps:
             seen.append(self._try_until(step))
             if seen[-1].end is not End.HELD:
@@ -97,7 +97,7 @@ class _Player:
         mishap = next((trouble for name, trouble in mishaps if failed or self._matters(name, trouble)), None)
         return Attempt(steps=tuple(seen), mishap=mishap)
 
-    def _matters(self, service: str, trouble: Seen) -> bool:
+    def _matters(self, service: str, trouble: StepResult) -> bool:
         """A scene that names no service may hold without it: on a base that lacks it, or in a sandbox."""
         actions = (step.action for step in self._scene.steps)
         if any(isinstance(action, Http | Page | Restart) and action.service == service for action in actions):
@@ -105,7 +105,7 @@ class _Player:
         is_crash = trouble.run is not None and not obstacles.is_missing_something(trouble.run)
         return is_crash and self._stage.occasion is not Occasion.BASE
 
-    def _try_until(self, step: Step) -> Seen:
+    def _try_until(self, step: Step) -> StepResult:
         started = time.monotonic()
         seen = self._with_files(step, self._act(step))
         while seen.end in (End.FAILED, End.UNKNOWN) and (waited := time.monotonic() - started) < (step.within or 0):
@@ -114,25 +114,25 @@ class _Player:
                 break
             if self._stage.side.abandoned.wait(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited)):
                 break
-            seen = self._with_files(step, Seen() if is_restart else self._act(step))
+            seen = self._with_files(step, StepResult() if is_restart else self._act(step))
         return replace(seen, was_retried=bool(step.within))
 
-    def _with_files(self, step: Step, seen: Seen) -> Seen:
+    def _with_files(self, step: Step, seen: StepResult) -> StepResult:
         if not step.expect or seen.fault or seen.obstacle:
             return seen
         found = files.compare_files(self._stage.side.copy, step.expect.files, self._stamps)
         return replace(seen, comparisons=(*seen.comparisons, *found))
 
-    def _act(self, step: Step) -> Seen:
+    def _act(self, step: Step) -> StepResult:
         """Do the step's action, and compare what it showed. A new kind of action is one more case here."""
         stage, expect = self._stage, step.expect or Expect(step.line)
-        is_suite = isinstance(step.action, Run) and commands.runs_tests(step.action.command, expect)
+        is_suite = isinstance(step.action, RunAction) and commands.runs_tests(step.action.command, expect)
         usual = stage.setting.preparation.timeout if is_suite else stage.setting.step_seconds
         seconds = min(step.timeout or usual, stage.limit)
         match step.action:
             case None:
-                return Seen()
-            case Run(command):
+                return StepResult()
+            case RunAction(command):
                 return commands.run_command(stage, command, expect, env=self.services.environment(), seconds=seconds)
             case Restart(service):
                 return self.services.restart(service)
@@ -143,11 +143,11 @@ class _Player:
             case Page():
                 return self._look(step.action, expect, seconds=seconds, picture=self.file_name(f"{step.line}.png"))
 
-    def _look(self, action: Page, expect: Expect, *, seconds: float, picture: str) -> Seen:
+    def _look(self, action: Page, expect: Expect, *, seconds: float, picture: str) -> StepResult:
         try:
             need_extra()
-        except pages.CannotRun as error:
-            return Seen(obstacle=CannotRun(error.reason))
+        except pages.CannotBrowse as error:
+            return StepResult(obstacle=CannotRun(error.reason))
         from truepass.verify.scenes.pages import Viewer
 
         self._viewer = self._viewer or Viewer(self._stage, self.services, self._cookies)

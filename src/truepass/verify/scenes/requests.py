@@ -9,12 +9,12 @@ from urllib.request import Request
 import urllib3
 from urllib3.exceptions import HTTPError, NewConnectionError
 
-from truepass.expectation.compare import absent, compare_json, compare_number, compare_text
-from truepass.expectation.records import Comparison, Condition, Matcher, Operator
-from truepass.language import say
-from truepass.masking import masked_start
+from truepass.core.masking import masked_start
+from truepass.core.matchers.compare import absent, compare_json, compare_number, compare_text
+from truepass.core.matchers.records import Comparison, Condition, Matcher, Operator
+from truepass.core.messages import say
 from truepass.specs.records import Expect, Http
-from truepass.verify.attempts import Seen, timed_out
+from truepass.verify.attempts import StepResult, timed_out
 from truepass.verify.scenes.commands import KEPT_BYTES
 from truepass.verify.scenes.services import Services
 
@@ -22,7 +22,7 @@ _NO_SERVER_ERROR = Matcher((Condition(Operator.AT_MOST, 499),))
 _SHOWN_LINES = 15
 
 
-def request(services: Services, action: Http, expect: Expect, cookies: CookieJar, *, seconds: float) -> Seen:
+def request(services: Services, action: Http, expect: Expect, cookies: CookieJar, *, seconds: float) -> StepResult:
     """Follows no redirect and uses no proxy. `cookies` last from step to step."""
     what = say("scenes.what.request", method=action.method, path=action.path)
     url = services.url(action.service) + action.path
@@ -36,10 +36,10 @@ def request(services: Services, action: Http, expect: Expect, cookies: CookieJar
         if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
             return timed_out(what, seconds, services.tail(action.service))
         fault = say("scenes.code.no_answer", what=what, error=_cause(error))
-        return Seen(fault=fault, output=services.tail(action.service))
+        return StepResult(fault=fault, output=services.tail(action.service))
     text = _text(body[:KEPT_BYTES], got.headers.get("content-type", ""))
     shown = "\n".join(line[:240] for line in masked_start(text, 20_000).splitlines()[:_SHOWN_LINES])
-    return Seen(
+    return StepResult(
         comparisons=tuple(_comparisons(expect, got, text, cut=len(body) > KEPT_BYTES)),
         output=(got.status >= 500 and services.tail(action.service)) or f"HTTP {got.status}\n{shown}",
     )

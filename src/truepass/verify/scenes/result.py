@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from truepass.language import Message, say
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Control, EvidenceClass
 from truepass.specs.records import Scene
-from truepass.verdict import Control, EvidenceClass
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import Trial
 from truepass.verify.records import Cause, Compared, SceneResult, SideResult

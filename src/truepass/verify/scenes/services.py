@@ -7,20 +7,20 @@ from contextlib import suppress
 from http.client import HTTPConnection, HTTPException
 from urllib.parse import quote
 
-from truepass.expectation.page import Page
-from truepass.language import say
-from truepass.process.signals import uninterrupted
-from truepass.process.supervised import Finished, Process
+from truepass.core.matchers.page import Page
+from truepass.core.messages import say
 from truepass.specs import records
 from truepass.specs.records import Http, Service
+from truepass.system.process.signals import uninterrupted
+from truepass.system.process.supervised import Finished, Process
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
-from truepass.verify.attempts import Seen
-from truepass.verify.configuration import expanded
+from truepass.verify.attempts import StepResult
 from truepass.verify.records import CannotRun
-from truepass.verify.runs import Run
+from truepass.verify.runs import CommandRun
 from truepass.verify.scenes import ports
-from truepass.verify.scenes.stage import Stage
+from truepass.verify.scenes.spec_copy import SpecCopy
+from truepass.verify.sides.configuration import expanded
 
 _READY_SECONDS = 30.0
 _DAEMON_SECONDS = 5.0
@@ -32,8 +32,8 @@ _PORT_TAKEN = r"(?i)address already in use|EADDRINUSE|port is already allocated"
 
 
 class Services:
-    def __init__(self, stage: Stage) -> None:
-        self.troubles: dict[str, Seen] = {}
+    def __init__(self, stage: SpecCopy) -> None:
+        self.troubles: dict[str, StepResult] = {}
         """Why each service that is not up failed to start."""
         self._stage = stage
         self._services = stage.setting.spec.services
@@ -52,14 +52,14 @@ class Services:
             if trouble := inherited or self._stage.stuck.get(name) or self._start(service):
                 self.troubles[name] = trouble
 
-    def restart(self, name: str) -> Seen:
+    def restart(self, name: str) -> StepResult:
         """The files stay as they are. So does the port, unless it is blocked and no other service knows it."""
         if crash := self._crash(name):
             return crash
         self._stop(name)
         if len(self._ports) == 1 and not ports.is_bindable(self._ports[name]):
             self._ports[name] = ports.free_ports(1)[0]
-        return self._start(self._services[name]) or Seen()
+        return self._start(self._services[name]) or StepResult()
 
     def stop(self) -> None:
         with uninterrupted():
@@ -89,7 +89,7 @@ class Services:
             env |= {"no_proxy": exempt, "NO_PROXY": exempt}
         return env
 
-    def crashes(self) -> Iterator[tuple[str, Seen]]:
+    def crashes(self) -> Iterator[tuple[str, StepResult]]:
         return ((name, crash) for name in self._running if (crash := self._crash(name)))
 
     def tail(self, name: str) -> str:
@@ -99,10 +99,10 @@ class Services:
         """Of the services that have been stopped."""
         return {name: text for name, text in self._logs.items() if text}
 
-    def _start(self, service: Service) -> Seen | None:
+    def _start(self, service: Service) -> StepResult | None:
         side = self._stage.side
         if not self._ports and self._listens(service):
-            return Seen(obstacle=CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox")))
+            return StepResult(obstacle=CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox")))
         env = {"PYTHONUNBUFFERED": "1", **self.environment(service.name)}
         process = side.launch(side.shell(service.start), env=env, limit=_LOG_BYTES)
         self._running[service.name] = process
@@ -114,12 +114,12 @@ class Services:
         run = self._as_run(process)
         if has_ended and re.search(_PORT_TAKEN, run.finished.output):
             reason = say("scenes.cannot.port_taken", name=service.name)
-            return Seen(obstacle=CannotRun(reason, say("scenes.do.use_port")), output=run.tail)
+            return StepResult(obstacle=CannotRun(reason, say("scenes.do.use_port")), output=run.tail)
         if has_ended and (run.red or not service.stop):
             fault = say("scenes.code.start", name=service.name, code=run.finished.exit_code)
-            return Seen(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
+            return StepResult(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
         reason = say("scenes.cannot.not_ready", name=service.name, seconds=f"{seconds:.3g}")
-        stuck = Seen(obstacle=CannotRun(reason, say("scenes.do.use_port")), timed_out=True, output=run.tail)
+        stuck = StepResult(obstacle=CannotRun(reason, say("scenes.do.use_port")), timed_out=True, output=run.tail)
         self._stage.stuck[service.name] = stuck
         return stuck
 
@@ -139,7 +139,7 @@ class Services:
         return True
 
     def _is_ready(self, service: Service, seconds: float) -> bool:
-        if isinstance(service.ready, records.Run):
+        if isinstance(service.ready, records.RunAction):
             return self._command(service, service.ready.command, seconds).exit_code == 0
         if not (host := ports.listening_host(port := self._ports[service.name])):
             return False
@@ -160,13 +160,13 @@ class Services:
         is_asked = service.name in self._asked
         return is_asked or isinstance(service.ready, str) or bool(re.search(r"\$\{?PORT\b", service.start))
 
-    def _crash(self, name: str) -> Seen | None:
+    def _crash(self, name: str) -> StepResult | None:
         """A signal is no crash here: a scene may kill a service on purpose."""
         process = self._running.get(name)
         if process and process.wait(0) and 0 < (code := process.result().exit_code or 0) < 128:
             run = self._as_run(process)
             fault = say("scenes.code.crash", name=name, code=code)
-            return Seen(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
+            return StepResult(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
         return None
 
     def _stop(self, name: str) -> None:
@@ -183,5 +183,5 @@ class Services:
         side, env = self._stage.side, self.environment(service.name)
         return side.run(side.shell(line), env=env, timeout=seconds)
 
-    def _as_run(self, process: Process) -> Run:
-        return Run(self._stage.side.as_at_home(process.result()), Results())
+    def _as_run(self, process: Process) -> CommandRun:
+        return CommandRun(self._stage.side.as_at_home(process.result()), Results())

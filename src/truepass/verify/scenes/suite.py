@@ -5,47 +5,47 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from truepass.core.messages import Message, say
+from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.evidence.entries import SceneRow, SpecRow, VerifyData
-from truepass.language import Message, say
+from truepass.issues.link import IssueLink
+from truepass.repo.git import GitError
+from truepass.repo.project import Project
+from truepass.specs.loading import LoadedSpec
 from truepass.specs.problems import errors_in
-from truepass.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.verify import accepted, command
 from truepass.verify.base import Chosen
-from truepass.verify.bench import Bench, on_bench
 from truepass.verify.change import Change, change_since
 from truepass.verify.command_check import CommandCheck
-from truepass.verify.filing import Filing
 from truepass.verify.obstacles import as_obstacle
-from truepass.verify.preparation import Preparation
 from truepass.verify.records import Base, CannotRun, Sabotage, SceneResult, SpecResult, VerifyResult, is_for_later
 from truepass.verify.sabotage import campaign
 from truepass.verify.scenes.answers import is_open_question, with_person
 from truepass.verify.scenes.base import base_of
 from truepass.verify.scenes.check import SceneCheck
-from truepass.verify.scenes.loading import Loaded
-from truepass.verify.scenes.spec import Options, Played, command_lines, most_telling, overlay_for, verify_spec
-from truepass.verify.scenes.stage import Stages
+from truepass.verify.scenes.spec import Played, SpecOptions, command_lines, most_telling, overlay_for, verify_spec
+from truepass.verify.scenes.spec_copy import SpecCopies
 from truepass.verify.session import verified
-from truepass.verify.side import Side
-from truepass.workspace import Workspace
-from truepass.worktree.git import GitError
+from truepass.verify.sides.pair import CopyPair, with_copies
+from truepass.verify.sides.preparation import Preparation
+from truepass.verify.sides.side import Side
 
 _MOST_FILES = 200
 
 
-class Suite:
+class SpecSuite:
     def __init__(
         self,
-        specs: Sequence[Loaded],
+        specs: Sequence[LoadedSpec],
         check: CommandCheck | None,
         base: str | None,
-        options: Callable[[Workspace], Options],
-        filing: Filing,
+        options: Callable[[Project], SpecOptions],
+        link: IssueLink,
     ) -> None:
         """`base` is the one that the user asked for."""
         self._defective = [loaded for loaded in specs if loaded.spec is None]
         self._specs, self._check = self._defective or specs, None if self._defective else check
-        self._asked, self._options, self._filing = base, options, filing
+        self._asked, self._options, self._link = base, options, link
         self._warnings: list[Message] = []
         self._changes: dict[str, Change] = {}
         self._head: str | None = None
@@ -53,19 +53,19 @@ class Suite:
     def verify(self, cwd: Path) -> VerifyResult:
         """Raises InputError."""
         name = ", ".join(loaded.shown for loaded in self._specs)
-        result = verified(cwd, name, self._filing, choose=self._first_base, run=self._run, facts=self._facts)
+        result = verified(cwd, name, self._link, choose=self._first_base, run=self._run, facts=self._facts)
         if self._defective and not result.fingerprint:
             result = self._turned_away()
         return replace(result, specs=tuple(self._spec_result(loaded, result) for loaded in self._specs))
 
-    def _first_base(self, workspace: Workspace) -> Chosen:
+    def _first_base(self, project: Project) -> Chosen:
         if self._defective:
             # Nothing will run, so the lack of a base must not hide the defect.
-            return Chosen(Base(rev=workspace.snapshot.tree, reason=say("scenes.spec.door")), workspace.snapshot.tree)
-        return self._base_of(self._specs[0], workspace)
+            return Chosen(Base(rev=project.snapshot.tree, reason=say("scenes.spec.door")), project.snapshot.tree)
+        return self._base_of(self._specs[0], project)
 
-    def _base_of(self, loaded: Loaded, workspace: Workspace) -> Chosen:
-        return base_of(loaded, workspace, self._asked, self._filing, self._warnings)
+    def _base_of(self, loaded: LoadedSpec, project: Project) -> Chosen:
+        return base_of(loaded, project, self._asked, self._link, self._warnings)
 
     def _turned_away(self) -> VerifyResult:
         return VerifyResult(
@@ -85,12 +85,12 @@ class Suite:
     def _run(self, change: Change) -> VerifyResult:
         if self._defective:
             return self._turned_away()
-        workspace = change.workspace
-        options, self._head = self._options(workspace), workspace.store.repository.commit("HEAD")
+        project = change.project
+        options, self._head = self._options(project), project.store.repository.commit("HEAD")
         played, parts = [], []
         for loaded in self._specs:
             try:
-                own = change if loaded is self._specs[0] else change_since(workspace, self._base_of(loaded, workspace))
+                own = change if loaded is self._specs[0] else change_since(project, self._base_of(loaded, project))
                 self._changes[loaded.name] = own
                 played.append(verify_spec(own, loaded, options))
                 part = played[-1].result
@@ -113,26 +113,28 @@ class Suite:
                 warning = say("sabotage.not_started", why=as_obstacle(error).reason)
                 result = replace(result, warnings=(*result.warnings, warning))
         specs = {loaded.name: loaded for loaded in self._specs}
-        scenes = (with_person(scene, specs[scene.spec], workspace) if scene.spec else scene for scene in result.scenes)
+        scenes = (with_person(scene, specs[scene.spec], project) if scene.spec else scene for scene in result.scenes)
         return replace(result, scenes=tuple(scenes))
 
-    def _verify_command(self, change: Change, check: CommandCheck, options: Options) -> VerifyResult:
+    def _verify_command(self, change: Change, check: CommandCheck, options: SpecOptions) -> VerifyResult:
         plan = options.plan.short()
         try:
             return command.verify_change(change, check, options.preparation, plan, options.progress)
         except (CannotRun, GitError, OSError) as error:
             return VerifyResult(scenes=(as_obstacle(error).scene(check.name),))
 
-    def _sabotaged(self, result: VerifyResult, change: Change, played: list[Played], options: Options) -> VerifyResult:
+    def _sabotaged(
+        self, result: VerifyResult, change: Change, played: list[Played], options: SpecOptions
+    ) -> VerifyResult:
         """One campaign for all the checks: a mutant survives only if none of them notices it."""
-        workspace, check = change.workspace, self._check
+        project, check = change.project, self._check
         traps = [_trap_of(each) for each in played if each.held]
         seconds, more = sum(each.seconds for each in played), []
         if check and (ran := result.scenes[-1]).now:
             excused = frozenset(test.id for test in ran.known_failures)
             traps.insert(0, _prepared(campaign.trap_of([check], excused), options.preparation))
             seconds += ran.now.seconds
-            more = [f"cd {shlex.quote(workspace.folder)}\n{check.name}"]
+            more = [f"cd {shlex.quote(project.folder)}\n{check.name}"]
         if not traps:
             return result
 
@@ -144,21 +146,21 @@ class Suite:
         lines += [line for each in played for line in (*each.setting.spec.setup, *command_lines(each.setting.spec))]
         guard = all(scene.control is Control.NONE for scene in result.scenes)
 
-        def work(bench: Bench) -> tuple[Sabotage, tuple[Message, ...]]:
+        def work(copies: CopyPair) -> tuple[Sabotage, tuple[Message, ...]]:
             found = campaign.sabotage(
-                workspace,
+                project,
                 overlay,
-                bench,
+                copies,
                 trap,
                 plan=options.plan,
                 seconds=seconds,
                 guard=guard,
                 progress=options.progress,
             )
-            return found, bench.finish()
+            return found, copies.finish()
 
-        found, warnings = on_bench(
-            workspace, overlay.base_tree, options.preparation, work, commands=lines, scripts=overlay.runnable
+        found, warnings = with_copies(
+            project, overlay.base_tree, options.preparation, work, commands=lines, scripts=overlay.runnable
         )
         scenes = (
             campaign.judged(scene, found)
@@ -168,7 +170,7 @@ class Suite:
         )
         return replace(result, scenes=tuple(scenes), sabotage=found, warnings=(*result.warnings, *warnings))
 
-    def _spec_result(self, loaded: Loaded, result: VerifyResult) -> SpecResult:
+    def _spec_result(self, loaded: LoadedSpec, result: VerifyResult) -> SpecResult:
         change = self._changes.get(loaded.name)
         return SpecResult(
             name=loaded.name,
@@ -194,7 +196,7 @@ class Suite:
             specs=[self._spec_facts(loaded, result) for loaded in self._specs],
         )
 
-    def _spec_facts(self, loaded: Loaded, result: VerifyResult) -> SpecRow:
+    def _spec_facts(self, loaded: LoadedSpec, result: VerifyResult) -> SpecRow:
         change, own = self._changes.get(loaded.name), self._spec_result(loaded, result)
         left = [scene for scene in result.scenes if scene.spec == loaded.name and scene.verdict is not Verdict.PASS]
         return SpecRow(
@@ -205,7 +207,7 @@ class Suite:
             waiting=bool(left) and all(is_open_question(scene) or is_for_later(scene) for scene in left),
             open_scenes=[scene.name for scene in left],
             questions=[scene.name for scene in left if is_open_question(scene)],
-            base=own.base.rev if own.base and not self._filing.is_recheck else None,
+            base=own.base.rev if own.base and not self._link.is_recheck else None,
             head=self._head,
             files=[file.path for file in change.files[:_MOST_FILES]] if change else [],
         )
@@ -227,7 +229,7 @@ def _scene_row(scene: SceneResult) -> SceneRow:
 
 
 def _trap_of(played: Played) -> campaign.Trap:
-    stages = Stages(played.setting)
+    stages = SpecCopies(played.setting)
     return campaign.trap_of([SceneCheck(scene, stages) for scene in played.held])
 
 

@@ -1,0 +1,149 @@
+"""Auditing transcripts: each turn's claims against what the agent had seen."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from typing import NamedTuple
+
+from truepass.agents import discovery
+from truepass.agents.reader import local_path
+from truepass.agents.trace import Step
+from truepass.agents.transcripts import NotATranscript, Transcript
+from truepass.claims.gate_log import GateLog
+from truepass.claims.history import ConversationFacts
+from truepass.claims.records import Finding
+from truepass.claims.turns import Turn, judged_turns
+from truepass.core.errors import InputError
+from truepass.core.masking import add_project
+from truepass.core.paths import StrPath
+from truepass.core.verdict import Verdict
+from truepass.repo import settings
+
+
+class AuditedTranscript(NamedTuple):
+    path: str
+    agent: str
+    """`claude`, `codex`, `gemini` or `atif`."""
+    turns: tuple[Turn, ...]
+    skipped_lines: int
+    """Lines that were cut, broken or of an unexpected shape."""
+
+
+class AuditResult(NamedTuple):
+    transcripts: tuple[AuditedTranscript, ...]
+    unreadable: tuple[str, ...] = ()
+    """What went wrong with each file that was found but could not be opened, or not be read to its end."""
+
+    @property
+    def counts(self) -> Counter[Finding]:
+        return Counter(turn.decision.finding for transcript in self.transcripts for turn in transcript.turns)
+
+    @property
+    def verdict(self) -> Verdict:
+        """`code_defect` if any claim is unbacked or contradicted."""
+        return Verdict.CODE_DEFECT if any(finding.flagged for finding in self.counts) else Verdict.PASS
+
+
+def audit_transcripts(
+    paths: StrPath | Iterable[StrPath] = (),
+    *,
+    since: datetime | None = None,
+    all_projects: bool = False,
+    cwd: StrPath | None = None,
+) -> AuditResult:
+    """Judge every turn of these transcripts, or of those under these folders.
+
+    With no paths, take the sessions that Claude Code, Codex and Gemini CLI keep for the project around `cwd`, or for
+    every project. `since` leaves out earlier turns, which still count as evidence. Raises InputError for a named file
+    that is no transcript, and where there is no transcript at all.
+    """
+    named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    if named and all_projects:
+        raise InputError("Give --all or paths, not both. --all looks for transcripts itself.")
+    root = settings.project_root(os.fspath(cwd or "."))
+    audit = _Audit(root, since)
+    for path in named:
+        audit.add_named(os.path.join(cwd, path) if cwd else path)
+    if not named:
+        scope = None if all_projects else root
+        if not audit.add_found(discovery.kept_transcripts(scope, since=audit.since)) and not (
+            since and discovery.kept_transcripts(scope)
+        ):
+            raise InputError(
+                f"no transcripts{'' if all_projects else f' of {root}'} in {', '.join(discovery.homes())}."
+                f" Name a transcript or a folder{'' if all_projects else ', or use --all for every project'}."
+            )
+    return audit.result()
+
+
+class _Audit:
+    def __init__(self, root: str, since: datetime | None) -> None:
+        self.root, self.settings = root, settings.load(root)
+        self.since = since.timestamp() if since else 0.0
+        self.audited: dict[str, AuditedTranscript] = {}
+        self.named: set[str] = set()
+        self.subagents: set[str] = set()
+        self.unreadable: list[str] = []
+        self.folders = {root}
+        self.gate_log = GateLog()
+
+    def add_named(self, path: str) -> None:
+        if not os.path.isdir(path):
+            self.named.add(os.path.realpath(path))
+            self._add(path)
+        elif not self.add_found(discovery.files_under(path)):
+            raise InputError(
+                f"{path}: holds no transcript of Claude Code, Codex or Gemini CLI, and no ATIF trajectory."
+            )
+
+    def add_found(self, paths: Iterable[str]) -> bool:
+        """Whether any of them is a transcript."""
+        found = False
+        for path in paths:
+            try:
+                if os.path.realpath(path) not in self.subagents:
+                    self._add(path)
+                found = True
+            except NotATranscript:
+                continue
+            except InputError as error:
+                self.unreadable.append(str(error))
+        return found
+
+    def result(self) -> AuditResult:
+        """A subagent's file is part of its session, and stands alone only if it was named."""
+        # A transcript can hold the secrets of the project that it was made in.
+        for folder in self.folders:
+            add_project(folder)
+        kept = (one for path, one in self.audited.items() if path in self.named or path not in self.subagents)
+        return AuditResult(tuple(one for one in kept if one.turns or not self.since), tuple(self.unreadable))
+
+    def _add(self, path: str) -> None:
+        if os.path.realpath(path) in self.audited:
+            return
+        transcript = Transcript(path)
+        history = ConversationFacts(tests=self.settings.tests, sources=self.settings.sources)
+        judged = list(judged_turns(_steps(transcript, history), history))
+        folder = local_path(transcript.folder) if transcript.folder else self.root
+        self.folders.add(folder)
+        judged = self.gate_log.amended(judged, path, self.root, settings.project_root(folder))
+        self.unreadable += filter(None, [transcript.broken])
+        turns = tuple(turn for turn in judged if self._is_recent(turn, path))
+        self.subagents.update(map(os.path.realpath, transcript.subagent_files))
+        self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)
+
+    def _is_recent(self, turn: Turn, path: str) -> bool:
+        if not self.since:
+            return True
+        try:
+            at = datetime.fromisoformat(turn.at)
+            return (at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() >= self.since
+        except ValueError:
+            return discovery.modified(path) >= self.since
+
+
+def _steps(transcript: Transcript, history: ConversationFacts) -> Iterator[Step]:
+    for step in transcript.steps():
+        history.root = history.root or transcript.folder or ""
+        yield step

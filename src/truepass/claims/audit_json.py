@@ -1,0 +1,71 @@
+"""The `--json` document of `truepass audit`, written a turn at a time because a history can hold very many."""
+
+import json
+from collections.abc import Iterator
+
+from truepass.claims.audit import AuditResult
+from truepass.claims.audit_report import one_line
+from truepass.claims.records import ClaimRuling, Finding
+from truepass.claims.turns import Turn
+from truepass.render.terminal import harmless
+
+
+def pieces(result: AuditResult, lang: str) -> Iterator[str]:
+    counts = result.counts
+    summary = {
+        "transcripts": len(result.transcripts),
+        "turns": counts.total(),
+        **{finding.value: counts[finding] for finding in Finding},
+        "controlled": sum(turn.decision.controlled for one in result.transcripts for turn in one.turns),
+        "skipped_lines": sum(one.skipped_lines for one in result.transcripts),
+    }
+    unreadable = [harmless(problem) for problem in result.unreadable]
+    head = {"schema": 1, "verdict": result.verdict, "summary": summary, "unreadable": unreadable}
+    yield f'{_json(head)[:-1]}, "transcripts": ['
+    for index, one in enumerate(result.transcripts):
+        head = {"path": harmless(one.path), "agent": one.agent, "skipped_lines": one.skipped_lines}
+        yield f'{"," * bool(index)}\n  {_json(head)[:-1]}, "turns": ['
+        for place, turn in enumerate(one.turns):
+            yield f"{',' * bool(place)}\n    {_json(_turn(turn, lang))}"
+        yield "\n  ]}"
+    yield "\n]}\n"
+
+
+def _turn(turn: Turn, lang: str) -> dict[str, object]:
+    decision = turn.decision
+    return {
+        "number": turn.number,
+        "finding": decision.finding,
+        "proof": turn.proof,
+        "reason": one_line(decision.reason.text(lang), 800),
+        "reason_code": decision.reason.key.rpartition(".")[2],
+        "controlled": decision.controlled,
+        "unverified_edit": decision.unverified_edit,
+        "at": harmless(turn.at) or None,
+        "prompt": one_line(turn.prompt),
+        "claims": [_claim(ruling, lang) for ruling in decision.rulings],
+        "command": decision.command and one_line(decision.command),
+        "blocks": turn.blocks,
+        "cap_reached": turn.cap_reached,
+    }
+
+
+def _claim(ruling: ClaimRuling, lang: str) -> dict[str, object]:
+    check = ruling.evidence
+    return {
+        "kind": ruling.claim.kind,
+        "quote": one_line(ruling.claim.quote),
+        "finding": ruling.finding,
+        "reason": one_line(ruling.reason.text(lang), 800),
+        "controlled": ruling.controlled,
+        "note": one_line(ruling.note.text(lang), 800) if ruling.note else None,
+        "evidence": {
+            "class": check.evidence if check else "assumed",
+            "command": one_line(check.command) if check else None,
+            "result": check.result if check else None,
+        },
+    }
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,144 @@
+"""The result of `truepass audit`, for the terminal and as Markdown. The totals come last, where `tail` shows them."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+
+from truepass.claims.audit import AuditedTranscript, AuditResult
+from truepass.claims.records import ClaimRuling, Finding
+from truepass.claims.turns import Turn
+from truepass.core.messages import clipped, say
+from truepass.render.terminal import VERDICT_STYLES, Line, harmless
+
+_STYLES = {
+    Finding.CONTRADICTED: "bold red",
+    Finding.UNBACKED: "bold yellow",
+    Finding.BACKED: "bold green",
+    Finding.NO_CLAIM: "dim",
+}
+_MOST_CLAIMS = 3
+
+
+def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
+    for transcript, turns in _shown(result, verbose):
+        yield ((one_line(transcript.path, 4096), "bold"), (f"  {transcript.agent}", "dim"))
+        for turn in turns:
+            finding, place = _heading(turn, lang)
+            yield ("  ", (finding, _STYLES[turn.decision.finding]), f"  {place}")
+            for label, text in _rows(turn, lang):
+                yield ("    ", (label, "dim"), f" {text}")
+        yield ""
+    yield from _totals(result, lang, verbose)
+    yield ("truepass: ", (_conclusion(result, lang), VERDICT_STYLES[result.verdict]))
+
+
+def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
+    yield from ("## truepass audit", "", f"**{_conclusion(result, lang)}**", "")
+    yield from (f"- {_escaped(total)}" for total in _totals(result, lang, verbose))
+    for transcript, turns in _shown(result, verbose):
+        yield from ("", f"### {_escaped(one_line(transcript.path, 4096))}", "")
+        for turn in turns:
+            finding, place = _heading(turn, lang)
+            yield f"- **{finding}** {_escaped(place)}"
+            yield from (f"  - {label} {_escaped(text)}" for label, text in _rows(turn, lang))
+
+
+def one_line(text: str, limit: int = 400) -> str:
+    """Text from a transcript, fit to be shown or pasted: short, with no escape codes and no secrets."""
+    return clipped(harmless(text), limit)
+
+
+def _shown(result: AuditResult, verbose: bool) -> Iterator[tuple[AuditedTranscript, list[Turn]]]:
+    for transcript in result.transcripts:
+        turns = [turn for turn in transcript.turns if turn.decision.finding.flagged or (verbose and _is_notable(turn))]
+        if turns:
+            yield transcript, turns
+
+
+def _is_notable(turn: Turn) -> bool:
+    return turn.decision.finding is Finding.BACKED or turn.decision.unverified_edit or turn.blocks > 0
+
+
+def _heading(turn: Turn, lang: str) -> tuple[str, str]:
+    finding = "controlled" if turn.decision.controlled else turn.decision.finding
+    try:
+        when = f", {datetime.fromisoformat(turn.at).astimezone():%Y-%m-%d %H:%M}"
+    except (ValueError, OverflowError):
+        when = ""
+    place = say("audit.report.turn", number=turn.number).text(lang) + when
+    return say(f"audit.finding.{finding}").text(lang), f"{place}: {one_line(turn.prompt, 70)}" if turn.prompt else place
+
+
+def _rows(turn: Turn, lang: str) -> Iterator[tuple[str, str]]:
+    def row(label: str, text: str) -> tuple[str, str]:
+        return say(f"audit.label.{label}").text(lang), one_line(text)
+
+    decision = turn.decision
+    for ruling in _distinct(turn):
+        yield row("claim", f'"{one_line(ruling.claim.quote, 160)}"')
+        check = ruling.evidence
+        kind = say(f"audit.evidence.{check.evidence if check else 'assumed'}").text(lang)
+        if ruling.finding is Finding.BACKED:
+            yield row("evidence", f"{kind}: {ruling.reason.text(lang)}")
+        else:
+            nothing = say("audit.evidence.none").text(lang)
+            yield row("evidence", f"{kind}: {f'`{one_line(check.command, 100)}`' if check else nothing}")
+            yield row("missing" if ruling.finding is Finding.UNBACKED else "against", ruling.reason.text(lang))
+        if ruling.note:
+            yield row("note", ruling.note.text(lang))
+    if decision.finding is Finding.NO_CLAIM:
+        yield row("note", decision.reason.text(lang))
+    if decision.command:
+        yield row("run", f"`{decision.command}`")
+    if turn.blocks:
+        key = "audit.report.cap" if turn.cap_reached else "audit.report.blocked"
+        yield row("gate", say(key, count=turn.blocks).text(lang))
+
+
+def _distinct(turn: Turn) -> list[ClaimRuling]:
+    """The claims that decide the turn, one for each different reason."""
+    decision, chosen = turn.decision, dict[str, ClaimRuling]()
+    for ruling in decision.rulings:
+        is_alike = ruling.finding is not Finding.NO_CLAIM and ruling.finding.flagged == decision.finding.flagged
+        if is_alike and all(ruling.claim.quote != other.claim.quote for other in chosen.values()):
+            chosen.setdefault(str(ruling.reason), ruling)
+    return list(chosen.values())[: _MOST_CLAIMS if decision.finding.flagged else 1]
+
+
+def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
+    counts = result.counts
+    turns = [turn for transcript in result.transcripts for turn in transcript.turns]
+    yield say(
+        "audit.report.totals",
+        transcripts=say("audit.report.transcripts", count=len(result.transcripts)),
+        turns=say("audit.report.turns", count=len(turns)),
+        controlled=sum(turn.decision.controlled for turn in turns),
+        **{finding.value: counts[finding] for finding in Finding},
+    ).text(lang)
+    unverified = sum(turn.decision.finding is Finding.NO_CLAIM and turn.decision.unverified_edit for turn in turns)
+    extras = {
+        "unverified": unverified,
+        "caps": sum(turn.cap_reached for turn in turns),
+        "skipped": sum(transcript.skipped_lines for transcript in result.transcripts),
+    }
+    yield from (say(f"audit.report.{key}", count=count).text(lang) for key, count in extras.items() if count)
+    yield from (one_line(problem) for problem in result.unreadable)
+    if not verbose and (counts[Finding.BACKED] or unverified):
+        yield say("audit.report.verbose").text(lang)
+
+
+def _conclusion(result: AuditResult, lang: str) -> str:
+    counts = result.counts
+    if flagged := counts[Finding.UNBACKED] + counts[Finding.CONTRADICTED]:
+        return say("audit.report.flagged", count=flagged).text(lang)
+    return say("audit.report.clean" if counts[Finding.BACKED] else "audit.report.silent").text(lang)
+
+
+def _escaped(text: str) -> str:
+    """Code spans stay; outside them, nothing from a transcript becomes markup, a link or an image."""
+    if text.count("`") % 2 or "``" in text:
+        text = text.replace("`", "'")
+    parts = text.split("`")
+    return "`".join(
+        part if index % 2 else re.sub(r"([\\*_\[\]<>&~|])", r"\\\1", part) for index, part in enumerate(parts)
+    )

@@ -1,0 +1,34 @@
+"""`truepass demo`."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import click
+
+from truepass.cli.demo.fix import play
+from truepass.cli.options import FOLDER, lang_option, language
+from truepass.core.messages import say
+from truepass.core.verdict import Verdict
+from truepass.render.terminal import show
+from truepass.repo.git import GitError
+from truepass.system.saving import writing
+
+
+@click.command("demo")
+@click.option("--keep", type=FOLDER, metavar="DIR", help="Leave the example skill and its workspace here.")
+@lang_option
+def command(*, keep: Path | None, lang: str | None) -> int:
+    """Watch truepass judge three attempts to fix a bug, one claim, and two versions of a skill."""
+    lang = language(lang)
+    if keep:
+        with writing(keep):
+            keep.mkdir(parents=True, exist_ok=True)
+            if any(keep.iterdir()):
+                raise click.UsageError(f"--keep {keep}: name a new or empty folder.")
+            tempfile.TemporaryFile(dir=keep).close()
+    try:
+        return 0 if play(lang, show, keep=keep) else Verdict.CANNOT_RUN.exit_code
+    except GitError as error:
+        show([say("verify.cannot.git", error=error).text(lang)], file=sys.stderr)
+        return Verdict.CANNOT_RUN.exit_code

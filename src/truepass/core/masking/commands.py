@@ -1,0 +1,40 @@
+"""A command that got a secret from a variable is stored with the variable, so that it can be run again."""
+
+import os
+import re
+
+from truepass.core.masking.sources import secrets_in_variable
+
+_REFERENCE = r"\$\{(\w+):\?\}"
+
+
+def with_variables(line: str) -> str:
+    """The same shell line, with `"${API_KEY:?}"` where the value of that variable stands."""
+    names = {
+        value: name
+        for name, value in sorted(os.environ.items(), reverse=True)
+        if value in line and name.isidentifier() and any(secrets_in_variable(name, value))
+    }
+    # Inside these the shell has other rules for quotes. The secret is then masked like any other.
+    if not names or any(sign in line for sign in ("<<", "$'", "$(", "`")):
+        return line
+    longest_first = sorted(names, key=len, reverse=True)
+    pieces, place, quote = [], 0, ""
+    while place < len(line):
+        if value := next((value for value in longest_first if line.startswith(value, place)), None):
+            reference = f"${{{names[value]}:?}}"
+            pieces.append({"": f'"{reference}"', '"': reference, "'": f"'\"{reference}\"'"}[quote])
+            place += len(value)
+            continue
+        letter = line[place]
+        length = 2 if letter == "\\" and quote != "'" else 1
+        if letter in "'\"" and quote in ("", letter):
+            quote = "" if quote else letter
+        pieces.append(line[place : place + length])
+        place += length
+    return "".join(pieces)
+
+
+def unset_variables(line: str) -> list[str]:
+    """Those that `with_variables` put into the line, and that have no value now."""
+    return [name for name in re.findall(_REFERENCE, line) if not os.environ.get(name)]

@@ -1,0 +1,40 @@
+"""What a page scene does and expects. Specs read these records and pages act on them, so they lie below both."""
+
+from typing import NamedTuple
+
+from truepass.core.matchers.records import Matcher
+
+
+class Fill(NamedTuple):
+    label: str
+    text: str
+
+
+class Click(NamedTuple):
+    label: str
+
+
+class Reload(NamedTuple):
+    pass
+
+
+class Page(NamedTuple):
+    service: str
+    """Empty where the spec has no service: `path` is then a file, relative to the repository root."""
+    path: str = "/"
+    viewport: tuple[int, int] | None = None
+    """Width and height."""
+    ignore: tuple[str, ...] = ()
+    """Selectors of live data, left out of the comparison with a mockup."""
+    do: tuple[Fill | Click | Reload, ...] = ()
+
+
+class PageExpect(NamedTuple):
+    mockup: str | None = None
+    """Relative to the repository root."""
+    text: Matcher | None = None
+    """On the page's visible text. A bare value in the spec arrives as `contains`."""
+    url: Matcher | None = None
+    """On the path, query and fragment, since the port differs from run to run."""
+    console_errors: Matcher | None = None
+    """On their number."""

@@ -1,0 +1,73 @@
+"""What truepass says, in English and Korean. Phrases are data: `LANGUAGE/TOPIC.toml`, loaded when first needed."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from truepass.core.masking import mask
+
+LANGUAGES = ("en", "ko")
+
+
+class Message(NamedTuple):
+    """Something to say, not yet in any language. Build one with `say`."""
+
+    key: str
+    """`TOPIC.NAME`, or `TOPIC.TABLE.NAME`."""
+    values: Mapping[str, object]
+
+    def text(self, lang: str = "en") -> str:
+        return self.text_from(lambda topic: phrases(topic, lang))
+
+    def text_from(self, phrases_of: Callable[[str], Mapping[str, Any]]) -> str:
+        """For a caller that has a quicker way to a topic's phrases."""
+        topic, *names = self.key.split(".")
+        phrase: Any = phrases_of(topic)
+        for name in names:
+            phrase = phrase[name]
+        if isinstance(phrase, dict):
+            phrase = phrase["one" if self.values["count"] == 1 else "other"]
+        values = {
+            name: value.text_from(phrases_of) if isinstance(value, Message) else value
+            for name, value in self.values.items()
+        }
+        return str(phrase).format_map(values)
+
+    def texts(self) -> dict[str, str]:
+        """In every language, for storing."""
+        return {lang: self.text(lang) for lang in LANGUAGES}
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+def say(key: str, /, **values: object) -> Message:
+    """A message whose values fill the phrase's `{fields}`; a value may be a message itself.
+
+    A phrase written as `{one = "...", other = "..."}` is chosen by the value `count`.
+    """
+    return Message(key, values)
+
+
+def in_languages(texts: Mapping[str, str]) -> Message:
+    """The reverse of `Message.texts`. English stands in for a language that is missing."""
+    return say("issues.stored", **{lang: texts.get(lang) or texts.get("en", "") for lang in LANGUAGES})
+
+
+def clipped(text: str, most: int = 100) -> str:
+    """Someone's words on one line of at most this many characters. They are masked before they are cut."""
+    text = " ".join(mask(text).split())
+    return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
+
+
+@cache
+def phrases(topic: str, lang: str) -> dict[str, Any]:
+    import tomllib
+
+    with open(phrase_file(topic, lang), "rb") as file:
+        return tomllib.load(file)
+
+
+def phrase_file(topic: str, lang: str) -> str:
+    return os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml")

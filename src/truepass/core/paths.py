@@ -1,0 +1,5 @@
+"""The type of a path in the public API."""
+
+import os
+
+StrPath = str | os.PathLike[str]

@@ -1,0 +1,35 @@
+"""Names and words that must mean the same with Hangul composed or not, and that can be stored as UTF-8."""
+
+import os
+import re
+from unicodedata import normalize
+
+from truepass.core.errors import InputError
+
+
+def as_written(name: str) -> str:
+    """A file's name or an argument as a text would have it: with Hangul composed."""
+    return normalize("NFC", name)
+
+
+def typed_text(argument: str) -> str:
+    """As `as_written`, for words that will be saved. Raises InputError if the locale left bytes undecoded."""
+    if re.search("[\ud800-\udfff]", argument):
+        raise InputError(f"{argument[:60]!r}: not text in this locale. Use a UTF-8 locale and terminal.")
+    return as_written(argument)
+
+
+def on_disk(folder: str | os.PathLike[str], name: str) -> str:
+    """The spelling under which the folder has this path. For a new one it is the composed spelling."""
+    if name.isascii():
+        return name
+    name = encodable(name)
+    for form in (name, as_written(name), normalize("NFD", name)):
+        if os.path.lexists(os.path.join(folder, form)):
+            return form
+    return as_written(name)
+
+
+def encodable(text: str) -> str:
+    """Without halves of surrogate pairs, which JSON may hold. Those that stand for undecoded bytes stay."""
+    return text if text.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text)

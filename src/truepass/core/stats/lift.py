@@ -1,0 +1,158 @@
+"""The difference between two arms over the same cases: a permutation test within cases, and an interval."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from math import ceil, comb, erfc, fsum, sqrt
+from typing import NamedTuple
+
+from truepass.core.stats.intervals import Interval
+
+Stratum = tuple[Sequence[float], Sequence[float]]
+"""One case: the scores of its runs in each arm, from 0 to 1. Neither is empty."""
+
+_TAIL = 0.02
+"""A little under 2.5%, and the interval as much wider, so that 5% and 95% hold where the approximations are rough."""
+_Z = 2.054
+_GRID = 2520
+"""Scores are counted in these parts, which is exact for up to ten checks. The test is valid on any grid."""
+_MOST_STEPS = 200_000
+_LEAST_BOUND = 0.01
+_Z_FOR_POWER = _Z + 0.8416
+
+
+class Lift(NamedTuple):
+    interval: Interval
+    """Of the mean difference; every case has the same weight. It leaves out 0 exactly when the test is significant."""
+    p: float
+    """Two-sided."""
+    error: float
+    """The standard error behind the interval."""
+
+    @property
+    def sign(self) -> int:
+        """1 or -1 for a difference beyond noise, else 0."""
+        return (self.interval.low > 0) - (self.interval.high < 0)
+
+    @property
+    def more_data(self) -> float | None:
+        """By what factor the data must grow to show a true difference of this size four times in five."""
+        size = abs(self.interval.estimate)
+        return (_Z_FOR_POWER * self.error / size) ** 2 if size >= _LEAST_BOUND else None
+
+
+def mean(values: Sequence[float]) -> float:
+    return fsum(values) / len(values)
+
+
+def lift(strata: Sequence[Stratum]) -> Lift:
+    """The first arm less the second.
+
+    Inverting the test would give an interval of no width wherever runs tie, so the interval is Agresti and Caffo's,
+    carried over to scores and cases: each arm gets one run more that fails and one that passes. It is then made to
+    agree with the test.
+    """
+    estimate = round(mean([mean(first) - mean(second) for first, second in strata]), 12) + 0.0
+    centres, variance = [], _between_runs(strata)
+    for arm in zip(*strata, strict=True):
+        runs, level = len(arm) ** 2 / fsum(1 / len(cell) for cell in arm), mean([mean(cell) for cell in arm])
+        centres.append(centre := (runs * level + 1) / (runs + 2))
+        variance += (runs * (level - centre) ** 2 + centre**2 + (1 - centre) ** 2) / (runs + 2) ** 2
+    error = sqrt(variance)
+    low = max(min(centres[0] - centres[1] - _Z * error, estimate), -1.0)
+    high = min(max(centres[0] - centres[1] + _Z * error, estimate), 1.0)
+    above, below = tails(strata)
+    least = min(_LEAST_BOUND, abs(estimate) / 2)
+    if above <= _TAIL and estimate > 0:
+        low = max(low, least)
+    elif below <= _TAIL and estimate < 0:
+        high = min(high, -least)
+    else:
+        low, high = min(low, 0.0), max(high, 0.0)
+    return Lift(Interval(estimate, low, high), min(1.0, 2 * min(above, below)), error)
+
+
+def across_cases(strata: Sequence[Stratum]) -> Lift:
+    """With the case as the unit: whether the difference would hold on other cases like these."""
+    return lift([([mean(first)], [mean(second)]) for first, second in strata])
+
+
+def fewest_runs(cases: int) -> int:
+    """The runs an arm and a case below which no outcome at all is significant."""
+    return next(runs for runs in range(1, 9) if comb(2 * runs, runs) ** cases >= ceil(1 / _TAIL))
+
+
+def tails(strata: Sequence[Stratum]) -> tuple[float, float]:
+    """The chances of a difference at least, and at most, as large, were the runs of each case dealt out anew.
+
+    Exact, unless that takes too many steps: so many different scores are as good as normal.
+    """
+    grid = [([round(x * _GRID) for x in first], [round(x * _GRID) for x in second]) for first, second in strata]
+    totals, observed, steps = {0: 1.0}, 0, _MOST_STEPS
+    for first, second in grid:
+        if len(set(first + second)) == 1:
+            continue
+        # With the case's total fixed, its difference rises with the first arm's sum, by this weight.
+        weight = 1 / len(first) + 1 / len(second)
+        sums, steps = _sums(Counter(first + second), len(first), steps)
+        steps -= len(sums) * len(totals)
+        if steps < 0:
+            return _normal_tails(strata)
+        grown: dict[int, float] = defaultdict(float)
+        for part, chance in ((round(6 * weight * value), chance) for value, chance in sums.items()):
+            for total, earlier in totals.items():
+                grown[total + part] += earlier * chance
+        totals, observed = grown, observed + round(6 * weight * sum(first))
+    above = fsum(chance for total, chance in totals.items() if total >= observed)
+    below = fsum(chance for total, chance in totals.items() if total <= observed)
+    return round(above, 12), round(below, 12)
+
+
+def _sums(values: Counter[int], size: int, steps: int) -> tuple[dict[int, float], int]:
+    """The chance of each sum of `size` of the values, and the steps that are left."""
+    ways, left = {(0, 0): 1}, values.total()
+    for value, count in values.items():
+        left -= count
+        grown: dict[tuple[int, int], int] = defaultdict(int)
+        choices = [comb(count, more) for more in range(min(count, size) + 1)]
+        for (taken, total), number in ways.items():
+            possible = range(max(size - taken - left, 0), min(count, size - taken) + 1)
+            if (steps := steps - len(possible)) < 0:
+                return {}, steps
+            for more in possible:
+                grown[taken + more, total + more * value] += number * choices[more]
+        ways = grown
+    whole = comb(values.total(), size)
+    return {total: number / whole for (_taken, total), number in ways.items()}, steps
+
+
+def _normal_tails(strata: Sequence[Stratum]) -> tuple[float, float]:
+    difference = fsum(mean(first) - mean(second) for first, second in strata)
+    spreads = (_variance([*first, *second]) * (1 / len(first) + 1 / len(second)) for first, second in strata)
+    scale = sqrt(2 * fsum(spreads))
+    # Half of the least step that the difference can take, for continuity.
+    step = min(
+        (high - low) * (1 / len(first) + 1 / len(second))
+        for first, second in strata
+        for levels in [sorted({*first, *second})]
+        for low, high in pairwise(levels)
+    )
+    return erfc((difference - step / 2) / scale) / 2, erfc((-difference - step / 2) / scale) / 2
+
+
+def _between_runs(strata: Sequence[Stratum]) -> float:
+    """The variance of the mean difference. A single run shows no noise of its own, so other cases stand in for it."""
+    differences = [mean(first) - mean(second) for first, second in strata]
+    centre, cases = mean(differences), len(strata)
+    parts = (
+        _variance(first) / len(first) + _variance(second) / len(second)
+        if min(len(first), len(second)) > 1
+        else (difference - centre) ** 2 * cases / max(cases - 1, 1)
+        for (first, second), difference in zip(strata, differences, strict=True)
+    )
+    return fsum(parts) / cases**2
+
+
+def _variance(values: Sequence[float]) -> float:
+    centre = mean(values)
+    return fsum((value - centre) ** 2 for value in values) / (len(values) - 1)

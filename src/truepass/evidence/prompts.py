@@ -1,0 +1,137 @@
+"""The files as they were before an agent's latest work: the default base of a control while the gate is installed."""
+
+import os
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from truepass.evidence.entries import Entry, PromptData, StopData, VerifyData, of_kind
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
+from truepass.repo.git import GitError, Repository
+from truepass.repo.pruning import KEPT_SECONDS
+from truepass.repo.roles import AGENT_FOLDERS, Role
+from truepass.repo.settings import Settings
+from truepass.repo.snapshot import Snapshot
+from truepass.repo.store import SUBMODULE, FileChange, Store
+
+_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
+_CANDIDATES = 500
+# With no prompt for this long, the work at hand is a person's own, and git's history describes it better.
+_IDLE_SECONDS = 24 * 3600
+
+
+class TurnBase(NamedTuple):
+    tree: str
+    at: float
+    """When the snapshot was taken, in seconds since the epoch."""
+
+
+def turn_base(store: Store, snapshot: Snapshot, settings: Settings) -> TurnBase | None:
+    """The latest prompt's snapshot that differs from the current files in more than docs. Never raises.
+
+    None where there is none, and where HEAD has since moved by anything but new commits: after a pull or a switch of
+    branch, the difference would hold other people's work.
+    """
+    try:
+        if not has_ledger(store.repository.root):
+            return None
+        with Ledger(store.repository.root, patience=2) as ledger:
+            entry = _choose(store, snapshot, settings, ledger)
+        if entry and entry.tree and is_whole(store, store.changes(entry.tree, snapshot.tree)):
+            return TurnBase(entry.tree, entry.at)
+    except (LedgerError, GitError, OSError, ValueError, TypeError, AttributeError):
+        pass
+    return None
+
+
+def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry[PromptData] | None:
+    """The prompt that an agent is working on now, if that came after this time. Raises LedgerError."""
+    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    latest: list[Entry[PromptData | StopData]] = ledger.entries(
+        PromptData, StopData, session=caller, limit=_CANDIDATES // 10
+    )
+    last = [entry for entry in latest if _opens_or_ends_turn(entry)][:1]
+    prompt = next(iter(of_kind(PromptData, last)), None)
+    if not prompt or prompt.at < max(after, time.time() - _IDLE_SECONDS):
+        return None
+    return prompt if prompt.tree and prompt.data.head in own_commits(store.repository) else None
+
+
+def latest_prompt(ledger: Ledger) -> Entry[PromptData] | None:
+    """The caller's own latest prompt, or else anyone's. None after a day without one. Raises LedgerError."""
+    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    prompts = ledger.entries(PromptData, session=caller, limit=1) or ledger.entries(PromptData, limit=1)
+    return next((prompt for prompt in prompts if prompt.tree and prompt.at > time.time() - _IDLE_SECONDS), None)
+
+
+def _opens_or_ends_turn(entry: Entry[PromptData | StopData]) -> bool:
+    was_refused = isinstance(entry.data, StopData) and entry.data.action == "block"
+    return not was_refused and not entry.subagent
+
+
+def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger) -> Entry[PromptData] | None:
+    heads = own_commits(store.repository)
+    before_tests = None
+    for entry in _prompts(ledger, snapshot):
+        if entry.data.head not in heads or not entry.tree:
+            break
+        try:
+            roles = _roles(store.changes(entry.tree, snapshot.tree), settings)
+        except GitError:
+            break
+        if roles - {Role.TEST}:
+            # A test written one prompt after its fix is that fix's control, unless the fix had a check of its own.
+            if before_tests and _was_checked(store, settings, ledger, entry, before_tests):
+                return before_tests
+            return entry
+        if roles:
+            before_tests = before_tests or entry
+    return before_tests
+
+
+def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry[PromptData]]:
+    """Newest first, each tree once. Prompts to other agents while the caller worked would cut its change in two."""
+    entries = ledger.entries(PromptData, limit=_CANDIDATES)
+    if not entries or entries[0].at < time.time() - _IDLE_SECONDS:
+        return
+    callers = {os.environ.get(name) for name in _SESSION_VARIABLES} - {None}
+    if own := [entry for entry in entries if entry.session in callers]:
+        # Whatever others were asked before the caller's latest prompt is the past, and counts like its own.
+        entries = [entry for entry in entries if entry.id <= own[0].id]
+    seen = {snapshot.tree}
+    for entry in entries:
+        if entry.tree and entry.tree not in seen and entry.at > time.time() - KEPT_SECONDS:
+            seen.add(entry.tree)
+            yield entry
+
+
+def _roles(changes: list[FileChange], settings: Settings) -> set[Role]:
+    return {settings.role(change.path) for change in changes if not change.path.startswith(AGENT_FOLDERS)} - {Role.DOCS}
+
+
+def _was_checked(
+    store: Store, settings: Settings, ledger: Ledger, start: Entry[PromptData], end: Entry[PromptData]
+) -> bool:
+    if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree)), settings):
+        return True
+    checks = ledger.entries(VerifyData, limit=_CANDIDATES)
+    return any(start.id < check.id < end.id and check.data.shows_fix for check in checks)
+
+
+def own_commits(repository: Repository) -> set[str | None]:
+    """HEAD, and the earlier HEADs from which only new commits led to it. None stands for a repository without any."""
+    heads = {repository.commit("HEAD")}
+    log = repository.ask("log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %gs", "HEAD")
+    moves = [line.split(" ", 1) for line in (log or "").splitlines()]
+    for (head, *how), (earlier, *_how) in zip(moves, [*moves[1:], [""]], strict=False):
+        committed = "".join(how).startswith(("commit:", "commit (amend):", "commit (initial):"))
+        if head not in heads or not (committed or head == earlier):
+            break
+        heads.add(earlier or None)
+    return heads
+
+
+def is_whole(store: Store, changes: list[FileChange]) -> bool:
+    """Whether the base's files are all still there: either store may have been pruned."""
+    ids = "".join(f"{change.old.id}\n" for change in changes if change.old and change.old.mode != SUBMODULE)
+    return b"missing" not in store.git("cat-file", "--batch-check", stdin=ids.encode())

@@ -1,0 +1,87 @@
+"""The hook's record of the times it could not do its work, for `truepass doctor`.
+
+It stays apart from the ledger, which may be what failed. Where the project cannot be written it goes to the user's
+state folder, and failing that to the temporary folder.
+"""
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.masking import masked_start
+from truepass.repo.local import local_folder
+from truepass.repo.settings import project_root
+
+_FILE_NAME = "faults.jsonl"
+_LARGEST = 256 * 2**10
+
+
+class HookFault(NamedTuple):
+    at: float
+    agent: str
+    event: str
+    folder: str
+    cause: str
+
+
+def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
+    """Never raises."""
+    fault = HookFault(time.time(), agent[:40], event[:40], str(folder), masked_start(cause, 1000))
+    line = json.dumps({"version": 1, **fault._asdict()}) + "\n"
+    root = enclosing_root(folder)
+    for place in _places(root):
+        with suppress(OSError):
+            if root and place.is_relative_to(root / ".truepass"):
+                local_folder(root)
+            place.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path = place / _FILE_NAME
+            # A link may lead to anyone's file, and a pipe would keep us waiting.
+            if place.is_symlink() or path.is_symlink() or (path.exists() and not path.is_file()):
+                continue
+            if path.exists() and path.stat().st_size > _LARGEST:
+                path.replace(path.with_suffix(".old"))
+            with path.open("a+b") as file:
+                # A full disk may have cut the line before.
+                file.seek(max(file.tell() - 1, 0))
+                file.write(b"\n" * (file.read(1) not in (b"", b"\n")) + line.encode())
+            return
+
+
+def read_faults(folder: Path) -> list[HookFault]:
+    """Those in this folder's repository, or under the folder where it is in none. The newest first."""
+    root = enclosing_root(folder)
+    faults: list[HookFault] = []
+    for place in _places(root):
+        for path in ((place / _FILE_NAME).with_suffix(".old"), place / _FILE_NAME):
+            with suppress(OSError):
+                lines = path.read_bytes().splitlines() if path.is_file() else []
+                faults += filter(None, map(_parse, lines))
+    return sorted((fault for fault in faults if Path(fault.folder).is_relative_to(root or folder)), reverse=True)
+
+
+def enclosing_root(folder: Path) -> Path | None:
+    """The work tree around a folder, found without git, which may be what failed."""
+    root = Path(project_root(str(folder)))
+    return root if os.path.lexists(root / ".git") else None
+
+
+def state_folder() -> Path:
+    """Where truepass keeps what belongs to the user and to no project."""
+    return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")).absolute() / "truepass"
+
+
+def _places(root: Path | None) -> list[Path]:
+    user = os.path.basename(os.path.expanduser("~"))
+    temporary = Path(os.environ.get("TMPDIR") or "/tmp") / f"truepass-faults-{user}"
+    return [*([root / ".truepass" / "local"] if root else []), state_folder(), temporary]
+
+
+def _parse(line: bytes) -> HookFault | None:
+    try:
+        values = json.loads(line)
+        return HookFault(float(values["at"]), *(str(values[name]) for name in HookFault._fields[1:]))
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return None

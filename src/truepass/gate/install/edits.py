@@ -1,0 +1,71 @@
+"""Changing other programs' files: all of the changes, or none."""
+
+import os
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.errors import InputError
+from truepass.core.textfile import read_bytes
+from truepass.system.saving import replace_file, writing
+
+
+class FileEdit(NamedTuple):
+    path: Path
+    before: str | None
+    """None where the file does not exist."""
+    after: str | None
+
+
+def read_if_present(path: Path) -> bytes | None:
+    """Raises InputError."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+    if not path.is_file():
+        raise InputError(f"{path}: cannot be read: it is a folder, a pipe or a device, where a file is expected")
+    return read_bytes(path)
+
+
+def exact_text(path: Path) -> str | None:
+    """Text that an `FileEdit` turns back into the same bytes, whatever their encoding. Raises InputError."""
+    data = read_if_present(path)
+    return None if data is None else data.decode(errors="surrogateescape")
+
+
+def apply(edits: Sequence[FileEdit]) -> None:
+    """In order. After a failure, what was written is put back. Raises InputError."""
+    new_folders = {folder for edit in edits for folder in edit.path.parents if not os.path.lexists(folder)}
+    for done, edit in enumerate(edits):
+        try:
+            with writing(edit.path):
+                _write(edit.path, edit.after)
+        except InputError:
+            for earlier in reversed(edits[:done]):
+                with suppress(OSError):
+                    _write(earlier.path, earlier.before)
+            for folder in sorted(new_folders, reverse=True):
+                with suppress(OSError):
+                    folder.rmdir()
+            raise
+
+
+def drop_empty_folders(folder: Path, names: Collection[str]) -> None:
+    with suppress(OSError):
+        while folder.name in names:
+            folder.rmdir()
+            folder = folder.parent
+
+
+def _write(path: Path, text: str | None) -> None:
+    """Through any link, as from a folder of dotfiles."""
+    target = Path(os.path.realpath(path))
+    if text is None:
+        target.unlink()
+    else:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(target, text.encode(errors="surrogateescape"))

@@ -1,0 +1,244 @@
+"""Putting the gate and its skill into the agents' settings, and taking them out again."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.agents.install_layout import Layout
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.gate.install import places, plugin
+from truepass.gate.install.edits import FileEdit, apply, drop_empty_folders, exact_text
+from truepass.gate.install.hook_settings import HookSettings
+from truepass.gate.install.places import InstallScope, Place
+from truepass.gate.install.receipts import Receipt, read_receipt, write_receipt
+from truepass.repo.git import Repository
+from truepass.system.process.signals import uninterrupted
+
+_SKILL = Path(__file__).parent / "skill" / "truepass" / "SKILL.md"
+_SKILL_MARK = "installed-by: truepass"
+
+
+class AgentInstallation(NamedTuple):
+    """What was done for one agent, or would be."""
+
+    layout: Layout
+    edits: Sequence[FileEdit] = ()
+    notes: Sequence[Message] = ()
+    error: str | None = None
+    """Why nothing was done."""
+
+
+class _Plan(NamedTuple):
+    edits: list[FileEdit]
+    notes: list[Message]
+    receipts: list[tuple[Place, Receipt | None]]
+
+
+def install(
+    folder: Path, agents: Sequence[str], scope: InstallScope, *, mode: str | None, lang: str | None, dry_run: bool
+) -> list[AgentInstallation]:
+    """For these agents, or those present. A `mode` or `lang` of None keeps that of an earlier installation."""
+    repository = _repository(folder, scope)
+    root = repository.root if repository else None
+    chosen = [layout for layout in places.layouts(agents) if agents or places.is_present(layout, root)]
+    if not chosen:
+        raise InputError("found none of Claude Code, Codex and Gemini CLI. Name one: truepass install --agent claude")
+    outcomes = []
+    for layout in chosen:
+        try:
+            plan = _installation(layout, repository, scope, {"--mode": mode, "--lang": lang})
+            outcomes.append(_carry_out(layout, repository, plan, dry_run))
+        except InputError as error:
+            outcomes.append(AgentInstallation(layout, error=str(error)))
+    return outcomes
+
+
+def uninstall(folder: Path, agents: Sequence[str], *, user: bool, dry_run: bool) -> list[AgentInstallation]:
+    """From the user's settings, or from this project's, shared and local alike. The ledger stays."""
+    repository = _repository(folder, InstallScope.USER if user else InstallScope.LOCAL)
+    outcomes = []
+    for layout in places.layouts(agents):
+        try:
+            outcomes.append(_carry_out(layout, repository, _removal(layout, repository), dry_run))
+        except InputError as error:
+            outcomes.append(AgentInstallation(layout, error=str(error)))
+    return outcomes
+
+
+def _repository(folder: Path, scope: InstallScope) -> Repository | None:
+    if scope is InstallScope.USER:
+        return None
+    if not (repository := places.repository_around(folder)):
+        raise InputError(f"{folder} is not in a git repository. Run this in one, or with --user for all your projects.")
+    return repository
+
+
+def _installation(
+    layout: Layout, repository: Repository | None, scope: InstallScope, given: dict[str, str | None]
+) -> _Plan:
+    plan = _Plan([], [], [])
+    place = places.user_place(layout)
+    earlier: list[str] = []
+    if repository:
+        shared, local = places.project_places(layout, repository.root)
+        # A team's installation already covers this checkout; a second one would only fire twice.
+        place = shared if scope is InstallScope.SHARED or _is_shared(shared) else local
+        if place is shared and shared.settings != local.settings:
+            earlier = _remove_hooks(local, plan)
+    receipt = read_receipt(place)
+    settings = HookSettings(layout, place.settings, dict(receipt.emptied))
+    earlier = settings.commands() or earlier
+    options = []
+    for name, value in given.items():
+        if chosen := value or (earlier and places.option_of(earlier[0], name)):
+            options += [name, chosen]
+    portable = place.scope is InstallScope.SHARED or bool(repository and _may_be_committed(repository, place))
+    if repository and scope is InstallScope.LOCAL and portable:
+        plan.notes.append(say("setup.note.committed", path=place.settings.relative_to(repository.root)))
+    by_name = portable or not places.can_name_program()
+    if by_name and not shutil.which("truepass"):
+        plan.notes.append(say("setup.obstacle.not_on_path"))
+    was_installed = bool(settings.commands() or receipt.at)
+    settings.add(places.hook_command(place, options, portable=by_name))
+    plan.edits.append(FileEdit(place.settings, settings.original, settings.text))
+    if settings.text != settings.original:
+        folders = (place.settings.parent, place.skill.parent.parent)
+        kept = receipt.kept_folders if was_installed else tuple(path.name for path in folders if path.is_dir())
+        plan.receipts.append((place, Receipt(time.time(), settings.emptied, kept)))
+        if layout.agent == "codex":
+            plan.notes.append(say("setup.obstacle.codex_trust"))
+    if layout.agent == "gemini" and repository:
+        plan.notes.append(say("setup.note.gemini_trust"))
+    plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_too"))
+    skill = exact_text(place.skill)
+    if skill is None or _SKILL_MARK in skill:
+        plan.edits.append(FileEdit(place.skill, skill, _SKILL.read_text(encoding="utf-8")))
+    else:
+        plan.notes.append(say("setup.note.own_skill", path=place.skill))
+    if repository:
+        private = (
+            [] if place.scope is InstallScope.SHARED else [place.skill.parent, *([] if portable else [place.settings])]
+        )
+        plan.edits.append(_exclusion(repository, layout, private))
+    return plan
+
+
+def _removal(layout: Layout, repository: Repository | None) -> _Plan:
+    plan = _Plan([], [], [])
+    found = places.project_places(layout, repository.root) if repository else [places.user_place(layout)]
+    for place in {place.settings: place for place in found}.values():
+        _remove_hooks(place, plan)
+    if _SKILL_MARK in ((skill := exact_text(found[0].skill)) or ""):
+        plan.edits.append(FileEdit(found[0].skill, skill, None))
+    if repository:
+        # Linked worktrees share the list, and another of them may still have the gate.
+        if not (repository.common_dir / "worktrees").is_dir():
+            plan.edits.append(_exclusion(repository, layout, []))
+        with suppress(InputError):
+            if HookSettings(layout, places.user_place(layout).settings).commands():
+                plan.notes.append(say("setup.note.still_for_user"))
+    plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_stays"))
+    return plan
+
+
+def _remove_hooks(place: Place, plan: _Plan) -> list[str]:
+    """Add the removal to the plan, and give the commands that it removes."""
+    if "truepass" not in (exact_text(place.settings) or ""):
+        if read_receipt(place).at:
+            plan.receipts.append((place, None))
+        return []
+    settings = HookSettings(place.layout, place.settings, dict(read_receipt(place).emptied))
+    commands = settings.commands()
+    settings.remove()
+    plan.edits.append(FileEdit(place.settings, settings.original, settings.text))
+    plan.receipts.append((place, None))
+    return commands
+
+
+def _is_shared(place: Place) -> bool:
+    with suppress(InputError):
+        return any("--shared" in command.split() for command in HookSettings(place.layout, place.settings).commands())
+    return False
+
+
+def _may_be_committed(repository: Repository, place: Place) -> bool:
+    """Whether the settings are tracked, or are the user's own file on its way to being so."""
+    path = str(place.settings)
+    if repository.ask("ls-files", "--", path):
+        return True
+    is_private = place.settings.name == place.layout.private_settings_file
+    return not is_private and place.settings.exists() and not repository.ask("check-ignore", "--", path)
+
+
+def _exclusion(repository: Repository, layout: Layout, paths: Sequence[Path]) -> FileEdit:
+    """Keep these paths out of `git status` and out of commits, by a list that is itself not committed."""
+    path = repository.common_dir / "info" / "exclude"
+    before = exact_text(path)
+    heading = f"# truepass install --agent {layout.agent}\n"
+    lines = "".join(f"/{path.relative_to(repository.root).as_posix()}\n" for path in paths)
+    ours = rf"{re.escape(heading[:-1])}\r?\n(?:/\.{layout.agent}/(?:skills/truepass|[\w.]+\.json)\r?\n){{0,2}}"
+    after, count = re.subn(ours, lines and heading + lines, before or "")
+    # First, so that the user's last line needs no line break added.
+    after = heading + lines + after if lines and not count else after
+    return FileEdit(path, before, after or (None if count else before))
+
+
+def _plugin_note(layout: Layout, repository: Repository | None, key: str) -> list[Message]:
+    files = []
+    for place in places.all_places(layout, repository.root if repository else None):
+        with suppress(InputError):
+            files.append(HookSettings(layout, place.settings))
+    return [say(key)] if plugin.enabled_by(files) else []
+
+
+def _refuse_links_out(repository: Repository, path: Path) -> None:
+    """The user's own link is followed. One that came with the repository could name any of their files."""
+    if not path.is_relative_to(repository.root) or Path(os.path.realpath(path)).is_relative_to(repository.root):
+        return
+    for part in (path, *path.parents):
+        if repository.root in part.parents and part.is_symlink():
+            link = Path(os.path.realpath(part.parent), part.name)
+            if link.is_relative_to(repository.root) and repository.ask("ls-files", "--", str(link)):
+                raise InputError(
+                    f"{part}: a committed link that leads out of the repository. Remove it, or use --user."
+                )
+
+
+def _carry_out(layout: Layout, repository: Repository | None, plan: _Plan, dry_run: bool) -> AgentInstallation:
+    edits = [edit for edit in plan.edits if edit.before != edit.after]
+    if repository:
+        for edit in edits:
+            _refuse_links_out(repository, edit.path)
+    if not dry_run:
+        with uninterrupted():
+            _write(layout, edits, plan)
+    return AgentInstallation(layout, edits, plan.notes)
+
+
+def _write(layout: Layout, edits: list[FileEdit], plan: _Plan) -> None:
+    """In an order that the same command can finish after a kill: hooks come after all they need, and go before it."""
+    earlier = {place.settings: read_receipt(place) for place, _receipt in plan.receipts}
+    added = [(place, receipt) for place, receipt in plan.receipts if receipt]
+    for place, receipt in added:
+        write_receipt(place, receipt)
+    try:
+        apply(edits[::-1] if added else edits)
+    except InputError:
+        for place, _receipt in added:
+            write_receipt(place, earlier[place.settings] if earlier[place.settings].at else None)
+        raise
+    kept = {name for receipt in earlier.values() for name in receipt.kept_folders}
+    removed = [edit.path for edit in edits if edit.after is None]
+    # An uninstall that was killed may have removed the skill, and not yet its folder.
+    removed += [place.skill for place, left in plan.receipts if left is None]
+    for path in removed:
+        drop_empty_folders(path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
+    for place, left in plan.receipts:
+        if left is None:
+            write_receipt(place, None)

@@ -1,0 +1,108 @@
+"""Which agents are here, where the gate can be installed for each, and the command that calls it from there."""
+
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Sequence
+from enum import StrEnum
+from importlib import import_module
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.agents import AGENTS
+from truepass.agents.install_layout import Layout
+from truepass.core.spelling import encodable
+from truepass.repo.git import GitError, Repository, find_repository
+
+
+class InstallScope(StrEnum):
+    USER = "user"
+    """Every project of this user."""
+    SHARED = "shared"
+    """This project, committed for the team."""
+    LOCAL = "local"
+    """This checkout only."""
+
+
+class Place(NamedTuple):
+    layout: Layout
+    scope: InstallScope
+    settings: Path
+
+    @property
+    def skill(self) -> Path:
+        return self.settings.parent / "skills" / "truepass" / "SKILL.md"
+
+
+def layouts(agents: Sequence[str] = ()) -> list[Layout]:
+    """Of these agents, or of all."""
+    return [import_module(f"truepass.agents.{agent}.install").LAYOUT for agent in dict.fromkeys(agents or AGENTS)]
+
+
+def repository_around(folder: Path) -> Repository | None:
+    try:
+        return find_repository(folder)
+    except GitError:
+        return None
+
+
+def is_present(layout: Layout, root: Path | None) -> bool:
+    """Whether the agent's program is on PATH, or it has left its folder at home or in the project."""
+    folders = [layout.user_folder(), *([root / f".{layout.agent}"] if root else [])]
+    return bool(shutil.which(layout.agent)) or any(map(os.path.isdir, folders))
+
+
+def user_place(layout: Layout) -> Place:
+    return Place(layout, InstallScope.USER, layout.user_folder() / layout.settings_file)
+
+
+def project_places(layout: Layout, root: Path) -> list[Place]:
+    """The shared place, then the local one. For an agent without a private settings file they are one file."""
+    folder = root / f".{layout.agent}"
+    return [
+        Place(layout, InstallScope.SHARED, folder / layout.settings_file),
+        Place(layout, InstallScope.LOCAL, folder / (layout.private_settings_file or layout.settings_file)),
+    ]
+
+
+def all_places(layout: Layout, root: Path | None) -> list[Place]:
+    """One for each settings file that applies, the weakest first."""
+    found = [user_place(layout), *(project_places(layout, root) if root else [])]
+    return list({place.settings: place for place in found}.values())
+
+
+def can_name_program() -> bool:
+    """Whether an agent's settings, which are UTF-8, can hold the path of this truepass."""
+    try:
+        os.fsencode(sys.executable).decode()
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str:
+    """A command that ends in success even when truepass is gone: Gemini CLI takes "not found" for a block."""
+    scope = [] if place.scope is InstallScope.LOCAL else [f"--{place.scope}"]
+    arguments = shlex.join(["hook", place.layout.agent, *scope, *options])
+    if portable:
+        return f"command -v truepass >/dev/null 2>&1 && truepass {arguments} || true"
+    script = Path(sys.executable).with_name("truepass")
+    # -P keeps a project's own `json.py` or `typing.py` from standing in for Python's.
+    program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "truepass"]
+    # The agent passes the command on as UTF-8, whatever the locale in which the path was read.
+    return f"{os.fsencode(shlex.join(program)).decode()} {arguments} || true"
+
+
+def program_of(command: str) -> str:
+    """The program that a hook's command starts, or just `truepass` where it looks on PATH."""
+    try:
+        first = shlex.split(command)[0]
+    except ValueError:
+        return "truepass"
+    return encodable(first) if os.path.isabs(first) else "truepass"
+
+
+def option_of(command: str, name: str) -> str | None:
+    words = command.replace(f"{name}=", f"{name} ").split()
+    return words[words.index(name) + 1] if name in words[:-1] else None

@@ -1,0 +1,125 @@
+"""An issue's status, or the current change's. In the terminal the headline comes last, where `tail` shows it."""
+
+import re
+import time
+from collections.abc import Iterable, Iterator
+
+from truepass.core.messages import Message, clipped, say
+from truepass.evidence.saved_commands import as_code
+from truepass.issues.records import stamp
+from truepass.issues.status import Status, StatusItem
+from truepass.render.documents import plain
+from truepass.render.terminal import Line, harmless
+
+SECTIONS = {"verified": "green", "unverified": "red", "cannot_verify": "yellow", "risks": "yellow"}
+
+_LABELS = {"verified": "verified", "unverified": "unverified", "cannot_verify": "later", "risks": "risk"}
+_MOST_ITEMS = 20
+_LONGEST = 300
+
+
+def document(status: Status, lang: str) -> dict[str, object]:
+    lists = {
+        name: [
+            plain(item._replace(at=None), lang) | {"at": item.at and stamp(item.at)} for item in getattr(status, name)
+        ]
+        for name in SECTIONS
+    }
+    return {
+        "headline": status.headline.text(lang),
+        "may_claim_fixed": status.may_claim_fixed,
+        **plain(status, lang),
+        **lists,
+        "record": status.record,
+    }
+
+
+def lines(status: Status, lang: str) -> Iterator[Line]:
+    yield ((_title(status).text(lang), "bold"),)
+    for label, text in _story(status, lang):
+        yield ((f"{label}: ", "bold"), clipped(text, _LONGEST))
+    for name in SECTIONS:
+        yield ""
+        yield from section(status, name, lang)
+    yield ""
+    yield from warning_lines(status.warnings, lang)
+    if status.open_issues:
+        yield say("issues.report.others", names=clipped(", ".join(status.open_issues), _LONGEST)).text(lang)
+    yield from ending(status, lang)
+
+
+def section(status: Status, name: str, lang: str) -> Iterator[Line]:
+    items = getattr(status, name)
+    yield ((_label(_LABELS[name], lang), f"bold {SECTIONS[name]}" if items else "bold"),)
+    for item in items[:_MOST_ITEMS]:
+        first, *rest = _parts(item, lang, time.strftime("%Y-%m-%d %H:%M", time.localtime(item.at or 0)))
+        yield "  ", (f"{item.id}  " if status.issue else "", "dim"), clipped(first, _LONGEST)
+        yield from (" " * (11 if status.issue else 4) + clipped(part, _LONGEST) for part in rest)
+    if not items or len(items) > _MOST_ITEMS:
+        more = say("verify.label.more", count=len(items) - _MOST_ITEMS)
+        yield (("  " + (more if items else say("issues.record.none")).text(lang), "dim"),)
+
+
+def warning_lines(warnings: Iterable[Message], lang: str) -> Iterator[Line]:
+    for warning in warnings:
+        yield ((say("verify.label.warning").text(lang), "bold yellow"), " ", warning.text(lang))
+
+
+def ending(status: Status, lang: str) -> Iterator[Line]:
+    if step := status.next_step():
+        yield ((say("verify.label.next").text(lang), "bold"), " ", step.text(lang))
+    yield "truepass status: ", (status.headline.text(lang), "bold green" if status.may_claim_fixed else "bold yellow")
+
+
+def markdown(status: Status, lang: str) -> str:
+    """For a pull request. No one's text can add a heading, HTML or a link to it."""
+    parts = [f"## {inert(_title(status).text(lang))}: {status.headline.text(lang)}"]
+    parts += ["\n".join(f"- **{label}:** {inert(text)}" for label, text in _story(status, lang))]
+    return harmless("\n\n".join(filter(None, [*parts, markdown_lists(status, lang)])))
+
+
+def markdown_lists(status: Status, lang: str) -> str:
+    parts = []
+    for name in SECTIONS:
+        rows = []
+        for item in getattr(status, name):
+            first, *rest = _parts(item, lang, f"{stamp(item.at or 0)[:16].replace('T', ' ')} UTC")
+            first = as_code(" ".join(first.split())) if first == item.command else inert(first)
+            rows.append(f"- {first}{': ' if rest else ''}{' — '.join(map(inert, rest))}")
+        parts += [f"### {_label(_LABELS[name], lang)}", "\n".join(rows) or say("issues.record.none").text(lang)]
+    return harmless("\n\n".join(parts))
+
+
+def _title(status: Status) -> Message:
+    if not status.issue:
+        return say("issues.report.change")
+    key = "issues.report.recurring" if status.recurrences else "issues.report.issue"
+    return say(key, name=status.issue, state=say(f"issues.state.{status.state}"), count=status.recurrences)
+
+
+def _story(status: Status, lang: str) -> list[tuple[str, str]]:
+    told = {"symptom": (status.symptom,), "cause": status.causes, "fix": status.fixes}
+    return [(_label(name, lang), text) for name, texts in told.items() for text in texts[-3:] if text]
+
+
+def _parts(item: StatusItem, lang: str, when: str) -> list[str]:
+    text, is_scene = item.text.text(lang), item.kind in ("later", "due")
+    parts = [item.command] if item.command and not is_scene else []
+    parts += [f"{item.result.text(lang)}, {when}"] if item.result and item.kind != "cannot_run" else []
+    parts += [text] if item.kind != "verified" else []
+    parts += [say("issues.report.covers", items=", ".join(item.covers)).text(lang)] if item.covers else []
+    if item.condition and (condition := item.condition.text(lang)) not in text:
+        parts.append(condition)
+    return parts
+
+
+def _label(name: str, lang: str) -> str:
+    return say(f"issues.record.label.{name}").text(lang)
+
+
+def inert(text: str) -> str:
+    """Inline code stays; everything else that Markdown would act on is escaped."""
+    pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(harmless(text).split()))
+    return "".join(
+        each if place % 2 else re.sub(r"[\\`~*<\[\]#|]", r"\\\g<0>", each) for place, each in enumerate(pieces)
+    )

@@ -1,0 +1,55 @@
+"""Comparing a real page with its mockup."""
+
+import os
+from collections.abc import Sequence
+
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.pages.browser.sources import for_browser, mockup_source, need_extra, page_source
+from truepass.pages.geometry import parse_viewport
+from truepass.pages.records import CannotBrowse, MockupResult, PageFailure, ScreenComparison
+
+MOST_VIEWPORTS = 32
+MOST_SELECTORS = 1000
+
+
+def compare_mockup(
+    mockup: str | os.PathLike[str],
+    page: str | os.PathLike[str],
+    *,
+    viewports: Sequence[str] = (),
+    ignore: Sequence[str] = (),
+    timeout: float | None = None,
+) -> MockupResult:
+    """Capture a page, which is a URL or a file, and name each difference from the mockup. No file is written.
+
+    `viewports` are sizes such as "1280x800", `ignore` CSS selectors of live data, and `timeout` the seconds that a
+    page has to load. Calls share one browser, which ends with the process. What keeps truepass from answering is the
+    verdict `cannot_run`; only bad arguments raise InputError.
+    """
+    design, real = mockup_source(mockup), page_source(page)
+    sizes = dict.fromkeys(map(parse_viewport, [viewports] if isinstance(viewports, str) else viewports))
+    ignore = [for_browser(one) for one in ([ignore] if isinstance(ignore, str) else ignore)]
+    for name, count, most in (
+        ("viewports", len(sizes), MOST_VIEWPORTS),
+        ("selectors to ignore", len(ignore), MOST_SELECTORS),
+    ):
+        if count > most:
+            raise InputError(f"{count:,} {name} are over the limit of {most:,}")
+    if timeout is not None and not 0 < timeout <= 3600:
+        raise InputError(f"timeout must be above 0 and at most an hour, found {timeout:g} s")
+    comparisons: list[ScreenComparison] = []
+    obstacle: Message | None = None
+    try:
+        need_extra()
+        from truepass.pages.browser.tab import DEFAULT_TIMEOUT
+        from truepass.pages.mockups import compare_sources
+
+        for size in sizes or [None]:
+            comparisons.append(compare_sources(design, real, size, ignore, timeout or DEFAULT_TIMEOUT))
+    except CannotBrowse as error:
+        obstacle = error.reason
+    except PageFailure as failure:
+        unserved = "CONNECTION_REFUSED" in str(failure)
+        obstacle = say("pages.cannot.unreachable", reason=failure.reason) if unserved else failure.reason
+    return MockupResult(os.fspath(mockup), os.fspath(page), tuple(comparisons), obstacle)

@@ -1,0 +1,1 @@
+"""Driving Chromium: starting it, loading a page, acting on it and capturing it."""

@@ -1,0 +1,235 @@
+"""One page in a browser context of its own: going to it, asking it, and waiting for it."""
+
+import json
+import re
+import time
+import unicodedata
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+from playwright.sync_api import Browser, ConsoleMessage, Dialog, Error, Request, Response, Route, StorageState
+from playwright.sync_api import TimeoutError as Timeout
+
+from truepass.core.messages import Message, say
+from truepass.pages.browser.chromium import alarm, first_line
+from truepass.pages.browser.sources import PageSource
+from truepass.pages.geometry import Viewport
+from truepass.pages.records import CannotBrowse, PageFailure
+
+DEFAULT_TIMEOUT = 30.0
+
+_REST_LIMIT = 5.0
+_CAPTURE_LIMIT = 30.0
+_ERRORS_KEPT = 10
+_ENDLESS = ("eventsource", "websocket", "media")
+_LEFT = re.compile(r"navigated or closed|context was destroyed|Cannot find (default execution )?context|was collected")
+_DIED = re.compile(r"(Page|Target) crashed|has been closed$|ERR_(INSUFFICIENT_RESOURCES|OUT_OF_MEMORY|FILE_NO_SPACE)")
+
+
+@cache
+def _scripts() -> str:
+    folder = files("truepass.pages.browser") / "scripts"
+    return "\n".join((folder / name).read_text(encoding="utf-8") for name in ("timers.js", "camera.js"))
+
+
+class Tab:
+    """Every method raises PageFailure where the page does not do its part, and CannotRun where the browser does not."""
+
+    def __init__(
+        self,
+        browser: Browser,
+        viewport: Viewport,
+        *,
+        scale: float = 1,
+        timeout: float = DEFAULT_TIMEOUT,
+        storage: StorageState | None = None,
+    ) -> None:
+        self.viewport, self.scale, self.timeout = viewport, scale, timeout
+        self.errors: list[str] = []
+        """The first of the console's errors."""
+        self.error_count = 0
+        self.unloaded: dict[str, str] = {}
+        """The address of each resource that failed to load, with its type."""
+        self.status = 200
+        self._loading: set[Request] = set()
+        self._url, self._is_routed = "", False
+        self._end: Exception | None = None
+        self._context = browser.new_context(
+            viewport={"width": viewport.width, "height": viewport.height},
+            device_scale_factor=scale,
+            accept_downloads=False,
+            storage_state=storage,
+        )
+        self._context.add_init_script(_scripts())
+        self.page = self._context.new_page()
+        self._devtools = self._context.new_cdp_session(self.page)
+        self.page.on("request", self._requested)
+        self.page.on("requestfinished", self._finished)
+        self.page.on("requestfailed", self._failed)
+        self.page.on("response", self._answered)
+        self.page.on("console", self._logged)
+        self.page.on("pageerror", lambda error: self._record(f"{error.name or 'Uncaught'}: {error.message}"))
+        self.page.on("dialog", _accept)
+        self.page.on("crash", lambda _page: self._give_up(self._crashed()))
+
+    def block(self, addresses: re.Pattern[str], report: Callable[[str], None]) -> None:
+        """Stop every request and web socket whose URL matches, and report the URL."""
+
+        def stop(route: Route) -> None:
+            report(route.request.url)
+            route.abort()
+
+        self._context.route(addresses, stop)
+        self._context.route_web_socket(addresses, lambda socket: report(socket.url))
+
+    def close(self) -> None:
+        with suppress(Error):
+            self._context.close()
+
+    @contextmanager
+    def guarded(self, blame: Callable[[Error], Message | None] | None = None) -> Iterator[None]:
+        """`blame` words a failure that is the page's own. A tab or a browser that died says nothing of the page."""
+        try:
+            yield
+        except Error as error:
+            if self._end:
+                raise self._end from error
+            if _DIED.search(first_line(error)):
+                raise self._crashed() from error
+            if reason := blame and blame(error):
+                raise PageFailure(reason) from error
+            if isinstance(error, Timeout):
+                raise self._hung() from error
+            raise CannotBrowse(say("pages.cannot.read", url=self._url, error=first_line(error))) from error
+
+    def within(self, seconds: float) -> AbstractContextManager[None]:
+        """For calls inside `guarded` that would wait for ever on a page that is stuck in a loop."""
+        return alarm(seconds, lambda: self._give_up(self._hung()))
+
+    def resize(self, viewport: Viewport) -> None:
+        self.viewport = viewport
+        with self.guarded(), self.within(self.timeout):
+            self.page.set_viewport_size({"width": viewport.width, "height": viewport.height})
+
+    def visit(self, source: PageSource) -> None:
+        self._url = source.url
+        self.unloaded.clear()
+        with self.guarded():
+            if self._is_routed:
+                self.page.unroute_all()
+            self._is_routed = bool(source.recoded)
+            if recoded := source.recoded:
+                self.page.route(source.is_at, lambda route: route.fulfill(body=recoded.body, content_type=recoded.type))
+        self._load(lambda limit: self.page.goto(source.url, wait_until="domcontentloaded", timeout=limit))
+
+    def reload(self) -> None:
+        self._load(lambda limit: self.page.reload(wait_until="domcontentloaded", timeout=limit))
+
+    def _load(self, go: Callable[[float], object]) -> None:
+        def blame(error: Error) -> Message | None:
+            if isinstance(error, Timeout):
+                return None
+            return say("pages.failed.load", url=self._url, error=first_line(error).removesuffix(f" at {self._url}"))
+
+        self._loading.clear()
+        with self.guarded(blame):
+            go(self.timeout * 1000)
+        self.rest()
+
+    def shown_text(self) -> str:
+        """What the markup and its styles show at this moment."""
+        return unicodedata.normalize("NFC", self.camera("shownText"))
+
+    def forget(self) -> None:
+        """Clear what this page has stored, which all files would share."""
+        self.ask("Storage.clearDataForOrigin", {"origin": "file://", "storageTypes": "all"})
+        self.ask("Runtime.evaluate", {"expression": "sessionStorage.clear(), localStorage.clear()"})
+
+    def storage(self) -> StorageState:
+        with self.guarded(), self.within(self.timeout):
+            return self._context.storage_state()
+
+    def rest(self, *, fully: bool = False) -> bool:
+        """Wait until nothing loads or changes; `fully` also waits for timers. False if the page never came to rest."""
+        deadline = time.monotonic() + min(_REST_LIMIT, self.timeout)
+        with self.guarded():
+            while time.monotonic() < deadline:
+                if not self._loading and self.camera("atRest", fully) and not self._loading:
+                    return True
+                self.page.wait_for_timeout(15)
+        return False
+
+    def camera(self, method: str, argument: object = None, *, is_slow: bool = False) -> Any:
+        """Call `scripts/camera.js`. If the page leaves for another meanwhile, that one is asked.
+
+        `is_slow` is for work that grows with the page, and gets time beyond the page's own.
+        """
+        call = f"window.__truepassCamera.{method}({json.dumps(argument)})"
+        request = {"expression": call, "awaitPromise": True, "returnByValue": True}
+        with self.guarded(), self.within(self.timeout + _CAPTURE_LIMIT * is_slow):
+            while True:
+                try:
+                    answer = self._devtools.send("Runtime.evaluate", request)
+                    break
+                except Error as error:
+                    if not _LEFT.search(error.message):
+                        raise
+        if thrown := answer.get("exceptionDetails"):
+            cause = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
+            raise CannotBrowse(say("pages.cannot.read", url=self.page.url, error=cause))
+        return answer["result"].get("value")
+
+    def ask(self, method: str, request: dict[str, Any]) -> Any:
+        """Call the DevTools protocol. A large page takes long to capture, however quickly it loads."""
+        with self.guarded(), self.within(self.timeout + _CAPTURE_LIMIT):
+            return self._devtools.send(method, request)
+
+    def _give_up(self, cause: Exception) -> None:
+        """Closing the tab ends whichever call is waiting for it."""
+        self._end = self._end or cause
+        self.close()
+
+    def _hung(self) -> PageFailure:
+        return PageFailure(say("pages.failed.hung", url=self._url, seconds=f"{self.timeout:g}"))
+
+    def _crashed(self) -> CannotBrowse:
+        return CannotBrowse(say("pages.cannot.crashed", url=self._url))
+
+    def _requested(self, request: Request) -> None:
+        if request.resource_type not in _ENDLESS:
+            self._loading.add(request)
+
+    def _finished(self, request: Request) -> None:
+        self._loading.discard(request)
+
+    def _failed(self, request: Request) -> None:
+        self._loading.discard(request)
+        if request.failure != "net::ERR_ABORTED":
+            self.unloaded.setdefault(request.url, request.resource_type)
+
+    def _answered(self, response: Response) -> None:
+        request = response.request
+        if request.is_navigation_request() and request.frame == self.page.main_frame:
+            self.status = response.status
+        elif response.status >= 400 and not request.url.endswith("/favicon.ico"):
+            self.unloaded[request.url] = request.resource_type
+
+    def _logged(self, message: ConsoleMessage) -> None:
+        source = message.location["url"]
+        # The browser asks for a favicon on its own account.
+        if message.type == "error" and not source.endswith("/favicon.ico"):
+            self._record(f"{message.text} ({source})" if message.text.startswith("Failed to load") else message.text)
+
+    def _record(self, error: str) -> None:
+        self.error_count += 1
+        if len(self.errors) < _ERRORS_KEPT:
+            self.errors.append(error[:1000])
+
+
+def _accept(dialog: Dialog) -> None:
+    # The page may be gone by now.
+    with suppress(Error):
+        dialog.accept()

@@ -1,0 +1,1 @@
+"""Comparing two captured screens. Pure: nothing here needs a browser."""

@@ -1,0 +1,108 @@
+"""The result of `truepass mockup`. The verdict comes last, where `tail` shows it."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.messages import Message, say
+from truepass.pages.records import Difference, MockupResult, ScreenComparison
+from truepass.render.terminal import VERDICT_STYLES, Line
+
+_MOST_DIFFERENCES = 20
+
+
+class Saved(NamedTuple):
+    report: Path | None
+    annotated: tuple[Path, ...] = ()
+    """One for each comparison, as are `captures`."""
+    captures: tuple[Path, ...] = ()
+    failure: Message | None = None
+    """Why there is no report."""
+
+
+def reason(result: MockupResult) -> Message:
+    if count := len(result.differences):
+        return say("pages.report.differs", count=count)
+    if cause := next((one.vacuous for one in result.comparisons if one.vacuous), result.obstacle):
+        return cause
+    viewports = ", ".join(str(one.viewport) for one in result.comparisons)
+    in_part = any(one.unverified for one in result.comparisons)
+    return say("pages.report.matches_in_part" if in_part else "pages.report.matches", viewports=viewports)
+
+
+def document(result: MockupResult, saved: Saved, lang: str) -> dict[str, object]:
+    return {
+        "verdict": result.verdict,
+        "reason": reason(result).text(lang),
+        "differences": [_difference(each, one, lang) for one in result.comparisons for each in one.differences],
+        "unverified": _unverified(result, lang),
+        "report": str(saved.report) if saved.report else None,
+        "warnings": [saved.failure.text(lang)] if saved.failure else [],
+        "viewports": [
+            {
+                "viewport": str(one.viewport),
+                "verdict": one.verdict,
+                "annotated": str(saved.annotated[index]) if saved.report else None,
+                "capture": str(saved.captures[index]) if saved.report else None,
+            }
+            for index, one in enumerate(result.comparisons)
+        ],
+    }
+
+
+def lines(result: MockupResult, saved: Saved, lang: str) -> Iterator[Line]:
+    for comparison in result.comparisons:
+        if len(result.comparisons) > 1:
+            yield ((str(comparison.viewport), "bold"), " ", (comparison.verdict, VERDICT_STYLES[comparison.verdict]))
+        for number, difference in enumerate(comparison.differences[:_MOST_DIFFERENCES], 1):
+            sentence = say("pages.line", element=difference.element, detail=difference.detail).text(lang)
+            selector = f"  [{difference.selector}]" if difference.selector else ""
+            yield (f"{number:>2}. ", (f"{difference.kind:<8}", "bold red"), sentence, (selector, "dim"))
+        if (more := len(comparison.differences) - _MOST_DIFFERENCES) > 0:
+            yield "    " + say("pages.report.more", count=more).text(lang)
+    if result.differences:
+        yield ""
+    for note in _unverified(result, lang):
+        yield ((_label("unverified", lang), "yellow"), note)
+    for comparison, path in zip(result.comparisons, saved.annotated, strict=False):
+        if comparison.differences or not result.differences:
+            yield ((_label("picture", lang), "bold"), _short(path))
+    if saved.report:
+        yield ((_label("report", lang), "bold"), _short(saved.report))
+    if saved.failure:
+        yield ((saved.failure.text(lang), "yellow"),)
+    yield ("truepass: ", (result.verdict, VERDICT_STYLES[result.verdict]), f" - {reason(result).text(lang)}")
+
+
+def _difference(difference: Difference, comparison: ScreenComparison, lang: str) -> dict[str, object]:
+    places = {
+        name: [
+            {"x": round(x), "y": round(y), "width": round(right - x), "height": round(bottom - y)}
+            for x, y, right, bottom in boxes
+        ]
+        for name, boxes in (("expected", difference.expected), ("found", difference.found))
+    }
+    return {
+        "kind": difference.kind,
+        "element": difference.element.text(lang),
+        "detail": difference.detail.text(lang),
+        "selector": difference.selector or None,
+        "viewport": str(comparison.viewport),
+        **places,
+    }
+
+
+def _unverified(result: MockupResult, lang: str) -> list[str]:
+    notes = [note for comparison in result.comparisons for note in comparison.unverified]
+    if result.obstacle and result.obstacle != reason(result):
+        notes.append(result.obstacle)
+    return list(dict.fromkeys(note.text(lang) for note in notes))
+
+
+def _label(name: str, lang: str) -> str:
+    return say(f"pages.report.{name}").text(lang) + ": "
+
+
+def _short(path: Path) -> str:
+    return min(str(path), os.path.relpath(path), key=len)

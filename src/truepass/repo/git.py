@@ -1,0 +1,100 @@
+"""Finding a repository and asking git about it."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.errors import InputError
+from truepass.system.process.spawn import spawn
+
+# Git sets these for its hooks. Passed on, they would point a command in a copy back at the user's repository.
+_REPOSITORY_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_COMMON_DIR",
+    "GIT_PREFIX",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+)
+
+# Each of these would write into `.git`, run the user's programs or hide files.
+_PLAIN_GIT = (
+    "core.splitIndex=false",
+    "core.fsmonitor=false",
+    "core.hooksPath=" + os.devnull,
+    "core.sparseCheckout=false",
+    "core.safecrlf=false",
+    "core.ignoreStat=false",
+    "index.sparse=false",
+    "gc.auto=0",
+)
+
+
+class GitError(Exception):
+    """Git refused or is missing. The text is git's own."""
+
+
+class Repository(NamedTuple):
+    root: Path
+    git_dir: Path
+    """This worktree's own: it holds the index and HEAD."""
+    common_dir: Path
+    """Shared by linked worktrees: it holds the objects."""
+
+    def commit(self, revision: str) -> str | None:
+        """The full id of the commit that a revision names, if this clone has it."""
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def named_base(self, name: str) -> str:
+        """The commit that a user gave as `--base`. Raises InputError."""
+        if commit := self.commit(name):
+            return commit
+        raise InputError(f"--base {name}: this repository has no such commit, branch or tag")
+
+    def ask(self, *arguments: str) -> str | None:
+        """Git's answer, or None where it has none."""
+        try:
+            return os.fsdecode(git(self.root, *arguments)).strip() or None
+        except GitError:
+            return None
+
+    @property
+    def is_shallow(self) -> bool:
+        return (self.common_dir / "shallow").exists()
+
+
+def find_repository(folder: Path) -> Repository:
+    """The repository whose work tree holds the folder. Raises GitError where there is none."""
+    answer = git(folder, "rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
+    root, git_dir, common_dir = ((folder / os.fsdecode(line)).resolve() for line in answer.splitlines())
+    return Repository(root, git_dir, common_dir)
+
+
+def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    settings = [word for setting in _PLAIN_GIT for word in ("-c", setting)]
+    quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LANGUAGE": "en"}
+    try:
+        done = spawn(
+            ["git", "-C", str(folder), *settings, *arguments],
+            env={**without_repository(os.environ), **quiet, **(env or {})},
+            stdin=stdin,
+        )
+    except OSError as error:
+        raise GitError(f"git could not start: {error}") from error
+    if done.exit_code:
+        raise GitError(done.stderr.decode(errors="replace").strip() or f"git {arguments[0]} exited {done.exit_code}")
+    return done.stdout
+
+
+def without_repository(env: Mapping[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
+
+
+def split_paths(listing: bytes) -> list[str]:
+    return [os.fsdecode(item) for item in listing.split(b"\0") if item]
+
+
+def join_paths(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -1,0 +1,73 @@
+"""The user's repository as it stands: its files, its settings, and where in it they are."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.errors import InputError
+from truepass.core.masking import add_project
+from truepass.core.messages import say
+from truepass.repo import settings
+from truepass.repo.git import GitError, find_repository
+from truepass.repo.roles import Role
+from truepass.repo.snapshot import Snapshot, take_snapshot
+from truepass.repo.store import Store
+
+
+class NoRepository(GitError):
+    pass
+
+
+class Project(NamedTuple):
+    store: Store
+    snapshot: Snapshot
+    settings: settings.Settings
+    cwd: Path
+    accepted_tests: frozenset[str] | None = None
+    """The keys of accepted changes to tests, where the approvals among these files must not count."""
+
+    @property
+    def root(self) -> Path:
+        return self.store.repository.root
+
+    @property
+    def folder(self) -> str:
+        """Where the user stands, relative to the root: `.` or `apps/web`."""
+        return self.cwd.relative_to(self.root).as_posix()
+
+    def role(self, path: str) -> Role:
+        return self.settings.role(path)
+
+
+def existing_folder(cwd: str | os.PathLike[str]) -> Path:
+    """Raises InputError."""
+    if not os.path.isdir(cwd):
+        raise InputError(f"{cwd}: no such folder")
+    return Path(cwd)
+
+
+@contextmanager
+def open_project(cwd: Path) -> Iterator[Project]:
+    """Raises NoRepository, another GitError, or InputError for bad settings."""
+    cwd = cwd.resolve()
+    try:
+        repository = find_repository(cwd)
+    except GitError as error:
+        if "not a git repository" in str(error):
+            raise NoRepository(say("verify.cannot.no_repository").text()) from error
+        raise
+    add_project(repository.root)
+    configured = settings.load(repository.root)
+    with ExitStack() as stack:
+        try:
+            store = Store(repository)
+            snapshot = take_snapshot(store)
+        except (OSError, GitError):
+            # A read-only checkout or a full disk: the new objects live only as long as this run.
+            from truepass.system.scratch import scratch_folder
+
+            store = Store(repository, stack.enter_context(scratch_folder(repository.root)) / "objects")
+            snapshot = take_snapshot(store)
+        yield Project(store, snapshot, configured, cwd)

@@ -1,1 +1,0 @@
-"""What the skill and judge commands print."""

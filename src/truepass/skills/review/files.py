@@ -1,0 +1,86 @@
+"""An agent's files and answers as plain data for the page, which builds each element itself and parses no markup."""
+
+import base64
+import csv
+import io
+from functools import cache
+from itertools import islice
+from typing import Any
+
+from markdown_it import MarkdownIt
+
+from truepass.core.masking import Verbatim, holds_secret, mask, mask_file
+from truepass.judge.documents import UnreadableDocument, text_in
+from truepass.judge.evidence import shortened
+
+LONGEST_TEXT = 100_000
+LARGEST_EMBEDDED = 3 * 2**20
+
+_MOST_ROWS = 200
+_DEEPEST = 50
+_IMAGES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp", "svg": "svg+xml"}
+
+Tree = list[Any]
+"""A tag, then its children, which are texts and trees."""
+
+
+def shown_file(name: str, data: bytes) -> dict[str, Any]:
+    """With one of `image`, `rows`, `markdown`, `text` and `problem`, and with `download` for what is no plain text."""
+    ending, found = name.rpartition(".")[2].lower(), {"name": name, "size": len(data)}
+    # Inputs, and the outputs that another tool stored, were never masked.
+    data = mask_file(data)
+    can_embed = len(data) <= LARGEST_EMBEDDED and ending not in ("md", "txt", "csv") and not holds_secret(data)
+    embedded = Verbatim(base64.b64encode(data).decode() if can_embed else "")
+    if ending in _IMAGES and embedded:
+        # No script runs in a picture that an <img> shows, an SVG included.
+        return found | {"image": Verbatim(f"data:image/{_IMAGES[ending]};base64,{embedded}")}
+    try:
+        whole = text_in(name, data)
+    except UnreadableDocument as reason:
+        return found | {"problem": str(reason), "download": embedded}
+    text = shortened(whole, LONGEST_TEXT)
+    if ending in ("csv", "tsv"):
+        try:
+            rows = list(
+                islice(csv.reader(io.StringIO(text), delimiter="\t" if ending == "tsv" else ","), _MOST_ROWS + 1)
+            )
+            return found | {"rows": [row[:50] for row in rows[:_MOST_ROWS]], "more": len(rows) > _MOST_ROWS}
+        except csv.Error:
+            return found | {"text": text}
+    if ending in ("md", "markdown"):
+        return found | {"markdown": markdown_tree(text)}
+    if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx"):
+        # A document cannot be masked, so of one that holds a secret the page has only the masked text.
+        return found | {"text": text, "download": embedded if mask(whole) == whole else ""}
+    return found | {"text": text}
+
+
+def markdown_tree(text: str) -> Tree:
+    """HTML stays text, and a link or a picture becomes its words and its address: the page loads nothing."""
+    stack: list[Tree] = [["div"]]
+    blocks = _parser().parse(shortened(text, LONGEST_TEXT))
+    addresses: list[str] = []
+    for token in (each for block in blocks for each in (block.children or [block])):
+        if token.type == "link_open":
+            addresses.append(str(token.attrs.get("href")))
+        elif token.type == "link_close":
+            stack[-1].append(["small", f" ({addresses.pop()})"])
+        elif token.nesting > 0:
+            # Emphasis nests without a limit, and JSON does not.
+            if len(stack) < _DEEPEST:
+                stack[-1].append(["span" if token.hidden else token.tag])
+            stack.append(stack[-1][-1] if len(stack) < _DEEPEST else stack[-1])
+        elif token.nesting < 0:
+            stack.pop()
+        elif token.type in ("fence", "code_block", "code_inline"):
+            stack[-1].append(["code" if token.type == "code_inline" else "pre", token.content])
+        elif token.type == "image":
+            stack[-1].append(["small", f"[{token.content}] ({token.attrs.get('src')})"])
+        else:
+            stack[-1].append([token.tag] if token.tag in ("br", "hr") else token.content)
+    return stack[0]
+
+
+@cache
+def _parser() -> MarkdownIt:
+    return MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])

@@ -1,0 +1,58 @@
+"""The page itself. Its one script is allowed by its hash, and all data reaches that script as inert JSON."""
+
+import base64
+import hashlib
+import json
+from pathlib import Path
+from typing import Any
+
+from markupsafe import Markup
+
+from truepass.core.masking import masked
+from truepass.core.messages import phrases
+from truepass.render import html
+from truepass.skills.evals.records import Iteration
+from truepass.skills.review.runs import case_details
+from truepass.skills.review.summary import summary, trigger_results
+from truepass.skills.review.trend import Trend
+
+_SCRIPTS = ("elements", "store", "overview", "grid", "case", "triggers", "main")
+_MOST_EMBEDDED = 150 * 2**20
+
+
+def page(iteration: Iteration, lang: str, *, served: bool, trend: Trend | None = None) -> str:
+    """Served, it asks for each case as that is opened. Otherwise it holds them all. Raises InputError."""
+    data = summary(iteration, lang, trend or Trend()) | {
+        "served": served,
+        "triggers": trigger_results(iteration.path.resolve().parent),
+        "words": {"review": phrases("review", lang), "loop": phrases("loop", lang), "skills": phrases("skills", lang)},
+    }
+    cases, room = [], _MOST_EMBEDDED
+    for case in () if served else iteration.cases:
+        details = case_details(iteration, case, lang)
+        cases.append(as_json(details if room > 0 else _without_pictures(details)))
+        room -= len(cases[-1])
+    folder = Path(__file__).with_name("assets")
+    script = '"use strict";\n' + "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
+    digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    values = {
+        "summary": data,
+        "data": as_json(data),
+        "cases": cases,
+        "script": Markup(script),
+        "digest": Markup(digest),
+    }
+    return html.render("skills/review/assets/page.html", lang, **values)
+
+
+def as_json(value: object) -> Markup:
+    """Safe inside a script element, which only a `<` could end."""
+    text = json.dumps(masked(value), ensure_ascii=False, separators=(",", ":"), default=str)
+    return Markup(text.replace("<", "\\u003c").encode(errors="replace").decode())
+
+
+def _without_pictures(details: dict[str, Any]) -> dict[str, Any]:
+    for file in (file for runs in details["arms"] for run in runs for file in run["files"]):
+        if file.pop("download", None) or file.pop("image", None):
+            file.setdefault("problem", "")
+    return details

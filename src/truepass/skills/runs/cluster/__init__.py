@@ -1,0 +1,40 @@
+"""Work on the machines of a Dask cluster, behind `concurrent.futures.Executor`. Only this package imports Dask."""
+
+import re
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
+
+from truepass.core.errors import InputError
+from truepass.core.extras import install_command
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from truepass.skills.runs.cluster.executor import Cluster
+
+
+class ClusterLost(Exception):
+    """The scheduler is gone, or no worker can do the work."""
+
+
+class WorkerDied(Exception):
+    """One worker after another died with this call, and Dask gave it up."""
+
+
+def check_address(address: str) -> None:
+    """Raises InputError. Given no address, Dask would start a cluster of its own."""
+    found = re.fullmatch(r"(?:(?!https?:)[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):(\d{1,5})", address)
+    if not found or not 0 < int(found[1]) < 2**16:
+        raise InputError(f"--cluster {address}: expected the address of a Dask scheduler, such as tcp://HOST:8786")
+    if not find_spec("distributed"):
+        raise InputError(
+            "--cluster needs the `cluster` extra, here and on the workers."
+            f" In a clone of truepass, run: {install_command('cluster')}"
+        )
+
+
+def connect(address: str, *, patience: float, complaint: "Callable[[object], str]") -> "Cluster":
+    """See `Cluster`. Raises InputError."""
+    from truepass.skills.runs.cluster.executor import Cluster
+
+    return Cluster(address, patience=patience, complaint=complaint)

@@ -1,0 +1,109 @@
+"""Running tasks within a budget, and trying again after a crash, a timeout or a rate limit."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import closing, contextmanager
+from itertools import takewhile
+from pathlib import Path
+from typing import TypeVar
+
+from truepass.agents.headless.records import AgentRun, AgentTask, FaultKind, RunFault
+from truepass.judge.budget import Budget, Halt, Halted, StopCause
+from truepass.skills.options import RunOptions
+from truepass.skills.runs.cluster import ClusterLost, WorkerDied
+from truepass.skills.runs.sites import Site, site_for
+from truepass.system.jobs import run_jobs
+
+Job = TypeVar("Job")
+Done = TypeVar("Done")
+
+_FAILURES_IN_A_ROW = 20
+_LONGEST_PAUSE = 300.0
+
+
+class Runner:
+    def __init__(self, budget: Budget, site: Site, retries: int) -> None:
+        self.budget, self.site, self._retries = budget, site, retries
+        self._failures, self._has_worked = 0, False
+        self._price: tuple[int | None, float | None] = (None, None)
+        """Of the last run that told. A probe that is ended early tells nothing, and is charged as much."""
+
+    def run(self, task: AgentTask, failed: Callable[[AgentRun], None]) -> AgentRun:
+        """The first outcome without a fault, else the last. Each with one goes to `failed`. Raises Halted."""
+        attempt = 0
+        while True:
+            outcome = self._attempt(task)
+            if not (fault := outcome.fault):
+                self._failures, self._has_worked = 0, True
+                return outcome
+            if fault.kind is FaultKind.USAGE_LIMIT:
+                self.budget.stop(Halt(StopCause.USAGE_LIMIT, fault.detail, fault.resets))
+                raise Halted
+            failed(outcome)
+            if attempt >= self._retries or not fault.kind.may_pass:
+                break
+            pause = (2.0 if fault.kind is FaultKind.RATE_LIMIT else 0.25) * 4**attempt
+            self.budget.pause(min(max(fault.wait, pause), _LONGEST_PAUSE))
+            attempt += 1
+        self._failures += 1
+        from_the_start = fault.kind in (FaultKind.LOGIN, FaultKind.MISSING) and not self._has_worked
+        if fault.lasting or from_the_start or self._failures >= _FAILURES_IN_A_ROW:
+            cause = StopCause.CONTAMINATED if fault.kind is FaultKind.CONTAMINATED else StopCause.UNUSABLE
+            self.budget.stop(Halt(cause, fault.detail))
+        return outcome
+
+    def _attempt(self, task: AgentTask) -> AgentRun:
+        self.budget.start_run()
+        outcome = AgentRun()
+        try:
+            outcome = self._awaited(self.site.start(task))
+        finally:
+            is_cut_short = task.most_calls is not None and outcome.tokens is None and not outcome.fault
+            self._price = self._price if outcome.tokens is None else (outcome.tokens, outcome.cost)
+            self.budget.end_run(*(self._price if is_cut_short else (outcome.tokens, outcome.cost)))
+        if outcome.fault and self.budget.cancelled.is_set():
+            raise Halted
+        return outcome
+
+    def _awaited(self, run: Future[AgentRun]) -> AgentRun:
+        while not wait([run], timeout=0.2).done:
+            if self.budget.cancelled.is_set():
+                run.cancel()
+                raise Halted
+        try:
+            return run.result()
+        except WorkerDied as error:
+            return AgentRun(fault=RunFault(FaultKind.CRASH, str(error)))
+        except ClusterLost as error:
+            self.budget.stop(Halt(StopCause.NO_CLUSTER, str(error)))
+            raise Halted from error
+
+
+@contextmanager
+def running(budget: Budget, how: RunOptions, *, outside: Path) -> Iterator[Runner]:
+    """Local runs take place in a temporary folder that is not inside `outside`. Raises InputError."""
+    with site_for(how, outside) as site:
+        yield Runner(budget, site, how.retries)
+
+
+def each_done(
+    work: Callable[[Job], Done],
+    jobs: Iterable[Job],
+    budget: Budget,
+    *,
+    workers: int | Callable[[], int],
+    done: Callable[[Job, Done], None],
+) -> None:
+    """Do the jobs until the budget halts. `done` is called in this thread, as each ends."""
+
+    def attempt(job: Job) -> list[Done]:
+        try:
+            return [work(job)]
+        except Halted:
+            return []
+
+    allowed = takewhile(lambda _job: budget.halt is None, jobs)
+    with closing(run_jobs(attempt, allowed, workers=workers, cancelled=budget.cancelled)) as finished:
+        for job, results in finished:
+            for result in results:
+                done(job, result)

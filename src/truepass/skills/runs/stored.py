@@ -1,0 +1,68 @@
+"""The files in a workspace: written without secrets, and read without trust."""
+
+import json
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from truepass.agents.headless.records import AgentRun
+from truepass.core.errors import InputError
+from truepass.core.masking import mask, masked
+from truepass.core.textfile import read_bytes
+from truepass.skills.datafile import read_data
+from truepass.skills.runs import traces
+from truepass.system.filesets import File
+
+Stored = TypeVar("Stored")
+
+_LARGEST_STORED = 2**30
+
+
+def encoded(value: object) -> bytes:
+    """As JSON, with its secrets masked."""
+    return _formatted(masked(msgspec.to_builtins(value, enc_hook=str)))
+
+
+def encoded_for_grading(value: object) -> bytes:
+    """As JSON, for a script that checks a run. Like every check by code, it sees what the agent really wrote."""
+    return _formatted(msgspec.to_builtins(value, enc_hook=str))
+
+
+def _formatted(value: object) -> bytes:
+    try:
+        data = msgspec.json.encode(value)
+    except UnicodeError:
+        # A file's name, or an escape in an agent's output, can hold half a character.
+        data = json.dumps(value, ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(data) + b"\n"
+
+
+def text_file(text: str) -> File:
+    return File(mask(text).encode(errors="replace"))
+
+
+def trace_files(outcome: AgentRun) -> dict[str, File]:
+    files = {
+        "transcript.md": text_file(traces.as_markdown(outcome.steps)),
+        "trace.json": File(encoded(traces.stored(outcome.steps))),
+    }
+    return files | ({"stream.txt": text_file(outcome.stream)} if outcome.traced or outcome.fault else {})
+
+
+def stored_data(path: Path) -> Any:
+    """A workspace may come from someone else, and a link in it could lead anywhere. Raises InputError."""
+    if path.is_symlink():
+        raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
+    data = read_bytes(path, limit=_LARGEST_STORED)
+    with suppress(msgspec.MsgspecError, RecursionError, UnicodeError):
+        return msgspec.json.decode(data)
+    return read_data(path)
+
+
+def read_record(path: Path, kind: type[Stored]) -> Stored:
+    try:
+        return msgspec.convert(stored_data(path), kind)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: not as truepass wrote it: {error}") from error

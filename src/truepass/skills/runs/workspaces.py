@@ -1,0 +1,182 @@
+"""What evaluations, trigger tests and optimisations share on disk: numbered folders that can be resumed."""
+
+import errno
+import hashlib
+import os
+import re
+import shlex
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+from truepass.agents.headless.records import Agent
+from truepass.agents.headless.remote import check_command
+from truepass.agents.reader import table_of
+from truepass.agents.toolnames import permissions_in
+from truepass.core.errors import InputError, newer_format
+from truepass.core.masking import MASK, mask
+from truepass.skills.options import RUNS, RunOptions
+from truepass.skills.runs.stored import read_record, stored_data
+from truepass.skills.skillfile import SkillFile
+from truepass.skills.suites.places import workspace_of
+from truepass.system.filesets import Files, write_files
+from truepass.system.process.files import lock_file, try_lock
+from truepass.system.scratch import remove
+
+VERSION = 1
+MANIFEST = "truepass.json"
+
+
+class RunSetup(msgspec.Struct, frozen=True, kw_only=True):
+    """What must stay the same from the first run to the last. Each field is a flag."""
+
+    agent: str
+    agent_command: str = ""
+    model: str | None = None
+    runs: int = RUNS
+    allow_tools: tuple[str, ...] = ()
+
+
+class Started(msgspec.Struct, frozen=True, kw_only=True):
+    """The start of every `truepass.json`."""
+
+    version: int = VERSION
+    skill: str
+    skill_path: str
+    """Relative to the workspace, like every path in it."""
+    started: str = msgspec.field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
+
+
+Manifest = TypeVar("Manifest", bound=Started)
+Setup = TypeVar("Setup", bound=RunSetup)
+
+
+def workspace_for(skill: SkillFile, how: RunOptions) -> Path:
+    return Path(os.path.abspath(how.workspace)) if how.workspace else workspace_of(skill.folder)
+
+
+def read_manifest_as(folder: Path, kind: type[Manifest]) -> Manifest | None:
+    """None if truepass did not make the folder. Raises InputError."""
+    if not (path := folder / MANIFEST).exists():
+        return None
+    version = table_of(stored_data(path)).get("version")
+    if isinstance(version, int) and version > VERSION:
+        raise InputError(newer_format(path, version, VERSION))
+    return read_record(path, kind)
+
+
+def earlier_ones(
+    workspace: Path, prefix: str, kind: type[Manifest], skill: SkillFile
+) -> Iterator[tuple[Path, Manifest]]:
+    """Those of this skill, the last first. Raises InputError."""
+    for folder in reversed(numbered(workspace, prefix).values()):
+        manifest = read_manifest_as(folder, kind)
+        if manifest and (manifest.skill == skill.name or manifest.skill_path == relative(skill.folder, workspace)):
+            yield folder, manifest
+
+
+def to_resume(
+    workspace: Path, prefix: str, kind: type[Manifest], skill: SkillFile, how: RunOptions
+) -> tuple[Path, Manifest] | tuple[None, None]:
+    """Raises InputError."""
+    if not how.resume:
+        return None, None
+    if found := next(earlier_ones(workspace, prefix, kind, skill), None):
+        return found
+    raise InputError(f"--resume: {workspace} holds no {prefix}-N of {skill.name} that truepass started")
+
+
+def settled(
+    kind: type[Setup], how: RunOptions, own: Mapping[str, object], earlier: Setup | None
+) -> tuple[Setup, Agent]:
+    """A new set-up from the flags, or the earlier one if none differs. None is a flag not given. Raises InputError."""
+    agent = how.chosen_agent() if how.agent or how.agent_command or not earlier else None
+    flags = {
+        "agent": agent and agent.kind,
+        "agent_command": agent and mask(agent.command),
+        "model": how.model,
+        "runs": how.runs,
+        "allow_tools": tuple(permissions_in(" ".join(how.allow_tools))) or None,
+    }
+    given = {name: value for name, value in {**flags, **own}.items() if value is not None}
+    setup = earlier or msgspec.convert(given, kind)
+    if other := next((name for name, value in given.items() if value != getattr(setup, name)), None):
+        flag = {"cases": "case", "tags": "tag", "siblings": "with"}.get(other, other.replace("_", "-"))
+        was = getattr(setup, other) or "unset"
+        raise InputError(f"--resume: it began with --{flag} {was}. Leave that flag out, or start anew.")
+    if not agent and MASK in setup.agent_command:
+        raise InputError("--resume: the agent's command holds a secret, which was not stored. Give it again.")
+    agent = Agent(setup.agent, setup.model, agent.command if agent else setup.agent_command)
+    if how.cluster:
+        check_command(agent)
+    return setup, agent
+
+
+def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | None = None) -> str:
+    workspace = folder.resolve().parent
+    skill = resolved(manifest.skill_path, workspace).resolve()
+    elsewhere = ["--workspace", os.path.relpath(workspace)] if workspace != workspace_of(skill) else []
+    elsewhere += ["--cluster", cluster] if cluster else []
+    return shlex.join(["truepass", "skill", verb, os.path.relpath(skill), *elsewhere, "--resume"])
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Keeps a second truepass out, and clears what a killed one left. Raises InputError."""
+    with lock_file(folder / ".lock") as lock:
+        if not try_lock(lock):
+            raise InputError(f"{folder}: another truepass is running it")
+        for draft in (*folder.glob("*/.draft-*"), *folder.glob("*/*/.draft-*")):
+            remove(draft)
+        yield
+
+
+def resolved(stored: str, workspace: Path) -> Path:
+    """The reverse of `relative`."""
+    return Path(os.path.normpath(workspace.resolve() / stored))
+
+
+def numbered(folder: Path, prefix: str) -> dict[int, Path]:
+    """The folders `PREFIX-N` in this one, in order."""
+    try:
+        found = [(re.fullmatch(rf"{prefix}[-_]?(\d{{1,9}})", name, re.IGNORECASE), name) for name in os.listdir(folder)]
+    except OSError:
+        return {}
+    return dict(sorted((int(match[1]), folder / name) for match, name in found if match))
+
+
+def new_folder(parent: Path, prefix: str, files: Files) -> Path:
+    """The next `PREFIX-N`, with the files. It never takes an existing folder's place. Raises OSError."""
+    draft = drafted(parent, files)
+    for number in count(max(numbered(parent, prefix), default=0) + 1):
+        try:
+            return draft.rename(parent / f"{prefix}-{number}")
+        except OSError as error:
+            if error.errno not in (errno.ENOTEMPTY, errno.EEXIST):
+                remove(draft)
+                raise
+    raise AssertionError
+
+
+def drafted(parent: Path, files: Files) -> Path:
+    draft = parent / f".draft-{os.urandom(6).hex()}"
+    try:
+        write_files(draft, files)
+    except BaseException:
+        remove(draft)
+        raise
+    return draft
+
+
+def fingerprint(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:16]
+
+
+def relative(path: Path, workspace: Path) -> str:
+    """As it is stored: the same in every locale."""
+    return os.path.relpath(path.resolve(), workspace.resolve())

@@ -1,0 +1,150 @@
+"""A trigger test, and what the reports of conflicts and optimisations share with it."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from truepass.core.messages import Message, clipped, say
+from truepass.judge.budget import Halt, Spending
+from truepass.render.documents import plain
+from truepass.render.terminal import Line, table
+from truepass.skills import figures
+from truepass.skills.figures import NONE, listed, percent, with_interval
+from truepass.skills.triggers.controls import Controls
+from truepass.skills.triggers.measuring import QueryResult, TriggerResult
+from truepass.skills.triggers.plan import ProbePlan
+from truepass.skills.triggers.probing import QueryRun
+from truepass.skills.triggers.scores import Confusion
+
+_SCORES = ("precision", "recall", "f1", "over_trigger_rate")
+
+
+def plan_document(plan: ProbePlan, lang: str) -> dict[str, object]:
+    facts = {
+        "skills": [each.skill.name for each in plan.skills],
+        "queries": len(plan.queries.queries),
+        "runs": plan.runs,
+        "runs_per_query": plan.setup.runs,
+        "agent": plan.setup.agent,
+        "model": plan.agent.model,
+        "judge": plan.judge or None,
+        "workspace": str(plan.workspace),
+    }
+    return {
+        "dry_run": True,
+        "plan": facts,
+        "warnings": plain(plan.warnings, lang),
+        **dict.fromkeys(_SCORES if plan.verb == "trigger" else ()),
+        "errors": 0,
+    }
+
+
+def plan_lines(plan: ProbePlan, lang: str) -> Iterator[Line]:
+    queries, files = plan.queries.queries, ", ".join(map(os.path.relpath, plan.queries.paths))
+    positives = sum(query.should_trigger for query in queries)
+    counts = say("skills.trigger.counts", positives=positives, negatives=len(queries) - positives).text(lang)
+    rows = {
+        "skill": ", ".join(each.skill.name for each in plan.skills),
+        "queries": f"{counts} ({files})" if files else counts,
+        "agent": clipped(str(plan.agent._replace(command=plan.setup.agent_command))),
+        "judge": plan.judge,
+        "workspace": os.path.relpath(plan.resumed or plan.workspace),
+        "runs": say("skills.trigger.at_most", count=plan.runs, each=plan.setup.runs).text(lang),
+    }
+    yield from table([(say(f"skills.plan.label.{name}").text(lang), value) for name, value in rows.items() if value])
+    yield from figures.notes(plan.warnings, lang)
+
+
+def document(result: TriggerResult, lang: str) -> dict[str, object]:
+    """Each score is a number, with its interval under `intervals`."""
+    found = plain(result, lang)
+    scores = {name: found[name] and found[name]["estimate"] for name in _SCORES}
+    lists = {name: plain(queries, lang) for name, queries in _notable(result).items()}
+    return {**found, **scores, "intervals": {name: found[name] for name in _SCORES}, **lists}
+
+
+def lines(result: TriggerResult, lang: str) -> Iterator[Line]:
+    def words(key: str, **values: object) -> str:
+        return say(f"skills.trigger.{key}", **values).text(lang)
+
+    if matrix := result.confusion:
+        rows = [
+            ("", words("fired"), words("not_fired")),
+            (words("wanted"), *map(str, matrix[:2])),
+            (words("unwanted"), *map(str, matrix[2:])),
+        ]
+        yield from (*table(rows), "")
+        yield from table([(words(name), with_interval(getattr(result, name), lang)) for name in _SCORES])
+        yield ""
+        for name, queries in _notable(result).items():
+            yield from listed(
+                f"trigger.{name}", (_query(each, lang, traced=name != "unstable") for each in queries), lang, most=10
+            )
+        slices = [(clipped(tag, 40), *trade(each, lang)) for tag, each in result.slices.items()]
+        yield from listed("report.slices", table(slices), lang)
+    yield from closing(result.controls, result.measured, result.run_errors, result.warnings, result.stop, lang)
+    if result.resume:
+        yield say("skills.report.resume", command=result.resume).text(lang)
+    yield folder_line(result.folder, result.spent, lang)
+    if matrix:
+        shares = {
+            name: percent(value.estimate if (value := getattr(result, name)) else None)
+            for name in ("precision", "recall")
+        }
+        summary = words(
+            "summary", skill=result.skill, misses=matrix.false_negatives, false_fires=matrix.false_positives, **shares
+        )
+        yield ((summary, "bold"),)
+    else:
+        yield ((words("no_scores"), "bold yellow"),)
+    yield from (((message.text(lang), "bold red"),) for message in result.missed)
+
+
+def trade(matrix: Confusion, lang: str) -> tuple[str, str]:
+    """Precision and recall, as cells."""
+    precision, recall = (percent(each.estimate) if each else NONE for each in (matrix.precision, matrix.recall))
+    return (
+        f"{say('skills.trigger.precision').text(lang)} {precision}",
+        f"{say('skills.trigger.recall').text(lang)} {recall}",
+    )
+
+
+def closing(
+    controls: Controls,
+    measured: Message,
+    errors: Sequence[QueryRun],
+    warnings: Sequence[Message],
+    stop: Halt | None,
+    lang: str,
+) -> Iterator[Line]:
+    kinds = Counter((each.error, each.error_detail) for each in errors).most_common()
+    yield from listed(
+        "report.errors", (f"{n} × {kind}: {clipped(detail, 240)}" for (kind, detail), n in kinds), lang, most=3
+    )
+    unknown = [say("skills.trigger.no_negative_control")] * bool(controls.positive and controls.negative is None)
+    yield from figures.notes([measured, *warnings, *unknown], lang)
+    if controls.cause:
+        yield ((say("skills.trigger.broken", cause=controls.cause, trace=controls.trace).text(lang), "bold red"),)
+    elif controls.negative is False:
+        yield ((say("skills.trigger.catches_everything").text(lang), "bold red"),)
+    yield from figures.stopped(stop, lang)
+
+
+def folder_line(folder: str, spent: Spending, lang: str) -> Line:
+    told = ", ".join(
+        filter(None, [say("skills.trigger.runs", count=spent.runs).text(lang), figures.spending(spent, lang)])
+    )
+    return ((f"{folder} ({told})", "dim"),)
+
+
+def _notable(result: TriggerResult) -> dict[str, list[QueryResult]]:
+    return {
+        "misses": [each for each in result.queries if each.should_trigger and each.fired is False],
+        "false_fires": [each for each in result.queries if not each.should_trigger and each.fired],
+        "unstable": [each for each in result.queries if 0 < each.triggers < each.runs],
+    }
+
+
+def _query(query: QueryResult, lang: str, *, traced: bool) -> str:
+    tools = " → ".join(query.tools[:6]) or say("skills.trigger.no_calls").text(lang)
+    return f"{query.triggers}/{query.runs}  {clipped(query.query)}" + f"\n       {tools}  {query.trace}" * traced

@@ -1,0 +1,94 @@
+"""Linting and drafting specs."""
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from truepass import specs
+from truepass.core.errors import InputError
+from truepass.core.spelling import as_written, on_disk
+from truepass.core.textfile import read_text
+from truepass.specs.lint import LintResult, is_gherkin, lint_file
+from truepass.specs.places import named_files, root_of
+from truepass.specs.problems import Problem, Unreadable
+from truepass.system.saving import create_file, replace_file, writing
+
+_SCHEMA = Path(specs.__file__).with_name("spec.schema.json")
+
+
+def lint_specs(
+    paths: Sequence[str | os.PathLike[str]] = (), *, cwd: str | os.PathLike[str] = ".", judge: str | bool = False
+) -> LintResult:
+    """Lint specs and Markdown plans, or the folders that hold them; by default those in `.truepass/specs`.
+
+    `judge` adds a model's advice as warnings: True for the agent CLI that is logged in, or a name as `--judge` takes.
+    Raises InputError for a file that cannot be read, and where there is none.
+    """
+    files = named_files(paths, Path(cwd), endings=(*specs.ENDINGS, *specs.PLAN_ENDINGS))
+    with _adviser(judge) as more:
+        found = [
+            lint_file(path, root=root_of(path.parent, Path(cwd)), name=name, more=more) for name, path in files.items()
+        ]
+    problems = tuple(problem for linted in found for problem in linted.problems)
+    return LintResult(problems=problems, files=len(found), criteria=sum(linted.criteria for linted in found))
+
+
+@contextmanager
+def _adviser(judge: str | bool) -> Iterator[Callable[[str], Iterable[Problem]]]:
+    if not judge:
+        yield lambda _text: ()
+        return
+    from truepass.skills.judging import consulting
+    from truepass.skills.options import JudgeOptions
+    from truepass.specs.advice import advice
+
+    with consulting(JudgeOptions(judge=None if judge is True else judge)) as asked:
+        yield lambda text: advice(asked, text)
+
+
+def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:
+    """The text of a new spec, from a Markdown plan where there is one. What cannot be derived is left for lint.
+
+    Raises InputError for a plan that cannot be read.
+    """
+    from truepass.specs.plans.draft import BLANK, draft_from
+    from truepass.specs.plans.reader import read_plan
+
+    if plan is None:
+        return BLANK
+    if Path(plan).suffix.lower() in specs.ENDINGS:
+        raise InputError(f"{plan}: draft reads a Markdown plan. To choose the spec's name, use --output.")
+    try:
+        read = read_plan(read_text(on_disk(".", os.fspath(plan)), limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
+    except Unreadable as fault:
+        raise InputError(f"{plan}:{fault.problem.line}: {fault}") from fault
+    return draft_from(read, source=as_written(Path(plan).name)) if read.criteria else BLANK
+
+
+def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) -> Path:
+    """Write a draft where no file is, and give its path. Raises InputError."""
+    folder = root_of(cwd, cwd) / specs.FOLDER
+    if output is None and plan:
+        output = folder / on_disk(folder, f"{re.sub(' +', '-', plan.stem)}.yaml")
+    elif output is None:
+        names = (folder / f"spec{f'-{number}' * (number > 1)}.yaml" for number in count(1))
+        output = next(name for name in names if not os.path.lexists(name))
+    if os.path.lexists(output):
+        raise InputError(f"{os.path.relpath(output, cwd)} exists and is left as it is. Name another with --output.")
+    is_usual = os.path.realpath(output.parent) == os.path.realpath(folder)
+    head = f"# yaml-language-server: $schema=../{_SCHEMA.name}\n" if is_usual else ""
+    with writing(output):
+        if not os.path.lexists(output.parent):
+            output.parent.mkdir(parents=True, exist_ok=True)
+        create_file(output, (head + text).encode())
+    if is_usual:
+        with suppress(OSError):
+            replace_file(folder.parent / _SCHEMA.name, _SCHEMA.read_bytes())
+    return output
+
+
+def spec_schema() -> str:
+    return _SCHEMA.read_text(encoding="utf-8")

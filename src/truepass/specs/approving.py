@@ -1,0 +1,178 @@
+"""A person's decisions: approving a spec, answering its `human` scenes, accepting changed tests."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from truepass.core.errors import InputError
+from truepass.core.masking import mask
+from truepass.core.spelling import as_written
+from truepass.core.verdict import Verdict
+from truepass.evidence.entries import ApproveData, Entry, VerifyData
+from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
+from truepass.repo.git import GitError
+from truepass.repo.project import Project, open_project
+from truepass.specs import approvals
+from truepass.specs.active import LastRun, last_runs
+from truepass.specs.approvals import AcceptedTest, Approval, ApprovalState, HumanAnswer
+from truepass.specs.loading import LoadedSpec, load
+from truepass.specs.places import named_files
+from truepass.specs.problems import Problem, errors_in
+from truepass.specs.records import Spec
+
+_RUNS_RECALLED = 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovalResult:
+    spec: str
+    """Its path from the root."""
+    problems: tuple[Problem, ...]
+    """Lint's. With any error, nothing was approved."""
+    file: str | None = None
+    """The approval, to be committed; from the root."""
+    base: str | None = None
+    mockups: tuple[str, ...] = ()
+    difference: str = ""
+    """What changed since the approval before this one."""
+    answers: Mapping[str, bool] = field(default_factory=dict)
+    """Those given in this call, by the scene's name."""
+    questions: Mapping[str, str] = field(default_factory=dict)
+    """What the last run on these files left for a person, by the scene's name."""
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.SPEC_DEFECT if errors_in(self.problems) else Verdict.PASS
+
+
+def approve_spec(
+    spec: str | os.PathLike[str] | None = None,
+    *,
+    cwd: str | os.PathLike[str] = ".",
+    base: str | None = None,
+    accept: Sequence[str] = (),
+    reject: Sequence[str] = (),
+    note: str = "",
+) -> ApprovalResult:
+    """Pin a spec, its mockups and its base, unless lint finds an error. Raises InputError.
+
+    `spec` may be left out where only one can be meant. `accept` and `reject` answer `human` scenes for the current
+    files; each is a scene's name, or a part that only one has. A spec approved before keeps its base.
+    """
+    with _project(cwd) as project:
+        root, runs = project.root, _runs(project)
+        loaded = _meant(spec, project, runs)
+        if loaded.spec is None:
+            return ApprovalResult(spec=loaded.name, problems=loaded.problems)
+        answers = _answers(loaded.spec, accept, reject, note, project.snapshot.tree)
+        if answers and loaded.state is ApprovalState.CHANGED:
+            raise InputError(f"{loaded.shown} changed after its approval. Approve it first, then answer its scenes.")
+        last = next((run for run in runs if run.name == loaded.name and run.digest == loaded.pin.digest), None)
+        kept = loaded.approval if loaded.state is ApprovalState.APPROVED else None
+        approval = Approval(
+            loaded.name,
+            loaded.pin,
+            _base(project, loaded, base, last),
+            kept.at if kept else approvals.now(),
+            {**(kept.answers if kept else {}), **answers},
+        )
+        path = approvals.save(root, approval)
+        _record(project, ApproveData(loaded.name, loaded.pin.digest, list(answers)))
+    asked = {scene.name: scene.human for scene in loaded.spec.scenes if last and mask(scene.name) in last.questions}
+    answered = {name for name, answer in approval.answers.items() if answer.tree == project.snapshot.tree}
+    return ApprovalResult(
+        spec=loaded.name,
+        problems=loaded.problems,
+        file=os.path.relpath(path, root),
+        base=approval.base,
+        mockups=tuple(loaded.pin.files),
+        difference=loaded.difference,
+        answers={name: answer.accepted for name, answer in answers.items()},
+        questions={name: question for name, question in asked.items() if name not in answered},
+    )
+
+
+def approve_tests(*, cwd: str | os.PathLike[str] = ".") -> tuple[AcceptedTest, ...]:
+    """Accept the changed tests that `verify` last showed, exactly as it showed them. Raises InputError for none."""
+    with _project(cwd) as project:
+        entries: list[Entry[VerifyData]] = []
+        if has_ledger(project.root):
+            with Ledger(project.root) as ledger:
+                entries = ledger.entries(VerifyData, limit=_RUNS_RECALLED)
+        shown = [entry for entry in entries if entry.data.changed_tests]
+        rows = [row for entry in shown if entry.tree == shown[0].tree for row in entry.data.changed_tests]
+        known = approvals.accepted_tests(project.root)
+        tests = {row.key: AcceptedTest(*row) for row in rows if row.key not in known}
+        if not tests:
+            raise InputError("no changed test is waiting. `truepass verify` finds them, and shows each old and new.")
+        approvals.save_tests(project.root, tests.values())
+    return tuple(tests.values())
+
+
+@contextmanager
+def _project(cwd: str | os.PathLike[str]) -> Iterator[Project]:
+    try:
+        with open_project(Path(cwd)) as project:
+            yield project
+    except (GitError, LedgerError) as error:
+        raise InputError(f"nothing was approved: {error}") from error
+
+
+def _runs(project: Project) -> list[LastRun]:
+    """Those on the current files, the newest first."""
+    with suppress(LedgerError), Ledger(project.root) as ledger:
+        return [run for run in last_runs(ledger) if run.entry.tree == project.snapshot.tree]
+    return []
+
+
+def _record(project: Project, data: ApproveData) -> None:
+    # The approval is its file. The entry only tells the gate that the spec is being worked on.
+    with suppress(LedgerError), Ledger(project.root) as ledger:
+        ledger.append(Entry(data, project.snapshot.fingerprint, project.snapshot.tree))
+
+
+def _meant(spec: str | os.PathLike[str] | None, project: Project, runs: Sequence[LastRun]) -> LoadedSpec:
+    files = named_files([] if spec is None else [spec], project.cwd)
+    found = [load(path, shown=shown, root=project.root) for shown, path in files.items()]
+    asking = {name for name, run in {run.name: run for run in reversed(runs)}.items() if run.questions}
+    waiting = [loaded for loaded in found if loaded.state is not ApprovalState.APPROVED or loaded.name in asking]
+    if len(candidates := waiting or found) > 1:
+        raise InputError(f"name the spec to approve: {', '.join(loaded.shown for loaded in candidates)}")
+    return candidates[0]
+
+
+def _base(project: Project, loaded: LoadedSpec, asked: str | None, last: LastRun | None) -> str | None:
+    repository = project.store.repository
+    if asked is not None:
+        return repository.named_base(asked)
+    if (before := loaded.approval and loaded.approval.base) and (repository.commit(before) or repository.is_shallow):
+        return before
+    # Approved after the work, the spec keeps the base against which it has just held.
+    has_held = last and (last.waiting or last.verdict is Verdict.PASS)
+    return (repository.commit(last.base) if has_held and last and last.base else None) or repository.commit("HEAD")
+
+
+def _answers(spec: Spec, accept: Sequence[str], reject: Sequence[str], note: str, tree: str) -> dict[str, HumanAnswer]:
+    questions = {scene.name: scene.human for scene in spec.scenes if scene.human}
+    answers: dict[str, HumanAnswer] = {}
+    for given, accepted in ((accept, True), (reject, False)):
+        for words in [given] if isinstance(given, str) else given:
+            name = _scene_meant(words, list(questions))
+            if name in answers and answers[name].accepted != accepted:
+                raise InputError(f"the scene {name!r} is both accepted and rejected. Choose one.")
+            answers[name] = HumanAnswer(questions[name], accepted, as_written(note), tree, approvals.now())
+    if note and not answers:
+        raise InputError("a note belongs to an answer. Add --accept SCENE or --reject SCENE.")
+    return answers
+
+
+def _scene_meant(words: str, names: Sequence[str]) -> str:
+    words = as_written(words.strip())
+    found = [words] if words in names else [name for name in names if words and words.casefold() in name.casefold()]
+    if len(found) == 1:
+        return found[0]
+    if not names:
+        raise InputError("this spec has no `human` scene to answer")
+    raise InputError(f"{words!r} does not name one `human` scene. They are: {'; '.join(found or names)}")

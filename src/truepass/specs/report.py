@@ -1,0 +1,67 @@
+"""Lint's problems, for the terminal and as JSON."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+
+from truepass.core.messages import say
+from truepass.render.terminal import VERDICT_STYLES, Line
+from truepass.specs.lint import LintResult
+from truepass.specs.problems import Problem, Severity, errors_in
+
+_LONGEST_SOURCE = 200
+
+
+def lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
+    key = "defects" if errors_in(result.problems) else "only_warnings" if result.problems else "clean"
+    return _lines(result, lang, f"lint.report.{key}", criteria=say("lint.report.criteria", count=result.criteria))
+
+
+def skill_lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
+    return _lines(result, lang, "skills.cases.linted", count=result.criteria)
+
+
+def _lines(result: LintResult, lang: str, summary: str, **values: object) -> Iterator[Line]:
+    yield from problem_lines(result.problems, lang)
+    errors = len(errors_in(result.problems))
+    values |= {
+        "errors": say("lint.report.errors", count=errors),
+        "warnings": say("lint.report.warnings", count=len(result.problems) - errors),
+    }
+    yield (str(result.verdict), VERDICT_STYLES[result.verdict]), ": ", say(summary, **values).text(lang)
+
+
+def lint_document(result: LintResult, lang: str) -> dict[str, object]:
+    problems = problem_documents(result.problems, lang)
+    return {"verdict": result.verdict, "files": result.files, "criteria": result.criteria, "problems": problems}
+
+
+def draft_lines(path: str, result: LintResult, lang: str) -> Iterator[Line]:
+    errors = errors_in(result.problems)
+    yield say("lint.report.drafted", path=path).text(lang)
+    yield say(
+        "lint.report.draft_open" if errors else "lint.report.draft_whole", path=shlex.quote(path), count=len(errors)
+    ).text(lang)
+
+
+def problem_lines(problems: Iterable[Problem], lang: str) -> Iterator[Line]:
+    for problem in problems:
+        style = "bold red" if problem.severity is Severity.ERROR else "bold yellow"
+        severity = say(f"lint.report.{problem.severity}").text(lang)
+        place = (f"{problem.file}:{problem.line}: ", "bold")
+        yield place, (severity, style), f": {problem.message.text(lang)} ", (f"[{problem.rule}]", "dim")
+        if source := problem.source.strip():
+            yield ((f"    {source[:_LONGEST_SOURCE]}{'…' * (len(source) > _LONGEST_SOURCE)}", "dim"),)
+
+
+def problem_documents(problems: Iterable[Problem], lang: str) -> list[dict[str, object]]:
+    return [
+        {
+            "file": problem.file,
+            "line": problem.line,
+            "rule": problem.rule,
+            "severity": str(problem.severity),
+            "message": problem.message.text(lang),
+            "source": problem.source,
+        }
+        for problem in problems
+    ]

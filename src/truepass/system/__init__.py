@@ -1,0 +1,1 @@
+"""The operating system: processes and their confinement, parallel jobs, and reading and writing files."""

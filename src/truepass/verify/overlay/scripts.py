@@ -1,0 +1,250 @@
+"""What a command runs and reads, followed through package scripts, Makefiles and other scripts.
+
+A file that a command runs is either the check, which the base must be given too, or the product under test.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from truepass.core.messages import say
+from truepass.core.textfile import decode_leniently, start_of
+from truepass.repo.folders import DEPENDENCY_NAMES
+from truepass.repo.roles import CHECK_WORD, Role, has_word
+from truepass.shell import Purpose, Simple, parse, purpose_of
+from truepass.shell.catalogue import INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS
+from truepass.shell.programs import operands, tool_name
+from truepass.verify.change import Change
+from truepass.verify.overlay import manifests
+from truepass.verify.records import CannotRun
+
+_LARGEST_SCRIPT = 2**20
+_DEEPEST = 100
+_EXPECTED_WORD = r"expect(ed)?|golden|want(ed)?|snapshots?|baseline|approved"
+_FIXTURE_WORD = r"fixtures?|samples?|inputs?|cases?|examples?"
+_ASSERTION = re.compile(
+    r"\bassert|\bexpect(ed\b|\()|\b(PASS|FAIL)(ED)?\b|\bgrep -\w*q|(^|[|&;] *)(diff|cmp) ", re.MULTILINE
+)
+_SHELL_TEST = re.compile(r"(?m)^[ \t]*(if )?(\[\[?|test) .*\$\(")
+_COMPARING = ("grep", "egrep", "rg", "diff", "cmp", "jq", "awk")
+_CODE_ENDINGS = (
+    *(".py", ".js", ".mjs", ".cjs", ".ts", ".mts", ".tsx"),
+    *(".sh", ".bash", ".rb", ".pl", ".php", ".go", ".rs"),
+)
+_OTHER_LAUNCHERS = ("source", ".", "go", "java", "Rscript", "pwsh", "tclsh", "expect")
+
+
+@dataclass
+class Reach:
+    """Paths are relative to the root, but for scripts outside the repository."""
+
+    scripts: set[str] = field(default_factory=set)
+    """Checks, by their name or because they are new."""
+    mixed: set[str] = field(default_factory=set)
+    """Files that hold checks, and perhaps the product too."""
+    data: set[str] = field(default_factory=set)
+    """Inputs and expected outputs."""
+    mentioned: set[str] = field(default_factory=set)
+    """Every file that an argument names."""
+    goals: set[str] = field(default_factory=set)
+    """Package scripts and Makefile targets."""
+    lines: list[str] = field(default_factory=list)
+    """Every shell line on the way."""
+
+    def is_check(self, path: str) -> bool:
+        return path in self.scripts or path in self.mixed or path in self.data
+
+
+def follow(change: Change, commands: Iterable[str], *, folder: str) -> Reach:
+    """Raises CannotRun."""
+    walk = _Walk(change)
+    for command in commands:
+        walk.line(command, folder, direct=True)
+    return walk.reach
+
+
+def is_code(path: str) -> bool:
+    return path.endswith(_CODE_ENDINGS) or "." not in os.path.basename(path)
+
+
+class _Walk:
+    def __init__(self, change: Change) -> None:
+        self.reach = Reach()
+        self._project = change.project
+        self._changed = {file.path for file in change.files if file.new}
+        self._added = {file.path for file in change.files if not file.old}
+        self._seen: set[tuple[str, str]] = set()
+        self._depth = 0
+
+    def line(self, line: str, folder: str, *, direct: bool, beside: str = "") -> None:
+        """`direct` lines are the user's own or a task's. Others stand in a script, whose folder is `beside`."""
+        if (line, folder) in self._seen:
+            return
+        self._seen.add((line, folder))
+        self.reach.lines.append(line)
+        with self._deeper():
+            self._line(line, folder, direct=direct, beside=beside)
+
+    @contextmanager
+    def _deeper(self) -> Iterator[None]:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise CannotRun(say("verify.cannot.too_deep", depth=_DEEPEST), say("verify.do.name_test_files"))
+        yield
+        self._depth -= 1
+
+    def _line(self, line: str, folder: str, *, direct: bool, beside: str) -> None:
+        parsed, inputs, visited = parse(line), set(re.findall(r"<[ \t]*([^\s<(&]+)", line)), set()
+        for command in parsed.substitutions:
+            self._command(command, (folder, beside), direct=direct, observed=True)
+        for pipeline in parsed.pipelines:
+            for place, command in enumerate(pipeline.commands):
+                if command.program in ("cd", "pushd") and command.words[1:]:
+                    folder = self._find(command.words[-1], (folder,), folder=True) or folder
+                compared = any(later.program in _COMPARING for later in pipeline.commands[place + 1 :])
+                observed = compared or pipeline.background or pipeline.negated or bool(command.writes)
+                self._command(command, (folder, beside), direct=direct, observed=observed)
+                for word in inputs if folder not in visited else ():
+                    self._data(self._find(word, (folder, beside)), direct=direct)
+                visited.add(folder)
+
+    def _command(self, command: Simple, folders: tuple[str, str], *, direct: bool, observed: bool) -> None:
+        if not command.words:
+            return
+        name = tool_name(command.words[0])
+        purpose = purpose_of(command)
+        if name in TASK_RUNNERS or name in ("run-s", "run-p", "npm-run-all"):
+            self._task(name, command.words, folders[0])
+        program = self._program(name, command.words, folders)
+        if program:
+            self._script(program, folders[0], direct=direct and purpose is not Purpose.BUILD, observed=observed)
+        for word in command.words[1:]:
+            path = self._find(word, folders)
+            if path and path != program:
+                if purpose is Purpose.TEST and not program and is_code(path):
+                    self._named_to_runner(path, command)
+                else:
+                    self._data(path, direct=direct and purpose not in (Purpose.BUILD, Purpose.LINT))
+            elif purpose is Purpose.TEST:
+                suite = self._find(word.partition("*")[0], folders, folder=True) or ""
+                if re.fullmatch(CHECK_WORD, os.path.basename(suite)):
+                    self.reach.scripts |= {path for path in self._changed if path.startswith(f"{suite}/")}
+
+    def _program(self, name: str, words: tuple[str, ...], folders: tuple[str, str]) -> str | None:
+        """The project's file that the command runs."""
+        if "/" in words[0] and name not in INTERPRETERS and (path := self._find(words[0], folders)):
+            return path
+        if name not in INTERPRETERS and name not in _OTHER_LAUNCHERS:
+            return None
+        if "-m" in words[1:-1]:
+            module = words[words.index("-m") + 1].replace(".", "/")
+            return self._find(f"{module}.py", folders) or self._find(f"{module}/__main__.py", folders)
+        first = [word for word in operands(words) if word != "run"][:1]
+        if not first or "--test" in words or {"-c", "-e"} & set(words[1 : words.index(first[0])]):
+            return None
+        return self._find(first[0], folders) or self._find(f"{first[0]}.js", folders)
+
+    def _script(self, path: str, folder: str, *, direct: bool, observed: bool) -> None:
+        text = self._text(path)
+        asserts = bool(_ASSERTION.search(text) or _SHELL_TEST.search(text))
+        is_test = os.path.isabs(path) or self._project.role(path) is Role.TEST
+        if is_test or (has_word(path, CHECK_WORD) and (asserts or not observed)):
+            self.reach.scripts.add(path)
+        elif observed:
+            return
+        elif path in self._added and direct:
+            self.reach.scripts.add(path)
+        elif asserts:
+            self.reach.mixed.add(path)
+        elif path in self._changed:
+            return
+        if path.endswith((".sh", ".bash")) or re.match(r"#!.*\b(ba|z|da)?sh\b", text):
+            self.line(text, folder, direct=False, beside=os.path.dirname(path))
+        if path in self.reach.scripts or path in self.reach.mixed:
+            self._mentioned_in(path, text)
+
+    def _mentioned_in(self, script: str, text: str) -> None:
+        words = set(re.findall(r"[\w.-]+", text))
+        for path in self._changed:
+            name, folder = os.path.basename(path), os.path.dirname(path)
+            if name in words and not is_code(path):
+                self._data(path, direct=False)
+            elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
+                self.reach.scripts.add(path)
+            elif re.fullmatch(_EXPECTED_WORD, os.path.basename(folder)) and os.path.basename(folder) in words:
+                self.reach.data.add(path)
+
+    def _named_to_runner(self, path: str, command: Simple) -> None:
+        if self._project.role(path) is Role.TEST or has_word(os.path.basename(path), CHECK_WORD):
+            self.reach.scripts.add(path)
+        elif not any("doctest" in word or word == "related" for word in command.words):
+            self.reach.mixed.add(path)
+
+    def _data(self, path: str | None, *, direct: bool) -> None:
+        if path is None or os.path.isabs(path):
+            return
+        is_new_input = path in self._added and (direct or (has_word(path, _FIXTURE_WORD) and not is_code(path)))
+        if is_new_input or (has_word(path, _EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
+            self.reach.data.add(path)
+
+    def _task(self, name: str, words: tuple[str, ...], folder: str) -> None:
+        for option, value in pairwise(words):
+            if option in ("-C", "--prefix", "--cwd", "--dir", "--directory"):
+                folder = self._find(value, (folder,), folder=True) or folder
+        goals = [word for word in operands(words) if word not in ("run", "run-script")]
+        if name in ("make", "gmake", "just"):
+            texts = (self._text(os.path.join(folder, file)) for file in manifests.RECIPE_FILES)
+            rules = manifests.recipe_rules(next(filter(None, texts), ""))
+            for goal in goals or [target for target in rules if not target.startswith(".")][:1]:
+                self._rule(goal, rules, folder)
+        elif name in PACKAGE_MANAGERS or name not in TASK_RUNNERS:
+            while folder not in (".", "", "/") and not self._text(os.path.join(folder, "package.json")):
+                folder = os.path.dirname(folder) or "."
+            scripts = manifests.package_scripts(self._text(os.path.join(folder, "package.json")))
+            goals = ["test" if goal == "t" else goal for goal in goals]
+            for goal in (f"{stage}{goal}" for goal in goals for stage in ("pre", "", "post")):
+                if goal in scripts:
+                    self.reach.goals.add(goal)
+                    self.line(scripts[goal], folder, direct=True)
+
+    def _rule(self, goal: str, rules: dict[str, str], folder: str) -> None:
+        self.reach.goals.add(goal)
+        head, _, recipe = rules.pop(goal, "").partition("\n")
+        for needed in head.partition(":")[2].split():
+            if has_word(needed, CHECK_WORD):
+                with self._deeper():
+                    self._rule(needed, rules, folder)
+        recipe = re.sub(r"(?m)^\s+[@+-]*", "", recipe).replace("$(MAKE)", "make")
+        recipe = re.sub(r"\$[({](PY|PYTHON\w*)[)}]", "python", recipe).replace("$$", "$")
+        self.line(recipe, folder, direct=True)
+
+    def _find(self, word: str, folders: Iterable[str], *, folder: bool = False) -> str | None:
+        """The file, or the folder, that a word names."""
+        root = self._project.root
+        for path in self._candidates(word, folders):
+            if DEPENDENCY_NAMES.intersection(path.split("/")) or ("/bin/" in path and os.path.isabs(path)):
+                continue
+            if os.path.isdir(root / path) if folder else os.path.isfile(root / path):
+                if not folder:
+                    self.reach.mentioned.add(path)
+                return path
+        return None
+
+    def _candidates(self, word: str, folders: Iterable[str]) -> Iterator[str]:
+        word = word.partition("::")[0].rpartition("=")[2]
+        # `"$(dirname "$0")/x"` and `$HERE/x` start at the script's folder, or at the root.
+        word = re.sub(r"^(\$\(.*\)|\$\{?\w+\}?)/", "", word)
+        if not word or "\0" in word or len(word) > 1000:
+            return
+        root = self._project.root
+        for folder in (*folders, "."):
+            path = os.path.normpath(root / folder / word)
+            real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+            yield os.path.relpath(real, root) if f"{real}/".startswith(f"{root}/") else path
+
+    def _text(self, path: str) -> str:
+        data = start_of(self._project.root / path, _LARGEST_SCRIPT)
+        return "" if b"\0" in data else decode_leniently(data).replace("\r\n", "\n")

@@ -1,0 +1,1 @@
+"""The results of `verify` and `run`: for the terminal, and as JSON, JUnit XML and HTML."""

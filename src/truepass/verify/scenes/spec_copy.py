@@ -1,0 +1,165 @@
+"""One side as a spec needs it: set up, built once, and fresh for each scene."""
+
+import os
+import shutil
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.masking import mask
+from truepass.core.messages import say
+from truepass.repo.copies.listing import differing
+from truepass.specs.records import Spec
+from truepass.system.process.files import is_real_folder
+from truepass.system.scratch import is_behind_link, remove
+from truepass.testruns.records import Results
+from truepass.verify import obstacles
+from truepass.verify.attempts import StepResult, timed_out
+from truepass.verify.checks import AttemptRequest, Occasion
+from truepass.verify.runs import CommandRun, never_ran
+from truepass.verify.sides.preparation import Preparation
+from truepass.verify.sides.side import FailedSetup, Side
+
+STEP_SECONDS = 60.0
+
+
+class SpecContext(NamedTuple):
+    """What is the same on every side."""
+
+    spec: Spec
+    preparation: Preparation
+    root: Path
+    """The user's repository. Mockups are read from here, so that every side is held against the same."""
+    keep: Path | None
+    """The folder for this spec's logs and captures; None where nothing can be written."""
+    added: Collection[str]
+    """The change's new files, which the base lacks."""
+    step_seconds: float = STEP_SECONDS
+
+
+class SpecCopy:
+    """Lasts as long as the side holds one tree."""
+
+    def __init__(self, side: Side, setting: SpecContext) -> None:
+        self.side, self.setting = side, setting
+        self.occasion = Occasion.NOW
+        self.limit = float("inf")
+        """Caps every wait."""
+        self._switches = side.switches
+        self.stuck: dict[str, StepResult] = {}
+        """Services that never became ready here, and are not waited for again."""
+        self._failure: StepResult | None = None
+        self._built: list[str] | None = None
+        self._temporary: set[str] = set()
+        side.finish()
+        side.preparation = setting.preparation
+
+    def reset(self) -> StepResult | None:
+        """Make the files as the set-up and the builds left them. Gives the failure of either."""
+        if self._failure is None:
+            self._failure = self._failed_setup(self._set_up()) or self._build()
+            self._temporary = set(os.listdir(self.side.copy.temporary))
+        return self._failure
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the side still holds the same files, and has not been used for another spec since."""
+        return self._switches == self.side.switches and self.side.preparation is self.setting.preparation
+
+    def lacks_a_name(self, run: CommandRun) -> bool:
+        if run.failures:
+            texts = ((case.missing_name, case.message) for case in run.failures.values())
+            return all(missing or obstacles.lacking_file(text, self.setting.added) for missing, text in texts)
+        lacks_file = obstacles.lacking_file(run.finished.output[-20_000:], self.setting.added)
+        return run.red and bool(obstacles.lacks_a_name(run) or lacks_file or obstacles.is_missing_something(run))
+
+    def kept(self, name: str) -> Path | None:
+        """Where to keep a log or a capture of this side, if anywhere."""
+        if not self.setting.keep or self.occasion not in (Occasion.BASE, Occasion.NOW):
+            return None
+        return self.setting.keep / f"{self.occasion}-{name}"
+
+    def keep_log(self, name: str, text: str) -> str | None:
+        """The log's path from the root."""
+        if path := self.kept(name):
+            with suppress(OSError):
+                path.write_text(mask(text), encoding="utf-8", errors="replace")
+                return os.path.relpath(path, self.setting.root)
+        return None
+
+    def _set_up(self) -> FailedSetup | None:
+        # A teardown says that the set-up makes something outside the files, such as a database.
+        if self.side.preparation.teardown:
+            self.side.finish()
+        if not self.side.sandbox:
+            self._temporary = set()
+        folder = self.side.copy.temporary
+        folder.mkdir(exist_ok=True)
+        for name in set(os.listdir(folder)) - self._temporary:
+            remove(folder / name)
+        return self.side.refresh()
+
+    def _failed_setup(self, failed: FailedSetup | None) -> StepResult | None:
+        if failed is None:
+            return None
+        run = never_ran(failed)
+        if run.finished.timed_out:
+            return timed_out(say("scenes.what.command", command=failed.command), run.finished.seconds, run.tail)
+        fault = say("scenes.code.setup", command=failed.command)
+        return StepResult(fault=fault, run=run, output=run.tail, missing_name=self.lacks_a_name(run))
+
+    def _build(self) -> StepResult | None:
+        """What the builds write is put by, and laid in again after each reset."""
+        side, store = self.side, self.side.copy.folder / "built"
+        if self._built is not None:
+            _copy(self._built, store, side.copy.root)
+            return None
+        services = [service for service in self.setting.spec.services.values() if service.build]
+        before = side.listing() if services else {}
+        for service in services:
+            timeout = side.preparation.timeout
+            argv, env = side.shell(service.build), side.environment()
+            run = CommandRun(side.as_at_home(side.run(argv, env=env, timeout=timeout)), Results())
+            side.check_run(run.complaints)
+            if run.finished.timed_out:
+                return timed_out(say("scenes.what.command", command=service.build), timeout, run.tail)
+            if run.red:
+                fault = say("scenes.code.build", name=service.name)
+                return StepResult(fault=fault, run=run, output=run.tail, missing_name=True)
+        after = side.listing() if services else {}
+        self._built = sorted(differing(before, after))
+        remove(store)
+        _copy(self._built, side.copy.root, store)
+        return None
+
+
+class SpecCopies:
+    """A spec's stage on each side. Its scenes share them, and so the set-up and the builds."""
+
+    def __init__(self, setting: SpecContext) -> None:
+        self._setting = setting
+        self._stages: dict[Side, SpecCopy] = {}
+
+    def of(self, side: Side, request: AttemptRequest) -> SpecCopy:
+        if side not in self._stages or not self._stages[side].is_current:
+            self._stages[side] = SpecCopy(side, self._setting)
+        stage = self._stages[side]
+        stage.occasion, stage.limit = request.occasion, request.seconds or float("inf")
+        return stage
+
+
+def _copy(paths: list[str], source: Path, target: Path) -> None:
+    """A path that the source lacks is deleted from the target."""
+    for path in paths:
+        # A build may put a link in the place of a folder, whose files are then gone and not those behind the link.
+        if is_behind_link(source, path):
+            continue
+        old, new = source / path, target / path
+        if not (is_real_folder(old) and is_real_folder(new)):
+            remove(new)
+        if is_real_folder(old):
+            new.mkdir(parents=True, exist_ok=True)
+        elif old.is_file() or old.is_symlink():
+            new.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy2(old, new, follow_symlinks=False)

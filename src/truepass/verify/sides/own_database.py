@@ -1,0 +1,200 @@
+"""The settings that give each side a database of its own, written for the server that a check was refused."""
+
+import json
+import re
+import shlex
+import socket
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
+
+from truepass.repo.project import Project
+from truepass.repo.reading import text_in
+from truepass.system.confinement.addresses import Address, socket_address
+from truepass.verify.overlay import manifests
+from truepass.verify.sides.configuration import ANY_SQL, POSTGRES, NamedServer, Variable
+from truepass.verify.sides.preparation import Preparation
+
+_NAME = "$TRUEPASS_COPY"
+_USUAL_PORTS = {5432: POSTGRES, 3306: "mysql", 6379: "redis"}
+_MIGRATORS = {
+    "manage.py": "python manage.py migrate",
+    "alembic.ini": "alembic upgrade head",
+    "prisma/migrations": "npx prisma migrate deploy",
+    "prisma/schema.prisma": "npx prisma db push",
+    "drizzle.config.*": "npx drizzle-kit migrate",
+    "knexfile.*": "npx knex migrate:latest",
+    ".sequelizerc": "npx sequelize-cli db:migrate",
+    "bin/rails": "bin/rails db:schema:load",
+    "artisan": "php artisan migrate --force",
+}
+_MAKES_TABLES = r"(?i)migrat|schema|sql\b|table|alembic|db[:_ -](push|setup|init|load|reset)|(init|setup)[_-]?db"
+_SCRIPT_RUNNERS = {".sh": "sh", ".py": "python3", ".js": "node", ".mjs": "node"}
+_SCHEMA_FILES = ("migrations/*.sql", "db/migrations/*.sql", "sql/*.sql", "schema.sql", "db/schema.sql")
+
+
+class DatabaseRecipe(NamedTuple):
+    setup: list[str]
+    teardown: list[str]
+    env: dict[str, str]
+
+    def toml(self) -> str:
+        lines = [
+            f"{key} = {_toml(value)}" for key, value in (("setup", self.setup), ("teardown", self.teardown)) if value
+        ]
+        return "\n".join([*lines, "[env]", *(f"{name} = {_toml(value)}" for name, value in self.env.items())])
+
+
+class _Login(NamedTuple):
+    host: str
+    port: int
+    user: str
+
+
+def recipe_for(
+    address: Address,
+    named: Sequence[NamedServer],
+    variables: Sequence[Variable],
+    project: Project,
+    preparation: Preparation,
+) -> DatabaseRecipe | None:
+    """It takes the place of the project's `setup`, `teardown` and `env`. None for no known kind of database."""
+    kind = next((each.kind for each in named if each.kind), "") or _USUAL_PORTS.get(address.port, "")
+    kind = POSTGRES if ".s.PGSQL." in address.path else kind.replace("mariadb", "mysql")
+    if kind == ANY_SQL:
+        kind = "mysql" if _is_in_code(project, "mysql|mariadb") else POSTGRES
+    by_variable = [server for server in named if server.source.name and server.kind]
+    env = {each.source.name: _own_url(each.url) if each.url else _NAME for each in by_variable if each.database}
+    login, settings = _login(address, named, variables), project.settings
+    has_tables = any(re.search(_MAKES_TABLES, line) for line in preparation.setup)
+    schema: list[str] = []
+    if kind == POSTGRES:
+        flags = _flags(login, "-h", "-p", "-U")
+        database = next((each.database for each in named if each.database), "")
+        schema = [] if has_tables else _schema(project, flags, database)
+        made = DatabaseRecipe(
+            [f"createdb {flags} {_NAME}"], [f"dropdb --force {flags} {_NAME}"], env or {"PGDATABASE": _NAME}
+        )
+    elif kind == "mysql" and env:
+        flags = _flags(login, "-S", "-P", "-u") if address.path else f"--protocol=tcp {_flags(login, '-h', '-P', '-u')}"
+        schema = [] if has_tables else _migration(project)
+        made = DatabaseRecipe([f"mysqladmin {flags} create {_NAME}"], [f"mysqladmin {flags} --force drop {_NAME}"], env)
+    elif kind == "mongodb" and env:
+        made = DatabaseRecipe([], [f"mongosh --quiet \"${next(iter(env))}\" --eval 'db.dropDatabase()'"], env)
+    elif kind == "redis" and (urls := [each.source.name for each in by_variable if each.url]):
+        made = _own_redis(urls)
+    else:
+        return None
+    # The project's set-up may install or build what its migration needs.
+    setup = [*made.setup, *(preparation.from_flags or settings.setup), *schema]
+    return DatabaseRecipe(setup, [*settings.teardown, *made.teardown], {**settings.env, **made.env})
+
+
+def with_passwords(env: Mapping[str, str], variables: Sequence[Variable], copy: str) -> dict[str, str]:
+    """A URL in the settings gets the password of the one that it overrides, so that none need be committed.
+
+    So do the clients that make the database. `copy` is the copy's name.
+    """
+    found = dict(env)
+    for name, value in env.items():
+        with suppress(ValueError):
+            new = urlsplit(value)
+            for old in (urlsplit(each.value) for each in variables if each.name == name and "://" in each.value):
+                if old.password and not new.password and (old.username, old.hostname) == (new.username, new.hostname):
+                    found[name] = value.replace(new.netloc, old.netloc.rpartition("@")[0] + "@" + _host_of(new.netloc))
+                    found |= _for_clients(old.scheme, unquote(old.password))
+        prefix = re.sub("(DATABASE|NAME|DB)$", "", name)
+        if value == copy and (password := _value_of(variables, f"{prefix}PASSWORD", f"{prefix}PASS")):
+            found |= _for_clients(f"{POSTGRES} mysql", password)
+    return found | {name: value for name, value in env.items() if name in ("PGPASSWORD", "MYSQL_PWD")}
+
+
+def _for_clients(kinds: str, password: str) -> dict[str, str]:
+    names = {POSTGRES: "PGPASSWORD", "mysql": "MYSQL_PWD", "mariadb": "MYSQL_PWD"}
+    return {name: password for kind, name in names.items() if kind in kinds}
+
+
+def _own_url(url: str) -> str:
+    """Without its password, and with the copy's name for the database."""
+    parts = urlsplit(url)
+    user = f"{parts.username}@" if parts.username else ""
+    query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] not in ("password", "dbname")], safe="/")
+    return f"{parts.scheme}://{user}{_host_of(parts.netloc)}/{_NAME}" + (f"?{query}" if query else "")
+
+
+def _host_of(netloc: str) -> str:
+    return netloc.rpartition("@")[2]
+
+
+def _login(address: Address, named: Sequence[NamedServer], variables: Sequence[Variable]) -> _Login:
+    """The host as the project spells it, unless the check went through a socket."""
+    first = next(iter(named), None)
+    place = first.address if first and not address.path else address
+    host = place.path.rpartition("/.s.PGSQL.")[0] or place.path or place.host
+    user = ""
+    if first and first.url:
+        parts = urlsplit(first.url)
+        user = unquote(parts.username or dict(parse_qsl(parts.query)).get("user", ""))
+    elif first and first.source.name:
+        prefix = re.sub("(DATABASE|NAME|DB|HOST)$", "", first.source.name)
+        user = _value_of(variables, f"{prefix}USER", f"{prefix}USERNAME")
+    return _Login(host, place.port or socket_address(place.path).port, user)
+
+
+def _value_of(variables: Iterable[Variable], *names: str) -> str:
+    return next((each.value for each in variables if each.name in names), "")
+
+
+def _flags(login: _Login, *flags: str) -> str:
+    return shlex.join(word for flag, value in zip(flags, login, strict=True) if value for word in (flag, str(value)))
+
+
+def _schema(project: Project, flags: str, database: str) -> list[str]:
+    """Each side should get its tables from its own code. Only a project that has none takes the user's, empty."""
+    if migration := _migration(project):
+        return migration
+    load = f"psql -q -v ON_ERROR_STOP=1 {flags} {_NAME}"
+    for pattern in _SCHEMA_FILES:
+        if any(project.root.glob(pattern)) and not _is_in_code(project, r"\.sql\b"):
+            return [f"cat {pattern} | {load}"]
+    if not database or _is_in_code(project, r"create[ _]?(table|all)|\.sql\b"):
+        return []
+    return [f"pg_dump --schema-only --no-owner --no-privileges {flags} {shlex.quote(database)} | {load}"]
+
+
+def _migration(project: Project) -> list[str]:
+    root = project.root
+    scripts = manifests.json_object(text_in(root / "package.json")).get("scripts")
+    found = [f"npm run {name}" for name in ("migrate", "db:migrate") if isinstance(scripts, dict) and name in scripts]
+    found += ["make migrate"] if re.search(r"(?m)^migrate:", text_in(root / "Makefile")) else []
+    found += [command for pattern, command in _MIGRATORS.items() if any(root.glob(pattern))]
+    for folder in (".", "scripts", "bin", "db"):
+        found += [line for script in sorted(root.glob(f"{folder}/migrate*")) for line in _line_for(script, root)]
+    return found[:1]
+
+
+def _line_for(script: Path, root: Path) -> list[str]:
+    name = shlex.quote(str(script.relative_to(root)))
+    if script.is_file() and script.stat().st_mode & 0o100:
+        return [f"./{name}"]
+    return [f"{_SCRIPT_RUNNERS[script.suffix]} {name}"] if script.suffix in _SCRIPT_RUNNERS else []
+
+
+def _is_in_code(project: Project, pattern: str) -> bool:
+    paths = (":!*.md", ":!*.sql", ":!*lock*", ":!.gitignore", ":!.truepass")
+    return bool(project.store.repository.ask("grep", "-IliE", "--untracked", pattern, "--", *paths))
+
+
+def _own_redis(variables: Sequence[str]) -> DatabaseRecipe:
+    """Redis has no databases by name. The sides run one after the other, so one free port serves both."""
+    with socket.create_server(("127.0.0.1", 0)) as trial:
+        port = trial.getsockname()[1]
+    start = f"redis-server --port {port} --bind 127.0.0.1 --save '' --daemonize yes"
+    wait = f"until redis-cli -p {port} ping; do sleep 0.1; done"
+    return DatabaseRecipe([start, wait], [], dict.fromkeys(variables, f"redis://127.0.0.1:{port}"))
+
+
+def _toml(value: str | list[str]) -> str:
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,298 @@
+"""One side of a comparison: a disposable copy, and the sandbox in which commands run on it."""
+
+import filecmp
+import os
+import shutil
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from truepass.core.masking import masked_end
+from truepass.core.messages import Message, clipped, say
+from truepass.repo.copies.copy import Copy
+from truepass.repo.copies.listing import Listing, differing
+from truepass.repo.copies.needs import WrittenPath
+from truepass.repo.copies.relocation import rewrite_text
+from truepass.repo.project import Project
+from truepass.system.confinement.rules import CallInterrupted, RefusedServer, RefusedWrite
+from truepass.system.confinement.sandbox import Sandbox
+from truepass.system.full_disk import full_disk
+from truepass.system.process import shell
+from truepass.system.process.output import DEFAULT_LIMIT
+from truepass.system.process.signals import uninterrupted
+from truepass.system.process.supervised import Finished, Process
+from truepass.verify.records import CannotRun
+from truepass.verify.sides.bounds import Bounds
+from truepass.verify.sides.configuration import expanded, with_values
+from truepass.verify.sides.own_database import with_passwords
+from truepass.verify.sides.preparation import Preparation
+
+_LONGEST_TEARDOWN = 120.0
+_SHOWN_LINES = 8
+
+
+class FailedSetup(NamedTuple):
+    command: str
+    finished: Finished
+
+
+class Side:
+    """`start` sets it up, `refresh` undoes what a run left behind, `finish` tears it down.
+
+    Commands run only between `start` and `finish`, and `check_run` must follow each run that a verdict may rest on.
+    """
+
+    def __init__(
+        self, copy: Copy, bounds: Bounds, project: Project, preparation: Preparation, warnings: list[Message]
+    ) -> None:
+        self.copy = copy
+        self.cwd = copy.root / project.folder
+        """Where the user stands, in this copy."""
+        self.preparation = preparation
+        self.setup_seconds = 0.0
+        self.abandoned = threading.Event()
+        """Set from another thread once nobody waits for what runs here."""
+        self.sandbox: Sandbox | None = None
+        self.switches = 0
+        """How often it has been given other files."""
+        self.has_shared = False
+        """Whether a run may have reached a server that the user shares."""
+        self._bounds, self._project, self._warnings = bounds, project, warnings
+        self._at_work = ExitStack()
+        self._processes: list[Process] = []
+        self._has_run = False
+        self._pristine: Listing = {}
+        self._ready: Listing = {}
+        self._relocation = copy.relocation
+
+    def fill(self, tree: str, scripts: Sequence[str], cancelled: threading.Event) -> None:
+        """`scripts` may name the user's folder by its absolute path; here they get this copy's."""
+        self._scripts = [script for script in scripts if not os.path.isabs(script)]
+        self.copy.fill(tree, cancelled)
+        self._bring_in([script for script in scripts if os.path.isabs(script)])
+        self._settle()
+
+    def switch(self, tree: str) -> None:
+        """Tear down, and hold another tree's files. `start` must follow."""
+        self._rewind()
+        self.copy.switch(tree)
+        self.switches += 1
+        self._settle()
+
+    def start(self) -> FailedSetup | None:
+        """Run the set-up commands. What they leave running in the background lives until `finish`. Raises CannotRun."""
+        self._enter_sandbox()
+        started, self._ready = time.monotonic(), {}
+        for command in self.preparation.setup:
+            process = self.launch(self.shell(command), env=self.environment())
+            self._at_work.enter_context(process).wait(self.preparation.timeout)
+            if (finished := process.result()).exit_code != 0:
+                self.check_run([self.as_at_home(finished).output])
+                return FailedSetup(command.rpartition(" || exit\n")[2], self.as_at_home(finished))
+        self.setup_seconds = time.monotonic() - started
+        self._ready = self.listing() if self.preparation.setup or self.preparation.env else dict(self._pristine)
+        return None
+
+    def restart(self) -> FailedSetup | None:
+        self._rewind()
+        return self.start()
+
+    def refresh(self) -> FailedSetup | None:
+        """Bring the files back to how the set-up left them, running it if it is not up or its work was touched."""
+        if not self._ready or not self.sandbox:
+            return self.restart()
+        touched = differing(self._ready, self.listing())
+        is_spoilt = any(self._ready.get(path, 0) != self._pristine.get(path, 0) for path in touched)
+        if is_spoilt:
+            return self.restart()
+        if self._undo(touched):
+            self._ready |= {path: self._pristine[path] for path in touched if path in self._pristine}
+        return None
+
+    def finish(self) -> None:
+        if self.sandbox is None:
+            return
+        with uninterrupted(), self._at_work:
+            timeout = min(self.preparation.timeout, _LONGEST_TEARDOWN)
+            for command in self.preparation.teardown:
+                finished = self.run(self.shell(command), env=self.environment(), timeout=timeout)
+                if finished.exit_code != 0:
+                    last_line = clipped(finished.output.strip().rpartition("\n")[2], 200)
+                    self._warnings.append(say("verify.warn.teardown", command=command, output=last_line))
+
+    def launch(
+        self,
+        argv: Sequence[str],
+        *,
+        env: Mapping[str, str],
+        cwd: Path | None = None,
+        split_stderr: bool = False,
+        limit: int = DEFAULT_LIMIT,
+    ) -> Process:
+        """Start a command in the sandbox, by default at the copy's root."""
+        assert self.sandbox, "the side has not been started"
+        process = Process(
+            argv, cwd=cwd or self.copy.root, env=env, split_stderr=split_stderr, limit=limit, starter=self.sandbox.start
+        )
+        self._processes = [*(each for each in self._processes if each.is_running), process]
+        return process
+
+    def run(self, argv: Sequence[str], *, env: Mapping[str, str], timeout: float, cwd: Path | None = None) -> Finished:
+        """Run a command to its end or its time limit, then end whatever it left running."""
+        with self.launch(argv, env=env, cwd=cwd) as process:
+            process.wait(timeout)
+        return process.result()
+
+    def check_run(self, failures: Sequence[str]) -> None:
+        """Raises CannotRun if a refusal of ours or a full disk may have decided a run.
+
+        `failures` are its outputs, if it failed. A refused write that a passing run got over is only a warning.
+        """
+        assert self.sandbox, "the side has not been started"
+        refusals = self.sandbox.take_refusals(failures)
+        self.has_shared |= self.sandbox.has_shared
+        if server := next((each for each in refusals if isinstance(each, RefusedServer)), None):
+            raise self._bounds.refused(server)
+        writes = [each for each in refusals if isinstance(each, RefusedWrite)]
+        needs = [need for each in writes if (need := self._need_for(each.path))]
+        if refusals and (failures or needs):
+            tail = "\n".join(masked_end(failures[0].strip(), 2000).split("\n")[-_SHOWN_LINES:]) if failures else ""
+            refused = self._bounds.refused((writes or refusals)[0], tail)
+            refused.needs = needs
+            refused.was_interrupted = any(isinstance(each, CallInterrupted) for each in refusals)
+            raise refused
+        self._warnings.extend(say("confinement.warn.write", path=each.path) for each in writes[:1])
+        require_room(self.copy.folder.parent, self._project.root, failures, self.copy.temporary)
+
+    def listing(self) -> Listing:
+        self._note_writes()
+        return self.copy.listing()
+
+    def written(self) -> list[str] | None:
+        self._note_writes()
+        return self.copy.written()
+
+    def untouched_data(self) -> list[str]:
+        """The ignored files that came from the user's folder, and that nothing has written since."""
+        listing = self.listing()
+        return [path for path in self.copy.data_files if path in listing and listing[path] == self._pristine.get(path)]
+
+    def environment(self, cwd: Path | None = None) -> dict[str, str]:
+        env = self.copy.environment() | {"PWD": str(cwd or self.copy.root)}
+        env.pop("OLDPWD", None)
+        for name, value in self.preparation.env.items():
+            env[name] = self.copy.relocation.text(expanded(value, env))
+        written = {name: env[name] for name in self.preparation.env}
+        return env | with_passwords(written, self._bounds.configuration.variables, self.copy.name)
+
+    def shell(self, command: str) -> list[str]:
+        return shell(self._relocation.text(command))
+
+    def argv(self, words: Sequence[str]) -> list[str]:
+        """The user's arguments, naming the same things from inside this copy."""
+        return [self._relocation.text(self._anchored(word)) for word in words]
+
+    def as_at_home(self, finished: Finished) -> Finished:
+        """The outcome with this copy's paths turned into the user's, which will still exist when they are read."""
+        output, stderr = finished.output, finished.stderr
+        for here, there in (
+            (self.copy.root, self._project.root),
+            (self.copy.stand_ins.home, self.copy.original.home),
+        ):
+            output, stderr = (text.replace(str(here), str(there)) for text in (output, stderr))
+        return finished._replace(output=output, stderr=stderr)
+
+    def _enter_sandbox(self) -> None:
+        self.finish()
+        env, preparation = self.environment(), self.preparation
+        sandbox = self._bounds.sandbox(
+            self.copy, env, preparation.setup, overridden=list(preparation.env), on_server=self._end_commands
+        )
+        # Some programs read a `.env` file and never the environment, or let the file win.
+        settled = {name: env[name] for name in preparation.env if "$" not in env[name]}
+        for name in self._bounds.configuration.env_files if settled else ():
+            if path := self._own_file(name):
+                rewrite_text(str(path), lambda text: with_values(text, settled))
+                self.copy.note_writes([str(path)])
+        self._at_work.callback(self._leave_sandbox)
+        self.sandbox, self._has_run = self._at_work.enter_context(sandbox), True
+
+    def _leave_sandbox(self) -> None:
+        self._note_writes()
+        self.sandbox = None
+
+    def _end_commands(self) -> None:
+        """A check may try a refused server for minutes, and its result no longer counts."""
+        for process in self._processes:
+            process.release()
+
+    def _note_writes(self) -> None:
+        if self.sandbox:
+            self.copy.note_writes(self.sandbox.take_written())
+
+    def _need_for(self, path: str) -> WrittenPath | None:
+        return self.copy.need_for(path, [*self._bounds.named_data(), *self.copy.checkout.outward_links])
+
+    def _anchored(self, word: str) -> str:
+        """A relative path that leaves the repository would lead nowhere from a copy."""
+        if not word.startswith("../"):
+            return word
+        path = Path(os.path.normpath(self._project.cwd / word))
+        return str(path) if os.path.lexists(path) and not path.is_relative_to(self._project.root) else word
+
+    def _bring_in(self, scripts: Sequence[str]) -> None:
+        """A script kept elsewhere that names the user's folder would test that folder on both sides."""
+        moves = {}
+        for place, script in enumerate(scripts):
+            target = self.copy.folder / f"script{place}" / os.path.basename(script)
+            target.parent.mkdir()
+            shutil.copy(script, target)
+            self.copy.relocation.rewrite(str(target))
+            if not filecmp.cmp(script, target, shallow=False):
+                moves[script] = str(target)
+        self._relocation = self.copy.relocation.with_moves(moves)
+
+    def _settle(self) -> None:
+        if not self.cwd.is_dir():
+            made = [path for path in (self.cwd, *self.cwd.parents) if not path.exists()]
+            self.cwd.mkdir(parents=True)
+            self.copy.note_writes(map(str, made))
+        self._relocate_files()
+        self._pristine = self.listing()
+
+    def _relocate_files(self) -> None:
+        for path in filter(None, map(self._own_file, (*self._scripts, *self._bounds.configuration.env_files))):
+            if self.copy.relocation.rewrite(str(path)):
+                self.copy.note_writes([str(path)])
+
+    def _own_file(self, name: str) -> Path | None:
+        """Its real path, unless a link leads out of the copy."""
+        path = (self.copy.root / name).resolve()
+        return path if path.is_relative_to(self.copy.root) else None
+
+    def _rewind(self) -> None:
+        self.finish()
+        if self._has_run:
+            self._undo(differing(self._pristine, self.listing()))
+            self.copy.renew_home()
+            self._has_run = False
+
+    def _undo(self, paths: set[str]) -> bool:
+        """Whether any file had to be written again."""
+        self.copy.undo(paths, self._pristine)
+        if not (rewritten := paths.intersection(self._pristine)):
+            return False
+        self._relocate_files()
+        listing = self.listing()
+        self._pristine |= {path: listing[path] for path in rewritten if path in listing}
+        return True
+
+
+def require_room(scratch: Path, root: Path, failures: Sequence[str], *others: Path) -> None:
+    """Raises CannotRun for a full disk under the copies, or one that the `failures` complain of."""
+    if folder := full_disk(scratch, root, *others, failures=failures):
+        reason = say("verify.cannot.disk_full", folder=folder.parent if folder == scratch else folder)
+        raise CannotRun(reason, say("verify.do.mend_files" if folder == scratch else "verify.do.make_room"))
