@@ -16,7 +16,7 @@ from tests.project import Ran
 from truepass import cli
 from truepass.core.verdict import EXIT_CRASH
 
-_USUAL = "cli.approve cli.issue cli.lint cli.status cli.verify issues.replay issues.writing verify.scenes.spec"
+_USUAL = "cli.approve cli.issue cli.lint cli.status cli.verify issues.replay issues.writing verify.scenes.suite"
 
 
 def forked(project, *arguments, cwd=".", env=None, stdin=""):

@@ -13,8 +13,8 @@ from truepass.core.masking import mask
 from truepass.repo.copies.relocation import Relocation
 from truepass.repo.project import Project
 from truepass.repo.settings import Settings
-from truepass.verify import testtext
 from truepass.verify.change import Change
+from truepass.verify.changed_tests import test_source
 from truepass.verify.overlay import manifests, rust
 from truepass.verify.overlay.scripts import follow
 from truepass.verify.records import CannotRun
@@ -125,7 +125,7 @@ def test_a_tests_source_is_found_among_others_of_its_name(tests):
 
     text = "".join(f"class T{group}:\n{source(name, fee)}\n\n" for (group, name), fee in tests.items())
     for (group, name), fee in tests.items():
-        assert testtext.source_of(f"test_a.py::T{group}::test_{name}[1]", text) == source(name, fee)
+        assert test_source.source_of(f"test_a.py::T{group}::test_{name}[1]", text) == source(name, fee)
 
 
 @seeded

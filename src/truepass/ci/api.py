@@ -14,7 +14,7 @@ from truepass.claims.differences import Differences
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.repo import settings
-from truepass.repo.git import GitError, find_repository
+from truepass.repo.git import find_repository
 from truepass.repo.project import Project, existing_folder
 from truepass.repo.roles import Role
 from truepass.repo.snapshot import take_snapshot
@@ -23,14 +23,11 @@ from truepass.repo.store import OWN_FILES, Store
 from truepass.specs.approvals import accepted_tests
 from truepass.system.process import shell
 from truepass.system.scratch import remove, scratch_folder
-from truepass.verify.api import spelled_out
-from truepass.verify.base import Chosen
-from truepass.verify.change import Change, change_since
-from truepass.verify.command_check import CommandCheck
-from truepass.verify.obstacles import as_obstacle
-from truepass.verify.records import CannotRun, VerifyResult
-from truepass.verify.sabotage.campaign import SabotagePlan
-from truepass.verify.scenes.spec import options_in
+from truepass.verify.change import BaseSource, Change, change_since
+from truepass.verify.command.check import CommandCheck
+from truepass.verify.obstacles import OBSTACLES, as_obstacle
+from truepass.verify.records import VerifyResult
+from truepass.verify.request import VerifyRequest, parse_command, silent
 from truepass.verify.sides.pair import Progress
 
 # As in a step of a workflow, a line that fails ends the script. Otherwise only the last would count.
@@ -49,7 +46,7 @@ def verify_proposal(
     setup: Sequence[str] = (),
     timeout: float | None = None,
     git_options: Sequence[str] = (),
-    progress: Progress = lambda _step: None,
+    progress: Progress = silent,
 ) -> CiResult:
     """Run a command and the specs against the proposal's base. `fix` overrules its marks. Raises InputError.
 
@@ -74,14 +71,14 @@ def verify_proposal(
                 remove(written)
             is_fix, why = _is_fix(proposal, fix, project, paths)
             lines = [_STRICTLY + _unix(line) if "\n" in line.strip() else line for line in setup]
-            options = options_in(setup=lines, timeout=timeout, runs=runs, plan=SabotagePlan(), progress=progress)
-            checks = Checks(change, options(project), is_fix=is_fix)
+            request = VerifyRequest(setup=lines, timeout=timeout, runs=runs, progress=progress)
+            checks = Checks(change, request.options_in(project), is_fix=is_fix)
             result = checks.run(pairs, check)
             has_landed = commits.rules == repository.commit("HEAD")
             risks = list(risks_of(project.root, () if has_landed else paths, pairs))
             status = joined(status_for(result, checks.waiting, risks, changes_product=_changes_product(change)), notes)
             return CiResult(verified=result, status=status, is_fix=is_fix, why=why, lang=lang)
-    except (CannotRun, GitError, OSError) as error:
+    except OBSTACLES as error:
         result = VerifyResult(scenes=(as_obstacle(error).scene(check.name if check else "truepass"),), base=base)
         is_fix = bool(fix_mark(proposal.title, proposal.labels)) if fix is None else fix
         return CiResult(verified=result, status=status_for(result), is_fix=is_fix, why=None, lang=lang)
@@ -96,7 +93,7 @@ def fetch_for(proposal: Proposal, *, cwd: str = ".", git_options: Sequence[str] 
         if repository.ask("config", "remote.origin.promisor"):
             with scratch_folder(repository.root) as scratch:
                 _written_out(history, commits, repository.root, scratch)
-    except (CannotRun, GitError, OSError) as error:
+    except OBSTACLES as error:
         return as_obstacle(error).reason
     return None
 
@@ -104,7 +101,7 @@ def fetch_for(proposal: Proposal, *, cwd: str = ".", git_options: Sequence[str] 
 def _check(command: Sequence[str], *, runs: int, known_failures: bool) -> CommandCheck | None:
     if not command:
         return None
-    argv, name = spelled_out([_unix(command[0])] if len(command) == 1 else command)
+    argv, name = parse_command([_unix(command[0])] if len(command) == 1 else command)
     argv = tuple(shell(_STRICTLY + name)) if argv == tuple(shell(name)) else argv
     return CommandCheck(argv=argv, name=name, runs=runs, known_failures=known_failures)
 
@@ -125,7 +122,7 @@ def _change(store: Store, commits: Commits, rules: Path, cwd: Path) -> Change:
     except InputError as error:
         raise InputError(f"on the base branch, {str(error).removeprefix(f'{rules}/')}") from error
     project = Project(store, take_snapshot(store), configured, cwd, accepted)
-    return change_since(project, Chosen(commits.base, store.tree_of(commits.base.rev)))
+    return change_since(project, commits.base, BaseSource.ASKED, store.tree_of(commits.base.rev))
 
 
 def _paths_of(change: Change) -> Collection[str]:

@@ -15,14 +15,15 @@ from truepass.specs.loading import LoadedSpec
 from truepass.specs.problems import errors_in
 from truepass.specs.records import Scene
 from truepass.verify.change import Change
-from truepass.verify.command import verify_change
-from truepass.verify.command_check import CommandCheck
-from truepass.verify.recheck import recheck
+from truepass.verify.command.check import CommandCheck
+from truepass.verify.command.flow import verify_command
+from truepass.verify.command.recheck import recheck_command
 from truepass.verify.records import CannotRun, Cause, SceneResult, SpecResult, VerifyResult, is_for_later
-from truepass.verify.rulings import answer
-from truepass.verify.scenes.answers import with_person
+from truepass.verify.request import CheckOptions
+from truepass.verify.results import overruled
+from truepass.verify.scenes.answers import with_answer
 from truepass.verify.scenes.check import is_checked
-from truepass.verify.scenes.spec import SpecOptions, verify_spec
+from truepass.verify.scenes.flow import verify_spec
 
 # Each of these is given only once the check has held now, and its old version too.
 _ONLY_ABOUT_THE_BASE = (
@@ -42,7 +43,7 @@ _OTHER_ADVICE = {
 class Checks:
     """Every method raises GitError or OSError."""
 
-    def __init__(self, change: Change, options: SpecOptions, *, is_fix: bool) -> None:
+    def __init__(self, change: Change, options: CheckOptions, *, is_fix: bool) -> None:
         self._change, self._options, self._is_fix = change, options, is_fix
         self._parts: list[VerifyResult] = []
         self.waiting: list[SceneResult] = []
@@ -75,9 +76,9 @@ class Checks:
         change, options = self._change, self._options
         try:
             if change.files or not check.guard:
-                part = verify_change(change, check, options.preparation, options.plan, options.progress)
+                part = verify_command(change, check, options)
             else:
-                part = recheck(change, check, (), options.preparation, options.progress)
+                part = recheck_command(change.project, check, options, tests=())
                 part = replace(part, scenes=tuple(map(_as_unchanged, part.scenes)))
         except CannotRun as obstacle:
             return [obstacle.scene(check.name)]
@@ -99,7 +100,7 @@ class Checks:
             for scene in self._played(pair.old._replace(name=f"{pair.name}.base"), _guards(pair.dropped)):
                 if _as_guard(scene).verdict is not Verdict.PASS and not is_for_later(scene):
                     reason = say("ci.human.old_fails", reason=scene.reason)
-                    yield answer(scene, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
+                    yield overruled(scene, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
 
     def _of_new(self, pair: SpecPair, loaded: LoadedSpec) -> Iterator[SceneResult]:
         if not loaded.spec:
@@ -125,7 +126,7 @@ class Checks:
             results[place] = result
         asked = loaded if loaded.state is ApprovalState.APPROVED else loaded._replace(approval=None)
         for result in results:
-            yield with_person(_as_guard(result) if result.guard else result, asked, self._change.project)
+            yield with_answer(_as_guard(result) if result.guard else result, asked, self._change.project)
 
     def _played(self, loaded: LoadedSpec, scenes: Sequence[Scene]) -> Sequence[SceneResult]:
         if not (scenes and loaded.spec):
@@ -159,7 +160,7 @@ def _as_guard(scene: SceneResult) -> SceneResult:
     if scene.cause not in _ONLY_ABOUT_THE_BASE:
         return scene
     reason = say("ci.pass.new" if scene.cause is Cause.GUARD_FAILS_ON_BASE else "ci.pass.now")
-    return answer(replace(scene, output=""), Verdict.PASS, reason)
+    return overruled(replace(scene, output=""), Verdict.PASS, reason)
 
 
 def _as_unchanged(scene: SceneResult) -> SceneResult:

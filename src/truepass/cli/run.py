@@ -6,8 +6,8 @@ import click
 
 from truepass.cli.options import chosen_issue, issue_options, json_option, lang_option, language
 from truepass.cli.output import print_json
+from truepass.issues.verifying import run_command
 from truepass.render import terminal
-from truepass.verify.api import run_command
 from truepass.verify.report import run
 
 

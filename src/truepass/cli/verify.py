@@ -22,9 +22,9 @@ from truepass.cli.options import (
 from truepass.cli.output import print_json, write_file
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
+from truepass.issues.verifying import verify_command, verify_specs
 from truepass.render import terminal
 from truepass.specs.places import may_be_specs
-from truepass.verify.api import verify_command, verify_specs
 from truepass.verify.report import command as verify
 from truepass.verify.report import junit, scenes
 

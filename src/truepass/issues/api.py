@@ -81,7 +81,7 @@ def open_issue(
     """
     from truepass.issues.recall import came_back, memories, recollect
 
-    with kept(cwd) as (project, issue_store), issue_store.changing() as index:
+    with issues_in(cwd) as (project, issue_store), issue_store.changing() as index:
         before = index.find(name) if name.strip() else None
         name = before.name if before else names.checked(name)
         if before and before.state == "open" and not before.by_hand:
@@ -138,7 +138,7 @@ def note_issue(
     ]
     if not events and not withdraw:
         raise InputError("nothing to note. Give --cause, --fix, --risk, --unverified or --later.")
-    with kept(cwd) as (_project, issue_store), issue_store.changing() as index:
+    with issues_in(cwd) as (_project, issue_store), issue_store.changing() as index:
         issue = _meant(issue_store, name)
         events += [
             IssueEvent(IssueEventKind.WITHDRAWN, item_named(issue_store, issue, words).id)
@@ -162,7 +162,7 @@ def close_issue(
     name: str | None = None, *, abandon: str | None = None, cwd: str | os.PathLike[str] = "."
 ) -> IssueUpdate:
     """Close an issue as fixed, or refuse. `abandon` is a person's reason to close it without a fix."""
-    with kept(cwd) as (_project, issue_store), issue_store.changing():
+    with issues_in(cwd) as (_project, issue_store), issue_store.changing():
         issue = _meant(issue_store, name)
         if issue.state != "open":
             raise InputError(
@@ -181,7 +181,7 @@ def close_issue(
 
 def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") -> Status:
     """What has been observed for an issue. With no name: for the one at hand, or else for the current change."""
-    with kept(cwd, writes=False) as (_project, issue_store):
+    with issues_in(cwd, writes=False) as (_project, issue_store):
         index = issue_store.index
         if name is not None:
             return issue_store.status(index.get(name))
@@ -196,20 +196,20 @@ def list_issues(*, cwd: str | os.PathLike[str] = ".") -> tuple[IssueSummary, ...
 
 
 def issues_and_problems(cwd: str | os.PathLike[str]) -> tuple[tuple[IssueSummary, ...], tuple[Message, ...]]:
-    with kept(cwd, writes=False) as (_project, issue_store):
+    with issues_in(cwd, writes=False) as (_project, issue_store):
         issues = sorted(issue_store.index.issues, key=lambda issue: issue.state != "open")
         return tuple(map(_summary, issues)), issue_store.index.warnings
 
 
 def shown_issue(name: str | None, lang: str) -> tuple[IssueSummary, Status, str]:
     """With its record as it would be written now."""
-    with kept(".", writes=False) as (_project, issue_store):
+    with issues_in(".", writes=False) as (_project, issue_store):
         issue = _meant(issue_store, name)
         return _summary(issue), issue_store.status(issue), without_marks(issue_store.document(issue, lang))
 
 
 @contextmanager
-def kept(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[tuple[Project, IssueStore]]:
+def issues_in(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[tuple[Project, IssueStore]]:
     try:
         with open_project(existing_folder(cwd)) as project, open_issue_store(project, writes=writes) as issue_store:
             yield project, issue_store

@@ -3,14 +3,17 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from truepass.core.messages import Message
 from truepass.testruns.records import RanTest
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.records import CannotRun, ChangedTest
+from truepass.verify.records import CannotRun, ChangedTest, SceneResult
 from truepass.verify.runs import CommandRun
 from truepass.verify.sides.side import Side
+
+if TYPE_CHECKING:
+    from truepass.verify.verdict import Ruling
 
 
 class Occasion(StrEnum):
@@ -49,7 +52,8 @@ class Check(Protocol):
         """Over 1, failures are counted in so many runs a side."""
 
     @property
-    def known_failures(self) -> bool: ...
+    def known_failures(self) -> bool:
+        """Whether untouched tests that fail alike on both sides are excused."""
 
     @property
     def needs_base(self) -> bool:
@@ -61,13 +65,20 @@ class Check(Protocol):
 
     @property
     def may_name_new_files(self) -> bool:
-        """A spec is written before the work, so a file that it names is the code's to add. A command is mistyped."""
+        """Whether a missing file is the code's defect, and no obstacle.
+
+        A spec is written before the work, so the code is meant to add the files that it names. In a command, such a
+        name is a typing error.
+        """
 
     def announcement(self, occasion: Occasion) -> Message:
         """What to tell a person who waits for its first run on the base or on the current files."""
 
     def run(self, side: Side, request: AttemptRequest) -> Attempt:
-        """On fresh files; the side is set up if it is not. Raises CannotRun."""
+        """Run the check once on fresh files. The side is set up first if it is not. Raises CannotRun."""
+
+    def result(self, trial: "Trial", ruling: "Ruling") -> SceneResult:
+        """Put the ruling into the words for this kind of check, with what each side showed. It decides nothing."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +91,7 @@ class Trial:
     added: tuple[str, ...]
     """The change's new files that the base lacks."""
     same_files: bool
+    """Whether only checks changed, so that both sides hold the same files."""
     alike: frozenset[str] = frozenset()
     """Untouched tests that fail alike on both sides."""
     changed_tests: tuple[ChangedTest, ...] = ()
@@ -88,17 +100,19 @@ class Trial:
     """Those of them that no person has accepted."""
     inline_files: tuple[str, ...] = ()
     """Changed product files that hold changed tests, which the base therefore lacks."""
-    blind: CannotRun | None = None
-    """Why a passing base says nothing."""
+    stale_base: CannotRun | None = None
+    """Why a pass on the base says nothing: both sides ran one old build, or the same installed packages."""
     unbuilt: str = ""
     """A build of the user's that may be why the check fails now."""
 
     @property
     def excused(self) -> Collection[str]:
+        """The tests whose failure does not count."""
         return self.alike if self.check.known_failures else ()
 
     @property
     def counted_now(self) -> tuple[Attempt, ...]:
+        """The attempts on the current files, without those that only confirm the first."""
         return self.now if self.check.runs > 1 else self.now[:1]
 
     @property
@@ -117,7 +131,7 @@ class Trial:
         return self.deciding.end is not End.UNKNOWN and not self.deciding.has_failed(self.excused)
 
     def suites(self) -> Iterator[tuple[CommandRun, CommandRun]]:
-        """Each run of tests that the first attempts of both sides came to: on the base, and on the current files."""
+        """Yield the base's and the current files' run of tests, for each step that both first attempts reached."""
         for before, after in zip(self.base[0].steps if self.base else (), self.now[0].steps, strict=False):
             if before.suite and after.suite:
                 yield before.suite, after.suite

@@ -2,8 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -15,10 +14,9 @@ from truepass.core.masking import masked_end
 from truepass.core.messages import Message, say
 from truepass.core.verdict import EvidenceClass
 from truepass.evidence.entries import Entry, RunData
-from truepass.evidence.ledger import LedgerError
-from truepass.issues.link import IssueLink
+from truepass.evidence.ledger import Ledger, LedgerError
 from truepass.repo.git import GitError
-from truepass.repo.project import NoRepository, Project, open_project
+from truepass.repo.project import NoRepository, Project
 from truepass.repo.snapshot import take_snapshot
 from truepass.shell import evidence_class, only_lists
 from truepass.system.full_disk import full_disk
@@ -26,8 +24,10 @@ from truepass.system.process.attached import run_attached
 from truepass.system.process.supervised import Finished
 from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
+from truepass.verify.command.check import CommandCheck
 from truepass.verify.overlay.scripts import is_code
 from truepass.verify.records import IssueResult
+from truepass.verify.request import IssueLabel
 
 Echo = Callable[[bytes], None]
 
@@ -48,55 +48,55 @@ class RunResult:
     output: str
     """The end of what it printed."""
     fingerprint: str | None = None
-    """Of the files that the result was recorded for; None if it was not recorded."""
+    """The fingerprint of the files that the result was recorded for; None if it was not recorded."""
     warnings: tuple[Message, ...] = ()
     issues: tuple[IssueResult, ...] = ()
 
 
-def run_in_place(
-    argv: Sequence[str], name: str, cwd: Path, link: IssueLink, stdout: Echo | None, stderr: Echo | None
+def run_in_place(check: CommandCheck, cwd: Path, stdout: Echo | None, stderr: Echo | None) -> Finished:
+    """Run the command as the user's shell would. `stdout` and `stderr` are given its output as it comes."""
+    return run_attached(check.argv, cwd=cwd, stdout=stdout, stderr=stderr)
+
+
+def record_run(
+    check: CommandCheck, finished: Finished, cwd: Path, project: Project | Exception, issue: IssueLabel | None
 ) -> RunResult:
-    return recorded_run(
-        argv, name, cwd, link, lambda _project: run_attached(argv, cwd=cwd, stdout=stdout, stderr=stderr)
+    """Read how the command ended, and append that to the ledger.
+
+    `project` was opened before the command ran, or is the error that kept it from being opened. Whatever keeps the
+    result from being recorded is a warning.
+    """
+    output = f"{finished.output}\n{finished.stderr}"
+    result = _read_result(check, finished, output)
+    has_failed = result.exit_code or (result.summary and result.summary.failed)
+    # A failure for lack of room says nothing about the code, and must not count against it.
+    if has_failed and (full := full_disk(Path(os.environ.get("TMPDIR") or "/tmp"), cwd, failures=[output])):
+        no_evidence = replace(result, evidence=EvidenceClass.ASSUMED)
+        return _unrecorded(no_evidence, say("verify.cannot.disk_full", folder=full.absolute()))
+    if isinstance(project, NoRepository):
+        return _unrecorded(result, say("verify.cannot.no_repository"))
+    if isinstance(project, Exception):
+        return _unrecorded(result, str(project))
+    try:
+        return _recorded(project, result, issue)
+    except (LedgerError, GitError, OSError) as error:
+        return _unrecorded(result, str(error))
+
+
+def _read_result(check: CommandCheck, finished: Finished, output: str) -> RunResult:
+    summary = read_summary(output)
+    result = RunResult(
+        command=check.name,
+        exit_code=finished.exit_code or 0,
+        evidence=_evidence(check.name, summary, started=not finished.start_error),
+        summary=summary,
+        seconds=round(finished.seconds, 3),
+        output=masked_end(strip_escapes(output.strip()[-_MASKED_OUTPUT:]), _KEPT_OUTPUT),
     )
-
-
-def recorded_run(
-    argv: Sequence[str], name: str, cwd: Path, link: IssueLink, run: Callable[[Project | Exception], Finished]
-) -> RunResult:
-    """`run` is given the repository, or what kept it from being opened."""
-    with ExitStack() as stack:
-        project: Project | Exception
-        try:
-            project = stack.enter_context(open_project(cwd))
-        except (GitError, OSError) as error:
-            project = error
-        link.find_issue(None if isinstance(project, Exception) else project)
-        finished = run(project)
-        output = f"{finished.output}\n{finished.stderr}"
-        summary = read_summary(output)
-        result = RunResult(
-            command=name,
-            exit_code=finished.exit_code or 0,
-            evidence=_evidence(name, summary, started=not finished.start_error),
-            summary=summary,
-            seconds=round(finished.seconds, 3),
-            output=masked_end(strip_escapes(output.strip()[-_MASKED_OUTPUT:]), _KEPT_OUTPUT),
-        )
-        if finished.start_error:
-            problem = say("verify.cannot.no_program", name=f"{shlex.quote(argv[0])} ({finished.start_error})")
-            result = replace(result, warnings=(problem,))
-        has_failed = result.exit_code or (summary and summary.failed)
-        if has_failed and (full := full_disk(Path(os.environ.get("TMPDIR") or "/tmp"), cwd, failures=[output])):
-            unearned = replace(result, evidence=EvidenceClass.ASSUMED)
-            return _unrecorded(unearned, say("verify.cannot.disk_full", folder=full.absolute()))
-        try:
-            if isinstance(project, Exception):
-                raise project
-            return _recorded(project, result, link)
-        except (LedgerError, GitError, OSError) as error:
-            cause = say("verify.cannot.no_repository") if isinstance(error, NoRepository) else str(error)
-            return _unrecorded(result, cause)
+    if not finished.start_error:
+        return result
+    problem = say("verify.cannot.no_program", name=f"{shlex.quote(check.argv[0])} ({finished.start_error})")
+    return replace(result, warnings=(problem,))
 
 
 def _unrecorded(result: RunResult, cause: Message | str) -> RunResult:
@@ -111,7 +111,7 @@ def _evidence(command: str, summary: Summary | None, *, started: bool) -> Eviden
 
 
 def result_of(run: RunResult) -> Result:
-    """As the audit would read it: a pipe may hide a failure, and a refused connection shows nothing."""
+    """Read the result as the audit would: a pipe may hide a failure, and a refused connection shows nothing."""
     if run.summary and run.summary.failed:
         return Result.FAILED
     facts = facts_of(Command(run.command, run.output, run.exit_code))
@@ -121,20 +121,17 @@ def result_of(run: RunResult) -> Result:
 
 
 def failing_tests(run: RunResult) -> list[str]:
-    """Those that the end of its output names."""
+    """Return the failed tests that the end of the run's output names."""
     facts = facts_of(Command(run.command, run.output, run.exit_code)) if run.summary and run.summary.failed else ()
     return [name for fact in facts if isinstance(fact, SeenCheck) for name in fact.failing]
 
 
-def _recorded(project: Project, result: RunResult, link: IssueLink) -> RunResult:
+def _recorded(project: Project, result: RunResult, issue: IssueLabel | None) -> RunResult:
     before, after = project.snapshot, take_snapshot(project.store)
-    # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
     changes = project.store.changes(before.tree, after.tree)
-    seen = (
-        after
-        if changes and all(file.path in after.untracked and not is_code(file.path) for file in changes)
-        else before
-    )
+    # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
+    left_only_reports = all(file.path in after.untracked and not is_code(file.path) for file in changes)
+    files = after if changes and left_only_reports else before
     data = RunData(
         command=result.command,
         cwd=project.folder,
@@ -147,5 +144,8 @@ def _recorded(project: Project, result: RunResult, link: IssueLink) -> RunResult
         lists=only_lists(result.command),
         made=[file.path for file in changes if file.path in after.untracked][:_MOST_FILES],
     )
-    issues = link.record(project._replace(snapshot=after), Entry(data, seen.fingerprint, seen.tree))
-    return replace(result, fingerprint=seen.fingerprint, warnings=(*link.warnings, *result.warnings), issues=issues)
+    if issue:
+        data = data._replace(attempt=issue.attempt, covers=issue.covers)
+    with Ledger(project.root) as ledger:
+        ledger.append(Entry(data, files.fingerprint, files.tree, issue=issue.name if issue else None))
+    return replace(result, fingerprint=files.fingerprint)

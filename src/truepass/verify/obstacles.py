@@ -61,7 +61,12 @@ class _Missing(NamedTuple):
     name: str
 
 
-def as_obstacle(error: CannotRun | GitError | OSError) -> CannotRun:
+OBSTACLES = (CannotRun, GitError, OSError)
+"""The errors that keep truepass from answering. Each becomes the verdict `cannot_run`."""
+
+
+def as_obstacle(error: Exception) -> CannotRun:
+    """Put one of the `OBSTACLES` into words, with advice."""
     if isinstance(error, CannotRun):
         return error
     if isinstance(error, NoRepository):

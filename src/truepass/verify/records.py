@@ -1,14 +1,18 @@
 """What `verify` answers."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
+from typing import TYPE_CHECKING
 
 from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import Message
 from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.specs.problems import Problem
 from truepass.testruns.records import RanTest, Summary
+
+if TYPE_CHECKING:
+    from truepass.specs.loading import LoadedSpec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,7 +22,7 @@ class Base:
     rev: str
     """A commit's id, or a tree's where the base is a hook's snapshot."""
     reason: Message
-    """Why this one."""
+    """Why this base was chosen."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,11 +76,11 @@ class SideResult:
     """How a command ran on the base, or on the current files."""
 
     exit_code: int | None
-    """Of the first run; None if it did not start or did not end."""
+    """The first run's exit code; None if it did not start or did not end."""
     summary: Summary | None
     runs: int
     failures: int
-    """The runs that failed."""
+    """How many of the runs failed."""
     seconds: float
 
 
@@ -89,6 +93,8 @@ class Cause(StrEnum):
     """A scene that expects nothing was played, for a person to judge."""
     FAILS_NOW = auto()
     CHANGED_TESTS = auto()
+    OPEN_QUESTION = auto()
+    """A `human` scene waits for its answer."""
     NOTHING_RAN = auto()
     PASSES_ON_BASE = auto()
     ONLY_CHECKS_CHANGED = auto()
@@ -112,7 +118,7 @@ class Cause(StrEnum):
 _CAUSES = {
     Verdict.PASS: (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN),
     Verdict.CODE_DEFECT: (Cause.FAILS_NOW,),
-    Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS,),
+    Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS, Cause.OPEN_QUESTION),
     Verdict.SPEC_DEFECT: (
         Cause.NOTHING_RAN,
         Cause.PASSES_ON_BASE,
@@ -155,7 +161,7 @@ class SceneResult:
     output: str = ""
     """The end of the output that explains the verdict, where no test does."""
     spec: str | None = None
-    """The path of its spec, from the root. This and the rest are empty for a bare command."""
+    """The path of its spec, from the root. This field and those below it are empty for a bare command."""
     line: int | None = None
     if_broken: str = ""
     covers: tuple[str, ...] = ()
@@ -182,7 +188,20 @@ class SpecResult:
     """What changed since the approval."""
     base: Base | None
     problems: tuple[Problem, ...]
-    """Lint's. With any error, nothing ran."""
+    """What lint found in the spec. If one is an error, nothing ran."""
+
+
+def spec_result(loaded: "LoadedSpec", scenes: Iterable[SceneResult], base: Base | None = None) -> SpecResult:
+    """`scenes` may hold those of other specs too."""
+    return SpecResult(
+        name=loaded.name,
+        title=loaded.spec.title if loaded.spec else "",
+        verdict=overall(scene.verdict for scene in scenes if scene.spec == loaded.name),
+        approval=loaded.state.value,
+        difference=loaded.difference if loaded.spec else "",
+        base=base,
+        problems=loaded.problems,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,7 +238,7 @@ class IssueResult:
     headline: Message
     may_claim_fixed: bool
     unverified: int
-    """How many items."""
+    """How many items are still unverified."""
     reopened: bool = False
 
 
@@ -232,9 +251,11 @@ class VerifyResult:
     sabotage: Sabotage | None = None
     warnings: tuple[Message, ...] = ()
     fingerprint: str | None = None
-    """Of the files that the result holds for."""
+    """The fingerprint of the files that the result holds for."""
     specs: tuple[SpecResult, ...] = ()
     issues: tuple[IssueResult, ...] = ()
+    recorded: bool = False
+    """Whether it is in the ledger, and so counts as evidence."""
 
     @property
     def verdict(self) -> Verdict:
@@ -249,6 +270,27 @@ class VerifyResult:
     def shows_fix(self) -> bool:
         """Whether everything passed, and something that passed had failed on the base."""
         return self.verdict is Verdict.PASS and any(scene.control is not Control.NONE for scene in self.scenes)
+
+
+def joined(parts: Sequence[VerifyResult], base: Base) -> VerifyResult:
+    """Return one result for several checks."""
+    return VerifyResult(
+        scenes=tuple(scene for part in parts for scene in part.scenes),
+        base=base,
+        laid_over=tuple(dict.fromkeys(path for part in parts for path in part.laid_over)),
+        sabotage=most_telling([part.sabotage for part in parts]),
+        warnings=tuple(warning for part in parts for warning in part.warnings),
+    )
+
+
+def most_telling(sabotages: Iterable[Sabotage | None]) -> Sabotage | None:
+    """Of the sabotages of several checks, return one in which nothing was noticed, or else all of them as one."""
+    done = [sabotage for sabotage in sabotages if sabotage]
+    if not done:
+        return None
+    if unnoticed := [sabotage for sabotage in done if not sabotage.noticed]:
+        return unnoticed[0]
+    return replace(done[0], noticed=sum(sabotage.noticed for sabotage in done))
 
 
 class CannotRun(Exception):

@@ -99,8 +99,9 @@ def never_ran(failure: FailedSetup) -> CommandRun:
     return CommandRun(failure.finished, Results(), failure.command)
 
 
-def run_after(failure: FailedSetup | None, side: Side, argv: Sequence[str]) -> CommandRun:
-    """Run, unless the side's set-up has just ended in this failure."""
+def run_on_fresh_files(side: Side, argv: Sequence[str]) -> CommandRun:
+    """Undo what earlier runs left on the side, set it up if it is not, and run the command."""
+    failure = side.refresh()
     return never_ran(failure) if failure else run_on(side, argv)
 
 

@@ -110,8 +110,8 @@ def _setup_lacks_a_name(base: Attempt) -> bool:
 
 def _without_control(trial: Trial) -> Ruling:
     base = trial.base[0]
-    if trial.blind:
-        return Ruling(Cause.OBSTACLE, obstacle=trial.blind)
+    if trial.stale_base:
+        return Ruling(Cause.OBSTACLE, obstacle=trial.stale_base)
     if trial.inline_files and not trial.check.guard:
         return Ruling(Cause.INLINE_TESTS)
     if base.end is End.VACUOUS:

@@ -14,10 +14,10 @@ from truepass.claims.audit import audit_transcripts
 from truepass.cli.demo.skill import NAME, play_skill
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
+from truepass.issues.verifying import verify_command
 from truepass.render.terminal import Line
 from truepass.repo.git import git
 from truepass.system.process import supervised
-from truepass.verify.api import verify_command
 from truepass.verify.report import command
 
 _SHOP = """\

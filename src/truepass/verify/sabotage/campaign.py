@@ -11,14 +11,13 @@ from queue import SimpleQueue
 
 from truepass.core.messages import say
 from truepass.core.verdict import Control, Verdict
-from truepass.repo.git import GitError
 from truepass.repo.project import Project
 from truepass.system.jobs import run_jobs
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
-from truepass.verify.obstacles import as_obstacle
+from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.overlay.trees import Overlay
-from truepass.verify.records import CannotRun, Sabotage, SceneResult, Survivor
+from truepass.verify.records import Sabotage, SceneResult, Survivor
 from truepass.verify.runs import CommandRun
 from truepass.verify.sabotage.mutants import Mutant, mutants_of
 from truepass.verify.sides.bounds import Refused
@@ -31,7 +30,7 @@ _SHORT_RUNS = 4
 """A short sabotage of a slow check still has time for this many mutants."""
 
 
-class Fate(Enum):
+class MutantResult(Enum):
     NOTICED = auto()
     SURVIVED = auto()
     NOT_BUILT = auto()
@@ -39,7 +38,7 @@ class Fate(Enum):
     REFUSED = auto()
 
 
-Trap = Callable[[Side, float], Fate]
+MutantTest = Callable[[Side, float], MutantResult]
 """Sets up a side that holds a mutant and runs the checks on it, each within so many seconds, until one fails."""
 
 
@@ -57,32 +56,32 @@ class SabotagePlan:
         return SabotagePlan(jobs=self.jobs, is_asked=True) if self.mode else self
 
 
-def overall_fate(fates: Iterable[Fate]) -> Fate:
+def overall_result(outcomes: Iterable[MutantResult]) -> MutantResult:
     """A mutant survives only if it survives every check. No check after the first that it fails is run."""
-    return next((fate for fate in fates if fate is not Fate.SURVIVED), Fate.SURVIVED)
+    return next((outcome for outcome in outcomes if outcome is not MutantResult.SURVIVED), MutantResult.SURVIVED)
 
 
-def trap_of(checks: Sequence[Check], excused: Collection[str] = ()) -> Trap:
+def mutant_test(checks: Sequence[Check], excused: Collection[str] = ()) -> MutantTest:
     """The tests that are `excused` fail whatever the mutant does."""
 
-    def trap(side: Side, seconds: float) -> Fate:
+    def test_mutant(side: Side, seconds: float) -> MutantResult:
         request = AttemptRequest(Occasion.EXPERIMENT, fail_fast=not excused, seconds=seconds)
-        return overall_fate(_fate(check.run(side, request), excused) for check in checks)
+        return overall_result(_result_of(check.run(side, request), excused) for check in checks)
 
-    return trap
+    return test_mutant
 
 
-def _fate(attempt: Attempt, excused: Collection[str]) -> Fate:
+def _result_of(attempt: Attempt, excused: Collection[str]) -> MutantResult:
     if attempt.last.timed_out:
-        return Fate.TIMED_OUT
+        return MutantResult.TIMED_OUT
     if attempt.holds(excused):
-        return Fate.SURVIVED
+        return MutantResult.SURVIVED
     # A set-up or a service that does not start fails every check alike, whatever the check expects.
     if attempt.end is not End.FAILED or not attempt.steps or attempt.has_failed_setup:
-        return Fate.NOT_BUILT
+        return MutantResult.NOT_BUILT
     failed = [case for case in attempt.failed_tests.values() if case.id not in excused]
     lacks_name = all(case.missing_name for case in failed) if excused and failed else attempt.last.missing_name
-    return Fate.NOT_BUILT if lacks_name else Fate.NOTICED
+    return MutantResult.NOT_BUILT if lacks_name else MutantResult.NOTICED
 
 
 def is_due(plan: SabotagePlan, scenes: Sequence[SceneResult]) -> bool:
@@ -103,7 +102,7 @@ def sabotage(
     project: Project,
     overlay: Overlay,
     copies: CopyPair,
-    trap: Trap,
+    test_mutant: MutantTest,
     *,
     plan: SabotagePlan,
     seconds: float,
@@ -122,48 +121,48 @@ def sabotage(
     free: SimpleQueue[Side] = SimpleQueue()
     abandoned = threading.Event()
 
-    def work(mutant: Mutant) -> Fate:
+    def work(mutant: Mutant) -> MutantResult:
         side = free.get()
         side.abandoned = abandoned
         try:
             side.switch(store.edited(current, {mutant.file.path: mutant.blob(store)}))
-            return trap(side, timeout)
+            return test_mutant(side, timeout)
         except Refused:
-            return Fate.REFUSED
+            return MutantResult.REFUSED
         finally:
             free.put(side)
 
-    fates: Counter[Fate] = Counter()
+    counts: Counter[MutantResult] = Counter()
     waiting = {id(mutant): mutant for mutant in mutants}
     survivors, stopped = [], None
     try:
         for side in [copies.now, copies.base, *(copies.more(current) for _ in range(workers - 2))][:workers]:
             free.put(side)
         with closing(run_jobs(work, mutants, workers=workers, budget=budget, cancelled=abandoned)) as outcomes:
-            for mutant, fate in outcomes:
-                fates[fate] += 1
+            for mutant, outcome in outcomes:
+                counts[outcome] += 1
                 del waiting[id(mutant)]
-                progress(say("sabotage.step", done=fates.total(), count=len(mutants)))
-                if fate is Fate.SURVIVED:
+                progress(say("sabotage.step", done=counts.total(), count=len(mutants)))
+                if outcome is MutantResult.SURVIVED:
                     survivors.append(mutant)
-                elif fate is Fate.NOTICED and not plan.mode:
+                elif outcome is MutantResult.NOTICED and not plan.mode:
                     break
-    except (CannotRun, GitError, OSError) as error:
+    except OBSTACLES as error:
         # The verdict so far is not lost to a disk that fills up now.
         stopped = as_obstacle(error).reason
     return Sabotage(
         complete=bool(plan.mode),
-        noticed=fates[Fate.NOTICED],
+        noticed=counts[MutantResult.NOTICED],
         survivors=_listed(survivors),
-        not_built=fates[Fate.NOT_BUILT],
-        timed_out=fates[Fate.TIMED_OUT],
-        refused=fates[Fate.REFUSED],
+        not_built=counts[MutantResult.NOT_BUILT],
+        timed_out=counts[MutantResult.TIMED_OUT],
+        refused=counts[MutantResult.REFUSED],
         untried=_listed(list(waiting.values())),
         stopped=stopped,
     )
 
 
-def settled(
+def with_sabotage(
     result: SceneResult,
     trial: Trial,
     project: Project,
@@ -179,16 +178,16 @@ def settled(
         project,
         overlay,
         copies,
-        trap_of([trial.check], trial.excused),
+        mutant_test([trial.check], trial.excused),
         plan=plan,
         seconds=trial.now[0].seconds + copies.now.setup_seconds,
         guard=trial.check.guard,
         progress=progress,
     )
-    return judged(result, found, trial.base[0].last.run), found
+    return after_sabotage(result, found, trial.base[0].last.run), found
 
 
-def judged(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:
+def after_sabotage(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:
     """A passing scene in the light of a sabotage. It is no defect while an untried or refused mutant might be noticed.
 
     `base` is the run that was its control.

@@ -11,31 +11,29 @@ from truepass.repo.project import Project
 from truepass.repo.staleness import evidence_holds
 from truepass.specs.approvals import ApprovalState, HumanAnswer
 from truepass.specs.loading import LoadedSpec
-from truepass.verify.records import SceneResult
-from truepass.verify.rulings import answer
+from truepass.verify.records import Cause, SceneResult
+from truepass.verify.results import overruled
 
 _MOST_COMPARED = 100
 
 
-def is_open_question(scene: SceneResult) -> bool:
-    return scene.reason.key.startswith("scenes.human.open")
-
-
-def with_person(scene: SceneResult, loaded: LoadedSpec, project: Project) -> SceneResult:
+def with_answer(scene: SceneResult, loaded: LoadedSpec, project: Project) -> SceneResult:
+    """Return the scene's result once the spec's approval and a person's answer are taken into account."""
     spec = shlex.quote(loaded.shown)
     if loaded.state is ApprovalState.CHANGED:
         reason = say("scenes.human.changed", verdict=scene.verdict, reason=scene.reason)
-        return answer(scene, Verdict.NEEDS_HUMAN, reason, say("scenes.do.approve_again", spec=spec))
+        return overruled(scene, Verdict.NEEDS_HUMAN, reason, say("scenes.do.approve_again", spec=spec))
     if not scene.question or scene.verdict is not Verdict.PASS:
         return scene
     given = loaded.approval.answers.get(scene.name) if loaded.approval else None
     if given is None or not _still_holds(given, project):
         reason = say("scenes.human.open_again" if given else "scenes.human.open", question=scene.question)
-        return answer(scene, Verdict.NEEDS_HUMAN, reason, say("scenes.do.answer", spec=spec))
+        waiting = overruled(scene, Verdict.NEEDS_HUMAN, reason, say("scenes.do.answer", spec=spec))
+        return replace(waiting, cause=Cause.OPEN_QUESTION)
     words = {"date": str(given.at)[:10], "question": scene.question, "note": f" ({given.note})" if given.note else ""}
     if given.accepted is True:
-        return answer(replace(scene, output=""), Verdict.PASS, say("scenes.human.yes", **words))
-    return answer(scene, Verdict.CODE_DEFECT, say("scenes.human.no", **words), say("scenes.do.fix_code"))
+        return overruled(replace(scene, output=""), Verdict.PASS, say("scenes.human.yes", **words))
+    return overruled(scene, Verdict.CODE_DEFECT, say("scenes.human.no", **words), say("scenes.do.fix_code"))
 
 
 def _still_holds(given: HumanAnswer, project: Project) -> bool:

@@ -6,10 +6,13 @@ from typing import ClassVar
 from truepass.core.messages import Message, say
 from truepass.specs.records import Scene
 from truepass.verify.attempts import Attempt
-from truepass.verify.checks import AttemptRequest, Occasion
+from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.records import SceneResult
 from truepass.verify.scenes.play import must_wait, play
+from truepass.verify.scenes.result import scene_result
 from truepass.verify.scenes.spec_copy import SpecCopies
 from truepass.verify.sides.side import Side
+from truepass.verify.verdict import Ruling
 
 
 def is_checked(scene: Scene) -> bool:
@@ -20,7 +23,7 @@ def is_checked(scene: Scene) -> bool:
 @dataclass(frozen=True)
 class SceneCheck:
     scene: Scene
-    stages: SpecCopies
+    spec_copies: SpecCopies
     runs: int = 1
 
     known_failures: ClassVar[bool] = False
@@ -48,4 +51,7 @@ class SceneCheck:
             # A named test may be new, and its absence must not keep later steps from running.
             steps = (step._replace(expect=step.expect and step.expect._replace(tests=())) for step in scene.steps)
             scene = scene._replace(steps=tuple(steps))
-        return play(self.stages.of(side, request), scene, tamper=request.tamper)
+        return play(self.spec_copies.of(side, request), scene, tamper=request.tamper)
+
+    def result(self, trial: Trial, ruling: Ruling) -> SceneResult:
+        return scene_result(trial, ruling, self.scene, self.spec_copies.context)

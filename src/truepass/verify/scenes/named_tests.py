@@ -18,8 +18,9 @@ def compare(names: Sequence[str], run: CommandRun) -> list[Comparison]:
     return [Comparison(f"tests.{name}", say("scenes.test.passed"), *_outcome(name, run)) for name in names]
 
 
-def never_ran(comparison: Comparison) -> bool:
-    return comparison.actual.key.startswith("scenes.test.not_run")
+def any_never_ran(names: Sequence[str], run: CommandRun) -> bool:
+    """Whether the run shows that one of these tests does not exist."""
+    return not _names_no_test(run) and any(not _called(name, run) for name in names)
 
 
 def narrowed(run: CommandRun, names: Sequence[str]) -> CommandRun:
@@ -33,23 +34,26 @@ def narrowed(run: CommandRun, names: Sequence[str]) -> CommandRun:
 def _outcome(name: str, run: CommandRun) -> tuple[Message, MatchOutcome]:
     cases = _called(name, run)
     if failed := [case for case in cases if case.outcome is records.CaseOutcome.FAILED]:
-        return say(
-            "scenes.test.failed", message=failed[0].message.strip().partition("\n")[0][:200]
-        ), MatchOutcome.FAILED
+        first_line = failed[0].message.strip().partition("\n")[0][:200]
+        return say("scenes.test.failed", message=first_line), MatchOutcome.FAILED
     if any(case.outcome is records.CaseOutcome.SKIPPED for case in cases):
         return say("scenes.test.skipped"), MatchOutcome.UNKNOWN
     if cases:
         return say("scenes.test.passed"), MatchOutcome.HELD
-    # Some runners name only the tests that fail.
-    if not (run.cases or run.ran_nothing or run.results.load_failures):
+    if _names_no_test(run):
         return say("scenes.test.unreadable"), MatchOutcome.UNKNOWN
     if close := _closest(name, run):
         return say("scenes.test.not_run_close", close=close), MatchOutcome.FAILED
     return say("scenes.test.not_run"), MatchOutcome.FAILED
 
 
+def _names_no_test(run: CommandRun) -> bool:
+    """Whether tests ran and none was named. Some runners name only the tests that fail."""
+    return not (run.cases or run.ran_nothing or run.results.load_failures)
+
+
 def _called(name: str, run: CommandRun) -> list[RanTest]:
-    """The name is a whole id, or whole parts of one: a test, a class or group, a file."""
+    """Return the tests of this name. It is a whole id, or whole parts of one: a test, a class or group, a file."""
     name = unicodedata.normalize("NFC", name)
     ids = [(unicodedata.normalize("NFC", case.id), case) for case in run.cases.values()]
     exact = re.compile(f"{_BEFORE}{re.escape(name)}{_AFTER}")

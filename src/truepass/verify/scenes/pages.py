@@ -36,14 +36,14 @@ _loaded: deque[tuple[SpecContext, object, mockups.Mockup]] = deque(maxlen=_MOCKU
 class Viewer:
     """One take's browser. It keeps local storage from step to step, and shares its cookies with `http` steps."""
 
-    def __init__(self, stage: SpecCopy, services: Services, cookies: CookieJar) -> None:
-        self._stage, self._services, self._cookies = stage, services, cookies
+    def __init__(self, spec_copy: SpecCopy, services: Services, cookies: CookieJar) -> None:
+        self._spec_copy, self._services, self._cookies = spec_copy, services, cookies
         self._storage = Storage(cookies=[], origins=[])
         self._origins: dict[str, str] = {}
 
     def look(self, action: Page, expect: PageExpect, *, seconds: float, picture: str) -> StepResult:
         """`picture` is the name under which the capture is kept."""
-        folder = self._stage.side.copy.root
+        folder = self._spec_copy.side.copy.root
         file = folder / on_disk(folder, action.path.lstrip("/"))
         if not action.service and not os.path.isfile(file):
             return StepResult(
@@ -51,9 +51,9 @@ class Viewer:
             )
         try:
             page = PageSource(self._origin(action.service) + action.path) if action.service else page_source(file)
-            mockup = _mockup(self._stage.setting, expect.mockup, action, seconds) if expect.mockup else None
-            seen = visit(page, action, mockup, self._storage_now(), seconds, self._blocked())
-            likeness = mockups.compare(mockup, seen.captures, action.ignore) if mockup else None
+            mockup = _mockup(self._spec_copy.context, expect.mockup, action, seconds) if expect.mockup else None
+            visited = visit(page, action, mockup, self._storage_now(), seconds, self._blocked())
+            likeness = mockups.compare(mockup, visited.captures, action.ignore) if mockup else None
         except records.CannotBrowse as error:
             return StepResult(obstacle=CannotRun(error.reason))
         except InputError as error:
@@ -63,20 +63,20 @@ class Viewer:
             if failure.reason.key == "pages.failed.hung":
                 return timed_out(say("scenes.what.page", path=action.path), seconds, output)
             return StepResult(fault=failure.reason, output=output)
-        self._remember(seen.storage)
-        png = likeness.annotated_png if likeness else encode_png(seen.captures[0].screen.image)
-        root = self._stage.side.copy.root.as_uri()
+        self._remember(visited.storage)
+        png = likeness.annotated_png if likeness else encode_png(visited.captures[0].screen.image)
+        root = self._spec_copy.side.copy.root.as_uri()
         return StepResult(
-            comparisons=(*_comparisons(expect, seen, root), *_differences(expect.mockup or "", likeness)),
+            comparisons=(*_comparisons(expect, visited, root), *_differences(expect.mockup or "", likeness)),
             vacuous=likeness.vacuous if likeness else None,
-            output=self._services.tail(action.service) if seen.status >= 500 else "\n".join(seen.errors),
+            output=self._services.tail(action.service) if visited.status >= 500 else "\n".join(visited.errors),
             captures=self._kept(picture, png),
-            unverified=likeness.unverified if likeness else tuple(mockups.doubts(seen.captures)),
+            unverified=likeness.unverified if likeness else tuple(mockups.doubts(visited.captures)),
         )
 
     def _blocked(self) -> Blocked | None:
         """The browser is ours and runs outside the sandbox, but the page's scripts are the side's code."""
-        sandbox = self._stage.side.sandbox
+        sandbox = self._spec_copy.side.sandbox
         assert sandbox
         closed = (server for server in sandbox.rules.servers.closed() if not server.path)
         patterns = [_url_pattern(server) for server in closed if not self._services.has_port(server.port)]
@@ -125,10 +125,10 @@ class Viewer:
             self._cookies.set_cookie(Cookie(0, each["name"], each["value"], *place, *life, marks))
 
     def _kept(self, name: str, png: bytes) -> tuple[str, ...]:
-        if path := self._stage.kept(name):
+        if path := self._spec_copy.kept(name):
             with suppress(OSError):
                 path.write_bytes(png)
-                return (os.path.relpath(path, self._stage.setting.root),)
+                return (os.path.relpath(path, self._spec_copy.context.root),)
         return ()
 
 
@@ -139,33 +139,33 @@ def _url_pattern(server: Address) -> str:
     return f"^{scheme}://([^/]*@)?{host}{port}/"
 
 
-def _mockup(setting: SpecContext, path: str, action: Page, seconds: float) -> mockups.Mockup:
+def _mockup(context: SpecContext, path: str, action: Page, seconds: float) -> mockups.Mockup:
     """Captured once for all sides and takes of one run of a spec, which has a `SpecContext` of its own."""
     key = path, action.viewport, action.ignore
     for run, known, mockup in list(_loaded):
-        if run is setting and known == key:
+        if run is context and known == key:
             return mockup
     mockup = mockups.load_mockup(
-        mockup_source(setting.root / on_disk(setting.root, path)), viewport_of(action), action.ignore, seconds
+        mockup_source(context.root / on_disk(context.root, path)), viewport_of(action), action.ignore, seconds
     )
-    _loaded.append((setting, key, mockup))
+    _loaded.append((context, key, mockup))
     return mockup
 
 
-def _comparisons(expect: PageExpect, seen: PageVisit, root: str) -> Iterator[Comparison]:
-    if seen.status >= 400 and not _names_a_value(expect):
-        yield from compare_number("status", _NO_ERROR_PAGE, seen.status)
+def _comparisons(expect: PageExpect, visited: PageVisit, root: str) -> Iterator[Comparison]:
+    if visited.status >= 400 and not _names_a_value(expect):
+        yield from compare_number("status", _NO_ERROR_PAGE, visited.status)
     for condition in expect.text.conditions if expect.text else ():
         matcher = Matcher((condition,))
-        has_passed = holds(matcher, seen.first_text) and not holds(matcher, seen.last_text)
+        has_passed = holds(matcher, visited.first_text) and not holds(matcher, visited.last_text)
         is_notice = condition.operator in _PRESENCE and has_passed
-        yield from compare_text("text", matcher, seen.first_text if is_notice else seen.text)
+        yield from compare_text("text", matcher, visited.first_text if is_notice else visited.text)
     if expect.url:
-        address = urlsplit(seen.url.removeprefix(root))._replace(scheme="", netloc="").geturl()
+        address = urlsplit(visited.url.removeprefix(root))._replace(scheme="", netloc="").geturl()
         plain = unicodedata.normalize("NFC", unquote(address))
         yield from compare_text("url", expect.url, address if holds(expect.url, address) else plain)
     if expect.console_errors:
-        yield from compare_number("console_errors", expect.console_errors, seen.error_count)
+        yield from compare_number("console_errors", expect.console_errors, visited.error_count)
 
 
 def _differences(mockup: str, likeness: records.ScreenComparison | None) -> Iterator[Comparison]:

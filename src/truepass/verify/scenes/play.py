@@ -25,24 +25,24 @@ if TYPE_CHECKING:
     from truepass.verify.scenes.pages import Viewer
 
 
-def play(stage: SpecCopy, scene: Scene, *, tamper: Callable[[], None] | None = None) -> Attempt:
+def play(spec_copy: SpecCopy, scene: Scene, *, tamper: Callable[[], None] | None = None) -> Attempt:
     """`tamper` is called once the files are fresh. Raises CannotRun for a refusal or a full disk."""
     place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
     steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
     if not steps:
         return Attempt(waits=waits)
     started = time.monotonic()
-    if failure := stage.reset():
+    if failure := spec_copy.reset():
         return Attempt(mishap=failure)
     if tamper:
         tamper()
-    player = _Player(stage, scene)
+    player = _Player(spec_copy, scene)
     try:
         attempt = player.play(steps)
     finally:
         player.services.stop()
-    stage.side.check_run(() if attempt.end is End.HELD else _complaints(attempt, player.services))
-    logs = (stage.keep_log(player.file_name(f"{name}.log"), text) for name, text in player.services.logs().items())
+    spec_copy.side.check_run(() if attempt.end is End.HELD else _complaints(attempt, player.services))
+    logs = (spec_copy.keep_log(player.file_name(f"{name}.log"), text) for name, text in player.services.logs().items())
     return replace(attempt, waits=waits, seconds=time.monotonic() - started, logs=tuple(filter(None, logs)))
 
 
@@ -70,14 +70,14 @@ def _condition(step: Step) -> Message | None:
 
 
 class _Player:
-    def __init__(self, stage: SpecCopy, scene: Scene) -> None:
-        self.services = Services(stage)
-        self._stage, self._scene = stage, scene
+    def __init__(self, spec_copy: SpecCopy, scene: Scene) -> None:
+        self.services = Services(spec_copy)
+        self._spec_copy, self._scene = spec_copy, scene
         self._cookies = CookieJar()
         self._viewer: Viewer | None = None
         named = (path for step in scene.steps if step.expect for path in step.expect.files)
         # A guard may well ask that a file is left alone.
-        self._stamps = {} if scene.guard else files.stamps(stage.side.copy.root, named)
+        self._stamps = {} if scene.guard else files.stamps(spec_copy.side.copy.root, named)
 
     def file_name(self, ending: str) -> str:
         return re.sub(r"[^\w.-]+", "-", f"line{self._scene.line}-{ending}")[-100:]
@@ -87,15 +87,15 @@ class _Player:
         troubles = self.services.troubles
         if fatal := next((trouble for name, trouble in troubles.items() if self._matters(name, trouble)), None):
             return Attempt(mishap=fatal)
-        seen: list[StepResult] = []
+        step_result: list[StepResult] = []
         for step in steps:
-            seen.append(self._try_until(step))
-            if seen[-1].end is not End.HELD:
+            step_result.append(self._try_until(step))
+            if step_result[-1].end is not End.HELD:
                 break
-        failed = seen[-1].end is not End.HELD
+        failed = step_result[-1].end is not End.HELD
         mishaps = (*troubles.items(), *self.services.crashes())
         mishap = next((trouble for name, trouble in mishaps if failed or self._matters(name, trouble)), None)
-        return Attempt(steps=tuple(seen), mishap=mishap)
+        return Attempt(steps=tuple(step_result), mishap=mishap)
 
     def _matters(self, service: str, trouble: StepResult) -> bool:
         """A scene that names no service may hold without it: on a base that lacks it, or in a sandbox."""
@@ -103,37 +103,41 @@ class _Player:
         if any(isinstance(action, Http | Page | Restart) and action.service == service for action in actions):
             return True
         is_crash = trouble.run is not None and not obstacles.is_missing_something(trouble.run)
-        return is_crash and self._stage.occasion is not Occasion.BASE
+        return is_crash and self._spec_copy.occasion is not Occasion.BASE
 
     def _try_until(self, step: Step) -> StepResult:
         started = time.monotonic()
-        seen = self._with_files(step, self._act(step))
-        while seen.end in (End.FAILED, End.UNKNOWN) and (waited := time.monotonic() - started) < (step.within or 0):
+        step_result = self._with_files(step, self._act(step))
+        while step_result.end in (End.FAILED, End.UNKNOWN) and (waited := time.monotonic() - started) < (
+            step.within or 0
+        ):
             is_restart = isinstance(step.action, Restart)
-            if any(self.services.crashes()) or (is_restart and (seen.fault or seen.obstacle)):
+            if any(self.services.crashes()) or (is_restart and (step_result.fault or step_result.obstacle)):
                 break
-            if self._stage.side.abandoned.wait(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited)):
+            if self._spec_copy.side.abandoned.wait(min(0.05 + waited / 10, 2.0, (step.within or 0) - waited)):
                 break
-            seen = self._with_files(step, StepResult() if is_restart else self._act(step))
-        return replace(seen, was_retried=bool(step.within))
+            step_result = self._with_files(step, StepResult() if is_restart else self._act(step))
+        return replace(step_result, was_retried=bool(step.within))
 
-    def _with_files(self, step: Step, seen: StepResult) -> StepResult:
-        if not step.expect or seen.fault or seen.obstacle:
-            return seen
-        found = files.compare_files(self._stage.side.copy, step.expect.files, self._stamps)
-        return replace(seen, comparisons=(*seen.comparisons, *found))
+    def _with_files(self, step: Step, step_result: StepResult) -> StepResult:
+        if not step.expect or step_result.fault or step_result.obstacle:
+            return step_result
+        found = files.compare_files(self._spec_copy.side.copy, step.expect.files, self._stamps)
+        return replace(step_result, comparisons=(*step_result.comparisons, *found))
 
     def _act(self, step: Step) -> StepResult:
         """Do the step's action, and compare what it showed. A new kind of action is one more case here."""
-        stage, expect = self._stage, step.expect or Expect(step.line)
+        spec_copy, expect = self._spec_copy, step.expect or Expect(step.line)
         is_suite = isinstance(step.action, RunAction) and commands.runs_tests(step.action.command, expect)
-        usual = stage.setting.preparation.timeout if is_suite else stage.setting.step_seconds
-        seconds = min(step.timeout or usual, stage.limit)
+        usual = spec_copy.context.preparation.timeout if is_suite else spec_copy.context.step_seconds
+        seconds = min(step.timeout or usual, spec_copy.limit)
         match step.action:
             case None:
                 return StepResult()
             case RunAction(command):
-                return commands.run_command(stage, command, expect, env=self.services.environment(), seconds=seconds)
+                return commands.run_command(
+                    spec_copy, command, expect, env=self.services.environment(), seconds=seconds
+                )
             case Restart(service):
                 return self.services.restart(service)
             case Http():
@@ -150,5 +154,5 @@ class _Player:
             return StepResult(obstacle=CannotRun(error.reason))
         from truepass.verify.scenes.pages import Viewer
 
-        self._viewer = self._viewer or Viewer(self._stage, self.services, self._cookies)
+        self._viewer = self._viewer or Viewer(self._spec_copy, self.services, self._cookies)
         return self._viewer.look(action, expect.page, seconds=seconds, picture=picture)

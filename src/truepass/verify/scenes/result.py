@@ -7,21 +7,20 @@ from truepass.core.messages import Message, say
 from truepass.core.verdict import Control, EvidenceClass
 from truepass.specs.records import Scene
 from truepass.verify.attempts import Attempt, End
+from truepass.verify.change import BaseSource
 from truepass.verify.checks import Trial
 from truepass.verify.records import Cause, Compared, SceneResult, SideResult
-from truepass.verify.rulings import Words, result_of
-from truepass.verify.verdict import Ruling, verdict
+from truepass.verify.results import Words, result_of
+from truepass.verify.scenes.spec_copy import SpecContext
+from truepass.verify.verdict import Ruling
 
 
-def scene_result(trial: Trial, scene: Scene, *, laid_scripts: bool) -> SceneResult:
-    """As far as a machine can tell: a `human` scene's question is put afterwards.
-
-    With `laid_scripts` the base was given a script of the change, which may be the product itself.
-    """
-    ruling, now = verdict(trial), trial.deciding
+def scene_result(trial: Trial, ruling: Ruling, scene: Scene, context: SpecContext) -> SceneResult:
+    """Return the result as far as a machine can tell. A `human` scene's question is put afterwards."""
+    now = trial.deciding
     red = (attempt for attempt in trial.counted_base if attempt.end is End.FAILED)
     return replace(
-        result_of(trial, ruling, _words(trial, ruling, scene, laid_scripts)),
+        result_of(trial, ruling, _words(trial, ruling, scene, context)),
         evidence=EvidenceClass.ASSUMED if ruling.cause is Cause.SHOWN else EvidenceClass.BEHAVIORAL,
         before=_side(trial.base),
         now=_side(trial.now),
@@ -31,12 +30,12 @@ def scene_result(trial: Trial, scene: Scene, *, laid_scripts: bool) -> SceneResu
         covers=scene.covers,
         question=scene.human,
         comparisons=tuple(_side_by_side(now, next(iter((*red, *trial.base)), Attempt()))),
-        captures=tuple(path for seen in now.steps for path in seen.captures),
+        captures=tuple(path for step_result in now.steps for path in step_result.captures),
         logs=now.logs,
     )
 
 
-def _words(trial: Trial, ruling: Ruling, scene: Scene, laid_scripts: bool) -> Words | None:
+def _words(trial: Trial, ruling: Ruling, scene: Scene, context: SpecContext) -> Words | None:
     now = trial.deciding
     match ruling.cause:
         case Cause.LATER if now.waits:
@@ -44,7 +43,7 @@ def _words(trial: Trial, ruling: Ruling, scene: Scene, laid_scripts: bool) -> Wo
         case Cause.NOTHING_RAN if now.last.vacuous:
             return (now.last.vacuous, say("scenes.do.mend_scene"))
         case Cause.FAILS_NOW:
-            return (_why_it_fails(trial, scene), say("scenes.do.fix_code"))
+            return (_why_it_fails(trial, scene, context), say("scenes.do.fix_code"))
         case Cause.NO_ANSWER_ON_BASE if ruling.obstacle and ruling.red:
             hang = [say("scenes.do.bound_the_hang")] if ruling.red.last.timed_out else []
             return (say("scenes.cannot.on_base", reason=ruling.obstacle.reason), *ruling.obstacle.advice, *hang)
@@ -55,24 +54,32 @@ def _words(trial: Trial, ruling: Ruling, scene: Scene, laid_scripts: bool) -> Wo
         case Cause.GUARD_HOLDS | Cause.SHOWN:
             return (say("scenes.pass.guard"),)
         case Cause.PASSES_ON_BASE | Cause.ONLY_CHECKS_CHANGED:
-            return (say("scenes.spec.holds_on_base"), say("scenes.do.sharpen"), *_hint(trial, laid_scripts))
+            return (say("scenes.spec.holds_on_base"), say("scenes.do.sharpen"), *_hints(trial, context))
         case Cause.CONTROLLED if ruling.control is Control.FIRM and ruling.red:
             fault = ruling.red.last.fault
             return (ruling.odds or (say("scenes.pass.fault", fault=fault) if fault else say("scenes.pass.firm")),)
     return None
 
 
-def _hint(trial: Trial, laid_scripts: bool) -> Words:
-    if laid_scripts:
-        return (say("verify.do.name_sources"),)
-    return (say("scenes.do.earlier_base"),) if trial.same_files else ()
+def _hints(trial: Trial, context: SpecContext) -> list[Message]:
+    """For a scene that holds on the base: how the base may have come to hold the work already."""
+    hints = []
+    if context.base_has_new_script:
+        hints.append(say("verify.do.name_sources"))
+    elif trial.same_files:
+        hints.append(say("scenes.do.earlier_base"))
+    if context.base_source is BaseSource.PROMPT:
+        hints.append(say("scenes.do.before_prompt"))
+    return hints
 
 
-def _why_it_fails(trial: Trial, scene: Scene) -> Message:
+def _why_it_fails(trial: Trial, scene: Scene, context: SpecContext) -> Message:
     now, base = trial.deciding, next(iter(trial.base), None)
     reason = now.last.fault or say("scenes.code.differs")
     if not now.mishap and (within := scene.steps[len(now.steps) - 1].within):
         reason = say("scenes.code.within", reason=reason, seconds=f"{within:g}")
+    if context.base_source is BaseSource.CURRENT_FILES:
+        return reason
     if trial.check.runs > 1:
         before, after = (sum(each.end is End.FAILED for each in side) for side in (trial.base, trial.now))
         more = say("verify.code.runs", runs=trial.check.runs, now=after, before=before)
@@ -110,9 +117,9 @@ def _side(attempts: Sequence[Attempt]) -> SideResult | None:
 
 
 def _side_by_side(now: Attempt, base: Attempt) -> Iterator[Compared]:
-    for place, seen in enumerate(now.steps):
+    for place, step_result in enumerate(now.steps):
         others = base.steps[place].comparisons if place < len(base.steps) else ()
-        for each in seen.comparisons:
+        for each in step_result.comparisons:
             same = (other for other in others if other[:2] == each[:2])
             # Where the base's JSON has another shape, it was compared as a whole.
             wider = (other for other in others if each.subject.startswith((f"{other.subject}.", f"{other.subject}[")))

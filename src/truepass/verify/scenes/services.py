@@ -32,12 +32,12 @@ _PORT_TAKEN = r"(?i)address already in use|EADDRINUSE|port is already allocated"
 
 
 class Services:
-    def __init__(self, stage: SpecCopy) -> None:
+    def __init__(self, spec_copy: SpecCopy) -> None:
         self.troubles: dict[str, StepResult] = {}
         """Why each service that is not up failed to start."""
-        self._stage = stage
-        self._services = stage.setting.spec.services
-        actions = (step.action for step in stage.setting.spec.steps) if self._services else ()
+        self._spec_copy = spec_copy
+        self._services = spec_copy.context.spec.services
+        actions = (step.action for step in spec_copy.context.spec.steps) if self._services else ()
         self._asked = {action.service for action in actions if isinstance(action, Http | Page)}
         self._ports: dict[str, int] = {}
         self._hosts: dict[str, str] = {}
@@ -49,7 +49,7 @@ class Services:
             self._ports = dict(zip(self._services, ports.free_ports(len(self._services)), strict=True))
         for name, service in self._services.items():
             inherited = next((self.troubles[other] for other in service.needs if other in self.troubles), None)
-            if trouble := inherited or self._stage.stuck.get(name) or self._start(service):
+            if trouble := inherited or self._spec_copy.stuck.get(name) or self._start(service):
                 self.troubles[name] = trouble
 
     def restart(self, name: str) -> StepResult:
@@ -75,7 +75,7 @@ class Services:
 
     def environment(self, own: str | None = None) -> dict[str, str]:
         """For a service's own commands, or for a step."""
-        side = self._stage.side
+        side = self._spec_copy.side
         listeners = [name for name, service in self._services.items() if self._listens(service)]
         known = ports.variables(self._ports, own or (listeners[0] if len(listeners) == 1 else None))
         written = side.preparation.env
@@ -100,13 +100,13 @@ class Services:
         return {name: text for name, text in self._logs.items() if text}
 
     def _start(self, service: Service) -> StepResult | None:
-        side = self._stage.side
+        side = self._spec_copy.side
         if not self._ports and self._listens(service):
             return StepResult(obstacle=CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox")))
         env = {"PYTHONUNBUFFERED": "1", **self.environment(service.name)}
         process = side.launch(side.shell(service.start), env=env, limit=_LOG_BYTES)
         self._running[service.name] = process
-        seconds = min(service.timeout or _READY_SECONDS, self._stage.limit)
+        seconds = min(service.timeout or _READY_SECONDS, self._spec_copy.limit)
         if self._await(service, process, seconds):
             return None
         has_ended = process.wait(0)
@@ -117,10 +117,10 @@ class Services:
             return StepResult(obstacle=CannotRun(reason, say("scenes.do.use_port")), output=run.tail)
         if has_ended and (run.red or not service.stop):
             fault = say("scenes.code.start", name=service.name, code=run.finished.exit_code)
-            return StepResult(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
+            return StepResult(fault=fault, run=run, output=run.tail, missing_name=self._spec_copy.lacks_a_name(run))
         reason = say("scenes.cannot.not_ready", name=service.name, seconds=f"{seconds:.3g}")
         stuck = StepResult(obstacle=CannotRun(reason, say("scenes.do.use_port")), timed_out=True, output=run.tail)
-        self._stage.stuck[service.name] = stuck
+        self._spec_copy.stuck[service.name] = stuck
         return stuck
 
     def _await(self, service: Service, process: Process, seconds: float) -> bool:
@@ -166,7 +166,7 @@ class Services:
         if process and process.wait(0) and 0 < (code := process.result().exit_code or 0) < 128:
             run = self._as_run(process)
             fault = say("scenes.code.crash", name=name, code=code)
-            return StepResult(fault=fault, run=run, output=run.tail, missing_name=self._stage.lacks_a_name(run))
+            return StepResult(fault=fault, run=run, output=run.tail, missing_name=self._spec_copy.lacks_a_name(run))
         return None
 
     def _stop(self, name: str) -> None:
@@ -180,8 +180,8 @@ class Services:
         self._logs[name] = self._logs.get(name, "") + self._as_run(process).finished.output + farewell
 
     def _command(self, service: Service, line: str, seconds: float) -> Finished:
-        side, env = self._stage.side, self.environment(service.name)
+        side, env = self._spec_copy.side, self.environment(service.name)
         return side.run(side.shell(line), env=env, timeout=seconds)
 
     def _as_run(self, process: Process) -> CommandRun:
-        return CommandRun(self._stage.side.as_at_home(process.result()), Results())
+        return CommandRun(self._spec_copy.side.as_at_home(process.result()), Results())

@@ -16,12 +16,11 @@ from truepass.system.scratch import is_behind_link, remove
 from truepass.testruns.records import Results
 from truepass.verify import obstacles
 from truepass.verify.attempts import StepResult, timed_out
+from truepass.verify.change import BaseSource
 from truepass.verify.checks import AttemptRequest, Occasion
 from truepass.verify.runs import CommandRun, never_ran
 from truepass.verify.sides.preparation import Preparation
 from truepass.verify.sides.side import FailedSetup, Side
-
-STEP_SECONDS = 60.0
 
 
 class SpecContext(NamedTuple):
@@ -35,14 +34,17 @@ class SpecContext(NamedTuple):
     """The folder for this spec's logs and captures; None where nothing can be written."""
     added: Collection[str]
     """The change's new files, which the base lacks."""
-    step_seconds: float = STEP_SECONDS
+    step_seconds: float
+    base_source: BaseSource
+    base_has_new_script: bool
+    """The base was given a script of the change as a check. That script may be the product itself."""
 
 
 class SpecCopy:
-    """Lasts as long as the side holds one tree."""
+    """A side with the spec's set-up and builds. It lasts as long as the side holds one tree."""
 
-    def __init__(self, side: Side, setting: SpecContext) -> None:
-        self.side, self.setting = side, setting
+    def __init__(self, side: Side, context: SpecContext) -> None:
+        self.side, self.context = side, context
         self.occasion = Occasion.NOW
         self.limit = float("inf")
         """Caps every wait."""
@@ -53,10 +55,10 @@ class SpecCopy:
         self._built: list[str] | None = None
         self._temporary: set[str] = set()
         side.finish()
-        side.preparation = setting.preparation
+        side.preparation = context.preparation
 
     def reset(self) -> StepResult | None:
-        """Make the files as the set-up and the builds left them. Gives the failure of either."""
+        """Make the files as the set-up and the builds left them. Return the failure of either."""
         if self._failure is None:
             self._failure = self._failed_setup(self._set_up()) or self._build()
             self._temporary = set(os.listdir(self.side.copy.temporary))
@@ -65,27 +67,27 @@ class SpecCopy:
     @property
     def is_current(self) -> bool:
         """Whether the side still holds the same files, and has not been used for another spec since."""
-        return self._switches == self.side.switches and self.side.preparation is self.setting.preparation
+        return self._switches == self.side.switches and self.side.preparation is self.context.preparation
 
     def lacks_a_name(self, run: CommandRun) -> bool:
         if run.failures:
             texts = ((case.missing_name, case.message) for case in run.failures.values())
-            return all(missing or obstacles.lacking_file(text, self.setting.added) for missing, text in texts)
-        lacks_file = obstacles.lacking_file(run.finished.output[-20_000:], self.setting.added)
+            return all(missing or obstacles.lacking_file(text, self.context.added) for missing, text in texts)
+        lacks_file = obstacles.lacking_file(run.finished.output[-20_000:], self.context.added)
         return run.red and bool(obstacles.lacks_a_name(run) or lacks_file or obstacles.is_missing_something(run))
 
     def kept(self, name: str) -> Path | None:
         """Where to keep a log or a capture of this side, if anywhere."""
-        if not self.setting.keep or self.occasion not in (Occasion.BASE, Occasion.NOW):
+        if not self.context.keep or self.occasion not in (Occasion.BASE, Occasion.NOW):
             return None
-        return self.setting.keep / f"{self.occasion}-{name}"
+        return self.context.keep / f"{self.occasion}-{name}"
 
     def keep_log(self, name: str, text: str) -> str | None:
-        """The log's path from the root."""
+        """Save a service's log, and return its path from the root."""
         if path := self.kept(name):
             with suppress(OSError):
                 path.write_text(mask(text), encoding="utf-8", errors="replace")
-                return os.path.relpath(path, self.setting.root)
+                return os.path.relpath(path, self.context.root)
         return None
 
     def _set_up(self) -> FailedSetup | None:
@@ -110,12 +112,12 @@ class SpecCopy:
         return StepResult(fault=fault, run=run, output=run.tail, missing_name=self.lacks_a_name(run))
 
     def _build(self) -> StepResult | None:
-        """What the builds write is put by, and laid in again after each reset."""
+        """Build the services once. What the builds write is saved, and copied in again after each reset."""
         side, store = self.side, self.side.copy.folder / "built"
         if self._built is not None:
             _copy(self._built, store, side.copy.root)
             return None
-        services = [service for service in self.setting.spec.services.values() if service.build]
+        services = [service for service in self.context.spec.services.values() if service.build]
         before = side.listing() if services else {}
         for service in services:
             timeout = side.preparation.timeout
@@ -135,18 +137,18 @@ class SpecCopy:
 
 
 class SpecCopies:
-    """A spec's stage on each side. Its scenes share them, and so the set-up and the builds."""
+    """A spec's copy on each side. Its scenes share them, and so the set-up and the builds."""
 
-    def __init__(self, setting: SpecContext) -> None:
-        self._setting = setting
-        self._stages: dict[Side, SpecCopy] = {}
+    def __init__(self, context: SpecContext) -> None:
+        self.context = context
+        self._spec_copies: dict[Side, SpecCopy] = {}
 
     def of(self, side: Side, request: AttemptRequest) -> SpecCopy:
-        if side not in self._stages or not self._stages[side].is_current:
-            self._stages[side] = SpecCopy(side, self._setting)
-        stage = self._stages[side]
-        stage.occasion, stage.limit = request.occasion, request.seconds or float("inf")
-        return stage
+        if side not in self._spec_copies or not self._spec_copies[side].is_current:
+            self._spec_copies[side] = SpecCopy(side, self.context)
+        spec_copy = self._spec_copies[side]
+        spec_copy.occasion, spec_copy.limit = request.occasion, request.seconds or float("inf")
+        return spec_copy
 
 
 def _copy(paths: list[str], source: Path, target: Path) -> None:

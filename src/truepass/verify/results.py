@@ -16,7 +16,7 @@ Words = tuple[Message, ...]
 """The reason, and then what to do next."""
 
 
-def answer(scene: SceneResult, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
+def overruled(scene: SceneResult, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
     """Overrule a result. Its `cause` no longer explains it."""
     return replace(scene, verdict=verdict, reason=reason, advice=advice, cause=None)
 

@@ -4,21 +4,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from truepass.core.messages import Message, say
-from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.core.verdict import Control, EvidenceClass
 from truepass.shell import evidence_class
 from truepass.verify.attempts import Attempt
 from truepass.verify.checks import Trial
 from truepass.verify.flips import flips
 from truepass.verify.records import Cause, SceneResult, SideResult, named_tests
-from truepass.verify.rulings import Words, flipped, result_of
+from truepass.verify.results import Words, flipped, result_of
 from truepass.verify.runs import CommandRun, fails
-from truepass.verify.verdict import Ruling, verdict
+from truepass.verify.verdict import Ruling
 
 _CONTROL_LINES = 5
 
 
-def command_result(trial: Trial) -> SceneResult:
-    ruling, now = verdict(trial), _runs(trial.now)[0]
+def command_result(trial: Trial, ruling: Ruling) -> SceneResult:
+    now = _runs(trial.now)[0]
     result = replace(
         result_of(trial, ruling, _words(trial, ruling)),
         before=_side(_runs(trial.base), trial.excused),
@@ -28,12 +28,6 @@ def command_result(trial: Trial) -> SceneResult:
         output=_output(ruling),
     )
     return _with_failures(result, trial) if ruling.cause is Cause.FAILS_NOW else result
-
-
-def with_advice_to_run_it(result: SceneResult) -> SceneResult:
-    if result.verdict is Verdict.PASS and result.evidence is not EvidenceClass.BEHAVIORAL:
-        return replace(result, advice=(*result.advice, say("verify.do.run_it")))
-    return result
 
 
 def _words(trial: Trial, ruling: Ruling) -> Words | None:

@@ -5,7 +5,7 @@ from functools import cache
 
 from truepass.repo.store import FileChange, Store
 from truepass.testruns.records import CaseOutcome, RanTest
-from truepass.verify import testtext
+from truepass.verify.changed_tests import test_source
 from truepass.verify.overlay.scripts import is_code
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import ChangedTest
@@ -15,7 +15,7 @@ _MOST_FILES = 200
 _MOST_EXPLAINED = 50
 
 
-class Expectations:
+class ChangedTestFinder:
     def __init__(self, store: Store, overlay: Overlay) -> None:
         self._overlay = overlay
         self._text = cache(store.text)
@@ -23,7 +23,7 @@ class Expectations:
     def is_untouched(self, case: RanTest) -> bool:
         """Whether the test stood on the base as it stands now."""
         for file in self._files_of(case):
-            old, new = (testtext.source_of(case.id, self._text(blob)) for blob in (file.old, file.new))
+            old, new = (test_source.source_of(case.id, self._text(blob)) for blob in (file.old, file.new))
             if old != new or (old is None and file.path == case.file):
                 return False
         return True
@@ -79,17 +79,17 @@ class Expectations:
         if home and before:
             _, after = self._find(case, [home, *self._overlay.checks[:_MOST_FILES]], old=False)
             if after is None:
-                old, new = testtext.difference(self._text(home.old), self._text(home.new), within=before)
+                old, new = test_source.difference(self._text(home.old), self._text(home.new), within=before)
                 how = "skipped" if skipped else "rewritten" if new else "deleted"
             else:
-                old, new = testtext.difference(before, after)
+                old, new = test_source.difference(before, after)
         elif own := [file for file in files if file.path == case.file and file.old]:
             old, new = self._differences(own)
             how = "skipped" if skipped else "rewritten" if own[0].new else "deleted"
         if in_full and not (old or new):
             old, new = self._differences(self._likely_causes(case))
         elif new and not old and before:
-            old = testtext.shortened(before.splitlines())
+            old = test_source.shortened(before.splitlines())
         file = case.file or (home.path if home else None)
         return ChangedTest(id=case.id, file=file, how=how, message=case.message, old=old, new=new)
 
@@ -102,7 +102,7 @@ class Expectations:
 
     def _find(self, case: RanTest, files: Iterable[FileChange], *, old: bool) -> tuple[FileChange | None, str | None]:
         for file in files:
-            if source := testtext.source_of(case.id, self._text(file.old if old else file.new)):
+            if source := test_source.source_of(case.id, self._text(file.old if old else file.new)):
                 return file, source
         return None, None
 
@@ -112,6 +112,6 @@ class Expectations:
         return sorted(files, key=lambda file: (file.path != case.file, is_code(file.path), not file.old))[:3]
 
     def _differences(self, files: Sequence[FileChange]) -> tuple[str, str]:
-        pairs = {file.path: testtext.difference(self._text(file.old), self._text(file.new)) for file in files[:3]}
+        pairs = {file.path: test_source.difference(self._text(file.old), self._text(file.new)) for file in files[:3]}
         old, new = ("\n".join(f"{path}: {pair[side]}" for path, pair in pairs.items() if pair[side]) for side in (0, 1))
         return old, new

@@ -7,9 +7,12 @@ from typing import ClassVar
 from truepass.core.messages import Message, say
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, StepResult
-from truepass.verify.checks import AttemptRequest, Occasion
+from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.command.result import command_result
+from truepass.verify.records import SceneResult
 from truepass.verify.runs import CommandRun, never_ran, run_on
 from truepass.verify.sides.side import Side
+from truepass.verify.verdict import Ruling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,9 +45,12 @@ class CommandCheck:
             return replace(self._attempt(run_on(side, whole), request.occasion, timeout), is_widened=True)
         return self._attempt(run, request.occasion, timeout)
 
+    def result(self, trial: Trial, ruling: Ruling) -> SceneResult:
+        return command_result(trial, ruling)
+
     def _attempt(self, run: CommandRun, occasion: Occasion, timeout: float) -> Attempt:
         failures = run.failures.values()
-        seen = StepResult(
+        step_result = StepResult(
             run=run,
             suite=run,
             command=self.argv[0],
@@ -54,10 +60,10 @@ class CommandCheck:
         )
         if run.finished.timed_out:
             side = Occasion.NOW if occasion is Occasion.EXPERIMENT else occasion
-            seen = replace(seen, obstacle=obstacles.timed_out(run, side, timeout), timed_out=True)
-        return Attempt(steps=(seen,), seconds=run.finished.seconds)
+            step_result = replace(step_result, obstacle=obstacles.timed_out(run, side, timeout), timed_out=True)
+        return Attempt(steps=(step_result,), seconds=run.finished.seconds)
 
 
 def _whole_files(argv: tuple[str, ...]) -> tuple[str, ...]:
-    """Without the names of single tests, as pytest and unittest take them."""
+    """Drop the names of single tests: `a.py::test_b` becomes `a.py`, and `a.Case.test_b` becomes `a`."""
     return tuple(re.sub(r"(?<=\.py)::[^\s'\"]+|(?<=\w)\.[A-Z]\w*\.test\w*\b", "", word) for word in argv)

@@ -1,16 +1,15 @@
 """Changed tests that a person has accepted with `approve --tests`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from truepass.evidence.entries import ChangedTestRow
 from truepass.repo.project import Project
 from truepass.specs.approvals import accepted_tests
 from truepass.specs.pins import digest_of
-from truepass.verify import testtext
+from truepass.verify.changed_tests import test_source
 from truepass.verify.overlay.trees import Overlay
-from truepass.verify.records import ChangedTest, SceneResult
+from truepass.verify.records import ChangedTest
 
 
 def unaccepted(project: Project, overlay: Overlay, tests: Sequence[ChangedTest]) -> tuple[ChangedTest, ...]:
@@ -22,7 +21,7 @@ def unaccepted(project: Project, overlay: Overlay, tests: Sequence[ChangedTest])
     def key(test: ChangedTest) -> str:
         """It changes when the test does, and not when another is added beside it."""
         home = next((file[1:] for file in overlay.checks if file.path == test.file), (None, None))
-        old, new = (testtext.source_of(test.id, text(blob)) for blob in home)
+        old, new = (test_source.source_of(test.id, text(blob)) for blob in home)
         if old and old != new and (new or test.how == "deleted"):
             return digest_of(test.id, test.how, old, new or "")
         # A fixture, a snapshot or a setting made the difference, and any of them may have.
@@ -31,9 +30,3 @@ def unaccepted(project: Project, overlay: Overlay, tests: Sequence[ChangedTest])
     accepted = accepted_tests(project.root) if project.accepted_tests is None else project.accepted_tests
     keyed = (replace(test, key=key(test)) for test in tests)
     return tuple(test for test in keyed if test.key not in accepted)
-
-
-def ledger_rows(scenes: Iterable[SceneResult]) -> list[ChangedTestRow]:
-    """What `approve --tests` needs to know of a run."""
-    tests = {test.key: test for scene in scenes for test in scene.changed_tests}
-    return [ChangedTestRow(test.key, test.id, test.file, test.how, test.old, test.new) for test in tests.values()]

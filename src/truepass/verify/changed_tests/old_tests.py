@@ -7,8 +7,8 @@ from truepass.core.messages import say
 from truepass.repo.store import Store
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, End
+from truepass.verify.changed_tests.finder import ChangedTestFinder
 from truepass.verify.checks import AttemptRequest, Occasion, Trial
-from truepass.verify.expectations import Expectations
 from truepass.verify.overlay.trees import Overlay, old_checks_trees
 from truepass.verify.records import ChangedTest
 from truepass.verify.runs import CommandRun
@@ -22,14 +22,14 @@ def with_old_tests(
 
     Where the old checks lack something, the next of the trees that stand in for them is tried.
     """
-    found, expectations = list(trials), Expectations(store, overlay)
+    found, finder = list(trials), ChangedTestFinder(store, overlay)
     pending = [place for place, trial in enumerate(trials) if _rests_on_tests(trial, overlay)]
     unable: dict[int, CommandRun] = {}
     for tree in old_checks_trees(store, overlay) if pending else ():
         progress(say("verify.step.old_tests"))
         copies.now.switch(tree)
         for place in list(pending):
-            broken = _broken(trials[place], copies, expectations)
+            broken = _broken(trials[place], copies, finder)
             if isinstance(broken, CommandRun):
                 unable.setdefault(place, broken)
             else:
@@ -44,12 +44,14 @@ def with_old_tests(
 
 def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
     has_edited_script = any(file.old and overlay.reach.is_check(file.path) for file in overlay.checks)
-    steps = [seen for seen in trial.now[0].steps if seen.run]
-    runs_tests = any(seen.suite or (seen.run and seen.run.results.summary) for seen in steps)
+    steps = [step_result for step_result in trial.now[0].steps if step_result.run]
+    runs_tests = any(
+        step_result.suite or (step_result.run and step_result.run.results.summary) for step_result in steps
+    )
     return trial.holds_now and bool(steps) and (has_edited_script or runs_tests)
 
 
-def _broken(trial: Trial, copies: CopyPair, expectations: Expectations) -> list[ChangedTest] | CommandRun:
+def _broken(trial: Trial, copies: CopyPair, finder: ChangedTestFinder) -> list[ChangedTest] | CommandRun:
     """The old checks that fail twice on the new code, or the run in which they lacked something."""
 
     def again() -> Attempt:
@@ -67,12 +69,12 @@ def _broken(trial: Trial, copies: CopyPair, expectations: Expectations) -> list[
     if obstacles.is_missing_something(old):
         return old
     name = trial.check.name
-    if not expectations.broken([old], now, name=name):
+    if not finder.broken([old], now, name=name):
         return []
     second = again()
     if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
         return []
-    broken = expectations.broken([old, second.last.run], now, name=name)
+    broken = finder.broken([old, second.last.run], now, name=name)
     # A run of whole files also meets tests that the check never asked for.
-    unasked = {case.id for case in old.failures.values() if first.is_widened and expectations.is_untouched(case)}
+    unasked = {case.id for case in old.failures.values() if first.is_widened and finder.is_untouched(case)}
     return [test for test in broken if test.id not in unasked]

@@ -1,0 +1,1 @@
+"""`verify -- COMMAND`: a command line as a check. `flow.verify_command` runs it on both sides."""
