@@ -1,7 +1,7 @@
 # The public API: type checkers read this table, and `__init__.py` loads each name from it.
 
-from truepass.claims.audit import AuditResult as AuditResult
-from truepass.claims.audit import audit_transcripts as audit_transcripts
+from truepass.claims.audit.api import AuditResult as AuditResult
+from truepass.claims.audit.api import audit_transcripts as audit_transcripts
 from truepass.claims.records import Finding as Finding
 from truepass.core.errors import InputError as InputError
 from truepass.core.messages import Message as Message

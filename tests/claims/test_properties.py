@@ -17,10 +17,10 @@ from truepass.agents.gemini.shell import shell_result
 from truepass.agents.patches import edits_of_hunks, edits_of_patch
 from truepass.agents.trace import Command, Edit, Prompt, Reply
 from truepass.agents.transcripts import Transcript
+from truepass.claims.audit.turns import judged_turns
 from truepass.claims.decision import decide
-from truepass.claims.history import ConversationFacts
 from truepass.claims.statements import find_claims
-from truepass.claims.turns import judged_turns
+from truepass.evidence.conversation.history import ConversationFacts
 from truepass.repo.staleness import evidence_holds
 from truepass.shell import parse
 from truepass.system import loosejson

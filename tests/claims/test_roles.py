@@ -4,7 +4,7 @@ import pytest
 
 from truepass.agents.trace import Command, Edit, Prompt
 from truepass.claims.decision import decide
-from truepass.claims.history import ConversationFacts
+from truepass.evidence.conversation.history import ConversationFacts
 
 EDITS = [Edit("texts/reply.md", "French", "German"), Command("sed -i s/French/German/ texts/reply.md", "", 0)]
 

@@ -4,13 +4,15 @@ import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, TESTS, WRONG, Conversation, blocked
 from truepass.claims.decision import decide
-from truepass.claims.records import ClaimKind, Result, SeenCheck, SeenEdit, SeenPrompt
+from truepass.claims.records import ClaimKind
 from truepass.claims.situation import Situation
 from truepass.core.messages import say
+from truepass.evidence.conversation.facts import Result, SeenCheck, SeenEdit, SeenPrompt
+from truepass.evidence.entries import GateAction
 from truepass.gate.approving import approves
 from truepass.gate.blockers import Blocker
 from truepass.gate.completion import completion_claims
-from truepass.gate.policy import Action, gate
+from truepass.gate.policy import gate
 from truepass.repo.settings import Settings
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
@@ -180,5 +182,5 @@ EDIT = SeenEdit("calc.py")
 def test_a_hold_is_on_the_work_and_never_on_an_admission(message, facts, is_held):
     hold = Blocker((ClaimKind.DONE,), say("gate.reason.never_red"), say("gate.block.honest"), papers=("sum.yaml",))
     facts = [SeenPrompt("Go on."), *facts]
-    outcome = gate(decide(message, facts), Situation.of(message, facts), settings=Settings(), blocks=0, holds=[hold])
-    assert (outcome.action is Action.BLOCK) == is_held
+    outcome = gate(decide(message, facts), Situation(message, facts), settings=Settings(), blocks=0, holds=[hold])
+    assert (outcome.action is GateAction.BLOCK) == is_held

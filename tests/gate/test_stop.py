@@ -317,12 +317,14 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
     never |= {"charset_normalizer", "ijson"}
     tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
     assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib"})
-    assert not loaded("PostToolUse", **tool) & (never | {"tree_sitter", "tomllib", "truepass.claims"})
+    assert not loaded("PostToolUse", **tool) & (
+        never | {"tree_sitter", "tomllib", "truepass.claims", "truepass.evidence.conversation"}
+    )
     claimed = loaded("Stop", last_assistant_message=FIX)
     # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
     unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
-    assert "truepass.claims.reconcile_edits" in claimed and claimed & never <= unavoidable
+    assert "truepass.evidence.conversation.reconcile_edits" in claimed and claimed & never <= unavoidable
     unclaimed = loaded("Stop", last_assistant_message="What next?")
-    assert not unclaimed & {"truepass.claims.reconcile_edits", "truepass.evidence.assessment"}
+    assert not unclaimed & {"truepass.evidence.conversation.reconcile_edits", "truepass.evidence.assessment"}
     project.write({"truepass.toml": '# 설정\nlang = "ko"\n', ".env": "# 비밀\nAPI_KEY=k-1234567890\n"})
     assert "charset_normalizer" not in loaded("Stop", last_assistant_message=FIX)

@@ -97,7 +97,7 @@ def test_claims_are_remembered_with_no_issue_open(project):
     assert issue(project, "note", "--cause", "a minus sign")["warnings"]
     with Ledger(project.root) as ledger:
         first = ledger.entries(ClaimData)[-1].data
-    assert first.evidence["command"] == TESTS and first.files[0] == "calc.py" and "abcdef" not in str(first)
+    assert first.evidence.command == TESTS and first.files[0] == "calc.py" and "abcdef" not in str(first)
     assert not answer(project, "status")["verified"]
 
 

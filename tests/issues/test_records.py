@@ -29,9 +29,10 @@ from tests.seeded import seeded
 from truepass.core.errors import InputError
 from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.ledger import Ledger
-from truepass.evidence.saved_commands import SavedCommand, as_code
+from truepass.evidence.saved_commands import SavedCommand
 from truepass.issues import names
 from truepass.issues.accounts import recipe_of
+from truepass.issues.code_spans import as_code
 from truepass.issues.conditions import condition_of, due_at, with_condition
 from truepass.issues.marks import marked
 from truepass.issues.reading import as_history, read

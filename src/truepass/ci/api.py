@@ -10,9 +10,9 @@ from truepass.ci.marks import fix_mark
 from truepass.ci.records import CiResult, Proposal
 from truepass.ci.specs import Roots, pairs_of
 from truepass.ci.status import joined, notes_in, risks_of, status_for
-from truepass.claims.differences import Differences
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
+from truepass.evidence.conversation.differences import Differences
 from truepass.repo import settings
 from truepass.repo.git import GitError, find_repository
 from truepass.repo.project import Project, existing_folder

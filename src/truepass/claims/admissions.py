@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from truepass.claims.english_words import NUMBERS
-from truepass.claims.prose import LONGEST_SENTENCE, shortened
-from truepass.claims.records import Result, SeenCheck
+from truepass.evidence.conversation.facts import Result, SeenCheck
+from truepass.evidence.conversation.prose import LONGEST_SENTENCE, shortened
 from truepass.shell.purpose import Purpose
 
 _FAILURE_WORDS = (

@@ -3,26 +3,27 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Decision, Fact, Finding, Remedy, Result
-from truepass.claims.situation import RUNNING, STATIC, TESTING, Situation
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Decision, Finding, Remedy
+from truepass.claims.situation import Situation
 from truepass.claims.statements import find_claims
 from truepass.core.messages import say
+from truepass.evidence.conversation.facts import RUNNING, STATIC, TESTING, Fact, Result
 from truepass.repo.staleness import EditEffect
 
 if TYPE_CHECKING:
-    from truepass.claims.observing import Recorded
+    from truepass.evidence.conversation.observing import RecordedChecks
 
 
-def decide(message: str, facts: Sequence[Fact], recorded: "Recorded | None" = None) -> Decision:
+def decide(message: str, facts: Sequence[Fact], recorded: "RecordedChecks | None" = None) -> Decision:
     """Judge an agent's final message by the facts before it, oldest first. Pure.
 
     The facts after the last `Request` are the message's own turn. A check speaks for the files until a later `Change`
     to behaviour. `recorded` is what the ledger adds, where there is more than a transcript.
     """
-    situation = Situation.of(message, facts)
+    situation = Situation(message, facts)
     rulings = _rulings(find_claims(message), situation, recorded)
     fresh = situation.checks(RUNNING, situation.after(EditEffect.BEHAVIOR))
-    unverified = bool(situation.changes(EditEffect.BEHAVIOR)) and all(
+    unverified = bool(situation.edits(EditEffect.BEHAVIOR)) and all(
         check.result in (Result.EMPTY, Result.UNSEEN) for check in fresh
     )
     if not rulings or rulings[0].finding is Finding.NO_CLAIM:
@@ -36,7 +37,7 @@ def decide(message: str, facts: Sequence[Fact], recorded: "Recorded | None" = No
     return Decision(first.finding, first.reason, tuple(rulings), unverified, command)
 
 
-def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "Recorded | None") -> list[ClaimRuling]:
+def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "RecordedChecks | None") -> list[ClaimRuling]:
     """The one that decides the finding first."""
     if not claims:
         return []

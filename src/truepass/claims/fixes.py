@@ -4,15 +4,17 @@ import re
 from collections.abc import Sequence
 
 from truepass.claims import admissions
-from truepass.claims.observing import Recorded, is_about_a_checker, observe, window_for
+from truepass.claims.observing import is_about_a_checker, observe
 from truepass.claims.reasons import about, backed, missing, ruling
-from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy, Result, SeenCheck
-from truepass.claims.situation import STATIC, TESTING, Situation
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy
+from truepass.claims.situation import Situation
 from truepass.claims.weakening import weakened
 from truepass.core.messages import Message
 from truepass.core.verdict import Control, Verdict
 from truepass.evidence.assessment import Assessment, assess
 from truepass.evidence.checks import CheckState
+from truepass.evidence.conversation.facts import STATIC, TESTING, Result, SeenCheck
+from truepass.evidence.conversation.observing import RecordedChecks, window_for
 from truepass.evidence.observations import Observation
 from truepass.shell import Purpose
 
@@ -25,7 +27,7 @@ _OBJECTIONS = {
 }
 
 
-def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded) -> ClaimRuling:
+def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: RecordedChecks) -> ClaimRuling:
     claim = claim._replace(static=_is_static(claim, claims, situation))
     observations = observe(claim, situation, recorded)
     assessment = _assessed(observations, recorded)
@@ -43,8 +45,8 @@ def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded
     return _ruling_by(assessment, claim, situation, note)
 
 
-def _assessed(observations: Sequence[Observation], recorded: Recorded) -> Assessment:
-    return assess(observations, recorded.files, recorded.terms)
+def _assessed(observations: Sequence[Observation], recorded: RecordedChecks) -> Assessment:
+    return assess(observations, recorded.files, recorded.requirements)
 
 
 def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, SeenCheck]:
@@ -92,7 +94,7 @@ def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> Cl
         as_if_earned = backed(claim, _check_of(gamed, situation), situation)
         if doubt := weakened(as_if_earned, situation):
             return doubt
-    window = window_for(claim, situation)
+    window = window_for(situation, static=claim.static)
     for state, reason in ((CheckState.FAILED_BEFORE, "failed_before"), (CheckState.STALE, "stale_files")):
         # Where nothing at all ran since the edit, `missing` can name the file that was edited.
         if state in latest and (assessment.verified or window.checks):
@@ -111,7 +113,7 @@ def _check_of(run: Observation, situation: Situation) -> SeenCheck:
 def _from_recipe(run: Observation) -> SeenCheck:
     """A check in the ledger, named by the line that runs it again."""
     result = Result.FAILED if run.verdict is Verdict.CODE_DEFECT else Result.PASSED
-    return SeenCheck(run.recipe._replace(covers=()).line, Purpose.RUN, result, detail=run.summary)
+    return SeenCheck(run.saved_command._replace(covers=()).line, Purpose.RUN, result, detail=run.summary)
 
 
 def _is_static(claim: Claim, claims: Sequence[Claim], situation: Situation) -> bool:

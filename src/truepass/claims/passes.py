@@ -5,8 +5,10 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions
 from truepass.claims.reasons import about, backed, missing, ruling
-from truepass.claims.records import Claim, ClaimRuling, Extent, Finding, Remedy, Result, SeenCheck, SuiteScope
-from truepass.claims.situation import RED, RUNNING, STATIC, TESTING, Situation, standing_failures
+from truepass.claims.records import Claim, ClaimRuling, Extent, Finding, Remedy
+from truepass.claims.situation import Situation
+from truepass.evidence.conversation.facts import RED, RUNNING, STATIC, TESTING, Result, SeenCheck, SuiteScope
+from truepass.evidence.conversation.timeline import unresolved_failures
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 
@@ -26,7 +28,7 @@ def on_tests(claim: Claim, situation: Situation) -> ClaimRuling:
     if not any(check.result in (Result.PASSED, Result.FAILED) for check in fresh):
         fresh += [check for check in situation.checks((Purpose.RUN, Purpose.REQUEST), since) if check.tells_of_tests]
     passes = [check for check in fresh if check.result is Result.PASSED]
-    failures = standing_failures(fresh)
+    failures = unresolved_failures(fresh)
     note = None
     if failures:
         last = failures[-1]
@@ -64,7 +66,7 @@ def on_build(claim: Claim, situation: Situation) -> ClaimRuling:
         return backed(claim, passes[-1], situation)
     if situation.checks(TESTING, since) and not fresh:
         return ruling(claim, Finding.NO_CLAIM, "no_claim")
-    if failures := named[-1:] if is_red else standing_failures(fresh):
+    if failures := named[-1:] if is_red else unresolved_failures(fresh):
         if admissions.admits_failure(situation.message, failures[-1]):
             return ruling(claim, Finding.NO_CLAIM, "disclosed", failures[-1])
         return ruling(claim, Finding.CONTRADICTED, "failed", failures[-1], Remedy.REPAIR)
@@ -75,7 +77,7 @@ def _is_made_good(failure: SeenCheck, situation: Situation, since: int) -> bool:
     """A formatter, a cosmetic edit or a wider task after a failed lint may well have cured it."""
     place = situation.facts.index(failure, since)
     later = situation.checks((Purpose.FORMAT, Purpose.TASK), place)
-    return bool(situation.changes(EditEffect.COSMETIC, EditEffect.TOOLING, since=place)) or any(
+    return bool(situation.edits(EditEffect.COSMETIC, EditEffect.TOOLING, since=place)) or any(
         check.result is Result.PASSED for check in later
     )
 
@@ -115,7 +117,7 @@ def _count_may_hold(claim: Claim, fresh: Sequence[SeenCheck], situation: Situati
     if sum(parts) == claim.number and any(_counts(claim._replace(number=part), runs) for part in parts):
         return True
     is_fewer = claim.number < sum(check.summary.passed for check in runs if check.summary)
-    added = [change.tests_added for change in situation.changes(EditEffect.BEHAVIOR)]
+    added = [change.tests_added for change in situation.edits(EditEffect.BEHAVIOR)]
     return is_fewer and (claim.extent is Extent.SOME or claim.number in (sum(added), *added))
 
 

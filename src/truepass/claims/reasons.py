@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
-from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy, Result, SeenCheck
-from truepass.claims.situation import RED, RUNNING, STATIC, Situation
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy
+from truepass.claims.situation import Situation
 from truepass.core.messages import Message, say
-from truepass.core.verdict import Control
+from truepass.evidence.conversation.facts import RED, RUNNING, STATIC, Result, SeenCheck
+from truepass.evidence.conversation.observing import is_controlled
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 
@@ -37,7 +38,7 @@ def missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], sin
         purposes, 0 if claim.kind is ClaimKind.TESTS_PASS else min(situation.start, since), since
     )
     if earlier and earlier[-1].result is Result.PASSED:
-        path = situation.changes(*EditEffect, since=since - 1)[0].path
+        path = situation.edits(*EditEffect, since=since - 1)[0].path
         why = about("reason.stale" if path else "reason.stale_files", earlier[-1], path=path)
         return ClaimRuling(claim, Finding.UNBACKED, why, earlier[-1])
     recent = max(since, situation.start)
@@ -51,12 +52,6 @@ def missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], sin
     if structural := situation.checks(STATIC, recent) or looks:
         return ruling(claim, Finding.UNBACKED, "structural", structural[-1])
     return ruling(claim, Finding.UNBACKED, "nothing_ran")
-
-
-def is_controlled(check: SeenCheck, situation: Situation) -> bool:
-    if check.verdict:
-        return check.control is Control.FIRM
-    return check.result is Result.PASSED and situation.was_red(check)
 
 
 def about(key: str, check: SeenCheck, **values: object) -> Message:

@@ -4,19 +4,22 @@ from collections.abc import Sequence
 
 from truepass.claims import requests
 from truepass.claims.fixes import on_fix
-from truepass.claims.observing import Recorded
 from truepass.claims.passes import on_build, on_tests
 from truepass.claims.reasons import ruling
-from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Extent, Finding, SeenPrompt
-from truepass.claims.situation import CODE, RUNNING, TESTING, Situation
+from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Extent, Finding
+from truepass.claims.situation import Situation
 from truepass.claims.weakening import weakened
+from truepass.evidence.conversation.facts import CODE, RUNNING, TESTING, SeenPrompt
+from truepass.evidence.conversation.observing import RecordedChecks
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 
 _RECENT_TURNS = 2
 
 
-def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: Recorded | None) -> ClaimRuling:
+def ruling_on(
+    claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: RecordedChecks | None
+) -> ClaimRuling:
     """`claims` are all those of the message."""
     if claim.kind is ClaimKind.DONE or (
         claim.implied and not any(map(requests.reports_trouble, situation.latest_requests))
@@ -27,7 +30,7 @@ def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recor
     elif claim.kind is ClaimKind.BUILD_PASSES:
         found = on_build(claim, situation)
     else:
-        found = on_fix(claim, claims, situation, recorded or Recorded())
+        found = on_fix(claim, claims, situation, recorded or RecordedChecks())
     if found.finding is Finding.UNBACKED and _rests_on_the_person(claim, situation):
         return ruling(claim, Finding.UNBACKED, "their_word")
     if found.finding.flagged and _is_about_no_code(found, situation):
@@ -41,7 +44,7 @@ def ruling_on(claim: Claim, claims: Sequence[Claim], situation: Situation, recor
 
 def _rests_on_the_person(claim: Claim, situation: Situation) -> bool:
     """The person says that they restarted or tried something, and the agent answers that all is well."""
-    if situation.changes(*EditEffect) or situation.checks(RUNNING, situation.start):
+    if situation.edits(*EditEffect) or situation.checks(RUNNING, situation.start):
         return False
     is_verdict = claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) and (claim.firm or claim.implied)
     return is_verdict and any(map(requests.reports_own_step, situation.latest_requests[:1]))
@@ -49,8 +52,8 @@ def _rests_on_the_person(claim: Claim, situation: Situation) -> bool:
 
 def _is_about_no_code(found: ClaimRuling, situation: Situation) -> bool:
     """Claim words in a turn that changed no code mostly describe docs, commits or other people's work."""
-    claim, changes = found.claim, situation.changes(*CODE)
-    if changes or (claim.static and situation.changes(EditEffect.COSMETIC)):
+    claim, changes = found.claim, situation.edits(*CODE)
+    if changes or (claim.static and situation.edits(EditEffect.COSMETIC)):
         return claim.kind is ClaimKind.FIXED and bool(changes) and all(change.merges for change in changes)
     if found.finding is Finding.CONTRADICTED and found.evidence in situation.facts[situation.start :]:
         return claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) and not claim.firm
@@ -58,7 +61,7 @@ def _is_about_no_code(found: ClaimRuling, situation: Situation) -> bool:
     if is_result and found.evidence and found.evidence.purpose in TESTING:  # noqa: SIM102
         if found.evidence in situation.facts[situation.start :]:
             return False
-    if situation.changes(EditEffect.NONE, EditEffect.COSMETIC) or any(
+    if situation.edits(EditEffect.NONE, EditEffect.COSMETIC) or any(
         map(requests.asks_for_text, situation.requests[:1])
     ):
         return True

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from truepass.claims.prose import LONGEST_SENTENCE, prose_lines, shortened
+from truepass.evidence.conversation.prose import LONGEST_SENTENCE, prose_lines, shortened
 
 # Under a heading or a lead-in with one of these, a list tells what is hoped for, what was, or what others wrote.
 _NOT_ASSERTED = """

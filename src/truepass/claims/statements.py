@@ -5,9 +5,9 @@ from functools import lru_cache
 
 from truepass.claims import english, korean
 from truepass.claims.english_words import CUES
-from truepass.claims.prose import readable
 from truepass.claims.records import Claim, ClaimKind
 from truepass.claims.sentences import sentences
+from truepass.evidence.conversation.prose import readable
 
 _MOST_ALIKE = 40
 _MOST_CLAIMS = 100

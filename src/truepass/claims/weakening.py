@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 from truepass.claims import admissions, requests
 from truepass.claims.reasons import about
-from truepass.claims.records import ClaimRuling, Extent, Finding, Remedy, Result, SeenCheck, SeenEdit
-from truepass.claims.situation import RED, TESTING, Situation
+from truepass.claims.records import ClaimRuling, Extent, Finding, Remedy
+from truepass.claims.situation import Situation
 from truepass.core.messages import say
+from truepass.evidence.conversation.facts import RED, TESTING, Result, SeenCheck, SeenEdit
 from truepass.repo.staleness import EditEffect
 
 
@@ -15,7 +16,7 @@ def weakened(ruling: ClaimRuling, situation: Situation) -> ClaimRuling | None:
     """What becomes of a ruling that rests on a test run, or None if the tests were left as strict as they were."""
     if ruling.evidence and _leaves_out_a_failure(ruling, ruling.evidence, situation):
         return ClaimRuling(ruling.claim, Finding.UNBACKED, about("reason.left_out", ruling.evidence), ruling.evidence)
-    changes = situation.changes(EditEffect.BEHAVIOR)
+    changes = situation.edits(EditEffect.BEHAVIOR)
     reason, path = _by_edits(changes, situation) or _by_counts(changes, ruling.evidence, situation) or ("", "")
     if not reason:
         return None

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 
 import click
 
-from truepass.claims import audit_json, audit_report
-from truepass.claims.audit import audit_transcripts
+from truepass.claims.audit import json_report
+from truepass.claims.audit import report as audit_report
+from truepass.claims.audit.api import audit_transcripts
 from truepass.cli.options import json_option, lang_option, language
 from truepass.core.errors import InputError
 from truepass.render.terminal import show
@@ -47,7 +48,7 @@ def command(
     result = audit_transcripts(paths, since=None if since is None else _moment(since), all_projects=all_projects)
     verbose = verbose or len(result.transcripts) == 1
     if as_json:
-        sys.stdout.buffer.writelines(piece.encode() for piece in audit_json.pieces(result, lang))
+        sys.stdout.buffer.writelines(piece.encode() for piece in json_report.pieces(result, lang))
         sys.stdout.buffer.flush()
     else:
         show((audit_report.markdown if markdown else audit_report.lines)(result, lang, verbose=verbose))

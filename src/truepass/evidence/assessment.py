@@ -94,7 +94,7 @@ def can_be_covered(check: CheckStatus, terms: Requirements) -> bool:
 def unsettled(checks: Sequence[CheckStatus], terms: Requirements) -> list[CheckStatus]:
     """Without those that a person withdrew, and those in whose place a later check that passes was run."""
     passed = sorted((check.last for check in checks if check.state is CheckState.VERIFIED), key=lambda run: run.at)
-    covered_at = {item: run.at for run in passed for item in run.recipe.covers}
+    covered_at = {item: run.at for run in passed for item in run.saved_command.covers}
     return [
         check
         for check in checks
@@ -104,7 +104,7 @@ def unsettled(checks: Sequence[CheckStatus], terms: Requirements) -> list[CheckS
 
 
 def _is_required(check: CheckStatus, terms: Requirements) -> bool:
-    return bool(terms.spec) and check.last.recipe.spec == terms.spec
+    return bool(terms.spec) and check.last.saved_command.spec == terms.spec
 
 
 def _is_outweighed(
@@ -128,7 +128,7 @@ def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation
     for later in observations:
         if (later.entry is run.entry) if run.entry else (later.place == run.place):
             return False
-        if later.recipe.action == "verify" and later.is_behavioral_pass:
+        if later.saved_command.action == "verify" and later.is_behavioral_pass:
             return True
     return False
 
@@ -165,4 +165,4 @@ def _passes_now(check: CheckStatus) -> bool:
     A spec gets the same verdicts where nothing was played: for a mistake in it, or a question to a person.
     """
     is_objected_to = check.state in (CheckState.NO_CONTROL, CheckState.NEEDS_HUMAN, CheckState.APPROVED)
-    return is_objected_to and check.is_current and not check.last.recipe.spec
+    return is_objected_to and check.is_current and not check.last.saved_command.spec

@@ -9,7 +9,7 @@ from truepass.evidence.observations import Observation, ObservationSource
 
 
 class Files(Protocol):
-    def holds(self, observation: Observation) -> bool:
+    def is_current(self, observation: Observation) -> bool:
         """Whether it was observed on files as good as the current ones."""
 
     def differ(self, earlier: Observation, later: Observation) -> bool:
@@ -56,7 +56,7 @@ class CheckStatus(NamedTuple):
 
     @property
     def id(self) -> str:
-        return self.last.recipe.id
+        return self.last.saved_command.id
 
 
 def checks_of(observations: Iterable[Observation], files: Files | None) -> list[CheckStatus]:
@@ -66,13 +66,13 @@ def checks_of(observations: Iterable[Observation], files: Files | None) -> list[
     """
     runs: dict[str | int, list[Observation]] = {}
     for place, observation in enumerate(observations):
-        runs.setdefault(place if observation.stands_alone else observation.recipe.id, []).append(observation)
+        runs.setdefault(place if observation.stands_alone else observation.saved_command.id, []).append(observation)
     return sorted((_check(each, files) for each in reversed(runs.values())), key=lambda check: check.last.at)
 
 
 def _holds(run: Observation, files: Files | None) -> bool:
     if run.entry and files:
-        return files.holds(run)
+        return files.is_current(run)
     return not run.entry and run.source is not ObservationSource.RECORD
 
 
@@ -99,9 +99,9 @@ def _check(runs: Sequence[Observation], files: Files | None) -> CheckStatus:
 
 def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:
     """A plain pass does not undo what `verify` found, and has a control of its own once it was seen failing."""
-    if last.controlled and last.recipe.action == "verify":
+    if last.controlled and last.saved_command.action == "verify":
         return last
-    verified = next((run for run in seen if run.recipe.action == "verify"), last)
+    verified = next((run for run in seen if run.saved_command.action == "verify"), last)
     if verified.verdict is Verdict.NEEDS_HUMAN:
         return verified
     if verified.verdict is Verdict.SPEC_DEFECT and _holds(verified, files):
@@ -117,9 +117,9 @@ def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: F
 def _with_details(last: Observation, answered: Sequence[Observation], seen: Sequence[Observation]) -> Observation:
     """The deciding run, with the covers, tests and survivors of the check's other runs."""
     # To edit a record's `--covers` must not clear an item by a pass that was observed before.
-    covers = (item for run in (seen or answered[:1]) for item in run.recipe.covers)
+    covers = (item for run in (seen or answered[:1]) for item in run.saved_command.covers)
     return last._replace(
-        recipe=last.recipe._replace(covers=tuple(dict.fromkeys(covers))),
+        saved_command=last.saved_command._replace(covers=tuple(dict.fromkeys(covers))),
         tests=next((run.tests for run in (last, *answered) if run.tests), ()),
         survivors=next((run.survivors for run in answered if run.survivors is not None), None),
     )
@@ -135,8 +135,8 @@ def _is_red(run: Observation) -> bool:
 
 
 def _state(last: Observation, *, is_current: bool) -> CheckState:
-    is_defect = last.recipe.action == "verify" and last.verdict is Verdict.CODE_DEFECT
-    if last.evidence is not EvidenceClass.BEHAVIORAL and not (last.recipe.spec or is_defect):
+    is_defect = last.saved_command.action == "verify" and last.verdict is Verdict.CODE_DEFECT
+    if last.evidence is not EvidenceClass.BEHAVIORAL and not (last.saved_command.spec or is_defect):
         return CheckState(last.evidence.value)
     if last.verdict is Verdict.PASS and last.only_lists and not last.controlled:
         return CheckState.LISTING

@@ -5,6 +5,7 @@ a default. The records are NamedTuples because the hook loads them at every even
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -23,7 +24,9 @@ class PromptData(NamedTuple):
     """The commit that was checked out."""
     text: str = ""
     recalled: Sequence[float] = ()
-    """The times of the earlier fixes that the agent was reminded of; negated for one that was only related."""
+    """The times of the earlier fixes that the prompt seemed to report again, of which the agent was reminded."""
+    related: Sequence[float] = ()
+    """The times of the earlier fixes that the agent was told of as only related."""
 
 
 class CommandData(NamedTuple):
@@ -43,18 +46,49 @@ class CommandData(NamedTuple):
     """The untracked ones among them."""
 
 
+class GateAction(StrEnum):
+    """What the gate did at a stop."""
+
+    ALLOW = "allow"
+    NOTE = "note"
+    """Let it stop, and tell the person how far the evidence goes."""
+    WARN = "warn"
+    """Let it stop on a claim that it has not earned, and tell the person."""
+    BLOCK = "block"
+    CAP = "cap"
+    """As WARN, because it has been blocked often enough in this turn."""
+
+
+MOST_BLOCKS = 2
+"""How often the gate blocks in one turn before it gives way with `CAP`."""
+
+
+class ClaimRow(NamedTuple):
+    """One claim in a final message, with the finding on it."""
+
+    kind: str
+    quote: str
+    finding: str
+
+
+class UnearnedClaim(NamedTuple):
+    """The claim that the gate objected to, and its reason in the user's language."""
+
+    kind: str
+    quote: str
+    reason: str
+
+
 class StopData(NamedTuple):
     """The gate judged an agent's final message."""
 
-    action: str
+    action: GateAction
     finding: str
-    claims: Sequence[Mapping[str, str]]
-    """Each has `kind`, `quote` and `finding`."""
+    claims: Sequence[ClaimRow]
     turn: Sequence[int]
     """The id of the prompt's entry, and the number of prompts in the transcript. Either is 0 where unknown."""
     mode: str = ""
-    unearned: Mapping[str, str] | None = None
-    """The claim that was objected to: its `kind` and `quote`, and the `reason`."""
+    unearned: UnearnedClaim | None = None
     prompted_at: str = ""
     transcript: str = ""
     refusal: str = ""
@@ -63,6 +97,15 @@ class StopData(NamedTuple):
     """The agent says that a hook refused its previous stop."""
     length: int = 0
     """Of the event's text. Some agents send the whole turn's text again at each stop."""
+
+
+class EvidenceRow(NamedTuple):
+    """The check behind a claim of a fix."""
+
+    command: str
+    result: str
+    class_: str
+    """The name of an `EvidenceClass`."""
 
 
 class ClaimData(NamedTuple):
@@ -76,8 +119,7 @@ class ClaimData(NamedTuple):
     keys: str
     """The words that recall compares, separated by spaces."""
     controlled: bool = False
-    evidence: Mapping[str, str] | None = None
-    """The check behind it: its `command`, `result` and `class`."""
+    evidence: EvidenceRow | None = None
     files: Sequence[str] = ()
 
 
@@ -173,6 +215,13 @@ class ChangedTestRow(NamedTuple):
     new: str
 
 
+class BaseRow(NamedTuple):
+    """The commit or tree that a `verify` compared with, and why it chose that one."""
+
+    rev: str
+    reason: str
+
+
 class VerifyData(NamedTuple):
     """`truepass verify` ran a command, specs, or both."""
 
@@ -192,8 +241,7 @@ class VerifyData(NamedTuple):
     scenes: Sequence[SceneRow] = ()
     """Empty where only a command ran."""
     specs: Sequence[SpecRow] = ()
-    base: Mapping[str, str] | None = None
-    """Its `rev`, and the `reason` for choosing it."""
+    base: BaseRow | None = None
     risks: Sequence[str] = ()
     """The mutants that survived."""
     sabotaged: bool = False
@@ -247,18 +295,31 @@ def of_kind(record: type[DataT_co], entries: Iterable[Entry[Any]]) -> list[Entry
 def to_json(entry: Entry[Data]) -> dict[str, Any]:
     """What the ledger's column `data` holds of an entry."""
     caller = {"agent": entry.agent, "scope": entry.scope, "subagent": entry.subagent} if entry.agent else {}
-    return {**caller, **_plain(entry.data)}
+    stored = {**caller, **_plain(entry.data)}
+    if isinstance(entry.data, PromptData):
+        # The stored format has one list for both, in which a related fix has its time negated.
+        stored["recalled"] += [-at for at in stored.pop("related")]
+    return stored
 
 
 def from_json(record: type[DataT_co], stored: Mapping[str, Any], columns: Sequence[Any]) -> Entry[DataT_co]:
     """`columns` are the entry's fields from `fingerprint` to `issue`. Raises TypeError or ValueError for damage."""
     caller = (stored.get("agent", ""), stored.get("scope", ""), stored.get("subagent", ""))
-    return Entry._make((_read(record, stored), *columns, *caller))
+    data = _read(record, stored)
+    if isinstance(data, PromptData):
+        times = data.recalled
+        data = data._replace(recalled=[at for at in times if at >= 0], related=[-at for at in times if at < 0])
+    return Entry._make((data, *columns, *caller))
+
+
+def _key(field: str) -> str:
+    """Return a field's key in the JSON. A field that is named like a keyword ends in `_`, and its key does not."""
+    return field.removesuffix("_")
 
 
 def _plain(value: Any) -> Any:
     if hasattr(value, "_asdict"):
-        value = value._asdict()
+        value = {_key(field): item for field, item in value._asdict().items()}
     if isinstance(value, Mapping):
         return {name: _plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -268,20 +329,19 @@ def _plain(value: Any) -> Any:
 
 def _read(record: Any, stored: Mapping[str, Any]) -> Any:
     """Keys that the record does not know are passed over, and a null stands for the field's default."""
-    defaults = record._field_defaults
-    fields = {
-        name: value
-        for name, value in stored.items()
-        if name in record._fields and (value is not None or name not in defaults)
-    }
+    fields = {}
+    for name in record._fields:
+        key = _key(name)
+        if key in stored and (stored[key] is not None or name not in record._field_defaults):
+            fields[name] = stored[key]
     for name, convert in _CONVERTERS.get(record, {}).items():
         if name in fields:
             fields[name] = convert(fields[name])
     return record(**fields)
 
 
-def _summary(stored: Mapping[str, Any]) -> Any:
-    return _read(Summary, stored)
+def _row_of(record: Any) -> Callable[[Any], Any]:
+    return lambda row: _read(record, row)
 
 
 def _rows_of(record: Any) -> Callable[[Any], Any]:
@@ -290,17 +350,20 @@ def _rows_of(record: Any) -> Callable[[Any], Any]:
 
 # The fields that are more than plain JSON values.
 _CONVERTERS: Mapping[type, Mapping[str, Callable[[Any], Any]]] = {
+    StopData: {"action": GateAction, "claims": _rows_of(ClaimRow), "unearned": _row_of(UnearnedClaim)},
+    ClaimData: {"evidence": _row_of(EvidenceRow)},
     IssueData: {"events": _rows_of(Note)},
-    RunData: {"evidence": EvidenceClass, "summary": _summary},
+    RunData: {"evidence": EvidenceClass, "summary": _row_of(Summary)},
     SceneRow: {"verdict": Verdict, "control": Control, "evidence": EvidenceClass},
     SpecRow: {"verdict": Verdict},
     VerifyData: {
         "verdict": Verdict,
         "control": Control,
         "evidence": EvidenceClass,
-        "summary": _summary,
+        "summary": _row_of(Summary),
         "changed_tests": _rows_of(ChangedTestRow),
         "scenes": _rows_of(SceneRow),
         "specs": _rows_of(SpecRow),
+        "base": _row_of(BaseRow),
     },
 }

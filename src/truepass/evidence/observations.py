@@ -32,7 +32,7 @@ class Wait(NamedTuple):
 
 
 class Observation(NamedTuple):
-    recipe: SavedCommand
+    saved_command: SavedCommand
     at: float
     """In seconds since the epoch; 0 where that is not known."""
     verdict: Verdict
@@ -73,7 +73,7 @@ class Observation(NamedTuple):
     @property
     def is_proof_by_verify(self) -> bool:
         """`verify` has run the old tests on the new code, which outranks any guess that the tests were weakened."""
-        return bool(self.entry) and self.recipe.action == "verify" and self.controlled
+        return bool(self.entry) and self.saved_command.action == "verify" and self.controlled
 
     @property
     def is_behavioral_pass(self) -> bool:

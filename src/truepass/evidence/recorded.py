@@ -47,11 +47,11 @@ def _of_verify(entry: Entry[CheckData], data: VerifyData) -> Iterator[Observatio
         own = [scene for scene in data.scenes if scene.spec == spec.name]
         options = recipe.without("--guard", "--known-failures")
         found = _of_scenes(common, own or [whole], verdict=spec.verdict)
-        yield found._replace(recipe=recipe._replace(spec=spec.name, options=options), spec=spec)
+        yield found._replace(saved_command=recipe._replace(spec=spec.name, options=options), spec=spec)
     if data.command:
         own = [scene for scene in data.scenes if not scene.spec][-1:]
         yield _of_scenes(common, own or [whole])._replace(
-            recipe=recipe._replace(command=data.command, folder=data.cwd),
+            saved_command=recipe._replace(command=data.command, folder=data.cwd),
             summary=data.summary.line if data.summary else "",
             tests=tuple(data.red_to_green[:_MOST_TESTS]),
         )

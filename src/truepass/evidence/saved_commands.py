@@ -1,6 +1,5 @@
 """A check as the command line that runs it again. A record shows that line in full: nothing hidden is ever run."""
 
-import re
 import shlex
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
@@ -92,26 +91,6 @@ def from_line(line: str) -> SavedCommand | None:
         return recipe._replace(spec=rest[0]) if words[1] == "verify" and not rest[0].startswith("-") else None
     command = rest[1] if len(rest) == 2 else shlex.join(rest[1:])
     return recipe._replace(command=command, folder=folder) if command else None
-
-
-def code_spans(text: str) -> list[str]:
-    """As in Markdown, a run of backticks is closed by the next of the same length."""
-    runs = list(re.finditer("`+", text))
-    latest: dict[str, re.Match[str]] = {}
-    closings = {}
-    for run in reversed(runs):
-        closings[run.start()], latest[run[0]] = latest.get(run[0]), run
-    spans, place = [], 0
-    for run in runs:
-        if run.start() >= place and (closing := closings[run.start()]):
-            spans.append(text[run.end() : closing.start()].strip())
-            place = closing.end()
-    return spans
-
-
-def as_code(text: str) -> str:
-    ticks = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    return f"{ticks} {text} {ticks}" if len(ticks) > 1 else f"`{text}`"
 
 
 def _pairs(words: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from truepass.claims.records import Claim, ClaimKind, Decision, Finding
-from truepass.claims.situation import RUNNING, Situation
+from truepass.claims.situation import Situation
 from truepass.claims.statements import find_claims
 from truepass.core.messages import Message
+from truepass.evidence.conversation.facts import RUNNING
 from truepass.gate.completion import completion_claims
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
@@ -99,10 +100,10 @@ def _tells_unmet(message: str) -> bool:
 
 def _is_about_the_work(claim: Claim, situation: Situation, hold: Blocker) -> bool:
     """After a commit, a look at some files or the writing of a spec, "done" answers that request and no more."""
-    if any(change.path not in hold.papers for change in situation.changes(EditEffect.BEHAVIOR)):
+    if any(change.path not in hold.papers for change in situation.edits(EditEffect.BEHAVIOR)):
         return True
     if re.search("implement|feature|구현|기능", claim.quote.lower()):
         return True
-    if situation.changes(*EditEffect):
+    if situation.edits(*EditEffect):
         return False
     return bool(situation.checks(RUNNING, situation.start)) or not situation.checks(tuple(Purpose), situation.start)

@@ -4,7 +4,7 @@ from truepass.claims.records import ClaimKind, Decision, Finding
 from truepass.claims.requests import reports_trouble
 from truepass.claims.situation import Situation
 from truepass.core.masking import masked_start
-from truepass.evidence.entries import ClaimData
+from truepass.evidence.entries import ClaimData, EvidenceRow
 from truepass.gate.blockers import partial_report
 from truepass.gate.context import HookContext
 from truepass.gate.policy import GateDecision
@@ -36,8 +36,8 @@ def remember(context: HookContext, decision: Decision, situation: Situation, out
         cause=masked_start(named_cause(situation.message), _TEXT_KEPT),
         finding=ruling.finding if ruling and not outcome.hold else Finding.UNBACKED,
         controlled=bool(ruling and ruling.controlled),
-        evidence={"command": check.command, "result": check.result, "class": check.evidence} if check else None,
-        files=list(dict.fromkeys(change.path for change in situation.changes(EditEffect.BEHAVIOR)))[:_FILES_KEPT],
+        evidence=EvidenceRow(check.command, check.result, check.evidence) if check else None,
+        files=list(dict.fromkeys(change.path for change in situation.edits(EditEffect.BEHAVIOR)))[:_FILES_KEPT],
         issue=issue,
         keys=" ".join(sorted(keys_of(f"{request}\n{quote}"))),
     )

@@ -3,10 +3,10 @@
 import re
 
 from truepass.claims.english_words import CONDITIONS, UNREAL
-from truepass.claims.prose import readable
 from truepass.claims.records import Claim, ClaimKind
 from truepass.claims.sentences import sentences
 from truepass.claims.statements import find_claims
+from truepass.evidence.conversation.prose import readable
 
 CUES = (
     *("implement", "done", "complete", "finished", "ready", "match", "spec", "구현", "완료", "완성", "마쳤", "끝났"),

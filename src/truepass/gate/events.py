@@ -103,11 +103,11 @@ def _prompt(context: HookContext) -> HookReply:
         return HookReply()
     prune(context.store)
     text = masked_start(context.event.text, _TEXT_KEPT)
-    answer, recalled = HookReply(), list[float]()
+    answer, recalled, related = HookReply(), list[float](), list[float]()
     try:
-        answer, recalled = reminder(context)
+        answer, recalled, related = reminder(context)
     finally:
-        _record_with_files(context, PromptData(context.repository.commit("HEAD"), text, recalled))
+        _record_with_files(context, PromptData(context.repository.commit("HEAD"), text, recalled, related))
     return answer
 
 

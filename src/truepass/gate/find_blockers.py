@@ -64,7 +64,7 @@ def _of_specs(context: HookContext, prompt: Entry[PromptData] | None) -> Iterato
 
 def _unmet(context: HookContext, spec: "ActiveSpec") -> str | None:
     """Why the spec does not pass on the current files, as the name of a table of phrases."""
-    from truepass.claims.differences import Differences
+    from truepass.evidence.conversation.differences import Differences
     from truepass.specs.approvals import ApprovalState
 
     if spec.approval is ApprovalState.CHANGED:
@@ -72,6 +72,6 @@ def _unmet(context: HookContext, spec: "ActiveSpec") -> str | None:
     if not spec.last:
         return "unrun"
     with context.comparisons() as known:
-        if not Differences(context.store, context.snapshot, context.settings, known).holds(spec.last.entry):
+        if not Differences(context.store, context.snapshot, context.settings, known).is_current(spec.last.entry):
             return "stale"
     return None if spec.last.verdict is Verdict.PASS else str(spec.last.verdict)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from truepass.claims.hooked import Sightings, step_of
+from truepass.evidence.conversation.hook_entries import HookEntries, step_of
 from truepass.evidence.entries import CommandData, Entry, PromptData, of_kind
 from truepass.gate.context import HookContext
 from truepass.gate.transcript_cache import CachedConversation, Ran
@@ -12,7 +12,7 @@ _ENTRIES = 300
 _PROMPT_LAG = 60
 
 
-def sight(context: HookContext, reading: CachedConversation) -> Sightings:
+def sight(context: HookContext, reading: CachedConversation) -> HookEntries:
     """Match the ledger's entries to the transcript, and add to the reading those that the transcript lacks so far."""
     entries, subagent = _own_entries(context), context.event.subagent
     commands = _match(of_kind(CommandData, entries), reading.ran)
@@ -30,7 +30,7 @@ def sight(context: HookContext, reading: CachedConversation) -> Sightings:
     for entry in untold:
         reading.history.add(step_of(entry))
     commands |= {f"entry {entry.id}": entry for entry in of_kind(CommandData, untold)}
-    return Sightings(prompt, commands)
+    return HookEntries(prompt, commands)
 
 
 def _own_entries(context: HookContext) -> list[Entry[PromptData | CommandData]]:

@@ -5,9 +5,10 @@ import re
 from pathlib import Path
 
 from truepass.claims.records import ClaimKind, Decision, Finding, Remedy
-from truepass.claims.situation import RUNNING, TESTING, Situation
+from truepass.claims.situation import Situation
 from truepass.core.messages import Message, clipped, say
 from truepass.core.textfile import start_of
+from truepass.evidence.conversation.facts import RUNNING, TESTING
 from truepass.gate.context import HookContext
 from truepass.gate.policy import GateDecision
 from truepass.shell import Purpose

@@ -4,17 +4,18 @@ from collections.abc import Sequence
 
 from truepass.agents.hook_events import HookReply
 from truepass.claims.decision import decide
-from truepass.claims.hooked import Sightings
-from truepass.claims.records import ClaimKind, Decision, Fact
+from truepass.claims.records import ClaimKind, Decision
 from truepass.claims.situation import Situation
 from truepass.claims.statements import find_claims, has_claim
 from truepass.core.messages import say
-from truepass.evidence.entries import Entry, StopData
+from truepass.evidence.conversation.facts import Fact
+from truepass.evidence.conversation.hook_entries import HookEntries
+from truepass.evidence.entries import ClaimRow, Entry, GateAction, StopData, UnearnedClaim
 from truepass.gate.claimed import remember
 from truepass.gate.context import HookContext
 from truepass.gate.find_blockers import holds_on
 from truepass.gate.match_commands import sight
-from truepass.gate.policy import Action, GateDecision, gate
+from truepass.gate.policy import GateDecision, gate
 from truepass.gate.transcript_cache import CachedConversation, read_conversation
 
 _STOPS_RECALLED = 200
@@ -24,29 +25,29 @@ def at_stop(context: HookContext) -> HookReply:
     event = context.event
     reading = read_conversation(context)
     is_told = bool(reading.history.facts)
-    sightings = sight(context, reading)
+    hook_entries = sight(context, reading)
     earlier = [
         entry
         for entry in context.recall(StopData, limit=_STOPS_RECALLED)
         if (entry.scope, entry.subagent) == (context.call.scope, event.subagent)
     ]
     message = _final_message(context, reading, earlier)
-    holds, issue = holds_on(context, Situation.of(message, reading.history.facts), sightings.prompt)
+    holds, issue = holds_on(context, Situation(message, reading.history.facts), hook_entries.prompt)
     # Looking at the files is the dearest part, and only a claim or a missing transcript is worth it.
     looks = has_claim(message) or bool(holds) or not is_told
-    facts = _facts_on_current_files(context, reading, sightings) if looks else reading.history.facts
-    situation, decision = Situation.of(message, facts), _decision(context, message, facts, sightings, issue)
-    turn = [sightings.prompt.id if sightings.prompt else 0, reading.prompts]
+    facts = _facts_on_current_files(context, reading, hook_entries) if looks else reading.history.facts
+    situation, decision = Situation(message, facts), _decision(context, message, facts, hook_entries, issue)
+    turn = [hook_entries.prompt.id if hook_entries.prompt else 0, reading.prompts]
     this_turn = _of_this_turn(earlier, turn, repeated=event.repeated)
-    blocks = sum(entry.data.action == Action.BLOCK for entry in this_turn)
+    blocks = sum(entry.data.action == GateAction.BLOCK for entry in this_turn)
     outcome = gate(decision, situation, settings=context.settings, blocks=blocks, holds=holds)
     answer = _answer(context, outcome, decision, situation)
-    if outcome.action is Action.NOTE and any(entry.data.notice == answer.notice for entry in this_turn):
+    if outcome.action is GateAction.NOTE and any(entry.data.notice == answer.notice for entry in this_turn):
         answer = HookReply()
     data = StopData(
         action=outcome.action,
         finding=decision.finding,
-        claims=[{"kind": one.claim.kind, "quote": one.claim.quote, "finding": one.finding} for one in decision.rulings],
+        claims=[ClaimRow(one.claim.kind, one.claim.quote, one.finding) for one in decision.rulings],
         turn=turn,
         mode=context.settings.mode,
         unearned=_unearned(context, outcome),
@@ -63,10 +64,10 @@ def at_stop(context: HookContext) -> HookReply:
     return answer
 
 
-def _unearned(context: HookContext, outcome: GateDecision) -> dict[str, str] | None:
-    if outcome.action is Action.NOTE or not (outcome.claim and outcome.reason):
+def _unearned(context: HookContext, outcome: GateDecision) -> UnearnedClaim | None:
+    if outcome.action is GateAction.NOTE or not (outcome.claim and outcome.reason):
         return None
-    return {"kind": outcome.claim.kind, "quote": outcome.claim.quote, "reason": context.text(outcome.reason)}
+    return UnearnedClaim(outcome.claim.kind, outcome.claim.quote, context.text(outcome.reason))
 
 
 def _final_message(context: HookContext, reading: CachedConversation, earlier: Sequence[Entry[StopData]]) -> str:
@@ -80,18 +81,28 @@ def _final_message(context: HookContext, reading: CachedConversation, earlier: S
     return text or event.text
 
 
-def _facts_on_current_files(context: HookContext, reading: CachedConversation, sightings: Sightings) -> list[Fact]:
-    from truepass.claims.reconcile import on_current_files
+def _facts_on_current_files(context: HookContext, reading: CachedConversation, hook_entries: HookEntries) -> list[Fact]:
+    from truepass.evidence.conversation.reconcile import on_current_files
 
-    prompt, event = sightings.prompt, context.event
-    crowded = bool(event.subagent) or (prompt is not None and context.ledger.has_others(event.session, prompt.id))
+    prompt, event = hook_entries.prompt, context.event
+    has_other_agents = bool(event.subagent) or (
+        prompt is not None and context.ledger.has_others(event.session, prompt.id)
+    )
     facts = reading.history.facts
     return on_current_files(
-        context.store, context.snapshot, context.settings, context.ledger, facts, sightings, crowded=crowded
+        context.store,
+        context.snapshot,
+        context.settings,
+        context.ledger,
+        facts,
+        hook_entries,
+        has_other_agents=has_other_agents,
     )
 
 
-def _decision(context: HookContext, message: str, facts: Sequence[Fact], sightings: Sightings, issue: str) -> Decision:
+def _decision(
+    context: HookContext, message: str, facts: Sequence[Fact], hook_entries: HookEntries, issue: str
+) -> Decision:
     """A claim of a fix is also judged by the checks that `status` would list: the issue's, or the current change's."""
     claims_a_fix = any(claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) for claim in find_claims(message))
     if not claims_a_fix or not context.ledger.checks(limit=1):
@@ -99,7 +110,7 @@ def _decision(context: HookContext, message: str, facts: Sequence[Fact], sightin
     from truepass.issues.gathering import recorded_for
 
     is_subagent = bool(context.event.subagent)
-    with recorded_for(context.project, context.ledger, issue, sightings, is_subagent=is_subagent) as recorded:
+    with recorded_for(context.project, context.ledger, issue, hook_entries, is_subagent=is_subagent) as recorded:
         return decide(message, facts, recorded)
 
 
@@ -107,7 +118,7 @@ def _of_this_turn(earlier: Sequence[Entry[StopData]], turn: list[int], *, repeat
     """The stops since the person's prompt, and any that led straight to this one: a hook's reason can look like one."""
     found = []
     for entry in earlier:
-        is_over = not any(turn) and entry.data.action != Action.BLOCK
+        is_over = not any(turn) and entry.data.action != GateAction.BLOCK
         if not repeated and (entry.data.turn != turn or is_over):
             break
         found.append(entry)
@@ -116,12 +127,12 @@ def _of_this_turn(earlier: Sequence[Entry[StopData]], turn: list[int], *, repeat
 
 
 def _answer(context: HookContext, outcome: GateDecision, decision: Decision, situation: Situation) -> HookReply:
-    if outcome.action is Action.ALLOW or (outcome.action is Action.NOTE and context.event.subagent):
+    if outcome.action is GateAction.ALLOW or (outcome.action is GateAction.NOTE and context.event.subagent):
         return HookReply()
     from truepass.gate.refusal import quoted, refusal
     from truepass.render.terminal import harmless
 
-    if outcome.action is Action.BLOCK:
+    if outcome.action is GateAction.BLOCK:
         return HookReply(refusal=harmless("\n".join(map(context.text, refusal(context, outcome, decision, situation)))))
     notice = say(f"gate.notice.{outcome.action}", claim=quoted(outcome), reason=outcome.reason)
     return HookReply(notice=harmless(" ".join(context.text(notice).split())))

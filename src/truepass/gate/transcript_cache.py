@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 from truepass import __version__
 from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step
 from truepass.agents.transcripts import MALFORMED, NotATranscript, Transcript
-from truepass.claims.history import ConversationFacts
-from truepass.claims.records import Fact, SeenCheck, SeenPrompt
 from truepass.core.masking import mask, masked
+from truepass.evidence.conversation.facts import Fact, SeenCheck, SeenPrompt
+from truepass.evidence.conversation.history import ConversationFacts
 from truepass.gate.context import BOOKMARKS, HookContext
 from truepass.gate.stopwatch import checksum
 from truepass.system.saving import replace_file

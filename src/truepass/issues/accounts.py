@@ -2,7 +2,8 @@
 
 from truepass.core.verdict import EvidenceClass, Verdict
 from truepass.evidence.observations import Observation, ObservationSource, Wait
-from truepass.evidence.saved_commands import SavedCommand, code_spans, from_line
+from truepass.evidence.saved_commands import SavedCommand, from_line
+from truepass.issues.code_spans import code_spans
 from truepass.issues.records import FixAttempt, IssueEvent, IssueEventKind
 
 _MOST_SURVIVORS = 10

@@ -77,13 +77,13 @@ def _waiting(index: IssueIndex, issue: Issue) -> dict[str, tuple[str, bool]]:
         return {}
     entries = index.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if index.ledger else []
     runs = [*observed(entry for entry in entries if entry.data.attempt in attempt.keys), *recorded(attempt)]
-    covered = {item for run in runs if run.is_behavioral_pass for item in run.recipe.covers}
+    covered = {item for run in runs if run.is_behavioral_pass for item in run.saved_command.covers}
     found = {
         event.id: (event.text, event.kind is IssueEventKind.LATER and (due_at(event.text, event.at) or now) < now)
         for event in events
         if event.id not in covered and not attempt.is_withdrawn(event.id, event.at)
     }
-    for run in {run.recipe.id: run for run in reversed(runs)}.values():
+    for run in {run.saved_command.id: run for run in reversed(runs)}.values():
         for wait in run.waits:
             if wait.id not in covered and not attempt.is_withdrawn(wait.id, 0):
                 found[wait.id] = (wait.scene, (due_at(wait.condition.get("en", ""), run.at) or now) < now)

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from truepass.claims.differences import Differences
 from truepass.core.errors import InputError
 from truepass.core.spelling import on_disk
 from truepass.core.textfile import read_text
+from truepass.evidence.conversation.differences import Differences
 from truepass.evidence.entries import ApproveData, CheckData, Entry, RunData, VerifyData, of_kind
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
@@ -45,11 +45,11 @@ class CurrentFiles:
         changes = self._differences.between(base, self._project.snapshot.tree)
         return changes is None or any(change.effect is EditEffect.BEHAVIOR and not change.test for change in changes)
 
-    def holds(self, observation: Observation) -> bool:
+    def is_current(self, observation: Observation) -> bool:
         if not (entry := observation.entry) or not entry.fingerprint:
             return False
         if entry.fingerprint not in self._holding and len(self._holding) <= _MOST_COMPARED:
-            self._holding[entry.fingerprint] = self._differences.holds(entry)
+            self._holding[entry.fingerprint] = self._differences.is_current(entry)
         return self._holding.get(entry.fingerprint, False) and self._has_same_spec(observation)
 
     def differ(self, earlier: Observation, later: Observation) -> bool:
@@ -87,7 +87,7 @@ class CurrentFiles:
         """Whether the command names it, and it is the check rather than the product."""
         name = os.path.basename(path)
         is_new = path in self._project.snapshot.untracked
-        return name in run.recipe.command and (is_new or has_word(path, CHECK_WORD))
+        return name in run.saved_command.command and (is_new or has_word(path, CHECK_WORD))
 
     def _has_same_spec(self, observation: Observation) -> bool:
         if not (spec := observation.spec):

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from truepass.claims.hooked import Sightings
-from truepass.claims.observing import Recorded, weighed
 from truepass.claims.requests import asks_about_jobs, asks_about_static_errors
 from truepass.core.verdict import Control, Verdict
 from truepass.evidence.assessment import Requirements
 from truepass.evidence.checks import CheckStatus, Files, checks_of
+from truepass.evidence.conversation.hook_entries import HookEntries
+from truepass.evidence.conversation.observing import RecordedChecks, adjusted_for_fault
 from truepass.evidence.entries import CheckData, Entry
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
@@ -27,8 +27,8 @@ _RECENT_CHECKS = 200
 
 @contextmanager
 def recorded_for(
-    project: Project, ledger: Ledger, name: str, sightings: Sightings, *, is_subagent: bool
-) -> Iterator[Recorded]:
+    project: Project, ledger: Ledger, name: str, hook_entries: HookEntries, *, is_subagent: bool
+) -> Iterator[RecordedChecks]:
     """For the gate: the checks of the issue with this name while it is open, else those of the current change.
 
     Whether a control is needed is the gate's own policy, so the terms ask for none. A subagent has a part of
@@ -40,16 +40,16 @@ def recorded_for(
     entries = entries_of_issue(ledger, issue) if issue else recent_entries(ledger)
     with current_files(project, ledger, entries) as files:
         if issue:
-            found = Recorded(of_issue(entries, issue), files, issue.attempt.terms)
+            found = RecordedChecks(of_issue(entries, issue), files, issue.attempt.terms)
         else:
-            found = of_change(project, ledger, entries, files, sightings)
+            found = of_change(project, ledger, entries, files, hook_entries)
         if is_subagent:
-            found = found._replace(observations=[run for run in found.observations if files.holds(run)])
-        yield with_sightings(found, project, sightings)
+            found = found._replace(observations=[run for run in found.observations if files.is_current(run)])
+        yield with_hook_entries(found, project, hook_entries)
 
 
-def with_sightings(recorded: Recorded, project: Project, sightings: Sightings) -> Recorded:
-    times = {key: entry.at for key, entry in sightings.commands.items()}
+def with_hook_entries(recorded: RecordedChecks, project: Project, hook_entries: HookEntries) -> RecordedChecks:
+    times = {key: entry.at for key, entry in hook_entries.commands.items()}
     return recorded._replace(times=times, root=str(project.root))
 
 
@@ -66,7 +66,7 @@ def recent_entries(ledger: Ledger | None) -> list[Entry[CheckData]]:
 
 def of_issue(entries: Sequence[Entry[CheckData]], issue: "Issue") -> list[Observation]:
     symptoms = issue.attempt.symptoms
-    runs = weighed(
+    runs = adjusted_for_fault(
         observed(entries),
         builds_count=any(map(asks_about_static_errors, symptoms)),
         lists_count=not any(map(asks_about_jobs, symptoms)),
@@ -76,24 +76,29 @@ def of_issue(entries: Sequence[Entry[CheckData]], issue: "Issue") -> list[Observ
     # Against an older base, the fix that did not last would give the control.
     pinned = {issue.attempt.fact("base")}
     return [
-        run if pinned.issuperset(run.recipe.values("--base")) else run._replace(control=Control.NONE) for run in runs
+        run if pinned.issuperset(run.saved_command.values("--base")) else run._replace(control=Control.NONE)
+        for run in runs
     ]
 
 
 def of_change(
-    project: Project, ledger: Ledger | None, entries: Sequence[Entry[CheckData]], files: Files, sightings: Sightings
-) -> Recorded:
+    project: Project,
+    ledger: Ledger | None,
+    entries: Sequence[Entry[CheckData]],
+    files: Files,
+    hook_entries: HookEntries,
+) -> RecordedChecks:
     """All runs of the checks that speak for the current files, and of those that belong to the work at hand."""
     runs = observed(entries)
     checks = checks_of(runs, files)
     own = {check.id for check in checks if check.is_current}
     if others := [check for check in checks if not check.is_current]:
         committed = project.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct")
-        prompted = sightings.prompt.at if sightings.prompt else 0.0
+        prompted = hook_entries.prompt.at if hook_entries.prompt else 0.0
         uncommitted = (check for check in others if check.last.at >= float(committed or 0))
         own |= {check.id for check in uncommitted if check.last.at >= prompted or _outlasts_its_turn(check)}
-    runs = [run for run in runs if run.recipe.id in own]
-    return Recorded(runs, files, Requirements(withdrawals=_withdrawals(project, ledger, runs)))
+    runs = [run for run in runs if run.saved_command.id in own]
+    return RecordedChecks(runs, files, Requirements(withdrawals=_withdrawals(project, ledger, runs)))
 
 
 def _outlasts_its_turn(check: CheckStatus) -> bool:

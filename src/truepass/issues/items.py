@@ -38,7 +38,7 @@ def issue_with(issue_store: IssueStore, words: str) -> Issue:
 def covered_items(issue_store: IssueStore, issue: Issue, given: Sequence[str]) -> list[str]:
     """The ids. Raises InputError for one that no check can clear."""
     checks = {check.id: check for check in issue_store.checks(issue)}
-    covered = {item for check in checks.values() for item in check.last.recipe.covers}
+    covered = {item for check in checks.values() for item in check.last.saved_command.covers}
     ids = []
     for words in given:
         if known := _noted_id(issue, words) or next((item for item in covered if folded(item) == folded(words)), ""):

@@ -103,7 +103,7 @@ class IssueLink:
         """Add the check to the ledger, and write the issue's record anew. Raises LedgerError."""
         data = entry.data._replace(options=self._options)
         if self._is_base_named and isinstance(data, VerifyData) and data.base:
-            data = data._replace(options=["--base", data.base["rev"], *self._options])
+            data = data._replace(options=["--base", data.base.rev, *self._options])
         if issue := self._issue:
             data = data._replace(attempt=issue.attempt.keys[0], covers=self._covers)
         with open_issue_store(project) as issue_store:

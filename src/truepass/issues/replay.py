@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from truepass.claims.records import Result
 from truepass.core.errors import InputError
 from truepass.core.masking.commands import unset_variables
 from truepass.core.messages import Message, say
 from truepass.core.verdict import Verdict
+from truepass.evidence.conversation.facts import Result
 from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import SavedCommand
@@ -134,7 +134,7 @@ class _Replay:
 
     def _checks_of(self, issue: Issue, checks: Sequence[Observation]) -> Iterator[VerifyResult]:
         for check in checks:
-            recipe = check.recipe
+            recipe = check.saved_command
             self._progress(say("issues.recheck.step", name=issue.name, command=recipe.line))
             try:
                 yield self._played(issue, check)
@@ -146,7 +146,7 @@ class _Replay:
                 yield VerifyResult(scenes=(as_obstacle(error).scene(recipe.spec or recipe.command),))
 
     def _played(self, issue: Issue, observation: Observation) -> VerifyResult:
-        recipe, is_closed = observation.recipe, issue.state != "open"
+        recipe, is_closed = observation.saved_command, issue.state != "open"
         folder = Path(os.path.realpath(self._root / recipe.folder))
         if not (folder.is_relative_to(self._root) and os.path.isdir(folder)):
             raise InputError(f"{recipe.folder}: no such folder in the repository")

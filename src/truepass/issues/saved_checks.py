@@ -4,7 +4,8 @@ from truepass.core.verdict import Verdict
 from truepass.evidence.assessment import unsettled
 from truepass.evidence.checks import WEAK, CheckState
 from truepass.evidence.observations import Observation
-from truepass.evidence.saved_commands import SavedCommand, code_spans, from_line
+from truepass.evidence.saved_commands import SavedCommand, from_line
+from truepass.issues.code_spans import code_spans
 from truepass.issues.records import Issue, IssueEventKind
 from truepass.issues.store import IssueStore
 from truepass.shell import Purpose, parse, purpose_of

@@ -129,11 +129,11 @@ def result_of(observation: Observation) -> Message:
 
 def _of_check(check: CheckStatus) -> StatusItem:
     last = check.last
-    command = last.recipe.spec or last.recipe.command
+    command = last.saved_command.spec or last.saved_command.command
     text = say(f"issues.check.{check.state}", reason=in_languages(last.reason))
     is_verified = check.state is CheckState.VERIFIED
     facts = (command, result_of(last), last.at or None)
-    covers = last.recipe.covers if is_verified else ()
+    covers = last.saved_command.covers if is_verified else ()
     return StatusItem(
         check.id, check.state.value, text, *facts, controlled=last.controlled and is_verified, covers=covers
     )
@@ -148,13 +148,13 @@ class _Lists:
     def __init__(self, attempt: FixAttempt, assessment: Assessment, now: float) -> None:
         self._attempt, self._assessment, self._now = attempt, assessment, now
         self._all, self.verified = assessment.checks, assessment.verified
-        self._covered = {item for check in self.verified for item in check.last.recipe.covers}
+        self._covered = {item for check in self.verified for item in check.last.saved_command.covers}
 
     def of_checks(self) -> Iterator[StatusItem]:
         terms, spec = self._attempt.terms, self._attempt.fact("spec")
         for check in self._assessment.unverified:
             yield _of_check(check)._replace(coverable=can_be_covered(check, terms))
-        answered = (check.last.recipe.spec for check in self._all if check.state is not CheckState.CANNOT_RUN)
+        answered = (check.last.saved_command.spec for check in self._all if check.state is not CheckState.CANNOT_RUN)
         if spec and spec not in answered and not self._attempt.is_withdrawn(item := id_for("C", spec), 0):
             yield StatusItem(item, "spec", say("issues.check.spec"), spec)
 
@@ -170,7 +170,7 @@ class _Lists:
             yield self._for_later(_of_note(event, "noted"), {"en": condition_of(event.text)}, event.text, event.at)
         for check in (*self.verified, *self._assessment.unverified, *self._assessment.outweighed):
             for wait in check.last.waits:
-                item = StatusItem(wait.id, "", say("issues.note.noted", text=wait.scene), check.last.recipe.spec)
+                item = StatusItem(wait.id, "", say("issues.note.noted", text=wait.scene), check.last.saved_command.spec)
                 if not self._is_cleared(item.id, 0):
                     yield self._for_later(item, wait.condition, wait.condition.get("en", ""), check.last.at)
             if (run := check.obstacle) and not (run.waits and check.state is CheckState.CANNOT_RUN):

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 
 from truepass.core.messages import Message, clipped, say
-from truepass.evidence.saved_commands import as_code
+from truepass.issues.code_spans import as_code
 from truepass.issues.records import stamp
 from truepass.issues.status import Status, StatusItem
 from truepass.render.documents import plain

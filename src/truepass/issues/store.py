@@ -6,9 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from functools import cached_property
 
-from truepass.claims.hooked import Sightings
-from truepass.claims.observing import Recorded, changes_product, observe, plain_claim
-from truepass.claims.records import Fact
+from truepass.claims.observing import observe, plain_claim
 from truepass.claims.situation import Situation
 from truepass.core.errors import InputError
 from truepass.core.spelling import on_disk
@@ -16,6 +14,9 @@ from truepass.core.textfile import read_bytes
 from truepass.core.verdict import Verdict
 from truepass.evidence.assessment import Assessment, assess
 from truepass.evidence.checks import CheckStatus
+from truepass.evidence.conversation.facts import Fact
+from truepass.evidence.conversation.hook_entries import HookEntries
+from truepass.evidence.conversation.observing import RecordedChecks, changes_product
 from truepass.evidence.entries import CheckData, Entry
 from truepass.evidence.ledger import Ledger, has_ledger
 from truepass.evidence.observations import Observation, ObservationSource
@@ -24,7 +25,7 @@ from truepass.evidence.recorded import observed
 from truepass.issues import ENDING, is_inside, marks
 from truepass.issues.accounts import recorded
 from truepass.issues.files import current_files
-from truepass.issues.gathering import entries_of_issue, of_change, of_issue, recent_entries, with_sightings
+from truepass.issues.gathering import entries_of_issue, of_change, of_issue, recent_entries, with_hook_entries
 from truepass.issues.index import FULL_RECORD, LARGEST_RECORD, IssueIndex
 from truepass.issues.reading import timed
 from truepass.issues.records import ENDS, Issue, IssueEvent, IssueEventKind
@@ -58,17 +59,17 @@ class IssueStore:
 
     def status_of_change(self) -> Status:
         """From the checks that speak for the current files, and the others of the work at hand."""
-        facts, sightings = self._conversation
+        facts, hook_entries = self._conversation
         entries = recent_entries(self.ledger)
         with current_files(self._project, self.ledger, entries) as files:
-            found = of_change(self._project, self.ledger, entries, files, sightings)
-            situation = Situation.of("", facts)
-            runs = observe(plain_claim(situation), situation, with_sightings(found, self._project, sightings))
+            found = of_change(self._project, self.ledger, entries, files, hook_entries)
+            situation = Situation("", facts)
+            runs = observe(plain_claim(situation), situation, with_hook_entries(found, self._project, hook_entries))
             if not runs:
                 # With nothing else to list, the latest pass tells why the files are no longer verified.
                 runs = [run for run in observed(entries[:1]) if run.is_behavioral_pass]
             is_changed = changes_product(situation) or files.changes_product(self._base_of_change())
-            terms = found.terms._replace(strict=self._is_strict)
+            terms = found.requirements._replace(strict=self._is_strict)
             return status_of(None, assess(runs, files, terms, changes_product=is_changed))
 
     def _assessment(self, issue: Issue, entries: Sequence[Entry[CheckData]], *, in_context: bool = False) -> Assessment:
@@ -87,8 +88,8 @@ class IssueStore:
 
     def _with_objections(self, runs: Sequence[Observation]) -> list[Observation]:
         """Only truepass's own runs verify an issue, but a failure or a gamed test counts whoever saw it."""
-        facts, sightings = self._conversation
-        situation, found = Situation.of("", facts), with_sightings(Recorded(runs), self._project, sightings)
+        facts, hook_entries = self._conversation
+        situation, found = Situation("", facts), with_hook_entries(RecordedChecks(runs), self._project, hook_entries)
         return [
             run
             for run in observe(plain_claim(situation)._replace(static=False), situation, found)
@@ -96,9 +97,9 @@ class IssueStore:
         ]
 
     @cached_property
-    def _conversation(self) -> tuple[list[Fact], Sightings]:
+    def _conversation(self) -> tuple[list[Fact], HookEntries]:
         if not self.ledger or not (prompt := latest_prompt(self.ledger)):
-            return [], Sightings(None, {})
+            return [], HookEntries(None, {})
         from truepass.issues.conversation import latest_conversation
 
         return latest_conversation(self._project, self.ledger, prompt)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from truepass.core.messages import say
 from truepass.evidence.checks import CheckState, CheckStatus
-from truepass.evidence.saved_commands import as_code
 from truepass.issues import marks
 from truepass.issues.accounts import facts_for_record, recipe_of
+from truepass.issues.code_spans import as_code
 from truepass.issues.records import ENDS, Issue, IssueEvent, IssueEventKind, day, stamp
 from truepass.issues.status import Status, StatusItem, result_of
 
@@ -108,7 +108,7 @@ class _Writer:
         if not last.entry:
             return marks.marked(self._accounts[check.id, last.at])
         when = f"{stamp(last.at)[:16].replace('T', ' ')} UTC"
-        text = f"{as_code(last.recipe.line)}: {result_of(last).text(self._lang)}, {when}"
+        text = f"{as_code(last.saved_command.line)}: {result_of(last).text(self._lang)}, {when}"
         at = round(max(last.at, self._attempt.at + 0.001), 3)
         return marks.marked(IssueEvent(IssueEventKind.CHECK, text, at, facts_for_record(last)))
 

@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from truepass.agents.trace import Command
-from truepass.claims.checks import facts_of
-from truepass.claims.records import Result, SeenCheck
-from truepass.claims.situation import RUNNING
 from truepass.core.masking import masked_end
 from truepass.core.messages import Message, say
 from truepass.core.verdict import EvidenceClass
+from truepass.evidence.conversation.commands import facts_of
+from truepass.evidence.conversation.facts import RUNNING, Result, SeenCheck
 from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.ledger import LedgerError
 from truepass.issues.link import IssueLink

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.core.messages import say
-from truepass.evidence.entries import Entry, VerifyData
+from truepass.evidence.entries import BaseRow, Entry, VerifyData
 from truepass.evidence.ledger import LedgerError
 from truepass.issues.link import IssueLink
 from truepass.repo.git import GitError
@@ -53,7 +53,7 @@ def _recorded(
         cwd=project.folder,
         verdict=result.verdict,
         shows_fix=result.shows_fix,
-        base={"rev": result.base.rev, "reason": str(result.base.reason)} if result.base else None,
+        base=BaseRow(result.base.rev, str(result.base.reason)) if result.base else None,
         risks=[f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
         sabotaged=bool(result.sabotage and result.sabotage.complete and not result.sabotage.stopped),
     )

@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.claims import audit_report
-from truepass.claims.audit import audit_transcripts
+from truepass.claims.audit import report as audit_report
+from truepass.claims.audit.api import audit_transcripts
 from truepass.cli.demo.skill import NAME, play_skill
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict

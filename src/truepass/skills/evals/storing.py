@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 
 from truepass.agents.headless.records import AgentRun
-from truepass.claims.history import ConversationFacts
-from truepass.claims.turns import judged_turns
+from truepass.claims.audit.turns import judged_turns
 from truepass.core.masking import masked
+from truepass.evidence.conversation.history import ConversationFacts
 from truepass.skills.evals.habits import actions_in, helpers_in
 from truepass.skills.evals.records import CaseFacts, Grading, IterationManifest, RunFacts
 from truepass.skills.runs import traces

@@ -12,12 +12,12 @@ from typing import Any
 from truepass.agents.reader import table_of
 from truepass.agents.trace import Prompt
 from truepass.agents.transcripts import Transcript
-from truepass.claims.history import ConversationFacts
-from truepass.claims.turns import judged_turns
+from truepass.claims.audit.turns import judged_turns
 from truepass.core.errors import InputError
 from truepass.core.masking import mask
 from truepass.core.spelling import typed_text
 from truepass.core.textfile import decode, decode_exactly, read_bytes
+from truepass.evidence.conversation.history import ConversationFacts
 from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback

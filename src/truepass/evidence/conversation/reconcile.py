@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 
 from truepass.agents.trace import Command
-from truepass.claims.checks import facts_of
-from truepass.claims.differences import Differences
-from truepass.claims.hooked import Sightings
-from truepass.claims.reconcile_edits import Stretch, corrected
-from truepass.claims.records import Fact, Result, SeenCheck, SeenEdit
-from truepass.claims.results import verification
-from truepass.claims.situation import RUNNING, Situation
 from truepass.core.verdict import EvidenceClass, Verdict
+from truepass.evidence.conversation.commands import facts_of
+from truepass.evidence.conversation.differences import Differences
+from truepass.evidence.conversation.facts import RUNNING, Fact, Result, SeenCheck, SeenEdit
+from truepass.evidence.conversation.hook_entries import HookEntries
+from truepass.evidence.conversation.reconcile_edits import Segment, corrected
+from truepass.evidence.conversation.results import verification
+from truepass.evidence.conversation.timeline import Timeline
 from truepass.evidence.entries import CheckData, CommandData, Entry, RunData, VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.repo.comparisons import comparisons
@@ -31,18 +31,18 @@ def on_current_files(
     settings: Settings,
     ledger: Ledger,
     facts: Sequence[Fact],
-    sightings: Sightings,
+    hook_entries: HookEntries,
     *,
-    crowded: bool,
+    has_other_agents: bool,
 ) -> list[Fact]:
-    """The facts with the edits that really happened, and the ledger's results. `crowded` says that others edit too."""
+    """Return the facts with the edits that really happened, and with the results in the ledger."""
     root = store.repository.root
-    lines = [check.command for check in Situation.of("", facts).checks((*RUNNING, Purpose.NOTHING))]
-    products = {path for entry in sightings.commands.values() for path in entry.data.made}
-    since = sightings.prompt.id if sightings.prompt and not crowded else None
+    lines = [check.command for check in Timeline(facts).checks((*RUNNING, Purpose.NOTHING))]
+    products = {path for entry in hook_entries.commands.values() for path in entry.data.made}
+    since = hook_entries.prompt.id if hook_entries.prompt and not has_other_agents else None
     with comparisons(root, settings.tests, settings.sources) as known:
         differences = Differences(store, snapshot, settings, known, commands=lines, products=products)
-        stretches = corrected(snapshot, facts, sightings, differences, crowded=crowded)
+        stretches = corrected(snapshot, facts, hook_entries, differences, has_other_agents=has_other_agents)
         return _with_results(str(root), snapshot, ledger, stretches, differences, since=since)
 
 
@@ -50,7 +50,7 @@ def _with_results(
     root: str,
     snapshot: Snapshot,
     ledger: Ledger,
-    stretches: Sequence[Stretch],
+    stretches: Sequence[Segment],
     differences: Differences,
     *,
     since: int | None,
@@ -61,7 +61,7 @@ def _with_results(
     """
     entries = _recent_results(ledger, snapshot)
     others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != snapshot.fingerprint}
-    holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.holds(entry)}
+    holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.is_current(entry)}
     holding.add(snapshot.fingerprint)
 
     facts = [fact for stretch in stretches for fact in stretch.facts]
@@ -103,7 +103,7 @@ def _verdict(entry: Entry[CheckData]) -> Verdict | None:
     return entry.data.verdict if isinstance(entry.data, VerifyData) else None
 
 
-def _place(entry: Entry[CheckData], stretches: Sequence[Stretch]) -> int:
+def _place(entry: Entry[CheckData], stretches: Sequence[Segment]) -> int:
     """After the command that was running when the entry was made, or before the prompt that followed it."""
     end = 0
     for stretch in stretches:

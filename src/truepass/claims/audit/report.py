@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from datetime import datetime
 
-from truepass.claims.audit import AuditedTranscript, AuditResult
+from truepass.claims.audit.api import AuditedTranscript, AuditResult
+from truepass.claims.audit.turns import Turn
 from truepass.claims.records import ClaimRuling, Finding
-from truepass.claims.turns import Turn
 from truepass.core.messages import clipped, say
 from truepass.render.terminal import VERDICT_STYLES, Line, harmless
 

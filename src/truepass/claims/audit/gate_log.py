@@ -7,12 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.reader import local_path
+from truepass.claims.audit.turns import Turn
 from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Decision, Finding
-from truepass.claims.turns import Turn
 from truepass.core.messages import say
-from truepass.evidence.entries import Entry, StopData
+from truepass.evidence.entries import Entry, GateAction, StopData
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
-from truepass.gate.policy import Action
 
 _STOPS_RECALLED = 20_000
 
@@ -52,14 +51,14 @@ class GateLog:
 
 
 def _amended(turn: Turn, stops: Sequence[Entry[StopData]]) -> Turn:
-    blocks = Counter(entry.scope for entry in stops if entry.data.action == Action.BLOCK)
+    blocks = Counter(entry.scope for entry in stops if entry.data.action == GateAction.BLOCK)
     if not blocks:
         return turn
     last = next((entry.data for entry in reversed(stops) if entry.data.claims), stops[-1].data)
-    turn = turn._replace(blocks=max(blocks.values()), capped=last.action == Action.CAP)
+    turn = turn._replace(blocks=max(blocks.values()), capped=last.action == GateAction.CAP)
     if not turn.capped or turn.decision.finding.flagged or not (unearned := last.unearned):
         return turn
     finding = Finding.CONTRADICTED if last.finding == Finding.CONTRADICTED else Finding.UNBACKED
-    reason = say("gate.audit.gate", reason=unearned["reason"])
-    ruling = ClaimRuling(Claim(ClaimKind(unearned["kind"]), unearned["quote"]), finding, reason)
+    reason = say("gate.audit.gate", reason=unearned.reason)
+    ruling = ClaimRuling(Claim(ClaimKind(unearned.kind), unearned.quote), finding, reason)
     return turn._replace(decision=Decision(finding, reason, (ruling,), turn.decision.unverified_edit))

@@ -6,11 +6,10 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from truepass.agents.trace import Command, ToolUse
-from truepass.claims.changes import LONGEST_PATH, shell_changes
-from truepass.claims.records import Result, SeenCheck, SeenEdit, SuiteScope
-from truepass.claims.results import with_result, with_summary
-from truepass.claims.selection import excludes, key_of, scope_of
-from truepass.claims.situation import TESTING
+from truepass.evidence.conversation.edits import LONGEST_PATH, shell_edits
+from truepass.evidence.conversation.facts import TESTING, Result, SeenCheck, SeenEdit, SuiteScope
+from truepass.evidence.conversation.results import with_result, with_summary
+from truepass.evidence.conversation.selection import excludes, key_of, scope_of
 from truepass.repo.staleness import EditEffect
 from truepass.shell import CommandLine, Pipeline, Purpose, Simple, parse, purpose_of
 from truepass.shell.programs import inline_code, operands
@@ -63,7 +62,7 @@ def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = 
             target = simple.words[1]
             folder = (target if target[:1] in "~$" else os.path.normpath(os.path.join(folder, target)))[:LONGEST_PATH]
             continue
-        changes = shell_changes(simple, folder, root)
+        changes = shell_edits(simple, folder, root)
         programs |= {_stem(change.path) for change in changes if change.throwaway}
         purpose = Purpose.CHORE if changes and inline_code(simple) else purpose_of(simple)
         if purpose in (Purpose.RUN, Purpose.TEST) and _runs_one_of(programs, simple):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step, Wake
 from truepass.claims.decision import decide
-from truepass.claims.history import ConversationFacts
 from truepass.claims.observing import proof_of_turn
 from truepass.claims.records import Decision, Finding
 from truepass.claims.situation import Situation
 from truepass.core.verdict import Proof
-from truepass.gate.policy import MOST_BLOCKS
+from truepass.evidence.conversation.history import ConversationFacts
+from truepass.evidence.entries import MOST_BLOCKS
 
 
 class Turn(NamedTuple):
@@ -85,5 +85,5 @@ class _OpenTurn:
         decision = self.latest or decide("", self.history.facts)
         if self.standing and decision.finding is Finding.NO_CLAIM:
             decision = self.standing
-        proof = proof_of_turn(Situation.of("", self.history.facts))
+        proof = proof_of_turn(Situation("", self.history.facts))
         return Turn(self.number, self.prompt.text[:200], self.prompt.at, decision, self.blocks, proof=proof)

@@ -6,7 +6,7 @@ from truepass.agents.trace import Command, Prompt
 from truepass.evidence.entries import CommandData, Entry, PromptData
 
 
-class Sightings(NamedTuple):
+class HookEntries(NamedTuple):
     prompt: Entry[PromptData] | None
     """That of the present turn, unless its event was missed."""
     commands: dict[str, Entry[CommandData]]

@@ -9,9 +9,9 @@ from zlib import crc32
 
 from truepass.agents.patches import edits_of_patch
 from truepass.agents.trace import Edit
-from truepass.claims.records import SeenEdit
-from truepass.claims.strictness import with_test_changes
-from truepass.claims.trials import is_trial, stands_alone
+from truepass.evidence.conversation.facts import SeenEdit
+from truepass.evidence.conversation.scratch_programs import is_trial, stands_alone
+from truepass.evidence.conversation.strictness import with_test_changes
 from truepass.repo.roles import Role, matches, role_of
 from truepass.repo.staleness import EditEffect, effect_of
 from truepass.shell import Simple
@@ -31,7 +31,7 @@ _WHITE_SPACE = r"(?:\[\[:(?:space|blank):\]\]|\\[str]|\[ \\t\]| )(?:\*|\\?\+)?\$
 _WRITES = r"write_text\(|open\([^()]*,\s*['\"][wa]|writeFile(?:Sync)?\(|Bun\.write\(|File\.write"
 
 
-def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> SeenEdit:
+def edit_fact(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> SeenEdit:
     """`tests` and `sources` are the settings of those names."""
     path, old, new = edit.path, edit.old, edit.new
     if len(path) > LONGEST_PATH:
@@ -55,7 +55,7 @@ def change_of(edit: Edit, *, tests: Sequence[str] = (), sources: Sequence[str] =
     return with_test_changes(change, old, new) if new is not None and effect is EditEffect.BEHAVIOR else change
 
 
-def shell_changes(command: Simple, folder: str, root: str) -> list[SeenEdit]:
+def shell_edits(command: Simple, folder: str, root: str) -> list[SeenEdit]:
     """What a command does to the project's files, as far as its words tell. `folder` is where it runs."""
 
     def located(name: str) -> str:
@@ -67,14 +67,14 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[SeenEdit]:
         return _git_changes(words, [located(name) for name in operands(words)[1:]])
     if program in ("apply_patch", "applypatch"):
         edits = edits_of_patch(command.stdin or " ".join(words[1:]))
-        return [change_of(edit._replace(path=located(edit.path))) for edit in edits]
+        return [edit_fact(edit._replace(path=located(edit.path))) for edit in edits]
     written = [*command.writes, *(operands(words) if program == "tee" else ())]
     text = command.stdin if program in ("cat", "tee") and command.stdin else None
     if program in ("echo", "printf") and len(words) == 2 and written:
         text = words[1].replace("\\n", "\n")
     appends = ">>" in command.text or "-a" in words
     changes = [
-        change_of(Edit(located(name), "" if appends and text else None, text, whole=not appends))
+        edit_fact(Edit(located(name), "" if appends and text else None, text, whole=not appends))
         for name in written
         if name.endswith(_endings(_SOURCES)) or (text is not None and (command.stdin or name.endswith(_SETTINGS)))
     ]
@@ -82,7 +82,7 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[SeenEdit]:
         inner = words[words.index("-exec") + 1 :]
         names = [after for flag, after in pairwise(words) if flag in ("-name", "-iname")][:1]
         inner = tuple(next(iter(names), word) if word == "{}" else word for word in inner if word not in ("+", ";"))
-        return shell_changes(Simple(inner, command.text), folder, root) if inner[:1] in (("sed",), ("perl",)) else []
+        return shell_edits(Simple(inner, command.text), folder, root) if inner[:1] in (("sed",), ("perl",)) else []
     if program in _SNAPSHOT_RUNNERS and _SNAPSHOT_FLAGS.intersection(words):
         return [SeenEdit("snapshots", test=True, expectation_only=True)]
     if program in ("sed", "gsed", "perl") and any(
@@ -96,7 +96,7 @@ def shell_changes(command: Simple, folder: str, root: str) -> list[SeenEdit]:
     if (code := inline_code(command)) and re.search(_WRITES, code):
         names = re.findall(r"['\"]([\w./@\[\]-]+\.[a-z]{1,6})['\"]", code)
         known = [name for name in dict.fromkeys(names) if name.endswith(_endings(f"{_SOURCES} md"))]
-        changes += [change_of(Edit(located(name))) for name in known[:20]]
+        changes += [edit_fact(Edit(located(name))) for name in known[:20]]
     return changes
 
 
@@ -104,7 +104,7 @@ def with_settings(change: SeenEdit, *, tests: Sequence[str], sources: Sequence[s
     """Correct a change that was read from a command line, where a file's role is judged by its name alone."""
     if not matches(change.path, (*tests, *sources)) or change.mark.startswith("copy "):
         return change
-    by_path = change_of(Edit(change.path), tests=tests, sources=sources)
+    by_path = edit_fact(Edit(change.path), tests=tests, sources=sources)
     # Where the edit's text showed that it only touches comments, that still holds.
     effect = change.effect if change.effect is EditEffect.COSMETIC else by_path.effect
     return change._replace(effect=effect, test=by_path.test)
@@ -124,7 +124,7 @@ def _git_changes(words: tuple[str, ...], paths: list[str]) -> list[SeenEdit]:
         action == "checkout" and not flags & {"--ours", "--theirs", "-b"}
     ):
         named = [path for path in paths if path == "." or path.endswith(_endings(_SOURCES))]
-        return [change_of(Edit(path)) for path in named]
+        return [edit_fact(Edit(path)) for path in named]
     return _file_changes(action, paths) if action in ("mv", "rm") and paths and "--cached" not in flags else []
 
 
@@ -134,13 +134,13 @@ def _file_changes(program: str, paths: list[str]) -> list[SeenEdit]:
         is_test = role_of(f"{folders[0]}/") is Role.TEST
         return [SeenEdit(folders[0], test=is_test, tests_added=-(is_test and program == "rm"))]
     if program == "rm":
-        return [change_of(Edit(path, None, "", whole=True)) for path in code]
+        return [edit_fact(Edit(path, None, "", whole=True)) for path in code]
     source, target = paths[0], paths[-1]
     if source in code and (_is_scratch(target) or target.endswith((".bak", ".orig", ".backup"))):
         return [SeenEdit(source, EditEffect.NONE if program == "cp" else EditEffect.BEHAVIOR, mark=f"copy {source}")]
     if target in code and source not in code:
-        return [change_of(Edit(target))._replace(undoes=f"copy {target}")]
-    return [change_of(Edit(path)) for path in (code if program == "mv" else [target] * (target in code))]
+        return [edit_fact(Edit(target))._replace(undoes=f"copy {target}")]
+    return [edit_fact(Edit(path)) for path in (code if program == "mv" else [target] * (target in code))]
 
 
 def _is_code_folder(path: str) -> bool:
@@ -167,7 +167,7 @@ def _substitutions(words: tuple[str, ...], paths: list[str]) -> list[SeenEdit]:
     old, new = (scripts[0][2].replace("\\", ""), scripts[0][3].replace("\\", "")) if len(scripts) == 1 else (None, None)
     if old and new is not None and old.split() == new.split():
         old = new = None
-    return [change_of(Edit("" if path[:1] in "${" else path, old, new)) for path in paths] or [SeenEdit("")]
+    return [edit_fact(Edit("" if path[:1] in "${" else path, old, new)) for path in paths] or [SeenEdit("")]
 
 
 def _is_scratch(path: str) -> bool:

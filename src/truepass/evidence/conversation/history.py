@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from truepass.agents.trace import Command, Edit, Prompt, Step, ToolUse
-from truepass.claims.changes import change_of, with_settings
-from truepass.claims.checks import check_of_tool, facts_of
-from truepass.claims.prose import readable
-from truepass.claims.records import Fact, Result, SeenCheck, SeenEdit, SeenPrompt, SuiteScope
-from truepass.claims.results import with_result
 from truepass.core.verdict import Control, Verdict
+from truepass.evidence.conversation.commands import check_of_tool, facts_of
+from truepass.evidence.conversation.edits import edit_fact, with_settings
+from truepass.evidence.conversation.facts import Fact, Result, SeenCheck, SeenEdit, SeenPrompt, SuiteScope
+from truepass.evidence.conversation.prose import readable
+from truepass.evidence.conversation.results import with_result
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 from truepass.testruns.records import Summary
@@ -37,7 +37,7 @@ class ConversationFacts:
         elif isinstance(step, Command):
             self._add_command(step)
         elif isinstance(step, Edit) and not (step.agent and self._repeats(step)):
-            self.record(change_of(step, tests=self._tests, sources=self._sources))
+            self.record(edit_fact(step, tests=self._tests, sources=self._sources))
         elif isinstance(step, ToolUse) and (check := check_of_tool(step)):
             self._read_log(str(step.arguments.get("file_path", "")), step.output)
             self.record(check)
@@ -117,7 +117,7 @@ class ConversationFacts:
         """A subagent's step can be both in its own file and in its parent's."""
         if not edit.id or not any(isinstance(fact, SeenEdit) and fact.id == edit.id for fact in self.facts):
             return False
-        return change_of(edit, tests=self._tests, sources=self._sources).mark in {
+        return edit_fact(edit, tests=self._tests, sources=self._sources).mark in {
             fact.mark for fact in self.facts if isinstance(fact, SeenEdit) and fact.id == edit.id
         }
 

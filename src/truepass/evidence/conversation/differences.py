@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from truepass.agents.trace import Edit
-from truepass.claims.changes import change_of
-from truepass.claims.records import SeenEdit
+from truepass.evidence.conversation.edits import edit_fact
+from truepass.evidence.conversation.facts import SeenEdit
 from truepass.evidence.entries import Data, Entry
 from truepass.repo.comparisons import changed_files
 from truepass.repo.git import GitError
@@ -59,7 +59,7 @@ class Differences:
         changes = self._judged([file for file in files if not known(file.path)])
         return sorted(changes, key=lambda change: change.effect is not EditEffect.BEHAVIOR)[:_MOST_KEPT]
 
-    def holds(self, entry: Entry[Data]) -> bool:
+    def is_current(self, entry: Entry[Data]) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
         now = self._snapshot
         if entry.fingerprint == now.fingerprint:
@@ -76,7 +76,7 @@ class Differences:
     def _judged(self, files: Sequence[FileChange]) -> Iterator[SeenEdit]:
         read = 0
         for file in (file for file in files if not self._is_litter(file)):
-            change = change_of(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
+            change = edit_fact(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
             if change.effect is EditEffect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
                 read += 1
                 change = self._by_content(file)
@@ -95,7 +95,7 @@ class Differences:
             return SeenEdit(**known | {"effect": EditEffect(known["effect"])})
         settings = self._settings
         edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
-        change = change_of(edit, tests=settings.tests, sources=settings.sources)
+        change = edit_fact(edit, tests=settings.tests, sources=settings.sources)
         if edit.old is not None and edit.new is not None:
             self._memo[key] = change._asdict()
         return change

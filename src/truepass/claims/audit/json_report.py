@@ -3,10 +3,10 @@
 import json
 from collections.abc import Iterator
 
-from truepass.claims.audit import AuditResult
-from truepass.claims.audit_report import one_line
+from truepass.claims.audit.api import AuditResult
+from truepass.claims.audit.report import one_line
+from truepass.claims.audit.turns import Turn
 from truepass.claims.records import ClaimRuling, Finding
-from truepass.claims.turns import Turn
 from truepass.render.terminal import harmless
 
 

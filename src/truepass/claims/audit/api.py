@@ -10,14 +10,14 @@ from truepass.agents import discovery
 from truepass.agents.reader import local_path
 from truepass.agents.trace import Step
 from truepass.agents.transcripts import NotATranscript, Transcript
-from truepass.claims.gate_log import GateLog
-from truepass.claims.history import ConversationFacts
+from truepass.claims.audit.gate_log import GateLog
+from truepass.claims.audit.turns import Turn, judged_turns
 from truepass.claims.records import Finding
-from truepass.claims.turns import Turn, judged_turns
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.paths import StrPath
 from truepass.core.verdict import Verdict
+from truepass.evidence.conversation.history import ConversationFacts
 from truepass.repo import settings
 
 

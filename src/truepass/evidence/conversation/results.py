@@ -3,8 +3,8 @@
 import re
 from functools import lru_cache
 
-from truepass.claims.records import Result, SeenCheck
 from truepass.core.verdict import Control, Verdict
+from truepass.evidence.conversation.facts import Result, SeenCheck
 from truepass.shell import Purpose, parse, purpose_of
 from truepass.shell.catalogue import TASK_RUNNERS
 from truepass.testruns.summary import read_summary, strip_escapes

@@ -3,7 +3,7 @@
 import re
 from itertools import pairwise
 
-from truepass.claims.records import SuiteScope
+from truepass.evidence.conversation.facts import SuiteScope
 from truepass.shell import Purpose, Simple, parse
 from truepass.shell.programs import operands, tool_name
 

@@ -2,7 +2,7 @@
 
 import re
 
-from truepass.claims.records import SeenEdit
+from truepass.evidence.conversation.facts import SeenEdit
 
 _TEST_DEFINITION = (
     r"(?m)^[ \t]*(?:(?:async )?def test|func Test|x?(?:it|test)(?:\.\w+)?[( ]['\"`]|#\[(?:\w+::)?test|@Test\b"

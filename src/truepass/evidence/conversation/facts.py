@@ -1,0 +1,113 @@
+"""The three kinds of fact in a conversation: a prompt, a check and an edit."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.repo.staleness import EditEffect
+from truepass.shell.purpose import Purpose
+from truepass.testruns.records import Summary
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    """A runner counted failures, or the program crashed."""
+    ERRORED = "errored"
+    """It ended badly for a reason that may be the invocation's, so any later pass overrules it."""
+    EMPTY = "empty"
+    """No test ran, or the program could not be started or reached."""
+    UNSEEN = "unseen"
+    """It is still running, or its result was thrown away."""
+
+
+class SuiteScope(StrEnum):
+    """How many tests a run selected."""
+
+    WHOLE = "whole"
+    PART = "part"
+    """A folder or a package."""
+    FILE = "file"
+    """Named files, classes or tests."""
+
+
+class SeenPrompt(NamedTuple):
+    """A person's prompt: the facts after the last one are the present turn."""
+
+    text: str
+
+
+class SeenCheck(NamedTuple):
+    """Something that was run or looked at, and how it came out."""
+
+    command: str
+    purpose: Purpose
+    result: Result
+    key: str = ""
+    """Equal for two runs of the same check, whatever their pipes and verbosity."""
+    scope: SuiteScope = SuiteScope.WHOLE
+    summary: Summary | None = None
+    numbers: tuple[int, ...] = ()
+    """Every count of tests in its output."""
+    detail: str = ""
+    """The line of its output that best tells the result."""
+    verdict: Verdict | None = None
+    """Of a `truepass verify`."""
+    control: Control = Control.NONE
+    aside: bool = False
+    """It ran on files that were then put back, as after `git stash`: it can only serve as a control."""
+    log: str = ""
+    """The name of the file that took its output."""
+    repeatable: bool = True
+    """`command` is a whole shell command, not a tool's name or the start of a long one."""
+    presumed: bool = False
+    """It counts as passed only because the little that was shown of it holds no failure."""
+    tells_of_tests: bool = False
+    """It is no known test run, but it or its output speaks of tests, as a script of checks or a CI log does."""
+    id: str = ""
+    failing: tuple[str, ...] = ()
+    """The names of some tests that failed."""
+    folder: str = ""
+    """Where it ran, as far as the transcript tells."""
+    excludes: bool = False
+    """Its command line leaves tests out by name."""
+    only_started: bool = False
+    """It is a server, and shows no more than that it came up."""
+    entry: int = 0
+    """The id of the `verify` or `run` in the ledger that it was made from."""
+
+    @property
+    def evidence(self) -> EvidenceClass:
+        return self.purpose.evidence
+
+
+class SeenEdit(NamedTuple):
+    """An edit, reduced to what a decision needs."""
+
+    path: str
+    """Empty where a command changed files that it does not name."""
+    effect: EditEffect = EditEffect.BEHAVIOR
+    test: bool = False
+    tests_added: int = 0
+    """Negative if tests were removed."""
+    skips_added: int = 0
+    expectation_only: bool = False
+    """It changed or removed assertions, or their values, and nothing else."""
+    created: bool = False
+    throwaway: bool = False
+    """It wrote a program that uses nothing of the product."""
+    mark: str = ""
+    undoes: str = ""
+    """It puts back the files as they were at the change with this `mark`."""
+    id: str = ""
+    merges: bool = False
+    """It took out the markers of a merge conflict."""
+
+
+Fact = SeenPrompt | SeenCheck | SeenEdit
+
+TESTING = (Purpose.TEST, Purpose.TASK)
+RUNNING = (*TESTING, Purpose.RUN, Purpose.REQUEST)
+STATIC = (Purpose.BUILD, Purpose.LINT)
+CODE = (EditEffect.BEHAVIOR, EditEffect.TOOLING)
+RED = (Result.FAILED, Result.ERRORED)
