@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from truepass.claims.records import Result
 from truepass.core.errors import InputError
 from truepass.core.masking.commands import unset_variables
 from truepass.core.messages import Message, say
 from truepass.core.verdict import Verdict
+from truepass.evidence.conversation.facts import Result
 from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import SavedCommand
@@ -136,7 +136,7 @@ class _Replay:
 
     def _result(self, issue: Issue, check: Observation) -> VerifyResult:
         """One check that cannot be run does not stop the others."""
-        saved = check.recipe
+        saved = check.saved_command
         name = saved.spec or saved.command
         self._progress(say("issues.recheck.step", name=issue.name, command=saved.line))
         try:
@@ -148,7 +148,7 @@ class _Replay:
         return replace(result, scenes=tuple(replace(scene, issue=issue.name) for scene in result.scenes))
 
     def _run_again(self, issue: Issue, check: Observation) -> VerifyResult:
-        saved = check.recipe
+        saved = check.saved_command
         folder = self._folder_of(saved)
         _require_its_secrets(saved)
         request = self._request(saved, is_recheck=issue.state != "open")

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from truepass.core.messages import say
 from truepass.core.verdict import Control, EvidenceClass, Verdict
-from truepass.evidence.entries import ChangedTestRow, Entry, SceneRow, SpecRow, VerifyData
+from truepass.evidence.entries import BaseRow, ChangedTestRow, Entry, SceneRow, SpecRow, VerifyData
 from truepass.evidence.ledger import Ledger, LedgerError
 from truepass.repo.git import GitError
 from truepass.repo.project import Project
@@ -57,7 +57,7 @@ def _entry_data(
         options=flags,
         verdict=result.verdict,
         shows_fix=result.shows_fix,
-        base={"rev": result.base.rev, "reason": str(result.base.reason)} if result.base else None,
+        base=BaseRow(result.base.rev, str(result.base.reason)) if result.base else None,
         risks=[f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
         sabotaged=bool(result.sabotage and result.sabotage.complete and not result.sabotage.stopped),
         changed_tests=[ChangedTestRow(t.key, t.id, t.file, t.how, t.old, t.new) for t in changed_tests],
