@@ -2,22 +2,21 @@
 
 from truepass.evidence.saved_commands import id_for
 from truepass.issues.marks import marked
-from truepass.issues.records import IssueEvent, IssueEventKind
+from truepass.issues.records import IssueEvent, NoteKind
 
 
 def record_of(size, name="sums"):
     """Of each six lines, three are items, one withdraws an item, and one tells of a check."""
-    notes = [(IssueEventKind.OPEN, f"the {name} are wrong")]
+    notes = [(NoteKind.OPEN, f"the {name} are wrong")]
     for number in range(size // 6):
         notes += [
-            (kind, f"the {kind} {number} of {name}")
-            for kind in (IssueEventKind.CAUSE, IssueEventKind.RISK, IssueEventKind.UNVERIFIED)
+            (kind, f"the {kind} {number} of {name}") for kind in (NoteKind.CAUSE, NoteKind.RISK, NoteKind.UNVERIFIED)
         ]
         notes += [
-            (IssueEventKind.LATER, f"total {number} (when: 2999-01-01)"),
-            (IssueEventKind.CHECK, f"`truepass run -- add {number}`"),
+            (NoteKind.LATER, f"total {number} (when: 2999-01-01)"),
+            (NoteKind.CHECK, f"`truepass run -- add {number}`"),
         ]
-        notes.append((IssueEventKind.WITHDRAWN, id_for("R", f"the risk {number} of {name}")))
+        notes.append((NoteKind.WITHDRAWN, id_for("R", f"the risk {number} of {name}")))
     return "".join(marked(IssueEvent(kind, text, 1.7e9 + place)) + "\n" for place, (kind, text) in enumerate(notes))
 
 

@@ -31,12 +31,12 @@ from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.saved_commands import SavedCommand
 from truepass.issues import names
-from truepass.issues.accounts import recipe_of
 from truepass.issues.code_spans import as_code
 from truepass.issues.conditions import condition_of, due_at, with_condition
 from truepass.issues.marks import marked
 from truepass.issues.reading import as_history, read
-from truepass.issues.records import Issue, IssueEvent, IssueEventKind, attempts_of
+from truepass.issues.recorded_checks import saved_command_of
+from truepass.issues.records import Issue, IssueEvent, NoteKind, attempts_of
 from truepass.issues.status import status_of
 from truepass.issues.writing import document
 
@@ -283,15 +283,13 @@ _PIECES = [
 _PIECES += ["<!-- closed 2026-01-01T00:00:00.000Z -->", "**Risk:** ", "1. ", "R-12345: ", "<\\!--", "\u2028", "\t"]
 _WORDS = st.lists(st.sampled_from(_PIECES), min_size=1, max_size=8).map("".join)
 _NOTES = _WORDS.map(lambda text: "\n".join(line.rstrip() for line in text.split("\n")).strip() or "x")
-_KINDS = st.sampled_from([kind for kind in IssueEventKind if kind is not IssueEventKind.CHECK])
+_KINDS = st.sampled_from([kind for kind in NoteKind if kind is not NoteKind.CHECK])
 
 
 @seeded(150)
 @given(st.lists(st.tuples(_KINDS, _NOTES), max_size=8), st.sampled_from(["en", "ko"]))
 def test_any_history_is_read_back_as_it_was_written(notes, lang):
-    events = [
-        IssueEvent(kind, text, 1e9 + place) for place, (kind, text) in enumerate([(IssueEventKind.OPEN, "x"), *notes])
-    ]
+    events = [IssueEvent(kind, text, 1e9 + place) for place, (kind, text) in enumerate([(NoteKind.OPEN, "x"), *notes])]
     history = Issue("sums", attempts_of(events), RECORD)
     reading = read(
         document(history, status_of(history, assess([], None, Requirements()), now=1e9), [], lang), name=RECORD
@@ -314,7 +312,7 @@ def test_any_history_is_read_back_as_it_was_written(notes, lang):
 )
 def test_layouts_that_people_keep(text, state):
     history = Issue("sums", attempts_of(as_history(read(text, name="x"), 1e9)), "")
-    assert (history.attempt.symptoms, history.attempt.texts(IssueEventKind.CAUSE)) == (["합계가 틀림"], ["빼기"])
+    assert (history.attempt.symptoms, history.attempt.texts(NoteKind.CAUSE)) == (["합계가 틀림"], ["빼기"])
     assert history.state == state
 
 
@@ -340,9 +338,9 @@ _RECIPES = st.builds(
 @example(SavedCommand("verify", "a", options=("--setup", "--")))
 @example(SavedCommand("run", "curl -s localhost | grep `echo x`\nsleep 1"))
 def test_a_record_gives_back_the_same_check(recipe):
-    line = marked(IssueEvent(IssueEventKind.CHECK, f"{as_code(recipe.line)}: passed", 1e9))
+    line = marked(IssueEvent(NoteKind.CHECK, f"{as_code(recipe.line)}: passed", 1e9))
     (event,) = read(line, name=RECORD).marked
-    assert recipe_of(event) == recipe
+    assert saved_command_of(event) == recipe
 
 
 @seeded()

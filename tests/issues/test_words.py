@@ -8,7 +8,7 @@ from tests.issues.sums import RECORD, answer, clone_of, issue, run
 from tests.seeded import seeded
 from truepass.issues.marks import marked
 from truepass.issues.reading import read
-from truepass.issues.records import IssueEvent, IssueEventKind
+from truepass.issues.records import IssueEvent, NoteKind
 
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 HOSTILE = """\
@@ -62,7 +62,7 @@ _PIECES = [*"\\`*_~[]()!<>&#|-+=:. \n\r\ta가", "``", "```", "\n\n", "    ", "1"
 @seeded(1000)
 @given(st.lists(st.sampled_from(_PIECES), min_size=1, max_size=12).map("".join).map(lambda text: text.strip() or "x"))
 def test_any_words_are_one_plain_item_and_come_back(words):
-    event = IssueEvent(IssueEventKind.CAUSE, words, 1e9, {"tests": [words]})
+    event = IssueEvent(NoteKind.CAUSE, words, 1e9, {"tests": [words]})
     line = marked(event)
     assert structure(line) == ["bullet_list_open", "list_item_open"]
     assert read(line, name=RECORD).marked == [event]

@@ -1,4 +1,4 @@
-"""Verifying a pull request in CI."""
+"""The entry point of `truepass ci`."""
 
 from collections.abc import Collection, Sequence
 from contextlib import ExitStack
@@ -85,7 +85,7 @@ def verify_proposal(
 
 
 def fetch_for(proposal: Proposal, *, cwd: str = ".", git_options: Sequence[str] = ()) -> Message | None:
-    """Fetch all that `verify_proposal` will need, and run nothing. Gives the reason where that fails."""
+    """Fetch all that `verify_proposal` will need, and run nothing. Return the reason where that fails."""
     try:
         repository = find_repository(existing_folder(cwd).resolve())
         history = GitHistory(repository, git_options)
@@ -126,7 +126,7 @@ def _change(store: Store, commits: Commits, rules: Path, cwd: Path) -> Change:
 
 
 def _paths_of(change: Change) -> Collection[str]:
-    """Those that the change touches, truepass's own included. What an earlier step left untracked is not of it."""
+    """Return the paths that the change touches, truepass's own included, without what earlier steps left untracked."""
     project, strays = change.project, set(change.project.snapshot.untracked)
     old, new = (project.store.files(commit, *OWN_FILES) for commit in (change.base.rev, "HEAD"))
     own = sorted({path for path, _blob in old.items() ^ new.items()})
@@ -143,6 +143,7 @@ def _changes_product(change: Change) -> bool:
 
 
 def _is_fix(proposal: Proposal, asked: bool | None, project: Project, paths: Collection[str]) -> tuple[bool, Message]:
+    """Return whether a control is required, and why."""
     if asked is not None:
         return asked, say("ci.fix.asked" if asked else "ci.guard.asked")
     if not (mark := fix_mark(proposal.title, proposal.labels)):

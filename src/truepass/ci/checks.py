@@ -18,7 +18,7 @@ from truepass.verify.change import Change
 from truepass.verify.command.check import CommandCheck
 from truepass.verify.command.flow import verify_command
 from truepass.verify.command.recheck import recheck_command
-from truepass.verify.records import CannotRun, Cause, SceneResult, SpecResult, VerifyResult, is_for_later
+from truepass.verify.records import CannotRun, Cause, SceneResult, SpecResult, VerifyResult, is_for_later, joined
 from truepass.verify.request import CheckOptions
 from truepass.verify.results import overruled
 from truepass.verify.scenes.answers import with_answer
@@ -32,12 +32,6 @@ _ONLY_ABOUT_THE_BASE = (
     Cause.SETUP_FAILS_ON_BASE,
     Cause.NO_ANSWER_ON_BASE,
 )
-_OTHER_ADVICE = {
-    "verify.do.use_guard": "ci.do.unmark",
-    "verify.do.ask_person": "ci.do.ask_person",
-    "scenes.do.answer": "ci.do.answer",
-    "scenes.do.earlier_base": "ci.do.unmark",
-}
 
 
 class Checks:
@@ -50,6 +44,7 @@ class Checks:
         """Scenes for later, and the base's questions for a person. No pull request could settle them."""
 
     def run(self, pairs: Sequence[SpecPair], check: CommandCheck | None) -> VerifyResult:
+        """Run the specs, and then the command, which must give the control if a fix has none by then."""
         scenes = [replace(scene, spec=pair.name) for pair in pairs for scene in self._of_spec(pair)]
         self.waiting += filter(is_for_later, scenes)
         scenes = [scene for scene in scenes if not is_for_later(scene)]
@@ -57,17 +52,12 @@ class Checks:
         if check:
             # A reviewer who lets `needs_human` through must not waive the control with it.
             scenes += self._of_command(replace(check, guard=not needs_control, looks_ahead=needs_control))
-        elif not any(scene.now or scene.verdict is not Verdict.PASS for scene in scenes):
-            scenes.append(CannotRun(say("ci.cannot.nothing"), say("ci.do.name_checks")).scene("truepass"))
-        elif needs_control and overall(scene.verdict for scene in scenes) in (Verdict.PASS, Verdict.NEEDS_HUMAN):
-            advice = (say("ci.do.add_scene"), say("ci.do.unmark"))
-            scenes.append(_finding("truepass", Verdict.SPEC_DEFECT, say("ci.spec.no_control"), *advice))
-        return VerifyResult(
-            scenes=tuple(map(_with_own_advice, scenes)),
-            base=self._change.base,
-            laid_over=tuple(dict.fromkeys(path for part in self._parts for path in part.laid_over)),
+        elif lack := _lack_of_checks(scenes, needs_control=needs_control):
+            scenes.append(lack)
+        return replace(
+            joined(self._parts, self._change.base),
+            scenes=tuple(scenes),
             sabotage=next((part.sabotage for part in reversed(self._parts) if part.sabotage), None),
-            warnings=tuple(warning for part in self._parts for warning in part.warnings),
             fingerprint=self._change.project.snapshot.fingerprint,
             specs=tuple(self._spec_result(pair, scenes) for pair in pairs),
         )
@@ -86,18 +76,17 @@ class Checks:
         return [_as_guard(part.scenes[0])] if check.guard else part.scenes
 
     def _of_spec(self, pair: SpecPair) -> Iterator[SceneResult]:
+        """Run the spec as it is now. If the change edits it without approval, also run the scenes that it dropped."""
         loaded, is_approved = pair.latest, pair.new is not None and pair.new.state is ApprovalState.APPROVED
         if pair.new:
             yield from self._of_new(pair, pair.new)
         if is_approved or not pair.is_touched:
             return
         if loaded.approval or pair.mockups:
-            key = "removed" if not pair.new else "changed" if loaded.approval else "mockup"
-            reason = say(f"ci.human.{key}", files=", ".join(pair.mockups))
-            yield _finding(pair.name, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
+            yield _finding(pair.name, Verdict.NEEDS_HUMAN, _why_a_person_must_look(pair), say("ci.do.review"))
         if pair.old and pair.dropped:
             # Under another name its logs do not replace those of the new version.
-            for scene in self._played(pair.old._replace(name=f"{pair.name}.base"), _guards(pair.dropped)):
+            for scene in self._verify_scenes(pair.old._replace(name=f"{pair.name}.base"), _guards(pair.dropped)):
                 if _as_guard(scene).verdict is not Verdict.PASS and not is_for_later(scene):
                     reason = say("ci.human.old_fails", reason=scene.reason)
                     yield overruled(scene, Verdict.NEEDS_HUMAN, reason, say("ci.do.review"))
@@ -107,28 +96,34 @@ class Checks:
             reason = say("scenes.spec.errors", count=len(errors_in(loaded.problems)))
             yield _finding(pair.name, Verdict.SPEC_DEFECT, reason, say("scenes.do.mend_spec"))
             return
-        scenes = []
-        for scene in loaded.spec.scenes:
-            question = "" if scene.name in pair.kept else scene.human
-            if question != scene.human:
-                reason = say("ci.item.question", question=scene.human)
-                self.waiting.append(replace(_finding(scene.name, Verdict.NEEDS_HUMAN, reason), spec=pair.name))
-            if question or is_checked(scene):
-                is_guard = scene.guard or not (self._is_fix and scene.name in pair.added)
-                scenes.append(scene._replace(human=question, guard=is_guard))
-        results = list(self._played(loaded, scenes))
+        scenes = self._scenes_to_run(pair, loaded.spec.scenes)
+        results = list(self._verify_scenes(loaded, scenes))
         # What was red on the base is a control, once it has been confirmed as one.
         red = [
             place for place, result in enumerate(results) if self._is_fix and result.cause is Cause.GUARD_FAILS_ON_BASE
         ]
-        again = self._played(loaded, [scenes[place]._replace(guard=False) for place in red])
+        again = self._verify_scenes(loaded, [scenes[place]._replace(guard=False) for place in red])
         for place, result in zip(red, again, strict=True):
             results[place] = result
         asked = loaded if loaded.state is ApprovalState.APPROVED else loaded._replace(approval=None)
         for result in results:
             yield with_answer(_as_guard(result) if result.guard else result, asked, self._change.project)
 
-    def _played(self, loaded: LoadedSpec, scenes: Sequence[Scene]) -> Sequence[SceneResult]:
+    def _scenes_to_run(self, pair: SpecPair, scenes: Sequence[Scene]) -> list[Scene]:
+        """Only a fix's new scenes must fail on the base. A question that the base had too is not this change's."""
+        chosen = []
+        for scene in scenes:
+            question = scene.human
+            if question and scene.name in pair.kept:
+                reason = say("ci.item.question", question=question)
+                self.waiting.append(replace(_finding(scene.name, Verdict.NEEDS_HUMAN, reason), spec=pair.name))
+                question = ""
+            if question or is_checked(scene):
+                is_guard = scene.guard or not (self._is_fix and scene.name in pair.added)
+                chosen.append(scene._replace(human=question, guard=is_guard))
+        return chosen
+
+    def _verify_scenes(self, loaded: LoadedSpec, scenes: Sequence[Scene]) -> Sequence[SceneResult]:
         if not (scenes and loaded.spec):
             return ()
         only = loaded._replace(spec=loaded.spec._replace(scenes=tuple(scenes)))
@@ -152,11 +147,32 @@ class Checks:
         )
 
 
+def _lack_of_checks(scenes: Sequence[SceneResult], *, needs_control: bool) -> SceneResult | None:
+    """For a run without a command: return a verdict if no scene ran, or if none gave a fix its control."""
+    if all(scene.verdict is Verdict.PASS and not scene.now for scene in scenes):
+        return CannotRun(say("ci.cannot.nothing"), say("ci.do.name_checks")).scene("truepass")
+    if needs_control and overall(scene.verdict for scene in scenes) in (Verdict.PASS, Verdict.NEEDS_HUMAN):
+        advice = (say("ci.do.add_scene"), say("ci.do.unmark"))
+        return _finding("truepass", Verdict.SPEC_DEFECT, say("ci.spec.no_control"), *advice)
+    return None
+
+
+def _why_a_person_must_look(pair: SpecPair) -> Message:
+    if not pair.new:
+        key = "removed"
+    elif pair.latest.approval:
+        key = "changed"
+    else:
+        key = "mockup"
+    return say(f"ci.human.{key}", files=", ".join(pair.mockups))
+
+
 def _guards(scenes: Iterable[Scene]) -> list[Scene]:
     return [scene._replace(guard=True, human="") for scene in scenes]
 
 
 def _as_guard(scene: SceneResult) -> SceneResult:
+    """Turn a verdict that is only about the base into a pass."""
     if scene.cause not in _ONLY_ABOUT_THE_BASE:
         return scene
     reason = say("ci.pass.new" if scene.cause is Cause.GUARD_FAILS_ON_BASE else "ci.pass.now")
@@ -164,17 +180,12 @@ def _as_guard(scene: SceneResult) -> SceneResult:
 
 
 def _as_unchanged(scene: SceneResult) -> SceneResult:
+    """Word a recheck for a pull request that changes no file. Whatever fails there failed already."""
     keys = {Verdict.PASS: "ci.pass.unchanged", Verdict.CODE_DEFECT: "ci.code.unchanged"}
     reason = say(keys[scene.verdict]) if scene.verdict in keys else scene.reason
     return replace(scene, reason=reason, regressions=(), already_failing=scene.regressions)
 
 
 def _finding(name: str, verdict: Verdict, reason: Message, *advice: Message) -> SceneResult:
-    """A verdict for which nothing ran."""
+    """Return a verdict for which nothing ran."""
     return SceneResult(name=name, verdict=verdict, reason=reason, advice=advice, evidence=EvidenceClass.ASSUMED)
-
-
-def _with_own_advice(scene: SceneResult) -> SceneResult:
-    advice = [say(_OTHER_ADVICE[step.key]) if step.key in _OTHER_ADVICE else step for step in scene.advice]
-    advice += [say("ci.do.unmark")] if scene.cause is Cause.ONLY_CHECKS_CHANGED and not scene.spec else []
-    return replace(scene, advice=tuple(advice))

@@ -18,7 +18,7 @@ _LARGEST_EVENT = 32 * 2**20
 
 
 def proposal_in(env: Mapping[str, str]) -> Proposal | None:
-    """None outside GitHub Actions. Raises InputError."""
+    """Return what the job runs for, from its event, or None outside GitHub Actions. Raises InputError."""
     if not (path := env.get("GITHUB_EVENT_PATH")):
         return None
     event, commit, ref = _read(path), env.get("GITHUB_SHA", ""), env.get("GITHUB_REF", "")
@@ -43,12 +43,13 @@ def proposal_in(env: Mapping[str, str]) -> Proposal | None:
         # An earlier push to the same branch must not be what approves this one.
         return Proposal(_branch(default))
     before = "" if value_at(event, "forced") else _commit(event, "before")
-    onto = before or PARENT if env.get("GITHUB_EVENT_NAME") == "push" else commit
+    # Any other event, such as a schedule, brings no change: the commit is its own base.
+    onto = (before or PARENT) if env.get("GITHUB_EVENT_NAME") == "push" else commit
     return Proposal(_branch(default), made=Made(commit, onto, has_landed=True))
 
 
 def git_options(env: Mapping[str, str]) -> tuple[str, ...]:
-    """Those that let git fetch with the token. It is in no argument or file, and goes to this server alone."""
+    """Return the options that let git fetch with the token. It is in no argument or file, and goes to one server."""
     if not (env.get(TOKEN) and (server := env.get("GITHUB_SERVER_URL"))):
         return ()
     helper = f'!f() {{ echo username=x-access-token; echo "password=${TOKEN}"; }}; f'

@@ -15,6 +15,7 @@ from truepass.verify.records import Base, CannotRun
 
 _REMOTE = "refs/remotes/origin/"
 _DEPTHS = (32, 512, 8192, 2**31 - 1)
+"""How deep to fetch, in turn, until the merge base is certain. To git, the last means the whole history."""
 
 
 class Commits(NamedTuple):
@@ -38,7 +39,7 @@ class GitHistory:
         return commits
 
     def write_out(self, commit: str, folder: Path) -> Path:
-        """The commit's files in a new folder. None of the checkout's files has a say, not even `.gitattributes`."""
+        """Write the commit's files into a new folder. No file of the checkout has a say, not even `.gitattributes`."""
         folder.mkdir()
         env = {
             "GIT_DIR": str(self._repository.git_dir),
@@ -54,8 +55,14 @@ class GitHistory:
     def _of_made(self, made: Made) -> Commits:
         # A shallow clone hides the parents from every command but this one.
         header = self._git("cat-file", "commit", made.commit).partition("\n\n")[0]
-        onto = [*re.findall(r"(?m)^parent (\w+)$", header), made.commit][0] if made.onto == PARENT else made.onto
-        reason = "itself" if onto == made.commit else "pushed" if made.has_landed else "merged"
+        onto = made.onto
+        if onto == PARENT:
+            parents = re.findall(r"(?m)^parent (\w+)$", header)
+            onto = parents[0] if parents else made.commit
+        if onto == made.commit:
+            reason = "itself"
+        else:
+            reason = "pushed" if made.has_landed else "merged"
         base = Base(rev=self._fetched(onto), reason=say(f"ci.base.{reason}"))
         return Commits(base, made.commit if made.has_landed else onto)
 
@@ -73,6 +80,7 @@ class GitHistory:
         return Commits(Base(rev=fork, reason=say("ci.base.fork", branch=name)), tip)
 
     def _tip(self, proposal: Proposal) -> str:
+        """Return the latest commit of the branch that the proposal is for, fetched if need be."""
         name, commit = proposal.target, self._repository.commit
         if not (name or proposal.target_commit):
             raise CannotRun(say("ci.cannot.no_target"), say("ci.do.name_base"))
@@ -92,7 +100,7 @@ class GitHistory:
         return self._git("rev-parse", _REMOTE + branch)
 
     def _cuts(self, *revisions: str) -> list[str]:
-        """The commits among these whose parents the clone lacks. One above a merge base could hide a later one."""
+        """Return the commits in this range whose parents the clone lacks. Such a cut could hide the merge base."""
         with suppress(FileNotFoundError):
             shallow = set((self._repository.common_dir / "shallow").read_text(encoding="ascii").split())
             return [commit for commit in self._git("rev-list", *revisions, "--").split() if commit in shallow]
@@ -104,8 +112,8 @@ class GitHistory:
         return commit
 
     def _shallowly(self) -> list[str]:
-        """A depth would cut the history of a whole clone."""
-        return ["--depth=1"] * self._repository.is_shallow
+        """Return the flags for a fetch. A depth would cut the history of a whole clone."""
+        return ["--depth=1"] if self._repository.is_shallow else []
 
     def _fetch(self, *arguments: str) -> None:
         quietly = ("--quiet", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head", "--no-auto-gc")

@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from truepass.ci.records import CiResult
-from truepass.core.messages import clipped, say
+from truepass.core.messages import Message, clipped, say
 from truepass.core.verdict import Verdict
 from truepass.evidence.saved_commands import id_for
 from truepass.issues import status_report
 from truepass.issues.status import Status, StatusItem
 from truepass.render.terminal import Line, harmless, plain_text
+from truepass.verify.records import Cause, SceneResult
 from truepass.verify.report import command, scenes
 
 _MOST_ITEMS = 100
@@ -17,6 +19,26 @@ _MOST_STEPS = 10
 _LONGEST_NAME = 200
 _LONGEST_TEXT = 400
 _LONGEST_LINE = 1000
+# The advice of `verify` names flags and commands, which nobody can give in a pull request.
+_OTHER_ADVICE = {
+    "verify.do.use_guard": "ci.do.unmark",
+    "verify.do.ask_person": "ci.do.ask_person",
+    "scenes.do.answer": "ci.do.answer",
+    "scenes.do.earlier_base": "ci.do.unmark",
+}
+
+
+def with_own_advice(result: CiResult) -> CiResult:
+    """Return the result with advice that fits a pull request. Every report of it starts from this."""
+    reworded = tuple(replace(scene, advice=_advice(scene)) for scene in result.verified.scenes)
+    return replace(result, verified=replace(result.verified, scenes=reworded))
+
+
+def _advice(scene: SceneResult) -> tuple[Message, ...]:
+    advice = [say(_OTHER_ADVICE[step.key]) if step.key in _OTHER_ADVICE else step for step in scene.advice]
+    if scene.cause is Cause.ONLY_CHECKS_CHANGED and not scene.spec:
+        advice.append(say("ci.do.unmark"))
+    return tuple(advice)
 
 
 def document(result: CiResult, lang: str) -> dict[str, object]:
@@ -41,7 +63,7 @@ def lines(result: CiResult, lang: str) -> Iterator[Line]:
 
 
 def markdown(result: CiResult, lang: str, *, limit: int) -> str:
-    """Of at most `limit` bytes. No one's text can add a heading, HTML or a link with a text of its own."""
+    """Return the job's summary, in at most `limit` bytes. No one's text can add a heading, HTML or a worded link."""
     verified = result.verified
     *body, last_line = map(plain_text, _report(result, lang))
     details, last = harmless("\n".join(body)), harmless(last_line)
@@ -77,14 +99,23 @@ def _report(result: CiResult, lang: str) -> Iterator[Line]:
 
 
 def _folded(details: str, lang: str, *, room: int, is_open: bool) -> str:
-    rows = [row[:_LONGEST_LINE] + "…" * (len(row) > _LONGEST_LINE) for row in details.strip().split("\n")]
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", "\n".join(rows))), default=0))
-    start = f"<details{' open' * is_open}><summary>{say('ci.label.details').text(lang)}</summary>\n\n{fence}\n"
+    """Return the terminal's report as a block of code that can be folded, cut to `room` bytes."""
+    text = "\n".join(map(_cut_line, details.strip().split("\n")))
+    # A fence that is longer than any run of backticks inside cannot be closed from within.
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    tag = "<details open>" if is_open else "<details>"
+    start = f"{tag}<summary>{say('ci.label.details').text(lang)}</summary>\n\n{fence}\n"
     end, cut = f"\n{fence}\n\n</details>\n", "\n" + say("ci.label.cut").text(lang)
-    body, room = "\n".join(rows).encode(), room - len((start + cut + end).encode())
+    body, room = text.encode(), room - len((start + cut + end).encode())
     if room <= 0 or not body:
         return ""
-    return start + body[:room].decode(errors="ignore") + cut * (len(body) > room) + end
+    if len(body) > room:
+        text = body[:room].decode(errors="ignore") + cut
+    return start + text + end
+
+
+def _cut_line(line: str) -> str:
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
 
 
 def _shortened(whole: Status, lang: str) -> Status:
@@ -96,8 +127,10 @@ def _shortened(whole: Status, lang: str) -> Status:
 
     def first(items: tuple[StatusItem, ...]) -> tuple[StatusItem, ...]:
         more = say("verify.label.more", count=len(items) - _MOST_ITEMS)
-        rest = [StatusItem(id_for("C", "more"), "more", more)] * (len(items) > _MOST_ITEMS)
-        return (*map(short, sorted(items, key=lambda item: not item.controlled)[:_MOST_ITEMS]), *rest)
+        shown = [short(item) for item in sorted(items, key=lambda item: not item.controlled)[:_MOST_ITEMS]]
+        if len(items) > _MOST_ITEMS:
+            shown.append(StatusItem(id_for("C", "more"), "more", more))
+        return tuple(shown)
 
     return Status(first(whole.verified), first(whole.unverified), first(whole.cannot_verify), first(whole.risks))
 

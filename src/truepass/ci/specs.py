@@ -36,9 +36,9 @@ class SpecPair(NamedTuple):
     added: frozenset[str] = frozenset()
     """The names of the scenes that no spec of the base has, by name or by content."""
     kept: frozenset[str] = frozenset()
-    """The names of those that the base has just so."""
+    """The names of the scenes that the base has unchanged."""
     dropped: tuple[Scene, ...] = ()
-    """The old scenes that no spec now has just so."""
+    """The old scenes that no spec now has unchanged."""
 
     @property
     def latest(self) -> LoadedSpec:
@@ -52,7 +52,10 @@ class SpecPair(NamedTuple):
 
 
 def pairs_of(names: Sequence[str], roots: Roots, folder: str, changed: Collection[str]) -> list[SpecPair]:
-    """`names` start in `folder`, and `changed` are the paths that differ. Raises InputError."""
+    """Load the named specs on both sides, and compare their scenes. Raises InputError.
+
+    `names` start in `folder`, and `changed` are the paths that differ.
+    """
     now, base = _found(names, roots, folder)
     new = {name: load(roots.now / name, shown=name, root=roots.now, approved_in=roots.rules) for name in now}
     old = {}
@@ -60,30 +63,46 @@ def pairs_of(names: Sequence[str], roots: Roots, folder: str, changed: Collectio
         # What cannot be read on the base held nothing there, and must not keep its repair from passing.
         with suppress(InputError):
             old[name] = load(roots.base / name, shown=name, root=roots.base, approved_in=roots.rules)
-    before = [each for loaded in old.values() for each in _scenes(loaded)]
-    known = {mark for each in before for mark in (each.scene.name, each.steps)}
-    kept = {(each.whole, each.scene.human) for each in before}
-    still = {each.whole for loaded in new.values() for each in _scenes(loaded)}
-    pairs = []
-    for name in sorted({*old, *new}):
-        scenes = _scenes(new.get(name))
-        pair = SpecPair(
+    # Scenes are compared across all specs, so that one which moves to another file is neither added nor dropped.
+    all_old = [each for loaded in old.values() for each in _scenes(loaded)]
+    all_new = [each for loaded in new.values() for each in _scenes(loaded)]
+    return [
+        SpecPair(
             name,
             old.get(name),
             new.get(name),
-            mockups=tuple(path for path in old[name].pin.files if path in changed) if name in old else (),
-            added=frozenset(each.scene.name for each in scenes if known.isdisjoint((each.scene.name, each.steps))),
-            kept=frozenset(each.scene.name for each in scenes if (each.whole, each.scene.human) in kept),
-            dropped=tuple(
-                each.scene for each in _scenes(old.get(name)) if each.whole not in still and is_checked(each.scene)
-            ),
+            mockups=_edited_mockups(old.get(name), changed),
+            added=_added(new.get(name), all_old),
+            kept=_kept(new.get(name), all_old),
+            dropped=_dropped(old.get(name), all_new),
         )
-        pairs.append(pair)
-    return pairs
+        for name in sorted({*old, *new})
+    ]
+
+
+def _edited_mockups(old: LoadedSpec | None, changed: Collection[str]) -> tuple[str, ...]:
+    return tuple(path for path in old.pin.files if path in changed) if old else ()
+
+
+def _added(new: LoadedSpec | None, all_old: Sequence["_SceneContent"]) -> frozenset[str]:
+    names, steps = {each.scene.name for each in all_old}, {each.steps for each in all_old}
+    return frozenset(
+        each.scene.name for each in _scenes(new) if each.scene.name not in names and each.steps not in steps
+    )
+
+
+def _kept(new: LoadedSpec | None, all_old: Sequence["_SceneContent"]) -> frozenset[str]:
+    before = {(each.whole, each.scene.human) for each in all_old}
+    return frozenset(each.scene.name for each in _scenes(new) if (each.whole, each.scene.human) in before)
+
+
+def _dropped(old: LoadedSpec | None, all_new: Sequence["_SceneContent"]) -> tuple[Scene, ...]:
+    still_there = {each.whole for each in all_new}
+    return tuple(each.scene for each in _scenes(old) if each.whole not in still_there and is_checked(each.scene))
 
 
 def _found(names: Sequence[str], roots: Roots, folder: str) -> tuple[set[str], set[str]]:
-    """The paths from the root, now and on the base. A name need only mean something on one side."""
+    """Return the specs' paths from the root, now and on the base. A name need only mean something on one side."""
     sides = (roots.now, roots.base)
     if not names:
         return _files(FOLDER, roots.now, "."), _files(FOLDER, roots.base, ".")
@@ -98,6 +117,7 @@ def _found(names: Sequence[str], roots: Roots, folder: str) -> tuple[set[str], s
             for side, more in zip(found, files, strict=True):
                 side.update(more)
         elif len(words := re.findall(r"[^\s,]+", name)) and words != [name]:
+            # An action's input is one text, which may hold several names.
             pending += words
         elif not (os.path.isdir(path) or Path(path) == roots.now / FOLDER):
             raise InputError(f"{name}: no such spec, here or on the base. Name a file, a folder or a pattern.")
@@ -105,6 +125,7 @@ def _found(names: Sequence[str], roots: Roots, folder: str) -> tuple[set[str], s
 
 
 def _files(name: str, root: Path, folder: str) -> set[str]:
+    """Return the specs that a name stands for on one side: a path, else a pattern, else a name in the usual folder."""
     cwd, found = root / folder, set()
     matches = glob.glob(name, root_dir=cwd, recursive=True, include_hidden=True) if glob.has_magic(name) else []
     specs = [each for each in matches if each.lower().endswith(ENDINGS) or (cwd / each).is_dir()]
@@ -117,22 +138,25 @@ def _files(name: str, root: Path, folder: str) -> set[str]:
     return found
 
 
-class _Known(NamedTuple):
+class _SceneContent(NamedTuple):
     scene: Scene
     steps: Hashable
+    """Its steps, without their line numbers."""
     whole: Hashable
-    """With all that its spec gives it."""
+    """Its steps, with the services, the set-up and the variables of its spec."""
 
 
-def _scenes(loaded: LoadedSpec | None) -> list[_Known]:
+def _scenes(loaded: LoadedSpec | None) -> list[_SceneContent]:
     spec = loaded.spec if loaded and loaded.spec else Spec("", ())
-    stage = _essence((spec.services, spec.setup, spec.teardown, spec.env))
+    around = _essence((spec.services, spec.setup, spec.teardown, spec.env))
     # A scene with no steps is its question.
-    return [_Known(scene, steps := _essence(scene.steps or scene.human), (stage, steps)) for scene in spec.scenes]
+    return [
+        _SceneContent(scene, steps := _essence(scene.steps or scene.human), (around, steps)) for scene in spec.scenes
+    ]
 
 
 def _essence(value: object) -> Hashable:
-    """Equal for what is the same apart from the lines that it stands on."""
+    """Return a value that is equal for two records which differ only in their line numbers."""
     if isinstance(value, tuple) and hasattr(value, "_asdict"):
         return type(value), *(_essence(item) for name, item in value._asdict().items() if name != "line")
     if hasattr(value, "items"):

@@ -13,7 +13,7 @@ from truepass.evidence.checks import CheckStatus
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import SavedCommand, id_for
 from truepass.issues.index import IssueIndex
-from truepass.issues.status import Status, StatusItem, status_of
+from truepass.issues.status import ItemKind, Status, StatusItem, status_of
 from truepass.repo import settings
 from truepass.repo.project import Project
 from truepass.specs import APPROVALS
@@ -46,7 +46,7 @@ def status_for(
     cannot += [_item(scene, "waiting", scene.reason) for scene in waiting]
     flaky = [say("ci.risk.flaky", test=test.id) for scene in result.scenes for test in scene.flaky]
     aside = [say("ci.risk.known_failure", test=test.id) for scene in result.scenes for test in scene.known_failures]
-    noted = (StatusItem(id_for("R", str(text)), "noted", text) for text in (*risks, *flaky, *aside))
+    noted = (StatusItem(id_for("R", str(text)), ItemKind.NOTED, text) for text in (*risks, *flaky, *aside))
     return Status(tuple(verified), tuple(unverified), tuple(cannot), tuple(noted), proof=assessment.proof)
 
 
@@ -67,7 +67,10 @@ def _observation(scene: SceneResult, place: int, now: float) -> Observation:
 
 def _verified(scene: SceneResult, now: float) -> StatusItem:
     controlled = scene.control is not Control.NONE
-    shown = say("ci.item.controlled" if controlled else "ci.item.guard" if scene.now else "issues.result.pass")
+    if controlled:
+        shown = say("ci.item.controlled")
+    else:
+        shown = say("ci.item.guard" if scene.now else "issues.result.pass")
     return _item(scene, "verified", scene.reason)._replace(result=shown, at=now, controlled=controlled)
 
 
@@ -78,7 +81,7 @@ def _not_verified(scene: SceneResult) -> StatusItem:
 
 
 def risks_of(root: Path, paths: Collection[str], pairs: Sequence[SpecPair]) -> Iterator[Message]:
-    """What the change does to the checks of later ones. `paths` are all that it touches."""
+    """Yield what the change does to the checks of later pull requests. `paths` are all that it touches."""
     if rules := [path for path in paths if path == settings.FILE_NAME or path.startswith(f"{APPROVALS}/")]:
         yield say("ci.risk.rules", files=", ".join(rules))
         try:
@@ -94,13 +97,13 @@ def risks_of(root: Path, paths: Collection[str], pairs: Sequence[SpecPair]) -> I
 
 
 def notes_in(project: Project, paths: Collection[str]) -> Status:
-    """What the issue records among `paths` admit. They are words, so they can add doubts and verify nothing."""
+    """Return what the issue records among `paths` admit. They are words, so they add doubts and verify nothing."""
     issues = IssueIndex(project.store.repository, project.settings.issue_folder, None).issues
     told = [(issue, status_of(issue, assess((), None, Requirements()))) for issue in issues if issue.record in paths]
-    still_open = [item for issue, status in told if issue.state == "open" for item in status.unverified]
+    still_open = [item for issue, status in told if issue.is_open for item in status.unverified]
     return Status(
         verified=(),
-        unverified=tuple(item for item in still_open if item.kind in ("noted", "due")),
+        unverified=tuple(item for item in still_open if item.kind in (ItemKind.NOTED, ItemKind.DUE)),
         cannot_verify=tuple(item for _issue, status in told for item in status.cannot_verify),
         risks=tuple(item for _issue, status in told for item in status.risks),
     )

@@ -64,6 +64,7 @@ def command(
 
 
 def _asked(result: ApprovalResult, path: Path, lang: str) -> ApprovalResult:
+    """Put each open question to the person at the terminal, and save each answer at once."""
     answers: Mapping[str, bool] = {}
     left = result.questions
     for name, question in result.questions.items():
@@ -71,7 +72,10 @@ def _asked(result: ApprovalResult, path: Path, lang: str) -> ApprovalResult:
         choices = click.Choice(["yes", "no", "later"], case_sensitive=False)
         reply = click.prompt(harmless(question), type=choices, default="later")
         if reply != "later":
-            note = "" if reply == "yes" else click.prompt(say("scenes.approve.why").text(lang), "", show_default=False)
-            answered = approve_spec(path, accept=[name] * (reply == "yes"), reject=[name] * (reply == "no"), note=note)
+            if reply == "yes":
+                answered = approve_spec(path, accept=[name])
+            else:
+                note = click.prompt(say("scenes.approve.why").text(lang), "", show_default=False)
+                answered = approve_spec(path, reject=[name], note=note)
             answers, left = {**answers, **answered.answers}, answered.questions
     return replace(result, answers=answers, questions=left)

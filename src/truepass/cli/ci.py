@@ -99,7 +99,7 @@ def command(
     except InputError as error:
         _append(summary_file, ci.refusal(str(error)))
         raise
-    lang = lang or result.lang
+    lang, result = lang or result.lang, ci.with_own_advice(result)
     if as_json:
         print_json(ci.document(result, lang))
     else:

@@ -1,3 +1,5 @@
+"""`truepass run`"""
+
 import sys
 from collections.abc import Callable
 from typing import TextIO

@@ -1,6 +1,9 @@
+"""`truepass verify`"""
+
 import os
 import sys
 import time
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +28,7 @@ from truepass.core.messages import Message, say
 from truepass.issues.verifying import verify_command, verify_specs
 from truepass.render import terminal
 from truepass.specs.places import may_be_specs
+from truepass.verify.records import VerifyResult
 from truepass.verify.report import command as verify
 from truepass.verify.report import junit, scenes
 
@@ -81,40 +85,31 @@ def command(
 
     Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
     """
-    is_bare, replayed = not (argv or specs), ""
-    is_one_check = guard or known_failures or covers or sabotage is not None or runs > 1
-    if closed and (is_one_check or base or no_issue or issue is not None or not is_bare):
-        raise click.UsageError(
-            "--closed runs the closed issues' own checks, and takes only --setup, --timeout and --yes."
-        )
-    if is_bare and not (closed or no_issue) and (issue is not None or _has_no_specs()):
-        from truepass.issues.replay import own_checks
-
-        name, spec = own_checks(issue)
-        replayed, specs = "" if is_one_check else name, (spec,) if spec else ()
-    if not (closed or replayed or argv or may_be_specs(specs, Path.cwd())):
-        flag = f"--issue {issue} " if issue else ""
-        example = f"truepass verify {flag}-- {' '.join(specs) or 'pytest -q'}"
-        raise click.UsageError(f"Put the command after two dashes: {example}")
+    changes_the_check = guard or known_failures or bool(covers) or sabotage is not None or runs > 1
+    names_checks = bool(argv or specs)
+    issue_to_replay = ""
+    if closed:
+        if changes_the_check or names_checks or base or no_issue or issue is not None:
+            raise click.UsageError(
+                "--closed runs the closed issues' own checks, and takes only --setup, --timeout and --yes."
+            )
+    elif not names_checks and not no_issue:
+        issue_to_replay, specs = _checks_of_issue(issue, may_replay=not changes_the_check)
+    is_replay = closed or bool(issue_to_replay)
+    if not is_replay and not argv:
+        _require_specs(specs, issue)
     _check_targets(junit_file, html_file)
     lang = language(lang)
-    started = time.monotonic()
+    progress = _progress(lang)
 
-    def progress(step: Message) -> None:
-        terminal.progress(step.text(lang), since=started)
-
-    def consent(line: str) -> bool:
-        question = terminal.harmless(say("issues.recheck.ask", command=line).text(lang))
-        return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
-
-    if closed or replayed:
+    if is_replay:
         from truepass.issues.replay import verify_closed, verify_issue
 
-        again = verify_closed if closed else partial(verify_issue, replayed, base=base)
-        result = again(setup=setup, timeout=timeout, progress=progress, consent=consent)
+        replay = verify_closed if closed else partial(verify_issue, issue_to_replay, base=base)
+        result = replay(setup=setup, timeout=timeout, progress=progress, consent=_consent(lang, yes=yes))
+        lines = list(scenes.replay_lines(result, lang))
     else:
-        run = partial(verify_specs, specs, command=argv or None) if specs or not argv else partial(verify_command, argv)
-        result = run(
+        result = _verifier(specs, argv)(
             base=base,
             guard=guard,
             runs=runs,
@@ -128,8 +123,62 @@ def command(
             issue=chosen_issue(issue, no_issue=no_issue),
             covers=covers,
         )
-    report = scenes.replay_lines if closed or replayed else scenes.lines if result.specs else verify.lines
-    lines = list(report(result, lang))
+        lines = list(scenes.lines(result, lang) if result.specs else verify.lines(result, lang))
+    _report(result, lines, lang, junit_file=junit_file, html_file=html_file, as_json=as_json)
+    return result.verdict.exit_code
+
+
+def _checks_of_issue(issue: str | None, *, may_replay: bool) -> tuple[str, tuple[str, ...]]:
+    """For a `verify` that names no check: return the issue whose checks to run again, if any, and that issue's spec.
+
+    Where the project has specs and no issue is named, a bare `verify` means those specs.
+    """
+    has_no_specs = (project_root() / ".truepass").is_dir() and not may_be_specs((), Path.cwd())
+    if issue is None and not has_no_specs:
+        return "", ()
+    from truepass.issues.replay import own_checks
+
+    name, spec = own_checks(issue)
+    specs = (spec,) if spec else ()
+    return (name if may_replay else ""), specs
+
+
+def _require_specs(words: Sequence[str], issue: str | None) -> None:
+    """In `truepass verify pytest`, the dashes were forgotten."""
+    if not may_be_specs(words, Path.cwd()):
+        flag = f"--issue {issue} " if issue else ""
+        example = f"truepass verify {flag}-- {' '.join(words) or 'pytest -q'}"
+        raise click.UsageError(f"Put the command after two dashes: {example}")
+
+
+def _verifier(specs: Sequence[str], argv: Sequence[str]) -> Callable[..., VerifyResult]:
+    if argv and not specs:
+        return partial(verify_command, argv)
+    return partial(verify_specs, specs, command=argv or None)
+
+
+def _progress(lang: str) -> Callable[[Message], None]:
+    started = time.monotonic()
+    return lambda step: terminal.progress(step.text(lang), since=started)
+
+
+def _consent(lang: str, *, yes: bool) -> Callable[[str], bool]:
+    def may_run(line: str) -> bool:
+        question = terminal.harmless(say("issues.recheck.ask", command=line).text(lang))
+        return yes or (sys.stdin.isatty() and click.confirm(question, err=True))
+
+    return may_run
+
+
+def _report(
+    result: VerifyResult,
+    lines: Sequence[terminal.Line],
+    lang: str,
+    *,
+    junit_file: Path | None,
+    html_file: Path | None,
+    as_json: bool,
+) -> None:
     try:
         if junit_file:
             write_file(junit_file, junit.document(result, lang))
@@ -138,17 +187,18 @@ def command(
 
             write_file(html_file, html.document(result, lines[-1], project_root(), lang))
     except InputError as error:
-        terminal.show(() if as_json else lines)
+        # The run may have taken minutes, so its verdict is not lost with the file.
+        if not as_json:
+            terminal.show(lines)
         raise InputError(f"{error}. The verdict was {result.verdict}.") from error
     if as_json:
         print_json(verify.document(result, lang))
     else:
         terminal.show(lines)
-    return result.verdict.exit_code
 
 
 def _check_targets(junit_file: Path | None, html_file: Path | None) -> None:
-    """Before a run that may take minutes."""
+    """Refuse a report's file that cannot be written, before a run that may take minutes."""
     if junit_file and html_file and os.path.realpath(junit_file) == os.path.realpath(html_file):
         raise click.UsageError("--junit and --html name the same file.")
     for path in filter(None, (junit_file, html_file)):
@@ -157,8 +207,3 @@ def _check_targets(junit_file: Path | None, html_file: Path | None) -> None:
             raise InputError(f"{path}: cannot be written: {nearest} is not a folder")
         if os.path.exists(nearest) and not os.access(nearest, os.W_OK):
             raise InputError(f"{path}: cannot be written: no permission to write to {nearest}")
-
-
-def _has_no_specs() -> bool:
-    """Whether a bare `verify` can only mean an issue's checks."""
-    return (project_root() / ".truepass").is_dir() and not may_be_specs((), Path.cwd())

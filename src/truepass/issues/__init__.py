@@ -1,4 +1,8 @@
-"""Issues: what was said and what was observed about one symptom, across attempts and conversations."""
+"""Issues: what was said and what was observed about one symptom, across attempts and conversations.
+
+The entry points are `api` for `truepass issue` and `status`, `verifying` for a check that counts for an issue, and
+`replay` for running an issue's checks again. What stands here is all that the hook needs to see whether there are any.
+"""
 
 import os
 
@@ -8,12 +12,12 @@ USUAL_FOLDERS = (".truepass/issues", ".claude")
 
 
 def is_inside(path: os.PathLike[str], root: os.PathLike[str]) -> bool:
-    """With its links followed. `root` has none."""
+    """Whether the path lies under `root` once its links are followed. `root` must have no links itself."""
     return os.path.commonpath([os.path.realpath(path), root]) == os.fspath(root)
 
 
 def record_files(root: os.PathLike[str], folder: str) -> dict[str, list[str]]:
-    """The paths from the root of each name's records; the one in `folder` first."""
+    """Return the paths of each issue's records, by its name. A record in `folder` comes first."""
     found: dict[str, list[str]] = {}
     for place in dict.fromkeys((folder, *USUAL_FOLDERS)):
         try:

@@ -1,4 +1,4 @@
-"""Issues: opening, noting on and closing them, and their status."""
+"""The entry points of `truepass issue` and `truepass status`."""
 
 import os
 import time
@@ -14,9 +14,10 @@ from truepass.evidence.ledger import LedgerError
 from truepass.evidence.prompts import turn_start
 from truepass.issues import names
 from truepass.issues.conditions import with_condition
+from truepass.issues.index import IssueIndex
 from truepass.issues.items import item_named
 from truepass.issues.marks import without_marks
-from truepass.issues.records import Issue, IssueEvent, IssueEventKind, day, stamp
+from truepass.issues.records import Issue, IssueEvent, IssueState, NoteKind, day, stamp
 from truepass.issues.status import Status
 from truepass.issues.store import IssueStore, open_issue_store
 from truepass.repo.git import GitError
@@ -36,7 +37,7 @@ class IssueUpdate:
     refused: bool = False
     """A close that the status does not allow."""
     warnings: tuple[Message, ...] = ()
-    """That it came back, or that its cause was already fixed."""
+    """They tell that the issue came back, or that its cause was fixed before."""
     earlier: tuple[Message, ...] = ()
     """What else was tried before, for a reader to compare."""
 
@@ -58,8 +59,7 @@ class IssueSummary:
     """An issue as people have told it."""
 
     name: str
-    state: str
-    """`open`, `closed` or `abandoned`."""
+    state: IssueState
     symptom: str
     recurrences: int
     record: str | None
@@ -84,23 +84,28 @@ def open_issue(
     with issues_in(cwd) as (project, issue_store), issue_store.changing() as index:
         before = index.find(name) if name.strip() else None
         name = before.name if before else names.checked(name)
-        if before and before.state == "open" and not before.by_hand:
-            issue_store.save(name)
-            raise InputError(f"{name} is already open. Add to it with `truepass issue note {name}`.")
-        symptom = _words(symptom if symptom.strip() or not before else "; ".join(before.attempt.symptoms), "--symptom")
+        facts = {}
+        if before:
+            if before.is_open and not before.by_hand:
+                issue_store.save(name)
+                raise InputError(f"{name} is already open. Add to it with `truepass issue note {name}`.")
+            symptom = symptom if symptom.strip() else "; ".join(before.attempt.symptoms)
+            facts["spec"] = before.attempt.fact("spec")
+        symptom = _words(symptom, "--symptom")
+        if spec:
+            facts["spec"] = _spec(project, spec)
+
         known = memories(index)
         found = recollect(symptom, known)
-        same = sorted({*found.same, *(each for each in known if each.issue == name)}, key=lambda each: each.at)
-        if before and before.state == "open":
-            # A record kept by hand is taken over as it stands. It was never closed, so nothing came back.
-            same = [each for each in same if each.issue != name]
-        facts = {"spec": _spec(project, spec) if spec else before.attempt.fact("spec") if before else ""}
+        own = {memory for memory in known if memory.issue == name}
+        # An open record that was kept by hand is taken over as it stands. It was never closed, so nothing came back.
+        same = set(found.same) - own if before and before.is_open else set(found.same) | own
+
         issue = issue_store.save(name, [opening(issue_store, symptom, facts | _pinned(issue_store, before, base))])
-        return IssueUpdate(
-            status=issue_store.status(issue),
-            warnings=(came_back(same),) if same else (),
-            earlier=() if same else tuple(each.summary for each in found.related[:2]),
-        )
+        status = issue_store.status(issue)
+        if same:
+            return IssueUpdate(status=status, warnings=(came_back(sorted(same, key=lambda memory: memory.at)),))
+        return IssueUpdate(status=status, earlier=tuple(memory.summary for memory in found.related[:2]))
 
 
 def note_issue(
@@ -119,43 +124,50 @@ def note_issue(
 
     `withdraw` names open items, and is a person's decision. `name` may be left out while one issue is open.
     """
-    from truepass.issues.recall import fixed_before, listed, memories, repeats
-
     if when and not later:
         raise InputError("--when is the condition or date of a check for later. Give the check with --later.")
     given = {
-        IssueEventKind.CAUSE: cause,
-        IssueEventKind.FIX: fix,
-        IssueEventKind.RISK: risk,
-        IssueEventKind.UNVERIFIED: unverified,
-        IssueEventKind.LATER: later,
+        NoteKind.CAUSE: cause,
+        NoteKind.FIX: fix,
+        NoteKind.RISK: risk,
+        NoteKind.UNVERIFIED: unverified,
+        NoteKind.LATER: later,
     }
     condition = _words(when, "--when") if when else ""
-    events = [
-        IssueEvent(kind, with_condition(_words(text, f"--{kind}"), condition if kind is IssueEventKind.LATER else ""))
-        for kind, texts in given.items()
-        for text in _several(texts)
-    ]
+    events = [_note(kind, text, condition) for kind, texts in given.items() for text in _several(texts)]
     if not events and not withdraw:
         raise InputError("nothing to note. Give --cause, --fix, --risk, --unverified or --later.")
     with issues_in(cwd) as (_project, issue_store), issue_store.changing() as index:
         issue = _meant(issue_store, name)
-        events += [
-            IssueEvent(IssueEventKind.WITHDRAWN, item_named(issue_store, issue, words).id)
-            for words in _several(withdraw)
-        ]
-        causes = [event.text for event in events if event.kind is IssueEventKind.CAUSE]
-        known = memories(index) if causes else []
-        own = fixed_before(issue, known)
-        repeated = [each for text in causes for each in repeats(text, issue, own, known)]
-        tried = [each for each in own if all(each.at != other.at for other in repeated)]
-        issue = issue_store.save(issue.name, events)
-        return IssueUpdate(
-            status=issue_store.status(issue),
-            added=tuple(event.id for event in events if event.id),
-            warnings=(say("issues.warn.same_cause", fixes=listed([each.told for each in repeated])),) * bool(repeated),
-            earlier=tuple(each.summary for each in tried[-3:]),
-        )
+        for words in _several(withdraw):
+            events.append(IssueEvent(NoteKind.WITHDRAWN, item_named(issue_store, issue, words).id))
+        warnings, earlier = _earlier_fixes(index, issue, [each.text for each in events if each.kind is NoteKind.CAUSE])
+        status = issue_store.status(issue_store.save(issue.name, events))
+        added = tuple(event.id for event in events if event.id)
+        return IssueUpdate(status=status, added=added, warnings=warnings, earlier=earlier)
+
+
+def _note(kind: NoteKind, text: str, condition: str) -> IssueEvent:
+    words = _words(text, f"--{kind}")
+    return IssueEvent(kind, with_condition(words, condition) if kind is NoteKind.LATER else words)
+
+
+def _earlier_fixes(
+    index: IssueIndex, issue: Issue, causes: Sequence[str]
+) -> tuple[tuple[Message, ...], tuple[Message, ...]]:
+    """For newly noted causes: return a warning if one was fixed before, and the last other fixes that were tried."""
+    if not causes:
+        return (), ()
+    from truepass.issues.recall import fixed_before, listed, memories, repeats
+
+    known = memories(index)
+    own = fixed_before(issue, known)
+    repeated = [memory for text in causes for memory in repeats(text, issue, own, known)]
+    tried = [memory for memory in own if all(memory.at != other.at for other in repeated)]
+    earlier = tuple(memory.summary for memory in tried[-3:])
+    if not repeated:
+        return (), earlier
+    return (say("issues.warn.same_cause", fixes=listed([memory.told for memory in repeated])),), earlier
 
 
 def close_issue(
@@ -164,23 +176,22 @@ def close_issue(
     """Close an issue as fixed, or refuse. `abandon` is a person's reason to close it without a fix."""
     with issues_in(cwd) as (_project, issue_store), issue_store.changing():
         issue = _meant(issue_store, name)
-        if issue.state != "open":
+        if not issue.is_open:
             raise InputError(
                 f"{issue.name} is already {issue.state}. If it came back: truepass issue open {issue.name}"
             )
         status = issue_store.status(issue)
         if abandon is None and not status.may_claim_fixed:
             return IssueUpdate(status=status, refused=True)
-        end = (
-            IssueEvent(IssueEventKind.CLOSED, day(time.time()))
-            if abandon is None
-            else IssueEvent(IssueEventKind.ABANDONED, _words(abandon, "--abandon"))
-        )
+        if abandon is None:
+            end = IssueEvent(NoteKind.CLOSED, day(time.time()))
+        else:
+            end = IssueEvent(NoteKind.ABANDONED, _words(abandon, "--abandon"))
         return IssueUpdate(status=issue_store.status(issue_store.save(issue.name, [end])), warnings=status.warnings)
 
 
 def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") -> Status:
-    """What has been observed for an issue. With no name: for the one at hand, or else for the current change."""
+    """Return what has been observed for an issue: by default the one at hand, or else for the current change."""
     with issues_in(cwd, writes=False) as (_project, issue_store):
         index = issue_store.index
         if name is not None:
@@ -191,18 +202,18 @@ def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") 
 
 
 def list_issues(*, cwd: str | os.PathLike[str] = ".") -> tuple[IssueSummary, ...]:
-    """The open ones first, and the most recently noted first among those. A record that cannot be read is left out."""
+    """Return the issues, the open ones first and then by their latest note. An unreadable record is left out."""
     return issues_and_problems(cwd)[0]
 
 
 def issues_and_problems(cwd: str | os.PathLike[str]) -> tuple[tuple[IssueSummary, ...], tuple[Message, ...]]:
     with issues_in(cwd, writes=False) as (_project, issue_store):
-        issues = sorted(issue_store.index.issues, key=lambda issue: issue.state != "open")
+        issues = sorted(issue_store.index.issues, key=lambda issue: not issue.is_open)
         return tuple(map(_summary, issues)), issue_store.index.warnings
 
 
 def shown_issue(name: str | None, lang: str) -> tuple[IssueSummary, Status, str]:
-    """With its record as it would be written now."""
+    """Return an issue with its status, and with its record as that would be written now."""
     with issues_in(".", writes=False) as (_project, issue_store):
         issue = _meant(issue_store, name)
         return _summary(issue), issue_store.status(issue), without_marks(issue_store.document(issue, lang))
@@ -219,11 +230,11 @@ def issues_in(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[t
 
 def opening(issue_store: IssueStore, symptom: str, facts: dict[str, str]) -> IssueEvent:
     facts = {"base": issue_store.store.repository.commit("HEAD") or "", "tree": issue_store.snapshot.tree, **facts}
-    return IssueEvent(IssueEventKind.OPEN, symptom, facts={name: value for name, value in facts.items() if value})
+    return IssueEvent(NoteKind.OPEN, symptom, facts={name: value for name, value in facts.items() if value})
 
 
 def _pinned(issue_store: IssueStore, before: Issue | None, asked: str | None) -> dict[str, str]:
-    """An agent often edits first and opens the issue later, so its turn's start is the better base."""
+    """Return the facts that pin the base. An agent often edits before it opens the issue, so its turn's start wins."""
     if asked is not None:
         return {"base": issue_store.store.repository.named_base(asked), "tree": ""}
     assert issue_store.ledger
@@ -245,6 +256,7 @@ def _spec(project: Project, given: str | os.PathLike[str]) -> str:
 
 
 def _meant(issue_store: IssueStore, name: str | None) -> Issue:
+    """Return the issue of this name, or else the only one that can be meant. Raises InputError."""
     if name is not None:
         return issue_store.index.get(name)
     if len(candidates := issue_store.index.at_hand or issue_store.index.open) == 1:
@@ -260,6 +272,7 @@ def _several(texts: Sequence[str]) -> Sequence[str]:
 
 
 def _words(text: str, flag: str) -> str:
+    """Return a flag's text as a record can hold it, masked. Raises InputError if it is empty or too long."""
     from truepass.testruns.summary import strip_escapes
 
     text = strip_escapes(as_written(text).encode(errors="replace").decode())
@@ -276,8 +289,8 @@ def _summary(issue: Issue) -> IssueSummary:
             opened=stamp(attempt.at),
             ended=stamp(attempt.end.at) if attempt.end else None,
             symptom="; ".join(attempt.symptoms),
-            causes=tuple(attempt.texts(IssueEventKind.CAUSE)),
-            fixes=tuple(attempt.texts(IssueEventKind.FIX)),
+            causes=tuple(attempt.texts(NoteKind.CAUSE)),
+            fixes=tuple(attempt.texts(NoteKind.FIX)),
             base=attempt.fact("base") or None,
             spec=attempt.fact("spec") or None,
         )

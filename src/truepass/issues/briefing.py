@@ -1,97 +1,138 @@
-"""What an agent should know before it starts: open issues, checks now due, and what was tried. Short at any length."""
+"""What an agent should know before it starts: open issues, checks now due, and what was tried."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from truepass.core.messages import Message, clipped, say
+from truepass.evidence.observations import Observation
 from truepass.evidence.recorded import observed
-from truepass.issues.accounts import recorded
 from truepass.issues.conditions import due_at
 from truepass.issues.index import IssueIndex
 from truepass.issues.recall import Memory, memories
-from truepass.issues.records import Issue, IssueEventKind
+from truepass.issues.recorded_checks import recorded
+from truepass.issues.records import Issue, IssueState, NoteKind
 
 _MOST_OPEN, _MOST_DUE, _MOST_FIXED, _MOST_TRIED = 3, 3, 6, 2
 _CHECKS_RECALLED = 200
 _CLAIMS_KEPT_SECONDS = 30 * 24 * 3600
 
 
+class _WaitingItem(NamedTuple):
+    text: str
+    is_due: bool
+
+
+class _LinePlace(NamedTuple):
+    """Where a line stands in the briefing."""
+
+    section: int
+    entry: int
+    line: int
+    """0 for an entry's first line. The lines after it are details."""
+
+
 def briefing(index: IssueIndex, text: Callable[[Message], str], *, program: str, room: int) -> str:
-    """At most `room` characters; empty where there is nothing to tell."""
+    """Return at most `room` characters, or an empty text if there is nothing to tell. `text` translates a message."""
     known = memories(index)
     waiting = {issue.name: _waiting(index, issue) for issue in index.issues if not issue.elsewhere}
-    due = [
-        say("issues.brief.due", name=name, id=item, text=clipped(words, 100))
-        for name, items in waiting.items()
-        for item, (words, is_due) in items.items()
-        if is_due
-    ]
     opened = [_open_issue(issue, known, waiting[issue.name]) for issue in index.open]
-    fixed = list(_fixed(known, {issue.name for issue in index.open}))
-    groups = [opened[:_MOST_OPEN], [[line] for line in due[:_MOST_DUE]], [[line] for line in fixed[:_MOST_FIXED]]]
-    if not any(groups):
+    due = [[line] for line in _due(waiting)]
+    fixed = [[line] for line in _fixed(known, {issue.name for issue in index.open})]
+    total = len(opened) + len(due) + len(fixed)
+    if not total:
         return ""
     head = text(say("issues.brief.head", program=program))
-    total = len(opened) + len(due) + len(fixed)
     room -= len(head) + len(text(say("issues.brief.more", count=total, program=program))) + 2
-    chosen: dict[tuple[int, int, int], str] = {}
-    # The first of each kind comes before the second of any, and an issue's details after the first lines.
-    wanted = sorted(
-        ((place, min(depth, 1), group, depth), message)
-        for group, entries in enumerate(groups)
-        for place, lines in enumerate(entries)
-        for depth, message in enumerate(lines)
-    )
-    for (place, _is_detail, group, depth), message in wanted:
-        line = text(message)
-        if len(line) < room and (not depth or (group, place, 0) in chosen):
-            chosen[group, place, depth] = line
+    chosen = _lines_that_fit([opened[:_MOST_OPEN], due[:_MOST_DUE], fixed[:_MOST_FIXED]], text, room)
+    lines = [head, *(chosen[place] for place in sorted(chosen))]
+    if left_out := total - sum(1 for place in chosen if place.line == 0):
+        lines.append(text(say("issues.brief.more", count=left_out, program=program)))
+    return "\n".join(lines)
+
+
+def _lines_that_fit(
+    sections: Sequence[Sequence[Sequence[Message]]], text: Callable[[Message], str], room: int
+) -> dict[_LinePlace, str]:
+    """Each section is a list of entries, and each entry a list of lines."""
+    messages = {
+        _LinePlace(section, entry, line): message
+        for section, entries in enumerate(sections)
+        for entry, lines in enumerate(entries)
+        for line, message in enumerate(lines)
+    }
+    chosen: dict[_LinePlace, str] = {}
+    # The first entry of each section gets its room before the second of any, and first lines before details.
+    for place in sorted(messages, key=lambda place: (place.entry, place.line > 0, place.section, place.line)):
+        line = text(messages[place])
+        has_its_first_line = place.line == 0 or place._replace(line=0) in chosen
+        if len(line) < room and has_its_first_line:
+            chosen[place] = line
             room -= len(line) + 1
-    left = total - sum(not depth for _group, _place, depth in chosen)
-    more = [text(say("issues.brief.more", count=left, program=program))] if left else []
-    return "\n".join([head, *(line for _key, line in sorted(chosen.items())), *more])
+    return chosen
 
 
-def _open_issue(issue: Issue, known: Sequence[Memory], waiting: dict[str, tuple[str, bool]]) -> list[Message]:
+def _due(waiting: Mapping[str, Mapping[str, _WaitingItem]]) -> Iterator[Message]:
+    for name, items in waiting.items():
+        for item_id, item in items.items():
+            if item.is_due:
+                yield say("issues.brief.due", name=name, id=item_id, text=clipped(item.text, 100))
+
+
+def _open_issue(issue: Issue, known: Sequence[Memory], waiting: Mapping[str, _WaitingItem]) -> list[Message]:
     attempt = issue.attempt
     symptom = clipped(next(iter(attempt.symptoms), ""), 110)
     lines = [say("issues.brief.open", name=issue.name, symptom=symptom, record=issue.record or "-")]
     tried = [memory for memory in known if memory.issue == issue.name]
     lines += [say("issues.brief.tried", told=memory.told) for memory in tried[:_MOST_TRIED]]
-    if causes := [
-        text for text in attempt.texts(IssueEventKind.CAUSE) if not any(text in memory.causes for memory in tried)
-    ]:
-        lines.append(say("issues.brief.suspected", text=clipped(causes[-1], 110)))
-    if left := [words for words, is_due in waiting.values() if not is_due]:
+    tried_causes = {cause for memory in tried for cause in memory.causes}
+    if suspected := [cause for cause in attempt.texts(NoteKind.CAUSE) if cause not in tried_causes]:
+        lines.append(say("issues.brief.suspected", text=clipped(suspected[-1], 110)))
+    if left := [item.text for item in waiting.values() if not item.is_due]:
         lines.append(say("issues.brief.left", text=clipped("; ".join(left), 140)))
     return lines
 
 
-def _waiting(index: IssueIndex, issue: Issue) -> dict[str, tuple[str, bool]]:
-    """The items that no check has yet covered, by id, each with its words and whether its date has come."""
-    attempt, now = issue.attempt, time.time()
-    events = attempt.of(IssueEventKind.UNVERIFIED, IssueEventKind.NEXT, IssueEventKind.LATER)
-    if issue.state == "abandoned" or not (
-        events or any(each.facts.get("waits") for each in attempt.of(IssueEventKind.CHECK))
-    ):
+def _waiting(index: IssueIndex, issue: Issue) -> dict[str, _WaitingItem]:
+    """Return the items that no check has covered yet, by id. Unlike a status, this compares no files, to be quick."""
+    attempt = issue.attempt
+    events = attempt.of(NoteKind.UNVERIFIED, NoteKind.NEXT, NoteKind.LATER)
+    has_scenes_for_later = any(event.facts.get("waits") for event in attempt.of(NoteKind.CHECK))
+    if issue.state is IssueState.ABANDONED or not (events or has_scenes_for_later):
         return {}
-    entries = index.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if index.ledger else []
-    runs = [*observed(entry for entry in entries if entry.data.attempt in attempt.keys), *recorded(attempt)]
-    covered = {item for run in runs if run.is_behavioral_pass for item in run.saved_command.covers}
+    runs = _runs_of(index, issue)
     found = {
-        event.id: (event.text, event.kind is IssueEventKind.LATER and (due_at(event.text, event.at) or now) < now)
+        event.id: _WaitingItem(event.text, event.kind is NoteKind.LATER and _is_due(event.text, event.at))
         for event in events
-        if event.id not in covered and not attempt.is_withdrawn(event.id, event.at)
+        if not attempt.is_withdrawn(event.id, event.at)
     }
-    for run in {run.saved_command.id: run for run in reversed(runs)}.values():
+    latest_runs = {run.saved_command.id: run for run in reversed(runs)}.values()
+    for run in latest_runs:
         for wait in run.waits:
-            if wait.id not in covered and not attempt.is_withdrawn(wait.id, 0):
-                found[wait.id] = (wait.scene, (due_at(wait.condition.get("en", ""), run.at) or now) < now)
-    return found
+            if not attempt.is_withdrawn(wait.id, 0):
+                found[wait.id] = _WaitingItem(wait.scene, _is_due(wait.condition.get("en", ""), run.at))
+    covered = _covered_by(runs)
+    return {item_id: item for item_id, item in found.items() if item_id not in covered}
+
+
+def _runs_of(index: IssueIndex, issue: Issue) -> list[Observation]:
+    """Return the checks of the latest attempt, from the ledger and from the record."""
+    attempt = issue.attempt
+    entries = index.ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if index.ledger else []
+    return [*observed(entry for entry in entries if entry.data.attempt in attempt.keys), *recorded(attempt)]
+
+
+def _covered_by(runs: Sequence[Observation]) -> set[str]:
+    return {item for run in runs if run.is_behavioral_pass for item in run.saved_command.covers}
+
+
+def _is_due(text: str, noted_at: float) -> bool:
+    due = due_at(text, noted_at)
+    return due is not None and due < time.time()
 
 
 def _fixed(known: Sequence[Memory], skipped: set[str]) -> Iterator[Message]:
-    """Those that came back first, then the newest."""
+    """Yield a line for each symptom that was declared fixed: those that came back first, and then the newest."""
     groups: dict[object, list[Memory]] = {}
     for memory in known:
         if memory.issue not in skipped and (memory.issue or memory.at > time.time() - _CLAIMS_KEPT_SECONDS):

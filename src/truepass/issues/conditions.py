@@ -28,7 +28,7 @@ def with_condition(check: str, when: str) -> str:
 
 
 def condition_of(text: str) -> str:
-    """The part of a note that says what it waits for; all of it where that cannot be told."""
+    """Return the part of a note that says what it waits for, or all of it where that cannot be told."""
     return _condition_in(text) or text
 
 
@@ -38,12 +38,13 @@ def _condition_in(text: str) -> str:
 
 
 def due_at(text: str, noted_at: float) -> float | None:
-    """When a check can be made, in local time; None if it waits for something other than a date."""
+    """Return when a check can be made, in local time. None if it waits for something other than a date."""
     noted, condition = datetime.fromtimestamp(noted_at), condition_of(text).lower()
     is_given = bool(_condition_in(text))
     # A date that is past already is the condition only if it opens it; otherwise it may be that of some data.
     parts = [(condition, not is_given or bool(re.match(r"(?:[a-z]+ )?(?:\d|[a-z]{3,9}\.? \d)", condition)))]
-    parts += [(text.lower(), False)] if is_given and "(when: " not in text else []
+    if is_given and "(when: " not in text:
+        parts.append((text.lower(), False))
     for part, may_be_past in parts:
         with suppress(ValueError, OverflowError, OSError):
             moment = _on_calendar(part, noted) or _from_now(part, noted)
@@ -53,6 +54,7 @@ def due_at(text: str, noted_at: float) -> float | None:
 
 
 def _on_calendar(text: str, noted: datetime) -> datetime | None:
+    """Read a date such as "2026-03-01 09:00", "March 1", "1st March" or "3월 1일"."""
     full = (
         r"(?<!\d)(\d{4})[-/.년] ?(\d\d?)[-/.월] ?(\d\d?)(?!\d)일?(?:[ t](\d\d?):(\d\d)(?::\d\d)? ?(z|[+-]\d\d:?\d\d)?)?"
     )
@@ -70,10 +72,12 @@ def _on_calendar(text: str, noted: datetime) -> datetime | None:
         return None
     if named := re.match(r",? (\d{4})\b", text[found.end() :]):
         return datetime(int(named[1]), month, day)
-    return datetime(noted.year + ((month, day) < (noted.month, noted.day)), month, day)
+    is_next_year = (month, day) < (noted.month, noted.day)
+    return datetime(noted.year + 1 if is_next_year else noted.year, month, day)
 
 
 def _from_now(text: str, noted: datetime) -> datetime | None:
+    """Read a time such as "in 3 days", "on Monday", "tomorrow" or "2주 후"."""
     span = r"\b(?:in|after) (\d{1,3}|an?) ?(hour|day|week|month)|(\d{1,3}) ?(시간|일|주|개월|달)일? ?(?:후|뒤)"
     if found := re.search(span, text):
         count, unit = filter(None, found.groups())

@@ -14,7 +14,7 @@ _TURNS = 4
 
 
 def latest_conversation(project: Project, ledger: Ledger, prompt: Entry[PromptData]) -> tuple[list[Fact], HookEntries]:
-    """The facts of the conversation with this prompt. Edits are read from the snapshots, as there is no transcript."""
+    """Return the facts of this prompt's conversation. There is no transcript, so edits are read from the snapshots."""
     entries: list[Entry[PromptData | CommandData]] = ledger.entries(
         PromptData, CommandData, session=prompt.session, limit=_ENTRIES
     )

@@ -29,18 +29,18 @@ _RECENT_CHECKS = 200
 def recorded_for(
     project: Project, ledger: Ledger, name: str, hook_entries: HookEntries, *, is_subagent: bool
 ) -> Iterator[RecordedChecks]:
-    """For the gate: the checks of the issue with this name while it is open, else those of the current change.
+    """For the gate: yield the checks of the issue with this name while it is open, or else those of the current change.
 
-    Whether a control is needed is the gate's own policy, so the terms ask for none. A subagent has a part of
+    Whether a control is needed is the gate's own policy, so the requirements ask for none. A subagent has a part of
     the work, and is not asked to run again what others ran on earlier files.
     """
     issue = _index(project, ledger).find(name) if name else None
-    if issue and issue.state != "open":
+    if issue and not issue.is_open:
         issue = None
     entries = entries_of_issue(ledger, issue) if issue else recent_entries(ledger)
     with current_files(project, ledger, entries) as files:
         if issue:
-            found = RecordedChecks(of_issue(entries, issue), files, issue.attempt.terms)
+            found = RecordedChecks(of_issue(entries, issue), files, issue.attempt.requirements)
         else:
             found = of_change(project, ledger, entries, files, hook_entries)
         if is_subagent:
@@ -54,7 +54,7 @@ def with_hook_entries(recorded: RecordedChecks, project: Project, hook_entries: 
 
 
 def entries_of_issue(ledger: Ledger | None, issue: "Issue") -> list[Entry[CheckData]]:
-    """Those of its latest attempt, the newest first."""
+    """Return the checks of the issue's latest attempt, the newest first."""
     keys = issue.attempt.keys
     entries = ledger.checks(issue=issue.name, limit=_CHECKS_RECALLED) if ledger else []
     return [entry for entry in entries if entry.data.attempt in keys]
@@ -88,7 +88,10 @@ def of_change(
     files: Files,
     hook_entries: HookEntries,
 ) -> RecordedChecks:
-    """All runs of the checks that speak for the current files, and of those that belong to the work at hand."""
+    """Return all runs of the checks that count where there is no issue.
+
+    A check counts if it speaks for the current files, or was run since both the last commit and the last prompt.
+    """
     runs = observed(entries)
     checks = checks_of(runs, files)
     own = {check.id for check in checks if check.is_current}
@@ -110,12 +113,12 @@ def _outlasts_its_turn(check: CheckStatus) -> bool:
 
 
 def _withdrawals(project: Project, ledger: Ledger | None, runs: Sequence[Observation]) -> dict[str, float]:
-    """What a person withdrew from the issues that these checks were run for."""
+    """Return what a person withdrew from the issues that these checks were run for."""
     names = {run.entry.issue for run in runs if run.entry and run.entry.issue}
     if not names:
         return {}
     issues = filter(None, map(_index(project, ledger).find, sorted(names)))
-    return {item: at for issue in issues for item, at in issue.attempt.terms.withdrawals.items()}
+    return {item: at for issue in issues for item, at in issue.attempt.requirements.withdrawals.items()}
 
 
 def _index(project: Project, ledger: Ledger | None) -> "IssueIndex":

@@ -16,7 +16,7 @@ from truepass.evidence.ledger import Ledger
 from truepass.issues import is_inside, record_files
 from truepass.issues.names import folded
 from truepass.issues.reading import ParsedRecord, as_history, read, timed
-from truepass.issues.records import ENDS, Issue, IssueEvent, IssueEventKind, attempts_of
+from truepass.issues.records import ENDS, Issue, IssueEvent, NoteKind, attempts_of
 from truepass.repo.git import GitError, Repository, git, split_paths
 
 IDLE_SECONDS = 4 * 24 * 3600
@@ -28,21 +28,21 @@ LARGEST_RECORD = 4 * FULL_RECORD
 """What is read. The rest is room for checks, merges and a close, so that a full record can still be finished."""
 
 _NOTES_RECALLED = 10_000
-_DECISIONS = (*ENDS, IssueEventKind.WITHDRAWN)
+_DECISIONS = (*ENDS, NoteKind.WITHDRAWN)
 
 
 class IssueIndex:
-    """As things stood when it was first asked. Raises LedgerError where the ledger cannot be read."""
+    """Reads each issue once, when it is first asked for. Raises LedgerError where the ledger cannot be read."""
 
     def __init__(self, repository: Repository, folder: str, ledger: Ledger | None) -> None:
         self.repository, self.root, self.folder, self.ledger = repository, repository.root, folder, ledger
         self.problems: list[str] = []
-        """Why `issues` lacks some."""
+        """The errors of the records that `issues` could not read."""
         self._loaded: dict[str, Issue] = {}
 
     @cached_property
     def issues(self) -> list[Issue]:
-        """The most recently noted first."""
+        """All the issues that can be read, the most recently noted first."""
         found = []
         for key in {**self._files, **self._notes}:
             try:
@@ -53,7 +53,7 @@ class IssueIndex:
 
     @property
     def open(self) -> list[Issue]:
-        return [issue for issue in self.issues if issue.state == "open" and not issue.elsewhere]
+        return [issue for issue in self.issues if issue.is_open and not issue.elsewhere]
 
     @property
     def at_hand(self) -> list[Issue]:
@@ -62,7 +62,7 @@ class IssueIndex:
 
     @property
     def warnings(self) -> tuple[Message, ...]:
-        """Of the records that `issues` had to pass over."""
+        """One for each record that `issues` had to pass over."""
         return tuple(say("issues.warn.unread", error=problem) for problem in self.problems)
 
     def find(self, name: str) -> Issue | None:
@@ -83,13 +83,14 @@ class IssueIndex:
         raise InputError(f"there is no issue {name!r}. {hint}.")
 
     def append(self, name: str, events: Sequence[IssueEvent]) -> None:
-        """All or none of them."""
+        """Write the events to the ledger as one entry, so that all or none of them are kept."""
         assert self.ledger
         notes = [Note(each.kind, each.text, each.at, each.facts) for each in events]
         self.ledger.append(Entry(IssueData(name, self._branch, notes)))
 
     @cached_property
     def _files(self) -> dict[str, tuple[str, list[str]]]:
+        """Each issue's name and the paths of its records, by its folded name."""
         found: dict[str, tuple[str, list[str]]] = {}
         for name, paths in record_files(self.root, self.folder).items():
             found.setdefault(folded(as_written(name)), (as_written(name), []))[1].extend(paths)
@@ -97,7 +98,7 @@ class IssueIndex:
 
     @cached_property
     def _notes(self) -> dict[str, list[Entry[IssueData]]]:
-        """The newest first."""
+        """The ledger's entries by their issue's folded name, the newest first."""
         found: dict[str, list[Entry[IssueData]]] = {}
         for entry in self.ledger.entries(IssueData, limit=_NOTES_RECALLED) if self.ledger else ():
             found.setdefault(folded(entry.data.name), []).append(entry)
@@ -121,7 +122,7 @@ class IssueIndex:
         readings = {path: self._read(path) for path in paths}
         written = {(event.kind, event.at) for reading in readings.values() for event in reading.marked}
         noted = {
-            (row.kind, row.at): IssueEvent(IssueEventKind(row.kind), row.text, row.at, row.facts)
+            (row.kind, row.at): IssueEvent(NoteKind(row.kind), row.text, row.at, row.facts)
             for entry in entries
             for row in entry.data.events
             # What was noted on another branch holds here once the record has it.
@@ -132,8 +133,8 @@ class IssueIndex:
         if by_hand:
             events = as_history(readings[paths[0]], os.path.getmtime(self.root / paths[0]))
         events += _new_words(events, readings.values())
-        if not any(event.kind is IssueEventKind.OPEN for event in events):
-            events.append(IssueEvent(IssueEventKind.OPEN, "", round(min(event.at for event in events) - 0.001, 3)))
+        if not any(event.kind is NoteKind.OPEN for event in events):
+            events.append(IssueEvent(NoteKind.OPEN, "", round(min(event.at for event in events) - 0.001, 3)))
         elsewhere = not paths and entries[0].data.branch != self._branch
         return Issue(name, attempts_of(events), paths[0] if paths else "", by_hand, elsewhere)
 
@@ -149,7 +150,11 @@ class IssueIndex:
     def _checked(
         self, path: str, reading: ParsedRecord, noted: dict[tuple[str, float], IssueEvent]
     ) -> list[IssueEvent]:
-        """A decision that truepass did not see, and the deletion of an item, count once a review could see them."""
+        """Return a record's events, with uncommitted edits that only a person may make undone.
+
+        A close or a withdrawal that was typed in is doubted, and a deleted item is put back. Both count once they are
+        committed, where a review can see them.
+        """
         path = self._in_git(path)
         if not reading.marked or (mark := self._uncommitted.get(path)) is None or (mark == "??" and not noted):
             return reading.marked
@@ -190,7 +195,7 @@ class IssueIndex:
 
 
 def _joined(noted: dict[tuple[str, float], IssueEvent], recorded: Iterable[IssueEvent]) -> list[IssueEvent]:
-    """A note may be reworded in the record. It cannot be taken out there, nor its facts changed."""
+    """Merge the ledger's notes with the record's. The record may reword a note, but not remove it or its facts."""
     events: dict[tuple[str, float, str], IssueEvent] = {}
     reworded = set()
     for event in recorded:
@@ -203,9 +208,7 @@ def _joined(noted: dict[tuple[str, float], IssueEvent], recorded: Iterable[Issue
 
 
 def _new_words(events: Sequence[IssueEvent], readings: Iterable[ParsedRecord]) -> list[IssueEvent]:
-    """What was written by hand and is not yet among the events. It joins the latest attempt."""
-    known = {
-        (IssueEventKind.SYMPTOM if event.kind is IssueEventKind.OPEN else event.kind, event.text) for event in events
-    }
+    """Return what was written by hand and is not yet among the events, timed to join the latest attempt."""
+    known = {(NoteKind.SYMPTOM if event.kind is NoteKind.OPEN else event.kind, event.text) for event in events}
     loose = {(event.kind, event.text): event for reading in readings for event in reading.loose}
     return timed([event for key, event in loose.items() if key not in known], after=max(event.at for event in events))

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 from truepass.core.errors import InputError
 from truepass.core.messages import clipped
-from truepass.evidence.assessment import can_be_covered
+from truepass.evidence.assessment import Lack, can_be_covered
 from truepass.evidence.checks import CheckState
 from truepass.issues.names import folded
-from truepass.issues.records import Issue, IssueEventKind
-from truepass.issues.status import StatusItem
+from truepass.issues.records import Issue, NoteKind
+from truepass.issues.status import ItemKind, StatusItem
 from truepass.issues.store import IssueStore
 
 _MOST_LISTED = 10
+_NEVER_COVERED = (ItemKind.SPEC, *Lack)
 
 
 def item_named(issue_store: IssueStore, issue: Issue, words: str) -> StatusItem:
-    """By its id or its whole text. Raises InputError."""
+    """Return the open item with this id or this whole text. Raises InputError."""
     status = issue_store.status(issue)
     items = (*status.unverified, *status.cannot_verify, *status.risks)
     for item in items:
@@ -26,17 +27,17 @@ def item_named(issue_store: IssueStore, issue: Issue, words: str) -> StatusItem:
 
 
 def issue_with(issue_store: IssueStore, words: str) -> Issue:
-    """The issue that an item belongs to, where none was named. Raises InputError."""
+    """Return the issue that an item belongs to, where none was named. Raises InputError."""
     index = issue_store.index
-    if found := [issue for issue in index.issues if _noted_id(issue, words)]:
-        found = [issue for issue in found if issue.state == "open"] or found
-    if len(found := found or index.at_hand or index.open) != 1:
+    with_item = [issue for issue in index.issues if _noted_id(issue, words)]
+    found = [issue for issue in with_item if issue.is_open] or with_item or index.at_hand or index.open
+    if len(found) != 1:
         raise InputError(f"name the issue of {words!r} with --issue. `truepass issue list` shows them.")
     return found[0]
 
 
 def covered_items(issue_store: IssueStore, issue: Issue, given: Sequence[str]) -> list[str]:
-    """The ids. Raises InputError for one that no check can clear."""
+    """Return the ids of the items that `--covers` names. Raises InputError for one that no check can clear."""
     checks = {check.id: check for check in issue_store.checks(issue)}
     covered = {item for check in checks.values() for item in check.last.saved_command.covers}
     ids = []
@@ -46,12 +47,7 @@ def covered_items(issue_store: IssueStore, issue: Issue, given: Sequence[str]) -
             continue
         item = item_named(issue_store, issue, words)
         check = checks.get(item.id)
-        if (check and not can_be_covered(check, issue.attempt.terms)) or item.kind in (
-            "spec",
-            "recurring",
-            "guards",
-            "strict",
-        ):
+        if item.kind in _NEVER_COVERED or (check and not can_be_covered(check, issue.attempt.requirements)):
             fails = "it must pass itself" if check and check.state is CheckState.FAILING else item.text
             raise InputError(f"no other check can cover {item.id}: {fails}")
         ids.append(item.id)
@@ -59,7 +55,7 @@ def covered_items(issue_store: IssueStore, issue: Issue, given: Sequence[str]) -
 
 
 def _noted_id(issue: Issue, words: str) -> str:
-    events = issue.attempt.of(IssueEventKind.UNVERIFIED, IssueEventKind.NEXT, IssueEventKind.LATER, IssueEventKind.RISK)
+    events = issue.attempt.of(NoteKind.UNVERIFIED, NoteKind.NEXT, NoteKind.LATER, NoteKind.RISK)
     return next((event.id for event in events if folded(words) in (event.id.casefold(), folded(event.text))), "")
 
 

@@ -122,13 +122,13 @@ def _link_to_named(issue_store: IssueStore, choice: IssueChoice) -> IssueLink:
     if covers_anew:
         covers = covered_items(issue_store, issue, covers)
     # A closed issue's record tells how it was closed, and is not touched by each later run.
-    return IssueLink(issue, covers, rewrites_record=issue.state == "open" or covers_anew)
+    return IssueLink(issue, covers, rewrites_record=issue.is_open or covers_anew)
 
 
 def _link_to_issue_at_hand(issue_store: IssueStore) -> IssueLink:
     index = issue_store.index
     if len(index.at_hand) == 1 and not _is_other_work(issue_store, index.at_hand[0]):
-        return IssueLink(index.at_hand[0], rewrites_record=index.at_hand[0].state == "open")
+        return IssueLink(index.at_hand[0], rewrites_record=index.at_hand[0].is_open)
     names = [issue.name for issue in index.at_hand or index.open if not issue.by_hand]
     if not names:
         return IssueLink()

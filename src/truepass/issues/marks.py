@@ -9,7 +9,7 @@ from truepass.core.masking import mask, masked
 from truepass.evidence.saved_commands import id_for
 from truepass.issues.escaping import escaped, unescaped
 from truepass.issues.labels import part_of
-from truepass.issues.records import ID_LETTERS, IssueEvent, IssueEventKind, is_on_calendar, stamp
+from truepass.issues.records import ID_LETTERS, IssueEvent, NoteKind, is_on_calendar, stamp
 
 FORMAT_VERSION = 1
 
@@ -21,6 +21,7 @@ _ESCAPED = "escaped"
 
 
 def marked(event: IssueEvent, label: str = "") -> str:
+    """Return an event as a bullet, such as `- U-3f2a1: the mail arrives <!-- unverified 2026-01-05T… -->`."""
     words = mask(event.text)
     text = escaped(words)
     lead = (f"**{label}:** " if label else "") + (f"{event.id}: " if event.id else "")
@@ -34,23 +35,23 @@ def marked(event: IssueEvent, label: str = "") -> str:
 
 
 def derived(text: str) -> str:
-    """A line that is worked out anew at each writing. Its checksum tells when someone has made it their own."""
+    """Return a line that is worked out anew at each writing. If someone edits it, its checksum no longer fits."""
     text = one_line(text)
     return f"- {text} <!-- derived {checksum(text)} -->"
 
 
 def one_line(text: str) -> str:
-    """Words as they stand in a record, where there is room for one line only."""
+    """Return words masked, escaped and joined into one line."""
     return _without_comments(escaped(" ".join(mask(text).split())))
 
 
 def words_of(markdown: str) -> str:
-    """What was masked and escaped for a record, as a browser would show it."""
+    """Undo the escaping of words in a record."""
     return unescaped(_with_comments(markdown))
 
 
 def without_marks(document: str) -> str:
-    """As a browser would show it."""
+    """Return a record as a browser would show it."""
     marks = r"(?<!\s)\s*+<!-- (?:derived|truepass record|[a-z]+ \d{4}-).* -->"
     return words_of(re.sub(marks, "", document))
 
@@ -63,20 +64,20 @@ def event_of(text: str, kind: str, at: str, facts: str | None) -> IssueEvent | N
     """The reverse of `marked`, given the parts of `MARK`. None where the comment is damaged."""
     try:
         event = IssueEvent(
-            IssueEventKind(kind), text, round(datetime.fromisoformat(at).timestamp(), 3), json.loads(facts or "{}")
+            NoteKind(kind), text, round(datetime.fromisoformat(at).timestamp(), 3), json.loads(facts or "{}")
         )
     except (ValueError, RecursionError):
         return None
     if not is_on_calendar(event.at):
         return None
     label = re.match(r"\*\*([^*]{1,30}):\*\*(?:\s|$)", text)
-    if label and part_of(label[1]) == (IssueEventKind.SYMPTOM if event.kind is IssueEventKind.OPEN else event.kind):
+    if label and part_of(label[1]) == (NoteKind.SYMPTOM if event.kind is NoteKind.OPEN else event.kind):
         text = text[label.end() :]
     return with_text(event, text)
 
 
 def with_text(event: IssueEvent, text: str) -> IssueEvent:
-    """An item keeps its id when its words are edited."""
+    """Return the event with a line's text. An id at the start of the line stays the item's, even if it was reworded."""
     facts: Mapping[str, object] = event.facts
     if event.kind in ID_LETTERS and (found := re.match(r"([ULR]-[0-9a-f]{5}):\s", text)):
         facts, text = {**facts, "id": found[1]}, text[found.end() :]
@@ -85,13 +86,13 @@ def with_text(event: IssueEvent, text: str) -> IssueEvent:
 
 
 def _as_comment(facts: Mapping[str, object]) -> str:
-    """JSON without what opens or ends a comment. For some renderers, two dashes are enough."""
+    """Return JSON without what opens or ends a comment. For some renderers, two dashes are enough."""
     text = json.dumps(masked(facts), ensure_ascii=False)
     return text.replace(">", r"\u003e").replace("<", r"\u003c").replace("--", r"-\u002d")
 
 
 def _without_comments(text: str) -> str:
-    """No one's words can be read as a mark, even between backticks."""
+    """Break up each `<!--`, so that no one's words can be read as a mark, even between backticks."""
     return re.sub(r"<(?=\\*+!--)", r"<\\", text)
 
 

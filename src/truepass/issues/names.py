@@ -9,7 +9,7 @@ _LONGEST = 60
 
 
 def checked(name: str) -> str:
-    """The name of a new issue. Raises InputError for one that is no plain part of a file's name."""
+    """Return the name of a new issue. Raises InputError for one that is no plain part of a file's name."""
     name = as_written(name.strip())
     if len(name) > _LONGEST or len(name.encode(errors="replace")) > 3 * _LONGEST:
         raise InputError(f"an issue's name has at most {_LONGEST} letters. Put the rest into --symptom.")
@@ -20,5 +20,5 @@ def checked(name: str) -> str:
 
 
 def folded(name: str) -> str:
-    """Equal for names that some file systems do not tell apart."""
+    """Return a form that is equal for names that some file systems do not tell apart."""
     return as_written(name.strip()).casefold()

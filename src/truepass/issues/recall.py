@@ -7,7 +7,7 @@ from truepass.core.messages import Message, clipped, say
 from truepass.core.messages.terms import keys_of
 from truepass.evidence.entries import ClaimData, Entry
 from truepass.issues.index import IssueIndex
-from truepass.issues.records import FixAttempt, Issue, IssueEventKind, day
+from truepass.issues.records import FixAttempt, Issue, NoteKind, day
 from truepass.issues.resemblance import Resemblance, likeness, same_cause, says_it_is_back
 
 _CLAIMS_RECALLED = 2000
@@ -29,19 +29,22 @@ class Memory(NamedTuple):
     was_backed: bool = True
     """False for a claim that lacked evidence, and for a fix that never closed its issue."""
     keys: frozenset[str] = frozenset()
-    """`keys_of` its symptoms."""
+    """The search keys of its symptoms, by which candidates are found before the slower comparison."""
 
     @property
     def told(self) -> Message:
-        """Its causes, or else what was done."""
+        """The memory in a line: its date and its causes, or else what was done."""
         what = "; ".join(clipped(cause, 140) for cause in self.causes[-2:]) or clipped(self.fix, 140)
-        key = "cause" if self.causes else "fix" if what else "nothing"
+        if self.causes:
+            key = "cause"
+        else:
+            key = "fix" if what else "nothing"
         mark = say("issues.memory.backed" if self.was_backed else "issues.memory.unbacked")
         return say(f"issues.memory.{key}", date=day(self.at), text=what, mark=mark)
 
     @property
     def summary(self) -> Message:
-        """With its symptom."""
+        """The same line, with the symptom in front."""
         symptom = (f"{self.issue}: " if self.issue else "") + clipped(self.symptoms[0], 80)
         return say("issues.memory.summary", symptom=symptom, told=self.told)
 
@@ -53,7 +56,7 @@ class Recollection(NamedTuple):
 
 
 def memories(index: IssueIndex) -> list[Memory]:
-    """The newest first."""
+    """Return every time that something was declared fixed, the newest first."""
     claims: dict[str, list[Entry[ClaimData]]] = {}
     for entry in reversed(index.ledger.entries(ClaimData, limit=_CLAIMS_RECALLED)) if index.ledger else ():
         claims.setdefault(entry.data.issue, []).append(entry)
@@ -65,9 +68,13 @@ def memories(index: IssueIndex) -> list[Memory]:
 
 
 def recollect(text: str, known: Sequence[Memory], *, session: str = "") -> Recollection:
-    """What a prompt or a new symptom resembles. A conversation needs no reminder of its own fix unless it failed."""
+    """Return the memories that a prompt or a new symptom resembles.
+
+    A conversation is not reminded of its own fix, unless the text says that the symptom is back.
+    """
     keys, is_back = keys_of(text), says_it_is_back(text)
     candidates = [each for each in known if each.keys & keys and (is_back or session not in each.sessions)]
+    # Many shared keys rank a memory high, the more so the fewer others it has.
     candidates.sort(key=lambda each: -(len(each.keys & keys) ** 2) / len(each.keys))
     rated = [(max(likeness(one, text) for one in each.symptoms), each) for each in candidates[:_MOST_COMPARED]]
     same = [each for rating, each in rated if rating is Resemblance.SAME]
@@ -87,7 +94,7 @@ def came_back(same: Sequence[Memory]) -> Message:
 
 
 def listed(messages: Sequence[Message]) -> Message:
-    """The last few, a line each."""
+    """Return the last few messages as one, a line each."""
     lines = say("issues.lines", first="", rest="")
     for message in reversed(messages[-_MOST_TOLD:]):
         lines = say("issues.lines", first=say("issues.line", text=message), rest=lines)
@@ -95,13 +102,16 @@ def listed(messages: Sequence[Message]) -> Message:
 
 
 def fixed_before(issue: Issue, known: Sequence[Memory]) -> list[Memory]:
-    """The earlier fixes of this issue, and of the same symptom elsewhere."""
+    """Return the earlier fixes of this issue, and of the same symptom elsewhere."""
     alike = (each for symptom in issue.attempt.symptoms for each in recollect(symptom, known).same)
     return sorted({*(each for each in known if each.issue == issue.name), *alike}, key=lambda each: each.at)
 
 
 def repeats(cause: str, issue: Issue, own: Sequence[Memory], known: Sequence[Memory]) -> list[Memory]:
-    """The fixes that already answered this cause. Outside `own`, from `fixed_before`, only the very same one counts."""
+    """Return the fixes that already answered this cause.
+
+    Among `own`, the fixes of this symptom, a similar cause counts. Among the others only the very same words do.
+    """
     symptom = " ".join(issue.attempt.symptoms)
     words, found = cause.casefold().split(), []
     for memory in reversed(known):
@@ -109,7 +119,8 @@ def repeats(cause: str, issue: Issue, own: Sequence[Memory], known: Sequence[Mem
             same = [earlier for earlier in memory.causes if same_cause(earlier, cause, symptom)]
         else:
             same = [earlier for earlier in memory.causes if earlier.casefold().split() == words]
-        found += [memory._replace(causes=tuple(same))] if same else []
+        if same:
+            found.append(memory._replace(causes=tuple(same)))
     return found
 
 
@@ -118,17 +129,15 @@ def _of_issue(issue: Issue, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memo
     for attempt, start, end in zip(issue.attempts, [0.0, *starts], [*starts, float("inf")], strict=True):
         symptoms = (*attempt.symptoms, issue.name.replace("-", " ").replace("_", " "))
         base = Memory(attempt.at, symptoms, (), "", issue.name, keys=keys_of(" ".join(symptoms)))
-        yield from (
-            base._replace(causes=(text,), was_backed=False) for text in attempt.texts(IssueEventKind.EARLIER)[-3:]
-        )
+        yield from (base._replace(causes=(text,), was_backed=False) for text in attempt.texts(NoteKind.EARLIER)[-3:])
         yield from _of_attempt(base, attempt, [entry for entry in claims if start <= entry.at < end])
 
 
 def _of_attempt(base: Memory, attempt: FixAttempt, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memory]:
-    """One for each conversation that claimed a fix, with the causes noted up to then; and one for what came after."""
+    """Yield a memory for each conversation that claimed a fix, and one for a fix that was noted after the last."""
     by_session = {entry.session: entry for entry in claims}
-    since, end = 0.0, attempt.of(IssueEventKind.CLOSED)
-    notes = attempt.of(IssueEventKind.CAUSE, IssueEventKind.FIX)
+    since, end = 0.0, attempt.of(NoteKind.CLOSED)
+    notes = attempt.of(NoteKind.CAUSE, NoteKind.FIX)
     for entry in sorted(by_session.values(), key=lambda each: each.at):
         own = FixAttempt(tuple(event for event in notes if since < event.at <= entry.at))
         said = _of_claims([each for each in claims if each.session == entry.session])
@@ -136,17 +145,17 @@ def _of_attempt(base: Memory, attempt: FixAttempt, claims: Sequence[Entry[ClaimD
         yield said._replace(
             issue=base.issue,
             symptoms=(*base.symptoms, *said.symptoms[:1]),
-            causes=tuple(own.texts(IssueEventKind.CAUSE)) or said.causes,
-            fix="; ".join(own.texts(IssueEventKind.FIX)) or said.fix,
+            causes=tuple(own.texts(NoteKind.CAUSE)) or said.causes,
+            fix="; ".join(own.texts(NoteKind.FIX)) or said.fix,
             was_backed=any(event.at < entry.at for event in end),
             keys=base.keys | said.keys,
         )
     rest = FixAttempt(tuple(event for event in notes if event.at > since))
-    fixed_at = max((event.at for event in (*rest.of(IssueEventKind.FIX), *end)), default=0.0)
-    if attempt.was_declared_fixed and (rest.of(IssueEventKind.FIX) or not claims):
+    fixed_at = max((event.at for event in (*rest.of(NoteKind.FIX), *end)), default=0.0)
+    if attempt.was_declared_fixed and (rest.of(NoteKind.FIX) or not claims):
         # A cause noted a moment after the fix is that fix's. One noted much later is a new guess.
-        causes = [event.text for event in rest.of(IssueEventKind.CAUSE) if end or event.at < fixed_at + 3600]
-        fix = "; ".join(rest.texts(IssueEventKind.FIX))
+        causes = [event.text for event in rest.of(NoteKind.CAUSE) if end or event.at < fixed_at + 3600]
+        fix = "; ".join(rest.texts(NoteKind.FIX))
         yield base._replace(at=fixed_at, causes=tuple(dict.fromkeys(causes)), fix=fix, was_backed=bool(end))
 
 

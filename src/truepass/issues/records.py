@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from truepass.evidence.assessment import Requirements
 
 
-class IssueEventKind(StrEnum):
+class NoteKind(StrEnum):
     OPEN = "open"
     """Its text is the symptom. Its facts may have `base`, `tree` and `spec`."""
     SYMPTOM = "symptom"
@@ -31,24 +31,30 @@ class IssueEventKind(StrEnum):
     OTHER = "other"
     """Anything else that was written by hand. Its facts may have `heading`."""
     CHECK = "check"
-    """A record's account of a check: its text starts with the command."""
+    """What a record says of a check: its text starts with the command."""
     WITHDRAWN = "withdrawn"
     """Its text is an item's id."""
     CLOSED = "closed"
     ABANDONED = "abandoned"
 
 
-ENDS = (IssueEventKind.CLOSED, IssueEventKind.ABANDONED)
+class IssueState(StrEnum):
+    OPEN = "open"
+    CLOSED = "closed"
+    ABANDONED = "abandoned"
+
+
+ENDS = (NoteKind.CLOSED, NoteKind.ABANDONED)
 ID_LETTERS = {
-    IssueEventKind.UNVERIFIED: "U",
-    IssueEventKind.NEXT: "U",
-    IssueEventKind.LATER: "L",
-    IssueEventKind.RISK: "R",
+    NoteKind.UNVERIFIED: "U",
+    NoteKind.NEXT: "U",
+    NoteKind.LATER: "L",
+    NoteKind.RISK: "R",
 }
 
 
 class IssueEvent(NamedTuple):
-    kind: IssueEventKind
+    kind: NoteKind
     text: str
     at: float = 0.0
     """Seconds since the epoch, to the millisecond. With the kind, it tells an event from every other."""
@@ -58,22 +64,27 @@ class IssueEvent(NamedTuple):
 
     @property
     def id(self) -> str:
-        return str(self.facts.get("id") or id_for(ID_LETTERS[self.kind], self.text)) if self.kind in ID_LETTERS else ""
+        """The name for `--covers` and `--withdraw`, such as `U-3f2a1`. Empty for a kind that is no item."""
+        if self.kind not in ID_LETTERS:
+            return ""
+        return str(self.facts.get("id") or id_for(ID_LETTERS[self.kind], self.text))
 
 
 class FixAttempt:
-    """From an opening to the next one that follows a close."""
+    """One try at fixing an issue: the events from an opening up to the next opening that follows a close."""
 
     def __init__(self, events: tuple[IssueEvent, ...]) -> None:
         self.events = events
 
-    def of(self, *kinds: IssueEventKind) -> list[IssueEvent]:
+    def of(self, *kinds: NoteKind) -> list[IssueEvent]:
+        """Return its events of these kinds, without the doubted ones."""
         return [event for event in self.events if event.kind in kinds and not event.doubted]
 
-    def texts(self, *kinds: IssueEventKind) -> list[str]:
+    def texts(self, *kinds: NoteKind) -> list[str]:
         return list(dict.fromkeys(event.text for event in self.of(*kinds) if event.text))
 
     def fact(self, name: str) -> str:
+        """Return the `base`, `tree` or `spec` that it was opened with, or an empty text."""
         return next((str(event.facts[name]) for event in self._openings if event.facts.get(name)), "")
 
     @property
@@ -82,12 +93,12 @@ class FixAttempt:
 
     @property
     def keys(self) -> list[str]:
-        """What a check in the ledger may name it by. Two branches may each have opened it."""
+        """The names by which the ledger's checks may refer to it. There are several if two branches each opened it."""
         return [stamp(event.at) for event in self._openings]
 
     @property
     def symptoms(self) -> list[str]:
-        return self.texts(IssueEventKind.OPEN, IssueEventKind.SYMPTOM)
+        return self.texts(NoteKind.OPEN, NoteKind.SYMPTOM)
 
     @property
     def end(self) -> IssueEvent | None:
@@ -95,13 +106,11 @@ class FixAttempt:
 
     @property
     def was_declared_fixed(self) -> bool:
-        return bool(
-            self.of(IssueEventKind.CLOSED) or (self.of(IssueEventKind.FIX) and not self.of(IssueEventKind.ABANDONED))
-        )
+        return bool(self.of(NoteKind.CLOSED) or (self.of(NoteKind.FIX) and not self.of(NoteKind.ABANDONED)))
 
     @property
-    def terms(self) -> "Requirements":
-        """What it asks of its checks."""
+    def requirements(self) -> "Requirements":
+        """What the attempt asks of its checks."""
         # The hook reads issues at every prompt, and assesses none there.
         from truepass.evidence.assessment import Requirements
 
@@ -112,12 +121,12 @@ class FixAttempt:
 
     @cached_property
     def _openings(self) -> list[IssueEvent]:
-        return self.of(IssueEventKind.OPEN)
+        return self.of(NoteKind.OPEN)
 
     @cached_property
     def _withdrawals(self) -> dict[str, float]:
         """When each item was last withdrawn."""
-        return {event.text: event.at for event in self.of(IssueEventKind.WITHDRAWN)}
+        return {event.text: event.at for event in self.of(NoteKind.WITHDRAWN)}
 
 
 class Issue(NamedTuple):
@@ -140,9 +149,13 @@ class Issue(NamedTuple):
         return [event for attempt in self.attempts for event in attempt.events]
 
     @property
-    def state(self) -> str:
-        """`open`, `closed` or `abandoned`."""
-        return end.kind.value if (end := self.attempt.end) else "open"
+    def state(self) -> IssueState:
+        end = self.attempt.end
+        return IssueState(end.kind.value) if end else IssueState.OPEN
+
+    @property
+    def is_open(self) -> bool:
+        return self.attempt.end is None
 
     @property
     def recurrences(self) -> int:
@@ -152,23 +165,24 @@ class Issue(NamedTuple):
     @property
     def noted_at(self) -> float:
         """When someone last wrote something down. A check may have been run for other work."""
-        return max((event.at for event in self.attempt.events if event.kind is not IssueEventKind.CHECK), default=0.0)
+        return max((event.at for event in self.attempt.events if event.kind is not NoteKind.CHECK), default=0.0)
 
 
 def attempts_of(events: Iterable[IssueEvent]) -> tuple[FixAttempt, ...]:
+    """Sort the events by time, and split them into attempts."""
     groups: list[list[IssueEvent]] = [[]]
     has_ended = False
     for event in sorted(events, key=lambda event: event.at):
         # Two branches that each opened it have made one attempt between them.
-        if event.kind is IssueEventKind.OPEN and has_ended:
+        if event.kind is NoteKind.OPEN and has_ended:
             groups.append([])
-        has_ended = event.kind in ENDS or (has_ended and event.kind is not IssueEventKind.OPEN)
+        has_ended = event.kind in ENDS or (has_ended and event.kind is not NoteKind.OPEN)
         groups[-1].append(event)
     return tuple(FixAttempt(tuple(group)) for group in groups if group)
 
 
 def is_on_calendar(at: float) -> bool:
-    """From about the year 1000 to 9900. A time at the calendar's ends cannot be shown in every time zone."""
+    """Whether a time lies between about the years 1000 and 9900. Beyond them, not every time zone can show it."""
     return -3e10 < at < 2.5e11
 
 

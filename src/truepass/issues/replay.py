@@ -16,7 +16,7 @@ from truepass.evidence.saved_commands import SavedCommand
 from truepass.issues import is_inside
 from truepass.issues.api import issues_in, opening
 from truepass.issues.link import IssueChoice, issue_result, link_to_issue
-from truepass.issues.records import Issue
+from truepass.issues.records import Issue, IssueState
 from truepass.issues.saved_checks import to_run_again
 from truepass.issues.store import IssueStore
 from truepass.issues.verifying import run_for_issue, verify_for_issue, with_issue
@@ -88,7 +88,9 @@ def verify_closed(
     Every check runs in a copy. `consent` is as for `verify_issue`.
     """
     with issues_in(cwd) as (project, issue_store):
-        closed = [issue for issue in issue_store.index.issues if issue.state == "closed" and not issue.elsewhere]
+        closed = [
+            issue for issue in issue_store.index.issues if issue.state is IssueState.CLOSED and not issue.elsewhere
+        ]
         work = [(issue, to_run_again(issue_store, issue)) for issue in closed]
         warnings = list(issue_store.index.warnings)
     if idle := [issue.name for issue, checks in work if not checks]:
@@ -121,7 +123,7 @@ class _Replay:
             results = [self._result(issue, check) for check in checks]
             issues.append(self._conclude(issue, has_failed=any(one.verdict is Verdict.CODE_DEFECT for one in results)))
             # A closed issue's checks have no base to show.
-            if issue.state == "open":
+            if issue.is_open:
                 bases += [result.base for result in results if result.base]
             parts += results
         return VerifyResult(
@@ -151,7 +153,7 @@ class _Replay:
         saved = check.saved_command
         folder = self._folder_of(saved)
         _require_its_secrets(saved)
-        request = self._request(saved, is_recheck=issue.state != "open")
+        request = self._request(saved, is_recheck=not issue.is_open)
         choice = IssueChoice(issue.name, saved.covers, is_replay=True)
         if saved.spec:
             return self._verify_spec(saved.spec, request, choice)
@@ -213,7 +215,7 @@ class _Replay:
     def _conclude(self, before: Issue, *, has_failed: bool) -> IssueResult:
         with issues_in(self._root) as (_project, issue_store), issue_store.changing() as index:
             issue = index.get(before.name)
-            reopened = has_failed and issue.state == "closed"
+            reopened = has_failed and issue.state is IssueState.CLOSED
             if reopened:
                 issue = _reopen(issue_store, issue)
             return issue_result(issue_store.status(issue), reopened=reopened)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from truepass.core.messages import clipped, say
 from truepass.issues import status_report
 from truepass.issues.api import IssueSummary, IssueUpdate
+from truepass.issues.records import IssueState
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, padded, width
 
@@ -18,13 +19,15 @@ def lines(update: IssueUpdate, action: str, lang: str) -> Iterator[Line]:
     """`action` is `opened`, `noted` or `closed`."""
     now = update.status
     if update.refused:
-        yield from status_report.section(now, "unverified", lang) if now.unverified else ()
+        if now.unverified:
+            yield from status_report.section(now, "unverified", lang)
         yield from status_report.ending(now, lang)
         yield ((say("issues.done.refused", name=now.issue).text(lang), "bold red"),)
         return
-    action = (
-        "reopened" if action == "opened" and now.recurrences else "abandoned" if now.state == "abandoned" else action
-    )
+    if action == "opened" and now.recurrences:
+        action = "reopened"
+    elif now.state is IssueState.ABANDONED:
+        action = "abandoned"
     yield say(f"issues.done.{action}", name=now.issue, record=now.record or "").text(lang)
     for item in (*now.unverified, *now.cannot_verify, *now.risks):
         if item.id in update.added:
@@ -35,7 +38,7 @@ def lines(update: IssueUpdate, action: str, lang: str) -> Iterator[Line]:
         yield say("issues.done.earlier").text(lang)
         yield from (f"- {each.text(lang)}" for each in update.earlier)
     yield from status_report.warning_lines(update.warnings, lang)
-    if now.state == "open":
+    if now.state is IssueState.OPEN:
         yield from status_report.ending(now, lang)
 
 
@@ -48,7 +51,7 @@ def table(issues: Sequence[IssueSummary], lang: str) -> Iterator[Line]:
         back = say("issues.report.came_back", count=issue.recurrences).text(lang) if issue.recurrences else ""
         yield (
             (padded(issue.name, names_width + 2), "bold"),
-            (padded(state, states_width + 2), "yellow" if issue.state == "open" else "dim"),
+            (padded(state, states_width + 2), "yellow" if issue.state is IssueState.OPEN else "dim"),
             f"{issue.attempts[-1].opened[:10]}  {clipped(issue.symptom, 70)}",
             (f"  ({back})" if back else "", "red"),
         )

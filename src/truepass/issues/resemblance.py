@@ -5,7 +5,7 @@ from enum import IntEnum
 
 from truepass.claims.requests import asks_for_fix
 from truepass.core.messages.terms import TermOverlap, Terms, overlap, parts_of, terms_of
-from truepass.issues.records import Issue, IssueEventKind
+from truepass.issues.records import Issue, NoteKind
 
 _ALIKE = 0.5
 _ALIKE_WITH_MORE = 0.33
@@ -120,5 +120,5 @@ def touches(issue: Issue, text: str) -> bool:
 
 
 def _terms_of(issue: Issue) -> Terms:
-    notes = issue.attempt.texts(IssueEventKind.CAUSE, IssueEventKind.FIX, IssueEventKind.UNVERIFIED)
+    notes = issue.attempt.texts(NoteKind.CAUSE, NoteKind.FIX, NoteKind.UNVERIFIED)
     return terms_of("\n".join([issue.name, *issue.attempt.symptoms, *notes]))

@@ -3,6 +3,7 @@
 import shlex
 import time
 from collections.abc import Iterator, Mapping
+from enum import StrEnum
 from typing import NamedTuple
 
 from truepass.core.messages import Message, clipped, in_languages, say
@@ -12,16 +13,46 @@ from truepass.evidence.checks import CheckState, CheckStatus
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import id_for
 from truepass.issues.conditions import condition_of, due_at
-from truepass.issues.records import FixAttempt, Issue, IssueEvent, IssueEventKind
+from truepass.issues.records import FixAttempt, Issue, IssueEvent, IssueState, NoteKind
 
 _LONGEST_RESULT = 200
 
 
+class ItemKind(StrEnum):
+    """Why an item stands in its list, where that is not the state of a check."""
+
+    NOTED = "noted"
+    LATER = "later"
+    DUE = "due"
+    """A check for later whose date has come."""
+    SAID = "said"
+    """Someone wrote that it is verified."""
+    ASSUMED = "assumed"
+    """Someone wrote that it is fixed."""
+    SPEC = "spec"
+    """The issue's spec has not been run."""
+    SURVIVOR = "survivor"
+    UNSTEADY = "unsteady"
+
+
+# These need no new check, only another run.
+_TO_RUN_AGAIN = frozenset(
+    {
+        CheckState.FAILING,
+        CheckState.STALE,
+        CheckState.FAILED_BEFORE,
+        CheckState.SAID,
+        CheckState.APPROVED,
+        ItemKind.SPEC,
+    }
+)
+
+
 class StatusItem(NamedTuple):
     id: str
-    """For `--covers` and `--withdraw`."""
+    """Its name for `--covers` and `--withdraw`."""
     kind: str
-    """Why it stands in its list, such as `noted`, `stale` or `structural`."""
+    """Why it stands in its list: an `ItemKind`, the state of its check, or what the checks as a whole lack."""
     text: Message
     command: str | None = None
     """The check's command, or its spec."""
@@ -43,16 +74,15 @@ class Status(NamedTuple):
     risks: tuple[StatusItem, ...]
     issue: str | None = None
     """None for the current change."""
-    state: str | None = None
-    """`open`, `closed` or `abandoned`."""
+    state: IssueState | None = None
     symptom: str = ""
     causes: tuple[str, ...] = ()
     fixes: tuple[str, ...] = ()
     recurrences: int = 0
     record: str | None = None
-    """Its path from the root."""
+    """The record's path from the root."""
     open_issues: tuple[str, ...] = ()
-    """The other ones."""
+    """The names of the other open issues."""
     warnings: tuple[Message, ...] = ()
     proof: Proof | None = None
     """None where no product code changed."""
@@ -69,26 +99,35 @@ class Status(NamedTuple):
         return say("issues.headline.partial" if self.verified or has_shown_something else "issues.headline.unverified")
 
     def next_step(self, program: str = "truepass") -> Message | None:
-        """What would bring it nearer to verified."""
-        kinds = {item.kind if item.command else "" for item in self.unverified}
-        noted = next((item.id for item in self.unverified if item.kind in ("noted", "due")), "")
-        if self.may_claim_fixed or self.state == "abandoned":
-            key = "close" if self.state == "open" else ""
-        elif self.state == "closed":
-            key = "recheck" if kinds - {""} or not noted else "cover"
-        elif kinds & {"failing", "stale", "failed_before", "said", "spec", "approved"}:
-            key = "again_by_hand" if not self.issue else "repair" if "failing" in kinds else "again"
-        else:
-            key = "ask" if "needs_human" in kinds else "cover" if noted else "prove"
+        """Return what to do next to bring it nearer to verified, or None if nothing is left to do."""
+        noted = [item.id for item in self.unverified if item.kind in (ItemKind.NOTED, ItemKind.DUE)]
+        step = self._kind_of_next_step(has_notes=bool(noted))
+        if not step:
+            return None
         flag = f" --issue {shlex.quote(self.issue)}" if self.issue else ""
-        step = say(f"issues.next.{key}", program=program, flag=flag, id=noted, name=self.issue) if key else None
-        if step and key in ("again", "repair") and (ids := [item.id for item in self.unverified if item.coverable]):
-            return say("issues.next.or_cover", step=step, id=ids[0])
-        return step
+        advice = say(f"issues.next.{step}", program=program, flag=flag, id=noted[0] if noted else "", name=self.issue)
+        coverable = [item.id for item in self.unverified if item.coverable]
+        if step in ("again", "repair") and coverable:
+            return say("issues.next.or_cover", step=advice, id=coverable[0])
+        return advice
+
+    def _kind_of_next_step(self, *, has_notes: bool) -> str | None:
+        states = {item.kind for item in self.unverified if item.command}
+        if self.may_claim_fixed or self.state is IssueState.ABANDONED:
+            return "close" if self.state is IssueState.OPEN else None
+        if self.state is IssueState.CLOSED:
+            return "cover" if has_notes and not states else "recheck"
+        if states & _TO_RUN_AGAIN:
+            if not self.issue:
+                return "again_by_hand"
+            return "repair" if CheckState.FAILING in states else "again"
+        if CheckState.NEEDS_HUMAN in states:
+            return "ask"
+        return "cover" if has_notes else "prove"
 
 
 def status_of(issue: Issue | None, assessment: Assessment, *, now: float | None = None) -> Status:
-    """The assessment as lists, with the issue's notes. Notes can add doubts, and verify nothing."""
+    """Return the assessment as lists, with the issue's notes. Notes can add doubts, and verify nothing."""
     attempt = issue.attempt if issue else FixAttempt(())
     lists = _Lists(attempt, assessment, now or time.time())
     unverified = [*lists.of_checks(), *lists.of_notes()]
@@ -98,8 +137,8 @@ def status_of(issue: Issue | None, assessment: Assessment, *, now: float | None 
     status = Status(
         # An agent runs one command many times, and its latest run stands for all.
         verified=tuple({check.id: _of_check(check) for check in assessment.verified}.values()),
-        unverified=(*unverified, *(item for item in waiting if item.kind == "due")),
-        cannot_verify=tuple(item for item in waiting if item.kind != "due"),
+        unverified=(*unverified, *(item for item in waiting if item.kind == ItemKind.DUE)),
+        cannot_verify=tuple(item for item in waiting if item.kind != ItemKind.DUE),
         risks=tuple(lists.risks()),
         proof=assessment.proof,
     )
@@ -111,8 +150,8 @@ def status_of(issue: Issue | None, assessment: Assessment, *, now: float | None 
         issue=issue.name,
         state=issue.state,
         symptom="; ".join(attempt.symptoms),
-        causes=tuple(attempt.texts(IssueEventKind.CAUSE)),
-        fixes=tuple(attempt.texts(IssueEventKind.FIX)),
+        causes=tuple(attempt.texts(NoteKind.CAUSE)),
+        fixes=tuple(attempt.texts(NoteKind.FIX)),
         recurrences=issue.recurrences,
         record=issue.record or None,
     )
@@ -132,42 +171,52 @@ def _of_check(check: CheckStatus) -> StatusItem:
     command = last.saved_command.spec or last.saved_command.command
     text = say(f"issues.check.{check.state}", reason=in_languages(last.reason))
     is_verified = check.state is CheckState.VERIFIED
-    facts = (command, result_of(last), last.at or None)
-    covers = last.saved_command.covers if is_verified else ()
     return StatusItem(
-        check.id, check.state.value, text, *facts, controlled=last.controlled and is_verified, covers=covers
+        id=check.id,
+        kind=check.state.value,
+        text=text,
+        command=command,
+        result=result_of(last),
+        at=last.at or None,
+        controlled=last.controlled and is_verified,
+        covers=last.saved_command.covers if is_verified else (),
     )
 
 
-def _of_note(event: IssueEvent, kind: str) -> StatusItem:
+def _of_note(event: IssueEvent, kind: ItemKind) -> StatusItem:
     item = event.id or id_for("U", event.text)
     return StatusItem(item, kind, say(f"issues.note.{kind}", text=event.text), at=event.at)
 
 
 class _Lists:
+    """Makes the items of each list, leaving out what a check has covered or a person has withdrawn."""
+
     def __init__(self, attempt: FixAttempt, assessment: Assessment, now: float) -> None:
         self._attempt, self._assessment, self._now = attempt, assessment, now
         self._all, self.verified = assessment.checks, assessment.verified
         self._covered = {item for check in self.verified for item in check.last.saved_command.covers}
 
     def of_checks(self) -> Iterator[StatusItem]:
-        terms, spec = self._attempt.terms, self._attempt.fact("spec")
+        requirements, spec = self._attempt.requirements, self._attempt.fact("spec")
         for check in self._assessment.unverified:
-            yield _of_check(check)._replace(coverable=can_be_covered(check, terms))
+            yield _of_check(check)._replace(coverable=can_be_covered(check, requirements))
         answered = (check.last.saved_command.spec for check in self._all if check.state is not CheckState.CANNOT_RUN)
         if spec and spec not in answered and not self._attempt.is_withdrawn(item := id_for("C", spec), 0):
-            yield StatusItem(item, "spec", say("issues.check.spec"), spec)
+            yield StatusItem(item, ItemKind.SPEC, say("issues.check.spec"), spec)
 
     def of_notes(self) -> Iterator[StatusItem]:
-        yield from (_of_note(event, "noted") for event in self._open(IssueEventKind.UNVERIFIED, IssueEventKind.NEXT))
+        yield from (_of_note(event, ItemKind.NOTED) for event in self._open(NoteKind.UNVERIFIED, NoteKind.NEXT))
+        # Until a check is verified, what people wrote is listed, so that it is not taken for evidence.
         if not self.verified:
-            said = [event for event in self._attempt.of(IssueEventKind.SAID) if not event.facts.get("status")]
-            yield from (_of_note(event, "said") for event in said)
-            yield from (_of_note(event, "assumed") for event in self._attempt.of(IssueEventKind.FIX)[-1:])
+            said = [event for event in self._attempt.of(NoteKind.SAID) if not event.facts.get("status")]
+            yield from (_of_note(event, ItemKind.SAID) for event in said)
+            yield from (_of_note(event, ItemKind.ASSUMED) for event in self._attempt.of(NoteKind.FIX)[-1:])
 
     def waiting(self) -> Iterator[StatusItem]:
-        for event in self._open(IssueEventKind.LATER):
-            yield self._for_later(_of_note(event, "noted"), {"en": condition_of(event.text)}, event.text, event.at)
+        for event in self._open(NoteKind.LATER):
+            yield self._for_later(
+                _of_note(event, ItemKind.NOTED), {"en": condition_of(event.text)}, event.text, event.at
+            )
         for check in (*self.verified, *self._assessment.unverified, *self._assessment.outweighed):
             for wait in check.last.waits:
                 item = StatusItem(wait.id, "", say("issues.note.noted", text=wait.scene), check.last.saved_command.spec)
@@ -178,21 +227,21 @@ class _Lists:
                 yield item._replace(condition=in_languages(run.reason) if run.reason else say("issues.check.unknown"))
 
     def risks(self) -> Iterator[StatusItem]:
-        yield from (_of_note(event, "noted") for event in self._open(IssueEventKind.RISK))
+        yield from (_of_note(event, ItemKind.NOTED) for event in self._open(NoteKind.RISK))
         survivors = (text for check in self._all for text in check.last.survivors or ())
         for text in dict.fromkeys(survivors):
             if not self._attempt.is_withdrawn(item := id_for("R", text), 0):
-                yield StatusItem(item, "survivor", say("issues.note.survivor", text=text))
+                yield StatusItem(item, ItemKind.SURVIVOR, say("issues.note.survivor", text=text))
         for check in self.verified:
             if check.is_unsteady:
-                yield _of_check(check)._replace(kind="unsteady", text=say("issues.check.unsteady"), result=None)
+                yield _of_check(check)._replace(kind=ItemKind.UNSTEADY, text=say("issues.check.unsteady"), result=None)
 
     def _for_later(self, item: StatusItem, condition: Mapping[str, str], text: str, at: float) -> StatusItem:
         is_due = (due := due_at(text, at)) is not None and due <= self._now
-        item = item._replace(kind="later", condition=in_languages(condition))
-        return item._replace(kind="due", text=say("issues.note.due", text=item.text)) if is_due else item
+        item = item._replace(kind=ItemKind.LATER, condition=in_languages(condition))
+        return item._replace(kind=ItemKind.DUE, text=say("issues.note.due", text=item.text)) if is_due else item
 
-    def _open(self, *kinds: IssueEventKind) -> list[IssueEvent]:
+    def _open(self, *kinds: NoteKind) -> list[IssueEvent]:
         latest = {event.id: event for event in self._attempt.of(*kinds)}
         return [event for event in latest.values() if not self._is_cleared(event.id, event.at)]
 

@@ -5,9 +5,10 @@ import time
 from collections.abc import Iterable, Iterator
 
 from truepass.core.messages import Message, clipped, say
+from truepass.evidence.checks import CheckState
 from truepass.issues.code_spans import as_code
 from truepass.issues.records import stamp
-from truepass.issues.status import Status, StatusItem
+from truepass.issues.status import ItemKind, Status, StatusItem
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, harmless
 
@@ -55,9 +56,10 @@ def section(status: Status, name: str, lang: str) -> Iterator[Line]:
         first, *rest = _parts(item, lang, time.strftime("%Y-%m-%d %H:%M", time.localtime(item.at or 0)))
         yield "  ", (f"{item.id}  " if status.issue else "", "dim"), clipped(first, _LONGEST)
         yield from (" " * (11 if status.issue else 4) + clipped(part, _LONGEST) for part in rest)
-    if not items or len(items) > _MOST_ITEMS:
-        more = say("verify.label.more", count=len(items) - _MOST_ITEMS)
-        yield (("  " + (more if items else say("issues.record.none")).text(lang), "dim"),)
+    if not items:
+        yield (("  " + say("issues.record.none").text(lang), "dim"),)
+    elif len(items) > _MOST_ITEMS:
+        yield (("  " + say("verify.label.more", count=len(items) - _MOST_ITEMS).text(lang), "dim"),)
 
 
 def warning_lines(warnings: Iterable[Message], lang: str) -> Iterator[Line]:
@@ -72,7 +74,7 @@ def ending(status: Status, lang: str) -> Iterator[Line]:
 
 
 def markdown(status: Status, lang: str) -> str:
-    """For a pull request. No one's text can add a heading, HTML or a link to it."""
+    """Return the status as Markdown, for a pull request. No one's text can add a heading, HTML or a link to it."""
     parts = [f"## {inert(_title(status).text(lang))}: {status.headline.text(lang)}"]
     parts += ["\n".join(f"- **{label}:** {inert(text)}" for label, text in _story(status, lang))]
     return harmless("\n\n".join(filter(None, [*parts, markdown_lists(status, lang)])))
@@ -103,11 +105,17 @@ def _story(status: Status, lang: str) -> list[tuple[str, str]]:
 
 
 def _parts(item: StatusItem, lang: str, when: str) -> list[str]:
-    text, is_scene = item.text.text(lang), item.kind in ("later", "due")
-    parts = [item.command] if item.command and not is_scene else []
-    parts += [f"{item.result.text(lang)}, {when}"] if item.result and item.kind != "cannot_run" else []
-    parts += [text] if item.kind != "verified" else []
-    parts += [say("issues.report.covers", items=", ".join(item.covers)).text(lang)] if item.covers else []
+    """Return an item's heading, and then the lines under it."""
+    text, parts = item.text.text(lang), []
+    # A scene for later is headed by its own name, and not by its spec.
+    if item.command and item.kind not in (ItemKind.LATER, ItemKind.DUE):
+        parts.append(item.command)
+    if item.result and item.kind != CheckState.CANNOT_RUN:
+        parts.append(f"{item.result.text(lang)}, {when}")
+    if item.kind != CheckState.VERIFIED:
+        parts.append(text)
+    if item.covers:
+        parts.append(say("issues.report.covers", items=", ".join(item.covers)).text(lang))
     if item.condition and (condition := item.condition.text(lang)) not in text:
         parts.append(condition)
     return parts
@@ -118,8 +126,9 @@ def _label(name: str, lang: str) -> str:
 
 
 def inert(text: str) -> str:
-    """Inline code stays; everything else that Markdown would act on is escaped."""
+    """Escape everything that Markdown would act on, except inline code."""
     pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(harmless(text).split()))
+    # Every second piece is code.
     return "".join(
         each if place % 2 else re.sub(r"[\\`~*<\[\]#|]", r"\\\g<0>", each) for place, each in enumerate(pieces)
     )

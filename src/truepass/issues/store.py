@@ -23,12 +23,12 @@ from truepass.evidence.observations import Observation, ObservationSource
 from truepass.evidence.prompts import latest_prompt
 from truepass.evidence.recorded import observed
 from truepass.issues import ENDING, is_inside, marks
-from truepass.issues.accounts import recorded
 from truepass.issues.files import current_files
 from truepass.issues.gathering import entries_of_issue, of_change, of_issue, recent_entries, with_hook_entries
 from truepass.issues.index import FULL_RECORD, LARGEST_RECORD, IssueIndex
 from truepass.issues.reading import timed
-from truepass.issues.records import ENDS, Issue, IssueEvent, IssueEventKind
+from truepass.issues.recorded_checks import recorded
+from truepass.issues.records import ENDS, Issue, IssueEvent, NoteKind
 from truepass.issues.status import Status, status_of
 from truepass.repo.local import local_folder
 from truepass.repo.project import Project
@@ -37,6 +37,7 @@ from truepass.repo.snapshot import Snapshot
 from truepass.repo.store import Store
 from truepass.system.saving import replace_file
 
+# Notes that two branches add to one record are both kept, with no conflict.
 _MERGING = f"*{ENDING} merge=union"
 
 
@@ -51,14 +52,14 @@ class IssueStore:
         self.index = self._reread()
 
     def checks(self, issue: Issue) -> Sequence[CheckStatus]:
-        """Those of its latest attempt."""
+        """Return the checks of the issue's latest attempt."""
         return self._assessment(issue, entries_of_issue(self.ledger, issue)).checks
 
     def status(self, issue: Issue) -> Status:
         return status_of(issue, self._assessment(issue, entries_of_issue(self.ledger, issue), in_context=True))
 
     def status_of_change(self) -> Status:
-        """From the checks that speak for the current files, and the others of the work at hand."""
+        """Return the status where there is no issue: from the checks on the current files and of the work at hand."""
         facts, hook_entries = self._conversation
         entries = recent_entries(self.ledger)
         with current_files(self._project, self.ledger, entries) as files:
@@ -69,22 +70,25 @@ class IssueStore:
                 # With nothing else to list, the latest pass tells why the files are no longer verified.
                 runs = [run for run in observed(entries[:1]) if run.is_behavioral_pass]
             is_changed = changes_product(situation) or files.changes_product(self._base_of_change())
-            terms = found.requirements._replace(strict=self._is_strict)
-            return status_of(None, assess(runs, files, terms, changes_product=is_changed))
+            requirements = found.requirements._replace(strict=self._is_strict)
+            return status_of(None, assess(runs, files, requirements, changes_product=is_changed))
 
     def _assessment(self, issue: Issue, entries: Sequence[Entry[CheckData]], *, in_context: bool = False) -> Assessment:
-        """`in_context` adds what the latest conversation shows against the checks. A record leaves that out."""
+        """Assess the issue's checks. `in_context` adds what the latest conversation shows against the checks.
+
+        A record leaves that out.
+        """
         attempt, runs = issue.attempt, of_issue(entries, issue)
-        terms = attempt.terms._replace(
+        requirements = attempt.requirements._replace(
             strict=self._is_strict, recurring=bool(issue.recurrences), closed=bool(attempt.end)
         )
         with current_files(self._project, self.ledger, entries) as files:
-            if in_context and issue.state == "open" and not issue.elsewhere:
+            if in_context and issue.is_open and not issue.elsewhere:
                 runs = self._with_objections(runs)
             bases = filter(None, (attempt.fact("tree"), attempt.fact("base")))
             is_changed = any(run.controlled for run in runs) or not attempt.fact("base")
             is_changed = is_changed or any(base.isalnum() and files.changes_product(base) for base in bases)
-            return assess([*runs, *recorded(attempt)], files, terms, changes_product=is_changed)
+            return assess([*runs, *recorded(attempt)], files, requirements, changes_product=is_changed)
 
     def _with_objections(self, runs: Sequence[Observation]) -> list[Observation]:
         """Only truepass's own runs verify an issue, but a failure or a gamed test counts whoever saw it."""
@@ -105,13 +109,13 @@ class IssueStore:
         return latest_conversation(self._project, self.ledger, prompt)
 
     def _base_of_change(self) -> str:
-        """The last commit while there is uncommitted work, else the one before it. Empty where there is none."""
+        """Return HEAD while there is uncommitted work, or else the commit before it. Empty where there is none."""
         is_clean = not (self.snapshot.edited or self.snapshot.untracked)
         return self.store.repository.commit("HEAD^" if is_clean else "HEAD") or ""
 
     @contextmanager
     def changing(self) -> Iterator[IssueIndex]:
-        """The book as it is now, which nobody else changes meanwhile. Raises InputError for a file's error."""
+        """Lock the issues against other processes, and read them anew. Raises InputError for a file's error."""
         from truepass.system.process.files import locked
 
         try:
@@ -126,7 +130,7 @@ class IssueStore:
         """Add to an issue, new or not, and write its record. Only within `changing`."""
         path = self._record_path(name)
         issue = self.index.find(name)
-        notes = [event for event in events if event.kind not in (IssueEventKind.OPEN, IssueEventKind.WITHDRAWN, *ENDS)]
+        notes = [event for event in events if event.kind not in (NoteKind.OPEN, NoteKind.WITHDRAWN, *ENDS)]
         added = sum(len(marks.marked(event).encode()) for event in notes)
         if added and added + len(_content(self.root / path)) > FULL_RECORD:
             raise InputError(
@@ -137,11 +141,8 @@ class IssueStore:
             self.index.append(name, issue.events)
         if issue and events:
             # Words typed into the record get their place in time, and the checks theirs, before anything follows them.
-            self._write(
-                issue,
-                path,
-                is_final=any(event.kind is IssueEventKind.OPEN for event in events) and issue.state != "open",
-            )
+            is_reopened = not issue.is_open and any(event.kind is NoteKind.OPEN for event in events)
+            self._write(issue, path, is_final=is_reopened)
         if events:
             # A colleague's clock may have run ahead.
             self.index.append(name, timed(events, after=max(time.time(), issue.events[-1].at if issue else 0.0)))

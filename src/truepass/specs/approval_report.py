@@ -1,20 +1,25 @@
-"""What `truepass approve` did."""
+"""What `truepass approve` did, and the changes that a person is asked to approve, which `verify` shows too."""
 
 import shlex
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
+from truepass.core.masking import masked_start
 from truepass.core.messages import say
-from truepass.render.terminal import VERDICT_STYLES, Line
+from truepass.render.lists import more
+from truepass.render.terminal import VERDICT_STYLES, Line, width
 from truepass.specs.approvals import FOLDER, AcceptedTest
-from truepass.specs.approving import ApprovalResult
 from truepass.specs.problems import errors_in
 from truepass.specs.report import problem_lines
-from truepass.verify.records import ChangedTest
-from truepass.verify.report.command import changed
-from truepass.verify.report.scenes import difference_lines
+
+if TYPE_CHECKING:
+    from truepass.specs.approving import ApprovalResult
+
+_MOST_DIFFERING = 30
+_DIFF_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
-def spec_lines(result: ApprovalResult, lang: str) -> Iterator[Line]:
+def spec_lines(result: "ApprovalResult", lang: str) -> Iterator[Line]:
     def text(key: str, **values: object) -> str:
         return say(f"scenes.approve.{key}", **values).text(lang)
 
@@ -36,6 +41,28 @@ def spec_lines(result: ApprovalResult, lang: str) -> Iterator[Line]:
 
 def test_lines(tests: Sequence[AcceptedTest], lang: str) -> Iterator[Line]:
     for test in tests:
-        yield from changed(ChangedTest(message="", **test._asdict()), lang)
+        yield from changed_test_lines(test, lang)
     yield ((say("scenes.approve.tests", count=len(tests)).text(lang), "bold green"),)
     yield say("scenes.approve.commit", file=FOLDER).text(lang)
+
+
+def changed_test_lines(test: AcceptedTest, lang: str, *, failure: str = "") -> Iterator[Line]:
+    """Yield a test's old and new expectation. `failure` is how the old one fails on the new code."""
+    yield ((say(f"verify.changed.{test.how}", name=test.id).text(lang), "bold yellow"),)
+    failure = "\n".join(failure.splitlines()[:3])
+    for key, text, style in (("old", test.old, "red"), ("new", test.new, "green"), ("fails", failure, "dim")):
+        label = say(f"verify.changed.{key}").text(lang)
+        for place, line in enumerate(text.splitlines()):
+            yield (f"  {label} " if place == 0 else " " * (width(label) + 3), (line, style))
+
+
+def difference_lines(difference: str, lang: str, *, most: int | None = _MOST_DIFFERING) -> Iterator[Line]:
+    """Yield the diff of a spec against its approved version."""
+    rows = difference.splitlines()
+    if not rows:
+        return
+    yield ((say("scenes.label.difference").text(lang), "bold yellow"),)
+    shown = rows[:most]
+    for row in shown:
+        yield ((f"  {masked_start(row, 200)}", _DIFF_STYLES.get(row[:1], "")),)
+    yield from more(len(rows) - len(shown), lang)

@@ -30,15 +30,15 @@ class ApprovalResult:
     spec: str
     """Its path from the root."""
     problems: tuple[Problem, ...]
-    """Lint's. With any error, nothing was approved."""
+    """What lint found in the spec. If one is an error, nothing was approved."""
     file: str | None = None
-    """The approval, to be committed; from the root."""
+    """The approval's path from the root. It is meant to be committed."""
     base: str | None = None
     mockups: tuple[str, ...] = ()
     difference: str = ""
     """What changed since the approval before this one."""
     answers: Mapping[str, bool] = field(default_factory=dict)
-    """Those given in this call, by the scene's name."""
+    """The answers given in this call, by the scene's name."""
     questions: Mapping[str, str] = field(default_factory=dict)
     """What the last run on these files left for a person, by the scene's name."""
 
@@ -121,7 +121,7 @@ def _project(cwd: str | os.PathLike[str]) -> Iterator[Project]:
 
 
 def _runs(project: Project) -> list[LastRun]:
-    """Those on the current files, the newest first."""
+    """Return the runs of specs on the current files, the newest first."""
     with suppress(LedgerError), Ledger(project.root) as ledger:
         return [run for run in last_runs(ledger) if run.entry.tree == project.snapshot.tree]
     return []
@@ -134,6 +134,7 @@ def _record(project: Project, data: ApproveData) -> None:
 
 
 def _meant(spec: str | os.PathLike[str] | None, project: Project, runs: Sequence[LastRun]) -> LoadedSpec:
+    """Return the spec that was named, or else the only one that waits for a person. Raises InputError."""
     files = named_files([] if spec is None else [spec], project.cwd)
     found = [load(path, shown=shown, root=project.root) for shown, path in files.items()]
     asking = {name for name, run in {run.name: run for run in reversed(runs)}.items() if run.questions}

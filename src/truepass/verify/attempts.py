@@ -12,6 +12,8 @@ from truepass.verify.runs import CommandRun, fails
 
 
 class End(Enum):
+    """How a step or an attempt ended."""
+
     HELD = auto()
     FAILED = auto()
     UNKNOWN = auto()
@@ -34,7 +36,7 @@ class StepResult:
     run: CommandRun | None = None
     """The command or the service that it is about, with both streams as its output."""
     suite: CommandRun | None = None
-    """The run as far as its tests and its exit status are what the step expects to pass."""
+    """The same run, if the step expects its tests to pass. It holds only the tests that the step names, if any."""
     is_red: bool = False
     """For a bare command, which compares nothing: it failed."""
     command: str = ""
@@ -77,7 +79,7 @@ class StepResult:
 
 @dataclass(frozen=True, kw_only=True)
 class Attempt:
-    """A check ends at its first step that does not hold."""
+    """One run of a check on one side. It ends at the first step that does not hold."""
 
     steps: tuple[StepResult, ...] = ()
     mishap: StepResult | None = None
@@ -91,6 +93,7 @@ class Attempt:
 
     @property
     def last(self) -> StepResult:
+        """The step that decides how the attempt ended."""
         return self.mishap or (self.steps[-1] if self.steps else StepResult())
 
     @property
@@ -106,7 +109,7 @@ class Attempt:
         return bool(self.last.run and self.last.run.setup)
 
     def has_failed(self, excused: Collection[str]) -> bool:
-        """For any reason but the failure of these tests."""
+        """Whether it failed for any reason but the failure of these tests."""
         suite = self.last.suite
         return self.end is End.FAILED and (not (excused and suite) or fails(suite, excused))
 
@@ -114,7 +117,7 @@ class Attempt:
         return self.end in (End.HELD, End.FAILED) and not self.has_failed(excused)
 
     def suite_beside(self, other: "Attempt") -> CommandRun | None:
-        """Its run of tests at the step where the other attempt ended."""
+        """Return its run of tests at the step where the other attempt ended."""
         place = len(other.steps) - 1
         return self.steps[place].suite if not other.mishap and 0 <= place < len(self.steps) else None
 

@@ -22,15 +22,18 @@ class Flip(NamedTuple):
 
 
 def flips(base: CommandRun, now: CommandRun) -> list[Flip]:
+    """Return the base's failures that are gone now."""
     unseen = [case for case in now.cases.values() if case.outcome is CaseOutcome.PASSED and case.id not in base.cases]
     found, held_back = [], _by_scope(unseen)
     for red in base.failures.values():
         if now.passed(red.id):
             found.append(Flip(red, (now.cases[red.id],)))
         elif red.id not in now.cases and red.id not in now.failures:
-            green = tuple(
-                unseen if red.file in (None, ".") else (*held_back.get(red.file, ()), *held_back.get(None, ()))
-            )
+            # The failure was a file that did not load, or a set-up. The tests that it held back run now.
+            if red.file in (None, "."):
+                green = tuple(unseen)
+            else:
+                green = (*held_back.get(red.file, ()), *held_back.get(None, ()))
             # Some runners name only the tests that fail.
             if green or not (now.cases or now.ran_nothing):
                 found.append(Flip(red, green))
@@ -38,19 +41,19 @@ def flips(base: CommandRun, now: CommandRun) -> list[Flip]:
 
 
 def flips_of(base: Attempt, now: Attempt) -> list[Flip]:
-    """At the step where the base failed."""
+    """Return the flips at the step where the base failed."""
     before, after = base.last.suite, now.suite_beside(base)
     return flips(before, after) if before and after else []
 
 
 def vanished(base: CommandRun, now: CommandRun) -> list[RanTest]:
-    """The tests that failed on the base, and now neither pass nor fail."""
+    """Return the tests that failed on the base, and now neither pass nor fail."""
     flipped = {flip.red.id for flip in flips(base, now)}
     return [case for case in base.failures.values() if case.id not in flipped and case.id not in now.failures]
 
 
 def dropped(base: CommandRun, now: CommandRun) -> list[RanTest]:
-    """The tests that passed on the base, and that the new code skips or no longer collects."""
+    """Return the tests that passed on the base, and that the new code skips or no longer collects."""
     lost = [case for case in base.cases.values() if base.passed(case.id) and not now.passed(case.id)]
     # Tests that are made from the product's data change their names with it, so a lost name alone says nothing.
     has_fewer = len(now.cases) < len(base.cases)
@@ -58,7 +61,7 @@ def dropped(base: CommandRun, now: CommandRun) -> list[RanTest]:
 
 
 def failing_alike(runs: Sequence[CommandRun]) -> list[RanTest]:
-    """The tests that fail in every run, each in one way."""
+    """Return the tests that fail in every run, each in one way."""
     first, *rest = runs
     return [
         case
@@ -68,7 +71,7 @@ def failing_alike(runs: Sequence[CommandRun]) -> list[RanTest]:
 
 
 def _by_scope(cases: Sequence[RanTest]) -> dict[str | None, list[RanTest]]:
-    """Each test under its file and under every folder above that; under None where its file is unknown."""
+    """List each test under its file and under every folder above that, or under None if its file is unknown."""
     found: dict[str | None, list[RanTest]] = {}
     for case in cases:
         for scope in accumulate(case.file.split("/"), "{}/{}".format) if case.file else (None,):
@@ -77,6 +80,6 @@ def _by_scope(cases: Sequence[RanTest]) -> dict[str | None, list[RanTest]]:
 
 
 def _gist(case: RanTest) -> str:
-    """A failure's first line without what differs from run to run: addresses, temporary paths, times and ports."""
+    """Return a failure's first line without what varies between runs: addresses, temporary paths, times and ports."""
     first = case.message.strip().partition("\n")[0]
     return re.sub(r"0x[0-9a-f]+|/[^\s'\"]+|\d{4,}|\d+\.\d+ ?m?s\b|\d\d:\d\d[\d:.]*|:\d+", "", first)

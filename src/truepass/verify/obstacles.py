@@ -13,6 +13,7 @@ from truepass.testruns.failures import failed_on_missing_name
 from truepass.verify.records import CannotRun
 from truepass.verify.runs import CommandRun
 
+# How shells, make, uv, npx and others say that a program is not installed. The group is its name.
 _MISSING_PROGRAM = (
     r"(?m)(?<![^\s:])([^\s:]+): (?:command )?not found$",
     r"(?m)^(?:make(?:\[\d+\])?|env|/usr/bin/env|timeout|xargs): "
@@ -24,6 +25,7 @@ _MISSING_PROGRAM = (
     r"(could not determine executable to run)",
     r"(Cannot connect to the Docker daemon)",
 )
+# How they say that the project has no such script, file or test.
 _MISSING_TARGET = (
     r"No rule to make target ['`]([^']+)'\.",
     r"(No targets specified and no makefile found)",
@@ -76,7 +78,10 @@ def as_obstacle(error: Exception) -> CannotRun:
 
 
 def obstacle(base: CommandRun, now: CommandRun, *, program: str, may_lack_target: bool = False) -> CannotRun | None:
-    """What keeps these two first runs from being compared. With `may_lack_target`, a file is the code's to add."""
+    """Return what keeps the first runs of the two sides from being compared, if anything does.
+
+    With `may_lack_target`, a missing file or script is the code's to add, and no obstacle.
+    """
     if now.red and sockets_were_refused(now.finished, other=base.finished):
         return CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox"), output=now.tail)
     missing, missing_before = (_missing(run, program) for run in (now, base))
@@ -91,7 +96,7 @@ def obstacle(base: CommandRun, now: CommandRun, *, program: str, may_lack_target
 
 
 def base_obstacle(base: CommandRun, *, added: Collection[str], program: str) -> CannotRun | None:
-    """What keeps a run on the base from being a control for a command that passes now. It lacks the `added` files."""
+    """Return an obstacle if the base failed only because the command needs one of the `added` files to start."""
     if not base.red or base.failures:
         return None
     missing = _missing(base, program)
@@ -104,12 +109,14 @@ def base_obstacle(base: CommandRun, *, added: Collection[str], program: str) -> 
 
 def timed_out(run: CommandRun, side: str, timeout: float) -> CannotRun:
     reason = say(f"verify.cannot.timeout_{side}", seconds=f"{timeout:g}")
-    advice = [say("verify.do.raise_timeout"), *([say("verify.do.bound_the_hang")] if side == "base" else [])]
+    advice = [say("verify.do.raise_timeout")]
+    if side == "base":
+        advice.append(say("verify.do.bound_the_hang"))
     return CannotRun(reason, *advice, output=run.tail)
 
 
 def lacking_file(text: str, added: Collection[str]) -> str | None:
-    """The new file whose absence the text complains of."""
+    """Return the new file whose absence the text complains of."""
     text = _ends_of(text)
     names = {os.path.basename(path): path for path in added} if _ABSENT.search(text) else {}
     said = "\n".join(line[:1000] for line in text.split("\n") if _ABSENT.search(line)) if names else ""
@@ -164,7 +171,7 @@ def is_missing_something(run: CommandRun) -> bool:
 
 
 def old_checks_warnings(runs: Iterable[CommandRun]) -> list[Message]:
-    """For runs of the old checks as they were. A target that they lack is only new."""
+    """Warn of programs that the old checks lacked. A target that they lacked is only new, and worth no warning."""
     names = {missing.name for run in runs if (missing := _missing(run, "?")) and missing.kind == "program"}
     return [say("verify.warn.old_checks", name=name) for name in sorted(names)]
 

@@ -26,7 +26,7 @@ class Repeats:
     occasion: Occasion
 
     def series(self, first: Attempt) -> tuple[Attempt, ...]:
-        """As many attempts as the check asks for, unless one gives no answer."""
+        """For `--runs`: make as many attempts as the check asks for, unless one gives no answer."""
         attempts = [first]
         if first.end is not End.VACUOUS and not first.has_failed_setup:
             while len(attempts) < self.check.runs and attempts[-1].end is not End.UNKNOWN:
@@ -34,15 +34,20 @@ class Repeats:
         return tuple(attempts)
 
     def confirm_failure(self, first: Attempt) -> list[Attempt]:
+        """Run the base again, to see whether the same tests fail. Return the new attempts."""
         expected = set(first.failed_tests) or {_WHOLE_CHECK}
         is_narrowable = first.last.suite and not first.last.suite.results.load_failures
 
         def repeated(attempt: Attempt) -> set[str]:
-            return expected & {*attempt.failed_tests, *([_WHOLE_CHECK] if attempt.end is End.FAILED else [])}
+            failed = set(attempt.failed_tests)
+            if attempt.end is End.FAILED:
+                failed.add(_WHOLE_CHECK)
+            return expected & failed
 
         return self._confirm(first, list(first.failed_tests.values()) if is_narrowable else [], expected, repeated)
 
     def confirm_pass(self, trial: Trial) -> list[Attempt]:
+        """Run the current files again, to see whether the tests that went green stay so. Return the new attempts."""
         base, now = trial.base[0], trial.now[0]
         flips = flips_of(base, now)
         expected = {flip.red.id for flip in flips} or {_WHOLE_CHECK}
@@ -63,7 +68,10 @@ class Repeats:
     def _confirm(
         self, first: Attempt, only: Sequence[RanTest], expected: set[str], repeated: Callable[[Attempt], set[str]]
     ) -> list[Attempt]:
-        """`repeated` gives those of the `expected` results that an attempt showed again."""
+        """Repeat a slow check on the tests `only`, and a quick one whole.
+
+        `repeated` gives those of the `expected` results that an attempt showed again.
+        """
         least = 1
         if only and first.seconds > _QUICK_SECONDS:
             narrowed = self._repeat(only, least, go_on=lambda _attempt: True)

@@ -22,7 +22,7 @@ def overruled(scene: SceneResult, verdict: Verdict, reason: Message, *advice: Me
 
 
 def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
-    """`words` are those that the kind of check has for the ruling; else it gets the common ones."""
+    """Return a ruling as a result. `words` are the check's own for it; with None it gets the common ones."""
     reason, *advice = words or _common_words(trial, ruling)
     return SceneResult(
         name=trial.check.name,
@@ -39,7 +39,7 @@ def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
 
 
 def flipped(found: Iterable[Flip]) -> tuple[NamedTest, ...]:
-    """Behaviour first: those are the tests that a reader wants to see."""
+    """Return the tests that went from red to green. Those that failed on behaviour come first, as the most telling."""
     ordered = sorted(found, key=lambda flip: flip.red.missing_name)
     cases = {case.id: case._replace(message=flip.red.message) for flip in ordered for case in flip.green or (flip.red,)}
     return named_tests(cases.values())

@@ -15,6 +15,7 @@ from truepass.testruns.summary import strip_escapes
 from truepass.verify.sides.side import FailedSetup, Side
 
 _TAIL_LINES = 15
+# A pipe such as `| tail -5`, which may have cut the names of tests from the output.
 _FILTER = r"(?<!\|)\|&?\s*(tail|head|[ef]?grep|rg|sed|awk)\b"
 
 
@@ -62,11 +63,12 @@ class CommandRun:
 
     @property
     def complaints(self) -> list[str]:
-        """All that it said, if it failed."""
+        """All that a failed run printed, in which to look for a refusal by the sandbox."""
         return [self.finished.output, *(case.message for case in self.failures.values())] if self.red else []
 
     @property
     def tail(self) -> str:
+        """The last lines of its output, masked, for a report."""
         lines = [
             line.rstrip() for line in mask(strip_escapes(self.finished.output[-20_000:])).splitlines() if line.strip()
         ]

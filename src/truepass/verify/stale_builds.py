@@ -25,6 +25,7 @@ _INSTALLS = (
     r"\b(npm (ci|i|install)|(pnpm|yarn|bun|pip3?|poetry|pipenv|pdm|bundle|composer) (install|sync)"
     r"|uv (run|sync|pip)|tox|nox)\b"
 )
+# These tools fetch what the manifest asks for at every build, so each side has its own.
 _RESOLVED_BY_THE_BUILD = ("Cargo.", "go.", "pom.xml", "build.gradle")
 _BUILD_FOLDERS = frozenset(
     {"dist", "build", "_build", "out", "lib", "bin", "es", "esm", "cjs", ".next", ".output", "obj"}
@@ -38,7 +39,7 @@ def sources_in(project: Project, product: Sequence[FileChange]) -> list[str]:
 
 
 def changed_dependencies(project: Project, product: Sequence[FileChange], commands: Sequence[str]) -> list[str]:
-    """The manifests that ask for other packages than before, where nothing installs them for each side."""
+    """Return the manifests that ask for other packages than before, where nothing installs them for each side."""
     if any(re.search(_INSTALLS, command) for command in commands):
         return []
     return [
@@ -51,7 +52,7 @@ def changed_dependencies(project: Project, product: Sequence[FileChange], comman
 
 
 def unbuilt_outputs(side: Side, sources: Sequence[str]) -> list[str]:
-    """Ignored files that look built from the changed sources, and that nothing in this copy has built again."""
+    """Return the ignored files that look built from the changed sources, and that this copy has not built again."""
     stems = {os.path.basename(path).partition(".")[0] for path in sources}
     compiled = any(path.endswith(_COMPILED_SOURCES) for path in sources)
 
@@ -69,7 +70,7 @@ def unbuilt_outputs(side: Side, sources: Sequence[str]) -> list[str]:
 def stale_build(
     side: Side, sources: Sequence[str], passes_after: Callable[[Tamper], bool], *, advice: str
 ) -> CannotRun | None:
-    """The user's old build, if the check stops passing without it."""
+    """Return an obstacle if the check stops passing without the user's old build, which both sides then ran."""
     if not (outputs := unbuilt_outputs(side, sources)):
         return None
 
@@ -83,7 +84,10 @@ def stale_build(
 
 
 def installed_instead(side: Side, sources: Sequence[str], passes_after: Callable[[Tamper], bool]) -> CannotRun | None:
-    """A changed Python package that is also installed, if the check passes with its source made unimportable."""
+    """Return an obstacle if the check imports an installed copy of a changed Python package.
+
+    It does if it still passes once the package's source cannot be imported.
+    """
     modules = sorted({module for path in sources if (module := _top_module(side.copy.root, path))})
     sites = _site_folders(side) if modules else []
     module = next((each for each in modules if any((site / Path(each).name).exists() for site in sites)), None)
@@ -102,7 +106,7 @@ def installed_instead(side: Side, sources: Sequence[str], passes_after: Callable
 
 
 def outermost(path: str) -> str:
-    """The build folder that holds the path, or the path itself."""
+    """Return the build folder that holds the path, or the path itself."""
     parts = path.split("/")
     depth = next((place for place, name in enumerate(parts[:-1], 1) if name in _BUILD_FOLDERS), None)
     return "/".join(parts[:depth]) + "/" if depth else path
@@ -127,7 +131,7 @@ def _site_folders(side: Side) -> list[Path]:
 
 
 def _wanted(path: str, data: bytes) -> object:
-    """What a manifest asks for, without the project's own version and description."""
+    """Return the packages that a manifest asks for, without the project's own version and description."""
     name, text = os.path.basename(path), any_text(data)
     if name == "package-lock.json":
         document = manifests.json_object(text)

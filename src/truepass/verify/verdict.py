@@ -21,6 +21,8 @@ _COVERAGE = r"(?i)required test coverage.*not reached|coverage.*(threshold|fail-
 
 @dataclass(frozen=True)
 class Ruling:
+    """The decision on one check, in no language. Its verdict is `cause.verdict`."""
+
     cause: Cause
     control: Control = Control.NONE
     obstacle: CannotRun | None = None
@@ -33,6 +35,7 @@ class Ruling:
 
 
 def verdict(trial: Trial) -> Ruling:
+    """Rule on a trial. The current files are asked first; the base matters only for a check that holds now."""
     now = trial.deciding
     if now.waits and now.last.end is End.HELD:
         return Ruling(Cause.LATER)
@@ -50,7 +53,7 @@ def verdict(trial: Trial) -> Ruling:
 
 
 def obstacle_of(trial: Trial) -> CannotRun | None:
-    """What keeps the two sides from being compared, and says nothing about the code."""
+    """Return what keeps the two sides from being compared and says nothing about the code, if anything does."""
     now = trial.deciding
     if now.end is End.UNKNOWN and not (now.waits and now.last.end is End.HELD):
         return now.last.why_unknown()
@@ -79,7 +82,7 @@ def _has_only_excused_tests(trial: Trial) -> bool:
 
 
 def _by_the_base(trial: Trial) -> Ruling:
-    """For a check that holds now."""
+    """For a check that holds now: whether the base shows that it could have failed."""
     if unknown := next((attempt for attempt in trial.counted_base if attempt.end is End.UNKNOWN), None):
         return Ruling(Cause.NO_ANSWER_ON_BASE, obstacle=unknown.last.why_unknown(), red=unknown)
     red = [attempt for attempt in trial.counted_base if _is_control(attempt, trial)]
@@ -95,7 +98,7 @@ def _by_the_base(trial: Trial) -> Ruling:
 
 
 def _is_control(base: Attempt, trial: Trial) -> bool:
-    """A base that only covers too few lines has not shown the bug."""
+    """Whether this attempt on the base failed in a way that counts. Too little coverage does not show a bug."""
     suite = base.last.suite
     is_green = suite and suite.cases and not suite.failures and not base.last.differs_beyond_tests
     only_coverage = suite and is_green and re.search(_COVERAGE, suite.finished.output[-20_000:])
@@ -109,6 +112,7 @@ def _setup_lacks_a_name(base: Attempt) -> bool:
 
 
 def _without_control(trial: Trial) -> Ruling:
+    """For a check that did not fail on the base: why not."""
     base = trial.base[0]
     if trial.stale_base:
         return Ruling(Cause.OBSTACLE, obstacle=trial.stale_base)
@@ -124,30 +128,48 @@ def _without_control(trial: Trial) -> Ruling:
 
 
 def _confirmed(trial: Trial) -> Ruling:
+    """For one failure on the base and one pass now: whether the attempts that followed showed both again."""
     base = trial.base[0]
     found = flips_of(base, trial.now[0])
     if not found:
+        # No test is named, so the check as a whole must be steady.
         is_red = all(attempt.has_failed(trial.excused) for attempt in trial.base)
         is_green = all(attempt.holds(trial.excused) for attempt in trial.now)
         return _pass(trial, [], [base]) if is_red and is_green else Ruling(Cause.FLAKY)
-    suites = [attempt.suite_beside(base) for attempt in trial.now]
-    unsteady_now = {flip.red.id for flip in found if not all(suite and flip.holds_now(suite) for suite in suites)}
-    unsteady_before = {
-        flip.red.id for flip in found if any(flip.red.id not in each.failed_tests for each in trial.base)
-    }
-    unsteady = unsteady_now | unsteady_before
-    solid = [flip for flip in found if flip.red.id not in unsteady]
-    # Another test that fails now and then is listed, and does not spoil the control.
-    strays = {key: case for each in trial.now for key, case in each.failed_tests.items() if key not in trial.excused}
-    flaky = list(({flip.red.id: flip.red for flip in found if flip.red.id in unsteady} | strays).values())
-    has_other_failure = any(not each.holds(trial.excused) and each.last.differs_beyond_tests for each in trial.now)
-    if unsteady_now or has_other_failure or not solid:
+    solid = [flip for flip in found if _is_always_red(flip, trial) and _is_always_green(flip, trial)]
+    flaky = _flaky_tests(trial, found, solid)
+    # A test that sometimes passes on the base is only no control. One that sometimes fails now is not fixed.
+    holds_every_time = all(_is_always_green(flip, trial) for flip in found) and not _has_other_failure(trial)
+    if not solid or not holds_every_time:
         return Ruling(Cause.FLAKY, flaky=flaky)
     return _pass(trial, solid, [base], flaky=flaky)
 
 
+def _is_always_red(flip: Flip, trial: Trial) -> bool:
+    return all(flip.red.id in attempt.failed_tests for attempt in trial.base)
+
+
+def _is_always_green(flip: Flip, trial: Trial) -> bool:
+    suites = (attempt.suite_beside(trial.base[0]) for attempt in trial.now)
+    return all(suite and flip.holds_now(suite) for suite in suites)
+
+
+def _has_other_failure(trial: Trial) -> bool:
+    """Whether an attempt on the current files failed in something else than a test, such as a scene's later step."""
+    return any(not attempt.holds(trial.excused) and attempt.last.differs_beyond_tests for attempt in trial.now)
+
+
+def _flaky_tests(trial: Trial, found: Sequence[Flip], solid: Sequence[Flip]) -> list[RanTest]:
+    steady = {flip.red.id for flip in solid}
+    flaky = {flip.red.id: flip.red for flip in found if flip.red.id not in steady}
+    # Another test that fails now and then is listed too, and does not spoil the control.
+    for attempt in trial.now:
+        flaky |= {test_id: test for test_id, test in attempt.failed_tests.items() if test_id not in trial.excused}
+    return list(flaky.values())
+
+
 def _counted(trial: Trial, red: Sequence[Attempt]) -> Ruling:
-    """For failures on the base and none now: whether that is a pass, or could be luck."""
+    """For `--runs`, with failures on the base and none now: whether that is a pass, or could be luck."""
     if any(attempt.end is End.VACUOUS for attempt in trial.now):
         return Ruling(Cause.OBSTACLE, obstacle=CannotRun(say("verify.cannot.flaky"), say("verify.do.name_tests")))
     failures, before, now = len(red), len(trial.base), len(trial.now)
@@ -169,21 +191,25 @@ def _pass(
     flaky: Sequence[RanTest] = (),
     odds: Message | None = None,
 ) -> Ruling:
+    """For a check that went from red to green: whether that shows a fix, and how firmly."""
+    # A test inside a product file was not laid over the base, so its old version is what failed there.
     movable = [flip for flip in found if not _is_inline(flip, trial.inline_files)]
-    rests_on_tests = bool(red[0].last.suite) and not red[0].last.differs_beyond_tests
-    if trial.inline_files and rests_on_tests and not movable:
-        return Ruling(Cause.INLINE_TESTS, flaky=flaky)
-    if trial.changed_tests and rests_on_tests and red[0].last.suite and red[0].last.suite.cases and not movable:
-        # A failing test that no longer runs may be accepted, but it shows no fix.
-        return Ruling(Cause.ONLY_SILENCED, flaky=flaky)
-    if movable:
-        is_weak = all(
-            flip.red.missing_name or obstacles.lacking_file(flip.red.message, trial.added) for flip in movable
-        )
-    else:
-        is_weak = all(attempt.last.missing_name for attempt in red)
-    control = Control.WEAK if is_weak else Control.FIRM
+    suite = red[0].last.suite
+    if suite and not movable and not red[0].last.differs_beyond_tests:
+        if trial.inline_files:
+            return Ruling(Cause.INLINE_TESTS, flaky=flaky)
+        if trial.changed_tests and suite.cases:
+            # A failing test that no longer runs may be accepted, but it shows no fix.
+            return Ruling(Cause.ONLY_SILENCED, flaky=flaky)
+    control = Control.WEAK if _only_lacked_a_name(trial, movable, red) else Control.FIRM
     return Ruling(Cause.CONTROLLED, control, red=red[0], flips=movable, flaky=flaky, odds=odds)
+
+
+def _only_lacked_a_name(trial: Trial, found: Sequence[Flip], red: Sequence[Attempt]) -> bool:
+    """Whether the base failed only because something new was not there yet, which any test of it would do."""
+    if not found:
+        return all(attempt.last.missing_name for attempt in red)
+    return all(flip.red.missing_name or obstacles.lacking_file(flip.red.message, trial.added) for flip in found)
 
 
 def _is_inline(flip: Flip, files: Sequence[str]) -> bool:

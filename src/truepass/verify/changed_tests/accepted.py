@@ -13,13 +13,13 @@ from truepass.verify.records import ChangedTest
 
 
 def unaccepted(project: Project, overlay: Overlay, tests: Sequence[ChangedTest]) -> tuple[ChangedTest, ...]:
-    """Those that still wait for a person, each with its key. Raises InputError for a damaged approval."""
+    """Return the tests that still wait for a person, each with its key. Raises InputError for a damaged approval."""
     if not tests:
         return ()
     text = cache(project.store.text)
 
     def key(test: ChangedTest) -> str:
-        """It changes when the test does, and not when another is added beside it."""
+        """Return a key that changes when the test does, and not when another test is added beside it."""
         home = next((file[1:] for file in overlay.checks if file.path == test.file), (None, None))
         old, new = (test_source.source_of(test.id, text(blob)) for blob in home)
         if old and old != new and (new or test.how == "deleted"):

@@ -1,6 +1,7 @@
 """What a change did to the tests that existed before it."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 
 from truepass.repo.store import FileChange, Store
@@ -29,7 +30,10 @@ class ChangedTestFinder:
         return True
 
     def broken(self, old_runs: Sequence[CommandRun], now: CommandRun, *, name: str) -> list[ChangedTest]:
-        """The old checks that fail in each of these runs on the new code, although no test of their name fails now."""
+        """Return the old tests that fail in each of these runs on the new code, and do not fail in their new form.
+
+        Where the runs fail and name no test, the edited checks as a whole are one such test, called `name`.
+        """
         first = old_runs[0]
         cases = [
             case
@@ -51,7 +55,7 @@ class ChangedTestFinder:
         return [ChangedTest(id=name, file=edited[0].path, how=how, message=message, old=old, new=new)]
 
     def silenced(self, cases: Iterable[RanTest], now: CommandRun) -> list[ChangedTest]:
-        """Tests that failed on the base and that the new code keeps from running."""
+        """Describe tests that failed on the base and that the new code keeps from running."""
         return [
             ChangedTest(
                 id=case.id,
@@ -71,29 +75,42 @@ class ChangedTestFinder:
         return is_code(file.path) or not self._overlay.only_new
 
     def _explain(self, case: RanTest, now: CommandRun, *, in_full: bool) -> ChangedTest:
-        skipped = case.id in now.cases and now.cases[case.id].outcome is CaseOutcome.SKIPPED
-        how = "skipped" if skipped else "rewritten" if case.id in now.cases else "deselected"
-        old, new = "", ""
-        files = self._files_of(case) if in_full else []
+        """Describe what the change did to a broken test. Without `in_full`, no source is read."""
+        is_skipped = case.id in now.cases and now.cases[case.id].outcome is CaseOutcome.SKIPPED
+        how = "rewritten" if case.id in now.cases else "deselected"
+        test = ChangedTest(id=case.id, file=case.file, how=how, message=case.message, old="", new="")
+        if in_full:
+            test = self._with_source(test, case)
+            if not (test.old or test.new):
+                old, new = self._differences(self._likely_causes(case))
+                test = replace(test, old=old, new=new)
+        return replace(test, how="skipped") if is_skipped else test
+
+    def _with_source(self, test: ChangedTest, case: RanTest) -> ChangedTest:
+        """Add the lines in which the test's old and new source differ, or else those of its file."""
+        files = self._files_of(case)
         home, before = self._find(case, files, old=True)
-        if home and before:
-            _, after = self._find(case, [home, *self._overlay.checks[:_MOST_FILES]], old=False)
-            if after is None:
-                old, new = test_source.difference(self._text(home.old), self._text(home.new), within=before)
-                how = "skipped" if skipped else "rewritten" if new else "deleted"
-            else:
-                old, new = test_source.difference(before, after)
-        elif own := [file for file in files if file.path == case.file and file.old]:
+        if not (home and before):
+            own = [file for file in files if file.path == case.file and file.old]
+            if not own:
+                return test
             old, new = self._differences(own)
-            how = "skipped" if skipped else "rewritten" if own[0].new else "deleted"
-        if in_full and not (old or new):
-            old, new = self._differences(self._likely_causes(case))
-        elif new and not old and before:
+            return replace(test, how="rewritten" if own[0].new else "deleted", old=old, new=new)
+        test = replace(test, file=case.file or home.path)
+        # The test may have moved to another file.
+        _, after = self._find(case, [home, *self._overlay.checks[:_MOST_FILES]], old=False)
+        if after is None:
+            # It has no new version under its name. Whatever now stands in its place counts as that.
+            old, new = test_source.difference(self._text(home.old), self._text(home.new), within=before)
+            test = replace(test, how="rewritten" if new else "deleted")
+        else:
+            old, new = test_source.difference(before, after)
+        if new and not old:
             old = test_source.shortened(before.splitlines())
-        file = case.file or (home.path if home else None)
-        return ChangedTest(id=case.id, file=file, how=how, message=case.message, old=old, new=new)
+        return replace(test, old=old, new=new)
 
     def _files_of(self, case: RanTest) -> list[FileChange]:
+        """Return the changed check files in which the test may stand."""
         checks = self._overlay.checks
         if case.file is None:
             return [file for file in checks if is_code(file.path) or "test" in file.path.lower()][:_MOST_FILES]
@@ -107,7 +124,7 @@ class ChangedTestFinder:
         return None, None
 
     def _likely_causes(self, case: RanTest) -> list[FileChange]:
-        """The test itself is as it was, so a fixture, a snapshot or the runner's configuration made the difference."""
+        """For a test that is as it was: return the fixtures, snapshots or settings that may make the difference."""
         files = [file for file in self._overlay.checks if file.path not in self._overlay.only_new]
         return sorted(files, key=lambda file: (file.path != case.file, is_code(file.path), not file.old))[:3]
 

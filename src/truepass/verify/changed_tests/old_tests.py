@@ -18,7 +18,7 @@ from truepass.verify.sides.pair import CopyPair, Progress
 def with_old_tests(
     trials: Sequence[Trial], store: Store, overlay: Overlay, copies: CopyPair, progress: Progress
 ) -> list[Trial]:
-    """The trials, each with the old tests that fail under it. Raises CannotRun where those hang.
+    """Return the trials, each with the old tests that fail on the new code. Raises CannotRun where those hang.
 
     Where the old checks lack something, the next of the trees that stand in for them is tried.
     """
@@ -52,7 +52,7 @@ def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
 
 
 def _broken(trial: Trial, copies: CopyPair, finder: ChangedTestFinder) -> list[ChangedTest] | CommandRun:
-    """The old checks that fail twice on the new code, or the run in which they lacked something."""
+    """Return the old checks that fail twice on the new code, or the run in which they lacked a program or a file."""
 
     def again() -> Attempt:
         attempt = trial.check.run(copies.now, AttemptRequest(Occasion.OLD_TESTS))

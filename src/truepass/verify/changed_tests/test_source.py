@@ -10,11 +10,12 @@ _MOST_LINES = 12
 _LONGEST_ID = 1000
 _MOST_COMPARED = 5000
 """Lines. Beyond this, all between the first difference and the last counts as different."""
+# `def test_total(`, `fn total(`, or a quoted title as in `it("adds up", ...)`.
 _DECLARATION = re.compile(r"""\b(?:def|fn|func|void|fun) (\w+)|[(\s](['"`])(?=((?:(?!\2).){1,500})\2)""")
 
 
 def source_of(test_id: str, text: str) -> str | None:
-    """The indented block that declares the test, with its decorators."""
+    """Return the indented block that declares the test, with its decorators."""
     lines, declared = _declarations(text)
     bare = re.sub(
         r"\[.*\]$| \(.*\)$", "", test_id if len(test_id) <= _LONGEST_ID else test_id.partition("[")[0][-_LONGEST_ID:]
@@ -28,7 +29,7 @@ def source_of(test_id: str, text: str) -> str | None:
 
 @lru_cache(maxsize=512)
 def _declarations(text: str) -> tuple[list[str], dict[str, list[int]]]:
-    """The lines, and where each function's name and each quoted text stands among them."""
+    """Return the lines, and where each function's name and each quoted text stands among them."""
     lines = text.splitlines()
     declared: dict[str, list[int]] = {}
     for place, line in enumerate(lines):
@@ -38,7 +39,10 @@ def _declarations(text: str) -> tuple[list[str], dict[str, list[int]]]:
 
 
 def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, str]:
-    """The lines that only the old text has, and those that only the new one has; or those at one part of the old."""
+    """Return the lines that only the old text has, and those that only the new one has.
+
+    With `within`, a part of the old text, only the edits that touch that part count.
+    """
     if "\0" in old or "\0" in new:
         return "(binary)", "(binary)"
     before, after = old.splitlines(), new.splitlines()
@@ -71,7 +75,7 @@ def shortened(lines: list[str]) -> str:
 
 
 def _names(last: str) -> list[str]:
-    """What the declaration may call it: runners put modules, classes and groups in front, and subtests behind."""
+    """Return what the source may call the test. Runners put modules and groups before that, and subtests after."""
     words = last.split(" ")
     names = [" ".join(words[start:]) for start in range(len(words))]
     names += [words[0], *reversed(re.split(r"[./]", words[0])), *re.split(r"[./]", words[-1])]

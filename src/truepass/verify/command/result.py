@@ -6,6 +6,7 @@ from dataclasses import replace
 from truepass.core.messages import Message, say
 from truepass.core.verdict import Control, EvidenceClass
 from truepass.shell import evidence_class
+from truepass.testruns.records import RanTest
 from truepass.verify.attempts import Attempt
 from truepass.verify.checks import Trial
 from truepass.verify.flips import flips
@@ -31,9 +32,11 @@ def command_result(trial: Trial, ruling: Ruling) -> SceneResult:
 
 
 def _words(trial: Trial, ruling: Ruling) -> Words | None:
+    """Return a command's own words for the ruling, or None where the common ones serve."""
     if ruling.control is Control.FIRM:
         count = len(flipped(ruling.flips))
-        return (ruling.odds or (say("verify.pass.tests", count=count) if count else say("verify.pass.exit")),)
+        reason = say("verify.pass.tests", count=count) if count else say("verify.pass.exit")
+        return (ruling.odds or reason,)
     if ruling.cause is Cause.PASSES_ON_BASE and trial.check.runs > 1:
         reason = say("verify.spec.never_failed", runs=trial.check.runs)
         return (reason, say("verify.do.write_test"), say("verify.do.more_runs"))
@@ -50,7 +53,7 @@ def _words(trial: Trial, ruling: Ruling) -> Words | None:
 
 
 def _output(ruling: Ruling) -> str:
-    """The end of the output that explains the ruling, where no test does."""
+    """Return the end of the output that explains the ruling, where no test does."""
     if ruling.obstacle:
         return ruling.obstacle.output
     if not (red := ruling.red and ruling.red.last.run):
@@ -61,24 +64,34 @@ def _output(ruling: Ruling) -> str:
 
 
 def _with_failures(result: SceneResult, trial: Trial) -> SceneResult:
-    """Sort the failures by what the same tests did on the base."""
+    """For a command that fails now: sort its failures by what the same tests did on the base."""
     failed = _runs([attempt for attempt in trial.counted_now if attempt.has_failed(trial.excused)])
     now, on_base = failed[0], _runs(trial.base)
     failures = {key: case for run in failed for key, case in run.failures.items() if key not in trial.excused}
-    red_before = {key for run in on_base for key in run.failures}
-    base_was_green = not any(run.red for run in on_base)
-    fresh = [case for case in failures.values() if case.id not in red_before]
-    broken = {case.id for case in fresh if on_base[0].passed(case.id) or (base_was_green and case.id not in now.cases)}
+    already, regressions, new = [], [], []
+    for case in failures.values():
+        if any(case.id in run.failures for run in on_base):
+            already.append(case)
+        elif _passed_before(case, on_base, now):
+            regressions.append(case)
+        else:
+            new.append(case)
     result = replace(
         result,
-        already_failing=named_tests(case for case in failures.values() if case.id in red_before),
-        regressions=named_tests(case for case in fresh if case.id in broken),
-        newly_failing=named_tests(case for case in fresh if case.id not in broken),
+        already_failing=named_tests(already),
+        regressions=named_tests(regressions),
+        newly_failing=named_tests(new),
         red_to_green=flipped(flip for flip in flips(on_base[0], now) if flip.green and flip.red.id not in failures),
         output="" if failures else now.tail,
     )
-    reason = _why_it_fails(result, trial, failed)
-    return replace(result, reason=reason, advice=_advice_on_failure(result, trial, failures.keys(), is_new=bool(fresh)))
+    advice = _advice_on_failure(result, trial, failures.keys(), is_new=bool(regressions or new))
+    return replace(result, reason=_why_it_fails(result, trial, failed), advice=advice)
+
+
+def _passed_before(case: RanTest, on_base: Sequence[CommandRun], now: CommandRun) -> bool:
+    # A file that no longer loads is no test, so the base has no result for it. It loaded if the base was green.
+    is_unloaded_file = case.id not in now.cases
+    return on_base[0].passed(case.id) or (is_unloaded_file and not any(run.red for run in on_base))
 
 
 def _why_it_fails(result: SceneResult, trial: Trial, failed: Sequence[CommandRun]) -> Message:
@@ -114,11 +127,17 @@ def _side(runs: Sequence[CommandRun], excused: Collection[str]) -> SideResult:
         exit_code=runs[0].finished.exit_code,
         summary=runs[0].results.summary,
         runs=len(runs),
-        failures=sum(fails(run, excused) and (bool(run.failures) or not run.cases or run is runs[0]) for run in runs),
+        failures=sum(1 for run in runs if _counts_as_failure(run, excused, is_first=run is runs[0])),
         seconds=round(sum(run.finished.seconds for run in runs), 3),
     )
 
 
+def _counts_as_failure(run: CommandRun, excused: Collection[str], *, is_first: bool) -> bool:
+    # A confirmation that runs a few tests alone may exit non-zero although they all pass, as for lack of coverage.
+    has_only_passes = bool(run.cases) and not run.failures
+    return fails(run, excused) and (is_first or not has_only_passes)
+
+
 def _runs(attempts: Sequence[Attempt]) -> list[CommandRun]:
-    """A command's attempt is one run."""
+    """Return the run of each attempt. A command's attempt has one step."""
     return [attempt.last.run for attempt in attempts if attempt.last.run]

@@ -1,26 +1,38 @@
 """The result of `truepass verify`. The verdict comes last, where `tail` shows it."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from truepass.core.masking import mask
 from truepass.core.messages import say
 from truepass.core.verdict import Control, Verdict
 from truepass.render.documents import plain
-from truepass.render.terminal import VERDICT_STYLES, Line, width
+from truepass.render.lists import more
+from truepass.render.terminal import VERDICT_STYLES, Line
+from truepass.specs.approval_report import changed_test_lines
+from truepass.specs.approvals import AcceptedTest
 from truepass.verify.records import ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
 from truepass.verify.report import sabotage
 from truepass.verify.report.issues import issue_lines
-from truepass.verify.report.sabotage import more
 
 _MOST_TESTS = 8
 _MOST_FILES = 5
+
+
+class _ListLook(NamedTuple):
+    style: str
+    message_lines: int
+    """How much of each test's failure is shown."""
+
+
+# The fields of `SceneResult`, in the order in which they are printed. The gravest stands nearest to the verdict.
 _TEST_LISTS = {
-    "known_failures": "dim",
-    "flaky": "yellow",
-    "red_to_green": "green",
-    "already_failing": "red",
-    "newly_failing": "red",
-    "regressions": "red",
+    "known_failures": _ListLook("dim", 0),
+    "flaky": _ListLook("yellow", 1),
+    "red_to_green": _ListLook("green", 1),
+    "already_failing": _ListLook("red", 3),
+    "newly_failing": _ListLook("red", 3),
+    "regressions": _ListLook("red", 3),
 }
 
 
@@ -46,8 +58,9 @@ def heading(result: VerifyResult, lang: str) -> Iterator[Line]:
     if result.base:
         yield ((_label("base", lang), "bold"), f" {result.base.rev[:10]}, {result.base.reason.text(lang)}")
     if result.laid_over:
-        rest = len(result.laid_over) - _MOST_FILES
-        names = [*result.laid_over[:_MOST_FILES], *([say("verify.label.more", count=rest).text(lang)] * (rest > 0))]
+        names = list(result.laid_over[:_MOST_FILES])
+        if left_out := len(result.laid_over) - len(names):
+            names.append(say("verify.label.more", count=left_out).text(lang))
         yield ((_label("laid_over", lang), "bold"), " ", ", ".join(names))
 
 
@@ -67,31 +80,33 @@ def last_line(result: VerifyResult, reason: str) -> Line:
 
 
 def details(scene: SceneResult, lang: str) -> Iterator[Line]:
-    for label, side in (("before", scene.before), ("now", scene.now)):
-        if side:
-            yield ((_label(label, lang), "bold"), " ", _outcome(side, lang))
-    if (
-        scene.before
-        and scene.now
-        and scene.now.exit_code is not None
-        and not (scene.before.summary or scene.now.summary)
-    ):
-        yield ((say("verify.label.exit_status_only").text(lang), "dim"),)
-    for name, style in _TEST_LISTS.items():
-        if tests := getattr(scene, name):
-            yield ""
-            # A closed issue's check is run again without a base.
-            key = f"issues.list.{name}" if scene.issue and not scene.before else f"verify.list.{name}"
-            yield ((say(key, count=len(tests)).text(lang), f"bold {style}"),)
-            yield from _tests(tests, lang, message_lines=0 if name == "known_failures" else 1 if style != "red" else 3)
-    for test in scene.changed_tests[:_MOST_TESTS]:
-        yield ""
-        yield from changed(test, lang)
-    yield from more(len(scene.changed_tests) - _MOST_TESTS, lang)
+    """Yield what a command showed: each side's count, the tests behind the verdict, and the output that explains it."""
+    yield from _sides(scene, lang)
+    yield from _test_lists(scene, lang)
+    yield from changed_tests(scene.changed_tests, lang, spaced=True)
     if scene.output:
         yield ""
         yield ((_label("base_output" if scene.verdict is Verdict.PASS else "output", lang), "bold"),)
         yield from (f"  {line}" for line in scene.output.splitlines())
+
+
+def _sides(scene: SceneResult, lang: str) -> Iterator[Line]:
+    before, now = scene.before, scene.now
+    for label, side in (("before", before), ("now", now)):
+        if side:
+            yield ((_label(label, lang), "bold"), " ", _outcome(side, lang))
+    if before and now and now.exit_code is not None and not (before.summary or now.summary):
+        yield ((say("verify.label.exit_status_only").text(lang), "dim"),)
+
+
+def _test_lists(scene: SceneResult, lang: str) -> Iterator[Line]:
+    # A closed issue's check is run again without a base, so its lists have other headings.
+    topic = "issues" if scene.issue and not scene.before else "verify"
+    for name, look in _TEST_LISTS.items():
+        if tests := getattr(scene, name):
+            yield ""
+            yield ((say(f"{topic}.list.{name}", count=len(tests)).text(lang), f"bold {look.style}"),)
+            yield from _tests(tests, lang, message_lines=look.message_lines)
 
 
 def _outcome(side: SideResult, lang: str) -> str:
@@ -113,19 +128,20 @@ def _tests(tests: Sequence[NamedTest], lang: str, *, message_lines: int) -> Iter
     said = None
     for test in tests[:_MOST_TESTS]:
         yield f"  {test.id}"
+        # Tests of one parameter list often fail in the same words.
         if test.message != said:
             yield from (((f"      {line[:200]}", "dim"),) for line in mask(test.message).splitlines()[:message_lines])
         said = test.message
     yield from more(len(tests) - _MOST_TESTS, lang)
 
 
-def changed(test: ChangedTest, lang: str) -> Iterator[Line]:
-    yield ((say(f"verify.changed.{test.how}", name=test.id).text(lang), "bold yellow"),)
-    message = "\n".join(test.message.splitlines()[:3])
-    for key, text, style in (("old", test.old, "red"), ("new", test.new, "green"), ("fails", message, "dim")):
-        label = say(f"verify.changed.{key}").text(lang)
-        for place, line in enumerate(text.splitlines()):
-            yield (f"  {label} " if place == 0 else " " * (width(label) + 3), (line, style))
+def changed_tests(tests: Sequence[ChangedTest], lang: str, *, spaced: bool) -> Iterator[Line]:
+    for test in tests[:_MOST_TESTS]:
+        if spaced:
+            yield ""
+        to_accept = AcceptedTest(test.key, test.id, test.file, test.how, test.old, test.new)
+        yield from changed_test_lines(to_accept, lang, failure=test.message)
+    yield from more(len(tests) - _MOST_TESTS, lang)
 
 
 def _label(name: str, lang: str) -> str:

@@ -37,6 +37,7 @@ def document(result: VerifyResult, last_line: Line, root: Path, lang: str) -> st
 
 
 def _styled(lines: Iterable[Line]) -> list[list[tuple[str, str]]]:
+    """Return the terminal's lines as lists of a text and its style, without an empty first line."""
     rows = ((line,) if isinstance(line, str) else line for line in lines)
     found = [[(part, "") if isinstance(part, str) else part for part in row] for row in rows]
     return found[1:] if found[:1] == [[("", "")]] else found
@@ -44,5 +45,6 @@ def _styled(lines: Iterable[Line]) -> list[list[tuple[str, str]]]:
 
 def _pictures(scene: SceneResult, root: Path) -> Iterator[tuple[str, bytes]]:
     for name in scene.captures:
-        with suppress(OSError):
-            yield from [(name, (root / name).read_bytes())] if name.endswith(".png") else ()
+        if name.endswith(".png"):
+            with suppress(OSError):
+                yield name, (root / name).read_bytes()

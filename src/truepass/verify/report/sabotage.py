@@ -4,17 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from truepass.core.messages import say
+from truepass.render.lists import more
 from truepass.render.terminal import Line
 from truepass.verify.records import Sabotage
 
 _MOST_SURVIVORS = 15
 _MOST_FILES = 5
-
-
-def more(count: int, lang: str) -> Iterator[Line]:
-    """The line that stands for what a list left out."""
-    if count > 0:
-        yield "  " + say("verify.label.more", count=count).text(lang)
 
 
 def lines(result: Sabotage | None, lang: str) -> Iterator[Line]:

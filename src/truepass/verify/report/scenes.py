@@ -4,21 +4,19 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from truepass.core.masking import masked_start
 from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import say
 from truepass.core.verdict import Control, Verdict
+from truepass.render.lists import more
 from truepass.render.terminal import VERDICT_STYLES, Line, padded, width
+from truepass.specs.approval_report import difference_lines
 from truepass.specs.report import problem_lines
 from truepass.verify.records import Compared, SceneResult, SpecResult, VerifyResult
 from truepass.verify.report import command, sabotage
 from truepass.verify.report.issues import issue_lines
-from truepass.verify.report.sabotage import more
 
 _MOST_ROWS = 8
 _MOST_ROWS_OF_A_PASS = 2
-_MOST_DIFFERING = 30
-_MOST_TESTS = 8
 _WIDEST_TABLE = 110
 _INDENT = "    "
 
@@ -31,7 +29,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
             yield ""
         yield from _heading(spec, result, lang)
         for scene in result.scenes:
-            # A spec that was turned away at the door has said all in its problems.
+            # A spec that lint refused has said all in its problems.
             if scene.spec == spec.name and (scene.line or scene.verdict is not Verdict.SPEC_DEFECT):
                 yield from _scene(scene, lang, shown)
     for scene in result.scenes:
@@ -44,13 +42,14 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 
 def replay_lines(result: VerifyResult, lang: str) -> Iterator[Line]:
-    """For the checks of issues, run again."""
+    """Yield the report for the checks of issues that were run again."""
     yield from command.heading(result, lang)
     shown: set[str] = set()
     for name in dict.fromkeys(scene.issue for scene in result.scenes if scene.issue):
         yield ((name, "bold"),)
         for scene in result.scenes:
-            yield from _scene(scene, lang, shown) if scene.issue == name else ()
+            if scene.issue == name:
+                yield from _scene(scene, lang, shown)
     for spec in result.specs:
         yield from problem_lines(spec.problems, lang)
     yield from _ending(result, lang)
@@ -70,22 +69,12 @@ def _ending(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 
 def explanation(result: VerifyResult, scene: SceneResult, lang: str) -> Iterator[Line]:
-    """All that there is to say of one scene, for a report that shows it alone."""
+    """Yield all that there is to say of one scene, for a report that shows it alone."""
     for spec in result.specs:
         if spec.name == scene.spec:
             yield from problem_lines(() if scene.line else spec.problems, lang)
             yield from difference_lines(spec.difference, lang)
     yield from _details(scene, lang, set())
-
-
-def difference_lines(difference: str, lang: str, *, most: int | None = _MOST_DIFFERING) -> Iterator[Line]:
-    if rows := difference.splitlines():
-        yield ((_label("difference", lang), "bold yellow"),)
-        yield from (
-            ((f"  {masked_start(row, 200)}", {"+": "green", "-": "red", "@": "dim"}.get(row[:1], "")),)
-            for row in rows[:most]
-        )
-        yield from more(len(rows) - len(rows[:most]), lang)
 
 
 def _heading(spec: SpecResult, result: VerifyResult, lang: str) -> Iterator[Line]:
@@ -99,8 +88,9 @@ def _heading(spec: SpecResult, result: VerifyResult, lang: str) -> Iterator[Line
 
 def _scene(scene: SceneResult, lang: str, shown: set[str]) -> Iterator[Line]:
     passed = scene.verdict is Verdict.PASS
-    marks = ["guard"] * scene.guard + ["weak"] * (passed and scene.control is Control.WEAK)
-    notes = [_label(mark, lang) for mark in marks]
+    notes = [_label("guard", lang)] if scene.guard else []
+    if passed and scene.control is Control.WEAK:
+        notes.append(_label("weak", lang))
     if scene.line and not passed:
         notes.append(say("scenes.label.line", line=scene.line).text(lang))
     verdict = (f"{scene.verdict:<12}", VERDICT_STYLES[scene.verdict])
@@ -119,9 +109,7 @@ def _details(scene: SceneResult, lang: str, shown: set[str]) -> Iterator[Line]:
     yield from more(len(rows) - _MOST_ROWS, lang)
     if scene.verdict is Verdict.CODE_DEFECT and scene.if_broken:
         yield (_label("if_broken", lang), "bold"), " ", scene.if_broken
-    for test in scene.changed_tests[:_MOST_TESTS]:
-        yield from command.changed(test, lang)
-    yield from more(len(scene.changed_tests) - _MOST_TESTS, lang)
+    yield from command.changed_tests(scene.changed_tests, lang, spaced=False)
     body = re.sub(r"\AHTTP \d+\n?", "", scene.output)
     is_in_table = any(row.actual.text(lang).strip('"') == body for row in rows)
     if scene.output and scene.output not in shown and not is_in_table:
@@ -135,7 +123,11 @@ def _details(scene: SceneResult, lang: str, shown: set[str]) -> Iterator[Line]:
 
 
 def _telling(scene: SceneResult) -> Sequence[Compared]:
-    """What did not hold; else what the base got wrong; else, where that is the defect, what both sides met."""
+    """Return the rows worth showing.
+
+    They are those that did not hold, or else those that the base got wrong. If the defect is that the base got nothing
+    wrong, they are all the rows.
+    """
     if wrong := [row for row in scene.comparisons if row.outcome is not MatchOutcome.HELD]:
         # After a wrong status, the output as a whole says more than each key that it lacks.
         ended_wrongly = any(row.subject in ("status", "exit") for row in wrong)
@@ -159,18 +151,18 @@ def _table(rows: Sequence[Compared], lang: str, *, numbered: bool) -> Iterator[L
         values = (row.expected, row.actual, row.before)[: len(names)]
         cells.append([subject, *(value.text(lang) if value else "-" for value in values)])
     widths = [max(map(width, column)) for column in zip(["", *labels], *cells, strict=True)]
-    is_wide = sum(widths) + 2 * len(widths) > _WIDEST_TABLE
-    if not is_wide:
-        yield (("  ".join(map(padded, ["", *labels], widths)).rstrip(), "dim"),)
-    for row, texts in zip(rows, cells, strict=True):
-        styles = ("", "", "green" if row.outcome is MatchOutcome.HELD else "red", "dim")
-        if is_wide:
-            yield texts[0]
-            for label, text, style in zip(labels, texts[1:], styles[1:], strict=False):
+    styles = [("", "", "green" if row.outcome is MatchOutcome.HELD else "red", "dim") for row in rows]
+    if sum(widths) + 2 * len(widths) > _WIDEST_TABLE:
+        # Too wide for columns, each value gets a line of its own.
+        for (subject, *texts), row_styles in zip(cells, styles, strict=True):
+            yield subject
+            for label, text, style in zip(labels, texts, row_styles[1:], strict=False):
                 yield (f"  {padded(label, max(map(width, labels)))}  ", "dim"), (text, style)
-        else:
-            cut = [padded(text, columns + 2) for text, columns in zip(texts[:-1], widths, strict=False)]
-            yield tuple(zip([*cut, texts[-1]], styles, strict=False))
+        return
+    yield (("  ".join(map(padded, ["", *labels], widths)).rstrip(), "dim"),)
+    for (*first, last), row_styles in zip(cells, styles, strict=True):
+        aligned = [padded(text, columns + 2) for text, columns in zip(first, widths, strict=False)]
+        yield tuple(zip([*aligned, last], row_styles, strict=False))
 
 
 def _summary(result: VerifyResult, lang: str) -> str:
@@ -181,7 +173,9 @@ def _summary(result: VerifyResult, lang: str) -> str:
     who = "no_fix" if result.verdict is Verdict.PASS and not result.shows_fix else result.verdict
     unapproved = any(spec.approval == "unapproved" for spec in result.specs) and result.verdict is Verdict.PASS
     sentences = [f"{', '.join(parts)}.", say(f"scenes.who.{who}").text(lang)]
-    return " ".join([*sentences, *[say("scenes.who.unapproved").text(lang)] * unapproved])
+    if unapproved:
+        sentences.append(say("scenes.who.unapproved").text(lang))
+    return " ".join(sentences)
 
 
 def _label(name: str, lang: str) -> str:

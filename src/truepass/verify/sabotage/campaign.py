@@ -52,7 +52,7 @@ class SabotagePlan:
     """Whether the user asked for a sabotage, of which this short one is a part."""
 
     def short(self) -> "SabotagePlan":
-        """For one check among several, which are sabotaged all together afterwards if that is asked for."""
+        """Return the plan for one check among several. If asked for, the whole sabotage follows for all together."""
         return SabotagePlan(jobs=self.jobs, is_asked=True) if self.mode else self
 
 
@@ -62,7 +62,7 @@ def overall_result(outcomes: Iterable[MutantResult]) -> MutantResult:
 
 
 def mutant_test(checks: Sequence[Check], excused: Collection[str] = ()) -> MutantTest:
-    """The tests that are `excused` fail whatever the mutant does."""
+    """Return a test of mutants by these checks. The tests that are `excused` fail whatever the mutant does."""
 
     def test_mutant(side: Side, seconds: float) -> MutantResult:
         request = AttemptRequest(Occasion.EXPERIMENT, fail_fast=not excused, seconds=seconds)
@@ -109,14 +109,16 @@ def sabotage(
     guard: bool,
     progress: Progress,
 ) -> Sabotage:
-    """`seconds` is how long the checks take on the unbroken change.
+    """Try the change's mutants within the plan's budget. A short sabotage ends at the first that is noticed.
 
-    Under a `guard` no hunk is undone, since a refactor's hunks are meant to change nothing.
+    `seconds` is how long the checks take on the unbroken change. Under a `guard` no hunk is undone, since a
+    refactor's hunks are meant to change nothing.
     """
     store, current = project.store, project.snapshot.tree
     mutants = mutants_of(project, overlay, undo=not guard)
     budget = plan.budget or (_FULL_BUDGET if plan.mode else max(_SHORT_BUDGET, _SHORT_RUNS * seconds))
     workers = max(1, min(plan.jobs, len(mutants)))
+    # A mutant may loop for ever, so its limit follows the unbroken run.
     timeout = min(copies.now.preparation.timeout, 3 + 4 * seconds * workers)
     free: SimpleQueue[Side] = SimpleQueue()
     abandoned = threading.Event()
@@ -171,7 +173,7 @@ def with_sabotage(
     plan: SabotagePlan,
     progress: Progress,
 ) -> tuple[SceneResult, Sabotage | None]:
-    """A check's result after a sabotage with that check alone, where one is due."""
+    """Return a check's result after a sabotage with that check alone, where one is due."""
     if not is_due(plan, [result]) or not may_start(plan, copies):
         return result, None
     found = sabotage(
@@ -188,9 +190,10 @@ def with_sabotage(
 
 
 def after_sabotage(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:
-    """A passing scene in the light of a sabotage. It is no defect while an untried or refused mutant might be noticed.
+    """Return a passing scene in the light of a sabotage.
 
-    `base` is the run that was its control.
+    A noticed mutant makes a weak control firm. If none was noticed the check is defective, unless one that was not
+    tried, or was refused, might have been. `base` is the run that was its control.
     """
     if result.noticed and scene.control is Control.WEAK:
         return replace(scene, control=Control.FIRM, reason=say("sabotage.firm"), advice=())
@@ -205,7 +208,7 @@ def after_sabotage(scene: SceneResult, result: Sabotage, base: CommandRun | None
 
 
 def _crashed_in_product(base: CommandRun) -> bool:
-    """An undefined name is seldom a test's doing. Where it was the bug, a check that only runs the code is enough."""
+    """Whether the bug was an undefined name in the product. A check that only runs the code is enough to show that."""
     texts = [case.message for case in base.failures.values()] or [base.tail]
     return any(re.search(r"\b(NameError|UnboundLocalError|ReferenceError)\b", text) for text in texts)
 

@@ -34,7 +34,7 @@ _loaded: deque[tuple[SpecContext, object, mockups.Mockup]] = deque(maxlen=_MOCKU
 
 
 class Viewer:
-    """One take's browser. It keeps local storage from step to step, and shares its cookies with `http` steps."""
+    """The browser of one attempt. It keeps local storage between steps, and shares its cookies with `http` steps."""
 
     def __init__(self, spec_copy: SpecCopy, services: Services, cookies: CookieJar) -> None:
         self._spec_copy, self._services, self._cookies = spec_copy, services, cookies

@@ -26,7 +26,10 @@ if TYPE_CHECKING:
 
 
 def play(spec_copy: SpecCopy, scene: Scene, *, tamper: Callable[[], None] | None = None) -> Attempt:
-    """`tamper` is called once the files are fresh. Raises CannotRun for a refusal or a full disk."""
+    """Play the steps up to the first that must wait. Raises CannotRun for a refusal or a full disk.
+
+    `tamper` is called once the files are fresh.
+    """
     place = next((place for place, step in enumerate(scene.steps) if _condition(step)), len(scene.steps))
     steps, waits = scene.steps[:place], next(map(_condition, scene.steps[place:]), None)
     if not steps:
@@ -55,18 +58,16 @@ def _complaints(attempt: Attempt, services: Services) -> list[str]:
 
 
 def _condition(step: Step) -> Message | None:
-    """What the step still waits for."""
+    """Return what the step still waits for, or None if it can run now."""
     if step.later is None:
         return None
     when, after = step.later
     if after is None:
         return say("scenes.later.when", when=when)
     moment = after.strftime("%Y-%m-%d %H:%M %z")
-    return (
-        say(f"scenes.later.{'both' if when else 'after'}", when=when, time=moment)
-        if datetime.now(UTC) < after
-        else None
-    )
+    if datetime.now(UTC) >= after:
+        return None
+    return say("scenes.later.both" if when else "scenes.later.after", when=when, time=moment)
 
 
 class _Player:
@@ -98,7 +99,10 @@ class _Player:
         return Attempt(steps=tuple(step_result), mishap=mishap)
 
     def _matters(self, service: str, trouble: StepResult) -> bool:
-        """A scene that names no service may hold without it: on a base that lacks it, or in a sandbox."""
+        """Whether a service's failure fails the scene.
+
+        A scene that does not name the service may hold without it, as on a base that lacks it, or in a sandbox.
+        """
         actions = (step.action for step in self._scene.steps)
         if any(isinstance(action, Http | Page | Restart) and action.service == service for action in actions):
             return True
@@ -106,6 +110,7 @@ class _Player:
         return is_crash and self._spec_copy.occasion is not Occasion.BASE
 
     def _try_until(self, step: Step) -> StepResult:
+        """Do the step, and again with growing pauses until it holds or its `within` is over."""
         started = time.monotonic()
         step_result = self._with_files(step, self._act(step))
         while step_result.end in (End.FAILED, End.UNKNOWN) and (waited := time.monotonic() - started) < (

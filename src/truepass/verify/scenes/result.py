@@ -57,7 +57,8 @@ def _words(trial: Trial, ruling: Ruling, scene: Scene, context: SpecContext) -> 
             return (say("scenes.spec.holds_on_base"), say("scenes.do.sharpen"), *_hints(trial, context))
         case Cause.CONTROLLED if ruling.control is Control.FIRM and ruling.red:
             fault = ruling.red.last.fault
-            return (ruling.odds or (say("scenes.pass.fault", fault=fault) if fault else say("scenes.pass.firm")),)
+            reason = say("scenes.pass.fault", fault=fault) if fault else say("scenes.pass.firm")
+            return (ruling.odds or reason,)
     return None
 
 
@@ -91,7 +92,7 @@ def _why_it_fails(trial: Trial, scene: Scene, context: SpecContext) -> Message:
 
 
 def _output(trial: Trial, ruling: Ruling, scene: Scene) -> str:
-    """What explains the ruling, or what a person is asked to judge."""
+    """Return the output that explains the ruling, or what a person is asked to judge."""
     now, red = trial.deciding.last, ruling.red and ruling.red.last
     if red and ruling.cause in (Cause.NO_ANSWER_ON_BASE, Cause.SETUP_FAILS_ON_BASE):
         return red.output
@@ -117,10 +118,11 @@ def _side(attempts: Sequence[Attempt]) -> SideResult | None:
 
 
 def _side_by_side(now: Attempt, base: Attempt) -> Iterator[Compared]:
+    """Yield each expectation that was compared now, beside what the base showed for it."""
     for place, step_result in enumerate(now.steps):
         others = base.steps[place].comparisons if place < len(base.steps) else ()
         for each in step_result.comparisons:
-            same = (other for other in others if other[:2] == each[:2])
+            same = (other for other in others if (other.subject, other.expected) == (each.subject, each.expected))
             # Where the base's JSON has another shape, it was compared as a whole.
             wider = (other for other in others if each.subject.startswith((f"{other.subject}.", f"{other.subject}[")))
             before = next(same, None) or next(wider, None)

@@ -1,4 +1,4 @@
-"""The services of one take: started from the copy on free ports, awaited, logged and always stopped."""
+"""The services of one attempt: started from the copy on free ports, awaited, logged and always stopped."""
 
 import re
 import time

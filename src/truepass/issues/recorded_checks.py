@@ -4,13 +4,13 @@ from truepass.core.verdict import EvidenceClass, Verdict
 from truepass.evidence.observations import Observation, ObservationSource, Wait
 from truepass.evidence.saved_commands import SavedCommand, from_line
 from truepass.issues.code_spans import code_spans
-from truepass.issues.records import FixAttempt, IssueEvent, IssueEventKind
+from truepass.issues.records import FixAttempt, IssueEvent, NoteKind
 
 _MOST_SURVIVORS = 10
 
 
 def facts_for_record(observation: Observation) -> dict[str, object]:
-    """What a record keeps of a check besides its command, for `recorded` to read."""
+    """Return what a record keeps of a check besides its command, for `recorded` to read."""
     return {
         "verdict": observation.verdict,
         "evidence": observation.evidence if observation.evidence is not EvidenceClass.BEHAVIORAL else "",
@@ -22,25 +22,25 @@ def facts_for_record(observation: Observation) -> dict[str, object]:
 
 
 def recorded(attempt: FixAttempt) -> list[Observation]:
-    """The newest first."""
-    return [found for event in reversed(attempt.of(IssueEventKind.CHECK)) if (found := _of_event(event))]
+    """Return the checks that the record lists, the newest first."""
+    return [found for event in reversed(attempt.of(NoteKind.CHECK)) if (found := _of_event(event))]
 
 
-def recipe_of(event: IssueEvent) -> SavedCommand | None:
+def saved_command_of(event: IssueEvent) -> SavedCommand | None:
     return from_line(next(iter(code_spans(event.text)), ""))
 
 
 def _of_event(event: IssueEvent) -> Observation | None:
     facts, waits = event.facts, event.facts.get("waits")
-    if not (recipe := recipe_of(event)):
+    if not (saved := saved_command_of(event)):
         return None
     return Observation(
-        recipe,
+        saved,
         event.at,
         next((each for each in Verdict if each == facts.get("verdict")), Verdict.PASS),
         next((each for each in EvidenceClass if each == facts.get("evidence")), EvidenceClass.BEHAVIORAL),
         source=ObservationSource.RECORD,
-        guard="--guard" in recipe.options,
+        guard="--guard" in saved.options,
         only_lists=bool(facts.get("listing")),
         tests=_texts(facts.get("tests")),
         survivors=_texts(facts.get("survivors")) or None,
