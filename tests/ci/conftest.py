@@ -6,6 +6,7 @@ import pytest
 from tests.ci.hub import COMMAND, SHOP, Hub
 from truepass.ci.api import verify_proposal
 from truepass.ci.github import proposal_in
+from truepass.ci.report import with_own_advice
 
 
 @pytest.fixture
@@ -24,6 +25,6 @@ def judge(hub, monkeypatch):
         if check_out:
             hub.check_out()
         words = [command] if command else []
-        return verify_proposal(proposal_in(hub.env), command=words, cwd=hub.clone.root, **options)
+        return with_own_advice(verify_proposal(proposal_in(hub.env), command=words, cwd=hub.clone.root, **options))
 
     return judged

@@ -6,7 +6,6 @@ from unittest import mock
 
 import pytest
 
-from tests.judge.server import JudgeServer
 from tests.project import Ran
 from tests.skills.bench import Bench
 from truepass import cli
@@ -34,11 +33,3 @@ def in_process(project, monkeypatch):
         return Ran(code, *(stream.buffer.getvalue().decode() for stream in (out, err)))
 
     monkeypatch.setattr(project, "truepass", truepass)
-
-
-@pytest.fixture
-def server(project):
-    """A scripted judge on loopback, at which `openai:` and `anthropic:` point."""
-    with JudgeServer() as running:
-        project.env |= running.env
-        yield running

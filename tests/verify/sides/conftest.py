@@ -3,15 +3,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from tests.verify.shop import BEFORE
 from tests.verify.sides.systems import Server
-
-
-@pytest.fixture
-def shop(project):
-    """The shop, committed with its bug."""
-    project.commit(BEFORE)
-    return project
 
 
 @pytest.fixture
