@@ -30,6 +30,12 @@ def test_another_ci_system_names_the_base_and_a_tolerated_verdict_hides_no_other
     assert (hub.folder / "요약.md").read_text(encoding="utf-8").startswith("## truepass: code_defect")
 
 
+def test_advice_names_no_flag_that_a_pull_request_cannot_give(hub):
+    hub.check_out(hub.open(REFACTOR))
+    ran = hub.clone.truepass("ci", "--base", "main", "--fix", "--", COMMAND)
+    assert ran.code == 3 and "take the mark out" in ran.out and "--guard" not in ran.out, ran
+
+
 def test_broken_settings_on_the_base_branch_are_named_as_such(hub, judge):
     hub.origin.commit({"truepass.toml": "timeot = '1m'\n"})
     hub.open({"truepass.toml": None})
