@@ -115,7 +115,7 @@ def _fail(error: Exception, arguments: Sequence[str]) -> int:
 
 
 def _reason(error: Exception, lost: str | None) -> str:
-    """Empty for a bug of ours."""
+    """Return the message for an error that the user can mend, or an empty text for a bug of ours."""
     if isinstance(error, InputError):
         return str(error)
     if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":

@@ -13,6 +13,7 @@ from truepass.cli.options import json_option, lang_option, language
 from truepass.core.errors import InputError
 from truepass.render.terminal import show
 
+_SPAN = r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?"
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -56,14 +57,13 @@ def command(
 
 
 def _moment(text: str) -> datetime:
-    """A date or time without a zone is local."""
+    """Read the value of `--since`. A date or time without a zone is local."""
     now, words = datetime.now().astimezone(), text.strip().lower()
     try:
         if words in ("today", "yesterday"):
-            return now.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=words == "yesterday")
-        if found := re.fullmatch(
-            r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?", words
-        ):
+            midnight = now.replace(hour=0, minute=0, second=0, microsecond=0)
+            return midnight if words == "today" else midnight - timedelta(days=1)
+        if found := re.fullmatch(_SPAN, words):
             return now - timedelta(**{_UNITS[found[2][0]]: float(found[1])})
         return datetime.fromisoformat(words.upper().replace("/", "-")).astimezone()
     except (ValueError, OverflowError) as error:

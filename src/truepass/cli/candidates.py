@@ -59,7 +59,7 @@ def add_candidates(command: click.Command, parent: click.Context) -> None:
 
 
 def _project_names(words: set[str]) -> list[str]:
-    """Empty where the project cannot be read: a Tab is no place for an error."""
+    """Return the project's specs, issues or revisions, or none if it cannot be read: a Tab is no place for an error."""
     root = Path(settings.project_root())
     with suppress(OSError, InputError, GitError):
         if "SPEC" in words:

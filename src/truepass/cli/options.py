@@ -114,7 +114,7 @@ class LazyGroup(click.Group):
         return command
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
-        """From the summaries, where click would load every command for its help."""
+        """Complete a command's name from the summaries. click would load every command for its help."""
         from click.shell_completion import CompletionItem
 
         names = [name for name in self.summaries if name.startswith(incomplete)]
@@ -127,7 +127,7 @@ class LazyGroup(click.Group):
 
 
 def language(flag: str | None) -> str:
-    """The language that the flag asks for, else the one in the settings of the repository around this folder."""
+    """Return the language that the flag asks for, else the one in the settings of the repository around this folder."""
     return flag or settings.load(project_root()).lang
 
 

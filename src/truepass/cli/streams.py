@@ -18,7 +18,7 @@ _NO_ROOM = (
 
 
 def prepare() -> None:
-    """Raises InputError where no result could be printed, before any work is done."""
+    """Make the three standard streams usable. Raises InputError where no result could be printed."""
     # A closed descriptor's number would go to the next file that is opened, and a child would write into that.
     for number in range(3):
         try:
@@ -52,7 +52,7 @@ def give_up_broken() -> str | None:
 
 
 def lack_of_room(error: BaseException) -> str | None:
-    """The message for an error that comes from a full disk, however it was wrapped."""
+    """Return the message for an error that comes from a full disk, however it was wrapped."""
     for cause in _causes(error):
         if words := next((words for words in _NO_ROOM if words in str(cause)), None):
             path = cause.filename if isinstance(cause, OSError) else None
@@ -62,7 +62,7 @@ def lack_of_room(error: BaseException) -> str | None:
 
 
 def _causes(error: BaseException) -> list[BaseException]:
-    """The first cause comes first."""
+    """Return the error with all that led to it, the root cause first."""
     found = [error]
     for each in found:
         members = each.exceptions if isinstance(each, BaseExceptionGroup) else ()

@@ -17,12 +17,12 @@ Stamp = tuple[int, int, int, int]
 
 
 def stamps(root: Path, paths: Iterable[str]) -> dict[str, Stamp]:
-    """Of those paths that are files now."""
+    """Return a stamp for each of the paths that is a file. Any write to the file changes it."""
     return {path: stamp for path in paths if (stamp := _stamp(root / path))}
 
 
 def compare_files(copy: Copy, expected: Mapping[str, Matcher], before: Mapping[str, Stamp]) -> Iterator[Comparison]:
-    """A file that is as `before` has it was left there by someone, and shows nothing about the code."""
+    """Compare the files that the scene wrote. One whose stamp is as `before` shows nothing about the code."""
     for path, matcher in expected.items():
         subject, wanted = f"files.{path}", describe(matcher.conditions[0])
         file = copy.root / path

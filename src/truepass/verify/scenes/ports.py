@@ -9,13 +9,13 @@ LOOPBACK = "127.0.0.1"
 
 
 def free_ports(count: int) -> list[int]:
-    """Different ones. Raises OSError where a sandbox refuses sockets."""
+    """Return so many different ports. Raises OSError where a sandbox refuses sockets."""
     with ExitStack() as stack:
         return [stack.enter_context(socket.create_server((LOOPBACK, 0))).getsockname()[1] for _ in range(count)]
 
 
 def is_bindable(port: int) -> bool:
-    """Even for a server that does not ask for SO_REUSEADDR, which connections just closed keep out for a minute."""
+    """Whether a server could take the port without SO_REUSEADDR. A connection just closed prevents that for a minute."""
     with suppress(OSError), socket.socket() as probe:
         probe.bind((LOOPBACK, port))
         return True
@@ -23,7 +23,7 @@ def is_bindable(port: int) -> bool:
 
 
 def listening_host(port: int) -> str | None:
-    """As a URL spells it. A server told to listen on `localhost` may take only the IPv6 address."""
+    """Return the host at which the port is open, as a URL spells it. `localhost` may mean the IPv6 address alone."""
     for address, host in ((LOOPBACK, LOOPBACK), ("::1", "[::1]")):
         with suppress(OSError), socket.create_connection((address, port), 1) as connection:
             # Now and then the kernel gives a client the very port that it asks for, and joins it to itself.
@@ -33,7 +33,7 @@ def listening_host(port: int) -> str | None:
 
 
 def variables(ports: Mapping[str, int], own: str | None) -> dict[str, str]:
-    """`NAME_PORT` and `NAME_URL` of each service, and `PORT` of the one that is meant."""
+    """Return `NAME_PORT` and `NAME_URL` of each service, and `PORT` of the service `own`."""
     found = {"PORT": str(ports[own])} if own and own in ports else {}
     for name, port in ports.items():
         prefix = re.sub(r"[^A-Z0-9]", "_", name.upper())

@@ -23,7 +23,7 @@ _SHOWN_LINES = 15
 
 
 def request(services: Services, action: Http, expect: Expect, cookies: CookieJar, *, seconds: float) -> StepResult:
-    """Follows no redirect and uses no proxy. `cookies` last from step to step."""
+    """Send a step's request, with no proxy and no following of redirects. `cookies` last from step to step."""
     what = say("scenes.what.request", method=action.method, path=action.path)
     url = services.url(action.service) + action.path
     deadline = time.monotonic() + seconds
@@ -46,7 +46,7 @@ def request(services: Services, action: Http, expect: Expect, cookies: CookieJar
 
 
 def _send(client: urllib3.PoolManager, url: str, action: Http, cookies: CookieJar) -> urllib3.BaseHTTPResponse:
-    """The response, with its body still unread."""
+    """Return the response, with its body still unread."""
     # The jar knows only the standard library's requests.
     for_jar = Request(url)
     cookies.add_cookie_header(for_jar)
@@ -60,7 +60,7 @@ def _send(client: urllib3.PoolManager, url: str, action: Http, cookies: CookieJa
 
 
 def _cause(error: Exception) -> str:
-    """The system's own words. urllib3 wraps them in the port, which differs from run to run."""
+    """Return the system's own words. urllib3 wraps them in the port, which differs from run to run."""
     cause = error.__cause__ or error
     return str(cause) or type(cause).__name__
 
@@ -102,6 +102,6 @@ def _comparisons(expect: Expect, response: urllib3.BaseHTTPResponse, text: str, 
 
 
 def _names_a_value(expect: Expect) -> bool:
-    """Otherwise an error page would meet the expectation."""
+    """Whether the step expects something that an error page lacks. If not, it must be checked for a server error."""
     conditions = expect.body.conditions if expect.body else ()
     return bool(expect.json) or any(each.operator is not Operator.NOT_CONTAINS for each in conditions)

@@ -53,7 +53,7 @@ class Services:
                 self.troubles[name] = trouble
 
     def restart(self, name: str) -> StepResult:
-        """The files stay as they are. So does the port, unless it is blocked and no other service knows it."""
+        """Stop a service and start it on the same files. It keeps its port, unless that is blocked and it is alone."""
         if crash := self._crash(name):
             return crash
         self._stop(name)
@@ -67,23 +67,27 @@ class Services:
                 self._stop(name)
 
     def url(self, name: str) -> str:
-        """Without a closing slash."""
+        """Return the service's address, without a closing slash."""
         return f"http://{self._hosts.get(name, ports.LOOPBACK)}:{self._ports[name]}"
 
     def has_port(self, port: int) -> bool:
         return port in self._ports.values()
 
     def environment(self, own: str | None = None) -> dict[str, str]:
-        """For a service's own commands, or for a step."""
+        """Return the variables for the commands of the service `own`, or for a step. They name the services' ports."""
         side = self._spec_copy.side
         listeners = [name for name, service in self._services.items() if self._listens(service)]
-        known = ports.variables(self._ports, own or (listeners[0] if len(listeners) == 1 else None))
+        if not own and len(listeners) == 1:
+            # With one server, a step's `$PORT` can only mean that one's.
+            own = listeners[0]
+        known = ports.variables(self._ports, own)
         written = side.preparation.env
         env = known | side.environment() | {name: value for name, value in known.items() if name not in written}
         for name in written:
             env[name] = expanded(env[name], known)
         if "PORT" in known:
             env["PORT"] = known["PORT"]
+        # A proxy could not reach this machine's loopback.
         if known and any(name.lower() in ("http_proxy", "all_proxy") for name in env):
             exempt = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), ports.LOOPBACK, "localhost"]))
             env |= {"no_proxy": exempt, "NO_PROXY": exempt}
@@ -96,10 +100,11 @@ class Services:
         return self._as_run(self._running[name]).tail if name in self._running else ""
 
     def logs(self) -> dict[str, str]:
-        """Of the services that have been stopped."""
+        """Return the output of each service that has been stopped."""
         return {name: text for name, text in self._logs.items() if text}
 
     def _start(self, service: Service) -> StepResult | None:
+        """Start a service and wait until it is ready. Return why it is not, or None."""
         side = self._spec_copy.side
         if not self._ports and self._listens(service):
             return StepResult(obstacle=CannotRun(say("verify.cannot.sockets"), say("verify.do.leave_sandbox")))
@@ -124,6 +129,7 @@ class Services:
         return stuck
 
     def _await(self, service: Service, process: Process, seconds: float) -> bool:
+        """Return whether the service became ready in time. A start command may end well and leave a daemon."""
         if service.ready is None and not self._listens(service):
             return not process.wait(_SETTLING_SECONDS) or process.result().exit_code == 0
         started = time.monotonic()
@@ -161,7 +167,7 @@ class Services:
         return is_asked or isinstance(service.ready, str) or bool(re.search(r"\$\{?PORT\b", service.start))
 
     def _crash(self, name: str) -> StepResult | None:
-        """A signal is no crash here: a scene may kill a service on purpose."""
+        """Return the failure of a service that has exited. A signal is none, since a scene may kill it on purpose."""
         process = self._running.get(name)
         if process and process.wait(0) and 0 < (code := process.result().exit_code or 0) < 128:
             run = self._as_run(process)
