@@ -15,7 +15,7 @@ def free_ports(count: int) -> list[int]:
 
 
 def is_bindable(port: int) -> bool:
-    """Whether a server could take the port without SO_REUSEADDR. A connection just closed prevents that for a minute."""
+    """Whether a server could take the port without SO_REUSEADDR. A connection just closed can prevent that."""
     with suppress(OSError), socket.socket() as probe:
         probe.bind((LOOPBACK, port))
         return True
