@@ -2,19 +2,29 @@
 
 import re
 from enum import IntEnum
+from itertools import product
 
 from truepass.claims.requests import asks_for_fix
 from truepass.core.messages.terms import TermOverlap, Terms, overlap, parts_of, terms_of
 from truepass.issues.records import Issue, IssueEventKind
 
+# These bounds are on the cosine of two texts' terms.
+_NEARLY_EQUAL = 0.9
+_SAME_CAUSE = 0.8
 _ALIKE = 0.5
 _ALIKE_WITH_MORE = 0.33
 """Enough where there is other ground too: the same fault, several shared subjects, or the word that it is back."""
 _RELATED = 0.15
+
+_OPENING = 400
+"""The characters at the start of a prompt that tell what kind of request it is."""
+
 _AGAIN = (
     r"\b(?:again|still|is back|'s back|came back|come back|recur\w*|regress\w*|anymore|once more)\b"
     r"|(?:^|\s)또(?:\s|다시)|여전히|아직도|재발|도졌"
 )
+# The start of a request for new work, of a question or of thanks. The verb is no order where it is a name or the
+# subject, as in "update() hangs" and "build fails".
 _CHORES = (
     r"\W*(?:(?:please|can (?:you|we)|could (?:you|we)|let's|now|also|next)\W+)*"
     r"(?:(?:add|write|document|refactor|rename|explain|create|implement|build|bump|translate|summari[sz]e|commit|review"
@@ -27,7 +37,9 @@ _CHORES = (
     r"|(?:하|바꾸|빼|옮기)자\W*$|(?:뭘까|뭐야|뭔가|어디|얼마|어떻게|몇 ).*\?)"
 )
 
+# A request to run something, as in "restart the server", but not "restart loses the jobs".
 _ERRANDS = r"\W*(?:please\W+)?(?:(?:re)?(?:start|run|deploy)|stop|list|try|test|does|do|is|are)\b(?![(_]| \w+s\b)"
+# A report that something works now.
 _RELIEF = r"no longer (?:los|crash|hang|fail|drop|freez|duplicat|leak)|\bworks now\b|이제 (?:안|잘) "
 
 
@@ -39,60 +51,74 @@ class Resemblance(IntEnum):
 
 
 def says_it_is_back(prompt: str) -> bool:
-    return bool(re.search(_AGAIN, prompt[:400].lower()))
+    return bool(re.search(_AGAIN, prompt[:_OPENING].lower()))
 
 
 def is_chore(prompt: str) -> bool:
-    """A feature or a question may be about the same thing as an old bug, and is not that bug come back."""
-    opening = prompt[:400].lower()
+    """Whether a prompt asks for a feature, asks a question or says thanks, and so reports no bug.
+
+    Such a prompt may be about the same thing as an old bug without being that bug come back.
+    """
+    opening = prompt[:_OPENING].lower()
     if re.search(_RELIEF, opening) and not re.search(r"\bbut\b|는데|지만", opening):
         return True
-    if re.match(_ERRANDS, opening) and not (terms_of(prompt).faults or asks_for_fix(prompt) or "never" in opening):
+    if re.match(_ERRANDS, opening) and not (_complains(prompt) or "never" in opening):
         return True
-    if not re.match(_CHORES, opening):
-        return False
-    return not (says_it_is_back(prompt) and (terms_of(prompt).faults or asks_for_fix(prompt)))
+    return bool(re.match(_CHORES, opening)) and not (says_it_is_back(prompt) and _complains(prompt))
+
+
+def _complains(prompt: str) -> bool:
+    return bool(terms_of(prompt).faults) or asks_for_fix(prompt)
 
 
 def likeness(earlier: str, now: str) -> Resemblance:
-    """Of two symptoms."""
+    """Rate how much a symptom that is reported now resembles an earlier one."""
     before, after = terms_of(earlier), terms_of(now)
     whole = overlap(before, after)
-    if not whole.shared or not (whole.shared & before.subjects or (whole.cosine > 0.9 and len(whole.shared) > 1)):
+    is_nearly_equal = whole.cosine > _NEARLY_EQUAL
+    if not (whole.shared & before.subjects or (is_nearly_equal and len(whole.shared) > 1)):
         return Resemblance.NONE
     is_back = says_it_is_back(now)
-    differs = bool(before.faults and after.faults and not before.faults & after.faults)
     # "The scheduler is broken again" says no more than what it is about.
-    if whole.cosine > 0.9 or (is_back and whole.weight >= whole.second):
+    if is_nearly_equal or (is_back and whole.weight >= whole.second):
         return Resemblance.SAME
-    pairs = [(one, overlap(one, other)) for one in parts_of(earlier) for other in parts_of(now)]
-    if any(_is_alike(one, found, is_back=is_back, differs=differs) for one, found in pairs):
-        return Resemblance.SAME
-    return Resemblance.RELATED if any(found.cosine >= _RELATED for _one, found in pairs) else Resemblance.NONE
+    faults_differ = bool(before.faults and after.faults and not before.faults & after.faults)
+    best = Resemblance.NONE
+    for one, other in product(parts_of(earlier), parts_of(now)):
+        found = overlap(one, other)
+        if _is_alike(one, found, is_back=is_back, faults_differ=faults_differ):
+            return Resemblance.SAME
+        if found.cosine >= _RELATED:
+            best = Resemblance.RELATED
+    return best
 
 
-def _is_alike(earlier: Terms, found: TermOverlap, *, is_back: bool, differs: bool) -> bool:
-    """`differs` says that the two name different ways to go wrong."""
-    subjects, has_same_fault = len(found.shared & earlier.subjects), bool(found.shared & earlier.faults)
+def _is_alike(earlier: Terms, found: TermOverlap, *, is_back: bool, faults_differ: bool) -> bool:
+    """Whether two sentences share enough to tell of one symptom. The more other ground, the less it takes."""
+    subjects = len(found.shared & earlier.subjects)
+    has_same_fault = bool(found.shared & earlier.faults)
     if not subjects or (subjects < 2 and not has_same_fault):
         return False
-    if differs:
+    if faults_differ:
         return subjects > 2 and found.cosine >= _ALIKE
-    has_more = subjects + has_same_fault + is_back > 2
+    has_more = subjects > 2 or is_back or (subjects == 2 and has_same_fault)
     return found.cosine >= (_ALIKE_WITH_MORE if has_more else _ALIKE)
 
 
 def same_cause(earlier: str, now: str, symptom: str = "") -> bool:
-    """Every cause of one symptom may name that symptom, so to share only its words is not enough."""
+    """Whether two texts name one root cause. Any cause may repeat the symptom, so those words count for little."""
     if earlier.casefold().split() == now.casefold().split():
         return True
-    one, other, known = terms_of(earlier), terms_of(now), terms_of(symptom).weights
-    if overlap(one, other).cosine > 0.8:
+    one, other, of_symptom = terms_of(earlier), terms_of(now), terms_of(symptom)
+    if overlap(one, other).cosine > _SAME_CAUSE:
         return True
-    own = (each._replace(weights={k: v for k, v in each.weights.items() if k not in known}) for each in (one, other))
-    found = overlap(*own)
+    found = overlap(_without(one, of_symptom), _without(other, of_symptom))
     subjects = len(found.shared & one.subjects)
     return subjects > 0 and found.cosine >= (_ALIKE_WITH_MORE if subjects > 1 else _ALIKE)
+
+
+def _without(terms: Terms, removed: Terms) -> Terms:
+    return terms._replace(weights={term: each for term, each in terms.weights.items() if term not in removed.weights})
 
 
 def is_about(issue: Issue, text: str, *, is_at_hand: bool) -> bool:
@@ -103,9 +129,14 @@ def is_about(issue: Issue, text: str, *, is_at_hand: bool) -> bool:
         return True
     if any(likeness(symptom, text) is Resemblance.SAME for symptom in issue.attempt.symptoms):
         return True
-    terms, known = terms_of(text), _terms_of(issue)
-    shared = overlap(terms, known).shared
-    if not is_at_hand or not (subjects := shared & terms.subjects) or (terms.faults and not terms.faults & shared):
+    return is_at_hand and _shares_most_subjects(issue, terms_of(text))
+
+
+def _shares_most_subjects(issue: Issue, terms: Terms) -> bool:
+    """Whether the issue's record names most of a text's subjects, and its fault if the text has one."""
+    shared = overlap(terms, _terms_of(issue)).shared
+    subjects = shared & terms.subjects
+    if not subjects or (terms.faults and not terms.faults & shared):
         return False
     if subjects == terms.subjects or len(subjects) > 2:
         return True
@@ -114,7 +145,7 @@ def is_about(issue: Issue, text: str, *, is_at_hand: bool) -> bool:
 
 
 def touches(issue: Issue, text: str) -> bool:
-    """Whether the two have anything in common."""
+    """Whether a text shares any subject or fault with the issue's record."""
     terms = terms_of(text)
     return bool(overlap(terms, _terms_of(issue)).shared & (terms.subjects | terms.faults))
 
