@@ -21,10 +21,8 @@ from truepass.judge import rubrics
 from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.questions import Question
 from truepass.judge.quotations import stands_in, words_of
-from truepass.skills.datafile import data_in
 from truepass.skills.description import with_description
 from truepass.skills.evals import foreign
-from truepass.skills.lines import Lines
 from truepass.skills.loop import new_cases
 from truepass.skills.loop.improving import apply_edit
 from truepass.skills.loop.proposals import CaseText, SkillEdit, edited, fault_in
@@ -36,6 +34,7 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.rubricfile import read_rubric, rubric_text
 from truepass.skills.suites.sentences import check_in_words
 from truepass.skills.triggers.queries import Query, drafted_text, read_queries, split
+from truepass.system.datafiles import data_in, line_of
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 
@@ -92,9 +91,9 @@ CASE = "prompt input turns files tags rubric should_trigger expected_tools forbi
 @example([{"prompt": "p", "checks": ["a (2)", "a", {"text": "a", "contains": "x"}]}])
 def test_any_case_is_refused_or_can_be_shown_and_linted_and_has_distinct_checks(written):
     with suppress(InputError):
-        suite = read_suite(Path("/nowhere/notes/evals/a.json"), text=(text := json.dumps(written)))
+        suite = read_suite(Path("/nowhere/notes/evals/a.json"), text=json.dumps(written), located=True)
         assert len(json.loads(json.dumps(report.document(suite)))["cases"]) == len(written)
-        assert all(problem.line == 1 for problem in lint_suite(suite, text, SKILL))
+        assert all(problem.line == 1 for problem in lint_suite(suite, SKILL))
         for case in suite.cases:
             assert len({check.text for check in case.checks}) == len(case.checks)
 
@@ -129,8 +128,9 @@ def test_a_sentence_gives_back_its_operands(parts, joint, mark):
 @given(st.lists(lines, min_size=1, unique=True), st.booleans())
 def test_each_prompt_is_found_on_its_line(prompts, escaped):
     prompts = [f"<{number}>{prompt}" for number, prompt in enumerate(prompts)]
-    finder = Lines(json.dumps([{"prompt": p, "note": "x" * 5000} for p in prompts], indent=1, ensure_ascii=escaped))
-    assert list(map(finder.next, prompts)) == [3 + 4 * number for number in range(len(prompts))]
+    text = json.dumps([{"prompt": p, "note": "x" * 5000} for p in prompts], indent=1, ensure_ascii=escaped)
+    cases = read_suite(Path("a.json"), text=text, located=True).cases
+    assert [line_of(case.prompt) for case in cases] == [3 + 4 * number for number in range(len(prompts))]
 
 
 @seeded

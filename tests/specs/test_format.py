@@ -13,7 +13,7 @@ from truepass.specs.api import spec_schema
 from truepass.specs.falsifiability import check_spec
 from truepass.specs.lint import lint_file
 from truepass.specs.reader import read_spec
-from truepass.specs.tree import read_tree
+from truepass.system.datafiles.yamlparser import read_tree
 
 SCHEMA = json.loads(spec_schema())
 SMALL = (

@@ -10,8 +10,9 @@ from tests.saved import SAVED_FORMS
 from tests.specs.playing import FREE_AT_50, SPEC, write_spec
 from truepass import InputError, draft_spec, lint_specs
 from truepass.core import textfile
-from truepass.specs import approvals, pins, tree
+from truepass.specs import approvals, pins
 from truepass.specs.plans.markdown import read_blocks
+from truepass.system.datafiles import yamlparser
 
 GOOD, WISH = "- `shop total` prints `12`\n", "- it works correctly\n"
 SCENE = "scenes:\n  - name: total\n    if_broken: prints 7\n    run: shop total\n    expect: {stdout: 12}\n"
@@ -103,7 +104,7 @@ def test_too_much_is_refused(tmp_path, monkeypatch):
     (tmp_path / "plan.md").write_text("## Test plan\n" + f"- 이어서 `shop add {'x' * 500}` → 출력 `1`\n" * 60)
     with pytest.raises(InputError, match="Split the plan"):
         draft_spec(tmp_path / "plan.md")
-    monkeypatch.setattr(tree, "_MOST_NODES", 5)
+    monkeypatch.setattr(yamlparser, "_MOST_NODES", 5)
     assert "more than 5 values" in str(linted(tmp_path, SCENE, "a.yaml").problems[0].message)
 
 

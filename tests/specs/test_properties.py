@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 from tests.seeded import seeded
 from truepass.core.matchers.compare import compare_json, compare_text, holds
 from truepass.core.matchers.records import Condition, Matcher, Operator
-from truepass.specs.expects import plain_value
 from truepass.specs.plans.draft import draft_from
 from truepass.specs.plans.lint import check_plan
 from truepass.specs.plans.reader import read_plan
-from truepass.specs.problems import Unreadable
 from truepass.specs.reader import read_spec
-from truepass.specs.tree import read_tree
+from truepass.system.datafiles.tree import Unreadable, plain_value
+from truepass.system.datafiles.yamlparser import read_tree
 
 
 def texts(pieces, most=12):
@@ -55,7 +54,7 @@ def test_any_text_is_read_or_gets_a_problem_on_one_of_its_lines(text):
     try:
         read_spec(read_tree(text), problems)
     except Unreadable as fault:
-        problems = [fault.problem]
+        problems = [fault]
     assert problems and all(1 <= each.line <= text.count("\n") + 1 and each.message.text("ko") for each in problems)
 
 

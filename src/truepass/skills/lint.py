@@ -9,72 +9,69 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_text
-from truepass.skills.datafile import LARGEST
-from truepass.skills.skillfile import FILE_NAME, LONGEST_DESCRIPTION, SkillFile
+from truepass.skills.skillfile import FILE_NAME, LONGEST_DESCRIPTION, LONGEST_NAME, SkillFile
 from truepass.skills.suites.lint import lint_suite
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
 from truepass.skills.triggers.lint import lint_queries
-from truepass.specs.lint import LintResult
+from truepass.specs.lint import LintResult, merged
 from truepass.specs.problems import Problem, error, warning
+from truepass.system.datafiles import LARGEST
 
 _KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools", "disable-model-invocation")
-_LONGEST_NAME = 64
 _MOST_LINES = 500
 
-Rules = Callable[[Suite, str, SkillFile], Iterator[Problem]]
+_Rules = Callable[[Suite, SkillFile], Iterator[Problem]]
 
 
 def lint_skill_files(skill: SkillFile, suite: Path | None, queries: Sequence[Path]) -> LintResult:
-    """Only what keeps a skill from loading, or a file from being read, is an error."""
-    problems = list(
-        _placed([*_lint_front(skill), *([] if suite else [warning(1, "no_suite.skill")])], skill.path, skill.text)
+    """Lint a skill and its files of cases and queries. Only what keeps one from being loaded or used is an error."""
+    problems = list(_lint_skill_file(skill))
+    if not suite:
+        problems.append(warning(1, "no_suite.skill"))
+    results = [LintResult(problems=_placed(problems, skill.path, skill.text), files=1, criteria=0)]
+    if suite:
+        results.append(_lint_data_file(suite, lint_suite, skill))
+    results += [_lint_data_file(path, lint_queries, skill) for path in queries]
+    return merged(results)
+
+
+def _lint_data_file(path: Path, rules: _Rules, skill: SkillFile) -> LintResult:
+    try:
+        text = read_text(path, limit=LARGEST)
+        suite = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=text, located=True)
+    except InputError as fault:
+        return LintResult(problems=_placed([_unusable(path, fault)], path, ""), files=1, criteria=0)
+    return LintResult(problems=_placed(rules(suite, skill), path, text), files=1, criteria=len(suite.cases))
+
+
+def _unusable(path: Path, fault: InputError) -> Problem:
+    """Turn an error such as `evals.json:3:7: not valid JSON` into a problem on its line."""
+    place = re.match(rf"{re.escape(str(path))}:(?:(\d+):(?:\d+:)?)? *", str(fault))
+    if not place:
+        return error(1, "skill_files.unusable", problem=str(fault))
+    return error(int(place[1] or 1), "skill_files.unusable", problem=str(fault)[place.end() :])
+
+
+def _placed(problems: Iterable[Problem], path: Path, text: str) -> tuple[Problem, ...]:
+    """Sort the problems, and give each its file and source line. Line 1 means the whole file, and is not quoted."""
+    sources = dict(enumerate(text.split("\n")[1:], 2))
+    return tuple(
+        replace(problem, file=os.path.relpath(path), source=sources.get(problem.line, "").rstrip())
+        for problem in sorted(problems, key=lambda each: each.line)
     )
-    files: list[tuple[Path, Rules]] = [
-        *([(suite, lint_suite)] if suite else []),
-        *((path, lint_queries) for path in queries),
-    ]
-    cases = 0
-    for path, rules in files:
-        try:
-            text = read_text(path, limit=LARGEST)
-            read = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=text)
-        except InputError as fault:
-            place = re.match(rf"{re.escape(str(path))}:(?:(\d+):(?:\d+:)?)? *", str(fault))
-            line, problem = int(place[1] or 1) if place else 1, str(fault)[place.end() if place else 0 :]
-            problems += _placed([error(line, "skill_files.unusable", problem=problem)], path, "")
-            continue
-        cases += len(read.cases)
-        problems += _placed(rules(read, text, skill), path, text)
-    return LintResult(problems=tuple(problems), files=1 + len(files), criteria=cases)
 
 
-def _placed(problems: Iterable[Problem], path: Path, text: str) -> Iterator[Problem]:
-    lines = text.split("\n")
-    for problem in sorted(problems, key=lambda each: each.line):
-        source = "".join(lines[problem.line - 1 : problem.line]).rstrip() if problem.line > 1 else ""
-        yield replace(problem, file=os.path.relpath(path), source=source)
-
-
-def _lint_front(skill: SkillFile) -> Iterator[Problem]:
+def _lint_skill_file(skill: SkillFile) -> Iterator[Problem]:
     if skill.front is None:
         yield error(1, "front_matter.missing")
         return
     if skill.invalid:
-        yield warning(
-            skill.text.partition("---")[0].count("\n") + 1 + skill.invalid.line,
-            "front_matter.invalid",
-            problem=skill.invalid.message,
-        )
+        opening_line = skill.text.partition("---")[0].count("\n") + 1
+        yield warning(opening_line + skill.invalid.line, "front_matter.invalid", problem=skill.invalid.message)
     if skill.path.name != FILE_NAME:
         yield warning(1, "front_matter.file_name", name=skill.path.name)
-    name, line = skill.value("name"), skill.line("name")
-    if not name:
-        yield warning(1, "skill_name.missing", folder=skill.folder.name)
-    elif name != name.lower() or len(name) > _LONGEST_NAME or not re.fullmatch(r"[^\W_]+(?:-[^\W_]+)*", name):
-        yield warning(line, "skill_name.form", name=name, better=skill.name)
-    elif name != os.fsdecode(skill.folder.name) and name != skill._replace(front={}).name:
-        yield warning(line, "skill_name.folder", name=name, folder=skill.folder.name)
+    yield from _lint_name(skill)
     description, line = skill.description, skill.line("description")
     if not description or isinstance(skill.front["description"], dict):
         yield error(line, "description.missing")
@@ -87,3 +84,15 @@ def _lint_front(skill: SkillFile) -> Iterator[Problem]:
         yield warning(1, "skill_body.empty")
     elif (lines := skill.body.count("\n")) > _MOST_LINES:
         yield warning(1, "skill_body.long", lines=lines, most=_MOST_LINES)
+
+
+def _lint_name(skill: SkillFile) -> Iterator[Problem]:
+    name, line = skill.value("name"), skill.line("name")
+    # The folder's name as it stands, and as the name of a skill would spell it.
+    folder_names = (os.fsdecode(skill.folder.name), skill._replace(front={}).name)
+    if not name:
+        yield warning(1, "skill_name.missing", folder=skill.folder.name)
+    elif name != name.lower() or len(name) > LONGEST_NAME or not re.fullmatch(r"[^\W_]+(?:-[^\W_]+)*", name):
+        yield warning(line, "skill_name.form", name=name, better=skill.name)
+    elif name not in folder_names:
+        yield warning(line, "skill_name.folder", name=name, folder=skill.folder.name)

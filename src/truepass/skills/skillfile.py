@@ -1,4 +1,4 @@
-"""SKILL.md, read as leniently as agents read it."""
+"""Reading a skill's SKILL.md as leniently as agents do: front matter that is not valid YAML is read line by line."""
 
 import json
 import os
@@ -10,17 +10,25 @@ from typing import Any, NamedTuple
 from truepass.agents.headless.activation import slug
 from truepass.agents.toolnames import permissions_in
 from truepass.core.errors import InputError
+from truepass.core.messages import Message
 from truepass.core.textfile import read_text
-from truepass.skills.datafile import as_list, plain_values
-from truepass.specs.problems import Problem, Unreadable
-from truepass.specs.tree import Table, read_tree
+from truepass.system.datafiles import as_list, yaml_values
+from truepass.system.datafiles.tree import Table, Unreadable
+from truepass.system.datafiles.yamlparser import read_tree
 
 FILE_NAME = "SKILL.md"
+LONGEST_NAME = 64
 LONGEST_DESCRIPTION = 1024
 
 _FRONT = re.compile(r"\A\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
-ENTRY = re.compile(r"^[\"']?([\w-]+)[\"']?[ \t]*:(.*(?:\n(?![\"']?[\w-]+[\"']?[ \t]*:|#|\Z).*)*)", re.MULTILINE)
+_ENTRY = re.compile(r"^[\"']?([\w-]+)[\"']?[ \t]*:(.*(?:\n(?![\"']?[\w-]+[\"']?[ \t]*:|#|\Z).*)*)", re.MULTILINE)
 """A key of the front matter, and the lines of its value."""
+
+
+class FrontMatterFault(NamedTuple):
+    line: int
+    """Counted from the first line after the opening `---`."""
+    message: Message
 
 
 class SkillFile(NamedTuple):
@@ -29,7 +37,7 @@ class SkillFile(NamedTuple):
     front: dict[str, Any] | None
     """None if there is no front matter."""
     body: str
-    invalid: Problem | None = None
+    invalid: FrontMatterFault | None = None
     """Why the front matter is not YAML, and was read line by line."""
 
     @property
@@ -39,7 +47,7 @@ class SkillFile(NamedTuple):
     @property
     def name(self) -> str:
         """The name that it is installed under."""
-        return slug(self.value("name"))[:64] or slug(self.folder.name) or "skill"
+        return slug(self.value("name"))[:LONGEST_NAME] or slug(self.folder.name) or "skill"
 
     @property
     def description(self) -> str:
@@ -51,18 +59,22 @@ class SkillFile(NamedTuple):
 
     @property
     def fires_by_itself(self) -> bool:
+        """Whether an agent may pick the skill without being told to."""
         return self.value("disable-model-invocation").lower() not in ("true", "yes")
 
     def value(self, key: str) -> str:
+        """Return a key of the front matter as text, or "" if it is absent."""
         found = (self.front or {}).get(key)
         return "" if found is None else str(found).strip()
 
     def line(self, key: str) -> int:
+        """Return the line of a key of the front matter, or 1 if it is absent."""
         found = re.search(rf"(?m)^[\"']?{re.escape(key)}[\"']?[ \t]*:", self.text)
         return self.text.count("\n", 0, found.start()) + 1 if found else 1
 
 
 def skill_file_in(folder: Path) -> Path | None:
+    """Return the folder's SKILL.md, in whatever case it is spelt, or None."""
     with suppress(OSError, ValueError):
         names = sorted(name for name in os.listdir(folder) if name.lower() == FILE_NAME.lower())
         return next((folder / name for name in names if (folder / name).is_file()), None)
@@ -70,19 +82,21 @@ def skill_file_in(folder: Path) -> Path | None:
 
 
 def read_skill(path: str | os.PathLike[str], *, quickly: bool = False) -> SkillFile:
-    """From its folder or its SKILL.md. `quickly` goes without the YAML parser. Raises InputError."""
+    """Read a skill, given its folder or its SKILL.md. Raises InputError.
+
+    `quickly` reads the front matter line by line, without the YAML parser, for callers that read many skills.
+    """
     given = Path(os.path.abspath(path))
     file = given if given.name.lower() == FILE_NAME.lower() else skill_file_in(given)
     if file is None:
-        problem = (
-            f"holds no {FILE_NAME}"
-            if os.path.isdir(given)
-            else "is no skill"
-            if os.path.exists(given)
-            else "does not exist"
-        )
-        raise InputError(f"{path}: {problem}. Name a skill's folder, or its {FILE_NAME}.")
+        raise InputError(f"{path}: {_why_no_skill(given)}. Name a skill's folder, or its {FILE_NAME}.")
     return parse_skill(file, read_text(file), quickly=quickly)
+
+
+def _why_no_skill(path: Path) -> str:
+    if os.path.isdir(path):
+        return f"holds no {FILE_NAME}"
+    return "is no skill" if os.path.exists(path) else "does not exist"
 
 
 def parse_skill(path: Path, text: str, *, quickly: bool = False) -> SkillFile:
@@ -92,13 +106,14 @@ def parse_skill(path: Path, text: str, *, quickly: bool = False) -> SkillFile:
     if not quickly:
         try:
             if isinstance(tree := read_tree(front), Table):
-                return SkillFile(path, text, plain_values(tree), body)
+                return SkillFile(path, text, yaml_values(tree), body)
         except Unreadable as fault:
-            invalid = fault.problem
-    return SkillFile(path, text, {key: _scalar(value) for key, value in ENTRY.findall(front)}, body, invalid)
+            invalid = FrontMatterFault(fault.line, fault.message)
+    return SkillFile(path, text, {key: _scalar(value) for key, value in _ENTRY.findall(front)}, body, invalid)
 
 
 def _scalar(source: str) -> str:
+    """Read one value of the front matter without the YAML parser: a `|` or `>` block, quoted text or plain text."""
     head, _, rest = source.strip(" \t").partition("\n")
     if re.fullmatch(r"[>|][-+\d]{0,2}\s*(#.*)?", head):
         return ("\n" if head[0] == "|" else " ").join(line.strip() for line in rest.strip().split("\n"))

@@ -1,4 +1,4 @@
-"""Which specs belong to the current work, and how each last ended. Cheap enough for a hook: no spec is parsed."""
+"""Which specs belong to the current work, and how their last runs ended. No spec is parsed, so a hook can ask."""
 
 import os
 import time
@@ -35,16 +35,16 @@ class LastRun(NamedTuple):
     """A spec's part in a `verify` entry, with the fields of its `SpecRow`."""
 
     entry: Entry[VerifyData]
-    """It has the time, and the fingerprint and tree of the files."""
+    """The ledger's entry, with the time of the run and the fingerprint and tree of the files."""
     name: str
     verdict: Verdict
     digest: str
-    """Of the spec and its mockups, as they were."""
+    """The digest of the spec and its mockups at the time of the run."""
     mockups: Sequence[str]
     waiting: bool
     """Nothing failed: what is left is a person's answer, or a scene for later."""
     open_scenes: Sequence[str]
-    """Those that did not pass."""
+    """The names of the scenes that did not pass."""
     questions: Sequence[str]
     """The `human` scenes among them."""
     base: str | None
@@ -64,7 +64,7 @@ class ActiveSpec(NamedTuple):
 
     @property
     def passed(self) -> bool:
-        """On the files of `last.entry`. Whether that speaks for the current ones is the caller's question."""
+        """Whether the last run passed. The caller must still check that `last.entry` has the current files."""
         return (
             self.approval is not ApprovalState.CHANGED and self.last is not None and self.last.verdict is Verdict.PASS
         )
@@ -73,37 +73,51 @@ class ActiveSpec(NamedTuple):
 def current_specs(
     store: Store, ledger: Ledger, snapshot: Snapshot, settings: Settings, *, since: float | None
 ) -> list[ActiveSpec]:
-    """The specs of the work at hand. `since` is the time of the person's latest prompt. Raises LedgerError.
+    """Return the specs of the work at hand. `since` is the time of the person's latest prompt. Raises LedgerError.
 
-    A spec is taken up when it is written, approved or run. It is let go after a run in which nothing failed, once the
-    work moves on to other files or is committed; and when nobody has touched it for `IDLE_SECONDS`.
+    A spec becomes current when someone writes, approves or runs it. If nothing failed in its last run, it stays so
+    until the work is committed or moves on to other files. Otherwise it stays so until nobody has touched it for
+    `IDLE_SECONDS`.
     """
     root = store.repository.root
-    runs = [run._replace(name=on_disk(root, as_written(run.name))) for run in last_runs(ledger)]
+    runs = _latest_runs(root, ledger)
     approved = {on_disk(root, approval.spec): approval for approval in _approvals(root)}
     approved_at = {entry.data.spec: entry.at for entry in ledger.entries(ApproveData, limit=_RUNS_RECALLED)[::-1]}
-    names = {*(name_in(root, path) for path in files_in(root / FOLDER)), *approved, *(run.name for run in runs)}
+    names = {*(name_in(root, path) for path in files_in(root / FOLDER)), *approved, *runs}
     history = _History(root, names, settings)
-    found = []
+
+    def is_current(spec: ActiveSpec) -> bool:
+        if spec.last and _nothing_failed(spec):
+            return spec.last.entry.at >= (since or time.time()) or _work_goes_on(store, snapshot, spec.last)
+        ran_at = runs[spec.name].entry.at if spec.name in runs else 0.0
+        oldest = time.time() - IDLE_SECONDS
+        if max(approved_at.get(spec.name, 0.0), ran_at) > oldest:
+            return True
+        return history.written_at(spec.name, removed=spec.removed) > oldest
+
     # A spec outside the repository is a one-off experiment unless someone approved it.
-    for name in sorted(name for name in names if name in approved or not os.path.isabs(name)):
-        own = [run for run in runs if run.name == name]
-        if (standing := _standing(root, name, approved.get(name), own)) is None:
-            continue
-        last = standing.last
-        if last and (last.waiting or standing.passed) and standing.approval is not ApprovalState.CHANGED:
-            is_current = last.entry.at >= (since or time.time()) or _goes_on(store, snapshot, last)
-        else:
-            touched = max([approved_at.get(name, 0.0), *(run.entry.at for run in own[:1])])
-            oldest = time.time() - IDLE_SECONDS
-            is_current = touched > oldest or history.written_at(name, removed=standing.removed) > oldest
-        if is_current:
-            found.append(standing)
-    return found
+    wanted = sorted(name for name in names if name in approved or not os.path.isabs(name))
+    specs = (_active_spec(root, name, approved.get(name), runs.get(name)) for name in wanted)
+    return [spec for spec in specs if spec and is_current(spec)]
+
+
+def _nothing_failed(spec: ActiveSpec) -> bool:
+    """Whether the spec is as approved, and its last run passed or only waits."""
+    is_waiting = spec.last is not None and spec.last.waiting and spec.approval is not ApprovalState.CHANGED
+    return spec.passed or is_waiting
+
+
+def _latest_runs(root: Path, ledger: Ledger) -> dict[str, LastRun]:
+    """Return the newest run of each spec, by the spec's name as the disk spells it."""
+    latest: dict[str, LastRun] = {}
+    for run in last_runs(ledger):
+        name = on_disk(root, as_written(run.name))
+        latest.setdefault(name, run._replace(name=name))
+    return latest
 
 
 def last_runs(ledger: Ledger) -> Iterator[LastRun]:
-    """The recent runs of every spec, the newest first."""
+    """Yield the recent runs of every spec, the newest first."""
     for entry in ledger.entries(VerifyData, limit=_RUNS_RECALLED):
         for row in entry.data.specs:
             yield LastRun(entry, *row)
@@ -116,19 +130,20 @@ def _approvals(root: Path) -> Iterator[Approval]:
             yield approvals.read(path)
 
 
-def _standing(root: Path, name: str, approval: Approval | None, runs: list[LastRun]) -> ActiveSpec | None:
+def _active_spec(root: Path, name: str, approval: Approval | None, run: LastRun | None) -> ActiveSpec | None:
+    """Compare a spec's file with its approval and its newest run. Return None if the file and approval are gone."""
     if not os.path.isfile(root / name):
-        return ActiveSpec(name, ApprovalState.CHANGED, True, None) if approval else None
+        return ActiveSpec(name, ApprovalState.CHANGED, removed=True, last=None) if approval else None
     try:
         text = read_text(root / name, limit=LARGEST)
         state = approvals.state_of(approval, pin(root, text, approval.pin.files if approval else ()))
-        is_same = runs and runs[0].digest == pin(root, text, runs[0].mockups).digest
+        is_as_run = run and run.digest == pin(root, text, run.mockups).digest
     except InputError:
-        return ActiveSpec(name, approvals.state_of(approval, Pin("", {})), False, None)
-    return ActiveSpec(name, state, False, runs[0] if is_same else None)
+        return ActiveSpec(name, approvals.state_of(approval, Pin("", {})), removed=False, last=None)
+    return ActiveSpec(name, state, removed=False, last=run if is_as_run else None)
 
 
-def _goes_on(store: Store, snapshot: Snapshot, last: LastRun) -> bool:
+def _work_goes_on(store: Store, snapshot: Snapshot, last: LastRun) -> bool:
     """Whether the files are as the run left them, or its uncommitted change is being edited further."""
     if last.entry.tree == snapshot.tree:
         return True
@@ -149,7 +164,10 @@ class _History:
         self._names = [name for name in names if not os.path.isabs(name)]
 
     def written_at(self, name: str, *, removed: bool) -> float:
-        """0 for a spec that was committed with or before code: that is its work, as far as anyone can tell."""
+        """Return when the spec was last written or deleted, or 0 if that belongs to finished work.
+
+        A spec that was committed with code, or before it, counts as finished: that code is taken to be its work.
+        """
         try:
             if removed:
                 return time.time() if name in self._listed("--deleted") else 0.0
@@ -161,22 +179,25 @@ class _History:
 
     @cached_property
     def _committed(self) -> set[str]:
+        """The specs that git tracks and that have no uncommitted change."""
         tracked = self._listed("--cached")
         if not tracked:
             return tracked
         status = git(self._root, "--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--", *tracked)
+        # Each row is two letters of status, a space and the path.
         return tracked - {row[3:] for row in split_paths(status)}
 
     @cached_property
     def _ahead_of_code(self) -> dict[str, float]:
+        """The files that were committed after the last commit with code, each with the time of its latest commit."""
         flags = ("--name-only", "-z", "--no-renames", "--no-show-signature", "--diff-merges=first-parent")
         log = git(self._root, "log", f"-{_COMMITS_RECALLED}", "--first-parent", "--format=%x01%ct", "--root", *flags)
         found: dict[str, float] = {}
         for commit in log.split(b"\x01")[1:]:
-            moment, *paths = (part.removeprefix("\n") for part in split_paths(commit))
+            committed_at, *paths = (part.removeprefix("\n") for part in split_paths(commit))
             if any(map(self._is_code, paths)):
                 break
-            found = dict.fromkeys(paths, float(moment)) | found
+            found = dict.fromkeys(paths, float(committed_at)) | found
         return found
 
     def _listed(self, flag: str) -> set[str]:

@@ -31,7 +31,10 @@ class _Reading(msgspec.Struct):
 
 
 def advice(judge: Judge, text: str) -> Iterator[Problem]:
-    """Warnings. A remark on words that are not in the text is dropped."""
+    """Ask the judge to read a spec or a plan, and yield its remarks as warnings.
+
+    A remark goes on the nearest line that holds its quotation, and is dropped if no line does.
+    """
     numbered = "\n".join(f"{number}: {line}" for number, line in enumerate(text.split("\n"), 1))
     try:
         answer = judge.ask(Question(_TASK, material("the specification", shortened(numbered, LIMIT)), _Reading))

@@ -1,10 +1,9 @@
-"""Linting and drafting specs."""
+"""The entry points of `truepass lint` and `truepass draft`."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 from truepass import specs
@@ -13,7 +12,8 @@ from truepass.core.spelling import as_written, on_disk
 from truepass.core.textfile import read_text
 from truepass.specs.lint import LintResult, is_gherkin, lint_file
 from truepass.specs.places import named_files, root_of
-from truepass.specs.problems import Problem, Unreadable
+from truepass.specs.problems import Problem
+from truepass.system.datafiles.tree import Unreadable
 from truepass.system.saving import create_file, replace_file, writing
 
 _SCHEMA = Path(specs.__file__).with_name("spec.schema.json")
@@ -50,9 +50,10 @@ def _adviser(judge: str | bool) -> Iterator[Callable[[str], Iterable[Problem]]]:
 
 
 def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:
-    """The text of a new spec, from a Markdown plan where there is one. What cannot be derived is left for lint.
+    """Return the text of a new spec, derived from a Markdown plan if one is given.
 
-    Raises InputError for a plan that cannot be read.
+    What cannot be derived is left as a placeholder, which lint then lists. Raises InputError for a plan that cannot be
+    read.
     """
     from truepass.specs.plans.draft import BLANK, draft_from
     from truepass.specs.plans.reader import read_plan
@@ -64,31 +65,43 @@ def draft_spec(plan: str | os.PathLike[str] | None = None) -> str:
     try:
         read = read_plan(read_text(on_disk(".", os.fspath(plan)), limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
     except Unreadable as fault:
-        raise InputError(f"{plan}:{fault.problem.line}: {fault}") from fault
+        raise InputError(f"{plan}:{fault.line}: {fault}") from fault
     return draft_from(read, source=as_written(Path(plan).name)) if read.criteria else BLANK
 
 
 def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) -> Path:
-    """Write a draft where no file is, and give its path. Raises InputError."""
+    """Write a draft to a new file, and return its path. Raises InputError, also if the file exists.
+
+    A draft in `.truepass/specs` gets a first line that leads editors to the schema, and the schema is copied there.
+    """
     folder = root_of(cwd, cwd) / specs.FOLDER
-    if output is None and plan:
-        output = folder / on_disk(folder, f"{re.sub(' +', '-', plan.stem)}.yaml")
-    elif output is None:
-        names = (folder / f"spec{f'-{number}' * (number > 1)}.yaml" for number in count(1))
-        output = next(name for name in names if not os.path.lexists(name))
+    output = output or _draft_path(folder, plan)
     if os.path.lexists(output):
         raise InputError(f"{os.path.relpath(output, cwd)} exists and is left as it is. Name another with --output.")
-    is_usual = os.path.realpath(output.parent) == os.path.realpath(folder)
-    head = f"# yaml-language-server: $schema=../{_SCHEMA.name}\n" if is_usual else ""
+    in_usual_folder = os.path.realpath(output.parent) == os.path.realpath(folder)
+    if in_usual_folder:
+        text = f"# yaml-language-server: $schema=../{_SCHEMA.name}\n{text}"
     with writing(output):
         if not os.path.lexists(output.parent):
             output.parent.mkdir(parents=True, exist_ok=True)
-        create_file(output, (head + text).encode())
-    if is_usual:
+        create_file(output, text.encode())
+    if in_usual_folder:
         with suppress(OSError):
             replace_file(folder.parent / _SCHEMA.name, _SCHEMA.read_bytes())
     return output
 
 
+def _draft_path(folder: Path, plan: Path | None) -> Path:
+    """Name a draft after its plan. Without a plan, take the first free one of `spec.yaml`, `spec-2.yaml` and so on."""
+    if plan:
+        return folder / on_disk(folder, f"{re.sub(' +', '-', plan.stem)}.yaml")
+    path, number = folder / "spec.yaml", 1
+    while os.path.lexists(path):
+        number += 1
+        path = folder / f"spec-{number}.yaml"
+    return path
+
+
 def spec_schema() -> str:
+    """Return the JSON Schema of the spec format."""
     return _SCHEMA.read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""What a person has decided, as files in `.truepass/approvals/` that are worth committing."""
+"""Storing what a person approved: specs, answers and changed tests, as files to commit in `.truepass/approvals/`."""
 
 import json
 import os
@@ -39,16 +39,16 @@ class HumanAnswer(NamedTuple):
     accepted: bool
     note: str
     tree: str
-    """The files that the person looked at."""
+    """The git tree of the files that the person looked at."""
     at: str
 
 
 class Approval(NamedTuple):
     spec: str
-    """Its path from the root."""
+    """The spec's path from the root."""
     pin: Pin
     base: str | None
-    """A commit; None where the repository had none."""
+    """The commit to compare with; None where the repository had none."""
     at: str
     answers: Mapping[str, HumanAnswer] = MappingProxyType({})
     """By the name of the scene."""
@@ -66,40 +66,39 @@ class AcceptedTest(NamedTuple):
 
 
 def state_of(approval: Approval | None, current: Pin) -> ApprovalState:
-    return (
-        ApprovalState.UNAPPROVED
-        if approval is None
-        else ApprovalState.APPROVED
-        if approval.pin == current
-        else ApprovalState.CHANGED
-    )
+    if approval is None:
+        return ApprovalState.UNAPPROVED
+    return ApprovalState.APPROVED if approval.pin == current else ApprovalState.CHANGED
 
 
 def now() -> str:
+    """Return the present time as approvals store it."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
 
 
 def path_for(root: Path, spec: str) -> Path:
-    """One file a spec, so that two branches' approvals merge."""
+    """Return the file of a spec's approval. Each spec has its own, so that the approvals of two branches merge."""
 
     def named(name: str) -> Path:
         stem = re.sub(r"[^\w.-]+", "-", Path(name).stem)[:60].strip(".-")
         return root / FOLDER / on_disk(root / FOLDER, f"{stem or 'spec'}-{digest_of(name)[:8]}.json")
 
-    # Some are filed under the name as the approver's system spelled it.
+    # An existing approval may be stored under the name as the approver's system spelled it.
     return named(spec) if os.path.lexists(named(spec)) else named(as_written(spec))
 
 
 def load(root: Path, spec: str) -> Approval | None:
-    """Raises InputError for a file that is damaged or of a newer format."""
+    """Return a spec's approval, if it has one. Raises InputError for a file that is damaged or of a newer format."""
     return read(path) if os.path.lexists(path := path_for(root, spec)) else None
 
 
 def files(root: Path) -> list[Path]:
+    """Return the files of all approved specs."""
     return files_in(root / FOLDER, (".json",), deep=False)
 
 
 def read(path: Path) -> Approval:
+    """Read one of `files`. Raises InputError if it is damaged or of a newer format."""
     document = _document(path)
     try:
         answers = {name: _answer(each) for name, each in document["answers"].items()}
@@ -112,7 +111,7 @@ def read(path: Path) -> Approval:
 
 
 def save(root: Path, approval: Approval) -> Path:
-    """Raises InputError."""
+    """Write a spec's approval, and return its file. Raises InputError."""
     document = {
         "spec": as_written(approval.spec),
         "approved_at": approval.at,
@@ -125,7 +124,7 @@ def save(root: Path, approval: Approval) -> Path:
 
 
 def accepted_tests(root: Path) -> set[str]:
-    """The keys of every accepted change. Raises InputError."""
+    """Return the keys of all the changes to tests that a person accepted. Raises InputError."""
     keys = set()
     for path in files_in(root / FOLDER / _TESTS, (".json",), deep=False):
         try:
@@ -136,14 +135,15 @@ def accepted_tests(root: Path) -> set[str]:
 
 
 def save_tests(root: Path, tests: Iterable[AcceptedTest]) -> Path:
-    """Raises InputError."""
+    """Record that a person accepted these changes to tests, and return the new file. Raises InputError."""
     listed = sorted(tests, key=lambda test: (test.id, test.key))
     path = root / FOLDER / _TESTS / f"{digest_of(*(test.key for test in listed))[:12]}.json"
     return _write(path, {"approved_at": now(), "tests": masked([test._asdict() for test in listed])})
 
 
 def _answer(stored: Mapping[str, object]) -> HumanAnswer:
-    if not isinstance(accepted := stored["accepted"], bool) or not isinstance(note := stored["note"], str):
+    accepted, note = stored["accepted"], stored["note"]
+    if not isinstance(accepted, bool) or not isinstance(note, str):
         raise TypeError
     return HumanAnswer(_text(stored["question"]), accepted, note, _text(stored["tree"]), _text(stored["at"]))
 

@@ -8,14 +8,14 @@ from truepass.specs.fields import Fields, is_blank, listed
 from truepass.specs.plans.wording import is_stand_in, is_wish
 from truepass.specs.problems import brief
 from truepass.specs.records import Expect, Json
-from truepass.specs.tree import Items, Node, Scalar, Table
+from truepass.system.datafiles.tree import Items, Node, Scalar, Table, plain_value
 
 _MATCH = "$match"
 _NUMBERS = ("exit", "status", "console_errors")
 
 
 def read_expect(step: Fields, action: str | None) -> Expect | None:
-    """The `expect` of a scene or step, whose action has the key `action`."""
+    """Read the `expect` of a scene or a step. `action` is the key of its action, which limits what can be expected."""
     if "expect" not in step:
         return None
     node, line = step.nodes["expect"], step.lines["expect"]
@@ -37,28 +37,22 @@ def read_expect(step: Fields, action: str | None) -> Expect | None:
     mockup = fields.text("mockup")
     return Expect(
         line=line,
-        exit=_optional(fields, "exit"),
-        stdout=_optional(fields, "stdout"),
-        stderr=_optional(fields, "stderr"),
-        status=_optional(fields, "status"),
-        body=_optional(fields, "body"),
+        exit=_optional_matcher(fields, "exit"),
+        stdout=_optional_matcher(fields, "stdout"),
+        stderr=_optional_matcher(fields, "stderr"),
+        status=_optional_matcher(fields, "status"),
+        body=_optional_matcher(fields, "body"),
         headers={name: _matcher(headers, name) for name in headers.nodes},
         json=_json(fields),
         files=_files(fields.inner("files", None)),
         tests=fields.texts("tests"),
         page=PageExpect(
             mockup=fields.path(mockup, fields.lines["mockup"]) if mockup else None,
-            text=_optional(fields, "text"),
-            url=_optional(fields, "url"),
-            console_errors=_optional(fields, "console_errors"),
+            text=_optional_matcher(fields, "text"),
+            url=_optional_matcher(fields, "url"),
+            console_errors=_optional_matcher(fields, "console_errors"),
         ),
     )
-
-
-def plain_value(node: Node) -> Shape:
-    if isinstance(node, Table):
-        return {key: plain_value(value) for key, value in node.entries.items()}
-    return [plain_value(item) for item in node.items] if isinstance(node, Items) else node.value
 
 
 def _files(files: Fields) -> dict[str, Matcher]:
@@ -71,6 +65,7 @@ def _files(files: Fields) -> dict[str, Matcher]:
 
 
 def _refuse_prose(step: Fields, node: Node) -> None:
+    """Refuse an `expect` that is a sentence or a list, where a map is needed."""
     first = listed(node)[0]
     if not isinstance(first, Scalar):
         step.refuse(node.line, "wrong_type.table", key="expect")
@@ -78,13 +73,14 @@ def _refuse_prose(step: Fields, node: Node) -> None:
         step.refuse(first.line, "wish.expect" if is_wish(text) else "prose.expect", text=brief(text))
 
 
-def _optional(fields: Fields, key: str) -> Matcher | None:
+def _optional_matcher(fields: Fields, key: str) -> Matcher | None:
     if key not in fields:
         return None
     return _matcher(fields, key, bare=Operator.CONTAINS if key == "text" else Operator.EQUALS, number=key in _NUMBERS)
 
 
 def _matcher(fields: Fields, key: str, *, bare: Operator = Operator.EQUALS, number: bool = False) -> Matcher:
+    """Read a map of operators, or one value for the operator `bare`. With `number`, `equals` needs a number."""
     node = fields.nodes[key]
     if not isinstance(node, Table):
         return Matcher(tuple(_conditions(fields, key, bare, number=number)), fields.lines[key])
@@ -96,27 +92,36 @@ def _matcher(fields: Fields, key: str, *, bare: Operator = Operator.EQUALS, numb
 
 
 def _conditions(fields: Fields, key: str, operator: Operator, *, number: bool = False) -> list[Condition]:
+    """Read the operand under `key`. `contains`, `not_contains` and `matches` may have a list of them."""
     node = fields.nodes[key]
-    several = operator in (Operator.CONTAINS, Operator.NOT_CONTAINS, Operator.MATCHES) and not is_blank(node)
+    takes_list = operator in (Operator.CONTAINS, Operator.NOT_CONTAINS, Operator.MATCHES) and not is_blank(node)
+    is_numeric = operator in (Operator.AT_LEAST, Operator.AT_MOST) or (number and operator is Operator.EQUALS)
     found = []
-    for item in listed(node) if several else (node,):
+    for item in listed(node) if takes_list else (node,):
         if not isinstance(item, Scalar):
             fields.refuse(item.line, "wrong_type.matcher", key=key)
         elif item.plain and not item.text:
             fields.refuse(item.line, "blank.value", key=key)
-        elif operator in (Operator.EQUALS, Operator.CONTAINS) and is_stand_in(item.text, strict=not several):
+        elif operator in (Operator.EQUALS, Operator.CONTAINS) and is_stand_in(item.text, strict=not takes_list):
             fields.refuse(item.line, "placeholder.value", key=key, text=brief(item.text))
-        elif operator in (Operator.AT_LEAST, Operator.AT_MOST) or (number and operator is Operator.EQUALS):
-            value = item._replace(plain=True).value
-            if isinstance(value, int | float) and not isinstance(value, bool):
-                found.append(Condition(operator, value))
-            else:
-                fields.refuse(item.line, "wrong_type.number", key=key, text=brief(item.text))
-        elif operator is Operator.MATCHES and (fault := patterns.fault_in(item.text)):
-            fields.refuse(item.line, "wrong_type.pattern", detail=fault)
-        else:
-            found.append(Condition(operator, item.text))
+        elif (operand := _operand(fields, key, item, operator, is_numeric=is_numeric)) is not None:
+            found.append(Condition(operator, operand))
     return found
+
+
+def _operand(fields: Fields, key: str, item: Scalar, operator: Operator, *, is_numeric: bool) -> str | float | None:
+    """Return the number or the text to compare with, or None after refusing it."""
+    if is_numeric:
+        # A number in quotes is still meant as a number.
+        value = item._replace(plain=True).value
+        if isinstance(value, int | float) and not isinstance(value, bool):
+            return value
+        fields.refuse(item.line, "wrong_type.number", key=key, text=brief(item.text))
+        return None
+    if operator is Operator.MATCHES and (fault := patterns.fault_in(item.text)):
+        fields.refuse(item.line, "wrong_type.pattern", detail=fault)
+        return None
+    return item.text
 
 
 def _json(fields: Fields) -> Json | None:
@@ -131,6 +136,7 @@ def _json(fields: Fields) -> Json | None:
 
 
 def _shape(fields: Fields, node: Node) -> Shape:
+    """Read expected JSON, in which `{$match: …}` stands for a matcher."""
     if isinstance(node, Items):
         return [_shape(fields, item) for item in node.items]
     if isinstance(node, Scalar):

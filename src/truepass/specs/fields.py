@@ -8,14 +8,16 @@ from truepass.repo.settings import parse_duration
 from truepass.specs import keys
 from truepass.specs.plans.wording import is_placeholder
 from truepass.specs.problems import Problem, brief, error
-from truepass.specs.tree import Items, Node, Scalar, Table
+from truepass.system.datafiles.tree import Items, Node, Scalar, Table
 
 _MOST_SUGGESTIONS = 100
 
 
 class Fields:
+    """One map of a spec. A method that meets a fault adds it to `problems`, and returns an empty value."""
+
     def __init__(self, node: Node, name: str, allowed: Sequence[str] | None, problems: list[Problem]) -> None:
-        """`name` is the key that the map stands under. With `allowed` as None, the author names the keys."""
+        """`name` is the key that the map stands under. `allowed` lists its keys, or is None if any will do."""
         self.name = name
         self.line = node.line
         self.problems = problems
@@ -23,6 +25,7 @@ class Fields:
         self.lines: dict[str, int] = {}
         self.is_map = isinstance(node, Table)
         self.mistyped = False
+        """Whether the map has a key that is not allowed."""
         if not isinstance(node, Table):
             self.refuse(node.line, "blank.field" if is_blank(node) else "wrong_type.table", key=name)
             return
@@ -44,14 +47,15 @@ class Fields:
                 self.refuse(self.line, "missing_key.key", key=key, place=self.name)
 
     def inner(self, key: str, allowed: Sequence[str] | None) -> "Fields":
-        """The map under a key; an empty one where the key is absent."""
+        """Return the map under a key, or an empty one if the key is absent."""
         return Fields(self.nodes.get(key, Table(self.line, {}, {})), key, allowed, self.problems)
 
     def text(self, key: str) -> str:
-        """Words or a command; empty where absent, blank or a placeholder."""
+        """Return the words or the command under a key, or "" if the key is absent."""
         return self.words(self.nodes[key], key) if key in self else ""
 
     def words(self, node: Node, key: str) -> str:
+        """Return a node's text, which must not be blank or a placeholder."""
         if is_blank(node):
             self.refuse(node.line, "blank.field", key=key)
         elif not isinstance(node, Scalar):
@@ -63,7 +67,7 @@ class Fields:
         return ""
 
     def literal(self, key: str) -> str:
-        """Text to use as it stands, which may be empty."""
+        """Return the text under a key exactly as written. It may be empty."""
         node = self.nodes[key]
         if isinstance(node, Scalar):
             return node.text
@@ -71,17 +75,19 @@ class Fields:
         return ""
 
     def literals(self, key: str) -> dict[str, str]:
+        """Return the map under a key, with each value exactly as written."""
         inner = self.inner(key, None)
         return {name: inner.literal(name) for name in inner.nodes}
 
     def texts(self, key: str) -> tuple[str, ...]:
-        """One text, or a list of them."""
+        """Return the texts under a key, which may have one or a list of them."""
         if key not in self:
             return ()
         node = self.nodes[key]
         return tuple(filter(None, (self.words(item, key) for item in listed(node))))
 
     def items(self, key: str) -> tuple[Node, ...]:
+        """Return the nodes of the list under a key. An empty list is refused."""
         node = self.nodes.get(key)
         if isinstance(node, Items) and node.items:
             return node.items
@@ -106,28 +112,29 @@ class Fields:
         return None
 
     def path(self, text: str, line: int) -> str:
-        """A path inside the repository."""
+        """Return a path in its normal form. One that leads out of the repository is refused."""
         path = posixpath.normpath(text.replace("\\", "/"))
         if path.startswith(("/", "~", "../")) or path == "..":
             self.refuse(line, "wrong_type.path", text=brief(text))
         return path
 
     def reference(self, name: str, line: int, known: Collection[str], kind: str) -> None:
-        """`kind` is `service` or `requirement`."""
+        """Refuse a name that is not among the `known` ones. `kind` is `service` or `requirement`."""
         if name and name not in known:
             # A suggestion costs a look at every name, and nobody reads that many.
-            if len(self.problems) < _MOST_SUGGESTIONS and (close := closest(name, known)):
+            if len(self.problems) < _MOST_SUGGESTIONS and (close := _closest(name, known)):
                 self.refuse(line, f"unknown_{kind}.close", name=brief(name), close=close)
             else:
                 self.refuse(line, f"unknown_{kind}.name", name=brief(name))
 
     def _unknown(self, key: str, line: int, allowed: Sequence[str]) -> str | None:
+        """Refuse a key that is not allowed, and return the allowed key that was probably meant."""
         self.mistyped = True
         plain = key.lower().replace("-", "_").replace(" ", "_")
         borrowed = (name for name in allowed if plain in keys.BORROWED.get(name, "").split())
         if key in keys.EXPECT and "expect" in allowed and key != "tests":
             self.refuse(line, "unknown_key.under_expect", key=key)
-        elif close := next(borrowed, None) or closest(plain, allowed):
+        elif close := next(borrowed, None) or _closest(plain, allowed):
             self.refuse(line, "unknown_key.close", key=brief(key), close=close)
             return close
         else:
@@ -142,8 +149,9 @@ def is_blank(node: Node) -> bool:
 
 
 def listed(node: Node) -> tuple[Node, ...]:
+    """Return the items of a list, or any other node as the only item."""
     return node.items if isinstance(node, Items) else (node,)
 
 
-def closest(name: str, known: Iterable[str]) -> str | None:
+def _closest(name: str, known: Iterable[str]) -> str | None:
     return next(iter(get_close_matches(name[:100], list(known), n=1, cutoff=0.66)), None)

@@ -51,4 +51,4 @@ BORROWED = {
     "at_most": "max lte lt maximum",
     "with": "value text",
 }
-"""What other tools call the same things, for suggestions."""
+"""For each key, what other tools call the same thing. Lint suggests the key when it meets one of those."""

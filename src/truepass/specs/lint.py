@@ -11,8 +11,9 @@ from truepass.core.spelling import on_disk
 from truepass.core.textfile import read_text
 from truepass.core.verdict import Verdict
 from truepass.specs import ENDINGS, LARGEST, PLAN_ENDINGS
-from truepass.specs.problems import Problem, Severity, Unreadable, errors_in
+from truepass.specs.problems import Problem, Severity, errors_in
 from truepass.specs.records import Spec
+from truepass.system.datafiles.tree import Unreadable
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,7 @@ class LintResult:
     problems: tuple[Problem, ...]
     files: int
     criteria: int
-    """The scenes and criteria that were read."""
+    """How many scenes and criteria were read."""
 
     @property
     def verdict(self) -> Verdict:
@@ -36,6 +37,8 @@ def merged(results: Sequence[LintResult]) -> LintResult:
 
 
 class Linted(NamedTuple):
+    """One file after lint."""
+
     text: str
     problems: tuple[Problem, ...]
     criteria: int
@@ -46,23 +49,27 @@ class Linted(NamedTuple):
 def lint_file(
     path: Path, *, root: Path, name: str | None = None, more: Callable[[str], Iterable[Problem]] = lambda _text: ()
 ) -> Linted:
-    """`root` is what the spec's paths are relative to, and `name` what to call the file. Raises InputError.
+    """Lint a spec or a plan. Raises InputError for a file that cannot be read.
 
-    `more` finds further problems in the text.
+    `root` is the folder that a spec's paths start from, and `name` is what the problems call the file. `more` is given
+    the text, and returns further problems.
     """
     text = read_text(path, limit=LARGEST)
     try:
-        spec, problems, count = _lint_spec(text, root) if is_spec(path, text) else _lint_plan(text, path)
+        linted = _lint_spec(text, root) if is_spec(path, text) else _lint_plan(text, path)
     except Unreadable as fault:
-        spec, problems, count = None, [fault.problem], 0
-    problems += more(text)
-    lines = text.split("\n")
-    once = {(each.line, each.severity is Severity.WARNING, str(each.message)): each for each in problems}
-    placed = tuple(
-        replace(each, file=name or os.fspath(path), source="".join(lines[each.line - 1 : each.line]).rstrip())
-        for _key, each in sorted(once.items(), key=lambda pair: pair[0][:2])
-    )
-    return Linted(text, placed, count, None if errors_in(placed) else spec)
+        problem = Problem(line=fault.line, rule=fault.rule, severity=Severity.ERROR, message=fault.message)
+        linted = Linted(text, (problem,), criteria=0)
+    problems = _for_display([*linted.problems, *more(text)], name or os.fspath(path), text)
+    return linted._replace(problems=problems, spec=None if errors_in(problems) else linted.spec)
+
+
+def _for_display(problems: Iterable[Problem], file: str, text: str) -> tuple[Problem, ...]:
+    """Drop repeated problems, sort the rest by line with errors first, and give each its file and its source line."""
+    distinct = {(each.line, each.severity, str(each.message)): each for each in problems}
+    ordered = sorted(distinct.values(), key=lambda each: (each.line, each.severity is Severity.WARNING))
+    lines = dict(enumerate(text.split("\n"), 1))
+    return tuple(replace(each, file=file, source=lines.get(each.line, "").rstrip()) for each in ordered)
 
 
 def is_gherkin(path: Path) -> bool:
@@ -70,25 +77,26 @@ def is_gherkin(path: Path) -> bool:
 
 
 def is_spec(path: Path, text: str) -> bool:
+    """Whether a file is a spec and not a plan: by its ending, or with an unknown ending by a `scenes:` key."""
     if path.suffix.lower() in (*ENDINGS, ".json"):
         return True
     return path.suffix.lower() not in PLAN_ENDINGS and bool(re.search(r"(?m)^scenes:", text))
 
 
-def _lint_spec(text: str, root: Path) -> tuple[Spec | None, list[Problem], int]:
+def _lint_spec(text: str, root: Path) -> Linted:
     from truepass.specs.falsifiability import check_spec
     from truepass.specs.reader import read_spec
-    from truepass.specs.tree import read_tree
+    from truepass.system.datafiles.yamlparser import read_tree
 
     problems: list[Problem] = []
     spec, unread = read_spec(read_tree(text), problems)
     problems += check_spec(spec, unread, lambda path: os.path.exists(root / on_disk(root, path)))
-    return spec, problems, len(spec.scenes)
+    return Linted(text, tuple(problems), len(spec.scenes), spec)
 
 
-def _lint_plan(text: str, path: Path) -> tuple[None, list[Problem], int]:
+def _lint_plan(text: str, path: Path) -> Linted:
     from truepass.specs.plans.lint import check_plan
     from truepass.specs.plans.reader import read_plan
 
     plan = read_plan(text, gherkin=is_gherkin(path))
-    return None, list(check_plan(plan)), len(plan.criteria)
+    return Linted(text, tuple(check_plan(plan)), len(plan.criteria))

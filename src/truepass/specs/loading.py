@@ -1,4 +1,4 @@
-"""A spec as it stands before a run: linted, pinned, and held against its approval."""
+"""Loading a spec for a run: it is linted, pinned and compared with its approval."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -15,11 +15,11 @@ from truepass.specs.records import Spec
 
 class LoadedSpec(NamedTuple):
     name: str
-    """Its path from the root."""
+    """The spec's path from the root."""
     shown: str
-    """Its path from where the user stands."""
+    """The spec's path from the current folder."""
     spec: Spec | None
-    """None where it fails the door check."""
+    """None if lint found an error."""
     problems: tuple[Problem, ...]
     pin: Pin
     approval: Approval | None
@@ -30,13 +30,14 @@ class LoadedSpec(NamedTuple):
 
     @property
     def difference(self) -> str:
+        """How the spec differs from what was approved, as a diff."""
         return difference(self.approval.pin, self.pin) if self.approval else ""
 
 
 def load(path: Path, *, shown: str, root: Path, approved_in: Path | None = None) -> LoadedSpec:
-    """Raises InputError for a file that cannot be read or is no spec, and for a damaged approval.
+    """Load a spec. Raises InputError for a file that cannot be read or is no spec, and for a damaged approval.
 
-    `approved_in` is another root, whose approvals count instead.
+    `approved_in` is the root of another checkout, whose approvals count in place of those under `root`.
     """
     linted = lint_file(path, root=root, name=shown)
     if not is_spec(path, linted.text):

@@ -1,4 +1,4 @@
-"""What a spec stands for at one moment: its text, and the content of its mockups."""
+"""Pins: a spec's text and the digests of its mockups, kept to tell later whether either has changed."""
 
 import os
 import posixpath
@@ -16,6 +16,7 @@ from truepass.core.textfile import read_bytes
 
 _MOST_FILES = 5000
 _LARGEST_TEXT = 256 * 2**20
+# The address that HTML or CSS loads, as in `<link href="a.css">`, `src=a.png`, `url(a.png)` and `@import "a.css"`.
 _LOADS = (
     r"""(?i)(?:<link\b[^<>]{0,500}?\bhref\s*=|\b(?:src|poster)\s*=|\burl\(|@import(?!\s*url\())"""
     r"""\s*["']?([^\s"'()<>?#]{1,500})"""
@@ -24,7 +25,7 @@ _LOADS = (
 
 class Pin(NamedTuple):
     text: str
-    """Without what editors change unasked: the encoding, line ends, and white space at the ends of lines."""
+    """The spec without what editors change unasked: the encoding, line ends, and white space at the ends of lines."""
     files: Mapping[str, str]
     """A digest of each mockup and of the files that it loads, by path from the root."""
 
@@ -34,18 +35,20 @@ class Pin(NamedTuple):
 
 
 def pin(root: Path, text: str, mockups: Iterable[str]) -> Pin:
-    """Raises InputError for a mockup that cannot be pinned whole."""
+    """Pin a spec's text, its mockups and the files that they load. Raises InputError if they are too many or large."""
     files: dict[str, str] = {}
     pending = sorted(mockups)
     while pending:
-        if (path := pending.pop()) in files or not os.path.isfile(file := root / on_disk(root, path)):
+        path = pending.pop()
+        file = root / on_disk(root, path)
+        if path in files or not os.path.isfile(file):
             continue
         if len(files) == _MOST_FILES:
             raise InputError(f"{path}: the mockups of one spec load more than {_MOST_FILES:,} files. Split the spec.")
         if path.lower().endswith((".html", ".htm", ".css", ".svg", ".js")):
             # Git may check a text file out with either line end.
             data = read_bytes(file, limit=_LARGEST_TEXT).replace(b"\r\n", b"\n")
-            pending += _loaded(path, data.decode(errors="replace"))
+            pending += _files_loaded_by(path, data.decode(errors="replace"))
             files[path] = sha256(data).hexdigest()
         else:
             with suppress(OSError), open(file, "rb") as content:
@@ -58,19 +61,30 @@ def digest_of(*parts: str) -> str:
 
 
 def difference(old: Pin, new: Pin) -> str:
-    """The changed lines as a unified diff, and a line for each changed file."""
+    """Return the changed lines as a unified diff, then a line for each added, removed or changed file."""
     lines = diff_lines(old.text.split("\n"), new.text.split("\n"), context=1)
     for path in sorted({*old.files, *new.files}):
-        if old.files.get(path) != new.files.get(path):
-            lines.append(f"{'+' if path not in old.files else '-' if path not in new.files else '~'} {path}")
+        if path not in old.files:
+            lines.append(f"+ {path}")
+        elif path not in new.files:
+            lines.append(f"- {path}")
+        elif old.files[path] != new.files[path]:
+            lines.append(f"~ {path}")
     return "\n".join(lines)
 
 
-def _loaded(path: str, text: str) -> Iterator[str]:
+def _files_loaded_by(path: str, text: str) -> Iterator[str]:
+    """Yield the paths inside the repository that a page or a style sheet may load."""
     from urllib.parse import unquote
 
+    own_folder = posixpath.dirname(path)
     for address in re.findall(_LOADS, text):
-        if ":" not in address and "\0" not in (name := as_written(unquote(address))):
-            for folder in (posixpath.dirname(path), "") if name.startswith("/") else (posixpath.dirname(path),):
-                if not (found := posixpath.normpath(posixpath.join(folder, name.lstrip("/")))).startswith("../"):
-                    yield found
+        name = as_written(unquote(address))
+        if ":" in address or "\0" in name:
+            continue
+        # A leading slash may mean the mockup's own folder or the root of the repository.
+        folders = (own_folder, "") if name.startswith("/") else (own_folder,)
+        for folder in folders:
+            found = posixpath.normpath(posixpath.join(folder, name.lstrip("/")))
+            if not found.startswith("../"):
+                yield found

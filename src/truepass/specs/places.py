@@ -11,13 +11,13 @@ from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
 
 
 def root_of(folder: Path, cwd: Path) -> Path:
-    """The root of the repository around a folder; else of the one around `cwd`; else `cwd`."""
+    """Return the root of the repository around `folder`; or else of the one around `cwd`; or else `cwd`."""
     root = project_root(os.fspath(folder))
     return Path(root if os.path.lexists(os.path.join(root, ".git")) else project_root(os.fspath(cwd)))
 
 
 def files_in(folder: Path, endings: Sequence[str] = ENDINGS, *, deep: bool = True) -> list[Path]:
-    """Also those that cannot be read, such as a broken link: a spec must not drop out unsaid."""
+    """Return a folder's files with these endings. A broken link counts too, so that no spec drops out unreported."""
     named = (path for path in folder.glob("**/*" if deep else "*") if path.suffix.lower() in endings)
     return sorted(path for path in named if not path.name.startswith(BY_PRODUCTS) and not os.path.isdir(path))
 
@@ -25,31 +25,48 @@ def files_in(folder: Path, endings: Sequence[str] = ENDINGS, *, deep: bool = Tru
 def named_files(
     paths: Sequence[str | os.PathLike[str]], cwd: Path, *, endings: Sequence[str] = ENDINGS
 ) -> dict[str, Path]:
-    """The files that a user means, by the name to show: files, folders, or bare names of specs in their usual folder.
+    """Return the files that a user means, each by the name to show. Raises InputError for a folder that has none.
 
-    With no paths, all the specs there. Raises InputError where that leaves none.
+    A path may be a file, a folder, or the bare name of a spec in `.truepass/specs`. No paths mean all the specs there.
     """
     usual = root_of(cwd, cwd) / FOLDER
+    if not paths:
+        if specs := files_in(usual):
+            return _by_relative_path(specs, cwd)
+        raise _no_spec_in(usual, cwd)
     found: dict[str, Path] = {}
-    for given in paths or [usual]:
-        name = on_disk(cwd, os.fspath(given))
-        path = cwd / name
-        guesses = (usual / on_disk(usual, f"{os.fspath(given)}{ending}") for ending in ("", *ENDINGS))
-        is_folder = os.path.isdir(path) or not paths
-        if is_folder and (inside := files_in(path, endings if paths else ENDINGS)):
-            found |= {os.path.relpath(each, cwd): each for each in inside}
-        elif not is_folder and os.path.lexists(path):
-            found[name] = path
-        # A spec is often named after the package that it checks, so a folder without specs does not hide it.
-        elif (named := next(filter(os.path.isfile, guesses), None)) or not is_folder:
-            found[os.path.relpath(named or path, cwd)] = named or path
-        else:
-            raise InputError(f"{os.path.relpath(path, cwd)} holds no spec. Start one with `truepass draft`.")
+    for given in paths:
+        found |= _files_meant(os.fspath(given), cwd, usual, endings)
     return found
 
 
+def _files_meant(given: str, cwd: Path, usual: Path, endings: Sequence[str]) -> dict[str, Path]:
+    name = on_disk(cwd, given)
+    path = cwd / name
+    is_folder = os.path.isdir(path)
+    if is_folder and (inside := files_in(path, endings)):
+        return _by_relative_path(inside, cwd)
+    if not is_folder and os.path.lexists(path):
+        return {name: path}
+    # A spec is often named after the package that it checks, so a folder without specs does not hide it.
+    guesses = (usual / on_disk(usual, f"{given}{ending}") for ending in ("", *ENDINGS))
+    spec = next(filter(os.path.isfile, guesses), None)
+    if is_folder and not spec:
+        raise _no_spec_in(path, cwd)
+    # A path that does not exist is returned too, and reading it gives the error.
+    return _by_relative_path([spec or path], cwd)
+
+
+def _by_relative_path(files: Sequence[Path], cwd: Path) -> dict[str, Path]:
+    return {os.path.relpath(file, cwd): file for file in files}
+
+
+def _no_spec_in(folder: Path, cwd: Path) -> InputError:
+    return InputError(f"{os.path.relpath(folder, cwd)} holds no spec. Start one with `truepass draft`.")
+
+
 def may_be_specs(words: Sequence[str], cwd: Path) -> bool:
-    """False where there is evidently no spec, as when someone forgot the dashes before a command."""
+    """Whether the words could name specs. They cannot when, say, someone forgot the dashes before a command."""
     usual = root_of(cwd, cwd) / FOLDER
     if not words or usual.is_dir():
         return usual.is_dir()
@@ -57,6 +74,6 @@ def may_be_specs(words: Sequence[str], cwd: Path) -> bool:
 
 
 def name_in(root: Path, path: Path) -> str:
-    """What approvals and the ledger call a spec: its path from the root, or its absolute path outside."""
+    """Return what approvals and the ledger call a spec: its path from the root, or outside it its absolute path."""
     path = Path(os.path.realpath(path.parent), path.name)
     return path.relative_to(root).as_posix() if path.is_relative_to(root) else str(path)

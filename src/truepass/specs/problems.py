@@ -1,13 +1,10 @@
-"""What lint finds."""
+"""The errors and warnings that lint finds in specs, plans and skills."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
 from truepass.core.messages import Message, clipped, say
-
-DEEPEST = 40
-"""How deep YAML and the lists of a plan may be nested."""
 
 
 class Severity(StrEnum):
@@ -27,23 +24,17 @@ class Problem:
     """The line as it was written."""
 
 
-class Unreadable(Exception):
-    """A problem past which nothing can be read."""
-
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(str(problem.message))
-        self.problem = problem
-
-
 def error(line: int, phrase: str, /, **values: object) -> Problem:
-    """`phrase` is `RULE.CASE` in the `lint` phrases."""
-    message = say(f"lint.{phrase}", **values)
-    return Problem(line=line, rule=phrase.partition(".")[0], severity=Severity.ERROR, message=message)
+    """Make a problem that fails lint. `phrase` is `RULE.CASE` in the `lint` phrases, and `values` fill it."""
+    return problem_of(Severity.ERROR, line, phrase, **values)
 
 
 def warning(line: int, phrase: str, /, **values: object) -> Problem:
-    message = say(f"lint.{phrase}", **values)
-    return Problem(line=line, rule=phrase.partition(".")[0], severity=Severity.WARNING, message=message)
+    return problem_of(Severity.WARNING, line, phrase, **values)
+
+
+def problem_of(severity: Severity, line: int, phrase: str, /, **values: object) -> Problem:
+    return Problem(line=line, rule=phrase.partition(".")[0], severity=severity, message=say(f"lint.{phrase}", **values))
 
 
 def errors_in(problems: Iterable[Problem]) -> list[Problem]:
@@ -51,5 +42,5 @@ def errors_in(problems: Iterable[Problem]) -> list[Problem]:
 
 
 def brief(text: str) -> str:
-    """Someone's words, short enough to quote in a message."""
+    """Shorten the user's words so that a message can quote them."""
     return clipped(text, 60)

@@ -1,4 +1,4 @@
-"""A spec's nodes as typed records, with every fault of form and every blank."""
+"""Reading a spec's YAML nodes into typed records, with a problem for every fault of form and every blank."""
 
 import re
 from collections.abc import Collection
@@ -12,11 +12,14 @@ from truepass.specs.expects import read_expect
 from truepass.specs.fields import Fields, is_blank
 from truepass.specs.problems import Problem, brief, error
 from truepass.specs.records import Later, Requirement, RunAction, Scene, Service, Spec, Step
-from truepass.specs.tree import Node, Scalar, Table
+from truepass.system.datafiles.tree import Node, Scalar, Table
 
 
 def read_spec(root: Node, problems: list[Problem]) -> tuple[Spec, set[int]]:
-    """The spec as far as it could be read, and the lines of the scenes whose action or expectation could not be."""
+    """Read as much of a spec as can be read, and add its faults to `problems`.
+
+    Also return the lines of the scenes whose action or expectation had a fault, which `check_spec` then skips.
+    """
     if not isinstance(root, Table):
         problems.append(error(root.line, "no_criteria.spec"))
         return Spec("", ()), set()
@@ -26,31 +29,38 @@ def read_spec(root: Node, problems: list[Problem]) -> tuple[Spec, set[int]]:
     listed = fields.inner("requirements", None)
     requirements = tuple(Requirement(listed.lines[name], name, listed.text(name)) for name in listed.nodes)
     services = _services(fields.inner("services", None))
-    env = fields.literals("env")
-    add_variables(env)
-    for name in env:
-        if not re.fullmatch(r"[^=\s]+", name):
-            fields.refuse(fields.lines["env"], "wrong_type.variable", text=brief(name))
+    env = _env(fields)
     scenes, unread = [], set()
     if "scenes" not in fields or is_blank(fields.nodes["scenes"]):
         fields.refuse(fields.lines.get("scenes", root.line), "no_criteria.spec")
     else:
         for node in fields.items("scenes"):
-            scene, whole = _scene(Fields(node, "scenes", keys.SCENE, problems), services, listed.nodes)
+            scene, is_whole = _scene(Fields(node, "scenes", keys.SCENE, problems), services, listed.nodes)
             scenes.append(scene)
-            if not whole:
+            if not is_whole:
                 unread.add(scene.line)
     setup, teardown = fields.texts("setup"), fields.texts("teardown")
     return Spec(fields.text("title"), tuple(scenes), services, requirements, setup, teardown, env), unread
 
 
+def _env(spec: Fields) -> dict[str, str]:
+    env = spec.literals("env")
+    # The masking of secrets must know these values before any message quotes one.
+    add_variables(env)
+    for name in env:
+        if not re.fullmatch(r"[^=\s]+", name):
+            spec.refuse(spec.lines["env"], "wrong_type.variable", text=brief(name))
+    return env
+
+
 def _services(named: Fields) -> dict[str, Service]:
-    """In the order to start them."""
+    """Read the services, and return them in the order in which to start them."""
     services = {}
     for name in named.nodes:
         fields = named.inner(name, keys.SERVICE)
         fields.require("start")
-        for other in (needs := fields.texts("needs")):
+        needs = fields.texts("needs")
+        for other in needs:
             fields.reference(other, fields.lines["needs"], named.nodes, "service")
         start, build, stop = (fields.text(key) for key in ("start", "build", "stop"))
         timeout = fields.duration("timeout")
@@ -74,37 +84,42 @@ def _ready(service: Fields) -> str | RunAction | None:
 
 
 def _scene(fields: Fields, services: Collection[str], requirements: Collection[str]) -> tuple[Scene, bool]:
+    """Read a scene, and tell whether its actions and expectations were free of faults."""
     fields.require("name")
     name, if_broken, human = (fields.text(key) for key in ("name", "if_broken", "human"))
     guard = fields.flag("guard")
     covers = list(_covers(fields, requirements))
-    before = len(fields.problems)
+    problems_before = len(fields.problems)
     if "steps" in fields:
         for key in keys.ACTIONS:
             if key in fields:
                 fields.refuse(fields.lines[key], "conflict.keys", first="steps", second=key)
         parts = [Fields(node, "steps", keys.STEP, fields.problems) for node in fields.items("steps")]
         for part in parts:
-            part.text("name")
+            part.text("name")  # The name of a step is only checked; nothing shows it.
             covers += _covers(part, requirements)
         steps = _steps(fields, parts, services)
     else:
         parts = []
         step = _step(fields, services)
         steps = [step] if step.action or step.expect or step.later else []
-    faulty = any(part.mistyped or not part.is_map for part in (fields, *parts)) or len(fields.problems) > before
+    faulty = (
+        any(part.mistyped or not part.is_map for part in (fields, *parts)) or len(fields.problems) > problems_before
+    )
     return Scene(fields.line, name, if_broken, tuple(steps), human, guard, tuple(covers), fields.lines), not faulty
 
 
 def _covers(fields: Fields, requirements: Collection[str]) -> tuple[str, ...]:
-    for name in (covers := fields.texts("covers")):
-        # Without a list of requirements, an id may belong to something outside the spec.
-        if requirements:
+    covers = fields.texts("covers")
+    # Without a list of requirements, an id may belong to something outside the spec.
+    if requirements:
+        for name in covers:
             fields.reference(name, fields.lines["covers"], requirements, "requirement")
     return covers
 
 
 def _steps(scene: Fields, parts: list[Fields], services: Collection[str]) -> list[Step]:
+    """Read a scene's steps. They inherit its `timeout` and `later`, and the last one its `expect` and `within`."""
     if "expect" in scene and parts:
         if "expect" in parts[-1]:
             scene.refuse(scene.lines["expect"], "conflict.expects")

@@ -52,7 +52,7 @@ class Later(NamedTuple):
     when: str
     """The condition, in words."""
     after: datetime | None
-    """From this moment the check runs. Without one it waits for someone to remove `later`."""
+    """The time from which the check runs. Without one, the check waits for someone to remove `later`."""
 
 
 class Step(NamedTuple):

@@ -12,7 +12,12 @@ _LONGEST_SOURCE = 200
 
 
 def lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
-    key = "defects" if errors_in(result.problems) else "only_warnings" if result.problems else "clean"
+    if errors_in(result.problems):
+        key = "defects"
+    elif result.problems:
+        key = "only_warnings"
+    else:
+        key = "clean"
     return _lines(result, lang, f"lint.report.{key}", criteria=say("lint.report.criteria", count=result.criteria))
 
 
@@ -38,9 +43,8 @@ def lint_document(result: LintResult, lang: str) -> dict[str, object]:
 def draft_lines(path: str, result: LintResult, lang: str) -> Iterator[Line]:
     errors = errors_in(result.problems)
     yield say("lint.report.drafted", path=path).text(lang)
-    yield say(
-        "lint.report.draft_open" if errors else "lint.report.draft_whole", path=shlex.quote(path), count=len(errors)
-    ).text(lang)
+    next_step = "lint.report.draft_open" if errors else "lint.report.draft_whole"
+    yield say(next_step, path=shlex.quote(path), count=len(errors)).text(lang)
 
 
 def problem_lines(problems: Iterable[Problem], lang: str) -> Iterator[Line]:
@@ -49,8 +53,11 @@ def problem_lines(problems: Iterable[Problem], lang: str) -> Iterator[Line]:
         severity = say(f"lint.report.{problem.severity}").text(lang)
         place = (f"{problem.file}:{problem.line}: ", "bold")
         yield place, (severity, style), f": {problem.message.text(lang)} ", (f"[{problem.rule}]", "dim")
-        if source := problem.source.strip():
-            yield ((f"    {source[:_LONGEST_SOURCE]}{'…' * (len(source) > _LONGEST_SOURCE)}", "dim"),)
+        source = problem.source.strip()
+        if len(source) > _LONGEST_SOURCE:
+            source = f"{source[:_LONGEST_SOURCE]}…"
+        if source:
+            yield ((f"    {source}", "dim"),)
 
 
 def problem_documents(problems: Iterable[Problem], lang: str) -> list[dict[str, object]]:

@@ -6,9 +6,9 @@ from unicodedata import normalize
 
 import msgspec
 
-from truepass.skills.datafile import DataFields, as_list, keyed
 from truepass.skills.evals.records import EvalRun
 from truepass.skills.runs.stored import encoded, stored_data
+from truepass.system.datafiles import DataFields, as_list, keyed
 from truepass.system.saving import replace_file
 
 LABELS = "labels.json"

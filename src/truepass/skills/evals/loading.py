@@ -17,7 +17,6 @@ from truepass.core.errors import InputError
 from truepass.core.textfile import read_bytes
 from truepass.judge.evidence import Work, work_of
 from truepass.skills.bundles import LARGEST, MOST_FILES
-from truepass.skills.datafile import as_list, key_name, keyed
 from truepass.skills.evals import foreign
 from truepass.skills.evals.corrections import corrected, read_corrections
 from truepass.skills.evals.records import (
@@ -36,6 +35,7 @@ from truepass.skills.runs.stored import read_record, stored_data
 from truepass.skills.runs.workspaces import numbered, read_manifest_as
 from truepass.skills.skillfile import skill_file_in
 from truepass.skills.suites.places import workspace_of
+from truepass.system.datafiles import as_list, key_name, keyed
 from truepass.system.filesets import File, entries_under, inner_path, read_file
 
 _SUBJECTS = ("with_skill", "new_skill", "skill", "with", "new", "candidate", "treatment")

@@ -9,8 +9,8 @@ from unicodedata import normalize
 
 from truepass.agents.reader import first_text
 from truepass.core.errors import InputError
-from truepass.skills.datafile import as_list, as_truth, key_name, keyed
 from truepass.skills.runs.stored import encoded, stored_data
+from truepass.system.datafiles import as_list, as_truth, key_name, keyed
 from truepass.system.saving import replace_file
 
 FILE_NAME = "feedback.json"

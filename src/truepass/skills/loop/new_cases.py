@@ -18,12 +18,12 @@ from truepass.core.errors import InputError
 from truepass.core.masking import mask
 from truepass.core.spelling import typed_text
 from truepass.core.textfile import decode, decode_exactly, read_bytes
-from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
 from truepass.skills.evals.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.reading import read_suite, written_case
 from truepass.skills.suites.records import PAST_FAILURE, Case, Suite
+from truepass.system.datafiles import LARGEST, as_list, data_in, key_name
 from truepass.system.jsontext import JsonText
 from truepass.system.loosejson import without_comments
 from truepass.system.saving import replace_file

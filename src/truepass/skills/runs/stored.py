@@ -11,8 +11,8 @@ from truepass.agents.headless.records import AgentRun
 from truepass.core.errors import InputError
 from truepass.core.masking import mask, masked
 from truepass.core.textfile import read_bytes
-from truepass.skills.datafile import read_data
 from truepass.skills.runs import traces
+from truepass.system.datafiles import read_data
 from truepass.system.filesets import File
 
 Stored = TypeVar("Stored")

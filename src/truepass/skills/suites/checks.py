@@ -1,17 +1,17 @@
-"""The many ways to write a check, as one record."""
+"""Reading a check, in any of the many ways to write one, into a `CaseCheck`."""
 
 import re
 from difflib import get_close_matches
-from typing import Any
+from typing import Any, NamedTuple
 
 from truepass.core.errors import InputError
 from truepass.core.matchers import patterns
-from truepass.skills.datafile import DataFields, as_list, as_text, as_truth, key_name
 from truepass.skills.suites.operands import brief, schema_from, shape_from
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.skills.suites.sentences import check_in_words
 from truepass.skills.suites.sources import Sources
-from truepass.skills.suites.tools import ToolReader, in_order
+from truepass.skills.suites.tools import ToolReader
+from truepass.system.datafiles import DataFields, as_list, as_text, as_truth, key_name, line_of, on_line_of
 from truepass.system.filesets import inner_path
 
 _TYPES = {
@@ -37,63 +37,70 @@ _OPERANDS = "value values phrase pattern substring expected content contains reg
 _IS_JSON = ("is_json", "valid_json", "json_valid")
 
 
+class _CheckType(NamedTuple):
+    """The type that a check names, as in `{type: not_contains, value: a}` or `{not_contains: a}`."""
+
+    name: str
+    """As `key_name` spells it. It may be empty, or a type that only another tool knows."""
+    operand: Any = None
+    """The value under the type, where the type is written as a key."""
+
+
 class CheckReader:
     def __init__(self, sources: Sources, ignored: list[str]) -> None:
-        """Unread keys are added to `ignored`."""
+        """The reader adds each key that has no effect to `ignored`."""
         self._sources, self._ignored = sources, ignored
         self.tools = ToolReader(ignored)
 
     def checks(self, written: object, place: str, *, forbidden: bool = False) -> list[CaseCheck]:
-        """From a list, one check, or a map of names to statements."""
-        if isinstance(written, dict) and not self._is_check(DataFields(written, place)):
-            written = [f"{name}: {text}" if isinstance(text, str) else text for name, text in written.items() if text]
+        """Read a list of checks, one check, or a map of names to statements. `forbidden` negates each one."""
+        if isinstance(written, dict) and not _is_one_check(DataFields(written, place)):
+            written = [_named_statement(name, text) for name, text in written.items() if text]
         found = (self._check(item, f"{place}, check {n}") for n, item in enumerate(as_list(written), 1))
         return [_forbidden(check) if forbidden else check for check in found if check]
 
-    def _is_check(self, fields: DataFields) -> bool:
-        return fields.has(f"type {_WORDS}") or any(_kind_of(key)[0] for key in fields.unread)
-
     def _check(self, written: object, place: str) -> CaseCheck | None:
+        """Read one check. Return None for a map whose values are all blank."""
         if not isinstance(written, dict):
-            return _validated(check_in_words(as_text(written).strip()), place)
+            return _validated(check_in_words(on_line_of(written, as_text(written).strip())), place)
         fields = DataFields(written, place)
-        named = key_name(str(fields.peek("type") or fields.peek("kind") or ""))
-        if _kind_of(named)[0]:
-            fields.take("type kind")
-            operand = None
-        else:
-            # As in `{contains: total, file: out.csv}`.
-            keys = [key for key in map(key_name, fields.unread) if _kind_of(key)[0]] if not named else []
-            keys = [key for key in dict.fromkeys(keys) if fields.peek(key) is not None] or keys[:1]
-            if len(keys) > 1 and not {"tool", "script", "command", "run"} & set(keys):
-                return self._all_of(written, keys, place)
-            named = keys[0] if keys else named
-            operand = fields.take(named) if keys else None
-        kind, negated = _kind_of(named)
-        if (truth := _answer_to(named, operand, fields)) is not None:
-            negated, operand = negated ^ (not truth), None
+        keys = _type_keys(fields)
+        # Beside a tool or a script, another such key is no second check: `{tool: Bash, command: ls}`.
+        if len(keys) > 1 and not {"tool", "script", "command", "run"} & set(keys):
+            return self._all_of(written, keys, place)
+        check_type = _CheckType(keys[0], fields.take(keys[0])) if keys else _declared_type(fields)
         words, turn, step = fields.text(_WORDS), fields.count("turn", least=1), _step(fields)
-        if not kind and fields.has(_OPERANDS) and (close := get_close_matches(named, _KINDS, n=1, cutoff=0.85)):
-            raise fields.error(f"there is no type {named!r}. Did you mean {close[0]!r}?")
-        check = self._machine(kind, named, operand, fields) if kind else None
-        if check:
-            denials = [key for key in ("value", "expected", "exists") if _is_no(fields.peek(key))]
-            negated ^= bool(fields.flag("negate negated not")) ^ bool(fields.take_all(" ".join(denials)))
-            check = check._replace(text=f"not: {check.text}" if negated else check.text, negated=negated)
-            check = check._replace(text=words or fields.text("name") or check.text)
-        elif text := words or self._unknown(named, fields):
-            check = check_in_words(text)
-        elif any(value not in (None, "") for value in written.values()):
-            raise fields.error(
-                f"says nothing to check. Give it a `text`, or a `type` with a `value`; found {[*written]}"
-            )
-        else:
+        check = self._for_code(check_type, words, fields) or _for_judge(check_type.name, words, fields)
+        if check is None:
+            if any(value not in (None, "") for value in written.values()):
+                raise fields.error(
+                    f"says nothing to check. Give it a `text`, or a `type` with a `value`; found {[*written]}"
+                )
             return None
         self._ignored += [f"checks[].{key}" for key in fields.unread]
-        return _validated(scoped(check, turn, step), place)
+        return _validated(scoped(_located(check, written), turn, step), place)
+
+    def _for_code(self, check_type: _CheckType, words: str, fields: DataFields) -> CaseCheck | None:
+        """Read a check that code can grade. Return None if its type is unknown or its operand is missing."""
+        name, operand = check_type
+        kind, negated = _kind_of(name)
+        if kind is None:
+            if fields.has(_OPERANDS) and (close := get_close_matches(name, _KINDS, n=1, cutoff=0.85)):
+                raise fields.error(f"there is no type {name!r}. Did you mean {close[0]!r}?")
+            return None
+        answer = _answer_to(name, operand, fields)
+        check = self._of_kind(kind, name, operand if answer is None else None, fields)
+        if check is None:
+            return None
+        # Each way to say "not" turns the check round, so two of them cancel out.
+        for says_not in (answer is False, fields.flag("negate negated not"), _take_denial(fields)):
+            if says_not:
+                negated = not negated
+        own_text = f"not: {check.text}" if negated else check.text
+        return check._replace(text=words or fields.text("name") or own_text, negated=negated)
 
     def _all_of(self, written: dict[str, Any], keys: list[str], place: str) -> CaseCheck | None:
-        """As in `{contains: a, not_contains: b}`."""
+        """Read a map with several types, such as `{contains: a, not_contains: b}`, as one check that needs all."""
         own = (*keys, *_WORDS.split(), "name")
         shared = {key: value for key, value in written.items() if key_name(key) not in own and value is not None}
         singles = (shared | {key: value} for key, value in written.items() if key_name(key) in keys)
@@ -103,96 +110,181 @@ class CheckReader:
         if prose := next((part for part in parts if part.kind is CheckKind.PROSE), None):
             raise InputError(f"{place}: {prose.text!r} is for a judge, and must be a check of its own")
         text = DataFields(written, place).text(f"{_WORDS} name") or " and ".join(part.text for part in parts)
-        return CaseCheck(text, CheckKind.ALL, parts, turn=parts[0].turn, step=parts[0].step)
+        return _located(CaseCheck(text, CheckKind.ALL, parts, turn=parts[0].turn, step=parts[0].step), written)
 
-    def _unknown(self, named: str, fields: DataFields) -> str:
-        """A type of another tool's is left to the judge."""
-        if (operand := fields.take(_OPERANDS)) is None:
-            return fields.text("name")
-        return (
-            as_text(operand)
-            if not named or re.search("llm|rubric|judge|model", named)
-            else f"{named}: {as_text(operand)}"
-        )
+    def _of_kind(self, kind: CheckKind, name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
+        """Read the fields that this kind of check has. Return None if the operand is missing."""
+        match kind:
+            case CheckKind.TOOL:
+                return self.tools.from_fields(fields, name, operand)
+            case CheckKind.TOOL_ORDER:
+                return self.tools.order_from_fields(fields, operand)
+            case CheckKind.SCRIPT:
+                return self._script(operand, fields)
+            case CheckKind.FILE_EXISTS:
+                return _file_exists(name, operand, fields)
+            case _:
+                return self._on_text(kind, name, operand, fields)
 
-    def _machine(self, kind: CheckKind, named: str, operand: Any, fields: DataFields) -> CaseCheck | None:
-        """None where the operand is missing, which makes the check prose."""
-        if kind is CheckKind.TOOL:
-            return self.tools.from_fields(fields, named, operand)
-        if kind is CheckKind.TOOL_ORDER:
-            ends = [fields.take("before"), fields.take("after")]
-            tools = as_list(operand or fields.take("value tools order") or ends)
-            return in_order([self.tools.required(item, fields.place) for item in tools]) if tools else None
-        if kind is CheckKind.SCRIPT:
-            line = as_text(operand or fields.text("run command script value path")).strip()
-            for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", line):
-                if not self._sources.find(name):
-                    raise fields.error(f"the script {name} is not in the skill or beside the suite")
-            return CaseCheck(f"script: {line}", kind, line) if line else None
-        file = fields.take("file") or fields.take("path") or ""
-        if kind is CheckKind.FILE_EXISTS:
-            files = [as_text(each).strip() for each in as_list(file or operand or fields.take("value"))]
-            return _joined([CaseCheck(f"{each} exists", kind, file=each) for each in files], named)
-        if isinstance(file, list | dict):
-            raise fields.error(f"`file` takes one path, or a pattern such as *.csv; found {brief(file)}")
-        file, only = as_text(file).strip(), key_name(fields.text("in target"))
-        only = "answer" if only in ("response", "reply", "output") else only
-        if only not in ("", "answer", "files"):
-            raise fields.error(f"`in` must be answer or files, not {only!r}. For one file, use `file`.")
-        exact = fields.flag("case_sensitive")
-        loose = bool(fields.flag("ignore_case case_insensitive")) or exact is False or "icontains" in named
-        base = CaseCheck("", kind, ignore_case=loose or "i" in fields.text("flags"), file=file, only=only)
-        if named == "file_content" and fields.has("matches regex pattern equals"):
-            base = base._replace(kind=CheckKind.EQUALS if fields.has("equals") else CheckKind.REGEX)
+    def _script(self, operand: Any, fields: DataFields) -> CaseCheck | None:
+        command = as_text(operand or fields.text("run command script value path"))
+        line = on_line_of(command, command.strip())
+        for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", line):
+            if not self._sources.find(name):
+                raise fields.error(f"the script {name} is not in the skill or beside the suite")
+        return CaseCheck(f"script: {line}", CheckKind.SCRIPT, line) if line else None
+
+    def _on_text(self, kind: CheckKind, name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
+        """Read a check on the text of the answer or of a file."""
+        base = _text_options(kind, name, fields)
         if operand is None:
             operand = fields.take(f"{_OPERANDS} schema matches equals min")
-        found = self._on_text(base, operand, named, fields)
-        return found and found._replace(text=f"{file} {found.text}".strip())
-
-    def _on_text(self, base: CaseCheck, operand: Any, named: str, fields: DataFields) -> CaseCheck | None:
-        if base.kind is CheckKind.JSON and not (named == "is_json" and isinstance(operand, dict)):
-            if operand is None or (operand is True and named != "json_equals"):
-                return base._replace(text="is valid JSON")
-            return base._replace(text=f"JSON has {brief(operand)}", value=shape_from(operand, fields, bare=False))
-        if operand is None or operand == []:
-            return None
         if base.kind in (CheckKind.JSON, CheckKind.JSON_SCHEMA):
+            check = self._on_json(base, name, operand, fields)
+        elif operand is None or operand == []:
+            return None
+        elif base.kind is CheckKind.LINES:
+            check = _line_count(base, operand, fields)
+        else:
+            check = _comparison(base, name, operand)
+        return check and check._replace(text=f"{base.file} {check.text}".strip())
+
+    def _on_json(self, base: CaseCheck, name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
+        """Read a check that the text is JSON, has certain values, or follows a schema."""
+        if base.kind is CheckKind.JSON_SCHEMA or (name == "is_json" and isinstance(operand, dict)):
+            if operand is None or operand == []:
+                return None
+            schema = schema_from(operand, fields, self._sources)
             text = f"follows the JSON Schema {brief(operand)}"
-            return base._replace(
-                text=text, kind=CheckKind.JSON_SCHEMA, value=schema_from(operand, fields, self._sources)
-            )
-        if base.kind is CheckKind.LINES:
-            least = DataFields({"lines": operand}, fields.place).count("lines")
-            return None if least is None else base._replace(text=f"has at least {least} lines", value=least)
-        verb = "matches" if base.kind is CheckKind.REGEX else base.kind.replace("_", " ")
-        # An empty entry is found in every text, and would make any of them hold.
-        operands = [each for each in operand if each not in (None, "")] if isinstance(operand, list) else [operand]
-        parts = [base._replace(text=f"{verb} {brief(text)}", value=text) for text in map(as_text, operands)]
-        return _joined(parts, named)
+            return base._replace(text=text, kind=CheckKind.JSON_SCHEMA, value=schema)
+        if operand is None or (operand is True and name != "json_equals"):
+            return base._replace(text="is valid JSON")
+        return base._replace(text=f"JSON has {brief(operand)}", value=shape_from(operand, fields, bare=False))
 
 
 def scoped(check: CaseCheck, turn: int | None, step: int | str | None = None) -> CaseCheck:
-    """The check, held to one turn or one step unless it names its own."""
-    turn, step = None if check.turn else turn, None if check.step else step
-    text = f"turn {turn}: " * (turn is not None) + f"step {step}: " * (step is not None) + check.text
-    return check._replace(text=text, turn=check.turn or turn, step=check.step or step)
+    """Return the check limited to one turn or one step. A turn or a step that the check names itself stays."""
+    if step is not None and not check.step:
+        check = _prefixed(f"step {step}: ", check._replace(step=step))
+    if turn is not None and not check.turn:
+        check = _prefixed(f"turn {turn}: ", check._replace(turn=turn))
+    return check
 
 
-def _kind_of(named: str) -> tuple[CheckKind | None, bool]:
-    """The kind that a type's name means, and whether the name negates it."""
-    positive = re.sub(r"^(?:does_|must_)?not_|^no_|(?<=_)not_", "", named)
-    return _KINDS.get(positive), positive != named or named in ("absence", "file_absent")
+def _prefixed(prefix: str, check: CaseCheck) -> CaseCheck:
+    return check._replace(text=on_line_of(check.text, prefix + check.text))
 
 
-def _answer_to(named: str, operand: Any, fields: DataFields) -> bool | None:
-    """For a type that asks a question, the yes or no that stands as its operand: `{file: a.txt, exists: false}`."""
-    if _kind_of(named)[0] is CheckKind.FILE_EXISTS:
+def _located(check: CaseCheck, written: object) -> CaseCheck:
+    """Give the check's text a line for lint to point at: its own, or else its operand's, or else the check's first."""
+    source = next((each for each in (check.text, check.value, check.file) if line_of(each)), written)
+    return check._replace(text=on_line_of(source, check.text))
+
+
+def _is_one_check(fields: DataFields) -> bool:
+    return fields.has(f"type {_WORDS}") or any(_kind_of(key)[0] for key in fields.unread)
+
+
+def _named_statement(name: str, statement: object) -> object:
+    return on_line_of(name, f"{name}: {statement}") if isinstance(statement, str) else statement
+
+
+def _type_name(fields: DataFields) -> str:
+    return key_name(str(fields.peek("type") or fields.peek("kind") or ""))
+
+
+def _declared_type(fields: DataFields) -> _CheckType:
+    """Read `type`. An unknown one stays unread, and is so reported as having no effect."""
+    name = _type_name(fields)
+    if _kind_of(name)[0]:
+        fields.take("type kind")
+    return _CheckType(name)
+
+
+def _type_keys(fields: DataFields) -> list[str]:
+    """Return the keys that are types, as in `{contains: total, file: out.csv}`; none if there is a `type`."""
+    if _type_name(fields):
+        return []
+    keys = [key for key in dict.fromkeys(map(key_name, fields.unread)) if _kind_of(key)[0]]
+    return [key for key in keys if fields.peek(key) is not None] or keys[:1]
+
+
+def _for_judge(name: str, words: str, fields: DataFields) -> CaseCheck | None:
+    """Read a check by its words. Without any, a type that only another tool knows is put to the judge as it stands."""
+    if words:
+        text = words
+    elif (operand := fields.take(_OPERANDS)) is None:
+        text = fields.text("name")
+    elif not name or re.search("llm|rubric|judge|model", name):
+        text = as_text(operand)
+    else:
+        text = on_line_of(operand, f"{name}: {as_text(operand)}")
+    return check_in_words(text) if text else None
+
+
+def _file_exists(name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
+    written = as_list(fields.take("file") or fields.take("path") or operand or fields.take("value"))
+    files = [on_line_of(each, as_text(each).strip()) for each in written]
+    return _joined([CaseCheck(f"{file} exists", CheckKind.FILE_EXISTS, file=file) for file in files], name)
+
+
+def _text_options(kind: CheckKind, name: str, fields: DataFields) -> CaseCheck:
+    """Read where to look and whether case matters, into a check that has no text or value yet."""
+    file = fields.take("file") or fields.take("path") or ""
+    if isinstance(file, list | dict):
+        raise fields.error(f"`file` takes one path, or a pattern such as *.csv; found {brief(file)}")
+    only = key_name(fields.text("in target"))
+    if only in ("response", "reply", "output"):
+        only = "answer"
+    if only not in ("", "answer", "files"):
+        raise fields.error(f"`in` must be answer or files, not {only!r}. For one file, use `file`.")
+    ignore_case = _ignores_case(name, fields)
+    if name == "file_content" and fields.has("matches regex pattern equals"):
+        kind = CheckKind.EQUALS if fields.has("equals") else CheckKind.REGEX
+    return CaseCheck("", kind, ignore_case=ignore_case, file=as_text(file).strip(), only=only)
+
+
+def _ignores_case(name: str, fields: DataFields) -> bool:
+    is_sensitive = fields.flag("case_sensitive")
+    if fields.flag("ignore_case case_insensitive") or is_sensitive is False:
+        return True
+    return "icontains" in name or "i" in fields.text("flags")
+
+
+def _line_count(base: CaseCheck, operand: Any, fields: DataFields) -> CaseCheck | None:
+    least = DataFields({"lines": operand}, fields.place).count("lines")
+    return None if least is None else base._replace(text=f"has at least {least} lines", value=least)
+
+
+def _comparison(base: CaseCheck, name: str, operand: Any) -> CaseCheck | None:
+    """Read a check that looks for a text or a pattern, or for each of a list of them."""
+    verb = "matches" if base.kind is CheckKind.REGEX else base.kind.replace("_", " ")
+    # An empty entry is found in every text, and would make any of them hold.
+    operands = [each for each in operand if each not in (None, "")] if isinstance(operand, list) else [operand]
+    return _joined([base._replace(text=f"{verb} {brief(text)}", value=text) for text in map(as_text, operands)], name)
+
+
+def _kind_of(name: str) -> tuple[CheckKind | None, bool]:
+    """Return the kind that a type's name means, if any, and whether the name negates it, as `not_contains` does."""
+    positive = re.sub(r"^(?:does_|must_)?not_|^no_|(?<=_)not_", "", name)
+    return _KINDS.get(positive), positive != name or name in ("absence", "file_absent")
+
+
+def _answer_to(name: str, operand: Any, fields: DataFields) -> bool | None:
+    """Return the yes or no that stands as the operand of a question, as in `{file: a.txt, exists: false}`."""
+    if _kind_of(name)[0] is CheckKind.FILE_EXISTS:
         return as_truth(operand) if fields.has("file path") else None
-    if not named.endswith(_IS_JSON):
+    if not name.endswith(_IS_JSON):
         return None
     if operand is None and as_truth(fields.peek("value")) is not None:
         operand = fields.take("value")
     return as_truth(operand)
+
+
+def _take_denial(fields: DataFields) -> bool:
+    """Take the keys that say no in place of a value, as in `{type: tool, name: Bash, expected: false}`."""
+    denials = [key for key in ("value", "expected", "exists") if _is_no(fields.peek(key))]
+    return bool(fields.take_all(" ".join(denials)))
 
 
 def _is_no(value: object) -> bool:
@@ -200,29 +292,32 @@ def _is_no(value: object) -> bool:
 
 
 def _step(fields: DataFields) -> int | str | None:
+    """Read the tool call that a check is limited to: its number, or its tool's name."""
     if re.fullmatch(r"[-+]?[\d.]+", str(fields.peek("step")).strip()):
         return fields.count("step", least=1)
     return fields.text("step") or None
 
 
-def _joined(parts: list[CaseCheck], named: str) -> CaseCheck | None:
-    """A check for each entry of a list, as one. Under a negation, a list means none of them."""
+def _joined(parts: list[CaseCheck], name: str) -> CaseCheck | None:
+    """Join the checks for the entries of a list into one. Under a negation, a list means none of them."""
     if len(parts) < 2:
         return next(iter(parts), None)
-    either = named.endswith("_any") or (_kind_of(named)[1] and not named.endswith("_all"))
+    either = name.endswith("_any") or (_kind_of(name)[1] and not name.endswith("_all"))
     text = (" or " if either else " and ").join(part.text for part in parts)
     return CaseCheck(text, CheckKind.ANY if either else CheckKind.ALL, tuple(parts))
 
 
 def _forbidden(check: CaseCheck) -> CaseCheck:
-    return check._replace(text=f"must not: {check.text}", negated=not check.negated)
+    return _prefixed("must not: ", check._replace(negated=not check.negated))
 
 
 def _validated(check: CaseCheck, place: str) -> CaseCheck:
+    """Return the check. Raises InputError for a pattern that cannot be used, or a file outside the agent's folder."""
     if check.kind is CheckKind.REGEX and (fault := patterns.fault_in(check.value)):
         raise InputError(f"{place}: the pattern {check.value!r} cannot be used: {fault}")
     if check.file and not inner_path(check.file):
         raise InputError(f"{place}: the file {check.file!r} is outside the folder that the agent works in")
-    for part in check.value if check.kind in (CheckKind.ANY, CheckKind.ALL) else ():
-        _validated(part, place)
+    if check.kind in (CheckKind.ANY, CheckKind.ALL):
+        for part in check.value:
+            _validated(part, place)
     return check

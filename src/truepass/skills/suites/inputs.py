@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from truepass.core.errors import InputError
@@ -15,11 +16,11 @@ from truepass.system.filesets import File, Files, inner_path, read_file
 _FIXTURE_FOLDERS = r"^(?:.*/)?evals/(?:(?:files|fixtures|inputs)/)?|^(?:files|fixtures)/"
 _LONGEST_NAME = 255
 _LONGEST_PATH = 700
-"""Bytes. With the folder around it, it stays within the 1,024 that macOS allows."""
+"""In bytes. With the folder around it, a path stays within the 1,024 that macOS allows."""
 
 
 class Inputs:
-    """Reads each file once, however many cases name it."""
+    """The input files of a suite's cases. Each file is read once, however many cases name it."""
 
     def __init__(self, suite: Suite, skill: Path) -> None:
         self._suite = suite.path.resolve()
@@ -30,33 +31,46 @@ class Inputs:
         self._place = str(suite.path)
 
     def of(self, case: Case) -> tuple[Files, list[str]]:
-        """The files, and those of their places that the prompt does not name. Raises InputError."""
+        """Return a case's files by their places, and the places that its prompts do not name. Raises InputError."""
         files: dict[str, File] = {}
-        unnamed, said, size = [], "\n".join(case.prompts), 0
-        shorten = len({self._short(each.path) for each in case.files}) == len({each.path for each in case.files})
-        for path, content in case.files:
-            if content is not None:
-                if not (place := inner_path(path)):
-                    raise self._error(case, f"the file {path} would be written outside the agent's folder")
-                if len(name := place.encode()) > _LONGEST_PATH or max(map(len, name.split(b"/"))) > _LONGEST_NAME:
-                    raise self._error(case, f"the file {path[:60]}… has a longer name than file systems allow")
-                found: Files = {"": File(content.encode())}
-            else:
-                whole = inner_path(path)
-                place = whole if whole and (whole in said or not shorten) else self._short(path)
-                found = self._files(self._source(case, path))
+        places, size = [], 0
+        for place, found in self._placed(case):
+            places.append(place)
             for inner, file in found.items():
                 files[os.path.join(encodable(place), inner).rstrip("/")] = file
                 size += len(file.data)
             if size > LARGEST or len(files) > MOST_FILES:
                 raise self._error(case, f"has more than {MOST_FILES:,} files or {LARGEST // 2**20} MB of them")
-            unnamed += [] if place in said else [place]
-        if clash := next((name for name in files if any(str(up) in files for up in Path(name).parents)), None):
-            raise self._error(case, f"{clash} lies inside another of its files")
-        return files, unnamed
+        for name in files:
+            if any(str(parent) in files for parent in Path(name).parents):
+                raise self._error(case, f"{name} lies inside another of its files")
+        said = "\n".join(case.prompts)
+        return files, [place for place in places if place not in said]
+
+    def _placed(self, case: Case) -> Iterator[tuple[str, Files]]:
+        """Yield where each input goes in the agent's folder, and its files by their paths from there."""
+        said = "\n".join(case.prompts)
+        paths = {each.path for each in case.files}
+        short_paths_clash = len(set(map(_short_path, paths))) < len(paths)
+        for path, content in case.files:
+            if content is not None:
+                yield self._inline_place(case, path), {"": File(content.encode())}
+                continue
+            whole = inner_path(path)
+            place = whole if whole and (whole in said or short_paths_clash) else _short_path(path)
+            yield place, self._files(self._source(case, path))
+
+    def _inline_place(self, case: Case, path: str) -> str:
+        """Return the place of a file whose content the suite gives. Raises InputError."""
+        if not (place := inner_path(path)):
+            raise self._error(case, f"the file {path} would be written outside the agent's folder")
+        name = place.encode()
+        if len(name) > _LONGEST_PATH or max(map(len, name.split(b"/"))) > _LONGEST_NAME:
+            raise self._error(case, f"the file {path[:60]}… has a longer name than file systems allow")
+        return place
 
     def _source(self, case: Case, path: str) -> Path:
-        """Raises InputError."""
+        """Find an input on disk. Raises InputError if it is missing, or the agent must not see it."""
         if not (found := find(path, self._folders)):
             raise self._error(case, f"its file {path} is not in the skill, beside the suite or in the repository")
         if not any(map(found.is_relative_to, self._bounds)):
@@ -70,11 +84,6 @@ class Inputs:
     def _is_hidden(self, path: Path) -> bool:
         return path == self._suite or path in self._denied
 
-    def _short(self, path: str) -> str:
-        """Without the folders in which suites keep their files."""
-        plain = re.sub(r"^(?:\.\./)+", "", os.path.normpath(path.strip().replace("\\", "/")))
-        return inner_path(re.sub(_FIXTURE_FOLDERS, "", plain)) or inner_path(os.path.basename(plain)) or "input"
-
     def _files(self, source: Path) -> Files:
         if source not in self._read:
             if source.is_dir():
@@ -87,3 +96,9 @@ class Inputs:
 
     def _error(self, case: Case, problem: str) -> InputError:
         return InputError(f"{self._place}: case {case.label}: {problem}")
+
+
+def _short_path(path: str) -> str:
+    """Drop the folders in which suites keep their files: `evals/files/a.csv` gives `a.csv`."""
+    plain = re.sub(r"^(?:\.\./)+", "", os.path.normpath(path.strip().replace("\\", "/")))
+    return inner_path(re.sub(_FIXTURE_FOLDERS, "", plain)) or inner_path(os.path.basename(plain)) or "input"

@@ -1,18 +1,18 @@
-"""What a check holds a text or a tool's arguments against: JSON values with matchers, and schemas."""
+"""Reading what a check compares with: JSON values with matchers in them, and JSON Schemas."""
 
 import json
 from typing import Any
 
 from truepass.core.matchers import patterns
 from truepass.core.matchers.records import Condition, Matcher, Operator, Shape
-from truepass.skills.datafile import DataFields, key_name, read_data
 from truepass.skills.suites.sources import Sources
+from truepass.system.datafiles import DataFields, key_name, read_data
 
 _OPERATORS = {str(operator): operator for operator in Operator} | {"regex": Operator.MATCHES}
 
 
 def schema_from(operand: Any, fields: DataFields, sources: Sources) -> Any:
-    """The schema itself, or the one in the file that it names."""
+    """Return the schema that a check gives, or the one in the file that it names. Raises InputError."""
     if isinstance(operand, str):
         return sources.read("schema", operand, lambda path: _valid(read_data(path), fields), fields.place)
     return _valid(operand, fields)
@@ -29,7 +29,7 @@ def _valid(schema: Any, fields: DataFields) -> Any:
 
 
 def shape_from(value: Any, fields: DataFields, *, bare: bool) -> Shape:
-    """As in a spec's `json`. With `bare`, a map of matchers inside it needs no `$match`."""
+    """Read expected JSON as a spec's `json` is read. With `bare`, a map of matchers inside needs no `$match`."""
     if isinstance(value, list):
         return [shape_from(item, fields, bare=bare) for item in value]
     if not isinstance(value, dict):
@@ -38,7 +38,11 @@ def shape_from(value: Any, fields: DataFields, *, bare: bool) -> Shape:
     if "$match" not in value:
         marked = {key: {"$match": each} if bare and _is_matcher(each) else each for key, each in value.items()}
         return {key: shape_from(each, fields, bare=bare) for key, each in marked.items()}
-    if not _is_matcher(wanted := value["$match"]):
+    return _matcher(value["$match"], fields)
+
+
+def _matcher(wanted: Any, fields: DataFields) -> Matcher:
+    if not _is_matcher(wanted):
         raise fields.error(f"$match takes {', '.join(Operator)}; found {brief(wanted)}")
     conditions = tuple(Condition(_OPERATORS[key_name(name)], operand) for name, operand in wanted.items())
     for operator, operand in conditions:
@@ -55,5 +59,6 @@ def _is_matcher(value: object) -> bool:
 
 
 def brief(value: object) -> str:
+    """Quote a value for the text of a check, in at most 120 characters."""
     text = f'"{value}"' if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= 120 else f"{text[:119]}…"

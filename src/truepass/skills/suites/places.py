@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from truepass.core.errors import InputError
-from truepass.skills.datafile import ENDINGS
+from truepass.system.datafiles import ENDINGS
 
 _SUITES = r"evals?|cases|test[_-]?cases|suite"
 _QUERIES = r".*trigger.*|(?:eval[_-]?)?queries"
@@ -17,25 +17,26 @@ def workspace_of(skill: Path) -> Path:
 
 
 def folders_for(skill: Path) -> list[Path]:
-    """In the order in which they are searched."""
+    """Return the folders that may hold a skill's suite or queries, in the order in which they are searched."""
     workspaces = (workspace_of(skill), skill / "_workspace", skill.parent / "_workspace")
     inner = (folder for each in workspaces for folder in (each / "evals", each / skill.name / "evals", each))
     return [skill / "evals", *inner, skill]
 
 
 def suite_file(skill: Path, *more: Path) -> Path | None:
-    """`more` names further folders to search last."""
+    """Find a skill's suite. `more` names further folders to search last."""
     named = (path for folder in (*folders_for(skill), *more) for path in _files(folder, _SUITES))
+    # Under any other name, a file counts only if it is the one candidate in `evals/`.
     others = [
         path
         for path in _files(skill / "evals", ".*")
-        if not _is(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label|confirm).*")
+        if not _is_data_file(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label|confirm).*")
     ]
     return next(named, others[0] if len(others) == 1 else None)
 
 
 def required_suite(skill: Path, *more: Path) -> Path:
-    """Raises InputError."""
+    """Find a skill's suite as `suite_file` does. Raises InputError if there is none."""
     if found := suite_file(skill, *more):
         return found
     raise InputError(
@@ -45,20 +46,25 @@ def required_suite(skill: Path, *more: Path) -> Path:
 
 
 def query_files(skill: Path) -> list[Path]:
-    """One file, or the training and validation halves of one set."""
+    """Find a skill's trigger queries: one file, or the training and validation halves of one set."""
     for folder in folders_for(skill):
-        whole = [path for path in _files(folder, _QUERIES) if not _is(path.name, ".*(?:result|report|draft|confirm).*")]
+        whole = [
+            path
+            for path in _files(folder, _QUERIES)
+            if not _is_data_file(path.name, ".*(?:result|report|draft|confirm).*")
+        ]
         if found := whole[:1] or _files(folder, _HALVES):
             return found
     return []
 
 
 def confirmation_file(skill: Path) -> Path | None:
+    """Find the queries that `skill optimize` keeps out of its search and confirms a gain on."""
     return next(iter(_files(skill / "evals", ".*confirm.*")), None)
 
 
 def answers_of(suite: Path, skill: Path) -> list[str]:
-    """The suite's path inside the skill, if it is there; or its folder's, if that is one for tests."""
+    """Return what to hide from the agent of a suite inside the skill: its folder if named for tests, else its path."""
     if not (real := suite.resolve()).is_relative_to(skill.resolve()):
         return []
     inside = real.relative_to(skill.resolve())
@@ -70,17 +76,20 @@ def holds_answers(name: str) -> bool:
     first, slash, _rest = name.partition("/")
     if first.lower() in ("evals", "_workspace") or first.endswith("-workspace"):
         return True
-    return not slash and _is(first, rf"evals?|triggers?(?:[_-](?:evals?|queries|cases))?|eval[_-]queries|{_HALVES}")
+    return not slash and _is_data_file(
+        first, rf"evals?|triggers?(?:[_-](?:evals?|queries|cases))?|eval[_-]queries|{_HALVES}"
+    )
 
 
 def _files(folder: Path, stems: str) -> list[Path]:
+    """Return a folder's data files whose stem matches the pattern: `evals.*` first, then the shortest names."""
     try:
         names = sorted(os.listdir(folder), key=lambda name: (not name.lower().startswith("evals."), len(name), name))
     except OSError:
         return []
-    return [folder / name for name in names if _is(name, stems) and os.path.isfile(folder / name)]
+    return [folder / name for name in names if _is_data_file(name, stems) and os.path.isfile(folder / name)]
 
 
-def _is(name: str, stems: str) -> bool:
+def _is_data_file(name: str, stems: str) -> bool:
     stem, ending = os.path.splitext(name.lower())
     return ending in ENDINGS and not stem.startswith(".") and bool(re.fullmatch(stems, stem))

@@ -1,23 +1,26 @@
 """Reading a file of cases or of trigger queries, in any of the dialects in use."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
+from truepass.core.textfile import read_text
 from truepass.judge.rubrics import Rubric
-from truepass.skills.datafile import DataFields, as_list, as_text, data_in, read_data
 from truepass.skills.suites.checks import CheckReader, scoped
 from truepass.skills.suites.records import Case, CaseCheck, Input, Suite
 from truepass.skills.suites.rubricfile import rubric_from
 from truepass.skills.suites.sources import Sources
+from truepass.system.datafiles import LARGEST, DataFields, as_list, as_text, data_in, line_of, on_line_of, read_data
 
 MOST_CASES = 20_000
 MOST_TURNS = 50
 MOST_CHECKS = 1000
 
+# Each of these lists the synonyms of one key, as `DataFields` takes them.
 _CONTAINERS = "evals cases test_cases tests queries eval_queries evaluations scenarios examples"
 _POSITIVES = "should_trigger should_trigger_prompts positive positives"
 _NEGATIVES = "should_not_trigger should_not_trigger_prompts negative negatives"
@@ -33,31 +36,55 @@ KEYS = (
 """The keys of a case whose misspelling would lose something."""
 
 
-def read_suite(path: Path, *, skill: str = "", skill_folder: Path | None = None, text: str | None = None) -> Suite:
-    """`skill` is the name of the skill under test, where known. `text` stands for the file's.
+class _WrittenCase(NamedTuple):
+    value: Any
+    """The case as its file has it."""
+    should_trigger: bool | None = None
+    """The label that it has by standing in a list such as `should_not_trigger`."""
 
-    Raises InputError, also for a file without cases.
+
+def read_suite(
+    path: Path, *, skill: str = "", skill_folder: Path | None = None, text: str | None = None, located: bool = False
+) -> Suite:
+    """Read a file of cases or of trigger queries. Raises InputError, also for a file without cases.
+
+    `skill` is the name of the skill under test, where known. `text` is read in place of the file. With `located`, the
+    prompts, the checks' texts and the ignored keys know their lines, for lint.
     """
     reader = _SuiteReader(path, skill_folder)
-    entries = reader.entries(read_data(path) if text is None else data_in(text, path))
-    if not entries:
+    if text is None:
+        text = read_text(path, limit=LARGEST)
+    written = reader.written_cases(data_in(text, path, located=located))
+    if not written:
         raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
-    if len(entries) > MOST_CASES:
-        raise InputError(f"{path}: holds {len(entries):,} cases, and the limit is {MOST_CASES:,}")
-    read = [reader.case(number, *entry) for number, entry in enumerate(entries, 1)]
-    routes = Counter(route for _, route in read if route)
-    own = next((name for name in (skill, slug(reader.skill)) if name in routes), None)
-    own = own or next((name for name, _ in routes.most_common(1)), "")
-    cases = (
-        case if case.should_trigger is not None or route is None else case._replace(should_trigger=route == own != "")
-        for case, route in read
+    if len(written) > MOST_CASES:
+        raise InputError(f"{path}: holds {len(written):,} cases, and the limit is {MOST_CASES:,}")
+    cases = [reader.case(number, each) for number, each in enumerate(written, 1)]
+    labelled = _labelled_by_expected_skill(cases, reader.expected_skills, names=(skill, slug(reader.skill)))
+    return Suite(path, labelled, tuple(dict.fromkeys(reader.ignored)), reader.model_labelled)
+
+
+def _labelled_by_expected_skill(
+    cases: list[Case], expected_skills: dict[int, str], names: Sequence[str]
+) -> tuple[Case, ...]:
+    """Set `should_trigger` on the cases that lack it and have `expected_skill`.
+
+    Such a case should trigger if it expects the skill under test. That is the first of `names` that any case expects,
+    or else the skill that most cases expect.
+    """
+    counts = Counter(filter(None, expected_skills.values()))
+    own = next((name for name in names if name in counts), None) or max(counts, key=counts.__getitem__, default=None)
+    return tuple(
+        case._replace(should_trigger=expected_skills[case.number] == own)
+        if case.should_trigger is None and case.number in expected_skills
+        else case
+        for case in cases
     )
-    return Suite(path, tuple(cases), tuple(dict.fromkeys(reader.ignored)), reader.model_labelled)
 
 
 def written_case(path: Path, skill_folder: Path, number: int) -> Any:
-    """The case with this number, as its file has it. Raises InputError."""
-    return _SuiteReader(path, skill_folder).entries(read_data(path))[number - 1][0]
+    """Return the case with this number as its file has it. Raises InputError."""
+    return _SuiteReader(path, skill_folder).written_cases(read_data(path))[number - 1].value
 
 
 class _SuiteReader:
@@ -68,51 +95,57 @@ class _SuiteReader:
         self.skill = ""
         self.model_labelled = False
         self.rubric: Rubric | None = None
+        self.expected_skills: dict[int, str] = {}
+        """By the number of each case that has `expected_skill`, that skill's name; "" where it expects none."""
 
-    def entries(self, document: Any) -> list[tuple[Any, bool | None]]:
-        """Each case as written, with the label that its list gives it."""
+    def written_cases(self, document: Any) -> list[_WrittenCase]:
+        """Find the cases in a document: a list of them, a single one, or a map that holds lists of them."""
+        if isinstance(document, list | None):
+            return [_WrittenCase(each) for each in as_list(document)]
         if not isinstance(document, dict):
-            if not isinstance(document, list | None):
-                raise InputError(f"{self.path}: expected a list of cases, or an object with `evals`")
-            return [(entry, None) for entry in as_list(document)]
+            raise InputError(f"{self.path}: expected a list of cases, or an object with `evals`")
         top = DataFields(document, str(self.path))
-        has_sides = any(isinstance(top.peek(name), list) for name in f"{_POSITIVES} {_NEGATIVES}".split())
-        if top.has(f"{_PROMPTS} {_TURNS} input") and not any(
-            isinstance(top.peek(n), list) for n in _CONTAINERS.split()
-        ):
+        if _has_prompt(top) and not _has_list(top, _CONTAINERS):
             self.skill = str(top.peek("skill_name") or "")
-            return [(document, None)]
-        if document and not has_sides and not top.has(_CONTAINERS):
+            return [_WrittenCase(document)]
+        has_labelled_lists = _has_list(top, f"{_POSITIVES} {_NEGATIVES}")
+        if document and not has_labelled_lists and not top.has(_CONTAINERS):
             raise top.error(
                 f"holds no cases: expected `evals`, `cases` or `queries`, found {', '.join(top.unread)[:200]}"
             )
-        found: list[tuple[Any, bool | None]] = []
-        for name in _CONTAINERS.split():
-            listed = top.take(name)
-            if isinstance(listed, dict) and not DataFields(listed, top.place).has(f"{_PROMPTS} {_TURNS} input"):
-                listed = [{"name": key} | each if isinstance(each, dict) else each for key, each in listed.items()]
-            found += [(entry, None) for entry in as_list(listed)]
-        if has_sides:
-            found += [(entry, side == _POSITIVES) for side in (_POSITIVES, _NEGATIVES) for entry in top.take_all(side)]
-        self.skill, self.model_labelled = top.text("skill_name skill"), "model" in top.text("labels")
-        self.rubric = rubric_from(top.take("rubric"), self.sources, f"{self.path}: rubric")
-        self.ignored += top.unread
+        found = [_WrittenCase(each) for name in _CONTAINERS.split() for each in _cases_under(top, name)]
+        if has_labelled_lists:
+            found += [_WrittenCase(each, should_trigger=True) for each in top.take_all(_POSITIVES)]
+            found += [_WrittenCase(each, should_trigger=False) for each in top.take_all(_NEGATIVES)]
+        self._read_header(top)
         return found
 
-    def case(self, number: int, written: Any, label: bool | None) -> tuple[Case, str | None]:
-        """The case, and the skill that it is routed to: empty for none, None if it does not say."""
-        fields = DataFields({"prompt": written} if isinstance(written, str) else written, f"{self.path}: case {number}")
+    def _read_header(self, top: DataFields) -> None:
+        """Read the keys beside the cases, which hold for all of them."""
+        self.skill = top.text("skill_name skill")
+        self.model_labelled = "model" in top.text("labels")
+        self.rubric = rubric_from(top.take("rubric"), self.sources, f"{self.path}: rubric")
+        self.ignored += top.unread
+
+    def case(self, number: int, written: _WrittenCase) -> Case:
+        table = {"prompt": written.value} if isinstance(written.value, str) else written.value
+        fields = DataFields(table, f"{self.path}: case {number}")
         identity = fields.take("id eval_id")
-        identity = identity if type(identity) is int or identity is None else as_text(identity)
+        if identity is not None and type(identity) is not int:
+            identity = as_text(identity)
         name = fields.text("name eval_name title")
         prompts, checks = self._turns(fields)
+        if not line_of(prompts[0]):
+            # Only strings know their line, and a prompt may be written as a number.
+            prompts[0] = on_line_of(written.value, prompts[0])
         checks += self._checks(fields)
         if len(checks) > MOST_CHECKS:
             raise fields.error(f"has {len(checks):,} checks, and the limit is {MOST_CHECKS:,}")
         if late := next((check for check in checks if (check.turn or 0) > len(prompts)), None):
             raise fields.error(f"the check {late.text!r} is for turn {late.turn}, but the case has {len(prompts)}")
         should_trigger = fields.flag("should_trigger expected_trigger expect_trigger should_activate trigger")
-        route = slug(fields.text("expected_skill")) if fields.has("expected_skill") else None
+        if fields.has("expected_skill"):
+            self.expected_skills[number] = slug(fields.text("expected_skill"))
         self.model_labelled |= "model" in fields.text("labels")
         own_rubric = rubric_from(fields.take("rubric"), self.sources, f"{fields.place}, rubric")
         case = Case(
@@ -121,7 +154,7 @@ class _SuiteReader:
             name,
             tuple(prompts),
             _distinct(checks),
-            should_trigger=label if should_trigger is None else should_trigger,
+            should_trigger=written.should_trigger if should_trigger is None else should_trigger,
             expected_output=fields.text("expected_output ground_truth expected expected_answer reference"),
             baseline_prompt=fields.text("prompt_baseline baseline_prompt"),
             files=tuple(self._inputs(fields)),
@@ -130,15 +163,12 @@ class _SuiteReader:
             script=fields.text("expected_script"),
         )
         self.ignored += fields.unread
-        return case, route
+        return case
 
     def _turns(self, fields: DataFields) -> tuple[list[str], list[CaseCheck]]:
-        first, given = fields.take(_PROMPTS), fields.take("input")
-        turns = as_list(first) or (as_list(given) if not isinstance(given, dict) else [as_text(given)] * bool(given))
-        if as_list(first) and as_list(given) and not isinstance(turns[0], dict):
-            turns[0] = f"{as_text(turns[0]).strip()}\n\n{as_text(given)}"
+        """Return the user's prompts in order, and the checks that are written inside a turn."""
         prompts, checks = list[str](), list[CaseCheck]()
-        for turn in (*turns, *fields.take_all(_TURNS)):
+        for turn in (*_opening_turns(fields), *fields.take_all(_TURNS)):
             place = f"{fields.place}, turn {len(prompts) + 1}"
             inner = DataFields(turn if isinstance(turn, dict) else {"prompt": turn}, place)
             if (role := inner.text("role").lower()) not in ("", "user", "human"):
@@ -179,22 +209,51 @@ class _SuiteReader:
         return found
 
 
+def _has_prompt(fields: DataFields) -> bool:
+    return fields.has(f"{_PROMPTS} {_TURNS} input")
+
+
+def _has_list(fields: DataFields, names: str) -> bool:
+    return any(isinstance(fields.peek(name), list) for name in names.split())
+
+
+def _cases_under(top: DataFields, key: str) -> list[Any]:
+    """Return the cases under a key, which may have a list, one case, or a map of names to cases."""
+    written = top.take(key)
+    if isinstance(written, dict) and not _has_prompt(DataFields(written, top.place)):
+        written = [{"name": name} | each if isinstance(each, dict) else each for name, each in written.items()]
+    return as_list(written)
+
+
+def _opening_turns(fields: DataFields) -> list[Any]:
+    """Return the turns under `prompt`. `input` stands in for a missing prompt, and is appended to one that is there."""
+    turns, given = as_list(fields.take(_PROMPTS)), fields.take("input")
+    if not as_list(given):
+        return turns
+    if not turns:
+        return [as_text(given)] if isinstance(given, dict) else as_list(given)
+    if not isinstance(turns[0], dict):
+        turns[0] = on_line_of(turns[0], f"{as_text(turns[0]).strip()}\n\n{as_text(given)}")
+    return turns
+
+
 def _tags(fields: DataFields) -> tuple[str, ...]:
     tags = []
     for each in fields.take_all("tags tag slice slices category area case_set split set"):
-        tags += (
-            [f"{key}={value}" for key, value in each.items()] if isinstance(each, dict) else as_text(each).split(",")
-        )
+        if isinstance(each, dict):
+            tags += [f"{key}={value}" for key, value in each.items()]
+        else:
+            tags += as_text(each).split(",")
     return tuple(dict.fromkeys(filter(None, map(str.strip, tags))))
 
 
 def _distinct(checks: list[CaseCheck]) -> tuple[CaseCheck, ...]:
-    """A check that stands in two lists counts once. Different checks with the same words are numbered."""
+    """Drop each check that repeats an earlier one, and number the different checks that have the same text."""
     named, found = dict[str, list[CaseCheck]](), dict[str, CaseCheck]()
     for check in checks:
         if check not in (alike := named.setdefault(check.text, [])):
             alike.append(check)
             texts = (f"{check.text} ({number})" if number > 1 else check.text for number in count(len(alike)))
             text = next(text for text in texts if text not in found)
-            found[text] = check._replace(text=text)
+            found[text] = check._replace(text=on_line_of(check.text, text))
     return tuple(found.values())

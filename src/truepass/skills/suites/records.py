@@ -1,4 +1,4 @@
-"""A suite, as it was understood."""
+"""A suite of cases as typed records, whatever dialect its file was written in."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -30,7 +30,7 @@ class CheckKind(StrEnum):
 
 class CaseCheck(NamedTuple):
     text: str
-    """What reports call it. No two checks of a case share one."""
+    """What reports call the check. No two checks of a case share one."""
     kind: CheckKind = CheckKind.PROSE
     value: Any = None
     """What is looked for. For prose, the statement; for a tool, its arguments; for `any` and `all`, the checks."""
@@ -39,20 +39,21 @@ class CaseCheck(NamedTuple):
     file: str = ""
     """A path or a pattern to look in, in place of the answer and all the produced files."""
     only: str = ""
-    """`answer` or `files`."""
+    """`answer` or `files` to look only there; empty to look in both."""
     turn: int | None = None
-    """From 1."""
+    """The turn whose answer is checked, counted from 1."""
     step: int | str | None = None
     """A tool call, by its number from 1 or by its tool."""
     tool: str = ""
     least: int = 1
+    """With `most`, how often the tool may be called."""
     most: int | None = None
 
 
 class Input(NamedTuple):
     path: str
     content: str | None = None
-    """None for a file or folder on disk."""
+    """The text of a file that the suite gives itself; None for a file or folder on disk."""
 
 
 class Case(NamedTuple):
@@ -78,6 +79,7 @@ class Case(NamedTuple):
 
     @property
     def label(self) -> str:
+        """What messages and reports call the case."""
         return self.name or str(self.number if self.id is None else self.id)
 
     @property
@@ -86,7 +88,7 @@ class Case(NamedTuple):
 
     @property
     def graded(self) -> tuple[CaseCheck, ...]:
-        """A case without checks is graded against its expected output."""
+        """The checks that are graded. A case without any is graded against its expected output."""
         if self.checks or not self.expected_output:
             return self.checks
         statement = f"The result agrees in substance with this description: {self.expected_output}"

@@ -1,4 +1,4 @@
-"""A suite as it was understood."""
+"""`skill cases`: a suite as truepass understood it, for the terminal and as JSON."""
 
 from collections.abc import Iterator
 
@@ -24,14 +24,20 @@ def lines(suite: Suite, lang: str) -> Iterator[Line]:
         if case.files:
             yield f"  {words('files', names=clipped(', '.join(each.path for each in case.files), 160))}"
         for check in case.graded:
-            by = "expected" if not case.checks else "judge" if check.kind is CheckKind.PROSE else "code"
-            yield "  ", (f"[{words(by)}] ", "dim"), clipped(check.text, 160)
+            yield "  ", (f"[{words(_graded_by(check, case))}] ", "dim"), clipped(check.text, 160)
         if case.rubric:
             yield "  ", (f"[{words('rubric')}] ", "dim"), ", ".join(each.name for each in case.rubric.criteria)
     checks = [check for case in suite.cases for check in case.graded]
     prose = sum(check.kind is CheckKind.PROSE for check in checks)
-    yield from notes([say("skills.plan.ignored", keys=", ".join(suite.ignored))] * bool(suite.ignored), lang)
+    if suite.ignored:
+        yield from notes([say("skills.plan.ignored", keys=", ".join(suite.ignored))], lang)
     yield words("summary", count=len(suite.cases), code=len(checks) - prose, judge=prose)
+
+
+def _graded_by(check: CaseCheck, case: Case) -> str:
+    if not case.checks:
+        return "expected"
+    return "judge" if check.kind is CheckKind.PROSE else "code"
 
 
 def _case(case: Case) -> dict[str, object]:

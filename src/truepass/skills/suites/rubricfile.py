@@ -1,4 +1,4 @@
-"""A rubric as people write it: in a suite, or in a file of its own."""
+"""Reading a rubric as people write it, in a suite or in a file of its own, and writing a drafted one."""
 
 import json
 import re
@@ -7,15 +7,15 @@ from typing import Any
 
 from truepass.core.errors import InputError
 from truepass.judge.rubrics import DEFAULT, LEVELS, Example, Rubric, RubricCriterion
-from truepass.skills.datafile import ENDINGS, DataFields, as_list, as_text, read_data
 from truepass.skills.suites.sources import Sources
+from truepass.system.datafiles import ENDINGS, DataFields, as_list, as_text, read_data
 
 VERSION = 1
 MOST_CRITERIA = 30
 
 
 def rubric_from(written: Any, sources: Sources, place: str) -> Rubric | None:
-    """From `default`, the path of a file, or the criteria. Raises InputError."""
+    """Read a suite's `rubric`, which is `default`, the path of a file or the criteria. Raises InputError."""
     if not written:
         return None
     if written is True or (isinstance(written, str) and written.strip().lower() == "default"):
@@ -30,7 +30,7 @@ def read_rubric(path: Path) -> Rubric:
 
 
 def rubric_text(rubric: Rubric, *, drafted_by: str) -> str:
-    """As YAML, to be edited."""
+    """Write a rubric as YAML for a person to edit."""
     lines = [
         f"# Drafted by {drafted_by}. Edit it, then score with: truepass skill eval SKILL --rubric THIS_FILE",
         f"version: {VERSION}",
@@ -56,7 +56,7 @@ def _rubric(written: Any, place: str) -> Rubric:
     if isinstance(written, dict) and (fields := DataFields(written, place)).has("criteria dimensions"):
         fields.version(VERSION)
         written, examples = fields.take("criteria dimensions"), fields.take_all("examples")
-        _no_others(fields, "name title description")
+        _refuse_other_keys(fields, harmless="name title description")
     if isinstance(written, dict):
         written = [_named(name, value) for name, value in written.items()]
     criteria = tuple(_criterion(each, f"{place}, criterion {n}") for n, each in enumerate(as_list(written), 1))
@@ -67,27 +67,44 @@ def _rubric(written: Any, place: str) -> Rubric:
 
 
 def _named(name: str, value: Any) -> dict[str, Any]:
+    """Turn an entry of a map of criteria into a criterion. Its value is the levels, fields, weight or description."""
     if isinstance(value, dict):
-        return {"name": name} | ({"levels": value} if all(key.isdecimal() for key in value) else value)
-    return {"name": name, "weight" if isinstance(value, int | float) else "description": value}
+        is_levels = all(key.isdecimal() for key in value)
+        return {"name": name, "levels": value} if is_levels else {"name": name} | value
+    if isinstance(value, int | float):
+        return {"name": name, "weight": value}
+    return {"name": name, "description": value}
 
 
 def _criterion(written: Any, place: str) -> RubricCriterion:
     fields = DataFields(written if isinstance(written, dict) else {"name": written}, place)
     name, description = fields.text("name criterion id"), fields.text("description text")
-    weight, levels = fields.take("weight"), fields.take("levels scale") or {}
-    weight = float(weight) if isinstance(weight, str) and re.fullmatch(r"\d+(\.\d+)?", weight.strip()) else weight
     if not (name or description):
         raise fields.error("needs a `name`")
-    if weight is not None and (isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < 1e9):
+    weight, levels = _weight(fields), _levels(fields)
+    _refuse_other_keys(fields, harmless="id")
+    return RubricCriterion(name or description, weight, description if name else "", levels)
+
+
+def _weight(fields: DataFields) -> float:
+    weight = fields.take("weight")
+    if weight is None:
+        return 1.0
+    if isinstance(weight, str) and re.fullmatch(r"\d+(\.\d+)?", weight.strip()):
+        weight = float(weight)
+    if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < 1e9:
         raise fields.error(f"the weight must be a number above 0, not {as_text(weight)}")
+    return float(weight)
+
+
+def _levels(fields: DataFields) -> dict[int, str]:
+    """Read what earns each score, from a map of some levels or a list of all five."""
+    levels = fields.take("levels scale") or {}
     if isinstance(levels, list) and len(levels) == len(LEVELS):
         levels = dict(zip(map(str, LEVELS), levels, strict=True))
     if not isinstance(levels, dict) or not set(levels) <= set(map(str, LEVELS)):
         raise fields.error("`levels` must describe levels from 1 to 5, as in {1: wrong, 3: partly right, 5: right}")
-    _no_others(fields, "id")
-    described = {int(level): as_text(text) for level, text in levels.items() if text is not None}
-    return RubricCriterion(name or description, float(weight or 1), description if name else "", described)
+    return {int(level): as_text(text) for level, text in levels.items() if text is not None}
 
 
 def _example(written: Any, names: list[str], place: str) -> Example:
@@ -100,8 +117,8 @@ def _example(written: Any, names: list[str], place: str) -> Example:
     return Example(output, {name: int(level) for name, level in scores.items()}, fields.text("reason"))
 
 
-def _no_others(fields: DataFields, harmless: str) -> None:
-    """A misspelt `weight` would change every score unnoticed."""
+def _refuse_other_keys(fields: DataFields, *, harmless: str) -> None:
+    """Refuse any key that is left, since a misspelt `weight` would change every score unnoticed."""
     fields.take_all(harmless)
     if fields.unread:
         raise fields.error(f"unknown key {fields.unread[0]!r}")

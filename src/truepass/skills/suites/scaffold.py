@@ -9,23 +9,30 @@ _KINDS = ("typical", "edge", "incomplete", "past_failure")
 
 
 def suite_text(skill: str, lang: str) -> str:
+    cases = [_case(number, kind, lang) for number, kind in enumerate(_KINDS, 1)]
+    return json.dumps({"skill_name": skill, "evals": cases}, ensure_ascii=False, indent=2) + "\n"
+
+
+def _case(number: int, kind: str, lang: str) -> dict[str, object]:
     def words(key: str) -> str:
         return f"{UNFILLED}: {say(f'skills.scaffold.{key}').text(lang)}"
 
-    cases = [
-        {
-            "id": number,
-            "name": kind.replace("_", "-"),
-            "tags": [kind.replace("_", "-")],
-            "prompt": words(kind),
-            "files": [],
-            "expected_output": words("expected"),
-            "assertions": [words("prose"), *[{"type": "contains", "value": words("literal")}] * (number == 1)],
-            **({"must_not": [words("invent")]} if kind == "incomplete" else {}),
-        }
-        for number, kind in enumerate(_KINDS, 1)
-    ]
-    return json.dumps({"skill_name": skill, "evals": cases}, ensure_ascii=False, indent=2) + "\n"
+    name = kind.replace("_", "-")
+    assertions: list[object] = [words("prose")]
+    if kind == "typical":
+        assertions.append({"type": "contains", "value": words("literal")})
+    case: dict[str, object] = {
+        "id": number,
+        "name": name,
+        "tags": [name],
+        "prompt": words(kind),
+        "files": [],
+        "expected_output": words("expected"),
+        "assertions": assertions,
+    }
+    if kind == "incomplete":
+        case["must_not"] = [words("invent")]
+    return case
 
 
 def skill_text(skill: str, lang: str) -> str:

@@ -14,15 +14,19 @@ _START = "|".join([*_VERBS, "has at least", "matches regex"])
 
 
 def check_in_words(text: str) -> CaseCheck:
-    """Prose, unless the whole of it is in that small language. All but a pattern ignore case."""
-    return _machine(text) or CaseCheck(text, CheckKind.PROSE, text)
+    """Read a sentence as a check for code if all of it has one of the known forms, and else as prose for a judge.
+
+    A sentence ignores case, unless it gives a pattern without the flag `i`.
+    """
+    return _for_code(text) or CaseCheck(text, CheckKind.PROSE, text)
 
 
-def _machine(text: str) -> CaseCheck | None:
+def _for_code(text: str) -> CaseCheck | None:
     for joint, kind in (("or", CheckKind.ANY), ("and", CheckKind.ALL)):
+        # A joint counts only between two whole checks, so that "contains 'a or b'" stays one.
         pieces = re.split(rf"(?i)(?:(?<=['\"/])|(?<=lines))\s+{joint}\s+(?={_START})", text)
         if len(pieces) > 1:
-            parts = [part for piece in pieces if (part := _machine(piece))]
+            parts = [part for piece in pieces if (part := _for_code(piece))]
             return CaseCheck(text, kind, tuple(parts)) if len(parts) == len(pieces) else None
     # An apostrophe may stand inside, but a second quotation makes it prose: "contains 'a' before 'b'".
     if found := re.fullmatch(rf"(?is)({'|'.join(_VERBS)})\s+(['\"])((?:(?!\2\s.*\2).)*)\2", text):

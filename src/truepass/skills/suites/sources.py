@@ -14,19 +14,21 @@ Read = TypeVar("Read")
 
 
 def bounds_for(suite: Path, skill: Path) -> list[Path]:
-    """Where a suite's paths may lead."""
+    """Return the folders inside which the paths of a suite may lead."""
     folder = suite.resolve().parent
-    return bounds_of(skill, folder, *[folder.parent] * (folder.name == "evals"))
+    if folder.name == "evals":
+        return bounds_of(skill, folder, folder.parent)
+    return bounds_of(skill, folder)
 
 
 def find(name: str, folders: Iterable[Path]) -> Path | None:
-    """The real path, whichever way the name's slashes lean, and however its Hangul is composed and encoded on disk."""
+    """Return the real path of a name in the first folder that has it, whichever its slashes and its form of Hangul."""
     paths = (folder / on_disk(folder, name.strip().replace("\\", "/")) for folder in folders)
     return next((path.resolve() for path in paths if os.path.exists(path)), None)
 
 
 class Sources:
-    """Reads each file once, however many cases name it."""
+    """The files that one suite names. Each is read once, however many cases name it."""
 
     def __init__(self, suite: Path, skill: Path | None) -> None:
         self._suite, self._skill = suite, skill or suite.parent.parent
@@ -40,7 +42,7 @@ class Sources:
         return find(name, (self._suite.parent, self._skill))
 
     def read(self, kind: str, name: str, reader: Callable[[Path], Read], place: str) -> Read:
-        """`kind` is the file's in words. Raises InputError."""
+        """Read a file with `reader`. `kind` is what errors call it, such as "schema". Raises InputError."""
         if (kind, name) not in self._read:
             if not (path := self.find(name)):
                 raise InputError(f"{place}: the {kind} {name[:200]} is not beside the suite or in the skill")

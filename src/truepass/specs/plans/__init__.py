@@ -1,1 +1,1 @@
-"""Markdown plans: reading their criteria, linting them, and drafting a spec from them."""
+"""Markdown plans. `reader.read_plan` finds the criteria, `lint.check_plan` lints them and `draft` starts a spec."""

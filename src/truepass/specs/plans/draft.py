@@ -1,11 +1,9 @@
-"""Starting a spec. What a plan does not say exactly stays a placeholder, which lint then lists."""
+"""Drafting a spec from a plan. What the plan does not say exactly stays a placeholder, which lint then lists."""
 
 import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import pairwise
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from truepass.core.errors import InputError
@@ -13,7 +11,7 @@ from truepass.shell import parse
 from truepass.specs import LARGEST
 from truepass.specs.plans import wording
 from truepass.specs.plans.lint import check_criterion, commands_in
-from truepass.specs.plans.reader import Plan, PlanCriterion
+from truepass.specs.plans.reader import Plan, PlanCriterion, PlanRequirement
 
 BLANK = """\
 title: "TODO: what the change achieves"
@@ -31,50 +29,94 @@ _SERVICE = "app"
 _LITERAL = r"""(?:`([^`]+)`|"([^"]*)"|“([^”]*)”)"""
 _SCALAR = r"""`?("[^"]*"|-?\d+(?:\.\d+)?|true|false|null)`?"""
 _IS = r"\s*(?:==?|:|is|of|equals|[은는이가])?\s*"
+_HAS = rf"(?:에| contains| includes| has| shows) ?{_LITERAL}(?: ?(?:포함|출력|표시)\S*)?"
+_STATUS = r"(?:상태 ?코드|응답(?: ?코드)?|(?:returns |responds with )?(?:status(?: code)?|HTTP)|returns|responds with)"
 
 _Table = dict[str, Any]
 
 
+class _ClauseForm(NamedTuple):
+    """A way to word one expectation."""
+
+    action: str
+    key: str
+    """The key of `expect` that it fills."""
+    pattern: str
+    """For the whole clause. Its first group that matches is the value."""
+    is_partial: bool = False
+    """Whether the output need only contain the value."""
+
+
+_FORMS = (
+    _ClauseForm("run", "exit", rf"(?:종료 ?코드|exits?(?: with)?(?: code| status)?){_IS}`?(\d{{1,3}})`?"),
+    _ClauseForm("run", "tests", r"(?:로그에 |log shows )?`(test\w+)(?: PASSED)?`(?: passes| 통과)?"),
+    _ClauseForm("run", "stdout", rf"(?:stdout|출력|output|prints){_IS}{_LITERAL}"),
+    _ClauseForm("run", "stdout", rf"(?:stdout|출력|output){_HAS}", is_partial=True),
+    _ClauseForm("run", "stderr", rf"stderr{_IS}{_LITERAL}"),
+    _ClauseForm("run", "stderr", rf"stderr{_HAS}", is_partial=True),
+    _ClauseForm("http", "status", rf"{_STATUS}?{_IS}`?([1-5]\d\d)`?"),
+    _ClauseForm("http", "json", rf"(?:body(?:의|'s)? |응답의 )?`(\w+)`{_IS}{_SCALAR}"),
+    _ClauseForm("http", "body", rf"(?:body|본문){_HAS}", is_partial=True),
+)
+
+
 def draft_from(plan: Plan, *, source: str) -> str:
-    """Raises InputError where the spec would be too large to read."""
-    needs = {need.id or f"R{place}": need for place, need in enumerate(plan.needs, 1)}
-    covered: dict[str, list[str]] = {}
-    for key, need in needs.items():
-        for label in set(need.labels):
-            covered.setdefault(label, []).append(key)
+    """Return the text of a spec with a scene for each criterion. `source` is the name of the plan's file.
+
+    Raises InputError if the spec would be too large to read.
+    """
+    requirements = {each.id or f"R{place}": each for place, each in enumerate(plan.requirements, 1)}
     scenes: list[str] = []
-    names: set[str] = set()
-    steps: list[_Table] = []
     uses_service, size = False, 0
-    for criterion in plan.criteria:
-        name = criterion.name or " → ".join(filter(None, [criterion.action, criterion.expected]))
-        name = name.replace("`", "").strip()[:100] or "TODO"
-        scene: _Table = {"name": f"{name} ({criterion.label})" if name in names else name}
-        names.add(name)
-        if covers := covered.get(criterion.label):
-            scene["covers"] = covers
-        if criterion.by_person:
-            scene["human"] = ": ".join(filter(None, [criterion.action, criterion.expected]))
-        else:
-            scene["if_broken"] = "TODO: what you would see if the code were wrong"
-            # Every scene starts afresh, so one that carries on from the row before repeats that row's actions.
-            earlier = steps if wording.says("follows", criterion.action or "") else []
-            steps = [
-                *({key: value for key, value in step.items() if key != "expect"} for step in earlier),
-                _step(criterion),
-            ]
-            uses_service |= "http" in steps[-1]
-            scene |= steps[0] if len(steps) == 1 else {"steps": steps}
-        scenes.append("\n".join([f"  # {_one_line(source)}:{criterion.line}", *_item(scene, "  ")]))
-        _check_size(size := size + len(scenes[-1]), source)
-    lines = [f"title: {_written(plan.title or 'TODO')}"]
-    if needs:
-        lines += ["requirements:", *(f"  {key}: {_written(need.text)}" for key, need in needs.items())]
+    for criterion, scene in zip(plan.criteria, _scenes(plan.criteria, requirements), strict=True):
+        uses_service = uses_service or any("http" in step for step in scene.get("steps", [scene]))
+        scenes.append("\n".join([f"  # {_one_line(source)}:{criterion.line}", *_item_lines(scene, "  ")]))
+        # Scenes that repeat earlier steps grow with the square of the plan, so stop before all are built.
+        size += len(scenes[-1])
+        _check_size(size, source)
+    lines = [f"title: {_inline(plan.title or 'TODO')}"]
+    if requirements:
+        lines += ["requirements:", *(f"  {key}: {_inline(each.text)}" for key, each in requirements.items())]
     if uses_service:
         lines += ["services:", f'  {_SERVICE}: {{start: "TODO: the command that serves on $PORT", ready: /}}']
     text = "\n".join([*lines, "scenes:", *scenes, ""])
     _check_size(len(text.encode()), source)
     return text
+
+
+def _scenes(criteria: list[PlanCriterion], requirements: dict[str, PlanRequirement]) -> Iterator[_Table]:
+    covered: dict[str, list[str]] = {}
+    for key, requirement in requirements.items():
+        for label in set(requirement.labels):
+            covered.setdefault(label, []).append(key)
+    names: set[str] = set()
+    steps: list[_Table] = []
+    for criterion in criteria:
+        name = _scene_name(criterion)
+        scene: _Table = {"name": f"{name} ({criterion.label})" if name in names else name}
+        names.add(name)
+        if criterion.label in covered:
+            scene["covers"] = covered[criterion.label]
+        if criterion.by_person:
+            scene["human"] = ": ".join(filter(None, [criterion.action, criterion.expected]))
+        else:
+            scene["if_broken"] = "TODO: what you would see if the code were wrong"
+            steps = _steps(criterion, previous=steps)
+            scene |= steps[0] if len(steps) == 1 else {"steps": steps}
+        yield scene
+
+
+def _scene_name(criterion: PlanCriterion) -> str:
+    name = criterion.name or " → ".join(filter(None, [criterion.action, criterion.expected]))
+    return name.replace("`", "").strip()[:100] or "TODO"
+
+
+def _steps(criterion: PlanCriterion, *, previous: list[_Table]) -> list[_Table]:
+    """Return a scene's steps. Each scene starts afresh, so one that carries on from the last repeats its actions."""
+    if not wording.says("follows", criterion.action or ""):
+        return [_step(criterion)]
+    repeated = [{key: value for key, value in step.items() if key != "expect"} for step in previous]
+    return [*repeated, _step(criterion)]
 
 
 def _check_size(size: int, source: str) -> None:
@@ -84,124 +126,134 @@ def _check_size(size: int, source: str) -> None:
 
 
 def _step(criterion: PlanCriterion) -> _Table:
-    said = criterion.expected if criterion.action is None else criterion.action
-    commands = commands_in(said)
-    outcome = criterion.expected
-    step: _Table
-    if request := re.search(r"\b(GET|DELETE|HEAD) `?(/[^\s`]*)", said):
-        step = {"http": {"service": _SERVICE, "method": request[1], "path": request[2]}}
-        outcome = outcome.replace(request[0], "")
-    elif len(commands) == 1 or (commands and criterion.action is None):
-        http = _curl(commands[0])
-        step = {"http": http} if http else {"run": commands[0]}
-        outcome = outcome.replace(f"`{commands[0]}`", "")
-    else:
-        step = {"run": f"TODO: {said}"}
-    kind = "http" if "http" in step else "run"
+    """Derive a criterion's action and expectations. What is not understood goes into one placeholder."""
+    step, outcome = _action(criterion)
+    action = "http" if "http" in step else "run"
     expect: _Table = {}
-    left = []
-    hidden = re.sub(wording.LITERAL, lambda found: "x" * len(found[0]), outcome)
-    cuts = [(0, 0), *(found.span() for found in re.finditer(r" \+ |[;,] | and ", hidden)), (len(outcome), 0)]
-    for clause in (outcome[before[1] : after[0]].strip() for before, after in pairwise(cuts)):
-        if not _derive(clause, kind, expect):
-            left.append(clause)
+    unknown = []
+    for clause in _clauses(outcome):
+        if not _add_expectation(clause, action, expect):
+            unknown.append(clause)
     problem = check_criterion(criterion)
-    if left or (problem and problem.rule in ("wish", "taste", "no_expected_value", "blank")):
-        key = next(
-            key
-            for key in (("body", "status") if kind == "http" else ("stdout", "stderr", "exit"))
-            if key not in expect or key in ("status", "exit")
-        )
-        expect[key] = f"TODO: {'; '.join(left) or outcome}"
+    if unknown or (problem and problem.rule in ("wish", "taste", "no_expected_value", "blank")):
+        expect[_key_for_placeholder(action, expect)] = f"TODO: {'; '.join(unknown) or outcome}"
     return step | {"expect": expect}
 
 
-def _derive(clause: str, kind: str, expect: _Table) -> bool:
-    """Add what a clause says to `expect`, if all that it says is understood."""
+def _action(criterion: PlanCriterion) -> tuple[_Table, str]:
+    """Return the action as a step, and the expected outcome without the words that the action came from."""
+    said = criterion.expected if criterion.action is None else criterion.action
+    if request := re.search(r"\b(GET|DELETE|HEAD) `?(/[^\s`]*)", said):
+        step = {"http": {"service": _SERVICE, "method": request[1], "path": request[2]}}
+        return step, criterion.expected.replace(request[0], "")
+    commands = commands_in(said)
+    if len(commands) == 1 or (commands and criterion.action is None):
+        outcome = criterion.expected.replace(f"`{commands[0]}`", "")
+        if http := _curl(commands[0]):
+            return {"http": http}, outcome
+        return {"run": commands[0]}, outcome
+    return {"run": f"TODO: {said}"}, criterion.expected
+
+
+def _clauses(outcome: str) -> Iterator[str]:
+    """Split at each comma, semicolon, `+` and "and" outside quotations."""
+    start = 0
+    for joint in re.finditer(r" \+ |[;,] | and ", wording.blanked(wording.LITERAL, outcome)):
+        yield outcome[start : joint.start()].strip()
+        start = joint.end()
+    yield outcome[start:].strip()
+
+
+def _key_for_placeholder(action: str, expect: _Table) -> str:
+    """Return a key of text that is still free. With none free, the placeholder replaces the status or exit code."""
+    if action == "http":
+        return "status" if "body" in expect else "body"
+    return next((key for key in ("stdout", "stderr") if key not in expect), "exit")
+
+
+def _add_expectation(clause: str, action: str, expect: _Table) -> bool:
+    """Add what a clause says to `expect`. Return False, and add nothing, unless all of it is understood."""
     clause = re.sub(r"(?i)^(?:it|the command|the response) |^the |\.$", "", clause)
-    for action, pattern, key in _FORMS:
-        if action == kind and (found := re.fullmatch(pattern, clause, re.IGNORECASE)):
-            value = next(group for group in found.groups() if group is not None)
-            if key == "json":
-                with suppress(ValueError):
-                    expect.setdefault("json", {})[value] = json.loads(found[2])
-                    return True
-            elif key == "tests":
-                expect.setdefault("tests", []).append(value)
-                return True
-            elif (name := key.removesuffix("~")) not in expect:
-                expect[name] = (
-                    {"contains": value} if name != key else int(value) if key in ("exit", "status") else value
-                )
-                return True
+    for form in _FORMS:
+        found = re.fullmatch(form.pattern, clause, re.IGNORECASE)
+        if form.action == action and found and _add_match(form, found, expect):
+            return True
     return False
 
 
-_HAS = rf"(?:에| contains| includes| has| shows) ?{_LITERAL}(?: ?(?:포함|출력|표시)\S*)?"
-_STATUS = r"(?:상태 ?코드|응답(?: ?코드)?|(?:returns |responds with )?(?:status(?: code)?|HTTP)|returns|responds with)"
-_FORMS = (
-    ("run", rf"(?:종료 ?코드|exits?(?: with)?(?: code| status)?){_IS}`?(\d{{1,3}})`?", "exit"),
-    ("run", r"(?:로그에 |log shows )?`(test\w+)(?: PASSED)?`(?: passes| 통과)?", "tests"),
-    ("run", rf"(?:stdout|출력|output|prints){_IS}{_LITERAL}", "stdout"),
-    ("run", rf"(?:stdout|출력|output){_HAS}", "stdout~"),
-    ("run", rf"stderr{_IS}{_LITERAL}", "stderr"),
-    ("run", rf"stderr{_HAS}", "stderr~"),
-    ("http", rf"{_STATUS}?{_IS}`?([1-5]\d\d)`?", "status"),
-    ("http", rf"(?:body(?:의|'s)? |응답의 )?`(\w+)`{_IS}{_SCALAR}", "json"),
-    ("http", rf"(?:body|본문){_HAS}", "body~"),
-)
-"""The action, the whole clause, and the key that it fills; `~` marks `contains`."""
+def _add_match(form: _ClauseForm, found: re.Match[str], expect: _Table) -> bool:
+    value = next(group for group in found.groups() if group is not None)
+    if form.key == "json":
+        try:
+            wanted = json.loads(found[2])
+        except ValueError:
+            return False
+        expect.setdefault("json", {})[value] = wanted
+    elif form.key == "tests":
+        expect.setdefault("tests", []).append(value)
+    elif form.key in expect:
+        return False
+    elif form.is_partial:
+        expect[form.key] = {"contains": value}
+    else:
+        expect[form.key] = int(value) if form.key in ("exit", "status") else value
+    return True
 
 
 def _curl(command: str) -> _Table | None:
-    """A plain `curl` to this machine as a request to the service; None for anything else."""
+    """Turn a plain `curl` to this machine into a request to the service. Return None for any other command."""
     simples = parse(command).commands
     if len(simples) != 1 or simples[0].program != "curl":
         return None
-    http: _Table = {"service": _SERVICE}
+    request = _curl_arguments(simples[0].words[1:])
+    # A body that starts with @ names a file for curl to send.
+    if request is None or "path" not in request or request.get("body", "").startswith("@"):
+        return None
+    return {"service": _SERVICE, "method": "POST" if "body" in request else "GET"} | request
+
+
+def _curl_arguments(arguments: Sequence[str]) -> _Table | None:
+    """Return the keys of `http` that curl's arguments give, or None if one of them is not understood."""
+    request: _Table = {}
     headers: dict[str, str] = {}
-    words = iter(simples[0].words[1:])
+    words = iter(arguments)
     for word in words:
         if word in ("-X", "--request"):
-            http["method"] = next(words, "GET")
+            request["method"] = next(words, "GET")
         elif word in ("-H", "--header"):
             name, _, value = next(words, "").partition(":")
             headers[name.strip().title()] = value.strip()
-        elif word in ("-d", "--data", "--data-raw", "--json") and "body" not in http:
-            http["body"] = next(words, "")
-            headers.setdefault(
-                "Content-Type", "application/json" if word == "--json" else "application/x-www-form-urlencoded"
-            )
+        elif word in ("-d", "--data", "--data-raw", "--json") and "body" not in request:
+            request["body"] = next(words, "")
+            content_type = "application/json" if word == "--json" else "application/x-www-form-urlencoded"
+            headers.setdefault("Content-Type", content_type)
         elif re.match(r"(?:http://)?(?:localhost|127\.0\.0\.1)(?::[\w$]+)?(?:/|$)", word):
             address = urlsplit(f"//{word.removeprefix('http://')}")
-            http["path"] = (address.path or "/") + (f"?{address.query}" if address.query else "")
+            request["path"] = (address.path or "/") + (f"?{address.query}" if address.query else "")
         elif not re.fullmatch(r"-[sSiv]+", word):
             return None
-    if "path" not in http or http.get("body", "").startswith("@"):
-        return None
-    return (
-        {"service": _SERVICE, "method": "POST" if "body" in http else "GET"}
-        | http
-        | ({"headers": headers} if headers else {})
-    )
+    if headers:
+        request["headers"] = headers
+    return request
 
 
-def _item(table: _Table, indent: str) -> Iterator[str]:
+def _item_lines(table: _Table, indent: str) -> Iterator[str]:
+    """Yield a scene or a step as an item of a YAML list, one key a line."""
     for place, (key, value) in enumerate(table.items()):
         start = f"{indent}{'  ' if place else '- '}{key}:"
         if key == "steps":
             yield start
-            yield from (line for step in value for line in _item(step, f"{indent}    "))
+            yield from (line for step in value for line in _item_lines(step, f"{indent}    "))
         else:
-            yield f"{start} {_written(value)}"
+            yield f"{start} {_inline(value)}"
 
 
-def _written(value: object) -> str:
-    """YAML on one line. JSON's quoting is YAML's too."""
+def _inline(value: object) -> str:
+    """Write a value as YAML on one line. JSON's quoting is YAML's too."""
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_written(key)}: {_written(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{_inline(key)}: {_inline(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(_written, value)) + "]"
+        return "[" + ", ".join(map(_inline, value)) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
     is_plain = re.fullmatch(r"(?:[^\W\d]|/)(?:[\w ./-]*\w)?", value) and value.lower() not in ("true", "false", "null")

@@ -4,8 +4,10 @@ import re
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from truepass.specs.problems import DEEPEST, Unreadable, error
+from truepass.specs.plans.wording import blanked
+from truepass.system.datafiles.tree import DEEPEST, Unreadable
 
 
 class Heading(NamedTuple):
@@ -23,8 +25,9 @@ class Paragraph(NamedTuple):
     """How many lists it is in."""
     is_item: bool = False
     number: str = ""
+    """The number of an item in a numbered list."""
     fence: str | None = None
-    """The language of a block of code."""
+    """The language of a block of code, which may be ""; None for a paragraph."""
 
 
 class Row(NamedTuple):
@@ -41,71 +44,96 @@ Block = Heading | Paragraph | Grid
 
 
 def read_blocks(document: str) -> list[Block]:
-    """Emphasis is dropped and code spans are kept. Comments and front matter are no part of a plan.
+    """Return the blocks of a document in order, without its comments and front matter. Raises Unreadable.
 
-    Raises Unreadable.
+    Emphasis and link targets are dropped from the text, and code spans are kept.
     """
-    document = _without_comments(re.sub(r"(?s)\A---\n\w+:.*?\n---\n", lambda found: _line_ends(found[0]), document))
+    document = _without_comments(_without_front_matter(document))
     lines = document.split("\n")
-    # A list and its item are a level each. Past its own limit, the parser drops the rest of the document unsaid.
-    options = {"html": False, "maxNesting": 2 * DEEPEST + 10}
-    tokens = MarkdownIt("commonmark", options).enable("table").disable("inline").parse(document)
+    tokens = _tokens(document)
     blocks: list[Block] = []
-    depth, number, opening = 0, "", False
+    depth = 0
+    item: Token | None = None  # The list item that has had no paragraph yet.
     grid: Grid | None = None
     for place, token in enumerate(tokens):
         line = token.map[0] + 1 if token.map else 0
-        if token.map and token.level > 2 * DEEPEST + 1:
-            raise Unreadable(error(line, "syntax.too_deep", most=DEEPEST))
-        if token.type == "list_item_open":
-            depth, number, opening = depth + 1, token.info, True
-        elif token.type == "list_item_close":
-            depth, opening = depth - 1, False
-        elif token.type == "heading_open":
-            blocks.append(Heading(line, int(token.tag[1]), _plain(tokens[place + 1].content)))
-        elif token.type == "paragraph_open":
-            blocks.append(Paragraph(line, _plain(tokens[place + 1].content), depth, opening, number if opening else ""))
-            opening = False
-        elif token.type in ("fence", "code_block"):
-            blocks.append(
-                Paragraph(line + (token.type == "fence"), token.content, depth, fence=token.info.strip().lower())
-            )
-        elif token.type == "table_open":
-            blocks.append(grid := Grid(_row(line, lines), []))
-        elif token.type == "tr_open" and grid and line != grid.head.line:
-            grid.rows.append(_row(line, lines))
+        match token.type:
+            case "list_item_open":
+                depth, item = depth + 1, token
+            case "list_item_close":
+                depth, item = depth - 1, None
+            case "heading_open":
+                blocks.append(Heading(line, int(token.tag[1]), _plain(tokens[place + 1].content)))
+            case "paragraph_open":
+                text = _plain(tokens[place + 1].content)
+                blocks.append(Paragraph(line, text, depth, is_item=item is not None, number=item.info if item else ""))
+                item = None
+            case "fence":
+                blocks.append(Paragraph(line + 1, token.content, depth, fence=token.info.strip().lower()))
+            case "code_block":
+                blocks.append(Paragraph(line, token.content, depth, fence=""))
+            case "table_open":
+                grid = Grid(_row(line, lines), [])
+                blocks.append(grid)
+            case "tr_open" if grid and line != grid.head.line:
+                grid.rows.append(_row(line, lines))
     return blocks
 
 
+def _tokens(document: str) -> list[Token]:
+    # A list and its item are a level each. Past its own limit, the parser drops the rest of the document unsaid.
+    options = {"html": False, "maxNesting": 2 * DEEPEST + 10}
+    tokens = MarkdownIt("commonmark", options).enable("table").disable("inline").parse(document)
+    for token in tokens:
+        if token.map and token.level > 2 * DEEPEST + 1:
+            raise Unreadable(token.map[0] + 1, "syntax.too_deep", most=DEEPEST)
+    return tokens
+
+
+def _without_front_matter(document: str) -> str:
+    return re.sub(r"(?s)\A---\n\w+:.*?\n---\n", lambda found: _line_ends(found[0]), document)
+
+
 def _without_comments(document: str) -> str:
-    """In code, `<!--` is text. A comment that starts within a line must end within its paragraph."""
-    marks = re.compile(r"(?m)^[ \t>]*+(```|~~~)[^`\n]*+$|(?<!`)`++[^`\n]++`+|(^[ \t]*+)?(<!--)")
-    parts, kept, place, end = [], 0, 0, 0
+    """Remove the HTML comments and keep their line ends.
+
+    In code, `<!--` is text. A comment that starts within a line must end within its paragraph.
+    """
+    marks = re.compile(
+        r"(?m)^[ \t>]*+(?P<fence>```|~~~)[^`\n]*+$"
+        r"|(?<!`)`++[^`\n]++`+"  # A code span, which is only skipped.
+        r"|(?P<line_start>^[ \t]*+)?(?P<comment><!--)"
+    )
+    parts = []
+    copied = place = 0
+    closer = 0  # The next `-->`. It is remembered, so that many openers do not each search the whole document.
     while found := marks.search(document, place):
         place = found.end()
-        if found[1] and (closing := document.find(found[1], place)) >= 0:
-            place = closing + len(found[1])
-        elif found[3]:
-            if end < place and (end := document.find("-->", place)) < 0:
+        if found["fence"] and (closing := document.find(found["fence"], place)) >= 0:
+            place = closing + len(found["fence"])
+        elif found["comment"]:
+            if closer < place:
+                closer = document.find("-->", place)
+            if closer < 0:
                 break
-            if found[2] is None and (gap := document.find("\n\n", place, end)) >= 0:
+            if found["line_start"] is None and (gap := document.find("\n\n", place, closer)) >= 0:
                 place = gap
                 continue
-            parts += [document[kept : found.start(3)], _line_ends(document[place:end])]
-            kept = place = end + len("-->")
-    return "".join([*parts, document[kept:]])
+            parts += [document[copied : found.start("comment")], _line_ends(document[place:closer])]
+            copied = place = closer + len("-->")
+    return "".join([*parts, document[copied:]])
 
 
 def _line_ends(text: str) -> str:
+    """Return only the line ends of a text, which keep the numbers of the later lines when it is removed."""
     return "\n" * text.count("\n")
 
 
 def _row(line: int, lines: list[str]) -> Row:
-    """Cells part at each bar outside a code span: people rarely escape the pipe of a command."""
+    """Split a line of a table at each bar outside a code span: people rarely escape the pipe of a command."""
     source = lines[line - 1].strip().lstrip("> ").removeprefix("|")
-    hidden = re.sub(
-        r"\\\||`[^`]*`" if source.count("`") % 2 == 0 else r"\\\|", lambda found: "x" * len(found[0]), source
-    )
+    has_whole_spans = source.count("`") % 2 == 0
+    hidden = blanked(r"\\\||`[^`]*`" if has_whole_spans else r"\\\|", source)
     bars = [-1, *(found.start() for found in re.finditer(r"\|", hidden))]
     ends = bars[1:] if hidden.endswith("|") else [*bars[1:], len(source)]
     cells = (source[start + 1 : end].replace("\\|", "|") for start, end in zip(bars, ends, strict=False))
@@ -113,6 +141,7 @@ def _row(line: int, lines: list[str]) -> Row:
 
 
 def _plain(text: str) -> str:
+    """Remove emphasis, backslash escapes and the targets of links. Code spans stay as they are."""
     marks = (
         r"(`[^`]*`)|\*\*|(?<!\w)__|__(?!\w)|\\(?=[\[\]_*])"
         r"|\[([^\[\]]{1,200})\]\([^()\s]*\)|(?<![\w*])[*_](\w[^*_\n]{0,80})[*_](?!\w)"

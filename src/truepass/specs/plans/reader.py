@@ -2,15 +2,37 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from enum import Enum, auto
 from typing import NamedTuple
 
 from truepass.specs.plans.markdown import Block, Grid, Heading, Paragraph, Row, read_blocks
-from truepass.specs.plans.stories import ID, read_stories
+from truepass.specs.plans.stories import ID, Story, read_stories
 from truepass.specs.plans.wording import LONGEST, says, split_sentence, words
 
 _LEAD = rf"(?:\[[ xX]?\](?:\s+|$))?(?:[✅☐☑✔❌⬜]\ufe0f?\s*)?(?:(\d+)[.)]\s|#(\d+)\s|\[?({ID})\]?[.):]?\s)?\s*"
 """A check box and a number or id, before an item's words."""
+
+
+_MARKED_WITHIN = 40
+"""Outside a section of criteria, a mark makes an item a criterion only within this many characters of its start."""
+_MOST_CHILDREN = 39
+_LONGEST_LABEL = 50
+_LABEL_LEVEL = 7
+"""A line such as "Acceptance criteria:" ranks below all six levels of headings."""
+
+
+class _Section(Enum):
+    CRITERIA = auto()
+    REQUIREMENTS = auto()
+    ASIDE = auto()
+    """A section that holds neither, even under a heading of criteria."""
+
+
+class _Checker(Enum):
+    """Who checks a criterion, by a mark such as `[USER]` or `[AUTO]`."""
+
+    PERSON = auto()
+    MACHINE = auto()
 
 
 class PlanCriterion(NamedTuple):
@@ -35,168 +57,237 @@ class PlanRequirement(NamedTuple):
     line: int
     text: str
     labels: tuple[str, ...]
-    """Of the criteria that cover it."""
+    """The labels of the criteria that cover it. "" stands for cover that the plan gives in words."""
     id: str = ""
 
 
 class Plan(NamedTuple):
     title: str
     criteria: list[PlanCriterion]
-    needs: list[PlanRequirement]
+    requirements: list[PlanRequirement]
 
 
 def read_plan(document: str, *, gherkin: bool = False) -> Plan:
-    """With `gherkin`, the document is a `.feature` file. Raises Unreadable."""
+    """Find a plan's criteria and requirements. With `gherkin`, the document is a `.feature` file. Raises Unreadable."""
     blocks: list[Block] = [Paragraph(1, document, fence="gherkin")] if gherkin else read_blocks(document)
     stories, taken = read_stories(blocks)
-    criteria = [
-        PlanCriterion(each.line, "", each.action, each.outcome, bool(_mark(each.text)), each.text, each.name)
-        for each in stories
-    ]
-    needs: list[PlanRequirement] = []
+    criteria = [_story_criterion(story) for story in stories]
+    traced: list[PlanRequirement] = []
     listed: list[PlanRequirement] = []
     for place, (block, section) in enumerate(_sections(blocks)):
         if isinstance(block, Grid):
-            traced = list(_traced(block))
-            needs += traced
-            criteria += () if traced else _rows(block, in_section=section == "criteria")
+            if rows := list(_traced_requirements(block)):
+                traced += rows
+            else:
+                criteria += _table_criteria(block, in_section=section is _Section.CRITERIA)
         elif isinstance(block, Paragraph) and block.is_item and block.line not in taken:
-            if section == "criteria" or _mark(block.text[:40]) is not None:
-                criteria += _item(block, blocks[place + 1 : place + 40], taken)
-            elif section == "requirements" and (
-                found := re.match(rf"(?:\[.\] )?\[?({ID})\]?[.):\s—-]+(.*)", block.text)
-            ):
-                listed.append(PlanRequirement(block.line, found[2], (), found[1]))
-    criteria.sort(key=lambda criterion: criterion.line)
-    criteria = [each._replace(label=each.label or str(place)) for place, each in enumerate(criteria, 1)]
-    title = next((block.text for block in blocks if isinstance(block, Heading)), "")
-    return Plan(title, criteria, needs or _cited(listed, criteria))
+            if section is _Section.CRITERIA or _checker(block.text[:_MARKED_WITHIN]):
+                children = _children(block, blocks[place + 1 : place + 1 + _MOST_CHILDREN])
+                if not _only_heads(block, children, taken):
+                    criteria.append(_item_criterion(block, children))
+                    taken.update(child.line for child in children)
+            elif section is _Section.REQUIREMENTS:
+                listed += _listed_requirement(block)
+    criteria = _numbered(criteria)
+    return Plan(_title(blocks), criteria, traced or _cited(listed, criteria))
 
 
-def _sections(blocks: list[Block]) -> Iterator[tuple[Block, str]]:
-    """Each block with the kind of section that it is in. A line such as "Acceptance criteria:" heads one too."""
-    open_headings: list[tuple[int, str]] = []
+def _title(blocks: list[Block]) -> str:
+    return next((block.text for block in blocks if isinstance(block, Heading)), "")
+
+
+def _numbered(criteria: list[PlanCriterion]) -> list[PlanCriterion]:
+    """Sort the criteria by line, and label with its position each one that has no label."""
+    ordered = sorted(criteria, key=lambda criterion: criterion.line)
+    return [each._replace(label=each.label or str(place)) for place, each in enumerate(ordered, 1)]
+
+
+def _sections(blocks: list[Block]) -> Iterator[tuple[Block, _Section | None]]:
+    """Yield each block with the kind of the innermost section around it that has a kind."""
+    open_headings: list[tuple[int, _Section | None]] = []
     for block in blocks:
-        is_label = isinstance(block, Paragraph) and block.fence is None and not block.depth and len(block.text) < 50
-        if isinstance(block, Heading) or (is_label and isinstance(block, Paragraph)):
-            level = block.level if isinstance(block, Heading) else 7
-            kind = next((name for name in ("criteria", "requirements") if says(f"{name}_heading", block.text)), "")
-            if says("aside_heading", block.text):
-                kind = "aside"
-            open_headings = [(above, name) for above, name in open_headings if above < level]
+        if not isinstance(block, Grid) and (level := _heading_level(block)):
+            open_headings = [(above, section) for above, section in open_headings if above < level]
             # A title names the work. It heads the criteria only until the first real section.
-            open_headings.append((6 if level == 1 and block is blocks[0] else level, kind))
-        yield block, next((kind for _level, kind in reversed(open_headings) if kind), "")
+            is_title = level == 1 and block is blocks[0]
+            open_headings.append((6 if is_title else level, _section_named(block.text)))
+        yield block, next((section for _level, section in reversed(open_headings) if section), None)
 
 
-def _mark(text: str) -> bool | None:
-    """Whether `[USER]` or `[AUTO]` hands the criterion to a person; None where it has no such mark."""
-    found = _marks().search(text)
-    return bool(words("person").search(found[0])) if found else None
+def _heading_level(block: Heading | Paragraph) -> int | None:
+    """Return the level at which a block heads a section. Any short paragraph outside a list may head one."""
+    if isinstance(block, Heading):
+        return block.level
+    is_label = block.fence is None and not block.depth and len(block.text) < _LONGEST_LABEL
+    return _LABEL_LEVEL if is_label else None
+
+
+def _section_named(heading: str) -> _Section | None:
+    if says("aside_heading", heading):
+        return _Section.ASIDE
+    if says("criteria_heading", heading):
+        return _Section.CRITERIA
+    return _Section.REQUIREMENTS if says("requirements_heading", heading) else None
+
+
+def _checker(text: str) -> _Checker | None:
+    """Return who the text's first mark names, or None if it has no mark."""
+    if not (mark := _marks().search(text)):
+        return None
+    return _Checker.PERSON if words("person").search(mark[0]) else _Checker.MACHINE
 
 
 def _marks() -> re.Pattern[str]:
+    """Return a pattern for marks such as `[USER]`, `[AUTO]`, "(manual)" and "Manual: "."""
     either = f"(?:{words('person').pattern}|{words('automatic').pattern})"
     return re.compile(
         rf"`?\[{either}\]`?|\((?:manual|human|수동)[^()]{{0,12}}\)|^(?:manual|수동 ?확인): ", re.IGNORECASE
     )
 
 
-def _item(item: Paragraph, following: list[Block], taken: set[int]) -> list[PlanCriterion]:
-    inside = takewhile(
-        lambda block: isinstance(block, Paragraph) and block.depth >= item.depth + block.is_item, following
-    )
-    children = [block for block in inside if isinstance(block, Paragraph)]
+def _story_criterion(story: Story) -> PlanCriterion:
+    by_person = _checker(story.text) is _Checker.PERSON
+    return PlanCriterion(story.line, "", story.action, story.outcome, by_person, story.text, story.name)
+
+
+def _children(item: Paragraph, following: list[Block]) -> list[Paragraph]:
+    """Return the blocks inside a list item: its further paragraphs and code, and the items nested under it."""
+    children = []
+    for block in following:
+        if not isinstance(block, Paragraph) or block.depth < item.depth:
+            break
+        if block.is_item and block.depth == item.depth:
+            break
+        children.append(block)
+    return children
+
+
+def _label_and_words(item: Paragraph) -> tuple[str, str]:
+    """Split a list item into its number or id, and its words without any mark."""
     lead = re.match(_LEAD, item.text)
-    assert lead
-    text = " ".join(_marks().sub("", item.text[lead.end() : LONGEST]).split())
-    is_title = len(text.split()) <= 4 and _mark(item.text) is None and not text.endswith(":")
-    if any(
-        child.line in taken or (child.is_item and (is_title or _mark(child.text[:40]) is not None))
-        for child in children
-    ):
-        return []
-    taken.update(child.line for child in children)
+    assert lead  # Every part of the pattern is optional.
+    label = lead[1] or lead[2] or lead[3] or item.number
+    return label, " ".join(_marks().sub("", item.text[lead.end() : LONGEST]).split())
+
+
+def _only_heads(item: Paragraph, children: list[Paragraph], taken: set[int]) -> bool:
+    """Whether a list item is only the heading of a story or of the criteria nested under it, and no criterion."""
+    _label, text = _label_and_words(item)
+    is_title = len(text.split()) <= 4 and not _checker(item.text) and not text.endswith(":")
+    if any(child.line in taken for child in children):
+        return True
+    return any(is_title or _checker(child.text[:_MARKED_WITHIN]) for child in children if child.is_item)
+
+
+def _item_criterion(item: Paragraph, children: list[Paragraph]) -> PlanCriterion:
+    """Read a list item as a criterion. What is nested under it adds to the expected outcome."""
+    label, text = _label_and_words(item)
     action, expected = split_sentence(text)
     details = "; ".join(child.text if child.fence is None else f"`{child.text.strip()}`" for child in children)
-    expected = "; ".join(filter(None, [expected, details]))
-    stated = action if action or re.match(r"→|->", text) else None
-    label = lead[1] or lead[2] or lead[3] or item.number
-    return [
-        PlanCriterion(
-            item.line,
-            label,
-            stated,
-            expected,
-            bool(_mark(item.text)),
-            f"{item.text} {details}",
-            exact=_mark(item.text) is False,
-        )
-    ]
+    checker = _checker(item.text)
+    return PlanCriterion(
+        item.line,
+        label,
+        # An item that starts with an arrow has a place for its action, and leaves it empty.
+        action=action if action or text.startswith(("→", "->")) else None,
+        expected="; ".join(filter(None, [expected, details])),
+        by_person=checker is _Checker.PERSON,
+        text=f"{item.text} {details}",
+        exact=checker is _Checker.MACHINE,
+    )
+
+
+def _listed_requirement(item: Paragraph) -> list[PlanRequirement]:
+    """Read an item such as "R1: text" as one requirement. An item without an id gives none."""
+    found = re.match(rf"(?:\[.\] )?\[?({ID})\]?[.):\s—-]+(.*)", item.text)
+    return [PlanRequirement(item.line, found[2], (), found[1])] if found else []
 
 
 def _column(head: Row, name: str, *, but: int | None = None) -> int | None:
+    """Return the first column whose heading has a word of the list `name`."""
     return next((place for place, cell in enumerate(head.cells) if place != but and says(name, cell)), None)
 
 
-def _cell(row: Row, place: int | None) -> str:
-    return row.cells[place][:LONGEST] if place is not None and place < len(row.cells) else ""
+def _cell(row: Row, place: int) -> str:
+    return row.cells[place][:LONGEST] if place < len(row.cells) else ""
 
 
-def _rows(grid: Grid, *, in_section: bool) -> Iterator[PlanCriterion]:
+def _table_criteria(grid: Grid, *, in_section: bool) -> list[PlanCriterion]:
+    """Read a table's rows as criteria, if it has a column of expected results.
+
+    Outside a section of criteria it also needs a column of actions.
+    """
     expected = _column(grid.head, "expected_column")
     if expected is None and in_section:
         expected = _column(grid.head, "result_column")
-    actions = [
-        place
-        for place, cell in enumerate(grid.head.cells)
-        if place != expected and says("action_column", cell) and not re.search(r"(?i)\bid\b|#|번호", cell)
-    ]
+    actions = [place for place, cell in enumerate(grid.head.cells) if place != expected and _heads_actions(cell)]
     if expected is None or not (actions or in_section):
-        return
-    for row in grid.rows:
-        if not any(row.cells[1:]) and not re.fullmatch(r"[#\d. ]*", _cell(row, 0)):
-            continue
-        kinds = [cell for place, cell in enumerate(row.cells) if place != expected]
-        marked = next((mark for cell in kinds if (mark := _mark(cell)) is not None), None)
-        by_person = (
-            any(re.fullmatch("(?i:manual|human)|USER|수동", cell) for cell in kinds) if marked is None else marked
-        )
-        label = re.fullmatch(rf"#?(\d+|{ID})\.?", _cell(row, 0))
-        done = _marks().sub("", "; ".join(filter(None, (_cell(row, place) for place in actions)))).strip()
-        action, outcome = (done, _cell(row, expected)) if actions else split_sentence(_cell(row, expected))
-        stated = action if actions or action else None
-        yield PlanCriterion(
-            row.line, label[1] if label else "", stated, outcome, by_person, " ".join(row.cells), exact=True
-        )
+        return []
+    return [_row_criterion(row, expected, actions) for row in grid.rows if not _is_subheading(row)]
 
 
-def _traced(grid: Grid) -> Iterator[PlanRequirement]:
-    """The rows of a table that sets requirements against the scenarios that cover them."""
+def _heads_actions(heading: str) -> bool:
+    # A column such as "Scenario ID" only numbers the rows.
+    return says("action_column", heading) and not re.search(r"(?i)\bid\b|#|번호", heading)
+
+
+def _is_subheading(row: Row) -> bool:
+    """Whether the row has words in its first cell only. One with only a number there is a blank criterion."""
+    return not any(row.cells[1:]) and not re.fullmatch(r"[#\d. ]*", _cell(row, 0))
+
+
+def _row_criterion(row: Row, expected: int, actions: list[int]) -> PlanCriterion:
+    """Read one row, given the column of its expected result and the columns of its action."""
+    action: str | None
+    if actions:
+        action = _marks().sub("", "; ".join(filter(None, (_cell(row, place) for place in actions)))).strip()
+        outcome = _cell(row, expected)
+    else:
+        stated, outcome = split_sentence(_cell(row, expected))
+        action = stated or None
+    label = re.fullmatch(rf"#?(\d+|{ID})\.?", _cell(row, 0))
+    by_person = _is_for_a_person([cell for place, cell in enumerate(row.cells) if place != expected])
+    return PlanCriterion(
+        row.line, label[1] if label else "", action, outcome, by_person, " ".join(row.cells), exact=True
+    )
+
+
+def _is_for_a_person(cells: list[str]) -> bool:
+    """Whether a row is for a person: by its first mark, or without one by a cell that says only "manual"."""
+    for cell in cells:
+        if checker := _checker(cell):
+            return checker is _Checker.PERSON
+    return any(re.fullmatch("(?i:manual|human)|USER|수동", cell) for cell in cells)
+
+
+def _traced_requirements(grid: Grid) -> Iterator[PlanRequirement]:
+    """Yield the rows of a table that sets requirements against the criteria that cover them, if this is one."""
     requirement = _column(grid.head, "requirements_heading")
     covers = _column(grid.head, "covers_column", but=requirement)
-    if (
-        requirement is None
-        or covers is None
-        or covers < requirement
-        or _column(grid.head, "expected_column") is not None
-    ):
+    has_expected = _column(grid.head, "expected_column") is not None
+    if requirement is None or covers is None or covers < requirement or has_expected:
         return
     for row in grid.rows:
-        cell = re.sub(r"\([^()]*\)", "", _cell(row, covers))
-        labels = re.findall(rf"(?<![\w-]){ID}|(?<![A-Za-z\d])\d+", cell)
-        for first, last in re.findall(r"(?<![\w-])(\d{1,3}) ?[~–-] ?#?(\d{1,3})\b", cell):
-            labels += map(str, range(int(first) + 1, int(last)))
-        if not labels and not says("uncovered", cell) and re.search(r"\w\w", cell):
-            labels = [""]
-        yield PlanRequirement(row.line, _cell(row, requirement), tuple(labels))
+        yield PlanRequirement(row.line, _cell(row, requirement), _covering_labels(_cell(row, covers)))
+
+
+def _covering_labels(cell: str) -> tuple[str, ...]:
+    """Return the labels that a cell such as "#1, 3-5, AC-2" names, with those inside each range."""
+    cell = re.sub(r"\([^()]*\)", "", cell)
+    labels = re.findall(rf"(?<![\w-]){ID}|(?<![A-Za-z\d])\d+", cell)
+    for first, last in re.findall(r"(?<![\w-])(\d{1,3}) ?[~–-] ?#?(\d{1,3})\b", cell):
+        labels += map(str, range(int(first) + 1, int(last)))
+    is_covered_in_words = not labels and not says("uncovered", cell) and re.search(r"\w\w", cell)
+    return ("",) if is_covered_in_words else tuple(labels)
 
 
 def _cited(listed: list[PlanRequirement], criteria: list[PlanCriterion]) -> list[PlanRequirement]:
-    """Requirements with ids are traced only in a plan whose criteria cite at least one."""
+    """Give each listed requirement the criteria that cite its id. A plan that cites none traces no requirement."""
+    if not listed:
+        return []
     labels: dict[str, list[str]] = {}
-    for criterion in criteria if listed else ():
+    for criterion in criteria:
         for name in set(re.findall(ID, criterion.text)):
             labels.setdefault(name, []).append(criterion.label)
-    needs = [need._replace(labels=tuple(labels.get(need.id, ()))) for need in listed]
-    return needs if any(need.labels for need in needs) else []
+    cited = [each._replace(labels=tuple(labels.get(each.id, ()))) for each in listed]
+    return cited if any(each.labels for each in cited) else []

@@ -7,26 +7,34 @@ from functools import cache
 from truepass.core.messages import LANGUAGES, phrases
 
 LONGEST = 2000
-"""The characters of one criterion that are read. The patterns are not all linear."""
+"""The most characters of one criterion that are read. Not all the patterns run in linear time."""
 
 CODE = r"`+[^`]+`+"
+"""A code span of Markdown."""
 LITERAL = rf"""{CODE}|"[^"]*"|“[^”]*”|‘[^’]*’|「[^」]*」|『[^』]*』|(?<![A-Za-z])'[^']+'(?![A-Za-z])"""
+"""A code span or a quotation. The apostrophe of "user's" starts none."""
 
 _QUOTED = "⟦⟧"
+"""What `_unquoted` leaves in place of a quotation."""
+# What reads as a value: a quotation, a number, `=`, `/path`, `{…}`, `[]`, `#fff`, `snake_case`, `a@b` or `out.csv`.
 _VALUE = (
     rf"{_QUOTED}|(?<![A-Za-z\d])\d|[=≥≤]|(?<![\w/])/[a-z]|\{{.*\}}|\[\]|#[0-9a-fA-F]{{3}}"
     r"|\b[A-Za-z]+_\w|\w@\w|\w\.(?:html|csv|json|txt|pdf|png|log)\b"
 )
+# A quotation that is the subject of its clause, and so no expected value: "`export` looks fine".
 _IS_SUBJECT = rf"^(?:(?:the|all) )?{_QUOTED}(?= ?(?:[이가은는] |(?:\w+ )?(?:is|are)\b|\w+s\b))"
 
 
 class WordingKind(Enum):
+    """How much a criterion says. Where its clauses differ, the kind that comes first here decides."""
+
     CONCRETE = auto()
     WISH = auto()
     """As in "works correctly"."""
     VAGUE = auto()
     """A judgement such as "suitably", where a value belongs."""
     TASTE = auto()
+    """A judgement of taste, which only a person can make."""
     LOOSE = auto()
     """Something can be seen to happen, and little is said of it: "a reminder is sent"."""
     EMPTY = auto()
@@ -35,7 +43,7 @@ class WordingKind(Enum):
 
 @cache
 def words(name: str) -> re.Pattern[str]:
-    """One of the lists in the `criteria` phrases, of all languages, as a pattern."""
+    """Return a pattern for one list of the `criteria` phrases, in all languages. English matches whole words only."""
     choices = {lang: "|".join(phrases("criteria", lang)[name]) for lang in LANGUAGES}
     whole_words = rf"(?<![A-Za-z])(?:{choices.pop('en')})(?![A-Za-z])"
     return re.compile("(?:" + "|".join([whole_words, *choices.values()]) + ")", re.IGNORECASE)
@@ -43,11 +51,16 @@ def words(name: str) -> re.Pattern[str]:
 
 def says(name: str, text: str) -> bool:
     """Whether the text has one of a list's words outside its quotations."""
-    return bool(words(name).search(unquoted(text)))
+    return bool(words(name).search(_unquoted(text)))
 
 
-def unquoted(text: str) -> str:
+def _unquoted(text: str) -> str:
     return re.sub(LITERAL, _QUOTED, " ".join(text[:LONGEST].split()))
+
+
+def blanked(pattern: str, text: str) -> str:
+    """Overwrite each match with as many x's, so that a search skips it and positions stay the same."""
+    return re.sub(pattern, lambda found: "x" * len(found[0]), text)
 
 
 def is_placeholder(text: str) -> bool:
@@ -74,13 +87,13 @@ def is_wish(text: str) -> bool:
 
 
 def is_bare_wish(text: str) -> bool:
-    """True of "it works", and not "the expired coupon works", which may well be the symptom."""
-    return is_wish(text) and not _named(re.sub(rf"{words('wish').pattern}\S*", " ", unquoted(text), flags=re.I))
+    """Whether the text is a wish and no more: "it works", but not "the expired coupon works", which is a symptom."""
+    return is_wish(text) and not _count_names(re.sub(rf"{words('wish').pattern}\S*", " ", _unquoted(text), flags=re.I))
 
 
 def read(expected: str) -> WordingKind:
-    """A criterion is concrete if any one of its clauses is."""
-    text = _without_references(unquoted(expected))
+    """Rate the expected outcome of a criterion. It is concrete if any one of its clauses is."""
+    text = _without_references(_unquoted(expected))
     asides = re.findall(r"\(([^()]*)\)", text)
     parted = ", ".join([re.sub(r"\([^()]*\)", "", text), *asides])
     clauses = re.split(rf"[,;:.](?:\s|$)|[+—]|→|->|{words('joint').pattern}", parted, flags=re.IGNORECASE)
@@ -92,13 +105,13 @@ def read(expected: str) -> WordingKind:
 
 
 def has_value(text: str) -> bool:
-    text = _without_references(unquoted(text))
-    return bool(re.search(_VALUE, text) or words("value").search(text))
+    """Whether the text names a value, other than the number of a row, a requirement or a section."""
+    return _names_value(_without_references(_unquoted(text)))
 
 
 def split_sentence(sentence: str) -> tuple[str, str]:
-    """A criterion in one sentence as its action, where it states one apart, and its outcome."""
-    hidden = re.sub(rf"{LITERAL}|\([^()]*\)", lambda found: "x" * len(found[0]), sentence[:LONGEST])
+    """Split a criterion of one sentence into its action and its outcome. The action is "" if none stands apart."""
+    hidden = blanked(rf"{LITERAL}|\([^()]*\)", sentence[:LONGEST])
     if arrows := list(re.finditer(r"→|⇒|-+>|=>", hidden)):
         # In "total: 10 → 20" the arrow is part of the outcome.
         cut = arrows[min(len(arrows), 2) - 1]
@@ -106,59 +119,77 @@ def split_sentence(sentence: str) -> tuple[str, str]:
     marks = list(words("condition").finditer(hidden))
     if marks and marks[0].start() == 0 and (comma := re.search(r",\s|\sthen\s", hidden)):
         return sentence[: comma.start()], sentence[comma.end() :]
+    # A Korean condition ends its clause, where an English one starts it.
     if closing := [mark for mark in marks if not mark[0].isascii() and hidden[mark.end() :].strip()]:
         return sentence[: closing[0].end()], sentence[closing[0].end() :].strip(", ")
     return "", sentence
 
 
 def enumerated(text: str) -> int:
-    """How many things a sentence lists, as in "sign up, log in and log out"."""
+    """Count the things that a sentence lists: "sign up, log in and log out" has three."""
     parts = re.split(
-        r",\s*(?:and\s)?|\sand\s|\s및\s|·|(?<=[가-힣])/(?=[가-힣])", re.sub(r"\([^()]*\)", "", unquoted(text))
+        r",\s*(?:and\s)?|\sand\s|\s및\s|·|(?<=[가-힣])/(?=[가-힣])", re.sub(r"\([^()]*\)", "", _unquoted(text))
     )
     return sum(bool(part.strip()) for part in parts)
 
 
 def _without_references(text: str) -> str:
-    """Numbers that point at a row, a requirement or a section are no expected values."""
+    """Remove the numbers that point at a row, a requirement or a section. They are no expected values."""
     reference = words("reference").pattern
     pointers = rf"\(\s*{reference}[^()]*\)|{reference} ?#?\d+|[#§]\d{{1,2}}\b|(?-i:\b[A-Z]{{1,4}}-\d+\b)"
     return re.sub(pointers, " ", text, flags=re.IGNORECASE)
 
 
 def _read_clause(clause: str) -> WordingKind:
-    valued = bool(re.search(_VALUE, clause) or words("value").search(clause))
     if wish := words("wish").search(clause):
-        # In "`export` works with 1000 rows" the values are what was tried, not what was seen.
-        after = clause[wish.end() :]
-        stated = valued and (words("result").search(clause) or re.search(r"[=≥≤]", clause))
-        seen = words("event").search(after) and (has_value(after) or words("state").search(after))
-        return WordingKind.CONCRETE if stated or seen else WordingKind.WISH
-    judged = (
-        WordingKind.TASTE
-        if words("taste").search(clause)
-        else WordingKind.VAGUE
-        if words("vague").search(clause)
-        else None
-    )
-    if judged:
-        rest = re.sub(_IS_SUBJECT, "", clause, flags=re.IGNORECASE)
-        rest = words("circumstance").sub(lambda found: found[0] if words("result").search(found[0]) else " ", rest)
-        if has_value(rest) or words("state").search(rest):
-            return WordingKind.CONCRETE
-        bare = words("manner").sub(" ", clause)
-        is_padding = judged is WordingKind.VAGUE and not words("vague").search(bare) and words("event").search(bare)
-        return WordingKind.LOOSE if is_padding and _named(bare) >= 4 else judged
-    return WordingKind.CONCRETE if valued or words("state").search(clause) else _by_names(clause)
+        return _read_wish(clause, after=clause[wish.end() :])
+    if words("taste").search(clause):
+        return WordingKind.CONCRETE if _states_more_than_judgement(clause) else WordingKind.TASTE
+    if words("vague").search(clause):
+        return _read_vague(clause)
+    if _names_value(clause) or words("state").search(clause):
+        return WordingKind.CONCRETE
+    return _by_names(clause)
+
+
+def _names_value(text: str) -> bool:
+    return bool(re.search(_VALUE, text) or words("value").search(text))
+
+
+def _read_wish(clause: str, *, after: str) -> WordingKind:
+    """Read a clause with words such as "works". `after` is what follows them."""
+    # In "`export` works with 1000 rows" the values are what was tried, not what was seen.
+    is_stated = _names_value(clause) and (words("result").search(clause) or re.search(r"[=≥≤]", clause))
+    is_seen = words("event").search(after) and (has_value(after) or words("state").search(after))
+    return WordingKind.CONCRETE if is_stated or is_seen else WordingKind.WISH
+
+
+def _read_vague(clause: str) -> WordingKind:
+    """Read a clause with a word such as "suitably". That word may be mere padding beside a definite event."""
+    if _states_more_than_judgement(clause):
+        return WordingKind.CONCRETE
+    bare = words("manner").sub(" ", clause)
+    is_padding = not words("vague").search(bare) and words("event").search(bare)
+    return WordingKind.LOOSE if is_padding and _count_names(bare) >= 4 else WordingKind.VAGUE
+
+
+def _states_more_than_judgement(clause: str) -> bool:
+    """Whether a value or a state is left once the clause's subject and circumstances are taken away."""
+    rest = re.sub(_IS_SUBJECT, "", clause, flags=re.IGNORECASE)
+    rest = words("circumstance").sub(lambda found: found[0] if words("result").search(found[0]) else " ", rest)
+    return has_value(rest) or bool(words("state").search(rest))
 
 
 def _by_names(text: str) -> WordingKind:
-    """Without a value, a claim is as concrete as the things that it names."""
-    named = _named(text)
-    if words("event").search(text):
-        return WordingKind.CONCRETE if named >= 2 else WordingKind.LOOSE if named else WordingKind.EMPTY
-    return WordingKind.CONCRETE if named >= 3 else WordingKind.EMPTY
+    """Rate a text without a value by how many things it names. One that tells of an event needs fewer."""
+    names = _count_names(text)
+    if not words("event").search(text):
+        return WordingKind.CONCRETE if names >= 3 else WordingKind.EMPTY
+    if names >= 2:
+        return WordingKind.CONCRETE
+    return WordingKind.LOOSE if names else WordingKind.EMPTY
 
 
-def _named(text: str) -> int:
+def _count_names(text: str) -> int:
+    """Count the words that name something in particular, and are neither generic nor an event."""
     return sum(not words("generic").fullmatch(word) for word in re.findall(r"[\w'-]+", words("event").sub(" ", text)))
