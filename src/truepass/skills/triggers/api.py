@@ -34,7 +34,9 @@ Planned = Callable[[ProbePlan], None]
 """Called before anything is spent or written. It may raise to call the work off."""
 
 DRAFTED = 10
+"""How many queries of each kind a draft has."""
 TOP = 20
+"""How many pairs of skills are listed by default."""
 
 
 def measure_triggers(
@@ -59,13 +61,8 @@ def draft_queries(
 ) -> JudgeAnswer[Path]:
     """Have a model draft queries into a new file, for a person to review. Raises InputError."""
     read = read_skill(skill)
-    drafts = (read.folder / "evals" / f"trigger-draft-{number}.json" for number in count(1))
-    usual = (
-        next(path for path in drafts if not path.exists())
-        if query_files(read.folder)
-        else read.folder / "evals" / "trigger-eval.json"
-    )
-    if os.path.lexists(path := Path(output or usual)):
+    path = Path(output or _draft_path(read.folder))
+    if os.path.lexists(path):
         raise InputError(f"{path} exists and is left as it is. Name another with --queries.")
     with consulting(judge or JudgeOptions()) as asked:
         try:
@@ -78,6 +75,14 @@ def draft_queries(
         path.parent.mkdir(parents=True, exist_ok=True)
         create_file(path, queries.drafted_text(answer.value).encode(errors="replace"))
     return JudgeAnswer(path)
+
+
+def _draft_path(skill: Path) -> Path:
+    """Return the usual file of queries; or, for a skill that has queries, a free name that no command reads."""
+    if not query_files(skill):
+        return skill / "evals" / "trigger-eval.json"
+    drafts = (skill / "evals" / f"trigger-draft-{number}.json" for number in count(1))
+    return next(path for path in drafts if not path.exists())
 
 
 def find_conflicts(
@@ -97,7 +102,8 @@ def find_conflicts(
     skills, left_out = overlaps.collect(map(Path, paths) if paths else overlaps.usual_folders(root))
     if not skills:
         where = f"in {', '.join(map(str, paths))}" if paths else "installed for this project or this user"
-        raise InputError(f"found no skill with a description {where}" + "".join(f"; {each}" for each in left_out[:1]))
+        example = f"; {left_out[0]}" if left_out else ""
+        raise InputError(f"found no skill with a description {where}{example}")
     index = overlaps.Index(skills)
     ranking = conflicts.rank(index, left_out, top)
     if run is None:

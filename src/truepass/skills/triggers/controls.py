@@ -26,25 +26,32 @@ class Controls(NamedTuple):
     cause: Message | None = None
     """Why the positive one failed, most likely."""
     trace: str = ""
+    """The transcript that shows the cause."""
 
 
 def unrelated_to(skill: SkillFile) -> Query:
+    """Return the negative control: of a few general questions, the one that shares least with the skill."""
     topics = topics_of(f"{skill.name} {skill.description}").keys()
     return Query(min(_UNRELATED, key=lambda request: len(topics & topics_of(request).keys())), False)
 
 
-def run_controls(prober: Prober, field: SkillSet, skill: SkillFile) -> Controls:
+def run_controls(prober: Prober, skill_set: SkillSet, skill: SkillFile) -> Controls:
+    """Put both controls to the agent. If the positive one does not fire the skill, find the likely cause."""
     # The negative one comes first: it runs to its end, and so tells what a run costs.
-    (negative,) = prober.polls([(field, unrelated_to(skill))])
-    (positive,) = prober.polls([(field, Query(f"Use the {skill.name} skill. Load it now.", True))])
+    (negative,) = prober.polls([(skill_set, unrelated_to(skill))])
+    (positive,) = prober.polls([(skill_set, Query(f"Use the {skill.name} skill. Load it now.", True))])
     if any(positive.choices):
         return Controls(True, negative.is_right)
-    told = positive if positive.probes or positive.errors else negative
-    cause = _cause(told, skill, prober.agent.kind) if told is positive or (told.errors and not told.probes) else None
-    last = (*told.errors, *told.probes)[-1:]
-    return Controls(
-        False if positive.choices else None, negative.is_right, cause, last[0].path if last and cause else ""
-    )
+    controls = Controls(False if positive.choices else None, negative.is_right)
+    if positive.probes or positive.errors:
+        failed = positive
+    elif negative.errors and not negative.probes:
+        # The positive one never ran, and only the errors of the negative one can say why.
+        failed = negative
+    else:
+        return controls
+    last_run = (failed.probes or failed.errors)[-1]
+    return controls._replace(cause=_cause(failed, skill, prober.agent.kind), trace=last_run.path)
 
 
 def _cause(poll: Poll, skill: SkillFile, agent: str) -> Message:

@@ -1,6 +1,7 @@
 """`skill trigger`: from a plan to scores."""
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from typing import NamedTuple
@@ -27,8 +28,9 @@ class QueryResult(NamedTuple):
     runs: int
     errors: int
     tools: tuple[str, ...]
-    """What a run that went as the majority did called, in order."""
+    """The tools that were called, in order, in one run that agrees with the majority."""
     trace: str
+    """The transcript of that run."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,7 +38,7 @@ class TriggerResult:
     skill: str
     folder: str
     measured: Message
-    """Under what conditions."""
+    """The conditions under which the queries were put."""
     controls: Controls
     catches_everything: bool
     precision: Interval | None
@@ -53,6 +55,7 @@ class TriggerResult:
     spent: Spending
     stop: Halt | None
     missed: tuple[Message, ...]
+    """The thresholds that the scores do not reach."""
     warnings: tuple[Message, ...]
     has_answer: bool
     resume: str
@@ -65,21 +68,16 @@ class TriggerResult:
 
 
 def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerResult:
-    skill, field, queries = plan.skills[0].skill, plan.field(), plan.queries.queries
-    checked = controls.run_controls(prober, field, skill)
-    # The two kinds take turns, so that a budget that ends early leaves some of each.
-    sides = ([at for at, query in enumerate(queries) if query.should_trigger is label] for label in (True, False))
-    order = [at for pair in zip_longest(*sides) for at in pair if at is not None] if checked.positive else []
-    polls = [poll for _, poll in sorted(zip(order, prober.polls([(field, queries[at]) for at in order]), strict=True))]
+    """Run the controls and then, if the skill can fire at all, every query. Score what came back."""
+    skill = plan.skills[0].skill
+    checked = controls.run_controls(prober, plan.skill_set(), skill)
+    polls = _poll_queries(plan, prober) if checked.positive else []
     stop = prober.budget.halt
-    is_trusted = scores.is_enough(polls) and not is_cut_off(stop)
-    matrix = scores.confusion(polls) if is_trusted else None
-    missed, is_open = _held_against(what, matrix)
-    is_open = is_open or bool(matrix and _held_against(what, scores.at_worst(polls))[0])
-    undecided = sum(poll.majority is None for poll in polls)
-    bounded = sum(poll.is_right is False and any(probe.bounded for probe in poll.probes) for poll in polls)
-    notes = [say(f"skills.trigger.{key}", count=n) for key, n in (("undecided", undecided), ("bounded", bounded)) if n]
-    notes += [say("skills.verdict.open_threshold")] * (is_open and is_trusted and not missed)
+    matrix = scores.confusion(polls) if scores.is_enough(polls) and not is_cut_off(stop) else None
+    missed, is_open = _against_thresholds(what, matrix, polls)
+    warnings = [*plan.warnings, *_doubts(polls)]
+    if matrix and is_open and not missed:
+        warnings.append(say("skills.verdict.open_threshold"))
     return TriggerResult(
         skill=skill.name,
         folder=os.path.relpath(prober.folder),
@@ -91,39 +89,78 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
         f1=matrix.f1 if matrix else None,
         over_trigger_rate=matrix.over_trigger_rate if matrix else None,
         confusion=matrix,
-        queries=tuple(map(query_result, polls)),
+        queries=tuple(map(_query_result, polls)),
         slices=scores.by_slice(polls) if matrix else {},
         errors=len(prober.errors),
         run_errors=tuple(sorted(prober.errors, key=lambda probe: probe.path)),
         spent=prober.budget.spent,
         stop=stop,
         missed=missed,
-        warnings=(*plan.warnings, *notes),
-        has_answer=is_trusted and not is_open,
-        resume=resume_command(plan.verb, prober.folder, plan.manifest, prober.how.cluster) if stop or undecided else "",
+        warnings=tuple(warnings),
+        has_answer=matrix is not None and not is_open,
+        resume=_resume_command(plan, prober, polls),
     )
 
 
-def _held_against(what: TriggerOptions, matrix: Confusion | None) -> tuple[tuple[Message, ...], bool]:
-    precision, recall = (matrix.precision, matrix.recall) if matrix else (None, None)
-    return missed_limits(
+def _poll_queries(plan: ProbePlan, prober: Prober) -> list[Poll]:
+    """Poll every query, and return the polls in the order of the file."""
+    skill_set, queries = plan.skill_set(), plan.queries.queries
+    positives = [place for place, query in enumerate(queries) if query.should_trigger]
+    negatives = [place for place, query in enumerate(queries) if not query.should_trigger]
+    # The two kinds take turns, so that a budget that ends early leaves some of each.
+    order = [place for pair in zip_longest(positives, negatives) for place in pair if place is not None]
+    polls = dict(zip(order, prober.polls([(skill_set, queries[place]) for place in order]), strict=True))
+    return [polls[place] for place in range(len(queries))]
+
+
+def _doubts(polls: Sequence[Poll]) -> Iterator[Message]:
+    """Warn of the queries without a majority, and of the wrong ones in which the step limit ended a run."""
+    if undecided := sum(poll.majority is None for poll in polls):
+        yield say("skills.trigger.undecided", count=undecided)
+    if bounded := sum(poll.is_right is False and any(probe.bounded for probe in poll.probes) for poll in polls):
+        yield say("skills.trigger.bounded", count=bounded)
+
+
+def _resume_command(plan: ProbePlan, prober: Prober, polls: Sequence[Poll]) -> str:
+    """Return the command that continues the test, or "" if nothing is left to run."""
+    if prober.budget.halt or any(poll.majority is None for poll in polls):
+        return resume_command(plan.verb, prober.folder, plan.manifest, prober.how.cluster)
+    return ""
+
+
+def _against_thresholds(
+    what: TriggerOptions, matrix: Confusion | None, polls: Sequence[Poll]
+) -> tuple[tuple[Message, ...], bool]:
+    """Return the thresholds that were missed, and whether any is open: undecided queries could still make it missed."""
+    missed, is_open = _missed_thresholds(what, matrix)
+    if matrix and not is_open:
+        missed_at_worst, _ = _missed_thresholds(what, scores.at_worst(polls))
+        is_open = bool(missed_at_worst)
+    return missed, is_open
+
+
+def _missed_thresholds(what: TriggerOptions, matrix: Confusion | None) -> tuple[tuple[Message, ...], bool]:
+    precision = recall = None
+    if matrix and matrix.precision:
+        precision = matrix.precision.estimate
+    elif matrix and matrix.f1:
         # A skill that never fires has no precision, and has not met a demand for one.
-        min_precision=(what.min_precision, precision.estimate if precision else 0.0 if matrix and matrix.f1 else None),
-        min_recall=(what.min_recall, recall.estimate if recall else None),
-    )
+        precision = 0.0
+    if matrix and matrix.recall:
+        recall = matrix.recall.estimate
+    return missed_limits(min_precision=(what.min_precision, precision), min_recall=(what.min_recall, recall))
 
 
-def query_result(poll: Poll) -> QueryResult:
-    typical = next(
-        (probe for probe, choice in zip(poll.probes, poll.choices, strict=True) if choice == poll.majority), None
-    )
+def _query_result(poll: Poll) -> QueryResult:
+    majority = poll.majority
+    typical = None if majority is None else poll.probes[poll.choices.index(majority)]
     return QueryResult(
-        poll.query.text,
-        poll.query.should_trigger,
-        None if poll.majority is None else bool(poll.majority),
-        sum(map(bool, poll.choices)),
-        len(poll.choices),
-        len(poll.errors),
-        typical.tools if typical else (),
-        typical.path if typical else "",
+        query=poll.query.text,
+        should_trigger=poll.query.should_trigger,
+        fired=None if majority is None else bool(majority),
+        triggers=len(poll.choices) - poll.choices.count(""),
+        runs=len(poll.choices),
+        errors=len(poll.errors),
+        tools=typical.tools if typical else (),
+        trace=typical.path if typical else "",
     )

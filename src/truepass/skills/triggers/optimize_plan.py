@@ -1,12 +1,13 @@
 """`skill optimize`: from the flags to a plan."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from truepass.agents.headless.records import Agent
 from truepass.core.errors import InputError
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
 from truepass.skills.options import RunOptions
@@ -16,19 +17,19 @@ from truepass.skills.suites.places import confirmation_file
 from truepass.skills.triggers import controls, overlaps
 from truepass.skills.triggers import queries as query_sets
 from truepass.skills.triggers.plan import ProbePlan, TriggerSetup, installed_together, query_flag, query_warnings
-from truepass.skills.triggers.queries import Query, positives_of
+from truepass.skills.triggers.queries import Query, QuerySet, positives_of
 from truepass.skills.triggers.search import MOST_ROUNDS
 from truepass.system.filesets import digest
 
 CONFIRMING = 40
-"""With eight queries, a real gain is almost never significant."""
+"""How many queries are drafted to confirm a gain. With eight, a real gain is almost never significant."""
 
 _MOST_SIBLINGS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
 class OptimizeOptions:
-    """What is None takes its default, or on resuming its earlier value."""
+    """The options of `skill optimize`. One that is None takes its default, or on resuming its earlier value."""
 
     queries: str | os.PathLike[str] | None = None
     confirm: str | os.PathLike[str] | None = None
@@ -49,9 +50,9 @@ class OptimizeOptions:
             raise InputError("Give --confirm or --no-confirm, not both.")
         if self.siblings and self.no_siblings:
             raise InputError("Give --with or --no-siblings, not both.")
-        if not 1 <= (1 if self.rounds is None else self.rounds) <= MOST_ROUNDS:
+        if self.rounds is not None and not 1 <= self.rounds <= MOST_ROUNDS:
             raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}")
-        if not 0.1 <= (1 if self.miss_weight is None else self.miss_weight) <= 10:
+        if self.miss_weight is not None and not 0.1 <= self.miss_weight <= 10:
             raise InputError("--miss-weight must be from 0.1 to 10")
 
 
@@ -67,52 +68,30 @@ class OptimizeManifest(Started, frozen=True, kw_only=True):
     setup: OptimizeSetup
     judge: str
     digest: str
-    """Of the skill and its queries."""
+    """A fingerprint of the skill and its queries, which must be the same on resuming."""
 
 
 def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: str | None) -> ProbePlan:
-    """Writes nothing. Raises InputError."""
+    """Plan an optimisation from the flags and any run to resume. It writes nothing. Raises InputError."""
     workspace = workspace_for(skill, how)
     resumed, earlier = to_resume(workspace, "optimize", OptimizeManifest, skill, how)
-    confirm = what.confirm or (None if earlier or what.no_confirm else confirmation_file(skill.folder))
-    siblings = [Path(os.path.abspath(path)) for path in what.siblings] or (
-        [] if earlier or what.no_siblings else _beside(skill)
-    )
-    flags = {
-        "queries": query_flag(skill, what.queries, workspace, is_new=not earlier),
-        "confirm": confirm and relative(Path(confirm), workspace),
-        "no_confirm": what.no_confirm or None,
-        "siblings": tuple(relative(path, workspace) for path in siblings) or (() if what.no_siblings else None),
-        **{name: getattr(what, name) for name in ("rounds", "seed", "miss_weight", "max_steps")},
-    }
+    flags = _flags(skill, what, workspace, is_new=not earlier)
     setup, agent = settled(OptimizeSetup, how, flags, earlier.setup if earlier else None)
-    if not (judge := judge or (earlier.judge if earlier else "" if agent.command else agent.kind)):
-        raise InputError(
-            "With --agent-command, name the model that rewrites the description: --judge claude, or openai:MODEL"
-        )
-    read = query_sets.read_queries([resolved(path, workspace) for path in setup.queries], skill)
-    queries = read._replace(queries=tuple(query_sets.distinct(read.queries)))
-    if query_sets.fewer_kind(queries.queries) < 2:
-        raise InputError(
-            f"{read.paths[0]}: a split needs two queries that should fire and two that should not; 10 of each is usual"
-        )
-    given = given_confirmation(setup, skill, queries.queries, workspace)
-    skills = installed_together(
-        skill, setup.siblings, read._replace(paths=(*read.paths, *(given.paths if given else ()))), workspace
-    )
+    judge = judge or _default_judge(earlier, agent)
+    queries = _search_queries(setup, skill, workspace)
+    given = given_confirmation(setup, skill, queries.queries, workspace) or QuerySet((), ())
+    everything = QuerySet((*queries.paths, *given.paths), (*queries.queries, *given.queries))
+    skills = installed_together(skill, setup.siblings, everything, workspace)
+    # A description that cannot be replaced is refused now, before any run is paid for.
     with_description(skill.text, "A trial, to see that it can be replaced.", name=str(skill.path))
-    state = fingerprint(
-        digest(skills[0].files), [query[:2] for query in (*queries.queries, *(given.queries if given else ()))]
-    )
+    state = fingerprint(digest(skills[0].files), [(query.text, query.should_trigger) for query in everything.queries])
     if earlier and earlier.digest != state:
         raise InputError(
             f"--resume: the skill or its queries have changed since {resumed}. Start anew without --resume."
         )
-    confirming = 0 if setup.no_confirm else len(given.queries) if given else CONFIRMING
-    guarded = len(siblings_queries(skills, queries.queries)) + 1
-    notes = [say("skills.optimize.few_confirming", count=confirming)] * (0 < confirming < CONFIRMING // 2)
-    if unguarded := [each.skill.name for each in skills[1:] if not positives_of(each.skill)]:
-        notes.append(say("skills.conflicts.no_queries", skills=", ".join(unguarded)))
+    confirming = 0 if setup.no_confirm else (len(given.queries) or CONFIRMING)
+    # Each description is measured on the queries of the search, the siblings' queries and the negative control.
+    per_description = len(queries.queries) + len(siblings_queries(skills, queries.queries)) + 1
     path = relative(skill.folder, workspace)
     return ProbePlan(
         verb="optimize",
@@ -123,13 +102,65 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
         workspace=workspace,
         resumed=resumed,
         manifest=earlier or OptimizeManifest(skill=skill.name, skill_path=path, setup=setup, judge=judge, digest=state),
-        polls=controls.COUNT + (len(queries.queries) + guarded) * (setup.rounds + 1) + 2 * confirming,
+        polls=controls.COUNT + per_description * (setup.rounds + 1) + 2 * confirming,
         judge=judge,
-        warnings=(*query_warnings(queries), *notes),
+        warnings=(*query_warnings(queries), *_warnings(skills[1:], confirming)),
     )
 
 
-def _beside(skill: SkillFile) -> list[Path]:
+def _flags(skill: SkillFile, what: OptimizeOptions, workspace: Path, *, is_new: bool) -> dict[str, object]:
+    """Return the options as `OptimizeSetup` stores them, with None for each that was not given.
+
+    Only a new run looks for a file of confirming queries and for siblings. A resumed one keeps those that it had.
+    """
+    confirm = what.confirm
+    if is_new and not confirm and not what.no_confirm:
+        confirm = confirmation_file(skill.folder)
+    siblings = [Path(os.path.abspath(path)) for path in what.siblings]
+    if is_new and not siblings and not what.no_siblings:
+        siblings = _most_similar_beside(skill)
+    return {
+        "queries": query_flag(skill, what.queries, workspace, is_new=is_new),
+        "confirm": relative(Path(confirm), workspace) if confirm else None,
+        "no_confirm": what.no_confirm or None,
+        "siblings": tuple(relative(path, workspace) for path in siblings) if siblings or what.no_siblings else None,
+        "rounds": what.rounds,
+        "seed": what.seed,
+        "miss_weight": what.miss_weight,
+        "max_steps": what.max_steps,
+    }
+
+
+def _default_judge(earlier: OptimizeManifest | None, agent: Agent) -> str:
+    """Return the judge of the resumed run, or else the agent itself. Raises InputError for a custom command."""
+    if earlier:
+        return earlier.judge
+    if agent.command:
+        raise InputError(
+            "With --agent-command, name the model that rewrites the description: --judge claude, or openai:MODEL"
+        )
+    return agent.kind
+
+
+def _search_queries(setup: OptimizeSetup, skill: SkillFile, workspace: Path) -> QuerySet:
+    """Read the queries of the search, without repeats. Raises InputError if they are too few to split."""
+    read = query_sets.read_queries([resolved(path, workspace) for path in setup.queries], skill)
+    queries = query_sets.distinct(read.queries)
+    if query_sets.fewer_kind(queries) < 2:
+        raise InputError(
+            f"{read.paths[0]}: a split needs two queries that should fire and two that should not; 10 of each is usual"
+        )
+    return read._replace(queries=tuple(queries))
+
+
+def _warnings(siblings: Sequence[Bundle], confirming: int) -> Iterator[Message]:
+    if 0 < confirming < CONFIRMING // 2:
+        yield say("skills.optimize.few_confirming", count=confirming)
+    if unguarded := [each.skill.name for each in siblings if not positives_of(each.skill)]:
+        yield say("skills.conflicts.no_queries", skills=", ".join(unguarded))
+
+
+def _most_similar_beside(skill: SkillFile) -> list[Path]:
     folders = [each for each in sorted(skill.folder.parent.glob("*")) if skill_file_in(each)]
     others = [each for each in overlaps.collect(folders)[0] if each.name != skill.name]
     index = overlaps.Index([skill, *{each.name: each for each in others}.values()])
@@ -138,15 +169,15 @@ def _beside(skill: SkillFile) -> list[Path]:
 
 
 def siblings_queries(skills: Sequence[Bundle], own: Sequence[Query]) -> list[Query]:
-    """As queries that should not fire. One that the skill also has as its own is neither's alone."""
+    """Return the siblings' queries as ones that should not fire, but for those that the skill also has as its own."""
     theirs = [query._replace(should_trigger=False) for each in skills[1:] for query in positives_of(each.skill)]
     return query_sets.distinct(theirs, apart_from=[query for query in own if query.should_trigger])
 
 
 def given_confirmation(
     setup: OptimizeSetup, skill: SkillFile, own: Sequence[Query], workspace: Path
-) -> query_sets.QuerySet | None:
-    """Without those that take part in the search. Raises InputError."""
+) -> QuerySet | None:
+    """Read the user's confirming queries, if any, without those that take part in the search. Raises InputError."""
     if not setup.confirm:
         return None
     read = query_sets.read_queries([resolved(setup.confirm, workspace)], skill)

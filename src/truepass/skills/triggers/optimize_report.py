@@ -1,4 +1,4 @@
-"""The rounds of an optimisation, its confirmation and its diff."""
+"""`skill optimize`: the rounds, the confirmation and the diff, for the terminal and as JSON."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
 from truepass.skills.figures import diff_lines, percent
 from truepass.skills.triggers import report as triggers
-from truepass.skills.triggers.optimizing import OptimizeResult, OptimizeVerdict
+from truepass.skills.triggers.optimizing import Confirmed, OptimizeResult, OptimizeVerdict, Round
 from truepass.skills.triggers.scores import Confusion
 
 _STYLES = {OptimizeVerdict.IMPROVED: "bold green"}
@@ -26,42 +26,14 @@ def document(result: OptimizeResult, lang: str) -> dict[str, object]:
 
 
 def lines(result: OptimizeResult, lang: str) -> Iterator[Line]:
-    def words(key: str, **values: object) -> str:
-        return say(f"skills.optimize.{key}", **values).text(lang)
-
     if result.rounds:
-        rows = [
-            (
-                words("round", number=each.round) if each.round else words("original"),
-                percent(each.training_score),
-                percent(each.test_score),
-                *triggers.trade(each.test, lang),
-                words("chosen") if each.round == result.winner else words("ruled_out") * bool(each.takes),
-            )
-            for each in result.rounds
-        ]
-        head, *body = table([("", words("training"), words("test"), "", "", ""), *rows])
-        yield ((head, "bold"),)
-        yield from body
-    yield from (
-        words("takes", number=each.round, query=clipped(each.takes[0], 80), count=len(each.takes))
-        for each in result.rounds
-        if each.takes
-    )
+        yield from _rounds(result, lang)
     if result.ending:
-        yield words(f"ending.{result.ending}")
-    if confirmed := result.confirmation:
-        yield ""
-        yield (
-            (
-                words("drafted_queries" if confirmed.model_labelled else "fresh_queries", count=confirmed.queries),
-                "bold",
-            ),
-        )
-        sides = {"original": confirmed.original, "chosen": confirmed.winner}
-        yield from table([(f"  {words(name)}", *triggers.trade(matrix, lang)) for name, matrix in sides.items()])
+        yield _words(f"ending.{result.ending}", lang)
+    if result.confirmation:
+        yield from _confirmation(result.confirmation, lang)
     if len(result.rounds) > 1:
-        yield words("weigh")
+        yield _words("weigh", lang)
     yield from triggers.closing(result.controls, result.measured, result.run_errors, result.warnings, result.stop, lang)
     yield from diff_lines(result.diff)
     yield triggers.folder_line(result.folder, result.spent, lang)
@@ -69,19 +41,51 @@ def lines(result: OptimizeResult, lang: str) -> Iterator[Line]:
     if result.error:
         yield ((result.error, "bold red"),)
     elif result.description:
-        yield words("applied") if result.applied else words("apply", command=result.resume)
+        yield _words("applied", lang) if result.applied else _words("apply", lang, command=result.resume)
     elif result.verdict is OptimizeVerdict.NO_ANSWER and not result.controls.cause:
         yield say("skills.report.resume", command=result.resume).text(lang)
 
 
+def _rounds(result: OptimizeResult, lang: str) -> Iterator[Line]:
+    heading = ("", _words("training", lang), _words("test", lang), "", "", "")
+    head, *body = table([heading, *(_round_cells(each, result.winner, lang) for each in result.rounds)])
+    yield ((head, "bold"),)
+    yield from body
+    for each in result.rounds:
+        if each.takes:
+            yield _words("takes", lang, number=each.round, query=clipped(each.takes[0], 80), count=len(each.takes))
+
+
+def _round_cells(row: Round, winner: int | None, lang: str) -> tuple[str, ...]:
+    name = _words("round", lang, number=row.round) if row.round else _words("original", lang)
+    remark = ""
+    if row.round == winner:
+        remark = _words("chosen", lang)
+    elif row.takes:
+        remark = _words("ruled_out", lang)
+    return (name, percent(row.training_score), percent(row.test_score), *triggers.score_cells(row.test, lang), remark)
+
+
+def _confirmation(confirmed: Confirmed, lang: str) -> Iterator[Line]:
+    heading = _words("drafted_queries" if confirmed.model_labelled else "fresh_queries", lang, count=confirmed.queries)
+    yield ""
+    yield ((heading, "bold"),)
+    sides = {"original": confirmed.original, "chosen": confirmed.winner}
+    yield from table([(f"  {_words(name, lang)}", *triggers.score_cells(each, lang)) for name, each in sides.items()])
+
+
 def _conclusion(result: OptimizeResult, lang: str) -> str:
-    if (confirmed := result.confirmation) and result.verdict is not OptimizeVerdict.NO_ANSWER:
-        key = "improved" if result.verdict is OptimizeVerdict.IMPROVED else "not_confirmed"
-        return say(f"skills.optimize.{key}", gained=confirmed.gained, lost=confirmed.lost, p=f"{confirmed.p:.2g}").text(
-            lang
-        )
-    return say(f"skills.optimize.{result.verdict}").text(lang)
+    confirmed = result.confirmation
+    if not confirmed or result.verdict is OptimizeVerdict.NO_ANSWER:
+        return _words(result.verdict, lang)
+    key = "improved" if result.verdict is OptimizeVerdict.IMPROVED else "not_confirmed"
+    return _words(key, lang, gained=confirmed.gained, lost=confirmed.lost, p=f"{confirmed.p:.2g}")
+
+
+def _words(key: str, lang: str, /, **values: object) -> str:
+    return say(f"skills.optimize.{key}", **values).text(lang)
 
 
 def _scores(matrix: Confusion) -> dict[str, float | None]:
-    return {name: each.estimate if (each := getattr(matrix, name)) else None for name in ("precision", "recall", "f1")}
+    intervals = {"precision": matrix.precision, "recall": matrix.recall, "f1": matrix.f1}
+    return {name: interval.estimate if interval else None for name, interval in intervals.items()}

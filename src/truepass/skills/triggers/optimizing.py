@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from typing import NamedTuple
 
 from truepass.agents.patches import text_diff
@@ -37,16 +38,20 @@ class OptimizeVerdict(StrEnum):
 
 
 class Round(NamedTuple):
+    """One description and its scores. Round 0 is the original."""
+
     round: int
     description: str
     training_score: float
     test_score: float
     test: Confusion
     takes: tuple[str, ...] = ()
-    """Siblings' queries, or the negative control, that it may take and the original leaves. That rules it out."""
+    """The siblings' queries, or the negative control, that it may take and the original leaves. Any rules it out."""
 
 
 class Confirmed(NamedTuple):
+    """How the original and the chosen description did on queries that took no part in the search."""
+
     queries: int
     original: Confusion
     winner: Confusion
@@ -65,7 +70,7 @@ class OptimizeResult:
     controls: Controls
     original: str
     description: str | None
-    """The one to use instead; None unless it is `improved` or `unconfirmed`."""
+    """The description to use instead; None unless the verdict is `improved` or `unconfirmed`."""
     winner: int | None
     """The round that was chosen, whether or not it was confirmed."""
     rounds: tuple[Round, ...]
@@ -74,7 +79,7 @@ class OptimizeResult:
     diff: str
     applied: bool = False
     error: str = ""
-    """Why it could not be applied."""
+    """Why the description could not be applied."""
     errors: int
     run_errors: tuple[QueryRun, ...]
     spent: Spending
@@ -84,16 +89,20 @@ class OptimizeResult:
 
     @property
     def exit_code(self) -> int:
-        return (
-            Verdict.CANNOT_RUN.exit_code
-            if self.verdict is OptimizeVerdict.NO_ANSWER
-            else EXIT_USAGE
-            if self.error
-            else 0
-        )
+        if self.verdict is OptimizeVerdict.NO_ANSWER:
+            return Verdict.CANNOT_RUN.exit_code
+        return EXIT_USAGE if self.error else 0
+
+
+class _Decision(NamedTuple):
+    verdict: OptimizeVerdict
+    winner: Candidate | None = None
+    confirmation: Confirmed | None = None
 
 
 class Optimizer:
+    """One optimisation. What the model drafts is stored in the run's folder, so that resuming can reuse it."""
+
     def __init__(self, plan: ProbePlan, prober: Prober, judge: Judge) -> None:
         assert isinstance(plan.setup, OptimizeSetup)
         self._plan, self._setup, self._prober, self._judge = plan, plan.setup, prober, judge
@@ -101,30 +110,34 @@ class Optimizer:
         self._takes: dict[int, tuple[str, ...]] = {}
 
     def run(self) -> OptimizeResult:
-        checked = controls.run_controls(self._prober, self._plan.field(), self._skill)
-        fresh = self._confirming_queries() if checked.positive else None
-        found, ending = self._search(fresh.queries) if fresh else ([], None)
-        is_whole = bool(found) and ending is not Ending.NO_RESULTS and not self._prober.budget.halt
-        winner = self._winner(found) if is_whole else None
-        confirmed, is_real = self._confirm(winner, fresh) if winner and fresh and fresh.queries else (None, False)
-        if not is_whole or self._prober.budget.halt or (ending is Ending.NO_DRAFT and len(found) == 1):
-            verdict = OptimizeVerdict.NO_ANSWER
-        elif winner and self._setup.no_confirm:
-            verdict = OptimizeVerdict.UNCONFIRMED
-        else:
-            verdict = (
-                OptimizeVerdict.NO_ANSWER
-                if winner and not confirmed
-                else OptimizeVerdict.IMPROVED
-                if is_real
-                else OptimizeVerdict.NO_REAL_IMPROVEMENT
-            )
-        chosen = (
-            winner.description
-            if winner and verdict in (OptimizeVerdict.IMPROVED, OptimizeVerdict.UNCONFIRMED)
-            else None
-        )
-        weight = self._setup.miss_weight
+        """Run the controls, settle the confirming queries, search, and confirm the best description."""
+        checked = controls.run_controls(self._prober, self._plan.skill_set(), self._skill)
+        confirming = self._confirming_queries() if checked.positive else None
+        if confirming is None:
+            return self._result(checked, [], None, _Decision(OptimizeVerdict.NO_ANSWER))
+        found, ending = self._search(confirming.queries)
+        decision = self._decide(found, ending, confirming)
+        if self._prober.budget.halt:
+            decision = decision._replace(verdict=OptimizeVerdict.NO_ANSWER)
+        return self._result(checked, found, ending, decision)
+
+    def _decide(self, found: Sequence[Candidate], ending: Ending, confirming: query_sets.QuerySet) -> _Decision:
+        never_began = ending is Ending.NO_DRAFT and len(found) == 1
+        if never_began or ending is Ending.NO_RESULTS or self._prober.budget.halt:
+            return _Decision(OptimizeVerdict.NO_ANSWER)
+        winner = self._winner(found)
+        if winner is None:
+            return _Decision(OptimizeVerdict.NO_REAL_IMPROVEMENT)
+        if self._setup.no_confirm:
+            return _Decision(OptimizeVerdict.UNCONFIRMED, winner)
+        return self._confirm(winner, confirming)
+
+    def _result(
+        self, checked: Controls, found: Sequence[Candidate], ending: Ending | None, decision: _Decision
+    ) -> OptimizeResult:
+        verdict, winner, confirmation = decision
+        is_offered = verdict in (OptimizeVerdict.IMPROVED, OptimizeVerdict.UNCONFIRMED)
+        description = winner.description if winner and is_offered else None
         return OptimizeResult(
             skill=self._skill.name,
             folder=os.path.relpath(self._prober.folder),
@@ -132,21 +145,12 @@ class Optimizer:
             measured=conditions(self._plan, self._prober),
             controls=checked,
             original=self._skill.description,
-            description=chosen,
+            description=description,
             winner=winner.round if winner else None,
-            rounds=tuple(
-                Round(
-                    *each[:2],
-                    search.score(each.training, weight),
-                    search.score(each.test, weight),
-                    confusion(each.test),
-                    self._takes.get(each.round, ()),
-                )
-                for each in found
-            ),
+            rounds=tuple(map(self._round, found)),
             ending=ending,
-            confirmation=confirmed,
-            diff=self._diff(chosen) if chosen else "",
+            confirmation=confirmation,
+            diff=self._diff(description) if description else "",
             errors=len(self._prober.errors),
             run_errors=tuple(self._prober.errors),
             spent=self._prober.budget.spent,
@@ -155,8 +159,18 @@ class Optimizer:
             resume=resume_command("optimize", self._prober.folder, self._plan.manifest, self._prober.how.cluster),
         )
 
+    def _round(self, candidate: Candidate) -> Round:
+        return Round(
+            candidate.round,
+            candidate.description,
+            training_score=search.score(candidate.training, self._setup.miss_weight),
+            test_score=search.score(candidate.test, self._setup.miss_weight),
+            test=confusion(candidate.test),
+            takes=self._takes.get(candidate.round, ()),
+        )
+
     def _confirming_queries(self) -> query_sets.QuerySet | None:
-        """Settled before the first round. None if the model could not draft them."""
+        """Return the queries that will confirm a gain: the user's, or a model's. None means that drafting failed."""
         own, path = self._plan.queries.queries, self._prober.folder / "confirm.json"
         if self._setup.no_confirm:
             return query_sets.QuerySet((), ())
@@ -167,7 +181,8 @@ class Optimizer:
                 answer = query_sets.draft(self._judge, self._skill, CONFIRMING // 2)
             except Halted:
                 return None
-            if not query_sets.is_two_sided(drafted := query_sets.distinct(answer.value or (), apart_from=own)):
+            drafted = query_sets.distinct(answer.value or (), apart_from=own)
+            if not query_sets.is_two_sided(drafted):
                 problem = answer.problem or "too many repeat the queries of the search"
                 self._warnings.append(say("skills.judge.no_draft", problem=problem))
                 return None
@@ -176,43 +191,45 @@ class Optimizer:
 
     def _search(self, confirming: Sequence[Query]) -> tuple[list[Candidate], Ending]:
         training, test = query_sets.split(self._plan.queries.queries, self._setup.seed)
-
-        def next_description(number: int, best: Candidate, tried: Sequence[str]) -> str | None:
-            path = self._prober.folder / f"description-{number}.txt"
-            if not path.exists():
-                try:
-                    answer = rewrite(
-                        self._judge,
-                        self._skill,
-                        best.description,
-                        best.training,
-                        tried=tried,
-                        siblings=[each.skill for each in self._plan.skills[1:]],
-                        hidden=[*test, *confirming],
-                        miss_weight=self._setup.miss_weight,
-                    )
-                except Halted:
-                    return None
-                if answer.value is None:
-                    self._warnings.append(say("skills.judge.no_draft", problem=answer.problem))
-                # An empty one ends the search at the same place on resuming, unless it never began.
-                if answer.value is None and number == 1:
-                    return None
-                replace_file(path, (answer.value or "").encode())
-            return path.read_text(encoding="utf-8")
-
         return search.search(
             self._skill.description,
             training,
             test,
             self._measure,
-            next_description,
+            partial(self._next_description, hidden=[*test, *confirming]),
             rounds=self._setup.rounds,
             miss_weight=self._setup.miss_weight,
         )
 
+    def _next_description(
+        self, number: int, best: Candidate, tried: Sequence[str], *, hidden: Sequence[Query]
+    ) -> str | None:
+        """Return the description for a round, as stored or else as the model now writes it. There may be none."""
+        path = self._prober.folder / f"description-{number}.txt"
+        if not path.exists():
+            try:
+                answer = rewrite(
+                    self._judge,
+                    self._skill,
+                    best.description,
+                    best.training,
+                    tried=tried,
+                    siblings=[each.skill for each in self._plan.skills[1:]],
+                    hidden=hidden,
+                    miss_weight=self._setup.miss_weight,
+                )
+            except Halted:
+                return None
+            if answer.value is None:
+                self._warnings.append(say("skills.judge.no_draft", problem=answer.problem))
+                # An empty file ends a resumed search at the same place. A search that never began may try again.
+                if number == 1:
+                    return None
+            replace_file(path, (answer.value or "").encode())
+        return path.read_text(encoding="utf-8")
+
     def _winner(self, found: Sequence[Candidate]) -> Candidate | None:
-        """The best that leaves the negative control and the siblings' queries alone."""
+        """Return the best candidate that leaves the negative control and the siblings' queries alone."""
         theirs = [controls.unrelated_to(self._skill), *siblings_queries(self._plan.skills, self._plan.queries.queries)]
         for candidate in search.contenders(found, self._setup.miss_weight):
             before, after = self._measure([self._skill.description, candidate.description], theirs)
@@ -224,23 +241,31 @@ class Optimizer:
                 return candidate
         return None
 
-    def _confirm(self, winner: Candidate, fresh: query_sets.QuerySet) -> tuple[Confirmed | None, bool]:
-        before, after = self._measure([self._skill.description, winner.description], fresh.queries)
+    def _confirm(self, winner: Candidate, confirming: query_sets.QuerySet) -> _Decision:
+        """Compare the winner with the original on the confirming queries."""
+        before, after = self._measure([self._skill.description, winner.description], confirming.queries)
         if not (is_enough(before) and is_enough(after)):
-            return None, False
+            return _Decision(OptimizeVerdict.NO_ANSWER, winner)
         test = search.confirm(before, after, self._setup.miss_weight)
         if test.is_real is None:
-            return None, False
-        matrices = (confusion(test.original), confusion(test.winner))
-        return Confirmed(
-            len(test.winner), *matrices, test.gained, test.lost, test.p, fresh.model_labelled
-        ), test.is_real
+            return _Decision(OptimizeVerdict.NO_ANSWER, winner)
+        confirmation = Confirmed(
+            queries=len(test.winner),
+            original=confusion(test.original),
+            winner=confusion(test.winner),
+            gained=test.gained,
+            lost=test.lost,
+            p=test.p,
+            model_labelled=confirming.model_labelled,
+        )
+        verdict = OptimizeVerdict.IMPROVED if test.is_real else OptimizeVerdict.NO_REAL_IMPROVEMENT
+        return _Decision(verdict, winner, confirmation)
 
     def _measure(self, descriptions: Sequence[str], queries: Sequence[Query]) -> list[list[Poll]]:
-        """Query by query, so that a drift in the service falls on each description alike."""
-        fields = [self._plan.field(self._bundle(each)) for each in descriptions]
-        polls = self._prober.polls([(field, query) for query in queries for field in fields])
-        return [polls[at :: len(fields)] for at in range(len(fields))]
+        """Poll the queries with each description. They take turns, so that a drift in the service hits all alike."""
+        skill_sets = [self._plan.skill_set(self._bundle(each)) for each in descriptions]
+        polls = self._prober.polls([(skill_set, query) for query in queries for skill_set in skill_sets])
+        return [polls[at :: len(skill_sets)] for at in range(len(skill_sets))]
 
     def _bundle(self, description: str) -> Bundle:
         original = self._plan.skills[0]

@@ -18,7 +18,10 @@ from truepass.skills.triggers.topics import claimed_part, emphasis_of, topics_of
 LEAST_SIMILARITY = 0.15
 
 _NEIGHBOURS = 30
+_LIKELY_RIVALS = 12
 _RESCORED = 3000
+_AT_RISK = 0.7
+"""A query is at risk if it fits a rival's description at least this well, as a share of how it fits its own."""
 _NOT_ENTERED = frozenset({".git", "node_modules", ".venv", "__pycache__", "_workspace", ".snapshots", ".truepass"})
 
 Vector = dict[str, float]
@@ -31,28 +34,30 @@ class AtRisk(NamedTuple):
 
 
 class SkillOverlap(NamedTuple):
+    """Two skills with similar descriptions."""
+
     first: str
     second: str
     paths: tuple[str, str]
     similarity: float
     """From 0 to 1."""
     shared: tuple[str, ...]
-    """The most telling words first."""
+    """The words that both have, the most telling first."""
     at_risk: tuple[AtRisk, ...]
     """Queries of one that fit the other's description about as well."""
 
 
 def usual_folders(root: Path) -> list[Path]:
-    """Where the three agents look for skills, for this project and this user."""
+    """Return the folders in which the agents look for skills, for this project and for this user."""
     drivers = list(map(driver_of, AGENTS))
     own = [*(root / driver.SKILLS for driver in drivers), root / ".codex" / "skills"]
     return [folder for folder in (*own, *(each for d in drivers for each in d.user_folders())) if os.path.isdir(folder)]
 
 
 def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
-    """The skills at or under the paths that an agent could pick, and why each other one was left out.
+    """Return the skills at or under the paths that an agent could pick, and why each unusable one was left out.
 
-    One that is installed for several agents counts once. Raises InputError for a path that does not exist.
+    A skill that is installed for several agents counts once. Raises InputError for a path that does not exist.
     """
     skills: dict[tuple[str, str], SkillFile] = {}
     left_out, entered = [], set[tuple[int, int]]()
@@ -81,35 +86,39 @@ class Index:
         self._words = list(map(topics_of, texts))
         counts = Counter(term for words in self._words for term in words)
         # With a few skills, a shared word is not thereby a common one.
-        self._rarest = log(1 + (size := len(skills) + 20) / 2)
+        size = len(skills) + 20
+        self._rarest = log(1 + size / 2)
         self._weights = {term: log(1 + size / max(count, 2)) for term, count in counts.items()}
         self._vectors = list(map(self._vector, texts))
 
     def similarity(self, first: int, second: int) -> float:
+        """Return the cosine of two skills' descriptions, given their places in `skills`."""
         return _product(self._vectors[first], self._vectors[second])
 
-    def ranked(self) -> list[tuple[float, int, int]]:
-        """The pairs that are similar enough, the most similar first."""
+    def ranked(self) -> list[tuple[int, int]]:
+        """Return the pairs that are similar enough, as places in `skills`, the most similar first."""
+        similarities = {pair: self.similarity(*pair) for pair in self._likely_pairs()}
+        similar = [pair for pair, similarity in similarities.items() if similarity >= LEAST_SIMILARITY]
+        return sorted(similar, key=lambda pair: (-similarities[pair], pair))
+
+    def _likely_pairs(self) -> list[tuple[int, int]]:
+        """Pick the pairs that are worth scoring by their count of shared words, without trying every pair."""
         holders = defaultdict(list)
         for place, vector in enumerate(self._vectors):
             for term in vector:
                 holders[term].append(place)
         # A word that very many have links each to a few of the others only, which keeps the work linear.
-        rough: list[Counter[int]] = [Counter() for _ in self._vectors]
+        shared_words: list[Counter[int]] = [Counter() for _ in self._vectors]
         for places in holders.values():
             for at, place in enumerate(places):
-                rough[place].update(places[at + 1 : at + 1 + _NEIGHBOURS])
+                shared_words[place].update(places[at + 1 : at + 1 + _NEIGHBOURS])
         sizes = [len(vector) for vector in self._vectors]
-        likely = (
-            (shared**2 / (sizes[a] * sizes[b]), a, b)
-            for a, row in enumerate(rough)
-            for b, shared in row.most_common(12)
+        estimates = (
+            (shared**2 / (sizes[first] * sizes[second]), (first, second))
+            for first, others in enumerate(shared_words)
+            for second, shared in others.most_common(_LIKELY_RIVALS)
         )
-        pairs = ((self.similarity(a, b), a, b) for _, a, b in heapq.nlargest(max(_RESCORED, 3 * len(sizes)), likely))
-        return sorted(
-            (pair for pair in pairs if pair[0] >= LEAST_SIMILARITY),
-            key=lambda pair: (-pair[0], pair[1:]),
-        )
+        return [pair for _estimate, pair in heapq.nlargest(max(_RESCORED, 3 * len(sizes)), estimates)]
 
     def overlap(self, first: int, second: int) -> SkillOverlap:
         one, other = self.skills[first], self.skills[second]
@@ -129,18 +138,20 @@ class Index:
             (*self._at_risk(first, second), *self._at_risk(second, first)),
         )
 
-    def telling_words(self, queries: Sequence[str], owner: int, taker: int) -> list[str]:
-        """What marks these queries as the owner's: the commonest words that the taker's description lacks."""
+    def telling_words(self, queries: Sequence[str], owner: str, taker: str) -> list[str]:
+        """Return the words that mark these queries as the owner's: the commonest that the taker's description lacks."""
+        names = [skill.name for skill in self.skills]
+        of_owner, of_taker = self._words[names.index(owner)], self._words[names.index(taker)]
         found = [topics_of(query) for query in queries]
-        counts = Counter(term for words in found for term in words if term not in self._words[taker])
-        ranked = sorted(counts, key=lambda term: (term not in self._words[owner], -counts[term], term))
+        counts = Counter(term for words in found for term in words if term not in of_taker)
+        ranked = sorted(counts, key=lambda term: (term not in of_owner, -counts[term], term))
         return list(dict.fromkeys(next(words[term] for words in found if term in words) for term in ranked))[:4]
 
     def _at_risk(self, owner: int, rival: int) -> Iterator[AtRisk]:
         for query in positives_of(self.skills[owner]):
             asked = self._vector(query.text)
             own, other = (_product(asked, self._vectors[place]) for place in (owner, rival))
-            if other and other >= 0.7 * own:
+            if other and other >= _AT_RISK * own:
                 yield AtRisk(query.text, self.skills[owner].name, self.skills[rival].name)
 
     def _vector(self, text: str) -> Vector:
@@ -150,15 +161,20 @@ class Index:
 
 
 def _product(first: Vector, second: Vector) -> float:
+    """Multiply two vectors. The terms are added in sorted order, so that rounding is the same in every run."""
     return sum(first[term] * second[term] for term in sorted(first.keys() & second.keys()))
 
 
 def _skill_files(top: str, entered: set[tuple[int, int]]) -> Iterator[str]:
-    """Links are followed, since skills are often installed as links. A skill's own folders are not entered."""
+    """Yield each SKILL.md under a folder. Links are followed, as skills are often installed as links.
+
+    A skill's own folders are not entered. `entered` collects the folders seen, so that none is read twice.
+    """
     waiting = [top]
     while waiting:
+        folder = waiting.pop()
         try:
-            facts, names = os.stat(folder := waiting.pop()), sorted(os.listdir(folder))
+            facts, names = os.stat(folder), sorted(os.listdir(folder))
         except OSError:
             continue
         if (facts.st_dev, facts.st_ino) in entered:

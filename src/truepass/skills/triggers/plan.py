@@ -23,7 +23,7 @@ from truepass.skills.runs.workspaces import (
 )
 from truepass.skills.skillfile import SkillFile, read_skill
 from truepass.skills.triggers import controls
-from truepass.skills.triggers.probing import Prober, ProbeSetup, SkillSet, field_of
+from truepass.skills.triggers.probing import Prober, ProbeSetup, SkillSet, skill_set_of
 from truepass.skills.triggers.queries import QuerySet, query_paths, read_queries
 from truepass.system.filesets import File
 
@@ -57,6 +57,7 @@ class ProbePlan:
     """What a trigger test, an optimisation or a test of conflicts will run."""
 
     verb: str
+    """`trigger`, `optimize` or `conflicts`."""
     skills: tuple[Bundle, ...]
     """The first is the one under test."""
     queries: QuerySet
@@ -64,6 +65,7 @@ class ProbePlan:
     agent: Agent
     workspace: Path
     resumed: Path | None
+    """The folder of the earlier run that this one continues."""
     manifest: Started
     polls: int
     """The most queries that are put, over all versions, with the controls."""
@@ -75,37 +77,44 @@ class ProbePlan:
 
     @property
     def runs(self) -> int:
-        """At most."""
+        """The most runs of the agent that the plan can take."""
         return self.polls * self.setup.runs
 
     def start(self) -> Path:
-        """Raises OSError."""
+        """Return the folder for the results, after creating it unless the plan resumes one. Raises OSError."""
         return self.resumed or new_folder(self.workspace, self.verb, {MANIFEST: File(encoded(self.manifest))})
 
-    def field(self, subject: Bundle | None = None) -> SkillSet:
-        """With all its skills installed, and the one under test awaited."""
+    def skill_set(self, subject: Bundle | None = None) -> SkillSet:
+        """Return all the skills, with the one under test awaited. `subject` is another version of that one."""
         first, *others = (subject or self.skills[0], *self.skills[1:])
         files = {each.skill.name: each.files for each in (*others, first)}
-        return field_of(files, [first.skill.name], first.skill.allowed_tools)
+        return skill_set_of(files, [first.skill.name], first.skill.allowed_tools)
 
 
 def query_flag(
     skill: SkillFile, named: str | os.PathLike[str] | None, workspace: Path, *, is_new: bool
 ) -> tuple[str, ...] | None:
-    """Raises InputError."""
-    paths = [Path(named)] if named else query_paths(skill) if is_new else []
-    if is_new and not paths:
+    """Return the files of queries as paths from the workspace, or None to keep those of the resumed run.
+
+    Raises InputError if a new run finds none.
+    """
+    if named:
+        return (relative(Path(named), workspace),)
+    if not is_new:
+        return None
+    paths = query_paths(skill)
+    if not paths:
         raise InputError(
             f"{os.path.relpath(skill.folder)}: found no trigger queries, such as evals/trigger-eval.json."
             " Name a file with --queries, or draft one with `truepass skill trigger --generate`."
         )
-    return tuple(relative(path, workspace) for path in paths) or None
+    return tuple(relative(path, workspace) for path in paths)
 
 
 def installed_together(
     skill: SkillFile, siblings: Sequence[str], queries: QuerySet, workspace: Path
 ) -> tuple[Bundle, ...]:
-    """Raises InputError."""
+    """Bundle the skill and its siblings, without the queries and the workspace. Raises InputError."""
     skills = [skill, *(read_skill(resolved(path, workspace)) for path in siblings)]
     if len({each.name for each in skills}) < len(skills):
         raise InputError(f"--with: two of the skills have one name: {', '.join(each.name for each in skills)}")
@@ -113,7 +122,7 @@ def installed_together(
 
 
 def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbePlan:
-    """Writes nothing. Raises InputError."""
+    """Plan a trigger test from the flags and any run to resume. It writes nothing. Raises InputError."""
     workspace = workspace_for(skill, how)
     resumed, earlier = to_resume(workspace, "trigger", TriggerManifest, skill, how)
     flags = {
@@ -139,6 +148,7 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
 
 
 def conditions(plan: ProbePlan, prober: Prober) -> Message:
+    """Say under what conditions the queries were put: the agent, the model, the other skills and the step limit."""
     others = [each.skill.name for each in plan.skills[1:]]
     company = say("skills.measured.beside", skills=", ".join(others)) if others else say("skills.measured.alone")
     values = {"model": f" ({prober.model})" if prober.model else "", "company": company, "steps": plan.setup.max_steps}
@@ -148,5 +158,6 @@ def conditions(plan: ProbePlan, prober: Prober) -> Message:
 def query_warnings(queries: QuerySet) -> Iterator[Message]:
     if queries.model_labelled:
         yield say("skills.trigger.model_labelled")
-    if len(labels := {query.should_trigger for query in queries.queries}) < 2:
+    labels = {query.should_trigger for query in queries.queries}
+    if len(labels) < 2:
         yield say("skills.trigger.no_negatives" if True in labels else "skills.trigger.no_positives")

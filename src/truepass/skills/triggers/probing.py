@@ -25,21 +25,21 @@ class ProbeSetup(RunSetup, frozen=True, kw_only=True):
 
 
 class QueryRun(msgspec.Struct, frozen=True, kw_only=True):
-    """`run.json`."""
+    """One run of one query, as `run.json` stores it."""
 
     query: str
     fired: tuple[str, ...] = ()
     traced: bool = False
     tools: tuple[str, ...] = ()
-    """In order."""
+    """The tools that the agent called, in order."""
     bounded: bool = False
-    """It was ended at the limit of tool calls."""
+    """Whether the run was ended at the limit of tool calls."""
     denials: tuple[str, ...] = ()
     model: str | None = None
     error: FaultKind | None = None
     error_detail: str = ""
     path: str = ""
-    """Of its transcript; not stored."""
+    """The path of the run's transcript. It is set on reading."""
 
 
 class SkillSet(NamedTuple):
@@ -47,49 +47,60 @@ class SkillSet(NamedTuple):
 
     skills: Mapping[str, Files]
     awaited: tuple[str, ...]
+    """The skills whose firing counts."""
     allowed: tuple[str, ...]
+    """The tools that the skill under test asks for in `allowed-tools`."""
     key: str
+    """A fingerprint of the skills and of those awaited, under which the runs are stored."""
 
 
 class Poll(NamedTuple):
+    """The runs of one query, each of which votes for the skill that fired or for none."""
+
     query: Query
     choices: tuple[str, ...]
     """For each run with a result, the awaited skill that fired first; empty for none."""
     probes: tuple[QueryRun, ...]
     errors: tuple[QueryRun, ...]
     runs: int
-    """The most that it could have had."""
+    """The most runs that the query could have had."""
 
     @property
     def majority(self) -> str | None:
-        """None while the runs that remain, or those that failed, could change it. A skill wins an even split."""
+        """The skill that fired in most runs, or "" for none. A skill wins an even split.
+
+        It is None while the runs that remain, or those that failed, could change it.
+        """
         for skill, count in Counter(self.choices).items():
-            if count * 2 + bool(skill) > self.runs:
+            if count * 2 > self.runs or (skill and count * 2 == self.runs):
                 return skill
         return None
 
     @property
     def is_right(self) -> bool | None:
+        """Whether the majority agrees with the query's label; None without a majority."""
         return None if self.majority is None else bool(self.majority) == self.query.should_trigger
 
 
-def field_of(skills: Mapping[str, Files], awaited: Sequence[str], allowed: Sequence[str]) -> SkillSet:
+def skill_set_of(skills: Mapping[str, Files], awaited: Sequence[str], allowed: Sequence[str]) -> SkillSet:
     key = fingerprint(sorted((name, digest(files)) for name, files in skills.items()), tuple(awaited))
     return SkillSet(skills, tuple(awaited), tuple(allowed), key)
 
 
 class Prober:
+    """Puts queries to an agent, and keeps count of the progress and of the runs that failed."""
+
     def __init__(
         self, folder: Path, setup: ProbeSetup, agent: Agent, runner: Runner, how: RunOptions, watch: Watcher, total: int
     ) -> None:
-        """`total` is the most queries that will be put."""
+        """The runs are stored in `folder`. `total` is the most queries that will be put, for showing progress."""
         self.folder, self.setup, self.agent, self.budget = folder, setup, agent, runner.budget
         self.errors: list[QueryRun] = []
         self.model = agent.model
         self._runner, self.how, self._watch, self._total, self._done = runner, how, watch, total, 0
 
     def polls(self, jobs: Sequence[tuple[SkillSet, Query]]) -> list[Poll]:
-        """In the order of the jobs. One that the budget did not reach has no runs."""
+        """Poll each query with its skills, and return the polls in order. One that the budget missed has no runs."""
         found: dict[int, Poll] = {}
 
         def done(place: int, poll: Poll) -> None:
@@ -107,36 +118,35 @@ class Prober:
         )
         return [found.get(place) or Poll(query, (), (), (), self.setup.runs) for place, (_, query) in enumerate(jobs)]
 
-    def _poll(self, field: SkillSet, query: Query) -> Poll:
-        """One run after another, so that the number of jobs changes nothing. Raises Halted."""
-        poll, key = (
-            Poll(query, (), (), (), self.setup.runs),
-            fingerprint(field.key, query.text, query.copy, digest(query.inputs)),
-        )
+    def _poll(self, skill_set: SkillSet, query: Query) -> Poll:
+        """Run a query until it has a majority, one run at a time so that `--jobs` changes nothing. Raises Halted."""
+        poll = Poll(query, (), (), (), self.setup.runs)
+        key = fingerprint(skill_set.key, query.text, query.copy, digest(query.inputs))
         for number in range(1, self.setup.runs + 1):
-            probe = self._probe(field, query, self.folder / "runs" / f"{key}-{number}")
+            probe = self._probe(skill_set, query, self.folder / "runs" / f"{key}-{number}")
             if probe.error:
                 poll = poll._replace(errors=(*poll.errors, probe))
             else:
-                choice = next((skill for skill in probe.fired if skill in field.awaited), "")
+                choice = next((skill for skill in probe.fired if skill in skill_set.awaited), "")
                 poll = poll._replace(choices=(*poll.choices, choice), probes=(*poll.probes, probe))
-            is_lost = len(poll.errors) * 2 > poll.runs or (probe.error and self.budget.halt)
-            if poll.majority is not None or is_lost:
+            is_hopeless = len(poll.errors) * 2 > poll.runs or (probe.error and self.budget.halt)
+            if poll.majority is not None or is_hopeless:
                 break
         return poll
 
-    def _probe(self, field: SkillSet, query: Query, path: Path) -> QueryRun:
+    def _probe(self, skill_set: SkillSet, query: Query, path: Path) -> QueryRun:
+        """Return the run stored at `path`, after running it if it is not there. A failed run is stored elsewhere."""
         if not path.is_dir():
             task = AgentTask(
                 self.agent,
                 (query.text,),
                 query.inputs,
-                field.skills,
+                skill_set.skills,
                 self.how.timeout,
                 allowed=self.setup.allow_tools,
-                requested=field.allowed,
+                requested=skill_set.allowed,
                 most_calls=self.setup.max_steps,
-                awaited=field.awaited,
+                awaited=skill_set.awaited,
             )
             failures: list[Path] = []
             outcome = self._runner.run(

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +22,7 @@ from truepass.system.filesets import Files
 
 TRAINING_SHARE = 0.6
 OF_THE_BODY = 8000
-"""The characters of a skill's instructions that a model is shown."""
+"""How many characters of a skill's instructions a model is shown."""
 
 _HALVES = ({"train", "training"}, {"validation", "val", "test", "holdout"})
 _DRAFTING = """\
@@ -41,7 +42,7 @@ class Query(NamedTuple):
     tags: tuple[str, ...] = ()
     inputs: Files = {}  # noqa: RUF012
     copy: int = 0
-    """How many equal ones stand before it."""
+    """How many queries with the same text stand before this one. Each copy gets runs of its own."""
 
 
 class QuerySet(NamedTuple):
@@ -56,12 +57,12 @@ class _QueryDraft(msgspec.Struct):
 
 
 def same_words(text: str) -> str:
-    """Equal for two queries that differ only in case, spacing and punctuation."""
+    """Return a key that is equal for two texts that differ only in case, spacing and punctuation."""
     return "".join(re.findall(r"\w", text.casefold())) or text
 
 
 def query_paths(skill: SkillFile) -> list[Path]:
-    """The skill's trigger files; without any, its suite if that says which cases should fire. Raises InputError."""
+    """Return the skill's files of queries; or else its suite, if that labels any case. Raises InputError."""
     if found := places.query_files(skill.folder):
         return found
     suite = places.suite_file(skill.folder)
@@ -70,20 +71,21 @@ def query_paths(skill: SkillFile) -> list[Path]:
 
 
 def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
-    """Of a suite that also has cases for evaluations, only those with a label. Raises InputError."""
-    queries, copies, model_labelled = [], dict[str, int](), False
+    """Read files of queries. A case with checks and no label is an eval, and is skipped. Raises InputError."""
+    queries = []
+    copies: Counter[str] = Counter()
+    model_labelled = False
     for path in paths:
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder)
-        inputs, model_labelled = Inputs(suite, skill.folder), model_labelled or suite.model_labelled
+        inputs = Inputs(suite, skill.folder)
+        model_labelled = model_labelled or suite.model_labelled
+        # A file such as `train_queries.json` tags its queries with its half, which `split` then keeps.
         half = re.findall(r"^(train|validation|val|test)[_-]", path.name.lower()) if len(paths) > 1 else []
         for case in suite.cases:
             if case.should_trigger is not None:
-                copies[case.prompt] = copies.get(case.prompt, -1) + 1
-                queries.append(
-                    Query(
-                        case.prompt, case.should_trigger, (*case.tags, *half), inputs.of(case)[0], copies[case.prompt]
-                    )
-                )
+                files, _unnamed = inputs.of(case)
+                queries.append(Query(case.prompt, case.should_trigger, (*case.tags, *half), files, copies[case.prompt]))
+                copies[case.prompt] += 1
             elif not case.graded:
                 raise InputError(f"{path}: query {case.label} has no `should_trigger`")
     if not queries:
@@ -92,6 +94,7 @@ def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
 
 
 def distinct(queries: Sequence[Query], *, apart_from: Collection[Query] = ()) -> list[Query]:
+    """Drop each query that has the same words as an earlier one, or as one of `apart_from`."""
     seen = {same_words(query.text) for query in apart_from}
     firsts: dict[str, Query] = {}
     for query in queries:
@@ -100,35 +103,42 @@ def distinct(queries: Sequence[Query], *, apart_from: Collection[Query] = ()) ->
 
 
 def split(queries: Sequence[Query], seed: int) -> tuple[list[Query], list[Query]]:
-    """For training and for the test, with both labels in the same proportion. A split of the user's own stands."""
-    own = [[query for query in queries if names & set(query.tags)] for names in _HALVES]
-    if sum(map(len, own)) == len(queries) and all(len({query.should_trigger for query in part}) == 2 for part in own):
-        return own[0], own[1]
-    chance, training, test = random.Random(seed), list[Query](), list[Query]()
+    """Split queries into those for training and those for the test, with both labels in the same proportion.
+
+    If the user's tags already divide all the queries, and each part has both labels, that division is kept.
+    """
+    training, test = ([query for query in queries if names & set(query.tags)] for names in _HALVES)
+    if len(training) + len(test) == len(queries) and fewer_kind(training) and fewer_kind(test):
+        return training, test
+    chance = random.Random(seed)
+    training, test = [], []
     for label in (True, False):
+        # Sorted first, so that the order of the file does not change the split.
         side = sorted((query for query in queries if query.should_trigger is label), key=lambda query: query.text)
         chance.shuffle(side)
         size = max(min(round(len(side) * TRAINING_SHARE), len(side) - 1), 1)
-        training, test = training + side[:size], test + side[size:]
+        training += side[:size]
+        test += side[size:]
     return training, test
 
 
 def fewer_kind(queries: Sequence[Query]) -> int:
+    """Count the queries that should fire and those that should not, and return the smaller count."""
     return min(sum(query.should_trigger is label for query in queries) for label in (True, False))
 
 
 def is_two_sided(queries: Sequence[Query]) -> bool:
-    """On a set that is not, a description that always fires, or never, would seem a gain."""
+    """Whether a quarter or more have each label. Otherwise always firing, or never, would seem a gain."""
     return fewer_kind(queries) * 4 >= len(queries) > 0
 
 
-def is_korean(skill: SkillFile) -> bool:
+def _is_korean(skill: SkillFile) -> bool:
     words = f"{skill.description} {skill.body[:OF_THE_BODY]}".split()
     return sum(bool(re.search("[가-힣]", word)) for word in words) * 4 > len(words)
 
 
 def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]:
-    """So many that should fire, and as many near misses. Raises Halted."""
+    """Have a model write `each` queries that should fire the skill, and as many near misses. Raises Halted."""
 
     def queries(reply: _QueryDraft) -> list[Query]:
         sides = ((reply.should_trigger, True), (reply.should_not_trigger, False))
@@ -136,12 +146,13 @@ def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]
         return [query for label in (True, False) for query in [q for q in found if q.should_trigger is label][:each]]
 
     def objection(reply: _QueryDraft) -> str | None:
-        if len(found := queries(reply)) < 2 * each:
+        found = queries(reply)
+        if len(found) < 2 * each:
             return f"each list needs {each} different requests"
         in_korean = sum(bool(re.search("[가-힣]", query.text)) for query in found)
-        return "the requests must be in Korean" if is_korean(skill) and in_korean < each else None
+        return "the requests must be in Korean" if _is_korean(skill) and in_korean < each else None
 
-    task = _DRAFTING.format(count=each, language="Korean" if is_korean(skill) else "the language of the skill")
+    task = _DRAFTING.format(count=each, language="Korean" if _is_korean(skill) else "the language of the skill")
     prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
     answer = judge.ask(Question(task, prompt, _QueryDraft, objection, steady=False))
     found = queries(answer.value) if answer.value else []
@@ -151,13 +162,13 @@ def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]
 
 
 def drafted_text(queries: Sequence[Query]) -> str:
-    """A bare list, which skill-creator reads too."""
+    """Write drafted queries as a bare JSON list, which skill-creator reads too."""
     rows = [{"query": each.text, "should_trigger": each.should_trigger, "labels": "model-labelled"} for each in queries]
     return json.dumps(rows, ensure_ascii=False, indent=2) + "\n"
 
 
 def positives_of(skill: SkillFile) -> list[Query]:
-    """The queries that are a skill's own; none if it has no file of them that can be read."""
+    """Return the queries that should fire a skill; none if it has no file of them that can be read."""
     try:
         paths = query_paths(skill)
         return [query for query in read_queries(paths, skill).queries if query.should_trigger] if paths else []

@@ -1,4 +1,4 @@
-"""A trigger test, and what the reports of conflicts and optimisations share with it."""
+"""`skill trigger` for the terminal and as JSON, with the parts that `conflicts` and `optimize` share."""
 
 import os
 from collections import Counter
@@ -56,7 +56,7 @@ def plan_lines(plan: ProbePlan, lang: str) -> Iterator[Line]:
 
 
 def document(result: TriggerResult, lang: str) -> dict[str, object]:
-    """Each score is a number, with its interval under `intervals`."""
+    """Return the JSON document, in which each score is a number and has its interval under `intervals`."""
     found = plain(result, lang)
     scores = {name: found[name] and found[name]["estimate"] for name in _SCORES}
     lists = {name: plain(queries, lang) for name, queries in _notable(result).items()}
@@ -64,49 +64,53 @@ def document(result: TriggerResult, lang: str) -> dict[str, object]:
 
 
 def lines(result: TriggerResult, lang: str) -> Iterator[Line]:
-    def words(key: str, **values: object) -> str:
-        return say(f"skills.trigger.{key}", **values).text(lang)
-
-    if matrix := result.confusion:
-        rows = [
-            ("", words("fired"), words("not_fired")),
-            (words("wanted"), *map(str, matrix[:2])),
-            (words("unwanted"), *map(str, matrix[2:])),
-        ]
-        yield from (*table(rows), "")
-        yield from table([(words(name), with_interval(getattr(result, name), lang)) for name in _SCORES])
-        yield ""
-        for name, queries in _notable(result).items():
-            yield from listed(
-                f"trigger.{name}", (_query(each, lang, traced=name != "unstable") for each in queries), lang, most=10
-            )
-        slices = [(clipped(tag, 40), *trade(each, lang)) for tag, each in result.slices.items()]
-        yield from listed("report.slices", table(slices), lang)
+    if result.confusion:
+        yield from _scores(result, result.confusion, lang)
     yield from closing(result.controls, result.measured, result.run_errors, result.warnings, result.stop, lang)
     if result.resume:
         yield say("skills.report.resume", command=result.resume).text(lang)
     yield folder_line(result.folder, result.spent, lang)
-    if matrix:
-        shares = {
-            name: percent(value.estimate if (value := getattr(result, name)) else None)
-            for name in ("precision", "recall")
-        }
-        summary = words(
-            "summary", skill=result.skill, misses=matrix.false_negatives, false_fires=matrix.false_positives, **shares
-        )
-        yield ((summary, "bold"),)
+    if result.confusion:
+        yield ((_summary(result.skill, result.confusion, lang), "bold"),)
     else:
-        yield ((words("no_scores"), "bold yellow"),)
-    yield from (((message.text(lang), "bold red"),) for message in result.missed)
+        yield ((_words("no_scores", lang), "bold yellow"),)
+    for message in result.missed:
+        yield ((message.text(lang), "bold red"),)
 
 
-def trade(matrix: Confusion, lang: str) -> tuple[str, str]:
-    """Precision and recall, as cells."""
-    precision, recall = (percent(each.estimate) if each else NONE for each in (matrix.precision, matrix.recall))
-    return (
-        f"{say('skills.trigger.precision').text(lang)} {precision}",
-        f"{say('skills.trigger.recall').text(lang)} {recall}",
+def _scores(result: TriggerResult, matrix: Confusion, lang: str) -> Iterator[Line]:
+    rows = [
+        ("", _words("fired", lang), _words("not_fired", lang)),
+        (_words("wanted", lang), str(matrix.true_positives), str(matrix.false_negatives)),
+        (_words("unwanted", lang), str(matrix.false_positives), str(matrix.true_negatives)),
+    ]
+    yield from table(rows)
+    yield ""
+    yield from table([(_words(name, lang), with_interval(getattr(result, name), lang)) for name in _SCORES])
+    yield ""
+    for name, queries in _notable(result).items():
+        shown = (_query(each, lang, traced=name != "unstable") for each in queries)
+        yield from listed(f"trigger.{name}", shown, lang, most=10)
+    slices = [(clipped(tag, 40), *score_cells(each, lang)) for tag, each in result.slices.items()]
+    yield from listed("report.slices", table(slices), lang)
+
+
+def _summary(skill: str, matrix: Confusion, lang: str) -> str:
+    return _words(
+        "summary",
+        lang,
+        skill=skill,
+        misses=matrix.false_negatives,
+        false_fires=matrix.false_positives,
+        precision=percent(matrix.precision.estimate if matrix.precision else None),
+        recall=percent(matrix.recall.estimate if matrix.recall else None),
     )
+
+
+def score_cells(matrix: Confusion, lang: str) -> tuple[str, str]:
+    """Return precision and recall, each with its name, as two cells of a table."""
+    precision, recall = (percent(each.estimate) if each else NONE for each in (matrix.precision, matrix.recall))
+    return f"{_words('precision', lang)} {precision}", f"{_words('recall', lang)} {recall}"
 
 
 def closing(
@@ -117,12 +121,15 @@ def closing(
     stop: Halt | None,
     lang: str,
 ) -> Iterator[Line]:
+    """Yield the end of a report: the runs that failed, the notes, a control that failed, and why the work stopped."""
     kinds = Counter((each.error, each.error_detail) for each in errors).most_common()
     yield from listed(
         "report.errors", (f"{n} × {kind}: {clipped(detail, 240)}" for (kind, detail), n in kinds), lang, most=3
     )
-    unknown = [say("skills.trigger.no_negative_control")] * bool(controls.positive and controls.negative is None)
-    yield from figures.notes([measured, *warnings, *unknown], lang)
+    notes = [measured, *warnings]
+    if controls.positive and controls.negative is None:
+        notes.append(say("skills.trigger.no_negative_control"))
+    yield from figures.notes(notes, lang)
     if controls.cause:
         yield ((say("skills.trigger.broken", cause=controls.cause, trace=controls.trace).text(lang), "bold red"),)
     elif controls.negative is False:
@@ -146,5 +153,12 @@ def _notable(result: TriggerResult) -> dict[str, list[QueryResult]]:
 
 
 def _query(query: QueryResult, lang: str, *, traced: bool) -> str:
-    tools = " → ".join(query.tools[:6]) or say("skills.trigger.no_calls").text(lang)
-    return f"{query.triggers}/{query.runs}  {clipped(query.query)}" + f"\n       {tools}  {query.trace}" * traced
+    line = f"{query.triggers}/{query.runs}  {clipped(query.query)}"
+    if not traced:
+        return line
+    tools = " → ".join(query.tools[:6]) or _words("no_calls", lang)
+    return f"{line}\n       {tools}  {query.trace}"
+
+
+def _words(key: str, lang: str, /, **values: object) -> str:
+    return say(f"skills.trigger.{key}", **values).text(lang)

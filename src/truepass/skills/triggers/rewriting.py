@@ -14,6 +14,7 @@ from truepass.skills.triggers.probing import Poll
 from truepass.skills.triggers.queries import OF_THE_BODY, Query, same_words
 
 _COPIED_WORDS = 6
+_SHORTEST_QUOTED = 4
 _TASK = f"""\
 An agent decides whether to load a skill by its description alone. You rewrite the description so that the skill \
 fires on the requests that it is meant for, and on no others.
@@ -41,33 +42,37 @@ def rewrite(
     hidden: Sequence[Query],
     miss_weight: float,
 ) -> JudgeAnswer[str]:
-    """`hidden` are the queries that the model must never see, even where the skill itself quotes one. Raises Halted."""
+    """Ask the model for a description that mends the failures of `current` on the training queries. Raises Halted.
+
+    `hidden` has the queries that the model must never see, even where the skill itself quotes one.
+    """
 
     def objection(reply: _Rewrite) -> str | None:
-        return _fault(
-            _one_line(reply.description), [poll.query for poll in training], [current, *tried], skill.description
-        )
+        queries = [poll.query for poll in training]
+        return _fault(_one_line(reply.description), queries, [current, *tried], skill.description)
 
-    wrong = {
-        label: [poll.query.text for poll in training if poll.is_right is False and poll.query.should_trigger is label]
-        for label in (True, False)
-    }
     parts = {
         f"the instructions of the skill {skill.name}": shortened(skill.body, OF_THE_BODY),
         "other skills that are installed": "\n".join(f"{each.name}: {each.description}" for each in siblings),
         "descriptions that did no better": "\n\n".join(each for each in tried if each != current),
         "the current description": current,
-        "requests on which it should have fired, and did not": "\n\n".join(wrong[True]),
-        "requests on which it fired, and should not have": "\n\n".join(wrong[False]),
+        "requests on which it should have fired, and did not": _failures(training, should_trigger=True),
+        "requests on which it fired, and should not have": _failures(training, should_trigger=False),
     }
     prompt = "\n\n".join(material(title, _without(text, hidden)) for title, text in parts.items() if text)
-    prompt += f"\n\nA miss costs {miss_weight:g} times as much as a false fire." * (miss_weight != 1)
+    if miss_weight != 1:
+        prompt += f"\n\nA miss costs {miss_weight:g} times as much as a false fire."
     answer = judge.ask(Question(_TASK, prompt, _Rewrite, objection, steady=False))
-    if answer.value is None or (fault := objection(answer.value)):
-        return JudgeAnswer(
-            None, answer.problem or fault or "", answer.raw or (answer.value.description if answer.value else "")
-        )
+    if answer.value is None:
+        return JudgeAnswer(None, answer.problem, answer.raw)
+    if fault := objection(answer.value):
+        return JudgeAnswer(None, answer.problem or fault, answer.raw or answer.value.description)
     return JudgeAnswer(_one_line(answer.value.description))
+
+
+def _failures(polls: Sequence[Poll], *, should_trigger: bool) -> str:
+    wrong = [poll.query for poll in polls if poll.is_right is False]
+    return "\n\n".join(query.text for query in wrong if query.should_trigger is should_trigger)
 
 
 def _one_line(text: str) -> str:
@@ -75,6 +80,7 @@ def _one_line(text: str) -> str:
 
 
 def _fault(description: str, training: Sequence[Query], tried: Sequence[str], original: str) -> str | None:
+    """Return what to tell the model if its description cannot be used, or None."""
     if not 0 < len(description) <= LONGEST_DESCRIPTION:
         return f"the description has {len(description)} characters, and must have from 1 to {LONGEST_DESCRIPTION}"
     if re.search("[<>]", description) or "[…]" in description:
@@ -82,15 +88,23 @@ def _fault(description: str, training: Sequence[Query], tried: Sequence[str], or
     if same_words(description) in map(same_words, tried):
         return "that description has been tried"
     new, old = same_words(description), same_words(original)
-    for words in (re.findall(r"\w+", query.text.casefold()) for query in training):
-        length = min(len(words), _COPIED_WORDS)
-        runs = ("".join(words[at : at + length]) for at in range(len(words) - length + 1)) if length > 3 else ()
-        if any(run in new and run not in old for run in runs):
-            return "the description quotes a request; describe the kind of need instead"
+    # A passage that the original description has too is no quotation.
+    if any(passage in new and passage not in old for query in training for passage in _passages(query.text)):
+        return "the description quotes a request; describe the kind of need instead"
     return None
 
 
+def _passages(text: str) -> list[str]:
+    """Return each run of words that is long enough to count as quoted, spelt as `same_words` spells it."""
+    words = re.findall(r"\w+", text.casefold())
+    if len(words) < _SHORTEST_QUOTED:
+        return []
+    length = min(len(words), _COPIED_WORDS)
+    return ["".join(words[at : at + length]) for at in range(len(words) - length + 1)]
+
+
 def _without(text: str, hidden: Sequence[Query]) -> str:
+    """Replace each hidden query in the text by a gap, whatever its case and punctuation there."""
     for query in sorted(hidden, key=lambda each: -len(each.text)):
         if len(words := re.findall(r"[^\W_]+", query.text)) > 1:
             pattern = r"(?<![^\W_])" + r"[\W_]*".join(map(re.escape, words)) + r"(?![A-Za-z\d])"

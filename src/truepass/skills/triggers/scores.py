@@ -9,6 +9,8 @@ from truepass.skills.triggers.probing import Poll
 
 
 class Confusion(NamedTuple):
+    """How many queries fired or did not, against whether they should have."""
+
     true_positives: int
     false_negatives: int
     false_positives: int
@@ -16,7 +18,7 @@ class Confusion(NamedTuple):
 
     @property
     def precision(self) -> Interval | None:
-        """None without a query that should not fire: it could then only be 1."""
+        """The share of firings that were right. It is None if every query should fire, as it could then only be 1."""
         has_negatives = self.false_positives + self.true_negatives
         return proportion(self.true_positives, self.true_positives + self.false_positives) if has_negatives else None
 
@@ -37,6 +39,7 @@ class Confusion(NamedTuple):
 
 
 def confusion(polls: Sequence[Poll]) -> Confusion:
+    """Count the queries that have a majority."""
     pairs = [(poll.query.should_trigger, bool(poll.majority)) for poll in polls if poll.majority is not None]
     return Confusion(*(pairs.count((wanted, fired)) for wanted in (True, False) for fired in (True, False)))
 
@@ -48,19 +51,20 @@ def is_enough(polls: Sequence[Poll]) -> bool:
 
 
 def at_worst(polls: Sequence[Poll]) -> Confusion:
-    """If every query without a majority had gone wrong."""
+    """Count the queries as if each one without a majority had gone wrong."""
     known, lacking = confusion(polls), [poll.query.should_trigger for poll in polls if poll.majority is None]
     return known._replace(
-        false_negatives=known.false_negatives + sum(lacking),
+        false_negatives=known.false_negatives + lacking.count(True),
         false_positives=known.false_positives + lacking.count(False),
     )
 
 
 def by_slice(polls: Sequence[Poll]) -> dict[str, Confusion]:
-    """The worst first."""
+    """Count the queries of each tag, and put the tag with the smallest share of right ones first."""
     tagged = defaultdict(list)
     for poll in polls:
-        for tag in poll.query.tags if poll.majority is not None else ():
-            tagged[tag].append(poll)
+        if poll.majority is not None:
+            for tag in poll.query.tags:
+                tagged[tag].append(poll)
     ranked = sorted(tagged, key=lambda tag: (sum(bool(poll.is_right) for poll in tagged[tag]) / len(tagged[tag]), tag))
     return {tag: confusion(tagged[tag]) for tag in ranked}

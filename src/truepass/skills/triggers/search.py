@@ -15,12 +15,15 @@ _FLAT_ROUNDS = 2
 _SIGNIFICANCE = 0.05
 
 Measure = Callable[[Sequence[str], Sequence[Query]], list[list[Poll]]]
-"""For each description, a poll of each query."""
+"""Takes descriptions and queries, and returns for each description a poll of each query."""
 
 
 class Ending(StrEnum):
+    """Why the search stopped."""
+
     NO_FAILURES = "no_failures"
     FLAT = "flat"
+    """The last rounds improved neither score."""
     ROUNDS = "rounds"
     NO_DRAFT = "no_draft"
     NO_RESULTS = "no_results"
@@ -39,25 +42,30 @@ class Confirmation(NamedTuple):
     original: list[Poll]
     winner: list[Poll]
     gained: int
-    """Queries that only the winner gets right."""
+    """How many queries only the winner gets right."""
     lost: int
     p: float
-    """One-sided and exact."""
+    """The exact one-sided p-value, on the queries that have a majority with both descriptions."""
     worst_p: float
-    """With each query that lacks a majority counted against the winner: runs that do not fire time out first."""
+    """The p-value if each query without a majority counts against the winner: runs that do not fire time out first."""
 
     @property
     def is_real(self) -> bool | None:
-        """None if it hangs on the queries without a majority."""
-        return True if self.worst_p <= _SIGNIFICANCE else None if self.p <= _SIGNIFICANCE else False
+        """Whether the gain is significant; None if that depends on the queries without a majority."""
+        if self.worst_p <= _SIGNIFICANCE:
+            return True
+        return None if self.p <= _SIGNIFICANCE else False
 
 
 def score(polls: Sequence[Poll], miss_weight: float) -> float:
-    """The share of queries that went right, where one that should fire counts `miss_weight` times."""
-    weighed = [
-        (miss_weight if poll.query.should_trigger else 1, poll.is_right) for poll in polls if poll.majority is not None
-    ]
-    return sum(weight for weight, right in weighed if right) / (sum(weight for weight, _ in weighed) or 1)
+    """Return the share of queries that went right, where one that should fire counts `miss_weight` times."""
+    total = sum(_weight(poll, miss_weight) for poll in polls if poll.majority is not None)
+    right = sum(_weight(poll, miss_weight) for poll in polls if poll.is_right)
+    return right / total if total else 0.0
+
+
+def _weight(poll: Poll, miss_weight: float) -> float:
+    return miss_weight if poll.query.should_trigger else 1
 
 
 def search(
@@ -70,7 +78,11 @@ def search(
     rounds: int,
     miss_weight: float,
 ) -> tuple[list[Candidate], Ending]:
-    """`rewrite` gets the round, the best so far with no test results in it, and all that were tried."""
+    """Measure the original, then rewrite and measure until an `Ending`. Return every candidate, the original first.
+
+    `rewrite` is given the number of the round, the best candidate so far without its test results, and all the
+    descriptions that were tried. It returns the next description, or None if it has none.
+    """
     found: list[Candidate] = []
     description, flat = original, 0
     while True:
@@ -78,27 +90,31 @@ def search(
         candidate = Candidate(len(found), description, polls[: len(training)], polls[len(training) :])
         if not (is_enough(candidate.training) and is_enough(candidate.test)):
             return found, Ending.NO_RESULTS
-        is_better = any(
-            score(getattr(candidate, part), miss_weight)
-            > max((score(getattr(each, part), miss_weight) for each in found), default=-1)
-            for part in ("training", "test")
-        )
+        flat = 0 if _sets_record(candidate, found, miss_weight) else flat + 1
         found.append(candidate)
-        flat = 0 if is_better else flat + 1
         best = max(found, key=lambda each: score(each.training, miss_weight))
         if not any(poll.is_right is False for poll in best.training):
             return found, Ending.NO_FAILURES
-        if flat >= _FLAT_ROUNDS or candidate.round >= rounds:
-            return found, Ending.FLAT if flat >= _FLAT_ROUNDS else Ending.ROUNDS
+        if flat >= _FLAT_ROUNDS:
+            return found, Ending.FLAT
+        if candidate.round >= rounds:
+            return found, Ending.ROUNDS
         if not (drafted := rewrite(len(found), best._replace(test=[]), [each.description for each in found])):
             return found, Ending.NO_DRAFT
         description = drafted
 
 
-def contenders(found: Sequence[Candidate], miss_weight: float) -> list[Candidate]:
-    """Those that beat the original, the best first: by the test score, then by the training score.
+def _sets_record(candidate: Candidate, earlier: Sequence[Candidate], miss_weight: float) -> bool:
+    """Whether the candidate beats all the earlier ones on the training queries, or all of them on the test queries."""
+    training, test = score(candidate.training, miss_weight), score(candidate.test, miss_weight)
+    is_best_in_training = all(training > score(each.training, miss_weight) for each in earlier)
+    return is_best_in_training or all(test > score(each.test, miss_weight) for each in earlier)
 
-    Each is held against the original on the queries that both have a majority for.
+
+def contenders(found: Sequence[Candidate], miss_weight: float) -> list[Candidate]:
+    """Return the candidates that beat the original, the best first: by the test score, then by the training score.
+
+    Each is compared with the original on the queries for which both have a majority.
     """
 
     def gain(candidate: Candidate) -> tuple[float, ...]:
@@ -109,21 +125,29 @@ def contenders(found: Sequence[Candidate], miss_weight: float) -> list[Candidate
 
 
 def confirm(original: list[Poll], winner: list[Poll], miss_weight: float) -> Confirmation:
-    """A paired test by the signs of the differences, which with equal weights is McNemar's exact test."""
-
-    def strata(old: Sequence[Poll], new: Sequence[Poll]) -> list[Stratum]:
-        weights = ((miss_weight if poll.query.should_trigger else 1) / max(miss_weight, 1) for poll in old)
-        return [
-            ([weight * (after.is_right is True)], [weight * (before.is_right is not False)])
-            for before, after, weight in zip(old, new, weights, strict=True)
-        ]
-
+    """Test the gain by the signs of the paired differences. With equal weights this is McNemar's exact test."""
     old, new = _paired(original, winner)
-    known = strata(old, new)
-    gained, lost = sum(a[0] > b[0] for a, b in known), sum(a[0] < b[0] for a, b in known)
-    return Confirmation(old, new, gained, lost, tails(known)[0], tails(strata(original, winner))[0])
+    pairs = [(before.is_right, after.is_right) for before, after in zip(old, new, strict=True)]
+    return Confirmation(
+        old,
+        new,
+        gained=pairs.count((False, True)),
+        lost=pairs.count((True, False)),
+        p=_p_value(old, new, miss_weight),
+        worst_p=_p_value(original, winner, miss_weight),
+    )
+
+
+def _p_value(original: Sequence[Poll], winner: Sequence[Poll], miss_weight: float) -> float:
+    """Return the p-value. A query without a majority counts as right for the original and wrong for the winner."""
+    strata: list[Stratum] = []
+    for before, after in zip(original, winner, strict=True):
+        weight = _weight(before, miss_weight) / max(miss_weight, 1)
+        strata.append(([weight if after.is_right else 0.0], [0.0 if before.is_right is False else weight]))
+    return tails(strata)[0]
 
 
 def _paired(first: Sequence[Poll], second: Sequence[Poll]) -> tuple[list[Poll], list[Poll]]:
+    """Keep the queries that have a majority in both lists of polls."""
     pairs = [pair for pair in zip(first, second, strict=True) if None not in (pair[0].majority, pair[1].majority)]
     return [one for one, _ in pairs], [other for _, other in pairs]
