@@ -117,3 +117,38 @@ def test_init_leaves_a_suite_that_must_be_filled_in_and_replaces_nothing(project
     assert project.truepass("skill", "init", "notes").code == 2
     broken = project.truepass("skill", "lint", "notes")
     assert broken.code == 3 and "evals.json:1: error: not valid JSON" in broken.out
+
+
+JSON_WITH_LINES = """\
+// "Summarise", as a comment
+{"evals": [
+  {"name": "Summarise an old file",
+   "prompt": "Summarise",
+   "asertions": ["x"],
+   "checks": [
+     "Lists the audit with no owner",
+     {"type": "contains",
+      "value": "the"}]},
+  {"prompt": 42}]}
+"""
+YAML_WITH_LINES = """\
+evals:
+  - name: Summarise an old file
+    prompt: |
+      Summarise
+    asertions: [x]
+    checks:
+      - Lists the audit with no owner
+      - type: contains
+        value: the
+  - prompt: 42
+"""
+
+
+@pytest.mark.parametrize(("name", "text"), [("evals.json", JSON_WITH_LINES), ("evals.yaml", YAML_WITH_LINES)])
+def test_a_problem_is_on_the_line_of_its_value_although_the_same_words_stand_earlier(tmp_path, name, text):
+    (evals := tmp_path / "notes" / "evals").mkdir(parents=True)
+    (evals.parent / "SKILL.md").write_text(SKILL, encoding="utf-8")
+    (evals / name).write_text(text, encoding="utf-8")
+    found = {each.rule: each.line for each in truepass.lint_skill(evals.parent).problems if each.line > 1}
+    assert found == {"abstract_prompt": 4, "ignored_key": 5, "always_holds": 9, "no_checks": 10}
