@@ -91,8 +91,10 @@ def terms_of(text: str) -> Terms:
     """Return the terms of the start of a text. Words that the glossary lists on one line give the same term."""
     text = normalize("NFC", text[:_LONGEST])
     words = words_of(text)
-    # A function's name, such as `get()`, says something even where the word does not.
-    found = [(f"{name}()", 1.0) for name in re.findall(r"(\w+)\(\)", split_camel_case(text).lower())]
+    found = []
+    if "()" in text:
+        # A function's name, such as `get()`, says something even where the word does not.
+        found = [(f"{name}()", 1.0) for name in re.findall(r"(\w+)\(\)", split_camel_case(text).lower())]
     place = 0
     while place < len(words):
         word = words[place]
@@ -166,7 +168,9 @@ def _glossary() -> dict[str, tuple[str, float]]:
     found: dict[str, tuple[str, float]] = {}
     for mark, words in read_word_list("glossary.txt"):
         prefix = "!" if mark == "!" else "="
-        found |= dict.fromkeys(words, (prefix + words[0], _WEIGHT_OF_MARK.get(mark, 1.0)))
+        entry = (prefix + words[0], _WEIGHT_OF_MARK.get(mark, 1.0))
+        for word in words:
+            found[word] = entry
     return found
 
 
