@@ -57,7 +57,7 @@ def scene(body):
         "human: 거절 메시지를 읽기에 시간이 충분한가요?",
     ],
 )
-def test_a_scene_that_can_fail_passes_the_door(lint, body):
+def test_a_scene_that_can_fail_passes_lint(lint, body):
     assert lint(scene(body)) == []
 
 

@@ -11,7 +11,16 @@ from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.skills.suites.sentences import check_in_words
 from truepass.skills.suites.sources import Sources
 from truepass.skills.suites.tools import ToolReader
-from truepass.system.datafiles import DataFields, as_list, as_text, as_truth, key_name, line_of, on_line_of
+from truepass.system.datafiles import (
+    DataFields,
+    as_list,
+    as_stripped_text,
+    as_text,
+    as_truth,
+    key_name,
+    line_of,
+    on_line_of,
+)
 from truepass.system.filesets import inner_path
 
 _TYPES = {
@@ -47,6 +56,8 @@ class _CheckType(NamedTuple):
 
 
 class CheckReader:
+    """Reads the checks of one suite. Its methods raise InputError, and start the message with `place`."""
+
     def __init__(self, sources: Sources, ignored: list[str]) -> None:
         """The reader adds each key that has no effect to `ignored`."""
         self._sources, self._ignored = sources, ignored
@@ -62,7 +73,7 @@ class CheckReader:
     def _check(self, written: object, place: str) -> CaseCheck | None:
         """Read one check. Return None for a map whose values are all blank."""
         if not isinstance(written, dict):
-            return _validated(check_in_words(on_line_of(written, as_text(written).strip())), place)
+            return _validated(check_in_words(as_stripped_text(written)), place)
         fields = DataFields(written, place)
         keys = _type_keys(fields)
         # Beside a tool or a script, another such key is no second check: `{tool: Bash, command: ls}`.
@@ -127,12 +138,11 @@ class CheckReader:
                 return self._on_text(kind, name, operand, fields)
 
     def _script(self, operand: Any, fields: DataFields) -> CaseCheck | None:
-        command = as_text(operand or fields.text("run command script value path"))
-        line = on_line_of(command, command.strip())
-        for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", line):
+        command = as_stripped_text(operand or fields.text("run command script value path"))
+        for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", command):
             if not self._sources.find(name):
                 raise fields.error(f"the script {name} is not in the skill or beside the suite")
-        return CaseCheck(f"script: {line}", CheckKind.SCRIPT, line) if line else None
+        return CaseCheck(f"script: {command}", CheckKind.SCRIPT, command) if command else None
 
     def _on_text(self, kind: CheckKind, name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
         """Read a check on the text of the answer or of a file."""
@@ -224,7 +234,7 @@ def _for_judge(name: str, words: str, fields: DataFields) -> CaseCheck | None:
 
 def _file_exists(name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
     written = as_list(fields.take("file") or fields.take("path") or operand or fields.take("value"))
-    files = [on_line_of(each, as_text(each).strip()) for each in written]
+    files = [as_stripped_text(each) for each in written]
     return _joined([CaseCheck(f"{file} exists", CheckKind.FILE_EXISTS, file=file) for file in files], name)
 
 
@@ -241,7 +251,7 @@ def _text_options(kind: CheckKind, name: str, fields: DataFields) -> CaseCheck:
     ignore_case = _ignores_case(name, fields)
     if name == "file_content" and fields.has("matches regex pattern equals"):
         kind = CheckKind.EQUALS if fields.has("equals") else CheckKind.REGEX
-    return CaseCheck("", kind, ignore_case=ignore_case, file=as_text(file).strip(), only=only)
+    return CaseCheck("", kind, ignore_case=ignore_case, file=as_stripped_text(file), only=only)
 
 
 def _ignores_case(name: str, fields: DataFields) -> bool:

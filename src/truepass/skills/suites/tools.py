@@ -71,7 +71,7 @@ class ToolReader:
 
 
 def _tool_name(fields: DataFields, operand: Any, *, in_value: bool) -> str:
-    """`in_value` says that the key `value` may hold the name, and has no other meaning in this check."""
+    """Return the tool's name, or "". `in_value` says that the key `value` has no other meaning, and may hold it."""
     keys = ("tool", "tool_name", "value", "name") if in_value else ("tool", "tool_name", "name")
     tool = operand or next(filter(None, map(fields.take, keys)), "")
     if isinstance(tool, list | dict):

@@ -9,7 +9,7 @@
 | `fields` | `DataFields` reads one map of such values, however its keys are spelt |
 """
 
-from truepass.system.datafiles.fields import DataFields, as_list, as_text, as_truth, key_name, keyed
+from truepass.system.datafiles.fields import DataFields, as_list, as_stripped_text, as_text, as_truth, key_name, keyed
 from truepass.system.datafiles.located import line_of, on_line_of
 from truepass.system.datafiles.values import ENDINGS, LARGEST, data_in, read_data, yaml_values
 
@@ -18,6 +18,7 @@ __all__ = [
     "LARGEST",
     "DataFields",
     "as_list",
+    "as_stripped_text",
     "as_text",
     "as_truth",
     "data_in",

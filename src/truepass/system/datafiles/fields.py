@@ -30,6 +30,11 @@ def as_text(value: object) -> str:
     return on_line_of(value, text)
 
 
+def as_stripped_text(value: object) -> str:
+    """Return `as_text` without space around it. Unlike `str.strip`, this keeps the value's line."""
+    return on_line_of(value, as_text(value).strip())
+
+
 def as_truth(value: object) -> bool | None:
     """Read a yes or a no in any usual spelling. Return None for anything else."""
     word = str(value).strip().lower()
@@ -101,8 +106,8 @@ class DataFields:
         """Return the first value of these keys that is not blank, as text without space around it; or else ""."""
         for name in names.split():
             value = self.take(name)
-            if value not in (None, [], {}) and (text := as_text(value).strip()):
-                return on_line_of(value, text)
+            if value not in (None, [], {}) and (text := as_stripped_text(value)):
+                return text
         return ""
 
     def flag(self, names: str) -> bool | None:

@@ -42,8 +42,8 @@ def read_data(path: Path) -> Any:
 def data_in(text: str, path: Path, *, located: bool = False) -> Any:
     """Return what a file with this text and path holds. Raises InputError.
 
-    With `located`, every string and key knows its line: see `line_of`. That takes several times as long for JSON, so
-    only lint asks for it.
+    With `located`, every string and key knows its line: see `line_of`. That takes a second pass over JSON, so only
+    lint asks for it.
     """
     if not text.strip():
         raise InputError(f"{path}: is empty")
