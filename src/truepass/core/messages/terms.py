@@ -109,7 +109,7 @@ def terms_of(text: str) -> Terms:
 
 
 def is_topical(text: str) -> bool:
-    """False for "fix it", "still broken" and "계속 진행해 줘", which mean whatever came before."""
+    """Whether a text says what it is about. "Fix it" and "계속 진행해 줘" do not: they mean whatever came before."""
     return bool(terms_of(text).subjects)
 
 

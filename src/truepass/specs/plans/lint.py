@@ -57,7 +57,7 @@ def check_criterion(criterion: PlanCriterion, *, is_first: bool = True) -> Probl
 
 
 def _check_for_person(criterion: PlanCriterion) -> Problem | None:
-    """A person may be asked about taste, but neither for a value nor whether it "works"."""
+    """Report a criterion that asks a person for a value, or whether something "works". A person judges taste."""
     line, expected = criterion.line, criterion.expected
     question = f"{criterion.action or ''} {expected}"
     kind = wording.read(expected)
