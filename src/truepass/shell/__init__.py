@@ -1,4 +1,8 @@
-"""Shell command lines: their parsed form, what each program in them is for, and what evidence they can give."""
+"""Shell command lines: their parsed form, what each program in them is for, and what evidence they can give.
+
+`parse` turns a line into simple commands, and `purpose_of` says what one of those is for. The names of well-known
+programs are in `catalogue`, and those of programs that only start another one are in `wrappers`.
+"""
 
 from truepass.core.verdict import EvidenceClass
 from truepass.shell.parser import CommandLine, Pipeline, Simple, parse
@@ -9,22 +13,22 @@ __all__ = ["CommandLine", "Pipeline", "Purpose", "Simple", "evidence_class", "on
 
 
 def evidence_class(command: str) -> EvidenceClass:
-    """The best evidence that running this command line can give, judged by its text alone.
+    """Return the best evidence that running this command line can give, judged by its text alone.
 
-    An unknown program is taken for the product itself. Of a line that does not parse, the readable commands count.
+    An unknown program is taken for the product itself. If the line does not parse, its readable commands count.
     """
     classes = {purpose_of(simple).evidence for simple in parse(command).commands}
     return next((best for best in EvidenceClass if best in classes), EvidenceClass.ASSUMED)
 
 
 def only_lists(command: str) -> bool:
-    """Whether all that the line asks of the product is a list or a status: a job that is listed may never fire."""
+    """Whether the line asks the product only for a list or a status. A job that is listed may still never run."""
     asked = [each for each in parse(command).commands if purpose_of(each).evidence is EvidenceClass.BEHAVIORAL]
-    return bool(asked) and all(purpose_of(each) is not Purpose.TEST and _lists(each.words) for each in asked)
+    return bool(asked) and all(purpose_of(each) is not Purpose.TEST and _asks_for_list(each.words) for each in asked)
 
 
-def _lists(words: tuple[str, ...]) -> bool:
+def _asks_for_list(words: tuple[str, ...]) -> bool:
+    """Whether a subcommand or a long option is like `list`, `cron:list` or `--list-jobs`."""
     names = (*operands(words)[:4], *(word for word in words if word.startswith("--")))
-    return any(
-        name.lstrip("-").rpartition(":")[2].partition("-")[0] in ("list", "ls", "status", "jobs") for name in names
-    )
+    verbs = (name.lstrip("-").rpartition(":")[2].partition("-")[0] for name in names)
+    return any(verb in ("list", "ls", "status", "jobs") for verb in verbs)

@@ -1,7 +1,8 @@
-"""Well-known programs and task names. `NAME:WORD` is a subcommand, which overrules the entry for `NAME`."""
+"""The names of well-known programs and tasks, by purpose. `programs` looks them up."""
 
 from truepass.shell.purpose import Purpose
 
+# `NAME:WORD` is a subcommand, which overrules the entry for `NAME`.
 PROGRAMS = {
     Purpose.TEST: """
         pytest py.test unittest doctest nose2 nosetests tox nox ward behave trial jest vitest mocha ava tap tape jasmine
@@ -67,6 +68,7 @@ PROGRAMS = {
     """,
 }
 
+# Words in the name of a task or a script. Where a name holds several, the purpose listed first wins.
 TASK_WORDS = {
     Purpose.TEST: "test tests t spec specs e2e unit integration pytest jest vitest coverage cov smoke rspec runtests",
     Purpose.LINT: "lint linter eslint typecheck type types tsc vet clippy mypy ruff checkstyle analyze biome knip",
@@ -82,6 +84,7 @@ TASK_RUNNERS = PACKAGE_MANAGERS | {
     *("make", "gmake", "just", "task", "mise", "rake", "turbo", "nx", "lerna", "mage", "invoke", "poe"),
     *("mvn", "mvnw", "gradle", "gradlew", "sbt", "ant"),
 }
+# A package manager's own subcommands. Any other word after `npm` or `yarn` names a task or a program.
 PACKAGE_CHORES = """
     install i ci add remove rm uninstall update upgrade link unlink init create publish pack version view info ls list
     outdated audit why config cache pm dedupe prune require
@@ -90,7 +93,9 @@ INTERPRETERS = frozenset(
     {"python", "pypy", "py", "coverage", "node", "bun", "deno", "tsx", "ts-node", "ruby", "perl", "php", "lua"}
     | {"sh", "bash", "zsh", "dash"}
 )
+# The flag with which an interpreter only checks a file's syntax.
 SYNTAX_CHECKS = {"node": "--check", "ruby": "-c", "perl": "-c", "php": "-l", "sh": "-n", "bash": "-n", "zsh": "-n"}
+# Options whose value is the next word, which is therefore no subcommand or task.
 VALUED_OPTIONS = """
     -C --cwd --prefix --dir --directory --filter -F --workspace --file --project --manifest-path --config -pl -W -X
     --require --import --loader --env-file --git-dir --repo -R --namespace --context

@@ -1,15 +1,17 @@
-"""Here-documents, taken out of a command line. The grammar rejects common forms such as `<<EOF 2>&1 | tail`."""
+"""Taking here-documents out of a command line, since the grammar rejects common forms such as `<<EOF 2>&1 | tail`."""
 
 import re
 from collections import defaultdict, deque
 
 _NAME = "truepass-here-document-"
+# `<<EOF`, `<<-EOF` or `<<'EOF'`, but not the here-string `<<<`.
 _MARKER = r"(?<!<)<<-?[ \t]*(['\"]?)\\?([A-Za-z_][\w.-]*)\1"
+# A word alone on its line, or before the `)` that closes a substitution.
 _TERMINATOR = r"\n[ \t]*+([A-Za-z_][\w.-]*+)[ \t\r]*+(?=\n|\)|$)"
 
 
 def lift_documents(command: str) -> tuple[str, dict[str, str]]:
-    """The command with each here-document swapped for a named input, and their texts by those names."""
+    """Return the command with each here-document replaced by `< NAME`, and the documents' texts by those names."""
     documents: dict[str, str] = {}
     if "<<" not in command:
         return command, documents
@@ -35,5 +37,5 @@ def lift_documents(command: str) -> tuple[str, dict[str, str]]:
 
 
 def as_written(text: str) -> str:
-    """A part of a lifted command, without the names that stand for its documents."""
+    """Return a part of a lifted command with `<<EOF` in the place of the names that `lift_documents` made up."""
     return re.sub(rf"< {_NAME}\d+", "<<EOF", text) if _NAME in text else text

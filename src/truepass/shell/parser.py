@@ -1,4 +1,4 @@
-"""The one home of the shell parser: a command line as pipelines of simple commands."""
+"""Parsing a command line into pipelines of simple commands. No other module uses tree-sitter's bash grammar."""
 
 import re
 from collections.abc import Iterator
@@ -7,18 +7,23 @@ from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 from truepass.shell.documents import as_written, lift_documents
-from truepass.shell.wrappers import peel, shell_script
+from truepass.shell.wrappers import is_bare_shell, shell_script, without_wrappers
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 _LONGEST = 2**17
-"""Without its here-documents. Linux passes no longer argument to a shell."""
+"""The longest line that is parsed, not counting here-documents. Linux passes no longer argument to a shell."""
 _LONGEST_PIPELINE = 200
 _ALWAYS_QUICK = 2000
+"""Up to this many bytes, the parser is quick whatever they are."""
 _MOST_BARS = 3000
 _MOST_READS = 20_000
 _DEEPEST = 4
+"""How many `sh -c` inside each other are opened."""
+_SYNTAX = "\"'`\\|&;<>(){}[]!#\n"
+"""A line with none of these characters is one command of plain words."""
+_WRITING_OPERATORS = frozenset({">", ">>", "&>", "&>>", ">|"})
 
 
 class Simple(NamedTuple):
@@ -42,6 +47,8 @@ class Simple(NamedTuple):
 
 
 class Pipeline(NamedTuple):
+    """Commands joined by `|`, or a single command."""
+
     commands: tuple[Simple, ...]
     after: str = ";"
     """What joins it to the pipeline before: `;` (also a new line, and the start), `&&` or `||`."""
@@ -50,6 +57,8 @@ class Pipeline(NamedTuple):
 
 
 class CommandLine(NamedTuple):
+    """All the commands of one line, with what is needed to tell whose exit code the line has."""
+
     pipelines: tuple[Pipeline, ...]
     """In order. Groups, loops, conditions and `sh -c` scripts are laid flat."""
     substitutions: tuple[Simple, ...] = ()
@@ -81,30 +90,36 @@ class CommandLine(NamedTuple):
 
 @lru_cache(maxsize=512)
 def parse(command: str) -> CommandLine:
-    """Never raises. A line of plain words is read without loading the parser."""
+    """Return the commands of a line. This never raises: see `understood` and `whole` for a line that is faulty."""
     return _parse(command, 0)
 
 
 def _parse(command: str, depth: int) -> CommandLine:
     source, documents = lift_documents(command)
-    reader = _TreeWalker(depth, documents)
-    if len(source) <= _LONGEST and not any(mark in source for mark in "\"'`\\|&;<>(){}[]!#\n"):
-        reader.add(source.split(), source.strip())
-        return reader.line()
+    walker = _TreeWalker(depth, documents)
+    if len(source) <= _LONGEST and not any(mark in source for mark in _SYNTAX):
+        # The hook then need not load the parser.
+        walker.add(source.split(), source.strip())
+        return walker.line()
     data = source.encode(errors="replace")
     if len(data) > _ALWAYS_QUICK and not _is_affordable(data):
-        data, reader.whole = data[:_ALWAYS_QUICK], False
+        data = data[:_ALWAYS_QUICK]
+        walker.whole = False
     root = _parser().parse(data).root_node
-    reader.understood = not root.has_error
+    walker.understood = not root.has_error
     try:
-        reader.statement(root)
+        walker.statement(root)
     except (RecursionError, _TooLong):
-        reader.whole = False
-    return reader.line()
+        walker.whole = False
+    return walker.line()
 
 
 def _is_affordable(data: bytes) -> bool:
-    """After some syntax errors the parser takes quadratic time or memory, and no signal can interrupt it."""
+    """Whether the parser gets through this text in reasonable time.
+
+    After some syntax errors it takes quadratic time or memory, and no signal can interrupt it. So a trial feeds it the
+    text in pieces, and ends the input once it has asked for too many.
+    """
     if len(data) > _LONGEST or data.count(b"|") > _MOST_BARS:
         return False
     reads = count()
@@ -140,36 +155,40 @@ class _TreeWalker:
 
     def statement(self, node: "Node") -> None:
         kind = node.type
-        if kind in ("&&", "||", "|", "|&"):
-            self.joint = "|" if kind == "|&" else kind
+        if kind in ("&&", "||"):
+            self.joint = kind
+        elif kind in ("|", "|&"):
+            self.joint = "|"
         elif kind == "&" and self.pipelines:
             self.pipelines[-1] = self.pipelines[-1]._replace(background=True)
         elif kind == "!":
             self.negated = True
         elif kind == "command":
-            parts = [child for child in node.named_children if not child.type.endswith("_redirect")]
-            self.add([self.word(part) for part in parts], _text(node))
-            for child in node.named_children:
-                if child.type.endswith("_redirect"):
-                    self.redirect(child)
+            self.command(node)
         elif kind in ("test_command", "declaration_command", "unset_command"):
-            self.word(node)
+            self.note_substitutions(node)
             self.add(_text(node).split(), _text(node))
-        elif kind.endswith("_redirect"):
+        elif _is_redirect(node):
             self.redirect(node)
         elif kind in ("variable_assignment", "command_substitution", "string"):
-            self.word(node)
+            self.note_substitutions(node)
         else:
             for child in node.children:
                 self.statement(child)
 
+    def command(self, node: "Node") -> None:
+        self.add([self.word(child) for child in node.named_children if not _is_redirect(child)], _text(node))
+        for child in filter(_is_redirect, node.named_children):
+            self.redirect(child)
+
     def add(self, words: list[str], text: str) -> None:
-        peeled = peel(words)
-        script = shell_script(peeled)
+        """Add a command without its wrappers. For `sh -c SCRIPT`, add the script's commands instead."""
+        inner_words = without_wrappers(words)
+        script = shell_script(inner_words)
         if script is not None and self.depth < _DEEPEST:
             self.inline(script)
-        elif peeled:
-            self.append(Pipeline((Simple(peeled, as_written(text)),), negated=self.negated))
+        elif inner_words:
+            self.append(Pipeline((Simple(inner_words, as_written(text)),), negated=self.negated))
 
     def inline(self, script: str) -> None:
         inner = _parse(script, self.depth + 1)
@@ -181,6 +200,7 @@ class _TreeWalker:
             self.pipelines += inner.pipelines[1:]
 
     def append(self, pipeline: Pipeline) -> None:
+        """Add a pipeline. After a `|`, its commands continue the pipeline before it."""
         if self.joint == "|" and self.pipelines:
             first, *rest = pipeline.commands
             last = self.pipelines[-1]
@@ -192,32 +212,46 @@ class _TreeWalker:
         self.joint, self.negated = ";", False
 
     def redirect(self, node: "Node") -> None:
+        """Apply a redirection to the latest command."""
         words = [self.word(child) for child in node.named_children if child.type != "file_descriptor"]
         if not words or not self.pipelines:
             return
         *before, command = self.pipelines[-1].commands
-        operators = {child.type for child in node.children}
-        if node.type == "herestring_redirect":
-            command = command._replace(stdin=words[0])
-        elif words[0] in self.documents:
-            command = command._replace(stdin=self.documents[words[0]])
-        elif operators & {">", ">>", "&>", "&>>", ">|"} and not words[0].startswith("/dev/"):
-            command = command._replace(writes=(*command.writes, words[0]))
-        if node.type == "file_redirect":
-            # The grammar gives the arguments that follow a redirection to the redirection.
-            command = command._replace(words=(*command.words, *words[1:]))
+        command = self.redirected(command, node, words)
         self.pipelines[-1] = self.pipelines[-1]._replace(commands=(*before, command))
-        if command.stdin and not before and shell_script((*command.words, "-c", "")) == "" and self.depth < _DEEPEST:
+        if command.stdin and not before and is_bare_shell(command.words) and self.depth < _DEEPEST:
+            # `bash <<EOF` runs the document as a script.
             self.joint = self.pipelines.pop().after
             self.inline(command.stdin)
 
+    def redirected(self, command: Simple, node: "Node", words: list[str]) -> Simple:
+        target, *arguments = words
+        is_write = any(child.type in _WRITING_OPERATORS for child in node.children)
+        if node.type == "herestring_redirect":
+            command = command._replace(stdin=target)
+        elif target in self.documents:
+            command = command._replace(stdin=self.documents[target])
+        elif is_write and not target.startswith("/dev/"):
+            command = command._replace(writes=(*command.writes, target))
+        if node.type == "file_redirect":
+            # The grammar gives the arguments that follow a redirection to the redirection.
+            command = command._replace(words=(*command.words, *arguments))
+        return command
+
     def word(self, node: "Node") -> str:
-        for inner in _substitutions(node):
-            reader = _TreeWalker(self.depth, self.documents)
-            for child in inner.named_children:
-                reader.statement(child)
-            self.substitutions += reader.line().commands
+        self.note_substitutions(node)
         return _unquoted(node)
+
+    def note_substitutions(self, node: "Node") -> None:
+        for inner in _substitutions(node):
+            walker = _TreeWalker(self.depth, self.documents)
+            for child in inner.named_children:
+                walker.statement(child)
+            self.substitutions += walker.line().commands
+
+
+def _is_redirect(node: "Node") -> bool:
+    return node.type.endswith("_redirect")
 
 
 def _substitutions(node: "Node") -> Iterator["Node"]:

@@ -15,14 +15,21 @@ _STRONGEST_FIRST = tuple(Purpose)
 _MOST_HANDOVERS = 8
 _VALUED = frozenset(catalogue.VALUED_OPTIONS.split())
 _INLINE_FLAGS = ("-c", "-e", "--eval", "-p", "--print", "-r", "eval")
+_HELP_FLAGS = frozenset({"--version", "--help"})
+_FORMAT_CHECK_FLAGS = frozenset({"--check", "--diff", "-l", "-d", "--dry-run"})
+_NO_TEST_FLAGS = frozenset(
+    {"--collect-only", "--co", "--no-run", "--listTests", "--list", "--list-tests", "--dry-run", "-list", "-run=^$"}
+    | {"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=true"}
+)
 
 
 def purpose_of(command: Simple) -> Purpose:
+    """Return what the command is for. A program that is not known counts as `Purpose.RUN`."""
     return _purpose(command.words, command.stdin, command.piped)
 
 
 def operands(words: _Words) -> list[str]:
-    """The arguments that are neither options nor the values of well-known options."""
+    """Return the arguments that are neither options nor the values of well-known options."""
     return [
         word
         for before, word in pairwise(words)
@@ -31,7 +38,7 @@ def operands(words: _Words) -> list[str]:
 
 
 def tool_name(word: str) -> str:
-    """`python3.12`, `./node_modules/.bin/tsc` and `biome@latest` as `python`, `tsc` and `biome`."""
+    """Return a program's plain name: `python` for `python3.12`, `tsc` for `.bin/tsc`, `biome` for `biome@latest`."""
     name = word.rpartition("/")[2].removesuffix(".exe")
     name = name.partition("@")[0] or name
     bare = name.rstrip("0123456789.")
@@ -39,7 +46,7 @@ def tool_name(word: str) -> str:
 
 
 def inline_code(command: Simple) -> str | None:
-    """The program that an interpreter was given on its command line or in a here-document."""
+    """Return the program that an interpreter was given on its command line or in a here-document, if any."""
     return _inline_code(command.words, command.stdin) if tool_name(command.program) in catalogue.INTERPRETERS else None
 
 
@@ -63,119 +70,133 @@ def _purpose(words: _Words, stdin: str, piped: bool) -> Purpose:
 
 
 def _own_purpose(words: _Words, stdin: str, piped: bool) -> Purpose | _Words:
-    """Words are those of the program that this one hands over to, as `python -m pytest` does."""
+    """Return the command's purpose, or the words of the command that it hands over to, as `python -m pytest` does."""
     if not words:
         return Purpose.NOTHING
     name = tool_name(words[0])
-    if name in catalogue.INTERPRETERS and (found := _interpreted(name, words, stdin, piped)) is not None:
+    if name in catalogue.INTERPRETERS and (found := _of_interpreter(name, words, stdin, piped)) is not None:
         return found
-    purpose = _known(name, words)
-    if isinstance(purpose, tuple):
-        return Purpose.READ if {"--version", "--help"}.intersection(words) else purpose
-    if purpose is None:
-        # A script is named for its job, as `scripts/lint.sh` is.
-        named = _task(name.rpartition(".")[0] or name) if "/" in words[0] or "." in name else None
-        return named if named in (Purpose.TEST, Purpose.LINT, Purpose.BUILD, Purpose.FORMAT) else Purpose.RUN
-    flags = set(words[1:])
-    if purpose is not Purpose.NOTHING and flags & {"--version", "--help"}:
+    found = _of_task_runner(name, words) if name in catalogue.TASK_RUNNERS else _look_up(name, words)
+    if found is None:
+        return _of_unknown_program(words[0])
+    if found is not Purpose.NOTHING and not _HELP_FLAGS.isdisjoint(words):
         return Purpose.READ
+    return _with_flags(found, name, set(words[1:])) if isinstance(found, Purpose) else found
+
+
+def _of_unknown_program(word: str) -> Purpose:
+    """A script is named for its job, as `scripts/lint.sh` is. Any other program is taken for the product."""
+    name = tool_name(word)
+    if "/" in word or "." in name:
+        named = _of_task(name.rpartition(".")[0] or name)
+        if named in (Purpose.TEST, Purpose.LINT, Purpose.BUILD, Purpose.FORMAT):
+            return named
+    return Purpose.RUN
+
+
+def _with_flags(purpose: Purpose, name: str, flags: set[str]) -> Purpose:
+    """Correct a program's usual purpose for flags such as `pytest --collect-only` and `black --check`."""
     if purpose in (Purpose.TEST, Purpose.TASK) and _runs_no_test(name, flags):
         return Purpose.BUILD
-    if purpose is Purpose.FORMAT and flags & {"--check", "--diff", "-l", "-d", "--dry-run"} and "-w" not in flags:
+    if purpose is Purpose.FORMAT and flags & _FORMAT_CHECK_FLAGS and "-w" not in flags:
         return Purpose.LINT
     return purpose
 
 
 def _runs_no_test(name: str, flags: set[str]) -> bool:
-    dry = {
-        "--collect-only",
-        "--co",
-        "--no-run",
-        "--listTests",
-        "--list",
-        "--list-tests",
-        "--dry-run",
-        "-list",
-        "-run=^$",
-    }
-    skipped = {"-DskipTests", "-DskipTests=true", "-Dmaven.test.skip=true"}
     return (
-        bool(flags & (dry | skipped))
+        bool(flags & _NO_TEST_FLAGS)
         or (name == "go" and bool(flags & {"-c", "^$"}))
         or (name == "make" and "-n" in flags)
         or (name.startswith("gradle") and {"-x", "test"} <= flags)
     )
 
 
-def _interpreted(name: str, words: _Words, stdin: str, piped: bool) -> Purpose | _Words | None:
+def _of_interpreter(name: str, words: _Words, stdin: str, piped: bool) -> Purpose | _Words | None:
     flags = set(words[1:3])
     if name in ("python", "pypy", "py", "coverage") and "-m" in words[1:5]:
         return words[words.index("-m") + 1 :]
-    if name in catalogue.SYNTAX_CHECKS and catalogue.SYNTAX_CHECKS[name] in flags:
+    if catalogue.SYNTAX_CHECKS.get(name) in flags:
         return Purpose.LINT
+    # With `-i.bak`, `-pe` or `-ne`, these two do the work of sed.
     if name in ("perl", "ruby") and any(re.fullmatch(r"-\w*i[\w.]*|-\w*[pn]e?", flag[:100]) for flag in flags):
         return Purpose.READ if piped else Purpose.CHORE
     if (code := _inline_code(words, stdin)) is not None:
         return purpose_of_snippet(code)
-    if name in ("bun", "deno"):
+    if name in catalogue.TASK_RUNNERS:
+        # What follows `bun` or `deno` may be a task as well as a script.
         return None
-    if "--test" in words:
-        return Purpose.TEST
+    return Purpose.TEST if "--test" in words else _of_script(words)
+
+
+def _of_script(words: _Words) -> Purpose | _Words:
+    """Hand over from an interpreter to the script that it runs."""
     rest = operands(words)
     if not rest:
         return Purpose.READ
-    if rest[0].endswith("manage.py") or rest[0] in ("artisan", "setup.py"):
-        return _task(rest[1]) or Purpose.RUN if rest[1:] else Purpose.RUN
-    script = rest[0] if "/" in rest[0] or "." in rest[0] else f"./{rest[0]}"
-    return (script, *words[words.index(rest[0], 1) + 1 :])
+    script, *arguments = rest
+    if script.endswith("manage.py") or script in ("artisan", "setup.py"):
+        task = _of_task(arguments[0]) if arguments else None
+        return task or Purpose.RUN
+    path = script if "/" in script or "." in script else f"./{script}"
+    return (path, *words[words.index(script, 1) + 1 :])
 
 
-def _known(name: str, words: _Words) -> Purpose | _Words | None:
-    table = _table()
-    if name in catalogue.TASK_RUNNERS:
-        return _runner(name, words)
+def _look_up(name: str, words: _Words) -> Purpose | None:
+    """Return the catalogue's entry for the program with two subcommands, or else with one, or else alone."""
     rest = operands(words)
-    for key in (":".join([name, *rest[:2]]), ":".join([name, *rest[:1]]), name):
-        if key in table:
-            return table[key]
+    for subcommands in (rest[:2], rest[:1], []):
+        if purpose := _programs().get(":".join([name, *subcommands])):
+            return purpose
     return None
 
 
-def _runner(name: str, words: _Words) -> Purpose | _Words:
-    rest = operands(words[: words.index("--")] if "--" in words else words)
-    if rest[:1] == ["workspace"]:
-        rest = rest[2:]
-    if rest[:1] in (["run"], ["run-script"], ["task"]):
-        rest = rest[1:]
-    elif rest and name in catalogue.PACKAGE_MANAGERS and rest[0] in catalogue.PACKAGE_CHORES.split():
+def _of_task_runner(name: str, words: _Words) -> Purpose | _Words:
+    is_package_manager = name in catalogue.PACKAGE_MANAGERS
+    tasks = operands(words[: words.index("--")] if "--" in words else words)
+    if tasks[:1] == ["workspace"]:
+        tasks = tasks[2:]
+    if tasks[:1] in (["run"], ["run-script"], ["task"]):
+        tasks = tasks[1:]
+    elif is_package_manager and tasks and tasks[0] in catalogue.PACKAGE_CHORES.split():
         return Purpose.CHORE
-    if not rest:
-        return Purpose.CHORE if name in catalogue.PACKAGE_MANAGERS else Purpose.BUILD
-    if name not in catalogue.PACKAGE_MANAGERS:
-        if name.startswith(("mvn", "gradle")) and {"build", "install", "package"} & set(rest):
-            return Purpose.TASK
-        found = [purpose for task in rest if (purpose := _task(task))]
-        return min(found, key=_STRONGEST_FIRST.index, default=Purpose.TASK)
-    if rest[0] in ("exec", "dlx") and rest[1:]:
-        rest = rest[1:]
-    if "." in rest[0] or (tool_name(rest[0]) in _table() and _task(rest[0]) is None):
-        return words[words.index(rest[0], 1) :]
-    return _task(rest[0]) or Purpose.TASK
+    return _of_package_script(tasks, words) if is_package_manager else _of_build_targets(name, tasks)
 
 
-def _task(name: str) -> Purpose | None:
-    """The purpose of a task or script by the words in its name: `test:unit`, `compileJava`, `type-check`."""
-    parts = re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name)
-    words = [part.lower() for part in parts]
-    found = {purpose for purpose, names in catalogue.TASK_WORDS.items() if set(words) & set(names.split())}
-    if found >= {Purpose.FORMAT, Purpose.TASK}:
+def _of_package_script(tasks: list[str], words: _Words) -> Purpose | _Words:
+    """A package manager runs one task, or else a file or an installed program, as in `yarn tsc`."""
+    if not tasks:
+        return Purpose.CHORE
+    task = tasks[1] if tasks[0] in ("exec", "dlx") and tasks[1:] else tasks[0]
+    purpose = _of_task(task)
+    if "." in task or (purpose is None and tool_name(task) in _programs()):
+        return words[words.index(task, 1) :]
+    return purpose or Purpose.TASK
+
+
+def _of_build_targets(name: str, targets: list[str]) -> Purpose:
+    """A tool such as make runs all its targets, so the one that gives the strongest evidence counts."""
+    if not targets:
+        return Purpose.BUILD
+    if name.startswith(("mvn", "gradle")) and {"build", "install", "package"} & set(targets):
+        # These run the tests on their way.
+        return Purpose.TASK
+    return min(filter(None, map(_of_task, targets)), key=_STRONGEST_FIRST.index, default=Purpose.TASK)
+
+
+def _of_task(name: str) -> Purpose | None:
+    """Return the purpose of a task or script by the words in its name: `test:unit`, `compileJava`, `type-check`."""
+    words = [part.lower() for part in re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+", name)]
+    found = [purpose for purpose, names in catalogue.TASK_WORDS.items() if set(words) & set(names.split())]
+    if Purpose.FORMAT in found and Purpose.TASK in found:
+        # Such as `format:check`.
         return Purpose.LINT
-    if words[:1] in (["compile"], ["build"], ["lint"], ["typecheck"]) and "and" not in words:
-        found.discard(Purpose.TEST)
-    order = (Purpose.TEST, Purpose.LINT, Purpose.FORMAT, Purpose.BUILD, Purpose.TASK, Purpose.RUN, Purpose.CHORE)
-    return next((purpose for purpose in order if purpose in found), None)
+    if Purpose.TEST in found and words[0] in ("compile", "build", "lint", "typecheck") and "and" not in words:
+        # `compileTestJava` and `lint:tests` run no test, but `build-and-test` does.
+        found.remove(Purpose.TEST)
+    return found[0] if found else None
 
 
 @cache
-def _table() -> dict[str, Purpose]:
+def _programs() -> dict[str, Purpose]:
     return {name: purpose for purpose, names in catalogue.PROGRAMS.items() for name in names.split()}

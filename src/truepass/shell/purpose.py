@@ -6,6 +6,8 @@ from truepass.core.verdict import EvidenceClass
 
 
 class Purpose(StrEnum):
+    """What a command is for. The members are ordered from the strongest evidence to the weakest."""
+
     TEST = "test"
     """Runs a test suite, or part of one."""
     TASK = "task"

@@ -1,10 +1,11 @@
-"""Programs written on the spot, as in `python -c`: do they reach the product, or only talk to themselves?"""
+"""The purpose of a program written on the spot, as in `python -c`: does it reach the product or only itself?"""
 
 import re
 import sys
 
 from truepass.shell.purpose import Purpose
 
+# Modules and calls with which a snippet reaches another process, a server or a database.
 _OUTSIDE = (
     r"\b(?:subprocess|urllib|requests|httpx|aiohttp|http\.client|socket|sqlite3|psycopg2?|pymysql|playwright|puppeteer"
     r"|selenium|child_process|os/exec|net/http|database/sql|bun:sqlite|Net::HTTP|importlib|runpy|os\.system|Bun\.spawn)\b"
@@ -13,6 +14,7 @@ _OUTSIDE = (
 _FILES = r"\bopen\(|read_text|read_bytes|readFile|\bos\.path|\bPath\(|\bglob\b|\bstdin\b|existsSync|File\.|\.json['\"]"
 _DATA_MODULES = frozenset({"yaml", "toml", "tomli", "ruamel", "jsonschema", "lxml", "bs4", "js-yaml", "json"})
 _NODE_MODULES = frozenset({"fs", "fs/promises", "path", "assert", "util", "os", "crypto", "url", "process", "set"})
+# A statement that uses nothing: an import, a print of fixed text or of `x.__version__`, or a comment.
 _IMPORT_OR_PRINT = (
     r"\s*+(?:(?:from \S+ )?import [^(]*|(?:(?:const|let|var) [^=]+= ?)?(?:require|import)\(?\s*['\"][^'\"]+['\"]\)?"
     r"|(?:print|console\.log|puts)\(?\s*+(?:f?['\"][^'\"{]*['\"]|(?:\w+\.)*+__\w+__)?\s*+\)?|#.*|//.*)?\s*+"
@@ -20,7 +22,7 @@ _IMPORT_OR_PRINT = (
 
 
 def purpose_of_snippet(code: str) -> Purpose:
-    """`RUN` if it uses the product or a service, `BUILD` if it only imports, `READ` if it only looks at files."""
+    """Return RUN if the code uses the product or a service, BUILD if it only imports, READ if it only reads files."""
     if re.search(_OUTSIDE, code):
         return Purpose.RUN
     if _imports_product(code):
@@ -30,18 +32,30 @@ def purpose_of_snippet(code: str) -> Purpose:
 
 
 def _imports_product(code: str) -> bool:
+    """Whether the code imports anything but its language's own library and the readers of data formats."""
     if re.search(r"(?m)^package \w+", code):
-        # Go's own packages have no host name, and few have a folder.
-        block = "".join(re.findall(r'(?m)(?:^|;)[ \t]*+import (?:\([^)]*+|[\w. ]*+"[^"]+")', code))
-        return bool(re.search(r'"[^"]*(?:\.\w+/|/(?:internal|pkg|cmd)\b)', block))
-    quoted = re.findall(
+        return _go_imports_product(code)
+    return _quoted_imports_product(code) or _python_imports_product(code)
+
+
+def _go_imports_product(code: str) -> bool:
+    imports = "".join(re.findall(r'(?m)(?:^|;)[ \t]*+import (?:\([^)]*+|[\w. ]*+"[^"]+")', code))
+    # Go's own packages have no host name, and few have a folder.
+    return bool(re.search(r'"[^"]*(?:\.\w+/|/(?:internal|pkg|cmd)\b)', imports))
+
+
+def _quoted_imports_product(code: str) -> bool:
+    """JavaScript, Ruby and PHP put a module's name in quotes."""
+    names = re.findall(
         r"(?:\brequire(?:_relative|_once)?|\bimport|\bfrom|\bload)\s*+\(?\s*+['\"]([^'\"\n]+)['\"]", code
     )
-    if any(
-        name not in _NODE_MODULES | _DATA_MODULES and not name.startswith(("node:", "bun:")) and name[-5:] != ".json"
-        for name in quoted
-    ):
-        return True
+    others = set(names) - _NODE_MODULES - _DATA_MODULES
+    return any(not name.startswith(("node:", "bun:")) and not name.endswith(".json") for name in others)
+
+
+def _python_imports_product(code: str) -> bool:
     imports = re.findall(r"(?m)(?:^|;)[ \t]*(?:from +([\w.]+) +import\b|import ([\w., ]++)(?=$|;|#))", code)
-    names = {part.split()[0].partition(".")[0] for pair in imports for part in "".join(pair).split(",") if part.strip()}
-    return bool(names - sys.stdlib_module_names - _DATA_MODULES - {"java", "javax"})
+    modules = [part.split()[0] for pair in imports for part in "".join(pair).split(",") if part.strip()]
+    packages = {module.partition(".")[0] for module in modules}
+    # Java's imports look like Python's.
+    return bool(packages - sys.stdlib_module_names - _DATA_MODULES - {"java", "javax"})

@@ -35,24 +35,26 @@ _WRAPPERS: dict[tuple[str, ...], tuple[str, int]] = {
 # These take anything up to `--` for themselves.
 _UNTIL_DASHES = frozenset(
     {("mise", "exec"), ("mise", "x"), ("kubectl", "exec"), ("doppler", "run"), ("op", "run"), ("dotenvx", "run")}
+    | {("truepass", "run")}
 )
 _MOST_WRAPPERS = 20
 _SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 
 
-def peel(words: Sequence[str]) -> tuple[str, ...]:
-    """The command that finally runs, without assignments and wrappers. `python -m NAME` stays as it is."""
+def without_wrappers(words: Sequence[str]) -> tuple[str, ...]:
+    """Return the command that finally runs, without assignments and wrappers. `python -m NAME` stays as it is."""
     rest = tuple(words)
     for _ in range(_MOST_WRAPPERS):
-        rest = tuple(dropwhile(lambda word: "=" in word and word.partition("=")[0].isidentifier(), rest))
-        if not (inner := _wrapped(rest) if rest else ()):
+        rest = tuple(dropwhile(_is_assignment, rest))
+        inner = _wrapped(rest) if rest else ()
+        if not inner:
             break
         rest = inner
     return rest
 
 
 def shell_script(words: tuple[str, ...]) -> str | None:
-    """The script of `sh -c SCRIPT` or `eval SCRIPT`."""
+    """Return the script of `sh -c SCRIPT` or `eval SCRIPT`, and None for any other command."""
     if words[:1] == ("eval",):
         return " ".join(words[1:])
     if words and words[0].rpartition("/")[2] in _SHELLS:
@@ -64,21 +66,30 @@ def shell_script(words: tuple[str, ...]) -> str | None:
     return None
 
 
+def is_bare_shell(words: tuple[str, ...]) -> bool:
+    """Whether this starts a shell with options but no script, so that the shell runs what it reads."""
+    return shell_script((*words, "-c", "")) == ""
+
+
+def _is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
 def _wrapped(words: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the command that this wrapper starts, or no words if the program is no wrapper."""
     name = (words[0].rpartition("/")[2], *words[1:3])
     if name[:2] in _UNTIL_DASHES:
         return words[words.index("--") + 1 :] if "--" in words else ()
-    if name[:2] == ("truepass", "run") and "--" in words:
-        return words[words.index("--") + 1 :]
     if name[:2] in (("command", "-v"), ("command", "-V")):
+        # These only look a program up.
         return ()
     key = next((name[:size] for size in (3, 2, 1) if name[:size] in _WRAPPERS), None)
     if key is None:
         return ()
-    valued, own = _WRAPPERS[key]
+    valued_options, own_arguments = _WRAPPERS[key]
     index = len(key)
-    while index < len(words) and (words[index].startswith("-") or own):
+    while index < len(words) and (words[index].startswith("-") or own_arguments):
         if not words[index].startswith("-"):
-            own -= 1
-        index += 2 if words[index] in valued.split() else 1
+            own_arguments -= 1
+        index += 2 if words[index] in valued_options.split() else 1
     return words[index:]
