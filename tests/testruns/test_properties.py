@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.testruns.test_summary import COUNTED
+from truepass.repo.settings import Settings
 from truepass.testruns.probe import Probe
 from truepass.testruns.summary import read_summary, strip_escapes
 
@@ -88,7 +89,7 @@ def unittest(tests):
 def probe(tmp_path_factory):
     root = tmp_path_factory.mktemp("root")
     (root / "go.mod").write_text("module shop\n")
-    return Probe(root=root, cwd=root, scratch=tmp_path_factory.mktemp("scratch"))
+    return Probe(root=root, cwd=root, scratch=tmp_path_factory.mktemp("scratch"), settings=Settings())
 
 
 def dressed(lines, style):

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from truepass.core.masking import masked_start
 from truepass.core.spelling import encodable
-from truepass.repo.roles import Role, role_of
+from truepass.repo.roles import Role
+from truepass.repo.settings import Settings
 from truepass.testruns.failures import is_missing_name
 from truepass.testruns.formats import ReportedTest
 from truepass.testruns.records import CaseOutcome, LoadFailure, RanTest
@@ -23,7 +24,8 @@ _PRECEDENCE = (CaseOutcome.SKIPPED, CaseOutcome.PASSED, CaseOutcome.FAILED)
 
 
 class Tidy:
-    def __init__(self, root: Path, cwd: Path) -> None:
+    def __init__(self, root: Path, cwd: Path, settings: Settings) -> None:
+        self._settings = settings
         self._root, self._cwd = os.path.realpath(root), cwd
         paths = sorted({str(root), self._root}, key=len, reverse=True)
         self._own_paths = re.compile("|".join(rf"(?:file://)?{re.escape(path)}/?" for path in paths))
@@ -52,9 +54,12 @@ class Tidy:
             return RanTest(test_id, CaseOutcome(test.ending), self._file(test.file))
         message = self._message(test.message)
         origin = self._file(test.origin or _first_frame(strip_escapes(test.message[:_LONGEST_MESSAGE])))
-        by_product = origin is not None and origin != self._file(test.file) and _is_product(origin)
+        by_product = origin is not None and origin != self._file(test.file) and self._is_product(origin)
         missing = is_missing_name(message, raised_by_product=by_product)
         return RanTest(test_id, CaseOutcome.FAILED, self._file(test.file), message, missing)
+
+    def _is_product(self, path: str) -> bool:
+        return self._settings.role(path) is Role.SOURCE and not _DEPENDENCY.search(path)
 
     def _from_root(self, path: str | None) -> str | None:
         if not path or "\0" in path:
@@ -89,7 +94,3 @@ def _first_frame(message: str) -> str | None:
         if (path := frame.rpartition("(")[2].removeprefix("file://")) and not path.startswith("node:"):
             return str(path)
     return None
-
-
-def _is_product(path: str) -> bool:
-    return role_of(path) is Role.SOURCE and not _DEPENDENCY.search(path)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from truepass.repo.copies.pythons import REDIRECT_FOLDER
 from truepass.repo.reading import text_in
+from truepass.repo.settings import Settings
 from truepass.testruns.cases import Tidy
 from truepass.testruns.formats import ReportedTest, cargo, events, go, junit, node, python, tap
 from truepass.testruns.records import CaseOutcome, RanTest, Results, Summary
@@ -33,7 +34,8 @@ exec {cargo} "$@"
 class Probe:
     """For one run, which starts in `cwd`. `scratch` is an empty folder outside `root`."""
 
-    def __init__(self, *, root: Path, cwd: Path, scratch: Path) -> None:
+    def __init__(self, *, root: Path, cwd: Path, scratch: Path, settings: Settings) -> None:
+        self._settings = settings
         self._root, self._cwd, self._scratch = root, cwd, scratch
         self._started = scratch.stat().st_ctime_ns
 
@@ -88,7 +90,7 @@ class Probe:
             reported = junit.read_junit(text, self._root, since=self._started, written=written)
             runners |= {"JUnit XML": reported} if reported else {}
         seen = [test for tests in runners.values() for test in tests]
-        tidy = Tidy(self._root, self._cwd)
+        tidy = Tidy(self._root, self._cwd, self._settings)
         results = Results(tuple(runners) or tuple(closed), tidy.cases(seen), tidy.load_failures(seen), summary)
         return results._replace(summary=_counted(results)) if runners and not summary else results
 

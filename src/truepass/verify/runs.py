@@ -92,7 +92,8 @@ def run_on(
 
 
 def probe_for(side: Side, cwd: Path) -> Probe:
-    return Probe(root=side.copy.root, cwd=cwd, scratch=Path(tempfile.mkdtemp(dir=side.copy.folder)))
+    scratch = Path(tempfile.mkdtemp(dir=side.copy.folder))
+    return Probe(root=side.copy.root, cwd=cwd, scratch=scratch, settings=side.project.settings)
 
 
 def never_ran(failure: FailedSetup) -> CommandRun:

@@ -60,7 +60,7 @@ class Side:
         """How often it has been given other files."""
         self.has_shared = False
         """Whether a run may have reached a server that the user shares."""
-        self._bounds, self._project, self._warnings = bounds, project, warnings
+        self._bounds, self.project, self._warnings = bounds, project, warnings
         self._at_work = ExitStack()
         self._processes: list[Process] = []
         self._has_run = False
@@ -165,7 +165,7 @@ class Side:
             refused.was_interrupted = any(isinstance(each, CallInterrupted) for each in refusals)
             raise refused
         self._warnings.extend(say("confinement.warn.write", path=each.path) for each in writes[:1])
-        require_room(self.copy.folder.parent, self._project.root, failures, self.copy.temporary)
+        require_room(self.copy.folder.parent, self.project.root, failures, self.copy.temporary)
 
     def listing(self) -> Listing:
         self._note_writes()
@@ -199,7 +199,7 @@ class Side:
         """The outcome with this copy's paths turned into the user's, which will still exist when they are read."""
         output, stderr = finished.output, finished.stderr
         for here, there in (
-            (self.copy.root, self._project.root),
+            (self.copy.root, self.project.root),
             (self.copy.stand_ins.home, self.copy.original.home),
         ):
             output, stderr = (text.replace(str(here), str(there)) for text in (output, stderr))
@@ -240,8 +240,8 @@ class Side:
         """A relative path that leaves the repository would lead nowhere from a copy."""
         if not word.startswith("../"):
             return word
-        path = Path(os.path.normpath(self._project.cwd / word))
-        return str(path) if os.path.lexists(path) and not path.is_relative_to(self._project.root) else word
+        path = Path(os.path.normpath(self.project.cwd / word))
+        return str(path) if os.path.lexists(path) and not path.is_relative_to(self.project.root) else word
 
     def _bring_in(self, scripts: Sequence[str]) -> None:
         """A script kept elsewhere that names the user's folder would test that folder on both sides."""
