@@ -1,4 +1,4 @@
-"""From what runners told to records that are equal across runs and copies."""
+"""Turning what runners reported into records that are equal across runs and copies."""
 
 import os
 import re
@@ -11,7 +11,7 @@ from truepass.core.spelling import encodable
 from truepass.repo.roles import Role
 from truepass.repo.settings import Settings
 from truepass.testruns.failures import is_missing_name
-from truepass.testruns.formats import ReportedTest
+from truepass.testruns.formats.reported import ReportedTest
 from truepass.testruns.records import CaseOutcome, LoadFailure, RanTest
 from truepass.testruns.summary import strip_escapes
 
@@ -23,7 +23,9 @@ _DEPENDENCY = re.compile(r"(^|/)(node_modules|site-packages)/")
 _PRECEDENCE = (CaseOutcome.SKIPPED, CaseOutcome.PASSED, CaseOutcome.FAILED)
 
 
-class Tidy:
+class CaseBuilder:
+    """Takes paths of the copy, addresses and stack traces out of the tests of one run in `root`."""
+
     def __init__(self, root: Path, cwd: Path, settings: Settings) -> None:
         self._settings = settings
         self._root, self._cwd = os.path.realpath(root), cwd
@@ -32,17 +34,11 @@ class Tidy:
         self._file = cache(self._from_root)
 
     def cases(self, tests: Iterable[ReportedTest]) -> tuple[RanTest, ...]:
-        """Tests with one id become one, which fails if any does. Numbering them would shift when one is added."""
-        merged: dict[str, RanTest] = {}
-        failures: dict[str, int] = {}
+        """Return one record for each id. Numbering tests that share an id would shift them when one is added."""
+        by_id: dict[str, list[RanTest]] = {}
         for case in (self._case(test) for test in tests if test.ending != "unloaded"):
-            before = merged.setdefault(case.id, case)
-            merged[case.id] = max(before, case, key=_weight)
-            failures[case.id] = failures.get(case.id, 0) + (case.outcome is CaseOutcome.FAILED)
-        for test_id in (test_id for test_id, count in failures.items() if count > 1):
-            first, newline, rest = merged[test_id].message.partition("\n")
-            merged[test_id] = merged[test_id]._replace(message=f"{first} (×{failures[test_id]}){newline}{rest}")
-        return tuple(merged.values())
+            by_id.setdefault(case.id, []).append(case)
+        return tuple(map(_merged, by_id.values()))
 
     def load_failures(self, tests: Iterable[ReportedTest]) -> tuple[LoadFailure, ...]:
         scopes = {self._file(test.file) or "": test.message for test in tests if test.ending == "unloaded"}
@@ -62,11 +58,12 @@ class Tidy:
         return self._settings.role(path) is Role.SOURCE and not _DEPENDENCY.search(path)
 
     def _from_root(self, path: str | None) -> str | None:
+        """Return the path relative to the root, or None unless it lies beneath the root."""
         if not path or "\0" in path:
             return None
         whole = os.path.normpath(self._cwd / encodable(path))
         real = os.path.join(os.path.realpath(os.path.dirname(whole)), os.path.basename(whole))
-        return real[len(self._root) + 1 :] or None if f"{real}/".startswith(f"{self._root}/") else None
+        return real.removeprefix(f"{self._root}/") if real.startswith(f"{self._root}/") else None
 
     def _text(self, text: str) -> str:
         return self._own_paths.sub("", strip_escapes(encodable(text)))
@@ -85,11 +82,18 @@ def _cut(line: str) -> str:
     return masked_start(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else line
 
 
-def _weight(case: RanTest) -> tuple[int, bool]:
-    return _PRECEDENCE.index(case.outcome), not case.missing_name
+def _merged(cases: list[RanTest]) -> RanTest:
+    """Tests with one id fail if any does, and a failure of behaviour outranks one on a missing name."""
+    worst = max(cases, key=lambda case: (_PRECEDENCE.index(case.outcome), not case.missing_name))
+    failures = sum(case.outcome is CaseOutcome.FAILED for case in cases)
+    if failures < 2:
+        return worst
+    first, newline, rest = worst.message.partition("\n")
+    return worst._replace(message=f"{first} (×{failures}){newline}{rest}")
 
 
 def _first_frame(message: str) -> str | None:
+    """Return the file of the first frame of a JavaScript stack trace that is not Node's own."""
     for frame in re.findall(r"(?m)^[ \t]+at (.*):\d+:\d+\)?$", message):
         if (path := frame.rpartition("(")[2].removeprefix("file://")) and not path.startswith("node:"):
             return str(path)

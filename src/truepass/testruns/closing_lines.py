@@ -1,236 +1,14 @@
-"""The lines with which each runner closes a run. `summary` finds them and adds them up."""
+"""Finding the lines with which a test runner closes its run, and reading their numbers. No runner is named here."""
 
+import re
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-Role = str
-"""What a line says:
-
-- `count`: tests to add up.
-- `part`: the same, in words so plain that only another line of this runner makes them its own.
-- `rest`: the same, but silent on passes, so that alone it tells something only if it counts a failure.
-- `sign`: only that this runner is speaking.
-- `empty`: there was no test to run.
-- `floor`: failed files. One that did not load has no failed test to show for it.
-- `alarm`: something failed, whatever the counts say.
-- `early`: a failure printed on the way, believed only where the closing count is cut off.
-
-Any other role is read by the runner's own function in `tallies`.
-"""
-
-
-class Rule(NamedTuple):
-    role: Role
-    cue: str
-    """Every such line holds this, so the pattern is compiled only for an output that does."""
-    pattern: str
-    """The whole line, without a wrapper's prefix and trailing space."""
-
-
-_SECONDS = r"\d+(?:\.\d+)? ?(?:s|seconds)(?: \([^()]*\))?"
-_PYTEST = r"\d+ (?:passed|failed|skipped|deselected|xfailed|xpassed|warnings?|errors?|subtests? \w+)"
-_MORE = r"(?:, \d+ [a-z -]+?)*"
-_BRACKETED = r" \(\d[\d.]* ?(?:ms|s|m|h)\)"
-_GO_TIME = r"(?:\d+\.\d+s|\(cached\))"
-_MAVEN = r"Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?"
-_GRADLE_TASK = r"(?:> Task )?(?::[\w.-]+)*:"
-_GRADLE_TEST = _GRADLE_TASK + r"(?:test|(?!compile|process|generate|assemble|package|lint|kapt|ksp)\w+Test)"
-
-RULES: dict[str, tuple[Rule, ...]] = {
-    "pytest": (
-        Rule("count", " in ", rf"\s*(?:=+ )?{_PYTEST}{_MORE} in {_SECONDS}(?: =*)?"),
-        Rule("empty", "no tests ran", rf"\s*(?:=+ )?no tests ran in {_SECONDS}(?: =*)?"),
-        Rule("empty", " collected", rf"(?:=+ )?(?:no|[\d/]+) tests? collected(?: \(.*\))? in {_SECONDS}(?: =*)?"),
-        Rule("alarm", "loading conftest", r"ImportError while loading conftest .*"),
-        Rule("alarm", " during collection", r"!+ Interrupted: \d+ errors? during collection !+"),
-        Rule("early", ".py::", r"(?:FAILED|ERROR) \S+\.py::\S.*"),
-    ),
-    "unittest": (
-        Rule("ran", "Ran ", r"Ran \d+ tests? in \d+\.\d+s"),
-        Rule("verdict", "OK", r"OK(?: \([a-zA-Z ]+=\d+(?:, [a-z ]+=\d+)*\))?"),
-        Rule("verdict", "FAILED (", r"FAILED \([a-zA-Z ]+=\d+(?:, [a-z ]+=\d+)*\)"),
-        Rule("verdict", "NO TESTS RAN", r"NO TESTS RAN(?: \(skipped=\d+\))?"),
-    ),
-    "jest": (
-        Rule("count", "Tests: ", r"\s*Tests: +(?:\d+ [a-z]+, )*\d+ total"),
-        Rule("floor", "Test Suites: ", r"\s*Test Suites: +\d+ failed, .*total"),
-        Rule("empty", "No tests found", r"No tests found(?:, exiting with code \d| related to .*)"),
-        Rule("early", "● Test suite", r"\s*● Test suite failed to run"),
-        Rule("early", "FAIL ", r" ?FAIL +(?:\S+ )?\S+\.[cm]?[jt]sx?(?: \(.*\))?"),
-    ),
-    "vitest": (
-        Rule("count", "Tests  ", r"\s*Tests  +\d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)"),
-        Rule("empty", "Tests  ", r"\s*Tests  +no tests"),
-        Rule("floor", "Test Files ", r"\s*Test Files +\d+ failed.*\(\d+\)"),
-        Rule("part", "Errors  ", r"\s*Errors  +\d+ errors?"),
-        Rule("empty", "No test files found", r"\s*No test files found, exiting with code \d"),
-        Rule("early", " FAIL ", r" FAIL  \S.* (?:>|\[) .*"),
-    ),
-    "mocha": (
-        Rule("count", " passing", rf"\s*\d+ passing{_BRACKETED}"),
-        Rule("rest", " failing", r"  \d+ failing"),
-        Rule("part", " pending", r"\s*\d+ pending"),
-        Rule("alarm", "Exception during run", r"\s*Exception during run: .*"),
-        Rule("empty", "No test files found", r"Error: No test files found(?:: .*)?"),
-    ),
-    "node:test": (
-        Rule("count", " pass ", r"[#ℹ] pass +\d+"),
-        Rule("rest", " fail ", r"[#ℹ] fail +\d+"),
-        Rule("rest", " cancelled ", r"[#ℹ] cancelled \d+"),
-        Rule("rest", " skip", r"[#ℹ] skip(?:ped)? +\d+"),
-        Rule("rest", " todo ", r"[#ℹ] todo +\d+"),
-        Rule("early", "✖ failing tests:", r"✖ failing tests:"),
-    ),
-    "bun": (
-        Rule("line", " pass", r"\s*\d+ pass"),
-        Rule("line", " fail", r"\s*\d+ fail"),
-        Rule("line", " skip", r"\s*\d+ skip"),
-        Rule("line", " todo", r"\s*\d+ todo"),
-        Rule("errors", " error", r" \d+ errors?"),
-        Rule("ran", " across ", r"Ran \d+ tests? across \d+ files?\..*"),
-        Rule("empty", "did not match any test", r"The following filters did not match any test files.*"),
-        Rule("empty", "matched 0 tests", r"error: regex .* matched 0 tests.*"),
-        Rule("early", "(fail) ", r"\(fail\) \S.*"),
-    ),
-    "deno": (
-        Rule("count", " passed", r"(?:ok|FAILED) \| \d+ passed.* \| \d+ failed.*"),
-        Rule("empty", "No test modules", r"error: No test modules found"),
-    ),
-    "ava": (
-        Rule("count", " passed", r"  \d+ tests? passed"),
-        Rule("count", " failed", r"  \d+ (?:tests?|hooks?) failed"),
-        Rule("rest", " test", r"  \d+ tests? (?:skipped|todo)"),
-        Rule("part", " known failure", r"  \d+ known failures?"),
-        Rule("rest", " un", r"  \d+ (?:uncaught exception|unhandled rejection)s?"),
-        Rule("empty", "find any ", r"\s*[✘✖] Couldn.t find any (?:files to test|matching tests).*"),
-    ),
-    "tap": (
-        Rule("count", "{ total: ", r"# \{ total: \d+(?:, \w+: \d+)* \}"),
-        Rule("count", "Asserts: ", r"\s*Asserts: +\d+ (?:pass|fail).*"),
-    ),
-    "playwright": (
-        Rule("count", " passed (", rf"\s*\d+ passed{_BRACKETED}"),
-        Rule("part", " passed", r"\s+\d+ passed"),
-        Rule("part", " failed", r"\s*\d+ failed"),
-        Rule("part", " flaky", r"\s+\d+ flaky"),
-        Rule("part", " skipped", r"\s+\d+ skipped"),
-        Rule("part", " interrupted", r"\s+\d+ interrupted"),
-        Rule("part", " did not run", r"\s+\d+ did not run"),
-        Rule("part", " not a part of any", r"\s+\d+ errors? (?:was|were) not a part of any test.*"),
-        Rule("sign", " using ", r"Running \d+ tests? using \d+ workers?.*"),
-        Rule("sign", " › ", r"\s+(?:\[.*\] › )?\S+:\d+:\d+ › .*"),
-        Rule("empty", "No tests found", r"Error: No tests found\.?"),
-    ),
-    "jasmine": (
-        Rule("count", " spec", rf"\d+ specs?, \d+ failures?{_MORE}"),
-        Rule("empty", "No specs found", r"(?:Incomplete: )?No specs found"),
-    ),
-    "karma": (
-        Rule("progress", "Executed ", r"(?:.*\): )?Executed \d+ of \d+ (?:\(|SUCCESS|ERROR).*"),
-        Rule("total", "TOTAL: ", r"TOTAL: (?:\d+ FAILED, )?\d+ SUCCESS"),
-    ),
-    "go": (
-        Rule("package", "ok ", rf"ok\s+\S+\s+{_GO_TIME}(?:\s+(?:coverage: |\[no tests to run).*)?"),
-        Rule("package", "FAIL", r"FAIL\s+\S+\s+(?:\d+\.\d+s|\[(?:build|setup) failed\])"),
-        Rule("empty", "[no test files]", r"\?\s+\S+\s+\[no test files\]"),
-        Rule("empty", "no packages to test", r"(?:go: )?no packages to test"),
-        Rule("empty", "no tests to run", r"testing: warning: no tests to run"),
-        Rule("test", "--- ", r"\s*--- (?:PASS|FAIL|SKIP): \S+ \(\d+\.\d+s\)"),
-        Rule("end", "FAIL", r"FAIL"),
-    ),
-    "gotestsum": (Rule("count", "DONE ", rf"DONE (?:\d+ runs, )?\d+ tests?{_MORE} in \d\S*s"),),
-    "cargo": (
-        Rule("count", "test result: ", r"test result: (?:ok|FAILED)\. \d+ passed; \d+ failed.*"),
-        Rule("alarm", "could not compile", r"error: could not compile `[^`]+` \((?:.* )?test\b.*"),
-        Rule("alarm", ", to rerun pass", r"error: (?:doc)?test failed, to rerun pass .*"),
-        Rule("alarm", " failed:", r"error: \d+ targets? failed:"),
-        Rule("early", " ... FAILED", r"test \S.* \.\.\. FAILED"),
-    ),
-    "nextest": (Rule("count", " run: ", r"\s*Summary \[ *[\d.]+s\] +[\d/]+ tests? run: \d+ passed.*"),),
-    "maven": (
-        Rule("count", "Tests run: ", _MAVEN),
-        Rule("early", "<<< ", _MAVEN + r", Time elapsed.*<<< (?:FAILURE|ERROR)!.*"),
-        Rule("empty", "No tests ", r"No tests to run\.|Failed to execute goal .*No tests (?:were|matching|to run).*"),
-        Rule("empty", "Tests are skipped", r"Tests are skipped\."),
-        Rule("alarm", ":testCompile", r"Failed to execute goal \S+:testCompile .*"),
-        Rule("alarm", "Failed to execute", r"Failed to execute goal \S+(?:surefire|failsafe)(?!.*No tests ).*"),
-    ),
-    "gradle": (
-        Rule("count", " completed, ", rf"\d+ tests? completed, \d+ failed{_MORE}"),
-        Rule("task", "est", _GRADLE_TEST + r"(?: UP-TO-DATE| FROM-CACHE)?"),
-        Rule("empty", "est ", _GRADLE_TEST + r" (?:NO-SOURCE|SKIPPED)"),
-        Rule("unmatched", "No tests found for", r"\s*> No tests found for given includes.*"),
-        Rule("failed", " FAILED", rf"(?:{_GRADLE_TEST}|{_GRADLE_TASK}compile\w*Test\w*) FAILED"),
-        Rule("failed", "There were failing", r"\s*> There were failing tests\..*"),
-        Rule("built", "BUILD SUCCESSFUL", r"BUILD SUCCESSFUL(?: in .*)?"),
-    ),
-    "dotnet": (
-        Rule("count", "Failed: ", r"\s*(?:Passed|Failed|Skipped)! +- Failed: +\d+, Passed: +\d+.*"),
-        Rule("count", "Test summary: ", r"Test summary: total: \d+[,;] failed: \d+.*"),
-        Rule("count", "Total tests: ", r"Total tests: \d+\. Passed: \d+.*"),
-        Rule("sign", "Total tests: ", r"Total tests: \d+"),
-        Rule("sign", "Test run summary: ", r"Test run summary: .*"),
-        Rule("part", "ed: ", r"\s+(?:Passed|[Ff]ailed|[Ss]kipped|succeeded): \d+"),
-        Rule("alarm", "Test Run ", r"Test Run (?:Failed|Aborted)\."),
-        Rule("empty", "No test ", r"No test (?:is available in|matches the given testcase filter) .*"),
-        Rule("empty", "Zero tests ran", r"Test run summary: Zero tests ran.*"),
-    ),
-    "rspec": (Rule("count", " example", rf"\d+ examples?, \d+ failures?{_MORE}"),),
-    "minitest": (Rule("count", " assertions, ", rf"\d+ (?:runs|tests), \d+ assertions, \d+ failures{_MORE}"),),
-    "phpunit": (
-        Rule("count", "OK (", r"OK \(\d+ tests?, \d+ assertions?\)"),
-        Rule("count", "Assertions: ", r"Tests: \d+, Assertions: \d+(?:, [A-Za-z ]+: \d+)*\."),
-        Rule("count", " assertion", rf"\s*Tests: +\d+ [a-z]+{_MORE} \(\d+ assertions?\)"),
-        Rule("empty", "No tests executed", r"No tests executed!"),
-    ),
-    "exunit": (
-        Rule(
-            "count",
-            " failure",
-            rf"(?:\d+ (?:doctests?|propert\w+|features?|tests?), )+\d+ failures?{_MORE}(?: \(.*\))?",
-        ),
-        Rule("sign", "Finished in ", r"Finished in [\d.]+ seconds.*"),
-        Rule("empty", "no tests to run", r"There are no tests to run"),
-        Rule("alarm", "Compilation error in", r"== Compilation error in file \S+_test\.exs =="),
-    ),
-    "ctest": (
-        Rule("count", "% tests passed", r"\d+% tests passed(?:, \d+ tests? failed)? out of \d+"),
-        Rule("skip", " (Skipped)", r"\s*\d+ - .* \(Skipped\)"),
-        Rule("empty", "No tests were found", r"No tests were found!!!"),
-    ),
-    "googletest": (
-        Rule("count", "[  PASSED  ]", r"\[  PASSED  \] \d+ tests?\."),
-        Rule("rest", ", listed below", r"\[  (?:FAILED |SKIPPED) \] \d+ tests?, listed below:"),
-        Rule("alarm", " FAILED TEST", r"\s*\d+ FAILED TESTS?"),
-    ),
-    "xctest": (
-        Rule("whole", "Test Suite '", r"Test Suite '(?:All|Selected) tests' (?:passed|failed) at .*"),
-        Rule("suite", "Executed ", r"\s*Executed \d+ tests?, with .*\d+ failures? \(\d+ unexpected\).*"),
-        Rule("alarm", "** TEST ", r"\*\* TEST (?:EXECUTE |BUILD )?FAILED \*\*"),
-    ),
-    "swift": (Rule("run", "Test run with ", r"(?:\S +)?Test run with \d+ tests? .*(?:passed|failed) after .*"),),
-    "dart": (
-        Rule("end", " test", r"[\d:]+ \+\d+(?: [~-]\d+)*: (?:All (?:other )?tests \w+|Some tests failed)[.!]"),
-        Rule("empty", "No tests ", r"No tests (?:ran\.|were found\.|match .*)"),
-    ),
-    "prove": (
-        Rule("files", "Files=", r"Files=\d+, Tests=\d+, .*"),
-        Rule("result", "Result: ", r"Result: (?:PASS|FAIL|NOTESTS)"),
-    ),
-    "TAP": (
-        Rule("plan", "1..", r"1\.\.\d+(?: +#.*)?"),
-        Rule("point", "ok", r"(?:not )?ok(?: \d+(?: .*)?| - .*)?"),
-        Rule("alarm", "Bail out!", r"Bail out!.*"),
-    ),
-}
-
-RETOLD = {
-    "TAP": ("node:test", "tape", "tap", "prove"),
-    "go": ("gotestsum",),
-    "googletest": ("ctest",),
-}
-"""A runner's lines are left out where one of these others closes the same tests with a count of its own."""
-
-PREFIX = (
+# No runner closes with a longer line, and the bound keeps the time linear whatever the patterns do.
+_LONGEST_LINE = 600
+_MOST_PREFIXES = 3
+# What a wrapper puts before each line of a runner.
+_PREFIX = (
     r"\[[^\]]{1,60}\] "  # concurrently, mise, Maven's log levels
     r"|[\w.-]+ +\| "  # docker compose
     r"|(?:[^\t]*\t){0,2}\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z "  # CI logs
@@ -240,3 +18,189 @@ PREFIX = (
     r"(?:[\w@./-]+ )?[\w@./#:-]+(?<!:\d)(?<!:\d\d)(?<!:\d\d\d): "  # turbo, pnpm -r, lerna; not grep's FILE:LINE:
     r"|│ "
 )
+_MEANINGS = {
+    "passed": "pass passed passing succeeded success xpassed flaky risky",
+    "failed": "fail failed failing failure failures error errors cancelled interrupted invalid timed uncaught"
+    " unhandled unexpected exec",
+    "skipped": "skip skips skipped pending pendings todo todos ignored xfailed expected known did not excluded"
+    " omissions incomplete",
+    "total": "total test tests example examples spec specs runs run completed doctest doctests property properties"
+    " feature features",
+}
+_MEANING = {word: meaning for meaning, words in _MEANINGS.items() for word in words.split()}
+
+
+class Rule(NamedTuple):
+    """One kind of line that a runner prints."""
+
+    kind: str
+    """What the line says:
+
+    - `count`: tests to add up.
+    - `part`: the same, in words so plain that they count only beside another line of this runner.
+    - `rest`: the same, but without the passes, so that alone it tells something only if it counts a failure.
+    - `sign`: only that this runner printed the output.
+    - `empty`: there was no test to run.
+    - `floor`: failed files. A file that did not load has no failed test to show for it.
+    - `alarm`: something failed, whatever the counts say.
+    - `early`: a failure printed on the way, believed only where the closing count is cut off.
+
+    Any other kind is for the runner's own counting function.
+    """
+    cue: str
+    """Text that every such line holds. The Stop hook is timed, so a pattern is compiled only where its cue is found."""
+    pattern: str
+    """The whole line, without a wrapper's prefix and trailing space."""
+    cue_is_last: bool = False
+    """The line ends with the cue. This tells `2 passed` from the lines of the many runners that say more."""
+
+
+class ClosingLine(NamedTuple):
+    offset: int
+    kind: str
+    text: str
+    stream: str
+    """The prefix that a wrapper gave it. Runs that print at once have different ones."""
+
+
+class RunnerCount(NamedTuple):
+    """The fields mean what those of `Summary` do. `words` are the lines that the numbers came from."""
+
+    passed: int = 0
+    failed: int = 0
+    skipped: int = 0
+    counted: bool = True
+    words: tuple[str, ...] = ()
+
+
+def find_lines(output: str, rules: Iterable[Rule]) -> list[ClosingLine]:
+    """Return the lines of the output that match these rules, in their printed order."""
+    return sorted(line for rule in rules for line in _matching(output, rule))
+
+
+def _matching(output: str, rule: Rule) -> Iterator[ClosingLine]:
+    for offset, line in _lines_with(output, rule.cue):
+        if rule.cue_is_last and not line.endswith(rule.cue):
+            continue
+        start = _start_of_match(line, rule.pattern)
+        if start is not None:
+            # A line number or a time differs from line to line of one stream.
+            yield ClosingLine(offset, rule.kind, line[start:], stream=line[:start].lstrip("0123456789:-.TZ"))
+
+
+def _lines_with(output: str, cue: str) -> Iterator[tuple[int, str]]:
+    """Yield the offset and the text of each line that holds the cue, without splitting a large output."""
+    hit = output.find(cue)
+    while hit >= 0:
+        start, end = output.rfind("\n", 0, hit) + 1, output.find("\n", hit)
+        if end < 0:
+            end = len(output)
+        if end - start <= _LONGEST_LINE:
+            yield start, output[start:end].rstrip()
+        hit = output.find(cue, end)
+
+
+def _start_of_match(line: str, pattern: str) -> int | None:
+    """Return the length of the wrappers' prefixes after which the pattern matches the rest of the line."""
+    start = 0
+    for _ in range(_MOST_PREFIXES + 1):
+        if re.compile(pattern).fullmatch(line, start):
+            return start
+        prefix = re.compile(_PREFIX).match(line, start)
+        if not prefix:
+            break
+        start = prefix.end()
+    return None
+
+
+def of_kind(lines: list[ClosingLine], *kinds: str) -> list[ClosingLine]:
+    return [line for line in lines if line.kind in kinds]
+
+
+def add_up_lines(lines: list[ClosingLine]) -> RunnerCount | None:
+    """Count a runner whose lines only need adding up, as most runners' do."""
+    counting = ["count", "rest"]
+    if of_kind(lines, "count", "sign", "empty", "floor"):
+        counting.append("part")
+    total = add_counts(count_in(line.text) for line in of_kind(lines, *counting))
+    if total and (total.passed or total.failed or of_kind(lines, "count", "sign", "empty")):
+        return total
+    return None
+
+
+def corrected(count: RunnerCount | None, lines: list[ClosingLine]) -> RunnerCount | None:
+    """Apply the `empty`, `floor`, `alarm` and `early` lines, which mean the same for every runner, to its count."""
+    if count is None and (empty := of_kind(lines, "empty")):
+        count = RunnerCount(words=(empty[-1].text,))
+    floors, alarms = of_kind(lines, "floor"), of_kind(lines, "alarm")
+    least_failed = sum(numbers_in(line.text).get("failed", 0) for line in floors)
+    if alarms:
+        least_failed = max(least_failed, 1)
+    known = count or RunnerCount(counted=False)
+    if least_failed > known.failed:
+        return known._replace(failed=least_failed, words=(*known.words, (floors or alarms)[-1].text))
+    if count is None and (early := of_kind(lines, "early")):
+        return RunnerCount(failed=len({line.text for line in early}), counted=False, words=(early[-1].text,))
+    return count
+
+
+def add_counts(counts: Iterable[RunnerCount]) -> RunnerCount | None:
+    """Return the sum of the counts, or None if there are none."""
+    if not (parts := list(counts)):
+        return None
+    return RunnerCount(
+        sum(part.passed for part in parts),
+        sum(part.failed for part in parts),
+        sum(part.skipped for part in parts),
+        all(part.counted for part in parts),
+        tuple(words for part in parts for words in part.words),
+    )
+
+
+def count_in(text: str, total: int | None = None) -> RunnerCount:
+    """Return what one line counts. Where it names no passes, they are what is left of the total."""
+    numbers = numbers_in(text)
+    failed, skipped = numbers.get("failed", 0), numbers.get("skipped", 0)
+    if total is None:
+        total = numbers.get("total", 0)
+    passed = numbers.get("passed", max(0, total - failed - skipped))
+    return RunnerCount(passed, failed, skipped, words=(text,))
+
+
+def first_number(text: str) -> int:
+    return int(re.findall(r"\d+", text)[0])
+
+
+def numbers_in(text: str) -> dict[str, int]:
+    """Return the numbers in a line under the keys `passed`, `failed`, `skipped` and `total`."""
+    text = text.lower().replace("expected failures", "expected").replace("unexpected successes", "unexpected")
+    numbers: dict[str, int] = {}
+    for word, number in _words_and_numbers(text):
+        if meaning := _MEANING.get(word):
+            numbers[meaning] = numbers.get(meaning, 0) + int(number)
+    return numbers
+
+
+def _words_and_numbers(text: str) -> list[tuple[str, str]]:
+    if _has_word_first(text):
+        return re.findall(r"([a-z]+)[:= ] *(\d+)", text)
+    if text.startswith("[  "):
+        # `[  passed  ] 3 tests.`
+        return re.findall(r"([a-z]+) +\] (\d+)", text)
+    if "(" in text or "subtest" in text or " of " in text:
+        # These are parts of a count already given, as in `3 passed (1 flaky)`.
+        text = re.sub(r"(?<!^ok) \([^()]*\)|\d+ subtests? passed|\d+ of \d+", "", text)
+    # `3 passed`, `3 tests passed` and `3 examples`.
+    found = re.findall(r"(\d+) (?:(?:sub)?tests? (?=pass|fail|skip|todo)|hooks? )?([a-z]+)", text)
+    return [(word, number) for number, word in found]
+
+
+def _has_word_first(text: str) -> bool:
+    """Whether a line counts as `# pass 3`, `failed: 2` or `errors=1` do."""
+    if text.startswith(("# ", "ℹ ")):
+        return True
+    if ":" not in text and "=" not in text:
+        return False
+    return bool(
+        re.search(r"(?:total|failed|passed|succeeded|skipped|run|assertions): +\d+(?![\d ]* [a-z])|\w=\d", text)
+    )

@@ -34,7 +34,10 @@ _ASSERTED = r"(?m)^[ \t#E]*(?:AssertionError\b|assert |--- FAIL|not ok (?!\d+ - 
 
 
 def is_missing_name(message: str, *, raised_by_product: bool = False) -> bool:
-    """Of one test's failure. A method that the product itself calls in vain is a bug like any other."""
+    """Whether one test's failure, with this message, only lacked an import or a name.
+
+    A missing method that the product itself calls is a bug like any other, so it counts as behaviour.
+    """
     first = message.strip().partition("\n")[0]
     if _any_starts(_NEVER_BEHAVIOUR, first):
         return True
@@ -43,7 +46,7 @@ def is_missing_name(message: str, *, raised_by_product: bool = False) -> bool:
 
 
 def failed_on_missing_name(output: str) -> bool:
-    """Of a failed run that names no failed test."""
+    """Whether a failed run that names no failed test only lacked a name or did not compile."""
     text = "\n".join(line[:400] for line in strip_escapes(output[-200_000:]).splitlines())
     patterns = (*_NEVER_BEHAVIOUR, *_MISSING_IF_A_TEST_ASKED, *_DID_NOT_BUILD)
     return _any_starts(patterns, text) and not re.search(_ASSERTED, text)

@@ -14,8 +14,8 @@ from pathlib import Path
 from truepass.repo.copies.pythons import REDIRECT_FOLDER
 from truepass.repo.reading import text_in
 from truepass.repo.settings import Settings
-from truepass.testruns.cases import Tidy
-from truepass.testruns.formats import ReportedTest, cargo, events, go, junit, node, python, tap
+from truepass.testruns.cases import CaseBuilder
+from truepass.testruns.formats import events, junit, read_printed
 from truepass.testruns.records import CaseOutcome, RanTest, Results, Summary
 from truepass.testruns.summary import read_summary, strip_escapes
 
@@ -32,7 +32,10 @@ exec {cargo} "$@"
 
 
 class Probe:
-    """For one run, which starts in `cwd`. `scratch` is an empty folder outside `root`."""
+    """Prepares one run of a command, which starts in `cwd`, and reads its results afterwards.
+
+    `scratch` is an empty folder outside `root`, in which the code of `inject` leaves its reports.
+    """
 
     def __init__(self, *, root: Path, cwd: Path, scratch: Path, settings: Settings) -> None:
         self._settings = settings
@@ -47,9 +50,10 @@ class Probe:
         keep_going: bool = False,
         fail_fast: bool = False,
     ) -> dict[str, str]:
-        """The variables to run with. The options are wishes: a runner that cannot follow them runs as it is told.
+        """Return `env` with the variables that make runners report each test.
 
-        `keep_going` runs every test even where the command says to stop at a failure; `fail_fast` does the opposite.
+        `only` narrows the run to these tests. `keep_going` runs every test even where the command says to stop at a
+        failure, and `fail_fast` does the opposite. A runner that cannot follow these options runs as the command says.
         """
         wanted = only or ()
         request = {
@@ -60,8 +64,7 @@ class Probe:
             "fail_fast": fail_fast,
         }
         (self._scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
-        # For a command that sets PYTHONPATH itself, and so keeps the plugin out.
-        options = "-rpxXfE" + " --continue-on-collection-errors" * keep_going + " -x" * fail_fast
+        options = _pytest_options(keep_going=keep_going, fail_fast=fail_fast)
         paths = [REDIRECT_FOLDER, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), str(_INJECT)]
         preload = json.dumps(str(_INJECT / "probe.cjs"), ensure_ascii=False)
         return {name: value for name, value in env.items() if name != "TRUEPASS_PROBE_INSIDE"} | {
@@ -75,40 +78,27 @@ class Probe:
         }
 
     def read(self, output: str, *, filtered: bool = False, written: Sequence[str] | None = None) -> Results:
-        """Of `filtered` output only failures are read: a few passes would make the other tests seem to be gone.
+        """Return the results of the run that printed this output.
 
+        Of `filtered` output only failures are read, since a few passes would make the other tests seem to be gone.
         `written` are the paths under the root that have changed, where they are known.
         """
         text = strip_escapes(output)
         summary = read_summary(text)
         closed = summary.runner.split(", ") if summary else []
         runners = events.read_events(self._scratch)
-        for name, tests in self._printed(text, closed, probed=list(runners)).items():
-            if told := [test for test in tests if not filtered or test.ending in ("failed", "unloaded")]:
-                runners.setdefault(name, []).extend(told)
+        printed = read_printed(text, closed, root=self._root, cwd=self._cwd, probed=bool(runners))
+        for name, tests in printed.items():
+            if usable := [test for test in tests if not filtered or test.ending in ("failed", "unloaded")]:
+                runners.setdefault(name, []).extend(usable)
         if not any(runners.values()):
             reported = junit.read_junit(text, self._root, since=self._started, written=written)
-            runners |= {"JUnit XML": reported} if reported else {}
+            if reported:
+                runners["JUnit XML"] = reported
         seen = [test for tests in runners.values() for test in tests]
-        tidy = Tidy(self._root, self._cwd, self._settings)
-        results = Results(tuple(runners) or tuple(closed), tidy.cases(seen), tidy.load_failures(seen), summary)
+        builder = CaseBuilder(self._root, self._cwd, self._settings)
+        results = Results(tuple(runners) or tuple(closed), builder.cases(seen), builder.load_failures(seen), summary)
         return results._replace(summary=_counted(results)) if runners and not summary else results
-
-    def _printed(self, text: str, closed: Sequence[str], *, probed: Sequence[str]) -> dict[str, list[ReportedTest]]:
-        """Where a probe answered, what looks like another runner's report may be something that a test printed."""
-        found = {"go": go.read_go(text, self._root, self._cwd)}
-        if "pytest" in closed:
-            found["pytest"] = python.read_conftest_failure(text) + ([] if probed else python.read_pytest(text))
-        if "unittest" in closed and not probed:
-            found["unittest"] = python.read_unittest(text)
-        is_unclosed_cargo = not probed and "running " in text and re.search(r"(?m)^running \d+ tests?$", text)
-        if "cargo" in closed or "nextest" in closed or is_unclosed_cargo:
-            found["cargo"] = cargo.read_cargo(text, self._cwd)
-        if "node:test" in closed:
-            found["node:test"] = node.read_node_report(text) or tap.read_tap(text)
-        elif "tape" in closed or not (probed or any(found.values())):
-            found["TAP"] = tap.read_tap(text)
-        return found
 
     def _cargo_that_keeps_going(self, env: Mapping[str, str]) -> dict[str, str]:
         """Cargo stops at the first test binary that fails, and has no variable to say otherwise."""
@@ -122,15 +112,29 @@ class Probe:
         return {"PATH": os.pathsep.join([str(wrapper.parent), env.get("PATH", os.defpath)])}
 
 
+def _pytest_options(*, keep_going: bool, fail_fast: bool) -> str:
+    """These serve a command that sets PYTHONPATH itself, and so keeps the plugin out. `-r` lists each test."""
+    options = ["-rpxXfE"]
+    if keep_going:
+        options.append("--continue-on-collection-errors")
+    if fail_fast:
+        options.append("-x")
+    return " ".join(options)
+
+
 def _go_flags(only: Sequence[RanTest], *, fail_fast: bool) -> list[str]:
-    """With `test.` in front they reach `go test` alone. Without a count, Go would replay an earlier pass."""
+    # With `test.` in front, flags reach `go test` alone. Without a count, Go would replay an earlier pass.
+    flags = ["-test.v=true", "-test.count=1"]
     names = {case.id.partition("::")[2].partition("/")[0] for case in only if (case.file or "").endswith("_test.go")}
-    narrowed = [f"-test.run=^({'|'.join(sorted(names))})$"] if 0 < len(names) <= _MOST_GO_NAMES else []
-    return ["-test.v=true", "-test.count=1", *narrowed, *["-test.failfast=true"] * fail_fast]
+    if 0 < len(names) <= _MOST_GO_NAMES:
+        flags.append(f"-test.run=^({'|'.join(sorted(names))})$")
+    if fail_fast:
+        flags.append("-test.failfast=true")
+    return flags
 
 
 def _own_go_flags(env: Mapping[str, str]) -> list[str]:
-    """The variable hides what `go env -w` stored."""
+    """Return the user's own flags. Setting GOFLAGS hides those that `go env -w` stored, so they are repeated."""
     if env.get("GOFLAGS"):
         return [env["GOFLAGS"]]
     home = env.get("HOME", "")
@@ -142,7 +146,7 @@ def _own_go_flags(env: Mapping[str, str]) -> list[str]:
 
 
 def _counted(results: Results) -> Summary:
-    """For a run whose own count was piped away."""
+    """Return a summary made from the single tests, for a run whose own count was piped away."""
     passed, failed, skipped = (sum(case.outcome is outcome for case in results.cases) for outcome in CaseOutcome)
     failed += len(results.load_failures)
     line = f"{passed} passed, {failed} failed" + (f", {skipped} skipped" if skipped else "")

@@ -1,28 +1,34 @@
-"""One reader for each way in which runners report single tests. `cases` tidies the `ReportedTest`s that they give."""
+"""One reader for each way in which runners report single tests.
 
-from typing import Literal, NamedTuple
+`read_printed` chooses among the readers of printed output. `events` and `junit` read files, and `probe` calls them.
+"""
 
-Ending = Literal["passed", "failed", "skipped", "unloaded"]
+from collections.abc import Collection
+from pathlib import Path
 
-
-class ReportedTest(NamedTuple):
-    """A test, or with `unloaded` a file or folder, as its runner told of it."""
-
-    id: str
-    ending: Ending
-    file: str | None = None
-    """Absolute, or relative to where the command ran."""
-    message: str = ""
-    """It may end in a stack trace."""
-    origin: str | None = None
-    """The file in which the error was raised."""
+from truepass.testruns.formats import cargo, go, node, python, tap
+from truepass.testruns.formats.reported import ReportedTest
 
 
-def with_children(parent: ReportedTest, children: list[ReportedTest]) -> list[ReportedTest]:
-    """A group does not fail again for a failure inside it, and has not passed if all inside it was skipped."""
-    endings = {child.ending for child in children}
-    if parent.ending == "failed" and endings & {"failed", "unloaded"}:
-        return children
-    if parent.ending == "passed" and endings == {"skipped"}:
-        return [*children, parent._replace(ending="skipped")]
-    return [*children, parent]
+def read_printed(
+    output: str, runners: Collection[str], *, root: Path, cwd: Path, probed: bool
+) -> dict[str, list[ReportedTest]]:
+    """Return the tests that the output names, by runner. `runners` are those whose closing lines it holds.
+
+    `probed` says that a probe has reported from inside a runner. What looks like another runner's report may then be
+    something that a test printed, so it is read only with that runner's closing lines.
+    """
+    found = {"go": go.read_go(output, root, cwd)}
+    if "pytest" in runners:
+        found["pytest"] = python.read_conftest_failure(output)
+        if not probed:
+            found["pytest"] += python.read_pytest(output)
+    if "unittest" in runners and not probed:
+        found["unittest"] = python.read_unittest(output)
+    if "cargo" in runners or "nextest" in runners or (not probed and cargo.has_started(output)):
+        found["cargo"] = cargo.read_cargo(output, cwd)
+    if "node:test" in runners:
+        found["node:test"] = node.read_node_report(output) or tap.read_tap(output)
+    elif "tape" in runners or not (probed or any(found.values())):
+        found["TAP"] = tap.read_tap(output)
+    return found

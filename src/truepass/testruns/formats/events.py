@@ -3,13 +3,13 @@
 import json
 from pathlib import Path
 
-from truepass.testruns.formats import ReportedTest
+from truepass.testruns.formats.reported import ReportedTest
 
 _DIED = "The runner's process ended during this test."
 
 
 def read_events(folder: Path) -> dict[str, list[ReportedTest]]:
-    """The tests of each runner."""
+    """Return the tests of each runner. A test that started and never ended has failed."""
     runners: dict[str, list[ReportedTest]] = {}
     for path in sorted(folder.glob("*.jsonl")):
         tests: list[ReportedTest] = []

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from truepass.repo.reading import text_in
-from truepass.testruns.formats import Ending, ReportedTest, with_children
+from truepass.testruns.formats.reported import Ending, ReportedTest, with_children
 
 _ENDINGS: dict[str, Ending] = {"PASS": "passed", "FAIL": "failed", "SKIP": "skipped"}
 _PACKAGE = re.compile(r"(?m)^(?:ok  |FAIL)\t(\S+)[\t ](?:\d+\.\d+s|\(cached\)|(\[\w+ failed\])).*$")
@@ -19,40 +19,45 @@ _DIED = "The test binary ended during this test."
 
 
 def read_go(text: str, root: Path, cwd: Path) -> list[ReportedTest]:
+    """Return the tests of each package. A package's closing line, `ok` or `FAIL`, follows its tests."""
     text = _unwrapped(text)
+    if "ok  \t" not in text and "FAIL\t" not in text:
+        return []
+    if not (modules := dict(_modules(root, cwd))):
+        return []
+    errors, declarations = _build_errors(text), cache(_declarations)
     tests, start = [], 0
-    modules = dict(_modules(root, cwd)) if "ok  \t" in text or "FAIL\t" in text else {}
-    errors, declarations = _build_errors(text) if modules else {}, cache(_declarations)
-    for found in _PACKAGE.finditer(text) if modules else ():
-        package, folder = found[1], _folder(found[1], modules)
-        if found[2]:
-            message = errors.get(package) or errors[""]
-            tests.append(ReportedTest(package, "unloaded", str(folder) if folder else None, message or found[2]))
+    for closing in _PACKAGE.finditer(text):
+        package, not_built = closing.groups()
+        folder = _folder(package, modules)
+        if not_built:
+            message = errors.get(package) or errors[""] or not_built
+            tests.append(ReportedTest(package, "unloaded", str(folder) if folder else None, message))
         else:
             files = declarations(folder) if folder else {}
             tests += [
                 test._replace(id=f"{package}::{test.id}", file=files.get(test.id.partition("/")[0]))
-                for test in _package_tests(text[start : found.start()])
+                for test in _package_tests(text[start : closing.start()])
             ]
-        start = found.end()
+        start = closing.end()
     return tests
 
 
 def _build_errors(text: str) -> dict[str, str]:
-    """What the compiler said of each package, and under no name its first words of all."""
-    said: dict[str, list[str]] = {"": re.findall(r"(?m)^\S+\.go:\d+:\d+: .*", text)[:3]}
-    packages: list[str] = []
-    was_heading = False
+    """Return the compiler's errors under each `# PACKAGE` heading, and under "" the first errors of all."""
+    errors: dict[str, list[str]] = {"": re.findall(r"(?m)^\S+\.go:\d+:\d+: .*", text)[:3]}
+    package, was_heading = "", False
     for line in text.split("\n") if "\n# " in f"\n{text}" else ():
-        if is_heading := line.startswith("#"):
+        is_heading = line.startswith("#")
+        if is_heading and not was_heading:
             name = line[1:].strip().partition(" ")[0].removesuffix("_test")
-            packages = packages if was_heading else [name] if name and name not in said else []
-        elif packages and re.match(r"\S+\.go:", line):
-            said.setdefault(packages[0], []).append(line)
-        else:
-            packages = []
+            package = "" if name in errors else name
+        elif package and re.match(r"\S+\.go:", line) and not is_heading:
+            errors.setdefault(package, []).append(line)
+        elif not is_heading:
+            package = ""
         was_heading = is_heading
-    return {package: "\n".join(lines) for package, lines in said.items()}
+    return {package: "\n".join(lines) for package, lines in errors.items()}
 
 
 def _package_tests(text: str) -> list[ReportedTest]:
@@ -60,31 +65,46 @@ def _package_tests(text: str) -> list[ReportedTest]:
     printed: dict[str, list[str]] = {}
     current, has_panicked = "", False
     for line in text.split("\n"):
-        if found := re.match(r"=== (?:RUN|CONT|NAME) +(\S+)", line):
-            endings.setdefault(current := found[1], None)
-        elif found := _RESULT.search(line):
-            current = found[2]
-            endings[current] = "failed" if endings.get(current) == "failed" else _ENDINGS[found[1]]
+        if started := re.match(r"=== (?:RUN|CONT|NAME) +(\S+)", line):
+            current = started[1]
+            endings.setdefault(current, None)
+        elif result := _RESULT.search(line):
+            current = result[2]
+            # A test that runs several times has failed if it failed once.
+            if endings.get(current) != "failed":
+                endings[current] = _ENDINGS[result[1]]
         elif line.startswith(("    ", "panic: ", "fatal error: ")) and current:
-            said = re.sub(r"^\w+\.go:\d+: ", "", line.strip())
-            is_first_panic = line[0] != " " and not has_panicked
-            has_panicked = has_panicked or is_first_panic
-            within = [name for name in endings if name.startswith(f"{current}/")] if is_first_panic else []
-            for name in (current, *within):
-                printed.setdefault(name, []).append(said)
-    inside: dict[str, list[ReportedTest]] = {}
-    for name, ending in reversed(endings.items()):
-        message = "\n".join(printed.get(name, [] if ending else [_DIED])) if ending in ("failed", None) else ""
+            names = [current]
+            if not line.startswith(" ") and not has_panicked:
+                # The panic may be that of any subtest.
+                names += [name for name in endings if name.startswith(f"{current}/")]
+                has_panicked = True
+            for name in names:
+                printed.setdefault(name, []).append(re.sub(r"^\w+\.go:\d+: ", "", line.strip()))
+    return _grouped({name: _test(name, ending, printed.get(name, [])) for name, ending in endings.items()})
+
+
+def _test(name: str, ending: Ending | None, printed: list[str]) -> ReportedTest:
+    if ending is None:
+        return ReportedTest(name, "failed", message="\n".join(printed or [_DIED]))
+    return ReportedTest(name, ending, message="\n".join(printed) if ending == "failed" else "")
+
+
+def _grouped(tests: dict[str, ReportedTest]) -> list[ReportedTest]:
+    """Apply `with_children` to each test and its subtests, which are named `Test/sub` and start after it."""
+    children_reversed: dict[str, list[ReportedTest]] = {}
+    for name, test in reversed(tests.items()):
         parent = name[:_LONGEST_NAME].rpartition("/")[0]
-        while parent and parent not in endings:
+        # A subtest's own name may hold a slash.
+        while parent and parent not in tests:
             parent = parent.rpartition("/")[0]
-        family = with_children(ReportedTest(name, ending or "failed", message=message), inside.pop(name, [])[::-1])
-        inside.setdefault(parent, []).extend(reversed(family))
-    return inside.get("", [])[::-1]
+        group = with_children(test, children_reversed.pop(name, [])[::-1])
+        children_reversed.setdefault(parent, []).extend(reversed(group))
+    return children_reversed.get("", [])[::-1]
 
 
 def _unwrapped(text: str) -> str:
-    """With `-json`, packages that run at once take turns, so each one's lines are gathered."""
+    """Return the plain output that `-json` wraps, a package at a time, since packages that run at once take turns."""
     if '"Action":"' not in text:
         return text
     packages: dict[str, list[str]] = {}
@@ -98,6 +118,7 @@ def _unwrapped(text: str) -> str:
 
 
 def _modules(root: Path, cwd: Path) -> Iterator[tuple[str, Path]]:
+    """Yield the name and the folder of each Go module around `cwd` or near the root."""
     around = [folder / "go.mod" for folder in (cwd, *cwd.parents) if folder.is_relative_to(root)]
     for file in (*around, *root.glob("*/go.mod"), *root.glob("*/*/go.mod")):
         if found := re.search(r'(?m)^module[ \t]+"?([^\s"]+)', text_in(file)):
@@ -110,6 +131,7 @@ def _folder(package: str, modules: dict[str, Path]) -> Path | None:
 
 
 def _declarations(folder: Path) -> dict[str, str]:
+    """Return the file that declares each test function of a package. Go's output names no files."""
     if not os.path.isdir(folder):
         return {}
     return {

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from truepass.core.textfile import start_of
 from truepass.repo.folders import DEPENDENCY_NAMES, is_dependencies
 from truepass.repo.reading import any_text
-from truepass.testruns.formats import ReportedTest
+from truepass.testruns.formats.reported import ReportedTest
 
 _LARGEST = 64 * 2**20
 _DEEPEST = 100
@@ -18,9 +18,10 @@ _ENDINGS = (".xml", ".junit")
 
 
 def read_junit(text: str, root: Path, *, since: int, written: Sequence[str] | None = None) -> list[ReportedTest]:
-    """`since` is a change time in nanoseconds. Reports from before it belong to another run.
+    """Return the tests of the reports that the run wrote under `root`, or else of those that it printed.
 
-    Where the files and folders that were `written` are known, only they are searched.
+    `since` is a change time in nanoseconds: reports from before it belong to another run. Where the files and folders
+    that were `written` are known, only they are searched.
     """
     documents = [*_written(root, [""] if written is None else written, since)] or _printed(text)
     tests: list[ReportedTest] = []
@@ -40,14 +41,19 @@ def _parsed(document: bytes) -> ElementTree.Element:
 
 
 def _printed(text: str) -> list[bytes]:
-    """Each report in the output. Suites may nest."""
+    """Return each outermost `<testsuite>` or `<testsuites>` element in the output."""
+    if "</testsuite" not in text:
+        return []
     documents, start, depth = [], 0, 0
-    tags = r"""<(/?)testsuites?(?:\s(?:[^<>"]|"[^<"]*")*?)?(/?)>"""
-    for tag in re.finditer(tags, text) if "</testsuite" in text else ():
-        if not (tag[1] or tag[2]):
-            start, depth = start if depth else tag.start(), depth + 1
-        elif tag[1] and depth and not (depth := depth - 1):
-            documents.append(text[start : tag.end()].encode(errors="replace"))
+    for tag in re.finditer(r"""<(?P<closes>/?)testsuites?(?:\s(?:[^<>"]|"[^<"]*")*?)?(?P<empty>/?)>""", text):
+        if tag["closes"] and depth:
+            depth -= 1
+            if depth == 0:
+                documents.append(text[start : tag.end()].encode(errors="replace"))
+        elif not tag["closes"] and not tag["empty"]:
+            if depth == 0:
+                start = tag.start()
+            depth += 1
     return documents
 
 
@@ -85,13 +91,23 @@ def _tests(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[Re
 
 
 def _test(case: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest:
-    name, group = case.get("name", ""), case.get("classname", "")
-    # node:test gives every test the class `test`, and its groups as suites.
-    groups = suites if group in ("", "test") else () if name.startswith(group) else (group,)
-    test = ReportedTest("::".join(filter(None, (*groups, name))), "passed", case.get("file"))
+    test = ReportedTest(_id_of(case, suites), "passed", case.get("file"))
     if problems := [*case.findall("failure"), *case.findall("error")]:
-        kind, said = problems[0].get("type", ""), problems[0].get("message") or (problems[0].text or "").strip()
-        named = re.search(r"(Error|Exception)$", kind) and not said.startswith(kind)
-        return test._replace(ending="failed", message=f"{kind}: {said}" if named else said)
+        return test._replace(ending="failed", message=_message_of(problems[0]))
     not_run = case.find("skipped") is not None or case.get("status") in ("notrun", "disabled", "skipped")
     return test._replace(ending="skipped") if not_run else test
+
+
+def _id_of(case: ElementTree.Element, suites: tuple[str, ...]) -> str:
+    name, class_name = case.get("name", ""), case.get("classname", "")
+    # node:test gives every test the class `test`, and its groups as suites.
+    if class_name in ("", "test"):
+        return "::".join(filter(None, (*suites, name)))
+    return name if name.startswith(class_name) else "::".join(filter(None, (class_name, name)))
+
+
+def _message_of(problem: ElementTree.Element) -> str:
+    kind, message = problem.get("type", ""), problem.get("message") or (problem.text or "").strip()
+    if re.search(r"(Error|Exception)$", kind) and not message.startswith(kind):
+        return f"{kind}: {message}"
+    return message

@@ -3,49 +3,89 @@
 import re
 from itertools import pairwise
 from textwrap import dedent
+from typing import NamedTuple
 
-from truepass.testruns.formats import Ending, ReportedTest, with_children
+from truepass.testruns.formats.reported import Ending, ReportedTest, with_children
 
 # A name may hold ` # ` too, so a line with a time is split there.
-_TIMED_LINE = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)( \([\d.]+ms\))( # .*)?")
-_LINE = re.compile(r"( *)([▶✔✖﹣⚠]) (.+?)()( # .*)?")
-_FAILURE = re.compile(r"(?m)^(?:test at (.+?):\d+:\d+\n)?✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?:  .*)?\n)*)")
+_TIMED_LINE = re.compile(r"(?P<indent> *)(?P<mark>[▶✔✖﹣⚠]) (?P<name>.+?)(?P<time> \([\d.]+ms\))(?P<note> # .*)?")
+_LINE = re.compile(r"(?P<indent> *)(?P<mark>[▶✔✖﹣⚠]) (?P<name>.+?)(?P<time>)(?P<note> # .*)?")
+# One entry of the list of failures after the counts: the test's file, its name and the indented error.
+_FAILURE = r"^(?:test at (.+?):\d+:\d+\n)?✖ (.+?)(?: \([\d.]+ms\))?\n((?:(?:  .*)?\n)*)"
+_EARLIER_RUN = rf"(?ms)\A.*\n✖ failing tests:\n\n(?-s:{_FAILURE})*"
+
+
+class _NodeFailure(NamedTuple):
+    file: str | None = None
+    message: str = ""
+
+
+class _Suite(NamedTuple):
+    name: str
+    tests: list[ReportedTest]
 
 
 def read_node_report(text: str) -> list[ReportedTest]:
+    """Return the tests of each run. A run lists its tests, then its counts, then the details of its failures."""
     tests: list[ReportedTest] = []
-    parts = re.split(r"(?m)^ℹ tests \d+$", text)
-    for listing, closing in pairwise(parts):
-        failures = {name: (file, dedent(body).strip()) for file, name, body in _FAILURE.findall(closing + "\n")[::-1]}
-        tests += _listed(listing, failures)
+    for listing, closing in pairwise(re.split(r"(?m)^ℹ tests \d+$", text)):
+        # The report of an earlier run ends with its failures, which are not this run's.
+        tests += _listed(re.sub(_EARLIER_RUN, "", listing), _failures(closing))
     return tests
 
 
-def _listed(listing: str, failures: dict[str, tuple[str, str]]) -> list[ReportedTest]:
-    # The report of an earlier run ends with its failures, which are not this run's.
-    listing = re.sub(rf"(?s)\A.*\n✖ failing tests:\n\n(?-s:{_FAILURE.pattern[4:]})*", "", listing, flags=re.MULTILINE)
-    groups: list[tuple[str, list[ReportedTest]]] = [("", [])]
-    error = ""
-    for line in listing.split("\n"):
-        if not (found := _TIMED_LINE.fullmatch(line) or _LINE.fullmatch(line)):
-            error = error or (line if re.match(r"\w*Error\b", line) else "")
-            continue
-        indent, mark, name, timed, note = found.groups()
-        if mark == "▶" and not timed:
-            groups.append((name, []))
-            continue
-        closes = len(groups) > 1 and groups[-1][0] == name and len(indent) // 2 == len(groups) - 2
-        children = groups.pop()[1] if closes else []
-        file, message = failures.get(name, ("", ""))
-        ending: Ending = "skipped" if note or mark in "﹣⚠" else "failed" if mark == "✖" else "passed"
-        if mark == "▶" and (message or any(child.ending == "failed" for child in children)):
-            ending = "failed"
-        path = " > ".join([*(group for group, _tests in groups[1:]), name])
-        test = ReportedTest(
-            path, ending, *((file.removeprefix("file://") or None, message) if ending == "failed" else ())
-        )
-        if ending == "failed" and not children and re.fullmatch(r".*\.(?:[cm]?[jt]s|tsx)", path):
-            test = ReportedTest(path, "unloaded", path, error or message)
-        groups[-1][1].extend(with_children(test, children))
-        error = ""
-    return [test for _name, tests in groups for test in tests]
+def _failures(closing: str) -> dict[str, _NodeFailure]:
+    failures: dict[str, _NodeFailure] = {}
+    for file, name, body in re.findall(_FAILURE, closing + "\n", re.MULTILINE):
+        failures.setdefault(name, _NodeFailure(file.removeprefix("file://") or None, dedent(body).strip()))
+    return failures
+
+
+def _listed(listing: str, failures: dict[str, _NodeFailure]) -> list[ReportedTest]:
+    """A suite opens with `▶ NAME`, and closes with its name and its time at the same indentation."""
+    top_level = _Suite("", [])
+    open_suites: list[_Suite] = []
+    printed_error = ""
+    for text in listing.split("\n"):
+        line = _TIMED_LINE.fullmatch(text) or _LINE.fullmatch(text)
+        if not line:
+            if not printed_error and re.match(r"\w*Error\b", text):
+                printed_error = text
+        elif line["mark"] == "▶" and not line["time"]:
+            open_suites.append(_Suite(line["name"], []))
+        else:
+            children = open_suites.pop().tests if _closes_innermost(line, open_suites) else []
+            path = " > ".join([*(suite.name for suite in open_suites), line["name"]])
+            failure = failures.get(line["name"], _NodeFailure())
+            test = _test(path, _ending(line, failure, children), failure)
+            if _is_unloaded_file(test, children):
+                test = ReportedTest(path, "unloaded", path, printed_error or failure.message)
+            parent = open_suites[-1] if open_suites else top_level
+            parent.tests.extend(with_children(test, children))
+            printed_error = ""
+    return [test for suite in (top_level, *open_suites) for test in suite.tests]
+
+
+def _closes_innermost(line: re.Match[str], open_suites: list[_Suite]) -> bool:
+    depth = len(line["indent"]) // 2
+    return depth == len(open_suites) - 1 and open_suites[-1].name == line["name"]
+
+
+def _ending(line: re.Match[str], failure: _NodeFailure, children: list[ReportedTest]) -> Ending:
+    # A suite that closes with `▶` does not show whether it failed.
+    if line["mark"] == "▶" and (failure.message or any(child.ending == "failed" for child in children)):
+        return "failed"
+    if line["note"] or line["mark"] in "﹣⚠":
+        return "skipped"
+    return "failed" if line["mark"] == "✖" else "passed"
+
+
+def _test(path: str, ending: Ending, failure: _NodeFailure) -> ReportedTest:
+    if ending == "failed":
+        return ReportedTest(path, ending, failure.file, failure.message)
+    return ReportedTest(path, ending)
+
+
+def _is_unloaded_file(test: ReportedTest, children: list[ReportedTest]) -> bool:
+    """A file that did not load is reported as one failed test with the file's name."""
+    return test.ending == "failed" and not children and bool(re.fullmatch(r".*\.(?:[cm]?[jt]s|tsx)", test.id))

@@ -2,7 +2,7 @@
 
 import re
 
-from truepass.testruns.formats import Ending, ReportedTest
+from truepass.testruns.formats.reported import Ending, ReportedTest
 
 _PYTEST_ENDINGS: dict[str, Ending] = {"PASSED": "passed", "XPASS": "passed", "FAILED": "failed", "ERROR": "failed"}
 _PYTEST_WORD = "PASSED|XPASS|FAILED|ERROR|XFAIL|SKIPPED"
@@ -26,7 +26,7 @@ def read_pytest(text: str) -> list[ReportedTest]:
 
 
 def read_conftest_failure(text: str) -> list[ReportedTest]:
-    """It ends pytest before any plugin has started."""
+    """Return the folder whose conftest did not load. That ends pytest before the probe's plugin starts."""
     found = re.search(r"(?m)^ImportError while loading conftest '(.*)conftest\.py'", text)
     return [ReportedTest("", "unloaded", found[1] or ".", _raised(text[found.end() :]))] if found else []
 
@@ -54,11 +54,12 @@ def _unittest_id(found: re.Match[str]) -> str:
 
 
 def _pytest_sections(text: str) -> dict[str, str]:
-    """The closing list cuts messages short, so they come from the sections above it."""
+    """Return the section that pytest prints for each failure, by its title. The closing list cuts messages short."""
     parts = re.split(r"(?m)^_+ (?:ERROR (?:at \w+ of|collecting) )?([^_ \n].*?) _+$", text)
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def _raised(section: str) -> str:
+    """Return the last exception of a section, which pytest marks with `E` in the margin."""
     blocks = re.findall(r"(?m)(?:^E  .*\n?)+", section)
     return "\n".join(line[1:].strip() for line in blocks[-1].splitlines()) if blocks else ""

@@ -37,7 +37,7 @@ def leave() -> None:
 
 
 class Log:
-    """Holds on to what it needs, since tests replace `open`, `json.dumps` and the file system."""
+    """The file of one runner's events. It keeps its own functions, since tests replace `open` and `json.dumps`."""
 
     def __init__(self, runner: str) -> None:
         import json
@@ -68,6 +68,8 @@ def _watch_runner(runner: Any) -> None:
 
 
 class _AfterImport:
+    """An import hook that attaches the probe to pytest or unittest once the program itself imports either."""
+
     def __init__(self) -> None:
         self._waiting = {"_pytest.config": _add_plugin, "unittest.runner": _watch_runner}
 

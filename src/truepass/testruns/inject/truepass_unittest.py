@@ -23,6 +23,7 @@ _OUTCOMES = {
 
 
 def watch(runner_class: Any) -> None:
+    """Make every run of this runner class log its tests, and follow the request's selection of them."""
     run = runner_class.run
 
     def watched_run(runner: Any, suite: Any) -> Any:
@@ -96,7 +97,10 @@ def _file_of(test: Any) -> str | None:
 
 
 def _file_of_module(name: str, trace: str) -> str | None:
-    """Of `tests.test_shop`, the loader keeps only `test_shop` where it was named on the command line."""
+    """Return the file of a module that did not load.
+
+    Where `tests.test_shop` was named on the command line, the loader keeps only `test_shop`.
+    """
     stem = os.path.join(*name.split("."))
     quoted = trace.split('"')[1::2]
     candidates = [path for path in quoted if path.endswith((f"{os.sep}{stem}.py", f"{stem}{os.sep}__init__.py"))]
