@@ -1,4 +1,6 @@
 """Keeping a command from the user's files and servers, and knowing when it was refused something.
 
-`rules` says what is allowed. `sandbox` has the operating system enforce it, in the best way that `probe` found to hold.
+`rules` says what is allowed. `sandbox.Sandbox` has the operating system enforce it, by the best method that
+`probe.available` found to work. `seccomp`, `landlock` and `seatbelt` are the systems' own interfaces. With seccomp,
+`watcher` rules on each call as it happens; with the others, `complaints` finds refusals in the output afterwards.
 """

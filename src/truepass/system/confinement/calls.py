@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.system.confinement.addresses import Address, number_address, socket_address
-from truepass.system.process.seccomp import WRITING, HeldCall
+from truepass.system.confinement.seccomp import WRITING, HeldCall
 
 _CURRENT_FOLDER = -100
 _NO_FOLLOW, _FOLLOW = 0x100, 0x400

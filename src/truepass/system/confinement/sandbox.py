@@ -1,21 +1,22 @@
 """Starting commands under a set of rules, and keeping what they were refused."""
 
 import subprocess
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from enum import StrEnum
 from typing import Any, Self
 
-from truepass.system.confinement import complaints
+from truepass.system.confinement import complaints, landlock, seatbelt, seccomp
 from truepass.system.confinement.journal import Journal
 from truepass.system.confinement.rules import FileRules, Refusal, RefusedServer, Rules, Zone
 from truepass.system.confinement.watcher import Watcher
-from truepass.system.process import landlock, seatbelt, seccomp
 from truepass.system.process.files import is_within
 
 _MOST_REFUSALS = 200
 _WEB_PORTS = (80, 443)
+"""Landlock and macOS can close a remote port only for every host, so these two stay open."""
 
 
 class Method(StrEnum):
@@ -29,9 +30,10 @@ class Method(StrEnum):
 
 
 class Sandbox:
-    """On Linux one thread confines itself and starts every command, so they can signal and reach each other.
+    """Starts commands under one set of rules, for as long as its `with` block lasts. Entering raises OSError.
 
-    `on_server` is called, from any thread, as soon as a server is refused. Entering raises OSError.
+    On Linux one thread confines itself and starts every command, so that they can signal and reach each other.
+    `on_server` is called, from any thread, as soon as a server is refused.
     """
 
     def __init__(
@@ -68,14 +70,15 @@ class Sandbox:
         return self.watcher.has_shared if self.watcher else bool(self.rules.servers.shared)
 
     def take_written(self) -> list[str] | None:
-        """As the watcher's. None where the sandbox does not see each write."""
+        """Return the paths written since the last call, or None where the sandbox does not see each write."""
         return self.watcher.take_written() if self.watcher and self._method is Method.SECCOMP else None
 
     def inside(self, work: Callable[[], Any]) -> Any:
+        """Do the work on the thread that starts the commands, which is confined on Linux, and return its result."""
         return self._starter.submit(work).result()
 
     def start(self, argv: Sequence[str], **options: Any) -> "subprocess.Popen[bytes]":
-        """As `subprocess.Popen`."""
+        """Start a confined command. The options are those of `subprocess.Popen`."""
         prefix = seatbelt.prefix(seatbelt_rules(self.rules)) if self._method is Method.SEATBELT else []
         started: subprocess.Popen[bytes] = self.inside(lambda: subprocess.Popen([*prefix, *argv], **options))
         if self.watcher:
@@ -90,7 +93,7 @@ class Sandbox:
             self._on_server()
 
     def take_refusals(self, failures: Sequence[str]) -> list[Refusal]:
-        """Those since this was last asked. `failures` are the outputs of a run that has failed meanwhile."""
+        """Return the refusals since the last call. `failures` are the outputs of a run that failed meanwhile."""
         if self.watcher and self.watcher.fault:
             raise RuntimeError("a system call could not be ruled on") from self.watcher.fault
         found, self._refusals = self._refusals, []
@@ -128,6 +131,13 @@ class Sandbox:
         )
 
 
+def confining_prefix(folders: Iterable[str]) -> list[str]:
+    """Return the words that, put before a command, let it write only beneath these folders."""
+    if sys.platform == "darwin":
+        return seatbelt.prefix(map(seatbelt.allow_writes, folders))
+    return [sys.executable, "-I", "-S", landlock.__file__, *folders, "--"]
+
+
 def _for_landlock(rules: Rules) -> Rules:
     """Landlock cannot leave anything out of a folder, so a temporary one with the user's files in it stays closed."""
     files: FileRules = rules.files
@@ -136,7 +146,7 @@ def _for_landlock(rules: Rules) -> Rules:
 
 
 def seatbelt_rules(rules: Rules) -> list[str]:
-    """Shorter paths come first, since the last rule that matches decides."""
+    """Return the rules as lines of a macOS profile. Shorter paths come first, since the last match decides."""
     zones = rules.files.zones()
     found = [
         seatbelt.deny_writes(path) if zones[path] is Zone.PROTECTED else seatbelt.allow_writes(path)

@@ -27,8 +27,8 @@ from truepass.system.confinement.rules import (
     would_be_allowed,
     zone_of,
 )
+from truepass.system.confinement.seccomp import CallListener, HeldCall
 from truepass.system.process.files import is_real_folder
-from truepass.system.process.seccomp import CallListener, HeldCall
 
 _LOOK_SECONDS = 1.0
 _OWN_PROCESS_FILE = re.compile(r"/proc/\d+/")

@@ -12,7 +12,7 @@ import struct
 from contextlib import suppress
 from typing import NamedTuple
 
-from truepass.system.process.landlock import forgo_privileges
+from truepass.system.confinement.landlock import forgo_privileges
 
 _MACHINES = ("x86_64", "aarch64")
 _ARCHITECTURES = (0xC000003E, 0xC00000B7)
