@@ -9,7 +9,10 @@ _MODULES = {"cluster": "distributed", "pages": "playwright"}
 
 
 def install_command(extra: str) -> str:
-    """To be run in a clone. pipx and uv make the environment anew, so the extras that it has are named too."""
+    """Return the command that adds an extra, to be run in a clone of truepass.
+
+    pipx and uv make the environment anew, so the extras that are already installed are named too.
+    """
     wanted = ",".join(name for name, module in _MODULES.items() if name == extra or find_spec(module))
     return f'{_installer()} ".[{wanted}]"'
 

@@ -1,1 +1,5 @@
-"""What all reports share: the terminal, JSON values, JUnit XML and the HTML base. Nothing here decides anything."""
+"""What all reports share. Nothing here decides anything.
+
+`terminal.show` prints, `documents.plain` makes JSON values, `junit.junit_xml` makes JUnit XML, and `html.render` fills
+in a page.
+"""

@@ -8,7 +8,7 @@ from truepass.core.messages import Message
 
 
 def plain(value: Any, lang: str) -> Any:
-    """A record's fields become keys, and its messages text in the language."""
+    """Return a value that JSON can hold. A record's fields become keys, and a message its text in the language."""
     if isinstance(value, Message):
         return value.text(lang)
     if is_dataclass(value):

@@ -19,6 +19,7 @@ class TestCase(NamedTuple):
 
 
 def junit_xml(name: str, facts: Mapping[str, str], cases: Sequence[TestCase]) -> str:
+    """Return a report with one suite of this name. `facts` become the suite's properties."""
     kinds = [case.kind for case in cases]
     counts = {"tests": str(len(kinds)), "failures": str(kinds.count("failure")), "errors": str(kinds.count("error"))}
     root = Element("testsuites", counts, name="truepass")
@@ -36,4 +37,5 @@ def junit_xml(name: str, facts: Mapping[str, str], cases: Sequence[TestCase]) ->
 
 
 def _legal(text: str) -> str:
+    """Return the text without secrets, and without the characters that XML forbids."""
     return harmless(text).replace("\ufffe", "").replace("\uffff", "")

@@ -1,4 +1,4 @@
-"""The one home of the terminal. Text passes through as data: no markup, and no escape code of anyone else's."""
+"""Printing to the terminal. Text passes through as data: it has no markup, and others' escape codes are removed."""
 
 import os
 import re
@@ -31,7 +31,7 @@ _ESCAPES = (
 
 
 def harmless(text: str) -> str:
-    """The text without secrets, escape sequences, control characters, direction overrides and lone surrogates."""
+    """Return the text without secrets, escapes, control characters, direction overrides and lone surrogates."""
     return mask(_without_escapes(text))
 
 
@@ -59,9 +59,10 @@ def show(lines: Iterable[Line], *, file: TextIO | None = None) -> None:
 
 
 def _parts(line: Line) -> list[tuple[str, str]]:
-    """Each text, without escape codes, and its style."""
-    parts = ((part, "") if isinstance(part, str) else part for part in ((line,) if isinstance(line, str) else line))
-    return [(_without_escapes(text), style) for text, style in parts]
+    """Return each text of the line, without escape codes, with its style."""
+    parts = (line,) if isinstance(line, str) else line
+    styled = ((part, "") if isinstance(part, str) else part for part in parts)
+    return [(_without_escapes(text), style) for text, style in styled]
 
 
 def _styled(text: str, style: str) -> str:
@@ -79,7 +80,7 @@ def _styled(text: str, style: str) -> str:
 
 
 def width(text: str) -> int:
-    """In a terminal's columns."""
+    """Return the number of columns that the text takes in a terminal. A Korean letter takes two."""
     from unicodedata import combining, east_asian_width, normalize
 
     return sum(
@@ -92,21 +93,27 @@ def padded(text: str, columns: int) -> str:
 
 
 def table(rows: Sequence[Sequence[str]]) -> list[str]:
-    """Rows of equal length, in columns."""
+    """Return the rows, which are of equal length, as lines with aligned columns."""
     widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(padded, row, widths)).rstrip() for row in rows]
 
 
 def plain_text(line: Line) -> str:
-    return line if isinstance(line, str) else "".join(part if isinstance(part, str) else part[0] for part in line)
+    """Return the line without its styles."""
+    if isinstance(line, str):
+        return line
+    return "".join(part if isinstance(part, str) else part[0] for part in line)
 
 
 def status_line(text: str) -> None:
-    """One line on a terminal that each call rewrites. Empty text removes it."""
+    """Show one line on the terminal, in the place of the last such line. Empty text removes it."""
     print(f"\r\x1b[K{harmless(text)}", end="", file=sys.stderr, flush=True)
 
 
 def progress(text: str, *, since: float | None = None) -> None:
-    """Given the `time.monotonic()` when the work began, quick work says nothing unless a person is watching."""
+    """Print a note on standard error.
+
+    `since` is the `time.monotonic()` at which the work began. With it, quick work prints nothing but on a terminal.
+    """
     if since is None or sys.stderr.isatty() or time.monotonic() - since > _QUIET_SECONDS:
         show([((text, "dim"),)], file=sys.stderr)

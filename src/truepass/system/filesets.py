@@ -17,7 +17,7 @@ Files = Mapping[str, File]
 
 
 def write_files(folder: str | os.PathLike[str], files: Files) -> None:
-    """Write them into the folder, which is made if need be. Raises OSError."""
+    """Write the files into the folder, which is made if need be. Raises OSError."""
     made = set()
     for name, file in files.items():
         path = os.path.join(folder, name)
@@ -40,7 +40,10 @@ def read_file(path: str | os.PathLike[str]) -> File:
 def entries_under(
     folder: str | os.PathLike[str], *, skip: Callable[[str], bool]
 ) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Everything but folders, by relative path, the shallow first. Links are not followed. Raises OSError."""
+    """Yield everything but folders, with its relative path, the shallowest first.
+
+    Links are not followed. Raises OSError.
+    """
     waiting = [""]
     for prefix in waiting:
         with os.scandir(os.path.join(folder, prefix)) as listing:
@@ -55,7 +58,7 @@ def entries_under(
 
 
 def inner_path(name: str) -> str | None:
-    """The plain form of a relative path; None if it could lead out of its folder."""
+    """Return the plain form of a relative path, or None if it could lead out of its folder."""
     path = os.path.normpath(name.strip().replace("\\", "/"))
     return None if "\0" in path or os.path.isabs(path) or path.split("/")[0] in ("..", ".", "~") else path
 

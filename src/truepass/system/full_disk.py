@@ -14,10 +14,10 @@ _COMPLAINTS = ("no space left on device", "enospc", "disk quota exceeded", "disk
 
 
 def full_disk(written: Path, *others: Path, failures: Iterable[str] = ()) -> Path | None:
-    """The folder whose disk is full. A command has just worked in `written`, and may have written to the `others`.
+    """Return the folder whose disk is full, if any. A command has just worked in `written`, and perhaps in `others`.
 
-    One that ran out of room may have cleaned up, so a complaint among its `failures` counts too, but only where room
-    is scarce: a test of how the code meets a full disk prints the same words.
+    A command that ran out of room may have cleaned up, so a complaint among its `failures` counts too. It counts only
+    where room is scarce, since a test of how the code meets a full disk prints the same words.
     """
     if _is_full(written):
         return written
@@ -35,7 +35,7 @@ def check_room(written: Path) -> None:
 
 
 def _is_full(folder: Path) -> bool:
-    """By writing, since neither a quota nor a lack of inodes shows in the free space."""
+    """Find out by writing, since neither a quota nor a lack of inodes shows in the free space."""
     try:
         with tempfile.TemporaryFile(dir=folder) as file:
             file.write(bytes(_TRIAL_BYTES))

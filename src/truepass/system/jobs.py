@@ -16,7 +16,10 @@ Arguments = ParamSpec("Arguments")
 
 
 class InThisThread(Executor):
-    """The local executor. A job has a thread already, through which an interrupt finds the commands that it started."""
+    """An executor that does the work at once, on the calling thread.
+
+    A job already has a thread of its own, and an interrupt finds the job's commands through that thread.
+    """
 
     def submit(
         self, fn: Callable[Arguments, Outcome], /, *args: Arguments.args, **kwargs: Arguments.kwargs
@@ -37,11 +40,11 @@ def run_jobs(
     budget: float = float("inf"),
     cancelled: threading.Event | None = None,
 ) -> Generator[tuple[Job, Outcome], None, None]:
-    """Each job with its outcome, as it ends. Jobs start in order; past `budget` seconds, only the first does.
+    """Yield each job with its outcome, as it ends. Jobs start in order, and none but the first after `budget` seconds.
 
-    `workers` is how many run at once, or a function that tells it as it changes.
-    Closing the iterator, or an interrupt, ends the commands that running jobs have started, and waits for the jobs.
-    `cancelled` is set first, for jobs that would otherwise try again.
+    `workers` is how many run at once, or a function that tells that number as it changes. Closing the iterator, or an
+    interrupt, ends the commands that running jobs have started, and waits for the jobs. `cancelled` is set first, for
+    jobs that would otherwise try again.
     """
     deadline = time.monotonic() + budget
     in_time = (job for place, job in enumerate(jobs) if place == 0 or time.monotonic() < deadline)

@@ -21,7 +21,10 @@ class _Member(NamedTuple):
 
 
 class JsonText:
-    """Removing what `append` added gives back the same text, except for the white space of an empty container."""
+    """A JSON document as `text` and as `value`, with edits that keep the two in step.
+
+    Removing what `append` added gives back the same text, except for the white space of an empty container.
+    """
 
     def __init__(self, text: str, *, comments: bool = False) -> None:
         """Raises ValueError, with the line and column, for text that is not JSON."""
@@ -37,7 +40,7 @@ class JsonText:
         self.text, self._plain = text, plain
 
     def get(self, pointer: Pointer) -> Any:
-        """The value, or None where there is none."""
+        """Return the value at the pointer, or None where there is none."""
         value = self.value
         for key in pointer:
             try:
@@ -47,6 +50,7 @@ class JsonText:
         return value
 
     def source(self, pointer: Pointer) -> str:
+        """Return the value at the pointer as it is written."""
         start, end = self._span(pointer)
         return self.text[start:end]
 
@@ -64,11 +68,11 @@ class JsonText:
         at = len(self.text[: end - 1].rstrip())
         newline = "\r\n" if "\r\n" in self.text else "\n"
         name = "" if key is None else f"{json.dumps(key)}: "
-        first_line = self._items(self._span(())[0])
-        if first_line and "\n" not in self._plain.strip():
+        top_level = self._items(self._span(())[0])
+        if top_level and "\n" not in self._plain.strip():
             added = name + json.dumps(value, ensure_ascii=False)
         else:
-            step = (self._indent(first_line[0].start) if first_line else "") or "  "
+            step = self._indent_step(top_level)
             margin = self._indent(start) + step
             lines = json.dumps(value, ensure_ascii=False, indent=step).replace("\n", newline + margin)
             closing = newline + self._indent(start) if not items and at == end - 1 else ""
@@ -94,6 +98,11 @@ class JsonText:
             text = text[:cut_start] + text[cut_end:]
         self._set(text)
 
+    def _indent_step(self, top_level: list[_Member]) -> str:
+        """Return the document's own unit of indentation, or two spaces where it shows none."""
+        own = self._indent(top_level[0].start) if top_level else ""
+        return own or "  "
+
     def _indent(self, position: int) -> str:
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
         return line[: len(line) - len(line.lstrip(" \t"))]
@@ -107,12 +116,14 @@ class JsonText:
         return start, end
 
     def _items(self, container: int) -> list[_Member]:
+        """Return the members of the object or array that starts at this position."""
         decode, items = json.JSONDecoder().raw_decode, list[_Member]()
         start = self._skip(container + 1)
         while self._plain[start] not in "]}":
-            key, end = decode(self._plain, start) if self._plain[container] == "{" else (len(items), start)
-            value_start = self._skip(end)
-            items.append(_Member(key, start, value_start, end := decode(self._plain, value_start)[1]))
+            key, key_end = decode(self._plain, start) if self._plain[container] == "{" else (len(items), start)
+            value_start = self._skip(key_end)
+            _value, end = decode(self._plain, value_start)
+            items.append(_Member(key, start, value_start, end))
             start = self._skip(end)
         return items
 

@@ -5,6 +5,7 @@ import re
 from typing import Any
 
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
+# Both patterns match whole strings too, so that a `//` or a comma inside one is passed over.
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])", re.DOTALL)
 
@@ -15,12 +16,15 @@ class DuplicateKey(ValueError):
 
 
 def without_comments(text: str) -> str:
-    """Comments become spaces, so that positions stay."""
+    """Return the text with spaces in the place of its comments, so that positions stay the same."""
     return _blanked(_COMMENT, text)
 
 
 def documents(text: str) -> list[Any]:
-    """Every value in the text: one for JSON, one a line for JSON Lines. Raises ValueError and RecursionError."""
+    """Return every value in the text: one for JSON, one a line for JSON Lines.
+
+    Raises ValueError and RecursionError.
+    """
     try:
         return _values(text)
     except json.JSONDecodeError:
@@ -40,6 +44,7 @@ def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     table = dict(pairs)
     if len(table) < len(pairs):
         for key, value in pairs:
+            # People write comments as keys such as `_comment` or `//`, and repeat those.
             if table[key] != value and not key.startswith(("_", "/", "#")):
                 raise DuplicateKey(key)
     return table

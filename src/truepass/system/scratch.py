@@ -19,12 +19,12 @@ _LONGEST_FOR_SOCKETS = 32
 
 
 def scratch_folder(root: Path) -> AbstractContextManager[Path]:
-    """A new folder, removed afterwards. Folders left by a run that was killed outright are removed first."""
+    """Make a folder, and remove it afterwards. Folders left by a run that was killed are removed first."""
     return _scratch_in(_parent(root))
 
 
 def short_folder(scratch: Path, root: Path) -> AbstractContextManager[Path]:
-    """The scratch folder, or a second one where its path would leave too little for the name of a Unix socket."""
+    """Give the scratch folder, or a second one where its path would leave too little for a Unix socket's name."""
     shortest = Path("/tmp").resolve()
     is_usable = os.access(shortest, os.W_OK) and not shortest.is_relative_to(root)
     is_long = len(os.fsencode(scratch)) > _LONGEST_FOR_SOCKETS
@@ -80,7 +80,7 @@ def is_behind_link(root: Path, path: str) -> bool:
 
 
 def _parent(root: Path) -> Path:
-    """The temporary folder that the user chose; else one on the repository's disk, where files can be cloned."""
+    """Return the temporary folder that the user chose, or else one on the repository's disk, for cloning files."""
     usual = [Path(name).resolve() for name in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
     usable = [path for path in usual if not path.is_relative_to(root) and os.access(path, os.W_OK)]
     if not usable:
@@ -91,6 +91,7 @@ def _parent(root: Path) -> Path:
 
 
 def _sweep(parent: Path) -> None:
+    """Remove the scratch folders whose lock no process has any more."""
     for path in filter(os.path.isfile, parent.glob(f"{_PREFIX}*/{_LOCK}")):
         with suppress(OSError), path.open("rb") as lock:
             if not path.parent.is_symlink() and try_lock(lock):

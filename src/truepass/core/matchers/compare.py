@@ -1,9 +1,9 @@
-"""Holding text, numbers and JSON against what was expected."""
+"""Comparing text, numbers and JSON with what was expected."""
 
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
 from truepass.core.matchers import patterns
@@ -16,9 +16,10 @@ _NUMBER = re.compile(r"[-+]?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?([eE][-+]?\d{1,6})?")
 
 
 def compare_text(subject: str, matcher: Matcher, text: str, *, cut: bool = False) -> list[Comparison]:
-    """One comparison a condition. Line ends, colour codes and the composition of Hangul make no difference.
+    """Return one comparison for each condition.
 
-    `cut` says that part of the text is lost: what was not found may have been there.
+    Line ends, colour codes and the composition of Hangul make no difference. `cut` says that part of the text is lost,
+    so that what was not found may have been there.
     """
     text = _plain(text)
     found = []
@@ -34,7 +35,7 @@ def compare_text(subject: str, matcher: Matcher, text: str, *, cut: bool = False
 
 
 def compare_number(subject: str, matcher: Matcher, number: float) -> list[Comparison]:
-    """For an exit code, a status or a count."""
+    """Return one comparison for each condition on an exit code, a status or a count."""
     return [
         Comparison(subject, describe(condition), _as_json(number), _outcome(_text_holds(condition, str(number))))
         for condition in matcher.conditions
@@ -42,7 +43,10 @@ def compare_number(subject: str, matcher: Matcher, number: float) -> list[Compar
 
 
 def compare_json(subject: str, expected: Shape, text: str, *, cut: bool = False) -> list[Comparison]:
-    """An object must have the keys that `expected` names, at any depth; a list must have the same length and order."""
+    """Return the comparisons of a JSON text with the expected value.
+
+    An object must have the keys that `expected` names, at any depth. A list must have the same length and order.
+    """
     if cut:
         return [Comparison(subject, _as_json(expected), say("expectation.cut"), MatchOutcome.UNKNOWN)]
     try:
@@ -54,7 +58,7 @@ def compare_json(subject: str, expected: Shape, text: str, *, cut: bool = False)
 
 
 def absent(subject: str, matcher: Matcher) -> list[Comparison]:
-    """The comparisons for something that is not there. Even `not_contains` fails: a typo must not pass."""
+    """Return the comparisons for something that is not there. Even `not_contains` fails: a typo must not pass."""
     return [
         Comparison(subject, describe(each), say("expectation.absent"), MatchOutcome.FAILED)
         for each in matcher.conditions
@@ -71,10 +75,14 @@ def describe(condition: Condition) -> Message:
 
 
 def quoted(text: str, *, focus: int = 0) -> Message:
-    """The text on one line and within a bound, around the place that matters."""
+    """Return the text in quotes on one line. A long text is cut to the part around the position `focus`."""
     start = max(0, min(focus - _SHOWN // 4, len(text) - _SHOWN))
-    piece = json.dumps(text[start : start + _SHOWN], ensure_ascii=False)
-    return say("expectation.equals", value="…" * (start > 0) + piece + "…" * (start + _SHOWN < len(text)))
+    shown = json.dumps(text[start : start + _SHOWN], ensure_ascii=False)
+    if start > 0:
+        shown = f"…{shown}"
+    if start + _SHOWN < len(text):
+        shown = f"{shown}…"
+    return say("expectation.equals", value=shown)
 
 
 def _plain(text: str) -> str:
@@ -82,7 +90,9 @@ def _plain(text: str) -> str:
 
 
 def _outcome(held: bool | None) -> MatchOutcome:
-    return MatchOutcome.UNKNOWN if held is None else MatchOutcome.HELD if held else MatchOutcome.FAILED
+    if held is None:
+        return MatchOutcome.UNKNOWN
+    return MatchOutcome.HELD if held else MatchOutcome.FAILED
 
 
 def _is_absence(condition: Condition) -> bool:
@@ -90,6 +100,7 @@ def _is_absence(condition: Condition) -> bool:
 
 
 def _text_holds(condition: Condition, text: str) -> bool | None:
+    """Whether the text meets the condition; None where a pattern ran out of time."""
     wanted = _plain(str(condition.value))
     match condition.operator:
         case Operator.EQUALS:
@@ -112,6 +123,7 @@ def _text_holds(condition: Condition, text: str) -> bool | None:
 
 
 def _focus(condition: Condition, text: str) -> int:
+    """Return the position worth showing: the first difference, or where the expected text stands."""
     wanted = str(condition.value).strip()
     if condition.operator is Operator.EQUALS:
         return next((place for place, pair in enumerate(zip(text, wanted, strict=False)) if pair[0] != pair[1]), 0)
@@ -148,6 +160,7 @@ def _same(expected: object, actual: object) -> bool:
 
 
 def _value_holds(condition: Condition, actual: object) -> bool | None:
+    """Whether a JSON value meets the condition; None where a pattern ran out of time."""
     if condition.operator is Operator.EQUALS:
         return _same(condition.value, actual)
     is_number = isinstance(actual, int | float) and not isinstance(actual, bool)
@@ -157,7 +170,12 @@ def _value_holds(condition: Condition, actual: object) -> bool | None:
         return _text_holds(condition, _plain(str(actual)))
     if condition.operator is Operator.MATCHES or not isinstance(actual, list | dict):
         return False
-    items = [{comparison.outcome for comparison in _walk("", condition.value, item)} for item in actual]
+    return _membership_holds(condition, actual)
+
+
+def _membership_holds(condition: Condition, members: Iterable[object]) -> bool | None:
+    """Apply `contains` or `not_contains` to the items of a list or the keys of an object."""
+    items = [{comparison.outcome for comparison in _walk("", condition.value, member)} for member in members]
     if {MatchOutcome.HELD} in items:
         return not _is_absence(condition)
     return _is_absence(condition) if all(MatchOutcome.FAILED in outcomes for outcomes in items) else None
@@ -172,6 +190,7 @@ def _as_json(value: object) -> Message:
 
 
 def _written(value: object) -> object:
+    """Return an expected value as a user would write it, with `$match` for a matcher."""
     if isinstance(value, Matcher):
         return {"$match": {str(condition.operator): _written(condition.value) for condition in value.conditions}}
     if isinstance(value, dict):

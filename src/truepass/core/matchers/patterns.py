@@ -12,7 +12,7 @@ _UNRELATED = ("qzj", "7", "Xk 40 vb\nwq", "뷁 0")
 
 
 def fault_in(pattern: str) -> str | None:
-    """Why the pattern cannot be used, or None."""
+    """Return why the pattern cannot be used, or None if it can."""
     # The engine unrolls counted repeats as it compiles, before any time limit applies.
     counts = re.findall(r"(\)?)\{(\d{1,30})", pattern)
     of_groups = math.prod(max(int(count), 1) for group, count in counts if group)
@@ -39,7 +39,7 @@ def matches_anything(pattern: str) -> bool:
 
 
 def place_of(pattern: str, text: str) -> int:
-    """Where a pattern that `search` has found starts."""
+    """Return the position at which a pattern that `search` has found starts."""
     try:
         found = _first(pattern, text)
     except (TimeoutError, MemoryError):

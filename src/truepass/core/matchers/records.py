@@ -22,7 +22,7 @@ class Condition(NamedTuple):
 
 
 class Matcher(NamedTuple):
-    """Holds when all its conditions do."""
+    """Conditions that must all be met. `line` is where they stand in their file."""
 
     conditions: tuple[Condition, ...]
     line: int = 0

@@ -1,1 +1,4 @@
-"""Statistics for the small samples that tests, agents and judges give. SciPy is the reference in the tests."""
+"""Statistics for the small samples that tests, agents and judges give. SciPy is the reference in the tests.
+
+`counts` has exact tests, `intervals.proportion` gives a share with its interval, and `lift.lift` compares two arms.
+"""

@@ -11,7 +11,7 @@ _NEGLIGIBLE = 1e-14
 
 
 def fisher_one_sided(failures_before: int, runs_before: int, failures_after: int, runs_after: int) -> Fraction:
-    """The chance of at least this many of all the failures falling before, were the two rates the same."""
+    """Return the chance that at least this many of all the failures fall before, if both rates are the same."""
     failures = failures_before + failures_after
     splits = range(failures_before, min(failures, runs_before) + 1)
     ways = sum(comb(runs_before, before) * comb(runs_after, failures - before) for before in splits)
@@ -19,7 +19,10 @@ def fisher_one_sided(failures_before: int, runs_before: int, failures_after: int
 
 
 def runs_needed(failures: int, runs: int, *, power: float = 0.8) -> int:
-    """Runs a side after which a bug seen at this rate, and then never, is significant with the given chance."""
+    """Return how many runs each side needs to show that a bug, seen at this rate, is gone.
+
+    `power` is the chance with which that many runs give a significant result.
+    """
     rate = failures / runs
     needed = runs + 1
     while True:
@@ -33,7 +36,7 @@ def runs_needed(failures: int, runs: int, *, power: float = 0.8) -> int:
 
 
 def sign_test(wins: int, losses: int) -> float:
-    """The chance of at least this many wins in these pairs, were each a toss of a coin."""
+    """Return the chance of at least this many wins in these pairs, if each were the toss of a coin."""
     pairs, ways, total = wins + losses, 1, 0
     for lost in range(losses + 1):
         total, ways = total + ways, ways * (pairs - lost) // (lost + 1)
@@ -41,7 +44,7 @@ def sign_test(wins: int, losses: int) -> float:
 
 
 def at_least(count: int, chances: Sequence[float]) -> float:
-    """The chance that so many of these independent events happen."""
+    """Return the chance that at least `count` of these independent events happen."""
     fewest, counts = 0, [1.0]
     for chance in filter(None, chances):
         counts = [a * (1 - chance) + b * chance for a, b in zip([*counts, 0], [0, *counts], strict=True)]
@@ -54,12 +57,12 @@ def at_least(count: int, chances: Sequence[float]) -> float:
 
 
 def all_of(passes: int, runs: int, tries: int) -> float:
-    """pass^k: the chance that so many tries all pass, estimated without bias."""
+    """Return pass^k: an unbiased estimate of the chance that so many tries all pass."""
     return comb(passes, tries) / comb(runs, tries)
 
 
 def kappa(pairs: Sequence[tuple[Hashable, Hashable]]) -> float | None:
-    """Cohen's kappa of two raters' labels; None if both always gave the same one."""
+    """Return Cohen's kappa of two raters' labels, or None if both always gave one and the same label."""
     first, second = Counter(pair[0] for pair in pairs), Counter(pair[1] for pair in pairs)
     by_chance, whole = sum(first[label] * second[label] for label in first), len(pairs) ** 2
     agreed = sum(one == other for one, other in pairs) * len(pairs)

@@ -13,7 +13,7 @@ class Interval(NamedTuple):
 
 
 def proportion(hits: float, total: int) -> Interval | None:
-    """Wilson's interval; None for a share of nothing."""
+    """Return the share of hits with Wilson's interval, or None if the total is 0."""
     if not total:
         return None
     centre = (hits + Z**2 / 2) / (total + Z**2)

@@ -22,6 +22,8 @@ _Z_FOR_POWER = _Z + 0.8416
 
 
 class Lift(NamedTuple):
+    """How much better the first arm scored than the second."""
+
     interval: Interval
     """Of the mean difference; every case has the same weight. It leaves out 0 exactly when the test is significant."""
     p: float
@@ -32,7 +34,9 @@ class Lift(NamedTuple):
     @property
     def sign(self) -> int:
         """1 or -1 for a difference beyond noise, else 0."""
-        return (self.interval.low > 0) - (self.interval.high < 0)
+        if self.interval.low > 0:
+            return 1
+        return -1 if self.interval.high < 0 else 0
 
     @property
     def more_data(self) -> float | None:
@@ -46,17 +50,19 @@ def mean(values: Sequence[float]) -> float:
 
 
 def lift(strata: Sequence[Stratum]) -> Lift:
-    """The first arm less the second.
+    """Return the mean score of the first arm less that of the second.
 
     Inverting the test would give an interval of no width wherever runs tie, so the interval is Agresti and Caffo's,
     carried over to scores and cases: each arm gets one run more that fails and one that passes. It is then made to
     agree with the test.
     """
+    # Adding 0.0 turns -0.0 into 0.0.
     estimate = round(mean([mean(first) - mean(second) for first, second in strata]), 12) + 0.0
     centres, variance = [], _between_runs(strata)
     for arm in zip(*strata, strict=True):
         runs, level = len(arm) ** 2 / fsum(1 / len(cell) for cell in arm), mean([mean(cell) for cell in arm])
-        centres.append(centre := (runs * level + 1) / (runs + 2))
+        centre = (runs * level + 1) / (runs + 2)
+        centres.append(centre)
         variance += (runs * (level - centre) ** 2 + centre**2 + (1 - centre) ** 2) / (runs + 2) ** 2
     error = sqrt(variance)
     low = max(min(centres[0] - centres[1] - _Z * error, estimate), -1.0)
@@ -73,19 +79,19 @@ def lift(strata: Sequence[Stratum]) -> Lift:
 
 
 def across_cases(strata: Sequence[Stratum]) -> Lift:
-    """With the case as the unit: whether the difference would hold on other cases like these."""
+    """Return the lift with the case as the unit, which tells whether it would show on other cases like these."""
     return lift([([mean(first)], [mean(second)]) for first, second in strata])
 
 
 def fewest_runs(cases: int) -> int:
-    """The runs an arm and a case below which no outcome at all is significant."""
+    """Return the number of runs for each arm and case below which no outcome at all is significant."""
     return next(runs for runs in range(1, 9) if comb(2 * runs, runs) ** cases >= ceil(1 / _TAIL))
 
 
 def tails(strata: Sequence[Stratum]) -> tuple[float, float]:
-    """The chances of a difference at least, and at most, as large, were the runs of each case dealt out anew.
+    """Return the chances of a difference at least, and at most, as large, if each case's runs were shuffled.
 
-    Exact, unless that takes too many steps: so many different scores are as good as normal.
+    They are exact, unless that takes too many steps. With so many different scores, the normal distribution is close.
     """
     grid = [([round(x * _GRID) for x in first], [round(x * _GRID) for x in second]) for first, second in strata]
     totals, observed, steps = {0: 1.0}, 0, _MOST_STEPS
@@ -109,7 +115,7 @@ def tails(strata: Sequence[Stratum]) -> tuple[float, float]:
 
 
 def _sums(values: Counter[int], size: int, steps: int) -> tuple[dict[int, float], int]:
-    """The chance of each sum of `size` of the values, and the steps that are left."""
+    """Return the chance of each sum of `size` of the values, and how many of the `steps` are left."""
     ways, left = {(0, 0): 1}, values.total()
     for value, count in values.items():
         left -= count
@@ -141,7 +147,7 @@ def _normal_tails(strata: Sequence[Stratum]) -> tuple[float, float]:
 
 
 def _between_runs(strata: Sequence[Stratum]) -> float:
-    """The variance of the mean difference. A single run shows no noise of its own, so other cases stand in for it."""
+    """Return the variance of the mean difference. A single run shows no noise, so other cases stand in."""
     differences = [mean(first) - mean(second) for first, second in strata]
     centre, cases = mean(differences), len(strata)
     parts = (

@@ -16,6 +16,8 @@ from truepass.render.terminal import harmless
 
 
 def render(template: str, lang: str, /, **values: object) -> str:
+    """Return the page that the template makes of the values, with secrets masked."""
+
     def shown(value: object) -> object:
         text = value.text(lang) if isinstance(value, Message) else value
         return harmless(text) if isinstance(text, str) and not isinstance(text, Markup) else text

@@ -43,7 +43,7 @@ class Address(NamedTuple):
 
 
 def socket_address(path: str) -> Address:
-    """With the port that the name of a database's socket stands for."""
+    """Return the address of a Unix socket, with the port that a database's socket name stands for."""
     name = os.path.basename(path)
     if found := re.fullmatch(r"\.s\.PGSQL\.(\d+)|mongodb-(\d+)\.sock", name):
         return Address(port=int(found[1] or found[2]), path=path)
@@ -51,14 +51,14 @@ def socket_address(path: str) -> Address:
 
 
 def number_address(packed: bytes, port: int) -> Address:
-    """From an IP address as the kernel holds it."""
+    """Return the address for an IP number as the kernel stores it. IPv4 inside IPv6 becomes plain IPv4."""
     number = ipaddress.ip_address(packed)
     return Address(str(getattr(number, "ipv4_mapped", None) or number), port)
 
 
 @lru_cache(maxsize=1024)
 def is_this_machine(host: str) -> bool:
-    """It looks up no name and sends nothing."""
+    """Whether the host is this machine. The test looks up no name and sends nothing."""
     if host in ("", "localhost") or host.endswith(".localhost"):
         return True
     try:

@@ -41,7 +41,7 @@ class FileOperation(NamedTuple):
 
 
 class _Operand(NamedTuple):
-    """The numbers are places among the call's arguments."""
+    """A file that a call acts on. `folder`, `path` and `flags` are positions among the call's arguments."""
 
     act: Act
     folder: int | None
@@ -77,7 +77,10 @@ _OPERANDS = {
 
 
 def changes_of(call: HeldCall) -> list[FileOperation]:
-    """Empty where the call names no file, or must fail. Raises PermissionError where its caller cannot be read."""
+    """Return what the call would do to files. The list is empty where it names no file, or must fail.
+
+    Raises PermissionError where the caller's memory cannot be read.
+    """
     try:
         if call.name == "bind":
             address = _address_in(call, 1)
@@ -95,7 +98,10 @@ def changes_of(call: HeldCall) -> list[FileOperation]:
 
 
 def destination_of(call: HeldCall) -> Address | None:
-    """The TCP port or the Unix socket that a `connect` or a `sendto` is for. Raises PermissionError as above."""
+    """Return the TCP port or the Unix socket that a `connect` or a `sendto` is for.
+
+    Raises PermissionError where the caller's memory cannot be read.
+    """
     try:
         address = _address_in(call, 1 if call.name == "connect" else 4)
         if address is None or address.path:
@@ -119,14 +125,14 @@ def descriptor_flags(process: int, descriptor: int) -> int:
 
 
 def descends_from(process: int, starters: Collection[int]) -> bool:
-    """The starters are supervisors, which adopt what daemons leave, so those count too."""
+    """Whether a process descends from one of the starters. They are supervisors, and so adopt daemons too."""
     while process not in starters and (facts := _entry(process, "stat")):
         process = int(facts.rpartition(b")")[2].split()[1])
     return process in starters
 
 
 def foreign_target(call: HeldCall, starters: Collection[int]) -> int | None:
-    """The process or group that a `kill` is for, unless it descends from the starters."""
+    """Return the process or group that a `kill` is for, or None if it descends from the starters."""
     target = signed(call.arguments[0])
     try:
         # Inside a namespace of its own, as a browser makes, a process can name only its own kin.
@@ -140,12 +146,12 @@ def foreign_target(call: HeldCall, starters: Collection[int]) -> int | None:
 
 
 def signed(argument: int) -> int:
-    """An argument whose type is C's `int`."""
+    """Return the value of an argument whose type is C's `int`."""
     return int.from_bytes(argument.to_bytes(8, "little")[:4], "little", signed=True)
 
 
 def _paired(call: HeldCall, old: FileOperation, new: FileOperation) -> list[FileOperation]:
-    """The changes of a call that names two files. A link leaves the old name as it is."""
+    """Return the changes of a call that names two files. A link leaves the old name as it is."""
     arrival = new._replace(source=old.path)
     if new.act is Act.LINK_HERE:
         return [arrival]
@@ -179,7 +185,7 @@ def _path_of(call: HeldCall, operand: _Operand) -> str | None:
 
 
 def _resolved(call: HeldCall, path: str, *, follows: bool) -> str | None:
-    """The path as the kernel will take it for the caller. None for a pipe, a deleted file or a missing folder."""
+    """Return the path as the kernel will take it for the caller; None for a pipe, a deleted file or no folder."""
     for _ in range(_MOST_LINKS):
         if own := _CALLERS_OWN.match(path):
             path = f"/proc/{call.thread}{path[own.end() :]}"
@@ -227,7 +233,7 @@ def _address_in(call: HeldCall, place: int) -> Address | None:
 
 
 def _memory(call: HeldCall, address: int, size: int) -> bytes:
-    """Less than `size` where the caller's memory ends."""
+    """Read the caller's memory. The result is shorter than `size` where that memory ends."""
     descriptor = os.open(f"/proc/{call.thread}/mem", os.O_RDONLY)
     try:
         # ARM keeps a tag in the top byte of a pointer.

@@ -1,4 +1,4 @@
-"""Refusals as a failed command tells of them, for a sandbox that does not report its own."""
+"""Finding refusals in the output of a failed command, for a sandbox that does not report its own."""
 
 import os
 import re
@@ -32,36 +32,43 @@ _PATH = re.compile(r"""(?<=['"‘“`])/[^'"’”`\n]+|(?<![\w.~/'"‘“`])/[^
 
 
 def lines_of(outputs: Sequence[str]) -> list[str]:
+    """Return the distinct lines at the start and the end of each output, each cut to a bounded length."""
     ends = (text[:_LOOKED_AT] + text[_LOOKED_AT:][-_LOOKED_AT:] for text in outputs)
     return list(dict.fromkeys(line[:_LONGEST_LINE] for text in ends for line in text.split("\n")))
 
 
 def lost_privileges(lines: Sequence[str]) -> Iterator[Refusal]:
-    """No sandbox lets a program gain rights, or nest one of macOS's, and none sees it try."""
+    """Yield complaints of programs such as sudo. No sandbox lets them gain rights, and none sees them try."""
     return (RefusedOther(line.strip()) for line in lines if _NO_PRIVILEGES.search(line))
 
 
 def interruptions(lines: Sequence[str]) -> Iterator[Refusal]:
+    """Yield complaints of an interrupted system call, which holding that call may have caused."""
     return (CallInterrupted(line.strip()) for line in lines if re.search(r"Interrupted system call|\bEINTR:", line))
 
 
 def unreached_servers(lines: Sequence[str], closed: Sequence[Address]) -> Iterator[Refusal]:
-    said = "\n".join(line for line in lines if _UNREACHED.search(line)) if closed else ""
-    for server in closed if said else ():
-        name = server.path or ("" if server.is_local else server.host)
-        if re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-])" if name else rf"(:|port[ =]){server.port}\b", said):
-            yield RefusedServer(server)
+    """Yield the closed servers that a complaint about a connection names."""
+    complaints = "\n".join(filter(_UNREACHED.search, lines)) if closed else ""
+    return (RefusedServer(server) for server in closed if complaints and re.search(_mention_of(server), complaints))
+
+
+def _mention_of(server: Address) -> str:
+    """Return a pattern for the server in a message. This machine has many names, so a local port is enough."""
+    if server.is_local and not server.path:
+        return rf"(:|port[ =]){server.port}\b"
+    return rf"(?<![\w.-]){re.escape(server.path or server.host)}(?![\w-])"
 
 
 def unresolved_servers(lines: Sequence[str], closed: Sequence[Address]) -> Iterator[Refusal]:
-    """A name that cannot be looked up leads to no connection to refuse, yet the check wanted that server."""
+    """Yield the closed servers whose names cannot be looked up. The check wanted them, but never connected."""
     if any(map(_UNRESOLVED.search, lines)):
         # A name without a dot is usually that of a service, as only other containers know it.
         yield from (RefusedServer(server) for server in closed if "." in server.host and not server.is_known)
 
 
 def denied_operations(lines: Sequence[str], zones: dict[str, Zone]) -> Iterator[Refusal]:
-    """A denial that names no path may be the sandbox's too, so it counts."""
+    """Yield complaints of a denied write. One that names no path may be the sandbox's too, so it counts."""
     for line in filter(_DENIED.search, lines):
         paths = [os.path.realpath(path) for path in _PATH.findall(line.replace("\0", ""))]
         outside = [path for path in paths if zone_of(path, zones) is Zone.PROTECTED]

@@ -28,14 +28,17 @@ class _Before(NamedTuple):
 
 
 class Journal:
-    """One serves all sides, since mutants that run at once may use one file. `with` it, a side is at work."""
+    """Notes changes to temporary folders, and undoes them when the last `with` block on it ends.
+
+    All sides share one journal, since mutants that run at once may use the same file.
+    """
 
     def __init__(self, folder: Path) -> None:
         """`folder` is for the saved files, and its parent exists."""
         self._folder = folder
         self._started = folder.parent.stat().st_ctime_ns
         self._lock = threading.Lock()
-        self._at_work = 0
+        self._open_blocks = 0
         self._made: set[str] = set()
         self._before: dict[str, _Before] = {}
         self._saved_bytes = 0
@@ -44,19 +47,22 @@ class Journal:
 
     def __enter__(self) -> None:
         with self._lock:
-            self._at_work += 1
+            self._open_blocks += 1
 
     def __exit__(self, *_error: object) -> None:
         with self._lock:
-            self._at_work -= 1
-            if not self._at_work:
+            self._open_blocks -= 1
+            if not self._open_blocks:
                 self._undo()
 
     def has_made(self, path: str) -> bool:
         return path in self._made
 
     def note(self, change: FileOperation, is_in_use: Callable[[str], bool]) -> bool:
-        """Prepare to undo a change. False where it could not be. `is_in_use` tells the files that others have open."""
+        """Prepare to undo a change, and return whether that is possible.
+
+        `is_in_use` tells whether another program has a file open.
+        """
         with self._lock:
             return all(self._note(change.act, path, is_in_use) for path in _paths_of(change))
 
@@ -75,6 +81,7 @@ class Journal:
         return path in self._before or (self._is_left_over(act, path, facts, is_in_use) and self._save(path, facts))
 
     def _is_left_over(self, act: Act, path: str, facts: os.stat_result, is_in_use: Callable[[str], bool]) -> bool:
+        """Whether the entry is the user's and no running program's, so that putting it back harms nobody."""
         if facts.st_uid != os.geteuid():
             return False
         if stat.S_ISDIR(facts.st_mode):
@@ -112,7 +119,7 @@ class Journal:
 
 
 def _paths_of(change: FileOperation) -> Iterator[str]:
-    """A folder that is moved takes all that is in it along."""
+    """Yield the paths that a change affects. A folder that is moved takes everything in it along."""
     yield change.path
     moved = change.path if change.act is Act.MOVE_AWAY else change.source
     if moved and not os.path.islink(moved):
@@ -125,7 +132,7 @@ def _has_content(facts: os.stat_result) -> bool:
 
 
 def _remove(path: str) -> None:
-    """One entry. A folder stays if another program has put something into it meanwhile."""
+    """Remove one entry. A folder stays if another program has put something into it meanwhile."""
     if _is_reached_directly(path):
         (os.rmdir if stat.S_ISDIR(os.lstat(path).st_mode) else os.unlink)(path)
 
@@ -146,6 +153,6 @@ def _restore(path: str, before: _Before) -> None:
 
 
 def _is_reached_directly(path: str) -> bool:
-    """A command may have put a link in the place of one of its folders."""
+    """Whether no link lies on the way to the path. A command may have replaced a folder by one."""
     folder = os.path.dirname(path)
     return os.path.realpath(folder) == folder

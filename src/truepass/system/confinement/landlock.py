@@ -48,7 +48,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 
 
 def version() -> int:
-    """The version of Landlock's interface that the kernel offers; 0 for none."""
+    """Return the version of Landlock's interface that the kernel offers, or 0 for none."""
     return max(_libc.syscall(_CREATE_RULESET, None, 0, 1), 0) if sys.platform == "linux" else 0
 
 
@@ -80,11 +80,11 @@ def restrict(
     try:
         for path in (*writable, *DEVICES):
             _allow(ruleset, path, on_files | (_CHANGE_FOLDER if os.path.isdir(path) else 0))
-        for path in open_sockets or () if on_sockets else ():
-            _allow(ruleset, path, on_sockets)
-        # Landlock can only allow, so closing a port means opening all the others.
-        for port in set(range(1, 2**16)).difference(closed_ports) if on_ports else ():
-            _checked(_libc.syscall(_ADD_RULE, ruleset, _RULE_PORT, struct.pack("QQ", on_ports, port), 0))
+        if on_sockets:
+            for path in open_sockets or ():
+                _allow(ruleset, path, on_sockets)
+        if on_ports:
+            _allow_other_ports(ruleset, closed_ports)
         forgo_privileges()
         _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0))
     finally:
@@ -92,7 +92,7 @@ def restrict(
 
 
 def nearest_existing(path: str) -> str:
-    """A rule can name only what exists."""
+    """Return the path or the nearest folder above it that exists, since a rule can name only what exists."""
     return path if os.path.exists(path) else nearest_existing(os.path.dirname(path))
 
 
@@ -107,13 +107,19 @@ def _allow(ruleset: int, path: str, rights: int) -> None:
         os.close(place)
 
 
+def _allow_other_ports(ruleset: int, closed_ports: "Collection[int]") -> None:
+    """Landlock can only allow, so closing a port means opening all the others."""
+    for port in set(range(1, 2**16)).difference(closed_ports):
+        _checked(_libc.syscall(_ADD_RULE, ruleset, _RULE_PORT, struct.pack("QQ", _CONNECT_TCP, port), 0))
+
+
 def _checked(result: int) -> int:
     if result < 0:
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     return result
 
 
-def _become(words: list[str]) -> None:
+def _exec_confined(words: list[str]) -> None:
     import _signal as signal  # type: ignore[import-not-found]  # `signal` would double the time to start.
 
     split = words.index("--")
@@ -130,4 +136,4 @@ def _become(words: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    _become(sys.argv[1:])
+    _exec_confined(sys.argv[1:])

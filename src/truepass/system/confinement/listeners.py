@@ -22,7 +22,7 @@ class Listener(NamedTuple):
     inode: int = 0
 
     def answers(self, target: Address) -> bool:
-        """Whether it is the one that would take a connection to this port of this machine."""
+        """Whether this listener would take a connection to the target, a port of this machine."""
         own = self.address
         if own.path or own.port != target.port:
             return False
@@ -39,7 +39,7 @@ def all_listeners() -> list[Listener]:
 
 
 def tcp_listeners() -> list[Listener]:
-    """On Linux."""
+    """Return the TCP listeners, on Linux only."""
     found = []
     for row in (*_rows("tcp"), *_rows("tcp6")):
         if row[3] == _LISTENING:
@@ -51,7 +51,7 @@ def tcp_listeners() -> list[Listener]:
 
 
 def from_netstat(text: str) -> list[Listener]:
-    """From the output of macOS's `netstat -an`."""
+    """Return the listeners in the output of macOS's `netstat -an`."""
     ports = re.findall(r"(?m)^tcp\d+ +\d+ +\d+ +\S+\.(\d+) +\S+ +LISTEN", text)
     paths = re.findall(r"(?m)^ *\w+ +(?:stream|dgram) [ \w]+ (/.+?) *$", text)
     addresses = [*(Address("localhost", int(port)) for port in ports), *map(socket_address, paths)]
@@ -59,7 +59,7 @@ def from_netstat(text: str) -> list[Listener]:
 
 
 def open_files() -> Iterator[tuple[int, str]]:
-    """Each process that we may look at, with each file that it has open. A socket is `socket:[INODE]`."""
+    """Yield each process that we may look at, with each file that it has open. A socket is `socket:[INODE]`."""
     for folder in Path("/proc").glob("[0-9]*/fd"):
         with suppress(OSError):
             for entry in list(os.scandir(folder)):

@@ -45,7 +45,10 @@ def _may_use(database: str, own: OwnDatabase) -> bool:
 
 
 def connected_pair(like: Address) -> tuple[socket.socket, socket.socket]:
-    """Of the kind that the client asked for, since it will set that kind's options."""
+    """Return our end and the client's end of a connection.
+
+    It is of the kind that the client asked for, since the client will set that kind's options.
+    """
     if like.path:
         return socket.socketpair()
     with socket.create_server(("127.0.0.1", 0)) as server:
@@ -76,7 +79,10 @@ def relay(client: socket.socket, server: Address, own: OwnDatabase, refuse: Call
 
 
 def _greeting(client: socket.socket) -> tuple[bytes, str | None]:
-    """The first message, and the database that it names. That is empty for another protocol, and None for a cancel."""
+    """Read the client's first message, and return it with the database that it names.
+
+    The name is empty for another protocol, and None for a request to cancel a query.
+    """
     while True:
         head = _received(client, 8)
         size, code = struct.unpack("!II", head)
@@ -112,7 +118,7 @@ def _connect(server: Address) -> socket.socket:
 
 
 def _pass_on(client: socket.socket, server: socket.socket, may_send: Callable[[bytes], bool]) -> None:
-    """Neither direction waits for the other, since a client may send much while answers are still coming."""
+    """Copy bytes both ways. Neither way waits for the other, since a client may send while answers still come."""
     partner = {client: server, server: client}
     unsent = {client: b"", server: b""}
     for end in partner:

@@ -44,7 +44,10 @@ class Zone(Enum):
 
 
 class FileRules(NamedTuple):
-    """Paths are real ones. The longest that holds a file decides for it, and what none holds is protected."""
+    """Where a command may write, as real paths.
+
+    The longest path that contains a file decides for it. A file that none contains is protected.
+    """
 
     own: tuple[str, ...]
     writable: tuple[str, ...] = ()
@@ -97,13 +100,17 @@ class ServerRules(NamedTuple):
         return any(server.covers(target) for server in (*self.open, *self.shared))
 
     def closed(self) -> list[Address]:
-        """For a sandbox that must be told beforehand, and cannot tell one database on a server from another."""
+        """Return the known servers that may not be reached.
+
+        This is for a sandbox that must be told beforehand, and that cannot tell one database on a server from another.
+        """
         known = dict.fromkeys((*(listener.address for listener in self.up), *self.remote))
         own = self.own_database.servers
         return [each for each in known if not self.admits(each) and not any(server.covers(each) for server in own)]
 
 
 def is_engine(address: Address) -> bool:
+    """Whether the address is the socket of a container engine such as Docker."""
     return bool(_ENGINE_SOCKETS.search(address.path))
 
 

@@ -9,7 +9,7 @@ _DEVICES = r"^/dev/(null|zero|u?random|tty|ttys[0-9]+|ptmx|fd/[0-9]+|std(out|err
 
 
 def prefix(rules: Iterable[str]) -> list[str]:
-    """The words that go before a command. Beyond what the `rules` say, it may do all but write."""
+    """Return the words that go before a command. Beyond what the `rules` say, it may do everything but write."""
     start = ["(version 1)", "(allow default)", "(deny file-write*)", f'(allow file-write* (regex #"{_DEVICES}"))']
     # The supervisor finds a command's processes with `ps`, which is setuid and so cannot start in a sandbox.
     start.append('(allow process-exec (literal "/bin/ps") (with no-sandbox))')

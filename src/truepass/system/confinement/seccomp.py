@@ -86,6 +86,8 @@ _CALL = struct.Struct("QIIiIQ6Q")
 
 
 class HeldCall(NamedTuple):
+    """A system call that waits for our answer. `id` is the kernel's number for that answer."""
+
     id: int
     thread: int
     name: str
@@ -113,7 +115,7 @@ def hold_calls(*, with_writes: bool = True) -> int:
 
 
 class CallListener:
-    """Once it is closed, every call that would have been held fails."""
+    """Receives the held calls and answers them. Once it is closed, every call that would have been held fails."""
 
     def __init__(self, descriptor: int) -> None:
         machine = _machine()
@@ -127,7 +129,7 @@ class CallListener:
             fcntl.ioctl(descriptor, _SET_FLAGS, _WAKE_ON_SAME_CPU)
 
     def next_call(self) -> HeldCall | None:
-        """Wait for a call. None after `stop`."""
+        """Wait for a call and return it. Returns None after `stop`."""
         while self._waiting.poll() == [(self._descriptor, select.POLLIN)]:
             received = bytearray(_CALL.size)
             # A caller may be killed at any moment, here and before each answer.
@@ -144,7 +146,7 @@ class CallListener:
         self._answer(call, -error, 0)
 
     def succeed(self, call: HeldCall) -> None:
-        """Without the call being made."""
+        """Tell the caller that the call succeeded, without making it."""
         self._answer(call, 0, 0)
 
     def succeed_with(self, call: HeldCall, ours: int, theirs: int, flags: int) -> None:
@@ -166,6 +168,7 @@ class CallListener:
 
 
 def _machine() -> int:
+    """Return this machine's index in `_MACHINES`, and so in the other tables. Raises OSError for any other."""
     system = os.uname()
     if system.sysname != "Linux" or system.machine not in _MACHINES or struct.calcsize("P") != 8:
         raise OSError(errno.ENOSYS, f"system calls cannot be held on {system.sysname} {system.machine}")
@@ -173,7 +176,10 @@ def _machine() -> int:
 
 
 def _program(machine: int, held: list[str]) -> list[tuple[int, int, int, int]]:
-    """Each instruction is an operation, how many to skip if a test holds, how many if not, and a value."""
+    """Return the BPF filter that holds these calls.
+
+    Each instruction is an operation, how many to skip if its test is true, how many if not, and a value.
+    """
     allow, hold = (_RETURN, 0, 0, _ALLOW), (_RETURN, 0, 0, _HOLD)
     program = [(_LOAD, 0, 0, _ARCHITECTURE_AT), (_IF_EQUAL, 1, 0, _ARCHITECTURES[machine]), allow]
     program += [(_LOAD, 0, 0, _NUMBER_AT), (_IF_EQUAL, 0, 1, _IO_URING_SETUP), (_RETURN, 0, 0, _FAIL | errno.ENOSYS)]

@@ -35,7 +35,7 @@ _OWN_PROCESS_FILE = re.compile(r"/proc/\d+/")
 
 
 class Watcher:
-    """Works on a thread of its own from its creation until `stop`."""
+    """Answers the held calls of one sandbox by its rules, on a thread of its own, from its creation until `stop`."""
 
     def __init__(
         self, listener: CallListener, rules: Rules, journal: Journal, report: Callable[[Refusal], None]
@@ -63,9 +63,9 @@ class Watcher:
         self._listener.close()
 
     def take_written(self) -> list[str] | None:
-        """The paths in the sandbox's own folders that commands have set out to change since this was last asked.
+        """Return the paths in the sandbox's own folders that commands set out to change since the last call.
 
-        None where there may be others.
+        Returns None where some changes may have gone unseen.
         """
         taken = [self._written.popleft() for _ in range(len(self._written))]
         return taken if self._has_seen_all else None
@@ -169,27 +169,36 @@ class Watcher:
 
     def _is_foreign(self, target: Address) -> bool:
         """Whether a server is there that the commands did not start. Where none is, they get the usual error."""
-        up = self._servers.up
-        if target.path.startswith("@"):
-            return any(listener.address == target for listener in up)
         if target.path:
-            is_own = zone_of(target.path, self._zones) is Zone.OWN or target.path in self._own_sockets
-            return not is_own and os.path.exists(target.path)
-        if not target.is_local:
-            is_container = self._servers.containers and ip_address(target.host).is_private
-            is_database = target.port in DATABASE_PORTS and not is_container
-            return is_database or any(server.covers(target) for server in self._servers.remote)
+            return self._is_foreign_socket(target)
+        return self._is_foreign_port(target) if target.is_local else self._is_remote_database(target)
+
+    def _is_foreign_socket(self, target: Address) -> bool:
+        if target.path.startswith("@"):
+            return any(listener.address == target for listener in self._servers.up)
+        is_own = zone_of(target.path, self._zones) is Zone.OWN or target.path in self._own_sockets
+        return not is_own and os.path.exists(target.path)
+
+    def _is_foreign_port(self, target: Address) -> bool:
+        up = self._servers.up
         if not any(listener.answers(target) for listener in up):
             return False
         # A development server may have restarted since, or may have left its port to one of ours.
         answering = (listener for listener in listeners.tcp_listeners() if listener.answers(target))
         return any(listener in up or not self._is_ours(listener) for listener in answering)
 
+    def _is_remote_database(self, target: Address) -> bool:
+        is_container = self._servers.containers and ip_address(target.host).is_private
+        is_database = target.port in DATABASE_PORTS and not is_container
+        return is_database or any(server.covers(target) for server in self._servers.remote)
+
     def _is_ours(self, listener: listeners.Listener) -> bool:
         holders = (process for process, name in listeners.open_files() if name == f"socket:[{listener.inode}]")
         return any(calls.descends_from(process, self.started) for process in holders)
 
     def _relay(self, call: HeldCall, server: Address) -> None:
+        """Swap the caller's socket for a connection to `postgres.relay`, which checks the database's name."""
+
         def refuse(database: str) -> None:
             self._report(RefusedServer(server, database))
 
@@ -221,6 +230,6 @@ def _matters(change: FileOperation) -> bool:
 
 
 def _holds_no_data(change: FileOperation) -> bool:
-    """A terminal, a graphics card, or what a process tells the kernel about itself."""
+    """Whether the write goes to a terminal, a graphics card or a process's own entries in /proc."""
     is_device = Path(change.path).is_char_device() and not os.path.islink(change.path)
     return change.act in (Act.PUT, Act.CHANGE) and (is_device or bool(_OWN_PROCESS_FILE.match(change.path)))

@@ -12,7 +12,7 @@ from truepass.system.process.output import DEFAULT_LIMIT, Output
 from truepass.system.process.signals import uninterrupted
 from truepass.system.process.supervised import Finished, encoded, read_outcome, start_supervisor
 
-_FAREWELL_SECONDS = 0.5
+_GRACE_SECONDS = 0.5
 """A terminal's Ctrl-C reaches the command too, which gets this long to end in its own way."""
 
 
@@ -23,9 +23,10 @@ def run_attached(
     stdout: Callable[[bytes], None] | None,
     stderr: Callable[[bytes], None] | None,
 ) -> Finished:
-    """Hands the output on as it comes, and keeps it too. The exit code is the one that a shell would report.
+    """Run a command, handing its output to `stdout` and `stderr` as it comes and keeping it too.
 
-    What a command that has ended leaves in the background stays. If truepass ends first, all of it is ended.
+    The exit code is the one that a shell would report. What the command leaves in the background stays, unless truepass
+    ends before the command does.
     """
     started, request = time.monotonic(), marshal.dumps(encoded(argv, os.environ))
     supervisor, control, status = start_supervisor("attached", cwd=cwd, split_stderr=True)
@@ -37,7 +38,7 @@ def run_attached(
         kind, _, detail = read_outcome(status).partition(" ")
         control.write(b".")
     except KeyboardInterrupt:
-        select.select([status], [], [], _FAREWELL_SECONDS)
+        select.select([status], [], [], _GRACE_SECONDS)
         raise
     finally:
         with uninterrupted(), status:

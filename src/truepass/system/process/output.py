@@ -28,14 +28,14 @@ class Output:
         return self.size > self._limit
 
     def text(self, *, patience: float = 0.0) -> str:
-        """What has come so far, after waiting up to `patience` seconds for the pipe to close."""
+        """Return what has come so far, after waiting up to `patience` seconds for the pipe to close."""
         self._thread.join(patience)
         with self._lock:
             gap = f"\n[{self.size - self._limit:,} bytes cut]\n".encode() if self.cut else b""
             return b"".join((self._head, gap, self._tail)).decode(errors="replace")
 
     def settled_text(self) -> str:
-        """All that an ended command wrote, however slowly it is echoed. A daemon on the pipe is not waited for."""
+        """Return all that an ended command wrote, however slowly it is echoed, without waiting for a daemon."""
         # A pipe holds 64 KiB, so what the command left in it comes in the next two reads at most.
         until = self._chunks + 2
         while self._thread.is_alive() and self._chunks <= until:

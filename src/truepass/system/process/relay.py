@@ -38,6 +38,7 @@ def run_watched(
 
 @contextmanager
 def _borrowed() -> Iterator["_Relay"]:
+    """Lend an idle supervisor, or a new one. It is used again only if nothing of its command is left."""
     try:
         relay = _IDLE.pop()
     except IndexError:
@@ -54,6 +55,8 @@ def _borrowed() -> Iterator["_Relay"]:
 
 
 class _Relay:
+    """A supervisor in the mode `serve`, with what it has sent about the current command."""
+
     def __init__(self) -> None:
         self._supervisor, self._control, self._status = start_supervisor("serve", cwd="/", split_stderr=True)
         self._pipes = [pipe for pipe in (self._supervisor.stdout, self._supervisor.stderr, self._status) if pipe]
@@ -71,21 +74,13 @@ class _Relay:
     def run(self, request: Any, timeout: float, enough: Callable[[bytes], bool] | None) -> Finished:
         for buffer in self._received.values():
             buffer.clear()
-        started, watched, stopped = time.monotonic(), 0, False
+        started = time.monotonic()
         self._send(marshal.dumps(request))
-        while not (self._reports or self._gone or stopped) and (left := started + timeout - time.monotonic()) > 0:
-            self._receive(left)
-            while enough and not stopped and (end := self._output.find(b"\n", watched)) >= 0:
-                stopped, watched = enough(bytes(self._output[watched:end])), end + 1
-            stopped = stopped or len(self._output) > DEFAULT_LIMIT
+        stopped = self._watch(started + timeout, enough)
         seconds = time.monotonic() - started
         kind, _, detail = self._reports.decode().strip().partition(" ")
         timed_out = not (kind or stopped or self._gone)
-        self._send(b".")
-        while not self._gone and not self._reports.endswith(b"clear\n"):
-            self._receive(1)
-        while not self._gone and self._receive(0):
-            pass
+        self._end_command()
         return Finished(
             exit_code=int(detail) if kind == "exit" else None,
             output=self._output[:DEFAULT_LIMIT].decode(errors="replace"),
@@ -95,6 +90,27 @@ class _Relay:
             cut=len(self._output) > DEFAULT_LIMIT,
             start_error=detail if kind == "error" else None,
         )
+
+    def _watch(self, deadline: float, enough: Callable[[bytes], bool] | None) -> bool:
+        """Gather output until the command ends or time is up. Returns True if the output says to stop it sooner."""
+        watched = 0
+        while not (self._reports or self._gone) and (left := deadline - time.monotonic()) > 0:
+            self._receive(left)
+            while enough and (end := self._output.find(b"\n", watched)) >= 0:
+                if enough(bytes(self._output[watched:end])):
+                    return True
+                watched = end + 1
+            if len(self._output) > DEFAULT_LIMIT:
+                return True
+        return False
+
+    def _end_command(self) -> None:
+        """Have the supervisor end all that is left, and empty the pipes for the next command."""
+        self._send(b".")
+        while not self._gone and not self._reports.endswith(b"clear\n"):
+            self._receive(1)
+        while not self._gone and self._receive(0):
+            pass
 
     def release(self) -> None:
         with suppress(BrokenPipeError):

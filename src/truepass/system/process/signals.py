@@ -27,7 +27,7 @@ def interrupt_on_termination() -> None:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Hold back Ctrl-C and termination until the block is over, so that a second Ctrl-C cannot cut clean-up short."""
+    """Delay Ctrl-C and termination until the block is over, so that a second Ctrl-C cannot cut clean-up short."""
     if threading.current_thread() is not threading.main_thread():
         yield
         return

@@ -31,6 +31,8 @@ RUNNING: dict[Releasable, int] = {}
 
 
 class Finished(NamedTuple):
+    """How a command ended, and what it printed."""
+
     exit_code: int | None
     """Negative for a signal; None if the command did not start or did not end in time."""
     output: str
@@ -50,7 +52,7 @@ def start_supervisor(
     split_stderr: bool,
     starter: Starter = subprocess.Popen,
 ) -> tuple["subprocess.Popen[bytes]", IO[bytes], IO[bytes]]:
-    """The supervisor, the pipe that controls it, and the pipe on which it reports."""
+    """Start `supervisor.py`, and return it with the pipe that controls it and the pipe on which it reports."""
     control, control_end = os.pipe()
     status_end, status = os.pipe()
     ours = os.fdopen(control_end, "wb"), os.fdopen(status_end, "rb")
@@ -71,6 +73,7 @@ def start_supervisor(
 
 
 def encoded(argv: Sequence[str], env: Mapping[str, str]) -> tuple[list[bytes], dict[bytes, bytes]]:
+    """Return the arguments and the variables as bytes, which is how the supervisor takes them."""
     return [os.fsencode(word) for word in argv], {os.fsencode(name): os.fsencode(value) for name, value in env.items()}
 
 
@@ -141,7 +144,7 @@ class Process:
             self._status.close()
 
     def result(self) -> Finished:
-        """The outcome so far. A command that `wait` did not see end counts as timed out."""
+        """Return the outcome so far. A command that `wait` did not see end counts as timed out."""
         patience = 2.0 if self._status.closed else 0.05
         output, *stderr = (output.text(patience=patience) for output in self._outputs)
         kind, _, detail = self._outcome.partition(" ")

@@ -73,6 +73,7 @@ def _kill(pid: int, number: int) -> None:
 
 
 def _send(pids: list[int], number: int) -> bool:
+    """Send a signal to these processes, and return whether it reached any. Signal 0 only asks."""
     reached = False
     for pid in pids:
         try:
@@ -84,6 +85,7 @@ def _send(pids: list[int], number: int) -> bool:
 
 
 def _end_all(leader: int) -> None:
+    """Ask all of the command's processes to end, and kill those that are left after the grace period."""
     group = [-leader]
     if not _send(_descendants() or group, signal.SIGTERM):
         return
@@ -130,7 +132,7 @@ def _report(status: int, line: str) -> None:
 
 
 def _start(argv: list[bytes], env: dict[bytes, bytes], *, attached: bool = False) -> int:
-    """In a process group of its own, unless it is `attached`."""
+    """Start the command and return its id. It gets a process group of its own, unless it is `attached`."""
     group: dict[str, Any] = {} if attached else {"setpgroup": 0}
     os.environb[b"PATH"] = env.get(b"PATH", os.defpath.encode())
     defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)

@@ -14,4 +14,4 @@ def only_writing_to(folders: Iterable[str | os.PathLike[str]], argv: Sequence[st
     """
     if not can_confine_by_prefix():
         return None
-    return [*confining_prefix(map(os.fspath, folders)), *argv]
+    return [*confining_prefix(os.fspath(folder) for folder in folders), *argv]
