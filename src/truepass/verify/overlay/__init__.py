@@ -1,1 +1,5 @@
-"""Splitting a change into its checks and its product, so that the new checks can be laid over the old product."""
+"""Splitting a change into its checks and its product, so that the new checks can be laid over the old product.
+
+`trees.lay_over` is the entry point. `scripts` finds the files that a command runs, and `manifests`, `rust` and `inline`
+deal with files that hold both checks and product.
+"""

@@ -8,7 +8,7 @@ _TEST_NAME = re.compile(r"test|Test|_?self_?(test|check)")
 
 
 def inline_tests(path: str, source: str, *, run_directly: bool = False) -> str:
-    """The text of a file's doctests and test functions, for comparing two versions.
+    """Return the text of a file's doctests and test functions, for comparing two versions.
 
     In a Python file that is `run_directly`, as a script, whatever asserts is a test.
     """
@@ -27,11 +27,12 @@ def inline_tests(path: str, source: str, *, run_directly: bool = False) -> str:
 
 
 def python_code(source: str, *, run_directly: bool) -> str:
-    """The definitions in a Python file that are no tests."""
+    """Return the definitions in a Python file that are not tests, for comparing two versions."""
     return "".join(text for text, is_test in _statements(source, run_directly) if not is_test)
 
 
 def _statements(source: str, run_directly: bool) -> list[tuple[str, bool]]:
+    """Return each top-level statement but imports, in a form that ignores layout, and whether it is a test."""
     try:
         with warnings.catch_warnings(action="ignore"):
             # As bytes, so that a byte order mark and a declared encoding count as they do when the file runs.

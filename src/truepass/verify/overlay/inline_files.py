@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from truepass.repo.store import Store
+from truepass.repo.store import FileChange, Store
 from truepass.testruns.records import RanTest
 from truepass.verify.overlay.inline import inline_tests
 from truepass.verify.overlay.trees import Overlay
@@ -10,24 +10,36 @@ from truepass.verify.runs import CommandRun
 
 
 def files_with_changed_tests(store: Store, overlay: Overlay, runs: Sequence[CommandRun]) -> tuple[str, ...]:
-    """The changed product files that hold changed tests of these runs. Those could not be laid over the base."""
+    """Return the changed product files that hold changed tests of these runs, which could not be laid over the base."""
     if not runs:
         return ()
     cases = [case for run in runs for case in run.cases.values()]
-    runs_doctests = any("doctest" in line for line in overlay.reach.lines)
-    homes = {case.file for case in cases}
-    doc_tests = [case for case in cases if ".rs - " in case.id]
-    found = list(overlay.inseparable)
-    for file in overlay.product:
-        is_rust = file.path.endswith(".rs")
-        holds_tests = any(lives_in(case, file.path) for case in doc_tests) if is_rust else file.path in homes
-        if file.new and (holds_tests or (runs_doctests and not cases)):
-            old, new = (inline_tests(file.path, store.text(blob)) for blob in (file.old, file.new))
-            # Tests in a form that we cannot find may have changed too.
-            is_unreadable = bool(cases) and not new and not is_rust
-            if old != new or is_unreadable:
-                found.append(file.path)
-    return tuple(found)
+    changed = [
+        file.path
+        for file in _files_with_tests(overlay, cases)
+        if file.new and _tests_may_differ(store, file, has_named_tests=bool(cases))
+    ]
+    return (*overlay.inseparable, *changed)
+
+
+def _files_with_tests(overlay: Overlay, cases: Sequence[RanTest]) -> Sequence[FileChange]:
+    """Return the product files in which tests ran. Plain doctest names no tests, so then any file may hold some."""
+    if not cases:
+        return overlay.product if any("doctest" in line for line in overlay.reach.lines) else ()
+    test_files = {case.file for case in cases}
+    rust_doc_tests = [case for case in cases if ".rs - " in case.id]
+
+    def has_tests(path: str) -> bool:
+        return any(lives_in(case, path) for case in rust_doc_tests) if path.endswith(".rs") else path in test_files
+
+    return [file for file in overlay.product if has_tests(file.path)]
+
+
+def _tests_may_differ(store: Store, file: FileChange, *, has_named_tests: bool) -> bool:
+    old, new = (inline_tests(file.path, store.text(blob)) for blob in (file.old, file.new))
+    # Tests that ran, but in a form that we cannot find, may have changed too.
+    is_unreadable = has_named_tests and not new and not file.path.endswith(".rs")
+    return old != new or is_unreadable
 
 
 def lives_in(case: RanTest, path: str) -> bool:

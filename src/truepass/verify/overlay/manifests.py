@@ -1,10 +1,10 @@
-"""Files that configure the product and its test runner at once. This takes each part from another version."""
+"""Files that configure both the product and its test runner, and how to take each part from another version."""
 
 import json
 import os
 import re
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 _RUNNER_SECTIONS = {
     "pyproject.toml": r"tool\.(pytest|coverage|tox)\b",
@@ -21,8 +21,18 @@ _RECIPE_HEAD = re.compile(
 )
 
 
+class _MakeBlock(NamedTuple):
+    """A rule or an assignment of a Makefile or justfile, with all its lines."""
+
+    kind: str
+    """`rule`, `variable`, or empty for anything else."""
+    name: str
+    """The variable's name, or the rule's targets with spaces between them."""
+    text: str
+
+
 def splice(path: str, product: str, checks: str, *, goals: Collection[str]) -> str:
-    """`product` with the runner's part of `checks`. `goals` are the scripts and targets that the command runs."""
+    """Return `product` with the runner's part of `checks`. `goals` are the scripts and targets that will run."""
     name = os.path.basename(path)
     if name in _RUNNER_SECTIONS:
         return _sections(product, checks, re.compile(_RUNNER_SECTIONS[name]))
@@ -44,8 +54,8 @@ def package_scripts(text: str) -> dict[str, str]:
 
 
 def recipe_rules(text: str) -> dict[str, str]:
-    """Each target of a Makefile or justfile, with its whole rule."""
-    return {target: block for kind, names, block in _blocks(text) if kind == "rule" for target in names.split()}
+    """Return each target of a Makefile or justfile, with its whole rule."""
+    return {target: block.text for block in _blocks(text) if block.kind == "rule" for target in block.name.split()}
 
 
 def json_object(text: str) -> dict[str, Any]:
@@ -91,18 +101,19 @@ def _package(product: str, checks: str, goals: Collection[str]) -> str:
     return product if merged == before else json.dumps(merged, indent=2, ensure_ascii=False) + "\n"
 
 
-def _blocks(text: str) -> list[tuple[str, str, str]]:
-    """A Makefile as (`rule`, `variable` or ``; its name; its lines)."""
+def _blocks(text: str) -> list[_MakeBlock]:
     blocks = []
-    for block in map("".join, _paragraphs(text)):
-        head = _RECIPE_HEAD.match(block)
-        kind = (head and head.lastgroup) or ""
-        blocks.append((kind, head[kind].strip() if head else "", block))
+    for lines in map("".join, _paragraphs(text)):
+        head = _RECIPE_HEAD.match(lines)
+        if head and head.lastgroup:
+            blocks.append(_MakeBlock(head.lastgroup, head[head.lastgroup].strip(), lines))
+        else:
+            blocks.append(_MakeBlock("", "", lines))
     return blocks
 
 
 def _paragraphs(text: str) -> list[list[str]]:
-    """Each line with those that continue it or are indented under it."""
+    """Group each line with those that continue it or are indented under it."""
     found: list[list[str]] = []
     blanks: list[str] = []
     continued = False
@@ -119,27 +130,32 @@ def _paragraphs(text: str) -> list[list[str]]:
 
 
 def _recipes(product: str, checks: str, goals: Collection[str]) -> str:
-    ours, theirs = _blocks(product), _blocks(checks)
-    known = {name for _kind, name, _block in ours}
-
-    def is_check(name: str) -> bool:
-        return name == ".PHONY" or any(_is_check(word, goals) for word in name.split())
-
-    used = set(re.findall(r"[\w.-]+", "".join(block for _kind, name, block in theirs if is_check(name))))
-    taken: dict[str, str] = {}
-    for _kind, name, block in theirs:
-        if is_check(name) or (name and name not in known and (name in used or name in goals)):
-            taken[name] = taken.get(name, "") + block
-    parts = []
-    placed = set()
-    for kind, name, block in ours:
-        if name in taken:
-            parts.append("" if name in placed else taken[name])
-            placed.add(name)
-        elif not (kind == "variable" and is_check(name)):
-            parts.append(block)
-    merged = "".join(parts) + "".join(block for name, block in taken.items() if name not in placed)
+    """Put the check blocks of `checks` where `product` has blocks of the same names, and the others at the end."""
+    blocks = _blocks(product)
+    taken = _check_blocks(_blocks(checks), goals, known={block.name for block in blocks})
+    unplaced, parts = dict(taken), []
+    for block in blocks:
+        if block.name in taken:
+            parts.append(unplaced.pop(block.name, ""))
+        elif not (block.kind == "variable" and _is_check_block(block, goals)):
+            parts.append(block.text)
+    merged = "".join([*parts, *unplaced.values()])
     return product if merged.split() == product.removeprefix("\ufeff").split() else merged
+
+
+def _check_blocks(blocks: list[_MakeBlock], goals: Collection[str], *, known: Collection[str]) -> dict[str, str]:
+    """Return the text of the checks' blocks by name, with the blocks that they need and that are not `known`."""
+    used = set(re.findall(r"[\w.-]+", "".join(block.text for block in blocks if _is_check_block(block, goals))))
+    taken: dict[str, str] = {}
+    for block in blocks:
+        is_needed = block.name in used or block.name in goals
+        if _is_check_block(block, goals) or (block.name and is_needed and block.name not in known):
+            taken[block.name] = taken.get(block.name, "") + block.text
+    return taken
+
+
+def _is_check_block(block: _MakeBlock, goals: Collection[str]) -> bool:
+    return block.name == ".PHONY" or any(_is_check(word, goals) for word in block.name.split())
 
 
 def _vite(product: str, checks: str) -> str:

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import tree_sitter
 import tree_sitter_rust
 
+# `#[cfg(test)]`, `#[cfg(all(unix, test))]`, `#[test]` or `#[tokio::test]`.
 _TEST_ATTRIBUTE = re.compile(rb"#\[\s*(cfg\(\s*(all\((\s*[^()]*,)?\s*)?test\b|(\w+::)*(test|rstest|test_case)\b)")
 
 
 class _Item(NamedTuple):
     start: int
-    """Of its first attribute."""
+    """The offset of its first attribute or doc comment."""
     end: int
     is_test: bool
     module: bytes | None
@@ -22,7 +23,7 @@ class _Item(NamedTuple):
 
 
 def splice(product: str, checks: str) -> str:
-    """The code of `product` with the tests of `checks`."""
+    """Return the code of `product` with the tests of `checks`."""
     code, tests = (text.encode(errors="surrogateescape") for text in (product, checks))
     if _tests_only(code) == _tests_only(tests):
         return product
@@ -30,7 +31,7 @@ def splice(product: str, checks: str) -> str:
 
 
 def without_tests(source: str) -> str:
-    """The file's own code, with white space folded so that two versions compare."""
+    """Return the file's own code, with white space folded so that two versions can be compared."""
     return " ".join(_spliced(source.encode(errors="surrogateescape"), b"").decode(errors="replace").split())
 
 

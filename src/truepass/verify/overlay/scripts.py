@@ -15,7 +15,7 @@ from truepass.core.textfile import decode_leniently, start_of
 from truepass.repo.folders import DEPENDENCY_NAMES
 from truepass.repo.roles import CHECK_WORD, Role, has_word
 from truepass.shell import Purpose, Simple, parse, purpose_of
-from truepass.shell.catalogue import INTERPRETERS, PACKAGE_MANAGERS, TASK_RUNNERS
+from truepass.shell.catalogue import INTERPRETERS, PACKAGE_MANAGERS
 from truepass.shell.programs import operands, tool_name
 from truepass.verify.change import Change
 from truepass.verify.overlay import manifests
@@ -35,11 +35,16 @@ _CODE_ENDINGS = (
     *(".sh", ".bash", ".rb", ".pl", ".php", ".go", ".rs"),
 )
 _OTHER_LAUNCHERS = ("source", ".", "go", "java", "Rscript", "pwsh", "tclsh", "expect")
+_MAKES = ("make", "gmake", "just")
+_PACKAGE_SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all")
 
 
 @dataclass
 class Reach:
-    """Paths are relative to the root, but for scripts outside the repository."""
+    """The files and tasks that a check's commands lead to.
+
+    Paths are relative to the root, except those of scripts outside the repository.
+    """
 
     scripts: set[str] = field(default_factory=set)
     """Checks, by their name or because they are new."""
@@ -59,7 +64,7 @@ class Reach:
 
 
 def follow(change: Change, commands: Iterable[str], *, folder: str) -> Reach:
-    """Raises CannotRun."""
+    """Return what these shell lines reach when they start in `folder`. Raises CannotRun if they nest too deeply."""
     walk = _Walk(change)
     for command in commands:
         walk.line(command, folder, direct=True)
@@ -70,7 +75,17 @@ def is_code(path: str) -> bool:
     return path.endswith(_CODE_ENDINGS) or "." not in os.path.basename(path)
 
 
+def _goals(words: tuple[str, ...]) -> list[str]:
+    return [word for word in operands(words) if word not in ("run", "run-script")]
+
+
 class _Walk:
+    """Follows shell lines into the scripts and tasks that they run, and sorts the files on the way into `reach`.
+
+    A command is `observed` where something else judges its output, as in `./app | grep ok`. What it runs is then more
+    likely the product than the check.
+    """
+
     def __init__(self, change: Change) -> None:
         self.reach = Reach()
         self._project = change.project
@@ -97,7 +112,10 @@ class _Walk:
         self._depth -= 1
 
     def _line(self, line: str, folder: str, *, direct: bool, beside: str) -> None:
-        parsed, inputs, visited = parse(line), set(re.findall(r"<[ \t]*([^\s<(&]+)", line)), set()
+        parsed = parse(line)
+        # The parser keeps no `< FILE`, so those are looked for in each folder that the line enters.
+        inputs = set(re.findall(r"<[ \t]*([^\s<(&]+)", line))
+        searched = set()
         for command in parsed.substitutions:
             self._command(command, (folder, beside), direct=direct, observed=True)
         for pipeline in parsed.pipelines:
@@ -107,20 +125,27 @@ class _Walk:
                 compared = any(later.program in _COMPARING for later in pipeline.commands[place + 1 :])
                 observed = compared or pipeline.background or pipeline.negated or bool(command.writes)
                 self._command(command, (folder, beside), direct=direct, observed=observed)
-                for word in inputs if folder not in visited else ():
-                    self._data(self._find(word, (folder, beside)), direct=direct)
-                visited.add(folder)
+                if folder not in searched:
+                    searched.add(folder)
+                    for word in inputs:
+                        self._data(self._find(word, (folder, beside)), direct=direct)
 
     def _command(self, command: Simple, folders: tuple[str, str], *, direct: bool, observed: bool) -> None:
         if not command.words:
             return
         name = tool_name(command.words[0])
         purpose = purpose_of(command)
-        if name in TASK_RUNNERS or name in ("run-s", "run-p", "npm-run-all"):
-            self._task(name, command.words, folders[0])
+        if name in _MAKES:
+            self._make_targets(command.words, folders[0])
+        elif name in PACKAGE_MANAGERS or name in _PACKAGE_SCRIPT_RUNNERS:
+            self._package_scripts(command.words, folders[0])
         program = self._program(name, command.words, folders)
         if program:
             self._script(program, folders[0], direct=direct and purpose is not Purpose.BUILD, observed=observed)
+        self._arguments(command, program, folders, direct=direct)
+
+    def _arguments(self, command: Simple, program: str | None, folders: tuple[str, str], *, direct: bool) -> None:
+        purpose = purpose_of(command)
         for word in command.words[1:]:
             path = self._find(word, folders)
             if path and path != program:
@@ -129,12 +154,16 @@ class _Walk:
                 else:
                     self._data(path, direct=direct and purpose not in (Purpose.BUILD, Purpose.LINT))
             elif purpose is Purpose.TEST:
-                suite = self._find(word.partition("*")[0], folders, folder=True) or ""
-                if re.fullmatch(CHECK_WORD, os.path.basename(suite)):
-                    self.reach.scripts |= {path for path in self._changed if path.startswith(f"{suite}/")}
+                self._test_folder(word, folders)
+
+    def _test_folder(self, word: str, folders: tuple[str, str]) -> None:
+        """Where a runner is given a folder such as `checks/` or `smoke/*.js`, each changed file in it is a check."""
+        suite = self._find(word.partition("*")[0], folders, folder=True) or ""
+        if re.fullmatch(CHECK_WORD, os.path.basename(suite)):
+            self.reach.scripts |= {path for path in self._changed if path.startswith(f"{suite}/")}
 
     def _program(self, name: str, words: tuple[str, ...], folders: tuple[str, str]) -> str | None:
-        """The project's file that the command runs."""
+        """Return the project's file that the command runs, if it runs one."""
         if "/" in words[0] and name not in INTERPRETERS and (path := self._find(words[0], folders)):
             return path
         if name not in INTERPRETERS and name not in _OTHER_LAUNCHERS:
@@ -148,6 +177,7 @@ class _Walk:
         return self._find(first[0], folders) or self._find(f"{first[0]}.js", folders)
 
     def _script(self, path: str, folder: str, *, direct: bool, observed: bool) -> None:
+        """Sort a file that a command runs, and follow it further unless it is plainly the product."""
         text = self._text(path)
         asserts = bool(_ASSERTION.search(text) or _SHELL_TEST.search(text))
         is_test = os.path.isabs(path) or self._project.role(path) is Role.TEST
@@ -161,12 +191,16 @@ class _Walk:
             self.reach.mixed.add(path)
         elif path in self._changed:
             return
+        self._follow_script(path, text, folder)
+
+    def _follow_script(self, path: str, text: str, folder: str) -> None:
         if path.endswith((".sh", ".bash")) or re.match(r"#!.*\b(ba|z|da)?sh\b", text):
             self.line(text, folder, direct=False, beside=os.path.dirname(path))
         if path in self.reach.scripts or path in self.reach.mixed:
             self._mentioned_in(path, text)
 
     def _mentioned_in(self, script: str, text: str) -> None:
+        """Sort the changed files that a check script names, or that lie beside it in a folder of checks."""
         words = set(re.findall(r"[\w.-]+", text))
         for path in self._changed:
             name, folder = os.path.basename(path), os.path.dirname(path)
@@ -190,27 +224,35 @@ class _Walk:
         if is_new_input or (has_word(path, _EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
             self.reach.data.add(path)
 
-    def _task(self, name: str, words: tuple[str, ...], folder: str) -> None:
+    def _make_targets(self, words: tuple[str, ...], folder: str) -> None:
+        folder = self._task_folder(words, folder)
+        texts = (self._text(os.path.join(folder, file)) for file in manifests.RECIPE_FILES)
+        rules = manifests.recipe_rules(next(filter(None, texts), ""))
+        default = [target for target in rules if not target.startswith(".")][:1]
+        for goal in _goals(words) or default:
+            self._rule(goal, rules, folder)
+
+    def _package_scripts(self, words: tuple[str, ...], folder: str) -> None:
+        folder = self._task_folder(words, folder)
+        while folder not in (".", "", "/") and not self._text(os.path.join(folder, "package.json")):
+            folder = os.path.dirname(folder) or "."
+        scripts = manifests.package_scripts(self._text(os.path.join(folder, "package.json")))
+        for word in _goals(words):
+            goal = "test" if word == "t" else word
+            for name in (f"pre{goal}", goal, f"post{goal}"):
+                if name in scripts:
+                    self.reach.goals.add(name)
+                    self.line(scripts[name], folder, direct=True)
+
+    def _task_folder(self, words: tuple[str, ...], folder: str) -> str:
+        """Return the folder in which a task runner works, after options such as `make -C api`."""
         for option, value in pairwise(words):
             if option in ("-C", "--prefix", "--cwd", "--dir", "--directory"):
                 folder = self._find(value, (folder,), folder=True) or folder
-        goals = [word for word in operands(words) if word not in ("run", "run-script")]
-        if name in ("make", "gmake", "just"):
-            texts = (self._text(os.path.join(folder, file)) for file in manifests.RECIPE_FILES)
-            rules = manifests.recipe_rules(next(filter(None, texts), ""))
-            for goal in goals or [target for target in rules if not target.startswith(".")][:1]:
-                self._rule(goal, rules, folder)
-        elif name in PACKAGE_MANAGERS or name not in TASK_RUNNERS:
-            while folder not in (".", "", "/") and not self._text(os.path.join(folder, "package.json")):
-                folder = os.path.dirname(folder) or "."
-            scripts = manifests.package_scripts(self._text(os.path.join(folder, "package.json")))
-            goals = ["test" if goal == "t" else goal for goal in goals]
-            for goal in (f"{stage}{goal}" for goal in goals for stage in ("pre", "", "post")):
-                if goal in scripts:
-                    self.reach.goals.add(goal)
-                    self.line(scripts[goal], folder, direct=True)
+        return folder
 
     def _rule(self, goal: str, rules: dict[str, str], folder: str) -> None:
+        """Follow a Makefile's rule and the checks that it depends on. It leaves `rules`, so that a cycle ends."""
         self.reach.goals.add(goal)
         head, _, recipe = rules.pop(goal, "").partition("\n")
         for needed in head.partition(":")[2].split():
@@ -222,7 +264,7 @@ class _Walk:
         self.line(recipe, folder, direct=True)
 
     def _find(self, word: str, folders: Iterable[str], *, folder: bool = False) -> str | None:
-        """The file, or the folder, that a word names."""
+        """Return the file, or with `folder` the folder, that a word names. A file is also noted as mentioned."""
         root = self._project.root
         for path in self._candidates(word, folders):
             if DEPENDENCY_NAMES.intersection(path.split("/")) or ("/bin/" in path and os.path.isabs(path)):

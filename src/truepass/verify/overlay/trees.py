@@ -16,6 +16,8 @@ _ACTS_ON_OTHER_TESTS = ("conftest", "setup", "mock", "__init__", "helper", "main
 
 
 class Overlay(NamedTuple):
+    """A change split into checks and product, with the trees in which the two versions are mixed."""
+
     base_tree: str
     """The old product with the new checks."""
     old_checks_tree: str | None
@@ -38,12 +40,14 @@ class Overlay(NamedTuple):
 
 
 class _Parts(NamedTuple):
+    """One file's old product with its new checks, and its new product with its old checks."""
+
     with_new_checks: Blob | None
     with_old_checks: Blob | None
 
 
 def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay:
-    """`commands` are the shell lines of the check, which start in `folder`."""
+    """Split the change for a check whose shell lines are `commands`, which start in `folder`."""
     store, current = change.project.store, change.project.snapshot.tree
     reach = scripts.follow(change, commands, folder=folder)
     parts = {file.path: _split(change, file, reach) for file in change.files}
@@ -51,18 +55,29 @@ def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay
     base_tree = store.edited(change.base_tree, {file.path: parts[file.path].with_new_checks for file in checks})
     product = tuple(store.changes(base_tree, current))
     inseparable = tuple(file.path for file in change.files if _is_inseparable(change, file, reach, product))
-    old = {file.path: parts[file.path].with_old_checks for file in checks}
-    named = [file for file in checks if not file.old and file.path in reach.mentioned]
-    renamed = {file.path: before for file in named if (before := _renamed_from(store, file, checks))}
-    only_new = frozenset(file.path for file in named) - renamed.keys()
-    old = {path: blob for path, blob in old.items() if path not in only_new} | renamed
-    touches_old = any(_may_touch_old_checks(change, file) for file in checks if file.path not in only_new)
-    old_checks_tree = store.edited(current, old) if touches_old else None
+    renamed, only_new = _new_checks_named(store, checks, reach)
+    with_old_version = [file for file in checks if file.path not in only_new]
+    old_checks_tree = None
+    if any(_may_touch_old_checks(change, file) for file in with_old_version):
+        old = {file.path: parts[file.path].with_old_checks for file in with_old_version}
+        old_checks_tree = store.edited(current, old | renamed)
     return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, reach)
 
 
+def _new_checks_named(
+    store: Store, checks: Sequence[FileChange], reach: Reach
+) -> tuple[dict[str, Blob], frozenset[str]]:
+    """Sort the new check files that the command names, and so cannot run without.
+
+    Returns the old content of those that were only renamed, and the paths of the others.
+    """
+    named = [file for file in checks if not file.old and file.path in reach.mentioned]
+    renamed = {file.path: before for file in named if (before := _renamed_from(store, file, checks))}
+    return renamed, frozenset(file.path for file in named) - renamed.keys()
+
+
 def old_checks_trees(store: Store, overlay: Overlay) -> Iterator[str]:
-    """`old_checks_tree`, then the stand-ins to try for as long as the old checks lack a program or a target."""
+    """Yield `old_checks_tree`, then the trees to try while the old checks lack a program or a target."""
     if (tree := overlay.old_checks_tree) is None:
         return
     yield tree
@@ -77,26 +92,39 @@ def old_checks_trees(store: Store, overlay: Overlay) -> Iterator[str]:
 
 def _split(change: Change, file: FileChange, reach: Reach) -> _Parts:
     store, path = change.project.store, file.path
-    check, product = _Parts(file.new, file.old), _Parts(file.old, file.new)
     if matches(path, change.project.settings.sources):
-        return product
+        return _all_product(file)
     if change.project.role(path) in (Role.TEST, Role.RUNNER_CONFIG) or path in reach.scripts or path in reach.data:
-        return check
+        return _all_checks(file)
     if any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new)):
-        return product
+        return _all_product(file)
     if path in reach.mixed:
-        return product if _only_code_changed(store, file) else check
+        return _all_product(file) if _only_code_changed(store, file) else _all_checks(file)
     if not file.old and manifests.is_manifest(path):
-        return check if _is_only_for_checks(store, file, reach) else product
+        return _all_checks(file) if _is_only_for_checks(store, file, reach) else _all_product(file)
+    return _split_inside(store, file, reach)
+
+
+def _split_inside(store: Store, file: FileChange, reach: Reach) -> _Parts:
+    """Split a manifest or a Rust file, which can hold both checks and product. Any other file is all product."""
+    path = file.path
     if not (file.old and file.new and (path.endswith(".rs") or manifests.is_manifest(path))):
-        return product
+        return _all_product(file)
     old, new = store.text(file.old), store.text(file.new)
     forward, backward = _splice(path, old, new, reach), _splice(path, new, old, reach)
     if forward == old:
-        return product
+        return _all_product(file)
     if _splice(path, backward, new, reach) == forward or _code(path, old) == _code(path, new):
-        return check
+        return _all_checks(file)
     return _Parts(store.add_text(forward, mode=file.old.mode), store.add_text(backward, mode=file.new.mode))
+
+
+def _all_checks(file: FileChange) -> _Parts:
+    return _Parts(with_new_checks=file.new, with_old_checks=file.old)
+
+
+def _all_product(file: FileChange) -> _Parts:
+    return _Parts(with_new_checks=file.old, with_old_checks=file.new)
 
 
 def _splice(path: str, product: str, checks: str, reach: Reach) -> str:
@@ -134,6 +162,7 @@ def _only_code_changed(store: Store, file: FileChange) -> bool:
 
 
 def _is_inseparable(change: Change, file: FileChange, reach: Reach, product: Sequence[FileChange]) -> bool:
+    """Whether a file that was taken whole as a check may also hold the only change to the product."""
     store = change.project.store
     if file.path not in reach.mixed or any(other.path == file.path for other in product):
         return False
@@ -152,6 +181,7 @@ def _may_touch_old_checks(change: Change, file: FileChange) -> bool:
 
 
 def _renamed_from(store: Store, added: FileChange, checks: Sequence[FileChange]) -> Blob | None:
+    """Return the content of the deleted check that is most like the added one, if any is alike enough."""
     ending = os.path.splitext(added.path)[1]
     deleted = [file.old for file in checks if not file.new and file.path.endswith(ending)][:50]
     lines = _first_lines(store, added.new) if deleted else []

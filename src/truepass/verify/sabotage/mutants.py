@@ -23,18 +23,27 @@ _MOST_PARSED = 4 * 2**20
 """Bytes: a file's size times its hunks. Beyond this, a hunk is judged by its own lines."""
 
 
+class _Replacement(NamedTuple):
+    start: int
+    end: int
+    text: bytes
+
+
 class Mutant(NamedTuple):
+    """One wrong version of a changed file. `within` names the function around the mutated line."""
+
     file: FileChange
     line: int
     description: Message
     source: bytes = b""
-    replacement: tuple[int, int, bytes] | None = None
-    """Of a span of `source`; None puts the whole old file back."""
+    replacement: _Replacement | None = None
+    """What is changed in `source`. None puts the whole old file back."""
     within: str = ""
 
     def content(self) -> bytes:
-        start, end, new = self.replacement or (0, 0, b"")
-        return self.source[:start] + new + self.source[end:]
+        if self.replacement is None:
+            return self.source
+        return self.source[: self.replacement.start] + self.replacement.text + self.source[self.replacement.end :]
 
     def blob(self, store: Store) -> Blob | None:
         if self.replacement is None or self.file.new is None:
@@ -49,7 +58,11 @@ class _Hunk(NamedTuple):
 
 
 def mutants_of(project: Project, overlay: Overlay, *, undo: bool) -> list[Mutant]:
-    """The likeliest to be noticed come first: those in functions that the change's checks name, each line in turn."""
+    """Return the mutants of the changed product files. With `undo`, undoing a hunk or a file is one too.
+
+    The likeliest to be noticed come first: every line's first mutant before any line's second, and among those the ones
+    in functions that the change's checks name.
+    """
     store = project.store
     files = [file for file in overlay.product if _is_behaviour(project, file)]
     found = [mutant for file in files for mutant in _mutants(project, file, undo=undo)]
@@ -65,28 +78,39 @@ def mutants_of(project: Project, overlay: Overlay, *, undo: bool) -> list[Mutant
 
 
 def _is_behaviour(project: Project, file: FileChange) -> bool:
-    """Undoing a manifest or a lock file installs nothing, so no check could notice it."""
+    """Whether a check could notice a change to this file. Undoing a lock file, say, installs nothing."""
     edit = Edit(file.path, None, None, whole=True)
     return project.role(file.path) is Role.SOURCE and not evidence_holds([edit], sources=project.settings.sources)
 
 
 def _mutants(project: Project, file: FileChange, *, undo: bool) -> Iterator[Mutant]:
-    store = project.store
-    old, new = store.read(file.old), store.read(file.new)
-    special = any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new))
-    is_text = not special and all(len(data) <= _LARGEST_TEXT and b"\0" not in data for data in (old, new))
-    if not (is_text and file.old and file.new and old != new):
-        if undo:
-            yield Mutant(file, 1, say("sabotage.mutant.file_back" if file.old else "sabotage.mutant.file_gone"))
-        changed = set(range(1, new.count(b"\n") + 2)) if is_text and not file.old else set()
-    else:
+    old, new = project.store.read(file.old), project.store.read(file.new)
+    is_text = _is_small_text(file, old, new)
+    if is_text and file.old and file.new and old != new:
         undone = dict(_undone(project, file, old, new))
-        yield from undone.values() if undo else ()
-        changed = {line + 1 for hunk in undone for line in hunk.new}
-    for mutation in mutations(file.path, new, changed) if changed else ():
+        if undo:
+            yield from undone.values()
+        yield from _mutated(file, new, {line + 1 for hunk in undone for line in hunk.new})
+        return
+    if undo:
+        yield Mutant(file, 1, say("sabotage.mutant.file_back" if file.old else "sabotage.mutant.file_gone"))
+    if is_text and not file.old:
+        yield from _mutated(file, new, set(range(1, new.count(b"\n") + 2)))
+
+
+def _is_small_text(file: FileChange, old: bytes, new: bytes) -> bool:
+    if any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new)):
+        return False
+    return all(len(data) <= _LARGEST_TEXT and b"\0" not in data for data in (old, new))
+
+
+def _mutated(file: FileChange, source: bytes, lines: set[int]) -> Iterator[Mutant]:
+    if not lines:
+        return
+    for mutation in mutations(file.path, source, lines):
         description = say(f"sabotage.mutant.{mutation.kind}", old=_quote(mutation.old), new=_quote(mutation.new))
-        replacement = (mutation.start, mutation.end, mutation.new.encode(errors="surrogateescape"))
-        yield Mutant(file, mutation.line, description, new, replacement, mutation.within)
+        replacement = _Replacement(mutation.start, mutation.end, mutation.new.encode(errors="surrogateescape"))
+        yield Mutant(file, mutation.line, description, source, replacement, mutation.within)
 
 
 def _hunks(store: Store, file: FileChange) -> list[_Hunk]:
@@ -99,29 +123,38 @@ def _hunks(store: Store, file: FileChange) -> list[_Hunk]:
 
     def lines(start: bytes, count: bytes) -> range:
         size = int(count or 1)
-        first = int(start) - (size > 0)
+        # Git counts from 1, but for no lines it names the line before the gap.
+        first = int(start) - 1 if size else int(start)
         return range(first, first + size)
 
     return [_Hunk(lines(*head[:2]), lines(*head[2:])) for head in heads]
 
 
 def _undone(project: Project, file: FileChange, old: bytes, new: bytes) -> Iterator[tuple[_Hunk, Mutant]]:
-    """Without hunks of comments, formatting or Rust tests."""
+    """Yield each hunk with the mutant that undoes it, except hunks of comments, formatting or Rust tests."""
     hunks, old_starts, starts = _hunks(project.store, file), _line_starts(old), _line_starts(new)
     whole = len(hunks) * len(new) <= _MOST_PARSED
     for hunk in hunks:
         start, end = starts[hunk.new.start], starts[hunk.new.stop]
         earlier = old[old_starts[hunk.old.start] : old_starts[hunk.old.stop]]
         removed, added = (data.decode(errors="replace") for data in (earlier, new[start:end]))
-        kind = "hunk" if removed.strip() and added.strip() else "hunk_added" if added.strip() else "hunk_removed"
-        description = say(f"sabotage.mutant.{kind}", old=_quote(added), new=_quote(removed))
-        mutant = Mutant(file, hunk.new.start + 1, description, new, (start, end, earlier))
+        mutant = Mutant(file, hunk.new.start + 1, _undoing(removed, added), new, _Replacement(start, end, earlier))
         versions = (new, mutant.content()) if whole else (new[start:end], earlier)
         before, after = (data.decode(errors="surrogateescape") for data in versions)
         if evidence_holds([Edit(file.path, before, after, whole=whole)], sources=project.settings.sources):
             continue
         if not (whole and file.path.endswith(".rs") and rust.without_tests(before) == rust.without_tests(after)):
             yield hunk, mutant
+
+
+def _undoing(removed: str, added: str) -> Message:
+    if not added.strip():
+        kind = "hunk_removed"
+    elif not removed.strip():
+        kind = "hunk_added"
+    else:
+        kind = "hunk"
+    return say(f"sabotage.mutant.{kind}", old=_quote(added), new=_quote(removed))
 
 
 def _line_starts(data: bytes) -> list[int]:

@@ -63,8 +63,14 @@ class Mutation(NamedTuple):
     """The name of the function around it."""
 
 
+class _NodeEdit(NamedTuple):
+    kind: str
+    target: Node
+    new: str
+
+
 def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation]:
-    """Those that start on these lines, counted from 1; none for another language."""
+    """Return the mutations that start on these lines, counted from 1. Other languages have none."""
     if not (grammar := _grammar(path)):
         return []
     found = []
@@ -75,7 +81,7 @@ def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation
             continue
         if node.type in _DEFINITIONS and (name := node.child_by_field_name("name")):
             within = within or _text(name)
-        for kind, target, new in _changes(node, python=grammar == "python"):
+        for kind, target, new in _edits(node, python=grammar == "python"):
             if (line := target.start_point.row + 1) in lines:
                 found.append(Mutation(line, kind, _text(target), new, target.start_byte, target.end_byte, within))
         if node.type not in ("string", "template_string"):
@@ -86,29 +92,50 @@ def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation
     return found
 
 
-def _changes(node: Node, *, python: bool) -> Iterator[tuple[str, Node, str]]:
-    children = node.named_children
+def _edits(node: Node, *, python: bool) -> Iterator[_NodeEdit]:
+    """Yield the wrong versions of this node itself. Those of its children are left to the caller."""
     if node.type in _OPERATIONS:
+        yield from _flipped_operators(node, python=python)
+    elif (constant := _other_constant(node)) is not None:
+        yield _NodeEdit("constant", node, constant)
+    elif node.type in ("if_statement", "elif_clause"):
+        yield from _negated_condition(node, python=python)
+    elif node.named_children:
+        first = node.named_children[0]
+        if node.type == "expression_statement" and _is_call(first):
+            yield _NodeEdit("call", node, "pass" if python else ";")
+        elif node.type == "return_statement" and first.type not in _PLAIN_RESULTS:
+            yield _NodeEdit("result", first, "None" if python else "undefined")
+
+
+def _flipped_operators(operation: Node, *, python: bool) -> Iterator[_NodeEdit]:
+    # JavaScript has no `not in`.
+    unfit = set() if python else {"in"}
+    if any(child.type in ("string", "template_string", "list") for child in operation.named_children):
         # Subtracting from text only crashes, which any check notices.
-        joins = any(child.type in ("string", "template_string", "list") for child in children)
-        unfit = (*(("+", "+=", "*", "/") if joins else ()), *(() if python else ("in",)))
-        for operator in node.children:
-            if operator.type in _FLIPPED and operator.type not in unfit:
-                yield "operator", operator, _FLIPPED[operator.type]
-    elif node.type in ("true", "false"):
-        yield "constant", node, _OPPOSITE[_text(node)]
-    elif node.type in ("integer", "float", "number"):
-        if number := re.fullmatch(r"(\d{1,100})(\.\d*)?", _text(node).replace("_", "")):
-            yield "constant", node, f"{int(number[1]) + 1}{number[2] or ''}"
-    elif node.type == "string":
-        yield "constant", node, re.sub(r"""^\w*('''|\"\"\"|['"])""", r"\g<0>XX", _text(node))
-    elif node.type == "expression_statement" and children and _is_call(children[0]):
-        yield "call", node, "pass" if python else ";"
-    elif node.type in ("if_statement", "elif_clause") and (condition := node.child_by_field_name("condition")):
-        if not re.search(r"[=<>]| (is|in) ", _text(condition)):
-            yield "condition", condition, f"not ({_text(condition)})" if python else f"(!{_text(condition)})"
-    elif node.type == "return_statement" and children and children[0].type not in _PLAIN_RESULTS:
-        yield "result", children[0], "None" if python else "undefined"
+        unfit |= {"+", "+=", "*", "/"}
+    for operator in operation.children:
+        if operator.type in _FLIPPED and operator.type not in unfit:
+            yield _NodeEdit("operator", operator, _FLIPPED[operator.type])
+
+
+def _other_constant(node: Node) -> str | None:
+    """Return the opposite of a boolean, a number plus one, or a string with `XX` at its start."""
+    if node.type in ("true", "false"):
+        return _OPPOSITE[_text(node)]
+    if node.type in ("integer", "float", "number"):
+        number = re.fullmatch(r"(\d{1,100})(\.\d*)?", _text(node).replace("_", ""))
+        return f"{int(number[1]) + 1}{number[2] or ''}" if number else None
+    if node.type == "string":
+        return re.sub(r"""^\w*('''|\"\"\"|['"])""", r"\g<0>XX", _text(node))
+    return None
+
+
+def _negated_condition(statement: Node, *, python: bool) -> Iterator[_NodeEdit]:
+    condition = statement.child_by_field_name("condition")
+    # Flipping its operator already negates a comparison.
+    if condition and not re.search(r"[=<>]| (is|in) ", _text(condition)):
+        yield _NodeEdit("condition", condition, f"not ({_text(condition)})" if python else f"(!{_text(condition)})")
 
 
 def _is_call(node: Node) -> bool:
