@@ -22,7 +22,7 @@ from truepass.testruns.closing_lines import (
 )
 
 
-class Runner(NamedTuple):
+class KnownRunner(NamedTuple):
     name: str
     rules: list[Rule]
     counter: Callable[[list[ClosingLine]], RunnerCount | None] = add_up_lines
@@ -31,7 +31,7 @@ class Runner(NamedTuple):
     """Runners that close the same tests with a count of their own. Where one does, this runner's count is dropped."""
 
 
-def name_of(runner: Runner, lines: list[ClosingLine], output: str) -> str:
+def name_of(runner: KnownRunner, lines: list[ClosingLine], output: str) -> str:
     """Return the name of the runner that printed these lines. Two runners close in the words of another."""
     if runner.name == "node:test" and "# pass  " in output:
         return "tape"
@@ -204,7 +204,7 @@ _GRADLE_TASK = r"(?:> Task )?(?::[\w.-]+)*:"
 _GRADLE_TEST = _GRADLE_TASK + r"(?:test|(?!compile|process|generate|assemble|package|lint|kapt|ksp)\w+Test)"
 
 RUNNERS = (
-    Runner(
+    KnownRunner(
         "pytest",
         [
             Rule("count", " in ", rf"\s*(?:=+ )?{_PYTEST}{_MORE} in {_SECONDS}(?: =*)?"),
@@ -215,7 +215,7 @@ RUNNERS = (
             Rule("early", ".py::", r"(?:FAILED|ERROR) \S+\.py::\S.*"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "unittest",
         [
             Rule("ran", "Ran ", r"Ran \d+ tests? in \d+\.\d+s"),
@@ -225,7 +225,7 @@ RUNNERS = (
         ],
         counter=_count_unittest,
     ),
-    Runner(
+    KnownRunner(
         "jest",
         [
             Rule("count", "Tests: ", r"\s*Tests: +(?:\d+ [a-z]+, )*\d+ total"),
@@ -235,7 +235,7 @@ RUNNERS = (
             Rule("early", "FAIL ", r" ?FAIL +(?:\S+ )?\S+\.[cm]?[jt]sx?(?: \(.*\))?"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "vitest",
         [
             Rule("count", "Tests  ", r"\s*Tests  +\d+ [a-z ]+(?:\| \d+ [a-z ]+)*\(\d+\)"),
@@ -246,7 +246,7 @@ RUNNERS = (
             Rule("early", " FAIL ", r" FAIL  \S.* (?:>|\[) .*"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "mocha",
         [
             Rule("count", " passing", rf"\s*\d+ passing{_BRACKETED}"),
@@ -256,7 +256,7 @@ RUNNERS = (
             Rule("empty", "No test files found", r"Error: No test files found(?:: .*)?"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "node:test",
         [
             Rule("count", " pass ", r"[#ℹ] pass +\d+"),
@@ -267,7 +267,7 @@ RUNNERS = (
             Rule("early", "✖ failing tests:", r"✖ failing tests:"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "bun",
         [
             Rule("line", " pass", r"\s*\d+ pass", cue_is_last=True),
@@ -282,14 +282,14 @@ RUNNERS = (
         ],
         counter=_count_bun,
     ),
-    Runner(
+    KnownRunner(
         "deno",
         [
             Rule("count", " failed", r"(?:ok|FAILED) \| \d+ passed.* \| \d+ failed.*"),
             Rule("empty", "No test modules", r"error: No test modules found"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "ava",
         [
             Rule("count", " passed", r"  \d+ tests? passed", cue_is_last=True),
@@ -300,14 +300,14 @@ RUNNERS = (
             Rule("empty", "find any ", r"\s*[✘✖] Couldn.t find any (?:files to test|matching tests).*"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "tap",
         [
             Rule("count", "{ total: ", r"# \{ total: \d+(?:, \w+: \d+)* \}"),
             Rule("count", "Asserts: ", r"\s*Asserts: +\d+ (?:pass|fail).*"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "playwright",
         [
             Rule("count", " passed (", rf"\s*\d+ passed{_BRACKETED}"),
@@ -323,14 +323,14 @@ RUNNERS = (
             Rule("empty", "No tests found", r"Error: No tests found\.?"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "jasmine",
         [
             Rule("count", " spec", rf"\d+ specs?, \d+ failures?{_MORE}"),
             Rule("empty", "No specs found", r"(?:Incomplete: )?No specs found"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "karma",
         [
             Rule("progress", "Executed ", r"(?:.*\): )?Executed \d+ of \d+ (?:\(|SUCCESS|ERROR).*"),
@@ -338,7 +338,7 @@ RUNNERS = (
         ],
         counter=_count_karma,
     ),
-    Runner(
+    KnownRunner(
         "go",
         [
             Rule("package", "ok ", rf"ok\s+\S+\s+{_GO_TIME}(?:\s+(?:coverage: |\[no tests to run).*)?"),
@@ -352,8 +352,8 @@ RUNNERS = (
         counter=_count_go,
         retold_by=("gotestsum",),
     ),
-    Runner("gotestsum", [Rule("count", "DONE ", rf"DONE (?:\d+ runs, )?\d+ tests?{_MORE} in \d\S*s")]),
-    Runner(
+    KnownRunner("gotestsum", [Rule("count", "DONE ", rf"DONE (?:\d+ runs, )?\d+ tests?{_MORE} in \d\S*s")]),
+    KnownRunner(
         "cargo",
         [
             Rule("count", "test result: ", r"test result: (?:ok|FAILED)\. \d+ passed; \d+ failed.*"),
@@ -363,8 +363,8 @@ RUNNERS = (
             Rule("early", " ... FAILED", r"test \S.* \.\.\. FAILED"),
         ],
     ),
-    Runner("nextest", [Rule("count", " run: ", r"\s*Summary \[ *[\d.]+s\] +[\d/]+ tests? run: \d+ passed.*")]),
-    Runner(
+    KnownRunner("nextest", [Rule("count", " run: ", r"\s*Summary \[ *[\d.]+s\] +[\d/]+ tests? run: \d+ passed.*")]),
+    KnownRunner(
         "maven",
         [
             Rule("count", "Tests run: ", _MAVEN),
@@ -377,7 +377,7 @@ RUNNERS = (
             Rule("alarm", "Failed to execute", r"Failed to execute goal \S+(?:surefire|failsafe)(?!.*No tests ).*"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "gradle",
         [
             Rule("count", " completed, ", rf"\d+ tests? completed, \d+ failed{_MORE}"),
@@ -390,7 +390,7 @@ RUNNERS = (
         ],
         counter=_count_gradle,
     ),
-    Runner(
+    KnownRunner(
         "dotnet",
         [
             Rule("count", "Failed: ", r"\s*(?:Passed|Failed|Skipped)! +- Failed: +\d+, Passed: +\d+.*"),
@@ -404,9 +404,11 @@ RUNNERS = (
             Rule("empty", "Zero tests ran", r"Test run summary: Zero tests ran.*"),
         ],
     ),
-    Runner("rspec", [Rule("count", " example", rf"\d+ examples?, \d+ failures?{_MORE}")]),
-    Runner("minitest", [Rule("count", " assertions, ", rf"\d+ (?:runs|tests), \d+ assertions, \d+ failures{_MORE}")]),
-    Runner(
+    KnownRunner("rspec", [Rule("count", " example", rf"\d+ examples?, \d+ failures?{_MORE}")]),
+    KnownRunner(
+        "minitest", [Rule("count", " assertions, ", rf"\d+ (?:runs|tests), \d+ assertions, \d+ failures{_MORE}")]
+    ),
+    KnownRunner(
         "phpunit",
         [
             Rule("count", "OK (", r"OK \(\d+ tests?, \d+ assertions?\)"),
@@ -415,7 +417,7 @@ RUNNERS = (
             Rule("empty", "No tests executed", r"No tests executed!"),
         ],
     ),
-    Runner(
+    KnownRunner(
         "exunit",
         [
             Rule(
@@ -428,7 +430,7 @@ RUNNERS = (
             Rule("alarm", "Compilation error in", r"== Compilation error in file \S+_test\.exs =="),
         ],
     ),
-    Runner(
+    KnownRunner(
         "ctest",
         [
             Rule("count", "% tests passed", r"\d+% tests passed(?:, \d+ tests? failed)? out of \d+"),
@@ -437,7 +439,7 @@ RUNNERS = (
         ],
         counter=_count_ctest,
     ),
-    Runner(
+    KnownRunner(
         "googletest",
         [
             Rule("count", "[  PASSED  ]", r"\[  PASSED  \] \d+ tests?\."),
@@ -446,7 +448,7 @@ RUNNERS = (
         ],
         retold_by=("ctest",),
     ),
-    Runner(
+    KnownRunner(
         "xctest",
         [
             Rule("whole", "Test Suite '", r"Test Suite '(?:All|Selected) tests' (?:passed|failed) at .*"),
@@ -455,12 +457,12 @@ RUNNERS = (
         ],
         counter=_count_xctest,
     ),
-    Runner(
+    KnownRunner(
         "swift",
         [Rule("run", "Test run with ", r"(?:\S +)?Test run with \d+ tests? .*(?:passed|failed) after .*")],
         counter=_count_swift,
     ),
-    Runner(
+    KnownRunner(
         "dart",
         [
             Rule("end", " test", r"[\d:]+ \+\d+(?: [~-]\d+)*: (?:All (?:other )?tests \w+|Some tests failed)[.!]"),
@@ -468,7 +470,7 @@ RUNNERS = (
         ],
         counter=_count_dart,
     ),
-    Runner(
+    KnownRunner(
         "prove",
         [
             Rule("files", "Files=", r"Files=\d+, Tests=\d+, .*"),
@@ -476,7 +478,7 @@ RUNNERS = (
         ],
         counter=_count_prove,
     ),
-    Runner(
+    KnownRunner(
         "TAP",
         [
             Rule("plan", "1..", r"1\.\.\d+(?: +#.*)?"),
