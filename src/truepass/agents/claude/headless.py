@@ -15,7 +15,7 @@ from truepass.agents.claude import restrictions, transcript
 from truepass.agents.claude.skillcopy import without_grants
 from truepass.agents.headless.activation import slug
 from truepass.agents.headless.confinement import own_temporary_folder, write_wrapper
-from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, settings_in
+from truepass.agents.headless.driver import BaseDriver, TurnResult, events_of, only_keys, settings_in
 from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, ToolUse
@@ -39,17 +39,26 @@ def _home() -> Path:
 
 
 def _shell(env: dict[str, str]) -> str:
-    """The user's, if Claude Code can write commands for it."""
+    """Return the user's shell if Claude Code can write commands for it, or else bash."""
     named = env.get("CLAUDE_CODE_SHELL") or env.get("SHELL", "")
     return named if re.search(r"bash|zsh", named) else shutil.which("bash") or "/bin/bash"
 
 
-class Driver(BaseDriver):
+def _turn_result(result: Record, limit: str) -> TurnResult:
+    """Read the `result` event. `limit` is a note on a usage limit that was met, to add to an error."""
+    text = first_text(result, "result") or ""
+    if result.get("is_error") or result.get("subtype") != "success":
+        return TurnResult("", f"{text or result.get('errors') or result.get('subtype')}{limit}")
+    return TurnResult(text)
+
+
+class ClaudeDriver(BaseDriver):
     SKILLS = ".claude/skills"
 
     @staticmethod
     def is_logged_in() -> bool:
-        variables = {*os.environ, *table_of((own := settings_in(_home() / "settings.json")).get("env"))}
+        own = settings_in(_home() / "settings.json")
+        variables = {*os.environ, *table_of(own.get("env"))}
         keys = r"ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_)"
         in_keychain = sys.platform == "darwin" and "oauthAccount" in settings_in(Path.home() / ".claude.json")
         stored = (_home() / ".credentials.json").exists() or "apiKeyHelper" in own or in_keychain
@@ -78,7 +87,7 @@ class Driver(BaseDriver):
         self.env |= {name: str(value) for name, value in table_of(own.get("env")).items() if re.match(wanted, name)}
         self.env |= {"CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1", "DISABLE_AUTOUPDATER": "1"}
         above = [f"{folder}/{name}" for folder in self.work.parents for name in ("*.md", ".claude/**")]
-        settings: Record = chosen(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
+        settings: Record = only_keys(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
         settings |= restrictions.merged(self.restrictions(), self.work) | {"disableAllHooks": True}
         if self.task.instructions is None:
             self._install_skills(settings["permissions"])
@@ -90,7 +99,9 @@ class Driver(BaseDriver):
     def argv(self, turn: int) -> list[str]:
         task = self.task
         words = ["claude", "-p", "--output-format", "stream-json", "--verbose", "--strict-mcp-config"]
-        words += ["--settings", str(self.place / "settings.json"), *(["--model", m] if (m := task.agent.model) else [])]
+        words += ["--settings", str(self.place / "settings.json")]
+        if task.agent.model:
+            words += ["--model", task.agent.model]
         if len(task.prompts) == 1:
             words.append("--no-session-persistence")
         else:
@@ -101,8 +112,8 @@ class Driver(BaseDriver):
         project = ["--setting-sources", "project", "--project-config-root", str(self._config)]
         return [*words, *project, "--permission-mode", "acceptEdits", "--allowedTools", "Skill", *self._granted]
 
-    def telling(self, skill: str, prompt: str) -> str:
-        return super().telling(skill, prompt) if self._is_hidden(skill) else f"/{skill} {prompt}"
+    def prompt_with_skill(self, skill: str, prompt: str) -> str:
+        return super().prompt_with_skill(skill, prompt) if self._is_hidden(skill) else f"/{skill} {prompt}"
 
     def calls(self, event: Record) -> Iterator[ToolUse]:
         content = table_of(event.get("message")).get("content")
@@ -110,24 +121,21 @@ class Driver(BaseDriver):
             if block.get("type") == "tool_use":
                 yield ToolUse(str(block.get("name")), table_of(block.get("input")))
 
-    def read(self, turn: int, finished: Finished) -> Said:
+    def read(self, turn: int, finished: Finished) -> TurnResult:
         self.steps.append(Prompt(self.task.prompts[turn]))
         result, limit = None, ""
         for event in events_of(finished.output):
             with suppress(*MALFORMED):
                 self.steps += [step for step in self._reader.steps(event) if not isinstance(step, Prompt) or step.agent]
                 if event.get("subtype") == "init":
-                    self._started(event)
+                    self._read_start(event)
                 elif event.get("type") == "result":
-                    result = self._ended(event)
+                    result = self._read_totals(event)
                 elif (facts := table_of(event.get("rate_limit_info"))).get("status") == "rejected":
                     limit = f" (usage limit, resets_at {facts.get('resetsAt')})"
         if result is None:
-            return Said("", "" if finished.exit_code else "Claude Code ended without a result")
-        text = first_text(result, "result") or ""
-        if result.get("is_error") or result.get("subtype") != "success":
-            return Said("", f"{text or result.get('errors') or result.get('subtype')}{limit}")
-        return Said(text)
+            return TurnResult("", "" if finished.exit_code else "Claude Code ended without a result")
+        return _turn_result(result, limit)
 
     def close(self) -> None:
         self.note_refused_writes()
@@ -152,7 +160,7 @@ class Driver(BaseDriver):
         permissions["blockWritesOutsideWorkingDirectories"] = True
 
     def _confine_commands(self, settings: Record) -> bool:
-        """Whether the system will keep its commands to the run's folders."""
+        """Confine the agent's commands to the run's folders, and return whether the system can."""
         variables = own_temporary_folder(self.place)
         # Claude Code keeps the usual TMPDIR for itself, since the paths of its sockets must be short.
         temporary = variables.pop("TMPDIR")
@@ -172,15 +180,15 @@ class Driver(BaseDriver):
         self.env["CLAUDE_CODE_SHELL_PREFIX"] = str(wrapper)
         return True
 
-    def _started(self, event: Record) -> None:
+    def _read_start(self, event: Record) -> None:
         self.model = first_text(event, "model") or self.model
         if isinstance(offered := event.get("skills"), list):
             listed = [str(name) for name in offered if name not in _ALWAYS_THERE or name in self.task.skills]
             self.seen = [*listed, *filter(self._is_hidden, self.task.skills)]
             self.injected = self.task.told in map(slug, offered) and not self._is_hidden(self.task.told)
 
-    def _ended(self, result: Record) -> Record:
-        """The totals include earlier turns."""
+    def _read_totals(self, result: Record) -> Record:
+        """Note the tokens, cost and denials of a `result` event and return it. They include earlier turns."""
         usages = [table_of(usage) for usage in table_of(result.get("modelUsage")).values()]
         self.tokens = sum(int(usage.get(key) or 0) for usage in usages for key in _COUNTS)
         self.cost = float(result.get("total_cost_usd") or 0.0)
@@ -190,5 +198,8 @@ class Driver(BaseDriver):
         return result
 
     def _is_hidden(self, skill: str) -> bool:
-        """Such a skill is offered to the model, but is no slash command and is missing from the list of skills."""
+        """Whether the skill is offered to the model, but is no slash command and is not listed."""
         return bool(re.search(rb"(?mi)^user-invocable:\W*(?:false|no)\b", self.task.skills[skill]["SKILL.md"].data))
+
+
+DRIVER = ClaudeDriver

@@ -20,7 +20,7 @@ _CREDENTIALS = {"files": "path", "envVars": "name"}
 
 
 def read(home: Path, projects: Sequence[Path]) -> list[Record]:
-    """The restrictions of the user's settings in `home`, then those of each project's shared and local settings."""
+    """Return the restrictions of the user's settings in `home`, then of each project's shared and local settings."""
     layers = [_layer(settings_in(home / "settings.json"), home, projects, is_project=False)]
     for project in projects:
         for name in ("settings.json", "settings.local.json"):
@@ -29,7 +29,7 @@ def read(home: Path, projects: Sequence[Path]) -> list[Record]:
 
 
 def merged(layers: Sequence[Record], work: Path) -> Record:
-    """Settings for a run in `work`. Only the first layer is trusted with exceptions; the others can only forbid."""
+    """Return the settings for a run in `work`. Only the first layer may make exceptions; the others only forbid."""
     permissions: Record = {"deny": [], "ask": []}
     settings: Record = {"permissions": permissions}
     for number, layer in enumerate(layers):
@@ -46,7 +46,7 @@ def merged(layers: Sequence[Record], work: Path) -> Record:
 
 
 def unreadable(layers: Sequence[Record]) -> list[str]:
-    """The files that a rule or the sandbox keeps from being read, as globs from the root."""
+    """Return the files that a rule or the sandbox keeps from being read, as globs from the root."""
     paths = []
     for layer in layers:
         rules = map(_PATH_RULE.fullmatch, [*layer.get("deny", ()), *layer.get("ask", ())])
@@ -60,7 +60,7 @@ def unreadable(layers: Sequence[Record]) -> list[str]:
 
 
 def _layer(settings: Record, root: Path, projects: Sequence[Path], *, is_project: bool) -> Record:
-    """`root` is the folder that this file's paths start from."""
+    """Return what one settings file forbids. `root` is the folder that the file's paths start from."""
     permissions = table_of(settings.get("permissions"))
     layer: Record = {switch: permissions.get(switch) is True for switch in _SWITCHES}
     for kind in ("deny", "ask"):
@@ -72,7 +72,7 @@ def _layer(settings: Record, root: Path, projects: Sequence[Path], *, is_project
 
 
 def _anchored(rule: str, root: Path, projects: Sequence[Path], *, is_project: bool) -> Iterator[str]:
-    """The rule for the files that it means at home, and for the run's folder, which stands in for the project."""
+    """Yield the rule for the files that it means at home, and for the run's folder, which replaces the project."""
     found = _PATH_RULE.fullmatch(rule)
     if not found or found[2].startswith(("//", "~/", "!")):
         yield rule
@@ -95,7 +95,7 @@ def _escaped(folder: Path) -> str:
 
 
 def _anchored_sandbox(sandbox: Record, root: Path, *, is_project: bool) -> Record:
-    """With absolute paths. A path that stays relative is meant for the run's folder."""
+    """Return the sandbox's settings with absolute paths. One that stays relative is for the run's folder."""
 
     def paths(written: object) -> list[str]:
         relative = [path for path in strings_in(written) if not path.startswith(("/", "~"))]

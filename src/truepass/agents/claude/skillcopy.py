@@ -12,7 +12,7 @@ _GRANTING = frozenset({"allowedtools", "hooks", "mcpservers", "permissionmode"})
 
 
 def without_grants(files: Files) -> Files:
-    """Without `allowed-tools` and `hooks`, and without a plugin's manifest, which can start programs."""
+    """Return the skill without `allowed-tools` and `hooks`, and without a plugin's manifest, which starts programs."""
     kept = {name: file for name, file in files.items() if not name.lower().startswith(".claude-plugin/")}
     text = files["SKILL.md"].data.decode(errors="replace")
     if found := _FRONT_MATTER.match(text):

@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from truepass.agents.codex import restrictions, transcript
-from truepass.agents.headless.driver import BaseDriver, Said, chosen, event_of, events_of, hand_back, link
+from truepass.agents.headless.driver import (
+    BaseDriver,
+    TurnResult,
+    event_of,
+    events_of,
+    link,
+    only_keys,
+    save_renewed_login,
+)
 from truepass.agents.headless.grants import granted, opened_folders, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import read_toml, toml_lines
@@ -27,7 +35,7 @@ def _config() -> Record:
     return read_toml(Path(transcript.home(), "config.toml"))
 
 
-class Driver(BaseDriver):
+class CodexDriver(BaseDriver):
     @staticmethod
     def is_logged_in() -> bool:
         stored = Path(transcript.home(), "auth.json").exists() or "model_provider" in _config()
@@ -62,12 +70,13 @@ class Driver(BaseDriver):
         config = restrictions.merged(layers, tools, opened_folders(task.allowed), read_only=is_question)
         # The user's programs keep their packages in the real home.
         config["shell_environment_policy"]["set"] = {"HOME": str(Path.home())}
-        config |= chosen(_config(), _LOGIN_SETTINGS) | {
+        features_off = f"{_OFF} {_TOOLS}" if is_question else _OFF
+        config |= only_keys(_config(), _LOGIN_SETTINGS) | {
             "approval_policy": "never",
             "allow_login_shell": False,
             "check_for_update_on_startup": False,
             "skills": {"bundled": {"enabled": False}},
-            "features": config["features"] | dict.fromkeys(f"{_OFF} {_TOOLS * is_question}".split(), False),
+            "features": config["features"] | dict.fromkeys(features_off.split(), False),
         }
         if task.instructions is not None:
             (self._own / "instructions.md").write_text(task.instructions, encoding="utf-8")
@@ -81,16 +90,16 @@ class Driver(BaseDriver):
         resume = ["resume", self._thread] if turn else []
         return ["codex", "exec", *resume, "--json", "--skip-git-repo-check", *model, "-"]
 
-    def telling(self, skill: str, prompt: str) -> str:
-        return super().telling(f"${skill}", prompt)
+    def prompt_with_skill(self, skill: str, prompt: str) -> str:
+        return super().prompt_with_skill(f"${skill}", prompt)
 
     def calls(self, event: Record) -> Iterator[ToolUse]:
         if event.get("type") == "item.started":
             item = table_of(event.get("item"))
             name = "exec_command" if "command" in item else str(item.get("tool") or item.get("type"))
-            yield ToolUse(name, chosen(item, "command arguments"))
+            yield ToolUse(name, only_keys(item, "command arguments"))
 
-    def read(self, turn: int, finished: Finished) -> Said:
+    def read(self, turn: int, finished: Finished) -> TurnResult:
         answer, error = "", "" if finished.exit_code else "Codex ended without a result"
         for event in events_of(finished.output):
             kind, item = event.get("type"), table_of(event.get("item"))
@@ -104,20 +113,29 @@ class Driver(BaseDriver):
                 self.tokens = sum(number_of(usage.get(key)) or 0 for key in ("input_tokens", "output_tokens"))
             elif kind in ("turn.failed", "error"):
                 error = first_text(table_of(event.get("error")) or event, "message") or "the turn failed"
-        return Said(answer, error)
+        return TurnResult(answer, error)
 
     def close(self) -> None:
-        hand_back(Path(transcript.home(), "auth.json"), self._own / "auth.json")
+        save_renewed_login(Path(transcript.home(), "auth.json"), self._own / "auth.json")
         paths = list(self._own.glob(f"sessions/*/*/*/rollout-*{self._thread}.jsonl")) if self._thread else []
         self.read_transcript(list(map(str, paths)))
         for path in paths[:1]:
             with path.open("rb") as file:
                 for line in file:
-                    self._note(line)
+                    self._read_rollout_line(line)
         failed = (step for step in self.steps if isinstance(step, Command) and step.exit)
         self.denials += [f"Bash({step.line})" for step in failed if re.search(_REFUSED, step.output)]
 
-    def _note(self, line: bytes) -> None:
+    def _note_denial(self, output: str) -> None:
+        self.note_refusal_in(output)
+        if by_rule := re.search(r"Rejected\(\W*`(?:\S+ -l?c )?(.*?)` rejected", output):
+            command = by_rule[1].strip("'")
+            self.denials.append(f"Bash({command})")
+        elif "approval required by policy" in output:
+            # Codex does not repeat the command here.
+            self.denials.append("Bash")
+
+    def _read_rollout_line(self, line: bytes) -> None:
         """Only the rollout tells what the model was shown of skills, and which commands were stopped."""
         if not re.search(
             rb'"turn_context"|<skills?[_>]|Read-only file|not permitted|Permission denied|Rejected\(', line
@@ -129,16 +147,12 @@ class Driver(BaseDriver):
             self.model, self.seen = first_text(item, "model") or self.model, self.seen or []
         elif str(item.get("type")).endswith("call_output"):
             # The output may be a command's result in JSON.
-            output = text_of(item.get("output")).replace("\\n", "\n")
-            self.note_refusal_in(output)
-            if by_rule := re.search(r"Rejected\(\W*`(?:\S+ -l?c )?(.*?)` rejected", output):
-                command = by_rule[1].strip("'")
-                self.denials.append(f"Bash({command})")
-            elif "approval required by policy" in output:
-                # Codex does not repeat the command here.
-                self.denials.append("Bash")
+            self._note_denial(text_of(item.get("output")).replace("\\n", "\n"))
         elif item.get("role") == "developer" and not self.seen:
             listing = text_of(item.get("content")).partition("### Available skills")[2].partition("\n#")[0]
             self.seen = [name.strip() for name in re.findall(r"(?m)^- (.+?)(?:: | \(|:?$)", listing.partition("</")[0])]
         elif item.get("role") == "user" and text_of(item.get("content")).startswith("<skill>"):
             self.injected = bool(self.task.told)
+
+
+DRIVER = CodexDriver

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.agents.headless.driver import chosen, strings_in
+from truepass.agents.headless.driver import only_keys, strings_in
 from truepass.agents.reader import Record, table_of
 from truepass.agents.tomlfile import read_toml
 from truepass.core.errors import InputError
@@ -37,7 +37,7 @@ def forbidding_network_rule(host, protocol, decision, *more, **named):
 
 
 def read(home: Path, projects: Sequence[Path]) -> list[Record]:
-    """The restrictions of the user's configuration in `home`, then those of each project's."""
+    """Return the restrictions of the user's configuration in `home`, then those of each project's."""
     own = read_toml(home / "config.toml")
     layers = [_layer(own, {}, home, projects)]
     for project in projects:
@@ -47,7 +47,7 @@ def read(home: Path, projects: Sequence[Path]) -> list[Record]:
 
 
 def rules_files(layers: Sequence[Record]) -> dict[str, str]:
-    """The text of each file for the run's `rules` folder, by name."""
+    """Return the text of each file for the run's `rules` folder, by name."""
     texts = dict.fromkeys(text for layer in layers for text in layer.get("rules", ()))
     return {
         f"{number}.rules": _ONLY_FORBIDDING + re.sub(r"\b((?:prefix|network)_rule)\b", r"forbidding_\1", text)
@@ -56,13 +56,14 @@ def rules_files(layers: Sequence[Record]) -> dict[str, str]:
 
 
 def merged(layers: Sequence[Record], tools: Collection[str], opened: Sequence[str], *, read_only: bool) -> Record:
-    """The sandbox, the search and the environment of a run that is granted `tools` and may also write to `opened`."""
+    """Return the sandbox, search and environment of a run that is granted `tools` and may also write to `opened`."""
     read_only = read_only or any(layer.get("read_only") for layer in layers)
-    # The first layer's list of domains is passed on, and no other can be laid over it.
-    other_lists = any(layer.get("network", {}).get("domains") for layer in layers[1:])
-    online = "WebFetch" in tools and not other_lists and not any(layer.get("offline") for layer in layers)
+    online = "WebFetch" in tools and _may_go_online(layers)
     searches = ["live" if "WebSearch" in tools else "disabled", *(layer.get("web_search", "live") for layer in layers)]
-    config: Record = {"web_search": min(searches, key=_SEARCHES.index), "features": chosen(layers[0], "network_proxy")}
+    config: Record = {
+        "web_search": min(searches, key=_SEARCHES.index),
+        "features": only_keys(layers[0], "network_proxy"),
+    }
     excluded = [name for layer in layers for name in layer.get("excluded_variables", ())]
     config["shell_environment_policy"] = dict(layers[0].get("environment", {}))
     if excluded:
@@ -79,19 +80,25 @@ def merged(layers: Sequence[Record], tools: Collection[str], opened: Sequence[st
 
 
 def unreadable(layers: Sequence[Record]) -> list[str]:
-    """The files that a permission profile denies in a project, as globs from the root."""
+    """Return the files that a permission profile denies in a project, as globs from the root."""
     return [path for layer in layers for path in layer.get("denied_in_project", ())]
 
 
+def _may_go_online(layers: Sequence[Record]) -> bool:
+    # The first layer's list of domains is passed on, and no other can be laid over it.
+    has_other_lists = any(layer.get("network", {}).get("domains") for layer in layers[1:])
+    return not has_other_lists and not any(layer.get("offline") for layer in layers)
+
+
 def _layer(config: Record, above: Record, folder: Path, projects: Sequence[Path]) -> Record:
-    """`above` is the user's configuration, whose profiles a project can choose and add to."""
+    """Return what one configuration forbids. `above` is the user's, whose profiles a project can choose and add to."""
     config = config | table_of(table_of(config.get("profiles")).get(str(config.get("profile"))))
     environment = table_of(config.get("shell_environment_policy"))
     layer: Record = {
         "read_only": config.get("sandbox_mode") == "read-only",
         "offline": table_of(config.get("sandbox_workspace_write")).get("network_access") is False,
         "web_search": config.get("web_search") if config.get("web_search") in _SEARCHES else None,
-        "environment": chosen(environment, "inherit include_only ignore_default_excludes filters"),
+        "environment": only_keys(environment, "inherit include_only ignore_default_excludes filters"),
         "excluded_variables": strings_in(environment.get("exclude")),
         "network_proxy": table_of(config.get("features")).get("network_proxy"),
         "rules": _rules_in(folder / "rules"),
@@ -99,21 +106,30 @@ def _layer(config: Record, above: Record, folder: Path, projects: Sequence[Path]
     name = config.get("default_permissions") or (config.get("permissions") and above.get("default_permissions"))
     if isinstance(name, str):
         profile = _flattened(name, _overlaid(table_of(above.get("permissions")), table_of(config.get("permissions"))))
-        filesystem, network = table_of(profile.get("filesystem")), table_of(profile.get("network"))
-        in_roots = filesystem.get(_ROOTS, {})
-        in_roots = in_roots if isinstance(in_roots, dict) else {".": in_roots}
-        # The project is no workspace root of the run, so what is denied in it is named outright.
-        denied = [f"{project}/{path}" for project in projects for path in _denials(in_roots)]
-        layer["filesystem"] = filesystem | {_ROOTS: in_roots} | dict.fromkeys(denied, "deny")
-        # A denial above the project is overruled by the project being a workspace root.
-        named = map(os.path.expanduser, _denials(filesystem))
-        inside = [path for path in named if any(Path(path).is_relative_to(project) for project in projects)]
-        layer["denied_in_project"] = [os.path.normpath(path) for path in (*denied, *inside)]
-        layer["read_only"] = layer["read_only"] or "write" not in [*in_roots.values(), *filesystem.values()]
-        layer["network"] = network
-        is_open = network.get("enabled") is True or name == ":danger-full-access"
-        layer["offline"] = layer["offline"] or not is_open
+        layer |= _filesystem_limits(table_of(profile.get("filesystem")), projects)
+        layer["network"] = table_of(profile.get("network"))
+        if layer["network"].get("enabled") is not True and name != ":danger-full-access":
+            layer["offline"] = True
     return {key: value for key, value in layer.items() if value}
+
+
+def _filesystem_limits(filesystem: Record, projects: Sequence[Path]) -> Record:
+    """Return the entries of a layer that follow from a permission profile's `filesystem` table."""
+    in_roots = filesystem.get(_ROOTS, {})
+    if not isinstance(in_roots, dict):
+        in_roots = {".": in_roots}
+    # The project is no workspace root of the run, so what is denied in it is named outright.
+    denied = [f"{project}/{path}" for project in projects for path in _denials(in_roots)]
+    # A denial above the project is overruled by the project being a workspace root.
+    named = map(os.path.expanduser, _denials(filesystem))
+    inside = [path for path in named if any(Path(path).is_relative_to(project) for project in projects)]
+    limits: Record = {
+        "filesystem": filesystem | {_ROOTS: in_roots} | dict.fromkeys(denied, "deny"),
+        "denied_in_project": [os.path.normpath(path) for path in (*denied, *inside)],
+    }
+    if "write" not in [*in_roots.values(), *filesystem.values()]:
+        limits["read_only"] = True
+    return limits
 
 
 def _rules_in(folder: Path) -> list[str]:
@@ -125,7 +141,7 @@ def _rules_in(folder: Path) -> list[str]:
 
 
 def _flattened(name: str, profiles: Record) -> Record:
-    """A permission profile with all that it extends."""
+    """Return a permission profile merged with all that it extends."""
     if name in _BUILT_IN:
         return {"filesystem": _BUILT_IN[name]}
     profile = table_of(profiles.get(name))
@@ -143,7 +159,7 @@ def _overlaid(under: Record, over: Record) -> Record:
 
 
 def _merged_filesystem(layers: Sequence[Record], opened: Sequence[str], *, read_only: bool) -> Record:
-    """What the first layer may read, less what any layer denies. Only the run's own folders can be written."""
+    """Return what the first layer may read, less what any layer denies. Only the run's folders are writable."""
     own = layers[0].get("filesystem") or _BUILT_IN[":workspace"]
     filesystem = _without_writes(own)
     if not read_only:

@@ -10,7 +10,15 @@ from pathlib import Path
 
 from truepass.agents.gemini import restrictions, transcript
 from truepass.agents.headless.confinement import write_wrapper
-from truepass.agents.headless.driver import BaseDriver, Said, chosen, events_of, hand_back, link, settings_in
+from truepass.agents.headless.driver import (
+    BaseDriver,
+    TurnResult,
+    events_of,
+    link,
+    only_keys,
+    save_renewed_login,
+    settings_in,
+)
 from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import toml_lines
@@ -27,7 +35,7 @@ def _home() -> Path:
     return Path(transcript.home()).parent
 
 
-class Driver(BaseDriver):
+class GeminiDriver(BaseDriver):
     SKILLS = ".gemini/skills"
 
     @staticmethod
@@ -57,12 +65,12 @@ class Driver(BaseDriver):
             link(_home() / name, self._own / name)
         layers = self.restrictions()
         settings = restrictions.merged_settings(layers)
-        settings["security"] |= chosen(table_of(own.get("security")), "auth")
-        settings |= chosen(own, "privacy telemetry") | {
+        settings["security"] |= only_keys(table_of(own.get("security")), "auth")
+        settings |= only_keys(own, "privacy telemetry") | {
             # A case's `.env` could send the user's key to another server, or load code into the agent.
             "advanced": {"ignoreLocalEnv": True},
             "context": {"includeDirectories": opened_folders(self.task.allowed)},
-            "model": chosen(table_of(own.get("model")), "name"),
+            "model": only_keys(table_of(own.get("model")), "name"),
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "skills": {"disabled": [name for name in _BUNDLED if name not in self.task.skills]},
         }
@@ -108,8 +116,9 @@ class Driver(BaseDriver):
         if event.get("type") == "tool_use":
             yield ToolUse(str(event.get("tool_name")), table_of(event.get("parameters")))
 
-    def read(self, turn: int, finished: Finished) -> Said:
-        answer, error, calls = "", "" if finished.exit_code else "Gemini CLI ended without a result", {}
+    def read(self, turn: int, finished: Finished) -> TurnResult:
+        answer, calls = "", {}
+        error = "" if finished.exit_code else "Gemini CLI ended without a result"
         for event in events_of(finished.output):
             kind, problem = event.get("type"), table_of(event.get("error"))
             if kind == "init":
@@ -117,20 +126,19 @@ class Driver(BaseDriver):
             elif kind == "message" and event.get("role") == "assistant":
                 answer += text_of(event.get("content"))
             elif kind == "tool_use":
-                answer, calls[event.get("tool_id")] = "", next(self.calls(event))
+                # Only the text after the last call is the final message.
+                answer = ""
+                calls[event.get("tool_id")] = next(self.calls(event))
             elif problem.get("type") in ("tool_not_registered", "policy_violation") and event.get("tool_id") in calls:
-                call = calls[event.get("tool_id")]
-                line = first_text(call.arguments, "command")
-                if call.name in GEMINI.values():
-                    self.denials.append(common_name(call.name) + (f"({line})" if line else ""))
+                self._note_denial(calls[event.get("tool_id")])
             elif kind == "result":
                 self.tokens = (self.tokens or 0) + (number_of(table_of(event.get("stats")).get("total_tokens")) or 0)
                 error = "" if event.get("status") == "success" else first_text(problem, "message") or "it failed"
-        return Said(answer, error)
+        return TurnResult(answer, error)
 
     def close(self) -> None:
         for name in _LOGIN_FILES:
-            hand_back(_home() / name, self._own / name)
+            save_renewed_login(_home() / name, self._own / name)
         chats = sorted(self._own.glob("tmp/*/chats/session-*"), key=lambda path: -path.stat().st_size)
         self.read_transcript(list(map(str, chats)))
         self.note_refused_writes()
@@ -139,8 +147,13 @@ class Driver(BaseDriver):
             listing = (self._own / "offered.md").read_text(encoding="utf-8", errors="replace")
             self.seen = re.findall(r"<skill>\s*<name>([^<]*)</name>", listing)
 
+    def _note_denial(self, call: ToolUse) -> None:
+        if call.name in GEMINI.values():
+            tool, line = common_name(call.name), first_text(call.arguments, "command")
+            self.denials.append(f"{tool}({line})" if line else tool)
+
     def _confine_commands(self) -> bool:
-        """Whether the system will keep its commands to the run's folders. It finds these programs on the PATH."""
+        """Put confined wrappers first on the agent's PATH, and return whether the system can confine."""
         folder, path = self.place / "bin", self.env.get("PATH", os.defpath)
         # The agent runs git by itself, and a repository's settings can name commands.
         for name in ("bash", "git"):
@@ -151,7 +164,7 @@ class Driver(BaseDriver):
         return True
 
     def _put_back(self) -> None:
-        """Otherwise the files that were put aside would count as deleted by the agent."""
+        """Put back the files that were put aside, which would otherwise count as deleted by the agent."""
         folder = self.work / ".gemini"
         for path in list((self.place / "aside").glob("*")):
             if not folder.is_symlink() and not os.path.lexists(folder / path.name):
@@ -160,6 +173,7 @@ class Driver(BaseDriver):
 
 
 def _rule(permission: str) -> Record:
+    """Return the policy rule that grants a permission written in Claude Code's notation."""
     tool, _, pattern = permission.removesuffix(")").partition("(")
     name = GEMINI.get(common_name(tool), tool)
     rule = {"toolName": name, "decision": "allow", "priority": restrictions.GRANT_PRIORITY}
@@ -168,3 +182,6 @@ def _rule(permission: str) -> Record:
         anything = '[^"]*'.join(re.sub(r"([^\w\s-])", r"\\\1", part) for part in prefix.split("*"))
         return rule | {"commandRegex": anything}
     return rule | {"commandPrefix": prefix} if prefix else rule
+
+
+DRIVER = GeminiDriver

@@ -4,25 +4,25 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from truepass.agents.headless.driver import chosen, settings_in, strings_in
+from truepass.agents.headless.driver import only_keys, settings_in, strings_in
 from truepass.agents.reader import Record, table_of
 from truepass.agents.tomlfile import read_toml
 from truepass.agents.toolnames import GEMINI
 
 GRANT_PRIORITY = 0
-"""Of what truepass allows. Every rule of the user's is placed above it."""
+"""The priority of what truepass allows. Every rule of the user's is placed above it."""
 TOP_PRIORITY = 999
 
 _FORBIDDING = ("deny", "ask_user")
 
 
 def read(home: Path, projects: Sequence[Path]) -> list[Record]:
-    """The restrictions of the user's settings in `home`, then those of each project's."""
+    """Return the restrictions of the user's settings in `home`, then those of each project's."""
     return [_layer(home, Path.cwd()), *(_layer(project / ".gemini", project) for project in projects)]
 
 
 def merged_settings(layers: Sequence[Record]) -> Record:
-    """The `tools` and `security` tables. Only the first layer is trusted with choices; the others can only forbid."""
+    """Return the `tools` and `security` tables. Only the first layer may choose; the others can only forbid."""
     tools, security = dict(layers[0].get("tools", {})), dict(layers[0].get("security", {}))
     for layer in layers[1:]:
         theirs = layer.get("tools", {})
@@ -42,7 +42,7 @@ def merged_settings(layers: Sequence[Record]) -> Record:
 
 
 def policies(layers: Sequence[Record]) -> list[list[Record]]:
-    """The rules of each layer that has any. They go to a file each, since one bad rule voids its whole file."""
+    """Return the rules of each layer that has any. They go to a file each, since one bad rule voids its file."""
     own = layers[0].get("rules", [])
     kept = [rule for rule in own if rule.get("decision") in _FORBIDDING or _is_an_exception(rule, own)]
     found = [[rule | {"priority": max(_priority(rule), GRANT_PRIORITY + 1)} for rule in kept]]
@@ -62,14 +62,14 @@ def has_own_sandbox(settings: Record, env: dict[str, str]) -> bool:
 
 
 def _layer(folder: Path, start: Path) -> Record:
-    """`start` is the folder that the relative paths of further policies start from."""
+    """Return what the settings in `folder` forbid. Relative paths of further policies start from `start`."""
     settings = settings_in(folder / "settings.json")
     named = [*strings_in(settings.get("policyPaths")), *strings_in(settings.get("adminPolicyPaths"))]
     places = [folder / "policies", *(start / os.path.expanduser(path) for path in named)]
     tools = "core exclude confirmationRequired sandbox sandboxNetworkAccess"
     layer = {
-        "tools": chosen(table_of(settings.get("tools")), tools),
-        "security": chosen(table_of(settings.get("security")), "toolSandboxing environmentVariableRedaction"),
+        "tools": only_keys(table_of(settings.get("tools")), tools),
+        "security": only_keys(table_of(settings.get("security")), "toolSandboxing environmentVariableRedaction"),
         "rules": [_for_a_run(rule) for place in places for rule in _rules_in(place)],
     }
     return {key: value for key, value in layer.items() if value}
@@ -82,7 +82,7 @@ def _rules_in(place: Path) -> Iterator[Record]:
 
 
 def _for_a_run(rule: Record) -> Record:
-    """It is truepass that chooses the mode for edits, which must not lift a rule for the usual one."""
+    """Extend a rule for the default mode to `autoEdit`, which truepass chooses and which must not lift it."""
     modes = strings_in(rule.get("modes"))
     return rule | {"modes": [*modes, "autoEdit"]} if "default" in modes and "autoEdit" not in modes else rule
 

@@ -8,16 +8,20 @@ from truepass.agents.reader import first_text
 from truepass.agents.toolnames import common_name
 from truepass.agents.trace import Command, Step, ToolUse
 
+# A command that only lists or tests a path, and so does not read the SKILL.md that it names.
 _LISTING = r"(?:^|(?<=[;&|'\"\n]))\s*(?:ls|stat|test|\[|echo|wc|file|find(?![^;&\n]*(?:-exec|xargs))) [^;&|\n]*"
 
 
 def slug(name: str) -> str:
-    """A skill's name as a folder's, and as it is compared."""
+    """Return a skill's name in the form that is used for its folder and for comparing names."""
     return re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-.")
 
 
 def loads(step: Step, skill: str, *, literally: bool = False) -> bool:
-    """By the agent's tool for that, or by reading the skill's SKILL.md. `literally`, any call that names it does."""
+    """Whether the step loads the skill, by the agent's tool for that or by reading its SKILL.md.
+
+    With `literally`, any call that names that file counts, even one that only lists it.
+    """
     if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
         named = first_text(step.arguments, "skill", "name", "skill_name", "command") or ""
         if skill in (slug(named), slug(named.rpartition(":")[2])):
@@ -35,7 +39,7 @@ def loads(step: Step, skill: str, *, literally: bool = False) -> bool:
 
 
 def only_loads_a_skill(step: Step) -> bool:
-    """Such a call is no step of the task, and only an arm with a skill can make it."""
+    """Whether the step does nothing but load a skill. Only an arm with a skill can take such a step."""
     if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
         return True
     if not re.search(r"(?i)skills/[^/\s]+/skill\.md", text_of_call(step)):
@@ -45,25 +49,24 @@ def only_loads_a_skill(step: Step) -> bool:
 
 
 def fired(steps: Iterable[Step], skills: Collection[str], *, literally: bool = False) -> list[str]:
-    """The installed skills that were loaded, in order."""
+    """Return those of the skills that the steps loaded, in order."""
     calls = (step for step in steps if isinstance(step, Command) or (isinstance(step, ToolUse) and not step.failed))
     return list(dict.fromkeys(skill for step in calls for skill in skills if loads(step, skill, literally=literally)))
 
 
 def succeeded(step: Step) -> bool:
-    """Looking for a skill that is not there is no contamination."""
-    if not isinstance(step, Command | ToolUse) or (step.exit if isinstance(step, Command) else step.failed):
-        return False
-    if (
-        isinstance(step, Command)
-        and not step.output.strip()
-        and re.search(r"/dev/null|\|\||\b(?:test|find)\b|\[ ", step.line)
-    ):
+    """Whether a call found what it asked for. Looking for a skill that is not there is no contamination."""
+    if isinstance(step, Command):
+        may_hide_failure = re.search(r"/dev/null|\|\||\b(?:test|find)\b|\[ ", step.line)
+        if step.exit or (may_hide_failure and not step.output.strip()):
+            return False
+    elif not isinstance(step, ToolUse) or step.failed:
         return False
     return not re.search(r"no such file|not found|does not exist|unknown skill|^error", step.output[:400], re.I)
 
 
 def text_of_call(step: Step) -> str:
+    """Return a command's folder and line, or all the text in a tool call's arguments."""
     if isinstance(step, Command):
         return f"{step.folder} {step.line}"
     return " ".join(_texts(step.arguments)) if isinstance(step, ToolUse) else ""

@@ -37,7 +37,7 @@ def write_wrapper(path: Path, writable: Sequence[str], argv: Sequence[str]) -> b
 
 
 def refused_path(output: str, folder: Path, writable: Sequence[str]) -> str | None:
-    """The place outside `writable` that a command in `folder` complains it was refused; None if there is none."""
+    """Return the path outside `writable` that a command in `folder` complains it was refused, if any."""
     for line in output.splitlines():
         # The program may name itself first, so the last path is the one that it was refused.
         paths = _PATH.findall(line) if _REFUSAL.search(line) else []

@@ -1,4 +1,4 @@
-"""What differs between agents in a headless run. Each agent's folder has a `headless.Driver`."""
+"""What differs between agents in a headless run. Each agent's `headless` module names its subclass as `DRIVER`."""
 
 import json
 import os
@@ -23,15 +23,18 @@ from truepass.system.process.supervised import Finished
 from truepass.system.saving import replace_file
 
 
-class Said(NamedTuple):
-    """One turn, as the agent's output tells it."""
+class TurnResult(NamedTuple):
+    """The final message of one turn, or the error that the agent's output gives for it."""
 
     answer: str
     error: str = ""
 
 
 class BaseDriver:
-    """One run. It gathers what the turns tell in its attributes."""
+    """Drives one run of one agent, and gathers in its attributes what the turns tell.
+
+    `run.perform` calls `prepare`, then `before_turn`, `argv`, `stdin` and `read` for each turn, and at last `close`.
+    """
 
     SKILLS = ".agents/skills"
     """Where skills go in the working folder."""
@@ -56,7 +59,7 @@ class BaseDriver:
 
     @staticmethod
     def usual_model() -> str:
-        """The one that the user has set; empty if that is left to the agent."""
+        """Return the model that the user has set, or an empty string if that is left to the agent."""
         return ""
 
     @staticmethod
@@ -66,16 +69,16 @@ class BaseDriver:
 
     @staticmethod
     def read_restrictions(projects: Sequence[Path]) -> list[Record]:
-        """What this machine's settings forbid the agent, in layers: the user's, then those of the projects."""
+        """Return what this machine's settings forbid the agent, in layers: the user's, then the projects'."""
         return []
 
     @staticmethod
     def unreadable(layers: Sequence[Record]) -> list[str]:
-        """The files that these layers forbid reading, as globs from the root."""
+        """Return the files that these layers forbid reading, as globs from the root."""
         return []
 
     def restrictions(self) -> list[Record]:
-        """The task's layers. On a cluster, the worker's own settings bind the run as well."""
+        """Return the task's layers and this machine's, since on a cluster the worker's own bind too."""
         layers = list(self.task.restrictions)
         return layers + [layer for layer in self.read_restrictions(()) if layer not in layers]
 
@@ -94,34 +97,36 @@ class BaseDriver:
             self.denials.append(f"Edit(/{os.path.normpath(self.work / path)})")
 
     def prepare(self) -> None:
-        """Raises OSError."""
+        """Write the agent's settings and set its variables. Raises OSError."""
 
     def before_turn(self) -> None:
-        """Raises OSError."""
+        """Get the working folder ready for the next turn. Raises OSError."""
 
     def argv(self, turn: int) -> list[str]:
-        """The command for a turn, counted from 0. It reads the prompt from its input."""
+        """Return the command for a turn, counted from 0. It reads the prompt from its input."""
         raise NotImplementedError
 
     def stdin(self, turn: int) -> str:
         prompt = self.task.prompts[turn]
-        return self.telling(self.task.told, prompt) if self.task.told and not turn else prompt
+        return self.prompt_with_skill(self.task.told, prompt) if self.task.told and not turn else prompt
 
-    def telling(self, skill: str, prompt: str) -> str:
+    def prompt_with_skill(self, skill: str, prompt: str) -> str:
+        """Return the prompt with the words that tell this agent to use the skill."""
         return f"Use the {skill} skill for this task.\n\n{prompt}"
 
     def calls(self, event: Record) -> Iterator[ToolUse]:
-        """The tool calls that start with a line of the output."""
+        """Yield the tool calls whose start this event of the output announces."""
         yield from ()
 
-    def read(self, turn: int, finished: Finished) -> Said:
+    def read(self, turn: int, finished: Finished) -> TurnResult:
+        """Take in a turn's output, and return its result."""
         raise NotImplementedError
 
     def close(self) -> None:
-        """After the last turn, however it ended."""
+        """Gather what is left to read and clean up, however the last turn ended."""
 
     def fresh_home(self, *kept: str) -> Path:
-        """A home with links to those of these paths that the user's has, and a temporary folder apart from it."""
+        """Make a home with links to these paths of the user's, and a temporary folder beside it."""
         home = self.place / "home"
         home.mkdir()
         for name in kept:
@@ -138,12 +143,13 @@ class BaseDriver:
 
 
 def driver_of(kind: str) -> type[BaseDriver]:
-    driver: type[BaseDriver] = import_module(f"truepass.agents.{'atif' if kind == COMMAND else kind}.headless").Driver
+    folder = "atif" if kind == COMMAND else kind
+    driver: type[BaseDriver] = import_module(f"truepass.agents.{folder}.headless").DRIVER
     return driver
 
 
 def logged_in() -> str | None:
-    """The first agent CLI that is installed and shows a login."""
+    """Return the first agent CLI that is installed and shows a login."""
     return next((kind for kind in AGENTS if shutil.which(kind) and driver_of(kind).is_logged_in()), None)
 
 
@@ -159,19 +165,20 @@ def events_of(output: str) -> list[Record]:
 
 
 def settings_in(path: Path) -> Record:
-    """An agent's JSON settings; none if they cannot be read, which the agent would complain of itself."""
+    """Return an agent's JSON settings, or none if they cannot be read. The agent complains of that itself."""
     try:
         return table_of(loosejson.documents(read_text(path))[0])
     except (InputError, ValueError, IndexError, RecursionError):
         return {}
 
 
-def chosen(table: Mapping[str, object], keys: str) -> Record:
+def only_keys(table: Mapping[str, object], keys: str) -> Record:
+    """Return the table's entries for these keys, which are separated by spaces."""
     return {key: table[key] for key in keys.split() if key in table}
 
 
 def strings_in(value: object) -> list[str]:
-    """The texts of a list in someone's settings, which may hold anything."""
+    """Return the strings of a list in someone's settings, which may hold anything."""
     return [item for item in value if isinstance(item, str) and item] if isinstance(value, list) else []
 
 
@@ -181,7 +188,7 @@ def link(original: Path, place: Path) -> None:
         place.symlink_to(original.absolute())
 
 
-def hand_back(original: Path, place: Path) -> None:
+def save_renewed_login(original: Path, place: Path) -> None:
     """An agent that renews a login may replace the link to it. The old token is then void, so keep the new one."""
     with suppress(OSError):
         if original.is_file() and not place.is_symlink() and (renewed := place.read_bytes()):

@@ -21,9 +21,11 @@ _LOGIN = (
 
 
 def fault_of(message: str) -> RunFault:
+    """Return the fault that an error message describes. One that is not recognised is a crash."""
     text = masked_end(message.strip(), 4 * _LONGEST)
     detail = " ".join(text.split())
     detail = detail if len(detail) <= _LONGEST else f"…{detail[-_LONGEST:]}"
+    # A quota that is renewed within a minute is only a rate limit.
     if re.search(_USAGE_LIMIT, text, re.I) and not re.search(r"per[ _]?min|retry in [\d.]+ ?m?s", text, re.I):
         return RunFault(FaultKind.USAGE_LIMIT, detail, resets=_reset_time(text))
     if re.search(_RATE_LIMIT, text, re.I) or re.search(_USAGE_LIMIT, text, re.I):

@@ -14,19 +14,19 @@ _WRITE_NOTHING = frozenset(
 
 
 def tool_of(permission: str) -> str:
-    """`Bash` for `Bash(git:*)`, and for the names that other agents give that tool."""
+    """Return a permission's tool: `Bash` for `Bash(git:*)`, and for the names that other agents give that tool."""
     return common_name(permission.partition("(")[0])
 
 
 def granted(task: AgentTask, *, shell_is_confined: bool) -> list[str]:
-    """The user's permissions, and those of the skill's that cannot write outside the run's folder."""
+    """Return the user's permissions, and those of the skill's that cannot write outside the run's folder."""
     harmless = _WRITE_NOTHING | {"Bash"} if shell_is_confined else _WRITE_NOTHING
     requested = [each for each in task.requested if tool_of(each) in harmless and _is_one_entry(each)]
     return list(dict.fromkeys([*requested, *task.allowed]))
 
 
 def opened_folders(allowed: Iterable[str]) -> list[str]:
-    """The places that the user opened for writing, as with `Edit(~/.cache/**)` or `Edit(//data/**)`."""
+    """Return the places that the user opened for writing, as with `Edit(~/.cache/**)` or `Edit(//data/**)`."""
     folders = []
     for permission in allowed:
         found = re.fullmatch(r"(?:Edit|Write)\((?:/(/[^*]*)|(~/[^*]*))(?:(?<=/)\*\*)?\)", permission)

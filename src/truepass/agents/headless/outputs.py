@@ -16,34 +16,56 @@ _NOT_OUTPUTS = frozenset({".git", "node_modules", "__pycache__", ".venv", ".pyte
 
 
 def with_files(outcome: AgentRun, driver: BaseDriver) -> AgentRun:
-    task, outputs, unkept, room = driver.task, dict[str, File](), list[str](), MOST_BYTES
+    """Return the outcome with the files that the run left. A probe, a question and a faulty run have none."""
+    task = driver.task
     if outcome.fault or task.most_calls is not None or task.instructions is not None:
         return outcome
     if driver.work.is_symlink() or driver.place.is_symlink():
         # The agent has put a link in the place of its folder, and what is behind that is not its work.
         return outcome._replace(deleted=tuple(task.inputs))
-    installed = {f"{driver.SKILLS}/{skill}" for skill in task.skills}
-    # A copy of these would let a check find the skill's own words.
-    instructions = {files["SKILL.md"].data for files in task.skills.values()}
-
-    def skip(name: str) -> bool:
-        if name in installed or name.rpartition("/")[2] in _NOT_OUTPUTS:
-            return True
-        if is_beyond := len(os.fsencode(name)) > LONGEST_PATH or not os.access(f"{driver.work}/{name}", os.R_OK):
-            unkept.append(name)
-        return is_beyond
-
+    collector = _OutputCollector(driver)
     # The agent may have removed its folder.
     with suppress(OSError):
-        for name, entry in entries_under(driver.work, skip=skip):
-            given = task.inputs.get(name)
-            size = entry.stat().st_size if entry.is_file(follow_symlinks=False) else None
-            if size is None or (size > room and not (given and len(given.data) == size)):
-                unkept.append(name)
-            elif (file := read_file(entry)) != given and file.data not in instructions:
-                if len(outputs) < MOST_FILES:
-                    outputs[name], room = file, room - size
-                else:
-                    unkept.append(name)
+        for name, entry in entries_under(driver.work, skip=collector.skips):
+            collector.add(name, entry)
     deleted = tuple(name for name in task.inputs if not os.path.lexists(driver.work / name))
-    return outcome._replace(outputs=outputs, deleted=deleted, unkept=tuple(unkept))
+    return outcome._replace(outputs=collector.outputs, deleted=deleted, unkept=tuple(collector.unkept))
+
+
+class _OutputCollector:
+    """Keeps the new and changed files within the limits, and the names of those that it cannot keep."""
+
+    def __init__(self, driver: BaseDriver) -> None:
+        self.outputs: dict[str, File] = {}
+        self.unkept: list[str] = []
+        self._room = MOST_BYTES
+        self._work, self._inputs = driver.work, driver.task.inputs
+        self._installed = {f"{driver.SKILLS}/{skill}" for skill in driver.task.skills}
+        # A copy of these would let a check find the skill's own words.
+        self._instructions = {files["SKILL.md"].data for files in driver.task.skills.values()}
+
+    def skips(self, name: str) -> bool:
+        if name in self._installed or name.rpartition("/")[2] in _NOT_OUTPUTS:
+            return True
+        if len(os.fsencode(name)) > LONGEST_PATH or not os.access(f"{self._work}/{name}", os.R_OK):
+            self.unkept.append(name)
+            return True
+        return False
+
+    def add(self, name: str, entry: os.DirEntry[str]) -> None:
+        if not entry.is_file(follow_symlinks=False):
+            self.unkept.append(name)
+            return
+        given, size = self._inputs.get(name), entry.stat().st_size
+        may_be_unchanged = given is not None and len(given.data) == size
+        if size > self._room and not may_be_unchanged:
+            self.unkept.append(name)
+            return
+        file = read_file(entry)
+        if file == given or file.data in self._instructions:
+            return
+        if len(self.outputs) < MOST_FILES:
+            self.outputs[name] = file
+            self._room -= size
+        else:
+            self.unkept.append(name)

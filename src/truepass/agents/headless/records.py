@@ -21,14 +21,16 @@ class Agent(NamedTuple):
 
 
 class AgentTask(NamedTuple):
+    """The files, prompts and limits of one headless run."""
+
     agent: Agent
     prompts: tuple[str, ...]
     """The turns of one conversation."""
     inputs: Files
     skills: Mapping[str, Files]
-    """To install, by name."""
+    """The skills to install, by name."""
     timeout: float
-    """Seconds a turn."""
+    """The seconds allowed for each turn."""
     told: str = ""
     """The skill that the agent is told to use."""
     withheld: tuple[str, ...] = ()
@@ -62,10 +64,13 @@ class FaultKind(StrEnum):
 
     @property
     def may_pass(self) -> bool:
+        """Whether another try may go well."""
         return self in (FaultKind.CRASH, FaultKind.TIMEOUT, FaultKind.RATE_LIMIT)
 
 
 class RunFault(NamedTuple):
+    """Why a run gave no result."""
+
     kind: FaultKind
     detail: str
     resets: str = ""
@@ -77,7 +82,7 @@ class RunFault(NamedTuple):
 
 
 class AgentRun(NamedTuple):
-    """With a `fault`, nothing in it is a result."""
+    """What an agent did with a task. If it has a `fault`, nothing in it is a result."""
 
     answers: tuple[str, ...] = ()
     """The final message of each turn."""

@@ -21,6 +21,8 @@ _FIELDS = (Agent._fields, AgentTask._fields, AgentRun._fields, RunFault._fields)
 
 
 class Parcel(NamedTuple):
+    """A task as it is sent to a worker, with what the worker needs to tell that it can read it."""
+
     version: str
     fields: tuple[tuple[str, ...], ...]
     task: bytes
@@ -29,7 +31,7 @@ class Parcel(NamedTuple):
 
 
 def parcel_of(task: AgentTask) -> Parcel:
-    """Raises InputError if the task holds a key."""
+    """Pack a task for a worker. Raises InputError if the task holds a key."""
     check_command(task.agent)
     texts = {"a prompt": "\n".join(task.prompts).encode(errors="replace")}
     texts |= {name: file.data for files in (task.inputs, *task.skills.values()) for name, file in files.items()}
@@ -44,7 +46,7 @@ def parcel_of(task: AgentTask) -> Parcel:
 
 
 def check_command(agent: Agent) -> None:
-    """Raises InputError."""
+    """Raise InputError if the agent's command holds a key, which must not be sent to a worker."""
     if _holds_a_key(agent.command):
         raise InputError(
             "--cluster: --agent-command holds a key, and no key is sent to a worker."
@@ -53,7 +55,10 @@ def check_command(agent: Agent) -> None:
 
 
 def perform_parcel(parcel: Parcel) -> AgentRun:
-    """On the worker, under its own login. Raises InputError for a parcel of another truepass, and OSError."""
+    """Do the task on the worker, under its own login.
+
+    Raises InputError for a parcel from another version of truepass, and OSError.
+    """
     if (parcel.version, parcel.fields) != (__version__, _FIELDS):
         raise InputError(f"its truepass ({__version__}) is not the one that sent the run ({parcel.version})")
     task: AgentTask = pickle.loads(parcel.task)
@@ -62,7 +67,8 @@ def perform_parcel(parcel: Parcel) -> AgentRun:
         for number, (path, file) in enumerate(parcel.scripts.items()):
             # The worker's own is used if it is the same, since it has its neighbours there.
             if not os.path.isfile(path) or read_file(path) != file:
-                write_files(scratch, {(name := f"script-{number}/{os.path.basename(path)}"): file})
+                name = f"script-{number}/{os.path.basename(path)}"
+                write_files(scratch, {name: file})
                 command = command.replace(shlex.quote(path), shlex.quote(str(scratch / name)))
         outcome = perform(task._replace(agent=task.agent._replace(command=command)), scratch)
     # The worker's own secrets are unknown to the machine that stores the run. All else stays, to be graded there.
@@ -70,11 +76,12 @@ def perform_parcel(parcel: Parcel) -> AgentRun:
 
 
 def complaint(outcome: object) -> str:
-    """Why the machine that gave this outcome is of no use, where another may be; else empty."""
+    """Return why the machine that gave this outcome is of no use where another may be, or an empty string."""
     fault = outcome.fault if isinstance(outcome, AgentRun) else None
     return fault.detail if fault and fault.kind in (FaultKind.MISSING, FaultKind.LOGIN, FaultKind.USAGE_LIMIT) else ""
 
 
 def _holds_a_key(text: str) -> bool:
+    """Whether the text holds a key itself. A reference such as `$MY_KEY` or `os.environ[...]` is none."""
     written = re.sub(r"\$(?:\w+|\{[^}\n]{0,200}\}|\([^)\n]{0,200}\))|\b(?:os\.|process\.env)\S+", "_", text)
     return mask(written) != written or mask_known(text) != text

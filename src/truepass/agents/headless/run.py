@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
 from truepass.agents.headless import activation
@@ -52,7 +53,7 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
 
 
 def _converse(driver: BaseDriver) -> tuple[AgentRun, list[ToolUse]]:
-    """Also gives the calls that a probe saw start."""
+    """Run each turn. Returns the outcome so far, and the calls that a probe saw start."""
     task, outcome, started = driver.task, AgentRun(), list[ToolUse]()
 
     def enough(line: bytes) -> bool:
@@ -60,7 +61,8 @@ def _converse(driver: BaseDriver) -> tuple[AgentRun, list[ToolUse]]:
         return bool(activation.fired(started, task.awaited)) or len(started) > (task.most_calls or 0)
 
     for turn in range(len(task.prompts)):
-        (prompt := driver.place / "prompt").write_bytes(driver.stdin(turn).encode(errors="replace"))
+        prompt = driver.place / "prompt"
+        prompt.write_bytes(driver.stdin(turn).encode(errors="replace"))
         driver.before_turn()
         finished = run_watched(
             driver.argv(turn),
@@ -70,13 +72,13 @@ def _converse(driver: BaseDriver) -> tuple[AgentRun, list[ToolUse]]:
             stdin=prompt,
             enough=None if task.most_calls is None else enough,
         )
-        said = driver.read(turn, finished)
+        result = driver.read(turn, finished)
         ended_by_us = task.most_calls is not None and enough(b"")
         outcome = outcome._replace(
-            answers=(*outcome.answers, said.answer),
+            answers=(*outcome.answers, result.answer),
             seconds=outcome.seconds + finished.seconds,
             stream=outcome.stream + finished.output,
-            fault=None if ended_by_us else _fault(driver, finished, said.error, turn),
+            fault=None if ended_by_us else _fault(driver, finished, result.error, turn),
         )
         if outcome.fault or ended_by_us:
             break
@@ -90,6 +92,11 @@ def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Run
         return RunFault(FaultKind.TIMEOUT, f"no answer within {driver.task.timeout:g} s")
     if finished.cut:
         return RunFault(FaultKind.CRASH, "it printed more than 32 MB")
+    return _reported_fault(finished, error)
+
+
+def _reported_fault(finished: Finished, error: str) -> RunFault | None:
+    """Return the fault of an agent that ended by itself. `error` is what its driver read in the output."""
     last_line = finished.output.strip().rpartition("\n")[2][-500:]
     fault = fault_of(error or finished.stderr.strip() or last_line)
     if finished.exit_code == 0 and not error:
@@ -100,7 +107,8 @@ def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Run
     if finished.exit_code in (126, 127):
         return fault._replace(kind=FaultKind.MISSING)
     if fault.kind is FaultKind.CRASH and finished.exit_code:
-        return fault._replace(detail=f"exit {finished.exit_code}{': ' * bool(fault.detail)}{fault.detail}")
+        status = f"exit {finished.exit_code}"
+        return fault._replace(detail=f"{status}: {fault.detail}" if fault.detail else status)
     return fault._replace(detail=fault.detail or "it was killed")
 
 
@@ -113,10 +121,9 @@ def _with_trace(outcome: AgentRun, driver: BaseDriver, started: list[ToolUse]) -
     # A probe is ended as a call starts, before the agent has recorded it.
     recorded = activation.fired(steps, task.skills, literally=literally)
     steps = [*steps, *(call for call in started if set(activation.fired([call], task.skills)) - set(recorded))]
-    fired = [
-        *([task.told] if driver.injected else []),
-        *activation.fired([*started, *steps], task.skills, literally=literally),
-    ]
+    fired = activation.fired([*started, *steps], task.skills, literally=literally)
+    if driver.injected:
+        fired.insert(0, task.told)
     return outcome._replace(
         steps=tuple(steps),
         traced=driver.traced or bool(started),
@@ -132,28 +139,40 @@ def _with_trace(outcome: AgentRun, driver: BaseDriver, started: list[ToolUse]) -
 
 
 def _contamination(driver: BaseDriver) -> RunFault | None:
-    task, seen = driver.task, [activation.slug(name) for name in driver.seen or ()]
-    found = [f"it was not offered {name}" for name in task.skills if driver.seen is not None and name not in seen]
-    if strangers := [name for name in seen if name not in task.skills]:
-        folders = [*driver.user_folders(), *(folder / driver.SKILLS for folder in driver.work.parents)]
-        theirs = {activation.slug(path.name) for folder in folders for path in folder.glob("*")}
-        found += [f"it was offered {name}" for name in strangers if name in task.withheld or name in theirs]
-    lasting = bool(found)
-    found += [
-        f"it loaded {name}"
-        for name in task.withheld
-        if any(activation.loads(step, name) and activation.succeeded(step) for step in driver.steps)
-    ]
-    found += [
-        f"it read {path}"
-        for path in task.off_limits
-        if path not in " ".join(task.prompts)
-        and any(_names(step, path) and activation.succeeded(step) for step in driver.steps)
-    ]
-    return RunFault(FaultKind.CONTAMINATED, "; ".join(dict.fromkeys(found)), lasting=lasting) if found else None
+    """Return a fault if the agent saw what it should not have. A wrong offer of skills would recur in every run."""
+    offers = _wrong_offers(driver)
+    problems = dict.fromkeys([*offers, *_forbidden_reads(driver.task, driver.steps)])
+    return RunFault(FaultKind.CONTAMINATED, "; ".join(problems), lasting=bool(offers)) if problems else None
+
+
+def _wrong_offers(driver: BaseDriver) -> list[str]:
+    if driver.seen is None:
+        return []
+    task, offered = driver.task, [activation.slug(name) for name in driver.seen]
+    problems = [f"it was not offered {name}" for name in task.skills if name not in offered]
+    if others := [name for name in offered if name not in task.skills]:
+        # Any other skill is one that comes with the agent, and does no harm.
+        unwanted = {*task.withheld, *_users_skills(driver)}
+        problems += [f"it was offered {name}" for name in others if name in unwanted]
+    return problems
+
+
+def _users_skills(driver: BaseDriver) -> set[str]:
+    folders = [*driver.user_folders(), *(folder / driver.SKILLS for folder in driver.work.parents)]
+    return {activation.slug(path.name) for folder in folders for path in folder.glob("*")}
+
+
+def _forbidden_reads(task: AgentTask, steps: list[Step]) -> Iterator[str]:
+    for name in task.withheld:
+        if any(activation.loads(step, name) and activation.succeeded(step) for step in steps):
+            yield f"it loaded {name}"
+    for path in task.off_limits:
+        is_asked_for = path in " ".join(task.prompts)
+        if not is_asked_for and any(_names(step, path) and activation.succeeded(step) for step in steps):
+            yield f"it read {path}"
 
 
 def _names(step: Step, path: str) -> bool:
-    return path in (text := activation.text_of_call(step)) and bool(
-        re.search(rf"{re.escape(path)}(?![A-Za-z_.-])", text)
-    )
+    """Whether the call names this path, and not one that only starts the same."""
+    text = activation.text_of_call(step)
+    return path in text and bool(re.search(rf"{re.escape(path)}(?![A-Za-z_.-])", text))

@@ -14,7 +14,7 @@ _LARGEST = 2**20
 
 
 def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] = ()) -> str:
-    """The command with the scripts that it names made absolute."""
+    """Return the command with absolute paths for the scripts that it names, if found in the folders."""
 
     def absolute(found: re.Match[str]) -> str:
         word = found[0]
@@ -26,7 +26,7 @@ def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] =
 
 
 def scripts_of(agent: Agent) -> dict[str, File]:
-    """By path, from an anchored command, whose behaviour is in them. A large file is an interpreter."""
+    """Return the scripts of an anchored command by path. A large file is taken for an interpreter and left out."""
     words = (found[1] or found[0] for found in re.finditer(r"""'(/[^']+)'|/[^\s'";|&<>]+""", agent.command))
     paths = [word for word in words if re.search(SCRIPT_ENDINGS, word) or agent.command.lstrip("'").startswith(word)]
     return {path: read_file(path) for path in paths if os.path.isfile(path) and os.path.getsize(path) < _LARGEST}
