@@ -33,14 +33,26 @@ _MADE_FOR = {"pom.xml": ".m2/repository", "mvnw": ".m2/wrapper", "gradlew": ".gr
 
 
 def package_caches(env: Mapping[str, str], home: str, project: Path) -> list[str]:
-    """The real paths of those that exist. What a tool would make new, it makes in the copy's own home."""
-    named = [env.get(name, "") for name in _VARIABLES.split()]
-    for name, parts in _UNDER_VARIABLES.items():
-        named += [os.path.join(env[name].split(os.pathsep)[0], part) for part in parts if name in env]
+    """Return the real paths of the caches that exist. A tool that makes a new one does so in the copy's own home."""
+    named = _named_by_variables(env)
     needed = [os.path.join(home, cache) for file, cache in _MADE_FOR.items() if (project / file).exists()]
     for path in filter(os.path.isabs, (*named, *needed)):
         with suppress(OSError):
             os.makedirs(path, exist_ok=True)
+    candidates = filter(os.path.isabs, (*_usual_places(env, home), *named))
+    found = dict.fromkeys(os.path.realpath(path) for path in candidates if os.path.isdir(path))
+    # A cache that contains the home would open all of it.
+    return [path for path in found if not f"{home}/".startswith(os.path.join(path, ""))]
+
+
+def _named_by_variables(env: Mapping[str, str]) -> list[str]:
+    named = [env.get(name, "") for name in _VARIABLES.split()]
+    for name, parts in _UNDER_VARIABLES.items():
+        named += [os.path.join(env[name].split(os.pathsep)[0], part) for part in parts if name in env]
+    return named
+
+
+def _usual_places(env: Mapping[str, str], home: str) -> list[str]:
     places = (
         (home, _IN_HOME),
         (env.get("XDG_CACHE_HOME") or f"{home}/.cache", _IN_CACHE_FOLDER),
@@ -49,18 +61,17 @@ def package_caches(env: Mapping[str, str], home: str, project: Path) -> list[str
         (env.get("XDG_CONFIG_HOME") or f"{home}/.config", _IN_CONFIG_FOLDER),
         (f"{home}/Library/Application Support", _IN_CONFIG_FOLDER),
     )
-    usual = [f"{folder}/{name}" for folder, names in places for name in names.split()]
-    found = (os.path.realpath(path) for path in (*usual, *named) if os.path.isabs(path) and os.path.isdir(path))
-    return [path for path in dict.fromkeys(found) if not f"{home}/".startswith(os.path.join(path, ""))]
+    return [f"{folder}/{name}" for folder, names in places for name in names.split()]
 
 
 def pnpm_store(root: Path) -> dict[str, str]:
-    """The variables that name the store of the project's packages. Under another home pnpm would purge them all."""
+    """Return the variables that name the project's pnpm store. Under another home, pnpm would purge the packages."""
     found = re.search(r"""storeDir"?: ["']?(/.+)/v\d+["',]*$""", text_in(root / "node_modules/.modules.yaml"), re.M)
-    is_there = found and os.path.isdir(found[1])
-    return dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), found[1]) if found and is_there else {}
+    if not found or not os.path.isdir(found[1]):
+        return {}
+    return dict.fromkeys(("npm_config_store_dir", "pnpm_config_store_dir"), found[1])
 
 
 def settings_among(caches: list[str]) -> list[str]:
-    """Cargo and Gradle keep their locks beside the user's programs, settings and keys."""
+    """Return the user's programs, settings and keys that lie inside caches, as in those of Cargo and Gradle."""
     return list(filter(os.path.exists, (f"{cache}/{name}" for cache in caches for name in _NO_CACHE_INSIDE)))

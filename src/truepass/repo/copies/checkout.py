@@ -40,7 +40,7 @@ class Checkout:
             file.write(os.fsencode(store.folder) + b"\n")
 
     def switch(self, tree: str) -> set[str]:
-        """Make the tracked files those of the tree. Gives the paths that may have been written or removed."""
+        """Make the tracked files those of the tree. Returns the paths that may have been written or removed."""
         touched = set()
         if self._index.exists():
             touched.update(split_paths(self._git("diff-index", "--name-only", "--no-renames", "-z", tree)))
@@ -53,48 +53,64 @@ class Checkout:
         # Git reads again each file of the same second as its index, in case of an edit. Ours are undone by then.
         os.utime(self._index, (time.time() + 2,) * 2)
         self._tree = tree
-        return touched | self._finish(None)
+        differing = self._differing()
+        touched |= self._mend_contents(differing)
+        self._mark_as_new(differing)
+        return touched | differing | self._mend_links()
 
     def restore(self, paths: Iterable[str]) -> None:
         """Write those of the paths that are in the tree again."""
         if wanted := set(paths).intersection(split_paths(self._git("ls-files", "-z"))):
             self._git("checkout-index", "-f", "-z", "--stdin", stdin=join_paths(sorted(wanted)))
-            self._finish(wanted)
+            self._mend_contents(self._differing(), only=wanted)
+            self._mend_links()
 
     def _git(self, *arguments: str, stdin: bytes = b"") -> bytes:
         return git(self._root, *arguments, stdin=stdin, env={**_NO_DOWNLOADS, "GIT_INDEX_FILE": str(self._index)})
 
-    def _finish(self, only: set[str] | None) -> set[str]:
-        """Mend what git writes otherwise than the user has it: converted line ends, filtered content and links.
+    def _differing(self) -> set[str]:
+        """Return the paths at which this tree differs from the user's files."""
+        return {change.path for change in self._store.changes(self._tree, self._snapshot.tree)}
 
-        Gives the paths that it may have written.
+    def _mend_contents(self, differing: set[str], *, only: set[str] | None = None) -> set[str]:
+        """Mend files that git writes otherwise than the user has them, with converted line ends or through a filter.
+
+        Returns the paths that may have been written.
         """
         original = self._store.repository.root
-        differing = {change.path for change in self._store.changes(self._tree, self._snapshot.tree)}
         filtered = set(split_paths(self._git("ls-files", "-z", "--", ".", ":(exclude,attr:!filter)")))
-        verbatim = {*self._snapshot.edited, *self._snapshot.untracked, *filtered} - differing
-        for path in verbatim if only is None else verbatim & only:
+        doubtful = {*self._snapshot.edited, *self._snapshot.untracked, *filtered}
+        if only is not None:
+            doubtful &= only
+        for path in doubtful - differing:
             if _is_plain_file(original / path) and _is_plain_file(self._root / path):
                 shutil.copyfile(original / path, self._root / path)
-        for path in filtered & differing:
-            if _is_plain_file(self._root / path) and (only is None or path in only):
+        for path in doubtful & filtered & differing:
+            if _is_plain_file(self._root / path):
                 (self._root / path).write_bytes(self._store.git("cat-file", "--filters", f"{self._tree}:{path}"))
-        # To `make`, a kept file must be newer than a build that the user has made since from its other version.
-        for path in differing if only is None else ():
+        return doubtful
+
+    def _mark_as_new(self, paths: set[str]) -> None:
+        """To `make`, a kept file must be newer than a build that the user has made since from its other version."""
+        for path in paths:
             if _is_plain_file(self._root / path) and not is_behind_link(self._root, path):
                 os.utime(self._root / path)
+
+    def _mend_links(self) -> set[str]:
+        """Point each tracked link at what it means in the user's folder, or the copy of that. Returns their paths."""
         links = self._store.files(self._tree, mode=SYMLINK)
         for path in links:
             if (link := self._root / path).is_symlink():
-                self._relink(link, original / path)
-        return {*verbatim, *filtered, *differing, *links}
+                self._relink(link, self._store.repository.root / path)
+        return set(links)
 
     def _relink(self, link: Path, original: Path) -> None:
         target = os.readlink(link)
         if os.path.isabs(target) or not Path(os.path.normpath(link.parent / target)).is_relative_to(self._root):
             meant = os.path.normpath(original.parent / target)
             link.unlink()
-            link.symlink_to(moved := self._relocation.path(meant))
+            moved = self._relocation.path(meant)
+            link.symlink_to(moved)
             if moved == meant:
                 self.outward_links.append(meant)
 

@@ -20,6 +20,7 @@ from truepass.repo.copies.standins import StandIns
 from truepass.repo.reading import text_in
 from truepass.system.scratch import is_behind_link, remove
 
+# Turborepo and Nx would otherwise replay the result of an earlier run from their caches.
 _NO_REPLAYED_RESULTS = {"TURBO_FORCE": "true", "NX_SKIP_NX_CACHE": "true", "NX_DAEMON": "false"}
 _FOLDERS_IN_HOME = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME")
 
@@ -32,7 +33,7 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class Copy:
-    """Lives in a folder of its own under `scratch`, and goes when that is removed, unless it was kept."""
+    """One copy, in a folder of its own under `scratch`. It is removed with that folder, unless it was kept."""
 
     def __init__(
         self, original: Original, inventory: Inventory, needs: Sequence[WrittenPath], *, scratch: Path, temporary: Path
@@ -53,7 +54,7 @@ class Copy:
         self._manifest: MirrorManifest | None = None
 
     def fill(self, tree: str, cancelled: threading.Event) -> None:
-        """Raises GitError or OSError."""
+        """Write the tree's files, the dependencies and the home, reusing a kept copy. Raises GitError or OSError."""
         self._mirror = Mirror(str(self._top), self._inventory, self.relocation, self._take_kept(), cancelled)
         self._mirror.remove_outdated()
         self.root.mkdir(exist_ok=True)
@@ -71,7 +72,7 @@ class Copy:
         self._manifest = None if cancelled.is_set() else manifest
 
     def keep(self) -> None:
-        """Remove all that runs have left, and put the rest by for the next `verify`, if that will save time."""
+        """Remove all that runs have left, and save the rest for the next `verify`, if that will save time."""
         if self._manifest is None:
             return
         count = len(self._inventory.files) + len(self._filled)
@@ -80,7 +81,7 @@ class Copy:
             return
         with suppress(OSError):
             changed = self._changed_since_fill() if self._written is None else self._written
-            for path in outermost({*changed, *self._mirror.tied, f"{self.root.name}/.git"}):
+            for path in outermost({*changed, *self._mirror.not_to_keep, f"{self.root.name}/.git"}):
                 if not is_behind_link(self._top, path):
                     remove(self._top / path)
                     if os.path.lexists(self._top / path):
@@ -92,6 +93,7 @@ class Copy:
             kept.keep(self.original.root, self.folder, size + count * _BLOCK)
 
     def switch(self, tree: str) -> None:
+        """Make the tracked files those of another tree."""
         touched = self.checkout.switch(tree)
         # Git makes and removes the folders around its files too.
         before = self.listing()
@@ -105,7 +107,10 @@ class Copy:
         self.stand_ins.make(self.relocation.folders())
 
     def need_for(self, path: str, named: Sequence[str]) -> WrittenPath | None:
-        """What would let a refused write to this real path succeed. `named` are the paths in the configuration."""
+        """Return what to copy so that a refused write to this real path succeeds, if anything would help.
+
+        `named` are the paths in the configuration.
+        """
         if path in self._inventory.pointed:
             return WrittenPath("", path)
         is_projects = Path(path).is_relative_to(self.original.root)
@@ -113,7 +118,7 @@ class Copy:
         return None if need in self._needs else need
 
     def note_writes(self, paths: Iterable[str] | None) -> None:
-        """Tell of changes in the copy's folder by their full paths, or with None that some went unseen."""
+        """Record changes in the copy's folder by their full paths. None says that some went unseen."""
         top = f"{self._top}/"
         if paths is None or self._written is None:
             self._written = None
@@ -135,7 +140,7 @@ class Copy:
         return [str(self._top / path) for path in self._inventory.dependencies]
 
     def environment(self) -> dict[str, str]:
-        """The user's variables, pointing into this copy."""
+        """Return the user's variables, changed to point into this copy."""
         original, home = self.original, self.stand_ins.home
         env = {name: self.relocation.text(value) for name, value in original.env.items()}
         for name in filter(original.env.__contains__, _FOLDERS_IN_HOME):
@@ -157,7 +162,7 @@ class Copy:
         return scan(str(self.root)) if written is None else rescan(str(self.root), self._scanned, written)
 
     def written(self) -> list[str] | None:
-        """The paths from the root at or beneath which anything has changed since `fill`. None where that is unknown."""
+        """Return the paths from the root at or beneath which anything changed since `fill`; None if unknown."""
         if self._written is None or self.root.name in self._written:
             return None
         inside = (path.partition("/") for path in self._written)
@@ -182,7 +187,7 @@ class Copy:
             remove(self.root / path)
 
     def _take_kept(self) -> MirrorManifest:
-        """Make the folder, of a kept copy if there is a sound one."""
+        """Make the copy's folder, from a kept copy if there is a sound one, and return what it holds."""
         if kept.take(self.original.root, self.folder):
             with suppress(OSError, EOFError, ValueError, TypeError):
                 manifest = MirrorManifest(*marshal.loads((self.folder / _MANIFEST).read_bytes()))
@@ -194,7 +199,7 @@ class Copy:
 
     def _tracked_size(self) -> int:
         brought = set(self.data_files)
-        return sum(each[1] for path, each in self._filled.items() if each and path not in brought)
+        return sum(each.size for path, each in self._filled.items() if each and path not in brought)
 
     def _identify_folders(self, mirrored: Iterable[str]) -> dict[str, tuple[int, int]]:
         name = self.root.name
@@ -203,7 +208,7 @@ class Copy:
         return {path: (facts.st_ino, facts.st_mode) for path, facts in found.items()}
 
     def _changed_since_fill(self) -> Iterator[str]:
-        """A file tells by its time of change, which no command can set, and a folder by its inode and mode."""
+        """Yield what has changed. A file shows it by its ctime, and a folder by its inode and mode."""
         pending = [""]
         while pending:
             folder = pending.pop()
@@ -229,6 +234,9 @@ class Copy:
 
 
 def _outermost_change(path: str, before: Listing, root: Path) -> str:
-    """The path, or the outermost folder around it that has come or gone."""
-    around = map(str, reversed(Path(path).parents[:-1]))
-    return next((each for each in around if before.get(each, ()) is not None or not (root / each).is_dir()), path)
+    """Return the outermost folder around the path that has come or gone, or else the path itself."""
+    for folder in map(str, reversed(Path(path).parents[:-1])):
+        was_folder = folder in before and before[folder] is None
+        if not was_folder or not (root / folder).is_dir():
+            return folder
+    return path

@@ -20,7 +20,10 @@ POINT = "point"
 """Too large to write out for nothing: a clone where the file system has them, else a link to the original."""
 
 Item = tuple[str, str, int, int, int]
-"""How the file is brought, its original, and that one's size, inode and time of change. `marshal` can store it."""
+"""How the file is brought, its original, and that one's size, inode and time of change.
+
+It is a plain tuple because `marshal`, which stores a kept copy's manifest, takes no named one.
+"""
 
 UNSETTLED = -1
 """Stands for the time of a file that has only just changed, and could change again within the same tick."""
@@ -37,7 +40,7 @@ _SECOND, _TICK = 10**9, 50 * 10**6
 
 
 class Inventory:
-    """Its paths are relative to the folder around a copy's root."""
+    """The files and folders to bring into each copy. Its paths are relative to the folder around a copy's root."""
 
     def __init__(
         self,
@@ -65,7 +68,7 @@ class Inventory:
 
     @cached_property
     def pointed(self) -> set[str]:
-        return {item[1] for item in self.files.values() if item[0] == POINT}
+        return {source for way, source, *_facts in self.files.values() if way == POINT}
 
     def add(self, source: str, target: str) -> None:
         """Add one file or folder. Raises OSError."""
@@ -115,7 +118,7 @@ class Inventory:
         elif folders.is_dependencies(source):
             self.add_dependencies(source, target)
         elif os.path.isdir(source) and not folders.is_cache(source) and not _is_linked_worktree(source):
-            for entry in self._open(source, target):
+            for entry in self._add_folder(source, target):
                 self._add_data(entry.path, f"{target}/{entry.name}")
 
     def _add_data_file(self, way: str, source: str, target: str) -> None:
@@ -126,7 +129,7 @@ class Inventory:
         name = os.path.basename(target)
         scripts = name == ".bin" or (name == "bin" and depth == 1)
         site = name == "site-packages" or name.endswith(".dist-info")
-        for entry in self._open(source, target):
+        for entry in self._add_folder(source, target):
             path = f"{target}/{entry.name}"
             if entry.is_file(follow_symlinks=False):
                 names_paths = scripts or depth == 0 or (site and _points_at_code(entry.name))
@@ -153,9 +156,9 @@ class Inventory:
     def _point_if_large(self, targets: list[str]) -> None:
         """A folder of data may be large by the number of its files. One that runs write into is copied all the same."""
         items = {target: self.files[target] for target in targets}
-        if sum(item[2] for item in items.values() if item[0] == COPY) < _LARGE_FOLDER:
+        if sum(size for way, _source, size, *_facts in items.values() if way == COPY) < _LARGE_FOLDER:
             return
-        if any(item[1] in self._written for item in items.values()):
+        if any(source in self._written for _way, source, *_facts in items.values()):
             return
         for target, (way, source, size, inode, changed) in items.items():
             if way == COPY and size >= _WORTH_A_LINK and self._can_point(source):
@@ -164,7 +167,8 @@ class Inventory:
     def _can_point(self, source: str) -> bool:
         return self._may_point and not source.endswith(_NEVER_POINTED) and source not in self._written
 
-    def _open(self, source: str, target: str) -> list[os.DirEntry[str]]:
+    def _add_folder(self, source: str, target: str) -> list[os.DirEntry[str]]:
+        """Add a folder, and return its entries."""
         if target.count("/") > _DEEPEST:
             raise OSError(
                 f"{source[:100]}… is more than {_DEEPEST} folders deep; name it under leave_out in truepass.toml"
@@ -188,5 +192,5 @@ def _points_at_code(name: str) -> bool:
 
 
 def _is_linked_worktree(folder: str) -> bool:
-    """Another checkout, as agents keep inside a repository. Its `.git` file leads back to the user's."""
+    """Whether this is a worktree, as agents keep inside a repository. Its `.git` leads to the user's."""
     return os.path.isfile(os.path.join(folder, ".git"))

@@ -46,22 +46,23 @@ def take(repository: Path, target: Path) -> bool:
 
 def keep(repository: Path, folder: Path, size: int) -> None:
     """Move a copy out of its scratch folder, and drop the oldest ones beyond the bounds. Raises OSError."""
-    shelf = kept_folder(folder.parent.parent)
-    shelf.mkdir(mode=0o700, exist_ok=True)
-    if not _is_private(shelf):
+    kept_in = kept_folder(folder.parent.parent)
+    kept_in.mkdir(mode=0o700, exist_ok=True)
+    if not _is_private(kept_in):
         return
     label = _CopyLabel(_FORMAT, str(repository), size, time.time())
     (folder / _LABEL).write_text(json.dumps(label._asdict()), encoding="utf-8")
-    folder.rename(shelf / os.urandom(8).hex())
-    for surplus in _surplus(shelf):
+    folder.rename(kept_in / os.urandom(8).hex())
+    for surplus in _surplus(kept_in):
         # Moved away first, so that another run cannot take what is half removed.
         with suppress(OSError):
             remove(surplus.rename(folder.parent / surplus.name))
 
 
-def _surplus(shelf: Path) -> list[Path]:
-    found = _labelled(shelf)
-    room = shutil.disk_usage(shelf).free + sum(label.size for _folder, label in found if label)
+def _surplus(kept_in: Path) -> list[Path]:
+    """Return the kept copies to drop: the old, the orphaned, and those beyond the bounds on number and size."""
+    found = _labelled(kept_in)
+    room = shutil.disk_usage(kept_in).free + sum(label.size for _folder, label in found if label)
     budget = min(_MOST_BYTES, _SHARE_OF_ROOM * room)
     staying: list[str] = []
     surplus = []
@@ -75,9 +76,9 @@ def _surplus(shelf: Path) -> list[Path]:
     return surplus
 
 
-def _labelled(shelf: Path) -> list[tuple[Path, _CopyLabel | None]]:
-    """The newest first. The label is None for what another release has kept, or a cleaner has damaged."""
-    found = [(folder, _label_of(folder)) for folder in shelf.iterdir()] if _is_private(shelf) else []
+def _labelled(kept_in: Path) -> list[tuple[Path, _CopyLabel | None]]:
+    """Return the kept copies, newest first. The label is None for another release's copy or a damaged one."""
+    found = [(folder, _label_of(folder)) for folder in kept_in.iterdir()] if _is_private(kept_in) else []
     return sorted(found, key=lambda pair: -pair[1].at if pair[1] else 0)
 
 
@@ -89,10 +90,10 @@ def _label_of(folder: Path) -> _CopyLabel | None:
     return label if label.format == _FORMAT else None
 
 
-def _is_private(shelf: Path) -> bool:
+def _is_private(kept_in: Path) -> bool:
     """Anyone can make a folder of this name in a shared temporary folder, and fill it with code for us to run."""
     try:
-        facts = shelf.lstat()
+        facts = kept_in.lstat()
     except OSError:
         return False
     return stat.S_ISDIR(facts.st_mode) and facts.st_uid == os.geteuid() and not facts.st_mode & 0o077

@@ -12,6 +12,12 @@ from truepass.repo.copies.relocation import Relocation
 from truepass.system.process.files import clone_file, copy_file
 
 
+def _is_reusable(item: Item, *, has_moved: bool) -> bool:
+    """Whether a kept file whose original looks unchanged can be trusted. `has_moved`: other paths are relocated now."""
+    way, _source, _size, _inode, changed = item
+    return changed != UNSETTLED and not (has_moved and way in (LINK, RELOCATE))
+
+
 class MirrorManifest(NamedTuple):
     """What a mirror held when it was last brought up to date. A file that has been removed since may be in it."""
 
@@ -25,6 +31,8 @@ class MirrorManifest(NamedTuple):
 
 
 class Mirror:
+    """Brings an inventory's files into one copy. `earlier` says what a kept copy has already."""
+
     def __init__(
         self,
         top: str,
@@ -34,7 +42,7 @@ class Mirror:
         cancelled: threading.Event,
     ) -> None:
         """`top` is the folder that the inventory's paths start from."""
-        self.tied: set[str] = set()
+        self.not_to_keep: set[str] = set()
         """Files that hold this copy's path or the user's secrets, and so are not kept."""
         self._top, self._inventory, self._relocation = top, inventory, relocation
         self._earlier, self._cancelled = earlier, cancelled
@@ -43,13 +51,13 @@ class Mirror:
         self._outdated: set[str] = set()
 
     def remove_outdated(self) -> None:
-        """Before git writes its files, which may take the place of these."""
+        """Remove what no longer matches the inventory. Call it before git writes, which may use these paths."""
         wanted, earlier = self._inventory.files, self._earlier
         has_moved = earlier.sources != sorted(self._relocation.moves)
         self._outdated = {
             path
             for path, item in earlier.files.items()
-            if wanted.get(path) != item or item[4] == UNSETTLED or (has_moved and item[0] in (LINK, RELOCATE))
+            if wanted.get(path) != item or not _is_reusable(item, has_moved=has_moved)
         }
         unwanted = earlier.folders.keys() - self._inventory.folders.keys()
         if not self._outdated and not unwanted:
@@ -64,7 +72,7 @@ class Mirror:
                 os.rmdir(f"{self._top}/{path}")
 
     def add_missing(self) -> None:
-        """What the copy already has at a path stays. Raises OSError."""
+        """Bring each file that the copy lacks. What it already has at a path stays. Raises OSError."""
         present = dict(self._real_folders(self._inventory.folders, make=True))
         disturbed = {path for path, changed in present.items() if self._earlier.folders.get(path) != changed}
         known = self._earlier.files
@@ -81,9 +89,10 @@ class Mirror:
         # The user's file may have gone since the inventory was taken, or may not be theirs to read.
         with suppress(FileNotFoundError, PermissionError):
             if way == LINK:
-                os.symlink(leads_to := self._relocation.link(target, source), target)
+                leads_to = self._relocation.link(target, source)
+                os.symlink(leads_to, target)
                 if leads_to != os.readlink(source):
-                    self.tied.add(path)
+                    self.not_to_keep.add(path)
                 return
             if not self._cloned(source, target):
                 if way == POINT:
@@ -91,12 +100,15 @@ class Mirror:
                     return
                 copy_file(source, target)
             if way == RELOCATE and (self._relocation.rewrite(target) or path in self._data):
-                self.tied.add(path)
+                self.not_to_keep.add(path)
             if path in self._data:
                 self._backdate(target)
 
     def manifest(self, now: int) -> MirrorManifest:
-        """`now` is the file system's time. A folder that changed in this very tick could change again unnoticed."""
+        """Return what the mirror has now, for the next use of a kept copy.
+
+        `now` is the file system's time. A folder that changed in this very tick could change again unnoticed.
+        """
         folders = dict(self._real_folders(self._inventory.folders))
         times = {path: changed if changed < now else UNSETTLED for path, changed in folders.items()}
         return MirrorManifest(self._inventory.files, times, self._earlier.born, sorted(self._relocation.moves))
@@ -118,7 +130,10 @@ class Mirror:
         return self._can_clone
 
     def _real_folders(self, paths: Iterable[str], *, make: bool = False) -> Iterator[tuple[str, int]]:
-        """Those that no link or file stands in the way of, with their time of change. Outer ones come first."""
+        """Yield the paths that are real folders inside real folders, each with its time of change.
+
+        `paths` must list outer folders first. With `make`, missing ones are made.
+        """
         real = {""}
         for path in paths:
             if path.rpartition("/")[0] not in real:

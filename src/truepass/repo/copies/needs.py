@@ -13,13 +13,15 @@ _MOST_KEPT = 200
 
 
 class WrittenPath(NamedTuple):
+    """A file of the user's that a run was refused a write to."""
+
     named: str
     """The path by which runs find it: the home, or a path in the configuration. Empty for a file of the project."""
     path: str
 
 
 def known_needs(store: Store) -> list[WrittenPath]:
-    """The list only saves a second try, so a damaged one counts as empty."""
+    """Return what earlier runs needed. The list only saves a second try, so a damaged one counts as empty."""
     try:
         found = [WrittenPath(*map(str, pair)) for pair in json.loads((store.folder / _FILE).read_bytes())]
     except (OSError, ValueError, TypeError):

@@ -18,6 +18,8 @@ from truepass.repo.store import Store
 
 
 class Original(NamedTuple):
+    """The user's project and its surroundings, as `find_original` found them."""
+
     store: Store
     snapshot: Snapshot
     env: Mapping[str, str]
@@ -38,11 +40,11 @@ class Original(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Of a copy's root. Tools name things after it."""
+        """The name of a copy's root, which is the project's own because tools name things after it."""
         return self.root.name or "project"
 
     def relocation(self, top: Path, more: Mapping[str, str]) -> Relocation:
-        """Into the copy whose root lies in `top`."""
+        """Return the relocation into the copy whose root lies in `top`, with `more` moves added."""
         moves = dict.fromkeys(self.spellings, str(top / self.name))
         for path in self.snapshot.extras:
             if (link := self.root / path).is_symlink() and folders.is_dependencies(str(link)):
@@ -53,7 +55,7 @@ class Original(NamedTuple):
         return Relocation({**others, **more, **moves}, checkouts=self.checkouts, project=str(self.root))
 
 
-def survey(
+def find_original(
     store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[str], writable: Sequence[str]
 ) -> Original:
     """Find what the command lines that will run in the copies need from outside the repository."""
@@ -79,7 +81,7 @@ def survey(
 def inventory_of(
     original: Original, temporary: Path, *, leave_out: Sequence[str], may_point: bool, needs: Sequence[WrittenPath]
 ) -> Inventory:
-    """`temporary` is where the copies will lie. Raises OSError."""
+    """List the ignored files and dependencies for copies that will lie in `temporary`. Raises OSError."""
     root, relocation = original.root, original.relocation(temporary, {})
     inventory = Inventory(
         is_moved=lambda path: relocation.path(path) != path,
@@ -97,7 +99,7 @@ def inventory_of(
 
 
 def _other_checkouts(repository: Repository, installed: Sequence[str]) -> tuple[str, ...]:
-    """`installed` are the roots of the repositories that an environment imports from."""
+    """Return the project's other worktrees, and those of the `installed` repositories that are its clones."""
     found = [path for path in installed if path != str(repository.root) and _is_clone(repository, Path(path))]
     if (repository.common_dir / "worktrees").is_dir():
         listing = (repository.ask("worktree", "list", "--porcelain") or "").split("\n")
@@ -106,13 +108,13 @@ def _other_checkouts(repository: Repository, installed: Sequence[str]) -> tuple[
 
 
 def _is_clone(repository: Repository, folder: Path) -> bool:
-    """A submodule or another library that is installed as editable has a history of its own."""
+    """Whether the folder shares history with the repository. A submodule or another library does not."""
     other = repository._replace(root=folder)
     return any(two.commit(one.commit("HEAD") or "") for one, two in ((repository, other), (other, repository)))
 
 
 def _packages_above(root: Path, cwd: Path, checkouts: Sequence[str]) -> Path | None:
-    """Node looks upwards, which is how a worktree inside the main checkout finds its packages."""
+    """Return the `node_modules` above the root that Node would use, as in a worktree inside the checkout."""
     if not any((folder / "package.json").exists() for folder in (root, cwd)):
         return None
     above = next(filter(_holds_packages, (folder / "node_modules" for folder in root.parents)), None)
@@ -122,5 +124,5 @@ def _packages_above(root: Path, cwd: Path, checkouts: Sequence[str]) -> Path | N
 
 
 def _holds_packages(folder: Path) -> bool:
-    """A test runner makes the folder just for its cache."""
+    """Whether the folder has more than hidden entries. A test runner makes it just for its cache."""
     return any(folder.glob("[!.]*"))

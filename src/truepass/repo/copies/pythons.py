@@ -21,7 +21,7 @@ _MANAGERS = {"poetry": ("env", "info", "--path"), "pipenv": ("--venv",)}
 
 
 def managed_environment(commands: Sequence[str], cwd: Path, env: Mapping[str, str]) -> str | None:
-    """The environment that Poetry or Pipenv would use here. In a copy they would start an empty one."""
+    """Return the environment that Poetry or Pipenv would use here. In a copy they would start an empty one."""
     for manager, question in _MANAGERS.items():
         if "VIRTUAL_ENV" not in env and any(re.search(rf"\b{manager} run\b", command) for command in commands):
             with suppress(OSError):
@@ -32,7 +32,7 @@ def managed_environment(commands: Sequence[str], cwd: Path, env: Mapping[str, st
 
 
 def environments_for(commands: Sequence[str], cwd: Path, env: Mapping[str, str]) -> list[str]:
-    """The virtual environments that the commands may use."""
+    """Return the virtual environments that the commands may use."""
     programs = [shutil.which(name, path=env.get("PATH")) for name in ("python", "python3", "pytest")]
     programs += [path for command in commands for path in _programs_in(command, cwd)]
     named = [env.get("VIRTUAL_ENV"), env.get("UV_PROJECT_ENVIRONMENT")]
@@ -44,7 +44,7 @@ def environments_for(commands: Sequence[str], cwd: Path, env: Mapping[str, str])
 def needing_a_copy(
     environments: Sequence[str], commands: Sequence[str], roots: Sequence[str], checkouts: Sequence[str]
 ) -> list[str]:
-    """Those outside the repository that point at it or at another checkout of it, or that may be installed into."""
+    """Return the outside environments that point at a checkout of the project, or may be installed into."""
     inside = Relocation(dict.fromkeys(roots, ""))
     anywhere = Relocation(dict.fromkeys((*roots, *checkouts), ""))
     installs = any(re.search(r"\b(install|sync|develop)\b", command) for command in commands)
@@ -53,7 +53,7 @@ def needing_a_copy(
 
 
 def installed_checkouts(environments: Sequence[str]) -> list[str]:
-    """The roots of the repositories that the environments' editable installs lead to."""
+    """Return the roots of the repositories that the environments' editable installs lead to."""
     texts = (text for environment in environments for text in _pointers(environment))
     paths = {Path(path) for text in texts for path in re.findall(r"""(?m)(?:^|['"]|file://)(/[^'"\r\n]+)""", text)}
     around = {folder for path in paths for folder in (path, *path.parents)}
@@ -70,6 +70,7 @@ def site_folders(environment: str) -> list[Path]:
 
 
 def _pointers(environment: str) -> Iterator[str]:
+    """Yield the text of each file that may say where an editable install's source is."""
     for site in site_folders(environment):
         for file in (file for pattern in _POINTERS for file in site.glob(pattern)):
             with suppress(OSError):

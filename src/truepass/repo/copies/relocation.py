@@ -21,6 +21,7 @@ class Relocation:
         self._checkouts, self._project = checkouts, project
         self._spellings = {quote(os.fsencode(old)): quote(os.fsencode(new)) for old, new in moves.items()} | self.moves
         longest_first = "|".join(map(re.escape, sorted(self._spellings, key=len, reverse=True)))
+        # A path starts after no character of a name, except after a one-letter option, as in `-I/a/shop`.
         self._pattern = re.compile(rf"(?:(?<![\w.~-])|(?<=-[A-Za-z]))(?:{longest_first})(?![\w.+@-])")
 
     def text(self, text: str) -> str:
@@ -30,7 +31,7 @@ class Relocation:
         return Relocation({**self.moves, **more}, checkouts=self._checkouts, project=self._project)
 
     def folders(self) -> dict[str, str]:
-        """The moves that hold for all that lies beneath them."""
+        """Return the moves that apply to everything beneath them, which those of other checkouts do not."""
         return {old: new for old, new in self.moves.items() if old not in self._checkouts}
 
     def path(self, path: str) -> str:
@@ -40,13 +41,13 @@ class Relocation:
         return path
 
     def link(self, link: str, original: str) -> str:
-        """Where the copy, at `link`, of the symbolic link at `original` should point."""
+        """Return where the copy, at `link`, of the symbolic link at `original` should point."""
         target = os.readlink(original)
         meant = self.path(os.path.normpath(os.path.join(os.path.dirname(original), target)))
         return target if os.path.normpath(os.path.join(os.path.dirname(link), target)) == meant else meant
 
     def rewrite(self, path: str) -> bool:
-        """Relocate the paths in a small text file of a copy. Whether there were any."""
+        """Relocate the paths in a small text file of a copy. Returns whether there were any."""
         return rewrite_text(path, self.text)
 
     def _replacement(self, found: re.Match[str]) -> str:
@@ -63,7 +64,7 @@ class Relocation:
 
 
 def rewrite_text(path: str, edit: Callable[[str], str]) -> bool:
-    """Edit a small text file, and nothing that a link leads to. Whether it changed."""
+    """Edit a small text file, but nothing that a link leads to. Returns whether it changed."""
     if os.path.islink(path) or not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_TEXT:
         return False
     with open(path, "rb") as file:

@@ -23,13 +23,15 @@ _OF_MACOS = ("Library", "Library/Application Support", "Library/Caches", "Librar
 _PERSONAL = ("Desktop", "Documents", "Downloads", "Movies", "Music", "Pictures", "Applications", ".Trash")
 """macOS asks the user before a program may look into these."""
 
-_SKETCHED_EACH, _SKETCHED_IN_ALL = 300, 1000
+_MOST_ENTRIES_EACH, _MOST_ENTRIES_IN_ALL = 300, 1000
 _SMALL_FILE = 32 * 2**10
 _SMALL_ENTRIES, _SMALL_BYTES = 2000, 64 * 2**20
 _LARGEST_FILE = 2**30
 
 
 class StandIns:
+    """The home of one copy, and its own versions of the files outside the project that runs write to."""
+
     def __init__(self, folder: Path, home: str, caches: Collection[str], needs: Sequence[WrittenPath]) -> None:
         """`home` and `caches` are real paths. The caches stay links, through which runs may write."""
         self._folder, self._home, self._caches = folder, home, caches
@@ -40,24 +42,24 @@ class StandIns:
         self.moves.pop(home, None)
 
     def make(self, moves: Mapping[str, str]) -> None:
-        """Anew. `moves` are the folders that the copy has its own of, which a path from the home must lead to."""
+        """Build them anew. `moves` are the folders that the copy has its own of, to which the new home must lead."""
         remove(self._folder)
         os.makedirs(self.home)
         self._fill_folder(self._home)
         opened = {
-            name: self._open_up(self._home, f"{self._home}/{name}") for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS)
+            name: self._make_real(self._home, f"{self._home}/{name}") for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS)
         }
-        self._sketch_folders_in([self._home, *(f"{self._home}/{name}" for name in _SHARED_BY_PROGRAMS if opened[name])])
+        self._expand_folders_in([self._home, *(f"{self._home}/{name}" for name in _SHARED_BY_PROGRAMS if opened[name])])
         for need in self._needs:
             self._copy(need)
         for original, own in moves.items():
             is_in_home = original != self._home and is_within(original, self._home) and original not in self.moves
-            if is_in_home and self._open_up(self._home, os.path.dirname(original)):
+            if is_in_home and self._make_real(self._home, os.path.dirname(original)):
                 remove(Path(self._place(original)))
                 os.symlink(own, self._place(original))
 
     def need_for(self, path: str, named: Collection[str]) -> WrittenPath | None:
-        """What would have let a refused write to this real path succeed, given the paths in the configuration."""
+        """Return what to copy so that a refused write to this real path succeeds, given the `named` paths."""
         for spelled in sorted(named, key=len, reverse=True):
             real = os.path.realpath(spelled)
             # SQLite and others write beside the file that they were given.
@@ -71,6 +73,7 @@ class StandIns:
         return None
 
     def _place(self, path: str) -> str:
+        """Return where the stand-in for one of the user's paths lies."""
         if is_within(path, self._home):
             return os.path.normpath(self._folder / "home" / os.path.relpath(path, self._home))
         return f"{self._folder}/elsewhere{path}"
@@ -86,11 +89,11 @@ class StandIns:
             is_inward = entry.is_symlink() and is_within(target, self._home) and target != entry.path
             os.symlink(self._place(target) if is_inward else entry.path, self._place(entry.path))
 
-    def _open_up(self, top: str, folder: str) -> bool:
+    def _make_real(self, top: str, folder: str) -> bool:
         """Turn the links from `top` down to the folder into real folders. False where the user has no such one."""
         if folder == top:
             return True
-        if not self._open_up(top, os.path.dirname(folder)) or not is_real_folder(folder) or folder in self._caches:
+        if not self._make_real(top, os.path.dirname(folder)) or not is_real_folder(folder) or folder in self._caches:
             return False
         if os.path.islink(place := self._place(folder)):
             os.unlink(place)
@@ -98,32 +101,32 @@ class StandIns:
             self._fill_folder(folder)
         return os.path.isdir(place)
 
-    def _sketch_folders_in(self, parents: Sequence[str]) -> None:
+    def _expand_folders_in(self, parents: Sequence[str]) -> None:
         """Programs' folders become real ones, since `shutil.rmtree` and its like refuse a link.
 
         A home can be huge, so the folders that changed last come first: a test's run by hand has just been there.
         """
         passed_over = {os.path.join(self._home, name) for name in (*_SHARED_BY_PROGRAMS, *_OF_MACOS, *_PERSONAL)}
         tops = [entry for parent in parents for entry in _entries(parent) if entry.path not in passed_over]
-        left = _SKETCHED_IN_ALL
+        left = _MOST_ENTRIES_IN_ALL
         for top in sorted(tops, key=_time_of_change, reverse=True):
-            left -= self._sketch(top, min(left, _SKETCHED_EACH))
+            left -= self._expand_folder(top, min(left, _MOST_ENTRIES_EACH))
 
-    def _sketch(self, top: os.DirEntry[str], most: int) -> int:
-        """Outer folders first, as far as `most` entries go. Gives the number that it took."""
+    def _expand_folder(self, top: os.DirEntry[str], most: int) -> int:
+        """Make a folder and those in it real, outer ones first, up to `most` entries. Returns how many it took."""
         pending, count = deque([top]), 0
         while pending:
             entry = pending.popleft()
             # Git takes a folder whose HEAD is a link for no repository.
             if entry.is_dir(follow_symlinks=False) and entry.name != ".git":
                 inside = _entries(entry.path, most=most - count + 1)
-                if count + len(inside) <= most and self._open_up(os.path.dirname(top.path), entry.path):
+                if count + len(inside) <= most and self._make_real(os.path.dirname(top.path), entry.path):
                     count += len(inside)
                     pending += inside
         return count
 
     def _copy(self, need: WrittenPath) -> None:
-        """The outermost small folder around the file, since a program that writes one file there may write others."""
+        """Copy the outermost small folder around the file, since a program that writes one file may write others."""
         named = os.path.realpath(need.named)
         top = self._home if is_within(named, self._home) else os.path.dirname(named)
         if top != self._home:
@@ -139,12 +142,12 @@ class StandIns:
                 with suppress(shutil.Error):
                     shutil.copytree(folder, self._place(folder), symlinks=True)
                 return
-            if not self._open_up(top, folder):
+            if not self._make_real(top, folder):
                 return
         self._copy_with_companions(named if need.path.startswith(named) and not is_real_folder(named) else need.path)
 
     def _copy_with_companions(self, path: str) -> None:
-        """Such as `app.db-wal` beside `app.db`."""
+        """Copy a file and those named after it, such as `app.db-wal` beside `app.db`."""
         if os.path.islink(place := self._place(path)) and not os.path.exists(place):
             os.unlink(place)
         for entry in _entries(os.path.dirname(path)):

@@ -1,4 +1,4 @@
-"""The bounds within which the sides of one comparison run, and what to say when a run has met them."""
+"""What the sides of one comparison may change and reach, and what to tell the user when a run was refused."""
 
 import os
 import re
@@ -30,12 +30,13 @@ from truepass.system.confinement.sandbox import Sandbox
 from truepass.system.process.files import is_within
 from truepass.verify.records import CannotRun
 from truepass.verify.sides.configuration import read_configuration
-from truepass.verify.sides.own_database import recipe_for
+from truepass.verify.sides.own_database import settings_for
 from truepass.verify.sides.preparation import Preparation
 from truepass.verify.sides.servers import ENGINE, Servers
 
 _TEMPORARY = ("/tmp", "/var/tmp", "/dev/shm", "/run/lock")
 _TEMPORARY_VARIABLES = ("TMPDIR", "TMP", "TEMP", "XDG_RUNTIME_DIR")
+# Variables whose paths are no data of the project. `PYTHONPATH` is one, but `DB_PATH` is not.
 _NOT_DATA = re.compile(r"HOME|SHELL|TMPDIR|TE?MP|XDG_\w+|\w*PATH(?<!_PATH)|VIRTUAL_ENV|TRUEPASS_\w+")
 
 
@@ -49,6 +50,8 @@ class Refused(CannotRun):
 
 
 class Bounds:
+    """Makes the sandbox for each side, and turns a refusal into an error with advice."""
+
     def __init__(
         self,
         project: Project,
@@ -74,7 +77,7 @@ class Bounds:
         return [say("confinement.warn.servers" if self.confinement.holds_files else "confinement.warn.none")]
 
     def named_data(self) -> list[str]:
-        """The paths outside the project that its variables lead to."""
+        """Return the paths outside the project that its variables lead to."""
         variables = [each for each in self.configuration.variables if not _NOT_DATA.fullmatch(each.name)]
         named = self.configuration._replace(variables=variables).paths()
         named += [value for value in self._project.settings.env.values() if os.path.isabs(value)]
@@ -87,7 +90,7 @@ class Bounds:
         ]
 
     def foreseen_needs(self) -> list[WrittenPath]:
-        """Where no write can be refused, the data that a `.env` file names is copied before anything runs."""
+        """Return the data to copy before anything runs: where no write can be refused, what `.env` names."""
         if self.confinement.holds_files:
             return []
         in_files = self.configuration._replace(variables=[each for each in self.configuration.variables if each.file])
@@ -102,7 +105,10 @@ class Bounds:
         overridden: Sequence[str],
         on_server: Callable[[], None],
     ) -> Sandbox:
-        """For a side with these variables and this set-up. Raises Refused for what no sandbox here would stop."""
+        """Return the sandbox for a side with these variables and this set-up.
+
+        Raises Refused where the commands plainly want something that no sandbox here would keep them from.
+        """
         servers = self._servers.rules_for(copy.name, env, setup)
         if container := self._servers.users_container():
             reason = say("confinement.cannot.container", where=container)
@@ -113,6 +119,7 @@ class Bounds:
         return Sandbox(self.confinement.method, rules, self._journal, on_server=on_server)
 
     def refused(self, refusal: Refusal, output: str = "") -> Refused:
+        """Return the error for a refusal, with advice on how to let the check run."""
         if isinstance(refusal, RefusedServer):
             return self._refused_server(refusal)
         if isinstance(refusal, RefusedWrite):
@@ -124,7 +131,7 @@ class Bounds:
         return Refused(reason, say("confinement.do.run_in_place"), output=output)
 
     def _narrowest(self, path: str) -> str:
-        """The folder to open for a file, unless that would open the home, the project or a folder of the system."""
+        """Return the file's folder, or only the file where that would open the home, the project or the system."""
         folder, theirs = os.path.dirname(path), (self._original.home, str(self._original.root))
         is_wide = folder.count("/") < 2 or any(is_within(each, folder) for each in theirs)
         return path if is_wide else folder
@@ -139,9 +146,9 @@ class Bounds:
         if refusal.database:
             reason = say("confinement.cannot.database", database=refusal.database, server=server)
             return Refused(reason, say("confinement.do.every_variable"), _sharing(str(spelled)))
-        if recipe := recipe_for(address, named, self.configuration.variables, self._project, self._preparation):
+        if settings := settings_for(address, named, self.configuration.variables, self._project, self._preparation):
             way = "own_database_for_flags" if self._preparation.from_flags else "own_database"
-            advice = say(f"confinement.do.{way}", recipe=recipe.toml())
+            advice = say(f"confinement.do.{way}", recipe=settings.toml())
         else:
             advice = say("confinement.do.own_server" if address.is_local else "confinement.do.local_server")
         return Refused(say(key, server=server), advice, _sharing(str(spelled)))
@@ -160,7 +167,7 @@ class Bounds:
         )
 
     def _outputs(self) -> list[str]:
-        """The files in a temporary folder that the user's own command lines send output to."""
+        """Return the files in a temporary folder to which the user's own command lines redirect output."""
         targets = _real([path for line in self._commands for simple in parse(line).commands for path in simple.writes])
         theirs = (str(self._original.root), self._original.home, *_real(self.named_data()))
         return [
@@ -185,5 +192,5 @@ def _folders_of_sockets(addresses: Sequence[Address], temporary: Sequence[str]) 
 
 
 def _beside_macos_temporary(folder: str) -> list[str]:
-    """Its system libraries write to a user's cache folder, `C`, beside the temporary one, `T`."""
+    """macOS's libraries write to the user's cache folder, `C`, beside the temporary one, `T`."""
     return [os.path.dirname(folder.rstrip("/"))] if re.search(r"/var/folders/.*/T/?$", folder) else []

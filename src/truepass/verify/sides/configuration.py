@@ -59,19 +59,23 @@ _ASSIGNMENT = re.compile(r"""(?m)^[ \t]*(?:export +)?(\w+) *= *(?:"([^"\n]*)"|'(
 
 
 class Variable(NamedTuple):
+    """A value and where it stands: in the environment, a `.env` file or, without a name, a whole text."""
+
     name: str
     value: str
     file: str = ""
-    """From the root; empty for the environment."""
+    """Relative to the root; empty for the environment."""
 
     def __str__(self) -> str:
         return f"{self.name} ({self.file})" if self.name and self.file else self.name or self.file
 
 
 class NamedServer(NamedTuple):
+    """A server that the project's configuration or commands name."""
+
     address: Address
     kind: str
-    """A database's, as the scheme of its URL begins; else empty."""
+    """The kind of database, such as `postgres` or `redis`; empty for a server that keeps no data."""
     source: Variable
     """Its `name` is empty where the server stands in a file or a command, and not in a variable."""
     url: str = ""
@@ -90,12 +94,13 @@ class Configuration(NamedTuple):
         return found + list(servers_by_parts(self.variables))
 
     def paths(self) -> list[str]:
-        """The absolute paths that a variable holds, by themselves or in a URL such as `sqlite:////var/app.db`."""
+        """Return the absolute paths in the variables, alone or in a URL such as `sqlite:////var/app.db`."""
         values = (re.fullmatch(r"(?:[\w+:]+:/*)?(/[^/:?][^:?]*)(?:\?.*)?", each.value) for each in self.variables)
         return list(dict.fromkeys(os.path.normpath(found[1]) for found in values if found))
 
 
 def read_configuration(original: Original, cwd: Path, commands: Sequence[str]) -> Configuration:
+    """Read the environment, the `.env` files, and the configuration files in `cwd` and at the root."""
     root, places = original.root, dict.fromkeys((cwd, original.root))
     near = (os.path.relpath(folder / name, root) for folder in places for name in sorted(env_files_in(str(folder))))
     tracked = split_paths(original.store.git("ls-files", "-z", "--", "*.env", "*.env.*"))
@@ -113,12 +118,12 @@ def read_configuration(original: Original, cwd: Path, commands: Sequence[str]) -
 
 
 def expanded(value: str, variables: Mapping[str, str]) -> str:
-    """With `$NAME` and `${NAME}` filled in where they are known."""
+    """Return the value with `$NAME` and `${NAME}` filled in where they are known."""
     return re.sub(r"\$(\w+)|\$\{(\w+)\}", lambda found: variables.get(found[1] or found[2], found[0]), value)
 
 
 def with_values(text: str, values: Mapping[str, str]) -> str:
-    """A `.env` file's text, with other values for those of its variables that are among these."""
+    """Return a `.env` file's text with these values in the place of the ones that it assigns."""
 
     def assigned(found: re.Match[str]) -> str:
         if found[1] not in values or not found.lastindex:
@@ -130,6 +135,7 @@ def with_values(text: str, values: Mapping[str, str]) -> str:
 
 
 def servers_in(source: Variable) -> Iterator[NamedServer]:
+    """Yield the servers that a text names by URL, as `host=... port=...`, or by keys of a database's settings."""
     for found in _URL.finditer(source.value):
         with suppress(ValueError):
             yield from _servers_of_url(found[0], found[1].lower(), source)
@@ -144,46 +150,71 @@ def servers_in(source: Variable) -> Iterator[NamedServer]:
 
 
 def servers_by_parts(variables: Sequence[Variable]) -> Iterator[NamedServer]:
-    """Such as `DB_HOST` with `DB_PORT` and `DB_NAME`. The `source` is the variable that names the database."""
+    """Yield the servers that several variables name together, such as `DB_HOST`, `DB_PORT` and `DB_NAME`."""
     known = {each.name: each for each in reversed(variables) if each.value}
     parts = (re.fullmatch(r"(.*?)(HOST|DATABASE|NAME|DB)", name) for name in known)
-    for prefix in dict.fromkeys(found[1] for found in parts if found and re.search(_STORE_WORD, f"{found[1]}HOST")):
-        host, port = (known[prefix + part].value if prefix + part in known else "" for part in ("HOST", "PORT"))
-        name = next((known[prefix + part] for part in ("DATABASE", "NAME", "DB") if prefix + part in known), None)
-        kind = _kind_of(prefix.lower().replace("pg", POSTGRES).replace("mongo_", "mongodb"))
-        kinds = [each for each, usual in _DATABASE_PORTS.items() if each == kind or (not kind and str(usual) == port)]
-        for each in kinds[:1] or ([ANY_SQL] if port.isdigit() else [POSTGRES, "mysql"]):
-            address = address_of(host, int(port) if port.isdigit() else _DATABASE_PORTS[each])
-            yield NamedServer(address, each, name or known[f"{prefix}HOST"], database=name.value if name else "")
+    for prefix in dict.fromkeys(found[1] for found in parts if found):
+        if re.search(_STORE_WORD, f"{prefix}HOST"):
+            yield from _servers_of_prefix(prefix, known)
+
+
+def _servers_of_prefix(prefix: str, known: Mapping[str, Variable]) -> Iterator[NamedServer]:
+    """Each server's `source` is the variable that names the database, or else the one for the host."""
+    unset = Variable("", "")
+    host, port = known.get(f"{prefix}HOST", unset), known.get(f"{prefix}PORT", unset).value
+    database = known.get(f"{prefix}DATABASE") or known.get(f"{prefix}NAME") or known.get(f"{prefix}DB")
+    for kind in _likely_kinds(prefix, port):
+        address = address_of(host.value, int(port) if port.isdigit() else _DATABASE_PORTS[kind])
+        yield NamedServer(address, kind, database or host, database=database.value if database else "")
+
+
+def _likely_kinds(prefix: str, port: str) -> list[str]:
+    """Tell the kind of database from the variables' names, or else from the port. With neither, there are two."""
+    if kind := _kind_of(prefix.lower().replace("pg", POSTGRES).replace("mongo_", "mongodb")):
+        return [kind]
+    if not port.isdigit():
+        return [POSTGRES, "mysql"]
+    return [next((kind for kind, usual in _DATABASE_PORTS.items() if str(usual) == port), ANY_SQL)]
 
 
 def address_of(host: str, port: int) -> Address:
-    """PostgreSQL's clients take a folder for a host, and find the socket in it."""
+    """Return the address of a host and a port. PostgreSQL's clients take a socket's folder for a host."""
     if host.startswith("/"):
         return socket_address(host if host.endswith(".sock") else f"{host}/.s.PGSQL.{port}")
     return Address(host or "localhost", port)
 
 
 def mirrors_and_proxies(original: Original, cwd: Path, configuration: Configuration) -> list[Address]:
-    env = original.env
-    texts = [
-        value if "://" in value else f"http://{value}"
-        for name, value in env.items()
-        if re.fullmatch(_MIRROR_VARIABLE, name) and re.search(_FOR_PACKAGES, name)
-    ]
-    places = dict.fromkeys((cwd, original.root, Path(original.home), Path("/etc")))
+    """Return the servers through which packages are fetched. They keep no data of the project, so runs may use them."""
+    command_lines = [each.value for each in configuration.texts if not each.file]
+    texts = [*_mirror_variables(original.env), *_mirror_files(original, cwd), *_mirror_options(cwd, command_lines)]
+    # GOPROXY lists several, with commas or bars between them.
+    separated = (Variable("", re.sub(r"[,|]", " ", text)) for text in texts)
+    return [server.address for each in separated for server in servers_in(each) if not server.kind]
+
+
+def _mirror_variables(env: Mapping[str, str]) -> Iterator[str]:
+    for name, value in env.items():
+        if re.fullmatch(_MIRROR_VARIABLE, name) and re.search(_FOR_PACKAGES, name):
+            yield value if "://" in value else f"http://{value}"
+
+
+def _mirror_files(original: Original, cwd: Path) -> Iterator[str]:
+    env, places = original.env, dict.fromkeys((cwd, original.root, Path(original.home), Path("/etc")))
     files = [folder / name for folder in places for name in _MIRROR_FILES.split()]
     files += [Path(env[name]) for name in ("PIP_CONFIG_FILE", "UV_CONFIG_FILE", "NPM_CONFIG_USERCONFIG") if name in env]
-    texts += map(text_in, files)
+    return map(text_in, files)
+
+
+def _mirror_options(cwd: Path, command_lines: Sequence[str]) -> Iterator[str]:
+    """Yield the values of options such as `--index-url`, and any URL of a Python index."""
     manifests = [text_in(cwd / name) for name in ("pyproject.toml", "Pipfile", "requirements.txt")]
-    for text in (*manifests, *(each.value for each in configuration.texts if not each.file)):
-        texts += re.findall(r"""(?:(?:registry|index-url|--proxy)[ ="']+|(?=\bhttp\S+/simple\b))(\S+)""", text)
-    lines = (re.sub(r"[,|]", " ", text) for text in texts)
-    return [server.address for line in lines for server in servers_in(Variable("", line)) if not server.kind]
+    for text in (*manifests, *command_lines):
+        yield from re.findall(r"""(?:(?:registry|index-url|--proxy)[ ="']+|(?=\bhttp\S+/simple\b))(\S+)""", text)
 
 
 def display_of(env: Mapping[str, str]) -> list[Address]:
-    """Where it is no socket of the usual name: over TCP, as ssh forwards it, and the agent that holds ssh's keys."""
+    """Return the addresses of the display and of ssh's key agent, where variables name them."""
     found = [
         Address(path=env[name]) for name in ("SSH_AUTH_SOCK", "WAYLAND_DISPLAY") if os.path.isabs(env.get(name, ""))
     ]
@@ -200,13 +231,17 @@ def _servers_of_url(url: str, scheme: str, source: Variable) -> Iterable[NamedSe
     if not kind and re.search(_STORE_WORD, source.name):
         kind = "web"
     query = {name: values[-1] for name, values in parse_qs(parts.query).items()} if kind else {}
-    found = []
-    for place in parts.netloc.rpartition("@")[2].split(","):
-        named = urlsplit(f"//{place.partition(';')[0]}")
-        host = query.get("host") or (unquote(place) if place.startswith("%2") else named.hostname or "")
-        address = address_of(host, int(query.get("port") or named.port or usual))
-        found.append(NamedServer(address, kind, source, url, unquote(parts.path[1:]) or parts.username or ""))
-    return found
+    database = unquote(parts.path[1:]) or parts.username or ""
+    # A cluster's URL lists its hosts with commas between them.
+    places = parts.netloc.rpartition("@")[2].split(",")
+    return [NamedServer(_address_in_url(place, query, usual), kind, source, url, database) for place in places]
+
+
+def _address_in_url(place: str, query: Mapping[str, str], usual_port: int) -> Address:
+    """`place` is `HOST:PORT`, or a socket's folder written as `%2Fvar%2Frun`. The query overrules it."""
+    named = urlsplit(f"//{place.partition(';')[0]}")
+    host = unquote(place) if place.startswith("%2") else named.hostname
+    return address_of(query.get("host") or host or "", int(query.get("port") or named.port or usual_port))
 
 
 def _kind_of(scheme: str) -> str:

@@ -18,7 +18,7 @@ def needs_engine(commands: Sequence[str], folders: Sequence[Path]) -> bool:
 
 
 def users_container(commands: Sequence[str], folders: Sequence[Path]) -> str | None:
-    """The words by which the commands would reach a container or a volume that is not the copy's own."""
+    """Return the words by which the commands would reach a container or volume that is not the copy's own."""
     lines = [line for line in _text_of(commands).split("\n") if not re.search("TRUEPASS_COPY|COMPOSE_PROJECT", line)]
     text = "\n".join(lines)
     starts_one = re.search(rf"\b(docker|podman) (run|create)\b|{_COMPOSE}.* up\b", _text_of(commands))
@@ -35,7 +35,7 @@ def users_container(commands: Sequence[str], folders: Sequence[Path]) -> str | N
 
 
 def _fixed_volume(file: Path) -> str | None:
-    """A volume with a name of its own is one for all Compose projects, and `down -v` removes it."""
+    """Return the setting that fixes a volume's name. All Compose projects share it, and `down -v` removes it."""
     section = re.search(r"(?m)^volumes:.*\n((?:[ \t#].*\n?|\n)+)", text_in(file))
     found = section and re.search(r"""(?m)^[^#\n]*\b(external: *true|name: *['"]?[\w.-]+['"]?(?=\s*$))""", section[1])
     return f"{found[1]} ({file.name})" if found else None

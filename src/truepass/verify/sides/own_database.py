@@ -35,7 +35,9 @@ _SCRIPT_RUNNERS = {".sh": "sh", ".py": "python3", ".js": "node", ".mjs": "node"}
 _SCHEMA_FILES = ("migrations/*.sql", "db/migrations/*.sql", "sql/*.sql", "schema.sql", "db/schema.sql")
 
 
-class DatabaseRecipe(NamedTuple):
+class DatabaseSettings(NamedTuple):
+    """The `setup`, `teardown` and `env` to suggest for `truepass.toml`."""
+
     setup: list[str]
     teardown: list[str]
     env: dict[str, str]
@@ -53,49 +55,81 @@ class _Login(NamedTuple):
     user: str
 
 
-def recipe_for(
+def settings_for(
     address: Address,
     named: Sequence[NamedServer],
     variables: Sequence[Variable],
     project: Project,
     preparation: Preparation,
-) -> DatabaseRecipe | None:
-    """It takes the place of the project's `setup`, `teardown` and `env`. None for no known kind of database."""
-    kind = next((each.kind for each in named if each.kind), "") or _USUAL_PORTS.get(address.port, "")
-    kind = POSTGRES if ".s.PGSQL." in address.path else kind.replace("mariadb", "mysql")
-    if kind == ANY_SQL:
-        kind = "mysql" if _is_in_code(project, "mysql|mariadb") else POSTGRES
-    by_variable = [server for server in named if server.source.name and server.kind]
-    env = {each.source.name: _own_url(each.url) if each.url else _NAME for each in by_variable if each.database}
-    login, settings = _login(address, named, variables), project.settings
-    has_tables = any(re.search(_MAKES_TABLES, line) for line in preparation.setup)
-    schema: list[str] = []
-    if kind == POSTGRES:
-        flags = _flags(login, "-h", "-p", "-U")
-        database = next((each.database for each in named if each.database), "")
-        schema = [] if has_tables else _schema(project, flags, database)
-        made = DatabaseRecipe(
-            [f"createdb {flags} {_NAME}"], [f"dropdb --force {flags} {_NAME}"], env or {"PGDATABASE": _NAME}
-        )
-    elif kind == "mysql" and env:
-        flags = _flags(login, "-S", "-P", "-u") if address.path else f"--protocol=tcp {_flags(login, '-h', '-P', '-u')}"
-        schema = [] if has_tables else _migration(project)
-        made = DatabaseRecipe([f"mysqladmin {flags} create {_NAME}"], [f"mysqladmin {flags} --force drop {_NAME}"], env)
-    elif kind == "mongodb" and env:
-        made = DatabaseRecipe([], [f"mongosh --quiet \"${next(iter(env))}\" --eval 'db.dropDatabase()'"], env)
-    elif kind == "redis" and (urls := [each.source.name for each in by_variable if each.url]):
-        made = _own_redis(urls)
-    else:
+) -> DatabaseSettings | None:
+    """Return the project's settings, extended to give each side its own database at this address.
+
+    `named` are the places where the project names that server. Returns None for an unknown kind of server.
+    """
+    kind, login = _kind_at(address, named, project), _login(address, named, variables)
+    own = _empty_database(kind, address, named, login)
+    if own is None:
         return None
+    makes_tables = any(re.search(_MAKES_TABLES, line) for line in preparation.setup)
+    tables = [] if makes_tables else _tables(kind, named, login, project)
+    settings = project.settings
     # The project's set-up may install or build what its migration needs.
-    setup = [*made.setup, *(preparation.from_flags or settings.setup), *schema]
-    return DatabaseRecipe(setup, [*settings.teardown, *made.teardown], {**settings.env, **made.env})
+    setup = [*own.setup, *(preparation.from_flags or settings.setup), *tables]
+    return DatabaseSettings(setup, [*settings.teardown, *own.teardown], {**settings.env, **own.env})
+
+
+def _kind_at(address: Address, named: Sequence[NamedServer], project: Project) -> str:
+    if ".s.PGSQL." in address.path:
+        return POSTGRES
+    kind = next((each.kind for each in named if each.kind), _USUAL_PORTS.get(address.port, ""))
+    if kind == ANY_SQL:
+        return "mysql" if _is_in_code(project, "mysql|mariadb") else POSTGRES
+    return "mysql" if kind == "mariadb" else kind
+
+
+def _empty_database(
+    kind: str, address: Address, named: Sequence[NamedServer], login: _Login
+) -> DatabaseSettings | None:
+    """Return the settings that make, name and drop a database. All but PostgreSQL need a variable to name it in."""
+    if kind == "redis":
+        return _own_redis([each.source.name for each in _in_variables(named) if each.url])
+    env = _own_variables(named)
+    if kind == POSTGRES:
+        flags = _postgres_flags(login)
+        setup, teardown = f"createdb {flags} {_NAME}", f"dropdb --force {flags} {_NAME}"
+        return DatabaseSettings([setup], [teardown], env or {"PGDATABASE": _NAME})
+    if kind == "mysql" and env:
+        flags = _flags(login, "-S", "-P", "-u") if address.path else f"--protocol=tcp {_flags(login, '-h', '-P', '-u')}"
+        setup, teardown = f"mysqladmin {flags} create {_NAME}", f"mysqladmin {flags} --force drop {_NAME}"
+        return DatabaseSettings([setup], [teardown], env)
+    if kind == "mongodb" and env:
+        return DatabaseSettings([], [f"mongosh --quiet \"${next(iter(env))}\" --eval 'db.dropDatabase()'"], env)
+    return None
+
+
+def _in_variables(named: Sequence[NamedServer]) -> list[NamedServer]:
+    return [server for server in named if server.source.name and server.kind]
+
+
+def _own_variables(named: Sequence[NamedServer]) -> dict[str, str]:
+    """Return the variables that name a database, with values that name the copy's own instead."""
+    return {
+        each.source.name: _own_url(each.url) if each.url else _NAME for each in _in_variables(named) if each.database
+    }
+
+
+def _tables(kind: str, named: Sequence[NamedServer], login: _Login, project: Project) -> list[str]:
+    """Return the commands that give the empty database its tables."""
+    if kind == POSTGRES:
+        database = next((each.database for each in named if each.database), "")
+        return _postgres_schema(project, _postgres_flags(login), database)
+    return _migration(project) if kind == "mysql" else []
 
 
 def with_passwords(env: Mapping[str, str], variables: Sequence[Variable], copy: str) -> dict[str, str]:
-    """A URL in the settings gets the password of the one that it overrides, so that none need be committed.
+    """Return the settings' variables with the passwords of those that they override, so that none is committed.
 
-    So do the clients that make the database. `copy` is the copy's name.
+    The clients that make the database get the password too. `copy` is the copy's name.
     """
     found = dict(env)
     for name, value in env.items():
@@ -117,7 +151,7 @@ def _for_clients(kinds: str, password: str) -> dict[str, str]:
 
 
 def _own_url(url: str) -> str:
-    """Without its password, and with the copy's name for the database."""
+    """Return the URL without its password, and with the copy's name for the database."""
     parts = urlsplit(url)
     user = f"{parts.username}@" if parts.username else ""
     query = urlencode([pair for pair in parse_qsl(parts.query) if pair[0] not in ("password", "dbname")], safe="/")
@@ -129,7 +163,7 @@ def _host_of(netloc: str) -> str:
 
 
 def _login(address: Address, named: Sequence[NamedServer], variables: Sequence[Variable]) -> _Login:
-    """The host as the project spells it, unless the check went through a socket."""
+    """Return the login, with the host as the project spells it unless the check went through a socket."""
     first = next(iter(named), None)
     place = first.address if first and not address.path else address
     host = place.path.rpartition("/.s.PGSQL.")[0] or place.path or place.host
@@ -147,11 +181,16 @@ def _value_of(variables: Iterable[Variable], *names: str) -> str:
     return next((each.value for each in variables if each.name in names), "")
 
 
+def _postgres_flags(login: _Login) -> str:
+    return _flags(login, "-h", "-p", "-U")
+
+
 def _flags(login: _Login, *flags: str) -> str:
+    """Return a client's options, given its flags for the host, the port and the user."""
     return shlex.join(word for flag, value in zip(flags, login, strict=True) if value for word in (flag, str(value)))
 
 
-def _schema(project: Project, flags: str, database: str) -> list[str]:
+def _postgres_schema(project: Project, flags: str, database: str) -> list[str]:
     """Each side should get its tables from its own code. Only a project that has none takes the user's, empty."""
     if migration := _migration(project):
         return migration
@@ -165,6 +204,7 @@ def _schema(project: Project, flags: str, database: str) -> list[str]:
 
 
 def _migration(project: Project) -> list[str]:
+    """Return the first command found that migrates the project's database, if any."""
     root = project.root
     scripts = manifests.json_object(text_in(root / "package.json")).get("scripts")
     found = [f"npm run {name}" for name in ("migrate", "db:migrate") if isinstance(scripts, dict) and name in scripts]
@@ -187,13 +227,15 @@ def _is_in_code(project: Project, pattern: str) -> bool:
     return bool(project.store.repository.ask("grep", "-IliE", "--untracked", pattern, "--", *paths))
 
 
-def _own_redis(variables: Sequence[str]) -> DatabaseRecipe:
+def _own_redis(variables: Sequence[str]) -> DatabaseSettings | None:
     """Redis has no databases by name. The sides run one after the other, so one free port serves both."""
+    if not variables:
+        return None
     with socket.create_server(("127.0.0.1", 0)) as trial:
         port = trial.getsockname()[1]
     start = f"redis-server --port {port} --bind 127.0.0.1 --save '' --daemonize yes"
     wait = f"until redis-cli -p {port} ping; do sleep 0.1; done"
-    return DatabaseRecipe([start, wait], [], dict.fromkeys(variables, f"redis://127.0.0.1:{port}"))
+    return DatabaseSettings([start, wait], [], dict.fromkeys(variables, f"redis://127.0.0.1:{port}"))
 
 
 def _toml(value: str | list[str]) -> str:

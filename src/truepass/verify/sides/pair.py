@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 from truepass.core.messages import Message
 from truepass.repo.copies.copy import Copy
 from truepass.repo.copies.needs import WrittenPath, known_needs, remember_needs
-from truepass.repo.copies.original import inventory_of, survey
+from truepass.repo.copies.original import find_original, inventory_of
 from truepass.repo.git import GitError
 from truepass.repo.project import Project
 from truepass.system.confinement.probe import Confinement, available, without_held_writes
@@ -26,12 +26,14 @@ _MOST_TRIES = 5
 
 
 class CopyPair(NamedTuple):
+    """The side with the old product and the side with the current one, and what they share."""
+
     base: Side
     now: Side
     bounds: Bounds
     warnings: list[Message]
     more: Callable[[str], Side]
-    """Makes one more side that holds a tree."""
+    """Makes one more side, with the files of the given tree."""
     sides: list[Side]
     commands: Sequence[str]
     """All the shell lines that run on a side."""
@@ -42,7 +44,7 @@ class CopyPair(NamedTuple):
         return self.bounds.confinement.is_whole and not any(side.has_shared for side in self.sides)
 
     def finish(self) -> tuple[Message, ...]:
-        """Tear all sides down. Gives the warnings, among which is a teardown that failed."""
+        """Tear all sides down and return the warnings, which include any teardown that failed."""
         for side in reversed(self.sides):
             side.finish()
         return tuple({str(warning): warning for warning in self.warnings}.values())
@@ -59,8 +61,8 @@ def with_copies(
 ) -> _Result:
     """Fill both sides and do the work. Afterwards they are torn down, whatever happened.
 
-    Where a run was refused a write to a file that each side can have its own copy of, the work starts again with that.
-    So it does, with writes left to Landlock, where holding them has let a signal interrupt one.
+    The work starts again in two cases. If a run was refused a write to a file that each side can have its own copy of,
+    the sides then get that copy. If a signal interrupted a write that seccomp held, writes are then left to Landlock.
     `commands` are the shell lines that will run, and `scripts` the files that those lines run.
     Raises CannotRun, GitError or OSError.
     """
@@ -74,7 +76,9 @@ def with_copies(
             gentler = without_held_writes() if refused.was_interrupted else None
             if not (refused.needs or gentler) or tries == _MOST_TRIES:
                 raise
-            needs, confinement, tries = [*needs, *refused.needs], gentler or confinement, tries + 1
+            needs = [*needs, *refused.needs]
+            confinement = gentler or confinement
+            tries += 1
         else:
             if needs != known:
                 remember_needs(project.store, needs)
@@ -92,7 +96,7 @@ def _open(
     confinement: Confinement,
 ) -> Iterator[CopyPair]:
     lines = [*preparation.setup, *commands, *preparation.teardown]
-    original = survey(
+    original = find_original(
         project.store, project.snapshot, cwd=project.cwd, commands=lines, writable=project.settings.writable
     )
     cancelled = threading.Event()
@@ -140,5 +144,6 @@ def _fill(trees: Mapping[Side, str], scripts: Sequence[str], cancelled: threadin
 
 
 def _keep(sides: Sequence[Side]) -> None:
+    """Keep the copies of the base and of the current files for the next `verify`."""
     for side in sides[:2]:
         side.copy.keep()

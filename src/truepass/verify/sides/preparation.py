@@ -8,7 +8,7 @@ from truepass.repo.project import Project
 
 
 class Preparation(NamedTuple):
-    """The commands are shell lines that run at the copy's root."""
+    """The settings for each copy. The commands are shell lines that run at the copy's root."""
 
     setup: tuple[str, ...]
     teardown: tuple[str, ...]
@@ -19,7 +19,7 @@ class Preparation(NamedTuple):
 
 
 def preparation_for(project: Project, *, setup: Sequence[str] = (), timeout: float | None = None) -> Preparation:
-    """The settings, overridden by flags. A `setup` given here starts where the user stands."""
+    """Return the settings, overridden by flags. A `setup` given here starts in the user's current folder."""
     settings = project.settings
     here = "" if project.folder == "." else f"cd {shlex.quote(project.folder)} || exit\n"
     given = tuple(here + command for command in ([setup] if isinstance(setup, str) else setup))

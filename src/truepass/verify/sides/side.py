@@ -40,7 +40,7 @@ class FailedSetup(NamedTuple):
 
 
 class Side:
-    """`start` sets it up, `refresh` undoes what a run left behind, `finish` tears it down.
+    """Runs commands on one copy. `start` sets it up, `refresh` undoes what a run left, and `finish` tears it down.
 
     Commands run only between `start` and `finish`, and `check_run` must follow each run that a verdict may rest on.
     """
@@ -61,39 +61,41 @@ class Side:
         self.has_shared = False
         """Whether a run may have reached a server that the user shares."""
         self._bounds, self.project, self._warnings = bounds, project, warnings
-        self._at_work = ExitStack()
+        self._until_finish = ExitStack()
         self._processes: list[Process] = []
         self._has_run = False
-        self._pristine: Listing = {}
-        self._ready: Listing = {}
+        self._before_setup: Listing = {}
+        self._after_setup: Listing = {}
         self._relocation = copy.relocation
 
     def fill(self, tree: str, scripts: Sequence[str], cancelled: threading.Event) -> None:
-        """`scripts` may name the user's folder by its absolute path; here they get this copy's."""
+        """Give the copy this tree's files. Paths to the user's folder in the `scripts` are changed to the copy's."""
         self._scripts = [script for script in scripts if not os.path.isabs(script)]
         self.copy.fill(tree, cancelled)
-        self._bring_in([script for script in scripts if os.path.isabs(script)])
-        self._settle()
+        self._copy_outside_scripts([script for script in scripts if os.path.isabs(script)])
+        self._finish_filling()
 
     def switch(self, tree: str) -> None:
-        """Tear down, and hold another tree's files. `start` must follow."""
+        """Tear down, and take another tree's files. `start` must follow."""
         self._rewind()
         self.copy.switch(tree)
         self.switches += 1
-        self._settle()
+        self._finish_filling()
 
     def start(self) -> FailedSetup | None:
         """Run the set-up commands. What they leave running in the background lives until `finish`. Raises CannotRun."""
         self._enter_sandbox()
-        started, self._ready = time.monotonic(), {}
+        started, self._after_setup = time.monotonic(), {}
         for command in self.preparation.setup:
             process = self.launch(self.shell(command), env=self.environment())
-            self._at_work.enter_context(process).wait(self.preparation.timeout)
+            self._until_finish.enter_context(process).wait(self.preparation.timeout)
             if (finished := process.result()).exit_code != 0:
                 self.check_run([self.as_at_home(finished).output])
                 return FailedSetup(command.rpartition(" || exit\n")[2], self.as_at_home(finished))
         self.setup_seconds = time.monotonic() - started
-        self._ready = self.listing() if self.preparation.setup or self.preparation.env else dict(self._pristine)
+        self._after_setup = (
+            self.listing() if self.preparation.setup or self.preparation.env else dict(self._before_setup)
+        )
         return None
 
     def restart(self) -> FailedSetup | None:
@@ -101,21 +103,21 @@ class Side:
         return self.start()
 
     def refresh(self) -> FailedSetup | None:
-        """Bring the files back to how the set-up left them, running it if it is not up or its work was touched."""
-        if not self._ready or not self.sandbox:
+        """Bring the files back to how the set-up left them. It runs again if it is not up or its work was touched."""
+        if not self._after_setup or not self.sandbox:
             return self.restart()
-        touched = differing(self._ready, self.listing())
-        is_spoilt = any(self._ready.get(path, 0) != self._pristine.get(path, 0) for path in touched)
-        if is_spoilt:
+        touched = differing(self._after_setup, self.listing())
+        touches_setup = any(self._after_setup.get(path, 0) != self._before_setup.get(path, 0) for path in touched)
+        if touches_setup:
             return self.restart()
         if self._undo(touched):
-            self._ready |= {path: self._pristine[path] for path in touched if path in self._pristine}
+            self._after_setup |= {path: self._before_setup[path] for path in touched if path in self._before_setup}
         return None
 
     def finish(self) -> None:
         if self.sandbox is None:
             return
-        with uninterrupted(), self._at_work:
+        with uninterrupted(), self._until_finish:
             timeout = min(self.preparation.timeout, _LONGEST_TEARDOWN)
             for command in self.preparation.teardown:
                 finished = self.run(self.shell(command), env=self.environment(), timeout=timeout)
@@ -159,12 +161,12 @@ class Side:
         writes = [each for each in refusals if isinstance(each, RefusedWrite)]
         needs = [need for each in writes if (need := self._need_for(each.path))]
         if refusals and (failures or needs):
-            tail = "\n".join(masked_end(failures[0].strip(), 2000).split("\n")[-_SHOWN_LINES:]) if failures else ""
-            refused = self._bounds.refused((writes or refusals)[0], tail)
+            refused = self._bounds.refused((writes or refusals)[0], _last_lines(failures[0]) if failures else "")
             refused.needs = needs
             refused.was_interrupted = any(isinstance(each, CallInterrupted) for each in refusals)
             raise refused
-        self._warnings.extend(say("confinement.warn.write", path=each.path) for each in writes[:1])
+        if writes:
+            self._warnings.append(say("confinement.warn.write", path=writes[0].path))
         require_room(self.copy.folder.parent, self.project.root, failures, self.copy.temporary)
 
     def listing(self) -> Listing:
@@ -176,11 +178,14 @@ class Side:
         return self.copy.written()
 
     def untouched_data(self) -> list[str]:
-        """The ignored files that came from the user's folder, and that nothing has written since."""
+        """Return the ignored files that came from the user's folder, and that nothing has written since."""
         listing = self.listing()
-        return [path for path in self.copy.data_files if path in listing and listing[path] == self._pristine.get(path)]
+        return [
+            path for path in self.copy.data_files if path in listing and listing[path] == self._before_setup.get(path)
+        ]
 
     def environment(self, cwd: Path | None = None) -> dict[str, str]:
+        """Return the variables for a command in `cwd`: the copy's own, and those of the settings."""
         env = self.copy.environment() | {"PWD": str(cwd or self.copy.root)}
         env.pop("OLDPWD", None)
         for name, value in self.preparation.env.items():
@@ -192,11 +197,11 @@ class Side:
         return shell(self._relocation.text(command))
 
     def argv(self, words: Sequence[str]) -> list[str]:
-        """The user's arguments, naming the same things from inside this copy."""
+        """Return the user's arguments, changed to name the same things from inside this copy."""
         return [self._relocation.text(self._anchored(word)) for word in words]
 
     def as_at_home(self, finished: Finished) -> Finished:
-        """The outcome with this copy's paths turned into the user's, which will still exist when they are read."""
+        """Return the outcome with the user's paths for this copy's, which will be gone when it is read."""
         output, stderr = finished.output, finished.stderr
         for here, there in (
             (self.copy.root, self.project.root),
@@ -217,8 +222,8 @@ class Side:
             if path := self._own_file(name):
                 rewrite_text(str(path), lambda text: with_values(text, settled))
                 self.copy.note_writes([str(path)])
-        self._at_work.callback(self._leave_sandbox)
-        self.sandbox, self._has_run = self._at_work.enter_context(sandbox), True
+        self._until_finish.callback(self._leave_sandbox)
+        self.sandbox, self._has_run = self._until_finish.enter_context(sandbox), True
 
     def _leave_sandbox(self) -> None:
         self._note_writes()
@@ -243,8 +248,8 @@ class Side:
         path = Path(os.path.normpath(self.project.cwd / word))
         return str(path) if os.path.lexists(path) and not path.is_relative_to(self.project.root) else word
 
-    def _bring_in(self, scripts: Sequence[str]) -> None:
-        """A script kept elsewhere that names the user's folder would test that folder on both sides."""
+    def _copy_outside_scripts(self, scripts: Sequence[str]) -> None:
+        """Copy in the outside scripts that name the user's folder. They would test that folder on both sides."""
         moves = {}
         for place, script in enumerate(scripts):
             target = self.copy.folder / f"script{place}" / os.path.basename(script)
@@ -255,13 +260,13 @@ class Side:
                 moves[script] = str(target)
         self._relocation = self.copy.relocation.with_moves(moves)
 
-    def _settle(self) -> None:
+    def _finish_filling(self) -> None:
         if not self.cwd.is_dir():
             made = [path for path in (self.cwd, *self.cwd.parents) if not path.exists()]
             self.cwd.mkdir(parents=True)
             self.copy.note_writes(map(str, made))
         self._relocate_files()
-        self._pristine = self.listing()
+        self._before_setup = self.listing()
 
     def _relocate_files(self) -> None:
         for path in filter(None, map(self._own_file, (*self._scripts, *self._bounds.configuration.env_files))):
@@ -269,26 +274,30 @@ class Side:
                 self.copy.note_writes([str(path)])
 
     def _own_file(self, name: str) -> Path | None:
-        """Its real path, unless a link leads out of the copy."""
+        """Return the real path of a file of the copy, or None if a link leads out of the copy."""
         path = (self.copy.root / name).resolve()
         return path if path.is_relative_to(self.copy.root) else None
 
     def _rewind(self) -> None:
         self.finish()
         if self._has_run:
-            self._undo(differing(self._pristine, self.listing()))
+            self._undo(differing(self._before_setup, self.listing()))
             self.copy.renew_home()
             self._has_run = False
 
     def _undo(self, paths: set[str]) -> bool:
-        """Whether any file had to be written again."""
-        self.copy.undo(paths, self._pristine)
-        if not (rewritten := paths.intersection(self._pristine)):
+        """Put these paths back as they were before the set-up. Returns whether any file was written again."""
+        self.copy.undo(paths, self._before_setup)
+        if not (rewritten := paths.intersection(self._before_setup)):
             return False
         self._relocate_files()
         listing = self.listing()
-        self._pristine |= {path: listing[path] for path in rewritten if path in listing}
+        self._before_setup |= {path: listing[path] for path in rewritten if path in listing}
         return True
+
+
+def _last_lines(output: str) -> str:
+    return "\n".join(masked_end(output.strip(), 2000).split("\n")[-_SHOWN_LINES:])
 
 
 def require_room(scratch: Path, root: Path, failures: Sequence[str], *others: Path) -> None:
