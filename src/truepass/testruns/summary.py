@@ -50,7 +50,7 @@ def _counts_by_runner(output: str) -> dict[str, RunnerCount]:
 
 
 def _without_go_events(text: str) -> str:
-    """`go test -json` wraps each line of the usual output in an event."""
+    """Return the output with the plain lines in the place of the events in which `go test -json` wraps them."""
     if '"Action":"output"' not in text:
         return text
     event = r'(?m)^\{"(?:Time":"[^"\n]*","Action|Action)":"output",(?:"\w+":"[^"\n]*",){1,2}"Output":"(.*)\\n".*'

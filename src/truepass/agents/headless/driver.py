@@ -64,7 +64,7 @@ class BaseDriver:
 
     @staticmethod
     def user_folders() -> list[Path]:
-        """Where the user keeps their own skills for this agent."""
+        """Return the folders in which the user keeps their own skills for this agent."""
         return []
 
     @staticmethod
@@ -83,7 +83,7 @@ class BaseDriver:
         return layers + [layer for layer in self.read_restrictions(()) if layer not in layers]
 
     def writable(self) -> list[str]:
-        """Where the agent's commands may write."""
+        """Return the folders to which the agent's commands may write."""
         return [str(self.work), str(self.place / "tmp"), *opened_folders(self.task.allowed)]
 
     def note_refused_writes(self) -> None:

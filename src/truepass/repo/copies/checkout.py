@@ -20,7 +20,10 @@ class Checkout:
     """A `git clone --shared` at the user's HEAD, whose index and files are those of a tree in the store."""
 
     def __init__(self, store: Store, snapshot: Snapshot, root: Path, relocation: Relocation, *, index: Path) -> None:
-        """`root` has no `.git`. It may hold the files of the `index`, which is apart from the one that commands use."""
+        """Make `root` a clone. It has no `.git` yet, but may have the files of a kept copy.
+
+        `index` is our own index of those files, apart from the one that commands in the copy use.
+        """
         self.outward_links: list[str] = []
         """Where tracked links lead outside the copy."""
         self._index = index

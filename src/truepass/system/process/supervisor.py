@@ -167,7 +167,7 @@ def _once(control: int, status: int, *, attached: bool) -> None:
 
 
 def _serve(control: int, status: int) -> None:
-    """Each request is followed by one byte, the release, which is answered with `clear` once nothing is left."""
+    """Run one command after another. One byte ends each, and is answered with `clear` once nothing of it is left."""
     with open(control, "rb") as requests:
         while requests.peek(1):
             argv, env, folder, stdin = marshal.load(requests)

@@ -95,7 +95,10 @@ class _Walk:
         self._depth = 0
 
     def line(self, line: str, folder: str, *, direct: bool, beside: str = "") -> None:
-        """`direct` lines are the user's own or a task's. Others stand in a script, whose folder is `beside`."""
+        """Follow a shell line that starts in `folder`.
+
+        A `direct` line is the user's own or a task's. Any other stands in a script, whose folder is `beside`.
+        """
         if (line, folder) in self._seen:
             return
         self._seen.add((line, folder))

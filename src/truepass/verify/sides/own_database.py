@@ -191,7 +191,11 @@ def _flags(login: _Login, *flags: str) -> str:
 
 
 def _postgres_schema(project: Project, flags: str, database: str) -> list[str]:
-    """Each side should get its tables from its own code. Only a project that has none takes the user's, empty."""
+    """Return the commands that make the tables: the project's migration, its SQL files, or else a dump.
+
+    Each side should get its tables from its own code. Only a project that has none takes the user's schema, without
+    rows.
+    """
     if migration := _migration(project):
         return migration
     load = f"psql -q -v ON_ERROR_STOP=1 {flags} {_NAME}"
