@@ -73,6 +73,7 @@ def _kill(pid: int, number: int) -> None:
 
 
 def _send(pids: list[int], number: int) -> bool:
+    """Send a signal to these processes, and return whether it reached any. Signal 0 only asks."""
     reached = False
     for pid in pids:
         try:
@@ -84,6 +85,7 @@ def _send(pids: list[int], number: int) -> bool:
 
 
 def _end_all(leader: int) -> None:
+    """Ask all of the command's processes to end, and kill those that are left after the grace period."""
     group = [-leader]
     if not _send(_descendants() or group, signal.SIGTERM):
         return
@@ -130,7 +132,7 @@ def _report(status: int, line: str) -> None:
 
 
 def _start(argv: list[bytes], env: dict[bytes, bytes], *, attached: bool = False) -> int:
-    """In a process group of its own, unless it is `attached`."""
+    """Start the command and return its id. It gets a process group of its own, unless it is `attached`."""
     group: dict[str, Any] = {} if attached else {"setpgroup": 0}
     os.environb[b"PATH"] = env.get(b"PATH", os.defpath.encode())
     defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT)
@@ -165,7 +167,7 @@ def _once(control: int, status: int, *, attached: bool) -> None:
 
 
 def _serve(control: int, status: int) -> None:
-    """Each request is followed by one byte, the release, which is answered with `clear` once nothing is left."""
+    """Run one command after another. One byte ends each, and is answered with `clear` once nothing of it is left."""
     with open(control, "rb") as requests:
         while requests.peek(1):
             argv, env, folder, stdin = marshal.load(requests)
