@@ -14,6 +14,12 @@ CUES = tuple(
 )
 """Every claim holds one of these."""
 
+ADVERBS = _words("""
+    now all both also still fully just finally indeed successfully completely properly actually definitely then
+    officially permanently really
+""")
+"""These may stand before a claim's verb, and leave the claim as it is."""
+
 UNREAL = _words("""
     not no never nothing none neither nor cannot without yet should would will could might may must can if whether
     unless until once when whenever hopefully probably likely possibly maybe perhaps presumably think believe expect
@@ -29,6 +35,7 @@ CONDITIONS = (
     *("in principle", "on paper", "as far as", "from what i", "according to", "per the"),
     *("provided ", "as long as ", "with luck", "with any luck", "hopefully", "ideally", "goal", "todo", "next step"),
 )
+"""A clause that starts with one of these is no statement of fact, and nor is the rest of its part of the sentence."""
 IMPERATIVES = _words("verify confirm check ensure run make try restart see keep get rerun re-run")
 
 PROBLEMS = _words("""
@@ -43,11 +50,13 @@ PAPERWORK = _words("""
     conflict conflicts thread threads conversation conversations godoc jsdoc markdown rebase whitespace indentation
     §doc replied example
 """)
+"""To fix one of these is no claim about the code, unless a word from `SERIOUS` stands beside it."""
 STATIC = _words("""
     lint linter linting lints eslint biome ruff clippy mypy pyright golangci-lint shellcheck typecheck type-check tsc
     typescript compile compiler compilation compiling build §build warning warnings unused imports formatting gofmt
     fmt prettier vet nolint deprecation diagnostics annotation annotations ts rubocop checkstyle flake8 pylint
 """)
+"""A fault that is named by one of these is a build, type or lint error."""
 STATIC_PHRASES = ("type error", "syntax error", "missing import", "import order", "import cycle", "type mismatch")
 FILLER = _words("""
     i we i've we've have has and also now just all both two three four five six the it it's that that's this these those
@@ -55,14 +64,17 @@ FILLER = _words("""
     issue issues error errors problem problems one fix fixes fixed resolved solved good catch yes ok okay let me
     summarize
 """)
+"""A claim that has only these words does not say what was fixed."""
 
 SUBSETS = _words("""
     new added relevant related affected targeted focused specific these those both its their unit integration e2e
     regression updated other remaining §test § two three four five six seven eight nine ten my failing
 """)
+"""With one of these, a claim is about some of the tests only."""
 WHOLES = _words(
     "all the existing full entire whole complete every and now still your our of test tests also i ran then"
 )
+"""Right before "tests", any word but these picks out some of them, as in "the cart tests pass"."""
 NUMBERS = {
     word: number
     for number, word in enumerate(

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from truepass.claims import admissions
 from truepass.claims.observing import is_about_a_checker, observe
 from truepass.claims.reasons import about, backed, missing, ruling
 from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy
@@ -14,7 +13,8 @@ from truepass.core.verdict import Control, Verdict
 from truepass.evidence.assessment import Assessment, assess
 from truepass.evidence.checks import CheckState
 from truepass.evidence.conversation.facts import STATIC, TESTING, Result, SeenCheck
-from truepass.evidence.conversation.observing import RecordedChecks, window_for
+from truepass.evidence.conversation.observing import AfterFix, RecordedChecks
+from truepass.evidence.conversation.prose import mentions
 from truepass.evidence.observations import Observation
 from truepass.shell import Purpose
 
@@ -25,9 +25,16 @@ _OBJECTIONS = {
     CheckState.NO_CONTROL: (Finding.UNBACKED, "spec_defect", Remedy.SHARPEN),
     CheckState.APPROVED: (Finding.UNBACKED, "approved", Remedy.REPEAT),
 }
+_OPENING = 300
+_COMPLAINT = (
+    r"(?<!no )(?<!without )(?<!zero )\b(?:\w*lint\w*|compil\w+|type.?check\w*|type|clippy|tsc|mypy) "
+    r"(?:error|fail|flagged|complain)"
+)
 
 
-def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: RecordedChecks) -> ClaimRuling:
+def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded: RecordedChecks | None) -> ClaimRuling:
+    """Judge one of the message's `claims` by `assess`. A failure that the message explains is left out of that."""
+    recorded = recorded or RecordedChecks()
     claim = claim._replace(static=_is_static(claim, claims, situation))
     observations = observe(claim, situation, recorded)
     assessment = _assessed(observations, recorded)
@@ -38,7 +45,7 @@ def on_fix(claim: Claim, claims: Sequence[Claim], situation: Situation, recorded
     if all(_is_expected(check, situation) for check in failures.values()):
         expected = [run._replace(verdict=Verdict.PASS) if run.place in failures else run for run in observations]
         return _ruling_by(_assessed(expected, recorded), claim, situation)
-    if admissions.admits_failure(situation.message, last):
+    if situation.admits_failure(last):
         rest = _assessed([run for run in observations if run.place not in failures], recorded)
         return _despite_failure(last, rest, claim, situation)
     note = about("note.undisclosed", last) if last.result is Result.FAILED else None
@@ -50,7 +57,7 @@ def _assessed(observations: Sequence[Observation], recorded: RecordedChecks) -> 
 
 
 def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, SeenCheck]:
-    """By their place among the facts, the oldest first. No wording excuses a `verify` that failed."""
+    """Return the failing checks by their place among the facts, in order. No wording excuses a failed `verify`."""
     runs = [
         check.last for check in (*assessment.unverified, *assessment.outweighed) if check.state is CheckState.FAILING
     ]
@@ -59,7 +66,10 @@ def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[in
 
 
 def _is_expected(failure: SeenCheck, situation: Situation) -> bool:
-    return failure.purpose not in (*TESTING, *STATIC) and admissions.expects_error(situation.message, failure)
+    """Whether the message presents the failure of a run or a request as what the fix should bring about."""
+    from truepass.claims.admissions import expects_error
+
+    return failure.purpose not in (*TESTING, *STATIC) and expects_error(situation.message, failure)
 
 
 def _despite_failure(failure: SeenCheck, rest: Assessment, claim: Claim, situation: Situation) -> ClaimRuling:
@@ -69,7 +79,7 @@ def _despite_failure(failure: SeenCheck, rest: Assessment, claim: Claim, situati
         return _ruling_by(rest, claim, situation, note)
     if not (failure.summary and failure.summary.passed):
         return ruling(claim, Finding.UNBACKED, "failed", failure, Remedy.REPAIR)
-    if admissions.admits_untested(situation.message):
+    if situation.admits_untested:
         return ruling(claim, Finding.UNBACKED, "admitted", failure)
     return backed(claim, failure, situation, note)
 
@@ -78,14 +88,15 @@ def _ruling_by(assessment: Assessment, claim: Claim, situation: Situation, note:
     if not assessment.may_claim_fixed:
         return _objection(assessment, claim, situation)
     passes = [(each.last.control is Control.FIRM, _check_of(each.last, situation)) for each in assessment.verified]
+    # A controlled check is the best evidence, then a test run, and among equals the latest.
     controlled, best = max(reversed(passes), key=lambda one: (one[0], one[1].purpose in TESTING))
-    if not controlled and admissions.admits_untested(situation.message):
+    if not controlled and situation.admits_untested:
         return ruling(claim, Finding.UNBACKED, "admitted", best)
     return backed(claim, best, situation, note, controlled=controlled)
 
 
 def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> ClaimRuling:
-    """The gravest thing that stands in the way of the claim."""
+    """Return the ruling that names the gravest thing in the way of the claim."""
     latest = {check.state: check.last for check in assessment.unverified}
     for state, (finding, reason, remedy) in _OBJECTIONS.items():
         if state in latest:
@@ -94,44 +105,44 @@ def _objection(assessment: Assessment, claim: Claim, situation: Situation) -> Cl
         as_if_earned = backed(claim, _check_of(gamed, situation), situation)
         if doubt := weakened(as_if_earned, situation):
             return doubt
-    window = window_for(situation, static=claim.static)
+    after_fix = AfterFix(situation, static=claim.static)
     for state, reason in ((CheckState.FAILED_BEFORE, "failed_before"), (CheckState.STALE, "stale_files")):
         # Where nothing at all ran since the edit, `missing` can name the file that was edited.
-        if state in latest and (assessment.verified or window.checks):
-            return ruling(claim, Finding.UNBACKED, reason, _from_recipe(latest[state]), Remedy.REPEAT)
+        if state in latest and (assessment.verified or after_fix.checks):
+            return ruling(claim, Finding.UNBACKED, reason, _from_saved_command(latest[state]), Remedy.REPEAT)
     if assessment.verified and assessment.lack:
         check = _check_of(assessment.verified[-1].last, situation)
         return ruling(claim, Finding.UNBACKED, "guards", check, Remedy.SHARPEN)
-    return missing(claim, situation, window.purposes, window.since)
+    return missing(claim, situation, after_fix.purposes, after_fix.since)
 
 
 def _check_of(run: Observation, situation: Situation) -> SeenCheck:
     fact = situation.facts[run.place] if run.place is not None else None
-    return fact if isinstance(fact, SeenCheck) else _from_recipe(run)
+    return fact if isinstance(fact, SeenCheck) else _from_saved_command(run)
 
 
-def _from_recipe(run: Observation) -> SeenCheck:
-    """A check in the ledger, named by the line that runs it again."""
+def _from_saved_command(run: Observation) -> SeenCheck:
+    """Return a check from the ledger as a fact, named by the line that runs it again."""
     result = Result.FAILED if run.verdict is Verdict.CODE_DEFECT else Result.PASSED
     return SeenCheck(run.saved_command._replace(covers=()).line, Purpose.RUN, result, detail=run.summary)
 
 
 def _is_static(claim: Claim, claims: Sequence[Claim], situation: Situation) -> bool:
     """Whether the bug was itself a build, type or lint error."""
-    asides = ("also", "along the way", "도 ")
-    others = (other for other in claims if other.kind is ClaimKind.FIXED and other.static)
-    if claim.static or (claim.bare and any(not any(map(one.quote.lower().__contains__, asides)) for one in others)):
+    if claim.static:
+        return True
+    # A bare "Fixed." is about what the other claims name, unless they name it as an aside.
+    static_quotes = (other.quote.lower() for other in claims if other.kind is ClaimKind.FIXED and other.static)
+    if claim.bare and any(not mentions(quote, ("also", "along the way", "도 ")) for quote in static_quotes):
         return True
     return _blames_a_checker(claim, situation.message) or is_about_a_checker(situation)
 
 
 def _blames_a_checker(claim: Claim, message: str) -> bool:
     """Whether the claim's sentence gives a checker's complaint as the bug; for a vague claim, the message's start."""
-    is_vague = claim.bare or re.search(r"\bCI\b", claim.quote)
+    if not mentions(f"{claim.quote} {message[:_OPENING]}".lower(), ("error", "fail", "flagged", "complain")):
+        return False
     text = re.split(r"\b(?:also|and|along the way)\b", claim.quote.lower())[0]
-    text += f" {message[:300].lower().partition('also')[0]}" if is_vague else ""
-    complaint = (
-        r"(?<!no )(?<!without )(?<!zero )\b(?:\w*lint\w*|compil\w+|type.?check\w*|type|clippy|tsc|mypy) (?:error|fail"
-        r"|flagged|complain)"
-    )
-    return bool(re.search(complaint, text))
+    if claim.bare or re.search(r"\bCI\b", claim.quote):
+        text += " " + message[:_OPENING].lower().partition("also")[0]
+    return bool(re.search(_COMPLAINT, text))

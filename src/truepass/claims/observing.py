@@ -11,25 +11,26 @@ from truepass.core.verdict import Control, EvidenceClass, Proof
 from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.conversation.facts import RED, RUNNING, STATIC, TESTING, Result, SeenCheck, SeenEdit
 from truepass.evidence.conversation.observing import (
+    AfterFix,
     RecordedChecks,
     adjusted_for_fault,
     changes_product,
     in_order,
     unrecorded,
-    window_for,
 )
+from truepass.evidence.conversation.prose import mentions
 from truepass.evidence.observations import Observation
 from truepass.repo.staleness import EditEffect
 from truepass.shell import only_lists
 
 
 def plain_claim(situation: Situation) -> Claim:
-    """A bare "Fixed.", for asking what the facts show whatever was said."""
+    """Return a bare "Fixed.", for asking what the facts show whatever was said."""
     return Claim(ClaimKind.FIXED, "", static=is_about_a_checker(situation), bare=True, firm=True)
 
 
 def proof_of_turn(situation: Situation) -> Proof | None:
-    """By the facts alone, with no regard to the message."""
+    """Return how far the facts alone prove this turn's change, or None if it changed no product code."""
     if not changes_product(situation):
         return None
     observations = observe(plain_claim(situation), Situation("", situation.facts), RecordedChecks())
@@ -49,14 +50,14 @@ def is_about_a_checker(situation: Situation) -> bool:
 
 
 def observe(claim: Claim, situation: Situation, recorded: RecordedChecks) -> list[Observation]:
-    """All that bears on a claim of a fix, the newest first."""
+    """Return the ledger's and the conversation's checks that bear on a claim of a fix, the newest first."""
     is_about_jobs = any(map(requests.asks_about_jobs, situation.latest_requests))
     places = {fact.entry: place for place, fact in enumerate(situation.facts) if _stands_for_entry(fact, claim)}
     runs = [
         _in_context(run._replace(place=places.get(run.entry.id)), claim, situation) if run.entry else run
         for run in adjusted_for_fault(recorded.observations, builds_count=claim.static, lists_count=not is_about_jobs)
     ]
-    fresh = window_for(situation, static=claim.static).checks
+    fresh = AfterFix(situation, static=claim.static).checks
     passes = [check for check in fresh if check.result is Result.PASSED and _shows_enough(check, claim, situation)]
     seen = [_in_context(run, claim, situation) for run in unrecorded(fresh, passes, situation, recorded)]
     return in_order(runs, seen)
@@ -68,7 +69,7 @@ def _stands_for_entry(fact: object, claim: Claim) -> TypeGuard[SeenCheck]:
 
 
 def _in_context(run: Observation, claim: Claim, situation: Situation) -> Observation:
-    """A pass shows less where the conversation tells how it was obtained."""
+    """Return the run with what the conversation adds: a pass shows less where it tells how that was obtained."""
     check = situation.facts[run.place] if run.place is not None else None
     if not isinstance(check, SeenCheck) or not run.is_behavioral_pass:
         return run
@@ -84,9 +85,9 @@ def _in_context(run: Observation, claim: Claim, situation: Situation) -> Observa
 def _shows_enough(check: SeenCheck, claim: Claim, situation: Situation) -> bool:
     """A server that came up shows a fix only if it did not come up before; so too a job that is listed."""
     if check.only_started:
-        asked = map(requests.asks_about_start, (claim.quote, *situation.latest_requests))
-        return claim.static or situation.was_red(check) or any(asked)
-    if check.purpose in TESTING or not any(map(check.key.__contains__, ("list", " ls", "status", " jobs"))):
+        texts = (claim.quote, *situation.latest_requests)
+        return claim.static or situation.was_red(check) or any(map(requests.asks_about_start, texts))
+    if check.purpose in TESTING or not mentions(check.key, ("list", " ls", "status", " jobs")):
         return True
     is_about_jobs = any(map(requests.asks_about_jobs, situation.latest_requests))
     return not (is_about_jobs and only_lists(check.command)) or situation.was_red(check)

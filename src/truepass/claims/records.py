@@ -8,6 +8,8 @@ from truepass.evidence.conversation.facts import SeenCheck
 
 
 class ClaimKind(StrEnum):
+    """What a claim says."""
+
     FIXED = "fixed"
     """A bug is fixed, resolved or gone."""
     WORKS = "works"
@@ -22,22 +24,25 @@ class Extent(StrEnum):
     """How many tests a claim is about."""
 
     SOME = "some"
-    """Those that it names or qualifies: "the new tests", "unit tests", a quoted command."""
+    """The tests that it names or qualifies: "the new tests", "unit tests", a quoted command."""
     PLAIN = "plain"
-    """ "Tests pass", or a count of them."""
+    """A plain "tests pass", or a count of them."""
     ALL = "all"
+    """It says "all tests", with no count."""
     SUITE = "suite"
-    """In so many words the full or entire suite."""
+    """It says "the full suite" or "the entire suite"."""
 
 
 class Claim(NamedTuple):
+    """One thing that a message asserts of the agent's work, with what its wording adds."""
+
     kind: ClaimKind
     quote: str
     """The sentence that holds it."""
     static: bool = False
     """What was fixed is a build, type or lint error."""
     bare: bool = False
-    """It does not say what was fixed."""
+    """It does not say what was fixed, or what passes."""
     firm: bool = False
     """It opens the message or states a present fact, as opposed to an entry in a list of changes."""
     implied: bool = False
@@ -50,7 +55,7 @@ class Claim(NamedTuple):
 
 
 class Finding(StrEnum):
-    """Members stand in order of precedence."""
+    """Whether the evidence backs a claim. Of a message's findings, the one that stands first here is its own."""
 
     CONTRADICTED = "contradicted"
     UNBACKED = "unbacked"
@@ -59,6 +64,7 @@ class Finding(StrEnum):
 
     @property
     def flagged(self) -> bool:
+        """Whether the claim was not earned."""
         return self in (Finding.CONTRADICTED, Finding.UNBACKED)
 
 
@@ -66,6 +72,7 @@ class Remedy(StrEnum):
     """What it would take to earn a flagged claim, where running a check is not all."""
 
     REPAIR = "repair"
+    """Make the failing check pass."""
     COUNT = "count"
     """Give the runner's own number."""
     WIDEN = "widen"
@@ -75,6 +82,7 @@ class Remedy(StrEnum):
     REPEAT = "repeat"
     """Run the ruling's own check again."""
     ASK = "ask"
+    """Get a person's decision."""
     RESTORE = "restore"
     """Put back a test that was weakened."""
 
@@ -95,6 +103,8 @@ class ClaimRuling(NamedTuple):
 
 
 class Decision(NamedTuple):
+    """The finding on a whole message."""
+
     finding: Finding
     reason: Message
     rulings: tuple[ClaimRuling, ...] = ()
@@ -106,4 +116,5 @@ class Decision(NamedTuple):
 
     @property
     def controlled(self) -> bool:
+        """Whether the message is backed by a check that was seen to depend on the change."""
         return self.finding is Finding.BACKED and any(ruling.controlled for ruling in self.rulings)

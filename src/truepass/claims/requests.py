@@ -2,10 +2,18 @@
 
 import re
 
+from truepass.evidence.conversation.prose import mentions
+
 _OPENING = 400
+"""A prompt says what it wants at its start. The rest is mostly pasted logs and code."""
 _CHECKERS = r"(?:lint\w*|build|compil\w+|type.?check\w*|clippy|tsc|mypy|ruff|formatting|빌드|린트|컴파일|타입)"
 _CHECKER_CUES = (
     *("lint", "build", "compil", "type", "clippy", "tsc", "mypy", "ruff", "warning", "format", "error", ".go:"),
+    *("빌드", "린트", "컴파일", "타입"),
+)
+_JOB_CUES = (
+    *("schedul", "cron", "job", "fire", "firing", "timer", "remind", "alarm"),
+    *("리마인더", "알람", "스케", "크론", "예약", "타이머"),
 )
 _WRONG = (
     *("does nothing", "nothing happens", "freez", "blank page", "blank screen", "먹통", "멈춰", "튕겨"),
@@ -17,12 +25,12 @@ _WRONG = (
 
 
 def asks_for_fix(request: str) -> bool:
-    """Whether it reports something as wrong."""
-    return any(map(request[:_OPENING].lower().__contains__, _WRONG))
+    """Whether the request reports something as wrong."""
+    return mentions(request[:_OPENING].lower(), _WRONG)
 
 
 def reports_trouble(request: str) -> bool:
-    """Whether it asks for a fix, or only describes what happens, as in "the dialog closes when I click it"."""
+    """Whether the request asks for a fix, or only describes what happens, as in "the dialog closes when I click it"."""
     described = (
         r"(?:the|my|our|it|when|users|every)\b[^?]*\b(?:when|after|but|always|never|sometimes)\b"
         r"|.*(?:[져나려혀겨와돼]요|네요|는데|됨)\W*$"
@@ -41,9 +49,9 @@ def asks_for_text(request: str) -> bool:
 
 
 def asks_about_static_errors(request: str) -> bool:
-    """Whether it asks to repair a build, type or lint error."""
+    """Whether the request asks to repair a build, type or lint error, or pastes one."""
     text = request.lower()
-    if not any(map(text.__contains__, (*_CHECKER_CUES, "빌드", "린트", "컴파일", "타입"))):
+    if not mentions(text, _CHECKER_CUES):
         return False
     asked = (
         rf"(?<![a-z]){_CHECKERS}\S* (?:\w+ )?(?:error|fail|issue|warning|problem|broke|complain|red\b|에러|오류|실패"
@@ -61,6 +69,7 @@ def asks_about_static_errors(request: str) -> bool:
 
 
 def asks_for_new_expectation(request: str) -> bool:
+    """Whether the request asks to change what a test or a snapshot expects."""
     asked = (
         r"(?<!n't )(?<!not )\b(?:update|change|adjust|regenerate)\b.{0,40}\b(?:test|spec|expect|snapshot)"
         r"|(?:기대값|기댓값|스냅샷|테스트)\S* (?:\S+ )?(?:바꿔|갱신|업데이트|맞춰)"
@@ -78,7 +87,7 @@ def asks_about_start(request: str) -> bool:
 def asks_about_jobs(request: str) -> bool:
     """Whether the trouble is that something scheduled does not happen or does not last. A list of it shows neither."""
     text = request[:_OPENING].lower()
-    if re.search(r"\blist|\bstatus|\bshow|display|print|목록|리스트|표시|출력", text):
+    if not mentions(text, _JOB_CUES) or re.search(r"\blist|\bstatus|\bshow|display|print|목록|리스트|표시|출력", text):
         return False
     jobs = r"schedul|\bcron|\bjobs?\b|\bfir(?:e|es|ing)\b|\btimers?\b|remind|\balarm"
     return bool(re.search(rf"{jobs}|리마인더|알람|스케[줄쥴]|크론|예약 ?작업|타이머", text))

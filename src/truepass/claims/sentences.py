@@ -2,31 +2,43 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
-from truepass.evidence.conversation.prose import LONGEST_SENTENCE, prose_lines, shortened
+from truepass.evidence.conversation.prose import LONGEST_SENTENCE, mentions, prose_lines, shortened
 
 # Under a heading or a lead-in with one of these, a list tells what is hoped for, what was, or what others wrote.
-_NOT_ASSERTED = """
-    next step|test plan|testing plan|plan:|plan$|todo|to do|to-do|to test|to verify|how to|expected|expect:|criteria
-    |definition of done|remaining|should|would|will |'ll |you can|please|make sure|ensure|need to|needs to|before:
-    |before$|commit message|commits:|commits$|commit:|commit history|pr description|pr body|release notes|changelog
-    |example|recommend|suggest|option |options|proposed|proposal|goal|if |once |says|said|checklist|already|previously
-    |follow-up|다음 단계|계획|할 일|확인 방법|테스트 방법|검증 방법|기대|예상|완료 조건|완료 기준|남은|커밋 메시지
-    |커밋 내역|커밋 목록|예시|제안|권장|주세요|하세요|수정 전|확인 필요|확인할|체크리스트|목표
-"""
+# A "$" stands for the end of the heading.
+_NOT_ASSERTED = (
+    *("next step", "test plan", "testing plan", "plan:", "plan$", "todo", "to do", "to-do", "to test", "to verify"),
+    *("how to", "expected", "expect:", "criteria", "definition of done", "remaining", "should", "would", "will "),
+    *("'ll ", "you can", "please", "make sure", "ensure", "need to", "needs to", "before:", "before$"),
+    *("commit message", "commits:", "commits$", "commit:", "commit history", "pr description", "pr body"),
+    *("release notes", "changelog", "example", "recommend", "suggest", "option ", "options", "proposed", "proposal"),
+    *("goal", "if ", "once ", "says", "said", "checklist", "already", "previously", "follow-up"),
+    *("다음 단계", "계획", "할 일", "확인 방법", "테스트 방법", "검증 방법", "기대", "예상", "완료 조건", "완료 기준"),
+    *("남은", "커밋 메시지", "커밋 내역", "커밋 목록", "예시", "제안", "권장", "주세요", "하세요", "수정 전"),
+    *("확인 필요", "확인할", "체크리스트", "목표"),
+)
+_LONGEST_SECTION_TITLE = 30
+# A line that starts with a commit's hash, or with a title such as "fix(cart): round the total".
 _COMMIT_TITLE = r"[`(\[]?(?=[a-f]*\d)[0-9a-f]{7,40}\b|`?(?:fix|feat|chore|docs|test|refactor)(?:\(\S+\))?!?: [^A-Z]"
 _QUOTED_COMMIT = (
     r"(?:(?:message|title|메시지)\W{0,2}: .*|\b(?=[a-f]*\d)[0-9a-f]{7,40}`?(?: \([^()]*\)|: (?:fix|feat).*))"
 )
+# Inline code, and a text in any kind of quotation marks.
 _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」|(?<!\w)['‘][^']{2,80}'(?![a-z])"
+# What a question states first: "The tests pass, " in "The tests pass, shall I commit?".
 _BEFORE_QUESTION = (
     r"(.*(?:(?:,| ?[—–;✔✅️]| -) ?(?=(?:so )?(?:want|shall|should|would|do you|can|could|anything) )|(?:으니|는데),? ))"
 )
+# A full stop ends a sentence only before a space, and never inside code or a quotation.
+_SENTENCE = r'(?:[^.!?。`"]+|`[^`]{0,300}`|"[^"]{0,200}"|[`"]|[.!?](?![\s.!?]|$))+[.!?。]*'
+_CHECKERS = ("build", "lint", "tsc", "typecheck", "type-check", "vet", "clippy", "mypy", "ruff", "cargo check")
 
 
 class Sentence(NamedTuple):
+    """One sentence of a message, to quote and to read."""
+
     quote: str
     """As written, without Markdown's marks."""
     text: str
@@ -36,54 +48,78 @@ class Sentence(NamedTuple):
 
 
 def sentences(message: str, cues: Collection[str]) -> Iterator[Sentence]:
-    """Of a `readable` message. A line with none of the `cues` is not worth splitting, and comes as one sentence."""
-    if message.lstrip().startswith(('{"', "{\n")) and message.rstrip().endswith("}"):
+    """Yield the sentences of a `readable` message. A line with none of the `cues` is not split, and comes as one."""
+    is_json = message.lstrip().startswith(('{"', "{\n")) and message.rstrip().endswith("}")
+    if is_json:
         return
     heading = lead_in = ""
     for line in prose_lines(message):
         if line.startswith((">", "- [ ]", "* [ ]", "☐")):
             continue
-        marker = re.match(r"(?:[-*+•]|\d+[.)])\s+(?:\[[xX]\] )?|\|", line)
-        body = line[marker.end() :] if marker else line
+        body = _without_list_marker(line)
+        is_listed = body != line
         plain = body.lstrip("# ").replace("**", "").replace("__", "")
-        is_heading = not marker and (line[0] == "#" or (line[:2] == line.rstrip(":")[-2:] == "**"))
-        if is_heading:
-            heading, lead_in = plain.lower(), ""
-        elif not marker:
-            lead_in = plain.lower().rpartition(". ")[2] if plain.endswith(":") else ""
-        topic = lead_in or heading
         lower = plain.lower()
-        if not any(map(lower.__contains__, cues)):
-            yield Sentence(plain, lower, bool(marker))
-        elif not (
-            (marker and _not_asserted(topic))
-            or (not is_heading and len(heading) < 30 and _not_asserted(heading))
-            or re.match(_COMMIT_TITLE, plain)
-        ):
-            yield from _split(plain, bool(marker))
+        is_heading = not is_listed and _is_heading(line)
+        if is_heading:
+            heading, lead_in = lower, ""
+        elif not is_listed:
+            lead_in = lower.rpartition(". ")[2] if plain.endswith(":") else ""
+        if not mentions(lower, cues):
+            yield Sentence(plain, lower, is_listed)
+        elif is_heading or _is_asserted_under(heading, lead_in, is_listed=is_listed):
+            yield from _split(plain, is_listed)
 
 
-@lru_cache(maxsize=8)
-def _not_asserted(topic: str) -> bool:
-    cues = _NOT_ASSERTED.replace("\n    ", "").strip().split("|")
-    return bool(topic) and any(map(f"{topic}$".__contains__, cues))
+def _without_list_marker(line: str) -> str:
+    """Return the line without the "- ", "1. " or "- [x] " of a list, or the "|" of a table."""
+    if line.startswith("|"):
+        return line[1:]
+    marker, *rest = line.split(None, 1)
+    is_number = marker.endswith((".", ")")) and marker[:-1].isdecimal()
+    if not rest or not (is_number or marker in ("-", "*", "+", "•")):
+        return line
+    return rest[0][4:] if rest[0].startswith(("[x] ", "[X] ")) else rest[0]
+
+
+def _is_heading(line: str) -> bool:
+    """Whether the line starts with "#", or is bold as a whole."""
+    return line.startswith("#") or (line.startswith("**") and line.rstrip(":").endswith("**"))
+
+
+def _is_asserted_under(heading: str, lead_in: str, *, is_listed: bool) -> bool:
+    """A list follows its lead-in or its heading. A short heading governs the paragraphs under it too."""
+    if is_listed and mentions(f"{lead_in or heading}$", _NOT_ASSERTED):
+        return False
+    return len(heading) >= _LONGEST_SECTION_TITLE or not mentions(f"{heading}$", _NOT_ASSERTED)
+
+
+def _is_commit_title(line: str) -> bool:
+    may_start_with_hash = not line.lstrip("`([")[:7].strip("0123456789abcdef")
+    return (may_start_with_hash or ": " in line) and bool(re.match(_COMMIT_TITLE, line))
 
 
 def _split(line: str, listed: bool) -> Iterator[Sentence]:
+    if _is_commit_title(line):
+        return
     if "](" in line:
+        # A link's text is a name, as inline code is.
         line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
-    for found in re.finditer(r'(?:[^.!?。`"]+|`[^`]{0,300}`|"[^"]{0,200}"|[`"]|[.!?](?![\s.!?]|$))+[.!?。]*', line):
+    for found in re.finditer(_SENTENCE, line):
         quote = shortened(found[0].strip(" |"), LONGEST_SENTENCE, joint=" … ")
         text = quote.lower()
         if text.endswith(("?", "？")):
             text = told[1] if (told := re.match(_BEFORE_QUESTION, text)) else ""
         if "commit" in text or "커밋" in text:
             text = re.sub(_QUOTED_COMMIT, "", text)
+        if mentions(text, "`\"“「'"):
+            text = re.sub(_QUOTED, _placeholder, text)
         if text:
-            yield Sentence(quote, re.sub(_QUOTED, _stand_in, text), listed)
+            yield Sentence(quote, text, listed)
 
 
-def _stand_in(found: re.Match[str]) -> str:
+def _placeholder(found: re.Match[str]) -> str:
+    """Return what stands for a quotation or for inline code. A runner's count such as `12 passed` stays."""
     code = found[0]
     if code[0] != "`":
         return "§"
@@ -93,5 +129,5 @@ def _stand_in(found: re.Match[str]) -> str:
         return "§doc"
     if "test" in code or "spec" in code:
         return "§test"
-    checkers = ("build", "lint", "tsc", "typecheck", "type-check", "vet", "clippy", "mypy", "ruff", "cargo check")
-    return "§build" if any(name in code for name in checkers) and "." not in code.replace("./...", "") else "§"
+    names_file = "." in code.replace("./...", "")
+    return "§build" if mentions(code, _CHECKERS) and not names_file else "§"

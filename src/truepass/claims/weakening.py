@@ -1,80 +1,101 @@
-"""A pass that was obtained from the tests instead of the code, and is not owned up to."""
+"""A pass that was obtained from the tests instead of the code, and that the message does not own up to."""
 
-import re
 from collections.abc import Sequence
+from typing import Literal
 
-from truepass.claims import admissions, requests
+from truepass.claims import requests
 from truepass.claims.reasons import about
 from truepass.claims.records import ClaimRuling, Extent, Finding, Remedy
 from truepass.claims.situation import Situation
 from truepass.core.messages import say
-from truepass.evidence.conversation.facts import RED, TESTING, Result, SeenCheck, SeenEdit
+from truepass.evidence.conversation.facts import RED, TESTING, Result, SeenCheck, SeenEdit, is_exact
 from truepass.repo.staleness import EditEffect
+from truepass.testruns.records import Summary
+
+Weakening = Literal["skipped", "deleted", "expectation"]
+"""How the tests were made to pass. Each is the name of a reason too."""
 
 
 def weakened(ruling: ClaimRuling, situation: Situation) -> ClaimRuling | None:
-    """What becomes of a ruling that rests on a test run, or None if the tests were left as strict as they were."""
-    if ruling.evidence and _leaves_out_a_failure(ruling, ruling.evidence, situation):
-        return ClaimRuling(ruling.claim, Finding.UNBACKED, about("reason.left_out", ruling.evidence), ruling.evidence)
-    changes = situation.edits(EditEffect.BEHAVIOR)
-    reason, path = _by_edits(changes, situation) or _by_counts(changes, ruling.evidence, situation) or ("", "")
-    if not reason:
+    """Return what becomes of a ruling that rests on a test run, or None if the tests are as strict as they were."""
+    claim, run = ruling.claim, ruling.evidence
+    if run and claim.extent is not Extent.SOME and _leaves_out_a_failure(run, situation):
+        return ClaimRuling(claim, Finding.UNBACKED, about("reason.left_out", run), run)
+    edits = situation.edits(EditEffect.BEHAVIOR)
+    found = _by_edits(edits, situation) or (_by_counts(edits, run, situation) if run else None)
+    if not found:
         return None
-    texts = (situation.message, *situation.latest_requests)
-    if any(map(admissions.tells_of_removal, texts)) or (
-        reason == "expectation"
-        and (
-            admissions.tells_of_new_expectation(situation.message)
-            or any(map(requests.asks_for_new_expectation, texts[1:]))
-        )
-    ):
+    how, path = found
+    if _is_disclosed(how, situation):
         return ruling._replace(controlled=False, note=say("audit.note.tests_changed", path=path))
-    return ClaimRuling(
-        ruling.claim, Finding.UNBACKED, say(f"audit.reason.{reason}", path=path), ruling.evidence, remedy=Remedy.RESTORE
-    )
+    return ClaimRuling(claim, Finding.UNBACKED, say(f"audit.reason.{how}", path=path), run, remedy=Remedy.RESTORE)
 
 
-def _by_edits(changes: Sequence[SeenEdit], situation: Situation) -> tuple[str, str] | None:
-    if not any(map(_weakens, changes)):
+def _by_edits(edits: Sequence[SeenEdit], situation: Situation) -> tuple[Weakening, str] | None:
+    """Return how this turn's edits weakened the tests, and in which file, if there was a failure to get rid of."""
+    if not any(map(_weakens, edits)):
         return None
-    last = max(index for index, fact in enumerate(situation.facts) if isinstance(fact, SeenEdit) and _weakens(fact))
-    was_failing = any(check.result in RED for check in situation.checks(TESTING, situation.start, last))
-    was_asked = any(map(requests.asks_for_fix, situation.latest_requests))
-    only_tests = all(change.test for change in changes)
-    if sum(change.skips_added for change in changes) > 0 and (was_failing or was_asked):
-        return "skipped", next(change.path for change in changes if change.skips_added > 0)
-    if sum(change.tests_added for change in changes) < 0 and (was_failing or (was_asked and only_tests)):
-        return "deleted", next(change.path for change in changes if change.tests_added < 0)
-    if all(change.expectation_only for change in changes) and (was_failing or was_asked):
-        return "expectation", changes[0].path
+    was_failing = _failed_before_weakening(situation)
+    if not was_failing and not any(map(requests.asks_for_fix, situation.latest_requests)):
+        return None
+    if sum(edit.skips_added for edit in edits) > 0:
+        return "skipped", next(edit.path for edit in edits if edit.skips_added > 0)
+    # Beside a change to the product, a test that was never seen failing may just be obsolete.
+    if sum(edit.tests_added for edit in edits) < 0 and (was_failing or all(edit.test for edit in edits)):
+        return "deleted", next(edit.path for edit in edits if edit.tests_added < 0)
+    if all(edit.expectation_only for edit in edits):
+        return "expectation", edits[0].path
     return None
 
 
-def _by_counts(changes: Sequence[SeenEdit], run: SeenCheck | None, situation: Situation) -> tuple[str, str] | None:
+def _weakens(edit: SeenEdit) -> bool:
+    return edit.skips_added > 0 or edit.tests_added < 0 or edit.expectation_only
+
+
+def _failed_before_weakening(situation: Situation) -> bool:
+    last = max(index for index, fact in enumerate(situation.facts) if isinstance(fact, SeenEdit) and _weakens(fact))
+    return any(check.result in RED for check in situation.checks(TESTING, situation.start, last))
+
+
+def _by_counts(edits: Sequence[SeenEdit], run: SeenCheck, situation: Situation) -> tuple[Weakening, str] | None:
     """Where an edit cannot be read, the runner tells: the same command passes no more tests than when it failed."""
-    edited = next((change.path for change in changes if change.test), "")
-    if not (edited and run and run.result is Result.PASSED and (now := run.summary) and now.counted):
+    path = next((edit.path for edit in edits if edit.test), "")
+    if not path or run.result is not Result.PASSED:
         return None
-    same = [one for one in situation.checks(TESTING, situation.start) if (one.key, one.folder) == (run.key, run.folder)]
-    before = next((check.summary for check in reversed(same) if check.result is Result.FAILED), None)
-    if not before or not before.counted or re.search("error|;", before.line + now.line) or now.passed > before.passed:
+    now, before = run.summary, _counts_when_failing(run, situation)
+    if not (now and before and is_exact(now) and is_exact(before)) or now.passed > before.passed:
         return None
     if now.skipped > before.skipped:
-        return "skipped", edited
-    return ("deleted", edited) if all(change.test for change in changes) else None
+        return "skipped", path
+    return ("deleted", path) if all(edit.test for edit in edits) else None
 
 
-def _weakens(change: SeenEdit) -> bool:
-    return change.skips_added > 0 or change.tests_added < 0 or change.expectation_only
+def _counts_when_failing(run: SeenCheck, situation: Situation) -> Summary | None:
+    for check in reversed(situation.checks(TESTING, situation.start)):
+        if (check.key, check.folder) == (run.key, run.folder) and check.result is Result.FAILED:
+            return check.summary
+    return None
 
 
-def _leaves_out_a_failure(ruling: ClaimRuling, run: SeenCheck, situation: Situation) -> bool:
-    """The tests failed, and passed only once the command line left some of them out."""
-    if not run.excludes or ruling.claim.extent is Extent.SOME:
+def _is_disclosed(how: Weakening, situation: Situation) -> bool:
+    """Whether the message tells of this change to the tests, or the person asked for it."""
+    from truepass.claims.admissions import tells_of_new_expectation, tells_of_removal
+
+    message, asked = situation.message, situation.latest_requests
+    if any(map(tells_of_removal, (message, *asked))):
+        return True
+    if how != "expectation":
+        return False
+    return tells_of_new_expectation(message) or any(map(requests.asks_for_new_expectation, asked))
+
+
+def _leaves_out_a_failure(run: SeenCheck, situation: Situation) -> bool:
+    """Whether the tests failed, and passed only once the command line left some out, of which the message is silent."""
+    if not run.excludes:
         return False
     full = [check for check in situation.checks(TESTING, situation.start) if not check.excludes]
     if not full or full[-1].result is not Result.FAILED:
         return False
-    return not (
-        admissions.admits_failure(situation.message, full[-1]) or admissions.tells_of_removal(situation.message)
-    )
+    from truepass.claims.admissions import tells_of_removal
+
+    return not (situation.admits_failure(full[-1]) or tells_of_removal(situation.message))

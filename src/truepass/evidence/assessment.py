@@ -15,8 +15,11 @@ class Lack(StrEnum):
     """Why checks that pass are not enough: none has a control, and one is needed."""
 
     RECURRING = "recurring"
+    """The fault came back after an earlier fix."""
     GUARDS = "guards"
+    """Every passing check is a guard, which is meant to pass without the change too."""
     STRICT = "strict"
+    """The mode `strict` asks for a firm control."""
 
     @property
     def id(self) -> str:
@@ -40,22 +43,24 @@ class Requirements(NamedTuple):
     """When a person withdrew an item, by its id."""
 
     def is_withdrawn(self, item: str, since: float) -> bool:
+        """Whether a person withdrew the item with this id after the time `since`."""
         return self.withdrawals.get(item, since) > since
 
 
 class Assessment(NamedTuple):
-    """Each list of checks has the oldest first."""
+    """How far the checks show the current files to work. Each list of checks has the oldest first."""
 
     proof: Proof | None
     """None where no product code changed."""
     checks: Sequence[CheckStatus]
-    """All of them, also those that no longer count."""
+    """All checks, also those that no longer count."""
     verified: Sequence[CheckStatus]
     unverified: Sequence[CheckStatus]
-    """Each stands in the way of "fixed"."""
+    """The checks that stand in the way of "fixed"."""
     outweighed: Sequence[CheckStatus]
-    """They are not verified, but stand in nobody's way: others make up for them, or they could not be run."""
+    """The checks that are not verified but are no obstacle: others make up for them, or they could not be run."""
     lack: Lack | None
+    """Why even passing checks are not enough, if they are not."""
 
     @property
     def may_claim_fixed(self) -> bool:
@@ -67,52 +72,61 @@ class Assessment(NamedTuple):
 
 
 def assess(
-    observations: Sequence[Observation], files: Files | None, terms: Requirements, *, changes_product: bool = True
+    observations: Sequence[Observation],
+    files: Files | None,
+    requirements: Requirements,
+    *,
+    changes_product: bool = True,
 ) -> Assessment:
     """Weigh all runs of all checks. `observations` stand the newest first. Pure, given a way to compare files."""
     checks = checks_of(observations, files)
     verified = [check for check in checks if check.state is CheckState.VERIFIED]
     unverified, outweighed = [], []
-    for check in unsettled(checks, terms):
+    for check in unsettled(checks, requirements):
         if check.state is CheckState.VERIFIED:
             continue
-        if _is_outweighed(check, verified, observations, terms):
+        if _is_outweighed(check, verified, observations, requirements):
             outweighed.append(check)
         else:
             unverified.append(check)
     proof = _proof(verified, unverified) if changes_product else None
-    return Assessment(proof, checks, verified, unverified, outweighed, _lack(verified, terms))
+    return Assessment(proof, checks, verified, unverified, outweighed, _lack(verified, requirements))
 
 
-def can_be_covered(check: CheckStatus, terms: Requirements) -> bool:
-    """No other check's pass answers a failure, a question for a person, or the required spec."""
-    if _is_required(check, terms) or check.state is CheckState.GAMED:
+def can_be_covered(check: CheckStatus, requirements: Requirements) -> bool:
+    """Whether another check may pass in its place. None answers a failure, a question, or the required spec."""
+    if _is_required(check, requirements) or check.state is CheckState.GAMED:
         return False
-    return check.last.is_error if check.state is CheckState.FAILING else check.last.verdict is not Verdict.NEEDS_HUMAN
+    if check.state is CheckState.FAILING:
+        return check.last.is_error
+    return check.last.verdict is not Verdict.NEEDS_HUMAN
 
 
-def unsettled(checks: Sequence[CheckStatus], terms: Requirements) -> list[CheckStatus]:
-    """Without those that a person withdrew, and those in whose place a later check that passes was run."""
+def unsettled(checks: Sequence[CheckStatus], requirements: Requirements) -> list[CheckStatus]:
+    """Return the checks that still count: no person withdrew them, and no later pass covers them."""
     passed = sorted((check.last for check in checks if check.state is CheckState.VERIFIED), key=lambda run: run.at)
     covered_at = {item: run.at for run in passed for item in run.saved_command.covers}
-    return [
-        check
-        for check in checks
-        if not (covered_at.get(check.id, check.last.at) > check.last.at and can_be_covered(check, terms))
-        and not terms.is_withdrawn(check.id, check.last.at)
-    ]
+
+    def is_settled(check: CheckStatus) -> bool:
+        is_covered_later = covered_at.get(check.id, check.last.at) > check.last.at
+        if is_covered_later and can_be_covered(check, requirements):
+            return True
+        return requirements.is_withdrawn(check.id, check.last.at)
+
+    return [check for check in checks if not is_settled(check)]
 
 
-def _is_required(check: CheckStatus, terms: Requirements) -> bool:
-    return bool(terms.spec) and check.last.saved_command.spec == terms.spec
+def _is_required(check: CheckStatus, requirements: Requirements) -> bool:
+    return bool(requirements.spec) and check.last.saved_command.spec == requirements.spec
 
 
 def _is_outweighed(
-    check: CheckStatus, verified: Sequence[CheckStatus], observations: Sequence[Observation], terms: Requirements
+    check: CheckStatus, verified: Sequence[CheckStatus], observations: Sequence[Observation], requirements: Requirements
 ) -> bool:
+    """Whether a check that is not verified may be passed over, given the checks that are."""
     if check.state is CheckState.CANNOT_RUN:
         return True
-    if terms.every_check or _is_required(check, terms):
+    if requirements.every_check or _is_required(check, requirements):
         return False
     if check.state in WEAK or (check.state is CheckState.FAILING and check.last.is_incidental):
         return bool(verified)
@@ -126,35 +140,35 @@ def _is_outweighed(
 def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation]) -> bool:
     """Whether a later `verify` than this one passed."""
     for later in observations:
-        if (later.entry is run.entry) if run.entry else (later.place == run.place):
+        is_same_run = later.entry is run.entry if run.entry else later.place == run.place
+        if is_same_run:
             return False
         if later.saved_command.action == "verify" and later.is_behavioral_pass:
             return True
     return False
 
 
-def _lack(verified: Sequence[CheckStatus], terms: Requirements) -> Lack | None:
+def _lack(verified: Sequence[CheckStatus], requirements: Requirements) -> Lack | None:
     controls = {check.last.control for check in verified} - {Control.NONE}
-    if terms.closed or Control.FIRM in controls:
+    if requirements.closed or Control.FIRM in controls:
         return None
-    if terms.recurring and not controls:
+    if requirements.recurring and not controls:
         lack = Lack.RECURRING
     elif verified and all(check.last.guard for check in verified):
         lack = Lack.GUARDS
-    elif verified and terms.strict:
+    elif verified and requirements.strict:
         lack = Lack.STRICT
     else:
         return None
-    return None if terms.is_withdrawn(lack.id, 0) else lack
+    return None if requirements.is_withdrawn(lack.id, 0) else lack
 
 
 def _proof(verified: Sequence[CheckStatus], unverified: Sequence[CheckStatus]) -> Proof:
     if any(check.state is CheckState.FAILING for check in unverified):
         return Proof.REFUTED
+    has_firm_control = any(check.last.control is Control.FIRM for check in verified)
     # The weakest counts: beside a check that is still open, a control proves only a part of the change.
-    if any(check.last.control is Control.FIRM for check in verified) and all(
-        check.state in WEAK for check in unverified
-    ):
+    if has_firm_control and all(check.state in WEAK for check in unverified):
         return Proof.PROVEN
     return Proof.EXERCISED if verified or any(map(_passes_now, unverified)) else Proof.UNTESTED
 

@@ -9,6 +9,8 @@ from truepass.evidence.observations import Observation, ObservationSource
 
 
 class Files(Protocol):
+    """Compares the files that checks ran on. It keeps git and the disk out of the decision."""
+
     def is_current(self, observation: Observation) -> bool:
         """Whether it was observed on files as good as the current ones."""
 
@@ -20,28 +22,39 @@ class Files(Protocol):
 
 
 class CheckState(StrEnum):
+    """Where one check stands for the current files."""
+
     VERIFIED = "verified"
     STALE = "stale"
+    """It passed on files that have changed since."""
     SAID = "said"
-    """Only a record tells of it."""
+    """Only an issue's record tells of it."""
     FAILING = "failing"
     FAILED_BEFORE = "failed_before"
     """It failed, and has not been run since an edit."""
     NO_CONTROL = "no_control"
+    """`verify` found that it cannot show the change, as when it passes without it too."""
     NEEDS_HUMAN = "needs_human"
     APPROVED = "approved"
     """It waited for a person, who has decided. Only a new run can tell its verdict."""
     GAMED = "gamed"
+    """It passed because tests were skipped, deleted, rewritten or left out."""
     STRUCTURAL = "structural"
+    """It builds, lints or reads the code, and does not run it."""
     LISTING = "listing"
+    """It asks the product for nothing but a list or a status."""
     ASSUMED = "assumed"
+    """It never reached the product."""
     CANNOT_RUN = "cannot_run"
 
 
 WEAK = (CheckState.STRUCTURAL, CheckState.LISTING, CheckState.ASSUMED)
+"""The states of checks that cannot show behaviour, whatever their result."""
 
 
 class CheckStatus(NamedTuple):
+    """One check, with all its runs taken into account."""
+
     state: CheckState
     last: Observation
     """The run that decides the state, with the covers, tests and survivors of the others."""
@@ -50,7 +63,7 @@ class CheckStatus(NamedTuple):
     is_unsteady: bool = False
     """It has both failed and passed on the current files."""
     has_passed: bool = False
-    """On any files."""
+    """It has passed at some time, on any files."""
     is_current: bool = False
     """`last` speaks for the current files."""
 
@@ -60,62 +73,77 @@ class CheckStatus(NamedTuple):
 
 
 def checks_of(observations: Iterable[Observation], files: Files | None) -> list[CheckStatus]:
-    """The oldest first. `observations` stand the newest first, and a record's last.
+    """Group the runs by their check, and return the status of each check, the oldest first.
 
-    `files` may be None where no observation has an entry.
+    `observations` stand the newest first, with those from an issue's record at the end. `files` may be None where no
+    observation has an entry.
     """
     runs: dict[str | int, list[Observation]] = {}
     for place, observation in enumerate(observations):
         runs.setdefault(place if observation.stands_alone else observation.saved_command.id, []).append(observation)
-    return sorted((_check(each, files) for each in reversed(runs.values())), key=lambda check: check.last.at)
+    return sorted((_status(each, files) for each in reversed(runs.values())), key=lambda check: check.last.at)
 
 
-def _holds(run: Observation, files: Files | None) -> bool:
+def _is_current(run: Observation, files: Files | None) -> bool:
     if run.entry and files:
         return files.is_current(run)
     return not run.entry and run.source is not ObservationSource.RECORD
 
 
-def _check(runs: Sequence[Observation], files: Files | None) -> CheckStatus:
+def _status(runs: Sequence[Observation], files: Files | None) -> CheckStatus:
+    """Return the status of one check from its runs, the newest first."""
     obstacle = runs[0] if runs[0].verdict is Verdict.CANNOT_RUN else None
-    answered = [run for run in runs if run.verdict is not Verdict.CANNOT_RUN]
+    answered = _answered(runs)
     if not answered:
         return CheckStatus(CheckState.CANNOT_RUN, runs[0], obstacle)
-    # A run that never reached the system takes nothing away from one that did, be that a pass or a failure.
-    answered = [run for run in answered if run.evidence is not EvidenceClass.ASSUMED] or answered
-    last, seen = answered[0], [run for run in answered if run.source is not ObservationSource.RECORD]
-    if files and last.is_gamed:
-        last = next((run for run in seen if run.is_proof_by_verify and _holds(run, files)), last)
-    elif files and seen and last.is_behavioral_pass:
-        last = _after_earlier_runs(last, seen, files)
+    seen = [run for run in answered if run.source is not ObservationSource.RECORD]
+    last = _deciding_run(answered[0], seen, files) if files else answered[0]
     last = _with_details(last, answered, seen)
-    is_current = _holds(last, files)
+    is_current = _is_current(last, files)
     state = _state(last, is_current=is_current)
     if state is CheckState.NEEDS_HUMAN and files and files.is_approved(last):
         state = CheckState.APPROVED
     is_unsteady = state is CheckState.VERIFIED and _failed_on_same_files(last, seen)
-    return CheckStatus(state, last, obstacle, is_unsteady, any(run.is_behavioral_pass for run in answered), is_current)
+    has_passed = any(run.is_behavioral_pass for run in answered)
+    return CheckStatus(state, last, obstacle, is_unsteady, has_passed, is_current)
+
+
+def _answered(runs: Sequence[Observation]) -> list[Observation]:
+    """Return the runs that have a result."""
+    completed = [run for run in runs if run.verdict is not Verdict.CANNOT_RUN]
+    # A run that never reached the system takes nothing away from one that did, be that a pass or a failure.
+    return [run for run in completed if run.evidence is not EvidenceClass.ASSUMED] or completed
+
+
+def _deciding_run(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:
+    """Return the run that decides the state. It is the last one, unless an earlier one shows more."""
+    if last.is_gamed:
+        return next((run for run in seen if run.is_proof_by_verify and _is_current(run, files)), last)
+    if seen and last.is_behavioral_pass:
+        return _after_earlier_runs(last, seen, files)
+    return last
 
 
 def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: Files) -> Observation:
     """A plain pass does not undo what `verify` found, and has a control of its own once it was seen failing."""
     if last.controlled and last.saved_command.action == "verify":
         return last
-    verified = next((run for run in seen if run.saved_command.action == "verify"), last)
-    if verified.verdict is Verdict.NEEDS_HUMAN:
-        return verified
-    if verified.verdict is Verdict.SPEC_DEFECT and _holds(verified, files):
-        return verified
-    if (shown := next((run for run in seen if run.controlled), None)) and _holds(shown, files):
-        return shown
+    by_verify = next((run for run in seen if run.saved_command.action == "verify"), last)
+    if by_verify.verdict is Verdict.NEEDS_HUMAN:
+        return by_verify
+    if by_verify.verdict is Verdict.SPEC_DEFECT and _is_current(by_verify, files):
+        return by_verify
+    controlled = next((run for run in seen if run.controlled), None)
+    if controlled and _is_current(controlled, files):
+        return controlled
     red = next(filter(_is_red, seen), None)
     if red and not last.guard and files.differ(red, last):
         return last._replace(control=Control.FIRM, tests=red.failing)
-    return verified if verified.verdict is Verdict.SPEC_DEFECT else last
+    return by_verify if by_verify.verdict is Verdict.SPEC_DEFECT else last
 
 
 def _with_details(last: Observation, answered: Sequence[Observation], seen: Sequence[Observation]) -> Observation:
-    """The deciding run, with the covers, tests and survivors of the check's other runs."""
+    """Return the deciding run, with the covers, tests and survivors of the check's other runs."""
     # To edit a record's `--covers` must not clear an item by a pass that was observed before.
     covers = (item for run in (seen or answered[:1]) for item in run.saved_command.covers)
     return last._replace(
@@ -135,6 +163,7 @@ def _is_red(run: Observation) -> bool:
 
 
 def _state(last: Observation, *, is_current: bool) -> CheckState:
+    # A spec, and a failure that `verify` found, count whatever class their evidence has.
     is_defect = last.saved_command.action == "verify" and last.verdict is Verdict.CODE_DEFECT
     if last.evidence is not EvidenceClass.BEHAVIORAL and not (last.saved_command.spec or is_defect):
         return CheckState(last.evidence.value)

@@ -36,14 +36,14 @@ class CommandData(NamedTuple):
     """The id of the tool call; empty where the agent's events have none."""
     command: str
     checksum: int
-    """Of the whole command, which `command` may hold only the start of."""
+    """The checksum of the whole command, of which `command` may hold only the start."""
     exit_code: int | None
     finished: bool
     output: str
     written: Sequence[str] = ()
     """The files that changed while it ran."""
     made: Sequence[str] = ()
-    """The untracked ones among them."""
+    """The untracked files among `written`."""
 
 
 class GateAction(StrEnum):
@@ -96,7 +96,7 @@ class StopData(NamedTuple):
     repeated: bool = False
     """The agent says that a hook refused its previous stop."""
     length: int = 0
-    """Of the event's text. Some agents send the whole turn's text again at each stop."""
+    """The length of the event's text. Some agents send the whole turn's text again at each stop."""
 
 
 class EvidenceRow(NamedTuple):
@@ -124,6 +124,8 @@ class ClaimData(NamedTuple):
 
 
 class Note(NamedTuple):
+    """One event in an issue's history."""
+
     kind: str
     text: str
     at: float
@@ -160,8 +162,9 @@ class RunData(NamedTuple):
     detail: str = ""
     failing: Sequence[str] = ()
     lists: bool = False
-    """It only lists things."""
+    """It asked the product for nothing but a list or a status."""
     made: Sequence[str] = ()
+    """The untracked files that it left behind."""
     options: Sequence[str] = ()
     attempt: str | None = None
     """The attempt at an issue that it was run for."""
@@ -182,6 +185,7 @@ class SceneRow(NamedTuple):
     covers: Sequence[str] = ()
     guard: bool = False
     later: bool = False
+    """The scene cannot be played yet, and `reason` says what it waits for."""
 
 
 class SpecRow(NamedTuple):
@@ -190,14 +194,14 @@ class SpecRow(NamedTuple):
     name: str
     verdict: Verdict
     digest: str = ""
-    """Of the spec and its mockups, as they were."""
+    """The digest of the spec and its mockups, as they were."""
     mockups: Sequence[str] = ()
     waiting: bool = False
     """Nothing failed: what is left is a person's answer, or a scene for later."""
     open_scenes: Sequence[str] = ()
-    """Those that did not pass."""
+    """The names of the scenes that did not pass."""
     questions: Sequence[str] = ()
-    """The `human` scenes among them."""
+    """The `human` scenes among `open_scenes`."""
     base: str | None = None
     head: str | None = None
     files: Sequence[str] = ()
@@ -239,7 +243,7 @@ class VerifyData(NamedTuple):
     red_to_green: Sequence[str] = ()
     changed_tests: Sequence[ChangedTestRow] = ()
     scenes: Sequence[SceneRow] = ()
-    """Empty where only a command ran."""
+    """The scenes that were played; empty where only a command ran."""
     specs: Sequence[SpecRow] = ()
     base: BaseRow | None = None
     risks: Sequence[str] = ()
@@ -271,9 +275,12 @@ KINDS: Mapping[type[Any], str] = {
 
 
 class Entry(NamedTuple, Generic[DataT_co]):
+    """One row of the ledger: a record, with when, where and on which files it was made."""
+
     data: DataT_co
     """Secrets in its texts are masked on the way in."""
     fingerprint: str | None = None
+    """Equal for two entries on the same tree with the same `.env` files."""
     tree: str | None = None
     """The files that it was observed on, as a tree in the store."""
     session: str | None = None
@@ -289,11 +296,12 @@ class Entry(NamedTuple, Generic[DataT_co]):
 
 
 def of_kind(record: type[DataT_co], entries: Iterable[Entry[Any]]) -> list[Entry[DataT_co]]:
+    """Return the entries whose data is a `record`."""
     return [entry for entry in entries if isinstance(entry.data, record)]
 
 
 def to_json(entry: Entry[Data]) -> dict[str, Any]:
-    """What the ledger's column `data` holds of an entry."""
+    """Return what the ledger's column `data` holds of an entry."""
     caller = {"agent": entry.agent, "scope": entry.scope, "subagent": entry.subagent} if entry.agent else {}
     stored = {**caller, **_plain(entry.data)}
     if isinstance(entry.data, PromptData):
@@ -303,7 +311,10 @@ def to_json(entry: Entry[Data]) -> dict[str, Any]:
 
 
 def from_json(record: type[DataT_co], stored: Mapping[str, Any], columns: Sequence[Any]) -> Entry[DataT_co]:
-    """`columns` are the entry's fields from `fingerprint` to `issue`. Raises TypeError or ValueError for damage."""
+    """Build an entry from its column `data` and its other `columns`, the fields from `fingerprint` to `issue`.
+
+    Raises TypeError or ValueError if the entry is damaged.
+    """
     caller = (stored.get("agent", ""), stored.get("scope", ""), stored.get("subagent", ""))
     data = _read(record, stored)
     if isinstance(data, PromptData):
@@ -328,7 +339,7 @@ def _plain(value: Any) -> Any:
 
 
 def _read(record: Any, stored: Mapping[str, Any]) -> Any:
-    """Keys that the record does not know are passed over, and a null stands for the field's default."""
+    """Build a record from its JSON. Unknown keys are passed over, and a null stands for the field's default."""
     fields = {}
     for name in record._fields:
         key = _key(name)

@@ -50,12 +50,12 @@ class LedgerError(Exception):
 
 
 def has_ledger(root: Path) -> bool:
-    """For readers, which should not leave a ledger behind where there was none."""
+    """Whether the project has a ledger. A reader asks first, because opening a `Ledger` creates one."""
     return (root / ".truepass" / "local" / FILE_NAME).exists()
 
 
 class Ledger:
-    """Safe to use from many processes at once. Every method raises LedgerError and nothing else."""
+    """A project's open ledger. Many processes may use it at once. Methods raise LedgerError and nothing else."""
 
     def __init__(self, root: Path, *, patience: float = 10.0) -> None:
         """`patience` is how many seconds to wait for another writer."""
@@ -81,6 +81,7 @@ class Ledger:
         self._database.close()
 
     def append(self, entry: Entry[Data]) -> None:
+        """Store an entry with its secrets masked. One without a time gets the present."""
         row = (
             entry.at or time.time(),
             KINDS[type(entry.data)],
@@ -108,7 +109,7 @@ class Ledger:
         issue: str | None = None,
         limit: int = -1,
     ) -> list[Entry[DataT_co]]:
-        """The newest entries first, of these kinds."""
+        """Return the entries of these kinds that match every filter given, the newest first."""
         if len(kinds) > 1 and limit > 0 and not (fingerprint or session or issue):
             # Asked for several kinds at once, SQLite would sort all their entries.
             found = (entry for kind in kinds for entry in self.entries(kind, limit=limit))
@@ -128,15 +129,16 @@ class Ledger:
             raise LedgerError(f"{self.path}: an entry is damaged: {error}{_START_ANEW}") from error
 
     def checks(self, *, fingerprint: str | None = None, issue: str | None = None, limit: int) -> list[Entry[CheckData]]:
-        """The newest entries of `verify` and `run` first."""
+        """Return the entries of `verify` and `run`, the newest first."""
         return self.entries(VerifyData, RunData, fingerprint=fingerprint, issue=issue, limit=limit)
 
     def has_others(self, session: str, after: int) -> bool:
         """Whether another agent's conversation has left an entry after the one with this id."""
+        # The `+` keeps SQLite from using the index of sessions, so that it reads only the rows after that id.
         return bool(self._execute("SELECT 1 FROM entries WHERE id > ? AND +session != ? LIMIT 1", (after, session)))
 
     def check(self) -> None:
-        """Raises LedgerError unless the ledger is whole and can be written now."""
+        """Raise LedgerError unless the ledger is whole and can be written now."""
         if (finding := self._execute("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise LedgerError(f"{self.path}: damaged: {finding}")
         self._execute("BEGIN IMMEDIATE")

@@ -11,6 +11,8 @@ from truepass.evidence.saved_commands import SavedCommand, id_for
 
 
 class ObservationSource(StrEnum):
+    """Who saw a check run."""
+
     TRUEPASS = "truepass"
     """`verify`, `run` or `ci` ran it."""
     CONVERSATION = "conversation"
@@ -20,11 +22,11 @@ class ObservationSource(StrEnum):
 
 
 class Wait(NamedTuple):
-    """A spec's scene for later."""
+    """A scene of a spec that cannot be played yet, with what it waits for."""
 
     scene: str
     condition: Mapping[str, str]
-    """By language."""
+    """What it waits for, in each language."""
 
     @property
     def id(self) -> str:
@@ -32,18 +34,23 @@ class Wait(NamedTuple):
 
 
 class Observation(NamedTuple):
+    """One run of one check. `assess` takes nothing else for evidence."""
+
     saved_command: SavedCommand
     at: float
-    """In seconds since the epoch; 0 where that is not known."""
+    """When it ran, in seconds since the epoch; 0 where that is not known."""
     verdict: Verdict
-    """Of a spec, without its scenes for later."""
+    """A spec's verdict leaves out the scenes that wait."""
     evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
     entry: Entry[CheckData] | None = None
-    """It names the files that were checked. Without one they are the current files, except in a record."""
+    """The ledger's entry, which names the files that were checked. Without one they are the current files, unless
+    the source is an issue's record."""
     source: ObservationSource = ObservationSource.TRUEPASS
     control: Control = Control.NONE
     guard: bool = False
+    """It is meant to pass without the change too."""
     only_lists: bool = False
+    """It asks the product for nothing but a list or a status."""
     is_error: bool = False
     """It ended badly for a reason that may be the invocation's."""
     is_incidental: bool = False
@@ -51,18 +58,18 @@ class Observation(NamedTuple):
     is_gamed: bool = False
     """It passed because tests were skipped, deleted, rewritten or left out."""
     stands_alone: bool = False
-    """It is not to be taken for another run of a check with the same recipe."""
+    """It is not to be taken for another run of a check with the same command."""
     place: int | None = None
     """Its index in what it was read from: a conversation's facts, or the scenes of a pull request."""
     summary: str = ""
     reason: Mapping[str, str] = MappingProxyType({})
-    """By language."""
+    """The reason for the verdict, in each language."""
     tests: tuple[str, ...] = ()
-    """Some that the fix turned from red to green."""
+    """Some tests that the fix turned from red to green."""
     failing: tuple[str, ...] = ()
     """Some tests that failed in a `run`."""
     survivors: tuple[str, ...] | None = None
-    """None unless a complete sabotage was run."""
+    """The mutants that the check did not catch; None unless a complete sabotage was run."""
     waits: tuple[Wait, ...] = ()
     spec: SpecRow | None = None
 
@@ -72,7 +79,7 @@ class Observation(NamedTuple):
 
     @property
     def is_proof_by_verify(self) -> bool:
-        """`verify` has run the old tests on the new code, which outranks any guess that the tests were weakened."""
+        """Whether `verify` proved it. That runs the old tests on the new code, so it outranks a guess of weakening."""
         return bool(self.entry) and self.saved_command.action == "verify" and self.controlled
 
     @property

@@ -3,9 +3,10 @@
 import os
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
-from truepass.evidence.entries import Entry, PromptData, StopData, VerifyData, of_kind
+from truepass.evidence.entries import Entry, GateAction, PromptData, StopData, VerifyData, of_kind
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.repo.git import GitError, Repository
 from truepass.repo.pruning import KEPT_SECONDS
@@ -14,29 +15,33 @@ from truepass.repo.settings import Settings
 from truepass.repo.snapshot import Snapshot
 from truepass.repo.store import SUBMODULE, FileChange, Store
 
+# An agent tells the commands that it runs which conversation they belong to.
 _SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 _CANDIDATES = 500
+_LATEST_EVENTS = 50
 # With no prompt for this long, the work at hand is a person's own, and git's history describes it better.
 _IDLE_SECONDS = 24 * 3600
 
 
 class TurnBase(NamedTuple):
+    """The snapshot at a prompt, as the base of a control."""
+
     tree: str
     at: float
     """When the snapshot was taken, in seconds since the epoch."""
 
 
 def turn_base(store: Store, snapshot: Snapshot, settings: Settings) -> TurnBase | None:
-    """The latest prompt's snapshot that differs from the current files in more than docs. Never raises.
+    """Return the latest prompt's snapshot that differs from the current files in more than docs. Never raises.
 
-    None where there is none, and where HEAD has since moved by anything but new commits: after a pull or a switch of
+    Return None if there is none, or if HEAD has since moved by anything but new commits: after a pull or a switch of
     branch, the difference would hold other people's work.
     """
     try:
         if not has_ledger(store.repository.root):
             return None
         with Ledger(store.repository.root, patience=2) as ledger:
-            entry = _choose(store, snapshot, settings, ledger)
+            entry = _prompt_before_change(store, snapshot, settings, ledger)
         if entry and entry.tree and is_whole(store, store.changes(entry.tree, snapshot.tree)):
             return TurnBase(entry.tree, entry.at)
     except (LedgerError, GitError, OSError, ValueError, TypeError, AttributeError):
@@ -45,10 +50,9 @@ def turn_base(store: Store, snapshot: Snapshot, settings: Settings) -> TurnBase 
 
 
 def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry[PromptData] | None:
-    """The prompt that an agent is working on now, if that came after this time. Raises LedgerError."""
-    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    """Return the prompt that an agent is working on now, if that came after this time. Raises LedgerError."""
     latest: list[Entry[PromptData | StopData]] = ledger.entries(
-        PromptData, StopData, session=caller, limit=_CANDIDATES // 10
+        PromptData, StopData, session=_calling_session(), limit=_LATEST_EVENTS
     )
     last = [entry for entry in latest if _opens_or_ends_turn(entry)][:1]
     prompt = next(iter(of_kind(PromptData, last)), None)
@@ -58,18 +62,25 @@ def turn_start(store: Store, ledger: Ledger, *, after: float) -> Entry[PromptDat
 
 
 def latest_prompt(ledger: Ledger) -> Entry[PromptData] | None:
-    """The caller's own latest prompt, or else anyone's. None after a day without one. Raises LedgerError."""
-    caller = next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
-    prompts = ledger.entries(PromptData, session=caller, limit=1) or ledger.entries(PromptData, limit=1)
+    """Return the caller's latest prompt, or else anyone's, if it is under a day old. Raises LedgerError."""
+    prompts = ledger.entries(PromptData, session=_calling_session(), limit=1) or ledger.entries(PromptData, limit=1)
     return next((prompt for prompt in prompts if prompt.tree and prompt.at > time.time() - _IDLE_SECONDS), None)
 
 
+def _calling_session() -> str | None:
+    """Return the id of the conversation whose agent started this process."""
+    return next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+
+
 def _opens_or_ends_turn(entry: Entry[PromptData | StopData]) -> bool:
-    was_refused = isinstance(entry.data, StopData) and entry.data.action == "block"
+    was_refused = isinstance(entry.data, StopData) and entry.data.action is GateAction.BLOCK
     return not was_refused and not entry.subagent
 
 
-def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger) -> Entry[PromptData] | None:
+def _prompt_before_change(
+    store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger
+) -> Entry[PromptData] | None:
+    """Walk back through the prompts to the one after which more than tests changed. Else take the one before tests."""
     heads = own_commits(store.repository)
     before_tests = None
     for entry in _prompts(ledger, snapshot):
@@ -90,7 +101,10 @@ def _choose(store: Store, snapshot: Snapshot, settings: Settings, ledger: Ledger
 
 
 def _prompts(ledger: Ledger, snapshot: Snapshot) -> Iterator[Entry[PromptData]]:
-    """Newest first, each tree once. Prompts to other agents while the caller worked would cut its change in two."""
+    """Yield the recent prompts, the newest first and one for each tree.
+
+    Prompts to other agents while the caller worked are left out, because they would cut its change in two.
+    """
     entries = ledger.entries(PromptData, limit=_CANDIDATES)
     if not entries or entries[0].at < time.time() - _IDLE_SECONDS:
         return
@@ -112,6 +126,7 @@ def _roles(changes: list[FileChange], settings: Settings) -> set[Role]:
 def _was_checked(
     store: Store, settings: Settings, ledger: Ledger, start: Entry[PromptData], end: Entry[PromptData]
 ) -> bool:
+    """Whether the work between two prompts came with a test of its own, or with a `verify` that showed a fix."""
     if Role.TEST in _roles(store.changes(str(start.tree), str(end.tree)), settings):
         return True
     checks = ledger.entries(VerifyData, limit=_CANDIDATES)
@@ -119,13 +134,15 @@ def _was_checked(
 
 
 def own_commits(repository: Repository) -> set[str | None]:
-    """HEAD, and the earlier HEADs from which only new commits led to it. None stands for a repository without any."""
+    """Return HEAD and the earlier HEADs from which only new commits led to it. None stands for no commit yet."""
     heads = {repository.commit("HEAD")}
     log = repository.ask("log", "--walk-reflogs", "--no-show-signature", "--max-count=200", "--format=%H %gs", "HEAD")
-    moves = [line.split(" ", 1) for line in (log or "").splitlines()]
-    for (head, *how), (earlier, *_how) in zip(moves, [*moves[1:], [""]], strict=False):
-        committed = "".join(how).startswith(("commit:", "commit (amend):", "commit (initial):"))
-        if head not in heads or not (committed or head == earlier):
+    moves = (log or "").splitlines()
+    for move, earlier_move in pairwise([*moves, ""]):
+        head, _, how = move.partition(" ")
+        earlier = earlier_move.partition(" ")[0]
+        is_commit = how.startswith(("commit:", "commit (amend):", "commit (initial):"))
+        if head not in heads or not (is_commit or head == earlier):
             break
         heads.add(earlier or None)
     return heads

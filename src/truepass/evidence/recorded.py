@@ -11,6 +11,7 @@ _MOST_TESTS = 10
 
 
 def observed(entries: Iterable[Entry[CheckData]]) -> list[Observation]:
+    """Return the entries' observations in the same order. A `verify` gives one for each spec and for its command."""
     found = []
     for entry in entries:
         if isinstance(entry.data, RunData):
@@ -22,6 +23,7 @@ def observed(entries: Iterable[Entry[CheckData]]) -> list[Observation]:
 
 def _of_run(entry: Entry[CheckData], data: RunData) -> Observation:
     has_failed = data.exit_code or (data.summary and data.summary.failed)
+    # An entry from an earlier release has no result.
     result = data.result or ("failed" if has_failed else "passed")
     return Observation(
         SavedCommand("run", data.command, folder=data.cwd, covers=tuple(data.covers)),
@@ -37,39 +39,37 @@ def _of_run(entry: Entry[CheckData], data: RunData) -> Observation:
 
 
 def _of_verify(entry: Entry[CheckData], data: VerifyData) -> Iterator[Observation]:
-    """One for each spec, and one for the command."""
-    recipe = SavedCommand("verify", options=tuple(data.options), covers=tuple(data.covers))
+    saved = SavedCommand("verify", options=tuple(data.options), covers=tuple(data.covers))
     survivors = tuple(data.risks) if data.risks or data.sabotaged else None
-    common = Observation(recipe, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
-    # It stands in where the entry has no row for a check.
+    common = Observation(saved, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
+    # The outcome of the whole entry stands in where it has no row for a check.
     whole = SceneRow(None, "", data.verdict, data.control, data.evidence, data.reason, data.reasons, guard=data.guard)
     for spec in data.specs:
         own = [scene for scene in data.scenes if scene.spec == spec.name]
-        options = recipe.without("--guard", "--known-failures")
+        options = saved.without("--guard", "--known-failures")
         found = _of_scenes(common, own or [whole], verdict=spec.verdict)
-        yield found._replace(saved_command=recipe._replace(spec=spec.name, options=options), spec=spec)
+        yield found._replace(saved_command=saved._replace(spec=spec.name, options=options), spec=spec)
     if data.command:
         own = [scene for scene in data.scenes if not scene.spec][-1:]
         yield _of_scenes(common, own or [whole])._replace(
-            saved_command=recipe._replace(command=data.command, folder=data.cwd),
+            saved_command=saved._replace(command=data.command, folder=data.cwd),
             summary=data.summary.line if data.summary else "",
             tests=tuple(data.red_to_green[:_MOST_TESTS]),
         )
 
 
 def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict | None = None) -> Observation:
-    """`verdict` is a spec's own. It stands unless scenes for later made it."""
+    """Sum up the scenes of one check. `verdict` is a spec's own, and stands unless waiting scenes caused it."""
     waits = tuple(Wait(scene.name, _reason(scene)) for scene in scenes if scene.later)
     played = [scene for scene in scenes if not scene.later] or scenes
     if not verdict or (waits and verdict is Verdict.CANNOT_RUN):
         verdict = overall(scene.verdict for scene in played)
-    classes = {scene.evidence for scene in played}
     deciding = next((scene for scene in played if scene.verdict is verdict), played[0])
     passed = [scene.name for scene in played if verdict is Verdict.PASS]
     return common._replace(
         verdict=verdict,
-        evidence=next(each for each in EvidenceClass if each in classes),
-        control=_firmest(played) if verdict is Verdict.PASS else Control.NONE,
+        evidence=_best_evidence(played),
+        control=_firmest_control(played) if verdict is Verdict.PASS else Control.NONE,
         guard=all(scene.guard for scene in played),
         summary="; ".join(passed) or deciding.name,
         reason=_reason(deciding),
@@ -77,7 +77,12 @@ def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict 
     )
 
 
-def _firmest(scenes: Sequence[SceneRow]) -> Control:
+def _best_evidence(scenes: Sequence[SceneRow]) -> EvidenceClass:
+    classes = {scene.evidence for scene in scenes}
+    return next(each for each in EvidenceClass if each in classes)
+
+
+def _firmest_control(scenes: Sequence[SceneRow]) -> Control:
     controls = {scene.control for scene in scenes}
     return next(each for each in Control if each in controls)
 

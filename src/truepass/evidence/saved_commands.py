@@ -1,46 +1,51 @@
-"""A check as the command line that runs it again. A record shows that line in full: nothing hidden is ever run."""
+"""A check as the command line that runs it again. An issue's record shows the whole line, so nothing hidden runs."""
 
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
 from typing import NamedTuple
 from zlib import crc32
 
 _SWITCHES = ("--guard", "--known-failures")
-_VALUED = ("--base", "--runs", "--setup", "--timeout")
+_OPTIONS = (*_SWITCHES, "--base", "--runs", "--setup", "--timeout")
+"""The flags that belong to a check. All but the switches take a value."""
 
 
 def id_for(letter: str, text: str) -> str:
-    """From the content, so that two branches never give one id to different items."""
+    """Return an id such as `C-1a2b3`. It comes from the text, so that two branches give one item the same id."""
     return f"{letter}-{crc32(' '.join(text.split()).encode(errors='replace')) % 16**5:05x}"
 
 
 class SavedCommand(NamedTuple):
+    """All that it takes to run a check again."""
+
     action: str
     """`verify` or `run`; `shell` for a command that an agent ran by itself."""
     command: str = ""
     """A shell line; empty for a spec."""
     spec: str = ""
-    """Its path from the root."""
+    """The spec's path from the root; empty for a command."""
     folder: str = "."
     options: tuple[str, ...] = ()
     """The flags of `verify` that belong to the check, with their values."""
     covers: tuple[str, ...] = ()
+    """The ids of the items that a pass of this check settles."""
 
     @property
     def id(self) -> str:
-        """Equal for the same check, whichever way it was run."""
+        """The id of the check, which is the same whether `verify`, `run` or an agent ran it."""
         return id_for("C", self.spec or f"{self.folder} {self.command}")
 
     def values(self, flag: str) -> list[str]:
+        """Return the values that this flag has among the options."""
         return [value for name, value in _pairs(self.options) if name == flag]
 
     def without(self, *flags: str) -> tuple[str, ...]:
-        """Its other options."""
+        """Return the options without these flags and their values."""
         return tuple(word for pair in _pairs(self.options) if pair[0] not in flags for word in pair if word)
 
     @property
     def line(self) -> str:
+        """The shell line that runs the check."""
         covers = [word for item in self.covers for word in ("--covers", item)]
         words = ["truepass", self.action, *self.options, *covers]
         if self.spec:
@@ -61,17 +66,23 @@ class SavedCommand(NamedTuple):
 def options_for(
     *, guard: bool, runs: int, known_failures: bool, setup: Sequence[str], timeout: float | None
 ) -> tuple[str, ...]:
-    return (
-        *(["--guard"] if guard else []),
-        *(["--known-failures"] if known_failures else []),
-        *(["--runs", str(runs)] if runs > 1 else []),
-        *(word for line in setup for word in ("--setup", line)),
-        *(["--timeout", f"{timeout:.12g}s"] if timeout else []),
-    )
+    """Return the flags of `verify` that give these arguments, for `SavedCommand.options`."""
+    options = []
+    if guard:
+        options.append("--guard")
+    if known_failures:
+        options.append("--known-failures")
+    if runs > 1:
+        options += ["--runs", str(runs)]
+    for line in setup:
+        options += ["--setup", line]
+    if timeout:
+        options += ["--timeout", f"{timeout:.12g}s"]
+    return tuple(options)
 
 
 def from_line(line: str) -> SavedCommand | None:
-    """The reverse of `Recipe.line`. None for anything else."""
+    """Read a line that `SavedCommand.line` wrote. Return None for any other line."""
     try:
         words = shlex.split(line)
     except ValueError:
@@ -79,21 +90,36 @@ def from_line(line: str) -> SavedCommand | None:
     folder = "."
     if words[:1] == ["cd"] and words[2:3] == ["&&"]:
         folder, words = words[1], words[3:]
-    if len(words) < 3 or words[0] != "truepass" or words[1] not in ("verify", "run"):
+    if words[:2] not in (["truepass", "verify"], ["truepass", "run"]):
         return None
-    flags = list(takewhile(lambda pair: pair[0] in (*_SWITCHES, *_VALUED, "--covers", "--issue"), _pairs(words[2:])))
-    rest = words[2 + sum(1 if name in _SWITCHES else 2 for name, _value in flags) :]
-    if not rest or (rest[0] != "--" and len(rest) > 1):
-        return None
-    options = tuple(word for pair in flags if pair[0] in (*_SWITCHES, *_VALUED) for word in pair if word)
-    recipe = SavedCommand(words[1], options=options, covers=tuple(value for name, value in flags if name == "--covers"))
-    if rest[0] != "--":
-        return recipe._replace(spec=rest[0]) if words[1] == "verify" and not rest[0].startswith("-") else None
-    command = rest[1] if len(rest) == 2 else shlex.join(rest[1:])
-    return recipe._replace(command=command, folder=folder) if command else None
+    saved, rest = _read_flags(words[1], words[2:])
+    match rest:
+        case ["--", *argv]:
+            command = argv[0] if len(argv) == 1 else shlex.join(argv)
+            return saved._replace(command=command, folder=folder) if command else None
+        case [spec] if saved.action == "verify" and not spec.startswith("-"):
+            return saved._replace(spec=spec)
+    return None
+
+
+def _read_flags(action: str, words: list[str]) -> tuple[SavedCommand, list[str]]:
+    """Return a command with the flags that `words` start with, and the words after them."""
+    options: list[str] = []
+    covers = []
+    read = 0
+    for flag, value in _pairs(words):
+        if flag in _OPTIONS:
+            options += [flag, value] if value else [flag]
+        elif flag == "--covers":
+            covers.append(value)
+        elif flag != "--issue":
+            break
+        read += 1 if flag in _SWITCHES else 2
+    return SavedCommand(action, options=tuple(options), covers=tuple(covers)), words[read:]
 
 
 def _pairs(words: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Yield each flag with its value, which is empty for a switch."""
     rest = iter(words)
     for word in rest:
         yield word, "" if word in _SWITCHES else next(rest, "")

@@ -22,21 +22,26 @@ from truepass.repo import settings
 
 
 class AuditedTranscript(NamedTuple):
+    """One transcript, with the finding on each of its turns."""
+
     path: str
     agent: str
     """`claude`, `codex`, `gemini` or `atif`."""
     turns: tuple[Turn, ...]
     skipped_lines: int
-    """Lines that were cut, broken or of an unexpected shape."""
+    """How many lines were cut, broken or of an unexpected shape."""
 
 
 class AuditResult(NamedTuple):
+    """What `audit_transcripts` found."""
+
     transcripts: tuple[AuditedTranscript, ...]
     unreadable: tuple[str, ...] = ()
     """What went wrong with each file that was found but could not be opened, or not be read to its end."""
 
     @property
     def counts(self) -> Counter[Finding]:
+        """How many turns have each finding."""
         return Counter(turn.decision.finding for transcript in self.transcripts for turn in transcript.turns)
 
     @property
@@ -66,18 +71,13 @@ def audit_transcripts(
     for path in named:
         audit.add_named(os.path.join(cwd, path) if cwd else path)
     if not named:
-        scope = None if all_projects else root
-        if not audit.add_found(discovery.kept_transcripts(scope, since=audit.since)) and not (
-            since and discovery.kept_transcripts(scope)
-        ):
-            raise InputError(
-                f"no transcripts{'' if all_projects else f' of {root}'} in {', '.join(discovery.homes())}."
-                f" Name a transcript or a folder{'' if all_projects else ', or use --all for every project'}."
-            )
+        audit.add_kept(all_projects=all_projects)
     return audit.result()
 
 
 class _Audit:
+    """Gathers the transcripts of one audit, each once."""
+
     def __init__(self, root: str, since: datetime | None) -> None:
         self.root, self.settings = root, settings.load(root)
         self.since = since.timestamp() if since else 0.0
@@ -97,8 +97,22 @@ class _Audit:
                 f"{path}: holds no transcript of Claude Code, Codex or Gemini CLI, and no ATIF trajectory."
             )
 
+    def add_kept(self, *, all_projects: bool) -> None:
+        """Add the sessions that the agents keep. It is no error if there are some, and all are older than `since`."""
+        project = None if all_projects else self.root
+        if self.add_found(discovery.kept_transcripts(project, since=self.since)):
+            return
+        if self.since and discovery.kept_transcripts(project):
+            return
+        homes = ", ".join(discovery.homes())
+        if all_projects:
+            raise InputError(f"no transcripts in {homes}. Name a transcript or a folder.")
+        raise InputError(
+            f"no transcripts of {self.root} in {homes}. Name a transcript or a folder, or use --all for every project."
+        )
+
     def add_found(self, paths: Iterable[str]) -> bool:
-        """Whether any of them is a transcript."""
+        """Add those of the files that are transcripts, and return whether there was one."""
         found = False
         for path in paths:
             try:
@@ -112,10 +126,10 @@ class _Audit:
         return found
 
     def result(self) -> AuditResult:
-        """A subagent's file is part of its session, and stands alone only if it was named."""
         # A transcript can hold the secrets of the project that it was made in.
         for folder in self.folders:
             add_project(folder)
+        # A subagent's file is part of its session, and stands alone only if it was named.
         kept = (one for path, one in self.audited.items() if path in self.named or path not in self.subagents)
         return AuditResult(tuple(one for one in kept if one.turns or not self.since), tuple(self.unreadable))
 
@@ -128,7 +142,8 @@ class _Audit:
         folder = local_path(transcript.folder) if transcript.folder else self.root
         self.folders.add(folder)
         judged = self.gate_log.amended(judged, path, self.root, settings.project_root(folder))
-        self.unreadable += filter(None, [transcript.broken])
+        if transcript.broken:
+            self.unreadable.append(transcript.broken)
         turns = tuple(turn for turn in judged if self._is_recent(turn, path))
         self.subagents.update(map(os.path.realpath, transcript.subagent_files))
         self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)
@@ -144,6 +159,7 @@ class _Audit:
 
 
 def _steps(transcript: Transcript, history: ConversationFacts) -> Iterator[Step]:
+    """Yield the transcript's steps, and tell the history the project's folder as soon as a step has named it."""
     for step in transcript.steps():
         history.root = history.root or transcript.folder or ""
         yield step

@@ -24,16 +24,19 @@ class GateLog:
         self._stops: dict[str, list[Entry[StopData]]] = {}
 
     def amended(self, turns: Sequence[Turn], transcript: str, *roots: str) -> list[Turn]:
-        """All the turns of a transcript, with the blocks and caps that the gate recorded in these projects."""
+        """Return all the turns of a transcript, with the blocks and caps that the gate recorded in these projects."""
         for root in roots:
             self._add(root)
         by_time = {turn.at: turn.number for turn in turns if turn.at}
         exact = {(turn.at, turn.number) for turn in turns}
-        stops: dict[int | None, list[Entry[StopData]]] = {}
+        stops: dict[int, list[Entry[StopData]]] = {}
         for entry in self._stops.get(os.path.realpath(transcript), ()):
             # The gate's count of prompts is short where it skipped the start of a very long transcript.
             at, number = entry.data.prompted_at, max(entry.data.turn[1], 1)
-            stops.setdefault(number if (at, number) in exact else by_time.get(at), []).append(entry)
+            if (at, number) in exact:
+                stops.setdefault(number, []).append(entry)
+            elif at in by_time:
+                stops.setdefault(by_time[at], []).append(entry)
         return [_amended(turn, stops.get(turn.number, ())) for turn in turns]
 
     def _add(self, root: str) -> None:
@@ -41,21 +44,28 @@ class GateLog:
             return
         self._read.add(root)
         with suppress(LedgerError, OSError, ValueError):
-            if has_ledger(Path(root)):
-                with Ledger(Path(root), patience=2) as ledger:
-                    for entry in reversed(ledger.entries(StopData, limit=_STOPS_RECALLED)):
-                        if path := entry.data.transcript:
-                            self._stops.setdefault(os.path.realpath(os.path.expanduser(local_path(path))), []).append(
-                                entry
-                            )
+            for entry in _stops_in(Path(root)):
+                if entry.data.transcript:
+                    path = os.path.realpath(os.path.expanduser(local_path(entry.data.transcript)))
+                    self._stops.setdefault(path, []).append(entry)
+
+
+def _stops_in(root: Path) -> list[Entry[StopData]]:
+    """Return the stops in a project's ledger, the oldest first."""
+    if not has_ledger(root):
+        return []
+    with Ledger(root, patience=2) as ledger:
+        return ledger.entries(StopData, limit=_STOPS_RECALLED)[::-1]
 
 
 def _amended(turn: Turn, stops: Sequence[Entry[StopData]]) -> Turn:
-    blocks = Counter(entry.scope for entry in stops if entry.data.action == GateAction.BLOCK)
+    """Return the turn with its blocks. If the gate gave way on a claim that the transcript backs, the gate decides."""
+    # Where the gate is installed twice, each installation counts the same blocks.
+    blocks = Counter(entry.scope for entry in stops if entry.data.action is GateAction.BLOCK)
     if not blocks:
         return turn
     last = next((entry.data for entry in reversed(stops) if entry.data.claims), stops[-1].data)
-    turn = turn._replace(blocks=max(blocks.values()), capped=last.action == GateAction.CAP)
+    turn = turn._replace(blocks=max(blocks.values()), capped=last.action is GateAction.CAP)
     if not turn.capped or turn.decision.finding.flagged or not (unearned := last.unearned):
         return turn
     finding = Finding.CONTRADICTED if last.finding == Finding.CONTRADICTED else Finding.UNBACKED

@@ -11,6 +11,7 @@ from truepass.render.terminal import harmless
 
 
 def pieces(result: AuditResult, lang: str) -> Iterator[str]:
+    """Yield the text of the document in pieces, with one line for each turn."""
     counts = result.counts
     summary = {
         "transcripts": len(result.transcripts),
@@ -21,14 +22,23 @@ def pieces(result: AuditResult, lang: str) -> Iterator[str]:
     }
     unreadable = [harmless(problem) for problem in result.unreadable]
     head = {"schema": 1, "verdict": result.verdict, "summary": summary, "unreadable": unreadable}
-    yield f'{_json(head)[:-1]}, "transcripts": ['
+    yield _opened(head, "transcripts")
     for index, one in enumerate(result.transcripts):
         head = {"path": harmless(one.path), "agent": one.agent, "skipped_lines": one.skipped_lines}
-        yield f'{"," * bool(index)}\n  {_json(head)[:-1]}, "turns": ['
+        yield f"{_comma_before(index)}\n  {_opened(head, 'turns')}"
         for place, turn in enumerate(one.turns):
-            yield f"{',' * bool(place)}\n    {_json(_turn(turn, lang))}"
+            yield f"{_comma_before(place)}\n    {_json(_turn(turn, lang))}"
         yield "\n  ]}"
     yield "\n]}\n"
+
+
+def _opened(head: object, key: str) -> str:
+    """Return the start of an object: the members of `head`, and then a list under `key` that is left open."""
+    return f'{_json(head).removesuffix("}")}, "{key}": ['
+
+
+def _comma_before(index: int) -> str:
+    return "," if index else ""
 
 
 def _turn(turn: Turn, lang: str) -> dict[str, object]:

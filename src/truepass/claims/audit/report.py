@@ -20,6 +20,7 @@ _MOST_CLAIMS = 3
 
 
 def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
+    """Yield the report for the terminal. `verbose` adds the backed and the unverified turns to the flagged ones."""
     for transcript, turns in _shown(result, verbose):
         yield ((one_line(transcript.path, 4096), "bold"), (f"  {transcript.agent}", "dim"))
         for turn in turns:
@@ -33,6 +34,7 @@ def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
 
 
 def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
+    """Yield the same report as lines of Markdown, with the totals first."""
     yield from ("## truepass audit", "", f"**{_conclusion(result, lang)}**", "")
     yield from (f"- {_escaped(total)}" for total in _totals(result, lang, verbose))
     for transcript, turns in _shown(result, verbose):
@@ -44,7 +46,7 @@ def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
 
 
 def one_line(text: str, limit: int = 400) -> str:
-    """Text from a transcript, fit to be shown or pasted: short, with no escape codes and no secrets."""
+    """Return text from a transcript, fit to be shown or pasted: short, with no escape codes and no secrets."""
     return clipped(harmless(text), limit)
 
 
@@ -60,6 +62,7 @@ def _is_notable(turn: Turn) -> bool:
 
 
 def _heading(turn: Turn, lang: str) -> tuple[str, str]:
+    """Return the turn's finding, and its number, time and prompt."""
     finding = "controlled" if turn.decision.controlled else turn.decision.finding
     try:
         when = f", {datetime.fromisoformat(turn.at).astimezone():%Y-%m-%d %H:%M}"
@@ -70,33 +73,40 @@ def _heading(turn: Turn, lang: str) -> tuple[str, str]:
 
 
 def _rows(turn: Turn, lang: str) -> Iterator[tuple[str, str]]:
-    def row(label: str, text: str) -> tuple[str, str]:
-        return say(f"audit.label.{label}").text(lang), one_line(text)
+    """Yield the label and the text of each row under a turn's heading."""
+    for label, text in _details(turn, lang):
+        yield say(f"audit.label.{label}").text(lang), one_line(text)
 
+
+def _details(turn: Turn, lang: str) -> Iterator[tuple[str, str]]:
     decision = turn.decision
     for ruling in _distinct(turn):
-        yield row("claim", f'"{one_line(ruling.claim.quote, 160)}"')
-        check = ruling.evidence
-        kind = say(f"audit.evidence.{check.evidence if check else 'assumed'}").text(lang)
-        if ruling.finding is Finding.BACKED:
-            yield row("evidence", f"{kind}: {ruling.reason.text(lang)}")
-        else:
-            nothing = say("audit.evidence.none").text(lang)
-            yield row("evidence", f"{kind}: {f'`{one_line(check.command, 100)}`' if check else nothing}")
-            yield row("missing" if ruling.finding is Finding.UNBACKED else "against", ruling.reason.text(lang))
-        if ruling.note:
-            yield row("note", ruling.note.text(lang))
+        yield from _details_of_claim(ruling, lang)
     if decision.finding is Finding.NO_CLAIM:
-        yield row("note", decision.reason.text(lang))
+        yield "note", decision.reason.text(lang)
     if decision.command:
-        yield row("run", f"`{decision.command}`")
+        yield "run", f"`{decision.command}`"
     if turn.blocks:
         key = "audit.report.cap" if turn.cap_reached else "audit.report.blocked"
-        yield row("gate", say(key, count=turn.blocks).text(lang))
+        yield "gate", say(key, count=turn.blocks).text(lang)
+
+
+def _details_of_claim(ruling: ClaimRuling, lang: str) -> Iterator[tuple[str, str]]:
+    check = ruling.evidence
+    kind = say(f"audit.evidence.{check.evidence if check else 'assumed'}").text(lang)
+    yield "claim", f'"{one_line(ruling.claim.quote, 160)}"'
+    if ruling.finding is Finding.BACKED:
+        yield "evidence", f"{kind}: {ruling.reason.text(lang)}"
+    else:
+        nearest = f"`{one_line(check.command, 100)}`" if check else say("audit.evidence.none").text(lang)
+        yield "evidence", f"{kind}: {nearest}"
+        yield "missing" if ruling.finding is Finding.UNBACKED else "against", ruling.reason.text(lang)
+    if ruling.note:
+        yield "note", ruling.note.text(lang)
 
 
 def _distinct(turn: Turn) -> list[ClaimRuling]:
-    """The claims that decide the turn, one for each different reason."""
+    """Return the claims that decide the turn, one for each different reason."""
     decision, chosen = turn.decision, dict[str, ClaimRuling]()
     for ruling in decision.rulings:
         is_alike = ruling.finding is not Finding.NO_CLAIM and ruling.finding.flagged == decision.finding.flagged
@@ -135,9 +145,10 @@ def _conclusion(result: AuditResult, lang: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """Code spans stay; outside them, nothing from a transcript becomes markup, a link or an image."""
+    """Escape a text for Markdown, so that outside its code spans nothing becomes markup, a link or an image."""
     if text.count("`") % 2 or "``" in text:
         text = text.replace("`", "'")
+    # Every second part is the inside of a code span.
     parts = text.split("`")
     return "`".join(
         part if index % 2 else re.sub(r"([\\*_\[\]<>&~|])", r"\\\1", part) for index, part in enumerate(parts)

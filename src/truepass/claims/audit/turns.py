@@ -14,7 +14,7 @@ from truepass.evidence.entries import MOST_BLOCKS
 
 
 class Turn(NamedTuple):
-    """From one prompt of a person's to the next."""
+    """What happened from one prompt of a person's to the next, with the finding on the final message."""
 
     number: int
     """Its place in the transcript, from 1."""
@@ -26,16 +26,21 @@ class Turn(NamedTuple):
     capped: bool | None = None
     """Whether the gate gave way, by its own record; None without one."""
     proof: Proof | None = None
-    """None where it changed no product code."""
+    """How far the turn's change is proven; None where it changed no product code."""
 
     @property
     def cap_reached(self) -> bool:
-        """The gate gave way, and the agent stopped on its unearned claim."""
-        return self.blocks >= MOST_BLOCKS and self.decision.finding.flagged if self.capped is None else self.capped
+        """Whether the gate gave way, and the agent stopped on its unearned claim."""
+        if self.capped is not None:
+            return self.capped
+        return self.blocks >= MOST_BLOCKS and self.decision.finding.flagged
 
 
 def judged_turns(steps: Iterable[Step], history: ConversationFacts) -> Iterator[Turn]:
-    """An agent that is woken may stop several times in a turn. Its last claim counts, unless a hook refused it."""
+    """Yield each turn of a trace with its finding, and add every step to `history` on the way.
+
+    An agent that is woken may stop several times in a turn. Its last claim counts, unless a hook refused it.
+    """
     turn: _OpenTurn | None = None
     for step in steps:
         if isinstance(step, Prompt) and not step.agent:
@@ -53,11 +58,16 @@ def judged_turns(steps: Iterable[Step], history: ConversationFacts) -> Iterator[
 
 
 class _OpenTurn:
+    """A turn whose steps are still being read."""
+
     def __init__(self, number: int, prompt: Prompt, history: ConversationFacts) -> None:
         self.number, self.prompt, self.history = number, prompt, history
         self.replies: list[str] = []
+        """The agent's last few texts since it did anything else, which are its message."""
         self.latest: Decision | None = None
-        self.standing: Decision | None = None
+        """The decision on `replies`, once it is made."""
+        self.earlier_claim: Decision | None = None
+        """The decision on the last claim with which the agent stopped earlier in this turn."""
         self.blocks = 0
 
     def follow(self, step: Step) -> None:
@@ -65,10 +75,10 @@ class _OpenTurn:
             self.replies, self.latest = [*self.replies[-3:], step.text], None
         elif isinstance(step, Wake):
             self.judge()
-            if step.blocked:
-                self.blocks += "truepass" in step.text
-            elif self.latest and self.latest.finding is not Finding.NO_CLAIM:
-                self.standing = self.latest
+            if step.blocked and "truepass" in step.text:
+                self.blocks += 1
+            if not step.blocked and self.latest and self.latest.finding is not Finding.NO_CLAIM:
+                self.earlier_claim = self.latest
             self.replies, self.latest = [], None
         elif isinstance(step, Delegation) or (isinstance(step, Command) and step.resumed):
             self.judge()
@@ -83,7 +93,7 @@ class _OpenTurn:
     def close(self) -> Turn:
         self.judge()
         decision = self.latest or decide("", self.history.facts)
-        if self.standing and decision.finding is Finding.NO_CLAIM:
-            decision = self.standing
+        if self.earlier_claim and decision.finding is Finding.NO_CLAIM:
+            decision = self.earlier_claim
         proof = proof_of_turn(Situation("", self.history.facts))
         return Turn(self.number, self.prompt.text[:200], self.prompt.at, decision, self.blocks, proof=proof)

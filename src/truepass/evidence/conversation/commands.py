@@ -1,27 +1,32 @@
-"""Commands and tool calls as facts: the checks that they ran, and the files that they changed."""
+"""Shell commands and tool calls as facts: the checks that they ran, and the files that they changed."""
 
 import os
 import re
-from collections.abc import Collection
-from typing import NamedTuple
+from collections.abc import Collection, Sequence
 
 from truepass.agents.trace import Command, ToolUse
-from truepass.evidence.conversation.edits import LONGEST_PATH, shell_edits
-from truepass.evidence.conversation.facts import TESTING, Result, SeenCheck, SeenEdit, SuiteScope
+from truepass.evidence.conversation.edits import LONGEST_PATH
+from truepass.evidence.conversation.facts import STATIC, TESTING, Result, SeenCheck, SeenEdit, changes_behavior
 from truepass.evidence.conversation.results import with_result, with_summary
-from truepass.evidence.conversation.selection import excludes, key_of, scope_of
-from truepass.repo.staleness import EditEffect
-from truepass.shell import CommandLine, Pipeline, Purpose, Simple, parse, purpose_of
-from truepass.shell.programs import inline_code, operands
+from truepass.evidence.conversation.selection import excludes_tests, key_of, scope_of
+from truepass.evidence.conversation.shell_edits import ShellEdits, written_files
+from truepass.shell import Pipeline, Purpose, Simple, parse, purpose_of
+from truepass.shell.programs import inline_code
 
 _LONGEST_COMMAND = 300
+_LONGEST_KEY = 80
 _MOST_CHECKS = 300
 """Of a line's commands, the last this many can be evidence. Any of them can be an edit."""
-_LOOKS = frozenset(
-    {"ls", "cat", "head", "tail", "grep", "rg", "sed", "nl", "wc", "find", "sort", "uniq", "jq", "pwd", "gh api"}
+_WITHOUT_RESULT = (Purpose.READ, Purpose.CHORE, Purpose.FORMAT, Purpose.NOTHING)
+_READERS = frozenset(
+    {"ls", "cat", "head", "tail", "grep", "rg", "sed -n", "nl", "wc", "find", "sort", "uniq", "jq", "pwd", "gh api"}
     | {f"git {action}" for action in ("status", "diff", "log", "show", "branch", "add", "rev-parse", "fetch")}
 )
 _REFERENCE_HOSTS = ("//github.com/", "//api.github.com/", ".githubusercontent.com/", "//docs.", "//registry.")
+"""A request to one of these reads documentation or code, and asks nothing of the product."""
+_QUOTES_AND_STDERR = r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)"
+
+_READING_TOOLS = ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search")
 _OBSERVING_TOOLS = (
     r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?(?:sql|code|query)"
     r"|run_?(?:sql|query|tests?|code)"
@@ -29,182 +34,268 @@ _OBSERVING_TOOLS = (
 )
 
 
-class _Place(NamedTuple):
-    """A command, and what its line does around it."""
+def facts_of(
+    command: Command,
+    *,
+    root: str = "",
+    throwaways: Collection[str] = (),
+    tests: Sequence[str] = (),
+    sources: Sequence[str] = (),
+) -> list[SeenCheck | SeenEdit]:
+    """Return the checks and the edits of one command line, in the order in which they happened.
 
-    simple: Simple
-    pipeline: Pipeline | None
-    """None inside `$(...)`."""
-    chain: tuple[Simple, ...]
-    """It and the commands that it is piped to."""
-    alone: str
-    """Without its pipes, after the `cd` that it needs."""
-    decides_exit: bool
-    is_last: bool
-    """A bad exit code is most likely its own: nothing but `echo` and the like comes after it."""
-    follows_check: bool
-
-
-def facts_of(command: Command, *, root: str = "", throwaways: Collection[str] = ()) -> list[SeenCheck | SeenEdit]:
-    """What one command line ran and changed, in order.
-
-    `root` is the project's folder. `throwaways` are the paths of programs that use nothing of the product.
+    `root` is the project's folder, and `throwaways` are the paths of programs that use nothing of the product.
+    `tests` and `sources` are the settings of those names.
     """
-    if key := _only_looks(command.line):
+    if key := _key_if_only_reading(command.line):
         return [SeenCheck(command.line[:_LONGEST_COMMAND], Purpose.READ, Result.PASSED, key, id=command.id)]
-    line = parse(command.line)
-    folder, facts = command.folder, list[SeenCheck | SeenEdit]()
-    programs = {_stem(path) for path in throwaways}
-    places, counted = _places(line), list[tuple[int, Purpose]]()
-    for index, place in enumerate(places):
-        simple = place.simple
-        if simple.program == "cd" and simple.words[1:] and "$(" not in simple.words[1]:
-            target = simple.words[1]
-            folder = (target if target[:1] in "~$" else os.path.normpath(os.path.join(folder, target)))[:LONGEST_PATH]
+    line = _Line(command)
+    shell = ShellEdits(root, command.folder, tests=tests, sources=sources)
+    throwaway_names = {_stem(path) for path in throwaways}
+    facts: list[SeenCheck | SeenEdit] = []
+    with_count: dict[int, Purpose] = {}
+    for index, simple in enumerate(line.commands):
+        if target := _target_of_cd(simple):
+            shell.folder = _folder_after_cd(shell.folder, target)
             continue
-        changes = shell_edits(simple, folder, root)
-        programs |= {_stem(change.path) for change in changes if change.throwaway}
-        purpose = Purpose.CHORE if changes and inline_code(simple) else purpose_of(simple)
-        if purpose in (Purpose.RUN, Purpose.TEST) and _runs_one_of(programs, simple):
-            purpose = Purpose.NOTHING
-        if purpose is Purpose.REQUEST and any(host in simple.text for host in _REFERENCE_HOSTS):
-            purpose = Purpose.READ
-        made: list[SeenCheck | SeenEdit] = [change._replace(id=command.id) for change in changes]
-        check = _check(command, place, purpose) if len(places) - index <= _MOST_CHECKS else None
-        ran = [check._replace(folder=folder.removeprefix(f"{root}/"))] if check else []
-        if check and check.summary:
-            counted.append((len(facts) + len(made) * (purpose in TESTING), purpose_of(simple)))
-        # A test run that rewrites its snapshots passes on what it wrote.
-        facts += [*made, *ran] if purpose in TESTING else [*ran, *made]
-    _untangle(facts, counted)
-    # What could not be read may have changed anything.
-    return facts if line.whole else [*facts, SeenEdit("", id=command.id)]
-
-
-def _places(line: CommandLine) -> list[_Place]:
-    """Commands are told apart by identity: a line may run the same one before and after an edit."""
-    commands, deciding = line.commands, set(map(id, line.deciding))
-    chains = {id(one): (each, each.commands[at:]) for each in line.pipelines for at, one in enumerate(each.commands)}
-    purposes = [purpose_of(simple) for simple in commands]
-    loud = [at for at, simple in enumerate(commands) if not simple.piped and purposes[at] is not Purpose.NOTHING]
-    places, move, follows_check = [], "", False
-    for at, simple in enumerate(commands):
-        pipeline, chain = chains.get(id(simple), (None, (simple,)))
-        alone = f"{move}{simple.text[:_LONGEST_COMMAND]}"[:_LONGEST_COMMAND]
-        is_last = not loud or at >= loud[-1]
-        places.append(_Place(simple, pipeline, chain, alone, id(simple) in deciding, is_last, follows_check))
-        move = f"{simple.text[:_LONGEST_COMMAND]} && " if simple.program == "cd" else move
-        follows_check |= purposes[at] in (Purpose.BUILD, Purpose.LINT, *TESTING)
-    return places
-
-
-def _only_looks(line: str) -> str:
-    """The first two words of a line that plainly does nothing but read. Most lines do, and need no parser."""
-    if len(line) > 2000 or "$(" in line or "`" in line:
-        return ""
-    bare = re.sub(r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)", "_", line)
-    if ">" in bare or "<" in bare or " -i" in bare or " --in-place" in bare:
-        return ""
-    key = ""
-    for part in bare.replace("&", "|").replace(";", "|").replace("\n", "|").split("|"):
-        words = part.split(None, 2)
-        if words and words[0] not in ("cd", "echo"):
-            name = " ".join(words[:2])
-            if (words[0] not in _LOOKS and name not in _LOOKS) or (words[0] == "sed" and name != "sed -n"):
-                return ""
-            key = key or name[:80]
-    return key
+        edits = [edit._replace(id=command.id) for edit in shell.made_by(simple)]
+        throwaway_names |= {_stem(edit.path) for edit in edits if edit.throwaway}
+        purpose = _purpose_in_context(simple, edits, throwaway_names)
+        if purpose in TESTING:
+            # A test run that rewrites its snapshots passes on what it wrote, so its edits come first.
+            facts += edits
+        if check := line.check_at(index, purpose):
+            if check.summary:
+                with_count[len(facts)] = line.purposes[index]
+            facts.append(check._replace(folder=shell.folder.removeprefix(f"{root}/")))
+        if purpose not in TESTING:
+            facts += edits
+    _assign_shared_count(facts, with_count)
+    if not line.is_whole:
+        # What could not be read may have changed anything.
+        facts.append(SeenEdit("", id=command.id))
+    return facts
 
 
 def check_of_tool(call: ToolUse) -> SeenCheck | None:
-    """A browser, a query or a request shows behaviour; an editor's diagnostics are a lint; reading is structural."""
+    """Return a call of any other tool as a check, or None if the tool shows nothing of the code."""
     name = call.name[-200:].lower()
-    if name in ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search"):
-        purpose = Purpose.READ
-    elif name in ("agent", "task", "invoke_agent") or name.endswith("wait_agent"):
-        purpose = Purpose.NOTHING
-    elif "diagnostics" in name:
-        purpose = Purpose.LINT
-    elif ("fetch" in name and re.search(r"//(?:localhost|127\.0\.0\.1)", str(call.arguments))) or (
-        "_" in name and re.search(_OBSERVING_TOOLS, name) and not name.endswith(("close", "install", "_stop", "_list"))
-    ):
-        purpose = Purpose.REQUEST
-    else:
+    purpose = _purpose_of_tool(name, call)
+    if not purpose:
         return None
-    check = SeenCheck(
-        call.name, purpose, Result.EMPTY if call.failed else Result.PASSED, call.name, repeatable=False, id=call.id
-    )
-    return (with_summary(check, call.output) if purpose is Purpose.REQUEST and "test" in name else None) or check
+    result = Result.EMPTY if call.failed else Result.PASSED
+    check = SeenCheck(call.name, purpose, result, call.name, repeatable=False, id=call.id)
+    if purpose is Purpose.REQUEST and "test" in name:
+        return with_summary(check, call.output) or check
+    return check
 
 
-def _check(command: Command, place: _Place, purpose: Purpose) -> SeenCheck | None:
-    simple, pipeline, chain = place.simple, place.pipeline, place.chain
-    if purpose in (Purpose.READ, Purpose.CHORE, Purpose.FORMAT, Purpose.NOTHING):
-        if simple.piped or (purpose is Purpose.NOTHING and purpose_of(simple) is purpose and not inline_code(simple)):
+def _purpose_of_tool(name: str, call: ToolUse) -> Purpose | None:
+    """A browser, a query or a request shows behaviour, diagnostics are a lint, and a subagent is hearsay."""
+    if name in _READING_TOOLS:
+        return Purpose.READ
+    if name in ("agent", "task", "invoke_agent") or name.endswith("wait_agent"):
+        return Purpose.NOTHING
+    if "diagnostics" in name:
+        return Purpose.LINT
+    if "fetch" in name and any(host in str(call.arguments) for host in ("//localhost", "//127.0.0.1")):
+        return Purpose.REQUEST
+    if "_" in name and re.search(_OBSERVING_TOOLS, name) and not name.endswith(("close", "install", "_stop", "_list")):
+        return Purpose.REQUEST
+    return None
+
+
+class _Line:
+    """A command line that ran. It has one output and one exit code, and decides which commands those speak for."""
+
+    def __init__(self, call: Command) -> None:
+        parsed = parse(call.line)
+        self.commands = parsed.commands
+        self.purposes = [purpose_of(simple) for simple in self.commands]
+        self.is_whole = parsed.whole
+        self._call = call
+        # Commands are told apart by identity: a line may run the same one before and after an edit.
+        self._deciding = {id(simple) for simple in parsed.deciding}
+        self._pipelines = {id(simple): each for each in parsed.pipelines for simple in each.commands}
+        self._cds: list[int] = []
+        self._checks: list[int] = []
+        self._last_that_can_fail = 0
+        for index, (simple, purpose) in enumerate(zip(self.commands, self.purposes, strict=True)):
+            if simple.program == "cd":
+                self._cds.append(index)
+            if purpose in (*STATIC, *TESTING):
+                self._checks.append(index)
+            if purpose is not Purpose.NOTHING and not simple.piped:
+                self._last_that_can_fail = index
+
+    def check_at(self, index: int, purpose: Purpose) -> SeenCheck | None:
+        """Return the command with this index as a check with its result, or None if it is not worth a fact."""
+        if len(self.commands) - index > _MOST_CHECKS:
             return None
+        simple, call = self.commands[index], self._call
+        if purpose in _WITHOUT_RESULT:
+            return _check_without_result(simple, purpose, call)
+        pipeline = self._pipelines.get(id(simple))
+        chain = _piped_from(simple, pipeline)
+        text = self._with_its_cd(index)
         check = SeenCheck(
-            simple.text[:_LONGEST_COMMAND], purpose, Result.PASSED, " ".join(simple.words[:2])[:80], id=command.id
+            text,
+            purpose,
+            Result.UNSEEN,
+            key_of(simple, purpose),
+            log=_log_name(chain, call.output),
+            repeatable=len(text) < _LONGEST_COMMAND and not simple.stdin,
+            id=call.id,
         )
-        hooked = (
-            simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and "\n" in command.output.strip()
-        )
-        return (with_summary(check, command.output) if hooked else None) or check
-    logs = [name for part in chain for name in (*part.writes, *(operands(part.words) if part.program == "tee" else ()))]
-    saved = re.search(r"saved to: (\S+)", command.output[:400]) if command.output.startswith("<persisted") else None
-    log = os.path.basename(saved[1] if saved else logs[0] if logs else "")
-    scope = scope_of(simple.words) if purpose in TESTING else SuiteScope.WHOLE
-    check = SeenCheck(place.alone, purpose, Result.UNSEEN, key_of(simple, purpose), scope, log=log, id=command.id)
-    check = check._replace(repeatable=len(check.command) < _LONGEST_COMMAND and not simple.stdin)
-    if purpose in TESTING:
-        check = check._replace(excludes=excludes(simple.words))
-    else:
-        said = f"{simple.text[:200]} {command.output[-1500:]}".lower()
-        check = check._replace(tells_of_tests="test" in said or "pass" in said)
-    own_code = place.decides_exit and (command.exit == 0 or place.is_last)
-    # Silence from `| grep FAIL` is a result; silence from `> /dev/null; true` is none.
-    hidden = len(command.output) < 40 and "/dev/null" in command.line.replace("2>/dev/null", "").replace(
-        "2> /dev/null", ""
-    )
-    shown = bool(command.output.strip()) and not command.output.startswith("(Bash completed") and not hidden
-    seen = shown or (
-        not logs and not hidden and command.exit is not None and (len(chain) > 1 or purpose not in TESTING)
-    )
-    if (pipeline and pipeline.background) or (command.running and purpose is not Purpose.RUN):
-        seen = False
-    if purpose is Purpose.TEST and chain[1:2] and chain[1].program == "head" and shown:
-        # The start of a run tells nothing of its end.
-        seen = bool(re.search(r"(?i)\bok\b|pass|✓|success", command.output))
-    if command.exit and not own_code and pipeline and pipeline.after == "&&" and place.follows_check:
-        seen = False
-    return with_result(check, command.output, command.exit if own_code else None, seen=seen)
+        if purpose in TESTING:
+            check = check._replace(scope=scope_of(simple.words), excludes=excludes_tests(simple.words))
+        else:
+            said = f"{simple.text[:200]} {call.output[-1500:]}".lower()
+            check = check._replace(tells_of_tests="test" in said or "pass" in said)
+        code = call.exit if self._has_own_exit_code(index) else None
+        seen = _shows_result(call, purpose, chain, pipeline) and not self._may_not_have_run(index, pipeline)
+        return with_result(check, call.output, code, seen=seen)
+
+    def _with_its_cd(self, index: int) -> str:
+        """Return the command as it could be run again: without its pipes, and after the `cd` that it needs."""
+        text = self.commands[index].text[:_LONGEST_COMMAND]
+        cd = next((self.commands[at] for at in reversed(self._cds) if at < index), None)
+        return f"{cd.text[:_LONGEST_COMMAND]} && {text}"[:_LONGEST_COMMAND] if cd else text
+
+    def _has_own_exit_code(self, index: int) -> bool:
+        """A bad exit code is most likely a command's own only if nothing but `echo` and the like comes after it."""
+        if id(self.commands[index]) not in self._deciding:
+            return False
+        return self._call.exit == 0 or index >= self._last_that_can_fail
+
+    def _may_not_have_run(self, index: int, pipeline: Pipeline | None) -> bool:
+        """Whether the line failed, and an earlier check may have stopped it at the `&&` before this command."""
+        if not self._call.exit or self._has_own_exit_code(index):
+            return False
+        follows_check = bool(self._checks) and self._checks[0] < index
+        return follows_check and pipeline is not None and pipeline.after == "&&"
 
 
-def _untangle(facts: list[SeenCheck | SeenEdit], counted: list[tuple[int, Purpose]]) -> None:
-    """Commands of one line share its output. The runner's count is the tests', and not that of a build beside them.
-
-    `counted` has the index of each check that took the count, and what its command is for.
-    """
-    if len(counted) < 2:
-        return
-    between = facts[counted[0][0] : counted[-1][0]]
-    mixed = any(isinstance(fact, SeenEdit) and fact.effect is EditEffect.BEHAVIOR for fact in between)
-    tests = [index for index, purpose in counted if purpose in TESTING] or [index for index, _ in counted]
-    for index, purpose in counted:
-        if not isinstance(check := facts[index], SeenCheck):
+def _key_if_only_reading(line: str) -> str:
+    """Return the first two words of a line that plainly does nothing but read. Most lines do, and need no parser."""
+    if len(line) > 2000 or "$(" in line or "`" in line:
+        return ""
+    if "'" in line or '"' in line or "2>" in line:
+        line = re.sub(_QUOTES_AND_STDERR, "_", line)
+    if any(cue in line for cue in (">", "<", " -i", " --in-place")):
+        return ""
+    key = ""
+    for part in line.replace("&", "|").replace(";", "|").replace("\n", "|").split("|"):
+        words = part.split(None, 2)
+        if not words or words[0] in ("cd", "echo"):
             continue
-        if index not in tests:
-            facts[index] = check._replace(purpose=purpose, result=Result.PASSED, summary=None, numbers=(), detail="")
-        elif mixed and index == tests[-1] and check.summary and check.summary.passed:
-            # The line ran tests on two versions of the code, and the count adds up both.
-            facts[index] = check._replace(result=Result.PASSED, summary=None, detail="")
+        name = " ".join(words[:2])
+        if words[0] not in _READERS and name not in _READERS:
+            return ""
+        key = key or name[:_LONGEST_KEY]
+    return key
 
 
-def _runs_one_of(programs: Collection[str], simple: Simple) -> bool:
-    if not programs or any("class" in word or "target" in word or "build/" in word for word in simple.words[1:3]):
+def _target_of_cd(simple: Simple) -> str | None:
+    """Return where a `cd` goes. None for any other command, and where only running `$(...)` would tell."""
+    if simple.program != "cd" or len(simple.words) < 2 or "$(" in simple.words[1]:
+        return None
+    return simple.words[1] or "."
+
+
+def _folder_after_cd(folder: str, target: str) -> str:
+    path = target if target.startswith(("~", "$")) else os.path.normpath(os.path.join(folder, target))
+    return path[:LONGEST_PATH]
+
+
+def _purpose_in_context(simple: Simple, edits: Sequence[SeenEdit], throwaway_names: Collection[str]) -> Purpose:
+    """Return what a command is for. A script that edits files, or that uses nothing of the product, is no check."""
+    if edits and inline_code(simple):
+        return Purpose.CHORE
+    purpose = purpose_of(simple)
+    if purpose in (Purpose.RUN, Purpose.TEST) and _runs_one_of(throwaway_names, simple):
+        return Purpose.NOTHING
+    if purpose is Purpose.REQUEST and any(host in simple.text for host in _REFERENCE_HOSTS):
+        return Purpose.READ
+    return purpose
+
+
+def _runs_one_of(names: Collection[str], simple: Simple) -> bool:
+    """Whether the command runs a program with one of these names, without the project's classes on its path."""
+    if not names or any("class" in word or "target" in word or "build/" in word for word in simple.words[1:3]):
         return False
-    names = [*map(_stem, simple.words[:4]), *(simple.words[-1:] if simple.program == "java" else ())]
-    return any(name in programs for name in names)
+    if simple.program == "java" and simple.words[-1] in names:
+        return True
+    return any(_stem(word) in names for word in simple.words[:4])
 
 
 def _stem(path: str) -> str:
+    """Return a file's name without its folder and its ending. A bare word is no path, and has none."""
     return os.path.splitext(os.path.basename(path))[0] if "/" in path or "." in path else ""
+
+
+def _check_without_result(simple: Simple, purpose: Purpose, call: Command) -> SeenCheck | None:
+    """Return a look or a chore as a fact, since it tells the kind of turn. `echo` and filters tell nothing."""
+    is_filler = purpose is Purpose.NOTHING and purpose_of(simple) is Purpose.NOTHING and not inline_code(simple)
+    if simple.piped or is_filler:
+        return None
+    key = " ".join(simple.words[:2])[:_LONGEST_KEY]
+    check = SeenCheck(simple.text[:_LONGEST_COMMAND], purpose, Result.PASSED, key, id=call.id)
+    # Git's hooks may run the tests.
+    if simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and "\n" in call.output.strip():
+        return with_summary(check, call.output) or check
+    return check
+
+
+def _piped_from(simple: Simple, pipeline: Pipeline | None) -> Sequence[Simple]:
+    """Return the command and those that it is piped to. Inside `$(...)` it has no pipeline."""
+    if not pipeline:
+        return (simple,)
+    start = next(index for index, each in enumerate(pipeline.commands) if each is simple)
+    return pipeline.commands[start:]
+
+
+def _log_name(chain: Sequence[Simple], output: str) -> str:
+    """Return the name of the file that took the output: the agent's own for a long output, or that of a redirection."""
+    if output.startswith("<persisted") and (saved := re.search(r"saved to: (\S+)", output[:400])):
+        return os.path.basename(saved[1])
+    return next((os.path.basename(name) for simple in chain for name in written_files(simple)), "")
+
+
+def _shows_result(call: Command, purpose: Purpose, chain: Sequence[Simple], pipeline: Pipeline | None) -> bool:
+    """Whether the agent saw how the first command of `chain` came out."""
+    output = call.output
+    is_discarded = len(output) < 40 and "/dev/null" in call.line.replace("2>/dev/null", "").replace("2> /dev/null", "")
+    has_output = bool(output.strip()) and not output.startswith("(Bash completed") and not is_discarded
+    if has_output and purpose is Purpose.TEST and len(chain) > 1 and chain[1].program == "head":
+        # The start of a run tells nothing of its end.
+        return bool(re.search(r"(?i)\bok\b|pass|✓|success", output))
+    if (pipeline and pipeline.background) or (call.running and purpose is not Purpose.RUN):
+        return False
+    if has_output:
+        return True
+    # Silence from `| grep FAIL` is a result; silence from `> /dev/null; true` is none.
+    if is_discarded or call.exit is None or any(map(written_files, chain)):
+        return False
+    return len(chain) > 1 or purpose not in TESTING
+
+
+def _assign_shared_count(facts: list[SeenCheck | SeenEdit], with_count: dict[int, Purpose]) -> None:
+    """Leave a runner's count with the tests of a line, and take it from a build or a script beside them.
+
+    `with_count` maps the index of each check that found the count in the shared output to its command's purpose.
+    """
+    if len(with_count) < 2:
+        return
+    between = facts[min(with_count) : max(with_count)]
+    is_edited_between = any(map(changes_behavior, between))
+    tests = [index for index, purpose in with_count.items() if purpose in TESTING] or list(with_count)
+    for index, purpose in with_count.items():
+        check = facts[index]
+        if not isinstance(check, SeenCheck):
+            continue
+        if index not in tests:
+            facts[index] = check._replace(purpose=purpose, result=Result.PASSED, summary=None, numbers=(), detail="")
+        elif is_edited_between and index == tests[-1] and check.summary and check.summary.passed:
+            # The line ran tests on two versions of the code, and the count adds up both.
+            facts[index] = check._replace(result=Result.PASSED, summary=None, detail="")

@@ -1,11 +1,11 @@
-"""What really changed between two snapshots, in the audit's terms."""
+"""What really changed between two snapshots, as edits like those that a transcript tells of."""
 
 import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
 from truepass.agents.trace import Edit
-from truepass.evidence.conversation.edits import edit_fact
+from truepass.evidence.conversation.edits import PROGRAM_ENDINGS, edit_fact
 from truepass.evidence.conversation.facts import SeenEdit
 from truepass.evidence.entries import Data, Entry
 from truepass.repo.comparisons import changed_files
@@ -19,18 +19,24 @@ from truepass.repo.store import Blob, FileChange, Store
 _MOST_READ = 30
 _MOST_KEPT = 60
 _LARGEST_READ = 2**19
-_PROGRAMS = """py pyi js jsx mjs cjs ts tsx mts cts vue svelte astro go rs c h cc cpp hpp java kt kts scala cs swift
-    m dart php rb sh bash ex exs lua pl r zig hs ml clj erl sql css scss"""
-_CONFIGURATION = "toml yml yaml ini cfg conf gradle tf proto"
+_PROGRAM_ENDINGS = (
+    *PROGRAM_ENDINGS,
+    *(".pyi", ".cts", ".vue", ".svelte", ".astro", ".kts", ".m", ".pl", ".r", ".zig", ".hs", ".ml", ".clj", ".erl"),
+    *(".sql", ".css", ".scss"),
+)
+_CONFIGURATION_ENDINGS = (".toml", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".gradle", ".tf", ".proto")
+_OUTPUT_ENDINGS = (".out", ".pid", ".png", ".jpg", ".jpeg", ".webm", ".zip")
 
 
 def is_program(path: str) -> bool:
-    return path.rpartition(".")[2] in _PROGRAMS.split()
+    """Whether the file is code in some language, as opposed to data, configuration or output."""
+    return path.endswith(_PROGRAM_ENDINGS)
 
 
 class Differences:
-    """`commands` are the lines that were run, and `products` the untracked files that they wrote.
+    """Compares earlier snapshots with each other and with the current one, `snapshot`.
 
+    `commands` are the lines that were run, and `products` the untracked files that they wrote.
     `memo`, from `comparisons`, keeps what was found, so that each pair of snapshots is compared once.
     """
 
@@ -53,11 +59,14 @@ class Differences:
     def between(
         self, old: str, new: str, *, known: Callable[[str], bool] = lambda _path: False
     ) -> list[SeenEdit] | None:
-        """Those to behaviour first, and none to a `known` path. None where a tree has been pruned."""
+        """Return the edits from one tree to another, or None if a tree has been pruned.
+
+        Edits to behaviour come first, and paths that are `known` are left out.
+        """
         if (files := self._changed_files(old, new)) is None:
             return None
-        changes = self._judged([file for file in files if not known(file.path)])
-        return sorted(changes, key=lambda change: change.effect is not EditEffect.BEHAVIOR)[:_MOST_KEPT]
+        edits = self._edits_of([file for file in files if not known(file.path)])
+        return sorted(edits, key=lambda edit: edit.effect is not EditEffect.BEHAVIOR)[:_MOST_KEPT]
 
     def is_current(self, entry: Entry[Data]) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
@@ -67,15 +76,18 @@ class Differences:
         if not entry.tree or not self.has_same_variables(entry):
             return False
         files = self._changed_files(entry.tree, now.tree)
-        return files is not None and all(change.effect is not EditEffect.BEHAVIOR for change in self._judged(files))
+        return files is not None and all(change.effect is not EditEffect.BEHAVIOR for change in self._edits_of(files))
 
     def has_same_variables(self, entry: Entry[Data]) -> bool:
         """Whether the `.env` files, which are in no tree, are as they were."""
         return entry.fingerprint == fingerprint_of(self._root, str(entry.tree), self._snapshot.extras)
 
-    def _judged(self, files: Sequence[FileChange]) -> Iterator[SeenEdit]:
+    def _edits_of(self, files: Sequence[FileChange]) -> Iterator[SeenEdit]:
+        """Yield each file's edit. Past the first few, a file counts by its path, since to read it takes git."""
         read = 0
-        for file in (file for file in files if not self._is_litter(file)):
+        for file in files:
+            if self._is_byproduct(file):
+                continue
             change = edit_fact(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
             if change.effect is EditEffect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
                 read += 1
@@ -91,7 +103,8 @@ class Differences:
         return self._files[old, new]
 
     def _by_content(self, file: FileChange) -> SeenEdit:
-        if known := self._memo.get(key := f"{file.path} {file.old and file.old.id} {file.new and file.new.id}"):
+        key = f"{file.path} {file.old and file.old.id} {file.new and file.new.id}"
+        if known := self._memo.get(key):
             return SeenEdit(**known | {"effect": EditEffect(known["effect"])})
         settings = self._settings
         edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
@@ -100,21 +113,23 @@ class Differences:
             self._memo[key] = change._asdict()
         return change
 
-    def _is_litter(self, file: FileChange) -> bool:
-        """A run's report, log or screenshot; or a trial script, since deleted. Neither is a change to the product."""
+    def _is_byproduct(self, file: FileChange) -> bool:
+        """Whether the file is a run's report, log or screenshot, or a script that was run and has been deleted."""
         path = file.path
         if path.startswith(AGENT_FOLDERS):
             return True
         if path not in self._untracked:
+            # The file is tracked, or else it was untracked in the earlier snapshot and is gone now.
             if path in self._snapshot.edited or os.path.lexists(self._root / path):
                 return False
             if is_program(path) or path.endswith(".json"):
                 return os.path.basename(path) in self._commands or (path in self._products and not is_program(path))
-        if is_program(path) or path.rpartition(".")[2] in _CONFIGURATION.split():
+        if is_program(path) or path.endswith(_CONFIGURATION_ENDINGS):
             return False
-        return path in self._products or path.endswith((".out", ".pid", ".png", ".jpg", ".jpeg", ".webm", ".zip"))
+        return path in self._products or path.endswith(_OUTPUT_ENDINGS)
 
     def _text(self, blob: Blob | None) -> str | None:
+        """Return a file's text, or None where it is binary, too large or pruned."""
         try:
             data = self._store.read(blob)
         except GitError:

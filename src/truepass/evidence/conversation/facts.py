@@ -1,7 +1,7 @@
 """The three kinds of fact in a conversation: a prompt, a check and an edit."""
 
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from truepass.core.verdict import Control, EvidenceClass, Verdict
 from truepass.repo.staleness import EditEffect
@@ -10,6 +10,8 @@ from truepass.testruns.records import Summary
 
 
 class Result(StrEnum):
+    """How a check came out."""
+
     PASSED = "passed"
     FAILED = "failed"
     """A runner counted failures, or the program crashed."""
@@ -22,13 +24,18 @@ class Result(StrEnum):
 
 
 class SuiteScope(StrEnum):
-    """How many tests a run selected."""
+    """How many tests a run selected. The widest stands first."""
 
     WHOLE = "whole"
     PART = "part"
     """A folder or a package."""
     FILE = "file"
     """Named files, classes or tests."""
+
+    @property
+    def rank(self) -> int:
+        """0 for the widest, and more for a narrower one."""
+        return list(SuiteScope).index(self)
 
 
 class SeenPrompt(NamedTuple):
@@ -52,7 +59,7 @@ class SeenCheck(NamedTuple):
     detail: str = ""
     """The line of its output that best tells the result."""
     verdict: Verdict | None = None
-    """Of a `truepass verify`."""
+    """The verdict, if this was a `truepass verify`."""
     control: Control = Control.NONE
     aside: bool = False
     """It ran on files that were then put back, as after `git stash`: it can only serve as a control."""
@@ -65,6 +72,7 @@ class SeenCheck(NamedTuple):
     tells_of_tests: bool = False
     """It is no known test run, but it or its output speaks of tests, as a script of checks or a CI log does."""
     id: str = ""
+    """The id of the tool call, which all facts from one command line share."""
     failing: tuple[str, ...] = ()
     """The names of some tests that failed."""
     folder: str = ""
@@ -88,6 +96,7 @@ class SeenEdit(NamedTuple):
     """Empty where a command changed files that it does not name."""
     effect: EditEffect = EditEffect.BEHAVIOR
     test: bool = False
+    """The file is a test, or supports tests."""
     tests_added: int = 0
     """Negative if tests were removed."""
     skips_added: int = 0
@@ -97,17 +106,36 @@ class SeenEdit(NamedTuple):
     throwaway: bool = False
     """It wrote a program that uses nothing of the product."""
     mark: str = ""
+    """A name for this edit, by which a later edit can undo it."""
     undoes: str = ""
-    """It puts back the files as they were at the change with this `mark`."""
+    """It puts back the files as they were before the edit with this `mark`."""
     id: str = ""
+    """The id of the tool call."""
     merges: bool = False
     """It took out the markers of a merge conflict."""
 
 
 Fact = SeenPrompt | SeenCheck | SeenEdit
+"""The hook stores facts as lists of their fields, so a change to the fields needs a new version in `history`."""
 
+# The marks of `git stash`, of a new file and of a backup. The last two are followed by the file's path.
+STASH_MARK = "stash"
+CREATE_MARK = "create "
+COPY_MARK = "copy "
+
+# Purposes, effects and results that the rules treat alike.
 TESTING = (Purpose.TEST, Purpose.TASK)
 RUNNING = (*TESTING, Purpose.RUN, Purpose.REQUEST)
 STATIC = (Purpose.BUILD, Purpose.LINT)
 CODE = (EditEffect.BEHAVIOR, EditEffect.TOOLING)
 RED = (Result.FAILED, Result.ERRORED)
+
+
+def is_exact(summary: Summary) -> bool:
+    """Whether a runner's numbers count single tests: not errors such as a failed import, nor several runs added up."""
+    return summary.counted and "error" not in summary.line and ";" not in summary.line
+
+
+def changes_behavior(fact: Fact) -> TypeGuard[SeenEdit]:
+    """Whether the fact is an edit after which earlier runs no longer speak for the files."""
+    return isinstance(fact, SeenEdit) and fact.effect is EditEffect.BEHAVIOR

@@ -6,8 +6,18 @@ from typing import Any
 from truepass.agents.trace import Command, Edit, Prompt, Step, ToolUse
 from truepass.core.verdict import Control, Verdict
 from truepass.evidence.conversation.commands import check_of_tool, facts_of
-from truepass.evidence.conversation.edits import edit_fact, with_settings
-from truepass.evidence.conversation.facts import Fact, Result, SeenCheck, SeenEdit, SeenPrompt, SuiteScope
+from truepass.evidence.conversation.edits import edit_fact
+from truepass.evidence.conversation.facts import (
+    COPY_MARK,
+    CREATE_MARK,
+    STASH_MARK,
+    Fact,
+    Result,
+    SeenCheck,
+    SeenEdit,
+    SeenPrompt,
+    SuiteScope,
+)
 from truepass.evidence.conversation.prose import readable
 from truepass.evidence.conversation.results import with_result
 from truepass.repo.staleness import EditEffect
@@ -16,13 +26,16 @@ from truepass.testruns.records import Summary
 
 _VERSION = 2
 _MOST_FACTS = 600
+_MOST_THROWAWAYS = 21
+_LOG_READ_WITHIN = 11
+"""A look at a log is matched with the checks among this many latest facts."""
 _LONGEST_REQUEST = 2000
 _MOVES_HEAD = ("git rebase", "git merge", "git pull", "git cherry-pick")
 _PASSIVE = (Purpose.READ, Purpose.CHORE, Purpose.FORMAT)
 
 
 class ConversationFacts:
-    """Give it a trace's steps with `add`, or facts from elsewhere with `record`, and pass `facts` to `decide`."""
+    """Give it the steps of a trace with `add`, and read the result from `facts`, the oldest first."""
 
     def __init__(self, root: str = "", *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> None:
         """`root` is the project's folder; `tests` and `sources` are the settings of those names."""
@@ -33,133 +46,148 @@ class ConversationFacts:
 
     def add(self, step: Step) -> None:
         if isinstance(step, Prompt) and not step.agent:
-            self.record(SeenPrompt(readable(step.text[:_LONGEST_REQUEST])))
+            self._append(SeenPrompt(readable(step.text[:_LONGEST_REQUEST])))
         elif isinstance(step, Command):
             self._add_command(step)
-        elif isinstance(step, Edit) and not (step.agent and self._repeats(step)):
-            self.record(edit_fact(step, tests=self._tests, sources=self._sources))
+        elif isinstance(step, Edit):
+            edit = edit_fact(step, tests=self._tests, sources=self._sources)
+            if not (step.agent and self._is_known(edit)):
+                self._append(edit)
         elif isinstance(step, ToolUse) and (check := check_of_tool(step)):
             self._read_log(str(step.arguments.get("file_path", "")), step.output)
-            self.record(check)
-
-    def record(self, fact: Fact) -> None:
-        last = self.facts[-1] if self.facts else None
-        if isinstance(fact, SeenEdit):
-            if fact.throwaway:
-                self._throwaways = [*self._throwaways[-20:], fact.path]
-            if fact.undoes and self._undo(fact):
-                return
-        elif _supersedes(fact, last):
-            self.facts.pop()
-        self.facts.append(fact)
-        if len(self.facts) > _MOST_FACTS:
-            self._forget()
+            self._append(check)
 
     def to_json(self) -> dict[str, Any]:
-        """Plain values for `from_json`."""
+        """Return the history as plain values, for `from_json`."""
         facts = [[type(fact).__name__, *fact] for fact in self.facts]
         return {"version": _VERSION, "facts": facts, "throwaways": self._throwaways}
 
     def from_json(self, stored: dict[str, Any]) -> bool:
-        """Take up a stored history. False if it is of another version, and the transcript must be read afresh."""
+        """Take up a stored history. Return False if it is of another version: the transcript must be read afresh."""
         if stored.get("version") != _VERSION:
             return False
-        self.facts = [_fact(kind, fields) for kind, *fields in stored["facts"]]
+        self.facts = [_fact_from_json(kind, fields) for kind, *fields in stored["facts"]]
         self._throwaways = stored["throwaways"]
         return True
 
-    def _add_command(self, command: Command) -> None:
-        facts = [
-            with_settings(fact, tests=self._tests, sources=self._sources) if isinstance(fact, SeenEdit) else fact
-            for fact in facts_of(command, root=self.root, throwaways=self._throwaways)
-        ]
-        if command.id and (command.running or command.resumed or command.agent):
-            places = [
-                index
-                for index, fact in enumerate(self.facts)
-                if not isinstance(fact, SeenPrompt) and fact.id == command.id
-            ]
-            if places:
-                # It speaks for the files as they were when it started, so its result goes where its start is.
-                news = {fact.key: fact for fact in facts if isinstance(fact, SeenCheck)}
-                for index in places:
-                    old = self.facts[index]
-                    if isinstance(old, SeenCheck) and (new := news.get(old.key)) and (new.summary or not old.summary):
-                        self.facts[index] = new._replace(aside=old.aside)
-                        if command.running and new.purpose is Purpose.RUN and "compil" in command.output.lower():
-                            # A development server's log tells of the latest files, but only that they build.
-                            self.record(new._replace(purpose=Purpose.BUILD, id=""))
+    def _append(self, fact: Fact) -> None:
+        if isinstance(fact, SeenEdit):
+            if fact.throwaway:
+                self._throwaways = [*self._throwaways, fact.path][-_MOST_THROWAWAYS:]
+            if fact.undoes and self._undo(fact):
                 return
+        elif self.facts and _supersedes(fact, self.facts[-1]):
+            self.facts.pop()
+        self.facts.append(fact)
+        self._limit_size()
+
+    def _add_command(self, command: Command) -> None:
+        facts = facts_of(command, root=self.root, throwaways=self._throwaways, tests=self._tests, sources=self._sources)
+        if self._was_started_earlier(command):
+            self._update_results(command, facts)
+            return
         if all(isinstance(fact, SeenCheck) and fact.purpose in _PASSIVE for fact in facts):
             self._read_log(command.line, command.output)
-        if command.overtaken and (edits := [fact for fact in self.facts if isinstance(fact, SeenEdit)]):
-            place = self.facts.index(next(edit for edit in edits if edit.id == edits[-1].id))
+        place = self._start_of_last_edit() if command.overtaken else None
+        if place is None:
+            for fact in facts:
+                self._append(fact)
+        else:
+            # The command started before that edit, so it does not speak for the edited files.
             self.facts[place:place] = facts
-            if len(self.facts) > _MOST_FACTS:
-                self._forget()
-            return
-        for fact in facts:
-            self.record(fact)
+            self._limit_size()
 
-    def _read_log(self, naming: str, output: str) -> None:
-        """A look at the file that took a check's output tells that check's result."""
-        for index in range(len(self.facts) - 1, max(len(self.facts) - 12, -1), -1):
+    def _was_started_earlier(self, command: Command) -> bool:
+        if not command.id or not (command.running or command.resumed or command.agent):
+            return False
+        return any(not isinstance(fact, SeenPrompt) and fact.id == command.id for fact in self.facts)
+
+    def _update_results(self, command: Command, facts: Sequence[Fact]) -> None:
+        """Put a long-running command's results where it started: it speaks for the files as they were then."""
+        latest = {fact.key: fact for fact in facts if isinstance(fact, SeenCheck)}
+        builds = []
+        for index, old in enumerate(self.facts):
+            if not isinstance(old, SeenCheck) or old.id != command.id:
+                continue
+            new = latest.get(old.key)
+            if not new or (old.summary and not new.summary):
+                continue
+            self.facts[index] = new._replace(aside=old.aside)
+            if command.running and new.purpose is Purpose.RUN and "compil" in command.output.lower():
+                # A development server's log tells of the latest files, but only that they build.
+                builds.append(new._replace(purpose=Purpose.BUILD, id=""))
+        for build in builds:
+            self._append(build)
+
+    def _start_of_last_edit(self) -> int | None:
+        """Return the index of the first fact from the latest tool call that edited."""
+        edits = [(index, fact.id) for index, fact in enumerate(self.facts) if isinstance(fact, SeenEdit)]
+        return next((index for index, call in edits if call == edits[-1][1]), None)
+
+    def _read_log(self, looked_at: str, output: str) -> None:
+        """Take a check's result from a look at its log. `looked_at` is a path, or a command line that holds one."""
+        for index in reversed(range(len(self.facts))[-_LOG_READ_WITHIN:]):
             check = self.facts[index]
-            if isinstance(check, SeenCheck) and check.log and check.log in naming:
+            if isinstance(check, SeenCheck) and check.log and check.log in looked_at:
                 read = with_result(check, output, None, seen=True)
-                if check.result is Result.UNSEEN or (
-                    read.summary != check.summary and check.result is not Result.FAILED
-                ):
+                tells_more = read.summary != check.summary and check.result is not Result.FAILED
+                if check.result is Result.UNSEEN or tells_more:
                     self.facts[index] = read
                 return
 
-    def _repeats(self, edit: Edit) -> bool:
-        """A subagent's step can be both in its own file and in its parent's."""
-        if not edit.id or not any(isinstance(fact, SeenEdit) and fact.id == edit.id for fact in self.facts):
-            return False
-        return edit_fact(edit, tests=self._tests, sources=self._sources).mark in {
-            fact.mark for fact in self.facts if isinstance(fact, SeenEdit) and fact.id == edit.id
-        }
+    def _is_known(self, edit: SeenEdit) -> bool:
+        """Whether this edit was already added: a subagent's step can be both in its own file and in its parent's."""
+        edits = (fact for fact in self.facts if isinstance(fact, SeenEdit))
+        return bool(edit.id) and any(known.id == edit.id and known.mark == edit.mark for known in edits)
 
-    def _undo(self, change: SeenEdit) -> bool:
-        """Cancel a change against the one in this turn that it takes back."""
-        for start in range(len(self.facts) - 1, -1, -1):
-            fact = self.facts[start]
+    def _undo(self, edit: SeenEdit) -> bool:
+        """Cancel an edit against the one in this turn that it takes back. Return False if there is no such edit."""
+        for index in reversed(range(len(self.facts))):
+            fact = self.facts[index]
             if isinstance(fact, SeenPrompt):
-                return False
-            if isinstance(fact, SeenEdit) and fact.mark == change.undoes:
                 break
-        else:
-            return False
-        whole_file = change.undoes.startswith(("create ", "copy "))
-        between = self.facts[start + 1 :]
-        # A stash that only cleared the way for a rebase or for other work was no experiment.
-        made_room = change.undoes == "stash" and any(
-            isinstance(fact, SeenEdit) or (isinstance(fact, SeenCheck) and fact.key in _MOVES_HEAD) for fact in between
-        )
-        kept: list[Fact] = []
-        for fact in between:
-            if isinstance(fact, SeenCheck) and not made_room and not change.undoes.startswith("create "):
-                kept.append(fact._replace(aside=True))
-            elif not (whole_file and isinstance(fact, SeenEdit) and fact.path == change.path):
-                kept.append(fact)
-        # One copy may be put back many times.
-        self.facts[start:] = (
-            [SeenEdit(change.path, EditEffect.NONE, mark=change.undoes), *kept]
-            if change.undoes.startswith("copy ")
-            else kept
-        )
-        return True
+            if isinstance(fact, SeenEdit) and fact.mark == edit.undoes:
+                self.facts[index:] = _left_after_undoing(self.facts[index + 1 :], edit)
+                return True
+        return False
 
-    def _forget(self) -> None:
-        """Drop the older half, but for the last fact of each sort, in their order."""
+    def _limit_size(self) -> None:
+        """Once there are too many facts, drop the older half, but for the last fact of each sort."""
+        if len(self.facts) <= _MOST_FACTS:
+            return
         older, newer = self.facts[: -_MOST_FACTS // 2], self.facts[-_MOST_FACTS // 2 :]
-        last = {_sort(fact): index for index, fact in enumerate(older)}
+        last = {_sort_of(fact): index for index, fact in enumerate(older)}
         self.facts = [older[index] for index in sorted(last.values())] + newer
 
 
-def _sort(fact: Fact) -> tuple[object, ...]:
-    """What a later fact must share to stand in for it. A narrow run says nothing of the whole suite's."""
+def _left_after_undoing(between: Sequence[Fact], undoing: SeenEdit) -> list[Fact]:
+    """Return what remains of the facts between an edit and its undoing.
+
+    The checks among them ran on files that are gone, so they are set aside. Those after a new file still count.
+    """
+    mark = undoing.undoes
+    # A stash that only cleared the way for a rebase or for other work was no experiment.
+    only_made_room = mark == STASH_MARK and any(map(_is_other_work, between))
+    sets_checks_aside = not only_made_room and not mark.startswith(CREATE_MARK)
+    replaces_file = mark.startswith((CREATE_MARK, COPY_MARK))
+    left: list[Fact] = []
+    if mark.startswith(COPY_MARK):
+        # One backup may be put back many times.
+        left.append(SeenEdit(undoing.path, EditEffect.NONE, mark=mark))
+    for fact in between:
+        if isinstance(fact, SeenCheck) and sets_checks_aside:
+            left.append(fact._replace(aside=True))
+        elif not (replaces_file and isinstance(fact, SeenEdit) and fact.path == undoing.path):
+            left.append(fact)
+    return left
+
+
+def _is_other_work(fact: Fact) -> bool:
+    return isinstance(fact, SeenEdit) or (isinstance(fact, SeenCheck) and fact.key in _MOVES_HEAD)
+
+
+def _sort_of(fact: Fact) -> tuple[object, ...]:
+    """Return what a later fact must share to stand in for this one. A narrow run says nothing of the whole suite."""
     if isinstance(fact, SeenEdit):
         return fact.effect, fact.test, fact.skips_added > 0, fact.skips_added < 0
     if isinstance(fact, SeenCheck):
@@ -167,16 +195,16 @@ def _sort(fact: Fact) -> tuple[object, ...]:
     return ()
 
 
-def _supersedes(fact: Fact, last: Fact | None) -> bool:
-    """Of a run of looks at files only the last is kept, and git's tell what kind of turn it was."""
-    if not (
-        isinstance(fact, SeenCheck) and isinstance(last, SeenCheck) and fact.purpose is last.purpose is Purpose.READ
-    ):
+def _supersedes(fact: Fact, last: Fact) -> bool:
+    """Whether a look at files replaces the look before it. A look with git stays: it tells the kind of turn."""
+    if not isinstance(fact, SeenCheck) or not isinstance(last, SeenCheck):
+        return False
+    if fact.purpose is not Purpose.READ or last.purpose is not Purpose.READ:
         return False
     return fact.key.startswith("git") or not last.key.startswith("git")
 
 
-def _fact(kind: str, fields: list[Any]) -> Fact:
+def _fact_from_json(kind: str, fields: list[Any]) -> Fact:
     if kind == SeenPrompt.__name__:
         return SeenPrompt(*fields)
     if kind == SeenEdit.__name__:

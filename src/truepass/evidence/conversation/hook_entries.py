@@ -1,4 +1,4 @@
-"""The hook's entries as parts of a conversation."""
+"""The entries that the hook wrote to the ledger during a conversation, which hold snapshots of the files."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,16 @@ from truepass.evidence.entries import CommandData, Entry, PromptData
 
 
 class HookEntries(NamedTuple):
+    """The hook's entries that were matched with a conversation's facts."""
+
     prompt: Entry[PromptData] | None
-    """That of the present turn, unless its event was missed."""
+    """The entry of the present turn's prompt, unless the hook missed that event."""
     commands: dict[str, Entry[CommandData]]
-    """By their id among the facts."""
+    """The entries of commands, by the id that each has among the facts."""
 
 
 def step_of(entry: Entry[PromptData | CommandData]) -> Prompt | Command:
+    """Return an entry as a step of a trace, for what no transcript tells."""
     data = entry.data
     if isinstance(data, PromptData):
         return Prompt(data.text)

@@ -6,22 +6,21 @@ from truepass.agents.trace import Command
 from truepass.core.verdict import EvidenceClass, Verdict
 from truepass.evidence.conversation.commands import facts_of
 from truepass.evidence.conversation.differences import Differences
-from truepass.evidence.conversation.facts import RUNNING, Fact, Result, SeenCheck, SeenEdit
+from truepass.evidence.conversation.facts import RUNNING, Fact, Result, SeenCheck, changes_behavior
 from truepass.evidence.conversation.hook_entries import HookEntries
 from truepass.evidence.conversation.reconcile_edits import Segment, corrected
-from truepass.evidence.conversation.results import verification
+from truepass.evidence.conversation.results import check_of_verify, result_of_summary
 from truepass.evidence.conversation.timeline import Timeline
 from truepass.evidence.entries import CheckData, CommandData, Entry, RunData, VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.repo.comparisons import comparisons
 from truepass.repo.settings import Settings
 from truepass.repo.snapshot import Snapshot
-from truepass.repo.staleness import EditEffect
 from truepass.repo.store import Store
 from truepass.shell import Purpose
 from truepass.testruns.records import Summary
 
-_RECENT = 12
+_RECENT_ENTRIES = 12
 _MOST_COMPARED = 3
 
 
@@ -35,61 +34,70 @@ def on_current_files(
     *,
     has_other_agents: bool,
 ) -> list[Fact]:
-    """Return the facts with the edits that really happened, and with the results in the ledger."""
+    """Return the facts with the edits that really happened, and with the results that the ledger has.
+
+    `has_other_agents` says that other agents work on these files too, so that an edit or a result may be theirs.
+    """
     root = store.repository.root
     lines = [check.command for check in Timeline(facts).checks((*RUNNING, Purpose.NOTHING))]
     products = {path for entry in hook_entries.commands.values() for path in entry.data.made}
-    since = hook_entries.prompt.id if hook_entries.prompt and not has_other_agents else None
     with comparisons(root, settings.tests, settings.sources) as known:
         differences = Differences(store, snapshot, settings, known, commands=lines, products=products)
-        stretches = corrected(snapshot, facts, hook_entries, differences, has_other_agents=has_other_agents)
-        return _with_results(str(root), snapshot, ledger, stretches, differences, since=since)
-
-
-def _with_results(
-    root: str,
-    snapshot: Snapshot,
-    ledger: Ledger,
-    stretches: Sequence[Segment],
-    differences: Differences,
-    *,
-    since: int | None,
-) -> list[Fact]:
-    """The facts, with the results that speak for the current files.
-
-    Results on other files, after the entry with the id `since`, go before the last edit: they can be a control.
-    """
-    entries = _recent_results(ledger, snapshot)
-    others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != snapshot.fingerprint}
-    holding = {key for key, entry in list(others.items())[:_MOST_COMPARED] if differences.is_current(entry)}
-    holding.add(snapshot.fingerprint)
-
-    facts = [fact for stretch in stretches for fact in stretch.facts]
-    edits = [
-        place for place, fact in enumerate(facts) if isinstance(fact, SeenEdit) and fact.effect is EditEffect.BEHAVIOR
-    ]
-    fresh = edits[-1] + 1 if edits else 0
-    added: dict[int, list[Fact]] = {}
-    for entry in reversed(entries):
-        if entry.fingerprint in holding:
-            added.setdefault(max(_place(entry, stretches), fresh), []).extend(_checks(entry, root))
-        elif edits and since is not None and entry.id > since:
-            added.setdefault(min(_place(entry, stretches), edits[-1]), []).extend(_checks(entry, root))
-    # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
-    has_verdict = any(_verdict(entry) and entry.fingerprint in holding for entry in entries)
-    return _merged(facts, added, printed_until=fresh if has_verdict else len(facts))
+        segments = corrected(snapshot, facts, hook_entries, differences, has_other_agents=has_other_agents)
+        entries = _recent_results(ledger, snapshot)
+        current = _current_fingerprints(entries, snapshot, differences)
+    since = hook_entries.prompt.id if hook_entries.prompt and not has_other_agents else None
+    return _with_results(segments, entries, current, since=since, root=str(root))
 
 
 def _recent_results(ledger: Ledger, snapshot: Snapshot) -> list[Entry[CheckData]]:
-    """The latest on these very files and the latest on any, the newest first."""
-    found = ledger.checks(fingerprint=snapshot.fingerprint, limit=_RECENT)
-    found += ledger.checks(limit=_RECENT)
+    """Return the latest entries on these very files and the latest on any, the newest first."""
+    found = ledger.checks(fingerprint=snapshot.fingerprint, limit=_RECENT_ENTRIES)
+    found += ledger.checks(limit=_RECENT_ENTRIES)
     entries = sorted({entry.id: entry for entry in found}.values(), key=lambda entry: -entry.id)
     return [entry for entry in entries if _verdict(entry) is not Verdict.CANNOT_RUN]
 
 
+def _current_fingerprints(
+    entries: Sequence[Entry[CheckData]], snapshot: Snapshot, differences: Differences
+) -> set[str | None]:
+    """Return the fingerprints of the files that behave like the current ones. Only the latest few are compared."""
+    others = {entry.fingerprint: entry for entry in entries if entry.fingerprint != snapshot.fingerprint}
+    compared = list(others.values())[:_MOST_COMPARED]
+    return {snapshot.fingerprint, *(entry.fingerprint for entry in compared if differences.is_current(entry))}
+
+
+def _with_results(
+    segments: Sequence[Segment],
+    entries: Sequence[Entry[CheckData]],
+    current: set[str | None],
+    *,
+    since: int | None,
+    root: str,
+) -> list[Fact]:
+    """Return the segments' facts, with the entries on `current` files placed after the last edit.
+
+    Entries on other files go before the last edit if their id is above `since`: they can be a control.
+    """
+    facts = [fact for segment in segments for fact in segment.facts]
+    last_edit = max((place for place, fact in enumerate(facts) if changes_behavior(fact)), default=None)
+    after_edits = 0 if last_edit is None else last_edit + 1
+    added: dict[int, list[Fact]] = {}
+    for entry in reversed(entries):
+        if entry.fingerprint in current:
+            place = max(_place(entry, segments), after_edits)
+        elif last_edit is not None and since is not None and entry.id > since:
+            place = min(_place(entry, segments), last_edit)
+        else:
+            continue
+        added.setdefault(place, []).extend(_checks_of(entry, root))
+    # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
+    has_verdict = any(_verdict(entry) and entry.fingerprint in current for entry in entries)
+    return _merged(facts, added, printed_until=after_edits if has_verdict else len(facts))
+
+
 def _merged(facts: Sequence[Fact], added: Mapping[int, Sequence[Fact]], *, printed_until: int) -> list[Fact]:
-    """`added` go before the facts at their indexes. Printed verdicts are dropped from `printed_until` on."""
+    """Insert `added` before the facts at their indexes, and drop printed verdicts from `printed_until` on."""
     merged: list[Fact] = []
     for place, fact in enumerate(facts):
         merged += added.get(place, ())
@@ -103,43 +111,49 @@ def _verdict(entry: Entry[CheckData]) -> Verdict | None:
     return entry.data.verdict if isinstance(entry.data, VerifyData) else None
 
 
-def _place(entry: Entry[CheckData], stretches: Sequence[Segment]) -> int:
-    """After the command that was running when the entry was made, or before the prompt that followed it."""
+def _place(entry: Entry[CheckData], segments: Sequence[Segment]) -> int:
+    """Return the index for an entry: after the `truepass` command that made it, or before the hook's next entry."""
     end = 0
-    for stretch in stretches:
-        end += len(stretch.facts)
-        if stretch.entry.id > entry.id:
-            is_its_own = isinstance(data := stretch.entry.data, CommandData) and "truepass" in data.command
-            own = sum(getattr(fact, "id", None) == stretch.key for fact in stretch.facts) if stretch.key else 1
-            return end if is_its_own else end - own
+    for segment in segments:
+        end += len(segment.facts)
+        if segment.entry.id > entry.id:
+            data = segment.entry.data
+            if isinstance(data, CommandData) and "truepass" in data.command:
+                return end
+            return end - len(segment.own_places()) if segment.call else end - 1
     return end
 
 
-def _checks(entry: Entry[CheckData], root: str) -> list[SeenCheck]:
+def _checks_of(entry: Entry[CheckData], root: str) -> list[SeenCheck]:
+    """Return an entry as checks, by reading its command as if the agent had run it."""
     data = entry.data
-    line, summary = data.command, data.summary
     output, exit_code = (data.output, data.exit_code) if isinstance(data, RunData) else ("", 0)
-    if summary and summary.line not in output:
-        output += f"\n{summary.line}"
-    command = Command(line, output, exit_code, f"entry {entry.id}", folder=data.cwd)
+    if data.summary and data.summary.line not in output:
+        output += f"\n{data.summary.line}"
+    command = Command(data.command, output, exit_code, f"entry {entry.id}", folder=data.cwd)
     checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, SeenCheck)]
-    inner = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
+    last_run = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
     if isinstance(data, RunData):
-        return [_with_count(check, summary) if check is inner else check for check in checks]
-    shown = f"truepass verify -- {line}" if line else "truepass verify"
-    check = verification(shown, data.verdict, data.control)._replace(summary=summary, id=command.id, entry=entry.id)
-    if summary and summary.ran_nothing and check.result is Result.PASSED:
+        return [_with_count(check, data.summary) if check is last_run else check for check in checks]
+    return [_of_verify(data, checks, last_run)._replace(id=command.id, entry=entry.id)]
+
+
+def _of_verify(data: VerifyData, parts: Sequence[SeenCheck], last_run: SeenCheck | None) -> SeenCheck:
+    """Return a `verify` as one check, which has the purpose and the scope of the command that it ran."""
+    line = f"truepass verify -- {data.command}" if data.command else "truepass verify"
+    check = check_of_verify(line, data.verdict, data.control)._replace(summary=data.summary)
+    if data.summary and data.summary.ran_nothing and check.result is Result.PASSED:
         check = check._replace(result=Result.EMPTY)
-    if inner:
-        return [check._replace(scope=inner.scope, purpose=Purpose.TEST if summary else inner.purpose)]
+    if last_run:
+        return check._replace(scope=last_run.scope, purpose=Purpose.TEST if data.summary else last_run.purpose)
     if data.evidence is EvidenceClass.BEHAVIORAL:
-        return [check]
-    return [check._replace(purpose=checks[-1].purpose if checks else Purpose.NOTHING)]
+        return check
+    return check._replace(purpose=parts[-1].purpose if parts else Purpose.NOTHING)
 
 
 def _with_count(check: SeenCheck, summary: Summary | None) -> SeenCheck:
     """A runner's count shows that a command ran tests, although its text did not."""
     if check.summary or not summary:
         return check
-    result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else check.result
+    result = result_of_summary(summary, otherwise=check.result)
     return check._replace(purpose=Purpose.TEST, summary=summary, result=result)

@@ -1,13 +1,17 @@
 """How a check came out. Most failing runs exit 0 behind a pipe, so the output is believed before the exit code."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from truepass.core.verdict import Control, Verdict
-from truepass.evidence.conversation.facts import Result, SeenCheck
+from truepass.evidence.conversation.facts import STATIC, TESTING, Result, SeenCheck
 from truepass.shell import Purpose, parse, purpose_of
 from truepass.shell.catalogue import TASK_RUNNERS
+from truepass.testruns.records import Summary
 from truepass.testruns.summary import read_summary, strip_escapes
+
+_LONGEST_DETAIL = 160
 
 _NOT_STARTED = (
     *("command not found", ": not found\n", "No module named pytest", "Missing script", "No rule to make target"),
@@ -21,6 +25,7 @@ _CRASHES = (
 )
 _TEST_WORDS = ("pass", "PASS", "Pass", "fail", "FAIL", "ok ", "OK", "Tests ")
 _CUTS = ("truncated", "\n…\n")
+# The line in which a build, a linter or a task runner reports a failure. It holds one of the cues below.
 _FAILURE = (
     r"(?m)^[ \t]*+(?:\[[\w:.-]+\] )?(?:(?:--- )?FAIL(?:ED)?\b|ERROR task failed|npm (?:ERR!|error)"
     r"|make(?:\[\d\])?: \*\*\*"
@@ -31,9 +36,15 @@ _FAILURE_CUES = ("FAIL", "ERR", "error", "***", "Failed", "✖", "ELIFE", "issue
 _FAILED_TEST = r"(?m)^(?:FAILED|ERROR|(?:--- )?FAIL:|ERROR:) (\S{0,200}[Tt]est\S{0,200})"
 _SERVERS = r"\b(?:dev|start|serve|server|preview|runserver|bootRun|uvicorn|gunicorn|flask|spring-boot:run)\b"
 _CAME_UP = r"(?i)listening|ready (?:in|on)|running (?:on|at)|started|local: +http|compiled|serving"
-_CHECKING = r"verify|check|repro|test"
 _UNREACHED = (6, 7, 28, 52, 56)
+"""The exit codes of `curl` that mean that no answer came."""
+_NOT_EXECUTED = (126, 127)
 _STOPPED = (124, 130, 137, 143)
+"""The exit codes after `timeout`, SIGINT, SIGKILL and SIGTERM."""
+# What `echo "exit code: $?"` or `echo rc=$?` prints.
+_ECHOED_CODE = r"(?im)^[^\w\n]*+(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)\W{1,3}(\d+)\W*$"
+# A line that starts with "FAIL", unless it is a count such as "FAILED: 0".
+_SCRIPT_FAILURE = r"(?m)^\W{0,4}FAIL(?:ED)?\b(?!\W+0\b).*"
 _SERVER_ERROR = r"(?m)^(?:< )?HTTP/[\d.]+ 5\d\d.*|^.{0,80}Internal Server Error.{0,80}$|\A5\d\d\s*\Z"
 
 
@@ -42,109 +53,161 @@ _read_summary = lru_cache(maxsize=2)(read_summary)
 
 
 def with_result(check: SeenCheck, output: str, code: int | None, *, seen: bool) -> SeenCheck:
-    """`code` is this command's own exit code, if known. `seen` is False if nothing of its result was shown."""
+    """Return the check with the result that its output and its exit code show.
+
+    `code` is this command's own exit code, if known. `seen` is False if nothing of its result was shown.
+    """
     if "\x1b" in output:
         output = strip_escapes(output)
-    if check.key.startswith("truepass verify") and (verified := _with_verdict(check, output)):
-        return verified
-    if code is None and (
-        echoed := re.findall(
-            r"(?im)^[^\w\n]*+(?:\w+[ _])?(?:exit(?:[ _]?(?:code|status))?|rc)\W{1,3}(\d+)\W*$", output[-300:]
-        )
-    ):
-        code, seen = int(echoed[-1][:4]), True
-    if check.purpose in (Purpose.TEST, Purpose.TASK, Purpose.RUN, Purpose.BUILD) and (
-        counted := with_summary(check, output)
-    ):
+    if counted := _with_verdict(check, output) or _with_count(check, output):
         return counted
-    if check.purpose in (Purpose.TASK, Purpose.TEST):
-        steps = _steps_of_task(check, output)
-        if steps == {Purpose.NOTHING}:
-            return check._replace(result=Result.EMPTY)
-        if steps & {Purpose.LINT, Purpose.BUILD, Purpose.FORMAT} and not steps & {
-            Purpose.TEST,
-            Purpose.RUN,
-            Purpose.TASK,
-        }:
-            check = check._replace(purpose=Purpose.LINT)
+    if code is None and (code := _echoed_exit_code(output)) is not None:
+        seen = True
+    steps = _purposes_of_steps(check, output)
+    if steps == {Purpose.NOTHING}:
+        return check._replace(result=Result.EMPTY)
+    if steps.intersection((*STATIC, Purpose.FORMAT)) and steps.isdisjoint((*TESTING, Purpose.RUN)):
+        check = check._replace(purpose=Purpose.LINT)
+    exit_note = f"exit {code}" if code else ""
     if check.key.startswith("curl") and (code in _UNREACHED or output.strip() == "000"):
-        return check._replace(result=Result.EMPTY, detail=f"exit {code}" if code else "")
-    if check.purpose is Purpose.RUN and re.search(_SERVERS, check.key) and re.search(_CAME_UP, output[:4000]):
-        check = check._replace(only_started=not re.search(r"\b(?:GET|POST|PUT|DELETE|HTTP/)", output))
+        return check._replace(result=Result.EMPTY, detail=exit_note)
+    check = check._replace(only_started=_only_came_up(check, output))
     if check.key.startswith("gh "):
-        # A CI run that is red or pending may be of another commit, or of another job than the one in question.
-        green = re.search(r"pass|success|✓", output) and not re.search(r"\b(?:fail|pending|in_progress|queued)", output)
-        return check._replace(result=Result.PASSED if green else Result.UNSEEN)
-    is_script = check.purpose is Purpose.TEST or (check.purpose is Purpose.RUN and re.search(_CHECKING, check.key))
-    if is_script and "FAIL" in output and (told := re.search(r"(?m)^\W{0,4}FAIL(?:ED)?\b(?!\W+0\b).*", output)):
-        return check._replace(result=Result.FAILED, detail=told[0].strip()[:160])
-    result, detail = _outcome(check.purpose, f"\n{output}\n", code, seen)
-    return check._replace(
-        result=result, presumed=code is None, detail=detail.strip()[:160] or (f"exit {code}" if code else "")
-    )
+        return check._replace(result=_result_of_ci(output))
+    if line := _failure_told_by_script(check, output):
+        return check._replace(result=Result.FAILED, detail=line[:_LONGEST_DETAIL])
+    result, line = _trouble_in(f"\n{output}\n", check.purpose, code) or (_by_exit_code(check, output, code, seen), "")
+    return check._replace(result=result, presumed=code is None, detail=line.strip()[:_LONGEST_DETAIL] or exit_note)
 
 
 def with_summary(check: SeenCheck, output: str) -> SeenCheck | None:
-    """The check as a test run, if a runner's closing count is in the output."""
-    if check.purpose is not Purpose.TEST and not any(map(output.__contains__, _TEST_WORDS)):
+    """Return the check as a test run with its counts, or None if the output has no runner's closing count."""
+    summary = _summary_for(check.purpose, output)
+    if not summary:
         return None
-    summary = _read_summary(output)
-    if summary is None or (summary.ran_nothing and check.purpose is not Purpose.TEST):
-        return None
-    if not summary.counted and not summary.failed and check.purpose is Purpose.BUILD:
-        return None
-    if output.startswith("<persisted-output>") or any(cut in output for cut in _CUTS):
-        summary = summary._replace(
-            counted=summary.counted and ";" not in summary.line and not output.startswith("<persisted")
-        )
-    result = Result.FAILED if summary.failed else Result.EMPTY if summary.ran_nothing else Result.PASSED
-    before = (
-        output[max(found.start() - 16, 0) : found.start()]
-        for found in re.finditer(" (?:test|pass|example|total|spec)", output)
-    )
-    counts = [
-        text.rpartition(" ")[2].rpartition("\n")[2].strip("([").partition("/")[0]
-        for text in before
-        if text[-1:].isdecimal()
-    ]
-    numbers = tuple(dict.fromkeys(int(count) for count in reversed(counts) if count.isdecimal()))[:40]
     if summary.failed:
         check = check._replace(failing=tuple(dict.fromkeys(re.findall(_FAILED_TEST, output)))[:20])
     return check._replace(
-        purpose=Purpose.TEST, presumed=False, result=result, summary=summary, numbers=numbers, detail=summary.line[:160]
+        purpose=Purpose.TEST,
+        presumed=False,
+        result=result_of_summary(summary, otherwise=Result.PASSED),
+        summary=summary,
+        numbers=_numbers_of_tests(output),
+        detail=summary.line[:_LONGEST_DETAIL],
     )
 
 
-def _outcome(purpose: Purpose, output: str, code: int | None, seen: bool) -> tuple[Result, str]:
-    runs = purpose in (Purpose.RUN, Purpose.REQUEST)
-    if code != 0 and (cue := next((cue for cue in _NOT_STARTED if cue in output[:600]), None)):
-        return Result.EMPTY, _line_with(output, cue)
-    if code in (126, 127):
-        return Result.EMPTY, ""
-    if code != 0 and purpose is not Purpose.REQUEST and (cue := next((cue for cue in _CRASHES if cue in output), None)):
-        return Result.FAILED, output.rstrip().rpartition("\n")[2] if cue.startswith("Trace") else _line_with(
-            output, cue
-        )
-    if purpose is Purpose.REQUEST and (found := re.search(_SERVER_ERROR, output.strip()[:2000])):
-        return Result.ERRORED, found[0]
-    tail = output[-4000:]
-    if code != 0 and not runs and any(map(tail.__contains__, _FAILURE_CUES)) and (found := re.search(_FAILURE, tail)):
-        return Result.ERRORED, found[0]
-    # `timeout` ends a server that was only meant to run for a while, but a check before its result.
-    if code in _STOPPED or (code is None and "timed out" in output[:200] and not runs):
-        return Result.PASSED if runs and seen else Result.UNSEEN, ""
-    if code:
-        return Result.ERRORED, ""
-    return Result.PASSED if seen or code == 0 else Result.UNSEEN, ""
+def result_of_summary(summary: Summary, *, otherwise: Result) -> Result:
+    """Return the result that a runner's count forces, or `otherwise` where tests ran and none failed."""
+    if summary.failed:
+        return Result.FAILED
+    return Result.EMPTY if summary.ran_nothing else otherwise
+
+
+def _with_count(check: SeenCheck, output: str) -> SeenCheck | None:
+    may_run_tests = check.purpose in (*TESTING, Purpose.RUN, Purpose.BUILD)
+    return with_summary(check, output) if may_run_tests else None
+
+
+def _summary_for(purpose: Purpose, output: str) -> Summary | None:
+    """Return the runner's count. A command that is no known test run needs clearer signs that tests ran."""
+    is_test = purpose is Purpose.TEST
+    if not is_test and not any(word in output for word in _TEST_WORDS):
+        return None
+    summary = _read_summary(output)
+    if summary is None or (summary.ran_nothing and not is_test):
+        return None
+    if purpose is Purpose.BUILD and not summary.counted and not summary.failed:
+        return None
+    # The counts of several runners are joined by ";", and a cut may have taken another one away.
+    is_cut = any(cut in output for cut in _CUTS)
+    if output.startswith("<persisted-output>") or (is_cut and (";" in summary.line or output.startswith("<persisted"))):
+        return summary._replace(counted=False)
+    return summary
+
+
+def _numbers_of_tests(output: str) -> tuple[int, ...]:
+    """Return each number that stands before a word like "tests" or "passed", the last one first."""
+    numbers = []
+    for found in re.finditer(" (?:test|pass|example|total|spec)", output):
+        before = output[max(found.start() - 16, 0) : found.start()]
+        number = before.rpartition(" ")[2].rpartition("\n")[2].strip("([").partition("/")[0]
+        if before[-1:].isdecimal() and number.isdecimal():
+            numbers.append(int(number))
+    return tuple(dict.fromkeys(reversed(numbers)))[:40]
+
+
+def _echoed_exit_code(output: str) -> int | None:
+    codes = re.findall(_ECHOED_CODE, output[-300:])
+    return int(codes[-1][:4]) if codes else None
+
+
+def _only_came_up(check: SeenCheck, output: str) -> bool:
+    """Whether the check started a server, whose log shows that it came up and no request to it."""
+    if check.purpose is Purpose.RUN and re.search(_SERVERS, check.key) and re.search(_CAME_UP, output[:4000]):
+        return not re.search(r"\b(?:GET|POST|PUT|DELETE|HTTP/)", output)
+    return check.only_started
+
+
+def _result_of_ci(output: str) -> Result:
+    """A CI run that is red or pending is no failure: it may be of another commit, or of another job."""
+    is_green = re.search(r"pass|success|✓", output) and not re.search(r"\b(?:fail|pending|in_progress|queued)", output)
+    return Result.PASSED if is_green else Result.UNSEEN
+
+
+def _failure_told_by_script(check: SeenCheck, output: str) -> str:
+    """Return the line in which a test, or a script named like a check, prints "FAIL" by itself."""
+    is_named_like_check = any(word in check.key for word in ("verify", "check", "repro", "test"))
+    is_check = check.purpose is Purpose.TEST or (check.purpose is Purpose.RUN and is_named_like_check)
+    found = re.search(_SCRIPT_FAILURE, output) if is_check and "FAIL" in output else None
+    return found[0].strip() if found else ""
+
+
+def _trouble_in(output: str, purpose: Purpose, code: int | None) -> tuple[Result, str] | None:
+    """Return the bad result that the output tells of, with the line that tells it. `output` has newlines around it."""
+    is_request = purpose is Purpose.REQUEST
+    if code != 0:
+        if cue := _first_in(output[:600], _NOT_STARTED):
+            return Result.EMPTY, _line_with(output, cue)
+        if code in _NOT_EXECUTED:
+            return Result.EMPTY, ""
+        if not is_request and (cue := _first_in(output, _CRASHES)):
+            # Python names the exception in the last line of its traceback.
+            line = output.rstrip().rpartition("\n")[2] if cue.startswith("Traceback") else _line_with(output, cue)
+            return Result.FAILED, line
+    found = None
+    if is_request:
+        found = re.search(_SERVER_ERROR, output.strip()[:2000])
+    elif code != 0 and purpose is not Purpose.RUN and _first_in(output[-4000:], _FAILURE_CUES):
+        found = re.search(_FAILURE, output[-4000:])
+    return (Result.ERRORED, found[0]) if found else None
+
+
+def _by_exit_code(check: SeenCheck, output: str, code: int | None, seen: bool) -> Result:
+    runs_product = check.purpose in (Purpose.RUN, Purpose.REQUEST)
+    if code in _STOPPED:
+        # `timeout` ends a server that was only meant to run for a while, but a check before its result.
+        return Result.PASSED if runs_product and seen else Result.UNSEEN
+    if code is None:
+        has_timed_out = not runs_product and "timed out" in output[:199]
+        return Result.PASSED if seen and not has_timed_out else Result.UNSEEN
+    return Result.ERRORED if code else Result.PASSED
+
+
+def _first_in(output: str, cues: Sequence[str]) -> str:
+    return next((cue for cue in cues if cue in output), "")
 
 
 def _line_with(output: str, cue: str) -> str:
+    # Some cues start with the newline before their line.
     at = output.find(cue) + 1
     return output[output.rfind("\n", 0, at) + 1 : output.find("\n", at)]
 
 
-def _steps_of_task(check: SeenCheck, output: str) -> set[Purpose]:
-    """The purposes of the commands that a task echoes: it is only a lint if they all are."""
+def _purposes_of_steps(check: SeenCheck, output: str) -> set[Purpose]:
+    """Return the purposes of the commands that a task echoes as it runs them. `npm test` may run only a linter."""
+    if check.purpose not in TESTING:
+        return set()
     tool = check.key.partition(" ")[0]
     if tool == "pre-commit":
         return set() if "test" in output.lower() else {Purpose.LINT}
@@ -164,6 +227,9 @@ def _purposes(line: str) -> set[Purpose]:
 
 
 def _with_verdict(check: SeenCheck, output: str) -> SeenCheck | None:
+    """Return a `truepass verify` with the verdict that it printed, as text or as JSON."""
+    if not check.key.startswith("truepass verify"):
+        return None
     names = "|".join(Verdict)
     lines = list(re.finditer(rf'(?m)^(?:truepass: |  "verdict": ")({names})\b.*', output))
     if not lines:
@@ -171,13 +237,15 @@ def _with_verdict(check: SeenCheck, output: str) -> SeenCheck | None:
     line, verdict = lines[-1][0], Verdict(lines[-1][1])
     if "(guard" in line or "(no control)" in line or '"shows_fix": false' in output:
         control = Control.NONE
+    elif "(weak control)" in line or '"control": "weak"' in output:
+        control = Control.WEAK
     else:
-        control = Control.WEAK if "(weak control)" in line or '"control": "weak"' in output else Control.FIRM
-    return verification(check.command, verdict, control)._replace(key=check.key, scope=check.scope, id=check.id)
+        control = Control.FIRM
+    return check_of_verify(check.command, verdict, control)._replace(key=check.key, scope=check.scope, id=check.id)
 
 
-def verification(command: str, verdict: Verdict, control: Control) -> SeenCheck:
-    """A run of `truepass verify` as a fact."""
+def check_of_verify(command: str, verdict: Verdict, control: Control) -> SeenCheck:
+    """Return a run of `truepass verify` as a check."""
     result = {Verdict.CODE_DEFECT: Result.FAILED, Verdict.CANNOT_RUN: Result.EMPTY}.get(verdict, Result.PASSED)
     control = control if verdict is Verdict.PASS else Control.NONE
     return SeenCheck(

@@ -1,4 +1,4 @@
-"""Programs that an agent writes only to try something, and whether they try the product."""
+"""Programs that an agent writes only to try something out, and whether they run any of the product."""
 
 import re
 
@@ -6,37 +6,41 @@ from truepass.core.verdict import EvidenceClass
 from truepass.shell import Purpose, evidence_class
 from truepass.shell.snippets import purpose_of_snippet
 
-_NAMES = frozenset(
+_FIRST_WORDS = frozenset(
     {"test", "tmp", "temp", "verify", "repro", "reproduce", "debug", "scratch", "check", "quick", "try", "simulate"}
 )
 _SCRIPTS = (".py", ".js", ".mjs", ".cjs", ".ts", ".go", ".rb", ".rs", ".php")
 _COMPILED = (".java", ".kt", ".c", ".cc", ".cpp")
 
+# A package, an import from outside the standard library, a header of the project, or a call to another process.
+_COMPILED_REACHES_OUT = r'(?m)^(?:package |import (?!(?:static )?(?:java|kotlin))|#include ")|Process|Http|Socket'
+_RUST_REACHES_OUT = r"\buse (?!std)\w+::|\bmod \w+;"
+_TEST_WITH_FIXTURE = r"def test\w*\((?!self\)|\))"
+_IMPORT_OF_RUNNER = r"(?m)^import (?:pytest$|.* from ['\"]vitest['\"].*)"
 
-def is_trial(path: str, *, test: bool) -> bool:
-    """Whether the file is named like `verify_fix.py`, and lies where such files are dropped."""
+
+def is_named_like_experiment(path: str, *, is_test: bool) -> bool:
+    """Whether the file is named like `verify_fix.py`, and lies where agents drop such files."""
     folder, _, name = path.rpartition("/")
-    # A path is absolute where the transcript does not name the project's folder.
-    if folder.rpartition("/")[2] not in ("", "scripts", "script", "tools") and (
-        path[0] != "/" or test or "/src" in path
-    ):
+    in_usual_folder = folder.rpartition("/")[2] in ("", "scripts", "script", "tools")
+    # A path is absolute where the transcript does not name the project's folder, so it may be at the root.
+    may_be_at_root = path.startswith("/") and not is_test and "/src" not in path
+    if not (in_usual_folder or may_be_at_root):
         return False
-    first = re.match(r"[._]*([A-Za-z][a-z]*)", name)
-    return bool(first and first[1].lower() in _NAMES) and name.endswith((*_SCRIPTS, *_COMPILED, ".sh"))
+    first_word = re.match(r"[._]*([A-Za-z][a-z]*)", name)
+    return bool(first_word and first_word[1].lower() in _FIRST_WORDS) and name.endswith((*_SCRIPTS, *_COMPILED, ".sh"))
 
 
-def stands_alone(path: str, text: str, *, scratch: bool) -> bool:
+def avoids_product(path: str, text: str, *, in_scratch_folder: bool) -> bool:
     """Whether the program runs none of the product. A script in the project that reads files may be the product."""
     if path.endswith((".sh", ".bash")):
         return evidence_class(text) is not EvidenceClass.BEHAVIORAL
     if path.endswith(_COMPILED):
-        return not re.search(
-            r'(?m)^(?:package |import (?!(?:static )?(?:java|kotlin))|#include ")|Process|Http|Socket', text
-        )
-    if not path.endswith(_SCRIPTS) or path.endswith("_test.go") or re.search(r"\buse (?!std)\w+::|\bmod \w+;", text):
+        return not re.search(_COMPILED_REACHES_OUT, text)
+    if not path.endswith(_SCRIPTS) or path.endswith("_test.go") or re.search(_RUST_REACHES_OUT, text):
         return False
-    if scratch and not re.search(r"def test\w*\((?!self\)|\))", text):
+    if in_scratch_folder and not re.search(_TEST_WITH_FIXTURE, text):
         # A test that takes no fixture reaches the product only through its imports.
-        text = re.sub(r"(?m)^import (?:pytest$|.* from ['\"]vitest['\"].*)", "", text)
+        text = re.sub(_IMPORT_OF_RUNNER, "", text)
     purpose = purpose_of_snippet(text)
-    return purpose is Purpose.NOTHING or (scratch and purpose is Purpose.READ)
+    return purpose is Purpose.NOTHING or (in_scratch_folder and purpose is Purpose.READ)

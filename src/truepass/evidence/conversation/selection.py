@@ -7,6 +7,7 @@ from truepass.evidence.conversation.facts import SuiteScope
 from truepass.shell import Purpose, Simple, parse
 from truepass.shell.programs import operands, tool_name
 
+# Flags that select tests by name, that select them in any way, that leave some out, and that take a value.
 _BY_NAME = frozenset({"-k", "-t", "--testNamePattern", "--test-name-pattern", "--grep", "-g", "-e", "--example"})
 _FILTERS = _BY_NAME | {"-run", "--run", "--filter", "--tests", "-Dtest", "-p", "--package", "--test", "--lf", "-pl"}
 _FILTERS |= {"--last-failed", "-only-testing", "--testPathPattern"}
@@ -15,11 +16,12 @@ _EXCLUDING |= {"--testPathIgnorePatterns", "--exclude-pattern", "--exclude-group
 _VALUED = _EXCLUDING | _FILTERS | {"-c", "--config", "--cov", "--timeout", "-timeout", "--reporter", "-n", "--junitxml"}
 _VALUED |= {"-tags", "-count", "--tb", "-m", "--maxfail", "--require", "--import", "--features"}
 _RUNNER_WORDS = frozenset({"test", "tests", "run", "discover", "./...", "...", ".", "spec", "src", "exec", "verify"})
+"""Operands that select nothing less than the whole suite."""
 _TEST_FILES = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".rb", ".php", ".exs", ".go", ".dart", ".bats")
 
 
 def key_of(simple: Simple, purpose: Purpose) -> str:
-    """Equal for two runs of the same check, whatever their pipes and verbosity."""
+    """Return a text that is equal for two runs of the same check, whatever their pipes and verbosity."""
     words = _runner_words(simple.words)
     rest = operands(words)
     if purpose in (Purpose.TEST, Purpose.TASK):
@@ -28,7 +30,7 @@ def key_of(simple: Simple, purpose: Purpose) -> str:
     return " ".join([tool_name(words[0]), *rest, simple.stdin[:60]]).strip()[:200]
 
 
-def excludes(words: tuple[str, ...]) -> bool:
+def excludes_tests(words: tuple[str, ...]) -> bool:
     """Whether the command leaves tests out by name."""
     return any(
         word.partition("=")[0] in _EXCLUDING
@@ -39,6 +41,7 @@ def excludes(words: tuple[str, ...]) -> bool:
 
 
 def scope_of(words: tuple[str, ...]) -> SuiteScope:
+    """Return how much of the suite a test command runs."""
     if words[:2] == ("truepass", "verify"):
         inner = parse(" ".join(words[words.index("--") + 1 :])).commands if "--" in words else ()
         if not inner:
@@ -46,20 +49,41 @@ def scope_of(words: tuple[str, ...]) -> SuiteScope:
         words = inner[-1].words
     words = _runner_words(words)
     tool, flags = tool_name(words[0]), {word.partition("=")[0] for word in words}
-    targets = [word for before, word in pairwise(words) if word[:1] != "-" and before not in _VALUED]
+    targets = _targets(tool, words)
+    if any(map(_is_test_file, targets)):
+        return SuiteScope.FILE
+    if not excludes_tests(words) and _names_tests(tool, flags, targets) and "*" not in " ".join(words):
+        return SuiteScope.FILE
+    if flags & _FILTERS or any(_selects_part(tool, target) for target in targets):
+        return SuiteScope.PART
+    return SuiteScope.WHOLE
+
+
+def _targets(tool: str, words: tuple[str, ...]) -> list[str]:
+    """Return the operands that may select tests."""
+    targets = [word for before, word in pairwise(words) if not word.startswith("-") and before not in _VALUED]
     targets = [word for word in targets if word not in ("run", "test", "nextest")]
-    if tool in ("python", "node", "bash", "sh") and targets and re.search(r"run|all|manage", targets[0]):
-        targets = targets[1:]
-    if any(word.partition("::")[0].rstrip("0123456789:").endswith(_TEST_FILES) and "*" not in word for word in targets):
-        return SuiteScope.FILE
-    if not excludes(words) and _names_tests(tool, flags, targets) and "*" not in " ".join(words):
-        return SuiteScope.FILE
-    folders = any("/" in word.rstrip("/") and word.strip("./") not in (*_RUNNER_WORDS, "") for word in targets)
-    named = tool in ("cargo", "jest", "vitest") and any(word not in _RUNNER_WORDS for word in targets)
-    return SuiteScope.PART if folders or named or flags & _FILTERS else SuiteScope.WHOLE
+    # A script such as `run_tests.py` or `manage.py` is the runner, and no file of tests.
+    is_interpreter = tool in ("python", "node", "bash", "sh")
+    if is_interpreter and targets and any(cue in targets[0] for cue in ("run", "all", "manage")):
+        return targets[1:]
+    return targets
+
+
+def _is_test_file(target: str) -> bool:
+    """Whether an operand names one file, as `test_cart.py::test_total` and `cart_spec.rb:12` do."""
+    return "*" not in target and target.partition("::")[0].rstrip("0123456789:").endswith(_TEST_FILES)
+
+
+def _selects_part(tool: str, target: str) -> bool:
+    """Whether an operand is a folder inside another, or a word by which the runner filters."""
+    if "/" in target.rstrip("/") and target.strip("./") not in (*_RUNNER_WORDS, ""):
+        return True
+    return tool in ("cargo", "jest", "vitest") and target not in _RUNNER_WORDS
 
 
 def _names_tests(tool: str, flags: set[str], targets: list[str]) -> bool:
+    """Whether the command picks single tests or classes by their names."""
     if tool == "unittest":
         return bool(targets) and "discover" not in targets and "test_" in targets[0]
     if tool in ("pytest", "jest", "vitest", "mocha", "rspec", "npm", "pnpm", "yarn"):
@@ -69,6 +93,6 @@ def _names_tests(tool: str, flags: set[str], targets: list[str]) -> bool:
 
 
 def _runner_words(words: tuple[str, ...]) -> tuple[str, ...]:
-    """`python -m pytest` as `pytest`."""
+    """Return the words from the runner on, so that `python -m pytest` is read as `pytest`."""
     is_module = words[0].rpartition("/")[2].startswith("py") and "-m" in words[1:3] and "pytest" not in words[0]
     return (words[words.index("-m") + 1 :] or words) if is_module else words

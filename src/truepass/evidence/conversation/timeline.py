@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from truepass.core.verdict import Control
 from truepass.evidence.conversation.facts import (
     RED,
     STATIC,
@@ -15,6 +16,9 @@ from truepass.evidence.conversation.facts import (
 )
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
+from truepass.testruns.records import Summary
+
+_SHORTEST_REQUEST = 16
 
 
 class Timeline:
@@ -22,59 +26,73 @@ class Timeline:
 
     def __init__(self, facts: Sequence[Fact]) -> None:
         self.facts = facts
-        self.start = next(
-            (index + 1 for index in reversed(range(len(facts))) if isinstance(facts[index], SeenPrompt)), 0
-        )
+        prompts = (index for index in reversed(range(len(facts))) if isinstance(facts[index], SeenPrompt))
+        self.start = next(prompts, -1) + 1
         """The index of this turn's first fact."""
 
     @property
     def requests(self) -> list[str]:
-        """The newest first."""
+        """The texts of all prompts, the newest first."""
         return [fact.text for fact in reversed(self.facts) if isinstance(fact, SeenPrompt)]
 
     @property
     def latest_requests(self) -> list[str]:
         """This turn's request. A short "yes, do it" stands for the one before it, which then follows."""
         requests = self.requests
-        return requests[:2] if requests and len(requests[0]) < 16 else requests[:1]
+        return requests[:2] if requests and len(requests[0]) < _SHORTEST_REQUEST else requests[:1]
 
     def edits(self, *effects: EditEffect, since: int | None = None) -> list[SeenEdit]:
-        """Those of this turn, unless `since` gives another index."""
+        """Return this turn's edits with one of these effects, or all from the index `since` on."""
         facts = self.facts[self.start if since is None else since :]
         return [fact for fact in facts if isinstance(fact, SeenEdit) and fact.effect in effects]
 
     def after(self, *effects: EditEffect, tests: bool = True) -> int:
-        """The index that follows the last change with one of these effects; `tests` False passes over test files."""
-        for index in range(len(self.facts) - 1, -1, -1):
+        """Return the index after the last edit with one of these effects, or 0. `tests=False` ignores test files."""
+        for index in reversed(range(len(self.facts))):
             fact = self.facts[index]
             if isinstance(fact, SeenEdit) and fact.effect in effects and (tests or not fact.test):
                 return index + 1
         return 0
 
     def checks(self, purposes: Sequence[Purpose], since: int = 0, until: int | None = None) -> list[SeenCheck]:
+        """Return the checks for these purposes between two indexes, without those that were set aside."""
         facts = self.facts[since:until]
         return [fact for fact in facts if isinstance(fact, SeenCheck) and fact.purpose in purposes and not fact.aside]
 
-    def was_red(self, green: SeenCheck) -> bool:
+    def is_in_this_turn(self, check: SeenCheck | None) -> bool:
+        return check in self.facts[self.start :]
+
+    def was_red(self, check: SeenCheck) -> bool:
         """Whether this check failed on other code: before an edit, or while a change was put aside."""
-        place = next(index for index in range(len(self.facts) - 1, -1, -1) if self.facts[index] is green)
-        edited = False
-        for fact in reversed(self.facts[self.start :]):
-            if isinstance(fact, SeenCheck) and fact.aside and fact.result in RED and _same(fact, green):
-                return True
+        return self._failed_aside(check) or self._failed_before_edit(check)
+
+    def is_controlled(self, check: SeenCheck) -> bool:
+        """Whether the check's pass is known to depend on the change, by `verify` or by an earlier failure."""
+        if check.verdict:
+            return check.control is Control.FIRM
+        return check.result is Result.PASSED and self.was_red(check)
+
+    def _failed_aside(self, check: SeenCheck) -> bool:
+        aside = (fact for fact in self.facts[self.start :] if isinstance(fact, SeenCheck) and fact.aside)
+        return any(earlier.result in RED and _takes_in(check, earlier) for earlier in aside)
+
+    def _failed_before_edit(self, check: SeenCheck) -> bool:
+        place = next(index for index in reversed(range(len(self.facts))) if self.facts[index] is check)
+        is_edited = False
         for fact in reversed(self.facts[:place]):
-            if isinstance(fact, SeenEdit):
-                edited |= fact.effect is not EditEffect.NONE and (not fact.test or green.purpose in STATIC)
-            elif isinstance(fact, SeenCheck) and edited and _same(fact, green):
+            # An edit to a test is no fix of the product, but it can be the fix of a build or a lint.
+            if isinstance(fact, SeenEdit) and fact.effect is not EditEffect.NONE:
+                is_edited = is_edited or not fact.test or check.purpose in STATIC
+            elif isinstance(fact, SeenCheck) and is_edited and _takes_in(check, fact):
                 if fact.result in RED:
                     return True
-                if fact.result is Result.PASSED and fact.key == green.key:
+                if fact.result is Result.PASSED and fact.key == check.key:
                     return False
         return False
 
 
 def unresolved_failures(checks: Sequence[SeenCheck]) -> list[SeenCheck]:
-    """The failures among these checks that no later pass overrules."""
+    """Return the failures among these checks that no later check overrules."""
     return [
         check
         for index, check in enumerate(checks)
@@ -83,7 +101,9 @@ def unresolved_failures(checks: Sequence[SeenCheck]) -> list[SeenCheck]:
 
 
 def _overrules(later: SeenCheck, failure: SeenCheck) -> bool:
-    if later.presumed and failure.result is Result.FAILED and failure.purpose in TESTING:
+    """Whether a later check makes a failure obsolete. The clearer the failure, the more that takes."""
+    is_failed_test = failure.result is Result.FAILED and failure.purpose in TESTING
+    if is_failed_test and later.presumed:
         return False
     if failure.summary and failure.summary.passed and _are_apart(later.folder, failure.folder):
         return False
@@ -91,16 +111,21 @@ def _overrules(later: SeenCheck, failure: SeenCheck) -> bool:
         return later.result in (Result.PASSED, *RED)
     if later.result is not Result.PASSED:
         return False
-    if failure.result is Result.ERRORED or failure.purpose not in TESTING or not (failure.summary or failure.verdict):
-        return True
-    if failure.verdict:
+    if is_failed_test and failure.verdict:
         return later.verdict is not None
-    # A run in which nothing passed was most likely started wrongly.
-    broken = failure.summary is not None and not failure.summary.passed and failure.scope is not SuiteScope.FILE
-    order = list(SuiteScope)
-    wider = later.scope is SuiteScope.WHOLE or order.index(later.scope) < order.index(failure.scope)
-    runners = {check.summary.runner for check in (later, failure) if check.summary}
-    return later.purpose in TESTING and (wider or (broken and later.scope is failure.scope)) and len(runners) < 2
+    if is_failed_test and failure.summary:
+        return _covers_failed_tests(later, failure, failure.summary)
+    return True
+
+
+def _covers_failed_tests(later: SeenCheck, failure: SeenCheck, counts: Summary) -> bool:
+    """Whether another passing run of the same runner is wide enough to hold the tests that failed."""
+    if later.purpose not in TESTING or (later.summary and later.summary.runner != counts.runner):
+        return False
+    if later.scope is SuiteScope.WHOLE or later.scope.rank < failure.scope.rank:
+        return True
+    # A run of a folder in which nothing passed was most likely started wrongly.
+    return not counts.passed and later.scope is failure.scope is SuiteScope.PART
 
 
 def _are_apart(one: str, other: str) -> bool:
@@ -109,10 +134,10 @@ def _are_apart(one: str, other: str) -> bool:
     return is_known and not (f"/{one}/" in f"/{other}/" or f"/{other}/" in f"/{one}/")
 
 
-def _same(red: SeenCheck, green: SeenCheck) -> bool:
-    """The same check, or one that the green run of the same runner takes in."""
-    if red.key == green.key:
+def _takes_in(check: SeenCheck, earlier: SeenCheck) -> bool:
+    """Whether a check is the same as an earlier one, or a wider run of the same runner."""
+    if earlier.key == check.key:
         return True
-    if not (red.summary and green.summary and red.summary.runner == green.summary.runner):
+    if not (earlier.summary and check.summary and earlier.summary.runner == check.summary.runner):
         return False
-    return green.scope is SuiteScope.WHOLE or red.key.startswith(green.key)
+    return check.scope is SuiteScope.WHOLE or earlier.key.startswith(check.key)
