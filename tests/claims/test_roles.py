@@ -2,8 +2,12 @@
 
 import pytest
 
+from tests.agents import formats
+from tests.claims.notation import events_of
+from truepass import audit_transcripts
 from truepass.agents.trace import Command, Edit, Prompt
 from truepass.claims.decision import decide
+from truepass.evidence.conversation.facts import SeenEdit
 from truepass.evidence.conversation.history import ConversationFacts
 
 EDITS = [Edit("texts/reply.md", "French", "German"), Command("sed -i s/French/German/ texts/reply.md", "", 0)]
@@ -17,3 +21,47 @@ def test_an_edit_to_markdown_expires_a_run_only_where_the_settings_name_it(edit,
     for step in (Prompt("Fix the sums."), fix, run, edit):
         history.add(step)
     assert decide("The tests pass.", history.facts).finding == finding
+
+
+@pytest.mark.parametrize("pattern", ["texts", "texts/*"])
+@pytest.mark.parametrize("setting", ["sources", "tests", None])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "rm texts/reply.md",
+        "git rm texts/reply.md",
+        "rm -r texts",
+        "mv texts/reply.md texts/answer.md",
+        "mv texts/reply.md notes.md",
+        "git mv texts/reply.md notes.md",
+        "cd texts && rm reply.md",
+        "cp notes.md texts/reply.md",
+        "git checkout main -- texts/reply.md",
+        "date > texts/reply.md",
+    ],
+)
+def test_the_shell_expires_a_run_by_replacing_or_removing_a_file_that_the_settings_name(line, setting, pattern):
+    history = ConversationFacts(**{setting: [pattern]} if setting else {})
+    fix, run = Edit("calc.py", "a - b", "a + b"), Command("pytest", "2 passed in 0.01s", 0)
+    for step in (Prompt("Fix the sums."), fix, run, Command(line, "", 0)):
+        history.add(step)
+    assert decide("The tests pass.", history.facts).finding == ("unbacked" if setting else "backed")
+
+
+@pytest.mark.parametrize("line", ["pytest > texts/run.log", "rm -rf texts/__pycache__", "rm texts/README.bak"])
+def test_a_log_or_a_cache_in_a_folder_that_the_settings_name_is_no_edit(line):
+    history = ConversationFacts(sources=["texts"])
+    history.add(Command(line, "", 0))
+    assert not [fact for fact in history.facts if isinstance(fact, SeenEdit)]
+
+
+def test_the_audit_asks_the_settings_about_a_file_that_the_shell_removed(tmp_path):
+    events = events_of("edit calc.py\n$ pytest -q\n  PASS\n$ rm prompts/reply.md\n< The tests pass.")
+    transcript = formats.claude(events, tmp_path)
+
+    def finding():
+        return audit_transcripts(transcript, cwd=tmp_path).transcripts[0].turns[0].decision.finding
+
+    assert finding() == "backed"
+    (tmp_path / "truepass.toml").write_text('sources = ["prompts/*.md"]\n')
+    assert finding() == "unbacked"

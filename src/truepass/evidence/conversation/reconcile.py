@@ -47,7 +47,7 @@ def on_current_files(
         entries = _recent_results(ledger, snapshot)
         current = _current_fingerprints(entries, snapshot, differences)
     since = hook_entries.prompt.id if hook_entries.prompt and not has_other_agents else None
-    return _with_results(segments, entries, current, since=since, root=str(root))
+    return _with_results(segments, entries, current, since=since, root=str(root), settings=settings)
 
 
 def _recent_results(ledger: Ledger, snapshot: Snapshot) -> list[Entry[CheckData]]:
@@ -74,6 +74,7 @@ def _with_results(
     *,
     since: int | None,
     root: str,
+    settings: Settings,
 ) -> list[Fact]:
     """Return the segments' facts, with the entries on `current` files placed after the last edit.
 
@@ -90,7 +91,7 @@ def _with_results(
             place = min(_place(entry, segments), last_edit)
         else:
             continue
-        added.setdefault(place, []).extend(_checks_of(entry, root))
+        added.setdefault(place, []).extend(_checks_of(entry, root, settings))
     # What the ledger has of a `verify` outranks its printed report, which the agent may have cut or made up.
     has_verdict = any(_verdict(entry) and entry.fingerprint in current for entry in entries)
     return _merged(facts, added, printed_until=after_edits if has_verdict else len(facts))
@@ -124,14 +125,15 @@ def _place(entry: Entry[CheckData], segments: Sequence[Segment]) -> int:
     return end
 
 
-def _checks_of(entry: Entry[CheckData], root: str) -> list[SeenCheck]:
+def _checks_of(entry: Entry[CheckData], root: str, settings: Settings) -> list[SeenCheck]:
     """Return an entry as checks, by reading its command as if the agent had run it."""
     data = entry.data
     output, exit_code = (data.output, data.exit_code) if isinstance(data, RunData) else ("", 0)
     if data.summary and data.summary.line not in output:
         output += f"\n{data.summary.line}"
     command = Command(data.command, output, exit_code, f"entry {entry.id}", folder=data.cwd)
-    checks = [fact._replace(entry=entry.id) for fact in facts_of(command, root=root) if isinstance(fact, SeenCheck)]
+    facts = facts_of(command, root=root, tests=settings.tests, sources=settings.sources)
+    checks = [fact._replace(entry=entry.id) for fact in facts if isinstance(fact, SeenCheck)]
     last_run = next((check for check in reversed(checks) if check.purpose in RUNNING), None)
     if isinstance(data, RunData):
         return [_with_count(check, data.summary) if check is last_run else check for check in checks]

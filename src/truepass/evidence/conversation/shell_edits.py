@@ -8,7 +8,7 @@ from itertools import pairwise
 from truepass.agents.trace import Edit
 from truepass.evidence.conversation.edits import GENERATED_FOLDERS, PROGRAM_ENDINGS, edit_fact, is_scratch
 from truepass.evidence.conversation.facts import COPY_MARK, STASH_MARK, SeenEdit
-from truepass.repo.roles import Role, role_of
+from truepass.repo.roles import Role, matches, role_of
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Simple
 from truepass.shell.programs import inline_code, operands
@@ -20,6 +20,7 @@ _CODE_ENDINGS = (
 )
 _SETTINGS_ENDINGS = (".json", ".env", ".ini", ".cfg", ".conf", ".properties", "Makefile", "requirements.txt")
 _BACKUP_ENDINGS = (".bak", ".orig", ".backup")
+_BYPRODUCT_ENDINGS = (*_BACKUP_ENDINGS, ".log", ".out", ".tmp", ".pyc")
 _CODE_FOLDERS = frozenset({"src", "lib", "app", "pkg", "internal", "cmd", "tests", "test", "spec"})
 _SNAPSHOT_RUNNERS = frozenset({"jest", "vitest", "npm", "pnpm", "yarn", "pytest", "playwright"})
 _SNAPSHOT_FLAGS = frozenset({"-u", "--updateSnapshot", "--update-snapshots", "--snapshot-update"})
@@ -73,11 +74,19 @@ class ShellEdits:
         return edit_fact(edit, tests=self._tests, sources=self._sources)
 
     def _is_code(self, path: str) -> bool:
-        return path.endswith(_CODE_ENDINGS)
+        return path.endswith(_CODE_ENDINGS) or self._is_in_settings(path)
 
     def _is_code_folder(self, path: str) -> bool:
         parts = path.split("/")
-        return parts[0] in _CODE_FOLDERS and not any(map(_is_file_or_generated, parts))
+        if any(map(_is_file_or_generated, parts)):
+            return False
+        return parts[0] in _CODE_FOLDERS or self._is_in_settings(f"{path}/")
+
+    def _is_in_settings(self, path: str) -> bool:
+        """Whether `tests` or `sources` names the file. To name a folder is not to name the logs and caches in it."""
+        if not matches(path, (*self._tests, *self._sources)) or path.endswith(_BYPRODUCT_ENDINGS):
+            return False
+        return not any(part in GENERATED_FOLDERS or part.endswith(("_cache", "cache__")) for part in path.split("/"))
 
     def _of_patch(self, patch: str) -> list[SeenEdit]:
         from truepass.agents.patches import edits_of_patch
