@@ -55,6 +55,8 @@ _COUNT_BEFORE = r"(?<![\w#./-])(\d+)(?:/\d+| of \d+)?(?= (?:\w+ )?(?:tests?|spec
 _COUNT_AFTER = r"(?: now| again)? ?[(:—–-] ?(\d+)(?:/\1\b| (?:tests|total)(?:\)|\.|$)|\))"
 _DIGITS = "0123456789"
 _LONGEST_HEADLINE = 60
+_FARTHEST_SUBJECT = 200
+"""How many characters before a verb its subject is sought. Without a limit, a long clause takes quadratic time."""
 
 
 def claims_in(sentence: Sentence, *, first: bool, sequel: str) -> Iterator[Claim]:
@@ -96,7 +98,7 @@ def _tests_passing(clause: Clause) -> Phrase | None:
 def _with_tests_as_subject(verb: Phrase) -> Phrase | None:
     """Return the verb with all from the first word like "tests" that can be its subject, or None without one."""
     predicates = _predicates(verb)
-    for start, end in verb.places_before(_TESTS):
+    for start, end in verb.places_before(_TESTS, within=_FARTHEST_SUBJECT):
         rests = [each.before[end:-1] for each in predicates if len(each.before) > end]
         if "" in rests or any(re.fullmatch(_REST_OF_SUBJECT, rest) for rest in rests):
             return verb.starting_at(start)

@@ -39,8 +39,9 @@ _RESULT_LABEL = (
 )
 # The comma of "1,200", and the brackets of "the tests (unit and e2e) pass".
 _INSIDE_RESULT = r"(?<=\d),(?=\d{3})| \([^()]*\)(?= (?:all |now |still )?pass)"
+# A colon, a comma except in "tests, and lint pass", or an "and" before a new subject.
 _BETWEEN_CLAUSES = (
-    r"[:|()✅✓→]|, (?=\S+ \S)(?!and \S+ (?:all )?pass)|, (?=\S+$)"
+    r":|, (?=\S+ \S)(?!and \S+ (?:all )?pass)|, (?=\S+$)"
     r"| (?=(?:and|so) (?:all|the|it|now|everything|i|they) )"
 )
 _TOKEN = r"[\w§#&+][\w§'/.#-]*(?<!\.),?|&"
@@ -87,11 +88,11 @@ class Phrase:
         whole = [start for start in starts if _starts_word(self.before, start)]
         return self.starting_at(min(whole)) if whole else None
 
-    def places_before(self, phrases: Collection[str]) -> list[tuple[int, int]]:
-        """Return the start and the end of each place in `before` where one of `phrases` stands, from left to right."""
+    def places_before(self, phrases: Collection[str], *, within: int) -> list[tuple[int, int]]:
+        """Return the start and the end of each of `phrases` in the last `within` characters of `before`, in order."""
         places = []
         for phrase in phrases:
-            start = self.before.find(phrase)
+            start = self.before.find(phrase, -within)
             while start >= 0:
                 if _starts_word(self.before, start) and _ends_word(self.before, start + len(phrase)):
                     places.append((start, start + len(phrase)))
@@ -163,14 +164,19 @@ def _with_results_joined(part: str) -> str:
 
 def _before_any_condition(part: str) -> Iterator[Clause]:
     """Yield the clauses before the first condition, instruction or hedge, which governs all that follows it."""
-    has_clauses = mentions(part, (*":|()✅✓→", ", ", " and ", " so "))
-    for raw in re.split(_BETWEEN_CLAUSES, part) if has_clauses else [part]:
+    for raw in _cut_into_clauses(part):
         text = " ".join(re.findall(_TOKEN, raw))
         if text.startswith(CONDITIONS) or _is_instruction(text) or text in ("expected", "expected result", "before"):
             return
         yield Clause(text.removeprefix("and ").removeprefix("so ").removeprefix("then ").removesuffix(","))
         if {"should", "will", "would", "might"} & set(text.split()):
             return
+
+
+def _cut_into_clauses(part: str) -> list[str]:
+    for mark in "|()✅✓→":
+        part = part.replace(mark, ":")
+    return re.split(_BETWEEN_CLAUSES, part) if mentions(part, (", ", " and ", " so ")) else part.split(":")
 
 
 def _is_instruction(text: str) -> bool:

@@ -31,8 +31,8 @@ _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^“”]*”|「[^「」]*」|(?<!\w)['‘][^
 _BEFORE_QUESTION = (
     r"(.*(?:(?:,| ?[—–;✔✅️]| -) ?(?=(?:so )?(?:want|shall|should|would|do you|can|could|anything) )|(?:으니|는데),? ))"
 )
-# A full stop ends a sentence only before a space, and never inside code or a quotation.
-_SENTENCE = r'(?:[^.!?。`"]+|`[^`]{0,300}`|"[^"]{0,200}"|[`"]|[.!?](?![\s.!?]|$))+[.!?。]*'
+# The group is the end of a sentence. A full stop is one only before a space, and never inside code or a quotation.
+_CODE_OR_END = r'`[^`]{0,300}`|"[^"]{0,200}"|((?:[.!?](?=[\s.!?]|$)|。)[.!?]*)'
 _CHECKERS = ("build", "lint", "tsc", "typecheck", "type-check", "vet", "clippy", "mypy", "ruff", "cargo check")
 
 
@@ -105,8 +105,8 @@ def _split(line: str, listed: bool) -> Iterator[Sentence]:
     if "](" in line:
         # A link's text is a name, as inline code is.
         line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
-    for found in re.finditer(_SENTENCE, line):
-        quote = shortened(found[0].strip(" |"), LONGEST_SENTENCE, joint=" … ")
+    for piece in _cut_at_stops(line):
+        quote = shortened(piece.strip(" |"), LONGEST_SENTENCE, joint=" … ")
         text = quote.lower()
         if text.endswith(("?", "？")):
             text = told[1] if (told := re.match(_BEFORE_QUESTION, text)) else ""
@@ -116,6 +116,16 @@ def _split(line: str, listed: bool) -> Iterator[Sentence]:
             text = re.sub(_QUOTED, _placeholder, text)
         if text:
             yield Sentence(quote, text, listed)
+
+
+def _cut_at_stops(line: str) -> Iterator[str]:
+    start = 0
+    for found in re.finditer(_CODE_OR_END, line):
+        if found[1]:
+            if found.start() > start:
+                yield line[start : found.end()]
+            start = found.end()
+    yield line[start:]
 
 
 def _placeholder(found: re.Match[str]) -> str:

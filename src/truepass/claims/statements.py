@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from truepass.claims import english
 from truepass.claims.english_words import CUES
 from truepass.claims.records import Claim, ClaimKind
 from truepass.claims.sentences import Sentence, sentences
@@ -35,6 +34,9 @@ def find_claims(message: str) -> tuple[Claim, ...]:
     cues = tuple(cue for cue in cues if cue in lower)
     if not cues:
         return ()
+    # The hook runs at every stop, and loads a language's rules only for a message that needs them.
+    from truepass.claims import english
+
     claims: list[Claim] = []
     said = list(sentences(message, cues))
     for index, sentence in enumerate(said):
@@ -50,7 +52,7 @@ def find_claims(message: str) -> tuple[Claim, ...]:
 
 
 def _claims_in_korean(sentence: Sentence, *, first: bool) -> Iterator[Claim]:
-    from truepass.claims import korean
+    from truepass.claims import english, korean
 
     yield from korean.claims_in(sentence, first=first)
     # A Korean report often states its result in English: "검증: all tests pass".

@@ -65,16 +65,17 @@ def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict 
     if not verdict or (waits and verdict is Verdict.CANNOT_RUN):
         verdict = overall(scene.verdict for scene in played)
     deciding = next((scene for scene in played if scene.verdict is verdict), played[0])
-    passed = [scene.name for scene in played if verdict is Verdict.PASS]
-    return common._replace(
+    run = common._replace(
         verdict=verdict,
         evidence=_best_evidence(played),
-        control=_firmest_control(played) if verdict is Verdict.PASS else Control.NONE,
         guard=all(scene.guard for scene in played),
-        summary="; ".join(passed) or deciding.name,
+        summary=deciding.name,
         reason=_reason(deciding),
         waits=waits,
     )
+    if verdict is not Verdict.PASS:
+        return run
+    return run._replace(control=_firmest_control(played), summary="; ".join(scene.name for scene in played))
 
 
 def _best_evidence(scenes: Sequence[SceneRow]) -> EvidenceClass:
