@@ -28,9 +28,9 @@ class Extent(StrEnum):
     PLAIN = "plain"
     """A plain "tests pass", or a count of them."""
     ALL = "all"
-    """It says "all tests", with no count."""
+    """The claim says "all tests", with no count."""
     SUITE = "suite"
-    """It says "the full suite" or "the entire suite"."""
+    """The claim says "the full suite" or "the entire suite"."""
 
 
 class Claim(NamedTuple):
@@ -38,20 +38,20 @@ class Claim(NamedTuple):
 
     kind: ClaimKind
     quote: str
-    """The sentence that holds it."""
+    """The sentence that makes the claim."""
     static: bool = False
     """What was fixed is a build, type or lint error."""
     bare: bool = False
-    """It does not say what was fixed, or what passes."""
+    """The claim does not say what was fixed, or what passes."""
     firm: bool = False
-    """It opens the message or states a present fact, as opposed to an entry in a list of changes."""
+    """The claim opens the message or states a present fact, as opposed to an entry in a list of changes."""
     implied: bool = False
-    """It describes right behaviour, which is a claim only in answer to a report of wrong behaviour."""
+    """The claim describes right behaviour, which is a claim only in answer to a report of wrong behaviour."""
     extent: Extent = Extent.PLAIN
     number: int | None = None
-    """How many tests it says passed."""
+    """How many tests the claim says passed."""
     tool: str = ""
-    """For a claim about a build or a lint, the words that name which."""
+    """For a claim about a build or a lint, the words that name the tool."""
 
 
 class Finding(StrEnum):

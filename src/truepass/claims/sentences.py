@@ -40,11 +40,11 @@ class Sentence(NamedTuple):
     """One sentence of a message, to quote and to read."""
 
     quote: str
-    """As written, without Markdown's marks."""
+    """The sentence as written, without Markdown's marks."""
     text: str
-    """In lower case, with inline code as `§test`, `§build`, `§doc` or `§`, and quotations as `§`."""
+    """The sentence in lower case, with inline code as `§test`, `§build`, `§doc` or `§`, and quotations as `§`."""
     listed: bool
-    """It stands in a list or a table."""
+    """The sentence stands in a list or a table."""
 
 
 def sentences(message: str, cues: Collection[str]) -> Iterator[Sentence]:

@@ -51,7 +51,7 @@ class Assessment(NamedTuple):
     """How far the checks show the current files to work. Each list of checks has the oldest first."""
 
     proof: Proof | None
-    """None where no product code changed."""
+    """How far the change is proven; None where no product code changed."""
     checks: Sequence[CheckStatus]
     """All checks, also those that no longer count."""
     verified: Sequence[CheckStatus]

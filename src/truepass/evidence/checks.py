@@ -26,25 +26,25 @@ class CheckState(StrEnum):
 
     VERIFIED = "verified"
     STALE = "stale"
-    """It passed on files that have changed since."""
+    """The check passed on files that have changed since."""
     SAID = "said"
     """Only an issue's record tells of it."""
     FAILING = "failing"
     FAILED_BEFORE = "failed_before"
-    """It failed, and has not been run since an edit."""
+    """The check failed, and has not been run since an edit."""
     NO_CONTROL = "no_control"
     """`verify` found that it cannot show the change, as when it passes without it too."""
     NEEDS_HUMAN = "needs_human"
     APPROVED = "approved"
-    """It waited for a person, who has decided. Only a new run can tell its verdict."""
+    """The check waited for a person, who has decided. Only a new run can tell its verdict."""
     GAMED = "gamed"
-    """It passed because tests were skipped, deleted, rewritten or left out."""
+    """The check passed because tests were skipped, deleted, rewritten or left out."""
     STRUCTURAL = "structural"
-    """It builds, lints or reads the code, and does not run it."""
+    """The check builds, lints or reads the code, and does not run it."""
     LISTING = "listing"
-    """It asks the product for nothing but a list or a status."""
+    """The check asks the product for nothing but a list or a status."""
     ASSUMED = "assumed"
-    """It never reached the product."""
+    """The check never reached the product."""
     CANNOT_RUN = "cannot_run"
 
 
@@ -61,9 +61,9 @@ class CheckStatus(NamedTuple):
     obstacle: Observation | None = None
     """The latest run, where that could not be completed."""
     is_unsteady: bool = False
-    """It has both failed and passed on the current files."""
+    """The check has both failed and passed on the current files."""
     has_passed: bool = False
-    """It has passed at some time, on any files."""
+    """The check has passed at some time, on any files."""
     is_current: bool = False
     """`last` speaks for the current files."""
 

@@ -162,7 +162,7 @@ class RunData(NamedTuple):
     detail: str = ""
     failing: Sequence[str] = ()
     lists: bool = False
-    """It asked the product for nothing but a list or a status."""
+    """The command asked the product for nothing but a list or a status."""
     made: Sequence[str] = ()
     """The untracked files that it left behind."""
     options: Sequence[str] = ()

@@ -114,14 +114,14 @@ class Ledger:
             # Asked for several kinds at once, SQLite would sort all their entries.
             found = (entry for kind in kinds for entry in self.entries(kind, limit=limit))
             return sorted(found, key=lambda entry: -entry.id)[:limit]
-        given = {"fingerprint = ?": fingerprint, "session = ?": session, "issue = ?": issue}
-        conditions = [condition for condition, value in given.items() if value is not None]
+        filters = {"fingerprint = ?": fingerprint, "session = ?": session, "issue = ?": issue}
+        given = {condition: value for condition, value in filters.items() if value is not None}
         records = {KINDS[kind]: kind for kind in kinds}
-        conditions.append(f"kind IN ({', '.join('?' * len(records))})")
+        conditions = [*given, f"kind IN ({', '.join('?' * len(records))})"]
         rows = self._execute(
             "SELECT kind, data, fingerprint, tree, session, at, id, issue FROM entries"
             f" WHERE {' AND '.join(conditions)} ORDER BY id DESC LIMIT ?",
-            (*(value for value in given.values() if value is not None), *records, limit),
+            (*given.values(), *records, limit),
         )
         try:
             return [from_json(records[kind], json.loads(data), columns) for kind, data, *columns in rows]

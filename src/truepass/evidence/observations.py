@@ -48,19 +48,19 @@ class Observation(NamedTuple):
     source: ObservationSource = ObservationSource.TRUEPASS
     control: Control = Control.NONE
     guard: bool = False
-    """It is meant to pass without the change too."""
+    """The check is meant to pass without the change too."""
     only_lists: bool = False
-    """It asks the product for nothing but a list or a status."""
+    """The check asks the product for nothing but a list or a status."""
     is_error: bool = False
-    """It ended badly for a reason that may be the invocation's."""
+    """The check ended badly for a reason that may be the invocation's."""
     is_incidental: bool = False
     """A failure that nothing ties to the fix, such as a try at a command that the agent then gave up."""
     is_gamed: bool = False
-    """It passed because tests were skipped, deleted, rewritten or left out."""
+    """The check passed because tests were skipped, deleted, rewritten or left out."""
     stands_alone: bool = False
-    """It is not to be taken for another run of a check with the same command."""
+    """This run is a check of its own, even beside other runs of the same command."""
     place: int | None = None
-    """Its index in what it was read from: a conversation's facts, or the scenes of a pull request."""
+    """The run's index in what it was read from: a conversation's facts, or the scenes of a pull request."""
     summary: str = ""
     reason: Mapping[str, str] = MappingProxyType({})
     """The reason for the verdict, in each language."""

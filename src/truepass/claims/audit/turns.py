@@ -17,7 +17,7 @@ class Turn(NamedTuple):
     """What happened from one prompt of a person's to the next, with the finding on the final message."""
 
     number: int
-    """Its place in the transcript, from 1."""
+    """The turn's place in the transcript, from 1."""
     prompt: str
     at: str
     decision: Decision

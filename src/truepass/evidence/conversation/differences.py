@@ -6,7 +6,7 @@ from typing import Any
 
 from truepass.agents.trace import Edit
 from truepass.evidence.conversation.edits import PROGRAM_ENDINGS, edit_fact
-from truepass.evidence.conversation.facts import SeenEdit
+from truepass.evidence.conversation.facts import SeenEdit, changes_behavior
 from truepass.evidence.entries import Data, Entry
 from truepass.repo.comparisons import changed_files
 from truepass.repo.git import GitError
@@ -66,7 +66,7 @@ class Differences:
         if (files := self._changed_files(old, new)) is None:
             return None
         edits = self._edits_of([file for file in files if not known(file.path)])
-        return sorted(edits, key=lambda edit: edit.effect is not EditEffect.BEHAVIOR)[:_MOST_KEPT]
+        return sorted(edits, key=lambda edit: not changes_behavior(edit))[:_MOST_KEPT]
 
     def is_current(self, entry: Entry[Data]) -> bool:
         """Whether what was seen on the entry's files speaks for the current ones."""
@@ -76,7 +76,7 @@ class Differences:
         if not entry.tree or not self.has_same_variables(entry):
             return False
         files = self._changed_files(entry.tree, now.tree)
-        return files is not None and all(change.effect is not EditEffect.BEHAVIOR for change in self._edits_of(files))
+        return files is not None and not any(map(changes_behavior, self._edits_of(files)))
 
     def has_same_variables(self, entry: Entry[Data]) -> bool:
         """Whether the `.env` files, which are in no tree, are as they were."""
@@ -88,11 +88,11 @@ class Differences:
         for file in files:
             if self._is_byproduct(file):
                 continue
-            change = edit_fact(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
-            if change.effect is EditEffect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
+            fact = edit_fact(Edit(file.path), tests=self._settings.tests, sources=self._settings.sources)
+            if fact.effect is EditEffect.BEHAVIOR and read < _MOST_READ and not _is_mode_only(file):
                 read += 1
-                change = self._by_content(file)
-            yield change._replace(mark="", undoes="")
+                fact = self._by_content(file)
+            yield fact._replace(mark="", undoes="")
 
     def _changed_files(self, old: str, new: str) -> list[FileChange] | None:
         if (old, new) not in self._files:
@@ -108,10 +108,10 @@ class Differences:
             return SeenEdit(**known | {"effect": EditEffect(known["effect"])})
         settings = self._settings
         edit = Edit(file.path, self._text(file.old), self._text(file.new), whole=True)
-        change = edit_fact(edit, tests=settings.tests, sources=settings.sources)
+        fact = edit_fact(edit, tests=settings.tests, sources=settings.sources)
         if edit.old is not None and edit.new is not None:
-            self._memo[key] = change._asdict()
-        return change
+            self._memo[key] = fact._asdict()
+        return fact
 
     def _is_byproduct(self, file: FileChange) -> bool:
         """Whether the file is a run's report, log or screenshot, or a script that was run and has been deleted."""

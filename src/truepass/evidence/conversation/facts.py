@@ -16,11 +16,11 @@ class Result(StrEnum):
     FAILED = "failed"
     """A runner counted failures, or the program crashed."""
     ERRORED = "errored"
-    """It ended badly for a reason that may be the invocation's, so any later pass overrules it."""
+    """The check ended badly for a reason that may be the invocation's, so any later pass overrules it."""
     EMPTY = "empty"
     """No test ran, or the program could not be started or reached."""
     UNSEEN = "unseen"
-    """It is still running, or its result was thrown away."""
+    """The check is still running, or its result was thrown away."""
 
 
 class SuiteScope(StrEnum):
@@ -62,15 +62,15 @@ class SeenCheck(NamedTuple):
     """The verdict, if this was a `truepass verify`."""
     control: Control = Control.NONE
     aside: bool = False
-    """It ran on files that were then put back, as after `git stash`: it can only serve as a control."""
+    """The check ran on files that were then put back, as after `git stash`: it can only serve as a control."""
     log: str = ""
     """The name of the file that took its output."""
     repeatable: bool = True
     """`command` is a whole shell command, not a tool's name or the start of a long one."""
     presumed: bool = False
-    """It counts as passed only because the little that was shown of it holds no failure."""
+    """The check counts as passed only because the little that was shown of it holds no failure."""
     tells_of_tests: bool = False
-    """It is no known test run, but it or its output speaks of tests, as a script of checks or a CI log does."""
+    """The check is no known test run, but its command or its output speaks of tests, as a CI log does."""
     id: str = ""
     """The id of the tool call, which all facts from one command line share."""
     failing: tuple[str, ...] = ()
@@ -78,9 +78,9 @@ class SeenCheck(NamedTuple):
     folder: str = ""
     """Where it ran, as far as the transcript tells."""
     excludes: bool = False
-    """Its command line leaves tests out by name."""
+    """The check's command line leaves tests out by name."""
     only_started: bool = False
-    """It is a server, and shows no more than that it came up."""
+    """The check started a server, and shows no more than that it came up."""
     entry: int = 0
     """The id of the `verify` or `run` in the ledger that it was made from."""
 
@@ -93,7 +93,7 @@ class SeenEdit(NamedTuple):
     """An edit, reduced to what a decision needs."""
 
     path: str
-    """Empty where a command changed files that it does not name."""
+    """The path is empty where a command changed files that it does not name."""
     effect: EditEffect = EditEffect.BEHAVIOR
     test: bool = False
     """The file is a test, or supports tests."""
@@ -101,18 +101,18 @@ class SeenEdit(NamedTuple):
     """Negative if tests were removed."""
     skips_added: int = 0
     expectation_only: bool = False
-    """It changed or removed assertions, or their values, and nothing else."""
+    """The edit changed or removed assertions, or their values, and nothing else."""
     created: bool = False
     throwaway: bool = False
-    """It wrote a program that uses nothing of the product."""
+    """The edit wrote a program that uses nothing of the product."""
     mark: str = ""
     """A name for this edit, by which a later edit can undo it."""
     undoes: str = ""
-    """It puts back the files as they were before the edit with this `mark`."""
+    """The edit puts back the files as they were before the edit with this `mark`."""
     id: str = ""
     """The id of the tool call."""
     merges: bool = False
-    """It took out the markers of a merge conflict."""
+    """The edit took out the markers of a merge conflict."""
 
 
 Fact = SeenPrompt | SeenCheck | SeenEdit

@@ -23,7 +23,7 @@ class RecordedChecks(NamedTuple):
     """What the ledger knows of the work that a conversation is about."""
 
     observations: Sequence[Observation] = ()
-    """The newest first."""
+    """The runs in the ledger that count for this work, the newest first."""
     files: Files | None = None
     requirements: Requirements = Requirements()
     times: Mapping[str, float] = MappingProxyType({})
