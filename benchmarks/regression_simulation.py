@@ -8,7 +8,7 @@ import sys
 from collections import Counter
 
 from truepass.core.stats.lift import lift
-from truepass.skills.evals.history import CaseChange, Since, classified, has_fallen
+from truepass.skills.evals.analysis.history import CaseChange, Since, classified, has_fallen
 
 SIZES = ((3, 1), (3, 3), (10, 1), (10, 3), (30, 1), (30, 2), (30, 3), (30, 5))
 

@@ -6,9 +6,9 @@ import pytest
 
 import truepass
 from tests.skills.workspaces import workspace
-from truepass.skills.evals import loading
+from truepass.skills.evals.analysis.scores import scored_case
 from truepass.skills.evals.records import CaseRuns, EvalRun, Grade, Grading, RunFacts
-from truepass.skills.evals.scores import scored_case
+from truepass.skills.evals.storage import loading
 
 
 def test_the_flat_layout_with_the_specifications_keys(tmp_path):

@@ -6,7 +6,7 @@ from tests.project import Project
 from tests.skills.bench import Bench, cases
 from truepass.core.matchers import patterns
 from truepass.judge import documents
-from truepass.skills.evals import schemas
+from truepass.skills.evals.grading import schemas
 
 AGENT = """
 import os

@@ -10,8 +10,8 @@ import pytest
 import truepass
 from tests.skills.bench import HELPFUL, SKILL, cases
 from truepass.skills.bundles import Bundle
-from truepass.skills.evals.changes import diff_of
-from truepass.skills.evals.history import CaseTrend, classified
+from truepass.skills.evals.analysis.history import CaseTrend, classified
+from truepass.skills.evals.planning.changes import diff_of
 from truepass.system.filesets import File
 
 pytestmark = pytest.mark.usefixtures("in_process")

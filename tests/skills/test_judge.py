@@ -8,7 +8,7 @@ import pytest
 from tests.judge.server import KEY, Status, by_answer, choice, grades, honest
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.workspaces import workspace
-from truepass.skills.evals.comparison import veil_for
+from truepass.skills.comparison.blinding import veil_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 

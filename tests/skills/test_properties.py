@@ -23,7 +23,7 @@ from truepass.judge.questions import Question
 from truepass.judge.quotations import stands_in, words_of
 from truepass.skills.datafile import data_in
 from truepass.skills.description import with_description
-from truepass.skills.evals import foreign
+from truepass.skills.evals.storage import foreign
 from truepass.skills.lines import Lines
 from truepass.skills.loop import new_cases
 from truepass.skills.loop.improving import apply_edit

@@ -19,9 +19,9 @@ from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from tests.skills.workspaces import workspace
 from truepass.pages.browser.chromium import _launch
 from truepass.pages.records import CannotBrowse
-from truepass.skills.api import analysed
-from truepass.skills.evals.corrections import set_label
-from truepass.skills.evals.loading import read_iteration
+from truepass.skills.evals.api import analysed
+from truepass.skills.evals.storage.corrections import set_label
+from truepass.skills.evals.storage.loading import read_iteration
 from truepass.skills.review import trend
 
 pytestmark = pytest.mark.usefixtures("in_process")

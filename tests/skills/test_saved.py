@@ -12,7 +12,7 @@ from tests.locales import C_LOCALE
 from tests.saved import SAVED_FORMS
 from tests.skills.bench import cases
 from tests.skills.workspaces import workspace
-from truepass.skills.labels import read_labels
+from truepass.skills.calibration.labels import read_labels
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import read_skill
 

@@ -14,10 +14,11 @@ from truepass.cli.spending import budget_options, judge_option, judge_options, o
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
+from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
-from truepass.skills.judging import REPEATED, calibrate_judge, draft_rubric
-from truepass.skills.judging_report import calibration_document, calibration_lines
-from truepass.skills.options import JudgeOptions
+from truepass.skills.calibration.api import REPEATED, calibrate_judge
+from truepass.skills.calibration.report import calibration_document, calibration_lines
+from truepass.skills.suites.api import draft_rubric
 from truepass.system.saving import create_file, writing
 
 

@@ -9,7 +9,8 @@ import click
 from truepass.agents import AGENTS
 from truepass.cli.options import Duration, together
 from truepass.core.messages import say
-from truepass.skills.options import JOBS, MOST_JOBS, JudgeOptions, RunOptions
+from truepass.judge.options import JudgeOptions
+from truepass.skills.options import JOBS, MOST_JOBS, RunOptions
 
 Options = TypeVar("Options")
 

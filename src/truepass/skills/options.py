@@ -14,7 +14,6 @@ from truepass.agents.headless.scripts import anchored
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.judge.budget import Budget, Spending
-from truepass.judge.evidence import LIMIT
 from truepass.skills.runs.cluster import check_address
 
 RUNS = 3
@@ -23,7 +22,6 @@ MOST_JOBS = 1000
 MOST_RUNS = 10_000
 MOST_RUNS_IN_ALL = 1_000_000
 MOST_RETRIES = 100
-MOST_VOTES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,20 +81,6 @@ class RunOptions:
         return Budget(max_cost=self.max_cost, max_tokens=self.max_tokens, max_runs=self.max_runs)
 
 
-@dataclass(frozen=True, kw_only=True)
-class JudgeOptions:
-    judge: str | None = None
-    """As `--judge` takes it. Default: the agent's own CLI, or the first that is logged in."""
-    votes: int = 1
-    characters: int = LIMIT
-    """Of material in one question; the rest is cut, visibly."""
-
-    def __post_init__(self) -> None:
-        if self.votes < 1 or self.characters < 1000:
-            raise InputError("--votes must be at least 1, and --judge-characters at least 1000")
-        _check_most(votes=(self.votes, MOST_VOTES))
-
-
 class Progress(NamedTuple):
     done: int
     total: int
@@ -135,3 +119,9 @@ def missed_limits(**held: tuple[float | None, float | None]) -> tuple[tuple[Mess
         if least is not None and value is not None and value < least - 1e-6
     )
     return missed, any(least is not None and value is None for least, value in held.values())
+
+
+def limited(jobs: int, max_cost: float | None, max_tokens: int | None) -> Budget:
+    """Raises InputError for the values that an evaluation refuses."""
+    RunOptions(jobs=jobs, max_cost=max_cost, max_tokens=max_tokens)
+    return Budget(max_cost=max_cost, max_tokens=max_tokens)

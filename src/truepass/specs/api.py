@@ -41,8 +41,8 @@ def _adviser(judge: str | bool) -> Iterator[Callable[[str], Iterable[Problem]]]:
     if not judge:
         yield lambda _text: ()
         return
-    from truepass.skills.judging import consulting
-    from truepass.skills.options import JudgeOptions
+    from truepass.judge.api import consulting
+    from truepass.judge.options import JudgeOptions
     from truepass.specs.advice import advice
 
     with consulting(JudgeOptions(judge=None if judge is True else judge)) as asked:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from truepass.core.messages import say
 from truepass.render.terminal import Line
-from truepass.skills.api import evaluate_skill
 from truepass.skills.evals import report as evaluation
-from truepass.skills.evals.planning import EvalOptions
+from truepass.skills.evals.api import evaluate_skill
+from truepass.skills.evals.planning.planner import EvalOptions
 from truepass.skills.evals.results import Effect
 from truepass.skills.loop import report as loop
 from truepass.skills.options import RunOptions

@@ -8,8 +8,8 @@ from truepass.cli.options import json_option, junit_option, lang_option, languag
 from truepass.cli.output import print_json, write_file
 from truepass.cli.spending import options_of
 from truepass.render.terminal import show
-from truepass.skills.api import analyze_iteration
 from truepass.skills.evals import report as evaluation
+from truepass.skills.evals.api import analyze_iteration
 from truepass.skills.evals.results import EvalResult, Thresholds
 
 report_options = together(

@@ -5,8 +5,8 @@ import click
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.render.terminal import show
-from truepass.skills.api import read_cases
 from truepass.skills.suites import report as cases
+from truepass.skills.suites.api import read_cases
 
 
 @click.command("cases")

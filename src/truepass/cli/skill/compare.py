@@ -17,10 +17,10 @@ from truepass.cli.spending import budget_options, judge_options, options_of
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.core.textfile import read_bytes
+from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
-from truepass.skills.judging import compare_runs
-from truepass.skills.judging_report import comparison_document, comparison_lines
-from truepass.skills.options import JudgeOptions
+from truepass.skills.comparison.api import compare_runs
+from truepass.skills.comparison.report import comparison_document, comparison_lines
 from truepass.system.saving import replace_file, writing
 
 

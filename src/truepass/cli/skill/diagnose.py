@@ -11,12 +11,12 @@ from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import budget_options, judge_option
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
+from truepass.judge.options import JudgeOptions
 from truepass.render.documents import plain
 from truepass.render.terminal import show
 from truepass.skills import figures
 from truepass.skills.loop import report as loop
 from truepass.skills.loop.api import diagnose_iteration
-from truepass.skills.options import JudgeOptions
 
 
 @click.command("diagnose")

@@ -10,13 +10,14 @@ from truepass.cli.output import print_json
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
 from truepass.cli.spending import confirm, judge_options, options_of, run_options
+from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
-from truepass.skills.api import evaluate_skill, plan_evaluation
-from truepass.skills.evals import plan_report
-from truepass.skills.evals.plan import EvalPlan
-from truepass.skills.evals.planning import INVOCATIONS, EvalOptions
+from truepass.skills.evals.api import evaluate_skill, plan_evaluation
+from truepass.skills.evals.planning import report as plan_report
+from truepass.skills.evals.planning.plan import EvalPlan
+from truepass.skills.evals.planning.planner import INVOCATIONS, EvalOptions
 from truepass.skills.evals.results import Thresholds
-from truepass.skills.options import JudgeOptions, RunOptions
+from truepass.skills.options import RunOptions
 
 
 @click.command("eval")

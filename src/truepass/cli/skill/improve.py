@@ -8,11 +8,11 @@ from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.cli.skill.analyze import arms_option
 from truepass.cli.spending import judge_option
+from truepass.judge.options import JudgeOptions
 from truepass.render.documents import plain
 from truepass.render.terminal import show
 from truepass.skills.loop.api import improve_skill
 from truepass.skills.loop.report import improvement_lines
-from truepass.skills.options import JudgeOptions
 
 
 @click.command("improve")

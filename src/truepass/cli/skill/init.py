@@ -9,7 +9,7 @@ from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.core.messages import say
 from truepass.render.terminal import show
-from truepass.skills.api import start_suite
+from truepass.skills.suites.api import start_suite
 
 
 @click.command("init")

@@ -5,7 +5,7 @@ import click
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.render.terminal import show
-from truepass.skills.api import lint_skill
+from truepass.skills.suites.api import lint_skill
 from truepass.specs.lint import merged
 from truepass.specs.report import lint_document, skill_lint_lines
 

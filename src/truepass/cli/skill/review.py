@@ -12,7 +12,7 @@ from truepass.cli.skill.analyze import arms_option
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.render.terminal import show
-from truepass.skills.evals.loading import iteration_at, read_iteration
+from truepass.skills.evals.storage.loading import iteration_at, read_iteration
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.review.opening import opened_in_browser
 from truepass.skills.review.page import page

@@ -13,8 +13,9 @@ from truepass.cli.progress import watching
 from truepass.cli.spending import confirm, judge_option, options_of, run_options
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
+from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import Line, show
-from truepass.skills.options import JudgeOptions, RunOptions
+from truepass.skills.options import RunOptions
 from truepass.skills.triggers import report as triggers
 from truepass.skills.triggers.api import Planned, draft_queries, measure_triggers
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions

@@ -12,7 +12,7 @@ from truepass.render.documents import plain
 from truepass.render.junit import TestCase, junit_xml
 from truepass.render.terminal import Line, plain_text, table
 from truepass.skills import figures
-from truepass.skills.evals.analysis import FEWEST_CASES
+from truepass.skills.evals.analysis.verdict import FEWEST_CASES
 from truepass.skills.evals.results import Arm, CaseResult, Effect, EvalResult, Share
 from truepass.skills.figures import NONE, listed, percent, points
 from truepass.skills.loop import report as loop

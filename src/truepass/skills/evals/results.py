@@ -7,9 +7,9 @@ from typing import NamedTuple
 from truepass.core.messages import Message, say
 from truepass.core.stats.intervals import Interval
 from truepass.core.verdict import Verdict
-from truepass.skills.evals.diagnosis import Diagnosis
-from truepass.skills.evals.habits import Habit
-from truepass.skills.evals.history import Since
+from truepass.skills.evals.analysis.diagnosis import Diagnosis
+from truepass.skills.evals.analysis.habits import Habit
+from truepass.skills.evals.analysis.history import Since
 from truepass.skills.evals.records import Stop
 from truepass.skills.options import check_shares
 

@@ -13,20 +13,22 @@ from truepass.core.errors import InputError
 from truepass.core.masking import mask_known
 from truepass.core.messages import say
 from truepass.core.paths import StrPath
+from truepass.judge.api import consulting
 from truepass.judge.budget import Halted
+from truepass.judge.options import JudgeOptions
 from truepass.judge.session import Judge, JudgeAnswer
-from truepass.skills.api import analysed
-from truepass.skills.evals import diagnosis
-from truepass.skills.evals.baselines import snapshot
-from truepass.skills.evals.loading import iteration_at, read_iteration
+from truepass.skills.evals.analysis import diagnosis
+from truepass.skills.evals.api import analysed
+from truepass.skills.evals.planning.baselines import snapshot
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
-from truepass.skills.judging import ask_each, consulting, limited
+from truepass.skills.evals.storage.loading import iteration_at, read_iteration
 from truepass.skills.loop import improving, new_cases
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.loop.improving import Advice, Improvement
 from truepass.skills.loop.proposals import SkillEdit, edited, fault_in, propose
-from truepass.skills.options import JOBS, JudgeOptions, Watcher
+from truepass.skills.options import JOBS, Watcher, limited
+from truepass.skills.runs.execute import ask_each
 from truepass.skills.runs.stored import encoded, read_record
 from truepass.skills.runs.workspaces import fingerprint, numbered, resolved
 from truepass.skills.skillfile import SkillFile, read_skill

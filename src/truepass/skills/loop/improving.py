@@ -11,11 +11,11 @@ from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.skills.description import rewrite_file
-from truepass.skills.evals.earlier import Earlier
-from truepass.skills.evals.history import Since, since
-from truepass.skills.evals.loading import inputs_of
+from truepass.skills.evals.analysis.earlier import Earlier
+from truepass.skills.evals.analysis.history import Since, since
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
+from truepass.skills.evals.storage.loading import inputs_of
 from truepass.skills.loop.feedback import Feedback, run_id
 from truepass.skills.loop.proposals import CaseText, SkillEdit
 from truepass.skills.runs.workspaces import resolved

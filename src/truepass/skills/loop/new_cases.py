@@ -19,7 +19,7 @@ from truepass.core.masking import mask
 from truepass.core.spelling import typed_text
 from truepass.core.textfile import decode, decode_exactly, read_bytes
 from truepass.skills.datafile import LARGEST, as_list, data_in, key_name
-from truepass.skills.evals.loading import read_grading, read_work
+from truepass.skills.evals.storage.loading import read_grading, read_work
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.reading import read_suite, written_case

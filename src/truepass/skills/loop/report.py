@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from truepass.core.messages import Message, clipped, say
 from truepass.render.terminal import Line
 from truepass.skills import figures
-from truepass.skills.evals.diagnosis import Pattern
-from truepass.skills.evals.history import CaseTrend
+from truepass.skills.evals.analysis.diagnosis import Pattern
+from truepass.skills.evals.analysis.history import CaseTrend
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.figures import listed, percent
 from truepass.skills.loop.improving import Advice, Improvement

@@ -12,9 +12,9 @@ from truepass.core.textfile import read_text
 from truepass.judge.documents import text_in
 from truepass.judge.evidence import call_text, shortened
 from truepass.render.documents import plain
-from truepass.skills.evals.comparison import veil_for
-from truepass.skills.evals.loading import is_listed, plain_files, read_grading, read_steps
+from truepass.skills.comparison.blinding import veil_for
 from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, EvalRun, Iteration
+from truepass.skills.evals.storage.loading import is_listed, plain_files, read_grading, read_steps
 from truepass.skills.review.files import LONGEST_TEXT, markdown_tree, shown_file
 from truepass.skills.runs.traces import Call, tool_of
 from truepass.system.filesets import read_file

@@ -19,9 +19,9 @@ import msgspec
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
-from truepass.skills.evals import corrections
-from truepass.skills.evals.loading import read_grading, read_iteration
 from truepass.skills.evals.records import Iteration
+from truepass.skills.evals.storage import corrections
+from truepass.skills.evals.storage.loading import read_grading, read_iteration
 from truepass.skills.loop import feedback
 from truepass.skills.review.page import as_json, page
 from truepass.skills.review.runs import case_details

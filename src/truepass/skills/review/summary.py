@@ -15,13 +15,13 @@ from truepass.judge.evidence import shortened
 from truepass.render.documents import plain
 from truepass.repo.settings import project_root
 from truepass.skills import figures
-from truepass.skills.api import analysed
 from truepass.skills.evals import report as evaluation
-from truepass.skills.evals.changes import DIFF
-from truepass.skills.evals.corrections import read_corrections
-from truepass.skills.evals.history import CaseTrend
+from truepass.skills.evals.analysis.history import CaseTrend
+from truepass.skills.evals.api import analysed
+from truepass.skills.evals.planning.changes import DIFF
 from truepass.skills.evals.records import CaseRuns, EvalRun, Iteration
 from truepass.skills.evals.results import EvalResult
+from truepass.skills.evals.storage.corrections import read_corrections
 from truepass.skills.figures import percent
 from truepass.skills.loop import report as loop
 from truepass.skills.loop.feedback import read_feedback

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from truepass.core.errors import InputError
-from truepass.skills.evals import layers
-from truepass.skills.evals.corrections import LABELS
-from truepass.skills.evals.earlier import folders_before, read_sibling
+from truepass.skills.evals.analysis import layers
+from truepass.skills.evals.analysis.earlier import folders_before, read_sibling
+from truepass.skills.evals.analysis.scores import scored_case
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
-from truepass.skills.evals.scores import scored_case
+from truepass.skills.evals.storage.corrections import LABELS
 from truepass.skills.runs.workspaces import MANIFEST
 
 _MOST_EARLIER = 9

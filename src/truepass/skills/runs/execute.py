@@ -1,6 +1,6 @@
 """Running tasks within a budget, and trying again after a crash, a timeout or a rate limit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import closing, contextmanager
 from itertools import takewhile
@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from truepass.agents.headless.records import AgentRun, AgentTask, FaultKind, RunFault
 from truepass.judge.budget import Budget, Halt, Halted, StopCause
-from truepass.skills.options import RunOptions
+from truepass.judge.session import Judge
+from truepass.skills.options import Progress, RunOptions, Watcher
 from truepass.skills.runs.cluster import ClusterLost, WorkerDied
 from truepass.skills.runs.sites import Site, site_for
 from truepass.system.jobs import run_jobs
@@ -107,3 +108,24 @@ def each_done(
         for job, results in finished:
             for result in results:
                 done(job, result)
+
+
+def ask_each(
+    judge: Judge,
+    work: Callable[[Job], Done],
+    items: Sequence[Job],
+    *,
+    jobs: int,
+    failed: Callable[[Done], bool],
+    watch: Watcher,
+) -> list[Done]:
+    """The results, in the items' order, of those that the judge's budget allows."""
+    results, errors = dict[int, Done](), 0
+
+    def done(place: int, result: Done) -> None:
+        nonlocal errors
+        results[place], errors = result, errors + failed(result)
+        watch(Progress(len(results), len(items), errors, judge.budget.spent))
+
+    each_done(lambda place: work(items[place]), range(len(items)), judge.budget, workers=jobs, done=done)
+    return [results[place] for place in sorted(results)]

@@ -30,6 +30,7 @@ from truepass.system.scratch import remove
 
 VERSION = 1
 MANIFEST = "truepass.json"
+RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
 
 
 class RunSetup(msgspec.Struct, frozen=True, kw_only=True):

@@ -9,16 +9,16 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.paths import StrPath
+from truepass.judge.api import consulting
 from truepass.judge.budget import Budget, Halted
+from truepass.judge.options import JudgeOptions
 from truepass.judge.session import JudgeAnswer
 from truepass.repo.local import local_folder
 from truepass.repo.settings import project_root
-from truepass.skills.api import RESUME_ADVICE
 from truepass.skills.description import apply_description
-from truepass.skills.judging import consulting
-from truepass.skills.options import JudgeOptions, RunOptions, Watcher
+from truepass.skills.options import RunOptions, Watcher
 from truepass.skills.runs.execute import running
-from truepass.skills.runs.workspaces import held
+from truepass.skills.runs.workspaces import RESUME_ADVICE, held
 from truepass.skills.skillfile import read_skill
 from truepass.skills.suites.places import query_files
 from truepass.skills.triggers import conflicts, measuring, optimize_plan, overlaps, queries

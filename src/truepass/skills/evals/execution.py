@@ -15,14 +15,14 @@ from truepass.core.masking import mask, mask_known, masked
 from truepass.judge.accuracy import standing_of
 from truepass.judge.budget import Budget, Halt, StopCause
 from truepass.judge.session import Judge
-from truepass.skills.evals import storing
-from truepass.skills.evals.changes import DIFF, diff_of
-from truepass.skills.evals.grading import Grader
-from truepass.skills.evals.loading import read_grading, read_manifest, read_outcome
-from truepass.skills.evals.plan import EvalPlan, Slot, suite_digest
-from truepass.skills.evals.planning import shared_family
+from truepass.skills.evals.grading.grader import Grader
+from truepass.skills.evals.grading.scripts import ScriptRunner
+from truepass.skills.evals.planning.changes import DIFF, diff_of
+from truepass.skills.evals.planning.plan import EvalPlan, Slot, suite_digest
+from truepass.skills.evals.planning.planner import shared_family
 from truepass.skills.evals.records import SNAPSHOTS, Grading, IterationManifest, Judging, RunFacts, Stop
-from truepass.skills.evals.scripts import ScriptRunner
+from truepass.skills.evals.storage import storing
+from truepass.skills.evals.storage.loading import read_grading, read_manifest, read_outcome
 from truepass.skills.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
 from truepass.skills.runs import traces
 from truepass.skills.runs.execute import Runner, each_done, running

@@ -9,14 +9,14 @@ from truepass.core.messages import Message, say
 from truepass.core.stats.intervals import Interval
 from truepass.core.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
 from truepass.judge.budget import StopCause
-from truepass.skills.evals import layers, scores
-from truepass.skills.evals.diagnosis import diagnoses
-from truepass.skills.evals.earlier import Earlier
-from truepass.skills.evals.habits import habits
-from truepass.skills.evals.history import since
+from truepass.skills.evals.analysis import layers, scores
+from truepass.skills.evals.analysis.diagnosis import diagnoses
+from truepass.skills.evals.analysis.earlier import Earlier
+from truepass.skills.evals.analysis.habits import habits
+from truepass.skills.evals.analysis.history import since
+from truepass.skills.evals.analysis.scores import ScoredCase, scored_case, strata_of
 from truepass.skills.evals.records import EvalRun, Iteration, Judging, RunFacts
 from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
-from truepass.skills.evals.scores import ScoredCase, scored_case, strata_of
 from truepass.skills.options import missed_limits
 from truepass.skills.runs.workspaces import resume_command
 

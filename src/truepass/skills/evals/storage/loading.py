@@ -18,8 +18,6 @@ from truepass.core.textfile import read_bytes
 from truepass.judge.evidence import Work, work_of
 from truepass.skills.bundles import LARGEST, MOST_FILES
 from truepass.skills.datafile import as_list, key_name, keyed
-from truepass.skills.evals import foreign
-from truepass.skills.evals.corrections import corrected, read_corrections
 from truepass.skills.evals.records import (
     SNAPSHOTS,
     CaseFacts,
@@ -30,7 +28,9 @@ from truepass.skills.evals.records import (
     IterationManifest,
     RunFacts,
 )
-from truepass.skills.evals.storing import GRADED, UNGRADED
+from truepass.skills.evals.storage import foreign
+from truepass.skills.evals.storage.corrections import corrected, read_corrections
+from truepass.skills.evals.storage.storing import GRADED, UNGRADED
 from truepass.skills.runs import traces
 from truepass.skills.runs.stored import read_record, stored_data
 from truepass.skills.runs.workspaces import numbered, read_manifest_as

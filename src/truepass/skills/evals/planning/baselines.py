@@ -5,8 +5,8 @@ from pathlib import Path
 from truepass.core.errors import InputError
 from truepass.core.masking import MASK, mask_file, mask_known
 from truepass.skills.bundles import Bundle, bundle_at, bundle_of
-from truepass.skills.evals.loading import files_in
 from truepass.skills.evals.records import SNAPSHOTS
+from truepass.skills.evals.storage.loading import files_in
 from truepass.skills.runs.workspaces import numbered
 from truepass.skills.skillfile import read_skill, skill_file_in
 from truepass.system.filesets import File, Files, digest

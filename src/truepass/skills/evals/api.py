@@ -1,70 +1,29 @@
 """Reading, linting and evaluating a skill."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
-from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
 from truepass.core.paths import StrPath
+from truepass.judge.options import JudgeOptions
 from truepass.judge.session import Judge
 from truepass.repo.settings import project_root
-from truepass.skills.evals.analysis import analyse
-from truepass.skills.evals.benchmark import benchmark
-from truepass.skills.evals.campaign import carry_out
-from truepass.skills.evals.loading import iteration_at, read_iteration
-from truepass.skills.evals.plan import EvalPlan
-from truepass.skills.evals.planning import EvalOptions, make_plan
+from truepass.skills.evals.analysis.verdict import analyse
+from truepass.skills.evals.execution import carry_out
+from truepass.skills.evals.planning.plan import EvalPlan
+from truepass.skills.evals.planning.planner import EvalOptions, make_plan
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult, Thresholds
-from truepass.skills.lint import lint_skill_files
-from truepass.skills.options import JudgeOptions, RunOptions, Watcher
+from truepass.skills.evals.storage.benchmark import benchmark
+from truepass.skills.evals.storage.loading import iteration_at, read_iteration
+from truepass.skills.options import RunOptions, Watcher
 from truepass.skills.runs.stored import encoded
-from truepass.skills.runs.workspaces import resume_command
-from truepass.skills.skillfile import FILE_NAME, read_skill, skill_file_in
-from truepass.skills.suites import places, scaffold
-from truepass.skills.suites.reading import read_suite
-from truepass.skills.suites.records import Suite
-from truepass.specs.lint import LintResult
-from truepass.system.saving import create_file, replace_file, writing
-
-RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
-
-
-def read_cases(path: StrPath) -> Suite:
-    """A file of cases or of trigger queries, or a skill's own suite, as it is understood. Raises InputError."""
-    if not (os.path.isdir(path) or Path(path).name.lower() == FILE_NAME.lower()):
-        return read_suite(Path(path))
-    skill = read_skill(path)
-    return read_suite(places.required_suite(skill.folder), skill=skill.name, skill_folder=skill.folder)
-
-
-def lint_skill(skill: StrPath, *, evals: StrPath | None = None, queries: StrPath | None = None) -> LintResult:
-    """Lint SKILL.md, and the suite and the trigger queries that are named or found. Raises InputError."""
-    read = read_skill(skill)
-    suite = Path(evals) if evals else places.suite_file(read.folder)
-    return lint_skill_files(read, suite, [Path(queries)] if queries else places.query_files(read.folder))
-
-
-def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
-    """Write a suite to fill in, and a SKILL.md if there is none. Gives the new files. Raises InputError."""
-    folder = Path(folder).parent if Path(folder).name.lower() == FILE_NAME.lower() else Path(folder)
-    if existing := places.suite_file(Path(os.path.abspath(folder))):
-        raise InputError(
-            f"{os.path.relpath(existing)} exists and is left as it is. See it with `truepass skill cases`."
-        )
-    has_skill = skill_file_in(folder) is not None
-    name = read_skill(folder).name if has_skill else slug(Path(os.path.abspath(folder)).name)
-    texts = {} if has_skill else {folder / FILE_NAME: scaffold.skill_text(name, lang)}
-    texts[folder / "evals" / "evals.json"] = scaffold.suite_text(name, lang)
-    with writing():
-        (folder / "evals").mkdir(parents=True, exist_ok=True)
-    for path, text in texts.items():
-        with writing(path):
-            create_file(path, text.encode())
-    return list(texts)
+from truepass.skills.runs.workspaces import RESUME_ADVICE, resume_command
+from truepass.skills.skillfile import read_skill
+from truepass.skills.suites import scaffold
+from truepass.system.saving import replace_file, writing
 
 
 def plan_evaluation(

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from truepass.core.stats.counts import all_of
 from truepass.core.stats.lift import lift, mean
-from truepass.skills.evals import scores
+from truepass.skills.evals.analysis import scores
+from truepass.skills.evals.analysis.scores import Measure, Scored, ScoredCase, strata_of, values_of
 from truepass.skills.evals.results import Arm, CaseResult, Share, Slice
-from truepass.skills.evals.scores import Measure, Scored, ScoredCase, strata_of, values_of
 
 
 def arm_summary(name: str, side: int, cases: Sequence[ScoredCase]) -> Arm:

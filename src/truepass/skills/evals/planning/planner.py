@@ -11,14 +11,15 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.core.stats.lift import fewest_runs
 from truepass.judge.models import NONE, Model, family_of, model_named
+from truepass.judge.options import JudgeOptions
 from truepass.judge.rubrics import DEFAULT
 from truepass.skills.bundles import bundle_of, kept_from
-from truepass.skills.evals import plan as plans
-from truepass.skills.evals.baselines import baseline_for, snapshot
-from truepass.skills.evals.loading import read_iteration
-from truepass.skills.evals.plan import EvalPlan
+from truepass.skills.evals.planning import plan as plans
+from truepass.skills.evals.planning.baselines import baseline_for, snapshot
+from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.evals.records import EvalSetup, IterationManifest
-from truepass.skills.options import JudgeOptions, RunOptions, check_total
+from truepass.skills.evals.storage.loading import read_iteration
+from truepass.skills.options import RunOptions, check_total
 from truepass.skills.runs.restrictions import restrictions_for
 from truepass.skills.runs.workspaces import earlier_ones, relative, resolved, settled, to_resume, workspace_for
 from truepass.skills.skillfile import SkillFile

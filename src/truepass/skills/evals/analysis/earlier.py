@@ -5,8 +5,8 @@ from functools import cached_property
 from pathlib import Path
 
 from truepass.core.errors import InputError
-from truepass.skills.evals.loading import NoRuns, read_iteration
 from truepass.skills.evals.records import CaseFacts, Iteration
+from truepass.skills.evals.storage.loading import NoRuns, read_iteration
 from truepass.skills.runs.workspaces import numbered
 
 

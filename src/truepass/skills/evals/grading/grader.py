@@ -12,10 +12,10 @@ from truepass.judge import grader, rubrics
 from truepass.judge.budget import Halted
 from truepass.judge.evidence import Evidence, work_of
 from truepass.judge.session import Judge
-from truepass.skills.evals.codechecks import Checker
+from truepass.skills.evals.grading.codechecks import Checker
+from truepass.skills.evals.grading.scripts import ScriptRunner
+from truepass.skills.evals.grading.toolchecks import needs_the_skill, shows_misuse
 from truepass.skills.evals.records import Grade, Grading, StoredStatement
-from truepass.skills.evals.scripts import ScriptRunner
-from truepass.skills.evals.toolchecks import needs_the_skill, shows_misuse
 from truepass.skills.runs.traces import calls_in
 from truepass.skills.suites.records import Case, CaseCheck, CheckKind
 from truepass.system.filesets import Files

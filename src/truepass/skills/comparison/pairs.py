@@ -1,9 +1,8 @@
 """A blind comparison of two arms or two iterations, run against run."""
 
 import os
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -17,24 +16,10 @@ from truepass.judge.budget import Halt, is_cut_off
 from truepass.judge.evidence import Evidence
 from truepass.judge.pairs import ASPECTS, prefer
 from truepass.judge.session import Judge
-from truepass.skills.evals.analysis import unseen
-from truepass.skills.evals.loading import read_work
+from truepass.skills.comparison.blinding import veil_for
+from truepass.skills.evals.analysis.verdict import unseen
 from truepass.skills.evals.records import Iteration
-
-_ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
-_VERBS = (
-    r"us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|invok(?:e|ed|ing)|appl(?:y|ied|ying)|activat(?:e|ed|ing)"
-    r"|launching"
-    r"|per|with(?:out)?|according to|based on|read|have|from|in"
-)
-_ON_FILES = r"SKILL\.md|\.(?:claude|agents|gemini|codex)/skills"
-_ON_SKILLS = (
-    rf"\b(?:{_VERBS}) (?:(?:the|this|that|a|any|my|your|no) )?(?:\S+ )?skill\b(?! (?:level|set|gap|of|in|to"
-    r"|development))"
-    r"|\bskill(?:'s)?(?: is| was)? (?:says|instruct|guid|requir|recommend|ask|loaded|activated|available"
-    r"|installed|found)"
-    r"|스킬(?:을|이|에|의|로|대로)? ?(?:사용|이용|따라|따르|적용|불러|지침|가이드|문서|규칙|없|로드|활성)"
-)
+from truepass.skills.evals.storage.loading import read_work
 
 
 class Pairing(NamedTuple):
@@ -104,36 +89,6 @@ def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: st
                 for each, arm in ((case, first_arm), (other, second_arm))
             )
             yield from (Pairing(case.facts.eval_name, one.path, two.path) for one, two in zip(*sides, strict=False))
-
-
-def veil_for(names: Sequence[str], request: str) -> Callable[[str], str]:
-    """Takes out what tells of an arm: sentences about using a skill, the skill's name and the arms' folders.
-
-    What the request itself speaks of stays, since both sides may rightly speak of it.
-    """
-    words = [re.escape(name) for name in names if name]
-    unasked = [word for word in words if not re.search(rf"(?i)(?<![\w-]){word}(?![\w-])", request)]
-    # A name such as `pdf` or `review` is also a word of the work, unless it is marked as a skill's.
-    marked = [
-        rf"(?<![\w-]){word}(?![\w-])" if re.search(r"[-_]", word) else rf"(?<!\S)[/$]{word}\b" for word in unasked
-    ]
-    telling = [
-        rf"(?<![\w-]){word}\W{{1,3}}(?:skill|스킬)|\b(?:loaded|loading|invoked|activated) \W?{word}\b|^\W*using {word},"
-        for word in words
-    ]
-    telling += [_ON_FILES] * (not re.search(_ON_FILES, request)) + [_ON_SKILLS] * (
-        not re.search(r"(?i)\bskill\b|스킬", request)
-    )
-    names_pattern = re.compile("|".join([_ARMS, *marked]), re.IGNORECASE)
-    sentences = re.compile("|".join(telling) or r"(?!)", re.IGNORECASE)
-
-    def line_without(line: str) -> str | None:
-        if line.lstrip().startswith(("{", "[{")) or not sentences.search(line):
-            return names_pattern.sub("", line)
-        kept = [part for part in re.split(r"(?<=[.!?])\s+", line) if not sentences.search(part)]
-        return names_pattern.sub("", " ".join(kept)) if kept else None
-
-    return lambda text: "\n".join(kept for line in text.split("\n") if (kept := line_without(line)) is not None).strip()
 
 
 def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], characters: int) -> ComparedPair:

@@ -12,8 +12,8 @@ from truepass.agents.headless.scripts import SCRIPT_ENDINGS
 from truepass.agents.reader import PATH_KEYS, first_text
 from truepass.agents.trace import Command, Edit
 from truepass.core.stats.lift import mean
+from truepass.skills.evals.analysis.scores import Scored, ScoredCase
 from truepass.skills.evals.records import CaseFacts, Helper
-from truepass.skills.evals.scores import Scored, ScoredCase
 from truepass.skills.runs.traces import Call, calls_in, tool_of
 
 _FEWEST_RUNS = 3

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from truepass.core.messages import clipped, say
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
-from truepass.skills.evals.plan import EvalPlan
+from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.figures import NONE, notes
 
 

@@ -18,8 +18,8 @@ from truepass.core.spelling import as_written, encodable
 from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.evidence import call_text
 from truepass.judge.questions import unfenced
-from truepass.skills.evals.scripts import ScriptRunner
-from truepass.skills.evals.toolchecks import is_call_of, needs_the_skill, tools_hold
+from truepass.skills.evals.grading.scripts import ScriptRunner
+from truepass.skills.evals.grading.toolchecks import is_call_of, needs_the_skill, tools_hold
 from truepass.skills.runs.traces import calls_in
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.system.filesets import Files, inner_path
@@ -202,7 +202,7 @@ def _json_holds(check: CaseCheck, text: str, scratch: Path) -> CodeGrade:
     except (ValueError, RecursionError):
         return CodeGrade(False, say("expectation.not_json", text=quoted(text.strip())))
     if check.kind is CheckKind.JSON_SCHEMA:
-        from truepass.skills.evals.schemas import fault_against
+        from truepass.skills.evals.grading.schemas import fault_against
 
         held, fault = fault_against(check.value, document, scratch)
         return CodeGrade(held, say("expectation.equals", value=fault) if fault else quoted(text.strip()))

@@ -11,10 +11,10 @@ from typing import NamedTuple
 from truepass.core.stats.counts import at_least
 from truepass.core.stats.intervals import Interval
 from truepass.core.stats.lift import Stratum, lift, mean
-from truepass.skills.evals import scores
-from truepass.skills.evals.earlier import Earlier
-from truepass.skills.evals.loading import inputs_of
+from truepass.skills.evals.analysis import scores
+from truepass.skills.evals.analysis.earlier import Earlier
 from truepass.skills.evals.records import CaseFacts, CaseRuns, EvalRun, Iteration
+from truepass.skills.evals.storage.loading import inputs_of
 from truepass.system.filesets import digest
 
 _SIGNIFICANCE = 1 / 19

@@ -9,7 +9,7 @@ from truepass.agents.reader import Record, first_text, table_of
 from truepass.core.errors import InputError
 from truepass.skills.datafile import as_list, as_truth, keyed
 from truepass.skills.evals.records import CaseFacts, Grade, Grading, RunFacts
-from truepass.skills.evals.storing import GRADED
+from truepass.skills.evals.storage.storing import GRADED
 from truepass.skills.runs.stored import stored_data
 from truepass.system.filesets import entries_under
 

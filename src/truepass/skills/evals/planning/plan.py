@@ -15,7 +15,7 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message
 from truepass.judge.models import Model
 from truepass.skills.bundles import Bundle
-from truepass.skills.evals.changes import changed_parts
+from truepass.skills.evals.planning.changes import changed_parts
 from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, EvalSetup
 from truepass.skills.runs.workspaces import fingerprint
 from truepass.skills.suites.inputs import Inputs

@@ -1,18 +1,13 @@
-"""A calibration, and a blind comparison."""
+"""A calibration, as JSON and for the terminal."""
 
-import os
 from collections.abc import Iterator
 
 from truepass.core.messages import clipped, say
 from truepass.judge.calibration import Calibration, JudgedItem
-from truepass.judge.pairs import ASPECTS
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
 from truepass.skills import figures
-from truepass.skills.evals.comparison import ComparisonResult
 from truepass.skills.figures import NONE, listed, percent, with_interval
-
-_LETTERS = {"first": "A", "second": "B", None: "TIE"}
 
 
 def calibration_document(found: Calibration, lang: str) -> dict[str, object]:
@@ -66,54 +61,6 @@ def calibration_lines(found: Calibration, lang: str) -> Iterator[Line]:
     yield ((words(key, judge=found.judge), "bold green" if key == "sound" else "bold red"),)
     faults = [fault for fault in found.faults if not (fault == "unscored" and found.stop)]
     yield from (f"  {say(f'skills.fault.{fault}').text(lang)}" for fault in faults)
-
-
-def comparison_document(result: ComparisonResult, lang: str) -> dict[str, object]:
-    """With skill-creator's `winner` and `reasoning`, and what A and B stand for."""
-    side = None if result.winner is None else "first" if result.winner == result.first else "second"
-    return {
-        **plain(result, lang),
-        "winner": _LETTERS[side] if result.overall.win_rate else None,
-        "reasoning": _conclusion(result, lang),
-        "A": result.first,
-        "B": result.second,
-        **plain(result.overall, lang),
-    }
-
-
-def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str] | None) -> Iterator[Line]:
-    def words(key: str, **values: object) -> str:
-        return say(f"skills.comparison.{key}", **values).text(lang)
-
-    tallies = {aspect: getattr(result, aspect) for aspect in ASPECTS}
-    rows = [(words(name), *map(str, tally[:3]), with_interval(tally.win_rate, lang)) for name, tally in tallies.items()]
-    head, *body = table([("", result.first, result.second, words("ties"), words("win_rate")), *rows])
-    yield ((head, "bold"),)
-    yield from (*body, "")
-    lost = (
-        f"{pair.case}: {clipped(pair.reasons[0], 140)}" for pair in result.pairs if pair.winners["overall"] == "second"
-    )
-    yield from listed("comparison.lost", lost, lang, most=5)
-    reason = next((clipped(pair.reasons[0], 200) for pair in result.pairs if pair.orders_agree is None), "")
-    counts = {"disagreements": result.disagreements, "split_votes": result.split_votes}
-    told = [say(f"skills.comparison.{name}", count=count) for name, count in counts.items() if count]
-    told += [say("skills.comparison.unscored", count=result.unscored, reason=reason)] * bool(result.unscored)
-    yield from figures.notes([*told, *result.warnings], lang)
-    yield from figures.stopped(result.stop, lang)
-    if saved:
-        yield ((os.path.relpath(saved), "dim"),)
-    yield ((_conclusion(result, lang), "bold"),)
-
-
-def _conclusion(result: ComparisonResult, lang: str) -> str:
-    if result.overall.win_rate is None:
-        return say("skills.comparison.nothing").text(lang)
-    rate = say("skills.comparison.rate", first=result.first, rate=with_interval(result.overall.win_rate, lang))
-    return (
-        say("skills.comparison.wins", winner=result.winner, rate=rate)
-        if result.winner
-        else say("skills.comparison.even", rate=rate)
-    ).text(lang)
 
 
 def _trial(trial: JudgedItem) -> dict[str, object]:

@@ -11,7 +11,7 @@ from truepass.agents.headless.records import AgentRun
 from truepass.claims.history import ConversationFacts
 from truepass.claims.turns import judged_turns
 from truepass.core.masking import masked
-from truepass.skills.evals.habits import actions_in, helpers_in
+from truepass.skills.evals.analysis.habits import actions_in, helpers_in
 from truepass.skills.evals.records import CaseFacts, Grading, IterationManifest, RunFacts
 from truepass.skills.runs import traces
 from truepass.skills.runs.stored import encoded, text_file, trace_files

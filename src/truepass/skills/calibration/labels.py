@@ -13,8 +13,8 @@ from truepass.judge.evidence import Work
 from truepass.judge.grader import Statement
 from truepass.skills.bundles import bounds_of
 from truepass.skills.datafile import LARGEST, DataFields, as_list, as_text, data_in, keyed
-from truepass.skills.evals.corrections import VERSION
-from truepass.skills.evals.loading import read_work
+from truepass.skills.evals.storage.corrections import VERSION
+from truepass.skills.evals.storage.loading import read_work
 from truepass.skills.suites.sources import find
 from truepass.system.filesets import File, digest
 

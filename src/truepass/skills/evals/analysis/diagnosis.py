@@ -14,10 +14,10 @@ from truepass.core.stats.lift import mean
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge
-from truepass.skills.evals import scores
-from truepass.skills.evals.loading import read_work
+from truepass.skills.evals.analysis import scores
+from truepass.skills.evals.analysis.scores import Scored, ScoredCase
 from truepass.skills.evals.records import Grade
-from truepass.skills.evals.scores import Scored, ScoredCase
+from truepass.skills.evals.storage.loading import read_work
 from truepass.skills.runs.stored import encoded, read_record
 from truepass.system.saving import replace_file
 

@@ -1,0 +1,23 @@
+"""The options with which a caller chooses a judge."""
+
+from dataclasses import dataclass
+
+from truepass.core.errors import InputError
+from truepass.judge.evidence import LIMIT
+
+MOST_VOTES = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeOptions:
+    judge: str | None = None
+    """As `--judge` takes it. Default: the agent's own CLI, or the first that is logged in."""
+    votes: int = 1
+    characters: int = LIMIT
+    """Of material in one question; the rest is cut, visibly."""
+
+    def __post_init__(self) -> None:
+        if self.votes < 1 or self.characters < 1000:
+            raise InputError("--votes must be at least 1, and --judge-characters at least 1000")
+        if self.votes > MOST_VOTES:
+            raise InputError(f"--votes may be at most {MOST_VOTES:,}, not {self.votes:,}")

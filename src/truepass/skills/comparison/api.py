@@ -1,0 +1,61 @@
+"""`truepass skill compare`: have a judge compare the runs of two arms or two iterations."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from truepass.agents.headless.records import Agent
+from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
+from truepass.core.paths import StrPath
+from truepass.judge import accuracy
+from truepass.judge.api import consulting
+from truepass.judge.options import JudgeOptions
+from truepass.judge.session import Judge
+from truepass.skills.comparison import pairs as comparison
+from truepass.skills.comparison.pairs import ComparedPair, ComparisonResult, Pairing
+from truepass.skills.evals.planning.planner import shared_family
+from truepass.skills.evals.records import Iteration
+from truepass.skills.evals.storage.loading import iteration_at, read_iteration
+from truepass.skills.options import JOBS, Watcher, limited
+from truepass.skills.runs.execute import ask_each
+
+
+def compare_runs(
+    iteration: StrPath,
+    other: StrPath | None = None,
+    *,
+    arms: Sequence[str] = (),
+    judge: JudgeOptions | None = None,
+    jobs: int = JOBS,
+    max_cost: float | None = None,
+    max_tokens: int | None = None,
+    progress: Watcher = lambda _progress: None,
+) -> ComparisonResult:
+    """Blind A/B of an iteration's two arms, or of the arms under test in two iterations. Raises InputError."""
+    options, first = judge or JudgeOptions(), read_iteration(iteration_at(Path(iteration)), arms)
+    second = first if other is None else read_iteration(iteration_at(Path(other)), arms)
+    sides = first.arms if other is None else (first.arms[0], second.arms[0])
+    names = sides if other is None else (os.path.relpath(first.path), os.path.relpath(second.path))
+    if other is not None and first.path.resolve() == second.path.resolve():
+        raise InputError(f"{names[0]}: name two different iterations, or one to compare its arms")
+    if not (pairings := list(comparison.pairings(first, sides[0], second, sides[1]))):
+        raise InputError(f"{names[0]} and {names[1]} have no case in common with outputs on both sides")
+    skills = [first.skill, second.skill]
+    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
+
+        def attempt(pairing: Pairing) -> ComparedPair:
+            return comparison.compare_pair(asked, pairing, skills, options.characters)
+
+        pairs = ask_each(asked, attempt, pairings, jobs=jobs, failed=lambda p: p.orders_agree is None, watch=progress)
+    result = comparison.summary(names, asked, pairs)
+    return replace(result, path=str(first.path), warnings=(*result.warnings, *_about(asked, first)))
+
+
+def _about(judge: Judge, iteration: Iteration) -> Iterator[Message]:
+    known = accuracy.standing_of(judge.root, judge.model)
+    yield accuracy.in_words(str(judge.model), known.accuracy if known else None, known.scored if known else 0)
+    setup = iteration.manifest.setup if iteration.manifest else None
+    if setup and (family := shared_family(judge.model, Agent(setup.agent, setup.model))):
+        yield say("skills.judge.same_family", family=family)

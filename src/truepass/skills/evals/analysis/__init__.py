@@ -1,0 +1,1 @@
+"""From graded runs to a verdict, with the figures and findings behind it. The entry point is `verdict.analyse`."""
