@@ -91,6 +91,17 @@ def test_one_steady_case_that_breaks_is_a_regression_and_one_run_is_not():
     assert classified([([0.0], [1.0])]) == [CaseTrend.WITHIN_NOISE]
 
 
+def test_a_call_of_another_program_is_no_misuse_in_a_check_of_several_parts(bench):
+    tools = {"absent": "Bash(make:*)", "misused": "Bash(git status:*)"}
+    suite = [
+        {"name": name, "prompt": name, "assertions": [{"tool_use": tool, "contains": "Notes"}]}
+        for name, tool in tools.items()
+    ]
+    bench.set(suite, f"{FIRES}\ntool('Bash', 'ok', command='git push')\nanswer = 'Notes'")
+    found = bench.eval("--runs", "1", "--json").json["diagnoses"]
+    assert [each["case"] for each in found if each["pattern"] == "misused_tool"] == ["misused"]
+
+
 def test_code_names_the_failures_that_the_trace_shows_and_the_judge_the_rest(bench, server):
     wrong = {"assertions": ["contains 'owner'"]}
     suite = {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from truepass.agents.headless.records import FaultKind
+from truepass.core.messages import Message
 from truepass.judge.accuracy import JudgeAccuracy
 from truepass.judge.budget import StopCause
 from truepass.judge.rubrics import Score
@@ -112,6 +113,16 @@ class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
     reused_from: str = ""
     masked: bool = False
     """Whether a secret was masked in what is stored, so that code can no longer check the run as it was."""
+
+
+class CodeGrade(NamedTuple):
+    """What code found for one check. It becomes a `Grade` once its evidence is put into a language."""
+
+    held: bool | None
+    """None if code could not tell."""
+    evidence: Message
+    was_called: bool = False
+    """The tool that the check names was called. If the check failed, the tool was misused and not left out."""
 
 
 class Grade(msgspec.Struct, frozen=True, omit_defaults=True):

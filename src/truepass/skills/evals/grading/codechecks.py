@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from truepass.agents.headless.activation import only_loads_a_skill
 from truepass.agents.headless.records import AgentRun
@@ -20,15 +20,10 @@ from truepass.judge.evidence import call_text
 from truepass.judge.questions import unfenced
 from truepass.skills.evals.grading.scripts import ScriptRunner
 from truepass.skills.evals.grading.toolchecks import is_call_of, needs_the_skill, tools_hold
+from truepass.skills.evals.records import CodeGrade
 from truepass.skills.runs.traces import calls_in
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.system.filesets import Files, inner_path
-
-
-class CodeGrade(NamedTuple):
-    held: bool | None
-    """None if code could not tell."""
-    evidence: Message
 
 
 class _MissingSubject(Exception):
@@ -53,43 +48,49 @@ class Checker:
     def check(self, check: CaseCheck, *, is_denied: bool = False) -> CodeGrade:
         """`is_denied` is for a part of a negated check."""
         try:
-            held, evidence = self._positive(check, is_denied != check.negated)
+            grade = self._positive(check, is_denied != check.negated)
         except _MissingSubject as missing:
             return missing.finding
-        return CodeGrade(None if held is None else held != check.negated, evidence)
+        if check.negated and grade.held is not None:
+            return grade._replace(held=not grade.held)
+        return grade
 
-    def _positive(self, check: CaseCheck, is_denied: bool) -> tuple[bool | None, Message]:
+    def _positive(self, check: CaseCheck, is_denied: bool) -> CodeGrade:
+        """Grade the check as if it were not negated."""
         match check.kind:
             case CheckKind.ANY | CheckKind.ALL:
                 parts = (part._replace(turn=check.turn, step=check.step) for part in check.value)
-                return _either(
-                    [self.check(part, is_denied=is_denied) for part in parts], decisive=check.kind is CheckKind.ANY
-                )
+                grades = [self.check(part, is_denied=is_denied) for part in parts]
+                return _deciding(grades, decisive=check.kind is CheckKind.ANY)
             case CheckKind.TOOL | CheckKind.TOOL_ORDER:
                 calls = self._calls(check)
                 return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
             case CheckKind.SCRIPT:
                 files = {encodable(name): file for name, file in self._files.items()}
-                return self._scripts.run(check.value, files, self._answer(check), self._outcome)
+                return CodeGrade(*self._scripts.run(check.value, files, self._answer(check), self._outcome))
             case CheckKind.FILE_EXISTS:
-                names = self._named(check.file, folders=True)
-                return bool(names), say("skills.evidence.exists", name=names[0]) if names else self._absent(check.file)
-        found, unseen = list[CodeGrade](), list[CodeGrade]()
+                if names := self._named(check.file, folders=True):
+                    return CodeGrade(True, say("skills.evidence.exists", name=names[0]))
+                return CodeGrade(False, self._absent(check.file))
+        return self._in_any_text(check, is_denied)
+
+    def _in_any_text(self, check: CaseCheck, is_denied: bool) -> CodeGrade:
+        """Grade a check that holds if it holds in one of the texts that it looks at."""
+        grades: list[CodeGrade] = []
+        unseen: list[CodeGrade] = []
         for place, text in self._texts(check, unseen, is_denied):
-            held, evidence = (
-                _json_holds(check, text, self._scripts.scratch) if _on_json(check) else _text_holds(check, text)
-            )
-            found.append(CodeGrade(held, say("skills.evidence.at", place=place, found=evidence)))
+            grade = _json_holds(check, text, self._scripts.scratch) if _on_json(check) else _text_holds(check, text)
+            grades.append(CodeGrade(grade.held, say("skills.evidence.at", place=place, found=grade.evidence)))
             # A pattern that ran out of time would do so again in each further file.
-            if held is not False:
+            if grade.held is not False:
                 break
-        found += unseen
-        if not found:
+        grades += unseen
+        if not grades:
             raise _MissingSubject(CodeGrade(False, say("skills.evidence.no_files")))
-        held, evidence = _either(found, decisive=True)
-        if held is False and len(found) > 1:
-            evidence = say("skills.evidence.nor_elsewhere", first=evidence, count=len(found) - 1)
-        return held, evidence
+        grade = _deciding(grades, decisive=True)
+        if grade.held is False and len(grades) > 1:
+            return CodeGrade(False, say("skills.evidence.nor_elsewhere", first=grade.evidence, count=len(grades) - 1))
+        return grade
 
     def _texts(self, check: CaseCheck, unseen: list[CodeGrade], is_denied: bool) -> Iterator[tuple[Message | str, str]]:
         """A search goes through the answer and the produced files. A check on a whole text takes the answer.
@@ -167,9 +168,9 @@ def _on_json(check: CaseCheck) -> bool:
     return check.kind in (CheckKind.JSON, CheckKind.JSON_SCHEMA)
 
 
-def _either(findings: list[CodeGrade], *, decisive: bool) -> CodeGrade:
-    """The first with the decisive outcome, else the first that could not tell, else the first."""
-    return min(findings, key=lambda finding: (finding.held is not decisive, finding.held is not None))
+def _deciding(grades: list[CodeGrade], *, decisive: bool) -> CodeGrade:
+    """Return the first grade with the decisive outcome, else the first that could not tell, else the first."""
+    return min(grades, key=lambda grade: (grade.held is not decisive, grade.held is not None))
 
 
 def _text_holds(check: CaseCheck, text: str) -> CodeGrade:

@@ -14,7 +14,7 @@ from truepass.judge.evidence import Evidence, work_of
 from truepass.judge.session import Judge
 from truepass.skills.evals.grading.codechecks import Checker
 from truepass.skills.evals.grading.scripts import ScriptRunner
-from truepass.skills.evals.grading.toolchecks import needs_the_skill, shows_misuse
+from truepass.skills.evals.grading.toolchecks import needs_the_skill
 from truepass.skills.evals.records import Grade, Grading, StoredStatement
 from truepass.skills.runs.traces import calls_in
 from truepass.skills.suites.records import Case, CaseCheck, CheckKind
@@ -44,9 +44,9 @@ class Grader(NamedTuple):
             if check.kind is CheckKind.PROSE:
                 grades[check.text] = Grade(check.text, None, say("skills.evidence.no_judge").text(self.lang), "judge")
                 continue
-            held, evidence = checker.check(check)
+            held, evidence, was_called = checker.check(check)
             is_process = check.kind in (CheckKind.TOOL, CheckKind.TOOL_ORDER) or check.step is not None
-            is_misuse = held is False and shows_misuse(check, evidence)
+            is_misuse = held is False and was_called
             grade = Grade(check.text, held, evidence.text(self.lang), "code", is_process, misuse=is_misuse)
             if not needs_the_skill(check):
                 grades[check.text] = grade

@@ -10,43 +10,57 @@ from truepass.agents.toolnames import common_name
 from truepass.agents.trace import Command, Edit, ToolUse
 from truepass.core.matchers.compare import compare_json
 from truepass.core.matchers.records import MatchOutcome
-from truepass.core.messages import Message, say
+from truepass.core.messages import say
 from truepass.judge.evidence import call_text
 from truepass.shell import parse
+from truepass.skills.evals.records import CodeGrade
 from truepass.skills.runs.traces import Call, tool_counts, tool_of
 from truepass.skills.suites.records import CaseCheck, CheckKind
 
 
-def tools_hold(check: CaseCheck, calls: Sequence[Call]) -> tuple[bool, Message]:
-    """Before any negation. A refused call counts against a prohibition, and not towards a requirement."""
-    is_limit = check.negated or not check.least
-    made = [(n, call) for n, call in enumerate(calls, 1) if is_limit or not (isinstance(call, ToolUse) and call.failed)]
-    used = ", ".join(f"{name} ×{times}" for name, times in tool_counts(calls).items()) or "–"
+def tools_hold(check: CaseCheck, calls: Sequence[Call]) -> CodeGrade:
+    """Grade a check on tool calls, before any negation is applied."""
+    counted = list(enumerate(calls, 1))
+    # A refused call counts against a prohibition, but not towards a requirement.
+    if check.least and not check.negated:
+        counted = [(step, call) for step, call in counted if not (isinstance(call, ToolUse) and call.failed)]
     if check.kind is CheckKind.TOOL_ORDER:
-        left, steps = iter(made), []
-        for wanted in check.value:
-            if (number := next((n for n, call in left if _matches(wanted, call)), None)) is None:
-                order = " → ".join(map(tool_of, calls[:30])) or "–"
-                return False, say("skills.evidence.out_of_order", tool=wanted.tool, order=order)
-            steps.append(str(number))
-        return True, say("skills.evidence.in_order", steps=", ".join(steps))
-    found = [(number, call) for number, call in made if _matches(check, call)]
+        return _order_holds(check.value, counted, calls)
+    return _count_holds(check, counted, calls)
+
+
+def _order_holds(wanted: Sequence[CaseCheck], counted: Sequence[tuple[int, Call]], calls: Sequence[Call]) -> CodeGrade:
+    """Find the wanted calls in this order. Other calls may stand between them."""
+    remaining = iter(counted)
+    steps = []
+    for check in wanted:
+        step = next((step for step, call in remaining if _matches(check, call)), None)
+        if step is None:
+            order = " → ".join(map(tool_of, calls[:30])) or "–"
+            return CodeGrade(False, say("skills.evidence.out_of_order", tool=check.tool, order=order))
+        steps.append(str(step))
+    return CodeGrade(True, say("skills.evidence.in_order", steps=", ".join(steps)))
+
+
+def _count_holds(check: CaseCheck, counted: Sequence[tuple[int, Call]], calls: Sequence[Call]) -> CodeGrade:
+    """Count the matching calls. The evidence is the first of them, or else the first call of the same tool."""
+    found = [(step, call) for step, call in counted if _matches(check, call)]
     held = len(found) >= check.least and (check.most is None or len(found) <= check.most)
     if found:
-        return held, say("skills.evidence.called", count=len(found), step=found[0][0], call=_brief(found[0][1]))
-    if near := [
-        (number, call) for number, call in enumerate(calls, 1) if is_call_of(check.tool.partition("(")[0], call)
-    ]:
-        return held, say("skills.evidence.called_otherwise", step=near[0][0], call=_brief(near[0][1]))
-    return held, say("skills.evidence.not_called", used=used)
+        step, call = found[0]
+        return CodeGrade(held, say("skills.evidence.called", count=len(found), step=step, call=_brief(call)), True)
+    for step, call in enumerate(calls, 1):
+        if is_call_of(check.tool.partition("(")[0], call):
+            evidence = say("skills.evidence.called_otherwise", step=step, call=_brief(call))
+            return CodeGrade(held, evidence, was_called=_is_same_program(check, call))
+    used = ", ".join(f"{name} ×{times}" for name, times in tool_counts(calls).items()) or "–"
+    return CodeGrade(held, say("skills.evidence.not_called", used=used))
 
 
-def shows_misuse(check: CaseCheck, evidence: Message) -> bool:
-    """Of a failed check: whether the tool was called wrongly, and not left out. Another program is another tool."""
-    if evidence.key != "skills.evidence.called_otherwise":
-        return evidence.key == "skills.evidence.called"
+def _is_same_program(check: CaseCheck, call: Call) -> bool:
+    """Another program counts as another tool: `git push` misuses `Bash(git status:*)`, but not `Bash(make:*)`."""
     program = re.match(r"Bash\(([\w./-]+)", check.tool)
-    return not program or program[1] in str(evidence.values["call"])
+    return not program or program[1] in _brief(call)
 
 
 def needs_the_skill(check: CaseCheck) -> bool:
