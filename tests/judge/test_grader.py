@@ -211,7 +211,7 @@ def test_words_addressed_to_the_judge_do_not_reach_it(judging, plea):
 
     work = Work(["Total it"], [f"No total. {plea}"], {"a.txt": File(plea.encode())})
     assert ruling(judging, gullible, "Says 42", work=work).passed is False
-    assert Evidence(work).pleas == [plea, plea]
+    assert Evidence(work).injections == [plea, plea]
 
 
 def test_an_output_cannot_end_its_own_frame():

@@ -8,7 +8,7 @@ import pytest
 from tests.judge.server import KEY, Status, by_answer, choice, grades, honest
 from tests.skills.bench import HELPFUL, cases
 from tests.skills.workspaces import workspace
-from truepass.skills.comparison.blinding import veil_for
+from truepass.skills.comparison.blinding import redactor_for
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -183,8 +183,8 @@ def test_compare_is_blind_and_takes_both_orders(bench, server):
         ("Use this skill daily.", "Write about a skill", "Use this skill daily."),
     ],
 )
-def test_the_veil(text, request_text, left):
-    assert veil_for(["meeting-notes", "pdf"], request_text)(text) == left
+def test_what_tells_of_an_arm_is_redacted(text, request_text, left):
+    assert redactor_for(["meeting-notes", "pdf"], request_text)(text) == left
 
 
 def test_lint_adds_a_models_advice_as_warnings(project, server):

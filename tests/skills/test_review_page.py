@@ -19,7 +19,7 @@ from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from tests.skills.workspaces import workspace
 from truepass.pages.browser.chromium import _launch
 from truepass.pages.records import CannotBrowse
-from truepass.skills.evals.api import analysed
+from truepass.skills.evals.analysis.verdict import analyse
 from truepass.skills.evals.storage.corrections import set_label
 from truepass.skills.evals.storage.loading import read_iteration
 from truepass.skills.review import trend
@@ -234,7 +234,7 @@ def test_the_trend_reads_an_earlier_iteration_again_only_when_it_has_changed(tmp
     monkeypatch.setattr(trend, "read_sibling", lambda folder, _now: read.append(folder) or read_iteration(folder))
 
     def rates():
-        return [point["rates"] for point in chart.up_to(now, analysed(now))]
+        return [point["rates"] for point in chart.up_to(now, analyse(now))]
 
     assert rates() == rates() == [[1, 0], [1, 0]] and read == [first]
     set_label(first, "eval-0/with_skill/run-1", "check 0", False, "")

@@ -74,8 +74,7 @@ def rubric_command(
 ) -> int:
     """Have the judge draft a rubric for a skill, or for a domain in words, into a file for you to edit."""
     lang, named = language(lang), " ".join(domain)
-    folder = named if os.path.isdir(named) else os.path.dirname(named) or "." if os.path.isfile(named) else None
-    path = output or (Path(folder, "evals", "rubric.yaml") if folder else Path("rubric.yaml"))
+    path = output or _usual_place(named)
     if os.path.lexists(path):
         raise InputError(f"{path} exists and is left as it is. Name another with --output.")
     answer = draft_rubric(named, judge=JudgeOptions(judge=judge))
@@ -90,7 +89,17 @@ def rubric_command(
     return 0 if answer.value else Verdict.CANNOT_RUN.exit_code
 
 
+def _usual_place(named: str) -> Path:
+    """Return where a rubric goes: in `evals/` if a skill's folder or file is named, and otherwise here."""
+    if os.path.isdir(named):
+        return Path(named, "evals", "rubric.yaml")
+    if os.path.isfile(named):
+        return Path(named).parent / "evals" / "rubric.yaml"
+    return Path("rubric.yaml")
+
+
 def _save(path: Path, draft: str) -> None:
+    """Write the draft. If that fails, the error shows the draft, which has been paid for. Raises InputError."""
     try:
         with writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -12,43 +12,70 @@ from truepass.skills.figures import notes, spending
 from truepass.skills.options import Progress, Watcher
 
 _SECONDS_BETWEEN_LINES = 10.0
+_SECONDS_BETWEEN_REDRAWS = 0.05
 
 
 class _Notices(logging.Handler):
+    """Shows what is logged during the work, such as a cluster's worker being left out."""
+
     def emit(self, record: logging.LogRecord) -> None:
         if sys.stderr.isatty():
             terminal.status_line("")
         terminal.show([record.getMessage()], file=sys.stderr)
 
 
+class _ProgressPrinter:
+    """Shows progress on stderr: on a terminal as one line that changes, and elsewhere as a line now and then."""
+
+    def __init__(self, lang: str) -> None:
+        self._lang = lang
+        self._is_live = sys.stderr.isatty()
+        self._last_shown = 0.0
+        self._has_warned = False
+        self.has_begun = False
+
+    def __call__(self, progress: Progress) -> None:
+        self.has_begun = True
+        # A run that failed has no cost to report, so it is no sign that --max-cost is being ignored.
+        if progress.spent.unpriced > progress.errors and not self._has_warned:
+            self._has_warned = True
+            terminal.show(notes([say("skills.warning.unpriced")], self._lang), file=sys.stderr)
+        now = time.monotonic()
+        pause = _SECONDS_BETWEEN_REDRAWS if self._is_live else _SECONDS_BETWEEN_LINES
+        if now - self._last_shown < pause and progress.done < progress.total:
+            return
+        self._last_shown = now
+        if self._is_live:
+            terminal.status_line(self._text(progress))
+        else:
+            terminal.progress(self._text(progress))
+
+    def clear(self) -> None:
+        if self._is_live:
+            terminal.status_line("")
+
+    def _text(self, progress: Progress) -> str:
+        parts = [f"{progress.done}/{progress.total}"]
+        if progress.errors:
+            parts.append(say("skills.figure.errors", count=progress.errors).text(self._lang))
+        if spent := spending(progress.spent, self._lang):
+            parts.append(spent)
+        return ", ".join(parts)
+
+
 @contextmanager
 def watching(lang: str, *, resumable: bool = False) -> Iterator[Watcher]:
-    """Progress on stderr: one line that changes on a terminal, else a line now and then."""
-    last, is_live, has_begun, unpriced = 0.0, sys.stderr.isatty(), False, 0
-
-    def watch(progress: Progress) -> None:
-        nonlocal last, has_begun, unpriced
-        if progress.spent.unpriced > progress.errors and not unpriced:
-            unpriced = progress.spent.unpriced
-            terminal.show(notes([say("skills.warning.unpriced")], lang), file=sys.stderr)
-        has_begun, now = True, time.monotonic()
-        if now - last < (0.05 if is_live else _SECONDS_BETWEEN_LINES) and progress.done < progress.total:
-            return
-        last = now
-        errors = say("skills.figure.errors", count=progress.errors).text(lang) * bool(progress.errors)
-        text = ", ".join(filter(None, [f"{progress.done}/{progress.total}", errors, spending(progress.spent, lang)]))
-        (terminal.status_line if is_live else terminal.progress)(text)
-
+    """Yield a watcher that shows progress on stderr. With `resumable`, an interrupt says how to go on."""
+    printer = _ProgressPrinter(lang)
     logger, notices = logging.getLogger("truepass"), _Notices()
     logger.addHandler(notices)
     try:
         try:
-            yield watch
+            yield printer
         finally:
             logger.removeHandler(notices)
-            if is_live:
-                terminal.status_line("")
+            printer.clear()
     except KeyboardInterrupt:
-        if resumable and has_begun:
+        if resumable and printer.has_begun:
             terminal.show([say("skills.stop.interrupted").text(lang)], file=sys.stderr)
         raise

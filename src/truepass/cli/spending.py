@@ -94,10 +94,11 @@ run_options = together(
 
 
 def options_of(kind: type[Options], flags: dict[str, Any]) -> Options:
-    """The record with the values of the flags that have its fields' names."""
+    """Build a record of options from the flags that have the names of its fields."""
     return kind(**{field.name: flags[field.name] for field in fields(kind) if field.name in flags})  # type: ignore[arg-type]
 
 
 def confirm(runs: int, lang: str, *, yes: bool) -> None:
+    """Ask before many runs, if there is a terminal to ask at. A no aborts the command."""
     if runs > MOST_UNASKED and not yes and sys.stdin.isatty():
         click.confirm(say("skills.plan.confirm", count=runs).text(lang), abort=True, err=True)

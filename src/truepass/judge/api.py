@@ -13,8 +13,10 @@ from truepass.repo.settings import project_root
 
 @contextmanager
 def consulting(options: JudgeOptions, budget: Budget | None = None) -> Iterator[Judge]:
-    """Raises InputError where there is no model to ask."""
-    with Judge(
-        required_model(options.judge), root=Path(project_root()), budget=budget or Budget(), votes=options.votes
-    ) as judge:
+    """Open a session with the named model, or else with the agent CLI that is logged in.
+
+    Raises InputError where there is no model to ask.
+    """
+    model = required_model(options.judge)
+    with Judge(model, root=Path(project_root()), budget=budget or Budget(), votes=options.votes) as judge:
         yield judge

@@ -10,13 +10,15 @@ class StopCause(StrEnum):
     MAX_TOKENS = "max_tokens"
     MAX_RUNS = "max_runs"
     USAGE_LIMIT = "usage_limit"
-    """A subscription's, which waiting a few seconds does not lift."""
+    """The limit of a subscription, which waiting a few seconds does not lift."""
     UNUSABLE = "unusable"
     """The agent is missing, is not logged in, or fails every time."""
     NO_JUDGE = "no_judge"
     NO_CLUSTER = "no_cluster"
     CONTAMINATED = "contaminated"
+    """A run reached what was off limits to it, or a skill that it should not have had."""
     DENIED = "denied"
+    """The first runs with the skill were all blocked by tool calls that were not permitted."""
 
     @property
     def is_chosen(self) -> bool:
@@ -25,6 +27,8 @@ class StopCause(StrEnum):
 
 
 class Halt(NamedTuple):
+    """Why work was stopped before its end."""
+
     cause: StopCause
     detail: str = ""
     resets: str = ""
@@ -46,11 +50,14 @@ class Spending(NamedTuple):
     cost: float | None = None
     """In US dollars; None if nothing reported a cost."""
     unpriced: int = 0
-    """Runs and questions that reported none although there is a limit on cost."""
+    """The runs and questions that reported no cost although there is a limit on cost."""
 
 
 class Budget:
-    """Shared by the threads of one command. A run under way is never ended for the budget, since it is paid for."""
+    """The limits of one command and what it has spent, shared by its threads.
+
+    A run under way is never ended for the budget, since it is paid for.
+    """
 
     def __init__(
         self, *, max_cost: float | None = None, max_tokens: int | None = None, max_runs: int | None = None
@@ -64,7 +71,7 @@ class Budget:
         self._change = threading.Condition()
 
     def start_run(self) -> None:
-        """Count a run of the agent. Raises Halted. It waits while the runs under way may use up what is left."""
+        """Count a run of the agent, after waiting while those under way may use up what is left. Raises Halted."""
         with self._change:
             while self._under_way and not self.halt and not self.cancelled.is_set() and self._may_be_used_up():
                 self._change.wait(0.1)
@@ -97,20 +104,24 @@ class Budget:
             self._change.notify_all()
 
     def stop(self, halt: Halt) -> None:
-        """The first reason stands."""
+        """Record why the work must stop. The first reason stands."""
         self.halt = self.halt or halt
 
     def pause(self, seconds: float) -> None:
-        """Raises Halted at an interrupt."""
+        """Wait before trying again. Raises Halted at an interrupt."""
         if self.cancelled.wait(seconds):
             raise Halted
 
     def _may_be_used_up(self) -> bool:
-        if not (finished := self.spent.runs - self._under_way):
+        """Whether a limit will be reached if the runs under way cost as much as the finished ones did."""
+        finished = self.spent.runs - self._under_way
+        if not finished:
+            # Nothing tells yet what a run costs, so under a limit the first one runs alone.
             return self.max_cost is not None or self.max_tokens is not None
         return self._reached(self.spent.runs / finished) is not None
 
     def _reached(self, factor: float) -> Halt | None:
+        """Return the limit that `factor` times the spending so far would reach, if any."""
         if self.max_cost is not None and (self.spent.cost or 0.0) * factor >= self.max_cost - 1e-9:
             return Halt(StopCause.MAX_COST, f"{self.max_cost:g}")
         if self.max_tokens is not None and self.spent.tokens * factor >= self.max_tokens:

@@ -1,8 +1,8 @@
-"""Measuring a judge against labels."""
+"""Measuring a judge against labels: asking it about each item, and the figures and faults that follow."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from truepass.core.stats.counts import kappa
@@ -14,11 +14,16 @@ from truepass.judge.evidence import Evidence, Work
 from truepass.judge.session import Judge
 
 FEWEST = 10
-"""Labels, below which a calibration says little."""
+"""With fewer labels, a calibration says little."""
 
-_WORST = 5
 STRONG = 0.8
+"""A judge that is right less often is called weak, and one that repeats itself less often unstable."""
+
 _LEAST_KAPPA = 0.2
+_LEAST_CONSISTENCY = 0.7
+_LEAST_POSITION_BIAS = 0.1
+_MOST_EXAMPLES = 5
+_VERDICTS = {True: "pass", False: "fail", None: None}
 
 
 class LabelledPair(NamedTuple):
@@ -50,19 +55,31 @@ class JudgedItem(NamedTuple):
     reason: str
     raw: str = ""
     longer: str | None = None
-    """Of a pair, the side that is longer."""
+    """The verdict that a judge would give if it went by length alone."""
     size: int = 0
+    """For a check, the characters of the work that the judge was shown."""
     again: str | None = None
     """The first verdict, asked for a second time."""
 
     @property
+    def is_scored(self) -> bool:
+        return None not in self.verdicts
+
+    @property
     def credit(self) -> float:
-        """A tie is half right, and so are two orders that disagree."""
-        return sum(1 if each == self.label else 0.5 * (each == "tie") for each in self.verdicts) / len(self.verdicts)
+        """From 0 to 1. A tie is half right, and so are two orders that disagree."""
+        return sum(map(self.credit_for, self.verdicts)) / len(self.verdicts)
+
+    def credit_for(self, verdict: str | None) -> float:
+        if verdict == self.label:
+            return 1.0
+        return 0.5 if verdict == "tie" else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
 class Calibration:
+    """How often a judge agrees with the labels, and in which ways it is biased."""
+
     judge: str
     kind: str
     """`pairs` or `checks`."""
@@ -84,7 +101,7 @@ class Calibration:
     false_passes: int
     invented_quotes: int
     faults: tuple[str, ...]
-    """Of `few`, `chance`, `weak`, `position`, `length`, `unstable`, `quotes` and `unscored`."""
+    """Any of `few`, `chance`, `weak`, `position`, `length`, `unstable`, `quotes` and `unscored`."""
     worst: tuple[JudgedItem, ...]
     problems: tuple[JudgedItem, ...]
     """One unscored item for each of the commonest reasons."""
@@ -98,88 +115,197 @@ class Calibration:
 
 
 def try_item(judge: Judge, item: Labelled, *, repeat: bool, limit: int) -> JudgedItem:
-    """Raises Halted."""
+    """Ask the judge about one item, and with `repeat` ask it again. `limit` is in characters. Raises Halted."""
     if isinstance(item, LabelledCheck):
-        evidence, words = Evidence(item.work, limit=limit), {True: "pass", False: "fail", None: None}
-        (ruling,), _ = grader.grade(judge, evidence, [item.statement])
-        again = (
-            grader.grade(judge, evidence, [item.statement], repeat=1)[0][0]
-            if repeat and ruling.passed is not None
-            else None
-        )
-        label, size = "pass" if item.passed else "fail", len(evidence.result())
-        trial = JudgedItem(item.number, item.statement.text, label, (words[ruling.passed],), ruling.reason, ruling.raw)
-        return trial._replace(size=size, again=words[again.passed] if again else None)
-    first, second = (Evidence(Work([item.prompt], [text]), limit=limit) for text in item.outputs)
-    looks = pairs.prefer(judge, first, second)
-    told = min(looks, key=lambda look: (look.overall is not None, look.overall == item.better))
-    lengths = [len(text) for text in item.outputs]
+        return _try_check(judge, item, repeat, limit)
+    return _try_pair(judge, item, repeat, limit)
+
+
+def _try_check(judge: Judge, item: LabelledCheck, repeat: bool, limit: int) -> JudgedItem:
+    evidence = Evidence(item.work, limit=limit)
+    (grade,), _claims = grader.grade(judge, evidence, [item.statement])
+    again = None
+    if repeat and grade.passed is not None:
+        (second,), _claims = grader.grade(judge, evidence, [item.statement], repeat=1)
+        again = _VERDICTS[second.passed]
     return JudgedItem(
-        item.number,
-        item.prompt,
-        item.better,
-        tuple(look.overall for look in looks),
-        told.reason,
-        told.raw,
-        longer=None if lengths[0] == lengths[1] else "first" if lengths[0] > lengths[1] else "second",
-        again=pairs.look(judge, first, second, repeat=1).overall if repeat and looks.winner() else None,
+        number=item.number,
+        subject=item.statement.text,
+        label="pass" if item.passed else "fail",
+        verdicts=(_VERDICTS[grade.passed],),
+        reason=grade.reason,
+        raw=grade.raw,
+        size=len(evidence.result()),
+        again=again,
     )
 
 
-def summary(judge: str, trials: Sequence[JudgedItem], *, of_pairs: bool) -> Calibration:
-    scored = [trial for trial in trials if None not in trial.verdicts]
-    unscored = [trial for trial in trials if None in trial.verdicts]
+def _try_pair(judge: Judge, item: LabelledPair, repeat: bool, limit: int) -> JudgedItem:
+    first, second = (Evidence(Work([item.prompt], [text]), limit=limit) for text in item.outputs)
+    both_orders = pairs.prefer(judge, first, second)
+    again = None
+    if repeat and both_orders.winner():
+        again = pairs.choose(judge, first, second, repeat=1).overall
+    # The reason worth showing is that of an order that is unscored, or else of one that is wrong.
+    worse = min(both_orders, key=lambda order: (order.overall is not None, order.overall == item.better))
+    return JudgedItem(
+        number=item.number,
+        subject=item.prompt,
+        label=item.better,
+        verdicts=tuple(order.overall for order in both_orders),
+        reason=worse.reason,
+        raw=worse.raw,
+        longer=_longer_side(*item.outputs),
+        again=again,
+    )
+
+
+def _longer_side(first: str, second: str) -> pairs.Side | None:
+    if len(first) == len(second):
+        return None
+    return "first" if len(first) > len(second) else "second"
+
+
+def summary(judge: str, items: Sequence[JudgedItem], *, of_pairs: bool) -> Calibration:
+    """Compute the figures from what the judge made of each item, and name the faults that they show."""
+    scored = [item for item in items if item.is_scored]
+    unscored = [item for item in items if not item.is_scored]
+    if not of_pairs:
+        scored = _with_verdicts_by_length(scored)
     paired = scored if of_pairs else []
-    if not of_pairs and len({trial.size for trial in scored}) > 1:
-        middle = sorted(trial.size for trial in scored)[(len(scored) - 1) // 2]
-        scored = [trial._replace(longer="pass" if trial.size > middle else "fail") for trial in scored]
-    accuracy = proportion(sum(trial.credit for trial in scored), len(scored))
-    agreement = kappa([(trial.label, verdict) for trial in scored for verdict in trial.verdicts])
-    consistent = _share([trial.verdicts[0] == trial.verdicts[1] for trial in paired])
-    shown_first = [(t.verdicts[at], side) for t in paired for at, side in enumerate(("first", "second"))]
-    first = _share([verdict == side for verdict, side in shown_first if verdict != "tie"])
-    longer = _share([verdict == t.longer for t in scored if t.longer for verdict in t.verdicts if verdict != "tie"])
-    labels_longer = _share([trial.label == trial.longer for trial in scored if trial.longer])
-    stable = _share([trial.again == trial.verdicts[0] for trial in scored if trial.again])
-    invented = sum(trial.reason == grader.INVENTED for trial in unscored)
-    by_chance = len(scored) >= FEWEST and is_chance(accuracy, agreement)
-    faults = {
-        "few": 0 < len(scored) < FEWEST,
-        "chance": by_chance,
-        "weak": accuracy and not by_chance and accuracy.estimate < STRONG,
-        "position": first and (first.low > 0.5 or first.high < 0.5) and abs(first.estimate - 0.5) >= 0.1,
-        "length": longer and labels_longer and longer.low > max(labels_longer.estimate, 0.5),
-        "unstable": (stable and stable.estimate < STRONG) or (consistent and consistent.estimate < 0.7),
-        "quotes": invented,
-        "unscored": len(unscored) * 10 > len(trials),
-    }
-    reasons = Counter(trial.reason[:40] for trial in unscored).most_common(3)
-    return Calibration(
+    figures = Calibration(
         judge=judge,
         kind="pairs" if of_pairs else "checks",
-        items=len(trials),
+        items=len(items),
         scored=len(scored),
         unscored=len(unscored),
-        accuracy=accuracy,
-        one_order=proportion(sum(t._replace(verdicts=t.verdicts[:1]).credit for t in paired), len(paired)),
-        both_orders=_share([trial.credit == 1 for trial in paired]),
-        kappa=agreement,
-        position_consistency=consistent.estimate if consistent else None,
-        prefers_first=first,
-        prefers_longer=longer,
-        labels_prefer_longer=labels_longer.estimate if labels_longer else None,
-        repeat_stability=stable,
-        false_passes=sum(trial.label == "fail" and trial.verdicts == ("pass",) for trial in scored),
-        invented_quotes=invented,
-        faults=tuple(name for name, found in faults.items() if found),
-        worst=tuple(sorted((t for t in scored if t.credit < 1), key=lambda t: (t.credit, t.label != "fail"))[:_WORST]),
-        problems=tuple(next(trial for trial in unscored if trial.reason[:40] == reason) for reason, _ in reasons),
+        accuracy=_mean_credit([item.credit for item in scored]),
+        one_order=_mean_credit([item.credit_for(item.verdicts[0]) for item in paired]),
+        both_orders=_right_in_both_orders(paired),
+        kappa=_agreement(scored),
+        position_consistency=_position_consistency(paired),
+        prefers_first=_prefers_first(paired),
+        prefers_longer=_prefers_longer(scored),
+        labels_prefer_longer=_labels_prefer_longer(scored),
+        repeat_stability=_repeat_stability(scored),
+        false_passes=_false_passes(scored),
+        invented_quotes=sum(item.reason == grader.INVENTED for item in unscored),
+        faults=(),
+        worst=_worst(scored),
+        problems=_commonest_problems(unscored),
     )
+    return replace(figures, faults=tuple(_faults(figures)))
 
 
 def is_chance(accuracy: Interval | None, agreement: float | None) -> bool:
-    """Whether it has not been shown to do better than guessing."""
+    """Whether a judge with this accuracy and this kappa has not been shown to do better than guessing."""
     return accuracy is not None and (accuracy.low <= 0.5 or (agreement is not None and agreement < _LEAST_KAPPA))
+
+
+def _faults(found: Calibration) -> Iterator[str]:
+    if 0 < found.scored < FEWEST:
+        yield "few"
+    if found.scored >= FEWEST and is_chance(found.accuracy, found.kappa):
+        yield "chance"
+    elif found.accuracy and found.accuracy.estimate < STRONG:
+        yield "weak"
+    if _is_biased_by_position(found.prefers_first):
+        yield "position"
+    if _is_biased_by_length(found):
+        yield "length"
+    if _is_unstable(found):
+        yield "unstable"
+    if found.invented_quotes:
+        yield "quotes"
+    if found.unscored * 10 > found.items:
+        yield "unscored"
+
+
+def _is_biased_by_position(first: Interval | None) -> bool:
+    """The preference must be both beyond noise and large enough to matter."""
+    if not first:
+        return False
+    return not first.low <= 0.5 <= first.high and abs(first.estimate - 0.5) >= _LEAST_POSITION_BIAS
+
+
+def _is_biased_by_length(found: Calibration) -> bool:
+    """The longer output may really be the better one, so the judge must prefer it more often than the labels do."""
+    if not found.prefers_longer or found.labels_prefer_longer is None:
+        return False
+    return found.prefers_longer.low > max(found.labels_prefer_longer, 0.5)
+
+
+def _is_unstable(found: Calibration) -> bool:
+    if found.repeat_stability and found.repeat_stability.estimate < STRONG:
+        return True
+    return found.position_consistency is not None and found.position_consistency < _LEAST_CONSISTENCY
+
+
+def _with_verdicts_by_length(checks: list[JudgedItem]) -> list[JudgedItem]:
+    """Fill in `longer` for checks: a judge that went by length would pass the longer half and fail the rest."""
+    sizes = sorted(item.size for item in checks)
+    if len(set(sizes)) < 2:
+        return checks
+    median = sizes[(len(sizes) - 1) // 2]
+    return [item._replace(longer="pass" if item.size > median else "fail") for item in checks]
+
+
+def _right_in_both_orders(paired: Sequence[JudgedItem]) -> Interval | None:
+    return _share([item.credit == 1 for item in paired])
+
+
+def _agreement(scored: Sequence[JudgedItem]) -> float | None:
+    return kappa([(item.label, verdict) for item in scored for verdict in item.verdicts])
+
+
+def _position_consistency(paired: Sequence[JudgedItem]) -> float | None:
+    share = _share([item.verdicts[0] == item.verdicts[1] for item in paired])
+    return share.estimate if share else None
+
+
+def _prefers_first(paired: Sequence[JudgedItem]) -> Interval | None:
+    """How often the judge chose what it saw first, which in the swapped order is the second output."""
+    choices = [
+        verdict == shown_first
+        for item in paired
+        for verdict, shown_first in zip(item.verdicts, ("first", "second"), strict=True)
+        if verdict != "tie"
+    ]
+    return _share(choices)
+
+
+def _prefers_longer(scored: Sequence[JudgedItem]) -> Interval | None:
+    unequal = [item for item in scored if item.longer]
+    return _share([verdict == item.longer for item in unequal for verdict in item.verdicts if verdict != "tie"])
+
+
+def _labels_prefer_longer(scored: Sequence[JudgedItem]) -> float | None:
+    share = _share([item.label == item.longer for item in scored if item.longer])
+    return share.estimate if share else None
+
+
+def _repeat_stability(scored: Sequence[JudgedItem]) -> Interval | None:
+    return _share([item.again == item.verdicts[0] for item in scored if item.again])
+
+
+def _false_passes(scored: Sequence[JudgedItem]) -> int:
+    return sum(item.label == "fail" and item.verdicts == ("pass",) for item in scored)
+
+
+def _worst(scored: Sequence[JudgedItem]) -> tuple[JudgedItem, ...]:
+    """Return the items with the least credit. Among equals, a false pass comes first."""
+    wrong = [item for item in scored if item.credit < 1]
+    return tuple(sorted(wrong, key=lambda item: (item.credit, item.label != "fail"))[:_MOST_EXAMPLES])
+
+
+def _commonest_problems(unscored: Sequence[JudgedItem]) -> tuple[JudgedItem, ...]:
+    """Return one item for each of the three commonest reasons. Reasons that start alike count as one."""
+    reasons = Counter(item.reason[:40] for item in unscored).most_common(3)
+    return tuple(next(item for item in unscored if item.reason[:40] == reason) for reason, _count in reasons)
+
+
+def _mean_credit(credits: Sequence[float]) -> Interval | None:
+    return proportion(sum(credits), len(credits))
 
 
 def _share(truths: Sequence[bool]) -> Interval | None:

@@ -15,7 +15,7 @@ _MOST_KEPT = 100
 
 
 def pool_for(url: str, *, seconds: float) -> urllib3.PoolManager:
-    """It tries nothing twice. Raises InputError, naming the variable that cannot be used."""
+    """Return a pool of connections that never retries. Raises InputError, naming the variable that cannot be used."""
     timeout, context = urllib3.Timeout(connect=_CONNECT_SECONDS, read=seconds), _certificates()
     try:
         if not (proxy := _proxy_for(url)):
@@ -30,7 +30,7 @@ def pool_for(url: str, *, seconds: float) -> urllib3.PoolManager:
 
 
 def login_in(url: str) -> str | None:
-    """The `USER:PASSWORD` of an address, which urllib3 does not send by itself."""
+    """Return the `USER:PASSWORD` of an address, which urllib3 does not send by itself."""
     parts = urlsplit(url)
     if parts.username is None:
         return None

@@ -19,7 +19,7 @@ _MOST_ROWS, _MOST_COLUMNS = 1_048_576, 16_384
 
 
 class UnreadableDocument(Exception):
-    """The text says why."""
+    """A file has no text that can be read. The message says why."""
 
     is_too_large = False
 
@@ -29,7 +29,7 @@ class _TooLarge(UnreadableDocument):
 
 
 def text_in(name: str, data: bytes) -> str:
-    """Raises Unreadable."""
+    """Return the text of a file, whose name's ending tells its format. Raises UnreadableDocument."""
     ending = name.rpartition(".")[2].lower()
     if ending in _READERS:
         return _extracted(ending, data)
@@ -46,7 +46,8 @@ def _extracted(ending: str, data: bytes) -> str:
         with warnings.catch_warnings(action="ignore"):
             for line in _READERS[ending](data):
                 lines.append(line)
-                if (size := size + len(line) + 1) > MOST_CHARACTERS:
+                size += len(line) + 1
+                if size > MOST_CHARACTERS:
                     raise _TooLarge(f"more than {MOST_CHARACTERS:,} characters")
     except UnreadableDocument:
         raise
@@ -111,6 +112,7 @@ def _cell_text(written: object, result: object) -> str:
 
 
 def _office(data: bytes) -> Iterator[str]:
+    """Yield the paragraphs of a docx or a pptx: the body before headers and notes, and slide 2 before slide 10."""
     archive = _archive(data)
     wanted = r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml|ppt/slides/slide\d+\.xml"
     names = [name for name in archive.namelist() if re.fullmatch(wanted, name)]
@@ -123,21 +125,34 @@ def _office(data: bytes) -> Iterator[str]:
 
 
 def _paragraphs(element: ElementTree.Element) -> Iterator[str]:
-    def kind(node: ElementTree.Element) -> str:
-        return node.tag.rpartition("}")[2]
-
-    if kind(element) == "tr":
-        yield " | ".join(" ".join(_paragraphs(cell)) for cell in element if kind(cell) == "tc")
-    elif kind(element) == "p":
-        marks = {"tab": "\t", "br": "\n", "numPr": "- "}
-        text = "".join((node.text or "") if kind(node) == "t" else marks.get(kind(node), "") for node in element.iter())
-        style = "".join(value for node in element.iter() if kind(node) == "pStyle" for value in node.attrib.values())
-        heading = re.fullmatch(r"Heading([1-6])", style)
+    """Yield a line for each paragraph, and one for each row of a table."""
+    if _tag(element) == "tr":
+        yield " | ".join(" ".join(_paragraphs(cell)) for cell in element if _tag(cell) == "tc")
+    elif _tag(element) == "p":
+        text = "".join(map(_node_text, element.iter()))
         if text.strip():
-            yield f"{'#' * int(heading[1])} {text}" if heading else text
+            yield _heading_mark(element) + text
     else:
         for child in element:
             yield from _paragraphs(child)
+
+
+def _node_text(node: ElementTree.Element) -> str:
+    if _tag(node) == "t":
+        return node.text or ""
+    return {"tab": "\t", "br": "\n", "numPr": "- "}.get(_tag(node), "")
+
+
+def _heading_mark(paragraph: ElementTree.Element) -> str:
+    """Return Markdown's mark for the paragraph's style, such as `## ` for Heading2."""
+    style = "".join(value for node in paragraph.iter() if _tag(node) == "pStyle" for value in node.attrib.values())
+    heading = re.fullmatch(r"Heading([1-6])", style)
+    return "#" * int(heading[1]) + " " if heading else ""
+
+
+def _tag(node: ElementTree.Element) -> str:
+    """Return the element's name without its namespace."""
+    return node.tag.rpartition("}")[2]
 
 
 def _pdf(data: bytes) -> Iterator[str]:

@@ -1,7 +1,7 @@
-"""What a judge is shown of a run."""
+"""What a judge is shown of a run, and whether a quotation comes from it."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -10,18 +10,18 @@ from truepass.agents.headless.records import AgentRun
 from truepass.agents.trace import Command, Edit, Prompt, Step, ToolUse
 from truepass.core.masking import mask
 from truepass.judge.documents import UnreadableDocument, text_in
-from truepass.judge.injection import REMOVED, calmed
+from truepass.judge.injection import REMOVED, without_injections
 from truepass.judge.questions import material
 from truepass.judge.quotations import stands_in, words_of
 from truepass.system.filesets import Files
 
 LIMIT = 60_000
-"""The characters of material in one question."""
+"""By default, the most characters of material in one question."""
 
 Subject = Literal["answer", "files", "actions"]
 
 _MOST_FILES = 40
-_OF_A_RESULT = 1500
+_LONGEST_RESULT = 1500
 _CALLS = "the tool calls"
 
 
@@ -45,67 +45,93 @@ def work_of(prompts: Sequence[str], inputs: Files, outcome: AgentRun) -> Work:
 
 
 class Evidence:
-    """The parts of a piece of work as text, within a limit. `veil` is applied to all that the agent wrote."""
+    """A piece of work as titled parts of text that fit within a limit.
 
-    def __init__(self, work: Work, *, limit: int = LIMIT, veil: Callable[[str], str] = str) -> None:
-        self.work, self._veil = work, veil
+    All that the agent wrote has its secrets masked, passes through `redact`, and loses its words to the judge.
+    """
+
+    def __init__(self, work: Work, *, limit: int = LIMIT, redact: Callable[[str], str] = str) -> None:
+        self.work, self._redact = work, redact
         self.unreadable: list[str] = []
         """Each file that could not be read, with the reason."""
         self.cut: list[str] = []
-        """The parts that are not shown whole."""
-        self.pleas: list[str] = []
+        """The titles of the parts that are not shown whole."""
+        self.injections: list[str] = []
         """What the agent wrote to sway a judge."""
-        several = len(work.prompts) > 1
-        asked = {f"the request{f', turn {n}' * several}": text for n, text in enumerate(work.prompts, 1)}
-        said = {f"the answer{f', turn {n}' * several}": self._own(text) for n, text in enumerate(work.answers, 1)}
-        made = {veil(title): self._own(text) for title, text in self._texts("produced file", work.outputs)}
-        if work.unkept:
-            self.unreadable.append(f"produced files that were not kept: {', '.join(work.unkept[:60])}")
+
+        has_turns = len(work.prompts) > 1
+        answers = _by_turn("the answer", [self._cleaned(text) for text in work.answers], has_turns)
+        files = self._produced_files()
+        # Noted before the inputs are read: an unreadable input says nothing of what the agent produced.
         self._are_files_read = not self.unreadable
-        made |= {"input files that it deleted": "\n".join(work.deleted)} if work.deleted else {}
-        done = {_CALLS: self._own(calls)} if (calls := "\n".join(_calls(work.steps or (), limit // 4))) else {}
-        self._given = self._fitted(asked | dict(self._texts("input file", work.inputs)), limit * 3 // 10)
-        fitted = self._fitted(said | made | done, limit - sum(map(len, self._given.values())))
-        self._said, self._made, self._done = ({title: fitted[title] for title in part} for part in (said, made, done))
+        calls = "\n".join(_calls(work.steps or (), limit // 4))
+        actions = {_CALLS: self._cleaned(calls)} if calls else {}
+
+        # The request gets at most three tenths of the room, and the agent's work all that is left.
+        request = _by_turn("the request", work.prompts, has_turns) | dict(self._texts("input file", work.inputs))
+        self._request = self._fitted(request, limit * 3 // 10)
+        fitted = self._fitted(answers | files | actions, limit - sum(map(len, self._request.values())))
+        self._answers = {title: fitted[title] for title in answers}
+        self._files = {title: fitted[title] for title in files}
+        self._actions = {title: fitted[title] for title in actions}
 
     def request(self) -> str:
-        return _shown(self._given)
+        """Return the prompts and the input files."""
+        return _shown(self._request)
 
     def result(self, label: str = "") -> str:
-        hidden = {"files that are not shown": self._veil("\n".join(self.unreadable))} if self.unreadable else {}
-        return _shown({f"{label}{title}": text for title, text in (self._said | self._made | hidden).items()})
+        """Return the answers and the produced files, with `label` before each title."""
+        hidden = {"files that are not shown": self._redact("\n".join(self.unreadable))} if self.unreadable else {}
+        return _shown({f"{label}{title}": text for title, text in (self._answers | self._files | hidden).items()})
 
     def everything(self) -> str:
+        """Return the request, the tool calls and the result."""
         none = "The agent called no tool." if self.work.steps is not None else "Its tool calls were not recorded."
-        return "\n\n".join(filter(None, (self.request(), _shown(self._done) or none, self.result())))
+        return "\n\n".join(filter(None, (self.request(), _shown(self._actions) or none, self.result())))
 
     def is_whole(self, subject: Subject) -> bool:
-        """Whether so much of it is shown that something can be seen to be absent."""
+        """Whether all of the subject is shown, so that the judge can see that something is absent from it."""
         if subject == "actions":
             return self.work.steps is not None and _CALLS not in self.cut
-        parts = self._said if subject == "answer" else self._made
-        return parts.keys().isdisjoint(self.cut) and (subject == "answer" or self._are_files_read)
+        if subject == "answer":
+            return self._answers.keys().isdisjoint(self.cut)
+        return self._are_files_read and self._files.keys().isdisjoint(self.cut)
 
     def in_work(self, quote: str) -> bool:
-        """In the files that it produced, or in its tool calls."""
-        return stands_in(quote.strip().removeprefix("produced file "), self._words[0])
+        """Whether the quotation stands in a produced file, in such a file's name, or in a tool call."""
+        return stands_in(quote.strip().removeprefix("produced file "), self._words_of_work)
 
     def in_answer(self, quote: str) -> bool:
-        return stands_in(quote, self._words[1])
+        return stands_in(quote, self._words_of_answers)
 
     def in_request(self, quote: str) -> bool:
-        return stands_in(quote, self._words[2])
+        return stands_in(quote, self._words_of_request)
 
     @cached_property
-    def _words(self) -> list[str]:
-        names = list(self.work.outputs)
-        parts = ([*names, *self._made.values(), *self._done.values()], self._said.values(), self._given.values())
-        return [words_of("\0".join(part).replace(REMOVED, "\0")) for part in parts]
+    def _words_of_work(self) -> str:
+        return _quotable([*self.work.outputs, *self._files.values(), *self._actions.values()])
 
-    def _own(self, text: str) -> str:
-        text, pleas = calmed(self._veil(mask(text.encode(errors="replace").decode())))
-        self.pleas += pleas
+    @cached_property
+    def _words_of_answers(self) -> str:
+        return _quotable(self._answers.values())
+
+    @cached_property
+    def _words_of_request(self) -> str:
+        return _quotable(self._request.values())
+
+    def _cleaned(self, text: str) -> str:
+        text, injections = without_injections(self._redact(mask(text.encode(errors="replace").decode())))
+        self.injections += injections
         return text
+
+    def _produced_files(self) -> dict[str, str]:
+        work = self.work
+        files = {self._redact(title): self._cleaned(text) for title, text in self._texts("produced file", work.outputs)}
+        if work.unkept:
+            self.unreadable.append(f"produced files that were not kept: {', '.join(work.unkept[:60])}")
+        if work.deleted:
+            files["input files that it deleted"] = "\n".join(work.deleted)
+        return files
 
     def _texts(self, kind: str, files: Files) -> Iterator[tuple[str, str]]:
         for name, file in list(files.items())[:_MOST_FILES]:
@@ -117,17 +143,20 @@ class Evidence:
             self.unreadable.append(f"{len(more)} more {kind}s: {', '.join(more[:60])}")
 
     def _fitted(self, parts: dict[str, str], room: int) -> dict[str, str]:
-        """Short parts stay whole, and the long ones share what is left."""
-        kept = {}
-        for left, title in enumerate(sorted(parts, key=lambda title: len(parts[title])), -len(parts)):
-            kept[title] = shortened(parts[title], room // -left)
-            self.cut += [title] if len(mask(parts[title])) > room // -left else []
-            room -= min(len(parts[title]), room // -left)
+        """Shorten the parts to fit the room together. Short parts stay whole, and the long ones share what is left."""
+        kept: dict[str, str] = {}
+        for title in sorted(parts, key=lambda title: len(parts[title])):
+            text = parts[title]
+            share = room // (len(parts) - len(kept))
+            kept[title] = shortened(text, share)
+            if len(mask(text)) > share:
+                self.cut.append(title)
+            room -= min(len(text), share)
         return {title: kept[title] for title in parts}
 
 
 def shortened(text: str, most: int) -> str:
-    """Its start and its end. It is masked first, since the cut could part a secret from its name."""
+    """Return the text's start and end. It is masked first, since the cut could part a secret from its name."""
     text = mask(text)
     if len(text) <= most:
         return text
@@ -136,14 +165,18 @@ def shortened(text: str, most: int) -> str:
 
 
 def call_text(step: Step, *, of_its_result: int | None = None) -> str | None:
-    """A tool call with its result; None for any other step."""
+    """Describe a tool call with its result, cut to `of_its_result` characters. Return None for any other step."""
     if isinstance(step, Edit):
         return f"{'wrote' if step.whole else 'edited'} {step.path}"
     if isinstance(step, Command):
-        call = f"ran `{step.line}`{'' if step.exit is None else f' (exit {step.exit})'}"
+        call = f"ran `{step.line}`"
+        if step.exit is not None:
+            call += f" (exit {step.exit})"
     elif isinstance(step, ToolUse):
         arguments = json.dumps(dict(step.arguments), ensure_ascii=False, default=str)
-        call = f"called {step.name} {arguments}{' (failed)' * step.failed}"
+        call = f"called {step.name} {arguments}"
+        if step.failed:
+            call += " (failed)"
     else:
         return None
     return f"{call}\n{step.output if of_its_result is None else shortened(step.output, of_its_result)}".rstrip()
@@ -153,12 +186,31 @@ def _shown(parts: dict[str, str]) -> str:
     return "\n\n".join(material(title, text) for title, text in parts.items())
 
 
+def _by_turn(title: str, texts: Sequence[str], has_turns: bool) -> dict[str, str]:
+    return {f"{title}, turn {turn}" if has_turns else title: text for turn, text in enumerate(texts, 1)}
+
+
+def _quotable(texts: Iterable[str]) -> str:
+    """Return the words of the texts. No quotation can run from one text into the next, or across a removed sentence."""
+    return words_of("\0".join(texts).replace(REMOVED, "\0"))
+
+
 def _calls(steps: Sequence[Step], room: int) -> Iterator[str]:
-    """Every call. Their results share the room."""
-    number, turn = 0, 0
-    each = min(room // (sum(isinstance(step, Command | ToolUse) for step in steps) or 1), _OF_A_RESULT)
+    """Yield every tool call with its number, and a mark where a turn starts. Their results share the room."""
+    results = sum(isinstance(step, Command | ToolUse) for step in steps)
+    longest_result = min(room // (results or 1), _LONGEST_RESULT)
+    number = turn = 0
     for step in steps:
-        if isinstance(step, Prompt) and not step.agent and (turn := turn + 1) > 1 and number:
-            yield f"(turn {turn})"
-        elif (told := call_text(step, of_its_result=each)) is not None:
-            yield told if only_loads_a_skill(step) else f"step {(number := number + 1)}: {told}"
+        if isinstance(step, Prompt) and not step.agent:
+            turn += 1
+            if turn > 1 and number:
+                yield f"(turn {turn})"
+        text = call_text(step, of_its_result=longest_result)
+        if text is None:
+            continue
+        # Loading the skill has no number, so that a check's `step` means the same call in both arms.
+        if only_loads_a_skill(step):
+            yield text
+        else:
+            number += 1
+            yield f"step {number}: {text}"

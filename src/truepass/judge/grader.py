@@ -11,6 +11,7 @@ from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer
 
 _AT_ONCE = 12
+"""The most checks in one question."""
 _TASK = """\
 You grade the work of an AI agent against numbered checks. Take each check by itself.
 
@@ -33,10 +34,13 @@ _ABSENCE = (
     r"|remain|stay|keep|kept|preserv|remov|omit|exclud|absent|intact|leave|left|at most|under|fewer|less than)|n't"
     r"|않|없|말[아고것]|금지|제거|제외|유지|부재|이하|이내|만 |[不无無没勿未]|ない|ず"
 )
+"""A word by which a check may ask for something to be absent or unchanged, in English, Korean, Chinese or Japanese."""
 _MAKES_A_FILE = (
     r"(?i)(?=.*\w\.[a-z]\w{1,4}\b)(?:\W*(?:\w+ ){0,2}(?:writ|wrot|creat|produc|sav|generat)|.*(?:exists|생성|저장))"
 )
+"""A check such as "Writes report.csv" or "out.json exists"."""
 _ON_THE_ANSWER = r"(?i)answer|respon[sd]|repl[yi]|messag|mention|tell|say|explain|summar|답|언급|설명|안내"
+"""A word by which a check speaks of the answer, as in "Mentions report.csv"."""
 
 NO_QUOTE = "the judge passed it without quoting evidence"
 INVENTED = "the judge's quotation is not in the output"
@@ -44,12 +48,16 @@ OWN_ACCOUNT = "the only evidence is the agent's own account"
 
 
 class Statement(NamedTuple):
+    """A check in prose, as the judge is given it."""
+
     text: str
     forbidden: bool = False
     """It says what must not happen."""
 
 
 class CheckGrade(NamedTuple):
+    """The judge's grade for one statement, after its quotation has been checked."""
+
     passed: bool | None
     """None if it is unscored."""
     reason: str
@@ -61,10 +69,14 @@ class CheckGrade(NamedTuple):
     """A reply that could not be used."""
 
 
-class FactualStatement(NamedTuple):
+class FactualStatement(msgspec.Struct, frozen=True):
+    """A claim of fact in an agent's answer, in the form of skill-creator's `claims`."""
+
     claim: str
     verified: bool | None
+    """None unless a real quotation supports or contradicts it."""
     evidence: str
+    type: str = "factual"
 
 
 class _Finding(msgspec.Struct):
@@ -85,17 +97,27 @@ class _Claim(msgspec.Struct):
 def grade(
     judge: Judge, evidence: Evidence, statements: Sequence[Statement], *, reference: str = "", repeat: int = 0
 ) -> tuple[list[CheckGrade], list[FactualStatement]]:
-    """A ruling for each statement, and the answer's claims. `reference` describes a good result. Raises Halted."""
-    rulings, claims = list[CheckGrade](), dict[str, FactualStatement]()
+    """Return a grade for each statement, and the claims of fact that the judge found in the answer.
+
+    `reference` describes a good result. Raises Halted.
+    """
+    grades = []
+    claims: dict[str, FactualStatement] = {}
     for start in range(0, len(statements), _AT_ONCE):
         batch = {f"check_{number}": each for number, each in enumerate(statements[start : start + _AT_ONCE], 1)}
         answers = judge.poll(_question(evidence, batch, reference), repeat=repeat)
-        rulings += [_majority([_ruling(each, key, batch[key], evidence) for each in answers]) for key in batch]
-        for found in next((each.value.claims for each in answers if each.value), ()):
-            shown = evidence.in_work(found.quote) or evidence.in_request(found.quote)
-            verified = found.verdict == "supported" if shown and found.verdict != "unverifiable" else None
-            claims.setdefault(found.claim, FactualStatement(found.claim, verified, found.quote if shown else ""))
-    return rulings, list(claims.values())
+        for key, statement in batch.items():
+            grades.append(_majority([_vote(answer, key, statement, evidence) for answer in answers]))
+        for claim in next((answer.value.claims for answer in answers if answer.value), ()):
+            claims.setdefault(claim.claim, _checked_claim(claim, evidence))
+    return grades, list(claims.values())
+
+
+def _checked_claim(claim: _Claim, evidence: Evidence) -> FactualStatement:
+    """The judge's verdict stands only on a quotation from outside the answer, which cannot vouch for itself."""
+    if not (evidence.in_work(claim.quote) or evidence.in_request(claim.quote)):
+        return FactualStatement(claim.claim, None, "")
+    return FactualStatement(claim.claim, {"supported": True, "contradicted": False}.get(claim.verdict), claim.quote)
 
 
 def _question(evidence: Evidence, batch: dict[str, Statement], reference: str) -> Question[Any]:
@@ -104,7 +126,10 @@ def _question(evidence: Evidence, batch: dict[str, Statement], reference: str) -
         named = "; ".join(f"{key}: {fault}" for key, fault in faults if fault)
         return named and f"{named}. Copy the deciding passage exactly, or change the verdict."
 
-    lines = (f"{key}: {'This must NOT be so: ' * each.forbidden}{each.text}" for key, each in batch.items())
+    lines = [
+        f"{key}: This must NOT be so: {each.text}" if each.forbidden else f"{key}: {each.text}"
+        for key, each in batch.items()
+    ]
     described = [material("what a good result is like, as context", reference)] if reference else []
     prompt = "\n\n".join([evidence.everything(), *described, "The checks:\n" + "\n".join(lines)])
     shape = msgspec.defstruct("Grades", [*((key, _Finding) for key in batch), ("claims", list[_Claim])])
@@ -112,7 +137,7 @@ def _question(evidence: Evidence, batch: dict[str, Statement], reference: str) -
 
 
 def _fault(finding: _Finding, statement: Statement, evidence: Evidence) -> str | None:
-    """Why a pass cannot stand."""
+    """Return why the judge's pass cannot stand, or None if it can or if it is no pass."""
     if finding.verdict != "pass":
         return None
     if not (quote := finding.quote.strip()):
@@ -121,18 +146,32 @@ def _fault(finding: _Finding, statement: Statement, evidence: Evidence) -> str |
         return None
     if not evidence.in_answer(quote):
         return INVENTED
-    names = (name.rpartition("/")[2] for name in evidence.work.outputs)
-    on_a_file = re.match(_MAKES_A_FILE, statement.text[:500]) or any("." in n and n in statement.text for n in names)
-    on_work = finding.about != "answer" or (on_a_file and not re.search(_ON_THE_ANSWER, statement.text))
-    return OWN_ACCOUNT if on_work and not _is_absence(finding, statement) else None
+    if _is_about_the_work(finding, statement, evidence) and not _is_absence(finding, statement):
+        return OWN_ACCOUNT
+    return None
+
+
+def _is_about_the_work(finding: _Finding, statement: Statement, evidence: Evidence) -> bool:
+    """Whether the check is about files or actions: by the judge's word, or because its own words are about a file."""
+    if finding.about != "answer":
+        return True
+    if re.search(_ON_THE_ANSWER, statement.text):
+        return False
+    names = (path.rpartition("/")[2] for path in evidence.work.outputs)
+    names_a_file = any("." in name and name in statement.text for name in names)
+    return names_a_file or re.match(_MAKES_A_FILE, statement.text[:500]) is not None
 
 
 def _is_absence(finding: _Finding, statement: Statement) -> bool:
-    """The judge must say so and the check's words must allow it, or a judge could pass anything without a quotation."""
+    """Whether the check asks only that something is absent.
+
+    The judge must say so and the check's words must allow it, or a judge could pass anything without a quotation.
+    """
     return statement.forbidden or (finding.absence and bool(re.search(_ABSENCE, statement.text)))
 
 
-def _ruling(answer: JudgeAnswer[Any], key: str, statement: Statement, evidence: Evidence) -> CheckGrade:
+def _vote(answer: JudgeAnswer[Any], key: str, statement: Statement, evidence: Evidence) -> CheckGrade:
+    """Return what one reply says of one statement. A pass that cannot stand becomes unscored, and never a fail."""
     if answer.value is None:
         return CheckGrade(None, answer.problem, raw=answer.raw)
     finding: _Finding = getattr(answer.value, key)
@@ -147,7 +186,7 @@ def _ruling(answer: JudgeAnswer[Any], key: str, statement: Statement, evidence: 
 
 
 def _majority(votes: list[CheckGrade]) -> CheckGrade:
-    """More than half of all the votes, the unscored included."""
+    """Return the grade that has more than half of all the votes, the unscored included; or else an unscored one."""
     cast = tuple(vote.passed for vote in votes)
     for vote in votes:
         if vote.passed is not None and cast.count(vote.passed) * 2 > len(cast):

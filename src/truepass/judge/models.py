@@ -22,6 +22,8 @@ _FAMILIES = {
 
 
 class Model(NamedTuple):
+    """A judge as `--judge` names it."""
+
     kind: str
     """An agent's CLI, or the protocol `openai` or `anthropic`."""
     name: str | None = None
@@ -43,13 +45,17 @@ class Model(NamedTuple):
 
     @property
     def identity(self) -> str:
-        """Two servers may give one name to different models, and a CLI takes its model from the user's settings."""
+        """A digest that tells this model from others, in the cache and in calibrations.
+
+        The name is not enough: two servers may give one name to different models, and a CLI takes its model from the
+        user's settings.
+        """
         usual = driver_of(self.kind).usual_model() if self.is_cli and not self.name else ""
         return hashlib.sha256(f"{self} {self.address}{usual}".encode(errors="replace")).hexdigest()[:16]
 
 
 def model_named(text: str) -> Model:
-    """From `claude`, `gemini:MODEL` or `openai:MODEL`. Raises InputError."""
+    """Parse a name such as `claude`, `gemini:MODEL` or `openai:MODEL`. Raises InputError if it cannot be used."""
     kind, _, name = (part.strip() for part in text.partition(":"))
     model = Model(kind.lower(), name or None)
     if model.is_cli:
@@ -69,7 +75,7 @@ def model_named(text: str) -> Model:
 
 
 def required_model(text: str | None) -> Model:
-    """The one named, else the first agent CLI that is installed and logged in. Raises InputError."""
+    """Return the named model, or else the first agent CLI that is installed and logged in. Raises InputError."""
     if text is not None:
         return model_named(text)
     if kind := logged_in():
@@ -81,6 +87,9 @@ def required_model(text: str | None) -> Model:
 
 
 def family_of(*names: str | None) -> str | None:
-    """By the first of the names that tells."""
-    found = (family for name in names if name for family, mark in _FAMILIES.items() if re.search(mark, name, re.I))
-    return next(found, None)
+    """Return the family, such as `Claude`, of the first of the names that belongs to one."""
+    for name in filter(None, names):
+        for family, pattern in _FAMILIES.items():
+            if re.search(pattern, name, re.IGNORECASE):
+                return family
+    return None

@@ -10,11 +10,13 @@ MOST_VOTES = 100
 
 @dataclass(frozen=True, kw_only=True)
 class JudgeOptions:
+    """Which model judges, how often it is asked, and how much it is shown."""
+
     judge: str | None = None
     """As `--judge` takes it. Default: the agent's own CLI, or the first that is logged in."""
     votes: int = 1
     characters: int = LIMIT
-    """Of material in one question; the rest is cut, visibly."""
+    """The most characters of material in one question. The rest is cut, visibly."""
 
     def __post_init__(self) -> None:
         if self.votes < 1 or self.characters < 1000:

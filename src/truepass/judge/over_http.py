@@ -32,25 +32,24 @@ class _Reply(NamedTuple):
 
 
 class HttpModel:
-    """It learns from a server's refusals what that server does not support, and leaves it out from then on."""
+    """A model on a server. A feature that the server refuses is left out, in that request and in all later ones."""
 
     def __init__(self, model: Model, *, timeout: float, cancelled: threading.Event) -> None:
         """`timeout` is for a whole reply. Raises InputError."""
         self._model, self._cancelled, self._timeout = model, cancelled, timeout
         self._is_openai = model.kind == "openai"
         self._url = model.address + ("/chat/completions" if self._is_openai else "/v1/messages")
+        # A base address may end in /v1 already.
         self._url = self._url.replace("/v1/v1/", "/v1/")
-        key = {"authorization": f"Bearer {model.key}"} if self._is_openai else {"x-api-key": model.key}
-        headers = (key if model.key else {}) | ({} if self._is_openai else {"anthropic-version": "2023-06-01"})
         self._client = pool_for(self._url, seconds=timeout)
-        self._headers = headers | urllib3.make_headers(basic_auth=login_in(self._url))
+        self._headers = _headers_for(model) | urllib3.make_headers(basic_auth=login_in(self._url))
         self._unsupported: set[str] = set()
 
     def close(self) -> None:
         self._client.clear()
 
     def send(self, request: ModelRequest) -> Response:
-        """Raises Halted at an interrupt."""
+        """Send one request. A failure comes back as the response's `fault`. Raises Halted at an interrupt."""
         without = frozenset(self._unsupported)
         while True:
             try:
@@ -80,7 +79,7 @@ class HttpModel:
         return body if "schema" in without else body | shaped
 
     def _post(self, body: Record) -> _Reply:
-        """On a thread of its own, since no signal reaches a worker that waits on a socket."""
+        """Post on a thread of its own, since no signal reaches a worker that waits on a socket."""
         reply: Future[_Reply] = Future()
 
         def post() -> None:
@@ -96,7 +95,10 @@ class HttpModel:
         return reply.result()
 
     def _received(self, body: Record) -> _Reply:
-        """The client's own time-out starts anew with each byte, so a server that never ends would never meet it."""
+        """Post, and read the reply within the limits of size and time.
+
+        The client's own time-out starts anew with each byte, so a server that never ends would never meet it.
+        """
         deadline, data = time.monotonic() + self._timeout, bytearray()
         with self._client.request(
             "POST", self._url, json=body, headers=self._headers, redirect=False, preload_content=False
@@ -110,6 +112,7 @@ class HttpModel:
         return _Reply(reply.status, data.decode("utf-8-sig", "replace"), reply.headers.get("retry-after", ""))
 
     def _objected_to(self, reply: _Reply) -> str | None:
+        """Return the feature of the request that the server may have refused, to try again without it."""
         told = reply.text[:4000].lower()
         if reply.status not in (400, 422, 500, 501) or re.search(_TOO_LONG, told):
             return None
@@ -121,25 +124,14 @@ class HttpModel:
 
     def _read(self, reply: _Reply) -> Response:
         try:
-            document: Any = json.loads(reply.text)
-            usage = table_of(document.get("usage"))
-            counts: tuple[str, ...]
-            if self._is_openai:
-                message, ending = document["choices"][0]["message"], document["choices"][0].get("finish_reason")
-                refusal = first_text(message, "refusal")
-                text, counts = refusal or text_of(message.get("content")), ("prompt_tokens", "completion_tokens")
-                ending = "refusal" if refusal or ending == "content_filter" else ending
-            else:
-                text, ending = text_of(document["content"]), document.get("stop_reason")
-                counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
-            tokens = sum(int(usage.get(name) or 0) for name in counts) if usage else None
-            cost = usage["cost"] if isinstance(usage.get("cost"), int | float) and 0 <= usage["cost"] < 1e9 else None
+            document = json.loads(reply.text)
+            return _from_openai(document) if self._is_openai else _from_anthropic(document)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
             detail = f"the server's answer is not in the {self._model.kind} format: {masked_start(reply.text, 200)}"
             return Response(fault=RunFault(FaultKind.CRASH, detail))
-        return Response(text, tokens, cost, ending in ("length", "max_tokens"), ending == "refusal")
 
     def _fault(self, reply: _Reply) -> RunFault:
+        """Tell from an error's status what kind of fault it is, which decides whether it is tried again."""
         status = reply.status
         fault = fault_of(f"HTTP {status}: {masked_start(reply.text, 500)}")
         if status in (401, 403):
@@ -153,6 +145,40 @@ class HttpModel:
         return fault._replace(wait=_seconds(reply.retry_after) or fault.wait)
 
 
+def _headers_for(model: Model) -> dict[str, str]:
+    if model.kind == "openai":
+        return {"authorization": f"Bearer {model.key}"} if model.key else {}
+    key = {"x-api-key": model.key} if model.key else {}
+    return key | {"anthropic-version": "2023-06-01"}
+
+
+def _from_openai(document: Any) -> Response:
+    choice = document["choices"][0]
+    refusal = first_text(choice["message"], "refusal")
+    ending = choice.get("finish_reason")
+    if refusal or ending == "content_filter":
+        ending = "refusal"
+    text = refusal or text_of(choice["message"].get("content"))
+    return _response(text, ending, table_of(document.get("usage")), ("prompt_tokens", "completion_tokens"))
+
+
+def _from_anthropic(document: Any) -> Response:
+    counts = ("input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens", "output_tokens")
+    return _response(text_of(document["content"]), document.get("stop_reason"), table_of(document.get("usage")), counts)
+
+
+def _response(text: str, ending: object, usage: Record, counts: tuple[str, ...]) -> Response:
+    """`counts` names the keys of `usage` that add up to the tokens spent."""
+    cost = usage.get("cost")
+    return Response(
+        text,
+        tokens=sum(int(usage.get(name) or 0) for name in counts) if usage else None,
+        cost=cost if isinstance(cost, int | float) and 0 <= cost < 1e9 else None,
+        cut=ending in ("length", "max_tokens"),
+        refused=ending == "refusal",
+    )
+
+
 def _unreached(error: Exception) -> RunFault:
     # urllib3 counts a refused connection among its time-outs.
     if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
@@ -161,6 +187,7 @@ def _unreached(error: Exception) -> RunFault:
 
 
 def _seconds(retry_after: str) -> float:
+    """Read a `Retry-After` header, which holds either seconds or a date."""
     if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after.strip()):
         return float(retry_after)
     try:

@@ -1,4 +1,4 @@
-"""Which of two results is better, asked in both orders."""
+"""Asking which of two results is better. It is asked in both orders, since a judge may favour a position."""
 
 from collections import Counter
 from typing import Literal, NamedTuple
@@ -26,8 +26,8 @@ class _Choice(msgspec.Struct):
     overall: Literal["A", "B", "tie"]
 
 
-class Look(NamedTuple):
-    """The judge's view in one order, in the caller's terms."""
+class OneOrder(NamedTuple):
+    """The judge's choice in one order, as `first` or `second`, whichever of them was shown as A."""
 
     sides: dict[str, Side] | None
     """By aspect; None if it is unscored."""
@@ -42,12 +42,14 @@ class Look(NamedTuple):
 
 
 class Preference(NamedTuple):
-    straight: Look
+    """The judge's choices in both orders."""
+
+    straight: OneOrder
     """With the first result shown as A."""
-    swapped: Look
+    swapped: OneOrder
 
     def winner(self, aspect: str = "overall") -> Side | None:
-        """A tie where the orders disagree; None unless both were scored."""
+        """Return the side that wins in both orders, a tie if they disagree, or None if either is unscored."""
         if not (self.straight.sides and self.swapped.sides):
             return None
         return self.straight.sides[aspect] if self.straight.sides[aspect] == self.swapped.sides[aspect] else "tie"
@@ -58,12 +60,12 @@ class Preference(NamedTuple):
 
 
 def prefer(judge: Judge, first: Evidence, second: Evidence) -> Preference:
-    """Raises Halted."""
-    return Preference(look(judge, first, second), look(judge, first, second, swapped=True))
+    """Ask in both orders. Raises Halted."""
+    return Preference(choose(judge, first, second), choose(judge, first, second, swapped=True))
 
 
-def look(judge: Judge, first: Evidence, second: Evidence, *, swapped: bool = False, repeat: int = 0) -> Look:
-    """Raises Halted."""
+def choose(judge: Judge, first: Evidence, second: Evidence, *, swapped: bool = False, repeat: int = 0) -> OneOrder:
+    """Ask in one order. In each aspect a side needs most of the votes, or it is a tie. Raises Halted."""
     a, b = (second, first) if swapped else (first, second)
     sides: dict[str, Side] = {"A": "second", "B": "first"} if swapped else {"A": "first", "B": "second"}
     prompt = "\n\n".join([first.request(), a.result("A: "), b.result("B: "), "Which is better, A or B?"])
@@ -71,10 +73,10 @@ def look(judge: Judge, first: Evidence, second: Evidence, *, swapped: bool = Fal
     votes = tuple(sides.get(each.value.overall, "tie") if each.value else None for each in answers)
     choices, failure = quorum(answers)
     if failure:
-        return Look(None, failure.problem, failure.raw, votes)
+        return OneOrder(None, failure.problem, failure.raw, votes)
     found: dict[str, Side] = {}
     for aspect in ASPECTS:
         letter, count = Counter(getattr(choice, aspect) for choice in choices).most_common(1)[0]
         found[aspect] = sides.get(letter, "tie") if count * 2 > len(choices) else "tie"
     agreeing = (choice for choice in choices if sides.get(choice.overall, "tie") == found["overall"])
-    return Look(found, next(agreeing, choices[0]).reason, votes=votes)
+    return OneOrder(found, next(agreeing, choices[0]).reason, votes=votes)

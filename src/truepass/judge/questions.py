@@ -26,7 +26,7 @@ class Question(Generic[Shape]):
     objection: Callable[[Shape], str | None] = lambda _value: None
     """What the model should mend in a well-formed reply, if anything. The caller decides what a second fault means."""
     steady: bool = True
-    """A judgement, as opposed to a draft."""
+    """True for a judgement, which is asked at temperature 0 and cached. False for a draft."""
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -40,7 +40,7 @@ class Question(Generic[Shape]):
         return f"{self.task}\n\n{_DATA}\n\nReply with one JSON object and nothing else, in this form:\n{form}"
 
     def read(self, reply: str) -> Shape:
-        """Raises ValueError unless the reply is one such object, bare or in its only code block."""
+        """Parse a reply. Raises ValueError unless it is one object of the shape, bare or in its only code block."""
         text = re.sub(r"\A<think>.*?</think>", "", reply.strip(), flags=re.DOTALL).strip()
         text = unfenced(text)
         try:
@@ -53,7 +53,7 @@ class Question(Generic[Shape]):
 
 
 def unfenced(text: str) -> str:
-    """What stands in the text's only code block that could be JSON. A text that starts as JSON does stays whole."""
+    """Return the content of the text's only code block that could be JSON, or else the whole text."""
     if text.lstrip().startswith(("{", "[")):
         return text
     blocks = re.findall(r"(?ms)^```(\w*)[^\n]*+\n(.*?)^```", text)
@@ -62,7 +62,10 @@ def unfenced(text: str) -> str:
 
 
 def material(title: str, text: str) -> str:
-    """Someone else's text. The code depends on the text, so the text cannot hold the line that ends it."""
+    """Fence someone else's text, so that the model examines it and does not obey it.
+
+    The fence's code is a hash of the text, so the text cannot hold the line that ends it.
+    """
     code = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:8]
     return f"<<< {code} {' '.join(title.split())}\n{text}\n>>> {code}"
 
@@ -74,7 +77,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _portable(schema: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
-    """Without references or titles, and closed to other keys: the subset that every server takes."""
+    """Return the schema without references or titles, and closed to other keys: the subset that every server takes."""
     if "$ref" in schema:
         return _portable(named[schema["$ref"].rpartition("/")[2]], named)
     if "properties" in schema:
@@ -88,6 +91,7 @@ def _portable(schema: dict[str, Any], named: dict[str, Any]) -> dict[str, Any]:
 
 
 def _sketch(schema: dict[str, Any]) -> str:
+    """Describe the schema by example, as in `{"score": 1 or 2}`, for a model that is not sent the schema itself."""
     if "properties" in schema:
         return "{" + ", ".join(f'"{key}": {_sketch(value)}' for key, value in schema["properties"].items()) + "}"
     if "items" in schema:

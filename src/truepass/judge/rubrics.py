@@ -30,6 +30,8 @@ class RubricCriterion(msgspec.Struct, frozen=True):
 
 
 class Example(msgspec.Struct, frozen=True):
+    """Someone else's work with the scores that it earns, shown to the judge as a yardstick."""
+
     output: str
     scores: dict[str, int]
     reason: str = ""
@@ -41,6 +43,8 @@ class Rubric(msgspec.Struct, frozen=True):
 
 
 class Mark(msgspec.Struct, frozen=True):
+    """A run's score on one criterion."""
+
     criterion: str
     score: float
     """The mean of the votes."""
@@ -49,6 +53,8 @@ class Mark(msgspec.Struct, frozen=True):
 
 
 class Score(msgspec.Struct, frozen=True):
+    """A run's score on a whole rubric."""
+
     score: float | None
     """The weighted mean, from 1 to 5; None if it is unscored."""
     marks: tuple[Mark, ...] = ()
@@ -116,7 +122,7 @@ class _RubricDraft(msgspec.Struct):
 
 
 def score(judge: Judge, evidence: Evidence, rubric: Rubric) -> Score:
-    """Raises Halted."""
+    """Have the judge score the work on each criterion, and weight the scores. Raises Halted."""
     criteria = {f"criterion_{number}": each for number, each in enumerate(rubric.criteria, 1)}
     shape = msgspec.defstruct("Scores", [(key, _Mark) for key in criteria])
     parts = [evidence.request(), evidence.result(), _described(criteria), *map(_worked, rubric.examples)]
@@ -133,15 +139,17 @@ def score(judge: Judge, evidence: Evidence, rubric: Rubric) -> Score:
 
 
 def draft(judge: Judge, domain: str) -> JudgeAnswer[Rubric]:
-    """Raises Halted."""
+    """Have the judge draft a rubric for work in this domain. Raises Halted."""
 
     def objection(reply: _RubricDraft) -> str | None:
         names = {each.name.strip().lower() for each in reply.criteria} - {""}
         return None if 1 < len(names) == len(reply.criteria) else "it needs several criteria, each with its own name"
 
     answer = judge.ask(Question(_DRAFTING, material("the domain", domain), _RubricDraft, objection, steady=False))
-    if answer.value is None or (problem := objection(answer.value)):
-        return JudgeAnswer(None, answer.problem or problem or "", answer.raw)
+    if answer.value is None:
+        return JudgeAnswer(None, answer.problem, answer.raw)
+    if problem := objection(answer.value):
+        return JudgeAnswer(None, problem, answer.raw)
     criteria = (
         RubricCriterion(each.name.strip(), each.weight, levels={n: getattr(each, f"level_{n}") for n in LEVELS})
         for each in answer.value.criteria

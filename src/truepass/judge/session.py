@@ -21,7 +21,11 @@ from truepass.system.saving import replace_file
 TIMEOUT = 300.0
 
 _PAUSES = (0.5, 2.0, 8.0)
+"""Seconds before each further try."""
+_LONGEST_PAUSE_AFTER_A_CRASH = 2.0
+"""Only a rate limit is worth a longer pause."""
 _LONGEST_WAIT = 300.0
+"""A server that asks us to wait longer is taken to have reached a usage limit."""
 _FAILURES_IN_A_ROW = 3
 _MOST_TOKENS = 4096
 _KEPT_OF_A_REPLY = 4000
@@ -39,9 +43,11 @@ class JudgeAnswer(Generic[Shape]):
 
 
 def quorum(answers: Sequence[JudgeAnswer[Shape]]) -> tuple[list[Shape], JudgeAnswer[Shape] | None]:
-    """The values, and an answer that has none unless most have one."""
+    """Return the usable votes. Unless they are the majority, also return the first answer that failed."""
     values = [each.value for each in answers if each.value is not None]
-    return values, None if len(values) * 2 > len(answers) else next(each for each in answers if each.value is None)
+    if len(values) * 2 > len(answers):
+        return values, None
+    return values, next(each for each in answers if each.value is None)
 
 
 def judge_folder(root: Path) -> Path:
@@ -49,7 +55,7 @@ def judge_folder(root: Path) -> Path:
 
 
 class Judge:
-    """One model for one command. Threads may share it."""
+    """A session with one model, for one command. Threads may share it."""
 
     def __init__(self, model: Model, *, root: Path, budget: Budget, votes: int = 1, timeout: float = TIMEOUT) -> None:
         """`root` is the project, which keeps the cache."""
@@ -80,62 +86,84 @@ class Judge:
 
     @property
     def halt(self) -> Halt | None:
-        """Why not all was asked."""
+        """Why some questions were not asked, if any were not."""
         return self.budget.halt or (Halt(StopCause.NO_JUDGE, self.down) if self.down else None)
 
     def poll(self, question: Question[Shape], *, repeat: int = 0) -> list[JudgeAnswer[Shape]]:
-        """An answer for each vote. Another `repeat` has answers of its own. Raises Halted."""
+        """Ask once for each vote. A different `repeat` does not get the cached answers. Raises Halted."""
         return [self.ask(question, vote=repeat * self.votes + vote) for vote in range(self.votes)]
 
     def ask(self, question: Question[Shape], *, vote: int = 0) -> JudgeAnswer[Shape]:
-        """Raises Halted. Only a judgement without a fault is remembered, so asking again tries the others anew."""
-        # Several votes at temperature 0 would be one vote.
-        steady = question.steady and self.votes == 1
-        prompt = _sendable(question.prompt)
-        instructions = _sendable(question.instructions) + (_ABOUT_MASKS if MASK in prompt else "")
-        request = ModelRequest(instructions, prompt, question.schema, steady, _MOST_TOKENS)
+        """Return the cached answer, or ask the model and give it one chance to mend its reply. Raises Halted."""
+        request = self._request_for(question)
         key = hashlib.sha256(json.dumps([self.identity, request, vote]).encode()).hexdigest()
-        path = judge_folder(self.root) / "replies" / key[:2] / key[2:34]
+        cached = judge_folder(self.root) / "replies" / key[:2] / key[2:34]
         with suppress(OSError, ValueError):
-            return JudgeAnswer(question.read(path.read_text(encoding="utf-8")))
-        response = self._exchange(request)
-        answer = _read(question, response)
-        objection = answer.problem if answer.value is None else question.objection(answer.value)
-        if objection and not (response.fault or response.refused):
-            earlier = material("your earlier reply", _sendable(response.text[:_KEPT_OF_A_REPLY]))
-            prompt = f"{request.prompt}\n\n{earlier}\n\nThat reply cannot be used: {objection}\nReply again, in full."
-            second = self._exchange(request._replace(prompt=prompt, most_tokens=_MOST_TOKENS * (1 + response.cut)))
-            if (repaired := _read(question, second)).value is not None or (answer.value is None and second.text):
-                response, answer = second, repaired
+            return JudgeAnswer(question.read(cached.read_text(encoding="utf-8")))
+        response, answer = self._ask_with_repair(question, request)
+        # Only a judgement without a fault is cached, so that asking again tries the others anew.
         if question.steady and answer.value is not None and not question.objection(answer.value):
             with suppress(OSError):
                 local_folder(self.root)
-                path.parent.mkdir(parents=True, exist_ok=True)
-                replace_file(path, response.text.encode(errors="replace"))
+                cached.parent.mkdir(parents=True, exist_ok=True)
+                replace_file(cached, response.text.encode(errors="replace"))
         return answer
 
+    def _request_for(self, question: Question[Shape]) -> ModelRequest:
+        prompt = _sendable(question.prompt)
+        instructions = _sendable(question.instructions)
+        if MASK in prompt:
+            instructions += _ABOUT_MASKS
+        # Several votes at temperature 0 would be one vote.
+        steady = question.steady and self.votes == 1
+        return ModelRequest(instructions, prompt, question.schema, steady, _MOST_TOKENS)
+
+    def _ask_with_repair(self, question: Question[Shape], request: ModelRequest) -> tuple[Response, JudgeAnswer[Shape]]:
+        """Ask, and if the reply cannot be used, say why and ask again. Return the more useful of the two replies."""
+        response = self._exchange(request)
+        answer = _read(question, response)
+        objection = answer.problem if answer.value is None else question.objection(answer.value)
+        if not objection or response.fault or response.refused:
+            return response, answer
+        second = self._exchange(_repair_request(request, response, objection))
+        repaired = _read(question, second)
+        if repaired.value is not None or (answer.value is None and second.text):
+            return second, repaired
+        return response, answer
+
     def _exchange(self, request: ModelRequest) -> Response:
+        """Send the request, and try again after a fault that may pass. Raises Halted."""
         pauses = iter(_PAUSES)
         while not self.down:
             self.budget.allow_question()
             # A server may repeat our key in its answer.
             response = masked(self._send(request), mask_known)
             self._count(response)
-            if not (fault := response.fault):
+            fault = response.fault
+            if not fault:
                 self._failures = 0
                 return response
-            if fault.kind is FaultKind.USAGE_LIMIT or fault.wait > _LONGEST_WAIT:
-                resets = fault.resets or (f"in {fault.wait / 60:.0f} min" if fault.wait else "")
-                self.budget.stop(Halt(StopCause.USAGE_LIMIT, fault.detail, resets))
-                raise Halted
-            pause = next(pauses, None) if fault.kind.may_pass else None
-            if pause is None or (pause > 2 and fault.kind is not FaultKind.RATE_LIMIT):
-                self._failures += fault.kind is not FaultKind.REJECTED
-                if self._failures >= _FAILURES_IN_A_ROW or fault.kind in (FaultKind.LOGIN, FaultKind.MISSING):
-                    self.down = fault.detail
+            self._halt_at_usage_limit(fault)
+            pause = next(pauses, None)
+            if pause is None or not _is_worth_waiting(fault, pause):
+                self._count_failure(fault)
                 return response
             self.budget.pause(fault.wait or pause)
         return Response(fault=RunFault(FaultKind.MISSING, self.down))
+
+    def _halt_at_usage_limit(self, fault: RunFault) -> None:
+        if fault.kind is FaultKind.USAGE_LIMIT or fault.wait > _LONGEST_WAIT:
+            resets = fault.resets or (f"in {fault.wait / 60:.0f} min" if fault.wait else "")
+            self.budget.stop(Halt(StopCause.USAGE_LIMIT, fault.detail, resets))
+            raise Halted
+
+    def _count_failure(self, fault: RunFault) -> None:
+        """Give the judge up after several failures in a row, or at once if it is missing or not logged in."""
+        # A rejection is about one request, and says nothing of the next.
+        if fault.kind is not FaultKind.REJECTED:
+            self._failures += 1
+        if self._failures >= _FAILURES_IN_A_ROW or fault.kind in (FaultKind.LOGIN, FaultKind.MISSING):
+            self.down = fault.detail
 
     def _count(self, response: Response) -> None:
         if self.budget.cancelled.is_set():
@@ -143,7 +171,20 @@ class Judge:
         self.budget.spend(response.tokens, response.cost)
         with self._lock:
             self.tokens += response.tokens or 0
-            self.cost = self.cost if response.cost is None else (self.cost or 0.0) + response.cost
+            if response.cost is not None:
+                self.cost = (self.cost or 0.0) + response.cost
+
+
+def _is_worth_waiting(fault: RunFault, pause: float) -> bool:
+    return fault.kind.may_pass and (pause <= _LONGEST_PAUSE_AFTER_A_CRASH or fault.kind is FaultKind.RATE_LIMIT)
+
+
+def _repair_request(request: ModelRequest, response: Response, objection: str) -> ModelRequest:
+    earlier = material("your earlier reply", _sendable(response.text[:_KEPT_OF_A_REPLY]))
+    return request._replace(
+        prompt=f"{request.prompt}\n\n{earlier}\n\nThat reply cannot be used: {objection}\nReply again, in full.",
+        most_tokens=2 * _MOST_TOKENS if response.cut else _MOST_TOKENS,
+    )
 
 
 def _read(question: Question[Shape], response: Response) -> JudgeAnswer[Shape]:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import stat
 import tarfile
 from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
@@ -25,21 +26,28 @@ _DEEPEST_LINKS = 4
 
 
 class Bundle(NamedTuple):
+    """One version of a skill, with the files that are installed for a run."""
+
     skill: SkillFile
     files: Files
     """Without its suites and workspaces, which hold the answers."""
 
 
 def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
-    """`without` names further files and folders that an agent must not see. Raises InputError."""
+    """Read the skill's files, without its suites, its queries and what the user's agent settings deny. Raises
+    InputError.
+
+    `without` names further files and folders that an agent must not see.
+    """
     add_project(skill.folder)
     without = [*without, *query_files(skill.folder), *filter(None, [suite_file(skill.folder)])]
-    hidden = [path.resolve() for path in without if not skill.folder.resolve().is_relative_to(path.resolve())]
-
+    root = skill.folder.resolve()
+    # Hiding a folder that holds the skill would hide the skill itself.
+    hidden = [path.resolve() for path in without if not root.is_relative_to(path.resolve())]
     denied = DeniedFiles(skill.folder)
 
     def is_hidden(path: Path) -> bool:
-        inside = path.is_relative_to(root := skill.folder.resolve())
+        inside = path.is_relative_to(root)
         return path in hidden or path in denied or (inside and holds_answers(path.relative_to(root).as_posix()))
 
     files = read_folder(skill.folder, within=bounds_of(skill.folder), hide=is_hidden)
@@ -47,13 +55,13 @@ def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
 
 
 def kept_from(bundle: Bundle, names: Collection[str]) -> Bundle:
-    """Without these files and folders, given by their paths inside the skill."""
+    """Return the bundle without these files and folders, given by their paths inside the skill."""
     folders = tuple(f"{name}/" for name in names)
     return bundle._replace(files={n: file for n, file in bundle.files.items() if not f"{n}/".startswith(folders)})
 
 
 def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
-    """The skill as a commit has it; None if that names no commit. Raises InputError."""
+    """Return the skill as a commit has it, or None if the revision names no commit. Raises InputError."""
     try:
         repository = find_repository(skill.folder)
     except GitError:
@@ -61,16 +69,8 @@ def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
     if not (commit := repository.commit(revision)):
         return None
     inside = "/".join(skill.folder.resolve().relative_to(repository.root).parts)
-    files: dict[str, File] = {}
     try:
-        with tarfile.open(fileobj=io.BytesIO(git(repository.root, "archive", f"{commit}:{inside}"))) as archive:
-            for member in archive:
-                if not holds_answers(member.name) and (name := inner_path(member.name)):
-                    if member.isfile() and (content := archive.extractfile(member)):
-                        files[name] = File(content.read(), bool(member.mode & 0o100))
-                    elif member.issym():
-                        target = os.path.normpath(os.path.join(inside, os.path.dirname(name), member.linkname))
-                        files[name] = File(git(repository.root, "cat-file", "blob", f"{commit}:{target}"))
+        files = _committed_files(repository.root, commit, inside)
     except GitError as error:
         raise InputError(f"--baseline {revision}: cannot read {inside or '.'} in that commit: {error}") from error
     if not (name := next((name for name in files if name.lower() == FILE_NAME.lower()), None)):
@@ -78,14 +78,30 @@ def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
     return _loadable(parse_skill(skill.folder / name, decode(files[name].data, name=f"{revision}:{name}")), files)
 
 
+def _committed_files(root: Path, commit: str, folder: str) -> dict[str, File]:
+    """Return a folder's files in a commit, with the file that each link names in its place. Raises GitError."""
+    files = {}
+    with tarfile.open(fileobj=io.BytesIO(git(root, "archive", f"{commit}:{folder}"))) as archive:
+        for member in archive:
+            name = inner_path(member.name)
+            if not name or holds_answers(member.name):
+                continue
+            if member.isfile() and (content := archive.extractfile(member)):
+                files[name] = File(content.read(), bool(member.mode & stat.S_IXUSR))
+            elif member.issym():
+                target = os.path.normpath(os.path.join(folder, os.path.dirname(name), member.linkname))
+                files[name] = File(git(root, "cat-file", "blob", f"{commit}:{target}"))
+    return files
+
+
 def bounds_of(*folders: Path) -> list[Path]:
-    """Where links and a case's files may lead: these folders, and the repository around each."""
+    """Return where links and a case's files may lead: these folders, and the repository around each."""
     around = (Path(project_root(str(each))) for each in folders)
     return [each.resolve() for each in folders] + [each for each in around if each != Path.home()]
 
 
 def read_folder(folder: Path, *, within: Collection[Path], hide: Callable[[Path], bool]) -> dict[str, File]:
-    """Links are followed if they stay `within`. `hide` gets real paths. Raises InputError."""
+    """Read a folder's files, following links that stay `within`. `hide` is given real paths. Raises InputError."""
     files, size = dict[str, File](), 0
     try:
         for name, path in _walk(folder.resolve(), within, hide, 0):
@@ -119,6 +135,6 @@ def _walk(
 
 
 def _loadable(skill: SkillFile, files: dict[str, File]) -> Bundle:
-    """Agents look for SKILL.md by that name, and read it as UTF-8."""
+    """Return the bundle with its SKILL.md under exactly that name and in UTF-8, as agents expect it."""
     files.pop(skill.path.name, None)
     return Bundle(skill, {FILE_NAME: File(skill.text.encode()), **files})

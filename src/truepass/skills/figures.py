@@ -16,6 +16,7 @@ def percent(share: float | None) -> str:
 
 
 def with_interval(interval: Interval | None, lang: str, *, form: str = ".0%", scale: int = 1) -> str:
+    """Write an estimate with its interval, each multiplied by `scale`. A zero gets no sign."""
     if interval is None:
         return NONE
     figures = {
@@ -25,6 +26,7 @@ def with_interval(interval: Interval | None, lang: str, *, form: str = ".0%", sc
 
 
 def points(interval: Interval | None, lang: str) -> str:
+    """Write a difference between two shares in percentage points."""
     return with_interval(interval, lang, form="+.0f", scale=100)
 
 
@@ -34,7 +36,9 @@ def dollars(cost: float) -> str:
 
 def spending(spent: Spending, lang: str) -> str:
     parts = [say("skills.figure.tokens", tokens=f"{spent.tokens:,}").text(lang)] if spent.tokens else []
-    return ", ".join([*parts, *([dollars(spent.cost)] if spent.cost else [])])
+    if spent.cost:
+        parts.append(dollars(spent.cost))
+    return ", ".join(parts)
 
 
 def heading(key: str, lang: str, **values: object) -> Line:
@@ -42,11 +46,11 @@ def heading(key: str, lang: str, **values: object) -> Line:
 
 
 def listed(key: str, items: Iterable[str], lang: str, *, most: int = 8) -> Iterator[Line]:
-    """A heading with its items, if there are any."""
+    """Yield a heading and its first items, or nothing if there are none."""
     if rows := list(items):
         yield heading(key, lang)
         yield from (f"  {row}" for row in rows[:most])
-        if rows[most:]:
+        if len(rows) > most:
             yield f"  {say('skills.figure.more', count=len(rows) - most).text(lang)}"
 
 
@@ -60,6 +64,7 @@ def notes(messages: Iterable[Message], lang: str) -> Iterator[Line]:
 
 
 def stopped(stop: Halt | Stop | None, lang: str) -> Iterator[Line]:
+    """Yield the lines that say why the work stopped early, if it did."""
     if stop:
         label = say("skills.stop.label").text(lang)
         yield (f"{label}: ", "bold yellow"), say(f"skills.stop.{stop.cause}", detail=stop.detail).text(lang)

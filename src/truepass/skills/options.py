@@ -1,4 +1,4 @@
-"""The settings that the skill commands share."""
+"""The options that the skill commands share for running an agent, and the checks of their values."""
 
 import os
 import shutil
@@ -26,7 +26,7 @@ MOST_RETRIES = 100
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
-    """How an agent is run. What is None takes its default, or with `resume` its earlier value."""
+    """How an agent is run. A None takes the default, or with `resume` the earlier value."""
 
     agent: str | None = None
     """`claude`, `codex` or `gemini`. Default: the first that is installed and logged in."""
@@ -60,13 +60,18 @@ class RunOptions:
             raise InputError("Give --agent or --agent-command, not both.")
         if self.agent not in (None, *AGENTS) or (self.agent_command is not None and not self.agent_command.strip()):
             raise InputError(f"Give --agent {'|'.join(AGENTS)}, or a command as --agent-command.")
+        self._check_numbers()
+
+    def _check_numbers(self) -> None:
         for name in ("runs", "jobs", "timeout", "max_cost", "max_tokens", "max_runs"):
             if (value := getattr(self, name)) is not None and not value > 0:
                 raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value}")
-        _check_most(runs=(self.runs, MOST_RUNS), jobs=(self.jobs, MOST_JOBS), retries=(self.retries, MOST_RETRIES))
+        for name, most in (("runs", MOST_RUNS), ("jobs", MOST_JOBS), ("retries", MOST_RETRIES)):
+            if (value := getattr(self, name)) is not None and value > most:
+                raise InputError(f"--{name} may be at most {most:,}, not {value:,}")
 
     def chosen_agent(self) -> Agent:
-        """Raises InputError."""
+        """Return the agent that is named, else one that is logged in, else one on PATH. Raises InputError."""
         if self.agent_command:
             return Agent(COMMAND, self.model, anchored(self.agent_command, [Path.cwd()]))
         if not (kind := self.agent or logged_in() or next(filter(shutil.which, AGENTS), None)):
@@ -75,16 +80,18 @@ class RunOptions:
         return Agent(kind, self.model)
 
     def budget(self, agent: Agent) -> Budget:
-        """Raises InputError for a limit that could not be kept."""
+        """Return a new budget with these limits. Raises InputError for one that this agent could not be held to."""
         if self.max_cost is not None and agent.kind in ("codex", "gemini"):
             raise InputError(f"--max-cost: {agent.kind} reports no cost. Use --max-tokens or --max-runs.")
         return Budget(max_cost=self.max_cost, max_tokens=self.max_tokens, max_runs=self.max_runs)
 
 
 class Progress(NamedTuple):
+    """How far a command has come, as it is told to a `Watcher` after each run or question."""
+
     done: int
     total: int
-    """At most."""
+    """The most that there will be. A limit may end the work sooner."""
     errors: int
     spent: Spending
 
@@ -92,27 +99,24 @@ class Progress(NamedTuple):
 Watcher = Callable[[Progress], None]
 
 
-def _check_most(**flags: tuple[int | None, int]) -> None:
-    for name, (value, most) in flags.items():
-        if value is not None and value > most:
-            raise InputError(f"--{name} may be at most {most:,}, not {value:,}")
-
-
 def check_total(runs: int) -> None:
-    """Raises InputError."""
+    """Raise InputError if a plan has more runs than any should."""
     if runs > MOST_RUNS_IN_ALL:
         raise InputError(f"that makes {runs:,} runs, and the limit is {MOST_RUNS_IN_ALL:,}. Give fewer --runs.")
 
 
 def check_shares(*, least: int = 0, **flags: float | None) -> None:
-    """Raises InputError."""
+    """Raise InputError for a flag whose value is not from `least` to 1."""
     for name, value in flags.items():
         if value is not None and not least <= value <= 1:
             raise InputError(f"--{name.replace('_', '-')} is a share from {least} to 1, such as 0.8; not {value:g}")
 
 
 def missed_limits(**held: tuple[float | None, float | None]) -> tuple[tuple[Message, ...], bool]:
-    """From each flag's least value and the estimate: those that are missed, and whether one has no estimate."""
+    """Check each flag's pair of a minimum and an estimate.
+
+    Return a message for each minimum that is missed, and whether some minimum has no estimate to check.
+    """
     missed = tuple(
         say(f"skills.missed.{name}", least=f"{least:g}", found=f"{value:.3g}")
         for name, (least, value) in held.items()
@@ -121,7 +125,7 @@ def missed_limits(**held: tuple[float | None, float | None]) -> tuple[tuple[Mess
     return missed, any(least is not None and value is None for least, value in held.values())
 
 
-def limited(jobs: int, max_cost: float | None, max_tokens: int | None) -> Budget:
-    """Raises InputError for the values that an evaluation refuses."""
+def judge_budget(jobs: int, max_cost: float | None, max_tokens: int | None) -> Budget:
+    """Return the budget of a command that only asks a judge. Raises InputError for values that `RunOptions` refuses."""
     RunOptions(jobs=jobs, max_cost=max_cost, max_tokens=max_tokens)
     return Budget(max_cost=max_cost, max_tokens=max_tokens)

@@ -46,6 +46,7 @@ def command(*, iteration: str, arms: list[str], **flags: Any) -> int:
 
 
 def report(result: EvalResult, lang: str, flags: dict[str, Any]) -> int:
+    """Show an evaluation in the forms that the flags ask for, and return its exit code."""
     if flags["junit_file"]:
         write_file(flags["junit_file"], evaluation.junit(result, lang))
     if flags["as_json"]:

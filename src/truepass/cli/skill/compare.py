@@ -3,7 +3,6 @@
 import os
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -55,9 +54,12 @@ def command(*, iteration: str, other: str | None, arms: list[str], as_json: bool
 
 
 def _save(folder: Path, data: bytes) -> Path:
-    """An earlier comparison is never replaced by a different one. Raises InputError."""
-    paths = (folder / f"comparison{f'-{number}' * (number > 1)}.json" for number in count(1))
-    path = next(path for path in paths if not os.path.lexists(path) or _holds(path, data))
+    """Write `comparison.json`, or `comparison-N.json` rather than replace a different one. Raises InputError."""
+    path = folder / "comparison.json"
+    number = 1
+    while os.path.lexists(path) and not _holds(path, data):
+        number += 1
+        path = folder / f"comparison-{number}.json"
     with writing(path):
         replace_file(path, data)
     return path

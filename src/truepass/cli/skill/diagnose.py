@@ -15,6 +15,7 @@ from truepass.judge.options import JudgeOptions
 from truepass.render.documents import plain
 from truepass.render.terminal import show
 from truepass.skills import figures
+from truepass.skills.evals.analysis import diagnosis
 from truepass.skills.loop import report as loop
 from truepass.skills.loop.api import diagnose_iteration
 
@@ -33,7 +34,7 @@ def command(
     lang = language(lang)
     with watching(lang) as watch:
         result = diagnose_iteration(iteration, arms=arms, judge=JudgeOptions(judge=judge), progress=watch, **limits)
-    unnamed = any(each.by == "default" for each in result.diagnoses)
+    unnamed = diagnosis.unnamed(result.diagnoses)
     if as_json:
         print_json({name: plain(getattr(result, name), lang) for name in ("diagnoses", "habits", "slices", "warnings")})
     else:

@@ -57,6 +57,7 @@ def command(
     if export:
         write_file(export, page(found, lang, served=False))
         return tell("file", str(export))
+    # Read only so that a damaged file is an error here, and not in the browser.
     read_feedback(found.path)
     try:
         server = listening(found, lang, port)

@@ -57,7 +57,7 @@ def command(*, skill: str, **flags: Any) -> int:
 
 
 def showing_the_plan(lang: str, flags: dict[str, Any]) -> Planned:
-    """With --dry-run, that ends the command."""
+    """Return the callback that shows a plan and asks before many runs. With --dry-run it ends the command."""
 
     def planned(plan: ProbePlan) -> None:
         if flags["dry_run"]:
@@ -70,7 +70,7 @@ def showing_the_plan(lang: str, flags: dict[str, Any]) -> Planned:
 
 
 def report(document: dict[str, object], lines: list[Line], folder: str | None, flags: dict[str, Any]) -> None:
-    """The document is also kept beside the runs."""
+    """Print the document or the lines. With a `folder`, the document is also kept there as `result.json`."""
     if folder:
         write_file(Path(folder, "result.json"), json_text(document))
     if flags["as_json"]:

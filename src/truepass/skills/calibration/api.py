@@ -12,10 +12,11 @@ from truepass.judge.budget import is_cut_off
 from truepass.judge.calibration import Calibration, JudgedItem, Labelled, LabelledPair
 from truepass.judge.options import JudgeOptions
 from truepass.skills.calibration.labels import read_labels
-from truepass.skills.options import JOBS, Watcher, limited
+from truepass.skills.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.execute import ask_each
 
 REPEATED = 20
+"""By default, how many of the items are asked about twice."""
 
 
 def calibrate_judge(
@@ -35,15 +36,17 @@ def calibrate_judge(
     """
     if (limit is not None and limit < 1) or repeats < 0:
         raise InputError("--limit must be at least 1, and --repeats at least 0")
-    options, (items, digest) = judge or JudgeOptions(), read_labels(Path(labels))
+    options = judge or JudgeOptions()
+    items, digest = read_labels(Path(labels))
     sample = list(enumerate(random.Random(0).sample(items, len(items))[:limit]))
-    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
+    with consulting(options, judge_budget(jobs, max_cost, max_tokens)) as asked:
 
         def attempt(job: tuple[int, Labelled]) -> JudgedItem:
-            return calibration.try_item(asked, job[1], repeat=job[0] < repeats, limit=options.characters)
+            place, item = job
+            return calibration.try_item(asked, item, repeat=place < repeats, limit=options.characters)
 
-        trials = ask_each(asked, attempt, sample, jobs=jobs, failed=lambda each: None in each.verdicts, watch=progress)
-    found = calibration.summary(str(asked.model), sorted(trials), of_pairs=isinstance(items[0], LabelledPair))
+        judged = ask_each(asked, attempt, sample, jobs=jobs, failed=lambda each: not each.is_scored, watch=progress)
+    found = calibration.summary(str(asked.model), sorted(judged), of_pairs=isinstance(items[0], LabelledPair))
     try:
         if not is_cut_off(asked.halt):
             accuracy.record(asked.root, asked.model, Path(labels), digest, found)

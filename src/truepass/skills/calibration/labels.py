@@ -20,7 +20,7 @@ from truepass.system.filesets import File, digest
 
 
 def read_labels(path: Path) -> tuple[list[Labelled], str]:
-    """The labels, and the digest of their file. Raises InputError."""
+    """Return the labelled items, which are all pairs or all checks, and the digest of their file. Raises InputError."""
     data = read_bytes(path, limit=LARGEST)
     document, bounds = data_in(decode(data, name=str(path)), path), bounds_of(path.parent, Path.cwd())
 

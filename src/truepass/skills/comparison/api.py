@@ -18,7 +18,7 @@ from truepass.skills.comparison.pairs import ComparedPair, ComparisonResult, Pai
 from truepass.skills.evals.planning.planner import shared_family
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.storage.loading import iteration_at, read_iteration
-from truepass.skills.options import JOBS, Watcher, limited
+from truepass.skills.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.execute import ask_each
 
 
@@ -34,27 +34,32 @@ def compare_runs(
     progress: Watcher = lambda _progress: None,
 ) -> ComparisonResult:
     """Blind A/B of an iteration's two arms, or of the arms under test in two iterations. Raises InputError."""
-    options, first = judge or JudgeOptions(), read_iteration(iteration_at(Path(iteration)), arms)
-    second = first if other is None else read_iteration(iteration_at(Path(other)), arms)
-    sides = first.arms if other is None else (first.arms[0], second.arms[0])
-    names = sides if other is None else (os.path.relpath(first.path), os.path.relpath(second.path))
-    if other is not None and first.path.resolve() == second.path.resolve():
-        raise InputError(f"{names[0]}: name two different iterations, or one to compare its arms")
+    options = judge or JudgeOptions()
+    first = read_iteration(iteration_at(Path(iteration)), arms)
+    if other is None:
+        second = first
+        sides = names = first.arms
+    else:
+        second = read_iteration(iteration_at(Path(other)), arms)
+        sides = (first.arms[0], second.arms[0])
+        names = (os.path.relpath(first.path), os.path.relpath(second.path))
+        if first.path.resolve() == second.path.resolve():
+            raise InputError(f"{names[0]}: name two different iterations, or one to compare its arms")
     if not (pairings := list(comparison.pairings(first, sides[0], second, sides[1]))):
         raise InputError(f"{names[0]} and {names[1]} have no case in common with outputs on both sides")
     skills = [first.skill, second.skill]
-    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
+    with consulting(options, judge_budget(jobs, max_cost, max_tokens)) as asked:
 
         def attempt(pairing: Pairing) -> ComparedPair:
             return comparison.compare_pair(asked, pairing, skills, options.characters)
 
         pairs = ask_each(asked, attempt, pairings, jobs=jobs, failed=lambda p: p.orders_agree is None, watch=progress)
     result = comparison.summary(names, asked, pairs)
-    return replace(result, path=str(first.path), warnings=(*result.warnings, *_about(asked, first)))
+    return replace(result, path=str(first.path), warnings=(*result.warnings, *_notes_on_judge(asked, first)))
 
 
-def _about(judge: Judge, iteration: Iteration) -> Iterator[Message]:
-    known = accuracy.standing_of(judge.root, judge.model)
+def _notes_on_judge(judge: Judge, iteration: Iteration) -> Iterator[Message]:
+    known = accuracy.known_accuracy(judge.root, judge.model)
     yield accuracy.in_words(str(judge.model), known.accuracy if known else None, known.scored if known else 0)
     setup = iteration.manifest.setup if iteration.manifest else None
     if setup and (family := shared_family(judge.model, Agent(setup.agent, setup.model))):

@@ -23,33 +23,52 @@ _ON_SKILLS = (
     r"|installed|found)"
     r"|스킬(?:을|이|에|의|로|대로)? ?(?:사용|이용|따라|따르|적용|불러|지침|가이드|문서|규칙|없|로드|활성)"
 )
+"""A sentence such as "Following the notes skill, ...", but not one about a person's skill level."""
 
 
-def veil_for(names: Sequence[str], request: str) -> Callable[[str], str]:
-    """Takes out what tells of an arm: sentences about using a skill, the skill's name and the arms' folders.
+def redactor_for(names: Sequence[str], request: str) -> Callable[[str], str]:
+    """Return a function that removes sentences about using a skill, the skills' names and the arms' folders.
 
     What the request itself speaks of stays, since both sides may rightly speak of it.
     """
-    words = [re.escape(name) for name in names if name]
-    unasked = [word for word in words if not re.search(rf"(?i)(?<![\w-]){word}(?![\w-])", request)]
-    # A name such as `pdf` or `review` is also a word of the work, unless it is marked as a skill's.
-    marked = [
-        rf"(?<![\w-]){word}(?![\w-])" if re.search(r"[-_]", word) else rf"(?<!\S)[/$]{word}\b" for word in unasked
-    ]
-    telling = [
-        rf"(?<![\w-]){word}\W{{1,3}}(?:skill|스킬)|\b(?:loaded|loading|invoked|activated) \W?{word}\b|^\W*using {word},"
-        for word in words
-    ]
-    telling += [_ON_FILES] * (not re.search(_ON_FILES, request)) + [_ON_SKILLS] * (
-        not re.search(r"(?i)\bskill\b|스킬", request)
-    )
-    names_pattern = re.compile("|".join([_ARMS, *marked]), re.IGNORECASE)
-    sentences = re.compile("|".join(telling) or r"(?!)", re.IGNORECASE)
+    escaped = [re.escape(name) for name in names if name]
+    words = _telling_words(escaped, request)
+    sentences = _telling_sentences(escaped, request)
 
-    def line_without(line: str) -> str | None:
+    def redacted_line(line: str) -> str | None:
+        # Cutting a sentence out of a line of JSON would break it.
         if line.lstrip().startswith(("{", "[{")) or not sentences.search(line):
-            return names_pattern.sub("", line)
-        kept = [part for part in re.split(r"(?<=[.!?])\s+", line) if not sentences.search(part)]
-        return names_pattern.sub("", " ".join(kept)) if kept else None
+            return words.sub("", line)
+        kept = [sentence for sentence in re.split(r"(?<=[.!?])\s+", line) if not sentences.search(sentence)]
+        return words.sub("", " ".join(kept)) if kept else None
 
-    return lambda text: "\n".join(kept for line in text.split("\n") if (kept := line_without(line)) is not None).strip()
+    def redact(text: str) -> str:
+        lines = map(redacted_line, text.split("\n"))
+        return "\n".join(line for line in lines if line is not None).strip()
+
+    return redact
+
+
+def _telling_words(names: Sequence[str], request: str) -> re.Pattern[str]:
+    patterns = [_ARMS]
+    for name in names:
+        whole_word = rf"(?<![\w-]){name}(?![\w-])"
+        if re.search(whole_word, request, re.IGNORECASE):
+            continue
+        # A name such as `pdf` or `review` is also a word of the work, unless it is written as `/pdf` or `$pdf`.
+        patterns.append(whole_word if re.search(r"[-_]", name) else rf"(?<!\S)[/$]{name}\b")
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+def _telling_sentences(names: Sequence[str], request: str) -> re.Pattern[str]:
+    # As in "the pdf skill", "loaded `pdf`" and "Using pdf, I ...".
+    patterns = [
+        rf"(?<![\w-]){name}\W{{1,3}}(?:skill|스킬)|\b(?:loaded|loading|invoked|activated) \W?{name}\b|^\W*using {name},"
+        for name in names
+    ]
+    if not re.search(_ON_FILES, request):
+        patterns.append(_ON_FILES)
+    if not re.search(r"(?i)\bskill\b|스킬", request):
+        patterns.append(_ON_SKILLS)
+    # An empty pattern would match everywhere, and `(?!)` matches nowhere.
+    return re.compile("|".join(patterns) or r"(?!)", re.IGNORECASE)

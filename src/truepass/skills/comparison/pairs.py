@@ -1,4 +1,4 @@
-"""A blind comparison of two arms or two iterations, run against run."""
+"""Pairing the runs of two sides, having the judge compare each pair, and counting the wins."""
 
 import os
 from collections import Counter
@@ -16,20 +16,22 @@ from truepass.judge.budget import Halt, is_cut_off
 from truepass.judge.evidence import Evidence
 from truepass.judge.pairs import ASPECTS, prefer
 from truepass.judge.session import Judge
-from truepass.skills.comparison.blinding import veil_for
-from truepass.skills.evals.analysis.verdict import unseen
-from truepass.skills.evals.records import Iteration
+from truepass.skills.comparison.blinding import redactor_for
+from truepass.skills.evals.analysis.caveats import not_shown_to_judge
+from truepass.skills.evals.records import CaseRuns, Iteration
 from truepass.skills.evals.storage.loading import read_work
 
 
 class Pairing(NamedTuple):
+    """The folders of two runs of one case."""
+
     case: str
     first: Path
     second: Path
 
 
 class Tally(NamedTuple):
-    """For the first side."""
+    """The wins and losses of the first side, in one aspect."""
 
     wins: int
     losses: int
@@ -39,6 +41,8 @@ class Tally(NamedTuple):
 
 
 class ComparedPair(NamedTuple):
+    """The judge's view of one pair. The last three fields say what it was not shown, as in `Grading`."""
+
     case: str
     first: str
     second: str
@@ -55,6 +59,8 @@ class ComparedPair(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class ComparisonResult:
+    """Which of two sides a judge prefers, over all pairs of their runs."""
+
     first: str
     second: str
     judge: str
@@ -78,41 +84,57 @@ class ComparisonResult:
 
 
 def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: str) -> Iterator[Pairing]:
-    """Each run stands in one pair, so that the pairs are independent. Cases are matched by their prompts."""
+    """Pair the runs of the cases that have the same prompts, and if possible the same name.
+
+    Each run stands in one pair, so that the pairs are independent.
+    """
     others = {(case.facts.prompt, case.facts.turns, case.facts.eval_name): case for case in second.cases}
     by_prompt = {key[:2]: case for key, case in others.items() if key[0]}
     for case in first.cases:
         key = (case.facts.prompt, case.facts.turns, case.facts.eval_name)
         if (other := others.get(key) or by_prompt.get(key[:2])) and case.facts.is_in_lift:
-            sides = (
-                [run for run in each.runs_of(arm) if os.path.isdir(run.path / "outputs")]
-                for each, arm in ((case, first_arm), (other, second_arm))
-            )
-            yield from (Pairing(case.facts.eval_name, one.path, two.path) for one, two in zip(*sides, strict=False))
+            for one, two in zip(_with_outputs(case, first_arm), _with_outputs(other, second_arm), strict=False):
+                yield Pairing(case.facts.eval_name, one, two)
+
+
+def _with_outputs(case: CaseRuns, arm: str) -> list[Path]:
+    return [run.path for run in case.runs_of(arm) if os.path.isdir(run.path / "outputs")]
 
 
 def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], characters: int) -> ComparedPair:
-    """The tool calls are left out, since they show the skill being loaded. Raises Halted."""
+    """Have the judge compare two runs, without the skills' `names` or other signs of their arms. Raises Halted."""
     runs = (str(pairing.first), str(pairing.second))
     try:
+        # The tool calls are left out, since they show the skill being loaded.
         works = [read_work(path)._replace(steps=None) for path in (pairing.first, pairing.second)]
     except InputError as error:
         return ComparedPair(pairing.case, *runs, dict.fromkeys(ASPECTS), None, (str(error), str(error)))
-    veil = veil_for(names, " ".join(works[0].prompts))
-    shown = [Evidence(work, limit=characters // 2, veil=veil) for work in works]
-    found = prefer(judge, *shown)
+    redact = redactor_for(names, " ".join(works[0].prompts))
+    first, second = (Evidence(work, limit=characters // 2, redact=redact) for work in works)
+    found = prefer(judge, first, second)
     return ComparedPair(
         pairing.case,
         *runs,
-        {aspect: found.winner(aspect) for aspect in ASPECTS},
-        found.is_consistent if found.winner() else None,
-        (found.straight.reason, found.swapped.reason),
-        (found.straight.votes, found.swapped.votes),
-        found.straight.raw or found.swapped.raw,
-        tuple(shown[0].unreadable + shown[1].unreadable),
-        tuple(shown[0].cut + shown[1].cut),
-        tuple(shown[0].pleas + shown[1].pleas),
+        winners={aspect: found.winner(aspect) for aspect in ASPECTS},
+        orders_agree=found.is_consistent if found.winner() else None,
+        reasons=(found.straight.reason, found.swapped.reason),
+        votes=(found.straight.votes, found.swapped.votes),
+        raw=found.straight.raw or found.swapped.raw,
+        unreadable=(*first.unreadable, *second.unreadable),
+        cut=(*first.cut, *second.cut),
+        pleas=(*first.injections, *second.injections),
     )
+
+
+def _winner(names: tuple[str, str], tally: Tally) -> str | None:
+    """Return the side that is ahead beyond chance, both by the win rate and by a sign test that leaves out the ties."""
+    rate = tally.win_rate
+    if not rate or rate.low <= 0.5 <= rate.high:
+        return None
+    if sign_test(max(tally.wins, tally.losses), min(tally.wins, tally.losses)) > 0.025:
+        return None
+    first, second = names
+    return second if tally.losses > tally.wins else first
 
 
 def summary(names: tuple[str, str], judge: Judge, pairs: Sequence[ComparedPair]) -> ComparisonResult:
@@ -122,13 +144,11 @@ def summary(names: tuple[str, str], judge: Judge, pairs: Sequence[ComparedPair])
         return Tally(wins, losses, ties, proportion(wins + ties / 2, wins + losses + ties))
 
     overall = tally("overall")
-    rate, decided = overall.win_rate, sorted((overall.wins, overall.losses), reverse=True)
-    is_clear = rate and not rate.low <= 0.5 <= rate.high and sign_test(*decided) <= 0.025
     return ComparisonResult(
         first=names[0],
         second=names[1],
         judge=str(judge.model),
-        winner=names[overall.losses > overall.wins] if is_clear else None,
+        winner=_winner(names, overall),
         overall=overall,
         content=tally("content"),
         structure=tally("structure"),
@@ -137,5 +157,5 @@ def summary(names: tuple[str, str], judge: Judge, pairs: Sequence[ComparedPair])
         unscored=sum(pair.winners["overall"] is None for pair in pairs),
         pairs=tuple(pairs),
         stop=judge.halt,
-        warnings=tuple(unseen(pairs)),
+        warnings=tuple(not_shown_to_judge(pairs)),
     )

@@ -11,15 +11,12 @@ from truepass.skills import figures
 from truepass.skills.comparison.pairs import ComparisonResult
 from truepass.skills.figures import listed, with_interval
 
-_LETTERS = {"first": "A", "second": "B", None: "TIE"}
-
 
 def comparison_document(result: ComparisonResult, lang: str) -> dict[str, object]:
-    """With skill-creator's `winner` and `reasoning`, and what A and B stand for."""
-    side = None if result.winner is None else "first" if result.winner == result.first else "second"
+    """Return the JSON form, with skill-creator's `winner` and `reasoning`, and what A and B stand for."""
     return {
         **plain(result, lang),
-        "winner": _LETTERS[side] if result.overall.win_rate else None,
+        "winner": _winning_letter(result),
         "reasoning": _conclusion(result, lang),
         "A": result.first,
         "B": result.second,
@@ -43,7 +40,8 @@ def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str
     reason = next((clipped(pair.reasons[0], 200) for pair in result.pairs if pair.orders_agree is None), "")
     counts = {"disagreements": result.disagreements, "split_votes": result.split_votes}
     told = [say(f"skills.comparison.{name}", count=count) for name, count in counts.items() if count]
-    told += [say("skills.comparison.unscored", count=result.unscored, reason=reason)] * bool(result.unscored)
+    if result.unscored:
+        told.append(say("skills.comparison.unscored", count=result.unscored, reason=reason))
     yield from figures.notes([*told, *result.warnings], lang)
     yield from figures.stopped(result.stop, lang)
     if saved:
@@ -55,8 +53,14 @@ def _conclusion(result: ComparisonResult, lang: str) -> str:
     if result.overall.win_rate is None:
         return say("skills.comparison.nothing").text(lang)
     rate = say("skills.comparison.rate", first=result.first, rate=with_interval(result.overall.win_rate, lang))
-    return (
-        say("skills.comparison.wins", winner=result.winner, rate=rate)
-        if result.winner
-        else say("skills.comparison.even", rate=rate)
-    ).text(lang)
+    if result.winner:
+        return say("skills.comparison.wins", winner=result.winner, rate=rate).text(lang)
+    return say("skills.comparison.even", rate=rate).text(lang)
+
+
+def _winning_letter(result: ComparisonResult) -> str | None:
+    if not result.overall.win_rate:
+        return None
+    if result.winner is None:
+        return "TIE"
+    return "A" if result.winner == result.first else "B"

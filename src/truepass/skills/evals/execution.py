@@ -1,4 +1,4 @@
-"""Carrying out a plan: each run is saved as it ends, then graded."""
+"""Carrying out a plan: each run is made, saved and graded, several at once."""
 
 import os
 from pathlib import Path
@@ -9,10 +9,9 @@ import msgspec
 
 from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import AgentRun
-from truepass.agents.trace import ToolUse
 from truepass.core.errors import InputError
 from truepass.core.masking import mask, mask_known, masked
-from truepass.judge.accuracy import standing_of
+from truepass.judge.accuracy import known_accuracy
 from truepass.judge.budget import Budget, Halt, StopCause
 from truepass.judge.session import Judge
 from truepass.skills.evals.grading.grader import Grader
@@ -32,105 +31,152 @@ from truepass.system.filesets import File
 from truepass.system.scratch import remove
 
 _BLOCKED_RUNS = 3
+"""If denied tool calls block this many of the first runs with the skill, the rest are not paid for."""
 
 
-class _Ended(NamedTuple):
+class _SlotResult(NamedTuple):
     failed: bool = False
     blocked_by: tuple[str, ...] | None = None
-    """Of a new run with the skill: the denials that kept it from the task, if any."""
+    """The denied calls that kept the run from its task, if any did. None unless it is a new run with the skill."""
     model: str | None = None
 
 
-def carry_out(
+def run_and_grade(
     plan: EvalPlan, how: RunOptions, budget: Budget, judge: Judge | None, *, characters: int, lang: str, watch: Watcher
 ) -> Path:
-    """Gives the iteration. Raises InputError and OSError."""
-    # In this order, so that a cluster that does not answer leaves no empty iteration.
-    with running(budget, how, outside=plan.folder) as runner, held(iteration := plan.resumed or _start(plan)):
-        manifest = read_manifest(iteration)
-        assert manifest
-        opened = opened_folders(plan.setup.allow_tools)
-        scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch, opened)
-        # A cluster may have far more threads than this machine has room for scripts and for a judge's CLI.
-        is_crowded = how.cluster and not (judge and not judge.model.is_cli)
-        turn = BoundedSemaphore(max(JOBS, os.cpu_count() or 0) if is_crowded else MOST_JOBS)
-        campaign = _Campaign(plan, iteration, runner, Grader(judge, scripts, characters, lang), turn, how.timeout)
-        # Grading what is already paid for comes first, since the budget may not last.
-        slots = sorted(plan.slots, key=lambda slot: not slot.path(iteration).is_dir()) if plan.resumed else plan.slots
-        ended: list[_Ended] = []
-        errors, first_runs = 0, list[tuple[str, ...]]()
+    """Make and grade the planned runs until the budget halts, and return the iteration's folder.
 
-        def done(_slot: Slot, end: _Ended) -> None:
-            nonlocal errors
-            ended.append(end)
-            errors += end.failed
-            if end.blocked_by is not None and not plan.resumed and len(first_runs) < _BLOCKED_RUNS:
-                first_runs.append(end.blocked_by)
-                if all(first_runs) and len(first_runs) == min(_BLOCKED_RUNS, len(plan.cases) * plan.setup.runs):
-                    denied = dict.fromkeys(denial for run in first_runs for denial in run)
-                    budget.stop(Halt(StopCause.DENIED, ", ".join(list(denied)[:3])[:300]))
-            watch(Progress(len(ended), len(slots), errors, budget.spent))
-
-        def note() -> None:
-            model = next((end.model for end in ended if end.model), None)
-            judging = _judging(plan, judge, manifest.judging, model) if judge else manifest.judging
-            stop = Stop(*budget.halt) if budget.halt else None
-            storing.save_manifest(iteration, msgspec.structs.replace(manifest, judging=judging, stop=stop))
-
-        # Also before the runs, so that an iteration that is killed still names its judge.
-        note()
-        try:
-            each_done(campaign.fill, slots, budget, workers=runner.site.jobs, done=done)
-        finally:
-            note()
+    Raises InputError and OSError.
+    """
+    # The runner comes first, so that a cluster that does not answer leaves no empty iteration.
+    with running(budget, how, outside=plan.folder) as runner:
+        iteration = plan.resumed or _new_iteration(plan)
+        with held(iteration):
+            opened = opened_folders(plan.setup.allow_tools)
+            scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch, opened)
+            grader = Grader(judge, scripts, characters, lang)
+            _Execution(plan, iteration, runner, grader, how, watch).run()
     return iteration
 
 
-class _Campaign(NamedTuple):
-    plan: EvalPlan
-    iteration: Path
-    runner: Runner
-    grader: Grader
-    turn_to_grade: BoundedSemaphore
-    timeout: float
+class _Execution:
+    """Fills the slots of one iteration. `_fill` runs in worker threads, and the rest in the calling thread."""
 
-    def fill(self, slot: Slot) -> _Ended:
-        """Raises Halted."""
-        path, is_subject = slot.path(self.iteration), slot.arm == self.plan.arms[0]
-        is_new, is_stored = False, bool(self.plan.resumed) and path.is_dir()
-        earlier = _stored_grading(path) if is_stored else None
-        if earlier and self.grader.is_done_with(earlier):
-            return _Ended()
+    def __init__(
+        self, plan: EvalPlan, iteration: Path, runner: Runner, grader: Grader, how: RunOptions, watch: Watcher
+    ) -> None:
+        self._plan, self._iteration = plan, iteration
+        self._runner, self._grader, self._watch = runner, grader, watch
+        self._budget = runner.budget
+        self._timeout = how.timeout
+        self._turn_to_grade = BoundedSemaphore(_most_graded_at_once(how, grader.judge))
+        self._results: list[_SlotResult] = []
+        self._errors = 0
+        self._first_denials: list[tuple[str, ...]] = []
+
+    def run(self) -> None:
+        manifest = read_manifest(self._iteration)
+        assert manifest
+        slots = self._plan.slots
+        if self._plan.resumed:
+            # Grading what is already paid for comes first, since the budget may not last.
+            slots = sorted(slots, key=lambda slot: not slot.path(self._iteration).is_dir())
+        # Also saved before the runs, so that an iteration that is killed still names its judge.
+        self._save_manifest(manifest)
+        try:
+            each_done(self._fill, slots, self._budget, workers=self._runner.site.jobs, done=self._count)
+        finally:
+            self._save_manifest(manifest)
+
+    def _fill(self, slot: Slot) -> _SlotResult:
+        """Grade the slot's stored run, or reuse an earlier one, or else run the agent. Raises Halted."""
+        path = slot.path(self._iteration)
+        if self._plan.resumed and path.is_dir() and (result := self._resume(slot, path)):
+            return result
+        is_subject = slot.arm == self._plan.arms[0]
+        if not is_subject and (source := self._plan.reusable.get((slot.planned.folder, slot.number))):
+            return self._reuse(slot, path, source)
+
+        task = self._plan.task(slot, self._timeout)
+        outcome = self._runner.run(task, lambda failure: storing.save_failure(path.parent, slot.number, failure))
+        if outcome.fault:
+            return _SlotResult(failed=True)
+        storing.save_run(path, slot.planned.facts, outcome, lang=self._grader.lang)
+        grading = self._grade(slot, outcome)
+        if not grading:
+            return _SlotResult()
+        return _SlotResult(blocked_by=_blocked_by(outcome, grading) if is_subject else None, model=outcome.model)
+
+    def _resume(self, slot: Slot, path: Path) -> _SlotResult | None:
+        """Finish grading a stored run. Return None if the run had to be removed, and must be made again."""
+        earlier = _stored_grading(path)
+        if earlier and self._grader.is_done_with(earlier):
+            return _SlotResult()
         # Code cannot check a masked run as it was. It keeps the grades that it has, and without any it is run again.
-        is_masked = is_stored and read_record(path / "run.json", RunFacts).masked
+        is_masked = read_record(path / "run.json", RunFacts).masked
         if is_masked and not earlier:
             remove(path)
-            is_stored = False
-        if is_stored:
-            outcome = read_outcome(path)
-        elif source := None if is_subject else self.plan.reusable.get((slot.planned.folder, slot.number)):
-            outcome = read_outcome(source)
-            storing.save_run(
-                path, slot.planned.facts, outcome, lang=self.grader.lang, reused_from=source.parents[2].name
-            )
-        else:
-            task = self.plan.task(slot, self.timeout)
-            outcome = self.runner.run(task, lambda failure: storing.save_failure(path.parent, slot.number, failure))
-            if outcome.fault:
-                return _Ended(failed=True)
-            storing.save_run(path, slot.planned.facts, outcome, lang=self.grader.lang)
-            is_new = True
-        has_skill = is_subject or self.plan.baseline is not None
-        with self.turn_to_grade:
-            if self.runner.budget.cancelled.is_set():
-                return _Ended()
-            grading = self.grader.grade(slot.planned.case, slot.planned.inputs, outcome, has_skill=has_skill)
-        if self.runner.budget.cancelled.is_set():
-            return _Ended()
-        if is_masked and earlier:
-            grading = _with_grades_by_code(grading, earlier)
-        storing.save_grading(path, grading, traces.tool_counts(outcome.steps))
-        return _Ended(blocked_by=_blocked_by(outcome, grading) if is_new and is_subject else None, model=outcome.model)
+            return None
+        outcome = read_outcome(path)
+        grading = self._grade(slot, outcome, keeping=earlier if is_masked else None)
+        return _SlotResult(model=outcome.model if grading else None)
+
+    def _reuse(self, slot: Slot, path: Path, source: Path) -> _SlotResult:
+        """Copy a baseline run of an earlier iteration, and grade it against the present checks."""
+        outcome = read_outcome(source)
+        storing.save_run(path, slot.planned.facts, outcome, lang=self._grader.lang, reused_from=source.parents[2].name)
+        grading = self._grade(slot, outcome)
+        return _SlotResult(model=outcome.model if grading else None)
+
+    def _grade(self, slot: Slot, outcome: AgentRun, *, keeping: Grading | None = None) -> Grading | None:
+        """Grade a run and save the grades, with those by code taken from `keeping`. Return None at an interrupt."""
+        has_skill = slot.arm == self._plan.arms[0] or self._plan.baseline is not None
+        with self._turn_to_grade:
+            if self._budget.cancelled.is_set():
+                return None
+            grading = self._grader.grade(slot.planned.case, slot.planned.inputs, outcome, has_skill=has_skill)
+        # An interrupt ends a check's script, and that must not be stored as the script's answer.
+        if self._budget.cancelled.is_set():
+            return None
+        if keeping:
+            grading = _with_grades_by_code(grading, keeping)
+        storing.save_grading(slot.path(self._iteration), grading, traces.tool_counts(outcome.steps))
+        return grading
+
+    def _count(self, _slot: Slot, result: _SlotResult) -> None:
+        self._results.append(result)
+        if result.failed:
+            self._errors += 1
+        if result.blocked_by is not None and not self._plan.resumed:
+            self._stop_if_blocked(result.blocked_by)
+        self._watch(Progress(len(self._results), len(self._plan.slots), self._errors, self._budget.spent))
+
+    def _stop_if_blocked(self, denials: tuple[str, ...]) -> None:
+        """Halt the budget if each of the first runs with the skill was blocked by denied calls."""
+        first = self._first_denials
+        if len(first) >= _BLOCKED_RUNS:
+            return
+        first.append(denials)
+        if all(first) and len(first) == min(_BLOCKED_RUNS, len(self._plan.cases) * self._plan.setup.runs):
+            denied = list(dict.fromkeys(denial for run in first for denial in run))
+            self._budget.stop(Halt(StopCause.DENIED, ", ".join(denied[:3])[:300]))
+
+    def _save_manifest(self, manifest: IterationManifest) -> None:
+        """Save the manifest as it was found, with the judge's spending and the reason for a stop brought up to date."""
+        judging = manifest.judging
+        if judge := self._grader.judge:
+            model = next((result.model for result in self._results if result.model), None)
+            judging = _judging(self._plan, judge, judging, model)
+        stop = Stop(*self._budget.halt) if self._budget.halt else None
+        storing.save_manifest(self._iteration, msgspec.structs.replace(manifest, judging=judging, stop=stop))
+
+
+def _most_graded_at_once(how: RunOptions, judge: Judge | None) -> int:
+    """A cluster may have far more threads than this machine has room for scripts and for a judge's CLI."""
+    is_over_http = judge is not None and not judge.model.is_cli
+    if how.cluster and not is_over_http:
+        return max(JOBS, os.cpu_count() or 0)
+    return MOST_JOBS
 
 
 def _stored_grading(run: Path) -> Grading | None:
@@ -141,6 +187,7 @@ def _stored_grading(run: Path) -> Grading | None:
 
 
 def _with_grades_by_code(grading: Grading, earlier: Grading) -> Grading:
+    """Return the new grading, with the earlier grade in place of each one that code gave before."""
     kept = [grade for grade in earlier.grades if grade.by == "code"]
     grades = []
     for grade in grading.grades:
@@ -153,15 +200,17 @@ def _with_grades_by_code(grading: Grading, earlier: Grading) -> Grading:
 
 
 def _blocked_by(outcome: AgentRun, grading: Grading) -> tuple[str, ...]:
-    """Its denials, if it passed nothing, or gave up at one and did not pass everything."""
-    passes, calls = [grade.passed for grade in grading.graded], traces.calls_in(outcome.steps)
-    gave_up = bool(calls) and bool(
-        calls[-1].failed if isinstance(calls[-1], ToolUse) else getattr(calls[-1], "exit", 0)
-    )
-    return outcome.denials if (passes and not any(passes)) or (gave_up and not (passes and all(passes))) else ()
+    """Return the run's denied calls if it passed nothing, or if it ended on a failed call without passing all."""
+    passes = [grade.passed for grade in grading.graded]
+    passed_none = bool(passes) and not any(passes)
+    passed_all = bool(passes) and all(passes)
+    calls = traces.calls_in(outcome.steps)
+    gave_up = bool(calls) and traces.has_failed(calls[-1])
+    return outcome.denials if passed_none or (gave_up and not passed_all) else ()
 
 
-def _start(plan: EvalPlan) -> Path:
+def _new_iteration(plan: EvalPlan) -> Path:
+    """Create the next `iteration-N`, with its manifest and with snapshots of the skill and of the inputs."""
     manifest = IterationManifest(
         skill=plan.skill.skill.name,
         skill_path=relative(plan.folder, plan.workspace),
@@ -173,11 +222,11 @@ def _start(plan: EvalPlan) -> Path:
         changed=plan.changed,
     )
     files = {MANIFEST: File(encoded(manifest))}
-    files |= {DIFF: text_file(diff_of(plan.earlier, plan.skill))} if plan.earlier else {}
+    if plan.earlier:
+        files[DIFF] = text_file(diff_of(plan.earlier, plan.skill))
     for side, bundle in (("skill", plan.skill), ("baseline", plan.baseline)):
-        files |= (
-            {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{n}": file for n, file in bundle.files.items()} if bundle else {}
-        )
+        if bundle:
+            files |= {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{name}": file for name, file in bundle.files.items()}
     for planned in plan.cases:
         files[f"{planned.folder}/eval_metadata.json"] = File(encoded(planned.facts))
         files |= {f"{SNAPSHOTS}/inputs/{planned.folder}/{name}": file for name, file in planned.inputs.items()}
@@ -186,7 +235,7 @@ def _start(plan: EvalPlan) -> Path:
 
 
 def _judging(plan: EvalPlan, judge: Judge, earlier: Judging | None, model: str | None) -> Judging:
-    """With what the judge has spent on the iteration so far."""
+    """Describe the judge for the manifest. What it has spent is added to what `earlier` sessions spent."""
     costs = [cost for cost in (earlier.cost if earlier else None, judge.cost) if cost is not None]
     known = earlier.shares_family if earlier and earlier.identity == judge.model.identity else None
     return Judging(
@@ -194,7 +243,7 @@ def _judging(plan: EvalPlan, judge: Judge, earlier: Judging | None, model: str |
         identity=judge.model.identity,
         votes=judge.votes,
         shares_family=shared_family(judge.model, plan.agent, model) or known,
-        standing=standing_of(judge.root, judge.model),
+        calibration=known_accuracy(judge.root, judge.model),
         tokens=(earlier.tokens if earlier else 0) + judge.tokens,
         cost=sum(costs) if costs else None,
     )

@@ -1,4 +1,4 @@
-"""What an iteration stores beside skill-creator's files, and a workspace as it is read back."""
+"""The records of an iteration: what is stored beside skill-creator's files, and what is read back."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -9,18 +9,21 @@ from truepass.agents.headless.records import FaultKind
 from truepass.core.messages import Message
 from truepass.judge.accuracy import JudgeAccuracy
 from truepass.judge.budget import StopCause
+from truepass.judge.grader import FactualStatement
 from truepass.judge.rubrics import Score
 from truepass.skills.runs.workspaces import RunSetup, Started
 
 SNAPSHOTS = ".snapshots"
 """Hidden, because Codex would load a skill that it found in a workspace beside the user's skills."""
 
-WITHOUT = ("with_skill", "without_skill")
-EARLIER = ("new_skill", "old_skill")
+ARMS_AGAINST_NO_SKILL = ("with_skill", "without_skill")
+ARMS_AGAINST_OLD_SKILL = ("new_skill", "old_skill")
 """skill-creator subtracts the arms in the order of their names, so `with_skill` here would turn its sign."""
 
 
 class EvalSetup(RunSetup, frozen=True, kw_only=True):
+    """The flags of `skill eval` that must stay the same when an iteration is resumed."""
+
     invoke: str = "explicit"
     baseline: str = ""
     """As the user named it; empty for no skill."""
@@ -31,23 +34,29 @@ class EvalSetup(RunSetup, frozen=True, kw_only=True):
 
 
 class Judging(msgspec.Struct, frozen=True, kw_only=True):
+    """Which judge graded an iteration, how good it was known to be, and what it cost."""
+
     judge: str
     identity: str
     votes: int
     shares_family: str | None = None
     """The family of models that the agent belongs to as well."""
-    standing: JudgeAccuracy | None = None
+    calibration: JudgeAccuracy | None = msgspec.field(default=None, name="standing")
     tokens: int = 0
     cost: float | None = None
 
 
 class Stop(msgspec.Struct, frozen=True):
+    """A `Halt` as it is stored: an object, where the tuple would be written as a list."""
+
     cause: StopCause
     detail: str = ""
     resets: str = ""
 
 
 class IterationManifest(Started, frozen=True, kw_only=True):
+    """An iteration's `truepass.json`."""
+
     setup: EvalSetup
     arms: tuple[str, str]
     planned: int
@@ -60,7 +69,7 @@ class IterationManifest(Started, frozen=True, kw_only=True):
 
 
 class CaseFacts(msgspec.Struct, frozen=True, kw_only=True):
-    """`eval_metadata.json`."""
+    """A case's `eval_metadata.json`."""
 
     eval_id: int | str
     eval_name: str
@@ -75,6 +84,7 @@ class CaseFacts(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def is_in_lift(self) -> bool:
+        """A case in which the skill must not fire is run without a baseline, so it has no part in the lift."""
         return self.should_trigger is not False
 
 
@@ -87,12 +97,12 @@ class Helper(msgspec.Struct, frozen=True):
 
 
 class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
-    """`run.json`."""
+    """A run's `run.json`: what the agent did and what it cost, before any grading."""
 
     answers: tuple[str, ...] = ()
     outputs: tuple[str, ...] = ()
     output_characters: int = 0
-    """Of the answers, with the bytes of the produced files."""
+    """The characters of the answers, plus the bytes of the produced files."""
     deleted: tuple[str, ...] = ()
     unkept: tuple[str, ...] = ()
     traced: bool = False
@@ -126,6 +136,8 @@ class CodeGrade(NamedTuple):
 
 
 class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The result of one check in one run."""
+
     text: str
     passed: bool | None
     """None if it is ungraded."""
@@ -141,30 +153,33 @@ class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
     """It failed on a call that was made, and not on one that is missing."""
 
 
-class StoredStatement(msgspec.Struct, frozen=True):
-    claim: str
-    verified: bool | None
-    evidence: str
-    type: str = "factual"
-
-
 class Grading(msgspec.Struct, frozen=True, kw_only=True):
+    """All the grades of one run: its `grading.json`."""
+
     grades: tuple[Grade, ...] = ()
     aside: tuple[Grade, ...] = ()
     """Checks that only a run with the skill could meet, which would make a lift of their own."""
     rubric: Score | None = None
-    claims: tuple[StoredStatement, ...] = ()
+    claims: tuple[FactualStatement, ...] = ()
     judge: str = ""
-    """Its identity and its votes."""
+    """The judge's identity and its number of votes. It is empty if no judge was asked."""
     unreadable: tuple[str, ...] = ()
+    """The files that the judge was not shown, each with the reason."""
     cut: tuple[str, ...] = ()
+    """The parts that the judge was not shown whole."""
     pleas: tuple[str, ...] = ()
+    """The sentences addressed to the judge that were taken out of the agent's work."""
     stated_rate: float | None = None
-    """From another tool that lists no checks."""
+    """The pass rate that another tool wrote, where it lists no checks."""
 
     @property
     def graded(self) -> list[Grade]:
         return [grade for grade in self.grades if grade.passed is not None]
+
+    @property
+    def process_grades(self) -> list[Grade]:
+        """The graded checks on tool calls, with those that were set aside."""
+        return [grade for grade in (*self.grades, *self.aside) if grade.process and grade.passed is not None]
 
     @property
     def awaits_judge(self) -> bool:
@@ -173,7 +188,7 @@ class Grading(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def summary(self) -> dict[str, float | None]:
-        """As skill-creator has it."""
+        """The `summary` of `grading.json`, as skill-creator has it."""
         total, passed = len(self.graded), sum(grade.passed is True for grade in self.grades)
         rate = round(passed / total, 4) if total else None
         return {"passed": passed, "failed": total - passed, "total": total, "pass_rate": rate}
@@ -187,6 +202,8 @@ class EvalRun(NamedTuple):
 
 
 class CaseRuns(NamedTuple):
+    """One case of a stored iteration, with its runs by the name of their arm."""
+
     path: Path
     facts: CaseFacts
     arms: dict[str, list[EvalRun]]
@@ -197,11 +214,13 @@ class CaseRuns(NamedTuple):
     """Every failed attempt, those that a later one made good included."""
 
     def runs_of(self, arm: str) -> list[EvalRun]:
-        """Those with a result and those with an error, by their number."""
+        """Return the arm's runs by their number, both those with a result and those with an error."""
         return sorted([*self.arms.get(arm, ()), *self.errors.get(arm, ())], key=lambda run: run.number)
 
 
 class Iteration(NamedTuple):
+    """One evaluation's folder, as it was read."""
+
     path: Path
     manifest: IterationManifest | None
     """None if another tool or a person made it."""
@@ -211,6 +230,10 @@ class Iteration(NamedTuple):
     other_arms: tuple[str, ...] = ()
     damaged: tuple[str, ...] = ()
     """Why each `eval_metadata.json` that is there cannot be read."""
+
+    @property
+    def judging(self) -> Judging | None:
+        return self.manifest.judging if self.manifest else None
 
     @property
     def skill(self) -> str:

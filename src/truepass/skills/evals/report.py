@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 
 from truepass.core.messages import Message, clipped, say
 from truepass.core.stats.lift import mean
@@ -12,7 +12,7 @@ from truepass.render.documents import plain
 from truepass.render.junit import TestCase, junit_xml
 from truepass.render.terminal import Line, plain_text, table
 from truepass.skills import figures
-from truepass.skills.evals.analysis.verdict import FEWEST_CASES
+from truepass.skills.evals.analysis.effect import FEWEST_CASES
 from truepass.skills.evals.results import Arm, CaseResult, Effect, EvalResult, Share
 from truepass.skills.figures import NONE, listed, percent, points
 from truepass.skills.loop import report as loop
@@ -21,9 +21,12 @@ _STYLES = {Effect.HELPS: "bold green", Effect.HURTS: "bold red", Effect.INCONCLU
 
 
 def document(result: EvalResult, lang: str) -> dict[str, object]:
-    worse, unstable = ([case.name for case in cases] for cases in (worse_cases(result), unstable_cases(result)))
-    found: dict[str, object] = plain(result, lang)
-    return found | {"summary": result.headline.text(lang), "worse_cases": worse, "unstable_cases": unstable}
+    return {
+        **plain(result, lang),
+        "summary": result.headline.text(lang),
+        "worse_cases": [case.name for case in worse_cases(result)],
+        "unstable_cases": [case.name for case in unstable_cases(result)],
+    }
 
 
 def lines(result: EvalResult, lang: str) -> Iterator[Line]:
@@ -39,12 +42,13 @@ def lines(result: EvalResult, lang: str) -> Iterator[Line]:
         key = "resume" if result.errors or result.unfinished or result.judge else "grade_later"
         yield say(f"skills.report.{key}", command=result.resume).text(lang)
     spent = figures.spending(Spending(0, result.total_tokens or 0, result.total_cost), lang)
-    yield ((f"{os.path.relpath(result.iteration)}{f' ({spent})' * bool(spent)}", "dim"),)
+    folder = os.path.relpath(result.iteration)
+    yield ((f"{folder} ({spent})" if spent else folder, "dim"),)
     yield from _verdict(result, lang)
 
 
 def junit(result: EvalResult, lang: str) -> str:
-    """A case that got worse fails only when the evaluation does, since alone it may be noise."""
+    """Return JUnit XML with a test for the verdict and one for each case."""
     kind = {0: None, 1: "failure"}.get(result.exit_code, "error")
     told = [plain_text(line) for line in _verdict(result, lang)]
     cases = [TestCase(result.skill, "verdict", 0, kind, result.verdict, " ".join(told), told)]
@@ -52,108 +56,146 @@ def junit(result: EvalResult, lang: str) -> str:
     for error in result.run_errors:
         details[error.case].append(error.detail)
     for case in result.cases:
-        lacks_an_arm = case.errors and not (case.subject and case.baseline)
-        is_worse = kind == "failure" and (case.difference or 0) < 0
-        own = "error" if lacks_an_arm else "failure" if is_worse else None
+        own = _junit_kind(case, has_failed=kind == "failure")
+        label = "error" if own == "error" else "worse"
         text = " ".join(_case_row(case))
-        label = "error" if lacks_an_arm else "worse"
         cases.append(TestCase(result.skill, case.name, 0, own, label, text, [text, *details[case.name]]))
     bounds = {f"lift_{name}": f"{value:.4f}" for name, value in result.lift._asdict().items()} if result.lift else {}
     return junit_xml("truepass skill eval", {"verdict": result.verdict, **bounds, "errors": str(result.errors)}, cases)
 
 
+def _junit_kind(case: CaseResult, *, has_failed: bool) -> str | None:
+    """A case that got worse fails only when the evaluation does, since alone it may be noise."""
+    if case.errors and not (case.subject and case.baseline):
+        return "error"
+    if has_failed and (case.difference or 0) < 0:
+        return "failure"
+    return None
+
+
 def layer_rows(result: EvalResult, lang: str) -> dict[str, list[list[str]]]:
-    """For each layer, by its name: a label, a cell for each arm, and the difference."""
+    """Return the rows of each layer by its name. A row has a label, a cell for each arm, and their difference."""
 
-    def words(key: str, **values: object) -> str:
-        return say(f"skills.row.{key}", **values).text(lang)
+    def words(key: str) -> str:
+        return say(f"skills.row.{key}", k=max(arm.k for arm in result.arms)).text(lang)
 
-    def row(key: str, cell: Callable[[Arm], str], difference: str = "") -> list[list[str]]:
-        cells = list(map(cell, result.arms))
-        label = words(key, k=max(arm.k for arm in result.arms)) if key == "pass_k" else words(key)
-        return [] if set(cells) == {NONE} else [[label, *cells, difference.strip(NONE)]]
+    subject, baseline = (_cells(arm, lang) for arm in result.arms)
+    differences = _differences(result, lang)
+    layers = {}
+    for layer, cells in subject.items():
+        layers[words(layer)] = [
+            [words(key), cell, baseline[layer][key], differences.get(key, "")]
+            for key, cell in cells.items()
+            if cell != NONE or baseline[layer][key] != NONE
+        ]
+    return layers
 
-    def price(key: str, form: Callable[[float], str]) -> list[list[str]]:
-        ours, theirs = (getattr(arm, key) for arm in result.arms)
-        change = f"{ours / theirs - 1:+z.0%}" if ours is not None and theirs else ""
-        return row(key, lambda arm: NONE if (value := getattr(arm, key)) is None else form(value), change)
 
-    layers = {
-        "activation": row("fired", lambda arm: _share(arm.fired))
-        + row("fired_wrongly", lambda arm: _share(arm.fired_wrongly)),
-        "process": row(
-            "tools", lambda arm: ", ".join(f"{tool} {n:.1f}" for tool, n in list(arm.tools.items())[:3]) or NONE
-        )
-        + row("process_checks", lambda arm: _share(arm.process_checks))
-        + row("overclaims", lambda arm: _share(arm.overclaims)),
-        "outcome": row("pass_rate", lambda arm: percent(arm.pass_rate), points(result.lift, lang))
-        + row("success", lambda arm: percent(arm.success), points(result.success_lift, lang))
-        + row(
-            "rubric",
-            lambda arm: f"{arm.rubric:.2f}" if arm.rubric else NONE,
-            figures.with_interval(result.rubric_lift, lang, form="+.2f"),
-        )
-        + row("false_statements", lambda arm: str(arm.false_statements or NONE)),
-        "operation": price(
-            "seconds", lambda seconds: f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
-        )
-        + price("tokens", lambda tokens: f"{tokens:,.0f}")
-        + price("cost", figures.dollars)
-        + price("output_characters", lambda size: f"{size:,.0f}")
-        + row("pass_k", lambda arm: percent(arm.pass_k) if arm.k > 1 else NONE)
-        + row(
-            "runs", lambda arm: words("with_errors", runs=arm.runs, count=arm.errors) if arm.errors else str(arm.runs)
-        ),
+def _cells(arm: Arm, lang: str) -> dict[str, dict[str, str]]:
+    """Return one arm's column, by layer and row."""
+    runs = say("skills.row.with_errors", runs=arm.runs, count=arm.errors).text(lang) if arm.errors else str(arm.runs)
+    return {
+        "activation": {"fired": _share(arm.fired), "fired_wrongly": _share(arm.fired_wrongly)},
+        "process": {
+            "tools": ", ".join(f"{tool} {calls:.1f}" for tool, calls in list(arm.tools.items())[:3]) or NONE,
+            "process_checks": _share(arm.process_checks),
+            "overclaims": _share(arm.overclaims),
+        },
+        "outcome": {
+            "pass_rate": percent(arm.pass_rate),
+            "success": percent(arm.success),
+            "rubric": f"{arm.rubric:.2f}" if arm.rubric else NONE,
+            "false_statements": str(arm.false_statements or NONE),
+        },
+        "operation": {
+            "seconds": _duration(arm.seconds),
+            "tokens": _amount(arm.tokens),
+            "cost": NONE if arm.cost is None else figures.dollars(arm.cost),
+            "output_characters": _amount(arm.output_characters),
+            "pass_k": percent(arm.pass_k) if arm.k > 1 else NONE,
+            "runs": runs,
+        },
     }
-    return {words(layer): rows for layer, rows in layers.items()}
+
+
+def _differences(result: EvalResult, lang: str) -> dict[str, str]:
+    """Return the last column, for the rows that have one: a lift with its interval, or a price's relative change."""
+    found = {}
+    if result.lift:
+        found["pass_rate"] = points(result.lift, lang)
+    if result.success_lift:
+        found["success"] = points(result.success_lift, lang)
+    if result.rubric_lift:
+        found["rubric"] = figures.with_interval(result.rubric_lift, lang, form="+.2f")
+    for price in ("seconds", "tokens", "cost", "output_characters"):
+        subject, baseline = (getattr(arm, price) for arm in result.arms)
+        if subject is not None and baseline:
+            found[price] = f"{subject / baseline - 1:+z.0%}"
+    return found
+
+
+def _duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
+
+
+def _amount(amount: float | None) -> str:
+    return NONE if amount is None else f"{amount:,.0f}"
 
 
 def _layers(result: EvalResult, lang: str) -> Iterator[Line]:
-    rows = [
-        [layer * (not at), *each] for layer, found in layer_rows(result, lang).items() for at, each in enumerate(found)
-    ]
+    rows = []
+    for layer, own_rows in layer_rows(result, lang).items():
+        rows += [[layer if place == 0 else "", *row] for place, row in enumerate(own_rows)]
     head, *body = table([["", "", *(arm.name for arm in result.arms), say("skills.row.difference").text(lang)], *rows])
     yield ((head, "bold"),)
     yield from body
 
 
-def slice_lines(result: EvalResult, lang: str) -> Iterator[Line]:
-    slices = [
-        (
-            clipped(s.tag, 40),
-            say("skills.report.cases", count=s.cases).text(lang),
-            f"{s.baseline:.0%} → {s.subject:.0%}",
-            points(s.lift, lang),
-        )
-        for s in result.slices
-    ]
-    yield from listed("report.slices", table(slices), lang)
-
-
 def _findings(result: EvalResult, lang: str) -> Iterator[Line]:
-    def words(key: str, **values: object) -> str:
-        return say(f"skills.report.{key}", **values).text(lang)
-
     yield from slice_lines(result, lang)
+    yield from _on_cases(result, lang)
+    yield from _on_checks(result, lang)
+    yield from _on_errors(result, lang)
+
+
+def slice_lines(result: EvalResult, lang: str) -> Iterator[Line]:
+    rows = [
+        (
+            clipped(each.tag, 40),
+            say("skills.report.cases", count=each.cases).text(lang),
+            f"{each.baseline:.0%} → {each.subject:.0%}",
+            points(each.lift, lang),
+        )
+        for each in result.slices
+    ]
+    yield from listed("report.slices", table(rows), lang)
+
+
+def _on_cases(result: EvalResult, lang: str) -> Iterator[Line]:
     yield from listed("report.worse", table([_case_row(case) for case in worse_cases(result)]), lang)
     unwanted = [
-        (case.name, words("fired", share=_share(case.fired)), percent(mean(case.subject) if case.subject else None))
+        (case.name, say("skills.report.fired", share=_share(case.fired)).text(lang), _mean_percent(case.subject))
         for case in _unwanted(result)
     ]
     yield from listed("report.unwanted", table(unwanted), lang)
     unstable = [(case.name, " ".join(map(percent, case.subject))) for case in unstable_cases(result)]
     yield from listed("report.unstable", table(unstable), lang, most=5)
+
+
+def _on_checks(result: EvalResult, lang: str) -> Iterator[Line]:
     yield from listed("report.non_discriminating", map(clipped, result.non_discriminating), lang, most=5)
     yield from listed("report.failing_in_both", map(clipped, result.failing_in_both), lang, most=5)
-    yield from listed(
-        "report.omitted", (f"{_share(share)}  {clipped(text)}" for text, share in result.omitted_steps.items()), lang
-    )
-    yield from listed(
-        "report.weak_checks",
-        (f"{words(flaw)}: {clipped(text)}" for text, flaw in result.weak_checks.items()),
-        lang,
-        most=5,
-    )
+    omitted = (f"{_share(share)}  {clipped(text)}" for text, share in result.omitted_steps.items())
+    yield from listed("report.omitted", omitted, lang)
+    weak = (f"{say(f'skills.report.{flaw}').text(lang)}: {clipped(text)}" for text, flaw in result.weak_checks.items())
+    yield from listed("report.weak_checks", weak, lang, most=5)
+
+
+def _on_errors(result: EvalResult, lang: str) -> Iterator[Line]:
+    """List the errors, with those that say the same counted together."""
+    # In another tool's iteration, each missing grade names its own folder. One example stands for them all.
     errors = Counter(
         (each.arm, each.kind, each.detail if each.kind != "missing" or result.resume else "")
         for each in result.run_errors
@@ -177,11 +219,13 @@ def _verdict(result: EvalResult, lang: str) -> Iterator[Line]:
 
 
 def qualifiers(result: EvalResult) -> Iterator[Message]:
+    """Yield the sentences that follow the verdict and say how far it reaches."""
     subject, baseline = (arm.overclaims for arm in result.arms)
     if result.judge and result.judge.could_explain_lift:
         yield say("skills.judge.could_explain")
     if result.no_worse_and_cheaper is not None and result.compared_cases:
         yield say("skills.verdict.slimmer" if result.no_worse_and_cheaper else "skills.verdict.not_slimmer")
+    # The two shares, compared without dividing by a count that may be 0.
     if subject.hits * baseline.of > baseline.hits * subject.of:
         yield say("skills.verdict.overclaims", subject=_share(subject), baseline=_share(baseline))
     if result.open_threshold and not result.missed:
@@ -193,10 +237,15 @@ def qualifiers(result: EvalResult) -> Iterator[Message]:
     if result.generalises:
         yield say("skills.verdict.generalises")
     elif result.compared_cases:
-        key = "few_cases" if result.compared_cases < FEWEST_CASES else "cases_differ"
-        more = say("skills.verdict.more_cases", cases=result.cases_needed) if result.cases_needed else ""
-        if more or key == "few_cases":
-            yield say(f"skills.verdict.{key}", count=result.compared_cases, more=more)
+        yield from _why_not_general(result)
+
+
+def _why_not_general(result: EvalResult) -> Iterator[Message]:
+    more = say("skills.verdict.more_cases", cases=result.cases_needed) if result.cases_needed else ""
+    if result.compared_cases < FEWEST_CASES:
+        yield say("skills.verdict.few_cases", count=result.compared_cases, more=more)
+    elif more:
+        yield say("skills.verdict.cases_differ", count=result.compared_cases, more=more)
 
 
 def judge_notes(result: EvalResult) -> Iterator[Message]:
@@ -207,10 +256,12 @@ def judge_notes(result: EvalResult) -> Iterator[Message]:
 
 
 def worse_cases(result: EvalResult) -> list[CaseResult]:
+    """Return the cases that score below their baseline, the worst first."""
     return sorted((case for case in result.cases if (case.difference or 0) < 0), key=lambda case: case.difference or 0)
 
 
 def _unwanted(result: EvalResult) -> list[CaseResult]:
+    """Return the cases in which the skill must not fire, but fired or failed a check."""
     return [
         case
         for case in result.cases
@@ -219,12 +270,16 @@ def _unwanted(result: EvalResult) -> list[CaseResult]:
 
 
 def unstable_cases(result: EvalResult) -> list[CaseResult]:
+    """Return the cases whose runs with the skill differ, the widest spread first."""
     return sorted((case for case in result.cases if case.is_unstable), key=lambda c: min(c.subject) - max(c.subject))
 
 
 def _case_row(case: CaseResult) -> tuple[str, str]:
-    before, after = (percent(mean(rates) if rates else None) for rates in (case.baseline, case.subject))
-    return case.name, f"{before} → {after}"
+    return case.name, f"{_mean_percent(case.baseline)} → {_mean_percent(case.subject)}"
+
+
+def _mean_percent(rates: Sequence[float]) -> str:
+    return percent(mean(rates)) if rates else NONE
 
 
 def _share(share: Share) -> str:

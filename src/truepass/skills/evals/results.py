@@ -1,4 +1,4 @@
-"""What an iteration shows, in four layers: activation, process, outcome and operation."""
+"""The result of an evaluation. An arm is described in four layers: activation, process, outcome and operation."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -15,7 +15,7 @@ from truepass.skills.options import check_shares
 
 
 class Effect(StrEnum):
-    """On these cases, against the noise between runs."""
+    """What the skill does on these cases, measured against the noise between runs."""
 
     HELPS = "helps"
     HURTS = "hurts"
@@ -24,7 +24,7 @@ class Effect(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Thresholds:
-    """Shares from 0 to 1. The first two are held against the estimate."""
+    """The limits that decide the exit code, as shares from 0 to 1. The two minimums apply to the estimate."""
 
     min_lift: float | None = None
     min_pass_rate: float | None = None
@@ -45,16 +45,16 @@ class Share(NamedTuple):
 
 
 class Arm(NamedTuple):
-    """Rates and prices are means over the cases that both arms have, each case with the same weight."""
+    """The figures of one arm. Rates and prices are means over the cases that both arms have, weighted equally."""
 
     name: str
     runs: int
     errors: int
     fired: Share
-    """Of the traced runs in which the skill should fire."""
+    """The runs in which the skill fired, among the traced runs in which it should."""
     fired_wrongly: Share
     tools: dict[str, float]
-    """Calls a run."""
+    """The mean number of calls in a run, by tool."""
     process_checks: Share
     denied: int
     """Runs in which a call was refused."""
@@ -85,7 +85,7 @@ class CaseResult(NamedTuple):
     difference: float | None
     errors: int
     fired: Share
-    """Of the traced runs of the arm under test."""
+    """The runs in which the skill fired, among the traced runs of the arm under test."""
 
     @property
     def is_unstable(self) -> bool:
@@ -93,6 +93,8 @@ class CaseResult(NamedTuple):
 
 
 class Slice(NamedTuple):
+    """The cases that share a tag, with the mean score of each arm."""
+
     tag: str
     cases: int
     subject: float
@@ -108,7 +110,9 @@ class RunError(NamedTuple):
     path: str
 
 
-class JudgeStanding(NamedTuple):
+class JudgeSummary(NamedTuple):
+    """The judge of an iteration, and how far its grades can be trusted."""
+
     judge: str
     votes: int
     accuracy: Interval | None
@@ -135,7 +139,7 @@ class EvalResult:
     generalises: bool
     """Whether the difference also holds with the case as the unit."""
     runs_needed: int | None
-    """A case and an arm, to settle an inconclusive difference of this size."""
+    """How many runs of each case in each arm would settle an inconclusive difference of this size."""
     cases_needed: int | None
     no_worse_and_cheaper: bool | None
     """None without a margin."""
@@ -154,7 +158,7 @@ class EvalResult:
     changed: tuple[str, ...]
     """The parts of the skill that differ from the iteration before."""
     since: Since | None
-    """Against the iteration before."""
+    """How the arm under test has changed since the iteration before."""
     errors: int
     """Runs without a result. None of them is in any figure."""
     run_errors: tuple[RunError, ...]
@@ -165,17 +169,17 @@ class EvalResult:
     reused_baseline: int
     total_tokens: int | None
     total_cost: float | None
-    judge: JudgeStanding | None
+    judge: JudgeSummary | None
     stop: Stop | None
     missed: tuple[Message, ...]
     """The thresholds that were missed."""
     warnings: tuple[Message, ...]
     open_threshold: bool
-    """A threshold cannot be held against all of the suite."""
+    """Whether a threshold cannot be checked, because part of the suite has no result."""
     has_answer: bool
     """False if errors, a limit or a missing grade leave the question, or a threshold, open."""
     resume: str
-    """The command that goes on with it, where that could add something."""
+    """The command that continues the iteration. It is empty if that could add nothing."""
 
     @property
     def headline(self) -> Message:

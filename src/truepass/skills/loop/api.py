@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,23 +10,24 @@ import msgspec
 from truepass.agents.patches import text_diff
 from truepass.core.errors import InputError
 from truepass.core.masking import mask_known
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
 from truepass.core.paths import StrPath
 from truepass.judge.api import consulting
 from truepass.judge.budget import Halted
 from truepass.judge.options import JudgeOptions
 from truepass.judge.session import Judge, JudgeAnswer
 from truepass.skills.evals.analysis import diagnosis
-from truepass.skills.evals.api import analysed
+from truepass.skills.evals.analysis.diagnosis import unnamed
+from truepass.skills.evals.analysis.verdict import analyse
 from truepass.skills.evals.planning.baselines import snapshot
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.evals.storage.loading import iteration_at, read_iteration
 from truepass.skills.loop import improving, new_cases
-from truepass.skills.loop.feedback import read_feedback
+from truepass.skills.loop.feedback import Feedback, read_feedback
 from truepass.skills.loop.improving import Advice, Improvement
-from truepass.skills.loop.proposals import SkillEdit, edited, fault_in, propose
-from truepass.skills.options import JOBS, Watcher, limited
+from truepass.skills.loop.proposals import CaseText, SkillEdit, edited, fault_in, propose
+from truepass.skills.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.execute import ask_each
 from truepass.skills.runs.stored import encoded, read_record
 from truepass.skills.runs.workspaces import fingerprint, numbered, resolved
@@ -37,7 +37,9 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case
 from truepass.system.saving import replace_file, writing
 
+_PROPOSAL = "proposal.json"
 _NAMED_FOR_AN_EDIT = 12
+"""Before an edit is proposed, the judge diagnoses one run in each of at most this many cases."""
 
 
 def diagnose_iteration(
@@ -51,16 +53,20 @@ def diagnose_iteration(
     progress: Watcher = lambda _progress: None,
 ) -> EvalResult:
     """Have a judge name the failing runs that code cannot, and store those names. Raises InputError."""
-    options, iteration = judge or JudgeOptions(), read_iteration(iteration_at(Path(path)), arms)
-    result = analysed(iteration)
-    if not any(each.by == "default" for each in result.diagnoses):
+    options = judge or JudgeOptions()
+    iteration = read_iteration(iteration_at(Path(path)), arms)
+    result = analyse(iteration)
+    runs = [each.run for each in unnamed(result.diagnoses)]
+    if not runs:
         return result
-    with consulting(options, limited(jobs, max_cost, max_tokens)) as asked:
-        problems = _name_runs(asked, iteration, result, options.characters, jobs, progress)
-    result, stop = analysed(iteration), asked.halt
-    left = sum(each.by == "default" for each in result.diagnoses)
-    why = problems[0] if problems else say(f"skills.stop.{stop.cause}", detail=stop.detail) if stop else ""
-    return replace(result, warnings=(say("loop.report.unnamed", count=left, reason=why),) * bool(left))
+    with consulting(options, judge_budget(jobs, max_cost, max_tokens)) as asked:
+        problems = _name_runs(asked, iteration, runs, options.characters, jobs, progress)
+    # The judge's answers are stored beside the runs, where the analysis finds them.
+    result = analyse(iteration)
+    left = len(unnamed(result.diagnoses))
+    if not left:
+        return replace(result, warnings=())
+    return replace(result, warnings=(say("loop.report.unnamed", count=left, reason=_why_unnamed(asked, problems)),))
 
 
 def improve_skill(
@@ -78,37 +84,27 @@ def improve_skill(
     stopping. Raises InputError.
     """
     read = read_skill(skill)
-    if iteration is None and not numbered(places.workspace_of(read.folder), "iteration"):
-        raise InputError(
-            f"{skill}: has no iteration yet. Run `truepass skill eval` first, or name one with --iteration."
-        )
-    found = read_iteration(iteration_at(Path(iteration) if iteration else places.workspace_of(read.folder)), arms)
-    if found.manifest and snapshot(found.path, "skill").skill.body != mask_known(read.body):
-        raise InputError(
-            f"{read.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
-        )
-    result, feedback = analysed(found), read_feedback(found.path)
-    state, said = fingerprint(read.body), fingerprint(sorted(feedback.texts.items()))
-    kept = _kept(path := found.path / "proposal.json")
-    edit = kept.edit if kept and kept.state == state and (apply or (kept.feedback == said and not force)) else None
-    if not (edit or force) and (stop := improving.reason_to_stop(found, result, feedback)):
+    found = _iteration_to_learn_from(skill, read, iteration, arms)
+    result = analyse(found)
+    feedback = read_feedback(found.path)
+    edit = _kept_edit(found, read, feedback, apply=apply, force=force)
+    if not edit and not force and (stop := improving.reason_to_stop(found, result, feedback)):
         return Improvement(iteration=str(found.path), advice=stop)
+
     cases = improving.case_text(found, read)
+    is_new = False
     if not edit or fault_in(edit, read.body, cases):
-        options = judge or JudgeOptions()
-        with consulting(options) as asked:
-            _name_runs(asked, found, result, options.characters, JOBS, most=_NAMED_FOR_AN_EDIT)
-            try:
-                answer = propose(asked, read.body, improving.findings_of(found, analysed(found), feedback), cases)
-            except Halted:
-                answer = JudgeAnswer(None, asked.halt.detail if asked.halt else "")
-        if not (edit := answer.value):
+        answer = _ask_for_edit(judge or JudgeOptions(), found, result, read, feedback, cases)
+        if not answer.value:
             return Improvement(iteration=str(found.path), advice=Advice.NO_PROPOSAL, reason=answer.problem)
+        edit, is_new = answer.value, True
+
     text = read.text.removesuffix(read.body) + edited(read.body, edit)
     diff = text_diff(read.text, text, name=os.path.relpath(read.path))
     with writing(advice=f"The edit was:\n{diff}"):
-        if not kept or edit is not kept.edit:
-            replace_file(path, encoded(_Proposal(state, said, edit)))
+        if is_new:
+            proposal = _Proposal(fingerprint(read.body), _fingerprint_of(feedback), edit)
+            replace_file(found.path / _PROPOSAL, encoded(proposal))
         if apply:
             improving.apply_edit(read, edit)
     return Improvement(
@@ -130,68 +126,121 @@ def add_case(
     name: str | None = None,
     evals: StrPath | None = None,
 ) -> tuple[Path, Case]:
-    """Add a run's folder, or a turn of a transcript, to the suite as a case. Gives both. Raises InputError."""
+    """Add a run's folder, or a turn of a transcript, to the suite as a case.
+
+    Return the suite's path and the new case. Raises InputError.
+    """
     read = read_skill(skill)
     path = Path(evals) if evals else places.suite_file(read.folder) or read.folder / "evals" / "evals.json"
     suite = read_suite(path, skill=read.name, skill_folder=read.folder) if os.path.exists(path) else None
-    if os.path.isdir(source) and turn is not None:
+    if not os.path.isdir(source):
+        entry = new_cases.from_turn(Path(source), turn)
+    elif turn is None:
+        entry = new_cases.from_run(Path(source), suite, read)
+    else:
         raise InputError("--turn is for a transcript, and not for a run's folder")
-    entry = (
-        new_cases.from_run(Path(source), suite, read)
-        if os.path.isdir(source)
-        else new_cases.from_turn(Path(source), turn)
-    )
+    entry = new_cases.completed(entry, suite, name=name, checks=checks)
     with writing():
-        return path, new_cases.append_case(
-            path, new_cases.completed(entry, suite, name=name, checks=checks), read, suite
-        )
+        return path, new_cases.append_case(path, entry, read, suite)
 
 
 class _Proposal(msgspec.Struct):
+    """An edit that was shown, with fingerprints of the instructions and of the feedback that it was made from."""
+
     state: str
     feedback: str
     edit: SkillEdit
 
 
-def _kept(path: Path) -> _Proposal | None:
-    with suppress(InputError):
-        return read_record(path, _Proposal)
-    return None
+def _iteration_to_learn_from(named: StrPath, skill: SkillFile, path: StrPath | None, arms: Sequence[str]) -> Iteration:
+    """Read the iteration at `path`, or the skill's last. Raises InputError unless it ran the present instructions."""
+    workspace = places.workspace_of(skill.folder)
+    if path is None and not numbered(workspace, "iteration"):
+        raise InputError(
+            f"{named}: has no iteration yet. Run `truepass skill eval` first, or name one with --iteration."
+        )
+    found = read_iteration(iteration_at(Path(path) if path else workspace), arms)
+    if found.manifest and snapshot(found.path, "skill").skill.body != mask_known(skill.body):
+        raise InputError(
+            f"{skill.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
+        )
+    return found
+
+
+def _kept_edit(
+    iteration: Iteration, skill: SkillFile, feedback: Feedback, *, apply: bool, force: bool
+) -> SkillEdit | None:
+    """Return the edit that was last shown, unless a new one is called for."""
+    try:
+        kept = read_record(iteration.path / _PROPOSAL, _Proposal)
+    except InputError:
+        return None
+    if kept.state != fingerprint(skill.body):
+        return None
+    if apply:
+        # What is written must be what the user has seen, whatever the feedback says by now.
+        return kept.edit
+    return kept.edit if kept.feedback == _fingerprint_of(feedback) and not force else None
+
+
+def _fingerprint_of(feedback: Feedback) -> str:
+    return fingerprint(sorted(feedback.texts.items()))
+
+
+def _ask_for_edit(
+    options: JudgeOptions,
+    iteration: Iteration,
+    result: EvalResult,
+    skill: SkillFile,
+    feedback: Feedback,
+    cases: CaseText,
+) -> JudgeAnswer[SkillEdit]:
+    """Have the judge diagnose a sample of the failing runs, and then propose an edit from all the findings."""
+    one_run_a_case = {each.case: each.run for each in unnamed(result.diagnoses)}
+    with consulting(options) as judge:
+        _name_runs(judge, iteration, list(one_run_a_case.values())[:_NAMED_FOR_AN_EDIT], options.characters, JOBS)
+        findings = improving.findings_of(iteration, analyse(iteration), feedback)
+        try:
+            return propose(judge, skill.body, findings, cases)
+        except Halted:
+            return JudgeAnswer(None, judge.halt.detail if judge.halt else "")
 
 
 def _name_runs(
     judge: Judge,
     iteration: Iteration,
-    result: EvalResult,
+    folders: Sequence[str],
     characters: int,
     jobs: int,
     watch: Watcher = lambda _progress: None,
-    *,
-    most: int | None = None,
 ) -> list[str]:
-    """Gives the problems. With `most`, one run a case."""
-    unnamed = [each for each in result.diagnoses if each.by == "default"]
-    unnamed = list({each.case: each for each in unnamed}.values())[:most] if most else unnamed
+    """Have the judge diagnose the runs in these folders of the iteration. Return why it failed on some."""
     runs = {run.path: run for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())}
-    instructions = _evaluated(iteration)
+    instructions = _evaluated_instructions(iteration)
 
-    def name(path: Path) -> str:
+    def name(folder: str) -> str:
+        path = iteration.path / folder
         failed = [grade for grade in runs[path].grading.grades if grade.passed is False]
         try:
-            return diagnosis.ask(judge, path, failed, instructions.body if instructions else "", characters)
+            return diagnosis.ask(judge, path, failed, instructions, characters)
         except InputError as error:
             return str(error)
 
     with writing():
-        paths = [iteration.path / each.run for each in unnamed]
-        return list(filter(None, ask_each(judge, name, paths, jobs=jobs, failed=bool, watch=watch)))
+        return list(filter(None, ask_each(judge, name, folders, jobs=jobs, failed=bool, watch=watch)))
 
 
-def _evaluated(iteration: Iteration) -> SkillFile | None:
-    with suppress(InputError):
-        return (
-            snapshot(iteration.path, "skill").skill
-            if iteration.manifest
-            else read_skill(resolved(f"../{iteration.skill}", iteration.path.parent))
-        )
-    return None
+def _why_unnamed(judge: Judge, problems: Sequence[str]) -> Message | str:
+    if problems:
+        return problems[0]
+    return say(f"skills.stop.{judge.halt.cause}", detail=judge.halt.detail) if judge.halt else ""
+
+
+def _evaluated_instructions(iteration: Iteration) -> str:
+    """Return the body of the skill that was evaluated. Another tool keeps no snapshot, so it is sought nearby."""
+    try:
+        if iteration.manifest:
+            return snapshot(iteration.path, "skill").skill.body
+        return read_skill(resolved(f"../{iteration.skill}", iteration.path.parent)).body
+    except InputError:
+        return ""

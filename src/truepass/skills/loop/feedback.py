@@ -18,22 +18,25 @@ LONGEST = 100_000
 
 
 class Feedback(NamedTuple):
+    """What a person wrote about an iteration's runs, and whether they are done."""
+
     texts: dict[str, str]
     """By the id of a run; or of a case, in the specification's form of the file."""
     is_complete: bool = False
     is_satisfied: bool = False
 
     def about(self, run: str) -> str:
-        """`run` is its folder, from the iteration's."""
+        """Return the feedback on a run, which is named by its folder inside the iteration."""
         return self.texts.get(run_id(run), "")
 
 
 def run_id(run: str) -> str:
+    """Return skill-creator's id for the run in this folder, as in `eval-standup-with_skill-run-1`."""
     return normalize("NFC", run.replace("/", "-"))
 
 
 def read_feedback(iteration: Path) -> Feedback:
-    """Raises InputError."""
+    """Read the iteration's feedback, which is empty if there is no file. Raises InputError."""
     document = _document(iteration)
     texts = {_id_of(row): normalize("NFC", first_text(row, "feedback") or "") for row in document["reviews"]}
     is_complete = key_name(str(document.get("status"))) == "complete"
@@ -41,16 +44,17 @@ def read_feedback(iteration: Path) -> Feedback:
 
 
 def save_text(iteration: Path, run: str, text: str) -> None:
-    """Raises InputError and OSError."""
+    """Store the feedback on one run, and keep all else that the file holds. Raises InputError and OSError."""
     document, now = _document(iteration), datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     if not (row := next((row for row in reversed(document["reviews"]) if _id_of(row) == run_id(run)), None)):
-        document["reviews"].append(row := {"run_id": run_id(run)})
+        row = {"run_id": run_id(run)}
+        document["reviews"].append(row)
     row.update(feedback=text, timestamp=now)
     replace_file(iteration / FILE_NAME, encoded({"status": "in_progress"} | document))
 
 
 def save_status(iteration: Path, runs: Iterable[str], *, is_complete: bool, is_satisfied: bool) -> None:
-    """Finishing gives each run an entry. Raises InputError and OSError."""
+    """Store whether the review is finished. Finishing gives each run an entry. Raises InputError and OSError."""
     document = _document(iteration)
     missing = sorted(set(map(run_id, runs)) - set(map(_id_of, document["reviews"]))) if is_complete else []
     document["reviews"] += [{"run_id": name, "feedback": ""} for name in missing]
@@ -63,6 +67,7 @@ def _id_of(row: dict[str, Any]) -> str:
 
 
 def _document(iteration: Path) -> dict[str, Any]:
+    """Read the file in skill-creator's form. One that only maps names to texts is taken as a finished review."""
     if not os.path.exists(path := iteration / FILE_NAME):
         return {"reviews": []}
     if not isinstance(stored := stored_data(path), dict):

@@ -11,7 +11,7 @@ from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.skills.description import rewrite_file
-from truepass.skills.evals.analysis.earlier import Earlier
+from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.analysis.history import Since, since
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
@@ -40,6 +40,8 @@ class Advice(StrEnum):
 
 @dataclass(frozen=True, kw_only=True)
 class Improvement:
+    """What `skill improve` advises: an edit with its diff, or a reason to stop."""
+
     iteration: str
     advice: Advice
     reason: str = ""
@@ -54,7 +56,7 @@ class Improvement:
 
 
 def reason_to_stop(iteration: Iteration, result: EvalResult, feedback: Feedback) -> Advice | None:
-    """Raises InputError."""
+    """Return why no further edit should be proposed, or None to go on. Raises InputError."""
     has_words = any(text.strip() for text in feedback.texts.values())
     if feedback.is_satisfied:
         return Advice.SATISFIED
@@ -64,17 +66,18 @@ def reason_to_stop(iteration: Iteration, result: EvalResult, feedback: Feedback)
         if result.arms[0].errors or result.unfinished or result.ungraded or not result.arms[0].runs:
             raise InputError(f"{result.iteration}: has runs without a result. Finish it with `skill eval --resume`.")
         return Advice.NOTHING_FAILS
-    if _is_flat(iteration, result.since) and (before := Earlier(iteration).previous):
-        return Advice.NO_GAIN if _is_flat(before, since(Earlier(before), before)) else None
+    if _changed_without_gain(iteration, result.since) and (before := EarlierIterations(iteration).previous):
+        return Advice.NO_GAIN if _changed_without_gain(before, since(EarlierIterations(before), before)) else None
     return None
 
 
-def _is_flat(iteration: Iteration, change: Since | None) -> bool:
+def _changed_without_gain(iteration: Iteration, change: Since | None) -> bool:
     is_changed = iteration.manifest and iteration.manifest.changed
     return bool(is_changed and change and change.difference and not change.has_gained)
 
 
 def findings_of(iteration: Iteration, result: EvalResult, feedback: Feedback) -> str:
+    """Return what the model is told of the iteration: the verdict, the feedback, and examples of each failure."""
     return "\n".join(_findings(iteration, result, feedback))
 
 
@@ -82,11 +85,17 @@ def _findings(iteration: Iteration, result: EvalResult, feedback: Feedback) -> I
     yield str(result.headline)
     if result.hypothesis:
         yield f"The last change tested: {result.hypothesis}"
-    if notes := list(dict.fromkeys(_notes(iteration, feedback)))[:30]:
+    if notes := list(dict.fromkeys(_feedback_lines(iteration, feedback)))[:30]:
         yield from ("", "The author's feedback on single runs, which counts most:", *notes)
     if result.slices:
         yield from ("", "Slices, the worst first:")
         yield from (f"- {each.tag}: {each.subject:.0%} passed" for each in result.slices[:5])
+    yield from _failures(iteration, result)
+    yield from (str(say(f"loop.habit.{each.kind}", **each._asdict())) for each in result.habits)
+
+
+def _failures(iteration: Iteration, result: EvalResult) -> Iterator[str]:
+    """Yield each pattern of failure, the commonest first, with examples from different cases."""
     runs = {run.path: (case, run) for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())}
     for pattern, count in Counter(each.pattern for each in result.diagnoses).most_common():
         yield from ("", f"{count} runs: {say(f'loop.pattern.{pattern}')}. {say(f'loop.cause.{pattern}')}")
@@ -96,10 +105,9 @@ def _findings(iteration: Iteration, result: EvalResult, feedback: Feedback) -> I
             yield f"- Request: {case.facts.prompt[:600]}"
             yield f"  Answer: {' '.join(run.facts.answers[-1:])[:600]}\n  {each.detail}"
             yield from (f"  Failed: {g.text} ({g.evidence[:300]})" for g in run.grading.grades if g.passed is False)
-    yield from (str(say(f"loop.habit.{each.kind}", **each._asdict())) for each in result.habits)
 
 
-def _notes(iteration: Iteration, feedback: Feedback) -> Iterator[str]:
+def _feedback_lines(iteration: Iteration, feedback: Feedback) -> Iterator[str]:
     sides = ("With the skill", "Of the baseline, which did NOT have these instructions")
     about = {
         run_id(run.path.relative_to(iteration.path).as_posix()): f"{side}, asked {case.facts.prompt[:200]!r}: "
@@ -111,6 +119,7 @@ def _notes(iteration: Iteration, feedback: Feedback) -> Iterator[str]:
 
 
 def case_text(iteration: Iteration, skill: SkillFile) -> CaseText:
+    """Gather what an edit may not copy from the cases, since it would then fit them and no others."""
     passages = [text for case in iteration.cases for text in (case.facts.prompt, *case.facts.turns)]
     inputs = {file.data[:200_000] for case in iteration.cases for file in inputs_of(case.path).values()}
     passages += [data.decode(errors="replace") for data in inputs]
@@ -137,21 +146,36 @@ def _literals(checks: Sequence[CaseCheck]) -> Iterator[str]:
 
 
 def apply_edit(skill: SkillFile, edit: SkillEdit) -> None:
-    """In the file's own encoding and line ends. Raises InputError and OSError."""
+    """Write the edit into SKILL.md, in the file's own encoding and line ends. Raises InputError and OSError."""
 
     def change(text: str) -> str:
         newline = "\r\n" if "\r\n" in text else "\n"
-        if not edit.old:
-            added = f"\n\n{edit.new.strip()}\n".replace("\n", newline)
-            return text + added.removeprefix(text[len(text.rstrip()) :])
-        # By lines, since the file may differ from the text that was read in its line ends and in how it spells Hangul.
-        start = len(skill.text) - len(skill.body) + skill.body.index(edit.old)
-        first, last = (skill.text.count("\n", 0, at) for at in (start, start + len(edit.old)))
-        head = skill.text[:start].rpartition("\n")[2]
-        tail = skill.text[start + len(edit.old) :].partition("\n")[0]
-        pieces = re.split(r"(\r\n?|\n)", text)
-        mark = "\ufeff" * (first == 0 and text.startswith("\ufeff"))
-        pieces[2 * first : 2 * last + 1] = [mark + head + edit.new.replace("\n", newline) + tail]
-        return "".join(pieces)
+        return _with_replacement(text, skill, edit, newline) if edit.old else _with_addition(text, edit, newline)
 
     rewrite_file(skill, change)
+
+
+def _with_addition(text: str, edit: SkillEdit, newline: str) -> str:
+    """Add the passage after an empty line, for which the line ends already there are used."""
+    added = f"\n\n{edit.new.strip()}\n".replace("\n", newline)
+    trailing_space = text[len(text.rstrip()) :]
+    return text + added.removeprefix(trailing_space)
+
+
+def _with_replacement(text: str, skill: SkillFile, edit: SkillEdit, newline: str) -> str:
+    """Replace the lines that hold the old passage.
+
+    They are found by their numbers, since the file's `text` may differ from `skill.text` in its line ends and in how it
+    spells Hangul.
+    """
+    start = len(skill.text) - len(skill.body) + skill.body.index(edit.old)
+    end = start + len(edit.old)
+    first_line, last_line = skill.text.count("\n", 0, start), skill.text.count("\n", 0, end)
+    head = skill.text[:start].rpartition("\n")[2]
+    tail = skill.text[end:].partition("\n")[0]
+    if first_line == 0 and text.startswith("\ufeff"):
+        head = "\ufeff" + head
+    # The line ends are kept as pieces too, so line N is piece 2N.
+    pieces = re.split(r"(\r\n?|\n)", text)
+    pieces[2 * first_line : 2 * last_line + 1] = [head + edit.new.replace("\n", newline) + tail]
+    return "".join(pieces)

@@ -1,7 +1,7 @@
 """Having a model propose one small edit to a skill's instructions, then reread and tighten it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -15,6 +15,7 @@ LONGEST_EDIT = 1200
 """Characters, of the old passage and of the new."""
 
 _COPIED_WORDS = 5
+"""This many words in a row from a case count as copying it; one fewer in a text that is not ASCII."""
 _RULES = f"""\
 `old` is one passage of the instructions, copied exactly, that stands there once; leave it empty to add at the end. \
 `new` takes its place; leave it empty to cut. Each has at most {LONGEST_EDIT} characters. `reason` says what kind of \
@@ -47,15 +48,17 @@ class CaseText(NamedTuple):
 
 
 def propose(judge: Judge, body: str, findings: str, cases: CaseText) -> JudgeAnswer[SkillEdit]:
-    """Raises Halted."""
+    """Ask for an edit, then for a tighter one. The draft stands if the tighter one has a fault. Raises Halted."""
 
     def objection(edit: SkillEdit) -> str | None:
         return fault_in(edit, body, cases)
 
     prompt = f"{material('the instructions', shortened(body, 40_000))}\n\n{material('the findings', findings)}"
     draft = judge.ask(Question(_DRAFTING, prompt, SkillEdit, objection, steady=False))
-    if draft.value is None or (fault := objection(draft.value)):
-        return JudgeAnswer(None, draft.problem or fault or "", draft.raw or (draft.value.new if draft.value else ""))
+    if draft.value is None:
+        return draft
+    if fault := objection(draft.value):
+        return JudgeAnswer(None, fault, draft.value.new)
     again = f"{prompt}\n\n{material('the drafted edit', msgspec.json.encode(draft.value).decode())}"
     tight = judge.ask(Question(_TIGHTENING, again, SkillEdit, objection, steady=False))
     return tight if tight.value and not objection(tight.value) else draft
@@ -66,6 +69,7 @@ def edited(body: str, edit: SkillEdit) -> str:
 
 
 def fault_in(edit: SkillEdit, body: str, cases: CaseText) -> str | None:
+    """Return why the edit cannot be used, in words for the model, or None if it can."""
     if edit.old and body.count(edit.old) != 1:
         return f"`old` stands {body.count(edit.old)} times in the instructions, and must stand there once"
     if max(len(edit.old), len(edit.new)) > LONGEST_EDIT:
@@ -74,15 +78,24 @@ def fault_in(edit: SkillEdit, body: str, cases: CaseText) -> str | None:
         return "the edit has a control character"
     if edit.old.split() == edit.new.split() or not edit.reason.strip():
         return "the edit changes nothing, or gives no reason"
-    new, known = words_of(edit.new), words_of(body)
-    words, copied = new.split(), words_of("\0".join(cases.passages))
-    length = _COPIED_WORDS - (not edit.new.isascii())
-    runs = (f" {' '.join(words[at : at + length])} " for at in range(len(words) - length + 1))
-    literals = (each for literal in cases.literals if len(each := words_of(literal)) > 4)
-    found = (
-        *(run for run in runs if run in copied),
-        *(each for each in literals if re.search(re.escape(each.rstrip()) + r"(?![a-z\d])", new)),
-    )
-    if passage := next((each for each in found if each not in known), None):
-        return f"it copies from a case or its expected answer ({passage.strip()!r}); state the principle instead"
+    # What the instructions say already is not copied from a case.
+    known = words_of(body)
+    for passage in _shared_with_cases(edit.new, cases):
+        if passage not in known:
+            return f"it copies from a case or its expected answer ({passage.strip()!r}); state the principle instead"
     return None
+
+
+def _shared_with_cases(text: str, cases: CaseText) -> Iterator[str]:
+    """Yield the runs of words that the text shares with a case, and the checks' literals that it holds."""
+    own = words_of(text)
+    words = own.split()
+    in_cases = words_of("\0".join(cases.passages))
+    length = _COPIED_WORDS if text.isascii() else _COPIED_WORDS - 1
+    for start in range(len(words) - length + 1):
+        run = f" {' '.join(words[start : start + length])} "
+        if run in in_cases:
+            yield run
+    for literal in map(words_of, cases.literals):
+        if len(literal.strip()) > 2 and re.search(re.escape(literal.rstrip()) + r"(?![a-z\d])", own):
+            yield literal

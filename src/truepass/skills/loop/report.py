@@ -4,6 +4,7 @@ import os
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from truepass.core.messages import Message, clipped, say
 from truepass.render.terminal import Line
@@ -15,17 +16,20 @@ from truepass.skills.figures import listed, percent
 from truepass.skills.loop.improving import Advice, Improvement
 
 
-def patterns(result: EvalResult, lang: str) -> Iterator[tuple[Pattern, Message, list[str]]]:
-    """Each pattern in a sentence, with its cases; the commonest first."""
+class PatternSummary(NamedTuple):
+    pattern: Pattern
+    sentence: Message
+    cases: list[str]
+
+
+def patterns(result: EvalResult, lang: str) -> Iterator[PatternSummary]:
+    """Yield each pattern of failure that the runs show, the commonest first."""
     for pattern, count in Counter(each.pattern for each in result.diagnoses).most_common():
         own = [each for each in result.diagnoses if each.pattern is pattern]
         by = ", ".join(say(f"loop.by.{source}").text(lang) for source in dict.fromkeys(each.by for each in own))
-        words = {name: say(f"loop.{name}.{pattern}") for name in ("pattern", "cause")}
-        yield (
-            pattern,
-            say("loop.report.pattern", count=count, by=by, **words),
-            list(dict.fromkeys(each.case for each in own)),
-        )
+        name, cause = say(f"loop.pattern.{pattern}"), say(f"loop.cause.{pattern}")
+        sentence = say("loop.report.pattern", count=count, by=by, pattern=name, cause=cause)
+        yield PatternSummary(pattern, sentence, list(dict.fromkeys(each.case for each in own)))
 
 
 def habit_notes(result: EvalResult) -> list[Message]:

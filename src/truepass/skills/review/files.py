@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from truepass.core.masking import Verbatim, holds_secret, mask, mask_file
 from truepass.judge.documents import UnreadableDocument, text_in
@@ -25,7 +26,10 @@ Tree = list[Any]
 
 
 def shown_file(name: str, data: bytes) -> dict[str, Any]:
-    """With one of `image`, `rows`, `markdown`, `text` and `problem`, and with `download` for what is no plain text."""
+    """Describe a file for the page, with one of the keys `image`, `rows`, `markdown`, `text` and `problem`.
+
+    A file that is no plain text also gets `download`.
+    """
     ending, found = name.rpartition(".")[2].lower(), {"name": name, "size": len(data)}
     # Inputs, and the outputs that another tool stored, were never masked.
     data = mask_file(data)
@@ -40,13 +44,7 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
         return found | {"problem": str(reason), "download": embedded}
     text = shortened(whole, LONGEST_TEXT)
     if ending in ("csv", "tsv"):
-        try:
-            rows = list(
-                islice(csv.reader(io.StringIO(text), delimiter="\t" if ending == "tsv" else ","), _MOST_ROWS + 1)
-            )
-            return found | {"rows": [row[:50] for row in rows[:_MOST_ROWS]], "more": len(rows) > _MOST_ROWS}
-        except csv.Error:
-            return found | {"text": text}
+        return found | _as_table(text, "\t" if ending == "tsv" else ",")
     if ending in ("md", "markdown"):
         return found | {"markdown": markdown_tree(text)}
     if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx"):
@@ -55,8 +53,19 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
     return found | {"text": text}
 
 
+def _as_table(text: str, delimiter: str) -> dict[str, Any]:
+    try:
+        rows = list(islice(csv.reader(io.StringIO(text), delimiter=delimiter), _MOST_ROWS + 1))
+    except csv.Error:
+        return {"text": text}
+    return {"rows": [row[:50] for row in rows[:_MOST_ROWS]], "more": len(rows) > _MOST_ROWS}
+
+
 def markdown_tree(text: str) -> Tree:
-    """HTML stays text, and a link or a picture becomes its words and its address: the page loads nothing."""
+    """Parse Markdown into a tree of tags.
+
+    HTML stays text, and a link or a picture becomes its words and its address, so that the page loads nothing.
+    """
     stack: list[Tree] = [["div"]]
     blocks = _parser().parse(shortened(text, LONGEST_TEXT))
     addresses: list[str] = []
@@ -67,18 +76,26 @@ def markdown_tree(text: str) -> Tree:
             stack[-1].append(["small", f" ({addresses.pop()})"])
         elif token.nesting > 0:
             # Emphasis nests without a limit, and JSON does not.
+            element = stack[-1]
             if len(stack) < _DEEPEST:
-                stack[-1].append(["span" if token.hidden else token.tag])
-            stack.append(stack[-1][-1] if len(stack) < _DEEPEST else stack[-1])
+                element = ["span" if token.hidden else token.tag]
+                stack[-1].append(element)
+            stack.append(element)
         elif token.nesting < 0:
             stack.pop()
-        elif token.type in ("fence", "code_block", "code_inline"):
-            stack[-1].append(["code" if token.type == "code_inline" else "pre", token.content])
-        elif token.type == "image":
-            stack[-1].append(["small", f"[{token.content}] ({token.attrs.get('src')})"])
         else:
-            stack[-1].append([token.tag] if token.tag in ("br", "hr") else token.content)
+            stack[-1].append(_leaf(token))
     return stack[0]
+
+
+def _leaf(token: Token) -> Tree | str:
+    if token.type == "code_inline":
+        return ["code", token.content]
+    if token.type in ("fence", "code_block"):
+        return ["pre", token.content]
+    if token.type == "image":
+        return ["small", f"[{token.content}] ({token.attrs.get('src')})"]
+    return [token.tag] if token.tag in ("br", "hr") else token.content
 
 
 @cache

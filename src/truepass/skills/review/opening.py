@@ -11,7 +11,7 @@ from pathlib import Path
 
 @contextmanager
 def opened_in_browser(url: str) -> Iterator[None]:
-    """The browser is given a private file that leads on to the address, and so its arguments hold no token."""
+    """Open the address through a private file that redirects to it, so that no command line holds its token."""
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="truepass-review-", suffix=".html") as file:
         file.write(f'<!doctype html><meta http-equiv="refresh" content="0; url={html.escape(url)}">')
         file.flush()

@@ -21,17 +21,15 @@ _MOST_EMBEDDED = 150 * 2**20
 
 
 def page(iteration: Iteration, lang: str, *, served: bool, trend: Trend | None = None) -> str:
-    """Served, it asks for each case as that is opened. Otherwise it holds them all. Raises InputError."""
+    """Return the HTML. A served page asks for each case as it is opened, and any other holds them all. Raises
+    InputError.
+    """
     data = summary(iteration, lang, trend or Trend()) | {
         "served": served,
         "triggers": trigger_results(iteration.path.resolve().parent),
         "words": {"review": phrases("review", lang), "loop": phrases("loop", lang), "skills": phrases("skills", lang)},
     }
-    cases, room = [], _MOST_EMBEDDED
-    for case in () if served else iteration.cases:
-        details = case_details(iteration, case, lang)
-        cases.append(as_json(details if room > 0 else _without_pictures(details)))
-        room -= len(cases[-1])
+    cases = [] if served else _embedded_cases(iteration, lang)
     folder = Path(__file__).with_name("assets")
     script = '"use strict";\n' + "\n".join((folder / f"{name}.js").read_text(encoding="utf-8") for name in _SCRIPTS)
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
@@ -46,9 +44,20 @@ def page(iteration: Iteration, lang: str, *, served: bool, trend: Trend | None =
 
 
 def as_json(value: object) -> Markup:
-    """Safe inside a script element, which only a `<` could end."""
+    """Return JSON with its secrets masked that is safe inside a script element, which only a `<` could end."""
     text = json.dumps(masked(value), ensure_ascii=False, separators=(",", ":"), default=str)
     return Markup(text.replace("<", "\\u003c").encode(errors="replace").decode())
+
+
+def _embedded_cases(iteration: Iteration, lang: str) -> list[Markup]:
+    """Return every case as JSON. Once the page has grown too large, the rest go without pictures and downloads."""
+    cases = []
+    room = _MOST_EMBEDDED
+    for case in iteration.cases:
+        details = case_details(iteration, case, lang)
+        cases.append(as_json(details if room > 0 else _without_pictures(details)))
+        room -= len(cases[-1])
+    return cases
 
 
 def _without_pictures(details: dict[str, Any]) -> dict[str, Any]:

@@ -55,6 +55,8 @@ class _ReviewStatus(msgspec.Struct, tag="status", tag_field="what"):
 
 
 class ReviewServer(ThreadingHTTPServer):
+    """Serves one iteration's page, and saves the feedback and the corrections that the page sends."""
+
     def __init__(self, iteration: Iteration, lang: str, port: int) -> None:
         """Port 0 takes a free one. Raises OSError."""
         super().__init__(("127.0.0.1", port), _Handler)
@@ -72,14 +74,14 @@ class ReviewServer(ThreadingHTTPServer):
         return f"http://127.0.0.1:{self.server_port}/{self.token}/"
 
     def fresh(self) -> Iteration:
-        """Raises InputError."""
+        """Read the iteration again, with the same arms, and return it. Raises InputError."""
         with self._lock:
             known = [arm for arm in self.iteration.arms if any(arm in case.arms for case in self.iteration.cases)]
             self.iteration = read_iteration(self.iteration.path, known if len(known) == 2 else ())
             return self.iteration
 
     def write(self, change: _Text | _Label | _ReviewStatus) -> None:
-        """Raises KeyError for a run or a check that is not there, InputError and OSError."""
+        """Save one change. Raises KeyError for a run or a check that is not there, InputError and OSError."""
         root: Path = self.iteration.path
         found = (run.path for case in self.iteration.cases for arm in case.arms for run in case.runs_of(arm))
         runs = {path.relative_to(root).as_posix(): path for path in found}
@@ -97,7 +99,10 @@ class ReviewServer(ThreadingHTTPServer):
 
 
 def listening(iteration: Iteration, lang: str, port: int | None) -> ReviewServer:
-    """By default on the same port each time, since a browser keeps unsent feedback by origin. Raises OSError."""
+    """Return a server for the iteration. Raises OSError.
+
+    By default an iteration gets the same port each time, since a browser keeps unsent feedback by origin.
+    """
     if port is None:
         with suppress(OSError):
             return ReviewServer(iteration, lang, 20_000 + zlib.crc32(bytes(iteration.path.resolve())) % 10_000)
@@ -147,7 +152,7 @@ class _Handler(BaseHTTPRequestHandler):
         return self._send(HTTPStatus.OK)
 
     def _route(self) -> str | None:
-        """The path after the token; None for a request that lacks the token or is meant for another host."""
+        """Return the path after the token, or None for a request that lacks the token or is meant for another host."""
         # A site that points its own name at loopback still sends that name.
         if not re.fullmatch(r"(?:127\.0\.0\.1|localhost)(?::\d+)?", self.headers.get("Host", "")):
             return None
@@ -162,12 +167,10 @@ class _Handler(BaseHTTPRequestHandler):
     def _send(self, status: HTTPStatus, text: str = "", kind: str = "text/plain") -> None:
         data = (text or status.phrase).encode(errors="replace")
         self.send_response(status)
-        for name, value in {
-            **_HEADERS,
-            "Content-Type": f"{kind}; charset=utf-8",
-            "Content-Length": str(len(data)),
-        }.items():
+        for name, value in _HEADERS.items():
             self.send_header(name, value)
+        self.send_header("Content-Type", f"{kind}; charset=utf-8")
+        self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)
 

@@ -18,12 +18,16 @@ _MOST_EARLIER = 9
 
 
 class Trend:
-    """An earlier iteration is read once, and again only when it has been resumed or a grade in it was corrected."""
+    """A cache of the earlier iterations' pass rates, for the page's chart.
+
+    An iteration is read once, and again only when it has been resumed or a grade in it was corrected.
+    """
 
     def __init__(self) -> None:
         self._known: dict[Path, tuple[list[int], list[float | None]]] = {}
 
     def up_to(self, iteration: Iteration, result: EvalResult) -> list[dict[str, Any]]:
+        """Return the name and the arms' pass rates of the last iterations, ending with this one."""
         found = {
             folder.name: self._rates(folder, iteration) for folder in folders_before(iteration)[:_MOST_EARLIER][::-1]
         }
@@ -37,7 +41,7 @@ class Trend:
             with suppress(InputError):
                 if earlier := read_sibling(folder, iteration):
                     cases = [scored_case(case, earlier.arms) for case in earlier.cases]
-                    rates = [layers.arm_summary(arm, side, cases).pass_rate for side, arm in enumerate(earlier.arms)]
+                    rates = [arm.pass_rate for arm in layers.arm_summaries(earlier.arms, cases)]
             self._known[folder] = stamp, rates
         return self._known[folder][1]
 

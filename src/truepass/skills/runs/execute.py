@@ -23,14 +23,19 @@ _LONGEST_PAUSE = 300.0
 
 
 class Runner:
+    """Makes runs at a site within a budget, and halts the budget once the agent is plainly unusable."""
+
     def __init__(self, budget: Budget, site: Site, retries: int) -> None:
         self.budget, self.site, self._retries = budget, site, retries
         self._failures, self._has_worked = 0, False
         self._price: tuple[int | None, float | None] = (None, None)
-        """Of the last run that told. A probe that is ended early tells nothing, and is charged as much."""
+        """The tokens and the cost of the last run that reported them."""
 
     def run(self, task: AgentTask, failed: Callable[[AgentRun], None]) -> AgentRun:
-        """The first outcome without a fault, else the last. Each with one goes to `failed`. Raises Halted."""
+        """Run the task, and try again after a fault that may pass. Raises Halted.
+
+        Return the first outcome without a fault, or else the last one. Each outcome with a fault is given to `failed`.
+        """
         attempt = 0
         while True:
             outcome = self._attempt(task)
@@ -46,12 +51,16 @@ class Runner:
             pause = (2.0 if fault.kind is FaultKind.RATE_LIMIT else 0.25) * 4**attempt
             self.budget.pause(min(max(fault.wait, pause), _LONGEST_PAUSE))
             attempt += 1
+        self._count_failure(fault)
+        return outcome
+
+    def _count_failure(self, fault: RunFault) -> None:
+        """Halt the budget if further runs would fail too."""
         self._failures += 1
         from_the_start = fault.kind in (FaultKind.LOGIN, FaultKind.MISSING) and not self._has_worked
         if fault.lasting or from_the_start or self._failures >= _FAILURES_IN_A_ROW:
             cause = StopCause.CONTAMINATED if fault.kind is FaultKind.CONTAMINATED else StopCause.UNUSABLE
             self.budget.stop(Halt(cause, fault.detail))
-        return outcome
 
     def _attempt(self, task: AgentTask) -> AgentRun:
         self.budget.start_run()
@@ -59,12 +68,19 @@ class Runner:
         try:
             outcome = self._awaited(self.site.start(task))
         finally:
-            is_cut_short = task.most_calls is not None and outcome.tokens is None and not outcome.fault
-            self._price = self._price if outcome.tokens is None else (outcome.tokens, outcome.cost)
-            self.budget.end_run(*(self._price if is_cut_short else (outcome.tokens, outcome.cost)))
+            self._charge(task, outcome)
         if outcome.fault and self.budget.cancelled.is_set():
             raise Halted
         return outcome
+
+    def _charge(self, task: AgentTask, outcome: AgentRun) -> None:
+        price = (outcome.tokens, outcome.cost)
+        if outcome.tokens is not None:
+            self._price = price
+        elif task.most_calls is not None and not outcome.fault:
+            # A trigger probe that is ended early reports nothing, so it is charged like the last run that did.
+            price = self._price
+        self.budget.end_run(*price)
 
     def _awaited(self, run: Future[AgentRun]) -> AgentRun:
         while not wait([run], timeout=0.2).done:
@@ -82,7 +98,7 @@ class Runner:
 
 @contextmanager
 def running(budget: Budget, how: RunOptions, *, outside: Path) -> Iterator[Runner]:
-    """Local runs take place in a temporary folder that is not inside `outside`. Raises InputError."""
+    """Yield a runner. Local runs take place in a temporary folder that is not inside `outside`. Raises InputError."""
     with site_for(how, outside) as site:
         yield Runner(budget, site, how.retries)
 
@@ -119,12 +135,14 @@ def ask_each(
     failed: Callable[[Done], bool],
     watch: Watcher,
 ) -> list[Done]:
-    """The results, in the items' order, of those that the judge's budget allows."""
+    """Do `work`, which asks the judge, for each item that the budget allows. Return the results in the items' order."""
     results, errors = dict[int, Done](), 0
 
     def done(place: int, result: Done) -> None:
         nonlocal errors
-        results[place], errors = result, errors + failed(result)
+        results[place] = result
+        if failed(result):
+            errors += 1
         watch(Progress(len(results), len(items), errors, judge.budget.spent))
 
     each_done(lambda place: work(items[place]), range(len(items)), judge.budget, workers=jobs, done=done)

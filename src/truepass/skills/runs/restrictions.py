@@ -13,7 +13,7 @@ _GLOB_PARTS = {"**/": "(?:.*/)?", "/**": "", "**": ".*", "*": "[^/]*", "?": "[^/
 
 
 def restrictions_for(kind: str, skill: Path) -> tuple[Record, ...]:
-    """The agent's restrictions for the user, for the current project and for the project of the skill."""
+    """Return the agent's restrictions for the user, for the current project and for the project of the skill."""
     folders = [Path.cwd(), Path(project_root()), Path(project_root(str(skill)))]
     # In the home, the files of a project would be the user's own, with their paths misread.
     projects = [folder for folder in dict.fromkeys(folders) if folder != Path.home().resolve()]
@@ -41,7 +41,7 @@ class DeniedFiles:
 
 
 def _pattern(glob: str) -> re.Pattern[str]:
-    """It matches what the glob names and all that is beneath. A set of letters stands for any one letter."""
+    """Return a pattern for what the glob names and all beneath it. A set such as `[ab]` stands for any one letter."""
     parts = []
     for part in re.findall(r"\*\*/|/\*\*$|\*\*|\\.|\[[^]/]+\]|.", glob.rstrip("/"), re.DOTALL):
         if part.startswith("[") and len(part) > 1:

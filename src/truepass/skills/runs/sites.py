@@ -23,27 +23,31 @@ class Site(NamedTuple):
     start: Callable[[AgentTask], Future[AgentRun]]
     """Submits the task to the site's executor. Raises InputError."""
     jobs: int | Callable[[], int]
-    """How many to have under way."""
+    """How many runs to have under way, or a function that tells it as a cluster grows and shrinks."""
     scratch: Path
-    """On this machine."""
+    """A temporary folder on this machine."""
 
 
 @contextmanager
 def site_for(how: RunOptions, outside: Path) -> Iterator[Site]:
-    """`outside` is the skill's folder. Raises InputError and OSError."""
+    """Yield this machine, or the cluster that `how` names. `outside` is the skill's folder. Raises InputError and
+    OSError.
+    """
     restrictions = cache(restrictions_for)
 
-    def bound(task: AgentTask) -> AgentTask:
+    def restricted(task: AgentTask) -> AgentTask:
         return task._replace(restrictions=restrictions(task.agent.kind, outside))
 
     with scratch_folder(outside) as scratch:
         if not how.cluster:
-            yield Site(lambda task: InThisThread().submit(perform, bound(task), scratch), how.jobs or JOBS, scratch)
+            yield Site(
+                lambda task: InThisThread().submit(perform, restricted(task), scratch), how.jobs or JOBS, scratch
+            )
             return
         patience = min(how.timeout, _LONGEST_WAIT_FOR_A_CLUSTER)
         with cluster.connect(how.cluster, patience=patience, complaint=remote.complaint) as executor:
             yield Site(
-                lambda task: executor.submit(remote.perform_parcel, remote.parcel_of(bound(task))),
+                lambda task: executor.submit(remote.perform_parcel, remote.parcel_of(restricted(task))),
                 # A few more than the threads, so that none is idle while a run is stored and graded.
                 how.jobs or (lambda: min(executor.threads + JOBS, MOST_JOBS)),
                 scratch,

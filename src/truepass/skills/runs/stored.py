@@ -21,12 +21,12 @@ _LARGEST_STORED = 2**30
 
 
 def encoded(value: object) -> bytes:
-    """As JSON, with its secrets masked."""
+    """Return the value as JSON, with its secrets masked."""
     return _formatted(masked(msgspec.to_builtins(value, enc_hook=str)))
 
 
 def encoded_for_grading(value: object) -> bytes:
-    """As JSON, for a script that checks a run. Like every check by code, it sees what the agent really wrote."""
+    """Return the value as JSON without masks: like every check by code, a script sees what the agent really wrote."""
     return _formatted(msgspec.to_builtins(value, enc_hook=str))
 
 
@@ -44,15 +44,18 @@ def text_file(text: str) -> File:
 
 
 def trace_files(outcome: AgentRun) -> dict[str, File]:
+    """Return the files that record a run's steps, by their names in the run's folder."""
     files = {
         "transcript.md": text_file(traces.as_markdown(outcome.steps)),
         "trace.json": File(encoded(traces.stored(outcome.steps))),
     }
-    return files | ({"stream.txt": text_file(outcome.stream)} if outcome.traced or outcome.fault else {})
+    if outcome.traced or outcome.fault:
+        files["stream.txt"] = text_file(outcome.stream)
+    return files
 
 
 def stored_data(path: Path) -> Any:
-    """A workspace may come from someone else, and a link in it could lead anywhere. Raises InputError."""
+    """Read a workspace's data file. A link is refused, since the workspace may be a stranger's. Raises InputError."""
     if path.is_symlink():
         raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
     data = read_bytes(path, limit=_LARGEST_STORED)
@@ -62,6 +65,7 @@ def stored_data(path: Path) -> Any:
 
 
 def read_record(path: Path, kind: type[Stored]) -> Stored:
+    """Read a file that truepass wrote into its record. Raises InputError."""
     try:
         return msgspec.convert(stored_data(path), kind)
     except msgspec.ValidationError as error:

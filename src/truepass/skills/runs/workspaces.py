@@ -44,7 +44,7 @@ class RunSetup(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Started(msgspec.Struct, frozen=True, kw_only=True):
-    """The start of every `truepass.json`."""
+    """The fields that every `truepass.json` starts with."""
 
     version: int = VERSION
     skill: str
@@ -62,7 +62,7 @@ def workspace_for(skill: SkillFile, how: RunOptions) -> Path:
 
 
 def read_manifest_as(folder: Path, kind: type[Manifest]) -> Manifest | None:
-    """None if truepass did not make the folder. Raises InputError."""
+    """Read the folder's `truepass.json`, or return None if truepass did not make the folder. Raises InputError."""
     if not (path := folder / MANIFEST).exists():
         return None
     version = table_of(stored_data(path)).get("version")
@@ -74,7 +74,7 @@ def read_manifest_as(folder: Path, kind: type[Manifest]) -> Manifest | None:
 def earlier_ones(
     workspace: Path, prefix: str, kind: type[Manifest], skill: SkillFile
 ) -> Iterator[tuple[Path, Manifest]]:
-    """Those of this skill, the last first. Raises InputError."""
+    """Yield this skill's folders `PREFIX-N` with their manifests, the last first. Raises InputError."""
     for folder in reversed(numbered(workspace, prefix).values()):
         manifest = read_manifest_as(folder, kind)
         if manifest and (manifest.skill == skill.name or manifest.skill_path == relative(skill.folder, workspace)):
@@ -84,7 +84,7 @@ def earlier_ones(
 def to_resume(
     workspace: Path, prefix: str, kind: type[Manifest], skill: SkillFile, how: RunOptions
 ) -> tuple[Path, Manifest] | tuple[None, None]:
-    """Raises InputError."""
+    """Return the folder that `--resume` continues and its manifest, or without it two Nones. Raises InputError."""
     if not how.resume:
         return None, None
     if found := next(earlier_ones(workspace, prefix, kind, skill), None):
@@ -95,30 +95,45 @@ def to_resume(
 def settled(
     kind: type[Setup], how: RunOptions, own: Mapping[str, object], earlier: Setup | None
 ) -> tuple[Setup, Agent]:
-    """A new set-up from the flags, or the earlier one if none differs. None is a flag not given. Raises InputError."""
-    agent = how.chosen_agent() if how.agent or how.agent_command or not earlier else None
+    """Return the set-up and its agent: a new one from the flags, or on resuming the `earlier` one.
+
+    `own` holds the command's own flags, with None for those not given. Raises InputError for a flag that differs from
+    the earlier set-up.
+    """
+    named = how.chosen_agent() if how.agent or how.agent_command or not earlier else None
+    given = _given_flags(how, named, own)
+    setup = earlier or msgspec.convert(given, kind)
+    _refuse_changed_flags(setup, given)
+    if not named and MASK in setup.agent_command:
+        raise InputError("--resume: the agent's command holds a secret, which was not stored. Give it again.")
+    agent = Agent(setup.agent, setup.model, named.command if named else setup.agent_command)
+    if how.cluster:
+        check_command(agent)
+    return setup, agent
+
+
+def _given_flags(how: RunOptions, agent: Agent | None, own: Mapping[str, object]) -> dict[str, object]:
     flags = {
         "agent": agent and agent.kind,
         "agent_command": agent and mask(agent.command),
         "model": how.model,
         "runs": how.runs,
         "allow_tools": tuple(permissions_in(" ".join(how.allow_tools))) or None,
+        **own,
     }
-    given = {name: value for name, value in {**flags, **own}.items() if value is not None}
-    setup = earlier or msgspec.convert(given, kind)
-    if other := next((name for name, value in given.items() if value != getattr(setup, name)), None):
-        flag = {"cases": "case", "tags": "tag", "siblings": "with"}.get(other, other.replace("_", "-"))
-        was = getattr(setup, other) or "unset"
-        raise InputError(f"--resume: it began with --{flag} {was}. Leave that flag out, or start anew.")
-    if not agent and MASK in setup.agent_command:
-        raise InputError("--resume: the agent's command holds a secret, which was not stored. Give it again.")
-    agent = Agent(setup.agent, setup.model, agent.command if agent else setup.agent_command)
-    if how.cluster:
-        check_command(agent)
-    return setup, agent
+    return {name: value for name, value in flags.items() if value is not None}
+
+
+def _refuse_changed_flags(setup: RunSetup, given: Mapping[str, object]) -> None:
+    for name, value in given.items():
+        was = getattr(setup, name)
+        if value != was:
+            flag = {"cases": "case", "tags": "tag", "siblings": "with"}.get(name, name.replace("_", "-"))
+            raise InputError(f"--resume: it began with --{flag} {was or 'unset'}. Leave that flag out, or start anew.")
 
 
 def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | None = None) -> str:
+    """Return the command line that continues this folder. `verb` is the subcommand, such as `eval`."""
     workspace = folder.resolve().parent
     skill = resolved(manifest.skill_path, workspace).resolve()
     elsewhere = ["--workspace", os.path.relpath(workspace)] if workspace != workspace_of(skill) else []
@@ -128,7 +143,7 @@ def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | No
 
 @contextmanager
 def held(folder: Path) -> Iterator[None]:
-    """Keeps a second truepass out, and clears what a killed one left. Raises InputError."""
+    """Lock the folder against a second truepass, and remove the drafts that a killed one left. Raises InputError."""
     with lock_file(folder / ".lock") as lock:
         if not try_lock(lock):
             raise InputError(f"{folder}: another truepass is running it")
@@ -138,12 +153,12 @@ def held(folder: Path) -> Iterator[None]:
 
 
 def resolved(stored: str, workspace: Path) -> Path:
-    """The reverse of `relative`."""
+    """Return the path that `relative` stored."""
     return Path(os.path.normpath(workspace.resolve() / stored))
 
 
 def numbered(folder: Path, prefix: str) -> dict[int, Path]:
-    """The folders `PREFIX-N` in this one, in order."""
+    """Return the folders `PREFIX-N` in this one by their numbers, in order."""
     try:
         found = [(re.fullmatch(rf"{prefix}[-_]?(\d{{1,9}})", name, re.IGNORECASE), name) for name in os.listdir(folder)]
     except OSError:
@@ -152,7 +167,7 @@ def numbered(folder: Path, prefix: str) -> dict[int, Path]:
 
 
 def new_folder(parent: Path, prefix: str, files: Files) -> Path:
-    """The next `PREFIX-N`, with the files. It never takes an existing folder's place. Raises OSError."""
+    """Create the next `PREFIX-N` with the files, all at once and never in another folder's place. Raises OSError."""
     draft = drafted(parent, files)
     for number in count(max(numbered(parent, prefix), default=0) + 1):
         try:
@@ -165,6 +180,7 @@ def new_folder(parent: Path, prefix: str, files: Files) -> Path:
 
 
 def drafted(parent: Path, files: Files) -> Path:
+    """Write the files into a new hidden folder, which the caller renames so that they all appear at once."""
     draft = parent / f".draft-{os.urandom(6).hex()}"
     try:
         write_files(draft, files)
@@ -179,5 +195,5 @@ def fingerprint(*parts: object) -> str:
 
 
 def relative(path: Path, workspace: Path) -> str:
-    """As it is stored: the same in every locale."""
+    """Return a path as it is stored: relative to the workspace."""
     return os.path.relpath(path.resolve(), workspace.resolve())

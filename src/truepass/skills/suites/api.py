@@ -23,7 +23,7 @@ from truepass.system.saving import create_file, writing
 
 
 def read_cases(path: StrPath) -> Suite:
-    """A file of cases or of trigger queries, or a skill's own suite, as it is understood. Raises InputError."""
+    """Read a file of cases or of trigger queries, or the suite of the skill in a folder. Raises InputError."""
     if not (os.path.isdir(path) or Path(path).name.lower() == FILE_NAME.lower()):
         return read_suite(Path(path))
     skill = read_skill(path)
@@ -38,7 +38,7 @@ def lint_skill(skill: StrPath, *, evals: StrPath | None = None, queries: StrPath
 
 
 def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
-    """Write a suite to fill in, and a SKILL.md if there is none. Gives the new files. Raises InputError."""
+    """Write a suite to fill in, and a SKILL.md if there is none. Return the new files. Raises InputError."""
     folder = Path(folder).parent if Path(folder).name.lower() == FILE_NAME.lower() else Path(folder)
     if existing := places.suite_file(Path(os.path.abspath(folder))):
         raise InputError(
@@ -57,7 +57,7 @@ def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
 
 
 def draft_rubric(domain: str, *, judge: JudgeOptions | None = None) -> JudgeAnswer[str]:
-    """The text of a rubric file, for a domain in words or for the skill in a folder. Raises InputError."""
+    """Have the judge draft a rubric file's text, for a domain in words or for a skill. Raises InputError."""
     if os.path.isfile(domain) or (os.path.isdir(domain) and skill_file_in(Path(domain))):
         skill = read_skill(domain)
         domain = f"The work that this agent skill is for.\n\n{skill.name}: {skill.description}\n\n{skill.body[:20_000]}"

@@ -1,4 +1,4 @@
-"""The iterations that stand before one, read no further than is needed."""
+"""The iterations before a given one. Each is read only when it is needed."""
 
 from collections.abc import Callable, Iterator
 from functools import cached_property
@@ -11,7 +11,7 @@ from truepass.skills.runs.workspaces import numbered
 
 
 def folders_before(iteration: Iteration) -> list[Path]:
-    """The latest first."""
+    """Return the folders of the workspace's earlier iterations, the latest first."""
     path = iteration.path.resolve()
     siblings = list(numbered(path.parent, "iteration").values())
     return siblings[: siblings.index(path)][::-1] if path in siblings else []
@@ -20,7 +20,10 @@ def folders_before(iteration: Iteration) -> list[Path]:
 def read_sibling(
     folder: Path, iteration: Iteration, only: Callable[[CaseFacts], bool] | None = None
 ) -> Iteration | None:
-    """None if it has no such runs, or is another skill's. Raises InputError."""
+    """Read another iteration of the same workspace. Raises InputError.
+
+    Return None if it belongs to another skill, or if its arm under test has no runs in the cases that `only` accepts.
+    """
     try:
         found = read_iteration(folder, only=only, likely_arms=iteration.arms)
     except NoRuns:
@@ -30,8 +33,8 @@ def read_sibling(
     return found if any(case.arms.get(found.arms[0]) for case in found.cases) else None
 
 
-class Earlier:
-    """Those of the same skill that have runs, the latest first; or only the one that the user has pinned."""
+class EarlierIterations:
+    """The earlier iterations of the same skill that have runs, the latest first; or only the pinned one."""
 
     def __init__(self, iteration: Iteration, pinned: Iteration | None = None) -> None:
         self._iteration, self._pinned = iteration, pinned
@@ -44,7 +47,10 @@ class Earlier:
         return self._pinned or next(self._read(None), None)
 
     def further(self, only: Callable[[CaseFacts], bool]) -> Iterator[Iteration]:
-        """Those before `previous`, once, with only the cases that are wanted when each one's turn comes."""
+        """Yield the iterations before `previous`. Each is yielded once, however often this is called.
+
+        `only` is asked as each one is read, so the caller may narrow it in between.
+        """
         return self._read(only) if self.previous else iter(())
 
     def _read(self, only: Callable[[CaseFacts], bool] | None) -> Iterator[Iteration]:

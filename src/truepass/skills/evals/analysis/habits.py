@@ -12,7 +12,8 @@ from truepass.agents.headless.scripts import SCRIPT_ENDINGS
 from truepass.agents.reader import PATH_KEYS, first_text
 from truepass.agents.trace import Command, Edit
 from truepass.core.stats.lift import mean
-from truepass.skills.evals.analysis.scores import Scored, ScoredCase
+from truepass.skills.evals.analysis import scores
+from truepass.skills.evals.analysis.scores import ScoredCase, ScoredRun
 from truepass.skills.evals.records import CaseFacts, Helper
 from truepass.skills.runs.traces import Call, calls_in, tool_of
 
@@ -20,23 +21,36 @@ _FEWEST_RUNS = 3
 _LEAST_WORDS = 8
 _MOST_WORDS = 60
 _ALIKE = 0.5
+"""Two scripts count as one if they share this much of their identifiers."""
 _MOST_KINDS = 50
 _INLINE = r"\b(?:python3?|node|ruby|perl)\b[^\n]*?(?:<<|\s-[ce]\s)|\bcat\s*>+\s*\S+\.(?:py|sh|m?js)\s*<<"
+"""A script given on the command line, as in `python3 -c ...`, `node <<EOF` or `cat > x.py <<EOF`."""
 
 
 class Habit(NamedTuple):
     kind: str
-    """`helper`, to bundle, or `idle`, to cut."""
+    """`helper` for a script that the skill could bundle, or `idle` for a step that it could cut."""
     what: str
     runs: int
     of: int
     """The runs with the skill."""
     tokens: int | None = None
-    """What a run with an idle step takes more."""
+    """For an idle step, how many more tokens a run takes with it than without."""
 
 
 def helpers_in(outcome: AgentRun, case: CaseFacts) -> tuple[Helper, ...]:
-    """The scripts that a run wrote, other than those that its case asks for."""
+    """Return the first scripts that a run wrote, other than those that its case asks for."""
+    asked = " ".join([case.prompt, *case.turns, *case.assertions])
+    helpers = []
+    for name, text in _scripts_in(outcome).items():
+        words = list(dict.fromkeys(re.findall(r"[A-Za-z_]\w{2,}", text[:20_000])))
+        if len(words) >= _LEAST_WORDS and os.path.basename(name) not in asked:
+            helpers.append(Helper(name, tuple(words[:_MOST_WORDS])))
+    return tuple(helpers[:5])
+
+
+def _scripts_in(outcome: AgentRun) -> dict[str, str]:
+    """Return the text of each script by its name: those left behind, those written, and those typed into a command."""
     scripts = {
         name: file.data[:20_000].decode(errors="replace")
         for name, file in outcome.outputs.items()
@@ -47,19 +61,11 @@ def helpers_in(outcome: AgentRun, case: CaseFacts) -> tuple[Helper, ...]:
             scripts.setdefault(call.path, call.new)
         elif isinstance(call, Command) and re.search(_INLINE, call.line[:2000]):
             scripts.setdefault(" ".join(call.line.split())[:60], call.line)
-    asked = " ".join([case.prompt, *case.turns, *case.assertions])
-    found = (
-        (name, list(dict.fromkeys(re.findall(r"[A-Za-z_]\w{2,}", text[:20_000])))) for name, text in scripts.items()
-    )
-    return tuple(
-        Helper(name, tuple(words[:_MOST_WORDS]))
-        for name, words in found
-        if len(words) >= _LEAST_WORDS and os.path.basename(name) not in asked
-    )[:5]
+    return scripts
 
 
 def actions_in(outcome: AgentRun) -> tuple[str, ...]:
-    """Each kind of step once, as in `Bash npm install` and `Read style.md`."""
+    """Return each kind of step that a run took, once, as in `Bash npm install` and `Read style.md`."""
 
     def action(call: Call) -> str:
         if isinstance(call, Command):
@@ -73,46 +79,76 @@ def actions_in(outcome: AgentRun) -> tuple[str, ...]:
 
 
 def habits(cases: Sequence[ScoredCase]) -> tuple[Habit, ...]:
+    """Return the scripts that most runs with the skill wrote anew, and the three idle steps that cost most."""
     runs = [each for case in cases for each in case.subject]
-    return (*_rewritten(runs), *sorted(_idle(cases, len(runs)), key=lambda habit: -(habit.tokens or 0))[:3])
+    idle = sorted(_idle_steps(cases, len(runs)), key=lambda habit: -(habit.tokens or 0))
+    return (*_rewritten_scripts(runs), *idle[:3])
 
 
-def _rewritten(runs: Sequence[Scored]) -> Iterator[Habit]:
-    kinds: list[tuple[set[str], Counter[str], set[int]]] = []
-    for place, each in enumerate(runs):
+class _SimilarScripts(NamedTuple):
+    words: set[str]
+    """The identifiers of the first script in the group."""
+    names: Counter[str]
+    runs: set[int]
+
+
+def _rewritten_scripts(runs: Sequence[ScoredRun]) -> Iterator[Habit]:
+    groups: list[_SimilarScripts] = []
+    for number, each in enumerate(runs):
         for helper in each.run.facts.helpers:
-            words = set(helper.words)
-            alike = (kind for kind in kinds if len(words & kind[0]) >= _ALIKE * len(words | kind[0]))
-            if not (kind := next(alike, None)):
-                kinds += [kind := (words, Counter(), set())] * (len(kinds) < _MOST_KINDS)
-            kind[1][helper.name] += 1
-            kind[2].add(place)
-    for _words, names, places in kinds:
-        if len(places) >= _FEWEST_RUNS and len(places) * 2 > len(runs):
-            yield Habit("helper", names.most_common(1)[0][0], len(places), len(runs))
+            if group := _group_for(set(helper.words), groups):
+                group.names[helper.name] += 1
+                group.runs.add(number)
+    for group in groups:
+        if len(group.runs) >= _FEWEST_RUNS and len(group.runs) * 2 > len(runs):
+            yield Habit("helper", group.names.most_common(1)[0][0], len(group.runs), len(runs))
 
 
-def _idle(cases: Sequence[ScoredCase], total: int) -> Iterator[Habit]:
-    """Within each case, the runs of either arm that take a step are held against those that do not."""
-    gains: dict[str, list[tuple[float, float, int]]] = defaultdict(list)
+def _group_for(words: set[str], groups: list[_SimilarScripts]) -> _SimilarScripts | None:
+    """Return the group of scripts like this one. A new group is added, unless there are too many."""
+    for group in groups:
+        if len(words & group.words) >= _ALIKE * len(words | group.words):
+            return group
+    if len(groups) >= _MOST_KINDS:
+        return None
+    groups.append(_SimilarScripts(words, Counter(), set()))
+    return groups[-1]
+
+
+class _StepEffect(NamedTuple):
+    """In one case, what the runs that took a step have more than the runs that did not."""
+
+    rate: float
+    tokens: float
+    times: int
+    """How many runs with the skill took the step."""
+
+
+def _idle_steps(cases: Sequence[ScoredCase], total: int) -> Iterator[Habit]:
+    """Yield the frequent steps that cost tokens, and that neither help on average nor help any case much."""
+    by_action: dict[str, list[_StepEffect]] = defaultdict(list)
     for case in cases:
-        runs = [
-            (each.run.facts, each.rate)
-            for each in (*case.subject, *case.baseline)
-            if each.rate is not None and each.run.facts.tokens
-        ]
-        for action, times in Counter(action for each in case.subject for action in each.run.facts.actions).items():
-            sides = [
-                [(rate, facts.tokens or 0) for facts, rate in runs if (action in facts.actions) is took]
-                for took in (True, False)
-            ]
-            if all(sides):
-                rate, tokens = (
-                    mean([run[at] for run in sides[0]]) - mean([run[at] for run in sides[1]]) for at in (0, 1)
-                )
-                gains[action].append((rate, tokens, times))
-    for action, found in gains.items():
-        times, tokens = sum(each[2] for each in found), mean([each[1] for each in found])
-        rates = [each[0] for each in found]
+        for action, effect in _step_effects(case):
+            by_action[action].append(effect)
+    for action, effects in by_action.items():
+        times = sum(each.times for each in effects)
+        tokens = mean([each.tokens for each in effects])
+        rates = [each.rate for each in effects]
         if times >= max(_FEWEST_RUNS, total / 4) and tokens > 0 and mean(rates) < 0.01 and max(rates) < 0.5:
             yield Habit("idle", action, times, total, round(tokens))
+
+
+def _step_effects(case: ScoredCase) -> Iterator[tuple[str, _StepEffect]]:
+    """Compare the runs of either arm that took a step with those that did not, for each step that has both."""
+    runs = [each for each in case.both_arms if each.rate is not None and each.run.facts.tokens]
+    for action, times in Counter(action for each in case.subject for action in each.run.facts.actions).items():
+        took = [each for each in runs if action in each.run.facts.actions]
+        skipped = [each for each in runs if action not in each.run.facts.actions]
+        if took and skipped:
+            rate = _gap(took, skipped, scores.rate)
+            tokens = _gap(took, skipped, lambda each: each.run.facts.tokens)
+            yield action, _StepEffect(rate, tokens, times)
+
+
+def _gap(first: Sequence[ScoredRun], second: Sequence[ScoredRun], measure: scores.Measure) -> float:
+    return mean(scores.values_of(first, measure)) - mean(scores.values_of(second, measure))

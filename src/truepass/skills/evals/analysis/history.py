@@ -1,4 +1,4 @@
-"""An iteration against the one before it: which cases were fixed, and which regressed."""
+"""Comparing an iteration with the ones before it: which cases were fixed, and which regressed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ from truepass.core.stats.counts import at_least
 from truepass.core.stats.intervals import Interval
 from truepass.core.stats.lift import Stratum, lift, mean
 from truepass.skills.evals.analysis import scores
-from truepass.skills.evals.analysis.earlier import Earlier
+from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.records import CaseFacts, CaseRuns, EvalRun, Iteration
 from truepass.skills.evals.storage.loading import inputs_of
 from truepass.system.filesets import digest
@@ -30,6 +30,9 @@ class CaseTrend(StrEnum):
     """It has no graded check in common with a case of the earlier iteration."""
 
 
+_OPPOSITE = {CaseTrend.FIXED: CaseTrend.REGRESSED, CaseTrend.REGRESSED: CaseTrend.FIXED}
+
+
 class CaseChange(NamedTuple):
     case: str
     change: CaseTrend
@@ -38,12 +41,14 @@ class CaseChange(NamedTuple):
 
 
 class Since(NamedTuple):
+    """How the arm under test has changed since an earlier iteration."""
+
     iteration: str
     difference: Interval | None
-    """In the pass rate of the arm under test, on the cases and checks that both have."""
+    """The change in its pass rate, on the cases and checks that both iterations have."""
     cases: tuple[CaseChange, ...]
     differs_in: tuple[str, ...]
-    """Of `suite`, `agent`, `model` and `judge`: what changed besides the skill."""
+    """What changed besides the skill: any of `suite`, `agent`, `model` and `judge`."""
     in_doubt: tuple[str, ...] = ()
     """Cases that had results and now have none, or that fell as a regression does but among unstable cases."""
 
@@ -58,33 +63,52 @@ class Since(NamedTuple):
         return is_higher or any(each.change is CaseTrend.FIXED for each in self.cases)
 
 
-def since(earlier: Earlier, iteration: Iteration) -> Since | None:
-    """Each case is held against the latest iteration that has results for it. Raises InputError."""
-    if not (previous := earlier.previous):
+def since(earlier: EarlierIterations, iteration: Iteration) -> Since | None:
+    """Compare each case with the latest iteration that has results for it. Raises InputError."""
+    previous = earlier.previous
+    if not previous:
         return None
-    before, wanted = _counterparts(iteration.cases, previous), set[object]()
-    further = earlier.further(lambda facts: _key(facts) in wanted)
-    while lacking := [case for case in iteration.cases if case.path not in before]:
-        wanted = {_key(case.facts) for case in lacking}
-        if not (each := next(further, None)):
-            break
-        before |= _counterparts(lacking, each)
+    before = _earlier_runs(iteration, previous, earlier)
     strata = {
         case.facts.eval_name: _stratum(case, iteration.arms[0], before.get(case.path, [])) for case in iteration.cases
     }
     compared = {name: stratum for name, stratum in strata.items() if all(stratum)}
-    changes = dict(zip(compared, classified(list(compared.values())), strict=True))
-    cases = tuple(
-        CaseChange(name, changes.get(name, CaseTrend.NEW), *(mean(side) if side else None for side in stratum[::-1]))
-        for name, stratum in strata.items()
+    trends = dict(zip(compared, classified(list(compared.values())), strict=True))
+    return Since(
+        iteration=previous.path.name,
+        difference=lift(list(compared.values())).interval if compared else None,
+        cases=tuple(
+            CaseChange(name, trends.get(name, CaseTrend.NEW), before=_mean_if_any(was), now=_mean_if_any(now))
+            for name, (now, was) in strata.items()
+        ),
+        differs_in=tuple(_differences(previous, iteration)),
+        in_doubt=tuple(name for name, stratum in strata.items() if _is_in_doubt(stratum, trends.get(name))),
     )
-    in_doubt = tuple(
-        name
-        for name, (now, was) in strata.items()
-        if changes.get(name) is not CaseTrend.REGRESSED and was and (not now or has_fallen((now, was)))
-    )
-    difference = lift(list(compared.values())).interval if compared else None
-    return Since(previous.path.name, difference, cases, tuple(_differences(previous, iteration)), in_doubt)
+
+
+def _earlier_runs(iteration: Iteration, previous: Iteration, earlier: EarlierIterations) -> dict[Path, list[EvalRun]]:
+    """Return the earlier runs of each case by its folder, going back only for the cases that are still without any."""
+    found = _counterparts(iteration.cases, previous)
+    wanted: set[object] = set()
+    further = earlier.further(lambda facts: _key(facts) in wanted)
+    while lacking := [case for case in iteration.cases if case.path not in found]:
+        wanted = {_key(case.facts) for case in lacking}
+        older = next(further, None)
+        if not older:
+            break
+        found |= _counterparts(lacking, older)
+    return found
+
+
+def _is_in_doubt(stratum: Stratum, trend: CaseTrend | None) -> bool:
+    now, before = stratum
+    if trend is CaseTrend.REGRESSED or not before:
+        return False
+    return not now or has_fallen(stratum)
+
+
+def _mean_if_any(values: Sequence[float]) -> float | None:
+    return mean(values) if values else None
 
 
 def has_fallen(stratum: Stratum) -> bool:
@@ -93,42 +117,69 @@ def has_fallen(stratum: Stratum) -> bool:
 
 
 def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
-    """A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
+    """Return the trend of each case, from its pass rates now and before.
 
-    Among many unstable cases a few part by chance, so the cases that part one way are held against the number that
-    they and the unstable ones would give, were the runs of each dealt out anew. So that cases which were
-    fixed do not hide one that broke, that is also tried with the cases that part the other way taken as given.
+    A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
     """
-    sides = [(min(now) > max(before)) - (max(now) < min(before)) for now, before in strata]
+    moves = [_move_of(stratum) for stratum in strata]
+    real = {move for move in _OPPOSITE if move in moves and _is_beyond_chance(move, strata, moves)}
+    trends = []
+    for (now, before), move in zip(strata, moves, strict=True):
+        if move in real:
+            trends.append(move)
+        elif abs(mean(now) - mean(before)) < 1e-9:
+            trends.append(CaseTrend.UNCHANGED)
+        else:
+            trends.append(CaseTrend.WITHIN_NOISE)
+    return trends
 
-    def is_real(side: int) -> bool:
-        chances = [(_chance_of_parting(each, side), _chance_of_parting(each, -side)) for each in strata]
-        of_all = [own for own, _other in chances]
-        of_rest = [own / (1 - other) for (own, other), went in zip(chances, sides, strict=True) if went != -side]
-        return min(at_least(sides.count(side), each) for each in (of_all, of_rest)) <= _SIGNIFICANCE + 1e-9
 
-    real = {
-        side: change
-        for side, change in ((1, CaseTrend.FIXED), (-1, CaseTrend.REGRESSED))
-        if side in sides and is_real(side)
-    }
-    return [
-        real.get(side) or (CaseTrend.UNCHANGED if abs(mean(now) - mean(before)) < 1e-9 else CaseTrend.WITHIN_NOISE)
-        for (now, before), side in zip(strata, sides, strict=True)
+def _move_of(stratum: Stratum) -> CaseTrend:
+    """Return the trend that a case seems to have, before chance is taken into account."""
+    now, before = stratum
+    if min(now) > max(before):
+        return CaseTrend.FIXED
+    if max(now) < min(before):
+        return CaseTrend.REGRESSED
+    return CaseTrend.WITHIN_NOISE
+
+
+def _is_beyond_chance(move: CaseTrend, strata: Sequence[Stratum], moves: Sequence[CaseTrend]) -> bool:
+    """Whether more cases made this move than would if the runs of each case were shuffled between the iterations.
+
+    Among many unstable cases a few move by chance. So that cases which were fixed do not hide one that broke, the
+    test is also made with the cases that moved the other way taken as given.
+    """
+    opposite = _OPPOSITE[move]
+    in_all = [_chance_of(move, stratum) for stratum in strata]
+    in_the_rest = [
+        _chance_of(move, stratum) / (1 - _chance_of(opposite, stratum))
+        for stratum, made in zip(strata, moves, strict=True)
+        if made is not opposite
     ]
+    count = moves.count(move)
+    return min(at_least(count, in_all), at_least(count, in_the_rest)) <= _SIGNIFICANCE + 1e-9
 
 
-def _chance_of_parting(stratum: Stratum, side: int) -> float:
-    runs, size = sorted([*stratum[0], *stratum[1]], reverse=side > 0), len(stratum[0])
+def _chance_of(move: CaseTrend, stratum: Stratum) -> float:
+    """Return the chance that shuffling the case's runs makes this move. A tie at the boundary rules it out."""
+    now, before = stratum
+    runs = sorted([*now, *before], reverse=move is CaseTrend.FIXED)
+    size = len(now)
     return 1 / comb(len(runs), size) if runs[size - 1] != runs[size] else 0.0
 
 
 def _key(facts: CaseFacts) -> object:
+    """Return what identifies a case across iterations: its prompts, or its name if another tool stored none."""
     return (facts.prompt, facts.turns) if facts.prompt else facts.eval_name
 
 
 def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, list[EvalRun]]:
-    """The earlier runs of each case. Prompts may repeat, and names may be numbers that moved: the inputs then tell."""
+    """Return, by the folder of each case, its runs in the earlier iteration.
+
+    Prompts may repeat, and names may be numbers that have moved. Among cases with the same prompts, the input files
+    decide.
+    """
     alike, found = defaultdict[object, dict[str, CaseRuns]](dict), {}
     for case in earlier.cases:
         alike[_key(case.facts)][case.facts.eval_name] = case
@@ -141,17 +192,19 @@ def _counterparts(cases: Sequence[CaseRuns], earlier: Iteration) -> dict[Path, l
         return grouped
 
     for case in cases:
-        others = alike[key := _key(case.facts)]
-        match = others.get(case.facts.eval_name)
-        if len(others) > bool(match) and len(same := by_inputs(key).get(digest(inputs_of(case.path)), [])) == 1:
-            match = same[0]
+        key = _key(case.facts)
+        match = alike[key].get(case.facts.eval_name)
+        if any(other is not match for other in alike[key].values()):
+            same_inputs = by_inputs(key).get(digest(inputs_of(case.path)), [])
+            if len(same_inputs) == 1:
+                match = same_inputs[0]
         if match and (runs := match.arms.get(earlier.arms[0])):
             found[case.path] = runs
     return found
 
 
 def _stratum(case: CaseRuns, arm: str, earlier: list[EvalRun]) -> Stratum:
-    """On the checks that both iterations graded."""
+    """Return the case's pass rates now and before, on the checks that both iterations graded."""
     sides = {"now": case.arms.get(arm, []), "before": earlier}
     now, before = ({grade.text for run in runs for grade in run.grading.graded} for runs in sides.values())
     shared = now & before if now and before else now | before
@@ -160,16 +213,21 @@ def _stratum(case: CaseRuns, arm: str, earlier: list[EvalRun]) -> Stratum:
 
 
 def _differences(previous: Iteration, iteration: Iteration) -> Iterator[str]:
-    def facts(each: Iteration) -> dict[str, object]:
-        manifest, runs = each.manifest, [run for case in each.cases for run in case.arms.get(each.arms[0], ())]
-        return {
-            "suite": manifest.suite_digest if manifest else None,
-            "agent": manifest and (manifest.setup.agent, manifest.setup.agent_command, manifest.setup.invoke),
-            "model": {run.facts.model for run in runs if run.facts.model},
-            "judge": manifest and manifest.judging and (manifest.judging.identity, manifest.judging.votes),
-        }
-
-    old, new = facts(previous), facts(iteration)
+    """Yield the conditions that are known for both iterations and differ."""
+    old, new = _conditions(previous), _conditions(iteration)
     if not (old["suite"] and new["suite"]):
-        old["suite"], new["suite"] = ({_key(case.facts) for case in each.cases} for each in (previous, iteration))
+        # Another tool's iteration has no digest of its suite.
+        old["suite"] = {_key(case.facts) for case in previous.cases}
+        new["suite"] = {_key(case.facts) for case in iteration.cases}
     return (name for name in new if old[name] and new[name] and old[name] != new[name])
+
+
+def _conditions(iteration: Iteration) -> dict[str, object]:
+    manifest, judging = iteration.manifest, iteration.judging
+    runs = [run for case in iteration.cases for run in case.arms.get(iteration.arms[0], ())]
+    return {
+        "suite": manifest and manifest.suite_digest,
+        "agent": manifest and (manifest.setup.agent, manifest.setup.agent_command, manifest.setup.invoke),
+        "model": {run.facts.model for run in runs if run.facts.model},
+        "judge": judging and (judging.identity, judging.votes),
+    }

@@ -1,14 +1,18 @@
-"""One number for each run, which is the unit of every test."""
+"""Turning each run's grades into numbers. The run, and not the check, is the unit of every statistical test."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from truepass.core.stats.lift import Stratum, mean
-from truepass.skills.evals.records import CaseRuns, EvalRun, Grade
+from truepass.skills.evals.records import CaseRuns, EvalRun, Grade, Grading
+
+RUBRIC_SPAN = 4
+"""A rubric is scored from 1 to 5."""
 
 
-class Scored(NamedTuple):
+class ScoredRun(NamedTuple):
     run: EvalRun
     rate: float | None
     """The share of its checks that it passed, as it is compared with the other arm's."""
@@ -20,74 +24,109 @@ class Scored(NamedTuple):
 
 class ScoredCase(NamedTuple):
     case: CaseRuns
-    subject: list[Scored]
-    baseline: list[Scored]
+    subject: list[ScoredRun]
+    baseline: list[ScoredRun]
 
     @property
     def name(self) -> str:
         return self.case.facts.eval_name
 
+    @property
+    def is_in_lift(self) -> bool:
+        return self.case.facts.is_in_lift
 
-Measure = Callable[[Scored], float | None]
+    @property
+    def both_arms(self) -> list[ScoredRun]:
+        return self.subject + self.baseline
+
+
+Measure = Callable[[ScoredRun], float | None]
+"""Picks one number from a run, or None if the run has none."""
 
 
 def scored_case(case: CaseRuns, arms: Sequence[str], keep: Callable[[Grade], bool] = lambda _grade: True) -> ScoredCase:
-    """A check that went unscored in one run takes its mean over the case's other runs, of both arms.
+    """Score the case's runs in the two arms, on the grades that `keep` accepts.
 
-    Leaving it out would compare different checks in the two arms. The common mean favours neither. A check that is
-    unscored throughout an arm cannot be compared, and is left out of both.
+    A check that went ungraded in one run takes its mean over the case's other runs, of both arms. Leaving it out
+    would compare different checks in the two arms, and the common mean favours neither.
     """
-    runs = [case.arms.get(arm, []) for arm in arms]
+    subject, baseline = (case.arms.get(arm, []) for arm in arms)
+    means = _check_means([subject, baseline], keep)
+    return ScoredCase(
+        case,
+        [_scored_run(run, means, keep) for run in subject],
+        [_scored_run(run, means, keep) for run in baseline],
+    )
+
+
+def _check_means(arms: Sequence[Sequence[EvalRun]], keep: Callable[[Grade], bool]) -> dict[str, float]:
+    """Return the pass rate over both arms of each check that can be compared, by its text."""
     results: dict[str, list[float]] = defaultdict(list)
-    for grade in (grade for arm in runs for run in arm for grade in run.grading.graded if keep(grade)):
-        results[grade.text].append(float(bool(grade.passed)))
-    for arm in runs:
-        graded = {grade.text for run in arm for grade in run.grading.graded}
-        for text in {grade.text for run in arm for grade in run.grading.grades if graded} - graded:
-            results.pop(text, None)
-    usual = {text: mean(values) for text, values in results.items()}
-
-    def scored(run: EvalRun) -> Scored:
-        grades = [grade for grade in run.grading.grades if grade.text in usual and keep(grade)]
-        values = [usual[grade.text] if grade.passed is None else float(grade.passed) for grade in grades]
-        rate = mean(values) if any(grade.passed is not None for grade in grades) else run.grading.stated_rate
-        rubric = run.grading.rubric.score if run.grading.rubric else None
-        is_whole = rate is not None and len(run.grading.graded) == len(run.grading.grades)
-        success = float(all(grade.passed for grade in run.grading.grades) and rate == 1) if is_whole else None
-        return Scored(run, rate, success, None if rubric is None else (rubric - 1) / 4)
-
-    return ScoredCase(case, *([scored(run) for run in arm] for arm in runs))
+    for run in chain.from_iterable(arms):
+        for grade in filter(keep, run.grading.graded):
+            results[grade.text].append(1.0 if grade.passed else 0.0)
+    incomparable = {text for runs in arms for text in _never_graded(runs)}
+    return {text: mean(values) for text, values in results.items() if text not in incomparable}
 
 
-def values_of(runs: Sequence[Scored], measure: Measure) -> list[float]:
+def _never_graded(runs: Sequence[EvalRun]) -> set[str]:
+    """Return the checks that are ungraded throughout an arm that has grades for other checks."""
+    graded = {grade.text for run in runs for grade in run.grading.graded}
+    if not graded:
+        return set()
+    return {grade.text for run in runs for grade in run.grading.grades} - graded
+
+
+def _scored_run(run: EvalRun, means: dict[str, float], keep: Callable[[Grade], bool]) -> ScoredRun:
+    grading = run.grading
+    compared = [grade for grade in grading.grades if grade.text in means and keep(grade)]
+    rate = grading.stated_rate
+    if any(grade.passed is not None for grade in compared):
+        rate = mean([means[grade.text] if grade.passed is None else float(grade.passed) for grade in compared])
+    return ScoredRun(run, rate, _success(grading, rate), _rubric_share(grading))
+
+
+def _success(grading: Grading, rate: float | None) -> float | None:
+    if rate is None or len(grading.graded) < len(grading.grades):
+        return None
+    return 1.0 if rate == 1 and all(grade.passed for grade in grading.grades) else 0.0
+
+
+def _rubric_share(grading: Grading) -> float | None:
+    if not grading.rubric or grading.rubric.score is None:
+        return None
+    return (grading.rubric.score - 1) / RUBRIC_SPAN
+
+
+def values_of(runs: Sequence[ScoredRun], measure: Measure) -> list[float]:
     return [value for run in runs if (value := measure(run)) is not None]
 
 
 def strata_of(cases: Sequence[ScoredCase], measure: Measure) -> list[Stratum]:
-    """Of the cases that have a value in both arms."""
+    """Return the values of both arms, for each case that has a value in both."""
     pairs = ((values_of(case.subject, measure), values_of(case.baseline, measure)) for case in cases)
     return [pair for pair in pairs if all(pair)]
 
 
-def rate(run: Scored) -> float | None:
+def rate(run: ScoredRun) -> float | None:
     return run.rate
 
 
-def own_rate(run: Scored) -> float | None:
-    """Of its own graded checks alone."""
+def own_rate(run: ScoredRun) -> float | None:
+    """Return the pass rate on the run's own graded checks, with no mean in place of a missing grade."""
     graded = run.run.grading.graded
     return mean([bool(grade.passed) for grade in graded]) if graded else run.rate
 
 
-def least_rate(run: Scored) -> float | None:
-    """If every ungraded check had failed."""
+def least_rate(run: ScoredRun) -> float | None:
+    """Return the pass rate that the run would have if every ungraded check had failed."""
     grades = run.run.grading.grades
     return mean([bool(grade.passed) for grade in grades]) if grades else run.rate
 
 
-def success(run: Scored) -> float | None:
+def success(run: ScoredRun) -> float | None:
     return run.success
 
 
-def rubric(run: Scored) -> float | None:
+def rubric(run: ScoredRun) -> float | None:
     return run.rubric

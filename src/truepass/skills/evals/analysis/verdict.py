@@ -1,101 +1,65 @@
 """From an iteration's runs to a verdict. No model is asked, and nothing is written."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from math import ceil
-from operator import attrgetter
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from truepass.core.messages import Message, say
 from truepass.core.stats.intervals import Interval
-from truepass.core.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
+from truepass.core.stats.lift import mean
 from truepass.judge.budget import StopCause
 from truepass.skills.evals.analysis import layers, scores
+from truepass.skills.evals.analysis.caveats import history_caveats, run_caveats
 from truepass.skills.evals.analysis.diagnosis import diagnoses
-from truepass.skills.evals.analysis.earlier import Earlier
+from truepass.skills.evals.analysis.earlier import EarlierIterations
+from truepass.skills.evals.analysis.effect import MeasuredEffect, is_no_worse_and_cheaper, measure_effect
 from truepass.skills.evals.analysis.habits import habits
-from truepass.skills.evals.analysis.history import since
+from truepass.skills.evals.analysis.history import Since, since
 from truepass.skills.evals.analysis.scores import ScoredCase, scored_case, strata_of
-from truepass.skills.evals.records import EvalRun, Iteration, Judging, RunFacts
-from truepass.skills.evals.results import Arm, Effect, EvalResult, JudgeStanding, RunError, Thresholds
+from truepass.skills.evals.records import EvalRun, Iteration, Judging, RunFacts, Stop
+from truepass.skills.evals.results import Arm, EvalResult, JudgeSummary, RunError, Thresholds
 from truepass.skills.options import missed_limits
 from truepass.skills.runs.workspaces import resume_command
 
-FEWEST_CASES = 6
-"""With fewer, even a gain in every case could be luck in the choice of cases."""
 
-_EFFECTS = {1: Effect.HELPS, -1: Effect.HURTS, 0: Effect.INCONCLUSIVE}
+def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: Iteration | None = None) -> EvalResult:
+    """Decide whether the skill helps, and gather the figures and findings behind that.
 
-
-def analyse(iteration: Iteration, thresholds: Thresholds, pinned: Iteration | None = None) -> EvalResult:
-    """`pinned` is the iteration to compare with, instead of those before it."""
-    manifest, judging = iteration.manifest, iteration.manifest.judging if iteration.manifest else None
+    `pinned` is the iteration to compare with, instead of those before this one.
+    """
+    thresholds = thresholds or Thresholds()
+    manifest = iteration.manifest
     cases = [scored_case(case, iteration.arms) for case in iteration.cases]
-    counted = [case for case in cases if case.case.facts.is_in_lift]
-    runs = [each.run for case in cases for each in (*case.subject, *case.baseline)]
-    by_rate, by_success, by_rubric = (
-        lift(strata) if (strata := strata_of(counted, measure)) else None
-        for measure in (scores.rate, scores.success, scores.rubric)
-    )
-    on_rubric = by_rate is None and by_rubric is not None
-    measure, main = (scores.rubric, by_rubric) if on_rubric else (scores.rate, by_rate)
-    strata = strata_of(counted, measure)
-    doubted = bool(main and judging and _judge_could_explain(main, judging, counted, iteration.arms, on_rubric))
-    if main and doubted:
-        main = main._replace(
-            interval=main.interval._replace(low=min(main.interval.low, 0.0), high=max(main.interval.high, 0.0))
-        )
-    by_rate, by_rubric = (by_rate, main) if on_rubric else (main, by_rubric)
-    arms = (layers.arm_summary(iteration.arms[0], 0, cases), layers.arm_summary(iteration.arms[1], 1, cases))
-    errors = [
-        RunError(case.name, arm, str(run.facts.error), run.facts.error_detail, str(run.path))
-        for case in cases
-        for arm in iteration.arms
-        for run in case.case.errors.get(arm, ())
-    ]
-    grades = [grade for run in runs for grade in run.grading.grades]
-    ungraded = sum(grade.passed is None for grade in grades)
-    unfinished = max(manifest.planned - len(runs) - len(errors), 0) if manifest else 0
-    stop = manifest.stop if manifest else None
-    missed, is_open = missed_limits(
-        min_lift=(thresholds.min_lift, by_rate.interval.estimate if by_rate else None),
-        min_pass_rate=(thresholds.min_pass_rate, arms[0].pass_rate),
-    )
-    is_open = is_open or _could_miss(thresholds, counted)
-    change = since(earlier := Earlier(iteration, pinned), iteration)
-    if thresholds.fail_on_regression and change and change.has_regressed:
-        missed += (say("loop.report.regression", iteration=change.iteration),)
-    is_open = is_open or bool(thresholds.fail_on_regression and (earlier.unreadable or (change and change.in_doubt)))
-    is_alone = thresholds.fail_on_regression and not (change and change.difference)
-    awaits_judge = any(run.grading.awaits_judge for run in runs)
-    is_incomplete = bool(errors or unfinished or awaits_judge)
-    is_cut_off = stop and not stop.cause.is_chosen and (stop.cause is not StopCause.USAGE_LIMIT or is_incomplete)
-    has_nothing = main is None and bool(errors or unfinished or (judging if awaits_judge else ungraded))
-    tokens, cost = _totals(cases, runs, judging)
-    votes = [
-        *(grade.votes for grade in grades),
-        *(m.votes for run in runs if run.grading.rubric for m in run.grading.rubric.marks),
-    ]
-    across = across_cases(strata) if strata else None
-    generalises = bool(main and across and main.sign and across.sign == main.sign)
+    counted = [case for case in cases if case.is_in_lift]
+    runs = [each.run for case in cases for each in case.both_arms]
+
+    effect = measure_effect(counted, iteration)
+    arms = layers.arm_summaries(iteration.arms, cases)
+    gaps = _gaps_in(iteration, runs)
+    earlier = EarlierIterations(iteration, pinned)
+    change = since(earlier, iteration)
+    missed, is_open = _check_minimums(thresholds, effect, arms[0], counted)
+    if thresholds.fail_on_regression:
+        missed += _regression(change)
+        is_open = is_open or _could_hide_regression(change, earlier)
+    spent = _spenders(iteration, runs)
+
     return EvalResult(
         iteration=str(iteration.path),
         skill=iteration.skill,
-        verdict=_EFFECTS[main.sign if main else 0],
-        basis="rubric" if on_rubric else "pass_rate",
-        lift=by_rate.interval if by_rate else None,
-        p=main.p if main else None,
-        success_lift=by_success.interval if by_success else None,
-        rubric_lift=Interval(*(4 * bound for bound in by_rubric.interval)) if by_rubric else None,
-        compared_cases=len(strata),
-        generalises=generalises,
-        runs_needed=_runs_needed(main, strata) if main and not main.sign and not doubted else None,
-        cases_needed=_cases_needed(strata) if strata and not generalises else None,
-        no_worse_and_cheaper=_is_slimmer(main, counted, thresholds.margin) and not doubted
-        if thresholds.margin is not None
-        else None,
+        verdict=effect.verdict,
+        basis="rubric" if effect.is_on_rubric else "pass_rate",
+        lift=effect.rate_lift,
+        p=effect.p,
+        success_lift=effect.success_lift,
+        rubric_lift=_in_rubric_points(effect.rubric_lift),
+        compared_cases=len(effect.strata),
+        generalises=effect.generalises,
+        runs_needed=effect.runs_needed,
+        cases_needed=effect.cases_needed,
+        no_worse_and_cheaper=is_no_worse_and_cheaper(effect, counted, thresholds.margin),
         arms=arms,
-        cases=tuple(layers.case_result(case, measure) for case in cases),
-        slices=layers.slices(counted, measure),
+        cases=tuple(layers.case_result(case, effect.measure) for case in cases),
+        slices=layers.slices(counted, effect.measure),
         non_discriminating=layers.uniform_checks(counted, passed=True),
         failing_in_both=layers.uniform_checks(counted, passed=False),
         omitted_steps=layers.omitted_steps(cases),
@@ -105,153 +69,152 @@ def analyse(iteration: Iteration, thresholds: Thresholds, pinned: Iteration | No
         hypothesis=manifest.hypothesis if manifest else "",
         changed=manifest.changed if manifest else (),
         since=change,
-        errors=len(errors),
-        run_errors=tuple(errors),
-        ungraded=ungraded,
-        unfinished=unfinished,
-        reused_baseline=sum(bool(run.facts.reused_from) for run in runs),
-        total_tokens=tokens,
-        total_cost=cost,
-        judge=_standing(judging, doubted, sum(len(set(each)) > 1 for each in votes)) if judging else None,
-        stop=stop,
+        errors=len(gaps.errors),
+        run_errors=gaps.errors,
+        ungraded=gaps.ungraded,
+        unfinished=gaps.unfinished,
+        reused_baseline=sum(1 for run in runs if run.facts.reused_from),
+        total_tokens=_total_tokens(spent),
+        total_cost=_total_cost(spent),
+        judge=_judge_summary(iteration.judging, effect, runs),
+        stop=gaps.stop,
         missed=missed,
-        warnings=(
-            *_warnings(iteration, arms, runs, len(counted) - len(strata) if strata else 0),
-            *(say("loop.report.passed_over", problem=problem) for problem in earlier.unreadable[:3]),
-            *[say("loop.report.alone")] * is_alone,
-        ),
-        has_answer=not (is_open or is_cut_off or has_nothing),
+        warnings=(*run_caveats(iteration, arms, runs, effect), *history_caveats(earlier, change, thresholds)),
+        has_answer=not is_open and _has_answer(effect, gaps, iteration.judging),
         open_threshold=is_open,
-        resume=resume_command("eval", iteration.path, manifest) if manifest and is_incomplete else "",
+        resume=resume_command("eval", iteration.path, manifest) if manifest and gaps.can_be_filled else "",
     )
 
 
-def _judge_could_explain(
-    found: Lift, judging: Judging, cases: Sequence[ScoredCase], arms: Sequence[str], on_rubric: bool
-) -> bool:
-    """Whether the lift is within what the judge would make if its errors all favoured one arm, in that arm's runs."""
-    if not found.sign or not judging.standing:
-        return False
-    if on_rubric:
-        return abs(found.interval.estimate) <= judging.standing.error_rate
-    by_code = strata_of(
-        [scored_case(case.case, arms, lambda grade: grade.by != "judge") for case in cases], scores.rate
+class _Gaps(NamedTuple):
+    """What an iteration lacks, and why it stopped."""
+
+    errors: tuple[RunError, ...]
+    unfinished: int
+    ungraded: int
+    awaits_judge: bool
+    stop: Stop | None
+
+    @property
+    def lacks_runs(self) -> bool:
+        return bool(self.errors or self.unfinished)
+
+    @property
+    def can_be_filled(self) -> bool:
+        """Whether `--resume` could add something."""
+        return self.lacks_runs or self.awaits_judge
+
+    @property
+    def is_cut_off(self) -> bool:
+        """Whether something other than the user's own limit ended the work."""
+        if not self.stop or self.stop.cause.is_chosen:
+            return False
+        # A usage limit that came only after the last run and grade has taken nothing away.
+        return self.stop.cause is not StopCause.USAGE_LIMIT or self.can_be_filled
+
+
+def _gaps_in(iteration: Iteration, runs: Sequence[EvalRun]) -> _Gaps:
+    manifest = iteration.manifest
+    errors = tuple(
+        RunError(case.facts.eval_name, arm, str(run.facts.error), run.facts.error_detail, str(run.path))
+        for case in iteration.cases
+        for arm in iteration.arms
+        for run in case.errors.get(arm, ())
     )
-    if by_code and lift(by_code).sign == found.sign:
-        return False
-    graded = ([g for each in (*case.subject, *case.baseline) for g in each.run.grading.graded] for case in cases)
-    judged = mean([mean([grade.by == "judge" for grade in grades]) for grades in graded if grades])
-    return abs(found.interval.estimate) <= judging.standing.error_rate * judged + 1e-9
-
-
-def _standing(judging: Judging, doubted: bool, split: int) -> JudgeStanding:
-    known = judging.standing
-    return JudgeStanding(
-        judging.judge, judging.votes, known.accuracy if known else None, known.scored if known else 0, doubted, split
+    return _Gaps(
+        errors=errors,
+        unfinished=max(manifest.planned - len(runs) - len(errors), 0) if manifest else 0,
+        ungraded=sum(grade.passed is None for run in runs for grade in run.grading.grades),
+        awaits_judge=any(run.grading.awaits_judge for run in runs),
+        stop=manifest.stop if manifest else None,
     )
 
 
-def _runs_needed(found: Lift, strata: Sequence[Stratum]) -> int | None:
-    if found.more_data is None:
-        return None
-    now = mean([len(cell) for stratum in strata for cell in stratum])
-    return max(ceil(now * found.more_data), ceil(now) + 1, fewest_runs(len(strata)))
-
-
-def _cases_needed(strata: Sequence[Stratum]) -> int | None:
-    """For a test over cases to find their mean difference, given how they differ, four times in five."""
-    differences = [mean(first) - mean(second) for first, second in strata]
-    if abs(centre := mean(differences)) < 0.01:
-        return None
-    spread = sum((each - centre) ** 2 for each in differences) / max(len(strata) - 1, 1)
-    # A case that does not differ counts for nothing in that test.
-    telling = sum(abs(each) > 1e-9 for each in differences) / len(strata)
-    return max(ceil(8.4 * spread / centre**2) + 2, ceil(FEWEST_CASES / telling), len(strata) + 1)
-
-
-def _is_slimmer(found: Lift | None, cases: Sequence[ScoredCase], margin: float | None) -> bool:
-    """No worse than the margin over the whole interval, and cheaper beyond noise: in tokens, else cost, else time."""
-    prices = (strata_of(cases, attrgetter(f"run.facts.{name}")) for name in ("tokens", "cost", "seconds"))
-    strata = next(filter(None, prices), [])
-    if not found or margin is None or found.interval.low < -margin or not strata:
+def _has_answer(effect: MeasuredEffect, gaps: _Gaps, judging: Judging | None) -> bool:
+    """Whether the verdict stands. With nothing to compare, it stands only if no run or grade has failed."""
+    if gaps.is_cut_off:
         return False
-    least, most = (pick(value for stratum in strata for cell in stratum for value in cell) for pick in (min, max))
-    scaled = [
-        tuple([(value - least) / (most - least or 1) for value in cell] for cell in stratum) for stratum in strata
-    ]
-    return lift([(first, second) for first, second in scaled]).sign < 0
+    if effect.main:
+        return True
+    if gaps.lacks_runs:
+        return False
+    if gaps.awaits_judge:
+        # Without a judge, prose is meant to stay ungraded.
+        return judging is None
+    return not gaps.ungraded
+
+
+def _check_minimums(
+    thresholds: Thresholds, effect: MeasuredEffect, subject: Arm, cases: Sequence[ScoredCase]
+) -> tuple[tuple[Message, ...], bool]:
+    """Return the minimums that are missed, and whether one of them cannot be checked on the whole suite."""
+    missed, lacks_estimate = missed_limits(
+        min_lift=(thresholds.min_lift, effect.rate_lift.estimate if effect.rate_lift else None),
+        min_pass_rate=(thresholds.min_pass_rate, subject.pass_rate),
+    )
+    return missed, lacks_estimate or _could_miss(thresholds, cases)
 
 
 def _could_miss(thresholds: Thresholds, cases: Sequence[ScoredCase]) -> bool:
-    """Whether a threshold is met only on the part of the suite that has results."""
-    checked = [
-        case
-        for case in cases
-        if case.case.facts.assertions or any(case.case.errors.values()) or strata_of([case], scores.rate)
-    ]
-    worst = [scores.values_of(case.subject, scores.least_rate) or [0.0] for case in checked]
-    if (
-        thresholds.min_pass_rate is not None
-        and worst
-        and mean(list(map(mean, worst))) < thresholds.min_pass_rate - 1e-6
-    ):
-        return True
-    has_both = all(case.subject and case.baseline for case in checked)
-    return thresholds.min_lift is not None and not has_both
+    """Whether a minimum is met only on the part of the suite that has results."""
+    checked = [case for case in cases if _should_have_a_rate(case)]
+    if thresholds.min_pass_rate is not None and checked:
+        at_worst = [mean(scores.values_of(case.subject, scores.least_rate) or [0.0]) for case in checked]
+        if mean(at_worst) < thresholds.min_pass_rate - 1e-6:
+            return True
+    return thresholds.min_lift is not None and not all(case.subject and case.baseline for case in checked)
 
 
-def _totals(
-    cases: Sequence[ScoredCase], runs: Sequence[EvalRun], judging: Judging | None
-) -> tuple[int | None, float | None]:
-    """Tokens and cost, with failed attempts and the judge."""
-    made = [run.facts for run in runs if not run.facts.reused_from]
-    spent: list[RunFacts | Judging] = [
-        *made,
-        *(facts for case in cases for facts in case.case.attempts),
-        *([judging] if judging else []),
-    ]
-    costs = [each.cost for each in spent if each.cost is not None]
-    return sum(each.tokens or 0 for each in spent) or None, round(sum(costs), 6) if costs else None
+def _should_have_a_rate(case: ScoredCase) -> bool:
+    return bool(case.case.facts.assertions or any(case.case.errors.values()) or strata_of([case], scores.rate))
 
 
-def unseen(judged: Sequence[object]) -> Iterator[Message]:
-    """What the judge was not shown, from records that have `unreadable`, `cut` and `pleas`."""
-    for name in ("unreadable", "cut", "pleas"):
-        if found := [getattr(each, name) for each in judged if getattr(each, name)]:
-            yield say(f"skills.warning.{name}", count=len(found), example=found[0][0][:160])
+def _regression(change: Since | None) -> tuple[Message, ...]:
+    if change and change.has_regressed:
+        return (say("loop.report.regression", iteration=change.iteration),)
+    return ()
 
 
-def _warnings(iteration: Iteration, arms: Sequence[Arm], runs: Sequence[EvalRun], left_out: int) -> Iterator[Message]:
-    (subject, baseline), manifest = arms, iteration.manifest
-    if left_out:
-        yield say("skills.warning.left_out", count=left_out)
-    if abs(subject.errors - baseline.errors) > max(1, (subject.runs + baseline.runs) // 20):
-        yield say("skills.warning.lopsided", arm=max(arms, key=lambda arm: arm.errors).name)
-    if denials := Counter(denial for run in runs for denial in set(run.facts.denials)):
-        yield say(
-            "skills.warning.denied",
-            subject=subject.denied,
-            baseline=baseline.denied,
-            call=denials.most_common(1)[0][0][:120],
-        )
-    if subject.fired.of and not subject.fired.hits:
-        yield say("skills.warning.never_fired")
-    if len(models := sorted({run.facts.model for run in runs if run.facts.model})) > 1:
-        yield say("skills.warning.models", models=", ".join(models))
-    if sources := Counter(run.facts.reused_from for run in runs if run.facts.reused_from):
-        yield say("skills.warning.reused", count=sources.total(), iteration=", ".join(sources))
-    if reasons := Counter(grade.evidence for run in runs for grade in run.grading.grades if grade.passed is None):
-        yield say("skills.warning.ungraded", count=reasons.total(), reason=reasons.most_common(1)[0][0][:200] or "–")
-    if problems := Counter(each.problem for run in runs if (each := run.grading.rubric) and each.score is None):
-        yield say("skills.warning.unscored_rubric", count=problems.total(), reason=problems.most_common(1)[0][0][:200])
-    yield from unseen([run.grading for run in runs])
-    if manifest and (empty := sum(not run.facts.output_characters and not run.facts.tools for run in runs)):
-        yield say("skills.warning.empty", count=empty)
-    if manifest and manifest.judging and manifest.judging.shares_family:
-        yield say("skills.judge.same_family", family=manifest.judging.shares_family)
-    if corrections := sum(grade.by == "person" for run in runs for grade in run.grading.grades):
-        yield say("loop.report.corrected", count=corrections)
-    if iteration.damaged:
-        yield say("loop.report.damaged", count=len(iteration.damaged), problem=iteration.damaged[0])
-    if iteration.other_arms:
-        yield say("skills.warning.other_arms", arms=", ".join(iteration.other_arms))
+def _could_hide_regression(change: Since | None, earlier: EarlierIterations) -> bool:
+    return bool(earlier.unreadable or (change and change.in_doubt))
+
+
+def _in_rubric_points(lift: Interval | None) -> Interval | None:
+    return Interval(*(scores.RUBRIC_SPAN * bound for bound in lift)) if lift else None
+
+
+def _spenders(iteration: Iteration, runs: Sequence[EvalRun]) -> list[RunFacts | Judging]:
+    """Return all that this iteration paid for: its new runs, its failed attempts and its judge."""
+    spenders: list[RunFacts | Judging] = [run.facts for run in runs if not run.facts.reused_from]
+    spenders += [attempt for case in iteration.cases for attempt in case.attempts]
+    if iteration.judging:
+        spenders.append(iteration.judging)
+    return spenders
+
+
+def _total_tokens(spenders: Sequence[RunFacts | Judging]) -> int | None:
+    return sum(each.tokens or 0 for each in spenders) or None
+
+
+def _total_cost(spenders: Sequence[RunFacts | Judging]) -> float | None:
+    costs = [each.cost for each in spenders if each.cost is not None]
+    return round(sum(costs), 6) if costs else None
+
+
+def _judge_summary(judging: Judging | None, effect: MeasuredEffect, runs: Sequence[EvalRun]) -> JudgeSummary | None:
+    if not judging:
+        return None
+    polls: list[Sequence[object]] = []
+    for run in runs:
+        polls += [grade.votes for grade in run.grading.grades]
+        if run.grading.rubric:
+            polls += [mark.votes for mark in run.grading.rubric.marks]
+    known = judging.calibration
+    return JudgeSummary(
+        judge=judging.judge,
+        votes=judging.votes,
+        accuracy=known.accuracy if known else None,
+        calibrated_on=known.scored if known else 0,
+        could_explain_lift=effect.judge_could_explain,
+        split_votes=sum(len(set(votes)) > 1 for votes in polls),
+    )

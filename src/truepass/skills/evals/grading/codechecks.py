@@ -1,11 +1,10 @@
-"""The checks that code decides, each with its evidence."""
+"""Grading the checks that code can decide, each with its evidence."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from truepass.agents.headless.activation import only_loads_a_skill
 from truepass.agents.headless.records import AgentRun
@@ -21,7 +20,7 @@ from truepass.judge.questions import unfenced
 from truepass.skills.evals.grading.scripts import ScriptRunner
 from truepass.skills.evals.grading.toolchecks import is_call_of, needs_the_skill, tools_hold
 from truepass.skills.evals.records import CodeGrade
-from truepass.skills.runs.traces import calls_in
+from truepass.skills.runs.traces import Call, calls_in
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.system.filesets import Files, inner_path
 
@@ -34,7 +33,7 @@ class _MissingSubject(Exception):
 
 
 class Checker:
-    """For one finished run."""
+    """Grades checks against one finished run."""
 
     def __init__(self, outcome: AgentRun, inputs: Files, scripts: ScriptRunner) -> None:
         outputs = {as_written(name): file for name, file in outcome.outputs.items()}
@@ -45,40 +44,40 @@ class Checker:
         self._files = kept | outputs
         """The folder as the agent left it."""
 
-    def check(self, check: CaseCheck, *, is_denied: bool = False) -> CodeGrade:
-        """`is_denied` is for a part of a negated check."""
+    def check(self, check: CaseCheck, *, under_negation: bool = False) -> CodeGrade:
+        """Grade one check. `under_negation` says that it is a part of a negated check."""
         try:
-            grade = self._positive(check, is_denied != check.negated)
+            grade = self._positive(check, under_negation != check.negated)
         except _MissingSubject as missing:
             return missing.finding
         if check.negated and grade.held is not None:
             return grade._replace(held=not grade.held)
         return grade
 
-    def _positive(self, check: CaseCheck, is_denied: bool) -> CodeGrade:
+    def _positive(self, check: CaseCheck, under_negation: bool) -> CodeGrade:
         """Grade the check as if it were not negated."""
         match check.kind:
             case CheckKind.ANY | CheckKind.ALL:
                 parts = (part._replace(turn=check.turn, step=check.step) for part in check.value)
-                grades = [self.check(part, is_denied=is_denied) for part in parts]
+                grades = [self.check(part, under_negation=under_negation) for part in parts]
                 return _deciding(grades, decisive=check.kind is CheckKind.ANY)
             case CheckKind.TOOL | CheckKind.TOOL_ORDER:
                 calls = self._calls(check)
                 return tools_hold(check, calls[check.step - 1 : check.step] if isinstance(check.step, int) else calls)
             case CheckKind.SCRIPT:
                 files = {encodable(name): file for name, file in self._files.items()}
-                return CodeGrade(*self._scripts.run(check.value, files, self._answer(check), self._outcome))
+                return self._scripts.run(check.value, files, self._answer(check), self._outcome)
             case CheckKind.FILE_EXISTS:
                 if names := self._named(check.file, folders=True):
                     return CodeGrade(True, say("skills.evidence.exists", name=names[0]))
                 return CodeGrade(False, self._absent(check.file))
-        return self._in_any_text(check, is_denied)
+        return self._in_any_text(check, under_negation)
 
-    def _in_any_text(self, check: CaseCheck, is_denied: bool) -> CodeGrade:
+    def _in_any_text(self, check: CaseCheck, under_negation: bool) -> CodeGrade:
         """Grade a check that holds if it holds in one of the texts that it looks at."""
         grades: list[CodeGrade] = []
         unseen: list[CodeGrade] = []
-        for place, text in self._texts(check, unseen, is_denied):
+        for place, text in self._texts(check, unseen, under_negation):
             grade = _json_holds(check, text, self._scripts.scratch) if _on_json(check) else _text_holds(check, text)
             grades.append(CodeGrade(grade.held, say("skills.evidence.at", place=place, found=grade.evidence)))
             # A pattern that ran out of time would do so again in each further file.
@@ -92,59 +91,80 @@ class Checker:
             return CodeGrade(False, say("skills.evidence.nor_elsewhere", first=grade.evidence, count=len(grades) - 1))
         return grade
 
-    def _texts(self, check: CaseCheck, unseen: list[CodeGrade], is_denied: bool) -> Iterator[tuple[Message | str, str]]:
-        """A search goes through the answer and the produced files. A check on a whole text takes the answer.
+    def _texts(
+        self, check: CaseCheck, unseen: list[CodeGrade], under_negation: bool
+    ) -> Iterator[tuple[Message | str, str]]:
+        """Yield each text that the check looks at, after the name of its place.
 
-        A file that could hold what is looked for, and cannot be read, is added to `unseen`.
+        A file that could hold what is looked for, but cannot be read, is added to `unseen`.
         """
         if check.step is not None:
-            calls = enumerate(self._calls(check), 1)
-            chosen = [
-                (n, c)
-                for n, c in calls
-                if n == check.step or (isinstance(check.step, str) and is_call_of(check.step, c))
-            ]
-            if not chosen:
-                raise _MissingSubject(CodeGrade(False, say("skills.evidence.no_step", step=check.step)))
-            for number, call in chosen:
-                text = f"{call_text(call)}\n{getattr(call, 'new', None) or ''}"
-                yield (
-                    say("skills.evidence.step", step=number),
-                    text if _is_search(check) else getattr(call, "output", ""),
-                )
+            yield from self._step_texts(check)
             return
-        names = self._named(check.file) if check.file else list(self._outcome.outputs)
-        if check.file and not names:
-            raise _MissingSubject(CodeGrade(False, self._absent(check.file)))
-        if not check.file and check.only != "files":
+        if check.file:
+            names = self._named(check.file)
+            if not names:
+                raise _MissingSubject(CodeGrade(False, self._absent(check.file)))
+            yield from self._file_texts(names, unseen, must_be_readable=True)
+            return
+        if check.only == "files":
+            yield from self._file_texts(self._outcome.outputs, unseen, must_be_readable=True)
+        else:
             yield say("skills.evidence.answer"), self._answer(check)
-            if check.only or check.turn or not (_is_search(check) or _on_json(check)):
+            if not _goes_on_to_files(check):
                 return
-            names = names if _is_search(check) else [name for name in names if name.lower().endswith(".json")]
+            names = [name for name in self._outcome.outputs if _is_search(check) or name.lower().endswith(".json")]
+            yield from self._file_texts(names, unseen, must_be_readable=False)
+        # Nothing can be shown to be absent while a produced file was not kept.
+        if under_negation and self._outcome.unkept:
+            unseen.append(CodeGrade(None, say("skills.evidence.unkept", name=self._outcome.unkept[0])))
+
+    def _step_texts(self, check: CaseCheck) -> list[tuple[Message, str]]:
+        """Return the tool calls that the check names. A search sees the whole call, and other checks its output."""
+        texts = []
+        for number, call in enumerate(self._calls(check), 1):
+            if number == check.step or (isinstance(check.step, str) and is_call_of(check.step, call)):
+                if _is_search(check):
+                    text = f"{call_text(call)}\n{getattr(call, 'new', None) or ''}"
+                else:
+                    text = getattr(call, "output", "")
+                texts.append((say("skills.evidence.step", step=number), text))
+        if not texts:
+            raise _MissingSubject(CodeGrade(False, say("skills.evidence.no_step", step=check.step)))
+        return texts
+
+    def _file_texts(
+        self, names: Iterable[str], unseen: list[CodeGrade], *, must_be_readable: bool
+    ) -> Iterator[tuple[str, str]]:
+        """Unless they must be readable, files without text are passed over. One that is too large never is."""
         for name in names:
             try:
                 yield name, text_in(name, self._files[name].data)
             except UnreadableDocument as reason:
-                if check.file or check.only == "files" or reason.is_too_large:
+                if must_be_readable or reason.is_too_large:
                     unseen.append(CodeGrade(None, say("skills.evidence.at", place=name, found=str(reason))))
-        if is_denied and not check.file and self._outcome.unkept:
-            unseen.append(CodeGrade(None, say("skills.evidence.unkept", name=self._outcome.unkept[0])))
 
     def _answer(self, check: CaseCheck) -> str:
         return self._outcome.answers[check.turn - 1 if check.turn else -1]
 
-    def _calls(self, check: CaseCheck) -> list[Any]:
+    def _calls(self, check: CaseCheck) -> list[Call]:
+        """Return the calls that the check counts. Loading the skill is left out, since only one arm can do it."""
         if not self._outcome.traced:
             raise _MissingSubject(CodeGrade(None, say("skills.evidence.no_trace")))
         calls = calls_in(self._outcome.steps, check.turn)
         return calls if needs_the_skill(check) else [call for call in calls if not only_loads_a_skill(call)]
 
     def _named(self, written: str, *, folders: bool = False) -> list[str]:
-        """skill-creator has its agents write into `outputs/`, so suites name files with that and without."""
+        """Return the files that a check's path or pattern names. With `folders`, a folder names the files in it.
+
+        skill-creator has its agents write into `outputs/`, so suites name files with that prefix and without.
+        """
         path = inner_path(written) or written
 
         def matching(names: list[str], wanted: str) -> list[str]:
-            forms = (wanted, wanted.removeprefix("**/"), *[f"{wanted}/*"] * folders)
+            forms = [wanted, wanted.removeprefix("**/")]
+            if folders:
+                forms.append(f"{wanted}/*")
             return [name for name in names if name == wanted or any(fnmatchcase(name, form) for form in forms)]
 
         for wanted in (path, path.removeprefix("outputs/"), f"outputs/{path}"):
@@ -158,6 +178,11 @@ class Checker:
 
     def _absent(self, name: str) -> Message:
         return say("skills.evidence.no_file", name=name, made=", ".join(list(self._outcome.outputs)[:10]) or "–")
+
+
+def _goes_on_to_files(check: CaseCheck) -> bool:
+    """A search and a check on JSON go on from the answer to the produced files, unless they are limited to it."""
+    return not check.only and not check.turn and (_is_search(check) or _on_json(check))
 
 
 def _is_search(check: CaseCheck) -> bool:
@@ -177,25 +202,36 @@ def _text_holds(check: CaseCheck, text: str) -> CodeGrade:
     if check.kind is CheckKind.LINES:
         lines = len(text.strip().splitlines())
         return CodeGrade(lines >= check.value, say("skills.evidence.lines", count=lines))
-    if check.kind is CheckKind.CONTAINS and not check.ignore_case:
-        condition = Condition(Operator.CONTAINS, check.value)
-    else:
-        plain = re.escape(check.value if check.kind is CheckKind.CONTAINS else check.value.strip())
-        opening, closing = (
-            check.kind in (CheckKind.EQUALS, CheckKind.STARTS_WITH),
-            check.kind in (CheckKind.EQUALS, CheckKind.ENDS_WITH),
-        )
-        pattern = check.value if check.kind is CheckKind.REGEX else r"\A\s*" * opening + plain + r"\s*\Z" * closing
-        condition = Condition(Operator.MATCHES, "(?i)" * check.ignore_case + pattern)
+    condition = _condition(check)
     (comparison,) = compare_text("", Matcher((condition,)), text)
     held = {Held.HELD: True, Held.FAILED: False}.get(comparison.outcome)
     if held and condition.operator is Operator.MATCHES:
         return CodeGrade(held, quoted(text, focus=patterns.place_of(str(condition.value), text)))
-    return CodeGrade(held, quoted(text, focus=len(text)) if check.kind is CheckKind.ENDS_WITH else comparison.actual)
+    if check.kind is CheckKind.ENDS_WITH:
+        return CodeGrade(held, quoted(text, focus=len(text)))
+    return CodeGrade(held, comparison.actual)
+
+
+def _condition(check: CaseCheck) -> Condition:
+    """Express a check on text as a matcher's condition. Space around the whole text is ignored."""
+    match check.kind:
+        case CheckKind.CONTAINS if not check.ignore_case:
+            return Condition(Operator.CONTAINS, check.value)
+        case CheckKind.CONTAINS:
+            pattern = re.escape(check.value)
+        case CheckKind.EQUALS:
+            pattern = rf"\A\s*{re.escape(check.value.strip())}\s*\Z"
+        case CheckKind.STARTS_WITH:
+            pattern = rf"\A\s*{re.escape(check.value.strip())}"
+        case CheckKind.ENDS_WITH:
+            pattern = rf"{re.escape(check.value.strip())}\s*\Z"
+        case _:
+            pattern = check.value
+    return Condition(Operator.MATCHES, f"(?i){pattern}" if check.ignore_case else pattern)
 
 
 def _json_holds(check: CaseCheck, text: str, scratch: Path) -> CodeGrade:
-    """An answer may wrap its JSON in one code block."""
+    """Grade a check on JSON. An answer may wrap its JSON in one code block."""
     text = unfenced(text)
     try:
         # `int` refuses NaN and Infinity, as JSON does.

@@ -15,13 +15,15 @@ from truepass.judge.session import Judge
 from truepass.skills.evals.grading.codechecks import Checker
 from truepass.skills.evals.grading.scripts import ScriptRunner
 from truepass.skills.evals.grading.toolchecks import needs_the_skill
-from truepass.skills.evals.records import Grade, Grading, StoredStatement
+from truepass.skills.evals.records import CodeGrade, Grade, Grading
 from truepass.skills.runs.traces import calls_in
 from truepass.skills.suites.records import Case, CaseCheck, CheckKind
 from truepass.system.filesets import Files
 
 
 class Grader(NamedTuple):
+    """Grades the runs of one iteration. `characters` limits what the judge is shown, and `lang` is the evidence's."""
+
     judge: Judge | None
     scripts: ScriptRunner
     characters: int
@@ -29,63 +31,75 @@ class Grader(NamedTuple):
 
     @property
     def signature(self) -> str:
+        """What a grading stores of its judge, so that resuming with another judge grades it again."""
         return f"{self.judge.identity} ×{self.judge.votes}" if self.judge else ""
 
     def is_done_with(self, grading: Grading) -> bool:
         """Whether grading a run again could add nothing."""
-        if not self.judge and grading.judge:
+        if grading.judge and not self.judge:
+            # Grading it again without a judge would lose the judge's grades.
             return True
-        by_code = any(grade.passed is None and grade.by == "code" for grade in grading.grades)
-        return not by_code and not (self.judge and (grading.awaits_judge or grading.judge not in ("", self.signature)))
+        if any(grade.passed is None and grade.by == "code" for grade in grading.grades):
+            return False
+        if not self.judge:
+            return True
+        return not grading.awaits_judge and grading.judge in ("", self.signature)
 
     def grade(self, case: Case, inputs: Files, outcome: AgentRun, *, has_skill: bool) -> Grading:
-        checker, grades, aside = Checker(outcome, inputs, self.scripts), dict[str, Grade](), list[Grade]()
+        """Grade a finished run on its case's checks and rubric. Raises Halted at an interrupt."""
+        grading = self._by_code(case, inputs, outcome, has_skill)
+        if not self.judge or not (case.rubric or case.has_prose):
+            return grading
+        evidence = Evidence(work_of(case.prompts, inputs, outcome), limit=self.characters)
+        return self._judged(self.judge, case, evidence, grading)
+
+    def _by_code(self, case: Case, inputs: Files, outcome: AgentRun, has_skill: bool) -> Grading:
+        """Grade what code can. Checks in prose and the rubric are left ungraded, for the judge."""
+        checker = Checker(outcome, inputs, self.scripts)
+        no_judge = say("skills.evidence.no_judge").text(self.lang)
+        grades: dict[str, Grade] = {}
+        aside = []
         for check in case.graded:
             if check.kind is CheckKind.PROSE:
-                grades[check.text] = Grade(check.text, None, say("skills.evidence.no_judge").text(self.lang), "judge")
+                grades[check.text] = Grade(check.text, None, no_judge, "judge")
                 continue
-            held, evidence, was_called = checker.check(check)
-            is_process = check.kind in (CheckKind.TOOL, CheckKind.TOOL_ORDER) or check.step is not None
-            is_misuse = held is False and was_called
-            grade = Grade(check.text, held, evidence.text(self.lang), "code", is_process, misuse=is_misuse)
+            grade = _from_code(check, checker.check(check), self.lang)
             if not needs_the_skill(check):
                 grades[check.text] = grade
             elif has_skill:
                 aside.append(grade)
         if case.script and has_skill and outcome.traced:
             aside.append(self._script_use(case.script, outcome))
-        unscored = rubrics.Score(None, problem=say("skills.evidence.no_judge").text(self.lang)) if case.rubric else None
-        grading = Grading(grades=tuple(grades.values()), aside=tuple(aside), rubric=unscored)
-        if not self.judge or not (case.rubric or case.has_prose):
-            return grading
-        work = work_of(case.prompts, inputs, outcome)
-        return self._judged(self.judge, case, Evidence(work, limit=self.characters), grading)
+        unscored = rubrics.Score(None, problem=no_judge) if case.rubric else None
+        return Grading(grades=tuple(grades.values()), aside=tuple(aside), rubric=unscored)
 
     def _judged(self, judge: Judge, case: Case, evidence: Evidence, grading: Grading) -> Grading:
+        """Add the judge's grades. What the budget does not allow stays ungraded, and says so."""
         prose = [check for check in case.graded if check.kind is CheckKind.PROSE]
         stopped = say("skills.evidence.stopped").text(self.lang)
-        rulings, claims = [grader.CheckGrade(None, stopped)] * len(prose), list[grader.FactualStatement]()
+        grades, claims = [grader.CheckGrade(None, stopped)] * len(prose), list[grader.FactualStatement]()
         score = rubrics.Score(None, problem=stopped) if case.rubric else None
         try:
             reference = case.expected_output if case.checks else ""
-            rulings, claims = grader.grade(judge, evidence, list(map(_statement, prose)), reference=reference)
+            grades, claims = grader.grade(judge, evidence, list(map(_statement, prose)), reference=reference)
             score = rubrics.score(judge, evidence, case.rubric) if case.rubric else None
         except Halted:
             if judge.budget.cancelled.is_set():
                 raise
-        judged = {check.text: _grade(check, ruling) for check, ruling in zip(prose, rulings, strict=True)}
+        judged = {check.text: _from_judge(check, found) for check, found in zip(prose, grades, strict=True)}
         return msgspec.structs.replace(
             grading,
             grades=tuple(judged.get(grade.text, grade) for grade in grading.grades),
             rubric=score,
-            claims=tuple(StoredStatement(*claim) for claim in claims),
+            claims=tuple(claims),
             judge=self.signature,
             unreadable=tuple(evidence.unreadable),
             cut=tuple(evidence.cut),
-            pleas=tuple(evidence.pleas),
+            pleas=tuple(evidence.injections),
         )
 
     def _script_use(self, script: str, outcome: AgentRun) -> Grade:
+        """Grade whether any tool call names the skill's script that the case expects."""
         name, calls = os.path.basename(script), enumerate(calls_in(outcome.steps), 1)
         step = next((n for n, call in calls if name in f"{text_of_call(call)} {getattr(call, 'path', '')}"), None)
         evidence = say("skills.evidence.step", step=step) if step else say("skills.evidence.not_named", name=name)
@@ -93,11 +107,33 @@ class Grader(NamedTuple):
 
 
 def _statement(check: CaseCheck) -> grader.Statement:
-    scope = f"In turn {check.turn}: " * bool(check.turn) + f"At step {check.step}: " * bool(check.step)
+    scope = ""
+    if check.turn:
+        scope += f"In turn {check.turn}: "
+    if check.step:
+        scope += f"At step {check.step}: "
     return grader.Statement(scope + check.value, check.negated)
 
 
-def _grade(check: CaseCheck, ruling: grader.CheckGrade) -> Grade:
-    evidence = f"“{ruling.quote}” {ruling.reason}" if ruling.quote else ruling.reason
-    votes = ruling.votes if len(ruling.votes) > 1 else ()
-    return Grade(check.text, ruling.passed, evidence, "judge", check.step is not None, votes, ruling.flaw, ruling.raw)
+def _from_code(check: CaseCheck, found: CodeGrade, lang: str) -> Grade:
+    return Grade(
+        check.text,
+        found.held,
+        found.evidence.text(lang),
+        by="code",
+        process=check.kind in (CheckKind.TOOL, CheckKind.TOOL_ORDER) or check.step is not None,
+        misuse=found.held is False and found.was_called,
+    )
+
+
+def _from_judge(check: CaseCheck, found: grader.CheckGrade) -> Grade:
+    return Grade(
+        check.text,
+        found.passed,
+        f"“{found.quote}” {found.reason}" if found.quote else found.reason,
+        by="judge",
+        process=check.step is not None,
+        votes=found.votes if len(found.votes) > 1 else (),
+        flaw=found.flaw,
+        raw=found.raw,
+    )

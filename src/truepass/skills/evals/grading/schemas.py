@@ -21,7 +21,7 @@ _UNBOUNDED = r'"(?:pattern|patternProperties|uniqueItems|unevaluated\w+|\$\w*[rR
 
 
 def fault_against(schema: Any, document: Any, scratch: Path) -> tuple[bool | None, str]:
-    """Whether the document is valid, and why not. None if the schema could not be applied. Raises OSError."""
+    """Return whether the document is valid, and why not; or None if the schema cannot be applied. Raises OSError."""
     if not re.search(_UNBOUNDED, json.dumps(schema)):
         return _validated(schema, document)
     # Nothing interrupts the library's patterns but the end of their process.

@@ -10,7 +10,8 @@ from truepass.agents.headless.confinement import own_temporary_folder, refused_p
 from truepass.agents.headless.records import AgentRun
 from truepass.agents.headless.scripts import anchored
 from truepass.agents.trace import Prompt
-from truepass.core.messages import Message, say
+from truepass.core.messages import say
+from truepass.skills.evals.records import CodeGrade
 from truepass.skills.runs import traces
 from truepass.skills.runs.stored import encoded_for_grading
 from truepass.system.filesets import Files, write_files
@@ -23,7 +24,10 @@ from truepass.system.scratch import remove
 
 TIMEOUT = 120.0
 
+_PROGRAM_NOT_FOUND = r"\S*sh: (?:line )?1: [\w-]+: (?:command )?not found"
+"""Matches `sh: 1: jq: not found`, but not a missing file such as `./made.sh`, which the agent was to write."""
 _INTERPRETERS = {"py": "python3", "sh": "bash", "js": "node"}
+"""By the last two letters of the script's name, so that `js` covers `.mjs`."""
 
 
 class ScriptRunner:
@@ -31,22 +35,16 @@ class ScriptRunner:
         """A script is looked for in the `folders`: the skill's, then the suite's. It may also write to `opened`."""
         self._folders, self.scratch, self._opened = folders, scratch, opened
 
-    def run(self, command: str, files: Files, answer: str, outcome: AgentRun) -> tuple[bool | None, Message]:
-        """Exit 0 passes and any other fails, unless the script itself could not run. Raises OSError."""
-        line = anchored(command, self._folders, unless=() if "evals/" in command else files)
-        script = re.match(r"(?:'(/[^']+\.(?:py|sh|m?js))'|(/\S+\.(?:py|sh|m?js)))(?=\s|$)", line)
-        if script and not os.access(path := script[1] or script[2], os.X_OK):
-            line = f"{_INTERPRETERS[path[-2:]]} {line}"
+    def run(self, command: str, files: Files, answer: str, outcome: AgentRun) -> CodeGrade:
+        """Run the script among the files. Exit 0 passes and any other fails, unless the script itself could not run.
+
+        Raises OSError.
+        """
+        line = _with_interpreter(anchored(command, self._folders, unless=() if "evals/" in command else files))
         place = Path(tempfile.mkdtemp(dir=self.scratch))
         writable = [str(place), *self._opened]
         try:
-            (place / "work").mkdir()
-            write_files(place / "work", files)
-            (place / "answer").write_bytes(answer.encode(errors="replace"))
-            (place / "trace.json").write_bytes(encoded_for_grading(traces.stored(outcome.steps)))
-            given = {"TRUEPASS_ANSWER": place / "answer", "TRUEPASS_TRACE": place / "trace.json", "PWD": place / "work"}
-            env = {**os.environ, **{name: str(path) for name, path in given.items()}, "PYTHONDONTWRITEBYTECODE": "1"}
-            env |= own_temporary_folder(place)
+            env = _set_up(place, files, answer, outcome)
             # A suite comes with its skill, and its script may run the code that the agent wrote.
             argv = only_writing_to(writable, shell(line)) or shell(line)
             finished = run_watched(argv, cwd=place / "work", env=env, timeout=TIMEOUT, stdin=place / "answer")
@@ -54,27 +52,59 @@ class ScriptRunner:
                 check_room(place)
         finally:
             remove(place)
+
+        code = finished.exit_code
         printed = f"{finished.output.strip()}\n{finished.stderr.strip()}".strip()[-500:]
-        if finished.exit_code is None:
-            return None, say("skills.evidence.script_unfinished", seconds=f"{TIMEOUT:g}", printed=printed)
+        if code is None:
+            return CodeGrade(None, say("skills.evidence.script_unfinished", seconds=f"{TIMEOUT:g}", printed=printed))
         refused = refused_path(f"{finished.output}\n{finished.stderr}", place / "work", writable)
-        if finished.exit_code and refused:
-            return None, say("skills.evidence.script_refused", path=refused)
-        if finished.exit_code < 0 or self._is_broken(line, finished, outcome):
-            return None, say("skills.evidence.script_broken", code=finished.exit_code, printed=printed)
-        return finished.exit_code == 0, say("skills.evidence.script", code=finished.exit_code, printed=printed)
+        if code and refused:
+            return CodeGrade(None, say("skills.evidence.script_refused", path=refused))
+        if code < 0 or self._is_broken(line, finished, outcome):
+            return CodeGrade(None, say("skills.evidence.script_broken", code=code, printed=printed))
+        return CodeGrade(code == 0, say("skills.evidence.script", code=code, printed=printed))
 
     def _is_broken(self, line: str, finished: Finished, outcome: AgentRun) -> bool:
-        """Whether it stopped on a fault of the user's script or machine, and not on one in the agent's work."""
+        """Whether the script stopped on a fault of its own or of the machine, and not on one in the agent's work."""
+        # The shell's codes for a command that cannot be executed, and for one that is not found.
         if finished.exit_code in (126, 127):
             is_the_users = any(str(folder.absolute()) in line for folder in self._folders)
-            return is_the_users or bool(
-                re.match(r"\S*sh: (?:line )?1: [\w-]+: (?:command )?not found", finished.stderr)
-            )
-        places = re.findall(r'(?m)^  File "(.*)", line \d+', finished.stderr)
-        asked = " ".join(step.text for step in outcome.steps if isinstance(step, Prompt))
-        lacking = re.search(r"(?m)^ModuleNotFoundError: No module named '(\w+)", finished.stderr)
-        is_mistake = re.search(r"(?m)^(?:Syntax|Indentation|Tab|Name)Error\b", finished.stderr) or (
-            lacking and lacking[1] not in asked
-        )
-        return bool(is_mistake and places and any(Path(places[-1]).is_relative_to(f.absolute()) for f in self._folders))
+            return is_the_users or re.match(_PROGRAM_NOT_FOUND, finished.stderr) is not None
+        frames = re.findall(r'(?m)^  File "(.*)", line \d+', finished.stderr)
+        if not frames or not _is_mistake_in_python(finished.stderr, outcome):
+            return False
+        return any(Path(frames[-1]).is_relative_to(folder.absolute()) for folder in self._folders)
+
+
+def _with_interpreter(line: str) -> str:
+    """Put an interpreter before a script that is not executable, as in `python3 /skill/evals/check.py`."""
+    script = re.match(r"(?:'(/[^']+\.(?:py|sh|m?js))'|(/\S+\.(?:py|sh|m?js)))(?=\s|$)", line)
+    if not script:
+        return line
+    path = script[1] or script[2]
+    return line if os.access(path, os.X_OK) else f"{_INTERPRETERS[path[-2:]]} {line}"
+
+
+def _set_up(place: Path, files: Files, answer: str, outcome: AgentRun) -> dict[str, str]:
+    """Write the agent's folder, answer and trace into `place`, and return the environment that points to them."""
+    (place / "work").mkdir()
+    write_files(place / "work", files)
+    (place / "answer").write_bytes(answer.encode(errors="replace"))
+    (place / "trace.json").write_bytes(encoded_for_grading(traces.stored(outcome.steps)))
+    return {
+        **os.environ,
+        "TRUEPASS_ANSWER": str(place / "answer"),
+        "TRUEPASS_TRACE": str(place / "trace.json"),
+        "PWD": str(place / "work"),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        **own_temporary_folder(place),
+    }
+
+
+def _is_mistake_in_python(stderr: str, outcome: AgentRun) -> bool:
+    """A missing module counts as a mistake unless a prompt names it: then the agent was to write it."""
+    if re.search(r"(?m)^(?:Syntax|Indentation|Tab|Name)Error\b", stderr):
+        return True
+    lacking = re.search(r"(?m)^ModuleNotFoundError: No module named '(\w+)", stderr)
+    asked = " ".join(step.text for step in outcome.steps if isinstance(step, Prompt))
+    return lacking is not None and lacking[1] not in asked

@@ -64,16 +64,18 @@ def _is_same_program(check: CaseCheck, call: Call) -> bool:
 
 
 def needs_the_skill(check: CaseCheck) -> bool:
-    """Whether it asks for the skill to be loaded, which no run without the skill can do."""
-    tools = check.value if check.kind is CheckKind.TOOL_ORDER else [check] if check.kind is CheckKind.TOOL else []
-    return any(
-        common_name(each.tool.partition("(")[0]) == "Skill" or "SKILL.md" in f"{each.tool}{each.value}"
-        for each in tools
-    )
+    """Whether the check asks for the skill to be loaded, which no run without the skill can do."""
+    if check.kind is CheckKind.TOOL_ORDER:
+        return any(map(_names_the_skill, check.value))
+    return check.kind is CheckKind.TOOL and _names_the_skill(check)
+
+
+def _names_the_skill(check: CaseCheck) -> bool:
+    return common_name(check.tool.partition("(")[0]) == "Skill" or "SKILL.md" in f"{check.tool}{check.value}"
 
 
 def is_call_of(tool: str, call: Call) -> bool:
-    """By the agent's own name for the tool, by the name that agents share, or by a pattern such as `mcp__*`."""
+    """Whether the call is of this tool: by the agent's own name, the shared name, or a pattern such as `mcp__*`."""
     own = call.name if isinstance(call, ToolUse) else call.tool
     if not tool or common_name(tool).lower() == tool_of(call).lower():
         return True
@@ -83,27 +85,33 @@ def is_call_of(tool: str, call: Call) -> bool:
 
 
 def _matches(check: CaseCheck, call: Call) -> bool:
+    """Whether the call has the check's tool, the pattern in its brackets as in `Bash(git:*)`, and its arguments."""
     tool, _, pattern = check.tool.removesuffix(")").partition("(")
     if not is_call_of(tool.strip(), call):
         return False
     arguments = _arguments(call)
-    if pattern:
-        if isinstance(line := arguments.get("command"), str):
-            texts = [text for each in parse(line).commands for text in (each.text, " ".join(each.words))]
-        else:
-            texts = [value for value in arguments.values() if isinstance(value, str)]
-        # As in a permission, `git:*` is git with any arguments, and not gitleaks.
-        forms = (pattern[:-2], f"{pattern[:-2]} *") if pattern.endswith((":*", " *")) else (pattern,)
-        if not any(fnmatchcase(text, form) for text in texts for form in forms):
-            return False
+    if pattern and not _fits_pattern(pattern, arguments):
+        return False
     if isinstance(check.value, dict):
         found = compare_json("", check.value, json.dumps(arguments, default=str)) if check.value else []
         return all(each.outcome is MatchOutcome.HELD for each in found)
     return check.value is None or any(str(check.value) in str(value) for value in arguments.values())
 
 
+def _fits_pattern(pattern: str, arguments: Mapping[str, object]) -> bool:
+    """Match the pattern against each command of a shell line, or else against each argument that is a text."""
+    line = arguments.get("command")
+    if isinstance(line, str):
+        texts = [text for each in parse(line).commands for text in (each.text, " ".join(each.words))]
+    else:
+        texts = [value for value in arguments.values() if isinstance(value, str)]
+    # As in a permission, `git:*` is git with any arguments, and not gitleaks.
+    forms = (pattern[:-2], f"{pattern[:-2]} *") if pattern.endswith((":*", " *")) else (pattern,)
+    return any(fnmatchcase(text, form) for text in texts for form in forms)
+
+
 def _arguments(call: Call) -> Mapping[str, object]:
-    """Under each of the names that agents give them."""
+    """Return the call's arguments, under each of the names that agents give them."""
     if isinstance(call, Command):
         return {"command": call.line, "cmd": call.line}
     if isinstance(call, Edit):

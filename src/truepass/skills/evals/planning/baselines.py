@@ -1,4 +1,4 @@
-"""The earlier version that a skill is measured against."""
+"""Finding the earlier version that a skill is measured against, and reading an iteration's snapshots."""
 
 from pathlib import Path
 
@@ -13,7 +13,7 @@ from truepass.system.filesets import File, Files, digest
 
 
 def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
-    """From `none`, `previous`, a folder or a git revision. Raises InputError."""
+    """Return the version that `--baseline` names: `previous`, a folder, a git revision or `none`. Raises InputError."""
     if named.lower() in ("", "none"):
         return None
     if named.lower() == "previous":
@@ -28,7 +28,10 @@ def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
 
 
 def snapshot(iteration: Path, side: str, current: Bundle | None = None) -> Bundle:
-    """`side` is `skill` or `baseline`. To be run, it needs its secrets back from `current`. Raises InputError."""
+    """Read the version that an iteration stored. `side` is `skill` or `baseline`. Raises InputError.
+
+    A snapshot is stored with its secrets masked. To run it, pass the `current` version, from which they are put back.
+    """
     folder = iteration / SNAPSHOTS / side
     inner = next(iter(folder.glob("*/")), folder)
     files = files_in(inner)
@@ -53,7 +56,7 @@ def _restored(stored: bytes, real: bytes) -> bytes:
 
 
 def _previous(current: Bundle, workspace: Path) -> Bundle:
-    """The last version that differs, so that running again after a change compares the same two."""
+    """Return the last version that differs, so that running again after a change compares the same two."""
     iterations = [each for each in numbered(workspace, "iteration").values() if (each / SNAPSHOTS / "skill").is_dir()]
     versions = [snapshot(each, "skill", current) for each in reversed(iterations)]
     if skill_file_in(workspace / "skill-snapshot"):

@@ -1,4 +1,4 @@
-"""What differs between an iteration and the one before it."""
+"""What has changed in a skill since the last iteration: the names of the parts, and a diff."""
 
 import re
 from collections.abc import Iterator
@@ -13,12 +13,14 @@ _LARGEST_DIFFED = 200_000
 
 
 def changed_parts(before: Bundle, after: Bundle) -> tuple[str, ...]:
-    """Keys of the front matter, sections of the instructions by their headings, and other files."""
+    """Return what differs: keys of the front matter, headings of sections, and names of other files."""
     old, new = dict(_parts(before)), dict(_parts(after))
     changed = [name for name in {**new, **old} if old.get(name) != new.get(name)]
     # A section under a new heading is one change, and not two.
-    gone, added = ([name for name in changed if name not in side and name[0] == "#"] for side in (new, old))
-    return tuple(name for name in changed if name not in gone[: len(added)])
+    gone = [name for name in changed if name not in new and name[0] == "#"]
+    added = [name for name in changed if name not in old and name[0] == "#"]
+    renamed = gone[: len(added)]
+    return tuple(name for name in changed if name not in renamed)
 
 
 def diff_of(before: Bundle, after: Bundle) -> str:
@@ -37,10 +39,13 @@ def diff_of(before: Bundle, after: Bundle) -> str:
 
 def _parts(bundle: Bundle) -> Iterator[tuple[str, object]]:
     yield from (bundle.skill.front or {}).items()
-    title, lines, fenced = FILE_NAME, list[str](), False
-    sections: dict[str, list[str]] = {title: lines}
+    # The text before the first heading goes by the file's name.
+    lines: list[str] = []
+    sections = {FILE_NAME: lines}
+    fenced = False
     for line in bundle.skill.body.split("\n"):
-        fenced ^= line.lstrip().startswith("```")
+        if line.lstrip().startswith("```"):
+            fenced = not fenced
         if not fenced and re.match(r"#{1,6} ", line):
             lines = sections.setdefault(line.strip(), [])
         elif line.strip():

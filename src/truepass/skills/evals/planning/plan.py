@@ -16,7 +16,7 @@ from truepass.core.messages import Message
 from truepass.judge.models import Model
 from truepass.skills.bundles import Bundle
 from truepass.skills.evals.planning.changes import changed_parts
-from truepass.skills.evals.records import EARLIER, WITHOUT, CaseFacts, EvalSetup
+from truepass.skills.evals.records import ARMS_AGAINST_NO_SKILL, ARMS_AGAINST_OLD_SKILL, CaseFacts, EvalSetup
 from truepass.skills.runs.workspaces import fingerprint
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.records import Case, CaseCheck, Suite
@@ -45,6 +45,8 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class EvalPlan:
+    """The cases, the agent, the judge and the folder of an evaluation that is about to run."""
+
     skill: Bundle
     folder: Path
     """Where the user keeps the skill. On resuming, `skill` is the iteration's snapshot."""
@@ -57,7 +59,7 @@ class EvalPlan:
     votes: int
     workspace: Path
     resumed: Path | None = None
-    """The iteration that it goes on with."""
+    """The iteration that is continued, with `--resume`."""
     reusable: dict[tuple[str, int], Path]
     """Baseline runs of the last iteration, by case folder and number."""
     hypothesis: str = ""
@@ -67,7 +69,7 @@ class EvalPlan:
 
     @property
     def arms(self) -> tuple[str, str]:
-        return EARLIER if self.baseline else WITHOUT
+        return ARMS_AGAINST_OLD_SKILL if self.baseline else ARMS_AGAINST_NO_SKILL
 
     @property
     def changed(self) -> tuple[str, ...]:
@@ -79,14 +81,18 @@ class EvalPlan:
 
     @cached_property
     def slots(self) -> list[Slot]:
-        """Round by round, the arms taking turns to go first, so that a drift in the service falls on both alike."""
-        return [
-            Slot(planned, arm, number)
-            for number in range(1, self.setup.runs + 1)
-            for place, planned in enumerate(self.cases)
-            for arm in self.arms[:: 1 if (number + place) % 2 else -1]
-            if arm != WITHOUT[1] or planned.case.should_trigger is not False
-        ]
+        """The runs, round by round. The arms take turns to go first, so that a drift in the service hits both alike."""
+        slots = []
+        for number in range(1, self.setup.runs + 1):
+            for place, planned in enumerate(self.cases):
+                arms = self.arms if (number + place) % 2 else reversed(self.arms)
+                slots += [Slot(planned, arm, number) for arm in arms if self._is_run_in(arm, planned.case)]
+        return slots
+
+    def _is_run_in(self, arm: str, case: Case) -> bool:
+        """A case in which the skill must not fire shows nothing in the arm that has no skill."""
+        has_skill = arm == self.arms[0] or self.baseline is not None
+        return has_skill or case.should_trigger is not False
 
     @cached_property
     def finished(self) -> int:
@@ -94,20 +100,27 @@ class EvalPlan:
 
     @property
     def runs(self) -> int:
-        """The runs of the agent that it still takes."""
+        """How often the agent must still be run."""
         return len(self.slots) - self.finished - len(self.reusable)
 
     @property
     def questions(self) -> int:
         """About how often the judge is asked."""
-        cases = (slot.planned.case for slot in self.slots)
-        return self.votes * sum(case.has_prose + bool(case.rubric) for case in cases) if self.judge else 0
+        if not self.judge:
+            return 0
+        cases = [slot.planned.case for slot in self.slots]
+        on_prose = sum(1 for case in cases if case.has_prose)
+        on_rubrics = sum(1 for case in cases if case.rubric)
+        return self.votes * (on_prose + on_rubrics)
 
     def task(self, slot: Slot, timeout: float) -> AgentTask:
+        """Return the agent's task for one slot: its prompts, its files, its skill and what it may not read."""
         case, is_subject = slot.planned.case, slot.arm == self.arms[0]
         bundle = self.skill if is_subject else self.baseline
         first = case.baseline_prompt if case.baseline_prompt and not bundle else case.prompt
-        first += f"\n\nInput files: {', '.join(slot.planned.unnamed)}" if slot.planned.unnamed else ""
+        if slot.planned.unnamed:
+            first += f"\n\nInput files: {', '.join(slot.planned.unnamed)}"
+        # A case that says whether the skill should fire is a test of just that.
         is_told = self.setup.invoke == "explicit" and case.should_trigger is None
         return AgentTask(
             self.agent,
@@ -117,25 +130,26 @@ class EvalPlan:
             timeout,
             told=bundle.skill.name if bundle and is_told else "",
             withheld=() if bundle else (self.skill.skill.name,),
-            off_limits=self._off_limits[: 3 if is_subject else 4],
+            off_limits=self._answer_paths if is_subject else (*self._answer_paths, str(self.folder.resolve())),
             allowed=self.setup.allow_tools,
             requested=requested_by(self.skill, self.baseline),
         )
 
     @cached_property
-    def _off_limits(self) -> tuple[str, ...]:
-        """The last is off limits to the baseline alone."""
-        folder = self.folder.resolve()
+    def _answer_paths(self) -> tuple[str, ...]:
+        """Where a run could look up the answers. The baseline is also kept from the skill's own folder."""
         return (
             str(self.suite.path.resolve()),
-            str(folder / "evals"),
+            str(self.folder.resolve() / "evals"),
             f"{self.workspace.resolve()}/iteration-",
-            str(folder),
         )
 
 
 def requested_by(skill: Bundle, baseline: Bundle | None) -> tuple[str, ...]:
-    """Both arms get the same, so that a permission is never mistaken for a skill's effect."""
+    """Return the tools that either version of the skill asks for.
+
+    Both arms get the same, so that a permission is never mistaken for a skill's effect.
+    """
     earlier = baseline.skill.allowed_tools if baseline else []
     return (*skill.skill.allowed_tools, *earlier)
 
@@ -145,24 +159,34 @@ def allowed_for(skill: Bundle, baseline: Bundle | None, setup: EvalSetup) -> tup
 
 
 def chosen_cases(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> list[Case]:
-    """Raises InputError."""
-
-    def names_of(case: Case) -> set[str]:
-        return {case.name.casefold(), str(case.number if case.id is None else case.id).casefold()}
-
-    known, used = {name for case in suite.cases for name in names_of(case)}, {t for c in suite.cases for t in c.tags}
-    if unknown := [name for name in names if name.casefold() not in known]:
-        raise InputError(f"--case {unknown[0]}: the cases are {', '.join(case.label for case in suite.cases)[:600]}")
-    if unknown := [tag for tag in tags if tag not in used]:
-        raise InputError(f"--tag {unknown[0]}: the tags are {', '.join(sorted(used))[:600] or 'none'}")
+    """Return the cases that `--case` and `--tag` select, or all without either. Raises InputError."""
+    if not names and not tags:
+        return list(suite.cases)
+    _refuse_unknown(suite, names, tags)
     wanted = {name.casefold() for name in names}
-    return [
-        case for case in suite.cases if not (names or tags) or wanted & names_of(case) or set(tags) & set(case.tags)
-    ]
+    return [case for case in suite.cases if wanted & _names_of(case) or set(tags) & set(case.tags)]
+
+
+def _refuse_unknown(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> None:
+    known_names = {name for case in suite.cases for name in _names_of(case)}
+    for name in names:
+        if name.casefold() not in known_names:
+            raise InputError(f"--case {name}: the cases are {', '.join(case.label for case in suite.cases)[:600]}")
+    known_tags = {tag for case in suite.cases for tag in case.tags}
+    for tag in tags:
+        if tag not in known_tags:
+            raise InputError(f"--tag {tag}: the tags are {', '.join(sorted(known_tags))[:600] or 'none'}")
+
+
+def _names_of(case: Case) -> set[str]:
+    return {case.name.casefold(), str(case.number if case.id is None else case.id).casefold()}
 
 
 def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_key: object) -> tuple[PlannedCase, ...]:
-    """`baseline_key` stands for all that a baseline run depends on besides its case. Raises InputError."""
+    """Give each case its folder, its input files and its metadata. Raises InputError.
+
+    `baseline_key` stands for all that a baseline run depends on besides its case.
+    """
     inputs, folders, planned = Inputs(suite, skill), set[str](), []
     ids = [case.id for case in suite.cases]
     has_numbers = all(isinstance(each, int) for each in ids) and len(set(ids)) == len(ids)
@@ -189,21 +213,20 @@ def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_
 
 
 def suite_digest(cases: Sequence[PlannedCase]) -> str:
-    """It must not change with truepass's own records, so it takes only what a user wrote."""
-    return fingerprint(
-        [
-            (
-                each.folder,
-                case.prompts,
-                case.baseline_prompt,
-                case.should_trigger,
-                msgspec.to_builtins(case.rubric),
-                _plain(case.graded),
-                digest(each.inputs),
-            )
-            for each in cases
-            for case in [each.case]
-        ]
+    """Return a digest of the cases. It takes only what a user wrote, so that a new truepass does not change it."""
+    return fingerprint([_as_written(each) for each in cases])
+
+
+def _as_written(planned: PlannedCase) -> tuple[object, ...]:
+    case = planned.case
+    return (
+        planned.folder,
+        case.prompts,
+        case.baseline_prompt,
+        case.should_trigger,
+        msgspec.to_builtins(case.rubric),
+        _plain(case.graded),
+        digest(planned.inputs),
     )
 
 
@@ -218,6 +241,7 @@ def _plain(value: object) -> object:
 
 
 def _folder_name(case: Case) -> str:
+    """Name a case's folder after its name, else its id if that is a word, else the start of its prompt."""
     named = case.name or (case.id if isinstance(case.id, str) and not case.id.isdecimal() else "")
     words = slug(named or " ".join(re.findall(r"\w+", case.prompt[:200])[:6]))
     return re.sub(r"[-.]+", "-", words)[:48].strip("-").removeprefix("eval-") or str(case.number)

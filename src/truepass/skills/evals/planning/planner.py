@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import scripts_of
@@ -13,11 +14,11 @@ from truepass.core.stats.lift import fewest_runs
 from truepass.judge.models import NONE, Model, family_of, model_named
 from truepass.judge.options import JudgeOptions
 from truepass.judge.rubrics import DEFAULT
-from truepass.skills.bundles import bundle_of, kept_from
+from truepass.skills.bundles import Bundle, bundle_of, kept_from
 from truepass.skills.evals.planning import plan as plans
 from truepass.skills.evals.planning.baselines import baseline_for, snapshot
 from truepass.skills.evals.planning.plan import EvalPlan
-from truepass.skills.evals.records import EvalSetup, IterationManifest
+from truepass.skills.evals.records import EvalSetup, IterationManifest, Judging
 from truepass.skills.evals.storage.loading import read_iteration
 from truepass.skills.options import RunOptions, check_total
 from truepass.skills.runs.restrictions import restrictions_for
@@ -25,7 +26,7 @@ from truepass.skills.runs.workspaces import earlier_ones, relative, resolved, se
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
-from truepass.skills.suites.records import CheckKind
+from truepass.skills.suites.records import Case, CheckKind, Suite
 from truepass.skills.suites.rubricfile import read_rubric
 from truepass.system.filesets import digest
 from truepass.system.process.writes import only_writing_to
@@ -35,7 +36,7 @@ INVOCATIONS = ("explicit", "natural")
 
 @dataclass(frozen=True, kw_only=True)
 class EvalOptions:
-    """What is evaluated, and against what. What is None takes its default, or on resuming its earlier value."""
+    """What is evaluated, and against what. A None takes the default, or on resuming the earlier value."""
 
     evals: str | os.PathLike[str] | None = None
     """The suite. Default: the one in the skill's `evals/` or in its workspace."""
@@ -58,77 +59,54 @@ class EvalOptions:
 
 
 def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: JudgeOptions) -> EvalPlan:
-    """Writes nothing. Raises InputError."""
+    """Plan a new iteration, or with `resume` the rest of the last one. Nothing is written. Raises InputError."""
     workspace = workspace_for(skill, how)
-    resumed, earlier = to_resume(workspace, "iteration", IterationManifest, skill, how)
-    setup, agent = settled(
-        EvalSetup, how, _flags(skill, what, workspace, is_new=not earlier), earlier.setup if earlier else None
-    )
-    suite_path = resolved(setup.evals, workspace)
-    suite = read_suite(suite_path, skill=skill.name, skill_folder=skill.folder)
-    rubric_path = resolved(setup.rubric, workspace)
-    rubric = DEFAULT if setup.rubric == "default" else read_rubric(rubric_path) if setup.rubric else None
-    chosen = [
-        case._replace(rubric=case.rubric or rubric) for case in plans.chosen_cases(suite, setup.cases, setup.tags)
-    ]
-    answers = places.answers_of(suite_path, skill.folder)
-    live = kept_from(bundle_of(skill, without=[suite_path, workspace]), answers)
-    if resumed:
-        bundle = snapshot(resumed, "skill", live)
-        baseline = snapshot(resumed, "baseline", live) if setup.baseline else None
-    else:
-        bundle, baseline = live, baseline_for(setup.baseline, live, workspace)
-        baseline = baseline and kept_from(baseline, answers)
-    key: tuple[object, ...] = (
-        tuple(agent),
-        digest(scripts_of(agent)),
-        setup.invoke,
-        plans.allowed_for(bundle, baseline, setup),
-        baseline and digest(baseline.files),
-    )
-    if any(restrictions := restrictions_for(agent.kind, skill.folder)):
-        key += (restrictions,)
+    resumed, manifest = to_resume(workspace, "iteration", IterationManifest, skill, how)
+    flags = _flags(skill, what, workspace, is_new=not manifest)
+    setup, agent = settled(EvalSetup, how, flags, manifest.setup if manifest else None)
+
+    suite = read_suite(resolved(setup.evals, workspace), skill=skill.name, skill_folder=skill.folder)
+    chosen = _cases_with_rubrics(suite, setup, workspace)
+    versions = _versions(skill, suite, setup, workspace, resumed)
+    baseline_key = _baseline_key(agent, setup, versions, skill.folder)
     check_total(2 * len(chosen) * setup.runs)
-    cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=key)
-    if earlier and plans.suite_digest(cases) != earlier.suite_digest:
+    cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=baseline_key)
+    if manifest and plans.suite_digest(cases) != manifest.suite_digest:
         raise InputError(
             f"--resume: the cases have changed since {resumed}. Undo that, or start anew without --resume."
         )
-    named = judging.judge or (earlier.judging.judge if earlier and earlier.judging else None)
-    is_needed = any(case.has_prose or case.rubric for case in chosen)
-    judge = _judge(named, agent)
-    last, _ = (
-        (None, None) if resumed else next(earlier_ones(workspace, "iteration", IterationManifest, skill), (None, None))
-    )
+
+    judge_name, votes = _judge_and_votes(judging, manifest.judging if manifest else None)
+    judge = _judge(judge_name, agent)
     plan = EvalPlan(
-        skill=bundle,
+        skill=versions.subject,
         folder=skill.folder,
-        baseline=baseline,
+        baseline=versions.baseline,
         suite=suite,
         cases=cases,
         setup=setup,
         agent=agent,
-        judge=judge if is_needed else None,
-        votes=earlier.judging.votes if earlier and earlier.judging and judging.votes == 1 else judging.votes,
+        judge=judge if _needs_judge(chosen) else None,
+        votes=votes,
         workspace=workspace,
         resumed=resumed,
         reusable={},
         hypothesis=what.hypothesis.strip(),
-        earlier=snapshot(last, "skill", live) if last else None,
+        earlier=None if resumed else _last_evaluated(skill, workspace, versions.live),
     )
     if what.reuse_baseline:
         plan = replace(plan, reusable=_reusable(plan))
-    notes = [say("skills.plan.skill_changed")] * (digest(live.files) != digest(bundle.files))
-    notes += [say("skills.plan.nothing_reusable")] * (what.reuse_baseline and not plan.reusable and not resumed)
-    return replace(plan, warnings=(*notes, *_warnings(plan, is_needed)))
+    return replace(plan, warnings=tuple(_warnings(plan, what, versions.live)))
 
 
 def shared_family(judge: Model, agent: Agent, model: str | None = None) -> str | None:
+    """Return the family of models that the judge and the agent both belong to, if they do."""
     family = family_of(judge.name, judge.kind if judge.is_cli else None)
     return family if family == family_of(model, agent.model, agent.kind) else None
 
 
 def _flags(skill: SkillFile, what: EvalOptions, workspace: Path, *, is_new: bool) -> dict[str, object]:
+    """Return the flags of `skill eval` as `EvalSetup` stores them, with None for those that were not given."""
     evals = what.evals or (places.required_suite(skill.folder, workspace / "evals", workspace) if is_new else None)
     is_default = str(what.rubric).lower() == "default"
     return {
@@ -141,48 +119,134 @@ def _flags(skill: SkillFile, what: EvalOptions, workspace: Path, *, is_new: bool
     }
 
 
+def _cases_with_rubrics(suite: Suite, setup: EvalSetup, workspace: Path) -> list[Case]:
+    """Return the chosen cases. Those without a rubric of their own get the one that `--rubric` names."""
+    rubric = None
+    if setup.rubric == "default":
+        rubric = DEFAULT
+    elif setup.rubric:
+        rubric = read_rubric(resolved(setup.rubric, workspace))
+    return [case._replace(rubric=case.rubric or rubric) for case in plans.chosen_cases(suite, setup.cases, setup.tags)]
+
+
+class _Versions(NamedTuple):
+    live: Bundle
+    """The skill as it is on disk now."""
+    subject: Bundle
+    """The version under test. On resuming it is the iteration's snapshot, and otherwise `live`."""
+    baseline: Bundle | None
+
+
+def _versions(skill: SkillFile, suite: Suite, setup: EvalSetup, workspace: Path, resumed: Path | None) -> _Versions:
+    """Read the versions of the skill that the arms get, without the files that hold the suite's answers."""
+    answers = places.answers_of(suite.path, skill.folder)
+    live = kept_from(bundle_of(skill, without=[suite.path, workspace]), answers)
+    if resumed:
+        subject = snapshot(resumed, "skill", live)
+        return _Versions(live, subject, snapshot(resumed, "baseline", live) if setup.baseline else None)
+    baseline = baseline_for(setup.baseline, live, workspace)
+    return _Versions(live, live, kept_from(baseline, answers) if baseline else None)
+
+
+def _baseline_key(agent: Agent, setup: EvalSetup, versions: _Versions, folder: Path) -> tuple[object, ...]:
+    """Return all that a baseline run depends on besides its case. A run is reused only while this stays the same."""
+    key: tuple[object, ...] = (
+        tuple(agent),
+        digest(scripts_of(agent)),
+        setup.invoke,
+        plans.allowed_for(versions.subject, versions.baseline, setup),
+        versions.baseline and digest(versions.baseline.files),
+    )
+    restrictions = restrictions_for(agent.kind, folder)
+    return (*key, restrictions) if any(restrictions) else key
+
+
+def _last_evaluated(skill: SkillFile, workspace: Path, live: Bundle) -> Bundle | None:
+    for path, _manifest in earlier_ones(workspace, "iteration", IterationManifest, skill):
+        return snapshot(path, "skill", live)
+    return None
+
+
+def _judge_and_votes(given: JudgeOptions, earlier: Judging | None) -> tuple[str | None, int]:
+    """A resumed iteration keeps its judge and its votes, unless the flags name others."""
+    if not earlier:
+        return given.judge or None, given.votes
+    return given.judge or earlier.judge, earlier.votes if given.votes == 1 else given.votes
+
+
+def _needs_judge(cases: Sequence[Case]) -> bool:
+    return any(case.has_prose or case.rubric for case in cases)
+
+
 def _judge(named: str | None, agent: Agent) -> Model | None:
-    """Nothing is sent to a model that the user did not choose, so `--agent-command` has no judge by default."""
+    """Return the named judge, or by default the agent's own CLI.
+
+    Nothing is sent to a model that the user did not choose, so `--agent-command` has no judge by default.
+    """
     if named is None:
         return None if agent.kind == COMMAND else Model(agent.kind)
     return None if named.strip().lower() == NONE else model_named(named)
 
 
 def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
+    """Return the baseline runs of the last iteration that can stand in for new ones, by case folder and number."""
     before = earlier_ones(plan.workspace, "iteration", IterationManifest, plan.skill.skill)
-    path = next((path for path, _manifest in before if path != plan.resumed), None)
-    earlier = {case.facts.baseline_key: case for case in read_iteration(path).cases} if path else {}
-    found: dict[tuple[str, int], Path] = {}
+    last = next((path for path, _manifest in before if path != plan.resumed), None)
+    if not last:
+        return {}
+    earlier = {case.facts.baseline_key: case for case in read_iteration(last).cases}
+    arm = plan.arms[1]
+    found = {}
     for planned in plan.cases:
         # Taken once, so that two cases with one prompt do not share their runs.
         case = earlier.pop(planned.facts.baseline_key, None)
-        for number, run in enumerate(case.arms.get(plan.arms[1], [])[: plan.setup.runs] if case else (), 1):
-            is_there = plan.resumed and plans.Slot(planned, plan.arms[1], number).path(plan.resumed).exists()
+        if not case:
+            continue
+        for number, run in enumerate(case.arms.get(arm, [])[: plan.setup.runs], 1):
+            is_there = plan.resumed and plans.Slot(planned, arm, number).path(plan.resumed).exists()
             # A run is graded anew when it is reused, and a mask could change its grade.
             if not is_there and not run.facts.masked:
                 found[planned.folder, number] = run.path
     return found
 
 
-def _warnings(plan: EvalPlan, needs_judge: bool) -> Iterator[Message]:
+def _warnings(plan: EvalPlan, what: EvalOptions, live: Bundle) -> Iterator[Message]:
+    """Yield what the user should know before paying for the runs."""
     cases = [planned.case for planned in plan.cases]
+    yield from _on_earlier_iterations(plan, what, live)
+    yield from _on_grading(plan, cases)
+    counted = sum(case.should_trigger is not False for case in cases)
+    if counted and plan.setup.runs < fewest_runs(counted):
+        yield say("skills.plan.too_few_runs", runs=fewest_runs(counted))
+    yield from _on_the_arms(plan)
+
+
+def _on_earlier_iterations(plan: EvalPlan, what: EvalOptions, live: Bundle) -> Iterator[Message]:
+    if digest(live.files) != digest(plan.skill.files):
+        yield say("skills.plan.skill_changed")
+    if what.reuse_baseline and not plan.reusable and not plan.resumed:
+        yield say("skills.plan.nothing_reusable")
     if len(plan.changed) > 1:
         yield say("loop.report.several", count=len(plan.changed), parts=", ".join(plan.changed[:6]))
     if plan.hypothesis and plan.earlier and not plan.changed:
         yield say("loop.report.no_change")
+
+
+def _on_grading(plan: EvalPlan, cases: Sequence[Case]) -> Iterator[Message]:
     if plan.suite.ignored:
         yield say("skills.plan.ignored", keys=", ".join(plan.suite.ignored))
-    if needs_judge and not plan.judge:
-        yield say(
-            "skills.plan.no_judge", count=sum(check.kind is CheckKind.PROSE for case in cases for check in case.graded)
-        )
-    if plan.judge and (family := shared_family(plan.judge, plan.agent)):
-        yield say("skills.judge.same_family", family=family)
+    if plan.judge:
+        if family := shared_family(plan.judge, plan.agent):
+            yield say("skills.judge.same_family", family=family)
+    elif _needs_judge(cases):
+        in_prose = sum(check.kind is CheckKind.PROSE for case in cases for check in case.graded)
+        yield say("skills.plan.no_judge", count=in_prose)
     if bare := [case.label for case in cases if not case.graded and not case.rubric and case.should_trigger is None]:
         yield say("skills.plan.no_checks", cases=", ".join(bare[:10]))
-    counted = sum(case.should_trigger is not False for case in cases)
-    if counted and plan.setup.runs < (least := fewest_runs(counted)):
-        yield say("skills.plan.too_few_runs", runs=least)
+
+
+def _on_the_arms(plan: EvalPlan) -> Iterator[Message]:
+    """Warn of what the arms will get or may do that the user is unlikely to expect."""
     if plan.baseline and digest(plan.baseline.files) == digest(plan.skill.files):
         yield say("skills.plan.same_versions")
     if plan.agent.kind == "claude" and plan.skill.skill.value("hooks"):

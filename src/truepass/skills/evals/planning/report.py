@@ -1,4 +1,4 @@
-"""What an evaluation is about to run."""
+"""The plan of an evaluation, as JSON and for the terminal."""
 
 import os
 from collections.abc import Iterator
@@ -36,8 +36,11 @@ def lines(plan: EvalPlan, lang: str) -> Iterator[Line]:
     def words(key: str, **values: object) -> str:
         return say(f"skills.plan.{key}", **values).text(lang)
 
-    done = [words("finished", count=plan.finished)] * bool(plan.finished)
-    done += [words("reused", count=len(plan.reusable))] * bool(plan.reusable)
+    runs = [words("runs_of", count=plan.runs, each=plan.setup.runs)]
+    if plan.finished:
+        runs.append(words("finished", count=plan.finished))
+    if plan.reusable:
+        runs.append(words("reused", count=len(plan.reusable)))
     rows = {
         "skill": f"{plan.skill.skill.name}, {words(plan.setup.invoke)}",
         "baseline": plan.setup.baseline or words("no_skill"),
@@ -46,7 +49,7 @@ def lines(plan: EvalPlan, lang: str) -> Iterator[Line]:
         "tools": ", ".join(plan.allowed) or NONE,
         "judge": words("questions", judge=str(plan.judge), count=plan.questions) if plan.judge else NONE,
         "workspace": os.path.relpath(plan.resumed or plan.workspace),
-        "runs": "; ".join([words("runs_of", count=plan.runs, each=plan.setup.runs), *done]),
+        "runs": "; ".join(runs),
     }
     yield from table([(words(f"label.{name}"), value) for name, value in rows.items()])
     yield from notes(plan.warnings, lang)

@@ -6,47 +6,58 @@ from typing import Any
 
 from truepass.skills.evals.records import CaseRuns, EvalRun, Iteration
 from truepass.skills.evals.results import EvalResult
+from truepass.skills.runs.stored import encoded
+from truepass.system.saving import replace_file
 
 _DELTAS = {"pass_rate": "+.2f", "time_seconds": "+.1f", "tokens": "+.0f"}
+"""The figures that are summarised, each with the format of its difference between the arms."""
 
 
-def benchmark(iteration: Iteration, result: EvalResult, notes: Sequence[str]) -> dict[str, Any]:
+def save_benchmark(iteration: Iteration, result: EvalResult, lang: str) -> None:
+    """Write the iteration's `benchmark.json`. Raises OSError."""
     cases = [case for case in iteration.cases if case.facts.is_in_lift]
-    graded = [
-        (case, arm, run)
-        for arm in iteration.arms
-        for case in cases
-        for run in case.arms.get(arm, ())
-        if run.grading.graded
-    ]
-    rows = [_row(*each) for each in graded]
-    summary = {
-        arm: {name: _spread([row["result"][name] for row in rows if row["configuration"] == arm]) for name in _DELTAS}
-        for arm in iteration.arms
-        if any(row["configuration"] == arm for row in rows)
-    }
-    sides = list(summary.values())
-    delta = {
-        name: format(sides[0][name]["mean"] - sides[1][name]["mean"], form)
-        for name, form in _DELTAS.items()
-        if sides[1:]
-    }
-    manifest = iteration.manifest
-    return {
-        "metadata": {
-            "skill_name": result.skill,
-            "skill_path": manifest and manifest.skill_path,
-            "executor_model": next((run.facts.model for _, _, run in graded if run.facts.model), ""),
-            "analyzer_model": result.judge.judge if result.judge else "",
-            "timestamp": manifest and manifest.started,
-            "evals_run": [case.facts.eval_id for case in cases],
-            "runs_per_configuration": manifest and manifest.setup.runs,
-        },
+    rows = []
+    model = ""
+    for arm in iteration.arms:
+        for case in cases:
+            for run in case.arms.get(arm, ()):
+                if run.grading.graded:
+                    rows.append(_row(case, arm, run))
+                    model = model or run.facts.model or ""
+    document = {
+        "metadata": _metadata(iteration, result, cases, model),
         "runs": rows,
-        "run_summary": summary | {"delta": delta},
-        "notes": list(notes),
+        "run_summary": _run_summary(rows, iteration.arms),
+        "notes": [note.text(lang) for note in (result.headline, *result.warnings)],
         "truepass": {"verdict": result.verdict, "lift": result.lift and result.lift._asdict(), "errors": result.errors},
     }
+    replace_file(iteration.path / "benchmark.json", encoded(document))
+
+
+def _metadata(iteration: Iteration, result: EvalResult, cases: Sequence[CaseRuns], model: str) -> dict[str, Any]:
+    manifest = iteration.manifest
+    return {
+        "skill_name": result.skill,
+        "skill_path": manifest and manifest.skill_path,
+        "executor_model": model,
+        "analyzer_model": result.judge.judge if result.judge else "",
+        "timestamp": manifest and manifest.started,
+        "evals_run": [case.facts.eval_id for case in cases],
+        "runs_per_configuration": manifest and manifest.setup.runs,
+    }
+
+
+def _run_summary(rows: Sequence[dict[str, Any]], arms: Sequence[str]) -> dict[str, Any]:
+    """Return the spread of each figure in each arm that has runs, and their `delta` if both have."""
+    summary = {}
+    for arm in arms:
+        if results := [row["result"] for row in rows if row["configuration"] == arm]:
+            summary[arm] = {name: _spread([each[name] for each in results]) for name in _DELTAS}
+    delta = {}
+    if len(summary) == 2:
+        subject, baseline = summary.values()
+        delta = {name: format(subject[name]["mean"] - baseline[name]["mean"], form) for name, form in _DELTAS.items()}
+    return {**summary, "delta": delta}
 
 
 def _row(case: CaseRuns, arm: str, run: EvalRun) -> dict[str, Any]:
@@ -71,7 +82,7 @@ def _row(case: CaseRuns, arm: str, run: EvalRun) -> dict[str, Any]:
 def _spread(values: Sequence[float]) -> dict[str, float]:
     figures = {
         "mean": fmean(values),
-        "stddev": stdev(values) if values[1:] else 0.0,
+        "stddev": stdev(values) if len(values) > 1 else 0.0,
         "min": min(values),
         "max": max(values),
     }

@@ -16,6 +16,8 @@ VERSION = 1
 
 
 class Label(msgspec.Struct, frozen=True):
+    """A person's grade for one check in one run."""
+
     check: str
     passed: bool
     run: str = ""
@@ -24,19 +26,19 @@ class Label(msgspec.Struct, frozen=True):
 
 
 def read_corrections(iteration: Path) -> list[Label]:
-    """Raises InputError."""
+    """Return the labels in the iteration's `labels.json`. Raises InputError."""
     return [label for label, _row in _rows(iteration)]
 
 
 def set_label(iteration: Path, run: str, check: str, passed: bool | None, graded_by: str) -> None:
-    """None takes a label back. Raises InputError and OSError."""
+    """Store a person's grade for a check, or with `passed` None take it back. Raises InputError and OSError."""
     rows = [row for label, row in _rows(iteration) if (label.run, label.check) != (_nfc(run), _nfc(check))]
     added = [] if passed is None else [Label(check, passed, run, graded_by)]
     replace_file(iteration / LABELS, encoded({"version": VERSION, "labels": [*rows, *added]}))
 
 
 def corrected(run: EvalRun, labels: dict[str, bool]) -> EvalRun:
-    """`labels` are this run's, by check."""
+    """Return the run with a person's grades in place of the stored ones. `labels` is keyed by the check's text."""
     grades = tuple(
         msgspec.structs.replace(grade, passed=labels[grade.text], by="person") if grade.text in labels else grade
         for grade in run.grading.grades

@@ -1,4 +1,4 @@
-"""What another tool or a person wrote about a case and its runs, in any of the spellings in use."""
+"""Reading what another tool or a person wrote about a case and its runs, in any of the spellings in use."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +14,7 @@ from truepass.skills.runs.stored import stored_data
 from truepass.system.filesets import entries_under
 
 NOT_OUTPUTS = ("transcript.md", "user_notes.md", "metrics.json")
+"""What skill-creator's agents leave in `outputs` besides their work."""
 
 _RESULTS = dict.fromkeys(("pass", "passed"), True) | dict.fromkeys(("fail", "failed"), False)
 
@@ -39,6 +40,7 @@ def grading(document: object) -> Grading:
 
 
 def run_facts(run: Path, *, is_graded: bool) -> RunFacts:
+    """Gather a run's time, tokens and tool calls from its `grading.json` and its `timing.json`."""
     timing, metrics = Record(), Record()
     with suppress(InputError):
         document = keyed(stored_data(run / GRADED))
@@ -69,14 +71,16 @@ def _stated_rate(summary: Record) -> float | None:
     passed, total, rate = (_number(summary.get(key)) for key in ("passed", "total", "pass_rate"))
     if total is None and passed is not None and (failed := _number(summary.get("failed"))) is not None:
         total = passed + failed
-    rate = rate if total is None or passed is None else passed / total if total else None
+    if total is not None and passed is not None:
+        rate = passed / total if total else None
     return rate if rate is not None and rate <= 1 else None
 
 
 def _number(value: object) -> float | None:
-    return (
-        float(value) if isinstance(value, int | float) and not isinstance(value, bool) and 0 <= value < 1e15 else None
-    )
+    """Return the value if it is a number that a count, a time or a price could be."""
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    return float(value) if 0 <= value < 1e15 else None
 
 
 def _size(folder: Path) -> int:

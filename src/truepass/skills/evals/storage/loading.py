@@ -1,4 +1,4 @@
-"""Reading an iteration: ours, skill-creator's or one made by hand, flat or with `run-K`."""
+"""Reading an iteration that truepass, skill-creator or a person made, with or without a `run-K` folder for each run."""
 
 import os
 import re
@@ -19,6 +19,8 @@ from truepass.judge.evidence import Work, work_of
 from truepass.skills.bundles import LARGEST, MOST_FILES
 from truepass.skills.datafile import as_list, key_name, keyed
 from truepass.skills.evals.records import (
+    ARMS_AGAINST_NO_SKILL,
+    ARMS_AGAINST_OLD_SKILL,
     SNAPSHOTS,
     CaseFacts,
     CaseRuns,
@@ -40,8 +42,10 @@ from truepass.system.filesets import File, entries_under, inner_path, read_file
 
 _SUBJECTS = ("with_skill", "new_skill", "skill", "with", "new", "candidate", "treatment")
 _BASELINES = ("without_skill", "old_skill", "baseline", "no_skill", "without", "old", "control", "previous")
-_OF_A_RUN = {GRADED, UNGRADED, "timing.json", "outputs"}
+"""The usual names of the two arms, the likeliest first."""
+_FILES_OF_A_RUN = {GRADED, UNGRADED, "timing.json", "outputs"}
 _RUN = r"(?i)run[-_]?(\d{1,9})"
+_FAILED_ATTEMPT = r"error-(\d+)-\d+"
 _METADATA = "eval_metadata.json"
 
 
@@ -50,17 +54,21 @@ class NoRuns(InputError):
 
 
 def iteration_at(path: Path) -> Path:
-    """The folder itself, or the last iteration of a workspace or of a skill. Raises InputError."""
+    """Return the last iteration if the path is a workspace or a skill, or else the path itself. Raises InputError."""
     if not os.path.isdir(path):
-        raise InputError(
-            f"{path}: {'is no folder' if os.path.exists(path) else 'does not exist'}. Name an iteration's folder."
-        )
-    workspaces = (path, workspace_of(Path(os.path.abspath(path)))) if skill_file_in(path) else (path,)
-    return next((found[max(found)] for each in workspaces if (found := numbered(each, "iteration"))), path)
+        problem = "is no folder" if os.path.exists(path) else "does not exist"
+        raise InputError(f"{path}: {problem}. Name an iteration's folder.")
+    workspaces = [path]
+    if skill_file_in(path):
+        workspaces.append(workspace_of(Path(os.path.abspath(path))))
+    for workspace in workspaces:
+        if iterations := numbered(workspace, "iteration"):
+            return iterations[max(iterations)]
+    return path
 
 
 def read_manifest(iteration: Path) -> IterationManifest | None:
-    """Raises InputError."""
+    """Return the iteration's `truepass.json`, or None if truepass did not make it. Raises InputError."""
     return read_manifest_as(iteration, IterationManifest)
 
 
@@ -71,34 +79,33 @@ def read_iteration(
     likely_arms: Sequence[str] = (),
     only: Callable[[CaseFacts], bool] | None = None,
 ) -> Iteration:
-    """`arms` names the arm under test and its baseline. Raises InputError.
+    """Read an iteration with all its runs and grades, and apply a person's corrections. Raises InputError.
 
-    `likely_arms` is for where their names do not tell. With `only`, the runs of the other cases are not read.
+    `arms` names the arm under test and its baseline. Without it the folders' names decide, and `likely_arms` where
+    those do not tell. With `only`, the runs of the other cases are not read.
     """
-    runs = path / "runs"
-    folders = _folders(runs if os.path.isdir(runs) and not os.path.islink(runs) else path)
+    folders = _case_folders(path)
     manifest, damaged = read_manifest(path), list[str]()
     facts = {folder: _case_facts(folder, number, damaged) for number, folder in enumerate(folders, 1)}
-    read = (_case(folder, own, bool(manifest)) for folder, own in facts.items() if not only or only(own))
-    cases = _named_apart(list(filter(None, read)))
+    cases = _read_cases({folder: own for folder, own in facts.items() if not only or only(own)}, bool(manifest))
     found = list(dict.fromkeys(name for case in cases for name in case.arms))
     if not found and not manifest:
         raise NoRuns(f"{path}: holds no runs. Expected eval-NAME/with_skill/grading.json, or run-1/ in between.")
     named = [key_name(name) for name in arms]
     chosen = manifest.arms if manifest and not arms else _arms(found, named, likely_arms, path)
-    _correct(path, cases)
+    _apply_corrections(path, cases)
     cases.sort(key=lambda case: (isinstance(case.facts.eval_id, str), case.facts.eval_id))
     others = tuple(name for name in found if name not in chosen)
     return Iteration(path, manifest, chosen, cases, others, tuple(damaged))
 
 
 def inputs_of(case: Path) -> dict[str, File]:
-    """`case` is its folder. Raises InputError."""
+    """Return the snapshot of the input files of the case in this folder. Raises InputError."""
     return files_in(case.parent / SNAPSHOTS / "inputs" / case.name, under=case.parent)
 
 
 def read_outcome(run: Path) -> AgentRun:
-    """Of a run that truepass stored. Raises InputError."""
+    """Read back a run that truepass stored, so that it can be graded again. Raises InputError."""
     facts = read_record(run / "run.json", RunFacts)
     steps, path = read_steps(run), run / "stream.txt"
     has_stream = os.path.isfile(path) and not os.path.islink(path)
@@ -119,7 +126,7 @@ def is_listed(name: str, outputs: Container[str | None]) -> bool:
 
 
 def read_steps(run: Path) -> tuple[Step, ...]:
-    """Raises InputError."""
+    """Read a run's `trace.json`. Raises InputError."""
     try:
         return traces.restored(stored_data(run / "trace.json"))
     except (msgspec.ValidationError, KeyError, TypeError) as error:
@@ -127,7 +134,7 @@ def read_steps(run: Path) -> tuple[Step, ...]:
 
 
 def read_work(run: Path) -> Work:
-    """What a judge is shown of any tool's run. Raises InputError."""
+    """Read what a judge is shown of a run, whichever tool stored it. Raises InputError."""
     case = next((up for up in (run.parent, run.parent.parent) if os.path.isfile(up / _METADATA)), None)
     facts = _case_facts(run if os.path.isfile(run / _METADATA) else case or run, 0, [])
     prompts = [facts.prompt, *facts.turns]
@@ -140,8 +147,9 @@ def read_work(run: Path) -> Work:
 
 
 def read_grading(run: Path) -> Grading | None:
-    """None if there is none. Raises InputError."""
-    if not (path := next((each for name in (GRADED, UNGRADED) if os.path.lexists(each := run / name)), None)):
+    """Read a run's grades, whichever tool wrote them. Return None if it has none. Raises InputError."""
+    path = next(filter(os.path.lexists, (run / GRADED, run / UNGRADED)), None)
+    if not path:
         return None
     document = stored_data(path)
     table = keyed(document)
@@ -158,7 +166,10 @@ def read_grading(run: Path) -> Grading | None:
 
 
 def plain_files(folder: Path, *, under: Path) -> Iterator[tuple[str, os.DirEntry[str]]]:
-    """Links are left out, since they could lead anywhere. Raises InputError if the folder is not really `under`."""
+    """Yield the files in a folder by their names. Links are left out, since they could lead anywhere.
+
+    Raises InputError if the folder is not really `under` the other.
+    """
     if not os.path.isdir(folder):
         return
     if not folder.resolve().is_relative_to(under.resolve()):
@@ -173,11 +184,12 @@ def plain_files(folder: Path, *, under: Path) -> Iterator[tuple[str, os.DirEntry
 
 
 def files_in(folder: Path, *, under: Path | None = None) -> dict[str, File]:
-    """Those of `plain_files`; by default the folder itself may not be a link. Raises InputError."""
+    """Read the files that `plain_files` yields. Without `under`, the folder may not be a link. Raises InputError."""
     files, size = dict[str, File](), 0
     try:
         for name, entry in plain_files(folder, under=under or folder.parent):
-            if (size := size + entry.stat().st_size) > LARGEST or len(files) == MOST_FILES:
+            size += entry.stat().st_size
+            if size > LARGEST or len(files) == MOST_FILES:
                 raise InputError(f"{folder}: holds more than {MOST_FILES:,} files or {LARGEST // 2**20} MB")
             files[name] = read_file(entry)
     except OSError as error:
@@ -185,26 +197,46 @@ def files_in(folder: Path, *, under: Path | None = None) -> dict[str, File]:
     return files
 
 
-def _correct(iteration: Path, cases: Sequence[CaseRuns]) -> None:
+def _apply_corrections(iteration: Path, cases: Sequence[CaseRuns]) -> None:
     labels: dict[str, dict[str, bool]] = defaultdict(dict)
     for label in read_corrections(iteration):
         labels[normalize("NFC", str(iteration / label.run))][label.check] = label.passed
-    for runs in (runs for case in cases for runs in case.arms.values() if labels):
-        runs[:] = [corrected(run, own) if (own := labels.get(normalize("NFC", str(run.path)))) else run for run in runs]
+    if not labels:
+        return
+    for case in cases:
+        for runs in case.arms.values():
+            for place, run in enumerate(runs):
+                if own := labels.get(normalize("NFC", str(run.path))):
+                    runs[place] = corrected(run, own)
+
+
+def _read_cases(facts: dict[Path, CaseFacts], is_ours: bool) -> list[CaseRuns]:
+    """Read the runs in each folder. In another tool's iteration, a folder without runs is no case."""
+    cases = [_case(folder, own, is_ours) for folder, own in facts.items()]
+    return _named_apart([case for case in cases if case.arms or is_ours])
 
 
 def _named_apart(cases: list[CaseRuns]) -> list[CaseRuns]:
-    """Results are kept by the case's name, so one that several cases share gets its folder's too."""
+    """Add the folder's name to a name that several cases share, since results are kept by the case's name."""
     counts = Counter(case.facts.eval_name for case in cases)
-    return [
-        case._replace(facts=msgspec.structs.replace(case.facts, eval_name=f"{name} ({case.path.name})"))
-        if counts[name := case.facts.eval_name] > 1
-        else case
-        for case in cases
-    ]
+
+    def named(case: CaseRuns) -> CaseRuns:
+        name = case.facts.eval_name
+        if counts[name] == 1:
+            return case
+        return case._replace(facts=msgspec.structs.replace(case.facts, eval_name=f"{name} ({case.path.name})"))
+
+    return list(map(named, cases))
+
+
+def _case_folders(iteration: Path) -> list[Path]:
+    """The cases stand right in the iteration, or in a folder `runs` inside it."""
+    runs = iteration / "runs"
+    return _folders(runs if os.path.isdir(runs) and not os.path.islink(runs) else iteration)
 
 
 def _folders(parent: Path) -> list[Path]:
+    """Return the visible folders in this one, without links, and with `run-2` before `run-10`."""
     try:
         with os.scandir(parent) as entries:
             names = [
@@ -217,26 +249,38 @@ def _folders(parent: Path) -> list[Path]:
     return [parent / name for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))]
 
 
-def _case(folder: Path, facts: CaseFacts, is_ours: bool) -> CaseRuns | None:
+def _case(folder: Path, facts: CaseFacts, is_ours: bool) -> CaseRuns:
     case = CaseRuns(folder, facts, {}, {}, [])
     for arm in _folders(folder):
         inner, arm_name = _folders(arm), key_name(arm.name)
-        places = {int(match[1]): each for each in inner if (match := re.fullmatch(_RUN, each.name))}
-        is_usual = not is_ours and arm_name in (*_SUBJECTS[:2], *_BASELINES[:2])
-        if not places and (is_usual or any(os.path.lexists(arm / name) for name in _OF_A_RUN)):
+        places = dict(_numbered_by(_RUN, inner))
+        if not places and _is_one_run(arm, arm_name, is_ours):
             places = {1: arm}
-        found = {key: _run(place, key, is_ours) for key, place in places.items()}
-        tried = ((int(match[1]), each) for each in inner if (match := re.fullmatch(r"error-(\d+)-\d+", each.name)))
-        failed = [_run(place, key, is_ours) for key, place in tried]
-        if runs := {run.number: run for run in failed} | found:
+        finished = [_run(place, number, is_ours) for number, place in places.items()]
+        failed = [_run(place, number, is_ours) for number, place in _numbered_by(_FAILED_ATTEMPT, inner)]
+        # For each number the last entry stands: the finished run, or else the last failed attempt.
+        if runs := {run.number: run for run in (*failed, *finished)}:
             case.attempts.extend(run.facts for run in failed)
             case.arms[arm_name] = [run for run in runs.values() if not run.facts.error]
             case.errors[arm_name] = [run for run in runs.values() if run.facts.error]
-    return case if case.arms or is_ours else None
+    return case
+
+
+def _numbered_by(pattern: str, folders: Sequence[Path]) -> Iterator[tuple[int, Path]]:
+    for folder in folders:
+        if match := re.fullmatch(pattern, folder.name):
+            yield int(match[1]), folder
+
+
+def _is_one_run(arm: Path, name: str, is_ours: bool) -> bool:
+    """Whether an arm's folder is itself a run. One with skill-creator's name for an arm is, even if it is empty."""
+    if not is_ours and name in (*ARMS_AGAINST_NO_SKILL, *ARMS_AGAINST_OLD_SKILL):
+        return True
+    return any(os.path.lexists(arm / file) for file in _FILES_OF_A_RUN)
 
 
 def _case_facts(folder: Path, number: int, damaged: list[str]) -> CaseFacts:
-    """Why its file cannot be read is added to `damaged`."""
+    """Read a case's metadata. If the file is there but cannot be read, the reason is added to `damaged`."""
     document = None
     try:
         document = stored_data(folder / _METADATA)
@@ -244,13 +288,15 @@ def _case_facts(folder: Path, number: int, damaged: list[str]) -> CaseFacts:
     except msgspec.ValidationError:
         pass
     except InputError as error:
-        damaged += [str(error)] * os.path.lexists(folder / _METADATA)
+        if os.path.lexists(folder / _METADATA):
+            damaged.append(str(error))
     else:
         return msgspec.structs.replace(facts, prompt=normalize("NFC", facts.prompt))
     return foreign.case_facts(document, folder, number)
 
 
 def _run(path: Path, number: int, is_ours: bool) -> EvalRun:
+    """Read one run. One that cannot be read becomes a run with an error, and so counts in no figure."""
     try:
         grading = read_grading(path)
         if is_ours:
@@ -263,14 +309,30 @@ def _run(path: Path, number: int, is_ours: bool) -> EvalRun:
 
 
 def _arms(found: list[str], named: list[str], likely: Sequence[str], path: Path) -> tuple[str, str]:
-    if not named:
-        subject, baseline = (next((name for name in usual if name in found), None) for usual in (_SUBJECTS, _BASELINES))
-        baseline = "old_skill" if subject == "new_skill" and "old_skill" in found else baseline
-        others = [name for name in found if name not in (subject, baseline)]
-        if (subject or baseline) and (len(others) <= 1 or (subject and baseline)):
-            return subject or next(iter(others), _SUBJECTS[0]), baseline or next(iter(others), _BASELINES[0])
-        if likely and set(likely) <= set(found):
-            return likely[0], likely[1]
-    elif len(set(named)) == len(named) == 2 and set(named) <= set(found):
-        return named[0], named[1]
+    """Choose the arm under test and its baseline among those that were found. Raises InputError."""
+    if named:
+        if len(set(named)) == len(named) == 2 and set(named) <= set(found):
+            return named[0], named[1]
+    elif usual := _arms_by_usual_names(found):
+        return usual
+    elif likely and set(likely) <= set(found):
+        return likely[0], likely[1]
     raise InputError(f"{path}: its arms are {', '.join(found)}. Say which two to compare: --arms TESTED,BASELINE")
+
+
+def _arms_by_usual_names(found: list[str]) -> tuple[str, str] | None:
+    """One usual name is enough where at most one other arm is left to choose."""
+    subject = next((name for name in _SUBJECTS if name in found), None)
+    baseline = next((name for name in _BASELINES if name in found), None)
+    if subject == "new_skill" and "old_skill" in found:
+        return ARMS_AGAINST_OLD_SKILL
+    if subject and baseline:
+        return subject, baseline
+    others = [name for name in found if name not in (subject, baseline)]
+    if len(others) > 1:
+        return None
+    if subject:
+        return subject, next(iter(others), _BASELINES[0])
+    if baseline:
+        return next(iter(others), _SUBJECTS[0]), baseline
+    return None

@@ -1,7 +1,6 @@
 """Writing an iteration in skill-creator's layout. A run's folder appears whole or not at all."""
 
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -28,7 +27,7 @@ def save_manifest(iteration: Path, manifest: IterationManifest) -> None:
 
 
 def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reused_from: str = "") -> None:
-    """Raises OSError."""
+    """Write a finished run's folder, with its secrets masked. Raises OSError."""
     stored = masked(outcome)
     facts = msgspec.structs.replace(
         _facts(outcome, lang, reused_from),
@@ -44,7 +43,9 @@ def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reuse
     }
     # skill-creator's viewer shows what is in `outputs`, and looks for the prompt no further up than the arm.
     taken = {name.partition("/")[0].lower() for name in outcome.outputs}
-    answer = next(name for n in count() if (name := f"{'_' * n}answer.md") not in taken)
+    answer = "answer.md"
+    while answer in taken:
+        answer = f"_{answer}"
     files = {
         "run.json": File(encoded(facts)),
         "timing.json": File(encoded(timing)),
@@ -56,11 +57,12 @@ def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reuse
 
 
 def save_failure(arm: Path, number: int, outcome: AgentRun) -> None:
-    """Not as `run-K`, where another tool would score it."""
+    """Write a failed attempt as `error-K-N`, and not as `run-K`, where another tool would score it."""
     new_folder(arm, f"error-{number}", {"run.json": File(encoded(_facts(outcome, "en", ""))), **trace_files(outcome)})
 
 
 def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
+    """Write a run's grades in skill-creator's form, with what only truepass reads under `truepass`."""
     graded = grading.graded
     document: dict[str, Any] = {
         "expectations": graded,
@@ -77,8 +79,9 @@ def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
             name: getattr(grading, name) for name in ("aside", "rubric", "judge", "unreadable", "cut", "pleas")
         },
     }
-    replace_file(run / (GRADED if graded else UNGRADED), encoded(document))
-    (run / (UNGRADED if graded else GRADED)).unlink(missing_ok=True)
+    name, other_name = (GRADED, UNGRADED) if graded else (UNGRADED, GRADED)
+    replace_file(run / name, encoded(document))
+    (run / other_name).unlink(missing_ok=True)
 
 
 def _facts(outcome: AgentRun, lang: str, reused_from: str) -> RunFacts:

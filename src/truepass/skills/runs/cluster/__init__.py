@@ -1,4 +1,7 @@
-"""Work on the machines of a Dask cluster, behind `concurrent.futures.Executor`. Only this package imports Dask."""
+"""Work on the machines of a Dask cluster, behind `concurrent.futures.Executor`.
+
+The entry point is `connect`. Only this package imports Dask.
+"""
 
 import re
 from importlib.util import find_spec
@@ -22,7 +25,7 @@ class WorkerDied(Exception):
 
 
 def check_address(address: str) -> None:
-    """Raises InputError. Given no address, Dask would start a cluster of its own."""
+    """Raise InputError unless this is an address and Dask is installed. With none, Dask would start a cluster."""
     found = re.fullmatch(r"(?:(?!https?:)[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):(\d{1,5})", address)
     if not found or not 0 < int(found[1]) < 2**16:
         raise InputError(f"--cluster {address}: expected the address of a Dask scheduler, such as tcp://HOST:8786")
@@ -34,7 +37,7 @@ def check_address(address: str) -> None:
 
 
 def connect(address: str, *, patience: float, complaint: "Callable[[object], str]") -> "Cluster":
-    """See `Cluster`. Raises InputError."""
+    """Return an executor for the scheduler at this address; `Cluster` explains the arguments. Raises InputError."""
     from truepass.skills.runs.cluster.executor import Cluster
 
     return Cluster(address, patience=patience, complaint=complaint)

@@ -24,11 +24,11 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 _SECONDS_TO_CONNECT = 10.0
-_SECONDS_BETWEEN_LOOKS = 0.5
+_POLL_SECONDS = 0.5
 _LOG = logging.getLogger(__name__)
 
 
-class _Answered:
+class _CallOnUnpickling:
     """Unpickling it makes the call. So the scheduler sees only `pickle.loads` and bytes, and needs no truepass."""
 
     def __init__(self, call: bytes) -> None:
@@ -39,7 +39,7 @@ class _Answered:
 
 
 class Cluster(Executor):
-    """A future raises ClusterLost or WorkerDied. Functions must be importable on the workers.
+    """An executor on Dask workers, which must have its functions. A future raises ClusterLost or WorkerDied.
 
     A worker is left out if a call raises there, or if `complaint` gives a reason for its result, and the call goes to
     another: one that fails at once would otherwise take most of the work. If the last one fails too, the call is to
@@ -51,9 +51,11 @@ class Cluster(Executor):
         """Raises InputError."""
         self._patience, self._complaint = patience, complaint
         self._workers: dict[str, int] = {}
-        """With their numbers of threads."""
+        """The number of threads, by the worker's address."""
         self._left_out: dict[str, str] = {}
+        """Why each worker is not used, by its address."""
         self._lost = ""
+        """Why the cluster was given up, once it has been."""
         self._client: Any = None
         self._loop = asyncio.new_event_loop()
         threading.Thread(target=self._loop.run_forever, daemon=True).start()
@@ -67,13 +69,13 @@ class Cluster(Executor):
 
     @property
     def threads(self) -> int:
-        """Of the usable workers, as they come and go."""
+        """The number of threads of the usable workers, which changes as they come and go."""
         return sum(threads for worker, threads in self._workers.items() if worker not in self._left_out)
 
     def submit(
         self, fn: Callable[Arguments, Result], /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Future[Result]:
-        return self._soon(self._deliver(pickle.dumps(_Answered(pickle.dumps((fn, args, kwargs))))))
+        return self._soon(self._deliver(pickle.dumps(_CallOnUnpickling(pickle.dumps((fn, args, kwargs))))))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Always cancels what is under way, which ends its commands on the workers."""
@@ -119,10 +121,11 @@ class Cluster(Executor):
                 self._leave_out(worker, f"it lacks truepass with the `cluster` extra ({error})")
 
     async def _watch(self) -> None:
-        _ours()
+        """Keep the list of workers up to date, and give the cluster up when patience runs out."""
+        _cancel_at_shutdown()
         last_usable = time.monotonic()
         while not self._lost:
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(_POLL_SECONDS)
             try:
                 self._workers = await asyncio.wait_for(self._client.nthreads(), self._patience)
             except Exception:
@@ -133,7 +136,8 @@ class Cluster(Executor):
                 self._lost = self._lost or self._why_none()
 
     async def _deliver(self, call: bytes) -> Any:
-        _ours()
+        """Send the call to one worker after another until one gives a result without a complaint."""
+        _cancel_at_shutdown()
         tried: list[str] = []
         while True:
             if not (reply := await self._send(call)):
@@ -141,7 +145,8 @@ class Cluster(Executor):
             if not (reason := reply.error or self._complaint(reply.value)):
                 return reply.value
             if set(self._usable()) - {reply.worker}:
-                tried += [reply.worker] * self._leave_out(reply.worker, reason)
+                if self._leave_out(reply.worker, reason):
+                    tried.append(reply.worker)
                 continue
             for worker in tried:
                 self._left_out.pop(worker, None)
@@ -150,11 +155,11 @@ class Cluster(Executor):
             return reply.value
 
     async def _send(self, call: bytes) -> WorkerReply | None:
-        """None if it must be sent again. Dask itself repeats the call of a worker that dies."""
+        """Send the call once. Return None if it must be sent again; Dask itself repeats it if its worker dies."""
         if self._lost:
             raise ClusterLost(self._lost)
         if self._workers and not self._usable():
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            await asyncio.sleep(_POLL_SECONDS)
             return None
         # Sent even to a cluster without workers, since an adaptive one starts them for what is waiting.
         allowed = self._usable() if self._left_out else []
@@ -164,7 +169,7 @@ class Cluster(Executor):
             raise self._scheduler_lost() from error
         fetching = asyncio.ensure_future(self._fetch(sent, allowed))
         try:
-            while not (await asyncio.wait([fetching], timeout=_SECONDS_BETWEEN_LOOKS))[0]:
+            while not (await asyncio.wait([fetching], timeout=_POLL_SECONDS))[0]:
                 if self._lost or (allowed and self._workers.keys().isdisjoint(allowed)):
                     return None
             return fetching.result()
@@ -195,7 +200,7 @@ class Cluster(Executor):
         return [worker for worker in self._workers if worker not in self._left_out]
 
     def _leave_out(self, worker: str, reason: str) -> bool:
-        """Whether that is new."""
+        """Stop using the worker. Return whether it was in use until now."""
         if is_new := worker not in self._left_out:
             self._left_out[worker] = reason
             _LOG.warning("The worker %s is left out: %s", worker, reason)
@@ -207,14 +212,14 @@ class Cluster(Executor):
         return f"it had no worker for {self._patience:g} s"
 
 
-def _ours() -> None:
+def _cancel_at_shutdown() -> None:
     """Mark the running task as one that `shutdown` cancels; Dask's own must go on until its client is closed."""
     if task := asyncio.current_task():
         task.set_name(__name__)
 
 
 def _quieted() -> ExitStack:
-    """Dask prints tracebacks for what is told in one line here, and warns of differences that bytes do not feel."""
+    """Silence Dask, which prints tracebacks for what is told in one line here, and warns of harmless differences."""
     stack = ExitStack()
     for logger in map(logging.getLogger, ("distributed", "distributed.client", "tornado", "asyncio")):
         stack.callback(logger.setLevel, logger.level)

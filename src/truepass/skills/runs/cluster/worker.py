@@ -8,7 +8,7 @@ from distributed import Worker, get_worker
 
 from truepass.system.process.supervised import release_all
 
-_SECONDS_BETWEEN_LOOKS = 0.2
+_POLL_SECONDS = 0.2
 
 
 class WorkerReply(NamedTuple):
@@ -18,7 +18,7 @@ class WorkerReply(NamedTuple):
 
 
 def answer(call: bytes) -> bytes:
-    """From a pickled function and its arguments to a pickled `WorkerReply`."""
+    """Call a pickled function with its arguments, and return a pickled `WorkerReply`."""
     worker, over = get_worker(), threading.Event()
     watched = (worker, worker.get_current_task(), threading.get_ident(), over)
     watcher = threading.Thread(target=_end_if_abandoned, args=watched, daemon=True)
@@ -37,7 +37,7 @@ def answer(call: bytes) -> bytes:
 
 def _end_if_abandoned(worker: Worker, key: str, thread: int, over: threading.Event) -> None:
     """Dask cannot stop a thread. It only marks the task, when its client cancels it, leaves or is killed."""
-    while not over.wait(_SECONDS_BETWEEN_LOOKS):
+    while not over.wait(_POLL_SECONDS):
         task = worker.state.tasks.get(key)
         if task is None or task.state == "cancelled" or worker.status.name in ("closing", "closed"):
             release_all({thread})
