@@ -63,12 +63,17 @@ def reason_to_stop(iteration: Iteration, result: EvalResult, feedback: Feedback)
     if not has_words and feedback.is_complete:
         return Advice.NO_FEEDBACK
     if not (has_words or result.diagnoses or result.habits):
-        if result.arms[0].errors or result.unfinished or result.ungraded or not result.arms[0].runs:
+        if _lacks_results(result):
             raise InputError(f"{result.iteration}: has runs without a result. Finish it with `skill eval --resume`.")
         return Advice.NOTHING_FAILS
     if _changed_without_gain(iteration, result.since) and (before := EarlierIterations(iteration).previous):
         return Advice.NO_GAIN if _changed_without_gain(before, since(EarlierIterations(before), before)) else None
     return None
+
+
+def _lacks_results(result: EvalResult) -> bool:
+    subject = result.arms[0]
+    return bool(subject.errors or result.unfinished or result.ungraded or not subject.runs)
 
 
 def _changed_without_gain(iteration: Iteration, change: Since | None) -> bool:

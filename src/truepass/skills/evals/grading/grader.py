@@ -77,9 +77,11 @@ class Grader(NamedTuple):
         """Add the judge's grades. What the budget does not allow stays ungraded, and says so."""
         prose = [check for check in case.graded if check.kind is CheckKind.PROSE]
         stopped = say("skills.evidence.stopped").text(self.lang)
-        grades, claims = [grader.CheckGrade(None, stopped)] * len(prose), list[grader.FactualStatement]()
+        grades = [grader.CheckGrade(None, stopped) for _check in prose]
+        claims: list[grader.FactualStatement] = []
         score = rubrics.Score(None, problem=stopped) if case.rubric else None
         try:
+            # Without checks, the expected output is itself the one statement to grade.
             reference = case.expected_output if case.checks else ""
             grades, claims = grader.grade(judge, evidence, list(map(_statement, prose)), reference=reference)
             score = rubrics.score(judge, evidence, case.rubric) if case.rubric else None
