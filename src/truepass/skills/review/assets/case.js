@@ -5,17 +5,19 @@ const flipped = data.cases.map(() => Math.random() < 0.5);
 const sizeOf = (bytes) => (bytes < 1024 ? `${bytes} B` : `${Math.round(bytes / 1024).toLocaleString()} KB`);
 const section = (key, items) => items?.length > 0 && [h("h3", null, t(`review.case.${key}`)), items];
 
+function fileContent(file) {
+  if (file.image) return h("div", null, h("img", { src: file.image, alt: file.name }));
+  if (file.rows) return h("div", null, table(file.rows[0], file.rows.slice(1), Infinity), file.more && muted(t("review.case.more_rows")));
+  if (file.markdown) return prose(file.markdown);
+  if ("text" in file) return h("pre", null, file.text);
+  return muted(t("review.case.not_shown"), " ", file.problem);
+}
+
 function fileView(own, isOpen) {
   const file = blind ? { ...(own.veiled ?? own), name: own.veiled_name ?? own.name } : own;
   const bytes = () => Uint8Array.from(atob(file.download), (letter) => letter.charCodeAt(0));
-  const content =
-    file.image ? h("div", null, h("img", { src: file.image, alt: file.name }))
-    : file.rows ? h("div", null, table(file.rows[0], file.rows.slice(1), Infinity), file.more && muted(t("review.case.more_rows")))
-    : file.markdown ? prose(file.markdown)
-    : "text" in file ? h("pre", null, file.text)
-    : muted(t("review.case.not_shown"), " ", file.problem);
   const keep = file.download && h("button", { onclick: () => download(file.name.split("/").pop(), bytes()) }, t("review.case.download"));
-  return h("details.file", { open: isOpen || null }, h("summary", null, h("code", null, file.name), " ", h("span.muted", null, sizeOf(file.size)), " ", keep), content);
+  return h("details.file", { open: isOpen || null }, h("summary", null, h("code", null, file.name), " ", h("span.muted", null, sizeOf(file.size)), " ", keep), fileContent(file));
 }
 
 function checkView(check, path) {
@@ -36,7 +38,7 @@ function checkView(check, path) {
     dot(letterOf(label ?? check.passed)),
     h("span", null, check.text),
     h("span", null, path && [button(true), button(false)]),
-    muted(coded(remarks), !blind && check.raw && h("details", null, h("summary", null, t("review.case.raw")), h("pre.prompt", null, check.raw))));
+    muted(withCodeSpans(remarks), !blind && check.raw && h("details", null, h("summary", null, t("review.case.raw")), h("pre.prompt", null, check.raw))));
 }
 let labelButtons = 0;
 
@@ -61,7 +63,7 @@ function armView(title, row, run) {
     h(".row", null, h("h2", null, title), !blind && h("span.muted.push", null, price.filter(Boolean).join(" · "))),
     [
       run.error && h("p.note", null, badge(t("review.mark.e"), "unsure"), " ", blind ? "" : run.error),
-      found && h(".note", null, badge(t(`loop.pattern.${found.pattern}`), "unsure"), " ", found.by !== "default" && found.detail, muted(coded(`${t(`loop.cause.${found.pattern}`)} (${t(`loop.by.${found.by}`)})`))),
+      found && h(".note", null, badge(t(`loop.pattern.${found.pattern}`), "unsure"), " ", found.by !== "default" && found.detail, muted(withCodeSpans(`${t(`loop.cause.${found.pattern}`)} (${t(`loop.by.${found.by}`)})`))),
       !blind && alarms.map(([name, text]) => h("p.note", null, badge(name, "bad"), " ", text)),
     ],
     section("answer", ((blind && run.veiled) || run.answers).map(prose)),

@@ -9,6 +9,7 @@ function fill(element, attributes, children) {
   return element;
 }
 
+/** An HTML element. `tag` may carry classes, as in "p.muted", and is a div if it has only those. */
 function h(tag, attributes, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = fill(document.createElement(name || "div"), attributes, children);
@@ -16,7 +17,7 @@ function h(tag, attributes, ...children) {
   return element;
 }
 
-const drawn = (tag, attributes, ...children) =>
+const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const PROSE = new Set("div span p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s small br hr table thead tbody tr th td".split(" "));
@@ -36,7 +37,7 @@ const points = (share) => (Math.round(share * 100) > 0 ? "+" : "") + Math.round(
 const average = (values) => (values.length ? values.reduce((a, b) => a + b) / values.length : null);
 const badge = (text, tone = "") => h(`span.badge.${tone}`, null, text);
 const card = (title, ...children) => h("section.card", null, title && h("h2", null, title), children);
-const coded = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((part, at) => (at % 2 ? h("code", null, part) : part));
+const withCodeSpans = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((part, at) => (at % 2 ? h("code", null, part) : part));
 const muted = (...children) => h("p.muted", null, children);
 
 function table(head, rows, numbersFrom = 1) {
@@ -45,7 +46,12 @@ function table(head, rows, numbersFrom = 1) {
 }
 
 const SIGNS = { p: "✓", f: "✗", u: "?", e: "!" };
-const letterOf = (passed) => (passed === true ? "p" : passed === false ? "f" : "u");
+
+function letterOf(passed) {
+  if (passed === true) return "p";
+  return passed === false ? "f" : "u";
+}
+
 const dot = (letter, href) =>
   h(`${href ? "a" : "span"}.dot.${letter}`, { href, title: t(`review.mark.${letter}`), tabindex: href && -1 }, SIGNS[letter]);
 

@@ -30,7 +30,7 @@ function bar() {
   document.getElementById("bar").replaceChildren(...[
     ...tabs,
     h("span.push"),
-    h("span.muted", { id: "saved", role: "status" }, told),
+    h("span.muted", { id: "saved", role: "status" }, saveStatus),
     toggle("finish", is_complete, status(!is_complete, is_satisfied && !is_complete)),
     toggle("satisfied", is_satisfied, status(is_complete || !is_satisfied, !is_satisfied)),
     !data.served && h("button", { onclick: downloadFeedback, title: t("review.hint.download") }, "↓ feedback.json"),

@@ -2,7 +2,7 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 const runId = (path) => path.replaceAll("/", "-");
-const shelf = `truepass ${data.skill} ${data.iteration} ${data.started}`;
+const storagePrefix = `truepass ${data.skill} ${data.iteration} ${data.started}`;
 
 function remembered(key) {
   try { return JSON.parse(localStorage.getItem(key)); } catch { return null; }
@@ -16,18 +16,18 @@ function remember(key, value) {
   } catch { return false; }
 }
 
-/** Changes by what they are about. Served, they wait here only until the server has them. */
-const kept = {};
-const keyOf = (change) => `${shelf} ${JSON.stringify([change.what, change.run, change.check])}`;
+/** The latest change to each text, label and status. On a served page it waits here only until the server has it. */
+const pendingChanges = {};
+const keyOf = (change) => `${storagePrefix} ${JSON.stringify([change.what, change.run, change.check])}`;
 try {
-  for (const key of Object.keys(localStorage)) if (key.startsWith(`${shelf} [`)) kept[key] = remembered(key);
+  for (const key of Object.keys(localStorage)) if (key.startsWith(`${storagePrefix} [`)) pendingChanges[key] = remembered(key);
 } catch { /* The browser stores nothing for this page. */ }
 
-function note(change) {
+function applyChange(change) {
   if (change.what === "text") data.feedback.texts[runId(change.run)] = change.text;
   if (change.what === "status") Object.assign(data.feedback, { is_complete: change.complete, is_satisfied: change.satisfied });
 }
-Object.values(kept).forEach(note);
+Object.values(pendingChanges).forEach(applyChange);
 
 // A button that is drawn anew while it is pressed gets no click.
 let released = Promise.resolve();
@@ -39,30 +39,30 @@ addEventListener("pointerdown", () => {
 
 // What another tab writes is taken over, so that this one cannot write over it unseen.
 addEventListener("storage", async ({ key, newValue }) => {
-  if (!key?.startsWith(`${shelf} [`)) return;
-  if (newValue) note(JSON.parse(newValue));
+  if (!key?.startsWith(`${storagePrefix} [`)) return;
+  if (newValue) applyChange(JSON.parse(newValue));
   // Served, a change is removed once the server has it, and only then is a case worth asking for again.
-  if (data.served) opened.clear();
-  else if (newValue) kept[key] = JSON.parse(newValue);
+  if (data.served) caseDetails.clear();
+  else if (newValue) pendingChanges[key] = JSON.parse(newValue);
   await released;
   render();
 });
 
 let sending = null;
-let told = "";
+let saveStatus = "";
 
-function tell(state, problem) {
-  told = t(`review.save.${state}`, { problem });
+function showSaveStatus(state, problem) {
+  saveStatus = t(`review.save.${state}`, { problem });
   const place = document.getElementById("saved");
-  if (place) Object.assign(place, { textContent: told, className: state === "failed" ? "bad-text" : "muted" });
+  if (place) Object.assign(place, { textContent: saveStatus, className: state === "failed" ? "bad-text" : "muted" });
 }
 
 function save(change) {
-  note(change);
-  kept[keyOf(change)] = change;
+  applyChange(change);
+  pendingChanges[keyOf(change)] = change;
   const isKept = remember(keyOf(change), change);
   if (data.served) return flush();
-  tell(isKept ? "local" : "failed");
+  showSaveStatus(isKept ? "local" : "failed");
   return Promise.resolve();
 }
 
@@ -71,19 +71,19 @@ function flush() {
   sending ??= (async () => {
     await null;
     try {
-      for (let entry; (entry = Object.entries(kept)[0]); ) {
-        tell("saving");
+      for (let entry; (entry = Object.entries(pendingChanges)[0]); ) {
+        showSaveStatus("saving");
         const body = JSON.stringify(entry[1], (_, value) => value?.toWellFormed?.() ?? value);
         const reply = await fetch("save", { method: "POST", headers: { "Content-Type": "application/json" }, body });
         if (!reply.ok && reply.status !== 400) throw new Error(await reply.text());
-        if (kept[entry[0]] === entry[1]) {
-          delete kept[entry[0]];
+        if (pendingChanges[entry[0]] === entry[1]) {
+          delete pendingChanges[entry[0]];
           remember(entry[0], undefined);
         }
-        tell(reply.ok ? "saved" : "failed", reply.statusText);
+        showSaveStatus(reply.ok ? "saved" : "failed", reply.statusText);
       }
     } catch (error) {
-      tell("failed", error.message);
+      showSaveStatus("failed", error.message);
       setTimeout(flush, 3000);
     }
     sending = null;
@@ -91,7 +91,7 @@ function flush() {
   return sending;
 }
 
-const opened = new Map();
+const caseDetails = new Map();
 
 /** Routes are relative, so that they carry the token in the page's own address. */
 async function fetched(route) {
@@ -101,22 +101,23 @@ async function fetched(route) {
 }
 
 async function detailsOf(place) {
-  if (!opened.has(place)) {
+  if (!caseDetails.has(place)) {
     const text = data.served ? await fetched(`cases/${place}`) : document.getElementById(`case-${place}`).textContent;
-    opened.set(place, JSON.parse(text));
+    caseDetails.set(place, JSON.parse(text));
   }
-  return opened.get(place);
+  return caseDetails.get(place);
 }
 
 function labelOf(run, check) {
-  const waiting = kept[keyOf({ what: "label", run, check: check.text })];
+  const waiting = pendingChanges[keyOf({ what: "label", run, check: check.text })];
   return waiting ? waiting.passed : check.label;
 }
 
+/** Save a person's own grade for a check, or with null take it back, and fetch the figures that follow from it. */
 async function overrule(run, check, passed) {
   check.label = passed;
   await save({ what: "label", run, check: check.text, passed, graded_by: check.by });
-  if (!data.served || Object.keys(kept).length) return;
+  if (!data.served || Object.keys(pendingChanges).length) return;
   const { feedback, ...fresh } = JSON.parse(await fetched("summary"));
   Object.assign(data, fresh);
 }
@@ -136,8 +137,8 @@ function downloadFeedback() {
 }
 
 function downloadLabels() {
-  const changes = Object.values(kept).filter((change) => change.what === "label");
-  const earlier = data.labels.filter((label) => !(keyOf({ what: "label", ...label }) in kept));
+  const changes = Object.values(pendingChanges).filter((change) => change.what === "label");
+  const earlier = data.labels.filter((label) => !(keyOf({ what: "label", ...label }) in pendingChanges));
   const labels = [...earlier, ...changes.filter((change) => change.passed !== null).map(({ what, ...label }) => label)];
   download("labels.json", JSON.stringify({ version: 1, labels }, null, 2));
 }
