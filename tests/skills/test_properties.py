@@ -22,7 +22,7 @@ from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.questions import Question
 from truepass.judge.quotations import stands_in, words_of
 from truepass.skills.description import with_description
-from truepass.skills.evals import foreign
+from truepass.skills.evals.storage import foreign
 from truepass.skills.loop import new_cases
 from truepass.skills.loop.improving import apply_edit
 from truepass.skills.loop.proposals import CaseText, SkillEdit, edited, fault_in

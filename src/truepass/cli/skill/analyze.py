@@ -8,8 +8,8 @@ from truepass.cli.options import json_option, junit_option, lang_option, languag
 from truepass.cli.output import print_json, write_file
 from truepass.cli.spending import options_of
 from truepass.render.terminal import show
-from truepass.skills.api import analyze_iteration
 from truepass.skills.evals import report as evaluation
+from truepass.skills.evals.api import analyze_iteration
 from truepass.skills.evals.results import EvalResult, Thresholds
 
 report_options = together(
@@ -46,6 +46,7 @@ def command(*, iteration: str, arms: list[str], **flags: Any) -> int:
 
 
 def report(result: EvalResult, lang: str, flags: dict[str, Any]) -> int:
+    """Show an evaluation in the forms that the flags ask for, and return its exit code."""
     if flags["junit_file"]:
         write_file(flags["junit_file"], evaluation.junit(result, lang))
     if flags["as_json"]:

@@ -12,7 +12,7 @@ from truepass.cli.skill.analyze import arms_option
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.render.terminal import show
-from truepass.skills.evals.loading import iteration_at, read_iteration
+from truepass.skills.evals.storage.loading import iteration_at, read_iteration
 from truepass.skills.loop.feedback import read_feedback
 from truepass.skills.review.opening import opened_in_browser
 from truepass.skills.review.page import page
@@ -57,6 +57,7 @@ def command(
     if export:
         write_file(export, page(found, lang, served=False))
         return tell("file", str(export))
+    # Read only so that a damaged file is an error here, and not in the browser.
     read_feedback(found.path)
     try:
         server = listening(found, lang, port)

@@ -1,0 +1,247 @@
+"""What an evaluation will run, settled before anything is spent."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from truepass.agents.headless.activation import slug
+from truepass.agents.headless.records import Agent, AgentTask
+from truepass.core.errors import InputError
+from truepass.core.messages import Message
+from truepass.judge.models import Model
+from truepass.skills.bundles import Bundle
+from truepass.skills.evals.planning.changes import changed_parts
+from truepass.skills.evals.records import ARMS_AGAINST_NO_SKILL, ARMS_AGAINST_OLD_SKILL, CaseFacts, EvalSetup
+from truepass.skills.runs.workspaces import fingerprint
+from truepass.skills.suites.inputs import Inputs
+from truepass.skills.suites.records import Case, CaseCheck, Suite
+from truepass.system.filesets import Files, digest
+
+
+class PlannedCase(NamedTuple):
+    case: Case
+    folder: str
+    facts: CaseFacts
+    inputs: Files
+    unnamed: list[str]
+    """The inputs that the prompt does not name."""
+
+
+class Slot(NamedTuple):
+    """One run to be made."""
+
+    planned: PlannedCase
+    arm: str
+    number: int
+
+    def path(self, iteration: Path) -> Path:
+        return Path(iteration, self.planned.folder, self.arm, f"run-{self.number}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvalPlan:
+    """The cases, the agent, the judge and the folder of an evaluation that is about to run."""
+
+    skill: Bundle
+    folder: Path
+    """Where the user keeps the skill. On resuming, `skill` is the iteration's snapshot."""
+    baseline: Bundle | None
+    suite: Suite
+    cases: tuple[PlannedCase, ...]
+    setup: EvalSetup
+    agent: Agent
+    judge: Model | None
+    votes: int
+    workspace: Path
+    resumed: Path | None = None
+    """The iteration that is continued, with `--resume`."""
+    reusable: dict[tuple[str, int], Path]
+    """Baseline runs of the last iteration, by case folder and number."""
+    hypothesis: str = ""
+    earlier: Bundle | None = None
+    """The skill as the last iteration had it."""
+    warnings: tuple[Message, ...] = ()
+
+    @property
+    def arms(self) -> tuple[str, str]:
+        return ARMS_AGAINST_OLD_SKILL if self.baseline else ARMS_AGAINST_NO_SKILL
+
+    @property
+    def changed(self) -> tuple[str, ...]:
+        return changed_parts(self.earlier, self.skill) if self.earlier else ()
+
+    @cached_property
+    def allowed(self) -> tuple[str, ...]:
+        return allowed_for(self.skill, self.baseline, self.setup)
+
+    @cached_property
+    def slots(self) -> list[Slot]:
+        """The runs, round by round. The arms take turns to go first, so that a drift in the service hits both alike."""
+        slots = []
+        for number in range(1, self.setup.runs + 1):
+            for place, planned in enumerate(self.cases):
+                arms = self.arms if (number + place) % 2 else reversed(self.arms)
+                slots += [Slot(planned, arm, number) for arm in arms if self._is_run_in(arm, planned.case)]
+        return slots
+
+    def _is_run_in(self, arm: str, case: Case) -> bool:
+        """A case in which the skill must not fire shows nothing in the arm that has no skill."""
+        has_skill = arm == self.arms[0] or self.baseline is not None
+        return has_skill or case.should_trigger is not False
+
+    @cached_property
+    def finished(self) -> int:
+        return sum(slot.path(self.resumed).is_dir() for slot in self.slots) if self.resumed else 0
+
+    @property
+    def runs(self) -> int:
+        """How often the agent must still be run."""
+        return len(self.slots) - self.finished - len(self.reusable)
+
+    @property
+    def questions(self) -> int:
+        """About how often the judge is asked."""
+        if not self.judge:
+            return 0
+        cases = [slot.planned.case for slot in self.slots]
+        on_prose = sum(1 for case in cases if case.has_prose)
+        on_rubrics = sum(1 for case in cases if case.rubric)
+        return self.votes * (on_prose + on_rubrics)
+
+    def task(self, slot: Slot, timeout: float) -> AgentTask:
+        """Return the agent's task for one slot: its prompts, its files, its skill and what it may not read."""
+        case, is_subject = slot.planned.case, slot.arm == self.arms[0]
+        bundle = self.skill if is_subject else self.baseline
+        first = case.baseline_prompt if case.baseline_prompt and not bundle else case.prompt
+        if slot.planned.unnamed:
+            first += f"\n\nInput files: {', '.join(slot.planned.unnamed)}"
+        # A case that says whether the skill should fire is a test of just that.
+        is_told = self.setup.invoke == "explicit" and case.should_trigger is None
+        return AgentTask(
+            self.agent,
+            (first, *case.prompts[1:]),
+            slot.planned.inputs,
+            {bundle.skill.name: bundle.files} if bundle else {},
+            timeout,
+            told=bundle.skill.name if bundle and is_told else "",
+            withheld=() if bundle else (self.skill.skill.name,),
+            off_limits=self._answer_paths if is_subject else (*self._answer_paths, str(self.folder.resolve())),
+            allowed=self.setup.allow_tools,
+            requested=requested_by(self.skill, self.baseline),
+        )
+
+    @cached_property
+    def _answer_paths(self) -> tuple[str, ...]:
+        """Where a run could look up the answers. The baseline is also kept from the skill's own folder."""
+        return (
+            str(self.suite.path.resolve()),
+            str(self.folder.resolve() / "evals"),
+            f"{self.workspace.resolve()}/iteration-",
+        )
+
+
+def requested_by(skill: Bundle, baseline: Bundle | None) -> tuple[str, ...]:
+    """Return the tools that either version of the skill asks for.
+
+    Both arms get the same, so that a permission is never mistaken for a skill's effect.
+    """
+    earlier = baseline.skill.allowed_tools if baseline else []
+    return (*skill.skill.allowed_tools, *earlier)
+
+
+def allowed_for(skill: Bundle, baseline: Bundle | None, setup: EvalSetup) -> tuple[str, ...]:
+    return tuple(dict.fromkeys([*requested_by(skill, baseline), *setup.allow_tools]))
+
+
+def chosen_cases(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> list[Case]:
+    """Return the cases that `--case` and `--tag` select, or all without either. Raises InputError."""
+    if not names and not tags:
+        return list(suite.cases)
+    _refuse_unknown(suite, names, tags)
+    wanted = {name.casefold() for name in names}
+    return [case for case in suite.cases if wanted & _names_of(case) or set(tags) & set(case.tags)]
+
+
+def _refuse_unknown(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> None:
+    known_names = {name for case in suite.cases for name in _names_of(case)}
+    for name in names:
+        if name.casefold() not in known_names:
+            raise InputError(f"--case {name}: the cases are {', '.join(case.label for case in suite.cases)[:600]}")
+    known_tags = {tag for case in suite.cases for tag in case.tags}
+    for tag in tags:
+        if tag not in known_tags:
+            raise InputError(f"--tag {tag}: the tags are {', '.join(sorted(known_tags))[:600] or 'none'}")
+
+
+def _names_of(case: Case) -> set[str]:
+    return {case.name.casefold(), str(case.number if case.id is None else case.id).casefold()}
+
+
+def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_key: object) -> tuple[PlannedCase, ...]:
+    """Give each case its folder, its input files and its metadata. Raises InputError.
+
+    `baseline_key` stands for all that a baseline run depends on besides its case.
+    """
+    inputs, folders, planned = Inputs(suite, skill), set[str](), []
+    ids = [case.id for case in suite.cases]
+    has_numbers = all(isinstance(each, int) for each in ids) and len(set(ids)) == len(ids)
+    for case in cases:
+        name = _folder_name(case)
+        while name in folders:
+            name += f"-{case.number}"
+        folders.add(name)
+        files, unnamed = inputs.of(case)
+        facts = CaseFacts(
+            eval_id=case.id if has_numbers and case.id is not None else case.number,
+            eval_name=name,
+            prompt=case.prompt,
+            assertions=tuple(check.text for check in case.graded),
+            turns=case.prompts[1:],
+            should_trigger=case.should_trigger,
+            tags=case.tags,
+            baseline_key=fingerprint(
+                baseline_key, case.prompts, case.baseline_prompt, case.should_trigger, digest(files)
+            ),
+        )
+        planned.append(PlannedCase(case, f"eval-{name}", facts, files, unnamed))
+    return tuple(planned)
+
+
+def suite_digest(cases: Sequence[PlannedCase]) -> str:
+    """Return a digest of the cases. It takes only what a user wrote, so that a new truepass does not change it."""
+    return fingerprint([_as_written(each) for each in cases])
+
+
+def _as_written(planned: PlannedCase) -> tuple[object, ...]:
+    case = planned.case
+    return (
+        planned.folder,
+        case.prompts,
+        case.baseline_prompt,
+        case.should_trigger,
+        msgspec.to_builtins(case.rubric),
+        _plain(case.graded),
+        digest(planned.inputs),
+    )
+
+
+def _plain(value: object) -> object:
+    """Checks as lists of the fields that are set, so that a field added later changes nothing."""
+    if isinstance(value, CaseCheck):
+        usual = CaseCheck._field_defaults
+        return [(name, _plain(item)) for name, item in value._asdict().items() if item != usual.get(name)]
+    if isinstance(value, dict):
+        return [(key, _plain(item)) for key, item in value.items()]
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else str(value)
+
+
+def _folder_name(case: Case) -> str:
+    """Name a case's folder after its name, else its id if that is a word, else the start of its prompt."""
+    named = case.name or (case.id if isinstance(case.id, str) and not case.id.isdecimal() else "")
+    words = slug(named or " ".join(re.findall(r"\w+", case.prompt[:200])[:6]))
+    return re.sub(r"[-.]+", "-", words)[:48].strip("-").removeprefix("eval-") or str(case.number)
