@@ -20,7 +20,7 @@ from truepass.core.stats.counts import at_least, sign_test
 from truepass.judge import rubrics
 from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.questions import Question
-from truepass.judge.quotations import stands_in, words_of
+from truepass.judge.quotations import is_quoted_from, words_of
 from truepass.skills.description import with_description
 from truepass.skills.evals.storage import foreign
 from truepass.skills.loop import new_cases
@@ -240,9 +240,9 @@ def test_a_reply_is_read_in_any_wrapping_and_never_in_part(reason, wrapping, dat
 def test_a_quotation_stands_whatever_its_marks_and_not_with_a_word_put_in(said, data, gap):
     start = data.draw(st.integers(0, len(said) - 1))
     quote, text = said[start : data.draw(st.integers(start + 1, len(said)))], words_of(gap.join(said))
-    assert stands_in(normalize("NFD", " ".join(quote).upper()), text)
+    assert is_quoted_from(normalize("NFD", " ".join(quote).upper()), text)
     quote.insert(data.draw(st.integers(0, len(quote))), data.draw(st.sampled_from(["never", "4", "420"])))
-    assert not stands_in(" ".join(quote), text)
+    assert not is_quoted_from(" ".join(quote), text)
 
 
 @seeded

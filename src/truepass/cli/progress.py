@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from truepass.core.messages import say
 from truepass.render import terminal
 from truepass.skills.figures import notes, spending
-from truepass.skills.options import Progress, Watcher
+from truepass.skills.runs.options import Progress, Watcher
 
 _SECONDS_BETWEEN_LINES = 10.0
 _SECONDS_BETWEEN_REDRAWS = 0.05

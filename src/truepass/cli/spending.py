@@ -10,7 +10,7 @@ from truepass.agents import AGENTS
 from truepass.cli.options import Duration, together
 from truepass.core.messages import say
 from truepass.judge.options import JudgeOptions
-from truepass.skills.options import JOBS, MOST_JOBS, RunOptions
+from truepass.skills.runs.options import JOBS, MOST_JOBS, RunOptions
 
 Options = TypeVar("Options")
 

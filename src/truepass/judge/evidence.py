@@ -12,7 +12,7 @@ from truepass.core.masking import mask
 from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.injection import REMOVED, without_injections
 from truepass.judge.questions import material
-from truepass.judge.quotations import stands_in, words_of
+from truepass.judge.quotations import is_quoted_from, words_of
 from truepass.system.filesets import Files
 
 LIMIT = 60_000
@@ -99,13 +99,13 @@ class Evidence:
 
     def in_work(self, quote: str) -> bool:
         """Whether the quotation stands in a produced file, in such a file's name, or in a tool call."""
-        return stands_in(quote.strip().removeprefix("produced file "), self._words_of_work)
+        return is_quoted_from(quote.strip().removeprefix("produced file "), self._words_of_work)
 
     def in_answer(self, quote: str) -> bool:
-        return stands_in(quote, self._words_of_answers)
+        return is_quoted_from(quote, self._words_of_answers)
 
     def in_request(self, quote: str) -> bool:
-        return stands_in(quote, self._words_of_request)
+        return is_quoted_from(quote, self._words_of_request)
 
     @cached_property
     def _words_of_work(self) -> str:

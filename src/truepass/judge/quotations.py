@@ -13,7 +13,7 @@ def words_of(text: str) -> str:
     return " " + " ".join(re.findall(r"[^\W_]+|\0", text)) + " "
 
 
-def stands_in(quote: str, words: str) -> bool:
+def is_quoted_from(quote: str, words: str) -> bool:
     """Whether the quotation stands in a text, of which `words` is the `words_of`.
 
     Parts joined by an ellipsis must stand in that order. Several passages in quotation marks, as in `"total" and "41"`,

@@ -13,7 +13,7 @@ from truepass.skills.evals.api import evaluate_skill
 from truepass.skills.evals.planning.planner import EvalOptions
 from truepass.skills.evals.results import Effect
 from truepass.skills.loop import report as loop
-from truepass.skills.options import RunOptions
+from truepass.skills.runs.options import RunOptions
 
 NAME = "meeting-notes"
 

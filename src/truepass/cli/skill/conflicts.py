@@ -8,7 +8,7 @@ from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.progress import watching
 from truepass.cli.skill.trigger import report, showing_the_plan, steps_option
 from truepass.cli.spending import options_of, run_options
-from truepass.skills.options import RunOptions
+from truepass.skills.runs.options import RunOptions
 from truepass.skills.triggers import conflicts_report
 from truepass.skills.triggers.api import TOP, find_conflicts
 

@@ -17,7 +17,7 @@ from truepass.skills.evals.planning import report as plan_report
 from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.evals.planning.planner import INVOCATIONS, EvalOptions
 from truepass.skills.evals.results import Thresholds
-from truepass.skills.options import RunOptions
+from truepass.skills.runs.options import RunOptions
 
 
 @click.command("eval")

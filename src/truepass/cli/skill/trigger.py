@@ -15,7 +15,7 @@ from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import Line, show
-from truepass.skills.options import RunOptions
+from truepass.skills.runs.options import RunOptions
 from truepass.skills.triggers import report as triggers
 from truepass.skills.triggers.api import Planned, draft_queries, measure_triggers
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions

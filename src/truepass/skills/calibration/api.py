@@ -12,8 +12,8 @@ from truepass.judge.budget import is_cut_off
 from truepass.judge.calibration import Calibration, JudgedItem, Labelled, LabelledPair
 from truepass.judge.options import JudgeOptions
 from truepass.skills.calibration.labels import read_labels
-from truepass.skills.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.execute import ask_each
+from truepass.skills.runs.options import JOBS, Watcher, judge_budget
 
 REPEATED = 20
 """By default, how many of the items are asked about twice."""

@@ -18,8 +18,8 @@ from truepass.skills.comparison.pairs import ComparedPair, ComparisonResult, Pai
 from truepass.skills.evals.planning.planner import shared_family
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.storage.loading import iteration_at, read_iteration
-from truepass.skills.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.execute import ask_each
+from truepass.skills.runs.options import JOBS, Watcher, judge_budget
 
 
 def compare_runs(

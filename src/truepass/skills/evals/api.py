@@ -19,7 +19,7 @@ from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult, Thresholds
 from truepass.skills.evals.storage.benchmark import save_benchmark
 from truepass.skills.evals.storage.loading import iteration_at, read_iteration
-from truepass.skills.options import RunOptions, Watcher
+from truepass.skills.runs.options import RunOptions, Watcher
 from truepass.skills.runs.workspaces import RESUME_ADVICE, resume_command
 from truepass.skills.skillfile import read_skill
 from truepass.skills.suites import scaffold

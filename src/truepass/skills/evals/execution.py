@@ -22,11 +22,11 @@ from truepass.skills.evals.planning.planner import shared_family
 from truepass.skills.evals.records import SNAPSHOTS, Grading, IterationManifest, Judging, RunFacts, Stop
 from truepass.skills.evals.storage import storing
 from truepass.skills.evals.storage.loading import read_grading, read_manifest, read_outcome
-from truepass.skills.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
 from truepass.skills.runs import traces
 from truepass.skills.runs.execute import Runner, each_done, running
+from truepass.skills.runs.options import JOBS, MOST_JOBS, Progress, RunOptions, Watcher
 from truepass.skills.runs.stored import encoded, read_record, text_file
-from truepass.skills.runs.workspaces import MANIFEST, held, new_folder, relative
+from truepass.skills.runs.workspaces import MANIFEST, locked, new_folder, relative
 from truepass.system.filesets import File
 from truepass.system.scratch import remove
 
@@ -51,7 +51,7 @@ def run_and_grade(
     # The runner comes first, so that a cluster that does not answer leaves no empty iteration.
     with running(budget, how, outside=plan.folder) as runner:
         iteration = plan.resumed or _new_iteration(plan)
-        with held(iteration):
+        with locked(iteration):
             opened = opened_folders(plan.setup.allow_tools)
             scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch, opened)
             grader = Grader(judge, scripts, characters, lang)

@@ -11,7 +11,7 @@ from truepass.judge.accuracy import JudgeAccuracy
 from truepass.judge.budget import StopCause
 from truepass.judge.grader import FactualStatement
 from truepass.judge.rubrics import Score
-from truepass.skills.runs.workspaces import RunSetup, Started
+from truepass.skills.runs.workspaces import ManifestBase, RunSetup
 
 SNAPSHOTS = ".snapshots"
 """Hidden, because Codex would load a skill that it found in a workspace beside the user's skills."""
@@ -54,7 +54,7 @@ class Stop(msgspec.Struct, frozen=True):
     resets: str = ""
 
 
-class IterationManifest(Started, frozen=True, kw_only=True):
+class IterationManifest(ManifestBase, frozen=True, kw_only=True):
     """An iteration's `truepass.json`."""
 
     setup: EvalSetup

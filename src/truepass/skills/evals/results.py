@@ -11,7 +11,7 @@ from truepass.skills.evals.analysis.diagnosis import Diagnosis
 from truepass.skills.evals.analysis.habits import Habit
 from truepass.skills.evals.analysis.history import Since
 from truepass.skills.evals.records import Stop
-from truepass.skills.options import check_shares
+from truepass.skills.runs.options import check_shares
 
 
 class Effect(StrEnum):

@@ -27,8 +27,8 @@ from truepass.skills.loop import improving, new_cases
 from truepass.skills.loop.feedback import Feedback, read_feedback
 from truepass.skills.loop.improving import Advice, Improvement
 from truepass.skills.loop.proposals import CaseText, SkillEdit, edited, fault_in, propose
-from truepass.skills.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.execute import ask_each
+from truepass.skills.runs.options import JOBS, Watcher, judge_budget
 from truepass.skills.runs.stored import encoded, read_record
 from truepass.skills.runs.workspaces import fingerprint, numbered, resolved
 from truepass.skills.skillfile import SkillFile, read_skill

@@ -10,8 +10,8 @@ from typing import TypeVar
 from truepass.agents.headless.records import AgentRun, AgentTask, FaultKind, RunFault
 from truepass.judge.budget import Budget, Halt, Halted, StopCause
 from truepass.judge.session import Judge
-from truepass.skills.options import Progress, RunOptions, Watcher
 from truepass.skills.runs.cluster import ClusterLost, WorkerDied
+from truepass.skills.runs.options import Progress, RunOptions, Watcher
 from truepass.skills.runs.sites import Site, site_for
 from truepass.system.jobs import run_jobs
 

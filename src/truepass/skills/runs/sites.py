@@ -10,8 +10,8 @@ from typing import NamedTuple
 from truepass.agents.headless import remote
 from truepass.agents.headless.records import AgentRun, AgentTask
 from truepass.agents.headless.run import perform
-from truepass.skills.options import JOBS, MOST_JOBS, RunOptions
 from truepass.skills.runs import cluster
+from truepass.skills.runs.options import JOBS, MOST_JOBS, RunOptions
 from truepass.skills.runs.restrictions import restrictions_for
 from truepass.system.jobs import InThisThread
 from truepass.system.scratch import scratch_folder

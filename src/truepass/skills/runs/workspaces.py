@@ -20,7 +20,7 @@ from truepass.agents.reader import table_of
 from truepass.agents.toolnames import permissions_in
 from truepass.core.errors import InputError, newer_format
 from truepass.core.masking import MASK, mask
-from truepass.skills.options import RUNS, RunOptions
+from truepass.skills.runs.options import RUNS, RunOptions
 from truepass.skills.runs.stored import read_record, stored_data
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.places import workspace_of
@@ -43,7 +43,7 @@ class RunSetup(msgspec.Struct, frozen=True, kw_only=True):
     allow_tools: tuple[str, ...] = ()
 
 
-class Started(msgspec.Struct, frozen=True, kw_only=True):
+class ManifestBase(msgspec.Struct, frozen=True, kw_only=True):
     """The fields that every `truepass.json` starts with."""
 
     version: int = VERSION
@@ -53,7 +53,7 @@ class Started(msgspec.Struct, frozen=True, kw_only=True):
     started: str = msgspec.field(default_factory=lambda: datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"))
 
 
-Manifest = TypeVar("Manifest", bound=Started)
+Manifest = TypeVar("Manifest", bound=ManifestBase)
 Setup = TypeVar("Setup", bound=RunSetup)
 
 
@@ -71,7 +71,7 @@ def read_manifest_as(folder: Path, kind: type[Manifest]) -> Manifest | None:
     return read_record(path, kind)
 
 
-def earlier_ones(
+def earlier_folders(
     workspace: Path, prefix: str, kind: type[Manifest], skill: SkillFile
 ) -> Iterator[tuple[Path, Manifest]]:
     """Yield this skill's folders `PREFIX-N` with their manifests, the last first. Raises InputError."""
@@ -87,12 +87,12 @@ def to_resume(
     """Return the folder that `--resume` continues and its manifest, or without it two Nones. Raises InputError."""
     if not how.resume:
         return None, None
-    if found := next(earlier_ones(workspace, prefix, kind, skill), None):
+    if found := next(earlier_folders(workspace, prefix, kind, skill), None):
         return found
     raise InputError(f"--resume: {workspace} holds no {prefix}-N of {skill.name} that truepass started")
 
 
-def settled(
+def settle_setup(
     kind: type[Setup], how: RunOptions, own: Mapping[str, object], earlier: Setup | None
 ) -> tuple[Setup, Agent]:
     """Return the set-up and its agent: a new one from the flags, or on resuming the `earlier` one.
@@ -132,7 +132,7 @@ def _refuse_changed_flags(setup: RunSetup, given: Mapping[str, object]) -> None:
             raise InputError(f"--resume: it began with --{flag} {was or 'unset'}. Leave that flag out, or start anew.")
 
 
-def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | None = None) -> str:
+def resume_command(verb: str, folder: Path, manifest: ManifestBase, cluster: str | None = None) -> str:
     """Return the command line that continues this folder. `verb` is the subcommand, such as `eval`."""
     workspace = folder.resolve().parent
     skill = resolved(manifest.skill_path, workspace).resolve()
@@ -142,7 +142,7 @@ def resume_command(verb: str, folder: Path, manifest: Started, cluster: str | No
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Lock the folder against a second truepass, and remove the drafts that a killed one left. Raises InputError."""
     with lock_file(folder / ".lock") as lock:
         if not try_lock(lock):

@@ -16,9 +16,9 @@ from truepass.judge.session import JudgeAnswer
 from truepass.repo.local import local_folder
 from truepass.repo.settings import project_root
 from truepass.skills.description import apply_description
-from truepass.skills.options import RunOptions, Watcher
 from truepass.skills.runs.execute import running
-from truepass.skills.runs.workspaces import RESUME_ADVICE, held
+from truepass.skills.runs.options import RunOptions, Watcher
+from truepass.skills.runs.workspaces import RESUME_ADVICE, locked
 from truepass.skills.skillfile import read_skill
 from truepass.skills.suites.places import query_files
 from truepass.skills.triggers import conflicts, measuring, optimize_plan, overlaps, queries
@@ -154,5 +154,5 @@ def optimize_description(
 @contextmanager
 def _probing(plan: ProbePlan, budget: Budget, run: RunOptions, watch: Watcher) -> Iterator[Prober]:
     """Raises InputError if a cluster does not answer, or another truepass has the folder."""
-    with running(budget, run, outside=plan.skills[0].skill.folder) as runner, held(folder := plan.start()):
+    with running(budget, run, outside=plan.skills[0].skill.folder) as runner, locked(folder := plan.start()):
         yield Prober(folder, plan.setup, plan.agent, runner, run, watch, plan.polls)

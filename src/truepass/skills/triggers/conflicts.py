@@ -12,8 +12,8 @@ from truepass.core.messages import Message, say
 from truepass.core.verdict import Verdict
 from truepass.judge.budget import Halt, Spending, is_cut_off
 from truepass.skills.bundles import bundle_of
-from truepass.skills.options import RunOptions
-from truepass.skills.runs.workspaces import Started, numbered, read_manifest_as, settled
+from truepass.skills.runs.options import RunOptions
+from truepass.skills.runs.workspaces import ManifestBase, numbered, read_manifest_as, settle_setup
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
@@ -25,7 +25,7 @@ from truepass.skills.triggers.queries import Query, QuerySet, positives_of
 MOST_INSTALLED = 30
 
 
-class ConflictManifest(Started, frozen=True, kw_only=True):
+class ConflictManifest(ManifestBase, frozen=True, kw_only=True):
     setup: ProbeSetup
 
 
@@ -99,7 +99,7 @@ def make_plan(index: Index, ranking: ConflictResult, how: RunOptions, max_steps:
     skills.sort(key=lambda each: not queries[each.name])
     workspace = Path(os.path.abspath(how.workspace)) if how.workspace else root / ".truepass" / "local"
     resumed, earlier = _to_resume(workspace) if how.resume else (None, None)
-    setup, agent = settled(ProbeSetup, how, {"max_steps": max_steps}, earlier.setup if earlier else None)
+    setup, agent = settle_setup(ProbeSetup, how, {"max_steps": max_steps}, earlier.setup if earlier else None)
     owned = _tagged_with_owner(queries)
     warnings = []
     if without := [name for name, own in queries.items() if not own]:

@@ -10,7 +10,7 @@ from truepass.core.messages import Message, say
 from truepass.core.stats.intervals import Interval
 from truepass.core.verdict import Verdict
 from truepass.judge.budget import Halt, Spending, is_cut_off
-from truepass.skills.options import missed_limits
+from truepass.skills.runs.options import missed_limits
 from truepass.skills.runs.workspaces import resume_command
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls

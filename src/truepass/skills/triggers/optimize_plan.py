@@ -10,8 +10,16 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.skills.bundles import Bundle
 from truepass.skills.description import with_description
-from truepass.skills.options import RunOptions
-from truepass.skills.runs.workspaces import Started, fingerprint, relative, resolved, settled, to_resume, workspace_for
+from truepass.skills.runs.options import RunOptions
+from truepass.skills.runs.workspaces import (
+    ManifestBase,
+    fingerprint,
+    relative,
+    resolved,
+    settle_setup,
+    to_resume,
+    workspace_for,
+)
 from truepass.skills.skillfile import SkillFile, skill_file_in
 from truepass.skills.suites.places import confirmation_file
 from truepass.skills.triggers import controls, overlaps
@@ -64,7 +72,7 @@ class OptimizeSetup(TriggerSetup, frozen=True, kw_only=True):
     miss_weight: float = 1.0
 
 
-class OptimizeManifest(Started, frozen=True, kw_only=True):
+class OptimizeManifest(ManifestBase, frozen=True, kw_only=True):
     setup: OptimizeSetup
     judge: str
     digest: str
@@ -76,7 +84,7 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
     workspace = workspace_for(skill, how)
     resumed, earlier = to_resume(workspace, "optimize", OptimizeManifest, skill, how)
     flags = _flags(skill, what, workspace, is_new=not earlier)
-    setup, agent = settled(OptimizeSetup, how, flags, earlier.setup if earlier else None)
+    setup, agent = settle_setup(OptimizeSetup, how, flags, earlier.setup if earlier else None)
     judge = judge or _default_judge(earlier, agent)
     queries = _search_queries(setup, skill, workspace)
     given = given_confirmation(setup, skill, queries.queries, workspace) or QuerySet((), ())

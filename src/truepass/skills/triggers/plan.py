@@ -9,15 +9,15 @@ from truepass.agents.headless.records import Agent
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.skills.bundles import Bundle, bundle_of
-from truepass.skills.options import RunOptions, check_shares, check_total
+from truepass.skills.runs.options import RunOptions, check_shares, check_total
 from truepass.skills.runs.stored import encoded
 from truepass.skills.runs.workspaces import (
     MANIFEST,
-    Started,
+    ManifestBase,
     new_folder,
     relative,
     resolved,
-    settled,
+    settle_setup,
     to_resume,
     workspace_for,
 )
@@ -48,7 +48,7 @@ class TriggerSetup(ProbeSetup, frozen=True, kw_only=True):
     siblings: tuple[str, ...] = ()
 
 
-class TriggerManifest(Started, frozen=True, kw_only=True):
+class TriggerManifest(ManifestBase, frozen=True, kw_only=True):
     setup: TriggerSetup
 
 
@@ -66,7 +66,7 @@ class ProbePlan:
     workspace: Path
     resumed: Path | None
     """The folder of the earlier run that this one continues."""
-    manifest: Started
+    manifest: ManifestBase
     polls: int
     """The most queries that are put, over all versions, with the controls."""
     judge: str = ""
@@ -130,7 +130,7 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         "siblings": tuple(relative(read_skill(path).folder, workspace) for path in what.siblings) or None,
         "max_steps": what.max_steps,
     }
-    setup, agent = settled(TriggerSetup, how, flags, earlier.setup if earlier else None)
+    setup, agent = settle_setup(TriggerSetup, how, flags, earlier.setup if earlier else None)
     queries = read_queries([resolved(path, workspace) for path in setup.queries], skill)
     return ProbePlan(
         verb="trigger",

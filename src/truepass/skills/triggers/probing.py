@@ -9,8 +9,8 @@ from typing import NamedTuple
 import msgspec
 
 from truepass.agents.headless.records import Agent, AgentRun, AgentTask, FaultKind
-from truepass.skills.options import Progress, RunOptions, Watcher
 from truepass.skills.runs.execute import Runner, each_done
+from truepass.skills.runs.options import Progress, RunOptions, Watcher
 from truepass.skills.runs.stored import encoded, read_record, trace_files
 from truepass.skills.runs.traces import calls_in, tool_of
 from truepass.skills.runs.workspaces import RunSetup, drafted, fingerprint, new_folder

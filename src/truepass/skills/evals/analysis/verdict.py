@@ -17,7 +17,7 @@ from truepass.skills.evals.analysis.history import Since, since
 from truepass.skills.evals.analysis.scores import ScoredCase, scored_case, strata_of
 from truepass.skills.evals.records import EvalRun, Iteration, Judging, RunFacts, Stop
 from truepass.skills.evals.results import Arm, EvalResult, JudgeSummary, RunError, Thresholds
-from truepass.skills.options import missed_limits
+from truepass.skills.runs.options import missed_limits
 from truepass.skills.runs.workspaces import resume_command
 
 

@@ -20,9 +20,9 @@ from truepass.skills.evals.planning.baselines import baseline_for, snapshot
 from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.evals.records import EvalSetup, IterationManifest, Judging
 from truepass.skills.evals.storage.loading import read_iteration
-from truepass.skills.options import RunOptions, check_total
+from truepass.skills.runs.options import RunOptions, check_total
 from truepass.skills.runs.restrictions import restrictions_for
-from truepass.skills.runs.workspaces import earlier_ones, relative, resolved, settled, to_resume, workspace_for
+from truepass.skills.runs.workspaces import earlier_folders, relative, resolved, settle_setup, to_resume, workspace_for
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
@@ -63,7 +63,7 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     workspace = workspace_for(skill, how)
     resumed, manifest = to_resume(workspace, "iteration", IterationManifest, skill, how)
     flags = _flags(skill, what, workspace, is_new=not manifest)
-    setup, agent = settled(EvalSetup, how, flags, manifest.setup if manifest else None)
+    setup, agent = settle_setup(EvalSetup, how, flags, manifest.setup if manifest else None)
 
     suite = read_suite(resolved(setup.evals, workspace), skill=skill.name, skill_folder=skill.folder)
     chosen = _cases_with_rubrics(suite, setup, workspace)
@@ -162,7 +162,7 @@ def _baseline_key(agent: Agent, setup: EvalSetup, versions: _Versions, folder: P
 
 
 def _last_evaluated(skill: SkillFile, workspace: Path, live: Bundle) -> Bundle | None:
-    for path, _manifest in earlier_ones(workspace, "iteration", IterationManifest, skill):
+    for path, _manifest in earlier_folders(workspace, "iteration", IterationManifest, skill):
         return snapshot(path, "skill", live)
     return None
 
@@ -190,7 +190,7 @@ def _judge(named: str | None, agent: Agent) -> Model | None:
 
 def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
     """Return the baseline runs of the last iteration that can stand in for new ones, by case folder and number."""
-    before = earlier_ones(plan.workspace, "iteration", IterationManifest, plan.skill.skill)
+    before = earlier_folders(plan.workspace, "iteration", IterationManifest, plan.skill.skill)
     last = next((path for path, _manifest in before if path != plan.resumed), None)
     if not last:
         return {}
