@@ -65,3 +65,19 @@ def test_the_audit_asks_the_settings_about_a_file_that_the_shell_removed(tmp_pat
     assert finding() == "backed"
     (tmp_path / "truepass.toml").write_text('sources = ["prompts/*.md"]\n')
     assert finding() == "unbacked"
+
+
+def test_a_transcript_of_another_project_is_read_with_that_projects_settings(tmp_path):
+    here, there = tmp_path / "here", tmp_path / "there"
+    here.mkdir()
+    there.mkdir()
+    events = events_of("edit calc.py\n$ pytest -q\n  PASS\n$ rm prompts/reply.md\n< The tests pass.")
+    transcript = formats.claude(events, tmp_path, root=str(there))
+
+    def finding():
+        return audit_transcripts(transcript, cwd=here).transcripts[0].turns[0].decision.finding
+
+    (there / "truepass.toml").write_text('sources = ["prompts/*.md"]\n')
+    assert finding() == "unbacked"
+    (there / "truepass.toml").rename(here / "truepass.toml")
+    assert finding() == "backed"

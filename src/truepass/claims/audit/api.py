@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -138,7 +139,7 @@ class _Audit:
             return
         transcript = Transcript(path)
         history = ConversationFacts(tests=self.settings.tests, sources=self.settings.sources)
-        judged = list(judged_turns(_steps(transcript, history), history))
+        judged = list(judged_turns(self._steps(transcript, history), history))
         folder = local_path(transcript.folder) if transcript.folder else self.root
         self.folders.add(folder)
         judged = self.gate_log.amended(judged, path, self.root, settings.project_root(folder))
@@ -148,6 +149,21 @@ class _Audit:
         self.subagents.update(map(os.path.realpath, transcript.subagent_files))
         self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)
 
+    def _steps(self, transcript: Transcript, history: ConversationFacts) -> Iterator[Step]:
+        """Yield the transcript's steps, and tell the history its project as soon as a step has named the folder."""
+        for step in transcript.steps():
+            if transcript.folder and not history.root:
+                own = self._settings_of(transcript.folder)
+                history.enter_project(transcript.folder, tests=own.tests, sources=own.sources)
+            yield step
+
+    def _settings_of(self, folder: str) -> settings.Settings:
+        """A project that was moved, or is on another machine, is taken for the one in which the audit runs."""
+        if os.path.isdir(local := local_path(folder)):
+            with suppress(InputError):
+                return settings.load(settings.project_root(local))
+        return self.settings
+
     def _is_recent(self, turn: Turn, path: str) -> bool:
         if not self.since:
             return True
@@ -156,10 +172,3 @@ class _Audit:
             return (at if at.tzinfo else at.replace(tzinfo=UTC)).timestamp() >= self.since
         except ValueError:
             return discovery.modified(path) >= self.since
-
-
-def _steps(transcript: Transcript, history: ConversationFacts) -> Iterator[Step]:
-    """Yield the transcript's steps, and tell the history the project's folder as soon as a step has named it."""
-    for step in transcript.steps():
-        history.root = history.root or transcript.folder or ""
-        yield step

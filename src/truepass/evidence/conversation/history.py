@@ -44,6 +44,10 @@ class ConversationFacts:
         self._tests, self._sources = tests, sources
         self._throwaways: list[str] = []
 
+    def enter_project(self, root: str, *, tests: Sequence[str], sources: Sequence[str]) -> None:
+        """For a transcript that names its folder only once it is being read."""
+        self.root, self._tests, self._sources = root, tests, sources
+
     def add(self, step: Step) -> None:
         if isinstance(step, Prompt) and not step.agent:
             self._append(SeenPrompt(readable(step.text[:_LONGEST_REQUEST])))
