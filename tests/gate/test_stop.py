@@ -296,14 +296,10 @@ def test_what_a_stop_kept_gives_the_same_answer_and_may_be_damaged(project, agen
         return agent.stop(f"{PASS} 수정 완료.")
 
     first, memos = answer(), project.root / ".truepass/local/memos"
-    patterns = json.loads((memos / "patterns.json").read_text())
-    assert "contradicts" in blocked(first) and len(patterns["answers"]) > 20
+    assert "contradicts" in blocked(first) and any(memos.iterdir())
     assert answer() == first
     for path in memos.iterdir():
         path.write_text("[")
-    (memos / "patterns.json").write_text(
-        json.dumps(patterns | {"answers": dict.fromkeys(patterns["answers"], "[0, [999, 1], 0, {}, [null]]")})
-    )
     assert answer() == first
 
 
@@ -313,10 +309,10 @@ def test_the_hook_loads_only_what_its_event_needs(project, proven):
         ran = project.run(sys.executable, "-c", script, stdin=proven.payload(name, **fields))
         return set(json.loads(ran.out.splitlines()[-1]))
 
-    never = {"click", "rich", "dataclasses", "subprocess", "hashlib", "msgspec", "asyncio", "ruamel", "truepass.cli"}
+    never = {"click", "rich", "dataclasses", "hashlib", "msgspec", "asyncio", "ruamel", "truepass.cli"}
     never |= {"charset_normalizer", "ijson"}
     tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
-    assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib"})
+    assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib", "subprocess"})
     assert not loaded("PostToolUse", **tool) & (never | {"tree_sitter", "tomllib", "truepass.claims"})
     claimed = loaded("Stop", last_assistant_message=FIX)
     # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.

@@ -11,7 +11,7 @@ from truepass.agents.hook_events import EventKind, HookEvent
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.masking.envfiles import env_files_in, env_files_under
-from truepass.core.messages import Message, phrase_file, phrases
+from truepass.core.messages import Message
 from truepass.evidence.entries import Data, DataT_co, Entry
 from truepass.evidence.ledger import Ledger
 from truepass.gate import HookArguments, stopwatch
@@ -88,15 +88,7 @@ class HookContext:
 
     def text(self, message: Message) -> str:
         """In the project's language."""
-        return message.text_from(self._phrases)
-
-    def _phrases(self, topic: str) -> dict[str, Any]:
-        # Loading the TOML parser would take a twentieth of a stop's time.
-        facts = os.stat(phrase_file(topic, lang := self.settings.lang))
-        with memo(self.root, f"{topic}-{lang}", version=f"{facts.st_ctime_ns} {facts.st_size}", most=1) as known:
-            if topic not in known:
-                known[topic] = phrases(topic, lang)
-        return dict(known[topic])
+        return message.text(self.settings.lang)
 
     @property
     def program(self) -> str:

@@ -12,7 +12,6 @@ from truepass.core.messages import say
 from truepass.evidence.entries import CommandData, Data, Entry, PromptData, StartData, StopData
 from truepass.gate import HookArguments, stopwatch
 from truepass.gate.context import BOOKMARKS, HookContext
-from truepass.gate.patterns import stored_patterns
 from truepass.repo.comparisons import changed_files
 from truepass.repo.git import GitError
 
@@ -28,7 +27,7 @@ def answer(call: HookArguments, event: HookEvent) -> HookReply:
         from truepass.agents.trace import composed
 
         event = event._replace(text=composed(event.text))
-    with closing(HookContext(call, event)) as context, stored_patterns(context.root):
+    with closing(HookContext(call, event)) as context:
         if call.scope == "plugin":
             from truepass.gate.plugin import is_needless
 

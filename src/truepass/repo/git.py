@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
-from truepass.system.process.spawn import spawn
+from truepass.system.process import capture
 
 # Git sets these for its hooks. Passed on, they would point a command in a copy back at the user's repository.
 _REPOSITORY_VARIABLES = (
@@ -76,7 +76,7 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
     settings = [word for setting in _PLAIN_GIT for word in ("-c", setting)]
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LANGUAGE": "en"}
     try:
-        done = spawn(
+        done = capture(
             ["git", "-C", str(folder), *settings, *arguments],
             env={**without_repository(os.environ), **quiet, **(env or {})},
             stdin=stdin,

@@ -1,7 +1,4 @@
-"""Finding known secrets in a text: whole, escaped, or cut short by whoever printed them.
-
-No secret goes into a regular expression, because the hook keeps compiled patterns on disk.
-"""
+"""Finding known secrets in a text: whole, escaped, or cut short by whoever printed them."""
 
 import json
 import re

@@ -18,19 +18,15 @@ class Message(NamedTuple):
     values: Mapping[str, object]
 
     def text(self, lang: str = "en") -> str:
-        return self.text_from(lambda topic: phrases(topic, lang))
-
-    def text_from(self, phrases_of: Callable[[str], Mapping[str, Any]]) -> str:
-        """For a caller that has a quicker way to a topic's phrases."""
+        """Return the phrase in this language, with its fields filled in."""
         topic, *names = self.key.split(".")
-        phrase: Any = phrases_of(topic)
+        phrase: Any = phrases(topic, lang)
         for name in names:
             phrase = phrase[name]
         if isinstance(phrase, dict):
             phrase = phrase["one" if self.values["count"] == 1 else "other"]
         values = {
-            name: value.text_from(phrases_of) if isinstance(value, Message) else value
-            for name, value in self.values.items()
+            name: value.text(lang) if isinstance(value, Message) else value for name, value in self.values.items()
         }
         return str(phrase).format_map(values)
 
@@ -65,9 +61,5 @@ def clipped(text: str, most: int = 100) -> str:
 def phrases(topic: str, lang: str) -> dict[str, Any]:
     import tomllib
 
-    with open(phrase_file(topic, lang), "rb") as file:
+    with open(os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml"), "rb") as file:
         return tomllib.load(file)
-
-
-def phrase_file(topic: str, lang: str) -> str:
-    return os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml")
