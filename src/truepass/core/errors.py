@@ -6,5 +6,5 @@ class InputError(Exception):
 
 
 def newer_format(name: object, found: int, known: int) -> str:
-    """What to say of a file that a later truepass stored."""
+    """Return the error's text for a file that a later version of truepass stored."""
     return f"{name} has format {found}; this truepass reads up to {known}. Upgrade it."

@@ -8,19 +8,19 @@ from truepass.core.errors import InputError
 
 
 def as_written(name: str) -> str:
-    """A file's name or an argument as a text would have it: with Hangul composed."""
+    """Return a file's name or an argument with Hangul composed, as it would be in a text."""
     return normalize("NFC", name)
 
 
 def typed_text(argument: str) -> str:
-    """As `as_written`, for words that will be saved. Raises InputError if the locale left bytes undecoded."""
+    """Like `as_written`, for words that will be saved. Raises InputError if the locale left bytes undecoded."""
     if re.search("[\ud800-\udfff]", argument):
         raise InputError(f"{argument[:60]!r}: not text in this locale. Use a UTF-8 locale and terminal.")
     return as_written(argument)
 
 
 def on_disk(folder: str | os.PathLike[str], name: str) -> str:
-    """The spelling under which the folder has this path. For a new one it is the composed spelling."""
+    """Return the spelling, composed or not, under which the folder has this path. A new path is composed."""
     if name.isascii():
         return name
     name = encodable(name)
@@ -31,5 +31,5 @@ def on_disk(folder: str | os.PathLike[str], name: str) -> str:
 
 
 def encodable(text: str) -> str:
-    """Without halves of surrogate pairs, which JSON may hold. Those that stand for undecoded bytes stay."""
+    """Replace the lone surrogates that JSON may hold with `?`. Surrogates that stand for undecoded bytes stay."""
     return text if text.isascii() else re.sub("[\ud800-\udc7f\udd00-\udfff]", "?", text)

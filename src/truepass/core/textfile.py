@@ -23,12 +23,15 @@ _MOST_NOISE = 1.0
 
 
 def read_text(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> str:
-    """The file's text with `\\n` line ends and composed Hangul. Raises InputError, naming the file and the cause."""
+    """Return the file's text as `decode` gives it. Raises InputError, naming the file and the cause."""
     return decode(read_bytes(path, limit=limit), name=os.fspath(path))
 
 
 def read_bytes(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> bytes:
-    """A pipe is read like a file, but not waited for without end. Raises InputError, naming the file and the cause."""
+    """Return the file's bytes. Raises InputError, naming the file and the cause.
+
+    A pipe is read like a file, but is not waited for without end.
+    """
     try:
         with open(path, "rb", buffering=0, opener=_without_waiting) as file:
             facts = os.fstat(file.fileno())
@@ -48,7 +51,7 @@ def read_bytes(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> b
 
 
 def start_of(path: str | os.PathLike[str], size: int = DEFAULT_LIMIT) -> bytes:
-    """Empty for what is missing or unreadable, and for a pipe or a device, which is never opened."""
+    """Return at most `size` bytes of a file, or none if it cannot be read. A pipe or a device is never opened."""
     with suppress(OSError):
         if os.path.isfile(path):
             with open(path, "rb") as file:
@@ -57,13 +60,13 @@ def start_of(path: str | os.PathLike[str], size: int = DEFAULT_LIMIT) -> bytes:
 
 
 def decode(data: bytes, *, name: str) -> str:
-    """The text with `\\n` line ends and composed Hangul. Raises InputError, in which `name` stands for the file."""
+    """Return the text with `\\n` line ends and composed Hangul. Raises InputError, which calls the file `name`."""
     text = decode_exactly(data, name=name)[0].removeprefix("\ufeff")
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
-    """The text with its mark and its line ends, and the encoding that turns it back into the same bytes."""
+    """Return the text with its byte order mark and line ends, and the encoding that gives the bytes back."""
     encoding = encoding_of(data)
     if encoding is None or "\0" in (text := data.decode(encoding)):
         raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
@@ -71,12 +74,12 @@ def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
 
 
 def decode_leniently(data: bytes) -> str:
-    """For a file that must be read whatever it holds. Bytes that are no text become U+FFFD; nothing is composed."""
+    """Decode a file that must be read whatever it holds. Bad bytes become U+FFFD, and nothing is composed."""
     return data.decode(encoding_of(data) or "utf-8", "replace").removeprefix("\ufeff")
 
 
 def encoding_of(data: bytes) -> str | None:
-    """The codec in which the bytes were saved, such as `utf-8`, `utf-16-le` or `cp949`; None if none fits."""
+    """Return the codec in which the bytes were saved, such as `utf-8` or `cp949`, or None if none fits."""
     # The hook reads `truepass.toml` and `.env` at every call, and importing charset-normalizer would add 37 ms to
     # each. Valid UTF-8 leaves the library nothing to decide, so only other bytes are worth the import.
     with suppress(UnicodeDecodeError):
@@ -95,7 +98,10 @@ def encoding_of(data: bytes) -> str | None:
 
 
 def pasted_line(text: str) -> tuple[int, str] | None:
-    """What a copy from a chat or a web page left that no parser takes: its line, and `fence` or `space`."""
+    """Find what pasting from a chat or a web page left in a text, and no parser accepts.
+
+    Return the line's number with `fence` for a code fence, or with `space` for a no-break or ideographic space.
+    """
     for number, line in enumerate(text.split("\n"), 1):
         if line.startswith("```"):
             return number, "fence"

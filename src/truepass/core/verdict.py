@@ -31,7 +31,7 @@ _EXIT_CODES = {
 
 
 def overall(verdicts: Iterable[Verdict]) -> Verdict:
-    """The verdict of several checks. No check at all is `cannot_run`, never a pass."""
+    """Return the verdict of several checks. No check at all is `cannot_run`, never a pass."""
     present = set(verdicts)
     return next((verdict for verdict in Verdict if verdict in present), Verdict.CANNOT_RUN)
 

@@ -1,4 +1,4 @@
 """The user's repository: its settings, git, snapshots, disposable copies and what each file is for.
 
-The user's files and their `.git` are only read.
+The entry point is `project.open_project`. The user's files and their `.git` are only read.
 """

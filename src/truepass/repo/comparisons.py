@@ -1,4 +1,4 @@
-"""Comparing two trees, each pair once."""
+"""The files that differ between two trees, remembered so that each pair of trees is compared once."""
 
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
@@ -14,12 +14,12 @@ _MOST_FILES_KEPT = 30
 
 
 def comparisons(root: Path, tests: Sequence[str], sources: Sequence[str]) -> AbstractContextManager[dict[str, Any]]:
-    """The memo of earlier comparisons, which hold as long as the settings `tests` and `sources` stay."""
+    """Open the memo of earlier comparisons. It starts empty when the setting `tests` or `sources` has changed."""
     return memo(root, "comparisons", version=repr((__version__, tests, sources)), most=_COMPARISONS_KEPT)
 
 
 def changed_files(store: Store, old: str, new: str, known: dict[str, Any]) -> list[FileChange]:
-    """The files that differ between two trees, by way of that memo. Raises GitError."""
+    """Return the files that differ between two trees. `known` is the memo from `comparisons`. Raises GitError."""
     if old == new:
         return []
     if (rows := known.get(key := f"{old} {new}")) is not None:

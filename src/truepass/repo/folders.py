@@ -26,7 +26,10 @@ _TELLING_ENTRIES = frozenset({*MARKERS, *_BUILD_MARKERS, "conda-meta"})
 
 
 def may_belong_to_a_tool(folder: str, entries: Iterable[str]) -> bool:
-    """False where `is_dependencies` and `is_cache` both are. It spares a walk their looks at the disk."""
+    """Whether `is_dependencies` or `is_cache` could be true of a folder with these entries.
+
+    It goes by names alone, which spares a walk the looks at the disk that those two take.
+    """
     name = os.path.basename(folder)
     return name in _TELLING_NAMES or has_cache_name(name) or not _TELLING_ENTRIES.isdisjoint(entries)
 
@@ -60,8 +63,10 @@ def is_cache(folder: str) -> bool:
 
 
 def is_env_file(name: str) -> bool:
+    """Whether a file of this name sets a project's variables, and so counts in a snapshot's fingerprint."""
     return name in (".env", ".envrc") or name.startswith(".env.")
 
 
 def holds_variables(name: str) -> bool:
+    """Like `is_env_file`, but also true of a name such as `production.env`."""
     return is_env_file(name) or name.endswith(".env")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.paths import repository_root
 from truepass.system.process import capture
 
 # Git sets these for its hooks. Passed on, they would point a command in a copy back at the user's repository.
@@ -37,6 +38,8 @@ class GitError(Exception):
 
 
 class Repository(NamedTuple):
+    """A git repository with a work tree."""
+
     root: Path
     git_dir: Path
     """This worktree's own: it holds the index and HEAD."""
@@ -44,17 +47,17 @@ class Repository(NamedTuple):
     """Shared by linked worktrees: it holds the objects."""
 
     def commit(self, revision: str) -> str | None:
-        """The full id of the commit that a revision names, if this clone has it."""
+        """Return the full id of the commit that a revision names, or None if this clone lacks it."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
     def named_base(self, name: str) -> str:
-        """The commit that a user gave as `--base`. Raises InputError."""
+        """Return the id of the commit that a user gave as `--base`. Raises InputError if there is none."""
         if commit := self.commit(name):
             return commit
         raise InputError(f"--base {name}: this repository has no such commit, branch or tag")
 
     def ask(self, *arguments: str) -> str | None:
-        """Git's answer, or None where it has none."""
+        """Run git and return what it printed, or None if it failed or printed nothing."""
         try:
             return os.fsdecode(git(self.root, *arguments)).strip() or None
         except GitError:
@@ -66,13 +69,33 @@ class Repository(NamedTuple):
 
 
 def find_repository(folder: Path) -> Repository:
-    """The repository whose work tree holds the folder. Raises GitError where there is none."""
+    """Ask git for the repository whose work tree holds the folder. Raises GitError where there is none."""
     answer = git(folder, "rev-parse", "--show-toplevel", "--git-dir", "--git-common-dir")
     root, git_dir, common_dir = ((folder / os.fsdecode(line)).resolve() for line in answer.splitlines())
     return Repository(root, git_dir, common_dir)
 
 
+def find_plain_repository(folder: Path) -> Repository | None:
+    """Return the repository around the folder without starting git, if it is of the usual kind.
+
+    The usual kind has a `.git` folder beside its files. For any other the result is None: ask `find_repository`.
+    """
+    root = repository_root(folder)
+    if root is None or "GIT_CEILING_DIRECTORIES" in os.environ:
+        return None
+    git_dir = Path(root, ".git")
+    try:
+        config = (git_dir / "config").read_bytes().lower()
+    except OSError:
+        return None
+    if b"bare = false" not in config or b"worktree" in config:
+        return None
+    git_dir = git_dir.resolve()
+    return Repository(Path(root), git_dir, git_dir)
+
+
 def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+    """Run git in the folder, without the user's hooks or optional locks, and return its output. Raises GitError."""
     settings = [word for setting in _PLAIN_GIT for word in ("-c", setting)]
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_LAZY_FETCH": "1", "LANGUAGE": "en"}
     try:
@@ -89,12 +112,15 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
 
 
 def without_repository(env: Mapping[str, str]) -> dict[str, str]:
+    """Return the variables without those that point git at a particular repository."""
     return {name: value for name, value in env.items() if name not in _REPOSITORY_VARIABLES}
 
 
 def split_paths(listing: bytes) -> list[str]:
+    """Return the items of a listing that git printed with `-z`."""
     return [os.fsdecode(item) for item in listing.split(b"\0") if item]
 
 
 def join_paths(paths: list[str]) -> bytes:
+    """Return the paths as git reads them with `-z --stdin`."""
     return b"".join(os.fsencode(path) + b"\0" for path in paths)

@@ -11,7 +11,7 @@ _PRIVATE = 0o700
 
 
 def local_folder(root: Path) -> Path:
-    """The folder, made if need be. Raises OSError.
+    """Return the folder, and make it if need be. Raises OSError.
 
     It ignores itself, so `git status` stays clean. Only its owner can enter it, since it holds copies of private files.
     """
@@ -29,6 +29,9 @@ def local_folder(root: Path) -> Path:
 
 
 def _is_ours(folder: Path) -> bool:
-    """A person may link it to another disk. A cloned repository may link it to anything."""
+    """Whether a linked folder is empty or has our `.gitignore`.
+
+    A person may link the folder to another disk, but a cloned repository may link it to anything.
+    """
     mark = folder / ".gitignore"
     return mark.read_bytes() == b"*\n" if mark.is_file() else not any(folder.iterdir())

@@ -1,4 +1,4 @@
-"""Answers that never change and are dear to work out, kept from one process to the next."""
+"""Answers that never change and are slow to work out, kept from one process to the next."""
 
 import json
 from collections.abc import Iterator
@@ -13,7 +13,11 @@ FOLDER = "memos"
 
 @contextmanager
 def memo(root: Path, name: str, *, version: str, most: int) -> Iterator[dict[str, Any]]:
-    """Plain JSON values by key, of which the `most` newest are kept. A memo that is lost only costs time."""
+    """Yield a stored table of plain JSON values, and save it afterwards if the block changed it.
+
+    The `most` newest entries are kept. A table of another `version`, or a damaged one, starts empty, which only costs
+    time.
+    """
     path = root / ".truepass" / "local" / FOLDER / f"{name}.json"
     try:
         stored = json.loads(path.read_bytes())

@@ -18,12 +18,19 @@ from truepass.system.saving import replace_file
 _FOLDER = b"40000"
 _REGULAR = ("100644", "100755")
 
-_Entries = dict[bytes, tuple[bytes, bytes]]
-"""A tree's names, each with its mode and raw object id."""
+_DELETED = "000000"
+
+_Entry = tuple[bytes, bytes]
+"""A mode and a raw object id."""
+_Entries = dict[bytes, _Entry]
+"""The entries of a tree, by name."""
 
 
 class StatCache:
-    """Answers that hold while a file's size, times and inode stay the same."""
+    """Answers about files, each valid as long as its file's size, times and inode stay the same.
+
+    Only the answers that this snapshot used are saved for the next one.
+    """
 
     def __init__(self, store: Store) -> None:
         self._path = store.folder / STAT_CACHE
@@ -41,16 +48,19 @@ class StatCache:
         return str(known[0])
 
     def put(self, path: str, facts: os.stat_result, answer: str, *, asked: int) -> None:
+        """Keep an answer, unless the file changed too shortly before `asked`, the time at which it was read."""
         # A file written again within the clock's tick would keep its times; some file systems tick in seconds.
         tick = 2 * 10**9 if facts.st_ctime_ns % 10**7 == 0 else 3 * 10**7
         if max(facts.st_mtime_ns, facts.st_ctime_ns) < asked - tick:
             self._used[path] = [answer, *_identity(facts)]
 
-    def tree(self, recipe: str, make: Callable[[], str]) -> str:
-        """The latest tree again, if it was made from the same commit and changes."""
+    def tree(self, inputs: str, make: Callable[[], str]) -> str:
+        """Return the last snapshot's tree if it was made from the same `inputs`, and otherwise call `make`."""
         known = self._known.get("tree")
-        self._used["tree"] = known if isinstance(known, list) and known[1:] == [recipe] else [make(), recipe]
-        return str(self._used["tree"][0])
+        if not isinstance(known, list) or known[1:] != [inputs]:
+            known = [make(), inputs]
+        self._used["tree"] = known
+        return str(known[0])
 
     def save(self) -> None:
         if self._used != self._known:
@@ -71,27 +81,37 @@ def has_plain_index(store: Store, cache: StatCache) -> bool:
         return False
     if not (answer := cache.get(path, facts)):
         rows = b"\0" + store.git("ls-files", "-z", "-v", "-s")
+        # The row of an ordinary file starts with `H 100644` or the like, and that of a submodule with `H 160000`.
         plain = rows.count(b"\0") - 1 == rows.count(b"\0H 1") and b"\0H 160000" not in rows
-        cache.put(path, facts, answer := "plain" if plain else "special", asked=asked)
+        answer = "plain" if plain else "special"
+        cache.put(path, facts, answer, asked=asked)
     return answer == "plain"
 
 
 def patched_tree(
     store: Store, cache: StatCache, head: str, tracked: Mapping[str, str], untracked: Sequence[str]
 ) -> str | None:
-    """The tree, or None where it takes an index. `tracked` gives each changed path's mode in the work tree."""
-    if len(head) != 40 or (blobs := _blobs(store, cache, dict(tracked) | dict.fromkeys(untracked, ""))) is None:
+    """Return the id of HEAD's tree with these changes, or None if only an index can give it.
+
+    `tracked` gives each changed path's mode in the work tree.
+    """
+    # Trees are written here with SHA-1. Before the first commit, and with SHA-256, `head` has another length.
+    if len(head) != 40:
+        return None
+    blobs = _blobs(store, cache, dict(tracked) | dict.fromkeys(untracked, ""))
+    if blobs is None:
         return None
     folders = {b""}
     for path in blobs:
         while path := path.rpartition(b"/")[0]:
             folders.add(path)
+    # A file has become a folder, or a folder a file.
     if not folders.isdisjoint(blobs):
         return None
     return cache.tree(_sha1(repr((head, blobs)).encode()).hex(), lambda: _patched(store, head, folders, blobs))
 
 
-def _patched(store: Store, head: str, folders: set[bytes], blobs: dict[bytes, tuple[bytes, bytes] | None]) -> str:
+def _patched(store: Store, head: str, folders: set[bytes], blobs: dict[bytes, _Entry | None]) -> str:
     trees = _read_trees(store, head, sorted(folders))
     for name in OWN_FILES:
         trees[b""].pop(name.encode(), None)
@@ -102,47 +122,62 @@ def _patched(store: Store, head: str, folders: set[bytes], blobs: dict[bytes, tu
     return _write_tree(store, trees[b""]).hex()
 
 
-def _blobs(store: Store, cache: StatCache, modes: dict[str, str]) -> dict[bytes, tuple[bytes, bytes] | None] | None:
+def _blobs(store: Store, cache: StatCache, modes: dict[str, str]) -> dict[bytes, _Entry | None] | None:
+    """Return the tree entry of each changed path, which is None for a deleted one.
+
+    `modes` is empty for an untracked path. The whole result is None if some file needs git's index.
+    """
     root, asked = str(store.repository.root), time.time_ns()
-    ids: dict[str, str | None] = {}
-    unknown = {}
-    for path, mode in modes.items():
-        if "\n" in path or "\r" in path or path.startswith('"'):
+    # `git hash-object --stdin-paths` takes one path a line, and unquotes a line that starts with a quote.
+    if any("\n" in path or "\r" in path or path.startswith('"') for path in modes):
+        return None
+    present = {path: mode for path, mode in modes.items() if mode != _DELETED}
+    ids, unknown = {}, {}
+    for path, mode in present.items():
+        facts = _stat_if_regular(f"{root}/{path}", mode)
+        if facts is None:
             return None
-        if mode == "000000":
-            continue
-        try:
-            facts = os.lstat(f"{root}/{path}")
-        except OSError:
+        if known := cache.get(f"{root}/{path}", facts):
+            ids[path] = known
+        elif mode and _has_carriage_return(f"{root}/{path}"):
+            # Whether git converts a tracked file's line ends depends on its version in the index.
             return None
-        # Whether a new file's executable bit counts is a setting of the repository.
-        usual = mode in _REGULAR if mode else not facts.st_mode & stat.S_IXUSR
-        if not (usual and stat.S_ISREG(facts.st_mode)):
-            return None
-        ids[path] = cache.get(f"{root}/{path}", facts)
-        if not ids[path]:
-            if mode and _has_carriage_return(f"{root}/{path}"):
-                return None
+        else:
             unknown[path] = facts
-    if unknown:
-        listing = b"".join(os.fsencode(path) + b"\n" for path in unknown)
-        answers = store.git("hash-object", "-w", "--stdin-paths", stdin=listing).decode().split()
-        for (path, facts), answer in zip(unknown.items(), answers, strict=True):
-            ids[path] = answer
-            cache.put(f"{root}/{path}", facts, answer, asked=asked)
-    return {
-        os.fsencode(path): ((mode or "100644").encode(), bytes.fromhex(found)) if (found := ids.get(path)) else None
-        for path, mode in modes.items()
-    }
+    for path, object_id in _write_blobs(store, list(unknown)).items():
+        ids[path] = object_id
+        cache.put(f"{root}/{path}", unknown[path], object_id, asked=asked)
+    entries = {path: ((mode or "100644").encode(), bytes.fromhex(ids[path])) for path, mode in present.items()}
+    return {os.fsencode(path): entries.get(path) for path in modes}
+
+
+def _stat_if_regular(path: str, mode: str) -> os.stat_result | None:
+    """Return the file's status, unless it is missing, is no regular file, or has a mode that only git can tell."""
+    try:
+        facts = os.lstat(path)
+    except OSError:
+        return None
+    # Whether a new file's executable bit counts is a setting of the repository.
+    has_known_mode = mode in _REGULAR if mode else not facts.st_mode & stat.S_IXUSR
+    return facts if has_known_mode and stat.S_ISREG(facts.st_mode) else None
+
+
+def _write_blobs(store: Store, paths: list[str]) -> dict[str, str]:
+    """Write the files into the store, and return the object id of each."""
+    if not paths:
+        return {}
+    listing = b"".join(os.fsencode(path) + b"\n" for path in paths)
+    ids = store.git("hash-object", "-w", "--stdin-paths", stdin=listing).decode().split()
+    return dict(zip(paths, ids, strict=True))
 
 
 def _has_carriage_return(path: str) -> bool:
-    """Whether git converts a tracked file's line ends depends on its version in the index."""
     with open(path, "rb") as file:
         return any(b"\r" in chunk for chunk in iter(lambda: file.read(2**20), b""))
 
 
 def _read_trees(store: Store, head: str, folders: list[bytes]) -> dict[bytes, _Entries]:
+    """Return the entries that each of these folders has in the commit `head`."""
     answer = store.git("cat-file", "--batch", stdin=b"".join(b"%s:%s\n" % (head.encode(), name) for name in folders))
     trees: dict[bytes, _Entries] = {}
     at = 0
@@ -151,6 +186,7 @@ def _read_trees(store: Store, head: str, folders: list[bytes]) -> dict[bytes, _E
         start = answer.index(b"\n", at) + 1
         *words, size = answer[at:start].split()
         if not size.isdigit():
+            # Git answers "missing" for a folder that HEAD lacks.
             at = start
             continue
         at = start + int(size) + 1
@@ -162,7 +198,7 @@ def _read_trees(store: Store, head: str, folders: list[bytes]) -> dict[bytes, _E
     return trees
 
 
-def _place(trees: dict[bytes, _Entries], path: bytes, entry: tuple[bytes, bytes] | None) -> None:
+def _place(trees: dict[bytes, _Entries], path: bytes, entry: _Entry | None) -> None:
     folder, _, name = path.rpartition(b"/")
     if entry:
         trees[folder][name] = entry
@@ -171,6 +207,8 @@ def _place(trees: dict[bytes, _Entries], path: bytes, entry: tuple[bytes, bytes]
 
 
 def _write_tree(store: Store, entries: _Entries) -> bytes:
+    """Write a tree as a loose object, and return its raw id."""
+    # Git sorts a folder as if its name ended with a slash.
     names = sorted(entries, key=lambda name: name + b"/" if entries[name][0] == _FOLDER else name)
     body = b"".join(b"%s %s\0%s" % (entries[name][0], name, entries[name][1]) for name in names)
     data = b"tree %d\0%s" % (len(body), body)

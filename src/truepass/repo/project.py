@@ -17,10 +17,12 @@ from truepass.repo.store import Store
 
 
 class NoRepository(GitError):
-    pass
+    """The folder is in no git repository."""
 
 
 class Project(NamedTuple):
+    """A repository with its settings, a snapshot of its current files, and the folder that the user works in."""
+
     store: Store
     snapshot: Snapshot
     settings: settings.Settings
@@ -34,15 +36,16 @@ class Project(NamedTuple):
 
     @property
     def folder(self) -> str:
-        """Where the user stands, relative to the root: `.` or `apps/web`."""
+        """The user's folder, relative to the root: `.` or `apps/web`."""
         return self.cwd.relative_to(self.root).as_posix()
 
     def role(self, path: str) -> Role:
+        """Return what the file at this path from the root is for, by its name and the user's settings."""
         return self.settings.role(path)
 
 
 def existing_folder(cwd: str | os.PathLike[str]) -> Path:
-    """Raises InputError."""
+    """Return the folder as a Path. Raises InputError if it does not exist."""
     if not os.path.isdir(cwd):
         raise InputError(f"{cwd}: no such folder")
     return Path(cwd)
@@ -50,7 +53,10 @@ def existing_folder(cwd: str | os.PathLike[str]) -> Path:
 
 @contextmanager
 def open_project(cwd: Path) -> Iterator[Project]:
-    """Raises NoRepository, another GitError, or InputError for bad settings."""
+    """Find the repository around a folder, read its settings and take a snapshot.
+
+    Raises NoRepository, another GitError, or InputError for bad settings.
+    """
     cwd = cwd.resolve()
     try:
         repository = find_repository(cwd)

@@ -1,4 +1,4 @@
-"""A look into a project's file, which may be anything and is never worth an error."""
+"""Reading a project's file as text, for callers that only look for hints and must not fail."""
 
 import os
 
@@ -7,11 +7,12 @@ from truepass.core.textfile import decode, start_of
 
 
 def text_in(path: str | os.PathLike[str]) -> str:
+    """Return the file's text, which is empty if the file cannot be read."""
     return any_text(start_of(path))
 
 
 def any_text(data: bytes) -> str:
-    """As `textfile` decodes it, or else as far as it is UTF-8."""
+    """Decode the bytes as `core.textfile` does, or failing that as UTF-8 with replacement characters."""
     try:
         return decode(data, name="")
     except InputError:

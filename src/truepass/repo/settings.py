@@ -1,4 +1,4 @@
-"""`truepass.toml` at the repository root. Flags override it."""
+"""Reading and checking `truepass.toml`, at the repository's root. Flags override it."""
 
 import os
 import re
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from truepass.core.errors import InputError
 from truepass.core.masking import add_variables
 from truepass.core.messages import LANGUAGES, say
+from truepass.core.paths import repository_root
 from truepass.core.textfile import pasted_line, read_text
 
 if TYPE_CHECKING:
@@ -49,24 +50,19 @@ class Settings(NamedTuple):
     """Where the records of issues are written, from the root."""
 
     def role(self, path: str) -> "Role":
-        """What the file at this path from the root is for."""
+        """Return what the file at this path from the root is for."""
         from truepass.repo.roles import role_of
 
         return role_of(path, tests=self.tests, sources=self.sources)
 
 
 def project_root(folder: str = ".") -> str:
-    """The root of the repository around the folder, else the folder."""
-    start = top = os.path.realpath(folder)
-    while not os.path.lexists(os.path.join(top, ".git")):
-        if top == os.path.dirname(top):
-            return start
-        top = os.path.dirname(top)
-    return top
+    """Return the root of the repository around the folder, or the folder itself where there is none."""
+    return repository_root(folder) or os.path.realpath(folder)
 
 
 def load(root: str | os.PathLike[str] | None) -> Settings:
-    """The settings of the repository at `root`; the defaults where there is no file or no repository."""
+    """Return the settings of the repository at `root`, or the defaults if it has none. Raises InputError."""
     if root is None or not os.path.lexists(path := os.path.join(root, FILE_NAME)):
         return Settings()
     values = {}
@@ -88,7 +84,7 @@ def load(root: str | os.PathLike[str] | None) -> Settings:
 
 
 def parse_duration(value: object) -> float:
-    """Seconds from `90`, `1.5`, `"500ms"`, `"90s"`, `"10m"` or `"1h"`, and at most 20 days. Raises ValueError."""
+    """Return the seconds in `90`, `1.5`, `"500ms"`, `"10m"` or `"1h"`, capped at 20 days. Raises ValueError."""
     found = re.fullmatch(r"(\d+(?:\.\d+)?)\s*(ms|s|m|h|)", str(value).strip().lower())
     if not found or float(found[1]) == 0:
         raise ValueError(f"expected a duration such as 90s or 10m, found {value!r}")
@@ -106,7 +102,10 @@ def _table(path: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        hint = f". {say(f'lint.syntax.{pasted[1]}')}" if (pasted := pasted_line(text)) else ""
+        hint = ""
+        if pasted := pasted_line(text):
+            _line, kind = pasted
+            hint = f". {say(f'lint.syntax.{kind}')}"
         raise InputError(f"{path}: not valid TOML: {error}{hint}") from error
     except RecursionError as error:
         raise InputError(f"{path}: nested too deeply. A setting is a value, a list or a table of values.") from error

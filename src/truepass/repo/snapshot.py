@@ -1,4 +1,4 @@
-"""The current files as a git tree, and their fingerprint."""
+"""The current files as a git tree, and their fingerprint. The entry point is `take_snapshot`."""
 
 import os
 import re
@@ -40,32 +40,40 @@ class _Status(NamedTuple):
     modes: dict[str, str]
     """Tracked paths with any change, each with its mode in the work tree."""
     unstaged: list[str]
-    """Those that differ from the index."""
+    """The tracked paths that differ from the index."""
     untracked: list[str]
     extras: list[str]
 
 
 def take_snapshot(store: Store) -> Snapshot:
-    """Raises GitError, or OSError where the store cannot be written."""
+    """Write the current files into the store as a tree. Raises GitError, or OSError if the store cannot be written.
+
+    The usual repository takes the quick route, which patches HEAD's tree. Any other goes through a copy of its index.
+    """
     cache = StatCache(store)
-    status = _status(store) if has_plain_index(store, cache) else None
-    tree = status and patched_tree(store, cache, status.head, status.modes, status.untracked)
+    status = tree = None
+    if has_plain_index(store, cache):
+        status = _status(store)
+        tree = patched_tree(store, cache, status.head, status.modes, status.untracked)
     cache.save()
-    if not (status and tree):
+    if status is None or tree is None:
         return _through_index(store, status)
     fingerprint = fingerprint_of(store.repository.root, tree, status.extras)
     return Snapshot(tree, fingerprint, tuple(status.modes), tuple(status.untracked), tuple(status.extras))
 
 
 def _through_index(store: Store, status: _Status | None) -> Snapshot:
-    """`status` is given where the index is plain, so that opening it up would not change it."""
+    """Take the snapshot by adding every change to a copy of the index.
+
+    `status` is given where the index is plain, because `_reveal_edits` then cannot change it.
+    """
     root = store.repository.root
     with store.index() as index:
         _copy_index(store.repository.git_dir / "index", index)
-        edits, submodules = _open_up(store, index)
-        _head, modes, unstaged, untracked, extras = status or _status(store, index)
-        edited = list(modes)
-        if paths := unstaged + untracked:
+        edits, submodules = _reveal_edits(store, index)
+        status = status or _status(store, index)
+        edited, untracked, extras = list(status.modes), list(status.untracked), list(status.extras)
+        if paths := status.unstaged + status.untracked:
             _add(store, index, paths)
         for path, recorded in submodules.items():
             if inner := store.submodule(path):
@@ -92,8 +100,11 @@ def _copy_index(source: Path, target: Path) -> None:
     os.utime(target, ns=(written, written))
 
 
-def _open_up(store: Store, index: Path) -> tuple[dict[str, Blob | None], dict[str, str]]:
-    """Make the index notice every edit. Gives the edits that remove our own files, and each submodule's commit."""
+def _reveal_edits(store: Store, index: Path) -> tuple[dict[str, Blob | None], dict[str, str]]:
+    """Clear the flags by which the index overlooks edits.
+
+    Return the edits that remove truepass's own files from it, and the commit that it records for each submodule.
+    """
     own: dict[str, Blob | None] = {}
     submodules = {}
     overlooked = []
@@ -105,8 +116,9 @@ def _open_up(store: Store, index: Path) -> tuple[dict[str, Blob | None], dict[st
             submodules[path] = object_id
         elif os.path.lexists(store.repository.root / path):
             overlooked.append(path)
-    for flag in ("--no-assume-unchanged", "--no-skip-worktree") if overlooked else ():
-        store.git("update-index", flag, "-z", "--stdin", stdin=join_paths(overlooked), index=index)
+    if overlooked:
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+            store.git("update-index", flag, "-z", "--stdin", stdin=join_paths(overlooked), index=index)
     return own, submodules
 
 
@@ -120,10 +132,15 @@ def _status(store: Store, index: Path | None = None) -> _Status:
         elif row[0] in listed and not _is_own(row[2:]):
             listed[row[0]].append(row[2:])
         elif row[0] in "1u":
-            fields = row.split(" ", 8 if row[0] == "1" else 10)
-            if not _is_own(path := fields[-1]):
-                modes[path] = fields[5 if row[0] == "1" else 6]
-                unstaged += [path] if fields[1][1] != "." else []
+            if row[0] == "1":
+                _, states, _, _, _, mode, _, _, path = row.split(" ", 8)
+            else:
+                # A row for a conflict has a mode and an object id for each of three stages.
+                _, states, _, _, _, _, mode, _, _, _, path = row.split(" ", 10)
+            if not _is_own(path):
+                modes[path] = mode
+                if states[1] != ".":
+                    unstaged.append(path)
     return _Status(head, modes, unstaged, *_sort_out(store.repository.root, listed["?"], listed["!"]))
 
 
@@ -149,14 +166,17 @@ def _sort_out(root: Path, others: list[str], ignored: list[str]) -> tuple[list[s
     extras = dict.fromkeys(_tool_folder(path, marked) or path.rstrip("/") for path in ignored)
     untracked = []
     for path in others:
-        if extra := _tool_folder(path, marked) or (_is_data(root, path) and path.rstrip("/")):
-            extras[extra] = None
+        if folder := _tool_folder(path, marked):
+            extras[folder] = None
+        elif _is_data(root, path):
+            extras[path.rstrip("/")] = None
         else:
             untracked.append(path)
     return untracked, list(extras)
 
 
 def _tool_folder(path: str, marked: set[str]) -> str | None:
+    """Return the first part of the path that a tool owns, if any. `marked` are the folders with a marker file."""
     prefix = ""
     for name in path.rstrip("/").split("/"):
         prefix += name
@@ -181,7 +201,7 @@ def _is_data(root: Path, path: str) -> bool:
 
 
 def fingerprint_of(root: Path, tree: str, extras: Sequence[str]) -> str:
-    """Of a tree together with the `.env` files that are among the extras now."""
+    """Return the fingerprint of a tree together with the current content of the `.env` files among `extras`."""
     paths = [path for path in extras if folders.is_env_file(os.path.basename(path)) and os.path.isfile(root / path)]
     if not paths:
         return tree[:40]

@@ -33,7 +33,7 @@ class FileChange(NamedTuple):
 
 
 class Store:
-    """Trees here are flat: a checked-out submodule is an ordinary folder in them."""
+    """The private object folder of one repository. Its trees are flat: a submodule is an ordinary folder in them."""
 
     def __init__(self, repository: Repository, folder: Path | None = None) -> None:
         """`folder` defaults to `.truepass/local/objects`. Raises OSError where that cannot be written."""
@@ -45,12 +45,15 @@ class Store:
         self._borrow(repository.common_dir / "objects")
 
     def git(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
-        env = {"GIT_OBJECT_DIRECTORY": str(self.folder)} | ({"GIT_INDEX_FILE": str(index)} if index else {})
+        """Run git so that it writes objects into this store, and uses `index` in place of the repository's index."""
+        env = {"GIT_OBJECT_DIRECTORY": str(self.folder)}
+        if index:
+            env["GIT_INDEX_FILE"] = str(index)
         return git(self.repository.root, *arguments, stdin=stdin, env=env)
 
     @contextmanager
     def index(self) -> Iterator[Path]:
-        """The path for an index that no other process uses."""
+        """Yield the path for a temporary index that no other process uses."""
         path = self.folder / f"index-{os.urandom(8).hex()}"
         try:
             yield path
@@ -59,12 +62,12 @@ class Store:
             path.with_suffix(".lock").unlink(missing_ok=True)
 
     def submodule(self, path: str) -> "Store | None":
-        """The store of a submodule, sharing this folder; None if it is not checked out."""
+        """Return the store of a submodule, which shares this folder, or None if it is not checked out."""
         folder = self.repository.root / path
         return Store(find_repository(folder), self.folder) if (folder / ".git").exists() else None
 
     def tree_of(self, commit: str) -> str:
-        """The commit's files as a tree that compares with a snapshot's."""
+        """Return the commit's files as a tree that can be compared with a snapshot's."""
         edits: dict[str, Blob | None] = dict.fromkeys(self.files(commit, *OWN_FILES))
         for path, blob in self.files(commit, mode=SUBMODULE).items():
             if inner := self.submodule(path):
@@ -74,30 +77,33 @@ class Store:
         return self.edited(commit, edits)
 
     def grafted(self, path: str, tree: str) -> dict[str, Blob | None]:
-        """The edits that put a tree in the place of a submodule."""
+        """Return the edits that put a tree in the place of a submodule."""
         return {path: None} | {f"{path}/{name}": blob for name, blob in self.files(tree).items()}
 
     def files(self, tree: str, *paths: str, mode: str = "") -> dict[str, Blob]:
-        """The files of a tree: all of them, those at or under `paths`, or those of one mode."""
+        """Return the files of a tree: all of them, those at or under `paths`, or those of one mode."""
         listing = self.git("--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", *paths)
         prefix = mode.encode()
         rows = (os.fsdecode(row).split("\t", 1) for row in listing.split(b"\0") if row and row.startswith(prefix))
         return {path: Blob(facts[:6], facts.rpartition(" ")[2]) for facts, path in rows}
 
     def changes(self, old: str, new: str) -> list[FileChange]:
+        """Return the files that differ between two trees."""
         fields = split_paths(self.git("diff-tree", "-r", "-z", "--no-renames", "--raw", old, new))
         found = []
         for facts, path in zip(fields[::2], fields[1::2], strict=True):
             old_mode, new_mode, old_id, new_id, letter = facts[1:].split()
             before = None if letter == "A" else Blob(old_mode, old_id)
-            found.append(FileChange(path, before, None if letter == "D" else Blob(new_mode, new_id)))
+            after = None if letter == "D" else Blob(new_mode, new_id)
+            found.append(FileChange(path, before, after))
         return found
 
     def read(self, blob: Blob | None) -> bytes:
+        """Return a blob's content, which is empty for None and for a submodule."""
         return self.git("cat-file", "blob", blob.id) if blob and blob.mode != SUBMODULE else b""
 
     def text(self, blob: Blob | None) -> str:
-        """A blob's text. Bytes that are not UTF-8 survive a round trip through `add_text`."""
+        """Return a blob's text. Bytes that are not UTF-8 survive a round trip through `add_text`."""
         return self.read(blob).decode(errors="surrogateescape")
 
     def add_text(self, text: str, *, mode: str = "100644") -> Blob:
@@ -105,7 +111,7 @@ class Store:
         return Blob(mode, self.git("hash-object", "-w", "--stdin", stdin=data).decode().strip())
 
     def edited(self, tree: str, edits: Mapping[str, Blob | None]) -> str:
-        """The tree with these paths set, or removed where the blob is None."""
+        """Return a tree like this one with these paths set, or removed where the blob is None."""
         if not edits:
             return self.git("rev-parse", f"{tree}^{{tree}}").decode().strip()
         with self.index() as index:
@@ -120,6 +126,7 @@ class Store:
             self.git("update-index", "--replace", "-z", "--index-info", stdin=b"".join(rows), index=index)
 
     def _borrow(self, objects: Path) -> None:
+        """List a repository's object folder among this store's alternates, where git also looks for objects."""
         listing = self.folder / "info" / "alternates"
         known = listing.read_bytes().splitlines() if listing.exists() else []
         if os.fsencode(objects) not in known:

@@ -10,10 +10,10 @@ from truepass.core.errors import InputError
 
 
 def replace_file(path: Path, data: bytes, *, drafts: Path | None = None) -> None:
-    """A reader, a crash or a full disk finds the old content or the new, and nothing between. Raises OSError.
+    """Write a file so that a reader, a crash or a full disk finds the old content or the new. Raises OSError.
 
-    The file keeps its permissions. A link is replaced, not followed: to write through one, resolve the path first.
-    A crash may leave a draft beside the file, or in the folder `drafts` if that is on the same file system.
+    The file keeps its permissions. A link is replaced, not followed: to write through one, resolve the path first. A
+    crash may leave a draft beside the file, or in the folder `drafts` if that is on the same file system.
     """
     folder = drafts if drafts and drafts.stat().st_dev == path.parent.stat().st_dev else path.parent
     draft = folder / f".{path.name[:48]}.{os.urandom(6).hex()}"
@@ -29,15 +29,16 @@ def replace_file(path: Path, data: bytes, *, drafts: Path | None = None) -> None
 
 
 def create_file(path: Path, data: bytes) -> None:
-    """Never in the place of another, and a failure leaves no part of it. Raises FileExistsError or another OSError."""
+    """Write a new file, and leave no part of it on failure. Raises FileExistsError or another OSError."""
     _create(path, data, None)
 
 
 @contextmanager
 def writing(name: str | os.PathLike[str] | None = None, *, advice: str = "") -> Iterator[None]:
-    """An OSError in the block becomes an InputError that names the file and the cause.
+    """Turn an OSError in the block into an InputError that names the file and the cause.
 
-    Without `name` the block may write many files, and print too. A reader that has left is then no file's fault.
+    Without `name` the block may write many files, and print too. A broken pipe is then passed on as it is, because it
+    means that the output's reader has left.
     """
     try:
         yield

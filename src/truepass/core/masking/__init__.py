@@ -1,7 +1,7 @@
-"""The one masker. It stands before everything that is stored, sent or put into a report.
+"""The one masker, which everything passes before it is stored, sent or reported. The entry point is `mask`.
 
-A secret is found by its value (`sources`, `search`) or by what surrounds it (`shapes`, `assignments`). Masking
-replaces the secret alone, never a quote or a line end, so JSON and XML stay valid. Masking twice changes nothing.
+A secret is found by its value (`sources`, `search`) or by what surrounds it (`shapes`, `assignments`). Masking replaces
+the secret alone, never a quote or a line end, so JSON and XML stay valid. Masking twice changes nothing.
 """
 
 import codecs
@@ -39,7 +39,7 @@ class Verbatim(str):
 
 
 def mask(text: str) -> str:
-    """The text with `[masked]` in the place of each secret."""
+    """Return the text with `[masked]` in the place of each secret."""
     # Most texts of a record are keys and single words.
     if len(text) < _SHORTEST_SECRET_WORD and text.isalpha() and text.islower():
         return text
@@ -49,12 +49,15 @@ def mask(text: str) -> str:
 
 
 def mask_known(text: str) -> str:
-    """Masks only the values of this user's variables and `.env` files. For text that must still work afterwards."""
+    """Mask only the values of this user's variables and `.env` files. It is for text that must still work."""
     return _replaced(text, known_secrets().find(text))
 
 
 def masked_start(text: str, length: int) -> str:
-    """At most `length` characters. They are masked before the cut, which could part a secret from its name."""
+    """Return at most the first `length` characters, masked.
+
+    Masking comes before the cut, which could otherwise part a secret from the name that gives it away.
+    """
     return mask(text[: length + _MARGIN])[:length]
 
 
@@ -64,7 +67,7 @@ def masked_end(text: str, length: int) -> str:
 
 
 def mask_file(data: bytes, by: Callable[[str], str] = mask) -> bytes:
-    """A text file is masked in its own encoding. Any other is returned as it is, since a change would break it."""
+    """Mask a text file in its own encoding. Any other file is returned as it is, since a change would break it."""
     encoding, errors = "utf-8", "surrogateescape"
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) and len(data) % 2 == 0:
         encoding, errors = "utf-16-le" if data.startswith(codecs.BOM_UTF16_LE) else "utf-16-be", "surrogatepass"
@@ -81,10 +84,10 @@ def holds_secret(data: bytes) -> bool:
 
 
 def masked(value: Value, by: Callable[[str], str] = mask) -> Value:
-    """The same value with each text and file in it masked, through mappings, lists, tuples and named tuples."""
+    """Return the value with each text and file in it masked, through mappings, lists, tuples and named tuples."""
     texts: dict[str, str] = {}
 
-    def visit(item: Any) -> Any:
+    def mask_item(item: Any) -> Any:
         # The exact type, so that members of enums and `Verbatim` stay what they are.
         if type(item) is str:
             if item not in texts:
@@ -93,22 +96,25 @@ def masked(value: Value, by: Callable[[str], str] = mask) -> Value:
         if isinstance(item, bytes):
             return mask_file(item, by)
         if isinstance(item, Mapping):
-            return {visit(key): visit_entry(key, each) for key, each in item.items()}
+            return {mask_item(key): mask_entry(key, each) for key, each in item.items()}
         if isinstance(item, list | tuple):
-            return getattr(item, "_make", type(item))(map(visit, item))
+            return getattr(item, "_make", type(item))(map(mask_item, item))
         return item
 
-    def visit_entry(key: object, item: object) -> object:
+    def mask_entry(key: object, item: object) -> object:
         if by is mask and isinstance(key, str) and type(item) is str and assignments.is_secret_entry(key, item):
             return MASK
-        return visit(item)
+        return mask_item(item)
 
-    result: Value = visit(value)
+    result: Value = mask_item(value)
     return result
 
 
 def unmasked(stored: Iterable[str], among: Collection[str]) -> list[str]:
-    """Stored names, such as those of tests, as they stand `among` the real ones. One that is not there stays."""
+    """Return the real name `among` these for each stored, masked name, such as that of a test.
+
+    A stored name that matches none is returned as it is.
+    """
     names = []
     for name in stored:
         matches = [real for real in among if mask(real) == name] if MASK in name else []

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from enum import Enum
 
-from truepass.core.masking.names import CUES, Holds, what_it_holds
+from truepass.core.masking.names import CUES, Holds, has_cue, what_it_holds
 from truepass.core.masking.values import Span, is_stand_in, is_words, looks_random
 
 _QUOTE = r"""'"'"'|'\\''|\\*+["']|&quot;|&#x?\d\d;"""
@@ -27,6 +27,8 @@ _JUDGED = 200
 
 
 class _Style(Enum):
+    """How a value is given to its name. The stricter the style, the less a value must look like a secret."""
+
     VARIABLE = "DB_PASS=value, --password=value"
     QUOTED = 'password = "value"'
     SETTING = "password=value, and `password: value` on a line of its own"
@@ -34,8 +36,8 @@ class _Style(Enum):
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    """`lowered` is the text in lower case."""
-    if not any(map(lowered.__contains__, CUES)):
+    """Yield the place of each value that its name shows to be a secret. `lowered` is the text in lower case."""
+    if not has_cue(lowered):
         return
     pattern, place = re.compile(_ASSIGNMENT), 0
     while found := pattern.search(text, place):
@@ -46,8 +48,8 @@ def find(text: str, lowered: str) -> Iterator[Span]:
 
 
 def is_secret_entry(name: str, value: str) -> bool:
-    """For a field of a JSON object, whose name and value are two texts."""
-    if len(name) > _LONGEST_NAME or not any(map(name.lower().__contains__, CUES)):
+    """Whether a field of a JSON object holds a secret. Its name and its value are two separate texts."""
+    if len(name) > _LONGEST_NAME or not has_cue(name.lower()):
         return False
     # The keys of our own tables can be paths and names of tests, and their values digests.
     if not name.replace("-", "_").isidentifier() or name.startswith("test"):
@@ -57,22 +59,10 @@ def is_secret_entry(name: str, value: str) -> bool:
 
 
 def _secret_after(found: re.Match[str], text: str) -> Span | None:
+    """Return the place of the value after a match of `_ASSIGNMENT`, if that value is a secret."""
     name_start = _start_of_name(text, found.start())
-    name, sign = text[name_start : found.end(1)], found["sign"]
-    holds = what_it_holds(name)
+    holds = _what_follows(text[name_start : found.end(1)], found, text)
     if holds in (Holds.UNKNOWN, Holds.PUBLIC):
-        return None
-    if sign.strip() in ("", ","):
-        is_flag = name.startswith("-") and not text.startswith("-", found.end())
-        # As in `setenv("API_KEY", "…")` and `ENV API_KEY …`. What follows may also be the next name of a list.
-        is_pair = found["closing"] and found["opening"] and not name.startswith("test")
-        is_variable = (name.isupper() or is_pair) and holds is not Holds.MAYBE
-        if not (is_flag or is_variable) or re.match(r"[A-Z][A-Z\d]*_", text[found.end() : found.end() + _JUDGED]):
-            return None
-        if not is_flag and not (name.isupper() and found["opening"]):
-            holds = Holds.MAYBE
-    # A bare `key:` is what any table or cache has.
-    if name.lower() in ("key", "keys", "pass", "session", "signature") and sign != "=":
         return None
     start = found.end()
     end = _end_of_quoted(found, text) if found["opening"] else _end_of_unquoted(found, text)
@@ -84,6 +74,33 @@ def _secret_after(found: re.Match[str], text: str) -> Span | None:
     if end - start == _JUDGED and (rest := re.compile(f"{_UNQUOTED}++").match(text, end)):
         end = rest.end()
     return start, end
+
+
+def _what_follows(name: str, found: re.Match[str], text: str) -> Holds:
+    """Return what the name and the sign after it say about the value."""
+    holds = what_it_holds(name)
+    if holds in (Holds.UNKNOWN, Holds.PUBLIC):
+        return holds
+    # A bare `key:` is what any table or cache has.
+    if name.lower() in ("key", "keys", "pass", "session", "signature") and found["sign"] != "=":
+        return Holds.UNKNOWN
+    if found["sign"].strip() in ("", ","):
+        return _what_follows_a_gap(name, holds, found, text)
+    return holds
+
+
+def _what_follows_a_gap(name: str, holds: Holds, found: re.Match[str], text: str) -> Holds:
+    """After a mere space or comma, only a flag or a variable has a value. Anything else is prose."""
+    # As in `API_KEY, DB_PASSWORD`, what follows may be the next name of a list.
+    if re.match(r"[A-Z][A-Z\d]*_", text[found.end() : found.end() + _JUDGED]):
+        return Holds.UNKNOWN
+    if name.startswith("-") and not text.startswith("-", found.end()):
+        return holds
+    # As in `setenv("API_KEY", "…")` and `ENV API_KEY …`.
+    is_pair = found["closing"] and found["opening"] and not name.startswith("test")
+    if holds is Holds.MAYBE or not (name.isupper() or is_pair):
+        return Holds.UNKNOWN
+    return holds if name.isupper() and found["opening"] else Holds.MAYBE
 
 
 def _start_of_name(text: str, cue: int) -> int:
@@ -142,20 +159,31 @@ def _style(found: re.Match[str], text: str, name_start: int, end: int) -> _Style
 
 
 def _is_secret(holds: Holds, value: str, style: _Style) -> bool:
-    if len(value) < 4 or is_stand_in(value) or re.match(r"\w+://", value):
-        return False
-    if style is not _Style.QUOTED and re.match(r"[A-Za-z_][\w.]*(?:[(\[]|$)", value) and _is_code(value):
-        return False
-    if " " in value and style is not _Style.VARIABLE:
-        # A message, such as "Must have 8 characters".
+    if _is_no_credential(value, style):
         return False
     if holds is Holds.MAYBE:
         return looks_random(value)
+    may_be_short = holds is Holds.PASSWORD and style is not _Style.LOOSE
     if value.replace(".", "").isdigit():
         # A count of tokens is a number too.
-        return len(value) >= 12 or (holds is Holds.PASSWORD and style is not _Style.LOOSE)
+        return len(value) >= 12 or may_be_short
     if not is_words(value):
-        return len(value) >= 6 or (holds is Holds.PASSWORD and style is not _Style.LOOSE)
+        return len(value) >= 6 or may_be_short
+    return _are_secret_words(holds, value, style)
+
+
+def _is_no_credential(value: str, style: _Style) -> bool:
+    """Whether the value is a placeholder, a URL, code or a sentence, whatever name stands before it."""
+    if len(value) < 4 or is_stand_in(value) or re.match(r"\w+://", value):
+        return True
+    if style is not _Style.QUOTED and re.match(r"[A-Za-z_][\w.]*(?:[(\[]|$)", value) and _is_code(value):
+        return True
+    # A message, such as "Must have 8 characters".
+    return " " in value and style is not _Style.VARIABLE
+
+
+def _are_secret_words(holds: Holds, value: str, style: _Style) -> bool:
+    """Plain words are a secret only where the style leaves little doubt, as in `DB_PASSWORD=sunshine`."""
     if style is _Style.VARIABLE:
         return holds is Holds.PASSWORD or len(value) >= 8
     if style is _Style.QUOTED:
@@ -165,7 +193,7 @@ def _is_secret(holds: Holds, value: str, style: _Style) -> bool:
 
 
 def _is_code(value: str) -> bool:
-    """A call, an index or an attribute: `get_token()`, `tokens[0]`, `self.token1`."""
+    """Whether the value is a call, an index or an attribute: `get_token()`, `tokens[0]`, `self.token1`."""
     if re.match(r"(?:[A-Za-z_.]{2,}\d{0,3}[a-z_.]*|[a-z][a-z\d_.]{4,})[(\[]", value):
         return True
     return "." in value and not looks_random(value) and all(part.isidentifier() for part in value.split("."))

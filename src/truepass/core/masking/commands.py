@@ -9,7 +9,7 @@ _REFERENCE = r"\$\{(\w+):\?\}"
 
 
 def with_variables(line: str) -> str:
-    """The same shell line, with `"${API_KEY:?}"` where the value of that variable stands."""
+    """Return the shell line with `"${API_KEY:?}"` wherever the secret value of that variable stands."""
     names = {
         value: name
         for name, value in sorted(os.environ.items(), reverse=True)
@@ -22,8 +22,7 @@ def with_variables(line: str) -> str:
     pieces, place, quote = [], 0, ""
     while place < len(line):
         if value := next((value for value in longest_first if line.startswith(value, place)), None):
-            reference = f"${{{names[value]}:?}}"
-            pieces.append({"": f'"{reference}"', '"': reference, "'": f"'\"{reference}\"'"}[quote])
+            pieces.append(_reference(names[value], quote))
             place += len(value)
             continue
         letter = line[place]
@@ -35,6 +34,15 @@ def with_variables(line: str) -> str:
     return "".join(pieces)
 
 
+def _reference(name: str, quote: str) -> str:
+    """Return the text that expands a variable as one word, at a place where `quote` is open (or none is)."""
+    reference = f"${{{name}:?}}"
+    if quote == '"':
+        return reference
+    # Single quotes expand nothing, so they are closed before the variable and opened again after it.
+    return f'{quote}"{reference}"{quote}'
+
+
 def unset_variables(line: str) -> list[str]:
-    """Those that `with_variables` put into the line, and that have no value now."""
+    """Return the variables that `with_variables` put into the line and that have no value now."""
     return [name for name in re.findall(_REFERENCE, line) if not os.environ.get(name)]

@@ -18,14 +18,17 @@ _VARIABLE = r"""(?mx)
 
 
 def env_files_in(folder: str) -> list[str]:
-    """The names of those directly in the folder."""
+    """Return the names of the `.env` files directly in the folder."""
     with suppress(OSError, ValueError):
         return [name for name in os.listdir(folder) if is_env_file(name)]
     return []
 
 
 def env_files_under(root: str) -> list[str]:
-    """Their paths from the root. In a huge tree the search ends early, so it takes the shallow folders first."""
+    """Return the paths of all `.env` files, relative to the root.
+
+    In a huge tree the search ends early, so it takes the shallow folders first.
+    """
     found, waiting, entries_seen = [], [""], 0
     for folder in waiting:
         with suppress(OSError, ValueError), os.scandir(os.path.join(root, folder)) as entries:
@@ -42,16 +45,19 @@ def env_files_under(root: str) -> list[str]:
 
 
 def variables_in(path: str) -> Iterator[tuple[str, str]]:
-    """Names and values. Loaders differ on comments and escapes, so a name comes once for each way to read it."""
+    """Yield the names and values in a `.env` file.
+
+    Loaders differ on comments and escapes, so a name comes once for each way to read its value.
+    """
     data = start_of(path, _LARGEST)
     # A program that prints a value from a CP949 file prints its bytes, and output is read as UTF-8.
     readings = dict.fromkeys([decode_leniently(data), data.decode("utf-8-sig", "replace")])
-    for text in readings:
+    for text in filter(None, readings):
         yield from _variables("\n".join(text.splitlines()))
 
 
 def _variables(text: str) -> Iterator[tuple[str, str]]:
-    for name, double_quoted, single_quoted, backticked, bare in re.findall(_VARIABLE, text) if text else ():
+    for name, double_quoted, single_quoted, backticked, bare in re.findall(_VARIABLE, text):
         if double_quoted:
             yield name, _default_of(double_quoted)
             yield name, re.sub(r"""\\(["\\$'])""", r"\1", double_quoted.replace("\\n", "\n"))
@@ -64,11 +70,12 @@ def _variables(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _default_of(value: str) -> str:
-    """In `${TOKEN:-abc}` the secret is `abc`."""
+    """Return `abc` for `${TOKEN:-abc}`, since the default is the secret, and any other value as it is."""
     found = re.fullmatch(r"\$\{\w+:?[-=](.*)\}", value)
     return found[1] if found else value
 
 
 def is_env_file(name: str) -> bool:
+    """Whether a file of this name may hold real secrets. `.env.example` and the like do not."""
     is_named_so = name.startswith((".env.", ".env-", ".env_", ".envrc")) or name.endswith(".env")
     return (is_named_so or name in (".flaskenv", ".dev.vars", ".secrets")) and not name.endswith(_EXAMPLES)

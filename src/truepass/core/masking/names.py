@@ -6,9 +6,9 @@ from functools import lru_cache
 
 class Holds(Enum):
     PASSWORD = "password"
-    """Anything can be one, even a word."""
+    """Any value can be a password, even a plain word."""
     KEY = "key"
-    """A token or a key. Words and small numbers are none."""
+    """A token or a key. Words and small numbers are not taken for one."""
     MAYBE = "maybe"
     """A secret only if it looks random, as for `session` or `STRIPE_KEY`."""
     UNKNOWN = "unknown"
@@ -45,9 +45,14 @@ _PUBLIC_WORDS = set_of(
 )
 
 
+def has_cue(lowered: str) -> bool:
+    """Whether a text in lower case has one of the `CUES`. It is a quick test that rules out most texts."""
+    return any(map(lowered.__contains__, CUES))
+
+
 @lru_cache(maxsize=4096)
 def what_it_holds(name: str) -> Holds:
-    """For example KEY for `X-Api-Key`, PASSWORD for `dbPassword` and PUBLIC for `API_KEY_FILE`."""
+    """Return what a name suggests: KEY for `X-Api-Key`, PASSWORD for `dbPassword`, PUBLIC for `API_KEY_FILE`."""
     words = words_in(name)
     while len(words) > 1 and words[-1] in _QUALIFIERS:
         words.pop()
@@ -64,7 +69,7 @@ def what_it_holds(name: str) -> Holds:
 
 
 def words_in(text: str) -> list[str]:
-    """The runs of letters in lower case, parted where camel case parts them. `s3` counts as a word."""
+    """Return the runs of letters in lower case, parted where camel case parts them. `s3` counts as a word."""
     letters, previous = [], ""
     for letter in text:
         if letter.isupper() and previous.islower():
@@ -76,6 +81,7 @@ def words_in(text: str) -> list[str]:
 
 
 def _told_by(words: list[str], place: int) -> Holds:
+    """Return what the word at `place` suggests, read together with the word before it."""
     word, before = words[place], words[place - 1] if place else ""
     if word.endswith(_PASSWORD_ENDINGS):
         return Holds.PASSWORD

@@ -10,19 +10,20 @@ from truepass.core.masking.values import Span, is_words
 _PROBE, _STRIDE = 5, 4
 _SHORTEST_PIECE = _PROBE + _STRIDE - 1
 _MOST_PLACES = 8
-"""For one probe. A secret that repeats itself must not make the search quadratic."""
+"""How many places are kept for one probe. A secret that repeats itself must not make the search quadratic."""
 _CUT_BEFORE = ("...", "…", "chars]")
 _CUT_AFTER = r"\.\.\.|…|\[\d+ chars\]"
 _UNRESERVED = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.~")
 
 
 class Secrets:
-    """The time of a search grows with the text, and hardly with the number of secrets."""
+    """An index of known secrets. The time of a search grows with the text, and hardly with their number."""
 
     def __init__(self, values: Iterable[str]) -> None:
         self._whole: set[str] = set()
-        """Those that are too short, or too much like words, to be told by a piece."""
+        """The secrets that are too short, or too much like words, to be recognised by a piece."""
         self._places: dict[str, list[tuple[str, int]]] = {}
+        """For each probe, the secrets that contain it and its offset in them."""
         for value in sorted(values):
             if len(value) < _SHORTEST_PIECE or is_words(value):
                 self._whole |= _spellings(value)
@@ -51,7 +52,7 @@ class Secrets:
 
 
 def _first_of_each_secret(places: list[tuple[str, int]]) -> list[tuple[str, int]]:
-    """Enough to find each secret whole, wherever the samples fall."""
+    """Keep the first places in each secret, which are enough to find it whole wherever the samples fall."""
     counts: dict[str, int] = {}
     kept = []
     for secret, offset in places:
@@ -62,7 +63,7 @@ def _first_of_each_secret(places: list[tuple[str, int]]) -> list[tuple[str, int]
 
 
 def _spellings(value: str) -> set[str]:
-    """As it stands in JSON, in JSON inside JSON, in a `repr`, in XML and HTML, in a URL and in a shell's quotes."""
+    """Return the value as it stands in JSON, nested JSON, a `repr`, XML, HTML, a URL and a shell's quotes."""
     if value.isascii() and value.replace("-", "").replace("_", "").isalnum():
         return {value}
     in_json = json.dumps(value)[1:-1]
@@ -93,7 +94,7 @@ def _spellings(value: str) -> set[str]:
 
 
 def _whole_words(secret: str, text: str) -> Iterator[Span]:
-    """Words inside a longer name are left alone: the name of a test may well have them."""
+    """Find the secret in the text. One made of words is left alone inside a longer name, such as a test's."""
     start = text.find(secret)
     while start >= 0:
         end = start + len(secret)
@@ -105,7 +106,10 @@ def _whole_words(secret: str, text: str) -> Iterator[Span]:
 
 
 def _piece_around(text: str, at: int, secret: str, offset: int) -> Span | None:
-    """The probe at `at` is also in the secret at `offset`. Gives all that they share there, if that tells enough."""
+    """Return the span that the text shares with a secret around a probe, if that gives the secret away.
+
+    The probe stands at `at` in the text and at `offset` in the secret.
+    """
     origin = at - offset
     if origin >= 0 and text.startswith(secret, origin):
         return origin, origin + len(secret)

@@ -27,7 +27,7 @@ def _is_no_word(value: str) -> bool:
 
 
 def _is_no_number(value: str) -> bool:
-    """`docker run -u 1000:1000` and `-p 8080:80` name no password."""
+    """Whether a value is given and is no id or port, as in `docker run -u 1000:1000` and `-p 8080:80`."""
     return not is_stand_in(value) and not re.fullmatch(r"[\d:.]{1,5}|[\d.]+:[\d:]+", value)
 
 
@@ -37,13 +37,14 @@ def _is_no_number_or_word(value: str) -> bool:
 
 class _Shape(NamedTuple):
     cues: tuple[str, ...]
-    """In lower case. The pattern is compiled only for a text with one of them: compiling costs a hook the most."""
+    """In lower case. The pattern is compiled only for a text with one of these, because compiling is slow."""
     pattern: str
     """Its first group is the secret."""
     is_secret: Callable[[str], bool] = _is_given
 
 
 def _prefixed(prefixes: str, *, least: int, is_secret: Callable[[str], bool]) -> _Shape:
+    """Return the shape of tokens that have one of these prefixes and at least `least` characters after it."""
     starts = prefixes.replace(".", r"\.").replace(" ", "|")
     pattern = rf"{_START}((?:{starts})[A-Za-z0-9_-]{{{least},}}+(?:\.[\w-]{{16,}}+)*+=*+)"
     return _Shape(tuple(prefixes.lower().split()), pattern, is_secret)
@@ -133,11 +134,12 @@ _KEY_LINE = rf"{_KEY_GAP}([A-Za-z0-9+/=]{{16,}}+|{_LAST_KEY_LINE})"
 
 
 def find(text: str, lowered: str) -> Iterator[Span]:
-    """`lowered` is the text in lower case."""
+    """Yield the place of each secret that has a known shape. `lowered` is the text in lower case."""
     cues = set(filter(lowered.__contains__, _CUES))
-    for shape in _SHAPES if cues else ():
-        if not cues.isdisjoint(shape.cues):
-            yield from (found.span(1) for found in re.finditer(shape.pattern, text) if shape.is_secret(found[1]))
+    if cues:
+        for shape in _SHAPES:
+            if not cues.isdisjoint(shape.cues):
+                yield from (found.span(1) for found in re.finditer(shape.pattern, text) if shape.is_secret(found[1]))
     if "cookie" in lowered or "curl " in lowered:
         yield from _cookies(text)
     if "private key" in lowered:
@@ -152,7 +154,7 @@ def _cookies(text: str) -> Iterator[Span]:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    """Line by line, and without waiting for the key's end, which a cut may have taken."""
+    """Yield each line of a private key. The key's closing line is not required, since a cut may have taken it."""
     for start in re.finditer(_KEY_START, text):
         place = start.end()
         while line := re.compile(_KEY_LINE).match(text, place):

@@ -9,12 +9,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from truepass.core.masking import assignments, shapes
 from truepass.core.masking.envfiles import env_files_in, env_files_under, variables_in
-from truepass.core.masking.names import CUES, Holds, what_it_holds
+from truepass.core.masking.names import Holds, has_cue, what_it_holds
 from truepass.core.masking.search import Secrets
 from truepass.core.masking.values import is_stand_in, is_words, looks_random
+from truepass.core.paths import repository_root
 
 Lister = Callable[[str], Iterable[str]]
-"""Gives the `.env` files of the project at a root."""
+"""Takes a project's root, and returns the paths of its `.env` files from there."""
 
 _SHORTEST = 6
 _SHORTEST_NUMBER = 12
@@ -31,16 +32,13 @@ def add_project(folder: str | os.PathLike[str], lister: Lister = env_files_under
     """Mask the secrets in the `.env` files of the repository around this folder. They are read when next needed."""
     global _latest  # noqa: PLW0603
     try:
-        start = root = os.path.realpath(folder)
+        root = repository_root(folder)
     except (OSError, ValueError):
         # The current folder is gone, or a transcript names one that cannot be. The error must still be printed.
         return
-    while not os.path.lexists(os.path.join(root, ".git")):
-        if root == os.path.dirname(root):
-            # Outside a repository this may be the home, or the whole disk.
-            root, lister = start, env_files_in
-            break
-        root = os.path.dirname(root)
+    if root is None:
+        # Outside a repository this may be the home, or the whole disk, so no folder below it is searched.
+        root, lister = os.path.realpath(folder), env_files_in
     _projects[root] = lister
     _in_projects.pop(root, None)
     _latest = None
@@ -54,6 +52,7 @@ def add_variables(variables: Mapping[str, str]) -> None:
 
 
 def known_secrets() -> Secrets:
+    """Return the index of all known secrets. It is built again when a variable, project or table has changed."""
     global _latest  # noqa: PLW0603
     # To compare `os.environ` itself would decode every variable, which takes longer than to mask a line.
     environment = getattr(os.environ, "_data", os.environ)
@@ -71,11 +70,11 @@ def known_secrets() -> Secrets:
 
 
 def secrets_in_variable(name: str, value: str) -> Iterator[str]:
-    """Its value if its name says so, and the credentials in a URL."""
+    """Yield the secrets in a variable: its value if its name says so, and the credentials in a URL."""
     value = value.strip()
     if len(value) < _SHORTEST or name in ("PWD", "OLDPWD"):
         return
-    holds = what_it_holds(name) if any(map(name.lower().__contains__, CUES)) else Holds.UNKNOWN
+    holds = what_it_holds(name) if has_cue(name.lower()) else Holds.UNKNOWN
     is_named = holds in (Holds.PASSWORD, Holds.KEY)
     if _has_parts(value):
         if is_named or "@" in value or "=" in value:
@@ -94,7 +93,7 @@ def _secrets_of_project(root: str, lister: Lister) -> set[str]:
 
 
 def _secrets_in_file(name: str, value: str) -> Iterator[str]:
-    """A `.env` file is where secrets are kept, so there a random value is one under almost any name."""
+    """Yield the secrets in a variable of a `.env` file. There a random value is one under almost any name."""
     yield from secrets_in_variable(name, value)
     if what_it_holds(name) is Holds.PUBLIC or is_stand_in(value):
         return

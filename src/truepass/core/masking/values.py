@@ -69,7 +69,7 @@ def _is_random_run(run: str) -> bool:
 
 
 def _changes_of_case(value: str) -> int:
-    """Places that a name would not have: a capital right after a lone small letter, or a letter after a digit."""
+    """Count the changes that a name would not have, such as a capital after a lone small letter or a digit."""
     return len(re.findall(r"(?<![a-z]{2})[a-z](?=[A-Z])|\d(?=[A-Z])|(?<=[A-Z])\d(?=[a-z])|[A-Z]{2}(?=[a-z])", value))
 
 

@@ -1,7 +1,10 @@
-"""What truepass says, in English and Korean. Phrases are data: `LANGUAGE/TOPIC.toml`, loaded when first needed."""
+"""What truepass says, in English and Korean. The entry point is `say`.
+
+Phrases are data, in `LANGUAGE/TOPIC.toml`. A topic's file is read when one of its phrases is first shown.
+"""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -31,7 +34,7 @@ class Message(NamedTuple):
         return str(phrase).format_map(values)
 
     def texts(self) -> dict[str, str]:
-        """In every language, for storing."""
+        """Return the text in every language, for storing."""
         return {lang: self.text(lang) for lang in LANGUAGES}
 
     def __str__(self) -> str:
@@ -47,18 +50,19 @@ def say(key: str, /, **values: object) -> Message:
 
 
 def in_languages(texts: Mapping[str, str]) -> Message:
-    """The reverse of `Message.texts`. English stands in for a language that is missing."""
+    """Turn the result of `Message.texts` back into a message. English stands in for a missing language."""
     return say("issues.stored", **{lang: texts.get(lang) or texts.get("en", "") for lang in LANGUAGES})
 
 
 def clipped(text: str, most: int = 100) -> str:
-    """Someone's words on one line of at most this many characters. They are masked before they are cut."""
+    """Return someone's words on one line of at most `most` characters. They are masked before they are cut."""
     text = " ".join(mask(text).split())
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
 @cache
 def phrases(topic: str, lang: str) -> dict[str, Any]:
+    """Return the table of a topic's phrases in one language."""
     import tomllib
 
     with open(os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml"), "rb") as file:

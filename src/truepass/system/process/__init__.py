@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 
 class Captured(NamedTuple):
+    """How a tool ended, and what it printed."""
+
     exit_code: int
     stdout: bytes
     stderr: bytes
@@ -33,5 +35,5 @@ def capture(
 
 
 def shell(command: str) -> list[str]:
-    """The arguments that run a shell command line: with bash where there is one, since people write for it."""
+    """Return the arguments that run a command line. They use bash where there is one, since people write for it."""
     return ["/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh", "-c", command]

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 
 class Overdue(BaseException):
-    """Not an Exception, so that no handler on the way mistakes it for a failure that it can carry on from."""
+    """The time is up. It is no Exception, so that no handler on the way takes it for a failure to carry on from."""
 
 
 @contextmanager

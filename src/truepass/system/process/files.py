@@ -60,7 +60,7 @@ def locked(path: os.PathLike[str]) -> Iterator[None]:
 
 
 def try_lock(file: IO[bytes]) -> bool:
-    """Take an exclusive lock that lasts until the file is closed or this process dies."""
+    """Try for an exclusive lock, and return whether it was free. It lasts until the file is closed."""
     try:
         fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:
@@ -69,10 +69,10 @@ def try_lock(file: IO[bytes]) -> bool:
 
 
 def is_within(path: str, folder: str) -> bool:
-    """By the two names alone: no link is followed."""
+    """Whether the path is the folder or lies inside it, by the two names alone. No link is followed."""
     return path == folder or path.startswith(os.path.join(folder, ""))
 
 
 def is_real_folder(path: str | os.PathLike[str]) -> bool:
-    """False for a link to a folder."""
+    """Whether the path is a folder and not a link to one."""
     return os.path.isdir(path) and not os.path.islink(path)
