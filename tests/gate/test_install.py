@@ -117,7 +117,7 @@ def test_any_settings_survive_adding_and_removing(tmp_path_factory, others, hook
     path.write_text(original)
     added = HookSettings(layout, path)
     added.add("truepass hook gemini")
-    assert len(added.places()) == len(layout.moments) and others.items() <= added.values.items()
+    assert len(added.positions()) == len(layout.events) and others.items() <= added.values.items()
     path.write_text(added.text, encoding="utf-8")
     removed = HookSettings(layout, path, added.emptied)
     removed.remove()

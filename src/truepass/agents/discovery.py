@@ -14,12 +14,12 @@ _NOT_ENTERED = frozenset({".git", "node_modules", ".venv"})
 
 
 def homes() -> list[str]:
-    """The folders in which the agents keep their transcripts."""
+    """Return the folders in which the agents keep their transcripts."""
     return [format_module(agent).home() for agent in AGENTS]
 
 
 def kept_transcripts(root: str | None, *, since: float = 0.0) -> list[str]:
-    """The sessions started in `root` or below it, or with None all sessions; the least recently written first."""
+    """Return the sessions started in `root` or below it, or all for None. The oldest write comes first."""
     found = []
     for agent in AGENTS:
         paths = [path for path in format_module(agent).find(root) if modified(path) >= since]
@@ -29,7 +29,7 @@ def kept_transcripts(root: str | None, *, since: float = 0.0) -> list[str]:
 
 
 def files_under(folder: str) -> list[str]:
-    """The files that may be transcripts, a session before the folder of its subagents."""
+    """Return the files that may be transcripts, each session before the folder of its subagents."""
     found: list[str] = []
     for parent, folders, names in os.walk(folder):
         is_deepest = parent.count(os.sep) - folder.count(os.sep) >= _DEEPEST
@@ -40,6 +40,7 @@ def files_under(folder: str) -> list[str]:
 
 
 def modified(path: str) -> float:
+    """Return when the file was last written, or 0 if it is gone."""
     try:
         return os.path.getmtime(path)
     except OSError:

@@ -1,6 +1,6 @@
-"""A hook's event and its answer in no agent's terms, and the dialect that the agents have in common.
+"""A hook's event and its reply in no agent's terms, and the dialect that the agents have in common.
 
-Each agent's `hook` module has `read(payload) -> Event | None` and `write(event, answer) -> dict`.
+Each agent's `hook` module has `read(payload) -> HookEvent | None` and `write(event, reply) -> dict`.
 """
 
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ _LONGEST_ID = 200
 
 class EventKind(StrEnum):
     START = "start"
-    """Also after a resume or a compaction."""
+    """A conversation begins, is resumed, or goes on after a compaction."""
     PROMPT = "prompt"
     BEFORE_TOOL = "before_tool"
     AFTER_TOOL = "after_tool"
@@ -20,8 +20,10 @@ class EventKind(StrEnum):
 
 
 class HookToolUse(NamedTuple):
+    """The tool call that an event is about."""
+
     id: str = ""
-    """As in the transcript; empty where the agent gives none."""
+    """The call's id in the transcript; empty where the agent gives none."""
     command: str = ""
     """The line given to the shell tool; empty for another tool."""
     written: tuple[str, ...] = ()
@@ -34,7 +36,9 @@ class HookToolUse(NamedTuple):
 
 
 class HookEvent(NamedTuple):
-    moment: EventKind
+    """One call of the hook by an agent."""
+
+    kind: EventKind
     name: str
     """The agent's own name for the event."""
     session: str
@@ -56,37 +60,42 @@ class HookEvent(NamedTuple):
 
 
 class HookReply(NamedTuple):
+    """What the gate says to an event. With every field empty, the agent just goes on."""
+
     refusal: str = ""
     """Why the agent may not stop, or may not use the tool. The model reads it."""
     context: str = ""
-    """For the model to know. A stop cannot carry it: there it would cost another turn."""
+    """Text for the model. A stop cannot carry any, because there it would cost another turn."""
     notice: str = ""
-    """For the person."""
+    """Text for the person."""
 
 
 def value_at(payload: object, *keys: str) -> object:
-    """What is under these nested keys, or None."""
+    """Return what is under these nested keys, or None."""
     for key in keys:
         payload = payload.get(key) if isinstance(payload, dict) else None
     return payload
 
 
 def text_at(payload: object, *keys: str) -> str:
-    """The text under these nested keys; empty where there is anything else."""
+    """Return the text under these nested keys, or an empty one if anything else is there."""
     return text if isinstance(text := value_at(payload, *keys), str) else ""
 
 
 def common_event(
-    payload: Mapping[str, Any], moments: Mapping[str, EventKind], harness_prompts: tuple[str, ...] = ()
+    payload: Mapping[str, Any], events: Mapping[str, EventKind], harness_prompts: tuple[str, ...] = ()
 ) -> HookEvent | None:
-    """None for an event that the gate has no use for. `harness_prompts` are how the prompts of no person start."""
+    """Read the fields that the agents have in common. Return None for an event that is not among `events`.
+
+    A prompt that starts with one of `harness_prompts` was written by the agent's harness, not by a person.
+    """
     name = text_at(payload, "hook_event_name")
-    if name not in moments:
+    if name not in events:
         return None
     subagent = text_at(payload, "agent_id")[:_LONGEST_ID] or ("unnamed" if name == "SubagentStop" else "")
-    text = text_at(payload, "last_assistant_message" if moments[name] is EventKind.STOP else "prompt")
+    text = text_at(payload, "last_assistant_message" if events[name] is EventKind.STOP else "prompt")
     return HookEvent(
-        moments[name],
+        events[name],
         name,
         session=text_at(payload, "session_id")[:_LONGEST_ID] or "unnamed",
         cwd=text_at(payload, "cwd"),
@@ -98,11 +107,18 @@ def common_event(
     )
 
 
-def common_reply(event: HookEvent, answer: HookReply) -> dict[str, Any]:
-    reply: dict[str, Any] = {"systemMessage": answer.notice} if answer.notice else {}
-    specific = {"additionalContext": answer.context} if answer.context and event.moment is not EventKind.STOP else {}
-    if answer.refusal and event.moment is EventKind.BEFORE_TOOL:
-        specific |= {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
-    elif answer.refusal:
-        reply |= {"decision": "block", "reason": answer.refusal}
-    return reply | ({"hookSpecificOutput": {"hookEventName": event.name, **specific}} if specific else {})
+def common_reply(event: HookEvent, reply: HookReply) -> dict[str, Any]:
+    """Return the reply as the JSON object that the agents have in common. It is empty if there is nothing to say."""
+    output: dict[str, Any] = {}
+    specific = {}
+    if reply.notice:
+        output["systemMessage"] = reply.notice
+    if reply.context and event.kind is not EventKind.STOP:
+        specific["additionalContext"] = reply.context
+    if reply.refusal and event.kind is EventKind.BEFORE_TOOL:
+        specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
+    elif reply.refusal:
+        output |= {"decision": "block", "reason": reply.refusal}
+    if specific:
+        output["hookSpecificOutput"] = {"hookEventName": event.name, **specific}
+    return output

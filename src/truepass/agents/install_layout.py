@@ -9,16 +9,25 @@ from truepass.agents.hook_events import EventKind
 from truepass.core.messages import Message
 
 
+class HookPosition(NamedTuple):
+    """Where one of our hooks stands in a settings file."""
+
+    event: str
+    group: int
+    """The index of its group among the event's groups."""
+    position: int
+    """Its index in that group."""
+
+
 class FoundInstallation(NamedTuple):
-    """One installation of the gate, as found."""
+    """One installation of the gate, as `truepass doctor` found it."""
 
     user_folder: Path
     root: Path | None
     """The repository that the agent would work in."""
     path: Path
     """The settings file that holds the hooks."""
-    places: Sequence[tuple[str, int, int]]
-    """For each of our hooks: its event, the position of its group, and its position in the group."""
+    positions: Sequence[HookPosition]
     command: str
     settings: Sequence[tuple[Path, Mapping[str, Any]]]
     """All of the agent's JSON settings that apply here, the weakest first."""
@@ -27,13 +36,15 @@ class FoundInstallation(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """What `truepass install` must know of an agent."""
+
     agent: str
     """Also the name of its program. Its folder, in a project and at home, is this name after a dot."""
     title: str
     settings_file: str
     private_settings_file: str | None
     """A project's file that by the agent's convention is never committed."""
-    moments: Mapping[str, EventKind]
+    events: Mapping[str, EventKind]
     shell_tool: str
     edit_tools: Sequence[str]
     user_folder: Callable[[], Path]
@@ -45,5 +56,5 @@ class Layout(NamedTuple):
 
 
 def folder_from(variable: str, *default: str) -> Path:
-    """The folder that an environment variable names, else the one under the home folder."""
+    """Return the folder that an environment variable names, or else the default one under the home folder."""
     return Path(os.environ.get(variable) or Path.home().joinpath(*default)).expanduser().absolute()

@@ -23,13 +23,14 @@ Events = Iterator[tuple[str, Any]]
 
 
 class _Refused(ValueError):
-    """For what ijson would accept. The text goes on from "line 12"."""
+    """JSON that ijson would accept, but that truepass does not read. The text completes "line 12 …"."""
 
 
 def document_records(file: BinaryIO, encoding: str, keys: tuple[str, ...]) -> Iterator[Record | None]:
-    """The members that stand before the list under one of `keys`, as one record; the list's items; the other members.
+    """Yield a JSON document as records. Raises BrokenDocument.
 
-    None stands for an item that is no object. Raises BrokenDocument.
+    First come the members that stand before the list under one of `keys`, as one record. Then come the list's items,
+    with None for an item that is no object, and last the other members.
     """
     source = _Source(file, encoding)
     events: Events = ijson.basic_parse(source)
@@ -79,14 +80,14 @@ class _Source:
 
 
 def _without_lone_surrogates(data: bytes) -> bytes:
-    """An agent that cuts a text can leave half a surrogate pair, at which ijson would give up on the file."""
+    """Replace the half of a surrogate pair that a cut can leave, at which ijson would give up."""
     if b"\\ud" not in data and b"\\uD" not in data:
         return data
     return _SURROGATES.sub(lambda found: rb"\ufffd" if found["lone"] else found[0], data)
 
 
 def _lines(file: BinaryIO, encoding: str) -> Iterator[bytes]:
-    """A long line comes in pieces. These end at commas, so that no letter and no escape is cut in two."""
+    """Yield the file's lines in UTF-8. A long line is cut at commas, so that no letter and no escape is cut in two."""
     chunks: Iterator[bytes] = iter(partial(file.read, _CHUNK), b"")
     if encoding != "utf-8-sig":
         chunks = map(str.encode, codecs.iterdecode(chunks, encoding, "replace"))
@@ -112,7 +113,7 @@ def _items(events: Events, source: _Source) -> Iterator[Record | None]:
 
 
 def _value(first: tuple[str, Any], events: Events, source: _Source) -> Any:
-    """The value that starts with this event."""
+    """Read and return the value that starts with the event `first`."""
     builder, depth = ijson.ObjectBuilder(), 0
     event, value = first
     while True:

@@ -14,11 +14,14 @@ _CHUNK = 2**20
 
 
 class BrokenDocument(Exception):
-    """The text says where and why nothing more can be read."""
+    """A JSON document cannot be read further. The text says where and why."""
 
 
 def line_decoder(size: int) -> Callable[[bytes], Record | None]:
-    """It gives None for a line that is no JSON object. Importing msgspec pays only for `size` of some megabytes."""
+    """Return a function that decodes a line, and gives None for one that is no JSON object.
+
+    `size` is how many bytes there are to read. Importing msgspec pays only for some megabytes.
+    """
     decoders: list[Callable[[bytes], object]] = [_lenient]
     if size >= _WORTH_MSGSPEC:
         import msgspec
@@ -38,7 +41,7 @@ def line_decoder(size: int) -> Callable[[bytes], Record | None]:
 
 
 def _lenient(data: bytes) -> Any:
-    """Accepts a byte order mark, CP949, stray bytes, lone surrogates and raw control characters."""
+    """Decode JSON in spite of a byte order mark, CP949, stray bytes, lone surrogates and raw control characters."""
     return json.loads(record_text(data), strict=False)
 
 
@@ -48,13 +51,13 @@ def record_text(data: bytes) -> str:
 
 
 def encoding_of(head: bytes) -> str:
-    """By the first four bytes. Agents write UTF-8, but PowerShell's `>` saves their output as UTF-16."""
+    """Return a file's encoding by its first four bytes. Agents write UTF-8, but PowerShell's `>` saves UTF-16."""
     encoding = json.detect_encoding(head) if head.strip(b"\0") else "utf-8"
     return "utf-8-sig" if encoding == "utf-8" else encoding
 
 
 def next_line(file: IO[AnyStr]) -> tuple[AnyStr, int]:
-    """The line and its length, which is 0 at the end. Of one that is too long there come only its two ends."""
+    """Return the next line and its length, which is 0 at the end. A line that is too long gives only its two ends."""
     line = file.readline(LONGEST_RECORD)
     if (length := len(line)) < LONGEST_RECORD:
         return line, length

@@ -6,19 +6,20 @@ from truepass.agents.trace import Edit
 
 
 def diff_lines(old: Sequence[str], new: Sequence[str], *, context: int) -> list[str]:
-    """The hunks, without the files' names and without line ends."""
+    """Return the hunks of a unified diff, without the files' names and without line ends."""
     from difflib import unified_diff
 
     return list(unified_diff(old, new, n=context, lineterm=""))[2:]
 
 
 def text_diff(old: str, new: str, *, name: str, context: int = 3) -> str:
-    """Empty if no line differs."""
+    """Return a unified diff of two texts, which is empty if no line differs."""
     lines = diff_lines(old.splitlines(), new.splitlines(), context=context)
     return "\n".join([f"--- a/{name}", f"+++ b/{name}", *lines, ""]) if lines else ""
 
 
 def edits_of_patch(patch: str) -> list[Edit]:
+    """Return the edits in a patch for `apply_patch`."""
     edits: list[Edit] = []
     path = ""
     for section in f"\n{patch}".split("\n*** ")[1:]:
@@ -37,7 +38,7 @@ def edits_of_patch(patch: str) -> list[Edit]:
 
 
 def edits_of_hunks(path: str, hunks: str) -> list[Edit]:
-    """One edit a hunk, its lines of context included."""
+    """Return one edit for each hunk of a unified diff, its lines of context included."""
     edits = []
     for hunk in f"\n{hunks}".split("\n@@"):
         lines = hunk.split("\n")[1:]

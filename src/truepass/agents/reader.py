@@ -13,7 +13,7 @@ Record = dict[str, Any]
 _HEAD, _TAIL = 8_000, 24_000
 _MOST_KEPT = 64
 MOST_CALLS = 1000
-"""In one message, or waiting for their results at one time."""
+"""How many tool calls are remembered, in one message or waiting for their results at one time."""
 _SHELL_TOOLS = frozenset(
     {"bash", "shell", "run_shell_command", "exec_command", "shell_command", "local_shell", "execute_bash"}
     | {"bash_command", "run_terminal_cmd", "execute_command", "run_command", "terminal", "powershell", "container.exec"}
@@ -35,36 +35,40 @@ class Reader:
         self.state = state
 
     def steps(self, record: Record) -> Iterator[Step]:
-        """May raise on a record of an unexpected shape; the caller counts it as skipped."""
+        """Yield the steps in a record. It may raise on an unexpected shape; the caller then skips the record."""
         raise NotImplementedError
 
     def subagent_paths(self, path: str) -> list[str]:
-        """The files in which the subagents of the transcript at `path` wrote theirs."""
+        """Return the files that may hold the subagents' transcripts for the transcript at `path`."""
         return []
 
     def relative(self, path: str, folder: str = "") -> str:
-        """The path relative to the session's folder if it lies inside. `folder` is where a relative path starts."""
+        """Return the path relative to the session's folder if it lies inside. A relative one starts at `folder`."""
         path = os.path.normpath(os.path.join(folder, path.replace("\\", "/"))) if path else ""
         root = self.state.get("folder", "").replace("\\", "/").rstrip("/")
         if root and (path + "/").startswith(root + "/"):
             return path[len(root) + 1 :]
         return path
 
-    def remember(self, shelf: str, key: str, value: object, *, most: int = _MOST_KEPT) -> None:
-        """Keep a value until its other half arrives. The oldest gives way, so that the state stays small."""
-        kept = self.state.setdefault(shelf, {})
+    def remember(self, table: str, key: str, value: object, *, most: int = _MOST_KEPT) -> None:
+        """Keep a value in a table of the state, such as a call until its result arrives.
+
+        The oldest value gives way, so that the state stays small.
+        """
+        kept = self.state.setdefault(table, {})
         kept[key] = value
         if len(kept) > most:
             del kept[next(iter(kept))]
 
-    def recall(self, shelf: str, key: str) -> Any:
-        return self.state.get(shelf, {}).get(key)
+    def recall(self, table: str, key: str) -> Any:
+        return self.state.get(table, {}).get(key)
 
-    def take(self, shelf: str, key: str) -> Any:
-        return self.state.get(shelf, {}).pop(key, None)
+    def take(self, table: str, key: str) -> Any:
+        """Like `recall`, but the value is also forgotten."""
+        return self.state.get(table, {}).pop(key, None)
 
     def tool_steps(self, call: ToolUse, exit_code: int | None) -> list[Step]:
-        """A finished call as a command or as edits, by the names that agents commonly give those tools."""
+        """Turn a finished call into a command or into edits, by the names that agents give those tools."""
         name, arguments = _own_name(call.name), call.arguments
         if name in _SHELL_TOOLS and (line := command_line(arguments)):
             folder = self.relative(first_text(arguments, "workdir", "dir_path", "directory", "cwd") or "")
@@ -75,7 +79,7 @@ class Reader:
 
 
 def text_of(content: object) -> str:
-    """The text in a string, a content block or a list of blocks."""
+    """Return the text in a string, a content block or a list of blocks."""
     if isinstance(content, str):
         return content
     if isinstance(content, list):
@@ -84,6 +88,7 @@ def text_of(content: object) -> str:
 
 
 def first_text(table: Mapping[str, object], *keys: str) -> str | None:
+    """Return the value of the first of these keys that holds a text."""
     for key in keys:
         if isinstance(value := table.get(key), str):
             return value
@@ -99,11 +104,12 @@ def number_of(value: object) -> int | None:
 
 
 def clip(output: str) -> str:
+    """Shorten a long output to its start and its end."""
     return output if len(output) <= _HEAD + _TAIL else f"{output[:_HEAD]}\n…\n{output[-_TAIL:]}"
 
 
 def without_preamble(text: str, *tags: str) -> str:
-    """Without the elements with these tags that a client puts before a person's words."""
+    """Remove the elements with these tags that a client puts before a person's words."""
     if not text.startswith("<"):
         return text
     return re.sub(rf"(?s)\A(?:<({'|'.join(tags)})>.*?(?:</\1>|\Z)\s*)*+", "", text, count=1)
@@ -114,11 +120,12 @@ def is_shell_tool(name: str) -> bool:
 
 
 def _own_name(name: str) -> str:
-    """A tool that an editor or an MCP server provides has the provider's name before its own."""
+    """Return a tool's name without that of the editor or MCP server that provides it."""
     return name.rpartition("__")[2].removeprefix("functions.").lower()
 
 
 def command_line(arguments: Mapping[str, object]) -> str:
+    """Return the command line in a shell tool's arguments, which give it as a text or as a list of words."""
     words = arguments.get("command")
     if not isinstance(words, list):
         return (first_text(arguments, "command", "cmd", "keystrokes") or "").strip()
@@ -130,6 +137,7 @@ def command_line(arguments: Mapping[str, object]) -> str:
 
 
 def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
+    """Return the edits that a call of the tool with this name makes. A tool that edits nothing gives none."""
     if name == "apply_patch":
         from truepass.agents.patches import edits_of_patch
 
@@ -138,26 +146,34 @@ def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
     if not path or arguments.get("command") == "view":
         return []
     if (content := first_text(arguments, "content", "file_text")) is not None:
-        return [Edit(path, "" if "create" in (name[:6], arguments.get("command")) else None, content, whole=True)]
-    parts = arguments.get("edits")
+        is_new = name.startswith("create") or arguments.get("command") == "create"
+        return [Edit(path, "" if is_new else None, content, whole=True)]
+    listed = arguments.get("edits")
+    parts = [table_of(part) for part in listed] if isinstance(listed, list) else [arguments]
     return [
         Edit(
             path,
             first_text(part, "old_string", "old_str", "oldString", "old_text", "oldText", "old"),
             first_text(part, "new_string", "new_str", "newString", "new_text", "newText", "new"),
         )
-        for part in (map(table_of, parts) if isinstance(parts, list) else [arguments])
+        for part in parts
     ]
 
 
-def files_in(folder: str, prefix: str = "", endings: tuple[str, ...] = (".jsonl",)) -> list[str]:
+def paths_in(folder: str, prefix: str = "") -> list[str]:
+    """Return the sorted paths of a folder's entries whose names start with `prefix`; none if it cannot be listed."""
     try:
         names = os.listdir(folder)
     except (OSError, ValueError):
         return []
-    return [os.path.join(folder, name) for name in sorted(names) if name.startswith(prefix) and name.endswith(endings)]
+    return [os.path.join(folder, name) for name in sorted(names) if name.startswith(prefix)]
+
+
+def files_in(folder: str, prefix: str = "", endings: tuple[str, ...] = (".jsonl",)) -> list[str]:
+    """Like `paths_in`, for the files that may be transcripts."""
+    return [path for path in paths_in(folder, prefix) if path.endswith(endings)]
 
 
 def local_path(path: str) -> str:
-    """A path from an agent's JSON as this process names it. It is safe to hand to the system."""
+    """Return a path from an agent's JSON in a form that is safe to hand to the system."""
     return encodable(path[:4096].replace("\0", "?"))

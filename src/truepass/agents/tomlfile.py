@@ -11,7 +11,7 @@ from truepass.core.textfile import read_text
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    """Empty if it cannot be read, which the agent would complain of itself."""
+    """Return the file's table. It is empty if the file cannot be read, which the agent would complain of itself."""
     try:
         return tomllib.loads(read_text(path))
     except (InputError, tomllib.TOMLDecodeError, RecursionError):
@@ -19,7 +19,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def toml_lines(table: Mapping[str, object]) -> str:
-    """One line a key, with inner tables written inline."""
+    """Return a table as TOML, one line a key, with inner tables written inline."""
     return "".join(f"{_key(key)} = {_value(value)}\n" for key, value in table.items())
 
 

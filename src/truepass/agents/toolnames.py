@@ -22,9 +22,10 @@ _COMMON = {own.lower(): name for name, gemini in GEMINI.items() for own in (name
 
 
 def common_name(name: str) -> str:
+    """Return Claude Code's name for a tool of any agent, or the name itself if it is not known."""
     return "Bash" if is_shell_tool(name) else _COMMON.get(name.lower(), name)
 
 
 def permissions_in(text: str) -> list[str]:
-    """The entries of `Bash(git log:*) Read, Write`."""
+    """Split a list of tools such as `Bash(git log:*) Read, Write` into its entries."""
     return re.findall(r"[^\s,()\[\]'\"]+(?:\((?:[^()]|\([^()]*\))*\))?", text)

@@ -106,7 +106,7 @@ Step = Prompt | Reply | Wake | Command | Edit | ToolUse | Continuation | Delegat
 
 
 def composed(text: str) -> str:
-    """In NFC. What is pasted on macOS may have Hangul as separate letters, which no phrase would match."""
+    """Return the text in NFC. What is pasted on macOS may have Hangul as separate letters, which no phrase matches."""
     if text.isascii():
         return text
     from unicodedata import normalize

@@ -4,15 +4,17 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib import import_module
-from itertools import islice
+from itertools import chain, islice
 from types import ModuleType
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from truepass.agents.jsonfile import BrokenDocument, encoding_of, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
-from truepass.agents.subagents import Subagents
 from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
 from truepass.core.errors import InputError
+
+if TYPE_CHECKING:
+    from truepass.agents.subagents import Subagents
 
 FORMATS = ("claude", "codex", "gemini", "atif")
 CURSOR_VERSION = 1
@@ -22,6 +24,7 @@ _DOCUMENT_KEYS = ("messages", "steps")
 _DETECTION_LINES = 2000
 _LONGEST_FIRST_LINE = 2**20
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
+"""What reading JSON of an unexpected shape may raise."""
 
 
 class NotATranscript(InputError):
@@ -29,6 +32,7 @@ class NotATranscript(InputError):
 
 
 def format_module(name: str) -> ModuleType:
+    """Return the module that reads a format. It has `recognises` and `READER`; an agent's has `home` and `find`."""
     return import_module(f"truepass.agents.{name}.transcript")
 
 
@@ -54,7 +58,7 @@ class Transcript:
             self.cursor: Record = cursor if cursor and self.resumed else self._start()
         except OSError as error:
             raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
-        self._reader: Reader = format_module(self.format).TranscriptReader(self.cursor["state"])
+        self._reader: Reader = format_module(self.format).READER(self.cursor["state"])
         self._subagents: dict[str, Transcript] = {}
         self.skipped = 0
         """How many lines of this reading were cut, broken or of an unexpected shape."""
@@ -76,11 +80,27 @@ class Transcript:
         return folder
 
     def steps(self) -> Iterator[Step]:
+        """Yield the steps that the cursor has not passed yet, with those of subagents merged in by time."""
+        own = self.own_steps()
+        if not self.cursor["delegated"]:
+            # Most conversations have no subagent, and need no merging.
+            for step in own:
+                if isinstance(step, Delegation):
+                    own = chain([step], own)
+                    break
+                yield step
+            else:
+                return
+        yield from self._with_subagents(own)
+
+    def _with_subagents(self, own: Iterator[Step]) -> Iterator[Step]:
+        from truepass.agents.subagents import Subagents
+
         subagents = Subagents()
         if self.cursor["delegated"]:
             self._add_subagents(subagents)
         sought: set[str] = set()
-        for step in self.own_steps():
+        for step in own:
             # A name that is known has its file, and one that was sought in vain has none.
             if isinstance(step, Delegation) and step.name not in subagents and step.name not in sought:
                 sought.add(step.name)
@@ -93,23 +113,30 @@ class Transcript:
                     yield from subagents.until_next_prompt(step.name, first=not cursor.get("reported"))
                     cursor["reported"] = True
             yield step
-        yield from subagents.before("~")
+        yield from subagents.rest()
         self.skipped += sum(transcript.skipped for transcript in self._subagents.values())
 
     def own_steps(self) -> Iterator[Step]:
-        """The steps in this file alone."""
+        """Yield the steps in this file alone, without those of subagents."""
         try:
-            for record in self._document() if self.cursor["document"] else self._lines():
-                try:
-                    steps = list(map(_with_composed_text, self._reader.steps(record))) if record is not None else None
-                except MALFORMED:
-                    steps = None
-                self.skipped += steps is None
-                yield from steps or ()
+            records = self._document() if self.cursor["document"] else self._lines()
+            for record in records:
+                yield from self._steps_of(record)
         except OSError as error:
             raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
 
+    def _steps_of(self, record: Record | None) -> list[Step]:
+        """Return all of a record's steps, or none if it is broken. It then counts as skipped."""
+        if record is not None:
+            try:
+                return [_with_composed_text(step) for step in self._reader.steps(record)]
+            except MALFORMED:
+                pass
+        self.skipped += 1
+        return []
+
     def _start(self) -> Record:
+        """Detect the file's format and encoding, and return a cursor at its start."""
         with open(self.path, "rb") as file:
             encoding = encoding_of(file.read(4))
             file.seek(0)
@@ -125,6 +152,7 @@ class Transcript:
         )
 
     def _document(self) -> Iterator[Record | None]:
+        """Yield the records of a file that is one JSON document. None stands for a broken one."""
         from truepass.agents.jsondocument import document_records
 
         with open(self.path, "rb") as file:
@@ -142,11 +170,14 @@ class Transcript:
                 yield None
 
     def _lines(self) -> Iterator[Record | None]:
+        """Yield the records of a file of JSON lines from the cursor on, and move it. None stands for a broken one."""
         cursor = self.cursor
         decode = line_decoder(self._size - cursor["offset"] if cursor["format"] else 0)
         if cursor["encoding"] != "utf-8-sig":
             with open(self.path, encoding=cursor["encoding"], errors="replace") as file:
-                yield from (decode(text.encode()) for text, _ in iter(lambda: next_line(file), ("", 0)) if text.strip())
+                while text := next_line(file)[0]:
+                    if text.strip():
+                        yield decode(text.encode())
             return
         for line, length in _lines_from(self.path, cursor["offset"]):
             record = decode(line)
@@ -158,7 +189,7 @@ class Transcript:
             cursor["offset"] += length
         cursor["seam"] = _seam(self.path, cursor["offset"])
 
-    def _add_subagents(self, subagents: Subagents) -> None:
+    def _add_subagents(self, subagents: "Subagents") -> None:
         for path in self._reader.subagent_paths(self.path):
             name = os.path.basename(path).removesuffix(".jsonl").removeprefix("agent-")
             if name in subagents or os.path.abspath(path) == os.path.abspath(self.path):
@@ -175,7 +206,10 @@ class Transcript:
 
 
 def _head_of_document(file: BinaryIO, encoding: str) -> tuple[list[Record | None], str]:
-    """A document's members and first items, and why it broke off, if it did. JSON lines give one record at most."""
+    """Return a document's members and first items, and why it broke off if it did.
+
+    A file of JSON lines gives one record at most.
+    """
     # The usual transcript shows by its first line that it is no document, which spares the hook the import of ijson.
     first_line = line_decoder(0)(file.readline(_LONGEST_FIRST_LINE))
     if first_line is not None and first_line.keys().isdisjoint(_DOCUMENT_KEYS):
@@ -205,22 +239,25 @@ def _cursor(name: str, encoding: str, *, document: bool) -> Record:
 
 
 def _format_of(records: Iterable[Record | None]) -> str:
-    for record in records:
-        for name in FORMATS if record else ():
+    for record in filter(None, records):
+        for name in FORMATS:
             if format_module(name).recognises(record):
                 return name
     return ""
 
 
 def _seam(path: str, offset: int) -> str:
-    """A checksum of the bytes before an offset, by which a rewritten file is told from one that only grew."""
+    """Return a checksum of the bytes before an offset, by which a rewritten file is told from one that only grew."""
     with open(path, "rb") as file:
         file.seek(max(offset - 512, 0))
         return str(int.from_bytes(file.read(min(offset, 512))) % (2**61 - 1))
 
 
 def _lines_from(path: str, offset: int) -> Iterator[tuple[bytes, int]]:
-    """Keeps no file open, because a session may have hundreds of subagents waiting their turn."""
+    """Yield each line from an offset on, with its length.
+
+    No file stays open between batches, because a session may have hundreds of subagents waiting their turn.
+    """
     batch = 2**12
     while True:
         lines, enough = [], offset + batch

@@ -40,7 +40,7 @@ def respond(arguments: Sequence[str]) -> None:
         dialect = import_module(f"truepass.agents.{call.agent}.hook")
         if not (event := dialect.read(payload)):
             return
-        if event.moment is EventKind.BEFORE_TOOL and event.tool and event.tool.command:
+        if event.kind is EventKind.BEFORE_TOOL and event.tool and event.tool.command:
             stopwatch.start(event)
         if not _needs_repository(event):
             return
@@ -59,13 +59,13 @@ def respond(arguments: Sequence[str]) -> None:
 def _needs_repository(event: HookEvent) -> bool:
     """The other events are the most frequent, and are done with before git, SQLite or the settings are loaded."""
     tool = event.tool or HookToolUse()
-    if event.moment is EventKind.BEFORE_TOOL:
+    if event.kind is EventKind.BEFORE_TOOL:
         is_decision = any(word in tool.command for word in ("approve", "--withdraw", "--abandon"))
         return is_decision and "truepass" in tool.command.lower()
-    if event.moment is EventKind.AFTER_TOOL:
+    if event.kind is EventKind.AFTER_TOOL:
         is_paper = any(".truepass/" in path or path.lower().endswith((".yaml", ".yml")) for path in tool.written)
         return is_paper or bool(tool.command)
-    return event.moment is not EventKind.PROMPT or event.from_person
+    return event.kind is not EventKind.PROMPT or event.from_person
 
 
 def _read_payload() -> object:

@@ -43,7 +43,7 @@ class HookContext:
     def _env_files(self, root: str) -> list[str]:
         """A search of the whole tree at each command or stop would be too slow, so these use the last one's result."""
         event = self.event
-        may_have_changed = event.moment in (EventKind.START, EventKind.PROMPT) or (
+        may_have_changed = event.kind in (EventKind.START, EventKind.PROMPT) or (
             event.tool and ".env" in event.tool.command
         )
         with memo(self.root, "env-files", version="1", most=1) as known:

@@ -33,7 +33,7 @@ def answer(call: HookArguments, event: HookEvent) -> HookReply:
 
             if is_needless(context):
                 return HookReply()
-        match event.moment:
+        match event.kind:
             case EventKind.START:
                 return _start(context)
             case EventKind.PROMPT:

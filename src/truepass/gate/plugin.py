@@ -21,7 +21,7 @@ def is_needless(context: HookContext) -> bool:
     if not _is_installed(context):
         return False
     # Nothing has fired yet, and at worst the rules go unsaid.
-    if context.event.moment is EventKind.START:
+    if context.event.kind is EventKind.START:
         return True
     latest: list[Entry[Data]] = context.recall(StartData, PromptData, CommandData, limit=_RECALLED)
     return any(entry.scope != "plugin" for entry in latest)

@@ -1,1 +1,1 @@
-"""The Agent Trajectory Interchange Format, which many other agents export."""
+"""The Agent Trajectory Interchange Format, which many other agents export. `transcript` reads it."""

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from truepass.agents.reader import Reader, Record, clip, first_text, number_of, table_of, text_of
 from truepass.agents.trace import Prompt, Reply, Step, ToolUse
 
+_FINISHING_TOOLS = ("finish", "submit", "attempt_completion", "mark_task_complete", "final_answer")
+# Matches lines such as `[The command completed with exit code 1.]` and `Exit code: 0`.
 _EXIT = (
     r"(?im)^\W{0,3}(?:(?:the )?(?:command|process) (?:finished|completed|exited|failed) with (?:exit )?code"
     r"|exit[ _]code:?|returncode\W{1,3}) ?(-?\d{1,9})[.\]]*"
@@ -13,6 +15,7 @@ _EXIT = (
 
 
 def recognises(record: Record) -> bool:
+    """Whether a record shows that its file is in this format."""
     return str(record.get("schema_version")).startswith("ATIF") or {"step_id", "source", "message"} <= record.keys()
 
 
@@ -29,30 +32,42 @@ class TranscriptReader(Reader):
         elif record.get("source") == "agent":
             if text:
                 yield Reply(text, at)
-            yield from self._calls(record, at)
+            results = table_of(record.get("observation")).get("results") or []
+            yield from self._subagent_steps(results)
+            for call in record.get("tool_calls") or ():
+                yield from self._call(call, results, at)
 
-    def _calls(self, record: Record, at: str) -> Iterator[Step]:
-        results = table_of(record.get("observation")).get("results") or []
-        for reference in (reference for result in results for reference in result.get("subagent_trajectory_ref") or ()):
-            name = first_text(reference, "trajectory_id", "session_id") or ""
-            for inner in self.take("subagents", name) or ():
-                yield from (step._replace(agent=name) for step in self.steps(inner))
-        for call in record.get("tool_calls") or ():
-            key, name, arguments = (
-                str(call.get("tool_call_id")),
-                str(call["function_name"]),
-                table_of(call.get("arguments")),
-            )
-            if name in ("finish", "submit", "attempt_completion", "mark_task_complete", "final_answer"):
-                if text := first_text(arguments, "message", "result", "answer"):
-                    yield Reply(text, at)
-                continue
-            own = [result for result in results if result.get("source_call_id") in (key, None)]
-            output = clip("\n".join(text_of(result.get("content")) for result in own))
-            codes = [number_of(table_of(result.get("extra")).get("exit_code")) for result in own]
-            codes = [code for code in codes if code is not None]
-            if not codes and (told := list(re.finditer(_EXIT, output))):
-                # The harness's line tells of the whole command line, and is no part of what the command printed.
-                codes, output = [int(told[-1][1])], output[: told[-1].start()] + output[told[-1].end() :]
-            failed = output.startswith(("ERROR:", "Error:", "<tool_use_error>"))
-            yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at), codes[-1] if codes else None)
+    def _subagent_steps(self, results: list[Record]) -> Iterator[Step]:
+        """Yield the steps of the subagents that these results refer to."""
+        for result in results:
+            for reference in result.get("subagent_trajectory_ref") or ():
+                name = first_text(reference, "trajectory_id", "session_id") or ""
+                for inner in self.take("subagents", name) or ():
+                    yield from (step._replace(agent=name) for step in self.steps(inner))
+
+    def _call(self, call: Record, results: list[Record], at: str) -> Iterator[Step]:
+        key, name = str(call.get("tool_call_id")), str(call["function_name"])
+        arguments = table_of(call.get("arguments"))
+        if name in _FINISHING_TOOLS:
+            if text := first_text(arguments, "message", "result", "answer"):
+                yield Reply(text, at)
+            return
+        output, exit_code = _outcome([result for result in results if result.get("source_call_id") in (key, None)])
+        failed = output.startswith(("ERROR:", "Error:", "<tool_use_error>"))
+        yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at), exit_code)
+
+
+READER = TranscriptReader
+
+
+def _outcome(results: list[Record]) -> tuple[str, int | None]:
+    """Return the output of one call's results, and the last exit code that they name."""
+    output = clip("\n".join(text_of(result.get("content")) for result in results))
+    for result in reversed(results):
+        if (code := number_of(table_of(result.get("extra")).get("exit_code"))) is not None:
+            return output, code
+    if told := list(re.finditer(_EXIT, output)):
+        # The harness's line tells of the whole command line, and is no part of what the command printed.
+        last = told[-1]
+        return output[: last.start()] + output[last.end() :], int(last[1])
+    return output, None

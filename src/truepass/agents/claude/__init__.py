@@ -1,1 +1,1 @@
-"""Claude Code."""
+"""Claude Code: its transcripts, hooks, settings and headless runs. See `agents` for each module's job."""

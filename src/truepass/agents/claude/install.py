@@ -6,10 +6,13 @@ from truepass.core.messages import Message, say
 
 
 def _obstacles(setup: FoundInstallation) -> list[Message]:
-    switches = [(path, values["disableAllHooks"]) for path, values in setup.settings if "disableAllHooks" in values]
-    return [
-        say("setup.obstacle.switched_off", setting="disableAllHooks", path=path) for path, off in switches[-1:] if off
-    ]
+    # The strongest file that has the setting decides.
+    for path, values in reversed(setup.settings):
+        if values.get("disableAllHooks"):
+            return [say("setup.obstacle.switched_off", setting="disableAllHooks", path=path)]
+        if "disableAllHooks" in values:
+            break
+    return []
 
 
 LAYOUT = Layout(
@@ -17,7 +20,7 @@ LAYOUT = Layout(
     title="Claude Code",
     settings_file="settings.json",
     private_settings_file="settings.local.json",
-    moments=hook.MOMENTS,
+    events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
     user_folder=lambda: folder_from("CLAUDE_CONFIG_DIR", ".claude"),

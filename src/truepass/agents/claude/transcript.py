@@ -12,6 +12,7 @@ from truepass.agents.reader import (
     files_in,
     first_text,
     is_shell_tool,
+    paths_in,
     table_of,
     text_of,
     without_preamble,
@@ -27,22 +28,27 @@ _NOT_PROMPTS = (
     "Caveat: The messages below",
     "This session is being continued from a previous conversation",
 )
+_NOTIFICATIONS = ("<task-notification>", "<teammate-message", "<bash-notification>")
+_REFUSED = r"<tool_use_error>|The user doesn't want|Permission |.{0,200}(?:approval|denied|hook error|blocked)"
+_EXIT_CODE = r"(?:Error: )?Exit code (-?\d+)"
 _LOCAL_COMMANDS = "clear compact model config cost exit login mcp resume status context usage effort plugin rename"
 
 
 def recognises(record: Record) -> bool:
+    """Whether a record shows that its file is in this format."""
     return record.get("type") in ("user", "assistant") and "content" in table_of(record.get("message"))
 
 
 def home() -> str:
+    """Return the folder in which this agent keeps its transcripts."""
     return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "projects")
 
 
 def find(root: str | None) -> list[str]:
-    """Candidates for the sessions started in `root` or below it; with None, all."""
+    """Return the sessions that may have started in `root` or below it, or all sessions for None."""
     # How many dashes stand for a letter outside ASCII depends on how it is composed and encoded.
     name = re.sub(r"[^A-Za-z0-9]", "-", re.split(r".?[^\0-\x7f]", root or "")[0])[:200]
-    paths = [path for folder in files_in(home(), name, ("",)) for path in files_in(folder)]
+    paths = [path for folder in paths_in(home(), name) for path in files_in(folder)]
     return [path for path in paths if not os.path.basename(path).startswith("agent-")]
 
 
@@ -77,7 +83,8 @@ class TranscriptReader(Reader):
         if record.get("isApiErrorMessage") or message.get("model") == "<synthetic>":
             return
         content = message["content"]
-        for block in [{"type": "text", "text": content}] if isinstance(content, str) else content:
+        blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
+        for block in blocks:
             if block.get("type") == "text" and (text := text_of(block)).strip():
                 self.state["spoke"] = True
                 yield Reply(text, at, agent)
@@ -96,13 +103,15 @@ class TranscriptReader(Reader):
             yield from self._result(block, record, at, agent)
         if results or record.get("isCompactSummary"):
             return
-        parts = [text_of(block).strip() for block in blocks or [content]]
+        yield from self._message(record, blocks or [content], at, agent)
+
+    def _message(self, record: Record, blocks: list[object], at: str, agent: str) -> Iterator[Step]:
+        """A message in the user's role may come from a hook, from Claude Code itself, or from the person."""
+        parts = [text_of(block).strip() for block in blocks]
         whole = "\n".join(parts)
         if whole.startswith("Stop hook feedback:") or "hookFeedback" in record or "hook_feedback" in record:
             yield Wake(clip(whole.removeprefix("Stop hook feedback:").strip()), True, at, agent)
-        elif whole.startswith(("<task-notification>", "<teammate-message", "<bash-notification>")) or (
-            table_of(record.get("origin")).get("kind") == "task-notification"
-        ):
+        elif whole.startswith(_NOTIFICATIONS) or table_of(record.get("origin")).get("kind") == "task-notification":
             yield Wake(clip(whole), False, at, agent)
             yield from self._notification(whole, at, agent)
         elif not record.get("isMeta") and not record.get("isSynthetic"):
@@ -128,36 +137,21 @@ class TranscriptReader(Reader):
             yield Delegation(subagent, not details.get("isAsync"), at, agent)
             yield call
         else:
-            original = details.get("originalFile")
             for step in self.tool_steps(call, None):
-                yield (
-                    _with_original(step, original, details.get("type") == "create") if isinstance(step, Edit) else step
-                )
+                yield _with_original(step, details) if isinstance(step, Edit) else step
             yield from self._later_output(call)
 
     def _command(self, call: ToolUse, details: Record, folder: str) -> Iterator[Step]:
         output, line = call.output, first_text(call.arguments, "command") or ""
-        code = re.match(r"(?:Error: )?Exit code (-?\d+)\n?", output) if call.failed else None
-        refused = r"<tool_use_error>|The user doesn't want|Permission |.{0,200}(?:approval|denied|hook error|blocked)"
-        if call.failed and not code and re.match(refused, output):
+        if call.failed and re.match(_REFUSED, output) and not re.match(_EXIT_CODE, output):
             yield call
             return
         command = Command(line, output, 0, call.id, False, self.relative(folder), call.at, call.agent)
-        task = details.get("backgroundTaskId")
-        if (
-            not task
-            and output.startswith("Command ")
-            and (found := re.match(r".*background.*?ID: (\w+)", output[:1000]))
-        ):
-            task = found[1]
-        if task:
+        if task := _background_task(output, details):
             command = command._replace(output="", exit=None, running=True)
-            self.remember("tasks", str(task), list(command))
-        elif details.get("interrupted") or details.get("returnCodeInterpretation"):
-            command = command._replace(exit=None)
-        elif call.failed:
-            stopped = "Command timed out" in output[:200] or "[Request interrupted" in output[:200]
-            command = command._replace(exit=None if stopped else int(code[1]) if code else 1)
+            self.remember("tasks", task, list(command))
+        else:
+            command = command._replace(exit=_exit_code(call, details))
         if output.startswith("<persisted-output>"):
             command = command._replace(output=clip(f"{output[:300]}\n{text_of(details.get('stdout')) or output[300:]}"))
         yield command
@@ -165,7 +159,7 @@ class TranscriptReader(Reader):
             yield from self._later_output(call)
 
     def _later_output(self, call: ToolUse) -> Iterator[Step]:
-        """A background command's output, fetched with a tool made for that or read from its file."""
+        """Yield a background command again if this call fetched its output or read its output file."""
         named = first_text(call.arguments, "task_id", "bash_id", "shell_id", "file_path", "command") or ""
         for task, fields in self.state.get("tasks", {}).items():
             if (named == task or f"{task}.output" in named) and not call.failed:
@@ -178,29 +172,61 @@ class TranscriptReader(Reader):
                 yield command._replace(output=output, at=call.at, resumed=True)
 
     def _notification(self, text: str, at: str, agent: str) -> Iterator[Step]:
+        """Yield a step for each background command or subagent that a notification says has ended."""
         for part in text.split("<task-id>")[1:]:
             task = part.partition("<")[0]
             if (fields := self.recall("tasks", task)) is None:
                 yield Delegation(task, True, at, agent)
                 continue
-            code = re.search(r"exit code (-?\d+)", part)
-            exit_code = int(code[1]) if code else 0 if "<status>completed<" in part else None
-            command = Command(*fields)._replace(exit=exit_code, running=False, at=at, resumed=True)
+            command = Command(*fields)._replace(exit=_notified_exit_code(part), running=False, at=at, resumed=True)
             self.remember("tasks", task, list(command))
             yield command
 
 
+READER = TranscriptReader
+
+
 def _typed(text: str) -> str:
-    """What the person typed, without the client's own additions."""
+    """Return what the person typed, without the client's own additions."""
     if text.startswith(("<command-name>", "<command-message>")):
         words = " ".join(re.findall(r"<command-(?:name|args)>([^<]*)", text))
         return "" if words.lstrip("/").partition(" ")[0] in _LOCAL_COMMANDS.split() else words
     return without_preamble(text, "system-reminder")
 
 
-def _with_original(edit: Edit, original: object, created: bool) -> Edit:
+def _background_task(output: str, details: Record) -> str:
+    """Return the id under which a command goes on in the background, or an empty text if it has ended."""
+    if task := details.get("backgroundTaskId"):
+        return str(task)
+    found = output.startswith("Command ") and re.match(r".*background.*?ID: (\w+)", output[:1000])
+    return found[1] if found else ""
+
+
+def _exit_code(call: ToolUse, details: Record) -> int | None:
+    """Return the exit code of a command that has ended, or None if the transcript does not tell it."""
+    if details.get("interrupted") or details.get("returnCodeInterpretation"):
+        return None
+    if not call.failed:
+        return 0
+    if "Command timed out" in call.output[:200] or "[Request interrupted" in call.output[:200]:
+        return None
+    code = re.match(_EXIT_CODE, call.output)
+    return int(code[1]) if code else 1
+
+
+def _notified_exit_code(notification: str) -> int | None:
+    if code := re.search(r"exit code (-?\d+)", notification):
+        return int(code[1])
+    return 0 if "<status>completed<" in notification else None
+
+
+def _with_original(edit: Edit, details: Record) -> Edit:
+    """Add to an edit what the tool's result tells of the file before it."""
+    original = details.get("originalFile")
+    if edit.whole and details.get("type") == "create":
+        return edit._replace(old="")
     if edit.whole:
-        return edit._replace(old="" if created else original if isinstance(original, str) else None)
+        return edit._replace(old=original if isinstance(original, str) else None)
     if isinstance(original, str) and edit.old and (start := original.find(edit.old)) > 0:
         return edit._replace(preceding=original[:start])
     return edit

@@ -13,7 +13,7 @@ from truepass.agents.hook_events import (
     text_at,
 )
 
-MOMENTS = {
+EVENTS = {
     "SessionStart": EventKind.START,
     "UserPromptSubmit": EventKind.PROMPT,
     "PreToolUse": EventKind.BEFORE_TOOL,
@@ -28,13 +28,15 @@ _HARNESS_PROMPTS = ("<hook_prompt", "<subagent_notification")
 
 
 def read(payload: Mapping[str, Any]) -> HookEvent | None:
-    if not (event := common_event(payload, MOMENTS, _HARNESS_PROMPTS)):
+    """Return the event in a hook's input, or None if the gate has no use for it."""
+    if not (event := common_event(payload, EVENTS, _HARNESS_PROMPTS)):
         return None
     return event._replace(tool=_tool(payload))
 
 
-def write(event: HookEvent, answer: HookReply) -> dict[str, Any]:
-    return common_reply(event, answer)
+def write(event: HookEvent, reply: HookReply) -> dict[str, Any]:
+    """Return the JSON object that gives the reply to the agent."""
+    return common_reply(event, reply)
 
 
 def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:

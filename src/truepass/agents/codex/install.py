@@ -1,4 +1,7 @@
-"""Codex's settings. It skips a hook that the person has not trusted, and says nothing; we only ever read that trust."""
+"""Codex's settings.
+
+Codex silently skips a hook that the person has not trusted. truepass reads that trust, and never writes it.
+"""
 
 import json
 import re
@@ -7,7 +10,7 @@ from typing import Any
 
 from truepass.agents.codex import hook
 from truepass.agents.hook_events import value_at
-from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.agents.install_layout import FoundInstallation, HookPosition, Layout, folder_from
 from truepass.agents.tomlfile import read_toml
 from truepass.core.messages import Message, say
 
@@ -18,26 +21,29 @@ def _obstacles(setup: FoundInstallation) -> list[Message]:
     features = _table(config, "features")
     if features.get("hooks", features.get("codex_hooks")) is False:
         return [say("setup.obstacle.switched_off", setting="features.hooks", path=path)]
-    events = {event: re.sub(r"\B(?=[A-Z])", "_", event).lower() for event, _group, _position in setup.places}
-    keys = [f"{events[event]}:{group}:{position}" for event, group, position in setup.places]
+    keys = [f"{_snake_case(found.event)}:{found.group}:{found.position}" for found in setup.positions]
     known = _table(config, "hooks", "state")
     states = [_table(known, f"{setup.path}:{key}") or _table(known, f"{setup.path.resolve()}:{key}") for key in keys]
     if any(state.get("enabled") is False for state in states):
         return [say("setup.obstacle.switched_off", setting="hooks.state", path=path)]
     trusted = [state.get("trusted_hash") for state in states]
     # Hooks that fire are trusted, even if a later Codex should hash them otherwise.
-    if all(trusted) and (setup.has_fired or trusted == [_hash(setup, place, events) for place in setup.places]):
+    if all(trusted) and (setup.has_fired or trusted == [_hash(setup, found) for found in setup.positions]):
         return []
     return [say("setup.obstacle.codex_trust")]
 
 
-def _hash(setup: FoundInstallation, place: tuple[str, int, int], events: dict[str, str]) -> str:
-    """What Codex stores when a hook is trusted. Any change to the hook voids that."""
-    event, group_position, position = place
-    group = dict(setup.settings)[setup.path]["hooks"][event][group_position]
-    identity = group | {"event_name": events[event], "hooks": [{"async": False} | group["hooks"][position]]}
+def _hash(setup: FoundInstallation, found: HookPosition) -> str:
+    """Return the hash that Codex stores when a hook is trusted. Any change to the hook voids it."""
+    group = dict(setup.settings)[setup.path]["hooks"][found.event][found.group]
+    own = {"async": False} | group["hooks"][found.position]
+    identity = group | {"event_name": _snake_case(found.event), "hooks": [own]}
     text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return f"sha256:{sha256(text.encode(errors='replace')).hexdigest()}"
+
+
+def _snake_case(event: str) -> str:
+    return re.sub(r"\B(?=[A-Z])", "_", event).lower()
 
 
 def _table(value: Any, *keys: str) -> dict[str, Any]:
@@ -49,7 +55,7 @@ LAYOUT = Layout(
     title="Codex",
     settings_file="hooks.json",
     private_settings_file=None,
-    moments=hook.MOMENTS,
+    events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
     user_folder=lambda: folder_from("CODEX_HOME", ".codex"),

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from truepass.agents.patches import edits_of_hunks
 from truepass.agents.reader import (
@@ -17,17 +18,27 @@ from truepass.agents.reader import (
     first_text,
     is_shell_tool,
     number_of,
+    paths_in,
     table_of,
     text_of,
 )
 from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 from truepass.core.textfile import start_of
 
+_DAYS_SEARCHED = 14
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 
 
+class _CallOutput(NamedTuple):
+    text: str
+    exit_code: int | None = None
+    session: str | None = None
+    """The session in which the command is still running."""
+
+
 def recognises(record: Record) -> bool:
+    """Whether a record shows that its file is in this format."""
     kind = record.get("type")
     if kind in ("session_meta", "response_item", "event_msg", "turn_context"):
         return isinstance(record.get("payload"), dict)
@@ -37,27 +48,24 @@ def recognises(record: Record) -> bool:
 
 
 def home() -> str:
+    """Return the folder in which this agent keeps its transcripts."""
     return os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
 
 
 def find(root: str | None) -> list[str]:
-    """Every rollout that is not a subagent's: they are filed by day, not by project."""
+    """Return every rollout that is not a subagent's. They are filed by day, so `root` cannot narrow the search."""
     tops = (os.path.join(home(), name) for name in ("sessions", "archived_sessions"))
     paths = [path for top in tops for folder, _, _ in os.walk(top) for path in files_in(folder, "rollout-")]
     return [path for path in paths if not _parent_of(path)]
 
 
-class TranscriptReader(Reader):
+class CodexReader(Reader):
     def subagent_paths(self, path: str) -> list[str]:
-        day = os.path.dirname(os.path.abspath(path))
-        days = [day]
-        if re.search(r"/\d{4}/\d\d/\d\d$", day):
-            months = [month for year in files_in(day[:-11], "", ("",)) for month in files_in(year, "", ("",))]
-            days += [
-                later for month in months if month >= day[:-3] for later in files_in(month, "", ("",)) if later > day
-            ]
         session = self.state.get("session")
-        return [other for folder in days[:14] for other in files_in(folder) if session and _parent_of(other) == session]
+        if not session:
+            return []
+        days = _days_from(os.path.dirname(os.path.abspath(path)))[:_DAYS_SEARCHED]
+        return [other for day in days for other in files_in(day) if _parent_of(other) == session]
 
     def steps(self, record: Record) -> Iterator[Step]:
         outer, at = record.get("type"), first_text(record, "timestamp") or ""
@@ -68,12 +76,7 @@ class TranscriptReader(Reader):
             if folder := first_text(item, "cwd"):
                 self.state.setdefault("folder", folder)
         elif kind == "item_completed":
-            if item["item"].get("type") == "FileChange":
-                self.state["edited"] = number_of(item.get("completed_at_ms"))
-            elif item["item"].get("type") == "AgentMessage":
-                self.state["answered"] = number_of(item.get("completed_at_ms"))
-            for step in self._completed(item["item"], at):
-                yield self._timed(step, number_of(item.get("started_at_ms"))) if isinstance(step, Command) else step
+            yield from self._completion(item, at)
         elif kind in ("user_message", "agent_message") and outer == "event_msg":
             yield from self._message(kind == "user_message", text_of(item.get("message")), "event", at)
         elif kind == "message" and item.get("role") in ("user", "assistant"):
@@ -87,8 +90,18 @@ class TranscriptReader(Reader):
         elif kind in _OUTPUTS:
             yield from self._output(item, at)
 
+    def _completion(self, event: Record, at: str) -> Iterator[Step]:
+        """Yield the steps of an `item_completed` event, and note when the latest edit and the latest reply ended."""
+        item = event["item"]
+        if item.get("type") == "FileChange":
+            self.state["edited"] = number_of(event.get("completed_at_ms"))
+        elif item.get("type") == "AgentMessage":
+            self.state["answered"] = number_of(event.get("completed_at_ms"))
+        for step in self._completed(item, at):
+            yield self._timed(step, number_of(event.get("started_at_ms"))) if isinstance(step, Command) else step
+
     def _timed(self, command: Command, started: int | None) -> Command:
-        """A command is recorded when it ends, which may be after later edits or after the agent's answer."""
+        """Mark a command that started before the latest edit or reply. Codex records it only when it ends."""
         edited, answered = self.state.get("edited") or 0, self.state.get("answered") or 0
         if started is None:
             return command
@@ -96,7 +109,7 @@ class TranscriptReader(Reader):
         return command._replace(overtaken=started < edited, resumed=command.resumed or outlasted)
 
     def _message(self, from_user: bool, text: str, source: str, at: str) -> Iterator[Step]:
-        """Most messages are written twice, as an event and as an item, in either order."""
+        """Yield a message once. Most are written twice, as an event and as an item, in either order."""
         text = text.strip()
         if from_user and text.startswith("<hook_prompt"):
             yield Wake(clip(text.partition(">")[2].rpartition("</hook_prompt")[0]), True, at)
@@ -133,7 +146,7 @@ class TranscriptReader(Reader):
             yield Delegation("", at=at)
 
     def _execution(self, item: Record, key: str, at: str) -> Iterator[Step]:
-        """The client's own record of a command, which outranks what the model was shown."""
+        """Yield a command from the client's own record, which outranks what the model was shown."""
         if not command_line(item):
             return
         self.take("calls", key)
@@ -178,27 +191,46 @@ class TranscriptReader(Reader):
             return
         refused = code is None and not session and bool(re.match(r".{0,60}(?:rejected|failed|aborted)", output))
         call = ToolUse(name, arguments, clip(output), refused or (bool(code) and not is_shell_tool(name)), key, at)
-        for step in [call] if refused else self.tool_steps(call, code):
+        if refused:
+            yield call
+            return
+        for step in self.tool_steps(call, code):
             yield self._progress(step, session) if isinstance(step, Command) else step
 
     def _progress(self, command: Command, session: str | None) -> Command:
+        """Return the command, and remember it under its session if it is still running."""
         if session:
             self.remember("sessions", session, list(command._replace(output=command.output[-4000:])))
         return command._replace(running=bool(session))
 
 
-def _unwrap(wrapped: object) -> tuple[str, int | None, str | None]:
-    """The output, the exit code, and the session in which the command is still running."""
+READER = CodexReader
+
+
+def _days_from(day: str) -> list[str]:
+    """Return this folder of rollouts and, if it is named like `2026/01/31`, the folders of the later days."""
+    if not re.search(r"/\d{4}/\d\d/\d\d$", day):
+        return [day]
+    own_month = os.path.dirname(day)
+    years = paths_in(os.path.dirname(os.path.dirname(own_month)))
+    months = [month for year in years for month in paths_in(year) if month >= own_month]
+    return [day, *(later for month in months for later in paths_in(month) if later > day)]
+
+
+def _unwrap(wrapped: object) -> _CallOutput:
+    """Take a call's output from its wrapping, which is either JSON or some lines before `Output:`."""
     text = text_of(wrapped) or text_of(table_of(wrapped).get("content"))
     if text.startswith('{"') and "output" in (table := table_of(_loads(text))):
         code = number_of(table_of(table.get("metadata")).get("exit_code", table.get("exit_code")))
-        return text_of(table["output"]), code, str(table["session_id"]) if table.get("session_id") else None
+        return _CallOutput(
+            text_of(table["output"]), code, str(table["session_id"]) if table.get("session_id") else None
+        )
     head, found, output = text.partition("\nOutput:")
     if not found:
-        return text, None, None
+        return _CallOutput(text)
     ended = re.search(r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)", head)
     session = re.search(r"(?m)^Process running with session ID (\w+)", head)
-    return output.removeprefix("\n"), int(ended[1]) if ended else None, session[1] if session else None
+    return _CallOutput(output.removeprefix("\n"), int(ended[1]) if ended else None, session[1] if session else None)
 
 
 def _edits(path: str, change: Record) -> list[Edit]:
@@ -218,6 +250,7 @@ def _loads(text: str) -> object:
 
 @lru_cache(maxsize=4096)
 def _parent_of(path: str) -> str | None:
+    """Return the id of the session that started this rollout as a subagent, if one did."""
     head = start_of(path, 2**16).partition(b"\n")[0]
     found = re.search(rb'"parent_thread_id": ?"([\w-]+)"', head)
     return found[1].decode() if found else None

@@ -1,1 +1,1 @@
-"""Gemini CLI."""
+"""Gemini CLI: its transcripts, hooks, settings and headless runs. See `agents` for each module's job."""

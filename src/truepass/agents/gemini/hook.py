@@ -14,7 +14,7 @@ from truepass.agents.hook_events import (
     text_at,
 )
 
-MOMENTS = {
+EVENTS = {
     "SessionStart": EventKind.START,
     "BeforeAgent": EventKind.PROMPT,
     "BeforeTool": EventKind.BEFORE_TOOL,
@@ -29,18 +29,20 @@ _COMPACTED = b'"type":"user","content":[{"text":"<state_snapshot>'
 
 
 def read(payload: Mapping[str, Any]) -> HookEvent | None:
-    if not (event := common_event(payload, MOMENTS)):
+    """Return the event in a hook's input, or None if the gate has no use for it."""
+    if not (event := common_event(payload, EVENTS)):
         return None
-    if event.moment is EventKind.STOP:
+    if event.kind is EventKind.STOP:
         return event._replace(text=text_at(payload, "prompt_response"), whole_turn=True)
     text = event.text.rpartition("</hook_context>")[2].lstrip()
     return event._replace(text=text, tool=_tool(payload), compaction_sign=_COMPACTED)
 
 
-def write(event: HookEvent, answer: HookReply) -> dict[str, Any]:
-    if answer.refusal and event.moment is EventKind.BEFORE_TOOL:
-        return common_reply(event, answer._replace(refusal="")) | {"decision": "deny", "reason": answer.refusal}
-    return common_reply(event, answer)
+def write(event: HookEvent, reply: HookReply) -> dict[str, Any]:
+    """Return the JSON object that gives the reply to the agent."""
+    if reply.refusal and event.kind is EventKind.BEFORE_TOOL:
+        return common_reply(event, reply._replace(refusal="")) | {"decision": "deny", "reason": reply.refusal}
+    return common_reply(event, reply)
 
 
 def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
@@ -49,7 +51,8 @@ def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
     if payload.get("tool_name") != SHELL_TOOL:
         return None
     use = HookToolUse(command=text_at(payload, "tool_input", "command"))
-    ran = shell_result(told := text_at(payload, "tool_response", "llmContent"))
+    told = text_at(payload, "tool_response", "llmContent")
+    ran = shell_result(told)
     if ran.running or ran.stopped or text_at(payload, "tool_response", "error", "message"):
         return use._replace(output=ran.output, finished=False)
     return use._replace(output=ran.output, exit_code=ran.exit if told else None)

@@ -10,6 +10,7 @@ def _obstacles(setup: FoundInstallation) -> list[Message]:
         (path, config) for path, values in setup.settings if isinstance(config := values.get("hooksConfig"), dict)
     ]
     switches = [(path, config["enabled"]) for path, config in configs if "enabled" in config]
+    # The strongest file that has the switch decides, but a list in any file disables the hooks that it names.
     off = [("hooksConfig.enabled", path) for path, enabled in switches[-1:] if not enabled]
     lists = [(path, config["disabled"]) for path, config in configs if isinstance(config.get("disabled"), list)]
     off += [("hooksConfig.disabled", path) for path, disabled in lists if setup.command in disabled]
@@ -21,7 +22,7 @@ LAYOUT = Layout(
     title="Gemini CLI",
     settings_file="settings.json",
     private_settings_file=None,
-    moments=hook.MOMENTS,
+    events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
     user_folder=lambda: folder_from("GEMINI_CLI_HOME") / ".gemini",

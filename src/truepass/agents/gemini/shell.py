@@ -14,7 +14,7 @@ class ShellResult(NamedTuple):
 
 
 def shell_result(framed: str) -> ShellResult:
-    """The output without the client's framing, and how the framing says that the command ended."""
+    """Return a command's output without the client's framing, and how the framing says that it ended."""
     text = framed.strip().removeprefix("<untrusted_context>").removesuffix("</untrusted_context>").strip()
     if text.startswith(("Command moved to background", "Command is running in background")):
         return ShellResult(text, running=True)

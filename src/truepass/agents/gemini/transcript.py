@@ -12,6 +12,7 @@ from truepass.agents.reader import (
     files_in,
     first_text,
     is_shell_tool,
+    paths_in,
     table_of,
     text_of,
     without_preamble,
@@ -21,37 +22,43 @@ from truepass.core.textfile import start_of
 
 
 def recognises(record: Record) -> bool:
+    """Whether a record shows that its file is in this format."""
     return ("projectHash" in record and "sessionId" in record) or (
         record.get("type") == "gemini" and "content" in record
     )
 
 
 def home() -> str:
+    """Return the folder in which this agent keeps its transcripts."""
     return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini", "tmp")
 
 
 def find(root: str | None) -> list[str]:
-    """The chats of the project at `root`, or of projects below it; with None, all."""
-    folders = [folder for folder in files_in(home(), "", ("",)) if root is None or _belongs(folder, root)]
-    return [path for folder in folders for path in files_in(f"{folder}/chats", "session-", (".json", ".jsonl"))]
+    """Return the chats of the project at `root` and of projects below it, or all chats for None."""
+    folders = [folder for folder in paths_in(home()) if root is None or _belongs(folder, root)]
+    return [path for folder in folders for path in _chats(folder)]
+
+
+def _chats(folder: str) -> list[str]:
+    return files_in(f"{folder}/chats", "session-", (".json", ".jsonl"))
 
 
 def _belongs(folder: str, root: str) -> bool:
-    """A project's folder is named by the hash of its path, or holds the path, or has chats that begin with the hash."""
+    """Whether a folder of chats belongs to the project at `root`.
+
+    Such a folder is named by the hash of the project's path, or holds the path, or has chats that begin with the hash.
+    """
     from hashlib import sha256
 
     digest = sha256(os.fsencode(root)).hexdigest()
-    for path in (
-        os.path.join(folder, ".project_root"),
-        *files_in(f"{folder}/chats", "session-", (".json", ".jsonl"))[:1],
-    ):
+    for path in (os.path.join(folder, ".project_root"), *_chats(folder)[:1]):
         head = os.fsdecode(start_of(path, 4096))
         if digest in head or f"{head.strip()}/".startswith(f"{root}/"):
             return True
     return os.path.basename(folder) == digest
 
 
-class TranscriptReader(Reader):
+class GeminiReader(Reader):
     def subagent_paths(self, path: str) -> list[str]:
         session = os.path.basename(self.state.get("session", ""))
         return files_in(os.path.join(os.path.dirname(path), session)) if session.strip(".") else []
@@ -64,22 +71,31 @@ class TranscriptReader(Reader):
             text = text_of(record.get("content")).strip()
             if text and ("id" not in record or self.recall("seen", key) != len(text)):
                 self.remember("seen", key, len(text), most=MOST_CALLS)
-                yield from self._user(text, record, at) if kind == "user" else [Reply(text, at)]
-            for index, call in enumerate(record.get("toolCalls") or ()):
-                name = f"{key} {call.get('id', index)}"
-                if call.get("status", "success") in ("success", "error", "cancelled") and not self.recall("seen", name):
-                    self.remember("seen", name, True, most=MOST_CALLS)
-                    yield from self._call(call, first_text(call, "timestamp") or at)
-                elif not self.recall("seen", name):
-                    yield Continuation(at)
+                if kind == "user":
+                    yield from self._user(text, record, at)
+                else:
+                    yield Reply(text, at)
+            yield from self._new_calls(record, key, at)
+
+    def _new_calls(self, message: Record, key: str, at: str) -> Iterator[Step]:
+        """Yield each call of a message once, when it has ended. `key` is the message's id."""
+        for index, call in enumerate(message.get("toolCalls") or ()):
+            name = f"{key} {call.get('id', index)}"
+            has_ended = call.get("status", "success") in ("success", "error", "cancelled")
+            if self.recall("seen", name):
+                continue
+            if has_ended:
+                self.remember("seen", name, True, most=MOST_CALLS)
+                yield from self._call(call, first_text(call, "timestamp") or at)
+            else:
+                yield Continuation(at)
 
     def _user(self, text: str, record: Record, at: str) -> Iterator[Step]:
         text = without_preamble(text, "hook_context", "session_context", "state_snapshot")
         shown = text_of(record.get("displayContent")).strip()
         # A hook's reason is sent as the user's text, and displayed as the prompt that it interrupted.
-        if (shown and shown[:200] == self.state.get("prompt") and not text.startswith(shown)) or text.startswith(
-            "truepass:"
-        ):
+        shows_last_prompt = shown and shown[:200] == self.state.get("prompt") and not text.startswith(shown)
+        if shows_last_prompt or text.startswith("truepass:"):
             yield Wake(clip(text), True, at)
         elif text.startswith("System: "):
             yield Wake(clip(text), False, at)
@@ -112,7 +128,7 @@ class TranscriptReader(Reader):
                 yield step
 
     def _learn_folder(self, path: str) -> None:
-        """The chat names its project only by a hash, which one of the folders above an edited file has."""
+        """Find the project's folder above an edited file. The chat names that folder only by its hash."""
         path = path[:4096]
         while "folder" not in self.state and "hash" in self.state and path.startswith("/") and path.strip("/"):
             from hashlib import sha256
@@ -120,3 +136,6 @@ class TranscriptReader(Reader):
             path = os.path.dirname(path)
             if sha256(path.encode(errors="replace")).hexdigest() == self.state["hash"]:
                 self.state["folder"] = path
+
+
+READER = GeminiReader

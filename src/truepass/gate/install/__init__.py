@@ -1,1 +1,4 @@
-"""Getting started: installing the gate, checking it, and the demo."""
+"""Putting the gate into the agents' settings, taking it out, and checking that it works.
+
+The entry points are `install.install`, `install.uninstall` and `doctor.examine`.
+"""

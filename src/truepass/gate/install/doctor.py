@@ -1,4 +1,4 @@
-"""Whether the gate is in place. Being configured is structural evidence; only having been seen firing is behavioral."""
+"""`truepass doctor`: whether the gate is configured for each agent, and whether it has been seen firing."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents.install_layout import FoundInstallation, Layout
+from truepass.agents.install_layout import FoundInstallation, HookPosition, Layout
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.evidence.entries import KINDS
@@ -43,11 +43,13 @@ class AgentHealth(NamedTuple):
 
 
 class Health(NamedTuple):
+    """What `truepass doctor` found."""
+
     agents: Sequence[AgentHealth]
     problems: Sequence[Message]
-    """Those of no one agent."""
+    """The problems that belong to no one agent."""
     faults: Sequence[HookFault]
-    """Of the last week, the newest first."""
+    """The hook's faults of the last week, the newest first."""
     confinement: Confinement
     """How `verify` can bound its runs here. The gate works without it."""
 
@@ -57,7 +59,7 @@ class Health(NamedTuple):
 
 
 def examine(folder: Path, agents: Sequence[str], *, user: bool) -> Health:
-    """With `user`, only the installation for all projects is looked at. Writes no settings."""
+    """Examine the gate for these agents, or for all. With `user`, only the installation for all projects counts."""
     repository = places.repository_around(folder)
     root = repository.root if repository else None
     problems = [] if root or user else [say("setup.problem.no_repository")]
@@ -79,61 +81,74 @@ def examine(folder: Path, agents: Sequence[str], *, user: bool) -> Health:
 
 
 def _signs(root: Path) -> dict[str, dict[str, float]]:
+    """Return, for each agent, when its hooks last left each kind of entry in the ledger."""
     seen: dict[str, dict[str, float]] = {}
     with Ledger(root, patience=2) as ledger:
         ledger.check()
         for record, kind in KINDS.items():
-            for entry in ledger.entries(record, limit=2000) if kind in SIGNS else ():
-                seen.setdefault(entry.agent, {}).setdefault(kind, entry.at)
+            if kind in SIGNS:
+                for entry in ledger.entries(record, limit=2000):
+                    seen.setdefault(entry.agent, {}).setdefault(kind, entry.at)
     return seen
 
 
 def _examine(layout: Layout, root: Path | None, user: bool, mode: str, seen: dict[str, float]) -> AgentHealth:
-    problems, files = [], []
+    """Examine one agent. `mode` is the project's, and `seen` has the time of each sign of its hooks in the ledger."""
     candidates = places.all_places(layout, root)
-    for place in candidates:
-        try:
-            files.append((place, HookSettings(layout, place.settings)))
-        except InputError as error:
-            problems.append(say("setup.problem.unreadable", error=str(error)))
-    ours = [(place, file) for place, file in files if file.commands() and (place == candidates[0] or not user)]
-    changed = max((read_receipt(place).at for place, _file in ours), default=0.0)
-    seen = {kind: at for kind, at in seen.items() if at >= changed}
-    installations = []
+    files, problems = _read_settings(candidates)
     values = [(file.path, file.values) for _place, file in files]
+    examined = [(place, file) for place, file in files if place == candidates[0] or not user]
+    ours = [(place, file) for place, file in examined if file.commands()]
+    seen = _since_last_change(seen, [place for place, _file in ours])
+
+    def obstacles(path: Path, positions: Sequence[HookPosition], command: str) -> list[Message]:
+        found = FoundInstallation(layout.user_folder(), root, path, positions, command, values, has_fired=bool(seen))
+        return layout.obstacles(found)
+
+    installations = []
     for place, file in ours:
         command = file.commands()[0]
         scope = "shared" if "--shared" in command.split() else str(place.scope)
         installations.append(Installation(place.settings, scope, places.option_of(command, "--mode") or mode))
-        problems += _defects(place, file, scope)
-        setup = FoundInstallation(
-            layout.user_folder(), root, file.path, file.places(), command, values, has_fired=bool(seen)
-        )
-        problems += layout.obstacles(setup)
-    switch = plugin.enabled_by(file for place, file in files if place == candidates[0] or not user)
-    if switch:
-        installations.append(Installation(switch, "plugin", mode))
-    if switch and not ours:
-        problems += layout.obstacles(
-            FoundInstallation(layout.user_folder(), root, switch, (), "", values, has_fired=bool(seen))
-        )
-        if not (shutil.which("truepass") or shutil.which(os.path.expanduser("~/.local/bin/truepass"))):
-            problems.append(say("setup.obstacle.not_on_path"))
-    return AgentHealth(
-        layout,
-        places.is_present(layout, root),
-        installations,
-        has_skill=bool(switch) or any(os.path.isfile(place.skill) for place in candidates),
-        seen=seen,
-        problems=problems,
-    )
+        problems += _defects(place, file, scope) + obstacles(file.path, file.positions(), command)
+    plugin_switch = plugin.enabled_by(file for _place, file in examined)
+    if plugin_switch:
+        installations.append(Installation(plugin_switch, "plugin", mode))
+        if not ours:
+            problems += obstacles(plugin_switch, (), "") + _plugin_defects()
+    has_skill = bool(plugin_switch) or any(os.path.isfile(place.skill) for place in candidates)
+    return AgentHealth(layout, places.is_present(layout, root), installations, has_skill, seen, problems)
+
+
+def _read_settings(candidates: Sequence[Place]) -> tuple[list[tuple[Place, HookSettings]], list[Message]]:
+    """Return the settings at each place, and a problem for each file that cannot be read."""
+    files, problems = [], []
+    for place in candidates:
+        try:
+            files.append((place, HookSettings(place.layout, place.settings)))
+        except InputError as error:
+            problems.append(say("setup.problem.unreadable", error=str(error)))
+    return files, problems
+
+
+def _since_last_change(seen: dict[str, float], installed: Sequence[Place]) -> dict[str, float]:
+    """Drop the signs from before the hooks last changed, since they say nothing of the present hooks."""
+    changed = max((read_receipt(place).at for place in installed), default=0.0)
+    return {kind: at for kind, at in seen.items() if at >= changed}
+
+
+def _plugin_defects() -> list[Message]:
+    if shutil.which("truepass") or shutil.which(os.path.expanduser("~/.local/bin/truepass")):
+        return []
+    return [say("setup.obstacle.not_on_path")]
 
 
 def _defects(place: Place, file: HookSettings, scope: str) -> list[Message]:
+    """Return what is wrong with the hooks in one file: events that are missing, or a program that is gone."""
     again = f"truepass install --agent {place.layout.agent}" + ("" if scope == "local" else f" --{scope}")
     problems = []
-    present = {event for event, _group, _position in file.places()}
-    if missing := [event for event in place.layout.moments if event not in present]:
+    present = {found.event for found in file.positions()}
+    if missing := [event for event in place.layout.events if event not in present]:
         problems.append(say("setup.problem.missing_events", events=", ".join(missing), command=again))
     for program in dict.fromkeys(map(places.program_of, file.commands())):
         if program == "truepass" and not shutil.which(program):

@@ -19,7 +19,7 @@ class FileEdit(NamedTuple):
 
 
 def read_if_present(path: Path) -> bytes | None:
-    """Raises InputError."""
+    """Return the file's bytes, or None if it does not exist. Raises InputError."""
     try:
         path.stat()
     except (FileNotFoundError, NotADirectoryError):
@@ -32,13 +32,13 @@ def read_if_present(path: Path) -> bytes | None:
 
 
 def exact_text(path: Path) -> str | None:
-    """Text that an `FileEdit` turns back into the same bytes, whatever their encoding. Raises InputError."""
+    """Return a file as text that a `FileEdit` turns back into the same bytes. Raises InputError."""
     data = read_if_present(path)
     return None if data is None else data.decode(errors="surrogateescape")
 
 
 def apply(edits: Sequence[FileEdit]) -> None:
-    """In order. After a failure, what was written is put back. Raises InputError."""
+    """Make the edits in order. After a failure, put back what was written and raise InputError."""
     new_folders = {folder for edit in edits for folder in edit.path.parents if not os.path.lexists(folder)}
     for done, edit in enumerate(edits):
         try:
@@ -55,6 +55,7 @@ def apply(edits: Sequence[FileEdit]) -> None:
 
 
 def drop_empty_folders(folder: Path, names: Collection[str]) -> None:
+    """Remove the folder and its parents, as long as they are empty and have one of these names."""
     with suppress(OSError):
         while folder.name in names:
             folder.rmdir()
@@ -62,7 +63,7 @@ def drop_empty_folders(folder: Path, names: Collection[str]) -> None:
 
 
 def _write(path: Path, text: str | None) -> None:
-    """Through any link, as from a folder of dotfiles."""
+    """Write or delete the file that the path leads to. Settings are often links into a folder of dotfiles."""
     target = Path(os.path.realpath(path))
     if text is None:
         target.unlink()

@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from truepass.agents.hook_events import EventKind
-from truepass.agents.install_layout import Layout
+from truepass.agents.hook_events import EventKind, text_at, value_at
+from truepass.agents.install_layout import HookPosition, Layout
 from truepass.core.errors import InputError
 from truepass.gate.install.edits import read_if_present
 from truepass.system.jsontext import JsonText, Pointer
@@ -19,13 +18,14 @@ _OURS = re.compile(r"""(?:^|[\s/'"])truepass['"]? hook (?:claude|codex|gemini)\b
 
 
 def hook_group(layout: Layout, event: str, command: str) -> dict[str, Any]:
-    """The gate's entry for one event."""
+    """Return the gate's entry in the settings for one event."""
     tools = [layout.shell_tool]
-    if layout.moments[event] is EventKind.AFTER_TOOL and not event.endswith("Failure"):
+    if layout.events[event] is EventKind.AFTER_TOOL and not event.endswith("Failure"):
         tools += layout.edit_tools
-    is_tool_event = layout.moments[event] in (EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL)
     hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS * layout.timeout_unit}
-    return ({"matcher": "|".join(tools)} if is_tool_event else {}) | {"hooks": [hook]}
+    if layout.events[event] in (EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL):
+        return {"matcher": "|".join(tools), "hooks": [hook]}
+    return {"hooks": [hook]}
 
 
 class HookSettings:
@@ -56,27 +56,35 @@ class HookSettings:
     @property
     def text(self) -> str | None:
         """What the file should hold; None where it should not exist."""
+        # `[]` is the pointer to the whole document: the file held an empty object before.
         if self._document.value or "[]" in self.emptied or self._document.text == self.original:
             return self._document.text
         if self._is_blank:
             return self.original
         return self._document.text if self._document.text.strip("{} \t\r\n") else self.emptied.get("blank")
 
-    def places(self) -> list[tuple[str, int, int]]:
-        """For each of our hooks: its event, the position of its group, and its position in the group."""
-        return list(self._places())
+    def positions(self) -> list[HookPosition]:
+        """Return where our hooks stand in the file."""
+        return [
+            HookPosition(event, group_index, index)
+            for event, groups in self._document.value.get("hooks", {}).items()
+            for group_index, group in enumerate(_items(groups))
+            for index, hook in enumerate(_items(value_at(group, "hooks")))
+            if _OURS.search(text_at(hook, "command"))
+        ]
 
     def commands(self) -> list[str]:
-        """The distinct commands of our hooks."""
-        found = (("hooks", event, group, "hooks", position, "command") for event, group, position in self._places())
+        """Return the distinct commands of our hooks."""
+        found = (("hooks", event, group, "hooks", position, "command") for event, group, position in self.positions())
         return list(dict.fromkeys(map(self._document.get, found)))
 
     def add(self, command: str) -> None:
+        """Make this command our one hook for each event of the gate."""
         if self._is_blank and self.original is not None:
             self.emptied["blank"] = self.original
-        for event in self.layout.moments:
+        for event in self.layout.events:
             wanted = hook_group(self.layout, event, command)
-            present = [group for name, group, _position in self._places() if name == event]
+            present = [found.group for found in self.positions() if found.event == event]
             if len(present) == 1 and len(self._document.get(("hooks", event, present[0], "hooks"))) == 1:
                 # In place, since Codex knows the hooks that it trusts, other people's too, by their position.
                 if self._document.get(("hooks", event, present[0])) != wanted:
@@ -91,7 +99,7 @@ class HookSettings:
                 self._append(("hooks", event), wanted)
 
     def remove(self) -> None:
-        for event in dict.fromkeys(event for event, _group, _position in self.places()):
+        for event in dict.fromkeys(found.event for found in self.positions()):
             self._remove(event)
 
     def _append(self, pointer: Pointer, value: object, *, key: str | None = None) -> None:
@@ -100,32 +108,27 @@ class HookSettings:
         self._document.append(pointer, value, key=key)
 
     def _remove(self, event: str) -> None:
-        for _event, group, position in reversed([place for place in self._places() if place[0] == event]):
-            pointer: Pointer = ("hooks", event, group, "hooks", position)
-            if len(self._document.get(pointer[:-1])) == 1:
-                pointer = pointer[:3]
-            while len(self._document.get(around := pointer[:-1])) == 1:
-                if (before := self.emptied.get(json.dumps(around))) is not None:
-                    self._document.set_source(around, before)
-                    break
-                if not around:
-                    self._document.remove(pointer)
-                    break
-                pointer = around
+        # The last goes first, so that the positions of the others stay true.
+        for found in reversed(self.positions()):
+            if found.event != event:
+                continue
+            group = ("hooks", event, found.group)
+            if len(self._document.get((*group, "hooks"))) == 1:
+                self._remove_with_emptied(group)
             else:
-                self._document.remove(pointer)
+                self._document.remove((*group, "hooks", found.position))
 
-    def _places(self) -> Iterator[tuple[str, int, int]]:
-        for event, groups in self._document.value.get("hooks", {}).items():
-            for group_position, group in enumerate(groups if isinstance(groups, list) else ()):
-                hooks = group.get("hooks") if isinstance(group, dict) else None
-                for position, hook in enumerate(hooks if isinstance(hooks, list) else ()):
-                    if (
-                        isinstance(hook, dict)
-                        and isinstance(hook.get("command"), str)
-                        and _OURS.search(hook["command"])
-                    ):
-                        yield event, group_position, position
+    def _remove_with_emptied(self, pointer: Pointer) -> None:
+        """Remove a value together with the containers that hold nothing else, up to one that was there before."""
+        around = pointer[:-1]
+        if len(self._document.get(around)) > 1:
+            self._document.remove(pointer)
+        elif (before := self.emptied.get(json.dumps(around))) is not None:
+            self._document.set_source(around, before)
+        elif around:
+            self._remove_with_emptied(around)
+        else:
+            self._document.remove(pointer)
 
     def _check_shape(self) -> None:
         if not isinstance(values := self._document.value, dict):
@@ -134,13 +137,17 @@ class HookSettings:
             raise InputError(f"{self.path}: nested more than {_DEEPEST} levels deep")
         if not isinstance(hooks := values.get("hooks", {}), dict):
             raise InputError(f'{self.path}: expected "hooks" to be an object')
-        for event in self.layout.moments:
+        for event in self.layout.events:
             if not isinstance(hooks.get(event, []), list):
                 raise InputError(f'{self.path}: expected "hooks.{event}" to be a list')
 
 
+def _items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
 def _decoded(path: Path, data: bytes) -> str:
-    """The agents read nothing but UTF-8, so hooks in any other encoding would never run."""
+    """Decode a settings file. The agents read only UTF-8, so hooks in any other encoding would never run."""
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode()
@@ -148,6 +155,7 @@ def _decoded(path: Path, data: bytes) -> str:
 
 
 def _usual_cause(error: ValueError, layout: Layout) -> str:
+    """Return a sentence that names a trailing comma or a comment as the cause of a JSON error, if it is one."""
     if not isinstance(error, json.JSONDecodeError):
         return ""
     # Python points at the comma or at the bracket after it, depending on its version.

@@ -38,12 +38,16 @@ class _Plan(NamedTuple):
     edits: list[FileEdit]
     notes: list[Message]
     receipts: list[tuple[Place, Receipt | None]]
+    """The receipt to write for each place, or None to delete the one that is there."""
 
 
 def install(
     folder: Path, agents: Sequence[str], scope: InstallScope, *, mode: str | None, lang: str | None, dry_run: bool
 ) -> list[AgentInstallation]:
-    """For these agents, or those present. A `mode` or `lang` of None keeps that of an earlier installation."""
+    """Install the gate for these agents, or for those that are present if none is named.
+
+    A `mode` or `lang` of None keeps that of an earlier installation.
+    """
     repository = _repository(folder, scope)
     root = repository.root if repository else None
     chosen = [layout for layout in places.layouts(agents) if agents or places.is_present(layout, root)]
@@ -60,7 +64,7 @@ def install(
 
 
 def uninstall(folder: Path, agents: Sequence[str], *, user: bool, dry_run: bool) -> list[AgentInstallation]:
-    """From the user's settings, or from this project's, shared and local alike. The ledger stays."""
+    """Remove the gate from the user's settings, or from this project's shared and local ones. The ledger stays."""
     repository = _repository(folder, InstallScope.USER if user else InstallScope.LOCAL)
     outcomes = []
     for layout in places.layouts(agents):
@@ -82,51 +86,81 @@ def _repository(folder: Path, scope: InstallScope) -> Repository | None:
 def _installation(
     layout: Layout, repository: Repository | None, scope: InstallScope, given: dict[str, str | None]
 ) -> _Plan:
+    """Plan the installation for one agent. `given` has the value of each option of the hook, or None to keep it."""
     plan = _Plan([], [], [])
-    place = places.user_place(layout)
-    earlier: list[str] = []
-    if repository:
-        shared, local = places.project_places(layout, repository.root)
-        # A team's installation already covers this checkout; a second one would only fire twice.
-        place = shared if scope is InstallScope.SHARED or _is_shared(shared) else local
-        if place is shared and shared.settings != local.settings:
-            earlier = _remove_hooks(local, plan)
+    place, moved_commands = _choose_place(layout, repository, scope, plan)
     receipt = read_receipt(place)
     settings = HookSettings(layout, place.settings, dict(receipt.emptied))
-    earlier = settings.commands() or earlier
-    options = []
-    for name, value in given.items():
-        if chosen := value or (earlier and places.option_of(earlier[0], name)):
-            options += [name, chosen]
+    options = _hook_options(given, settings.commands() or moved_commands)
+    # Settings that others will get must not name the path of this machine's truepass.
     portable = place.scope is InstallScope.SHARED or bool(repository and _may_be_committed(repository, place))
     if repository and scope is InstallScope.LOCAL and portable:
         plan.notes.append(say("setup.note.committed", path=place.settings.relative_to(repository.root)))
     by_name = portable or not places.can_name_program()
     if by_name and not shutil.which("truepass"):
         plan.notes.append(say("setup.obstacle.not_on_path"))
-    was_installed = bool(settings.commands() or receipt.at)
-    settings.add(places.hook_command(place, options, portable=by_name))
-    plan.edits.append(FileEdit(place.settings, settings.original, settings.text))
-    if settings.text != settings.original:
-        folders = (place.settings.parent, place.skill.parent.parent)
-        kept = receipt.kept_folders if was_installed else tuple(path.name for path in folders if path.is_dir())
-        plan.receipts.append((place, Receipt(time.time(), settings.emptied, kept)))
-        if layout.agent == "codex":
-            plan.notes.append(say("setup.obstacle.codex_trust"))
+    _add_hooks(place, settings, receipt, places.hook_command(place, options, portable=by_name), plan)
     if layout.agent == "gemini" and repository:
         plan.notes.append(say("setup.note.gemini_trust"))
     plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_too"))
+    _add_skill(place, plan)
+    if repository:
+        plan.edits.append(_exclusion(repository, layout, _private_paths(place, portable=portable)))
+    return plan
+
+
+def _choose_place(
+    layout: Layout, repository: Repository | None, scope: InstallScope, plan: _Plan
+) -> tuple[Place, list[str]]:
+    """Return the place for the hooks, and the commands of a local installation that gives way to a shared one."""
+    if not repository:
+        return places.user_place(layout), []
+    shared, local = places.project_places(layout, repository.root)
+    # A team's installation already covers this checkout; a second one would only fire twice.
+    if scope is not InstallScope.SHARED and not _is_shared(shared):
+        return local, []
+    if shared.settings == local.settings:
+        return shared, []
+    return shared, _remove_hooks(local, plan)
+
+
+def _hook_options(given: dict[str, str | None], earlier_commands: Sequence[str]) -> list[str]:
+    """Return the options for the hook's command. One that was not given keeps its value from an earlier command."""
+    earlier = earlier_commands[0] if earlier_commands else ""
+    options = []
+    for name, value in given.items():
+        if chosen := value or places.option_of(earlier, name):
+            options += [name, chosen]
+    return options
+
+
+def _add_hooks(place: Place, settings: HookSettings, receipt: Receipt, command: str, plan: _Plan) -> None:
+    was_installed = bool(settings.commands() or receipt.at)
+    settings.add(command)
+    plan.edits.append(FileEdit(place.settings, settings.original, settings.text))
+    if settings.text == settings.original:
+        return
+    folders = (place.settings.parent, place.skill.parent.parent)
+    kept = receipt.kept_folders if was_installed else tuple(path.name for path in folders if path.is_dir())
+    plan.receipts.append((place, Receipt(time.time(), settings.emptied, kept)))
+    if place.layout.agent == "codex":
+        plan.notes.append(say("setup.obstacle.codex_trust"))
+
+
+def _add_skill(place: Place, plan: _Plan) -> None:
+    """Plan to write our skill, unless the user has one of their own by that name."""
     skill = exact_text(place.skill)
     if skill is None or _SKILL_MARK in skill:
         plan.edits.append(FileEdit(place.skill, skill, _SKILL.read_text(encoding="utf-8")))
     else:
         plan.notes.append(say("setup.note.own_skill", path=place.skill))
-    if repository:
-        private = (
-            [] if place.scope is InstallScope.SHARED else [place.skill.parent, *([] if portable else [place.settings])]
-        )
-        plan.edits.append(_exclusion(repository, layout, private))
-    return plan
+
+
+def _private_paths(place: Place, *, portable: bool) -> list[Path]:
+    """Return what an installation writes that is not meant to be committed."""
+    if place.scope is InstallScope.SHARED:
+        return []
+    return [place.skill.parent] if portable else [place.skill.parent, place.settings]
 
 
 def _removal(layout: Layout, repository: Repository | None) -> _Plan:
@@ -134,7 +168,8 @@ def _removal(layout: Layout, repository: Repository | None) -> _Plan:
     found = places.project_places(layout, repository.root) if repository else [places.user_place(layout)]
     for place in {place.settings: place for place in found}.values():
         _remove_hooks(place, plan)
-    if _SKILL_MARK in ((skill := exact_text(found[0].skill)) or ""):
+    skill = exact_text(found[0].skill)
+    if skill and _SKILL_MARK in skill:
         plan.edits.append(FileEdit(found[0].skill, skill, None))
     if repository:
         # Linked worktrees share the list, and another of them may still have the gate.
@@ -148,7 +183,7 @@ def _removal(layout: Layout, repository: Repository | None) -> _Plan:
 
 
 def _remove_hooks(place: Place, plan: _Plan) -> list[str]:
-    """Add the removal to the plan, and give the commands that it removes."""
+    """Add the removal of a place's hooks to the plan, and return the commands that it removes."""
     if "truepass" not in (exact_text(place.settings) or ""):
         if read_receipt(place).at:
             plan.receipts.append((place, None))
@@ -177,16 +212,18 @@ def _may_be_committed(repository: Repository, place: Place) -> bool:
 
 
 def _exclusion(repository: Repository, layout: Layout, paths: Sequence[Path]) -> FileEdit:
-    """Keep these paths out of `git status` and out of commits, by a list that is itself not committed."""
+    """Return the edit to `.git/info/exclude` that keeps just these paths of ours out of `git status` and commits."""
     path = repository.common_dir / "info" / "exclude"
     before = exact_text(path)
     heading = f"# truepass install --agent {layout.agent}\n"
     lines = "".join(f"/{path.relative_to(repository.root).as_posix()}\n" for path in paths)
     ours = rf"{re.escape(heading[:-1])}\r?\n(?:/\.{layout.agent}/(?:skills/truepass|[\w.]+\.json)\r?\n){{0,2}}"
-    after, count = re.subn(ours, lines and heading + lines, before or "")
-    # First, so that the user's last line needs no line break added.
-    after = heading + lines + after if lines and not count else after
-    return FileEdit(path, before, after or (None if count else before))
+    block = heading + lines if lines else ""
+    after, count = re.subn(ours, block, before or "")
+    if count:
+        return FileEdit(path, before, after or None)
+    # Our block goes first, so that the user's last line needs no line break added.
+    return FileEdit(path, before, block + after or before)
 
 
 def _plugin_note(layout: Layout, repository: Repository | None, key: str) -> list[Message]:
@@ -198,7 +235,10 @@ def _plugin_note(layout: Layout, repository: Repository | None, key: str) -> lis
 
 
 def _refuse_links_out(repository: Repository, path: Path) -> None:
-    """The user's own link is followed. One that came with the repository could name any of their files."""
+    """Raise InputError if a committed link leads the path out of the repository.
+
+    The user's own link is followed, but one that came with the repository could name any of their files.
+    """
     if not path.is_relative_to(repository.root) or Path(os.path.realpath(path)).is_relative_to(repository.root):
         return
     for part in (path, *path.parents):
@@ -222,7 +262,10 @@ def _carry_out(layout: Layout, repository: Repository | None, plan: _Plan, dry_r
 
 
 def _write(layout: Layout, edits: list[FileEdit], plan: _Plan) -> None:
-    """In an order that the same command can finish after a kill: hooks come after all they need, and go before it."""
+    """Make the edits and write the receipts, in an order that the same command can finish after a kill.
+
+    The hooks are written after all that they need, and removed before it.
+    """
     earlier = {place.settings: read_receipt(place) for place, _receipt in plan.receipts}
     added = [(place, receipt) for place, receipt in plan.receipts if receipt]
     for place, receipt in added:

@@ -26,6 +26,8 @@ class InstallScope(StrEnum):
 
 
 class Place(NamedTuple):
+    """A settings file of one agent, in which the gate can be installed."""
+
     layout: Layout
     scope: InstallScope
     settings: Path
@@ -36,7 +38,7 @@ class Place(NamedTuple):
 
 
 def layouts(agents: Sequence[str] = ()) -> list[Layout]:
-    """Of these agents, or of all."""
+    """Return the layouts of these agents, or of all if none is named."""
     return [import_module(f"truepass.agents.{agent}.install").LAYOUT for agent in dict.fromkeys(agents or AGENTS)]
 
 
@@ -58,7 +60,7 @@ def user_place(layout: Layout) -> Place:
 
 
 def project_places(layout: Layout, root: Path) -> list[Place]:
-    """The shared place, then the local one. For an agent without a private settings file they are one file."""
+    """Return the shared place, then the local one. They are one file if the agent has no private settings."""
     folder = root / f".{layout.agent}"
     return [
         Place(layout, InstallScope.SHARED, folder / layout.settings_file),
@@ -67,7 +69,7 @@ def project_places(layout: Layout, root: Path) -> list[Place]:
 
 
 def all_places(layout: Layout, root: Path | None) -> list[Place]:
-    """One for each settings file that applies, the weakest first."""
+    """Return one place for each settings file that applies, the weakest first."""
     found = [user_place(layout), *(project_places(layout, root) if root else [])]
     return list({place.settings: place for place in found}.values())
 
@@ -82,7 +84,10 @@ def can_name_program() -> bool:
 
 
 def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str:
-    """A command that ends in success even when truepass is gone: Gemini CLI takes "not found" for a block."""
+    """Return the shell command that calls the hook. A `portable` one finds truepass on PATH.
+
+    It succeeds even when truepass is gone, because Gemini CLI takes "not found" for a block.
+    """
     scope = [] if place.scope is InstallScope.LOCAL else [f"--{place.scope}"]
     arguments = shlex.join(["hook", place.layout.agent, *scope, *options])
     if portable:
@@ -95,7 +100,7 @@ def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str
 
 
 def program_of(command: str) -> str:
-    """The program that a hook's command starts, or just `truepass` where it looks on PATH."""
+    """Return the program that a hook's command starts, or just `truepass` where it looks on PATH."""
     try:
         first = shlex.split(command)[0]
     except ValueError:
@@ -104,5 +109,6 @@ def program_of(command: str) -> str:
 
 
 def option_of(command: str, name: str) -> str | None:
+    """Return the value that a hook's command gives to an option such as `--mode`."""
     words = command.replace(f"{name}=", f"{name} ").split()
     return words[words.index(name) + 1] if name in words[:-1] else None

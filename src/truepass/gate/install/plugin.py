@@ -13,7 +13,7 @@ _COMMAND = 'sh "${CLAUDE_PLUGIN_ROOT}/.claude-plugin/gate.sh"'
 
 
 def manifest() -> dict[str, Any]:
-    """With the very events and tools that `install` sets up, and the very skill."""
+    """Return the plugin's manifest, which has the same events, tools and skill that `install` sets up."""
     return {
         "name": "truepass",
         "version": __version__,
@@ -21,12 +21,12 @@ def manifest() -> dict[str, Any]:
         "author": {"name": "truepass"},
         "license": "MIT",
         "skills": "./src/truepass/gate/install/skill",
-        "hooks": {event: [hook_group(LAYOUT, event, f"{_COMMAND} {event}")] for event in LAYOUT.moments},
+        "hooks": {event: [hook_group(LAYOUT, event, f"{_COMMAND} {event}")] for event in LAYOUT.events},
     }
 
 
 def enabled_by(files: Iterable[HookSettings]) -> Path | None:
-    """The settings that switch the plugin on, from whichever marketplace. Of the files, the weakest comes first."""
+    """Return the settings file that switches the plugin on, from any marketplace. `files` has the weakest first."""
     switches = {
         name: file.path if is_on else None
         for file in files

@@ -18,12 +18,13 @@ class Receipt(NamedTuple):
     at: float = 0.0
     """When the hooks last changed."""
     emptied: Mapping[str, str] = {}
-    """See `HookSettings`."""
+    """The text of each JSON container that was empty before the hooks went in. See `HookSettings`."""
     kept_folders: tuple[str, ...] = ()
     """Folders that were there before, and stay even when empty."""
 
 
 def read_receipt(place: Place) -> Receipt:
+    """Return a place's receipt, or an empty one if it is missing or damaged."""
     try:
         values = json.loads(read_bytes(_path(place)))
         return Receipt(float(values["at"]), dict(values["emptied"]), tuple(values["kept_folders"]))
@@ -32,7 +33,10 @@ def read_receipt(place: Place) -> Receipt:
 
 
 def write_receipt(place: Place, receipt: Receipt | None) -> None:
-    """None deletes it. Failure is no error: without a receipt, uninstalling only leaves fewer empty things behind."""
+    """Write a place's receipt, or delete it for None.
+
+    A failure is no error: without a receipt, uninstalling only leaves fewer empty things behind.
+    """
     path = _path(place)
     with suppress(OSError):
         if receipt is None:

@@ -18,10 +18,9 @@ _FAULTS_SHOWN = 5
 
 
 def outcome_lines(outcomes: Sequence[AgentInstallation], verb: str, *, dry_run: bool, lang: str) -> Iterator[Line]:
-    """`verb` is `install` or `uninstall`."""
+    """Yield the report of an installation or a removal. `verb` is `install` or `uninstall`."""
     for outcome in outcomes:
-        state = "failed" if outcome.error else "unchanged" if not outcome.edits else "planned" if dry_run else "done"
-        heading = say(f"setup.{verb}.{state}").text(lang)
+        heading = say(f"setup.{verb}.{_state(outcome, dry_run=dry_run)}").text(lang)
         yield ((f"{outcome.layout.title}: ", "bold"), (heading, "red" if outcome.error else "green"))
         if outcome.error:
             yield f"  {outcome.error}"
@@ -91,7 +90,12 @@ def health_document(health: Health, lang: str) -> dict[str, Any]:
 
 
 def _confinement_line(found: Confinement, lang: str) -> Line:
-    state = "whole" if found.is_whole else "files" if found.holds_files else "none"
+    if found.is_whole:
+        state = "whole"
+    elif found.holds_files:
+        state = "files"
+    else:
+        state = "none"
     text = say(f"confinement.doctor.{state}", method=found.method).text(lang)
     return ((say("confinement.doctor.title").text(lang), "bold"), ": ", (text, "" if found.is_whole else "yellow"))
 
@@ -115,7 +119,7 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
         )
     elif agent.installations:
         yield ("  ", (say("setup.doctor.unseen", title=agent.layout.title).text(lang), "yellow"))
-    if sum(found.scope != "plugin" for found in agent.installations) > 1:
+    if len([found for found in agent.installations if found.scope != "plugin"]) > 1:
         yield "  " + say("setup.doctor.twice").text(lang)
     if agent.installations and not agent.has_skill:
         yield "  " + say("setup.doctor.no_skill").text(lang)
@@ -123,12 +127,22 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
         yield (("  ! ", "red"), problem.text(lang))
 
 
+def _state(outcome: AgentInstallation, *, dry_run: bool) -> str:
+    if outcome.error:
+        return "failed"
+    if not outcome.edits:
+        return "unchanged"
+    return "planned" if dry_run else "done"
+
+
 def _action(edit: FileEdit) -> str:
-    return "create" if edit.before is None else "delete" if edit.after is None else "change"
+    if edit.before is None:
+        return "create"
+    return "delete" if edit.after is None else "change"
 
 
 def _difference(edit: FileEdit) -> Iterator[Line]:
-    """Without lines of context, since settings often hold keys."""
+    """Yield the lines that an edit changes. There are no lines of context, since settings often hold keys."""
     for line in diff_lines((edit.before or "").splitlines(), (edit.after or "").splitlines(), context=0):
         if not line.startswith("@@"):
             yield ("    ", (line, "green" if line.startswith("+") else "red"))
