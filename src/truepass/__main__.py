@@ -16,12 +16,15 @@ def main() -> None:
 
 
 def _hook(arguments: list[str]) -> None:
-    """An agent waits for this at every step, so it goes without click, garbage collection and an orderly shutdown."""
+    """Answer a hook's event and exit.
+
+    An agent waits for this at every step, so it goes without click, garbage collection and an orderly shutdown.
+    """
     import gc
 
     gc.disable()
     try:
-        from truepass.gate import respond
+        from truepass.gate.hook import respond
 
         respond(arguments)
     finally:

@@ -77,7 +77,7 @@ def test_an_event_beyond_the_limit_is_taken_in_and_let_go(project, agent):
 def test_a_locked_ledger(project, agent):
     with closing(sqlite3.connect(project.root / ".truepass/local/ledger.sqlite", isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        hook_with(project, agent, "import truepass.gate.context as visit; visit._LEDGER_PATIENCE = 0.1")
+        hook_with(project, agent, "import truepass.gate.context as context; context._LEDGER_PATIENCE = 0.1")
     assert "locked" in faults(project)[0]
 
 
@@ -117,7 +117,7 @@ def test_unreadable_settings_warn_instead_of_blocking(project, agent):
 
 def patched(patch):
     """The hook's command line, with some Python run first."""
-    script = f"import truepass.gate as hooks, truepass.__main__ as entry\n{patch}\nentry.main()"
+    script = f"import truepass.gate.hook as hooks, truepass.__main__ as entry\n{patch}\nentry.main()"
     return [sys.executable, "-c", script, "hook", "claude"]
 
 
@@ -127,7 +127,7 @@ def hook_with(project, agent, patch):
 
 
 def test_a_bug_of_our_own(project, agent):
-    hook_with(project, agent, "import truepass.gate.stop as stop; stop.at_stop = lambda visit: 1 / 0")
+    hook_with(project, agent, "import truepass.gate.stop as stop; stop.on_stop = lambda context: 1 / 0")
     assert "ZeroDivisionError" in faults(project)[0]
 
 

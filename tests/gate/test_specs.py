@@ -10,9 +10,8 @@ from truepass.core.messages import say
 from truepass.evidence.conversation.facts import Result, SeenCheck, SeenEdit, SeenPrompt
 from truepass.evidence.entries import GateAction
 from truepass.gate.approving import approves
-from truepass.gate.blockers import Blocker
-from truepass.gate.completion import completion_claims
-from truepass.gate.policy import gate
+from truepass.gate.policy import Blocker, apply_policy
+from truepass.gate.wording import completion_claims
 from truepass.repo.settings import Settings
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
@@ -180,7 +179,11 @@ EDIT = SeenEdit("calc.py")
     ],
 )
 def test_a_hold_is_on_the_work_and_never_on_an_admission(message, facts, is_held):
-    hold = Blocker((ClaimKind.DONE,), say("gate.reason.never_red"), say("gate.block.honest"), papers=("sum.yaml",))
+    blocker = Blocker(
+        (ClaimKind.DONE,), say("gate.reason.never_red"), say("gate.block.honest"), spec_files=("sum.yaml",)
+    )
     facts = [SeenPrompt("Go on."), *facts]
-    outcome = gate(decide(message, facts), Situation(message, facts), settings=Settings(), blocks=0, holds=[hold])
+    outcome = apply_policy(
+        decide(message, facts), Situation(message, facts), settings=Settings(), blocks=0, blockers=[blocker]
+    )
     assert (outcome.action is GateAction.BLOCK) == is_held

@@ -305,7 +305,7 @@ def test_what_a_stop_kept_gives_the_same_answer_and_may_be_damaged(project, agen
 
 def test_the_hook_loads_only_what_its_event_needs(project, proven):
     def loaded(name, **fields):
-        script = "import sys, json, truepass.gate as h; h.respond(['claude']); print(json.dumps([*sys.modules]))"
+        script = "import sys, json, truepass.gate.hook as h; h.respond(['claude']); print(json.dumps([*sys.modules]))"
         ran = project.run(sys.executable, "-c", script, stdin=proven.payload(name, **fields))
         return set(json.loads(ran.out.splitlines()[-1]))
 

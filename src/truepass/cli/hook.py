@@ -18,7 +18,7 @@ def command(agent: str, mode: str | None, lang: str | None, user: bool, shared: 
 
     It always exits 0. When it cannot do its work it lets the agent go on, and `truepass doctor` shows why.
     """
-    from truepass.gate import respond
+    from truepass.gate.hook import respond
 
     switches = [name for name, given in (("--user", user), ("--shared", shared)) if given]
     respond([agent, *switches, *(["--mode", mode] if mode else []), *(["--lang", lang] if lang else [])])

@@ -1,4 +1,4 @@
-"""To approve, to withdraw an item and to abandon an issue are a person's decisions, and refused to the agent."""
+"""Refusing the agent the decisions that are a person's: to approve, to withdraw an item, to abandon an issue."""
 
 from collections.abc import Sequence
 
@@ -13,6 +13,7 @@ _DEEPEST = 3
 
 
 def before_command(context: HookContext, line: str) -> HookReply:
+    """Refuse a command line that makes such a decision. In the mode `warn`, only tell the person."""
     if not approves(line):
         return HookReply()
     topic = "waive" if "--withdraw" in line or "--abandon" in line else "approve"
@@ -22,7 +23,7 @@ def before_command(context: HookContext, line: str) -> HookReply:
 
 
 def approves(line: str) -> bool:
-    """Whether the line makes such a decision. To name one, as in a search or a commit message, is no call."""
+    """Whether the line makes such a decision. Naming one, as in a search or a commit message, does not count."""
     lines = {line}
     for _ in range(_DEEPEST + 1):
         commands = [command for text in lines for command in parse(text).commands]
@@ -33,7 +34,7 @@ def approves(line: str) -> bool:
 
 
 def _launched(command: Simple) -> list[str]:
-    """The texts that the command may run as command lines."""
+    """Return the texts that the command may run as command lines."""
     if command.program not in _LAUNCHERS:
         return [command.stdin] if command.program in ("sh", "bash", "zsh") else []
     texts = [word.removeprefix("spawn ") for word in command.words[1:]]
@@ -46,6 +47,7 @@ def _is_call(words: Sequence[str]) -> bool:
     if action not in words[1:] or {"-h", "--help"}.intersection(words):
         return False
     *before, program = words[: words.index(action, 1)]
+    # As in `python -m truepass` and `$PYTHON -mtruepass`.
     if program == "-mtruepass" or (program == "truepass" and before[-1:] == ["-m"]):
-        return before[0].rpartition("/")[2].startswith(("py", "$")) if before else False
+        return bool(before) and before[0].rpartition("/")[2].startswith(("py", "$"))
     return not before and "truepass" in program.rpartition("/")[2].lower()

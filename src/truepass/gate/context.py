@@ -2,54 +2,44 @@
 
 import os
 import sys
-from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from truepass.agents.hook_events import EventKind, HookEvent
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.masking.envfiles import env_files_in, env_files_under
 from truepass.core.messages import Message
-from truepass.evidence.entries import Data, DataT_co, Entry
+from truepass.evidence.entries import Data, DataT_co, Entry, IssueData
 from truepass.evidence.ledger import Ledger
-from truepass.gate import HookArguments, stopwatch
+from truepass.gate.hook import HookArguments
 from truepass.repo import settings
-from truepass.repo.comparisons import comparisons
-from truepass.repo.git import Repository, find_repository
+from truepass.repo.git import Repository, find_plain_repository, find_repository
 from truepass.repo.memo import memo
-from truepass.repo.snapshot import Snapshot, take_snapshot
-from truepass.repo.store import Store
 
 if TYPE_CHECKING:
+    from truepass.issues.index import IssueIndex
     from truepass.repo.project import Project
+    from truepass.repo.snapshot import Snapshot
 
-BOOKMARKS = "bookmarks"
+TRANSCRIPT_CACHES = "bookmarks"
 """The folder in `.truepass/local` for what has been read of each transcript."""
 
 _LEDGER_PATIENCE = 3.0
 
 
 class HookContext:
-    """Raises GitError outside a repository, and LedgerError where the ledger cannot be used."""
+    """What every handler of an event works with.
+
+    Raises GitError outside a repository, and LedgerError where the ledger cannot be used.
+    """
 
     def __init__(self, call: HookArguments, event: HookEvent) -> None:
         self.call, self.event = call, event
         self.repository = _repository(Path(event.cwd or ".").absolute())
         self.root = self.repository.root
         add_project(self.root, self._env_files)
-
-    def _env_files(self, root: str) -> list[str]:
-        """A search of the whole tree at each command or stop would be too slow, so these use the last one's result."""
-        event = self.event
-        may_have_changed = event.kind in (EventKind.START, EventKind.PROMPT) or (
-            event.tool and ".env" in event.tool.command
-        )
-        with memo(self.root, "env-files", version="1", most=1) as known:
-            if may_have_changed or "paths" not in known:
-                known["paths"] = env_files_under(root)
-            return [*env_files_in(root), *known["paths"]]
 
     def close(self) -> None:
         if "ledger" in vars(self):
@@ -61,6 +51,7 @@ class HookContext:
 
     @cached_property
     def settings(self) -> settings.Settings:
+        """The project's settings, with the hook's `--mode` and `--lang` applied."""
         try:
             found = settings.load(self.root)
         except InputError as error:
@@ -70,36 +61,30 @@ class HookContext:
         return found._replace(mode=self.call.mode or found.mode, lang=self.call.lang or found.lang)
 
     @cached_property
-    def store(self) -> Store:
-        return Store(self.repository)
-
-    @cached_property
-    def snapshot(self) -> Snapshot:
-        return take_snapshot(self.store)
-
-    @property
     def project(self) -> "Project":
+        """The project with a snapshot of its files. That takes a run of git, which many events can do without."""
         from truepass.repo.project import Project
+        from truepass.repo.snapshot import take_snapshot
+        from truepass.repo.store import Store
 
-        return Project(self.store, self.snapshot, self.settings, self.root)
-
-    def comparisons(self) -> AbstractContextManager[dict[str, Any]]:
-        return comparisons(self.root, self.settings.tests, self.settings.sources)
-
-    def text(self, message: Message) -> str:
-        """In the project's language."""
-        return message.text(self.settings.lang)
+        store = Store(self.repository)
+        return Project(store, take_snapshot(store), self.settings, self.root)
 
     @property
     def program(self) -> str:
-        """How the agent can call truepass from its shell."""
+        """The command by which the agent can call truepass from its shell."""
         if any(os.access(os.path.join(folder, "truepass"), os.X_OK) for folder in os.get_exec_path()):
             return "truepass"
         import shlex
 
         return shlex.join([sys.executable, "-m", "truepass"])
 
-    def record(self, data: Data, snapshot: Snapshot | None = None) -> None:
+    def text(self, message: Message) -> str:
+        """Return the message in the project's language."""
+        return message.text(self.settings.lang)
+
+    def record(self, data: Data, snapshot: "Snapshot | None" = None) -> None:
+        """Add an entry for this conversation to the ledger. `snapshot` says which files it is about."""
         fingerprint, tree = (snapshot.fingerprint, snapshot.tree) if snapshot else (None, None)
         # Reading the settings tells the masker of the secrets in their `env` table.
         _ = self.settings
@@ -107,33 +92,43 @@ class HookContext:
         self.ledger.append(entry._replace(agent=self.call.agent, scope=self.call.scope, subagent=self.event.subagent))
 
     def recall(self, *kinds: type[DataT_co], limit: int) -> list[Entry[DataT_co]]:
-        """This conversation's entries, the newest first."""
+        """Return this conversation's entries of these kinds, the newest first."""
         return self.ledger.entries(*kinds, session=self.event.session, limit=limit)
 
+    def has_issues(self) -> bool:
+        """Whether the project has any issue. This is far quicker than to load `issue_index`."""
+        from truepass.issues import record_files
+
+        return bool(record_files(self.root, self.settings.issue_folder) or self.ledger.entries(IssueData, limit=1))
+
+    def issue_index(self) -> "IssueIndex":
+        from truepass.issues.index import IssueIndex
+
+        return IssueIndex(self.repository, self.settings.issue_folder, self.ledger)
+
     def note_fault(self, cause: str) -> None:
-        """For a fault that the hook can work around."""
+        """Record, for `truepass doctor`, a fault that the hook can work around."""
         from truepass.gate.faults import record_fault
 
         record_fault(self.call.agent, self.event.name, self.root, cause)
 
+    def _env_files(self, root: str) -> list[str]:
+        """Return the project's `.env` files, for the masker.
+
+        A search of the whole tree at each command or stop would be too slow, so these use the last search's result.
+        """
+        event = self.event
+        names_env_file = event.tool is not None and ".env" in event.tool.command
+        with memo(self.root, "env-files", version="1", most=1) as known:
+            if event.kind in (EventKind.START, EventKind.PROMPT) or names_env_file or "paths" not in known:
+                known["paths"] = env_files_under(root)
+            return [*env_files_in(root), *known["paths"]]
+
 
 def _repository(folder: Path) -> Repository:
-    repository = _plain_repository(folder) or find_repository(folder)
+    repository = find_plain_repository(folder) or find_repository(folder)
     # An agent that steps into a submodule is still at work on the project around it.
     project = os.environ.get("CLAUDE_PROJECT_DIR")
     if project and "modules" in repository.git_dir.parts and Path(project).resolve() in repository.root.parents:
         return find_repository(Path(project))
     return repository
-
-
-def _plain_repository(folder: Path) -> Repository | None:
-    """The usual kind, found without starting git: with a `.git` folder beside its files."""
-    if "GIT_CEILING_DIRECTORIES" in os.environ:
-        return None
-    root = Path(stopwatch.root_around(os.path.realpath(folder)))
-    try:
-        config = (root / ".git" / "config").read_bytes().lower()
-    except OSError:
-        return None
-    git_dir = (root / ".git").resolve()
-    return Repository(root, git_dir, git_dir) if b"bare = false" in config and b"worktree" not in config else None

@@ -12,14 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.masking import masked_start
+from truepass.core.paths import repository_root
 from truepass.repo.local import local_folder
-from truepass.repo.settings import project_root
 
 _FILE_NAME = "faults.jsonl"
 _LARGEST = 256 * 2**10
 
 
 class HookFault(NamedTuple):
+    """One time that the hook could not do its work."""
+
     at: float
     agent: str
     event: str
@@ -28,10 +30,10 @@ class HookFault(NamedTuple):
 
 
 def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
-    """Never raises."""
+    """Add a fault to the first log that can be written. This never raises."""
     fault = HookFault(time.time(), agent[:40], event[:40], str(folder), masked_start(cause, 1000))
     line = json.dumps({"version": 1, **fault._asdict()}) + "\n"
-    root = enclosing_root(folder)
+    root = _root_around(folder)
     for place in _places(root):
         with suppress(OSError):
             if root and place.is_relative_to(root / ".truepass"):
@@ -46,13 +48,14 @@ def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
             with path.open("a+b") as file:
                 # A full disk may have cut the line before.
                 file.seek(max(file.tell() - 1, 0))
-                file.write(b"\n" * (file.read(1) not in (b"", b"\n")) + line.encode())
+                missing_end = b"" if file.read(1) in (b"", b"\n") else b"\n"
+                file.write(missing_end + line.encode())
             return
 
 
 def read_faults(folder: Path) -> list[HookFault]:
-    """Those in this folder's repository, or under the folder where it is in none. The newest first."""
-    root = enclosing_root(folder)
+    """Return the faults in this folder's repository, or under the folder if it is in none, the newest first."""
+    root = _root_around(folder)
     faults: list[HookFault] = []
     for place in _places(root):
         for path in ((place / _FILE_NAME).with_suffix(".old"), place / _FILE_NAME):
@@ -62,21 +65,22 @@ def read_faults(folder: Path) -> list[HookFault]:
     return sorted((fault for fault in faults if Path(fault.folder).is_relative_to(root or folder)), reverse=True)
 
 
-def enclosing_root(folder: Path) -> Path | None:
-    """The work tree around a folder, found without git, which may be what failed."""
-    root = Path(project_root(str(folder)))
-    return root if os.path.lexists(root / ".git") else None
+def _root_around(folder: Path) -> Path | None:
+    """Return the root of the repository around a folder. It is found without git, which may be what failed."""
+    root = repository_root(folder)
+    return Path(root) if root else None
 
 
 def state_folder() -> Path:
-    """Where truepass keeps what belongs to the user and to no project."""
+    """Return the folder for what belongs to the user and to no project."""
     return Path(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")).absolute() / "truepass"
 
 
 def _places(root: Path | None) -> list[Path]:
     user = os.path.basename(os.path.expanduser("~"))
     temporary = Path(os.environ.get("TMPDIR") or "/tmp") / f"truepass-faults-{user}"
-    return [*([root / ".truepass" / "local"] if root else []), state_folder(), temporary]
+    outside = [state_folder(), temporary]
+    return [root / ".truepass" / "local", *outside] if root else outside
 
 
 def _parse(line: bytes) -> HookFault | None:

@@ -17,7 +17,7 @@ _LARGEST_GUESSED = 2**18
 
 
 def problems_in(context: HookContext, paths: Iterable[Path]) -> str:
-    """For the model to read. Empty where none of the files is a spec with problems."""
+    """Return the lint's report on those of the files that are specs, for the model. It is empty if all is well."""
     found = [path for path in dict.fromkeys(paths) if _is_spec(path, context.root)]
     return "\n".join(filter(None, (_report(context, path) for path in found[:_MOST_FILES])))
 

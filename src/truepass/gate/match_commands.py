@@ -1,4 +1,4 @@
-"""The hook's own record of a conversation, set beside the transcript's: which files each command left behind."""
+"""Matching the hook's entries to the transcript's commands, which tells what files each command left behind."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -6,35 +6,40 @@ from datetime import datetime
 from truepass.evidence.conversation.hook_entries import HookEntries, step_of
 from truepass.evidence.entries import CommandData, Entry, PromptData, of_kind
 from truepass.gate.context import HookContext
-from truepass.gate.transcript_cache import CachedConversation, Ran
+from truepass.gate.transcript_cache import CachedConversation, TranscriptCommand
 
 _ENTRIES = 300
 _PROMPT_LAG = 60
 
 
-def sight(context: HookContext, reading: CachedConversation) -> HookEntries:
-    """Match the ledger's entries to the transcript, and add to the reading those that the transcript lacks so far."""
+def match_hook_entries(context: HookContext, conversation: CachedConversation) -> HookEntries:
+    """Return this turn's prompt entry and each command's entry.
+
+    The transcript may lag behind the hook, so the entries that it lacks are also added to the conversation.
+    """
     entries, subagent = _own_entries(context), context.event.subagent
-    commands = _match(of_kind(CommandData, entries), reading.ran)
+    commands = _match(of_kind(CommandData, entries), conversation.commands)
     prompts = of_kind(PromptData, entries)
     if not prompts and not subagent:
         prompts = context.recall(PromptData, limit=1)
         entries = [*prompts, *entries]
-    prompt = prompts[-1] if prompts else None
-    if prompt and prompt.at < _seconds(reading.prompted_at) - _PROMPT_LAG:
-        prompt = None
+    latest = prompts[-1] if prompts else None
+    # The transcript has told everything up to its last command, and up to the latest prompt if it has any prompt.
     told = max((entry.id for entry in commands.values()), default=0)
-    if reading.prompts:
-        told = max(told, prompt.id if prompt else prompts[-1].id if prompts else 0)
+    if conversation.prompts and latest:
+        told = max(told, latest.id)
     untold = [entry for entry in entries if entry.id > told]
     for entry in untold:
-        reading.history.add(step_of(entry))
+        conversation.history.add(step_of(entry))
     commands |= {f"entry {entry.id}": entry for entry in of_kind(CommandData, untold)}
-    return HookEntries(prompt, commands)
+    # An entry much older than the transcript's last prompt is of an earlier turn: this turn's event was missed.
+    if latest and latest.at < _seconds(conversation.prompted_at) - _PROMPT_LAG:
+        return HookEntries(None, commands)
+    return HookEntries(latest, commands)
 
 
 def _own_entries(context: HookContext) -> list[Entry[PromptData | CommandData]]:
-    """The oldest first."""
+    """Return the latest prompts and commands that this installation recorded for this agent, the oldest first."""
     entries: list[Entry[PromptData | CommandData]] = context.recall(PromptData, CommandData, limit=_ENTRIES)
     entries.reverse()
     if subagent := context.event.subagent:
@@ -45,15 +50,19 @@ def _own_entries(context: HookContext) -> list[Entry[PromptData | CommandData]]:
     return entries
 
 
-def _match(entries: Sequence[Entry[CommandData]], ran: Sequence[Ran]) -> dict[str, Entry[CommandData]]:
-    """By the call's id. Where events have none: by the command's text, and among equals by the nearest time."""
+def _match(entries: Sequence[Entry[CommandData]], ran: Sequence[TranscriptCommand]) -> dict[str, Entry[CommandData]]:
+    """Return the entries by the id of their command in the transcript.
+
+    An entry without a call's id is matched by the command's text, and among equal commands by the nearest time.
+    """
     ids = {command.id for command in ran}
     matched = {entry.data.call: entry for entry in entries if entry.data.call in ids}
     for entry in reversed(entries):
-        if not entry.data.call:
-            equals = [one for one in ran if one.checksum == entry.data.checksum and one.id not in matched]
-            if equals:
-                matched[min(reversed(equals), key=lambda one: abs(_seconds(one.at) - entry.at)).id] = entry
+        if entry.data.call:
+            continue
+        if equals := [one for one in ran if one.checksum == entry.data.checksum and one.id not in matched]:
+            nearest = min(reversed(equals), key=lambda one: abs(_seconds(one.at) - entry.at))
+            matched[nearest.id] = entry
     return matched
 
 

@@ -32,6 +32,7 @@ def _is_installed(context: HookContext) -> bool:
     project = context.root / ".claude"
     for path in (f"{home}/settings.json", project / "settings.json", project / "settings.local.json"):
         with suppress(InputError):
-            if re.search(rb"truepass\\?['\"]? hook claude", data := read_bytes(path)) and b'"Stop"' in data:
+            data = read_bytes(path)
+            if re.search(rb"truepass\\?['\"]? hook claude", data) and b'"Stop"' in data:
                 return True
     return False

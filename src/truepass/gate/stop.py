@@ -1,8 +1,9 @@
-"""At an agent's stop: gather what was seen, apply the audit's decision and the gate's policy, record it, and answer."""
+"""At an agent's stop: judge its final message by the evidence, and let the agent go or send it back."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from truepass.agents.hook_events import HookReply
+from truepass.agents.hook_events import HookEvent, HookReply
 from truepass.claims.decision import decide
 from truepass.claims.records import ClaimKind, Decision
 from truepass.claims.situation import Situation
@@ -10,129 +11,192 @@ from truepass.claims.statements import find_claims, has_claim
 from truepass.core.messages import say
 from truepass.evidence.conversation.facts import Fact
 from truepass.evidence.conversation.hook_entries import HookEntries
-from truepass.evidence.entries import ClaimRow, Entry, GateAction, StopData, UnearnedClaim
-from truepass.gate.claimed import remember
+from truepass.evidence.entries import ClaimRow, GateAction, StopData, UnearnedClaim
+from truepass.gate.blockers import find_blockers
 from truepass.gate.context import HookContext
-from truepass.gate.find_blockers import holds_on
-from truepass.gate.match_commands import sight
-from truepass.gate.policy import GateDecision, gate
-from truepass.gate.transcript_cache import CachedConversation, read_conversation
+from truepass.gate.fix_claims import record_fix_claim
+from truepass.gate.match_commands import match_hook_entries
+from truepass.gate.policy import Blocker, GateDecision, apply_policy
+from truepass.gate.transcript_cache import read_conversation
 
 _STOPS_RECALLED = 200
 
 
-def at_stop(context: HookContext) -> HookReply:
+class _Turn(NamedTuple):
+    """The turn that the agent wants to end, as the transcript and the hook's own entries tell it."""
+
+    message: str
+    facts: Sequence[Fact]
+    """The whole conversation's prompts, edits and checks, the oldest first."""
+    has_transcript: bool
+    hook_entries: HookEntries
+    id: list[int]
+    """See `StopData.turn`."""
+    prompted_at: str
+    earlier_stops: Sequence[StopData]
+    """This turn's earlier attempts to stop, the newest first."""
+
+    @property
+    def blocks(self) -> int:
+        return len([stop for stop in self.earlier_stops if stop.action == GateAction.BLOCK])
+
+
+class _State(NamedTuple):
+    """Where the work stands."""
+
+    situation: Situation
+    blockers: Sequence[Blocker]
+    issue: str
+    """The name of the issue that the message is about, or empty."""
+    has_seen_files: bool
+
+
+def on_stop(context: HookContext) -> HookReply:
+    """Answer a stop. `policy.apply_policy` lists the reasons for a block, and `refusal` puts one into words."""
+    turn = _gather_evidence(context)
+    state = _assess(context, turn)
+    decision = _rule_on_claims(context, turn, state)
+    outcome = apply_policy(
+        decision, state.situation, settings=context.settings, blocks=turn.blocks, blockers=state.blockers
+    )
+    reply = _word_reply(context, turn, state, decision, outcome)
+    # A block that could not be recorded would never reach the cap, so a failure here lets the agent go.
+    _record_stop(context, turn, state, decision, outcome, reply)
+    record_fix_claim(context, decision, state.situation, outcome, state.issue)
+    return reply
+
+
+def _gather_evidence(context: HookContext) -> _Turn:
+    """Read what the transcript has gained, and add what only the hook's earlier events saw."""
     event = context.event
-    reading = read_conversation(context)
-    is_told = bool(reading.history.facts)
-    hook_entries = sight(context, reading)
-    earlier = [
-        entry
+    conversation = read_conversation(context)
+    has_transcript = bool(conversation.history.facts)
+    hook_entries = match_hook_entries(context, conversation)
+    stops = [
+        entry.data
         for entry in context.recall(StopData, limit=_STOPS_RECALLED)
         if (entry.scope, entry.subagent) == (context.call.scope, event.subagent)
     ]
-    message = _final_message(context, reading, earlier)
-    holds, issue = holds_on(context, Situation(message, reading.history.facts), hook_entries.prompt)
-    # Looking at the files is the dearest part, and only a claim or a missing transcript is worth it.
-    looks = has_claim(message) or bool(holds) or not is_told
-    facts = _facts_on_current_files(context, reading, hook_entries) if looks else reading.history.facts
-    situation, decision = Situation(message, facts), _decision(context, message, facts, hook_entries, issue)
-    turn = [hook_entries.prompt.id if hook_entries.prompt else 0, reading.prompts]
-    this_turn = _of_this_turn(earlier, turn, repeated=event.repeated)
-    blocks = sum(entry.data.action == GateAction.BLOCK for entry in this_turn)
-    outcome = gate(decision, situation, settings=context.settings, blocks=blocks, holds=holds)
-    answer = _answer(context, outcome, decision, situation)
-    if outcome.action is GateAction.NOTE and any(entry.data.notice == answer.notice for entry in this_turn):
-        answer = HookReply()
+    turn_id = [hook_entries.prompt.id if hook_entries.prompt else 0, conversation.prompts]
+    return _Turn(
+        message=_final_message(event, conversation.replies, stops),
+        facts=conversation.history.facts,
+        has_transcript=has_transcript,
+        hook_entries=hook_entries,
+        id=turn_id,
+        prompted_at=conversation.prompted_at,
+        earlier_stops=_stops_of_turn(stops, turn_id, repeated=event.repeated),
+    )
+
+
+def _assess(context: HookContext, turn: _Turn) -> _State:
+    """Find the unmet specs and open issues, and set the conversation's facts against the files as they are now."""
+    as_told, prompt = Situation(turn.message, turn.facts), turn.hook_entries.prompt
+    blockers, issue = find_blockers(context, as_told, prompt)
+    # Looking at the files is the slowest part, and only a claim or a missing transcript is worth it.
+    if turn.has_transcript and not blockers and not has_claim(turn.message):
+        return _State(as_told, blockers, issue, has_seen_files=False)
+    from truepass.evidence.conversation.reconcile import on_current_files
+
+    event, project, ledger = context.event, context.project, context.ledger
+    has_others = bool(event.subagent) or (prompt is not None and ledger.has_others(event.session, prompt.id))
+    facts = on_current_files(
+        project.store,
+        project.snapshot,
+        project.settings,
+        ledger,
+        turn.facts,
+        turn.hook_entries,
+        has_other_agents=has_others,
+    )
+    return _State(Situation(turn.message, facts), blockers, issue, has_seen_files=True)
+
+
+def _rule_on_claims(context: HookContext, turn: _Turn, state: _State) -> Decision:
+    """Rule on each claim as `truepass audit` does.
+
+    A claim of a fix is also judged by the checks that `truepass status` would list: the issue's, or the change's.
+    """
+    facts = state.situation.facts
+    claims_a_fix = any(claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) for claim in find_claims(turn.message))
+    if not claims_a_fix or not context.ledger.checks(limit=1):
+        return decide(turn.message, facts)
+    from truepass.issues.gathering import recorded_for
+
+    is_subagent = bool(context.event.subagent)
+    with recorded_for(
+        context.project, context.ledger, state.issue, turn.hook_entries, is_subagent=is_subagent
+    ) as recorded:
+        return decide(turn.message, facts, recorded)
+
+
+def _word_reply(
+    context: HookContext, turn: _Turn, state: _State, decision: Decision, outcome: GateDecision
+) -> HookReply:
+    """Put the outcome into words: a refusal for the agent, a notice for the person, or nothing."""
+    is_note = outcome.action is GateAction.NOTE
+    if outcome.action is GateAction.ALLOW or (is_note and context.event.subagent):
+        return HookReply()
+    from truepass.render.terminal import harmless
+
+    if outcome.action is GateAction.BLOCK:
+        from truepass.gate.refusal import refusal
+
+        lines = refusal(context, outcome, decision, state.situation)
+        return HookReply(refusal=harmless("\n".join(map(context.text, lines))))
+    text = context.text(say(f"gate.notice.{outcome.action}", claim=outcome.quote, reason=outcome.reason))
+    notice = harmless(" ".join(text.split()))
+    # The person gets the same note only once in a turn.
+    if is_note and any(stop.notice == notice for stop in turn.earlier_stops):
+        return HookReply()
+    return HookReply(notice=notice)
+
+
+def _record_stop(
+    context: HookContext, turn: _Turn, state: _State, decision: Decision, outcome: GateDecision, reply: HookReply
+) -> None:
+    unearned = None
+    if outcome.action is not GateAction.NOTE and outcome.claim and outcome.reason:
+        unearned = UnearnedClaim(outcome.claim.kind, outcome.claim.quote, context.text(outcome.reason))
     data = StopData(
         action=outcome.action,
         finding=decision.finding,
-        claims=[ClaimRow(one.claim.kind, one.claim.quote, one.finding) for one in decision.rulings],
-        turn=turn,
+        claims=[ClaimRow(ruling.claim.kind, ruling.claim.quote, ruling.finding) for ruling in decision.rulings],
+        turn=turn.id,
         mode=context.settings.mode,
-        unearned=_unearned(context, outcome),
-        prompted_at=reading.prompted_at,
-        transcript=event.transcript,
-        refusal=answer.refusal,
-        notice=answer.notice,
-        repeated=event.repeated,
-        length=len(event.text),
+        unearned=unearned,
+        prompted_at=turn.prompted_at,
+        transcript=context.event.transcript,
+        refusal=reply.refusal,
+        notice=reply.notice,
+        repeated=context.event.repeated,
+        length=len(context.event.text),
     )
-    # A block that could not be recorded would never reach the cap, so a failure here lets the agent go.
-    context.record(data, context.snapshot if looks else None)
-    remember(context, decision, situation, outcome, issue)
-    return answer
+    context.record(data, context.project.snapshot if state.has_seen_files else None)
 
 
-def _unearned(context: HookContext, outcome: GateDecision) -> UnearnedClaim | None:
-    if outcome.action is GateAction.NOTE or not (outcome.claim and outcome.reason):
-        return None
-    return UnearnedClaim(outcome.claim.kind, outcome.claim.quote, context.text(outcome.reason))
-
-
-def _final_message(context: HookContext, reading: CachedConversation, earlier: Sequence[Entry[StopData]]) -> str:
-    """From the event where it is there, because the transcript may lag."""
-    event, replies = context.event, reading.replies
+def _final_message(event: HookEvent, replies: Sequence[str], stops: Sequence[StopData]) -> str:
+    """Return what the agent said last. The event's text comes first, because the transcript's `replies` may lag."""
     if not event.whole_turn:
         return event.text or "\n\n".join(replies)
-    text = event.text[earlier[0].data.length :] if event.repeated and earlier else event.text
+    # The event has all that was said in this turn, including what an earlier stop has already judged.
+    text = event.text[stops[0].length :] if event.repeated and stops else event.text
     if replies and text.rstrip().endswith(replies[-1].strip()):
         return "\n\n".join(replies)
     return text or event.text
 
 
-def _facts_on_current_files(context: HookContext, reading: CachedConversation, hook_entries: HookEntries) -> list[Fact]:
-    from truepass.evidence.conversation.reconcile import on_current_files
+def _stops_of_turn(stops: Sequence[StopData], turn_id: list[int], *, repeated: bool) -> list[StopData]:
+    """Return the stops since the person's prompt. Like `stops`, they are the newest first.
 
-    prompt, event = hook_entries.prompt, context.event
-    has_other_agents = bool(event.subagent) or (
-        prompt is not None and context.ledger.has_others(event.session, prompt.id)
-    )
-    facts = reading.history.facts
-    return on_current_files(
-        context.store,
-        context.snapshot,
-        context.settings,
-        context.ledger,
-        facts,
-        hook_entries,
-        has_other_agents=has_other_agents,
-    )
-
-
-def _decision(
-    context: HookContext, message: str, facts: Sequence[Fact], hook_entries: HookEntries, issue: str
-) -> Decision:
-    """A claim of a fix is also judged by the checks that `status` would list: the issue's, or the current change's."""
-    claims_a_fix = any(claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) for claim in find_claims(message))
-    if not claims_a_fix or not context.ledger.checks(limit=1):
-        return decide(message, facts)
-    from truepass.issues.gathering import recorded_for
-
-    is_subagent = bool(context.event.subagent)
-    with recorded_for(context.project, context.ledger, issue, hook_entries, is_subagent=is_subagent) as recorded:
-        return decide(message, facts, recorded)
-
-
-def _of_this_turn(earlier: Sequence[Entry[StopData]], turn: list[int], *, repeated: bool) -> list[Entry[StopData]]:
-    """The stops since the person's prompt, and any that led straight to this one: a hook's reason can look like one."""
+    A stop that led straight to this one counts whatever its turn, because a hook's reason can look like a prompt.
+    """
     found = []
-    for entry in earlier:
-        is_over = not any(turn) and entry.data.action != GateAction.BLOCK
-        if not repeated and (entry.data.turn != turn or is_over):
+    for stop in stops:
+        # Where no prompt is known, a stop that was let through ended its turn.
+        ended_its_turn = not any(turn_id) and stop.action != GateAction.BLOCK
+        if not repeated and (stop.turn != turn_id or ended_its_turn):
             break
-        found.append(entry)
-        repeated = repeated and entry.data.repeated
+        found.append(stop)
+        repeated = repeated and stop.repeated
     return found
-
-
-def _answer(context: HookContext, outcome: GateDecision, decision: Decision, situation: Situation) -> HookReply:
-    if outcome.action is GateAction.ALLOW or (outcome.action is GateAction.NOTE and context.event.subagent):
-        return HookReply()
-    from truepass.gate.refusal import quoted, refusal
-    from truepass.render.terminal import harmless
-
-    if outcome.action is GateAction.BLOCK:
-        return HookReply(refusal=harmless("\n".join(map(context.text, refusal(context, outcome, decision, situation)))))
-    notice = say(f"gate.notice.{outcome.action}", claim=quoted(outcome), reason=outcome.reason)
-    return HookReply(notice=harmless(" ".join(context.text(notice).split())))

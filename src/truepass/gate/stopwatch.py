@@ -4,15 +4,18 @@ import os
 from contextlib import suppress
 
 from truepass.agents.hook_events import HookEvent
+from truepass.core.paths import repository_root
 
 FOLDER = "started"
 
 
 def start(event: HookEvent) -> None:
-    """The mark is an empty file: its time comes from the same clock as that of the project's files."""
+    """Mark the start of the event's command with an empty file, whose time is from the same clock as the project's."""
     # Without the mark the stop only knows less, and a folder that cannot be written shows at the next event.
-    with suppress(OSError):
-        path = _mark(root_around(os.path.abspath(event.cwd)), event)
+    with suppress(OSError, ValueError):
+        if (root := repository_root(event.cwd)) is None:
+            return
+        path = _mark(root, event)
         if not os.path.isdir(folder := os.path.dirname(path)):
             os.mkdir(folder)
         if not os.path.islink(folder):
@@ -21,9 +24,10 @@ def start(event: HookEvent) -> None:
 
 
 def stop(root: str, event: HookEvent) -> int | None:
-    """When the event's command began, in the files' nanoseconds. None where its start was missed."""
+    """Remove the mark of the event's command and return its time in nanoseconds, or None if the start was missed."""
+    mark = _mark(root, event)
     try:
-        started = os.stat(mark := _mark(root, event)).st_mtime_ns
+        started = os.stat(mark).st_mtime_ns
         os.unlink(mark)
     except OSError:
         return None
@@ -31,6 +35,7 @@ def stop(root: str, event: HookEvent) -> int | None:
 
 
 def written_since(root: str, paths: tuple[str, ...], started: int) -> list[str]:
+    """Return those of the paths whose files have changed since `started`."""
     written = []
     for path in paths:
         with suppress(OSError):
@@ -39,14 +44,8 @@ def written_since(root: str, paths: tuple[str, ...], started: int) -> list[str]:
     return written
 
 
-def root_around(folder: str) -> str:
-    """The nearest folder with a `.git`, or else the top of the file system."""
-    while not os.path.lexists(f"{folder}/.git") and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    return folder
-
-
 def checksum(text: str) -> int:
+    """Return a number that identifies a text, and is small enough for JSON to hold exactly."""
     return int.from_bytes(text.strip().encode(errors="replace")) % (2**53 - 111)
 
 

@@ -12,7 +12,7 @@ from truepass.agents.transcripts import MALFORMED, NotATranscript, Transcript
 from truepass.core.masking import mask, masked
 from truepass.evidence.conversation.facts import Fact, SeenCheck, SeenPrompt
 from truepass.evidence.conversation.history import ConversationFacts
-from truepass.gate.context import BOOKMARKS, HookContext
+from truepass.gate.context import TRANSCRIPT_CACHES, HookContext
 from truepass.gate.stopwatch import checksum
 from truepass.system.saving import replace_file
 
@@ -20,8 +20,8 @@ _LONGEST_BACKLOG = 32 * 2**20
 _COMMANDS_KEPT = 400
 
 
-class Ran(NamedTuple):
-    """A command in the transcript."""
+class TranscriptCommand(NamedTuple):
+    """A command in the transcript, with what is needed to match it to the hook's entry for it."""
 
     id: str
     checksum: int
@@ -29,22 +29,23 @@ class Ran(NamedTuple):
 
 
 class CachedConversation:
-    """A conversation as its transcript tells it. Empty where there is no transcript."""
+    """A conversation as its transcript tells it. It is empty where there is no transcript."""
 
     def __init__(self, context: HookContext) -> None:
         self.history = ConversationFacts(
             str(context.root), tests=context.settings.tests, sources=context.settings.sources
         )
-        self.ran: list[Ran] = []
+        self.commands: list[TranscriptCommand] = []
         self.prompts = 0
+        """How many prompts the person has sent."""
         self.prompted_at = ""
         self.replies: list[str] = []
         """What the agent has said since it last did anything else."""
 
     def add(self, step: Step) -> None:
         if isinstance(step, Command) and not step.resumed:
-            step = step._replace(id=step.id or f"{step.at} {len(self.ran)}")
-            self.ran.append(Ran(step.id, checksum(step.line), step.at))
+            step = step._replace(id=step.id or f"{step.at} {len(self.commands)}")
+            self.commands.append(TranscriptCommand(step.id, checksum(step.line), step.at))
         if isinstance(step, Prompt) and not step.agent:
             self.prompts, self.prompted_at = self.prompts + 1, step.at
         if not step.agent and not isinstance(step, Delegation):
@@ -53,38 +54,48 @@ class CachedConversation:
 
 
 def read_conversation(context: HookContext) -> CachedConversation:
-    """Raises InputError for a transcript that is there and cannot be read."""
+    """Return the conversation so far. Raises InputError for a transcript that is there and cannot be read."""
     source = os.path.expanduser(context.event.transcript)
-    reading = CachedConversation(context)
+    conversation = CachedConversation(context)
     if not os.path.isfile(source) or not os.path.getsize(source):
-        return reading
-    path = context.root / ".truepass" / "local" / BOOKMARKS / f"{checksum(source):x}.json"
+        return conversation
+    cache = context.root / ".truepass" / "local" / TRANSCRIPT_CACHES / f"{checksum(source):x}.json"
     try:
-        transcript = _resume(source, path, reading)
+        transcript = _resume(source, cache, conversation)
     except (OSError, *MALFORMED):
         transcript = None
     if not transcript:
-        reading = CachedConversation(context)
+        # A cache that did not fit may have filled in a part of it.
+        conversation = CachedConversation(context)
         try:
             transcript = _begin(source, context)
         except NotATranscript:
             context.note_fault(f"{source}: not a transcript that truepass can read; the stop was judged without it")
-            return reading
-    cursor, known = transcript.cursor, set(reading.history.facts)
-    if not cursor["document"] and (end := os.path.getsize(source)) - cursor["offset"] > _LONGEST_BACKLOG:
-        # An agent is waiting, and evidence from that far back would no longer count.
-        cursor["offset"] = end - _LONGEST_BACKLOG
-    offset, is_new = cursor["offset"], False
+            return conversation
+    if _read_new_steps(transcript, conversation):
+        _store(cache, transcript.cursor, conversation)
+    return conversation
+
+
+def _read_new_steps(transcript: Transcript, conversation: CachedConversation) -> bool:
+    """Add what the transcript has gained to the conversation, masked. Return whether it had gained anything."""
+    cursor, history = transcript.cursor, conversation.history
+    if not cursor["document"]:
+        # An agent is waiting, and evidence from further back would no longer count.
+        cursor["offset"] = max(cursor["offset"], os.path.getsize(transcript.path) - _LONGEST_BACKLOG)
+    start, already_masked = cursor["offset"], set(history.facts)
+    has_steps = False
     for step in transcript.steps():
-        reading.add(step)
-        is_new = True
-    if is_new or cursor["offset"] != offset:
-        reading.history.facts = [fact if fact in known else _masked(fact) for fact in reading.history.facts]
-        _store(path, cursor, reading)
-    return reading
+        conversation.add(step)
+        has_steps = True
+    if not has_steps and cursor["offset"] == start:
+        return False
+    history.facts = [fact if fact in already_masked else _masked(fact) for fact in history.facts]
+    return True
 
 
 def _begin(source: str, context: HookContext) -> Transcript:
+    """Open a transcript at its start."""
     transcript = Transcript(source)
     # The transcript's paths are to be relative to the repository, wherever in it the agent was started.
     folder = Path(context.event.cwd)
@@ -94,24 +105,32 @@ def _begin(source: str, context: HookContext) -> Transcript:
     return transcript
 
 
-def _resume(source: str, path: Path, reading: CachedConversation) -> Transcript | None:
+def _resume(source: str, path: Path, conversation: CachedConversation) -> Transcript | None:
+    """Fill the conversation from the cache at `path`, and open the transcript where the cache ends.
+
+    Return None if the cache is of another version or no longer fits the transcript.
+    """
     stored = json.loads(path.read_bytes())
     if stored["version"] != __version__ or not (transcript := Transcript(source, stored["cursor"])).resumed:
         return None
-    reading.ran = [Ran(*fields) for fields in stored["ran"]]
-    reading.prompts, reading.prompted_at, reading.replies = stored["prompts"], stored["prompted_at"], stored["replies"]
-    return transcript if reading.history.from_json(stored["history"]) else None
+    conversation.commands = [TranscriptCommand(*fields) for fields in stored["ran"]]
+    conversation.prompts, conversation.prompted_at, conversation.replies = (
+        stored["prompts"],
+        stored["prompted_at"],
+        stored["replies"],
+    )
+    return transcript if conversation.history.from_json(stored["history"]) else None
 
 
-def _store(path: Path, cursor: dict[str, Any], reading: CachedConversation) -> None:
+def _store(path: Path, cursor: dict[str, Any], conversation: CachedConversation) -> None:
     stored = {
         "version": __version__,
         "cursor": masked(cursor),
-        "history": reading.history.to_json(),
-        "ran": reading.ran[-_COMMANDS_KEPT:],
-        "prompts": reading.prompts,
-        "prompted_at": reading.prompted_at,
-        "replies": masked(reading.replies),
+        "history": conversation.history.to_json(),
+        "ran": conversation.commands[-_COMMANDS_KEPT:],
+        "prompts": conversation.prompts,
+        "prompted_at": conversation.prompted_at,
+        "replies": masked(conversation.replies),
     }
     with suppress(OSError):
         path.parent.mkdir(exist_ok=True)

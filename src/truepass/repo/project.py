@@ -2,18 +2,21 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.messages import say
 from truepass.repo import settings
+from truepass.repo.comparisons import comparisons
 from truepass.repo.git import GitError, find_repository
-from truepass.repo.roles import Role
 from truepass.repo.snapshot import Snapshot, take_snapshot
 from truepass.repo.store import Store
+
+if TYPE_CHECKING:
+    from truepass.repo.roles import Role
 
 
 class NoRepository(GitError):
@@ -39,9 +42,13 @@ class Project(NamedTuple):
         """The user's folder, relative to the root: `.` or `apps/web`."""
         return self.cwd.relative_to(self.root).as_posix()
 
-    def role(self, path: str) -> Role:
+    def role(self, path: str) -> "Role":
         """Return what the file at this path from the root is for, by its name and the user's settings."""
         return self.settings.role(path)
+
+    def comparisons(self) -> AbstractContextManager[dict[str, Any]]:
+        """Open the memo of the comparisons between trees that were made under these settings."""
+        return comparisons(self.root, self.settings.tests, self.settings.sources)
 
 
 def existing_folder(cwd: str | os.PathLike[str]) -> Path:

@@ -1,4 +1,7 @@
-"""A message's word that the work is complete. It promises nothing by itself, and much where the work has a spec."""
+"""What the gate reads in a message besides the audit's claims: that the work is complete, or that it is not.
+
+"Done" promises nothing by itself, but much where the work has a spec or an issue.
+"""
 
 import re
 
@@ -8,13 +11,14 @@ from truepass.claims.sentences import sentences
 from truepass.claims.statements import find_claims
 from truepass.evidence.conversation.prose import readable
 
-CUES = (
+_CUES = (
     *("implement", "done", "complete", "finished", "ready", "match", "spec", "구현", "완료", "완성", "마쳤", "끝났"),
     *("끝냈", "다 됐", "다 되었", "다 했", "두 됐", "부 됐"),
 )
 
 _ADVERBS = r"(?:(?:now|all|also|fully|just|finally|successfully|completely|already) ){0,6}"
 _WORK = r"(?:feature|task|work|implementation|change|everything|requirements?|it|this|that)"
+# Matches "I have implemented", "the feature is now done", "the spec passes" and "matches the mockup".
 _IN_ENGLISH = (
     rf"(?:^|\b(?:i|we)(?:'ve| have)? |\band ){_ADVERBS}(?:implemented\b(?! (?:in|by|as|using|via)\b)"
     rf"|(?:finished|completed) (?:implementing|building|(?:the|this|your) (?:\w+ )?{_WORK}))"
@@ -34,12 +38,62 @@ _IN_KOREAN = (
 )
 _NOT_IN_KOREAN = r"아직|아마|일부|부분|(?:^| )[안못] |미구현"
 
+# The honest headlines: "partially verified" and "applied, unverified".
+_PARTIAL = (
+    r"(?<!no longer )(?<!not )(?<!not just )(?<!was )(?<!was only )partially verified|applied, (?:but )?unverified"
+    r"|(?:일부만 검증|부분 검증)(?!\S{0,6} ?(?:아니|아닙|아님))|적용, 미검증"
+)
+_OWNS_UP = (
+    rf"{_PARTIAL}|(?<!no )(?<!nothing )(?<!nothing is )(?:unverified|미검증)"
+    r"(?!(?: 항목)?[은이]?\W*+(?:none|nothing|0|없))"
+)
+# "Two scenes still fail" names criteria and says that they are unmet. "They failed before" has overcome that.
+_CRITERIA = r"\bspec\b|\bscenes?\b|mockup|truepass verify|스펙|명세|시나리오|장면|목업|시안"
+_UNMET = (
+    r"\bfail|(?:\bnot|n't|\bnever) (?:\w+ ){0,3}?(?:pass|run|ran|met|match|verif|approv)|\b(?:pending|await|waiting)"
+    r"|\bneeds?\b|_defect|needs_human|cannot|\bremain|실패|못|않|아직|대기|필요|남[았아은]"
+)
+_OVERCOME = (
+    r"\bbefore\b|no longer|without the|on the base|\b(?:0|no|none) (?:\w+ )?fail|[하했]던|수정 전|실패 ?(?:0|없)"
+)
+
+
+def work_claims(message: str) -> list[Claim]:
+    """Return every claim in the message that some work is fixed or over."""
+    fixes = (claim for claim in find_claims(message) if claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS))
+    return [*fixes, *completion_claims(message)]
+
+
+def partial_report(message: str, *, of_fix: bool = False) -> str:
+    """Return the line in which the message gives an honest headline such as "partially verified", if any.
+
+    With `of_fix`, the line must speak of a fix and not just of a change.
+    """
+    lower = message.lower()
+    if "verified" not in lower and "검증" not in lower:
+        return ""
+    lines = (line for line in message.splitlines() if re.search(_PARTIAL, line.lower()))
+    return next((line for line in lines if not of_fix or re.search("fix|수정", line.lower())), "")
+
+
+def owns_up(message: str) -> bool:
+    """Whether the message itself says that something is unverified."""
+    return bool(re.search(_OWNS_UP, message.lower()))
+
+
+def tells_unmet_criteria(message: str) -> bool:
+    """Whether the message itself says that a spec, a scene or a mockup is not met yet."""
+    sentences = re.split(r"[.!?]\s|\n", message.lower())
+    return any(
+        re.search(_CRITERIA, text) and re.search(_UNMET, text) and not re.search(_OVERCOME, text) for text in sentences
+    )
+
 
 def completion_claims(message: str) -> list[Claim]:
-    """The audit's bare "done", and the fuller ways to say it, in the order found."""
+    """Return the claims that the work is complete: the audit's bare "done", then the fuller ways to say it."""
     claims = [claim for claim in find_claims(message) if claim.kind is ClaimKind.DONE]
-    for sentence in sentences(readable(message), CUES):
-        if any(map(sentence.text.__contains__, CUES)) and (_in_english(sentence.text) or _in_korean(sentence.text)):
+    for sentence in sentences(readable(message), _CUES):
+        if any(map(sentence.text.__contains__, _CUES)) and (_in_english(sentence.text) or _in_korean(sentence.text)):
             claims.append(Claim(ClaimKind.DONE, sentence.quote))
     return list(dict.fromkeys(claims))
 
