@@ -6,7 +6,7 @@ import time
 import pytest
 
 from truepass.repo import pruning, snapshot
-from truepass.repo.git import find_repository
+from truepass.repo.git import find_repository, git
 from truepass.repo.store import Store
 
 FILES = {"a.py": "1", "a/b.py": "2", "a/b/c.py": "3", "a-b/d.py": "4", "한 글/e.py": "5", ".gitignore": "*.log\n"}
@@ -55,7 +55,16 @@ def test_both_routes_give_the_same_snapshot(project, store, monkeypatch, change)
     readable = store.files(taken.tree)
     assert bool(calls) == (change in SLOW)
     assert taken == through_index(store, None)
+    assert taken.head == store.repository.commit("HEAD")
     assert readable == store.files(taken.tree)
+
+
+def test_a_snapshot_before_the_first_commit_has_no_head(tmp_path):
+    git(tmp_path, "init", "-q")
+    (tmp_path / "new.py").write_text("one")
+    git(tmp_path, "add", "new.py")
+    taken = snapshot.take_snapshot(Store(find_repository(tmp_path)))
+    assert (taken.head, taken.edited) == (None, ("new.py",))
 
 
 def test_an_edit_that_keeps_size_and_time_is_seen_despite_the_cache(project, store):

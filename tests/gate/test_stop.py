@@ -1,7 +1,6 @@
 """What the gate makes of a stop, with real commands, real snapshots and a transcript as Claude Code writes it."""
 
 import copy
-import json
 import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -303,24 +302,44 @@ def test_what_a_stop_kept_gives_the_same_answer_and_may_be_damaged(project, agen
     assert answer() == first
 
 
+RESPOND = "from truepass.gate.hook import respond; respond(['claude'])"
+NEVER_LOADED = {"click", "dataclasses", "hashlib", "msgspec", "asyncio", "ruamel", "charset_normalizer", "ijson"}
+NEVER_LOADED |= {"tempfile", "shutil", "logging", "truepass.cli", "truepass.verify", "truepass.gate.install"}
+# From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
+NEVER_LOADED -= {"dataclasses"} if sys.version_info >= (3, 15) else set()
+
+
+def modules_loaded(project, statement, stdin=""):
+    script = f"import sys; {statement}; print(); print(*sys.modules)"
+    return set(project.run(sys.executable, "-c", script, stdin=stdin).out.splitlines()[-1].split())
+
+
 def test_the_hook_loads_only_what_its_event_needs(project, proven):
     def loaded(name, **fields):
-        script = "import sys, json, truepass.gate.hook as h; h.respond(['claude']); print(json.dumps([*sys.modules]))"
-        ran = project.run(sys.executable, "-c", script, stdin=proven.payload(name, **fields))
-        return set(json.loads(ran.out.splitlines()[-1]))
+        modules = modules_loaded(project, RESPOND, proven.payload(name, **fields))
+        assert not modules & NEVER_LOADED
+        return modules
 
-    never = {"click", "rich", "dataclasses", "hashlib", "msgspec", "asyncio", "ruamel", "truepass.cli"}
-    never |= {"charset_normalizer", "ijson"}
     tool = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
-    assert not loaded("PreToolUse", **tool) & (never | {"sqlite3", "pathlib", "subprocess"})
-    assert not loaded("PostToolUse", **tool) & (
-        never | {"tree_sitter", "tomllib", "truepass.claims", "truepass.evidence.conversation"}
-    )
+    edit = {"tool_name": "Edit", "tool_input": {"file_path": "calc.py"}}
+    repository = {"sqlite3", "pathlib", "subprocess", "truepass.repo", "truepass.core.masking"}
+    assert not (loaded("PreToolUse", **tool) | loaded("PostToolUse", **edit)) & repository
+    judging = {"tree_sitter", "truepass.claims", "truepass.evidence.conversation", "truepass.shell"}
+    assert not loaded("PostToolUse", **tool) & (judging | {"tomllib", "truepass.repo.roles"})
+
+    files = {"subprocess", "truepass.repo.snapshot", "truepass.evidence.conversation.reconcile"}
     claimed = loaded("Stop", last_assistant_message=FIX)
-    # From Python 3.15 on, `ast.dump` loads its colours, which are dataclasses.
-    unavoidable = {"dataclasses"} if sys.version_info >= (3, 15) else set()
-    assert "truepass.evidence.conversation.reconcile_edits" in claimed and claimed & never <= unavoidable
-    unclaimed = loaded("Stop", last_assistant_message="What next?")
-    assert not unclaimed & {"truepass.evidence.conversation.reconcile_edits", "truepass.evidence.assessment"}
+    # This stop is let through in silence, so it needs no phrases.
+    assert files <= claimed and not claimed & {"tomllib", "truepass.gate.refusal", "truepass.agents.subagents"}
+    assert not claimed & {"truepass.gate.after_tool", "truepass.gate.reminders", "truepass.specs.active"}
+    assert not loaded("Stop", last_assistant_message="What next?") & (files | {"truepass.evidence.assessment"})
+
     project.write({"truepass.toml": '# 설정\nlang = "ko"\n', ".env": "# 비밀\nAPI_KEY=k-1234567890\n"})
-    assert "charset_normalizer" not in loaded("Stop", last_assistant_message=FIX)
+    assert "charset_normalizer" not in modules_loaded(
+        project, RESPOND, proven.payload("Stop", last_assistant_message=FIX)
+    )
+
+
+def test_the_policy_and_the_installer_do_not_load_the_hook(project):
+    modules = modules_loaded(project, "import truepass.gate.policy, truepass.gate.install.install")
+    assert "truepass.gate.policy" in modules and "truepass.gate.hook" not in modules

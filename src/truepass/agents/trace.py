@@ -40,7 +40,7 @@ class Command(NamedTuple):
     output: str = ""
     """A long output keeps its start and its end."""
     exit: int | None = None
-    """Of the whole line; None where the transcript does not tell."""
+    """The exit code of the whole line; None where the transcript does not tell."""
     id: str = ""
     running: bool = False
     folder: str = ""

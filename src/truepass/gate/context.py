@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from truepass.repo.snapshot import Snapshot
 
 TRANSCRIPT_CACHES = "bookmarks"
-"""The folder in `.truepass/local` for what has been read of each transcript."""
+"""The folder in `.truepass/local` that keeps what has been read of each transcript."""
 
 _LEDGER_PATIENCE = 3.0
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _LARGEST_EVENT = 64 * 2**20
 _INPUT_SECONDS = 3
 _WORK_SECONDS = 20
-"""Less than the timeout that `install` sets, so that we give up first and can say why."""
+"""This is less than the timeout that `install` sets, so that we give up first and can say why."""
 
 
 class HookArguments(NamedTuple):
@@ -33,7 +33,7 @@ class HookArguments(NamedTuple):
     mode: str | None = None
     lang: str | None = None
     scope: str = "local"
-    """Which installation calls. Where several do, each keeps its own count of blocks."""
+    """The installation that makes this call. Where several do, each keeps its own count of blocks."""
 
 
 def respond(arguments: Sequence[str]) -> None:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable
 
 DEPENDENCY_NAMES = frozenset({"node_modules", "bower_components", "jspm_packages", "__pypackages__", "Pods"})
-"""Dependencies whether git ignores them or not."""
+"""Folders that hold dependencies, whether git ignores them or not."""
 
 _IGNORED_DEPENDENCY_NAMES = frozenset({"vendor", ".yarn", ".pnpm-store", ".bundle", ".pixi", ".eggs"})
 

@@ -42,9 +42,9 @@ class Repository(NamedTuple):
 
     root: Path
     git_dir: Path
-    """This worktree's own: it holds the index and HEAD."""
+    """This worktree's own git folder, which holds the index and HEAD."""
     common_dir: Path
-    """Shared by linked worktrees: it holds the objects."""
+    """The git folder that linked worktrees share, which holds the objects."""
 
     def commit(self, revision: str) -> str | None:
         """Return the full id of the commit that a revision names, or None if this clone lacks it."""

@@ -89,14 +89,14 @@ def has_plain_index(store: Store, cache: StatCache) -> bool:
 
 
 def patched_tree(
-    store: Store, cache: StatCache, head: str, tracked: Mapping[str, str], untracked: Sequence[str]
+    store: Store, cache: StatCache, head: str | None, tracked: Mapping[str, str], untracked: Sequence[str]
 ) -> str | None:
     """Return the id of HEAD's tree with these changes, or None if only an index can give it.
 
     `tracked` gives each changed path's mode in the work tree.
     """
-    # Trees are written here with SHA-1. Before the first commit, and with SHA-256, `head` has another length.
-    if len(head) != 40:
+    # Trees are written here with SHA-1. In a repository that uses SHA-256, `head` is longer.
+    if head is None or len(head) != 40:
         return None
     blobs = _blobs(store, cache, dict(tracked) | dict.fromkeys(untracked, ""))
     if blobs is None:

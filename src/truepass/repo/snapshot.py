@@ -33,10 +33,12 @@ class Snapshot(NamedTuple):
     """The files in the tree that git does not track."""
     extras: tuple[str, ...]
     """Files and folders outside the tree: what git ignores, dependencies, caches, databases, other repositories."""
+    head: str | None
+    """The commit that is checked out; None before the first one."""
 
 
 class _Status(NamedTuple):
-    head: str
+    head: str | None
     modes: dict[str, str]
     """Tracked paths with any change, each with its mode in the work tree."""
     unstaged: list[str]
@@ -59,7 +61,7 @@ def take_snapshot(store: Store) -> Snapshot:
     if status is None or tree is None:
         return _through_index(store, status)
     fingerprint = fingerprint_of(store.repository.root, tree, status.extras)
-    return Snapshot(tree, fingerprint, tuple(status.modes), tuple(status.untracked), tuple(status.extras))
+    return Snapshot(tree, fingerprint, tuple(status.modes), tuple(status.untracked), tuple(status.extras), status.head)
 
 
 def _through_index(store: Store, status: _Status | None) -> Snapshot:
@@ -82,11 +84,12 @@ def _through_index(store: Store, status: _Status | None) -> Snapshot:
                 untracked += [f"{path}/{name}" for name in within.untracked]
                 extras += [f"{path}/{name}" for name in within.extras]
                 edited += [f"{path}/{name}" for name in within.edited]
-                if inner.repository.commit("HEAD") != recorded:
+                if within.head != recorded:
                     edited.append(path)
         store.edit_index(index, edits)
         tree = store.git("write-tree", "--missing-ok", index=index).decode().strip()
-    return Snapshot(tree, fingerprint_of(root, tree, extras), tuple(edited), tuple(untracked), tuple(extras))
+    fingerprint = fingerprint_of(root, tree, extras)
+    return Snapshot(tree, fingerprint, tuple(edited), tuple(untracked), tuple(extras), status.head)
 
 
 def _copy_index(source: Path, target: Path) -> None:
@@ -124,10 +127,10 @@ def _reveal_edits(store: Store, index: Path) -> tuple[dict[str, Blob | None], di
 
 def _status(store: Store, index: Path | None = None) -> _Status:
     flags = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignored=matching")
-    head, modes, unstaged = "", {}, []
+    head, modes, unstaged = None, {}, []
     listed: dict[str, list[str]] = {"?": [], "!": []}
     for row in split_paths(store.git("status", *flags, "--ignore-submodules=dirty", index=index)):
-        if row.startswith("# branch.oid "):
+        if row.startswith("# branch.oid ") and not row.endswith("(initial)"):
             head = row.split()[2]
         elif row[0] in listed and not _is_own(row[2:]):
             listed[row[0]].append(row[2:])

@@ -66,17 +66,20 @@ class TranscriptReader(Reader):
             agent, record = str(record["data"].get("agentId") or "subagent"), table_of(record["data"].get("message"))
             kind = record.get("type")
         elif kind in ("user", "assistant"):
-            side = bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
-            # A subagent's own file is a side chain from its first row on.
-            if side and not self.state.setdefault("side", side):
-                agent = str(record.get("agentId") or "subagent")
-            self.state.setdefault("side", side)
+            agent = self._subagent_of(record)
         if kind == "assistant":
             yield from self._assistant(record, at, agent)
         elif kind == "user":
             yield from self._user(record, at, agent)
         elif kind == "attachment" and table_of(record.get("attachment")).get("type") == "queued_command":
             yield from self._notification(text_of(record["attachment"].get("prompt")), at, agent)
+
+    def _subagent_of(self, record: Record) -> str:
+        """Return the subagent that wrote a row into its parent's file, or an empty text for the file's own rows."""
+        is_side_chain = bool(record.get("isSidechain") or record.get("parent_tool_use_id"))
+        # A subagent's own file is a side chain from its first row on.
+        file_is_side_chain = self.state.setdefault("side", is_side_chain)
+        return str(record.get("agentId") or "subagent") if is_side_chain and not file_is_side_chain else ""
 
     def _assistant(self, record: Record, at: str, agent: str) -> Iterator[Step]:
         message = record["message"]

@@ -104,10 +104,7 @@ class GeminiReader(Reader):
             yield Prompt(clip(shown or text), at)
 
     def _call(self, record: Record, at: str) -> Iterator[Step]:
-        result = record.get("result")
-        part = table_of(result[0] if isinstance(result, list) and result else result)
-        response = table_of(table_of(part.get("functionResponse")).get("response"))
-        output = first_text(response, "output", "error") or text_of(result) or text_of(record.get("resultDisplay"))
+        output = _output_of(record)
         name, failed = str(record["name"]), record.get("status", "success") != "success"
         call = ToolUse(name, table_of(record.get("args")), clip(output), failed, str(record.get("id", "")), at)
         if record.get("agentId"):
@@ -116,16 +113,8 @@ class GeminiReader(Reader):
             yield call
             return
         self._learn_folder(first_text(call.arguments, "file_path") or "")
-        display = table_of(record.get("resultDisplay"))
-        old, new = first_text(display, "originalContent"), first_text(display, "newContent")
         for step in self.tool_steps(call, 0):
-            if isinstance(step, Edit) and new is not None and (old or display.get("isNewFile")):
-                yield step._replace(old=old or "", new=new, whole=True)
-            elif isinstance(step, Command):
-                ran = shell_result(step.output)
-                yield step._replace(output="" if ran.running else ran.output, exit=ran.exit, running=ran.running)
-            else:
-                yield step
+            yield _with_result(step, table_of(record.get("resultDisplay")))
 
     def _learn_folder(self, path: str) -> None:
         """Find the project's folder above an edited file. The chat names that folder only by its hash."""
@@ -139,3 +128,21 @@ class GeminiReader(Reader):
 
 
 READER = GeminiReader
+
+
+def _output_of(call: Record) -> str:
+    result = call.get("result")
+    part = table_of(result[0] if isinstance(result, list) and result else result)
+    response = table_of(table_of(part.get("functionResponse")).get("response"))
+    return first_text(response, "output", "error") or text_of(result) or text_of(call.get("resultDisplay"))
+
+
+def _with_result(step: Step, display: Record) -> Step:
+    """Give a command its real output and exit code, and an edit the whole file if the client displayed it."""
+    if isinstance(step, Command):
+        ran = shell_result(step.output)
+        return step._replace(output="" if ran.running else ran.output, exit=ran.exit, running=ran.running)
+    old, new = first_text(display, "originalContent"), first_text(display, "newContent")
+    if isinstance(step, Edit) and new is not None and (old or display.get("isNewFile")):
+        return step._replace(old=old or "", new=new, whole=True)
+    return step

@@ -10,11 +10,7 @@ _REFERENCE = r"\$\{(\w+):\?\}"
 
 def with_variables(line: str) -> str:
     """Return the shell line with `"${API_KEY:?}"` wherever the secret value of that variable stands."""
-    names = {
-        value: name
-        for name, value in sorted(os.environ.items(), reverse=True)
-        if value in line and name.isidentifier() and any(secrets_in_variable(name, value))
-    }
+    names = _secret_variables_in(line)
     # Inside these the shell has other rules for quotes. The secret is then masked like any other.
     if not names or any(sign in line for sign in ("<<", "$'", "$(", "`")):
         return line
@@ -32,6 +28,15 @@ def with_variables(line: str) -> str:
         pieces.append(line[place : place + length])
         place += length
     return "".join(pieces)
+
+
+def _secret_variables_in(line: str) -> dict[str, str]:
+    """Return each secret value that stands in the line, with the name of a variable that holds it."""
+    return {
+        value: name
+        for name, value in sorted(os.environ.items(), reverse=True)
+        if value in line and name.isidentifier() and any(secrets_in_variable(name, value))
+    }
 
 
 def _reference(name: str, quote: str) -> str:

@@ -13,6 +13,8 @@ _MOST_PLACES = 8
 """How many places are kept for one probe. A secret that repeats itself must not make the search quadratic."""
 _CUT_BEFORE = ("...", "…", "chars]")
 _CUT_AFTER = r"\.\.\.|…|\[\d+ chars\]"
+# A secret may hold a word or a year, as `production-2024-x7Kq` does. Those are no secret elsewhere.
+_ORDINARY = r"(?:(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+|\d++)(?:[\W_]++|$|(?<=[a-z])(?=[A-Z])))*+"
 _UNRESERVED = frozenset(b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.~")
 
 
@@ -121,14 +123,16 @@ def _piece_around(text: str, at: int, secret: str, offset: int) -> Span | None:
     if end - start < _SHORTEST_PIECE:
         return None
     is_cut = text.endswith(_CUT_BEFORE, 0, start) or re.compile(_CUT_AFTER).match(text, end)
-    # A quote or half an escape at its edge may be the text's own.
+    start, end = _trimmed(text, start, end)
+    if start < end and (is_cut or not re.fullmatch(_ORDINARY, text[start:end])):
+        return start, end
+    return None
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    """Narrow a span to letters and digits at both ends. A quote or half an escape there may be the text's own."""
     while start < end and (not text[start].isalnum() or text[start - 1 : start] == "\\"):
         start += 1
     while start < end and not text[end - 1].isalnum():
         end -= 1
-    piece = text[start:end]
-    # A secret may hold a word or a year, as `production-2024-x7Kq` does. Those are no secret elsewhere.
-    is_ordinary = re.fullmatch(
-        r"(?:(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+|\d++)(?:[\W_]++|$|(?<=[a-z])(?=[A-Z])))*+", piece
-    )
-    return (start, end) if piece and (is_cut or not is_ordinary) else None
+    return start, end

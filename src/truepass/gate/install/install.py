@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -276,12 +276,16 @@ def _write(layout: Layout, edits: list[FileEdit], plan: _Plan) -> None:
         for place, _receipt in added:
             write_receipt(place, earlier[place.settings] if earlier[place.settings].at else None)
         raise
-    kept = {name for receipt in earlier.values() for name in receipt.kept_folders}
+    uninstalled = [place for place, receipt in plan.receipts if receipt is None]
     removed = [edit.path for edit in edits if edit.after is None]
     # An uninstall that was killed may have removed the skill, and not yet its folder.
-    removed += [place.skill for place, left in plan.receipts if left is None]
+    _drop_our_folders(layout, removed + [place.skill for place in uninstalled], earlier.values())
+    for place in uninstalled:
+        write_receipt(place, None)
+
+
+def _drop_our_folders(layout: Layout, removed: Iterable[Path], receipts: Iterable[Receipt]) -> None:
+    """Remove the folders that the removed files leave empty, except those that were there before the installation."""
+    kept = {name for receipt in receipts for name in receipt.kept_folders}
     for path in removed:
         drop_empty_folders(path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
-    for place, left in plan.receipts:
-        if left is None:
-            write_receipt(place, None)

@@ -111,12 +111,7 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
         key = "setup.doctor.plugin" if found.scope == "plugin" else "setup.doctor.configured"
         yield "  " + say(key, path=_short(found.path), mode=found.mode).text(lang)
     if agent.seen:
-        names = {kind: say(f"setup.sign.{kind}").text(lang) for kind in SIGNS}
-        events = ", ".join(names[kind] for kind in SIGNS if kind in agent.seen)
-        yield (
-            "  ",
-            (say("setup.doctor.seen", events=events, when=_when(max(agent.seen.values()))).text(lang), "green"),
-        )
+        yield ("  ", (_last_seen(agent, lang), "green"))
     elif agent.installations:
         yield ("  ", (say("setup.doctor.unseen", title=agent.layout.title).text(lang), "yellow"))
     if len([found for found in agent.installations if found.scope != "plugin"]) > 1:
@@ -125,6 +120,11 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
         yield "  " + say("setup.doctor.no_skill").text(lang)
     for problem in agent.problems:
         yield (("  ! ", "red"), problem.text(lang))
+
+
+def _last_seen(agent: AgentHealth, lang: str) -> str:
+    events = ", ".join(say(f"setup.sign.{kind}").text(lang) for kind in SIGNS if kind in agent.seen)
+    return say("setup.doctor.seen", events=events, when=_when(max(agent.seen.values()))).text(lang)
 
 
 def _state(outcome: AgentInstallation, *, dry_run: bool) -> str:
