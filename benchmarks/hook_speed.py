@@ -22,6 +22,8 @@ HOOK = [str(Path(sys.executable).with_name("truepass")), "hook", "claude"]
 CLAIM = "I fixed the bug in add(). All tests pass."
 PASSED = "..\n2 passed in 0.01s"
 NUMBERS = itertools.count()
+# What a stop with a claim needs from Python and git, without any code of truepass.
+LIBRARIES = "import json, pathlib, sqlite3, subprocess, tomllib, typing; subprocess.run(['git', 'status'])"
 
 
 class Session:
@@ -43,7 +45,7 @@ class Session:
             self.run(["git", *arguments])
 
     def run(self, argv, stdin=""):
-        """Milliseconds of CPU, and the output."""
+        """Run a command, and return its milliseconds of CPU time and its output."""
         before = resource.getrusage(resource.RUSAGE_CHILDREN)
         done = subprocess.run(
             argv, cwd=self.root, env=self.env, input=stdin, capture_output=True, text=True, check=True
@@ -71,7 +73,7 @@ class Session:
             file.write(text)
 
     def fill(self, size):
-        """Earlier turns, each of which reads some files."""
+        """Add earlier turns, each of which reads some files, until the transcript has this many bytes."""
         while size and (not self.path.exists() or self.path.stat().st_size < size):
             given, text = {"file_path": str(self.root / "calc.py")}, "    value = compute(value)\n" * 80
             reads = [self.tool(f"t{next(NUMBERS)}", "Read", given, text) for _ in range(20)]
@@ -79,7 +81,7 @@ class Session:
             self.append("".join([self.row("user", "Explain the code."), *reads, answer]))
 
     def turn(self):
-        """A prompt, an edit, a test run and a claim, with the time of each hook on the way."""
+        """Play a prompt, an edit, a test run and a claim. Return the time of each hook on the way."""
         times = {"prompt": self.event("UserPromptSubmit", prompt="Fix add().")[0]}
         path, key = self.root / "calc.py", f"t{next(NUMBERS)}"
         old, new = path.read_text(), f"def add(a, b):\n    return a + b + {next(NUMBERS)}\n"
@@ -107,7 +109,7 @@ class Session:
         }
 
     def check(self):
-        """A hook that had failed open would be quick too."""
+        """Make sure that the gate still blocks. A hook that had failed and let the agent go would be quick too."""
         (self.root / "calc.py").write_text("def add(a, b):\n    return 0\n")
         assert '"block"' in self.event("Stop", last_assistant_message=CLAIM)[1]
         assert not (self.root / ".truepass/local/faults.jsonl").exists()
@@ -127,7 +129,10 @@ def transcript_table(label, size, peer, repeats):
                 session.path.write_text("")
             session.turn()
             times = session.stops() | {"bare Python": session.run([sys.executable, "-c", ""])[0]}
-            rounds.append(times | ({"proof-of-done": session.stop(argv=[peer, "hook", "stop"])} if peer else {}))
+            times["standard modules and git status"] = session.run([sys.executable, "-c", LIBRARIES])[0]
+            if peer:
+                times["proof-of-done"] = session.stop(argv=[peer, "hook", "stop"])
+            rounds.append(times)
         session.check()
     found = medians(rounds[1:]) | {"the first stop with a claim": rounds[0]["stop with a claim, after a new turn"]}
     print(f"\nA transcript of {label}")

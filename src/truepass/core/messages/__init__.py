@@ -42,7 +42,7 @@ class Message(NamedTuple):
 
 
 def say(key: str, /, **values: object) -> Message:
-    """A message whose values fill the phrase's `{fields}`; a value may be a message itself.
+    """Return a message whose values fill the phrase's `{fields}`. A value may be a message itself.
 
     A phrase written as `{one = "...", other = "..."}` is chosen by the value `count`.
     """
