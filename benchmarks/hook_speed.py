@@ -22,8 +22,14 @@ HOOK = [str(Path(sys.executable).with_name("truepass")), "hook", "claude"]
 CLAIM = "I fixed the bug in add(). All tests pass."
 PASSED = "..\n2 passed in 0.01s"
 NUMBERS = itertools.count()
-# What a stop with a claim needs from Python and git, without any code of truepass.
-LIBRARIES = "import json, pathlib, sqlite3, subprocess, tomllib, typing; subprocess.run(['git', 'status'])"
+# What a stop with a claim needs from Python and git, without any code of truepass. It starts and ends as the hook does.
+LIBRARIES = """
+import gc, os
+gc.disable()
+import json, pathlib, sqlite3, subprocess, tomllib, typing
+subprocess.run(["git", "status"])
+os._exit(0)
+"""
 
 
 class Session:
