@@ -40,7 +40,7 @@ class Command(NamedTuple):
     output: str = ""
     """A long output keeps its start and its end."""
     exit: int | None = None
-    """Of the whole line; None where the transcript does not tell."""
+    """The exit code of the whole line; None where the transcript does not tell."""
     id: str = ""
     running: bool = False
     folder: str = ""
@@ -106,7 +106,7 @@ Step = Prompt | Reply | Wake | Command | Edit | ToolUse | Continuation | Delegat
 
 
 def composed(text: str) -> str:
-    """In NFC. What is pasted on macOS may have Hangul as separate letters, which no phrase would match."""
+    """Return the text in NFC. What is pasted on macOS may have Hangul as separate letters, which no phrase matches."""
     if text.isascii():
         return text
     from unicodedata import normalize

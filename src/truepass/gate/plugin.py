@@ -21,7 +21,7 @@ def is_needless(context: HookContext) -> bool:
     if not _is_installed(context):
         return False
     # Nothing has fired yet, and at worst the rules go unsaid.
-    if context.event.moment is EventKind.START:
+    if context.event.kind is EventKind.START:
         return True
     latest: list[Entry[Data]] = context.recall(StartData, PromptData, CommandData, limit=_RECALLED)
     return any(entry.scope != "plugin" for entry in latest)
@@ -32,6 +32,7 @@ def _is_installed(context: HookContext) -> bool:
     project = context.root / ".claude"
     for path in (f"{home}/settings.json", project / "settings.json", project / "settings.local.json"):
         with suppress(InputError):
-            if re.search(rb"truepass\\?['\"]? hook claude", data := read_bytes(path)) and b'"Stop"' in data:
+            data = read_bytes(path)
+            if re.search(rb"truepass\\?['\"]? hook claude", data) and b'"Stop"' in data:
                 return True
     return False

@@ -1,7 +1,10 @@
-"""What truepass says, in English and Korean. Phrases are data: `LANGUAGE/TOPIC.toml`, loaded when first needed."""
+"""What truepass says, in English and Korean. The entry point is `say`.
+
+Phrases are data, in `LANGUAGE/TOPIC.toml`. A topic's file is read when one of its phrases is first shown.
+"""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -18,24 +21,20 @@ class Message(NamedTuple):
     values: Mapping[str, object]
 
     def text(self, lang: str = "en") -> str:
-        return self.text_from(lambda topic: phrases(topic, lang))
-
-    def text_from(self, phrases_of: Callable[[str], Mapping[str, Any]]) -> str:
-        """For a caller that has a quicker way to a topic's phrases."""
+        """Return the phrase in this language, with its fields filled in."""
         topic, *names = self.key.split(".")
-        phrase: Any = phrases_of(topic)
+        phrase: Any = phrases(topic, lang)
         for name in names:
             phrase = phrase[name]
         if isinstance(phrase, dict):
             phrase = phrase["one" if self.values["count"] == 1 else "other"]
         values = {
-            name: value.text_from(phrases_of) if isinstance(value, Message) else value
-            for name, value in self.values.items()
+            name: value.text(lang) if isinstance(value, Message) else value for name, value in self.values.items()
         }
         return str(phrase).format_map(values)
 
     def texts(self) -> dict[str, str]:
-        """In every language, for storing."""
+        """Return the text in every language, for storing."""
         return {lang: self.text(lang) for lang in LANGUAGES}
 
     def __str__(self) -> str:
@@ -43,7 +42,7 @@ class Message(NamedTuple):
 
 
 def say(key: str, /, **values: object) -> Message:
-    """A message whose values fill the phrase's `{fields}`; a value may be a message itself.
+    """Return a message whose values fill the phrase's `{fields}`. A value may be a message itself.
 
     A phrase written as `{one = "...", other = "..."}` is chosen by the value `count`.
     """
@@ -51,23 +50,20 @@ def say(key: str, /, **values: object) -> Message:
 
 
 def in_languages(texts: Mapping[str, str]) -> Message:
-    """The reverse of `Message.texts`. English stands in for a language that is missing."""
+    """Turn the result of `Message.texts` back into a message. English stands in for a missing language."""
     return say("issues.stored", **{lang: texts.get(lang) or texts.get("en", "") for lang in LANGUAGES})
 
 
 def clipped(text: str, most: int = 100) -> str:
-    """Someone's words on one line of at most this many characters. They are masked before they are cut."""
+    """Return someone's words on one line of at most `most` characters. They are masked before they are cut."""
     text = " ".join(mask(text).split())
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
 
 @cache
 def phrases(topic: str, lang: str) -> dict[str, Any]:
+    """Return the table of a topic's phrases in one language."""
     import tomllib
 
-    with open(phrase_file(topic, lang), "rb") as file:
+    with open(os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml"), "rb") as file:
         return tomllib.load(file)
-
-
-def phrase_file(topic: str, lang: str) -> str:
-    return os.path.join(os.path.dirname(__file__), lang, f"{topic}.toml")
