@@ -15,7 +15,7 @@ from pathlib import Path
 
 from hook_speed import HOOK, Session
 
-from truepass.core.messages.terms import keys_of
+from truepass.core.words.terms import keys_of
 
 ENTRIES, CLAIMS, RECORDS, REPEATS = 100_000, 5000, 100, 11
 TRUEPASS = HOOK[0]

@@ -15,7 +15,7 @@ from tests.skills.test_real_agents import MODELS, skill_command
 SECRET = "THE_USERS_SECRET"
 WITHOUT_CONFINEMENT = """
 import sys
-import truepass.system.process.writes as writes
+import truepass.system.confinement.writes as writes
 writes.only_writing_to = lambda folders, argv: None
 from truepass import cli
 sys.exit(cli.main(sys.argv[1:]))

@@ -26,7 +26,7 @@ def record_fix_claim(
     if not quote:
         return
     from truepass.claims.causes import named_cause
-    from truepass.core.messages.terms import keys_of, topical_request
+    from truepass.core.words.terms import keys_of, topical_request
 
     request, quote = masked_start(topical_request(situation.requests), _TEXT_KEPT), masked_start(quote, _TEXT_KEPT)
     check = ruling.evidence if ruling else None

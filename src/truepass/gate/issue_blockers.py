@@ -7,7 +7,7 @@ from typing import NamedTuple
 from truepass.claims.records import Claim, ClaimKind
 from truepass.claims.situation import Situation
 from truepass.core.messages import Message, clipped, say
-from truepass.core.messages.terms import is_topical, topical_request
+from truepass.core.words.terms import is_topical, topical_request
 from truepass.gate.context import HookContext
 from truepass.gate.policy import Blocker
 from truepass.gate.wording import work_claims

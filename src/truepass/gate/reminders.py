@@ -61,7 +61,7 @@ def _has_history(context: HookContext) -> bool:
 
 
 def _names_a_problem(prompt: str) -> bool:
-    from truepass.core.messages.terms import is_topical
+    from truepass.core.words.terms import is_topical
     from truepass.issues.resemblance import is_chore
 
     return is_topical(prompt) and not is_chore(prompt)

@@ -142,7 +142,7 @@ def _is_other_work(issue_store: IssueStore, issue: Issue) -> bool:
     ledger = issue_store.ledger
     if not ledger or not (prompt := turn_start(issue_store.store, ledger, after=issue.noted_at)):
         return False
-    from truepass.core.messages.terms import topical_request
+    from truepass.core.words.terms import topical_request
     from truepass.issues.resemblance import touches
 
     prompts = ledger.entries(PromptData, session=prompt.session, limit=_PROMPTS_READ)

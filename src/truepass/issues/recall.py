@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truepass.core.messages import Message, clipped, say
-from truepass.core.messages.terms import keys_of
+from truepass.core.words.terms import keys_of
 from truepass.evidence.entries import ClaimData, Entry
 from truepass.issues.index import IssueIndex
 from truepass.issues.records import FixAttempt, Issue, NoteKind, day

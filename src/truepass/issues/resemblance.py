@@ -5,7 +5,7 @@ from enum import IntEnum
 from itertools import product
 
 from truepass.claims.requests import asks_for_fix
-from truepass.core.messages.terms import TermOverlap, Terms, overlap, parts_of, terms_of
+from truepass.core.words.terms import TermOverlap, Terms, overlap, parts_of, terms_of
 from truepass.issues.records import Issue, NoteKind
 
 # These bounds are on the cosine of two texts' terms.

@@ -88,7 +88,9 @@ def run_on(
     env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
     finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
-    run = CommandRun(side.as_at_home(finished), probe.read(finished.output, filtered=filtered, written=side.written()))
+    run = CommandRun(
+        side.with_users_paths(finished), probe.read(finished.output, filtered=filtered, written=side.written())
+    )
     side.check_run(run.complaints)
     return run
 

@@ -2,7 +2,7 @@
 
 import re
 
-from truepass.agents.atif.transcript import TranscriptReader
+from truepass.agents.atif.transcript import AtifReader
 from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, Reply, Step
@@ -56,7 +56,7 @@ class CommandDriver(BaseDriver):
         return said
 
     def _trajectory(self, document: Record) -> TurnResult:
-        reader, rows = TranscriptReader({"folder": str(self.work)}), document["steps"]
+        reader, rows = AtifReader({"folder": str(self.work)}), document["steps"]
         steps: list[Step] = [step for record in (document, *rows) for step in reader.steps(record)]
         self.steps += [step for step in steps if not isinstance(step, Prompt) or step.agent]
         self.model = first_text(table_of(document.get("agent")), "model_name") or self.model

@@ -19,7 +19,7 @@ def recognises(record: Record) -> bool:
     return str(record.get("schema_version")).startswith("ATIF") or {"step_id", "source", "message"} <= record.keys()
 
 
-class TranscriptReader(Reader):
+class AtifReader(Reader):
     def steps(self, record: Record) -> Iterator[Step]:
         for trajectory in record.get("subagent_trajectories") or ():
             name = first_text(trajectory, "trajectory_id", "session_id") or ""
@@ -57,7 +57,7 @@ class TranscriptReader(Reader):
         yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at), exit_code)
 
 
-READER = TranscriptReader
+READER = AtifReader
 
 
 def _outcome(results: list[Record]) -> tuple[str, int | None]:

@@ -94,7 +94,7 @@ class ClaudeDriver(BaseDriver):
             self._granted = granted(self.task, shell_is_confined=self._confine_commands(settings))
         (self.place / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         self._session = str(uuid.uuid4())
-        self._reader = transcript.TranscriptReader({"folder": str(self.work)})
+        self._reader = transcript.ClaudeReader({"folder": str(self.work)})
 
     def argv(self, turn: int) -> list[str]:
         task = self.task

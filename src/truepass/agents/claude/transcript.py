@@ -52,7 +52,7 @@ def find(root: str | None) -> list[str]:
     return [path for path in paths if not os.path.basename(path).startswith("agent-")]
 
 
-class TranscriptReader(Reader):
+class ClaudeReader(Reader):
     def subagent_paths(self, path: str) -> list[str]:
         names = (name for name in self.state.get("subagents", {}) if "/" not in name)
         beside = [os.path.join(os.path.dirname(path), f"agent-{name}.jsonl") for name in names]
@@ -186,7 +186,7 @@ class TranscriptReader(Reader):
             yield command
 
 
-READER = TranscriptReader
+READER = ClaudeReader
 
 
 def _typed(text: str) -> str:

@@ -10,8 +10,8 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
+from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import File, write_files
-from truepass.system.process.writes import only_writing_to
 
 _REFUSAL = re.compile(r"(?i)permission denied|operation not permitted|read-only file system")
 _PATH = re.compile(r"""(?<![^\s'"‘`(])(?:/|\.\.?/)[^\s\0'"’`:,)]*""")

@@ -85,14 +85,14 @@ def health_document(health: Health, lang: str) -> dict[str, Any]:
         "agents": agents,
         "problems": problems,
         "faults": [fault._asdict() for fault in health.faults],
-        "confinement": {"method": found.method, "files": found.holds_files, "servers": found.holds_servers},
+        "confinement": {"method": found.method, "files": found.confines_files, "servers": found.confines_servers},
     }
 
 
 def _confinement_line(found: Confinement, lang: str) -> Line:
     if found.is_whole:
         state = "whole"
-    elif found.holds_files:
+    elif found.confines_files:
         state = "files"
     else:
         state = "none"

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from truepass.core.errors import InputError
 from truepass.core.matchers import patterns
-from truepass.core.messages.terms import terms_of
+from truepass.core.words.terms import terms_of
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.reading import KEYS

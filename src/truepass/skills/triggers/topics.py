@@ -9,8 +9,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
 
-from truepass.core.messages.terms import terms_of
 from truepass.core.words import is_conjugated, korean_stem, read_word_list, words_of
+from truepass.core.words.terms import terms_of
 
 _LONGEST = 4000
 _SUBJECT_WEIGHT = 1.5

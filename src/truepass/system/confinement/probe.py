@@ -31,15 +31,15 @@ class Confinement(NamedTuple):
     """What a sandbox can do on this machine: keep commands from the user's files, and from their servers too."""
 
     method: Method
-    holds_servers: bool = False
+    confines_servers: bool = False
 
     @property
-    def holds_files(self) -> bool:
+    def confines_files(self) -> bool:
         return self.method is not Method.NONE
 
     @property
     def is_whole(self) -> bool:
-        return self.holds_files and self.holds_servers
+        return self.confines_files and self.confines_servers
 
 
 @cache
@@ -98,7 +98,7 @@ def _tried_in(method: Method, inside: Path, outside: Path) -> Confinement | None
         if method is Method.SECCOMP and not sandbox.take_refusals(()):
             return None
         _connect(sandbox, method, servers)
-        return Confinement(method, holds_servers=not any(map(_was_reached, servers)))
+        return Confinement(method, confines_servers=not any(map(_was_reached, servers)))
 
 
 def _listening(stack: ExitStack, folder: Path) -> list[socket.socket]:

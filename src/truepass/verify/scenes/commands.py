@@ -48,7 +48,7 @@ def run_command(
     finished, has_flooded = _run_within(side, command, env, seconds)
     merged = finished._replace(output="\n".join(filter(None, [finished.output, finished.stderr])), stderr="")
     results = probe.read(merged.output, filtered=finished.cut, written=side.written()) if probe else Results()
-    run = CommandRun(side.as_at_home(merged), results)
+    run = CommandRun(side.with_users_paths(merged), results)
     if has_flooded:
         reason = say("scenes.cannot.flood", size=_FLOOD_BYTES // 2**20)
         return StepResult(obstacle=CannotRun(reason, say("scenes.do.print_less")), timed_out=True, output=run.tail)
@@ -60,7 +60,10 @@ def run_command(
     should_pass = not expects_failure(expect)
     ran_nothing = run.ran_nothing and should_pass and not expect.tests
     return StepResult(
-        comparisons=(*_tests_and_status(expect, run, spec_copy.occasion), *_output(expect, side.as_at_home(finished))),
+        comparisons=(
+            *_tests_and_status(expect, run, spec_copy.occasion),
+            *_output(expect, side.with_users_paths(finished)),
+        ),
         vacuous=say("verify.spec.no_tests") if ran_nothing else None,
         missing_name=lacks_a_test or spec_copy.lacks_a_name(narrowed),
         run=run,

@@ -190,4 +190,4 @@ class Services:
         return side.run(side.shell(line), env=env, timeout=seconds)
 
     def _as_run(self, process: Process) -> CommandRun:
-        return CommandRun(self._spec_copy.side.as_at_home(process.result()), Results())
+        return CommandRun(self._spec_copy.side.with_users_paths(process.result()), Results())

@@ -122,7 +122,7 @@ class SpecCopy:
         for service in services:
             timeout = side.preparation.timeout
             argv, env = side.shell(service.build), side.environment()
-            run = CommandRun(side.as_at_home(side.run(argv, env=env, timeout=timeout)), Results())
+            run = CommandRun(side.with_users_paths(side.run(argv, env=env, timeout=timeout)), Results())
             side.check_run(run.complaints)
             if run.finished.timed_out:
                 return timed_out(say("scenes.what.command", command=service.build), timeout, run.tail)

@@ -74,7 +74,7 @@ class Bounds:
     def warnings(self) -> list[Message]:
         if self.confinement.is_whole:
             return []
-        return [say("confinement.warn.servers" if self.confinement.holds_files else "confinement.warn.none")]
+        return [say("confinement.warn.servers" if self.confinement.confines_files else "confinement.warn.none")]
 
     def named_data(self) -> list[str]:
         """Return the paths outside the project that its variables lead to."""
@@ -91,7 +91,7 @@ class Bounds:
 
     def foreseen_needs(self) -> list[WrittenPath]:
         """Return the data to copy before anything runs: where no write can be refused, what `.env` names."""
-        if self.confinement.holds_files:
+        if self.confinement.confines_files:
             return []
         in_files = self.configuration._replace(variables=[each for each in self.configuration.variables if each.file])
         return [WrittenPath(path, os.path.realpath(path)) for path in self.named_data() if path in in_files.paths()]
@@ -113,7 +113,7 @@ class Bounds:
         if container := self._servers.users_container():
             reason = say("confinement.cannot.container", where=container)
             raise Refused(reason, say("confinement.do.own_container"), _sharing(ENGINE))
-        if not self.confinement.holds_servers and (wanted := self._servers.evidently_wanted(servers, overridden)):
+        if not self.confinement.confines_servers and (wanted := self._servers.evidently_wanted(servers, overridden)):
             raise self._refused_server(RefusedServer(wanted), key="confinement.cannot.would_reach")
         rules = Rules(self._files(copy, servers), servers)
         return Sandbox(self.confinement.method, rules, self._journal, on_server=on_server)

@@ -90,8 +90,8 @@ class Side:
             process = self.launch(self.shell(command), env=self.environment())
             self._until_finish.enter_context(process).wait(self.preparation.timeout)
             if (finished := process.result()).exit_code != 0:
-                self.check_run([self.as_at_home(finished).output])
-                return FailedSetup(command.rpartition(" || exit\n")[2], self.as_at_home(finished))
+                self.check_run([self.with_users_paths(finished).output])
+                return FailedSetup(command.rpartition(" || exit\n")[2], self.with_users_paths(finished))
         self.setup_seconds = time.monotonic() - started
         self._after_setup = (
             self.listing() if self.preparation.setup or self.preparation.env else dict(self._before_setup)
@@ -200,7 +200,7 @@ class Side:
         """Return the user's arguments, changed to name the same things from inside this copy."""
         return [self._relocation.text(self._anchored(word)) for word in words]
 
-    def as_at_home(self, finished: Finished) -> Finished:
+    def with_users_paths(self, finished: Finished) -> Finished:
         """Return the outcome with the user's paths for this copy's, which will be gone when it is read."""
         output, stderr = finished.output, finished.stderr
         for here, there in (

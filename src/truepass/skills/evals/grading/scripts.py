@@ -14,12 +14,12 @@ from truepass.core.messages import say
 from truepass.skills.evals.records import CodeGrade
 from truepass.skills.runs import traces
 from truepass.skills.runs.stored import encoded_for_grading
+from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import Files, write_files
 from truepass.system.full_disk import check_room
 from truepass.system.process import shell
 from truepass.system.process.relay import run_watched
 from truepass.system.process.supervised import Finished
-from truepass.system.process.writes import only_writing_to
 from truepass.system.scratch import remove
 
 TIMEOUT = 120.0

@@ -28,8 +28,8 @@ from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case, CheckKind, Suite
 from truepass.skills.suites.rubricfile import read_rubric
+from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import digest
-from truepass.system.process.writes import only_writing_to
 
 INVOCATIONS = ("explicit", "natural")
 
