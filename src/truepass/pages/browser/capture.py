@@ -40,6 +40,8 @@ class PageCapture(NamedTuple):
     """The screen's `image` and `bare` as they were taken, at the tab's pixel ratio."""
     misreads_files: bool = False
     """It is in UTF-16, which the browser then takes its style sheets and scripts to be in."""
+    changed: bool = False
+    """The page changed while it was being captured, so the screenshots and the DOM may not agree."""
 
 
 def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> PageCapture:
@@ -47,9 +49,15 @@ def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> P
 
     Unrolled, an app's scrolling pane is shown in full, and what is pinned to the screen hides none of the page.
     """
+    captured = None
     for _attempt in range(_ATTEMPTS):
         with suppress(_Replaced):
-            return _at_rest(tab, ignore, unrolled)
+            captured = _at_rest(tab, ignore, unrolled)
+            # A page that never came to rest would only change again.
+            if not captured.changed or not captured.rested:
+                return captured
+    if captured:
+        return captured._replace(rested=False)
     raise CannotBrowse(say("pages.cannot.reloading", url=tab.page.url))
 
 
@@ -81,7 +89,7 @@ def _at_rest(tab: Tab, ignore: Sequence[str], unrolled: bool) -> PageCapture:
 
 
 def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> PageCapture:
-    facts = tab.camera("freeze", {"selectors": list(ignore), "unrolled": unrolled})
+    facts = tab.camera("freeze", {"selectors": list(ignore), "unrolled": unrolled}, is_slow=True)
     if -1 in facts["ignored"]:
         raise InputError(f"ignore: {ignore[facts['ignored'].index(-1)]!r} is not a CSS selector")
     height = max(min(math.ceil(facts["height"]), int(TALLEST / tab.scale)), tab.viewport.height)
@@ -96,6 +104,7 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> P
         raise CannotBrowse(say("pages.cannot.font", letters="".join(dict.fromkeys(lacking))[:8]))
     tab.camera("hideText")
     bare, fine_bare = _screenshot(tab, height)
+    changed = tab.camera("hasChanged")
     if not tab.camera("isFrozen"):
         raise _Replaced
     seen = Observed(nodes, fields, described["colors"], described["faces"], image, bare, height > tab.viewport.height)
@@ -105,7 +114,9 @@ def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> P
     screen = Screen(tab.viewport, image, bare, texts, tuple(shapes), ignored, facts["width"], facts["height"])
     matches, altered = tuple(facts["ignored"]), facts["unpinned"] > 0
     fine = fine_image, fine_bare
-    return PageCapture(screen, matches, rested, tab.status, dict(tab.unloaded), altered, fine, facts["misreadsFiles"])
+    return PageCapture(
+        screen, matches, rested, tab.status, dict(tab.unloaded), altered, fine, facts["misreadsFiles"], changed
+    )
 
 
 def _letters(nodes: Sequence[Node], fields: Sequence[FormField]) -> dict[str, str]:

@@ -2,6 +2,8 @@
 (() => {
   const timers = window.__truepassTimers;
   const undo = [];
+  const SLOWEST_FRAME_MS = 5000;
+  let changedWhileFrozen = false;
   // Dates, files and list boxes are worded by the browser, so they are compared as pictures.
   const WORDED = "text textarea search email url tel number password submit reset button".split(" ");
 
@@ -22,9 +24,13 @@
     }
   }
 
+  const runningAnimations = () =>
+    roots()
+      .flatMap((root) => root.getAnimations())
+      .filter((animation) => animation.playState === "running" && animation.timeline === document.timeline);
+
   function endAnimations() {
-    for (const animation of roots().flatMap((root) => root.getAnimations())) {
-      if (animation.playState !== "running" || animation.timeline !== document.timeline) continue;
+    for (const animation of runningAnimations()) {
       try {
         animation.finish();
       } catch {
@@ -35,25 +41,53 @@
     }
   }
 
+  // Scripts learn of a scroll, a new size or the end of an animation only with the next frame.
+  const scriptsHaveReacted = async (ms) => !document.scripts.length || (await timers.painted(ms));
+
+  function isIgnored(node) {
+    for (let up = node; up; up = up.parentNode ?? up.host) {
+      if (up.hasAttribute?.("data-truepass-ignored")) return true;
+    }
+    return false;
+  }
+
+  // Not everything can be held back: a response or a web socket's message may arrive between the two screenshots.
+  function watchForChanges() {
+    changedWhileFrozen = false;
+    const observer = new MutationObserver((records) => {
+      changedWhileFrozen ||= records.some((record) => !isIgnored(record.target));
+    });
+    const everything = { subtree: true, childList: true, characterData: true, attributes: true };
+    for (const root of roots()) observer.observe(root, everything);
+    undo.push(() => observer.disconnect());
+  }
+
+  // Freezing ended every animation, so one that runs now has started since.
+  function hasChanged() {
+    changedWhileFrozen ||= runningAnimations().some((animation) => !isIgnored(animation.effect?.target));
+    return changedWhileFrozen;
+  }
+
   // Lazy pictures and sections load only once they have been scrolled to.
   async function scrollThrough(limit) {
     const lazy = all("img[loading=lazy]");
     for (const picture of lazy) picture.loading = "eager";
     const height = () => Math.min(document.documentElement.scrollHeight, limit);
     // A section learns that it is in view only from a frame, which a busy machine is slow to draw.
-    let patience = 5000;
+    let patience = SLOWEST_FRAME_MS;
     for (let top = innerHeight; document.scripts.length && top < height(); top += innerHeight) {
       scrollTo({ top, behavior: "instant" });
       if (!(await timers.painted(patience))) patience = 250;
     }
     const stirred = lazy.length > 0 || scrollY > 0;
     scrollTo({ top: 0, left: 0, behavior: "instant" });
+    await scriptsHaveReacted(patience);
     return stirred;
   }
 
   async function atRest(forTimers) {
-    if (document.scripts.length) await timers.painted();
     const busy =
+      !(await scriptsHaveReacted()) ||
       document.readyState !== "complete" ||
       document.fonts.status === "loading" ||
       timers.quietFor() < 120 ||
@@ -180,6 +214,7 @@
       atRest,
       hiddenInPane,
       shownText,
+      hasChanged,
       isFrozen: () => undo.includes(timers.release),
       countElements: () => roots().reduce((sum, root) => sum + root.querySelectorAll("*").length, 0),
       // The browser shows its own complaint, or the markup as a tree, in place of XML that it cannot draw.
@@ -198,13 +233,17 @@
         for (const drawing of all("svg")) drawing.pauseAnimations?.();
         endAnimations();
         const unpinned = unrolled ? unpin() : 0;
-        if (unpinned) endAnimations();
+        await scriptsHaveReacted(SLOWEST_FRAME_MS);
+        timers.holdView();
+        endAnimations();
+        const matches = ignored(selectors);
+        watchForChanges();
         const root = document.scrollingElement ?? document.documentElement;
         const hidesSides = [document.documentElement, document.body].some(
           (element) => element && ["hidden", "clip"].includes(getComputedStyle(element).overflowX),
         );
         return {
-          ignored: ignored(selectors),
+          ignored: matches,
           unpinned,
           misreadsFiles: document.characterSet.startsWith("UTF-16") && all("link[rel~=stylesheet], script[src]").length > 0,
           fields: fields(),
@@ -222,6 +261,8 @@
         };
       },
       hideText() {
+        // An animation that spoiled the first screenshot must be noticed before it is ended below.
+        hasChanged();
         // `color` would take borders and icons with it.
         const hidden = "-webkit-text-fill-color: transparent !important; text-shadow: none !important";
         addStyle(`

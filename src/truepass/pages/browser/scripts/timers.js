@@ -1,12 +1,15 @@
-// Runs before the page's own scripts. It knows whether a timer is about to render something, and can hold every
-// timer back, so that the two captures of a page show the same moment.
+// Runs before the page's own scripts. It knows whether a timer is about to render something, and can hold back the
+// page's timers and its reactions to the view, so that the two screenshots of a page show the same moment.
 (() => {
   const WORTH_WAITING_MS = 3000;
   // A timer that keeps setting itself again is a clock or a poll, and never ends.
   const LONGEST_CHAIN = 3;
   const { setTimeout: later, setInterval: every, clearTimeout: cancel, requestAnimationFrame: frame } = window;
+  const { IntersectionObserver: Intersections, matchMedia: media } = window;
   const pending = new Set();
   let held = null;
+  let viewIsHeld = false;
+  let nextFrame = null;
   let depth = 0;
   let changed = -Infinity;
 
@@ -33,6 +36,45 @@
   window.clearTimeout = window.clearInterval = (id) => void (pending.delete(id), cancel(id));
   window.requestAnimationFrame = (callback) => frame(holdable(callback, 0));
 
+  // For a screenshot beyond the viewport, Chromium makes the view 1x1 and then restores it. That fires `resize`, and
+  // if a frame falls in between, observers and media queries too. The size ends as it began, so the events are dropped.
+  const dropWhileHeld = (target, type) =>
+    target.addEventListener(type, (event) => viewIsHeld && event.stopImmediatePropagation(), true);
+  dropWhileHeld(window, "resize");
+  if (window.visualViewport) dropWhileHeld(visualViewport, "resize");
+  window.matchMedia = (...values) => {
+    const query = media(...values);
+    if (query) dropWhileHeld(query, "change");
+    return query;
+  };
+  // An observer tells of each change only once, so its calls are kept for later.
+  const deferredWhileHeld = (callback) =>
+    function (...values) {
+      if (viewIsHeld) held.set(callback.bind(this), values);
+      else callback.apply(this, values);
+    };
+  for (const name of ["IntersectionObserver", "ResizeObserver"]) {
+    window[name] = new Proxy(window[name], {
+      construct(Observer, [callback, ...rest], subclass) {
+        const own = typeof callback === "function" ? deferredWhileHeld(callback) : callback;
+        return Reflect.construct(Observer, [own, ...rest], subclass);
+      },
+    });
+  }
+
+  // Intersections are reported in a task of their own some time after the frame, to all observers at once. A new
+  // observer always gets a report, so when ours has come, the page's observers have had theirs.
+  function afterNextFrame(done) {
+    frame(() => {
+      if (!document.documentElement) return done();
+      const observer = new Intersections(() => {
+        observer.disconnect();
+        later(done, 0);
+      });
+      observer.observe(document.documentElement);
+    });
+  }
+
   new MutationObserver(() => {
     // What the parser adds is no sign that more will come.
     if (document.readyState !== "loading") changed = performance.now();
@@ -43,12 +85,19 @@
       pending: () => pending.size,
       quietFor: () => performance.now() - changed,
       sleep: (ms) => new Promise((done) => later(done, ms)),
-      // Whether a frame was drawn within `ms`.
-      painted: (ms = 250) => new Promise((done) => (frame(() => later(done, 0, true)), later(done, ms, false))),
+      // Whether, within `ms`, a frame was drawn and the page's observers were told of it. A call that runs out of time
+      // leaves its wait to the next call, so that frames slower than `ms` are still seen.
+      painted(ms = 250) {
+        nextFrame ??= new Promise(afterNextFrame).then(() => (nextFrame = null));
+        return new Promise((done) => (nextFrame.then(() => done(true)), later(done, ms, false)));
+      },
       hold: () => void (held ??= new Map()),
+      // Only after `hold`.
+      holdView: () => void (viewIsHeld = true),
       release() {
         const due = held ?? [];
         held = null;
+        viewIsHeld = false;
         for (const [run, values] of due) later(run, 0, ...values);
       },
     },
