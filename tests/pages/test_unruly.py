@@ -94,7 +94,7 @@ def test_no_browser_outlives_a_kill_or_ctrl_c(project, command):
         project.commit({"mockup.png": PICTURE, "page.html": HEADING, "truepass.toml": shared})
         project.write({"page.html": f"{asking}<script>setTimeout(() => {{ while (true); }}, 100)</script>"})
         write_spec(project, {"shown": {"page": {"path": "page.html"}, "expect": {"text": "Welcome"}}})
-        arguments = ("mockup.png", "page.html") * (command == "mockup")
+        arguments = ("mockup.png", "page.html") if command == "mockup" else ()
         with started(project, command, *arguments, until=lambda: select([server], [], [], 0)[0]) as run:
             assert any(b"--type=renderer" in line for line in run.left().values())
             ran = run.kill() if command == "mockup" else run.interrupt()

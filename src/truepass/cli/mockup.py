@@ -1,3 +1,5 @@
+"""`truepass mockup`: compare a real page with its mockup."""
+
 from pathlib import Path
 
 import click

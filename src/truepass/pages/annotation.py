@@ -1,6 +1,7 @@
 """The mockup and the page in one picture, with each difference outlined and numbered as in the report."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,40 +11,54 @@ from truepass.pages.geometry import Box
 from truepass.pages.records import Difference
 
 _MARK, _WHITE, _FRAME = (225, 0, 110), (255, 255, 255), (38, 42, 51)
-_BAR, _GUTTER, _BREAK = 32, 12, 28
+_TITLE_HEIGHT, _GUTTER, _BREAK_HEIGHT = 32, 12, 28
 _TALLEST_WHOLE = 1600
 """A model's viewer shrinks a taller picture until it is unreadable, so only the stretches that differ are kept."""
 _CONTEXT = 160
+"""The rows that are kept above and below a difference."""
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 _Edges = tuple[int, int, int, int]
 
 
+class _Outline(NamedTuple):
+    edges: _Edges
+    is_there: bool
+    """False if this side has only the place of the element."""
+    label: str
+
+
 def annotate(mockup: Image, page: Image, differences: Sequence[Difference]) -> Image:
-    height, width = max(len(mockup), len(page)), mockup.shape[1]
-    sheet = _filled(height, width + _GUTTER + page.shape[1])
-    for left, image, is_page in ((0, mockup, False), (width + _GUTTER, page, True)):
-        panel = image.copy()
-        marks = [
-            (_inside(panel, box.grown(3)), is_there, f"{number} {difference.kind}" if is_there else str(number))
-            for number, difference in enumerate(differences, 1)
-            for box, is_there in difference.outlines(on_page=is_page)
-        ]
-        for edges, is_there, _words in marks:
-            _outline(panel, edges, is_there)
-        for edges, _is_there, words in marks:
-            _label(panel, edges, words)
-        sheet[: len(panel), left : left + panel.shape[1]] = panel
-    title = _filled(_BAR, sheet.shape[1])
-    for left, words in ((0, "MOCKUP"), (width + _GUTTER, "PAGE")):
-        _write(title, words, left + 8, 22)
+    height, page_left = max(len(mockup), len(page)), mockup.shape[1] + _GUTTER
+    width = page_left + page.shape[1]
+    sheet = _filled(height, width)
+    sheet[: len(mockup), : mockup.shape[1]] = _outlined(mockup, differences, is_page=False)
+    sheet[: len(page), page_left:] = _outlined(page, differences, is_page=True)
+    title = _filled(_TITLE_HEIGHT, width)
+    _write(title, "MOCKUP", 8, 22)
+    _write(title, "PAGE", page_left + 8, 22)
     parts = [title]
     for top, bottom in _stretches(differences, height):
         if top:
-            parts.append(_filled(_BREAK, sheet.shape[1]))
+            parts.append(_filled(_BREAK_HEIGHT, width))
             _write(parts[-1], f"... from y = {top}", 8, 20)
         parts.append(sheet[top:bottom])
     return np.vstack(parts)
+
+
+def _outlined(image: Image, differences: Sequence[Difference], *, is_page: bool) -> Image:
+    panel = image.copy()
+    outlines = [
+        _Outline(_inside(panel, box.grown(3)), is_there, f"{number} {difference.kind}" if is_there else str(number))
+        for number, difference in enumerate(differences, 1)
+        for box, is_there in difference.outlines(on_page=is_page)
+    ]
+    for outline in outlines:
+        _outline(panel, outline.edges, outline.is_there)
+    # The labels come last, so that no outline crosses one.
+    for outline in outlines:
+        _label(panel, outline.edges, outline.label)
+    return panel
 
 
 def _filled(height: int, width: int) -> Image:
@@ -78,6 +93,7 @@ def _label(panel: Image, edges: _Edges, label: str) -> None:
 
 
 def _stretches(differences: Sequence[Difference], height: int) -> list[tuple[int, int]]:
+    """Return the top and bottom of each stretch of rows to show."""
     if height <= _TALLEST_WHOLE or not differences:
         return [(0, height)]
     stretches: list[tuple[int, int]] = []

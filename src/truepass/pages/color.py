@@ -10,6 +10,7 @@ Image = NDArray[np.uint8]
 Color = tuple[int, int, int]
 Floats = NDArray[np.float64]
 
+# From linear sRGB to CIE XYZ.
 _XYZ = np.array([[0.4124564, 0.3575761, 0.1804375], [0.2126729, 0.7151522, 0.072175], [0.0193339, 0.119192, 0.9503041]])
 
 
@@ -18,7 +19,7 @@ def hex_code(color: Color) -> str:
 
 
 def commonest(pixels: Image) -> Color:
-    """The most frequent colour of a sample of the pixels; white if there are none."""
+    """Return the most frequent colour in a sample of about 500 of the pixels, or white if there are none."""
     flat = pixels.reshape(-1, 3)
     if not len(flat):
         return (255, 255, 255)
@@ -28,18 +29,20 @@ def commonest(pixels: Image) -> Color:
     return (code >> 16, code >> 8 & 255, code & 255)
 
 
-def blend(color: Color, ground: Color, alpha: float) -> Color:
-    red, green, blue = (round(top * alpha + under * (1 - alpha)) for top, under in zip(color, ground, strict=True))
+def blend(color: Color, background: Color, alpha: float) -> Color:
+    """Return what shows when `color` is painted over `background` with an opacity from 0 to 1."""
+    red, green, blue = (round(top * alpha + under * (1 - alpha)) for top, under in zip(color, background, strict=True))
     return (red, green, blue)
 
 
 @lru_cache(maxsize=4096)
 def distance(one: Color, other: Color) -> float:
-    """About 1 is just noticeable side by side."""
+    """Return how different two colours look, in CIEDE2000. About 1 is just noticeable side by side."""
     return 0.0 if one == other else float(distances(one, other))
 
 
 def distances(one: ArrayLike, other: ArrayLike) -> Floats:
+    """Do as `distance` does, for arrays of colours."""
     return ciede2000(_lab(one), _lab(other))
 
 

@@ -17,12 +17,13 @@ class Viewport(NamedTuple):
 
 DEFAULT_VIEWPORT = Viewport(1280, 800)
 SIDES_ALLOWED = range(100, 7681)
-"""Of a viewport."""
+"""The widths and heights that a viewport may have."""
 TALLEST = 16_000
-"""Rows of pixels that one capture holds."""
+"""The most rows of pixels that one capture holds."""
 
 
 def parse_viewport(text: str) -> Viewport:
+    """Read a size such as "1280x800". Raises InputError if it is none, or is too small or too large."""
     found = re.fullmatch(r"\s*([0-9]{1,6})\s*[xX×*]\s*([0-9]{1,6})\s*", text)
     if not found or not all(int(side) in SIDES_ALLOWED for side in found.groups()):
         allowed = f"each side from {SIDES_ALLOWED[0]} to {SIDES_ALLOWED[-1]}"
@@ -50,16 +51,17 @@ class Box(NamedTuple):
 
     @property
     def x(self) -> float:
-        """Of the centre, as is `y`."""
+        """The horizontal centre."""
         return (self.left + self.right) / 2
 
     @property
     def y(self) -> float:
+        """The vertical centre."""
         return (self.top + self.bottom) / 2
 
     @property
     def pixels(self) -> tuple[slice, slice]:
-        """The index of this box in an image."""
+        """The rows and columns of this box, to index an image with."""
         left, top, right, bottom = (max(round(edge), 0) for edge in self)
         return slice(top, bottom), slice(left, right)
 
@@ -67,17 +69,20 @@ class Box(NamedTuple):
         return Box(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
 
     def grown(self, dx: float, dy: float | None = None) -> "Box":
+        """Return the box with a margin on every side. A negative margin shrinks it."""
         dy = dx if dy is None else dy
         return Box(self.left - dx, self.top - dy, self.right + dx, self.bottom + dy)
 
     def within(self, other: "Box") -> "Box":
-        """The common part. Where there is none, its width or height is minus the gap."""
+        """Return the part that both boxes share. If there is none, its width or height is minus the gap."""
         return Box(max(self[0], other[0]), max(self[1], other[1]), min(self[2], other[2]), min(self[3], other[3]))
 
     def share_in(self, other: "Box") -> float:
+        """Return the share of this box's area, from 0 to 1, that lies in the other."""
         return self.within(other).area / self.area if self.area else 0.0
 
     def holds(self, other: "Box", slack: float = 2) -> bool:
+        """Whether the other box lies inside this one, or sticks out by at most `slack`."""
         return (
             self.left - slack <= other.left
             and self.top - slack <= other.top
@@ -85,12 +90,16 @@ class Box(NamedTuple):
             and other.bottom <= self.bottom + slack
         )
 
+    def is_centred_in(self, other: "Box") -> bool:
+        return abs(self.x - other.x) < 4 and abs(self.y - other.y) < 4
+
     def gap(self, other: "Box") -> float:
-        """The distance along the axis on which the boxes are further apart; negative if they overlap."""
+        """Return the distance along the axis on which the boxes are further apart; negative if they overlap."""
         common = self.within(other)
         return max(-common.width, -common.height)
 
 
 def around(boxes: Iterable[Box]) -> Box:
+    """Return the smallest box that holds all of these."""
     lefts, tops, rights, bottoms = zip(*boxes, strict=True)
     return Box(min(lefts), min(tops), max(rights), max(bottoms))

@@ -17,50 +17,60 @@ from truepass.pages.browser.tab import Tab
 from truepass.pages.diff.compare import compare_matched, compare_screens
 from truepass.pages.diff.naming import quote
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport
+from truepass.pages.images import gradient
 from truepass.pages.pictures.exports import Export, read_export
 from truepass.pages.pictures.lossy import may_be_artefact
 from truepass.pages.pictures.reading import read_picture
 from truepass.pages.records import CannotBrowse, Difference, PageFailure, ScreenComparison
-from truepass.pages.screen import Screen, Sight, encode_png, gradient
+from truepass.pages.screen import Screen, Visibility, encode_png
 
 Mockup = PageCapture | Export
+"""Markup as the browser showed it, or a picture."""
 
 _Result = TypeVar("_Result")
 MOST_TEXTS = 20_000
 
 _GARBLED = "\N{REPLACEMENT CHARACTER}"
-_NEEDED = ("stylesheet", "script")
+_NEEDED_RESOURCES = ("stylesheet", "script")
 
 
 def load_mockup(source: PageSource, viewport: Viewport | None, ignore: Sequence[str], timeout: float) -> Mockup:
-    """Without a viewport, a picture gives its own. Raises CannotRun, or InputError for a file that is no mockup."""
+    """Read a picture, or capture markup in a tab of its own. Without a viewport, a picture gives its own.
+
+    Raises CannotBrowse, or InputError for a file that is no mockup.
+    """
     if source.picture and source.path:
         return read_export(source.picture, source.path, viewport)
-    return _in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, lambda tab: _shown_mockup(tab, source, ignore))
+    return _in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, lambda tab: _capture_mockup(tab, source, ignore))
 
 
 def compare_sources(
     design: PageSource, real: PageSource, viewport: Viewport | None, ignore: Sequence[str], timeout: float
 ) -> ScreenComparison:
-    """Raises as `load_mockup` does, and PageFailure for the page."""
+    """Capture both sides at one viewport and compare them.
 
-    def captures(mockup: Mockup, tab: Tab) -> tuple[Mockup, list[PageCapture]]:
+    Raises as `load_mockup` does, and PageFailure if the page does not load.
+    """
+
+    def capture_real(mockup: Mockup, tab: Tab) -> list[PageCapture]:
         tab.visit(real)
-        return mockup, takes(mockup, tab, ignore)
+        return capture_page(mockup, tab, ignore)
 
-    def both(tab: Tab) -> tuple[Mockup, list[PageCapture]]:
-        mockup = _shown_mockup(tab, design, ignore)
-        tab.forget()
-        return captures(mockup, tab)
+    def capture_both(tab: Tab) -> tuple[Mockup, list[PageCapture]]:
+        mockup = _capture_mockup(tab, design, ignore)
+        tab.clear_storage()
+        return mockup, capture_real(mockup, tab)
 
-    # A second tab would take a fifth of the time, and a file leaves no cookies in the first.
     if design.path and not design.picture:
-        return compare(*_in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, both), ignore)
-    mockup = load_mockup(design, viewport, ignore, timeout)
-    return compare(*_in_tab(*framing(mockup), timeout, lambda tab: captures(mockup, tab)), ignore)
+        # Opening a second tab would take a fifth of the time, and a file leaves no cookies in the first.
+        mockup, captures = _in_tab(viewport or DEFAULT_VIEWPORT, 1, timeout, capture_both)
+    else:
+        mockup = load_mockup(design, viewport, ignore, timeout)
+        captures = _in_tab(*viewport_and_scale(mockup), timeout, lambda tab: capture_real(mockup, tab))
+    return compare(mockup, captures, ignore)
 
 
-def _shown_mockup(tab: Tab, source: PageSource, ignore: Sequence[str]) -> PageCapture:
+def _capture_mockup(tab: Tab, source: PageSource, ignore: Sequence[str]) -> PageCapture:
     try:
         tab.visit(source)
         if fault := tab.camera("xmlFault"):
@@ -70,18 +80,21 @@ def _shown_mockup(tab: Tab, source: PageSource, ignore: Sequence[str]) -> PageCa
         raise CannotBrowse(say("pages.cannot.mockup", reason=failure.reason)) from failure
     if mockup.status >= 400:
         raise CannotBrowse(say("pages.cannot.mockup", reason=say("pages.unverified.status", status=mockup.status)))
-    if lacking := [url for url, kind in mockup.unloaded.items() if kind in _NEEDED]:
+    if lacking := [url for url, kind in mockup.unloaded.items() if kind in _NEEDED_RESOURCES]:
         raise CannotBrowse(say("pages.cannot.mockup_part", url=lacking[0]))
     return mockup
 
 
-def framing(mockup: Mockup) -> tuple[Viewport, float]:
-    """The viewport and the pixel ratio at which to show the page."""
+def viewport_and_scale(mockup: Mockup) -> tuple[Viewport, float]:
+    """Return the viewport and the pixel ratio at which to show the page, so that it looks like the mockup."""
     return (mockup.viewport, mockup.scale) if isinstance(mockup, Export) else (mockup.screen.viewport, 1)
 
 
-def takes(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[PageCapture]:
-    """The captures that could answer to the mockup. A long picture may have a docked bar at either height."""
+def capture_page(mockup: Mockup, tab: Tab, ignore: Sequence[str]) -> list[PageCapture]:
+    """Capture the page in each way that the mockup may show it.
+
+    A long picture may have a docked bar at its end, or where it lies on the first screen, so that takes two captures.
+    """
     if not isinstance(mockup, Export):
         return [capture(tab, ignore)]
     first = capture(tab, ignore, unrolled=not mockup.is_one_screen)
@@ -97,15 +110,18 @@ def _in_tab(viewport: Viewport, scale: float, timeout: float, use: Callable[[Tab
 
 
 def compare(mockup: Mockup, captures: Sequence[PageCapture], ignore: Sequence[str] = ()) -> ScreenComparison:
-    """Needs no browser. Raises CannotRun where there is too much to compare."""
+    """Compare the mockup with each capture of the page, and return the comparison with the fewest differences.
+
+    Needs no browser. Raises CannotBrowse if there is too much to compare.
+    """
     sides = captures if isinstance(mockup, Export) else [mockup, *captures]
     if (count := max(len(side.screen.texts) for side in sides)) > MOST_TEXTS:
         raise CannotBrowse(say("pages.cannot.texts", count=f"{count:,}", most=f"{MOST_TEXTS:,}"))
-    attempts = (_attempt(mockup, page, ignore) for page in captures)
-    expected, found, differences, unverified, vacuous = min(attempts, key=lambda one: len(one.differences))
-    pictures = expected.image, found.image, annotate(expected.image, found.image, differences)
+    best = min((_compare_with(mockup, page, ignore) for page in captures), key=lambda one: len(one.differences))
+    expected, found = best.expected.image, best.found.image
     with ThreadPoolExecutor() as pool:
-        return ScreenComparison(found.viewport, differences, unverified, vacuous, *pool.map(encode_png, pictures))
+        pngs = pool.map(encode_png, (expected, found, annotate(expected, found, best.differences)))
+        return ScreenComparison(best.found.viewport, best.differences, best.unverified, best.vacuous, *pngs)
 
 
 class _Compared(NamedTuple):
@@ -116,28 +132,34 @@ class _Compared(NamedTuple):
     vacuous: Message | None
 
 
-def _attempt(mockup: Mockup, page: PageCapture, ignore: Sequence[str]) -> _Compared:
-    found, unverified = page.screen, list(_unverified(mockup, page, ignore))
+def _compare_with(mockup: Mockup, page: PageCapture, ignore: Sequence[str]) -> _Compared:
+    unverified = list(_unverified(mockup, page, ignore))
     if isinstance(mockup, Export):
-        reading = read_picture(mockup, found, page.fine)
-        expected, found = reading.mockup, reading.page
-        differences = compare_matched(expected, found, reading.matching)
-        unverified[:0] = reading.unverified
+        reading = read_picture(mockup, page.screen, page.full_size)
+        expected, found, mockup_is_cut = reading.mockup, reading.page, mockup.is_cut
+        findings = compare_matched(expected, found, reading.matching)
+        unverified = [*reading.unverified, *unverified]
         if mockup.is_lossy:
-            differences = tuple(one for one in differences if not may_be_artefact(one))
+            findings = [finding for finding in findings if not may_be_artefact(finding)]
             unverified.append(say("pages.unverified.lossy"))
     else:
-        expected = mockup.screen
-        differences = compare_screens(expected, found)
-    if found.height > found.box.height + 8:
+        expected, found, mockup_is_cut = mockup.screen, page.screen, _goes_on_below(mockup.screen)
+        findings = compare_screens(expected, found)
+    if _goes_on_below(found):
         unverified.append(say("pages.unverified.below", height=round(found.box.height)))
-    elif mockup.is_cut if isinstance(mockup, Export) else expected.height > expected.box.height + 8:
+    elif mockup_is_cut:
         unverified.append(say("pages.unverified.mockup_below", height=round(expected.box.height)))
-    vacuous = _vacuity(expected, found)
-    return _Compared(expected, found, () if vacuous else differences, tuple(unverified), vacuous)
+    vacuous = _why_vacuous(expected, found)
+    differences = () if vacuous else tuple(finding.as_difference() for finding in findings)
+    return _Compared(expected, found, differences, tuple(unverified), vacuous)
 
 
-def _vacuity(mockup: Screen, page: Screen) -> Message | None:
+def _goes_on_below(screen: Screen) -> bool:
+    return screen.height > screen.box.height + 8
+
+
+def _why_vacuous(mockup: Screen, page: Screen) -> Message | None:
+    """Say why no page could have failed, if the mockup is blank or all that it shows is ignored."""
     marks = gradient(mockup.image) > 2
     if not marks.any():
         return say("pages.vacuous.blank")
@@ -147,7 +169,7 @@ def _vacuity(mockup: Screen, page: Screen) -> Message | None:
 
 
 def doubts(sides: Sequence[PageCapture]) -> Iterator[Message]:
-    """Why what was captured may not be what the page has to show."""
+    """Yield the reasons why what was captured may not be what the page has to show."""
     if not all(side.rested for side in sides):
         yield say("pages.unverified.restless")
     if garbled := [text for side in sides for text in side.screen.texts if text.present and _GARBLED in text.key]:
@@ -166,5 +188,5 @@ def _unverified(mockup: Mockup, page: PageCapture, ignore: Sequence[str]) -> Ite
     for index, selector in enumerate(ignore):
         count = max(side.matches[index] for side in sides)
         yield say("pages.unverified.ignored" if count else "pages.unverified.no_match", selector=selector, count=count)
-    if scrolled := sum(text.sight is Sight.SCROLLED for text in page.screen.texts):
+    if scrolled := sum(text.visibility is Visibility.SCROLLED for text in page.screen.texts):
         yield say("pages.unverified.scrolled", count=scrolled)

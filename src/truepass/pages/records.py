@@ -36,6 +36,8 @@ class DifferenceKind(StrEnum):
 
 @dataclass(frozen=True)
 class Difference:
+    """One fault of the page, as the user is told of it."""
+
     kind: DifferenceKind
     element: Message
     """Such as "button 'Save'"."""
@@ -49,7 +51,7 @@ class Difference:
     """The element in the page, where it has one."""
 
     def outlines(self, *, on_page: bool) -> list[tuple[Box, bool]]:
-        """The boxes to mark on one side, each with whether the element is there or only its place is."""
+        """Return the boxes to mark on one side, each with whether the element is there or only its place is."""
         own, other = (self.found, self.expected) if on_page else (self.expected, self.found)
         return [(box, bool(own)) for box in own or other]
 
@@ -78,6 +80,8 @@ class ScreenComparison:
 
 @dataclass(frozen=True)
 class MockupResult:
+    """What `compare_mockup` returns: one mockup against one page, at every viewport."""
+
     mockup: str
     page: str
     comparisons: tuple[ScreenComparison, ...]

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.messages import Message, say
+from truepass.pages.geometry import Box
 from truepass.pages.records import Difference, MockupResult, ScreenComparison
 from truepass.render.terminal import VERDICT_STYLES, Line
 
@@ -13,6 +14,8 @@ _MOST_DIFFERENCES = 20
 
 
 class Saved(NamedTuple):
+    """The files that were written for a result."""
+
     report: Path | None
     annotated: tuple[Path, ...] = ()
     """One for each comparison, as are `captures`."""
@@ -22,6 +25,7 @@ class Saved(NamedTuple):
 
 
 def reason(result: MockupResult) -> Message:
+    """Return the one sentence that goes with the verdict."""
     if count := len(result.differences):
         return say("pages.report.differs", count=count)
     if cause := next((one.vacuous for one in result.comparisons if one.vacuous), result.obstacle):
@@ -32,6 +36,7 @@ def reason(result: MockupResult) -> Message:
 
 
 def document(result: MockupResult, saved: Saved, lang: str) -> dict[str, object]:
+    """Return the result as `--json` prints it."""
     return {
         "verdict": result.verdict,
         "reason": reason(result).text(lang),
@@ -52,45 +57,53 @@ def document(result: MockupResult, saved: Saved, lang: str) -> dict[str, object]
 
 
 def lines(result: MockupResult, saved: Saved, lang: str) -> Iterator[Line]:
+    """Yield the result for a terminal."""
     for comparison in result.comparisons:
         if len(result.comparisons) > 1:
             yield ((str(comparison.viewport), "bold"), " ", (comparison.verdict, VERDICT_STYLES[comparison.verdict]))
-        for number, difference in enumerate(comparison.differences[:_MOST_DIFFERENCES], 1):
-            sentence = say("pages.line", element=difference.element, detail=difference.detail).text(lang)
-            selector = f"  [{difference.selector}]" if difference.selector else ""
-            yield (f"{number:>2}. ", (f"{difference.kind:<8}", "bold red"), sentence, (selector, "dim"))
-        if (more := len(comparison.differences) - _MOST_DIFFERENCES) > 0:
-            yield "    " + say("pages.report.more", count=more).text(lang)
+        yield from _difference_lines(comparison, lang)
     if result.differences:
         yield ""
     for note in _unverified(result, lang):
         yield ((_label("unverified", lang), "yellow"), note)
+    yield from _file_lines(result, saved, lang)
+    yield ("truepass: ", (result.verdict, VERDICT_STYLES[result.verdict]), f" - {reason(result).text(lang)}")
+
+
+def _difference_lines(comparison: ScreenComparison, lang: str) -> Iterator[Line]:
+    for number, difference in enumerate(comparison.differences[:_MOST_DIFFERENCES], 1):
+        sentence = say("pages.line", element=difference.element, detail=difference.detail).text(lang)
+        selector = f"  [{difference.selector}]" if difference.selector else ""
+        yield (f"{number:>2}. ", (f"{difference.kind:<8}", "bold red"), sentence, (selector, "dim"))
+    if (more := len(comparison.differences) - _MOST_DIFFERENCES) > 0:
+        yield "    " + say("pages.report.more", count=more).text(lang)
+
+
+def _file_lines(result: MockupResult, saved: Saved, lang: str) -> Iterator[Line]:
     for comparison, path in zip(result.comparisons, saved.annotated, strict=False):
+        # If some viewports differ, only their pictures are worth a look.
         if comparison.differences or not result.differences:
             yield ((_label("picture", lang), "bold"), _short(path))
     if saved.report:
         yield ((_label("report", lang), "bold"), _short(saved.report))
     if saved.failure:
         yield ((saved.failure.text(lang), "yellow"),)
-    yield ("truepass: ", (result.verdict, VERDICT_STYLES[result.verdict]), f" - {reason(result).text(lang)}")
 
 
 def _difference(difference: Difference, comparison: ScreenComparison, lang: str) -> dict[str, object]:
-    places = {
-        name: [
-            {"x": round(x), "y": round(y), "width": round(right - x), "height": round(bottom - y)}
-            for x, y, right, bottom in boxes
-        ]
-        for name, boxes in (("expected", difference.expected), ("found", difference.found))
-    }
     return {
         "kind": difference.kind,
         "element": difference.element.text(lang),
         "detail": difference.detail.text(lang),
         "selector": difference.selector or None,
         "viewport": str(comparison.viewport),
-        **places,
+        "expected": [_box(box) for box in difference.expected],
+        "found": [_box(box) for box in difference.found],
     }
+
+
+def _box(box: Box) -> dict[str, int]:
+    return {"x": round(box.left), "y": round(box.top), "width": round(box.width), "height": round(box.height)}
 
 
 def _unverified(result: MockupResult, lang: str) -> list[str]:

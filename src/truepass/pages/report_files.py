@@ -19,7 +19,10 @@ from truepass.system.saving import replace_file, writing
 
 
 def save(result: MockupResult, lang: str, root: Path, chosen: Path | None) -> Saved:
-    """Raises InputError for a chosen folder that cannot be used. A full disk costs the files, but not the verdict."""
+    """Write the report and its pictures into the `chosen` folder, or else into one under the project's `root`.
+
+    Raises InputError for a chosen folder that cannot be used. A full disk costs the files, but not the verdict.
+    """
     folder = chosen.absolute() if chosen else root
     with writing(folder):
         try:
@@ -32,7 +35,7 @@ def save(result: MockupResult, lang: str, root: Path, chosen: Path | None) -> Sa
 
 
 def _own_folder(root: Path, result: MockupResult) -> Path:
-    """One for each mockup and page, so that a run replaces only its own earlier files."""
+    """Return a folder for this mockup and page alone, so that a run replaces only its own earlier files."""
     given = (os.path.abspath(name) if os.path.exists(name) else name for name in (result.mockup, result.page))
     digest = hashlib.sha256(os.fsencode("\0".join(given))).hexdigest()[:6]
     stem = re.sub(r"[^\w-]+", "-", Path(result.mockup).stem)[:40]
@@ -67,7 +70,8 @@ def _page(result: MockupResult, lang: str) -> str:
 
 
 def _placed(box: Box, png: bytes) -> str:
-    """CSS that puts an outline on a picture of any size."""
+    """Return the CSS that puts an outline on a picture, at whatever size the picture is shown."""
+    # A PNG file gives its size at this place in its header.
     width, height = struct.unpack(">II", png[16:24])
     left, top, right, bottom = (
         min(max(edge / whole, 0), 1) for edge, whole in zip(box.grown(4), (width, height) * 2, strict=True)

@@ -11,12 +11,17 @@ import numpy as np
 
 from truepass.pages.color import Color, Image
 from truepass.pages.geometry import Box, Viewport, around
+from truepass.pages.images import bounds
 from truepass.pages.nearby import Nearby
 
 WILDCARD = "\ufffc"
 """Stands in a text for a part that is ignored."""
 UNREAD = "\ufffd"
 """Stands for the words of a text that a picture shows."""
+FAINTEST_INK = 16
+"""Of 255. Text that changes no pixel by more cannot be read."""
+LARGEST_ICON = 48
+"""A picture with a longer side is an image."""
 
 # Characters that look alike, or like nothing, in most fonts.
 _FOLDS = str.maketrans(
@@ -27,20 +32,25 @@ _FOLDS = str.maketrans(
 
 
 def wording_key(words: str) -> str:
-    """The words as they are compared: spacing is a matter of markup and wrapping."""
+    """Return the words as they are compared: look-alike characters folded, and no spaces, which vary with markup."""
     return "".join(words.translate(_FOLDS).split())
 
 
-class Sight(Enum):
-    SEEN = auto()
+class Visibility(Enum):
+    """Whether a person can read a text, and if not, why."""
+
+    VISIBLE = auto()
     SCROLLED = auto()
     """Out of the capture, but a person could scroll to it."""
     CLIPPED = auto()
     COVERED = auto()
     INVISIBLE = auto()
+    """Hidden by a style, or drawn in the colour of what is behind it."""
 
 
 class Span(NamedTuple):
+    """A stretch of a text in one style."""
+
     words: str
     size: float
     weight: int
@@ -58,13 +68,21 @@ class Shape:
     name: str = ""
     selector: str = ""
     picture: bool = False
+    """It shows an image or an icon, and so has no one colour."""
     solid: bool = False
     """It hides all that lies under it."""
     pinned: bool = False
     """It stays in place while the page scrolls."""
     layer: int = 0
-    node: int = -1
+    """Its place in the order of painting. A higher one is painted over a lower."""
+    node: int | None = None
+    """The index of its DOM node."""
     radius: float = 0
+
+    @property
+    def is_element(self) -> bool:
+        """Whether the shape comes from markup, and was not made out from pixels."""
+        return self.node is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +93,7 @@ class Text:
     lines: tuple[Box, ...]
     role: str = "text"
     selector: str = ""
-    sight: Sight = Sight.SEEN
+    visibility: Visibility = Visibility.VISIBLE
     shown: float = 1.0
     """The share of it that is neither clipped nor covered."""
     cover: Shape | None = None
@@ -96,23 +114,29 @@ class Text:
     def box(self) -> Box:
         return around(self.lines)
 
+    @property
+    def tight_box(self) -> Box:
+        """The box without the space above and below the letters, which may stick out of a small button."""
+        return self.box.grown(0, -self.lines[0].height / 4)
+
     @cached_property
     def size(self) -> float:
+        """The font size of the longest span."""
         return max(self.spans, key=lambda span: len(span.words)).size
 
     @property
     def present(self) -> bool:
         """Whether a person can read any of it."""
-        return self.sight is not Sight.INVISIBLE and self.shown > 0.1
+        return self.visibility is not Visibility.INVISIBLE and self.shown > 0.1
 
     @property
     def symbolic(self) -> bool:
-        """An arrow, a bullet or an icon font's glyph, which other markup may well draw as a picture."""
+        """Whether it is an arrow, a bullet or an icon font's glyph, which other markup may draw as a picture."""
         return not any(letter.isalnum() or letter in (WILDCARD, UNREAD) for letter in self.key)
 
 
 def joined(texts: Sequence[Text]) -> Text:
-    """The texts as one, in the order given."""
+    """Return the texts as one, in the order given. It is as visible as the least visible of them."""
     lines: list[Box] = []
     for line in (line for text in texts for line in text.lines):
         add_line(lines, line)
@@ -130,6 +154,7 @@ def same_line(one: Box, other: Box) -> bool:
 
 
 def add_line(lines: list[Box], piece: Box) -> None:
+    """Extend the last line by the piece if they are level, and otherwise start a new line with it."""
     if lines and same_line(lines[-1], piece):
         lines[-1] = around((lines[-1], piece))
     else:
@@ -140,18 +165,18 @@ def add_line(lines: list[Box], piece: Box) -> None:
 class Screen:
     viewport: Viewport
     image: Image
-    bare: Image
-    """The same without its text."""
+    textless: Image
+    """The same image with all text made transparent."""
     texts: tuple[Text, ...]
     shapes: tuple[Shape, ...]
     ignored: tuple[Box, ...] = ()
     width: float = 0
-    """Of the document: above the viewport's, it scrolls sideways."""
+    """The width of the document. If that is more than the viewport's, the page scrolls sideways."""
     height: float = 0
 
     @property
     def box(self) -> Box:
-        return Box(0, 0, self.image.shape[1], self.image.shape[0])
+        return bounds(self.image)
 
     @cached_property
     def nearby(self) -> Nearby[Shape]:
@@ -163,28 +188,5 @@ def encode_png(image: Image) -> bytes:
 
 
 def decode_png(data: bytes) -> Image:
-    """For pictures that the browser or `encode_png` made."""
+    """Decode a picture that the browser or `encode_png` made, and that therefore needs no checks."""
     return np.asarray(cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB), np.uint8)
-
-
-def strongest(channels: Image) -> Image:
-    """Each pixel's largest channel."""
-    return np.maximum(np.maximum(channels[..., 0], channels[..., 1]), channels[..., 2])
-
-
-def contrast(one: Image, other: Image) -> Image:
-    return strongest(np.maximum(one, other) - np.minimum(one, other))
-
-
-def gradient(image: Image) -> Image:
-    """How much each pixel's neighbourhood varies: high along edges, whatever their colours."""
-    return strongest(np.asarray(cv2.morphologyEx(image, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)), np.uint8))
-
-
-def extent(mask: np.typing.NDArray[np.bool_], within: Box) -> Box | None:
-    """The box around what is set in a mask that was cut out at `within`."""
-    if not mask.any():
-        return None
-    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-    box = Box(int(columns[0]), int(rows[0]), int(columns[-1]) + 1, int(rows[-1]) + 1)
-    return box.shifted(within.pixels[1].start, within.pixels[0].start)

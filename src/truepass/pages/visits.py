@@ -14,14 +14,14 @@ from truepass.pages.browser.chromium import in_browser
 from truepass.pages.browser.sources import PageSource
 from truepass.pages.browser.tab import Tab
 from truepass.pages.geometry import DEFAULT_VIEWPORT, Viewport, parse_viewport
-from truepass.pages.mockups import Mockup, framing, takes
+from truepass.pages.mockups import Mockup, capture_page, viewport_and_scale
 from truepass.pages.screen import WILDCARD
 
 Storage = StorageState
 
 
 class Blocked(NamedTuple):
-    """The URLs that a page must not reach, and whom to tell of a try."""
+    """The URLs that a page must not reach, and the function to call with each one that it tries."""
 
     addresses: re.Pattern[str]
     report: Callable[[str], None]
@@ -31,13 +31,14 @@ class PageVisit(NamedTuple):
     url: str
     status: int
     errors: tuple[str, ...]
-    """The first of the console's errors."""
+    """The first few of the console's errors."""
     error_count: int
     text: str
     """What can be read once the page has come to rest: not what is covered, transparent or white on white."""
     first_text: str
+    """What the markup shows right after the last action, including a notice that soon goes away."""
     last_text: str
-    """What the markup shows right after the last action, and at rest. A passing notice is in the first alone."""
+    """What the markup shows once the page has come to rest."""
     captures: Sequence[PageCapture]
     storage: Storage
     """Cookies and local storage, for the next visit."""
@@ -51,8 +52,11 @@ def visit(
     timeout: float,
     blocked: Blocked | None,
 ) -> PageVisit:
-    """Raises PageFailure, CannotRun, or InputError for a selector that is none."""
-    viewport, scale = framing(mockup) if mockup else (viewport_of(page) or DEFAULT_VIEWPORT, 1)
+    """Load a page in a new tab, carry out the scene's actions, and capture it as the mockup, if any, requires.
+
+    Raises PageFailure, CannotBrowse, or InputError for an invalid selector.
+    """
+    viewport, scale = viewport_and_scale(mockup) if mockup else (viewport_of(page) or DEFAULT_VIEWPORT, 1)
 
     def work(browser: Browser) -> PageVisit:
         with closing(Tab(browser, viewport, scale=scale, timeout=timeout, storage=storage)) as tab:
@@ -61,23 +65,33 @@ def visit(
             tab.visit(source)
             has_typed = _act(tab, page)
             first_text = tab.shown_text()
-            captures = takes(mockup, tab, page.ignore) if mockup else [capture(tab, page.ignore)]
+            captures = capture_page(mockup, tab, page.ignore) if mockup else [capture(tab, page.ignore)]
             # What the scene itself has typed into a field is no answer from the product.
             texts = (one for one in captures[0].screen.texts if one.present and not (has_typed and one.role == "field"))
             text = " ".join(one.words for one in texts).replace(WILDCARD, "…")
-            seen = (text, first_text, tab.shown_text(), captures, tab.storage())
-            return PageVisit(tab.page.url, tab.status, tuple(tab.errors), tab.error_count, *seen)
+            last_text, stored = tab.shown_text(), tab.storage()
+            return PageVisit(
+                url=tab.page.url,
+                status=tab.status,
+                errors=tuple(tab.errors),
+                error_count=tab.error_count,
+                text=text,
+                first_text=first_text,
+                last_text=last_text,
+                captures=captures,
+                storage=stored,
+            )
 
     return in_browser(work, limit=timeout * (4 + len(page.do)))
 
 
 def viewport_of(page: Page) -> Viewport | None:
-    """Raises InputError for a size that `truepass mockup` would refuse."""
+    """Return the scene's viewport, if it has one. Raises InputError for a size that `truepass mockup` would refuse."""
     return parse_viewport(str(Viewport(*page.viewport))) if page.viewport else None
 
 
 def _act(tab: Tab, page: Page) -> bool:
-    """Whether anything was typed since the last reload."""
+    """Carry out the scene's actions, and return whether anything was typed since the last reload."""
     has_typed = False
     for act in page.do:
         match act:

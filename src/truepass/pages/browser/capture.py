@@ -5,7 +5,7 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -13,8 +13,10 @@ import numpy as np
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.pages.browser.dom import STYLES, Node, read_snapshot
-from truepass.pages.browser.reading import FormField, Observed, read_shapes, read_texts, text_color
+from truepass.pages.browser.raw import FormField, RawCapture
+from truepass.pages.browser.shapes import read_shapes
 from truepass.pages.browser.tab import Tab
+from truepass.pages.browser.texts import read_texts, text_color
 from truepass.pages.color import Image
 from truepass.pages.geometry import TALLEST, Box
 from truepass.pages.records import CannotBrowse, PageFailure
@@ -24,6 +26,9 @@ MOST_ELEMENTS = 100_000
 
 _ATTEMPTS = 2
 _LETTERS_TRIED = 200
+_LAST_LATIN = "\u024f"
+_NOT_A_SELECTOR = -1
+"""What `camera.js` gives in place of a count of matches."""
 
 
 class PageCapture(NamedTuple):
@@ -36,23 +41,28 @@ class PageCapture(NamedTuple):
     """The address of each resource that failed to load, with its type."""
     altered: bool
     """Whether unrolling changed anything."""
-    fine: tuple[Image, Image]
-    """The screen's `image` and `bare` as they were taken, at the tab's pixel ratio."""
-    misreads_files: bool = False
-    """It is in UTF-16, which the browser then takes its style sheets and scripts to be in."""
-    changed: bool = False
+    full_size: tuple[Image, Image]
+    """The screen's `image` and `textless` as they were taken, at the tab's pixel ratio."""
+    misreads_files: bool
+    """The page is in UTF-16, so the browser takes its style sheets and scripts to be in UTF-16 too."""
+    changed: bool
     """The page changed while it was being captured, so the screenshots and the DOM may not agree."""
 
 
-def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> PageCapture:
-    """The whole page, which can be used further afterwards. Raises CannotRun if a font is missing or it is too large.
+class _Navigated(Exception):
+    """The tab went on to another document between the two screenshots."""
 
-    Unrolled, an app's scrolling pane is shown in full, and what is pinned to the screen hides none of the page.
+
+def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> PageCapture:
+    """Capture the whole page, which can be used further afterwards.
+
+    If `unrolled`, an app's scrolling pane is shown in full, and what is pinned to the screen hides none of the page.
+    Raises CannotBrowse if a font is missing, the page is too large, or it keeps reloading.
     """
     captured = None
     for _attempt in range(_ATTEMPTS):
-        with suppress(_Replaced):
-            captured = _at_rest(tab, ignore, unrolled)
+        with suppress(_Navigated):
+            captured = _settle_and_capture(tab, ignore, unrolled)
             # A page that never came to rest would only change again.
             if not captured.changed or not captured.rested:
                 return captured
@@ -61,11 +71,7 @@ def capture(tab: Tab, ignore: Sequence[str] = (), *, unrolled: bool = True) -> P
     raise CannotBrowse(say("pages.cannot.reloading", url=tab.page.url))
 
 
-class _Replaced(Exception):
-    """The tab went on to another document between the two captures."""
-
-
-def _at_rest(tab: Tab, ignore: Sequence[str], unrolled: bool) -> PageCapture:
+def _settle_and_capture(tab: Tab, ignore: Sequence[str], unrolled: bool) -> PageCapture:
     viewport = tab.viewport
     rested = tab.rest(fully=True)
     if (count := tab.camera("countElements")) > MOST_ELEMENTS:
@@ -73,13 +79,15 @@ def _at_rest(tab: Tab, ignore: Sequence[str], unrolled: bool) -> PageCapture:
             say("pages.cannot.elements", url=tab.page.url, count=f"{count:,}", most=f"{MOST_ELEMENTS:,}")
         )
     try:
-        if hidden := tab.camera("hiddenInPane") * unrolled:
-            tab.resize(viewport._replace(height=min(viewport.height + hidden, int(TALLEST / tab.scale))))
-        if tab.camera("scrollThrough", TALLEST, is_slow=True) or hidden:
-            rested = tab.rest(fully=True) if rested else False
-        captured = _capture(tab, ignore, rested, unrolled)
+        hidden_height = tab.camera("hiddenInPane") if unrolled else 0
+        if hidden_height:
+            tab.resize(viewport._replace(height=min(viewport.height + hidden_height, _tallest(tab))))
+        may_load_more = tab.camera("scrollThrough", TALLEST, is_slow=True)
+        if rested and (may_load_more or hidden_height):
+            rested = tab.rest(fully=True)
+        captured = _freeze_and_capture(tab, ignore, rested, unrolled)
         return captured._replace(
-            screen=replace(captured.screen, viewport=viewport), altered=captured.altered or hidden > 0
+            screen=replace(captured.screen, viewport=viewport), altered=captured.altered or hidden_height > 0
         )
     finally:
         with suppress(CannotBrowse, PageFailure):
@@ -88,57 +96,77 @@ def _at_rest(tab: Tab, ignore: Sequence[str], unrolled: bool) -> PageCapture:
                 tab.resize(viewport)
 
 
-def _capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> PageCapture:
+def _tallest(tab: Tab) -> int:
+    return int(TALLEST / tab.scale)
+
+
+def _freeze_and_capture(tab: Tab, ignore: Sequence[str], rested: bool, unrolled: bool) -> PageCapture:
     facts = tab.camera("freeze", {"selectors": list(ignore), "unrolled": unrolled}, is_slow=True)
-    if -1 in facts["ignored"]:
-        raise InputError(f"ignore: {ignore[facts['ignored'].index(-1)]!r} is not a CSS selector")
-    height = max(min(math.ceil(facts["height"]), int(TALLEST / tab.scale)), tab.viewport.height)
-    image, fine_image = _screenshot(tab, height)
-    request = {"computedStyles": STYLES, "includePaintOrder": True}
-    nodes = read_snapshot(tab.ask("DOMSnapshot.captureSnapshot", request))
+    matches = tuple(facts["ignored"])
+    if _NOT_A_SELECTOR in matches:
+        raise InputError(f"ignore: {ignore[matches.index(_NOT_A_SELECTOR)]!r} is not a CSS selector")
     fields = [FormField(Box(*one["box"]), one["words"], one["color"], one["label"]) for one in facts["fields"]]
+    height = max(min(math.ceil(facts["height"]), _tallest(tab)), tab.viewport.height)
+
+    image, full_image = _screenshot(tab, height)
+    nodes = read_snapshot(tab.ask("DOMSnapshot.captureSnapshot", {"computedStyles": STYLES, "includePaintOrder": True}))
+    described = _describe_colors_and_fonts(tab, nodes, fields)
+    tab.camera("hideText")
+    textless, full_textless = _screenshot(tab, height)
+    changed = tab.camera("hasChanged")
+    if not tab.camera("isFrozen"):
+        raise _Navigated
+
+    scrolls = height > tab.viewport.height
+    raw = RawCapture(nodes, fields, described["colors"], described["faces"], image, textless, scrolls)
+    shapes = tuple(read_shapes(raw))
+    texts = tuple(read_texts(raw, shapes))
+    ignored = tuple(node.box for node in nodes if "data-truepass-ignored" in node.attributes)
+    return PageCapture(
+        screen=Screen(tab.viewport, image, textless, texts, shapes, ignored, facts["width"], facts["height"]),
+        matches=matches,
+        rested=rested,
+        status=tab.status,
+        unloaded=dict(tab.unloaded),
+        altered=facts["unpinned"] > 0,
+        full_size=(full_image, full_textless),
+        misreads_files=facts["misreadsFiles"],
+        changed=changed,
+    )
+
+
+def _describe_colors_and_fonts(tab: Tab, nodes: Sequence[Node], fields: Sequence[FormField]) -> Any:
+    """Ask the browser what the page's colours and font families come to. Raises CannotBrowse if a font is missing."""
     colors = {color for node in nodes for color in (text_color(node), node.style["background-color"])}
     colors |= {field.color for field in fields}
     described = tab.camera("describe", {"letters": _letters(nodes, fields), "colors": list(colors)})
     if lacking := described["lacking"]:
         raise CannotBrowse(say("pages.cannot.font", letters="".join(dict.fromkeys(lacking))[:8]))
-    tab.camera("hideText")
-    bare, fine_bare = _screenshot(tab, height)
-    changed = tab.camera("hasChanged")
-    if not tab.camera("isFrozen"):
-        raise _Replaced
-    seen = Observed(nodes, fields, described["colors"], described["faces"], image, bare, height > tab.viewport.height)
-    shapes = read_shapes(seen)
-    ignored = tuple(node.box for node in nodes if "data-truepass-ignored" in node.attributes)
-    texts = tuple(read_texts(seen, shapes))
-    screen = Screen(tab.viewport, image, bare, texts, tuple(shapes), ignored, facts["width"], facts["height"])
-    matches, altered = tuple(facts["ignored"]), facts["unpinned"] > 0
-    fine = fine_image, fine_bare
-    return PageCapture(
-        screen, matches, rested, tab.status, dict(tab.unloaded), altered, fine, facts["misreadsFiles"], changed
-    )
+    return described
 
 
 def _letters(nodes: Sequence[Node], fields: Sequence[FormField]) -> dict[str, str]:
-    """For each font family, letters beyond Latin that the page draws in it."""
+    """Return for each font family the letters beyond Latin that the page draws in it."""
     typed = {round(field.box.top): field.words for field in fields}
     words: dict[str, list[str]] = {}
     for node in nodes:
-        if node.style["visibility"] == "visible" and not node.ignored:
-            own = [piece for piece, _box in node.pieces]
-            own += [typed.get(round(node.box.top), "")] if node.role in ("field", "button") else []
-            if own:
-                words.setdefault(node.style["font-family"], []).extend(own)
-    return {
-        family: "".join(
-            [one for one in dict.fromkeys("".join(own)) if one > "\u024f" and one.isalpha()][:_LETTERS_TRIED]
-        )
-        for family, own in words.items()
-    }
+        if node.style["visibility"] != "visible" or node.ignored:
+            continue
+        own = [piece for piece, _box in node.pieces]
+        if node.role in ("field", "button"):
+            own.append(typed.get(round(node.box.top), ""))
+        if own:
+            words.setdefault(node.style["font-family"], []).extend(own)
+    return {family: _beyond_latin("".join(own)) for family, own in words.items()}
+
+
+def _beyond_latin(words: str) -> str:
+    letters = (letter for letter in dict.fromkeys(words) if letter > _LAST_LATIN and letter.isalpha())
+    return "".join(letters)[:_LETTERS_TRIED]
 
 
 def _screenshot(tab: Tab, height: int) -> tuple[Image, Image]:
-    """In CSS pixels, and as it was taken."""
+    """Return the top `height` pixels of the page twice: in CSS pixels, and at the tab's pixel ratio."""
     width = tab.viewport.width
     request = {
         "format": "png",

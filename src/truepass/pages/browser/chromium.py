@@ -22,8 +22,9 @@ from truepass.pages.records import CannotBrowse
 VARIABLE = "TRUEPASS_BROWSER"
 
 _START_LIMIT = 60
+"""Seconds."""
 _LONGEST_TMPDIR = 55
-"""Chromium keeps a socket 45 bytes below it, and aborts if that path is over the system's limit of about 104."""
+"""Chromium keeps a socket 45 bytes below TMPDIR, and aborts if that path is over the system's limit of about 104."""
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 _MAC_APPS = ("Google Chrome", "Chromium", "Microsoft Edge")
 # The address bar's pop-ups and the spare renderer cost three more processes for every tab. This list replaces
@@ -53,6 +54,10 @@ _Result = TypeVar("_Result")
 _Job = tuple[Callable[[Browser], Any], Future[Any]]
 
 
+class _BrowserLost(CannotBrowse):
+    """The browser or Playwright's driver has died, so the thread that owned it is of no more use."""
+
+
 class _BrowserThread(threading.Thread):
     """The thread that owns the browser. Playwright is tied to one thread, and claims its event loop."""
 
@@ -67,11 +72,11 @@ class _BrowserThread(threading.Thread):
         while job := self.jobs.get():
             work, future = job
             try:
-                future.set_result(work(self._running()))
+                future.set_result(work(self._running_browser()))
             except Exception as error:
                 # Playwright reports the death of its driver with a bare Exception.
                 if isinstance(error, Error) or type(error) is Exception:
-                    future.set_exception(CannotBrowse(say("pages.cannot.lost", error=first_line(error))))
+                    future.set_exception(_BrowserLost(say("pages.cannot.lost", error=first_line(error))))
                 else:
                     future.set_exception(error)
         self._close()
@@ -79,15 +84,15 @@ class _BrowserThread(threading.Thread):
             if self._playwright:
                 self._playwright.stop()
 
-    def dismiss(self) -> None:
-        """Close the browser under whatever work is going on, and end. For other threads."""
+    def abort(self) -> None:
+        """Close the browser under whatever work is going on, and end the thread. Other threads call this."""
         self.jobs.put(None)
         with suppress(RuntimeError):
             if self._loop:
-                self._loop.call_soon_threadsafe(_meanwhile, self._close)
+                self._loop.call_soon_threadsafe(_call_in_greenlet, self._close)
 
     def stop(self) -> None:
-        self.dismiss()
+        self.abort()
         self.join(timeout=5)
 
     def _close(self) -> None:
@@ -95,7 +100,7 @@ class _BrowserThread(threading.Thread):
             if self._browser:
                 self._browser.close()
 
-    def _running(self) -> Browser:
+    def _running_browser(self) -> Browser:
         if not self._playwright:
             _need_sockets()
             self._playwright = sync_playwright().start()
@@ -105,49 +110,49 @@ class _BrowserThread(threading.Thread):
         return self._browser
 
 
-_keepers: dict[int, _BrowserThread] = {}
-_turn = threading.Lock()
+_threads: dict[int, _BrowserThread] = {}
+"""By process id, because a forked child inherits this dictionary but none of the threads."""
+_one_at_a_time = threading.Lock()
 
 
 def in_browser(work: Callable[[Browser], _Result], *, limit: float) -> _Result:
     """Do the work in this process's one browser, which starts when first needed and ends with the process.
 
-    Raises CannotRun if there is no browser, if it dies, or if it is silent for `limit` seconds beyond its start.
+    Raises CannotBrowse if there is no browser, if it dies, or if it is silent for `limit` seconds beyond its start.
     """
-    with _turn:
-        if not (keeper := _keepers.get(os.getpid())):
-            keeper = _keepers[os.getpid()] = _BrowserThread()
-            keeper.start()
-            atexit.register(keeper.stop)
+    with _one_at_a_time:
+        if not (thread := _threads.get(os.getpid())):
+            thread = _threads[os.getpid()] = _BrowserThread()
+            thread.start()
+            atexit.register(thread.stop)
         future: Future[_Result] = Future()
-        keeper.jobs.put((work, future))
+        thread.jobs.put((work, future))
         try:
             if not wait([future], timeout=limit + _START_LIMIT).done:
                 raise CannotBrowse(say("pages.cannot.silent", seconds=f"{limit + _START_LIMIT:g}"))
             return future.result()
         finally:
-            error = future.exception() if future.done() else None
-            if not future.done() or (isinstance(error, CannotBrowse) and error.reason.key == "pages.cannot.lost"):
-                _keepers.pop(os.getpid()).dismiss()
+            if not future.done() or isinstance(future.exception(), _BrowserLost):
+                _threads.pop(os.getpid()).abort()
 
 
 @contextmanager
-def alarm(seconds: float, ring: Callable[[], None]) -> Iterator[None]:
-    """Call `ring` if the block still waits for the browser by then. Many of Playwright's calls have no time limit."""
-    timer = asyncio.get_running_loop().call_later(seconds, _meanwhile, ring)
+def alarm(seconds: float, on_timeout: Callable[[], None]) -> Iterator[None]:
+    """Call `on_timeout` if the block still waits by then. Many of Playwright's calls have no time limit."""
+    timer = asyncio.get_running_loop().call_later(seconds, _call_in_greenlet, on_timeout)
     try:
         yield
     finally:
         timer.cancel()
 
 
-def _meanwhile(act: Callable[[], None]) -> None:
+def _call_in_greenlet(act: Callable[[], None]) -> None:
     # From the event loop, Playwright can be called only as its own listeners do it: in a greenlet.
     greenlet(act).switch()
 
 
 def first_line(error: Exception) -> str:
-    """Playwright's message without the name of the call and its log."""
+    """Return Playwright's message without the name of the call and without its log."""
     return str(error).partition("\n")[0].split(": ", 1)[-1].rstrip(".")
 
 
@@ -162,7 +167,7 @@ def _need_sockets() -> None:
 
 
 def _launch(playwright: Playwright) -> Browser:
-    program = _find(playwright)
+    program = _find_program(playwright)
     env: dict[str, str | float | bool] = dict(os.environ)
     if len(os.fsencode(os.environ.get("TMPDIR", ""))) > _LONGEST_TMPDIR:
         del env["TMPDIR"]
@@ -175,7 +180,7 @@ def _launch(playwright: Playwright) -> Browser:
         raise CannotBrowse(say("pages.cannot.start", program=program, error=first_line(error))) from error
 
 
-def _find(playwright: Playwright) -> str:
+def _find_program(playwright: Playwright) -> str:
     if chosen := os.environ.get(VARIABLE):
         if found := shutil.which(os.path.expanduser(chosen)):
             return found

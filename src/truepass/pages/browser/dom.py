@@ -15,6 +15,8 @@ STYLES = (
 )
 EVERYWHERE = Box(0, 0, 1e9, 1e9)
 
+_FAINTEST_OPACITY = 0.05
+_LEADING = ("::marker", "::before")
 _ROLES = {
     **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6", "heading"), "heading"),
     **dict.fromkeys(("input", "textarea", "select", "textbox", "combobox"), "field"),
@@ -45,18 +47,23 @@ class Node:
     opacity: float = 1.0
     scale: float = 1.0
     clip: Box = EVERYWHERE
-    """What its ancestors cut it down to, for good."""
+    """The area to which ancestors with `overflow: hidden` cut it down. No scrolling shows more."""
     window: Box = EVERYWHERE
-    """What its scrolling ancestors show of it now."""
+    """The area that its scrolling ancestors show at present."""
     ignored: bool = False
     pinned: bool = False
+    """It or an ancestor is fixed or sticky."""
 
     def lineage(self) -> Iterator["Node"]:
-        """Itself, and then its ancestors."""
+        """Yield the node itself, and then its ancestors."""
         node: Node | None = self
         while node:
             yield node
             node = node.parent
+
+    @property
+    def is_hidden(self) -> bool:
+        return self.opacity < _FAINTEST_OPACITY or self.style["visibility"] != "visible"
 
     @property
     def role(self) -> str | None:
@@ -65,7 +72,7 @@ class Node:
 
     @property
     def selector(self) -> str:
-        """A hint for finding it in the source; it need not be unique."""
+        """A short hint for finding the node in the source, such as `#cart > button.primary`. It need not be unique."""
         steps: list[str] = []
         for node in self.lineage():
             if node.tag[0] in "#:":
@@ -82,15 +89,26 @@ class Node:
 
 
 def read_snapshot(snapshot: dict[str, Any]) -> list[Node]:
-    """The laid-out nodes of the main document, in the order of the document."""
+    """Return the laid-out nodes of the main document in reading order, from `DOMSnapshot.captureSnapshot`."""
+    # The snapshot gives each string as an index into one list, and no string as -1.
     strings, document = [*snapshot["strings"], ""], snapshot["documents"][0]
-    tree, layout, boxes = document["nodes"], document["layout"], document["textBoxes"]
+    nodes = _read_tree(document["nodes"], strings)
+    _add_layout(nodes, document["layout"], strings)
+    _add_text_pieces(nodes, document["layout"], document["textBoxes"], strings)
+    for node in nodes:
+        _inherit(node)
+    return [node for node in _in_reading_order(nodes) if node.style]
+
+
+def _read_tree(tree: dict[str, Any], strings: list[str]) -> list[Node]:
     nodes: list[Node] = []
-    for index, (name, parent, pairs) in enumerate(
-        zip(tree["nodeName"], tree["parentIndex"], tree["attributes"], strict=True)
-    ):
+    for name, parent, pairs in zip(tree["nodeName"], tree["parentIndex"], tree["attributes"], strict=True):
         attributes = {strings[key]: strings[value] for key, value in zip(pairs[::2], pairs[1::2], strict=True)}
-        nodes.append(Node(index, strings[name].lower(), nodes[parent] if parent >= 0 else None, attributes))
+        nodes.append(Node(len(nodes), strings[name].lower(), nodes[parent] if parent >= 0 else None, attributes))
+    return nodes
+
+
+def _add_layout(nodes: list[Node], layout: dict[str, Any], strings: list[str]) -> None:
     for index, styles, bounds, layer in zip(
         layout["nodeIndex"], layout["styles"], layout["bounds"], layout["paintOrders"], strict=True
     ):
@@ -98,22 +116,24 @@ def read_snapshot(snapshot: dict[str, Any]) -> list[Node]:
         if styles and not node.style:
             node.style = {name: strings[value] for name, value in zip(STYLES, styles, strict=True)}
             node.box, node.layer = _box(bounds), layer
-    ends: dict[int, int] = {}
+
+
+def _add_text_pieces(nodes: list[Node], layout: dict[str, Any], boxes: dict[str, Any], strings: list[str]) -> None:
     # Offsets count UTF-16 units.
     units = {
         owner: strings[layout["text"][owner]].encode("utf-16-le", "surrogatepass")
         for owner in set(boxes["layoutIndex"])
     }
+    ends: dict[int, int] = {}
     for owner, bounds, start, length in zip(
         boxes["layoutIndex"], boxes["bounds"], boxes["start"], boxes["length"], strict=True
     ):
         words = units[owner][start * 2 : (start + length) * 2].decode("utf-16-le", "replace")
-        skipped_space = start > ends.get(owner, 0)
+        if start > ends.get(owner, 0):
+            # White space that was collapsed, or at which a line broke, is in no piece.
+            words = " " + words
         ends[owner] = start + length
-        nodes[layout["nodeIndex"][owner]].pieces.append((" " * skipped_space + words, _box(bounds)))
-    for node in nodes:
-        _inherit(node)
-    return [node for node in _in_reading_order(nodes) if node.style]
+        nodes[layout["nodeIndex"][owner]].pieces.append((words, _box(bounds)))
 
 
 def _box(bounds: list[float]) -> Box:
@@ -122,7 +142,7 @@ def _box(bounds: list[float]) -> Box:
 
 
 def _in_reading_order(nodes: list[Node]) -> list[Node]:
-    """The snapshot lists `::after` before the children that it follows."""
+    """Sort the nodes as they are read. The snapshot lists `::after` before the children that it follows."""
     last = list(range(len(nodes)))
     for node in reversed(nodes):
         if node.parent:
@@ -131,14 +151,15 @@ def _in_reading_order(nodes: list[Node]) -> list[Node]:
     def place(node: Node) -> tuple[float, int]:
         if node.parent and node.tag == "::after":
             return last[node.parent.index] + 0.5, -node.index
-        if node.parent and node.tag in ("::marker", "::before"):
-            return node.parent.index + 0.25, node.tag == "::before"
+        if node.parent and node.tag in _LEADING:
+            return node.parent.index + 0.25, _LEADING.index(node.tag)
         return node.index, 0
 
     return sorted(nodes, key=place)
 
 
 def _inherit(node: Node) -> None:
+    """Work out what a node gets from its ancestors, which must have had their turn."""
     if not (parent := node.parent):
         return
     own = node.style if node.tag != "#text" else {}
@@ -149,18 +170,20 @@ def _inherit(node: Node) -> None:
     node.pinned = parent.pinned or position in ("fixed", "sticky")
     if position == "absolute":
         # It escapes the clipping of every ancestor below the one that positions it.
-        parent = next((up for up in parent.lineage() if _positions(up.style) or not up.parent), parent)
+        parent = next((up for up in parent.lineage() if _is_positioned(up.style) or not up.parent), parent)
     if position != "fixed":
-        node.clip, node.window = _inside(parent)
+        node.clip, node.window = _clip_and_window_of_children(parent)
+    # The usual ways to keep a text for screen readers alone.
     if own.get("clip-path") == "inset(50%)" or own.get("clip", "").startswith(("rect(0px, 0px", "rect(1px, 1px")):
         node.opacity = 0
 
 
-def _positions(style: dict[str, str]) -> bool:
+def _is_positioned(style: dict[str, str]) -> bool:
     return style.get("position", "static") != "static" or style.get("transform", "none") != "none"
 
 
 def _scale(style: dict[str, str]) -> float:
+    """Return by how much a node's own `transform` and `scale` stretch it vertically."""
     factor = 1.0
     if (matrix := style.get("transform", "")).startswith("matrix("):
         skew, stretch = map(float, matrix[7:-1].split(",")[2:4])
@@ -170,8 +193,7 @@ def _scale(style: dict[str, str]) -> float:
     return factor
 
 
-def _inside(node: Node) -> tuple[Box, Box]:
-    """The clip and the window of a node's children."""
+def _clip_and_window_of_children(node: Node) -> tuple[Box, Box]:
     clip, window = node.clip, node.window
     if node.tag in ("html", "body") or (node.style.get("display") == "inline" and node.tag != "svg"):
         return clip, window

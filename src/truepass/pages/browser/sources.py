@@ -16,9 +16,10 @@ from truepass.pages.records import CannotBrowse
 
 LARGEST_FILE = 100 * 2**20
 
-_SHOWN = (".html", ".htm", ".xhtml", ".svg", ".mhtml")
-_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
-_PICTURE_MARKS = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP", re.DOTALL)
+_MARKUP_SUFFIXES = (".html", ".htm", ".xhtml", ".svg", ".mhtml")
+_PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp")
+_PICTURE_SIGNATURE = re.compile(rb"\x89PNG|\xff\xd8\xff|RIFF....WEBP", re.DOTALL)
+# An address without its scheme, such as `localhost/orders` or `web.test:3000`.
 _HOST_AND_PORT = re.compile(r"(localhost|127\.0\.0\.1|\[::1\])([:/].*)?|[\w.-]+:\d+(/.*)?")
 
 
@@ -26,7 +27,7 @@ class PageSource(NamedTuple):
     url: str
     path: Path | None = None
     picture: bytes = b""
-    """The content of a file that is one."""
+    """The file's content, if it is a picture."""
     recoded: Recoded | None = None
 
     def is_at(self, url: str) -> bool:
@@ -35,11 +36,12 @@ class PageSource(NamedTuple):
 
 
 def mockup_source(given: str | os.PathLike[str]) -> PageSource:
-    """Raises InputError, as `page_source` does."""
+    """Read a mockup's path or URL. Raises InputError if it is neither, or the file cannot be used."""
     return _source(os.fspath(given), is_mockup=True)
 
 
 def page_source(given: str | os.PathLike[str]) -> PageSource:
+    """Read a page's path or URL. Raises InputError as `mockup_source` does, and for a picture."""
     source = _source(os.fspath(given), is_mockup=False)
     if source.picture:
         raise InputError(f"{given}: the page must be a URL or an HTML file, not a picture. The mockup comes first.")
@@ -47,12 +49,12 @@ def page_source(given: str | os.PathLike[str]) -> PageSource:
 
 
 def for_browser(argument: str) -> str:
-    """An address or a selector from the command line. It is not composed, which would make it another."""
+    """Make an address or a selector from the command line valid Unicode. Composing it would make it another."""
     return argument.encode(errors="surrogateescape").decode(errors="replace")
 
 
 def need_extra() -> None:
-    """Raises CannotRun, with the command that installs what is lacking."""
+    """Raise CannotBrowse, with the command that installs it, unless the `pages` extra is installed."""
     for module in ("numpy", "cv2", "PIL", "playwright.sync_api"):
         try:
             import_module(module)
@@ -87,12 +89,13 @@ def _address(given: str, is_mockup: bool) -> PageSource:
     if parts.scheme != "file":
         raise InputError(f"{given}: expected a URL such as http://localhost:3000/")
     source = _file(_path_in(given), given, is_mockup)
-    rest = "?" * bool(parts.query) + parts.query + "#" * bool(parts.fragment) + parts.fragment
-    return source._replace(url=source.url + for_browser(rest))
+    query = f"?{parts.query}" if parts.query else ""
+    fragment = f"#{parts.fragment}" if parts.fragment else ""
+    return source._replace(url=source.url + for_browser(query + fragment))
 
 
 def _path_in(url: str) -> Path:
-    """An escape stands for a byte of the name, whatever the locale."""
+    """Return the path in a `file:` URL. An escape stands for a byte of the name, whatever the locale."""
     return Path(os.fsdecode(unquote_to_bytes(os.fsencode(urlsplit(url).path))))
 
 
@@ -104,10 +107,11 @@ def _file(path: Path, given: str, is_mockup: bool) -> PageSource:
         raise InputError(f"{given}: not a file. Expected {expected}.")
     data = read_bytes(path, limit=LARGEST_FILE)
     url, suffix = path.absolute().as_uri(), path.suffix.lower()
-    if _PICTURE_MARKS.match(data):
+    if _PICTURE_SIGNATURE.match(data):
         return PageSource(url, path, picture=data)
     if data.startswith(b"version https://git-lfs"):
         raise InputError(f"{given}: a Git LFS pointer, not the file itself. Run: git lfs pull")
-    if suffix not in _SHOWN:
-        raise InputError(f"{given}: {'not a valid picture' if suffix in _PICTURES else f'expected {expected}'}")
+    if suffix not in _MARKUP_SUFFIXES:
+        fault = "not a valid picture" if suffix in _PICTURE_SUFFIXES else f"expected {expected}"
+        raise InputError(f"{given}: {fault}")
     return PageSource(url, path, recoded=recoded(data, path, is_mockup=is_mockup))

@@ -22,10 +22,15 @@ from truepass.pages.records import CannotBrowse, PageFailure
 DEFAULT_TIMEOUT = 30.0
 
 _REST_LIMIT = 5.0
+"""Seconds that a page has to come to rest."""
 _CAPTURE_LIMIT = 30.0
+"""Seconds beyond the page's own timeout for work that grows with the page."""
 _ERRORS_KEPT = 10
 _ENDLESS = ("eventsource", "websocket", "media")
-_LEFT = re.compile(r"navigated or closed|context was destroyed|Cannot find (default execution )?context|was collected")
+"""Types of request that may never finish, and so are not waited for."""
+_NAVIGATED_AWAY = re.compile(
+    r"navigated or closed|context was destroyed|Cannot find (default execution )?context|was collected"
+)
 _DIED = re.compile(r"(Page|Target) crashed|has been closed$|ERR_(INSUFFICIENT_RESOURCES|OUT_OF_MEMORY|FILE_NO_SPACE)")
 
 
@@ -36,7 +41,7 @@ def _scripts() -> str:
 
 
 class Tab:
-    """Every method raises PageFailure where the page does not do its part, and CannotRun where the browser does not."""
+    """A method raises PageFailure when the page is at fault, and CannotBrowse when the browser is."""
 
     def __init__(
         self,
@@ -49,14 +54,14 @@ class Tab:
     ) -> None:
         self.viewport, self.scale, self.timeout = viewport, scale, timeout
         self.errors: list[str] = []
-        """The first of the console's errors."""
+        """The first few of the console's errors."""
         self.error_count = 0
         self.unloaded: dict[str, str] = {}
         """The address of each resource that failed to load, with its type."""
         self.status = 200
         self._loading: set[Request] = set()
         self._url, self._is_routed = "", False
-        self._end: Exception | None = None
+        self._fatal_error: Exception | None = None
         self._context = browser.new_context(
             viewport={"width": viewport.width, "height": viewport.height},
             device_scale_factor=scale,
@@ -91,12 +96,16 @@ class Tab:
 
     @contextmanager
     def guarded(self, blame: Callable[[Error], Message | None] | None = None) -> Iterator[None]:
-        """`blame` words a failure that is the page's own. A tab or a browser that died says nothing of the page."""
+        """Turn Playwright's errors in the block into ours.
+
+        `blame` returns the words for an error that is the page's own fault, or None. A tab or a browser that died says
+        nothing of the page.
+        """
         try:
             yield
         except Error as error:
-            if self._end:
-                raise self._end from error
+            if self._fatal_error:
+                raise self._fatal_error from error
             if _DIED.search(first_line(error)):
                 raise self._crashed() from error
             if reason := blame and blame(error):
@@ -106,7 +115,7 @@ class Tab:
             raise CannotBrowse(say("pages.cannot.read", url=self._url, error=first_line(error))) from error
 
     def within(self, seconds: float) -> AbstractContextManager[None]:
-        """For calls inside `guarded` that would wait for ever on a page that is stuck in a loop."""
+        """Give the tab up if the block takes longer. Some calls wait for ever on a page that is stuck in a loop."""
         return alarm(seconds, lambda: self._give_up(self._hung()))
 
     def resize(self, viewport: Viewport) -> None:
@@ -140,11 +149,11 @@ class Tab:
         self.rest()
 
     def shown_text(self) -> str:
-        """What the markup and its styles show at this moment."""
+        """Return the text that the markup and its styles show at this moment."""
         return unicodedata.normalize("NFC", self.camera("shownText"))
 
-    def forget(self) -> None:
-        """Clear what this page has stored, which all files would share."""
+    def clear_storage(self) -> None:
+        """Clear what this page has stored, because all `file:` pages share one storage."""
         self.ask("Storage.clearDataForOrigin", {"origin": "file://", "storageTypes": "all"})
         self.ask("Runtime.evaluate", {"expression": "sessionStorage.clear(), localStorage.clear()"})
 
@@ -163,19 +172,20 @@ class Tab:
         return False
 
     def camera(self, method: str, argument: object = None, *, is_slow: bool = False) -> Any:
-        """Call `scripts/camera.js`. If the page leaves for another meanwhile, that one is asked.
+        """Call a function of `scripts/camera.js` in the page. If the page navigates meanwhile, the new one is asked.
 
         `is_slow` is for work that grows with the page, and gets time beyond the page's own.
         """
         call = f"window.__truepassCamera.{method}({json.dumps(argument)})"
         request = {"expression": call, "awaitPromise": True, "returnByValue": True}
-        with self.guarded(), self.within(self.timeout + _CAPTURE_LIMIT * is_slow):
+        limit = self.timeout + _CAPTURE_LIMIT if is_slow else self.timeout
+        with self.guarded(), self.within(limit):
             while True:
                 try:
                     answer = self._devtools.send("Runtime.evaluate", request)
                     break
                 except Error as error:
-                    if not _LEFT.search(error.message):
+                    if not _NAVIGATED_AWAY.search(error.message):
                         raise
         if thrown := answer.get("exceptionDetails"):
             cause = thrown.get("exception", {}).get("description", thrown["text"]).partition("\n")[0]
@@ -188,8 +198,8 @@ class Tab:
             return self._devtools.send(method, request)
 
     def _give_up(self, cause: Exception) -> None:
-        """Closing the tab ends whichever call is waiting for it."""
-        self._end = self._end or cause
+        """Close the tab, which ends whichever call is waiting for it. That call then raises `cause`."""
+        self._fatal_error = self._fatal_error or cause
         self.close()
 
     def _hung(self) -> PageFailure:

@@ -1,262 +1,262 @@
-"""From laid-out nodes and two captures to the texts and shapes that a person sees."""
+"""Reading the texts of a capture, and whether a person can see them.
 
-import re
+The DOM tells the words and where they lie. The "ink", by how much each pixel differs between the screenshot with text
+and the one without, tells whether they really show.
+"""
+
 import unicodedata
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from truepass.pages.browser.dom import SIDES, Node
+from truepass.pages.browser.dom import Node
+from truepass.pages.browser.raw import FormField, RawCapture
 from truepass.pages.color import Color, Image, blend, commonest
 from truepass.pages.geometry import Box, around
+from truepass.pages.images import bounds, contrast, extent
 from truepass.pages.nearby import Nearby
-from truepass.pages.screen import WILDCARD, Shape, Sight, Span, Text, add_line, contrast, extent, same_line
+from truepass.pages.screen import FAINTEST_INK, WILDCARD, Shape, Span, Text, Visibility, add_line, same_line
 
-FAINTEST_INK = 16
-"""Of 255. Text that changes no pixel by more cannot be read."""
+# These are in times the font size.
+_SPACE_GAP = 0.2
+"""A wider gap between two pieces on a line is a space."""
+_TEXT_GAP_ACROSS, _TEXT_GAP_DOWN = 0.7, 1.2
+"""A wider gap, on a line or between lines, starts another text."""
+_HALF_LETTER_HEIGHT = 0.38
+_HALF_LINE_HEIGHT = 0.58
+_MOST_WIDTH_CUT = 0.4
 
-_PICTURES = ("img", "svg", "canvas", "video", "iframe", "embed", "object")
-_DRAWN = ("rect", "circle", "ellipse", "path", "polygon", "polyline", "line", "image")
-_NATIVE = ("input", "select", "textarea", "button", "progress", "meter")
-_ICON_SIZE = 48
-
-
-class FormField(NamedTuple):
-    box: Box
-    words: str
-    color: str
-    label: str
-
-
-@dataclass(frozen=True)
-class Observed:
-    """All that the browser told of one moment."""
-
-    nodes: Sequence[Node]
-    fields: Sequence[FormField]
-    colors: Mapping[str, Sequence[int]]
-    """Red, green, blue and alpha for each CSS colour."""
-    faces: Mapping[str, str]
-    image: Image
-    bare: Image
-    scrolls: bool
-
-    def field(self, node: Node) -> FormField | None:
-        if node.tag not in ("input", "select", "textarea"):
-            return None
-        near = self._fields.at(node.box, 1)
-        return next((one for one in near if one.box.holds(node.box, 1) and node.box.holds(one.box, 1)), None)
-
-    @cached_property
-    def _fields(self) -> Nearby[FormField]:
-        return Nearby(self.fields, lambda field: field.box)
+_LEAST_AREA_KEPT, _LEAST_HEIGHT_KEPT = 0.88, 0.7
+"""A text is cut off if less than these shares are left of its area, or of the height of one of its lines."""
+_LEAST_COVER = 0.1
+"""A shape that lies over a smaller share of a text does not cover it."""
+_TEXT_ROLES = ("button", "link", "heading", "label", "field")
 
 
 class _Piece(NamedTuple):
+    """The words of one node on one line."""
+
     node: Node
     words: str
     box: Box
     color: str
 
 
-def text_color(node: Node) -> str:
-    in_drawing = node.parent is not None and node.parent.tag in ("text", "tspan", "textpath")
-    return node.style["fill" if in_drawing else "-webkit-text-fill-color"]
+class _Shown(NamedTuple):
+    visibility: Visibility
+    share: float = 1
+    cover: Shape | None = None
 
 
-def read_shapes(seen: Observed) -> list[Shape]:
-    shapes = []
-    canvas = Box(0, 0, seen.image.shape[1], seen.image.shape[0])
-    for node in seen.nodes:
-        style, box = node.style, node.box.within(node.clip).within(node.window).within(canvas)
-        if node.tag in ("#text", "html") or node.opacity < 0.05 or style["visibility"] != "visible" or not box.area:
-            continue
-        alpha = seen.colors[style["background-color"]][3]
-        drawn = node.tag in _DRAWN and any(up.tag == "svg" and not _is_small(up.box) for up in node.lineage())
-        picture = node.tag in _PICTURES or "url(" in style["background-image"] + style["mask-image"]
-        borders = {side: width for side in SIDES if (width := float(style[f"border-{side}-width"].removesuffix("px")))}
-        bordered = len(borders) > 2 or style["box-shadow"] != "none"
-        painted = alpha or bordered or style["background-image"] != "none" or node.tag in _NATIVE
-        if "text" in style["background-clip"] or node.ignored:
-            continue
-        if not (picture or drawn or painted):
-            rules = (_rule(node.box, side, width).within(box) for side, width in borders.items())
-            shapes += [
-                Shape(rule, "line", "", node.selector, layer=node.layer, node=node.index) for rule in rules if rule.area
-            ]
-            continue
-        role = node.role or ("image" if picture else "line" if min(box.width, box.height) <= 3 else "box")
-        if role == "image" and _is_small(box):
-            role = "icon"
-        elif role == "link":
-            role = "button"
-        field = seen.field(node)
-        names = [node.attributes.get(name) for name in ("aria-label", "alt", "title", "data-icon")]
-        name = next((name for name in (*names, field and field.label) if name), "")
-        solid = alpha == 255 and node.opacity == 1 and style["mask-image"] == "none"
-        picture = picture and node.tag not in _NATIVE
-        shapes.append(
-            Shape(box, role, name, node.selector, picture, solid, node.pinned, node.layer, node.index, _radius(node))
-        )
-    return shapes
-
-
-def _rule(box: Box, side: str, width: float) -> Box:
-    """One side of a box's border."""
-    opposite = SIDES[SIDES.index(side) - 2]
-    return box._replace(**{opposite: getattr(box, side) + (width if side in ("top", "left") else -width)})
-
-
-def _radius(node: Node) -> float:
-    shorter = min(node.box.width, node.box.height)
-    if not (given := re.match(r"([\d.e+]+)(px|%)", node.style["border-top-left-radius"])):
-        return 0
-    return min(float(given[1]) * (shorter / 100 if given[2] == "%" else 1), shorter / 2)
-
-
-def read_texts(seen: Observed, shapes: Sequence[Shape]) -> list[Text]:
-    ink = contrast(seen.image, seen.bare)
+def read_texts(raw: RawCapture, shapes: Sequence[Shape]) -> list[Text]:
+    """Return the texts in reading order, including those that cannot be seen, but none that is wholly ignored."""
+    ink = contrast(raw.image, raw.textless)
     nearby = Nearby(shapes, lambda shape: shape.box)
-    texts = (_text(run, seen, ink, nearby) for run in _runs(_pieces(seen, ink)))
+    texts = (_text(pieces, raw, ink, nearby) for pieces in _grouped(_pieces(raw, ink)))
     return [text for text in texts if text.key.strip(WILDCARD)]
 
 
-def _is_small(box: Box) -> bool:
-    return max(box.width, box.height) <= _ICON_SIZE
+def text_color(node: Node) -> str:
+    in_svg = node.parent is not None and node.parent.tag in ("text", "tspan", "textpath")
+    return node.style["fill" if in_svg else "-webkit-text-fill-color"]
 
 
-def _size(node: Node) -> float:
+def _font_size(node: Node) -> float:
     return float(node.style["font-size"].removesuffix("px")) * node.scale
 
 
-def _pieces(seen: Observed, ink: Image) -> Iterator[_Piece]:
-    for node in seen.nodes:
-        if (field := seen.field(node)) and field.words.strip():
-            # The browser does not tell where a field's text lies, but its ink does.
-            inner, half = node.box.grown(-2), _size(node) * 0.58
-            inked = extent(ink[inner.pixels] > FAINTEST_INK, inner) or inner
-            rows = max(round(inked.height / (half * 2.4)), 1) if node.tag == "textarea" else 1
-            first, last = (inked.top + half * 0.8, inked.bottom - half * 0.8) if rows > 1 else (inked.y, inked.y)
-            for row in range(rows):
-                middle = first + (last - first) * row / max(rows - 1, 1)
-                line = Box(inked.left, middle - half, inked.right, middle + half)
-                yield _Piece(node, "" if row else field.words, line, field.color)
+def _has_ink(ink: Image, box: Box) -> bool:
+    return bool((ink[box.pixels] > FAINTEST_INK).any())
+
+
+def _pieces(raw: RawCapture, ink: Image) -> Iterator[_Piece]:
+    for node in raw.nodes:
+        field = raw.field(node)
+        if field and field.words.strip():
+            yield from _field_pieces(node, field, ink)
         for words, box in node.pieces:
             yield _Piece(node, words, box, text_color(node))
 
 
-def _flow(piece: _Piece) -> tuple[Node, bool]:
-    """Pieces with the same flow belong to one text, unless a gap parts them."""
-    node = piece.node
-    inline = ("inline", "contents", None)
-    holders = (up for up in node.lineage() if up.tag != "#text" and up.tag != "::marker")
-    holder = next((up for up in holders if up.style.get("display") not in inline or up.tag == "text"), node)
-    return holder, _is_hidden(node)
+def _field_pieces(node: Node, field: FormField, ink: Image) -> Iterator[_Piece]:
+    """The browser does not tell where a field's text lies, but its ink does. The first line gets all the words."""
+    inner, half = node.box.grown(-2), _font_size(node) * _HALF_LINE_HEIGHT
+    inked = extent(ink[inner.pixels] > FAINTEST_INK, inner) or inner
+    rows = round(inked.height / (half * 2.4)) if node.tag == "textarea" else 1
+    middles = [inked.y]
+    if rows > 1:
+        first, last = inked.top + half * 0.8, inked.bottom - half * 0.8
+        middles = [first + (last - first) * row / (rows - 1) for row in range(rows)]
+    for row, middle in enumerate(middles):
+        line = Box(inked.left, middle - half, inked.right, middle + half)
+        yield _Piece(node, "" if row else field.words, line, field.color)
 
 
-def _is_hidden(node: Node) -> bool:
-    return node.opacity < 0.05 or node.style["visibility"] != "visible"
-
-
-def _runs(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
-    run: list[_Piece] = []
-    space = ""
+def _grouped(pieces: Iterator[_Piece]) -> Iterator[list[_Piece]]:
+    """Group the pieces into texts. `Total: <b>5</b>` is two pieces and one text; two table cells are two texts."""
+    group: list[_Piece] = []
+    after_space = False
     for piece in pieces:
-        if not _size(piece.node):
+        if not _font_size(piece.node):
             # `font-size: 0` is a way to hide words.
             continue
-        if piece.words and not piece.words.strip():
-            space = " "
+        if piece.words.isspace():
+            after_space = True
             continue
-        if run:
-            last, size = run[-1].box, _size(piece.node)
-            beside = same_line(last, piece.box)
-            gap = -last.within(piece.box).width if beside else piece.box.top - last.bottom
-            marker = "::marker" in (piece.node.tag, run[-1].node.tag)
-            if marker or _flow(piece) != _flow(run[-1]) or gap > size * (0.7 if beside else 1.2):
-                yield run
-                run = []
-            elif (beside and gap > size * 0.2) or (not beside and piece.node is not run[-1].node):
-                space = " "
-        run.append(piece._replace(words=space + piece.words))
-        space = ""
-    if run:
-        yield run
+        if group and _starts_another_text(group[-1], piece):
+            yield group
+            group = []
+        if after_space or (group and _is_spaced(group[-1], piece)):
+            group.append(piece._replace(words=" " + piece.words))
+        else:
+            group.append(piece)
+        after_space = False
+    if group:
+        yield group
 
 
-def _text(run: list[_Piece], seen: Observed, ink: Image, shapes: Nearby[Shape]) -> Text:
+def _starts_another_text(last: _Piece, piece: _Piece) -> bool:
+    if "::marker" in (piece.node.tag, last.node.tag):
+        return True
+    if _block_of(piece.node) is not _block_of(last.node) or piece.node.is_hidden != last.node.is_hidden:
+        return True
+    size = _font_size(piece.node)
+    if same_line(last.box, piece.box):
+        return -last.box.within(piece.box).width > size * _TEXT_GAP_ACROSS
+    return piece.box.top - last.box.bottom > size * _TEXT_GAP_DOWN
+
+
+def _is_spaced(last: _Piece, piece: _Piece) -> bool:
+    """Whether a margin or a line break between two elements reads as a space."""
+    if same_line(last.box, piece.box):
+        return -last.box.within(piece.box).width > _font_size(piece.node) * _SPACE_GAP
+    return piece.node is not last.node
+
+
+def _block_of(node: Node) -> Node:
+    """Return the element in whose lines a node flows: the nearest that is not inline, or an SVG `text`."""
+    inline = ("inline", "contents", None)
+    elements = (up for up in node.lineage() if up.tag not in ("#text", "::marker"))
+    return next((up for up in elements if up.style.get("display") not in inline or up.tag == "text"), node)
+
+
+def _text(pieces: list[_Piece], raw: RawCapture, ink: Image, shapes: Nearby[Shape]) -> Text:
     lines: list[Box] = []
-    for piece in run:
+    for piece in pieces:
         add_line(lines, piece.box)
-    node = run[0].node
-    roles = (up.role for up in islice(node.lineage(), 4))
-    role = next((role for role in roles if role in ("button", "link", "heading", "label", "field")), "text")
-    if role == "link" and any(shape.role == "button" and shape.box.holds(lines[0]) for shape in shapes.at(lines[0], 2)):
-        role = "button"
-    legible = [piece for piece in run if _is_legible(piece, ink)]
-    sight, shown, cover = _sight(run, seen, ink, shapes)
-    spans = tuple(_span(piece, seen, ink) for piece in (legible if legible and sight is Sight.SEEN else run))
-    if not legible and sight is Sight.SEEN:
-        sight = Sight.INVISIBLE
-    block = _flow(run[0])[0].box.grown(_size(node))
-    spills = any(line.left < block.left or line.right > block.right for line in lines)
-    return Text(spans, tuple(lines), role, node.selector, sight, shown, cover, spills=spills)
+    node = pieces[0].node
+    shown = _how_shown(pieces, raw, ink, shapes)
+    if shown.visibility is Visibility.VISIBLE:
+        if legible := [piece for piece in pieces if _is_legible(piece, ink)]:
+            pieces = legible
+        else:
+            shown = _Shown(Visibility.INVISIBLE)
+    block = _block_of(node).box.grown(_font_size(node))
+    return Text(
+        spans=tuple(_span(piece, raw, ink) for piece in pieces),
+        lines=tuple(lines),
+        role=_role(node, lines[0], shapes),
+        selector=node.selector,
+        visibility=shown.visibility,
+        shown=shown.share,
+        cover=shown.cover,
+        spills=any(line.left < block.left or line.right > block.right for line in lines),
+    )
+
+
+def _role(node: Node, first_line: Box, shapes: Nearby[Shape]) -> str:
+    role = next((up.role for up in islice(node.lineage(), 4) if up.role in _TEXT_ROLES), None) or "text"
+    if role == "link" and any(one.role == "button" and one.box.holds(first_line) for one in shapes.at(first_line, 2)):
+        return "button"
+    return role
 
 
 def _is_legible(piece: _Piece, ink: Image) -> bool:
-    """False only where a piece is in plain view and leaves no mark."""
-    node, canvas = piece.node, Box(0, 0, ink.shape[1], ink.shape[0])
-    if node.ignored or not piece.box.area or not canvas.within(node.clip).within(node.window).holds(piece.box):
-        return True
-    return bool((ink[piece.box.pixels] > FAINTEST_INK).any())
+    """Return False only for a piece that is in plain view and leaves no mark, such as white on white."""
+    node = piece.node
+    in_view = bounds(ink).within(node.clip).within(node.window).holds(piece.box)
+    return node.ignored or not piece.box.area or not in_view or _has_ink(ink, piece.box)
 
 
-def _span(piece: _Piece, seen: Observed, ink: Image) -> Span:
-    node, where = piece.node, piece.box.pixels
-    red, green, blue, alpha = seen.colors[piece.color]
-    color: Color = (red, green, blue)
-    if alpha == 0 and ink[where].size:
-        # A gradient shows through the letters.
-        marks = seen.image[where][ink[where] >= ink[where].max() * 0.6]
-        red, green, blue = (int(channel) for channel in marks.mean(axis=0))
-        color = (red, green, blue)
-    elif alpha * node.opacity < 255:
-        color = blend(color, commonest(seen.bare[where]), alpha / 255 * node.opacity)
+def _span(piece: _Piece, raw: RawCapture, ink: Image) -> Span:
+    node = piece.node
     words = WILDCARD if node.ignored else unicodedata.normalize("NFC", piece.words)
     weight = round(float(node.style["font-weight"]))
-    return Span(words, _size(node), weight, color, seen.faces.get(node.style["font-family"], "sans"))
+    face = raw.faces.get(node.style["font-family"], "sans")
+    return Span(words, _font_size(node), weight, _color_seen(piece, raw, ink), face)
 
 
-def _sight(run: list[_Piece], seen: Observed, ink: Image, shapes: Nearby[Shape]) -> tuple[Sight, float, Shape | None]:
-    node = run[0].node
-    # A line's box is taller than its letters, and may be cut or overlapped there without harm.
-    bands = [piece.box.grown(-0.5, min(_size(piece.node) * 0.38 - piece.box.height / 2, 0)) for piece in run]
-    area = sum(band.area for band in bands)
-    if _is_hidden(node) or not area:
-        return Sight.INVISIBLE, 0, None
-    kept = [band.within(piece.node.clip) for band, piece in zip(bands, run, strict=True)]
-    shown = sum(band.area for band in kept) / area
-    lost_width = max(band.width - part.width for band, part in zip(bands, kept, strict=True))
-    is_line_cut = any(part.height < band.height * 0.7 for band, part in zip(bands, kept, strict=True) if band.area)
-    if shown < 0.88 or is_line_cut or lost_width > _size(node) * 0.4:
-        return Sight.CLIPPED, min(shown, 0.99), None
+def _color_seen(piece: _Piece, raw: RawCapture, ink: Image) -> Color:
+    where, opacity = piece.box.pixels, piece.node.opacity
+    red, green, blue, alpha = raw.colors[piece.color]
+    if alpha == 0 and ink[where].size:
+        # A gradient shows through the letters.
+        strokes = raw.image[where][ink[where] >= ink[where].max() * 0.6]
+        red, green, blue = (int(channel) for channel in strokes.mean(axis=0))
+    elif alpha * opacity < 255:
+        return blend((red, green, blue), commonest(raw.textless[where]), alpha / 255 * opacity)
+    return red, green, blue
+
+
+def _how_shown(pieces: list[_Piece], raw: RawCapture, ink: Image, shapes: Nearby[Shape]) -> _Shown:
+    """Tell whether a text is hidden, cut off, scrolled out of view or covered, in that order."""
+    node, canvas = pieces[0].node, bounds(ink)
+    bands = [_letter_band(piece) for piece in pieces]
+    if node.is_hidden or not _area(bands):
+        return _Shown(Visibility.INVISIBLE, 0)
+    kept = [band.within(piece.node.clip) for band, piece in zip(bands, pieces, strict=True)]
+    if _is_cut_off(bands, kept, _font_size(node)):
+        return _Shown(Visibility.CLIPPED, min(_area(kept) / _area(bands), 0.99))
     whole = around(bands)
-    if not node.window.holds(whole) or whole.bottom > ink.shape[0]:
-        return Sight.SCROLLED, 1, None
-    if whole.right > ink.shape[1] + 2:
-        return Sight.CLIPPED, whole.share_in(Box(0, 0, ink.shape[1], ink.shape[0])), None
-    above = [shape for shape in shapes.at(whole) if shape.layer > node.layer and shape.box.gap(whole) < -2]
-    own = {up.index for start in {piece.node for piece in run} for up in start.lineage()} if above else set()
-    for shape in above:
-        parts = [part for band in bands if (part := band.within(shape.box)).area]
-        share = sum(part.area for part in parts) / area
-        if shape.node in own or share < 0.1:
-            continue
-        inked = any((ink[part.pixels] > FAINTEST_INK).any() for part in parts)
-        if (shape.solid and share > 0.5) or not inked:
-            if shape.pinned and seen.scrolls and not node.pinned and shape.box.top > 0:
-                return Sight.SCROLLED, 1, None
-            return Sight.COVERED, max(1 - share, 0), shape
-    return Sight.SEEN, 1, None
+    if not node.window.holds(whole) or whole.bottom > canvas.bottom:
+        return _Shown(Visibility.SCROLLED)
+    if whole.right > canvas.right + 2:
+        return _Shown(Visibility.CLIPPED, whole.share_in(canvas))
+    for shape in _shapes_above(pieces, whole, shapes):
+        if share := _share_hidden(shape, bands, ink):
+            # A person scrolls the text out from under a docked bar.
+            is_docked_bar = shape.pinned and raw.scrolls and not node.pinned and shape.box.top > 0
+            return (
+                _Shown(Visibility.SCROLLED) if is_docked_bar else _Shown(Visibility.COVERED, max(1 - share, 0), shape)
+            )
+    return _Shown(Visibility.VISIBLE)
+
+
+def _letter_band(piece: _Piece) -> Box:
+    """A line's box is taller than its letters, and may be cut or overlapped there without harm."""
+    return piece.box.grown(-0.5, min(_font_size(piece.node) * _HALF_LETTER_HEIGHT - piece.box.height / 2, 0))
+
+
+def _area(boxes: Sequence[Box]) -> float:
+    return sum(box.area for box in boxes)
+
+
+def _is_cut_off(bands: Sequence[Box], kept: Sequence[Box], font_size: float) -> bool:
+    both = list(zip(bands, kept, strict=True))
+    return (
+        _area(kept) / _area(bands) < _LEAST_AREA_KEPT
+        or any(part.height < band.height * _LEAST_HEIGHT_KEPT for band, part in both if band.area)
+        or any(band.width - part.width > font_size * _MOST_WIDTH_CUT for band, part in both)
+    )
+
+
+def _shapes_above(pieces: list[_Piece], whole: Box, shapes: Nearby[Shape]) -> list[Shape]:
+    """Return the shapes that are painted over a text, other than those of the elements that it is in."""
+    above = [shape for shape in shapes.at(whole) if shape.layer > pieces[0].node.layer and shape.box.gap(whole) < -2]
+    if not above:
+        return []
+    own = {up.index for node in {piece.node for piece in pieces} for up in node.lineage()}
+    return [shape for shape in above if shape.node not in own]
+
+
+def _share_hidden(shape: Shape, bands: Sequence[Box], ink: Image) -> float:
+    """Return the share of a text that a shape above it hides, or 0 if that is little or the text shows through."""
+    overlaps = (band.within(shape.box) for band in bands)
+    parts = [part for part in overlaps if part.area]
+    share = _area(parts) / _area(bands)
+    if share < _LEAST_COVER:
+        return 0
+    # Under a solid shape, ink is that of the shape's own text.
+    if (shape.solid and share > 0.5) or not any(_has_ink(ink, part) for part in parts):
+        return share
+    return 0

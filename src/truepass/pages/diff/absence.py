@@ -2,75 +2,102 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from truepass.core.messages import Message, say
-from truepass.pages.diff.findings import DiffFinding, Inquiry
+from truepass.pages.diff.findings import DiffFinding, DiffState
 from truepass.pages.diff.naming import place, text_name
 from truepass.pages.diff.shape_matching import ShapeSet
 from truepass.pages.geometry import Box, around
 from truepass.pages.nearby import Nearby, of_boxes
 from truepass.pages.records import DifferenceKind
-from truepass.pages.screen import Sight, Text
+from truepass.pages.screen import Text, Visibility
 
 _BLOCK_GAP = 120
+"""Absent texts this far apart are two findings, unless they share a row."""
+_LARGEST_OWN_SHAPE = 30
+"""In times the text's area. A larger shape that both sides have is the text's surroundings, and has not gone."""
+_LOWEST_BUTTON, _TALLEST_BUTTON = 28, 64
 
 
-def find_absent_texts(inquiry: Inquiry) -> None:
-    matching = inquiry.matching
-    hidden = {pair.mockup: pair.page for pair in matching.unseen if pair.page.sight is Sight.INVISIBLE}
-    kept = of_boxes(pair.mockup.box for pair in matching.pairs)
-    for texts, box in _blocks([*matching.missing, *hidden], kept, inquiry.mockup, inquiry):
-        where = place(box, inquiry.mockup.screen)
-        unseen = [hidden[text] for text in texts if text in hidden]
-        detail = say("pages.detail.invisible" if unseen else "pages.detail.missing", place=where)
-        names, selector = _names(texts, box), unseen[0].selector if unseen else ""
-        inquiry.findings.append(DiffFinding(DifferenceKind.MISSING, names, detail, [box], [], selector, pushes=True))
-        inquiry.account_for(expected=[box])
-    kept = of_boxes(pair.page.box for pair in matching.pairs)
-    for texts, box in _blocks(matching.extra, kept, inquiry.page, inquiry):
-        detail = say("pages.detail.extra", place=place(box, inquiry.page.screen))
-        names = _names(texts, box)
-        inquiry.findings.append(
-            DiffFinding(DifferenceKind.EXTRA, names, detail, [], [box], texts[0].selector, pushes=True)
-        )
-        inquiry.account_for(found=[box])
+class _AbsentBlock(NamedTuple):
+    """Neighbouring texts that the other side lacks, and the box around them and their shapes."""
+
+    texts: list[Text]
+    box: Box
 
 
-def _names(texts: Sequence[Text], box: Box) -> list[Message]:
+def find_absent_texts(state: DiffState) -> None:
+    """Add one finding for each missing or extra block, such as a card with its heading, its price and its button."""
+    _find_missing(state)
+    _find_extra(state)
+
+
+def _find_missing(state: DiffState) -> None:
+    matching = state.matching
+    invisible = {pair.mockup: pair.page for pair in matching.unseen if pair.page.visibility is Visibility.INVISIBLE}
+    paired = of_boxes(pair.mockup.box for pair in matching.pairs)
+    for block in _blocks([*matching.missing, *invisible], paired, state.mockup, state):
+        where = place(block.box, state.mockup.screen)
+        if in_markup := [invisible[text] for text in block.texts if text in invisible]:
+            detail, selector = say("pages.detail.invisible", place=where), in_markup[0].selector
+        else:
+            detail, selector = say("pages.detail.missing", place=where), ""
+        finding = DiffFinding(DifferenceKind.MISSING, _names(block), detail, [block.box], [], selector, pushes=True)
+        state.findings.append(finding)
+        state.account_for(expected=[block.box])
+
+
+def _find_extra(state: DiffState) -> None:
+    paired = of_boxes(pair.page.box for pair in state.matching.pairs)
+    for block in _blocks(state.matching.extra, paired, state.page, state):
+        detail, selector = say("pages.detail.extra", place=place(block.box, state.page.screen)), block.texts[0].selector
+        finding = DiffFinding(DifferenceKind.EXTRA, _names(block), detail, [], [block.box], selector, pushes=True)
+        state.findings.append(finding)
+        state.account_for(found=[block.box])
+
+
+def _names(block: _AbsentBlock) -> list[Message]:
+    if len(block.texts) == 1 and _looks_like_a_button(block.texts[0], block.box):
+        return [text_name(replace(block.texts[0], role="button"))]
+    return [text_name(text) for text in block.texts]
+
+
+def _looks_like_a_button(text: Text, box: Box) -> bool:
     """A design tool's export has no button elements: there, a button is one line in the middle of a small box."""
-    first = texts[0]
-    if len(texts) == len(first.lines) == 1 and first.role == "text":
-        is_centred = abs(first.box.x - box.x) < 4 and abs(first.box.y - box.y) < 4
-        if is_centred and max(first.box.height + 6, 28) <= box.height <= 64 and box.width > box.height:
-            return [text_name(replace(first, role="button"))]
-    return [text_name(text) for text in texts]
+    if len(text.lines) != 1 or text.role != "text" or not text.box.is_centred_in(box):
+        return False
+    return max(text.box.height + 6, _LOWEST_BUTTON) <= box.height <= _TALLEST_BUTTON and box.width > box.height
 
 
-def _blocks(texts: Sequence[Text], kept: Nearby[Box], side: ShapeSet, inquiry: Inquiry) -> list[tuple[list[Text], Box]]:
-    """Texts go together when nothing that both sides have lies between them."""
-    blocks: list[tuple[list[Text], Box]] = []
+def _blocks(texts: Sequence[Text], paired: Nearby[Box], side: ShapeSet, state: DiffState) -> list[_AbsentBlock]:
+    """Group the texts that have none of the `paired` texts between them. Within a block, symbols come last."""
+    blocks: list[_AbsentBlock] = []
     for text in texts:
-        members, box = [text], _with_its_shape(text, side, inquiry)
-        while neighbour := next((block for block in blocks if _adjoin(block[1], box, kept)), None):
+        block = _AbsentBlock([text], _with_its_shapes(text, side, state))
+        while neighbour := next((other for other in blocks if _adjoin(other.box, block.box, paired)), None):
             blocks.remove(neighbour)
-            members, box = neighbour[0] + members, around((neighbour[1], box))
-        blocks.append((members, box))
+            block = _AbsentBlock(neighbour.texts + block.texts, around((neighbour.box, block.box)))
+        blocks.append(block)
     order = {text: index for index, text in enumerate(side.screen.texts)}
-    return [(sorted(members, key=lambda text: (text.symbolic, order.get(text, 0))), box) for members, box in blocks]
+    for block in blocks:
+        block.texts.sort(key=lambda text: (text.symbolic, order.get(text, 0)))
+    return blocks
 
 
-def _with_its_shape(text: Text, side: ShapeSet, inquiry: Inquiry) -> Box:
+def _with_its_shapes(text: Text, side: ShapeSet, state: DiffState) -> Box:
+    """Return the box of a text together with the shapes around it that hold no paired text, such as its button."""
     box = text.box
-    for shape in side.holders(text.box.grown(0, -text.lines[0].height / 4)):
-        if side.held(shape) or (shape in inquiry.twin and shape.box.area > box.area * 30):
+    for shape in side.holders(text.tight_box):
+        if side.held(shape) or (shape in state.counterpart and shape.box.area > box.area * _LARGEST_OWN_SHAPE):
             break
         box = around((box, shape.box))
     return box
 
 
-def _adjoin(one: Box, other: Box, kept: Nearby[Box]) -> bool:
+def _adjoin(one: Box, other: Box, paired: Nearby[Box]) -> bool:
     if one.top - other.bottom >= _BLOCK_GAP or other.top - one.bottom >= _BLOCK_GAP:
         return False
     common, both = one.within(other), around((one, other))
     in_line = common.height > 0 or (common.width > -_BLOCK_GAP and common.height > -_BLOCK_GAP)
-    return in_line and not any(box.share_in(both) > 0.5 for box in kept.at(both))
+    return in_line and not any(box.share_in(both) > 0.5 for box in paired.at(both))

@@ -1,165 +1,214 @@
 """Texts out of place. A shift that another finding caused is a part of that finding, not a new one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from truepass.core.messages import say
-from truepass.pages.diff.drift import TOLERANCE, Shift
-from truepass.pages.diff.findings import DiffFinding, Inquiry
-from truepass.pages.diff.ignored import Region
-from truepass.pages.diff.matching import TextPair
+from truepass.core.messages import Message, say
+from truepass.pages.diff.findings import DiffFinding, DiffState, Subkind
+from truepass.pages.diff.ignored import IgnoredRegion
 from truepass.pages.diff.naming import direction, several, shape_name, text_name
-from truepass.pages.diff.shape_matching import ShapeSet, Twin
+from truepass.pages.diff.shape_matching import ShapePair, ShapeSet
 from truepass.pages.diff.shapes import has_other_size, resized
+from truepass.pages.diff.shifts import TOLERANCE, Shift, find_shifts
 from truepass.pages.geometry import Box, around
 from truepass.pages.records import DifferenceKind
 from truepass.pages.screen import Shape
 
 _MARGIN = 72
 """The most white space between a cause and what it pushes, beyond the push itself."""
+_LARGEST_MOVING_SHAPE = 0.7
+"""A share of the screen's area."""
+_MOST_NAMED = 3
 
 
 @dataclass(eq=False)
 class Move:
+    """Texts that shifted together, with the shapes that moved along."""
+
     shift: Shift
     expected: Box
-    """With the shapes that moved along."""
     found: Box
-    carrier: Shape | None
-    """The mockup's shape around all of it, if that moved too."""
+    container: Shape | None
+    """The mockup's shape around all of the texts, such as their card, if that moved too."""
 
 
-def find_moves(inquiry: Inquiry, shifts: Sequence[Shift]) -> list[Move]:
-    numbers = {pair: number for number, pair in enumerate(inquiry.matching.pairs)}
+def find_moves(state: DiffState) -> list[Move]:
+    """Return the groups of texts that are out of place, and account for their pixels. `report_moves` reports them."""
+    numbers = {pair: number for number, pair in enumerate(state.matching.pairs)}
     moves = []
-    for shift in shifts:
-        members = frozenset(numbers[pair] for pair in shift.pairs)
-        ones = _carried(inquiry.mockup, members, shift.expected)
-        others = [inquiry.twin[one] for one in ones if one in inquiry.twin]
-        others += [other for other in _carried(inquiry.page, members, shift.found) if other not in inquiry.twin]
-        carrier = next((one for one in ones if inquiry.mockup.held(one) == members and one in inquiry.twin), None)
-        expected = around([shift.expected, *(one.box for one in ones)])
-        moves.append(Move(shift, expected, around([shift.found, *(other.box for other in others)]), carrier))
+    for shift in find_shifts(state.matching.pairs):
+        move = _with_its_shapes(state, shift, frozenset(numbers[pair] for pair in shift.pairs))
+        state.account_for_move(move.expected, move.found)
+        moves.append(move)
     return moves
 
 
-def _carried(side: ShapeSet, members: frozenset[int], box: Box) -> list[Shape]:
-    small = (shape for shape in side.nearby.at(box, 2) if shape.box.area < side.screen.box.area * 0.7)
+def _with_its_shapes(state: DiffState, shift: Shift, members: frozenset[int]) -> Move:
+    """`members` are the numbers of the shift's pairs."""
+    in_mockup = _shapes_holding_only(members, state.mockup, shift.expected)
+    paired = [shape for shape in in_mockup if shape in state.counterpart]
+    in_page = [state.counterpart[shape] for shape in paired]
+    in_page += [one for one in _shapes_holding_only(members, state.page, shift.found) if one not in state.counterpart]
+    return Move(
+        shift,
+        expected=around([shift.expected, *(shape.box for shape in in_mockup)]),
+        found=around([shift.found, *(shape.box for shape in in_page)]),
+        container=next((shape for shape in paired if state.mockup.held(shape) == members), None),
+    )
+
+
+def _shapes_holding_only(members: frozenset[int], side: ShapeSet, box: Box) -> list[Shape]:
+    largest = side.screen.box.area * _LARGEST_MOVING_SHAPE
+    small = (shape for shape in side.nearby.at(box, 2) if shape.box.area < largest)
     return [shape for shape in small if side.held(shape) and side.held(shape) <= members]
 
 
-def report_moves(inquiry: Inquiry, moves: Sequence[Move], live: Sequence[Region]) -> None:
-    left = list(moves)
-    for group in _exchanges(left):
-        left = [move for move in left if move not in group]
-        _report(inquiry, group, exchanged=True)
+def report_moves(state: DiffState, moves: Sequence[Move]) -> None:
+    """Add a finding for each move that nothing else caused.
+
+    All that lies below a missing banner has moved up, and is not reported. If a taller header pushed it down, the
+    header's size is reported in its place.
+    """
+    left = _report_swaps(state, moves)
     pushed: list[Move] = []
+    # Each new finding may be the cause of the moves that are left, so the causes are looked for anew every time.
     while left:
-        causes = [finding for finding in inquiry.findings if finding.pushes]
-        caused = [move for move in left if any(_pushes(cause, move) for cause in causes)]
-        caused += [move for move in left if any(_is_pushed_by_live(region, move) for region in live)]
-        caused += [move for move in left if any(_passes_on(other, move) for other in pushed)]
-        if caused:
+        if caused := [move for move in left if _has_cause(state, move, pushed)]:
             pushed += caused
             left = [move for move in left if move not in caused]
-        elif twin := _resized_cause(inquiry, left[0]):
-            inquiry.findings.append(resized(inquiry, twin))
+        elif shapes := _resized_cause(state, left[0]):
+            state.findings.append(resized(state, shapes))
             pushed.append(left.pop(0))
         else:
-            group = [left.pop(0)]
-            while joining := [move for move in left if any(_touch(move, member) for member in group)]:
-                group += joining
-                left = [move for move in left if move not in joining]
-            _report(inquiry, group, exchanged=False)
+            group, left = _first_group(left, _touch)
+            state.findings.append(_moved(state, group))
 
 
-def _report(inquiry: Inquiry, group: list[Move], *, exchanged: bool) -> None:
-    first = group[0]
-    if exchanged:
-        group = sorted(group, key=lambda move: len(move.shift.pairs)) if len(group) == 2 else group
-        names = [text_name(move.shift.pairs[0].mockup) for move in group]
-        ways = [direction(move.shift.dx, move.shift.dy) for move in group]
-        detail = say("pages.detail.swapped", first=names[0], way=ways[0])
-    else:
-        names = [text_name(pair.mockup) for move in group for pair in move.shift.pairs]
-        if len(group) == 1 and first.carrier and len(names) > 1:
-            names = [shape_name(first.carrier, inquiry.mockup)]
-        elif len(names) > 3:
-            names = [say("pages.name.more", first=several(names[:1]), count=len(names) - 1)]
-        detail = say("pages.detail.moved", way=direction(first.shift.dx, first.shift.dy))
-    selector = (inquiry.twin[first.carrier] if first.carrier else first.shift.pairs[0].page).selector
-    expected, found = [move.expected for move in group], [move.found for move in group]
-    inquiry.findings.append(DiffFinding(DifferenceKind.MOVED, names, detail, expected, found, selector, pushes=True))
-
-
-def _exchanges(moves: Sequence[Move]) -> Iterator[list[Move]]:
-    """Groups that have passed each other."""
-    left = list(moves)
+def _report_swaps(state: DiffState, moves: Sequence[Move]) -> list[Move]:
+    """Add a finding for each group of moves that have passed each other, and return the other moves."""
+    others, left = [], list(moves)
     while left:
-        group = [left.pop(0)]
-        while crossing := [move for move in left if any(_crossed(move, member) for member in group)]:
-            group += crossing
-            left = [move for move in left if move not in crossing]
+        group, left = _first_group(left, _crossed)
         if len(group) > 1:
-            yield group
+            state.findings.append(_swapped(state, group))
+        else:
+            others += group
+    return others
+
+
+def _first_group(moves: list[Move], are_linked: Callable[[Move, Move], bool]) -> tuple[list[Move], list[Move]]:
+    """Return the first move with all that are linked to it, directly or through others, and the rest."""
+    group, rest = moves[:1], moves[1:]
+    while joining := [move for move in rest if any(are_linked(move, member) for member in group)]:
+        group += joining
+        rest = [move for move in rest if move not in joining]
+    return group, rest
+
+
+def _swapped(state: DiffState, group: list[Move]) -> DiffFinding:
+    selector = _selector(state, group[0])
+    if len(group) == 2:
+        # Of two that changed places, the one with fewer texts is said to have moved.
+        group = sorted(group, key=lambda move: len(move.shift.pairs))
+    names = [text_name(move.shift.pairs[0].mockup) for move in group]
+    detail = say("pages.detail.swapped", first=names[0], way=direction(group[0].shift.dx, group[0].shift.dy))
+    return _finding(group, names, detail, selector, Subkind.OTHER)
+
+
+def _moved(state: DiffState, group: list[Move]) -> DiffFinding:
+    first = group[0]
+    names = [text_name(pair.mockup) for move in group for pair in move.shift.pairs]
+    if len(group) == 1 and first.container and len(names) > 1:
+        names = [shape_name(first.container, state.mockup)]
+    elif len(names) > _MOST_NAMED:
+        names = [say("pages.name.more", first=several(names[:1]), count=len(names) - 1)]
+    detail = say("pages.detail.moved", way=direction(first.shift.dx, first.shift.dy))
+    return _finding(group, names, detail, _selector(state, first), Subkind.DISPLACED)
+
+
+def _finding(group: list[Move], names: list[Message], detail: Message, selector: str, subkind: Subkind) -> DiffFinding:
+    expected, found = [move.expected for move in group], [move.found for move in group]
+    return DiffFinding(DifferenceKind.MOVED, names, detail, expected, found, selector, pushes=True, subkind=subkind)
+
+
+def _selector(state: DiffState, move: Move) -> str:
+    return state.counterpart[move.container].selector if move.container else move.shift.pairs[0].page.selector
 
 
 def _crossed(one: Move, other: Move) -> bool:
+    """Whether two moves went opposite ways and past each other, as two swapped buttons do."""
     if one.shift.dx * other.shift.dx + one.shift.dy * other.shift.dy >= 0:
         return False
     first, second = one.shift.pairs[0], other.shift.pairs[0]
     before = first.mockup.box.x - second.mockup.box.x, first.mockup.box.y - second.mockup.box.y
     after = first.page.box.x - second.page.box.x, first.page.box.y - second.page.box.y
-    passed = before[0] * after[0] + before[1] * after[1] < 0
-    return passed and min(one.expected.gap(other.found), other.expected.gap(one.found)) < _MARGIN
-
-
-def _pushes(cause: DiffFinding, move: Move) -> bool:
-    sides = ((cause.expected, move.expected), (cause.found, move.found))
-    return any(_is_in_line(box, moved, move.shift) for boxes, moved in sides for box in boxes)
-
-
-def _is_pushed_by_live(region: Region, move: Move) -> bool:
-    shift = move.shift
-    is_next = shift.expected.top - region.expected.bottom < abs(shift.dy) + _MARGIN * 2
-    return region.may_push(shift.expected, shift.dx, shift.dy) and is_next
-
-
-def _is_in_line(cause: Box, moved: Box, shift: Shift) -> bool:
-    """Whether a box that came, went or changed its size is near enough, on the right axis, for this shift."""
-    common = cause.within(moved)
-    if shift.dx and common.height > -TOLERANCE:
-        return -common.width <= abs(shift.dx) * 4 + _MARGIN or not shift.dy
-    if not shift.dy:
-        return False
-    if shift.dx:
-        # A cell of a grid has gone on to another row.
-        return -common.height <= _MARGIN
-    return -common.height <= abs(shift.dy) + _MARGIN and abs(shift.dy) <= cause.height * 3 + _MARGIN * 2
-
-
-def _passes_on(pushed: Move, move: Move) -> bool:
-    """In a grid or a row, each cell that is pushed pushes the next."""
-    return bool(pushed.shift.dx) and _is_in_line(pushed.expected, move.expected, move.shift)
+    order_is_reversed = before[0] * after[0] + before[1] * after[1] < 0
+    return order_is_reversed and min(one.expected.gap(other.found), other.expected.gap(one.found)) < _MARGIN
 
 
 def _touch(one: Move, other: Move) -> bool:
     return around((one.expected, one.found)).gap(around((other.expected, other.found))) < _MARGIN
 
 
-def _resized_cause(inquiry: Inquiry, move: Move) -> Twin | None:
-    """The smallest shape that grew or shrank enough to have caused the shift, and not just because of it."""
-    shift, first = move.shift, move.shift.pairs[0]
-    for one in reversed(inquiry.mockup.shapes[1:]):
-        if not (other := inquiry.twin.get(one)) or not has_other_size(inquiry, Twin(one, other)):
-            continue
-        wider, taller = other.box.width - one.box.width, other.box.height - one.box.height
-        growth, push = (wider, shift.dx) if shift.dx and abs(wider) > TOLERANCE else (taller, shift.dy)
-        if not push or not any(abs(abs(push) - abs(growth) * part) <= TOLERANCE for part in (1, 0.5)):
-            continue
-        held: list[TextPair] = [inquiry.matching.pairs[index] for index in inquiry.mockup.held(one)]
-        # A card grows when a gap opens inside it. Then the gap is the fault.
-        parted = push == shift.dy and first in held and any(pair not in shift.pairs for pair in held)
-        if not parted and _is_in_line(one.box, move.expected, shift):
-            return Twin(one, other)
+def _has_cause(state: DiffState, move: Move, pushed: Sequence[Move]) -> bool:
+    """Whether a finding, an ignored region or one of the moves that were `pushed` already has caused this move."""
+    return (
+        any(_is_pushed_by_finding(move, finding) for finding in state.findings if finding.pushes)
+        or any(_is_pushed_by_ignored_region(move, region) for region in state.ignored)
+        or any(_is_pushed_by_move(move, other) for other in pushed)
+    )
+
+
+def _is_pushed_by_finding(move: Move, cause: DiffFinding) -> bool:
+    sides = ((cause.expected, move.expected), (cause.found, move.found))
+    return any(_is_in_line(box, moved, move.shift) for boxes, moved in sides for box in boxes)
+
+
+def _is_pushed_by_ignored_region(move: Move, region: IgnoredRegion) -> bool:
+    shift = move.shift
+    is_next = shift.expected.top - region.expected.bottom < abs(shift.dy) + _MARGIN * 2
+    return is_next and region.may_push(shift.expected, sideways=bool(shift.dx), vertically=bool(shift.dy))
+
+
+def _is_pushed_by_move(move: Move, pushed: Move) -> bool:
+    """In a grid or a row, each cell that is pushed pushes the next."""
+    return bool(pushed.shift.dx) and _is_in_line(pushed.expected, move.expected, move.shift)
+
+
+def _is_in_line(cause: Box, moved: Box, shift: Shift) -> bool:
+    """Whether a box that came, went or changed its size is near enough, on the right axis, to have caused a shift."""
+    common = cause.within(moved)
+    gap_across, gap_down = -common.width, -common.height
+    if shift.dx and gap_down < TOLERANCE:
+        return gap_across <= abs(shift.dx) * 4 + _MARGIN or not shift.dy
+    if not shift.dy:
+        return False
+    if shift.dx:
+        # A cell of a grid has gone on to another row.
+        return gap_down <= _MARGIN
+    is_tall_enough = abs(shift.dy) <= cause.height * 3 + _MARGIN * 2
+    return gap_down <= abs(shift.dy) + _MARGIN and is_tall_enough
+
+
+def _resized_cause(state: DiffState, move: Move) -> ShapePair | None:
+    """Return the smallest shape that grew or shrank enough to have caused the move, and not just because of it."""
+    for shapes in reversed(state.shape_pairs):
+        if (
+            has_other_size(state, shapes)
+            and _growth_explains(state, shapes, move.shift)
+            and _is_in_line(shapes.mockup.box, move.expected, move.shift)
+        ):
+            return shapes
     return None
+
+
+def _growth_explains(state: DiffState, shapes: ShapePair, shift: Shift) -> bool:
+    wider, taller = shapes.widening, shapes.heightening
+    growth, push = (wider, shift.dx) if shift.dx and abs(wider) > TOLERANCE else (taller, shift.dy)
+    # What is centred moves by half of the growth.
+    if not push or not any(abs(abs(push) - abs(growth) * part) <= TOLERANCE for part in (1, 0.5)):
+        return False
+    # A card also grows when a gap opens inside it. Then the gap is the fault.
+    held = state.pairs_held_by(shapes.mockup)
+    has_gap_inside = push == shift.dy and shift.pairs[0] in held and any(pair not in shift.pairs for pair in held)
+    return not has_gap_inside

@@ -23,23 +23,30 @@ def text_name(text: Text) -> Message:
 
 
 def shape_name(shape: Shape, side: ShapeSet) -> Message:
-    """A shape goes by its own name, else by the first text in it, else by the text beside it."""
-    box, whole = shape.box, side.screen.box
-    role = shape.role
-    if role == "box" and box.width > whole.width * 0.95 and box.top < 8 and box.height < 200:
-        role = "header"
-    elif role == "box" and box.height > side.screen.viewport.height * 0.8 and box.width < whole.width * 0.3:
-        role = "sidebar"
-    kind = say(f"pages.role.{role}")
-    if shape is side.ground:
-        return kind
-    if words := shape.name or next((text.words for text in side.texts_in(box)), ""):
-        return say("pages.name.titled", role=kind, words=quote(words))
-    nearest = side.text_near(box)
-    return say("pages.name.near", role=kind, words=quote(nearest.words)) if nearest else kind
+    """Name a shape by its own name, else by the first text in it, else by the text beside it."""
+    role = say(f"pages.role.{_role(shape, side.screen)}")
+    if shape is side.background:
+        return role
+    if words := shape.name or next((text.words for text in side.texts_in(shape.box)), ""):
+        return say("pages.name.titled", role=role, words=quote(words))
+    nearest = side.text_near(shape.box)
+    return say("pages.name.near", role=role, words=quote(nearest.words)) if nearest else role
+
+
+def _role(shape: Shape, screen: Screen) -> str:
+    """A plain box across the top is called a header, and a tall, narrow one a sidebar."""
+    box = shape.box
+    if shape.role != "box":
+        return shape.role
+    if box.width > screen.box.width * 0.95 and box.top < 8 and box.height < 200:
+        return "header"
+    if box.height > screen.viewport.height * 0.8 and box.width < screen.box.width * 0.3:
+        return "sidebar"
+    return "box"
 
 
 def several(names: Sequence[Message]) -> Message:
+    """List the first few different names, and count the rest: "button 'Save', link 'Help' and 4 more"."""
     unique = list({name.text(): name for name in names}.values())[:_MOST_NAMED]
     listed = unique[0]
     for name in unique[1:]:
@@ -49,12 +56,14 @@ def several(names: Sequence[Message]) -> Message:
 
 
 def place(box: Box, screen: Screen) -> Message:
+    """Say in which ninth of the screen a box lies, with its coordinates."""
     row = ("top", "middle", "bottom")[min(max(int(box.y * 3 / screen.box.height), 0), 2)]
     column = ("left", "center", "right")[min(max(int(box.x * 3 / screen.box.width), 0), 2)]
     return say("pages.place.at", area=say(f"pages.place.{row}_{column}"), x=round(box.left), y=round(box.top))
 
 
 def direction(dx: float, dy: float) -> Message:
+    """Word an offset, such as "120 px too far left". An axis with 3 px or less is left out."""
     across = say("pages.way.right" if dx > 0 else "pages.way.left", pixels=abs(round(dx)))
     down = say("pages.way.down" if dy > 0 else "pages.way.up", pixels=abs(round(dy)))
     if min(abs(dx), abs(dy)) > 3:

@@ -4,26 +4,31 @@ import cv2
 import numpy as np
 
 from truepass.pages.color import Image, commonest
-from truepass.pages.diff.pixels import cut
 from truepass.pages.geometry import Box
+from truepass.pages.images import bounds, contrast
 from truepass.pages.pictures.lettering import InkLine, read_line
-from truepass.pages.pictures.marks import EDGE, ground_under
-from truepass.pages.screen import contrast, gradient
+from truepass.pages.pictures.marks import EDGE, background_under, count_edges
 
 _STRETCHES = np.linspace(0.88, 1.12, 13)
+"""The same words in another font may be up to 12% shorter or longer."""
 _LEAST_FIT = 0.55
+"""A correlation."""
 _MARGIN = 2
 
 
 def line_at(image: Image, box: Box) -> InkLine | None:
-    box = box.grown(1).within(Box(0, 0, image.shape[1], image.shape[0]))
-    return read_line(image[box.pixels], ground_under(image, box), box, EDGE // 2) if box.area else None
+    """Return the ink in a box of the picture, or None if there is none."""
+    box = box.grown(1).within(bounds(image))
+    return read_line(image[box.pixels], background_under(image, box), box, EDGE // 2) if box.area else None
 
 
 def cut_out(image: Image, page: Image, own: InkLine, offset: tuple[float, float]) -> InkLine | None:
-    """The picture's line that looks like the page's `own`, about `offset` away. None if it runs on into more ink."""
+    """Return the picture's line that looks like the page's `own` and lies about `offset` away from it.
+
+    Returns None if nothing there looks like it, or if the picture's line runs on into more ink.
+    """
     window = own.box.shifted(*offset).grown(12 + own.box.width * 0.12, 9)
-    window = Box(*map(round, window.within(Box(0, 0, image.shape[1], image.shape[0]))))
+    window = Box(*map(round, window.within(bounds(image))))
     if not window.area:
         return None
     pixels = image[window.pixels]
@@ -37,17 +42,20 @@ def cut_out(image: Image, page: Image, own: InkLine, offset: tuple[float, float]
             if fit > best:
                 best = fit
                 box = Box(0, 0, width, height).shifted(window.left + left + _MARGIN, window.top + top + _MARGIN)
-    if box is None or any(_runs_on(image, box, page, own.box, side) for side in (-1, 1)):
+    if box is None or _runs_on(image, box, page, own.box):
         return None
     return line_at(image, box.grown(1))
 
 
-def _runs_on(image: Image, box: Box, page: Image, own: Box, side: int) -> bool:
-    """Whether the picture has a further letter or word at this end, where the page has nothing."""
+def _runs_on(image: Image, box: Box, page: Image, own: Box) -> bool:
+    """Whether the picture has a further letter or word at either end of the line, where the page has nothing."""
+    return any(
+        count_edges(image, in_picture) > count_edges(page, in_page) * 2 + own.height * 1.5
+        for in_picture, in_page in zip(_beside(box), _beside(own), strict=True)
+    )
 
-    def marks(pixels: Image, line: Box) -> int:
-        start = line.right + 3 if side > 0 else line.left - 3 - line.height * 0.7
-        beside = Box(start, line.top, start + line.height * 0.7, line.bottom)
-        return int(np.count_nonzero(gradient(cut(pixels, beside)) > EDGE))
 
-    return marks(image, box) > marks(page, own) * 2 + own.height * 1.5
+def _beside(line: Box) -> list[Box]:
+    """Return the room for one letter before a line, and for one after it."""
+    width = line.height * 0.7
+    return [Box(start, line.top, start + width, line.bottom) for start in (line.left - 3 - width, line.right + 3)]

@@ -18,24 +18,28 @@ from truepass.pages.geometry import DEFAULT_VIEWPORT, SIDES_ALLOWED, TALLEST, Vi
 _RATIOS = (1, 1.25, 1.5, 2, 2.5, 3, 4)
 _PHONE_WIDTHS = (320, 360, 375, 390, 393, 402, 412, 414, 428, 430, 440)
 _PHONE_HEIGHT = 844
+_NARROWEST_DESKTOP = 600
 _TALLEST_VIEWPORT = 1200
+"""A taller picture shows a page that scrolls, and so does not tell the height of its viewport."""
 MOST_PIXELS = 200_000_000
 
 
 class Export(NamedTuple):
+    """A mockup that is a picture, such as a frame exported from a design tool."""
+
     image: Image
-    """In CSS pixels."""
+    """The picture in CSS pixels."""
     viewport: Viewport
     scale: float
-    fine: Image
-    """As it was exported."""
+    full_size: Image
+    """The picture as it was exported, at `scale` pixels to the CSS pixel."""
     is_lossy: bool
     is_cut: bool = False
     """It goes on below what a capture holds."""
 
     @property
     def is_one_screen(self) -> bool:
-        """Then it says nothing of what a page has further down."""
+        """Whether the picture ends with the viewport, and so says nothing of what a page has further down."""
         return len(self.image) <= self.viewport.height + 2
 
 
@@ -46,7 +50,7 @@ class Header(NamedTuple):
 
 
 def read_header(data: bytes) -> Header | None:
-    """What a picture says of itself, or None if it is damaged. OpenCV tells a size only by unpacking every pixel."""
+    """Return a picture's size and kind, or None if it is damaged. OpenCV tells a size only by unpacking every pixel."""
     # Not `Image.open`, whose own limit on pixels is lower than ours and can be changed only for the whole process.
     file = io.BytesIO(data)
     try:
@@ -61,6 +65,7 @@ def read_header(data: bytes) -> Header | None:
 
 
 def read_export(data: bytes, path: Path, viewport: Viewport | None) -> Export:
+    """Decode a picture. Without a viewport, its name and size decide. Raises InputError if it cannot be a screen."""
     if not (header := read_header(data)):
         raise _damaged(path)
     width, height, is_lossy = header
@@ -69,18 +74,17 @@ def read_export(data: bytes, path: Path, viewport: Viewport | None) -> Export:
             f"{path}: {width}x{height} is over the limit of {MOST_PIXELS:,} pixels. Export it at 1x or 2x."
         )
     scale = _scale_for(viewport, width, height, path) if viewport else _likeliest_scale(width, height, path.stem)
-    size = viewport.width if viewport else round(width / scale), round(height / scale)
-    if size[0] not in SIDES_ALLOWED or size[1] < (1 if viewport else SIDES_ALLOWED[0]):
+    css_width, css_height = viewport.width if viewport else round(width / scale), round(height / scale)
+    least_height = 1 if viewport else SIDES_ALLOWED[0]
+    if css_width not in SIDES_ALLOWED or css_height < least_height:
         raise InputError(f"{path}: {width}x{height} is not the size of a screen. Export the whole frame.")
-    if not viewport:
-        usual = _PHONE_HEIGHT if size[0] < 600 else DEFAULT_VIEWPORT.height
-        viewport = Viewport(size[0], size[1] if size[1] <= _TALLEST_VIEWPORT else usual)
+    viewport = viewport or _likeliest_viewport(css_width, css_height)
     if viewport.width * viewport.height * scale**2 > MOST_PIXELS:
         raise InputError(f"{path}: at {scale:g}x, a viewport of {viewport} is over the limit of {MOST_PIXELS:,} pixels")
-    image = fine = _decode(data, path)
-    if size != (width, height):
-        image = np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
-    return Export(image[: int(TALLEST / scale)], viewport, scale, fine[:TALLEST], is_lossy, height > TALLEST)
+    image = full_size = _decode(data, path)
+    if (css_width, css_height) != (width, height):
+        image = np.asarray(cv2.resize(image, (css_width, css_height), interpolation=cv2.INTER_AREA), np.uint8)
+    return Export(image[: int(TALLEST / scale)], viewport, scale, full_size[:TALLEST], is_lossy, height > TALLEST)
 
 
 def _damaged(path: Path) -> InputError:
@@ -115,10 +119,19 @@ def _scale_for(viewport: Viewport, width: int, height: int, path: Path) -> float
     )
 
 
+def _likeliest_viewport(width: int, height: int) -> Viewport:
+    if height <= _TALLEST_VIEWPORT:
+        return Viewport(width, height)
+    return Viewport(width, _PHONE_HEIGHT if width < _NARROWEST_DESKTOP else DEFAULT_VIEWPORT.height)
+
+
 def _likeliest_scale(width: int, height: int, name: str) -> float:
+    # Matches the ratio in `home@2x` and `home-1.5x`, but nothing in `home-2xl`.
     if named := re.search(r"[@_-]([1-4](?:\.\d+)?)x(?![a-z0-9])", name.lower()):
         return float(named[1])
     for ratio in (2, 3):
         if height > width * 1.5 and width / ratio in _PHONE_WIDTHS:
             return ratio
-    return 1 if width < 2000 else 2 if width <= 3840 else 3
+    if width < 2000:
+        return 1
+    return 2 if width <= 3840 else 3

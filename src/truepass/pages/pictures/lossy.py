@@ -4,24 +4,24 @@ import cv2
 import numpy as np
 
 from truepass.pages.color import Image, distance
-from truepass.pages.records import Difference, DifferenceKind
+from truepass.pages.diff.findings import DiffFinding, Subkind
+from truepass.pages.records import DifferenceKind
 
 _SPECK = 12
-_LEAST_CHANGE = {"pages.detail.text_color": 24.0, "pages.detail.color": 8.0}
-"""CIEDE2000."""
+"""A mark that is thinner than this may be a ripple."""
+_LEAST_COLOR_CHANGE = {Subkind.TEXT_COLOR: 24.0, Subkind.SHAPE_COLOR: 8.0}
+"""In CIEDE2000."""
 
 
-def smoothed(bare: Image) -> Image:
-    return np.asarray(cv2.medianBlur(bare, 5), np.uint8)
+def smoothed(textless: Image) -> Image:
+    return np.asarray(cv2.medianBlur(textless, 5), np.uint8)
 
 
-def may_be_artefact(difference: Difference) -> bool:
-    detail, boxes = difference.detail, (*difference.expected, *difference.found)
-    if least := _LEAST_CHANGE.get(detail.key):
-        one, other = (bytes.fromhex(str(detail.values[side])[1:]) for side in ("expected", "found"))
-        if distance((one[0], one[1], one[2]), (other[0], other[1], other[2])) < least:
-            return True
-    if detail.key == "pages.detail.corners":
+def may_be_artefact(finding: DiffFinding) -> bool:
+    """Whether compression alone could have caused the finding: other corners, a slightly other colour, or a speck."""
+    if finding.subkind is Subkind.CORNERS:
         return True
-    is_speck = all(min(box.width, box.height) < _SPECK for box in boxes)
-    return is_speck and difference.kind in (DifferenceKind.MISSING, DifferenceKind.EXTRA, DifferenceKind.COLOR)
+    if finding.colors and distance(*finding.colors) < _LEAST_COLOR_CHANGE[finding.subkind]:
+        return True
+    is_speck = all(min(box.width, box.height) < _SPECK for box in (*finding.expected, *finding.found))
+    return is_speck and finding.kind in (DifferenceKind.MISSING, DifferenceKind.EXTRA, DifferenceKind.COLOR)

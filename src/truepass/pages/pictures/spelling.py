@@ -1,4 +1,4 @@
-"""Proofreading a text letter by letter, at the picture's full resolution. It tells only where the font is the same."""
+"""Proofreading a text letter by letter, at the picture's full resolution. It works only if the font is the same."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -10,26 +10,26 @@ from numpy.typing import NDArray
 
 from truepass.pages.color import Color, Image
 from truepass.pages.geometry import Box
-from truepass.pages.screen import contrast
+from truepass.pages.images import contrast
 
 _Grey = NDArray[np.float32]
 
 _MISFIT = 0.24
-"""Of a letter's contrast: the most by which any spot of it may differ in the same letter."""
+"""The most by which any spot of the same letter may differ, as a share of the letter's contrast."""
 _OTHER_MISFIT = 0.3
-"""The least for another letter. Between the two lie the forms that one font has for different languages."""
+"""The least that shows another letter. Between the two lie the forms that one font has for different languages."""
 _NARROWEST = 0.18
-"""Of the font's size. A lone stem is found in any text, and lost beside any neighbour."""
+"""In times the font size. A narrower letter is a lone stem: found in any text, and lost beside any neighbour."""
 _SMALLEST_LETTER = 0.4
-"""Of the font's size. A lower mark is punctuation, which markup and fonts vary."""
+"""In times the font size. A lower mark is punctuation, which markup and fonts vary."""
 
 
-class Sheets(NamedTuple):
+class FullSizeImages(NamedTuple):
     """The pictures as they were taken, at `scale` pixels to the CSS pixel."""
 
     mockup: Image
     page: Image
-    bare: Image
+    textless: Image
     scale: float
 
 
@@ -39,7 +39,7 @@ class Proofreading(NamedTuple):
     is_misspelt: bool
     """Enough letters matched to show the same font, and then the picture has another one."""
     colors: list[tuple[Color, Color]]
-    """Of each matched letter, in the picture and on the page."""
+    """The colour of each matched letter, in the picture and on the page."""
 
 
 class _Row(NamedTuple):
@@ -49,6 +49,7 @@ class _Row(NamedTuple):
     grey: _Grey
     start: int
     end: int
+    """The columns at which the ink starts and ends."""
 
     def mirrored(self) -> "_Row":
         width = self.grey.shape[1]
@@ -58,37 +59,57 @@ class _Row(NamedTuple):
 
 
 class _Letter(NamedTuple):
-    row: _Row
-    box: tuple[int, int, int, int]
-    gap: int | None
-    """From the letter before; None at the start of a line."""
-    is_mark: bool
+    """A letter of the page, cut out with a margin of one pixel on each side."""
 
-    @property
-    def grey(self) -> _Grey:
-        left, top, right, bottom = self.box
-        return self.row.grey[top:bottom, left:right]
+    pixels: Image
+    grey: _Grey
+    width: int
+    gap: int
+    """The distance from the letter before, or 0 at the start of a line."""
+    is_punctuation: bool
 
 
-def proofread(sheets: Sheets, drawn: Sequence[Box], shown: Sequence[Box], size: float) -> Proofreading:
-    """`drawn` and `shown` are around the ink of each line, in the picture and on the page."""
-    em = size * sheets.scale
-    rows = [_row(sheets.mockup, box, sheets.scale, em) for box in drawn]
-    own = [(_row(sheets.page, box, sheets.scale, em), _row(sheets.bare, box, sheets.scale, em).pixels) for box in shown]
-    letters = [letter for row, bare in own for letter in _letters(row, bare, em)]
-    forth = _follow(letters, rows, em)
-    count = sum(not letter.is_mark for letter in letters)
-    if len(forth.colors) == count:
-        return Proofreading(count > 0 and not forth.left_over, False, forth.colors)
-    mirrored = [letter for row, bare in own[::-1] for letter in _letters(row.mirrored(), bare[:, ::-1], em)]
-    back = _follow(mirrored, [row.mirrored() for row in rows[::-1]], em)
-    telling = forth.telling + back.telling
-    is_other = (forth.other_letter and back.other_letter) or any(
-        each.other_letter and each.telling >= 3 for each in (forth, back)
-    )
-    return Proofreading(
-        False, is_other and telling >= min(max(count / 3, 1), 8), [*forth.colors, *back.colors[::-1]][:count]
-    )
+class _Progress(NamedTuple):
+    """How far a reading from one end of a text got."""
+
+    colors: list[tuple[Color, Color]]
+    distinctive: int
+    """How many of the matched letters are more than a stem."""
+    other_letter: bool = False
+    """It stopped where the picture clearly has another letter."""
+    left_over: bool = False
+    """It matched every letter, and the picture has more."""
+
+
+def proofread(images: FullSizeImages, drawn: Sequence[Box], shown: Sequence[Box], size: float) -> Proofreading:
+    """Look for each letter of the page's text in the picture: from the start and, if that stops, from the end.
+
+    With "40216" against "40210", four letters match from the start and then the picture has another. `drawn` and
+    `shown` are the boxes around the ink of each line, in the picture and on the page. `size` is the font size.
+    """
+    em = size * images.scale
+    rows = [_row(images.mockup, box, images.scale, em) for box in drawn]
+    own = [
+        (_row(images.page, box, images.scale, em), _row(images.textless, box, images.scale, em).pixels) for box in shown
+    ]
+    letters = [letter for row, textless in own for letter in _letters(row, textless, em)]
+    forwards = _follow(letters, rows, em)
+    count = len([letter for letter in letters if not letter.is_punctuation])
+    if len(forwards.colors) == count:
+        return Proofreading(is_whole=count > 0 and not forwards.left_over, is_misspelt=False, colors=forwards.colors)
+    mirrored = [letter for row, textless in own[::-1] for letter in _letters(row.mirrored(), textless[:, ::-1], em)]
+    backwards = _follow(mirrored, [row.mirrored() for row in rows[::-1]], em)
+    colors = [*forwards.colors, *backwards.colors[::-1]][:count]
+    return Proofreading(is_whole=False, is_misspelt=_is_misspelt(forwards, backwards, count), colors=colors)
+
+
+def _is_misspelt(forwards: _Progress, backwards: _Progress, letter_count: int) -> bool:
+    """Whether enough letters matched to show the same font, before another letter stopped the reading."""
+    if forwards.distinctive + backwards.distinctive < min(max(letter_count / 3, 1), 8):
+        return False
+    if forwards.other_letter and backwards.other_letter:
+        return True
+    return any(way.other_letter and way.distinctive >= 3 for way in (forwards, backwards))
 
 
 def _row(image: Image, box: Box, scale: float, em: float) -> _Row:
@@ -100,10 +121,10 @@ def _row(image: Image, box: Box, scale: float, em: float) -> _Row:
     return _Row(pixels, np.asarray(grey, np.float32), beside, beside + right - left)
 
 
-def _letters(row: _Row, bare: Image, em: float) -> Iterator[_Letter]:
-    """Cut at the blank columns, and where letters touch at about a letter's width."""
+def _letters(row: _Row, textless: Image, em: float) -> Iterator[_Letter]:
+    """Cut a line of the page into letters: at the blank columns, and where letters touch at about a letter's width."""
     above = round(em * 0.35) + 1
-    ink = contrast(row.pixels, bare)[above:-above, row.start - 1 : row.end + 1]
+    ink = contrast(row.pixels, textless)[above:-above, row.start - 1 : row.end + 1]
     inked = ink > max(int(ink.max()) * 0.25, 8)
     bottom = len(row.grey) - above + 1
     # An underline joins all the letters, and lies a little higher or lower with other markup.
@@ -117,48 +138,50 @@ def _letters(row: _Row, bare: Image, em: float) -> Iterator[_Letter]:
         cuts = np.linspace(start, end, max(round((end - start) / (em * 0.8)), 1) + 1).round().astype(int).tolist()
         for left, right in pairwise(cuts):
             heights = np.flatnonzero(inked[:, left:right].any(axis=1))
-            box = (row.start - 2 + left, above - 1, row.start + right, bottom)
-            is_mark = len(heights) < em * _SMALLEST_LETTER
-            yield _Letter(row, box, None if before is None else left - before, is_mark)
+            area = slice(above - 1, bottom), slice(row.start - 2 + left, row.start + right)
+            gap = 0 if before is None else left - before
+            yield _Letter(row.pixels[area], row.grey[area], right - left, gap, len(heights) < em * _SMALLEST_LETTER)
             before = right
 
 
-class _Way(NamedTuple):
-    colors: list[tuple[Color, Color]]
-    telling: int
-    """How many of the matched letters are more than a stem."""
-    other_letter: bool = False
-    left_over: bool = False
-
-
-def _follow(letters: Sequence[_Letter], rows: Sequence[_Row], em: float) -> _Way:
+def _follow(letters: Sequence[_Letter], rows: Sequence[_Row], em: float) -> _Progress:
     """Find each letter right after the one before, or at the start of the picture's next line."""
     colors: list[tuple[Color, Color]] = []
-    line, cursor, telling, slack = 0, rows[0].start, 0, em * 0.3
+    # `cursor` is the column of the picture's line at which the last letter ended, give or take `slack`.
+    loose = em * 0.3
+    line, cursor, slack = 0, rows[0].start, loose
+    distinctive = 0
     for letter in letters:
-        width, gap = letter.box[2] - letter.box[0] - 2, letter.gap or 0
-        is_at_end, is_telling = cursor > rows[line].end - em * 0.2, width >= em * _NARROWEST
+        width, gap = letter.width, letter.gap
+        is_at_end, is_distinctive = cursor > rows[line].end - em * 0.2, width >= em * _NARROWEST
         if is_at_end and line + 1 < len(rows):
-            line, cursor, gap, slack, is_at_end = line + 1, rows[line + 1].start, 0, em * 0.3, False
+            line += 1
+            cursor, gap, slack, is_at_end = rows[line].start, 0, loose, False
         row, slack = rows[line], max(slack, 3)
         misfit, place = _find(letter, row, cursor - slack, cursor + gap, cursor + gap + em * 0.6 + slack)
         if place and place[0] - cursor > gap + slack and _has_ink(row, cursor + 2, place[0] - 1, letter):
+            # The letter is there, but the picture has another before it.
             misfit = 1.0
         if place and misfit <= _MISFIT:
-            if not letter.is_mark:
+            if not letter.is_punctuation:
                 colors.append(_colors(letter, row, place))
-                telling += is_telling
+                if is_distinctive:
+                    distinctive += 1
             cursor, slack = place[0] + 1 + width, 0
-        elif letter.is_mark:
-            cursor, slack = cursor + (0 if is_at_end else gap + width), em * 0.3
+        elif letter.is_punctuation:
+            # Punctuation that does not match is passed over, and the next letter gets more room.
+            cursor, slack = cursor + (0 if is_at_end else gap + width), loose
         else:
-            is_other = misfit >= _OTHER_MISFIT and is_telling and not is_at_end
-            return _Way(colors, telling, is_other and _has_ink(row, cursor + 1, cursor + em, letter))
-    return _Way(colors, telling, left_over=line + 1 < len(rows) or cursor < rows[line].end - em * 0.3)
+            is_other = misfit >= _OTHER_MISFIT and is_distinctive and not is_at_end
+            return _Progress(colors, distinctive, is_other and _has_ink(row, cursor + 1, cursor + em, letter))
+    return _Progress(colors, distinctive, left_over=line + 1 < len(rows) or cursor < rows[line].end - loose)
 
 
 def _find(letter: _Letter, row: _Row, first: float, usual: float, last: float) -> tuple[float, tuple[int, int] | None]:
-    """The place nearest to the column `usual` that shows the same letter, or else the likest, with its misfit."""
+    """Look for a letter between the columns `first` and `last`, and return its misfit and its place.
+
+    Of several places that show it, the nearest to the column `usual` wins. If none does, the likest is returned.
+    """
     pattern = letter.grey
     start = max(round(first) - 1, 1)
     window = row.grey[1:-1, start : min(round(last) + pattern.shape[1], row.grey.shape[1] - 1)]
@@ -178,7 +201,7 @@ def _find(letter: _Letter, row: _Row, first: float, usual: float, last: float) -
 
 
 def _misfit(pattern: _Grey, grey: _Grey, place: tuple[int, int]) -> float:
-    """The worst spot, once colours and a shift by a part of a pixel are allowed for."""
+    """Return by how much the worst spot differs, once colours and a shift by a part of a pixel are allowed for."""
     (left, top), (height, width) = place, pattern.shape
 
     def at(across: int, down: int) -> _Grey:
@@ -197,14 +220,13 @@ def _has_ink(row: _Row, start: float, end: float, like: _Letter) -> bool:
 
 
 def _colors(letter: _Letter, row: _Row, place: tuple[int, int]) -> tuple[Color, Color]:
-    left, top, right, bottom = letter.box
-    own = letter.row.pixels[top:bottom, left:right]
-    drawn = row.pixels[place[1] : place[1] + len(own), place[0] : place[0] + right - left]
-    return _ink(drawn), _ink(own)
+    left, top = place
+    drawn = row.pixels[top : top + len(letter.pixels), left : left + letter.width + 2]
+    return _ink(drawn), _ink(letter.pixels)
 
 
 def _ink(pixels: Image) -> Color:
-    """The colour that stands out most from the corner's."""
+    """Return the colour that stands out most from the corner's."""
     flat = pixels.reshape(-1, 3)
     red, green, blue = flat[np.abs(flat.astype(np.int16) - flat[0]).sum(axis=1).argmax()].tolist()
     return red, green, blue

@@ -1,8 +1,11 @@
-// Brings a page to rest, hides its text, and tells what a DOM snapshot does not.
+// The part of a capture that runs in the page. `capture.py` calls, in this order: `atRest` until it is true,
+// `scrollThrough`, `freeze`, `describe`, `hideText`, `hasChanged` and `thaw`. Whatever `freeze` and `hideText` change
+// goes on the `undo` list, so that the page can be used further.
 (() => {
   const timers = window.__truepassTimers;
   const undo = [];
   const SLOWEST_FRAME_MS = 5000;
+  const QUIET_MS = 120;
   let changedWhileFrozen = false;
   // Dates, files and list boxes are worded by the browser, so they are compared as pictures.
   const WORDED = "text textarea search email url tel number password submit reset button".split(" ");
@@ -34,6 +37,7 @@
       try {
         animation.finish();
       } catch {
+        // An endless animation cannot finish.
         animation.pause();
         animation.currentTime = 0;
         undo.push(() => animation.play());
@@ -68,7 +72,7 @@
     return changedWhileFrozen;
   }
 
-  // Lazy pictures and sections load only once they have been scrolled to.
+  // Lazy pictures and sections load only once they have been scrolled to. Returns whether any may be loading now.
   async function scrollThrough(limit) {
     const lazy = all("img[loading=lazy]");
     for (const picture of lazy) picture.loading = "eager";
@@ -79,10 +83,10 @@
       scrollTo({ top, behavior: "instant" });
       if (!(await timers.painted(patience))) patience = 250;
     }
-    const stirred = lazy.length > 0 || scrollY > 0;
+    const mayLoadMore = lazy.length > 0 || scrollY > 0;
     scrollTo({ top: 0, left: 0, behavior: "instant" });
     await scriptsHaveReacted(patience);
-    return stirred;
+    return mayLoadMore;
   }
 
   async function atRest(forTimers) {
@@ -90,7 +94,7 @@
       !(await scriptsHaveReacted()) ||
       document.readyState !== "complete" ||
       document.fonts.status === "loading" ||
-      timers.quietFor() < 120 ||
+      timers.quietFor() < QUIET_MS ||
       (forTimers && (timers.pending() > 0 || all("[aria-busy=true]").some((element) => element.checkVisibility())));
     if (busy) await timers.sleep(30);
     return !busy;
@@ -119,11 +123,13 @@
       const box = element.getBoundingClientRect();
       const end = position === "fixed" ? height : element.parentElement?.getBoundingClientRect().bottom;
       let rule;
-      if (box.top < innerHeight / 4 && Math.abs(box.bottom - innerHeight) < 2 && box.width < innerWidth / 2) {
+      const isSidebar = box.top < innerHeight / 4 && Math.abs(box.bottom - innerHeight) < 2 && box.width < innerWidth / 2;
+      const isDocked = box.top > innerHeight / 2 && box.top < innerHeight && box.bottom > innerHeight - 120;
+      if (isSidebar) {
         rule = `height: ${end - box.top}px !important; max-height: none !important; box-sizing: border-box !important`;
       } else if (position === "sticky") {
         rule = bottom !== "auto" && "bottom: auto !important";
-      } else if (box.top > innerHeight / 2 && box.top < innerHeight && box.bottom > innerHeight - 120) {
+      } else if (isDocked) {
         rule = `translate: ${getComputedStyle(element).translate.split(" ")[0].replace("none", "0")} ${height - innerHeight}px !important`;
       }
       if (!rule) continue;
@@ -164,7 +170,8 @@
     return texts.join("").replace(/\s+/g, " ").trim();
   }
 
-  function ignored(selectors) {
+  // Marks the elements that the selectors match. Returns a count for each, or -1 for what is no selector.
+  function markIgnored(selectors) {
     return selectors.map((selector) => {
       try {
         const elements = all(selector);
@@ -179,7 +186,7 @@
     });
   }
 
-  const pen = () => new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
+  const newContext = () => new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
   function draw(context, family, letter, size) {
     context.clearRect(0, 0, 64, 64);
     context.font = `${size}px ${family}`;
@@ -187,6 +194,7 @@
     return new Uint32Array(context.getImageData(0, 0, 64, 64).data.buffer);
   }
 
+  // A serif "H" has much more ink in its lowest row than a little further up.
   function face(context, family) {
     const pixels = draw(context, family, "H", 60);
     if (context.measureText("iiii").width === context.measureText("MMMM").width) return "mono";
@@ -236,7 +244,7 @@
         await scriptsHaveReacted(SLOWEST_FRAME_MS);
         timers.holdView();
         endAnimations();
-        const matches = ignored(selectors);
+        const matches = markIgnored(selectors);
         watchForChanges();
         const root = document.scrollingElement ?? document.documentElement;
         const hidesSides = [document.documentElement, document.body].some(
@@ -252,7 +260,7 @@
         };
       },
       describe({ letters, colors }) {
-        const context = pen();
+        const context = newContext();
         const families = Object.keys(letters);
         return {
           faces: Object.fromEntries(families.map((family) => [family, face(context, family)])),
@@ -275,6 +283,7 @@
           }
           text, tspan, textPath { fill: transparent !important; stroke: transparent !important }`);
         endAnimations();
+        // Gradient text is painted by its background.
         for (const element of all("*")) {
           if (!getComputedStyle(element).backgroundClip.includes("text")) continue;
           const blank = { backgroundImage: "none", backgroundColor: "transparent" };
