@@ -1,7 +1,12 @@
-// Brings a page to rest, hides its text, and tells what a DOM snapshot does not.
+// The part of a capture that runs in the page. `capture.py` calls, in this order: `atRest` until it is true,
+// `scrollThrough`, `freeze`, `describe`, `hideText`, `hasChanged` and `thaw`. Whatever `freeze` and `hideText` change
+// goes on the `undo` list, so that the page can be used further.
 (() => {
   const timers = window.__truepassTimers;
   const undo = [];
+  const SLOWEST_FRAME_MS = 5000;
+  const QUIET_MS = 120;
+  let changedWhileFrozen = false;
   // Dates, files and list boxes are worded by the browser, so they are compared as pictures.
   const WORDED = "text textarea search email url tel number password submit reset button".split(" ");
 
@@ -22,12 +27,17 @@
     }
   }
 
+  const runningAnimations = () =>
+    roots()
+      .flatMap((root) => root.getAnimations())
+      .filter((animation) => animation.playState === "running" && animation.timeline === document.timeline);
+
   function endAnimations() {
-    for (const animation of roots().flatMap((root) => root.getAnimations())) {
-      if (animation.playState !== "running" || animation.timeline !== document.timeline) continue;
+    for (const animation of runningAnimations()) {
       try {
         animation.finish();
       } catch {
+        // An endless animation cannot finish.
         animation.pause();
         animation.currentTime = 0;
         undo.push(() => animation.play());
@@ -35,28 +45,56 @@
     }
   }
 
-  // Lazy pictures and sections load only once they have been scrolled to.
+  // Scripts learn of a scroll, a new size or the end of an animation only with the next frame.
+  const scriptsHaveReacted = async (ms) => !document.scripts.length || (await timers.painted(ms));
+
+  function isIgnored(node) {
+    for (let up = node; up; up = up.parentNode ?? up.host) {
+      if (up.hasAttribute?.("data-truepass-ignored")) return true;
+    }
+    return false;
+  }
+
+  // Not everything can be held back: a response or a web socket's message may arrive between the two screenshots.
+  function watchForChanges() {
+    changedWhileFrozen = false;
+    const observer = new MutationObserver((records) => {
+      changedWhileFrozen ||= records.some((record) => !isIgnored(record.target));
+    });
+    const everything = { subtree: true, childList: true, characterData: true, attributes: true };
+    for (const root of roots()) observer.observe(root, everything);
+    undo.push(() => observer.disconnect());
+  }
+
+  // Freezing ended every animation, so one that runs now has started since.
+  function hasChanged() {
+    changedWhileFrozen ||= runningAnimations().some((animation) => !isIgnored(animation.effect?.target));
+    return changedWhileFrozen;
+  }
+
+  // Lazy pictures and sections load only once they have been scrolled to. Returns whether any may be loading now.
   async function scrollThrough(limit) {
     const lazy = all("img[loading=lazy]");
     for (const picture of lazy) picture.loading = "eager";
     const height = () => Math.min(document.documentElement.scrollHeight, limit);
     // A section learns that it is in view only from a frame, which a busy machine is slow to draw.
-    let patience = 5000;
+    let patience = SLOWEST_FRAME_MS;
     for (let top = innerHeight; document.scripts.length && top < height(); top += innerHeight) {
       scrollTo({ top, behavior: "instant" });
       if (!(await timers.painted(patience))) patience = 250;
     }
-    const stirred = lazy.length > 0 || scrollY > 0;
+    const mayLoadMore = lazy.length > 0 || scrollY > 0;
     scrollTo({ top: 0, left: 0, behavior: "instant" });
-    return stirred;
+    await scriptsHaveReacted(patience);
+    return mayLoadMore;
   }
 
   async function atRest(forTimers) {
-    if (document.scripts.length) await timers.painted();
     const busy =
+      !(await scriptsHaveReacted()) ||
       document.readyState !== "complete" ||
       document.fonts.status === "loading" ||
-      timers.quietFor() < 120 ||
+      timers.quietFor() < QUIET_MS ||
       (forTimers && (timers.pending() > 0 || all("[aria-busy=true]").some((element) => element.checkVisibility())));
     if (busy) await timers.sleep(30);
     return !busy;
@@ -85,11 +123,13 @@
       const box = element.getBoundingClientRect();
       const end = position === "fixed" ? height : element.parentElement?.getBoundingClientRect().bottom;
       let rule;
-      if (box.top < innerHeight / 4 && Math.abs(box.bottom - innerHeight) < 2 && box.width < innerWidth / 2) {
+      const isSidebar = box.top < innerHeight / 4 && Math.abs(box.bottom - innerHeight) < 2 && box.width < innerWidth / 2;
+      const isDocked = box.top > innerHeight / 2 && box.top < innerHeight && box.bottom > innerHeight - 120;
+      if (isSidebar) {
         rule = `height: ${end - box.top}px !important; max-height: none !important; box-sizing: border-box !important`;
       } else if (position === "sticky") {
         rule = bottom !== "auto" && "bottom: auto !important";
-      } else if (box.top > innerHeight / 2 && box.top < innerHeight && box.bottom > innerHeight - 120) {
+      } else if (isDocked) {
         rule = `translate: ${getComputedStyle(element).translate.split(" ")[0].replace("none", "0")} ${height - innerHeight}px !important`;
       }
       if (!rule) continue;
@@ -130,7 +170,8 @@
     return texts.join("").replace(/\s+/g, " ").trim();
   }
 
-  function ignored(selectors) {
+  // Marks the elements that the selectors match. Returns a count for each, or -1 for what is no selector.
+  function markIgnored(selectors) {
     return selectors.map((selector) => {
       try {
         const elements = all(selector);
@@ -145,7 +186,7 @@
     });
   }
 
-  const pen = () => new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
+  const newContext = () => new OffscreenCanvas(64, 64).getContext("2d", { willReadFrequently: true });
   function draw(context, family, letter, size) {
     context.clearRect(0, 0, 64, 64);
     context.font = `${size}px ${family}`;
@@ -153,6 +194,7 @@
     return new Uint32Array(context.getImageData(0, 0, 64, 64).data.buffer);
   }
 
+  // A serif "H" has much more ink in its lowest row than a little further up.
   function face(context, family) {
     const pixels = draw(context, family, "H", 60);
     if (context.measureText("iiii").width === context.measureText("MMMM").width) return "mono";
@@ -180,6 +222,7 @@
       atRest,
       hiddenInPane,
       shownText,
+      hasChanged,
       isFrozen: () => undo.includes(timers.release),
       countElements: () => roots().reduce((sum, root) => sum + root.querySelectorAll("*").length, 0),
       // The browser shows its own complaint, or the markup as a tree, in place of XML that it cannot draw.
@@ -198,13 +241,17 @@
         for (const drawing of all("svg")) drawing.pauseAnimations?.();
         endAnimations();
         const unpinned = unrolled ? unpin() : 0;
-        if (unpinned) endAnimations();
+        await scriptsHaveReacted(SLOWEST_FRAME_MS);
+        timers.holdView();
+        endAnimations();
+        const matches = markIgnored(selectors);
+        watchForChanges();
         const root = document.scrollingElement ?? document.documentElement;
         const hidesSides = [document.documentElement, document.body].some(
           (element) => element && ["hidden", "clip"].includes(getComputedStyle(element).overflowX),
         );
         return {
-          ignored: ignored(selectors),
+          ignored: matches,
           unpinned,
           misreadsFiles: document.characterSet.startsWith("UTF-16") && all("link[rel~=stylesheet], script[src]").length > 0,
           fields: fields(),
@@ -213,7 +260,7 @@
         };
       },
       describe({ letters, colors }) {
-        const context = pen();
+        const context = newContext();
         const families = Object.keys(letters);
         return {
           faces: Object.fromEntries(families.map((family) => [family, face(context, family)])),
@@ -222,6 +269,8 @@
         };
       },
       hideText() {
+        // An animation that spoiled the first screenshot must be noticed before it is ended below.
+        hasChanged();
         // `color` would take borders and icons with it.
         const hidden = "-webkit-text-fill-color: transparent !important; text-shadow: none !important";
         addStyle(`
@@ -234,6 +283,7 @@
           }
           text, tspan, textPath { fill: transparent !important; stroke: transparent !important }`);
         endAnimations();
+        // Gradient text is painted by its background.
         for (const element of all("*")) {
           if (!getComputedStyle(element).backgroundClip.includes("text")) continue;
           const blank = { backgroundImage: "none", backgroundColor: "transparent" };
