@@ -54,8 +54,7 @@ def test_a_class_name_has_one_meaning():
         for node in tree.body:
             if isinstance(node, ast.ClassDef):
                 homes[node.name].append(name)
-    # Each agent's folder has these two, which are found by their name.
-    assert sorted(name for name, found in homes.items() if len(found) > 1) == ["Driver", "TranscriptReader"]
+    assert {name: found for name, found in homes.items() if len(found) > 1} == {}
 
 
 def test_only_reports_read_the_key_or_the_values_of_a_message():

@@ -21,7 +21,7 @@ from truepass.claims.audit.turns import judged_turns
 from truepass.claims.decision import decide
 from truepass.claims.statements import find_claims
 from truepass.evidence.conversation.history import ConversationFacts
-from truepass.repo.staleness import evidence_holds
+from truepass.repo.staleness import EditEffect, effect_of
 from truepass.shell import parse
 from truepass.system import loosejson
 from truepass.system.jsontext import JsonText
@@ -188,7 +188,8 @@ CODE = st.lists(joined("a", " ", "#", "//", "/*", "*/", "--", "'", '\\"', max_si
 @example("R", ["a"], "a", True)
 def test_a_comment_keeps_evidence_and_a_change_in_a_string_expires_it(ending, strings, remark, whole):
     def holds(new):
-        return evidence_holds([Edit(f"cart.{ending}", old, new, whole=whole)])
+        edit = Edit(f"cart.{ending}", old, new, whole=whole)
+        return effect_of(edit, tests=(), sources=()) is not EditEffect.BEHAVIOR
 
     old = "".join(f'total = "{string}_"\n' for string in strings)
     assert holds(old.replace("\n", f"  {COMMENTS[ending].format(remark)}\r\n"))

@@ -1,6 +1,6 @@
 import pytest
 
-from truepass.repo.roles import role_of
+from truepass.repo.roles import role_by_name
 
 PATHS = {
     "test": "tests/data/a.json a/b_test.go src/a.spec.tsx src/__mocks__/a.js spec/a_spec.rb conftest.py src/ATest.java",
@@ -13,4 +13,4 @@ PATHS = {
 
 @pytest.mark.parametrize("role", PATHS)
 def test_a_path_tells_its_role(role):
-    assert {path: role_of(path) for path in PATHS[role].split()} == dict.fromkeys(PATHS[role].split(), role)
+    assert {path: role_by_name(path) for path in PATHS[role].split()} == dict.fromkeys(PATHS[role].split(), role)

@@ -24,6 +24,10 @@ class PageFailure(Exception):
         self.reason = reason
 
 
+class PageHung(PageFailure):
+    """The page did not answer in time, which says nothing about what it would have shown."""
+
+
 class DifferenceKind(StrEnum):
     MISSING = "missing"
     EXTRA = "extra"

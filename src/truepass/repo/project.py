@@ -17,6 +17,7 @@ from truepass.repo.store import Store
 
 if TYPE_CHECKING:
     from truepass.repo.roles import Role
+    from truepass.repo.staleness import TextEdit
 
 
 class NoRepository(GitError):
@@ -45,6 +46,13 @@ class Project(NamedTuple):
     def role(self, path: str) -> "Role":
         """Return what the file at this path from the root is for, by its name and the user's settings."""
         return self.settings.role(path)
+
+    def changes_behavior(self, edit: "TextEdit") -> bool:
+        """Whether a run could notice this edit, and so whether it expires what was seen before it."""
+        # Imported here, because most of the hook's events compare no edits.
+        from truepass.repo.staleness import EditEffect, effect_of
+
+        return effect_of(edit, tests=self.settings.tests, sources=self.settings.sources) is EditEffect.BEHAVIOR
 
     def comparisons(self) -> AbstractContextManager[dict[str, Any]]:
         """Open the memo of the comparisons between trees that were made under these settings."""

@@ -65,7 +65,7 @@ _DOC_NAMES = """
 """.split()  # noqa: SIM905
 
 
-def role_of(path: str, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> Role:
+def role_of(path: str, *, tests: Sequence[str], sources: Sequence[str]) -> Role:
     """Return the role of a path that is relative to the project's root.
 
     `tests` and `sources` are the user's settings of those names, which overrule what the name suggests. Where there is

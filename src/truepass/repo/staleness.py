@@ -1,7 +1,7 @@
 """Whether evidence still holds after some edits. Docs, comments and formatting do not expire it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import lru_cache
 from typing import Protocol
@@ -56,18 +56,10 @@ _MANIFESTS = ("pyproject.toml", "setup.cfg", "package.json", "Cargo.toml")
 _OWN_VERSION = r"(?m)^(?: {0,4}|\t)\"?version\"? ?[=:] ?[\"']?\d[\w.+-]*"
 
 
-def evidence_holds(edits: Iterable[TextEdit], *, sources: Sequence[str] = ()) -> bool:
-    """Whether a run made before these edits still speaks for the files after them.
-
-    For two versions of a file, pass `Edit(path, old, new, whole=True)`; leave a text None where it is binary or
-    unknown. `sources` are patterns of files that are product code whatever their names suggest.
-    """
-    return all(effect_of(edit, sources=sources) is not EditEffect.BEHAVIOR for edit in edits)
-
-
-def effect_of(edit: TextEdit, *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> EditEffect:
+def effect_of(edit: TextEdit, *, tests: Sequence[str], sources: Sequence[str]) -> EditEffect:
     """Return what an edit can affect, by its path and by its text where that is known.
 
+    For two versions of a file, pass `Edit(path, old, new, whole=True)`, with None for a text that is binary or unknown.
     `tests` and `sources` are the user's settings of those names.
     """
     effect = EditEffect.BEHAVIOR if matches(edit.path, sources) else _effect_by_path(edit.path, tuple(tests))

@@ -17,7 +17,7 @@ from truepass.core.messages import Message, say
 from truepass.pages.browser.chromium import alarm, first_line
 from truepass.pages.browser.sources import PageSource
 from truepass.pages.geometry import Viewport
-from truepass.pages.records import CannotBrowse, PageFailure
+from truepass.pages.records import CannotBrowse, PageFailure, PageHung
 
 DEFAULT_TIMEOUT = 30.0
 
@@ -202,8 +202,8 @@ class Tab:
         self._fatal_error = self._fatal_error or cause
         self.close()
 
-    def _hung(self) -> PageFailure:
-        return PageFailure(say("pages.failed.hung", url=self._url, seconds=f"{self.timeout:g}"))
+    def _hung(self) -> PageHung:
+        return PageHung(say("pages.failed.hung", url=self._url, seconds=f"{self.timeout:g}"))
 
     def _crashed(self) -> CannotBrowse:
         return CannotBrowse(say("pages.cannot.crashed", url=self._url))

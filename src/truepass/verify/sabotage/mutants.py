@@ -10,7 +10,6 @@ from truepass.agents.trace import Edit
 from truepass.core.messages import Message, say
 from truepass.repo.project import Project
 from truepass.repo.roles import Role
-from truepass.repo.staleness import evidence_holds
 from truepass.repo.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 from truepass.verify.overlay import rust
 from truepass.verify.overlay.trees import Overlay
@@ -80,7 +79,7 @@ def mutants_of(project: Project, overlay: Overlay, *, undo: bool) -> list[Mutant
 def _is_behaviour(project: Project, file: FileChange) -> bool:
     """Whether a check could notice a change to this file. Undoing a lock file, say, installs nothing."""
     edit = Edit(file.path, None, None, whole=True)
-    return project.role(file.path) is Role.SOURCE and not evidence_holds([edit], sources=project.settings.sources)
+    return project.role(file.path) is Role.SOURCE and project.changes_behavior(edit)
 
 
 def _mutants(project: Project, file: FileChange, *, undo: bool) -> Iterator[Mutant]:
@@ -141,7 +140,7 @@ def _undone(project: Project, file: FileChange, old: bytes, new: bytes) -> Itera
         mutant = Mutant(file, hunk.new.start + 1, _undoing(removed, added), new, _Replacement(start, end, earlier))
         versions = (new, mutant.content()) if whole else (new[start:end], earlier)
         before, after = (data.decode(errors="surrogateescape") for data in versions)
-        if evidence_holds([Edit(file.path, before, after, whole=whole)], sources=project.settings.sources):
+        if not project.changes_behavior(Edit(file.path, before, after, whole=whole)):
             continue
         if not (whole and file.path.endswith(".rs") and rust.without_tests(before) == rust.without_tests(after)):
             yield hunk, mutant

@@ -8,7 +8,6 @@ from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.repo.git import GitError
 from truepass.repo.project import Project
-from truepass.repo.staleness import evidence_holds
 from truepass.specs.approvals import ApprovalState, HumanAnswer
 from truepass.specs.loading import LoadedSpec
 from truepass.verify.records import Cause, SceneResult
@@ -37,7 +36,10 @@ def with_answer(scene: SceneResult, loaded: LoadedSpec, project: Project) -> Sce
 
 
 def _still_holds(given: HumanAnswer, project: Project) -> bool:
-    """Whether the files differ from those that the person looked at in docs, comments and formatting at most."""
+    """Whether the files differ from those that the person looked at in docs, comments and formatting at most.
+
+    Unlike a run's evidence, an answer expires with any new picture or data file too, since it is about looks.
+    """
     store = project.store
     if given.tree == project.snapshot.tree:
         return True
@@ -46,6 +48,6 @@ def _still_holds(given: HumanAnswer, project: Project) -> bool:
         if changes is None or len(changes) > _MOST_COMPARED:
             return False
         edits = (Edit(file.path, store.text(file.old), store.text(file.new), whole=True) for file in changes)
-        return evidence_holds(edits, sources=project.settings.sources)
+        return not any(map(project.changes_behavior, edits))
     except GitError:
         return False

@@ -58,11 +58,10 @@ class Viewer:
             return StepResult(obstacle=CannotRun(error.reason))
         except InputError as error:
             return StepResult(vacuous=say("scenes.spec.unusable", error=str(error)))
+        except records.PageHung:
+            return timed_out(say("scenes.what.page", path=action.path), seconds, self._services.tail(action.service))
         except records.PageFailure as failure:
-            output = self._services.tail(action.service)
-            if failure.reason.key == "pages.failed.hung":
-                return timed_out(say("scenes.what.page", path=action.path), seconds, output)
-            return StepResult(fault=failure.reason, output=output)
+            return StepResult(fault=failure.reason, output=self._services.tail(action.service))
         self._remember(visited.storage)
         png = likeness.annotated_png if likeness else encode_png(visited.captures[0].screen.image)
         root = self._spec_copy.side.copy.root.as_uri()
