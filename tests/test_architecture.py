@@ -61,8 +61,8 @@ def test_only_reports_read_the_key_or_the_values_of_a_message():
     declared = [(node.target, node.annotation) for _name, node in nodes(ast.AnnAssign)]
     names = {last_word(target) for target, kind in declared if re.fullmatch(r"Message( \| None)?", ast.unparse(kind))}
     assert {"reason", "detail", "actual", "evidence"} <= names
-    # Where a field is called `text`, it is more often a page's text, whose `key` is its letters.
-    names.discard("text")
+    # These two more often name a page's text and a failed check, which have a `key` of their own.
+    names -= {"text", "failure"}
     methods = {id(node.func) for _name, node in nodes(ast.Call)}
     reads = [
         f"{name}:{node.lineno}"
