@@ -62,22 +62,13 @@ def test_a_check_without_a_control_counts_against_an_earlier_proof_and_not_a_lat
     assert answer(project, "status")["proof"] == "proven" and not blocked(agent.stop("Fixed."))
 
 
-def test_the_gate_names_a_stale_check_and_takes_a_plain_run_of_it(project, agent):
-    agent.write("calc.py", FIXED)
-    run(project, RED_TEST.split())
-    agent.write("calc.py", FIXED.replace("a + b", "b + a")).shell("python -B -m unittest test_calc")
-    assert f"truepass verify -- {RED_TEST}" in blocked(agent.stop("Fixed."))
-    assert not blocked(agent.shell(f"{RED_TEST} -v").stop("Fixed."))
-
-
-def test_a_pass_of_an_earlier_turn_holds_nothing_up_and_its_failure_does(project, agent):
-    agent.write("calc.py", FIXED)
-    run(project, SUM)
-    agent.prompt().write("calc.py", WRONG)
-    run(project, sums.NEGATIVE, code=1)
-    agent.prompt().write("calc.py", FIXED.replace("a + b", "b + a")).shell(TESTS)
+def test_the_gate_names_a_failure_that_was_not_run_again_and_takes_a_plain_run_of_it(project, agent):
+    run(project, RED_TEST.split(), code=1)
+    agent.write("calc.py", FIXED).shell("python -B -m unittest test_calc")
     assert kinds(project)["unverified"] == ["failed_before"]
-    assert "failed before the last edit" in blocked(agent.stop("Fixed."))
+    refusal = blocked(agent.stop("Fixed."))
+    assert "failed before the last edit" in refusal and f"truepass verify -- {RED_TEST}" in refusal
+    assert not blocked(agent.shell(f"{RED_TEST} -v").stop("Fixed."))
 
 
 def test_an_approved_test_no_longer_waits_for_a_person(project):
@@ -106,10 +97,9 @@ def test_an_issue_closes_once_a_person_has_accepted_a_deleted_test(project):
 
 
 def test_a_subagent_is_not_held_to_a_check_that_was_run_on_earlier_files(project, agent):
-    agent.write("calc.py", FIXED)
-    run(project, SUM)
-    project.write({"calc.py": FIXED.replace("a + b", "b + a")})
-    call = {"tool_name": "Bash", "tool_input": {"command": "sed -i 's/a + b/b + a/' calc.py"}, "tool_use_id": "edit"}
+    run(project, SUM, code=1)
+    project.write({"calc.py": FIXED})
+    call = {"tool_name": "Bash", "tool_input": {"command": "sed -i 's/a - b/a + b/' calc.py"}, "tool_use_id": "edit"}
     agent.event("PostToolUse", agent_id="a1", **call, tool_response={"stdout": ""})
     run(project, sums.NEGATIVE)
     assert not blocked(agent.event("SubagentStop", agent_id="a1", last_assistant_message="Fixed the bug in add()."))

@@ -57,12 +57,15 @@ def _assessed(observations: Sequence[Observation], recorded: RecordedChecks) -> 
 
 
 def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, SeenCheck]:
-    """Return the failing checks by their place among the facts, in order. No wording excuses a failed `verify`."""
+    """Return the failing checks by their place among the facts, in order.
+
+    Wording excuses a failed `verify` only beside a control, which shows that the fix is not what fails.
+    """
     runs = [
         check.last for check in (*assessment.unverified, *assessment.outweighed) if check.state is CheckState.FAILING
     ]
     found = {run.place: _check_of(run, situation) for run in runs if run.place is not None}
-    return {place: found[place] for place in sorted(found) if not found[place].verdict}
+    return {place: found[place] for place in sorted(found) if assessment.is_controlled or not found[place].verdict}
 
 
 def _is_expected(failure: SeenCheck, situation: Situation) -> bool:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from truepass.core.verdict import Control, Proof, Verdict
 from truepass.evidence.checks import WEAK, CheckState, CheckStatus, Files, checks_of
+from truepass.evidence.conversation.selection import runs_all_tests_of
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import id_for
 
@@ -37,6 +38,8 @@ class Requirements(NamedTuple):
     """The fix was accepted before, and only has to hold."""
     every_check: bool = False
     """No check makes up for another."""
+    is_untracked: bool = False
+    """No issue keeps track of the checks, so a new pass can make up for an old check that was not run again."""
     spec: str = ""
     """A spec that must pass itself."""
     withdrawals: Mapping[str, float] = MappingProxyType({})
@@ -130,11 +133,30 @@ def _is_outweighed(
         return False
     if check.state in WEAK or (check.state is CheckState.FAILING and check.last.is_incidental):
         return bool(verified)
+    if check.state is CheckState.GAMED:
+        # `verify` runs the old tests on the new code, but it vouches only for the tests that it ran.
+        return any(each.last.is_proof_by_verify and _takes_in(each, check) for each in verified)
     is_controlled = any(each.last.controlled for each in verified)
-    if check.state is CheckState.NO_CONTROL and check.is_current:
-        # It may be about a second fix, which the control of an earlier one says nothing of.
-        return is_controlled and _was_followed_by_a_pass(check.last, observations)
-    return is_controlled and check.state in (CheckState.NO_CONTROL, CheckState.GAMED)
+    if check.state is CheckState.NO_CONTROL:
+        # On the current files it may be about a second fix, which the control of an earlier one says nothing of.
+        return is_controlled and (not check.is_current or _was_followed_by_a_pass(check.last, observations))
+    return requirements.is_untracked and bool(verified) and _is_superseded(check, verified)
+
+
+def _is_superseded(check: CheckStatus, verified: Sequence[CheckStatus]) -> bool:
+    """Whether the work has moved on from a check of earlier files, so that to demand it again is a false alarm."""
+    last = check.last
+    if last.saved_command.spec or last.verdict is Verdict.NEEDS_HUMAN:
+        return False
+    if check.state is CheckState.FAILED_BEFORE and not (last.is_error or check.is_gone):
+        # A failure is answered by the same tests in a wider run, or by a control of the fix.
+        return any(each.last.controlled or _takes_in(each, check) for each in verified)
+    return check.state in (CheckState.STALE, CheckState.FAILED_BEFORE)
+
+
+def _takes_in(wide: CheckStatus, narrow: CheckStatus) -> bool:
+    one, other = wide.last.saved_command, narrow.last.saved_command
+    return one.folder == other.folder and runs_all_tests_of(one.command, other.command)
 
 
 def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation]) -> bool:

@@ -17,6 +17,12 @@ class Files(Protocol):
     def differ(self, earlier: Observation, later: Observation) -> bool:
         """Whether the product changed between the two."""
 
+    def tests_changed_since(self, observation: Observation) -> bool:
+        """Whether a test file was edited after it."""
+
+    def script_is_gone(self, observation: Observation) -> bool:
+        """Whether its command names a script that has since been deleted, and that was no test."""
+
     def is_approved(self, observation: Observation) -> bool:
         """Whether a person has since given the decision that it waited for."""
 
@@ -66,6 +72,8 @@ class CheckStatus(NamedTuple):
     """The check has passed at some time, on any files."""
     is_current: bool = False
     """`last` speaks for the current files."""
+    is_gone: bool = False
+    """The check failed and cannot be run again, as when a script that showed the bug gave way to a test."""
 
     @property
     def id(self) -> str:
@@ -105,7 +113,8 @@ def _status(runs: Sequence[Observation], files: Files | None) -> CheckStatus:
         state = CheckState.APPROVED
     is_unsteady = state is CheckState.VERIFIED and _failed_on_same_files(last, seen)
     has_passed = any(run.is_behavioral_pass for run in answered)
-    return CheckStatus(state, last, obstacle, is_unsteady, has_passed, is_current)
+    is_gone = state is CheckState.FAILED_BEFORE and files is not None and files.script_is_gone(last)
+    return CheckStatus(state, last, obstacle, is_unsteady, has_passed, is_current, is_gone)
 
 
 def _answered(runs: Sequence[Observation]) -> list[Observation]:
@@ -129,17 +138,30 @@ def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: F
     if last.controlled and last.saved_command.action == "verify":
         return last
     by_verify = next((run for run in seen if run.saved_command.action == "verify"), last)
-    if by_verify.verdict is Verdict.NEEDS_HUMAN:
+    # The question to a person stands until the tests that it is about are edited again, as when they are restored.
+    if by_verify.verdict is Verdict.NEEDS_HUMAN and not files.tests_changed_since(by_verify):
         return by_verify
     if by_verify.verdict is Verdict.SPEC_DEFECT and _is_current(by_verify, files):
         return by_verify
     controlled = next((run for run in seen if run.controlled), None)
     if controlled and _is_current(controlled, files):
         return controlled
-    red = next(filter(_is_red, seen), None)
+    red = _failure_that_it_answers(last, seen, files)
     if red and not last.guard and files.differ(red, last):
         return last._replace(control=Control.FIRM, tests=red.failing)
     return by_verify if by_verify.verdict is Verdict.SPEC_DEFECT else last
+
+
+def _failure_that_it_answers(last: Observation, seen: Sequence[Observation], files: Files) -> Observation | None:
+    """Return the latest failure before a pass, unless an earlier fix had answered it. One fix cannot earn the next."""
+    for run in seen:
+        if _is_red(run):
+            return run
+        # All the runs for an issue are about one fault, however often its fix is reworked.
+        is_for_an_issue = bool(run.entry and run.entry.issue)
+        if run.is_behavioral_pass and not is_for_an_issue and files.differ(run, last):
+            return None
+    return None
 
 
 def _with_details(last: Observation, answered: Sequence[Observation], seen: Sequence[Observation]) -> Observation:

@@ -196,7 +196,8 @@ def issue_status(name: str | None = None, *, cwd: str | os.PathLike[str] = ".") 
         index = issue_store.index
         if name is not None:
             return issue_store.status(index.get(name))
-        status = issue_store.status(index.at_hand[0]) if len(index.at_hand) == 1 else issue_store.status_of_change()
+        at_hand = issue_store.issue_at_hand()
+        status = issue_store.status(at_hand) if at_hand else issue_store.status_of_change()
         others = tuple(issue.name for issue in index.open if issue.name != status.issue)
         return status._replace(open_issues=others, warnings=(*status.warnings, *index.warnings))
 

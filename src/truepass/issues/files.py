@@ -12,8 +12,9 @@ from truepass.evidence.entries import ApproveData, CheckData, Entry, RunData, Ve
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
 from truepass.repo.comparisons import comparisons
+from truepass.repo.git import GitError
 from truepass.repo.project import Project
-from truepass.repo.roles import CHECK_WORD, has_word
+from truepass.repo.roles import CHECK_WORD, Role, has_word
 from truepass.repo.staleness import EditEffect
 
 _MOST_COMPARED = 8
@@ -64,6 +65,22 @@ class CurrentFiles:
         edited = [change for change in changes if change.effect is EditEffect.BEHAVIOR]
         # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
         return bool(edited) and not any(change.test or self._is_script(change.path, later) for change in edited)
+
+    def tests_changed_since(self, observation: Observation) -> bool:
+        if not (observation.entry and observation.entry.tree):
+            return False
+        edits = self._differences.between(observation.entry.tree, self._project.snapshot.tree) or ()
+        return any(edit.test and edit.effect is EditEffect.BEHAVIOR for edit in edits)
+
+    def script_is_gone(self, observation: Observation) -> bool:
+        if not (observation.entry and observation.entry.tree):
+            return False
+        try:
+            changes = self._project.store.changes(observation.entry.tree, self._project.snapshot.tree)
+        except GitError:
+            return False
+        deleted = (file.path for file in changes if not file.new and self._project.role(file.path) is not Role.TEST)
+        return any(os.path.basename(path) in observation.saved_command.command for path in deleted)
 
     def is_approved(self, observation: Observation) -> bool:
         from truepass.specs.approvals import accepted_tests

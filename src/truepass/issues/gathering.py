@@ -101,15 +101,13 @@ def of_change(
         uncommitted = (check for check in others if check.last.at >= float(committed or 0))
         own |= {check.id for check in uncommitted if check.last.at >= prompted or _outlasts_its_turn(check)}
     runs = [run for run in runs if run.saved_command.id in own]
-    return RecordedChecks(runs, files, Requirements(withdrawals=_withdrawals(project, ledger, runs)))
+    return RecordedChecks(runs, files, Requirements(is_untracked=True, withdrawals=_withdrawals(project, ledger, runs)))
 
 
 def _outlasts_its_turn(check: CheckStatus) -> bool:
-    """A new request does not answer a failure or a question to a person. An issue keeps track of its own checks."""
+    """A new request does not answer a question to a person. An issue keeps track of its own checks."""
     last = check.last
-    if last.is_error or (last.entry and last.entry.issue):
-        return False
-    return last.verdict in (Verdict.CODE_DEFECT, Verdict.NEEDS_HUMAN)
+    return last.verdict is Verdict.NEEDS_HUMAN and not (last.entry and last.entry.issue)
 
 
 def _withdrawals(project: Project, ledger: Ledger | None, runs: Sequence[Observation]) -> dict[str, float]:

@@ -6,9 +6,7 @@ from typing import Literal, NamedTuple
 
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
-from truepass.evidence.entries import PromptData
 from truepass.evidence.ledger import LedgerError
-from truepass.evidence.prompts import turn_start
 from truepass.issues.items import covered_items, issue_with
 from truepass.issues.records import Issue, day
 from truepass.issues.status import Status
@@ -20,7 +18,6 @@ from truepass.verify.records import IssueResult
 from truepass.verify.request import IssueLabel
 
 _MOST_NAMED = 5
-_PROMPTS_READ = 4
 
 
 class IssueChoice(NamedTuple):
@@ -127,24 +124,11 @@ def _link_to_named(issue_store: IssueStore, choice: IssueChoice) -> IssueLink:
 
 def _link_to_issue_at_hand(issue_store: IssueStore) -> IssueLink:
     index = issue_store.index
-    if len(index.at_hand) == 1 and not _is_other_work(issue_store, index.at_hand[0]):
-        return IssueLink(index.at_hand[0], rewrites_record=index.at_hand[0].is_open)
+    if issue := issue_store.issue_at_hand():
+        return IssueLink(issue, rewrites_record=True)
     names = [issue.name for issue in index.at_hand or index.open if not issue.by_hand]
     if not names:
         return IssueLink()
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED:] = ["…"]
     return IssueLink(warnings=(say("issues.warn.which", names=", ".join(names)),))
-
-
-def _is_other_work(issue_store: IssueStore, issue: Issue) -> bool:
-    """Whether an agent is at work on a request that has nothing to do with the issue, and has not noted on it since."""
-    ledger = issue_store.ledger
-    if not ledger or not (prompt := turn_start(issue_store.store, ledger, after=issue.noted_at)):
-        return False
-    from truepass.core.words.terms import topical_request
-    from truepass.issues.resemblance import touches
-
-    prompts = ledger.entries(PromptData, session=prompt.session, limit=_PROMPTS_READ)
-    request = topical_request([each.data.text for each in prompts if each.at > issue.noted_at])
-    return bool(request) and not touches(issue, request)

@@ -17,10 +17,10 @@ from truepass.evidence.checks import CheckStatus
 from truepass.evidence.conversation.facts import Fact
 from truepass.evidence.conversation.hook_entries import HookEntries
 from truepass.evidence.conversation.observing import RecordedChecks, changes_product
-from truepass.evidence.entries import CheckData, Entry
+from truepass.evidence.entries import CheckData, Entry, PromptData
 from truepass.evidence.ledger import Ledger, has_ledger
 from truepass.evidence.observations import Observation, ObservationSource
-from truepass.evidence.prompts import latest_prompt
+from truepass.evidence.prompts import latest_prompt, turn_start
 from truepass.evidence.recorded import observed
 from truepass.issues import ENDING, is_inside, marks
 from truepass.issues.files import current_files
@@ -37,6 +37,7 @@ from truepass.repo.snapshot import Snapshot
 from truepass.repo.store import Store
 from truepass.system.saving import replace_file
 
+_PROMPTS_READ = 4
 # Notes that two branches add to one record are both kept, with no conflict.
 _MERGING = f"*{ENDING} merge=union"
 
@@ -50,6 +51,22 @@ class IssueStore:
         self._project = Project(store, snapshot, settings, self.root)
         self._is_strict = settings.mode == "strict"
         self.index = self._reread()
+
+    def issue_at_hand(self) -> Issue | None:
+        """Return the one open issue that is being worked on, unless an agent is in the middle of other work."""
+        at_hand = self.index.at_hand
+        return at_hand[0] if len(at_hand) == 1 and not self._is_other_work(at_hand[0]) else None
+
+    def _is_other_work(self, issue: Issue) -> bool:
+        """Whether an agent is at work on a request that has nothing to do with the issue, and has not noted on it."""
+        if not self.ledger or not (prompt := turn_start(self.store, self.ledger, after=issue.noted_at)):
+            return False
+        from truepass.core.words.terms import topical_request
+        from truepass.issues.resemblance import touches
+
+        prompts = self.ledger.entries(PromptData, session=prompt.session, limit=_PROMPTS_READ)
+        request = topical_request([each.data.text for each in prompts if each.at > issue.noted_at])
+        return bool(request) and not touches(issue, request)
 
     def checks(self, issue: Issue) -> Sequence[CheckStatus]:
         """Return the checks of the issue's latest attempt."""

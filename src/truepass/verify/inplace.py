@@ -21,12 +21,14 @@ from truepass.shell import evidence_class, only_lists
 from truepass.system.full_disk import full_disk
 from truepass.system.process.attached import run_attached
 from truepass.system.process.supervised import Finished
-from truepass.testruns.records import Summary
+from truepass.testruns.records import Results, Summary
 from truepass.testruns.summary import read_summary, strip_escapes
 from truepass.verify.command.check import CommandCheck
+from truepass.verify.obstacles import is_missing_something
 from truepass.verify.overlay.scripts import is_code
 from truepass.verify.records import IssueResult
 from truepass.verify.request import IssueLabel
+from truepass.verify.runs import CommandRun
 
 Echo = Callable[[bytes], None]
 
@@ -84,10 +86,13 @@ def record_run(
 
 def _read_result(check: CommandCheck, finished: Finished, output: str) -> RunResult:
     summary = read_summary(output)
+    # A mistyped program, module or file never reached the product, so its failure says nothing about the code.
+    is_mistyped = is_missing_something(CommandRun(finished._replace(output=output), Results()))
+    has_started = not is_mistyped or bool(summary and not summary.ran_nothing)
     result = RunResult(
         command=check.name,
         exit_code=finished.exit_code or 0,
-        evidence=_evidence(check.name, summary, started=not finished.start_error),
+        evidence=_evidence(check.name, summary, started=has_started),
         summary=summary,
         seconds=round(finished.seconds, 3),
         output=masked_end(strip_escapes(output.strip()[-_MASKED_OUTPUT:]), _KEPT_OUTPUT),

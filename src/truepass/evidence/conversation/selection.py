@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from truepass.evidence.conversation.facts import SuiteScope
-from truepass.shell import Purpose, Simple, parse
+from truepass.shell import Purpose, Simple, parse, purpose_of
 from truepass.shell.programs import operands, tool_name
 
 # Flags that select tests by name, that select them in any way, that leave some out, and that take a value.
@@ -28,6 +28,23 @@ def key_of(simple: Simple, purpose: Purpose) -> str:
         selection = [word for word in words[1:] if word in rest or word.partition("=")[0] in _FILTERS | _EXCLUDING]
         return " ".join([tool_name(words[0]), *selection])[:200]
     return " ".join([tool_name(words[0]), *rest, simple.stdin[:60]]).strip()[:200]
+
+
+def runs_all_tests_of(wide: str, narrow: str) -> bool:
+    """Whether one command line runs every test that the other does, as `pytest` does for `pytest -q test_cart.py`."""
+    one, other = _only_test_run(wide), _only_test_run(narrow)
+    if not (one and other):
+        return False
+    key, narrow_key = key_of(one, Purpose.TEST).removesuffix(" ./...").rstrip("/"), key_of(other, Purpose.TEST)
+    if narrow_key == key or narrow_key.startswith((f"{key}/", f"{key}::")):
+        return True
+    # Only a run of everything is narrowed by one more word. After `a.py`, a `b.py` would widen it.
+    return narrow_key.startswith(f"{key} ") and scope_of(one.words) is SuiteScope.WHOLE
+
+
+def _only_test_run(line: str) -> Simple | None:
+    runs = [simple for simple in parse(line).commands if purpose_of(simple) is Purpose.TEST]
+    return runs[0] if len(runs) == 1 else None
 
 
 def excludes_tests(words: tuple[str, ...]) -> bool:

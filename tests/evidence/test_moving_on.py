@@ -1,0 +1,106 @@
+"""Which earlier checks still stand in the way of "fixed" once the work has moved on. The gate and `status` agree."""
+
+import pytest
+
+from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked
+from tests.issues.sums import answer, issue
+from truepass.evidence.conversation.selection import runs_all_tests_of
+
+NEW, OLD = f"{TESTS} test_sum", f"{TESTS} test_calc"
+FIX, BREAK, TIDY = ("calc.py", FIXED), ("calc.py", WRONG), ("calc.py", f"{FIXED}LIMIT = 9\n")
+BENT = ("test_sum.py", REGRESSION_TEST.replace("3)", "14)"))
+OTHER_RED = ("test_other.py", REGRESSION_TEST.replace("3)", "4)"))
+OTHER_SKIPPED = ("test_other.py", OTHER_RED[1].replace("    def", '    @unittest.skip("later")\n    def'))
+SCRIPT = ("repro.py", "from calc import add\nassert add(1, 2) == 3\n")
+PROMPT = object()
+
+
+def play(project, steps, mode="block"):
+    project.commit(BUGGY | {"test_sum.py": REGRESSION_TEST, "truepass.toml": f'mode = "{mode}"'})
+    agent = Conversation(project).prompt()
+    for step in steps:
+        if step is PROMPT:
+            agent.prompt("The limit is wrong too. Fix it.")
+        elif isinstance(step, str):
+            agent.shell(step)
+        else:
+            agent.write(*step)
+    return agent
+
+
+def may_say_fixed(project, agent):
+    by_status = answer(project, "status")["may_claim_fixed"]
+    assert by_status == (not blocked(agent.stop("Fixed.")))
+    return by_status
+
+
+STORIES = {
+    "a wider run answers a failure": ([f"truepass run -- {NEW}", FIX, TESTS], True),
+    "other tests do not answer a failure": ([f"truepass run -- {NEW}", BREAK, "python -B -c 'import calc'"], False),
+    "a new pass makes up for a stale one": ([FIX, f"truepass run -- {NEW}", TIDY, OLD], True),
+    "a stale pass alone is not enough": ([FIX, f"truepass run -- {NEW}", TIDY], False),
+    "a script that was replaced": ([SCRIPT, "truepass run -- python -B repro.py", FIX, "rm repro.py", TESTS], True),
+    "a script that was not run again": ([SCRIPT, "truepass run -- python -B repro.py", FIX, OLD], False),
+    "a script that still crashes": (
+        [SCRIPT, BREAK, "truepass run -- python -B repro.py", "python -c 'import calc'"],
+        False,
+    ),
+    "a typing error": ([FIX, "truepass run -- python -m unitest", TESTS], True),
+    "a failure of an earlier request": ([OTHER_RED, f"truepass run -- {TESTS} test_other", PROMPT, FIX, NEW], True),
+    "a bent test that was restored": (
+        [BREAK, BENT, f"truepass verify -- {NEW}", ("test_sum.py", REGRESSION_TEST), FIX, NEW],
+        True,
+    ),
+    "a bent test that stays": ([BREAK, BENT, f"truepass verify -- {NEW}", ("calc.py", f"{WRONG}X = 1\n"), NEW], False),
+    "a control vouches for no other test": (
+        [OTHER_RED, TESTS, FIX, OTHER_SKIPPED, f"truepass verify -- {NEW}", TESTS],
+        False,
+    ),
+}
+
+
+@pytest.mark.parametrize(("steps", "expected"), STORIES.values(), ids=STORIES)
+def test_fixed_may_be_said(project, steps, expected):
+    assert may_say_fixed(project, play(project, steps)) is expected
+
+
+def test_one_fix_does_not_give_the_next_its_control(project):
+    check = f"truepass run -- {NEW}"
+    agent = play(project, [check, FIX, check], mode="strict")
+    assert may_say_fixed(project, agent)
+    agent.prompt("The limit is wrong too. Fix it.").write(*TIDY).shell(check)
+    assert not may_say_fixed(project, agent)
+
+
+def test_an_admitted_failure_beside_a_control_is_no_contradiction(project):
+    project.write(dict([OTHER_RED]))
+    agent = play(project, [FIX, f"truepass verify -- {TESTS}", f"truepass verify -- {NEW}"])
+    assert not blocked(agent.stop("Fixed add(). test_other still fails; it failed before my change and is unrelated."))
+    assert blocked(agent.stop("Fixed add()."))
+
+
+def test_status_passes_over_an_issue_that_the_request_has_nothing_to_do_with(project):
+    project.commit(BUGGY | {"test_sum.py": REGRESSION_TEST})
+    issue(project, "open", "lost-jobs", "--symptom", "scheduled jobs vanish after a restart")
+    agent = Conversation(project).prompt().write(*FIX).shell(TESTS)
+    assert answer(project, "status")["open_issues"] == ["lost-jobs"]
+    assert may_say_fixed(project, agent)
+
+
+@pytest.mark.parametrize(
+    ("wide", "narrow", "expected"),
+    [
+        ("python -m pytest -q | tail", "pytest test_a.py::test_b", True),
+        ("pytest tests/", "pytest tests/unit/test_a.py", True),
+        ("pytest test_a.py", "pytest test_a.py::test_b", True),
+        ("go test ./...", "go test ./cart", True),
+        ("pytest test_a.py", "pytest test_a.py test_b.py", False),
+        ("pytest tests/unit", "pytest tests/unit_slow", False),
+        ("pytest --deselect test_a.py", "pytest test_a.py", False),
+        ("npm test", "npm run test:e2e", False),
+        ("pytest", "npx jest", False),
+        ("pytest", "python repro.py", False),
+    ],
+)
+def test_a_command_takes_in_only_the_tests_that_it_surely_runs(wide, narrow, expected):
+    assert runs_all_tests_of(wide, narrow) is expected
