@@ -54,7 +54,7 @@ class _State(NamedTuple):
 def on_stop(context: HookContext) -> HookReply:
     """Answer a stop. `policy.apply_policy` lists the reasons for a block, and `refusal` puts one into words."""
     turn = _gather_evidence(context)
-    state = _assess(context, turn)
+    state = _look_at_the_work(context, turn)
     decision = _rule_on_claims(context, turn, state)
     outcome = apply_policy(
         decision, state.situation, settings=context.settings, blocks=turn.blocks, blockers=state.blockers
@@ -89,7 +89,7 @@ def _gather_evidence(context: HookContext) -> _Turn:
     )
 
 
-def _assess(context: HookContext, turn: _Turn) -> _State:
+def _look_at_the_work(context: HookContext, turn: _Turn) -> _State:
     """Find the unmet specs and open issues, and set the conversation's facts against the files as they are now."""
     as_told, prompt = Situation(turn.message, turn.facts), turn.hook_entries.prompt
     blockers, issue = find_blockers(context, as_told, prompt)
@@ -115,7 +115,8 @@ def _assess(context: HookContext, turn: _Turn) -> _State:
 def _rule_on_claims(context: HookContext, turn: _Turn, state: _State) -> Decision:
     """Rule on each claim as `truepass audit` does.
 
-    A claim of a fix is also judged by the checks that `truepass status` would list: the issue's, or the change's.
+    A claim of a fix is decided by `evidence.assessment.assess`. That is also given the checks that `truepass status`
+    would list: the issue's, or the change's.
     """
     facts = state.situation.facts
     claims_a_fix = any(claim.kind in (ClaimKind.FIXED, ClaimKind.WORKS) for claim in find_claims(turn.message))
