@@ -7,13 +7,16 @@ NEWEST_PYTHON := .tools/python/bin/python$(NEWEST)
 MICROMAMBA := $(shell command -v micromamba)
 NODE_TOOLS := $(patsubst tests/tools/%/package.json,.tools/%/.installed,$(wildcard tests/tools/*/package.json))
 
-.PHONY: demo test test-newest lint installs tools
+.PHONY: demo test quick test-newest lint installs tools
 
 demo: $(VENV)/.product
 	@$(BIN)/truepass demo
 
 test: tools
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -rs $(ARGS)
+
+quick: tools
+	$(BIN)/python -m pytest -n 2 --dist worksteal -q -m "not (browser or agent or database or slow)" $(ARGS)
 
 test-newest: $(NEWEST_PYTHON)
 	$(MAKE) test PYTHON=$<

@@ -1,11 +1,16 @@
 import os
+from importlib.util import find_spec
 
 import pytest
 
+from tests.groups import GROUPS, groups_of
 from tests.judge.server import JudgeServer
-from tests.project import Project
+from tests.project import CHECKOUT, Project
 from tests.specs.playing import BUGGY, FIXED
 from tests.verify.shop import BEFORE
+
+HAS_PAGES = all(map(find_spec, ("cv2", "PIL", "playwright")))
+NO_PAGES = "the extra `pages` is not installed"
 
 
 @pytest.fixture
@@ -35,6 +40,31 @@ def server(project):
     with JudgeServer() as running:
         project.env |= running.env
         yield running
+
+
+class ModuleWithoutPages(pytest.Module):
+    """Skipped without being imported, which would fail."""
+
+    def collect(self):
+        pytest.skip(NO_PAGES)
+
+
+def pytest_configure(config):
+    for name in GROUPS:
+        config.addinivalue_line("markers", f"{name}: see tests/groups.py")
+
+
+def pytest_pycollect_makemodule(module_path, parent):
+    if not HAS_PAGES and "browser" in groups_of(module_path.resolve().relative_to(CHECKOUT).as_posix()):
+        return ModuleWithoutPages.from_parent(parent, path=module_path)
+    return None
+
+
+def pytest_itemcollected(item):
+    for name in groups_of(item.nodeid):
+        item.add_marker(name)
+        if name == "browser" and not HAS_PAGES:
+            item.add_marker(pytest.mark.skip(NO_PAGES))
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections import defaultdict
 
+from tests.groups import GROUPS
 from tests.project import CHECKOUT
 
 PACKAGE = CHECKOUT / "src/truepass"
@@ -46,6 +47,13 @@ def test_the_files_that_the_manual_names_exist():
 def test_the_tests_mirror_the_folders():
     with_tests = {path.relative_to(CHECKOUT / "tests").parts[0] for path in (CHECKOUT / "tests").glob("*/**/test_*.py")}
     assert sorted(with_tests - {"docs", "stored"}) == FOLDERS
+
+
+def test_every_group_names_tests_that_exist():
+    for start in (start for starts in GROUPS.values() for start in starts):
+        path, _, name = start.partition("::")
+        files = list((CHECKOUT / "tests").glob(f"{path}*"))
+        assert files and (not name or f"def {name}" in files[0].read_text(encoding="utf-8")), start
 
 
 def test_a_class_name_has_one_meaning():

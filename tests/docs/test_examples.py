@@ -8,7 +8,6 @@ from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.docs.manual import PAGES, commands, examples, play, replay
-from tests.pages.test_scenes import FORGETFUL, KEEPING
 from tests.project import CHECKOUT, need_program
 from tests.verify import shop
 
@@ -160,6 +159,9 @@ def test_specs(project):
 
 
 def test_pages(project):
+    # That module needs the extra `pages`, which the other examples do not.
+    from tests.pages.test_scenes import FORGETFUL, KEEPING
+
     need_program("chromium")
     example, scene = examples("pages")
     page = b"<link rel=icon href=data:,><h1>Your order</h1><p>Two teas</p>"

@@ -48,14 +48,19 @@ def ready(bench, server):
 )
 def test_no_answer_is_asked_for_again_after_a_signal(ready, server, in_process, command, ending, questions):
     over, answers, waiting = threading.Event(), iter(range(2)), []
+    jobs = int(command[4])
+    all_have_asked = threading.Barrier(jobs)
 
     def stalling(asked):
         if next(answers, None) is None:
             waiting.append(asked)
             over.wait()
+        else:
+            # Otherwise one job could take both answers and finish, and never wait.
+            all_have_asked.wait()
         return willing(asked)
 
-    server.script, jobs = stalling, int(command[4])
+    server.script = stalling
     try:
         with started(ready, *command, *JUDGE, until=lambda: len(waiting) == jobs) as run:
             ran = getattr(run, ending)()

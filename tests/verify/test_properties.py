@@ -170,7 +170,7 @@ def reach_of(root, ways):
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).write_bytes(text.encode())
     workspace = Project(SimpleNamespace(repository=SimpleNamespace(root=root)), None, Settings(), root)
-    return follow(Change(workspace, None, "", ()), [line], folder=".")
+    return follow(Change(workspace, None, None, "", ()), [line], folder=".")
 
 
 @seeded

@@ -181,7 +181,6 @@ def test_the_engine_is_closed_to_a_check_that_shows_no_use_for_it(shop, listen, 
 
 
 def test_a_page_does_not_reach_a_running_server(project, listen):
-    pytest.importorskip("playwright")
     server = listen()
     page = f"<p>Total: {{}}</p><script>fetch('http://localhost:{server.port}/orders', {{{{method: 'POST'}}}})</script>"
     spec = """

@@ -1,0 +1,65 @@
+"""The tests that `make quick` leaves out, by their marker. Each entry is the start of a test's id, after `tests/`."""
+
+GROUPS = {
+    "browser": (
+        "pages/",
+        "skills/test_review_page.py",
+        "docs/test_examples.py::test_pages",
+        "verify/sides/test_servers.py::test_a_page_",
+    ),
+    "agent": (
+        "gate/test_plugin.py",
+        "gate/test_real_agents.py",
+        "issues/test_real_agents.py",
+        "skills/test_real_",
+        "skills/test_trigger.py",
+    ),
+    "database": ("verify/sides/test_postgres.py",),
+    # These need nothing special, but start truepass or a test runner many times.
+    "slow": (
+        "cli/test_completion.py",
+        "core/test_masked_outputs.py",
+        "docs/test_examples.py",
+        "docs/test_skill_examples.py",
+        "evidence/test_agreement.py",
+        "evidence/test_moving_on.py",
+        "evidence/test_proof.py",
+        "gate/test_baseline.py",
+        "gate/test_doctor.py",
+        "gate/test_faults.py",
+        "gate/test_install_faults.py",
+        "issues/test_hook.py",
+        "issues/test_recurrence.py",
+        "issues/test_status.py",
+        "repo/test_checkouts.py",
+        "repo/test_copies.py",
+        "repo/test_kept.py",
+        "skills/test_cluster.py",
+        "skills/test_eval.py",
+        "skills/test_mishaps.py",
+        "skills/test_optimize.py",
+        "skills/test_run_mishaps.py",
+        "specs/test_approve.py",
+        "specs/test_examples.py",
+        "verify/scenes/test_sabotage.py",
+        "verify/scenes/test_scenes.py",
+        "verify/scenes/test_services.py",
+        "verify/sides/",
+        "verify/test_changed_tests.py",
+        "verify/test_cleanup.py",
+        "verify/test_ecosystems.py",
+        "verify/test_encodings.py",
+        "verify/test_flaky.py",
+        "verify/test_full_disk.py",
+        "verify/test_obstacles.py",
+        "verify/test_one_engine.py",
+        "verify/test_outputs.py",
+        "verify/test_overlay.py",
+        "verify/test_paths.py",
+        "verify/test_sabotage.py",
+    ),
+}
+
+
+def groups_of(test_id):
+    return [name for name, starts in GROUPS.items() if test_id.removeprefix("tests/").startswith(starts)]
