@@ -42,6 +42,7 @@ from truepass.skills.loop.api import add_case as add_case
 from truepass.skills.loop.api import diagnose_iteration as diagnose_iteration
 from truepass.skills.loop.api import improve_skill as improve_skill
 from truepass.skills.loop.improving import Improvement as Improvement
+from truepass.skills.runs.options import RunOptions as RunOptions
 from truepass.skills.suites.api import lint_skill as lint_skill
 from truepass.skills.suites.api import read_cases as read_cases
 from truepass.skills.suites.records import Suite as Suite
