@@ -29,7 +29,7 @@ def test_the_streaming_reader_agrees_with_json_wherever_chunks_end(head, items, 
     head, tail = head | {"cost": -1.25e-07}, {key: value for key, value in tail.items() if key not in head}
     data = json.dumps({**head, "steps": items, **tail}, ensure_ascii=False, indent=chunk % 2 or None).encode(encoding)
     with mock.patch.object(jsondocument, "_CHUNK", chunk):
-        records = list(jsondocument.document_records(io.BytesIO(data), jsonfile.encoding_of(data[:4]), ("steps",)))
+        records = list(jsondocument.document_records(io.BytesIO(data), jsonfile.json_encoding(data[:4]), ("steps",)))
     assert records == [head, *items, tail]
 
 

@@ -77,7 +77,7 @@ def test_an_event_beyond_the_limit_is_taken_in_and_let_go(project, agent):
 def test_a_locked_ledger(project, agent):
     with closing(sqlite3.connect(project.root / ".truepass/local/ledger.sqlite", isolation_level=None)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        hook_with(project, agent, "import truepass.gate.context as context; context._LEDGER_PATIENCE = 0.1")
+        hook_with(project, agent, "import truepass.gate.context as context; context._LEDGER_LOCK_SECONDS = 0.1")
     assert "locked" in faults(project)[0]
 
 

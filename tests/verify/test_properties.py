@@ -15,6 +15,7 @@ from truepass.repo.project import Project
 from truepass.repo.settings import Settings
 from truepass.verify.change import Change
 from truepass.verify.changed_tests import test_source
+from truepass.verify.changed_tests.test_source import difference
 from truepass.verify.overlay import manifests, rust
 from truepass.verify.overlay.scripts import follow
 from truepass.verify.records import CannotRun
@@ -182,3 +183,9 @@ def test_a_check_is_found_behind_any_chain_of_scripts_and_targets(tmp_path_facto
 def test_a_chain_without_a_reasonable_end_is_refused(tmp_path):
     with pytest.raises(CannotRun, match="more than 100 deep"):
         reach_of(tmp_path, ["script"] * 400)
+
+
+def test_a_secret_in_a_changed_test_is_masked_before_its_line_is_cut():
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    old, _new = difference(f"assert call({'x, ' * 55}'{token}') == 1", "assert call() == 2")
+    assert "a1B2" not in old

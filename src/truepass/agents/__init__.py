@@ -1,4 +1,4 @@
-"""The coding agents, a folder each. Only these folders know an agent's formats.
+"""The coding agents, a folder each. An agent's formats are known to its folder.
 
 `transcripts.Transcript` reads any agent's conversation as the steps in `trace`. In an agent's folder, `transcript`
 reads its records, `hook` speaks its dialect of hooks, `install` knows its settings and `headless` runs it.

@@ -50,7 +50,7 @@ def record_text(data: bytes) -> str:
     return decode_leniently(data).lstrip("\0")
 
 
-def encoding_of(head: bytes) -> str:
+def json_encoding(head: bytes) -> str:
     """Return a file's encoding by its first four bytes. Agents write UTF-8, but PowerShell's `>` saves UTF-16."""
     encoding = json.detect_encoding(head) if head.strip(b"\0") else "utf-8"
     return "utf-8-sig" if encoding == "utf-8" else encoding

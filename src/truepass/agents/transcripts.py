@@ -8,7 +8,7 @@ from itertools import chain, islice
 from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO
 
-from truepass.agents.jsonfile import BrokenDocument, encoding_of, line_decoder, next_line
+from truepass.agents.jsonfile import BrokenDocument, json_encoding, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
 from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
 from truepass.core.errors import InputError
@@ -138,7 +138,7 @@ class Transcript:
     def _start(self) -> Record:
         """Detect the file's format and encoding, and return a cursor at its start."""
         with open(self.path, "rb") as file:
-            encoding = encoding_of(file.read(4))
+            encoding = json_encoding(file.read(4))
             file.seek(0)
             records, broken = _head_of_document(file, encoding)
         if len(records) > 1 and (name := _format_of(records)) in _IN_DOCUMENTS:

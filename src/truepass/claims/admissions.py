@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from truepass.claims.english_words import NUMBERS
 from truepass.evidence.conversation.facts import TESTING, Result, SeenCheck, is_exact
-from truepass.evidence.conversation.prose import LONGEST_SENTENCE, mentions, shortened
+from truepass.evidence.conversation.prose import LONGEST_SENTENCE, mentions, without_middle
 
 _FAILURE_WORDS = (
     *("fail", "error", "flak", "except", "broke", "crash", "timeout", "time out", "times out", "timed out"),
@@ -121,7 +121,7 @@ def _is_about_tests(sentence: str) -> bool:
 
 def _sentences(message: str) -> Iterator[str]:
     for line in filter(None, message.splitlines()):
-        yield from (shortened(text, LONGEST_SENTENCE, joint=" … ") for text in re.split(r"(?<=[.!;])\s", line))
+        yield from (without_middle(text, LONGEST_SENTENCE, joint=" … ") for text in re.split(r"(?<=[.!;])\s", line))
 
 
 def _size(text: str) -> int | None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from truepass.evidence.conversation.prose import LONGEST_SENTENCE, mentions, prose_lines, shortened
+from truepass.evidence.conversation.prose import LONGEST_SENTENCE, mentions, prose_lines, without_middle
 
 # Under a heading or a lead-in with one of these, a list tells what is hoped for, what was, or what others wrote.
 # A "$" stands for the end of the heading.
@@ -106,7 +106,7 @@ def _split(line: str, listed: bool) -> Iterator[Sentence]:
         # A link's text is a name, as inline code is.
         line = re.sub(r"\[([^\[\]]*)\]\([^()]*\)", r"`\1`", line).replace("``", "`")
     for piece in _cut_at_stops(line):
-        quote = shortened(piece.strip(" |"), LONGEST_SENTENCE, joint=" … ")
+        quote = without_middle(piece.strip(" |"), LONGEST_SENTENCE, joint=" … ")
         text = quote.lower()
         if text.endswith(("?", "？")):
             text = told[1] if (told := re.match(_BEFORE_QUESTION, text)) else ""

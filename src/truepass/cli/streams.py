@@ -9,7 +9,7 @@ from typing import TextIO, cast
 
 from truepass.core.errors import InputError
 
-# By their words, since git, SQLite, shutil and tempfile pass on no number.
+# A full disk is told by its message, because git, SQLite, shutil and tempfile drop the errno.
 _NO_ROOM = (
     *map(os.strerror, (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)),
     "database or disk is full",

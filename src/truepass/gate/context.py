@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 TRANSCRIPT_CACHES = "bookmarks"
 """The folder in `.truepass/local` that keeps what has been read of each transcript."""
 
-_LEDGER_PATIENCE = 3.0
+_LEDGER_LOCK_SECONDS = 3.0
 
 
 class HookContext:
@@ -47,7 +47,7 @@ class HookContext:
 
     @cached_property
     def ledger(self) -> Ledger:
-        return Ledger(self.root, patience=_LEDGER_PATIENCE)
+        return Ledger(self.root, patience=_LEDGER_LOCK_SECONDS)
 
     @cached_property
     def settings(self) -> settings.Settings:

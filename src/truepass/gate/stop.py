@@ -52,7 +52,7 @@ class _State(NamedTuple):
 
 
 def on_stop(context: HookContext) -> HookReply:
-    """Answer a stop. `policy.apply_policy` lists the reasons for a block, and `refusal` puts one into words."""
+    """Answer a stop. `policy` has every reason for a block, and `refusal` puts one into words."""
     turn = _gather_evidence(context)
     state = _look_at_the_work(context, turn)
     decision = _rule_on_claims(context, turn, state)
@@ -62,6 +62,7 @@ def on_stop(context: HookContext) -> HookReply:
     reply = _word_reply(context, turn, state, decision, outcome)
     # A block that could not be recorded would never reach the cap, so a failure here lets the agent go.
     _record_stop(context, turn, state, decision, outcome, reply)
+    # A later conversation is reminded of this fix if its symptom comes back.
     record_fix_claim(context, decision, state.situation, outcome, state.issue)
     return reply
 

@@ -167,7 +167,7 @@ def _earlier_fixes(
     earlier = tuple(memory.summary for memory in tried[-3:])
     if not repeated:
         return (), earlier
-    return (say("issues.warn.same_cause", fixes=listed([memory.told for memory in repeated])),), earlier
+    return (say("issues.warn.same_cause", fixes=listed([memory.date_and_cause for memory in repeated])),), earlier
 
 
 def close_issue(

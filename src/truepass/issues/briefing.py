@@ -84,7 +84,7 @@ def _open_issue(issue: Issue, known: Sequence[Memory], waiting: Mapping[str, _Wa
     symptom = clipped(next(iter(attempt.symptoms), ""), 110)
     lines = [say("issues.brief.open", name=issue.name, symptom=symptom, record=issue.record or "-")]
     tried = [memory for memory in known if memory.issue == issue.name]
-    lines += [say("issues.brief.tried", told=memory.told) for memory in tried[:_MOST_TRIED]]
+    lines += [say("issues.brief.tried", told=memory.date_and_cause) for memory in tried[:_MOST_TRIED]]
     tried_causes = {cause for memory in tried for cause in memory.causes}
     if suspected := [cause for cause in attempt.texts(NoteKind.CAUSE) if cause not in tried_causes]:
         lines.append(say("issues.brief.suspected", text=clipped(suspected[-1], 110)))

@@ -13,6 +13,7 @@ from truepass.issues.resemblance import Resemblance, likeness, same_cause, says_
 _CLAIMS_RECALLED = 2000
 _MOST_COMPARED = 60
 _MOST_TOLD = 4
+_MOMENT_SECONDS = 3600
 
 
 class Memory(NamedTuple):
@@ -32,7 +33,7 @@ class Memory(NamedTuple):
     """The search keys of its symptoms, by which candidates are found before the slower comparison."""
 
     @property
-    def told(self) -> Message:
+    def date_and_cause(self) -> Message:
         """The memory in a line: its date and its causes, or else what was done."""
         what = "; ".join(clipped(cause, 140) for cause in self.causes[-2:]) or clipped(self.fix, 140)
         if self.causes:
@@ -46,7 +47,7 @@ class Memory(NamedTuple):
     def summary(self) -> Message:
         """The same line, with the symptom in front."""
         symptom = (f"{self.issue}: " if self.issue else "") + clipped(self.symptoms[0], 80)
-        return say("issues.memory.summary", symptom=symptom, told=self.told)
+        return say("issues.memory.summary", symptom=symptom, told=self.date_and_cause)
 
 
 class Recollection(NamedTuple):
@@ -86,11 +87,12 @@ def recollect(text: str, known: Sequence[Memory], *, session: str = "") -> Recol
 
 
 def came_back(same: Sequence[Memory]) -> Message:
-    count, named = len(same), next((each for each in reversed(same) if each.issue), None)
+    count = len(same)
+    named = next((each for each in reversed(same) if each.issue), None)
     times = say(f"issues.times.{count}") if count < 3 else say("issues.times.many", count=count)
     symptom = clipped(next(iter((named or same[-1]).symptoms), ""), 100)
     what = say("issues.recall.issue", name=named.issue, symptom=symptom) if named else f'"{symptom}"'
-    return say("issues.recall.came_back", what=what, times=times, causes=listed([each.told for each in same]))
+    return say("issues.recall.came_back", what=what, times=times, causes=listed([each.date_and_cause for each in same]))
 
 
 def listed(messages: Sequence[Message]) -> Message:
@@ -136,7 +138,7 @@ def _of_issue(issue: Issue, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memo
 def _of_attempt(base: Memory, attempt: FixAttempt, claims: Sequence[Entry[ClaimData]]) -> Iterator[Memory]:
     """Yield a memory for each conversation that claimed a fix, and one for a fix that was noted after the last."""
     by_session = {entry.session: entry for entry in claims}
-    since, end = 0.0, attempt.of(NoteKind.CLOSED)
+    since, closings = 0.0, attempt.of(NoteKind.CLOSED)
     notes = attempt.of(NoteKind.CAUSE, NoteKind.FIX)
     for entry in sorted(by_session.values(), key=lambda each: each.at):
         own = FixAttempt(tuple(event for event in notes if since < event.at <= entry.at))
@@ -147,16 +149,16 @@ def _of_attempt(base: Memory, attempt: FixAttempt, claims: Sequence[Entry[ClaimD
             symptoms=(*base.symptoms, *said.symptoms[:1]),
             causes=tuple(own.texts(NoteKind.CAUSE)) or said.causes,
             fix="; ".join(own.texts(NoteKind.FIX)) or said.fix,
-            was_backed=any(event.at < entry.at for event in end),
+            was_backed=any(event.at < entry.at for event in closings),
             keys=base.keys | said.keys,
         )
     rest = FixAttempt(tuple(event for event in notes if event.at > since))
-    fixed_at = max((event.at for event in (*rest.of(NoteKind.FIX), *end)), default=0.0)
+    fixed_at = max((event.at for event in (*rest.of(NoteKind.FIX), *closings)), default=0.0)
     if attempt.was_declared_fixed and (rest.of(NoteKind.FIX) or not claims):
         # A cause noted a moment after the fix is that fix's. One noted much later is a new guess.
-        causes = [event.text for event in rest.of(NoteKind.CAUSE) if end or event.at < fixed_at + 3600]
+        causes = [event.text for event in rest.of(NoteKind.CAUSE) if closings or event.at < fixed_at + _MOMENT_SECONDS]
         fix = "; ".join(rest.texts(NoteKind.FIX))
-        yield base._replace(at=fixed_at, causes=tuple(dict.fromkeys(causes)), fix=fix, was_backed=bool(end))
+        yield base._replace(at=fixed_at, causes=tuple(dict.fromkeys(causes)), fix=fix, was_backed=bool(closings))
 
 
 def _of_claims(entries: Sequence[Entry[ClaimData]]) -> Memory:

@@ -56,7 +56,7 @@ def verify_command(
         setup=setup,
         timeout=timeout,
         runs=runs,
-        sabotage=SabotagePlan(mode=sabotage, budget=budget, jobs=jobs),
+        sabotage=SabotagePlan.from_flags(sabotage, budget, jobs),
         progress=progress or silent,
         saved_flags=options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout),
     )
@@ -107,7 +107,7 @@ def verify_specs(
         setup=setup,
         timeout=timeout,
         runs=runs,
-        sabotage=SabotagePlan(mode=sabotage, budget=budget, jobs=jobs),
+        sabotage=SabotagePlan.from_flags(sabotage, budget, jobs),
         progress=progress or silent,
         saved_flags=options_for(guard=guard, runs=runs, known_failures=known_failures, setup=setup, timeout=timeout),
     )

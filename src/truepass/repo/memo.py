@@ -1,4 +1,4 @@
-"""Answers that never change and are slow to work out, kept from one process to the next."""
+"""Results that are slow to work out, kept from one process to the next."""
 
 import json
 from collections.abc import Iterator

@@ -32,7 +32,8 @@ def run_verify(project: Project, request: VerifyRequest) -> VerifyResult:
     except OBSTACLES as error:
         return record(project, request, without_an_answer(request, error))
 
-    # 3. Run each check on both sides and give it a verdict. Both kinds of check go through `engine.verify_checks`.
+    # 3. Lay the new checks over the base, run each on both sides, give it a verdict, and sabotage where that is due.
+    # Commands and scenes share `engine.verify_checks` for this. Only the recheck of a command, with no base, does not.
     if request.specs:
         # Imported here, because a bare command should not wait for the YAML parser and the HTTP client.
         from truepass.verify.scenes.suite import verify_suite

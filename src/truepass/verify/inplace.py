@@ -133,7 +133,7 @@ def failing_tests(run: RunResult) -> list[str]:
 def _recorded(project: Project, result: RunResult, issue: IssueLabel | None) -> RunResult:
     before, after = project.snapshot, take_snapshot(project.store)
     changes = project.store.changes(before.tree, after.tree)
-    # Reports and logs that the command leaves are no edit. Code that it edits is not the code that it was seen on.
+    # Reports and logs that the command leaves are no edit. If it edited code, its result is about the code before.
     left_only_reports = all(file.path in after.untracked and not is_code(file.path) for file in changes)
     files = after if changes and left_only_reports else before
     data = RunData(

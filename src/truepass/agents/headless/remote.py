@@ -65,7 +65,7 @@ def perform_parcel(parcel: Parcel) -> AgentRun:
     with scratch_folder(Path(__file__).parent) as scratch:
         command = task.agent.command
         for number, (path, file) in enumerate(parcel.scripts.items()):
-            # The worker's own is used if it is the same, since it has its neighbours there.
+            # If the worker has the same script, that one is run, so that it finds the files beside it.
             if not os.path.isfile(path) or read_file(path) != file:
                 name = f"script-{number}/{os.path.basename(path)}"
                 write_files(scratch, {name: file})

@@ -19,8 +19,8 @@ def readable(message: str) -> str:
     """Return the text with composed Hangul and plain apostrophes. If too long, it loses its code, then its middle."""
     text = composed(message).replace("’", "'")
     if len(text) > _LONGEST_MESSAGE:
-        text = shortened("\n".join(prose_lines(text)), _LONGEST_MESSAGE, joint="\n\n")
-    return re.sub(_RUN, lambda run: shortened(run[0], _LONGEST_RUN), text) if len(text) > _LONGEST_RUN else text
+        text = without_middle("\n".join(prose_lines(text)), _LONGEST_MESSAGE, joint="\n\n")
+    return re.sub(_RUN, lambda run: without_middle(run[0], _LONGEST_RUN), text) if len(text) > _LONGEST_RUN else text
 
 
 def prose_lines(message: str) -> Iterator[str]:
@@ -40,7 +40,7 @@ def mentions(text: str, cues: Iterable[str]) -> bool:
     return any(map(text.__contains__, cues))
 
 
-def shortened(text: str, most: int, *, joint: str = "") -> str:
+def without_middle(text: str, most: int, *, joint: str = "") -> str:
     """Cut a text to `most` characters. A result stands at the start or at the end, so it is the middle that goes."""
     half = (most - len(joint)) // 2
     return text if len(text) <= most else f"{text[:half]}{joint}{text[-half:]}"

@@ -156,7 +156,9 @@ def _follow(letters: Sequence[_Letter], rows: Sequence[_Row], em: float) -> _Pro
         is_at_end, is_distinctive = cursor > rows[line].end - em * 0.2, width >= em * _NARROWEST
         if is_at_end and line + 1 < len(rows):
             line += 1
-            cursor, gap, slack, is_at_end = rows[line].start, 0, loose, False
+            cursor = rows[line].start
+            gap, slack = 0, loose
+            is_at_end = False
         row, slack = rows[line], max(slack, 3)
         misfit, place = _find(letter, row, cursor - slack, cursor + gap, cursor + gap + em * 0.6 + slack)
         if place and place[0] - cursor > gap + slack and _has_ink(row, cursor + 2, place[0] - 1, letter):

@@ -106,7 +106,7 @@ class ChangedTestFinder:
         else:
             old, new = test_source.difference(before, after)
         if new and not old:
-            old = test_source.shortened(before.splitlines())
+            old = test_source.first_lines(before.splitlines())
         return replace(test, old=old, new=new)
 
     def _files_of(self, case: RanTest) -> list[FileChange]:

@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import takewhile
 from textwrap import dedent
 
+from truepass.core.masking import masked_start
+
 _MOST_LINES = 12
 _LONGEST_ID = 1000
 _MOST_COMPARED = 5000
@@ -51,8 +53,8 @@ def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, s
         first = "\n".join(before).partition(within)[0].count("\n")
         edits = [edit for edit in edits if edit[1] <= first + within.count("\n") and edit[2] > first]
     return (
-        shortened([line for _, start, end, _, _ in edits for line in before[start:end]]),
-        shortened([line for _, _, _, start, end in edits for line in after[start:end]]),
+        first_lines([line for _, start, end, _, _ in edits for line in before[start:end]]),
+        first_lines([line for _, _, _, start, end in edits for line in after[start:end]]),
     )
 
 
@@ -69,8 +71,8 @@ def _shared(old: list[str], new: list[str]) -> int:
     return sum(takewhile(bool, map(str.__eq__, old, new)))
 
 
-def shortened(lines: list[str]) -> str:
-    kept = [line[:200] for line in lines if line.strip()]
+def first_lines(lines: list[str]) -> str:
+    kept = [masked_start(line, 200) for line in lines if line.strip()]
     return dedent("\n".join(kept[:_MOST_LINES])) + ("\n..." if len(kept) > _MOST_LINES else "")
 
 

@@ -42,18 +42,35 @@ MutantTest = Callable[[Side, float], MutantResult]
 """Sets up a side that holds a mutant and runs the checks on it, each within so many seconds, until one fails."""
 
 
+class SabotageMode(Enum):
+    OFF = auto()
+    AUTOMATIC = auto()
+    """A short sabotage after a weak control, which ends at the first mutant that is noticed."""
+    SHORT = auto()
+    """The same, as a part of a sabotage that the user asked for."""
+    WHOLE = auto()
+
+
 @dataclass(frozen=True, kw_only=True)
 class SabotagePlan:
-    mode: bool | None = None
-    """True for the whole change, False for no sabotage, None for a short one after a weak control."""
+    mode: SabotageMode = SabotageMode.AUTOMATIC
     budget: float | None = None
     jobs: int = 1
-    is_asked: bool = False
-    """Whether the user asked for a sabotage, of which this short one is a part."""
+
+    @classmethod
+    def from_flags(cls, sabotage: bool | None, budget: float | None, jobs: int) -> "SabotagePlan":
+        """`sabotage` is True for `--sabotage`, False for `--no-sabotage`, and None for neither."""
+        if sabotage is None:
+            return cls(budget=budget, jobs=jobs)
+        return cls(mode=SabotageMode.WHOLE if sabotage else SabotageMode.OFF, budget=budget, jobs=jobs)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.mode is SabotageMode.WHOLE
 
     def short(self) -> "SabotagePlan":
         """Return the plan for one check among several. If asked for, the whole sabotage follows for all together."""
-        return SabotagePlan(jobs=self.jobs, is_asked=True) if self.mode else self
+        return SabotagePlan(mode=SabotageMode.SHORT, jobs=self.jobs) if self.is_whole else self
 
 
 def overall_result(outcomes: Iterable[MutantResult]) -> MutantResult:
@@ -85,14 +102,14 @@ def _result_of(attempt: Attempt, excused: Collection[str]) -> MutantResult:
 
 
 def is_due(plan: SabotagePlan, scenes: Sequence[SceneResult]) -> bool:
-    if plan.mode is False or any(scene.verdict is not Verdict.PASS for scene in scenes):
+    if plan.mode is SabotageMode.OFF or any(scene.verdict is not Verdict.PASS for scene in scenes):
         return False
-    return bool(plan.mode) or any(scene.control is Control.WEAK for scene in scenes)
+    return plan.is_whole or any(scene.control is Control.WEAK for scene in scenes)
 
 
 def may_start(plan: SabotagePlan, copies: CopyPair) -> bool:
     """Code that nobody wrote runs unasked only where it can harm nothing. If not, the report says so."""
-    if plan.mode or plan.is_asked or copies.is_sealed:
+    if plan.mode is not SabotageMode.AUTOMATIC or copies.is_sealed:
         return True
     copies.warnings.append(say("confinement.warn.no_sabotage"))
     return False
@@ -116,7 +133,7 @@ def sabotage(
     """
     store, current = project.store, project.snapshot.tree
     mutants = mutants_of(project, overlay, undo=not guard)
-    budget = plan.budget or (_FULL_BUDGET if plan.mode else max(_SHORT_BUDGET, _SHORT_RUNS * seconds))
+    budget = plan.budget or (_FULL_BUDGET if plan.is_whole else max(_SHORT_BUDGET, _SHORT_RUNS * seconds))
     workers = max(1, min(plan.jobs, len(mutants)))
     # A mutant may loop for ever, so its limit follows the unbroken run.
     timeout = min(copies.now.preparation.timeout, 3 + 4 * seconds * workers)
@@ -147,13 +164,13 @@ def sabotage(
                 progress(say("sabotage.step", done=counts.total(), count=len(mutants)))
                 if outcome is MutantResult.SURVIVED:
                     survivors.append(mutant)
-                elif outcome is MutantResult.NOTICED and not plan.mode:
+                elif outcome is MutantResult.NOTICED and not plan.is_whole:
                     break
     except OBSTACLES as error:
         # The verdict so far is not lost to a disk that fills up now.
         stopped = as_obstacle(error).reason
     return Sabotage(
-        complete=bool(plan.mode),
+        complete=plan.is_whole,
         noticed=counts[MutantResult.NOTICED],
         survivors=_listed(survivors),
         not_built=counts[MutantResult.NOT_BUILT],
@@ -190,7 +207,7 @@ def with_sabotage(
 
 
 def after_sabotage(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:
-    """Return a passing scene in the light of a sabotage.
+    """Return a passing scene with what a sabotage has shown of it.
 
     A noticed mutant makes a weak control firm. If none was noticed the check is defective, unless one that was not
     tried, or was refused, might have been. `base` is the run that was its control.

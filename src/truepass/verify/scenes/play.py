@@ -85,8 +85,8 @@ class _Player:
 
     def play(self, steps: tuple[Step, ...]) -> Attempt:
         self.services.start()
-        troubles = self.services.troubles
-        if fatal := next((trouble for name, trouble in troubles.items() if self._matters(name, trouble)), None):
+        start_failures = self.services.start_failures
+        if fatal := next((failure for name, failure in start_failures.items() if self._matters(name, failure)), None):
             return Attempt(mishap=fatal)
         step_result: list[StepResult] = []
         for step in steps:
@@ -94,11 +94,11 @@ class _Player:
             if step_result[-1].end is not End.HELD:
                 break
         failed = step_result[-1].end is not End.HELD
-        mishaps = (*troubles.items(), *self.services.crashes())
-        mishap = next((trouble for name, trouble in mishaps if failed or self._matters(name, trouble)), None)
+        mishaps = (*start_failures.items(), *self.services.crashes())
+        mishap = next((failure for name, failure in mishaps if failed or self._matters(name, failure)), None)
         return Attempt(steps=tuple(step_result), mishap=mishap)
 
-    def _matters(self, service: str, trouble: StepResult) -> bool:
+    def _matters(self, service: str, failure: StepResult) -> bool:
         """Whether a service's failure fails the scene.
 
         A scene that does not name the service may hold without it, as on a base that lacks it, or in a sandbox.
@@ -106,7 +106,7 @@ class _Player:
         actions = (step.action for step in self._scene.steps)
         if any(isinstance(action, Http | Page | Restart) and action.service == service for action in actions):
             return True
-        is_crash = trouble.run is not None and not obstacles.is_missing_something(trouble.run)
+        is_crash = failure.run is not None and not obstacles.is_missing_something(failure.run)
         return is_crash and self._spec_copy.occasion is not Occasion.BASE
 
     def _try_until(self, step: Step) -> StepResult:

@@ -22,7 +22,7 @@ from truepass.verify.sides.side import Side
 def with_whole_sabotage(
     result: VerifyResult, change: Change, request: VerifyRequest, specs: Sequence[VerifiedSpec]
 ) -> VerifyResult:
-    """Return the result in the light of the campaign. A check that does not pass would notice every mutant."""
+    """Add a sabotage to the result. There is none if a check does not pass, since it would fail on every mutant."""
     if not all(scene.verdict is Verdict.PASS or is_for_later(scene) for scene in result.scenes):
         return result
     try:

@@ -33,7 +33,7 @@ _PORT_TAKEN = r"(?i)address already in use|EADDRINUSE|port is already allocated"
 
 class Services:
     def __init__(self, spec_copy: SpecCopy) -> None:
-        self.troubles: dict[str, StepResult] = {}
+        self.start_failures: dict[str, StepResult] = {}
         """Why each service that is not up failed to start."""
         self._spec_copy = spec_copy
         self._services = spec_copy.context.spec.services
@@ -48,9 +48,11 @@ class Services:
         if self._services and obstacles.can_listen():
             self._ports = dict(zip(self._services, ports.free_ports(len(self._services)), strict=True))
         for name, service in self._services.items():
-            inherited = next((self.troubles[other] for other in service.needs if other in self.troubles), None)
-            if trouble := inherited or self._spec_copy.stuck.get(name) or self._start(service):
-                self.troubles[name] = trouble
+            inherited = next(
+                (self.start_failures[other] for other in service.needs if other in self.start_failures), None
+            )
+            if failure := inherited or self._spec_copy.stuck.get(name) or self._start(service):
+                self.start_failures[name] = failure
 
     def restart(self, name: str) -> StepResult:
         """Stop a service and start it on the same files. It keeps its port, unless that is blocked and it is alone."""
@@ -82,7 +84,9 @@ class Services:
             own = listeners[0]
         known = ports.variables(self._ports, own)
         written = side.preparation.env
-        env = known | side.environment() | {name: value for name, value in known.items() if name not in written}
+        env = known | side.environment()
+        # A service's variables replace those that the user's shell has, but not those that the settings or spec set.
+        env |= {name: value for name, value in known.items() if name not in written}
         for name in written:
             env[name] = expanded(env[name], known)
         if "PORT" in known:
@@ -135,7 +139,8 @@ class Services:
         started = time.monotonic()
         deadline, has_ended = started + seconds, False
         while not self._is_ready(service, max(deadline - time.monotonic(), 0.5)):
-            if not has_ended and (has_ended := process.wait(0)):
+            if not has_ended and process.wait(0):
+                has_ended = True
                 if process.result().exit_code != 0:
                     return False
                 deadline = deadline if service.stop else min(deadline, time.monotonic() + _DAEMON_SECONDS)
@@ -147,7 +152,9 @@ class Services:
     def _is_ready(self, service: Service, seconds: float) -> bool:
         if isinstance(service.ready, records.RunAction):
             return self._command(service, service.ready.command, seconds).exit_code == 0
-        if not (host := ports.listening_host(port := self._ports[service.name])):
+        port = self._ports[service.name]
+        host = ports.listening_host(port)
+        if not host:
             return False
         self._hosts[service.name] = host
         if service.ready is None:
@@ -178,12 +185,12 @@ class Services:
     def _stop(self, name: str) -> None:
         if (process := self._running.pop(name, None)) is None:
             return
-        service, farewell = self._services[name], ""
+        service, stop_output = self._services[name], ""
         with process:
             if service.stop:
-                farewell = self._command(service, service.stop, service.timeout or _READY_SECONDS).output
+                stop_output = self._command(service, service.stop, service.timeout or _READY_SECONDS).output
                 process.wait(_SETTLING_SECONDS)
-        self._logs[name] = self._logs.get(name, "") + self._as_run(process).finished.output + farewell
+        self._logs[name] = self._logs.get(name, "") + self._as_run(process).finished.output + stop_output
 
     def _command(self, service: Service, line: str, seconds: float) -> Finished:
         side, env = self._spec_copy.side, self.environment(service.name)

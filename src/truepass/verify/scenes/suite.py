@@ -42,7 +42,7 @@ def verify_suite(first_change: Change, request: VerifyRequest) -> tuple[VerifyRe
     result = joined(parts, first_change.base)
     result = replace(result, warnings=(*base_warnings, *result.warnings))
 
-    if options.sabotage.mode:
+    if options.sabotage.is_whole:
         result = with_whole_sabotage(result, first_change, request, verified)
 
     by_name = {loaded.name: loaded for loaded in request.specs}

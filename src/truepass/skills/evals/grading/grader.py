@@ -102,8 +102,11 @@ class Grader(NamedTuple):
 
     def _script_use(self, script: str, outcome: AgentRun) -> Grade:
         """Grade whether any tool call names the skill's script that the case expects."""
-        name, calls = os.path.basename(script), enumerate(calls_in(outcome.steps), 1)
-        step = next((n for n, call in calls if name in f"{text_of_call(call)} {getattr(call, 'path', '')}"), None)
+        name, step = os.path.basename(script), None
+        for number, call in enumerate(calls_in(outcome.steps), 1):
+            if name in f"{text_of_call(call)} {getattr(call, 'path', '')}":
+                step = number
+                break
         evidence = say("skills.evidence.step", step=step) if step else say("skills.evidence.not_named", name=name)
         return Grade(f"uses {script}", step is not None, evidence.text(self.lang), "code", process=True)
 
