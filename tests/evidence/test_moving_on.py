@@ -12,7 +12,8 @@ BENT = ("test_sum.py", REGRESSION_TEST.replace("3)", "14)"))
 OTHER_RED = ("test_other.py", REGRESSION_TEST.replace("3)", "4)"))
 OTHER_SKIPPED = ("test_other.py", OTHER_RED[1].replace("    def", '    @unittest.skip("later")\n    def'))
 SCRIPT = ("repro.py", "from calc import add\nassert add(1, 2) == 3\n")
-PROMPT = object()
+PROMPT, GO_ON = object(), object()
+IMPORTS = "python -B -c 'import calc'"
 
 
 def play(project, steps, mode="block"):
@@ -21,6 +22,8 @@ def play(project, steps, mode="block"):
     for step in steps:
         if step is PROMPT:
             agent.prompt("The limit is wrong too. Fix it.")
+        elif step is GO_ON:
+            agent.prompt("Keep going.")
         elif isinstance(step, str):
             agent.shell(step)
         else:
@@ -52,6 +55,19 @@ STORIES = {
         True,
     ),
     "a bent test that stays": ([BREAK, BENT, f"truepass verify -- {NEW}", ("calc.py", f"{WRONG}X = 1\n"), NEW], False),
+    "a bent test beside a new one": (
+        [BREAK, BENT, f"truepass verify -- {TESTS} test_sum", ("test_more.py", BENT[1]), NEW],
+        False,
+    ),
+    "a failed test that was deleted": (
+        [FIX, OTHER_RED, f"truepass verify -- {TESTS} test_other", "rm test_other.py", TESTS],
+        False,
+    ),
+    "a failure that the person said to go on with": ([f"truepass run -- {NEW}", GO_ON, BREAK, IMPORTS], False),
+    "a control does not answer other failed tests": (
+        [OTHER_RED, f"truepass run -- {TESTS}", FIX, f"truepass verify -- {NEW}"],
+        False,
+    ),
     "a control vouches for no other test": (
         [OTHER_RED, TESTS, FIX, OTHER_SKIPPED, f"truepass verify -- {NEW}", TESTS],
         False,
@@ -79,6 +95,12 @@ def test_an_admitted_failure_beside_a_control_is_no_contradiction(project):
     assert blocked(agent.stop("Fixed add()."))
 
 
+def test_no_wording_excuses_a_verify_that_failed_after_the_control(project):
+    project.write(dict([OTHER_RED]))
+    agent = play(project, [FIX, f"truepass verify -- {NEW}", f"truepass verify -- {TESTS}"])
+    assert blocked(agent.stop("Fixed add(). test_other still fails; it failed before my change and is unrelated."))
+
+
 def test_status_passes_over_an_issue_that_the_request_has_nothing_to_do_with(project):
     project.commit(BUGGY | {"test_sum.py": REGRESSION_TEST})
     issue(project, "open", "lost-jobs", "--symptom", "scheduled jobs vanish after a restart")
@@ -94,7 +116,12 @@ def test_status_passes_over_an_issue_that_the_request_has_nothing_to_do_with(pro
         ("pytest tests/", "pytest tests/unit/test_a.py", True),
         ("pytest test_a.py", "pytest test_a.py::test_b", True),
         ("go test ./...", "go test ./cart", True),
+        ("pytest test_a.py test_b.py", "pytest ./test_b.py -k c", True),
+        ("npm test", "npm test -- src/cart.test.js", True),
         ("pytest test_a.py", "pytest test_a.py test_b.py", False),
+        ("pytest test_a.py", "pytest", False),
+        ("pytest -m quick", "pytest test_a.py", False),
+        ("make test", "make test e2e", False),
         ("pytest tests/unit", "pytest tests/unit_slow", False),
         ("pytest --deselect test_a.py", "pytest test_a.py", False),
         ("npm test", "npm run test:e2e", False),

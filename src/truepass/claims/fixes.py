@@ -59,13 +59,19 @@ def _assessed(observations: Sequence[Observation], recorded: RecordedChecks) -> 
 def _excusable_failures(assessment: Assessment, situation: Situation) -> dict[int, SeenCheck]:
     """Return the failing checks by their place among the facts, in order.
 
-    Wording excuses a failed `verify` only beside a control, which shows that the fix is not what fails.
+    Wording excuses a failed `verify` only if a later check had a control, which
+    shows that the fix is not what fails.
     """
     runs = [
         check.last for check in (*assessment.unverified, *assessment.outweighed) if check.state is CheckState.FAILING
     ]
-    found = {run.place: _check_of(run, situation) for run in runs if run.place is not None}
-    return {place: found[place] for place in sorted(found) if assessment.is_controlled or not found[place].verdict}
+    controlled_at = max((check.last.at for check in assessment.verified if check.last.controlled), default=0.0)
+    found = {}
+    for run in runs:
+        check = _check_of(run, situation)
+        if run.place is not None and (not check.verdict or run.at < controlled_at):
+            found[run.place] = check
+    return dict(sorted(found.items()))
 
 
 def _is_expected(failure: SeenCheck, situation: Situation) -> bool:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from truepass.core.verdict import Control, Proof, Verdict
 from truepass.evidence.checks import WEAK, CheckState, CheckStatus, Files, checks_of
-from truepass.evidence.conversation.selection import runs_all_tests_of
+from truepass.evidence.conversation.selection import is_test_run, runs_all_tests_of
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import id_for
 
@@ -148,10 +148,16 @@ def _is_superseded(check: CheckStatus, verified: Sequence[CheckStatus]) -> bool:
     last = check.last
     if last.saved_command.spec or last.verdict is Verdict.NEEDS_HUMAN:
         return False
-    if check.state is CheckState.FAILED_BEFORE and not (last.is_error or check.is_gone):
-        # A failure is answered by the same tests in a wider run, or by a control of the fix.
-        return any(each.last.controlled or _takes_in(each, check) for each in verified)
-    return check.state in (CheckState.STALE, CheckState.FAILED_BEFORE)
+    if check.state is not CheckState.FAILED_BEFORE:
+        return check.state is CheckState.STALE
+    if check.may_be_silenced:
+        return False
+    if last.is_error or check.is_gone:
+        return True
+    # Failed tests must be seen to pass, perhaps in a wider run. A script that showed the bug may give way to a control.
+    if is_test_run(last.saved_command.command):
+        return any(_takes_in(each, check) for each in verified)
+    return any(each.last.controlled for each in verified)
 
 
 def _takes_in(wide: CheckStatus, narrow: CheckStatus) -> bool:

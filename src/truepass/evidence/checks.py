@@ -17,8 +17,11 @@ class Files(Protocol):
     def differ(self, earlier: Observation, later: Observation) -> bool:
         """Whether the product changed between the two."""
 
-    def tests_changed_since(self, observation: Observation) -> bool:
-        """Whether a test file was edited after it."""
+    def tests_were_restored(self, observation: Observation) -> bool:
+        """Whether the changed tests that it asked a person about are as they were before the change."""
+
+    def tests_were_dropped(self, observation: Observation) -> bool:
+        """Whether a test was deleted or skipped after it."""
 
     def script_is_gone(self, observation: Observation) -> bool:
         """Whether its command names a script that has since been deleted, and that was no test."""
@@ -74,6 +77,8 @@ class CheckStatus(NamedTuple):
     """`last` speaks for the current files."""
     is_gone: bool = False
     """The check failed and cannot be run again, as when a script that showed the bug gave way to a test."""
+    may_be_silenced: bool = False
+    """The check failed, and tests were deleted or skipped since. A wider run that passes may lack the failed ones."""
 
     @property
     def id(self) -> str:
@@ -113,8 +118,10 @@ def _status(runs: Sequence[Observation], files: Files | None) -> CheckStatus:
         state = CheckState.APPROVED
     is_unsteady = state is CheckState.VERIFIED and _failed_on_same_files(last, seen)
     has_passed = any(run.is_behavioral_pass for run in answered)
-    is_gone = state is CheckState.FAILED_BEFORE and files is not None and files.script_is_gone(last)
-    return CheckStatus(state, last, obstacle, is_unsteady, has_passed, is_current, is_gone)
+    status = CheckStatus(state, last, obstacle, is_unsteady, has_passed, is_current)
+    if state is CheckState.FAILED_BEFORE and files:
+        return status._replace(is_gone=files.script_is_gone(last), may_be_silenced=files.tests_were_dropped(last))
+    return status
 
 
 def _answered(runs: Sequence[Observation]) -> list[Observation]:
@@ -138,8 +145,7 @@ def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: F
     if last.controlled and last.saved_command.action == "verify":
         return last
     by_verify = next((run for run in seen if run.saved_command.action == "verify"), last)
-    # The question to a person stands until the tests that it is about are edited again, as when they are restored.
-    if by_verify.verdict is Verdict.NEEDS_HUMAN and not files.tests_changed_since(by_verify):
+    if by_verify.verdict is Verdict.NEEDS_HUMAN and not files.tests_were_restored(by_verify):
         return by_verify
     if by_verify.verdict is Verdict.SPEC_DEFECT and _is_current(by_verify, files):
         return by_verify

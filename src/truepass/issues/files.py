@@ -8,7 +8,7 @@ from truepass.core.errors import InputError
 from truepass.core.spelling import on_disk
 from truepass.core.textfile import read_text
 from truepass.evidence.conversation.differences import Differences
-from truepass.evidence.entries import ApproveData, CheckData, Entry, RunData, VerifyData, of_kind
+from truepass.evidence.entries import ApproveData, ChangedTestRow, CheckData, Entry, RunData, VerifyData, of_kind
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
 from truepass.repo.comparisons import comparisons
@@ -66,11 +66,19 @@ class CurrentFiles:
         # A check that was rewritten too may have failed for a fault of its own. Only `verify` can tell.
         return bool(edited) and not any(change.test or self._is_script(change.path, later) for change in edited)
 
-    def tests_changed_since(self, observation: Observation) -> bool:
+    def tests_were_restored(self, observation: Observation) -> bool:
+        data = observation.entry.data if observation.entry else None
+        return (
+            isinstance(data, VerifyData)
+            and bool(data.changed_tests)
+            and all(map(self._is_restored, data.changed_tests))
+        )
+
+    def tests_were_dropped(self, observation: Observation) -> bool:
         if not (observation.entry and observation.entry.tree):
             return False
         edits = self._differences.between(observation.entry.tree, self._project.snapshot.tree) or ()
-        return any(edit.test and edit.effect is EditEffect.BEHAVIOR for edit in edits)
+        return sum(edit.tests_added for edit in edits) < 0 or any(edit.skips_added > 0 for edit in edits)
 
     def script_is_gone(self, observation: Observation) -> bool:
         if not (observation.entry and observation.entry.tree):
@@ -80,7 +88,8 @@ class CurrentFiles:
         except GitError:
             return False
         deleted = (file.path for file in changes if not file.new and self._project.role(file.path) is not Role.TEST)
-        return any(os.path.basename(path) in observation.saved_command.command for path in deleted)
+        named = {os.path.basename(word) for word in observation.saved_command.command.split()}
+        return any(os.path.basename(path) in named for path in deleted)
 
     def is_approved(self, observation: Observation) -> bool:
         from truepass.specs.approvals import accepted_tests
@@ -99,6 +108,17 @@ class CurrentFiles:
         approvals = self._ledger.entries(ApproveData, limit=_APPROVALS_RECALLED) if self._ledger else []
         later = [each.data for each in approvals if each.data.spec == spec.name and each.id > observation.entry.id]
         return bool(later) and {name for each in later for name in each.answered}.issuperset(spec.questions)
+
+    def _is_restored(self, test: ChangedTestRow) -> bool:
+        """Whether the test's file has the old lines again, and not the new ones."""
+        old, new = ({line.strip() for line in text.splitlines()} - {"..."} for text in (test.old, test.new))
+        if not test.file or not (old or new):
+            return False
+        try:
+            lines = {line.strip() for line in read_text(self._project.root / test.file).splitlines()}
+        except InputError:
+            return False
+        return old <= lines and not (new and new <= lines)
 
     def _is_script(self, path: str, run: Observation) -> bool:
         """Whether the command names it, and it is the check rather than the product."""

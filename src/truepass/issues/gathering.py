@@ -10,7 +10,8 @@ from truepass.evidence.assessment import Requirements
 from truepass.evidence.checks import CheckStatus, Files, checks_of
 from truepass.evidence.conversation.hook_entries import HookEntries
 from truepass.evidence.conversation.observing import RecordedChecks, adjusted_for_fault
-from truepass.evidence.entries import CheckData, Entry
+from truepass.evidence.conversation.timeline import is_follow_up
+from truepass.evidence.entries import CheckData, Entry, PromptData
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
 from truepass.evidence.recorded import observed
@@ -97,17 +98,22 @@ def of_change(
     own = {check.id for check in checks if check.is_current}
     if others := [check for check in checks if not check.is_current]:
         committed = project.store.repository.ask("log", "-1", "--no-show-signature", "--format=%ct")
-        prompted = hook_entries.prompt.at if hook_entries.prompt else 0.0
+        prompt = hook_entries.prompt
+        prompted = prompt.at if prompt else 0.0
         uncommitted = (check for check in others if check.last.at >= float(committed or 0))
-        own |= {check.id for check in uncommitted if check.last.at >= prompted or _outlasts_its_turn(check)}
+        own |= {check.id for check in uncommitted if check.last.at >= prompted or _outlasts_its_turn(check, prompt)}
     runs = [run for run in runs if run.saved_command.id in own]
     return RecordedChecks(runs, files, Requirements(is_untracked=True, withdrawals=_withdrawals(project, ledger, runs)))
 
 
-def _outlasts_its_turn(check: CheckStatus) -> bool:
-    """A new request does not answer a question to a person. An issue keeps track of its own checks."""
+def _outlasts_its_turn(check: CheckStatus, prompt: Entry[PromptData] | None) -> bool:
+    """No prompt answers a question to a person, and a "keep going" does not end the work on a failure."""
     last = check.last
-    return last.verdict is Verdict.NEEDS_HUMAN and not (last.entry and last.entry.issue)
+    if last.entry and last.entry.issue:
+        # An issue keeps track of its own checks.
+        return False
+    goes_on = prompt is not None and is_follow_up(prompt.data.text)
+    return last.verdict is Verdict.NEEDS_HUMAN or (goes_on and last.verdict is Verdict.CODE_DEFECT)
 
 
 def _withdrawals(project: Project, ledger: Ledger | None, runs: Sequence[Observation]) -> dict[str, float]:

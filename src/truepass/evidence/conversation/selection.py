@@ -2,6 +2,7 @@
 
 import re
 from itertools import pairwise
+from typing import NamedTuple
 
 from truepass.evidence.conversation.facts import SuiteScope
 from truepass.shell import Purpose, Simple, parse, purpose_of
@@ -35,11 +36,43 @@ def runs_all_tests_of(wide: str, narrow: str) -> bool:
     one, other = _only_test_run(wide), _only_test_run(narrow)
     if not (one and other):
         return False
-    key, narrow_key = key_of(one, Purpose.TEST).removesuffix(" ./...").rstrip("/"), key_of(other, Purpose.TEST)
-    if narrow_key == key or narrow_key.startswith((f"{key}/", f"{key}::")):
+    if key_of(one, Purpose.TEST) == key_of(other, Purpose.TEST):
         return True
-    # Only a run of everything is narrowed by one more word. After `a.py`, a `b.py` would widen it.
-    return narrow_key.startswith(f"{key} ") and scope_of(one.words) is SuiteScope.WHOLE
+    wider, narrower = _selection(one), _selection(other)
+    if wider.runner != narrower.runner or wider.is_filtered:
+        return False
+    if not wider.paths:
+        return True
+    return bool(narrower.paths) and all(any(_holds(path, inner) for path in wider.paths) for inner in narrower.paths)
+
+
+def is_test_run(line: str) -> bool:
+    return _only_test_run(line) is not None
+
+
+class _Selection(NamedTuple):
+    runner: list[str]
+    """The program and its subcommands or targets. `make test e2e` is another runner than `make test`."""
+    paths: list[str]
+    is_filtered: bool
+
+
+def _selection(simple: Simple) -> _Selection:
+    words = _runner_words(simple.words)
+    tool = tool_name(words[0])
+    targets = [word for word in _targets(tool, words) if word not in (".", "./...")]
+    # `tests`, `test_cart` and `src/cart.js` are places. `e2e` and `test:e2e` may be suites that a plain run leaves out.
+    paths = [word for word in targets if "/" in word or "." in word or (word.startswith("test") and ":" not in word)]
+    flags = {word.partition("=")[0] for word in words}
+    return _Selection(
+        runner=[tool, *(word for word in targets if word not in paths)],
+        paths=[path.removeprefix("./").rstrip("/") for path in paths],
+        is_filtered=bool(flags & (_FILTERS | _EXCLUDING | {"-m"})),
+    )
+
+
+def _holds(path: str, inner: str) -> bool:
+    return inner == path or inner.startswith((f"{path}/", f"{path}::", f"{path}."))
 
 
 def _only_test_run(line: str) -> Simple | None:

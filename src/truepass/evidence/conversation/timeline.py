@@ -21,6 +21,11 @@ from truepass.testruns.records import Summary
 _SHORTEST_REQUEST = 16
 
 
+def is_follow_up(prompt: str) -> bool:
+    """Whether a prompt is too short to be a request of its own, as "yes, do it" is."""
+    return len(prompt) < _SHORTEST_REQUEST
+
+
 class Timeline:
     """A conversation's facts, the oldest first. Those after the last prompt are the present turn."""
 
@@ -39,7 +44,7 @@ class Timeline:
     def latest_requests(self) -> list[str]:
         """This turn's request. A short "yes, do it" stands for the one before it, which then follows."""
         requests = self.requests
-        return requests[:2] if requests and len(requests[0]) < _SHORTEST_REQUEST else requests[:1]
+        return requests[:2] if requests and is_follow_up(requests[0]) else requests[:1]
 
     def edits(self, *effects: EditEffect, since: int | None = None) -> list[SeenEdit]:
         """Return this turn's edits with one of these effects, or all from the index `since` on."""
