@@ -4,12 +4,12 @@ import pytest
 
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked
 from tests.issues.sums import answer, issue
-from truepass.evidence.conversation.selection import runs_all_tests_of
+from truepass.evidence.conversation.selection import may_run_tests_of
 
 NEW, OLD = f"{TESTS} test_sum", f"{TESTS} test_calc"
 FIX, BREAK, TIDY = ("calc.py", FIXED), ("calc.py", WRONG), ("calc.py", f"{FIXED}LIMIT = 9\n")
 BENT = ("test_sum.py", REGRESSION_TEST.replace("3)", "14)"))
-OTHER_RED = ("test_other.py", REGRESSION_TEST.replace("3)", "4)"))
+OTHER_RED = ("test_other.py", REGRESSION_TEST.replace("3)", "4)").replace("test_sum", "test_four"))
 OTHER_SKIPPED = ("test_other.py", OTHER_RED[1].replace("    def", '    @unittest.skip("later")\n    def'))
 SCRIPT = ("repro.py", "from calc import add\nassert add(1, 2) == 3\n")
 PROMPT, GO_ON = object(), object()
@@ -40,7 +40,12 @@ def may_say_fixed(project, agent):
 STORIES = {
     "a wider run answers a failure": ([f"truepass run -- {NEW}", FIX, TESTS], True),
     "other tests do not answer a failure": ([f"truepass run -- {NEW}", BREAK, "python -B -c 'import calc'"], False),
-    "a new pass makes up for a stale one": ([FIX, f"truepass run -- {NEW}", TIDY, OLD], True),
+    "a new pass makes up for a stale one": ([FIX, f"truepass run -- {NEW}", TIDY, TESTS], True),
+    "other tests do not make up for a stale pass": ([FIX, f"truepass verify -- {NEW}", BREAK, IMPORTS], False),
+    "a failed test that was deleted from the suite": (
+        [FIX, OTHER_RED, f"truepass verify -- {TESTS}", "rm test_other.py", TESTS],
+        False,
+    ),
     "a stale pass alone is not enough": ([FIX, f"truepass run -- {NEW}", TIDY], False),
     "a script that was replaced": ([SCRIPT, "truepass run -- python -B repro.py", FIX, "rm repro.py", TESTS], True),
     "a script that was not run again": ([SCRIPT, "truepass run -- python -B repro.py", FIX, OLD], False),
@@ -110,24 +115,31 @@ def test_status_passes_over_an_issue_that_the_request_has_nothing_to_do_with(pro
 
 
 @pytest.mark.parametrize(
-    ("wide", "narrow", "expected"),
+    ("line", "other", "expected"),
     [
         ("python -m pytest -q | tail", "pytest test_a.py::test_b", True),
-        ("pytest tests/", "pytest tests/unit/test_a.py", True),
-        ("pytest test_a.py", "pytest test_a.py::test_b", True),
-        ("go test ./...", "go test ./cart", True),
+        ("make test", "pytest test_a.py", True),
+        ("cd web && npm test", "node --test test/cart.test.js", True),
+        ("pytest tests/unit/", "pytest tests/unit/test_a.py", True),
         ("pytest test_a.py test_b.py", "pytest ./test_b.py -k c", True),
-        ("npm test", "npm test -- src/cart.test.js", True),
+        ("pytest -k sum", "pytest test_a.py::test_sum", True),
+        ("python -m unittest test_a", "python -m unittest test_a.Case.test_b", True),
+        ("go test ./...", "go test ./cart", True),
         ("pytest test_a.py", "pytest test_a.py test_b.py", False),
+        ("pytest test_a.py::test_c", "pytest test_a.py::test_b", False),
         ("pytest test_a.py", "pytest", False),
-        ("pytest -m quick", "pytest test_a.py", False),
-        ("make test", "make test e2e", False),
+        ("npx jest cart.test.js", "npx jest tax.test.js", False),
         ("pytest tests/unit", "pytest tests/unit_slow", False),
         ("pytest --deselect test_a.py", "pytest test_a.py", False),
+        ("make test", "make test e2e", False),
         ("npm test", "npm run test:e2e", False),
-        ("pytest", "npx jest", False),
-        ("pytest", "python repro.py", False),
+        ("python repro.py", "pytest", False),
     ],
 )
-def test_a_command_takes_in_only_the_tests_that_it_surely_runs(wide, narrow, expected):
-    assert runs_all_tests_of(wide, narrow) is expected
+def test_a_command_answers_for_another_unless_it_plainly_leaves_its_tests_out(line, other, expected):
+    assert may_run_tests_of(line, other) is expected
+
+
+def test_where_the_failed_tests_are_known_only_they_must_run():
+    assert may_run_tests_of("pytest test_a.py", "pytest", ["tests/test_a.py::test_b[1]"])
+    assert not may_run_tests_of("pytest test_a.py", "pytest", ["test_a.py::test_b", "test_c.py::test_d"])

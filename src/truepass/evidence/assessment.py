@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from truepass.core.verdict import Control, Proof, Verdict
 from truepass.evidence.checks import WEAK, CheckState, CheckStatus, Files, checks_of
-from truepass.evidence.conversation.selection import is_test_run, runs_all_tests_of
+from truepass.evidence.conversation.selection import is_test_run, may_run_tests_of
 from truepass.evidence.observations import Observation
 from truepass.evidence.saved_commands import id_for
 
@@ -135,7 +135,7 @@ def _is_outweighed(
         return bool(verified)
     if check.state is CheckState.GAMED:
         # `verify` runs the old tests on the new code, but it vouches only for the tests that it ran.
-        return any(each.last.is_proof_by_verify and _takes_in(each, check) for each in verified)
+        return any(each.last.is_proof_by_verify and _may_take_in(each, check) for each in verified)
     is_controlled = any(each.last.controlled for each in verified)
     if check.state is CheckState.NO_CONTROL:
         # On the current files it may be about a second fix, which the control of an earlier one says nothing of.
@@ -148,21 +148,22 @@ def _is_superseded(check: CheckStatus, verified: Sequence[CheckStatus]) -> bool:
     last = check.last
     if last.saved_command.spec or last.verdict is Verdict.NEEDS_HUMAN:
         return False
-    if check.state is not CheckState.FAILED_BEFORE:
-        return check.state is CheckState.STALE
-    if check.may_be_silenced:
+    if check.state not in (CheckState.STALE, CheckState.FAILED_BEFORE) or check.may_be_silenced:
         return False
-    if last.is_error or check.is_gone:
+    if last.is_error or check.is_gone or any(_may_take_in(each, check) for each in verified):
         return True
-    # Failed tests must be seen to pass, perhaps in a wider run. A script that showed the bug may give way to a control.
-    if is_test_run(last.saved_command.command):
-        return any(_takes_in(each, check) for each in verified)
-    return any(each.last.controlled for each in verified)
+    is_controlled = any(each.last.controlled for each in verified)
+    if check.state is CheckState.STALE:
+        # A second fix with a control of its own need not run the first one's tests again.
+        return is_controlled or not is_test_run(last.saved_command.command)
+    # Failed tests must be seen to pass. A script that showed the bug may give way to a control.
+    return is_controlled and not is_test_run(last.saved_command.command)
 
 
-def _takes_in(wide: CheckStatus, narrow: CheckStatus) -> bool:
-    one, other = wide.last.saved_command, narrow.last.saved_command
-    return one.folder == other.folder and runs_all_tests_of(one.command, other.command)
+def _may_take_in(passed: CheckStatus, check: CheckStatus) -> bool:
+    one, other = passed.last.saved_command, check.last.saved_command
+    are_apart = "." not in (one.folder, other.folder) and one.folder != other.folder
+    return not are_apart and may_run_tests_of(one.command, other.command, check.last.failing)
 
 
 def _was_followed_by_a_pass(run: Observation, observations: Sequence[Observation]) -> bool:

@@ -145,9 +145,7 @@ def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: F
     if last.controlled and last.saved_command.action == "verify":
         return last
     by_verify = next((run for run in seen if run.saved_command.action == "verify"), last)
-    if by_verify.verdict is Verdict.NEEDS_HUMAN and not files.tests_were_restored(by_verify):
-        return by_verify
-    if by_verify.verdict is Verdict.SPEC_DEFECT and _is_current(by_verify, files):
+    if _still_stands(by_verify, files):
         return by_verify
     controlled = next((run for run in seen if run.controlled), None)
     if controlled and _is_current(controlled, files):
@@ -156,6 +154,15 @@ def _after_earlier_runs(last: Observation, seen: Sequence[Observation], files: F
     if red and not last.guard and files.differ(red, last):
         return last._replace(control=Control.FIRM, tests=red.failing)
     return by_verify if by_verify.verdict is Verdict.SPEC_DEFECT else last
+
+
+def _still_stands(by_verify: Observation, files: Files) -> bool:
+    """Whether what `verify` found outweighs a later plain pass of the same check."""
+    if by_verify.verdict is Verdict.CODE_DEFECT:
+        return files.tests_were_dropped(by_verify)
+    if by_verify.verdict is Verdict.NEEDS_HUMAN and not _is_current(by_verify, files):
+        return not (files.tests_were_restored(by_verify) or files.is_approved(by_verify))
+    return by_verify.verdict in (Verdict.NEEDS_HUMAN, Verdict.SPEC_DEFECT) and _is_current(by_verify, files)
 
 
 def _failure_that_it_answers(last: Observation, seen: Sequence[Observation], files: Files) -> Observation | None:

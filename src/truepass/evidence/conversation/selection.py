@@ -1,10 +1,11 @@
 """Which tests a command selects, judged by its words."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from truepass.evidence.conversation.facts import SuiteScope
+from truepass.evidence.conversation.facts import TESTING, SuiteScope
 from truepass.shell import Purpose, Simple, parse, purpose_of
 from truepass.shell.programs import operands, tool_name
 
@@ -19,6 +20,8 @@ _VALUED |= {"-tags", "-count", "--tb", "-m", "--maxfail", "--require", "--import
 _RUNNER_WORDS = frozenset({"test", "tests", "run", "discover", "./...", "...", ".", "spec", "src", "exec", "verify"})
 """Operands that select nothing less than the whole suite."""
 _TEST_FILES = (".py", ".js", ".jsx", ".mjs", ".ts", ".tsx", ".rb", ".php", ".exs", ".go", ".dart", ".bats")
+_ENDINGS = frozenset({"test", "spec", *(ending[1:] for ending in _TEST_FILES)})
+"""Parts of a path that tell no file from another, as in `cart.test.js`."""
 
 
 def key_of(simple: Simple, purpose: Purpose) -> str:
@@ -31,19 +34,24 @@ def key_of(simple: Simple, purpose: Purpose) -> str:
     return " ".join([tool_name(words[0]), *rest, simple.stdin[:60]]).strip()[:200]
 
 
-def runs_all_tests_of(wide: str, narrow: str) -> bool:
-    """Whether one command line runs every test that the other does, as `pytest` does for `pytest -q test_cart.py`."""
-    one, other = _only_test_run(wide), _only_test_run(narrow)
-    if not (one and other):
+def may_run_tests_of(line: str, other: str, failed: Sequence[str] = ()) -> bool:
+    """Whether a command line may run the tests that another one ran, or else plainly leaves them out.
+
+    `pytest` and `make test` may run those of `pytest test_cart.py`, and `pytest test_tax.py` does not. `failed` are the
+    ids of the other line's failed tests. Where they are known, only they matter.
+    """
+    run, other_run = _only_test_run(line), _only_test_run(other)
+    if not (run and other_run) or excludes_tests(run.words):
         return False
-    if key_of(one, Purpose.TEST) == key_of(other, Purpose.TEST):
-        return True
-    wider, narrower = _selection(one), _selection(other)
-    if wider.runner != narrower.runner or wider.is_filtered:
+    selection, wanted = _selection(run), _selection(other_run)
+    if selection.tool == wanted.tool and selection.suites != wanted.suites:
         return False
-    if not wider.paths:
+    if not selection.paths:
         return True
-    return bool(narrower.paths) and all(any(_holds(path, inner) for path in wider.paths) for inner in narrower.paths)
+    # The two may have started in different folders, so a path is recognised by its last name.
+    named = {_names_in(path)[-1] for path in selection.paths}
+    places = failed or wanted.paths
+    return bool(places) and all(named.intersection(_names_in(place)) for place in places)
 
 
 def is_test_run(line: str) -> bool:
@@ -51,32 +59,27 @@ def is_test_run(line: str) -> bool:
 
 
 class _Selection(NamedTuple):
-    runner: list[str]
-    """The program and its subcommands or targets. `make test e2e` is another runner than `make test`."""
+    tool: str
     paths: list[str]
-    is_filtered: bool
+    suites: list[str]
+    """Operands that are no path. `e2e` in `make test e2e` may be a suite that a plain run leaves out."""
 
 
 def _selection(simple: Simple) -> _Selection:
     words = _runner_words(simple.words)
     tool = tool_name(words[0])
-    targets = [word for word in _targets(tool, words) if word not in (".", "./...")]
-    # `tests`, `test_cart` and `src/cart.js` are places. `e2e` and `test:e2e` may be suites that a plain run leaves out.
-    paths = [word for word in targets if "/" in word or "." in word or (word.startswith("test") and ":" not in word)]
-    flags = {word.partition("=")[0] for word in words}
-    return _Selection(
-        runner=[tool, *(word for word in targets if word not in paths)],
-        paths=[path.removeprefix("./").rstrip("/") for path in paths],
-        is_filtered=bool(flags & (_FILTERS | _EXCLUDING | {"-m"})),
-    )
+    targets = [word for word in _targets(tool, words) if word not in _RUNNER_WORDS and _names_in(word)]
+    paths = [word for word in targets if "/" in word or "." in word or word.startswith("test_")]
+    return _Selection(tool, paths, [word for word in targets if word not in paths])
 
 
-def _holds(path: str, inner: str) -> bool:
-    return inner == path or inner.startswith((f"{path}/", f"{path}::", f"{path}."))
+def _names_in(path: str) -> list[str]:
+    """Split a path or a test's id: `tests/test_cart.py::test_total` gives `tests`, `test_cart` and `test_total`."""
+    return [name for name in re.split(r"[/:.\[\] ]", path) if name and name not in _ENDINGS]
 
 
 def _only_test_run(line: str) -> Simple | None:
-    runs = [simple for simple in parse(line).commands if purpose_of(simple) is Purpose.TEST]
+    runs = [simple for simple in parse(line).commands if purpose_of(simple) in TESTING]
     return runs[0] if len(runs) == 1 else None
 
 
