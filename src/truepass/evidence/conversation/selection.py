@@ -58,19 +58,19 @@ def is_test_run(line: str) -> bool:
     return _only_test_run(line) is not None
 
 
-class _Selection(NamedTuple):
+class _SelectedTests(NamedTuple):
     tool: str
     paths: list[str]
     suites: list[str]
     """Operands that are no path. `e2e` in `make test e2e` may be a suite that a plain run leaves out."""
 
 
-def _selection(simple: Simple) -> _Selection:
+def _selection(simple: Simple) -> _SelectedTests:
     words = _runner_words(simple.words)
     tool = tool_name(words[0])
     targets = [word for word in _targets(tool, words) if word not in _RUNNER_WORDS and _names_in(word)]
     paths = [word for word in targets if "/" in word or "." in word or word.startswith("test_")]
-    return _Selection(tool, paths, [word for word in targets if word not in paths])
+    return _SelectedTests(tool, paths, [word for word in targets if word not in paths])
 
 
 def _names_in(path: str) -> list[str]:
