@@ -12,7 +12,6 @@ from truepass.evidence.entries import ApproveData, ChangedTestRow, CheckData, En
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.observations import Observation
 from truepass.repo.comparisons import comparisons
-from truepass.repo.git import GitError
 from truepass.repo.project import Project
 from truepass.repo.roles import CHECK_WORD, Role, has_word
 from truepass.repo.staleness import EditEffect
@@ -83,10 +82,7 @@ class CurrentFiles:
     def script_is_gone(self, observation: Observation) -> bool:
         if not (observation.entry and observation.entry.tree):
             return False
-        try:
-            changes = self._project.store.changes(observation.entry.tree, self._project.snapshot.tree)
-        except GitError:
-            return False
+        changes = self._differences.files_between(observation.entry.tree, self._project.snapshot.tree) or ()
         deleted = (file.path for file in changes if not file.new and self._project.role(file.path) is not Role.TEST)
         named = {os.path.basename(word) for word in observation.saved_command.command.split()}
         return any(os.path.basename(path) in named for path in deleted)

@@ -63,7 +63,7 @@ class Differences:
 
         Edits to behaviour come first, and paths that are `known` are left out.
         """
-        if (files := self._changed_files(old, new)) is None:
+        if (files := self.files_between(old, new)) is None:
             return None
         edits = self._edits_of([file for file in files if not known(file.path)])
         return sorted(edits, key=lambda edit: not changes_behavior(edit))[:_MOST_KEPT]
@@ -75,7 +75,7 @@ class Differences:
             return True
         if not entry.tree or not self.has_same_variables(entry):
             return False
-        files = self._changed_files(entry.tree, now.tree)
+        files = self.files_between(entry.tree, now.tree)
         return files is not None and not any(map(changes_behavior, self._edits_of(files)))
 
     def has_same_variables(self, entry: Entry[Data]) -> bool:
@@ -94,7 +94,8 @@ class Differences:
                 fact = self._by_content(file)
             yield fact._replace(mark="", undoes="")
 
-    def _changed_files(self, old: str, new: str) -> list[FileChange] | None:
+    def files_between(self, old: str, new: str) -> list[FileChange] | None:
+        """Return every file that differs, by-products too, or None if a tree has been pruned."""
         if (old, new) not in self._files:
             try:
                 self._files[old, new] = changed_files(self._store, old, new, self._memo)
