@@ -47,12 +47,13 @@ class CaseBuilder:
     def _case(self, test: ReportedTest) -> RanTest:
         test_id = re.sub(r"\b0x[0-9a-f]{8,}", "0x", self._text(test.id)).replace("\n", " ")
         if test.ending != "failed":
-            return RanTest(test_id, CaseOutcome(test.ending), self._file(test.file))
+            return RanTest(test_id, CaseOutcome(test.ending), self._file(test.file), was_retried=test.was_retried)
         message = self._message(test.message)
         origin = self._file(test.origin or _first_frame(strip_escapes(test.message[:_LONGEST_MESSAGE])))
         by_product = origin is not None and origin != self._file(test.file) and self._is_product(origin)
         missing = is_missing_name(message, raised_by_product=by_product)
-        return RanTest(test_id, CaseOutcome.FAILED, self._file(test.file), message, missing)
+        failed = RanTest(test_id, CaseOutcome.FAILED, self._file(test.file), message, missing)
+        return failed._replace(is_unexpected_pass=test.is_unexpected_pass)
 
     def _is_product(self, path: str) -> bool:
         return self._settings.role(path) is Role.SOURCE and not _DEPENDENCY.search(path)
@@ -84,7 +85,7 @@ def _cut(line: str) -> str:
 
 def _merged(cases: list[RanTest]) -> RanTest:
     """Tests with one id fail if any does, and a failure of behaviour outranks one on a missing name."""
-    worst = max(cases, key=lambda case: (_PRECEDENCE.index(case.outcome), not case.missing_name))
+    worst = max(cases, key=lambda case: (_PRECEDENCE.index(case.outcome), not case.missing_name, case.was_retried))
     failures = sum(case.outcome is CaseOutcome.FAILED for case in cases)
     if failures < 2:
         return worst

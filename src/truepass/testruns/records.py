@@ -24,6 +24,10 @@ class RanTest(NamedTuple):
     """Why it failed: a few lines at most, the expectation first, with no path of the copy."""
     missing_name: bool = False
     """It failed on an import, a compilation or a name that does not exist, not on behaviour."""
+    was_retried: bool = False
+    """It passed, but only after the runner had seen it fail and tried it again."""
+    is_unexpected_pass: bool = False
+    """It failed only because it is marked as an expected failure, and its assertions held."""
 
 
 class LoadFailure(NamedTuple):

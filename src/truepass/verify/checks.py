@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from truepass.core.messages import Message
 from truepass.testruns.records import RanTest
 from truepass.verify.attempts import Attempt, End
+from truepass.verify.reach.records import Reach
 from truepass.verify.records import CannotRun, ChangedTest, SceneResult
 from truepass.verify.runs import CommandRun
 from truepass.verify.sides.side import Side
+from truepass.verify.suspects.records import Suspect
 
 if TYPE_CHECKING:
+    from truepass.verify.reach.api import Measurement
     from truepass.verify.verdict import Ruling
 
 
@@ -104,6 +107,14 @@ class Trial:
     """Why a pass on the base says nothing: both sides ran one old build, or the same installed packages."""
     unbuilt: str = ""
     """A build of the user's that may be why the check fails now."""
+    obstacle: CannotRun | None = None
+    """What is wrong with the environment, so that neither side's result is about the code."""
+    measurement: "Measurement | None" = None
+    """What ran of the change in the first attempt on the current files."""
+    reach: Reach | None = None
+    misses_change: bool = False
+    """What went from red to green executed none of the changed code."""
+    suspects: tuple[Suspect, ...] = ()
 
     @property
     def excused(self) -> Collection[str]:

@@ -6,21 +6,25 @@ from typing import NamedTuple
 
 from truepass.core.messages import say
 from truepass.repo.project import Project
-from truepass.verify import stale_builds
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.change import Change
 from truepass.verify.changed_tests.accepted import unaccepted
 from truepass.verify.changed_tests.finder import ChangedTestFinder
 from truepass.verify.changed_tests.old_tests import with_old_tests
 from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
+from truepass.verify.environment.api import diagnosed, with_prepared_copies
+from truepass.verify.experiments import Experiment
 from truepass.verify.flips import dropped, failing_alike, flips, vanished
 from truepass.verify.overlay.inline_files import files_with_changed_tests
 from truepass.verify.overlay.trees import Overlay
-from truepass.verify.records import CannotRun, ChangedTest, VerifyResult, most_telling
+from truepass.verify.reach.api import measuring, settle_reach
+from truepass.verify.reach.records import joined_reach
+from truepass.verify.records import Cause, ChangedTest, VerifyResult, most_telling
 from truepass.verify.repeats import Repeats
 from truepass.verify.request import CheckOptions
 from truepass.verify.sabotage import campaign
-from truepass.verify.sides.pair import CopyPair, Progress, with_copies
+from truepass.verify.sides.pair import CopyPair, Progress
+from truepass.verify.suspects.api import find_suspects
 from truepass.verify.verdict import obstacle_of, verdict
 
 
@@ -57,14 +61,13 @@ def verify_checks(
             base=change.base,
             laid_over=tuple(file.path for file in overlay.checks),
             sabotage=most_telling(sabotages),
+            reach=joined_reach([scene.reach for scene in scenes]),
             warnings=(*copies.finish(), *not_looked_at),
         )
         return VerifiedChecks(result, trials, setup_seconds)
 
     progress(say("verify.step.copy"))
-    return with_copies(
-        project, overlay.base_tree, options.preparation, verify_in, commands=commands, scripts=overlay.runnable
-    )
+    return with_prepared_copies(project, overlay, options.preparation, verify_in, list(commands))
 
 
 class _TrialRunner:
@@ -73,7 +76,6 @@ class _TrialRunner:
     def __init__(self, project: Project, overlay: Overlay, copies: CopyPair, progress: Progress) -> None:
         self._project, self._overlay, self._copies, self._progress = project, overlay, copies, progress
         self._finder = ChangedTestFinder(project.store, overlay)
-        self._sources = stale_builds.sources_in(project, overlay.product)
 
     def run(self, checks: Sequence[Check]) -> list[Trial]:
         on_base = [self._run_base(check) for check in checks]
@@ -82,7 +84,19 @@ class _TrialRunner:
         trials = [self._run_now(check, base) for check, base in zip(checks, on_base, strict=True)]
         trials = [self._follow_up(trial) for trial in trials]
         # The old tests come last and for all checks together, because they replace the files of the current side.
-        return self._with_changed_tests(trials)
+        return self._with_changed_tests([self._examined(trial) for trial in trials])
+
+    def _examined(self, trial: Trial) -> Trial:
+        """For a check that went from red to green: look at whether a fix is what turned it."""
+        ruling = verdict(trial)
+        if ruling.cause is not Cause.CONTROLLED or not trial.measurement:
+            return trial
+        green = list(dict.fromkeys(case for flip in ruling.flips for case in flip.green))
+        experiment = Experiment(trial, green, self._copies)
+        reach, misses_change = settle_reach(trial.measurement, experiment)
+        ran = trial.measurement.lines_run_by(green)
+        suspects = find_suspects(self._project, self._overlay, ruling.flips, ran, experiment)
+        return replace(trial, reach=reach, misses_change=misses_change, suspects=suspects)
 
     def _run_base(self, check: Check) -> tuple[Attempt, ...]:
         if not check.needs_base:
@@ -99,9 +113,11 @@ class _TrialRunner:
 
     def _run_now(self, check: Check, base: tuple[Attempt, ...]) -> Trial:
         self._progress(check.announcement(Occasion.NOW))
-        first = check.run(self._copies.now, AttemptRequest(Occasion.NOW))
+        with measuring(self._copies.now, self._overlay) as measurement:
+            first = check.run(self._copies.now, AttemptRequest(Occasion.NOW))
         added = tuple(file.path for file in self._overlay.product if not file.old)
         trial = Trial(check=check, base=base, now=(first,), added=added, same_files=not self._overlay.product)
+        trial = replace(trial, measurement=measurement, reach=measurement.reach)
         if check.runs > 1 and check.needs_base and not obstacle_of(trial):
             trial = replace(trial, now=Repeats(check, self._copies.now, Occasion.NOW).series(first))
         return replace(trial, alike=self._failing_alike(trial))
@@ -118,13 +134,13 @@ class _TrialRunner:
         """Look for a stale build behind a failure now or a pass on the base. Otherwise confirm the pass."""
         if not trial.base or obstacle_of(trial) or trial.now[0].end is End.VACUOUS:
             return trial
-        if not trial.holds_now:
-            outputs = stale_builds.unbuilt_outputs(self._copies.now, self._sources)
-            return replace(trial, unbuilt=stale_builds.outermost(outputs[0]) if outputs else "")
+        trial = diagnosed(trial, self._overlay, self._copies)
+        if not trial.holds_now or obstacle_of(trial):
+            return trial
         suites = [step.suite for step in trial.now[0].steps if step.suite]
         trial = replace(trial, inline_files=files_with_changed_tests(self._project.store, self._overlay, suites))
         if not any(attempt.has_failed(trial.excused) for attempt in trial.base):
-            return replace(trial, stale_base=self._why_sides_may_not_differ(trial))
+            return trial
         if trial.check.runs > 1 or trial.check.guard:
             return trial
         self._progress(say("verify.step.confirm"))
@@ -160,21 +176,3 @@ class _TrialRunner:
         for base, now in trial.suites():
             if gone := dropped(base, now):
                 self._copies.warnings.append(say("verify.warn.dropped", count=len(gone), test=gone[0].id))
-
-    def _why_sides_may_not_differ(self, trial: Trial) -> CannotRun | None:
-        """For a check that passes on the base: return why both sides may have run the same code, if they may have."""
-        side, check = self._copies.now, trial.check
-        topic = "scenes" if check.may_name_new_files else "verify"
-        if changed := stale_builds.changed_dependencies(self._project, self._overlay.product, self._copies.commands):
-            if not check.guard:
-                return CannotRun(say("verify.cannot.dependencies", file=changed[0]), say(f"{topic}.do.install_each"))
-            self._copies.warnings.append(say("verify.warn.dependencies", file=changed[0]))
-
-        def passes_after(tamper: stale_builds.Tamper) -> bool:
-            attempt = check.run(side, AttemptRequest(Occasion.EXPERIMENT, tamper=tamper))
-            if attempt.end is End.VACUOUS or attempt.last.obstacle:
-                return False
-            return not attempt.has_failed(trial.excused)
-
-        stale = stale_builds.stale_build(side, self._sources, passes_after, advice=f"{topic}.do.build_each")
-        return stale or stale_builds.installed_instead(side, self._sources, passes_after)

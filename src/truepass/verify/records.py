@@ -10,6 +10,8 @@ from truepass.core.messages import Message
 from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
 from truepass.specs.problems import Problem
 from truepass.testruns.records import RanTest, Summary
+from truepass.verify.reach.records import Reach, joined_reach
+from truepass.verify.suspects.records import Suspect
 
 if TYPE_CHECKING:
     from truepass.specs.loading import LoadedSpec
@@ -91,7 +93,14 @@ class Cause(StrEnum):
     GUARD_HOLDS = auto()
     SHOWN = auto()
     """A scene that expects nothing was played, for a person to judge."""
+    ONLY_UNUSED_CODE = auto()
+    """It passes, but on new code that only tests use."""
     FAILS_NOW = auto()
+    SUSPECT_CODE = auto()
+    """The product's new code may be made for the check."""
+    HOLLOW_TEST = auto()
+    """The test that went from red to green observes no behaviour."""
+    CHANGE_NOT_RUN = auto()
     CHANGED_TESTS = auto()
     OPEN_QUESTION = auto()
     """A `human` scene waits for its answer."""
@@ -116,11 +125,13 @@ class Cause(StrEnum):
 
 
 _CAUSES = {
-    Verdict.PASS: (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN),
+    Verdict.PASS: (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN, Cause.ONLY_UNUSED_CODE),
     Verdict.CODE_DEFECT: (Cause.FAILS_NOW,),
-    Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS, Cause.OPEN_QUESTION),
+    Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS, Cause.OPEN_QUESTION, Cause.SUSPECT_CODE),
     Verdict.SPEC_DEFECT: (
         Cause.NOTHING_RAN,
+        Cause.HOLLOW_TEST,
+        Cause.CHANGE_NOT_RUN,
         Cause.PASSES_ON_BASE,
         Cause.ONLY_CHECKS_CHANGED,
         Cause.ONLY_COVERAGE,
@@ -158,6 +169,8 @@ class SceneResult:
     flaky: tuple[NamedTest, ...] = ()
     """Gave different results on the same files."""
     changed_tests: tuple[ChangedTest, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    reach: Reach | None = None
     output: str = ""
     """The end of the output that explains the verdict, where no test does."""
     spec: str | None = None
@@ -249,6 +262,8 @@ class VerifyResult:
     laid_over: tuple[str, ...] = ()
     """The change's tests, fixtures, runner configuration and check scripts, which the base was given too."""
     sabotage: Sabotage | None = None
+    reach: Reach | None = None
+    """The changed lines that any check executed; None where that cannot be measured."""
     warnings: tuple[Message, ...] = ()
     fingerprint: str | None = None
     """The fingerprint of the files that the result holds for."""
@@ -260,6 +275,10 @@ class VerifyResult:
     @property
     def verdict(self) -> Verdict:
         return overall(scene.verdict for scene in self.scenes)
+
+    @property
+    def suspects(self) -> tuple[Suspect, ...]:
+        return tuple(dict.fromkeys(suspect for scene in self.scenes for suspect in scene.suspects))
 
     @property
     def risks(self) -> tuple[Survivor, ...]:
@@ -279,6 +298,7 @@ def joined(parts: Sequence[VerifyResult], base: Base) -> VerifyResult:
         base=base,
         laid_over=tuple(dict.fromkeys(path for part in parts for path in part.laid_over)),
         sabotage=most_telling([part.sabotage for part in parts]),
+        reach=joined_reach([part.reach for part in parts]),
         warnings=tuple(warning for part in parts for warning in part.warnings),
     )
 

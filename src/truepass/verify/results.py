@@ -8,6 +8,7 @@ from truepass.core.verdict import Control, Verdict
 from truepass.verify.checks import Trial
 from truepass.verify.flips import Flip
 from truepass.verify.records import Cause, NamedTest, SceneResult, named_tests
+from truepass.verify.suspects.words import words_for
 from truepass.verify.verdict import Ruling
 
 _SUGGESTED_RUNS = 20
@@ -35,6 +36,8 @@ def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
         red_to_green=flipped(ruling.flips),
         flaky=named_tests(ruling.flaky),
         changed_tests=trial.waiting if ruling.cause is Cause.CHANGED_TESTS else (),
+        suspects=trial.suspects,
+        reach=trial.reach,
     )
 
 
@@ -48,6 +51,8 @@ def flipped(found: Iterable[Flip]) -> tuple[NamedTest, ...]:
 def _common_words(trial: Trial, ruling: Ruling) -> Words:
     if ruling.obstacle:
         return (ruling.obstacle.reason, *ruling.obstacle.advice)
+    if ruling.cause in (Cause.SUSPECT_CODE, Cause.HOLLOW_TEST, Cause.ONLY_UNUSED_CODE):
+        return words_for(trial.suspects)
     if ruling.control is Control.WEAK:
         return (ruling.odds or say("verify.pass.weak"), say("verify.do.firm_up"))
     count_runs = say("verify.do.use_runs", runs=_SUGGESTED_RUNS)
@@ -60,5 +65,6 @@ def _common_words(trial: Trial, ruling: Ruling) -> Words:
         Cause.SETUP_FAILS_ON_BASE: (say("verify.cannot.setup_base", command=setup), say("verify.do.mend_setup")),
         Cause.INLINE_TESTS: (say("verify.cannot.inline", file=inline_file), say("verify.do.move_test")),
         Cause.ONLY_COVERAGE: (say("verify.spec.coverage"), say("verify.do.write_test")),
+        Cause.CHANGE_NOT_RUN: (say("verify.spec.change_not_run"), say("verify.do.run_the_change")),
         Cause.ONLY_SILENCED: (say("scenes.spec.only_silenced"), say("verify.do.write_test")),
     }[ruling.cause]

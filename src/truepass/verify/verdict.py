@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from truepass.core.messages import Message, say
 from truepass.core.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
-from truepass.core.verdict import Control
+from truepass.core.verdict import Control, Verdict
 from truepass.testruns.failures import failed_on_missing_name
 from truepass.testruns.records import RanTest
 from truepass.verify import obstacles
@@ -49,11 +49,30 @@ def verdict(trial: Trial) -> Ruling:
         return Ruling(Cause.NOTHING_RAN)
     if not trial.base:
         return Ruling(Cause.SHOWN)
-    return _by_the_base(trial)
+    ruling = _by_the_base(trial)
+    return _unless_gamed(trial, ruling) if ruling.cause is Cause.CONTROLLED else ruling
+
+
+def _unless_gamed(trial: Trial, ruling: Ruling) -> Ruling:
+    """For a check that went from red to green: take its control away if something else than a fix turned it."""
+    verdicts = {suspect.kind.verdict for suspect in trial.suspects}
+    if Verdict.NEEDS_HUMAN in verdicts:
+        cause = Cause.SUSPECT_CODE
+    elif Verdict.SPEC_DEFECT in verdicts:
+        cause = Cause.HOLLOW_TEST
+    elif trial.misses_change:
+        cause = Cause.CHANGE_NOT_RUN
+    elif verdicts:
+        cause = Cause.ONLY_UNUSED_CODE
+    else:
+        return ruling
+    return replace(ruling, cause=cause, control=Control.NONE)
 
 
 def obstacle_of(trial: Trial) -> CannotRun | None:
     """Return what keeps the two sides from being compared and says nothing about the code, if anything does."""
+    if trial.obstacle:
+        return trial.obstacle
     now = trial.deciding
     if now.end is End.UNKNOWN and not (now.waits and now.last.end is End.HELD):
         return now.last.why_unknown()

@@ -28,6 +28,7 @@ def read_events(folder: Path) -> dict[str, list[ReportedTest]]:
                 running.pop(event["id"], None)
                 if event["outcome"] != "ended":
                     details = (event.get("file"), event.get("message", ""), event.get("origin"))
-                    tests.append(ReportedTest(event["id"], event["outcome"], *details))
+                    flags = (event.get("was_retried", False), event.get("is_unexpected_pass", False))
+                    tests.append(ReportedTest(event["id"], event["outcome"], *details, *flags))
         tests += running.values()
     return runners

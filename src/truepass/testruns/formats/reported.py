@@ -16,6 +16,10 @@ class ReportedTest(NamedTuple):
     """It may end in a stack trace."""
     origin: str | None = None
     """The file in which the error was raised."""
+    was_retried: bool = False
+    """It passed, but only after the runner had seen it fail and tried it again."""
+    is_unexpected_pass: bool = False
+    """It failed only because it is marked as an expected failure, and its assertions held."""
 
 
 def with_children(parent: ReportedTest, children: list[ReportedTest]) -> list[ReportedTest]:

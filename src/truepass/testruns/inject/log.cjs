@@ -7,6 +7,15 @@ const folder = process.env.TRUEPASS_PROBE;
 const { stringify } = JSON;
 const LONGEST = 8000;
 
+exports.isInside = () => Boolean(process.env.TRUEPASS_PROBE_INSIDE);
+
+// Whether this runner is the outermost. One that a test starts is that test's subject, and may be meant to fail.
+exports.enter = () => {
+  if (exports.isInside()) return false;
+  process.env.TRUEPASS_PROBE_INSIDE = "1";
+  return true;
+};
+
 exports.request = () => JSON.parse(readFileSync(path.join(folder, "request.json"), "utf8"));
 
 exports.open = (runner) => {
@@ -18,8 +27,8 @@ exports.open = (runner) => {
   add({ runner });
   return {
     id,
-    add: (file, titles, outcome, message) =>
-      add({ id: id(file, titles), file, outcome, message: String(message || "").slice(0, LONGEST) }),
+    add: (file, titles, outcome, message, flags) =>
+      add({ id: id(file, titles), file, outcome, message: String(message || "").slice(0, LONGEST), ...flags }),
   };
 };
 

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 _FOLDER = os.environ.get("TRUEPASS_PROBE", "")
 _INSIDE = "TRUEPASS_PROBE_INSIDE"
 
+current_test = os.environ.get("TRUEPASS_TEST", "")
+
 
 def request() -> dict[str, Any]:
     import json
@@ -30,6 +32,12 @@ def enter() -> bool:
         return False
     os.environ[_INSIDE] = "1"
     return True
+
+
+def running(test_id: str) -> None:
+    """Tell this process and those that it starts which test runs now. Empty between tests."""
+    global current_test  # noqa: PLW0603
+    current_test = os.environ["TRUEPASS_TEST"] = test_id
 
 
 def leave() -> None:

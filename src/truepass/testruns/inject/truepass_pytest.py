@@ -27,12 +27,20 @@ def _place(config: Any, node_id: str, root: str) -> tuple[str, str]:
 
 class _Selection:
     def __init__(self, config: Any, asked: dict[str, Any]) -> None:
+        self._config = config
         self._root, self._only = asked["root"], set(asked["ids"])
         if asked["keep_going"]:
             config.option.continue_on_collection_errors = True
             config.option.maxfail = 0
         elif asked["fail_fast"]:
             config.option.maxfail = 1
+
+    def pytest_runtest_call(self, item: Any) -> None:
+        # A fixture may serve later tests too, so what it runs belongs to no single test.
+        _probe.running(_place(self._config, item.nodeid, self._root)[0])
+
+    def pytest_runtest_teardown(self) -> None:
+        _probe.running("")
 
     def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
         if self._only:

@@ -55,6 +55,8 @@ def _tests(suite: Any) -> list[Any]:
 def _listened_to(result: Any, log: Any) -> Any:
     def listen(name: str, method: Any) -> Any:
         def heard(test: Any, *details: Any, **named: Any) -> Any:
+            if name in ("startTest", "stopTest"):
+                _probe.running(test.id() if name == "startTest" else "")
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if error or name != "addSubTest":
                 _record(log, getattr(test, "test_case", test), _OUTCOMES[name], error)

@@ -71,7 +71,7 @@ class ChangedTestFinder:
     def _decides_exit(self, file: FileChange, old: CommandRun) -> bool:
         """Whether this file could be why the old checks fail with no failed test, unlike a coverage threshold."""
         if old.cases:
-            return self._overlay.reach.is_check(file.path)
+            return self._overlay.followed.is_check(file.path)
         return is_code(file.path) or not self._overlay.only_new
 
     def _explain(self, case: RanTest, now: CommandRun, *, in_full: bool) -> ChangedTest:
@@ -114,7 +114,7 @@ class ChangedTestFinder:
         checks = self._overlay.checks
         if case.file is None:
             return [file for file in checks if is_code(file.path) or "test" in file.path.lower()][:_MOST_FILES]
-        renamed = [file for file in checks if not file.new] if case.file in self._overlay.reach.mentioned else []
+        renamed = [file for file in checks if not file.new] if case.file in self._overlay.followed.mentioned else []
         return [file for file in checks if file.path == case.file] + renamed
 
     def _find(self, case: RanTest, files: Iterable[FileChange], *, old: bool) -> tuple[FileChange | None, str | None]:

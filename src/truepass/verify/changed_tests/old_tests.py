@@ -43,7 +43,7 @@ def with_old_tests(
 
 
 def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
-    has_edited_script = any(file.old and overlay.reach.is_check(file.path) for file in overlay.checks)
+    has_edited_script = any(file.old and overlay.followed.is_check(file.path) for file in overlay.checks)
     steps = [step_result for step_result in trial.now[0].steps if step_result.run]
     runs_tests = any(
         step_result.suite or (step_result.run and step_result.run.results.summary) for step_result in steps

@@ -18,7 +18,7 @@ def verify_command(change: Change, check: CommandCheck, options: CheckOptions) -
     if not change.files:
         raise CannotRun(say("verify.cannot.nothing_changed"), say("verify.do.name_base"))
     overlay = lay_over(change, [check.name], folder=change.project.folder)
-    verified = verify_checks(change, overlay, [check], options, commands=overlay.reach.lines)
+    verified = verify_checks(change, overlay, [check], options, commands=overlay.followed.lines)
     (scene,), (trial,) = verified.result.scenes, verified.trials
     scenes = [_with_advice_to_run_it(scene)]
     if check.looks_ahead and scene.verdict is Verdict.NEEDS_HUMAN:

@@ -50,7 +50,7 @@ def _in_copies(
 ) -> _Result:
     """Both copies hold the current files."""
     overlay = lay_over(no_change(project), [check.name], folder=project.folder)
-    tree, lines = project.snapshot.tree, overlay.reach.lines
+    tree, lines = project.snapshot.tree, overlay.followed.lines
     return with_copies(project, tree, options.preparation, work, commands=lines, scripts=overlay.runnable)
 
 

@@ -25,7 +25,7 @@ def files_with_changed_tests(store: Store, overlay: Overlay, runs: Sequence[Comm
 def _files_with_tests(overlay: Overlay, cases: Sequence[RanTest]) -> Sequence[FileChange]:
     """Return the product files in which tests ran. Plain doctest names no tests, so then any file may hold some."""
     if not cases:
-        return overlay.product if any("doctest" in line for line in overlay.reach.lines) else ()
+        return overlay.product if any("doctest" in line for line in overlay.followed.lines) else ()
     test_files = {case.file for case in cases}
     rust_doc_tests = [case for case in cases if ".rs - " in case.id]
 

@@ -40,7 +40,7 @@ _PACKAGE_SCRIPT_RUNNERS = ("run-s", "run-p", "npm-run-all")
 
 
 @dataclass
-class Reach:
+class Followed:
     """The files and tasks that a check's commands lead to.
 
     Paths are relative to the root, except those of scripts outside the repository.
@@ -63,12 +63,12 @@ class Reach:
         return path in self.scripts or path in self.mixed or path in self.data
 
 
-def follow(change: Change, commands: Iterable[str], *, folder: str) -> Reach:
+def follow(change: Change, commands: Iterable[str], *, folder: str) -> Followed:
     """Return what these shell lines reach when they start in `folder`. Raises CannotRun if they nest too deeply."""
     walk = _Walk(change)
     for command in commands:
         walk.line(command, folder, direct=True)
-    return walk.reach
+    return walk.followed
 
 
 def is_code(path: str) -> bool:
@@ -80,14 +80,14 @@ def _goals(words: tuple[str, ...]) -> list[str]:
 
 
 class _Walk:
-    """Follows shell lines into the scripts and tasks that they run, and sorts the files on the way into `reach`.
+    """Follows shell lines into the scripts and tasks that they run, and sorts the files on the way into `followed`.
 
     A command is `observed` where something else judges its output, as in `./app | grep ok`. What it runs is then more
     likely the product than the check.
     """
 
     def __init__(self, change: Change) -> None:
-        self.reach = Reach()
+        self.followed = Followed()
         self._project = change.project
         self._changed = {file.path for file in change.files if file.new}
         self._added = {file.path for file in change.files if not file.old}
@@ -102,7 +102,7 @@ class _Walk:
         if (line, folder) in self._seen:
             return
         self._seen.add((line, folder))
-        self.reach.lines.append(line)
+        self.followed.lines.append(line)
         with self._deeper():
             self._line(line, folder, direct=direct, beside=beside)
 
@@ -163,7 +163,7 @@ class _Walk:
         """Where a runner is given a folder such as `checks/` or `smoke/*.js`, each changed file in it is a check."""
         suite = self._find(word.partition("*")[0], folders, folder=True) or ""
         if re.fullmatch(CHECK_WORD, os.path.basename(suite)):
-            self.reach.scripts |= {path for path in self._changed if path.startswith(f"{suite}/")}
+            self.followed.scripts |= {path for path in self._changed if path.startswith(f"{suite}/")}
 
     def _program(self, name: str, words: tuple[str, ...], folders: tuple[str, str]) -> str | None:
         """Return the project's file that the command runs, if it runs one."""
@@ -185,13 +185,13 @@ class _Walk:
         asserts = bool(_ASSERTION.search(text) or _SHELL_TEST.search(text))
         is_test = os.path.isabs(path) or self._project.role(path) is Role.TEST
         if is_test or (has_word(path, CHECK_WORD) and (asserts or not observed)):
-            self.reach.scripts.add(path)
+            self.followed.scripts.add(path)
         elif observed:
             return
         elif path in self._added and direct:
-            self.reach.scripts.add(path)
+            self.followed.scripts.add(path)
         elif asserts:
-            self.reach.mixed.add(path)
+            self.followed.mixed.add(path)
         elif path in self._changed:
             return
         self._follow_script(path, text, folder)
@@ -199,7 +199,7 @@ class _Walk:
     def _follow_script(self, path: str, text: str, folder: str) -> None:
         if path.endswith((".sh", ".bash")) or re.match(r"#!.*\b(ba|z|da)?sh\b", text):
             self.line(text, folder, direct=False, beside=os.path.dirname(path))
-        if path in self.reach.scripts or path in self.reach.mixed:
+        if path in self.followed.scripts or path in self.followed.mixed:
             self._mentioned_in(path, text)
 
     def _mentioned_in(self, script: str, text: str) -> None:
@@ -210,22 +210,22 @@ class _Walk:
             if name in words and not is_code(path):
                 self._data(path, direct=False)
             elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
-                self.reach.scripts.add(path)
+                self.followed.scripts.add(path)
             elif re.fullmatch(_EXPECTED_WORD, os.path.basename(folder)) and os.path.basename(folder) in words:
-                self.reach.data.add(path)
+                self.followed.data.add(path)
 
     def _named_to_runner(self, path: str, command: Simple) -> None:
         if self._project.role(path) is Role.TEST or has_word(os.path.basename(path), CHECK_WORD):
-            self.reach.scripts.add(path)
+            self.followed.scripts.add(path)
         elif not any("doctest" in word or word == "related" for word in command.words):
-            self.reach.mixed.add(path)
+            self.followed.mixed.add(path)
 
     def _data(self, path: str | None, *, direct: bool) -> None:
         if path is None or os.path.isabs(path):
             return
         is_new_input = path in self._added and (direct or (has_word(path, _FIXTURE_WORD) and not is_code(path)))
         if is_new_input or (has_word(path, _EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
-            self.reach.data.add(path)
+            self.followed.data.add(path)
 
     def _make_targets(self, words: tuple[str, ...], folder: str) -> None:
         folder = self._task_folder(words, folder)
@@ -244,7 +244,7 @@ class _Walk:
             goal = "test" if word == "t" else word
             for name in (f"pre{goal}", goal, f"post{goal}"):
                 if name in scripts:
-                    self.reach.goals.add(name)
+                    self.followed.goals.add(name)
                     self.line(scripts[name], folder, direct=True)
 
     def _task_folder(self, words: tuple[str, ...], folder: str) -> str:
@@ -256,7 +256,7 @@ class _Walk:
 
     def _rule(self, goal: str, rules: dict[str, str], folder: str) -> None:
         """Follow a Makefile's rule and the checks that it depends on. It leaves `rules`, so that a cycle ends."""
-        self.reach.goals.add(goal)
+        self.followed.goals.add(goal)
         head, _, recipe = rules.pop(goal, "").partition("\n")
         for needed in head.partition(":")[2].split():
             if has_word(needed, CHECK_WORD):
@@ -274,7 +274,7 @@ class _Walk:
                 continue
             if os.path.isdir(root / path) if folder else os.path.isfile(root / path):
                 if not folder:
-                    self.reach.mentioned.add(path)
+                    self.followed.mentioned.add(path)
                 return path
         return None
 

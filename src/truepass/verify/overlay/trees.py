@@ -9,7 +9,7 @@ from truepass.repo.roles import Role, matches
 from truepass.repo.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 from truepass.verify.change import Change
 from truepass.verify.overlay import inline, manifests, scripts
-from truepass.verify.overlay.scripts import Reach
+from truepass.verify.overlay.scripts import Followed
 
 _ALIKE = 0.5
 _ACTS_ON_OTHER_TESTS = ("conftest", "setup", "mock", "__init__", "helper", "main_test", "plugin")
@@ -30,13 +30,13 @@ class Overlay(NamedTuple):
     """Files where both a check and the code changed, and the two cannot be parted."""
     only_new: frozenset[str]
     """New checks that `old_checks_tree` keeps because the command names them."""
-    reach: Reach
+    followed: Followed
 
     @property
     def runnable(self) -> list[str]:
         """The files that might name the user's folder by its absolute path."""
         laid = [file.path for file in self.checks if file.new and scripts.is_code(file.path)]
-        return sorted({*self.reach.scripts, *self.reach.mixed, *laid})
+        return sorted({*self.followed.scripts, *self.followed.mixed, *laid})
 
 
 class _Parts(NamedTuple):
@@ -49,29 +49,29 @@ class _Parts(NamedTuple):
 def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay:
     """Split the change for a check whose shell lines are `commands`, which start in `folder`."""
     store, current = change.project.store, change.project.snapshot.tree
-    reach = scripts.follow(change, commands, folder=folder)
-    parts = {file.path: _split(change, file, reach) for file in change.files}
+    followed = scripts.follow(change, commands, folder=folder)
+    parts = {file.path: _split(change, file, followed) for file in change.files}
     checks = tuple(file for file in change.files if parts[file.path].with_new_checks != file.old)
     base_tree = store.edited(change.base_tree, {file.path: parts[file.path].with_new_checks for file in checks})
     product = tuple(store.changes(base_tree, current))
-    inseparable = tuple(file.path for file in change.files if _is_inseparable(change, file, reach, product))
-    renamed, only_new = _new_checks_named(store, checks, reach)
+    inseparable = tuple(file.path for file in change.files if _is_inseparable(change, file, followed, product))
+    renamed, only_new = _new_checks_named(store, checks, followed)
     with_old_version = [file for file in checks if file.path not in only_new]
     old_checks_tree = None
     if any(_may_touch_old_checks(change, file) for file in with_old_version):
         old = {file.path: parts[file.path].with_old_checks for file in with_old_version}
         old_checks_tree = store.edited(current, old | renamed)
-    return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, reach)
+    return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, followed)
 
 
 def _new_checks_named(
-    store: Store, checks: Sequence[FileChange], reach: Reach
+    store: Store, checks: Sequence[FileChange], followed: Followed
 ) -> tuple[dict[str, Blob], frozenset[str]]:
     """Sort the new check files that the command names, and so cannot run without.
 
     Returns the old content of those that were only renamed, and the paths of the others.
     """
-    named = [file for file in checks if not file.old and file.path in reach.mentioned]
+    named = [file for file in checks if not file.old and file.path in followed.mentioned]
     renamed = {file.path: before for file in named if (before := _renamed_from(store, file, checks))}
     return renamed, frozenset(file.path for file in named) - renamed.keys()
 
@@ -84,37 +84,41 @@ def old_checks_trees(store: Store, overlay: Overlay) -> Iterator[str]:
     if deleted := {file.path: file.old for file in overlay.product if not file.new}:
         yield store.edited(tree, deleted)
     starters = (
-        file for file in overlay.checks if file.path in overlay.reach.scripts or manifests.is_manifest(file.path)
+        file for file in overlay.checks if file.path in overlay.followed.scripts or manifests.is_manifest(file.path)
     )
     if new := {file.path: file.new for file in starters}:
         yield store.edited(tree, new)
 
 
-def _split(change: Change, file: FileChange, reach: Reach) -> _Parts:
+def _split(change: Change, file: FileChange, followed: Followed) -> _Parts:
     store, path = change.project.store, file.path
     if matches(path, change.project.settings.sources):
         return _all_product(file)
-    if change.project.role(path) in (Role.TEST, Role.RUNNER_CONFIG) or path in reach.scripts or path in reach.data:
+    if (
+        change.project.role(path) in (Role.TEST, Role.RUNNER_CONFIG)
+        or path in followed.scripts
+        or path in followed.data
+    ):
         return _all_checks(file)
     if any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new)):
         return _all_product(file)
-    if path in reach.mixed:
+    if path in followed.mixed:
         return _all_product(file) if _only_code_changed(store, file) else _all_checks(file)
     if not file.old and manifests.is_manifest(path):
-        return _all_checks(file) if _is_only_for_checks(store, file, reach) else _all_product(file)
-    return _split_inside(store, file, reach)
+        return _all_checks(file) if _is_only_for_checks(store, file, followed) else _all_product(file)
+    return _split_inside(store, file, followed)
 
 
-def _split_inside(store: Store, file: FileChange, reach: Reach) -> _Parts:
+def _split_inside(store: Store, file: FileChange, followed: Followed) -> _Parts:
     """Split a manifest or a Rust file, which can hold both checks and product. Any other file is all product."""
     path = file.path
     if not (file.old and file.new and (path.endswith(".rs") or manifests.is_manifest(path))):
         return _all_product(file)
     old, new = store.text(file.old), store.text(file.new)
-    forward, backward = _splice(path, old, new, reach), _splice(path, new, old, reach)
+    forward, backward = _splice(path, old, new, followed), _splice(path, new, old, followed)
     if forward == old:
         return _all_product(file)
-    if _splice(path, backward, new, reach) == forward or _code(path, old) == _code(path, new):
+    if _splice(path, backward, new, followed) == forward or _code(path, old) == _code(path, new):
         return _all_checks(file)
     return _Parts(store.add_text(forward, mode=file.old.mode), store.add_text(backward, mode=file.new.mode))
 
@@ -127,12 +131,12 @@ def _all_product(file: FileChange) -> _Parts:
     return _Parts(with_new_checks=file.old, with_old_checks=file.new)
 
 
-def _splice(path: str, product: str, checks: str, reach: Reach) -> str:
+def _splice(path: str, product: str, checks: str, followed: Followed) -> str:
     if path.endswith(".rs"):
         from truepass.verify.overlay import rust
 
         return rust.splice(product, checks)
-    return manifests.splice(path, product, checks, goals=reach.goals)
+    return manifests.splice(path, product, checks, goals=followed.goals)
 
 
 def _code(path: str, text: str) -> str:
@@ -143,13 +147,13 @@ def _code(path: str, text: str) -> str:
     return text
 
 
-def _is_only_for_checks(store: Store, file: FileChange, reach: Reach) -> bool:
+def _is_only_for_checks(store: Store, file: FileChange, followed: Followed) -> bool:
     """Whether a new manifest is there for the command: without it the base could not even start the check."""
     text, name = store.text(file.new), os.path.basename(file.path)
     if name == "package.json":
-        return bool(reach.goals.intersection(manifests.package_scripts(text)))
+        return bool(followed.goals.intersection(manifests.package_scripts(text)))
     if name in manifests.RECIPE_FILES:
-        return bool(reach.goals.intersection(manifests.recipe_rules(text)))
+        return bool(followed.goals.intersection(manifests.recipe_rules(text)))
     return name != "Cargo.toml" and bool(manifests.splice(file.path, "", text, goals=()).strip())
 
 
@@ -161,10 +165,10 @@ def _only_code_changed(store: Store, file: FileChange) -> bool:
     return old == new
 
 
-def _is_inseparable(change: Change, file: FileChange, reach: Reach, product: Sequence[FileChange]) -> bool:
+def _is_inseparable(change: Change, file: FileChange, followed: Followed, product: Sequence[FileChange]) -> bool:
     """Whether a file that was taken whole as a check may also hold the only change to the product."""
     store = change.project.store
-    if file.path not in reach.mixed or any(other.path == file.path for other in product):
+    if file.path not in followed.mixed or any(other.path == file.path for other in product):
         return False
     if file.path.endswith(".py"):
         old, new = (inline.python_code(store.text(blob), run_directly=True) for blob in (file.old, file.new))

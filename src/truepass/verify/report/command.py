@@ -12,7 +12,7 @@ from truepass.render.terminal import VERDICT_STYLES, Line
 from truepass.specs.approval_report import changed_test_lines
 from truepass.specs.approvals import AcceptedTest
 from truepass.verify.records import ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
-from truepass.verify.report import sabotage
+from truepass.verify.report import reach, sabotage, suspects
 from truepass.verify.report.issues import issue_lines
 
 _MOST_TESTS = 8
@@ -37,13 +37,15 @@ _TEST_LISTS = {
 
 
 def document(result: VerifyResult, lang: str) -> dict[str, object]:
-    return {"verdict": result.verdict, "shows_fix": result.shows_fix, **plain(result, lang)}
+    found = [plain(suspect, lang) for suspect in result.suspects]
+    return {"verdict": result.verdict, "shows_fix": result.shows_fix, "suspects": found, **plain(result, lang)}
 
 
 def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     (scene,) = result.scenes
     yield from heading(result, lang)
     yield from details(scene, lang)
+    yield from reach.lines(result.reach, lang)
     yield from sabotage.lines(result.sabotage, lang)
     if result.base:
         yield ""
@@ -84,6 +86,7 @@ def details(scene: SceneResult, lang: str) -> Iterator[Line]:
     yield from _sides(scene, lang)
     yield from _test_lists(scene, lang)
     yield from changed_tests(scene.changed_tests, lang, spaced=True)
+    yield from suspects.lines(scene.suspects, lang)
     if scene.output:
         yield ""
         yield ((_label("base_output" if scene.verdict is Verdict.PASS else "output", lang), "bold"),)

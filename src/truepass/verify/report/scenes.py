@@ -12,7 +12,7 @@ from truepass.render.terminal import VERDICT_STYLES, Line, padded, width
 from truepass.specs.approval_report import difference_lines
 from truepass.specs.report import problem_lines
 from truepass.verify.records import Compared, SceneResult, SpecResult, VerifyResult
-from truepass.verify.report import command, sabotage
+from truepass.verify.report import command, reach, sabotage, suspects
 from truepass.verify.report.issues import issue_lines
 
 _MOST_ROWS = 8
@@ -36,6 +36,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
         if scene.spec is None:
             yield ""
             yield from _scene(scene, lang, shown)
+    yield from reach.lines(result.reach, lang)
     yield from sabotage.lines(result.sabotage, lang)
     yield from _ending(result, lang)
     yield command.last_line(result, _summary(result, lang))
@@ -110,6 +111,7 @@ def _details(scene: SceneResult, lang: str, shown: set[str]) -> Iterator[Line]:
     if scene.verdict is Verdict.CODE_DEFECT and scene.if_broken:
         yield (_label("if_broken", lang), "bold"), " ", scene.if_broken
     yield from command.changed_tests(scene.changed_tests, lang, spaced=False)
+    yield from suspects.lines(scene.suspects, lang)
     body = re.sub(r"\AHTTP \d+\n?", "", scene.output)
     is_in_table = any(row.actual.text(lang).strip('"') == body for row in rows)
     if scene.output and scene.output not in shown and not is_in_table:

@@ -66,7 +66,7 @@ def mutants_of(project: Project, overlay: Overlay, *, undo: bool) -> list[Mutant
     files = [file for file in overlay.product if _is_behaviour(project, file)]
     found = [mutant for file in files for mutant in _mutants(project, file, undo=undo)]
     checks = [file for file in overlay.checks if file.new][:_MOST_FILES]
-    named = set(re.findall(r"\w+", "\n".join([*overlay.reach.lines, *(store.text(file.new) for file in checks)])))
+    named = set(re.findall(r"\w+", "\n".join([*overlay.followed.lines, *(store.text(file.new) for file in checks)])))
     turns: Counter[tuple[str, int]] = Counter()
 
     def rank(mutant: Mutant) -> tuple[int, bool]:

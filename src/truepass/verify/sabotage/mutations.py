@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cache
 from typing import NamedTuple
 
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
+
+from truepass.verify.syntax import syntax_tree, text_of
 
 _FLIPPED = {
     "==": "!=",
@@ -71,19 +72,19 @@ class _NodeEdit(NamedTuple):
 
 def mutations(path: str, source: bytes, lines: Collection[int]) -> list[Mutation]:
     """Return the mutations that start on these lines, counted from 1. Other languages have none."""
-    if not (grammar := _grammar(path)):
+    if not (root := syntax_tree(path, source)):
         return []
     found = []
-    pending = [(_parser(grammar).parse(source).root_node, "")]
+    pending = [(root, "")]
     while pending:
         node, within = pending.pop()
         if _is_inert(node, source):
             continue
         if node.type in _DEFINITIONS and (name := node.child_by_field_name("name")):
-            within = within or _text(name)
-        for kind, target, new in _edits(node, python=grammar == "python"):
+            within = within or text_of(name)
+        for kind, target, new in _edits(node, python=path.endswith(".py")):
             if (line := target.start_point.row + 1) in lines:
-                found.append(Mutation(line, kind, _text(target), new, target.start_byte, target.end_byte, within))
+                found.append(Mutation(line, kind, text_of(target), new, target.start_byte, target.end_byte, within))
         if node.type not in ("string", "template_string"):
             # Text that stands alone is a docstring or a directive.
             is_bare = node.type in ("expression_statement", "export_statement")
@@ -122,20 +123,20 @@ def _flipped_operators(operation: Node, *, python: bool) -> Iterator[_NodeEdit]:
 def _other_constant(node: Node) -> str | None:
     """Return the opposite of a boolean, a number plus one, or a string with `XX` at its start."""
     if node.type in ("true", "false"):
-        return _OPPOSITE[_text(node)]
+        return _OPPOSITE[text_of(node)]
     if node.type in ("integer", "float", "number"):
-        number = re.fullmatch(r"(\d{1,100})(\.\d*)?", _text(node).replace("_", ""))
+        number = re.fullmatch(r"(\d{1,100})(\.\d*)?", text_of(node).replace("_", ""))
         return f"{int(number[1]) + 1}{number[2] or ''}" if number else None
     if node.type == "string":
-        return re.sub(r"""^\w*('''|\"\"\"|['"])""", r"\g<0>XX", _text(node))
+        return re.sub(r"""^\w*('''|\"\"\"|['"])""", r"\g<0>XX", text_of(node))
     return None
 
 
 def _negated_condition(statement: Node, *, python: bool) -> Iterator[_NodeEdit]:
     condition = statement.child_by_field_name("condition")
     # Flipping its operator already negates a comparison.
-    if condition and not re.search(r"[=<>]| (is|in) ", _text(condition)):
-        yield _NodeEdit("condition", condition, f"not ({_text(condition)})" if python else f"(!{_text(condition)})")
+    if condition and not re.search(r"[=<>]| (is|in) ", text_of(condition)):
+        yield _NodeEdit("condition", condition, f"not ({text_of(condition)})" if python else f"(!{text_of(condition)})")
 
 
 def _is_call(node: Node) -> bool:
@@ -148,26 +149,3 @@ def _is_inert(node: Node, source: bytes) -> bool:
         return True
     is_code = node.type in ("expression_statement", "call", "call_expression", "if_statement")
     return is_code and bool(_INERT_CALL.match(source, node.start_byte))
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="surrogateescape")
-
-
-def _grammar(path: str) -> str | None:
-    if path.endswith(".py"):
-        return "python"
-    if path.endswith((".ts", ".mts", ".cts")):
-        return None if ".d." in path else "typescript"
-    return "tsx" if path.endswith((".js", ".jsx", ".mjs", ".cjs", ".tsx")) else None
-
-
-@cache
-def _parser(grammar: str) -> Parser:
-    if grammar == "python":
-        import tree_sitter_python
-
-        return Parser(Language(tree_sitter_python.language()))
-    import tree_sitter_typescript as typescript
-
-    return Parser(Language(typescript.language_tsx() if grammar == "tsx" else typescript.language_typescript()))

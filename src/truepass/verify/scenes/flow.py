@@ -55,7 +55,7 @@ def verify_spec(change: Change, loaded: LoadedSpec, options: CheckOptions) -> Ve
     checks = [SceneCheck(scene, spec_copies, options.runs) for scene in spec.scenes]
     # A sabotage of the whole change is made once for all specs, afterwards.
     options = options._replace(preparation=context.preparation, sabotage=options.sabotage.short())
-    verified = verify_checks(change, overlay, checks, options, commands=[*command_lines(spec), *overlay.reach.lines])
+    verified = verify_checks(change, overlay, checks, options, commands=[*command_lines(spec), *overlay.followed.lines])
 
     passed, seconds = [], verified.setup_seconds
     for check, trial, scene in zip(checks, verified.trials, verified.result.scenes, strict=True):
@@ -89,7 +89,7 @@ def _with_own_setup(usual: Preparation, spec: Spec) -> Preparation:
 
 
 def _lays_over_a_script(project: Project, overlay: Overlay) -> bool:
-    scripts = (file.path for file in overlay.checks if file.path in overlay.reach.scripts)
+    scripts = (file.path for file in overlay.checks if file.path in overlay.followed.scripts)
     return any(project.role(path) is not Role.TEST for path in scripts)
 
 

@@ -66,7 +66,7 @@ def _sabotaged(
         scenes = tuple(_after_sabotage(scene, found) for scene in result.scenes)
         return replace(result, scenes=scenes, sabotage=found, warnings=(*result.warnings, *copies.finish()))
 
-    lines = list(overlay.reach.lines)
+    lines = list(overlay.followed.lines)
     for spec in specs:
         lines += [*spec.context.spec.setup, *command_lines(spec.context.spec)]
     return with_copies(

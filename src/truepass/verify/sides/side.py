@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
@@ -60,6 +60,8 @@ class Side:
         """How often it has been given other files."""
         self.has_shared = False
         """Whether a run may have reached a server that the user shares."""
+        self.instrument: Callable[[dict[str, str]], dict[str, str]] | None = None
+        """Adds to the variables of every command, for as long as something is being measured here."""
         self._bounds, self.project, self._warnings = bounds, project, warnings
         self._until_finish = ExitStack()
         self._processes: list[Process] = []
@@ -191,7 +193,8 @@ class Side:
         for name, value in self.preparation.env.items():
             env[name] = self.copy.relocation.text(expanded(value, env))
         written = {name: env[name] for name in self.preparation.env}
-        return env | with_passwords(written, self._bounds.configuration.variables, self.copy.name)
+        env |= with_passwords(written, self._bounds.configuration.variables, self.copy.name)
+        return self.instrument(env) if self.instrument else env
 
     def shell(self, command: str) -> list[str]:
         return shell(self._relocation.text(command))

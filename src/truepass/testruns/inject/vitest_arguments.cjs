@@ -1,0 +1,21 @@
+// Adds the probe to Vitest's arguments.
+"use strict";
+const path = require("path");
+const log = require("./log.cjs");
+
+function watchVitest() {
+  const { root, files, keep_going: keepGoing, fail_fast: failFast } = log.request();
+  const given = process.argv.slice(2);
+  if (["list", "bench", "init"].includes(given[0]) || !log.enter()) return;
+  const end = given.includes("--") ? given.indexOf("--") : given.length;
+  const isBail = (word, place) => /^--bail(=|$)/.test(word) || (given[place - 1] === "--bail" && /^\d+$/.test(word));
+  const words = given.slice(0, end).filter((word, place) => !((keepGoing || failFast) && isBail(word, place)));
+  if (!words.some((word) => word.startsWith("--reporter"))) words.push("--reporter=default");
+  words.push(`--reporter=${path.join(__dirname, "vitest.mjs")}`);
+  if (keepGoing || failFast) words.push(`--bail=${failFast ? 1 : 0}`);
+  const wanted = files.map((file) => path.relative(process.cwd(), path.join(root, file)));
+  if (given[0] !== "related") words.push(...wanted.filter((file) => !file.startsWith("..")));
+  process.argv.splice(2, end, ...words);
+}
+
+exports.watch = watchVitest;
