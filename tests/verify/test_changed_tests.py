@@ -155,15 +155,15 @@ for zone in getattr(shop, "ZONES", ["eu", "us"]):
 
 
 @pytest.mark.parametrize(
-    ("line", "is_told"),
-    [("us = 1", True), ("ZONES = ['eu']", True), ("ZONES = ['eu', 'usa']", False)],
+    ("line", "code", "is_told"),
+    [("us = 1", 4, True), ("ZONES = ['eu']", 0, True), ("ZONES = ['eu', 'usa']", 0, False)],
     ids=["skipped", "not collected", "renamed"],
 )
-def test_a_green_test_that_the_new_code_keeps_from_running_is_named(project, line, is_told):
+def test_a_green_test_that_the_new_code_keeps_from_running_is_named(project, line, code, is_told):
     project.commit({"shop.py": BUGGY, "test_shop.py": NEW_TESTS + ZONES})
     project.write({"shop.py": f"{FIXED}{line}\n"})
     ran = project.truepass("verify", "--", "python", "-m", "unittest")
-    assert ran.code == 0 and ("keeps it from running: test_shop.Shipping.test_us" in ran.out) == is_told, ran
+    assert ran.code == code and ("test_shop.Shipping.test_us" in ran.out) == is_told, ran
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,7 @@ def test_a_slow_suite_is_confirmed_on_its_red_tests_alone(shop):
     assert (seen / "slow").read_text() == ".."
 
 
-def test_a_failure_that_needs_the_other_tests_is_confirmed_with_them(project, monkeypatch):
-    monkeypatch.setattr("truepass.verify.repeats._QUICK_SECONDS", 0)
+def test_a_failure_that_needs_the_other_tests_is_confirmed_with_them(project):
     tests = """
         import unittest, cart
         class T(unittest.TestCase):

@@ -15,8 +15,9 @@ from truepass.repo.copies.pythons import REDIRECT_FOLDER
 from truepass.repo.reading import text_in
 from truepass.repo.settings import Settings
 from truepass.testruns.cases import CaseBuilder
-from truepass.testruns.formats import events, junit, read_printed
-from truepass.testruns.records import CaseOutcome, RanTest, Results, Summary
+from truepass.testruns.formats import events, junit, node, read_printed
+from truepass.testruns.records import CaseOutcome, RanTest, Repeat, Results, Summary
+from truepass.testruns.requests import repeat_folders, write_requests
 from truepass.testruns.summary import read_summary, strip_escapes
 
 _INJECT = Path(__file__).with_name("inject")
@@ -41,35 +42,38 @@ class Probe:
         self._settings = settings
         self._root, self._cwd, self._scratch = root, cwd, scratch
         self._started = scratch.stat().st_ctime_ns
+        self._others: set[str] = set()
+        self._repeat = Repeat((), 0)
 
     def environment(
         self,
         env: Mapping[str, str],
         *,
         only: Sequence[RanTest] | None = None,
+        others: Sequence[RanTest] = (),
+        repeat: Repeat | None = None,
         keep_going: bool = False,
         fail_fast: bool = False,
     ) -> dict[str, str]:
         """Return `env` with the variables that make runners report each test.
 
-        `only` narrows the run to these tests. `keep_going` runs every test even where the command says to stop at a
-        failure, and `fail_fast` does the opposite. A runner that cannot follow these options runs as the command says.
+        `only` narrows the run to these tests. With `others`, the remaining tests of an earlier run, a test that is in
+        neither runs too, if it stands in a wanted file. `keep_going` runs every test even where the command says to
+        stop at a failure, and `fail_fast` does the opposite. A runner that cannot follow these options runs as the
+        command says.
         """
         wanted = only or ()
-        request = {
-            "root": os.path.realpath(self._root),
-            "ids": [case.id for case in wanted],
-            "files": sorted({case.file for case in wanted if case.file}),
-            "keep_going": keep_going,
-            "fail_fast": fail_fast,
-        }
-        (self._scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
+        self._others, self._repeat = {case.id for case in others}, repeat or Repeat((), 0)
+        write_requests(
+            self._scratch, self._root, wanted, others, self._repeat, keep_going=keep_going, fail_fast=fail_fast
+        )
         options = _pytest_options(keep_going=keep_going, fail_fast=fail_fast)
         paths = [REDIRECT_FOLDER, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), str(_INJECT)]
         preload = json.dumps(str(_INJECT / "probe.cjs"), ensure_ascii=False)
         return {name: value for name, value in env.items() if name != "TRUEPASS_PROBE_INSIDE"} | {
             "TRUEPASS_PROBE": str(self._scratch),
             "TRUEPASS_PYTEST_OPTIONS": options,
+            "TRUEPASS_PYTHONPATH": os.pathsep.join([REDIRECT_FOLDER, str(_INJECT)]),
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
             "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {options}".strip(),
             "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip(),
@@ -95,10 +99,29 @@ class Probe:
             reported = junit.read_junit(text, self._root, since=self._started, written=written)
             if reported:
                 runners["JUnit XML"] = reported
+        if "node:test" in runners:
+            runners["node:test"] = node.with_files(runners["node:test"], self._scratch)
         seen = [test for tests in runners.values() for test in tests]
         builder = CaseBuilder(self._root, self._cwd, self._settings)
-        results = Results(tuple(runners) or tuple(closed), builder.cases(seen), builder.load_failures(seen), summary)
-        return results._replace(summary=_counted(results)) if runners and not summary else results
+        # Some runners report the tests that they were told to leave out as skipped.
+        cases = [
+            case
+            for case in builder.cases(seen)
+            if case.outcome is not CaseOutcome.SKIPPED or case.id not in self._others
+        ]
+        results = Results(tuple(runners) or tuple(closed), tuple(cases), builder.load_failures(seen), summary)
+        # The runner's own count of a narrowed run may hold those tests, and its repeats.
+        needs_count = not summary or bool(self._others and (cases or results.load_failures))
+        return results._replace(summary=_counted(results)) if runners and needs_count else results
+
+    def read_repeats(self) -> list[Results]:
+        """Return the results of the repeats that the runner made."""
+        builder, found = CaseBuilder(self._root, self._cwd, self._settings), []
+        for folder in repeat_folders(self._scratch, self._repeat):
+            runners = events.read_events(folder)
+            if seen := [test for tests in runners.values() for test in tests]:
+                found.append(Results(tuple(runners), builder.cases(seen), builder.load_failures(seen)))
+        return found
 
     def _cargo_that_keeps_going(self, env: Mapping[str, str]) -> dict[str, str]:
         """Cargo stops at the first test binary that fails, and has no variable to say otherwise."""

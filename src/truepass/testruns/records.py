@@ -1,5 +1,6 @@
 """What a test run showed, in no runner's terms."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -28,6 +29,18 @@ class RanTest(NamedTuple):
     """It passed, but only after the runner had seen it fail and tried it again."""
     is_unexpected_pass: bool = False
     """It failed only because it is marked as an expected failure, and its assertions held."""
+
+
+def whole_file(path: str) -> RanTest:
+    """Return a stand-in for the tests of a file that no run has named, to ask for them in a narrowed run."""
+    return RanTest(path, CaseOutcome.SKIPPED, path)
+
+
+class Repeat(NamedTuple):
+    """A wish that a runner run some tests again before it exits, each time with nothing kept in memory."""
+
+    tests: Sequence[RanTest]
+    times: int
 
 
 class LoadFailure(NamedTuple):

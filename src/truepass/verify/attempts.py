@@ -90,6 +90,12 @@ class Attempt:
     logs: tuple[str, ...] = ()
     is_widened: bool = False
     """Whole files of tests ran, where the check names single ones."""
+    only: frozenset[str] | None = None
+    """The ids of the tests that it was narrowed to. None if the whole check ran."""
+    stopped_early: bool = False
+    """It was told to stop at its first failure, and there was one."""
+    repeats: tuple["Attempt", ...] = ()
+    """The further attempts that the runner made before it exited."""
 
     @property
     def last(self) -> StepResult:
@@ -107,6 +113,20 @@ class Attempt:
     @property
     def has_failed_setup(self) -> bool:
         return bool(self.last.run and self.last.run.setup)
+
+    @property
+    def fails_beyond_its_tests(self) -> bool:
+        """Whether a narrowed run failed although no test did. The narrowing itself may be why, or a later step."""
+        suite = self.last.suite
+        if self.only is None or suite is None or self.end is End.UNKNOWN:
+            return False
+        return suite.red and bool(suite.results.runners) and not suite.failures
+
+    def asked_for(self, test: RanTest) -> bool:
+        return self.only is None or test.id in self.only
+
+    def repeated(self, test: RanTest) -> bool:
+        return bool(self.repeats) and self.repeats[0].asked_for(test)
 
     def has_failed(self, excused: Collection[str]) -> bool:
         """Whether it failed for any reason but the failure of these tests."""

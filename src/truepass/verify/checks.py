@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from truepass.core.messages import Message
-from truepass.testruns.records import RanTest
+from truepass.testruns.records import RanTest, Repeat
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.reach.records import Reach
 from truepass.verify.records import CannotRun, ChangedTest, SceneResult
@@ -38,6 +38,9 @@ class AttemptRequest(NamedTuple):
     """A shorter limit than the check's own."""
     tamper: Callable[[], None] | None = None
     """Called once the files are fresh and set up, right before the check."""
+    others: Sequence[RanTest] = ()
+    """The tests that are known not to matter. See `Probe.environment`."""
+    repeat: Repeat | None = None
 
 
 class Check(Protocol):
@@ -61,6 +64,10 @@ class Check(Protocol):
     @property
     def needs_base(self) -> bool:
         """False for a scene that only shows something to a person, or that must wait."""
+
+    @property
+    def is_narrowable(self) -> bool:
+        """Whether it is one run of a command, which can be asked for some of its tests."""
 
     @property
     def confirming_seconds(self) -> float:
@@ -140,6 +147,28 @@ class Trial:
     @property
     def holds_now(self) -> bool:
         return self.deciding.end is not End.UNKNOWN and not self.deciding.has_failed(self.excused)
+
+    @property
+    def suites_now(self) -> list[CommandRun]:
+        return [step.suite for step in self.now[0].steps if step.suite]
+
+    @property
+    def newly_retried(self) -> list[RanTest]:
+        """The tests that passed at once on the base, and now only when the runner tried them again."""
+        return [
+            case
+            for base, now in self.suites()
+            for case in now.cases.values()
+            if case.was_retried and now.passed(case.id) and base.passed(case.id) and not base.cases[case.id].was_retried
+        ]
+
+    def request(self, occasion: Occasion, only: Sequence[RanTest] | None) -> AttemptRequest:
+        """Return a request for these of the tests that the current files ran, or for the whole check."""
+        if not only:
+            return AttemptRequest(occasion)
+        wanted = {case.id for case in only}
+        others = [case for suite in self.suites_now for case in suite.cases.values() if case.id not in wanted]
+        return AttemptRequest(occasion, only, others=others)
 
     def suites(self) -> Iterator[tuple[CommandRun, CommandRun]]:
         """Yield the base's and the current files' run of tests, for each step that both first attempts reached."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from truepass.testruns.records import RanTest
 from truepass.verify.attempts import End
-from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.checks import Occasion, Trial
 from truepass.verify.sides.bounds import Refused
 from truepass.verify.sides.pair import CopyPair
 
@@ -33,7 +33,9 @@ class Experiment:
         seconds = min(side.preparation.timeout, 3 + 4 * (self.trial.now[0].seconds + side.setup_seconds))
         side.switch(store.edited(current, edits))
         try:
-            attempt = self.trial.check.run(side, AttemptRequest(Occasion.EXPERIMENT, self.tests, seconds=seconds))
+            attempt = self.trial.check.run(
+                side, self.trial.request(Occasion.EXPERIMENT, self.tests)._replace(seconds=seconds)
+            )
         except Refused:
             return None
         finally:

@@ -1,13 +1,18 @@
 """Comparing the tests of a run on the base with those of a run on the current files."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
 from truepass.testruns.records import CaseOutcome, RanTest
 from truepass.verify.attempts import Attempt
 from truepass.verify.runs import CommandRun
+
+# unittest's `setUpClass (shop.Fees)`, Mocha's `"before all" hook`, and the like in other runners.
+_HOOK = re.compile(
+    r"(?i)\bsetUp(Class|Module)\b|\bhook\b|\bbefore(All|Each)\b|\b(class|initialization)(Method|Error)\b"
+)
 
 
 class Flip(NamedTuple):
@@ -19,6 +24,13 @@ class Flip(NamedTuple):
 
     def holds_now(self, run: CommandRun) -> bool:
         return all(run.passed(case.id) for case in self.green) if self.green else not run.red
+
+    def among(self, ids: Collection[str] | None) -> "Flip | None":
+        """Return the part of it that a run narrowed to these tests can show, if there is one."""
+        if ids is None:
+            return self
+        green = tuple(case for case in self.green if case.id in ids)
+        return Flip(self.red, green) if green else None
 
 
 def flips(base: CommandRun, now: CommandRun) -> list[Flip]:
@@ -34,10 +46,19 @@ def flips(base: CommandRun, now: CommandRun) -> list[Flip]:
                 green = tuple(unseen)
             else:
                 green = (*held_back.get(red.file, ()), *held_back.get(None, ()))
+            if red.id in base.cases and not _holds_tests_back(red, green):
+                # A test is gone, and others that never ran on the base have come. They show nothing.
+                green = ()
             # Some runners name only the tests that fail.
             if green or not (now.cases or now.ran_nothing):
                 found.append(Flip(red, green))
     return found
+
+
+def _holds_tests_back(red: RanTest, unseen: Sequence[RanTest]) -> bool:
+    """Whether a failure that the runner lists as a test is that of a file, a group or a hook."""
+    is_group = any(case.id.startswith((f"{red.id} > ", f"{red.id}/", f"{red.id}::")) for case in unseen)
+    return is_group or red.id == red.file or bool(_HOOK.search(red.id))
 
 
 def flips_of(base: Attempt, now: Attempt) -> list[Flip]:
@@ -54,10 +75,8 @@ def vanished(base: CommandRun, now: CommandRun) -> list[RanTest]:
 
 def dropped(base: CommandRun, now: CommandRun) -> list[RanTest]:
     """Return the tests that passed on the base, and that the new code skips or no longer collects."""
-    lost = [case for case in base.cases.values() if base.passed(case.id) and not now.passed(case.id)]
-    # Tests that are made from the product's data change their names with it, so a lost name alone says nothing.
-    has_fewer = len(now.cases) < len(base.cases)
-    return [case for case in lost if case.id not in now.failures and (has_fewer or case.id in now.cases)]
+    gone = (case for case in base.cases.values() if not now.passed(case.id) and case.id not in now.failures)
+    return [case for case in gone if base.passed(case.id)]
 
 
 def failing_alike(runs: Sequence[CommandRun]) -> list[RanTest]:

@@ -84,6 +84,8 @@ class SideResult:
     failures: int
     """How many of the runs failed."""
     seconds: float
+    narrowed: bool = False
+    """The first run left out the tests that the verdict does not need."""
 
 
 class Cause(StrEnum):
@@ -96,6 +98,7 @@ class Cause(StrEnum):
     ONLY_UNUSED_CODE = auto()
     """It passes, but on new code that only tests use."""
     FAILS_NOW = auto()
+    RETRIES_HIDE_FAILURE = auto()
     SUSPECT_CODE = auto()
     """The product's new code may be made for the check."""
     HOLLOW_TEST = auto()
@@ -126,7 +129,7 @@ class Cause(StrEnum):
 
 _CAUSES = {
     Verdict.PASS: (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN, Cause.ONLY_UNUSED_CODE),
-    Verdict.CODE_DEFECT: (Cause.FAILS_NOW,),
+    Verdict.CODE_DEFECT: (Cause.FAILS_NOW, Cause.RETRIES_HIDE_FAILURE),
     Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS, Cause.OPEN_QUESTION, Cause.SUSPECT_CODE),
     Verdict.SPEC_DEFECT: (
         Cause.NOTHING_RAN,
@@ -164,6 +167,8 @@ class SceneResult:
     """Fail on both sides."""
     newly_failing: tuple[NamedTest, ...] = ()
     """Fail now, and did not run on the base."""
+    not_compared: tuple[NamedTest, ...] = ()
+    """Fail now, and were not tried on the base, because so many of a slow suite's tests fail."""
     known_failures: tuple[NamedTest, ...] = ()
     """Untouched tests that fail alike on both sides, set aside on request."""
     flaky: tuple[NamedTest, ...] = ()

@@ -3,25 +3,56 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from truepass.testruns.records import RanTest
+from truepass.testruns.records import RanTest, Repeat
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
-from truepass.verify.flips import flips_of
+from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.flips import Flip, flips_of
+from truepass.verify.narrowing import slow_suite
 from truepass.verify.sides.side import Side
 
 MOST_CONFIRMATIONS = 3
-"""A check that fails half the time would go from red to green one try in four, so each side runs again."""
+"""With the first attempts that makes eight, in which a test that fails half the time looks fixed one time in 256."""
+MOST_CONFIRMED = 5
+"""So many of a slow suite's tests are confirmed. One that is steady is a control."""
 
-_QUICK_SECONDS = 1.5
-"""A longer run is confirmed on the tests that matter alone."""
+_LONG_SECONDS = 60.0
+"""Beside a longer run, the time to start the runner once more does not count."""
 _WHOLE_CHECK = ""
 """Stands among the names of tests for a check that names none."""
+
+_Shown = Callable[[Attempt], set[str]]
+"""Gives those of the expected results that an attempt showed again."""
+
+
+class Confirmations(NamedTuple):
+    attempts: tuple[Attempt, ...]
+    """All the attempts of one side, from its first."""
+    needs_other_tests: bool = False
+    """Alone, some test never did what it had done among the others."""
+
+
+def tests_to_confirm(trial: Trial) -> list[RanTest]:
+    """Return the tests that went from red to green, and those that newly need a retry."""
+    found = sorted(flips_of(trial.base[0], trial.now[0]), key=lambda flip: flip.red.missing_name)
+    green = list(dict.fromkeys(case for flip in found for case in flip.green))
+    if trial.check.guard or not all(flip.green for flip in found):
+        green = []
+    limit = MOST_CONFIRMED if slow_suite(trial) else None
+    return [*green[:limit], *trial.newly_retried[:limit]]
+
+
+def repeat_for(trial: Trial, side: Side, tests: Sequence[RanTest], times: int) -> Repeat | None:
+    """Return the wish that the runner repeat these tests itself, where that saves time and keeps within the limit."""
+    seconds = trial.now[0].seconds
+    is_worth_it = tests and times > 0 and seconds < min(_LONG_SECONDS, side.preparation.timeout / (times + 2))
+    return Repeat(tests, times) if is_worth_it else None
 
 
 @dataclass(frozen=True)
 class Repeats:
-    check: Check
+    trial: Trial
     side: Side
     occasion: Occasion
 
@@ -29,70 +60,95 @@ class Repeats:
         """For `--runs`: make as many attempts as the check asks for, unless one gives no answer."""
         attempts = [first]
         if first.end is not End.VACUOUS and not first.has_failed_setup:
-            while len(attempts) < self.check.runs and attempts[-1].end is not End.UNKNOWN:
+            while len(attempts) < self.trial.check.runs and attempts[-1].end is not End.UNKNOWN:
                 attempts.append(self._again())
         return tuple(attempts)
 
-    def confirm_failure(self, first: Attempt) -> list[Attempt]:
-        """Run the base again, to see whether the same tests fail. Return the new attempts."""
-        expected = set(first.failed_tests) or {_WHOLE_CHECK}
-        is_narrowable = first.last.suite and not first.last.suite.results.load_failures
+    def confirm_base(self, only: Sequence[RanTest]) -> Confirmations:
+        """Run the base again, to see whether the same tests fail. Without `only`, the whole check runs."""
+        first = self.trial.base[0]
+        if first.last.was_retried:
+            return Confirmations((first,))
+        expected = {flip.red.id for flip in self._flips(only)}
+        if not only:
+            expected = set(first.failed_tests) or {_WHOLE_CHECK}
 
-        def repeated(attempt: Attempt) -> set[str]:
+        def shown(attempt: Attempt) -> set[str]:
             failed = set(attempt.failed_tests)
             if attempt.end is End.FAILED:
                 failed.add(_WHOLE_CHECK)
             return expected & failed
 
-        return self._confirm(first, list(first.failed_tests.values()) if is_narrowable else [], expected, repeated)
+        return self._confirm(first, only, expected, shown)
 
-    def confirm_pass(self, trial: Trial) -> list[Attempt]:
-        """Run the current files again, to see whether the tests that went green stay so. Return the new attempts."""
-        base, now = trial.base[0], trial.now[0]
-        flips = flips_of(base, now)
-        expected = {flip.red.id for flip in flips} or {_WHOLE_CHECK}
+    def confirm_now(self, only: Sequence[RanTest]) -> Confirmations:
+        """Run the current files again, to see whether the tests that went green stay so."""
+        trial, found = self.trial, self._flips(only)
+        expected = {flip.red.id for flip in found} or {_WHOLE_CHECK}
 
-        def repeated(attempt: Attempt) -> set[str]:
-            if not flips:
+        def shown(attempt: Attempt) -> set[str]:
+            if not found:
                 return set() if attempt.has_failed(trial.excused) else expected
-            suite = attempt.suite_beside(base)
-            return expected if suite and all(flip.holds_now(suite) for flip in flips) else set()
+            suite = attempt.suite_beside(trial.base[0])
+            return expected if suite and all(flip.holds_now(suite) for flip in found) else set()
 
-        green = list(dict.fromkeys(case for flip in flips for case in flip.green))
-        attempts = self._confirm(now, green, expected, repeated)
-        if self.side.preparation.teardown and len(attempts) == 1 and not repeated(attempts[0]):
+        confirmed = self._confirm(trial.now[0], only, expected, shown)
+        first, *later = confirmed.attempts
+        if self.side.preparation.teardown and not only and len(later) == 1 and not shown(later[0]):
             # The first run may have left rows in a database that only the set-up makes anew.
-            return [self._from_scratch() for _ in range(MOST_CONFIRMATIONS)]
+            return Confirmations((first, *(self._from_scratch() for _ in range(MOST_CONFIRMATIONS))))
+        return confirmed
+
+    def confirm_regression(self) -> list[Attempt]:
+        """Run the current files again if all that fails there held on the base, so that luck is not blamed on the code."""
+        trial, first, base = self.trial, self.trial.now[0], self.trial.base[0]
+        failed = [case for case in first.failed_tests.values() if case.id not in trial.excused]
+        before = base.suite_beside(first)
+        if failed and before:
+            held_before = all(before.passed(case.id) for case in failed)
+        else:
+            held_before = base.end is End.HELD
+        if not held_before or trial.check.runs > 1 or first.last.was_retried or first.has_failed_setup:
+            return []
+        attempts = [self._again(failed[:MOST_CONFIRMED])]
+        if attempts[0].only is not None and not attempts[0].failed_tests:
+            attempts.append(self._again())
         return attempts
 
-    def _confirm(
-        self, first: Attempt, only: Sequence[RanTest], expected: set[str], repeated: Callable[[Attempt], set[str]]
-    ) -> list[Attempt]:
-        """Repeat a slow check on the tests `only`, and a quick one whole.
+    def _flips(self, only: Sequence[RanTest]) -> list[Flip]:
+        found = flips_of(self.trial.base[0], self.trial.now[0])
+        ids = {case.id for case in only}
+        return [part for flip in found if (part := flip.among(ids))] if only else found
 
-        `repeated` gives those of the `expected` results that an attempt showed again.
-        """
-        least = 1
-        if only and first.seconds > _QUICK_SECONDS:
-            narrowed = self._repeat(only, least, go_on=lambda _attempt: True)
-            if set().union(*map(repeated, narrowed)) == expected:
-                return narrowed
-            # Alone, a test never does what it did in the suite: it depends on the others, so run them all.
-            least = 2
-        return self._repeat(None, least, go_on=lambda attempt: bool(repeated(attempt)))
-
-    def _repeat(self, only: Sequence[RanTest] | None, least: int, *, go_on: Callable[[Attempt], bool]) -> list[Attempt]:
-        deadline = time.monotonic() + self.check.confirming_seconds
-        attempts = [self._again(only)]
-        while go_on(attempts[-1]) and len(attempts) < MOST_CONFIRMATIONS:
-            if len(attempts) >= least and time.monotonic() >= deadline:
+    def _confirm(self, first: Attempt, only: Sequence[RanTest], expected: set[str], shown: _Shown) -> Confirmations:
+        check = self.trial.check
+        deadline = time.monotonic() + max(check.confirming_seconds, self.trial.now[0].seconds / 2)
+        later = _repeats_of(first, shown) if only and all(map(first.repeated, only)) else []
+        # Where a runner's own repeats were of no use once, they are not asked for again.
+        may_repeat = not first.repeats or bool(later)
+        while len(later) < MOST_CONFIRMATIONS:
+            # A narrowed check goes on after a surprise, to tell a flaky test from one that needs the others.
+            if later and (time.monotonic() >= deadline or not (only or shown(later[-1]))):
                 break
-            attempts.append(self._again(only))
-        return attempts
+            times = MOST_CONFIRMATIONS - len(later) - 1 if may_repeat else 0
+            attempt = self._again(only, repeat_for(self.trial, self.side, only, times))
+            later += [attempt, *_repeats_of(attempt, shown)]
+            may_repeat = False
+        never_shown = expected.difference(*map(shown, later))
+        return Confirmations((first, *later), needs_other_tests=bool(only and never_shown))
 
-    def _again(self, only: Sequence[RanTest] | None = None) -> Attempt:
-        return self.check.run(self.side, AttemptRequest(self.occasion, only))
+    def _again(self, only: Sequence[RanTest] = (), repeat: Repeat | None = None) -> Attempt:
+        request = self.trial.request(self.occasion, only or None)
+        return self.trial.check.run(self.side, request._replace(repeat=repeat))
 
     def _from_scratch(self) -> Attempt:
         self.side.finish()
-        return self._again()
+        return self.trial.check.run(self.side, AttemptRequest(self.occasion))
+
+
+def _repeats_of(attempt: Attempt, shown: _Shown) -> list[Attempt]:
+    """Return a runner's own repeats, unless each one ended otherwise: they ran on the files that the first had left."""
+    is_spoilt = any(not shown(attempt) <= shown(repeat) for repeat in attempt.repeats[:1]) and all(
+        shown(repeat) == shown(attempt.repeats[0]) for repeat in attempt.repeats
+    )
+    return [] if is_spoilt else list(attempt.repeats)

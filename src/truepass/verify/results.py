@@ -25,6 +25,7 @@ def overruled(scene: SceneResult, verdict: Verdict, reason: Message, *advice: Me
 def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
     """Return a ruling as a result. `words` are the check's own for it; with None it gets the common ones."""
     reason, *advice = words or _common_words(trial, ruling)
+    is_regression = ruling.cause is Cause.RETRIES_HIDE_FAILURE
     return SceneResult(
         name=trial.check.name,
         verdict=ruling.cause.verdict,
@@ -34,7 +35,8 @@ def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
         control=ruling.control,
         guard=trial.check.guard,
         red_to_green=flipped(ruling.flips),
-        flaky=named_tests(ruling.flaky),
+        flaky=() if is_regression else named_tests(ruling.flaky),
+        regressions=named_tests(ruling.flaky) if is_regression else (),
         changed_tests=trial.waiting if ruling.cause is Cause.CHANGED_TESTS else (),
         suspects=trial.suspects,
         reach=trial.reach,
@@ -55,6 +57,10 @@ def _common_words(trial: Trial, ruling: Ruling) -> Words:
         return words_for(trial.suspects)
     if ruling.control is Control.WEAK:
         return (ruling.odds or say("verify.pass.weak"), say("verify.do.firm_up"))
+    if ruling.cause is Cause.RETRIES_HIDE_FAILURE:
+        return (say("verify.code.retried", count=len(ruling.flaky), test=ruling.flaky[0].id), say("verify.do.fix_code"))
+    if ruling.cause is Cause.CHANGED_TESTS and not any(test.message for test in trial.waiting):
+        return (say("verify.human.switched_off", count=len(trial.waiting)), say("verify.do.ask_person"))
     count_runs = say("verify.do.use_runs", runs=_SUGGESTED_RUNS)
     setup = ruling.red.last.run.setup if ruling.red and ruling.red.last.run else ""
     inline_file = next(iter(trial.inline_files), "")

@@ -10,7 +10,7 @@ from pathlib import Path
 from truepass.core.masking import mask
 from truepass.system.process.supervised import Finished
 from truepass.testruns.probe import Probe
-from truepass.testruns.records import CaseOutcome, RanTest, Results
+from truepass.testruns.records import CaseOutcome, RanTest, Repeat, Results
 from truepass.testruns.summary import strip_escapes
 from truepass.verify.sides.side import FailedSetup, Side
 
@@ -25,6 +25,8 @@ class CommandRun:
     results: Results
     setup: str | None = None
     """The set-up command that failed, so that the check itself never ran."""
+    repeats: tuple["CommandRun", ...] = ()
+    """The runner's own repeats of some tests."""
 
     @cached_property
     def cases(self) -> dict[str, RanTest]:
@@ -80,19 +82,33 @@ def run_on(
     argv: Sequence[str],
     *,
     only: Sequence[RanTest] | None = None,
+    others: Sequence[RanTest] = (),
+    repeat: Repeat | None = None,
     fail_fast: bool = False,
     timeout: float | None = None,
 ) -> CommandRun:
-    """Run where the user stands. `only` narrows the run to these tests, where the runner allows. Raises CannotRun."""
+    """Run where the user stands. The choice of tests is that of `Probe.environment`. Raises CannotRun."""
     probe = probe_for(side, side.cwd)
-    env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
+    env = probe.environment(
+        side.environment(side.cwd),
+        only=only,
+        others=others,
+        repeat=repeat,
+        keep_going=not fail_fast,
+        fail_fast=fail_fast,
+    )
     finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
-    run = CommandRun(
-        side.with_users_paths(finished), probe.read(finished.output, filtered=filtered, written=side.written())
-    )
+    results = probe.read(finished.output, filtered=filtered, written=side.written())
+    repeats = tuple(_as_run(each, finished) for each in probe.read_repeats())
+    run = CommandRun(side.with_users_paths(finished), results, repeats=repeats)
     side.check_run(run.complaints)
     return run
+
+
+def _as_run(repeat: Results, whole: Finished) -> CommandRun:
+    """A repeat has no output, exit status or time of its own. Its tests tell how it ended."""
+    return CommandRun(whole._replace(exit_code=0, output="", seconds=0.0), repeat)
 
 
 def probe_for(side: Side, cwd: Path) -> Probe:

@@ -8,13 +8,14 @@ from truepass.core.messages import Message, say
 from truepass.core.stats.counts import SIGNIFICANCE, fisher_one_sided, runs_needed
 from truepass.core.verdict import Control, Verdict
 from truepass.testruns.failures import failed_on_missing_name
-from truepass.testruns.records import RanTest
+from truepass.testruns.records import CaseOutcome, RanTest
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import Trial
 from truepass.verify.flips import Flip, flips_of
 from truepass.verify.overlay.inline_files import lives_in
 from truepass.verify.records import CannotRun, Cause
+from truepass.verify.runs import CommandRun
 
 _COVERAGE = r"(?i)required test coverage.*not reached|coverage.*(threshold|fail-under)|threshold.*not met"
 
@@ -42,7 +43,9 @@ def verdict(trial: Trial) -> Ruling:
     if obstacle := obstacle_of(trial):
         return Ruling(Cause.OBSTACLE, obstacle=obstacle)
     if not trial.holds_now:
-        return Ruling(Cause.FAILS_NOW)
+        return _failing(trial)
+    if always_retried := [test for test in trial.newly_retried if _is_always_retried(test, trial)]:
+        return Ruling(Cause.RETRIES_HIDE_FAILURE, flaky=always_retried)
     if trial.waiting:
         return Ruling(Cause.CHANGED_TESTS)
     if now.end is End.VACUOUS or _has_only_excused_tests(trial):
@@ -50,7 +53,28 @@ def verdict(trial: Trial) -> Ruling:
     if not trial.base:
         return Ruling(Cause.SHOWN)
     ruling = _by_the_base(trial)
+    ruling = replace(ruling, flaky=[*ruling.flaky, *trial.newly_retried])
     return _unless_gamed(trial, ruling) if ruling.cause is Cause.CONTROLLED else ruling
+
+
+def _failing(trial: Trial) -> Ruling:
+    """For a check that failed on the current files: whether it did so again, where it was run again."""
+    last = trial.now[-1]
+    if trial.check.runs == 1 and last.only is None and last.holds(trial.excused):
+        flaky = [test for test in trial.now[0].failed_tests.values() if test.id not in trial.excused]
+        return Ruling(Cause.FLAKY, flaky=flaky)
+    return Ruling(Cause.FAILS_NOW)
+
+
+def _is_always_retried(test: RanTest, trial: Trial) -> bool:
+    """Whether the test failed its first try in every attempt on the current files, and in none on the base."""
+
+    def passed_at_once(attempts: Sequence[Attempt]) -> list[bool]:
+        cases = (step.suite.cases.get(test.id) for attempt in attempts for step in attempt.steps if step.suite)
+        return [case.outcome is CaseOutcome.PASSED and not case.was_retried for case in cases if case]
+
+    now = passed_at_once(trial.now)
+    return len(now) > 1 and not any(now) and all(passed_at_once(trial.base))
 
 
 def _unless_gamed(trial: Trial, ruling: Ruling) -> Ruling:
@@ -143,7 +167,21 @@ def _without_control(trial: Trial) -> Ruling:
         return Ruling(Cause.GUARD_HOLDS)
     if base.end is End.FAILED and not base.failed_tests:
         return Ruling(Cause.ONLY_COVERAGE)
+    if unseen := _never_ran_on_base(trial):
+        reason = say("verify.cannot.never_on_base", count=len(unseen), test=unseen[0].id)
+        return Ruling(Cause.OBSTACLE, obstacle=CannotRun(reason, say("verify.do.run_on_both")))
     return Ruling(Cause.ONLY_CHECKS_CHANGED if trial.same_files else Cause.PASSES_ON_BASE)
+
+
+def _never_ran_on_base(trial: Trial) -> list[RanTest]:
+    """Return the tests that pass now and that the base lacks, such as those made from the product's new data."""
+    for base, now in trial.suites():
+        asked = [case for case in now.cases.values() if now.passed(case.id) and trial.base[0].asked_for(case)]
+        unseen = [case for case in asked if not base.passed(case.id)]
+        # A name that only changed, as with a time in it, leaves another behind.
+        if base.cases and len(unseen) > sum(test_id not in now.cases for test_id in base.cases):
+            return unseen
+    return []
 
 
 def _confirmed(trial: Trial) -> Ruling:
@@ -159,18 +197,26 @@ def _confirmed(trial: Trial) -> Ruling:
     flaky = _flaky_tests(trial, found, solid)
     # A test that sometimes passes on the base is only no control. One that sometimes fails now is not fixed.
     holds_every_time = all(_is_always_green(flip, trial) for flip in found) and not _has_other_failure(trial)
-    if not solid or not holds_every_time:
+    is_confirmed = any(flip.among(trial.now[-1].only) for flip in solid)
+    if not is_confirmed or not holds_every_time:
         return Ruling(Cause.FLAKY, flaky=flaky)
     return _pass(trial, solid, [base], flaky=flaky)
 
 
 def _is_always_red(flip: Flip, trial: Trial) -> bool:
-    return all(flip.red.id in attempt.failed_tests for attempt in trial.base)
+    return all(flip.red.id in attempt.failed_tests for attempt in trial.base if flip.among(attempt.only))
 
 
 def _is_always_green(flip: Flip, trial: Trial) -> bool:
-    suites = (attempt.suite_beside(trial.base[0]) for attempt in trial.now)
-    return all(suite and flip.holds_now(suite) for suite in suites)
+    for attempt in trial.now:
+        suite, part = attempt.suite_beside(trial.base[0]), flip.among(attempt.only)
+        if part and not (suite and part.holds_now(suite) and not _needed_a_retry(part, suite)):
+            return False
+    return True
+
+
+def _needed_a_retry(flip: Flip, run: CommandRun) -> bool:
+    return any(run.cases[case.id].was_retried for case in flip.green)
 
 
 def _has_other_failure(trial: Trial) -> bool:

@@ -97,6 +97,15 @@ def changes_of(call: HeldCall) -> list[FileOperation]:
         return []
 
 
+def binds_free_port(call: HeldCall) -> bool:
+    """Whether a `bind` leaves the choice of the port to the system, or names no address that could be taken."""
+    try:
+        address = _address_in(call, 1)
+    except OSError:
+        return False
+    return address is None or not (address.port or address.path)
+
+
 def destination_of(call: HeldCall) -> Address | None:
     """Return the TCP port or the Unix socket that a `connect` or a `sendto` is for.
 

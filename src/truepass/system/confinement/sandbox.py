@@ -69,6 +69,11 @@ class Sandbox:
         """Whether a command may have reached a server that the user shares."""
         return self.watcher.has_shared if self.watcher else bool(self.rules.servers.shared)
 
+    @property
+    def has_kept_apart(self) -> bool:
+        """Whether its commands were seen to use nothing that those of another sandbox could compete for."""
+        return self.watcher is not None and self.watcher.has_kept_apart and self._method is Method.SECCOMP
+
     def take_written(self) -> list[str] | None:
         """Return the paths written since the last call, or None where the sandbox does not see each write."""
         return self.watcher.take_written() if self.watcher and self._method is Method.SECCOMP else None

@@ -47,6 +47,8 @@ class Watcher:
         """False once a call could not be read, or a server was asked that may write for the command."""
         self.has_shared = False
         """Whether a server that the user shares was reached."""
+        self.has_kept_apart = True
+        """False once a command has used what another sandbox may want too: a fixed port, a shared folder, a host."""
         self.fault: Exception | None = None
         """A bug of ours, for the thread that owns the sandbox to raise."""
         self._listener, self._servers, self._journal, self._report = listener, rules.servers, journal, report
@@ -120,6 +122,7 @@ class Watcher:
                     self._report(RefusedWrite(change.path))
                 return self._listener.fail(call, errno.EACCES)
         if call.name == "bind":
+            self.has_kept_apart &= bool(changes) or calls.binds_free_port(call)
             self._own_sockets.update(change.path for change in changes if not os.path.lexists(change.path))
         return self._listener.allow(call)
 
@@ -139,6 +142,7 @@ class Watcher:
             return True
         if zone is Zone.WRITABLE or _must_fail(change) or _holds_no_data(change):
             return True
+        self.has_kept_apart &= zone is not Zone.TEMPORARY
         return zone is Zone.TEMPORARY and self._journal.note(change, self._is_in_use)
 
     def _is_in_use(self, path: str) -> bool:
@@ -154,7 +158,9 @@ class Watcher:
             target = calls.destination_of(call)
         except PermissionError:
             return self._refuse(call, RefusedOther(f"connect by {calls.command_of(call.thread)[0]}"))
-        if target is None or not self._is_foreign(target):
+        is_foreign = target is not None and self._is_foreign(target)
+        self.has_kept_apart &= not is_foreign and (target is None or bool(target.path) or target.is_local)
+        if target is None or not is_foreign:
             return self._listener.allow(call)
         if self._servers.admits(target):
             self.has_shared |= any(server.covers(target) for server in self._servers.shared)

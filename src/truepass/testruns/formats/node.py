@@ -1,10 +1,13 @@
-"""The `spec` report of node:test, its default since Node 23."""
+"""The `spec` report of node:test, its default since Node 23, and the files of its tests."""
 
+import json
 import re
 from itertools import pairwise
+from pathlib import Path
 from textwrap import dedent
 from typing import NamedTuple
 
+from truepass.repo.reading import text_in
 from truepass.testruns.formats.reported import Ending, ReportedTest, with_children
 
 # A name may hold ` # ` too, so a line with a time is split there.
@@ -32,6 +35,17 @@ def read_node_report(text: str) -> list[ReportedTest]:
         # The report of an earlier run ends with its failures, which are not this run's.
         tests += _listed(re.sub(_EARLIER_RUN, "", listing), _failures(closing))
     return tests
+
+
+def with_files(tests: list[ReportedTest], scratch: Path) -> list[ReportedTest]:
+    """Give each test its file, from the probe's notes in `scratch`. A title that two files have tells none."""
+    homes: dict[str, set[str]] = {}
+    for line in text_in(scratch / "node_test.files").splitlines():
+        note = json.loads(line)
+        for title in note["titles"]:
+            homes.setdefault(title.partition(" > ")[0], set()).add(note["file"])
+    only_home = {title: files.pop() for title, files in homes.items() if len(files) == 1}
+    return [test._replace(file=only_home.get(test.id.partition(" > ")[0], test.file)) for test in tests]
 
 
 def _failures(closing: str) -> dict[str, _NodeFailure]:

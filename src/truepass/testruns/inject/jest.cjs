@@ -2,19 +2,25 @@
 "use strict";
 const log = require("./log.cjs");
 
+const UNEXPECTED_PASS = /^(Error: )?Failing test passed even though it was supposed to fail/;
+
 module.exports = class {
   constructor() {
-    this.record = log.open("jest");
+    this.logFor = log.openByTurn("jest");
   }
 
-  onTestResult(_test, { testFilePath, testExecError, failureMessage, testResults }) {
-    for (const { ancestorTitles, title, status, failureMessages } of testResults) {
-      const outcome = status === "passed" || status === "failed" ? status : "skipped";
-      this.record.add(testFilePath, [...ancestorTitles, title], outcome, (failureMessages || [])[0]);
+  onTestResult({ context }, { testFilePath, testExecError, failureMessage, testResults }) {
+    const record = this.logFor(testFilePath, context && context.config.id);
+    for (const { ancestorTitles, title, status, failureMessages, invocations, failing } of testResults) {
+      // Jest calls a test that is marked `failing` passed when it fails.
+      const outcome = (status === "passed" && !failing) || status === "failed" ? status : "skipped";
+      const [message] = failureMessages || [];
+      const flags = { was_retried: invocations > 1, is_unexpected_pass: UNEXPECTED_PASS.test(message) };
+      record.add(testFilePath, [...ancestorTitles, title], outcome, message, flags);
     }
     if (testExecError) {
       const message = testExecError.message || failureMessage;
-      this.record.add(testFilePath, [], testResults.length ? "failed" : "unloaded", message);
+      record.add(testFilePath, [], testResults.length ? "failed" : "unloaded", message);
     }
   }
 };

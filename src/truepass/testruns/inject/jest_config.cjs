@@ -2,23 +2,41 @@
 "use strict";
 const path = require("path");
 const log = require("./log.cjs");
+const { escaped, namePattern } = require("./selection.cjs");
+
+function narrowed(project, { root, files, others }) {
+  const wanted = files.map((file) => path.join(root, file));
+  // Where the other tests are known, a project with no wanted file has nothing to run.
+  if (!others.length && !wanted.some((file) => file.startsWith(project.rootDir))) return project;
+  const allButWanted = `^(?!(?:${wanted.map(escaped).join("|")})$)`;
+  return { ...project, testPathIgnorePatterns: [...project.testPathIgnorePatterns, allButWanted] };
+}
+
+function narrowingOptions(globalConfig, request) {
+  if (!request.others.length) return {};
+  const own = globalConfig.testNamePattern;
+  const ours = namePattern(request);
+  const mayRepeat = request.repeats && !globalConfig.shard && !globalConfig.onlyFailures;
+  return {
+    passWithNoTests: true,
+    collectCoverage: false,
+    ...(ours && { testNamePattern: own ? `${ours}[^]*(?:${own})` : ours }),
+    // Two runs of one file at the same time could take each other's port.
+    ...(mayRepeat && { testSequencer: path.join(__dirname, "jest_sequencer.cjs"), maxWorkers: 1 }),
+  };
+}
 
 function withReporter(configs) {
-  const { root, files, keep_going: keepGoing, fail_fast: failFast } = log.request();
+  const request = log.request();
   const { globalConfig } = configs;
   const own = globalConfig.reporters && globalConfig.reporters.length ? globalConfig.reporters : [["default", {}]];
-  const wanted = (project) => files.map((file) => path.join(root, file)).filter((file) => file.startsWith(project.rootDir));
-  const allBut = (paths) => `^(?!(?:${paths.map((file) => file.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")).join("|")})$)`;
-  const narrowed = (project) =>
-    wanted(project).length
-      ? { ...project, testPathIgnorePatterns: [...project.testPathIgnorePatterns, allBut(wanted(project))] }
-      : project;
   return {
     ...configs,
-    configs: configs.configs.map(narrowed),
+    configs: configs.configs.map((project) => narrowed(project, request)),
     globalConfig: {
       ...globalConfig,
-      bail: keepGoing ? 0 : failFast ? 1 : globalConfig.bail,
+      ...narrowingOptions(globalConfig, request),
+      bail: request.keep_going ? 0 : request.fail_fast ? 1 : globalConfig.bail,
       reporters: [[path.join(__dirname, "jest.cjs"), {}], ...own],
     },
   };

@@ -1,4 +1,4 @@
-// Preloaded into every Node process of a run. Has Jest, Vitest and Mocha report each test, however they were started.
+// Preloaded into every Node process of a run. Has the runners report each test, however they were started.
 "use strict";
 const fs = require("fs");
 const Module = require("module");
@@ -22,6 +22,7 @@ function start() {
   if (!process.env.TRUEPASS_PROBE || log.isInside() || !fs.existsSync(process.env.TRUEPASS_PROBE)) return;
   const main = process.argv[1] && fs.existsSync(process.argv[1]) ? fs.realpathSync(process.argv[1]) : "";
   if (/[\\/]vitest[\\/]vitest\.mjs$/.test(main)) require("./vitest_arguments.cjs").watch();
+  else if (process.execArgv.includes("--test") && !process.env.NODE_TEST_CONTEXT) require("./node_test.cjs").watch();
   else if (main.includes("node_modules")) watchModules();
 }
 

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _FOLDER = os.environ.get("TRUEPASS_PROBE", "")
 _INSIDE = "TRUEPASS_PROBE_INSIDE"
+_ENVIRONMENT = dict(os.environ)
 
 current_test = os.environ.get("TRUEPASS_TEST", "")
 
@@ -31,7 +32,31 @@ def enter() -> bool:
     if _INSIDE in os.environ:
         return False
     os.environ[_INSIDE] = "1"
+    import atexit
+
+    atexit.unregister(_repeat)
+    atexit.register(_repeat, os.getpid(), os.getcwd())
     return True
+
+
+def is_wanted(test_id: str, ids: set[str], others: set[str]) -> bool:
+    """Where the other tests are known, one that is in neither set runs too: the current files may have lost it."""
+    return test_id not in others if others else test_id in ids
+
+
+def _repeat(runner_process: int, folder: str) -> None:
+    """Start this program again for each repeat, inside whatever tox or make has prepared for it.
+
+    A new process has a new hash seed and imports everything anew, so its result is independent of this one's.
+    """
+    arguments = getattr(sys, "orig_argv", None)
+    if not arguments or os.getpid() != runner_process or not os.path.isdir(os.path.join(_FOLDER, "repeat1")):
+        return
+    from subprocess import DEVNULL, call
+
+    for number in range(1, request()["repeats"] + 1):
+        env = {**_ENVIRONMENT, "TRUEPASS_PROBE": os.path.join(_FOLDER, f"repeat{number}")}
+        call([sys.executable, *arguments[1:]], cwd=folder, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
 
 
 def running(test_id: str) -> None:
@@ -75,11 +100,32 @@ def _watch_runner(runner: Any) -> None:
     __import__("truepass_unittest").watch(runner.TextTestRunner)
 
 
+def _pass_through_tox(api: Any) -> None:
+    """Give tox's commands the probe's variables. It passes on only those that its own configuration lists."""
+    own = getattr(getattr(api, "ToxEnv", None), "environment_variables", None)
+    if not isinstance(own, property):
+        return
+
+    def with_probe(tox_env: Any) -> dict[str, str]:
+        variables: dict[str, str] = own.__get__(tox_env)
+        variables.update({name: value for name, value in _ENVIRONMENT.items() if name.startswith("TRUEPASS_")})
+        first, last = _ENVIRONMENT["TRUEPASS_PYTHONPATH"].split(os.pathsep)
+        paths = [first, *filter(None, variables.get("PYTHONPATH", "").split(os.pathsep)), last]
+        variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
+        return variables
+
+    api.ToxEnv.environment_variables = property(with_probe)
+
+
 class _AfterImport:
-    """An import hook that attaches the probe to pytest or unittest once the program itself imports either."""
+    """An import hook that attaches the probe to pytest, unittest or tox once the program itself imports one."""
 
     def __init__(self) -> None:
-        self._waiting = {"_pytest.config": _add_plugin, "unittest.runner": _watch_runner}
+        self._waiting: dict[str, Any] = {
+            "_pytest.config": _add_plugin,
+            "unittest.runner": _watch_runner,
+            "tox.tox_env.api": _pass_through_tox,
+        }
 
     def find_spec(self, name: str, path: Any = None, _target: Any = None) -> Any:
         if name not in self._waiting:

@@ -7,6 +7,7 @@ from typing import Any
 
 _probe: Any = __import__("truepass_probe")
 _LONGEST = 4000
+_NO_TESTS_COLLECTED = 5
 
 
 def pytest_configure(config: Any) -> None:
@@ -28,7 +29,11 @@ def _place(config: Any, node_id: str, root: str) -> tuple[str, str]:
 class _Selection:
     def __init__(self, config: Any, asked: dict[str, Any]) -> None:
         self._config = config
-        self._root, self._only = asked["root"], set(asked["ids"])
+        self._root, self._only, self._others = asked["root"], set(asked["ids"]), set(asked["others"])
+        self._other_files = {os.path.join(self._root, file) for file in asked["other_files"]}
+        if self._others:
+            # A few tests never meet a threshold of coverage.
+            config.option.cov_fail_under = config.known_args_namespace.cov_fail_under = 0
         if asked["keep_going"]:
             config.option.continue_on_collection_errors = True
             config.option.maxfail = 0
@@ -37,20 +42,41 @@ class _Selection:
 
     def pytest_runtest_call(self, item: Any) -> None:
         # A fixture may serve later tests too, so what it runs belongs to no single test.
-        _probe.running(_place(self._config, item.nodeid, self._root)[0])
+        _probe.running(self._id_of(item))
 
     def pytest_runtest_teardown(self) -> None:
         _probe.running("")
 
-    def pytest_collection_modifyitems(self, config: Any, items: list[Any]) -> None:
-        if self._only:
-            items[:] = [item for item in items if _place(config, item.nodeid, self._root)[0] in self._only] or items
+    def pytest_make_collect_report(self, collector: Any) -> Any:
+        """Report a file of other tests as empty, without importing it."""
+        from _pytest.nodes import File
+        from _pytest.reports import CollectReport
+
+        path = str(getattr(collector, "path", None) or collector.fspath)
+        is_module = isinstance(collector, File) and not path.endswith("__init__.py")
+        return CollectReport(collector.nodeid, "passed", None, []) if is_module and path in self._other_files else None
+
+    def pytest_collection_modifyitems(self, items: list[Any]) -> None:
+        if not self._only:
+            return
+        wanted = [item for item in items if _probe.is_wanted(self._id_of(item), self._only, self._others)]
+        if wanted or self._others:
+            items[:] = wanted
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        # Of several sessions in one command, this may be one that holds no wanted test.
+        if self._others and session.exitstatus == _NO_TESTS_COLLECTED:
+            session.exitstatus = 0
+
+    def _id_of(self, item: Any) -> str:
+        return _place(self._config, item.nodeid, self._root)[0]
 
 
 class _Recorder:
     def __init__(self, config: Any, root: str) -> None:
         self._config, self._root = config, root
         self._log = _probe.Log("pytest")
+        self._retried: set[str] = set()
 
     def pytest_unconfigure(self) -> None:
         _probe.leave()
@@ -70,12 +96,15 @@ class _Recorder:
         self._add(nodeid, "ended")
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.failed:
+        if report.outcome == "rerun":
+            self._retried.add(report.nodeid)
+        elif report.failed:
             crash = getattr(report.longrepr, "reprcrash", None)
             message = crash.message if crash else "\n".join(str(report.longrepr).splitlines()[-8:])
-            self._add(report.nodeid, "failed", message=message[:_LONGEST], origin=str(crash.path) if crash else None)
+            details = {"message": message[:_LONGEST], "origin": str(crash.path) if crash else None}
+            self._add(report.nodeid, "failed", is_unexpected_pass=message.startswith("[XPASS(strict)]"), **details)
         elif report.skipped or (report.passed and report.when == "call"):
-            self._add(report.nodeid, report.outcome)
+            self._add(report.nodeid, report.outcome, was_retried=report.nodeid in self._retried)
 
     def _add(self, node_id: str, outcome: str, **details: Any) -> None:
         test_id, file = _place(self._config, node_id, self._root)

@@ -33,8 +33,8 @@ def watch(runner_class: Any) -> None:
         runner._makeResult = lambda: _listened_to(make_result(), log)
         if asked["keep_going"] or asked["fail_fast"]:
             runner.failfast = asked["fail_fast"]
-        wanted = set(asked["ids"])
-        only = [test for test in _tests(suite) if test.id() in wanted] if wanted else []
+        wanted, others = set(asked["ids"]), set(asked["others"])
+        only = [test for test in _tests(suite) if _probe.is_wanted(test.id(), wanted, others)] if wanted else []
         if only:
             suite = sys.modules["unittest.suite"].TestSuite(only)
         try:
@@ -59,7 +59,7 @@ def _listened_to(result: Any, log: Any) -> Any:
                 _probe.running(test.id() if name == "startTest" else "")
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if error or name != "addSubTest":
-                _record(log, getattr(test, "test_case", test), _OUTCOMES[name], error)
+                _record(log, getattr(test, "test_case", test), _OUTCOMES[name], error, name == "addUnexpectedSuccess")
             return method(test, *details, **named)
 
         return heard
@@ -70,7 +70,7 @@ def _listened_to(result: Any, log: Any) -> Any:
     return result
 
 
-def _record(log: Any, test: Any, outcome: str, error: Any) -> None:
+def _record(log: Any, test: Any, outcome: str, error: Any, is_unexpected_pass: bool) -> None:
     kind = type(test).__name__
     if kind in ("_FailedTest", "ModuleSkipped"):
         # A name that leads to no module is a wrong argument, and no test.
@@ -84,7 +84,7 @@ def _record(log: Any, test: Any, outcome: str, error: Any) -> None:
         frames = [frame.f_code.co_filename for frame, _line in traceback.walk_tb(error[2])]
         message = "".join(traceback.format_exception_only(error[0], error[1]))[:_LONGEST]
         details = {"message": message, "origin": frames[-1] if frames else None}
-    log.add(id=test.id(), file=_file_of(test), outcome=outcome, **details)
+    log.add(id=test.id(), file=_file_of(test), outcome=outcome, is_unexpected_pass=is_unexpected_pass, **details)
 
 
 def _file_of(test: Any) -> str | None:

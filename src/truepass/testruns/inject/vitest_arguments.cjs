@@ -4,7 +4,7 @@ const path = require("path");
 const log = require("./log.cjs");
 
 function watchVitest() {
-  const { root, files, keep_going: keepGoing, fail_fast: failFast } = log.request();
+  const { root, files, others, keep_going: keepGoing, fail_fast: failFast } = log.request();
   const given = process.argv.slice(2);
   if (["list", "bench", "init"].includes(given[0]) || !log.enter()) return;
   const end = given.includes("--") ? given.indexOf("--") : given.length;
@@ -14,7 +14,11 @@ function watchVitest() {
   words.push(`--reporter=${path.join(__dirname, "vitest.mjs")}`);
   if (keepGoing || failFast) words.push(`--bail=${failFast ? 1 : 0}`);
   const wanted = files.map((file) => path.relative(process.cwd(), path.join(root, file)));
-  if (given[0] !== "related") words.push(...wanted.filter((file) => !file.startsWith("..")));
+  const here = wanted.filter((file) => !file.startsWith(".."));
+  // Where the other tests are known, a package with no wanted file has nothing to run.
+  if (others.length && !here.length) here.push("truepass-wants-no-file");
+  if (others.length && !words.some((word) => word.startsWith("--passWithNoTests"))) words.push("--passWithNoTests");
+  if (given[0] !== "related") words.push(...here);
   process.argv.splice(2, end, ...words);
 }
 

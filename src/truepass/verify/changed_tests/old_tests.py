@@ -4,42 +4,64 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from truepass.core.messages import say
-from truepass.repo.store import Store
+from truepass.repo.project import Project
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.changed_tests.finder import ChangedTestFinder
+from truepass.verify.changed_tests.old_selection import touched_old_tests
 from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.narrowing import slow_suite
 from truepass.verify.overlay.trees import Overlay, old_checks_trees
 from truepass.verify.records import ChangedTest
+from truepass.verify.repeats import MOST_CONFIRMED, repeat_for
 from truepass.verify.runs import CommandRun
 from truepass.verify.sides.pair import CopyPair, Progress
 
 
 def with_old_tests(
-    trials: Sequence[Trial], store: Store, overlay: Overlay, copies: CopyPair, progress: Progress
+    trials: Sequence[Trial], project: Project, overlay: Overlay, copies: CopyPair, progress: Progress
 ) -> list[Trial]:
     """Return the trials, each with the old tests that fail on the new code. Raises CannotRun where those hang.
 
     Where the old checks lack something, the next of the trees that stand in for them is tried.
     """
+    if overlay.old_checks_tree is None:
+        return list(trials)
+    store = project.store
     found, finder = list(trials), ChangedTestFinder(store, overlay)
-    pending = [place for place, trial in enumerate(trials) if _rests_on_tests(trial, overlay)]
+    requests = [_request_for(trial, project, overlay, copies) for trial in trials]
+    pending = {place: request for place, request in enumerate(requests) if request}
     unable: dict[int, CommandRun] = {}
     for tree in old_checks_trees(store, overlay) if pending else ():
         progress(say("verify.step.old_tests"))
         copies.now.switch(tree)
-        for place in list(pending):
-            broken = _broken(trials[place], copies, finder)
+        for place, request in list(pending.items()):
+            broken = _broken(trials[place], request, copies, finder)
             if isinstance(broken, CommandRun):
                 unable.setdefault(place, broken)
             else:
                 found[place] = replace(trials[place], changed_tests=tuple(broken))
-                pending.remove(place)
+                del pending[place]
         if not pending:
             break
     unsettled = (run for place, run in unable.items() if not found[place].changed_tests)
     copies.warnings.extend(obstacles.old_checks_warnings(unsettled))
     return found
+
+
+def _request_for(trial: Trial, project: Project, overlay: Overlay, copies: CopyPair) -> AttemptRequest | None:
+    """Return how to run the old checks, or None where the change has left alone all that this check rests on."""
+    if not _rests_on_tests(trial, overlay):
+        return None
+    suites = [step.suite for step in trial.now[0].steps if step.run]
+    touched = [touched_old_tests(project, overlay, suite) if suite and suite.cases else None for suite in suites]
+    if all(tests == [] for tests in touched):
+        return None
+    if not (slow_suite(trial) and (only := touched[0])):
+        return AttemptRequest(Occasion.OLD_TESTS)
+    # An old test must fail twice, and the runner may make both runs in one start.
+    repeat = repeat_for(trial, copies.now, only, 1) if len(only) <= MOST_CONFIRMED else None
+    return trial.request(Occasion.OLD_TESTS, only)._replace(repeat=repeat)
 
 
 def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
@@ -51,16 +73,21 @@ def _rests_on_tests(trial: Trial, overlay: Overlay) -> bool:
     return trial.holds_now and bool(steps) and (has_edited_script or runs_tests)
 
 
-def _broken(trial: Trial, copies: CopyPair, finder: ChangedTestFinder) -> list[ChangedTest] | CommandRun:
+def _broken(
+    trial: Trial, request: AttemptRequest, copies: CopyPair, finder: ChangedTestFinder
+) -> list[ChangedTest] | CommandRun:
     """Return the old checks that fail twice on the new code, or the run in which they lacked a program or a file."""
 
-    def again() -> Attempt:
-        attempt = trial.check.run(copies.now, AttemptRequest(Occasion.OLD_TESTS))
+    def again(request: AttemptRequest) -> Attempt:
+        attempt = trial.check.run(copies.now, request)
         if attempt.last.timed_out and attempt.last.obstacle:
             raise attempt.last.obstacle
         return attempt
 
-    first = again()
+    first = again(request)
+    if first.fails_beyond_its_tests:
+        request = AttemptRequest(Occasion.OLD_TESTS)
+        first = again(request)
     if first.mishap or first.end is End.HELD or first.last.expects_failure:
         return []
     old, now = first.last.run, trial.now[0].steps[len(first.steps) - 1].run
@@ -69,9 +96,11 @@ def _broken(trial: Trial, copies: CopyPair, finder: ChangedTestFinder) -> list[C
     if obstacles.is_missing_something(old):
         return old
     name = trial.check.name
-    if not finder.broken([old], now, name=name):
+    if not (failing := {test.id for test in finder.broken([old], now, name=name)}):
         return []
-    second = again()
+    # A repeat ran on the files that the first run left, so only its failures are believed.
+    repeats = (repeat for repeat in first.repeats if failing <= repeat.failed_tests.keys())
+    second = next(repeats, None) or again(request._replace(repeat=None))
     if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
         return []
     broken = finder.broken([old, second.last.run], now, name=name)

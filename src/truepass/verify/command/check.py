@@ -1,10 +1,12 @@
 """A command line as a check."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from truepass.core.messages import Message, say
+from truepass.testruns.records import RanTest
 from truepass.verify import obstacles
 from truepass.verify.attempts import Attempt, StepResult
 from truepass.verify.checks import AttemptRequest, Occasion, Trial
@@ -26,6 +28,7 @@ class CommandCheck:
     """Beside `needs_human`, a second scene says what would still be wrong once a person had accepted."""
 
     needs_base: ClassVar[bool] = True
+    is_narrowable: ClassVar[bool] = True
     confirming_seconds: ClassVar[float] = 15.0
     may_name_new_files: ClassVar[bool] = False
 
@@ -38,12 +41,28 @@ class CommandCheck:
             return self._attempt(never_ran(failure), request.occasion, timeout)
         if request.tamper:
             request.tamper()
-        run = run_on(side, self.argv, only=request.only, fail_fast=request.fail_fast, timeout=timeout)
+        run = run_on(
+            side,
+            self.argv,
+            only=request.only,
+            others=request.others,
+            repeat=request.repeat,
+            fail_fast=request.fail_fast,
+            timeout=timeout,
+        )
         whole = _whole_files(self.argv)
         if request.occasion is Occasion.OLD_TESTS and not run.cases and whole != self.argv:
             # The command names a test that the old file lacks, perhaps an old one under a new name.
             return replace(self._attempt(run_on(side, whole), request.occasion, timeout), is_widened=True)
-        return self._attempt(run, request.occasion, timeout)
+        repeated = _ids(request.repeat.tests) if request.repeat else None
+        return replace(
+            self._attempt(run, request.occasion, timeout),
+            only=_ids(request.only) if request.only else None,
+            stopped_early=request.fail_fast and bool(run.failures),
+            repeats=tuple(
+                replace(self._attempt(each, request.occasion, timeout), only=repeated) for each in run.repeats
+            ),
+        )
 
     def result(self, trial: Trial, ruling: Ruling) -> SceneResult:
         return command_result(trial, ruling)
@@ -62,6 +81,10 @@ class CommandCheck:
             side = Occasion.NOW if occasion is Occasion.EXPERIMENT else occasion
             step_result = replace(step_result, obstacle=obstacles.timed_out(run, side, timeout), timed_out=True)
         return Attempt(steps=(step_result,), seconds=run.finished.seconds)
+
+
+def _ids(tests: Sequence[RanTest]) -> frozenset[str]:
+    return frozenset(test.id for test in tests)
 
 
 def _whole_files(argv: tuple[str, ...]) -> tuple[str, ...]:

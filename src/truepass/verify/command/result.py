@@ -22,8 +22,8 @@ def command_result(trial: Trial, ruling: Ruling) -> SceneResult:
     now = _runs(trial.now)[0]
     result = replace(
         result_of(trial, ruling, _words(trial, ruling)),
-        before=_side(_runs(trial.base), trial.excused),
-        now=_side(_runs(trial.now), trial.excused),
+        before=_side(trial.base, trial.excused) if trial.base else None,
+        now=_side(trial.now, trial.excused),
         known_failures=named_tests(now.failures[test_id] for test_id in sorted(trial.excused)),
         evidence=EvidenceClass.BEHAVIORAL if now.cases else evidence_class(trial.check.name),
         output=_output(ruling),
@@ -68,19 +68,22 @@ def _with_failures(result: SceneResult, trial: Trial) -> SceneResult:
     failed = _runs([attempt for attempt in trial.counted_now if attempt.has_failed(trial.excused)])
     now, on_base = failed[0], _runs(trial.base)
     failures = {key: case for run in failed for key, case in run.failures.items() if key not in trial.excused}
-    already, regressions, new = [], [], []
+    already, regressions, new, untried = [], [], [], []
     for case in failures.values():
         if any(case.id in run.failures for run in on_base):
             already.append(case)
         elif _passed_before(case, on_base, now):
             regressions.append(case)
-        else:
+        elif trial.base[0].asked_for(case):
             new.append(case)
+        else:
+            untried.append(case)
     result = replace(
         result,
         already_failing=named_tests(already),
         regressions=named_tests(regressions),
         newly_failing=named_tests(new),
+        not_compared=named_tests(untried),
         red_to_green=flipped(flip for flip in flips(on_base[0], now) if flip.green and flip.red.id not in failures),
         output="" if failures else now.tail,
     )
@@ -102,6 +105,8 @@ def _why_it_fails(result: SceneResult, trial: Trial, failed: Sequence[CommandRun
     if trial.check.runs > 1:
         before = result.before.failures if result.before else 0
         return say("verify.code.runs", now=len(failed), before=before, runs=trial.check.runs)
+    if result.not_compared:
+        return say("verify.code.many", count=len(now.failures), tried=already + newly, already=already)
     if already and newly:
         return say("verify.code.both", count=already + newly, already=already, newly=newly)
     if already or newly:
@@ -122,13 +127,15 @@ def _advice_on_failure(result: SceneResult, trial: Trial, failing: Collection[st
     return tuple(advice)
 
 
-def _side(runs: Sequence[CommandRun], excused: Collection[str]) -> SideResult:
+def _side(attempts: Sequence[Attempt], excused: Collection[str]) -> SideResult:
+    runs = _runs(attempts)
     return SideResult(
         exit_code=runs[0].finished.exit_code,
         summary=runs[0].results.summary,
         runs=len(runs),
         failures=sum(1 for run in runs if _counts_as_failure(run, excused, is_first=run is runs[0])),
         seconds=round(sum(run.finished.seconds for run in runs), 3),
+        narrowed=attempts[0].only is not None,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
+from truepass.repo.project import Project
 from truepass.repo.roles import Role, matches
 from truepass.repo.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 from truepass.verify.change import Change
@@ -58,7 +59,7 @@ def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay
     renamed, only_new = _new_checks_named(store, checks, followed)
     with_old_version = [file for file in checks if file.path not in only_new]
     old_checks_tree = None
-    if any(_may_touch_old_checks(change, file) for file in with_old_version):
+    if any(may_touch_old_checks(change.project, file) for file in with_old_version):
         old = {file.path: parts[file.path].with_old_checks for file in with_old_version}
         old_checks_tree = store.edited(current, old | renamed)
     return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, followed)
@@ -177,9 +178,9 @@ def _is_inseparable(change: Change, file: FileChange, followed: Followed, produc
     return all(change.project.role(other.path) is Role.DOCS for other in product)
 
 
-def _may_touch_old_checks(change: Change, file: FileChange) -> bool:
+def may_touch_old_checks(project: Project, file: FileChange) -> bool:
     """A new test file leaves the old tests alone. A new conftest, mock or runner setting may not."""
-    if file.old or change.project.role(file.path) is not Role.TEST:
+    if file.old or project.role(file.path) is not Role.TEST:
         return True
     return any(word in file.path.lower() for word in _ACTS_ON_OTHER_TESTS)
 

@@ -30,6 +30,7 @@ _TEST_LISTS = {
     "known_failures": _ListLook("dim", 0),
     "flaky": _ListLook("yellow", 1),
     "red_to_green": _ListLook("green", 1),
+    "not_compared": _ListLook("red", 0),
     "already_failing": _ListLook("red", 3),
     "newly_failing": _ListLook("red", 3),
     "regressions": _ListLook("red", 3),
@@ -123,6 +124,8 @@ def _outcome(side: SideResult, lang: str) -> str:
         words = f"{', '.join(parts) or say('verify.count.none').text(lang)} ({summary.runner}, {words})"
     elif summary:
         words = f"{summary.line} ({words})"
+    if side.narrowed:
+        words = say("verify.count.narrowed", counts=words).text(lang)
     runs = say("verify.count.runs", failures=side.failures, runs=side.runs).text(lang)
     return f"{words}; {runs}" if side.runs > 1 else words
 

@@ -15,6 +15,8 @@ from truepass.repo.project import Project
 from truepass.system.jobs import run_jobs
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
+from truepass.verify.flips import flips_of
+from truepass.verify.narrowing import slow_suite
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import Sabotage, SceneResult, Survivor
@@ -78,11 +80,13 @@ def overall_result(outcomes: Iterable[MutantResult]) -> MutantResult:
     return next((outcome for outcome in outcomes if outcome is not MutantResult.SURVIVED), MutantResult.SURVIVED)
 
 
-def mutant_test(checks: Sequence[Check], excused: Collection[str] = ()) -> MutantTest:
+def mutant_test(
+    checks: Sequence[Check], excused: Collection[str] = (), narrowed: AttemptRequest | None = None
+) -> MutantTest:
     """Return a test of mutants by these checks. The tests that are `excused` fail whatever the mutant does."""
 
     def test_mutant(side: Side, seconds: float) -> MutantResult:
-        request = AttemptRequest(Occasion.EXPERIMENT, fail_fast=not excused, seconds=seconds)
+        request = (narrowed or AttemptRequest(Occasion.EXPERIMENT))._replace(fail_fast=not excused, seconds=seconds)
         return overall_result(_result_of(check.run(side, request), excused) for check in checks)
 
     return test_mutant
@@ -91,7 +95,7 @@ def mutant_test(checks: Sequence[Check], excused: Collection[str] = ()) -> Mutan
 def _result_of(attempt: Attempt, excused: Collection[str]) -> MutantResult:
     if attempt.last.timed_out:
         return MutantResult.TIMED_OUT
-    if attempt.holds(excused):
+    if attempt.holds(excused) or attempt.fails_beyond_its_tests:
         return MutantResult.SURVIVED
     # A set-up or a service that does not start fails every check alike, whatever the check expects.
     if attempt.end is not End.FAILED or not attempt.steps or attempt.has_failed_setup:
@@ -197,13 +201,21 @@ def with_sabotage(
         project,
         overlay,
         copies,
-        mutant_test([trial.check], trial.excused),
+        mutant_test([trial.check], trial.excused, None if plan.is_whole else _for_flipped_tests(trial)),
         plan=plan,
         seconds=trial.now[0].seconds + copies.now.setup_seconds,
         guard=trial.check.guard,
         progress=progress,
     )
     return after_sabotage(result, found, trial.base[0].last.run), found
+
+
+def _for_flipped_tests(trial: Trial) -> AttemptRequest | None:
+    """Return a request for the tests that went from red to green, where the suite is slow and they can run alone."""
+    if not slow_suite(trial) or trial.now[-1].only is None:
+        return None
+    green = [case for flip in flips_of(trial.base[0], trial.now[0]) for case in flip.green]
+    return trial.request(Occasion.EXPERIMENT, green)
 
 
 def after_sabotage(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:

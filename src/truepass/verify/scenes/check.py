@@ -27,6 +27,7 @@ class SceneCheck:
     runs: int = 1
 
     known_failures: ClassVar[bool] = False
+    is_narrowable: ClassVar[bool] = False
     confirming_seconds: ClassVar[float] = 3.0
     may_name_new_files: ClassVar[bool] = True
 

@@ -136,7 +136,9 @@ class Side:
         split_stderr: bool = False,
         limit: int = DEFAULT_LIMIT,
     ) -> Process:
-        """Start a command in the sandbox, by default at the copy's root."""
+        """Start a command in the sandbox, by default at the copy's root. A side that was torn down starts again."""
+        if self.sandbox is None:
+            self.restart()
         assert self.sandbox, "the side has not been started"
         process = Process(
             argv, cwd=cwd or self.copy.root, env=env, split_stderr=split_stderr, limit=limit, starter=self.sandbox.start
@@ -170,6 +172,12 @@ class Side:
         if writes:
             self._warnings.append(say("confinement.warn.write", path=writes[0].path))
         require_room(self.copy.folder.parent, self.project.root, failures, self.copy.temporary)
+
+    @property
+    def has_kept_apart(self) -> bool:
+        """Whether another side can run while this one is up: it was seen to use nothing outside its own copy."""
+        may_share = self.preparation.teardown or self.project.settings.writable
+        return self.sandbox is not None and self.sandbox.has_kept_apart and not may_share
 
     def listing(self) -> Listing:
         self._note_writes()
