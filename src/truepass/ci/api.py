@@ -12,18 +12,16 @@ from truepass.ci.specs import Roots, pairs_of
 from truepass.ci.status import joined, notes_in, risks_of, status_for
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
-from truepass.evidence.conversation.differences import Differences
 from truepass.repo import settings
 from truepass.repo.git import find_repository
 from truepass.repo.project import Project, existing_folder
 from truepass.repo.roles import Role
 from truepass.repo.snapshot import take_snapshot
-from truepass.repo.staleness import EditEffect
 from truepass.repo.store import OWN_FILES, Store
 from truepass.specs.approvals import accepted_tests
 from truepass.system.process import shell
 from truepass.system.scratch import remove, scratch_folder
-from truepass.verify.change import BaseSource, Change, change_since
+from truepass.verify.change import BaseSource, Change, change_since, changes_product
 from truepass.verify.command.check import CommandCheck
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.records import VerifyResult
@@ -76,7 +74,7 @@ def verify_proposal(
             result = checks.run(pairs, check)
             has_landed = commits.rules == repository.commit("HEAD")
             risks = list(risks_of(project.root, () if has_landed else paths, pairs))
-            status = joined(status_for(result, checks.waiting, risks, changes_product=_changes_product(change)), notes)
+            status = joined(status_for(result, checks.waiting, risks, changes_product=changes_product(change)), notes)
             return CiResult(verified=result, status=status, is_fix=is_fix, why=why, lang=lang)
     except OBSTACLES as error:
         result = VerifyResult(scenes=(as_obstacle(error).scene(check.name if check else "truepass"),), base=base)
@@ -131,15 +129,6 @@ def _paths_of(change: Change) -> Collection[str]:
     old, new = (project.store.files(commit, *OWN_FILES) for commit in (change.base.rev, "HEAD"))
     own = sorted({path for path, _blob in old.items() ^ new.items()})
     return dict.fromkeys([*(file.path for file in change.files if file.path not in strays), *own])
-
-
-def _changes_product(change: Change) -> bool:
-    project, strays = change.project, set(change.project.snapshot.untracked)
-    differences = Differences(project.store, project.snapshot, project.settings, memo={})
-    edits = differences.between(
-        project.store.tree_of(change.base.rev), project.snapshot.tree, known=strays.__contains__
-    )
-    return edits is None or any(edit.effect is EditEffect.BEHAVIOR and not edit.test for edit in edits)
 
 
 def _is_fix(proposal: Proposal, asked: bool | None, project: Project, paths: Collection[str]) -> tuple[bool, Message]:

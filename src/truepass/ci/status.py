@@ -60,6 +60,7 @@ def _observation(scene: SceneResult, place: int, now: float) -> Observation:
         EvidenceClass.BEHAVIORAL if scene.question and is_pass else scene.evidence,
         control=scene.control if is_pass else Control.NONE,
         guard=scene.control is Control.NONE,
+        misses_change=scene.misses_change,
         stands_alone=True,
         place=place,
     )

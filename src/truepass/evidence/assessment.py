@@ -199,7 +199,8 @@ def _proof(verified: Sequence[CheckStatus], unverified: Sequence[CheckStatus]) -
     # The weakest counts: beside a check that is still open, a control proves only a part of the change.
     if has_firm_control and all(check.state in WEAK for check in unverified):
         return Proof.PROVEN
-    return Proof.EXERCISED if verified or any(map(_passes_now, unverified)) else Proof.UNTESTED
+    passing = (*verified, *filter(_passes_now, unverified))
+    return Proof.UNTESTED if all(check.last.misses_change for check in passing) else Proof.EXERCISED
 
 
 def _passes_now(check: CheckStatus) -> bool:

@@ -186,6 +186,8 @@ class SceneRow(NamedTuple):
     guard: bool = False
     later: bool = False
     """The scene cannot be played yet, and `reason` says what it waits for."""
+    misses_change: bool = False
+    """It was seen to run none of the changed code."""
 
 
 class SpecRow(NamedTuple):
@@ -235,6 +237,7 @@ class VerifyData(NamedTuple):
     control: Control = Control.NONE
     evidence: EvidenceClass = EvidenceClass.BEHAVIORAL
     guard: bool = False
+    misses_change: bool = False
     shows_fix: bool = False
     reason: str = ""
     reasons: Mapping[str, str] = MappingProxyType({})

@@ -48,7 +48,9 @@ class Observation(NamedTuple):
     source: ObservationSource = ObservationSource.TRUEPASS
     control: Control = Control.NONE
     guard: bool = False
-    """The check is meant to pass without the change too."""
+    """The check shows no fix: it is meant to pass without the change too, or tests only code that nothing uses."""
+    misses_change: bool = False
+    """The check was seen to run none of the changed code."""
     only_lists: bool = False
     """The check asks the product for nothing but a list or a status."""
     is_error: bool = False

@@ -43,7 +43,8 @@ def _of_verify(entry: Entry[CheckData], data: VerifyData) -> Iterator[Observatio
     survivors = tuple(data.risks) if data.risks or data.sabotaged else None
     common = Observation(saved, entry.at, Verdict.CANNOT_RUN, entry=entry, survivors=survivors)
     # The outcome of the whole entry stands in where it has no row for a check.
-    whole = SceneRow(None, "", data.verdict, data.control, data.evidence, data.reason, data.reasons, guard=data.guard)
+    whole = SceneRow(None, "", data.verdict, data.control, data.evidence, data.reason, data.reasons)
+    whole = whole._replace(guard=data.guard, misses_change=data.misses_change)
     for spec in data.specs:
         own = [scene for scene in data.scenes if scene.spec == spec.name]
         options = saved.without("--guard", "--known-failures")
@@ -69,6 +70,7 @@ def _of_scenes(common: Observation, scenes: list[SceneRow], *, verdict: Verdict 
         verdict=verdict,
         evidence=_best_evidence(played),
         guard=all(scene.guard for scene in played),
+        misses_change=all(scene.misses_change for scene in played),
         summary=deciding.name,
         reason=_reason(deciding),
         waits=waits,

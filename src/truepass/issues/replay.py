@@ -8,7 +8,7 @@ from pathlib import Path
 from truepass.core.errors import InputError
 from truepass.core.masking.commands import unset_variables
 from truepass.core.messages import Message, say
-from truepass.core.verdict import Verdict
+from truepass.core.verdict import Proof, Verdict
 from truepass.evidence.conversation.facts import Result
 from truepass.evidence.entries import Entry, RunData
 from truepass.evidence.observations import Observation
@@ -26,6 +26,7 @@ from truepass.verify.command.check import CommandCheck
 from truepass.verify.command.recheck import run_in_copy
 from truepass.verify.inplace import RunResult, failing_tests, record_run, result_of
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
+from truepass.verify.reach.records import joined_reach
 from truepass.verify.records import CannotRun, Cause, IssueResult, SceneResult, VerifyResult
 from truepass.verify.request import VerifyRequest, parse_command, silent
 from truepass.verify.sides.pair import Progress
@@ -129,6 +130,9 @@ class _Replay:
         return VerifyResult(
             scenes=tuple(scene for part in parts for scene in part.scenes),
             base=bases[0] if bases else None,
+            reach=joined_reach([part.reach for part in parts]),
+            # The weakest counts, and the enum lists the strongest first.
+            proof=next((proof for proof in reversed(Proof) if any(part.proof is proof for part in parts)), None),
             warnings=tuple(warning for part in parts for warning in part.warnings),
             fingerprint=parts[-1].fingerprint if parts else None,
             specs=tuple({spec.name: replace(spec, base=None) for part in parts for spec in part.specs}.values()),

@@ -7,11 +7,11 @@ from truepass.core.verdict import EvidenceClass, Verdict
 from truepass.repo.project import Project
 from truepass.specs.problems import errors_in
 from truepass.verify.base import find_change
-from truepass.verify.change import Change
+from truepass.verify.change import Change, changes_product
 from truepass.verify.command.flow import verify_command
 from truepass.verify.command.recheck import recheck_command
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
-from truepass.verify.recording import record
+from truepass.verify.recording import proof_of, record
 from truepass.verify.records import SceneResult, VerifyResult, spec_result
 from truepass.verify.request import VerifyRequest
 
@@ -43,6 +43,8 @@ def run_verify(project: Project, request: VerifyRequest) -> VerifyResult:
         result, changes = _verify_bare_command(change, request), None
 
     # 4. Record the result, for `status` and the gate.
+    if changes_product(change):
+        result = replace(result, proof=proof_of(project, request, result))
     return record(project, request, replace(result, warnings=(*warnings, *result.warnings)), changes)
 
 

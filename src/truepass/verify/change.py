@@ -5,7 +5,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from truepass.core.messages import Message, say
+from truepass.evidence.conversation.differences import Differences
 from truepass.repo.project import Project
+from truepass.repo.staleness import EditEffect
 from truepass.repo.store import FileChange
 from truepass.verify.records import Base
 
@@ -56,3 +58,11 @@ def no_change(project: Project) -> Change:
     """Return the current files against themselves, for a check that needs no base."""
     tree = project.snapshot.tree
     return Change(project, Base(rev=tree, reason=say("issues.base.none")), BaseSource.CURRENT_FILES, tree, ())
+
+
+def changes_product(change: Change) -> bool:
+    """Whether the change is to more than docs, comments and tests."""
+    project, strays = change.project, set(change.project.snapshot.untracked)
+    differences = Differences(project.store, project.snapshot, project.settings, memo={})
+    edits = differences.between(change.base_tree, project.snapshot.tree, known=strays.__contains__)
+    return edits is None or any(edit.effect is EditEffect.BEHAVIOR and not edit.test for edit in edits)

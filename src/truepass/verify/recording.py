@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from truepass.core.messages import say
-from truepass.core.verdict import Control, EvidenceClass, Verdict
+from truepass.core.verdict import Control, EvidenceClass, Proof, Verdict
+from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.entries import BaseRow, ChangedTestRow, Entry, SceneRow, SpecRow, VerifyData
 from truepass.evidence.ledger import Ledger, LedgerError
+from truepass.evidence.recorded import observed
 from truepass.repo.git import GitError
 from truepass.repo.project import Project
 from truepass.repo.snapshot import take_snapshot
@@ -37,6 +39,14 @@ def record(
     except (LedgerError, GitError, OSError) as error:
         warnings.append(say("verify.warn.not_recorded", error=str(error)))
     return replace(result, fingerprint=snapshot.fingerprint, warnings=tuple(warnings))
+
+
+def proof_of(project: Project, request: VerifyRequest, result: VerifyResult) -> Proof | None:
+    """Return the proof that `status` would give if this were the only run."""
+    entry = Entry(_entry_data(project, request, result, None), project.snapshot.fingerprint, project.snapshot.tree)
+    # Without its entry, an observation is taken to be of the current files.
+    observations = [each._replace(entry=None) for each in observed([entry])]
+    return assess(observations, None, Requirements(every_check=True)).proof
 
 
 def _entry_data(
@@ -73,7 +83,8 @@ def _of_command(request: VerifyRequest, result: VerifyResult) -> VerifyData:
     return VerifyData(
         command=scene.name,
         control=scene.control,
-        guard=scene.guard,
+        guard=_shows_no_fix(scene),
+        misses_change=scene.misses_change,
         reason=str(scene.reason),
         reasons=scene.reason.texts(),
         evidence=scene.evidence,
@@ -123,6 +134,11 @@ def _scene_row(scene: SceneResult) -> SceneRow:
         reason=str(scene.reason),
         reasons=scene.reason.texts(),
         covers=scene.covers,
-        guard=scene.guard,
+        guard=_shows_no_fix(scene),
         later=scene.cause is Cause.LATER,
+        misses_change=scene.misses_change,
     )
+
+
+def _shows_no_fix(scene: SceneResult) -> bool:
+    return scene.guard or scene.cause is Cause.ONLY_UNUSED_CODE

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import Message
-from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.core.verdict import Control, EvidenceClass, Proof, Verdict, overall
 from truepass.specs.problems import Problem
 from truepass.testruns.records import RanTest, Summary
 from truepass.verify.reach.records import Reach, joined_reach
@@ -193,6 +193,12 @@ class SceneResult:
     issue: str | None = None
     """Where the checks of issues were run again, the one that it belongs to."""
 
+    @property
+    def misses_change(self) -> bool:
+        """Whether the check, or the part of it that the verdict rests on, was seen to run none of the changed code."""
+        ran_nothing = self.reach is not None and not self.reach.ran and self.control is Control.NONE
+        return ran_nothing or self.cause in (Cause.CHANGE_NOT_RUN, Cause.HOLLOW_TEST)
+
 
 @dataclass(frozen=True, kw_only=True)
 class SpecResult:
@@ -269,6 +275,8 @@ class VerifyResult:
     sabotage: Sabotage | None = None
     reach: Reach | None = None
     """The changed lines that any check executed; None where that cannot be measured."""
+    proof: Proof | None = None
+    """How far these checks show the change to work; None where no product code changed, or there is no base."""
     warnings: tuple[Message, ...] = ()
     fingerprint: str | None = None
     """The fingerprint of the files that the result holds for."""

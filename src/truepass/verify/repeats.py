@@ -100,7 +100,7 @@ class Repeats:
         return confirmed
 
     def confirm_regression(self) -> list[Attempt]:
-        """Run the current files again if all that fails there held on the base, so that luck is not blamed on the code."""
+        """Run the current files again if all that fails there held on the base. Bad luck is no fault of the code."""
         trial, first, base = self.trial, self.trial.now[0], self.trial.base[0]
         failed = [case for case in first.failed_tests.values() if case.id not in trial.excused]
         before = base.suite_beside(first)

@@ -3,6 +3,12 @@
 const path = require("path");
 const log = require("./log.cjs");
 
+// Newer versions of Vite refuse to load a file from outside the project. They leave a `data:` address to Node.
+function reporter() {
+  const address = require("url").pathToFileURL(path.join(__dirname, "vitest.mjs")).href;
+  return `data:text/javascript,${encodeURIComponent(`export { default } from ${JSON.stringify(address)};`)}`;
+}
+
 function watchVitest() {
   const { root, files, others, keep_going: keepGoing, fail_fast: failFast } = log.request();
   const given = process.argv.slice(2);
@@ -11,7 +17,7 @@ function watchVitest() {
   const isBail = (word, place) => /^--bail(=|$)/.test(word) || (given[place - 1] === "--bail" && /^\d+$/.test(word));
   const words = given.slice(0, end).filter((word, place) => !((keepGoing || failFast) && isBail(word, place)));
   if (!words.some((word) => word.startsWith("--reporter"))) words.push("--reporter=default");
-  words.push(`--reporter=${path.join(__dirname, "vitest.mjs")}`);
+  words.push(`--reporter=${reporter()}`);
   if (keepGoing || failFast) words.push(`--bail=${failFast ? 1 : 0}`);
   const wanted = files.map((file) => path.relative(process.cwd(), path.join(root, file)));
   const here = wanted.filter((file) => !file.startsWith(".."));

@@ -11,7 +11,7 @@ from truepass.render.lists import more
 from truepass.render.terminal import VERDICT_STYLES, Line
 from truepass.specs.approval_report import changed_test_lines
 from truepass.specs.approvals import AcceptedTest
-from truepass.verify.records import ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
+from truepass.verify.records import Cause, ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
 from truepass.verify.report import reach, sabotage, suspects
 from truepass.verify.report.issues import issue_lines
 
@@ -50,6 +50,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     yield from sabotage.lines(result.sabotage, lang)
     if result.base:
         yield ""
+    yield from proof(result, lang)
     yield from warnings(result, lang)
     for advice in scene.advice:
         yield ((_label("next", lang), "bold"), " ", advice.text(lang))
@@ -67,6 +68,11 @@ def heading(result: VerifyResult, lang: str) -> Iterator[Line]:
         yield ((_label("laid_over", lang), "bold"), " ", ", ".join(names))
 
 
+def proof(result: VerifyResult, lang: str) -> Iterator[Line]:
+    if result.proof:
+        yield ((_label("proof", lang), "bold"), f" {result.proof}")
+
+
 def warnings(result: VerifyResult, lang: str) -> Iterator[Line]:
     for text in dict.fromkeys(warning.text(lang) for warning in result.warnings):
         yield ((_label("warning", lang), "yellow"), " ", text)
@@ -76,7 +82,8 @@ def last_line(result: VerifyResult, reason: str) -> Line:
     """`truepass: VERDICT` and its marks are the same in every language: the audit reads them in transcripts."""
     mark = ""
     if result.verdict is Verdict.PASS and not result.shows_fix:
-        mark = " (no control)" if any(scene.issue and not scene.guard for scene in result.scenes) else " (guard)"
+        uncontrolled = (scene for scene in result.scenes if scene.issue or scene.cause is Cause.ONLY_UNUSED_CODE)
+        mark = " (guard)" if all(scene.guard for scene in uncontrolled) else " (no control)"
     elif result.shows_fix and not any(scene.control is Control.FIRM for scene in result.scenes):
         mark = " (weak control)"
     return ("truepass: ", (f"{result.verdict}{mark}", VERDICT_STYLES[result.verdict]), f" - {reason}")

@@ -61,6 +61,7 @@ def replay_lines(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 def _ending(result: VerifyResult, lang: str) -> Iterator[Line]:
     yield ""
+    yield from command.proof(result, lang)
     yield from command.warnings(result, lang)
     deciding = [scene for scene in result.scenes if scene.verdict is result.verdict]
     others = [scene for scene in result.scenes if scene.verdict not in (result.verdict, Verdict.PASS)]
