@@ -12,7 +12,7 @@ from truepass.verify.syntax import syntax_tree, text_of
 
 # A new definition by such a name is called by the runner, although no old test names it.
 _CALLED_UNNAMED = re.compile(
-    r"(?i)(async)?(set_?up|tear_?down)|pytest|__|load_tests|collect_|run$|_?(assert|fail|skip)"
+    r"(?i)(async)?(set_?up|tear_?down)|pytest.|__|load_tests|collect_|run$|_?(assert|fail|skip)"
 )
 # These reach out of the test or the group in which they stand.
 _REACHES_OUT = re.compile(r"\.only\b|\bonly:|\bf(it|describe)\(|\b(vi|jest)\.(un)?mock\(|\bautouse\b|fixture\(.*name=")
