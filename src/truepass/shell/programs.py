@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from truepass.shell import catalogue
 from truepass.shell.parser import Simple
@@ -15,6 +15,10 @@ _STRONGEST_FIRST = tuple(Purpose)
 _MOST_HANDOVERS = 8
 _VALUED = frozenset(catalogue.VALUED_OPTIONS.split())
 _INLINE_FLAGS = ("-c", "-e", "--eval", "-p", "--print", "-r", "eval")
+# With `-i`, `-p` or `-n`, these two do the work of sed. Only a switch without a value can stand before one in a word:
+# in `-Ilib` and `-rminitest`, the rest is the value.
+_LIKE_SED = {"perl": r"-[\dacfglstuwSTUWX]*[inp]", "ruby": r"-[\dacdlsvwySU]*[inp]"}
+_LIBRARY_OPTIONS = {"perl": ("-I",), "ruby": ("-I", "-r", "-C", "-E")}
 _HELP_FLAGS = frozenset({"--version", "--help"})
 _FORMAT_CHECK_FLAGS = frozenset({"--check", "--diff", "-l", "-d", "--dry-run"})
 _NO_TEST_FLAGS = frozenset(
@@ -113,13 +117,13 @@ def _runs_no_test(name: str, flags: set[str]) -> bool:
 
 
 def _of_interpreter(name: str, words: _Words, stdin: str, piped: bool) -> Purpose | _Words | None:
+    words = _without_libraries(words)
     flags = set(words[1:3])
     if name in ("python", "pypy", "py", "coverage") and "-m" in words[1:5]:
         return words[words.index("-m") + 1 :]
     if catalogue.SYNTAX_CHECKS.get(name) in flags:
         return Purpose.LINT
-    # With `-i.bak`, `-pe` or `-ne`, these two do the work of sed.
-    if name in ("perl", "ruby") and any(re.fullmatch(r"-\w*i[\w.]*|-\w*[pn]e?", flag[:100]) for flag in flags):
+    if name in _LIKE_SED and any(re.match(_LIKE_SED[name], flag[:100]) for flag in _own_flags(words)):
         return Purpose.READ if piped else Purpose.CHORE
     if (code := _inline_code(words, stdin)) is not None:
         return purpose_of_snippet(code)
@@ -127,6 +131,23 @@ def _of_interpreter(name: str, words: _Words, stdin: str, piped: bool) -> Purpos
         # What follows `bun` or `deno` may be a task as well as a script.
         return None
     return Purpose.TEST if "--test" in words else _of_script(words)
+
+
+def _own_flags(words: _Words) -> list[str]:
+    """Return an interpreter's options, without those of its script, such as Minitest's `-n NAME`."""
+    return list(takewhile(lambda word: word.startswith("-"), words[1:]))
+
+
+def _without_libraries(words: _Words) -> _Words:
+    """Drop the options of Ruby and Perl whose value is a word of its own. `lib` in `ruby -I lib x.rb` is no script."""
+    options = _LIBRARY_OPTIONS.get(tool_name(words[0]), ())
+    place = 1
+    while options and place < len(words) and words[place].startswith("-"):
+        if words[place] in options:
+            words = (*words[:place], *words[place + 2 :])
+        else:
+            place += 1
+    return words
 
 
 def _of_script(words: _Words) -> Purpose | _Words:
