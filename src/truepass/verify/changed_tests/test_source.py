@@ -13,7 +13,7 @@ _LONGEST_ID = 1000
 _MOST_COMPARED = 5000
 """Lines. Beyond this, all between the first difference and the last counts as different."""
 # `def test_total(`, `fn total(`, or a quoted title as in `it("adds up", ...)`.
-_DECLARATION = re.compile(r"""\b(?:def|fn|func|void|fun) (\w+)|[(\s](['"`])(?=((?:(?!\2).){1,500})\2)""")
+_DECLARATION = re.compile(r"""\b(?:def|fn|func|function|void|fun) (\w+)|[(\s](['"`])(?=((?:(?!\2).){1,500})\2)""")
 
 
 def source_of(test_id: str, text: str) -> str | None:
@@ -81,6 +81,8 @@ def _names(last: str) -> list[str]:
     words = last.split(" ")
     names = [" ".join(words[start:]) for start in range(len(words))]
     names += [words[0], *reversed(re.split(r"[./]", words[0])), *re.split(r"[./]", words[-1])]
+    # Rails makes `test_adds_up` of `test "adds up"`.
+    names.append(last.removeprefix("test_").replace("_", " "))
     return [name for name in dict.fromkeys(names) if len(name) > 1]
 
 
@@ -103,7 +105,7 @@ def _block(lines: list[str], place: int) -> str:
     # Those lines belong to the test only from its first decorator on.
     start = next((line for line in range(start, place) if lines[line].lstrip().startswith(("@", "#["))), place)
     end = place + 1
-    while end < len(lines) and (not lines[end].strip() or _continues(lines[end], depth, (")", "}", "]", "end"))):
+    while end < len(lines) and (not lines[end].strip() or _continues(lines[end], depth, ("{", ")", "}", "]", "end"))):
         end += 1
     return "\n".join(lines[start:end]).rstrip()
 
