@@ -31,7 +31,7 @@ installs: $(VENV)/.development $(if $(MICROMAMBA),$(NEWEST_PYTHON))
 	$(BIN)/python .ci/installs.py $(if $(MICROMAMBA),$(NEWEST_PYTHON),$(shell command -v python$(NEWEST)))
 	$(BIN)/python -m pytest -q tests/ci/installs.py
 
-tools: $(VENV)/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS))
+tools: $(VENV)/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS)) $(if $(MICROMAMBA),.tools/nextest/.installed)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -60,6 +60,11 @@ else
 	@mkdir -p $(@D)/bin
 	@for name in actionlint shellcheck; do if found=$$(command -v $$name); then ln -sf "$$found" $(@D)/bin/; fi; done
 endif
+
+.tools/nextest/.installed:
+	rm -rf $(@D)
+	micromamba create -q -y -p "$(CURDIR)/$(@D)" -c conda-forge cargo-nextest
+	@touch $@
 
 $(NEWEST_PYTHON):
 	rm -rf .tools/python

@@ -7,3 +7,11 @@ def outcomes(results):
 def case(results, ending):
     (found,) = (case for case in results.cases if case.id.endswith(ending))
     return found
+
+
+def retried(results):
+    return [case.id for case in results.cases if case.was_retried]
+
+
+def unexpected_passes(results):
+    return [case.id for case in results.cases if case.is_unexpected_pass]

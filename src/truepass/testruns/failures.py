@@ -14,12 +14,15 @@ _NEVER_BEHAVIOUR = (
     r"error TS\d+|.*\berror TS\d+:",
     r"(?:java\.lang\.)?(?:NoClassDefFound|NoSuchMethod|NoSuchField)Error|(?:java\.lang\.)?ClassNotFoundException",
     r"LoadError\b|.*uninitialized constant |.*Call to undefined (?:function|method)|.*Class \S+ not found",
+    r".*cannot load such file -- ",
+    r"Error: (?:Unknown named parameter|Undefined constant|(?:Interface|Trait) \S+ not found)",
 )
 _MISSING_IF_A_TEST_ASKED = (
     r"AttributeError: '(?!(?:NoneType|str|bytes|int|float|bool|list|tuple|dict|set)')\w+' object has no attribute",
     r"TypeError: .*(?:got an unexpected keyword argument|takes .* positional arguments? but|missing \d+ required)",
     r"TypeError(?: \[\w+\])?: .* is not a (?:function|constructor)",
     r"(?:Received|Error) message: +\".* is not a (?:function|constructor)",
+    r"ArgumentError: (?:wrong number of arguments|(?:unknown|missing) keyword)",
     r"NoMethodError\b(?!.*\bnil\b)",
 )
 _DID_NOT_BUILD = (

@@ -5,30 +5,21 @@ The runner may sit behind `npm test`, `make` or a script, so it is reached throu
 
 import json
 import os
-import re
-import shlex
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from truepass.repo.copies.pythons import REDIRECT_FOLDER
-from truepass.repo.reading import text_in
 from truepass.repo.settings import Settings
 from truepass.testruns.cases import CaseBuilder
-from truepass.testruns.formats import events, junit, read_printed
+from truepass.testruns.formats import bun, deno, events, junit, read_printed, reports, turbo
+from truepass.testruns.formats.reported import ReportedTest
 from truepass.testruns.records import CaseOutcome, RanTest, Results, Summary
 from truepass.testruns.summary import read_summary, strip_escapes
+from truepass.testruns.variables import go, node, php, ruby, tasks, wrappers
+from truepass.testruns.variables.request import INJECT, ProbeRequest
 
-_INJECT = Path(__file__).with_name("inject")
-_MOST_GO_NAMES = 500
-"""The system limits the length of a variable."""
-_CARGO = """#!/bin/sh
-case " $* " in
-    *" --no-fail-fast "*) ;;
-    " test "*) shift; exec {cargo} test --no-fail-fast "$@" ;;
-esac
-exec {cargo} "$@"
-"""
+_Tests = dict[str, list[ReportedTest]]
+"""Tests by their runner."""
 
 
 class Probe:
@@ -41,6 +32,8 @@ class Probe:
         self._settings = settings
         self._root, self._cwd, self._scratch = root, cwd, scratch
         self._started = scratch.stat().st_ctime_ns
+        self._real_root = Path(os.path.realpath(root))
+        self._wanted: set[str] = set()
 
     def environment(
         self,
@@ -65,17 +58,22 @@ class Probe:
         }
         (self._scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
         options = _pytest_options(keep_going=keep_going, fail_fast=fail_fast)
-        paths = [REDIRECT_FOLDER, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), str(_INJECT)]
-        preload = json.dumps(str(_INJECT / "probe.cjs"), ensure_ascii=False)
-        return {name: value for name, value in env.items() if name != "TRUEPASS_PROBE_INSIDE"} | {
+        paths = [REDIRECT_FOLDER, *filter(None, env.get("PYTHONPATH", "").split(os.pathsep)), str(INJECT)]
+        self._wanted = {case.id for case in wanted}
+        asked = ProbeRequest(self._real_root, self._cwd, self._scratch, wanted, keep_going, fail_fast)
+        env = {name: value for name, value in env.items() if name != "TRUEPASS_PROBE_INSIDE"}
+        added = {
             "TRUEPASS_PROBE": str(self._scratch),
             "TRUEPASS_PYTEST_OPTIONS": options,
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
             "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {options}".strip(),
-            "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip(),
-            "GOFLAGS": " ".join([*_own_go_flags(env), *_go_flags(wanted, fail_fast=fail_fast)]),
-            **(self._cargo_that_keeps_going(env) if keep_going else {}),
+            **node.variables(env),
+            **go.variables(asked, env),
+            **ruby.variables(asked, env),
+            **php.variables(asked, env),
+            **wrappers.variables(asked, env),
         }
+        return env | added | tasks.variables(added, env)
 
     def read(self, output: str, *, filtered: bool = False, written: Sequence[str] | None = None) -> Results:
         """Return the results of the run that printed this output.
@@ -85,12 +83,15 @@ class Probe:
         """
         text = strip_escapes(output)
         summary = read_summary(text)
-        closed = summary.runner.split(", ") if summary else []
+        closed = _runners_of(summary)
         runners = events.read_events(self._scratch)
-        printed = read_printed(text, closed, root=self._root, cwd=self._cwd, probed=bool(runners))
-        for name, tests in printed.items():
-            if usable := [test for test in tests if not filtered or test.ending in ("failed", "unloaded")]:
-                runners.setdefault(name, []).extend(usable)
+        asked_for = reports.read_reports(self._scratch, self._real_root)
+        printed = self._read_printed(text, closed, probed=bool(runners or asked_for))
+        if filtered:
+            printed = {name: _failures(tests) for name, tests in printed.items()}
+        for name, tests in self._joined(asked_for, printed, text).items():
+            if tests or name in asked_for:
+                runners.setdefault(name, []).extend(tests)
         if not any(runners.values()):
             reported = junit.read_junit(text, self._root, since=self._started, written=written)
             if reported:
@@ -100,16 +101,43 @@ class Probe:
         results = Results(tuple(runners) or tuple(closed), builder.cases(seen), builder.load_failures(seen), summary)
         return results._replace(summary=_counted(results)) if runners and not summary else results
 
-    def _cargo_that_keeps_going(self, env: Mapping[str, str]) -> dict[str, str]:
-        """Cargo stops at the first test binary that fails, and has no variable to say otherwise."""
-        is_rust = any((folder / "Cargo.toml").is_file() for folder in (self._root, self._cwd))
-        if not is_rust or not (program := shutil.which("cargo", path=env.get("PATH"))):
-            return {}
-        wrapper = self._scratch / "bin" / "cargo"
-        wrapper.parent.mkdir(exist_ok=True)
-        wrapper.write_bytes(os.fsencode(_CARGO.format(cargo=shlex.quote(program))))
-        wrapper.chmod(0o755)
-        return {"PATH": os.pathsep.join([str(wrapper.parent), env.get("PATH", os.defpath)])}
+    def _joined(self, asked_for: _Tests, printed: _Tests, text: str) -> _Tests:
+        """Return one account of each runner. Bun and Deno both report and print their tests, and neither tells all."""
+        joined = printed | asked_for
+        if "bun" in asked_for:
+            # The tests that our pattern left out are reported as skipped.
+            ran = [test for test in asked_for["bun"] if test.ending != "skipped" or self._is_wanted(test)]
+            joined["bun"] = bun.completed(ran, printed.get("bun", []))
+        elif printed.get("bun") and bun.hides_passes(text, printed["bun"]):
+            del joined["bun"]
+        if "deno" in asked_for:
+            joined["deno"] = deno.fuller_of(asked_for["deno"], printed.get("deno", []))
+        return joined
+
+    def _is_wanted(self, test: ReportedTest) -> bool:
+        return not self._wanted or test.id in self._wanted
+
+    def _read_printed(self, text: str, closed: Sequence[str], *, probed: bool) -> _Tests:
+        """Under Turborepo each task is read alone, and its package's name parts tests whose ids have no file."""
+        found: _Tests = {}
+        tasks = turbo.split_tasks(text, self._cwd, self._scratch)
+        for task in tasks:
+            runners = closed if len(tasks) == 1 else _runners_of(read_summary(task.text))
+            cwd = Path(os.path.realpath(task.cwd))
+            for name, tests in read_printed(task.text, runners, root=self._real_root, cwd=cwd, probed=probed).items():
+                is_ambiguous = task.package and name in ("node:test", "TAP")
+                found.setdefault(name, []).extend(
+                    turbo.in_package(test, task) if is_ambiguous else test for test in tests
+                )
+        return found
+
+
+def _failures(tests: list[ReportedTest]) -> list[ReportedTest]:
+    return [test for test in tests if test.ending in ("failed", "unloaded")]
+
+
+def _runners_of(summary: Summary | None) -> list[str]:
+    return summary.runner.split(", ") if summary else []
 
 
 def _pytest_options(*, keep_going: bool, fail_fast: bool) -> str:
@@ -120,29 +148,6 @@ def _pytest_options(*, keep_going: bool, fail_fast: bool) -> str:
     if fail_fast:
         options.append("-x")
     return " ".join(options)
-
-
-def _go_flags(only: Sequence[RanTest], *, fail_fast: bool) -> list[str]:
-    # With `test.` in front, flags reach `go test` alone. Without a count, Go would replay an earlier pass.
-    flags = ["-test.v=true", "-test.count=1"]
-    names = {case.id.partition("::")[2].partition("/")[0] for case in only if (case.file or "").endswith("_test.go")}
-    if 0 < len(names) <= _MOST_GO_NAMES:
-        flags.append(f"-test.run=^({'|'.join(sorted(names))})$")
-    if fail_fast:
-        flags.append("-test.failfast=true")
-    return flags
-
-
-def _own_go_flags(env: Mapping[str, str]) -> list[str]:
-    """Return the user's own flags. Setting GOFLAGS hides those that `go env -w` stored, so they are repeated."""
-    if env.get("GOFLAGS"):
-        return [env["GOFLAGS"]]
-    home = env.get("HOME", "")
-    folders = (env.get("XDG_CONFIG_HOME") or f"{home}/.config", f"{home}/Library/Application Support")
-    for file in [env["GOENV"]] if env.get("GOENV") else [f"{folder}/go/env" for folder in folders]:
-        if stored := text_in(file):
-            return re.findall(r"(?m)^GOFLAGS=(.+)", stored)
-    return []
 
 
 def _counted(results: Results) -> Summary:

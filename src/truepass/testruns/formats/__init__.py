@@ -1,12 +1,13 @@
 """One reader for each way in which runners report single tests.
 
-`read_printed` chooses among the readers of printed output. `events` and `junit` read files, and `probe` calls them.
+`read_printed` chooses among the readers of printed output. `events`, `reports` and `junit` read files, and `probe`
+calls them.
 """
 
 from collections.abc import Collection
 from pathlib import Path
 
-from truepass.testruns.formats import cargo, go, node, python, tap
+from truepass.testruns.formats import bun, cargo, deno, go, node, python, tap
 from truepass.testruns.formats.reported import ReportedTest
 
 
@@ -27,6 +28,12 @@ def read_printed(
         found["unittest"] = python.read_unittest(output)
     if "cargo" in runners or "nextest" in runners or (not probed and cargo.has_started(output)):
         found["cargo"] = cargo.read_cargo(output, cwd)
+    if "bun" in runners:
+        found["bun"] = bun.read_bun(output, root, cwd)
+    if "deno" in runners:
+        found["deno"] = deno.read_deno(output, root, cwd)
+    elif not runners and not probed:
+        found["deno"] = deno.read_failed_check(output)
     if "node:test" in runners:
         found["node:test"] = node.read_node_report(output) or tap.read_tap(output)
     elif "tape" in runners or not (probed or any(found.values())):

@@ -16,6 +16,9 @@ _LARGEST = 64 * 2**20
 _DEEPEST = 100
 _ENDINGS = (".xml", ".junit")
 
+_Case = tuple[ElementTree.Element, tuple[str, ...]]
+"""A `<testcase>` element, and the names of the suites around it."""
+
 
 def read_junit(text: str, root: Path, *, since: int, written: Sequence[str] | None = None) -> list[ReportedTest]:
     """Return the tests of the reports that the run wrote under `root`, or else of those that it printed.
@@ -27,8 +30,16 @@ def read_junit(text: str, root: Path, *, since: int, written: Sequence[str] | No
     tests: list[ReportedTest] = []
     for document in documents:
         with suppress(ElementTree.ParseError, ValueError, LookupError, RecursionError):
-            tests += list(_tests(_parsed(document), ()))
+            tests += [_test(case, suites) for case, suites in _cases(_parsed(document), ())]
     return tests
+
+
+def cases_in(report: Path) -> list[_Case]:
+    """Return the test cases of one report. Raises OSError, or ValueError if it is not well-formed."""
+    try:
+        return list(_cases(_parsed(start_of(report, _LARGEST)), ()))
+    except (ElementTree.ParseError, LookupError, RecursionError) as error:
+        raise ValueError(error) from error
 
 
 def _parsed(document: bytes) -> ElementTree.Element:
@@ -81,13 +92,13 @@ def _is_data(path: Path) -> bool:
     return bool({"test-classes", "resources", "fixtures", "testdata"}.intersection(path.parts))
 
 
-def _tests(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[ReportedTest]:
+def _cases(element: ElementTree.Element, suites: tuple[str, ...]) -> Iterator[_Case]:
     if element.tag == "testcase":
-        yield _test(element, suites)
+        yield element, suites
     elif element.tag in ("testsuites", "testsuite"):
         inner = (*suites, element.get("name", "")) if element.tag == "testsuite" else suites
         for child in element:
-            yield from _tests(child, inner)
+            yield from _cases(child, inner)
 
 
 def _test(case: ElementTree.Element, suites: tuple[str, ...]) -> ReportedTest:

@@ -1,5 +1,8 @@
 """A test as a runner reported it, before `cases` makes it comparable across runs."""
 
+import os
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 Ending = Literal["passed", "failed", "skipped", "unloaded"]
@@ -20,6 +23,12 @@ class ReportedTest(NamedTuple):
     """It passed, but only after the runner had seen it fail and tried it again."""
     is_unexpected_pass: bool = False
     """It failed only because it is marked as an expected failure, and its assertions held."""
+
+
+def in_file(root: Path, file: Path, titles: Sequence[str]) -> ReportedTest:
+    """Return a passed test with the id `FILE > TITLE > TITLE`, which the probes for Node give too."""
+    path = os.path.normpath(file)
+    return ReportedTest(" > ".join([os.path.relpath(path, root), *titles]), "passed", path)
 
 
 def with_children(parent: ReportedTest, children: list[ReportedTest]) -> list[ReportedTest]:
