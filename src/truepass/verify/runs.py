@@ -12,6 +12,7 @@ from truepass.system.process.supervised import Finished
 from truepass.testruns.probe import Probe
 from truepass.testruns.records import CaseOutcome, RanTest, Results
 from truepass.testruns.summary import strip_escapes
+from truepass.testruns.variables import node
 from truepass.verify.sides.side import FailedSetup, Side
 
 _TAIL_LINES = 15
@@ -87,6 +88,9 @@ def run_on(
     probe = probe_for(side, side.cwd)
     env = probe.environment(side.environment(side.cwd), only=only, keep_going=not fail_fast, fail_fast=fail_fast)
     finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
+    if node.has_refused_preload(finished.output):
+        env = node.without_preload(env)
+        finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
     run = CommandRun(
         side.with_users_paths(finished), probe.read(finished.output, filtered=filtered, written=side.written())

@@ -10,6 +10,7 @@ from truepass.shell import Purpose, parse, purpose_of
 from truepass.specs.records import Expect
 from truepass.system.process.supervised import Finished
 from truepass.testruns.records import Results
+from truepass.testruns.variables import node
 from truepass.verify.attempts import StepResult, timed_out
 from truepass.verify.checks import Occasion
 from truepass.verify.records import CannotRun
@@ -46,6 +47,8 @@ def run_command(
         probe = probe_for(side, side.copy.root)
         env = probe.environment(env, keep_going=True)
     finished, has_flooded = _run_within(side, command, env, seconds)
+    if node.has_refused_preload(finished.output + finished.stderr):
+        finished, has_flooded = _run_within(side, command, node.without_preload(env), seconds)
     merged = finished._replace(output="\n".join(filter(None, [finished.output, finished.stderr])), stderr="")
     results = probe.read(merged.output, filtered=finished.cut, written=side.written()) if probe else Results()
     run = CommandRun(side.with_users_paths(merged), results)
