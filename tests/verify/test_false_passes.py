@@ -74,3 +74,9 @@ def test_verify_and_status_give_one_proof(shop, change, flags, verdict, proof):
     shop.write(change)
     assert verify_here(shop, flags=flags, expect=verdict)["proof"] == proof
     assert shop.truepass("status", "--json").json["proof"] == proof
+
+
+def test_a_command_that_sets_pythonpath_is_still_measured(shop):
+    shop.commit({"Makefile": "test:\n\tPYTHONPATH=. python -m unittest\n"})
+    shop.write(FIX)
+    assert verify_here(shop, "make", "test", expect="pass")["reach"]["ran"] == 1

@@ -39,7 +39,7 @@ class AttemptRequest(NamedTuple):
     tamper: Callable[[], None] | None = None
     """Called once the files are fresh and set up, right before the check."""
     others: Sequence[RanTest] = ()
-    """The tests that are known not to matter. See `Probe.environment`."""
+    """The tests that are known not to matter. See `ProbeRequest`."""
     repeat: Repeat | None = None
 
 

@@ -44,15 +44,24 @@ function noteFiles() {
 // A pattern selects a test with all that it holds, and looks into suites. So each id gives its first title that is no suite's.
 function namePattern(ids, source) {
   const isSuite = (title) => new RegExp(`\\b(?:describe|suite)\\(\\s*['"\`]${escaped(title)}['"\`]`).test(source);
-  const titles = ids.map((id) => id.split(" > ").find((title) => !isSuite(title))).filter(Boolean);
+  // Under Turborepo, an id begins with the name of its package.
+  const first = process.env.TURBO_HASH ? 1 : 0;
+  const titles = ids.map((id) => id.split(" > ").slice(first).find((title) => !isSuite(title))).filter(Boolean);
   return `--test-name-pattern=^(?:${titles.map(escaped).join("|")})$`;
+}
+
+// Whether the command's own arguments, which are files, folders or patterns, may take in this file.
+function isAskedFor(file) {
+  const given = process.argv.length > 1 ? process.argv.slice(1) : ["."];
+  const places = given.map((word) => path.resolve(word.replace(/[^/]*[*?{[].*/, "")));
+  return places.some((place) => file === place || file.startsWith(place + path.sep));
 }
 
 // Node has read its options before any preload runs, so the narrowed run is a new process.
 function runNarrowed({ root, ids, files }) {
   const paths = files.map((file) => path.join(root, file));
-  const here = paths.filter((file) => fs.existsSync(file) && file.startsWith(process.cwd() + path.sep));
-  if (!here.length) return;
+  const here = paths.filter((file) => fs.existsSync(file) && isAskedFor(file));
+  if (!here.length) process.exit(0);
   const source = here.map((file) => fs.readFileSync(file, "utf8")).join("\n");
   const hasOwnPattern = process.execArgv.some((word) => word.startsWith("--test-name-pattern"));
   const byName = hasOwnPattern || ids.some((id) => files.includes(id)) ? [] : [namePattern(ids, source)];

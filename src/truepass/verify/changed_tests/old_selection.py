@@ -9,7 +9,7 @@ from truepass.repo.reading import text_in
 from truepass.repo.roles import Role
 from truepass.repo.store import FileChange
 from truepass.testruns.records import RanTest, whole_file
-from truepass.testruns.requests import OPEN_RUNNERS
+from truepass.testruns.variables.request import OPEN_RUNNERS
 from truepass.verify.changed_tests import test_source
 from truepass.verify.changed_tests.test_edits import edits_of
 from truepass.verify.overlay.scripts import is_code
