@@ -16,6 +16,8 @@ _FOLDER = os.environ.get("TRUEPASS_PROBE", "")
 _INSIDE = "TRUEPASS_PROBE_INSIDE"
 
 current_test = os.environ.get("TRUEPASS_TEST", "")
+listeners: list[Any] = []
+"""Each is called with the id that `running` is given."""
 
 
 def request() -> dict[str, Any]:
@@ -38,6 +40,8 @@ def running(test_id: str) -> None:
     """Tell this process and those that it starts which test runs now. Empty between tests."""
     global current_test  # noqa: PLW0603
     current_test = os.environ["TRUEPASS_TEST"] = test_id
+    for listener in listeners:
+        listener(test_id)
 
 
 def leave() -> None:
