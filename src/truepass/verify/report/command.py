@@ -45,7 +45,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     (scene,) = result.scenes
     yield from heading(result, lang)
     yield from details(scene, lang)
-    yield from reach.lines(result.reach, lang)
+    yield from reach.lines(result, lang)
     yield from sabotage.lines(result.sabotage, lang)
     if result.base:
         yield ""

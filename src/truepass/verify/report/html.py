@@ -8,7 +8,7 @@ from truepass.core.verdict import Verdict
 from truepass.render import html
 from truepass.render.terminal import Line, plain_text
 from truepass.verify.records import SceneResult, VerifyResult
-from truepass.verify.report import command, sabotage, scenes
+from truepass.verify.report import command, reach, sabotage, scenes
 from truepass.verify.report.issues import issue_lines
 
 
@@ -32,7 +32,9 @@ def document(result: VerifyResult, last_line: Line, root: Path, lang: str) -> st
             )
             for scene in ordered
         ],
-        ending=_styled([*sabotage.lines(result.sabotage, lang), *issue_lines(result.issues, lang)]),
+        ending=_styled(
+            [*reach.lines(result, lang), *sabotage.lines(result.sabotage, lang), *issue_lines(result.issues, lang)]
+        ),
     )
 
 

@@ -36,7 +36,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
         if scene.spec is None:
             yield ""
             yield from _scene(scene, lang, shown)
-    yield from reach.lines(result.reach, lang)
+    yield from reach.lines(result, lang)
     yield from sabotage.lines(result.sabotage, lang)
     yield from _ending(result, lang)
     yield command.last_line(result, _summary(result, lang))

@@ -71,7 +71,16 @@ def _start_the_probe() -> None:
         __import__("truepass_probe")
 
 
+def _start_measuring_reach() -> None:
+    from importlib.machinery import PathFinder
+
+    if PathFinder.find_spec("truepass_reach"):
+        __import__("truepass_reach").start()
+
+
 _redirect()
 if "TRUEPASS_PROBE" in os.environ:
     _start_the_probe()
+if "TRUEPASS_REACH" in os.environ:
+    _start_measuring_reach()
 _run_the_next_sitecustomize()
