@@ -12,7 +12,8 @@ def plain(value: Any, lang: str) -> Any:
     if isinstance(value, Message):
         return value.text(lang)
     if is_dataclass(value):
-        return {field.name: plain(getattr(value, field.name), lang) for field in fields(value)}
+        names = (field.name for field in fields(value) if field.metadata.get("json", True))
+        return {name: plain(getattr(value, name), lang) for name in names}
     if hasattr(value, "_asdict"):
         return plain(value._asdict(), lang)
     if hasattr(value, "__struct_fields__"):

@@ -73,7 +73,7 @@ class Probe:
             "PYTHONPATH": os.pathsep.join(dict.fromkeys(paths)),
             "PYTEST_ADDOPTS": f"{env.get('PYTEST_ADDOPTS', '')} {options}".strip(),
             "NODE_OPTIONS": f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip(),
-            "GOFLAGS": " ".join([*_own_go_flags(env), *_go_flags(wanted, fail_fast=fail_fast)]),
+            "GOFLAGS": " ".join([*own_go_flags(env), *_go_flags(wanted, fail_fast=fail_fast)]),
             **(self._cargo_that_keeps_going(env) if keep_going else {}),
         }
 
@@ -133,7 +133,7 @@ def _go_flags(only: Sequence[RanTest], *, fail_fast: bool) -> list[str]:
     return flags
 
 
-def _own_go_flags(env: Mapping[str, str]) -> list[str]:
+def own_go_flags(env: Mapping[str, str]) -> list[str]:
     """Return the user's own flags. Setting GOFLAGS hides those that `go env -w` stored, so they are repeated."""
     if env.get("GOFLAGS"):
         return [env["GOFLAGS"]]
