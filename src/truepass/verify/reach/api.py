@@ -38,6 +38,12 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     folder = Path(tempfile.mkdtemp(dir=side.copy.folder))
     _write_requests(folder, os.path.realpath(side.copy.root), files)
     runtimes = {file.runtime for file in files}
+    go_run = None
+    if in_go := [file for file in files if file.runtime is Runtime.GO]:
+        from truepass.verify.reach.go import GoRun
+
+        go_run = GoRun(in_go, measurement.commands, folder=folder, cwd=side.cwd)
+        go_run.write_overlay(side.copy.root)
 
     def instrument(env: dict[str, str]) -> dict[str, str]:
         env = env | {"TRUEPASS_REACH": str(folder)}
@@ -46,7 +52,7 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
         if Runtime.NODE in runtimes and (_INJECT / "node/preload.cjs").exists():
             preload = json.dumps(str(_INJECT / "node" / "preload.cjs"), ensure_ascii=False)
             env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip()
-        return env
+        return env | go_run.variables(env) if go_run else env
 
     side.instrument = instrument
     try:
@@ -54,6 +60,8 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     finally:
         side.instrument = None
     measurement.events = read_events(folder)
+    if go_run:
+        go_run.complete(measurement.events)
 
 
 def _write_requests(folder: Path, root: str, files: Sequence[WatchedFile]) -> None:

@@ -49,6 +49,10 @@ def _watched_files(store: Store, files: tuple[FileChange, ...]) -> tuple[Watched
 
 
 def _watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
+    if path.endswith(".go"):
+        from truepass.verify.reach import go
+
+        return go.watched_file(path, old, new)
     from truepass.verify.reach import statements
 
     return statements.watched_file(path, old, new)

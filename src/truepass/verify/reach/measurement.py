@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from truepass.testruns.records import RanTest
 from truepass.verify.reach.changed_code import ChangedCode
 from truepass.verify.reach.events import Dependents, Events
-from truepass.verify.reach.records import MissedLine, Reach
-from truepass.verify.reach.watched import WatchedFile
+from truepass.verify.reach.records import MissedLine, Reach, reach_of
+from truepass.verify.reach.watched import Runtime, WatchedFile
 
 
 @dataclass
@@ -26,13 +26,13 @@ class Measurement:
 
     def reach_without(self, paths: Collection[str]) -> Reach | None:
         files = [file for file in self.code.files if self._is_counted(file) and file.path not in paths]
-        changed = sum(len(self._countable(file)) for file in files)
+        counts = {file.path: len(self._countable(file)) for file in files}
         missed = [
             MissedLine(file=file.path, line=line)
             for file in files
             for line in self._countable(file) - self.ran(file, ())
         ]
-        return Reach(changed=changed, ran=changed - len(missed), missed=tuple(sorted(missed))) if changed else None
+        return reach_of(counts, missed)
 
     def lines_run_by(self, tests: Sequence[RanTest]) -> dict[str, set[int]]:
         """Return the changed lines that these tests may have run, or with no tests the check, by measured file."""
@@ -87,4 +87,5 @@ class Measurement:
     def _shows_every_entry(self, file: WatchedFile) -> bool:
         # A file that was never loaded may have been read as text, or run in a way that cannot be seen.
         is_seen = self.is_measured(file) and self.is_loaded(file) and self.can_see(file, file.entries)
-        return is_seen and not file.alters_loading
+        # Go's marks do not know which test runs.
+        return is_seen and not file.alters_loading and file.runtime is not Runtime.GO

@@ -1,7 +1,7 @@
 """The changed lines that a check executed, as a result shows them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True, order=True)
@@ -17,14 +17,23 @@ class Reach:
     changed: int
     ran: int
     missed: tuple[MissedLine, ...]
+    counts: Mapping[str, int] = field(default_factory=dict, compare=False, metadata={"json": False})
+    """The changed lines of each file that was measured. Checks may have measured different files."""
+
+
+def reach_of(counts: Mapping[str, int], missed: Collection[MissedLine]) -> Reach | None:
+    """None where there is no line to count."""
+    changed = sum(counts.values())
+    if not changed:
+        return None
+    return Reach(changed=changed, ran=changed - len(missed), missed=tuple(sorted(missed)), counts=counts)
 
 
 def joined_reach(parts: Sequence[Reach | None]) -> Reach | None:
-    """Return the reach of several checks of one change together. A line is missed if none of them ran it."""
-    measured = [part for part in parts if part]
-    if not measured:
-        return None
-    # A check may have measured only some of the files.
-    widest = max(part.changed for part in measured)
-    missed = set.intersection(*(set(part.missed) for part in measured if part.changed == widest))
-    return Reach(changed=widest, ran=widest - len(missed), missed=tuple(sorted(missed)))
+    """Return the reach of several checks of one change together. A line is missed if none that measured it ran it."""
+    measured = [(part.counts, set(part.missed)) for part in parts if part]
+    counts = {file: count for each, _ in measured for file, count in each.items()}
+    missed = {line for _, lines in measured for line in lines}
+    for each, lines in measured:
+        missed = {line for line in missed if line.file not in each or line in lines}
+    return reach_of(counts, missed)

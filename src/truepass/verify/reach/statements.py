@@ -1,49 +1,24 @@
 """Finding the statements of Python, JavaScript and TypeScript that an edit has changed."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from truepass.verify.reach import nodes, outline
+from truepass.verify.reach.hunks import hunks
 from truepass.verify.reach.watched import Insertion, Runtime, WatchedFile
 from truepass.verify.syntax import syntax_tree
 
-_MOST_ALIGNED_EXACTLY = 2000
-"""Lines. Beyond this, lines that occur often are not aligned, since that takes quadratic time."""
 _PYTHON_CRASH = b'__import__("os")._exit(70)'
 # A `throw` would make what follows unreachable, which TypeScript may refuse.
 _SCRIPT_CRASH = b'JSON.parse("crash")'
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
 
 
-class Hunk(NamedTuple):
-    """Rows, counted from 0, and the rows that took their place."""
-
-    old: range
-    new: range
-
-
 class _CodeLine(NamedTuple):
     row: int
     tokens: list[Node]
-
-
-def hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:
-    start, shorter = 0, min(len(old), len(new))
-    while start < shorter and old[start] == new[start]:
-        start += 1
-    kept = 0
-    while kept < shorter - start and old[-1 - kept] == new[-1 - kept]:
-        kept += 1
-    old, new = old[start : len(old) - kept], new[start : len(new) - kept]
-    steps = SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_ALIGNED_EXACTLY).get_opcodes()
-    return [
-        Hunk(range(start + old_from, start + old_to), range(start + new_from, start + new_to))
-        for kind, old_from, old_to, new_from, new_to in steps
-        if kind != "equal"
-    ]
 
 
 def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:

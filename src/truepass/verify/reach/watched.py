@@ -33,13 +33,15 @@ class WatchedFile:
     deciding_entries: frozenset[int] = frozenset()
     """Those of the functions that may behave differently even where no changed statement runs, as after a deletion."""
     alters_loading: bool = False
-    """Whether it differs outside its functions in a way that a test could notice, as in a constant or a decorator."""
+    """Whether a test could notice the change just because the file is loaded, as with a constant or a decorator."""
     edits_old_code: bool = False
     """Whether it does more than add definitions, and so may be what lets the file compile."""
     last_lines: Mapping[int, int] = field(default_factory=dict)
     """Where each watched statement ends. For one that holds others, where its head ends."""
     crashes: Mapping[int, Sequence[Insertion]] = field(default_factory=dict)
     """What to insert into the source so that each watched statement crashes."""
+    blocks: Mapping[int, str] = field(default_factory=dict)
+    """In Go, the block of a cover profile that holds each statement."""
 
     @property
     def watched(self) -> frozenset[int]:

@@ -35,7 +35,7 @@ def _marked_code(recorder: Any, path: Any) -> CodeType | None:
         recorder.blind(file, "Numba compiles bytecode, and would refuse a mark")
         return None
     try:
-        tree = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
+        tree: Any = compile(source, path, "exec", _ast.PyCF_ONLY_AST, dont_inherit=True)
         _mark(tree, {statement.line: placeholder for placeholder, statement in statements.items()})
         return _with_constants(compile(tree, path, "exec", dont_inherit=True), statements)
     except (SyntaxError, ValueError, RecursionError):
