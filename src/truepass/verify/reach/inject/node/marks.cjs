@@ -1,0 +1,96 @@
+// What a mark calls. A line is reported the first time that it runs in each test.
+"use strict";
+const { isContext, Script } = require("vm");
+const log = require("./log.cjs");
+const runners = require("./runners.cjs");
+
+const { captureStackTrace } = Error;
+const { runInContext, runInThisContext } = Script.prototype;
+const lines = log.request.watched.flatMap(({ path, lines }) => lines.map((line) => ({ path, line })));
+const seen = new Uint8Array(lines.length);
+const installed = new WeakSet();
+// Beyond this many records, one for each test costs more than it saves.
+const MOST_RECORDS_BY_TEST = 5000;
+let records = 0;
+
+// Runs in each context. A function's text is shown without the marks, whose forms are those of marking.py.
+function makeMark(seen, report, reportText) {
+  const MARKS = /;\{let _=__truepass\(\d+\)\}| if\(__truepass\(\d+\)\);else | __truepass\(\d+\)\?0:/g;
+  const { apply } = Reflect;
+  const { replace } = String.prototype;
+  const original = Function.prototype.toString;
+  const { toString } = {
+    toString() {
+      const text = apply(original, this === toString ? original : this, []);
+      const plain = apply(replace, text, [MARKS, ""]);
+      if (plain !== text) reportText(text);
+      return plain;
+    },
+  };
+  Function.prototype.toString = toString;
+  return (number) => {
+    if (!seen[number]) report(number);
+  };
+}
+
+// The name is declared with `let`, so it is no property of the global object, where a check for leaks would find it.
+const installer = new Script(`"use strict"; let __truepass; (...given) => { __truepass = (${makeMark})(...given); }`);
+
+// A module is loaded once, so what it runs meanwhile matters to later tests too. Its code is a function without a
+// name at the start of a script, where a runner may have put a few words before it.
+function isModuleLoading() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  const holder = {};
+  let sites;
+  try {
+    Object.assign(Error, { prepareStackTrace: (_, all) => all, stackTraceLimit: 200 });
+    captureStackTrace(holder);
+    sites = holder.stack;
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+  const isAtStart = (site) => site.getEnclosingLineNumber() === 1 && site.getEnclosingColumnNumber() < 30;
+  return sites.some((site) => isAtStart(site) && /^$|<anonymous>/.test(site.getFunctionName() || ""));
+}
+
+function report(number) {
+  const { path, line } = lines[number];
+  try {
+    const { current, shared } = runners.owners();
+    const owner = current !== shared && isModuleLoading() ? shared : current;
+    log.write({ file: path, ran: [line], ...owner });
+    seen[number] = 1;
+    if (++records === MOST_RECORDS_BY_TEST) runners.stopTellingTests();
+  } catch {
+    // The stack is full. The line is reported when it runs again.
+  }
+}
+
+// Only a function that is being taken apart or sent away is asked for its text, but that cannot be told from here.
+function reportText() {
+  log.blind("the text of a watched function was taken, and may have run elsewhere");
+}
+
+function install() {
+  if (installed.has(globalThis)) return;
+  runInThisContext.call(installer)(seen, report, reportText);
+  installed.add(globalThis);
+}
+
+function installIn(context) {
+  if (typeof context !== "object" || !context || !isContext(context) || installed.has(context)) return;
+  runInContext.call(installer, context)(seen, report, reportText);
+  installed.add(context);
+}
+
+// Says which lines a script that is about to run can report.
+function announce(numbers) {
+  install();
+  const byFile = new Map();
+  for (const { path, line } of numbers.map((number) => lines[number])) byFile.set(path, [...(byFile.get(path) || []), line]);
+  for (const [file, watched] of byFile) log.writeOnce({ file, watched });
+}
+
+runners.onChange(() => seen.fill(0));
+
+module.exports = { announce, install, installIn };
