@@ -127,7 +127,7 @@ def _first_line(step: Step) -> int:
 
 def _stand_ins(step: Step) -> list[Node]:
     """Return the nodes of the steps that show that this step's line ran."""
-    if step.kind is StepKind.ARROW:
+    if step.kind is StepKind.ARROW or _begins_function(step.node):
         return [step.node]
     value = _value_of(step.node)
     if value.type in _FUNCTIONS:
@@ -139,6 +139,15 @@ def _stand_ins(step: Step) -> list[Node]:
         if values and all(each.type in _FUNCTIONS for each in values):
             return [entry for each in values for entry in _entries(each)]
     return [step.node]
+
+
+def _begins_function(node: Node) -> bool:
+    """Such a statement is watched to learn that the function was entered, whatever it defines."""
+    block = node.parent
+    if not block or not block.parent or block.parent.type not in _FUNCTIONS:
+        return False
+    before = (child for child in block.named_children if child.start_byte < node.start_byte and not child.is_extra)
+    return all(_does_nothing(Step(child, StepKind.LISTED)) for child in before)
 
 
 def _entries(function: Node) -> list[Node]:

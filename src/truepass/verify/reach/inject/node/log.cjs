@@ -45,7 +45,8 @@ module.exports = {
   readOwn,
   write,
   writeOnce,
-  blind: (reason) => writeOnce({ blind: reason }),
+  // Without a file, any watched file may have run unseen.
+  blind: (reason, file) => writeOnce({ blind: reason, file }),
   // Returns the path from the copy's root, or undefined for a file outside it.
   relative: (file) => (file.startsWith(`${request.root}/`) ? file.slice(request.root.length + 1) : undefined),
 };

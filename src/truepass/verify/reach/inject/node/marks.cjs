@@ -66,9 +66,10 @@ function report(number) {
   }
 }
 
-// Only a function that is being taken apart or sent away is asked for its text, but that cannot be told from here.
-function reportText() {
-  log.blind("the text of a watched function was taken, and may have run elsewhere");
+// A function that is sent to a page or a worker goes as text, and so without its marks.
+function reportText(text) {
+  const [, number] = text.match(/__truepass\((\d+)\)/);
+  log.blind("the text of a watched function was taken, and may have run elsewhere", lines[number].path);
 }
 
 function install() {

@@ -138,7 +138,7 @@ function marked(code, file) {
     require("./marks.cjs").announce(answer.marks);
     return answer.code;
   } catch (error) {
-    log.blind(`${log.relative(file) || file}: ${error.message}`);
+    log.blind(`${file}: ${error.message}`, watchedPaths.has(file) ? log.relative(file) : undefined);
     return code;
   }
 }
