@@ -50,6 +50,8 @@ GROUPS = {
         "specs/test_examples.py",
         "testruns/test_compiled.py",
         "testruns/test_javascript.py",
+        "verify/reach/test_go.py",
+        "verify/reach/test_verdicts.py",
         "verify/scenes/",
         "verify/sides/",
         "verify/test_changed_tests.py",

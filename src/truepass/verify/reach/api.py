@@ -48,8 +48,8 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     def instrument(env: dict[str, str]) -> dict[str, str]:
         env = env | {"TRUEPASS_REACH": str(folder)}
         if Runtime.PYTHON in runtimes:
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(_INJECT / "python")]))
-        if Runtime.NODE in runtimes and (_INJECT / "node/preload.cjs").exists():
+            env["TRUEPASS_REACH_CODE"] = str(_INJECT / "python")
+        if Runtime.NODE in runtimes:
             preload = json.dumps(str(_INJECT / "node" / "preload.cjs"), ensure_ascii=False)
             env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip()
         return env | go_run.variables(env) if go_run else env

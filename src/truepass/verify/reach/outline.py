@@ -10,6 +10,7 @@ from truepass.verify.reach import nodes
 
 # These decorators change how a function is called, and hand it to nobody.
 _PLAIN_DECORATOR = rb"@(staticmethod|classmethod|property|\w+\.setter|(\w+\.)?(wraps\(\w+\)|override|contextmanager))"
+_PLAIN_CALL = rb"(re\.compile|frozenset|new (Set|Map|RegExp))\("
 _IMPORTS = ("import_statement", "import_from_statement")
 # Comments that an interpreter or a compiler obeys.
 _DIRECTIVE = rb"#!|#.*coding[:=]|.*@(ts-|jsx)"
@@ -22,7 +23,7 @@ class Difference:
     alters_loading: bool = False
     """Something differs outside the functions, other than the `additions` and new imports."""
     additions: list[Node] = field(default_factory=list)
-    """New functions and classes that matter only to code that names them."""
+    """New functions, classes and constants that matter only to code that names them."""
     functions: list[Node] = field(default_factory=list)
     """The old functions that have changed, as they are now."""
     reshaped: list[Node] = field(default_factory=list)
@@ -86,7 +87,7 @@ def _outline(roots: Sequence[Node], *, unused: set[bytes]) -> _Outline:
         depth, node = waiting.pop()
         if _means_nothing(node):
             continue
-        if unused and _is_idle_definition(node, unused):
+        if unused and (_is_idle_definition(node, unused) or _is_idle_constant(node, unused)):
             outline.additions.append(node)
             continue
         if nodes.is_statement(node):
@@ -149,6 +150,24 @@ def _is_idle_definition(node: Node, unused: set[bytes]) -> bool:
         return False
     is_plain = all(re.fullmatch(_PLAIN_DECORATOR, decorator) for decorator in _decorators(inner))
     return is_plain and not (is_class and _has_bases(inner))
+
+
+def _is_idle_constant(node: Node, unused: set[bytes]) -> bool:
+    """Whether the node gives a new name to a plain value, for the file's own use. An unused one may be a setting."""
+    root, text = node.parent, node.text or b""
+    if root is None or root.parent is not None:
+        return False
+    named = re.match(rb"(?:const )?([\w$]+)(?::[^=]+)? ?=", text)
+    if not named or named[1] not in unused or (root.text or b"").count(named[1]) < 2:
+        return False
+    waiting = [node]
+    while waiting:
+        part = waiting.pop()
+        is_call = part.type in ("call", "call_expression", "new_expression")
+        if is_call and not re.match(_PLAIN_CALL, part.text or b""):
+            return False
+        waiting += part.children
+    return True
 
 
 def _is_called_by_others(definition: Node, holder: Node) -> bool:

@@ -32,7 +32,9 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
     entries = {function: entry for function in functions if (entry := nodes.first_statement(function))}
     # No entry can be seen of a function that is left without a statement.
     has_emptied = any(function not in entries for function in difference.functions)
-    watched = sorted({*changed, *entries.values()}, key=lambda statement: statement.start_byte)
+    # Of several statements on one line, the first stands for the line.
+    last_first = sorted({*changed, *entries.values()}, key=lambda statement: -statement.start_byte)
+    watched = {nodes.line_of(statement): statement for statement in last_first}
     in_additions = {
         statement
         for statement in changed
@@ -51,10 +53,9 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
         deciding_entries=frozenset(nodes.line_of(entries[each]) for each in difference.reshaped if each in entries),
         alters_loading=difference.alters_loading or has_emptied,
         edits_old_code=bool(difference.functions) or difference.alters_loading,
-        last_lines={nodes.line_of(statement): nodes.last_line_of_head(statement) for statement in watched},
+        last_lines={line: nodes.last_line_of_head(statement) for line, statement in sorted(watched.items())},
         crashes={
-            nodes.line_of(statement): _python_crash(statement, new) if is_python else _script_crash(statement)
-            for statement in watched
+            line: _python_crash(each, new) if is_python else _script_crash(each) for line, each in watched.items()
         },
     )
 
@@ -121,5 +122,5 @@ def _script_crash(statement: Node) -> list[Insertion]:
     if statement.parent and statement.parent.type in _STATEMENT_LISTS:
         return [Insertion(start, _SCRIPT_CRASH + b"; ")]
     if statement.type.endswith(("_statement", "_declaration")):
-        return [Insertion(start, b"{ " + _SCRIPT_CRASH + b"; "), Insertion(end, b" }")]
+        return [Insertion(start, b"{ " + _SCRIPT_CRASH + b"; "), Insertion(end, b"}")]
     return [Insertion(start, b"(" + _SCRIPT_CRASH + b", "), Insertion(end, b")")]

@@ -54,7 +54,7 @@ class WatchedFile:
 
     def crashing(self) -> str:
         """Return the file with a crash before each deciding statement. All of its own text stays."""
-        insertions = {insertion for line in self.deciding for insertion in self.crashes.get(line, ())}
+        insertions = [insertion for line in self.deciding for insertion in self.crashes.get(line, ())]
         return with_insertions(self.source, sorted(insertions)).decode(errors="surrogateescape")
 
 

@@ -1,5 +1,6 @@
 """Keeps a Python that runs in a copy from importing the user's original files through an editable install.
 
+It also starts the probe of test runners and the measuring of reach, where those are asked for.
 It runs inside the user's interpreter, which may be old, and imports nothing of truepass.
 """
 
@@ -72,15 +73,18 @@ def _start_the_probe() -> None:
 
 
 def _start_measuring_reach() -> None:
-    from importlib.machinery import PathFinder
-
-    if PathFinder.find_spec("truepass_reach"):
-        __import__("truepass_reach").start()
+    folder = os.environ["TRUEPASS_REACH_CODE"]
+    if os.path.isdir(folder):
+        sys.path.insert(0, folder)
+        try:
+            __import__("truepass_reach").start()
+        finally:
+            sys.path.remove(folder)
 
 
 _redirect()
 if "TRUEPASS_PROBE" in os.environ:
     _start_the_probe()
-if "TRUEPASS_REACH" in os.environ:
+if "TRUEPASS_REACH_CODE" in os.environ:
     _start_measuring_reach()
 _run_the_next_sitecustomize()

@@ -181,7 +181,7 @@ def _is_importing() -> bool:
 
 
 def start() -> None:
-    folder = os.environ["TRUEPASS_REACH"]
+    folder = os.environ.get("TRUEPASS_REACH", "")
     try:
         with open(f"{folder}/request.txt", "rb") as file:
             recorder = Recorder(folder, *eval(file.read()))

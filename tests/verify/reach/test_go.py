@@ -1,0 +1,62 @@
+"""Watching Go."""
+
+import pytest
+
+from tests.project import need_program
+from tests.verify.reach.measure import counts, measure
+
+OLD = """
+    // Package fee is the package of fees.
+    package fee
+
+    func Fee(total int) int {
+        if total > 50 {
+            return 0
+        }
+        return 5
+    }
+"""
+NEW = """
+    // Package fee is the package of fees.
+    package fee
+
+    func Fee(total int) int {
+        // Fifty is enough.
+        if total >= 50 {
+            return 0
+        } else if total < 0 {
+            panic([]string{
+                `below
+
+                zero`,
+            })
+        }
+        return 5
+    }
+"""
+TEST = """
+    package shop
+
+    import ("shop/fee"; "testing")
+
+    func TestFifty(t *testing.T) { if fee.Fee(50) != 0 { t.Fatal() } }
+"""
+
+
+@pytest.fixture(autouse=True)
+def module(project):
+    need_program("go")
+    project.commit({"go.mod": "module shop\ngo 1.19\n", "fee/fee.go": OLD, "shop_test.go": TEST})
+    project.write({"fee/fee.go": NEW})
+
+
+def test_a_changed_package_is_watched_from_the_tests_of_another(project):
+    ran = measure(project, "go test -vet=off .", probed=True)
+    assert (ran.done.returncode, counts(ran)) == (0, (3, [8, 9])), ran.done
+    assert ran.measurement.tests_that_may_differ(ran.tests) is None
+
+
+def test_the_checks_own_coverage_is_read_and_left_alone(project):
+    ran = measure(project, "go test -vet=off -coverpkg=./fee -coverprofile c.out .")
+    assert "coverage: 40.0% of statements" in ran.done.stdout
+    assert counts(ran) == (3, [8, 9])
