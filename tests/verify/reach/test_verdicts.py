@@ -23,15 +23,15 @@ def test_the_reports_name_the_missed_lines(shop):
 
 
 def test_a_service_and_the_steps_of_all_scenes_count(project):
-    service = "import shop, time; open('fee', 'w').write(str(shop.shipping(50))); print('up'); time.sleep(99)"
+    service = "import shop, time; open('fee', 'w').write(str(shop.shipping(50))); time.sleep(99)"
     project.commit({"shop.py": BUGGY, "serve.py": service})
     project.write({"shop.py": GUARDED})
     refuses = "python -c 'import shop; shop.shipping(-1)'"
     scenes = {
-        "free": {"run": "cat fee", "expect": {"stdout": {"equals": "0"}}},
+        "free": {"run": "python -S -c 'print(open(0).read())' < fee", "expect": {"stdout": {"equals": "0"}}},
         "negative": {"run": refuses, "expect": {"exit": 1, "stderr": {"contains": "ValueError"}}},
     }
-    write_spec(project, scenes, services={"app": {"start": "python serve.py", "ready": {"log": "up"}}})
+    write_spec(project, scenes, services={"app": {"start": "python serve.py", "ready": {"run": "test -s fee"}}})
     result = verify_spec(project, expect="pass")
     assert result["reach"] == {"changed": 3, "ran": 3, "missed": []}
     assert result["scenes"]["free"]["reach"] == REACH
