@@ -1,6 +1,5 @@
 """Watching Python. Its two methods are tested with this interpreter and with the newest one."""
 
-import os
 import sys
 
 import pytest
@@ -31,7 +30,7 @@ ASKED_FOR_10 = (6, [5, 8, 9])
 NEWEST = TOOLS / "python/bin/python"
 
 
-@pytest.fixture(params=[sys.executable, *([NEWEST] if NEWEST.exists() else []), *os.environ.get("PYTHONS", "").split()])
+@pytest.fixture(params=[sys.executable, *([NEWEST] if NEWEST.exists() else [])])
 def python(request, project):
     project.commit({"shop.py": OLD, ".gitignore": "__pycache__"})
     project.write({"shop.py": NEW})
@@ -105,6 +104,7 @@ TESTS = """
         def test_b(self): shop.tax(10)
         def test_c(self): shop.fee(0)
         def test_d(self): subprocess.run([sys.executable, "-c", "import shop; shop.fee(10)"])
+        def test_f(self): subprocess.run([sys.executable, "-E", "-c", "import shop; shop.fee(10)"])
 """
 
 
@@ -118,9 +118,9 @@ def differing(project, python, tests):
 
 def test_each_test_that_enters_a_changed_function_may_differ(project, python):
     ran, found = differing(project, python, TESTS)
-    assert found == "acd"
+    assert found == "acdf"
     by_test = [ran.measurement.lines_run_by([test])["shop.py"] for test in ran.tests]
-    assert by_test == [{2, 6, 7}, set(), {2, 6, 7, 8, 9}, {2, 6, 7}]
+    assert by_test == [{2, 6, 7}, set(), {2, 6, 7, 8, 9}, {2, 6, 7}, set()]
 
 
 @pytest.mark.parametrize(

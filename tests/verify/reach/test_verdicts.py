@@ -9,6 +9,15 @@ from tests.verify.shop import BUGGY, FIXED, NEW_TESTS, PYTEST, verify_here
 GUARDED = FIXED.replace("    return", "    if total < 0:\n        raise ValueError(total)\n    return")
 REACH = {"changed": 3, "ran": 2, "missed": [{"file": "shop.py", "line": 3}]}
 
+SERVICE = """
+    import os, socket, shop
+    server = socket.create_server(("127.0.0.1", int(os.environ["PORT"])))
+    while True:
+        with server.accept()[0] as client:
+            if client.recv(9999):
+                client.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\n%d" % shop.shipping(50))
+"""
+
 
 def with_test(body):
     head = "import subprocess, sys, unittest\nimport shop\nclass Shop(unittest.TestCase):\n"
@@ -23,15 +32,14 @@ def test_the_reports_name_the_missed_lines(shop):
 
 
 def test_a_service_and_the_steps_of_all_scenes_count(project):
-    service = "import shop, time; open('fee', 'w').write(str(shop.shipping(50))); time.sleep(99)"
-    project.commit({"shop.py": BUGGY, "serve.py": service})
+    project.commit({"shop.py": BUGGY, "serve.py": SERVICE})
     project.write({"shop.py": GUARDED})
     refuses = "python -c 'import shop; shop.shipping(-1)'"
     scenes = {
-        "free": {"run": "python -S -c 'print(open(0).read())' < fee", "expect": {"stdout": {"equals": "0"}}},
+        "free": {"http": {"service": "app"}, "expect": {"body": {"equals": "0"}}},
         "negative": {"run": refuses, "expect": {"exit": 1, "stderr": {"contains": "ValueError"}}},
     }
-    write_spec(project, scenes, services={"app": {"start": "python serve.py", "ready": {"run": "test -s fee"}}})
+    write_spec(project, scenes, services={"app": {"start": "python serve.py", "ready": "/"}})
     result = verify_spec(project, expect="pass")
     assert result["reach"] == {"changed": 3, "ran": 3, "missed": []}
     assert result["scenes"]["free"]["reach"] == REACH
@@ -65,8 +73,13 @@ def test_a_run_that_could_not_be_seen_is_found_by_experiment(project):
             {"shop.py": "sold = 0\ndef sell():\n    global sold\n    sold = 1\n"},
             "shop.sell(); assert shop.sold == 1",
         ),
+        (
+            {"shop.py": "", "templates/app.py": BUGGY},
+            {"templates/app.py": FIXED},
+            "assert subprocess.check_output(['grep', '-r', '>=', 'templates'])",
+        ),
     ],
-    ids=["constant", "data", "global"],
+    ids=["constant", "data", "global", "template"],
 )
 def test_a_fix_may_work_without_a_changed_function_line_running(project, old, new, asks):
     project.commit(old)

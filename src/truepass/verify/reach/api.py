@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from truepass.repo.roles import has_word
 from truepass.shell import Purpose, parse, purpose_of
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.reach.changed_code import changed_code
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 __all__ = ["Measurement", "measuring", "settle_reach"]
 
 _INJECT = Path(__file__).with_name("inject")
+_HANDED_OUT = r"templates?|scaffolds?|skeletons?|stubs|static|public|assets"
+"""Code in such a folder is data to the product, which copies or serves it."""
 _NEVER_EXECUTES = (Purpose.BUILD, Purpose.LINT, Purpose.FORMAT)
 
 
@@ -104,6 +107,8 @@ def _may_flip_without_running(measurement: Measurement, experiment: "Experiment"
         return True
     for file in files:
         if not measurement.is_measured(file) or not measurement.can_see(file, file.deciding):
+            return True
+        if not measurement.is_loaded(file) and has_word(os.path.dirname(file.path), _HANDED_OUT):
             return True
         # A file of types alone is never loaded.
         if file.alters_loading and (measurement.is_loaded(file) or not file.deciding):

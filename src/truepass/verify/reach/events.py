@@ -5,6 +5,7 @@
 `{"file": PATH, "ran": LINES, "test": ID, "test_file": PATH}` says what ran, and for which test or file of tests.
 `{"blind": REASON, "file": PATH}` says that executions may have been missed. Without a file it speaks for Node.
 `{"outlived": ID}` says that a process was still there after this test, and so may have served later ones.
+`{"started_process": ID}` says that this test ran another program, which may have been out of sight.
 """
 
 import json
@@ -37,6 +38,7 @@ class Events:
     ran: dict[str, dict[Dependents, set[int]]] = field(default_factory=dict)
     blind: set[str] = field(default_factory=set)
     """Paths of files, and names of runtimes."""
+    tests_with_processes: set[str] = field(default_factory=set)
 
 
 def read_events(folder: Path) -> Events:
@@ -47,6 +49,8 @@ def read_events(folder: Path) -> Events:
         for event in log:
             if "runtime" in event:
                 found.runtimes.add(event["runtime"])
+            elif "started_process" in event:
+                found.tests_with_processes.add(event["started_process"])
             elif "blind" in event:
                 found.blind.add(event.get("file") or Runtime.NODE)
             elif "watched" in event:

@@ -55,6 +55,7 @@ class Measurement:
         ids = {each.test for each in entered if each.test}
         if not entered or Dependents() in entered or not ids <= {test.id for test in tests}:
             return None
+        ids |= self.events.tests_with_processes
         # A changed file may hold tests of its own, such as doctests.
         whole_files = {each.test_file for each in entered if not each.test}
         paths = whole_files | {file.path for file in files}

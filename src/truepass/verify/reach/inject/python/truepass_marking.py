@@ -103,11 +103,11 @@ def _with_constants(code: CodeType, statements: dict[str, Any]) -> CodeType:
 
 
 def _watch_imports(recorder: Any) -> None:
-    usual = SourceFileLoader.get_code
+    usual, plain = SourceFileLoader.get_code, (SourceFileLoader.get_data, SourceFileLoader.source_to_code)
 
     def get_code(loader: Any, fullname: str) -> Any:
         # A subclass may rewrite the source, as a run-time type checker does.
-        is_plain = type(loader).source_to_code is SourceFileLoader.source_to_code
+        is_plain = (type(loader).get_data, type(loader).source_to_code) == plain
         return (is_plain and _marked_code(recorder, getattr(loader, "path", None))) or usual(loader, fullname)
 
     # Python hides the frames of this file from tracebacks and warnings.

@@ -43,6 +43,9 @@ class _Watcher:
         if statement:
             if statement.real:
                 statement.hit()
+            if statement.real:
+                # The stack was full, so the line is reported when it runs again.
+                return None
             self._switched_off[id(code)] = code
         return _monitoring.DISABLE
 

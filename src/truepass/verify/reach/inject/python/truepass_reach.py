@@ -19,6 +19,10 @@ __file__ = "<truepass reach>"
 
 _MOST_TESTS = 20
 """A line that so many tests have run is put down to all of them, and costs nothing from then on."""
+_MOST_HITS = 4000
+"""After so many in one process, that goes for every line, and for the entries of functions too."""
+_CHILDREN = -1
+"""`RUSAGE_CHILDREN`"""
 
 
 class Statement:
@@ -55,6 +59,8 @@ class Recorder:
         self._names = {file.rpartition("/")[2] for file in wanted}
         self._loaded: dict[str, list[Statement]] = {}
         self._spent: list[Statement] = []
+        self._hits = self._faults = 0
+        self._usage: Any = None
         self._test, self._runs_tests = os.environ.get("TRUEPASS_TEST", ""), False
         self._log, self._log_identity = -1, (0, 0)
 
@@ -95,7 +101,8 @@ class Recorder:
 
     def ran(self, statement: Statement) -> None:
         statement.tests += 1
-        is_common = statement.tests > _MOST_TESTS and not statement.is_entry
+        self._hits += 1
+        is_common = self._hits > _MOST_HITS or (statement.tests > _MOST_TESTS and not statement.is_entry)
         # A module is imported once, for all the tests that follow.
         test = "" if is_common or (self._runs_tests and _is_importing()) else self._test
         self._add(f'"file": {_quoted(statement.file)}, "ran": [{statement.line}], "test": {_quoted(test)}')
@@ -107,8 +114,14 @@ class Recorder:
         self._add(f'"file": {_quoted(file)}, "blind": "{reason}"')
 
     def switch_to(self, test: str) -> None:
-        if self._test and self._runs_tests and self._has_children():
-            self._add(f'"outlived": {_quoted(self._test)}')
+        self._usage = self._usage or __import__("resource").getrusage
+        # The faults of children that have ended. No process runs without one.
+        faults, self._faults = self._faults, self._usage(_CHILDREN).ru_minflt
+        if self._test and self._runs_tests:
+            if self._has_children():
+                self._add(f'"outlived": {_quoted(self._test)}')
+            if faults != self._faults:
+                self._add(f'"started_process": {_quoted(self._test)}')
         self._test, self._runs_tests = test, True
         self._rearm()
 
