@@ -38,12 +38,17 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     folder = Path(tempfile.mkdtemp(dir=side.copy.folder))
     _write_requests(folder, os.path.realpath(side.copy.root), files)
     runtimes = {file.runtime for file in files}
+    if in_node := [file for file in files if file.runtime is Runtime.NODE]:
+        from truepass.verify.reach.node.request import prepare_node
+
+        tracked = {*side.project.store.files(overlay.base_tree), *(file.path for file in overlay.product)}
+        prepare_node(folder, side.copy.root, {file.path: file.watched for file in in_node}, tracked)
 
     def instrument(env: dict[str, str]) -> dict[str, str]:
         env = env | {"TRUEPASS_REACH": str(folder)}
         if Runtime.PYTHON in runtimes:
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(_INJECT / "python")]))
-        if Runtime.NODE in runtimes and (_INJECT / "node/preload.cjs").exists():
+        if Runtime.NODE in runtimes:
             preload = json.dumps(str(_INJECT / "node" / "preload.cjs"), ensure_ascii=False)
             env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip()
         return env

@@ -3,7 +3,7 @@
 import json
 import re
 import sys
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from truepass.verify.reach.node import marking
@@ -15,7 +15,7 @@ _PACKAGES = str(Path(__file__).parents[4])
 _MARKER = f"import runpy, sys; sys.path.append({_PACKAGES!r}); runpy.run_module({marking.__name__!r}, None, '__main__')"
 
 
-def prepare_node(folder: Path, root: Path, files: Mapping[str, Sequence[int]], tracked: Collection[str]) -> None:
+def prepare_node(folder: Path, root: Path, files: Mapping[str, Collection[int]], tracked: Collection[str]) -> None:
     """Write the folder `node` into the folder of the request, if any of the watched `files` is a script.
 
     `tracked` are the paths of the current snapshot. Any other script in the copy may be a build of a watched file.
