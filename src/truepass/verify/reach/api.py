@@ -43,15 +43,21 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
 
         tracked = {*side.project.store.files(overlay.base_tree), *(file.path for file in overlay.product)}
         prepare_node(folder, side.copy.root, {file.path: file.watched for file in in_node}, tracked)
+    go_run = None
+    if in_go := [file for file in files if file.runtime is Runtime.GO]:
+        from truepass.verify.reach.go import GoRun
+
+        go_run = GoRun(in_go, measurement.commands, folder=folder, cwd=side.cwd)
+        go_run.write_overlay(side.copy.root)
 
     def instrument(env: dict[str, str]) -> dict[str, str]:
         env = env | {"TRUEPASS_REACH": str(folder)}
         if Runtime.PYTHON in runtimes:
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [env.get("PYTHONPATH"), str(_INJECT / "python")]))
+            env["TRUEPASS_REACH_CODE"] = str(_INJECT / "python")
         if Runtime.NODE in runtimes:
             preload = json.dumps(str(_INJECT / "node" / "preload.cjs"), ensure_ascii=False)
             env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip()
-        return env
+        return env | go_run.variables(env) if go_run else env
 
     side.instrument = instrument
     try:
@@ -59,6 +65,8 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     finally:
         side.instrument = None
     measurement.events = read_events(folder)
+    if go_run:
+        go_run.complete(measurement.events)
 
 
 def _write_requests(folder: Path, root: str, files: Sequence[WatchedFile]) -> None:

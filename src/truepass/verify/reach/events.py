@@ -50,7 +50,8 @@ def read_events(folder: Path) -> Events:
             elif "blind" in event:
                 found.blind.add(event.get("file") or Runtime.NODE)
             elif "watched" in event:
-                found.visible.setdefault(event["file"], set()).update(event["watched"])
+                # A line that one build of the file hides may have run there.
+                found.visible.setdefault(event["file"], set(event["watched"])).intersection_update(event["watched"])
             elif "ran" in event:
                 dependents = Dependents(event.get("test") or "", event.get("test_file") or "")
                 if outlived.get(dependents.test, log) is not log:

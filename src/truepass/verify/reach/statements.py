@@ -1,49 +1,24 @@
 """Finding the statements of Python, JavaScript and TypeScript that an edit has changed."""
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from truepass.verify.reach import nodes, outline
+from truepass.verify.reach.hunks import hunks
 from truepass.verify.reach.watched import Insertion, Runtime, WatchedFile
 from truepass.verify.syntax import syntax_tree
 
-_MOST_ALIGNED_EXACTLY = 2000
-"""Lines. Beyond this, lines that occur often are not aligned, since that takes quadratic time."""
 _PYTHON_CRASH = b'__import__("os")._exit(70)'
 # A `throw` would make what follows unreachable, which TypeScript may refuse.
 _SCRIPT_CRASH = b'JSON.parse("crash")'
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
 
 
-class Hunk(NamedTuple):
-    """Rows, counted from 0, and the rows that took their place."""
-
-    old: range
-    new: range
-
-
 class _CodeLine(NamedTuple):
     row: int
     tokens: list[Node]
-
-
-def hunks(old: list[bytes], new: list[bytes]) -> list[Hunk]:
-    start, shorter = 0, min(len(old), len(new))
-    while start < shorter and old[start] == new[start]:
-        start += 1
-    kept = 0
-    while kept < shorter - start and old[-1 - kept] == new[-1 - kept]:
-        kept += 1
-    old, new = old[start : len(old) - kept], new[start : len(new) - kept]
-    steps = SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_ALIGNED_EXACTLY).get_opcodes()
-    return [
-        Hunk(range(start + old_from, start + old_to), range(start + new_from, start + new_to))
-        for kind, old_from, old_to, new_from, new_to in steps
-        if kind != "equal"
-    ]
 
 
 def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
@@ -57,7 +32,9 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
     entries = {function: entry for function in functions if (entry := nodes.first_statement(function))}
     # No entry can be seen of a function that is left without a statement.
     has_emptied = any(function not in entries for function in difference.functions)
-    watched = sorted({*changed, *entries.values()}, key=lambda statement: statement.start_byte)
+    # Of several statements on one line, the first stands for the line.
+    last_first = sorted({*changed, *entries.values()}, key=lambda statement: -statement.start_byte)
+    watched = {nodes.line_of(statement): statement for statement in last_first}
     in_additions = {
         statement
         for statement in changed
@@ -76,10 +53,9 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
         deciding_entries=frozenset(nodes.line_of(entries[each]) for each in difference.reshaped if each in entries),
         alters_loading=difference.alters_loading or has_emptied,
         edits_old_code=bool(difference.functions) or difference.alters_loading,
-        last_lines={nodes.line_of(statement): nodes.last_line_of_head(statement) for statement in watched},
+        last_lines={line: nodes.last_line_of_head(statement) for line, statement in sorted(watched.items())},
         crashes={
-            nodes.line_of(statement): _python_crash(statement, new) if is_python else _script_crash(statement)
-            for statement in watched
+            line: _python_crash(each, new) if is_python else _script_crash(each) for line, each in watched.items()
         },
     )
 
@@ -146,5 +122,5 @@ def _script_crash(statement: Node) -> list[Insertion]:
     if statement.parent and statement.parent.type in _STATEMENT_LISTS:
         return [Insertion(start, _SCRIPT_CRASH + b"; ")]
     if statement.type.endswith(("_statement", "_declaration")):
-        return [Insertion(start, b"{ " + _SCRIPT_CRASH + b"; "), Insertion(end, b" }")]
+        return [Insertion(start, b"{ " + _SCRIPT_CRASH + b"; "), Insertion(end, b"}")]
     return [Insertion(start, b"(" + _SCRIPT_CRASH + b", "), Insertion(end, b")")]

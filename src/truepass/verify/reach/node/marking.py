@@ -25,6 +25,8 @@ _WRAPPER = re.compile(
     rb"""(?:'use strict';)?(?:\(\{"[^"]*":function|\((?:async )?function ?|async )"""
     rb"""\((?=[^)]*(?:__dirname|__vite_ssr))[\w$, ]*\) ?(?:=>)? ?\{[{ ]?"""
 )
+# Istanbul's counters, and the function that holds their table, point at any statement.
+_COUNTING = re.compile(rb"cov_\w+(\(\))?\.[bfs]\[|function cov_\w+\(\)")
 
 
 class WatchedSource(TypedDict):
@@ -45,8 +47,9 @@ class ScriptToMark(TypedDict):
 
 class MarkedScript(TypedDict, total=False):
     code: str
-    mappings: str
-    marks: list[int]
+    mappings: str | None
+    visible: dict[str, list[int]]
+    """The lines that have a mark, for each of the sources."""
     blind: str
     """Why the script cannot be marked. It then has no other key."""
 
@@ -57,6 +60,14 @@ class _Mark(NamedTuple):
     number: int
 
 
+class _Match(NamedTuple):
+    """A place for a mark in the generated code, and the byte of the original that its step points at."""
+
+    original_byte: int
+    place: int
+    step: Step
+
+
 class _UnmarkableError(Exception):
     pass
 
@@ -65,14 +76,18 @@ class _Original:
     """A watched file, which tells the step at a place and the marks that the step stands for."""
 
     def __init__(self, source: WatchedSource) -> None:
-        self.text = source["text"].encode()
+        self.path, self.text = source["path"], source["text"].encode()
         self.lined = LinedText(self.text)
-        self.root = _parsed(source["path"], self.text)
+        self.root = _parsed(self.path, self.text)
         self.steps = steps_of(self.root)
         numbers = {line: source["first_mark"] + place for place, line in enumerate(source["lines"])}
         shown = lines_shown(self.steps, numbers)
         self.numbers = {node: [numbers[line] for line in sorted(lines)] for node, lines in shown.items()}
         self._starts = [step.node.start_byte for step in self.steps]
+        self._number_by_line = numbers
+
+    def lines_of(self, numbers: set[int]) -> list[int]:
+        return [line for line, number in self._number_by_line.items() if number in numbers]
 
     def step_at(self, byte: int) -> Step | None:
         """Return the innermost step that holds the byte."""
@@ -87,12 +102,14 @@ def mark_script(script: ScriptToMark) -> MarkedScript:
     code, mappings = script["code"].encode(), script["mappings"]
     originals = {place: _Original(source) for place, source in enumerate(script["sources"]) if source}
     try:
-        if mappings is None:
-            marks = sorted(_marks_in_own_text(code, originals[0]), key=lambda mark: mark.byte)
-            return {"code": _with_marks(code, marks), "marks": sorted({mark.number for mark in marks})}
-        return _marked_through_map(code, mappings, originals)
+        marks = _marks_in_own_text(code, originals[0]) if mappings is None else _mapped_marks(code, mappings, originals)
     except _UnmarkableError as error:
         return {"blind": str(error)}
+    placed = sorted(marks, key=lambda mark: (mark.byte, mark.number))
+    numbers = {mark.number for mark in placed}
+    visible = {each.path: each.lines_of(numbers) for each in originals.values()}
+    moved = None if mappings is None else _moved_mappings(code, mappings, placed)
+    return {"code": _with_marks(code, placed), "mappings": moved, "visible": visible}
 
 
 def _parsed(path: str, text: bytes) -> Node:
@@ -107,83 +124,65 @@ def _check_syntax(root: Node) -> None:
         raise _UnmarkableError("its syntax is not understood")
 
 
-def _marks_in_own_text(code: bytes, original: _Original) -> Iterator[_Mark]:
+def _marks_in_own_text(code: bytes, original: _Original) -> set[_Mark]:
     _check_syntax(original.root)
     offset = code.find(original.text)
     if offset < 0:
         raise _UnmarkableError("it was transformed without a source map")
-    for step in original.steps:
-        if step.node in original.numbers and (place := mark_place(step)) is not None:
-            yield from (_Mark(offset + place, step.kind, number) for number in original.numbers[step.node])
+    return {
+        _Mark(offset + place, step.kind, number)
+        for step in original.steps
+        if step.node in original.numbers and (place := mark_place(step)) is not None
+        for number in original.numbers[step.node]
+    }
 
 
-class _Match(NamedTuple):
-    original_byte: int
-    generated: Step
-    place: int
-
-
-def _marked_through_map(code: bytes, mappings: str, originals: dict[int, _Original]) -> MarkedScript:
-    root, lined = _parsed("generated.js", code), LinedText(code)
+def _mapped_marks(code: bytes, mappings: str, originals: dict[int, _Original]) -> set[_Mark]:
+    root = _parsed("generated.js", code)
     _check_syntax(root)
-    wrapper = _WRAPPER.match(code)
-    indent = wrapper.end() if wrapper else 0
-
-    def place_in_map(byte: int, line: int) -> TextPlace:
-        return TextPlace(line, lined.place(line, byte).column - (0 if line else indent))
-
-    segments, steps = read_segments(mappings), steps_of(root)
     matches: dict[tuple[int, Node], list[_Match]] = {}
-    for step, following in zip(steps, [*steps[1:], None], strict=False):
-        for start, end in _heads(step, following):
-            segment = _first_segment(segments, place_in_map(*start), place_in_map(*end))
-            if segment and segment.source in originals:
-                _add_match(matches, step, segment, originals[segment.source])
-    unique = {
-        _Mark(match.place, match.generated.kind, number)
+    for step, segment in _origins(code, steps_of(root), read_segments(mappings)):
+        if not (original := originals.get(segment.source)):
+            continue
+        byte = original.lined.byte(segment.original)
+        if byte is None:
+            raise _UnmarkableError("its source map was made from another version of the source")
+        origin = original.step_at(byte)
+        if origin and origin.node in original.numbers and (place := mark_place(step)) is not None:
+            matches.setdefault((segment.source, origin.node), []).append(_Match(byte, place, step))
+    return {
+        _Mark(match.place, match.step.kind, number)
         for (source, node), found in matches.items()
         for match in _beginnings(found)
         for number in originals[source].numbers[node]
     }
-    marks = sorted(unique, key=lambda mark: (mark.byte, mark.number))
-    insertions: dict[int, list[tuple[int, int]]] = {}
-    for mark in marks:
-        line, column = place_in_map(mark.byte, code.count(b"\n", 0, mark.byte))
-        insertions.setdefault(line, []).append((column, len(_text_of(mark))))
-    return {
-        "code": _with_marks(code, marks),
-        "mappings": with_insertions(mappings, insertions),
-        "marks": sorted({mark.number for mark in marks}),
-    }
 
 
-def _heads(step: Step, following: Step | None) -> Iterator[tuple[tuple[int, int], tuple[int, int]]]:
-    """Yield the stretches whose first segment tells where a generated step came from, as bytes with their lines."""
-    node = step.node
-    end = (node.end_byte, node.end_point.row)
-    if following:
-        end = min(end, (following.node.start_byte, following.node.start_point.row))
-    yield (node.start_byte, node.start_point.row), end
-    # An arrow function's expression may have become the value of a `return`.
-    if node.type == "return_statement" and node.named_children:
-        value = node.named_children[0]
-        yield (value.start_byte, value.start_point.row), end
+def _origins(code: bytes, steps: Sequence[Step], segments: Sequence[MapSegment]) -> Iterator[tuple[Step, MapSegment]]:
+    """Yield each generated step with the first segment that lies in it and not in a step of its own."""
+    lined, counting_end = _as_mapped(code), 0
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
+        node = step.node
+        if _COUNTING.match(code, node.start_byte):
+            counting_end = max(counting_end, node.end_byte)
+        if node.start_byte < counting_end:
+            continue
+        end = lined.place(min(node.end_byte, following.node.start_byte if following else len(code)))
+        # An arrow function's expression may have become the value of a `return`.
+        returned = node.named_children[:1] if node.type == "return_statement" else []
+        for head in (node, *returned):
+            if segment := _first_segment(segments, lined.place(head.start_byte), end):
+                yield step, segment
+
+
+def _as_mapped(code: bytes) -> LinedText:
+    wrapper = _WRAPPER.match(code)
+    return LinedText(code, start=wrapper.end() if wrapper else 0)
 
 
 def _first_segment(segments: Sequence[MapSegment], start: TextPlace, end: TextPlace) -> MapSegment | None:
     place = bisect_left(segments, start, key=lambda segment: segment.generated)
     return segments[place] if place < len(segments) and segments[place].generated < end else None
-
-
-def _add_match(
-    matches: dict[tuple[int, Node], list[_Match]], step: Step, segment: MapSegment, original: _Original
-) -> None:
-    byte = original.lined.byte(segment.original)
-    if byte is None:
-        raise _UnmarkableError("its source map was made from another version of the source")
-    origin = original.step_at(byte)
-    if origin and origin.node in original.numbers and (place := mark_place(step)) is not None:
-        matches.setdefault((segment.source, origin.node), []).append(_Match(byte, step, place))
 
 
 def _beginnings(matches: Sequence[_Match]) -> list[_Match]:
@@ -192,7 +191,16 @@ def _beginnings(matches: Sequence[_Match]) -> list[_Match]:
     A compiler's own additions often point at whatever token came before them, and may run when that did not.
     """
     earliest = min(match.original_byte for match in matches)
-    return [matches[0], *(match for match in matches if match.original_byte == earliest)]
+    beginnings = [match for match in matches if match.original_byte == earliest]
+    # In a state machine, `const a = await b` becomes a `return` of b, and later an assignment to a.
+    if matches[0].step.node.type == "return_statement":
+        beginnings.append(matches[0])
+    return beginnings
+
+
+def _moved_mappings(code: bytes, mappings: str, marks: Sequence[_Mark]) -> str:
+    lined = _as_mapped(code)
+    return with_insertions(mappings, [(lined.place(mark.byte), len(_text_of(mark))) for mark in marks])
 
 
 def _text_of(mark: _Mark) -> str:

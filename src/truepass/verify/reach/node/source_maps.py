@@ -1,6 +1,7 @@
 """Reading the `mappings` of a source map, and keeping them true when text is put into the generated code."""
 
-from collections.abc import Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -22,19 +23,19 @@ class MapSegment(NamedTuple):
 
 
 class LinedText:
-    """Translates between the bytes of a syntax tree and the places of a source map."""
+    """Translates between the bytes of a syntax tree and the places of a source map, which count from the byte `start`."""
 
-    def __init__(self, text: bytes) -> None:
-        self._lines = text.split(b"\n")
-        self._starts = [0]
+    def __init__(self, text: bytes, *, start: int = 0) -> None:
+        self._lines = text[start:].split(b"\n")
+        self._starts = [start]
         for line in self._lines:
             self._starts.append(self._starts[-1] + len(line) + 1)
         # A minified line is long, and is asked about often.
         self._is_ascii = [line.isascii() for line in self._lines]
 
-    def place(self, line: int, byte: int) -> TextPlace:
-        """Return the place of a byte of the text that lies in this line."""
-        column = byte - self._starts[line]
+    def place(self, byte: int) -> TextPlace:
+        line = max(bisect_right(self._starts, byte) - 1, 0)
+        column = max(byte - self._starts[line], 0)
         if not self._is_ascii[line]:
             column = len(self._lines[line][:column].decode().encode("utf-16-le")) // 2
         return TextPlace(line, column)
@@ -66,10 +67,13 @@ def read_segments(mappings: str) -> list[MapSegment]:
     return sorted(segments)
 
 
-def with_insertions(mappings: str, insertions: Mapping[int, Sequence[tuple[int, int]]]) -> str:
-    """Return the mappings for code that has grown. `insertions` has each line's columns and lengths."""
+def with_insertions(mappings: str, insertions: Sequence[tuple[TextPlace, int]]) -> str:
+    """Return the mappings for code into which texts of these lengths were put at these places."""
+    by_line: dict[int, list[tuple[int, int]]] = {}
+    for (line, column), length in insertions:
+        by_line.setdefault(line, []).append((column, length))
     groups = mappings.split(";")
-    for line, added in insertions.items():
+    for line, added in by_line.items():
         if line < len(groups) and groups[line]:
             groups[line] = _moved(groups[line], sorted(added, reverse=True))
     return ";".join(groups)

@@ -154,7 +154,12 @@ def _entries(function: Node) -> list[Node]:
     body = function.child_by_field_name("body")
     if not body:
         return []
-    return body.named_children if body.type == "statement_block" else [body]
+    if body.type != "statement_block":
+        return [body]
+    # Later statements would not do, since the function may return before them.
+    statements = (child for child in body.named_children if not child.is_extra)
+    first = next((each for each in statements if not _does_nothing(Step(each, StepKind.LISTED))), None)
+    return [first] if first else []
 
 
 def _value_of(node: Node) -> Node:

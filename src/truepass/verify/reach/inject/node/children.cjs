@@ -29,7 +29,7 @@ function lookAt({ file, args, envPairs }, isAwaited) {
   const isOfProject = file.startsWith(".") || log.relative(file);
   if (OTHER_ENGINE.test(isShell ? args.at(-1) : file)) log.blind("a browser or another runtime was started");
   else if (!isWatched && (isShell || isOfProject || RUNS_NODE.test(command))) log.blind("a process was started without NODE_OPTIONS");
-  runners.followVitest();
+  runners.followVitestIn(globalThis);
   const variable = isWatched && runners.variableForChild(isAwaited);
   if (variable) envPairs.push(variable);
 }

@@ -69,6 +69,7 @@ const nameIn = (options) => (typeof options === "string" ? options : options && 
 // Jest and Vitest compile through `vm`, mostly for a context of their own.
 function watchVm() {
   const markedFor = (context, code, options) => {
+    if (context && fileOf(nameIn(options))) runners.followVitestIn(context);
     const result = marked(code, nameIn(options));
     if (context && result !== code) marks().installIn(context);
     return result;

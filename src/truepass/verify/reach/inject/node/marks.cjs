@@ -84,12 +84,10 @@ function installIn(context) {
   installed.add(context);
 }
 
-// Says which lines a script that is about to run can report.
-function announce(numbers) {
+// Says which lines can be seen of the files in a script that is about to run.
+function announce(linesByFile) {
   install();
-  const byFile = new Map();
-  for (const { path, line } of numbers.map((number) => lines[number])) byFile.set(path, [...(byFile.get(path) || []), line]);
-  for (const [file, watched] of byFile) log.writeOnce({ file, watched });
+  for (const [file, watched] of Object.entries(linesByFile)) log.writeOnce({ file, watched });
 }
 
 runners.onChange(() => seen.fill(0));

@@ -133,9 +133,9 @@ function marked(code, file) {
     const answer = answerFor(code, file);
     if (!answer) return code;
     if (answer.blind) throw new Error(answer.blind);
-    runners.followVitest();
+    runners.followVitestIn(globalThis);
     if (runners.isCountedByV8()) throw new Error("marks would move the offsets of the project's own V8 coverage");
-    require("./marks.cjs").announce(answer.marks);
+    require("./marks.cjs").announce(answer.visible);
     return answer.code;
   } catch (error) {
     log.blind(`${file}: ${error.message}`, watchedPaths.has(file) ? log.relative(file) : undefined);
