@@ -2,22 +2,14 @@
 "use strict";
 const log = require("./log.cjs");
 const runners = require("./runners.cjs");
+const { withoutWarnings } = require("./unnoticed.cjs");
 
 const OTHER_ENGINE = /(^|\/)(deno|bun|electron|firefox|(google-)?chrom(e|ium)[\w-]*|headless_shell|pw_run\.sh)(\s|$)/i;
 const RUNS_NODE = /(^|[\s/])(node|npm|npx|pnpm|yarn|tsx)(\s|$)|\.[cm]?[jt]s(\s|$)|node_modules\/\.bin/;
 const REPLACES_OPTIONS = /\bNODE_OPTIONS=(?!("[^"]*|\S*)\$\{?NODE_OPTIONS)/;
 
 // Tests stub child_process, and loading it takes longer than all else here. Its bindings have neither fault.
-function binding(name) {
-  const { noDeprecation } = process;
-  if (!noDeprecation) process.noDeprecation = true;
-  try {
-    return process.binding(name);
-  } finally {
-    if (!noDeprecation) delete process.noDeprecation;
-  }
-}
-
+const binding = (name) => withoutWarnings(() => process.binding(name));
 const synchronous = binding("spawn_sync");
 const { spawn: spawnAndWait } = synchronous;
 

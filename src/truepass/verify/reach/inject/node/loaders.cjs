@@ -2,52 +2,34 @@
 "use strict";
 const fs = require("fs");
 const Module = require("module");
-const { fileURLToPath, pathToFileURL } = require("url");
+const { fileURLToPath, pathToFileURL, URL } = require("url");
 const vm = require("vm");
 const log = require("./log.cjs");
+const marks = require("./marks.cjs");
 const runners = require("./runners.cjs");
+const scripts = require("./scripts.cjs");
+const { callSites, changeArguments, withoutOwnFrames, withoutWarnings } = require("./unnoticed.cjs");
 
-const { captureStackTrace } = Error;
 const { apply, construct } = Reflect;
 let isBehindHooks = false;
-
-// Most processes, such as npm, load nothing of the project, and so never load these.
-const scripts = () => require("./scripts.cjs");
-const marks = () => require("./marks.cjs");
 
 // Returns the path that a script's name stands for, unless the script is a dependency's or has no file.
 function fileOf(name) {
   if (typeof name !== "string" || name.includes("/node_modules/")) return undefined;
-  const file = name.startsWith("file:///") ? fileURLToPath(name) : name;
+  const file = name.startsWith("file:///") && !/%2f/i.test(name) ? fileURLToPath(name) : name;
   return file.startsWith("/") && !file.startsWith(`${__dirname}/`) ? file : undefined;
 }
 
 function marked(code, name) {
   const file = fileOf(name);
-  return file && typeof code === "string" ? scripts().marked(code, file) : code;
-}
-
-// Makes the call. An error from it has the stack that it would have had without this file.
-function unseen(call, target, self, given) {
-  try {
-    return call(target, self, given);
-  } catch (error) {
-    if (error && typeof error.stack === "string" && error.stack.includes(__filename)) {
-      Reflect.set(error, "stack", error.stack.split("\n").filter((line) => !line.includes(__filename)).join("\n"));
-    }
-    throw error; // node-do-not-add-exception-line
-  }
-}
-
-function replaceArguments(owner, name, change) {
-  owner[name] = new Proxy(owner[name], { apply: (target, self, given) => unseen(apply, target, self, change(given)) });
+  return file && typeof code === "string" ? scripts.marked(code, file) : code;
 }
 
 // Other tools wrap `_compile` and end by calling this one. A getter keeps it out of the stack of an unwatched module.
 function watchCommonJs() {
   const compile = Module.prototype._compile;
   function compileMarked(code, file, ...rest) {
-    const result = unseen(apply, compile, this, [marked(code, file), file, ...rest]);
+    const result = withoutOwnFrames(() => apply(compile, this, [marked(code, file), file, ...rest]));
     runners.follow(this);
     return result;
   }
@@ -56,7 +38,7 @@ function watchCommonJs() {
     enumerable: true,
     get() {
       if (typeof this.filename !== "string" || runners.isRunner(this.filename)) return compileMarked;
-      return fileOf(this.filename) && scripts().mayHoldWatched(this.filename) ? compileMarked : compile;
+      return fileOf(this.filename) && scripts.mayHoldWatched(this.filename) ? compileMarked : compile;
     },
     set(value) {
       Object.defineProperty(this, "_compile", { value, configurable: true, enumerable: true, writable: true });
@@ -71,23 +53,23 @@ function watchVm() {
   const markedFor = (context, code, options) => {
     if (context && fileOf(nameIn(options))) runners.followVitestIn(context);
     const result = marked(code, nameIn(options));
-    if (context && result !== code) marks().installIn(context);
+    if (context && result !== code) marks.installIn(context);
     return result;
   };
-  replaceArguments(vm, "runInThisContext", ([code, ...rest]) => [markedFor(null, code, rest[0]), ...rest]);
-  replaceArguments(vm, "runInContext", ([code, ...rest]) => [markedFor(rest[0], code, rest[1]), ...rest]);
-  replaceArguments(vm, "compileFunction", ([code, ...rest]) => [markedFor(rest[1]?.parsingContext, code, rest[1]), ...rest]);
-  replaceArguments(vm, "runInNewContext", (given) => {
+  changeArguments(vm, "runInThisContext", ([code, ...rest]) => [markedFor(null, code, rest[0]), ...rest]);
+  changeArguments(vm, "runInContext", ([code, ...rest]) => [markedFor(rest[0], code, rest[1]), ...rest]);
+  changeArguments(vm, "compileFunction", ([code, ...rest]) => [markedFor(rest[1]?.parsingContext, code, rest[1]), ...rest]);
+  changeArguments(vm, "runInNewContext", (given) => {
     if (marked(given[0], nameIn(given[2])) !== given[0]) log.blind("a watched file ran in vm.runInNewContext");
     return given;
   });
   vm.Script = new Proxy(vm.Script, {
     construct(target, [code, ...rest], newTarget) {
       const result = markedFor(null, code, rest[0]);
-      const script = unseen(construct, target, [result, ...rest], newTarget);
+      const script = withoutOwnFrames(() => construct(target, [result, ...rest], newTarget));
       if (result !== code) {
-        replaceArguments(script, "runInContext", (given) => {
-          marks().installIn(given[0]);
+        changeArguments(script, "runInContext", (given) => {
+          marks.installIn(given[0]);
           return given;
         });
       }
@@ -97,29 +79,21 @@ function watchVm() {
   if (!vm.SourceTextModule) return;
   vm.SourceTextModule = new Proxy(vm.SourceTextModule, {
     construct: (target, [code, ...rest], newTarget) =>
-      unseen(construct, target, [markedFor(rest[0]?.context, code, rest[0]), ...rest], newTarget),
+      withoutOwnFrames(() => construct(target, [markedFor(rest[0]?.context, code, rest[0]), ...rest], newTarget)),
   });
 }
 
-function isReadByModuleLoader() {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
-  Object.assign(Error, { prepareStackTrace: (_, sites) => sites, stackTraceLimit: 6 });
-  captureStackTrace(holder);
-  const sites = holder.stack;
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  return sites.some((site) => site.getFileName() === "node:internal/modules/esm/load");
-}
+const isReadByModuleLoader = () => callSites(12).some((site) => site.getFileName() === "node:internal/modules/esm/load");
 
 // A loader hook of ours would cost every process a thread, so Node's own reading of a module is led to a marked copy.
 function watchModuleReads() {
   const toMarkedCopy = (given) => {
     const file = !isBehindHooks && given[0] instanceof URL && fileOf(given[0].href);
-    if (!file || !scripts().mayHoldWatched(file) || !isReadByModuleLoader()) return given;
-    return [scripts().markedCopy(file) || given[0], ...given.slice(1)];
+    if (!file || !scripts.mayHoldWatched(file) || !isReadByModuleLoader()) return given;
+    return [scripts.markedCopy(file) || given[0], ...given.slice(1)];
   };
-  replaceArguments(fs, "openSync", toMarkedCopy);
-  replaceArguments(fs.promises, "readFile", toMarkedCopy);
+  changeArguments(fs, "openSync", toMarkedCopy);
+  changeArguments(fs.promises, "readFile", toMarkedCopy);
 }
 
 // Returns what a `load` hook gave, with marks in its source.
@@ -136,8 +110,8 @@ function watchLoaderHooks() {
   let registered = 0;
   const registerOurs = () => {
     isBehindHooks = true;
-    marks().install();
-    register(`${pathToFileURL(__dirname)}/hooks.mjs?${++registered}`);
+    marks.install();
+    withoutWarnings(() => register(`${pathToFileURL(__dirname)}/hooks.mjs?${++registered}`));
   };
   const registerOursInThread = () => {
     const turn = ++registered;
@@ -146,7 +120,7 @@ function watchLoaderHooks() {
   };
   const followedBy = (ours) => ({
     apply(target, self, given) {
-      const result = unseen(apply, target, self, given);
+      const result = withoutOwnFrames(() => apply(target, self, given));
       if (ours === registerOurs || given[0].load) ours();
       return result;
     },

@@ -3,8 +3,8 @@
 const { isContext, Script } = require("vm");
 const log = require("./log.cjs");
 const runners = require("./runners.cjs");
+const { callSites } = require("./unnoticed.cjs");
 
-const { captureStackTrace } = Error;
 const { runInContext, runInThisContext } = Script.prototype;
 const lines = log.request.watched.flatMap(({ path, lines }) => lines.map((line) => ({ path, line })));
 const seen = new Uint8Array(lines.length);
@@ -39,18 +39,8 @@ const installer = new Script(`"use strict"; let __truepass; (...given) => { __tr
 // A module is loaded once, so what it runs meanwhile matters to later tests too. Its code is a function without a
 // name at the start of a script, where a runner may have put a few words before it.
 function isModuleLoading() {
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  const holder = {};
-  let sites;
-  try {
-    Object.assign(Error, { prepareStackTrace: (_, all) => all, stackTraceLimit: 200 });
-    captureStackTrace(holder);
-    sites = holder.stack;
-  } finally {
-    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
-  }
   const isAtStart = (site) => site.getEnclosingLineNumber() === 1 && site.getEnclosingColumnNumber() < 30;
-  return sites.some((site) => isAtStart(site) && /^$|<anonymous>/.test(site.getFunctionName() || ""));
+  return callSites(200).some((site) => isAtStart(site) && /^$|<anonymous>/.test(site.getFunctionName() || ""));
 }
 
 function report(number) {

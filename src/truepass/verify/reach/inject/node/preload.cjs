@@ -7,6 +7,7 @@ function start() {
   const log = require("./log.cjs");
   if (!log.request) return;
   try {
+    // All is loaded now, since tests empty the cache of modules, transform them, and replace the file system.
     require("./loaders.cjs").watch();
     require("./children.cjs").watch();
   } catch (error) {

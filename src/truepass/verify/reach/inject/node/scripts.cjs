@@ -5,6 +5,7 @@ const { fileURLToPath } = require("url");
 const { readFileSync, renameSync, writeFileSync } = require("fs");
 const children = require("./children.cjs");
 const log = require("./log.cjs");
+const marks = require("./marks.cjs");
 const runners = require("./runners.cjs");
 
 const { parse, stringify } = JSON;
@@ -135,7 +136,7 @@ function marked(code, file) {
     if (answer.blind) throw new Error(answer.blind);
     runners.followVitestIn(globalThis);
     if (runners.isCountedByV8()) throw new Error("marks would move the offsets of the project's own V8 coverage");
-    require("./marks.cjs").announce(answer.visible);
+    marks.announce(answer.visible);
     return answer.code;
   } catch (error) {
     log.blind(`${file}: ${error.message}`, watchedPaths.has(file) ? log.relative(file) : undefined);
