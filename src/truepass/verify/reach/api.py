@@ -41,6 +41,11 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     folder = Path(tempfile.mkdtemp(dir=side.copy.folder))
     _write_requests(folder, os.path.realpath(side.copy.root), files)
     runtimes = {file.runtime for file in files}
+    if in_node := [file for file in files if file.runtime is Runtime.NODE]:
+        from truepass.verify.reach.node.request import prepare_node
+
+        tracked = {*side.project.store.files(overlay.base_tree), *(file.path for file in overlay.product)}
+        prepare_node(folder, side.copy.root, {file.path: file.watched for file in in_node}, tracked)
     go_run = None
     if in_go := [file for file in files if file.runtime is Runtime.GO]:
         from truepass.verify.reach.go import GoRun

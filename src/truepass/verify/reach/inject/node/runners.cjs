@@ -24,9 +24,10 @@ function ownerOf(file, titles) {
 // node:test gives each file a process, and AVA a thread.
 function firstOwner() {
   if (inherited) return JSON.parse(inherited);
-  if (process.env.NODE_TEST_CONTEXT && require("worker_threads").isMainThread) return ownerOf(process.argv[1]);
-  if (!/\/ava\/lib\/worker\//.test(process.argv[1])) return ANY;
-  return ownerOf(require("worker_threads").workerData?.options?.file);
+  // This tells a worker thread without loading a module for it.
+  if (!process.abort.disabled) return process.env.NODE_TEST_CONTEXT ? ownerOf(process.argv[1]) : ANY;
+  const options = require("worker_threads").workerData?.options;
+  return options?.projectDir && typeof options.file === "string" ? ownerOf(options.file) : ANY;
 }
 
 function change(owner) {
@@ -98,14 +99,14 @@ function vitestOwner(task) {
 }
 
 // Vitest keeps the running test in its worker's state. A worker that is used again keeps its modules too.
-function followVitest() {
-  const state = globalThis.__vitest_worker__;
+function followVitestIn(context) {
+  const state = context.__vitest_worker__;
   if (!state || followed.has(state)) return;
   followed.add(state);
   const { coverage, isolate, poolOptions } = state.config;
   usesV8Coverage = coverage?.enabled && coverage.provider !== "istanbul";
   const isAlone = isolate !== false && poolOptions?.[state.ctx.pool]?.isolate !== false && state.ctx.files?.length === 1;
-  share(isAlone ? ownerOf(state.filepath) : ANY);
+  share(isAlone && context === globalThis ? ownerOf(state.filepath) : ANY);
   let task = state.current;
   change(vitestOwner(task));
   Object.defineProperty(state, "current", {
@@ -120,7 +121,7 @@ const JEST = /\/jest-circus\/(build\/)?runner\.js$/;
 const MOCHA = /\/mocha\/lib\/runner\.c?js$/;
 
 module.exports = {
-  followVitest,
+  followVitestIn,
   isRunner: (file) => JEST.test(file) || MOCHA.test(file),
   // Is given a module that has just been loaded.
   follow(module) {
