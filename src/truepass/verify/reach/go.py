@@ -167,7 +167,7 @@ class GoRun:
         self._is_marked = False
 
     def write_overlay(self, root: Path) -> None:
-        replaced = {}
+        replaced: dict[str, str] = {}
         for number, file in enumerate(self._files):
             marked = self._folder / f"{number}.go"
             marked.write_bytes(_marked(file, number, self._folder / "go.jsonl"))

@@ -59,8 +59,9 @@ class Recorder:
         self._names = {file.rpartition("/")[2] for file in wanted}
         self._loaded: dict[str, list[Statement]] = {}
         self._spent: list[Statement] = []
-        self._hits = self._faults = 0
-        self._usage: Any = None
+        self._hits = 0
+        self._getrusage: Any = None
+        self._used = ()
         self._test, self._runs_tests = os.environ.get("TRUEPASS_TEST", ""), False
         self._log, self._log_identity = -1, (0, 0)
 
@@ -114,13 +115,13 @@ class Recorder:
         self._add(f'"file": {_quoted(file)}, "blind": "{reason}"')
 
     def switch_to(self, test: str) -> None:
-        self._usage = self._usage or __import__("resource").getrusage
-        # The faults of children that have ended. No process runs without one.
-        faults, self._faults = self._faults, self._usage(_CHILDREN).ru_minflt
+        self._getrusage = self._getrusage or __import__("resource").getrusage
+        # What the children have used grows whenever one of them ends.
+        used, self._used = self._used, self._getrusage(_CHILDREN)
         if self._test and self._runs_tests:
             if self._has_children():
                 self._add(f'"outlived": {_quoted(self._test)}')
-            if faults != self._faults:
+            if used != self._used:
                 self._add(f'"started_process": {_quoted(self._test)}')
         self._test, self._runs_tests = test, True
         self._rearm()
