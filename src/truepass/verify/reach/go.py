@@ -51,7 +51,7 @@ func init() {{ truepassRan{file}(0) }}
 """
 
 
-class _Block(NamedTuple):
+class _CoverBlock(NamedTuple):
     """Statements that run together. A place is a line and a column, both counted from 1."""
 
     start: tuple[int, int]
@@ -74,7 +74,7 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
     source, blocks = found
     before, after = _code_lines(old), _code_lines(new)
     numbers, texts = list(after), list(after.values())
-    changed: dict[int, _Block] = {}
+    changed: dict[int, _CoverBlock] = {}
     may_act_unrun = False
     for hunk in hunks(list(before.values()), texts):
         places = [place for place in hunk.new if texts[place].strip(_BRACKETS) not in (b"", b"else")]
@@ -98,7 +98,7 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
     )
 
 
-def _blocks_of(source: bytes) -> tuple[bytes, list[_Block]] | None:
+def _blocks_of(source: bytes) -> tuple[bytes, list[_CoverBlock]] | None:
     """Return the source with the braces that make room for a statement before each `else if`, and its blocks."""
     if not shutil.which("go"):
         return None
@@ -119,7 +119,7 @@ def _blocks_of(source: bytes) -> tuple[bytes, list[_Block]] | None:
     blocks = []
     for first, last, packed, counter in re.findall(rb"(\d+), (\d+), 0x(\w+), // \[(\d+)\]", table):
         end_column, start_column = divmod(int(packed, 16), 2**16)
-        blocks.append(_Block((int(first), start_column), (int(last), end_column), offsets[counter]))
+        blocks.append(_CoverBlock((int(first), start_column), (int(last), end_column), offsets[counter]))
     return b"".join(pieces[::2]), blocks
 
 
@@ -136,8 +136,8 @@ def _code_lines(source: bytes) -> dict[int, bytes]:
 
 
 def _statement_at(
-    place: int, numbers: Sequence[int], texts: Sequence[bytes], blocks: Sequence[_Block]
-) -> tuple[int, _Block] | None:
+    place: int, numbers: Sequence[int], texts: Sequence[bytes], blocks: Sequence[_CoverBlock]
+) -> tuple[int, _CoverBlock] | None:
     """Return the line on which the statement starts that holds the code line at this place, and its block."""
     line = numbers[place]
     first = (line, len(texts[place]) - len(texts[place].lstrip(_BRACKETS)) + 1)

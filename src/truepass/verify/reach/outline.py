@@ -19,7 +19,7 @@ _ACTS_AT_A_DISTANCE = nodes.NEVER_RUN | {"yield", "function_declaration", "gener
 
 
 @dataclass
-class Difference:
+class OutlineDifference:
     alters_loading: bool = False
     """Something differs outside the functions, other than the `additions` and new imports."""
     additions: list[Node] = field(default_factory=list)
@@ -31,7 +31,7 @@ class Difference:
 
 
 @dataclass
-class _Outline:
+class _CodeOutline:
     """The code of a file or a function, without comments and layout, and without the functions inside it."""
 
     parts: list[object] = field(default_factory=list)
@@ -42,12 +42,12 @@ class _Outline:
     additions: list[Node] = field(default_factory=list)
 
 
-def compare(old: Node, new: Node) -> Difference:
+def compare(old: Node, new: Node) -> OutlineDifference:
     """Compare the trees of a file's two versions."""
     old_words, new_words = (set(re.findall(rb"[\w$\x80-\xff]+", root.text or b"")) for root in (old, new))
     before = _outline(old.children, unused=set())
     after = _outline(new.children, unused=new_words - old_words)
-    difference = Difference(before.parts != after.parts or old.has_error, after.additions)
+    difference = OutlineDifference(before.parts != after.parts or old.has_error, after.additions)
     # Where the outlines differ the functions cannot be paired, and any test may differ anyway.
     pairs = [] if difference.alters_loading else list(zip(before.functions, after.functions, strict=True))
     while pairs:
@@ -67,7 +67,7 @@ def compare(old: Node, new: Node) -> Difference:
     return difference
 
 
-def _is_reshaped(before: _Outline, after: _Outline) -> bool:
+def _is_reshaped(before: _CodeOutline, after: _CodeOutline) -> bool:
     remaining = iter(after.statements)
     keeps_statements = all(statement in remaining for statement in before.statements)
     has_same_inner = [each.text for each in before.functions] == [each.text for each in after.functions]
@@ -79,9 +79,9 @@ def _head(function: Node) -> list[object]:
     return _outline([child for child in function.children if child != body], unused=set()).parts
 
 
-def _outline(roots: Sequence[Node], *, unused: set[bytes]) -> _Outline:
+def _outline(roots: Sequence[Node], *, unused: set[bytes]) -> _CodeOutline:
     """Outline these nodes. The imports and definitions that only bind an `unused` name are left out."""
-    outline = _Outline()
+    outline = _CodeOutline()
     waiting = [(0, root) for root in reversed(roots)]
     while waiting:
         depth, node = waiting.pop()

@@ -1,6 +1,6 @@
 """Finding the statements of Python, JavaScript and TypeScript that an edit has changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -35,20 +35,13 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
     # Of several statements on one line, the first stands for the line.
     last_first = sorted({*changed, *entries.values()}, key=lambda statement: -statement.start_byte)
     watched = {nodes.line_of(statement): statement for statement in last_first}
-    in_additions = {
-        statement
-        for statement in changed
-        if any(each.start_byte <= statement.start_byte < each.end_byte for each in difference.additions)
-    }
-    working = {nodes.line_of(each) for each in changed if each not in in_additions or not nodes.only_defines(each)}
-    lines = frozenset(map(nodes.line_of, changed))
     is_python = path.endswith(".py")
     return WatchedFile(
         path=path,
         runtime=Runtime.PYTHON if is_python else Runtime.NODE,
         source=new,
-        changed=lines,
-        definitions=lines - working,
+        changed=frozenset(map(nodes.line_of, changed)),
+        definitions=_defining_lines(changed, difference.additions),
         entries=frozenset(map(nodes.line_of, entries.values())),
         deciding_entries=frozenset(nodes.line_of(entries[each]) for each in difference.reshaped if each in entries),
         alters_loading=difference.alters_loading or has_emptied,
@@ -58,6 +51,18 @@ def watched_file(path: str, old: bytes, new: bytes) -> WatchedFile | None:
             line: _python_crash(each, new) if is_python else _script_crash(each) for line, each in watched.items()
         },
     )
+
+
+def _defining_lines(changed: Sequence[Node], additions: Sequence[Node]) -> frozenset[int]:
+    """Return the lines on which every changed statement only defines something new."""
+    defining, working = set(), set()
+    for statement in changed:
+        is_new = any(each.start_byte <= statement.start_byte < each.end_byte for each in additions)
+        if is_new and nodes.only_defines(statement):
+            defining.add(nodes.line_of(statement))
+        else:
+            working.add(nodes.line_of(statement))
+    return frozenset(defining - working)
 
 
 def _changed_statements(before: Node, after: Node, old: list[bytes], new: list[bytes]) -> Iterator[Node]:

@@ -25,7 +25,7 @@ _CHILDREN = -1
 """`RUSAGE_CHILDREN`"""
 
 
-class Statement:
+class WatchedStatement:
     """A watched statement. `real` is true until it has run in the current test.
 
     Marked code holds it as a constant. Pickled with that code it becomes 0, whose `real` is false.
@@ -57,8 +57,8 @@ class Recorder:
         self._open, self._read, self._write, self._close, self._stat = os.open, os.read, os.write, os.close, os.stat
         self._waitid, self._urandom = getattr(os, "waitid", None), os.urandom
         self._names = {file.rpartition("/")[2] for file in wanted}
-        self._loaded: dict[str, list[Statement]] = {}
-        self._spent: list[Statement] = []
+        self._loaded: dict[str, list[WatchedStatement]] = {}
+        self._spent: list[WatchedStatement] = []
         self._hits = 0
         self._getrusage: Any = None
         self._used = ()
@@ -91,16 +91,16 @@ class Recorder:
         finally:
             self._close(descriptor)
 
-    def load(self, file: str) -> list[Statement]:
+    def load(self, file: str) -> list[WatchedStatement]:
         if file not in self._loaded:
             last_lines, entries = self._wanted[file]
             self._loaded[file] = [
-                Statement(self, file, line, last, is_entry=line in entries) for line, last in last_lines.items()
+                WatchedStatement(self, file, line, last, is_entry=line in entries) for line, last in last_lines.items()
             ]
             self._add(f'"file": {_quoted(file)}, "watched": {list(last_lines)}')
         return self._loaded[file]
 
-    def ran(self, statement: Statement) -> None:
+    def ran(self, statement: WatchedStatement) -> None:
         statement.tests += 1
         self._hits += 1
         is_common = self._hits > _MOST_HITS or (statement.tests > _MOST_TESTS and not statement.is_entry)
