@@ -41,7 +41,7 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
     if in_node := [file for file in files if file.runtime is Runtime.NODE]:
         from truepass.verify.reach.node.request import prepare_node
 
-        tracked = {*side.project.store.files(overlay.base_tree), *(file.path for file in overlay.product)}
+        tracked = side.project.store.files(side.project.snapshot.tree)
         prepare_node(folder, side.copy.root, {file.path: file.watched for file in in_node}, tracked)
     go_run = None
     if in_go := [file for file in files if file.runtime is Runtime.GO]:

@@ -1,5 +1,6 @@
 """The parts of a script that can be seen to run: statements, arrow functions' expressions, and class fields."""
 
+import re
 from collections.abc import Collection, Iterator
 from enum import Enum
 from typing import NamedTuple
@@ -14,6 +15,8 @@ _CLASSES = {"class", "class_declaration", "abstract_class_declaration"}
 _ONLY_TYPES = {"ambient_declaration", "interface_declaration", "type_alias_declaration", "function_signature"}
 _NO_STEPS = {"comment", "html_comment", "hash_bang_line", "empty_statement", "statement_block"}
 _WRAPPERS = {"expression_statement", "parenthesized_expression", "as_expression", "satisfies_expression"}
+_AWAITS_OPERAND = {b"new", b"await", b"typeof", b"void", b"delete", b"let", b"const", b"var", b"export", b"import"}
+_CONTINUATION = re.compile(rb"[(\[`+\-/<]|(in|instanceof|as|satisfies)\b")
 _VALUE_FIELDS = {
     "export_statement": ("declaration", "value"),
     "variable_declarator": ("value",),
@@ -78,19 +81,34 @@ def mark_place(step: Step) -> int | None:
         # A function takes the field's name only if nothing stands between them.
         if not value or _value_of(value).type in _FUNCTIONS | _CLASSES:
             return None
-        return _end_of_token_before(value)
-    return None if _does_nothing(step) else _end_of_token_before(step.node)
+        return _place_before(value)
+    if _does_nothing(step) or (step.kind is StepKind.LISTED and _may_continue_expression(step.node)):
+        return None
+    return _place_before(step.node)
 
 
-def _end_of_token_before(node: Node) -> int:
+def _place_before(node: Node) -> int:
+    token = _token_before(node)
+    return token.end_byte if token else node.start_byte
+
+
+def _token_before(node: Node) -> Node | None:
     before = node.prev_sibling
     while before and before.is_extra:
         before = before.prev_sibling
     if not before or before.type == "hash_bang_line":
-        return node.start_byte
+        return None
     while before.children:
         before = next(child for child in reversed(before.children) if not child.is_extra)
-    return before.end_byte
+    return before
+
+
+def _may_continue_expression(statement: Node) -> bool:
+    """The grammar can take a comment inside an expression for the end of a statement that has no semicolon."""
+    token = _token_before(statement)
+    if not token or token.type in (";", "{", "}", ":"):
+        return False
+    return token.text in _AWAITS_OPERAND or bool(_CONTINUATION.match(statement.text or b""))
 
 
 def _does_nothing(step: Step) -> bool:

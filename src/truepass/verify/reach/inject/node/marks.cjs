@@ -33,9 +33,6 @@ function makeMark(seen, report, reportText) {
   };
 }
 
-// The name is declared with `let`, so it is no property of the global object, where a check for leaks would find it.
-const installer = new Script(`"use strict"; let __truepass; (...given) => { __truepass = (${makeMark})(...given); }`);
-
 // A module is loaded once, so what it runs meanwhile matters to later tests too. Its code is a function without a
 // name at the start of a script, where a runner may have put a few words before it.
 function isModuleLoading() {
@@ -62,16 +59,19 @@ function reportText(text) {
   log.blind("the text of a watched function was taken, and may have run elsewhere", lines[number].path);
 }
 
-function install() {
-  if (installed.has(globalThis)) return;
-  runInThisContext.call(installer)(seen, report, reportText);
-  installed.add(globalThis);
+// A name that is declared is no property of the global object, where a check for leaks would find it. V8 builds a
+// constant function into the code that calls it, so the mark is one, and its parts are handed over first.
+function declareMark(context, run) {
+  if (installed.has(context)) return;
+  run(new Script("let __truepassParts; (...parts) => { __truepassParts = parts; }"))(seen, report, reportText);
+  run(new Script(`"use strict"; const __truepass = (${makeMark})(...__truepassParts);`));
+  installed.add(context);
 }
 
+const install = () => declareMark(globalThis, (script) => runInThisContext.call(script));
+
 function installIn(context) {
-  if (typeof context !== "object" || !context || !isContext(context) || installed.has(context)) return;
-  runInContext.call(installer, context)(seen, report, reportText);
-  installed.add(context);
+  if (context && typeof context === "object" && isContext(context)) declareMark(context, (script) => runInContext.call(script, context));
 }
 
 // Says which lines can be seen of the files in a script that is about to run.
