@@ -26,7 +26,7 @@ _WRAPPER = re.compile(
     rb"""\((?=[^)]*(?:__dirname|__vite_ssr))[\w$, ]*\) ?(?:=>)? ?\{[{ ]?"""
 )
 # Istanbul's counters, and the function that holds their table, point at any statement.
-_COUNTING = re.compile(rb"cov_\w+(\(\))?\.[bfs]\[|function cov_\w+\(\)")
+_COUNTING = re.compile(rb"(function |var )?cov_\w+(\(\)|\.[bfs]\[| ?= ?function)")
 
 
 class WatchedSource(TypedDict):

@@ -23,7 +23,7 @@ class MapSegment(NamedTuple):
 
 
 class LinedText:
-    """Translates between the bytes of a syntax tree and the places of a source map, which count from the byte `start`."""
+    """Translates between a syntax tree's bytes and a source map's places, which count from the byte `start`."""
 
     def __init__(self, text: bytes, *, start: int = 0) -> None:
         self._lines = text[start:].split(b"\n")
