@@ -45,10 +45,14 @@ def test_a_weak_control_becomes_firm_when_a_check_notices_broken_code(shop):
     assert (result["control"], result["sabotage"]["noticed"]) == ("firm", 1)
 
 
-@pytest.mark.parametrize("body", ["assert callable(tax)", "tax(50)"])
-def test_a_weak_control_that_notices_nothing_is_a_spec_defect(shop, body):
-    shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format(body)})
+def test_a_weak_control_that_notices_nothing_is_a_spec_defect(shop):
+    shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format("tax(50)")})
     assert verify_here(shop, expect="spec_defect")["sabotage"]["not_built"] == 1
+
+
+def test_a_test_that_never_calls_the_new_code_needs_no_sabotage(shop):
+    shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format("assert callable(tax)")})
+    assert verify_here(shop, expect="spec_defect")["sabotage"] is None
 
 
 def test_a_weak_control_stays_weak_where_no_mutant_builds(project):
