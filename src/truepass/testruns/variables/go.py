@@ -9,7 +9,7 @@ from truepass.testruns.variables.request import ProbeRequest, within_limits
 
 def variables(request: ProbeRequest, env: Mapping[str, str]) -> dict[str, str]:
     # With `test.` in front, flags reach `go test` alone. Without a count, Go would replay an earlier pass.
-    flags = [*_own_flags(env), "-test.v=true", "-test.count=1"]
+    flags = [*own_go_flags(env), "-test.v=true", "-test.count=1"]
     wanted = (case for case in request.only if (case.file or "").endswith("_test.go"))
     if names := within_limits({case.id.partition("::")[2].partition("/")[0] for case in wanted}):
         flags.append(f"-test.run=^({'|'.join(names)})$")
@@ -18,7 +18,7 @@ def variables(request: ProbeRequest, env: Mapping[str, str]) -> dict[str, str]:
     return {"GOFLAGS": " ".join(flags)}
 
 
-def _own_flags(env: Mapping[str, str]) -> list[str]:
+def own_go_flags(env: Mapping[str, str]) -> list[str]:
     """Return the user's own flags. Setting GOFLAGS hides those that `go env -w` stored, so they are repeated."""
     if env.get("GOFLAGS"):
         return [env["GOFLAGS"]]
