@@ -58,7 +58,7 @@ ONCE = "let tries = 0; const second = () => assert(tries++);"
 MARKED = {
     "jest": f"{ONCE} jest.retryTimes(1); it('retried', second); it.failing('holds', () => {{}});",
     "vitest run": f"{ONCE} it('retried', {{ retry: 1 }}, second); it.fails('holds', () => {{}});",
-    "python -m pytest --reruns 1": """
+    "python -m pytest -p pytest_rerunfailures --reruns 1": """
         import pytest
         tries = []
         def test_retried():

@@ -29,7 +29,7 @@ def test_a_test_that_needs_a_retry_only_now_is_a_regression(shop):
     shop.commit({"shop.py": f"{BUGGY}def is_ready():\n    return True\n", "test_ready.py": READY})
     second_time = "calls = []\ndef is_ready():\n    calls.append(1)\n    return calls[1:]\n"
     shop.write(FIX | {"shop.py": FIXED + second_time})
-    result = verify_here(shop, *PYTEST, "--reruns", "1", expect="code_defect")
+    result = verify_here(shop, *PYTEST, "-p", "pytest_rerunfailures", "--reruns", "1", expect="code_defect")
     assert (result["cause"], names(result["regressions"])) == ("retries_hide_failure", ["test_ready"])
 
 

@@ -176,6 +176,8 @@ class SceneResult:
     changed_tests: tuple[ChangedTest, ...] = ()
     suspects: tuple[Suspect, ...] = ()
     reach: Reach | None = None
+    misses_change: bool = False
+    """The check, or its tests that went from red to green, were seen to run none of the changed code."""
     output: str = ""
     """The end of the output that explains the verdict, where no test does."""
     spec: str | None = None
@@ -192,12 +194,6 @@ class SceneResult:
     """What its services printed on the current files, relative to the root."""
     issue: str | None = None
     """Where the checks of issues were run again, the one that it belongs to."""
-
-    @property
-    def misses_change(self) -> bool:
-        """Whether the check, or the part of it that the verdict rests on, was seen to run none of the changed code."""
-        ran_nothing = self.reach is not None and not self.reach.ran and self.control is Control.NONE
-        return ran_nothing or self.cause in (Cause.CHANGE_NOT_RUN, Cause.HOLLOW_TEST)
 
 
 @dataclass(frozen=True, kw_only=True)

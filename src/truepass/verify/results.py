@@ -40,7 +40,14 @@ def result_of(trial: Trial, ruling: Ruling, words: Words | None) -> SceneResult:
         changed_tests=trial.waiting if ruling.cause is Cause.CHANGED_TESTS else (),
         suspects=trial.suspects,
         reach=trial.reach,
+        misses_change=_misses_change(trial, ruling),
     )
+
+
+def _misses_change(trial: Trial, ruling: Ruling) -> bool:
+    if ruling.cause in (Cause.CHANGE_NOT_RUN, Cause.HOLLOW_TEST):
+        return True
+    return ruling.control is Control.NONE and bool(trial.reach and trial.measurement and trial.measurement.ran_nothing)
 
 
 def flipped(found: Iterable[Flip]) -> tuple[NamedTest, ...]:

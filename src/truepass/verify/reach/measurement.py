@@ -24,6 +24,16 @@ class Measurement:
         """None where it could not be measured."""
         return self.reach_without(())
 
+    @property
+    def ran_nothing(self) -> bool:
+        """Whether the whole change could be watched, and the check did no more with it than define new names."""
+        files = self.code.files
+        if self.code.has_unwatched or not files or not all(map(self.is_measured, files)):
+            return False
+        return not any(
+            self.ran(file, ()) & file.deciding or (file.alters_loading and self.is_loaded(file)) for file in files
+        )
+
     def reach_without(self, paths: Collection[str]) -> Reach | None:
         files = [file for file in self.code.files if self._is_counted(file) and file.path not in paths]
         counts = {file.path: len(self._countable(file)) for file in files}
