@@ -136,6 +136,11 @@ class Copy:
         return [path.partition("/")[2] for path in self._inventory.data]
 
     @property
+    def left_out(self) -> list[str]:
+        """The user's ignored files and folders that the copy lacks on purpose, relative to the root."""
+        return [path.partition("/")[2] for path in self._inventory.left_out]
+
+    @property
     def dependency_folders(self) -> list[str]:
         return [str(self._top / path) for path in self._inventory.dependencies]
 

@@ -58,6 +58,8 @@ class Inventory:
         self.dependencies: list[str] = []
         self.data: list[str] = []
         """The files that are no dependencies."""
+        self.left_out: list[str] = []
+        """What the settings leave out, and the build folders that would carry one side's code to the other."""
         self._is_moved, self._is_left_out, self._temporary = is_moved, is_left_out, temporary
         self._may_point, self._written = may_point, written
         self._started = time.time_ns()
@@ -108,16 +110,20 @@ class Inventory:
 
     def _add_data(self, source: str, target: str) -> None:
         name = os.path.basename(target)
-        if self._is_left_out(source) or folders.has_cache_name(os.path.basename(source)):
+        if folders.has_cache_name(os.path.basename(source)):
             return
-        if os.path.islink(source):
+        if self._is_left_out(source):
+            self.left_out.append(target)
+        elif os.path.islink(source):
             self._add_data_file(LINK, source, target)
         elif os.path.isfile(source):
             if os.access(source, os.R_OK):
                 self._add_data_file(RELOCATE if folders.holds_variables(name) else COPY, source, target)
         elif folders.is_dependencies(source):
             self.add_dependencies(source, target)
-        elif os.path.isdir(source) and not folders.is_cache(source) and not _is_linked_worktree(source):
+        elif folders.is_cache(source):
+            self.left_out.append(target)
+        elif os.path.isdir(source) and not _is_linked_worktree(source):
             for entry in self._add_folder(source, target):
                 self._add_data(entry.path, f"{target}/{entry.name}")
 

@@ -4,15 +4,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from truepass.core.messages import say
 from truepass.repo.project import Project
 from truepass.verify.attempts import End
-from truepass.verify.checks import AttemptRequest, Occasion, Trial
-from truepass.verify.environment import stale_builds
+from truepass.verify.checks import Trial
+from truepass.verify.environment.builds import evident_builds, in_order
+from truepass.verify.environment.bumps import with_own_packages
+from truepass.verify.environment.missing import with_left_out_folders, with_missing_packages
+from truepass.verify.environment.records import StartAgain
+from truepass.verify.environment.stale_builds import SharedBuilds
 from truepass.verify.overlay.trees import Overlay
-from truepass.verify.records import CannotRun
 from truepass.verify.sides.pair import CopyPair, with_copies
 from truepass.verify.sides.preparation import Preparation
+from truepass.verify.sides.provision import Provision
+from truepass.verify.verdict import obstacle_of
 
 _Result = TypeVar("_Result")
 
@@ -24,35 +28,43 @@ def with_prepared_copies(
     work: Callable[[CopyPair], _Result],
     commands: list[str],
 ) -> _Result:
-    """Do the work on both sides. Raises one of the `OBSTACLES`."""
-    return with_copies(project, overlay.base_tree, preparation, work, commands=commands, scripts=overlay.runnable)
+    """Do the work on both sides, each with the builds that the check evidently runs. Raises one of the `OBSTACLES`.
+
+    The work starts again if `diagnosed` finds that the sides need more. Each time adds a command, so that ends.
+    """
+    builds = [] if preparation.setup else evident_builds(project, overlay, commands)
+    provision = Provision(builds=in_order([each.build for each in builds if each.is_used], builds))
+    tree, scripts = overlay.base_tree, overlay.runnable
+    while True:
+        try:
+            return with_copies(
+                project, tree, preparation, work, commands=commands, scripts=scripts, provision=provision
+            )
+        except StartAgain as again:
+            provision = again.provision
 
 
 def diagnosed(trial: Trial, overlay: Overlay, copies: CopyPair) -> Trial:
-    """Return the trial with what the environment explains of it. Both sides have run, and nothing is confirmed yet."""
-    sources = stale_builds.sources_in(copies.now.project, overlay.product)
-    if not trial.holds_now:
-        outputs = stale_builds.unbuilt_outputs(copies.now, sources)
-        return replace(trial, unbuilt=stale_builds.outermost(outputs[0]) if outputs else "")
-    if any(attempt.has_failed(trial.excused) for attempt in trial.base):
+    """Return the trial with what the environment explains of it. Both sides have run, and nothing is confirmed yet.
+
+    It may raise an exception that `with_prepared_copies` catches.
+    """
+    now, builds = trial.deciding, SharedBuilds(overlay, copies)
+    if not trial.base or now.end is End.UNKNOWN:
         return trial
-    return replace(trial, stale_base=_why_sides_may_not_differ(trial, overlay, copies, sources))
-
-
-def _why_sides_may_not_differ(trial: Trial, overlay: Overlay, copies: CopyPair, sources: list[str]) -> CannotRun | None:
-    """For a check that passes on the base: return why both sides may have run the same code, if they may have."""
-    side, check = copies.now, trial.check
-    topic = "scenes" if check.may_name_new_files else "verify"
-    if changed := stale_builds.changed_dependencies(side.project, overlay.product, copies.commands):
-        if not check.guard:
-            return CannotRun(say("verify.cannot.dependencies", file=changed[0]), say(f"{topic}.do.install_each"))
-        copies.warnings.append(say("verify.warn.dependencies", file=changed[0]))
-
-    def passes_after(tamper: stale_builds.Tamper) -> bool:
-        attempt = check.run(side, AttemptRequest(Occasion.EXPERIMENT, tamper=tamper))
-        if attempt.end is End.VACUOUS or attempt.last.obstacle:
-            return False
-        return not attempt.has_failed(trial.excused)
-
-    stale = stale_builds.stale_build(side, sources, passes_after, advice=f"{topic}.do.build_each")
-    return stale or stale_builds.installed_instead(side, sources, passes_after)
+    if now.end is not End.HELD:
+        builds.build_what_is_absent(trial)
+        trial = with_left_out_folders(trial, copies)
+        # A misspelt module in the command is an obstacle already, and no package.
+        if not trial.obstacle and (now.has_failed_setup or not obstacle_of(trial)):
+            trial = with_missing_packages(trial, overlay, copies)
+    if now.end is End.VACUOUS or obstacle_of(trial):
+        return trial
+    trial = with_own_packages(trial, overlay, copies)
+    if now.end is End.FAILED and not trial.obstacle:
+        trial = builds.after_failure(trial)
+    if trial.obstacle or not trial.holds_now:
+        return trial
+    if any(attempt.has_failed(trial.excused) for attempt in trial.base):
+        return builds.after_control(trial)
+    return trial if trial.stale_base else replace(trial, stale_base=builds.why_base_passes(trial))

@@ -1,108 +1,252 @@
-"""Why a base may pass although the check is sound: the copies do not differ in what the check really runs."""
+"""Finding out that a check ran the user's build, or an installed copy of the project, and not a side's own code."""
 
 import os
-import re
-import shutil
-import tomllib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from truepass.core.messages import say
-from truepass.repo.copies.pythons import site_folders
-from truepass.repo.project import Project
-from truepass.repo.reading import any_text
-from truepass.repo.roles import Role
-from truepass.repo.store import FileChange
-from truepass.verify.overlay import manifests
+from truepass.core.verdict import EvidenceClass
+from truepass.repo.roles import Role, matches
+from truepass.shell import evidence_class
+from truepass.testruns.records import RanTest
+from truepass.verify.attempts import Attempt, End
+from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.environment.builds import evident_builds, in_order
+from truepass.verify.environment.failures import output_of
+from truepass.verify.environment.installed import PYTHON_PROGRAMS, InstalledPackages
+from truepass.verify.environment.lookups import commands_in
+from truepass.verify.environment.missing import names_as_absent
+from truepass.verify.environment.native_builds import NATIVE_SOURCES
+from truepass.verify.environment.records import EvidentBuild, StartAgain
+from truepass.verify.flips import failing_alike
+from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import CannotRun
-from truepass.verify.sides.side import Side
+from truepass.verify.sides.pair import CopyPair
 
-Tamper = Callable[[], None]
-
-_INSTALLS = (
-    r"\b(npm (ci|i|install)|(pnpm|yarn|bun|pip3?|poetry|pipenv|pdm|bundle|composer) (install|sync)"
-    r"|uv (run|sync|pip)|tox|nox)\b"
-)
-# These tools fetch what the manifest asks for at every build, so each side has its own.
-_RESOLVED_BY_THE_BUILD = ("Cargo.", "go.", "pom.xml", "build.gradle")
 _BUILD_FOLDERS = frozenset(
     {"dist", "build", "_build", "out", "lib", "bin", "es", "esm", "cjs", ".next", ".output", "obj"}
 )
-_COMPILED = (".so", ".dylib", ".pyd", ".node", ".o", ".a", ".class", ".jar", ".wasm", ".dll", ".exe")
-_COMPILED_SOURCES = (".c", ".h", ".cc", ".cpp", ".hpp", ".pyx", ".rs", ".go", ".java", ".kt", ".cs", ".zig", ".swift")
+_LIBRARIES = (".so", ".dylib", ".pyd", ".node", ".dll")
+_COMPILED = (*_LIBRARIES, ".o", ".a", ".class", ".jar", ".wasm", ".exe")
+_COMPILED_SOURCES = (*NATIVE_SOURCES, ".rs", ".go", ".java", ".kt", ".cs", ".zig", ".swift")
+_MOST_PLACES = 200
+_INTERPRETED_RUNNERS = PYTHON_PROGRAMS | {"python3", "node", "jest", "vitest", "mocha", "ruby", "rspec"}
 
 
-def sources_in(project: Project, product: Sequence[FileChange]) -> list[str]:
-    return [file.path for file in product if project.role(file.path) is Role.SOURCE]
+class SharedBuilds:
+    """Looks at one trial for a build that its sides shared or lacked. Its methods raise StartAgain to build it."""
+
+    def __init__(self, overlay: Overlay, copies: CopyPair) -> None:
+        self._overlay, self._copies, self._side = overlay, copies, copies.now
+        self._project = copies.now.project
+        self._sources = [file.path for file in overlay.product if self._project.role(file.path) is Role.SOURCE]
+
+    def build_what_is_absent(self, trial: Trial) -> None:
+        """For a check that does not pass now: build what it says that it cannot find."""
+        text = output_of(trial.deciding)
+        self._start_again_with([each for each in self._not_run if self._is_missed(each, text)])
+
+    def after_failure(self, trial: Trial) -> Trial:
+        """For a check that fails now, even if it is excused: whether that is the failure of an old build."""
+        now = trial.deciding
+        if not self._unbuilt or now.has_failed_setup:
+            return trial
+        failed = now.failed_tests
+        on_base_too = trial.base[0].end is End.FAILED and failed.keys() <= trial.base[0].failed_tests.keys()
+        if self._rebuilding or (on_base_too and self._is_older_than_the_change(self._unbuilt)):
+            if self._loaded_libraries or self._fails_otherwise_without_build(trial):
+                self._start_again_with(self._rebuilding)
+                reason = say("environment.cannot.stale_build", path=outermost(self._unbuilt[0]))
+                return replace(trial, obstacle=CannotRun(reason, say(_advice_to_build(trial))))
+            return trial
+        return replace(trial, unbuilt=outermost(self._unbuilt[0]))
+
+    def after_control(self, trial: Trial) -> Trial:
+        """For a check that went from red to green: whether it never met a change to a library that it loads."""
+        if not self._loaded_libraries:
+            return trial
+        self._start_again_with(self._rebuilding)
+        if not self._is_older_than_the_change(self._loaded_libraries):
+            return trial
+        reason = say("environment.cannot.stale_build", path=outermost(self._loaded_libraries[0]))
+        return replace(trial, obstacle=CannotRun(reason, say(_advice_to_build(trial))))
+
+    def why_base_passes(self, trial: Trial) -> CannotRun | None:
+        """For a check that passes on the base: return why both sides may have run the same code, if they may have."""
+        # Code that loads a library often has a fallback, and then passes without the library too.
+        if self._loaded_libraries or (self._unbuilt and not self._passes_without_build(trial)):
+            self._start_again_with(self._rebuilding)
+            path = outermost((self._loaded_libraries or self._unbuilt)[0])
+            return CannotRun(say("verify.cannot.stale_build", path=path), say(_advice_to_build(trial)))
+        if not trial.check.guard and (source := self._never_compiled()):
+            self._start_again_with([each for each in self._not_run if each.is_outdated])
+            return CannotRun(say("environment.cannot.not_compiled", file=source), say(_advice_to_build(trial)))
+        return self._installed_instead(trial)
+
+    @cached_property
+    def _evident(self) -> list[EvidentBuild]:
+        side = self._side
+        if side.preparation.setup:
+            return []
+        lines = [line for line in self._copies.commands if line not in side.provision.commands]
+        return evident_builds(self._project, self._overlay, lines)
+
+    @property
+    def _not_run(self) -> list[EvidentBuild]:
+        return [each for each in self._evident if each.build.command not in self._side.provision.commands]
+
+    @cached_property
+    def _untouched(self) -> list[str]:
+        return self._side.untouched_data() if self._sources else []
+
+    @cached_property
+    def _unbuilt(self) -> list[str]:
+        """The ignored files that look built from the changed sources, and that this copy has not built again."""
+        stems = {os.path.basename(path).partition(".")[0] for path in self._sources}
+        is_compiled = any(path.endswith(_COMPILED_SOURCES) for path in self._sources)
+        evident = self._evident if self._untouched else []
+        expected = [output for each in evident if each.is_outdated for output in each.outputs]
+        # What a build leaves as it was is no part of it, and the build of an unchanged package is the same anyway.
+        settled = [output for each in evident if self._has_run(each) for output in each.outputs]
+
+        def looks_built(path: str) -> bool:
+            *folders, name = path.split("/")
+            if matches(path, expected) or _BUILD_FOLDERS.intersection(folders):
+                return True
+            if name.endswith(_COMPILED) or ("." not in name and os.access(self._side.copy.root / path, os.X_OK)):
+                return is_compiled or name in stems
+            return name.partition(".")[0] in stems and name.endswith((".js", ".mjs", ".cjs", ".css", ".py"))
+
+        if self._side.provision.builds:
+            return [path for path in self._untouched if matches(path, expected) and not matches(path, settled)]
+        return [path for path in self._untouched if looks_built(path) and not matches(path, settled)]
+
+    def _has_run(self, evident: EvidentBuild) -> bool:
+        return evident.build.command in self._side.provision.commands
+
+    @cached_property
+    def _rebuilding(self) -> list[EvidentBuild]:
+        """The evident builds that would make some of those files again."""
+        outdated = (each for each in self._not_run if each.is_outdated) if self._unbuilt else ()
+        return [each for each in outdated if any(matches(path, each.outputs) for path in self._unbuilt)]
+
+    @cached_property
+    def _loaded_libraries(self) -> list[str]:
+        """The user's libraries that may be compiled from a changed source, where the check compiled none itself."""
+        compiled = [path for path in self._sources if path.endswith((*NATIVE_SOURCES, ".rs"))]
+        if not compiled or any(each.program == "cargo" for each in commands_in(self._copies.commands)):
+            return []
+        return [] if self._has_compiled else [path for path in self._unbuilt if path.endswith(_LIBRARIES)]
+
+    @cached_property
+    def _has_compiled(self) -> bool:
+        untouched, copy = set(self._untouched), self._side.copy
+        made = (path for path in self._side.listing() if path.endswith(_COMPILED) and path not in untouched)
+        return any(made) or any(os.path.lexists(copy.root / path) for path in copy.left_out)
+
+    def _never_compiled(self) -> str | None:
+        """Return a changed source in C or the like, if all are such and the check ran only an interpreter."""
+        side, lines = self._side, self._copies.commands
+        if side.preparation.setup or side.provision.builds or not self._sources:
+            return None
+        if not all(path.endswith(NATIVE_SOURCES) for path in self._sources) or self._has_compiled:
+            return None
+        running = [each for each in commands_in(lines) if evidence_class(each.text) is EvidenceClass.BEHAVIORAL]
+        return self._sources[0] if any(each.program in _INTERPRETED_RUNNERS for each in running) else None
+
+    def _is_missed(self, evident: EvidentBuild, text: str) -> bool:
+        root = self._side.copy.root
+        absent = [path for path in evident.outputs if "*" not in path and not os.path.lexists(root / path)]
+        is_unbuilt = len(absent) == len(evident.outputs) or evident.build.is_extension
+        return any(names_as_absent(text, name) for name in (*absent, *(evident.names if is_unbuilt else ())))
+
+    def _start_again_with(self, more: Sequence[EvidentBuild]) -> None:
+        if more:
+            chosen = [each.build for each in self._evident if each in more or self._has_run(each)]
+            raise StartAgain(self._side.provision._replace(builds=in_order(chosen, self._evident)))
+
+    def _is_older_than_the_change(self, outputs: Sequence[str]) -> bool:
+        """Whether the user last edited a changed source after they last built."""
+
+        def latest(paths: Sequence[str]) -> float:
+            files = (self._project.root / path for path in paths)
+            return max((file.stat().st_mtime for file in files if file.exists()), default=0)
+
+        is_compiled = all(path.endswith(_COMPILED) for path in outputs)
+        sources = [path for path in self._sources if path.endswith(_COMPILED_SOURCES) or not is_compiled]
+        return latest(outputs) < latest(sources)
+
+    def _without_build(self, trial: Trial, tests: Sequence[RanTest]) -> Attempt:
+        """Run these tests, or else the whole check, on the current files without the user's build."""
+        side, listing = self._side, self._side.listing()
+
+        def remove_build() -> None:
+            for path in self._unbuilt:
+                side.copy.delete(path)
+
+        attempt = self._experiment(trial, tests, remove_build)
+        # The next scene's trial is looked at in the same copy.
+        side.copy.undo(set(self._unbuilt), listing)
+        return attempt
+
+    def _experiment(self, trial: Trial, tests: Sequence[RanTest], tamper: Callable[[], None]) -> Attempt:
+        # The two sides may want the same port.
+        self._copies.base.finish()
+        return trial.check.run(self._side, AttemptRequest(Occasion.EXPERIMENT, tests or None, tamper=tamper))
+
+    def _fails_otherwise_without_build(self, trial: Trial) -> bool:
+        now = trial.deciding
+        without = self._without_build(trial, list(now.failed_tests.values()))
+        text, places = output_of(without), {outermost(path).rstrip("/") for path in self._unbuilt[:_MOST_PLACES]}
+        return not _fails_alike(now, without) or any(names_as_absent(text, place) for place in places)
+
+    def _passes_without_build(self, trial: Trial) -> bool:
+        """Only the changed tests run, where there are any, since they were meant to show the change."""
+        suite, changed = trial.now[0].last.suite, {file.path for file in self._overlay.checks}
+        cases = suite.cases.values() if suite and not trial.check.guard else ()
+        return _has_passed(self._without_build(trial, [case for case in cases if case.file in changed]), trial)
+
+    def _installed_instead(self, trial: Trial) -> CannotRun | None:
+        """Return an obstacle if the check imports an installed copy of a changed Python package.
+
+        It does if it still passes once the package's source cannot be imported.
+        """
+        copy = self._side.copy
+        modules = sorted({module for path in self._sources if (module := _top_module(copy.root, path))})
+        sites = InstalledPackages(self._side, self._copies.commands).sites if modules else []
+        module = next((each for each in modules if any((site / Path(each).name).exists() for site in sites)), None)
+        if module is None:
+            return None
+        file = module if module.endswith(".py") else f"{module}/__init__.py"
+
+        def break_source() -> None:
+            copy.delete(file)
+            (copy.root / file).write_bytes(b"raise ImportError('truepass: is this source imported at all?')\n")
+
+        if not _has_passed(self._experiment(trial, (), break_source), trial):
+            return None
+        name = Path(module).name.removesuffix(".py")
+        return CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
 
 
-def changed_dependencies(project: Project, product: Sequence[FileChange], commands: Sequence[str]) -> list[str]:
-    """Return the manifests that ask for other packages than before, where nothing installs them for each side."""
-    if any(re.search(_INSTALLS, command) for command in commands):
-        return []
-    return [
-        file.path
-        for file in product
-        if project.role(file.path) is Role.DEPENDENCIES
-        and not os.path.basename(file.path).startswith(_RESOLVED_BY_THE_BUILD)
-        and _wanted(file.path, project.store.read(file.old)) != _wanted(file.path, project.store.read(file.new))
-    ]
+def _advice_to_build(trial: Trial) -> str:
+    return "scenes.do.build_each" if trial.check.may_name_new_files else "verify.do.build_each"
 
 
-def unbuilt_outputs(side: Side, sources: Sequence[str]) -> list[str]:
-    """Return the ignored files that look built from the changed sources, and that this copy has not built again."""
-    stems = {os.path.basename(path).partition(".")[0] for path in sources}
-    compiled = any(path.endswith(_COMPILED_SOURCES) for path in sources)
-
-    def looks_built(path: str) -> bool:
-        *folders, name = path.split("/")
-        if _BUILD_FOLDERS.intersection(folders):
-            return True
-        if name.endswith(_COMPILED) or ("." not in name and os.access(side.copy.root / path, os.X_OK)):
-            return compiled or name in stems
-        return name.partition(".")[0] in stems and name.endswith((".js", ".mjs", ".cjs", ".css", ".py"))
-
-    return [path for path in side.untouched_data() if looks_built(path)] if sources else []
+def _has_passed(attempt: Attempt, trial: Trial) -> bool:
+    return attempt.end is not End.VACUOUS and not attempt.last.obstacle and not attempt.has_failed(trial.excused)
 
 
-def stale_build(
-    side: Side, sources: Sequence[str], passes_after: Callable[[Tamper], bool], *, advice: str
-) -> CannotRun | None:
-    """Return an obstacle if the check stops passing without the user's old build, which both sides then ran."""
-    if not (outputs := unbuilt_outputs(side, sources)):
-        return None
-
-    def remove_build() -> None:
-        for path in outputs:
-            side.copy.delete(path)
-
-    if passes_after(remove_build):
-        return None
-    return CannotRun(say("verify.cannot.stale_build", path=outermost(outputs[0])), say(advice))
-
-
-def installed_instead(side: Side, sources: Sequence[str], passes_after: Callable[[Tamper], bool]) -> CannotRun | None:
-    """Return an obstacle if the check imports an installed copy of a changed Python package.
-
-    It does if it still passes once the package's source cannot be imported.
-    """
-    modules = sorted({module for path in sources if (module := _top_module(side.copy.root, path))})
-    sites = _site_folders(side) if modules else []
-    module = next((each for each in modules if any((site / Path(each).name).exists() for site in sites)), None)
-    if module is None:
-        return None
-    file = module if module.endswith(".py") else f"{module}/__init__.py"
-
-    def break_source() -> None:
-        side.copy.delete(file)
-        (side.copy.root / file).write_bytes(b"raise ImportError('truepass: is this source imported at all?')\n")
-
-    if not passes_after(break_source):
-        return None
-    name = Path(module).name.removesuffix(".py")
-    return CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
+def _fails_alike(first: Attempt, second: Attempt) -> bool:
+    """Whether two attempts fail in the same way. Without a build that it runs, a check fails in another."""
+    one, two = first.last.suite, second.last.suite
+    if one and two and one.failures:
+        return len(failing_alike([one, two])) == len(one.failures)
+    codes = [attempt.last.run and attempt.last.run.finished.exit_code for attempt in (first, second)]
+    lacks_more = second.last.missing_name != first.last.missing_name or len(second.steps) != len(first.steps)
+    return second.end is End.FAILED and codes[0] == codes[1] and not lacks_more
 
 
 def outermost(path: str) -> str:
@@ -117,42 +261,3 @@ def _top_module(root: Path, path: str) -> str | None:
         return None
     packages = [folder for folder in Path(path).parents if folder.name and (root / folder / "__init__.py").is_file()]
     return str(packages[-1]) if packages else path
-
-
-def _site_folders(side: Side) -> list[Path]:
-    found = [site for folder in side.copy.dependency_folders for site in site_folders(folder)]
-    env = side.environment()
-    if python := shutil.which("python", path=env.get("PATH")) or shutil.which("python3", path=env.get("PATH")):
-        question = r"import site, sys; print(*sys.path[1:], site.getusersitepackages(), sep='\n')"
-        answer = side.run([python, "-c", question], cwd=side.copy.temporary, env=env, timeout=20).output
-        folders = (Path(line) for line in answer.splitlines() if os.path.isabs(line))
-        found += [folder for folder in folders if not folder.is_relative_to(side.copy.root)]
-    return found
-
-
-def _wanted(path: str, data: bytes) -> object:
-    """Return the packages that a manifest asks for, without the project's own version and description."""
-    name, text = os.path.basename(path), any_text(data)
-    if name == "package-lock.json":
-        document = manifests.json_object(text)
-        packages = document.get("packages") or document.get("dependencies") or {}
-        return {key: value for key, value in packages.items() if key} if isinstance(packages, dict) else packages
-    if name.endswith(".json"):
-        return _dependency_tables(manifests.json_object(text))
-    if name == "pyproject.toml":
-        with suppress(tomllib.TOMLDecodeError, RecursionError):
-            return _dependency_tables(tomllib.loads(text))
-    lines = [line.partition("#")[0].strip() for line in text.splitlines()]
-    if name in ("setup.py", "setup.cfg"):
-        return [line for line in lines if re.search(r"(?<!python)(?<!python_requires)_require|\w ?[<>=~!]= ?\d", line)]
-    return sorted(filter(None, lines))
-
-
-def _dependency_tables(table: dict[str, Any], prefix: str = "") -> dict[str, object]:
-    found: dict[str, object] = {}
-    for key, value in table.items():
-        if re.search(r"(?i)dependenc|^overrides$|^resolutions$|^require(-dev)?$", key):
-            found |= {prefix + key: value} if value else {}
-        elif isinstance(value, dict) and key != "scripts":
-            found |= _dependency_tables(value, f"{prefix}{key}.")
-    return found

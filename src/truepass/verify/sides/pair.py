@@ -17,6 +17,7 @@ from truepass.system.confinement.sandbox import Method
 from truepass.system.scratch import scratch_folder, short_folder
 from truepass.verify.sides.bounds import Bounds, Refused
 from truepass.verify.sides.preparation import Preparation
+from truepass.verify.sides.provision import NOTHING_ADDED, Provision
 from truepass.verify.sides.side import Side, require_room
 
 Progress = Callable[[Message], None]
@@ -58,6 +59,7 @@ def with_copies(
     *,
     commands: Sequence[str],
     scripts: Sequence[str] = (),
+    provision: Provision = NOTHING_ADDED,
 ) -> _Result:
     """Fill both sides and do the work. Afterwards they are torn down, whatever happened.
 
@@ -70,7 +72,7 @@ def with_copies(
     needs, confinement, tries = list(known), available(), 1
     while True:
         try:
-            with _open(project, base_tree, preparation, commands, scripts, needs, confinement) as copies:
+            with _open(project, base_tree, preparation, provision, commands, scripts, needs, confinement) as copies:
                 result = work(copies)
         except Refused as refused:
             gentler = without_held_writes() if refused.was_interrupted else None
@@ -90,12 +92,13 @@ def _open(
     project: Project,
     base_tree: str,
     preparation: Preparation,
+    provision: Provision,
     commands: Sequence[str],
     scripts: Sequence[str],
     needs: Sequence[WrittenPath],
     confinement: Confinement,
 ) -> Iterator[CopyPair]:
-    lines = [*preparation.setup, *commands, *preparation.teardown]
+    lines = [*provision.commands, *preparation.setup, *commands, *preparation.teardown]
     original = find_original(
         project.store, project.snapshot, cwd=project.cwd, commands=lines, writable=project.settings.writable
     )
@@ -115,7 +118,7 @@ def _open(
 
         def empty_side() -> Side:
             copy = Copy(original, inventory, needs, scratch=scratch, temporary=temporary)
-            sides.append(Side(copy, bounds, project, preparation, warnings))
+            sides.append(Side(copy, bounds, project, preparation, provision, warnings))
             stack.callback(sides[-1].finish)
             return sides[-1]
 

@@ -17,6 +17,8 @@ from truepass.repo.copies.listing import Listing, differing
 from truepass.repo.copies.needs import WrittenPath
 from truepass.repo.copies.relocation import rewrite_text
 from truepass.repo.project import Project
+from truepass.repo.reading import text_in
+from truepass.repo.roles import matches
 from truepass.system.confinement.rules import CallInterrupted, RefusedServer, RefusedWrite
 from truepass.system.confinement.sandbox import Sandbox
 from truepass.system.full_disk import full_disk
@@ -29,6 +31,7 @@ from truepass.verify.sides.bounds import Bounds
 from truepass.verify.sides.configuration import expanded, with_values
 from truepass.verify.sides.own_database import with_passwords
 from truepass.verify.sides.preparation import Preparation
+from truepass.verify.sides.provision import Build, Install, Provision
 
 _LONGEST_TEARDOWN = 120.0
 _SHOWN_LINES = 8
@@ -46,12 +49,19 @@ class Side:
     """
 
     def __init__(
-        self, copy: Copy, bounds: Bounds, project: Project, preparation: Preparation, warnings: list[Message]
+        self,
+        copy: Copy,
+        bounds: Bounds,
+        project: Project,
+        preparation: Preparation,
+        provision: Provision,
+        warnings: list[Message],
     ) -> None:
         self.copy = copy
         self.cwd = copy.root / project.folder
         """Where the user stands, in this copy."""
         self.preparation = preparation
+        self.provision = provision
         self.setup_seconds = 0.0
         self.abandoned = threading.Event()
         """Set from another thread once nobody waits for what runs here."""
@@ -66,6 +76,7 @@ class Side:
         self._until_finish = ExitStack()
         self._processes: list[Process] = []
         self._has_run = False
+        self._installed_from: dict[Install, list[str]] = {}
         self._before_setup: Listing = {}
         self._after_setup: Listing = {}
         self._relocation = copy.relocation
@@ -87,17 +98,19 @@ class Side:
     def start(self) -> FailedSetup | None:
         """Run the set-up commands. What they leave running in the background lives until `finish`. Raises CannotRun."""
         self._enter_sandbox()
-        started, self._after_setup = time.monotonic(), {}
+        self._after_setup = {}
+        for install in self.provision.installs:
+            self._install(install)
+        started = time.monotonic()
+        for build in self.provision.builds:
+            if failure := self._build(build):
+                return failure
         for command in self.preparation.setup:
-            process = self.launch(self.shell(command), env=self.environment())
-            self._until_finish.enter_context(process).wait(self.preparation.timeout)
-            if (finished := process.result()).exit_code != 0:
-                self.check_run([self.with_users_paths(finished).output])
-                return FailedSetup(command.rpartition(" || exit\n")[2], self.with_users_paths(finished))
+            if (finished := self._set_up_with(command)).exit_code != 0:
+                return FailedSetup(command.rpartition(" || exit\n")[2], finished)
         self.setup_seconds = time.monotonic() - started
-        self._after_setup = (
-            self.listing() if self.preparation.setup or self.preparation.env else dict(self._before_setup)
-        )
+        may_have_written = self.provision.commands or self.preparation.setup or self.preparation.env
+        self._after_setup = self.listing() if may_have_written else dict(self._before_setup)
         return None
 
     def restart(self) -> FailedSetup | None:
@@ -212,6 +225,39 @@ class Side:
         ):
             output, stderr = (text.replace(str(here), str(there)) for text in (output, stderr))
         return finished._replace(output=output, stderr=stderr)
+
+    def _set_up_with(self, command: str) -> Finished:
+        process = self.launch(self.shell(command), env=self.environment())
+        self._until_finish.enter_context(process).wait(self.preparation.timeout)
+        finished = self.with_users_paths(process.result())
+        if finished.exit_code != 0:
+            self.check_run([finished.output])
+        return finished
+
+    def _install(self, install: Install) -> None:
+        """Raises CannotRun if it fails. A registry that is out of reach is no defect of the code, and no control."""
+        wanted = [text_in(self.copy.root / path) for path in install.manifests]
+        if self._installed_from.get(install) == wanted:
+            return
+        reason = say("environment.cannot.install", command=install.command)
+        advice = say("environment.do.mend_install")
+        if install.environment and self.copy.relocation.path(install.environment) == install.environment:
+            raise CannotRun(reason, advice)
+        if (finished := self._set_up_with(install.command)).exit_code != 0:
+            raise CannotRun(reason, advice, output=_last_lines(finished.output))
+        self._installed_from[install] = wanted
+
+    def _build(self, build: Build) -> FailedSetup | None:
+        for path in self.copy.data_files if build.leftovers else ():
+            if matches(path, build.leftovers):
+                self.copy.delete(path)
+        before = self.listing() if build.is_extension else {}
+        finished = self._set_up_with(build.command)
+        made = differing(before, self.listing()) if build.is_extension else set()
+        has_compiled = any(path.endswith(".so") for path in made)
+        if finished.exit_code == 0 and build.hid_a_failure(finished.output, has_compiled=has_compiled):
+            finished = finished._replace(exit_code=1)
+        return None if finished.exit_code == 0 else FailedSetup(build.command, finished)
 
     def _enter_sandbox(self) -> None:
         self.finish()
