@@ -60,6 +60,7 @@ def verify_checks(
             scenes=tuple(scenes),
             base=change.base,
             laid_over=tuple(file.path for file in overlay.checks),
+            prepared=copies.now.provision.commands,
             sabotage=most_telling(sabotages),
             reach=joined_reach([scene.reach for scene in scenes]),
             warnings=(*copies.finish(), *not_looked_at),
@@ -132,10 +133,8 @@ class _TrialRunner:
 
     def _follow_up(self, trial: Trial) -> Trial:
         """Look for a stale build behind a failure now or a pass on the base. Otherwise confirm the pass."""
-        if not trial.base or obstacle_of(trial) or trial.now[0].end is End.VACUOUS:
-            return trial
         trial = diagnosed(trial, self._overlay, self._copies)
-        if not trial.holds_now or obstacle_of(trial):
+        if not trial.base or not trial.holds_now or obstacle_of(trial) or trial.now[0].end is End.VACUOUS:
             return trial
         suites = [step.suite for step in trial.now[0].steps if step.suite]
         trial = replace(trial, inline_files=files_with_changed_tests(self._project.store, self._overlay, suites))

@@ -261,6 +261,8 @@ class VerifyResult:
     base: Base | None = None
     laid_over: tuple[str, ...] = ()
     """The change's tests, fixtures, runner configuration and check scripts, which the base was given too."""
+    prepared: tuple[str, ...] = ()
+    """The installs and builds that truepass chose, and ran on each side."""
     sabotage: Sabotage | None = None
     reach: Reach | None = None
     """The changed lines that any check executed; None where that cannot be measured."""
@@ -297,6 +299,7 @@ def joined(parts: Sequence[VerifyResult], base: Base) -> VerifyResult:
         scenes=tuple(scene for part in parts for scene in part.scenes),
         base=base,
         laid_over=tuple(dict.fromkeys(path for part in parts for path in part.laid_over)),
+        prepared=tuple(dict.fromkeys(command for part in parts for command in part.prepared)),
         sabotage=most_telling([part.sabotage for part in parts]),
         reach=joined_reach([part.reach for part in parts]),
         warnings=tuple(warning for part in parts for warning in part.warnings),

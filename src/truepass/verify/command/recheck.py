@@ -18,11 +18,12 @@ from truepass.testruns.records import CaseOutcome
 from truepass.verify import obstacles
 from truepass.verify.change import no_change
 from truepass.verify.command.check import CommandCheck
+from truepass.verify.environment.api import with_prepared_copies
 from truepass.verify.overlay.trees import lay_over
 from truepass.verify.records import SceneResult, SideResult, VerifyResult, named_tests
 from truepass.verify.request import CheckOptions
 from truepass.verify.runs import CommandRun, run_on_fresh_files
-from truepass.verify.sides.pair import CopyPair, with_copies
+from truepass.verify.sides.pair import CopyPair
 
 _Result = TypeVar("_Result")
 _MOST_NAMED = 3
@@ -50,8 +51,7 @@ def _in_copies(
 ) -> _Result:
     """Both copies hold the current files."""
     overlay = lay_over(no_change(project), [check.name], folder=project.folder)
-    tree, lines = project.snapshot.tree, overlay.followed.lines
-    return with_copies(project, tree, options.preparation, work, commands=lines, scripts=overlay.runnable)
+    return with_prepared_copies(project, overlay, options.preparation, work, overlay.followed.lines)
 
 
 def _recheck(copies: CopyPair, check: CommandCheck, options: CheckOptions, tests: Sequence[str]) -> VerifyResult:
@@ -88,7 +88,7 @@ def _recheck(copies: CopyPair, check: CommandCheck, options: CheckOptions, tests
         scene = replace(holding, verdict=Verdict.CANNOT_RUN, reason=say("verify.cannot.flaky"))
     else:
         scene = _as_failing(holding, run, tests)
-    return VerifyResult(scenes=(scene,), warnings=copies.finish())
+    return VerifyResult(scenes=(scene,), prepared=copies.now.provision.commands, warnings=copies.finish())
 
 
 def _require_an_answer(run: CommandRun, confirmation: CommandRun, check: CommandCheck, options: CheckOptions) -> None:

@@ -119,6 +119,8 @@ def _advice_on_failure(result: SceneResult, trial: Trial, failing: Collection[st
         advice.append(say("verify.do.maybe_build", path=trial.unbuilt))
     if could_excuse:
         advice.append(say("verify.do.known_failures", count=len(trial.alike)))
+    if trial.check.known_failures and not failing and _runs(trial.base)[0].red and not trial.deciding.has_failed_setup:
+        advice.append(say("environment.do.name_tests"))
     return tuple(advice)
 
 

@@ -64,6 +64,8 @@ def heading(result: VerifyResult, lang: str) -> Iterator[Line]:
         if left_out := len(result.laid_over) - len(names):
             names.append(say("verify.label.more", count=left_out).text(lang))
         yield ((_label("laid_over", lang), "bold"), " ", ", ".join(names))
+    if result.prepared:
+        yield ((say("environment.prepared").text(lang), "bold"), " ", "; ".join(result.prepared))
 
 
 def warnings(result: VerifyResult, lang: str) -> Iterator[Line]:

@@ -8,13 +8,14 @@ from truepass.core.messages import say
 from truepass.core.verdict import Control, Verdict
 from truepass.verify.change import Change
 from truepass.verify.command.check import CommandCheck
+from truepass.verify.environment.api import with_prepared_copies
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.records import Sabotage, SceneResult, VerifyResult, is_for_later
 from truepass.verify.request import VerifyRequest
 from truepass.verify.sabotage import campaign
 from truepass.verify.sabotage.campaign import MutantResult, MutantTest
 from truepass.verify.scenes.flow import VerifiedSpec, command_lines, overlay_for
-from truepass.verify.sides.pair import CopyPair, with_copies
+from truepass.verify.sides.pair import CopyPair
 from truepass.verify.sides.preparation import Preparation
 from truepass.verify.sides.side import Side
 
@@ -69,9 +70,7 @@ def _sabotaged(
     lines = list(overlay.followed.lines)
     for spec in specs:
         lines += [*spec.context.spec.setup, *command_lines(spec.context.spec)]
-    return with_copies(
-        project, overlay.base_tree, options.preparation, sabotage_in, commands=lines, scripts=overlay.runnable
-    )
+    return with_prepared_copies(project, overlay, options.preparation, sabotage_in, lines)
 
 
 def _command_test(check: CommandCheck, scene: SceneResult, preparation: Preparation) -> MutantTest:
