@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
 from truepass.core.verdict import EvidenceClass
 from truepass.repo.roles import Role, matches
 from truepass.shell import evidence_class
@@ -59,7 +59,7 @@ class SharedBuilds:
             if self._loaded_libraries or self._fails_otherwise_without_build(trial):
                 self._start_again_with(self._rebuilding)
                 reason = say("environment.cannot.stale_build", path=outermost(self._unbuilt[0]))
-                return replace(trial, obstacle=CannotRun(reason, say(_advice_to_build(trial))))
+                return replace(trial, obstacle=CannotRun(reason, self._advice(trial)))
             return trial
         return replace(trial, unbuilt=outermost(self._unbuilt[0]))
 
@@ -71,7 +71,7 @@ class SharedBuilds:
         if not self._is_older_than_the_change(self._loaded_libraries):
             return trial
         reason = say("environment.cannot.stale_build", path=outermost(self._loaded_libraries[0]))
-        return replace(trial, obstacle=CannotRun(reason, say(_advice_to_build(trial))))
+        return replace(trial, obstacle=CannotRun(reason, self._advice(trial)))
 
     def why_base_passes(self, trial: Trial) -> CannotRun | None:
         """For a check that passes on the base: return why both sides may have run the same code, if they may have."""
@@ -79,10 +79,10 @@ class SharedBuilds:
         if self._loaded_libraries or (self._unbuilt and not self._passes_without_build(trial)):
             self._start_again_with(self._rebuilding)
             path = outermost((self._loaded_libraries or self._unbuilt)[0])
-            return CannotRun(say("verify.cannot.stale_build", path=path), say(_advice_to_build(trial)))
+            return CannotRun(say("verify.cannot.stale_build", path=path), self._advice(trial))
         if not trial.check.guard and (source := self._never_compiled()):
             self._start_again_with([each for each in self._not_run if each.is_outdated])
-            return CannotRun(say("environment.cannot.not_compiled", file=source), say(_advice_to_build(trial)))
+            return CannotRun(say("environment.cannot.not_compiled", file=source), self._advice(trial))
         return self._installed_instead(trial)
 
     @cached_property
@@ -155,6 +155,12 @@ class SharedBuilds:
             return None
         running = [each for each in commands_in(lines) if evidence_class(each.text) is EvidenceClass.BEHAVIORAL]
         return self._sources[0] if any(each.program in _INTERPRETED_RUNNERS for each in running) else None
+
+    def _advice(self, trial: Trial) -> Message:
+        if trial.check.may_name_new_files:
+            return say("scenes.do.build_each")
+        is_compiled = any(path.endswith(_COMPILED_SOURCES) for path in self._sources)
+        return say("environment.do.compile_each" if is_compiled else "verify.do.build_each")
 
     def _is_missed(self, evident: EvidentBuild, text: str) -> bool:
         root = self._side.copy.root
@@ -229,10 +235,6 @@ class SharedBuilds:
             return None
         name = Path(module).name.removesuffix(".py")
         return CannotRun(say("verify.cannot.installed", name=name), say("verify.do.install_editable"))
-
-
-def _advice_to_build(trial: Trial) -> str:
-    return "scenes.do.build_each" if trial.check.may_name_new_files else "verify.do.build_each"
 
 
 def _has_passed(attempt: Attempt, trial: Trial) -> bool:
