@@ -14,7 +14,7 @@ from truepass.verify.overlay.trees import lay_over
 
 BUGGY_JS = "exports.fee = (total) => (total > 50 ? 0 : 5);\n"
 FIXED_JS = BUGGY_JS.replace("> 50", ">= 50")
-BUILD = "node --check src/fee.js && mkdir -p dist && cp src/* dist/"
+BUILD = "grep -q total src/fee.js && mkdir -p dist && cp src/* dist/"
 ASK_JS = "require('node:assert').equal(require({}).fee(50), 0);\n"
 NODE_CHECK = ("node", "test/fee.js")
 
@@ -42,6 +42,14 @@ def library(project):
     return project
 
 
+@pytest.fixture
+def quick_library(library):
+    """The same, with a script in the place of npm, which takes longer to start than all the rest."""
+    library.write({library.home / "bin/npm": f"#!/bin/sh\n{BUILD}\n"})
+    library.env["PATH"] = f"{library.home}/bin:{library.env['PATH']}"
+    return library
+
+
 def test_a_build_that_the_tests_import_is_made_before_the_first_run(library):
     seen = library.witness()
     library.write({"dist/fee.js": BUGGY_JS})
@@ -53,29 +61,35 @@ def test_a_build_that_the_tests_import_is_made_before_the_first_run(library):
 
 
 @pytest.mark.parametrize("built", [BUGGY_JS, FIXED_JS, None], ids=["stale", "fresh", "absent"])
-def test_a_build_whose_use_shows_only_in_a_run_is_made_then(library, built):
-    library.write({"test/fee.js": ASK_JS.format("['..', 'di' + 'st', 'fee'].join('/')")})
-    library.write({"dist/fee.js": built} if built else {})
-    assert verify_here(library, *NODE_CHECK, expect="pass")["prepared"] == ["npm run build"]
+def test_a_build_whose_use_shows_only_in_a_run_is_made_then(quick_library, built):
+    quick_library.write({"test/fee.js": ASK_JS.format("['..', 'di' + 'st', 'fee'].join('/')")})
+    quick_library.write({"dist/fee.js": built} if built else {})
+    assert verify_here(quick_library, *NODE_CHECK, expect="pass")["prepared"] == ["npm run build"]
 
 
-def test_the_base_does_not_keep_what_the_user_built_from_a_new_file(library):
-    library.write({"src/new.js": FIXED_JS, "dist/new.js": FIXED_JS, "test/fee.js": ASK_JS.format("'../dist/new'")})
-    result = library.truepass("verify", "--guard", "--json", "--", *NODE_CHECK).json
-    assert result["scenes"][0]["cause"] == "guard_fails_on_base"
+def test_the_base_does_not_keep_what_the_user_built_from_a_new_file(quick_library):
+    quick_library.write(
+        {"src/new.js": FIXED_JS, "dist/new.js": FIXED_JS, "test/fee.js": ASK_JS.format("'../dist/new'")}
+    )
+    assert (
+        verify_here(quick_library, *NODE_CHECK, flags=["--guard"], expect="spec_defect")["cause"]
+        == "guard_fails_on_base"
+    )
 
 
-def test_a_build_that_the_tests_do_not_use_is_not_made(library):
-    library.write({"dist/fee.js": BUGGY_JS, "test/fee.js": ASK_JS.format("'../src/fee'"), "src/fee.js": BUGGY_JS + ";"})
-    assert verify_here(library, *NODE_CHECK, expect="code_defect")["prepared"] == []
+def test_a_build_that_the_tests_do_not_use_is_not_made(quick_library):
+    quick_library.write(
+        {"dist/fee.js": BUGGY_JS, "test/fee.js": ASK_JS.format("'../src/fee'"), "src/fee.js": BUGGY_JS + ";"}
+    )
+    assert verify_here(quick_library, *NODE_CHECK, expect="code_defect")["prepared"] == []
 
 
-def test_a_failed_build_is_the_codes_defect_only_if_it_is_new(library):
-    library.write({"src/fee.js": "exports.fee = ("})
-    assert "npm run build" in verify_here(library, *NODE_CHECK, expect="code_defect")["reason"]
-    library.commit()
-    library.write({"src/fee.js": "exports.fee = (("})
-    assert "npm run build" in verify_here(library, *NODE_CHECK, expect="cannot_run")["reason"]
+def test_a_failed_build_is_the_codes_defect_only_if_it_is_new(quick_library):
+    quick_library.write({"src/fee.js": "exports.fee = ("})
+    assert "npm run build" in verify_here(quick_library, *NODE_CHECK, expect="code_defect")["reason"]
+    quick_library.commit()
+    quick_library.write({"src/fee.js": "exports.fee = (("})
+    assert "npm run build" in verify_here(quick_library, *NODE_CHECK, expect="cannot_run")["reason"]
 
 
 def foreseen(project, files, command):
@@ -88,6 +102,7 @@ def foreseen(project, files, command):
 
 
 IMPORTS_BUILD = {"package.json": package(), "test/a.test.js": "import { fee } from '../dist/fee.js'"}
+LAUNCHER = {"package.json": package(main="index.mjs"), "index.mjs": "export * from './dist/fee.js'"}
 WORKSPACE = {
     "package.json": "{}",
     "pnpm-workspace.yaml": "",
@@ -106,6 +121,7 @@ WORKSPACE = {
         (IMPORTS_BUILD | {"yarn.lock": ""}, "jest", ["yarn run build"]),
         (IMPORTS_BUILD | {"test/b.test.js": ""}, "jest test/b.test.js", []),
         (IMPORTS_BUILD | {"package.json": package(scripts={"build": "tsc", "pretest": "tsc"})}, "npm test", []),
+        (LAUNCHER | {"test/a.js": "import fee from '../index.mjs'"}, "mocha", ["npm run build"]),
         (IMPORTS_BUILD | {".gitignore": ""}, "jest", []),
         ({"package.json": package(), "e2e/a.js": "require('../dist')"}, "jest --testPathIgnorePatterns dist", []),
         ({"package.json": package()}, "node --test dist/test", ["npm run build"]),
@@ -113,6 +129,8 @@ WORKSPACE = {
         (WORKSPACE | {"jest.config.js": "'^@shop/(.*)$': '<rootDir>/packages/$1/src'"}, "jest", []),
         ({"CMakeLists.txt": ""}, "ctest --test-dir build", ["cmake -S . -B build && cmake --build build"]),
         ({"CMakeLists.txt": ""}, "cmake -B build && ctest --test-dir build", []),
+        ({"Makefile": "all: dist\ndist: a.c\n", "a.c": ""}, "./dist", ["make"]),
+        ({"Makefile": "all: dist deploy\ndist: a.c\ndeploy:\n", "a.c": ""}, "./dist", []),
         ({"Cargo.toml": ""}, "target/release/fee 50", ["cargo build --release"]),
     ],
 )
@@ -158,13 +176,11 @@ def test_an_extension_is_built_and_may_not_fail_in_silence(native):
     verify_here(native, *PYTHON_CHECK, expect="code_defect")
 
 
-def test_a_makefiles_default_target_is_made_only_if_it_does_nothing_else(native):
+def test_a_makefiles_default_target_is_made(native):
     need_program("make")
     makefile = "PROGRAM = app\nall: $(PROGRAM)\n$(PROGRAM): fee.c main.c\n\tcc -o $@ $^\n"
     commit_only(native, {"Makefile": makefile})
     assert verify_here(native, "./app", expect="pass")["prepared"] == ["make"]
-    commit_only(native, {"Makefile": f"{makefile}deploy:\n\ttrue\n".replace("all:", "all: deploy")})
-    assert verify_here(native, "./app", expect="cannot_run")["prepared"] == []
 
 
 def test_a_cmake_folder_is_made_again_with_the_users_options(native):

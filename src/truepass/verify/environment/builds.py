@@ -6,8 +6,14 @@ from collections.abc import Collection, Sequence
 from truepass.repo.project import Project
 from truepass.repo.roles import Role
 from truepass.shell import Purpose, Simple, purpose_of
-from truepass.verify.environment.lookups import commands_in
-from truepass.verify.environment.native_builds import extension_builds, folder_builds, make_builds
+from truepass.verify.environment.lookups import commands_in, joined, nearest_with
+from truepass.verify.environment.native_builds import (
+    MAKEFILES,
+    NATIVE_SOURCES,
+    extension_builds,
+    folder_builds,
+    make_builds,
+)
 from truepass.verify.environment.node_builds import node_builds
 from truepass.verify.environment.records import EvidentBuild
 from truepass.verify.overlay.trees import Overlay
@@ -20,6 +26,7 @@ _MAY_BUILD = frozenset({"make", "gmake", "just", "turbo", "nx", "lerna", "wireit
 def evident_builds(project: Project, overlay: Overlay, lines: Sequence[str]) -> list[EvidentBuild]:
     """Return the builds that the check may need, in the order in which they would run."""
     changed = [file.path for file in (*overlay.product, *overlay.checks) if project.role(file.path) is not Role.DOCS]
+    changed = changed or _native_sources(project)
     extensions = list(extension_builds(project, changed, lines))
     # Beside a `setup.py`, a Makefile is only another way to start it.
     made = [] if any(each.is_outdated for each in extensions) else list(make_builds(project, changed, lines))
@@ -38,6 +45,13 @@ def in_order(chosen: Collection[Build], builds: Sequence[EvidentBuild]) -> tuple
         earlier = by_command.get(build.command, build)
         by_command[build.command] = build._replace(leftovers=tuple({*earlier.leftovers, *build.leftovers}))
     return tuple(by_command.values())
+
+
+def _native_sources(project: Project) -> list[str]:
+    """Where nothing changed, as when a closed issue is checked again, the user's build may lag behind any source."""
+    if nearest_with(project.root, joined(project.folder, "x"), "setup.py", *MAKEFILES) is None:
+        return []
+    return [path for path in project.store.files(project.snapshot.tree) if path.endswith(NATIVE_SOURCES)]
 
 
 def _may_build(command: Simple) -> bool:

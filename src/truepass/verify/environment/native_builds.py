@@ -27,7 +27,7 @@ from truepass.verify.sides.provision import Build
 NATIVE_SOURCES: tuple[str, ...] = (".c", ".h", ".cc", ".cpp", ".cxx", ".hpp", ".hh", ".pyx", ".pxd", ".pxi", ".f90")
 """The sources that no test runner compiles by itself."""
 
-_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+MAKEFILES: tuple[str, ...] = ("GNUmakefile", "makefile", "Makefile")
 _DEFINES_EXTENSION = r"Extension\(|ext_modules|cythonize|rust_extensions|cffi_modules"
 _INSTALLS_THE_PROJECT = r"\b(uv run(?!.* --no-sync)|uv sync|pip3? install|tox|nox|build_ext)\b"
 _NO_BUILD = r"(un)?install|deploy|publish|release|upload|push|tests?|check|lint|help|run|serve|docker|venv"
@@ -70,7 +70,7 @@ def make_builds(project: Project, changed: Sequence[str], lines: Sequence[str]) 
     """Yield `make` for each Makefile whose default target makes ignored files out of changed ones."""
     folders = {folder for path in changed for folder in folders_around(path)}
     for folder in sorted(folders, reverse=True):
-        text = next(filter(None, (text_in(project.root / folder / name) for name in _MAKEFILES)), "")
+        text = next(filter(None, (text_in(project.root / folder / name) for name in MAKEFILES)), "")
         words = _words_of_default_target(text)
         if not words or not any(_is_input(path, text) for path in changed if is_inside(path, folder)):
             continue

@@ -44,13 +44,15 @@ class _NodePackage(NamedTuple):
     """The files that its name and its programs lead to, from the root."""
     needs: frozenset[str]
     outputs: tuple[str, ...] = ()
+    launchers: tuple[str, ...] = ()
+    """The entries that are written by hand, and import an output."""
 
-    def makes(self, path: str) -> bool:
-        return any(is_inside(path, output) or f"{path}.js" == output for output in self.outputs)
+    def leads_to_build(self, path: str) -> bool:
+        return any(is_inside(path, place) or f"{path}.js" == place for place in (*self.outputs, *self.launchers))
 
     @property
     def is_built_library(self) -> bool:
-        return any(map(self.makes, self.entries))
+        return any(map(self.leads_to_build, self.entries))
 
 
 def package_manager(root: Path, folder: str) -> str:
@@ -70,7 +72,7 @@ def node_builds(project: Project, overlay: Overlay, lines: Sequence[str]) -> lis
     packages = _in_order([_read(project.root, folder) for folder in _package_folders(project, changed)])
     if not any(package.command for package in packages):
         return []
-    packages = _with_outputs(project, packages)
+    packages = [_with_launchers(project.root, package) for package in _with_outputs(project, packages)]
     needs = _all_needs(packages)
     # Where nothing changed, as when a closed issue is checked again, any build may be out of date.
     touched = {_owner(packages, path) for path in changed} if changed else {package.folder for package in packages}
@@ -163,6 +165,15 @@ def _with_outputs(project: Project, packages: Sequence[_NodePackage]) -> list[_N
     ]
 
 
+def _with_launchers(root: Path, package: _NodePackage) -> _NodePackage:
+    def imports_output(entry: str) -> bool:
+        asked = (each for each in re.findall(_IMPORTED, text_in(root / entry)) if each.startswith("."))
+        return any(package.leads_to_build(joined(os.path.dirname(entry), each)) for each in asked)
+
+    by_hand = [entry for entry in package.entries if package.outputs and not package.leads_to_build(entry)]
+    return package._replace(launchers=tuple(filter(imports_output, by_hand)))
+
+
 def _in_order(packages: Sequence[_NodePackage]) -> list[_NodePackage]:
     """A package needs more than any that it needs, so their number orders them, and a cycle does no harm."""
     needs = _all_needs(packages)
@@ -208,7 +219,11 @@ def _used(
     used = {
         package.folder
         for package in due
-        if any(package.makes(joined(start, word)) for word in words for start in (here, _owner(packages, here) or ""))
+        if any(
+            package.leads_to_build(joined(start, word))
+            for word in words
+            for start in (here, _owner(packages, here) or "")
+        )
     }
     scope, aliased = _scope(project, words, packages), _aliased_names(project, due)
     for path, line in matching_lines(project, project.snapshot.tree, _mention_of(due), SCRIPT_FILES):
@@ -257,7 +272,8 @@ def _path_words(lines: Sequence[str]) -> list[str]:
 
 def _mention_of(packages: Sequence[_NodePackage]) -> str:
     """Return a pattern for the lines that may lead to an output of these packages. `_loads` looks closer."""
-    places = {os.path.basename(path).removesuffix(".js") for each in packages for path in (*each.outputs, each.folder)}
+    paths = (path for each in packages for path in (*each.outputs, *each.launchers, each.folder))
+    places = {os.path.basename(path).removesuffix(".js") for path in paths}
     names = (re.sub(r"[^\w/@-]", ".", name) for name in {*places, *(each.name for each in packages)} if name)
     return rf"""['"`/]({"|".join(sorted(names))})['"`/.]|['"`]\.[./]*['"`]"""
 
@@ -276,9 +292,9 @@ def _loads(path: str, line: str, package: _NodePackage, aliased: set[str]) -> bo
     for asked in re.findall(_IMPORTED, line):
         if asked.startswith("."):
             target = joined(folder, asked)
-            if package.makes(target) or (target == package.folder and package.is_built_library):
+            if package.leads_to_build(target) or (target == package.folder and package.is_built_library):
                 return True
         elif is_inside(asked, package.name) and package.name not in {"", *aliased} and package.is_built_library:
             return True
     texts = re.findall(r"""['"`]([\w./-]+\.[cm]?js)['"`]""", line)
-    return any(package.makes(joined(folder, text)) for text in texts if text.startswith("../"))
+    return any(package.leads_to_build(joined(folder, text)) for text in texts if text.startswith("../"))
