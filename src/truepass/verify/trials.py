@@ -143,10 +143,8 @@ class TrialRunner:
 
     def _settled(self, trial: Trial) -> Trial:
         """Ask whether the environment explains what both sides did, and confirm the pass of the current files."""
-        if not trial.base or obstacle_of(trial) or trial.now[0].end is End.VACUOUS:
-            return trial
         trial = diagnosed(trial, self._overlay, self._copies)
-        if obstacle_of(trial):
+        if not trial.base or obstacle_of(trial) or trial.now[0].end is End.VACUOUS:
             return trial
         if not trial.holds_now:
             return replace(
