@@ -94,7 +94,7 @@ def test_a_failed_build_is_the_codes_defect_only_if_it_is_new(quick_library):
 
 def foreseen(project, files, command):
     """The builds that would run before this command, if every file counted as changed."""
-    project.commit({".gitignore": "dist\nbuild/\ntarget\n", **files})
+    project.commit({".gitignore": "dist\nbuild/\ntarget\n/app\n", **files})
     with open_project(project.root) as opened:
         overlay = lay_over(no_change(opened), [command], folder=".")
         builds = evident_builds(opened, overlay, overlay.followed.lines)
@@ -129,8 +129,8 @@ WORKSPACE = {
         (WORKSPACE | {"jest.config.js": "'^@shop/(.*)$': '<rootDir>/packages/$1/src'"}, "jest", []),
         ({"CMakeLists.txt": ""}, "ctest --test-dir build", ["cmake -S . -B build && cmake --build build"]),
         ({"CMakeLists.txt": ""}, "cmake -B build && ctest --test-dir build", []),
-        ({"Makefile": "all: dist\ndist: a.c\n", "a.c": ""}, "./dist", ["make"]),
-        ({"Makefile": "all: dist deploy\ndist: a.c\ndeploy:\n", "a.c": ""}, "./dist", []),
+        ({"Makefile": "all: app\napp: a.c\n", "a.c": ""}, "./app", ["make"]),
+        ({"Makefile": "all: app deploy\napp: a.c\ndeploy:\n", "a.c": ""}, "./app", []),
         ({"Cargo.toml": ""}, "target/release/fee 50", ["cargo build --release"]),
     ],
 )

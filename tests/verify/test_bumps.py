@@ -76,6 +76,16 @@ def test_a_harmless_bump_costs_no_install(locked):
     assert verify_here(locked, *CHECK, expect="pass")["prepared"] == []
 
 
+def test_a_guard_passes_a_bump_to_which_the_code_was_adapted(locked):
+    locked.commit({"fees.py": "from rates import RATE", "test_rates.py": ASKS_FOR_RATE.replace("rates", "fees")})
+    ask_for(locked, 3)
+    locked.write({"fees.py": "import rates\nRATE = rates.RATE - 1"})
+    verify_here(locked, *CHECK, flags=["--guard"], expect="pass")
+    (locked.home / "rates-1-py3-none-any.whl").unlink()
+    result = verify_here(locked, *CHECK, flags=["--guard"], env={"UV_NO_CACHE": "1"}, expect="spec_defect")
+    assert result["cause"] == "guard_fails_on_base"
+
+
 def test_an_old_failure_is_still_excused_beside_a_bump(locked):
     locked.commit({"test_old.py": ASKS_FOR_RATE.replace("5", "7")})
     ask_for(locked, 2)

@@ -15,7 +15,7 @@ from truepass.verify.environment.stale_builds import SharedBuilds
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.sides.pair import CopyPair, with_copies
 from truepass.verify.sides.preparation import Preparation
-from truepass.verify.sides.provision import Provision
+from truepass.verify.sides.provision import InstallFailed, Provision
 from truepass.verify.verdict import obstacle_of
 
 _Result = TypeVar("_Result")
@@ -30,18 +30,22 @@ def with_prepared_copies(
 ) -> _Result:
     """Do the work on both sides, each with the builds that the check evidently runs. Raises one of the `OBSTACLES`.
 
-    The work starts again if `diagnosed` finds that the sides need more. Each time adds a command, so that ends.
+    The work starts again if `diagnosed` finds that the sides need more. No command is added twice.
     """
     builds = [] if preparation.setup else evident_builds(project, overlay, commands)
     provision = Provision(builds=in_order([each.build for each in builds if each.is_used], builds))
-    tree, scripts = overlay.base_tree, overlay.runnable
+    tree, scripts, is_optional = overlay.base_tree, overlay.runnable, False
     while True:
         try:
             return with_copies(
                 project, tree, preparation, work, commands=commands, scripts=scripts, provision=provision
             )
         except StartAgain as again:
-            provision = again.provision
+            provision, is_optional = again.provision, again.is_optional
+        except InstallFailed:
+            if not is_optional:
+                raise
+            provision = provision._replace(installs=(), can_install=False)
 
 
 def diagnosed(trial: Trial, overlay: Overlay, copies: CopyPair) -> Trial:

@@ -23,10 +23,10 @@ from truepass.verify.environment.declared import (
     toml_table,
     wanted_by,
 )
-from truepass.verify.environment.failures import output_of
+from truepass.verify.environment.failures import output_of, own_failures
 from truepass.verify.environment.installed import InstalledPackages
 from truepass.verify.environment.lookups import is_inside
-from truepass.verify.environment.missing import may_provide, missing_imports
+from truepass.verify.environment.missing import imports_in, may_provide, missing_imports
 from truepass.verify.environment.records import StartAgain, in_folder
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import CannotRun
@@ -79,17 +79,33 @@ def with_own_packages(trial: Trial, overlay: Overlay, copies: CopyPair) -> Trial
     sides = _Sides(bumps, copies)
     deciding = sides.still_wrong(trial) if is_ours else sides.deciding(trial)
     if not deciding:
-        if trial.check.guard and not is_ours and sides.shared:
-            copies.warnings.append(say("verify.warn.dependencies", file=sides.shared[0].file))
+        if trial.check.guard and not is_ours:
+            _be_fair_to_the_base(trial, sides, overlay, copies)
         return trial
     installs = sides.installs_for(deciding)
-    if installs and not is_ours:
+    if installs and not is_ours and copies.now.provision.can_install:
         raise StartAgain(copies.now.provision._replace(installs=installs))
-    if trial.deciding.failed_tests.keys() - trial.alike and not sides.outdated:
+    if own_failures(trial) and not sides.outdated:
         # Other tests fail too, so the verdict stands. None of the failures may be called an old one.
         copies.warnings.append(say("verify.warn.dependencies", file=deciding[0].file))
         return replace(trial, alike=frozenset())
     return _undecided(trial, deciding[0], copies)
+
+
+def _be_fair_to_the_base(trial: Trial, sides: "_Sides", overlay: Overlay, copies: CopyPair) -> None:
+    """For a guard: the base may fail only because it has the new version of a package, to which the change adapts.
+
+    `ci` lets the base of a guard fail, so no install is needed here, and none is paid for without such a sign.
+    """
+    provision, project = copies.now.provision, copies.now.project
+    if provision.can_install and trial.holds_now and _base_failed(trial):
+        sources = (file for file in overlay.product if project.role(file.path) is Role.SOURCE)
+        asked = {name for file in sources for name in imports_in(project.store.text(file.old))}
+        adapted = [each for each in sides.shared if each.before and any(may_provide(each.name, name) for name in asked)]
+        if installs := sides.installs_for([*adapted, *sides.lacked_by_base(trial)]):
+            raise StartAgain(provision._replace(installs=installs), is_optional=True)
+    if sides.shared:
+        copies.warnings.append(say("verify.warn.dependencies", file=sides.shared[0].file))
 
 
 def _undecided(trial: Trial, bump: _Bump, copies: CopyPair) -> Trial:
@@ -154,10 +170,10 @@ class _Sides:
             return outdated or replaced
         if not trial.holds_now:
             return []
-        if _base_failed(trial):
-            return self._lacked_by_base(trial) or (replaced if trial.check.guard else [])
         if trial.check.guard:
             return outdated
+        if _base_failed(trial):
+            return self.lacked_by_base(trial)
         return replaced or [each for each in self._added_for_the_product() if each in self.shared]
 
     def still_wrong(self, trial: Trial) -> list[_Bump]:
@@ -168,16 +184,12 @@ class _Sides:
             if _is_wrong(each.installed_in(self._base), each.before)
             or _is_wrong(each.installed_in(self._now), each.after)
         ]
-        if wrong or not trial.holds_now:
+        if wrong or not trial.holds_now or trial.check.guard:
             return wrong
         if _base_failed(trial):
-            return self._lacked_by_base(trial)
+            return self.lacked_by_base(trial)
         # An install into a virtual environment removes nothing.
-        return (
-            []
-            if trial.check.guard
-            else [each for each in self._added_for_the_product() if each.installed_in(self._base)]
-        )
+        return [each for each in self._added_for_the_product() if each.installed_in(self._base)]
 
     def installs_for(self, bumps: Sequence[_Bump]) -> tuple[Install, ...]:
         """Return the installs that settle all of these packages, or none unless each has an evident one."""
@@ -204,7 +216,7 @@ class _Sides:
         added = (each for each in self._bumps if not each.before and not _is_lock(each.file))
         return [each for each in added if not _is_for_development(each) and self._may_be_loaded(each)]
 
-    def _lacked_by_base(self, trial: Trial) -> list[_Bump]:
+    def lacked_by_base(self, trial: Trial) -> list[_Bump]:
         """Return the packages that the base could not import: its own, or those that only the new tests bring."""
         lacked = missing_imports(output_of(trial.base[0]))
         needed = (each for each in self._bumps if each.before or _is_for_development(each))

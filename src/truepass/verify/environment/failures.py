@@ -40,6 +40,11 @@ def complaint_of(test: RanTest, attempt: Attempt) -> str:
     return output_of(attempt) if is_unloaded and "error" not in test.message.lower() else test.message
 
 
+def own_failures(trial: Trial) -> set[str]:
+    """Return the tests that fail now and that the base ran too, without those that `--known-failures` could excuse."""
+    return {test.id for test in trial.deciding.failed_tests.values() if trial.base[0].asked_for(test)} - trial.alike
+
+
 def with_lack(trial: Trial, lack_in: Callable[[str], Shortage | None], warnings: list[Message]) -> Trial:
     """Return the trial with an obstacle if its failure now comes from a lack that `lack_in` finds in a text.
 
@@ -54,7 +59,7 @@ def with_lack(trial: Trial, lack_in: Callable[[str], Shortage | None], warnings:
     if not found:
         return trial
     lack = next(iter(found.values()))
-    if now.failed_tests.keys() - found.keys() - trial.alike:
+    if own_failures(trial) - found.keys():
         warnings.append(lack.reason)
         return trial if trial.check.known_failures else replace(trial, alike=trial.alike.difference(found))
     suite = now.last.suite

@@ -31,7 +31,7 @@ class _Language(NamedTuple):
     install: str
 
 
-class MissingImport(NamedTuple):
+class ImportedName(NamedTuple):
     language: _Language
     name: str
     """A Python module, with its dots. In the other languages, the package without the path inside it."""
@@ -89,19 +89,29 @@ _PACKAGE_OF_MODULE = {
     "google.protobuf": "protobuf",
 }
 _PYTHON_INSTALLS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install"}
-_ABSENT = (
-    r"(?i)no such file|not found|cannot (open|find|load)|could not (find|load)|unable to (open|access)|ENOENT"
-    r"|does not exist|no module named|failed to (resolve|load|change)|is not a directory"
+_NO_SUCH_PATH = (
+    r"(?i)no such file|ENOENT|no module named|cannot (open|find|load)|could not (find|load)|unable to (open|access)"
+    r"|failed to (resolve|load|change)|is not a directory"
 )
+# A server and an assertion say these too, so they count only beside what is plainly a folder.
+_NO_SUCH_THING = r"(?i)not found|does not exist"
 
 
-def missing_imports(text: str) -> list[MissingImport]:
+def missing_imports(text: str) -> list[ImportedName]:
     """Return what a failure says that it could not import, apart from files that were named by their path."""
-    found = (MissingImport(each, name) for each in _LANGUAGES for name in re.findall(each.not_found, text))
+    found = (ImportedName(each, name) for each in _LANGUAGES for name in re.findall(each.not_found, text))
     return list(dict.fromkeys(found))
 
 
-def may_provide(package: str, missing: MissingImport) -> bool:
+def imports_in(source: str) -> list[ImportedName]:
+    """Return the packages that a Python or JavaScript file imports."""
+    python, node, _ruby = _LANGUAGES
+    modules = re.findall(r"(?m)^\s*(?:from|import) +(\w+)", source)
+    packages = re.findall(r"""(?:from|require\(|import\(?)\s*['"]((?:@[\w.-]+/)?\w[\w.-]*)""", source)
+    return [*(ImportedName(python, name) for name in modules), *(ImportedName(node, name) for name in packages)]
+
+
+def may_provide(package: str, missing: ImportedName) -> bool:
     """Whether the import's name suggests this package, as `serial` does `pyserial`."""
     if missing.language.ecosystem is not Ecosystem.PYTHON:
         return package == missing.name
@@ -112,9 +122,14 @@ def may_provide(package: str, missing: MissingImport) -> bool:
 
 def names_as_absent(text: str, path: str) -> bool:
     """Whether the text complains that this file or folder, or something in it, is not there."""
-    name = re.escape(os.path.basename(path))
-    mention = rf"""(?<![\w.-]){name}/|[/'"]{name}(?![\w-])|(?<![\w.-]){name}: """
-    return any(re.search(_ABSENT, line) and re.search(mention, line) for line in text.split("\n") if name[0] in line)
+    name = os.path.basename(path)
+    as_folder = rf"(?<![\w.-]){re.escape(name)}(/|: not found)"
+    in_any_way = rf"""{as_folder}|[/'"]{re.escape(name)}(?![\w-])|(?<![\w.-]){re.escape(name)}: """
+    return any(
+        re.search(in_any_way if re.search(_NO_SUCH_PATH, line) else as_folder, line)
+        for line in text.split("\n")
+        if name in line and (re.search(_NO_SUCH_PATH, line) or re.search(_NO_SUCH_THING, line))
+    )
 
 
 def with_missing_packages(trial: Trial, overlay: Overlay, copies: CopyPair) -> Trial:
@@ -145,7 +160,7 @@ class _Imports:
         self._overlay, self._copies, self._project = overlay, copies, copies.now.project
         self._now: Attempt = trial.deciding
         self._base: Attempt = trial.base[0]
-        self._lacks: dict[MissingImport, Shortage | None] = {}
+        self._lacks: dict[ImportedName, Shortage | None] = {}
 
     def lack_in(self, text: str) -> Shortage | None:
         for pattern, command in _NOT_FETCHED.items():
@@ -158,7 +173,7 @@ class _Imports:
                 return lack
         return None
 
-    def _lack_of(self, missing: MissingImport) -> Shortage | None:
+    def _lack_of(self, missing: ImportedName) -> Shortage | None:
         if declared := next((each for each in self._not_installed(missing) if may_provide(each[1], missing)), None):
             return _not_installed(declared[1], self._install_command(*declared))
         fails_on_base = missing in missing_imports(output_of(self._base))
@@ -196,14 +211,14 @@ class _Imports:
             for name in sorted({each.name for each in wanted_by(path, text_in(self._copies.now.copy.root / path))})
         ]
 
-    def _not_installed(self, missing: MissingImport) -> Iterator[tuple[str, str]]:
+    def _not_installed(self, missing: ImportedName) -> Iterator[tuple[str, str]]:
         ecosystem = missing.language.ecosystem
         for path, name in self._declared:
             is_kin = name and ecosystem_of(path) is ecosystem
             if is_kin and self._installed.version(ecosystem, name, os.path.dirname(path)) is None:
                 yield path, name
 
-    def _added_under_another_name(self, missing: MissingImport) -> tuple[str, str] | None:
+    def _added_under_another_name(self, missing: ImportedName) -> tuple[str, str] | None:
         """Return a Python package that the change declares and that is not installed. Any module may be its."""
         if missing.language.ecosystem is not Ecosystem.PYTHON:
             return None
@@ -213,7 +228,7 @@ class _Imports:
         added = (each for each in self._not_installed(missing) if each[0] in before and each[1] not in before[each[0]])
         return next(added, None)
 
-    def _is_own(self, missing: MissingImport) -> bool:
+    def _is_own(self, missing: ImportedName) -> bool:
         """Whether the project has, or had, a file or a folder of this name."""
         name = missing.name.partition(".")[0] if missing.language.ecosystem is Ecosystem.PYTHON else missing.name
         paths = (*self._paths, *(file.path for file in self._overlay.product), *self._copies.now.copy.left_out)
@@ -222,14 +237,14 @@ class _Imports:
             return any(path.startswith((f"{name}/", f"src/{name}/")) for path in paths)
         return any(name in path.removesuffix(".py").removesuffix(".rb").split("/") for path in paths)
 
-    def _own_package_not_installed(self, missing: MissingImport) -> Shortage | None:
+    def _own_package_not_installed(self, missing: ImportedName) -> Shortage | None:
         """A package under `src/` can be imported only once the project is installed."""
         marker = f"/src/{missing.name}/__init__.py"
         if not any(f"/{path}".endswith(marker) for path in self._paths):
             return None
         return Shortage(say("environment.cannot.own_package", name=missing.name), say("verify.do.install_editable"))
 
-    def _is_inside_a_package(self, missing: MissingImport) -> bool:
+    def _is_inside_a_package(self, missing: ImportedName) -> bool:
         """Whether the package is there, and only lacks the part that was asked for."""
         if missing.language.ecosystem is Ecosystem.PYTHON:
             return "." in missing.name
@@ -237,13 +252,13 @@ class _Imports:
         is_node = missing.language.ecosystem is Ecosystem.NODE
         return is_node and any(self._installed.version(Ecosystem.NODE, missing.name, at) is not None for at in folders)
 
-    def _is_asked_for_by_a_package(self, missing: MissingImport) -> bool:
+    def _is_asked_for_by_a_package(self, missing: ImportedName) -> bool:
         name = re.escape(missing.name)
         in_python = rf"site-packages/.*\n\s+(?:from|import) {name}\b"
         in_node = rf"'{name}(?:/[^']*)?'(?: imported from |\nRequire stack:\n- )\S*node_modules/"
         return bool(re.search(f"{in_python}|{in_node}", output_of(self._now)))
 
-    def _was_imported(self, missing: MissingImport) -> bool:
+    def _was_imported(self, missing: ImportedName) -> bool:
         """Whether the project imported it before the change. The new tests in the base's tree do not count."""
         language, checks = missing.language, self._overlay.checks
         pattern = language.imports.replace("NAME", missing.name.replace(".", r"\."))

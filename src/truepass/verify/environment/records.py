@@ -25,9 +25,11 @@ class EvidentBuild(NamedTuple):
 class StartAgain(Exception):
     """The runs so far were about the environment. The work must start again with this provision."""
 
-    def __init__(self, provision: Provision) -> None:
+    def __init__(self, provision: Provision, *, is_optional: bool = False) -> None:
         super().__init__()
         self.provision = provision
+        self.is_optional = is_optional
+        """Whether the work can go on without its installs, should they fail."""
 
 
 def in_folder(folder: str, command: str) -> str:

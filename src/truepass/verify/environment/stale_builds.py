@@ -12,9 +12,9 @@ from truepass.repo.roles import Role, matches
 from truepass.shell import evidence_class
 from truepass.testruns.records import RanTest
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.checks import Occasion, Trial
 from truepass.verify.environment.builds import evident_builds, in_order
-from truepass.verify.environment.failures import output_of
+from truepass.verify.environment.failures import output_of, own_failures
 from truepass.verify.environment.installed import PYTHON_PROGRAMS, InstalledPackages
 from truepass.verify.environment.lookups import commands_in
 from truepass.verify.environment.missing import names_as_absent
@@ -53,8 +53,8 @@ class SharedBuilds:
         now = trial.deciding
         if not self._unbuilt or now.has_failed_setup:
             return trial
-        failed = now.failed_tests
-        on_base_too = trial.base[0].end is End.FAILED and failed.keys() <= trial.base[0].failed_tests.keys()
+        base = trial.base[0]
+        on_base_too = base.end is End.FAILED and own_failures(trial) <= base.failed_tests.keys()
         if self._rebuilding or (on_base_too and self._is_older_than_the_change(self._unbuilt)):
             if self._loaded_libraries or self._fails_otherwise_without_build(trial):
                 self._start_again_with(self._rebuilding)
@@ -198,9 +198,7 @@ class SharedBuilds:
         return attempt
 
     def _experiment(self, trial: Trial, tests: Sequence[RanTest], tamper: Callable[[], None]) -> Attempt:
-        # The two sides may want the same port.
-        self._copies.base.finish()
-        return trial.check.run(self._side, AttemptRequest(Occasion.EXPERIMENT, tests or None, tamper=tamper))
+        return trial.check.run(self._side, trial.request(Occasion.EXPERIMENT, tests)._replace(tamper=tamper))
 
     def _fails_otherwise_without_build(self, trial: Trial) -> bool:
         now = trial.deciding

@@ -3,7 +3,13 @@
 import re
 from typing import NamedTuple
 
+from truepass.verify.records import CannotRun
+
 _COMPILER_ERROR = r"(?m)^\S+:\d+(:\d+)?: (fatal )?error: |building extension \S+ failed"
+
+
+class InstallFailed(CannotRun):
+    """A registry that is out of reach is no defect of the code, and no control."""
 
 
 class Install(NamedTuple):
@@ -35,6 +41,8 @@ class Provision(NamedTuple):
 
     installs: tuple[Install, ...] = ()
     builds: tuple[Build, ...] = ()
+    can_install: bool = True
+    """False once an install has failed that the verdict could do without."""
 
     @property
     def commands(self) -> tuple[str, ...]:

@@ -31,7 +31,7 @@ from truepass.verify.sides.bounds import Bounds
 from truepass.verify.sides.configuration import expanded, with_values
 from truepass.verify.sides.own_database import with_passwords
 from truepass.verify.sides.preparation import Preparation
-from truepass.verify.sides.provision import Build, Install, Provision
+from truepass.verify.sides.provision import Build, Install, InstallFailed, Provision
 
 _LONGEST_TEARDOWN = 120.0
 _SHOWN_LINES = 8
@@ -106,7 +106,7 @@ class Side:
             if failure := self._build(build):
                 return failure
         for command in self.preparation.setup:
-            if (finished := self._set_up_with(command)).exit_code != 0:
+            if (finished := self._set_up_with(command, self.environment())).exit_code != 0:
                 return FailedSetup(command.rpartition(" || exit\n")[2], finished)
         self.setup_seconds = time.monotonic() - started
         may_have_written = self.provision.commands or self.preparation.setup or self.preparation.env
@@ -209,13 +209,16 @@ class Side:
 
     def environment(self, cwd: Path | None = None) -> dict[str, str]:
         """Return the variables for a command in `cwd`: the copy's own, and those of the settings."""
+        env = self._unmeasured_environment(cwd)
+        return self.instrument(env) if self.instrument else env
+
+    def _unmeasured_environment(self, cwd: Path | None = None) -> dict[str, str]:
         env = self.copy.environment() | {"PWD": str(cwd or self.copy.root)}
         env.pop("OLDPWD", None)
         for name, value in self.preparation.env.items():
             env[name] = self.copy.relocation.text(expanded(value, env))
         written = {name: env[name] for name in self.preparation.env}
-        env |= with_passwords(written, self._bounds.configuration.variables, self.copy.name)
-        return self.instrument(env) if self.instrument else env
+        return env | with_passwords(written, self._bounds.configuration.variables, self.copy.name)
 
     def shell(self, command: str) -> list[str]:
         return shell(self._relocation.text(command))
@@ -234,8 +237,8 @@ class Side:
             output, stderr = (text.replace(str(here), str(there)) for text in (output, stderr))
         return finished._replace(output=output, stderr=stderr)
 
-    def _set_up_with(self, command: str) -> Finished:
-        process = self.launch(self.shell(command), env=self.environment())
+    def _set_up_with(self, command: str, env: Mapping[str, str]) -> Finished:
+        process = self.launch(self.shell(command), env=env)
         self._until_finish.enter_context(process).wait(self.preparation.timeout)
         finished = self.with_users_paths(process.result())
         if finished.exit_code != 0:
@@ -243,16 +246,16 @@ class Side:
         return finished
 
     def _install(self, install: Install) -> None:
-        """Raises CannotRun if it fails. A registry that is out of reach is no defect of the code, and no control."""
+        """Raises InstallFailed."""
         wanted = [text_in(self.copy.root / path) for path in install.manifests]
         if self._installed_from.get(install) == wanted:
             return
         reason = say("environment.cannot.install", command=install.command)
         advice = say("environment.do.mend_install")
         if install.environment and self.copy.relocation.path(install.environment) == install.environment:
-            raise CannotRun(reason, advice)
-        if (finished := self._set_up_with(install.command)).exit_code != 0:
-            raise CannotRun(reason, advice, output=_last_lines(finished.output))
+            raise InstallFailed(reason, advice)
+        if (finished := self._set_up_with(install.command, self._unmeasured_environment())).exit_code != 0:
+            raise InstallFailed(reason, advice, output=_last_lines(finished.output))
         self._installed_from[install] = wanted
 
     def _build(self, build: Build) -> FailedSetup | None:
@@ -260,7 +263,7 @@ class Side:
             if matches(path, build.leftovers):
                 self.copy.delete(path)
         before = self.listing() if build.is_extension else {}
-        finished = self._set_up_with(build.command)
+        finished = self._set_up_with(build.command, self._unmeasured_environment())
         made = differing(before, self.listing()) if build.is_extension else set()
         has_compiled = any(path.endswith(".so") for path in made)
         if finished.exit_code == 0 and build.hid_a_failure(finished.output, has_compiled=has_compiled):
