@@ -56,9 +56,18 @@ class Original(NamedTuple):
 
 
 def find_original(
-    store: Store, snapshot: Snapshot, *, cwd: Path, commands: Sequence[str], writable: Sequence[str]
+    store: Store,
+    snapshot: Snapshot,
+    *,
+    cwd: Path,
+    commands: Sequence[str],
+    writable: Sequence[str],
+    installed_into: Sequence[str] = (),
 ) -> Original:
-    """Find what the command lines that will run in the copies need from outside the repository."""
+    """Find what the command lines that will run in the copies need from outside the repository.
+
+    `installed_into` are virtual environments that other commands than these will change.
+    """
     root = store.repository.root
     env = pnpm_store(root) | without_repository(os.environ)
     if managed := pythons.managed_environment(commands, cwd, env):
@@ -70,7 +79,8 @@ def find_original(
     inner = [str(root / path) for path in snapshot.extras if folders.is_virtualenv(str(root / path))]
     checkouts = _other_checkouts(store.repository, pythons.installed_checkouts([*environments, *inner]))
     outside = pythons.needing_a_copy(environments, commands, spellings, checkouts)
-    beside = {path: f".venv{place}" for place, path in enumerate(outside)}
+    outside += [path for path in installed_into if not any(Path(path).is_relative_to(each) for each in spellings)]
+    beside = {path: f".venv{place}" for place, path in enumerate(dict.fromkeys(outside))}
     if above := _packages_above(root, cwd, checkouts):
         beside[str(above)] = "node_modules"
     home = os.path.realpath(env.get("HOME") or os.path.expanduser("~"))

@@ -87,11 +87,9 @@ class SharedBuilds:
 
     @cached_property
     def _evident(self) -> list[EvidentBuild]:
-        side = self._side
-        if side.preparation.setup:
+        if self._side.preparation.setup:
             return []
-        lines = [line for line in self._copies.commands if line not in side.provision.commands]
-        return evident_builds(self._project, self._overlay, lines)
+        return evident_builds(self._project, self._overlay, self._copies.commands)
 
     @property
     def _not_run(self) -> list[EvidentBuild]:
@@ -108,7 +106,7 @@ class SharedBuilds:
         is_compiled = any(path.endswith(_COMPILED_SOURCES) for path in self._sources)
         evident = self._evident if self._untouched else []
         expected = [output for each in evident if each.is_outdated for output in each.outputs]
-        # What a build leaves as it was is no part of it, and the build of an unchanged package is the same anyway.
+        # What a build has left as it was is no part of it.
         settled = [output for each in evident if self._has_run(each) for output in each.outputs]
 
         def looks_built(path: str) -> bool:

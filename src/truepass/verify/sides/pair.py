@@ -37,7 +37,7 @@ class CopyPair(NamedTuple):
     """Makes one more side, with the files of the given tree."""
     sides: list[Side]
     commands: Sequence[str]
-    """All the shell lines that run on a side."""
+    """All the user's shell lines that run on a side."""
 
     @property
     def is_sealed(self) -> bool:
@@ -98,9 +98,14 @@ def _open(
     needs: Sequence[WrittenPath],
     confinement: Confinement,
 ) -> Iterator[CopyPair]:
-    lines = [*provision.commands, *preparation.setup, *commands, *preparation.teardown]
+    lines = [*preparation.setup, *commands, *preparation.teardown]
     original = find_original(
-        project.store, project.snapshot, cwd=project.cwd, commands=lines, writable=project.settings.writable
+        project.store,
+        project.snapshot,
+        cwd=project.cwd,
+        commands=lines,
+        writable=project.settings.writable,
+        installed_into=[install.environment for install in provision.installs if install.environment],
     )
     cancelled = threading.Event()
     sides: list[Side] = []
