@@ -36,18 +36,13 @@ def package(**fields):
 @pytest.fixture
 def library(project):
     """A Node package with a fix in its source. Its test asks the build."""
-    need_program("npm")
+    need_program("node")
+    # npm takes longer to start than all the rest of a test.
+    project.write({project.home / "bin/npm": f'#!/bin/sh\ntest "$*" = "run build" && {BUILD}\n'})
+    project.env["PATH"] = f"{project.home}/bin:{project.env['PATH']}"
     project.commit({".gitignore": "dist/\n", "package.json": package(), "src/fee.js": BUGGY_JS})
     project.write({"src/fee.js": FIXED_JS, "test/fee.js": ASK_JS.format("'..'")})
     return project
-
-
-@pytest.fixture
-def quick_library(library):
-    """The same, with a script in the place of npm, which takes longer to start than all the rest."""
-    library.write({library.home / "bin/npm": f"#!/bin/sh\n{BUILD}\n"})
-    library.env["PATH"] = f"{library.home}/bin:{library.env['PATH']}"
-    return library
 
 
 def test_a_build_that_the_tests_import_is_made_before_the_first_run(library):
@@ -55,41 +50,34 @@ def test_a_build_that_the_tests_import_is_made_before_the_first_run(library):
     library.write({"dist/fee.js": BUGGY_JS})
     ran = library.truepass("verify", "--", "cat dist/fee.js >> $SEEN/log; node test/fee.js")
     assert ran.code == 0, ran
-    assert "truepass ran on each side first: npm run build\n" in ran.out
-    assert (seen / "log").read_text().count(BUGGY_JS) == (seen / "log").read_text().count(FIXED_JS)
+    assert "Run first on each side, by truepass: npm run build\n" in ran.out
+    assert (seen / "log").read_text().startswith(FIXED_JS)
     assert (library.root / "dist/fee.js").read_text() == BUGGY_JS
 
 
 @pytest.mark.parametrize("built", [BUGGY_JS, FIXED_JS, None], ids=["stale", "fresh", "absent"])
-def test_a_build_whose_use_shows_only_in_a_run_is_made_then(quick_library, built):
-    quick_library.write({"test/fee.js": ASK_JS.format("['..', 'di' + 'st', 'fee'].join('/')")})
-    quick_library.write({"dist/fee.js": built} if built else {})
-    assert verify_here(quick_library, *NODE_CHECK, expect="pass")["prepared"] == ["npm run build"]
+def test_a_build_whose_use_shows_only_in_a_run_is_made_then(library, built):
+    library.write({"test/fee.js": ASK_JS.format("['..', 'di' + 'st', 'fee'].join('/')")})
+    library.write({"dist/fee.js": built} if built else {})
+    assert verify_here(library, *NODE_CHECK, expect="pass")["prepared"] == ["npm run build"]
 
 
-def test_the_base_does_not_keep_what_the_user_built_from_a_new_file(quick_library):
-    quick_library.write(
-        {"src/new.js": FIXED_JS, "dist/new.js": FIXED_JS, "test/fee.js": ASK_JS.format("'../dist/new'")}
-    )
-    assert (
-        verify_here(quick_library, *NODE_CHECK, flags=["--guard"], expect="spec_defect")["cause"]
-        == "guard_fails_on_base"
-    )
+def test_the_base_does_not_keep_what_the_user_built_from_a_new_file(library):
+    library.write({"src/new.js": FIXED_JS, "dist/new.js": FIXED_JS, "test/fee.js": ASK_JS.format("'../dist/new'")})
+    assert verify_here(library, *NODE_CHECK, flags=["--guard"], expect="spec_defect")["cause"] == "guard_fails_on_base"
 
 
-def test_a_build_that_the_tests_do_not_use_is_not_made(quick_library):
-    quick_library.write(
-        {"dist/fee.js": BUGGY_JS, "test/fee.js": ASK_JS.format("'../src/fee'"), "src/fee.js": BUGGY_JS + ";"}
-    )
-    assert verify_here(quick_library, *NODE_CHECK, expect="code_defect")["prepared"] == []
+def test_a_build_that_the_tests_do_not_use_is_not_made(library):
+    library.write({"dist/fee.js": BUGGY_JS, "test/fee.js": ASK_JS.format("'../src/fee'"), "src/fee.js": BUGGY_JS + ";"})
+    assert verify_here(library, *NODE_CHECK, expect="code_defect")["prepared"] == []
 
 
-def test_a_failed_build_is_the_codes_defect_only_if_it_is_new(quick_library):
-    quick_library.write({"src/fee.js": "exports.fee = ("})
-    assert "npm run build" in verify_here(quick_library, *NODE_CHECK, expect="code_defect")["reason"]
-    quick_library.commit()
-    quick_library.write({"src/fee.js": "exports.fee = (("})
-    assert "npm run build" in verify_here(quick_library, *NODE_CHECK, expect="cannot_run")["reason"]
+def test_a_failed_build_is_the_codes_defect_only_if_it_is_new(library):
+    library.write({"src/fee.js": "exports.fee = ("})
+    assert "npm run build" in verify_here(library, *NODE_CHECK, expect="code_defect")["reason"]
+    library.commit()
+    library.write({"src/fee.js": "exports.fee = (("})
+    assert "npm run build" in verify_here(library, *NODE_CHECK, expect="cannot_run")["reason"]
 
 
 def foreseen(project, files, command):

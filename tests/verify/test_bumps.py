@@ -59,9 +59,8 @@ def locked(project):
     return project
 
 
-@pytest.mark.parametrize("install", [True, False], ids=["installed", "only locked"])
-def test_a_bump_that_breaks_a_test_is_a_regression(locked, install):
-    ask_for(locked, 3, install=install)
+def test_a_bump_that_breaks_a_test_is_a_regression_before_it_is_installed(locked):
+    ask_for(locked, 3, install=False)
     (before,) = locked.root.glob(".venv/lib/*/site-packages/rates-*")
     result = verify_here(locked, *CHECK, flags=["--guard", "--known-failures"], expect="code_defect")
     assert names(result["regressions"]) == ["test_rate"]

@@ -6,7 +6,7 @@ import pytest
 
 from tests.project import need_program
 from tests.specs.playing import write_spec
-from tests.verify.shop import BEFORE, BUGGY, FIX, FIXED, NEW_TESTS, PYTEST, STILL_BUGGY, names, verify_here
+from tests.verify.shop import BEFORE, BUGGY, FIX, FIXED, NEW_TESTS, STILL_BUGGY, names, verify_here
 from truepass.verify.environment.missing import may_provide, missing_imports
 
 NEEDS_PLOTS = {"test_chart.py": "import plots\n\ndef test_chart():\n    pass\n"}
@@ -23,10 +23,10 @@ def test_a_package_that_was_always_imported_is_named_with_its_install(project):
 def test_a_fix_beside_tests_that_lack_a_package_passes_only_with_known_failures(shop):
     shop.commit(NEEDS_PLOTS)
     shop.write(FIX)
-    result = verify_here(shop, *PYTEST, expect="cannot_run")
+    result = verify_here(shop, expect="cannot_run")
     assert "plots" in result["reason"]
     assert "--known-failures" not in str(result["advice"])
-    result = verify_here(shop, *PYTEST, flags=["--known-failures"], expect="pass")
+    result = verify_here(shop, flags=["--known-failures"], expect="pass")
     assert names(result["red_to_green"]) == ["test_exactly_50"]
 
 
