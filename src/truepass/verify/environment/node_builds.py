@@ -50,6 +50,9 @@ class _NodePackage(NamedTuple):
     def leads_to_build(self, path: str) -> bool:
         return any(is_inside(path, place) or f"{path}.js" == place for place in (*self.outputs, *self.launchers))
 
+    def is_absent(self, root: Path) -> bool:
+        return not any((root / output).exists() for output in self.outputs)
+
     @property
     def is_built_library(self) -> bool:
         return any(map(self.leads_to_build, self.entries))
@@ -80,10 +83,9 @@ def node_builds(project: Project, overlay: Overlay, lines: Sequence[str]) -> lis
     def is_outdated(package: _NodePackage) -> bool:
         return package.folder in touched or (package.is_built_library and bool(needs[package.folder] & touched))
 
-    def is_absent(package: _NodePackage) -> bool:
-        return not any((project.root / output).exists() for output in package.outputs)
-
-    due = [package for package in packages if package.outputs and (is_outdated(package) or is_absent(package))]
+    due = [
+        package for package in packages if package.outputs and (is_outdated(package) or package.is_absent(project.root))
+    ]
     used = _used(project, overlay, lines, due, packages) if due else set()
     builds = {package.folder: Build(package.command, _leftovers(package, overlay)) for package in due}
     return [
