@@ -77,8 +77,7 @@ def node_builds(project: Project, overlay: Overlay, lines: Sequence[str]) -> lis
         return []
     packages = [_with_launchers(project.root, package) for package in _with_outputs(project, packages)]
     needs = _all_needs(packages)
-    # Where nothing changed, as when a closed issue is checked again, any build may be out of date.
-    touched = {_owner(packages, path) for path in changed} if changed else {package.folder for package in packages}
+    touched = _touched(packages, changed)
 
     def is_outdated(package: _NodePackage) -> bool:
         return package.folder in touched or (package.is_built_library and bool(needs[package.folder] & touched))
@@ -198,6 +197,11 @@ def _all_needs(packages: Sequence[_NodePackage]) -> dict[str, set[str]]:
 
 def _owner(packages: Sequence[_NodePackage], path: str) -> str | None:
     return max((package.folder for package in packages if is_inside(path, package.folder)), key=len, default=None)
+
+
+def _touched(packages: Sequence[_NodePackage], changed: Sequence[str]) -> set[str | None]:
+    """Where nothing changed, as when a closed issue is checked again, any build may be out of date."""
+    return {_owner(packages, path) for path in changed} if changed else {package.folder for package in packages}
 
 
 def _leftovers(package: _NodePackage, overlay: Overlay) -> tuple[str, ...]:
