@@ -49,6 +49,7 @@ def verify_checks(
             scenes=tuple(scenes),
             base=change.base,
             laid_over=tuple(file.path for file in overlay.checks),
+            prepared=copies.now.provision.commands,
             sabotage=most_telling(sabotages),
             reach=joined_reach([scene.reach for scene in scenes]),
             warnings=(*copies.finish(), *not_looked_at),
