@@ -10,7 +10,7 @@ from typing import NamedTuple, TypedDict
 from tree_sitter import Node
 
 from truepass.verify.reach.node.source_maps import LinedText, MapSegment, TextPlace, read_segments, with_insertions
-from truepass.verify.reach.node.steps import Step, StepKind, lines_shown, mark_place, steps_of
+from truepass.verify.reach.node.steps import ScriptStep, StepKind, lines_shown, mark_place, steps_of
 from truepass.verify.syntax import syntax_tree
 
 # Each form only stands before its step, and leaves the script's own value alone. inject/node/marks.cjs knows them too.
@@ -54,7 +54,7 @@ class MarkedScript(TypedDict, total=False):
     """Why the script cannot be marked. It then has no other key."""
 
 
-class _Mark(NamedTuple):
+class _PlacedMark(NamedTuple):
     byte: int
     kind: StepKind
     number: int
@@ -65,7 +65,7 @@ class _Match(NamedTuple):
 
     original_byte: int
     place: int
-    step: Step
+    step: ScriptStep
 
 
 class _UnmarkableError(Exception):
@@ -89,7 +89,7 @@ class _Original:
     def lines_of(self, numbers: set[int]) -> list[int]:
         return [line for line, number in self._number_by_line.items() if number in numbers]
 
-    def step_at(self, byte: int) -> Step | None:
+    def step_at(self, byte: int) -> ScriptStep | None:
         """Return the innermost step that holds the byte."""
         for place in reversed(range(bisect_right(self._starts, byte))):
             if byte < self.steps[place].node.end_byte:
@@ -124,20 +124,20 @@ def _check_syntax(root: Node) -> None:
         raise _UnmarkableError("its syntax is not understood")
 
 
-def _marks_in_own_text(code: bytes, original: _Original) -> set[_Mark]:
+def _marks_in_own_text(code: bytes, original: _Original) -> set[_PlacedMark]:
     _check_syntax(original.root)
     offset = code.find(original.text)
     if offset < 0:
         raise _UnmarkableError("it was transformed without a source map")
     return {
-        _Mark(offset + place, step.kind, number)
+        _PlacedMark(offset + place, step.kind, number)
         for step in original.steps
         if step.node in original.numbers and (place := mark_place(step)) is not None
         for number in original.numbers[step.node]
     }
 
 
-def _mapped_marks(code: bytes, mappings: str, originals: dict[int, _Original]) -> set[_Mark]:
+def _mapped_marks(code: bytes, mappings: str, originals: dict[int, _Original]) -> set[_PlacedMark]:
     root = _parsed("generated.js", code)
     _check_syntax(root)
     matches: dict[tuple[int, Node], list[_Match]] = {}
@@ -151,14 +151,16 @@ def _mapped_marks(code: bytes, mappings: str, originals: dict[int, _Original]) -
         if origin and origin.node in original.numbers and (place := mark_place(step)) is not None:
             matches.setdefault((segment.source, origin.node), []).append(_Match(byte, place, step))
     return {
-        _Mark(match.place, match.step.kind, number)
+        _PlacedMark(match.place, match.step.kind, number)
         for (source, node), found in matches.items()
         for match in _beginnings(found)
         for number in originals[source].numbers[node]
     }
 
 
-def _origins(code: bytes, steps: Sequence[Step], segments: Sequence[MapSegment]) -> Iterator[tuple[Step, MapSegment]]:
+def _origins(
+    code: bytes, steps: Sequence[ScriptStep], segments: Sequence[MapSegment]
+) -> Iterator[tuple[ScriptStep, MapSegment]]:
     """Yield each generated step with the first segment that lies in it and not in a step of its own."""
     lined, counting_end = _as_mapped(code), 0
     for step, following in zip(steps, [*steps[1:], None], strict=False):
@@ -198,16 +200,16 @@ def _beginnings(matches: Sequence[_Match]) -> list[_Match]:
     return beginnings
 
 
-def _moved_mappings(code: bytes, mappings: str, marks: Sequence[_Mark]) -> str:
+def _moved_mappings(code: bytes, mappings: str, marks: Sequence[_PlacedMark]) -> str:
     lined = _as_mapped(code)
     return with_insertions(mappings, [(lined.place(mark.byte), len(_text_of(mark))) for mark in marks])
 
 
-def _text_of(mark: _Mark) -> str:
+def _text_of(mark: _PlacedMark) -> str:
     return _FORMS[mark.kind].format(mark.number)
 
 
-def _with_marks(code: bytes, marks: Sequence[_Mark]) -> str:
+def _with_marks(code: bytes, marks: Sequence[_PlacedMark]) -> str:
     pieces, done = [], 0
     for mark in marks:
         pieces += [code[done : mark.byte].decode(), _text_of(mark)]

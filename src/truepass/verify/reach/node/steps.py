@@ -33,14 +33,14 @@ class StepKind(Enum):
     FIELD = "a class field"
 
 
-class Step(NamedTuple):
+class ScriptStep(NamedTuple):
     node: Node
     kind: StepKind
 
 
-def steps_of(root: Node) -> list[Step]:
+def steps_of(root: Node) -> list[ScriptStep]:
     """Return the steps in the order in which they start, an outer one before those inside it."""
-    steps = []
+    steps: list[ScriptStep] = []
     waiting = [root]
     while waiting:
         node = waiting.pop()
@@ -50,7 +50,7 @@ def steps_of(root: Node) -> list[Step]:
     return sorted(steps, key=lambda step: (step.node.start_byte, -step.node.end_byte))
 
 
-def _steps_directly_in(node: Node) -> Iterator[Step]:
+def _steps_directly_in(node: Node) -> Iterator[ScriptStep]:
     children: list[Node | None]
     if node.type in _LISTS:
         label = node.child_by_field_name("value")
@@ -67,10 +67,10 @@ def _steps_directly_in(node: Node) -> Iterator[Step]:
         children, kind = [node], StepKind.FIELD
     else:
         return
-    yield from (Step(child, kind) for child in children if child and child.type not in _NO_STEPS)
+    yield from (ScriptStep(child, kind) for child in children if child and child.type not in _NO_STEPS)
 
 
-def mark_place(step: Step) -> int | None:
+def mark_place(step: ScriptStep) -> int | None:
     """Return the byte at which a mark for the step goes, or None if it can have none.
 
     This is the end of the token before it, which is mostly on an earlier line. So the step keeps its columns, by which
@@ -111,7 +111,7 @@ def _may_continue_expression(statement: Node) -> bool:
     return token.text in _AWAITS_OPERAND or bool(_CONTINUATION.match(statement.text or b""))
 
 
-def _does_nothing(step: Step) -> bool:
+def _does_nothing(step: ScriptStep) -> bool:
     """Tell a directive such as "use strict", a declared function or a type."""
     if step.kind is StepKind.ARROW:
         return False
@@ -123,7 +123,7 @@ def _does_nothing(step: Step) -> bool:
     return node.type in _ONLY_TYPES | _DECLARED_FUNCTIONS
 
 
-def lines_shown(steps: list[Step], watched: Collection[int]) -> dict[Node, set[int]]:
+def lines_shown(steps: list[ScriptStep], watched: Collection[int]) -> dict[Node, set[int]]:
     """Return, by the node of each step, the watched lines that have run once it starts.
 
     A line that only defines a function has run when the function is entered.
@@ -138,12 +138,12 @@ def lines_shown(steps: list[Step], watched: Collection[int]) -> dict[Node, set[i
     return {step.node: shown[step.node] for step in steps if shown[step.node] and not _does_nothing(step)}
 
 
-def _first_line(step: Step) -> int:
+def _first_line(step: ScriptStep) -> int:
     whole = step.node.parent if step.kind is StepKind.ARROW else step.node
     return (whole or step.node).start_point.row + 1
 
 
-def _stand_ins(step: Step) -> list[Node]:
+def _stand_ins(step: ScriptStep) -> list[Node]:
     """Return the nodes of the steps that show that this step's line ran."""
     if step.kind is StepKind.ARROW or _begins_function(step.node):
         return [step.node]
@@ -165,7 +165,7 @@ def _begins_function(node: Node) -> bool:
     if not block or not block.parent or block.parent.type not in _FUNCTIONS:
         return False
     before = (child for child in block.named_children if child.start_byte < node.start_byte and not child.is_extra)
-    return all(_does_nothing(Step(child, StepKind.LISTED)) for child in before)
+    return all(_does_nothing(ScriptStep(child, StepKind.LISTED)) for child in before)
 
 
 def _entries(function: Node) -> list[Node]:
@@ -176,7 +176,7 @@ def _entries(function: Node) -> list[Node]:
         return [body]
     # Later statements would not do, since the function may return before them.
     statements = (child for child in body.named_children if not child.is_extra)
-    first = next((each for each in statements if not _does_nothing(Step(each, StepKind.LISTED))), None)
+    first = next((each for each in statements if not _does_nothing(ScriptStep(each, StepKind.LISTED))), None)
     return [first] if first else []
 
 

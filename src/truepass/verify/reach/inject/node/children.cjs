@@ -17,10 +17,11 @@ function lookAt({ file, args, envPairs }, isAwaited) {
   const command = args.join(" ");
   const isShell = /(^|\/)(ba|da|z)?sh$/.test(file);
   const has = (pattern) => envPairs.some((pair) => pattern.test(pair));
-  const isWatched = has(/^TRUEPASS_REACH=/) && has(/^NODE_OPTIONS=.*preload\.cjs/s) && !(isShell && REPLACES_OPTIONS.test(command));
-  const isOfProject = file.startsWith(".") || log.relative(file);
+  const hasVariables = has(/^TRUEPASS_REACH=/) && has(/^NODE_OPTIONS=.*preload\.cjs/s);
+  const isWatched = hasVariables && !(isShell && REPLACES_OPTIONS.test(command));
+  const mayRunProject = isShell || file.startsWith(".") || log.relative(file) || RUNS_NODE.test(command);
   if (OTHER_ENGINE.test(isShell ? args.at(-1) : file)) log.blind("a browser or another runtime was started");
-  else if (!isWatched && (isShell || isOfProject || RUNS_NODE.test(command))) log.blind("a process was started without NODE_OPTIONS");
+  else if (!isWatched && mayRunProject) log.blind("a process was started without NODE_OPTIONS");
   runners.followVitestIn(globalThis);
   const variable = isWatched && runners.variableForChild(isAwaited);
   if (variable) envPairs.push(variable);

@@ -116,7 +116,12 @@ function watchLoaderHooks() {
   const registerOursInThread = () => {
     const turn = ++registered;
     isBehindHooks = true;
-    registerHooks({ load: (url, context, next) => (turn === registered ? markedLoad(url, next(url, context)) : next(url, context)) });
+    registerHooks({
+      load(url, context, next) {
+        const loaded = next(url, context);
+        return turn === registered ? markedLoad(url, loaded) : loaded;
+      },
+    });
   };
   const followedBy = (ours) => ({
     apply(target, self, given) {

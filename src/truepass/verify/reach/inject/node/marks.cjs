@@ -71,7 +71,8 @@ function declareMark(context, run) {
 const install = () => declareMark(globalThis, (script) => runInThisContext.call(script));
 
 function installIn(context) {
-  if (context && typeof context === "object" && isContext(context)) declareMark(context, (script) => runInContext.call(script, context));
+  if (!context || typeof context !== "object" || !isContext(context)) return;
+  declareMark(context, (script) => runInContext.call(script, context));
 }
 
 // Says which lines can be seen of the files in a script that is about to run.

@@ -132,7 +132,8 @@ module.exports = {
   onChange: (callback) => (listener = callback),
   stopTellingTests: () => (tellsTests = false),
   // Returns the variable that tells a child process whose it is, or undefined outside a runner.
-  variableForChild: (isAwaited) => (isInRunner && !inherited ? `${OWNER}=${JSON.stringify(isAwaited ? current : shared)}` : undefined),
+  variableForChild: (isAwaited) =>
+    isInRunner && !inherited ? `${OWNER}=${JSON.stringify(isAwaited ? current : shared)}` : undefined,
   isCountedByV8: () =>
     Boolean(usesV8Coverage || process.env.NODE_V8_COVERAGE) ||
     /--experimental-test-coverage|@tapjs\/processinfo/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`),
