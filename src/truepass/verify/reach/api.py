@@ -59,7 +59,7 @@ def measuring(side: Side, overlay: Overlay) -> Iterator[Measurement]:
             env["TRUEPASS_REACH_CODE"] = str(_INJECT / "python")
         if Runtime.NODE in runtimes:
             preload = json.dumps(str(_INJECT / "node" / "preload.cjs"), ensure_ascii=False)
-            env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require {preload}".strip()
+            env["NODE_OPTIONS"] = f"{env.get('NODE_OPTIONS', '')} --require={preload}".strip()
         return env | go_run.variables(env) if go_run else env
 
     side.instrument = instrument
