@@ -15,8 +15,9 @@ from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
 from truepass.skills.triggers.lint import lint_queries
 from truepass.specs.lint import LintResult, merged
-from truepass.specs.problems import Problem, error, warning
+from truepass.specs.problems import Problem, Severity, cut_problem, error, warning
 from truepass.system.datafiles import LARGEST
+from truepass.system.datafiles.values import cut_values_in
 
 _KEYS = ("name", "description", "license", "compatibility", "metadata", "allowed-tools", "disable-model-invocation")
 _MOST_LINES = 500
@@ -42,7 +43,8 @@ def _lint_data_file(path: Path, rules: _Rules, skill: SkillFile) -> LintResult:
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=text, located=True)
     except InputError as fault:
         return LintResult(problems=_placed([_unusable(path, fault)], path, ""), files=1, criteria=0)
-    return LintResult(problems=_placed(rules(suite, skill), path, text), files=1, criteria=len(suite.cases))
+    cuts = (cut_problem(cut, Severity.WARNING) for cut in cut_values_in(text, path))
+    return LintResult(problems=_placed([*cuts, *rules(suite, skill)], path, text), files=1, criteria=len(suite.cases))
 
 
 def _unusable(path: Path, fault: InputError) -> Problem:
@@ -66,8 +68,9 @@ def _lint_skill_file(skill: SkillFile) -> Iterator[Problem]:
     if skill.front is None:
         yield error(1, "front_matter.missing")
         return
+    opening_line = skill.text.partition("---")[0].count("\n") + 1
+    yield from (cut_problem(cut._replace(line=opening_line + cut.line), Severity.WARNING) for cut in skill.cut)
     if skill.invalid:
-        opening_line = skill.text.partition("---")[0].count("\n") + 1
         yield warning(opening_line + skill.invalid.line, "front_matter.invalid", problem=skill.invalid.message)
     if skill.path.name != FILE_NAME:
         yield warning(1, "front_matter.file_name", name=skill.path.name)

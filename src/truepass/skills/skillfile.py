@@ -13,6 +13,7 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message
 from truepass.core.textfile import read_text
 from truepass.system.datafiles import as_list, yaml_values
+from truepass.system.datafiles.cuts import CutValue, cut_values
 from truepass.system.datafiles.tree import Table, Unreadable
 from truepass.system.datafiles.yamlparser import read_tree
 
@@ -39,6 +40,8 @@ class SkillFile(NamedTuple):
     body: str
     invalid: FrontMatterFault | None = None
     """Why the front matter is not YAML, and was read line by line."""
+    cut: tuple[CutValue, ...] = ()
+    """The values of the front matter that YAML ends at a ` #`. Their lines are counted as a fault's is."""
 
     @property
     def folder(self) -> Path:
@@ -106,7 +109,7 @@ def parse_skill(path: Path, text: str, *, quickly: bool = False) -> SkillFile:
     if not quickly:
         try:
             if isinstance(tree := read_tree(front), Table):
-                return SkillFile(path, text, yaml_values(tree), body)
+                return SkillFile(path, text, yaml_values(tree), body, cut=tuple(cut_values(tree)))
         except Unreadable as fault:
             invalid = FrontMatterFault(fault.line, fault.message)
     return SkillFile(path, text, {key: _scalar(value) for key, value in _ENTRY.findall(front)}, body, invalid)

@@ -3,8 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 from truepass.core.messages import Message, clipped, say
+
+if TYPE_CHECKING:
+    from truepass.system.datafiles.cuts import CutValue
 
 
 class Severity(StrEnum):
@@ -35,6 +39,11 @@ def warning(line: int, phrase: str, /, **values: object) -> Problem:
 
 def problem_of(severity: Severity, line: int, phrase: str, /, **values: object) -> Problem:
     return Problem(line=line, rule=phrase.partition(".")[0], severity=severity, message=say(f"lint.{phrase}", **values))
+
+
+def cut_problem(cut: "CutValue", severity: Severity) -> Problem:
+    """Make the problem of a value that YAML ends at a ` #`."""
+    return problem_of(severity, cut.line, "cut_value.likely" if cut.is_likely else "cut_value.possible", **cut.words)
 
 
 def errors_in(problems: Iterable[Problem]) -> list[Problem]:

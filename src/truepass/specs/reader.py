@@ -1,7 +1,7 @@
 """Reading a spec's YAML nodes into typed records, with a problem for every fault of form and every blank."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
 
@@ -10,9 +10,12 @@ from truepass.specs import keys
 from truepass.specs.actions import read_action, request_path
 from truepass.specs.expects import read_expect
 from truepass.specs.fields import Fields, is_blank
-from truepass.specs.problems import Problem, brief, error
+from truepass.specs.problems import Problem, Severity, brief, cut_problem, error
 from truepass.specs.records import Later, Requirement, RunAction, Scene, Service, Spec, Step
+from truepass.system.datafiles.cuts import cut_values
 from truepass.system.datafiles.tree import Node, Scalar, Table
+
+_SHELL_KEYS = ("run", "start", "build", "stop", "setup", "teardown")
 
 
 def read_spec(root: Node, problems: list[Problem]) -> tuple[Spec, set[int]]:
@@ -23,6 +26,7 @@ def read_spec(root: Node, problems: list[Problem]) -> tuple[Spec, set[int]]:
     if not isinstance(root, Table):
         problems.append(error(root.line, "no_criteria.spec"))
         return Spec("", ()), set()
+    problems += _cut_problems(root)
     fields = Fields(root, "spec", keys.SPEC, problems)
     if (version := fields.text("version")) and version != str(keys.VERSION):
         fields.refuse(fields.lines["version"], "wrong_type.version", text=brief(version), version=keys.VERSION)
@@ -41,6 +45,16 @@ def read_spec(root: Node, problems: list[Problem]) -> tuple[Spec, set[int]]:
                 unread.add(scene.line)
     setup, teardown = fields.texts("setup"), fields.texts("teardown")
     return Spec(fields.text("title"), tuple(scenes), services, requirements, setup, teardown, env), unread
+
+
+def _cut_problems(root: Table) -> Iterator[Problem]:
+    """Refuse an expectation that would be checked in part, and warn of any other value that a ` #` ends."""
+    for cut in cut_values(root):
+        # The shell would take the same ` #` for a comment, unless it stands in quotes.
+        is_shell = cut.keys[-1] in _SHELL_KEYS and "expect" not in cut.keys
+        if is_shell and cut.kept.count('"') % 2 == cut.kept.count("'") % 2 == 0:
+            continue
+        yield cut_problem(cut, Severity.ERROR if cut.is_likely and "expect" in cut.keys else Severity.WARNING)
 
 
 def _env(spec: Fields) -> dict[str, str]:

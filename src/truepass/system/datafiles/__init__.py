@@ -4,6 +4,7 @@
 |---|---|
 | `yamlparser` | `read_tree` parses YAML. It is slow to import, so nothing here loads it before it is needed |
 | `tree` | The nodes that it gives, each with its line. Specs read these directly |
+| `cuts` | Unquoted values that YAML ends at a ` #` which was meant as text |
 | `values` | `read_data` gives a file of any of the three formats as dicts, lists and scalars |
 | `located` | Strings that know their line, which `data_in` gives when lint asks for them |
 | `fields` | `DataFields` reads one map of such values, however its keys are spelt |

@@ -28,6 +28,8 @@ class Scalar(NamedTuple):
     """Whether it was written without quotes."""
     block: bool = False
     """Whether it was written on the lines below a `|` or a `>`."""
+    comment: str = ""
+    """For a value without quotes, the comment that ends it, with the space before the `#`."""
 
     @property
     def text_line(self) -> int:

@@ -10,6 +10,8 @@ from unicodedata import normalize
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_text
 from truepass.system import loosejson
+from truepass.system.datafiles.cuts import CutValue, cut_values
+from truepass.system.datafiles.fields import key_name
 from truepass.system.datafiles.located import LocatedText, on_line_of
 from truepass.system.datafiles.tree import Items, Node, Table, Unreadable
 
@@ -18,6 +20,11 @@ LARGEST = 32 * 2**20
 ENDINGS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 _DEEPEST = 60
+# What stands under these keys is only shown, or is one of a few fixed words.
+_LABELS = """
+    name eval_name title id eval_id description note notes comment reason why tag tags category labels skill skill_name
+    type kind role
+""".split()  # noqa: SIM905
 
 
 class _SpeltNumber(float):
@@ -53,7 +60,9 @@ def data_in(text: str, path: Path, *, located: bool = False) -> Any:
         if _is_yaml(text, path):
             from truepass.system.datafiles.yamlparser import read_tree
 
-            return _cleaned(yaml_values(read_tree(text), located=located))
+            tree = read_tree(text)
+            _refuse_cut_values(tree)
+            return _cleaned(yaml_values(tree, located=located))
         return _cleaned(_json_values(text, located=located))
     except Unreadable as fault:
         raise InputError(f"{path}:{fault.line}: {fault}") from fault
@@ -66,6 +75,22 @@ def data_in(text: str, path: Path, *, located: bool = False) -> Any:
         raise InputError(f"{path}: {error}") from error
     except RecursionError as error:
         raise InputError(f"{path}: nested more than {_DEEPEST} levels deep") from error
+
+
+def cut_values_in(text: str, path: Path) -> list[CutValue]:
+    """For a file that `data_in` reads: return the values that it let through although they may have lost their end."""
+    if not _is_yaml(text, path):
+        return []
+    from truepass.system.datafiles.yamlparser import read_tree
+
+    return list(cut_values(read_tree(text)))
+
+
+def _refuse_cut_values(tree: Node) -> None:
+    """Raise Unreadable where a part of a prompt or a check would be used in place of the whole."""
+    for cut in cut_values(tree):
+        if cut.is_likely and not (cut.keys and key_name(cut.keys[-1]) in _LABELS):
+            raise Unreadable(cut.line, "cut_value.likely", **cut.words)
 
 
 def _is_yaml(text: str, path: Path) -> bool:

@@ -17,13 +17,15 @@ from truepass.system.datafiles.tree import DEEPEST, Items, Node, Scalar, Table, 
 # An alias counts with all that it stands for: a few lines of nested aliases can stand for billions of values.
 _MOST_NODES = 50_000
 _MOST_CHARACTERS = 4_000_000
+# What follows a value on its line, or a key and its colon.
+_COMMENT = re.compile(r"(?:[ \t]*:)?([ \t]+#.*)")
 
 
 def read_tree(text: str) -> Node:
     """Parse one YAML document, with its aliases followed. Raises Unreadable, also for a key that stands twice."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            return _Builder(YAML(typ="safe", pure=True).parse(text)).document()
+            return _Builder(YAML(typ="safe", pure=True).parse(text), text).document()
     except MarkedYAMLError as fault:
         raise _explained(fault, text) from fault
     except ReaderError as fault:
@@ -68,8 +70,8 @@ class _Anchor(NamedTuple):
 class _Builder:
     """Turns the parser's events into nodes, and keeps the document within the limits of size and depth."""
 
-    def __init__(self, stream: Iterator[Any]) -> None:
-        self._stream = stream
+    def __init__(self, stream: Iterator[Any], text: str) -> None:
+        self._stream, self._text = stream, text
         self._anchors: dict[str, _Anchor] = {}
         self._nodes = 0
         self._characters = 0
@@ -115,7 +117,9 @@ class _Builder:
     def _content(self, event: Any, line: int, depth: int) -> Node:
         if isinstance(event, events.ScalarEvent):
             text = _whole_characters(event.value, line)
-            return Scalar(line, text, plain=not event.style and event.tag is None, block=event.style in ("|", ">"))
+            comment = None if event.style else _COMMENT.match(self._text, event.end_mark.index)
+            is_plain, is_block = not event.style and event.tag is None, event.style in ("|", ">")
+            return Scalar(line, text, is_plain, is_block, comment[1].rstrip() if comment else "")
         if isinstance(event, events.SequenceStartEvent):
             return Items(line, tuple(self._children(depth)))
         return _table(line, self._children(depth))
@@ -150,8 +154,9 @@ def _table(line: int, children: Iterator[Node]) -> Table:
             raise Unreadable(key.line, "duplicate_key.key", key=key.text, first=table.lines[key.text])
         else:
             # The parser places a missing value at whatever follows it.
-            is_missing = isinstance(value, Scalar) and not value.text
-            table.entries[key.text] = value._replace(line=key.line) if is_missing else value
+            if isinstance(value, Scalar) and not value.text:
+                value = value._replace(line=key.line, comment=key.comment if value.plain else "")
+            table.entries[key.text] = value
             table.lines[key.text] = key.line
     for other in merged:
         if not isinstance(other, Table):
