@@ -52,6 +52,8 @@ class Approval(NamedTuple):
     at: str
     answers: Mapping[str, HumanAnswer] = MappingProxyType({})
     """By the name of the scene."""
+    scripts: Mapping[str, str] = MappingProxyType({})
+    """The text of each script that judges the product in a scene, by its path from the root."""
 
 
 class AcceptedTest(NamedTuple):
@@ -105,14 +107,15 @@ def read(path: Path) -> Approval:
         mockups = {_text(name): _text(digest) for name, digest in document["mockups"].items()}
         base = None if document["base"] is None else _text(document["base"])
         pinned = Pin("\n".join(document["text"]), mockups)
-        return Approval(_text(document["spec"]), pinned, base, _text(document["approved_at"]), answers)
+        scripts = {_text(name): "\n".join(lines) for name, lines in document.get("scripts", {}).items()}
+        return Approval(_text(document["spec"]), pinned, base, _text(document["approved_at"]), answers, scripts)
     except (KeyError, TypeError, ValueError, AttributeError) as error:
         raise _damaged(path) from error
 
 
 def save(root: Path, approval: Approval) -> Path:
     """Write a spec's approval, and return its file. Raises InputError."""
-    document = {
+    document: dict[str, object] = {
         "spec": as_written(approval.spec),
         "approved_at": approval.at,
         "base": approval.base,
@@ -120,6 +123,8 @@ def save(root: Path, approval: Approval) -> Path:
         "answers": {name: answer._asdict() | {"note": mask(answer.note)} for name, answer in approval.answers.items()},
         "text": approval.pin.text.split("\n"),
     }
+    if approval.scripts:
+        document["scripts"] = {name: text.split("\n") for name, text in approval.scripts.items()}
     return _write(path_for(root, approval.spec), document)
 
 

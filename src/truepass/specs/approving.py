@@ -14,6 +14,7 @@ from truepass.evidence.entries import ApproveData, Entry, VerifyData
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.repo.git import GitError
 from truepass.repo.project import Project, open_project
+from truepass.repo.roles import matches
 from truepass.specs import approvals
 from truepass.specs.active import LastRun, last_runs
 from truepass.specs.approvals import AcceptedTest, Approval, ApprovalState, HumanAnswer
@@ -21,6 +22,7 @@ from truepass.specs.loading import LoadedSpec, load
 from truepass.specs.places import named_files
 from truepass.specs.problems import Problem, errors_in
 from truepass.specs.records import Spec
+from truepass.specs.scripts import judging_scripts
 
 _RUNS_RECALLED = 50
 
@@ -35,6 +37,8 @@ class ApprovalResult:
     """The approval's path from the root. It is meant to be committed."""
     base: str | None = None
     mockups: tuple[str, ...] = ()
+    scripts: tuple[str, ...] = ()
+    """The scripts that judge the product in its scenes. They are pinned too."""
     difference: str = ""
     """What changed since the approval before this one."""
     answers: Mapping[str, bool] = field(default_factory=dict)
@@ -56,7 +60,7 @@ def approve_spec(
     reject: Sequence[str] = (),
     note: str = "",
 ) -> ApprovalResult:
-    """Pin a spec, its mockups and its base, unless lint finds an error. Raises InputError.
+    """Pin a spec, its mockups, its scripts and its base, unless lint finds an error. Raises InputError.
 
     `spec` may be left out where only one can be meant. `accept` and `reject` answer `human` scenes for the current
     files; each is a scene's name, or a part that only one has. A spec approved before keeps its base.
@@ -77,6 +81,8 @@ def approve_spec(
             _base(project, loaded, base, last),
             kept.at if kept else approvals.now(),
             {**(kept.answers if kept else {}), **answers},
+            # To answer a question is not to approve a script that was edited meanwhile.
+            kept.scripts if kept and answers else _scripts(loaded.spec, project),
         )
         path = approvals.save(root, approval)
         _record(project, ApproveData(loaded.name, loaded.pin.digest, list(answers)))
@@ -88,6 +94,7 @@ def approve_spec(
         file=os.path.relpath(path, root),
         base=approval.base,
         mockups=tuple(loaded.pin.files),
+        scripts=tuple(approval.scripts),
         difference=loaded.difference,
         answers={name: answer.accepted for name, answer in answers.items()},
         questions={name: question for name, question in asked.items() if name not in answered},
@@ -118,6 +125,13 @@ def _project(cwd: str | os.PathLike[str]) -> Iterator[Project]:
             yield project
     except (GitError, LedgerError) as error:
         raise InputError(f"nothing was approved: {error}") from error
+
+
+def _scripts(spec: Spec, project: Project) -> dict[str, str]:
+    """Return the scripts to pin. An approval is committed, so it must not hold a file that git ignores."""
+    found = judging_scripts(spec, project.root)
+    known = project.store.files(project.snapshot.tree, *found) if found else {}
+    return {path: text for path, text in found.items() if path in known and not matches(path, project.settings.sources)}
 
 
 def _runs(project: Project) -> list[LastRun]:

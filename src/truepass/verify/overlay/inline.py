@@ -3,8 +3,13 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 
 _TEST_NAME = re.compile(r"test|Test|_?self_?(test|check)")
+# Blank lines, plain comments and attributes may stand between the lines of one doc comment.
+_RUST_DOC_COMMENT = r"(?m)^[ \t]*(//[/!]).*\n(?:[ \t]*(?:\1.*|//(?![/!]).*|#!?\[.*\][ \t]*)?\n)*"
+# What may follow the fence of a block that rustdoc compiles. Any other word names another language.
+_RUST_FENCE_WORD = r"rust|should_panic|no_run|compile_fail|test_harness|standalone_crate|edition\d+|ignore-.+|E\d+"
 
 
 def inline_tests(path: str, source: str, *, run_directly: bool = False) -> str:
@@ -17,13 +22,30 @@ def inline_tests(path: str, source: str, *, run_directly: bool = False) -> str:
         examples = re.findall(r"(?m)^[ \t]*>>> .*\n(?:(?![ \t]*(?:\"\"\"|'''))[ \t]*\S.*\n)*", source + "\n")
         return "".join(examples) + "".join(text for text, is_test in _statements(source, run_directly) if is_test)
     if path.endswith(".rs"):
-        comments = "\n".join(re.findall(r"(?m)^[ \t]*//[/!](.*)", source))
-        return "".join(comments.split("```")[1::2])
+        return "\n".join(line for comment in _rust_doc_comments(source) for line in _fenced_rust(comment))
     if path.endswith(".zig"):
         return "".join(re.findall(r"(?ms)^test\b.*?(?:^}|\Z)", source))
     if path.endswith((".md", ".rst", ".txt")):
         return "".join(re.findall(r"(?m)^[ \t]*>>> .*\n(?:[ \t]*\S.*\n)*", source + "\n"))
     return source.partition("import.meta.vitest")[2]
+
+
+def _rust_doc_comments(source: str) -> Iterator[list[str]]:
+    for comment in re.finditer(_RUST_DOC_COMMENT, source + "\n"):
+        yield re.findall(r"(?m)^[ \t]*//[/!](?!/)(.*)", comment[0])
+
+
+def _fenced_rust(comment: list[str]) -> Iterator[str]:
+    """Yield the lines of one doc comment's tests. A fence that is left open ends with the comment, as in rustdoc."""
+    fence, is_test = "", False
+    for line in comment:
+        if fence and line.strip().startswith(fence) and not line.strip().strip(fence[0]):
+            fence, is_test = "", False
+        elif not fence and (opening := re.fullmatch(r"\s*(`{3,}|~{3,})([^`]*)", line)):
+            fence, words = opening[1], re.findall(r"[\w-]+", opening[2])
+            is_test = not words or any(re.fullmatch(_RUST_FENCE_WORD, word) for word in words)
+        if is_test:
+            yield line
 
 
 def python_code(source: str, *, run_directly: bool) -> str:

@@ -13,6 +13,8 @@ _RUNNER_SECTIONS = {
 }
 _RUNNER_KEYS = ("jest", "mocha", "ava", "vitest", "tap", "nyc", "c8")
 RECIPE_FILES = ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile", ".justfile")
+BUILD_FILES = ("CMakeLists.txt", "meson.build")
+"""These are spliced by `builds`."""
 
 _CHECK_NAME = re.compile(r"(?i)test|check|spec\b|verify|e2e|smoke|jest|mocha|cover")
 _BUILD_NAME = re.compile(r"(?i)(pre|post)?(build|compile|bundle|generate|install|migrate|start|dev|serve|all)\b")
@@ -45,7 +47,7 @@ def splice(path: str, product: str, checks: str, *, goals: Collection[str]) -> s
 
 def is_manifest(path: str) -> bool:
     name = os.path.basename(path)
-    return name in (*_RUNNER_SECTIONS, "package.json", *RECIPE_FILES) or name.startswith("vite.config.")
+    return name in (*_RUNNER_SECTIONS, "package.json", *RECIPE_FILES, *BUILD_FILES) or name.startswith("vite.config.")
 
 
 def package_scripts(text: str) -> dict[str, str]:

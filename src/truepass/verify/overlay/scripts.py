@@ -23,8 +23,8 @@ from truepass.verify.records import CannotRun
 
 _LARGEST_SCRIPT = 2**20
 _DEEPEST = 100
-_EXPECTED_WORD = r"expect(ed)?|golden|want(ed)?|snapshots?|baseline|approved"
-_FIXTURE_WORD = r"fixtures?|samples?|inputs?|cases?|examples?"
+EXPECTED_WORD = r"expect(ed)?|golden|want(ed)?|snapshots?|baseline|approved"
+FIXTURE_WORD = r"fixtures?|samples?|inputs?|cases?|examples?"
 _ASSERTION = re.compile(
     r"\bassert|\bexpect(ed\b|\()|\b(PASS|FAIL)(ED)?\b|\bgrep -\w*q|(^|[|&;] *)(diff|cmp) ", re.MULTILINE
 )
@@ -51,7 +51,11 @@ class Followed:
     mixed: set[str] = field(default_factory=set)
     """Files that hold checks, and perhaps the product too."""
     data: set[str] = field(default_factory=set)
-    """Inputs and expected outputs."""
+    """Inputs, expected outputs, and whatever else only checks read."""
+    programs: set[str] = field(default_factory=set)
+    """Every file that a command runs, whether check or product."""
+    compared: set[str] = field(default_factory=set)
+    """The files that `diff` or `cmp` is given."""
     mentioned: set[str] = field(default_factory=set)
     """Every file that an argument names."""
     goals: set[str] = field(default_factory=set)
@@ -63,9 +67,13 @@ class Followed:
         return path in self.scripts or path in self.mixed or path in self.data
 
 
-def follow(change: Change, commands: Iterable[str], *, folder: str) -> Followed:
-    """Return what these shell lines reach when they start in `folder`. Raises CannotRun if they nest too deeply."""
+def follow(change: Change, commands: Iterable[str], *, folder: str, checks: Iterable[str] = ()) -> Followed:
+    """Return what these shell lines reach when they start in `folder`. Raises CannotRun if they nest too deeply.
+
+    `checks` are scripts that are known to be checks.
+    """
     walk = _Walk(change)
+    walk.followed.scripts.update(checks)
     for command in commands:
         walk.line(command, folder, direct=True)
     return walk.followed
@@ -144,6 +152,7 @@ class _Walk:
             self._package_scripts(command.words, folders[0])
         program = self._program(name, command.words, folders)
         if program:
+            self.followed.programs.add(program)
             self._script(program, folders[0], direct=direct and purpose is not Purpose.BUILD, observed=observed)
         self._arguments(command, program, folders, direct=direct)
 
@@ -151,6 +160,8 @@ class _Walk:
         purpose = purpose_of(command)
         for word in command.words[1:]:
             path = self._find(word, folders)
+            if path and command.program in ("diff", "cmp"):
+                self.followed.compared.add(path)
             if path and path != program:
                 if purpose is Purpose.TEST and not program and is_code(path):
                     self._named_to_runner(path, command)
@@ -183,7 +194,7 @@ class _Walk:
         """Sort a file that a command runs, and follow it further unless it is plainly the product."""
         text = self._text(path)
         asserts = bool(_ASSERTION.search(text) or _SHELL_TEST.search(text))
-        is_test = os.path.isabs(path) or self._project.role(path) is Role.TEST
+        is_test = os.path.isabs(path) or path in self.followed.scripts or self._project.role(path) is Role.TEST
         if is_test or (has_word(path, CHECK_WORD) and (asserts or not observed)):
             self.followed.scripts.add(path)
         elif observed:
@@ -211,7 +222,7 @@ class _Walk:
                 self._data(path, direct=False)
             elif folder == os.path.dirname(script) and re.fullmatch(CHECK_WORD, os.path.basename(folder)):
                 self.followed.scripts.add(path)
-            elif re.fullmatch(_EXPECTED_WORD, os.path.basename(folder)) and os.path.basename(folder) in words:
+            elif re.fullmatch(EXPECTED_WORD, os.path.basename(folder)) and os.path.basename(folder) in words:
                 self.followed.data.add(path)
 
     def _named_to_runner(self, path: str, command: Simple) -> None:
@@ -223,8 +234,8 @@ class _Walk:
     def _data(self, path: str | None, *, direct: bool) -> None:
         if path is None or os.path.isabs(path):
             return
-        is_new_input = path in self._added and (direct or (has_word(path, _FIXTURE_WORD) and not is_code(path)))
-        if is_new_input or (has_word(path, _EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
+        is_new_input = path in self._added and (direct or (has_word(path, FIXTURE_WORD) and not is_code(path)))
+        if is_new_input or (has_word(path, EXPECTED_WORD) and not path.endswith(_CODE_ENDINGS)):
             self.followed.data.add(path)
 
     def _make_targets(self, words: tuple[str, ...], folder: str) -> None:

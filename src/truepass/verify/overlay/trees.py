@@ -1,14 +1,14 @@
 """Splitting a change into its checks and its product, and building the trees that mix the two versions."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from truepass.repo.roles import Role, matches
 from truepass.repo.store import SUBMODULE, SYMLINK, Blob, FileChange, Store
 from truepass.verify.change import Change
-from truepass.verify.overlay import inline, manifests, scripts
+from truepass.verify.overlay import inline, manifests, readers, scripts
 from truepass.verify.overlay.scripts import Followed
 
 _ALIKE = 0.5
@@ -31,6 +31,8 @@ class Overlay(NamedTuple):
     only_new: frozenset[str]
     """New checks that `old_checks_tree` keeps because the command names them."""
     followed: Followed
+    unclaimed: frozenset[str] = frozenset()
+    """New data files in `product` that it is not known to need. They may as well be the checks'."""
 
     @property
     def runnable(self) -> list[str]:
@@ -46,10 +48,16 @@ class _Parts(NamedTuple):
     with_old_checks: Blob | None
 
 
-def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay:
-    """Split the change for a check whose shell lines are `commands`, which start in `folder`."""
+def lay_over(change: Change, commands: Sequence[str], *, folder: str, judging: Collection[str] = ()) -> Overlay:
+    """Split the change for a check whose shell lines are `commands`, which start in `folder`.
+
+    `judging` are scripts that are known to be checks.
+    """
     store, current = change.project.store, change.project.snapshot.tree
-    followed = scripts.follow(change, commands, folder=folder)
+    followed = scripts.follow(change, commands, folder=folder, checks=judging)
+    followed.scripts |= _sources_of_test_programs(change)
+    owners = readers.ownership(change, followed)
+    followed.data |= owners.of_checks
     parts = {file.path: _split(change, file, followed) for file in change.files}
     checks = tuple(file for file in change.files if parts[file.path].with_new_checks != file.old)
     base_tree = store.edited(change.base_tree, {file.path: parts[file.path].with_new_checks for file in checks})
@@ -61,7 +69,17 @@ def lay_over(change: Change, commands: Sequence[str], *, folder: str) -> Overlay
     if any(_may_touch_old_checks(change, file) for file in with_old_version):
         old = {file.path: parts[file.path].with_old_checks for file in with_old_version}
         old_checks_tree = store.edited(current, old | renamed)
-    return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, followed)
+    return Overlay(base_tree, old_checks_tree, checks, product, inseparable, only_new, followed, owners.unclaimed)
+
+
+def _sources_of_test_programs(change: Change) -> set[str]:
+    found: set[str] = set()
+    for file in change.files:
+        if os.path.basename(file.path) in manifests.BUILD_FILES:
+            from truepass.verify.overlay import builds
+
+            found |= builds.test_sources(file.path, change.project.store.text(file.new))
+    return found
 
 
 def _new_checks_named(
@@ -94,11 +112,7 @@ def _split(change: Change, file: FileChange, followed: Followed) -> _Parts:
     store, path = change.project.store, file.path
     if matches(path, change.project.settings.sources):
         return _all_product(file)
-    if (
-        change.project.role(path) in (Role.TEST, Role.RUNNER_CONFIG)
-        or path in followed.scripts
-        or path in followed.data
-    ):
+    if _is_wholly_check(change, path, followed):
         return _all_checks(file)
     if any(blob and blob.mode in (SYMLINK, SUBMODULE) for blob in (file.old, file.new)):
         return _all_product(file)
@@ -106,7 +120,30 @@ def _split(change: Change, file: FileChange, followed: Followed) -> _Parts:
         return _all_product(file) if _only_code_changed(store, file) else _all_checks(file)
     if not file.old and manifests.is_manifest(path):
         return _all_checks(file) if _is_only_for_checks(store, file, followed) else _all_product(file)
+    if os.path.basename(path) in manifests.BUILD_FILES and file.new:
+        return _split_build_file(change, file, followed)
     return _split_inside(store, file, followed)
+
+
+def _is_wholly_check(change: Change, path: str, followed: Followed) -> bool:
+    is_by_name = change.project.role(path) in (Role.TEST, Role.RUNNER_CONFIG)
+    return is_by_name or path in followed.scripts or path in followed.data
+
+
+def _split_build_file(change: Change, file: FileChange, followed: Followed) -> _Parts:
+    from truepass.verify.overlay import builds
+
+    assert file.old and file.new
+    store = change.project.store
+    product = [other for other in change.files if not _is_wholly_check(change, other.path, followed)]
+    old, new = store.text(file.old), store.text(file.new)
+    forward = builds.splice(file.path, old, new, absent=[other.path for other in product if not other.old])
+    if forward == old:
+        return _all_product(file)
+    backward = builds.splice(file.path, new, old, absent=[other.path for other in product if not other.new])
+    if forward.split() == new.split():
+        return _Parts(file.new, store.add_text(backward, mode=file.new.mode))
+    return _Parts(store.add_text(forward, mode=file.old.mode), store.add_text(backward, mode=file.new.mode))
 
 
 def _split_inside(store: Store, file: FileChange, followed: Followed) -> _Parts:
@@ -150,6 +187,10 @@ def _code(path: str, text: str) -> str:
 def _is_only_for_checks(store: Store, file: FileChange, followed: Followed) -> bool:
     """Whether a new manifest is there for the command: without it the base could not even start the check."""
     text, name = store.text(file.new), os.path.basename(file.path)
+    if name in manifests.BUILD_FILES:
+        from truepass.verify.overlay import builds
+
+        return builds.has_only_tests(file.path, text)
     if name == "package.json":
         return bool(followed.goals.intersection(manifests.package_scripts(text)))
     if name in manifests.RECIPE_FILES:
