@@ -48,7 +48,7 @@ def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, s
     if "\0" in old or "\0" in new:
         return "(binary)", "(binary)"
     before, after = old.splitlines(), new.splitlines()
-    edits = _edits([line.strip() for line in before], [line.strip() for line in after])
+    edits = line_edits([line.strip() for line in before], [line.strip() for line in after])
     if within:
         first = "\n".join(before).partition(within)[0].count("\n")
         edits = [edit for edit in edits if edit[1] <= first + within.count("\n") and edit[2] > first]
@@ -58,7 +58,8 @@ def difference(old: str, new: str, *, within: str | None = None) -> tuple[str, s
     )
 
 
-def _edits(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+def line_edits(old: list[str], new: list[str]) -> list[tuple[str, int, int, int, int]]:
+    """Return the ranges that differ, as `difflib` gives them."""
     if max(len(old), len(new)) <= _MOST_COMPARED:
         return [edit for edit in SequenceMatcher(None, old, new).get_opcodes() if edit[0] != "equal"]
     head = _shared(old, new)

@@ -9,7 +9,7 @@ from truepass.core.verdict import Control, Verdict
 from truepass.render.documents import plain
 from truepass.render.lists import more
 from truepass.render.terminal import VERDICT_STYLES, Line
-from truepass.specs.approval_report import changed_test_lines
+from truepass.specs.approval_report import by_change, changed_test_lines
 from truepass.specs.approvals import AcceptedTest
 from truepass.verify.records import ChangedTest, NamedTest, SceneResult, SideResult, VerifyResult
 from truepass.verify.report import reach, sabotage, suspects
@@ -17,6 +17,7 @@ from truepass.verify.report.issues import issue_lines
 
 _MOST_TESTS = 8
 _MOST_FILES = 5
+_MOST_CHANGES = 20
 
 
 class _ListLook(NamedTuple):
@@ -139,12 +140,13 @@ def _tests(tests: Sequence[NamedTest], lang: str, *, message_lines: int) -> Iter
 
 
 def changed_tests(tests: Sequence[ChangedTest], lang: str, *, spaced: bool) -> Iterator[Line]:
-    for test in tests[:_MOST_TESTS]:
+    failures = {test.id: test.message for test in tests}
+    groups = by_change([AcceptedTest(test.key, test.id, test.file, test.how, test.old, test.new) for test in tests])
+    for group in groups[:_MOST_CHANGES]:
         if spaced:
             yield ""
-        to_accept = AcceptedTest(test.key, test.id, test.file, test.how, test.old, test.new)
-        yield from changed_test_lines(to_accept, lang, failure=test.message)
-    yield from more(len(tests) - _MOST_TESTS, lang)
+        yield from changed_test_lines(group, lang, failure=failures[group[0].id])
+    yield from more(sum(map(len, groups[_MOST_CHANGES:])), lang)
 
 
 def _label(name: str, lang: str) -> str:
