@@ -65,9 +65,13 @@ class StepResult:
     @property
     def differs_beyond_tests(self) -> bool:
         """Whether anything but its tests and its exit status is wrong."""
+        return self.has_wrong_output or self.suite is None or bool(self.fault)
+
+    @property
+    def has_wrong_output(self) -> bool:
+        """Whether what it printed or wrote is not what the step expects."""
         failed = (each.subject for each in self.comparisons if each.outcome is MatchOutcome.FAILED)
-        is_beyond = any(subject.partition(".")[0] not in ("exit", "tests") for subject in failed)
-        return is_beyond or self.suite is None or bool(self.fault)
+        return any(subject.partition(".")[0] not in ("exit", "tests") for subject in failed)
 
     def why_unknown(self) -> CannotRun:
         if self.obstacle:

@@ -69,12 +69,12 @@ def _broken(trial: Trial, copies: CopyPair, finder: ChangedTestFinder) -> list[C
     if obstacles.is_missing_something(old):
         return old
     name = trial.check.name
-    if not finder.broken([old], now, name=name):
+    if not finder.broken([old], now, name=name, wrong_output=first.last.has_wrong_output):
         return []
     second = again()
     if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
         return []
-    broken = finder.broken([old, second.last.run], now, name=name)
+    broken = finder.broken([old, second.last.run], now, name=name, wrong_output=second.last.has_wrong_output)
     # A run of whole files also meets tests that the check never asked for.
     unasked = {case.id for case in old.failures.values() if first.is_widened and finder.is_untouched(case)}
     return [test for test in broken if test.id not in unasked]

@@ -15,7 +15,7 @@ from truepass.repo.project import Project
 from truepass.system.jobs import run_jobs
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
-from truepass.verify.obstacles import OBSTACLES, as_obstacle
+from truepass.verify.obstacles import OBSTACLES, as_obstacle, lacking_file
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.records import Sabotage, SceneResult, Survivor
 from truepass.verify.runs import CommandRun
@@ -203,7 +203,11 @@ def with_sabotage(
         guard=trial.check.guard,
         progress=progress,
     )
-    return after_sabotage(result, found, trial.base[0].last.run), found
+    base = trial.base[0].last.run
+    # A base that lacked a file which may be the check's own showed no bug, whatever else the check would notice.
+    if found.noticed and base and lacking_file("\n".join(base.complaints), overlay.unclaimed):
+        return result, found
+    return after_sabotage(result, found, base), found
 
 
 def after_sabotage(scene: SceneResult, result: Sabotage, base: CommandRun | None = None) -> SceneResult:

@@ -63,7 +63,8 @@ def mutants_of(project: Project, overlay: Overlay, *, undo: bool) -> list[Mutant
     in functions that the change's checks name.
     """
     store = project.store
-    files = [file for file in overlay.product if _is_behaviour(project, file)]
+    # A check notices the loss of its own input too, which shows nothing about the product.
+    files = [file for file in overlay.product if _is_behaviour(project, file) and file.path not in overlay.unclaimed]
     found = [mutant for file in files for mutant in _mutants(project, file, undo=undo)]
     checks = [file for file in overlay.checks if file.new][:_MOST_FILES]
     named = set(re.findall(r"\w+", "\n".join([*overlay.followed.lines, *(store.text(file.new) for file in checks)])))

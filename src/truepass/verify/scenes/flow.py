@@ -16,6 +16,7 @@ from truepass.specs.records import Expect, RunAction, Spec
 from truepass.system.scratch import remove
 from truepass.verify.change import Change
 from truepass.verify.engine import verify_checks
+from truepass.verify.overlay.scene_scripts import with_approved_scripts
 from truepass.verify.overlay.trees import Overlay, lay_over
 from truepass.verify.records import VerifyResult
 from truepass.verify.request import CheckOptions
@@ -69,7 +70,8 @@ def verify_spec(change: Change, loaded: LoadedSpec, options: CheckOptions) -> Ve
 def overlay_for(change: Change, specs: Sequence[LoadedSpec], more: Sequence[str] = ()) -> Overlay:
     """Split the change into checks and product for these specs. `more` are other checks' lines, run from the root."""
     lines = [line for loaded in specs if loaded.spec for line in _checking_lines(loaded.spec)]
-    overlay = lay_over(change, [*lines, *more], folder=".")
+    change, judging = with_approved_scripts(change, specs)
+    overlay = lay_over(change, [*lines, *more], folder=".", judging=judging)
     # A spec and its mockups are no product: they are neither a difference between the sides nor worth breaking.
     own = {path for loaded in specs if loaded.spec for path in (loaded.name, *loaded.spec.mockups)}
     return overlay._replace(product=tuple(file for file in overlay.product if file.path not in own))
