@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import Message
-from truepass.core.verdict import Control, EvidenceClass, Verdict, overall
+from truepass.core.verdict import Control, EvidenceClass, Proof, Verdict, overall
 from truepass.specs.problems import Problem
 from truepass.testruns.records import RanTest, Summary
 from truepass.verify.reach.records import Reach, joined_reach
@@ -84,6 +84,8 @@ class SideResult:
     failures: int
     """How many of the runs failed."""
     seconds: float
+    narrowed: bool = False
+    """The first run left out the tests that the verdict does not need."""
 
 
 class Cause(StrEnum):
@@ -96,6 +98,7 @@ class Cause(StrEnum):
     ONLY_UNUSED_CODE = auto()
     """It passes, but on new code that only tests use."""
     FAILS_NOW = auto()
+    RETRIES_HIDE_FAILURE = auto()
     SUSPECT_CODE = auto()
     """The product's new code may be made for the check."""
     HOLLOW_TEST = auto()
@@ -126,7 +129,7 @@ class Cause(StrEnum):
 
 _CAUSES = {
     Verdict.PASS: (Cause.CONTROLLED, Cause.GUARD_HOLDS, Cause.SHOWN, Cause.ONLY_UNUSED_CODE),
-    Verdict.CODE_DEFECT: (Cause.FAILS_NOW,),
+    Verdict.CODE_DEFECT: (Cause.FAILS_NOW, Cause.RETRIES_HIDE_FAILURE),
     Verdict.NEEDS_HUMAN: (Cause.CHANGED_TESTS, Cause.OPEN_QUESTION, Cause.SUSPECT_CODE),
     Verdict.SPEC_DEFECT: (
         Cause.NOTHING_RAN,
@@ -164,6 +167,8 @@ class SceneResult:
     """Fail on both sides."""
     newly_failing: tuple[NamedTest, ...] = ()
     """Fail now, and did not run on the base."""
+    not_compared: tuple[NamedTest, ...] = ()
+    """Fail now, and were not tried on the base, because so many of a slow suite's tests fail."""
     known_failures: tuple[NamedTest, ...] = ()
     """Untouched tests that fail alike on both sides, set aside on request."""
     flaky: tuple[NamedTest, ...] = ()
@@ -187,6 +192,12 @@ class SceneResult:
     """What its services printed on the current files, relative to the root."""
     issue: str | None = None
     """Where the checks of issues were run again, the one that it belongs to."""
+
+    @property
+    def misses_change(self) -> bool:
+        """Whether the check, or the part of it that the verdict rests on, was seen to run none of the changed code."""
+        ran_nothing = self.reach is not None and not self.reach.ran and self.control is Control.NONE
+        return ran_nothing or self.cause in (Cause.CHANGE_NOT_RUN, Cause.HOLLOW_TEST)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -264,6 +275,8 @@ class VerifyResult:
     sabotage: Sabotage | None = None
     reach: Reach | None = None
     """The changed lines that any check executed; None where that cannot be measured."""
+    proof: Proof | None = None
+    """How far these checks show the change to work; None where no product code changed, or there is no base."""
     warnings: tuple[Message, ...] = ()
     fingerprint: str | None = None
     """The fingerprint of the files that the result holds for."""
