@@ -9,7 +9,8 @@ from truepass.verify.overlay.inline import inline_tests
 
 PRODUCT = "project(ship C)\nadd_library(ship ship.c)\nadd_executable(app main.c)\nset(LIMIT 51)\nuse(${LIMIT})\n"
 EDGE = "add_executable(edge tests/edge.c)\ntarget_link_libraries(edge ship)\nadd_test(NAME edge COMMAND edge)\n"
-LOOP = "set(NAMES {})\nforeach(n ${{NAMES}})\n  add_executable(${{n}} t/${{n}}.c)\n  add_test(${{n}} ${{n}})\nendforeach()\n"
+LOOP = "set(NAMES {})\nforeach(n ${{NAMES}})\n"
+LOOP += "  add_executable(${{n}} t/${{n}}.c)\n  add_test(${{n}} ${{n}})\nendforeach()\n"
 WRAPPER = "function(unit name)\n  add_executable(${name} ${name}.c)\n  add_test(${name} ${name})\nendfunction()\n"
 MESON = "project('ship', 'c')\nship = library('ship', 'ship.c', c_args: '-DLIMIT=51')\n"
 

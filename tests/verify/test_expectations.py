@@ -54,7 +54,8 @@ def test_a_value_on_its_own_line_comes_with_the_start_of_its_assertion(project):
 
 
 def test_each_row_of_a_parametrised_test_is_shown_under_its_own_name(project):
-    test = "import pytest, shop\n@pytest.mark.parametrize('total, fee', [\n    (20, 5),\n    (50, 5),\n    (50.0, 5),\n])\n"
+    test = "import pytest, shop\n@pytest.mark.parametrize('total, fee', [\n"
+    test += "    (20, 5),\n    (50, 5),\n    (50.0, 5),\n])\n"
     test += "def test_fee(total, fee):\n    assert shop.shipping(total) == fee\n"
     project.commit({"shop.py": BUGGY, "test_shop.py": test})
     project.write({"shop.py": FIXED, "test_shop.py": test.replace("0, 5),\n    (50.0, 5", "0, 0),\n    (50.0, 0")})

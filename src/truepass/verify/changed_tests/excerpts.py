@@ -13,6 +13,7 @@ from truepass.verify.changed_tests.test_source import first_lines, line_edits
 
 _MOST_PAIRED = 400
 """Old lines times new lines. A larger edit is paired line by line."""
+_MOST_EDITS = 300
 _ALIKE = 0.5
 _LEAD = 40
 _LINES_ABOVE = 8
@@ -44,7 +45,7 @@ class _LineEdit(NamedTuple):
 
 def of_source(case: RanTest, old: str, new: str) -> Excerpt:
     """Return the edits to a test, or to its file, that bear on this run of it: its own row, and no mere restyling."""
-    edits = _edits(old, new)
+    edits = _edits(old, new)[:_MOST_EDITS]
     if own := _own_rows(case, edits):
         edits = [edit for edit in edits if edit in own or not re.match(_ROW, edit.old or edit.new)]
     telling = [edit for edit in edits if _changes_a_value(edit)]
@@ -122,7 +123,8 @@ def _own_rows(case: RanTest, edits: Sequence[_LineEdit]) -> list[_LineEdit]:
     """Return the edits to the row of a table from which this run of a test was made, going by the words of its id."""
     title = case.id.partition("[")[2] if case.id.endswith("]") else case.id.rpartition("::")[2]
     words = set(_words(title))
-    scores = [(_overlap(edit, words), edit) for edit in edits if edit.old and not re.search(_ASSERTION, edit.old)]
+    rows = (edit for edit in edits[:_MOST_EDITS] if edit.old and not re.search(_ASSERTION, edit.old))
+    scores = [(_overlap(edit, words), edit) for edit in rows]
     best = max((score for score, _edit in scores), default=0.0)
     own = [edit for score, edit in scores if score == best and score >= _ALIKE]
     return [edit for edit in own if _shows_in(case.message, edit)] or own
@@ -208,7 +210,7 @@ def _depth(line: str) -> int:
 def _excerpt(edits: Sequence[_LineEdit], *, with_assertions: bool = False) -> Excerpt:
     old: list[str] = []
     new: list[str] = []
-    for place, edit in enumerate(edits):
+    for place, edit in enumerate(edits[:_MOST_EDITS]):
         # A bare value says little without the start of its assertion.
         if with_assertions and edit.old and edit.new and (start := _assertion_above(edit)[:2]):
             unseen = [line for line in start if all(line != each.old for each in edits) and not (place and line in old)]

@@ -20,6 +20,7 @@ from truepass.verify.runs import CommandRun
 
 _MOST_FILES = 200
 _MOST_EXPLAINED = 200
+_MOST_CAUSES = 20
 
 
 class ChangedTestFinder:
@@ -178,7 +179,7 @@ class ChangedTestFinder:
             return (is_own, name in source or name in case.message, name in home, is_data and bool(file.old), True)
 
         best = max(map(nearness, files), default=())
-        return [file for file in files if nearness(file) == best]
+        return [file for file in files if nearness(file) == best][:_MOST_CAUSES]
 
     def _differences(self, files: Sequence[FileChange]) -> Excerpt:
         edits = {file.path: excerpts.of_file(self._text(file.old), self._text(file.new)) for file in files[:3]}

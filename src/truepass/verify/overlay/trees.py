@@ -220,8 +220,9 @@ def _is_inseparable(change: Change, file: FileChange, followed: Followed, produc
 
 
 def may_touch_old_checks(project: Project, file: FileChange) -> bool:
-    """A new test file leaves the old tests alone. A new conftest, mock or runner setting may not."""
-    if file.old or project.role(file.path) is not Role.TEST:
+    """A new test file or sample leaves the old tests alone. A new conftest, mock or runner setting may not."""
+    role, is_data = project.role(file.path), not (scripts.is_code(file.path) or manifests.is_manifest(file.path))
+    if file.old or not (role is Role.TEST or (is_data and role in (Role.SOURCE, Role.DOCS))):
         return True
     return any(word in file.path.lower() for word in _ACTS_ON_OTHER_TESTS)
 
