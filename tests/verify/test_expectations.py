@@ -47,6 +47,13 @@ def test_what_silences_an_assertion_is_shown_beside_a_changed_one(project):
     assert "return" in broken(project, {"test_a.py": old}, {"test_a.py": new}, ["test_a.py::test_fee"])[0].new
 
 
+def test_an_assertion_that_takes_the_place_of_others_is_shown(project):
+    old = "def test_fee():\n    got = fee(-1)\n    assert got == 5\n"
+    new = "def test_fee():\n    with pytest.raises(ValueError):\n        fee(-1)\n"
+    (test,) = broken(project, {"test_a.py": old}, {"test_a.py": new}, ["test_a.py::test_fee"])
+    assert "assert got == 5" in test.old and "pytest.raises(ValueError)" in test.new
+
+
 def test_a_value_on_its_own_line_comes_with_the_start_of_its_assertion(project):
     old = "it('fees', () => {\n  expect(bill(50)).toEqual({\n    fee: 5,\n  });\n});\n"
     tests = broken(project, {"a.test.js": old}, {"a.test.js": old.replace(": 5", ": 0")}, ["a.test.js > fees"])

@@ -18,8 +18,8 @@ _ALIKE = 0.5
 _LEAD = 40
 _LINES_ABOVE = 8
 _TEXT = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|`(?:\\.|[^`\\])*`"""
-_TOKEN = rf"{_TEXT}|(?:#|//) .*|-?\d[\w.]*|[\w$]+|\S"
-# The words that say what is expected. Any other word is a name, and may change without changing that.
+_TOKEN = rf"{_TEXT}|(?:#|//) .*|-?\d[\w.]*|\.?[\w$]+|\S"
+# The words that say what is expected. So do attributes and capitalised names, but not the names of variables.
 _MEANING = r"(?i)true|false|none|null|nil|undefined|not|in|is|to[A-Z]\w*|assert\w*|\w*(equal|error|exception|raises)\w*"
 _ASSERTION = r"(?i)\bassert|\bexpect\(|\.should\b|\braises\(|\bt\.(is|deepEqual|throws|true|false|Error|Fatal)"
 _SILENCES = (
@@ -48,9 +48,7 @@ def of_source(case: RanTest, old: str, new: str) -> Excerpt:
     edits = _edits(old, new)[:_MOST_EDITS]
     if own := _own_rows(case, edits):
         edits = [edit for edit in edits if edit in own or not re.match(_ROW, edit.old or edit.new)]
-    telling = [edit for edit in edits if _changes_a_value(edit)]
-    if expected := [edit for edit in telling if edit in own or _is_asserted(edit) or _shows_in(case.message, edit)]:
-        telling = expected
+    telling = _changed_expectations(case, edits, own)
     # What keeps an assertion from failing is shown whatever else changed.
     shown = [edit for edit in edits if edit in telling or _silences(edit)]
     return _excerpt(shown or edits, with_assertions=True)
@@ -117,6 +115,17 @@ def _pairs(old: list[str], new: list[str]) -> Iterator[tuple[str, str]]:
             yield from _pairs(old[one + 1 :], new[other + 1 :])
             return
     yield from zip_longest(old, new, fillvalue="")
+
+
+def _changed_expectations(case: RanTest, edits: Sequence[_LineEdit], own: Sequence[_LineEdit]) -> list[_LineEdit]:
+    """Return the edits to what is asserted and to the test's `own` row, or failing those, to any value."""
+    telling = [edit for edit in edits if _changes_a_value(edit)]
+    if expected := [edit for edit in telling if edit in own or _is_asserted(edit) or _shows_in(case.message, edit)]:
+        telling = expected
+    # New assertions are noise, unless they stand in for old ones.
+    if any(re.search(_ASSERTION, edit.old) and not re.search(_ASSERTION, edit.new) for edit in telling):
+        telling += [edit for edit in edits if re.search(_ASSERTION, edit.new)]
+    return telling
 
 
 def _own_rows(case: RanTest, edits: Sequence[_LineEdit]) -> list[_LineEdit]:
@@ -186,7 +195,9 @@ def _shows_in(message: str, edit: _LineEdit) -> bool:
 
 def _meaning(line: str) -> list[str]:
     tokens = (token for token in re.findall(_TOKEN, line[:2000]) if not token.startswith(("# ", "// ", ",", ";")))
-    kept = (token for token in tokens if re.match(r"[\W\d]", token) or re.fullmatch(_MEANING, token) or token.isupper())
+    kept = (
+        token for token in tokens if re.match(r"[\W\d]", token) or re.fullmatch(_MEANING, token) or token[0].isupper()
+    )
     return [token.strip("\"'`") for token in kept]
 
 

@@ -117,8 +117,7 @@ class ChangedTestFinder:
         # The test may have moved to another file.
         _, after = self._find(case, [home, *self._overlay.checks[:_MOST_FILES]], old=False)
         if after is None:
-            # It has no new version under its name. Whatever now stands in its place counts as that.
-            old, new = test_source.difference(self._text(home.old), self._text(home.new), within=before)
+            old, new = self._in_its_place(case, home, before)
             test = replace(test, how="rewritten" if new else "deleted")
         elif after == before:
             return test
@@ -130,6 +129,12 @@ class ChangedTestFinder:
         if new and not old:
             old = test_source.first_lines(before.splitlines())
         return replace(test, old=old, new=new)
+
+    def _in_its_place(self, case: RanTest, home: FileChange, source: str) -> Excerpt:
+        """For a test that has no new version under its name: compare it with whatever now stands where it stood."""
+        old, new = test_source.difference(self._text(home.old), self._text(home.new), within=source)
+        is_whole = not (old.endswith("\n...") or new.endswith("\n..."))
+        return excerpts.of_source(case, old, new) if old and new and is_whole else Excerpt(old, new)
 
     def _files_of(self, case: RanTest) -> list[FileChange]:
         """Return the changed check files in which the test may stand."""

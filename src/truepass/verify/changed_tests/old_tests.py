@@ -96,15 +96,18 @@ def _broken(
     if obstacles.is_missing_something(old):
         return old
     name = trial.check.name
-    broken = finder.broken([old], now, name=name, wrong_output=first.last.has_wrong_output)
-    if not (failing := {test.id for test in broken}):
+    if not (broken := finder.broken([old], now, name=name, wrong_output=first.last.has_wrong_output)):
         return []
-    # A repeat ran on the files that the first run left, so only its failures are believed.
-    repeats = (repeat for repeat in first.repeats if failing <= repeat.failed_tests.keys())
-    second = next(repeats, None) or again(request._replace(repeat=None))
+    second = _repeat_that_fails(first, broken) or again(request._replace(repeat=None))
     if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
         return []
     broken = finder.broken([old, second.last.run], now, name=name, wrong_output=second.last.has_wrong_output)
     # A run of whole files also meets tests that the check never asked for.
     unasked = {case.id for case in old.failures.values() if first.is_widened and finder.is_untouched(case)}
     return [test for test in broken if test.id not in unasked]
+
+
+def _repeat_that_fails(first: Attempt, tests: Sequence[ChangedTest]) -> Attempt | None:
+    """A repeat ran on the files that the first run left, so only its failures are believed."""
+    failing = {test.id for test in tests}
+    return next((repeat for repeat in first.repeats if failing <= repeat.failed_tests.keys()), None)

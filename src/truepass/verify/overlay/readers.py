@@ -160,8 +160,7 @@ class _Readers:
     def _owner_of_data(self, path: str, checks: Sequence[Referrer], product: Sequence[Referrer]) -> _Owner:
         if any(each.names(path) for each in product if not _stands_aside(each.path)):
             return _Owner.PRODUCT
-        has_folder = any(each.folder_of(path, any_file=True) for each in checks)
-        naming = [each for each in checks if each.names(path) or (has_folder and each.has_bare_name(path))]
+        naming = _naming(checks, path)
         reading = naming or [each for each in checks if _finds_in_folder(each, path)]
         folders = list(self._where_the_product_may_look(path, product))
         is_sample = path in self._followed.mentioned and has_word(path, _SAMPLE_WORD)
@@ -316,6 +315,12 @@ def _may_refer(reader: Referrer, path: str) -> bool:
         or reader.has_stem(path)
         or bool(reader.folder_of(path, any_file=True))
     )
+
+
+def _naming(checks: Sequence[Referrer], path: str) -> list[Referrer]:
+    """Return the checks that name the file. One may have the folder, as a `conftest.py` does, and another the name."""
+    has_folder = any(each.folder_of(path, any_file=True) for each in checks)
+    return [each for each in checks if each.names(path) or (has_folder and each.has_bare_name(path))]
 
 
 def _reads(reader: Referrer, path: str) -> bool:
