@@ -9,7 +9,7 @@ from typing import NamedTuple
 from truepass.repo.project import Project
 from truepass.repo.reading import text_in
 from truepass.testruns.records import CaseOutcome, RanTest, whole_file
-from truepass.testruns.requests import OPEN_RUNNERS
+from truepass.testruns.variables.request import OPEN_RUNNERS
 from truepass.verify.changed_tests.finder import ChangedTestFinder
 from truepass.verify.checks import Trial
 from truepass.verify.overlay.trees import Overlay

@@ -12,6 +12,7 @@ from truepass.system.process.supervised import Finished
 from truepass.testruns.probe import Probe
 from truepass.testruns.records import CaseOutcome, RanTest, Repeat, Results
 from truepass.testruns.summary import strip_escapes
+from truepass.testruns.variables import node
 from truepass.verify.sides.side import FailedSetup, Side
 
 _TAIL_LINES = 15
@@ -91,6 +92,7 @@ def run_on(
     probe = probe_for(side, side.cwd)
     env = probe.environment(
         side.environment(side.cwd),
+        command=" ".join(argv),
         only=only,
         others=others,
         repeat=repeat,
@@ -98,6 +100,9 @@ def run_on(
         fail_fast=fail_fast,
     )
     finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
+    if node.has_refused_preload(finished.output):
+        env = node.without_preload(env)
+        finished = side.run(side.argv(argv), cwd=side.cwd, env=env, timeout=timeout or side.preparation.timeout)
     filtered = finished.cut or bool(re.search(_FILTER, " ".join(argv)))
     results = probe.read(finished.output, filtered=filtered, written=side.written())
     repeats = tuple(_as_run(each, finished) for each in probe.read_repeats())

@@ -17,6 +17,8 @@ _INSIDE = "TRUEPASS_PROBE_INSIDE"
 _ENVIRONMENT = dict(os.environ)
 
 current_test = os.environ.get("TRUEPASS_TEST", "")
+listeners: list[Any] = []
+"""Each is called with the id that `running` is given."""
 
 
 def request() -> dict[str, Any]:
@@ -63,6 +65,8 @@ def running(test_id: str) -> None:
     """Tell this process and those that it starts which test runs now. Empty between tests."""
     global current_test  # noqa: PLW0603
     current_test = os.environ["TRUEPASS_TEST"] = test_id
+    for listener in listeners:
+        listener(test_id)
 
 
 def leave() -> None:
