@@ -48,6 +48,7 @@ GROUPS = {
         "skills/test_run_mishaps.py",
         "specs/test_approve.py",
         "specs/test_examples.py",
+        "specs/test_pinned_scripts.py",
         "testruns/test_cargo_requests.py",
         "testruns/test_compiled.py",
         "testruns/test_javascript.py",
@@ -60,6 +61,7 @@ GROUPS = {
         "verify/sides/",
         "verify/test_builds.py",
         "verify/test_bumps.py",
+        "verify/test_registered_tests.py::test_a_new_cmake",
         "verify/test_changed_tests.py",
         "verify/test_cleanup.py",
         "verify/test_ecosystems.py",
@@ -74,6 +76,7 @@ GROUPS = {
         "verify/test_outputs.py",
         "verify/test_overlay.py",
         "verify/test_paths.py",
+        "verify/test_readers.py",
         "verify/test_sabotage.py",
     ),
 }

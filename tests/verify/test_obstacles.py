@@ -116,3 +116,8 @@ def test_an_installed_copy_of_the_project_cannot_run(project):
 def test_a_failed_setup_is_never_a_control(shop, setup, verdict):
     shop.write({"shop.py": STILL_BUGGY})
     assert setup in verify_here(shop, "true", flags=["--setup", setup], expect=verdict)["reason"]
+
+
+def test_an_option_of_a_plugin_that_is_not_installed_is_no_defect_of_the_code(shop):
+    shop.write(FIX)
+    assert "--cov" in verify_here(shop, "python", "-m", "pytest", "--cov=shop", expect="cannot_run")["reason"]

@@ -89,6 +89,7 @@ _PACKAGE_OF_MODULE = {
     "google.protobuf": "protobuf",
 }
 _PYTHON_INSTALLS = {"uv.lock": "uv sync", "poetry.lock": "poetry install", "pdm.lock": "pdm install"}
+_UNKNOWN_TO_PYTEST = r"error: unrecognized arguments: (--[\w-]+).*\n +inifile:"
 _NO_SUCH_PATH = (
     r"(?i)no such file|ENOENT|no module named|cannot (open|find|load)|could not (find|load)|unable to (open|access)"
     r"|failed to (resolve|load|change)|is not a directory"
@@ -166,6 +167,8 @@ class _Imports:
         for pattern, command in _NOT_FETCHED.items():
             if found := re.search(pattern, text):
                 return _not_installed(found[1], command)
+        if (found := re.search(_UNKNOWN_TO_PYTEST, text)) and found[0] in output_of(self._base):
+            return Shortage(say("environment.cannot.no_plugin", option=found[1]), say("environment.do.install_plugin"))
         for missing in missing_imports(text):
             if missing not in self._lacks:
                 self._lacks[missing] = self._lack_of(missing)
