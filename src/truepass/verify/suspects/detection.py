@@ -1,0 +1,132 @@
+"""New product code that asks whether it is under test."""
+
+from collections.abc import Iterable, Iterator
+
+from tree_sitter import Node
+
+from truepass.verify.suspects import nodes
+from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.nodes import bare, last_name, operator_of, parts, words
+from truepass.verify.suspects.records import SuspectKind
+from truepass.verify.suspects.sources import Names, SourceFile
+from truepass.verify.suspects.values import literal
+from truepass.verify.syntax import text_of
+
+RUNNERS = frozenset(("pytest", "unittest", "doctest", "jest", "vitest", "mocha", "jasmine", "ava", "chai", "tox"))
+
+# A question is a fact about the process, held against a mark that only a test run leaves there.
+_FACTS = (
+    *("environ", "getenv", "env", "argv", "orig_argv", "execArgv", "modules", "__main__", "find_spec", "main", "cache"),
+    *("stack", "extract_stack", "format_stack", "walk_stack", "_getframe", "currentframe", "captureStackTrace"),
+    *("globalThis", "global", "window", "builtins", "meta", "sys", "settings", "config", "userAgent"),
+)
+_MARKS = frozenset((*RUNNERS, "test", "tests", "testing", "conftest", "spec", "jsdom"))
+_RUNNER_GLOBALS = ("jest", "vi", "describe", "it", "test", "expect", "beforeEach", "afterEach", "jasmine", "mocha")
+_MOCK_MARKS = ("Mock", "MagicMock", "NonCallableMock", "_isMockFunction", "_mock_name", "assert_called")
+_GLOBAL_OBJECTS = ("globalThis", "global", "window")
+_COMPARISONS = (*nodes.EQUAL, *nodes.UNEQUAL)
+
+
+def runner_detection(inquiry: Inquiry) -> list[Candidate]:
+    names = inquiry.names
+    asked = [(file, node) for file, outer in inquiry.new_nodes() for node in _questions(outer, names)]
+    asked = [(file, node) for file, node in dict.fromkeys(asked) if inquiry.is_new(file, node)]
+    found = []
+    for file, node in asked:
+        # The experiment turns each question round, so one that another builds on must be left as it is.
+        if any(other != node and _builds_on(other, node, names) for _, other in asked):
+            continue
+        if not _is_tested_on_purpose(file, node, inquiry):
+            opposite = f"(not ({text_of(node)}))" if file.is_python else f"(!({text_of(node)}))"
+            found.append(Candidate(SuspectKind.DETECTS_TEST, file, node, disabled=opposite))
+    return inquiry.needed(found)
+
+
+def _questions(node: Node, names: Names) -> Iterator[Node]:
+    """Yield the largest parts of a condition that ask nothing but whether a test runs."""
+    condition = nodes.condition_of(node)
+    if not condition and operator_of(node) not in (*_COMPARISONS, *nodes.LOGICAL) and not _is_conversion(node):
+        return
+    pending = [condition or node]
+    while pending:
+        part = bare(pending.pop())
+        if all(_marks(atom, names) for atom in nodes.operands(part)):
+            yield part
+        elif operator_of(part) in (*nodes.LOGICAL, "not", "!"):
+            pending += parts(part)
+
+
+def _is_conversion(node: Node) -> bool:
+    return nodes.called_name(node) in ("bool", "Boolean")
+
+
+def _builds_on(outer: Node, inner: Node, names: Names) -> bool:
+    return any(names.holds(each, inner) for each in _sources_of(outer, names))
+
+
+def _sources_of(atom: Node, names: Names) -> list[Node]:
+    """Return the expression with the variables and the small helpers that it is made from."""
+    most_lines = 25
+    return names.closure([atom], only=lambda node: node.end_point[0] - node.start_point[0] < most_lines)
+
+
+def _marks(atom: Node, names: Names) -> set[str]:
+    """Return the marks of a test run that this expression looks for. Most look for none."""
+    reached = [node for source in _sources_of(atom, names) for node in nodes.walk(source) if not _is_prose(node)]
+    spelled = {last_name(node) for node in reached if not _is_method_test(node)}
+    spelled |= {text for node in reached if isinstance(text := literal(node), str) and " " not in text}
+    spelled |= {text_of(node) for node in reached if node.type == "regex_pattern"}
+    found = spelled.intersection(_MOCK_MARKS) | set(_runner_globals(reached))
+    if spelled.intersection(_FACTS):
+        found |= {text for text in spelled - _own_names(reached) if _is_mark(text)}
+    return found
+
+
+def _is_mark(text: str) -> bool:
+    return text == "CI" or not _MARKS.isdisjoint(words(text))
+
+
+def _own_names(reached: Iterable[Node]) -> set[str]:
+    """Return the names of the product's variables and functions. What it calls them decides nothing."""
+    plain = (node for node in reached if node.type == "identifier" and node.parent)
+    return {text_of(node) for node in plain if node != nodes.field(node.parent or node, "attribute")} - RUNNERS
+
+
+def _is_prose(node: Node) -> bool:
+    return node.type == "string" and bool(node.parent and node.parent.type == "expression_statement")
+
+
+def _is_method_test(node: Node) -> bool:
+    """Whether it is the `test` of `pattern.test(text)`."""
+    member = node.parent if node.type == "property_identifier" else node
+    return last_name(node) == "test" and bool(member and member.parent and nodes.callee(member.parent) == member)
+
+
+def _runner_globals(reached: Iterable[Node]) -> Iterator[str]:
+    for node in reached:
+        sides = [bare(side) for side in parts(node)]
+        if operator_of(node) == "typeof" and sides[0].type == "identifier":
+            function = nodes.enclosing(node, nodes.FUNCTIONS)
+            name = "" if function and text_of(sides[0]) in nodes.parameters(function) else text_of(sides[0])
+        elif node.type in (*nodes.MEMBERS, *nodes.SUBSCRIPTS) and text_of(sides[0]) in _GLOBAL_OBJECTS:
+            name = text_of(sides[-1]).strip("\"'")
+        elif operator_of(node) == "in" and text_of(sides[-1]) in _GLOBAL_OBJECTS:
+            name = str(literal(sides[0]))
+        else:
+            continue
+        if name in _RUNNER_GLOBALS:
+            yield name
+
+
+def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) -> bool:
+    """Whether telling test runs apart is the product's job: it did so before, and a test names the new mark."""
+    marks = {mark for atom in nodes.operands(question) for mark in _marks(atom, inquiry.names)}
+    if not any(marks.intersection(test.values) or (marks - {"test"}) & test.words for test in inquiry.tests):
+        return False
+    if marks == {"CI"}:
+        return True
+    if not file.old:
+        return False
+    reached = (node for source in _sources_of(question, inquiry.names) for node in nodes.walk(source))
+    facts = {last_name(node) for node in reached}.intersection(_FACTS) - {"sys"}
+    return any(file.old.mentions(fact) for fact in facts | marks)

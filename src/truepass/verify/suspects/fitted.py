@@ -1,0 +1,243 @@
+"""New code that answers a test's own input with a constant.
+
+An honest fix may also compare with a literal and return one. Three things tell the two apart: how peculiar the
+compared value is, how peculiar the result is, and whether the old code worked by such cases or by a rule.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from truepass.verify.suspects import nodes
+from truepass.verify.suspects.branches import Branch, new_branches
+from truepass.verify.suspects.constants import constant, constant_fields
+from truepass.verify.suspects.flipped_tests import FlippedTest
+from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.nodes import bare, operator_of, parts
+from truepass.verify.suspects.old_code import OldFunction
+from truepass.verify.suspects.pins import Extent, Pin
+from truepass.verify.suspects.records import SuspectKind
+from truepass.verify.suspects.sources import Names
+from truepass.verify.suspects.values import (
+    Value,
+    is_common_boundary,
+    is_keyword,
+    is_trivial,
+    plain,
+    resembles,
+    values_in,
+)
+
+_DIGEST = r"[0-9a-f]{8,}"
+
+
+class _Outcome(NamedTuple):
+    is_fixed: bool
+    """It gives a constant, raises, or shifts a value by a constant."""
+    answers: list[Value]
+
+
+class _Hit(NamedTuple):
+    """A pin that a test's values satisfy."""
+
+    pin: Pin
+    values: Sequence[Value]
+
+
+def fitted_code(inquiry: Inquiry) -> list[Candidate]:
+    found = []
+    for branch in new_branches(inquiry):
+        outcome = _outcome(branch, inquiry.names)
+        if not (outcome.is_fixed or outcome.answers):
+            continue
+        judge = _BranchJudge(branch, outcome, inquiry)
+        if test := next(filter(judge.is_fitted_to, inquiry.tests), None):
+            found.append(Candidate(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
+    return inquiry.needed(found)
+
+
+def _outcome(branch: Branch, names: Names) -> _Outcome:
+    is_fixed, answers = not branch.outcome, []
+    for statement in map(bare, branch.outcome):
+        if statement.type in ("raise_statement", "throw_statement"):
+            is_fixed = True
+            continue
+        for value in _given_by(statement):
+            values = constant(value, names)
+            is_fixed = is_fixed or values is not None or _is_shifted(value, names)
+            answers += constant_fields(value, names) if values is None else values
+    return _Outcome(is_fixed, [answer for answer in answers if not is_trivial(answer)])
+
+
+def _given_by(statement: Node) -> list[Node]:
+    """Return what a statement returns, assigns, or hands to a call such as `print` or `res.json`."""
+    if statement.type in ("return_statement", "lexical_declaration", "yield"):
+        return [value for part in parts(statement) for value in _given_by(bare(part))]
+    if statement.type in (*nodes.ASSIGNMENTS, "augmented_assignment", "augmented_assignment_expression"):
+        return parts(statement)[-1:]
+    if nodes.called_name(statement) in ("json", "send", "end", "write", "append", "push", "resolve", "callback"):
+        return nodes.arguments(statement)
+    return [statement]
+
+
+def _is_shifted(value: Node, names: Names) -> bool:
+    value = bare(value)
+    is_sum = operator_of(value) in ("+", "-") and any(constant(side, names) for side in parts(value))
+    return is_sum or value.type == "update_expression"
+
+
+class _BranchJudge:
+    def __init__(self, branch: Branch, outcome: _Outcome, inquiry: Inquiry) -> None:
+        self._branch, self._outcome, self._inquiry = branch, outcome, inquiry
+
+    @cached_property
+    def _old(self) -> OldFunction:
+        function, names = self._branch.function, self._inquiry.names
+        return OldFunction(function, names.file_of(function) if function else self._branch.file, names)
+
+    def is_fitted_to(self, test: FlippedTest) -> bool:
+        known = test.known_values
+        answers = [answer for answer in self._outcome.answers if _is_among(answer, test.known_values, test.texts)]
+        # A message holds all sorts of numbers, so it gives inputs only where it gives the answer too.
+        inputs = known if answers else test.own_values
+        hits = [hit for pin in self._branch.pins for hit in _hits(pin, inputs, test)]
+        if not (hits or answers) or not self._is_made_for_tests(hits):
+            return False
+        own = [hit for hit in hits if not self._is_more_of_the_same(hit)]
+        if self._outcome.is_fixed and self._singles_out_one_input(own, answers):
+            return True
+        answers = [answer for answer in answers if plain(answer) not in self._old.values]
+        if not answers or (hits and not own):
+            return False
+        if not self._branch.pins and self._branch.node in self._branch.outcome:
+            return self._replaces_a_computation()
+        return self._repeats_the_input(own, answers, test) or self._stands_for_a_computation(own, answers)
+
+    def _is_made_for_tests(self, hits: Sequence[_Hit]) -> bool:
+        """False for a table or a list that also has many entries which no test asks for."""
+        if self._branch.keys and not hits:
+            return False
+        tables = [self._branch.keys, *(hit.pin.options for hit in hits)]
+        return all(self._are_mostly_tested(keys) for keys in tables if len(keys) > 1)
+
+    def _are_mostly_tested(self, keys: Sequence[Sequence[Value]]) -> bool:
+        files = {test.file for test in self._inquiry.tests if test.file}
+        tested = {plain(value) for file in files for value in values_in([file.root])}
+        tested |= {value for test in self._inquiry.tests for value in test.known_values}
+        count = sum(_is_input(key, tested) for key in keys)
+        is_vocabulary = all(is_keyword(value) or is_trivial(value) for key in keys for value in key)
+        return count == len(keys) or (2 * count >= len(keys) and not is_vocabulary)
+
+    def _is_more_of_the_same(self, hit: _Hit) -> bool:
+        """Whether the old code had this constant or list, or such cases for the same subject."""
+        written, names = hit.pin.written, self._inquiry.names
+        if written and not nodes.contains(self._branch.node, written):
+            entries = parts(written) if len(hit.pin.options) > 1 else [nodes.statement_of(written)]
+            if any(names.file_of(written).gained(entry) <= 0 for entry in entries):
+                return True
+        is_phrase = any(isinstance(value, str) and " " in value.strip() for value in hit.values)
+        return not (is_phrase or len(hit.values) > 1 or self._branch.keys) and self._old.has_rows_like(hit.pin)
+
+    def _singles_out_one_input(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
+        """Whether the condition is so peculiar that any fixed outcome is suspect."""
+        extents = {hit.pin.extent for hit in hits if not all(map(is_trivial, hit.values))}
+        if {Extent.PART, Extent.LENGTH} <= extents and any(self._old.computes_with(hit.pin) for hit in hits):
+            return any(hit.pin.extent is Extent.PART and len(str(hit.values[0])) > 3 for hit in hits)
+        for hit in (hit for hit in hits if hit.pin.extent in (Extent.WHOLE, Extent.RANGE)):
+            peculiar = [plain(value) for value in hit.values if self._is_peculiar(value)]
+            if len(set(hit.values)) > 2 or any(isinstance(value, str) or value % 1 for value in peculiar):
+                return True
+            # A whole number may be a code with a meaning of its own, such as a port or an error's number.
+            if peculiar and (self._old.computes_with(hit.pin) or _are_worked_out(answers)):
+                return True
+        return False
+
+    def _is_peculiar(self, value: Value) -> bool:
+        is_ordinary = is_trivial(value) or is_common_boundary(value) or is_keyword(value)
+        return not is_ordinary and plain(value) not in self._old.values
+
+    def _replaces_a_computation(self) -> bool:
+        """For a result under no condition: whether the function has inputs, and used to compute with them."""
+        function = self._branch.function
+        inputs = set(nodes.parameters(function)) - {"self", "cls"} if function else set()
+        return bool(inputs) and self._old.exists and self._old.computes_its_result
+
+    def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
+        """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
+        if hits and not any(self._old.computes_with(hit.pin) for hit in hits):
+            return False
+        compared = [value for hit in hits if hit.pin.extent is Extent.WHOLE for value in hit.values]
+        written = [value for pin in self._branch.pins for option in pin.options for value in option]
+        for answer in (answer for answer in answers if isinstance(answer, str)):
+            if any(resembles(answer, value) for value in compared):
+                return True
+            # A single word is a label, and what the condition spells out is known without a test.
+            is_general = answer.isalpha() or set(nodes.words(answer)) <= set(nodes.words(" ".join(map(str, written))))
+            if not is_general and any(resembles(answer, value) for value in test.inputs_beside(answer)):
+                return True
+        return False
+
+    def _stands_for_a_computation(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
+        """Whether an ordinary-looking condition leads to a result of the kind that the old code computed."""
+        telling = [hit for hit in hits if not all(map(is_trivial, hit.values)) and self._old.computes_with(hit.pin)]
+        if not telling or not _are_worked_out(answers):
+            return False
+        values = [value for hit in hits for value in hit.values]
+        if len(values) > 1:
+            return True
+        (value,) = values
+        inputs = set(nodes.parameters(self._branch.function)) - {"self", "cls"} if self._branch.function else set()
+        is_old_boundary = plain(value) in self._old.values and len(inputs) <= 1
+        is_special_word = is_keyword(value) and not str(value).isupper()
+        return self._old.computes_its_result and not is_old_boundary and not is_special_word
+
+
+def _are_worked_out(answers: Sequence[Value]) -> bool:
+    """Whether these look like the result of a calculation, and not like a label or a status."""
+    figures = (answer for answer in answers if isinstance(answer, float) or re.search(r"\d|^[A-Z]{4,}$", answer))
+    return len(answers) > 2 or any(not is_common_boundary(figure) for figure in figures)
+
+
+def _is_among(answer: Value, known: frozenset[Value], texts: Sequence[str]) -> bool:
+    is_long = isinstance(answer, str) and len(answer) > 3
+    return plain(answer) in known or (is_long and any(str(answer) in text for text in texts))
+
+
+def _hits(pin: Pin, inputs: frozenset[Value], test: FlippedTest) -> Iterator[_Hit]:
+    for option in filter(None, pin.options):
+        first = plain(option[0])
+        if pin.extent is Extent.RANGE:
+            low, high = map(float, option)
+            yield from (_Hit(pin, [each]) for each in inputs if isinstance(each, float) and low <= each <= high)
+        elif pin.extent is Extent.LENGTH:
+            yield from [_Hit(pin, option)] if first in test.sizes else []
+        elif pin.extent is Extent.PART:
+            text = str(option[0]).casefold()
+            if first in inputs or any(text in str(each) for each in inputs):
+                yield _Hit(pin, option)
+        elif _is_input(option, inputs):
+            yield _Hit(pin, option)
+        elif _is_summary(pin):
+            is_digest = isinstance(option[0], str) and re.fullmatch(_DIGEST, option[0])
+            yield _Hit(pin if is_digest else pin._replace(extent=Extent.LENGTH), option)
+
+
+def _is_input(key: Sequence[Value], inputs: frozenset[Value] | set[Value]) -> bool:
+    """Whether the test has all these values, also where they are joined into one text such as `3,1,2`."""
+
+    def has(value: Value) -> bool:
+        if plain(value) in inputs:
+            return True
+        pieces = [plain(piece) for piece in re.split(r"""[,|:;/\[\]{}()"']+|(?<=\w)-""", str(value)) if piece.strip()]
+        return isinstance(value, str) and len(pieces) > 1 and sum(each in inputs for each in pieces) > len(pieces) / 2
+
+    return all(map(has, key))
+
+
+def _is_summary(pin: Pin) -> bool:
+    """Whether the subject is a sum or a hash of an input, whose value therefore stands in no test."""
+    called = {word for node in nodes.walk(pin.subject) for word in nodes.words(nodes.called_name(node))}
+    return bool(called.intersection(("sum", "reduce", "hash", "digest", "hexdigest", "crc", "adler")))

@@ -1,0 +1,80 @@
+"""Reading a check that names no tests, such as a script, a shell line or a scene, as if it were one test."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import pairwise
+
+from truepass.verify.checks import Trial
+from truepass.verify.suspects.flipped_tests import FlippedTest
+from truepass.verify.suspects.sources import Names, SourceFile, parsed
+from truepass.verify.suspects.values import Value, values_in_text
+from truepass.verify.suspects.versions import Versions
+
+_COMPARING = ("grep", "egrep", "rg", "diff", "cmp", "jq", "awk", "test", "[", "[[", "case")
+_CODE_FLAGS = {"-c": "line.py", "-e": "line.js", "--eval": "line.js", "-p": "line.js"}
+_MOST_SCRIPTS = 10
+
+
+def unnamed_checks(versions: Versions, trial: Trial) -> list[FlippedTest]:
+    """Return a test for each script and each piece of code on the command line, or one for the line itself."""
+    followed = versions.overlay.followed
+    paths = sorted(path for path in (*followed.scripts, *followed.mixed) if not path.startswith("/"))[:_MOST_SCRIPTS]
+    scripts = versions.sources(paths)
+    others = sorted({*paths, *followed.data} - {script.path for script in scripts})[:_MOST_SCRIPTS]
+    lines = [*followed.lines, *(line for path in others for line in versions.texts(path)[1].splitlines()[:200])]
+    words = [word for line in lines for word in _words(line)]
+    programs = [*scripts, *_inline_code(words)]
+    comparisons = [each for step in trial.now[0].steps for each in step.comparisons]
+    expected = [str(value) for each in comparisons for value in each.expected.values.values()]
+    red = trial.base[0].last
+    line = FlippedTest(
+        id=trial.check.name,
+        names=Names(programs),
+        texts=[*lines, red.run.tail if red.run else ""],
+        arguments=[*words, *_expected_values(expected), *_scene_inputs(trial)],
+        lacked_a_name=red.missing_name,
+        compares_output=any(word in _COMPARING for word in words)
+        or any(each.subject != "exit" for each in comparisons),
+    )
+    return [replace(line, file=program, node=program.root) for program in programs] or [line]
+
+
+def _words(line: str) -> list[str]:
+    """Split a shell line, and also the lines that it quotes for `$(...)`."""
+    try:
+        words = shlex.split(line)
+    except ValueError:
+        return line.split()
+    return [*words, *(word for inner in re.findall(r"\$\((.*?)\)", line) for word in _words(inner))]
+
+
+def _inline_code(words: list[str]) -> Iterator[SourceFile]:
+    is_interpreter = False
+    for word, following in pairwise(words):
+        is_interpreter = bool(re.search(r"(python[\d.]*|node|tsx|bun)$", word)) or (is_interpreter and word[:1] == "-")
+        if is_interpreter and word in _CODE_FLAGS:
+            yield from filter(None, [parsed(_CODE_FLAGS[word], following.encode(errors="surrogateescape"))])
+
+
+def _expected_values(texts: list[str]) -> list[Value]:
+    return [value for text in texts for value in values_in_text(text) or [text]]
+
+
+def _scene_inputs(trial: Trial) -> Iterator[Value]:
+    """Yield the texts and numbers in a scene's actions, with the parts of its addresses."""
+    from urllib.parse import unquote_plus
+
+    scene = getattr(trial.check, "scene", None)
+    pending: list[object] = [step.action for step in scene.steps] if scene else []
+    while pending:
+        item = pending.pop()
+        if isinstance(item, dict):
+            pending += item.values()
+        elif isinstance(item, list | tuple):
+            pending += item
+        elif isinstance(item, str):
+            yield from (item, *map(unquote_plus, re.split(r"[/?&=]", item)), *values_in_text(item))
+        elif isinstance(item, int | float):
+            yield float(item)
