@@ -23,6 +23,7 @@ _LONGEST_LINE = 1000
 _OTHER_ADVICE = {
     "verify.do.use_guard": "ci.do.unmark",
     "verify.do.ask_person": "ci.do.ask_person",
+    "suspects.do.approve": "suspects.do.review",
     "scenes.do.answer": "ci.do.answer",
     "scenes.do.earlier_base": "ci.do.unmark",
 }

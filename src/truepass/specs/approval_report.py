@@ -8,7 +8,7 @@ from truepass.core.masking import masked_start
 from truepass.core.messages import say
 from truepass.render.lists import more
 from truepass.render.terminal import VERDICT_STYLES, Line, width
-from truepass.specs.approvals import FOLDER, AcceptedTest
+from truepass.specs.approvals import FOLDER, SUSPECT, AcceptedTest
 from truepass.specs.problems import errors_in
 from truepass.specs.report import problem_lines
 
@@ -42,7 +42,10 @@ def spec_lines(result: "ApprovalResult", lang: str) -> Iterator[Line]:
 def test_lines(tests: Sequence[AcceptedTest], lang: str) -> Iterator[Line]:
     for test in tests:
         yield from changed_test_lines(test, lang)
-    yield ((say("scenes.approve.tests", count=len(tests)).text(lang), "bold green"),)
+    suspects = sum(test.how == SUSPECT for test in tests)
+    for key, count in (("scenes.approve.tests", len(tests) - suspects), ("suspects.accepted", suspects)):
+        if count:
+            yield ((say(key, count=count).text(lang), "bold green"),)
     yield say("scenes.approve.commit", file=FOLDER).text(lang)
 
 

@@ -21,6 +21,8 @@ from truepass.system.saving import replace_file, writing
 
 FOLDER = APPROVALS
 VERSION = 1
+SUSPECT = "suspect"
+"""The `how` of suspect product code, which a person accepts like a changed test."""
 
 _TESTS = "tests"
 

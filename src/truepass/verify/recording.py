@@ -9,6 +9,7 @@ from truepass.evidence.ledger import Ledger, LedgerError
 from truepass.repo.git import GitError
 from truepass.repo.project import Project
 from truepass.repo.snapshot import take_snapshot
+from truepass.specs.approvals import SUSPECT
 from truepass.verify.change import SpecChanges
 from truepass.verify.records import Cause, SceneResult, SpecResult, VerifyResult
 from truepass.verify.request import VerifyRequest
@@ -60,7 +61,8 @@ def _entry_data(
         base=BaseRow(result.base.rev, str(result.base.reason)) if result.base else None,
         risks=[f"{risk.file}:{risk.line}: {risk.change}" for risk in result.risks[:_MOST_RISKS]],
         sabotaged=bool(result.sabotage and result.sabotage.complete and not result.sabotage.stopped),
-        changed_tests=[ChangedTestRow(t.key, t.id, t.file, t.how, t.old, t.new) for t in changed_tests],
+        changed_tests=[ChangedTestRow(t.key, t.id, t.file, t.how, t.old, t.new) for t in changed_tests]
+        + [ChangedTestRow(s.key, f"{s.file}:{s.line}", s.file, SUSPECT, "", s.code) for s in result.suspects if s.key],
     )
 
 

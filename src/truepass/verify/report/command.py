@@ -75,7 +75,8 @@ def last_line(result: VerifyResult, reason: str) -> Line:
     """`truepass: VERDICT` and its marks are the same in every language: the audit reads them in transcripts."""
     mark = ""
     if result.verdict is Verdict.PASS and not result.shows_fix:
-        mark = " (no control)" if any(scene.issue and not scene.guard for scene in result.scenes) else " (guard)"
+        lacks_control = result.suspects or any(scene.issue and not scene.guard for scene in result.scenes)
+        mark = " (no control)" if lacks_control else " (guard)"
     elif result.shows_fix and not any(scene.control is Control.FIRM for scene in result.scenes):
         mark = " (weak control)"
     return ("truepass: ", (f"{result.verdict}{mark}", VERDICT_STYLES[result.verdict]), f" - {reason}")
