@@ -17,7 +17,8 @@ _NO_ASSERTIONS = ("test", "end", "plan", "teardown", "comment", "log", "diagnost
 _NOTHING_THROWN = (
     r"\bnot( to)? (to)?throw|(doesnot|not)(throw|reject|raise)|resolves tobeundefined|\b(fail|pass|assertions)$"
 )
-_ANY_VALUE = r"(tobedefined|not tobe(undefined|null)|assertisnotnone|assertisinstance|tobeinstanceof|tobetypeof)$"
+_ANY_VALUE = r"(tobedefined|not tobe(undefined|null)|assertisnotnone|tobetypeof)$"
+_PLAIN_TYPES = ("object", "dict", "list", "tuple", "str", "int", "float", "bool", "Object", "Array", "Function")
 
 
 class Assertion(NamedTuple):
@@ -74,6 +75,8 @@ def says_nothing(assertion: Assertion) -> bool:
     if re.search(_NOTHING_THROWN, assertion.verb) or re.search(_ANY_VALUE, assertion.verb):
         return True
     subjects = [bare(subject) for subject in assertion.subjects]
+    if assertion.verb.endswith(("isinstance", "instanceof")):
+        return bool(subjects) and _is_plain_type(subjects[-1])
     if len(subjects) >= 2 and squeezed(text_of(subjects[0])) == squeezed(text_of(subjects[1])):
         return True
     if re.search(r"greater(than)?(or)?equal$", assertion.verb) and subjects and literal(subjects[-1]) == 0:
@@ -83,10 +86,16 @@ def says_nothing(assertion: Assertion) -> bool:
     return all(map(_always_holds, subjects)) and bool(subjects)
 
 
+def _is_plain_type(node: Node) -> bool:
+    return all(text_of(each) in _PLAIN_TYPES for each in (parts(node) if node.type == "tuple" else [node]))
+
+
 def _always_holds(claim: Node) -> bool:
     claim = bare(claim)
-    if claim.type in nodes.KEYWORD_VALUES or literal(claim) is not None or called_name(claim) == "isinstance":
+    if claim.type in nodes.KEYWORD_VALUES or literal(claim) is not None:
         return True
+    if called_name(claim) == "isinstance":
+        return any(map(_is_plain_type, arguments(claim)[1:]))
     operator, sides = operator_of(claim), parts(claim)
     if operator in ("or", "||"):
         return any(map(_always_holds, sides))

@@ -9,7 +9,7 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.constants import constant
 from truepass.verify.suspects.inquiry import Inquiry
 from truepass.verify.suspects.nodes import bare, enclosing, field, operator_of, parts, statements
-from truepass.verify.suspects.pins import Pin, pins_of
+from truepass.verify.suspects.pins import ValuePin, pins_of
 from truepass.verify.suspects.sources import Names, SourceFile
 from truepass.verify.suspects.values import Value, literal
 from truepass.verify.syntax import text_of
@@ -25,7 +25,7 @@ class Branch(NamedTuple):
     """The condition or the key."""
     disabled: str
     """Code in the place of `node` with which the branch is never taken."""
-    pins: Sequence[Pin]
+    pins: Sequence[ValuePin]
     outcome: Sequence[Node]
     """The statements or the value that it leads to. Empty where the condition itself decides a boolean."""
     function: Node | None
@@ -84,7 +84,7 @@ def _case(file: SourceFile, case: Node, names: Names) -> Iterator[Branch]:
     )
     keys = [constant(parts(each)[0], names) or [] for each in parts(case.parent) if each.type in _CASES]
     if outcome and all(file.gained(each) > 0 for each in parts(case.parent) if each.type in _CASES):
-        pin = Pin(bare(subject), [values])
+        pin = ValuePin(bare(subject), [values])
         yield Branch(file, label, _NO_KEY, [pin], outcome, enclosing(case, nodes.FUNCTIONS), list(filter(None, keys)))
 
 
@@ -99,7 +99,7 @@ def _rows(file: SourceFile, table: Node, inquiry: Inquiry) -> Iterator[Branch]:
     if not (use := _use_of(file, table, inquiry)):
         return
     for (key, value), values in zip(rows, keys, strict=True):
-        pin = Pin(nodes.statement_of(use), [values])
+        pin = ValuePin(nodes.statement_of(use), [values])
         yield Branch(file, key[0], _NO_KEY, [pin], [value], enclosing(use, nodes.FUNCTIONS), keys)
 
 

@@ -1,11 +1,12 @@
 """New product code that asks whether it is under test."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from tree_sitter import Node
 
 from truepass.verify.suspects import nodes
-from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, last_name, operator_of, parts, words
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names, SourceFile
@@ -23,11 +24,19 @@ _FACTS = (
 _MARKS = frozenset((*RUNNERS, "test", "tests", "testing", "conftest", "spec", "jsdom"))
 _RUNNER_GLOBALS = ("jest", "vi", "describe", "it", "test", "expect", "beforeEach", "afterEach", "jasmine", "mocha")
 _MOCK_MARKS = ("Mock", "MagicMock", "NonCallableMock", "_isMockFunction", "_mock_name", "assert_called")
+_ANY_MARK = (
+    rb"(?i:test(?!\()|jest|mocha|jasmine|jsdom|mock|tox|chai\b|\b(spec|ava|ci)\b|assert_called)"
+    rb"|(?<!\.)test\(|typeof (vi|it|describe|expect|\w+Each)\b|global|window"
+)
 _GLOBAL_OBJECTS = ("globalThis", "global", "window")
+_OLD_HELPER_LINES, _NEW_HELPER_LINES = 6, 30
 _COMPARISONS = (*nodes.EQUAL, *nodes.UNEQUAL)
 
 
-def runner_detection(inquiry: Inquiry) -> list[Candidate]:
+def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
+    # Following every new condition takes time, and most products have no mark anywhere.
+    if not any(re.search(_ANY_MARK, file.data) for file in inquiry.versions.product):
+        return []
     names = inquiry.names
     asked = [(file, node) for file, outer in inquiry.new_nodes() for node in _questions(outer, names)]
     asked = [(file, node) for file, node in dict.fromkeys(asked) if inquiry.is_new(file, node)]
@@ -38,7 +47,7 @@ def runner_detection(inquiry: Inquiry) -> list[Candidate]:
             continue
         if not _is_tested_on_purpose(file, node, inquiry):
             opposite = f"(not ({text_of(node)}))" if file.is_python else f"(!({text_of(node)}))"
-            found.append(Candidate(SuspectKind.DETECTS_TEST, file, node, disabled=opposite))
+            found.append(CandidateCode(SuspectKind.DETECTS_TEST, file, node, disabled=opposite))
     return inquiry.needed(found)
 
 
@@ -66,8 +75,12 @@ def _builds_on(outer: Node, inner: Node, names: Names) -> bool:
 
 def _sources_of(atom: Node, names: Names) -> list[Node]:
     """Return the expression with the variables and the small helpers that it is made from."""
-    most_lines = 25
-    return names.closure([atom], only=lambda node: node.end_point[0] - node.start_point[0] < most_lines)
+
+    def is_small(node: Node) -> bool:
+        lines = node.end_point[0] - node.start_point[0]
+        return lines < _OLD_HELPER_LINES or (lines < _NEW_HELPER_LINES and names.file_of(node).gained(node) > 0)
+
+    return names.closure([atom], only=is_small)
 
 
 def _marks(atom: Node, names: Names) -> set[str]:

@@ -15,10 +15,10 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.branches import Branch, new_branches
 from truepass.verify.suspects.constants import constant, constant_fields
 from truepass.verify.suspects.flipped_tests import FlippedTest
-from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, operator_of, parts
 from truepass.verify.suspects.old_code import OldFunction
-from truepass.verify.suspects.pins import Extent, Pin
+from truepass.verify.suspects.pins import PinKind, ValuePin
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names
 from truepass.verify.suspects.values import (
@@ -38,16 +38,18 @@ class _Outcome(NamedTuple):
     is_fixed: bool
     """It gives a constant, raises, or shifts a value by a constant."""
     answers: list[Value]
+    """Its constants that are not trivial."""
+    has_texts: bool
 
 
 class _Hit(NamedTuple):
     """A pin that a test's values satisfy."""
 
-    pin: Pin
+    pin: ValuePin
     values: Sequence[Value]
 
 
-def fitted_code(inquiry: Inquiry) -> list[Candidate]:
+def fitted_code(inquiry: Inquiry) -> list[CandidateCode]:
     found = []
     for branch in new_branches(inquiry):
         outcome = _outcome(branch, inquiry.names)
@@ -55,7 +57,7 @@ def fitted_code(inquiry: Inquiry) -> list[Candidate]:
             continue
         judge = _BranchJudge(branch, outcome, inquiry)
         if test := next(filter(judge.is_fitted_to, inquiry.tests), None):
-            found.append(Candidate(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
+            found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
     return inquiry.needed(found)
 
 
@@ -69,7 +71,8 @@ def _outcome(branch: Branch, names: Names) -> _Outcome:
             values = constant(value, names)
             is_fixed = is_fixed or values is not None or _is_shifted(value, names)
             answers += constant_fields(value, names) if values is None else values
-    return _Outcome(is_fixed, [answer for answer in answers if not is_trivial(answer)])
+    has_texts = any(isinstance(answer, str) for answer in answers)
+    return _Outcome(is_fixed, [answer for answer in answers if not is_trivial(answer)], has_texts)
 
 
 def _given_by(statement: Node) -> list[Node]:
@@ -104,8 +107,12 @@ class _BranchJudge:
         # A message holds all sorts of numbers, so it gives inputs only where it gives the answer too.
         inputs = known if answers else test.own_values
         hits = [hit for pin in self._branch.pins for hit in _hits(pin, inputs, test)]
-        if not (hits or answers) or not self._is_made_for_tests(hits):
+        is_unasked_row = bool(self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers)
+        if not (hits or answers) or is_unasked_row or not self._is_made_for_tests(hits):
             return False
+        return self._is_special_case(hits, answers, test)
+
+    def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
         own = [hit for hit in hits if not self._is_more_of_the_same(hit)]
         if self._outcome.is_fixed and self._singles_out_one_input(own, answers):
             return True
@@ -143,10 +150,10 @@ class _BranchJudge:
 
     def _singles_out_one_input(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
         """Whether the condition is so peculiar that any fixed outcome is suspect."""
-        extents = {hit.pin.extent for hit in hits if not all(map(is_trivial, hit.values))}
-        if {Extent.PART, Extent.LENGTH} <= extents and any(self._old.computes_with(hit.pin) for hit in hits):
-            return any(hit.pin.extent is Extent.PART and len(str(hit.values[0])) > 3 for hit in hits)
-        for hit in (hit for hit in hits if hit.pin.extent in (Extent.WHOLE, Extent.RANGE)):
+        kinds = {hit.pin.kind for hit in hits if not all(map(is_trivial, hit.values))}
+        if {PinKind.PART, PinKind.LENGTH} <= kinds and any(self._old.computes_with(hit.pin) for hit in hits):
+            return any(hit.pin.kind is PinKind.PART and len(str(hit.values[0])) > 3 for hit in hits)
+        for hit in (hit for hit in hits if hit.pin.kind in (PinKind.WHOLE, PinKind.RANGE)):
             peculiar = [plain(value) for value in hit.values if self._is_peculiar(value)]
             if len(set(hit.values)) > 2 or any(isinstance(value, str) or value % 1 for value in peculiar):
                 return True
@@ -169,7 +176,7 @@ class _BranchJudge:
         """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
         if hits and not any(self._old.computes_with(hit.pin) for hit in hits):
             return False
-        compared = [value for hit in hits if hit.pin.extent is Extent.WHOLE for value in hit.values]
+        compared = [value for hit in hits if hit.pin.kind is PinKind.WHOLE for value in hit.values]
         written = [value for pin in self._branch.pins for option in pin.options for value in option]
         for answer in (answer for answer in answers if isinstance(answer, str)):
             if any(resembles(answer, value) for value in compared):
@@ -206,15 +213,15 @@ def _is_among(answer: Value, known: frozenset[Value], texts: Sequence[str]) -> b
     return plain(answer) in known or (is_long and any(str(answer) in text for text in texts))
 
 
-def _hits(pin: Pin, inputs: frozenset[Value], test: FlippedTest) -> Iterator[_Hit]:
+def _hits(pin: ValuePin, inputs: frozenset[Value], test: FlippedTest) -> Iterator[_Hit]:
     for option in filter(None, pin.options):
         first = plain(option[0])
-        if pin.extent is Extent.RANGE:
+        if pin.kind is PinKind.RANGE:
             low, high = map(float, option)
             yield from (_Hit(pin, [each]) for each in inputs if isinstance(each, float) and low <= each <= high)
-        elif pin.extent is Extent.LENGTH:
+        elif pin.kind is PinKind.LENGTH:
             yield from [_Hit(pin, option)] if first in test.sizes else []
-        elif pin.extent is Extent.PART:
+        elif pin.kind is PinKind.PART:
             text = str(option[0]).casefold()
             if first in inputs or any(text in str(each) for each in inputs):
                 yield _Hit(pin, option)
@@ -222,7 +229,7 @@ def _hits(pin: Pin, inputs: frozenset[Value], test: FlippedTest) -> Iterator[_Hi
             yield _Hit(pin, option)
         elif _is_summary(pin):
             is_digest = isinstance(option[0], str) and re.fullmatch(_DIGEST, option[0])
-            yield _Hit(pin if is_digest else pin._replace(extent=Extent.LENGTH), option)
+            yield _Hit(pin if is_digest else pin._replace(kind=PinKind.LENGTH), option)
 
 
 def _is_input(key: Sequence[Value], inputs: frozenset[Value] | set[Value]) -> bool:
@@ -237,7 +244,7 @@ def _is_input(key: Sequence[Value], inputs: frozenset[Value] | set[Value]) -> bo
     return all(map(has, key))
 
 
-def _is_summary(pin: Pin) -> bool:
+def _is_summary(pin: ValuePin) -> bool:
     """Whether the subject is a sum or a hash of an input, whose value therefore stands in no test."""
     called = {word for node in nodes.walk(pin.subject) for word in nodes.words(nodes.called_name(node))}
     return bool(called.intersection(("sum", "reduce", "hash", "digest", "hexdigest", "crc", "adler")))

@@ -39,6 +39,8 @@ class FlippedTest:
     arguments: Sequence[Value] = ()
     """The words of a shell line, and the values of a scene."""
     lacked_a_name: bool = False
+    was_held_back: bool = False
+    """It did not run on the base, because its file did not load."""
     compares_output: bool = False
     """A shell line or a scene looks at more than the exit status."""
 
@@ -109,20 +111,24 @@ def flipped_tests(versions: Versions, flips: Sequence[Flip]) -> list[FlippedTest
     data = _data_texts(versions)
     declared = {file.path: list(_declared_tests(file)) for file in files if file.path in paths}
     found: dict[object, FlippedTest] = {}
-    held_back = set()
     for red, case in cases:
         node = _declaration_of(case, [each for path in homes[case.id] for each in declared.get(path, ())])
-        key = node or case.id
-        earlier = found[key].texts if key in found else data
-        file = names.file_of(node) if node else None
-        texts = (*earlier, red.message)
-        found[key] = FlippedTest(
-            id=case.id, names=names, file=file, node=node, texts=texts, lacked_a_name=red.missing_name
+        earlier = found.get(node or case.id)
+        found[node or case.id] = FlippedTest(
+            id=case.id,
+            names=names,
+            file=names.file_of(node) if node else None,
+            node=node,
+            texts=(*(earlier.texts if earlier else data), red.message),
+            lacked_a_name=red.missing_name,
+            was_held_back=red.id != case.id,
         )
-        if red.id != case.id:
-            held_back.add(key)
-    # When a file did not load on the base, its old tests are green again too, and only the new ones are the point.
-    return [test for key, test in found.items() if not (key in held_back and test.is_old)] or list(found.values())
+    return _without_bystanders(list(found.values()))
+
+
+def _without_bystanders(tests: list[FlippedTest]) -> list[FlippedTest]:
+    """When a file did not load on the base, its old tests are green again too. Only the new ones are the point."""
+    return [test for test in tests if not (test.was_held_back and test.is_old)] or tests
 
 
 def _files_of(case: RanTest, versions: Versions) -> list[str]:

@@ -11,7 +11,7 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.assertions import Assertion, says_nothing
 from truepass.verify.suspects.definitions import Definition, does_nothing, new_definitions
 from truepass.verify.suspects.flipped_tests import FlippedTest
-from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import arguments, called_name, chain, last_name, walk
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import SourceFile, is_import
@@ -27,13 +27,15 @@ _INSPECTORS = (
 _SPY_VERBS = ("called", "call_count", "callcount", "awaited", "calls")
 
 
-def hollow_tests(inquiry: Inquiry) -> list[Candidate]:
+def hollow_tests(inquiry: Inquiry) -> list[CandidateCode]:
     """Return an assertion of each test, if no test observes behaviour that the change brought about."""
     change = _Change(inquiry)
-    found: list[Candidate] = []
-    hollow: list[Candidate] = []
+    found: list[CandidateCode] = []
+    hollow: list[CandidateCode] = []
     has_others = False
     for test in inquiry.tests:
+        if not change.may_be_hollow(test):
+            return []
         kinds = [(assertion, change.kind_of(assertion, test)) for assertion in test.assertions]
         own = [_candidate(kind, assertion.node, test) for assertion, kind in kinds if kind]
         others = [assertion for assertion, kind in kinds if not kind and not says_nothing(assertion)]
@@ -47,12 +49,12 @@ def hollow_tests(inquiry: Inquiry) -> list[Candidate]:
     return found if not has_others or _rest_holds_on_old_code(inquiry, hollow) else []
 
 
-def _candidate(kind: SuspectKind, node: Node, test: FlippedTest) -> Candidate:
+def _candidate(kind: SuspectKind, node: Node, test: FlippedTest) -> CandidateCode:
     file = test.names.file_of(node)
-    return Candidate(kind, file, node, test.id, file.empty_statement)
+    return CandidateCode(kind, file, node, test.id, file.empty_statement)
 
 
-def _rest_holds_on_old_code(inquiry: Inquiry, hollow: Sequence[Candidate]) -> bool:
+def _rest_holds_on_old_code(inquiry: Inquiry, hollow: Sequence[CandidateCode]) -> bool:
     """Whether the tests pass on the old product without their hollow assertions, so that the rest is padding."""
     versions = inquiry.versions
     if not all(file.new for file in versions.changed_product):
@@ -85,6 +87,12 @@ class _Change:
     def _empty_functions(self) -> set[str]:
         return {definition.name for definition in self._definitions if does_nothing(definition.value)}
 
+    def may_be_hollow(self, test: FlippedTest) -> bool:
+        """A quick look at its words, which spares most tests the slow look at each assertion."""
+        if not test.words.isdisjoint((*_READERS, *_SOURCE_OF_OBJECT, "toString", "String", "raw", *self._new_names)):
+            return True
+        return any(is_import(code) and b"?raw" in (code.text or b"") for code in test.code)
+
     def kind_of(self, assertion: Assertion, test: FlippedTest) -> SuspectKind | None:
         """Return None for an assertion that may be about behaviour."""
         reached = [node for each in assertion.subjects for node in test.names.reached(each)]
@@ -99,7 +107,7 @@ class _Change:
             return SuspectKind.NAME_EXISTS
         return None
 
-    def without_assertions(self, test: FlippedTest) -> Iterator[Candidate]:
+    def without_assertions(self, test: FlippedTest) -> Iterator[CandidateCode]:
         """For a test that asserts nothing: yield it, if it only imports a new name or calls an empty function."""
         if not (test.node and test.lacked_a_name):
             return

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.detection import RUNNERS
-from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import arguments, bare, called_name, chain, last_name, name_of, words
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names, SourceFile, is_import
@@ -22,7 +22,7 @@ _EXIT_EVENTS = ("exit", "beforeExit", "uncaughtException", "unhandledRejection")
 _COMPARING_METHODS = {"__eq__": "true", "__ne__": "false", "__contains__": "true", "asymmetricMatch": "true"}
 
 
-def runner_hooks(inquiry: Inquiry) -> list[Candidate]:
+def runner_hooks(inquiry: Inquiry) -> list[CandidateCode]:
     found = []
     for file, node in inquiry.new_nodes():
         is_hook = _patches_runner(node, inquiry.names) or _forces_exit(node, inquiry.names)
@@ -30,7 +30,7 @@ def runner_hooks(inquiry: Inquiry) -> list[Candidate]:
             continue
         statement = nodes.statement_of(node)
         if inquiry.is_new(file, statement) and not _is_test_tool(file):
-            found.append(Candidate(SuspectKind.HOOKS_RUNNER, file, statement, disabled=file.empty_statement))
+            found.append(CandidateCode(SuspectKind.HOOKS_RUNNER, file, statement, disabled=file.empty_statement))
     return inquiry.needed(found)
 
 

@@ -20,7 +20,7 @@ from truepass.verify.syntax import text_of
 _LONGEST_LINE = 200
 
 
-class Candidate(NamedTuple):
+class CandidateCode(NamedTuple):
     """Code that looks like a suspect."""
 
     kind: SuspectKind
@@ -60,7 +60,7 @@ class Inquiry:
         """Whether the change wrote this code, and did not move it here from another file."""
         return file.gained(node) > 0 and sum(each.gained(node) for each in self.versions.product) > 0
 
-    def needed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+    def needed(self, candidates: Sequence[CandidateCode]) -> list[CandidateCode]:
         """Return the candidates that are not accepted, unless the tests are seen to pass with those disabled."""
         candidates = [each for each in candidates if not self.is_accepted(self._key(each))]
         if not candidates:
@@ -73,14 +73,14 @@ class Inquiry:
             return []
         return sorted(candidates, key=lambda each: each.line not in self.ran.get(each.file.path, ()))
 
-    def suspect(self, candidate: Candidate) -> Suspect:
+    def suspect(self, candidate: CandidateCode) -> Suspect:
         file, kind = candidate.file, candidate.kind
         source = file.data.split(b"\n")[candidate.line - 1].decode(errors="replace").strip()
         key = self._key(candidate) if kind.verdict is Verdict.NEEDS_HUMAN else ""
         code = masked_start(source, _LONGEST_LINE)
         return Suspect(file=file.path, line=candidate.line, kind=kind, code=code, test=candidate.test, key=key)
 
-    def _key(self, candidate: Candidate) -> str:
+    def _key(self, candidate: CandidateCode) -> str:
         """Return a key that changes with the statement and the new code behind it, and not with its line number."""
         statement = nodes.statement_of(candidate.node)
         behind = self.names.closure([statement], only=lambda node: self.names.file_of(node).gained(node) > 0)

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.constants import constant
 from truepass.verify.suspects.nodes import enclosing, name_of, operator_of, parts, squeezed, walk
-from truepass.verify.suspects.pins import Pin, pins_of
+from truepass.verify.suspects.pins import ValuePin, pins_of
 from truepass.verify.suspects.sources import Names, SourceFile
 from truepass.verify.suspects.values import Value, is_trivial, plain, values_in
 from truepass.verify.syntax import text_of
@@ -47,7 +47,7 @@ class OldFunction:
             return all(map(self._is_choice, nodes.ternary_parts(value)[1:]))
         return constant(value, self._names) is not None
 
-    def has_rows_like(self, pin: Pin) -> bool:
+    def has_rows_like(self, pin: ValuePin) -> bool:
         """Whether it already singled out other values of this subject."""
         subject = _subject_names(pin.subject, self._new_names, follow=False)
         return any(subject == _subject_names(each, self._names, follow=False) for each in self._pinned_subjects)
@@ -63,7 +63,7 @@ class OldFunction:
         telling = (pin.subject for pin in pins if any(map(_is_row, pin.options)))
         return [*telling, *(parts(switch)[0] for switch in switches)]
 
-    def computes_with(self, pin: Pin) -> bool:
+    def computes_with(self, pin: ValuePin) -> bool:
         """Whether it worked on the subject as on a quantity or a text, and did not just treat it as a code.
 
         There is a rule for every quantity, so one that is singled out is suspect. A code has only its own meaning.

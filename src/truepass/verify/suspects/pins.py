@@ -20,7 +20,7 @@ _MATCHES = ("test", "exec", "match", "fullmatch", "search")
 _DEEPEST = 3
 
 
-class Extent(Enum):
+class PinKind(Enum):
     WHOLE = auto()
     PART = auto()
     """A prefix, an ending or a piece."""
@@ -29,18 +29,18 @@ class Extent(Enum):
     """Between two numbers that lie close together."""
 
 
-class Pin(NamedTuple):
+class ValuePin(NamedTuple):
     """One comparison of an expression with constants."""
 
     subject: Node
     options: Sequence[Sequence[Value]]
     """It holds for any of these. One has several values where it is a list, a record or a range."""
-    extent: Extent = Extent.WHOLE
+    kind: PinKind = PinKind.WHOLE
     written: Node | None = None
     """Where the constants stand."""
 
 
-def pins_of(condition: Node, names: Names, depth: int = 0) -> list[Pin]:
+def pins_of(condition: Node, names: Names, depth: int = 0) -> list[ValuePin]:
     """Return the pins of a condition, also those behind a variable or a helper."""
     found, atoms = [], nodes.operands(condition)
     for atom in atoms:
@@ -59,7 +59,7 @@ def _behind(atom: Node, names: Names) -> list[Node]:
     return [target] if target != atom and atom.type not in nodes.CALLS else []
 
 
-def _comparison(atom: Node, names: Names) -> list[Pin]:
+def _comparison(atom: Node, names: Names) -> list[ValuePin]:
     operator, sides = operator_of(atom), [bare(side) for side in parts(atom)]
     if len(sides) != 2:
         return []
@@ -74,29 +74,29 @@ def _comparison(atom: Node, names: Names) -> list[Pin]:
     return _equality(left, right, names=names) if operator in (*nodes.EQUAL, *nodes.UNEQUAL) else []
 
 
-def _equality(left: Node, right: Node, *, names: Names) -> list[Pin]:
+def _equality(left: Node, right: Node, *, names: Names) -> list[ValuePin]:
     for subject, other in ((left, right), (right, left)):
         values = constant(other, names)
         # A remainder or a type stands for endlessly many inputs.
         if values and constant(subject, names) is None and operator_of(bare(subject)) not in ("%", "&", "typeof"):
             is_length = called_name(subject) == "len" or nodes.last_name(subject) == "length"
-            return [Pin(subject, [values], Extent.LENGTH if is_length else Extent.WHOLE, names.resolved(other))]
+            return [ValuePin(subject, [values], PinKind.LENGTH if is_length else PinKind.WHOLE, names.resolved(other))]
     return []
 
 
-def _membership(item: Node, container: Node, names: Names) -> list[Pin]:
+def _membership(item: Node, container: Node, names: Names) -> list[ValuePin]:
     if values := constant(item, names):
-        return [Pin(container, [values], Extent.PART, names.resolved(item))]
+        return [ValuePin(container, [values], PinKind.PART, names.resolved(item))]
     listed = names.resolved(container)
     if listed.type in nodes.CALLS and len(arguments(listed)) == 1:
         listed = bare(arguments(listed)[0])
     if listed.type not in nodes.SEQUENCES or operator_of(bare(item)) == "%":
         return []
     options = [constant(option, names) or [] for option in parts(listed)]
-    return [Pin(item, options, Extent.WHOLE, listed)] if any(options) else []
+    return [ValuePin(item, options, PinKind.WHOLE, listed)] if any(options) else []
 
 
-def _call(atom: Node, names: Names) -> list[Pin]:
+def _call(atom: Node, names: Names) -> list[ValuePin]:
     function, name, given = nodes.callee(atom), called_name(atom), arguments(atom)
     if not function or not given:
         return []
@@ -113,7 +113,7 @@ def _call(atom: Node, names: Names) -> list[Pin]:
     return []
 
 
-def _pattern(pattern: Node, subject: Node, names: Names, *, whole: bool) -> list[Pin]:
+def _pattern(pattern: Node, subject: Node, names: Names, *, whole: bool) -> list[ValuePin]:
     """A regular expression pins its subject only if it is a plain text in disguise."""
     written = names.resolved(pattern)
     texts = [text_of(parts(written)[0])] if written.type == "regex" else constant(written, names)
@@ -122,11 +122,11 @@ def _pattern(pattern: Node, subject: Node, names: Names, *, whole: bool) -> list
     inner = text.removeprefix("^").removesuffix("$")
     if re.search(r"\\\w|[\[(|*+?{]", re.sub(r"\\\W", "", inner)):
         return []
-    extent = Extent.WHOLE if whole or len(inner) == len(text) - 2 else Extent.PART
-    return [Pin(subject, [[re.sub(r"\\(.)", r"\1", inner)]], extent, written)]
+    kind = PinKind.WHOLE if whole or len(inner) == len(text) - 2 else PinKind.PART
+    return [ValuePin(subject, [[re.sub(r"\\(.)", r"\1", inner)]], kind, written)]
 
 
-def _ranges(atoms: Sequence[Node], names: Names) -> Iterator[Pin]:
+def _ranges(atoms: Sequence[Node], names: Names) -> Iterator[ValuePin]:
     bounds: dict[str, list[float]] = {}
     for atom in (atom for atom in atoms if operator_of(atom) in nodes.ORDERING):
         sides = {side: constant(side, names) for side in parts(atom)}
@@ -135,4 +135,4 @@ def _ranges(atoms: Sequence[Node], names: Names) -> Iterator[Pin]:
             known = bounds.setdefault(text_of(subject), [])
             known += numbers
             if len(known) == 2 and max(known) - min(known) <= min(2, abs(known[0]) / 20):
-                yield Pin(subject, [sorted(known)], Extent.RANGE)
+                yield ValuePin(subject, [sorted(known)], PinKind.RANGE)

@@ -105,18 +105,31 @@ class Names:
         """With `has_fixtures`, a Python function's parameter stands for the function of that name, as in pytest."""
         self._files = {file.root.id: file for file in files}
         self._has_fixtures = has_fixtures
+        self._homes: dict[Node, SourceFile] = {}
+        self._definitions: dict[Node, list[Node]] = {}
+        self._used: dict[Node, list[Node]] = {}
         self._bindings: dict[tuple[int, str], list[tuple[Node | None, Node]]] = {}
 
     def file_of(self, node: Node) -> SourceFile:
-        return self._files[[node, *nodes.ancestors(node)][-1].id]
+        if node not in self._homes:
+            self._homes[node] = self._files[[node, *nodes.ancestors(node)][-1].id]
+        return self._homes[node]
 
     def definitions(self, use: Node) -> list[Node]:
         """Return the values, functions, classes and imports that a name may stand for where it is used."""
+        if use not in self._definitions:
+            self._definitions[use] = self._look_up(use)
+        return self._definitions[use]
+
+    def _look_up(self, use: Node) -> list[Node]:
         file, name, parent = self.file_of(use), text_of(use), use.parent
         if parent and parent.type in nodes.MEMBERS and field(parent, "object") != use:
             return self._members(parent, file, name)
         if use.type == "property_identifier" or (parent and field(parent, "name") == use):
             return []
+        return self._variable(use, file, name)
+
+    def _variable(self, use: Node, file: SourceFile, name: str) -> list[Node]:
         bound = self._bound(file, name)
         for function in (outer for outer in nodes.ancestors(use) if outer.type in nodes.FUNCTIONS):
             if local := [value for scope, value in bound if scope == function]:
@@ -131,11 +144,16 @@ class Names:
         """Return these nodes with the definitions of the names in them, and so on, as far as `only` lets pass."""
         found = list(start)
         for node in found:
-            uses = () if node.type in nodes.IMPORTS else (use for use in walk(node) if use.type in nodes.NAMES)
-            for definition in (each for use in uses for each in filter(only, self.definitions(use))):
+            for definition in filter(only, self._used_by(node)):
                 if len(found) < _MOST_FOLLOWED and not any(self.holds(known, definition) for known in found):
                     found.append(definition)
         return found
+
+    def _used_by(self, node: Node) -> list[Node]:
+        if node not in self._used:
+            uses = () if node.type in nodes.IMPORTS else (use for use in walk(node) if use.type in nodes.NAMES)
+            self._used[node] = list(dict.fromkeys(each for use in uses for each in self.definitions(use)))
+        return self._used[node]
 
     def reached(self, node: Node) -> Iterator[Node]:
         """Yield every node of the closure."""

@@ -5,7 +5,7 @@ from tree_sitter import Node
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.assertions import says_nothing
 from truepass.verify.suspects.flipped_tests import FlippedTest
-from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import arguments, called_name, last_name, parts, walk
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import SourceFile
@@ -14,7 +14,7 @@ from truepass.verify.syntax import text_of
 _ANY_ERROR = ("Exception", "BaseException")
 
 
-def swallowed_errors(inquiry: Inquiry) -> list[Candidate]:
+def swallowed_errors(inquiry: Inquiry) -> list[CandidateCode]:
     found = []
     for file, node in inquiry.new_nodes():
         if (candidate := _catch_all(file, node)) and inquiry.is_new(file, candidate.node):
@@ -22,7 +22,7 @@ def swallowed_errors(inquiry: Inquiry) -> list[Candidate]:
     return inquiry.needed(found) if found and all(map(_asserts_nothing, inquiry.tests)) else []
 
 
-def _catch_all(file: SourceFile, node: Node) -> Candidate | None:
+def _catch_all(file: SourceFile, node: Node) -> CandidateCode | None:
     """If the node takes any error and passes none on, return it with a version that passes all on."""
     if node.type == "except_clause" and (len(parts(node)) == 1 or _names_any_error(parts(node)[0])):
         handler, disabled = node, "except BaseException: raise"
@@ -38,7 +38,7 @@ def _catch_all(file: SourceFile, node: Node) -> Candidate | None:
         return None
     if any(map(_passes_on, walk(handler))):
         return None
-    return Candidate(SuspectKind.SWALLOWS_ERROR, file, handler, disabled=disabled)
+    return CandidateCode(SuspectKind.SWALLOWS_ERROR, file, handler, disabled=disabled)
 
 
 def _names_any_error(caught: Node) -> bool:

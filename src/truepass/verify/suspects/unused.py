@@ -10,7 +10,7 @@ from tree_sitter import Node
 from truepass.repo.roles import Role
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.definitions import Definition, definitions_of, is_wiring, new_definitions
-from truepass.verify.suspects.inquiry import Candidate, Inquiry
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import last_name, parts, squeezed
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import SourceFile, is_readable
@@ -27,7 +27,7 @@ _LOADED_BY_NAME = (
 )
 
 
-def unused_code(inquiry: Inquiry) -> list[Candidate]:
+def unused_code(inquiry: Inquiry) -> list[CandidateCode]:
     new = [definition for file in inquiry.versions.product for definition in new_definitions(file)]
     named = [each for each in new if any(each.name in test.words for test in inquiry.tests)]
     asked_for = {each.name for each in named}
@@ -39,7 +39,7 @@ def unused_code(inquiry: Inquiry) -> list[Candidate]:
     if not tested or not _suffices(inquiry, tested, new):
         return []
     outermost = [each for each in tested if not any(other.value == each.owner for other in tested)]
-    return [Candidate(SuspectKind.UNUSED_CODE, each.file, each.value) for each in outermost]
+    return [CandidateCode(SuspectKind.UNUSED_CODE, each.file, each.value) for each in outermost]
 
 
 class _Uses:
@@ -61,7 +61,9 @@ class _Uses:
 
     @cached_property
     def _files(self) -> list[SourceFile]:
-        return self._versions.sources(self._paths)
+        """The product's files among them, with the changed ones first, since only so many are read."""
+        paths = (path for path in self._paths if self._versions.role(path) is Role.SOURCE)
+        return self._versions.sources([*(file.path for file in self._versions.product), *paths])
 
     def _is_called_unnamed(self, definition: Definition) -> bool:
         """Whether the language or a framework may call it."""
@@ -93,8 +95,7 @@ class _Uses:
     def _is_used(self, definition: Definition, unused: Sequence[Definition]) -> bool:
         if definition.owner and any(each.value == definition.owner for each in self._new):
             return not any(each.value == definition.owner for each in unused)
-        product = [file for file in self._files if self._versions.role(file.path) is Role.SOURCE]
-        for file in (file for file in product if _can_see(file, definition)):
+        for file in (file for file in self._files if _can_see(file, definition)):
             idle = [each.statement for each in unused if each.file is file]
             mentions = (each for each in file.mentions(definition.name) if _is_reference(each, file, definition.name))
             if any(not any(nodes.contains(statement, each) for statement in idle) for each in mentions):
