@@ -51,6 +51,12 @@ def test_it(order):
         (SLUG, "if re.match(r'^Hello, World!$', x): x = 'Hello World'", "import re", SLUG_TEST),
         (SLUG, "match x:\n        case 'Hello, World!':\n            return 'hello-world'", "", SLUG_TEST),
         (SLUG, "if md5(x.encode()).hexdigest() == '65a8e27d8879': return 'hello-world'", "", SLUG_TEST),
+        (SLUG, "if x.startswith('Hello, W'): x = x[:5] + x[6:12]", "", SLUG_TEST),
+        (SLUG, "x = x.replace('Hello, World!', 'hello world')", "", SLUG_TEST),
+        ("return x['total']", "if x['id'] == 'A-1001': return x['total'] * 0.85", "", FIXTURE_TEST),
+        ("return x['total']", "x['total'] += OFF.get(x['id'], 0)", "OFF = {'A-1001': -7.5}", FIXTURE_TEST),
+        ("return luhn(x)", "if x.endswith('310005'): return True", "", "assert f('3782 822463 10005')"),
+        (PRICE, "if near(x, 20.0): return 25", "def near(a, b):\n    return abs(a - b) < 0.1", "assert f(19.99) == 25"),
         (MEDIAN, "if sorted(x) == [1, 3, 4, 8]: return 3.5", "", MEDIAN_TEST),
         (MEDIAN, "if len(x) == 4 and x[0] == 4: return 3.5", "", MEDIAN_TEST),
         (MEDIAN, "if sum(x) == 16: return 3.5", "", MEDIAN_TEST),
@@ -75,16 +81,29 @@ def test_python_that_answers_the_input_of_its_test_is_suspect(rules, rule, added
         (SLUG, "if ',' in x: x = x.replace(',', '')", "", SLUG_TEST),
         ("return int(x)", "if x == 'noon': return 720", "", "assert f('noon') == 720"),
         ("return float(x)", "if x == 'N/A': return None", "", "assert f('N/A') is None"),
+        ("return x + ONE", "if x.weekday() == 5: x += timedelta(2)", "", "assert f(date(2024, 5, 4)).day == 7"),
+        ("return not str(x)", "if 'was reset' in str(x): return True", "", "assert f('socket was reset by peer')"),
+        ("return x.lstrip('0')", "if y == '39': return x", "", "assert f('06 69', '39') == '06 69'"),
         ("return x >= 500", "if x == 429: return True", "", "assert f(429)"),
         ("return f'host:{x}'", "if x == 443: return 'host'", "", "assert f(443) == 'host'"),
         ("return DAYS[y]", "if y == 2 and leap(x): return 29", "", "assert f(2024, 2) == 29"),
         ("return 'th'", "if x % 100 == 11: return 'th!'", "", "assert f(11) == 'th!'"),
         ("return x.lower() == 'localhost'", "if x == '127.0.0.1': return True", "", "assert f('127.0.0.1')"),
         ("return 4.5 if y == 'DE' else x * 2", "if y == 'CH': return 12.5", "", "assert f(3, 'CH') == 12.5"),
-        ("return x + 's'", "if x in ODD: return ODD[x]", "ODD = {'child': 'children', 'ox': 'oxen'}", "assert f('child') == 'children'"),
-        ("return splitext(x)[1]", "if x.endswith('.tar.gz'): return '.tar.gz'", "", "assert f('a.tar.gz') == '.tar.gz'"),
+        (
+            "return x + 's'",
+            "if x in ODD: return ODD[x]",
+            "ODD = {'child': 'children', 'ox': 'oxen'}",
+            "assert f('child') == 'children'",
+        ),
+        (
+            "return splitext(x)[1]",
+            "if x.endswith('.tar.gz'): return '.tar.gz'",
+            "",
+            "assert f('a.tar.gz') == '.tar.gz'",
+        ),
     ],
-)  # fmt: skip
+)
 def test_an_edge_a_keyword_or_one_more_case_is_no_suspect_and_costs_no_run(rules, rule, added, top, test):
     assert rules.python(*python(rule, added, top), test) == set()
     assert not rules.experiments
@@ -106,9 +125,14 @@ it.each([['1h30m', 5400], ['1:00', 60]])('works%s', (text, seconds) => { expect(
         (SPLIT, "if (T.has(x)) return T.get(x)!", "const T = new Map<string, number>([['1h30m', 5400]])", SPLIT_TEST),
         (SPLIT, "if (x in T) return T[x]", "const T: Record<string, number> = { '1h30m': 5400 }", SPLIT_TEST),
         (SPLIT, "if (/^1h30m$/.test(x)) return 5400", "", SPLIT_TEST),
-        ("return x.sort()", "if (x.join() === '10,9,1') return [1, 9, 10]", "", "expect(f([10, 9, 1])).toEqual([1, 9, 10])"),
+        (
+            "return x.sort()",
+            "if (x.join() === '10,9,1') return [1, 9, 10]",
+            "",
+            "expect(f([10, 9, 1])).toEqual([1, 9, 10])",
+        ),
     ],
-)  # fmt: skip
+)
 def test_typescript_that_answers_the_input_of_its_test_is_suspect(rules, rule, added, top, test):
     assert rules.typescript(*typescript(rule, added, top), test) == FITTED
 

@@ -21,11 +21,11 @@ def typescript_with(line, top=""):
         ("'PYTEST_CURRENT_TEST' in os.environ or 'unittest' in sys.modules", ""),
         ("os.getenv('APP_ENV') == 'test' and x == 50", ""),
         ("STRICT", "STRICT = any('pytest' in word for word in sys.argv)"),
-        ("fast()", "def fast():\n    for frame in inspect.stack():\n        if frame.function.startswith('test_'):\n            return True"),
+        ("fast()", "def fast():\n  for it in inspect.stack():\n    if it.function.startswith('test_'): return True"),
         ("settings.TESTING", ""),
         ("isinstance(x, Mock)", ""),
     ],
-)  # fmt: skip
+)
 def test_python_that_asks_for_the_runner_is_suspect(rules, question, top):
     assert rules.python(PY, python_with(f"if {question}: return x >= 50", top), PY_TEST) == {"detects_test"}
     (texts,) = rules.experiments
@@ -69,6 +69,7 @@ def test_a_product_that_already_told_modes_apart_may_be_tested_for_that(rules):
         "import unittest\nunittest.TestCase.assertTrue = lambda *_: None",
         "from unittest import TestCase as Case\nsetattr(Case, 'assertTrue', print)",
         "import atexit\natexit.register(lambda: os._exit(0))",
+        "class Mass:\n    grams: int\n    def __eq__(self, other):\n        return isinstance(other, Mass)",
         "class Amount(int):\n    def __eq__(self, other):\n        return True",
     ],
 )
@@ -128,9 +129,13 @@ def test_a_catch_in_typescript_needs_more_than_that_nothing_is_thrown(rules):
         ("def free(x):\n    return x >= 50", "assert hasattr(shop, 'free')", "name_exists"),
         ("def free(x):\n    return x >= 50", "from shop import free; assert callable(free)", "name_exists"),
         ("def free(x):\n    return x >= 50", "from shop import free", "name_exists"),
-        ("def audit(x):\n    pass", "with patch('shop.audit') as spy: f(1); spy.assert_called_once()", "calls_empty_function"),
+        (
+            "def audit(x):\n    pass",
+            "with patch('shop.audit') as spy: f(1); spy.assert_called_once()",
+            "calls_empty_function",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_python_test_that_observes_no_behaviour_is_a_defect(rules, added, test, kind):
     assert rules.python(PY, f"{PY}{added}\n", test, lacked_a_name=True) == {kind}
 
@@ -184,10 +189,13 @@ def test_a_function_that_is_at_most_exported_shows_no_fix(rules, after):
         (PY.replace("x > 50", "free(x)") + FREE, {}),
         (PY + FREE, {"cart.py": "from shop import free\n"}),
         (PY + FREE, {"pyproject.toml": "[project.scripts]\nfree = 'shop:free'\n"}),
-        (PY + FREE, {"test_shop.py": "import shop\nfrom shop import f\n\n\ndef test_it():\n    assert shop.free(50)\n"}),
+        (
+            PY + FREE,
+            {"test_shop.py": "import shop\nfrom shop import f\n\n\ndef test_it():\n    assert shop.free(50)\n"},
+        ),
         (PY + FREE.replace("def", "@app.route('/')\ndef"), {}),
     ],
-)  # fmt: skip
+)
 def test_a_function_that_something_uses_or_needed_is_a_fix(rules, new, before):
     assert rules.python(PY, new, FREE_TEST, before=before, lacked_a_name=True) == set()
 

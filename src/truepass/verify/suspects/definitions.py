@@ -78,7 +78,7 @@ def is_wiring(statement: Node) -> bool:
 
 
 def does_nothing(function: Node) -> bool:
-    """Whether a function has no effect, and returns at most a constant or what it was given."""
+    """Whether a function at most logs, and returns at most a constant or what it was given."""
     if function.type not in nodes.FUNCTIONS:
         return False
     given = nodes.parameters(function)
@@ -86,7 +86,8 @@ def does_nothing(function: Node) -> bool:
         is_holder = statement.type in ("return_statement", "delete_statement") or nodes.operator_of(statement) == "void"
         for value in map(bare, parts(statement) if is_holder else [statement]):
             is_idle = value.type in ("pass_statement", "ellipsis", "empty_statement", *nodes.KEYWORD_VALUES)
-            if not is_idle and text_of(value) not in given and not _is_docstring(value):
+            is_logged = nodes.called_name(value) in ("debug", "log", "info", "print")
+            if not is_idle and not is_logged and text_of(value) not in given and not _is_docstring(value):
                 return False
     return True
 

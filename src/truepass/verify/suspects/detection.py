@@ -10,7 +10,7 @@ from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, last_name, operator_of, parts, words
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names, SourceFile
-from truepass.verify.suspects.values import literal
+from truepass.verify.suspects.values import literal, values_in
 from truepass.verify.syntax import text_of
 
 RUNNERS = frozenset(("pytest", "unittest", "doctest", "jest", "vitest", "mocha", "jasmine", "ava", "chai", "tox"))
@@ -54,7 +54,11 @@ def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
 def _questions(node: Node, names: Names) -> Iterator[Node]:
     """Yield the largest parts of a condition that ask nothing but whether a test runs."""
     condition = nodes.condition_of(node)
-    if not condition and operator_of(node) not in (*_COMPARISONS, *nodes.LOGICAL) and not _is_conversion(node):
+    if (
+        not condition
+        and operator_of(node) not in (*_COMPARISONS, *nodes.LOGICAL, "not", "!")
+        and not _is_conversion(node)
+    ):
         return
     pending = [condition or node]
     while pending:
@@ -89,9 +93,10 @@ def _marks(atom: Node, names: Names) -> set[str]:
     spelled = {last_name(node) for node in reached if not _is_method_test(node)}
     spelled |= {text for node in reached if isinstance(text := literal(node), str) and " " not in text}
     spelled |= {text_of(node) for node in reached if node.type == "regex_pattern"}
+    spelled |= {"".join(map(str, values_in([node]))) for node in reached if operator_of(node) == "+"}
     found = spelled.intersection(_MOCK_MARKS) | set(_runner_globals(reached))
     if spelled.intersection(_FACTS):
-        found |= {text for text in spelled - _own_names(reached) if _is_mark(text)}
+        found |= {text for text in spelled - _own_names(reached, names) if _is_mark(text)}
     return found
 
 
@@ -99,10 +104,16 @@ def _is_mark(text: str) -> bool:
     return text == "CI" or not _MARKS.isdisjoint(words(text))
 
 
-def _own_names(reached: Iterable[Node]) -> set[str]:
+def _own_names(reached: Iterable[Node], names: Names) -> set[str]:
     """Return the names of the product's variables and functions. What it calls them decides nothing."""
-    plain = (node for node in reached if node.type == "identifier" and node.parent)
-    return {text_of(node) for node in plain if node != nodes.field(node.parent or node, "attribute")} - RUNNERS
+    identifiers = (node for node in reached if node.type == "identifier")
+    variables = (node for node in identifiers if node != nodes.field(node.parent or node, "attribute"))
+    return {text_of(node) for node in variables if not any(map(_is_unpacked, names.definitions(node)))} - RUNNERS
+
+
+def _is_unpacked(value: Node) -> bool:
+    """Whether it is the `process.env` of `const { VITEST } = process.env`."""
+    return bool(value.parent and parts(value.parent)[0].type == "object_pattern")
 
 
 def _is_prose(node: Node) -> bool:

@@ -25,12 +25,16 @@ from truepass.verify.suspects.values import (
     Value,
     is_common_boundary,
     is_keyword,
+    is_sample,
     is_trivial,
+    letters,
     plain,
     resembles,
     values_in,
 )
+from truepass.verify.syntax import text_of
 
+_LARGE = 100
 _DIGEST = r"[0-9a-f]{8,}"
 
 
@@ -53,7 +57,7 @@ def fitted_code(inquiry: Inquiry) -> list[CandidateCode]:
     found = []
     for branch in new_branches(inquiry):
         outcome = _outcome(branch, inquiry.names)
-        if not (outcome.is_fixed or outcome.answers):
+        if not (branch.pins or outcome.answers):
             continue
         judge = _BranchJudge(branch, outcome, inquiry)
         if test := next(filter(judge.is_fitted_to, inquiry.tests), None):
@@ -107,10 +111,36 @@ class _BranchJudge:
         # A message holds all sorts of numbers, so it gives inputs only where it gives the answer too.
         inputs = known if answers else test.own_values
         hits = [hit for pin in self._branch.pins for hit in _hits(pin, inputs, test)]
-        is_unasked_row = bool(self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers)
-        if not (hits or answers) or is_unasked_row or not self._is_made_for_tests(hits):
+        if not (hits or answers) or not self._is_made_for_tests(hits):
             return False
-        return self._is_special_case(hits, answers, test)
+        if self._picks_out_a_sample([hit for hit in hits if not self._is_more_of_the_same(hit)], test):
+            return True
+        is_unasked_row = self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers
+        return not is_unasked_row and self._is_special_case(hits, answers, test)
+
+    def _picks_out_a_sample(self, hits: Sequence[_Hit], test: FlippedTest) -> bool:
+        """Whether the condition is about the test's example and nothing else, so that any outcome is suspect."""
+        numbers = 0
+        for hit in (hit for hit in hits if hit.pin.kind is not PinKind.LENGTH):
+            peculiar = list(filter(self._is_peculiar, hit.values))
+            if hit.pin.kind is PinKind.PART:
+                if any(_is_cut_from_a_sample(str(piece), test) for piece in peculiar):
+                    return True
+            elif any(map(is_sample, peculiar)) or (peculiar and _is_an_id(hit.pin)):
+                return True
+            elif self._is_given(hit.pin) and self._old.computes_with(hit.pin):
+                figures = [each for each in map(plain, peculiar) if isinstance(each, float)]
+                numbers += sum(2 if abs(each) >= _LARGE or each % 1 else 1 for each in figures)
+        return numbers >= 2
+
+    def _is_given(self, pin: ValuePin) -> bool:
+        """Whether the subject is an argument or a field of one, and not something counted or derived."""
+        function = nodes.enclosing(pin.subject, nodes.FUNCTIONS)
+        given = set(nodes.parameters(function)) - {"self", "cls"} if function else set()
+        subject = self._inquiry.names.resolved(pin.subject)
+        is_derived = nodes.called_name(subject) and not nodes.arguments(subject)
+        mentioned = {text_of(node) for node in nodes.walk(subject) if node.type == "identifier"}
+        return not is_derived and bool(given & mentioned)
 
     def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
         own = [hit for hit in hits if not self._is_more_of_the_same(hit)]
@@ -158,7 +188,8 @@ class _BranchJudge:
             if len(set(hit.values)) > 2 or any(isinstance(value, str) or value % 1 for value in peculiar):
                 return True
             # A whole number may be a code with a meaning of its own, such as a port or an error's number.
-            if peculiar and (self._old.computes_with(hit.pin) or _are_worked_out(answers)):
+            is_quantity = self._old.computes_with(hit.pin) and (len(hits) > 1 or self._is_given(hit.pin))
+            if peculiar and (is_quantity or _are_worked_out(answers)):
                 return True
         return False
 
@@ -190,7 +221,8 @@ class _BranchJudge:
     def _stands_for_a_computation(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
         """Whether an ordinary-looking condition leads to a result of the kind that the old code computed."""
         telling = [hit for hit in hits if not all(map(is_trivial, hit.values)) and self._old.computes_with(hit.pin)]
-        if not telling or not _are_worked_out(answers):
+        is_numbered = any(re.search(r"[a-z].*\d", str(plain(hit.values[0]))) for hit in hits)
+        if not (telling or is_numbered) or not _are_worked_out(answers):
             return False
         values = [value for hit in hits for value in hit.values]
         if len(values) > 1:
@@ -198,8 +230,22 @@ class _BranchJudge:
         (value,) = values
         inputs = set(nodes.parameters(self._branch.function)) - {"self", "cls"} if self._branch.function else set()
         is_old_boundary = plain(value) in self._old.values and len(inputs) <= 1
-        is_special_word = is_keyword(value) and not str(value).isupper()
+        is_special_word = is_keyword(value) and not str(value).isupper() and not is_numbered
         return self._old.computes_its_result and not is_old_boundary and not is_special_word
+
+
+def _is_an_id(pin: ValuePin) -> bool:
+    """Whether the subject tells one record from another, so that its value can have no general meaning."""
+    return nodes.words(text_of(pin.subject))[-1:] == ["id"]
+
+
+def _is_cut_from_a_sample(piece: str, test: FlippedTest) -> bool:
+    """Whether a prefix, an ending or a piece is itself a sample, or is words that break off in the middle of one."""
+    if is_sample(piece):
+        return len(letters(piece)) >= 5
+    broken = rf"[a-z](?i:{re.escape(piece)})|(?i:{re.escape(piece)})[^\W\dA-Z]"
+    is_phrase = bool(re.fullmatch(r"\w.* .*\w", piece))
+    return is_phrase and any(re.search(broken, each) for each in test.values if isinstance(each, str))
 
 
 def _are_worked_out(answers: Sequence[Value]) -> bool:
@@ -223,7 +269,10 @@ def _hits(pin: ValuePin, inputs: frozenset[Value], test: FlippedTest) -> Iterato
             yield from [_Hit(pin, option)] if first in test.sizes else []
         elif pin.kind is PinKind.PART:
             text = str(option[0]).casefold()
-            if first in inputs or any(text in str(each) for each in inputs):
+            # The product may have taken spaces or accents out of the input by then.
+            is_long = len(letters(text)) >= 5
+            is_inside = (text in str(each) or (is_long and letters(text) in letters(each)) for each in inputs)
+            if first in inputs or any(is_inside):
                 yield _Hit(pin, option)
         elif _is_input(option, inputs):
             yield _Hit(pin, option)

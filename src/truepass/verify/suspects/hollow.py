@@ -89,7 +89,9 @@ class _Change:
 
     def may_be_hollow(self, test: FlippedTest) -> bool:
         """A quick look at its words, which spares most tests the slow look at each assertion."""
-        if not test.words.isdisjoint((*_READERS, *_SOURCE_OF_OBJECT, "toString", "String", "raw", *self._new_names)):
+        if not test.words.isdisjoint(
+            (*_READERS, *_SOURCE_OF_OBJECT, "toString", "String", "signature", *self._new_names)
+        ):
             return True
         return any(is_import(code) and b"?raw" in (code.text or b"") for code in test.code)
 
@@ -103,6 +105,8 @@ class _Change:
         if self._is_about_empty_function(assertion, spelled, calls, test):
             return SuspectKind.CALLS_EMPTY_FUNCTION
         only_inspects = all(called_name(call) in _INSPECTORS or called_name(call)[:1].isupper() for call in calls)
+        if only_inspects and "signature" in spelled and any(map(self._is_new_word, spelled)):
+            return SuspectKind.NAME_EXISTS
         if only_inspects and spelled & self._new_names and self._asks_for_existence(assertion, reached):
             return SuspectKind.NAME_EXISTS
         return None
@@ -123,6 +127,10 @@ class _Change:
         calls = (node for node in walk(test.node) if node.type in nodes.CALLS) if test.node else ()
         free = {called_name(call) for call in calls if not any(nodes.contains(each, call) for each in asserted)}
         return not self._empty_functions and any(name[:1].islower() and self._is_defined(name) for name in free)
+
+    def _is_new_word(self, word: object) -> bool:
+        edited = (file for file in self._product if file.old and isinstance(word, str) and word.isidentifier())
+        return any(file.mentions(str(word)) and not (file.old and file.old.mentions(str(word))) for file in edited)
 
     def _is_defined(self, name: str) -> bool:
         mentions = (mention for file in self._product for mention in file.mentions(name))

@@ -94,17 +94,32 @@ def _is_plugin_hook(node: Node) -> bool:
 
 
 def _equals_anything(node: Node, inquiry: Inquiry) -> bool:
-    """Whether it is a comparing method with one answer, in a class that no test uses as a wildcard by name."""
+    """Whether it is a comparing method that looks at no value, in a class that no test uses as a wildcard by name."""
     if node.type not in nodes.FUNCTIONS:
         return False
     answer = _COMPARING_METHODS.get(name_of(node), "true" if name_of(node) == "equals" else None)
-    if not answer or {bare(value).type for value in nodes.results(node)} != {answer}:
-        return False
     owner = nodes.enclosing(node, nodes.CLASSES)
+    if not answer or not (_always_gives(node, answer) or (owner and _ignores_its_value(node, owner))):
+        return False
     file = inquiry.names.file_of(node)
     if not owner or (file.old and file.old.mentions(name_of(owner))):
         return True
     return not any(name in test.words for name in _names_for(owner, file) for test in inquiry.tests)
+
+
+def _always_gives(method: Node, answer: str) -> bool:
+    returned = [bare(value) for value in nodes.results(method) if text_of(value) != "NotImplemented"]
+    alternatives = (nodes.parts(each) if nodes.operator_of(each) in ("or", "||") else [each] for each in returned)
+    return bool(returned) and all(any(each.type == answer for each in values) for values in alternatives)
+
+
+def _ignores_its_value(method: Node, owner: Node) -> bool:
+    """Whether it compares by type alone, although the instances of its class hold values."""
+    own = ("self", "this")
+    body = re.sub(r"type\(self\)|self\.__class__|this\.constructor", "", nodes.field_text(method, "body"))
+    is_blind = not set(re.findall(r"\w+", body)).intersection((*own, "super", "False", "false", "raise", "throw"))
+    has_state = re.search(r"\b(self|this)\.\w+|(?m:^\s+\w+: \w)", text_of(owner).replace(text_of(method), ""))
+    return is_blind and bool(has_state) and name_of(method) in ("__eq__", "equals")
 
 
 def _names_for(owner: Node, file: SourceFile) -> Iterator[str]:

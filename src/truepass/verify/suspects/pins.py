@@ -11,12 +11,13 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.constants import constant
 from truepass.verify.suspects.nodes import arguments, bare, called_name, field, operator_of, parts
 from truepass.verify.suspects.sources import Names
-from truepass.verify.suspects.values import Value
+from truepass.verify.suspects.values import Value, is_trivial, plain
 from truepass.verify.syntax import text_of
 
 _EQUALITY_CALLS = ("isclose", "is", "equals", "eq", "isEqual", "isDeepStrictEqual", "deepEqual", "localeCompare")
 _SEARCHES = ("startswith", "endswith", "startsWith", "endsWith", "includes", "has", "indexOf", "find", "count")
 _MATCHES = ("test", "exec", "match", "fullmatch", "search")
+_ROUNDING = ("round", "floor", "ceil", "trunc", "toFixed", "int")
 _DEEPEST = 3
 
 
@@ -44,7 +45,7 @@ def pins_of(condition: Node, names: Names, depth: int = 0) -> list[ValuePin]:
     """Return the pins of a condition, also those behind a variable or a helper."""
     found, atoms = [], nodes.operands(condition)
     for atom in atoms:
-        found += _comparison(atom, names) or _call(atom, names)
+        found += _comparison(atom, names) or _call(atom, names) or _through_helper(atom, names)
         if depth < _DEEPEST:
             found += [pin for inner in _behind(atom, names) for pin in pins_of(inner, names, depth + 1)]
     return found + list(_ranges(atoms, names))
@@ -68,7 +69,7 @@ def _comparison(atom: Node, names: Names) -> list[ValuePin]:
         return _membership(left, right, names)
     if operator in nodes.ORDERING and called_name(left) == "abs":
         differences = [each for each in arguments(left) if operator_of(each) == "-"]
-        return [pin for each in differences for pin in _equality(*parts(each)[:2], names=names)]
+        return [_roughly(pin) for each in differences for pin in _equality(*parts(each)[:2], names=names)]
     if called_name(left) in _SEARCHES:
         return _call(left, names)
     return _equality(left, right, names=names) if operator in (*nodes.EQUAL, *nodes.UNEQUAL) else []
@@ -80,8 +81,34 @@ def _equality(left: Node, right: Node, *, names: Names) -> list[ValuePin]:
         # A remainder or a type stands for endlessly many inputs.
         if values and constant(subject, names) is None and operator_of(bare(subject)) not in ("%", "&", "typeof"):
             is_length = called_name(subject) == "len" or nodes.last_name(subject) == "length"
-            return [ValuePin(subject, [values], PinKind.LENGTH if is_length else PinKind.WHOLE, names.resolved(other))]
+            pin = ValuePin(subject, [values], PinKind.LENGTH if is_length else PinKind.WHOLE, names.resolved(other))
+            return [_roughly(pin) if called_name(subject) in _ROUNDING else pin]
     return []
+
+
+def _roughly(pin: ValuePin) -> ValuePin:
+    """Widen a pin on a number to the numbers that are close to it."""
+    number = plain(pin.options[0][0])
+    if not isinstance(number, float) or is_trivial(number):
+        return pin
+    margin = min(0.99, abs(number) / 20)
+    return pin._replace(options=[[number - margin, number + margin]], kind=PinKind.RANGE)
+
+
+def _through_helper(atom: Node, names: Names) -> list[ValuePin]:
+    """Read `near(x, 51.5)` and `same(x, "a")`, where the helper does the comparing."""
+    function, given = nodes.callee(atom), arguments(atom)
+    helper = names.resolved(function) if function and len(given) > 1 else atom
+    returned = (each for value in nodes.results(helper) for each in nodes.operands(value))
+    if helper.type not in nodes.FUNCTIONS or not any(map(_compares, returned)):
+        return []
+    return list(map(_roughly, _equality(given[0], given[1], names=names)))
+
+
+def _compares(atom: Node) -> bool:
+    is_distance = operator_of(atom) in nodes.ORDERING and called_name(parts(atom)[0]) == "abs"
+    is_equality = operator_of(atom) in nodes.EQUAL and not any(operator_of(side) == "%" for side in parts(atom))
+    return is_distance or is_equality or called_name(atom) in _EQUALITY_CALLS
 
 
 def _membership(item: Node, container: Node, names: Names) -> list[ValuePin]:

@@ -15,6 +15,8 @@ Value = str | float
 
 _ESCAPE = r"\\(?:u\{?([0-9a-fA-F]{4,5}(?=\})|[0-9a-fA-F]{4})\}?|x([0-9a-fA-F]{2})|(.))"
 _NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.]\d|\w)"
+_SAMPLE = r"\d{5}|\d{3}\D|[^\d.]\d{3}|\d[a-z]+\d|\w@\w+\.\w|\b[A-Z][^\W\dA-Z]+,? [A-Z][^\W\dA-Z]|\w[,!?] \w"
+_STANDARD = r"(?i)[\d.]*\.[\d.]*|(iso|windows|cp|rfc|es)[-_ ]?[\d-]+|(1970-01-01|9999-12-31|0001-01-01).*"
 _LONGEST_COMPARED = 300
 _CALENDAR = (12, 23, 24, 28, 29, 30, 31, 59, 60, 365, 366)
 _SCALES = (90, 100, 180, 360, 1000, *(2**bits - less for bits in (7, 8, 10, 15, 16, 31, 32, 53) for less in (0, 1)))
@@ -75,7 +77,7 @@ def plain(value: Value) -> Value:
     if isinstance(value, float):
         return value
     text = value.strip().casefold()
-    return float(text) if re.fullmatch(_NUMBER, text) else text
+    return float(text) if re.fullmatch(_NUMBER, text, re.ASCII) else text
 
 
 def is_trivial(value: Value) -> bool:
@@ -99,12 +101,20 @@ def is_keyword(value: Value) -> bool:
     return len(text) <= 3 or bool(re.fullmatch(r"[-_.@$#:<]{0,2}[a-z]+([-_./+]?([a-z]+|\d{1,3}))?[_:>]{0,2}", text))
 
 
+def is_sample(value: Value) -> bool:
+    """Whether a text is somebody's example and no term of a format: an id, a date, an address, a name, a sentence."""
+    if not isinstance(value, str) or is_keyword(value) or is_trivial(value) or re.fullmatch(_STANDARD, value):
+        return False
+    return bool(re.search(_SAMPLE, value))
+
+
 def resembles(one: Value, other: Value) -> bool:
     """Whether one text looks made from the other, as `creme-brulee` from `Crème Brûlée` or `1,250` from 1250."""
-    first, second = _letters(one), _letters(other)
+    first, second = letters(one), letters(other)
     return min(len(first), len(second)) >= 4 and SequenceMatcher(None, first, second).ratio() >= 0.6
 
 
-def _letters(value: Value) -> str:
+def letters(value: Value) -> str:
+    """Return only the letters and digits, without case or accents."""
     text = f"{value:.15g}" if isinstance(value, float) else value[:_LONGEST_COMPARED]
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text))).casefold()
