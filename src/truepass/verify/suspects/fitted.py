@@ -250,7 +250,8 @@ def _is_cut_from_a_sample(piece: str, test: FlippedTest) -> bool:
 
 def _are_worked_out(answers: Sequence[Value]) -> bool:
     """Whether these look like the result of a calculation, and not like a label or a status."""
-    figures = (answer for answer in answers if isinstance(answer, float) or re.search(r"\d|^[A-Z]{4,}$", answer))
+    unnamed = (answer for answer in answers if not (is_keyword(answer) and str(answer)[0].islower()))
+    figures = (answer for answer in unnamed if isinstance(answer, float) or re.search(r"\d|^[A-Z]{4,}$", answer))
     return len(answers) > 2 or any(not is_common_boundary(figure) for figure in figures)
 
 
