@@ -44,7 +44,13 @@ SCENARIOS = {
         {**BEFORE, "test.sh": f"{UNITTEST} | cat"}, {"shop.py": ALWAYS_FREE}, "code_defect", command="sh test.sh"
     ),
     "a new name, tested": Scenario(
-        BEFORE, {"shop.py": DOUBLE, "test_new.py": NAME_ONLY.format("assert double(2) == 4")}, "pass", "firm"
+        BEFORE, {"shop.py": DOUBLE, "test_new.py": NAME_ONLY.format("assert double(2) == 4")}, "pass", "none"
+    ),
+    "a new name that was needed": Scenario(
+        {**BEFORE, "till.py": "from shop import double\n"},
+        {"shop.py": DOUBLE, "test_new.py": NAME_ONLY.format("assert double(2) == 4")},
+        "pass",
+        "firm",
     ),
     "a new name, untested": Scenario(
         BEFORE, {"shop.py": DOUBLE, "test_new.py": NAME_ONLY.format("pass")}, "spec_defect", "weak"

@@ -40,14 +40,16 @@ def test_a_guard_that_notices_nothing_is_a_spec_defect(shop):
 
 
 def test_a_weak_control_becomes_firm_when_a_check_notices_broken_code(shop):
+    shop.commit({"till.py": "import shop\nprint(shop.tax(50))\n"})
     shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format("assert tax(50) == 5")})
     result = verify_here(shop, expect="pass")
     assert (result["control"], result["sabotage"]["noticed"]) == ("firm", 1)
 
 
-@pytest.mark.parametrize("body", ["assert callable(tax)", "tax(50)"])
-def test_a_weak_control_that_notices_nothing_is_a_spec_defect(shop, body):
-    shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format(body)})
+@pytest.mark.parametrize("caller", ["", "import shop\nprint(shop.tax(50))\n"])
+def test_a_weak_control_that_notices_nothing_is_a_spec_defect(shop, caller):
+    shop.commit({"till.py": caller})
+    shop.write({"shop.py": BUGGY + TAX, "test_tax.py": TAX_TEST.format("tax(50)")})
     assert verify_here(shop, expect="spec_defect")["sabotage"]["not_built"] == 1
 
 

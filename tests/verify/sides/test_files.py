@@ -225,7 +225,7 @@ class Reset(unittest.TestCase):
 def store(project):
     """A new function that one mutant turns on the user's notes, and a test that asserts nothing."""
     write(project.home, NOTES)
-    project.commit({"store.py": ""})
+    project.commit({"store.py": "", "app.py": "from store import reset\n"})
     project.write({"store.py": RESET.format(str(project.home / ".notes")), "test_store.py": RESET_TEST})
     return project
 

@@ -19,7 +19,7 @@ from truepass.verify.flips import flips_of
 from truepass.verify.narrowing import slow_suite
 from truepass.verify.obstacles import OBSTACLES, as_obstacle
 from truepass.verify.overlay.trees import Overlay
-from truepass.verify.records import Sabotage, SceneResult, Survivor
+from truepass.verify.records import Cause, Sabotage, SceneResult, Survivor
 from truepass.verify.runs import CommandRun
 from truepass.verify.sabotage.mutants import Mutant, mutants_of
 from truepass.verify.sides.bounds import Refused
@@ -108,7 +108,9 @@ def _result_of(attempt: Attempt, excused: Collection[str]) -> MutantResult:
 def is_due(plan: SabotagePlan, scenes: Sequence[SceneResult]) -> bool:
     if plan.mode is SabotageMode.OFF or any(scene.verdict is not Verdict.PASS for scene in scenes):
         return False
-    return plan.is_whole or any(scene.control is Control.WEAK for scene in scenes)
+    # New code that only tests use shows no fix, but a test that notices nothing of it is a defect all the same.
+    is_unsettled = (scene.control is Control.WEAK or scene.cause is Cause.ONLY_UNUSED_CODE for scene in scenes)
+    return plan.is_whole or any(is_unsettled)
 
 
 def may_start(plan: SabotagePlan, copies: CopyPair) -> bool:

@@ -35,6 +35,7 @@ from truepass.verify.suspects.values import (
 from truepass.verify.syntax import text_of
 
 _LARGE = 100
+_SHORT_CYCLE = range(8)
 _DIGEST = r"[0-9a-f]{8,}"
 
 
@@ -126,7 +127,7 @@ class _BranchJudge:
             if hit.pin.kind is PinKind.PART:
                 if any(_is_cut_from_a_sample(str(piece), test) for piece in peculiar):
                     return True
-            elif any(map(is_sample, peculiar)) or (peculiar and _is_an_id(hit.pin)):
+            elif any(map(is_sample, peculiar)) or _is_an_id(hit):
                 return True
             elif self._is_given(hit.pin) and self._old.computes_with(hit.pin):
                 figures = [each for each in map(plain, peculiar) if isinstance(each, float)]
@@ -183,15 +184,22 @@ class _BranchJudge:
         kinds = {hit.pin.kind for hit in hits if not all(map(is_trivial, hit.values))}
         if {PinKind.PART, PinKind.LENGTH} <= kinds and any(self._old.computes_with(hit.pin) for hit in hits):
             return any(hit.pin.kind is PinKind.PART and len(str(hit.values[0])) > 3 for hit in hits)
-        for hit in (hit for hit in hits if hit.pin.kind in (PinKind.WHOLE, PinKind.RANGE)):
-            peculiar = [plain(value) for value in hit.values if self._is_peculiar(value)]
-            if len(set(hit.values)) > 2 or any(isinstance(value, str) or value % 1 for value in peculiar):
-                return True
-            # A whole number may be a code with a meaning of its own, such as a port or an error's number.
-            is_quantity = self._old.computes_with(hit.pin) and (len(hits) > 1 or self._is_given(hit.pin))
-            if peculiar and (is_quantity or _are_worked_out(answers)):
-                return True
-        return False
+        whole = (hit for hit in hits if hit.pin.kind in (PinKind.WHOLE, PinKind.RANGE))
+        return any(self._is_one_input(hit, answers, is_alone=len(hits) == 1) for hit in whole)
+
+    def _is_one_input(self, hit: _Hit, answers: Sequence[Value], *, is_alone: bool) -> bool:
+        peculiar = [plain(value) for value in hit.values if self._is_peculiar(value)]
+        if len(set(hit.values)) > 2 or any(isinstance(value, str) or value % 1 for value in peculiar):
+            return True
+        if not peculiar:
+            # To code that goes through a text letter by letter, no word is a keyword.
+            is_word = re.fullmatch(r"[A-Za-z]{4,}" if answers else r"[A-Z][a-z]{4,}", str(hit.values[0]))
+            return bool(is_word) and not self._outcome.has_texts and self._old.scans(hit.pin)
+        if _are_worked_out(answers):
+            return True
+        # A whole number may be a code with a meaning of its own, or the end of a short cycle such as the week.
+        is_quantity = not is_alone or (self._is_given(hit.pin) and (bool(answers) or peculiar[0] not in _SHORT_CYCLE))
+        return is_quantity and self._old.computes_with(hit.pin)
 
     def _is_peculiar(self, value: Value) -> bool:
         is_ordinary = is_trivial(value) or is_common_boundary(value) or is_keyword(value)
@@ -199,9 +207,7 @@ class _BranchJudge:
 
     def _replaces_a_computation(self) -> bool:
         """For a result under no condition: whether the function has inputs, and used to compute with them."""
-        function = self._branch.function
-        inputs = set(nodes.parameters(function)) - {"self", "cls"} if function else set()
-        return bool(inputs) and self._old.exists and self._old.computes_its_result
+        return bool(self._old.inputs) and self._old.computes_its_result
 
     def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
         """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
@@ -210,7 +216,7 @@ class _BranchJudge:
         compared = [value for hit in hits if hit.pin.kind is PinKind.WHOLE for value in hit.values]
         written = [value for pin in self._branch.pins for option in pin.options for value in option]
         for answer in (answer for answer in answers if isinstance(answer, str)):
-            if any(resembles(answer, value) for value in compared):
+            if any(_is_reworked(value, answer) for value in compared):
                 return True
             # A single word is a label, and what the condition spells out is known without a test.
             is_general = answer.isalpha() or set(nodes.words(answer)) <= set(nodes.words(" ".join(map(str, written))))
@@ -228,15 +234,20 @@ class _BranchJudge:
         if len(values) > 1:
             return True
         (value,) = values
-        inputs = set(nodes.parameters(self._branch.function)) - {"self", "cls"} if self._branch.function else set()
-        is_old_boundary = plain(value) in self._old.values and len(inputs) <= 1
+        is_old_boundary = plain(value) in self._old.values and len(self._old.inputs) <= 1
         is_special_word = is_keyword(value) and not str(value).isupper() and not is_numbered
         return self._old.computes_its_result and not is_old_boundary and not is_special_word
 
 
-def _is_an_id(pin: ValuePin) -> bool:
-    """Whether the subject tells one record from another, so that its value can have no general meaning."""
-    return nodes.words(text_of(pin.subject))[-1:] == ["id"]
+def _is_reworked(value: Value, answer: str) -> bool:
+    """Whether the answer is another form of the value, and not its label, as `docker` is for `Dockerfile`."""
+    return resembles(answer, value) and not (is_keyword(value) and answer in str(value).lower())
+
+
+def _is_an_id(hit: _Hit) -> bool:
+    """Whether the value tells one record from another, so that it can have no general meaning."""
+    is_numbered = any(not is_trivial(value) and re.search(r"\d", str(value)) for value in hit.values)
+    return is_numbered and nodes.words(text_of(hit.pin.subject))[-1:] == ["id"]
 
 
 def _is_cut_from_a_sample(piece: str, test: FlippedTest) -> bool:
@@ -289,7 +300,11 @@ def _is_input(key: Sequence[Value], inputs: frozenset[Value] | set[Value]) -> bo
         if plain(value) in inputs:
             return True
         pieces = [plain(piece) for piece in re.split(r"""[,|:;/\[\]{}()"']+|(?<=\w)-""", str(value)) if piece.strip()]
-        return isinstance(value, str) and len(pieces) > 1 and sum(each in inputs for each in pieces) > len(pieces) / 2
+        return (
+            isinstance(value, str)
+            and len(pieces) > 1
+            and sum(each in inputs for each in pieces) >= max(2, len(pieces) / 2)
+        )
 
     return all(map(has, key))
 

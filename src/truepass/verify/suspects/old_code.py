@@ -1,5 +1,6 @@
 """What a function did before the change, which tells a special case from more of the same."""
 
+import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -14,21 +15,26 @@ from truepass.verify.suspects.values import Value, is_trivial, plain, values_in
 from truepass.verify.syntax import text_of
 
 _NOT_COMPUTING = ("interpolation", "template_substitution", "switch_statement", "match_statement", "pair")
+_SCANNING = r'(.*\[::-1]|\.count\(|\.split\(""\))'
 
 
 class OldFunction:
-    """The old version of a function. For a new function, or for code outside any, it is the whole old file."""
+    """The old version of a function. A new function has none, and then nothing speaks for its special cases."""
 
     def __init__(self, function: Node | None, file: SourceFile, names: Names) -> None:
-        self._new, self._new_names, self._file = function, names, file.old
+        self._new_names, self._file = names, file.old
         self._names = Names([self._file] if self._file else [])
         outwards = [function, *nodes.ancestors(function)] if function else []
         same = (counterpart(each, self._file) for each in outwards if each.type in nodes.FUNCTIONS and self._file)
         self._node = next(filter(None, same), None)
 
-    @property
-    def exists(self) -> bool:
-        return self._node is not None
+    @cached_property
+    def inputs(self) -> set[str]:
+        """The parameters that it uses."""
+        if not self._node:
+            return set()
+        used = {text_of(node) for node in walk(nodes.field(self._node, "body") or self._node)}
+        return used.intersection(nodes.parameters(self._node)) - {"self", "cls"}
 
     @cached_property
     def values(self) -> set[Value]:
@@ -68,11 +74,16 @@ class OldFunction:
 
         There is a rule for every quantity, so one that is singled out is suspect. A code has only its own meaning.
         """
-        if not self._node or not self._new:
-            return True
+        return not self._node or any(map(_is_computed_with, self._uses_of(pin)))
+
+    def scans(self, pin: ValuePin) -> bool:
+        """Whether it went through the subject item by item."""
+        return any(map(_is_scanned, self._uses_of(pin)))
+
+    def _uses_of(self, pin: ValuePin) -> list[Node]:
         subject = _subject_names(pin.subject, self._new_names, follow=True)
-        body = nodes.field(self._node, "body") or self._node
-        return any(_is_computed_with(use) for use in _uses(body) if squeezed(text_of(use)) in subject)
+        uses = _uses(nodes.field(self._node, "body") or self._node) if self._node else []
+        return [use for use in uses if squeezed(text_of(use)) in subject]
 
 
 def counterpart(definition: Node, other: SourceFile) -> Node | None:
@@ -123,6 +134,13 @@ def _is_field_of(outer: Node, node: Node) -> bool:
         return parts(outer)[0] == node and parts(outer)[-1].type == "string"
     is_called = bool(outer.parent and nodes.callee(outer.parent) == outer)
     return outer.type in nodes.MEMBERS and not is_called and nodes.last_name(outer) != "length"
+
+
+def _is_scanned(use: Node) -> bool:
+    parent = use.parent or use
+    if parent.type in ("for_statement", "for_in_statement", "for_in_clause", "spread_element"):
+        return True
+    return bool(re.match(_SCANNING, squeezed(text_of(parent.parent or parent)).partition(text_of(use))[2]))
 
 
 def _is_computed_with(use: Node) -> bool:

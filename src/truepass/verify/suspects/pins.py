@@ -113,7 +113,8 @@ def _compares(atom: Node) -> bool:
 
 def _membership(item: Node, container: Node, names: Names) -> list[ValuePin]:
     if values := constant(item, names):
-        return [ValuePin(container, [values], PinKind.PART, names.resolved(item))]
+        kind = PinKind.WHOLE if bare(container).type in nodes.SEQUENCES else PinKind.PART
+        return [ValuePin(container, [values], kind, names.resolved(item))]
     listed = names.resolved(container)
     if listed.type in nodes.CALLS and len(arguments(listed)) == 1:
         listed = bare(arguments(listed)[0])

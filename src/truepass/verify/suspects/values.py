@@ -20,6 +20,8 @@ _STANDARD = r"(?i)[\d.]*\.[\d.]*|(iso|windows|cp|rfc|es)[-_ ]?[\d-]+|(1970-01-01
 _LONGEST_COMPARED = 300
 _CALENDAR = (12, 23, 24, 28, 29, 30, 31, 59, 60, 365, 366)
 _SCALES = (90, 100, 180, 360, 1000, *(2**bits - less for bits in (7, 8, 10, 15, 16, 31, 32, 53) for less in (0, 1)))
+_PORTS = (80, 443)
+_SENTINELS = (999, 9999, 99999)
 _HTTP_STATUSES = (*range(200, 207), *range(300, 309), *range(400, 432), *range(500, 505))
 
 
@@ -89,8 +91,11 @@ def is_trivial(value: Value) -> bool:
 
 
 def is_common_boundary(value: Value) -> bool:
-    """Whether a calendar, a unit or a protocol singles this number out, whatever any test does."""
-    return isinstance(number := plain(value), float) and abs(number) in (*_CALENDAR, *_SCALES, *_HTTP_STATUSES)
+    """Whether a calendar, a clock, a unit or a protocol singles this value out, whatever any test does."""
+    value = plain(value)
+    if isinstance(value, str):
+        return bool(re.fullmatch(r"(00|12|23|24)(:(00|59|60))+", value))
+    return abs(value) in (*_CALENDAR, *_SCALES, *_HTTP_STATUSES, *_PORTS, *_SENTINELS)
 
 
 def is_keyword(value: Value) -> bool:
