@@ -2,7 +2,7 @@ from tests.specs.playing import BUGGY, FIXED, FREE_AT_50, verdicts, verify, writ
 
 
 def test_each_weak_control_is_settled_by_a_sabotage_of_its_own(project):
-    project.commit({"ship.py": BUGGY})
+    project.commit({"ship.py": BUGGY, "till.py": "from tax import tax\n"})
     project.write({"tax.py": "def tax(total):\n    return total // 10\n"})
     scenes = {
         "value": {"run": "python -S -c 'import tax; print(tax.tax(200))'", "expect": {"stdout": 20}},

@@ -2,9 +2,10 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import pairwise
+from urllib.parse import unquote_plus
 
 from truepass.verify.checks import Trial
 from truepass.verify.suspects.flipped_tests import FlippedTest
@@ -15,6 +16,7 @@ from truepass.verify.suspects.versions import Versions
 _COMPARING = ("grep", "egrep", "rg", "diff", "cmp", "jq", "awk", "test", "[", "[[", "case")
 _CODE_FLAGS = {"-c": "line.py", "-e": "line.js", "--eval": "line.js", "-p": "line.js"}
 _MOST_SCRIPTS = 10
+_NO_VALUES = ("line", "timeout", "within", "later", "operator")
 
 
 def unnamed_checks(versions: Versions, trial: Trial) -> list[FlippedTest]:
@@ -27,13 +29,12 @@ def unnamed_checks(versions: Versions, trial: Trial) -> list[FlippedTest]:
     words = [word for line in lines for word in _words(line)]
     programs = [*scripts, *_inline_code(words)]
     comparisons = [each for step in trial.now[0].steps for each in step.comparisons]
-    expected = [str(value) for each in comparisons for value in each.expected.values.values()]
     red = trial.base[0].last
     line = FlippedTest(
         id=trial.check.name,
         names=Names(programs),
         texts=[*lines, red.run.tail if red.run else ""],
-        arguments=[*words, *_expected_values(expected), *_scene_inputs(trial)],
+        arguments=[*words, *_scene_values(trial)],
         lacked_a_name=red.missing_name,
         compares_output=any(word in _COMPARING for word in words)
         or any(each.subject != "exit" for each in comparisons),
@@ -58,23 +59,20 @@ def _inline_code(words: list[str]) -> Iterator[SourceFile]:
             yield from filter(None, [parsed(_CODE_FLAGS[word], following.encode(errors="surrogateescape"))])
 
 
-def _expected_values(texts: list[str]) -> list[Value]:
-    return [value for text in texts for value in values_in_text(text) or [text]]
-
-
-def _scene_inputs(trial: Trial) -> Iterator[Value]:
-    """Yield the texts and numbers in a scene's actions, with the parts of its addresses."""
-    from urllib.parse import unquote_plus
-
+def _scene_values(trial: Trial) -> Iterator[Value]:
+    """Yield the texts and numbers in a scene's actions and expectations, with the parts of its addresses."""
     scene = getattr(trial.check, "scene", None)
-    pending: list[object] = [step.action for step in scene.steps] if scene else []
+    pending: list[object] = [scene.steps] if scene else []
     while pending:
         item = pending.pop()
-        if isinstance(item, dict):
+        if hasattr(item, "_asdict"):
+            pending += [value for name, value in item._asdict().items() if name not in _NO_VALUES]
+        elif isinstance(item, Mapping):
             pending += item.values()
         elif isinstance(item, list | tuple):
             pending += item
-        elif isinstance(item, str):
-            yield from (item, *map(unquote_plus, re.split(r"[/?&=]", item)), *values_in_text(item))
+        elif isinstance(item, str | bytes):
+            text = item if isinstance(item, str) else item.decode(errors="replace")
+            yield from (text, *map(unquote_plus, re.split(r"[/?&=]", text)), *values_in_text(text))
         elif isinstance(item, int | float):
             yield float(item)
