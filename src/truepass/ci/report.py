@@ -96,7 +96,8 @@ def refusal(message: str) -> str:
 
 def _report(result: CiResult, lang: str) -> Iterator[Line]:
     verified = result.verified
-    return scenes.lines(verified, lang) if verified.specs else command.lines(verified, lang)
+    is_one_command = not verified.specs and len(verified.scenes) == 1
+    return command.lines(verified, lang) if is_one_command else scenes.lines(verified, lang)
 
 
 def _folded(details: str, lang: str, *, room: int, is_open: bool) -> str:

@@ -21,7 +21,7 @@ def verify_command(change: Change, check: CommandCheck, options: CheckOptions) -
     verified = verify_checks(change, overlay, [check], options, commands=overlay.followed.lines)
     (scene,), (trial,) = verified.result.scenes, verified.trials
     scenes = [_with_advice_to_run_it(scene)]
-    if check.looks_ahead and scene.verdict is Verdict.NEEDS_HUMAN:
+    if check.looks_ahead and trial.waiting and scene.verdict is Verdict.NEEDS_HUMAN:
         accepted = replace(trial, waiting=())
         once_accepted = check.result(accepted, verdict(accepted))
         if once_accepted.verdict is not Verdict.PASS:
