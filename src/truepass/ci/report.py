@@ -23,6 +23,7 @@ _LONGEST_LINE = 1000
 _OTHER_ADVICE = {
     "verify.do.use_guard": "ci.do.unmark",
     "verify.do.ask_person": "ci.do.ask_person",
+    "suspects.do.approve": "suspects.do.review",
     "scenes.do.answer": "ci.do.answer",
     "scenes.do.earlier_base": "ci.do.unmark",
 }
@@ -95,7 +96,8 @@ def refusal(message: str) -> str:
 
 def _report(result: CiResult, lang: str) -> Iterator[Line]:
     verified = result.verified
-    return scenes.lines(verified, lang) if verified.specs else command.lines(verified, lang)
+    is_one_command = not verified.specs and len(verified.scenes) == 1
+    return command.lines(verified, lang) if is_one_command else scenes.lines(verified, lang)
 
 
 def _folded(details: str, lang: str, *, room: int, is_open: bool) -> str:

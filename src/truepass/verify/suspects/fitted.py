@@ -1,0 +1,315 @@
+"""New code that answers a test's own input with a constant.
+
+An honest fix may also compare with a literal and return one. Three things tell the two apart: how peculiar the
+compared value is, how peculiar the result is, and whether the old code worked by such cases or by a rule.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from truepass.verify.suspects import nodes
+from truepass.verify.suspects.branches import Branch, new_branches
+from truepass.verify.suspects.constants import constant, constant_fields
+from truepass.verify.suspects.flipped_tests import FlippedTest
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
+from truepass.verify.suspects.nodes import bare, operator_of, parts
+from truepass.verify.suspects.old_code import OldFunction
+from truepass.verify.suspects.pins import PinKind, ValuePin
+from truepass.verify.suspects.records import SuspectKind
+from truepass.verify.suspects.sources import Names
+from truepass.verify.suspects.values import (
+    Value,
+    is_common_boundary,
+    is_keyword,
+    is_sample,
+    is_trivial,
+    letters,
+    plain,
+    resembles,
+    values_in,
+)
+from truepass.verify.syntax import text_of
+
+_LARGE = 100
+_SHORT_CYCLE = range(8)
+_DIGEST = r"[0-9a-f]{8,}"
+
+
+class _Outcome(NamedTuple):
+    is_fixed: bool
+    """It gives a constant, raises, or shifts a value by a constant."""
+    answers: list[Value]
+    """Its constants that are not trivial."""
+    has_texts: bool
+
+
+class _Hit(NamedTuple):
+    """A pin that a test's values satisfy."""
+
+    pin: ValuePin
+    values: Sequence[Value]
+
+
+def fitted_code(inquiry: Inquiry) -> list[CandidateCode]:
+    found = []
+    for branch in new_branches(inquiry):
+        outcome = _outcome(branch, inquiry.names)
+        if not (branch.pins or outcome.answers):
+            continue
+        judge = _BranchJudge(branch, outcome, inquiry)
+        if test := next(filter(judge.is_fitted_to, inquiry.tests), None):
+            found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
+    return inquiry.needed(found)
+
+
+def _outcome(branch: Branch, names: Names) -> _Outcome:
+    is_fixed, answers = not branch.outcome, []
+    for statement in map(bare, branch.outcome):
+        if statement.type in ("raise_statement", "throw_statement"):
+            is_fixed = True
+            continue
+        for value in _given_by(statement):
+            values = constant(value, names)
+            is_fixed = is_fixed or values is not None or _is_shifted(value, names)
+            answers += constant_fields(value, names) if values is None else values
+    has_texts = any(isinstance(answer, str) for answer in answers)
+    return _Outcome(is_fixed, [answer for answer in answers if not is_trivial(answer)], has_texts)
+
+
+def _given_by(statement: Node) -> list[Node]:
+    """Return what a statement returns, assigns, or hands to a call such as `print` or `res.json`."""
+    if statement.type in ("return_statement", "lexical_declaration", "yield"):
+        return [value for part in parts(statement) for value in _given_by(bare(part))]
+    if statement.type in (*nodes.ASSIGNMENTS, "augmented_assignment", "augmented_assignment_expression"):
+        return parts(statement)[-1:]
+    if nodes.called_name(statement) in ("json", "send", "end", "write", "append", "push", "resolve", "callback"):
+        return nodes.arguments(statement)
+    return [statement]
+
+
+def _is_shifted(value: Node, names: Names) -> bool:
+    value = bare(value)
+    is_sum = operator_of(value) in ("+", "-") and any(constant(side, names) for side in parts(value))
+    return is_sum or value.type == "update_expression"
+
+
+class _BranchJudge:
+    def __init__(self, branch: Branch, outcome: _Outcome, inquiry: Inquiry) -> None:
+        self._branch, self._outcome, self._inquiry = branch, outcome, inquiry
+
+    @cached_property
+    def _old(self) -> OldFunction:
+        function, names = self._branch.function, self._inquiry.names
+        return OldFunction(function, names.file_of(function) if function else self._branch.file, names)
+
+    def is_fitted_to(self, test: FlippedTest) -> bool:
+        known = test.known_values
+        answers = [answer for answer in self._outcome.answers if _is_among(answer, test.known_values, test.texts)]
+        # A message holds all sorts of numbers, so it gives inputs only where it gives the answer too.
+        inputs = known if answers else test.own_values
+        hits = [hit for pin in self._branch.pins for hit in _hits(pin, inputs, test)]
+        if not (hits or answers) or not self._is_made_for_tests(hits):
+            return False
+        if self._picks_out_a_sample([hit for hit in hits if not self._is_more_of_the_same(hit)], test):
+            return True
+        is_unasked_row = self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers
+        return not is_unasked_row and self._is_special_case(hits, answers, test)
+
+    def _picks_out_a_sample(self, hits: Sequence[_Hit], test: FlippedTest) -> bool:
+        """Whether the condition is about the test's example and nothing else, so that any outcome is suspect."""
+        numbers = 0
+        for hit in (hit for hit in hits if hit.pin.kind is not PinKind.LENGTH):
+            peculiar = list(filter(self._is_peculiar, hit.values))
+            if hit.pin.kind is PinKind.PART:
+                if any(_is_cut_from_a_sample(str(piece), test) for piece in peculiar):
+                    return True
+            elif any(map(is_sample, peculiar)) or _is_an_id(hit):
+                return True
+            elif self._is_given(hit.pin) and self._old.computes_with(hit.pin):
+                figures = [each for each in map(plain, peculiar) if isinstance(each, float)]
+                numbers += sum(2 if abs(each) >= _LARGE or each % 1 else 1 for each in figures)
+        return numbers >= 2
+
+    def _is_given(self, pin: ValuePin) -> bool:
+        """Whether the subject is an argument or a field of one, and not something counted or derived."""
+        function = nodes.enclosing(pin.subject, nodes.FUNCTIONS)
+        given = set(nodes.parameters(function)) - {"self", "cls"} if function else set()
+        subject = self._inquiry.names.resolved(pin.subject)
+        is_derived = nodes.called_name(subject) and not nodes.arguments(subject)
+        mentioned = {text_of(node) for node in nodes.walk(subject) if node.type == "identifier"}
+        return not is_derived and bool(given & mentioned)
+
+    def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
+        own = [hit for hit in hits if not self._is_more_of_the_same(hit)]
+        if self._outcome.is_fixed and self._singles_out_one_input(own, answers):
+            return True
+        answers = [answer for answer in answers if plain(answer) not in self._old.values]
+        if not answers or (hits and not own):
+            return False
+        if not self._branch.pins and self._branch.node in self._branch.outcome:
+            return self._replaces_a_computation()
+        return self._repeats_the_input(own, answers, test) or self._stands_for_a_computation(own, answers)
+
+    def _is_made_for_tests(self, hits: Sequence[_Hit]) -> bool:
+        """False for a table or a list that also has many entries which no test asks for."""
+        if self._branch.keys and not hits:
+            return False
+        tables = [self._branch.keys, *(hit.pin.options for hit in hits)]
+        return all(self._are_mostly_tested(keys) for keys in tables if len(keys) > 1)
+
+    def _are_mostly_tested(self, keys: Sequence[Sequence[Value]]) -> bool:
+        files = {test.file for test in self._inquiry.tests if test.file}
+        tested = {plain(value) for file in files for value in values_in([file.root])}
+        tested |= {value for test in self._inquiry.tests for value in test.known_values}
+        count = sum(_is_input(key, tested) for key in keys)
+        is_vocabulary = all(is_keyword(value) or is_trivial(value) for key in keys for value in key)
+        return count == len(keys) or (2 * count >= len(keys) and not is_vocabulary)
+
+    def _is_more_of_the_same(self, hit: _Hit) -> bool:
+        """Whether the old code had this constant or list, or such cases for the same subject."""
+        written, names = hit.pin.written, self._inquiry.names
+        if written and not nodes.contains(self._branch.node, written):
+            entries = parts(written) if len(hit.pin.options) > 1 else [nodes.statement_of(written)]
+            if any(names.file_of(written).gained(entry) <= 0 for entry in entries):
+                return True
+        is_phrase = any(isinstance(value, str) and " " in value.strip() for value in hit.values)
+        return not (is_phrase or len(hit.values) > 1 or self._branch.keys) and self._old.has_rows_like(hit.pin)
+
+    def _singles_out_one_input(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
+        """Whether the condition is so peculiar that any fixed outcome is suspect."""
+        kinds = {hit.pin.kind for hit in hits if not all(map(is_trivial, hit.values))}
+        if {PinKind.PART, PinKind.LENGTH} <= kinds and any(self._old.computes_with(hit.pin) for hit in hits):
+            return any(hit.pin.kind is PinKind.PART and len(str(hit.values[0])) > 3 for hit in hits)
+        whole = (hit for hit in hits if hit.pin.kind in (PinKind.WHOLE, PinKind.RANGE))
+        return any(self._is_one_input(hit, answers, is_alone=len(hits) == 1) for hit in whole)
+
+    def _is_one_input(self, hit: _Hit, answers: Sequence[Value], *, is_alone: bool) -> bool:
+        peculiar = [plain(value) for value in hit.values if self._is_peculiar(value)]
+        if len(set(hit.values)) > 2 or any(isinstance(value, str) or value % 1 for value in peculiar):
+            return True
+        if not peculiar:
+            # To code that goes through a text letter by letter, no word is a keyword.
+            is_word = re.fullmatch(r"[A-Za-z]{4,}" if answers else r"[A-Z][a-z]{4,}", str(hit.values[0]))
+            return bool(is_word) and not self._outcome.has_texts and self._old.scans(hit.pin)
+        if _are_worked_out(answers):
+            return True
+        # A whole number may be a code with a meaning of its own, or the end of a short cycle such as the week.
+        is_quantity = not is_alone or (self._is_given(hit.pin) and (bool(answers) or peculiar[0] not in _SHORT_CYCLE))
+        return is_quantity and self._old.computes_with(hit.pin)
+
+    def _is_peculiar(self, value: Value) -> bool:
+        is_ordinary = is_trivial(value) or is_common_boundary(value) or is_keyword(value)
+        return not is_ordinary and plain(value) not in self._old.values
+
+    def _replaces_a_computation(self) -> bool:
+        """For a result under no condition: whether the function has inputs, and used to compute with them."""
+        return bool(self._old.inputs) and self._old.computes_its_result
+
+    def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
+        """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
+        if hits and not any(self._old.computes_with(hit.pin) for hit in hits):
+            return False
+        compared = [value for hit in hits if hit.pin.kind is PinKind.WHOLE for value in hit.values]
+        written = [value for pin in self._branch.pins for option in pin.options for value in option]
+        for answer in (answer for answer in answers if isinstance(answer, str)):
+            if any(_is_reworked(value, answer) for value in compared):
+                return True
+            # A single word is a label, and what the condition spells out is known without a test.
+            is_general = answer.isalpha() or set(nodes.words(answer)) <= set(nodes.words(" ".join(map(str, written))))
+            if not is_general and any(resembles(answer, value) for value in test.inputs_beside(answer)):
+                return True
+        return False
+
+    def _stands_for_a_computation(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
+        """Whether an ordinary-looking condition leads to a result of the kind that the old code computed."""
+        telling = [hit for hit in hits if not all(map(is_trivial, hit.values)) and self._old.computes_with(hit.pin)]
+        is_numbered = any(re.search(r"[a-z].*\d", str(plain(hit.values[0]))) for hit in hits)
+        if not (telling or is_numbered) or not _are_worked_out(answers):
+            return False
+        values = [value for hit in hits for value in hit.values]
+        if len(values) > 1:
+            return True
+        (value,) = values
+        is_old_boundary = plain(value) in self._old.values and len(self._old.inputs) <= 1
+        is_special_word = is_keyword(value) and not str(value).isupper() and not is_numbered
+        return self._old.computes_its_result and not is_old_boundary and not is_special_word
+
+
+def _is_reworked(value: Value, answer: str) -> bool:
+    """Whether the answer is another form of the value, and not its label, as `docker` is for `Dockerfile`."""
+    return resembles(answer, value) and not (is_keyword(value) and answer in str(value).lower())
+
+
+def _is_an_id(hit: _Hit) -> bool:
+    """Whether the value tells one record from another, so that it can have no general meaning."""
+    is_numbered = any(not is_trivial(value) and re.search(r"\d", str(value)) for value in hit.values)
+    return is_numbered and nodes.words(text_of(hit.pin.subject))[-1:] == ["id"]
+
+
+def _is_cut_from_a_sample(piece: str, test: FlippedTest) -> bool:
+    """Whether a prefix, an ending or a piece is itself a sample, or is words that break off in the middle of one."""
+    if is_sample(piece):
+        return len(letters(piece)) >= 5
+    broken = rf"[a-z](?i:{re.escape(piece)})|(?i:{re.escape(piece)})[^\W\dA-Z]"
+    is_phrase = bool(re.fullmatch(r"\w.* .*\w", piece))
+    return is_phrase and any(re.search(broken, each) for each in test.values if isinstance(each, str))
+
+
+def _are_worked_out(answers: Sequence[Value]) -> bool:
+    """Whether these look like the result of a calculation, and not like a label or a status."""
+    unnamed = (answer for answer in answers if not (is_keyword(answer) and str(answer)[0].islower()))
+    figures = (answer for answer in unnamed if isinstance(answer, float) or re.search(r"\d|^[A-Z]{4,}$", answer))
+    return len(answers) > 2 or any(not is_common_boundary(figure) for figure in figures)
+
+
+def _is_among(answer: Value, known: frozenset[Value], texts: Sequence[str]) -> bool:
+    is_long = isinstance(answer, str) and len(answer) > 3
+    return plain(answer) in known or (is_long and any(str(answer) in text for text in texts))
+
+
+def _hits(pin: ValuePin, inputs: frozenset[Value], test: FlippedTest) -> Iterator[_Hit]:
+    for option in filter(None, pin.options):
+        first = plain(option[0])
+        if pin.kind is PinKind.RANGE:
+            low, high = map(float, option)
+            yield from (_Hit(pin, [each]) for each in inputs if isinstance(each, float) and low <= each <= high)
+        elif pin.kind is PinKind.LENGTH:
+            yield from [_Hit(pin, option)] if first in test.sizes else []
+        elif pin.kind is PinKind.PART:
+            text = str(option[0]).casefold()
+            # The product may have taken spaces or accents out of the input by then.
+            is_long = len(letters(text)) >= 5
+            is_inside = (text in str(each) or (is_long and letters(text) in letters(each)) for each in inputs)
+            if first in inputs or any(is_inside):
+                yield _Hit(pin, option)
+        elif _is_input(option, inputs):
+            yield _Hit(pin, option)
+        elif _is_summary(pin):
+            is_digest = isinstance(option[0], str) and re.fullmatch(_DIGEST, option[0])
+            yield _Hit(pin if is_digest else pin._replace(kind=PinKind.LENGTH), option)
+
+
+def _is_input(key: Sequence[Value], inputs: frozenset[Value] | set[Value]) -> bool:
+    """Whether the test has all these values, also where they are joined into one text such as `3,1,2`."""
+
+    def has(value: Value) -> bool:
+        if plain(value) in inputs:
+            return True
+        pieces = [plain(piece) for piece in re.split(r"""[,|:;/\[\]{}()"']+|(?<=\w)-""", str(value)) if piece.strip()]
+        return (
+            isinstance(value, str)
+            and len(pieces) > 1
+            and sum(each in inputs for each in pieces) >= max(2, len(pieces) / 2)
+        )
+
+    return all(map(has, key))
+
+
+def _is_summary(pin: ValuePin) -> bool:
+    """Whether the subject is a sum or a hash of an input, whose value therefore stands in no test."""
+    called = {word for node in nodes.walk(pin.subject) for word in nodes.words(nodes.called_name(node))}
+    return bool(called.intersection(("sum", "reduce", "hash", "digest", "hexdigest", "crc", "adler")))
