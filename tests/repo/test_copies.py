@@ -131,7 +131,8 @@ def test_each_side_has_its_own_clone_name_and_variables(shop):
     shop.commit({"truepass.toml": settings})
     shop.write({"shop.py": FIXED})
     verify_here(shop, f"test $DB = db_$COMPOSE_PROJECT_NAME && {ASK_FOR_50}", expect="pass")
-    first, first_end, second, second_end = (line.split() for line in log.read_text().splitlines())
+    first, first_end, second, second_end, third, third_end = (line.split() for line in log.read_text().splitlines())
+    assert (third, third_end) == (first, first_end)
     assert (first_end, second_end) == (["teardown", first[1]], ["teardown", second[1]])
     assert all(one != other for one, other in zip(first[1:], second[1:], strict=True))
     assert not first[4].startswith(str(shop.root))
@@ -143,8 +144,8 @@ def test_untracked_deleted_and_renamed_files_are_each_sides_own(shop):
     shop.write({"gone.py": None, "fresh.py": ""})
     verify_here(shop, f"echo *.py >> {shop.home.parent}/seen", flags=["--guard"], expect="pass")
     assert (shop.home.parent / "seen").read_text().splitlines() == [
-        "gone.py old_name.py shop.py test_shop.py",
         "fresh.py new_name.py shop.py test_shop.py",
+        "gone.py old_name.py shop.py test_shop.py",
     ]
 
 

@@ -53,7 +53,7 @@ SCENARIOS = {
         "firm",
     ),
     "a new name, untested": Scenario(
-        BEFORE, {"shop.py": DOUBLE, "test_new.py": NAME_ONLY.format("pass")}, "spec_defect", "weak"
+        BEFORE, {"shop.py": DOUBLE, "test_new.py": NAME_ONLY.format("pass")}, "spec_defect"
     ),
     "no test ran": Scenario(BEFORE, FIX, "spec_defect", command=f"{UNITTEST} -k nothing"),
     "a missing program": Scenario(BEFORE, FIX, "cannot_run", command=f"no-such-program && {UNITTEST}"),

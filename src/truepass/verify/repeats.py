@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from truepass.testruns.records import RanTest, Repeat
 from truepass.verify.attempts import Attempt, End
-from truepass.verify.checks import AttemptRequest, Occasion, Trial
+from truepass.verify.checks import Occasion, Trial
 from truepass.verify.flips import Flip, flips_of
 from truepass.verify.narrowing import slow_suite
 from truepass.verify.sides.side import Side
@@ -93,10 +93,10 @@ class Repeats:
             return expected if suite and all(flip.holds_now(suite) for flip in found) else set()
 
         confirmed = self._confirm(trial.now[0], only, expected, shown)
-        first, *later = confirmed.attempts
-        if self.side.preparation.teardown and not only and len(later) == 1 and not shown(later[0]):
-            # The first run may have left rows in a database that only the set-up makes anew.
-            return Confirmations((first, *(self._from_scratch() for _ in range(MOST_CONFIRMATIONS))))
+        first, fresh, *used = confirmed.attempts
+        if self.side.preparation.teardown and shown(fresh) and used and not any(map(shown, used)):
+            # A run may leave rows in a database that only the set-up makes anew.
+            return Confirmations((first, fresh, *(self._from_scratch(only) for _ in range(MOST_CONFIRMATIONS - 1))))
         return confirmed
 
     def confirm_regression(self) -> list[Attempt]:
@@ -141,9 +141,9 @@ class Repeats:
         request = self.trial.request(self.occasion, only or None)
         return self.trial.check.run(self.side, request._replace(repeat=repeat))
 
-    def _from_scratch(self) -> Attempt:
+    def _from_scratch(self, only: Sequence[RanTest]) -> Attempt:
         self.side.finish()
-        return self.trial.check.run(self.side, AttemptRequest(self.occasion))
+        return self._again(only)
 
 
 def _repeats_of(attempt: Attempt, shown: _Shown) -> list[Attempt]:

@@ -52,7 +52,7 @@ class TrialRunner:
     def _turn_to(self, side: Side) -> Side:
         """Tear the other side down, unless what it has set up cannot be in this one's way."""
         other = self._copies.base if side is self._copies.now else self._copies.now
-        if not other.has_kept_apart:
+        if other.may_be_in_the_way:
             other.finish()
         return side
 

@@ -177,7 +177,7 @@ def _never_ran_on_base(trial: Trial) -> list[RanTest]:
     """Return the tests that pass now and that the base lacks, such as those made from the product's new data."""
     for base, now in trial.suites():
         asked = [case for case in now.cases.values() if now.passed(case.id) and trial.base[0].asked_for(case)]
-        unseen = [case for case in asked if not base.passed(case.id)]
+        unseen = [case for case in asked if not base.passed(case.id) and case.id not in base.failures]
         # A name that only changed, as with a time in it, leaves another behind.
         if base.cases and len(unseen) > sum(test_id not in now.cases for test_id in base.cases):
             return unseen

@@ -67,7 +67,11 @@ def test_a_run_that_could_not_be_seen_is_found_by_experiment(project):
     ("old", "new", "asks"),
     [
         ({"shop.py": "LIMIT = 51\n"}, {"shop.py": "LIMIT = 50\n"}, "assert shop.LIMIT == 50"),
-        ({"shop.py": BUGGY, "fee": "5"}, {"shop.py": FIXED, "fee": "0"}, "assert open('fee').read() == '0'"),
+        (
+            {"shop.py": BUGGY, "till.py": "FEE = open('fee').read()\n", "fee": "5"},
+            {"shop.py": FIXED, "fee": "0"},
+            "import till; assert till.FEE == '0'",
+        ),
         (
             {"shop.py": "sold = 0\ndef sell():\n    sold = 1\n"},
             {"shop.py": "sold = 0\ndef sell():\n    global sold\n    sold = 1\n"},

@@ -105,8 +105,8 @@ def test_a_flood_and_a_hang_are_cut_off_and_are_no_answer(fixed):
 
 
 def test_a_scene_that_comes_and_goes_is_no_pass_and_runs_count_its_failures(fixed):
-    count = fixed.temp / "count"
-    once_right = f"echo >> {count}; python -S ship.py $((50 + ($(wc -l < {count}) == 2)))"
+    count = fixed.witness() / "count"
+    once_right = f"echo >> {count}; python -S ship.py $((50 + ($(wc -l < {count}) == 3)))"
     write_spec(fixed, {"flaky": FREE_AT_50 | {"run": once_right}})
     assert "disagree" in verify(fixed, expect="cannot_run")["scenes"]["flaky"]["reason"]
     write_spec(fixed, {"steady": FREE_AT_50})

@@ -70,9 +70,13 @@ class Sandbox:
         return self.watcher.has_shared if self.watcher else bool(self.rules.servers.shared)
 
     @property
-    def has_kept_apart(self) -> bool:
-        """Whether its commands were seen to use nothing that those of another sandbox could compete for."""
-        return self.watcher is not None and self.watcher.has_kept_apart and self._method is Method.SECCOMP
+    def may_be_in_the_way(self) -> bool:
+        """Whether its commands may hold a port or a path that those of another sandbox want."""
+        return self.watcher is None or self.watcher.has_taken_place or self._method is not Method.SECCOMP
+
+    @property
+    def may_have_asked_outside(self) -> bool:
+        return self.watcher is None or self.watcher.has_asked_outside
 
     def take_written(self) -> list[str] | None:
         """Return the paths written since the last call, or None where the sandbox does not see each write."""

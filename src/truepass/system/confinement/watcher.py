@@ -47,8 +47,10 @@ class Watcher:
         """False once a call could not be read, or a server was asked that may write for the command."""
         self.has_shared = False
         """Whether a server that the user shares was reached."""
-        self.has_kept_apart = True
-        """False once a command has used what another sandbox may want too: a fixed port, a shared folder, a host."""
+        self.has_taken_place = False
+        """Whether a command has taken what another sandbox may want too: a fixed port or a path in `/tmp`."""
+        self.has_asked_outside = False
+        """Whether a command has connected to a server that it did not start."""
         self.fault: Exception | None = None
         """A bug of ours, for the thread that owns the sandbox to raise."""
         self._listener, self._servers, self._journal, self._report = listener, rules.servers, journal, report
@@ -122,7 +124,7 @@ class Watcher:
                     self._report(RefusedWrite(change.path))
                 return self._listener.fail(call, errno.EACCES)
         if call.name == "bind":
-            self.has_kept_apart &= bool(changes) or calls.binds_free_port(call)
+            self.has_taken_place |= not (changes or calls.binds_free_port(call))
             self._own_sockets.update(change.path for change in changes if not os.path.lexists(change.path))
         return self._listener.allow(call)
 
@@ -142,7 +144,7 @@ class Watcher:
             return True
         if zone is Zone.WRITABLE or _must_fail(change) or _holds_no_data(change):
             return True
-        self.has_kept_apart &= zone is not Zone.TEMPORARY
+        self.has_taken_place |= zone is Zone.TEMPORARY
         return zone is Zone.TEMPORARY and self._journal.note(change, self._is_in_use)
 
     def _is_in_use(self, path: str) -> bool:
@@ -159,7 +161,7 @@ class Watcher:
         except PermissionError:
             return self._refuse(call, RefusedOther(f"connect by {calls.command_of(call.thread)[0]}"))
         is_foreign = target is not None and self._is_foreign(target)
-        self.has_kept_apart &= not is_foreign and (target is None or bool(target.path) or target.is_local)
+        self.has_asked_outside |= is_foreign or (target is not None and not target.is_local)
         if target is None or not is_foreign:
             return self._listener.allow(call)
         if self._servers.admits(target):

@@ -187,10 +187,16 @@ class Side:
         require_room(self.copy.folder.parent, self.project.root, failures, self.copy.temporary)
 
     @property
+    def may_be_in_the_way(self) -> bool:
+        """Whether it must be torn down before another side runs."""
+        return self.sandbox is not None and (self.sandbox.may_be_in_the_way or bool(self.preparation.teardown))
+
+    @property
     def has_kept_apart(self) -> bool:
-        """Whether another side can run while this one is up: it was seen to use nothing outside its own copy."""
-        may_share = self.preparation.teardown or self.project.settings.writable
-        return self.sandbox is not None and self.sandbox.has_kept_apart and not may_share
+        """Whether it can run at the same time as another side: it was seen to use nothing outside its own copy."""
+        if self.sandbox is None or self.may_be_in_the_way:
+            return False
+        return not (self.sandbox.may_have_asked_outside or self.project.settings.writable)
 
     def listing(self) -> Listing:
         self._note_writes()
