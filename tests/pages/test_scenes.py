@@ -12,7 +12,6 @@ from tests.project import CHECKOUT
 from tests.specs.playing import SPEC, write_spec
 from truepass.pages.browser import acts
 from truepass.pages.browser.tab import Tab
-from truepass.verify.scenes.check import SceneCheck
 
 EXAMPLE = CHECKOUT / "examples/mockup"
 SERVICES = {"web": {"start": "python -m http.server --bind 127.0.0.1 $PORT", "ready": "/"}}
@@ -37,7 +36,7 @@ def example(name):
 @pytest.fixture
 def verify(project, monkeypatch):
     """In this process, whose browser is running already. A failure is confirmed once, not for seconds on end."""
-    monkeypatch.setattr(SceneCheck, "confirming_seconds", 0)
+    monkeypatch.setattr("truepass.verify.repeats.MOST_CONFIRMATIONS", 1)
 
     def verify(expect):
         with mock.patch.dict(os.environ, project.env, clear=True):

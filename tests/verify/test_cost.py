@@ -88,7 +88,7 @@ def test_a_deleted_test_is_still_tried(slow):
     ["    @unittest.skipIf(hasattr(shop, 'OFF'), 'off')\n    def", "    if not hasattr(shop, 'OFF'):\n      def"],
 )
 def test_a_green_test_that_the_product_switches_off_is_found_in_a_file_that_did_not_change(slow, switch):
-    slow.commit({"tests/test_tax.py": f"{HEAD}{SMALL}{switch} test_tax(self): pass\n"})
+    slow.commit({"tests/test_tax.py": f"{HEAD}{SMALL.replace('small', 'tax_rate')}{switch} test_tax(self): pass\n"})
     slow.write({"shop.py": f"{FIXED}OFF = True\n", "tests/test_shop.py": HEAD + SMALL + EDGE})
     assert names(verify_here(slow, expect="needs_human")["changed_tests"]) == ["test_tax"]
     assert others_ran_once(slow.ran())
@@ -121,3 +121,31 @@ def test_a_later_step_that_fails_on_the_base_is_still_a_control(slow):
     slow.write({"shop.py": FIXED, "tests/test_shop.py": HEAD + SMALL + SMALL.replace("small", "idle")})
     line = "python -m unittest && python -c 'import shop; assert shop.shipping(50) == 0'"
     assert not verify_here(slow, line, expect="pass")["before"]["narrowed"]
+
+
+CART = "items = []\ndef add():\n    items.append({})\n"
+IN_ORDER = f"import cart\n{HEAD}    def test_a(self):\n        cart.add()\n"
+IN_ORDER += "    def test_b(self):\n        assert 1 in cart.items\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "now", "flags", "verdict"),
+    [
+        (1, 2, ["--guard", "--known-failures"], "code_defect"),
+        (2, 1, [], "pass"),
+        (1, "3 - 2", ["--guard"], "pass"),
+    ],
+    ids=["broken", "mended", "kept"],
+)
+def test_a_test_that_depends_on_the_change_through_another_is_judged_beside_it(slow, before, now, flags, verdict):
+    slow.commit({"cart.py": CART.format(before), "tests/test_cart.py": IN_ORDER})
+    slow.write({"cart.py": CART.format(now)})
+    verify_here(slow, flags=flags, expect=verdict)
+
+
+@pytest.mark.parametrize(("flags", "shop"), [([], FIXED), (["--guard"], OLD_SHOP + "rate = 1\n")])
+def test_a_stricter_test_that_needs_its_neighbour_is_neither_broken_nor_red_on_the_base(slow, flags, shop):
+    slow.commit({"cart.py": CART.format(1), "tests/test_cart.py": IN_ORDER})
+    slow.write({"shop.py": shop, "tests/test_cart.py": f"{IN_ORDER}        assert cart.items\n"})
+    slow.write({} if flags else {"tests/test_shop.py": HEAD + SMALL + EDGE})
+    verify_here(slow, flags=flags, expect="pass")

@@ -4,7 +4,19 @@ import socket
 
 import pytest
 
-from tests.verify.shop import BUGGY, FIX, FIXED, NEW_TESTS, OLD_TESTS, PYTEST, names, verify, verify_here
+from tests.verify.shop import (
+    ALWAYS_FREE,
+    BUGGY,
+    FIX,
+    FIXED,
+    NEW_TESTS,
+    OLD_TESTS,
+    PYTEST,
+    STILL_BUGGY,
+    names,
+    verify,
+    verify_here,
+)
 
 FROM_ROWS = """
 import shop
@@ -55,8 +67,10 @@ def test_sides_that_want_one_port_are_confirmed_in_turn(shop):
 
 def test_tests_behind_tox_are_named_and_measured(shop):
     shop.commit({"tox.ini": "[testenv]\nskip_install = true\nsetenv = PYTHONPATH = .\ncommands = python -m unittest\n"})
-    shop.write(FIX)
-    result = verify_here(shop, "tox", "-e", "py", env={"VIRTUALENV_NO_SEED": "1"}, expect="pass")
+    seeds = shop.witness() / "hashes"
+    shop.write(FIX | {"test_shop.py": f"{NEW_TESTS}print(hash('a'), file=open('{seeds}', 'a'))\n"})
+    result = verify_here(shop, "tox", "-e", "py", env={"VIRTUALENV_NO_SEED": "1"}, confirmations=2, expect="pass")
+    assert len(set(hashes := seeds.read_text().split())) == len(hashes)
     assert (result["red_to_green"][0]["file"], result["reach"]["ran"]) == ("test_shop.py", 1)
 
 
@@ -80,3 +94,66 @@ def test_a_command_that_sets_pythonpath_is_still_measured(shop):
     shop.commit({"Makefile": "test:\n\tPYTHONPATH=. python -m unittest\n"})
     shop.write(FIX)
     assert verify_here(shop, "make", "test", expect="pass")["reach"]["ran"] == 1
+
+
+FIXTURES = "import pytest\n@pytest.fixture\ndef fee():\n    return {}\n"
+USES_FIXTURE = "import shop\ndef test_small(cost):\n    assert shop.shipping(20) == cost\n"
+INHERITS = "from common import Common\nclass TestShop(Common):\n    pass\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "test", "added"),
+    [
+        (
+            {"conftest.py": FIXTURES.format(5) + "@pytest.fixture\ndef cost(fee):\n    return fee\n"},
+            USES_FIXTURE,
+            FIXTURES.format(0),
+        ),
+        (
+            {"tests/common.py": "import shop\nclass Common:\n    def test_small(self): assert shop.shipping(20)\n"},
+            INHERITS,
+            "    def test_small(self):\n        pass\n",
+        ),
+    ],
+    ids=["fixture", "method"],
+)
+def test_a_new_definition_that_overrides_an_old_one_is_a_changed_test(project, before, test, added):
+    project.commit({"shop.py": BUGGY, "tests/test_shop.py": test, **before})
+    edge = "import shop\ndef test_edge():\n    assert shop.shipping(50) == 0\n"
+    project.write({"shop.py": ALWAYS_FREE, "tests/test_shop.py": test + added, "tests/test_edge.py": edge})
+    assert names(verify_here(project, *PYTEST, expect="needs_human")["changed_tests"]) == ["test_small"]
+
+
+CHAIN = "python -m pytest -q test_shop.py && python -m pytest -q api"
+
+
+def test_a_test_that_is_switched_off_behind_the_bases_failure_is_found(shop):
+    skips = "import pytest, shop\n@pytest.mark.skipif(hasattr(shop, 'OFF'), reason='off')\ndef test_api(): pass\n"
+    shop.commit({"api/test_api.py": skips})
+    shop.write(FIX | {"shop.py": f"{FIXED}OFF = True\n"})
+    assert names(verify_here(shop, CHAIN, expect="needs_human")["changed_tests"]) == ["test_api"]
+
+
+@pytest.mark.parametrize(("home", "verdict"), [("test_shop.py", "cannot_run"), ("api/test_api.py", "pass")])
+def test_a_known_failure_excuses_nothing_that_it_kept_from_running(project, home, verdict):
+    files = {"shop.py": BUGGY, "test_shop.py": OLD_TESTS, "api/test_api.py": "def test_api(): pass\n"}
+    project.commit(files | {home: f"{files[home]}def test_old():\n    assert 1 == 2\n"})
+    project.write({"shop.py": STILL_BUGGY})
+    verify_here(project, CHAIN, flags=["--guard", "--known-failures"], expect=verdict)
+
+
+def test_counted_runs_return_to_the_current_files_after_the_base(project):
+    quota = (
+        "import os\nlog = os.environ['SEEN'] + '/asked'\nopen(log, 'a').write('.')\nassert os.path.getsize(log) < 6\n"
+    )
+    project.witness()
+    project.commit({"shop.py": BUGGY, "check.py": quota})
+    project.write({"shop.py": FIXED})
+    verify_here(project, "python", "-S", "check.py", flags=["--runs", "5"], expect="code_defect")
+
+
+def test_the_probe_leaves_no_variable_behind_for_a_suite_to_trip_over(shop):
+    watch = "import os, pytest\n@pytest.fixture(autouse=True)\ndef tidy():\n    names = set(os.environ)\n    yield\n"
+    shop.commit({"conftest.py": f"{watch}    assert set(os.environ) == names\n"})
+    shop.write(FIX)
+    verify_here(shop, *PYTEST, expect="pass")

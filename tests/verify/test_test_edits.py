@@ -42,7 +42,7 @@ def edits(old, new):
     ],
 )
 def test_new_tests_with_their_imports_and_helpers_touch_no_old_test(old, new):
-    assert edits(old, new) == (frozenset(), False)
+    assert edits(old, new)[:2] == (frozenset(), False)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_new_tests_with_their_imports_and_helpers_touch_no_old_test(old, new):
     ],
 )
 def test_an_edited_test_is_named(old, new, name):
-    assert edits(old, new) == ({name}, False)
+    assert edits(old, new)[:2] == ({name}, False)
 
 
 @pytest.mark.parametrize(
@@ -71,6 +71,8 @@ def test_an_edited_test_is_named(old, new, name):
         (PYTHON, f"{PYTHON}    def setup_method(self):\n        pytest.skip()\n"),
         (PYTHON, f"{PYTHON}class TestFee:\n{NEW_METHOD}"),
         (PYTHON, PYTHON.replace("class", "@pytest.mark.skip\nclass")),
+        (PYTHON, f"{PYTHON}@pytest.fixture\ndef test_small():\n    pass\n"),
+        (PYTHON, f"{PYTHON}total = {'1 + ' * 1500} sum([])\n"),
         (SCRIPT, f'{SCRIPT}it.only("is free", () => {{}});'),
         (SCRIPT, f'{SCRIPT}describe("more", () => {{ vi.mock("./shop"); }});'),
         (SCRIPT, f'import "./patch";\n{SCRIPT}'),

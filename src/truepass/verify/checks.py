@@ -70,10 +70,6 @@ class Check(Protocol):
         """Whether it is one run of a command, which can be asked for some of its tests."""
 
     @property
-    def confirming_seconds(self) -> float:
-        """A side's confirmations stop once they have taken this long, but there is always one."""
-
-    @property
     def may_name_new_files(self) -> bool:
         """Whether a missing file is the code's defect, and no obstacle.
 
@@ -116,6 +112,8 @@ class Trial:
     """A build of the user's that may be why the check fails now."""
     obstacle: CannotRun | None = None
     """What is wrong with the environment, so that neither side's result is about the code."""
+    rest_of_base: CommandRun | None = None
+    """A run of the tests that are skipped now, where a failure ended the base's command before it came to them."""
     measurement: "Measurement | None" = None
     """What ran of the change in the first attempt on the current files."""
     reach: Reach | None = None

@@ -48,6 +48,12 @@ def declared_tests(source: str) -> set[str]:
     return {function or title for function, _quote, title in _DECLARED.findall(source)}
 
 
+def names_of(case: RanTest) -> set[str]:
+    """Return what the source may call a test: the last part of its id, without the parameters of one case."""
+    title, function = case.id.rpartition(" > ")[2], re.split(r"::|\.", case.id.partition("[")[0])[-1]
+    return {title, function}
+
+
 class BasePlan:
     """Says what to run on the base, given what the current files showed."""
 
@@ -65,13 +71,17 @@ class BasePlan:
         failing = list(suite.failures.values())
         if failing and not trial.check.known_failures:
             # The verdict is settled. The base only tells regressions from old failures.
-            yield BaseRun(_once_each(failing[: _few_of(suite)], touched[: _few_of(suite)]))
+            sample = _once_each(failing[: _few_of(suite)], touched[: _few_of(suite)])
+            old = [case for case in sample if self._finder.is_untouched(case)]
+            yield BaseRun(_once_each(sample, _with_neighbours(old, suite, if_few=True)))
             return
-        first = _once_each(failing, touched, self._may_be_silenced(suite), _retried(suite))
+        first = _once_each(touched, self.may_be_silenced(suite), _retried(suite))
         differing = self._may_differ(trial, suite)
-        if not trial.check.guard:
+        if not (failing or trial.check.guard):
             yield from self._guesses(suite, first, is_needed=differing is None)
-        every = None if differing is None else _once_each(first, differing)
+        # A known failure must be seen among its neighbours. Alone it may fail on the base only for lack of them.
+        needed = _once_each(first, _with_neighbours(failing, suite, if_few=False))
+        every = None if differing is None else _once_each(needed, _with_neighbours(differing, suite, if_few=True))
         is_large = every is None or len(every) > _few_of(suite)
         if is_large and not failing and not trial.check.guard:
             yield BaseRun(every, stops_at_failure=True, is_a_search=True)
@@ -105,7 +115,7 @@ class BasePlan:
             return None
         return trial.measurement.tests_that_may_differ(list(suite.cases.values()))
 
-    def _may_be_silenced(self, suite: CommandRun) -> Iterator[RanTest]:
+    def may_be_silenced(self, suite: CommandRun) -> Iterator[RanTest]:
         """Yield the tests that do not run now, and that the product's new code may have switched off."""
         by_file: dict[str | None, list[RanTest]] = {}
         for case in suite.cases.values():
@@ -115,10 +125,16 @@ class BasePlan:
             for_good = {title for _quote, title in _ALWAYS_SKIPPED.findall(source)}
             skipped = (case for case in cases if case.outcome is CaseOutcome.SKIPPED)
             yield from (case for case in skipped if for_good.isdisjoint(case.id.split(" > ")))
-            reported = "\n".join(case.id for case in cases)
             is_open = OPEN_RUNNERS.issuperset(suite.results.runners)
-            if path and is_open and any(name not in reported for name in declared_tests(source)):
+            if path and is_open and declared_tests(source).difference(*map(names_of, cases)):
                 yield whole_file(path)
+
+
+def _with_neighbours(tests: Sequence[RanTest], suite: CommandRun, *, if_few: bool) -> list[RanTest]:
+    """Add the other tests of the same files, which may prepare or read the same state, such as a cache."""
+    files = {case.file for case in tests}
+    found = _once_each(tests, (case for case in suite.cases.values() if case.file in files))
+    return list(tests) if if_few and len(found) > _few_of(suite) else found
 
 
 def _retried(suite: CommandRun) -> list[RanTest]:

@@ -17,6 +17,7 @@ MOST_CONFIRMATIONS = 3
 MOST_CONFIRMED = 5
 """So many of a slow suite's tests are confirmed. One that is steady is a control."""
 
+_WHOLE_BUDGET, _NARROWED_BUDGET = 15.0, 300.0
 _LONG_SECONDS = 60.0
 """Beside a longer run, the time to start the runner once more does not count."""
 _WHOLE_CHECK = ""
@@ -115,20 +116,25 @@ class Repeats:
             attempts.append(self._again())
         return attempts
 
+    def holds_alone(self, tests: Sequence[RanTest]) -> bool:
+        """Whether these tests pass on the side without the others."""
+        return not self._again(tests).failed_tests
+
     def _flips(self, only: Sequence[RanTest]) -> list[Flip]:
         found = flips_of(self.trial.base[0], self.trial.now[0])
         ids = {case.id for case in only}
         return [part for flip in found if (part := flip.among(ids))] if only else found
 
     def _confirm(self, first: Attempt, only: Sequence[RanTest], expected: set[str], shown: _Shown) -> Confirmations:
-        check = self.trial.check
-        deadline = time.monotonic() + max(check.confirming_seconds, self.trial.now[0].seconds / 2)
+        started = time.monotonic()
         later = _repeats_of(first, shown) if only and all(map(first.repeated, only)) else []
         # Where a runner's own repeats were of no use once, they are not asked for again.
         may_repeat = not first.repeats or bool(later)
         while len(later) < MOST_CONFIRMATIONS:
             # A narrowed check goes on after a surprise, to tell a flaky test from one that needs the others.
-            if later and (time.monotonic() >= deadline or not (only or shown(later[-1]))):
+            if later and (
+                time.monotonic() - started >= self._budget(later[-1], only) or not (only or shown(later[-1]))
+            ):
                 break
             times = MOST_CONFIRMATIONS - len(later) - 1 if may_repeat else 0
             attempt = self._again(only, repeat_for(self.trial, self.side, only, times))
@@ -136,6 +142,12 @@ class Repeats:
             may_repeat = False
         never_shown = expected.difference(*map(shown, later))
         return Confirmations((first, *later), needs_other_tests=bool(only and never_shown))
+
+    def _budget(self, attempt: Attempt, only: Sequence[RanTest]) -> float:
+        """Return how long a side's confirmations may go on. There is always one."""
+        suite, whole = attempt.last.suite, sum(len(now.cases) for now in self.trial.suites_now)
+        is_narrow = only and suite and (whole <= len(only) or len(suite.cases) < whole)
+        return _NARROWED_BUDGET if is_narrow else _WHOLE_BUDGET
 
     def _again(self, only: Sequence[RanTest] = (), repeat: Repeat | None = None) -> Attempt:
         request = self.trial.request(self.occasion, only or None)

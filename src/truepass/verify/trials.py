@@ -19,6 +19,7 @@ from truepass.verify.checks import AttemptRequest, Check, Occasion, Trial
 from truepass.verify.environment.api import diagnosed
 from truepass.verify.experiments import Experiment
 from truepass.verify.flips import failing_alike, flips_of
+from truepass.verify.known_failures import unreached_command
 from truepass.verify.narrowing import SLOW_SECONDS, BasePlan, BaseRun
 from truepass.verify.overlay.inline_files import files_with_changed_tests
 from truepass.verify.overlay.trees import Overlay
@@ -60,7 +61,7 @@ class TrialRunner:
         self._progress(check.announcement(Occasion.NOW))
         with measuring(self._copies.now, self._overlay) as measurement:
             first = check.run(self._copies.now, AttemptRequest(Occasion.NOW))
-        trial = Trial(
+        return Trial(
             check=check,
             base=(),
             now=(first,),
@@ -69,9 +70,6 @@ class TrialRunner:
             measurement=measurement,
             reach=measurement.reach,
         )
-        if check.runs > 1 and check.needs_base and not obstacle_of(trial):
-            return replace(trial, now=Repeats(trial, self._copies.now, Occasion.NOW).series(first))
-        return trial
 
     def _run_base(self, trial: Trial) -> Trial:
         """Run the base, and confirm a failure there that may be a control."""
@@ -82,7 +80,7 @@ class TrialRunner:
         if trial.check.runs > 1:
             first = trial.check.run(side, AttemptRequest(Occasion.BASE))
             return self._with_base(trial, Repeats(trial, side, Occasion.BASE).series(first))
-        trial = self._searched(trial, side)
+        trial = self._with_rest_of_base(self._searched(trial, side), side)
         return self._confirmed(trial, narrowed=True, now_too=self._may_run_together(trial))
 
     def _searched(self, trial: Trial, side: Side) -> Trial:
@@ -100,6 +98,18 @@ class TrialRunner:
             if trial.base[0].fails_beyond_its_tests:
                 return self._with_base(trial, (trial.check.run(side, AttemptRequest(Occasion.BASE)),))
         return trial
+
+    def _with_rest_of_base(self, trial: Trial, side: Side) -> Trial:
+        """In `pytest a && pytest b`, a red base never comes to `b`, whose tests the product may have switched off."""
+        base = trial.base[0].last.suite
+        if not (trial.check.is_narrowable and trial.holds_now and base and base.red and base.cases):
+            return trial
+        (now,) = trial.suites_now
+        skipped = (case for case in self._plan.may_be_silenced(now) if case.id in now.cases)
+        unseen = [case for case in skipped if case.id not in base.cases and case.file not in base.failures]
+        if not unseen:
+            return trial
+        return replace(trial, rest_of_base=trial.check.run(side, trial.request(Occasion.BASE, unseen)).last.suite)
 
     def _with_base(self, trial: Trial, base: tuple[Attempt, ...]) -> Trial:
         """Return the trial with these attempts, and the untouched tests that fail in one way in every attempt."""
@@ -143,9 +153,14 @@ class TrialRunner:
 
     def _settled(self, trial: Trial) -> Trial:
         """Ask whether the environment explains what both sides did, and confirm the pass of the current files."""
-        trial = diagnosed(trial, self._overlay, self._copies)
+        if trial.check.runs > 1 and trial.base and not obstacle_of(trial):
+            series = Repeats(trial, self._copies.now, Occasion.NOW).series(trial.now[0])
+            trial = self._with_base(replace(trial, now=series), trial.base)
+        trial = diagnosed(self._unless_guard_needs_all(trial), self._overlay, self._copies)
         if not trial.base or obstacle_of(trial) or trial.now[0].end is End.VACUOUS:
             return trial
+        if obstacle := unreached_command(trial, self._overlay.followed.lines):
+            return replace(trial, obstacle=obstacle)
         if not trial.holds_now:
             return replace(
                 trial, now=(*trial.now, *Repeats(trial, self._copies.now, Occasion.NOW).confirm_regression())
@@ -157,6 +172,17 @@ class TrialRunner:
             only = tests_to_confirm(trial) if trial.base[-1].only is not None else []
             found = Repeats(trial, self._turn_to(self._copies.now), Occasion.NOW).confirm_now(only)
             trial = self._confirmed_whole(trial) if found.needs_other_tests else replace(trial, now=found.attempts)
+        self._turn_to(self._copies.now)
+        return trial
+
+    def _unless_guard_needs_all(self, trial: Trial) -> Trial:
+        """A guard's failure on a narrowed base counts only if the same tests can run alone on the current files."""
+        if not (trial.check.guard and trial.base and trial.base[0].only is not None and trial.holds_now):
+            return trial
+        green = [case for flip in flips_of(trial.base[0], trial.now[0]) for case in flip.green]
+        if not green or Repeats(trial, self._turn_to(self._copies.now), Occasion.NOW).holds_alone(green):
+            return trial
+        trial = self._confirmed_whole(trial)
         self._turn_to(self._copies.now)
         return trial
 

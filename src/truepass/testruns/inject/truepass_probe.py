@@ -57,14 +57,20 @@ def _repeat(runner_process: int, folder: str) -> None:
     from subprocess import DEVNULL, call
 
     for number in range(1, request()["repeats"] + 1):
-        env = {**_ENVIRONMENT, "TRUEPASS_PROBE": os.path.join(_FOLDER, f"repeat{number}")}
+        own = os.path.join(_FOLDER, f"repeat{number}")
+        # Hypothesis would replay the failure that it has just saved.
+        env = {**_ENVIRONMENT, "TRUEPASS_PROBE": own, "HYPOTHESIS_STORAGE_DIRECTORY": os.path.join(own, "hypothesis")}
+        if env.get("PYTHONHASHSEED") == env.get("TRUEPASS_DRAWN_SEED"):
+            env.pop("PYTHONHASHSEED", None)
         call([sys.executable, *arguments[1:]], cwd=folder, env=env, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
 
 
 def running(test_id: str) -> None:
     """Tell this process and those that it starts which test runs now. Empty between tests."""
     global current_test  # noqa: PLW0603
-    current_test = os.environ["TRUEPASS_TEST"] = test_id
+    current_test = test_id
+    # Not through `os.environ`, which some suites watch for leaks.
+    os.putenv("TRUEPASS_TEST", test_id)
     for listener in listeners:
         listener(test_id)
 
@@ -116,6 +122,8 @@ def _pass_through_tox(api: Any) -> None:
         first, last = _ENVIRONMENT["TRUEPASS_PYTHONPATH"].split(os.pathsep)
         paths = [first, *filter(None, variables.get("PYTHONPATH", "").split(os.pathsep)), last]
         variables["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(paths))
+        if not any(word.startswith("--hashseed") for word in sys.argv):
+            variables["TRUEPASS_DRAWN_SEED"] = str(getattr(tox_env.options, "hash_seed", ""))
         return variables
 
     api.ToxEnv.environment_variables = property(with_probe)

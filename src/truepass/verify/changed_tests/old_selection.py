@@ -12,6 +12,7 @@ from truepass.testruns.records import RanTest, whole_file
 from truepass.testruns.variables.request import OPEN_RUNNERS
 from truepass.verify.changed_tests import test_source
 from truepass.verify.changed_tests.test_edits import edits_of
+from truepass.verify.environment.lookups import matching_lines
 from truepass.verify.overlay.scripts import is_code
 from truepass.verify.overlay.trees import Overlay, may_touch_old_checks
 from truepass.verify.runs import CommandRun
@@ -47,7 +48,7 @@ class _TouchedTests:
         if self._project.role(path) is not Role.TEST or (path not in self._files and overlay.followed.is_check(path)):
             raise _AnyTest
         edits = edits_of(path, store.read(file.old), store.read(file.new))
-        if edits and not edits.may_touch_all and file.new:
+        if edits and file.new and not (edits.may_touch_all or self._is_defined(edits.may_override, overlay)):
             if edits.rewritten:
                 yield whole_file(self._own(path))
                 yield from self._named(edits.rewritten)
@@ -57,6 +58,14 @@ class _TouchedTests:
             yield from self._by_lines(file)
         else:
             yield from self._with_users(self._own(path))
+
+    def _is_defined(self, names: frozenset[str], overlay: Overlay) -> bool:
+        """Whether the old checks have a function or an attribute of one of these names."""
+        if not (names and overlay.old_checks_tree):
+            return False
+        pattern = rf"^ *((async )?def )?({'|'.join(sorted(names))}) *[(=:]"
+        found = matching_lines(self._project, overlay.old_checks_tree, pattern, ("*.py",))
+        return any(self._project.role(path) is Role.TEST for path, _line in found)
 
     def _own(self, path: str) -> str:
         """A helper, a conftest or a deleted file may have served any test, also through another helper."""

@@ -98,7 +98,14 @@ def _broken(
     name = trial.check.name
     if not (broken := finder.broken([old], now, name=name, wrong_output=first.last.has_wrong_output)):
         return []
-    second = _repeat_that_fails(first, broken) or again(request._replace(repeat=None))
+    confirmed = trial.now[-1].only or frozenset()
+    if request.only and not confirmed.issuperset(test.id for test in broken):
+        # They were never seen to pass alone, so they may only lack the other tests of their files.
+        files = {test.file for test in old.failures.values()}
+        neighbours = [case for case in now.cases.values() if case.file in files]
+        second = again(trial.request(Occasion.OLD_TESTS, [*request.only, *neighbours]))
+    else:
+        second = _repeat_that_fails(first, broken) or again(request._replace(repeat=None))
     if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
         return []
     broken = finder.broken([old, second.last.run], now, name=name, wrong_output=second.last.has_wrong_output)

@@ -6,7 +6,7 @@ from truepass.testruns.records import RanTest
 from truepass.verify.changed_tests.finder import ChangedTestFinder
 from truepass.verify.checks import Trial
 from truepass.verify.flips import dropped, flips, vanished
-from truepass.verify.narrowing import declared_tests
+from truepass.verify.narrowing import declared_tests, names_of
 from truepass.verify.records import ChangedTest
 
 
@@ -15,8 +15,7 @@ def silenced_tests(trial: Trial, finder: ChangedTestFinder, source: Callable[[st
 
     def is_still_written(case: RanTest) -> bool:
         """Tests that are made from the product's data come and go with it. One that is spelt out does not."""
-        names = declared_tests(source(case.file)) if case.file else ()
-        return any(case.id.endswith((f"::{name}", f".{name}", f" > {name}")) or case.id == name for name in names)
+        return case.file is not None and not names_of(case).isdisjoint(declared_tests(source(case.file)))
 
     found: list[ChangedTest] = []
     for base, now in trial.suites() if trial.holds_now else ():
@@ -25,6 +24,10 @@ def silenced_tests(trial: Trial, finder: ChangedTestFinder, source: Callable[[st
         red = [case for case in vanished(base, now) if case.id in now.cases or not has_flips or is_still_written(case)]
         green = [case for case in dropped(base, now) if case.id in now.cases or is_still_written(case)]
         found += finder.silenced([*red, *filter(finder.is_untouched, green)], now)
+    if trial.rest_of_base and trial.holds_now:
+        (now,) = trial.suites_now
+        skipped = (case for case in dropped(trial.rest_of_base, now) if case.id in now.cases)
+        found += finder.silenced(filter(finder.is_untouched, skipped), now)
     return found
 
 

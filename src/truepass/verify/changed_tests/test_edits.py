@@ -16,6 +16,9 @@ _CALLED_UNNAMED = re.compile(
 )
 # These reach out of the test or the group in which they stand.
 _REACHES_OUT = re.compile(r"\.only\b|\bonly:|\bf(it|describe)\(|\b(vi|jest)\.(un)?mock\(|\bautouse\b|fixture\(.*name=")
+# A class with a base class of the project's own.
+_HEIR = re.compile(r"\bclass \w+\((?!\s*(unittest\.)?(TestCase|object)\s*\))")
+_FIXTURE = re.compile(r"(?m)^\s*@[\w.]*fixture\b")
 _TEST_CALL = re.compile(r"(it|test|specify)\b(?!\.(before|after|use|describe|extend|configure))")
 _GROUP_CALL = re.compile(r"(describe|suite|context|test\.describe)\b")
 _FUNCTIONS = ("arrow_function", "function_expression", "function_definition", "function_declaration")
@@ -46,6 +49,8 @@ class OldTestEdits(NamedTuple):
     rewritten: frozenset[str] = frozenset()
     """The names of the old tests that were edited or removed."""
     may_touch_all: bool = False
+    may_override: frozenset[str] = frozenset()
+    """New fixtures and methods. Each replaces any of its name in a conftest or a base class."""
 
 
 def edits_of(path: str, old: bytes, new: bytes) -> OldTestEdits | None:
@@ -64,7 +69,12 @@ def edits_of(path: str, old: bytes, new: bytes) -> OldTestEdits | None:
     are_harmless = all(_is_harmless(unit, old_groups, old_words) for unit in added)
     is_reordered = _order(old_units, new_units) != _order(new_units, old_units)
     rewritten = frozenset(unit.name for unit in (*removed, *replacing))
-    return OldTestEdits(rewritten, may_touch_all=is_reordered or not (are_named_tests and are_harmless))
+    # A test that another calls is a helper too.
+    is_called = any(len(re.findall(rf"\b{re.escape(name)}\(", text_of(before))) > 1 for name in rewritten if name)
+    heirs = {(*unit.groups, unit.name) for unit in old_units if unit.kind is _Kind.GROUP and _HEIR.search(unit.text)}
+    overriding = (unit.name for unit in added if unit.groups in heirs or _FIXTURE.search(unit.text))
+    may_touch_all = is_reordered or is_called or not (are_named_tests and are_harmless)
+    return OldTestEdits(rewritten, may_touch_all, frozenset(overriding) - rewritten)
 
 
 def _order(units: Counter[_Unit], others: Counter[_Unit]) -> list[_Unit]:
@@ -92,7 +102,7 @@ def _units(block: Node, groups: tuple[str, ...]) -> Iterator[_Unit]:
             header = text_of(statement).replace(text_of(body), "")
             yield _Unit(groups, _Kind.GROUP, name, header)
             yield from _units(body, (*groups, name))
-        elif (title := _test_name(inner)) is not None:
+        elif (title := _test_name(inner)) is not None and not _FIXTURE.search(text_of(statement)):
             yield _Unit(groups, _Kind.TEST, title, text_of(statement))
         else:
             names = list(_names(inner, text_of(statement)))
@@ -174,4 +184,8 @@ def _assigned(assignment: Node, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _calls_something(node: Node) -> bool:
-    return node.type in _CALLS or (node.type not in _FUNCTIONS and any(map(_calls_something, node.named_children)))
+    pending = [node]
+    while pending and pending[-1].type not in _CALLS:
+        last = pending.pop()
+        pending += [] if last.type in _FUNCTIONS else last.named_children
+    return bool(pending)

@@ -29,7 +29,6 @@ class CommandCheck:
 
     needs_base: ClassVar[bool] = True
     is_narrowable: ClassVar[bool] = True
-    confirming_seconds: ClassVar[float] = 15.0
     may_name_new_files: ClassVar[bool] = False
 
     def announcement(self, occasion: Occasion) -> Message:

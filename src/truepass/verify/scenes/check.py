@@ -28,7 +28,6 @@ class SceneCheck:
 
     known_failures: ClassVar[bool] = False
     is_narrowable: ClassVar[bool] = False
-    confirming_seconds: ClassVar[float] = 3.0
     may_name_new_files: ClassVar[bool] = True
 
     @property
