@@ -80,6 +80,12 @@ def test_a_failed_build_is_the_codes_defect_only_if_it_is_new(library):
     assert "npm run build" in verify_here(library, *NODE_CHECK, expect="cannot_run")["reason"]
 
 
+def test_a_foreseen_build_that_cannot_run_is_dropped_if_the_check_does_without(library):
+    library.write({library.home / "bin/npm": "#!/bin/sh\nexit 1\n"})
+    library.write({"test/fee.js": "try { require('..') } catch {}\n" + ASK_JS.format("'../src/fee'")})
+    assert verify_here(library, *NODE_CHECK, expect="pass")["prepared"] == []
+
+
 def foreseen(project, files, command):
     """The builds that would run before this command, if every file counted as changed."""
     project.commit({".gitignore": "dist\nbuild/\ntarget\n/app\n", **files})

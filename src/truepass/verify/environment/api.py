@@ -33,7 +33,7 @@ def with_prepared_copies(
     The work starts again if `diagnosed` finds that the sides need more. No command is added twice.
     """
     builds = [] if preparation.setup else evident_builds(project, overlay, commands)
-    provision = Provision(builds=in_order([each.build for each in builds if each.is_used], builds))
+    provision = Provision(builds=in_order([each.build for each in builds if each.is_used], builds), is_foreseen=True)
     tree, scripts, is_optional = overlay.base_tree, overlay.runnable, False
     while True:
         try:
@@ -57,6 +57,7 @@ def diagnosed(trial: Trial, overlay: Overlay, copies: CopyPair) -> Trial:
     if not trial.base or now.end is End.UNKNOWN:
         return trial
     if now.end is not End.HELD:
+        builds.drop_what_was_only_foreseen(trial)
         builds.build_what_is_absent(trial)
         trial = with_left_out_folders(trial, copies)
         # A misspelt module in the command is an obstacle already, and no package.

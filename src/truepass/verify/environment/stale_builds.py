@@ -43,6 +43,13 @@ class SharedBuilds:
         self._project = copies.now.project
         self._sources = [file.path for file in overlay.product if self._project.role(file.path) is Role.SOURCE]
 
+    def drop_what_was_only_foreseen(self, trial: Trial) -> None:
+        """Start again without builds that fail on both sides. A run will tell whether the check needs them at all."""
+        provision = self._side.provision
+        fails_on_both = trial.deciding.has_failed_setup and trial.base[0].has_failed_setup
+        if fails_on_both and provision.builds and provision.is_foreseen:
+            raise StartAgain(provision._replace(builds=(), is_foreseen=False))
+
     def build_what_is_absent(self, trial: Trial) -> None:
         """For a check that does not pass now: build what it says that it cannot find."""
         text = output_of(trial.deciding)
@@ -169,7 +176,7 @@ class SharedBuilds:
     def _start_again_with(self, more: Sequence[EvidentBuild]) -> None:
         if more:
             chosen = [each.build for each in self._evident if each in more or self._has_run(each)]
-            raise StartAgain(self._side.provision._replace(builds=in_order(chosen, self._evident)))
+            raise StartAgain(self._side.provision._replace(builds=in_order(chosen, self._evident), is_foreseen=False))
 
     def _is_older_than_the_change(self, outputs: Sequence[str]) -> bool:
         """Whether the user last edited a changed source after they last built."""

@@ -43,6 +43,8 @@ class Provision(NamedTuple):
     builds: tuple[Build, ...] = ()
     can_install: bool = True
     """False once an install has failed that the verdict could do without."""
+    is_foreseen: bool = False
+    """The builds were chosen by reading the tests, and no run has shown that they are needed."""
 
     @property
     def commands(self) -> tuple[str, ...]:
