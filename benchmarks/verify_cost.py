@@ -71,6 +71,7 @@ PROJECT = (
     '[project]\nname = "shop"\nversion = "1"\ndependencies = ["pytest"]\n'
     '[tool.setuptools]\npy-modules = ["fee", "work"]\n[tool.pytest.ini_options]\npythonpath = ["."]\n'
 )
+TOX = "[testenv]\ncommands = pytest -q\n"
 
 
 def npm(script: str, **more: str) -> dict[str, str]:
@@ -81,7 +82,8 @@ SETUPS = {
     "pytest": (PYTHON, "python -m pytest -q", {}),
     "make": (PYTHON, "make test", {"Makefile": "test:\n\tPYTHONPATH=. pytest -q\n"}),
     "uv": (PYTHON, "uv run pytest -q", {"pyproject.toml": PROJECT}),
-    "tox": (PYTHON, "tox -e py", {"pyproject.toml": PROJECT, "tox.ini": "[testenv]\ncommands = pytest -q\n"}),
+    "tox": (PYTHON, "tox -e py", {"tox.ini": f"{TOX}skip_install = true\nsetenv = PYTHONPATH = .\ndeps = pytest\n"}),
+    "tox-package": (PYTHON, "tox -e py", {"pyproject.toml": PROJECT, "tox.ini": TOX}),
     "node": (NODE_TEST, "npm test", npm("node --test")),
     "mocha": (MOCHA, "npm test", npm("mocha tests")),
     "jest": (JAVASCRIPT, "npm test", npm("jest")),
@@ -149,6 +151,7 @@ def timed(argv: list[str], root: Path) -> Cost:
     # Kept copies go with the benchmark's own folder.
     path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
     env = {**os.environ, "TMPDIR": str(root.parent), "PATH": path}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     done = subprocess.run(argv, cwd=root, env=env, capture_output=True, text=True)
     wall, after = time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -197,9 +200,6 @@ def main() -> None:
     if not (options.quick or options.luck):
         print(f"Target: {SLOW_TARGET} in CPU time")
     for setup in options.setups:
-        if setup == "tox" and not shutil.which("tox"):
-            print("tox: not on PATH")
-            continue
         with tempfile.TemporaryDirectory() as folder:
             root = Path(folder, "project")
             build(root, setup, 0 if options.quick or options.luck else SUITE_SECONDS)

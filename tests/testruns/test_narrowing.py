@@ -37,7 +37,7 @@ def test_a_narrowed_run_loads_one_file_and_runs_one_test(project, probed, line, 
     wanted = case(earlier, "shop > adds (1+1)")
     project.write({"other.test.js": "throw new Error('loaded');"})
     results, repeated = narrowed(project, line, earlier, wanted, times=2)
-    assert wanted.file == "shop.test.js"
+    assert wanted.file == "shop.test.js" and wanted.id in earlier.seconds
     assert [name for name in outcomes(results) if name != "shop"] == [wanted.id]
     assert [outcomes(each)[wanted.id] for each in repeated] == ["passed"] * repeats
 
@@ -49,6 +49,7 @@ def test_pytest_repeats_in_new_processes_and_runs_a_test_that_the_earlier_run_la
     wanted = case(earlier, "test_shop.py::test_adds")
     project.write({"test_shop.py": PYTHON.format(f"def test_lost(): pass\n{note}"), "test_other.py": "raise OSError"})
     results, repeated = narrowed(project, "python -m pytest test_other.py && python -m pytest", earlier, wanted, 2)
+    assert wanted.id in earlier.seconds
     assert list(outcomes(results)) == [wanted.id, "test_shop.py::test_lost"]
     assert [outcomes(each)[wanted.id] for each in repeated] == ["passed"] * 2
     assert len(set((project.root / "processes").read_text().split())) == 3

@@ -25,6 +25,7 @@ EDGE = "    def test_edge(self):\n        self.assertEqual(shop.shipping(50), 0)
 @pytest.fixture
 def slow(project, monkeypatch):
     monkeypatch.setattr("truepass.verify.narrowing.SLOW_SECONDS", 0)
+    monkeypatch.setattr("truepass.testruns.cases.CaseBuilder.seconds", lambda _builder, _tests: {})
     log = project.witness() / "ran"
     files = {"shop.py": OLD_SHOP, "tests/__init__.py": "", "tests/note.py": NOTE, "tests/test_others.py": OTHERS}
     project.commit(files | {"tests/test_shop.py": HEAD + SMALL})
@@ -40,7 +41,7 @@ def others_ran_once(ran):
 def test_a_pass_runs_the_suite_once_and_the_new_test_four_times_a_side(slow, command):
     slow.write({"shop.py": FIXED, "tests/test_shop.py": HEAD + SMALL + EDGE})
     result, ran = verify_here(slow, *command, confirmations=3, expect="pass"), slow.ran()
-    assert (ran["edge now"], ran["edge base"], ran["small now"], ran["small base"]) == (4, 4, 1, 0)
+    assert (ran["edge now"], ran["edge base"], ran["small now"], ran["small base"]) == (4, 4, 1, 1)
     assert others_ran_once(ran) and result["before"]["narrowed"]
 
 
@@ -114,7 +115,7 @@ def test_of_many_failures_only_some_are_compared_with_the_base(slow):
     slow.commit({"tests/test_others.py": OTHERS.replace("pass", "shop.shipping(1)")})
     slow.write({"shop.py": "def shipping(total):\n    raise KeyError\n"})
     result = verify_here(slow, expect="code_defect")
-    assert (len(result["regressions"]), len(result["not_compared"]), result["newly_failing"]) == (10, 31, [])
+    assert (len(result["regressions"]), len(result["not_compared"]), result["newly_failing"]) == (8, 33, [])
 
 
 def test_a_later_step_that_fails_on_the_base_is_still_a_control(slow):

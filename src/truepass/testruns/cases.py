@@ -44,8 +44,14 @@ class CaseBuilder:
         scopes = {self._file(test.file) or "": test.message for test in tests if test.ending == "unloaded"}
         return tuple(LoadFailure(scope, self._message(message)) for scope, message in scopes.items())
 
+    def seconds(self, tests: Iterable[ReportedTest]) -> dict[str, float]:
+        return {self._id(test): test.seconds for test in tests if test.seconds is not None}
+
+    def _id(self, test: ReportedTest) -> str:
+        return re.sub(r"\b0x[0-9a-f]{8,}", "0x", self._text(test.id)).replace("\n", " ")
+
     def _case(self, test: ReportedTest) -> RanTest:
-        test_id = re.sub(r"\b0x[0-9a-f]{8,}", "0x", self._text(test.id)).replace("\n", " ")
+        test_id = self._id(test)
         if test.ending != "failed":
             return RanTest(test_id, CaseOutcome(test.ending), self._file(test.file), was_retried=test.was_retried)
         message = self._message(test.message)

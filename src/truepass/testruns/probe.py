@@ -92,6 +92,7 @@ class Probe:
         left_out = {(case.id, CaseOutcome.SKIPPED) for case in self._request.others}
         cases = tuple(case for case in builder.cases(seen) if (case.id, case.outcome) not in left_out)
         results = Results(tuple(runners) or tuple(closed), cases, builder.load_failures(seen), summary)
+        results = results._replace(seconds=builder.seconds(seen))
         # The runner's own count of a narrowed run may hold those tests, and its repeats.
         needs_count = not summary or bool(left_out and (cases or results.load_failures))
         return results._replace(summary=_counted(results)) if runners and needs_count else results

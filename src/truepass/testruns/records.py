@@ -1,7 +1,8 @@
 """What a test run showed, in no runner's terms."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
+from types import MappingProxyType
 from typing import NamedTuple
 
 
@@ -76,3 +77,5 @@ class Results(NamedTuple):
     cases: tuple[RanTest, ...] = ()
     load_failures: tuple[LoadFailure, ...] = ()
     summary: Summary | None = None
+    seconds: Mapping[str, float] = MappingProxyType({})
+    """How long each test took, by its id, where the runner tells."""

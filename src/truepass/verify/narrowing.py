@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import NamedTuple
 
 from truepass.repo.project import Project
@@ -17,8 +18,9 @@ from truepass.verify.runs import CommandRun
 
 SLOW_SECONDS = 3.0
 """A quicker suite runs whole on the base. Its time is mostly the runner's start, so narrowing would save little."""
-_SMALL_SHARE = 0.25
-_FEW_TESTS = 10
+_SMALL_SHARE = 0.2
+"""Of the time of the whole run. Tests that only might matter are run if they take no more."""
+_TINY_SHARE = 0.05
 # `def test_total(`, or `it("adds up"` with a title that is not computed.
 _DECLARED = re.compile(r"""(?m)^[ \t]*(?:(?:async )?def (test\w*)\(|(?:it|test)\(\s*(['"])([^\\\n]+?)\2\s*,)""")
 # `it.skip("adds up"`, `describe.skip("Cart"` and `xit("adds up"`, which no code of the product can switch on.
@@ -41,6 +43,14 @@ def slow_suite(trial: Trial) -> CommandRun | None:
     suite = first.last.suite
     is_slow = trial.check.is_narrowable and trial.check.runs == 1 and first.seconds > SLOW_SECONDS
     return suite if is_slow and suite and suite.cases else None
+
+
+def quickest(tests: Sequence[RanTest], suite: CommandRun, share: float, *, keeping: Sequence[RanTest]) -> list[RanTest]:
+    """Return the quickest of the tests that fit into this share of the run, and at least one of `keeping`."""
+    ranked = sorted(tests, key=lambda test: suite.share_of([test]))
+    totals = accumulate(suite.share_of([test]) for test in ranked)
+    fitting = [test for test, total in zip(ranked, totals, strict=True) if total <= share]
+    return _once_each([min(keeping, key=lambda test: suite.share_of([test]))], fitting)
 
 
 def declared_tests(source: str) -> set[str]:
@@ -71,19 +81,21 @@ class BasePlan:
         failing = list(suite.failures.values())
         if failing and not trial.check.known_failures:
             # The verdict is settled. The base only tells regressions from old failures.
-            sample = _once_each(failing[: _few_of(suite)], touched[: _few_of(suite)])
+            sample = quickest(_once_each(failing, touched), suite, _SMALL_SHARE, keeping=failing)
             old = [case for case in sample if self._finder.is_untouched(case)]
             yield BaseRun(_once_each(sample, _with_neighbours(old, suite, if_few=True)))
             return
         first = _once_each(touched, self.may_be_silenced(suite), _retried(suite))
         differing = self._may_differ(trial, suite)
-        if not (failing or trial.check.guard):
-            yield from self._guesses(suite, first, is_needed=differing is None)
         # A known failure must be seen among its neighbours. Alone it may fail on the base only for lack of them.
         needed = _once_each(first, _with_neighbours(failing, suite, if_few=False))
         every = None if differing is None else _once_each(needed, _with_neighbours(differing, suite, if_few=True))
-        is_large = every is None or len(every) > _few_of(suite)
-        if is_large and not failing and not trial.check.guard:
+        # One more start of the runner would cost more than a few tests that turn out needless.
+        is_one_try = every is not None and suite.share_of(every) <= suite.share_of(first) + _TINY_SHARE
+        if not (failing or trial.check.guard or is_one_try):
+            yield from self._guesses(suite, first, is_needed=differing is None)
+        is_large = every is None or suite.share_of(every) > _SMALL_SHARE
+        if is_large and not (failing or trial.check.guard or is_one_try):
             yield BaseRun(every, stops_at_failure=True, is_a_search=True)
         yield BaseRun(every or None, is_a_search=is_large)
 
@@ -104,7 +116,7 @@ class BasePlan:
         files = {case.file for case in suite.cases.values() if case.file}
         for near in (changed, {path for path in files if named.search(self.source(path))}):
             tests = [case for case in suite.cases.values() if case.file in near]
-            if 0 < len(tests) <= len(suite.cases) * _SMALL_SHARE:
+            if tests and suite.share_of(tests) <= _SMALL_SHARE:
                 yield BaseRun(_once_each(first, tests))
 
     def _may_differ(self, trial: Trial, suite: CommandRun) -> list[RanTest] | None:
@@ -134,15 +146,11 @@ def _with_neighbours(tests: Sequence[RanTest], suite: CommandRun, *, if_few: boo
     """Add the other tests of the same files, which may prepare or read the same state, such as a cache."""
     files = {case.file for case in tests}
     found = _once_each(tests, (case for case in suite.cases.values() if case.file in files))
-    return list(tests) if if_few and len(found) > _few_of(suite) else found
+    return list(tests) if if_few and suite.share_of(found) > _SMALL_SHARE else found
 
 
 def _retried(suite: CommandRun) -> list[RanTest]:
     return [case for case in suite.cases.values() if case.was_retried]
-
-
-def _few_of(suite: CommandRun) -> int:
-    return max(_FEW_TESTS, int(len(suite.cases) * _SMALL_SHARE))
 
 
 def _once_each(*groups: Iterable[RanTest]) -> list[RanTest]:

@@ -9,14 +9,15 @@ from truepass.testruns.records import RanTest, Repeat
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.checks import Occasion, Trial
 from truepass.verify.flips import Flip, flips_of
-from truepass.verify.narrowing import slow_suite
+from truepass.verify.narrowing import quickest, slow_suite
+from truepass.verify.runs import CommandRun
 from truepass.verify.sides.side import Side
 
 MOST_CONFIRMATIONS = 3
 """With the first attempts that makes eight, in which a test that fails half the time looks fixed one time in 256."""
-MOST_CONFIRMED = 5
-"""So many of a slow suite's tests are confirmed. One that is steady is a control."""
 
+_REPEATED_SHARE = 0.02
+_MOST_RETRIED = 5
 _WHOLE_BUDGET, _NARROWED_BUDGET = 15.0, 300.0
 _LONG_SECONDS = 60.0
 """Beside a longer run, the time to start the runner once more does not count."""
@@ -36,12 +37,20 @@ class Confirmations(NamedTuple):
 
 def tests_to_confirm(trial: Trial) -> list[RanTest]:
     """Return the tests that went from red to green, and those that newly need a retry."""
-    found = sorted(flips_of(trial.base[0], trial.now[0]), key=lambda flip: flip.red.missing_name)
+    found = [] if trial.check.guard else flips_of(trial.base[0], trial.now[0])
+    if not all(flip.green for flip in found):
+        found = []
     green = list(dict.fromkeys(case for flip in found for case in flip.green))
-    if trial.check.guard or not all(flip.green for flip in found):
-        green = []
-    limit = MOST_CONFIRMED if slow_suite(trial) else None
-    return [*green[:limit], *trial.newly_retried[:limit]]
+    if not (suite := slow_suite(trial)):
+        return [*green, *trial.newly_retried]
+    # A failure on behaviour is the better control.
+    firm = [case for flip in found if not flip.red.missing_name for case in flip.green] or green
+    return [*worth_repeating(firm, suite), *worth_repeating(trial.newly_retried, suite)]
+
+
+def worth_repeating(tests: Sequence[RanTest], suite: CommandRun) -> list[RanTest]:
+    """Return as many of a slow suite's tests as can be run again and again at little cost, and at least one."""
+    return quickest(tests, suite, _REPEATED_SHARE, keeping=tests) if tests else []
 
 
 def repeat_for(trial: Trial, side: Side, tests: Sequence[RanTest], times: int) -> Repeat | None:
@@ -101,17 +110,17 @@ class Repeats:
         return confirmed
 
     def confirm_regression(self) -> list[Attempt]:
-        """Run the current files again if all that fails there held on the base. Bad luck is no fault of the code."""
+        """Run the current files again if their failures are all new. Bad luck is no fault of the code."""
         trial, first, base = self.trial, self.trial.now[0], self.trial.base[0]
         failed = [case for case in first.failed_tests.values() if case.id not in trial.excused]
         before = base.suite_beside(first)
         if failed and before:
-            held_before = all(before.passed(case.id) for case in failed)
+            held_before = before.failures.keys().isdisjoint(case.id for case in failed)
         else:
             held_before = base.end is End.HELD
         if not held_before or trial.check.runs > 1 or first.last.was_retried or first.has_failed_setup:
             return []
-        attempts = [self._again(failed[:MOST_CONFIRMED])]
+        attempts = [self._again(failed[:_MOST_RETRIED])]
         if attempts[0].only is not None and not attempts[0].failed_tests:
             attempts.append(self._again())
         return attempts

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -44,6 +44,18 @@ class CommandRun:
 
     def passed(self, test_id: str) -> bool:
         return test_id in self.cases and self.cases[test_id].outcome is CaseOutcome.PASSED
+
+    def share_of(self, tests: Iterable[RanTest]) -> float:
+        """Return how much of this run's time the tests took. One whose time is unknown counts as an average one."""
+        seconds = self.results.seconds
+        # Tests that ran side by side add up to more than the run.
+        whole = max(self.finished.seconds, self._sum_of_seconds, 1e-6)
+        known = [seconds.get(test.id) for test in tests if test.outcome is not CaseOutcome.SKIPPED]
+        return sum(1 / max(len(self.cases), 1) if each is None else each / whole for each in known)
+
+    @cached_property
+    def _sum_of_seconds(self) -> float:
+        return sum(self.results.seconds.values())
 
     @property
     def red(self) -> bool:

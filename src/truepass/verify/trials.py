@@ -8,7 +8,7 @@ from dataclasses import replace
 from truepass.core.messages import say
 from truepass.repo.project import Project
 from truepass.system.jobs import run_jobs
-from truepass.testruns.records import CaseOutcome, RanTest
+from truepass.testruns.records import CaseOutcome, RanTest, Repeat
 from truepass.verify import repeats
 from truepass.verify.attempts import Attempt, End
 from truepass.verify.changed_tests.accepted import unaccepted
@@ -25,7 +25,7 @@ from truepass.verify.overlay.inline_files import files_with_changed_tests
 from truepass.verify.overlay.trees import Overlay
 from truepass.verify.reach.api import measuring, settle_reach
 from truepass.verify.records import Cause
-from truepass.verify.repeats import Confirmations, Repeats, repeat_for, tests_to_confirm
+from truepass.verify.repeats import Confirmations, Repeats, repeat_for, tests_to_confirm, worth_repeating
 from truepass.verify.sides.pair import CopyPair, Progress
 from truepass.verify.sides.side import Side
 from truepass.verify.suspects.api import find_suspects
@@ -89,15 +89,22 @@ class TrialRunner:
             if trial.base and _makes_needless(trial, base_run):
                 continue
             request = trial.request(Occasion.BASE, base_run.only)._replace(fail_fast=base_run.stops_at_failure)
-            if not trial.base and base_run.only and trial.holds_now and not trial.check.guard:
-                # The change's own tests are the likely control, so their confirmations may share this start.
-                likely = [case for case in base_run.only if case.outcome is CaseOutcome.PASSED]
-                if len(likely) <= repeats.MOST_CONFIRMED:
-                    request = request._replace(repeat=repeat_for(trial, side, likely, repeats.MOST_CONFIRMATIONS))
+            if not trial.base and base_run.only:
+                request = request._replace(repeat=self._repeat_of_likely_control(trial, base_run.only, side))
             trial = self._with_base(trial, (trial.check.run(side, request),))
             if trial.base[0].fails_beyond_its_tests:
                 return self._with_base(trial, (trial.check.run(side, AttemptRequest(Occasion.BASE)),))
         return trial
+
+    def _repeat_of_likely_control(self, trial: Trial, only: Sequence[RanTest], side: Side) -> Repeat | None:
+        """Return the wish that the base's first start also confirm the tests that are likely to fail there."""
+        suite = trial.now[0].last.suite
+        if not (suite and trial.holds_now) or trial.check.guard:
+            return None
+        likely = self._plan.touched(suite) or [case for case in only if case.outcome is CaseOutcome.PASSED]
+        if len(worth_repeating(likely, suite)) < len(likely):
+            return None
+        return repeat_for(trial, side, likely, repeats.MOST_CONFIRMATIONS)
 
     def _with_rest_of_base(self, trial: Trial, side: Side) -> Trial:
         """In `pytest a && pytest b`, a red base never comes to `b`, whose tests the product may have switched off."""

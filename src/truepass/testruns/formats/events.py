@@ -13,6 +13,7 @@ def read_events(folder: Path) -> dict[str, list[ReportedTest]]:
     runners: dict[str, list[ReportedTest]] = {}
     for path in sorted(folder.glob("*.jsonl")):
         tests: list[ReportedTest] = []
+        seconds: dict[str, float] = {}
         running: dict[str, ReportedTest] = {}
         for line in path.read_bytes().splitlines():
             try:
@@ -26,9 +27,12 @@ def read_events(folder: Path) -> dict[str, list[ReportedTest]]:
                 running[event["id"]] = ReportedTest(event["id"], "failed", event.get("file"), _DIED)
             else:
                 running.pop(event["id"], None)
+                if event.get("seconds") is not None:
+                    seconds[event["id"]] = event["seconds"]
                 if event["outcome"] != "ended":
                     details = (event.get("file"), event.get("message", ""), event.get("origin"))
                     flags = (event.get("was_retried", False), event.get("is_unexpected_pass", False))
                     tests.append(ReportedTest(event["id"], event["outcome"], *details, *flags))
         tests += running.values()
+        tests[:] = (test._replace(seconds=seconds.get(test.id, test.seconds)) for test in tests)
     return runners

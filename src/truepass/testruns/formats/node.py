@@ -38,14 +38,20 @@ def read_node_report(text: str) -> list[ReportedTest]:
 
 
 def with_files(tests: list[ReportedTest], scratch: Path) -> list[ReportedTest]:
-    """Give each test its file, from the probe's notes in `scratch`. A title that two files have tells none."""
+    """Give each test its file and time, from the probe's notes in `scratch`. A title in two files tells no file."""
     homes: dict[str, set[str]] = {}
+    seconds: dict[str, float | None] = {}
     for line in text_in(scratch / "node_test.files").splitlines():
         note = json.loads(line)
+        seconds |= note["seconds"]
         for title in note["titles"]:
             homes.setdefault(title.partition(" > ")[0], set()).add(note["file"])
     only_home = {title: files.pop() for title, files in homes.items() if len(files) == 1}
-    return [test._replace(file=only_home.get(test.id.partition(" > ")[0], test.file)) for test in tests]
+    titled = ((test, test.id.split(" > ")) for test in tests)
+    return [
+        test._replace(file=only_home.get(titles[0], test.file), seconds=seconds.get(titles[-1]))
+        for test, titles in titled
+    ]
 
 
 def _failures(closing: str) -> dict[str, _NodeFailure]:

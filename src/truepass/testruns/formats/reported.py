@@ -23,6 +23,7 @@ class ReportedTest(NamedTuple):
     """It passed, but only after the runner had seen it fail and tried it again."""
     is_unexpected_pass: bool = False
     """It failed only because it is marked as an expected failure, and its assertions held."""
+    seconds: float | None = None
 
 
 def in_file(root: Path, file: Path, titles: Sequence[str]) -> ReportedTest:

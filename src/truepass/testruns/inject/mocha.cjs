@@ -30,7 +30,7 @@ function watchMocha(Mocha) {
     const [wanted, unwanted] = [new Set(ids), new Set(others)];
     const idOf = (test) => record.id(file(test), titles(test));
     const isWanted = (test) => (others.length ? !unwanted.has(idOf(test)) : wanted.has(idOf(test)));
-    const wasRetried = (test) => Boolean(test.currentRetry) && test.currentRetry() > 0;
+    const flagsOf = (test) => ({ was_retried: test.currentRetry && test.currentRetry() > 0, seconds: test.duration / 1000 });
     const narrow = others.length || suites.some((suite) => suite.tests.some(isWanted));
     for (const suite of suites) {
       if (keepGoing || failFast) suite.bail(failFast);
@@ -38,7 +38,7 @@ function watchMocha(Mocha) {
     }
     return run
       .apply(this, given)
-      .on("pass", (test) => record.add(file(test), titles(test), "passed", "", { was_retried: wasRetried(test) }))
+      .on("pass", (test) => record.add(file(test), titles(test), "passed", "", flagsOf(test)))
       .on("pending", (test) => record.add(file(test), titles(test), "skipped"))
       .on("fail", (test, error) => record.add(file(test), titles(test), "failed", log.describe(error)));
   };

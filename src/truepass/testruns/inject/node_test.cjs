@@ -1,4 +1,4 @@
-// For `node --test`: notes the file of each test, which its printed report lacks, and narrows the run.
+// For `node --test`: notes the file and the time of each test, and narrows the run.
 "use strict";
 const fs = require("fs");
 const path = require("path");
@@ -33,9 +33,10 @@ function noteFiles() {
       const chunks = [];
       if (child.stdout) child.stdout.on("data", (chunk) => chunks.push(Buffer.from(chunk)));
       child.prependOnceListener("close", () => {
-        const started = [...eventsIn(Buffer.concat(chunks))].filter((event) => event && event.type === "test:start");
-        const titles = started.filter(({ data }) => data.nesting === 0).map(({ data }) => data.name);
-        log.note("node_test.files", { file: path.resolve(child.spawnargs.at(-1)), titles });
+        const events = [...eventsIn(Buffer.concat(chunks))].filter((event) => event && /^test:(pass|fail)$/.test(event.type));
+        const titles = events.filter(({ data }) => data.nesting === 0).map(({ data }) => data.name);
+        const seconds = Object.fromEntries(events.map(({ data }) => [data.name, (data.details || {}).duration_ms / 1000]));
+        log.note("node_test.files", { file: path.resolve(child.spawnargs.at(-1)), titles, seconds });
       });
     }),
   );

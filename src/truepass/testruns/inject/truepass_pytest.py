@@ -77,6 +77,7 @@ class _Recorder:
         self._config, self._root = config, root
         self._log = _probe.Log("pytest")
         self._retried: set[str] = set()
+        self._seconds: dict[str, float] = {}
 
     def pytest_unconfigure(self) -> None:
         _probe.leave()
@@ -93,9 +94,10 @@ class _Recorder:
         self._add(nodeid, "started")
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        self._add(nodeid, "ended")
+        self._add(nodeid, "ended", seconds=self._seconds.pop(nodeid, None))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
+        self._seconds[report.nodeid] = self._seconds.get(report.nodeid, 0.0) + getattr(report, "duration", 0.0)
         if report.outcome == "rerun":
             self._retried.add(report.nodeid)
         elif report.failed:

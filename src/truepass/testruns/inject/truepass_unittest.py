@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import traceback
+from time import perf_counter
 from typing import Any
 
 _probe: Any = __import__("truepass_probe")
@@ -53,10 +54,16 @@ def _tests(suite: Any) -> list[Any]:
 
 
 def _listened_to(result: Any, log: Any) -> Any:
+    starts: list[float] = []
+
     def listen(name: str, method: Any) -> Any:
         def heard(test: Any, *details: Any, **named: Any) -> Any:
-            if name in ("startTest", "stopTest"):
-                _probe.running(test.id() if name == "startTest" else "")
+            if name == "startTest":
+                _probe.running(test.id())
+                starts.append(perf_counter())
+            elif name == "stopTest" and starts:
+                _probe.running("")
+                log.add(id=test.id(), outcome="ended", seconds=perf_counter() - starts.pop())
             error = details[-1] if details and isinstance(details[-1], tuple) else None
             if error or name != "addSubTest":
                 _record(log, getattr(test, "test_case", test), _OUTCOMES[name], error, name == "addUnexpectedSuccess")

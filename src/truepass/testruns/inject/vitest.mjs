@@ -58,12 +58,13 @@ export default class {
   }
 
   walk(record, task, file, titles) {
-    const { state, errors = [], retryCount } = task.result || {};
+    const { state, errors = [], retryCount, duration } = task.result || {};
     const message = errors.length ? log.describe(errors[0]) : "";
     if (!task.tasks) {
       // Vitest calls a test that is marked `fails` passed when it fails.
       const outcome = task.fails && state === "pass" ? "skipped" : OUTCOMES[state] || "skipped";
       const flags = { was_retried: retryCount > 0, is_unexpected_pass: Boolean(task.fails) && state === "fail" };
+      flags.seconds = duration / 1000;
       record.add(file, titles, outcome, state === "fail" ? message : "", flags);
       return;
     }

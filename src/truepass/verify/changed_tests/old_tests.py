@@ -13,7 +13,7 @@ from truepass.verify.checks import AttemptRequest, Occasion, Trial
 from truepass.verify.narrowing import slow_suite
 from truepass.verify.overlay.trees import Overlay, old_checks_trees
 from truepass.verify.records import ChangedTest
-from truepass.verify.repeats import MOST_CONFIRMED, repeat_for
+from truepass.verify.repeats import repeat_for, worth_repeating
 from truepass.verify.runs import CommandRun
 from truepass.verify.sides.pair import CopyPair, Progress
 
@@ -57,10 +57,10 @@ def _request_for(trial: Trial, project: Project, overlay: Overlay, copies: CopyP
     touched = [touched_old_tests(project, overlay, suite) if suite and suite.cases else None for suite in suites]
     if all(tests == [] for tests in touched):
         return None
-    if not (slow_suite(trial) and (only := touched[0])):
+    if not ((suite := slow_suite(trial)) and (only := touched[0])):
         return AttemptRequest(Occasion.OLD_TESTS)
     # An old test must fail twice, and the runner may make both runs in one start.
-    repeat = repeat_for(trial, copies.now, only, 1) if len(only) <= MOST_CONFIRMED else None
+    repeat = repeat_for(trial, copies.now, only, 1) if len(worth_repeating(only, suite)) == len(only) else None
     return trial.request(Occasion.OLD_TESTS, only)._replace(repeat=repeat)
 
 
