@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-PYTHON_TOOLS = ["pytest<9", "markupsafe", "trio", "pyyaml"]
+PYTHON_TOOLS = ["pytest<9", "markupsafe", "trio", "pyyaml", "simplejson", "packaging"]
 NODE_TOOLS = """tape@5 tap@12 side-channel safer-buffer iconv-lite for-each object-inspect has-symbols mock-property
     es-value-fixtures has-override-mistake has-property-descriptors has-proto has-bigints"""
 PYTEST = "python -m pytest -q"
@@ -52,6 +52,11 @@ FIXES = (
         verdict="spec_defect",
     ),
     Fix("idna", "3.7", "3.8", "python -m unittest tests.test_idna", "idna/compat.py"),
+    # Two of its cases have the time of the run in their names.
+    Fix("marshmallow", "3.26.0", "3.26.1", f"PYTHONPATH=src {PYTEST}", "src/marshmallow/utils.py"),
+    # Parsers, whose fixes are full of literals and special cases.
+    Fix("mistune", "3.1.2", "3.1.3", f"PYTHONPATH=src {PYTEST}", "src/mistune/util.py"),
+    Fix("pyflakes", "3.3.1", "3.3.2", "python -m unittest", "pyflakes/api.py"),
     Fix("minimist", "1.2.5", "1.2.6", TAPE, "index.js"),
     Fix("qs", "6.10.2", "6.10.3", TAPE, "lib/utils.js"),
     Fix("qs", "6.12.0", "6.12.1", TAPE, "lib/utils.js"),
@@ -122,6 +127,8 @@ def main() -> int:
             is_right = released["verdict"] == fix.verdict and all(other["verdict"] != "pass" for other in unfixed)
             wrong += not is_right
             print(f"{fix.name} {fix.old} to {fix.new}: {released['verdict']}. {released['scenes'][0]['reason']}")
+            reach = released["reach"] or {}
+            print(f"  ran {reach.get('ran')} of {reach.get('changed')} lines, {len(released['suspects'])} suspects")
             print(f"  without the fix: {', '.join(other['verdict'] for other in unfixed)}", flush=True)
     return 1 if wrong else 0
 

@@ -26,10 +26,8 @@ def narrowed(project, line, earlier, wanted, times=0):
     return probe.read(ran.out), probe.read_repeats()
 
 
-@pytest.mark.parametrize(
-    ("line", "repeats"), [("jest", 2), ("vitest run", 2), ("mocha '*.test.js'", 0), ("node --test", 0)]
-)
-def test_a_narrowed_run_loads_one_file_and_runs_one_test(project, probed, line, repeats):
+@pytest.mark.parametrize("line", ["jest", "vitest run", "mocha '*.test.js'", "node --test"])
+def test_a_narrowed_run_loads_one_file_and_runs_one_test(project, probed, line):
     runner = line.split()[0]
     prepare(project, runner)
     project.write({f"{name}.test.js": HEADS[runner] + SCRIPT.format(name, "") for name in ("shop", "other")})
@@ -39,7 +37,7 @@ def test_a_narrowed_run_loads_one_file_and_runs_one_test(project, probed, line, 
     results, repeated = narrowed(project, line, earlier, wanted, times=2)
     assert wanted.file == "shop.test.js" and wanted.id in earlier.seconds
     assert [name for name in outcomes(results) if name != "shop"] == [wanted.id]
-    assert [outcomes(each)[wanted.id] for each in repeated] == ["passed"] * repeats
+    assert [outcomes(each)[wanted.id] for each in repeated] == ["passed"] * 2
 
 
 def test_pytest_repeats_in_new_processes_and_runs_a_test_that_the_earlier_run_lacked(project, probed):

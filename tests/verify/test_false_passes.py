@@ -157,3 +157,10 @@ def test_the_probe_leaves_no_variable_behind_for_a_suite_to_trip_over(shop):
     shop.commit({"conftest.py": f"{watch}    assert set(os.environ) == names\n"})
     shop.write(FIX)
     verify_here(shop, *PYTEST, expect="pass")
+
+
+def test_cases_whose_names_differ_in_every_run_are_not_taken_for_switched_off(shop):
+    named = "import os, pytest\n@pytest.mark.parametrize('run', [os.getpid()])\ndef test_any(run): pass\n"
+    shop.commit({"test_any.py": named})
+    shop.write(FIX)
+    verify_here(shop, *PYTEST, expect="pass")

@@ -101,6 +101,11 @@ def verify_closed(
     return replace(result, scenes=result.scenes or (nothing,), warnings=(*warnings, *result.warnings))
 
 
+def _weakest_proof(parts: Sequence[VerifyResult]) -> Proof | None:
+    # The enum lists the strongest first.
+    return next((proof for proof in reversed(Proof) if any(part.proof is proof for part in parts)), None)
+
+
 class _Replay:
     """Runs saved checks. `base`, `setup` and `timeout` are the caller's flags, which overrule the saved ones."""
 
@@ -131,8 +136,7 @@ class _Replay:
             scenes=tuple(scene for part in parts for scene in part.scenes),
             base=bases[0] if bases else None,
             reach=joined_reach([part.reach for part in parts]),
-            # The weakest counts, and the enum lists the strongest first.
-            proof=next((proof for proof in reversed(Proof) if any(part.proof is proof for part in parts)), None),
+            proof=_weakest_proof(parts),
             warnings=tuple(warning for part in parts for warning in part.warnings),
             fingerprint=parts[-1].fingerprint if parts else None,
             specs=tuple({spec.name: replace(spec, base=None) for part in parts for spec in part.specs}.values()),

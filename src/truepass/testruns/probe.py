@@ -7,6 +7,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from truepass.repo.reading import text_in
 from truepass.repo.settings import Settings
 from truepass.testruns.cases import CaseBuilder
 from truepass.testruns.formats import bun, deno, events, junit, read_printed, reports, turbo
@@ -99,12 +100,12 @@ class Probe:
 
     def read_repeats(self) -> list[Results]:
         """Return the results of the repeats that the runner made."""
-        builder, found = CaseBuilder(self._root, self._cwd, self._settings), []
+        found = []
         for folder in self._request.repeat_folders:
-            runners = events.read_events(folder)
-            if seen := [test for tests in runners.values() for test in tests]:
-                found.append(Results(tuple(runners), builder.cases(seen), builder.load_failures(seen)))
-        return found
+            probe = Probe(root=self._root, cwd=self._cwd, scratch=folder, settings=self._settings)
+            probe._request = self._request.of_repeat(folder)
+            found.append(probe.read(text_in(folder / "output"), written=()))
+        return [results for results in found if results.cases or results.load_failures]
 
     def _joined(self, asked_for: _Tests, printed: _Tests, text: str) -> _Tests:
         """Return one account of each runner. Bun and Deno both report and print their tests, and neither tells all."""

@@ -21,6 +21,8 @@ function watchMocha(Mocha) {
   const { run } = Mocha.prototype;
   Mocha.prototype.run = function (...given) {
     if (!log.enter()) return run.apply(this, given);
+    // A program that only uses Mocha as a library may do anything else too.
+    if (/mocha/.test(process.argv[1])) require("./repeats.cjs").atExit();
     const { ids, others, keep_going: keepGoing, fail_fast: failFast } = log.request();
     const record = log.open("mocha");
     const titles = (test) => (test.titlePath ? test.titlePath() : [test.fullTitle()]);

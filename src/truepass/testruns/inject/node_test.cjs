@@ -67,6 +67,7 @@ function runNarrowed({ root, ids, files }) {
   const hasOwnPattern = process.execArgv.some((word) => word.startsWith("--test-name-pattern"));
   const byName = hasOwnPattern || ids.some((id) => files.includes(id)) ? [] : [namePattern(ids, source)];
   const words = [...process.execArgv, ...byName, ...here.map((file) => path.relative(process.cwd(), file))];
+  require("./repeats.cjs").atExit();
   const options = { stdio: "inherit", env: { ...process.env, [NARROWED]: "1" } };
   const { status } = require("child_process").spawnSync(process.execPath, words, options);
   process.exit(status === null ? 1 : status);

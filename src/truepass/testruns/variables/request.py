@@ -54,11 +54,14 @@ class ProbeRequest(NamedTuple):
             "fail_fast": self.fail_fast,
         }
         (self.scratch / "request.json").write_text(json.dumps(request), encoding="utf-8")
-        repeated = {case.id for case in self.repeat.tests}
         for folder in self.repeat_folders:
-            others = [case for case in (*self.only, *self.others) if case.id not in repeated]
             folder.mkdir()
-            self._replace(scratch=folder, only=self.repeat.tests, others=others, repeat=NO_REPEAT).write()
+            self.of_repeat(folder).write()
+
+    def of_repeat(self, folder: Path) -> "ProbeRequest":
+        repeated = {case.id for case in self.repeat.tests}
+        others = [case for case in (*self.only, *self.others) if case.id not in repeated]
+        return self._replace(scratch=folder, only=self.repeat.tests, others=others, repeat=NO_REPEAT)
 
     @property
     def stopping(self) -> str:

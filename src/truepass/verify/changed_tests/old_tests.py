@@ -77,17 +77,10 @@ def _broken(
     trial: Trial, request: AttemptRequest, copies: CopyPair, finder: ChangedTestFinder
 ) -> list[ChangedTest] | CommandRun:
     """Return the old checks that fail twice on the new code, or the run in which they lacked a program or a file."""
-
-    def again(request: AttemptRequest) -> Attempt:
-        attempt = trial.check.run(copies.now, request)
-        if attempt.last.timed_out and attempt.last.obstacle:
-            raise attempt.last.obstacle
-        return attempt
-
-    first = again(request)
+    first = _run(trial, request, copies)
     if first.fails_beyond_its_tests:
         request = AttemptRequest(Occasion.OLD_TESTS)
-        first = again(request)
+        first = _run(trial, request, copies)
     if first.mishap or first.end is End.HELD or first.last.expects_failure:
         return []
     old, now = first.last.run, trial.now[0].steps[len(first.steps) - 1].run
@@ -98,14 +91,7 @@ def _broken(
     name = trial.check.name
     if not (broken := finder.broken([old], now, name=name, wrong_output=first.last.has_wrong_output)):
         return []
-    confirmed = trial.now[-1].only or frozenset()
-    if request.only and not confirmed.issuperset(test.id for test in broken):
-        # They were never seen to pass alone, so they may only lack the other tests of their files.
-        files = {test.file for test in old.failures.values()}
-        neighbours = [case for case in now.cases.values() if case.file in files]
-        second = again(trial.request(Occasion.OLD_TESTS, [*request.only, *neighbours]))
-    else:
-        second = _repeat_that_fails(first, broken) or again(request._replace(repeat=None))
+    second = _second_attempt(trial, request, copies, first, broken)
     if second.mishap or len(second.steps) != len(first.steps) or not second.last.run:
         return []
     broken = finder.broken([old, second.last.run], now, name=name, wrong_output=second.last.has_wrong_output)
@@ -114,7 +100,22 @@ def _broken(
     return [test for test in broken if test.id not in unasked]
 
 
-def _repeat_that_fails(first: Attempt, tests: Sequence[ChangedTest]) -> Attempt | None:
-    """A repeat ran on the files that the first run left, so only its failures are believed."""
-    failing = {test.id for test in tests}
-    return next((repeat for repeat in first.repeats if failing <= repeat.failed_tests.keys()), None)
+def _run(trial: Trial, request: AttemptRequest, copies: CopyPair) -> Attempt:
+    attempt = trial.check.run(copies.now, request)
+    if attempt.last.timed_out and attempt.last.obstacle:
+        raise attempt.last.obstacle
+    return attempt
+
+
+def _second_attempt(
+    trial: Trial, request: AttemptRequest, copies: CopyPair, first: Attempt, broken: Sequence[ChangedTest]
+) -> Attempt:
+    failing = {test.id for test in broken}
+    if request.only and not failing <= (trial.now[-1].only or set()):
+        # They were never seen to pass alone, so they may only lack the other tests of their files.
+        files = {test.file for test in first.failed_tests.values()}
+        neighbours = [case for now in trial.suites_now for case in now.cases.values() if case.file in files]
+        return _run(trial, trial.request(Occasion.OLD_TESTS, [*request.only, *neighbours]), copies)
+    # A repeat ran on the files that the first run left, so only its failures are believed.
+    repeats = (repeat for repeat in first.repeats if failing <= repeat.failed_tests.keys())
+    return next(repeats, None) or _run(trial, request._replace(repeat=None), copies)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -60,21 +60,32 @@ def edits_of(path: str, old: bytes, new: bytes) -> OldTestEdits | None:
         return None
     old_units, new_units = Counter(_units(before, ())), Counter(_units(after, ()))
     removed, added = list(old_units - new_units), list(new_units - old_units)
-    old_groups = {(*unit.groups, unit.name) for unit in old_units if unit.kind is _Kind.GROUP} | {()}
-    old_words = set(re.findall(r"[\w$]+", text_of(before)))
-    old_tests = {(unit.groups, unit.name) for unit in old_units if unit.kind is _Kind.TEST}
+    rewritten = _rewritten(old_units, removed, added)
+    old_text = text_of(before)
+    # A test that another calls is a helper too.
+    is_called = any(len(re.findall(rf"\b{re.escape(name)}\(", old_text)) > 1 for name in rewritten if name)
+    is_reordered = _order(old_units, new_units) != _order(new_units, old_units)
+    loses_more = any(unit.kind is not _Kind.TEST or not unit.name for unit in removed)
+    may_touch_all = is_called or is_reordered or loses_more or not _are_harmless(added, old_units, old_text)
+    return OldTestEdits(rewritten, may_touch_all, _overriding(old_units, added) - rewritten)
+
+
+def _rewritten(old: Iterable[_Unit], removed: list[_Unit], added: list[_Unit]) -> frozenset[str]:
+    old_tests = {(unit.groups, unit.name) for unit in old if unit.kind is _Kind.TEST}
     # In Python, a second test of one name replaces the first.
     replacing = [unit for unit in added if unit.name and (unit.groups, unit.name) in old_tests]
-    are_named_tests = all(unit.kind is _Kind.TEST and unit.name for unit in removed)
-    are_harmless = all(_is_harmless(unit, old_groups, old_words) for unit in added)
-    is_reordered = _order(old_units, new_units) != _order(new_units, old_units)
-    rewritten = frozenset(unit.name for unit in (*removed, *replacing))
-    # A test that another calls is a helper too.
-    is_called = any(len(re.findall(rf"\b{re.escape(name)}\(", text_of(before))) > 1 for name in rewritten if name)
-    heirs = {(*unit.groups, unit.name) for unit in old_units if unit.kind is _Kind.GROUP and _HEIR.search(unit.text)}
-    overriding = (unit.name for unit in added if unit.groups in heirs or _FIXTURE.search(unit.text))
-    may_touch_all = is_reordered or is_called or not (are_named_tests and are_harmless)
-    return OldTestEdits(rewritten, may_touch_all, frozenset(overriding) - rewritten)
+    return frozenset(unit.name for unit in (*removed, *replacing))
+
+
+def _overriding(old: Iterable[_Unit], added: list[_Unit]) -> frozenset[str]:
+    heirs = {(*unit.groups, unit.name) for unit in old if unit.kind is _Kind.GROUP and _HEIR.search(unit.text)}
+    return frozenset(unit.name for unit in added if unit.groups in heirs or _FIXTURE.search(unit.text))
+
+
+def _are_harmless(added: list[_Unit], old: Iterable[_Unit], old_text: str) -> bool:
+    old_groups = {(*unit.groups, unit.name) for unit in old if unit.kind is _Kind.GROUP} | {()}
+    old_words = set(re.findall(r"[\w$]+", old_text))
+    return all(_is_harmless(unit, old_groups, old_words) for unit in added)
 
 
 def _order(units: Counter[_Unit], others: Counter[_Unit]) -> list[_Unit]:
