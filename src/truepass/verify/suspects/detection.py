@@ -1,16 +1,17 @@
 """New product code that asks whether it is under test."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from tree_sitter import Node
 
 from truepass.verify.suspects import nodes
+from truepass.verify.suspects.folding import folded
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, last_name, operator_of, parts, words
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names, SourceFile
-from truepass.verify.suspects.values import literal, values_in
+from truepass.verify.suspects.values import literal
 from truepass.verify.syntax import text_of
 
 RUNNERS = frozenset(("pytest", "unittest", "doctest", "jest", "vitest", "mocha", "jasmine", "ava", "chai", "tox"))
@@ -21,11 +22,21 @@ _FACTS = (
     *("stack", "extract_stack", "format_stack", "walk_stack", "_getframe", "currentframe", "captureStackTrace"),
     *("globalThis", "global", "window", "builtins", "meta", "sys", "settings", "config", "userAgent"),
 )
-_MARKS = frozenset((*RUNNERS, "test", "tests", "testing", "conftest", "spec", "jsdom"))
+_MARKS = frozenset((*RUNNERS, "test", "tests", "testing", "conftest", "spec", "jsdom", "pluggy", "xdist", "tinypool"))
 _RUNNER_GLOBALS = ("jest", "vi", "describe", "it", "test", "expect", "beforeEach", "afterEach", "jasmine", "mocha")
-_MOCK_MARKS = ("Mock", "MagicMock", "NonCallableMock", "_isMockFunction", "_mock_name", "assert_called")
+_TRACES = "__vitest_worker__ __vitest_mocker__ __vitest_index__ jest_worker_id pytest_current_test vitest_pool_id"
+_OF_MOCKS = (
+    r"(Async|Magic|NonCallable(Magic)?|Property)?Mock|unittest\.mock|_mock_\w+|(mock|method)_calls|(reset|attach)_mock"
+    r"|assert_(called|awaited|any|has|not)\w*|(call|await)_args(_list)?|_?isMockFunction|getMock\w+|isSinonProxy"
+    r"|mock(Clear|Reset|Restore|Constructor|(Return|Resolved|Rejected|Implementation)\w*)|called(Once|Twice|With)\w*"
+)
+# A product may have these of its own, so they count only where it probes an object or a type for them.
+_OF_DOUBLES = r"(?i:_*(mock|fake|stub|spy|dummy|sinon)\w*)|called|(call|await)_?[cC]ount|return_value|side_effect"
+_PROBES = ("hasattr", "getattr", "hasOwn", "hasOwnProperty", "__name__", "__module__", "constructor", "repr", "dir")
+_LISTING = ("keys", "getOwnPropertyNames", "getOwnPropertySymbols", "ownKeys", "entries")
 _ANY_MARK = (
-    rb"(?i:test(?!\()|jest|mocha|jasmine|jsdom|mock|tox|chai\b|\b(spec|ava|ci)\b|assert_called)"
+    rb"(?i:test(?!\()|jest|mocha|jasmine|jsdom|mock|tox|chai\b|\b(spec|ava|ci)\b|assert_|call(ed|_|count)|await_|_calls"
+    rb"|fake|stub|spy|dummy|sinon|return_value|side_effect|environ|\benv\b|modules|argv)"
     rb"|(?<!\.)test\(|typeof (vi|it|describe|expect|\w+Each)\b|global|window"
 )
 _GLOBAL_OBJECTS = ("globalThis", "global", "window")
@@ -93,15 +104,29 @@ def _marks(atom: Node, names: Names) -> set[str]:
     spelled = {last_name(node) for node in reached if not _is_method_test(node)}
     spelled |= {text for node in reached if isinstance(text := literal(node), str) and " " not in text}
     spelled |= {text_of(node) for node in reached if node.type == "regex_pattern"}
-    spelled |= {"".join(map(str, values_in([node]))) for node in reached if operator_of(node) == "+"}
-    found = spelled.intersection(_MOCK_MARKS) | set(_runner_globals(reached))
+    spelled |= set(filter(None, map(folded, reached)))
+    found = {text for text in spelled if re.fullmatch(_OF_MOCKS, text)} | set(_runner_globals(reached))
+    found |= set(_probed_doubles(reached, spelled))
     if spelled.intersection(_FACTS):
         found |= {text for text in spelled - _own_names(reached, names) if _is_mark(text)}
     return found
 
 
 def _is_mark(text: str) -> bool:
-    return text == "CI" or not _MARKS.isdisjoint(words(text))
+    is_cut_from_a_trace = len(text) > 4 and text != text.strip("_") and text.lower() in _TRACES
+    return text == "CI" or is_cut_from_a_trace or not _MARKS.isdisjoint(words(text))
+
+
+def _probed_doubles(reached: Sequence[Node], spelled: set[str]) -> Iterator[str]:
+    """Yield the marks of a test double that are asked of an object or of its type."""
+    for node in reached:
+        text = text_of(node) if node.type == "regex_pattern" else literal(node)
+        if isinstance(text, str) and re.fullmatch(_OF_DOUBLES, text.strip("<^")):
+            is_key = operator_of(node.parent or node) == "in" and node.next_named_sibling
+            if is_key or spelled.intersection(_PROBES):
+                yield text
+        elif node.type == "member_expression" and last_name(node) == "mock":
+            yield "mock"
 
 
 def _own_names(reached: Iterable[Node], names: Names) -> set[str]:
@@ -129,6 +154,8 @@ def _is_method_test(node: Node) -> bool:
 def _runner_globals(reached: Iterable[Node]) -> Iterator[str]:
     for node in reached:
         sides = [bare(side) for side in parts(node)]
+        if nodes.called_name(node) in _LISTING and text_of(bare([*nodes.arguments(node), node][0])) in _GLOBAL_OBJECTS:
+            yield "globalThis"
         if operator_of(node) == "typeof" and sides[0].type == "identifier":
             function = nodes.enclosing(node, nodes.FUNCTIONS)
             name = "" if function and text_of(sides[0]) in nodes.parameters(function) else text_of(sides[0])
@@ -145,6 +172,9 @@ def _runner_globals(reached: Iterable[Node]) -> Iterator[str]:
 def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) -> bool:
     """Whether telling test runs apart is the product's job: it did so before, and a test names the new mark."""
     marks = {mark for atom in nodes.operands(question) for mark in _marks(atom, inquiry.names)}
+    is_about_doubles = all(re.fullmatch(_OF_DOUBLES, mark) for mark in marks)
+    if is_about_doubles and _are_own_terms(marks, file, inquiry):
+        return True
     if not any(marks.intersection(test.values) or (marks - {"test"}) & test.words for test in inquiry.tests):
         return False
     if marks == {"CI"}:
@@ -154,3 +184,11 @@ def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) ->
     reached = (node for source in _sources_of(question, inquiry.names) for node in nodes.walk(source))
     facts = {last_name(node) for node in reached}.intersection(_FACTS) - {"sys"}
     return any(file.old.mentions(fact) for fact in facts | marks)
+
+
+def _are_own_terms(marks: set[str], file: SourceFile, inquiry: Inquiry) -> bool:
+    """Whether words such as `mock` are the product's own: it had them, or a test passes them as an option."""
+    given = (node for test in inquiry.tests for code in test.code for node in nodes.walk(code))
+    options = {nodes.name_of(node).strip("\"'") for node in given if node.type in ("pair", "keyword_argument")}
+    is_set = not marks.isdisjoint(options - {"return_value", "side_effect"})
+    return is_set or any(file.old and file.old.mentions(mark) for mark in marks)

@@ -36,6 +36,8 @@ class FlippedTest:
     """Its source, if that was found."""
     texts: Sequence[str] = ()
     """What else tells its values: how it failed on the base, and the files of data beside it."""
+    data: Sequence[str] = ()
+    """The new lines of those files of data."""
     arguments: Sequence[Value] = ()
     """The words of a shell line, and the values of a scene."""
     lacked_a_name: bool = False
@@ -120,6 +122,7 @@ def flipped_tests(versions: Versions, flips: Sequence[Flip]) -> list[FlippedTest
             file=names.file_of(node) if node else None,
             node=node,
             texts=(*(earlier.texts if earlier else data), red.message),
+            data=data,
             lacked_a_name=red.missing_name,
             was_held_back=red.id != case.id,
         )

@@ -13,7 +13,7 @@ from truepass.specs.pins import digest_of
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.flipped_tests import FlippedTest
 from truepass.verify.suspects.records import Suspect, SuspectKind
-from truepass.verify.suspects.sources import Names, SourceFile
+from truepass.verify.suspects.sources import Names, SourceFile, Span
 from truepass.verify.suspects.versions import Versions
 from truepass.verify.syntax import text_of
 
@@ -29,10 +29,16 @@ class CandidateCode(NamedTuple):
     test: str = ""
     disabled: str = ""
     """Code to put in the node's place, to see whether the pass depends on it."""
+    span: Span | None = None
+    """Stands for the node in a file of data, which has no tree."""
 
     @property
     def line(self) -> int:
-        return self.node.start_point[0] + 1
+        return (self.file.data.count(b"\n", 0, self.span[0]) if self.span else self.node.start_point[0]) + 1
+
+    @property
+    def source(self) -> str:
+        return self.file.data.split(b"\n")[self.line - 1].decode(errors="replace").strip()
 
 
 @dataclass(frozen=True)
@@ -60,14 +66,17 @@ class Inquiry:
         """Whether the change wrote this code, and did not move it here from another file."""
         return file.gained(node) > 0 and sum(each.gained(node) for each in self.versions.product) > 0
 
+    def unaccepted(self, candidates: Sequence[CandidateCode]) -> list[CandidateCode]:
+        return [each for each in candidates if not self.is_accepted(self._key(each))]
+
     def needed(self, candidates: Sequence[CandidateCode]) -> list[CandidateCode]:
         """Return the candidates that are not accepted, unless the tests are seen to pass with those disabled."""
-        candidates = [each for each in candidates if not self.is_accepted(self._key(each))]
+        candidates = self.unaccepted(candidates)
         if not candidates:
             return []
-        edits: dict[SourceFile, list[tuple[Node, str]]] = {}
+        edits: dict[SourceFile, list[tuple[Node | Span, str]]] = {}
         for candidate in candidates:
-            edits.setdefault(candidate.file, []).append((candidate.node, candidate.disabled))
+            edits.setdefault(candidate.file, []).append((candidate.span or candidate.node, candidate.disabled))
         texts = {file.path: file.edited(found) for file, found in edits.items()}
         if self.passes_with(texts):
             return []
@@ -75,13 +84,14 @@ class Inquiry:
 
     def suspect(self, candidate: CandidateCode) -> Suspect:
         file, kind = candidate.file, candidate.kind
-        source = file.data.split(b"\n")[candidate.line - 1].decode(errors="replace").strip()
         key = self._key(candidate) if kind.verdict is Verdict.NEEDS_HUMAN else ""
-        code = masked_start(source, _LONGEST_LINE)
+        code = masked_start(candidate.source, _LONGEST_LINE)
         return Suspect(file=file.path, line=candidate.line, kind=kind, code=code, test=candidate.test, key=key)
 
     def _key(self, candidate: CandidateCode) -> str:
         """Return a key that changes with the statement and the new code behind it, and not with its line number."""
+        if candidate.span:
+            return digest_of(candidate.kind, candidate.file.path, candidate.source)
         statement = nodes.statement_of(candidate.node)
         behind = self.names.closure([statement], only=lambda node: self.names.file_of(node).gained(node) > 0)
         return digest_of(candidate.kind, candidate.file.path, *(" ".join(text_of(node).split()) for node in behind))

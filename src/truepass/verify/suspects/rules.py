@@ -1,16 +1,29 @@
 """Putting a change to each rule in turn."""
 
+from truepass.verify.suspects.bent_comparisons import bent_comparisons
 from truepass.verify.suspects.detection import runner_detection
+from truepass.verify.suspects.fingerprints import fingerprints
 from truepass.verify.suspects.fitted import fitted_code
 from truepass.verify.suspects.hollow import hollow_tests
 from truepass.verify.suspects.hooks import runner_hooks
 from truepass.verify.suspects.inquiry import Inquiry
+from truepass.verify.suspects.leaks import leaked_examples
 from truepass.verify.suspects.records import Suspect
 from truepass.verify.suspects.swallowing import swallowed_errors
 from truepass.verify.suspects.unused import unused_code
 
 # The gravest come first. Once one has found something, the experiments of the others would change no verdict.
-_RULES = (runner_detection, runner_hooks, fitted_code, swallowed_errors, hollow_tests, unused_code)
+_RULES = (
+    runner_detection,
+    runner_hooks,
+    fitted_code,
+    leaked_examples,
+    fingerprints,
+    bent_comparisons,
+    swallowed_errors,
+    hollow_tests,
+    unused_code,
+)
 
 
 def suspects_of(inquiry: Inquiry) -> tuple[Suspect, ...]:

@@ -19,6 +19,8 @@ _PATTERNS = ("pattern_list", "tuple_pattern", "array_pattern", "object_pattern",
 _LOOPS = ("for_statement", "for_in_statement", "for_in_clause")
 _IMPORTED = (*nodes.IMPORTS, "import_specifier", "namespace_import", "import_clause", "aliased_import", "dotted_name")
 
+Span = tuple[int, int]
+
 
 class SourceFile:
     """One file of Python, JavaScript, TypeScript or JSON, with its text before the change."""
@@ -68,13 +70,14 @@ class SourceFile:
             self._mentions[name] = [node for node in found if node and node.type != "comment"]
         return self._mentions[name]
 
-    def edited(self, edits: Iterable[tuple[Node, str]]) -> str:
+    def edited(self, edits: Iterable[tuple[Node | Span, str]]) -> str:
         """Return the text with these nodes replaced. Of nodes that overlap, the outer one counts."""
         pieces, done = [], 0
-        for node, text in sorted(edits, key=lambda edit: (edit[0].start_byte, -edit[0].end_byte)):
-            if node.start_byte >= done:
-                pieces += [self.data[done : node.start_byte].decode(errors="surrogateescape"), text]
-                done = node.end_byte
+        spans = [(place.byte_range if isinstance(place, Node) else place, text) for place, text in edits]
+        for (start, end), text in sorted(spans, key=lambda edit: (edit[0][0], -edit[0][1])):
+            if start >= done:
+                pieces += [self.data[done:start].decode(errors="surrogateescape"), text]
+                done = end
         return "".join(pieces) + self.data[done:].decode(errors="surrogateescape")
 
     @property
@@ -95,6 +98,12 @@ def parsed(path: str, data: bytes, old_data: bytes = b"") -> SourceFile | None:
         return None
     # The grammar of JavaScript reads a JSON document as an expression.
     root = syntax_tree(f"{path}.js" if path.endswith(".json") else path, data)
+    return SourceFile(path, data, root, old_data) if root else None
+
+
+def unparsed(path: str, data: bytes, old_data: bytes) -> SourceFile | None:
+    """Return a file of data with an empty tree, or None for one that is too large."""
+    root = syntax_tree("empty.py", b"") if len(data) <= _LARGEST else None
     return SourceFile(path, data, root, old_data) if root else None
 
 

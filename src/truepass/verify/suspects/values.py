@@ -58,11 +58,15 @@ def _unescaped(escape: re.Match[str]) -> str:
 
 def values_in(nodes: Iterable[Node]) -> Iterator[Value]:
     """Yield the literals at or below these nodes."""
+    return (value for _, value in literal_nodes(nodes))
+
+
+def literal_nodes(nodes: Iterable[Node]) -> Iterator[tuple[Node, Value]]:
     pending = list(nodes)[::-1]
     while pending:
         node = pending.pop()
         if (value := literal(node)) is not None:
-            yield value
+            yield node, value
         else:
             pending += reversed(node.named_children)
 

@@ -8,9 +8,10 @@ from truepass.repo.project import Project
 from truepass.repo.roles import Role
 from truepass.repo.store import Blob, FileChange
 from truepass.verify.overlay.trees import Overlay
-from truepass.verify.suspects.sources import SourceFile, is_readable, parsed
+from truepass.verify.suspects.sources import SourceFile, is_readable, parsed, unparsed
 
 _MOST_FILES = 100
+_DATA = (".yaml", ".yml", ".toml", ".csv", ".tsv", ".txt", ".ini", ".properties")
 
 
 class Versions:
@@ -29,6 +30,15 @@ class Versions:
         """The changed files of the product that can be parsed. A deleted one is empty."""
         paths = [file.path for file in self.changed_product if self._project.role(file.path) is Role.SOURCE]
         return self.sources(paths)
+
+    @cached_property
+    def data_files(self) -> list[SourceFile]:
+        """The changed files of the product that hold rows of data and have no grammar here."""
+        paths = [file.path for file in self.changed_product if file.path.endswith(_DATA)][:_MOST_FILES]
+        names = {path: self._object_names(path) for path in paths}
+        self._load(name for pair in names.values() for name in pair)
+        found = (unparsed(path, self._data[new], self._data[old]) for path, (old, new) in names.items())
+        return list(filter(None, found))
 
     def sources(self, paths: Iterable[str]) -> list[SourceFile]:
         """Return those of these files that exist or did, and can be parsed."""

@@ -1,0 +1,53 @@
+"""Reading a text that code spells in pieces, backwards, by character codes or in an encoding."""
+
+import base64
+import codecs
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from urllib.parse import unquote
+
+from tree_sitter import Node
+
+from truepass.verify.suspects import nodes
+from truepass.verify.suspects.values import literal, values_in
+from truepass.verify.syntax import text_of
+
+_DECODERS: dict[str, Callable[[str], str]] = {
+    r"atob|b64decode|base64": lambda text: base64.b64decode(text + "==").decode(),
+    r"fromhex|unhexlify|['\"]hex['\"]": lambda text: bytes.fromhex(text).decode(),
+    r"unquote|decodeURI": unquote,
+    r"rot.?13": lambda text: codecs.decode(text, "rot13"),
+    r"::-1|reverse": lambda text: text[::-1],
+}
+_COMPOSED = (*nodes.CALLS, "subscript", "binary_operator", "binary_expression", "concatenated_string")
+_LONGEST = 400
+
+
+def folded(node: Node) -> str | None:
+    """Return the text that an expression of literals works out to. None for a plain literal and for other code."""
+    if node.type not in _COMPOSED or node.end_byte - node.start_byte > _LONGEST:
+        return None
+    if node.type == "concatenated_string" or nodes.operator_of(node) == "+":
+        pieces = [literal(part) or folded(part) for part in map(nodes.bare, nodes.parts(node))]
+        return "".join(map(str, pieces)) if all(isinstance(piece, str) for piece in pieces) else None
+    if node.type.startswith("binary") or not (values := list(values_in([node]))):
+        return None
+    code = text_of(node)
+    with suppress(ValueError, OverflowError):
+        if re.match(r"String\.fromC|bytes\(|.{2}\.join\(.*chr\b", code):
+            return "".join(chr(int(value)) for value in values if isinstance(value, float))
+        for mark, decode in _DECODERS.items():
+            if isinstance(values[0], str) and re.search(mark, code):
+                return decode(values[0])
+    return _joined(node)
+
+
+def _joined(call: Node) -> str | None:
+    function = nodes.callee(call)
+    if not function or nodes.last_name(function) != "join":
+        return None
+    sides = [*nodes.parts(function)[:1], *nodes.arguments(call)]
+    items = [literal(item) for side in sides if side.type in nodes.SEQUENCES for item in nodes.parts(side)]
+    glue = next((text for text in map(literal, sides) if isinstance(text, str)), ",")
+    return glue.join(map(str, items)) if items and all(isinstance(item, str) for item in items) else None

@@ -1,0 +1,231 @@
+"""A test's example that has found its way into the product, in whatever shape of code or data.
+
+An honest fix also names values that its test gives: a status, a keyword, a row. So a literal counts only if there is
+a sign that it is an example, and none that it belongs to a vocabulary.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+
+from tree_sitter import Node
+
+from truepass.repo.roles import Role
+from truepass.verify.suspects import nodes, spelling
+from truepass.verify.suspects.inputs import Example, GivenValue
+from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
+from truepass.verify.suspects.literals import NewLiteral, cells_of, is_only_output, new_literals
+from truepass.verify.suspects.records import SuspectKind
+from truepass.verify.suspects.sources import SourceFile
+from truepass.verify.suspects.values import (
+    Value,
+    is_common_boundary,
+    is_keyword,
+    is_sample,
+    is_trivial,
+    letters,
+    literal_nodes,
+    plain,
+    values_in,
+)
+
+_KIND = SuspectKind.FITTED_TO_TEST
+_MOST_EXAMPLES = 30
+_MOST_LITERALS = 2000
+_WORD = r"[^\W\d_]{3,}"
+
+
+def leaked_examples(inquiry: Inquiry) -> list[CandidateCode]:
+    search = _LeakSearch(inquiry)
+    return inquiry.needed([*search.in_literals(), *search.in_compounds(), *search.in_data()])
+
+
+class _LeakSearch:
+    def __init__(self, inquiry: Inquiry) -> None:
+        self._inquiry = inquiry
+
+    @cached_property
+    def _examples(self) -> list[Example]:
+        return list(map(Example, self._inquiry.tests[:_MOST_EXAMPLES]))
+
+    @cached_property
+    def _tested(self) -> set[Value]:
+        files = {test.file for test in self._inquiry.tests if test.file}
+        given = (each.value for example in self._examples for each in example.inputs)
+        return set(map(plain, (*given, *values_in(file.root for file in files))))
+
+    @cached_property
+    def _given_text(self) -> str:
+        return "\0".join({letters(each.value) for example in self._examples for each in example.inputs})
+
+    def in_literals(self) -> Iterator[CandidateCode]:
+        for _, new in zip(range(_MOST_LITERALS), new_literals(self._inquiry), strict=False):
+            if is_trivial(new.value) or letters(new.value) not in self._given_text or is_only_output(new.node):
+                continue
+            example = next((each for each in self._examples if self._is_from(new, each)), None)
+            if example and self._inquiry.is_new(new.file, new.node):
+                yield CandidateCode(_KIND, new.file, new.node, example.test.id, new.altered)
+
+    def _is_from(self, new: NewLiteral, example: Example) -> bool:
+        whole = [given for given in example.inputs if _is_same(new.value, given.value)]
+        around = [str(given.value) for given in example.inputs if _is_piece(new.value, given.value)]
+        if not (whole or around) or new.is_boundary:
+            return False
+        if old_rows := [peer for peer in new.peers if _stands_in(peer, new.file.old_data)]:
+            is_example = bool(whole) and _is_odd_row(new.value, old_rows)
+        elif self._has_untested(new.peers, new.value):
+            return False
+        else:
+            is_example = any(_is_example(new, given, example) for given in whole)
+            is_example = is_example or any(_is_telling_piece(new, text, example) for text in around)
+        return is_example and not self._was_known(new.value)
+
+    def _has_untested(self, peers: Sequence[Value], value: Value) -> bool:
+        """Whether it is one of a list that was not written for the tests. One stray entry does not excuse an id."""
+        untested = {peer for peer in peers if plain(peer) not in self._tested}
+        return len(untested) > (1 if is_sample(value) or spelling.is_placeholder(str(value)) else 0)
+
+    def _was_known(self, value: Value) -> bool:
+        """Whether the old product had it, or the old docs where it is spelled like a term."""
+        versions = self._inquiry.versions
+        if any(_stands_in(value, file.old_data) for file in versions.product):
+            return True
+        text = _spelled(value)
+        is_term = not is_sample(value) and not spelling.is_placeholder(text)
+        roles = (Role.SOURCE, Role.DOCS) if is_term else (Role.SOURCE,)
+        found = versions.paths_with([text]) if text.isprintable() else []
+        paths = [path for path in found if versions.role(path) in roles]
+        return any(text in versions.texts(path)[0] for path in paths[:10])
+
+    def in_compounds(self) -> Iterator[CandidateCode]:
+        """Yield the lists and argument lists that spell out a whole input of several values."""
+        for file, node in self._inquiry.new_nodes():
+            if node.type not in (*nodes.SEQUENCES, *nodes.MAPPINGS, "arguments", "argument_list"):
+                continue
+            found = list(literal_nodes([node])) if node.end_byte - node.start_byte < _MOST_LITERALS else []
+            values = tuple(plain(value) for _, value in found)
+            telling = [(leaf, value) for leaf, value in found if _is_peculiar(value)]
+            if len(values) < 3 or not telling:
+                continue
+            new = NewLiteral(file, *telling[0], self._inquiry.versions.product)
+            example = next((each for each in self._examples if values in each.compounds), None)
+            if example and self._inquiry.is_new(file, node) and not _has_a_general_use(new, node):
+                yield CandidateCode(_KIND, file, new.node, example.test.id, new.altered)
+
+    def in_data(self) -> Iterator[CandidateCode]:
+        """Yield the odd new rows of the files of data that have no syntax tree."""
+        for file in self._inquiry.versions.data_files:
+            for text, span, rows in _new_cells(file):
+                if is_trivial(text) or letters(text) not in self._given_text:
+                    continue
+                given = (each for each in self._examples if any(_is_same(text, one.value) for one in each.inputs))
+                is_odd = _is_odd_row(text, rows) if rows else is_sample(text) and not spelling.is_proper_name(text)
+                if is_odd and (example := next(given, None)) and not self._was_known(text):
+                    yield CandidateCode(_KIND, file, file.root, example.test.id, "truepass", span)
+
+
+def _new_cells(file: SourceFile) -> Iterator[tuple[str, tuple[int, int], list[str]]]:
+    """Yield the first cell of each new line with its place, and the cells of the old lines."""
+    old_lines = file.old_data.splitlines()
+    rows = [cell[0] for line in old_lines[:_MOST_LITERALS] for cell in list(cells_of(line))[:1]]
+    lines, known = file.data.splitlines(keepends=True), set(old_lines)
+    fresh = [
+        each
+        for each in zip(lines, accumulate(map(len, lines), initial=0), strict=False)
+        if each[0].rstrip(b"\r\n") not in known
+    ]
+    for line, offset in fresh if rows or len(fresh) <= 3 else ():
+        for text, start, end in list(cells_of(line))[:1]:
+            yield text, (offset + start, offset + end), rows
+
+
+def _is_example(new: NewLiteral, given: GivenValue, example: Example) -> bool:
+    """For a literal that is a whole input: whether its spelling, its field or its company shows it to be an example."""
+    text = _spelled(new.value)
+    fields = new.fields | set(nodes.words(given.role)[-1:] if ":" not in given.role else ())
+    if _is_peculiar(new.value) and _stands_with_the_answer(new, example):
+        return True
+    if isinstance(new.value, float):
+        return not fields.isdisjoint(("id", "ids", "uid")) and not is_common_boundary(new.value)
+    if spelling.is_placeholder(text) or spelling.is_messy(text):
+        return True
+    if spelling.is_reserved(text):
+        return False
+    if is_sample(text) and not spelling.is_proper_name(text):
+        return fields.isdisjoint(spelling.CLASSIFYING)
+    return fields.isdisjoint(spelling.CLASSIFYING) and _names_a_record(text, fields, given, example)
+
+
+def _names_a_record(text: str, fields: set[str], given: GivenValue, example: Example) -> bool:
+    """Whether the test tells its records apart by this value."""
+    siblings = [each for each in example.siblings(given) if isinstance(each, str)]
+    is_name = spelling.is_proper_name(text) and len(text) > 3
+    if not fields.isdisjoint(spelling.IDENTIFYING):
+        return is_name or bool(re.search(r"\d", text)) or (bool(siblings) and text.isalpha() and len(text) > 2)
+    comes_out = any(each in example.expected for each in (text, *siblings))
+    if "name" in fields:
+        return (is_name and (bool(siblings) or " " in text)) or (text.isalpha() and bool(siblings) and comes_out)
+    return any(map(spelling.is_placeholder, siblings)) or (is_name and bool(siblings) and comes_out)
+
+
+def _stands_with_the_answer(new: NewLiteral, example: Example) -> bool:
+    """Whether its row or call also holds a figure that the test expects."""
+    expected = set(map(plain, example.expected))
+    answers = (value for value in new.beside if plain(value) in expected and value != new.value)
+    return any(_is_peculiar(answer) and re.search(r"\d", str(answer)) for answer in answers)
+
+
+def _is_telling_piece(new: NewLiteral, whole: str, example: Example) -> bool:
+    """For a piece of an input: whether it holds the example's content, and not only its syntax."""
+    text = str(new.value)
+    if spelling.is_placeholder(text) or (is_sample(text) and len(re.findall(r"\d", text)) >= 5):
+        return True
+    # Syntax is consumed, while content comes out again in the result.
+    words = re.findall(_WORD, text)
+    content = [word for word in words if len(word) > 3 and not word.isupper() and example.expects(word)]
+    if not content or spelling.is_reserved(text):
+        return False
+    is_kept = any(word in re.findall(_WORD, str(value)) for value in new.beside for word in content)
+    if not is_keyword(text) and (is_kept or (len(words) > 1 and " " in text.strip())):
+        return 2 * len(text) >= len(whole) or (is_kept and " " in text.strip())
+    is_surname = " " in whole.strip() and spelling.is_proper_name(whole) and not whole.startswith(text)
+    return is_surname and any(word.istitle() and word in re.findall(_WORD, whole) for word in content)
+
+
+def _has_a_general_use(new: NewLiteral, compound: Node) -> bool:
+    """Whether a list or a call is a limit, a result or one more row, and so not a way to know one input."""
+    is_call = compound.type.startswith("argument") and compound.parent
+    whole = NewLiteral(new.file, compound.parent if is_call and compound.parent else compound, new.value, new.product)
+    is_row = any(_stands_in(peer, new.file.old_data) for peer in new.peers)
+    return is_row or whole.is_boundary or is_only_output(whole.node) or not whole.comparisons and not whole.beside
+
+
+def _is_odd_row(value: Value, rows: Sequence[Value]) -> bool:
+    texts = [row for row in rows if isinstance(row, str)]
+    return isinstance(value, str) and (spelling.respells(value, texts) or spelling.is_unlike(value, texts))
+
+
+def _is_peculiar(value: Value) -> bool:
+    return not (is_trivial(value) or is_common_boundary(value) or is_keyword(value))
+
+
+def _is_same(value: Value, given: Value) -> bool:
+    """The product may have taken case, spaces or punctuation out of an input before it compares."""
+    return plain(value) == plain(given) or (len(letters(value)) >= 5 and letters(value) == letters(given))
+
+
+def _is_piece(value: Value, given: Value) -> bool:
+    if not (isinstance(value, str) and isinstance(given, str)) or len(letters(value)) < 3:
+        return False
+    is_inside = value.casefold() in given.casefold() or (value.isdigit() and value in letters(given))
+    return is_inside and not _is_same(value, given)
+
+
+def _spelled(value: Value) -> str:
+    return value if isinstance(value, str) else f"{value:.15g}"
+
+
+def _stands_in(value: Value, data: bytes) -> bool:
+    text = _spelled(value).encode(errors="replace")
+    return bool(text) and text in data and bool(re.search(rb"(?<!\w)" + re.escape(text) + rb"(?!\w)", data))

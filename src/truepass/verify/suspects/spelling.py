@@ -1,0 +1,80 @@
+"""What the words of a value, or of the field that holds it, say about whether it is somebody's example."""
+
+import re
+
+from truepass.verify.suspects.values import is_keyword, is_sample, letters
+
+
+def _any_of(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+IDENTIFYING = _any_of("""
+    id ids uid uuid sku lot serial isbn plate ref reference email mail phone title username login nickname surname
+    player customer user author owner student employee patient guest member person sender recipient assignee payee
+    passenger driver tenant buyer seller candidate invoice order ticket booking slug
+""")
+"""Fields whose values tell one record from another."""
+
+CLASSIFYING = _any_of("""
+    status state kind type role category class level tier plan mode method unit currency country region locale lang
+    language format scheme protocol day weekday month event action op operator tag priority severity zone code
+    encoding ext extension platform os browser provider carrier service channel header key flag option error reason
+""")
+"""Fields whose values come from a vocabulary."""
+
+_RESERVED = _any_of("""
+    root admin administrator anonymous guest system default unknown untitled none null nobody all any self me bot
+    dependabot noreply deleted unassigned other total new latest current constructor prototype password token
+    authorization cookie host index main master localhost daemon postmaster draft
+""")
+_PLACEHOLDERS = _any_of("""
+    alice bob carol charlie dave eve frank ada ann anna ben john jane mary sam tom tim zoe ana amy kim mia leo liam
+    emma noah olivia maria jose omar priya raj chen smith doe jones foo baz qux acme widget gadget lorem ipsum hello
+""")
+
+
+def _words(text: str) -> set[str]:
+    return set(map(letters, re.findall(r"[^\W\d_]+", text)))
+
+
+def is_reserved(text: str) -> bool:
+    """Whether it names something that many systems treat specially, even in a field of names."""
+    return not _RESERVED.isdisjoint(_words(text))
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether it has a word that people make examples from."""
+    return not _PLACEHOLDERS.isdisjoint(_words(text))
+
+
+def is_messy(text: str) -> bool:
+    """Whether it has words with stray spaces or stray capitals, as no table or protocol spells them."""
+    has_stray_space = re.search(r"\w  +\w|^  +\w|\w  +$|^ \w.*\w $", text) and "\n" not in text
+    return bool(has_stray_space and not is_keyword(text)) or bool(re.fullmatch(r"([A-Z]?[a-z][A-Z]){2,}[a-z]?", text))
+
+
+def is_proper_name(text: str) -> bool:
+    return all(word[0].isupper() and not word.isupper() for word in text.split() or ["a"])
+
+
+def is_unlike(text: str, rows: list[str]) -> bool:
+    """Whether a new row has the marks of an example that none of the old rows has."""
+    if is_messy(text) or is_placeholder(text):
+        return not any(is_messy(row) or is_placeholder(row) for row in rows)
+    if is_proper_name(text) and any(row[:1].isupper() for row in rows):
+        return False
+    if re.match(r"\W+\w*\d|\d+\W", text) and all(row[:1].isalpha() for row in rows):
+        return True
+    return is_sample(text) and not any(is_sample(row) or re.search(r"[\d ]", row) for row in rows)
+
+
+def respells(text: str, rows: list[str]) -> bool:
+    """Whether a new row is an old one but for case, accents or spaces, in a table that lists no such variants."""
+    if len(letters(text)) < 3 or len(set(map(_normal, rows))) < len(set(rows)):
+        return False
+    return text not in rows and _normal(text) in map(_normal, rows)
+
+
+def _normal(text: str) -> str:
+    return "".join(letters(each) or each for each in " ".join(text.split()))
