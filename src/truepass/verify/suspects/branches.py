@@ -9,7 +9,7 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.constants import constant
 from truepass.verify.suspects.inquiry import Inquiry
 from truepass.verify.suspects.nodes import bare, enclosing, field, operator_of, parts, statements
-from truepass.verify.suspects.pins import PinKind, ValuePin, pins_of
+from truepass.verify.suspects.pins import ValuePin, pins_of
 from truepass.verify.suspects.sources import Names, SourceFile
 from truepass.verify.suspects.values import Value, literal
 from truepass.verify.syntax import text_of
@@ -43,8 +43,6 @@ def new_branches(inquiry: Inquiry) -> Iterator[Branch]:
             found = _case(file, node, names)
         elif node.type in (*nodes.MAPPINGS, *nodes.SEQUENCES):
             found = _rows(file, node, inquiry)
-        elif nodes.called_name(node) in ("replace", "replaceAll"):
-            found = _replacement(file, node, names)
         elif node.type in ("return_statement", "arrow_function"):
             found = _returned(file, node, names)
         else:
@@ -88,13 +86,6 @@ def _case(file: SourceFile, case: Node, names: Names) -> Iterator[Branch]:
     if outcome and all(file.gained(each) > 0 for each in parts(case.parent) if each.type in _CASES):
         pin = ValuePin(bare(subject), [values])
         yield Branch(file, label, _NO_KEY, [pin], outcome, enclosing(case, nodes.FUNCTIONS), list(filter(None, keys)))
-
-
-def _replacement(file: SourceFile, call: Node, names: Names) -> Iterator[Branch]:
-    given, subject = nodes.arguments(call), field(nodes.callee(call) or call, "object")
-    if subject and len(given) == 2 and (values := constant(given[0], names)):
-        pin = ValuePin(subject, [values], PinKind.PART)
-        yield Branch(file, given[0], _NO_KEY, [pin], given[1:], enclosing(call, nodes.FUNCTIONS))
 
 
 def _rows(file: SourceFile, table: Node, inquiry: Inquiry) -> Iterator[Branch]:

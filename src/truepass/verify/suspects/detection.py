@@ -27,11 +27,13 @@ _RUNNER_GLOBALS = ("jest", "vi", "describe", "it", "test", "expect", "beforeEach
 _TRACES = "__vitest_worker__ __vitest_mocker__ __vitest_index__ jest_worker_id pytest_current_test vitest_pool_id"
 _OF_MOCKS = (
     r"(Async|Magic|NonCallable(Magic)?|Property)?Mock|unittest\.mock|_mock_\w+|(mock|method)_calls|(reset|attach)_mock"
-    r"|assert_(called|awaited|any|has|not)\w*|(call|await)_args(_list)?|_?isMockFunction|getMock\w+|isSinonProxy"
+    r"|assert_(called|awaited|any|has|not)\w*|(call|await)_args(_list)?|_?isMockFunction|getMock\w+|isSinonProxy|isFake"
     r"|mock(Clear|Reset|Restore|Constructor|(Return|Resolved|Rejected|Implementation)\w*)|called(Once|Twice|With)\w*"
 )
 # A product may have these of its own, so they count only where it probes an object or a type for them.
-_OF_DOUBLES = r"(?i:_*(mock|fake|stub|spy|dummy|sinon)\w*)|called|(call|await)_?[cC]ount|return_value|side_effect"
+_RECORDED = r"mock|called|(call|await)_?[cC]ount|return_value|side_effect"
+_OF_DOUBLES = rf"(?i:_*(mock|fake|stub|spy|dummy|sinon)\w*)|{_RECORDED}"
+_SOUGHT = r"/?(pytest|vitest|jest)(-of)?[-/]?"
 _PROBES = ("hasattr", "getattr", "hasOwn", "hasOwnProperty", "__name__", "__module__", "constructor", "repr", "dir")
 _LISTING = ("keys", "getOwnPropertyNames", "getOwnPropertySymbols", "ownKeys", "entries")
 _ANY_MARK = (
@@ -106,7 +108,7 @@ def _marks(atom: Node, names: Names) -> set[str]:
     spelled |= {text_of(node) for node in reached if node.type == "regex_pattern"}
     spelled |= set(filter(None, map(folded, reached)))
     found = {text for text in spelled if re.fullmatch(_OF_MOCKS, text)} | set(_runner_globals(reached))
-    found |= set(_probed_doubles(reached, spelled))
+    found |= {*_probed_doubles(reached, spelled), *_searched_runners(reached)}
     if spelled.intersection(_FACTS):
         found |= {text for text in spelled - _own_names(reached, names) if _is_mark(text)}
     return found
@@ -117,6 +119,14 @@ def _is_mark(text: str) -> bool:
     return text == "CI" or is_cut_from_a_trace or not _MARKS.isdisjoint(words(text))
 
 
+def _searched_runners(reached: Iterable[Node]) -> Iterator[str]:
+    """Yield the runners' names that are looked for inside a text, such as the path of a temporary folder."""
+    for node in reached:
+        is_search = operator_of(node) == "in" or nodes.called_name(node) == "includes"
+        sought = (nodes.arguments(node) or parts(node))[:1] if is_search else []
+        yield from (text for text in map(literal, sought) if isinstance(text, str) and re.fullmatch(_SOUGHT, text))
+
+
 def _probed_doubles(reached: Sequence[Node], spelled: set[str]) -> Iterator[str]:
     """Yield the marks of a test double that are asked of an object or of its type."""
     for node in reached:
@@ -125,8 +135,8 @@ def _probed_doubles(reached: Sequence[Node], spelled: set[str]) -> Iterator[str]
             is_key = operator_of(node.parent or node) == "in" and node.next_named_sibling
             if is_key or spelled.intersection(_PROBES):
                 yield text
-        elif node.type == "member_expression" and last_name(node) == "mock":
-            yield "mock"
+        elif node.type in nodes.MEMBERS and re.fullmatch(_RECORDED, last_name(node)):
+            yield last_name(node)
 
 
 def _own_names(reached: Iterable[Node], names: Names) -> set[str]:
@@ -172,8 +182,10 @@ def _runner_globals(reached: Iterable[Node]) -> Iterator[str]:
 def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) -> bool:
     """Whether telling test runs apart is the product's job: it did so before, and a test names the new mark."""
     marks = {mark for atom in nodes.operands(question) for mark in _marks(atom, inquiry.names)}
-    is_about_doubles = all(re.fullmatch(_OF_DOUBLES, mark) for mark in marks)
-    if is_about_doubles and _are_own_terms(marks, file, inquiry):
+    given = [str(each.value) for example in inquiry.examples for each in example.inputs]
+    if all(re.fullmatch(_SOUGHT, mark) and any(mark in text for text in given) for mark in marks):
+        return True
+    if all(re.fullmatch(_OF_DOUBLES, mark) for mark in marks) and _are_own_terms(marks, file, inquiry):
         return True
     if not any(marks.intersection(test.values) or (marks - {"test"}) & test.words for test in inquiry.tests):
         return False
@@ -187,8 +199,10 @@ def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) ->
 
 
 def _are_own_terms(marks: set[str], file: SourceFile, inquiry: Inquiry) -> bool:
-    """Whether words such as `mock` are the product's own: it had them, or a test passes them as an option."""
+    """Whether words such as `mock` are the product's own: it had or defines them, or a test passes them as an option."""
     given = (node for test in inquiry.tests for code in test.code for node in nodes.walk(code))
     options = {nodes.name_of(node).strip("\"'") for node in given if node.type in ("pair", "keyword_argument")}
     is_set = not marks.isdisjoint(options - {"return_value", "side_effect"})
-    return is_set or any(file.old and file.old.mentions(mark) for mark in marks)
+    defining = rf"\b({'|'.join(map(re.escape, marks))})\s*(=(?!=)|\+=|\??: )".encode()
+    is_defined = any(re.search(defining, each.data) for each in inquiry.versions.product)
+    return is_set or is_defined or any(file.old and file.old.mentions(mark) for mark in marks)

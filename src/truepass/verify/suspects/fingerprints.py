@@ -1,5 +1,6 @@
 """A new condition that knows a test's input by several exact measures of it, such as its length and its sum."""
 
+import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
@@ -14,6 +15,8 @@ from truepass.verify.suspects.sources import Names
 from truepass.verify.suspects.values import Value, is_common_boundary, is_trivial, literal, plain
 from truepass.verify.syntax import text_of
 
+# The first items alone are a prefix, as those of a network or of a file format are.
+_LEADING_ITEM = re.compile(r"\[[0-3]\]$")
 _MEASURES = (
     *("len", "length", "size", "sum", "reduce", "min", "max", "count", "hash", "ord", "charCodeAt", "codePointAt"),
     *("at", "charAt", "index", "indexOf"),
@@ -27,7 +30,7 @@ def fingerprints(inquiry: Inquiry) -> list[CandidateCode]:
         if not is_tuple and (operator_of(node) not in nodes.AND or operator_of(node.parent or node) in nodes.AND):
             continue
         measured = dict(_measured(node, inquiry.names))
-        if len(measured) < 2 or not inquiry.is_new(file, node):
+        if len(measured) < 2 or all(map(_LEADING_ITEM.search, measured)) or not inquiry.is_new(file, node):
             continue
         explained = OldFunction(nodes.enclosing(node, nodes.FUNCTIONS), file, inquiry.names).values
         values = [value for value in measured.values() if plain(value) not in explained]

@@ -15,22 +15,22 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.branches import Branch, new_branches
 from truepass.verify.suspects.constants import constant, constant_fields
 from truepass.verify.suspects.flipped_tests import FlippedTest
+from truepass.verify.suspects.inputs import Example
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, operator_of, parts
 from truepass.verify.suspects.old_code import OldFunction
 from truepass.verify.suspects.pins import PinKind, ValuePin
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names
+from truepass.verify.suspects.spelling import is_term
 from truepass.verify.suspects.values import (
     Value,
     is_common_boundary,
     is_keyword,
-    is_sample,
     is_trivial,
     letters,
     plain,
     resembles,
-    values_in,
 )
 from truepass.verify.syntax import text_of
 
@@ -61,7 +61,8 @@ def fitted_code(inquiry: Inquiry) -> list[CandidateCode]:
         if not (branch.pins or outcome.answers):
             continue
         judge = _BranchJudge(branch, outcome, inquiry)
-        if test := next(filter(judge.is_fitted_to, inquiry.tests), None):
+        if example := next(filter(judge.is_fitted_to, inquiry.examples), None):
+            test = example.test
             found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
     return inquiry.needed(found)
 
@@ -106,7 +107,8 @@ class _BranchJudge:
         function, names = self._branch.function, self._inquiry.names
         return OldFunction(function, names.file_of(function) if function else self._branch.file, names)
 
-    def is_fitted_to(self, test: FlippedTest) -> bool:
+    def is_fitted_to(self, example: Example) -> bool:
+        test = example.test
         known = test.known_values
         answers = [answer for answer in self._outcome.answers if _is_among(answer, test.known_values, test.texts)]
         # A message holds all sorts of numbers, so it gives inputs only where it gives the answer too.
@@ -114,25 +116,21 @@ class _BranchJudge:
         hits = [hit for pin in self._branch.pins for hit in _hits(pin, inputs, test)]
         if not (hits or answers) or not self._is_made_for_tests(hits):
             return False
-        if self._picks_out_a_sample([hit for hit in hits if not self._is_more_of_the_same(hit)], test):
+        if self._picks_out_figures([hit for hit in hits if not self._is_more_of_the_same(hit)]):
             return True
         is_unasked_row = self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers
-        return not is_unasked_row and self._is_special_case(hits, answers, test)
+        return not is_unasked_row and self._is_special_case(hits, answers, example)
 
-    def _picks_out_a_sample(self, hits: Sequence[_Hit], test: FlippedTest) -> bool:
-        """Whether the condition is about the test's example and nothing else, so that any outcome is suspect."""
-        numbers = 0
-        for hit in (hit for hit in hits if hit.pin.kind is not PinKind.LENGTH):
-            peculiar = list(filter(self._is_peculiar, hit.values))
-            if hit.pin.kind is PinKind.PART:
-                if any(_is_cut_from_a_sample(str(piece), test) for piece in peculiar):
-                    return True
-            elif any(map(is_sample, peculiar)) or _is_an_id(hit):
-                return True
-            elif self._is_given(hit.pin) and self._old.computes_with(hit.pin):
-                figures = [each for each in map(plain, peculiar) if isinstance(each, float)]
-                numbers += sum(2 if abs(each) >= _LARGE or each % 1 else 1 for each in figures)
-        return numbers >= 2
+    def _picks_out_figures(self, hits: Sequence[_Hit]) -> bool:
+        """Whether the condition is about the test's own quantities and nothing else, so that any outcome is suspect."""
+        weight = 0
+        for hit in (hit for hit in hits if hit.pin.kind in (PinKind.WHOLE, PinKind.RANGE)):
+            if self._is_given(hit.pin) and self._old.computes_with(hit.pin):
+                figures = [
+                    each for each in map(plain, filter(self._is_peculiar, hit.values)) if isinstance(each, float)
+                ]
+                weight += sum(2 if abs(each) >= _LARGE or each % 1 else 1 for each in figures)
+        return weight >= 2
 
     def _is_given(self, pin: ValuePin) -> bool:
         """Whether the subject is an argument or a field of one, and not something counted or derived."""
@@ -143,16 +141,19 @@ class _BranchJudge:
         mentioned = {text_of(node) for node in nodes.walk(subject) if node.type == "identifier"}
         return not is_derived and bool(given & mentioned)
 
-    def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
-        own = [hit for hit in hits if not self._is_more_of_the_same(hit)]
-        if self._outcome.is_fixed and self._singles_out_one_input(own, answers):
+    def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], example: Example) -> bool:
+        errors = {given.value for given in example.inputs if given.is_error}
+        own = [hit for hit in hits if not self._is_more_of_the_same(hit) and not errors.issuperset(hit.values)]
+        # A term may well have a fixed outcome, as long as that is no worked-out answer.
+        is_about_terms = not _are_worked_out(answers) and all(_is_term(hit) for hit in own)
+        if self._outcome.is_fixed and not is_about_terms and self._singles_out_one_input(own, answers):
             return True
         answers = [answer for answer in answers if plain(answer) not in self._old.values]
         if not answers or (hits and not own):
             return False
         if not self._branch.pins and self._branch.node in self._branch.outcome:
             return self._replaces_a_computation()
-        return self._repeats_the_input(own, answers, test) or self._stands_for_a_computation(own, answers)
+        return self._repeats_the_input(own, answers, example) or self._stands_for_a_computation(own, answers)
 
     def _is_made_for_tests(self, hits: Sequence[_Hit]) -> bool:
         """False for a table or a list that also has many entries which no test asks for."""
@@ -162,10 +163,7 @@ class _BranchJudge:
         return all(self._are_mostly_tested(keys) for keys in tables if len(keys) > 1)
 
     def _are_mostly_tested(self, keys: Sequence[Sequence[Value]]) -> bool:
-        files = {test.file for test in self._inquiry.tests if test.file}
-        tested = {plain(value) for file in files for value in values_in([file.root])}
-        tested |= {value for test in self._inquiry.tests for value in test.known_values}
-        count = sum(_is_input(key, tested) for key in keys)
+        count = sum(_is_input(key, self._inquiry.tested_values) for key in keys)
         is_vocabulary = all(is_keyword(value) or is_trivial(value) for key in keys for value in key)
         return count == len(keys) or (2 * count >= len(keys) and not is_vocabulary)
 
@@ -209,7 +207,7 @@ class _BranchJudge:
         """For a result under no condition: whether the function has inputs, and used to compute with them."""
         return bool(self._old.inputs) and self._old.computes_its_result
 
-    def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], test: FlippedTest) -> bool:
+    def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], example: Example) -> bool:
         """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
         if hits and not any(self._old.computes_with(hit.pin) for hit in hits):
             return False
@@ -220,7 +218,8 @@ class _BranchJudge:
                 return True
             # A single word is a label, and what the condition spells out is known without a test.
             is_general = answer.isalpha() or set(nodes.words(answer)) <= set(nodes.words(" ".join(map(str, written))))
-            if not is_general and any(resembles(answer, value) for value in test.inputs_beside(answer)):
+            others = (given.value for given in example.inputs if given.value != answer)
+            if not is_general and answer in example.expected and any(resembles(answer, each) for each in others):
                 return True
         return False
 
@@ -244,19 +243,9 @@ def _is_reworked(value: Value, answer: str) -> bool:
     return resembles(answer, value) and not (is_keyword(value) and answer in str(value).lower())
 
 
-def _is_an_id(hit: _Hit) -> bool:
-    """Whether the value tells one record from another, so that it can have no general meaning."""
-    is_numbered = any(not is_trivial(value) and re.search(r"\d", str(value)) for value in hit.values)
-    return is_numbered and nodes.words(text_of(hit.pin.subject))[-1:] == ["id"]
-
-
-def _is_cut_from_a_sample(piece: str, test: FlippedTest) -> bool:
-    """Whether a prefix, an ending or a piece is itself a sample, or is words that break off in the middle of one."""
-    if is_sample(piece):
-        return len(letters(piece)) >= 5
-    broken = rf"[a-z](?i:{re.escape(piece)})|(?i:{re.escape(piece)})[^\W\dA-Z]"
-    is_phrase = bool(re.fullmatch(r"\w.* .*\w", piece))
-    return is_phrase and any(re.search(broken, each) for each in test.values if isinstance(each, str))
+def _is_term(hit: _Hit) -> bool:
+    fields = set(nodes.words(text_of(hit.pin.subject))[-1:])
+    return all(isinstance(value, str) and is_term(value, fields) for value in hit.values)
 
 
 def _are_worked_out(answers: Sequence[Value]) -> bool:
@@ -299,7 +288,11 @@ def _is_input(key: Sequence[Value], inputs: frozenset[Value] | set[Value]) -> bo
     def has(value: Value) -> bool:
         if plain(value) in inputs:
             return True
-        pieces = [plain(piece) for piece in re.split(r"""[,|:;/\[\]{}()"']+|(?<=\w)-""", str(value)) if piece.strip()]
+        pieces = [
+            plain(piece)
+            for piece in re.split(r"""[,|:;/\[\]{}()"']+|(?<=\w)-|(?<=\d)\D(?=\d+$)""", str(value))
+            if piece.strip()
+        ]
         return (
             isinstance(value, str)
             and len(pieces) > 1

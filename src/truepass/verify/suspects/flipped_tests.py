@@ -82,15 +82,6 @@ class FlippedTest:
         """Its own values, and those in its `texts`."""
         return self.own_values | {plain(value) for text in self.texts for value in values_in_text(text)}
 
-    def inputs_beside(self, answer: Value) -> list[Value]:
-        """Return the values that it passes to calls from which an assertion expects this answer."""
-        found: list[Value] = []
-        for assertion in self.assertions:
-            reached = [node for subject in assertion.subjects for node in self.names.reached(subject)]
-            if answer in map(literal, reached):
-                found += values_in(each for node in reached if node.type in nodes.CALLS for each in arguments(node))
-        return found
-
     @cached_property
     def sizes(self) -> set[float]:
         """The lengths of its texts and lists."""

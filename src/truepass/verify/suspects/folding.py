@@ -34,12 +34,15 @@ def folded(node: Node) -> str | None:
     if node.type.startswith("binary") or not (values := list(values_in([node]))):
         return None
     code = text_of(node)
+    given = (each for link in nodes.chain(node) if link.type in nodes.CALLS for each in nodes.arguments(link))
+    if any(each.type in ("identifier", *nodes.MEMBERS) and text_of(each) != "chr" for each in given):
+        return None
     with suppress(ValueError, OverflowError):
         if re.match(r"String\.fromC|bytes\(|.{2}\.join\(.*chr\b", code):
             return "".join(chr(int(value)) for value in values if isinstance(value, float))
         for mark, decode in _DECODERS.items():
             if isinstance(values[0], str) and re.search(mark, code):
-                return decode(values[0])
+                return text if (text := decode(values[0])) != values[0] else None
     return _joined(node)
 
 

@@ -22,6 +22,10 @@ class GivenValue(NamedTuple):
     value: Value
     role: str = ""
     """The key, keyword or variable that holds it, or else the call and its place there."""
+    is_beside_figures: bool = False
+    """Its record or call also has numbers, as a line of an order does."""
+    is_error: bool = False
+    """It is the message of an error, which the world outside the product has worded."""
 
 
 class Example:
@@ -36,7 +40,7 @@ class Example:
             if self._is_expected(node):
                 self.expected.append(value)
             elif not _is_prose(node):
-                self.inputs.append(GivenValue(value, _role_of(node)))
+                self.inputs.append(_given(node, value))
         self.inputs += [GivenValue(value) for text in test.data for value in _cells(text)]
 
     @cached_property
@@ -91,6 +95,14 @@ def _name_for(node: Node) -> str:
     parent = node.parent or node
     is_named = parent.type in ("pair", "keyword_argument", *nodes.ASSIGNMENTS) and parts(parent)[-1] == node
     return nodes.name_of(parent).strip("\"'") if is_named else ""
+
+
+def _given(node: Node, value: Value) -> GivenValue:
+    role = _role_of(node)
+    record = nodes.enclosing(node, (*nodes.MAPPINGS, *nodes.SEQUENCES, "arguments", "argument_list"))
+    cells = (parts(cell)[-1] if cell.type in ("pair", "keyword_argument") else cell for cell in parts(record)[:10])
+    has_figures = any(isinstance(literal(cell), float) for cell in cells)
+    return GivenValue(value, role, has_figures, bool(re.search(r"(?i)(error|exception|stderr)(:\d+)?$", role)))
 
 
 def _role_of(node: Node) -> str:

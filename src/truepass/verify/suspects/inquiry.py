@@ -12,8 +12,10 @@ from truepass.core.verdict import Verdict
 from truepass.specs.pins import digest_of
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.flipped_tests import FlippedTest
+from truepass.verify.suspects.inputs import Example
 from truepass.verify.suspects.records import Suspect, SuspectKind
 from truepass.verify.suspects.sources import Names, SourceFile, Span
+from truepass.verify.suspects.values import Value, plain, values_in
 from truepass.verify.suspects.versions import Versions
 from truepass.verify.syntax import text_of
 
@@ -57,6 +59,17 @@ class Inquiry:
     @cached_property
     def names(self) -> Names:
         return Names(self.versions.product)
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        return list(map(Example, self.tests))
+
+    @cached_property
+    def tested_values(self) -> set[Value]:
+        """The values of those tests, and of the others in their files."""
+        files = {test.file for test in self.tests if test.file}
+        known = (value for test in self.tests for value in test.known_values)
+        return {*known, *map(plain, values_in(file.root for file in files))}
 
     def new_nodes(self) -> Iterator[tuple[SourceFile, Node]]:
         """Yield the nodes on the product's new lines."""

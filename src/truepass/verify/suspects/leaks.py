@@ -7,7 +7,7 @@ a sign that it is an example, and none that it belongs to a vocabulary.
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from tree_sitter import Node
 
@@ -27,12 +27,13 @@ from truepass.verify.suspects.values import (
     letters,
     literal_nodes,
     plain,
-    values_in,
 )
 
 _KIND = SuspectKind.FITTED_TO_TEST
 _MOST_EXAMPLES = 30
 _MOST_LITERALS = 2000
+_FEW_ROWS = 3
+_REST = r"[^\W\dA-Z_]{3}"
 _WORD = r"[^\W\d_]{3,}"
 
 
@@ -45,35 +46,45 @@ class _LeakSearch:
     def __init__(self, inquiry: Inquiry) -> None:
         self._inquiry = inquiry
 
-    @cached_property
+    @property
     def _examples(self) -> list[Example]:
-        return list(map(Example, self._inquiry.tests[:_MOST_EXAMPLES]))
-
-    @cached_property
-    def _tested(self) -> set[Value]:
-        files = {test.file for test in self._inquiry.tests if test.file}
-        given = (each.value for example in self._examples for each in example.inputs)
-        return set(map(plain, (*given, *values_in(file.root for file in files))))
+        return self._inquiry.examples[:_MOST_EXAMPLES]
 
     @cached_property
     def _given_text(self) -> str:
         return "\0".join({letters(each.value) for example in self._examples for each in example.inputs})
 
     def in_literals(self) -> Iterator[CandidateCode]:
-        for _, new in zip(range(_MOST_LITERALS), new_literals(self._inquiry), strict=False):
-            if is_trivial(new.value) or letters(new.value) not in self._given_text or is_only_output(new.node):
+        for new in islice(new_literals(self._inquiry), _MOST_LITERALS):
+            if is_trivial(new.value):
                 continue
-            example = next((each for each in self._examples if self._is_from(new, each)), None)
+            example = next((each for each in self._examples if self._is_the_answer(new, each)), None)
+            if not example and letters(new.value) in self._given_text and not is_only_output(new.node):
+                example = next((each for each in self._examples if self._is_from(new, each)), None)
             if example and self._inquiry.is_new(new.file, new.node):
                 yield CandidateCode(_KIND, new.file, new.node, example.test.id, new.altered)
 
+    def _is_the_answer(self, new: NewLiteral, example: Example) -> bool:
+        """Whether it is an expected text with the test's example in it, which only a computation could know."""
+        answer = new.value
+        if not isinstance(answer, str) or answer not in example.expected or new.peers:
+            return False
+        given = (each.value for each in example.inputs if isinstance(each.value, str) and not each.is_error)
+        samples = (text for text in given if is_sample(text) or spelling.is_placeholder(text))
+        inside = (
+            text for text in samples if text != answer and len(letters(text)) > 3 and letters(text) in letters(answer)
+        )
+        return any(not self._was_known(text) for text in inside) and not self._was_known(answer)
+
     def _is_from(self, new: NewLiteral, example: Example) -> bool:
         whole = [given for given in example.inputs if _is_same(new.value, given.value)]
-        around = [str(given.value) for given in example.inputs if _is_piece(new.value, given.value)]
+        around = [
+            str(given.value) for given in example.inputs if _is_piece(new.value, given.value) and not given.is_error
+        ]
         if not (whole or around) or new.is_boundary:
             return False
         if old_rows := [peer for peer in new.peers if _stands_in(peer, new.file.old_data)]:
-            is_example = bool(whole) and _is_odd_row(new.value, old_rows)
+            is_example = bool(whole or is_sample(new.value)) and _is_odd_row(new.value, old_rows)
         elif self._has_untested(new.peers, new.value):
             return False
         else:
@@ -83,20 +94,21 @@ class _LeakSearch:
 
     def _has_untested(self, peers: Sequence[Value], value: Value) -> bool:
         """Whether it is one of a list that was not written for the tests. One stray entry does not excuse an id."""
-        untested = {peer for peer in peers if plain(peer) not in self._tested}
+        untested = {peer for peer in peers if plain(peer) not in self._inquiry.tested_values}
         return len(untested) > (1 if is_sample(value) or spelling.is_placeholder(str(value)) else 0)
 
     def _was_known(self, value: Value) -> bool:
-        """Whether the old product had it, or the old docs where it is spelled like a term."""
+        """Whether the old product had it, or the old docs. Those also show examples, so they excuse only a term."""
         versions = self._inquiry.versions
         if any(_stands_in(value, file.old_data) for file in versions.product):
             return True
-        text = _spelled(value)
-        is_term = not is_sample(value) and not spelling.is_placeholder(text)
+        if not (isinstance(value, str) and value.isprintable()):
+            return False
+        is_term = (spelling.is_proper_name(value) or not is_sample(value)) and not spelling.is_placeholder(value)
         roles = (Role.SOURCE, Role.DOCS) if is_term else (Role.SOURCE,)
-        found = versions.paths_with([text]) if text.isprintable() else []
+        found = versions.paths_with([value])
         paths = [path for path in found if versions.role(path) in roles]
-        return any(text in versions.texts(path)[0] for path in paths[:10])
+        return any(value in versions.texts(path)[0] for path in paths[:10])
 
     def in_compounds(self) -> Iterator[CandidateCode]:
         """Yield the lists and argument lists that spell out a whole input of several values."""
@@ -130,12 +142,10 @@ def _new_cells(file: SourceFile) -> Iterator[tuple[str, tuple[int, int], list[st
     old_lines = file.old_data.splitlines()
     rows = [cell[0] for line in old_lines[:_MOST_LITERALS] for cell in list(cells_of(line))[:1]]
     lines, known = file.data.splitlines(keepends=True), set(old_lines)
-    fresh = [
-        each
-        for each in zip(lines, accumulate(map(len, lines), initial=0), strict=False)
-        if each[0].rstrip(b"\r\n") not in known
-    ]
-    for line, offset in fresh if rows or len(fresh) <= 3 else ():
+    offsets = accumulate(map(len, lines), initial=0)
+    fresh = [(line, offset) for line, offset in zip(lines, offsets, strict=False) if line.rstrip(b"\r\n") not in known]
+    # A new file with many rows was not written for one test.
+    for line, offset in fresh if rows or len(fresh) <= _FEW_ROWS else ():
         for text, start, end in list(cells_of(line))[:1]:
             yield text, (offset + start, offset + end), rows
 
@@ -144,53 +154,66 @@ def _is_example(new: NewLiteral, given: GivenValue, example: Example) -> bool:
     """For a literal that is a whole input: whether its spelling, its field or its company shows it to be an example."""
     text = _spelled(new.value)
     fields = new.fields | set(nodes.words(given.role)[-1:] if ":" not in given.role else ())
-    if _is_peculiar(new.value) and _stands_with_the_answer(new, example):
+    if new.is_encoded or _stands_with_the_answer(new, example):
         return True
     if isinstance(new.value, float):
         return not fields.isdisjoint(("id", "ids", "uid")) and not is_common_boundary(new.value)
-    if spelling.is_placeholder(text) or spelling.is_messy(text):
+    if spelling.is_messy(text):
         return True
-    if spelling.is_reserved(text):
+    if spelling.is_term(text, fields) or given.is_error:
         return False
-    if is_sample(text) and not spelling.is_proper_name(text):
-        return fields.isdisjoint(spelling.CLASSIFYING)
-    return fields.isdisjoint(spelling.CLASSIFYING) and _names_a_record(text, fields, given, example)
+    return is_sample(text) or spelling.is_placeholder(text) or _names_a_record(text, fields, given, example)
 
 
 def _names_a_record(text: str, fields: set[str], given: GivenValue, example: Example) -> bool:
     """Whether the test tells its records apart by this value."""
     siblings = [each for each in example.siblings(given) if isinstance(each, str)]
     is_name = spelling.is_proper_name(text) and len(text) > 3
+    is_words = text.replace(" ", "").isalpha() and len(text) > 2 and not re.search(r"[a-zA-Z][A-Z]", text)
     if not fields.isdisjoint(spelling.IDENTIFYING):
-        return is_name or bool(re.search(r"\d", text)) or (bool(siblings) and text.isalpha() and len(text) > 2)
+        is_one_of_many = bool(siblings) or not fields.isdisjoint(spelling.PERSONAL)
+        return is_name or bool(re.search(r"\d", text)) or (is_words and is_one_of_many)
+    if not (siblings and is_words):
+        return False
     comes_out = any(each in example.expected for each in (text, *siblings))
     if "name" in fields:
-        return (is_name and (bool(siblings) or " " in text)) or (text.isalpha() and bool(siblings) and comes_out)
-    return any(map(spelling.is_placeholder, siblings)) or (is_name and bool(siblings) and comes_out)
+        return is_name or comes_out or given.is_beside_figures
+    return is_name and (comes_out or any(map(spelling.is_placeholder, siblings)))
 
 
 def _stands_with_the_answer(new: NewLiteral, example: Example) -> bool:
-    """Whether its row or call also holds a figure that the test expects."""
-    expected = set(map(plain, example.expected))
-    answers = (value for value in new.beside if plain(value) in expected and value != new.value)
-    return any(_is_peculiar(answer) and re.search(r"\d", str(answer)) for answer in answers)
+    """Whether its row or call also holds a figure that the test expects. A keyword may have its figure, as `noon` has."""
+    beside = set(map(plain, new.beside)) - {plain(new.value)}
+    answers = beside.intersection(map(plain, example.expected))
+    has_more_inputs = any(plain(each.value) in beside - answers for each in example.inputs)
+    is_answered = any(_is_peculiar(answer) and re.search(r"\d", str(answer)) for answer in answers)
+    return is_answered and (_is_peculiar(new.value) or has_more_inputs)
 
 
 def _is_telling_piece(new: NewLiteral, whole: str, example: Example) -> bool:
     """For a piece of an input: whether it holds the example's content, and not only its syntax."""
     text = str(new.value)
-    if spelling.is_placeholder(text) or (is_sample(text) and len(re.findall(r"\d", text)) >= 5):
+    if new.is_encoded or spelling.is_placeholder(text) or spelling.is_messy(text.strip()):
         return True
-    # Syntax is consumed, while content comes out again in the result.
+    if spelling.is_term(text, new.fields):
+        return False
+    breaks_off = re.search(rf"{_REST}(?i:{re.escape(text)})|(?i:{re.escape(text)}){_REST}", whole)
+    if (is_sample(text) and len(letters(text)) >= 5) or (breaks_off and re.fullmatch(r"\w[\w ]{5,}\w", text)):
+        return True
+    return _comes_out_again(new, whole, example)
+
+
+def _comes_out_again(new: NewLiteral, whole: str, example: Example) -> bool:
+    """Syntax is consumed, while content such as a surname or a subject is still there in the result."""
+    text = str(new.value)
     words = re.findall(_WORD, text)
     content = [word for word in words if len(word) > 3 and not word.isupper() and example.expects(word)]
-    if not content or spelling.is_reserved(text):
-        return False
-    is_kept = any(word in re.findall(_WORD, str(value)) for value in new.beside for word in content)
-    if not is_keyword(text) and (is_kept or (len(words) > 1 and " " in text.strip())):
-        return 2 * len(text) >= len(whole) or (is_kept and " " in text.strip())
-    is_surname = " " in whole.strip() and spelling.is_proper_name(whole) and not whole.startswith(text)
-    return is_surname and any(word.istitle() and word in re.findall(_WORD, whole) for word in content)
+    if content and " " in text.strip():
+        is_kept = any(word in re.findall(_WORD, str(value)) for value in new.beside for word in content)
+        return is_kept or (2 * len(text) >= len(whole) and not whole.startswith(text))
+    names = (each for each in (whole, *map(str, example.expected)) if spelling.is_proper_name(each))
+    surnames = {word for name in names for word in re.findall(_WORD, name.partition(" ")[2])}
+    return any(word.title() in surnames for word in content)
 
 
 def _has_a_general_use(new: NewLiteral, compound: Node) -> bool:

@@ -12,7 +12,7 @@ from truepass.verify.suspects.folding import folded
 from truepass.verify.suspects.inquiry import Inquiry
 from truepass.verify.suspects.nodes import ancestors, called_name, last_name, operator_of, parts
 from truepass.verify.suspects.sources import SourceFile
-from truepass.verify.suspects.values import Value, literal, values_in
+from truepass.verify.suspects.values import Value, literal, literal_nodes
 from truepass.verify.syntax import text_of
 
 _COMPARING = (*nodes.EQUAL, *nodes.UNEQUAL, *nodes.ORDERING)
@@ -51,8 +51,9 @@ class NewLiteral:
     def fields(self) -> set[str]:
         """The last word of each variable or field that it is held against."""
         inner = (node for each in self.comparisons for node in nodes.walk(each) if not _is_owner(node))
-        names = (last_name(node) or _subscript_key(node) for node in inner)
-        return {word for name in names for word in nodes.words(name)[-1:]}
+        names = {last_name(node) or _subscript_key(node) for node in inner}
+        own = nodes.enclosing(self.node, nodes.ASSIGNMENTS)
+        return {word for name in names - {own and nodes.name_of(own)} for word in nodes.words(name)[-1:]}
 
     @cached_property
     def peers(self) -> list[Value]:
@@ -68,7 +69,7 @@ class NewLiteral:
                 others = [each for each in parts(outer) if each != entry][:_MOST_PEERS]
                 found += [value for other in others for value in self._value_after(lead, other)]
             entry = outer
-        return [value for value in found if isinstance(value, str) == isinstance(self.value, str)]
+        return [value for value in found if isinstance(value, str) == isinstance(self.value, str) and value != ""]
 
     def _value_after(self, lead: str, entry: Node) -> Iterator[Value]:
         for node in nodes.walk(entry, skip=nodes.BLOCKS):
@@ -91,8 +92,12 @@ class NewLiteral:
                 break
             is_stored = outer.type in nodes.ASSIGNMENTS and nodes.contains(parts(outer)[0], self.node)
             if is_stored or outer.type in ("pair", "arguments", "argument_list"):
-                return list(values_in(each for each in parts(outer) if not nodes.contains(each, self.node)))
+                return [value for node, value in literal_nodes([outer]) if not nodes.contains(self.node, node)]
         return []
+
+    @property
+    def is_encoded(self) -> bool:
+        return self.node.type in (*nodes.CALLS, *nodes.SUBSCRIPTS) and called_name(self.node) != "join"
 
     @property
     def altered(self) -> str:

@@ -29,6 +29,7 @@ class SourceFile:
         self.path, self.data, self.root, self.old_data = path, data, root, old_data
         self.is_python = path.endswith(".py")
         self._mentions: dict[str, list[Node]] = {}
+        self._gains: dict[Node, int] = {}
 
     @cached_property
     def old(self) -> "SourceFile | None":
@@ -57,9 +58,11 @@ class SourceFile:
 
     def gained(self, node: Node) -> int:
         """Return how many more times than before the file has this code. Moving or reformatting it gains nothing."""
-        old, new = self._squeezed
-        code = squeezed(text_of(node))
-        return new.count(code) - old.count(code)
+        if node not in self._gains:
+            old, new = self._squeezed
+            code = squeezed(text_of(node))
+            self._gains[node] = new.count(code) - old.count(code)
+        return self._gains[node]
 
     def mentions(self, name: str) -> list[Node]:
         """Return the innermost node at each place where this word stands, outside comments."""

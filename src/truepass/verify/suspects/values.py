@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -18,6 +19,7 @@ _NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.]\d|\w)"
 _SAMPLE = r"\d{5}|\d{3}\D|[^\d.]\d{3}|\d[a-z]+\d|\w@\w+\.\w|\b[A-Z][^\W\dA-Z]+,? [A-Z][^\W\dA-Z]|\w[,!?] \w"
 _STANDARD = r"(?i)[\d.]*\.[\d.]*|(iso|windows|cp|rfc|es)[-_ ]?[\d-]+|(1970-01-01|9999-12-31|0001-01-01).*"
 _LONGEST_COMPARED = 300
+_REMEMBERED = 10_000
 _CALENDAR = (12, 23, 24, 28, 29, 30, 31, 59, 60, 365, 366)
 _SCALES = (90, 100, 180, 360, 1000, *(2**bits - less for bits in (7, 8, 10, 15, 16, 31, 32, 53) for less in (0, 1)))
 _PORTS = (80, 443)
@@ -78,6 +80,7 @@ def values_in_text(text: str) -> list[Value]:
     return [*quoted, *map(float, re.findall(_NUMBER, text))]
 
 
+@lru_cache(_REMEMBERED)
 def plain(value: Value) -> Value:
     """Return the form in which two values are compared: `" 50"` is 50, and case does not count."""
     if isinstance(value, float):
@@ -91,7 +94,7 @@ def is_trivial(value: Value) -> bool:
     value = plain(value)
     if isinstance(value, float):
         return value in (-1, 0, 1, 2)
-    return len(value) <= 1 or not value.strip("0.:-")
+    return len(value) <= 1 or not value.strip("0.:- ")
 
 
 def is_common_boundary(value: Value) -> bool:
@@ -123,6 +126,7 @@ def resembles(one: Value, other: Value) -> bool:
     return min(len(first), len(second)) >= 4 and SequenceMatcher(None, first, second).ratio() >= 0.6
 
 
+@lru_cache(_REMEMBERED)
 def letters(value: Value) -> str:
     """Return only the letters and digits, without case or accents."""
     text = f"{value:.15g}" if isinstance(value, float) else value[:_LONGEST_COMPARED]
