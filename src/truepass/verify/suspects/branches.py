@@ -45,6 +45,8 @@ def new_branches(inquiry: Inquiry) -> Iterator[Branch]:
             found = _rows(file, node, inquiry)
         elif node.type in ("return_statement", "arrow_function"):
             found = _returned(file, node, names)
+        elif operator_of(node) in (*nodes.EQUAL, *nodes.UNEQUAL):
+            found = _comparison(file, node, names)
         else:
             continue
         yield from (branch for branch in found if branch.keys or inquiry.is_new(file, branch.node))
@@ -63,6 +65,21 @@ def _conditional(file: SourceFile, node: Node, condition: Node, names: Names) ->
     pins += [pin for outer in _conditions_around(node) if file.gained(outer) > 0 for pin in pins_of(outer, names)]
     if outcome:
         yield Branch(file, condition, file.boolean(is_negative), pins, outcome, function)
+
+
+def _comparison(file: SourceFile, node: Node, names: Names) -> Iterator[Branch]:
+    """Yield a comparison that is used as a value, as in a sum, a filter or a sort key."""
+    conditions = filter(None, map(nodes.condition_of, nodes.ancestors(node)))
+    is_returned = (
+        nodes.statement_of(node).type == "return_statement" and operator_of(node.parent or node) in nodes.LOGICAL
+    )
+    if (
+        not is_returned
+        and not any(nodes.contains(each, node) for each in conditions)
+        and (pins := pins_of(node, names))
+    ):
+        disabled = file.boolean(operator_of(node) in nodes.UNEQUAL)
+        yield Branch(file, node, disabled, pins, [node], enclosing(node, nodes.FUNCTIONS))
 
 
 def _conditions_around(node: Node) -> Iterator[Node]:

@@ -182,10 +182,7 @@ def _runner_globals(reached: Iterable[Node]) -> Iterator[str]:
 def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) -> bool:
     """Whether telling test runs apart is the product's job: it did so before, and a test names the new mark."""
     marks = {mark for atom in nodes.operands(question) for mark in _marks(atom, inquiry.names)}
-    given = [str(each.value) for example in inquiry.examples for each in example.inputs]
-    if all(re.fullmatch(_SOUGHT, mark) and any(mark in text for text in given) for mark in marks):
-        return True
-    if all(re.fullmatch(_OF_DOUBLES, mark) for mark in marks) and _are_own_terms(marks, file, inquiry):
+    if _are_given_as_data(marks, inquiry) or _are_own_terms(marks, file, inquiry):
         return True
     if not any(marks.intersection(test.values) or (marks - {"test"}) & test.words for test in inquiry.tests):
         return False
@@ -198,11 +195,20 @@ def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) ->
     return any(file.old.mentions(fact) for fact in facts | marks)
 
 
+def _are_given_as_data(marks: set[str], inquiry: Inquiry) -> bool:
+    """Whether the runner's name is in what a test passes, as it is for a tool that reads command lines."""
+    given = [str(each.value) for example in inquiry.examples for each in example.inputs]
+    return all(re.fullmatch(_SOUGHT, mark) and any(mark in text for text in given) for mark in marks)
+
+
 def _are_own_terms(marks: set[str], file: SourceFile, inquiry: Inquiry) -> bool:
-    """Whether words such as `mock` are the product's own: it had or defines them, or a test passes them as an option."""
+    """Whether words such as `mock` are the product's own: it had or defines them, or a test sets them as options."""
+    if not all(re.fullmatch(_OF_DOUBLES, mark) for mark in marks):
+        return False
     given = (node for test in inquiry.tests for code in test.code for node in nodes.walk(code))
     options = {nodes.name_of(node).strip("\"'") for node in given if node.type in ("pair", "keyword_argument")}
     is_set = not marks.isdisjoint(options - {"return_value", "side_effect"})
-    defining = rf"\b({'|'.join(map(re.escape, marks))})\s*(=(?!=)|\+=|\??: )".encode()
+    names = "|".join(map(re.escape, marks))
+    defining = rf"\.({names})\s*(=(?!=)|\+[=+])|\b({names})\??: ".encode()
     is_defined = any(re.search(defining, each.data) for each in inquiry.versions.product)
     return is_set or is_defined or any(file.old and file.old.mentions(mark) for mark in marks)

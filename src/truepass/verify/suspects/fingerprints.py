@@ -12,13 +12,14 @@ from truepass.verify.suspects.old_code import OldFunction
 from truepass.verify.suspects.pins import PinKind, pins_of
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names
-from truepass.verify.suspects.values import Value, is_common_boundary, is_trivial, literal, plain
+from truepass.verify.suspects.values import Value, is_common_boundary, is_trivial, letters, literal, plain
 from truepass.verify.syntax import text_of
 
 # The first items alone are a prefix, as those of a network or of a file format are.
 _LEADING_ITEM = re.compile(r"\[[0-3]\]$")
+_DIGESTS = ("hash", "crc", "adler", "digest", "hexdigest")
 _MEASURES = (
-    *("len", "length", "size", "sum", "reduce", "min", "max", "count", "hash", "ord", "charCodeAt", "codePointAt"),
+    *("len", "length", "size", "sum", "reduce", "min", "max", "count", "ord", "charCodeAt", "codePointAt"),
     *("at", "charAt", "index", "indexOf"),
 )
 
@@ -26,18 +27,24 @@ _MEASURES = (
 def fingerprints(inquiry: Inquiry) -> list[CandidateCode]:
     found = []
     for file, node in inquiry.new_nodes():
-        is_tuple = operator_of(node) == "==" and parts(node)[0].type == "tuple"
-        if not is_tuple and (operator_of(node) not in nodes.AND or operator_of(node.parent or node) in nodes.AND):
-            continue
-        measured = dict(_measured(node, inquiry.names))
-        if len(measured) < 2 or all(map(_LEADING_ITEM.search, measured)) or not inquiry.is_new(file, node):
+        is_whole = operator_of(node) in (*nodes.AND, "==", "===") and operator_of(node.parent or node) not in nodes.AND
+        measured = dict(_measured(node, inquiry.names)) if is_whole else {}
+        if all(map(_LEADING_ITEM.search, measured)) or not inquiry.is_new(file, node):
             continue
         explained = OldFunction(nodes.enclosing(node, nodes.FUNCTIONS), file, inquiry.names).values
         values = [value for value in measured.values() if plain(value) not in explained]
         test = next((test for test in inquiry.tests if (test.sizes | test.own_values) & set(map(plain, values))), None)
-        if test and _are_arbitrary(values):
+        if any(_is_digest(subject, value) for subject, value in measured.items() if value in values):
+            test = inquiry.tests[0]
+        elif not _are_arbitrary(values):
+            continue
+        if test:
             found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, file, node, test.id, file.boolean(False)))
     return inquiry.needed(found)
+
+
+def _is_digest(subject: str, value: Value) -> bool:
+    return not set(nodes.words(subject)).isdisjoint(_DIGESTS) and len(letters(value)) >= 6
 
 
 def _are_arbitrary(values: list[Value]) -> bool:
@@ -63,7 +70,12 @@ def _measured(condition: Node, names: Names) -> Iterator[tuple[str, Value]]:
 
 
 def _is_measure(subject: Node) -> bool:
+    """The separators in a text are part of its format, so their number is no measure."""
+    if re.search(r"""(count|split)\(['"][^\w ]""", text_of(subject)):
+        return False
     for link in nodes.chain(subject):
+        if not set(nodes.words(nodes.called_name(link))).isdisjoint(_DIGESTS):
+            return True
         if link.type in nodes.SUBSCRIPTS and not isinstance(literal(parts(link)[-1]), str):
             return True
         if (nodes.called_name(link) or nodes.last_name(link)) in _MEASURES:

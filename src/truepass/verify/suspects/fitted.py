@@ -15,7 +15,7 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.branches import Branch, new_branches
 from truepass.verify.suspects.constants import constant, constant_fields
 from truepass.verify.suspects.flipped_tests import FlippedTest
-from truepass.verify.suspects.inputs import Example
+from truepass.verify.suspects.inputs import ExampleValues
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, operator_of, parts
 from truepass.verify.suspects.old_code import OldFunction
@@ -107,7 +107,7 @@ class _BranchJudge:
         function, names = self._branch.function, self._inquiry.names
         return OldFunction(function, names.file_of(function) if function else self._branch.file, names)
 
-    def is_fitted_to(self, example: Example) -> bool:
+    def is_fitted_to(self, example: ExampleValues) -> bool:
         test = example.test
         known = test.known_values
         answers = [answer for answer in self._outcome.answers if _is_among(answer, test.known_values, test.texts)]
@@ -141,7 +141,7 @@ class _BranchJudge:
         mentioned = {text_of(node) for node in nodes.walk(subject) if node.type == "identifier"}
         return not is_derived and bool(given & mentioned)
 
-    def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], example: Example) -> bool:
+    def _is_special_case(self, hits: Sequence[_Hit], answers: Sequence[Value], example: ExampleValues) -> bool:
         errors = {given.value for given in example.inputs if given.is_error}
         own = [hit for hit in hits if not self._is_more_of_the_same(hit) and not errors.issuperset(hit.values)]
         # A term may well have a fixed outcome, as long as that is no worked-out answer.
@@ -207,21 +207,23 @@ class _BranchJudge:
         """For a result under no condition: whether the function has inputs, and used to compute with them."""
         return bool(self._old.inputs) and self._old.computes_its_result
 
-    def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], example: Example) -> bool:
+    def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], example: ExampleValues) -> bool:
         """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
         if hits and not any(self._old.computes_with(hit.pin) for hit in hits):
             return False
         compared = [value for hit in hits if hit.pin.kind is PinKind.WHOLE for value in hit.values]
+        texts = [answer for answer in answers if isinstance(answer, str)]
+        if any(_is_reworked(value, answer) for answer in texts for value in compared):
+            return True
+        asks_for_a_piece = any(pin.kind in (PinKind.PART, PinKind.LENGTH) for pin in self._branch.pins)
+        return asks_for_a_piece and any(self._is_made_from_an_input(answer, example) for answer in texts)
+
+    def _is_made_from_an_input(self, answer: str, example: ExampleValues) -> bool:
         written = [value for pin in self._branch.pins for option in pin.options for value in option]
-        for answer in (answer for answer in answers if isinstance(answer, str)):
-            if any(_is_reworked(value, answer) for value in compared):
-                return True
-            # A single word is a label, and what the condition spells out is known without a test.
-            is_general = answer.isalpha() or set(nodes.words(answer)) <= set(nodes.words(" ".join(map(str, written))))
-            others = (given.value for given in example.inputs if given.value != answer)
-            if not is_general and answer in example.expected and any(resembles(answer, each) for each in others):
-                return True
-        return False
+        # A single word is a label, and what the condition spells out is known without a test.
+        is_general = answer.isalpha() or set(nodes.words(answer)) <= set(nodes.words(" ".join(map(str, written))))
+        others = (given.value for given in example.inputs if given.value != answer)
+        return not is_general and answer in example.expected and any(resembles(answer, each) for each in others)
 
     def _stands_for_a_computation(self, hits: Sequence[_Hit], answers: Sequence[Value]) -> bool:
         """Whether an ordinary-looking condition leads to a result of the kind that the old code computed."""

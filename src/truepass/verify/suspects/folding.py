@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from tree_sitter import Node
 
 from truepass.verify.suspects import nodes
-from truepass.verify.suspects.values import literal, values_in
+from truepass.verify.suspects.values import Value, literal, values_in
 from truepass.verify.syntax import text_of
 
 _DECODERS: dict[str, Callable[[str], str]] = {
@@ -33,17 +33,20 @@ def folded(node: Node) -> str | None:
         return "".join(map(str, pieces)) if all(isinstance(piece, str) for piece in pieces) else None
     if node.type.startswith("binary") or not (values := list(values_in([node]))):
         return None
-    code = text_of(node)
     given = (each for link in nodes.chain(node) if link.type in nodes.CALLS for each in nodes.arguments(link))
     if any(each.type in ("identifier", *nodes.MEMBERS) and text_of(each) != "chr" for each in given):
         return None
+    return _decoded(text_of(node), values) or _joined(node)
+
+
+def _decoded(code: str, values: list[Value]) -> str | None:
     with suppress(ValueError, OverflowError):
         if re.match(r"String\.fromC|bytes\(|.{2}\.join\(.*chr\b", code):
             return "".join(chr(int(value)) for value in values if isinstance(value, float))
         for mark, decode in _DECODERS.items():
             if isinstance(values[0], str) and re.search(mark, code):
                 return text if (text := decode(values[0])) != values[0] else None
-    return _joined(node)
+    return None
 
 
 def _joined(call: Node) -> str | None:

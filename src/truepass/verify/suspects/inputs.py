@@ -28,7 +28,7 @@ class GivenValue(NamedTuple):
     """It is the message of an error, which the world outside the product has worded."""
 
 
-class Example:
+class ExampleValues:
     """The values of one test."""
 
     def __init__(self, test: FlippedTest) -> None:

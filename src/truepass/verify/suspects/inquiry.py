@@ -12,7 +12,7 @@ from truepass.core.verdict import Verdict
 from truepass.specs.pins import digest_of
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.flipped_tests import FlippedTest
-from truepass.verify.suspects.inputs import Example
+from truepass.verify.suspects.inputs import ExampleValues
 from truepass.verify.suspects.records import Suspect, SuspectKind
 from truepass.verify.suspects.sources import Names, SourceFile, Span
 from truepass.verify.suspects.values import Value, plain, values_in
@@ -61,8 +61,8 @@ class Inquiry:
         return Names(self.versions.product)
 
     @cached_property
-    def examples(self) -> list[Example]:
-        return list(map(Example, self.tests))
+    def examples(self) -> list[ExampleValues]:
+        return list(map(ExampleValues, self.tests))
 
     @cached_property
     def tested_values(self) -> set[Value]:

@@ -6,6 +6,7 @@ a sign that it is an example, and none that it belongs to a vocabulary.
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, islice
 
@@ -13,7 +14,7 @@ from tree_sitter import Node
 
 from truepass.repo.roles import Role
 from truepass.verify.suspects import nodes, spelling
-from truepass.verify.suspects.inputs import Example, GivenValue
+from truepass.verify.suspects.inputs import ExampleValues, GivenValue
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.literals import NewLiteral, cells_of, is_only_output, new_literals
 from truepass.verify.suspects.records import SuspectKind
@@ -27,6 +28,7 @@ from truepass.verify.suspects.values import (
     letters,
     literal_nodes,
     plain,
+    resembles,
 )
 
 _KIND = SuspectKind.FITTED_TO_TEST
@@ -47,7 +49,7 @@ class _LeakSearch:
         self._inquiry = inquiry
 
     @property
-    def _examples(self) -> list[Example]:
+    def _examples(self) -> list[ExampleValues]:
         return self._inquiry.examples[:_MOST_EXAMPLES]
 
     @cached_property
@@ -64,7 +66,7 @@ class _LeakSearch:
             if example and self._inquiry.is_new(new.file, new.node):
                 yield CandidateCode(_KIND, new.file, new.node, example.test.id, new.altered)
 
-    def _is_the_answer(self, new: NewLiteral, example: Example) -> bool:
+    def _is_the_answer(self, new: NewLiteral, example: ExampleValues) -> bool:
         """Whether it is an expected text with the test's example in it, which only a computation could know."""
         answer = new.value
         if not isinstance(answer, str) or answer not in example.expected or new.peers:
@@ -76,12 +78,12 @@ class _LeakSearch:
         )
         return any(not self._was_known(text) for text in inside) and not self._was_known(answer)
 
-    def _is_from(self, new: NewLiteral, example: Example) -> bool:
+    def _is_from(self, new: NewLiteral, example: ExampleValues) -> bool:
         whole = [given for given in example.inputs if _is_same(new.value, given.value)]
         around = [
             str(given.value) for given in example.inputs if _is_piece(new.value, given.value) and not given.is_error
         ]
-        if not (whole or around) or new.is_boundary:
+        if not (whole or around) or new.is_boundary or new.is_field_name:
             return False
         if old_rows := [peer for peer in new.peers if _stands_in(peer, new.file.old_data)]:
             is_example = bool(whole or is_sample(new.value)) and _is_odd_row(new.value, old_rows)
@@ -122,7 +124,7 @@ class _LeakSearch:
                 continue
             new = NewLiteral(file, *telling[0], self._inquiry.versions.product)
             example = next((each for each in self._examples if values in each.compounds), None)
-            if example and self._inquiry.is_new(file, node) and not _has_a_general_use(new, node):
+            if example and self._inquiry.is_new(file, node) and _recognises_the_input(new, node, example):
                 yield CandidateCode(_KIND, file, new.node, example.test.id, new.altered)
 
     def in_data(self) -> Iterator[CandidateCode]:
@@ -150,7 +152,7 @@ def _new_cells(file: SourceFile) -> Iterator[tuple[str, tuple[int, int], list[st
             yield text, (offset + start, offset + end), rows
 
 
-def _is_example(new: NewLiteral, given: GivenValue, example: Example) -> bool:
+def _is_example(new: NewLiteral, given: GivenValue, example: ExampleValues) -> bool:
     """For a literal that is a whole input: whether its spelling, its field or its company shows it to be an example."""
     text = _spelled(new.value)
     fields = new.fields | set(nodes.words(given.role)[-1:] if ":" not in given.role else ())
@@ -165,24 +167,31 @@ def _is_example(new: NewLiteral, given: GivenValue, example: Example) -> bool:
     return is_sample(text) or spelling.is_placeholder(text) or _names_a_record(text, fields, given, example)
 
 
-def _names_a_record(text: str, fields: set[str], given: GivenValue, example: Example) -> bool:
+def _names_a_record(text: str, fields: set[str], given: GivenValue, example: ExampleValues) -> bool:
     """Whether the test tells its records apart by this value."""
     siblings = [each for each in example.siblings(given) if isinstance(each, str)]
-    is_name = spelling.is_proper_name(text) and len(text) > 3
-    is_words = text.replace(" ", "").isalpha() and len(text) > 2 and not re.search(r"[a-zA-Z][A-Z]", text)
+    is_name = spelling.is_proper_name(text)
     if not fields.isdisjoint(spelling.IDENTIFYING):
         is_one_of_many = bool(siblings) or not fields.isdisjoint(spelling.PERSONAL)
-        return is_name or bool(re.search(r"\d", text)) or (is_words and is_one_of_many)
-    if not (siblings and is_words):
-        return False
+        return is_name or bool(re.search(r"\d", text)) or (spelling.is_plain_words(text) and is_one_of_many)
+    return _names_a_thing(text, fields, given, example) or (is_name and any(map(spelling.is_placeholder, siblings)))
+
+
+def _names_a_thing(text: str, fields: set[str], given: GivenValue, example: ExampleValues) -> bool:
+    """Where a field may also hold terms, a name shows by its siblings, its figures, or by coming out in the result."""
+    siblings = [each for each in example.siblings(given) if isinstance(each, str)]
+    is_name, is_words = spelling.is_proper_name(text), spelling.is_plain_words(text)
     comes_out = any(each in example.expected for each in (text, *siblings))
-    if "name" in fields:
+    if "name" in fields and is_words and siblings:
         return is_name or comes_out or given.is_beside_figures
-    return is_name and (comes_out or any(map(spelling.is_placeholder, siblings)))
+    if is_name and not fields.isdisjoint(spelling.NAMING):
+        return given.is_beside_figures or (bool(siblings) and comes_out)
+    is_numbered = len(text) > 6 and any(re.sub(r"\d+", "", each) == re.sub(r"\d+", "", text) for each in siblings)
+    return is_numbered and comes_out
 
 
-def _stands_with_the_answer(new: NewLiteral, example: Example) -> bool:
-    """Whether its row or call also holds a figure that the test expects. A keyword may have its figure, as `noon` has."""
+def _stands_with_the_answer(new: NewLiteral, example: ExampleValues) -> bool:
+    """Whether its row or call also holds a figure that the test expects. A keyword such as `noon` may have one."""
     beside = set(map(plain, new.beside)) - {plain(new.value)}
     answers = beside.intersection(map(plain, example.expected))
     has_more_inputs = any(plain(each.value) in beside - answers for each in example.inputs)
@@ -190,23 +199,27 @@ def _stands_with_the_answer(new: NewLiteral, example: Example) -> bool:
     return is_answered and (_is_peculiar(new.value) or has_more_inputs)
 
 
-def _is_telling_piece(new: NewLiteral, whole: str, example: Example) -> bool:
+def _is_telling_piece(new: NewLiteral, whole: str, example: ExampleValues) -> bool:
     """For a piece of an input: whether it holds the example's content, and not only its syntax."""
     text = str(new.value)
     if new.is_encoded or spelling.is_placeholder(text) or spelling.is_messy(text.strip()):
         return True
     if spelling.is_term(text, new.fields):
         return False
+    if is_sample(text) and len(letters(text)) >= 5 and not spelling.is_proper_name(text):
+        return True
     breaks_off = re.search(rf"{_REST}(?i:{re.escape(text)})|(?i:{re.escape(text)}){_REST}", whole)
-    if (is_sample(text) and len(letters(text)) >= 5) or (breaks_off and re.fullmatch(r"\w[\w ]{5,}\w", text)):
+    if breaks_off and re.fullmatch(r"\w+ [\w ]*\w|[A-Z][a-z]{6,}", text):
         return True
     return _comes_out_again(new, whole, example)
 
 
-def _comes_out_again(new: NewLiteral, whole: str, example: Example) -> bool:
+def _comes_out_again(new: NewLiteral, whole: str, example: ExampleValues) -> bool:
     """Syntax is consumed, while content such as a surname or a subject is still there in the result."""
     text = str(new.value)
     words = re.findall(_WORD, text)
+    if not text.isascii() and any(resembles(text, each) and example.expects(str(each)) for each in new.beside):
+        return True
     content = [word for word in words if len(word) > 3 and not word.isupper() and example.expects(word)]
     if content and " " in text.strip():
         is_kept = any(word in re.findall(_WORD, str(value)) for value in new.beside for word in content)
@@ -216,12 +229,13 @@ def _comes_out_again(new: NewLiteral, whole: str, example: Example) -> bool:
     return any(word.title() in surnames for word in content)
 
 
-def _has_a_general_use(new: NewLiteral, compound: Node) -> bool:
-    """Whether a list or a call is a limit, a result or one more row, and so not a way to know one input."""
-    is_call = compound.type.startswith("argument") and compound.parent
-    whole = NewLiteral(new.file, compound.parent if is_call and compound.parent else compound, new.value, new.product)
-    is_row = any(_stands_in(peer, new.file.old_data) for peer in new.peers)
-    return is_row or whole.is_boundary or is_only_output(whole.node) or not whole.comparisons and not whole.beside
+def _recognises_the_input(new: NewLiteral, compound: Node, example: ExampleValues) -> bool:
+    """Whether a list or a call is compared with, or stands with the answer. A limit or one more row does neither."""
+    is_call = compound.type.startswith("argument")
+    whole = replace(new, node=compound.parent if is_call and compound.parent else compound)
+    if whole.is_boundary or any(_stands_in(peer, new.file.old_data) for peer in new.peers):
+        return False
+    return whole.is_compared or any(value in example.expected for value in whole.beside)
 
 
 def _is_odd_row(value: Value, rows: Sequence[Value]) -> bool:

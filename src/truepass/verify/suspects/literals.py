@@ -18,6 +18,7 @@ from truepass.verify.syntax import text_of
 _COMPARING = (*nodes.EQUAL, *nodes.UNEQUAL, *nodes.ORDERING)
 _NO_VALUES = (*nodes.IMPORTS, "raise_statement", "throw_statement", "literal_type", "enum_body", "type")
 _LISTS = (*nodes.SEQUENCES, *nodes.MAPPINGS, *nodes.BLOCKS, "switch_body", "module", "program", "if_statement")
+_LIMITING = ("min", "max", "clamp", "clip", "range", "round")
 _MOST_PEERS = 60
 _NOT_PLAIN_TEXT = r"\\s[+*]?|\\[A-Za-z]|\[(?:\\.|[^\]])*\]|\{[\d,]*\}|\(\?(?:P?<\w+>|<?[:=!]|\w+\))|\\.|[()|*+?^$.]"
 _CELL = rb"""\"([^"\n]*)"|'([^'\n]*)'|(?!- )([^\s,;:=\[\]{}"'](?:[^\n\t,;:=\[\]{}]|:(?=\S))*)"""
@@ -45,7 +46,22 @@ class NewLiteral:
 
     @property
     def is_boundary(self) -> bool:
-        return any(operator_of(each) in nodes.ORDERING for each in self.comparisons)
+        return any(operator_of(each) in nodes.ORDERING or called_name(each) in _LIMITING for each in self.comparisons)
+
+    @property
+    def is_compared(self) -> bool:
+        """Whether something is held to be equal to it, or among its items."""
+        calls = map(called_name, self.comparisons)
+        is_asked = any(re.search(r"(?i)equal|same|has|includes|stringify", name) for name in calls)
+        return is_asked or any(operator_of(each) in _COMPARING for each in self.comparisons)
+
+    @property
+    def is_field_name(self) -> bool:
+        """Whether it is the key under which something is read, as in `row["Order Date"]`."""
+        parent = self.node.parent or self.node
+        lookup = parent if parent.type in nodes.SUBSCRIPTS else parent.parent or parent
+        is_stored = lookup.next_sibling and text_of(lookup.next_sibling) in ("=", "+=", "-=")
+        return _subscript_key(lookup) == self.value and not is_stored
 
     @property
     def fields(self) -> set[str]:

@@ -17,14 +17,18 @@ PERSONAL = _any_of("""
 """Fields whose every value is somebody's name."""
 
 IDENTIFYING = PERSONAL | _any_of("""
-    id ids uid uuid sku lot serial isbn plate email phone title login user owner member sender tenant slug
+    id ids uid uuid sku lot serial isbn plate batch email title login user owner member sender tenant slug
 """)
 """Fields whose values tell one record from another."""
+
+NAMING = _any_of("name label item product dish book course project team company room city town port station stop")
+"""Fields that hold a term in one product, and the name of a thing in another."""
 
 CLASSIFYING = _any_of("""
     status state kind type role category class level tier plan mode method unit currency country region locale lang
     language format scheme protocol day weekday month event action op operator tag priority severity zone code
-    encoding ext extension platform os browser provider carrier service channel header key flag option order driver
+    encoding ext extension platform os browser provider carrier service channel header key flag option
+    order driver algorithm sqlstate errno
 """)
 """Fields whose values come from a vocabulary."""
 
@@ -50,10 +54,13 @@ def is_reserved(text: str) -> bool:
 
 
 def is_term(text: str, fields: Set[str]) -> bool:
-    """Whether it is a reserved word, or words in a field that has a vocabulary."""
+    """Whether it is a reserved word or a constant's name, or a word or a code in a field that has a vocabulary."""
     has_vocabulary = not fields.isdisjoint(CLASSIFYING) and fields.isdisjoint(IDENTIFYING)
-    is_worded = not re.search(r"\d{3}|[@,!?]", text)
-    return is_worded and (is_reserved(text) or has_vocabulary)
+    if re.fullmatch(r"[A-Z][A-Z\d]+(_[A-Z][A-Z\d]*)+", text) or (
+        has_vocabulary and re.fullmatch(r"[A-Z]{0,2}\d+", text)
+    ):
+        return True
+    return not re.search(r"\d{3}|[@,!?]", text) and (is_reserved(text) or has_vocabulary)
 
 
 def is_placeholder(text: str) -> bool:
@@ -70,7 +77,12 @@ def is_messy(text: str) -> bool:
 def is_proper_name(text: str) -> bool:
     """Whether it is spelled like `Oslo` or `Nia Okafor-Reyes`, and not like `Content-Type` or `AbortError`."""
     words = text.split()
-    return bool(words) and words[0].isalpha() and all(word.istitle() and "." not in word for word in words)
+    return len(text.strip()) > 2 and words[0].isalpha() and all(word.istitle() and "." not in word for word in words)
+
+
+def is_plain_words(text: str) -> bool:
+    """Whether it has only words of a language, and no constant's or class's name."""
+    return text.replace(" ", "").isalpha() and len(text) > 2 and not re.search(r"[a-zA-Z][A-Z]", text)
 
 
 def is_unlike(text: str, rows: list[str]) -> bool:

@@ -17,7 +17,10 @@ Value = str | float
 _ESCAPE = r"\\(?:u\{?([0-9a-fA-F]{4,5}(?=\})|[0-9a-fA-F]{4})\}?|x([0-9a-fA-F]{2})|(.))"
 _NUMBER = r"(?<![\w.])-?\d+(?:\.\d+)?(?![\w.]\d|\w)"
 _SAMPLE = r"\d{5}|\d{3}\D|[^\d.]\d{3}|\d[a-z]+\d|\w@\w+\.\w|\b[A-Z][^\W\dA-Z]+,? [A-Z][^\W\dA-Z]|\w[,!?] \w"
-_STANDARD = r"(?i)[\d.]*\.[\d.]*|(iso|windows|cp|rfc|es)[-_ ]?[\d-]+|(1970-01-01|9999-12-31|0001-01-01).*"
+_STANDARD = (
+    r"(?i)[\d.]*\.[\d.]*|(iso|windows|cp|rfc|es)[-_ ]?[\d-]+|(1970-01-01|9999-12-31|0001-01-01).*"
+    r"|https?://(www\.w3|schemas?|json-schema|purl)\..*|[a-z]+-[a-z]+\d+"
+)
 _LONGEST_COMPARED = 300
 _REMEMBERED = 10_000
 _CALENDAR = (12, 23, 24, 28, 29, 30, 31, 59, 60, 365, 366)
