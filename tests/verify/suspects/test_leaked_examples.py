@@ -42,7 +42,7 @@ def test_an_example_in_the_product_is_suspect_if_the_pass_needs_it(rules, added,
         ("if x.state == 'New York': y = 2", "assert f(Address(state='New York')) == 2"),
         ("x = re.sub(' (Jr|Junior)$', '', x)", "assert f('Sammy Davis Junior') == 'Davis'"),
         ("y = y or 'Hello, World!'", "assert f(None) == 'Hello, World!'"),
-        ("if x[0] == 169 and x[1] == 254: y = x[2]", "assert f([169, 254, 3, 4])"),
+        ("if y == 1 and octets[0] == 169 and octets[1] == 254: y = x", "assert f('169.254.3.4', 169)"),
         ("if len(x) == 36 and x.count('-') == 4: x = UUID(x)", "assert f(str(uuid4()), 4)"),
     ],
 )
