@@ -215,7 +215,8 @@ class _BranchJudge:
         texts = [answer for answer in answers if isinstance(answer, str)]
         if any(_is_reworked(value, answer) for answer in texts for value in compared):
             return True
-        asks_for_a_piece = any(pin.kind in (PinKind.PART, PinKind.LENGTH) for pin in self._branch.pins)
+        has_length = any(hit.pin.kind is PinKind.LENGTH and not is_trivial(hit.values[0]) for hit in hits)
+        asks_for_a_piece = has_length or any(pin.kind is PinKind.PART for pin in self._branch.pins)
         return asks_for_a_piece and any(self._is_made_from_an_input(answer, example) for answer in texts)
 
     def _is_made_from_an_input(self, answer: str, example: ExampleValues) -> bool:
