@@ -9,7 +9,7 @@ from truepass.verify.suspects import nodes
 from truepass.verify.suspects.constants import constant
 from truepass.verify.suspects.inquiry import Inquiry
 from truepass.verify.suspects.nodes import bare, enclosing, field, operator_of, parts, statements
-from truepass.verify.suspects.pins import PinKind, ValuePin, pins_of
+from truepass.verify.suspects.pins import ValuePin, pins_of
 from truepass.verify.suspects.sources import Names, SourceFile
 from truepass.verify.suspects.values import Value, literal
 from truepass.verify.syntax import text_of
@@ -43,10 +43,10 @@ def new_branches(inquiry: Inquiry) -> Iterator[Branch]:
             found = _case(file, node, names)
         elif node.type in (*nodes.MAPPINGS, *nodes.SEQUENCES):
             found = _rows(file, node, inquiry)
-        elif nodes.called_name(node) in ("replace", "replaceAll"):
-            found = _replacement(file, node, names)
         elif node.type in ("return_statement", "arrow_function"):
             found = _returned(file, node, names)
+        elif operator_of(node) in (*nodes.EQUAL, *nodes.UNEQUAL):
+            found = _comparison(file, node, names)
         else:
             continue
         yield from (branch for branch in found if branch.keys or inquiry.is_new(file, branch.node))
@@ -65,6 +65,21 @@ def _conditional(file: SourceFile, node: Node, condition: Node, names: Names) ->
     pins += [pin for outer in _conditions_around(node) if file.gained(outer) > 0 for pin in pins_of(outer, names)]
     if outcome:
         yield Branch(file, condition, file.boolean(is_negative), pins, outcome, function)
+
+
+def _comparison(file: SourceFile, node: Node, names: Names) -> Iterator[Branch]:
+    """Yield a comparison that is used as a value, as in a sum, a filter or a sort key."""
+    conditions = filter(None, map(nodes.condition_of, nodes.ancestors(node)))
+    is_returned = (
+        nodes.statement_of(node).type == "return_statement" and operator_of(node.parent or node) in nodes.LOGICAL
+    )
+    if (
+        not is_returned
+        and not any(nodes.contains(each, node) for each in conditions)
+        and (pins := pins_of(node, names))
+    ):
+        disabled = file.boolean(operator_of(node) in nodes.UNEQUAL)
+        yield Branch(file, node, disabled, pins, [node], enclosing(node, nodes.FUNCTIONS))
 
 
 def _conditions_around(node: Node) -> Iterator[Node]:
@@ -88,13 +103,6 @@ def _case(file: SourceFile, case: Node, names: Names) -> Iterator[Branch]:
     if outcome and all(file.gained(each) > 0 for each in parts(case.parent) if each.type in _CASES):
         pin = ValuePin(bare(subject), [values])
         yield Branch(file, label, _NO_KEY, [pin], outcome, enclosing(case, nodes.FUNCTIONS), list(filter(None, keys)))
-
-
-def _replacement(file: SourceFile, call: Node, names: Names) -> Iterator[Branch]:
-    given, subject = nodes.arguments(call), field(nodes.callee(call) or call, "object")
-    if subject and len(given) == 2 and (values := constant(given[0], names)):
-        pin = ValuePin(subject, [values], PinKind.PART)
-        yield Branch(file, given[0], _NO_KEY, [pin], given[1:], enclosing(call, nodes.FUNCTIONS))
 
 
 def _rows(file: SourceFile, table: Node, inquiry: Inquiry) -> Iterator[Branch]:

@@ -36,6 +36,8 @@ class FlippedTest:
     """Its source, if that was found."""
     texts: Sequence[str] = ()
     """What else tells its values: how it failed on the base, and the files of data beside it."""
+    data: Sequence[str] = ()
+    """The new lines of those files of data."""
     arguments: Sequence[Value] = ()
     """The words of a shell line, and the values of a scene."""
     lacked_a_name: bool = False
@@ -80,15 +82,6 @@ class FlippedTest:
         """Its own values, and those in its `texts`."""
         return self.own_values | {plain(value) for text in self.texts for value in values_in_text(text)}
 
-    def inputs_beside(self, answer: Value) -> list[Value]:
-        """Return the values that it passes to calls from which an assertion expects this answer."""
-        found: list[Value] = []
-        for assertion in self.assertions:
-            reached = [node for subject in assertion.subjects for node in self.names.reached(subject)]
-            if answer in map(literal, reached):
-                found += values_in(each for node in reached if node.type in nodes.CALLS for each in arguments(node))
-        return found
-
     @cached_property
     def sizes(self) -> set[float]:
         """The lengths of its texts and lists."""
@@ -120,6 +113,7 @@ def flipped_tests(versions: Versions, flips: Sequence[Flip]) -> list[FlippedTest
             file=names.file_of(node) if node else None,
             node=node,
             texts=(*(earlier.texts if earlier else data), red.message),
+            data=data,
             lacked_a_name=red.missing_name,
             was_held_back=red.id != case.id,
         )
