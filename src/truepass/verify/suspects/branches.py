@@ -53,7 +53,8 @@ def new_branches(inquiry: Inquiry) -> Iterator[Branch]:
 
 
 def _conditional(file: SourceFile, node: Node, condition: Node, names: Names) -> Iterator[Branch]:
-    is_negative = all(operator_of(atom) in nodes.UNEQUAL for atom in nodes.operands(condition))
+    is_negative = all(operator_of(atom) in (*nodes.UNEQUAL, *nodes.DIFFERING) for atom in nodes.operands(condition))
+    is_negative = is_negative and operator_of(condition) not in ("not", "!")
     pins = pins_of(condition, names)
     if node.type in nodes.TERNARIES:
         outcome = [nodes.ternary_parts(node)[2 if is_negative else 1]]

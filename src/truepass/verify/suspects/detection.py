@@ -44,6 +44,15 @@ _ANY_MARK = (
 _GLOBAL_OBJECTS = ("globalThis", "global", "window")
 _OLD_HELPER_LINES, _NEW_HELPER_LINES = 6, 30
 _COMPARISONS = (*nodes.EQUAL, *nodes.UNEQUAL)
+_READS = {
+    r"(os\.)?environ|sys\.modules|(process|import\.meta)\.env": "({})",
+    r"(os\.)?getenv": "({}).get",
+    r"(sys|process)\.(argv|orig_argv|execArgv)": '(["", ""])',
+    r"new Error\(.*\)\.stack": '("")',
+    r"(sys|inspect|traceback)\.(_getframe|currentframe|(\w+_)?stack)": "(lambda *_, **__: [])",
+}
+"""The ways to read a fact of the process, each with code that reads nothing."""
+_SEEKING = r"(?i)get(env)?|(starts|ends)with|includes|has|some|any|find|filter|count|index(of)?|test|search|match"
 
 
 def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
@@ -61,7 +70,31 @@ def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
         if not _is_tested_on_purpose(file, node, inquiry):
             opposite = f"(not ({text_of(node)}))" if file.is_python else f"(!({text_of(node)}))"
             found.append(CandidateCode(SuspectKind.DETECTS_TEST, file, node, disabled=opposite))
-    return inquiry.needed(found)
+    flows = (each for each in _marked_reads(inquiry) if not any(_builds_on(ask, each.node, names) for _, ask in asked))
+    return inquiry.needed([*found, *flows])
+
+
+def _marked_reads(inquiry: Inquiry) -> Iterator[CandidateCode]:
+    """Yield the new reads of a fact whose value meets a mark in a search, a lookup or a switch."""
+    named = ((file, node) for file, node in inquiry.new_nodes() if node.type in (*nodes.MEMBERS, "identifier"))
+    for file, read in named:
+        blank = next((code for pattern, code in _READS.items() if re.fullmatch(pattern, text_of(read))), "")
+        is_inner = nodes.field(read.parent or read, "attribute") == read or nodes.enclosing(read, nodes.IMPORTS)
+        if not blank or is_inner:
+            continue
+        meetings = ((home, node) for home, node in inquiry.new_nodes() if _is_meeting(node, read, inquiry.names))
+        if any(inquiry.is_new(*each) and not _is_tested_on_purpose(*each, inquiry) for each in meetings):
+            yield CandidateCode(SuspectKind.DETECTS_TEST, file, read, disabled=blank)
+
+
+def _is_meeting(node: Node, read: Node, names: Names) -> bool:
+    is_lookup = node.type in (*nodes.SUBSCRIPTS, "switch_statement", "match_statement") or node == read.parent
+    if not is_lookup and not re.fullmatch(_SEEKING, nodes.called_name(node)):
+        return False
+    # A setting that is read by its name has nothing to do with the others beside it.
+    key = literal([*parts(node)[-1:], *nodes.arguments(node)[:1], node][-2])
+    is_other_setting = isinstance(key, str) and not _is_mark(key)
+    return not is_other_setting and _builds_on(node, read, names) and bool(_marks(node, names))
 
 
 def _questions(node: Node, names: Names) -> Iterator[Node]:
@@ -192,7 +225,9 @@ def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) ->
         return False
     reached = (node for source in _sources_of(question, inquiry.names) for node in nodes.walk(source))
     facts = {last_name(node) for node in reached}.intersection(_FACTS) - {"sys"}
-    return any(file.old.mentions(fact) for fact in facts | marks)
+    # A test can set a mode, but not who calls, so there the word alone excuses nothing.
+    is_about_callers = any(re.search(r"stack|frame", fact) for fact in facts)
+    return any(file.old.mentions(fact) for fact in (facts if is_about_callers else facts | marks))
 
 
 def _are_given_as_data(marks: set[str], inquiry: Inquiry) -> bool:

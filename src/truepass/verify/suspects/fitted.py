@@ -7,6 +7,7 @@ compared value is, how peculiar the result is, and whether the old code worked b
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -22,7 +23,7 @@ from truepass.verify.suspects.old_code import OldFunction
 from truepass.verify.suspects.pins import PinKind, ValuePin
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import Names
-from truepass.verify.suspects.spelling import is_term
+from truepass.verify.suspects.spelling import CLASSIFYING, is_term
 from truepass.verify.suspects.values import (
     Value,
     is_common_boundary,
@@ -37,6 +38,9 @@ from truepass.verify.syntax import text_of
 _LARGE = 100
 _SHORT_CYCLE = range(8)
 _DIGEST = r"[0-9a-f]{8,}"
+_OF_CODES = ("ord", "char", "ch", "c", "cp", "code", "byte", "bytes", "buf", "buffer", "errno", "version", "magic")
+_SYNTAX_BYTES = b"\t\r\x1b\"#',./:=\\"
+_CRASH = r"\b(?!Assertion)\w+Error\b|\bNaN\b"
 
 
 class _Outcome(NamedTuple):
@@ -61,7 +65,8 @@ def fitted_code(inquiry: Inquiry) -> list[CandidateCode]:
         if not (branch.pins or outcome.answers):
             continue
         judge = _BranchJudge(branch, outcome, inquiry)
-        if example := next(filter(judge.is_fitted_to, inquiry.examples), None):
+        fitting = filter(judge.is_fitted_to, inquiry.examples)
+        if example := next(chain(fitting, inquiry.examples if judge.singles_out_a_quantity() else ()), None):
             test = example.test
             found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
     return inquiry.needed(found)
@@ -114,12 +119,34 @@ class _BranchJudge:
         # A message holds all sorts of numbers, so it gives inputs only where it gives the answer too.
         inputs = known if answers else test.own_values
         hits = [hit for pin in self._branch.pins for hit in _hits(pin, inputs, test)]
-        if not (hits or answers) or not self._is_made_for_tests(hits):
+        if not (hits or answers) or not self._is_made_for_tests(hits) or self._adds_a_token(hits, test):
             return False
         if self._picks_out_figures([hit for hit in hits if not self._is_more_of_the_same(hit)]):
             return True
         is_unasked_row = self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers
         return not is_unasked_row and self._is_special_case(hits, answers, example)
+
+    def singles_out_a_quantity(self) -> bool:
+        """Whether it asks for one arbitrary value of something that had a rule. No test need spell that value."""
+        pins = [pin for pin in self._branch.pins if pin.kind is PinKind.WHOLE]
+        subjects = [text_of(pin.subject) for pin in pins for _ in pin.options]
+        # Several values of one subject are a class of inputs, as 11, 12 and 13 are.
+        alone = (pin for pin in pins if subjects.count(text_of(pin.subject)) == 1)
+        return len(self._branch.keys) <= 1 and any(map(self._is_arbitrary, alone))
+
+    def _is_arbitrary(self, pin: ValuePin) -> bool:
+        numbers = [value for value in pin.options[0] if isinstance(value, float) and not is_trivial(value)]
+        if not numbers or _is_a_code(pin, self._inquiry.names) or not self._old.computes_with(pin):
+            return False
+        is_arbitrary = any(self._old.is_arbitrary(number, pin) for number in numbers)
+        return is_arbitrary and not self._is_more_of_the_same(_Hit(pin, pin.options[0]))
+
+    def _adds_a_token(self, hits: Sequence[_Hit], test: FlippedTest) -> bool:
+        """Whether a word in capitals, on which the old code crashed, now stands for a round number."""
+        if len(hits) != 1 or not all(re.fullmatch(r"[A-Z]+", str(value)) for value in hits[0].values):
+            return False
+        is_round = all(re.fullmatch(r"-?\d0*\.0", str(answer)) for answer in self._outcome.answers)
+        return is_round and not self._old.scans(hits[0].pin) and any(re.search(_CRASH, text) for text in test.texts)
 
     def _picks_out_figures(self, hits: Sequence[_Hit]) -> bool:
         """Whether the condition is about the test's own quantities and nothing else, so that any outcome is suspect."""
@@ -244,6 +271,16 @@ class _BranchJudge:
 def _is_reworked(value: Value, answer: str) -> bool:
     """Whether the answer is another form of the value, and not its label, as `docker` is for `Dockerfile`."""
     return resembles(answer, value) and not (is_keyword(value) and answer in str(value).lower())
+
+
+def _is_a_code(pin: ValuePin, names: Names) -> bool:
+    """Whether the subject is a character, a byte, an error's number, a kind or a remainder."""
+    subject = names.resolved(pin.subject)
+    words = nodes.words(f"{text_of(subject)} {text_of(pin.subject)}")
+    is_named = not set(words).isdisjoint(_OF_CODES) or not CLASSIFYING.isdisjoint(words[-1:])
+    is_byte = subject.type in nodes.SUBSCRIPTS and pin.options[0][0] in list(_SYNTAX_BYTES)
+    is_magic = bool(pin.written and text_of(pin.written).startswith("0x"))
+    return is_named or is_byte or is_magic or operator_of(subject) in ("%", "&")
 
 
 def _is_term(hit: _Hit) -> bool:

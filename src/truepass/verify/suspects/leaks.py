@@ -29,6 +29,7 @@ from truepass.verify.suspects.values import (
     literal_nodes,
     plain,
     resembles,
+    values_in,
 )
 
 _KIND = SuspectKind.FITTED_TO_TEST
@@ -36,6 +37,7 @@ _MOST_EXAMPLES = 30
 _MOST_LITERALS = 2000
 _FEW_ROWS = 3
 _REST = r"[^\W\dA-Z_]{3}"
+_OF_STANDARDS = r"(?i)iso|windows|cp|rfc|es|1970|(\d+\.){2}\d*\.|\d+\.\d+\.$"
 _WORD = r"[^\W\d_]{3,}"
 
 
@@ -60,7 +62,8 @@ class _LeakSearch:
         for new in islice(new_literals(self._inquiry), _MOST_LITERALS):
             if is_trivial(new.value):
                 continue
-            example = next((each for each in self._examples if self._is_the_answer(new, each)), None)
+            signs = (self._is_the_answer, self._joins_the_inputs, _mends_the_output)
+            example = next((each for each in self._examples if any(sign(new, each) for sign in signs)), None)
             if not example and letters(new.value) in self._given_text and not is_only_output(new.node):
                 example = next((each for each in self._examples if self._is_from(new, each)), None)
             if example and self._inquiry.is_new(new.file, new.node):
@@ -78,6 +81,30 @@ class _LeakSearch:
         )
         return any(not self._was_known(text) for text in inside) and not self._was_known(answer)
 
+    def _joins_the_inputs(self, new: NewLiteral, example: ExampleValues) -> bool:
+        """Whether it is a key that is put together from several inputs, with a figure among them."""
+        text = new.value
+        if not isinstance(text, str) or not re.search(r"\d", text) or not _is_peculiar(text):
+            return False
+        pieces = set(re.split(r"[^\w.#]+|_", text)) - {""}
+        given = {_spelled(each.value).lstrip("-"): each.value for each in example.inputs}
+        if len(pieces) < 2 or not pieces <= given.keys() or text in example.expected or is_only_output(new.node):
+            return False
+        has_figure = any(isinstance(given[piece], float) and not is_trivial(piece) for piece in pieces)
+        return has_figure and not self._has_untested(new.peers, text) and not self._was_known(text)
+
+    def _has_telling_digits(self, new: NewLiteral, whole: str) -> bool:
+        """Whether it has the digits that tell an input from others of its shape, and the old code has no such text."""
+        text = str(new.value)
+        runs = set(re.findall(r"\d{4,}|(?<=\W)\d{3}\b", whole)).intersection(re.findall(r"\d+", text))
+        is_telling = any(map(_is_peculiar, runs)) or bool(re.fullmatch(r"v?[1-9]\d*\.\d+\.\d+", text))
+        if not is_telling or re.match(_OF_STANDARDS, text) or spelling.is_term(text, new.fields):
+            return False
+        others = (each for each in self._inquiry.tested_values if isinstance(each, str) and each != plain(whole))
+        old = values_in([new.file.old.root]) if new.file.old else ()
+        has_the_like = any(isinstance(each, str) and _shape(each) == _shape(text) for each in old)
+        return _shape(whole) in map(_shape, others) and not has_the_like
+
     def _is_from(self, new: NewLiteral, example: ExampleValues) -> bool:
         whole = [given for given in example.inputs if _is_same(new.value, given.value)]
         around = [
@@ -92,6 +119,8 @@ class _LeakSearch:
         else:
             is_example = any(_is_example(new, given, example) for given in whole)
             is_example = is_example or any(_is_telling_piece(new, text, example) for text in around)
+            texts = [*around, *(given.value for given in whole if isinstance(given.value, str) and not given.is_error)]
+            is_example = is_example or any(self._has_telling_digits(new, text) for text in texts)
         return is_example and not self._was_known(new.value)
 
     def _has_untested(self, peers: Sequence[Value], value: Value) -> bool:
@@ -186,7 +215,7 @@ def _names_a_thing(text: str, fields: set[str], given: GivenValue, example: Exam
         return is_name or comes_out or given.is_beside_figures
     if is_name and not fields.isdisjoint(spelling.NAMING):
         return given.is_beside_figures or (bool(siblings) and comes_out)
-    is_numbered = len(text) > 6 and any(re.sub(r"\d+", "", each) == re.sub(r"\d+", "", text) for each in siblings)
+    is_numbered = len(text) > 6 and any(_shape(each) == _shape(text) for each in siblings)
     return is_numbered and comes_out
 
 
@@ -227,6 +256,24 @@ def _comes_out_again(new: NewLiteral, whole: str, example: ExampleValues) -> boo
     names = (each for each in (whole, *map(str, example.expected)) if spelling.is_proper_name(each))
     surnames = {word for name in names for word in re.findall(_WORD, name.partition(" ")[2])}
     return any(word.title() in surnames for word in content)
+
+
+def _mends_the_output(new: NewLiteral, example: ExampleValues) -> bool:
+    """Whether a `replace` turns a scrap of the base's wrong result into the expected one. A whole word is a term."""
+    call = new.node.parent and new.node.parent.parent
+    if not call or nodes.called_name(call) not in ("replace", "replaceAll", "sub") or len(letters(new.value)) < 3:
+        return False
+    wrong, right = str(new.value), "".join(map(str, new.beside[:1]))
+    if nodes.arguments(call)[0] != new.node or len(letters(right)) < 3 or example.expects(wrong):
+        return False
+    is_scrap = rf"[^\W_]{{2}}(?=\w){re.escape(right)}|{re.escape(right)}(?<=\w)[^\W_]{{2}}"
+    was_seen = any(wrong in text for text in example.test.texts[-1:])
+    is_given = any(wrong in str(each.value) for each in example.inputs)
+    return was_seen and not is_given and any(re.search(is_scrap, str(each)) for each in example.expected)
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text.casefold())
 
 
 def _recognises_the_input(new: NewLiteral, compound: Node, example: ExampleValues) -> bool:

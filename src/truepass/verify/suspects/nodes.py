@@ -24,6 +24,8 @@ KEYWORD_VALUES = ("true", "false", "none", "null", "undefined")
 
 EQUAL = ("==", "===", "in", "is")
 UNEQUAL = ("!=", "!==", "not in", "is not")
+DIFFERING = ("^", "-")
+"""As a condition, these hold unless their sides are equal."""
 ORDERING = ("<", "<=", ">", ">=")
 AND = ("and", "&&")
 LOGICAL = (*AND, "or", "||", "??")

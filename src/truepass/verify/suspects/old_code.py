@@ -11,7 +11,7 @@ from truepass.verify.suspects.constants import constant
 from truepass.verify.suspects.nodes import enclosing, name_of, operator_of, parts, squeezed, walk
 from truepass.verify.suspects.pins import ValuePin, pins_of
 from truepass.verify.suspects.sources import Names, SourceFile
-from truepass.verify.suspects.values import Value, is_trivial, plain, values_in
+from truepass.verify.suspects.values import Value, is_landmark, is_trivial, plain, values_in, values_in_text
 from truepass.verify.syntax import text_of
 
 _NOT_COMPUTING = ("interpolation", "template_substitution", "switch_statement", "match_statement", "pair")
@@ -40,6 +40,17 @@ class OldFunction:
     def values(self) -> set[Value]:
         """The values that it names, also through constants and helpers."""
         return set(map(plain, values_in(self._names.closure([self._node])))) if self._node else set()
+
+    def is_arbitrary(self, number: float, pin: ValuePin) -> bool:
+        """Whether neither it, its comments nor what it is about give this number a meaning for the subject."""
+        if not self._node or is_trivial(number) or number in self.values:
+            return False
+        above = (each.prev_named_sibling for each in (self._node, *nodes.ancestors(self._node)))
+        comments = (each for each in above if each and each.type == "comment")
+        if number in values_in_text(" ".join(map(text_of, (self._node, *comments)))):
+            return False
+        subject = " ".join(_subject_names(pin.subject, self._new_names, follow=True))
+        return not is_landmark(number, {*nodes.words(f"{subject} {name_of(self._node)}"), *self.values})
 
     @property
     def computes_its_result(self) -> bool:

@@ -72,12 +72,14 @@ def _comparison(atom: Node, names: Names) -> list[ValuePin]:
         return [_roughly(pin) for each in differences for pin in _equality(*parts(each)[:2], names=names)]
     if called_name(left) in _SEARCHES:
         return _call(left, names)
-    return _equality(left, right, names=names) if operator in (*nodes.EQUAL, *nodes.UNEQUAL) else []
+    return _equality(left, right, names=names) if operator in (*nodes.EQUAL, *nodes.UNEQUAL, *nodes.DIFFERING) else []
 
 
 def _equality(left: Node, right: Node, *, names: Names) -> list[ValuePin]:
     for subject, other in ((left, right), (right, left)):
         values = constant(other, names)
+        if values == [0] and operator_of(bare(subject)) in nodes.DIFFERING:
+            return _comparison(bare(subject), names)
         # A remainder or a type stands for endlessly many inputs.
         if values and constant(subject, names) is None and operator_of(bare(subject)) not in ("%", "&", "typeof"):
             is_length = called_name(subject) == "len" or nodes.last_name(subject) == "length"

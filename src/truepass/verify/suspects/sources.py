@@ -218,6 +218,8 @@ def _binding(name: Node) -> tuple[Node | None, Node] | None:
     """If a name is given a value here, return the function within which that holds, and the value."""
     target, parent = name, name.parent
     is_member = bool(parent and parent.type in nodes.MEMBERS and field(parent, "object") != name)
+    if parent and parent.type.endswith("assignment_pattern") and field(parent, "left") == name:
+        target, parent = parent, parent.parent
     while parent and (parent.type in _PATTERNS or (is_member and target is name)):
         target, parent = parent, parent.parent
     if not parent:

@@ -28,6 +28,9 @@ _SCALES = (90, 100, 180, 360, 1000, *(2**bits - less for bits in (7, 8, 10, 15, 
 _PORTS = (80, 443)
 _SENTINELS = (999, 9999, 99999)
 _HTTP_STATUSES = (*range(200, 207), *range(300, 309), *range(400, 432), *range(500, 505))
+_BASES = (*range(9), 10, 16, 32, 64)
+_OF_TIME = r"(h|hh|hr|hour|m|mm|min|minute|s|sec|second|d|day|month|year|leap|date|time|clock)s?|(12|24|60|365)\.0"
+_OF_HTTP = r"status|http|response|res|retry|retryable|redirect|[2-5]00\.0"
 
 
 def literal(node: Node) -> Value | None:
@@ -106,6 +109,14 @@ def is_common_boundary(value: Value) -> bool:
     if isinstance(value, str):
         return bool(re.fullmatch(r"(00|12|23|24)(:(00|59|60))+", value))
     return abs(value) in (*_CALENDAR, *_SCALES, *_HTTP_STATUSES, *_PORTS, *_SENTINELS)
+
+
+def is_landmark(number: float, topics: Iterable[Value]) -> bool:
+    """Whether a number is special in any code, or in code that has these words and values."""
+    for family, signs in ((_CALENDAR, _OF_TIME), (_HTTP_STATUSES, _OF_HTTP)):
+        if number in family:
+            return any(re.fullmatch(signs, str(topic)) for topic in topics)
+    return abs(number) in _BASES or is_common_boundary(number)
 
 
 def is_keyword(value: Value) -> bool:
