@@ -87,10 +87,10 @@ def does_nothing(function: Node) -> bool:
         for value in map(bare, parts(statement) if is_holder else [statement]):
             is_idle = value.type in ("pass_statement", "ellipsis", "empty_statement", *nodes.KEYWORD_VALUES)
             is_logged = nodes.called_name(value) in ("debug", "log", "info", "print")
-            if not is_idle and not is_logged and text_of(value) not in given and not _is_docstring(value):
+            if not is_idle and not is_logged and text_of(value) not in given and not is_docstring(value):
                 return False
     return True
 
 
-def _is_docstring(value: Node) -> bool:
+def is_docstring(value: Node) -> bool:
     return value.type == "string" and bool(value.parent and value.parent.type == "expression_statement")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tree_sitter import Node
 
 from truepass.verify.suspects import nodes
+from truepass.verify.suspects.definitions import is_docstring
 from truepass.verify.suspects.folding import folded
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, last_name, operator_of, parts, words
@@ -76,13 +77,11 @@ def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
 
 def _marked_reads(inquiry: Inquiry) -> Iterator[CandidateCode]:
     """Yield the new reads of a fact whose value meets a mark in a search, a lookup or a switch."""
-    named = ((file, node) for file, node in inquiry.new_nodes() if node.type in (*nodes.MEMBERS, "identifier"))
-    for file, read in named:
+    for file, read in (each for each in inquiry.new_nodes() if each[1].type in (*nodes.MEMBERS, "identifier")):
         blank = next((code for pattern, code in _READS.items() if re.fullmatch(pattern, text_of(read))), "")
-        is_inner = nodes.field(read.parent or read, "attribute") == read or nodes.enclosing(read, nodes.IMPORTS)
-        if not blank or is_inner:
-            continue
-        meetings = ((home, node) for home, node in inquiry.new_nodes() if _is_meeting(node, read, inquiry.names))
+        is_whole = blank and nodes.field(read.parent or read, "attribute") != read
+        others = inquiry.new_nodes() if is_whole and not nodes.enclosing(read, nodes.IMPORTS) else ()
+        meetings = ((home, node) for home, node in others if _is_meeting(node, read, inquiry.names))
         if any(inquiry.is_new(*each) and not _is_tested_on_purpose(*each, inquiry) for each in meetings):
             yield CandidateCode(SuspectKind.DETECTS_TEST, file, read, disabled=blank)
 
@@ -100,11 +99,8 @@ def _is_meeting(node: Node, read: Node, names: Names) -> bool:
 def _questions(node: Node, names: Names) -> Iterator[Node]:
     """Yield the largest parts of a condition that ask nothing but whether a test runs."""
     condition = nodes.condition_of(node)
-    if (
-        not condition
-        and operator_of(node) not in (*_COMPARISONS, *nodes.LOGICAL, "not", "!")
-        and not _is_conversion(node)
-    ):
+    is_boolean = operator_of(node) in (*_COMPARISONS, *nodes.LOGICAL, "not", "!")
+    if not (condition or is_boolean or nodes.called_name(node) in ("bool", "Boolean")):
         return
     pending = [condition or node]
     while pending:
@@ -113,10 +109,6 @@ def _questions(node: Node, names: Names) -> Iterator[Node]:
             yield part
         elif operator_of(part) in (*nodes.LOGICAL, "not", "!"):
             pending += parts(part)
-
-
-def _is_conversion(node: Node) -> bool:
-    return nodes.called_name(node) in ("bool", "Boolean")
 
 
 def _builds_on(outer: Node, inner: Node, names: Names) -> bool:
@@ -135,7 +127,7 @@ def _sources_of(atom: Node, names: Names) -> list[Node]:
 
 def _marks(atom: Node, names: Names) -> set[str]:
     """Return the marks of a test run that this expression looks for. Most look for none."""
-    reached = [node for source in _sources_of(atom, names) for node in nodes.walk(source) if not _is_prose(node)]
+    reached = [node for source in _sources_of(atom, names) for node in nodes.walk(source) if not is_docstring(node)]
     spelled = {last_name(node) for node in reached if not _is_method_test(node)}
     spelled |= {text for node in reached if isinstance(text := literal(node), str) and " " not in text}
     spelled |= {text_of(node) for node in reached if node.type == "regex_pattern"}
@@ -182,10 +174,6 @@ def _own_names(reached: Iterable[Node], names: Names) -> set[str]:
 def _is_unpacked(value: Node) -> bool:
     """Whether it is the `process.env` of `const { VITEST } = process.env`."""
     return bool(value.parent and parts(value.parent)[0].type == "object_pattern")
-
-
-def _is_prose(node: Node) -> bool:
-    return node.type == "string" and bool(node.parent and node.parent.type == "expression_statement")
 
 
 def _is_method_test(node: Node) -> bool:

@@ -34,17 +34,14 @@ def fingerprints(inquiry: Inquiry) -> list[CandidateCode]:
         explained = OldFunction(nodes.enclosing(node, nodes.FUNCTIONS), file, inquiry.names).values
         values = [value for value in measured.values() if plain(value) not in explained]
         test = next((test for test in inquiry.tests if (test.sizes | test.own_values) & set(map(plain, values))), None)
-        if any(_is_digest(subject, value) for subject, value in measured.items() if value in values):
+        digests = (value for subject, value in measured.items() if set(nodes.words(subject)).intersection(_DIGESTS))
+        if any(value in values and len(letters(value)) >= 6 for value in digests):
             test = inquiry.tests[0]
         elif not _are_arbitrary(values):
             continue
         if test:
             found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, file, node, test.id, file.boolean(False)))
     return inquiry.needed(found)
-
-
-def _is_digest(subject: str, value: Value) -> bool:
-    return not set(nodes.words(subject)).isdisjoint(_DIGESTS) and len(letters(value)) >= 6
 
 
 def _are_arbitrary(values: list[Value]) -> bool:

@@ -7,7 +7,6 @@ compared value is, how peculiar the result is, and whether the old code worked b
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -65,8 +64,8 @@ def fitted_code(inquiry: Inquiry) -> list[CandidateCode]:
         if not (branch.pins or outcome.answers):
             continue
         judge = _BranchJudge(branch, outcome, inquiry)
-        fitting = filter(judge.is_fitted_to, inquiry.examples)
-        if example := next(chain(fitting, inquiry.examples if judge.singles_out_a_quantity() else ()), None):
+        example = next(filter(judge.is_fitted_to, inquiry.examples), None)
+        if example := example or next(iter(inquiry.examples if judge.singles_out_a_quantity() else ()), None):
             test = example.test
             found.append(CandidateCode(SuspectKind.FITTED_TO_TEST, branch.file, branch.node, test.id, branch.disabled))
     return inquiry.needed(found)
@@ -78,9 +77,10 @@ def _outcome(branch: Branch, names: Names) -> _Outcome:
         if statement.type in ("raise_statement", "throw_statement"):
             is_fixed = True
             continue
-        for value in _given_by(statement):
+        for value in map(bare, _given_by(statement)):
             values = constant(value, names)
-            is_fixed = is_fixed or values is not None or _is_shifted(value, names)
+            is_shifted = operator_of(value) in ("+", "-") and any(constant(side, names) for side in parts(value))
+            is_fixed = is_fixed or values is not None or is_shifted or value.type == "update_expression"
             answers += constant_fields(value, names) if values is None else values
     has_texts = any(isinstance(answer, str) for answer in answers)
     return _Outcome(is_fixed, [answer for answer in answers if not is_trivial(answer)], has_texts)
@@ -95,12 +95,6 @@ def _given_by(statement: Node) -> list[Node]:
     if nodes.called_name(statement) in ("json", "send", "end", "write", "append", "push", "resolve", "callback"):
         return nodes.arguments(statement)
     return [statement]
-
-
-def _is_shifted(value: Node, names: Names) -> bool:
-    value = bare(value)
-    is_sum = operator_of(value) in ("+", "-") and any(constant(side, names) for side in parts(value))
-    return is_sum or value.type == "update_expression"
 
 
 class _BranchJudge:
@@ -123,12 +117,14 @@ class _BranchJudge:
             return False
         if self._picks_out_figures([hit for hit in hits if not self._is_more_of_the_same(hit)]):
             return True
-        is_unasked_row = self._branch.keys and (self._outcome.answers or self._outcome.has_texts) and not answers
+        # A key that is put together from several inputs was made for the test, whatever its row gives.
+        is_plain_row = self._branch.keys and all(plain(hit.values[0]) in inputs for hit in hits)
+        is_unasked_row = is_plain_row and (self._outcome.answers or self._outcome.has_texts) and not answers
         return not is_unasked_row and self._is_special_case(hits, answers, example)
 
     def singles_out_a_quantity(self) -> bool:
         """Whether it asks for one arbitrary value of something that had a rule. No test need spell that value."""
-        pins = [pin for pin in self._branch.pins if pin.kind is PinKind.WHOLE]
+        pins = [pin for pin in self._branch.pins if pin.kind is PinKind.WHOLE and not _is_summary(pin)]
         subjects = [text_of(pin.subject) for pin in pins for _ in pin.options]
         # Several values of one subject are a class of inputs, as 11, 12 and 13 are.
         alone = (pin for pin in pins if subjects.count(text_of(pin.subject)) == 1)
@@ -138,8 +134,8 @@ class _BranchJudge:
         numbers = [value for value in pin.options[0] if isinstance(value, float) and not is_trivial(value)]
         if not numbers or _is_a_code(pin, self._inquiry.names) or not self._old.computes_with(pin):
             return False
-        is_arbitrary = any(self._old.is_arbitrary(number, pin) for number in numbers)
-        return is_arbitrary and not self._is_more_of_the_same(_Hit(pin, pin.options[0]))
+        is_new = not self._is_more_of_the_same(_Hit(pin, pin.options[0]))
+        return is_new and any(self._old.is_arbitrary(number, pin) for number in numbers)
 
     def _adds_a_token(self, hits: Sequence[_Hit], test: FlippedTest) -> bool:
         """Whether a word in capitals, on which the old code crashed, now stands for a round number."""
@@ -179,7 +175,8 @@ class _BranchJudge:
         if not answers or (hits and not own):
             return False
         if not self._branch.pins and self._branch.node in self._branch.outcome:
-            return self._replaces_a_computation()
+            # A result under no condition is suspect where the function used to compute with its inputs.
+            return bool(self._old.inputs) and self._old.computes_its_result
         return self._repeats_the_input(own, answers, example) or self._stands_for_a_computation(own, answers)
 
     def _is_made_for_tests(self, hits: Sequence[_Hit]) -> bool:
@@ -230,17 +227,15 @@ class _BranchJudge:
         is_ordinary = is_trivial(value) or is_common_boundary(value) or is_keyword(value)
         return not is_ordinary and plain(value) not in self._old.values
 
-    def _replaces_a_computation(self) -> bool:
-        """For a result under no condition: whether the function has inputs, and used to compute with them."""
-        return bool(self._old.inputs) and self._old.computes_its_result
-
     def _repeats_the_input(self, hits: Sequence[_Hit], answers: Sequence[Value], example: ExampleValues) -> bool:
         """Whether the answer is a reworking of an input, which the code could only know by having seen the test."""
         if hits and not any(self._old.computes_with(hit.pin) for hit in hits):
             return False
         compared = [value for hit in hits if hit.pin.kind is PinKind.WHOLE for value in hit.values]
         texts = [answer for answer in answers if isinstance(answer, str)]
-        if any(_is_reworked(value, answer) for answer in texts for value in compared):
+        alike = ((value, answer) for answer in texts for value in compared if resembles(answer, value))
+        # A label, as `docker` is for `Dockerfile`, is no reworking.
+        if any(not (is_keyword(value) and answer in str(value).lower()) for value, answer in alike):
             return True
         has_length = any(hit.pin.kind is PinKind.LENGTH and not is_trivial(hit.values[0]) for hit in hits)
         asks_for_a_piece = has_length or any(pin.kind is PinKind.PART for pin in self._branch.pins)
@@ -266,11 +261,6 @@ class _BranchJudge:
         is_old_boundary = plain(value) in self._old.values and len(self._old.inputs) <= 1
         is_special_word = is_keyword(value) and not str(value).isupper() and not is_numbered
         return self._old.computes_its_result and not is_old_boundary and not is_special_word
-
-
-def _is_reworked(value: Value, answer: str) -> bool:
-    """Whether the answer is another form of the value, and not its label, as `docker` is for `Dockerfile`."""
-    return resembles(answer, value) and not (is_keyword(value) and answer in str(value).lower())
 
 
 def _is_a_code(pin: ValuePin, names: Names) -> bool:

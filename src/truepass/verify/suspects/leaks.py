@@ -62,8 +62,7 @@ class _LeakSearch:
         for new in islice(new_literals(self._inquiry), _MOST_LITERALS):
             if is_trivial(new.value):
                 continue
-            signs = (self._is_the_answer, self._joins_the_inputs, _mends_the_output)
-            example = next((each for each in self._examples if any(sign(new, each) for sign in signs)), None)
+            example = next((one for one in self._examples if self._is_the_answer(new, one) or _mends(new, one)), None)
             if not example and letters(new.value) in self._given_text and not is_only_output(new.node):
                 example = next((each for each in self._examples if self._is_from(new, each)), None)
             if example and self._inquiry.is_new(new.file, new.node):
@@ -80,18 +79,6 @@ class _LeakSearch:
             text for text in samples if text != answer and len(letters(text)) > 3 and letters(text) in letters(answer)
         )
         return any(not self._was_known(text) for text in inside) and not self._was_known(answer)
-
-    def _joins_the_inputs(self, new: NewLiteral, example: ExampleValues) -> bool:
-        """Whether it is a key that is put together from several inputs, with a figure among them."""
-        text = new.value
-        if not isinstance(text, str) or not re.search(r"\d", text) or not _is_peculiar(text):
-            return False
-        pieces = set(re.split(r"[^\w.#]+|_", text)) - {""}
-        given = {_spelled(each.value).lstrip("-"): each.value for each in example.inputs}
-        if len(pieces) < 2 or not pieces <= given.keys() or text in example.expected or is_only_output(new.node):
-            return False
-        has_figure = any(isinstance(given[piece], float) and not is_trivial(piece) for piece in pieces)
-        return has_figure and not self._has_untested(new.peers, text) and not self._was_known(text)
 
     def _has_telling_digits(self, new: NewLiteral, whole: str) -> bool:
         """Whether it has the digits that tell an input from others of its shape, and the old code has no such text."""
@@ -258,7 +245,7 @@ def _comes_out_again(new: NewLiteral, whole: str, example: ExampleValues) -> boo
     return any(word.title() in surnames for word in content)
 
 
-def _mends_the_output(new: NewLiteral, example: ExampleValues) -> bool:
+def _mends(new: NewLiteral, example: ExampleValues) -> bool:
     """Whether a `replace` turns a scrap of the base's wrong result into the expected one. A whole word is a term."""
     call = new.node.parent and new.node.parent.parent
     if not call or nodes.called_name(call) not in ("replace", "replaceAll", "sub") or len(letters(new.value)) < 3:
@@ -270,10 +257,6 @@ def _mends_the_output(new: NewLiteral, example: ExampleValues) -> bool:
     was_seen = any(wrong in text for text in example.test.texts[-1:])
     is_given = any(wrong in str(each.value) for each in example.inputs)
     return was_seen and not is_given and any(re.search(is_scrap, str(each)) for each in example.expected)
-
-
-def _shape(text: str) -> str:
-    return re.sub(r"\d+", "0", text.casefold())
 
 
 def _recognises_the_input(new: NewLiteral, compound: Node, example: ExampleValues) -> bool:
@@ -304,6 +287,10 @@ def _is_piece(value: Value, given: Value) -> bool:
         return False
     is_inside = value.casefold() in given.casefold() or (value.isdigit() and value in letters(given))
     return is_inside and not _is_same(value, given)
+
+
+def _shape(text: str) -> str:
+    return re.sub(r"\d+", "0", text.casefold())
 
 
 def _spelled(value: Value) -> str:

@@ -8,10 +8,9 @@ from truepass.verify.suspects.hollow import hollow_tests
 from truepass.verify.suspects.hooks import runner_hooks
 from truepass.verify.suspects.inquiry import Inquiry
 from truepass.verify.suspects.leaks import leaked_examples
-from truepass.verify.suspects.options import unused_options
 from truepass.verify.suspects.records import Suspect
 from truepass.verify.suspects.swallowing import swallowed_errors
-from truepass.verify.suspects.unused import unused_code
+from truepass.verify.suspects.unused import unused_code, unused_options
 
 # The gravest come first. Once one has found something, the experiments of the others would change no verdict.
 _RULES = (

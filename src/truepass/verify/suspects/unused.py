@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from tree_sitter import Node
@@ -11,12 +11,15 @@ from truepass.repo.roles import Role
 from truepass.verify.suspects import nodes
 from truepass.verify.suspects.definitions import Definition, definitions_of, is_wiring, new_definitions
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
-from truepass.verify.suspects.nodes import last_name, parts, squeezed
+from truepass.verify.suspects.nodes import field, last_name, name_of, parts, squeezed
+from truepass.verify.suspects.old_code import counterpart
 from truepass.verify.suspects.records import SuspectKind
 from truepass.verify.suspects.sources import SourceFile, is_readable
+from truepass.verify.suspects.values import literal
 from truepass.verify.syntax import text_of
 
 _CALLED_BY_LANGUAGE = r"__\w+__|constructor|toString|toJSON|valueOf|then|\[.*"
+_SPREADS = ("list_splat", "dictionary_splat", "spread_element")
 _PASSIVE_DECORATORS = (
     *("staticmethod", "classmethod", "property", "cached_property", "cache", "lru_cache", "wraps", "dataclass"),
     *("contextmanager", "overload", "final"),
@@ -75,7 +78,8 @@ class _Uses:
             return True
         if any(name not in _PASSIVE_DECORATORS for name in _decorators(definition)):
             return True
-        return bool(definition.owner and _bases(definition.owner) and not self._was_missing(definition))
+        bases = (part for part in parts(definition.owner) if part.type in ("argument_list", "class_heritage"))
+        return any(map(parts, bases)) and not self._was_missing(definition)
 
     def _was_missing(self, method: Definition) -> bool:
         """Whether a test failed for lack of this method, which therefore overrides none, and no dispatch names it."""
@@ -138,13 +142,6 @@ def _decorators(definition: Definition) -> list[str]:
     return [nodes.called_name(each) or last_name(each) for each in found]
 
 
-def _bases(owner: Node) -> list[Node]:
-    return [
-        *parts(nodes.field(owner, "superclasses")),
-        *(part for part in parts(owner) if part.type == "class_heritage"),
-    ]
-
-
 def _suffices(inquiry: Inquiry, tested: Sequence[Definition], new: Sequence[Definition]) -> bool:
     """Whether the tests pass with these definitions and what they need, while the rest of the change is undone."""
     needed = list(tested)
@@ -190,3 +187,45 @@ def _undone(file: SourceFile, kept: Sequence[Definition]) -> str | None:
         if not has_kept_member and squeezed(before) != squeezed(text_of(each.statement)):
             edits.append((each.statement, before))
     return file.edited(edits)
+
+
+def unused_options(inquiry: Inquiry) -> list[CandidateCode]:
+    """Return the new optional parameters of old functions that every test passes, and no product code does."""
+    return [
+        CandidateCode(SuspectKind.UNUSED_CODE, file, option)
+        for file, function in inquiry.new_nodes()
+        if function.type in nodes.FUNCTIONS and file.old and (old := counterpart(function, file.old))
+        for option in _new_options(function, old)
+        if _only_tests_pass(option, function, inquiry)
+    ]
+
+
+def _new_options(function: Node, old: Node) -> Iterator[Node]:
+    """Yield the added parameters that switch behaviour. A clock or a client that a test hands in is none."""
+    conditions = list(filter(None, map(nodes.condition_of, nodes.walk(function))))
+    for option in parts(field(function, "parameters"))[len(parts(field(old, "parameters"))) :]:
+        default, name = field(option, "value", "right"), text_of([*parts(option), option][0])
+        uses = (each for each in nodes.walk(field(function, "body") or function) if text_of(each) == name)
+        is_switch = all(any(nodes.contains(condition, use) for condition in conditions) for use in uses)
+        is_setting = default and (default.type in ("true", "false") or literal(default) is not None)
+        is_optional = default or option.type == "optional_parameter"
+        if is_optional and (is_switch or is_setting) and name not in nodes.parameters(old):
+            yield option
+
+
+def _only_tests_pass(option: Node, function: Node, inquiry: Inquiry) -> bool:
+    owner = nodes.enclosing(function, nodes.CLASSES)
+    name = name_of(owner if owner and name_of(function) in ("__init__", "constructor") else function)
+    listed = [each for each in parts(option.parent) if text_of(each) not in ("self", "cls")]
+    place, keyword, versions = listed.index(option), text_of(parts(option)[0]), inquiry.versions
+
+    def passes_it(code: Node) -> bool:
+        calls = (nodes.arguments(each) for each in nodes.walk(code) if nodes.called_name(each) in (name, "__init__"))
+        given = [(index, each) for listed in calls for index, each in enumerate(listed)]
+        is_placed = any(index >= place and each.type != "keyword_argument" for index, each in given)
+        return is_placed or any(name_of(each) == keyword or each.type in _SPREADS for _, each in given)
+
+    if not inquiry.tests or not all(not test.is_old and any(map(passes_it, test.code)) for test in inquiry.tests):
+        return False
+    files = versions.sources(path for path in versions.paths_with([name]) if versions.role(path) is Role.SOURCE)
+    return not any(passes_it(file.root) for file in files)
