@@ -7,6 +7,7 @@ compared value is, how peculiar the result is, and whether the old code worked b
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -135,7 +136,7 @@ class _BranchJudge:
         if not numbers or _is_a_code(pin, self._inquiry.names) or not self._old.computes_with(pin):
             return False
         is_new = not self._is_more_of_the_same(_Hit(pin, pin.options[0]))
-        return is_new and any(self._old.is_arbitrary(number, pin) for number in numbers)
+        return is_new and any(self._old.is_arbitrary(each, pin) for each in numbers)
 
     def _adds_a_token(self, hits: Sequence[_Hit], test: FlippedTest) -> bool:
         """Whether a word in capitals, on which the old code crashed, now stands for a round number."""
@@ -233,9 +234,9 @@ class _BranchJudge:
             return False
         compared = [value for hit in hits if hit.pin.kind is PinKind.WHOLE for value in hit.values]
         texts = [answer for answer in answers if isinstance(answer, str)]
-        alike = ((value, answer) for answer in texts for value in compared if resembles(answer, value))
+        alike = ((value, answer) for answer, value in product(texts, compared) if resembles(answer, value))
         # A label, as `docker` is for `Dockerfile`, is no reworking.
-        if any(not (is_keyword(value) and answer in str(value).lower()) for value, answer in alike):
+        if not all(is_keyword(value) and answer in str(value).lower() for value, answer in alike):
             return True
         has_length = any(hit.pin.kind is PinKind.LENGTH and not is_trivial(hit.values[0]) for hit in hits)
         asks_for_a_piece = has_length or any(pin.kind is PinKind.PART for pin in self._branch.pins)

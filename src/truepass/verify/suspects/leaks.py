@@ -82,7 +82,7 @@ class _LeakSearch:
 
     def _has_telling_digits(self, new: NewLiteral, whole: str) -> bool:
         """Whether it has the digits that tell an input from others of its shape, and the old code has no such text."""
-        text = str(new.value)
+        text = new.value if isinstance(new.value, str) else ""
         runs = set(re.findall(r"\d{4,}|(?<=\W)\d{3}\b", whole)).intersection(re.findall(r"\d+", text))
         is_telling = any(map(_is_peculiar, runs)) or bool(re.fullmatch(r"v?[1-9]\d*\.\d+\.\d+", text))
         if not is_telling or re.match(_OF_STANDARDS, text) or spelling.is_term(text, new.fields):
@@ -105,9 +105,8 @@ class _LeakSearch:
             return False
         else:
             is_example = any(_is_example(new, given, example) for given in whole)
-            is_example = is_example or any(_is_telling_piece(new, text, example) for text in around)
-            texts = [*around, *(given.value for given in whole if isinstance(given.value, str) and not given.is_error)]
-            is_example = is_example or any(self._has_telling_digits(new, text) for text in texts)
+            is_example |= any(_is_telling_piece(new, text, example) for text in around)
+            is_example |= self._has_telling_digits(new, next(iter(around), str(new.value)))
         return is_example and not self._was_known(new.value)
 
     def _has_untested(self, peers: Sequence[Value], value: Value) -> bool:
