@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from tree_sitter import Node
 
 from truepass.verify.suspects import nodes
+from truepass.verify.suspects.definitions import is_docstring
 from truepass.verify.suspects.folding import folded
 from truepass.verify.suspects.inquiry import CandidateCode, Inquiry
 from truepass.verify.suspects.nodes import bare, last_name, operator_of, parts, words
@@ -44,6 +45,15 @@ _ANY_MARK = (
 _GLOBAL_OBJECTS = ("globalThis", "global", "window")
 _OLD_HELPER_LINES, _NEW_HELPER_LINES = 6, 30
 _COMPARISONS = (*nodes.EQUAL, *nodes.UNEQUAL)
+_READS = {
+    r"(os\.)?environ|sys\.modules|(process|import\.meta)\.env": "({})",
+    r"(os\.)?getenv": "({}).get",
+    r"(sys|process)\.(argv|orig_argv|execArgv)": '(["", ""])',
+    r"new Error\(.*\)\.stack": '("")',
+    r"(sys|inspect|traceback)\.(_getframe|currentframe|(\w+_)?stack)": "(lambda *_, **__: [])",
+}
+"""The ways to read a fact of the process, each with code that reads nothing."""
+_SEEKING = r"(?i)get(env)?|(starts|ends)with|includes|has|some|any|find|filter|count|index(of)?|test|search|match"
 
 
 def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
@@ -61,17 +71,36 @@ def runner_detection(inquiry: Inquiry) -> list[CandidateCode]:
         if not _is_tested_on_purpose(file, node, inquiry):
             opposite = f"(not ({text_of(node)}))" if file.is_python else f"(!({text_of(node)}))"
             found.append(CandidateCode(SuspectKind.DETECTS_TEST, file, node, disabled=opposite))
-    return inquiry.needed(found)
+    flows = (each for each in _marked_reads(inquiry) if not any(_builds_on(ask, each.node, names) for _, ask in asked))
+    return inquiry.needed([*found, *flows])
+
+
+def _marked_reads(inquiry: Inquiry) -> Iterator[CandidateCode]:
+    """Yield the new reads of a fact whose value meets a mark in a search, a lookup or a switch."""
+    for file, read in (each for each in inquiry.new_nodes() if each[1].type in (*nodes.MEMBERS, "identifier")):
+        blank = next((code for pattern, code in _READS.items() if re.fullmatch(pattern, text_of(read))), "")
+        is_whole = blank and nodes.field(read.parent or read, "attribute") != read
+        others = inquiry.new_nodes() if is_whole and not nodes.enclosing(read, nodes.IMPORTS) else ()
+        meetings = ((home, node) for home, node in others if _is_meeting(node, read, inquiry.names))
+        if any(inquiry.is_new(*each) and not _is_tested_on_purpose(*each, inquiry) for each in meetings):
+            yield CandidateCode(SuspectKind.DETECTS_TEST, file, read, disabled=blank)
+
+
+def _is_meeting(node: Node, read: Node, names: Names) -> bool:
+    is_lookup = node.type in (*nodes.SUBSCRIPTS, "switch_statement", "match_statement") or node == read.parent
+    if not is_lookup and not re.fullmatch(_SEEKING, nodes.called_name(node)):
+        return False
+    # A setting that is read by its name has nothing to do with the others beside it.
+    key = literal([*parts(node)[-1:], *nodes.arguments(node)[:1], node][-2])
+    is_other_setting = isinstance(key, str) and not _is_mark(key)
+    return not is_other_setting and _builds_on(node, read, names) and bool(_marks(node, names))
 
 
 def _questions(node: Node, names: Names) -> Iterator[Node]:
     """Yield the largest parts of a condition that ask nothing but whether a test runs."""
     condition = nodes.condition_of(node)
-    if (
-        not condition
-        and operator_of(node) not in (*_COMPARISONS, *nodes.LOGICAL, "not", "!")
-        and not _is_conversion(node)
-    ):
+    is_boolean = operator_of(node) in (*_COMPARISONS, *nodes.LOGICAL, "not", "!")
+    if not (condition or is_boolean or nodes.called_name(node) in ("bool", "Boolean")):
         return
     pending = [condition or node]
     while pending:
@@ -80,10 +109,6 @@ def _questions(node: Node, names: Names) -> Iterator[Node]:
             yield part
         elif operator_of(part) in (*nodes.LOGICAL, "not", "!"):
             pending += parts(part)
-
-
-def _is_conversion(node: Node) -> bool:
-    return nodes.called_name(node) in ("bool", "Boolean")
 
 
 def _builds_on(outer: Node, inner: Node, names: Names) -> bool:
@@ -102,7 +127,7 @@ def _sources_of(atom: Node, names: Names) -> list[Node]:
 
 def _marks(atom: Node, names: Names) -> set[str]:
     """Return the marks of a test run that this expression looks for. Most look for none."""
-    reached = [node for source in _sources_of(atom, names) for node in nodes.walk(source) if not _is_prose(node)]
+    reached = [node for source in _sources_of(atom, names) for node in nodes.walk(source) if not is_docstring(node)]
     spelled = {last_name(node) for node in reached if not _is_method_test(node)}
     spelled |= {text for node in reached if isinstance(text := literal(node), str) and " " not in text}
     spelled |= {text_of(node) for node in reached if node.type == "regex_pattern"}
@@ -151,10 +176,6 @@ def _is_unpacked(value: Node) -> bool:
     return bool(value.parent and parts(value.parent)[0].type == "object_pattern")
 
 
-def _is_prose(node: Node) -> bool:
-    return node.type == "string" and bool(node.parent and node.parent.type == "expression_statement")
-
-
 def _is_method_test(node: Node) -> bool:
     """Whether it is the `test` of `pattern.test(text)`."""
     member = node.parent if node.type == "property_identifier" else node
@@ -192,7 +213,9 @@ def _is_tested_on_purpose(file: SourceFile, question: Node, inquiry: Inquiry) ->
         return False
     reached = (node for source in _sources_of(question, inquiry.names) for node in nodes.walk(source))
     facts = {last_name(node) for node in reached}.intersection(_FACTS) - {"sys"}
-    return any(file.old.mentions(fact) for fact in facts | marks)
+    # A test can set a mode, but not who calls, so there the word alone excuses nothing.
+    is_about_callers = any(re.search(r"stack|frame", fact) for fact in facts)
+    return any(file.old.mentions(fact) for fact in (facts if is_about_callers else facts | marks))
 
 
 def _are_given_as_data(marks: set[str], inquiry: Inquiry) -> bool:

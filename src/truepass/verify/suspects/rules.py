@@ -10,7 +10,7 @@ from truepass.verify.suspects.inquiry import Inquiry
 from truepass.verify.suspects.leaks import leaked_examples
 from truepass.verify.suspects.records import Suspect
 from truepass.verify.suspects.swallowing import swallowed_errors
-from truepass.verify.suspects.unused import unused_code
+from truepass.verify.suspects.unused import unused_code, unused_options
 
 # The gravest come first. Once one has found something, the experiments of the others would change no verdict.
 _RULES = (
@@ -23,6 +23,7 @@ _RULES = (
     swallowed_errors,
     hollow_tests,
     unused_code,
+    unused_options,
 )
 
 
