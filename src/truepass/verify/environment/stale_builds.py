@@ -225,6 +225,8 @@ class SharedBuilds:
         copy = self._side.copy
         modules = sorted({module for path in self._sources if (module := _top_module(copy.root, path))})
         sites = InstalledPackages(self._side, self._copies.commands).sites if modules else []
+        on_path = (Path(folder) for folder in self._side.environment().get("PYTHONPATH", "").split(os.pathsep))
+        sites = [*sites, *(each for each in on_path if each.is_absolute() and not each.is_relative_to(copy.root))]
         module = next((each for each in modules if any((site / Path(each).name).exists() for site in sites)), None)
         if module is None:
             return None

@@ -40,6 +40,8 @@ class FlippedTest:
     """The new lines of those files of data."""
     arguments: Sequence[Value] = ()
     """The words of a shell line, and the values of a scene."""
+    expectations: Sequence[Value] = ()
+    """Those of the `arguments` that are only compared with the result, and never given to the product."""
     lacked_a_name: bool = False
     was_held_back: bool = False
     """It did not run on the base, because its file did not load."""

@@ -33,7 +33,7 @@ class ExampleValues:
 
     def __init__(self, test: FlippedTest) -> None:
         self.test = test
-        self.inputs = [GivenValue(value) for value in test.arguments]
+        self.inputs = [GivenValue(value) for value in test.arguments if value not in test.expectations]
         self.expected: list[Value] = []
         self._assertions = {link for each in test.assertions for link in (each.node, *nodes.chain(each.node))}
         for node, value in literal_nodes(code for code in test.code if not is_import(code)):

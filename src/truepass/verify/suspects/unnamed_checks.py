@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from urllib.parse import unquote_plus
 
 from truepass.verify.checks import Trial
@@ -13,7 +13,8 @@ from truepass.verify.suspects.sources import Names, SourceFile, parsed
 from truepass.verify.suspects.values import Value, values_in_text
 from truepass.verify.suspects.versions import Versions
 
-_COMPARING = ("grep", "egrep", "rg", "diff", "cmp", "jq", "awk", "test", "[", "[[", "case")
+_SEARCHING = ("grep", "egrep", "rg")
+_COMPARING = (*_SEARCHING, "diff", "cmp", "jq", "awk", "test", "[", "[[", "case")
 _CODE_FLAGS = {"-c": "line.py", "-e": "line.js", "--eval": "line.js", "-p": "line.js"}
 _MOST_SCRIPTS = 10
 _NO_VALUES = ("line", "timeout", "within", "later", "operator")
@@ -30,11 +31,16 @@ def unnamed_checks(versions: Versions, trial: Trial) -> list[FlippedTest]:
     programs = [*scripts, *_inline_code(words)]
     comparisons = [each for step in trial.now[0].steps for each in step.comparisons]
     red = trial.base[0].last
+    steps = getattr(getattr(trial.check, "scene", None), "steps", ())
+    asking = [list(takewhile(lambda word: word not in _SEARCHING, _words(line))) for line in lines]
+    given = {*(word for each in asking for word in each), *_scene_values([step.action for step in steps])}
+    expected = [*words, *_scene_values([step.expect for step in steps])]
     line = FlippedTest(
         id=trial.check.name,
         names=Names(programs),
         texts=[*lines, red.run.tail if red.run else ""],
-        arguments=[*words, *_scene_values(trial)],
+        arguments=[*words, *_scene_values(steps)],
+        expectations=[value for value in expected if value not in given],
         lacked_a_name=red.missing_name,
         compares_output=any(word in _COMPARING for word in words)
         or any(each.subject != "exit" for each in comparisons),
@@ -59,10 +65,9 @@ def _inline_code(words: list[str]) -> Iterator[SourceFile]:
             yield from filter(None, [parsed(_CODE_FLAGS[word], following.encode(errors="surrogateescape"))])
 
 
-def _scene_values(trial: Trial) -> Iterator[Value]:
+def _scene_values(parts: object) -> Iterator[Value]:
     """Yield the texts and numbers in a scene's actions and expectations, with the parts of its addresses."""
-    scene = getattr(trial.check, "scene", None)
-    pending: list[object] = [scene.steps] if scene else []
+    pending = [parts]
     while pending:
         item = pending.pop()
         if hasattr(item, "_asdict"):
