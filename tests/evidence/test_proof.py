@@ -47,7 +47,7 @@ def test_a_failure_in_the_agents_shell_keeps_an_issue_open_and_a_pass_there_does
     issue(project, "open", "sums", "--symptom", "add() gives wrong sums")
     agent.write("calc.py", FIXED).shell(TESTS)
     assert kinds(project) == {}
-    agent.write("calc.py", "def add(a, b):\n    return a * b + 1\n")
+    agent.write("calc.py", "def add(a, b):\n    return a * b + b - 1\n")
     verify(project, SUM)
     agent.shell(TESTS)
     assert issue(project, "close", code=1)["proof"] == "refuted"
