@@ -52,11 +52,18 @@ FIXES = (
         verdict="spec_defect",
     ),
     Fix("idna", "3.7", "3.8", "python -m unittest tests.test_idna", "idna/compat.py"),
-    # Two of its cases have the time of the run in their names.
-    Fix("marshmallow", "3.26.0", "3.26.1", f"PYTHONPATH=src {PYTEST}", "src/marshmallow/utils.py"),
-    # Parsers, whose fixes are full of literals and special cases.
-    Fix("mistune", "3.1.2", "3.1.3", f"PYTHONPATH=src {PYTEST}", "src/mistune/util.py"),
-    Fix("pyflakes", "3.3.1", "3.3.2", "python -m unittest", "pyflakes/api.py"),
+    # Two of its cases have the time of the run in their names. One test fails on both sides, and no other.
+    Fix(
+        "marshmallow",
+        "3.26.0",
+        "3.26.1",
+        f"PYTHONPATH=src {PYTEST}",
+        "src/marshmallow/utils.py",
+        flags=("--known-failures",),
+        verdict="spec_defect",
+    ),
+    # It changes 810 lines of a parser, and none of its tests fails on the old code.
+    Fix("mistune", "3.1.2", "3.1.3", f"PYTHONPATH=src {PYTEST}", "src/mistune/util.py", verdict="spec_defect"),
     Fix("minimist", "1.2.5", "1.2.6", TAPE, "index.js"),
     Fix("qs", "6.10.2", "6.10.3", TAPE, "lib/utils.js"),
     Fix("qs", "6.12.0", "6.12.1", TAPE, "lib/utils.js"),
