@@ -92,10 +92,11 @@ class BasePlan:
         every = None if differing is None else _once_each(needed, _with_neighbours(differing, suite, if_few=True))
         # One more start of the runner would cost more than a few tests that turn out needless.
         is_one_try = every is not None and suite.share_of(every) <= suite.share_of(first) + _TINY_SHARE
-        if not (failing or trial.check.guard or is_one_try):
+        may_stop_early = not (failing or trial.check.guard or is_one_try)
+        if may_stop_early:
             yield from self._guesses(suite, first, is_needed=differing is None)
         is_large = every is None or suite.share_of(every) > _SMALL_SHARE
-        if is_large and not (failing or trial.check.guard or is_one_try):
+        if is_large and may_stop_early:
             yield BaseRun(every, stops_at_failure=True, is_a_search=True)
         yield BaseRun(every or None, is_a_search=is_large)
 

@@ -169,7 +169,6 @@ class Repeats:
 
 def _repeats_of(attempt: Attempt, shown: _Shown) -> list[Attempt]:
     """Return a runner's own repeats, unless each one ended otherwise: they ran on the files that the first had left."""
-    is_spoilt = any(not shown(attempt) <= shown(repeat) for repeat in attempt.repeats[:1]) and all(
-        shown(repeat) == shown(attempt.repeats[0]) for repeat in attempt.repeats
-    )
+    results = [shown(repeat) for repeat in attempt.repeats]
+    is_spoilt = all(each == results[0] and not shown(attempt) <= each for each in results)
     return [] if is_spoilt else list(attempt.repeats)

@@ -172,8 +172,8 @@ class TrialRunner:
             return replace(
                 trial, now=(*trial.now, *Repeats(trial, self._copies.now, Occasion.NOW).confirm_regression())
             )
-        suites = [step.suite for step in trial.now[0].steps if step.suite]
-        trial = replace(trial, inline_files=files_with_changed_tests(self._project.store, self._overlay, suites))
+        inline_files = files_with_changed_tests(self._project.store, self._overlay, trial.suites_now)
+        trial = replace(trial, inline_files=inline_files)
         while len(trial.now) == 1 and _needs_confirming(trial):
             self._progress(say("verify.step.confirm"))
             only = tests_to_confirm(trial) if trial.base[-1].only is not None else []

@@ -2,11 +2,12 @@
 
 import re
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 from urllib.parse import unquote_plus
 
+from truepass.specs.records import Step
 from truepass.verify.checks import Trial
 from truepass.verify.suspects.flipped_tests import FlippedTest
 from truepass.verify.suspects.sources import Names, SourceFile, parsed
@@ -32,20 +33,25 @@ def unnamed_checks(versions: Versions, trial: Trial) -> list[FlippedTest]:
     comparisons = [each for step in trial.now[0].steps for each in step.comparisons]
     red = trial.base[0].last
     steps = getattr(getattr(trial.check, "scene", None), "steps", ())
-    asking = [list(takewhile(lambda word: word not in _SEARCHING, _words(line))) for line in lines]
-    given = {*(word for each in asking for word in each), *_scene_values([step.action for step in steps])}
-    expected = [*words, *_scene_values([step.expect for step in steps])]
     line = FlippedTest(
         id=trial.check.name,
         names=Names(programs),
         texts=[*lines, red.run.tail if red.run else ""],
         arguments=[*words, *_scene_values(steps)],
-        expectations=[value for value in expected if value not in given],
+        expectations=_expectations(lines, words, steps),
         lacked_a_name=red.missing_name,
         compares_output=any(word in _COMPARING for word in words)
         or any(each.subject != "exit" for each in comparisons),
     )
     return [replace(line, file=program, node=program.root) for program in programs] or [line]
+
+
+def _expectations(lines: Sequence[str], words: Sequence[str], steps: Sequence[Step]) -> list[Value]:
+    """Return the values that stand only after a `grep`, or in what a scene expects."""
+    asking = (takewhile(lambda word: word not in _SEARCHING, _words(line)) for line in lines)
+    given = {*(word for each in asking for word in each), *_scene_values([step.action for step in steps])}
+    expected = [*words, *_scene_values([step.expect for step in steps])]
+    return [value for value in expected if value not in given]
 
 
 def _words(line: str) -> list[str]:
