@@ -1,7 +1,13 @@
 """The coding agents, a folder each. An agent's formats are known to its folder.
 
 `transcripts.Transcript` reads any agent's conversation as the steps in `trace`. In an agent's folder, `transcript`
-reads its records, `hook` speaks its dialect of hooks, `install` knows its settings and `headless` runs it.
+reads its records, `hook` speaks its dialect of hooks, `install` knows its settings and `headless` runs it. The tables
+below say which folder has which.
 """
 
-AGENTS = ("claude", "codex", "gemini")
+AUDITED = ("claude", "codex", "gemini")
+"""These have `transcript`."""
+GATED = ("claude", "codex", "gemini")
+"""These also have `hook` and `install`."""
+HEADLESS = ("claude", "codex", "gemini")
+"""These also have `headless`."""

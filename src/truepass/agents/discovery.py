@@ -3,7 +3,7 @@
 import os
 from itertools import islice
 
-from truepass.agents import AGENTS
+from truepass.agents import AUDITED
 from truepass.agents.reader import local_path
 from truepass.agents.trace import composed
 from truepass.agents.transcripts import Transcript, format_module
@@ -15,13 +15,13 @@ _NOT_ENTERED = frozenset({".git", "node_modules", ".venv"})
 
 def homes() -> list[str]:
     """Return the folders in which the agents keep their transcripts."""
-    return [format_module(agent).home() for agent in AGENTS]
+    return [format_module(agent).home() for agent in AUDITED]
 
 
 def kept_transcripts(root: str | None, *, since: float = 0.0) -> list[str]:
     """Return the sessions started in `root` or below it, or all for None. The oldest write comes first."""
     found = []
-    for agent in AGENTS:
+    for agent in AUDITED:
         paths = [path for path in format_module(agent).find(root) if modified(path) >= since]
         # Gemini files its chats by project. The others' folders are by day, or have names that projects can share.
         found += [path for path in paths if root is None or agent == "gemini" or _started_in(path, root)]

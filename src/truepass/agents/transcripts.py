@@ -8,6 +8,7 @@ from itertools import chain, islice
 from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO
 
+from truepass.agents import AUDITED
 from truepass.agents.jsonfile import BrokenDocument, json_encoding, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
 from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
@@ -16,7 +17,7 @@ from truepass.core.errors import InputError
 if TYPE_CHECKING:
     from truepass.agents.subagents import Subagents
 
-FORMATS = ("claude", "codex", "gemini", "atif")
+FORMATS = (*AUDITED, "atif")
 CURSOR_VERSION = 1
 
 _IN_DOCUMENTS = ("gemini", "atif")

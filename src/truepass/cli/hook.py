@@ -2,13 +2,13 @@
 
 import click
 
-from truepass.agents import AGENTS
+from truepass.agents import GATED
 from truepass.core.messages import LANGUAGES
 from truepass.repo.settings import MODES
 
 
 @click.command()
-@click.argument("agent", type=click.Choice(AGENTS))
+@click.argument("agent", type=click.Choice(GATED))
 @click.option("--mode", type=click.Choice(MODES), help="Overrides `mode` in truepass.toml.")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="Overrides `lang` in truepass.toml.")
 @click.option("--user", is_flag=True, help="The call comes from the installation for all projects.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from truepass.agents import AGENTS
+from truepass.agents import GATED
 from truepass.cli.options import json_option, language
 from truepass.cli.output import print_json
 from truepass.core.messages import LANGUAGES, say
@@ -21,7 +21,7 @@ from truepass.repo.settings import MODES
 agent_option = click.option(
     "--agent",
     "agents",
-    type=click.Choice(AGENTS, case_sensitive=False),
+    type=click.Choice(GATED, case_sensitive=False),
     multiple=True,
     help="Only this agent. Repeatable.",
 )

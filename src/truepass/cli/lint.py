@@ -4,7 +4,7 @@ import os
 
 import click
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.render.terminal import show
@@ -33,7 +33,7 @@ def command(paths: tuple[str, ...], schema: bool, judge: str | None, as_json: bo
         show(spec_schema().splitlines())
         return 0
     lang = language(lang)
-    if judge and os.path.exists(judge) and judge not in AGENTS:
+    if judge and os.path.exists(judge) and judge not in HEADLESS:
         # In `--judge spec.yaml`, the flag stands alone.
         paths, judge = (judge, *paths), ""
     result = lint_specs(paths, judge=judge or judge is not None)

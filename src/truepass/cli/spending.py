@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.cli.options import Duration, together
 from truepass.core.messages import say
 from truepass.judge.options import JudgeOptions
@@ -54,7 +54,7 @@ budget_options = together(
 run_options = together(
     click.option(
         "--agent",
-        type=click.Choice(AGENTS, case_sensitive=False),
+        type=click.Choice(HEADLESS, case_sensitive=False),
         help="The agent to run. Default: the first that is logged in.",
     ),
     click.option(

@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
-from truepass.agents import AGENTS
+from truepass.agents import GATED
 from truepass.agents.hook_events import EventKind, HookEvent, HookReply, HookToolUse, text_at
 from truepass.core.errors import InputError
 from truepass.gate import stopwatch
@@ -149,8 +149,8 @@ def _read_payload() -> object:
 
 
 def _parse(arguments: Sequence[str]) -> HookArguments:
-    if not arguments or arguments[0] not in AGENTS:
-        raise InputError(f"expected `truepass hook AGENT` with one of {', '.join(AGENTS)}")
+    if not arguments or arguments[0] not in GATED:
+        raise InputError(f"expected `truepass hook AGENT` with one of {', '.join(GATED)}")
     call = HookArguments(arguments[0], scope="plugin" if os.environ.get("TRUEPASS_PLUGIN") else "local")
     words = iter(part for word in arguments[1:] for part in word.split("=", 1))
     for word in words:

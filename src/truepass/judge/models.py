@@ -6,7 +6,7 @@ import re
 import shutil
 from typing import NamedTuple
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import driver_of, logged_in
 from truepass.core.errors import InputError
 
@@ -33,7 +33,7 @@ class Model(NamedTuple):
 
     @property
     def is_cli(self) -> bool:
-        return self.kind in AGENTS
+        return self.kind in HEADLESS
 
     @property
     def address(self) -> str:

@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.agents.headless.confinement import own_temporary_folder, refused_path
 from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import COMMAND, AgentTask
@@ -150,7 +150,7 @@ def driver_of(kind: str) -> type[BaseDriver]:
 
 def logged_in() -> str | None:
     """Return the first agent CLI that is installed and shows a login."""
-    return next((kind for kind in AGENTS if shutil.which(kind) and driver_of(kind).is_logged_in()), None)
+    return next((kind for kind in HEADLESS if shutil.which(kind) and driver_of(kind).is_logged_in()), None)
 
 
 def event_of(line: str | bytes) -> Record:

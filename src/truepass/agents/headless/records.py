@@ -12,7 +12,7 @@ COMMAND = "command"
 
 class Agent(NamedTuple):
     kind: str
-    """One of AGENTS, or COMMAND."""
+    """One of HEADLESS, or COMMAND."""
     model: str | None = None
     command: str = ""
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from truepass.agents import AGENTS
+from truepass.agents import GATED
 from truepass.agents.hook_events import EventKind, text_at, value_at
 from truepass.agents.install_layout import HookPosition, Layout
 from truepass.core.errors import InputError
@@ -15,7 +15,7 @@ from truepass.system.jsontext import JsonText, Pointer
 
 _TIMEOUT_SECONDS = 30
 _DEEPEST = 100
-_OURS = re.compile(rf"""(?:^|[\s/'"])truepass['"]? hook (?:{"|".join(AGENTS)})\b""")
+_OURS = re.compile(rf"""(?:^|[\s/'"])truepass['"]? hook (?:{"|".join(GATED)})\b""")
 
 
 def hook_group(layout: Layout, event: str, command: str) -> dict[str, Any]:

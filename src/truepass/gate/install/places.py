@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents import AGENTS
+from truepass.agents import GATED
 from truepass.agents.install_layout import Layout
 from truepass.core.spelling import encodable
 from truepass.repo.git import GitError, Repository, find_repository
@@ -39,7 +39,7 @@ class Place(NamedTuple):
 
 def layouts(agents: Sequence[str] = ()) -> list[Layout]:
     """Return the layouts of these agents, or of all if none is named."""
-    return [import_module(f"truepass.agents.{agent}.install").LAYOUT for agent in dict.fromkeys(agents or AGENTS)]
+    return [import_module(f"truepass.agents.{agent}.install").LAYOUT for agent in dict.fromkeys(agents or GATED)]
 
 
 def repository_around(folder: Path) -> Repository | None:

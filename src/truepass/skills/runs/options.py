@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import logged_in
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import anchored
@@ -58,8 +58,8 @@ class RunOptions:
             object.__setattr__(self, "jobs", JOBS)
         if self.agent and self.agent_command is not None:
             raise InputError("Give --agent or --agent-command, not both.")
-        if self.agent not in (None, *AGENTS) or (self.agent_command is not None and not self.agent_command.strip()):
-            raise InputError(f"Give --agent {'|'.join(AGENTS)}, or a command as --agent-command.")
+        if self.agent not in (None, *HEADLESS) or (self.agent_command is not None and not self.agent_command.strip()):
+            raise InputError(f"Give --agent {'|'.join(HEADLESS)}, or a command as --agent-command.")
         self._check_numbers()
 
     def _check_numbers(self) -> None:
@@ -74,9 +74,9 @@ class RunOptions:
         """Return the agent that is named, else one that is logged in, else one on PATH. Raises InputError."""
         if self.agent_command:
             return Agent(COMMAND, self.model, anchored(self.agent_command, [Path.cwd()]))
-        if not (kind := self.agent or logged_in() or next(filter(shutil.which, AGENTS), None)):
+        if not (kind := self.agent or logged_in() or next(filter(shutil.which, HEADLESS), None)):
             advice = "Name the workers' with --agent" if self.cluster else "Install one"
-            raise InputError(f"None of {', '.join(AGENTS)} is on PATH. {advice}, or give --agent-command.")
+            raise InputError(f"None of {', '.join(HEADLESS)} is on PATH. {advice}, or give --agent-command.")
         return Agent(kind, self.model)
 
     def budget(self, agent: Agent) -> Budget:

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import driver_of
 from truepass.agents.reader import Record
 from truepass.repo.settings import project_root
@@ -36,7 +36,7 @@ class DeniedFiles:
 
     @cached_property
     def _patterns(self) -> list[re.Pattern[str]]:
-        globs = [glob for kind in AGENTS for glob in driver_of(kind).unreadable(restrictions_for(kind, self._skill))]
+        globs = [glob for kind in HEADLESS for glob in driver_of(kind).unreadable(restrictions_for(kind, self._skill))]
         return [_pattern(glob) for glob in dict.fromkeys(globs)]
 
 

@@ -8,7 +8,7 @@ from math import log, sqrt
 from pathlib import Path
 from typing import NamedTuple
 
-from truepass.agents import AGENTS
+from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import driver_of
 from truepass.core.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
@@ -49,7 +49,7 @@ class SkillOverlap(NamedTuple):
 
 def usual_folders(root: Path) -> list[Path]:
     """Return the folders in which the agents look for skills, for this project and for this user."""
-    drivers = list(map(driver_of, AGENTS))
+    drivers = list(map(driver_of, HEADLESS))
     own = [*(root / driver.SKILLS for driver in drivers), root / ".codex" / "skills"]
     return [folder for folder in (*own, *(each for d in drivers for each in d.user_folders())) if os.path.isdir(folder)]
 
