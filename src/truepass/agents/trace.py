@@ -84,6 +84,11 @@ class ToolUse(NamedTuple):
     id: str = ""
     at: str = ""
     agent: str = ""
+    unread: bool = False
+    """It may have run a command or edited a file, and truepass cannot read which.
+
+    A reader sets this for a script that it cannot parse, and for a call whose result was not recorded.
+    """
 
 
 class Continuation(NamedTuple):
