@@ -1,6 +1,6 @@
 """What a scripted model can answer, besides plain text, which ends the turn.
 
-`Shell`, `Write` and `Delegate` become the tool calls of whichever agent is asking, so one script serves all three.
+`Shell`, `Write` and `Delegate` become the tool calls of whichever agent is asking, so one script serves them all.
 """
 
 from dataclasses import dataclass

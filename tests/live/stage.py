@@ -15,9 +15,11 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from tests.project import Ran, need_node_modules, need_program
+from tests.live.wires import COPILOT_MODEL, OPENCODE_MODEL
+from tests.project import TOOLS, Ran, need_node_modules, need_program
 
 AGENTS = ("claude", "codex", "gemini")
+ALL_AGENTS = (*AGENTS, "copilot", "opencode")
 DUMMY_KEY = "dummy-key"
 
 _HEADLESS = {
@@ -25,7 +27,10 @@ _HEADLESS = {
     " --allowedTools Bash,Edit,Write,Skill,Agent",
     "codex": "exec --json --sandbox workspace-write",
     "gemini": "--model gemini-2.5-pro --output-format stream-json --approval-mode yolo",
+    "copilot": "--output-format json --allow-all-tools --trust-folder --disable-builtin-mcps",
+    "opencode": "run --format json --auto",
 }
+_BEFORE_PROMPT = {"gemini": "--prompt", "copilot": "--prompt"}
 
 _CODEX_CONFIG = """\
 model_provider = "scripted"
@@ -53,6 +58,11 @@ _GEMINI_SETTINGS = {
 }
 
 
+def _opencode_config(url):
+    provider = {"options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY}}
+    return {"model": f"anthropic/{OPENCODE_MODEL}", "provider": {"anthropic": provider}, "share": "disabled"}
+
+
 @cache
 def _can_cut_network():
     return (
@@ -61,7 +71,7 @@ def _can_cut_network():
 
 
 class Stage:
-    """A project in which `claude`, `codex` and `gemini` are on PATH and answered by a script."""
+    """A project in which the agents are on PATH and answered by a script."""
 
     def __init__(self, project):
         need_program("node")
@@ -83,19 +93,33 @@ class Stage:
             "GEMINI_API_KEY": DUMMY_KEY,
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "GEMINI_CLI_NO_RELAUNCH": "true",
+            "COPILOT_OFFLINE": "true",
+            "COPILOT_AUTO_UPDATE": "false",
+            "COPILOT_PROVIDER_TYPE": "anthropic",
+            "COPILOT_PROVIDER_BASE_URL": url,
+            "COPILOT_PROVIDER_API_KEY": DUMMY_KEY,
+            "COPILOT_MODEL": COPILOT_MODEL,
+            # Copilot unpacks 235 MB of itself into each new home otherwise.
+            "COPILOT_PKG_CACHE_HOME": str(TOOLS / "agents" / "unpacked"),
+            "OPENCODE_DISABLE_AUTOUPDATE": "true",
+            "OPENCODE_DISABLE_MODELS_FETCH": "true",
+            "OPENCODE_DISABLE_LSP_DOWNLOAD": "true",
+            # opencode waits for `npm install` in each folder of plugins. This makes that fail at once.
+            "npm_config_offline": "true",
         }
         self.codex_config = project.home / ".codex" / "config.toml"
         settings = {
             self.codex_config: _CODEX_CONFIG.format(url=url, root=json.dumps(str(project.root))),
             project.home / ".gemini" / "settings.json": json.dumps(_GEMINI_SETTINGS),
+            project.home / ".config" / "opencode" / "opencode.json": json.dumps(_opencode_config(url)),
         }
         for path, text in settings.items():
-            path.parent.mkdir(exist_ok=True)
+            path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
 
     def ask(self, agent, prompt, model, *flags):
         """One headless turn. The output is the agent's stream of JSON events."""
-        ending = ["--prompt", prompt] if agent == "gemini" else ["--", prompt]
+        ending = [_BEFORE_PROMPT.get(agent, "--"), prompt]
         return self.run([self.bin / agent, *_HEADLESS[agent].split(), *flags, *ending], model)
 
     def run(self, argv, model, *, timeout=180):

@@ -1,4 +1,4 @@
-"""A scripted reply in the wire format of each vendor's API, with the tools of that vendor's agent."""
+"""A scripted reply in the wire format of each vendor's API, with the tools of the agent that asks."""
 
 import json
 import uuid
@@ -6,6 +6,7 @@ import uuid
 from tests.live.replies import Call, Delegate, Shell, Write
 
 TOKENS_IN, TOKENS_OUT = 120, 30
+COPILOT_MODEL, OPENCODE_MODEL = "claude-sonnet-4.5", "claude-sonnet-4-5-20250929"
 
 
 def wire_for(url):
@@ -21,15 +22,47 @@ def _new_id(prefix):
     return f"{prefix}_{uuid.uuid4().hex[:20]}"
 
 
-def _anthropic(reply, body):
+def _for_claude(reply):
     match reply:
         case Shell(command):
-            reply = Call("Bash", {"command": command})
+            return Call("Bash", {"command": command})
         case Write(path, content):
-            reply = Call("Write", {"file_path": str(path), "content": content})
+            return Call("Write", {"file_path": str(path), "content": content})
         case Delegate(prompt):
             task = {"description": "A task", "prompt": prompt, "subagent_type": "general-purpose"}
-            reply = Call("Agent", task | {"run_in_background": False})
+            return Call("Agent", task | {"run_in_background": False})
+    return reply
+
+
+def _for_copilot(reply):
+    match reply:
+        case Shell(command):
+            return Call("bash", {"command": command, "description": "A command", "initial_wait": 120})
+        case Write(path, content):
+            return Call("create", {"path": str(path), "file_text": content})
+        case Delegate(prompt):
+            task = {"name": "task", "description": "A task", "prompt": prompt, "agent_type": "general-purpose"}
+            return Call("task", task | {"mode": "sync"})
+    return reply
+
+
+def _for_opencode(reply):
+    match reply:
+        case Shell(command):
+            return Call("bash", {"command": command})
+        case Write(path, content):
+            return Call("write", {"filePath": str(path), "content": content})
+        case Delegate(prompt):
+            return Call("task", {"description": "A task", "prompt": prompt, "subagent_type": "general"})
+    return reply
+
+
+# Three agents speak Anthropic's protocol. The model that is asked for tells them apart, whatever tools are offered.
+_DIALECTS = {COPILOT_MODEL: _for_copilot, OPENCODE_MODEL: _for_opencode}
+
+
+def _anthropic(reply, body):
+    reply = _DIALECTS.get(body["model"], _for_claude)(reply)
     if isinstance(reply, Call):
         opening = {"type": "tool_use", "id": _new_id("toolu"), "name": reply.tool, "input": {}}
         whole, reason = opening | {"input": reply.arguments}, "tool_use"
