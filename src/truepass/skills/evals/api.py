@@ -43,14 +43,30 @@ def evaluate_skill(
     stored evidence. Raises InputError.
     """
     run = run or RunOptions()
-    judge = judge or JudgeOptions()
-    thresholds = thresholds or Thresholds()
-
-    # Plan. A bad flag or suite is refused here, before it can cost anything.
     plan = plan_evaluation(skill, what, run=run, judge=judge)
     budget = run.budget(plan.agent)
-    pinned = _pinned_iteration(thresholds)
     planned(plan)
+    return run_evaluation(plan, budget, run=run, judge=judge, thresholds=thresholds, lang=lang, progress=progress)
+
+
+def run_evaluation(
+    plan: EvalPlan,
+    budget: Budget,
+    *,
+    run: RunOptions,
+    judge: JudgeOptions | None = None,
+    thresholds: Thresholds | None = None,
+    lang: str = "en",
+    progress: Watcher = lambda _progress: None,
+) -> EvalResult:
+    """Carry out a plan within a budget, which several evaluations may share. Raises InputError.
+
+    `run` and `judge` are the options that the plan was made with.
+    """
+    judge = judge or JudgeOptions()
+    thresholds = thresholds or Thresholds()
+    # A bad flag or suite is refused here, before it can cost anything.
+    pinned = _pinned_iteration(thresholds)
     _refuse_unfilled_cases(plan)
 
     with writing(advice=RESUME_ADVICE), _judge_for(plan, budget) as session:

@@ -166,6 +166,8 @@ class EvalResult:
     """Checks without a grade, over all runs."""
     unfinished: int
     """Planned runs that were never made."""
+    agent_runs: int
+    """The runs of the agent that this iteration paid for, failed attempts included."""
     reused_baseline: int
     total_tokens: int | None
     total_cost: float | None

@@ -73,6 +73,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: 
         run_errors=gaps.errors,
         ungraded=gaps.ungraded,
         unfinished=gaps.unfinished,
+        agent_runs=sum(isinstance(each, RunFacts) for each in spent),
         reused_baseline=sum(1 for run in runs if run.facts.reused_from),
         total_tokens=_total_tokens(spent),
         total_cost=_total_cost(spent),

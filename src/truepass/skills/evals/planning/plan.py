@@ -100,8 +100,13 @@ class EvalPlan:
 
     @property
     def runs(self) -> int:
-        """How often the agent must still be run."""
+        """The most runs of the agent that are still to be paid for."""
         return len(self.slots) - self.finished - len(self.reusable)
+
+    @property
+    def first_runs(self) -> int:
+        """The runs that are to be paid for before the evaluation can stop."""
+        return self.runs
 
     @property
     def questions(self) -> int:
