@@ -21,7 +21,7 @@ FIRES = "if skill: tool('read_file', skill, path=skills[0])\n"
 
 
 def test_a_hypothesis_is_stored_with_the_diff_and_a_regression_fails_ci(bench):
-    assert bench.set(agent=ECHO).eval("--runs", "2", "--fail-on-regression").code == 0
+    assert bench.set(agent=ECHO).eval("--runs", "2", "--fail-on-regression").code == 5
     bench.set(skill=SKILL.replace("a Decisions section", "briefly").replace("with decisions, ", "with "))
     ran = bench.eval("--runs", "2", "--hypothesis", "Shorter is as good", "--fail-on-regression")
     assert ran.code == 1, ran

@@ -13,6 +13,7 @@ from truepass.core.masking import add_project
 from truepass.core.textfile import decode
 from truepass.repo.git import GitError, find_repository, git
 from truepass.repo.settings import project_root
+from truepass.skills.former import former_folder
 from truepass.skills.runs.restrictions import DeniedFiles
 from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill
 from truepass.skills.suites.places import holds_answers, query_files, suite_file
@@ -31,6 +32,10 @@ class Bundle(NamedTuple):
     skill: SkillFile
     files: Files
     """Without its suites and workspaces, which hold the answers."""
+
+
+class NewSkill(InputError):
+    """A commit does not have the skill."""
 
 
 def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
@@ -61,21 +66,27 @@ def kept_from(bundle: Bundle, names: Collection[str]) -> Bundle:
 
 
 def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
-    """Return the skill as a commit has it, or None if the revision names no commit. Raises InputError."""
+    """Return the skill as a commit has it, or None if the revision names no commit.
+
+    Raises NewSkill if the commit has it under no name and in no place, and InputError.
+    """
     try:
         repository = find_repository(skill.folder)
     except GitError:
         return None
     if not (commit := repository.commit(revision)):
         return None
-    inside = "/".join(skill.folder.resolve().relative_to(repository.root).parts)
     try:
+        if (inside := former_folder(skill, repository, commit)) is None:
+            raise NewSkill(f"--baseline {revision}: that commit does not have {skill.name}")
         files = _committed_files(repository.root, commit, inside)
     except GitError as error:
-        raise InputError(f"--baseline {revision}: cannot read {inside or '.'} in that commit: {error}") from error
+        raise InputError(f"--baseline {revision}: cannot read {skill.name} in that commit: {error}") from error
     if not (name := next((name for name in files if name.lower() == FILE_NAME.lower()), None)):
         raise InputError(f"--baseline {revision}: that commit has no {os.path.join(inside, FILE_NAME)}")
-    return _loadable(parse_skill(skill.folder / name, decode(files[name].data, name=f"{revision}:{name}")), files)
+    return _loadable(
+        parse_skill(repository.root / inside / name, decode(files[name].data, name=f"{revision}:{name}")), files
+    )
 
 
 def _committed_files(root: Path, commit: str, folder: str) -> dict[str, File]:

@@ -19,7 +19,11 @@ report_options = together(
         "--margin", type=float, metavar="SHARE", help="A cheaper version wins if it is at most this much worse."
     ),
     junit_option,
-    click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it is worse than the iteration before."),
+    click.option(
+        "--fail-on-regression",
+        is_flag=True,
+        help="Exit 1 if a case is worse than in --baseline, or else in the iteration before.",
+    ),
     click.option("--since", metavar="DIR", help="The iteration to compare with, instead of the one before."),
     lang_option,
     json_option,

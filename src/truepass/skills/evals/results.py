@@ -159,6 +159,8 @@ class EvalResult:
     """The parts of the skill that differ from the iteration before."""
     since: Since | None
     """How the arm under test has changed since the iteration before."""
+    against_version: Since | None
+    """How it differs, case by case, from the earlier version that `--baseline` names."""
     errors: int
     """Runs without a result. None of them is in any figure."""
     run_errors: tuple[RunError, ...]

@@ -10,7 +10,7 @@ from truepass.core.messages import Message, clipped, say
 from truepass.render.terminal import Line
 from truepass.skills import figures
 from truepass.skills.evals.analysis.diagnosis import Pattern
-from truepass.skills.evals.analysis.history import CaseTrend
+from truepass.skills.evals.analysis.history import CaseTrend, Since
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.figures import listed, percent
 from truepass.skills.loop.improving import Advice, Improvement
@@ -47,15 +47,13 @@ def diagnosis_lines(result: EvalResult, lang: str) -> Iterator[Line]:
 def history_notes(result: EvalResult, lang: str) -> Iterator[Message]:
     if result.hypothesis:
         yield say("loop.report.hypothesis", text=result.hypothesis)
+    if version := result.against_version:
+        yield _in_counts("loop.report.against", version, lang)
+        if version.in_doubt:
+            yield say("loop.report.version_in_doubt", cases=clipped(", ".join(version.in_doubt)))
     if not (since := result.since):
         return
-    counts = Counter(each.change for each in since.cases)
-    told = ", ".join(
-        f"{say(f'loop.change.{change}').text(lang)} {counts[change]}" for change in CaseTrend if counts[change]
-    )
-    yield say(
-        "loop.report.since", iteration=since.iteration, points=figures.points(since.difference, lang), counts=told
-    )
+    yield _in_counts("loop.report.since", since, lang)
     if since.in_doubt:
         yield say("loop.report.in_doubt", cases=clipped(", ".join(since.in_doubt)), iteration=since.iteration)
     others = [say(f"loop.differs.{name}").text(lang) for name in since.differs_in]
@@ -65,9 +63,18 @@ def history_notes(result: EvalResult, lang: str) -> Iterator[Message]:
         yield say("loop.report.several", count=len(parts), parts=", ".join(parts[:6]))
 
 
+def _in_counts(key: str, since: Since, lang: str) -> Message:
+    counts = Counter(each.change for each in since.cases)
+    told = ", ".join(
+        f"{say(f'loop.change.{change}').text(lang)} {counts[change]}" for change in CaseTrend if counts[change]
+    )
+    return say(key, iteration=since.iteration, points=figures.points(since.difference, lang), counts=told)
+
+
 def history_lines(result: EvalResult, lang: str) -> Iterator[Line]:
     yield from (note.text(lang) for note in history_notes(result, lang))
-    cases = result.since.cases if result.since else ()
+    comparison = result.against_version or result.since
+    cases = comparison.cases if comparison else ()
     rows = (
         f"{each.case}  {percent(each.before)} → {percent(each.now)}"
         for each in cases

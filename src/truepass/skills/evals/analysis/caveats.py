@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from truepass.core.messages import Message, say
 from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.analysis.effect import MeasuredEffect
-from truepass.skills.evals.analysis.history import Since
 from truepass.skills.evals.records import EvalRun, Grading, Iteration
-from truepass.skills.evals.results import Arm, Thresholds
+from truepass.skills.evals.results import Arm
 
 
 def run_caveats(
@@ -27,12 +26,10 @@ def run_caveats(
         yield say("skills.warning.other_arms", arms=", ".join(iteration.other_arms))
 
 
-def history_caveats(earlier: EarlierIterations, change: Since | None, thresholds: Thresholds) -> Iterator[Message]:
+def history_caveats(earlier: EarlierIterations) -> Iterator[Message]:
     """Yield the warnings about the comparison with earlier iterations."""
     for problem in earlier.unreadable[:3]:
         yield say("loop.report.passed_over", problem=problem)
-    if thresholds.fail_on_regression and not (change and change.difference):
-        yield say("loop.report.alone")
 
 
 def not_shown_to_judge(judged: Sequence[object]) -> Iterator[Message]:

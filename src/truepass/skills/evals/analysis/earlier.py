@@ -38,6 +38,7 @@ class EarlierIterations:
 
     def __init__(self, iteration: Iteration, pinned: Iteration | None = None) -> None:
         self._iteration, self._pinned = iteration, pinned
+        self.is_pinned = pinned is not None
         self._folders = iter(() if pinned else folders_before(iteration))
         self.unreadable: list[str] = []
         """Why each one that had to be passed over could not be read."""

@@ -1,7 +1,7 @@
 """Comparing an iteration with the ones before it: which cases were fixed, and which regressed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 from math import comb
@@ -41,9 +41,10 @@ class CaseChange(NamedTuple):
 
 
 class Since(NamedTuple):
-    """How the arm under test has changed since an earlier iteration."""
+    """How the arm under test has changed since an earlier iteration, or an earlier version."""
 
     iteration: str
+    """The name of that iteration or version."""
     difference: Interval | None
     """The change in its pass rate, on the cases and checks that both iterations have."""
     cases: tuple[CaseChange, ...]
@@ -72,16 +73,21 @@ def since(earlier: EarlierIterations, iteration: Iteration) -> Since | None:
     strata = {
         case.facts.eval_name: _stratum(case, iteration.arms[0], before.get(case.path, [])) for case in iteration.cases
     }
-    compared = {name: stratum for name, stratum in strata.items() if all(stratum)}
-    trends = dict(zip(compared, classified(list(compared.values())), strict=True))
+    return compared(previous.path.name, strata)._replace(differs_in=tuple(_differences(previous, iteration)))
+
+
+def compared(before: str, strata: Mapping[str, Stratum]) -> Since:
+    """Compare the scores of each case, now and in what is called `before`. Either side of a case may be empty."""
+    whole = {name: stratum for name, stratum in strata.items() if all(stratum)}
+    trends = dict(zip(whole, classified(list(whole.values())), strict=True))
     return Since(
-        iteration=previous.path.name,
-        difference=lift(list(compared.values())).interval if compared else None,
+        iteration=before,
+        difference=lift(list(whole.values())).interval if whole else None,
         cases=tuple(
             CaseChange(name, trends.get(name, CaseTrend.NEW), before=_mean_if_any(was), now=_mean_if_any(now))
             for name, (now, was) in strata.items()
         ),
-        differs_in=tuple(_differences(previous, iteration)),
+        differs_in=(),
         in_doubt=tuple(name for name, stratum in strata.items() if _is_in_doubt(stratum, trends.get(name))),
     )
 
@@ -121,7 +127,7 @@ def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
 
     A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
     """
-    moves = [_move_of(stratum) for stratum in strata]
+    moves = [move_of(stratum) for stratum in strata]
     real = {move for move in _OPPOSITE if move in moves and _is_beyond_chance(move, strata, moves)}
     trends = []
     for (now, before), move in zip(strata, moves, strict=True):
@@ -134,7 +140,7 @@ def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
     return trends
 
 
-def _move_of(stratum: Stratum) -> CaseTrend:
+def move_of(stratum: Stratum) -> CaseTrend:
     """Return the trend that a case seems to have, before chance is taken into account."""
     now, before = stratum
     if min(now) > max(before):

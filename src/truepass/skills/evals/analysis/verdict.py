@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message
 from truepass.core.stats.intervals import Interval
 from truepass.core.stats.lift import mean
 from truepass.judge.budget import StopCause
@@ -13,7 +13,8 @@ from truepass.skills.evals.analysis.diagnosis import diagnoses
 from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.analysis.effect import MeasuredEffect, is_no_worse_and_cheaper, measure_effect
 from truepass.skills.evals.analysis.habits import habits
-from truepass.skills.evals.analysis.history import Since, since
+from truepass.skills.evals.analysis.history import since
+from truepass.skills.evals.analysis.regression import RegressionRuling, against_version, rule_on_regression
 from truepass.skills.evals.analysis.scores import ScoredCase, scored_case, strata_of
 from truepass.skills.evals.records import EvalRun, Iteration, Judging, RunFacts, Stop
 from truepass.skills.evals.results import Arm, EvalResult, JudgeSummary, RunError, Thresholds
@@ -38,9 +39,11 @@ def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: 
     earlier = EarlierIterations(iteration, pinned)
     change = since(earlier, iteration)
     missed, is_open = _check_minimums(thresholds, effect, arms[0], counted)
+    version = against_version(iteration, cases)
+    regression = RegressionRuling()
     if thresholds.fail_on_regression:
-        missed += _regression(change)
-        is_open = is_open or _could_hide_regression(change, earlier)
+        regression = rule_on_regression(version, change, earlier, unfinished=gaps.unfinished)
+    missed, is_open = (*missed, *regression.missed), is_open or regression.is_open
     spent = _spenders(iteration, runs)
 
     return EvalResult(
@@ -69,6 +72,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: 
         hypothesis=manifest.hypothesis if manifest else "",
         changed=manifest.changed if manifest else (),
         since=change,
+        against_version=version,
         errors=len(gaps.errors),
         run_errors=gaps.errors,
         ungraded=gaps.ungraded,
@@ -80,7 +84,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: 
         judge=_judge_summary(iteration.judging, effect, runs),
         stop=gaps.stop,
         missed=missed,
-        warnings=(*run_caveats(iteration, arms, runs, effect), *history_caveats(earlier, change, thresholds)),
+        warnings=(*run_caveats(iteration, arms, runs, effect), *history_caveats(earlier), *regression.warnings),
         has_answer=not is_open and _has_answer(effect, gaps, iteration.judging),
         open_threshold=is_open,
         resume=resume_command("eval", iteration.path, manifest) if manifest and gaps.can_be_filled else "",
@@ -168,16 +172,6 @@ def _could_miss(thresholds: Thresholds, cases: Sequence[ScoredCase]) -> bool:
 
 def _should_have_a_rate(case: ScoredCase) -> bool:
     return bool(case.case.facts.assertions or any(case.case.errors.values()) or strata_of([case], scores.rate))
-
-
-def _regression(change: Since | None) -> tuple[Message, ...]:
-    if change and change.has_regressed:
-        return (say("loop.report.regression", iteration=change.iteration),)
-    return ()
-
-
-def _could_hide_regression(change: Since | None, earlier: EarlierIterations) -> bool:
-    return bool(earlier.unreadable or (change and change.in_doubt))
 
 
 def _in_rubric_points(lift: Interval | None) -> Interval | None:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.masking import MASK, mask_file, mask_known
-from truepass.skills.bundles import Bundle, bundle_at, bundle_of
+from truepass.skills.bundles import Bundle, NewSkill, bundle_at, bundle_of
 from truepass.skills.evals.records import SNAPSHOTS
 from truepass.skills.evals.storage.loading import files_in
 from truepass.skills.runs.workspaces import numbered
@@ -20,8 +20,11 @@ def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
         return _previous(current, workspace)
     if skill_file_in(Path(named)) or (Path(named).is_file() and named.lower().endswith("skill.md")):
         return bundle_of(read_skill(named))
-    if found := bundle_at(current.skill, named):
-        return found
+    try:
+        if found := bundle_at(current.skill, named):
+            return found
+    except NewSkill:
+        return None
     raise InputError(
         f"--baseline {named}: expected `previous`, a folder with a SKILL.md, or a revision of its repository"
     )

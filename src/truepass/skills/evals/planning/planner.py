@@ -18,7 +18,7 @@ from truepass.skills.bundles import Bundle, bundle_of, kept_from
 from truepass.skills.evals.planning import plan as plans
 from truepass.skills.evals.planning.baselines import baseline_for, snapshot
 from truepass.skills.evals.planning.plan import EvalPlan
-from truepass.skills.evals.records import EvalSetup, IterationManifest, Judging
+from truepass.skills.evals.records import SNAPSHOTS, EvalSetup, IterationManifest, Judging
 from truepass.skills.evals.storage.loading import read_iteration
 from truepass.skills.runs.options import RunOptions, check_total
 from truepass.skills.runs.restrictions import restrictions_for
@@ -143,7 +143,8 @@ def _versions(skill: SkillFile, suite: Suite, setup: EvalSetup, workspace: Path,
     live = kept_from(bundle_of(skill, without=[suite.path, workspace]), answers)
     if resumed:
         subject = snapshot(resumed, "skill", live)
-        return _Versions(live, subject, snapshot(resumed, "baseline", live) if setup.baseline else None)
+        has_baseline = (resumed / SNAPSHOTS / "baseline").is_dir()
+        return _Versions(live, subject, snapshot(resumed, "baseline", live) if has_baseline else None)
     baseline = baseline_for(setup.baseline, live, workspace)
     return _Versions(live, live, kept_from(baseline, answers) if baseline else None)
 
@@ -247,6 +248,8 @@ def _on_grading(plan: EvalPlan, cases: Sequence[Case]) -> Iterator[Message]:
 
 def _on_the_arms(plan: EvalPlan) -> Iterator[Message]:
     """Warn of what the arms will get or may do that the user is unlikely to expect."""
+    if plan.setup.baseline and not plan.baseline:
+        yield say("skills.plan.new_skill", revision=plan.setup.baseline)
     if plan.baseline and digest(plan.baseline.files) == digest(plan.skill.files):
         yield say("skills.plan.same_versions")
     if plan.agent.kind == "claude" and plan.skill.skill.value("hooks"):

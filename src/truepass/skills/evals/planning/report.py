@@ -43,7 +43,7 @@ def lines(plan: EvalPlan, lang: str) -> Iterator[Line]:
         runs.append(words("reused", count=len(plan.reusable)))
     rows = {
         "skill": f"{plan.skill.skill.name}, {words(plan.setup.invoke)}",
-        "baseline": plan.setup.baseline or words("no_skill"),
+        "baseline": plan.setup.baseline if plan.baseline else words("no_skill"),
         "cases": words("cases_from", count=len(plan.cases), file=os.path.relpath(plan.suite.path)),
         "agent": clipped(str(plan.agent._replace(command=plan.setup.agent_command))),
         "tools": ", ".join(plan.allowed) or NONE,

@@ -1,0 +1,41 @@
+"""`--fail-on-regression` against an earlier version."""
+
+import pytest
+
+from tests.skills.bench import SKILL
+
+pytestmark = pytest.mark.usefixtures("in_process")
+
+WORDS = ("alpha", "beta", "gamma")
+RULES = "".join(f"Know {word}.\n" for word in WORDS)
+BY_RULE = "answer = 'known' if f'Know {prompt.split()[-1]}' in (skill or '') else 'no idea'"
+GATE = ("--baseline", "main", "--fail-on-regression", "--json")
+
+
+def suite():
+    return [{"name": word, "prompt": f"Minute {word}", "assertions": ["contains 'known'"]} for word in WORDS]
+
+
+def test_a_case_that_broke_fails_in_a_fresh_checkout_even_if_the_skill_moved(bench):
+    bench.set(suite(), BY_RULE, skill=SKILL + RULES).project.commit({})
+    root = bench.project.root
+    (root / "notes").rename(root / "minutes")
+    (root / "minutes/SKILL.md").write_text((SKILL + RULES).replace("notes\n", "minutes\n").replace("Know beta.\n", ""))
+
+    def gate(*flags):
+        return bench.project.truepass("skill", "eval", "minutes", "--agent-command", bench.command, *GATE, *flags)
+
+    ran = gate("--runs", "3")
+    trends = [each["change"] for each in ran.json["against_version"]["cases"]]
+    assert (ran.code, trends) == (1, ["unchanged", "regressed", "unchanged"]), ran
+    assert gate("--runs", "1").code == 5, "one run cannot clear a case that fell"
+    assert gate("--runs", "1", "--case", "alpha").code == 0, "the failed iterations before it do not count"
+
+
+def test_a_new_skill_is_held_against_no_skill_and_a_spent_budget_is_no_pass(bench):
+    bench.project.git("commit", "-q", "--allow-empty", "-m", "Start")
+    bench.set(suite()[:1], "answer = 'no idea' if skill else 'known'")
+    ran = bench.eval(*GATE, "--runs", "3", "--max-runs", "1")
+    assert ran.code == 5 and "held against no skill" in ran.err, ran
+    ran = bench.eval("--resume", "--fail-on-regression", "--json")
+    assert (ran.code, ran.json["arms"][1]["name"]) == (1, "without_skill"), ran
