@@ -2,14 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape
 from pathlib import Path
 
 from truepass.core.errors import InputError
-from truepass.system.datafiles import ENDINGS
+from truepass.system.datafiles import ENDINGS, keyed, read_data
 
-_SUITES = r"evals?|cases|test[_-]?cases|suite"
+_SUITES = r"evals?|cases|test[_-]?cases|suite|promptfooconfig"
+_SUITES_AMONG_TESTS = r"evals?|promptfooconfig"
+"""In a folder of all kinds of tests, a name such as `cases.json` says nothing."""
 _QUERIES = r".*trigger.*|(?:eval[_-]?)?queries"
+_QUERIES_AMONG_TESTS = r"trigger[_-](?:tests|evals?|queries|cases)|eval[_-]queries"
 _HALVES = r"(?:train|validation|val|test)[_-]queries"
+_LEVELS = 5
+"""How far above a skill its repository's tests are looked for, as from `plugins/PLUGIN/skills/GROUP/SKILL`."""
+_DEEPEST_CASE = 6
 
 
 def workspace_of(skill: Path) -> Path:
@@ -24,15 +33,94 @@ def folders_for(skill: Path) -> list[Path]:
 
 
 def suite_file(skill: Path, *more: Path) -> Path | None:
-    """Find a skill's suite. `more` names further folders to search last."""
-    named = (path for folder in (*folders_for(skill), *more) for path in _files(folder, _SUITES))
+    """Find a skill's suite: a file, or a folder of case folders. `more` names further folders to search."""
+    return next(_suites(skill, more), None)
+
+
+def _suites(skill: Path, more: tuple[Path, ...]) -> Iterator[Path]:
+    """Yield the candidates, the skill's own before those that its repository or its plugin keeps."""
+    for folder in (*folders_for(skill), *more):
+        yield from _files(folder, _SUITES)
+    if case_folders(skill / "evals"):
+        yield skill / "evals"
     # Under any other name, a file counts only if it is the one candidate in `evals/`.
     others = [
         path
         for path in _files(skill / "evals", ".*")
         if not _is_data_file(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label|confirm).*")
     ]
-    return next(named, others[0] if len(others) == 1 else None)
+    if len(others) == 1:
+        yield others[0]
+    for folder in _test_folders(skill):
+        yield from _files(folder, _SUITES_AMONG_TESTS)
+    if (evals := _plugin_evals(skill)) and case_folders(evals):
+        yield evals
+
+
+def _test_folders(skill: Path) -> Iterator[Path]:
+    """Yield the folders in which other tools keep a skill's tests: waza's `evals/SKILL`, and dotnet's `tests/`."""
+    yield skill / "tests"
+    above = _folders_above(skill)
+    for root in above:
+        yield root / _setting(root / ".waza.yaml", "paths", "evals") / skill.name
+        yield root / "tests" / skill.name
+        # Two plugins may each have a skill of one name, so the group must be one that this skill is in.
+        groups = sorted((root / "tests").glob(f"*/{escape(skill.name)}"))
+        yield from (folder for folder in groups if folder.parent.name in {each.name for each in above})
+
+
+def _folders_above(skill: Path) -> list[Path]:
+    """Return the skill's folder and those above it, the nearest first, as far as its repository's root."""
+    found = []
+    for folder in (skill, *skill.parents[:_LEVELS]):
+        if folder == Path.home():
+            break
+        found.append(folder)
+        if os.path.lexists(folder / ".git"):
+            break
+    return found
+
+
+def plugin_around(skill: Path) -> Path | None:
+    """Return the root of the Claude Code plugin that holds the skill. A plugin needs no manifest."""
+    with_manifest = (each for each in _folders_above(skill) if os.path.isfile(each / ".claude-plugin" / "plugin.json"))
+    return next(with_manifest, skill.parent.parent if skill.parent.name == "skills" else None)
+
+
+def _plugin_evals(skill: Path) -> Path | None:
+    if not (plugin := plugin_around(skill)):
+        return None
+    return plugin / _setting(plugin / ".claude-plugin" / "plugin.json", "experimental", "evals")
+
+
+def _setting(path: Path, table: str, key: str) -> str:
+    """Return the folder for evals that a tool's settings name, if it lies below them, or else `evals`."""
+    with suppress(InputError):
+        folder = keyed(keyed(read_data(path)).get(table)).get(key) if os.path.isfile(path) else None
+        if isinstance(folder, str) and folder and not os.path.isabs(folder) and ".." not in Path(folder).parts:
+            return folder
+    return "evals"
+
+
+def case_folders(evals: Path, depth: int = _DEEPEST_CASE) -> list[Path]:
+    """Return the cases of `claude plugin eval` in a folder, or the folder itself if it is one."""
+    if _is_case_folder(evals):
+        return [evals]
+    try:
+        names = sorted(entry.name for entry in os.scandir(evals) if entry.is_dir(follow_symlinks=False))
+    except OSError:
+        return []
+    groups = [name for name in names if name not in ("results", "mocks", "node_modules") and name[0] != "."]
+    return [case for name in groups for case in case_folders(evals / name, depth - 1)] if depth else []
+
+
+def _is_case_folder(folder: Path) -> bool:
+    """Other harnesses use the names `prompt.md` and `case.yaml` too, but without `graders/` or a `schema_version`."""
+    if os.path.isfile(folder / "prompt.md") and os.path.isdir(folder / "graders"):
+        return True
+    with suppress(OSError):
+        return os.path.isfile(folder / "case.yaml") and b"schema_version" in (folder / "case.yaml").read_bytes()
+    return False
 
 
 def required_suite(skill: Path, *more: Path) -> Path:
@@ -40,8 +128,8 @@ def required_suite(skill: Path, *more: Path) -> Path:
     if found := suite_file(skill, *more):
         return found
     raise InputError(
-        f"{os.path.relpath(skill)}: found no suite in evals/, {skill.name}-workspace/evals/ or _workspace/."
-        " Name one with --evals, or start one with `truepass skill init`."
+        f"{os.path.relpath(skill)}: found no suite in evals/, {skill.name}-workspace/evals/ or _workspace/,"
+        " nor among the tests of its plugin or repository. Name one with --evals, or start one with `truepass skill init`."
     )
 
 
@@ -55,7 +143,7 @@ def query_files(skill: Path) -> list[Path]:
         ]
         if found := whole[:1] or _files(folder, _HALVES):
             return found
-    return []
+    return [path for folder in _test_folders(skill) for path in _files(folder, _QUERIES_AMONG_TESTS)][:1]
 
 
 def confirmation_file(skill: Path) -> Path | None:

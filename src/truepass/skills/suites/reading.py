@@ -36,6 +36,10 @@ KEYS = (
 """The keys of a case whose misspelling would lose something."""
 
 
+class NoCasesOfSkill(InputError):
+    """A plugin's suite has cases, but all of them are about its other skills."""
+
+
 class _WrittenCase(NamedTuple):
     value: Any
     """The case as its file has it."""

@@ -101,3 +101,5 @@ class Suite(NamedTuple):
     ignored: tuple[str, ...] = ()
     """The keys that have no effect."""
     model_labelled: bool = False
+    parts: tuple[Path, ...] = ()
+    """The further files and folders that hold its cases and checks, where a format spreads them over several."""

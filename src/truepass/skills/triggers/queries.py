@@ -15,7 +15,7 @@ from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer
 from truepass.skills.skillfile import SkillFile
-from truepass.skills.suites import places
+from truepass.skills.suites.finding import find_tests
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.reading import read_suite
 from truepass.system.filesets import Files
@@ -63,11 +63,10 @@ def same_words(text: str) -> str:
 
 def query_paths(skill: SkillFile) -> list[Path]:
     """Return the skill's files of queries; or else its suite, if that labels any case. Raises InputError."""
-    if found := places.query_files(skill.folder):
-        return found
-    suite = places.suite_file(skill.folder)
-    cases = read_suite(suite, skill=skill.name, skill_folder=skill.folder).cases if suite else ()
-    return [suite] if suite and any(case.should_trigger is not None for case in cases) else []
+    found = find_tests(skill)
+    if found.problem and not found.queries:
+        raise InputError(found.problem)
+    return list(found.queries)
 
 
 def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
