@@ -79,6 +79,7 @@ runs:
       shell: bash
       env:
         TRUEPASS_PYTHON: ${{ inputs.python || steps.python.outputs.python-path }}
+        TRUEPASS_PROVIDED: ${{ steps.python.outputs.python-path }}
         TRUEPASS_PAGES: ${{ inputs.pages }}
       run: |
         cd "$GITHUB_ACTION_PATH"
@@ -86,9 +87,21 @@ runs:
         package=.
         [[ $TRUEPASS_PAGES != [Tt]rue ]] || package='.[pages]'
         home=$(mktemp -d "$RUNNER_TEMP/truepass.XXXXXX")
+        python=$home/bin/python
+
+        # setup-python's Linux builds find their library only in /opt/hostedtoolcache, where a self-hosted runner or a
+        # container may not keep them. Ours comes last in the search, so the job's own Python still finds its own.
+        library=${TRUEPASS_PROVIDED%/bin/*}/lib
+        if [[ -n $TRUEPASS_PROVIDED ]] && ldd "$TRUEPASS_PROVIDED" 2>/dev/null | grep libpython | grep -qvF "$library/"; then
+          export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$library
+          python=$home/start
+          printf '#!/usr/bin/env bash\nLD_LIBRARY_PATH=%q exec %q "$@"\n' "$LD_LIBRARY_PATH" "$home/bin/python" > "$python"
+          chmod +x "$python"
+        fi
+
         "${TRUEPASS_PYTHON:-python3}" -I -m venv "$home"
-        "$home/bin/python" -I -m pip install --quiet --disable-pip-version-check --constraint constraints.txt "$package"
-        echo "python=$home/bin/python" >> "$GITHUB_OUTPUT"
+        "$python" -I -m pip install --quiet --disable-pip-version-check --constraint constraints.txt "$package"
+        echo "python=$python" >> "$GITHUB_OUTPUT"
 
     # A step of its own, so that the token is gone before any of the pull request's code runs.
     - id: fetch

@@ -105,11 +105,11 @@ class Hub:
         git("fetch", "-q", "--no-tags", *(flags or ["--depth=1"]), "origin", f"+{commit}:refs/remotes/pull/1/merge")
         git("checkout", "-q", commit)
 
-    def run_action(self, inputs, *, env=None, install_from=None):
+    def run_action(self, inputs, *, env=None, install_from=None, python=sys.executable):
         """Run the `run` steps of action.yml. Without `install_from`, this environment stands for the installed one."""
         assert inputs.keys() <= action()["inputs"].keys()
         known = {f"inputs.{name}": each.get("default", "") for name, each in action()["inputs"].items()}
-        known |= {"inputs.token": "", "steps.python.outputs.python-path": sys.executable}
+        known |= {"inputs.token": "", "steps.python.outputs.python-path": str(python)}
         known |= {f"inputs.{name}": value for name, value in inputs.items()}
         known["steps.install.outputs.python"] = sys.executable
 
