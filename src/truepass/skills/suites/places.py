@@ -129,7 +129,8 @@ def required_suite(skill: Path, *more: Path) -> Path:
         return found
     raise InputError(
         f"{os.path.relpath(skill)}: found no suite in evals/, {skill.name}-workspace/evals/ or _workspace/,"
-        " nor among the tests of its plugin or repository. Name one with --evals, or start one with `truepass skill init`."
+        " nor among the tests of its plugin or repository."
+        " Name one with --evals, or start one with `truepass skill init`."
     )
 
 
