@@ -9,6 +9,7 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_text
+from truepass.skills.references import dead_references
 from truepass.skills.skillfile import FILE_NAME, LONGEST_DESCRIPTION, LONGEST_NAME, SkillFile
 from truepass.skills.suites.lint import lint_suite
 from truepass.skills.suites.reading import read_suite
@@ -27,7 +28,7 @@ _Rules = Callable[[Suite, SkillFile], Iterator[Problem]]
 
 def lint_skill_files(skill: SkillFile, suite: Path | None, queries: Sequence[Path]) -> LintResult:
     """Lint a skill and its files of cases and queries. Only what keeps one from being loaded or used is an error."""
-    problems = list(_lint_skill_file(skill))
+    problems = [*_lint_skill_file(skill), *dead_references(skill)]
     if not suite:
         problems.append(warning(1, "no_suite.skill"))
     results = [LintResult(problems=_placed(problems, skill.path, skill.text), files=1, criteria=0)]
