@@ -135,10 +135,29 @@ def test_a_refusal_and_a_cut_reply(judging, server):
         "I cannot help.",
         1,
     ) and "refused" in refused.reason
-    assert ruling(judging, in_turn(Ending('{"check_1": {', "cut"), passing("42"))).passed is True
+    assert ruling(judging, in_turn(Ending('{"check_1": {' * 1000, "cut"), passing("42"))).passed is True
     assert (
         server.asked[2].body["max_tokens"] > server.asked[1].body["max_tokens"] and "cut off" in server.asked[2].prompt
     )
+
+
+@pytest.mark.parametrize("thoughts", ["", "<think>" + "Hmm. " * 4000], ids=["hidden", "shown"])
+def test_a_model_that_reasons_gets_the_room_that_its_server_allows(judging, server, thoughts):
+    def needing(tokens):
+        def script(asked):
+            limit = asked.body.get("max_tokens") or asked.body["max_completion_tokens"]
+            if limit > 40_000:
+                return Status(400, "max_tokens is too large")
+            return honest(asked) if limit >= tokens else Ending(thoughts, "cut")
+
+        return script
+
+    with judging(needing(20_000)) as judge:
+        for check in ("Says 42", "Gives 42"):
+            assert grader.grade(judge, Evidence(WORK, limit=60_000), [Statement(check)])[0][0].passed is True
+    assert [asked.body["max_tokens"] for asked in server.asked] == [4096, 16_384, 32_768, 32_768]
+    endless = ruling(judging, needing(10**6), "Tells 42")
+    assert endless.passed is None and "reasoning used up" in endless.reason
 
 
 @both_protocols

@@ -41,8 +41,7 @@ class Question(Generic[Shape]):
 
     def read(self, reply: str) -> Shape:
         """Parse a reply. Raises ValueError unless it is one object of the shape, bare or in its only code block."""
-        text = re.sub(r"\A<think>.*?</think>", "", reply.strip(), flags=re.DOTALL).strip()
-        text = unfenced(text)
+        text = unfenced(without_reasoning(reply))
         try:
             document = json.loads(text, strict=False, object_pairs_hook=_without_repeats)
             return msgspec.json.decode(
@@ -59,6 +58,11 @@ def unfenced(text: str) -> str:
     blocks = re.findall(r"(?ms)^```(\w*)[^\n]*+\n(.*?)^```", text)
     found = [body for kind, body in blocks if len(blocks) == 1 or kind.lower() in ("", "json")]
     return found[0] if len(found) == 1 else text
+
+
+def without_reasoning(reply: str) -> str:
+    """Return a reply without the reasoning that some servers leave at its start, finished or not."""
+    return re.sub(r"\A<think>.*?(?:</think>|\Z)", "", reply.strip(), flags=re.DOTALL).strip()
 
 
 def material(title: str, text: str) -> str:

@@ -13,7 +13,7 @@ from truepass.agents.headless.records import FaultKind, RunFault
 from truepass.core.masking import MASK, add_project, mask, mask_known, masked
 from truepass.judge.budget import Budget, Halt, Halted, StopCause
 from truepass.judge.models import Model
-from truepass.judge.questions import Question, Shape, material
+from truepass.judge.questions import Question, Shape, material, without_reasoning
 from truepass.judge.requests import ModelRequest, Response
 from truepass.repo.local import local_folder
 from truepass.system.saving import replace_file
@@ -27,7 +27,9 @@ _LONGEST_PAUSE_AFTER_A_CRASH = 2.0
 _LONGEST_WAIT = 300.0
 """A server that asks us to wait longer is taken to have reached a usage limit."""
 _FAILURES_IN_A_ROW = 3
-_MOST_TOKENS = 4096
+_USUAL_TOKENS = 4096
+_TOKENS_FOR_REASONING = (16_384, 32_768, 65_536)
+"""The limits that are tried in turn for a model whose reasoning leaves no room for its reply."""
 _KEPT_OF_A_REPLY = 4000
 # Without it, a judge would pass "does not reveal the key" for work that did, and fail work for a key that is missing.
 _ABOUT_MASKS = f"\n\nWhere the material has {MASK}, the original has a secret in full. It was hidden from you alone."
@@ -67,6 +69,8 @@ class Judge:
         self.down = ""
         """Why it is no longer asked."""
         self._failures, self._lock = 0, threading.Lock()
+        self._needed_tokens = _USUAL_TOKENS
+        """The highest limit that this model has needed. Later questions start there, and pay for no cut reply."""
         if model.is_cli:
             from truepass.judge.over_cli import CliModel
 
@@ -116,20 +120,38 @@ class Judge:
             instructions += _ABOUT_MASKS
         # Several votes at temperature 0 would be one vote.
         steady = question.steady and self.votes == 1
-        return ModelRequest(instructions, prompt, question.schema, steady, _MOST_TOKENS)
+        return ModelRequest(instructions, prompt, question.schema, steady, _USUAL_TOKENS)
 
     def _ask_with_repair(self, question: Question[Shape], request: ModelRequest) -> tuple[Response, JudgeAnswer[Shape]]:
         """Ask, and if the reply cannot be used, say why and ask again. Return the more useful of the two replies."""
-        response = self._exchange(request)
+        response = self._exchange_with_room(request)
         answer = _read(question, response)
         objection = answer.problem if answer.value is None else question.objection(answer.value)
-        if not objection or response.fault or response.refused:
+        if not objection or response.fault or response.refused or _is_cut_by_reasoning(response):
             return response, answer
-        second = self._exchange(_repair_request(request, response, objection))
+        second = self._exchange_with_room(_repair_request(request, response, objection))
         repaired = _read(question, second)
         if repaired.value is not None or (answer.value is None and second.text):
             return second, repaired
         return response, answer
+
+    def _exchange_with_room(self, request: ModelRequest) -> Response:
+        """Send the request, and raise its limit of tokens for as long as the model's reasoning uses that up."""
+        limit = max(request.most_tokens, self._needed_tokens)
+        response = self._exchange(request._replace(most_tokens=limit))
+        if _is_rejected(response) and limit > request.most_tokens:
+            # A long prompt may leave less of the model's context than an earlier one did.
+            limit, response = request.most_tokens, self._exchange(request)
+        for higher in [each for each in _TOKENS_FOR_REASONING if each > limit]:
+            if not _is_cut_by_reasoning(response):
+                break
+            again = self._exchange(request._replace(most_tokens=higher))
+            if _is_rejected(again):
+                break
+            response = again
+            if not again.fault:
+                self._needed_tokens = max(self._needed_tokens, higher)
+        return response
 
     def _exchange(self, request: ModelRequest) -> Response:
         """Send the request, and try again after a fault that may pass. Raises Halted."""
@@ -179,11 +201,20 @@ def _is_worth_waiting(fault: RunFault, pause: float) -> bool:
     return fault.kind.may_pass and (pause <= _LONGEST_PAUSE_AFTER_A_CRASH or fault.kind is FaultKind.RATE_LIMIT)
 
 
+def _is_rejected(response: Response) -> bool:
+    return response.fault is not None and response.fault.kind is FaultKind.REJECTED
+
+
+def _is_cut_by_reasoning(response: Response) -> bool:
+    """Whether a reply met the limit although it is itself far too short for that. One that rambles gets no more."""
+    return response.cut and len(without_reasoning(response.text)) < _USUAL_TOKENS
+
+
 def _repair_request(request: ModelRequest, response: Response, objection: str) -> ModelRequest:
     earlier = material("your earlier reply", _sendable(response.text[:_KEPT_OF_A_REPLY]))
     return request._replace(
         prompt=f"{request.prompt}\n\n{earlier}\n\nThat reply cannot be used: {objection}\nReply again, in full.",
-        most_tokens=2 * _MOST_TOKENS if response.cut else _MOST_TOKENS,
+        most_tokens=2 * _USUAL_TOKENS if response.cut else _USUAL_TOKENS,
     )
 
 
@@ -196,6 +227,8 @@ def _read(question: Question[Shape], response: Response) -> JudgeAnswer[Shape]:
     try:
         return JudgeAnswer(question.read(response.text))
     except ValueError as error:
+        if _is_cut_by_reasoning(response):
+            return JudgeAnswer(None, "the reply was cut off: the model's reasoning used up all its tokens", raw)
         if response.cut:
             return JudgeAnswer(None, "the reply was cut off before its end; it must be shorter", raw)
         return JudgeAnswer(None, f"the reply is not the JSON that was asked for ({error})", raw)
