@@ -199,4 +199,4 @@ def test_lint_adds_a_models_advice_as_warnings(project, server):
         ("judge", 3, "warning")
     ]
     alone = project.truepass("lint", "--judge", "plan.md", env={"PATH": "/nowhere"})
-    assert alone.code == 2 and "none of claude, codex and gemini" in alone.err
+    assert alone.code == 2 and "none of claude, codex, gemini" in alone.err

@@ -10,4 +10,4 @@ AUDITED = ("claude", "codex", "gemini", "copilot")
 GATED = ("claude", "codex", "gemini")
 """These also have `hook` and `install`."""
 HEADLESS = ("claude", "codex", "gemini")
-"""These also have `headless`."""
+"""These also have `headless` and `tools`."""

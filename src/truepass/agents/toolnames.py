@@ -1,29 +1,23 @@
 """One name for a tool that each agent calls differently. Skills are written with Claude Code's names, so those lead."""
 
 import re
+from functools import cache
+from importlib import import_module
 
+from truepass.agents import HEADLESS
 from truepass.agents.reader import is_shell_tool
 
-GEMINI = {
-    "Bash": "run_shell_command",
-    "Read": "read_file",
-    "Write": "write_file",
-    "Edit": "replace",
-    "Glob": "glob",
-    "Grep": "grep_search",
-    "WebFetch": "web_fetch",
-    "WebSearch": "google_web_search",
-    "Skill": "activate_skill",
-    "Agent": "invoke_agent",
-    "AskUserQuestion": "ask_user",
-}
-_OTHERS = {"multiedit": "Edit", "edit_file": "Edit", "web_search": "WebSearch", "task": "Agent", "spawn_agent": "Agent"}
-_COMMON = {own.lower(): name for name, gemini in GEMINI.items() for own in (name, gemini)} | _OTHERS
+
+@cache
+def _common_names() -> dict[str, str]:
+    tables = [import_module(f"truepass.agents.{agent}.tools").TOOLS for agent in HEADLESS]
+    # `edit_file` is what many agents without a folder here call it.
+    return {"edit_file": "Edit"} | {own.lower(): common for table in tables for own, common in table.items()}
 
 
 def common_name(name: str) -> str:
     """Return Claude Code's name for a tool of any agent, or the name itself if it is not known."""
-    return "Bash" if is_shell_tool(name) else _COMMON.get(name.lower(), name)
+    return "Bash" if is_shell_tool(name) else _common_names().get(name.lower(), name)
 
 
 def permissions_in(text: str) -> list[str]:

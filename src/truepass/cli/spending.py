@@ -21,7 +21,7 @@ _COUNT = click.IntRange(min=1)
 judge_option = click.option(
     "--judge",
     metavar="JUDGE",
-    help="claude, codex or gemini[:MODEL], openai:MODEL or anthropic:MODEL. Default: the agent CLI that is logged in.",
+    help=f"{'|'.join(HEADLESS)}[:MODEL], openai:MODEL or anthropic:MODEL. Default: the agent CLI that is logged in.",
 )
 judge_options = together(
     judge_option,

@@ -63,7 +63,7 @@ def model_named(text: str) -> Model:
             raise InputError(f"--judge {text}: `{model.kind}` is not on PATH. Install it, or name another judge.")
         return model
     if model.kind not in _ADDRESSES or not name:
-        raise InputError(f"--judge {text}: expected claude, codex or gemini[:MODEL], openai:MODEL or anthropic:MODEL")
+        raise InputError(f"--judge {text}: expected {'|'.join(HEADLESS)}[:MODEL], openai:MODEL or anthropic:MODEL")
     prefix = model.kind.upper()
     if not re.match(r"https?://[^/\s]", model.address):
         raise InputError(f"{prefix}_BASE_URL must start with http:// or https://")
@@ -81,7 +81,7 @@ def required_model(text: str | None) -> Model:
     if kind := logged_in():
         return Model(kind)
     raise InputError(
-        "this needs a model, and none of claude, codex and gemini is installed and logged in."
+        f"this needs a model, and none of {', '.join(HEADLESS)} is installed and logged in."
         " Name one with --judge, such as --judge openai:MODEL."
     )
 

@@ -54,13 +54,20 @@ def _turn_result(result: Record, limit: str) -> TurnResult:
 
 class ClaudeDriver(BaseDriver):
     SKILLS = ".claude/skills"
+    SESSION_VARIABLES = (
+        *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID"),
+        *("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE"),
+    )
+    KNOWS_SKILL_HOOKS = True
 
     @staticmethod
     def is_logged_in() -> bool:
         own = settings_in(_home() / "settings.json")
         variables = {*os.environ, *table_of(own.get("env"))}
         keys = r"ANTHROPIC_(?:API_KEY|AUTH_TOKEN)|CLAUDE_CODE_(?:OAUTH_TOKEN|USE_)"
-        in_keychain = sys.platform == "darwin" and "oauthAccount" in settings_in(Path.home() / ".claude.json")
+        # Each configuration folder has a keychain entry of its own, and names its account in this file.
+        state = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+        in_keychain = sys.platform == "darwin" and "oauthAccount" in settings_in(state)
         stored = (_home() / ".credentials.json").exists() or "apiKeyHelper" in own or in_keychain
         return stored or any(re.match(keys, name) for name in variables)
 

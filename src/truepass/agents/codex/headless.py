@@ -36,6 +36,10 @@ def _config() -> Record:
 
 
 class CodexDriver(BaseDriver):
+    OTHER_SKILLS = (".codex/skills",)
+    SESSION_VARIABLES = ("CODEX_THREAD_ID",)
+    REPORTS_COST = False
+
     @staticmethod
     def is_logged_in() -> bool:
         stored = Path(transcript.home(), "auth.json").exists() or "model_provider" in _config()

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.gemini import restrictions, transcript
+from truepass.agents.gemini.tools import OWN_NAMES, TOOLS
 from truepass.agents.headless.confinement import write_wrapper
 from truepass.agents.headless.driver import (
     BaseDriver,
@@ -22,7 +23,7 @@ from truepass.agents.headless.driver import (
 from truepass.agents.headless.grants import granted, opened_folders
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import toml_lines
-from truepass.agents.toolnames import GEMINI, common_name
+from truepass.agents.toolnames import common_name
 from truepass.agents.trace import ToolUse
 from truepass.system.process.supervised import Finished
 from truepass.system.scratch import remove
@@ -37,6 +38,8 @@ def _home() -> Path:
 
 class GeminiDriver(BaseDriver):
     SKILLS = ".gemini/skills"
+    SESSION_VARIABLES = ("GEMINI_CLI", "GEMINI_PROJECT_DIR", "GEMINI_SYSTEM_MD")
+    REPORTS_COST = False
 
     @staticmethod
     def is_logged_in() -> bool:
@@ -148,7 +151,7 @@ class GeminiDriver(BaseDriver):
             self.seen = re.findall(r"<skill>\s*<name>([^<]*)</name>", listing)
 
     def _note_denial(self, call: ToolUse) -> None:
-        if call.name in GEMINI.values():
+        if call.name in TOOLS:
             tool, line = common_name(call.name), first_text(call.arguments, "command")
             self.denials.append(f"{tool}({line})" if line else tool)
 
@@ -175,9 +178,9 @@ class GeminiDriver(BaseDriver):
 def _rule(permission: str) -> Record:
     """Return the policy rule that grants a permission written in Claude Code's notation."""
     tool, _, pattern = permission.removesuffix(")").partition("(")
-    name = GEMINI.get(common_name(tool), tool)
+    name = OWN_NAMES.get(common_name(tool), tool)
     rule = {"toolName": name, "decision": "allow", "priority": restrictions.GRANT_PRIORITY}
-    prefix = re.sub(r"[:\s]*\*$", "", pattern.strip()) if name == GEMINI["Bash"] else ""
+    prefix = re.sub(r"[:\s]*\*$", "", pattern.strip()) if name == OWN_NAMES["Bash"] else ""
     if "*" in prefix:
         anything = '[^"]*'.join(re.sub(r"([^\w\s-])", r"\\\1", part) for part in prefix.split("*"))
         return rule | {"commandRegex": anything}

@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from truepass.agents.gemini.tools import OWN_NAMES, TOOLS
 from truepass.agents.headless.driver import only_keys, settings_in, strings_in
 from truepass.agents.reader import Record, table_of
 from truepass.agents.tomlfile import read_toml
-from truepass.agents.toolnames import GEMINI
 
 GRANT_PRIORITY = 0
 """The priority of what truepass allows. Every rule of the user's is placed above it."""
@@ -30,7 +30,7 @@ def merged_settings(layers: Sequence[Record]) -> Record:
         if "core" in theirs:
             # `core` would also approve what it lists.
             listed = {name.partition("(")[0] for name in strings_in(theirs["core"])}
-            excluded += [name for name in GEMINI.values() if name not in listed]
+            excluded += [name for name in TOOLS if name not in listed]
         for key, names in (("exclude", excluded), ("confirmationRequired", theirs.get("confirmationRequired"))):
             if strings_in(names):
                 tools[key] = [*strings_in(tools.get(key)), *strings_in(names)]
@@ -98,7 +98,7 @@ def _is_an_exception(rule: Record, rules: Sequence[Record]) -> bool:
 
 
 def _tools(rule: Record) -> set[str]:
-    named = rule.get("toolName", GEMINI["Bash"])
+    named = rule.get("toolName", OWN_NAMES["Bash"])
     return {named} if isinstance(named, str) else set(strings_in(named))
 
 

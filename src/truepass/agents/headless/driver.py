@@ -38,6 +38,13 @@ class BaseDriver:
 
     SKILLS = ".agents/skills"
     """Where skills go in the working folder."""
+    OTHER_SKILLS: tuple[str, ...] = ()
+    """Further folders of a project in which the agent finds skills."""
+    SESSION_VARIABLES: tuple[str, ...] = ()
+    """What the agent sets for its commands, or what points it at the user's instructions. No run inherits these."""
+    REPORTS_COST = True
+    KNOWS_SKILL_HOOKS = False
+    """Outside a run, it obeys the `hooks` in a skill's front matter."""
 
     def __init__(self, task: AgentTask, place: Path, env: dict[str, str]) -> None:
         """`place` is the run's own folder, with the working folder in it. `env` is the driver's to change."""
@@ -146,6 +153,12 @@ def driver_of(kind: str) -> type[BaseDriver]:
     folder = "atif" if kind == COMMAND else kind
     driver: type[BaseDriver] = import_module(f"truepass.agents.{folder}.headless").DRIVER
     return driver
+
+
+def skill_folders() -> list[str]:
+    """Return the folders of a project in which any of the agents finds skills."""
+    drivers = map(driver_of, HEADLESS)
+    return list(dict.fromkeys(folder for driver in drivers for folder in (driver.SKILLS, *driver.OTHER_SKILLS)))
 
 
 def logged_in() -> str | None:

@@ -6,6 +6,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+from truepass.agents import HEADLESS
 from truepass.agents.headless import activation
 from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
 from truepass.agents.headless.failures import fault_of
@@ -19,18 +20,12 @@ from truepass.system.process.relay import run_watched
 from truepass.system.process.supervised import Finished
 from truepass.system.scratch import remove
 
-# Set when truepass itself runs inside an agent, or they point an agent at the user's own instructions.
-_OUTER_SESSION = (
-    *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID", "CLAUDE_PROJECT_DIR"),
-    *("CLAUDE_ENV_FILE", "CODEX_THREAD_ID", "GEMINI_CLI", "GEMINI_PROJECT_DIR", "GEMINI_SYSTEM_MD", "OLDPWD"),
-)
-
 
 def perform(task: AgentTask, scratch: Path) -> AgentRun:
     """Do the task in a new folder inside `scratch`, and remove that. Raises OSError, as on a full disk."""
     place = Path(tempfile.mkdtemp(prefix="", dir=scratch))
     try:
-        env = {name: value for name, value in without_repository(os.environ).items() if name not in _OUTER_SESSION}
+        env = _without_outer_session()
         driver = driver_of(task.agent.kind)(task, place, env)
         env["PWD"] = str(driver.work)
         installed = {
@@ -50,6 +45,12 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
         return with_files(_with_trace(outcome, driver, started), driver)
     finally:
         remove(place)
+
+
+def _without_outer_session() -> dict[str, str]:
+    """Return the environment without what an agent has set, inside which truepass itself may run."""
+    outer = {"OLDPWD", *(name for kind in HEADLESS for name in driver_of(kind).SESSION_VARIABLES)}
+    return {name: value for name, value in without_repository(os.environ).items() if name not in outer}
 
 
 def _converse(driver: BaseDriver) -> tuple[AgentRun, list[ToolUse]]:

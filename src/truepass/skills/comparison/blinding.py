@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 
-_ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
+from truepass.agents.headless.driver import skill_folders
 
+_ARMS = r"(?:with|without|new|old|no)[_-]skill|iteration[-_]\d+"
 
 _VERBS = (
     r"us(?:e|ed|ing)|follow(?:ed|ing)?|load(?:ed|ing)?|invok(?:e|ed|ing)|appl(?:y|ied|ying)|activat(?:e|ed|ing)"
@@ -13,7 +14,7 @@ _VERBS = (
 )
 
 
-_ON_FILES = r"SKILL\.md|\.(?:claude|agents|gemini|codex)/skills"
+_ON_FILES = "|".join(map(re.escape, ["SKILL.md", *skill_folders()]))
 
 
 _ON_SKILLS = (

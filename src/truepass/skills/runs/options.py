@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents import HEADLESS
-from truepass.agents.headless.driver import logged_in
+from truepass.agents.headless.driver import driver_of, logged_in
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import anchored
 from truepass.core.errors import InputError
@@ -29,7 +29,7 @@ class RunOptions:
     """How an agent is run. A None takes the default, or with `resume` the earlier value."""
 
     agent: str | None = None
-    """`claude`, `codex` or `gemini`. Default: the first that is installed and logged in."""
+    """An agent's command, as `--agent` takes it. Default: the first that is installed and logged in."""
     agent_command: str | None = None
     """Any other agent, as a shell command."""
     model: str | None = None
@@ -81,7 +81,7 @@ class RunOptions:
 
     def budget(self, agent: Agent) -> Budget:
         """Return a new budget with these limits. Raises InputError for one that this agent could not be held to."""
-        if self.max_cost is not None and agent.kind in ("codex", "gemini"):
+        if self.max_cost is not None and not driver_of(agent.kind).REPORTS_COST:
             raise InputError(f"--max-cost: {agent.kind} reports no cost. Use --max-tokens or --max-runs.")
         return Budget(max_cost=self.max_cost, max_tokens=self.max_tokens, max_runs=self.max_runs)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents import HEADLESS
-from truepass.agents.headless.driver import driver_of
+from truepass.agents.headless.driver import driver_of, skill_folders
 from truepass.core.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
 from truepass.skills.triggers.queries import positives_of
@@ -49,9 +49,9 @@ class SkillOverlap(NamedTuple):
 
 def usual_folders(root: Path) -> list[Path]:
     """Return the folders in which the agents look for skills, for this project and for this user."""
-    drivers = list(map(driver_of, HEADLESS))
-    own = [*(root / driver.SKILLS for driver in drivers), root / ".codex" / "skills"]
-    return [folder for folder in (*own, *(each for d in drivers for each in d.user_folders())) if os.path.isdir(folder)]
+    projects = [root / folder for folder in skill_folders()]
+    users = [folder for kind in HEADLESS for folder in driver_of(kind).user_folders()]
+    return [folder for folder in dict.fromkeys([*projects, *users]) if os.path.isdir(folder)]
 
 
 def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:

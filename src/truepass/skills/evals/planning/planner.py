@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import scripts_of
 from truepass.core.errors import InputError
@@ -252,7 +253,7 @@ def _on_the_arms(plan: EvalPlan) -> Iterator[Message]:
         yield say("skills.plan.new_skill", revision=plan.setup.baseline)
     if plan.baseline and digest(plan.baseline.files) == digest(plan.skill.files):
         yield say("skills.plan.same_versions")
-    if plan.agent.kind == "claude" and plan.skill.skill.value("hooks"):
+    if driver_of(plan.agent.kind).KNOWS_SKILL_HOOKS and plan.skill.skill.value("hooks"):
         yield say("skills.plan.hooks")
     if only_writing_to([], ["true"]) is None:
         yield say("skills.plan.unconfined")
