@@ -1,29 +1,23 @@
-"""The files of a skill, or of a case's input folder, as an agent is given them."""
+"""What a skill brings along into a run, and which files it depends on."""
 
-import io
 import os
-import stat
-import tarfile
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.agents.headless.plugins import is_under
+from truepass.agents.headless.records import Plugin
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.textfile import decode
-from truepass.repo.git import GitError, find_repository, git
+from truepass.repo.git import GitError, Repository, find_repository
 from truepass.repo.settings import project_root
 from truepass.skills.former import former_folder
-from truepass.skills.runs.restrictions import DeniedFiles
+from truepass.skills.plugins.layout import skill_file_name
+from truepass.skills.plugins.surroundings import Surroundings
+from truepass.skills.plugins.trees import Disk, Tree, commit_tree
 from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill
-from truepass.skills.suites.places import holds_answers, query_files, suite_file
-from truepass.system.filesets import File, Files, entries_under, inner_path, read_file
-
-LARGEST = 200 * 2**20
-MOST_FILES = 20_000
-
-_CLUTTER = frozenset({".git", ".truepass", "__pycache__", ".DS_Store"})
-_DEEPEST_LINKS = 4
+from truepass.system.filesets import File, Files, digest
 
 
 class Bundle(NamedTuple):
@@ -31,7 +25,29 @@ class Bundle(NamedTuple):
 
     skill: SkillFile
     files: Files
-    """Without its suites and workspaces, which hold the answers."""
+    """Its own, without its suites and workspaces, which hold the answers."""
+    plugin: Plugin | None = None
+    """The rest of its plugin, or outside a plugin the shared files that it refers to."""
+    left_behind: tuple[str, ...] = ()
+    """The files that it refers to and that lie outside its plugin, by their paths from the skill."""
+
+    @property
+    def digest(self) -> str:
+        """It changes with any file that the skill brings along, those of its sibling skills included."""
+        if not self.plugin:
+            return digest(self.files)
+        return digest({**self.plugin.files, **self.plugin.placed(self.skill.name, self.files)})
+
+    @property
+    def plugins(self) -> tuple[Plugin, ...]:
+        """The `plugins` of a task that has the skill."""
+        return (self.plugin,) if self.plugin else ()
+
+    @property
+    def plugins_without_it(self) -> tuple[Plugin, ...]:
+        """The `plugins` of a task that lacks the skill. Shared files go with it, as does a plugin that is the skill."""
+        stays = self.plugin and self.plugin.name and self.plugin.folders[self.skill.name] != "."
+        return self.plugins if stays else ()
 
 
 class NewSkill(InputError):
@@ -39,70 +55,56 @@ class NewSkill(InputError):
 
 
 def bundle_of(skill: SkillFile, *, without: Collection[Path] = ()) -> Bundle:
-    """Read the skill's files, without its suites, its queries and what the user's agent settings deny. Raises
-    InputError.
+    """Read the skill and its plugin, without suites, queries, workspaces and what the user's agent settings deny.
 
-    `without` names further files and folders that an agent must not see.
+    `without` names further files and folders that an agent must not see. Raises InputError.
     """
     add_project(skill.folder)
-    without = [*without, *query_files(skill.folder), *filter(None, [suite_file(skill.folder)])]
-    root = skill.folder.resolve()
-    # Hiding a folder that holds the skill would hide the skill itself.
-    hidden = [path.resolve() for path in without if not root.is_relative_to(path.resolve())]
-    denied = DeniedFiles(skill.folder)
+    return _bundle(skill, Surroundings(Disk(), skill.folder, without))
 
-    def is_hidden(path: Path) -> bool:
-        inside = path.is_relative_to(root)
-        return path in hidden or path in denied or (inside and holds_answers(path.relative_to(root).as_posix()))
 
-    files = read_folder(skill.folder, within=bounds_of(skill.folder), hide=is_hidden)
-    return _loadable(skill, files)
+def bundle_at(skill: SkillFile, revision: str, *, without: Collection[Path] = ()) -> Bundle | None:
+    """Return the skill and its plugin as a commit has them, or None if the revision names no commit.
+
+    Raises NewSkill if the commit has it under no name and in no place, and InputError.
+    """
+    if not (found := _commit_named(skill.folder, revision)):
+        return None
+    repository, commit = found
+    try:
+        if (inside := former_folder(skill, repository, commit)) is None:
+            raise NewSkill(f"--baseline {revision}: that commit does not have {skill.name}")
+        tree, folder = commit_tree(repository.root, commit), repository.root / inside
+        name = skill_file_name(tree, folder) or FILE_NAME
+        if tree.size(real := tree.real(folder / name)) is None:
+            raise InputError(f"--baseline {revision}: that commit has no {os.path.join(inside, FILE_NAME)}")
+        text = decode(tree.read([real])[real].data, name=f"{revision}:{name}")
+        return _bundle(parse_skill(folder / name, text), Surroundings(tree, folder, without))
+    except GitError as error:
+        raise InputError(f"--baseline {revision}: cannot read {skill.name} in that commit: {error}") from error
+
+
+def dependencies_of(skill: Path, revision: str | None = None) -> Files:
+    """Return the files that the skill in this folder depends on, by their paths from the root of its repository.
+
+    They are its own files, those that it refers to by path and those that these refer to, and its plugin's manifest,
+    its hooks, and the agents that the skill names. Sibling skills, suites and workspaces are not among them. The
+    manifest has what a marketplace's entry adds, so the result is best compared with that of another `revision`.
+    It is empty for a revision that lacks the skill. Raises InputError.
+    """
+    found = None if revision is None else _commit_named(skill, revision)
+    if revision is not None and not found:
+        raise InputError(f"{revision}: the repository of {skill} has no such commit")
+    try:
+        tree: Tree = commit_tree(found[0].root, found[1]) if found else Disk()
+        return Surroundings(tree, skill).dependencies() if skill_file_name(tree, skill.resolve()) else {}
+    except GitError as error:
+        raise InputError(f"{revision}: cannot read that commit: {error}") from error
 
 
 def kept_from(bundle: Bundle, names: Collection[str]) -> Bundle:
     """Return the bundle without these files and folders, given by their paths inside the skill."""
-    folders = tuple(f"{name}/" for name in names)
-    return bundle._replace(files={n: file for n, file in bundle.files.items() if not f"{n}/".startswith(folders)})
-
-
-def bundle_at(skill: SkillFile, revision: str) -> Bundle | None:
-    """Return the skill as a commit has it, or None if the revision names no commit.
-
-    Raises NewSkill if the commit has it under no name and in no place, and InputError.
-    """
-    try:
-        repository = find_repository(skill.folder)
-    except GitError:
-        return None
-    if not (commit := repository.commit(revision)):
-        return None
-    try:
-        if (inside := former_folder(skill, repository, commit)) is None:
-            raise NewSkill(f"--baseline {revision}: that commit does not have {skill.name}")
-        files = _committed_files(repository.root, commit, inside)
-    except GitError as error:
-        raise InputError(f"--baseline {revision}: cannot read {skill.name} in that commit: {error}") from error
-    if not (name := next((name for name in files if name.lower() == FILE_NAME.lower()), None)):
-        raise InputError(f"--baseline {revision}: that commit has no {os.path.join(inside, FILE_NAME)}")
-    return _loadable(
-        parse_skill(repository.root / inside / name, decode(files[name].data, name=f"{revision}:{name}")), files
-    )
-
-
-def _committed_files(root: Path, commit: str, folder: str) -> dict[str, File]:
-    """Return a folder's files in a commit, with the file that each link names in its place. Raises GitError."""
-    files = {}
-    with tarfile.open(fileobj=io.BytesIO(git(root, "archive", f"{commit}:{folder}"))) as archive:
-        for member in archive:
-            name = inner_path(member.name)
-            if not name or holds_answers(member.name):
-                continue
-            if member.isfile() and (content := archive.extractfile(member)):
-                files[name] = File(content.read(), bool(member.mode & stat.S_IXUSR))
-            elif member.issym():
-                target = os.path.normpath(os.path.join(folder, os.path.dirname(name), member.linkname))
-                files[name] = File(git(root, "cat-file", "blob", f"{commit}:{target}"))
-    return files
+    return bundle._replace(files={name: file for name, file in bundle.files.items() if not is_under(name, names)})
 
 
 def bounds_of(*folders: Path) -> list[Path]:
@@ -111,41 +113,19 @@ def bounds_of(*folders: Path) -> list[Path]:
     return [each.resolve() for each in folders] + [each for each in around if each != Path.home()]
 
 
-def read_folder(folder: Path, *, within: Collection[Path], hide: Callable[[Path], bool]) -> dict[str, File]:
-    """Read a folder's files, following links that stay `within`. `hide` is given real paths. Raises InputError."""
-    files, size = dict[str, File](), 0
+def _commit_named(folder: Path, revision: str) -> tuple[Repository, str] | None:
+    """Return the repository around a folder, which may be gone, and the id of a commit; None if either is missing."""
     try:
-        for name, path in _walk(folder.resolve(), within, hide, 0):
-            size += path.stat().st_size
-            if size > LARGEST or len(files) >= MOST_FILES:
-                raise InputError(
-                    f"{folder}: more than {MOST_FILES:,} files or {LARGEST // 2**20} MB to copy for each run"
-                )
-            files[name] = read_file(path)
-    except OSError as error:
-        raise InputError(f"{error.filename or folder}: cannot be read: {error.strerror}") from error
-    return files
+        repository = find_repository(next(filter(Path.is_dir, (folder, *folder.absolute().parents))))
+    except GitError:
+        return None
+    commit = repository.commit(revision)
+    return (repository, commit) if commit else None
 
 
-def _walk(
-    folder: Path, within: Collection[Path], hide: Callable[[Path], bool], links: int
-) -> Iterator[tuple[str, Path]]:
-    def skip(name: str) -> bool:
-        return name.rpartition("/")[2] in _CLUTTER or name == ".venv" or hide(folder / name)
-
-    for name, entry in entries_under(folder, skip=skip):
-        real = Path(os.path.realpath(entry)) if entry.is_symlink() else Path(entry)
-        if entry.is_symlink() and (not real.exists() or hide(real) or folder.is_relative_to(real)):
-            continue
-        if not any(map(real.is_relative_to, within)):
-            raise InputError(f"{entry.path}: links to {real}, outside the skill and its repository. Copy it in.")
-        if real.is_file():
-            yield name, real
-        elif real.is_dir() and links < _DEEPEST_LINKS:
-            yield from ((f"{name}/{inner}", path) for inner, path in _walk(real, within, hide, links + 1))
-
-
-def _loadable(skill: SkillFile, files: dict[str, File]) -> Bundle:
-    """Return the bundle with its SKILL.md under exactly that name and in UTF-8, as agents expect it."""
+def _bundle(skill: SkillFile, around: Surroundings) -> Bundle:
+    """Its SKILL.md is put under exactly that name and in UTF-8, as agents expect it."""
+    files = around.own_files()
     files.pop(skill.path.name, None)
-    return Bundle(skill, {FILE_NAME: File(skill.text.encode()), **files})
+    files = {FILE_NAME: File(skill.text.encode()), **files}
+    return Bundle(skill, files, around.plugin(skill.name), tuple(around.beyond_the_plugin()))

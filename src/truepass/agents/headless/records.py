@@ -1,5 +1,6 @@
 """A task and its outcome. Both hold all their files, so that a task can be done on any machine."""
 
+import os
 from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -18,6 +19,42 @@ class Agent(NamedTuple):
 
     def __str__(self) -> str:
         return (self.command or self.kind) + (f" ({self.model})" if self.model else "")
+
+
+class Plugin(NamedTuple):
+    """The files around a skill, which are installed with it."""
+
+    name: str
+    """Empty for shared files that belong to no plugin."""
+    files: Files
+    """By their paths from the root. The skill's own are not among them, and its siblings' are."""
+    folders: Mapping[str, str]
+    """Where each skill belongs, by its name. A task's skill of that name is installed there."""
+
+    def placed(self, skill: str, files: Files) -> Files:
+        """Return a skill's files by their paths from the root."""
+        return {os.path.normpath(f"{self.folders[skill]}/{name}"): file for name, file in files.items()}
+
+
+class Fixture(NamedTuple):
+    """What a run's folder gets besides plain files. It is applied in the order of these fields."""
+
+    git_files: Files = {}  # noqa: RUF012 (never changed, and a read-only view cannot be pickled)
+    """The files inside the `.git` folders among the inputs."""
+    folders: tuple[str, ...] = ()
+    """The empty ones."""
+    links: tuple[tuple[str, str], ...] = ()
+    """Each link's path, and what it holds."""
+    modes: tuple[tuple[str, int], ...] = ()
+    """The paths whose permissions are not the usual ones."""
+    git: bool = False
+    """Whether the folder is made a repository, in which the files are committed."""
+    history: bytes = b""
+    """A git bundle that the repository starts from."""
+    setup: tuple[str, ...] = ()
+    """Shell commands."""
+    scripts: Files = {}  # noqa: RUF012
+    """What the commands find under `$TRUEPASS_SUITE`. The agent never sees it."""
 
 
 class AgentTask(NamedTuple):
@@ -48,6 +85,8 @@ class AgentTask(NamedTuple):
     awaited: tuple[str, ...] = ()
     instructions: str | None = None
     """Makes it a question to the model alone, with these in place of the agent's own instructions and tools."""
+    plugins: tuple[Plugin, ...] = ()
+    fixture: Fixture = Fixture()
 
 
 class FaultKind(StrEnum):

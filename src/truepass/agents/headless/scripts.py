@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 
 from truepass.agents.headless.records import Agent
@@ -16,13 +16,22 @@ _LARGEST = 2**20
 def anchored(command: str, folders: Sequence[Path], *, unless: Collection[str] = ()) -> str:
     """Return the command with absolute paths for the scripts that it names, if found in the folders."""
 
-    def absolute(found: re.Match[str]) -> str:
+    def absolute(word: str) -> str | None:
+        paths = (folder / word for folder in folders if os.path.normpath(word) not in unless)
+        return next((shlex.quote(os.path.abspath(path)) for path in paths if os.path.isfile(path)), None)
+
+    return with_scripts_replaced(command, absolute)
+
+
+def with_scripts_replaced(command: str, replacement: Callable[[str], str | None]) -> str:
+    """Return the command with each word that looks like a script replaced, unless `replacement` gives None for it."""
+
+    def replaced(found: re.Match[str]) -> str:
         word = found[0]
         is_script = re.search(rf"^\.\.?/|{SCRIPT_ENDINGS}", word) or (found.start() == 0 and "/" in word)
-        paths = (folder / word for folder in folders if is_script and os.path.normpath(word) not in unless)
-        return next((shlex.quote(os.path.abspath(path)) for path in paths if os.path.isfile(path)), word)
+        return (replacement(word) if is_script else None) or word
 
-    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";|&<>()]+""", absolute, command.strip())
+    return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";|&<>()]+""", replaced, command.strip())
 
 
 def scripts_of(agent: Agent) -> dict[str, File]:

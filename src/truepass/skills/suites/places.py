@@ -8,6 +8,7 @@ from glob import escape
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.skills.skillfile import skill_file_in
 from truepass.system.datafiles import ENDINGS, keyed, read_data
 
 _SUITES = r"evals?|cases|test[_-]?cases|suite|promptfooconfig"
@@ -23,6 +24,17 @@ _DEEPEST_CASE = 6
 
 def workspace_of(skill: Path) -> Path:
     return skill.with_name(f"{skill.name}-workspace")
+
+
+def is_workspace(folder: Path) -> bool:
+    """Whether a folder holds the results of runs. A skill may itself have a name such as `google-workspace`."""
+    if skill_file_in(folder):
+        return False
+    if folder.name == "_workspace" or skill_file_in(folder.with_name(folder.name.removesuffix("-workspace") or "_")):
+        return True
+    if folder.name.endswith("-workspace") and any(folder.glob("iteration-*")):
+        return True
+    return any(folder.glob("*-[0-9]*/truepass.json"))
 
 
 def folders_for(skill: Path) -> list[Path]:

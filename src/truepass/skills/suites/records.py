@@ -54,6 +54,11 @@ class Input(NamedTuple):
     path: str
     content: str | None = None
     """The text of a file that the suite gives itself; None for a file or folder on disk."""
+    place: str = ""
+    """Where a file or folder on disk goes in the agent's folder; `.` puts a folder's contents at the top.
+
+    By default it is the `path` without the folders in which suites keep their files.
+    """
 
 
 class Case(NamedTuple):
@@ -72,6 +77,13 @@ class Case(NamedTuple):
     rubric: Rubric | None = None
     script: str = ""
     """A script of the skill's that a run should use."""
+    git: bool | str = False
+    """Makes the agent's folder a repository: one with the `files` as its only commit, or a clone of this git bundle."""
+    setup: tuple[str, ...] = ()
+    """Bash commands, run in order and confined in the agent's folder before it starts.
+
+    A script that one names by its path from the suite or the skill is brought along, and not shown to the agent.
+    """
 
     @property
     def prompt(self) -> str:

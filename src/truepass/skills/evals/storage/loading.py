@@ -16,7 +16,6 @@ from truepass.agents.trace import Step
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_bytes
 from truepass.judge.evidence import Work, work_of
-from truepass.skills.bundles import LARGEST, MOST_FILES
 from truepass.skills.evals.records import (
     ARMS_AGAINST_NO_SKILL,
     ARMS_AGAINST_OLD_SKILL,
@@ -32,6 +31,7 @@ from truepass.skills.evals.records import (
 from truepass.skills.evals.storage import foreign
 from truepass.skills.evals.storage.corrections import corrected, read_corrections
 from truepass.skills.evals.storage.storing import GRADED, UNGRADED
+from truepass.skills.plugins.trees import LARGEST, MOST_FILES
 from truepass.skills.runs import traces
 from truepass.skills.runs.stored import read_record, stored_data
 from truepass.skills.runs.workspaces import numbered, read_manifest_as
