@@ -1,8 +1,11 @@
 """`--fail-on-regression` against an earlier version."""
 
+import re
+
 import pytest
 
 from tests.skills.bench import SKILL
+from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -39,3 +42,20 @@ def test_a_new_skill_is_held_against_no_skill_and_a_spent_budget_is_no_pass(benc
     assert ran.code == 5 and "held against no skill" in ran.err, ran
     ran = bench.eval("--resume", "--fail-on-regression", "--json")
     assert (ran.code, ran.json["arms"][1]["name"]) == (1, "without_skill"), ran
+
+
+def test_a_description_that_loses_a_query_fails_and_one_unlucky_run_does_not(bench):
+    asked = queries(["minutes please", "a recap please"], ["an agenda please"])
+    bench.project.commit({"notes/SKILL.md": skill_md("MINUTES, RECAP"), "notes/evals/trigger-eval.json": asked})
+    bench.set(agent=BY_DESCRIPTION, skill=skill_md("MINUTES"))
+    ran = bench.run("trigger", *GATE[:-1], "--runs", "1")
+    assert ran.code == 1 and "100% → 0%  a recap please" in ran.out, ran
+    assert re.search(r"recall +100% \(.*\) +50% ", ran.out)
+
+    # The first run of the query with the new description misses. The two controls come before it.
+    unlucky = "if 'Also' in skill and text_of(sys.argv[1] + '.log').count('Also') == 3: skills = []"
+    bench.set(agent=unlucky + BY_DESCRIPTION, skill=skill_md("MINUTES, RECAP. Also."))
+    bench.project.write({"one.json": queries(["a recap please"], [])})
+    ran = bench.run("trigger", *GATE, "--runs", "1", "--jobs", "1", "--queries", "one.json")
+    assert (ran.code, ran.json["against_version"]["within_noise"]) == (0, ["a recap please"]), ran
+    assert bench.run("trigger", "--fail-on-regression").code == 2

@@ -51,7 +51,15 @@ budget_options = together(
     click.option("--jobs", "-j", type=_JOBS, metavar="N", default=JOBS, help=f"How many at once. Default: {JOBS}."),
     _limit_options,
 )
-run_options = together(
+
+
+def _only_model(_context: click.Context, _option: click.Parameter, models: tuple[str, ...]) -> str | None:
+    if len(set(models)) > 1:
+        raise click.BadParameter("this command takes one. Only `skill eval`, `trigger` and `check` take several.")
+    return models[0] if models else None
+
+
+_agent_options = together(
     click.option(
         "--agent",
         type=click.Choice(HEADLESS, case_sensitive=False),
@@ -60,7 +68,8 @@ run_options = together(
     click.option(
         "--agent-command", metavar="CMD", help="Any other agent: the prompt on stdin, the answer or ATIF on stdout."
     ),
-    click.option("--model", metavar="MODEL", help="The agent's model."),
+)
+_other_run_options = together(
     click.option("--runs", type=_COUNT, metavar="N", help="Runs of each. Default: 3."),
     click.option(
         "--allow-tools",
@@ -90,6 +99,16 @@ run_options = together(
     click.option("--resume", is_flag=True, help="Go on with the last one; no finished run is repeated."),
     click.option("--dry-run", is_flag=True, help="Show the plan, and run nothing."),
     click.option("--yes", "-y", is_flag=True, help=f"Do not ask before more than {MOST_UNASKED} runs."),
+)
+run_options = together(
+    _agent_options,
+    click.option("--model", multiple=True, callback=_only_model, metavar="MODEL", help="The agent's model."),
+    _other_run_options,
+)
+run_options_with_models = together(
+    _agent_options,
+    click.option("--model", "models", multiple=True, metavar="MODEL", help="The agent's model. Repeatable."),
+    _other_run_options,
 )
 
 

@@ -52,6 +52,11 @@ class Spending(NamedTuple):
     unpriced: int = 0
     """The runs and questions that reported no cost although there is a limit on cost."""
 
+    def since(self, earlier: "Spending") -> "Spending":
+        """Return what was spent after `earlier`, for one of several pieces of work that share a budget."""
+        cost = None if self.cost is None else self.cost - (earlier.cost or 0.0)
+        return Spending(self.runs - earlier.runs, self.tokens - earlier.tokens, cost, self.unpriced - earlier.unpriced)
+
 
 class Budget:
     """The limits of one command and what it has spent, shared by its threads.

@@ -1,6 +1,7 @@
 """Where a commit has a skill, which may have been moved or renamed since."""
 
 import posixpath
+import re
 from collections.abc import Collection
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -11,6 +12,11 @@ from truepass.skills.skillfile import FILE_NAME, SkillFile, parse_skill, skill_f
 
 _LEAST_SIMILARITY = 0.5
 """The share of its lines that a file must keep to count as renamed, as in git."""
+
+
+def version_name(baseline: str) -> str:
+    """Return `--baseline` as reports show it: a commit's whole id is shortened."""
+    return baseline[:10] if re.fullmatch(r"[0-9a-f]{40,64}", baseline) else baseline
 
 
 def skills_in_commit(repository: Repository, commit: str) -> dict[str, str]:

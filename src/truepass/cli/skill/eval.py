@@ -6,18 +6,21 @@ from typing import Any
 import click
 
 from truepass.cli.options import language
-from truepass.cli.output import print_json
+from truepass.cli.output import print_json, write_file
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
-from truepass.cli.spending import confirm, judge_options, options_of, run_options
+from truepass.cli.spending import confirm, judge_options, options_of, run_options_with_models
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
-from truepass.skills.evals.api import evaluate_skill, plan_evaluation
+from truepass.skills.evals import models_report
+from truepass.skills.evals import report as evaluation
+from truepass.skills.evals.api import plan_evaluation, run_evaluation
 from truepass.skills.evals.planning import report as plan_report
-from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.evals.planning.planner import INVOCATIONS, EvalOptions
-from truepass.skills.evals.results import Thresholds
+from truepass.skills.evals.results import EvalResult, Thresholds
+from truepass.skills.permodel import gravest_exit_code, one_document, options_per_model
 from truepass.skills.runs.options import RunOptions
+from truepass.skills.skillfile import read_skill
 
 
 @click.command("eval")
@@ -34,7 +37,7 @@ from truepass.skills.runs.options import RunOptions
 )
 @click.option("--rubric", metavar="FILE|default", help="Also score each run on this rubric.")
 @click.option("--hypothesis", default="", metavar="TEXT", help="What your change should bring about; stored with it.")
-@run_options
+@run_options_with_models
 @judge_options
 @report_options
 def command(*, skill: str, **flags: Any) -> int:
@@ -44,22 +47,40 @@ def command(*, skill: str, **flags: Any) -> int:
     prose checks ungraded; so does --agent-command, unless --judge is given.
     """
     lang = language(flags["lang"])
-    what, run, judge = options_of(EvalOptions, flags), options_of(RunOptions, flags), options_of(JudgeOptions, flags)
+    what, judge = options_of(EvalOptions, flags), options_of(JudgeOptions, flags)
     thresholds = options_of(Thresholds, flags)
+    runs = options_per_model(read_skill(skill), options_of(RunOptions, flags), flags["models"])
+    if len(runs) > 1 and thresholds.since:
+        raise click.UsageError("--since names the iteration of one model, so it takes one --model.")
+    models = [run.model for run in runs]
+    plans = [plan_evaluation(skill, what, run=run, judge=judge) for run in runs]
+    plan_lines = [line for plan in plans for line in (*plan_report.lines(plan, lang), "")]
     if flags["dry_run"]:
-        plan = plan_evaluation(skill, what, run=run, judge=judge)
         if flags["as_json"]:
-            print_json(plan_report.document(plan, lang))
+            print_json(one_document(models, [plan_report.document(plan, lang) for plan in plans]))
         else:
-            show(plan_report.lines(plan, lang))
+            show(plan_lines[:-1])
         return 0
 
-    def planned(plan: EvalPlan) -> None:
-        show([*plan_report.lines(plan, lang), ""], file=sys.stderr)
-        confirm(min(plan.runs, run.max_runs or plan.runs), lang, yes=flags["yes"])
-
+    budget = runs[0].budget(plans[0].agent)
+    show(plan_lines, file=sys.stderr)
+    most = sum(plan.runs for plan in plans)
+    confirm(min(most, flags["max_runs"] or most), lang, yes=flags["yes"])
     with watching(lang, resumable=True) as watch:
-        result = evaluate_skill(
-            skill, what, run=run, judge=judge, thresholds=thresholds, lang=lang, planned=planned, progress=watch
-        )
-    return report(result, lang, flags)
+        results = [
+            run_evaluation(plan, budget, run=run, judge=judge, thresholds=thresholds, lang=lang, progress=watch)
+            for plan, run in zip(plans, runs, strict=True)
+        ]
+    if len(results) == 1:
+        return report(results[0], lang, flags)
+    return _report_models(models, results, lang, flags)
+
+
+def _report_models(models: list[str | None], results: list[EvalResult], lang: str, flags: dict[str, Any]) -> int:
+    if flags["junit_file"]:
+        write_file(flags["junit_file"], models_report.junit(models, results, lang))
+    if flags["as_json"]:
+        print_json(one_document(models, [evaluation.document(result, lang) for result in results]))
+    else:
+        show(models_report.lines(models, results, lang))
+    return gravest_exit_code(result.exit_code for result in results)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,15 +11,17 @@ import click
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import json_text, print_json, write_file
 from truepass.cli.progress import watching
-from truepass.cli.spending import confirm, judge_option, options_of, run_options
+from truepass.cli.spending import confirm, judge_option, options_of, run_options_with_models
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import Line, show
+from truepass.skills.permodel import gravest_exit_code, one_document, options_per_model
 from truepass.skills.runs.options import RunOptions
+from truepass.skills.skillfile import read_skill
 from truepass.skills.triggers import report as triggers
-from truepass.skills.triggers.api import Planned, draft_queries, measure_triggers
-from truepass.skills.triggers.plan import ProbePlan, TriggerOptions
+from truepass.skills.triggers.api import draft_queries, run_triggers
+from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, make_plan
 
 queries_option = click.option(
     "--queries", metavar="FILE", help="The trigger queries. Default: the skill's own, such as evals/trigger-eval.json."
@@ -34,37 +37,52 @@ steps_option = click.option(
 @click.option("--with", "siblings", multiple=True, metavar="SKILL", help="Install this skill beside it. Repeatable.")
 @click.option("--min-precision", type=float, metavar="SHARE", help="Exit 1 if precision is less, as in 0.9.")
 @click.option("--min-recall", type=float, metavar="SHARE", help="Exit 1 if recall is less.")
+@click.option("--baseline", metavar="REV|DIR", help="An earlier version, to put the same queries to.")
+@click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it loses a query that --baseline gets right.")
 @click.option("--generate", is_flag=True, help="Have the judge draft 20 queries into a new file, and run nothing.")
 @judge_option
 @steps_option
-@run_options
+@run_options_with_models
 @lang_option
 @json_option
 def command(*, skill: str, **flags: Any) -> int:
     """Put each query to the agent: does the skill fire when it should, and only then?
 
     Two controls come first. Exits 5 without scores if a request that names the skill does not fire it, and 1 on a
-    missed threshold.
+    missed threshold or a regression.
     """
     lang = language(flags["lang"])
     if flags["generate"]:
         return _generate(skill, lang, flags)
-    what, run = options_of(TriggerOptions, flags), options_of(RunOptions, flags)
+    what, read = options_of(TriggerOptions, flags), read_skill(skill)
+    runs = options_per_model(read, options_of(RunOptions, flags), flags["models"])
+    plans = [make_plan(read, what, run) for run in runs]
+    budget = runs[0].budget(plans[0].agent)
+    showing_the_plan(lang, flags)(*plans)
     with watching(lang, resumable=True) as watch:
-        result = measure_triggers(skill, what, run=run, planned=showing_the_plan(lang, flags), progress=watch)
-    report(triggers.document(result, lang), list(triggers.lines(result, lang)), result.folder, flags)
-    return result.exit_code
+        results = [
+            run_triggers(plan, budget, what, run=run, progress=watch) for plan, run in zip(plans, runs, strict=True)
+        ]
+    models, documents = [run.model for run in runs], [triggers.document(result, lang) for result in results]
+    for result, document in zip(results, documents, strict=True):
+        write_file(Path(result.folder, "result.json"), json_text(document))
+    lines = triggers.model_lines(models, results, lang) if len(runs) > 1 else triggers.lines(results[0], lang)
+    report(one_document(models, documents), list(lines), None, flags)
+    return gravest_exit_code(result.exit_code for result in results)
 
 
-def showing_the_plan(lang: str, flags: dict[str, Any]) -> Planned:
-    """Return the callback that shows a plan and asks before many runs. With --dry-run it ends the command."""
+def showing_the_plan(lang: str, flags: dict[str, Any]) -> Callable[..., None]:
+    """Return the callback that shows a plan for each model, and asks before many runs. --dry-run ends the command."""
 
-    def planned(plan: ProbePlan) -> None:
+    def planned(*plans: ProbePlan) -> None:
+        lines = [line for plan in plans for line in (*triggers.plan_lines(plan, lang), "")]
         if flags["dry_run"]:
-            report(triggers.plan_document(plan, lang), list(triggers.plan_lines(plan, lang)), None, flags)
+            documents = [triggers.plan_document(plan, lang) for plan in plans]
+            report(one_document([plan.agent.model for plan in plans], documents), lines[:-1], None, flags)
             raise click.exceptions.Exit
-        show([*triggers.plan_lines(plan, lang), ""], file=sys.stderr)
-        confirm(min(plan.runs, flags["max_runs"] or plan.runs), lang, yes=flags["yes"] or flags["resume"])
+        show(lines, file=sys.stderr)
+        runs = sum(plan.runs for plan in plans)
+        confirm(min(runs, flags["max_runs"] or runs), lang, yes=flags["yes"] or flags["resume"])
 
     return planned
 
@@ -82,6 +100,8 @@ def report(document: dict[str, object], lines: list[Line], folder: str | None, f
 def _generate(skill: str, lang: str, flags: dict[str, Any]) -> int:
     if flags["dry_run"]:
         raise click.UsageError("--generate runs no agent, so it has no --dry-run.")
+    if len(flags["models"]) > 1:
+        raise click.UsageError("--generate has one model draft the queries. Name it with --judge.")
     if flags["agent_command"] and not flags["judge"]:
         raise click.UsageError("With --agent-command, name the model that drafts the queries with --judge.")
     answer = draft_queries(skill, output=flags["queries"], judge=JudgeOptions(judge=flags["judge"] or flags["agent"]))

@@ -48,7 +48,13 @@ def lines(result: EvalResult, lang: str) -> Iterator[Line]:
 
 
 def junit(result: EvalResult, lang: str) -> str:
-    """Return JUnit XML with a test for the verdict and one for each case."""
+    bounds = {f"lift_{name}": f"{value:.4f}" for name, value in result.lift._asdict().items()} if result.lift else {}
+    facts = {"verdict": result.verdict, **bounds, "errors": str(result.errors)}
+    return junit_xml("truepass skill eval", facts, junit_cases(result, lang))
+
+
+def junit_cases(result: EvalResult, lang: str) -> list[TestCase]:
+    """Return a test for the verdict and one for each case."""
     kind = {0: None, 1: "failure"}.get(result.exit_code, "error")
     told = [plain_text(line) for line in _verdict(result, lang)]
     cases = [TestCase(result.skill, "verdict", 0, kind, result.verdict, " ".join(told), told)]
@@ -60,8 +66,7 @@ def junit(result: EvalResult, lang: str) -> str:
         label = "error" if own == "error" else "worse"
         text = " ".join(_case_row(case))
         cases.append(TestCase(result.skill, case.name, 0, own, label, text, [text, *details[case.name]]))
-    bounds = {f"lift_{name}": f"{value:.4f}" for name, value in result.lift._asdict().items()} if result.lift else {}
-    return junit_xml("truepass skill eval", {"verdict": result.verdict, **bounds, "errors": str(result.errors)}, cases)
+    return cases
 
 
 def _junit_kind(case: CaseResult, *, has_failed: bool) -> str | None:

@@ -52,6 +52,18 @@ def measure_triggers(
     plan = make_plan(read_skill(skill), what, run)
     budget = run.budget(plan.agent)
     planned(plan)
+    return run_triggers(plan, budget, what, run=run, progress=progress)
+
+
+def run_triggers(
+    plan: ProbePlan,
+    budget: Budget,
+    what: TriggerOptions,
+    *,
+    run: RunOptions,
+    progress: Watcher = lambda _progress: None,
+) -> TriggerResult:
+    """Carry out the plan of a trigger test within a budget, which may be shared. Raises InputError."""
     with writing(advice=RESUME_ADVICE), _probing(plan, budget, run, progress) as prober:
         return measuring.measure(plan, prober, what)
 

@@ -15,8 +15,10 @@ from truepass.skills.runs.workspaces import resume_command
 from truepass.skills.triggers import controls, scores
 from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, conditions
-from truepass.skills.triggers.probing import Poll, Prober, QueryRun
+from truepass.skills.triggers.probing import Poll, Prober, QueryRun, SkillSet
+from truepass.skills.triggers.queries import Query
 from truepass.skills.triggers.scores import Confusion
+from truepass.skills.triggers.versions import VersionComparison, against_no_skill, against_version
 
 
 class QueryResult(NamedTuple):
@@ -49,6 +51,8 @@ class TriggerResult:
     confusion: Confusion | None
     queries: tuple[QueryResult, ...]
     slices: dict[str, Confusion]
+    against_version: VersionComparison | None
+    """How it differs from the earlier version that `--baseline` names."""
     errors: int
     """Runs without a result. None of them counts as not having fired."""
     run_errors: tuple[QueryRun, ...]
@@ -70,11 +74,15 @@ class TriggerResult:
 def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerResult:
     """Run the controls and then, if the skill can fire at all, every query. Score what came back."""
     skill = plan.skills[0].skill
+    spent_before = prober.budget.spent
     checked = controls.run_controls(prober, plan.skill_set(), skill)
-    polls = _poll_queries(plan, prober) if checked.positive else []
+    polls, comparison = _poll_queries(plan, prober) if checked.positive else ([], None)
     stop = prober.budget.halt
     matrix = scores.confusion(polls) if scores.is_enough(polls) and not is_cut_off(stop) else None
     missed, is_open = _against_thresholds(what, matrix, polls)
+    if what.fail_on_regression and comparison:
+        missed += _regression(comparison)
+        is_open = is_open or bool(comparison.in_doubt)
     warnings = [*plan.warnings, *_doubts(polls)]
     if matrix and is_open and not missed:
         warnings.append(say("skills.verdict.open_threshold"))
@@ -91,9 +99,10 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
         confusion=matrix,
         queries=tuple(map(_query_result, polls)),
         slices=scores.by_slice(polls) if matrix else {},
+        against_version=comparison,
         errors=len(prober.errors),
         run_errors=tuple(sorted(prober.errors, key=lambda probe: probe.path)),
-        spent=prober.budget.spent,
+        spent=prober.budget.spent.since(spent_before),
         stop=stop,
         missed=missed,
         warnings=tuple(warnings),
@@ -102,15 +111,39 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
     )
 
 
-def _poll_queries(plan: ProbePlan, prober: Prober) -> list[Poll]:
-    """Poll every query, and return the polls in the order of the file."""
-    skill_set, queries = plan.skill_set(), plan.queries.queries
+def _poll_queries(plan: ProbePlan, prober: Prober) -> tuple[list[Poll], VersionComparison | None]:
+    """Poll every query. Return the polls in the order of the file, and how they differ from an earlier version's."""
+    if not plan.earlier:
+        polls = [poll for (poll,) in _poll_each(plan.queries.queries, [plan.skill_set()], prober)]
+        return polls, against_no_skill(plan.earlier_name, polls) if plan.earlier_name else None
+    versions = [plan.skill_set(), plan.skill_set(plan.earlier)]
+
+    def poll_both(queries: Sequence[Query]) -> list[tuple[Poll, Poll]]:
+        return [(now, before) for now, before in _poll_each(queries, versions, prober)]
+
+    pairs = poll_both(plan.queries.queries)
+    return [now for now, _before in pairs], against_version(plan.earlier_name, pairs, poll_both)
+
+
+def _poll_each(queries: Sequence[Query], versions: Sequence[SkillSet], prober: Prober) -> list[list[Poll]]:
+    """Return for each query its poll with each version."""
     positives = [place for place, query in enumerate(queries) if query.should_trigger]
     negatives = [place for place, query in enumerate(queries) if not query.should_trigger]
     # The two kinds take turns, so that a budget that ends early leaves some of each.
     order = [place for pair in zip_longest(positives, negatives) for place in pair if place is not None]
-    polls = dict(zip(order, prober.polls([(skill_set, queries[place]) for place in order]), strict=True))
-    return [polls[place] for place in range(len(queries))]
+    # Two versions that are the same share their runs, which two threads must not make at once.
+    distinct = {version.key: version for version in versions}
+    jobs = [(place, key) for place in order for key in distinct]
+    polls = dict(zip(jobs, prober.polls([(distinct[key], queries[place]) for place, key in jobs]), strict=True))
+    return [[polls[place, version.key] for version in versions] for place in range(len(queries))]
+
+
+def _regression(comparison: VersionComparison) -> tuple[Message, ...]:
+    if not comparison.has_regressed:
+        return ()
+    if comparison.is_new:
+        return (say("skill_check.trigger.no_better"),)
+    return (say("loop.report.regression", iteration=comparison.baseline),)
 
 
 def _doubts(polls: Sequence[Poll]) -> Iterator[Message]:

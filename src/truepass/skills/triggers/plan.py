@@ -9,6 +9,8 @@ from truepass.agents.headless.records import Agent
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.skills.bundles import Bundle, bundle_of
+from truepass.skills.evals.planning.baselines import baseline_for
+from truepass.skills.former import version_name
 from truepass.skills.runs.options import RunOptions, check_shares, check_total
 from truepass.skills.runs.stored import encoded
 from truepass.skills.runs.workspaces import (
@@ -38,6 +40,9 @@ class TriggerOptions:
     """The tool calls after which a run counts as not having fired. Default: 8."""
     min_precision: float | None = None
     min_recall: float | None = None
+    baseline: str | None = None
+    """A git revision or a folder with an earlier version, which is put the same queries."""
+    fail_on_regression: bool = False
 
     def __post_init__(self) -> None:
         check_shares(min_precision=self.min_precision, min_recall=self.min_recall)
@@ -46,6 +51,7 @@ class TriggerOptions:
 class TriggerSetup(ProbeSetup, frozen=True, kw_only=True):
     queries: tuple[str, ...]
     siblings: tuple[str, ...] = ()
+    baseline: str = ""
 
 
 class TriggerManifest(ManifestBase, frozen=True, kw_only=True):
@@ -70,6 +76,10 @@ class ProbePlan:
     polls: int
     """The most queries that are put, over all versions, with the controls."""
     judge: str = ""
+    earlier_name: str = ""
+    """What `--baseline` names, as reports show it."""
+    earlier: Bundle | None = None
+    """That version; None if it lacks the skill, or has one that cannot fire."""
     warnings: tuple[Message, ...] = ()
 
     def __post_init__(self) -> None:
@@ -129,12 +139,17 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         "queries": query_flag(skill, what.queries, workspace, is_new=not earlier),
         "siblings": tuple(relative(read_skill(path).folder, workspace) for path in what.siblings) or None,
         "max_steps": what.max_steps,
+        "baseline": None if (what.baseline or "none").lower() == "none" else what.baseline,
     }
     setup, agent = settle_setup(TriggerSetup, how, flags, earlier.setup if earlier else None)
     queries = read_queries([resolved(path, workspace) for path in setup.queries], skill)
+    if what.fail_on_regression and not setup.baseline:
+        raise InputError("--fail-on-regression needs an earlier version to compare with, as in --baseline main.")
+    skills = installed_together(skill, setup.siblings, queries, workspace)
+    version = _earlier_version(setup.baseline, skills[0], workspace)
     return ProbePlan(
         verb="trigger",
-        skills=installed_together(skill, setup.siblings, queries, workspace),
+        skills=skills,
         queries=queries,
         setup=setup,
         agent=agent,
@@ -142,9 +157,16 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         resumed=resumed,
         manifest=earlier
         or TriggerManifest(skill=skill.name, skill_path=relative(skill.folder, workspace), setup=setup),
-        polls=len(queries.queries) + controls.COUNT,
+        polls=len(queries.queries) * (2 if version else 1) + controls.COUNT,
+        earlier_name=version_name(setup.baseline),
+        earlier=version,
         warnings=tuple(query_warnings(queries)),
     )
+
+
+def _earlier_version(named: str, current: Bundle, workspace: Path) -> Bundle | None:
+    found = baseline_for(named, current, workspace)
+    return found if found and found.skill.description and found.skill.fires_by_itself else None
 
 
 def conditions(plan: ProbePlan, prober: Prober) -> Message:

@@ -10,11 +10,13 @@ from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
 from truepass.skills import figures
 from truepass.skills.figures import NONE, listed, percent, with_interval
+from truepass.skills.permodel import model_heading, model_table, verdict_of
 from truepass.skills.triggers.controls import Controls
 from truepass.skills.triggers.measuring import QueryResult, TriggerResult
 from truepass.skills.triggers.plan import ProbePlan
 from truepass.skills.triggers.probing import QueryRun
 from truepass.skills.triggers.scores import Confusion
+from truepass.skills.triggers.versions import VersionComparison
 
 _SCORES = ("precision", "recall", "f1", "over_trigger_rate")
 
@@ -23,6 +25,7 @@ def plan_document(plan: ProbePlan, lang: str) -> dict[str, object]:
     facts = {
         "skills": [each.skill.name for each in plan.skills],
         "queries": len(plan.queries.queries),
+        "baseline": plan.earlier_name or None,
         "runs": plan.runs,
         "runs_per_query": plan.setup.runs,
         "agent": plan.setup.agent,
@@ -45,6 +48,7 @@ def plan_lines(plan: ProbePlan, lang: str) -> Iterator[Line]:
     counts = say("skills.trigger.counts", positives=positives, negatives=len(queries) - positives).text(lang)
     rows = {
         "skill": ", ".join(each.skill.name for each in plan.skills),
+        "baseline": _baseline(plan, lang),
         "queries": f"{counts} ({files})" if files else counts,
         "agent": clipped(str(plan.agent._replace(command=plan.setup.agent_command))),
         "judge": plan.judge,
@@ -53,6 +57,12 @@ def plan_lines(plan: ProbePlan, lang: str) -> Iterator[Line]:
     }
     yield from table([(say(f"skills.plan.label.{name}").text(lang), value) for name, value in rows.items() if value])
     yield from figures.notes(plan.warnings, lang)
+
+
+def _baseline(plan: ProbePlan, lang: str) -> str:
+    if plan.earlier:
+        return say("skill_check.trigger.baseline", name=plan.earlier_name).text(lang)
+    return say("skills.plan.no_skill").text(lang) if plan.earlier_name else ""
 
 
 def document(result: TriggerResult, lang: str) -> dict[str, object]:
@@ -86,13 +96,47 @@ def _scores(result: TriggerResult, matrix: Confusion, lang: str) -> Iterator[Lin
     ]
     yield from table(rows)
     yield ""
-    yield from table([(_words(name, lang), with_interval(getattr(result, name), lang)) for name in _SCORES])
+    yield from table(list(_score_rows(matrix, result.against_version, lang)))
     yield ""
+    if result.against_version:
+        yield from version_lines(result.against_version, lang)
     for name, queries in _notable(result).items():
         shown = (_query(each, lang, traced=name != "unstable") for each in queries)
         yield from listed(f"trigger.{name}", shown, lang, most=10)
     slices = [(clipped(tag, 40), *score_cells(each, lang)) for tag, each in result.slices.items()]
     yield from listed("report.slices", table(slices), lang)
+
+
+def _score_rows(matrix: Confusion, version: VersionComparison | None, lang: str) -> Iterator[list[str]]:
+    """Yield a row for each score, with the earlier version's beside it if there is one."""
+    sides = [matrix]
+    if version and version.confusion and not version.is_new:
+        sides.insert(0, version.confusion)
+        yield ["", version.baseline, say("skill_check.trigger.now").text(lang)]
+    for name in _SCORES:
+        yield [_words(name, lang), *(with_interval(getattr(side, name), lang) for side in sides)]
+
+
+def version_lines(version: VersionComparison, lang: str) -> Iterator[Line]:
+    """Yield the queries on which the skill differs from its earlier version."""
+    lists = {
+        "regressed": [f"{each.before:.0%} → {each.now:.0%}  {clipped(each.query)}" for each in version.regressed],
+        "in_doubt": list(map(clipped, version.in_doubt)),
+        "within_noise": list(map(clipped, version.within_noise)),
+        "gained": list(map(clipped, version.gained)),
+    }
+    for name, rows in lists.items():
+        yield from listed(f"trigger.{name}", rows, lang)
+
+
+def model_lines(models: Sequence[str | None], results: Sequence[TriggerResult], lang: str) -> Iterator[Line]:
+    """Yield the report of each model, and then one table of them all."""
+    rows = []
+    for model, result in zip(models, results, strict=True):
+        yield from (model_heading(model, lang), *lines(result, lang), "")
+        scores = (with_interval(each, lang) for each in (result.precision, result.recall))
+        rows.append([str(model), *scores, str(result.spent.runs), verdict_of(result.exit_code)])
+    yield from model_table(("precision", "recall", "runs", "verdict"), rows, lang)
 
 
 def _summary(skill: str, matrix: Confusion, lang: str) -> str:

@@ -1,6 +1,5 @@
 """`--fail-on-regression`: what an iteration is held against, and whether it got worse than that."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.analysis.history import CaseTrend, Since, compared, move_of
 from truepass.skills.evals.analysis.scores import ScoredCase
 from truepass.skills.evals.records import ARMS_AGAINST_OLD_SKILL, Iteration
+from truepass.skills.former import version_name
 
 
 class RegressionRuling(NamedTuple):
@@ -35,11 +35,6 @@ def against_version(iteration: Iteration, cases: Sequence[ScoredCase]) -> Since 
     regressed = {each.case for each in found.cases if each.change is CaseTrend.REGRESSED}
     in_doubt = (case.name for case in held if case.name not in regressed and _is_in_doubt(case, strata[case.name]))
     return found._replace(in_doubt=tuple(in_doubt))
-
-
-def version_name(baseline: str) -> str:
-    """Return `--baseline` as reports show it: a commit's whole id is shortened."""
-    return baseline[:10] if re.fullmatch(r"[0-9a-f]{40,64}", baseline) else baseline
 
 
 def _stratum(case: ScoredCase) -> Stratum:
