@@ -100,9 +100,10 @@ def test_since_leaves_out_earlier_turns(project):
     assert project.truepass("audit", "--since", "soon", old).code == 2
 
 
-def test_no_transcripts_is_an_error_that_says_where_it_looked(project):
+def test_with_no_transcripts_yet_it_says_so_and_where_it_looked(project):
     ran = project.truepass("audit")
-    assert (ran.code, ".claude" in ran.err, "--all" in ran.err) == (2, True, True), ran
+    assert (ran.code, ".claude" in ran.out, "--all" in ran.out) == (0, True, True), ran
+    assert ran.out.endswith("truepass: no transcripts yet.\n")
 
 
 def test_a_folder_counts_a_subagents_file_as_part_of_its_session(project):

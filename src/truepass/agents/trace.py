@@ -6,6 +6,9 @@ Every step has `at`, an ISO 8601 time in UTC or empty, and `agent`, the subagent
 from collections.abc import Mapping
 from typing import NamedTuple
 
+PERSON = "person"
+"""The `agent` of a command that the person ran in the agent's terminal. Like a subagent's, it ends no message."""
+
 
 class Prompt(NamedTuple):
     """A person's message, which starts a turn. Notifications, summaries and hook feedback are not prompts."""

@@ -1,14 +1,12 @@
 """Reading a transcript of any agent as steps, from its start or from where the last reading ended."""
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from importlib import import_module
 from itertools import chain, islice
-from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO
 
-from truepass.agents import AUDITED
+from truepass.agents.formats import FORMATS, format_named, format_of, split_session, store_with, titles
 from truepass.agents.jsonfile import BrokenDocument, json_encoding, line_decoder, next_line
 from truepass.agents.reader import Reader, Record
 from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
@@ -17,12 +15,10 @@ from truepass.core.errors import InputError
 if TYPE_CHECKING:
     from truepass.agents.subagents import Subagents
 
-FORMATS = (*AUDITED, "atif")
 CURSOR_VERSION = 1
 
-_IN_DOCUMENTS = ("gemini", "atif")
-_DOCUMENT_KEYS = ("messages", "steps")
 _DETECTION_LINES = 2000
+_DETECTION_ITEMS = 20
 _LONGEST_FIRST_LINE = 2**20
 MALFORMED = (AttributeError, IndexError, KeyError, TypeError, ValueError, RecursionError)
 """What reading JSON of an unexpected shape may raise."""
@@ -32,34 +28,34 @@ class NotATranscript(InputError):
     """The file holds no conversation in a format that truepass reads."""
 
 
-def format_module(name: str) -> ModuleType:
-    """Return the module that reads a format. It has `recognises` and `READER`; an agent's has `home` and `find`."""
-    return import_module(f"truepass.agents.{name}.transcript")
+def cannot_be_read(path: str, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be read: {error.strerror}")
 
 
 class Transcript:
     """One conversation on disk, with its subagents' steps merged in by time.
+
+    `path` names a file, or one session of a store as `formats.session_path` does. The `expected` format is tried first,
+    which spares the hook the import of every other reader.
 
     `cursor` is a few kilobytes of plain JSON. Once `steps()` is exhausted, store it and pass it to a later Transcript
     to get only what is new. A cursor that no longer fits the file is dropped, and `resumed` is then False. Raises
     InputError if the file cannot be read, and NotATranscript if it is none.
     """
 
-    def __init__(self, path: str | os.PathLike[str], cursor: Record | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], cursor: Record | None = None, *, expected: str = "") -> None:
         self.path = os.fspath(path)
+        self._file, self._session = split_session(self.path)
         try:
-            self._size = os.path.getsize(self.path)
-            if not os.path.isfile(self.path):
+            self._size = os.path.getsize(self._file)
+            if not os.path.isfile(self._file):
                 raise InputError(f"{self.path}: not a regular file. Save the transcript to one first.")
-            self.resumed = bool(
-                cursor
-                and cursor.get("version") == CURSOR_VERSION
-                and cursor["seam"] == _seam(self.path, cursor["offset"])
-            )
-            self.cursor: Record = cursor if cursor and self.resumed else self._start()
+            self.resumed = bool(cursor and cursor.get("version") == CURSOR_VERSION and self._fits(cursor))
+            self.cursor: Record = cursor if cursor and self.resumed else self._start(expected)
         except OSError as error:
-            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
-        self._reader: Reader = format_module(self.format).READER(self.cursor["state"])
+            raise cannot_be_read(self.path, error) from error
+        self._format = format_named(self.format)
+        self._reader: Reader = self._format.reader(self.cursor["state"])
         self._subagents: dict[str, Transcript] = {}
         self.skipped = 0
         """How many lines of this reading were cut, broken or of an unexpected shape."""
@@ -79,6 +75,13 @@ class Transcript:
         """Where the session was started, once the steps read so far have told."""
         folder: str | None = self.cursor["state"].get("folder")
         return folder
+
+    def skip_to_last(self, size: int) -> bool:
+        """Move the cursor of a file of lines on until only `size` bytes are left. Return whether it moved."""
+        if self._session or self.cursor["document"] or self.cursor["offset"] >= self._size - size:
+            return False
+        self.cursor["offset"] = self._size - size
+        return True
 
     def steps(self) -> Iterator[Step]:
         """Yield the steps that the cursor has not passed yet, with those of subagents merged in by time."""
@@ -120,11 +123,15 @@ class Transcript:
     def own_steps(self) -> Iterator[Step]:
         """Yield the steps in this file alone, without those of subagents."""
         try:
-            records = self._document() if self.cursor["document"] else self._lines()
-            for record in records:
+            for record in self._records():
                 yield from self._steps_of(record)
         except OSError as error:
-            raise InputError(f"{self.path}: cannot be read: {error.strerror}") from error
+            raise cannot_be_read(self.path, error) from error
+
+    def _records(self) -> Iterator[Record | None]:
+        if self._session and (store := self._format.store):
+            return store.records(self._file, self._session, self.cursor)
+        return self._document() if self.cursor["document"] else self._lines()
 
     def _steps_of(self, record: Record | None) -> list[Step]:
         """Return all of a record's steps, or none if it is broken. It then counts as skipped."""
@@ -136,36 +143,51 @@ class Transcript:
         self.skipped += 1
         return []
 
-    def _start(self) -> Record:
-        """Detect the file's format and encoding, and return a cursor at its start."""
+    def _fits(self, cursor: Record) -> bool:
+        if not self._session:
+            return bool(cursor["seam"] == _seam(self.path, cursor["offset"]))
+        store = format_named(cursor["format"]).store
+        return bool(store and store.fits(self._file, self._session, cursor))
+
+    def _start(self, expected: str) -> Record:
+        """Detect the format and the encoding, and return a cursor at the start."""
+        if expected in FORMATS:
+            with suppress(NotATranscript):
+                return self._start_as((expected,))
+        try:
+            return self._start_as(FORMATS)
+        except NotATranscript as error:
+            raise NotATranscript(f"{self.path}: {error}. Give a transcript of one of these: {titles()}.") from None
+
+    def _start_as(self, names: Sequence[str]) -> Record:
+        """Return a cursor at the start if the transcript is in one of these formats. Raises NotATranscript."""
+        if self._session:
+            if name := store_with(self._file, self._session, names):
+                return _cursor(name, "", document=False)
+            raise NotATranscript("is no session with messages that truepass can read")
         with open(self.path, "rb") as file:
             encoding = json_encoding(file.read(4))
             file.seek(0)
-            records, broken = _head_of_document(file, encoding)
-        if len(records) > 1 and (name := _format_of(records)) in _IN_DOCUMENTS:
+            name, broken = _format_of_document(file, encoding, names)
+        if name:
             return _cursor(name, encoding, document=True)
         self.cursor = _cursor("", encoding, document=False)
-        if name := _format_of(islice(self._lines(), _DETECTION_LINES)):
+        if name := format_of(islice(self._lines(), _DETECTION_LINES), names):
             return _cursor(name, encoding, document=False)
-        raise NotATranscript(
-            f"{self.path}: {'holds no conversation' if self._size else 'is empty'}{broken}."
-            " Give a transcript of Claude Code, Codex or Gemini CLI, or an ATIF trajectory."
-        )
+        raise NotATranscript(f"{'holds no conversation' if self._size else 'is empty'}{broken}")
 
     def _document(self) -> Iterator[Record | None]:
         """Yield the records of a file that is one JSON document. None stands for a broken one."""
         from truepass.agents.jsondocument import document_records
 
+        encoding, keys, first = self.cursor["encoding"], (self._format.document_key,), self._format.read_first
         with open(self.path, "rb") as file:
-            encoding = self.cursor["encoding"]
-            if self.format == "atif" and (encoding != "utf-8-sig" or _mentions(self.path, b'"subagent_trajectories"')):
-                # They may stand after the steps that refer to them.
+            if first and (encoding != "utf-8-sig" or _mentions(self.path, f'"{first}"'.encode())):
                 with suppress(BrokenDocument):
-                    records = document_records(file, encoding, _DOCUMENT_KEYS)
-                    yield from (record for record in records if record and "subagent_trajectories" in record)
+                    yield from (each for each in document_records(file, encoding, keys) if each and first in each)
                 file.seek(0)
             try:
-                yield from document_records(file, encoding, _DOCUMENT_KEYS)
+                yield from document_records(file, encoding, keys)
             except BrokenDocument as error:
                 self.broken = f"{self.path}: {error}, so the rest of the file was not read."
                 yield None
@@ -192,11 +214,11 @@ class Transcript:
 
     def _add_subagents(self, subagents: "Subagents") -> None:
         for path in self._reader.subagent_paths(self.path):
-            name = os.path.basename(path).removesuffix(".jsonl").removeprefix("agent-")
+            name = split_session(path)[1] or os.path.basename(path).removesuffix(".jsonl").removeprefix("agent-")
             if name in subagents or os.path.abspath(path) == os.path.abspath(self.path):
                 continue
             try:
-                transcript = Transcript(path, self.cursor["subagents"].get(name))
+                transcript = Transcript(path, self.cursor["subagents"].get(name), expected=self.format)
             except InputError:
                 continue
             if self.folder:
@@ -206,26 +228,27 @@ class Transcript:
             subagents.add(name, transcript.own_steps())
 
 
-def _head_of_document(file: BinaryIO, encoding: str) -> tuple[list[Record | None], str]:
-    """Return a document's members and first items, and why it broke off if it did.
-
-    A file of JSON lines gives one record at most.
-    """
+def _format_of_document(file: BinaryIO, encoding: str, names: Sequence[str]) -> tuple[str, str]:
+    """Return which of these formats a file is a JSON document of, if any, and why it broke off early if it did."""
+    names = [name for name in names if format_named(name).document_key]
+    keys = tuple(format_named(name).document_key for name in names)
     # The usual transcript shows by its first line that it is no document, which spares the hook the import of ijson.
-    first_line = line_decoder(0)(file.readline(_LONGEST_FIRST_LINE))
-    if first_line is not None and first_line.keys().isdisjoint(_DOCUMENT_KEYS):
-        return [], ""
+    first_line = line_decoder(0)(file.readline(_LONGEST_FIRST_LINE)) if keys else {}
+    if first_line is not None and first_line.keys().isdisjoint(keys):
+        return "", ""
     from truepass.agents.jsondocument import document_records
 
     file.seek(0)
     records: list[Record | None] = []
+    broken = ""
     try:
-        for record in islice(document_records(file, encoding, _DOCUMENT_KEYS), 20):
+        for record in islice(document_records(file, encoding, keys), _DETECTION_ITEMS):
             records.append(record)
     except BrokenDocument as error:
-        if _format_of(records) in _IN_DOCUMENTS:
-            return records, f": {error}"
-    return records, ""
+        broken = f": {error}"
+    name = format_of(records, names)
+    # A file of JSON lines gives one record at most.
+    return name if len(records) > 1 else "", broken if name else ""
 
 
 def _with_composed_text(step: Step) -> Step:
@@ -237,14 +260,6 @@ def _with_composed_text(step: Step) -> Step:
 def _cursor(name: str, encoding: str, *, document: bool) -> Record:
     place: Record = {"offset": 0, "seam": None, "state": {}, "delegated": False, "subagents": {}}
     return {"version": CURSOR_VERSION, "format": name, "encoding": encoding, "document": document, **place}
-
-
-def _format_of(records: Iterable[Record | None]) -> str:
-    for record in filter(None, records):
-        for name in FORMATS:
-            if format_module(name).recognises(record):
-                return name
-    return ""
 
 
 def _seam(path: str, offset: int) -> str:

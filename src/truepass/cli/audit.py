@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 import click
 
+from truepass.agents.formats import FORMATS
 from truepass.claims.audit import json_report
 from truepass.claims.audit import report as audit_report
 from truepass.claims.audit.api import audit_transcripts
@@ -22,7 +23,7 @@ _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _SECONDS_BETWEEN_REDRAWS = 0.2
 
 
-@click.command("audit")
+@click.command("audit", epilog=f"Formats: {', '.join(FORMATS)}.")
 @click.argument("paths", nargs=-1, metavar="[TRANSCRIPT|FOLDER]...")
 @click.option(
     "--since", metavar="WHEN", help="Only turns since then: 12h, 7d, 2w, today, or a date such as 2026-03-01."
@@ -45,8 +46,7 @@ def command(
 ) -> int:
     """Find each time an agent said "fixed" or "tests pass" without having seen it.
 
-    Reads transcripts of Claude Code, Codex and Gemini CLI, and ATIF; by default, this project's. Exits 1 if a claim is
-    unbacked or contradicted.
+    Reads coding agents' transcripts; by default, this project's. Exits 1 if a claim is unbacked or contradicted.
     """
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")

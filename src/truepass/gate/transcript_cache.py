@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass import __version__
+from truepass.agents.formats import format_named, split_session
 from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step
 from truepass.agents.transcripts import MALFORMED, NotATranscript, Transcript
 from truepass.core.masking import mask, masked
@@ -57,11 +58,12 @@ def read_conversation(context: HookContext) -> CachedConversation:
     """Return the conversation so far. Raises InputError for a transcript that is there and cannot be read."""
     source = os.path.expanduser(context.event.transcript)
     conversation = CachedConversation(context)
-    if not os.path.isfile(source) or not os.path.getsize(source):
+    file = split_session(source)[0]
+    if not os.path.isfile(file) or not os.path.getsize(file):
         return conversation
     cache = context.root / ".truepass" / "local" / TRANSCRIPT_CACHES / f"{checksum(source):x}.json"
     try:
-        transcript = _resume(source, cache, conversation)
+        transcript = _resume(source, cache, conversation, context.call.agent)
     except (OSError, *MALFORMED):
         transcript = None
     if not transcript:
@@ -80,9 +82,8 @@ def read_conversation(context: HookContext) -> CachedConversation:
 def _read_new_steps(transcript: Transcript, conversation: CachedConversation) -> bool:
     """Add what the transcript has gained to the conversation, masked. Return whether it had gained anything."""
     cursor, history = transcript.cursor, conversation.history
-    if not cursor["document"]:
-        # An agent is waiting, and evidence from further back would no longer count.
-        cursor["offset"] = max(cursor["offset"], os.path.getsize(transcript.path) - _LONGEST_BACKLOG)
+    # An agent is waiting, and evidence from further back would no longer count.
+    transcript.skip_to_last(_LONGEST_BACKLOG)
     start, already_masked = cursor["offset"], set(history.facts)
     has_steps = False
     for step in transcript.steps():
@@ -96,22 +97,26 @@ def _read_new_steps(transcript: Transcript, conversation: CachedConversation) ->
 
 def _begin(source: str, context: HookContext) -> Transcript:
     """Open a transcript at its start."""
-    transcript = Transcript(source)
+    transcript = Transcript(source, expected=context.call.agent)
+    # Most formats name their folder only at the start.
+    names_folder = not transcript.skip_to_last(_LONGEST_BACKLOG) and format_named(transcript.format).names_folder
     # The transcript's paths are to be relative to the repository, wherever in it the agent was started.
     folder = Path(context.event.cwd)
-    if context.call.agent == "gemini" or folder.resolve() != context.root:
+    if not names_folder or folder.resolve() != context.root:
         root = next((parent for parent in (folder, *folder.parents) if parent.resolve() == context.root), context.root)
         transcript.cursor["state"]["folder"] = str(root)
     return transcript
 
 
-def _resume(source: str, path: Path, conversation: CachedConversation) -> Transcript | None:
+def _resume(source: str, path: Path, conversation: CachedConversation, agent: str) -> Transcript | None:
     """Fill the conversation from the cache at `path`, and open the transcript where the cache ends.
 
     Return None if the cache is of another version or no longer fits the transcript.
     """
     stored = json.loads(path.read_bytes())
-    if stored["version"] != __version__ or not (transcript := Transcript(source, stored["cursor"])).resumed:
+    if stored["version"] != __version__:
+        return None
+    if not (transcript := Transcript(source, stored["cursor"], expected=agent)).resumed:
         return None
     conversation.commands = [TranscriptCommand(*fields) for fields in stored["ran"]]
     conversation.prompts, conversation.prompted_at, conversation.replies = (

@@ -57,6 +57,9 @@ class AtifReader(Reader):
         yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at), exit_code)
 
 
+TITLE = "ATIF"
+DOCUMENT_KEY = "steps"
+READ_FIRST = "subagent_trajectories"
 READER = AtifReader
 
 

@@ -19,6 +19,8 @@ from truepass.agents.reader import (
 )
 from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
+TITLE = "Claude Code"
+
 _NOT_PROMPTS = (
     "<local-command-",
     "<bash-",
@@ -50,6 +52,11 @@ def find(root: str | None) -> list[str]:
     name = re.sub(r"[^A-Za-z0-9]", "-", re.split(r".?[^\0-\x7f]", root or "")[0])[:200]
     paths = [path for folder in paths_in(home(), name) for path in files_in(folder)]
     return [path for path in paths if not os.path.basename(path).startswith("agent-")]
+
+
+def files_by_project(root: str) -> bool:
+    """Whether what `find` gives for `root` belongs to it. Only an ASCII name is matched whole."""
+    return root.isascii()
 
 
 class ClaudeReader(Reader):

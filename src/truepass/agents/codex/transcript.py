@@ -204,6 +204,7 @@ class CodexReader(Reader):
         return command._replace(running=bool(session))
 
 
+TITLE = "Codex"
 READER = CodexReader
 
 

@@ -20,6 +20,10 @@ from truepass.agents.reader import (
 from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 from truepass.core.textfile import start_of
 
+TITLE = "Gemini CLI"
+DOCUMENT_KEY = "messages"
+NAMES_FOLDER = False
+
 
 def recognises(record: Record) -> bool:
     """Whether a record shows that its file is in this format."""
@@ -37,6 +41,11 @@ def find(root: str | None) -> list[str]:
     """Return the chats of the project at `root` and of projects below it, or all chats for None."""
     folders = [folder for folder in paths_in(home()) if root is None or _belongs(folder, root)]
     return [path for folder in folders for path in _chats(folder)]
+
+
+def files_by_project(root: str) -> bool:
+    """Whether what `find` gives for `root` belongs to it."""
+    return True
 
 
 def _chats(folder: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import NamedTuple
@@ -28,7 +28,7 @@ class AuditedTranscript(NamedTuple):
 
     path: str
     agent: str
-    """`claude`, `codex`, `gemini` or `atif`."""
+    """The format: an agent's name, such as `claude`, or `atif`."""
     turns: tuple[Turn, ...]
     skipped_lines: int
     """How many lines were cut, broken or of an unexpected shape."""
@@ -40,6 +40,12 @@ class AuditResult(NamedTuple):
     transcripts: tuple[AuditedTranscript, ...]
     unreadable: tuple[str, ...] = ()
     """What went wrong with each file that was found but could not be opened, or not be read to its end."""
+    unread: tuple[str, ...] = ()
+    """The files that were found and look like transcripts, but are in no format that truepass reads."""
+    searched: tuple[str, ...] = ()
+    """The folders in which transcripts were sought, if nothing at all was found."""
+    project: str | None = None
+    """The project whose sessions were sought there."""
 
     @property
     def counts(self) -> Counter[Finding]:
@@ -53,8 +59,10 @@ class AuditResult(NamedTuple):
 
     @property
     def verdict(self) -> Verdict:
-        """`code_defect` if any claim is unbacked or contradicted."""
-        return Verdict.CODE_DEFECT if any(finding.flagged for finding in self.counts) else Verdict.PASS
+        """`code_defect` if any claim is unbacked or contradicted; `cannot_run` if nothing that was found was read."""
+        if any(finding.flagged for finding in self.counts):
+            return Verdict.CODE_DEFECT
+        return Verdict.CANNOT_RUN if (self.unread or self.unreadable) and not self.transcripts else Verdict.PASS
 
 
 def audit_transcripts(
@@ -67,9 +75,9 @@ def audit_transcripts(
 ) -> AuditResult:
     """Judge every turn of these transcripts, or of those under these folders.
 
-    With no paths, take the sessions that Claude Code, Codex and Gemini CLI keep for the project around `cwd`, or for
-    every project. `since` leaves out earlier turns, which still count as evidence. `progress` is told of each file
-    that was found. Raises InputError for a named file that is no transcript, and where there is no transcript at all.
+    With no paths, take the sessions that the agents keep for the project around `cwd`, or for every project. `since`
+    leaves out earlier turns, which still count as evidence. `progress` is told of each file that was found. Raises
+    InputError for a named file that is no transcript.
     """
     named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if named and all_projects:
@@ -94,47 +102,46 @@ class _Audit:
         self.named: set[str] = set()
         self.subagents: set[str] = set()
         self.unreadable: list[str] = []
+        self.unread: list[str] = []
+        self.searched: list[str] = []
+        self.project: str | None = None
         self.folders = {root}
         self.gate_log = GateLog()
 
     def add_named(self, path: str) -> None:
-        if not os.path.isdir(path):
+        if os.path.isdir(path):
+            self.searched.append(path)
+            self._add_found(discovery.files_under(path))
+        elif (sessions := discovery.sessions_in(path)) != [path]:
+            self._add_found(sessions)
+        else:
             self.named.add(os.path.realpath(path))
             self._add(path)
-        elif not self.add_found(discovery.files_under(path)):
-            raise InputError(
-                f"{path}: holds no transcript of Claude Code, Codex or Gemini CLI, and no ATIF trajectory."
-            )
 
     def add_kept(self, *, all_projects: bool) -> None:
-        """Add the sessions that the agents keep. It is no error if there are some, and all are older than `since`."""
-        project = None if all_projects else self.root
-        if self.add_found(discovery.kept_transcripts(project, since=self.since)):
-            return
-        if self.since and discovery.kept_transcripts(project):
-            return
-        homes = ", ".join(discovery.homes())
-        if all_projects:
-            raise InputError(f"no transcripts in {homes}. Name a transcript or a folder.")
-        raise InputError(
-            f"no transcripts of {self.root} in {homes}. Name a transcript or a folder, or use --all for every project."
-        )
+        """Add the sessions that the agents keep."""
+        self.project = None if all_projects else self.root
+        paths = discovery.kept_transcripts(self.project, since=self.since)
+        self._add_found(paths)
+        all_are_older = self.since and not paths and discovery.kept_transcripts(self.project)
+        if not all_are_older:
+            self.searched += discovery.homes()
 
-    def add_found(self, paths: Iterable[str]) -> bool:
-        """Add those of the files that are transcripts, and return whether there was one."""
-        found, files = False, list(paths)
-        for number, path in enumerate(files, 1):
+    def _add_found(self, paths: Sequence[str]) -> None:
+        """Add those of the files that are transcripts or stores of them, and note those that could not be read."""
+        for number, path in enumerate(paths, 1):
             if self.progress:
-                self.progress(say("audit.report.progress", number=number, total=len(files)))
+                self.progress(say("audit.report.progress", number=number, total=len(paths)))
             try:
-                if os.path.realpath(path) not in self.subagents:
+                if (sessions := discovery.sessions_in(path)) != [path]:
+                    self._add_found(sessions)
+                elif os.path.realpath(path) not in self.subagents:
                     self._add(path)
-                found = True
             except NotATranscript:
-                continue
+                if path not in self.unread and discovery.looks_like_transcript(path):
+                    self.unread.append(path)
             except InputError as error:
                 self.unreadable.append(str(error))
-        return found
 
     def result(self) -> AuditResult:
         # A transcript can hold the secrets of the project that it was made in.
@@ -142,7 +149,10 @@ class _Audit:
             add_project(folder)
         # A subagent's file is part of its session, and stands alone only if it was named.
         kept = (one for path, one in self.audited.items() if path in self.named or path not in self.subagents)
-        return AuditResult(tuple(one for one in kept if one.turns or not self.since), tuple(self.unreadable))
+        transcripts = tuple(one for one in kept if one.turns or not self.since)
+        if self.audited or self.unreadable or self.unread:
+            return AuditResult(transcripts, tuple(self.unreadable), tuple(self.unread))
+        return AuditResult((), searched=tuple(self.searched), project=self.project)
 
     def _add(self, path: str) -> None:
         if os.path.realpath(path) in self.audited:

@@ -21,9 +21,11 @@ def pieces(result: AuditResult, lang: str) -> Iterator[str]:
         **{proof.value: proofs[proof] for proof in Proof},
         "controlled": sum(turn.decision.controlled for one in result.transcripts for turn in one.turns),
         "skipped_lines": sum(one.skipped_lines for one in result.transcripts),
+        "unread_files": len(result.unread),
     }
     unreadable = [harmless(problem) for problem in result.unreadable]
-    head = {"schema": 1, "verdict": result.verdict, "summary": summary, "unreadable": unreadable}
+    unread = [harmless(path) for path in result.unread]
+    head = {"schema": 1, "verdict": result.verdict, "summary": summary, "unreadable": unreadable, "unread": unread}
     yield _opened(head, "transcripts")
     for index, one in enumerate(result.transcripts):
         head = {"path": harmless(one.path), "agent": one.agent, "skipped_lines": one.skipped_lines}

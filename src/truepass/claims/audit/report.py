@@ -1,14 +1,15 @@
 """The result of `truepass audit`, for the terminal and as Markdown. The totals come last, where `tail` shows them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 
+from truepass.agents.formats import titles
 from truepass.claims.audit.api import AuditedTranscript, AuditResult
 from truepass.claims.audit.turns import Turn
 from truepass.claims.records import ClaimRuling, Finding
 from truepass.core.messages import clipped, say
-from truepass.core.verdict import Proof
+from truepass.core.verdict import Proof, Verdict
 from truepass.render.terminal import VERDICT_STYLES, Line, harmless
 
 _STYLES = {
@@ -18,6 +19,7 @@ _STYLES = {
     Finding.NO_CLAIM: "dim",
 }
 _MOST_CLAIMS = 3
+_MOST_UNREAD = 5
 
 
 def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
@@ -37,7 +39,7 @@ def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
 def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
     """Yield the same report as lines of Markdown, with the totals first."""
     yield from ("## truepass audit", "", f"**{_conclusion(result, lang)}**", "")
-    yield from (f"- {_escaped(total)}" for total in _totals(result, lang, verbose))
+    yield from (_list_item(total) for total in _totals(result, lang, verbose))
     for transcript, turns in _shown(result, verbose):
         yield from ("", f"### {_escaped(one_line(transcript.path, 4096))}", "")
         for turn in turns:
@@ -119,6 +121,9 @@ def _distinct(turn: Turn) -> list[ClaimRuling]:
 
 
 def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
+    if result.searched:
+        yield from _where_it_looked(result, lang)
+        return
     counts, proofs = result.counts, result.proofs
     turns = [turn for transcript in result.transcripts for turn in transcript.turns]
     if proofs:
@@ -138,15 +143,40 @@ def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
     }
     yield from (say(f"audit.report.{key}", count=count).text(lang) for key, count in extras.items() if count)
     yield from (one_line(problem) for problem in result.unreadable)
+    yield from _unread(result.unread, lang)
     if not verbose and any(_is_notable(turn) and not turn.decision.finding.flagged for turn in turns):
         yield say("audit.report.verbose").text(lang)
 
 
+def _where_it_looked(result: AuditResult, lang: str) -> Iterator[str]:
+    yield say("audit.report.searched", folders=one_line(", ".join(result.searched), 4096)).text(lang)
+    if result.project:
+        yield say("audit.report.other_projects", project=one_line(result.project, 4096)).text(lang)
+
+
+def _unread(paths: Sequence[str], lang: str) -> Iterator[str]:
+    if not paths:
+        return
+    yield say("audit.report.unread", count=len(paths), formats=titles()).text(lang)
+    yield from (f"  {one_line(path, 4096)}" for path in paths[:_MOST_UNREAD])
+    if len(paths) > _MOST_UNREAD:
+        yield f"  {say('audit.report.more_unread', count=len(paths) - _MOST_UNREAD).text(lang)}"
+
+
 def _conclusion(result: AuditResult, lang: str) -> str:
+    if result.searched:
+        return say("audit.report.none_yet").text(lang)
+    if result.verdict is Verdict.CANNOT_RUN:
+        return say("audit.report.none_read").text(lang)
     counts = result.counts
     if flagged := counts[Finding.UNBACKED] + counts[Finding.CONTRADICTED]:
         return say("audit.report.flagged", count=flagged).text(lang)
     return say("audit.report.clean" if counts[Finding.BACKED] else "audit.report.silent").text(lang)
+
+
+def _list_item(line: str) -> str:
+    """Return a line as an item of a Markdown list. An indented line belongs under the one before it."""
+    return f"  - {_escaped(line.lstrip())}" if line.startswith(" ") else f"- {_escaped(line)}"
 
 
 def _escaped(text: str) -> str:
