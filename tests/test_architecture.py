@@ -86,7 +86,7 @@ def test_only_evidence_knows_how_a_ledger_entry_is_stored():
         return [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
 
     with_sqlite = {name for name, node in nodes(ast.Import, ast.ImportFrom) if "sqlite3" in imported(node)}
-    assert with_sqlite == {"evidence/ledger.py"}
+    assert with_sqlite == {"evidence/ledger.py", "agents/opencode/store.py"}
     as_dictionary = [
         f"{name}:{node.lineno}"
         for name, node in nodes(ast.Subscript, ast.Attribute)

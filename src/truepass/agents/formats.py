@@ -12,7 +12,7 @@ from truepass.agents.reader import Reader, Record
 FORMATS = (*AUDITED, "atif")
 
 
-class Store(Protocol):
+class SessionStore(Protocol):
     """A database that holds many sessions. Every method raises OSError if it cannot be read."""
 
     def sessions(self, file: str) -> list[str]:
@@ -50,7 +50,7 @@ class Format(NamedTuple):
     """Where a transcript may be one JSON document, the key of its list of records."""
     read_first: str = ""
     """A member of that document which the reader needs before the list, wherever it stands."""
-    store: Store | None = None
+    store: SessionStore | None = None
 
 
 @cache

@@ -6,6 +6,8 @@ Every step has `at`, an ISO 8601 time in UTC or empty, and `agent`, the subagent
 from collections.abc import Mapping
 from typing import NamedTuple
 
+CUT_OFF = 143
+"""The `exit` of a command that the agent or its time limit ended: what a shell gives for one that was terminated."""
 PERSON = "person"
 """The `agent` of a command that the person ran in the agent's terminal. Like a subagent's, it ends no message."""
 

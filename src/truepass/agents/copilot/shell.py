@@ -9,7 +9,7 @@ _FOOTER = r"<(?:(?:detached )?command (?:with|started|still)|exited with|shellId
 _LONGEST_FOOTER = 1000
 
 
-class ShellResult(NamedTuple):
+class ShellReport(NamedTuple):
     output: str
     exit: int | None = None
     running: bool = False
@@ -17,15 +17,15 @@ class ShellResult(NamedTuple):
     """The id by which `read_bash` fetches more of the output, if the text names it."""
 
 
-def shell_result(text: str) -> ShellResult:
+def shell_result(text: str) -> ShellReport:
     """Split a shell tool's text into the command's output and what the last line tells of its end."""
     whole = text.rstrip()
     start = whole.rfind("<", max(len(whole) - _LONGEST_FOOTER, 0))
     footer = whole[start:]
     if start < 0 or not re.fullmatch(_FOOTER, footer):
-        return ShellResult(text)
+        return ShellReport(text)
     code = re.search(r"with exit code (-?\d{1,10})>", footer)
     shell = re.search(r"(?:shellId|sessionId|\bid): ([^\s>]+)", footer)
     is_running = not code and ("still running" in footer or "started in" in footer)
     output = whole[:start].removesuffix("\n")
-    return ShellResult(output, int(code[1]) if code else None, is_running, shell[1] if shell else "")
+    return ShellReport(output, int(code[1]) if code else None, is_running, shell[1] if shell else "")

@@ -16,7 +16,7 @@ from truepass.agents.reader import (
     table_of,
     text_of,
 )
-from truepass.agents.trace import Command, Continuation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import CUT_OFF, Command, Continuation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 TITLE = "Copilot CLI"
 
@@ -150,7 +150,9 @@ class CopilotReader(Reader):
         exit_code = next((code for code in (exit_code, ran.exit, started.exit) if code is not None), None)
         # Current releases give the whole output at each look, and earlier ones only what is new.
         output = ran.output if started.output in ran.output else f"{started.output}\n{ran.output}"
-        is_running = started.running and exit_code is None and not call.name.startswith("stop_")
+        if exit_code is None and started.running and call.name.startswith("stop_"):
+            exit_code = CUT_OFF
+        is_running = started.running and exit_code is None
         command = started._replace(output=output, exit=exit_code, running=is_running, at=call.at, resumed=True)
         self._remember_shell(shell, command)
         yield command

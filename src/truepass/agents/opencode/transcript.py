@@ -10,7 +10,19 @@ from truepass.agents.folders import is_inside
 from truepass.agents.formats import session_path, split_session
 from truepass.agents.opencode.store import OpencodeStore
 from truepass.agents.reader import MOST_CALLS, Reader, Record, clip, files_in, first_text, number_of, table_of, text_of
-from truepass.agents.trace import PERSON, Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import (
+    CUT_OFF,
+    PERSON,
+    Command,
+    Continuation,
+    Delegation,
+    Edit,
+    Prompt,
+    Reply,
+    Step,
+    ToolUse,
+    Wake,
+)
 
 TITLE = "opencode"
 DOCUMENT_KEY = "messages"
@@ -132,7 +144,10 @@ class OpencodeReader(Reader):
 
     def _steps_of(self, call: ToolUse, metadata: Record) -> list[Step]:
         # A command that fails is a completed call. An error is one that was refused, or never ran to its end.
-        return [call] if call.failed else self.tool_steps(call, number_of(metadata.get("exit")))
+        if call.failed:
+            return [call]
+        exit_code = metadata.get("exit", "not told")
+        return self.tool_steps(call, CUT_OFF if exit_code is None else number_of(exit_code))
 
     def _with_result(self, step: Step, call: ToolUse, metadata: Record) -> Step:
         """Give a command its folder and its bare output, and an edit what the result tells of the file before it."""
