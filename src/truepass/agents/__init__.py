@@ -5,7 +5,7 @@ reads its records, `hook` speaks its dialect of hooks, `install` knows its setti
 below say which folder has which.
 """
 
-AUDITED = ("claude", "codex", "gemini", "copilot", "opencode")
+AUDITED = ("claude", "codex", "gemini", "copilot", "opencode", "cursor", "pi")
 """These have `transcript`."""
 GATED = ("claude", "codex", "gemini")
 """These also have `hook` and `install`."""

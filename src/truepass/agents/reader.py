@@ -31,6 +31,9 @@ PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path", 
 class Reader:
     """Turns one format's records into steps. All that it remembers is in `state`, as plain JSON values."""
 
+    path = ""
+    """The transcript's absolute path, for a format in which its place tells what its records do not."""
+
     def __init__(self, state: Record) -> None:
         self.state = state
 

@@ -56,6 +56,7 @@ class Transcript:
             raise cannot_be_read(self.path, error) from error
         self._format = format_named(self.format)
         self._reader: Reader = self._format.reader(self.cursor["state"])
+        self._reader.path = os.path.abspath(self.path)
         self._subagents: dict[str, Transcript] = {}
         self.skipped = 0
         """How many lines of this reading were cut, broken or of an unexpected shape."""
