@@ -45,6 +45,10 @@ class Reader:
         """Return the files that may hold the subagents' transcripts for the transcript at `path`."""
         return []
 
+    def is_errand(self, path: str) -> bool:
+        """Whether the agent held this conversation for a purpose of its own, so that no person's turn is in it."""
+        return False
+
     def relative(self, path: str, folder: str = "") -> str:
         """Return the path relative to the session's folder if it lies inside. A relative one starts at `folder`."""
         path = os.path.normpath(os.path.join(folder, path.replace("\\", "/"))) if path else ""

@@ -10,6 +10,8 @@ CUT_OFF = 143
 """The `exit` of a command that the agent or its time limit ended: what a shell gives for one that was terminated."""
 PERSON = "person"
 """The `agent` of a command that the person ran in the agent's terminal. Like a subagent's, it ends no message."""
+SCRIPT_MARK = "#script"
+"""Stands in the id of a command that was read from a script. The hook knows that command under another id."""
 
 
 class Prompt(NamedTuple):

@@ -68,6 +68,10 @@ class Transcript:
         return [transcript.path for transcript in self._subagents.values()]
 
     @property
+    def is_errand(self) -> bool:
+        return self._reader.is_errand(self.path)
+
+    @property
     def format(self) -> str:
         return str(self.cursor["format"])
 

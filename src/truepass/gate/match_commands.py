@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 
+from truepass.agents.trace import SCRIPT_MARK
 from truepass.evidence.conversation.hook_entries import HookEntries, step_of
 from truepass.evidence.entries import CommandData, Entry, PromptData, of_kind
 from truepass.gate.context import HookContext
@@ -54,13 +55,16 @@ def _match(entries: Sequence[Entry[CommandData]], ran: Sequence[TranscriptComman
     """Return the entries by the id of their command in the transcript.
 
     An entry without a call's id is matched by the command's text, and among equal commands by the nearest time.
+    So is one whose command the transcript has only as part of a script.
     """
     ids = {command.id for command in ran}
     matched = {entry.data.call: entry for entry in entries if entry.data.call in ids}
+    scripted = [command for command in ran if SCRIPT_MARK in command.id]
     for entry in reversed(entries):
-        if entry.data.call:
+        if entry.data.call in ids:
             continue
-        if equals := [one for one in ran if one.checksum == entry.data.checksum and one.id not in matched]:
+        candidates = scripted if entry.data.call else ran
+        if equals := [one for one in candidates if one.checksum == entry.data.checksum and one.id not in matched]:
             nearest = min(reversed(equals), key=lambda one: abs(_seconds(one.at) - entry.at))
             matched[nearest.id] = entry
     return matched

@@ -1,12 +1,13 @@
 """Codex's rollouts. The oldest hold bare items, later ones wrap them, and current ones add `item_completed` events."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from truepass.agents.codex.outputs import is_refusal, loads, polled, progress, unwrap
+from truepass.agents.codex.scripts.cells import Cells
 from truepass.agents.patches import edits_of_hunks
 from truepass.agents.reader import (
     MOST_CALLS,
@@ -28,13 +29,16 @@ from truepass.core.textfile import start_of
 _DAYS_SEARCHED = 14
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_NESTED = "exec-"
+"""How the id of a call starts that a script made."""
 
 
-class _CallOutput(NamedTuple):
-    text: str
-    exit_code: int | None = None
-    session: str | None = None
-    """The session in which the command is still running."""
+class _Origin(NamedTuple):
+    """Who started a rollout, where no person did."""
+
+    parent: str | None
+    is_errand: bool
+    """Codex started it for a purpose of its own, such as reviewing an approval or consolidating memories."""
 
 
 def recognises(record: Record) -> bool:
@@ -53,19 +57,26 @@ def home() -> str:
 
 
 def find(root: str | None) -> list[str]:
-    """Return every rollout that is not a subagent's. They are filed by day, so `root` cannot narrow the search."""
+    """Return every rollout that a person started. They are filed by day, so `root` cannot narrow the search."""
     tops = (os.path.join(home(), name) for name in ("sessions", "archived_sessions"))
     paths = [path for top in tops for folder, _, _ in os.walk(top) for path in files_in(folder, "rollout-")]
-    return [path for path in paths if not _parent_of(path)]
+    return [path for path in paths if not any(_origin_of(path))]
 
 
 class CodexReader(Reader):
+    def __init__(self, state: Record) -> None:
+        super().__init__(state)
+        self._cells = Cells(self)
+
+    def is_errand(self, path: str) -> bool:
+        return _origin_of(path).is_errand
+
     def subagent_paths(self, path: str) -> list[str]:
         session = self.state.get("session")
         if not session:
             return []
         days = _days_from(os.path.dirname(os.path.abspath(path)))[:_DAYS_SEARCHED]
-        return [other for day in days for other in files_in(day) if _parent_of(other) == session]
+        return [other for day in days for other in files_in(day) if _origin_of(other) == (session, False)]
 
     def steps(self, record: Record) -> Iterator[Step]:
         outer, at = record.get("type"), first_text(record, "timestamp") or ""
@@ -75,12 +86,14 @@ class CodexReader(Reader):
             self.state.setdefault("session", first_text(item, "id"))
             if folder := first_text(item, "cwd"):
                 self.state.setdefault("folder", folder)
+            if item.get("history_mode") == "paginated":
+                self._cells.expect_command_events()
         elif kind == "item_completed":
             yield from self._completion(item, at)
         elif kind in ("user_message", "agent_message") and outer == "event_msg":
-            yield from self._message(kind == "user_message", text_of(item.get("message")), "event", at)
+            yield from self._message(kind == "user_message", item, "event", at)
         elif kind == "message" and item.get("role") in ("user", "assistant"):
-            yield from self._message(item["role"] == "user", text_of(item["content"]), "item", at)
+            yield from self._message(item["role"] == "user", item, "item", at)
         elif kind == "task_complete":
             self.state.pop("said", None)
         elif kind == "exec_command_end":
@@ -89,6 +102,12 @@ class CodexReader(Reader):
             yield from self._call(item, at)
         elif kind in _OUTPUTS:
             yield from self._output(item, at)
+        elif kind == "patch_apply_end" and str(item.get("call_id")).startswith(_NESTED) and item.get("success"):
+            yield from self._changes(item, item["call_id"], at)
+        elif kind == "mcp_tool_call_end" and str(item.get("call_id")).startswith(_NESTED):
+            result = table_of(item.get("result"))
+            failed = "Ok" not in result or bool(result["Ok"].get("isError"))
+            yield from self._mcp_call(item["invocation"], result.get("Ok"), item["call_id"], at, failed=failed)
 
     def _completion(self, event: Record, at: str) -> Iterator[Step]:
         """Yield the steps of an `item_completed` event, and note when the latest edit and the latest reply ended."""
@@ -108,9 +127,9 @@ class CodexReader(Reader):
         outlasted = started < answered and bool(self.state.get("spoke"))
         return command._replace(overtaken=started < edited, resumed=command.resumed or outlasted)
 
-    def _message(self, from_user: bool, text: str, source: str, at: str) -> Iterator[Step]:
+    def _message(self, from_user: bool, item: Record, source: str, at: str) -> Iterator[Step]:
         """Yield a message once. Most are written twice, as an event and as an item, in either order."""
-        text = text.strip()
+        text = text_of(item["content"] if source == "item" else item.get("content", item.get("message"))).strip()
         if from_user and text.startswith("<hook_prompt"):
             yield Wake(clip(text.partition(">")[2].rpartition("</hook_prompt")[0]), True, at)
             return
@@ -124,84 +143,85 @@ class CodexReader(Reader):
         if said and said[0] == text[-200:] and said[1] != source:
             return
         self.state.update(said=[text[-200:], source], spoke=not from_user)
+        if not from_user and item.get("phase") != "commentary":
+            yield from self._cells.still_running()
         yield Prompt(clip(text), at) if from_user else Reply(text, at)
 
     def _completed(self, item: Record, at: str) -> Iterator[Step]:
         kind, key = item.get("type"), str(item.get("id"))
         if kind in ("UserMessage", "AgentMessage"):
-            yield from self._message(kind == "UserMessage", text_of(item.get("content")), "event", at)
+            yield from self._message(kind == "UserMessage", item, "event", at)
         elif kind == "CommandExecution":
             yield from self._execution(item, key, at)
         elif kind == "FileChange" and item.get("status") in ("completed", None):
-            self.take("calls", key)
-            for path, change in item["changes"].items():
-                for edit in _edits(self.relative(path), change):
-                    yield edit._replace(id=key, at=at)
+            yield from self._changes(item, key, at)
         elif kind == "McpToolCall":
-            self.take("calls", key)
-            name, output = f"mcp__{item.get('server')}__{item.get('tool')}", table_of(item.get("result")).get("content")
-            failed = item.get("status") == "failed"
-            yield ToolUse(name, table_of(item.get("arguments")), clip(text_of(output)), failed, key, at)
+            yield from self._mcp_call(item, item.get("result"), key, at, failed=item.get("status") == "failed")
         elif str(kind).startswith(("Collab", "SubAgent")):
             yield Delegation("", at=at)
 
+    def _changes(self, item: Record, key: str, at: str) -> Iterator[Step]:
+        self.take("calls", key)
+        self._cells.note_patch()
+        for path, change in item["changes"].items():
+            for edit in _edits(self.relative(path), change):
+                yield edit._replace(id=key, at=at)
+
+    def _mcp_call(self, call: Record, result: object, key: str, at: str, *, failed: bool) -> list[Step]:
+        self.take("calls", key)
+        name, output = f"mcp__{call.get('server')}__{call.get('tool')}", text_of(table_of(result).get("content"))
+        return self.tool_steps(ToolUse(name, table_of(call.get("arguments")), clip(output), failed, key, at), None)
+
     def _execution(self, item: Record, key: str, at: str) -> Iterator[Step]:
         """Yield a command from the client's own record, which outranks what the model was shown."""
-        if not command_line(item):
+        if not (line := command_line(item)):
             return
         self.take("calls", key)
         resumed = self.take("sessions", str(item.get("process_id"))) is not None
+        output = first_text(item, "aggregated_output") or text_of(item.get("stdout")) + text_of(item.get("stderr"))
+        code = number_of(item.get("exit_code"))
+        folder = self.relative((first_text(item, "cwd") or "").removeprefix("file://"))
+        command = Command(line, clip(output), None if code == -1 else code, key, False, folder, at, resumed=resumed)
+        if key.startswith(_NESTED):
+            command = self._cells.with_event(command, was_killed=code == -1)
         if item.get("status") != "declined":
-            output = first_text(item, "aggregated_output") or text_of(item.get("stdout")) + text_of(item.get("stderr"))
-            code = number_of(item.get("exit_code"))
-            folder = self.relative((first_text(item, "cwd") or "").removeprefix("file://"))
-            yield Command(
-                command_line(item), clip(output), None if code == -1 else code, key, False, folder, at, resumed=resumed
-            )
+            yield command
 
     def _call(self, item: Record, at: str) -> Iterator[Step]:
         if self.state.pop("spoke", False):
             yield Continuation(at)
-        name = str(item.get("name") or "local_shell")
+        name, key = str(item.get("name") or "local_shell"), str(item.get("call_id"))
+        if name == "exec" and (source := first_text(item, "input")) is not None:
+            self._cells.start(key, source, at)
+            if "_agent(" in source:
+                yield Delegation("", at=at)
+            return
         arguments = item.get("arguments") or item.get("action") or {"input": text_of(item.get("input"))}
-        arguments = table_of(_loads(arguments) if isinstance(arguments, str) else arguments)
-        if name.endswith(("spawn_agent", "wait_agent")) or (
-            name == "exec" and "_agent(" in str(arguments.get("input"))
-        ):
+        arguments = table_of(loads(arguments) if isinstance(arguments, str) else arguments)
+        if name.endswith(("spawn_agent", "wait_agent")):
             yield Delegation("", at=at)
-        # The output of `exec` is whatever the model's own JavaScript chose to print.
-        if name != "exec":
-            self.remember(
-                "calls", str(item.get("call_id")), [f"{item.get('namespace') or ''}{name}", arguments], most=MOST_CALLS
-            )
+        self.remember("calls", key, [f"{item.get('namespace') or ''}{name}", arguments], most=MOST_CALLS)
 
     def _output(self, item: Record, at: str) -> Iterator[Step]:
         key = str(item.get("call_id"))
         if (pending := self.take("calls", key)) is None:
+            # What a script sends with `notify` comes as a further output, which has the tool's name.
+            if not item.get("name") and (script := self._cells.of_call(key)):
+                yield from self._cells.answered(script, item.get("output"), at)
             return
         name, arguments = pending
-        output, code, session = _unwrap(item.get("output"))
+        if name == "wait" and "cell_id" in arguments:
+            if script := self._cells.of_cell(str(arguments["cell_id"])):
+                yield from self._cells.answered(script, item.get("output"), at)
+            return
+        output, code, session = result = unwrap(item.get("output"))
         if name == "write_stdin":
-            polled = str(arguments.get("session_id"))
-            if (fields := self.take("sessions", polled)) is not None:
-                command = Command(*fields)
-                yield self._progress(
-                    command._replace(output=clip(command.output + output), exit=code, at=at, resumed=True), session
-                )
+            yield from polled(self, str(arguments.get("session_id")), result, at)
             return
-        refused = code is None and not session and bool(re.match(r".{0,60}(?:rejected|failed|aborted)", output))
+        refused = code is None and not session and is_refusal(output)
         call = ToolUse(name, arguments, clip(output), refused or (bool(code) and not is_shell_tool(name)), key, at)
-        if refused:
-            yield call
-            return
-        for step in self.tool_steps(call, code):
-            yield self._progress(step, session) if isinstance(step, Command) else step
-
-    def _progress(self, command: Command, session: str | None) -> Command:
-        """Return the command, and remember it under its session if it is still running."""
-        if session:
-            self.remember("sessions", session, list(command._replace(output=command.output[-4000:])))
-        return command._replace(running=bool(session))
+        for step in [call] if refused else self.tool_steps(call, code):
+            yield progress(self, step, session) if isinstance(step, Command) else step
 
 
 TITLE = "Codex"
@@ -218,22 +238,6 @@ def _days_from(day: str) -> list[str]:
     return [day, *(later for month in months for later in paths_in(month) if later > day)]
 
 
-def _unwrap(wrapped: object) -> _CallOutput:
-    """Take a call's output from its wrapping, which is either JSON or some lines before `Output:`."""
-    text = text_of(wrapped) or text_of(table_of(wrapped).get("content"))
-    if text.startswith('{"') and "output" in (table := table_of(_loads(text))):
-        code = number_of(table_of(table.get("metadata")).get("exit_code", table.get("exit_code")))
-        return _CallOutput(
-            text_of(table["output"]), code, str(table["session_id"]) if table.get("session_id") else None
-        )
-    head, found, output = text.partition("\nOutput:")
-    if not found:
-        return _CallOutput(text)
-    ended = re.search(r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)", head)
-    session = re.search(r"(?m)^Process running with session ID (\w+)", head)
-    return _CallOutput(output.removeprefix("\n"), int(ended[1]) if ended else None, session[1] if session else None)
-
-
 def _edits(path: str, change: Record) -> list[Edit]:
     if change.get("type") == "add":
         return [Edit(path, "", first_text(change, "content"), whole=True)]
@@ -242,16 +246,11 @@ def _edits(path: str, change: Record) -> list[Edit]:
     return [Edit(path)] if change.get("move_path") else edits_of_hunks(path, text_of(change.get("unified_diff")))
 
 
-def _loads(text: str) -> object:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return None
-
-
 @lru_cache(maxsize=4096)
-def _parent_of(path: str) -> str | None:
-    """Return the id of the session that started this rollout as a subagent, if one did."""
+def _origin_of(path: str) -> _Origin:
+    """Return who started a rollout. Any subagent that the conversation's model did not spawn is an errand."""
     head = start_of(path, 2**16).partition(b"\n")[0]
-    found = re.search(rb'"parent_thread_id": ?"([\w-]+)"', head)
-    return found[1].decode() if found else None
+    parent = re.search(rb'"parent_thread_id": ?"([\w-]+)"', head)
+    source = re.search(rb'"source": ?\{"(?:subagent|internal)": ?\{?"(\w+)"', head)
+    is_errand = source is not None and source[1] != b"thread_spawn"
+    return _Origin(parent[1].decode() if parent else None, is_errand)

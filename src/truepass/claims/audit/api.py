@@ -158,6 +158,8 @@ class _Audit:
         if os.path.realpath(path) in self.audited:
             return
         transcript = Transcript(path)
+        if transcript.is_errand and os.path.realpath(path) not in self.named:
+            return
         history = ConversationFacts(tests=self.settings.tests, sources=self.settings.sources)
         judged = list(judged_turns(self._steps(transcript, history), history))
         folder = local_path(transcript.folder) if transcript.folder else self.root
