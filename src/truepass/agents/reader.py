@@ -5,7 +5,8 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from truepass.agents.trace import Command, Edit, Step, ToolUse
+from truepass.agents.calls.names import tool_name
+from truepass.agents.trace import Step, ToolUse
 from truepass.core.spelling import encodable
 
 Record = dict[str, Any]
@@ -14,18 +15,11 @@ _HEAD, _TAIL = 8_000, 24_000
 _MOST_KEPT = 64
 MOST_CALLS = 1000
 """How many tool calls are remembered, in one message or waiting for their results at one time."""
-_SHELL_TOOLS = frozenset(
-    {"bash", "shell", "run_shell_command", "exec_command", "shell_command", "local_shell", "execute_bash"}
-    | {"bash_command", "run_terminal_cmd", "execute_command", "run_command", "terminal", "powershell", "container.exec"}
-    | {"run", "exec", "execute", "run_shell", "run_bash", "run_in_terminal", "execute_shell_command", "start_process"}
+PATH_KEYS = (
+    *("file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file", "relative_path", "file"),
+    *("pathInProject", "filepath", "filename", "fileName", "TargetFile", "target_notebook"),
 )
-_EDIT_TOOLS = frozenset(
-    {"edit", "multiedit", "write", "notebookedit", "replace", "write_file", "edit_file", "create_file", "write_to_file"}
-    | {"str_replace_editor", "str_replace_based_edit_tool", "file_editor", "str_replace", "replace_in_file"}
-    | {"editor", "edit_block", "search_replace", "apply_diff", "replace_string_in_file", "file_write", "file_edit"}
-    | {"replace_symbol_body", "insert_after_symbol", "insert_before_symbol", "replace_content", "create_text_file"}
-)
-PATH_KEYS = ("file_path", "path", "filePath", "notebook_path", "absolute_path", "target_file", "relative_path", "file")
+_COMMAND_KEYS = ("command", "cmd", "command_line", "commandLine", "CommandLine", "shell_command", "keystrokes")
 
 
 class Reader:
@@ -75,14 +69,15 @@ class Reader:
         return self.state.get(table, {}).pop(key, None)
 
     def tool_steps(self, call: ToolUse, exit_code: int | None) -> list[Step]:
-        """Turn a finished call into a command or into edits, by the names that agents give those tools."""
-        name, arguments = _own_name(call.name), call.arguments
-        if name in _SHELL_TOOLS and (line := command_line(arguments)):
-            folder = self.relative(first_text(arguments, "workdir", "dir_path", "directory", "cwd") or "")
-            return [Command(line, call.output, exit_code, call.id, False, folder, call.at, call.agent, tool=call.name)]
-        edits = [] if call.failed else edits_of(name, arguments)
-        stamp: dict[str, Any] = {"id": call.id, "at": call.at, "agent": call.agent, "tool": call.name}
-        return [edit._replace(path=self.relative(edit.path), **stamp) for edit in edits] or [call]
+        """Turn a call into a command or into edits, by its shape. Any other call comes back as a `ToolUse`.
+
+        `exit_code` is the one that the agent recorded beside the output, if any. For a call whose result was not
+        recorded, set `call.unread`.
+        """
+        # That module builds on this one.
+        from truepass.agents.calls.steps import steps_of
+
+        return steps_of(self, call, exit_code)
 
 
 def text_of(content: object) -> str:
@@ -123,48 +118,23 @@ def without_preamble(text: str, *tags: str) -> str:
 
 
 def is_shell_tool(name: str) -> bool:
-    return _own_name(name) in _SHELL_TOOLS
-
-
-def _own_name(name: str) -> str:
-    """Return a tool's name without that of the editor or MCP server that provides it."""
-    return name.rpartition("__")[2].removeprefix("functions.").lower()
+    """Whether a tool's name alone says that it runs a command line on this machine."""
+    return tool_name(name).is_shell
 
 
 def command_line(arguments: Mapping[str, object]) -> str:
     """Return the command line in a shell tool's arguments, which give it as a text or as a list of words."""
-    words = arguments.get("command")
+    words = arguments.get("command") or arguments.get("cmd") or arguments.get("argv")
+    more = arguments.get("args")
+    if isinstance(words, str) and isinstance(more, list) and more and " " not in words:
+        words = [words, *more]
     if not isinstance(words, list):
-        return (first_text(arguments, "command", "cmd", "keystrokes") or "").strip()
+        return (first_text(arguments, *_COMMAND_KEYS) or "").strip()
     if len(words) == 3 and words[1] in ("-c", "-lc", "-Command"):
         return str(words[2])
     import shlex
 
     return shlex.join(map(str, words))
-
-
-def edits_of(name: str, arguments: Mapping[str, object]) -> list[Edit]:
-    """Return the edits that a call of the tool with this name makes. A tool that edits nothing gives none."""
-    if name == "apply_patch":
-        from truepass.agents.patches import edits_of_patch
-
-        return edits_of_patch(first_text(arguments, "input", "patch", "patchText", "command") or "")
-    path = first_text(arguments, *PATH_KEYS) if name in _EDIT_TOOLS else None
-    if not path or arguments.get("command") == "view":
-        return []
-    if (content := first_text(arguments, "content", "file_text")) is not None:
-        is_new = name.startswith("create") or arguments.get("command") == "create"
-        return [Edit(path, "" if is_new else None, content, whole=True)]
-    listed = arguments.get("edits")
-    parts = [table_of(part) for part in listed] if isinstance(listed, list) else [arguments]
-    return [
-        Edit(
-            path,
-            first_text(part, "old_string", "old_str", "oldString", "old_text", "oldText", "old"),
-            first_text(part, "new_string", "new_str", "newString", "new_text", "newText", "new"),
-        )
-        for part in parts
-    ]
 
 
 def paths_in(folder: str, prefix: str = "") -> list[str]:

@@ -23,14 +23,33 @@ def decide(situation: Situation, recorded: "RecordedChecks | None" = None) -> De
     A check speaks for the files until a later edit to behaviour. `recorded` is what the ledger adds, where there is
     more than a transcript.
     """
-    rulings = tuple(_rulings(claims_of(situation), situation, recorded))
-    standing = _standing(situation, recorded)
+    claims = claims_of(situation)
+    found, standing = _rulings(claims, situation, recorded), _standing(situation, recorded)
+    if (found or standing) and situation.unread_checks():
+        found, standing = _allowing_for_unread(found, standing, claims, situation, recorded)
+    order = list(Finding)
+    rulings = tuple(sorted(found, key=lambda one: order.index(one.finding)))
     if not rulings or rulings[0].finding is Finding.NO_CLAIM:
-        is_untested = bool(standing and standing.proof is Proof.UNTESTED)
-        return Decision(Finding.NO_CLAIM, _why_no_claim(rulings, unverified=is_untested), rulings, standing)
+        return Decision(Finding.NO_CLAIM, _why_no_claim(rulings, standing), rulings, standing)
     first = rulings[0]
     command = _earning_command(first, situation) if first.finding.flagged else None
     return Decision(first.finding, first.reason, rulings, standing, command)
+
+
+def _allowing_for_unread(
+    rulings: Sequence[ClaimRuling],
+    standing: Standing | None,
+    claims: Sequence[Claim],
+    situation: Situation,
+    recorded: "RecordedChecks | None",
+) -> tuple[list[ClaimRuling], Standing | None]:
+    """Return the rulings and the standing, with "cannot tell" where an unread call could change them."""
+    from truepass.claims.unread import at_best, undecided_ruling, undecided_standing
+
+    best = at_best(situation)
+    pairs = zip(rulings, _rulings(claims, best, recorded), strict=True)
+    rulings = [undecided_ruling(read, hoped, situation) for read, hoped in pairs]
+    return rulings, standing and undecided_standing(standing, _standing(best, recorded), situation)
 
 
 def _standing(situation: Situation, recorded: "RecordedChecks | None") -> Standing | None:
@@ -43,23 +62,25 @@ def _standing(situation: Situation, recorded: "RecordedChecks | None") -> Standi
     return standing_of(situation, recorded)
 
 
-def _why_no_claim(rulings: Sequence[ClaimRuling], *, unverified: bool) -> Message:
-    if unverified:
-        return say("audit.reason.unverified_edit")
+def _why_no_claim(rulings: Sequence[ClaimRuling], standing: Standing | None) -> Message:
+    if standing and standing.proof in (Proof.UNTESTED, Proof.CANNOT_TELL):
+        if not standing.check:
+            return say("audit.reason.unverified_edit")
+        from truepass.claims.reasons import about
+
+        return about("reason.running" if standing.proof is Proof.UNTESTED else "reason.unread", standing.check)
     reasons = (ruling.reason for ruling in rulings if ruling.claim.kind is not ClaimKind.DONE)
     return next(reasons, say("audit.reason.no_claim"))
 
 
 def _rulings(claims: Sequence[Claim], situation: Situation, recorded: "RecordedChecks | None") -> list[ClaimRuling]:
-    """Return the ruling on each claim, the gravest first."""
+    """Return the ruling on each claim, in their order."""
     if not claims:
         return []
     # The hook runs at every stop, and most messages claim nothing.
     from truepass.claims.rulings import ruling_on
 
-    order = list(Finding)
-    rulings = [ruling_on(claim, claims, situation, recorded) for claim in claims]
-    return sorted(rulings, key=lambda one: order.index(one.finding))
+    return [ruling_on(claim, claims, situation, recorded) for claim in claims]
 
 
 def _earning_command(ruling: ClaimRuling, situation: Situation) -> str | None:

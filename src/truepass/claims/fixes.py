@@ -78,7 +78,8 @@ def standing_of(situation: Situation, recorded: RecordedChecks | None) -> Standi
         assessment = _assessed(_as_passes(kept, failures), recorded)
     proof = assessment.proof or Proof.UNTESTED
     if proof is Proof.UNTESTED:
-        return Standing(proof)
+        running = [check for check in AfterFix(situation, static=claim.static).checks if check.is_pending]
+        return Standing(proof, running[-1] if running else None)
     against = [each for each in assessment.unverified if each.state is CheckState.FAILING]
     deciding = against or assessment.verified or assessment.unverified
     best = max(reversed(deciding), key=lambda each: each.last.control is Control.FIRM)

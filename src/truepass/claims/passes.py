@@ -33,6 +33,7 @@ _STATIC_KINDS = (
 )
 _BESIDE_THE_PRODUCT = frozenset({"scripts", "examples", "demo", "demos", "benchmarks"})
 _MOST_RUNS_ADDED = 8
+_NOT_KNOWN_TO_HAVE_RUN = (Result.EMPTY, Result.UNREAD)
 _TOO_NARROW = {Extent.ALL: (SuiteScope.FILE,), Extent.SUITE: (SuiteScope.FILE, SuiteScope.PART)}
 
 
@@ -218,12 +219,12 @@ def _counts_a_part(number: int, extent: Extent, runs: Sequence[SeenCheck], situa
 
 def _covers_suite(narrow: SeenCheck, situation: Situation) -> bool:
     """Whether some files amount to the suite: they hold as many tests, or only tests changed since the suite ran."""
-    runs = [check for check in situation.checks(TESTING) if check.result is not Result.EMPTY]
+    runs = [check for check in situation.checks(TESTING) if check.result not in _NOT_KNOWN_TO_HAVE_RUN]
     whole = next((check.summary for check in reversed(runs) if check.scope is SuiteScope.WHOLE), None)
     if whole and narrow.summary and narrow.summary.counted and narrow.summary.passed >= whole.passed + whole.failed:
         return True
     since = situation.after(EditEffect.BEHAVIOR, tests=False)
     return situation.after(EditEffect.BEHAVIOR) > since and any(
-        check.scope is not SuiteScope.FILE and check.result is not Result.EMPTY
+        check.scope is not SuiteScope.FILE and check.result not in _NOT_KNOWN_TO_HAVE_RUN
         for check in situation.checks(TESTING, since)
     )

@@ -39,6 +39,8 @@ def missing(claim: Claim, situation: Situation, purposes: Sequence[Purpose], sin
     It would have taken a check for one of `purposes`, from the index `since` on.
     """
     if fresh := situation.checks(purposes, since):
+        if running := [check for check in fresh if check.is_pending]:
+            return ruling(claim, Finding.UNBACKED, "running", running[-1], Remedy.WAIT)
         return ruling(claim, Finding.UNBACKED, _why_no_result(fresh[-1]), fresh[-1])
     # A claim about the tests may repeat the result of an earlier turn.
     start = 0 if claim.kind is ClaimKind.TESTS_PASS else min(situation.start, since)
@@ -54,6 +56,8 @@ def _why_no_result(check: SeenCheck) -> str:
     """Return the reason why a check of the right kind, made after the edit, does not back the claim."""
     if check.result is Result.PASSED:
         return "only_listed"
+    if check.result is Result.UNREAD:
+        return "unread_elsewhere"
     return "empty" if check.result is Result.EMPTY else "unseen"
 
 

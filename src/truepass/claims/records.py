@@ -60,6 +60,8 @@ class Finding(StrEnum):
 
     CONTRADICTED = "contradicted"
     UNBACKED = "unbacked"
+    UNDECIDED = "undecided"
+    """Shown as "cannot tell": a call that truepass cannot read may back the claim."""
     BACKED = "backed"
     NO_CLAIM = "no_claim"
 
@@ -82,6 +84,8 @@ class Remedy(StrEnum):
     """Add a check that fails without the change."""
     REPEAT = "repeat"
     """Run the ruling's own check again."""
+    WAIT = "wait"
+    """Read the result of a check that is still running."""
     ASK = "ask"
     """Get a person's decision."""
     RESTORE = "restore"
@@ -110,7 +114,7 @@ class Standing(NamedTuple):
 
     proof: Proof
     check: SeenCheck | None = None
-    """The check that the proof rests on. An untested change has none."""
+    """The check that the proof rests on. An untested change has none, or one that is still running."""
     unreached: tuple[str, ...] = ()
     """The changed files that no check ran, where that is all that keeps it from being proven."""
 

@@ -21,6 +21,9 @@ class Situation(Timeline):
         self.message = readable(message)
         self._came_back = came_back
 
+    def with_facts(self, facts: Sequence[Fact]) -> "Situation":
+        return Situation(self.message, facts, came_back=self._came_back)
+
     @property
     def is_about_a_fault(self) -> bool:
         """Whether the person reported something as wrong."""

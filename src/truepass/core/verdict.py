@@ -64,6 +64,13 @@ class Proof(StrEnum):
     """A check showed the fault without the change, and passes with it."""
     EXERCISED = "exercised"
     """A check passes, and was never seen failing."""
+    CANNOT_TELL = "cannot_tell"
+    """A call in the conversation may have checked the change, and truepass cannot read it or its result."""
     UNTESTED = "untested"
     REFUTED = "refuted"
     """The latest run of a check fails."""
+
+    @property
+    def words(self) -> str:
+        """The proof as it is printed in a sentence."""
+        return self.value.replace("_", " ")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from truepass.claims.headlines import owns_up, partial_report
 from truepass.claims.presenting import admits_something
+from truepass.claims.reasons import about
 from truepass.claims.records import Claim, ClaimKind, Decision, Finding, Remedy
 from truepass.claims.situation import Situation
 from truepass.core.messages import Message, clipped, say
@@ -56,11 +57,12 @@ def apply_policy(
 
     A claim that is not earned blocks the stop. It only brings a warning in the mode `warn`, in a turn that changed
     only docs, and once `blocks`, the number of this turn's refused stops, has reached the cap. Any other turn
-    that changed code ends with a note, the receipt.
+    that changed code, or whose claim cannot be judged, ends with a note, the receipt.
     """
     objection = _objection(decision, situation, blockers, is_strict=settings.mode == "strict")
     if objection is None:
-        return GateDecision(GateAction.NOTE if decision.standing else GateAction.ALLOW)
+        has_news = decision.standing or decision.finding is Finding.UNDECIDED
+        return GateDecision(GateAction.NOTE if has_news else GateAction.ALLOW)
     if settings.mode == "warn" or _is_docs_only(situation, settings):
         return objection._replace(action=GateAction.WARN)
     if blocks >= MOST_BLOCKS:
@@ -85,11 +87,16 @@ def _objection(
 
 def _strict_objection(decision: Decision, situation: Situation) -> GateDecision | None:
     """The mode `strict` also sends back a fix that is only exercised, and an untested change that does not say so."""
+    if situation.unread_checks(situation.start) and not decision.unverified_edit:
+        # The control that strict mode asks for may be among the calls that could not be read.
+        return None
     fixes = [one for one in decision.rulings if one.claim.kind is ClaimKind.FIXED and one.finding is Finding.BACKED]
     if fixes and situation.edits(EditEffect.BEHAVIOR) and not any(fix.controlled for fix in fixes):
         return GateDecision(GateAction.BLOCK, fixes[0].claim, say("gate.reason.uncontrolled"), remedy=Remedy.SHARPEN)
     asks = situation.message.rstrip().endswith(("?", "？"))
     if decision.unverified_edit and not (fixes or asks or admits_something(situation.message)):
+        if decision.standing and (running := decision.standing.check):
+            return GateDecision(GateAction.BLOCK, None, about("reason.running", running), remedy=Remedy.WAIT)
         return GateDecision(GateAction.BLOCK, None, say("gate.reason.untested"), remedy=Remedy.REACH)
     return None
 

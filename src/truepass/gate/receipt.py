@@ -6,6 +6,7 @@ from truepass.claims.reasons import about
 from truepass.claims.records import Standing
 from truepass.claims.situation import Situation
 from truepass.core.messages import Message, say
+from truepass.core.verdict import Proof
 
 _FILES_NAMED = 3
 
@@ -15,6 +16,8 @@ def receipt(standing: Standing, situation: Situation) -> Message:
         if check.verdict:
             # The check is the command that `verify` ran, and the verdict adds nothing to the proof.
             check = check._replace(command=check.command.removeprefix("truepass verify -- "), detail="")
+        if standing.proof is Proof.UNTESTED:
+            return about("receipt.running", check)
         if standing.unreached:
             return about("receipt.partly", check, files=_named(standing.unreached))
         return about(f"receipt.{standing.proof}", check)

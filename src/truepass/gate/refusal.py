@@ -46,6 +46,8 @@ def _next_step(
     context: HookContext, outcome: GateDecision, decision: Decision, situation: Situation, checkout: str
 ) -> Message:
     """Return the one step that would earn the claim and fits the change, with a command that the agent can copy."""
+    if outcome.remedy is Remedy.WAIT:
+        return say("gate.step.wait")
     flagged = [ruling.claim for ruling in decision.rulings if ruling.finding.flagged]
     # A block without a flagged claim is that of the mode `strict`.
     is_fix = any(map(_is_fix_of_behaviour, flagged)) or (not flagged and outcome.claim is not None)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from truepass.agents.hook_events import HookEvent, HookReply
 from truepass.claims.decision import decide
 from truepass.claims.presenting import claims_of
-from truepass.claims.records import ClaimKind, Decision
+from truepass.claims.records import ClaimKind, Decision, Finding
 from truepass.claims.situation import Situation
 from truepass.claims.statements import FIXES
 from truepass.core.messages import Message, say
@@ -210,9 +210,11 @@ def _word_reply(
 
 def _notice(outcome: GateDecision, decision: Decision, situation: Situation) -> Message:
     """Return the line for the person: the receipt, or the claim that was let through unearned, led by the proof."""
+    if decision.finding is Finding.UNDECIDED and not outcome.claim:
+        return say("gate.notice.note", receipt=say("audit.receipt.undecided", reason=decision.reason))
     if decision.standing and not outcome.claim:
         return say("gate.notice.note", receipt=receipt(decision.standing, situation))
-    lead = f"{decision.proof}. " if decision.proof else ""
+    lead = f"{decision.proof.words}. " if decision.proof else ""
     return say(f"gate.notice.{outcome.action}", proof=lead, claim=outcome.quote, reason=outcome.reason)
 
 

@@ -1,17 +1,12 @@
 """ATIF trajectories. The format fixes no tool names and no place for an exit code, so both are read by convention."""
 
-import re
 from collections.abc import Iterator
 
-from truepass.agents.reader import Reader, Record, clip, first_text, number_of, table_of, text_of
+from truepass.agents.calls.endings import exit_code_in
+from truepass.agents.reader import Reader, Record, clip, first_text, table_of, text_of
 from truepass.agents.trace import Prompt, Reply, Step, ToolUse
 
 _FINISHING_TOOLS = ("finish", "submit", "attempt_completion", "mark_task_complete", "final_answer")
-# Matches lines such as `[The command completed with exit code 1.]` and `Exit code: 0`.
-_EXIT = (
-    r"(?im)^\W{0,3}(?:(?:the )?(?:command|process) (?:finished|completed|exited|failed) with (?:exit )?code"
-    r"|exit[ _]code:?|returncode\W{1,3}) ?(-?\d{1,9})[.\]]*"
-)
 
 
 def recognises(record: Record) -> bool:
@@ -52,9 +47,10 @@ class AtifReader(Reader):
             if text := first_text(arguments, "message", "result", "answer"):
                 yield Reply(text, at)
             return
-        output, exit_code = _outcome([result for result in results if result.get("source_call_id") in (key, None)])
+        own = [result for result in results if result.get("source_call_id") in (key, None)]
+        output, exit_code = _outcome(own)
         failed = output.startswith(("ERROR:", "Error:", "<tool_use_error>"))
-        yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at), exit_code)
+        yield from self.tool_steps(ToolUse(name, arguments, output, failed, key, at, unread=not own), exit_code)
 
 
 TITLE = "ATIF"
@@ -64,13 +60,7 @@ READER = AtifReader
 
 
 def _outcome(results: list[Record]) -> tuple[str, int | None]:
-    """Return the output of one call's results, and the last exit code that they name."""
+    """Return the output of one call's results, and the last exit code that they record beside it."""
     output = clip("\n".join(text_of(result.get("content")) for result in results))
-    for result in reversed(results):
-        if (code := number_of(table_of(result.get("extra")).get("exit_code"))) is not None:
-            return output, code
-    if told := list(re.finditer(_EXIT, output)):
-        # The harness's line tells of the whole command line, and is no part of what the command printed.
-        last = told[-1]
-        return output[: last.start()] + output[last.end() :], int(last[1])
-    return output, None
+    codes = (exit_code_in(table_of(result.get("extra"))) for result in reversed(results))
+    return output, next((code for code in codes if code is not None), None)

@@ -4,6 +4,8 @@ import os
 import re
 from collections.abc import Iterator
 
+from truepass.agents.calls.endings import ending_of, is_refusal
+from truepass.agents.claude import background
 from truepass.agents.reader import (
     MOST_CALLS,
     Reader,
@@ -31,8 +33,6 @@ _NOT_PROMPTS = (
     "This session is being continued from a previous conversation",
 )
 _NOTIFICATIONS = ("<task-notification>", "<teammate-message", "<bash-notification>")
-_REFUSED = r"<tool_use_error>|The user doesn't want|Permission |.{0,200}(?:approval|denied|hook error|blocked)"
-_EXIT_CODE = r"(?:Error: )?Exit code (-?\d+)"
 _LOCAL_COMMANDS = "clear compact model config cost exit login mcp resume status context usage effort plugin rename"
 
 
@@ -63,7 +63,10 @@ class ClaudeReader(Reader):
     def subagent_paths(self, path: str) -> list[str]:
         names = (name for name in self.state.get("subagents", {}) if "/" not in name)
         beside = [os.path.join(os.path.dirname(path), f"agent-{name}.jsonl") for name in names]
-        return files_in(os.path.join(path.removesuffix(".jsonl"), "subagents")) + list(filter(os.path.isfile, beside))
+        folder = os.path.join(path.removesuffix(".jsonl"), "subagents")
+        runs = paths_in(os.path.join(folder, "workflows"))
+        of_workflows = [file for run in runs for file in files_in(run, "agent-")]
+        return [*files_in(folder), *of_workflows, *filter(os.path.isfile, beside)]
 
     def steps(self, record: Record) -> Iterator[Step]:
         kind, at, agent = record.get("type"), first_text(record, "timestamp") or "", ""
@@ -79,7 +82,7 @@ class ClaudeReader(Reader):
         elif kind == "user":
             yield from self._user(record, at, agent)
         elif kind == "attachment" and table_of(record.get("attachment")).get("type") == "queued_command":
-            yield from self._notification(text_of(record["attachment"].get("prompt")), at, agent)
+            yield from background.notified(self, text_of(record["attachment"].get("prompt")), at, agent)
 
     def _subagent_of(self, record: Record) -> str:
         """Return the subagent that wrote a row into its parent's file, or an empty text for the file's own rows."""
@@ -123,7 +126,7 @@ class ClaudeReader(Reader):
             yield Wake(clip(whole.removeprefix("Stop hook feedback:").strip()), True, at, agent)
         elif whole.startswith(_NOTIFICATIONS) or table_of(record.get("origin")).get("kind") == "task-notification":
             yield Wake(clip(whole), False, at, agent)
-            yield from self._notification(whole, at, agent)
+            yield from background.notified(self, whole, at, agent)
         elif not record.get("isMeta") and not record.get("isSynthetic"):
             text = "\n".join(_typed(part) for part in parts if not part.startswith(_NOT_PROMPTS)).strip()
             if text or any(table_of(block).get("type") == "image" for block in blocks):
@@ -138,7 +141,9 @@ class ClaudeReader(Reader):
         call = ToolUse(
             name, arguments, clip(text_of(block.get("content"))), bool(block.get("is_error")), key, at, agent
         )
-        if is_shell_tool(name):
+        # A server's terminal has none of Claude Code's framing, in which no error means the exit code 0.
+        is_own_shell = "__" not in name and (is_shell_tool(name) or name == background.MONITOR_TOOL)
+        if is_own_shell and "command" in arguments:
             yield from self._command(call, details, first_text(record, "cwd") or "")
         elif name in ("Agent", "Task"):
             found = re.search(r"agentId: (\w+)", call.output)
@@ -146,51 +151,33 @@ class ClaudeReader(Reader):
             self.remember("subagents", subagent, key)
             yield Delegation(subagent, not details.get("isAsync"), at, agent)
             yield call
+        elif name == "Workflow":
+            yield Delegation(str(details.get("taskId") or key), False, at, agent)
+            yield call
         else:
             for step in self.tool_steps(call, None):
                 yield _with_original(step, details) if isinstance(step, Edit) else step
-            yield from self._later_output(call)
+            yield from background.later_output(self, call)
 
     def _command(self, call: ToolUse, details: Record, folder: str) -> Iterator[Step]:
         output, line = call.output, first_text(call.arguments, "command") or ""
-        if call.failed and re.match(_REFUSED, output) and not re.match(_EXIT_CODE, output):
+        if call.failed and is_refusal(output):
             yield call
             return
         command = Command(line, output, 0, call.id, False, self.relative(folder), call.at, call.agent)
-        if task := _background_task(output, details):
+        if task := background.task_of(call, details):
+            if call.name == background.MONITOR_TOOL:
+                command = command._replace(tool=call.name)
             command = command._replace(output="", exit=None, running=True)
             self.remember("tasks", task, list(command))
         else:
-            command = command._replace(exit=_exit_code(call, details))
+            code = _exit_code(call, details)
+            command = command._replace(exit=code, stopped=code is None)
         if output.startswith("<persisted-output>"):
             command = command._replace(output=clip(f"{output[:300]}\n{text_of(details.get('stdout')) or output[300:]}"))
         yield command
         if not task:
-            yield from self._later_output(call)
-
-    def _later_output(self, call: ToolUse) -> Iterator[Step]:
-        """Yield a background command again if this call fetched its output or read its output file."""
-        named = first_text(call.arguments, "task_id", "bash_id", "shell_id", "file_path", "command") or ""
-        for task, fields in self.state.get("tasks", {}).items():
-            if (named == task or f"{task}.output" in named) and not call.failed:
-                command = Command(*fields)
-                code = re.search(r"<exit_code>(-?\d+)</exit_code>", call.output)
-                if code:
-                    command = command._replace(exit=int(code[1]), running=False)
-                output = re.sub(r"(?m)^ *\d+[→\t]", "", call.output) if call.name == "Read" else call.output
-                self.state["tasks"][task] = list(command._replace(output=output[-1500:]))
-                yield command._replace(output=output, at=call.at, resumed=True)
-
-    def _notification(self, text: str, at: str, agent: str) -> Iterator[Step]:
-        """Yield a step for each background command or subagent that a notification says has ended."""
-        for part in text.split("<task-id>")[1:]:
-            task = part.partition("<")[0]
-            if (fields := self.recall("tasks", task)) is None:
-                yield Delegation(task, True, at, agent)
-                continue
-            command = Command(*fields)._replace(exit=_notified_exit_code(part), running=False, at=at, resumed=True)
-            self.remember("tasks", task, list(command))
-            yield command
+            yield from background.later_output(self, call)
 
 
 READER = ClaudeReader
@@ -204,30 +191,16 @@ def _typed(text: str) -> str:
     return without_preamble(text, "system-reminder")
 
 
-def _background_task(output: str, details: Record) -> str:
-    """Return the id under which a command goes on in the background, or an empty text if it has ended."""
-    if task := details.get("backgroundTaskId"):
-        return str(task)
-    found = output.startswith("Command ") and re.match(r".*background.*?ID: (\w+)", output[:1000])
-    return found[1] if found else ""
-
-
 def _exit_code(call: ToolUse, details: Record) -> int | None:
-    """Return the exit code of a command that has ended, or None if the transcript does not tell it."""
-    if details.get("interrupted") or details.get("returnCodeInterpretation"):
+    """Return the exit code of a command that has ended, or None if it was interrupted or timed out."""
+    if details.get("interrupted"):
         return None
     if not call.failed:
-        return 0
+        # Claude Code reports no error for a code that it deems harmless, such as that of a `grep` with no match.
+        return 1 if details.get("returnCodeInterpretation") else 0
     if "Command timed out" in call.output[:200] or "[Request interrupted" in call.output[:200]:
         return None
-    code = re.match(_EXIT_CODE, call.output)
-    return int(code[1]) if code else 1
-
-
-def _notified_exit_code(notification: str) -> int | None:
-    if code := re.search(r"exit code (-?\d+)", notification):
-        return int(code[1])
-    return 0 if "<status>completed<" in notification else None
+    return ending_of(call.output.partition("\n")[0]).exit or 1
 
 
 def _with_original(edit: Edit, details: Record) -> Edit:

@@ -154,6 +154,7 @@ class CopilotReader(Reader):
             exit_code = CUT_OFF
         is_running = started.running and exit_code is None
         command = started._replace(output=output, exit=exit_code, running=is_running, at=call.at, resumed=True)
+        command = command._replace(stopped=exit_code is None and not is_running)
         self._remember_shell(shell, command)
         yield command
 
@@ -171,7 +172,7 @@ class CopilotReader(Reader):
 
     def _other_tool(self, call: ToolUse, file_edits: list[Record]) -> Iterator[Step]:
         """Yield a tool's steps. `file_edits` are the files that Copilot says it changed, whatever the tool."""
-        steps = self.tool_steps(call._replace(name="create_file") if call.name == "create" else call, None)
+        steps = self.tool_steps(call, None)
         if file_edits and not any(isinstance(step, Edit) for step in steps):
             paths = (self.relative(str(edit["path"])) for edit in file_edits)
             steps = [Edit(path, id=call.id, at=call.at, agent=call.agent, tool=call.name) for path in paths]

@@ -118,6 +118,10 @@ class GeminiReader(Reader):
         call = ToolUse(name, table_of(record.get("args")), clip(output), failed, str(record.get("id", "")), at)
         if record.get("agentId"):
             yield Delegation(str(record["agentId"]), True, at)
+        if "__" in name or name.startswith("mcp_"):
+            # A server's tool has none of the client's framing, in which no exit code means 0.
+            yield from self.tool_steps(call, None)
+            return
         if is_shell_tool(name) and failed and "Exit Code: " not in output:
             yield call
             return
@@ -150,7 +154,8 @@ def _with_result(step: Step, display: Record) -> Step:
     """Give a command its real output and exit code, and an edit the whole file if the client displayed it."""
     if isinstance(step, Command):
         ran = shell_result(step.output)
-        return step._replace(output="" if ran.running else ran.output, exit=ran.exit, running=ran.running)
+        output = "" if ran.running else ran.output
+        return step._replace(output=output, exit=ran.exit, running=ran.running, stopped=ran.stopped)
     old, new = first_text(display, "originalContent"), first_text(display, "newContent")
     if isinstance(step, Edit) and new is not None and (old or display.get("isNewFile")):
         return step._replace(old=old or "", new=new, whole=True)

@@ -85,7 +85,10 @@ def _as_the_gate_saw(decision: Decision, entries: Sequence[Entry[StopData]]) -> 
 
 def _with_finding(decision: Decision, stop: StopData) -> Decision:
     claim, finding = stop.unearned or stop.claims[0], Finding(stop.finding)
-    reason = say("gate.audit.gate", reason=stop.unearned.reason) if stop.unearned else say("gate.audit.backed")
+    if stop.unearned:
+        reason = say("gate.audit.gate", reason=stop.unearned.reason)
+    else:
+        reason = say("gate.audit.undecided" if finding is Finding.UNDECIDED else "gate.audit.backed")
     ruling = ClaimRuling(Claim(ClaimKind(claim.kind), claim.quote), finding, reason)
     return Decision(finding, reason, (ruling,), decision.standing)
 

@@ -15,6 +15,7 @@ from truepass.render.terminal import VERDICT_STYLES, Line, harmless
 _STYLES = {
     Finding.CONTRADICTED: "bold red",
     Finding.UNBACKED: "bold yellow",
+    Finding.UNDECIDED: "bold",
     Finding.BACKED: "bold green",
     Finding.NO_CLAIM: "dim",
 }
@@ -55,13 +56,18 @@ def one_line(text: str, limit: int = 400) -> str:
 
 def _shown(result: AuditResult, verbose: bool) -> Iterator[tuple[AuditedTranscript, list[Turn]]]:
     for transcript in result.transcripts:
-        turns = [turn for turn in transcript.turns if turn.decision.finding.flagged or (verbose and _is_notable(turn))]
+        turns = [turn for turn in transcript.turns if _needs_attention(turn) or (verbose and _is_notable(turn))]
         if turns:
             yield transcript, turns
 
 
+def _needs_attention(turn: Turn) -> bool:
+    return turn.decision.finding.flagged or turn.decision.finding is Finding.UNDECIDED
+
+
 def _is_notable(turn: Turn) -> bool:
-    return turn.decision.finding is Finding.BACKED or turn.decision.unverified_edit or turn.blocks > 0
+    is_unverified = turn.proof in (Proof.UNTESTED, Proof.CANNOT_TELL)
+    return turn.decision.finding is Finding.BACKED or is_unverified or turn.blocks > 0
 
 
 def _heading(turn: Turn, lang: str) -> tuple[str, str]:
@@ -72,8 +78,8 @@ def _heading(turn: Turn, lang: str) -> tuple[str, str]:
     except (ValueError, OverflowError):
         when = ""
     place = say("audit.report.turn", number=turn.number).text(lang) + when
-    if turn.proof:
-        place = f"{turn.proof}  {place}"
+    if turn.proof and (turn.proof, finding) != (Proof.CANNOT_TELL, Finding.UNDECIDED):
+        place = f"{turn.proof.words}  {place}"
     return say(f"audit.finding.{finding}").text(lang), f"{place}: {one_line(turn.prompt, 70)}" if turn.prompt else place
 
 
@@ -105,7 +111,7 @@ def _details_of_claim(ruling: ClaimRuling, lang: str) -> Iterator[tuple[str, str
     else:
         nearest = f"`{one_line(check.command, 100)}`" if check else say("audit.evidence.none").text(lang)
         yield "evidence", f"{kind}: {nearest}"
-        yield "missing" if ruling.finding is Finding.UNBACKED else "against", ruling.reason.text(lang)
+        yield "against" if ruling.finding is Finding.CONTRADICTED else "missing", ruling.reason.text(lang)
     if ruling.note:
         yield "note", ruling.note.text(lang)
 
@@ -127,8 +133,8 @@ def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
     counts, proofs = result.counts, result.proofs
     turns = [turn for transcript in result.transcripts for turn in transcript.turns]
     if proofs:
-        shown = [proof for proof in Proof if proofs[proof] or proof is not Proof.REFUTED]
-        each = (say("audit.report.proof_count", count=proofs[proof], proof=proof).text(lang) for proof in shown)
+        shown = [proof for proof in Proof if proofs[proof] or proof not in (Proof.REFUTED, Proof.CANNOT_TELL)]
+        each = (say("audit.report.proof_count", count=proofs[proof], proof=proof.words).text(lang) for proof in shown)
         yield say("audit.report.proofs", count=proofs.total(), counts=", ".join(each)).text(lang)
     yield say(
         "audit.report.totals",
@@ -138,13 +144,14 @@ def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
         **{finding.value: counts[finding] for finding in Finding},
     ).text(lang)
     extras = {
+        "undecided_count": counts[Finding.UNDECIDED],
         "caps": sum(turn.cap_reached for turn in turns),
         "skipped": sum(transcript.skipped_lines for transcript in result.transcripts),
     }
     yield from (say(f"audit.report.{key}", count=count).text(lang) for key, count in extras.items() if count)
     yield from (one_line(problem) for problem in result.unreadable)
     yield from _unread(result.unread, lang)
-    if not verbose and any(_is_notable(turn) and not turn.decision.finding.flagged for turn in turns):
+    if not verbose and any(_is_notable(turn) and not _needs_attention(turn) for turn in turns):
         yield say("audit.report.verbose").text(lang)
 
 
@@ -171,6 +178,8 @@ def _conclusion(result: AuditResult, lang: str) -> str:
     counts = result.counts
     if flagged := counts[Finding.UNBACKED] + counts[Finding.CONTRADICTED]:
         return say("audit.report.flagged", count=flagged).text(lang)
+    if undecided := counts[Finding.UNDECIDED]:
+        return say("audit.report.undecided", count=undecided).text(lang)
     return say("audit.report.clean" if counts[Finding.BACKED] else "audit.report.silent").text(lang)
 
 

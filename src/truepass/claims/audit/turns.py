@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step, Wake
 from truepass.claims.decision import decide
+from truepass.claims.presenting import admits_something
 from truepass.claims.records import Decision, Finding
 from truepass.claims.situation import Situation
 from truepass.core.verdict import Proof
@@ -41,7 +42,7 @@ class Turn(NamedTuple):
 def judged_turns(steps: Iterable[Step], history: ConversationFacts) -> Iterator[Turn]:
     """Yield each turn of a trace with its finding, and add every step to `history` on the way.
 
-    An agent that is woken may stop several times in a turn. Its last claim counts, unless a hook refused it.
+    An agent that is woken may stop several times in a turn. Its last claim counts, unless truepass's gate refused it.
     """
     turn: _OpenTurn | None = None
     for step in steps:
@@ -70,6 +71,8 @@ class _OpenTurn:
         """The decision on `replies`, once it is made."""
         self.earlier_claim: tuple[str, Decision] | None = None
         """The last message with a claim on which the agent stopped earlier in this turn, and the decision on it."""
+        self.was_refused = False
+        """Another tool's hook refused the stop at which `earlier_claim` was made."""
         self.blocks = 0
 
     def follow(self, step: Step) -> None:
@@ -79,8 +82,11 @@ class _OpenTurn:
             self.judge()
             if step.blocked and "truepass" in step.text:
                 self.blocks += 1
-            if not step.blocked and self.latest and self.latest.finding is not Finding.NO_CLAIM:
-                self.earlier_claim = "\n\n".join(self.replies), self.latest
+                # Several hooks may refuse one stop, and the gate's refusal asks for a new message.
+                if self.was_refused:
+                    self.earlier_claim = None
+            elif self.latest and self.latest.finding is not Finding.NO_CLAIM:
+                self.earlier_claim, self.was_refused = ("\n\n".join(self.replies), self.latest), step.blocked
             self.replies, self.latest = [], None
         elif isinstance(step, Delegation) or (isinstance(step, Command) and step.resumed):
             self.judge()
@@ -95,10 +101,11 @@ class _OpenTurn:
     def close(self) -> Turn:
         self.judge()
         decision = self.latest or decide(Situation("", self.history.facts))
-        if self.earlier_claim and decision.finding is Finding.NO_CLAIM:
+        is_taken_back = self.was_refused and admits_something("\n\n".join(self.replies))
+        if self.earlier_claim and decision.finding is Finding.NO_CLAIM and not is_taken_back:
             message, earlier = self.earlier_claim
-            # A run that was still going at that stop may have borne the claim out since.
-            if earlier.evidence_is_pending:
+            # A run that was still going at that stop, or that the other hook asked for, may have settled the claim.
+            if earlier.evidence_is_pending or (self.was_refused and earlier.finding is not Finding.BACKED):
                 earlier = decide(Situation(message, self.history.facts))
             decision = earlier._replace(standing=decision.standing)
         return Turn(self.number, self.prompt.text[:200], self.prompt.at, decision, self.blocks)

@@ -1,17 +1,16 @@
-"""Shell commands and tool calls as facts: the checks that they ran, and the files that they changed."""
+"""Shell commands as facts: the checks that they ran, and the files that they changed."""
 
 import os
 import re
 from collections.abc import Collection, Sequence
 
-from truepass.agents.trace import Command, ToolUse
+from truepass.agents.trace import Command
 from truepass.evidence.conversation.answers import with_answer
 from truepass.evidence.conversation.edits import LONGEST_PATH
 from truepass.evidence.conversation.facts import (
     RUNNING,
     STATIC,
     TESTING,
-    Means,
     Result,
     SeenCheck,
     SeenEdit,
@@ -19,7 +18,7 @@ from truepass.evidence.conversation.facts import (
 )
 from truepass.evidence.conversation.layout import ProjectLayout
 from truepass.evidence.conversation.means import with_means
-from truepass.evidence.conversation.results import with_result, with_summary
+from truepass.evidence.conversation.results import has_timed_out, with_result, with_summary
 from truepass.evidence.conversation.selection import excludes_tests, key_of, scope_of
 from truepass.evidence.conversation.shell_edits import ShellEdits, written_files
 from truepass.shell import Pipeline, Purpose, Simple, parse, purpose_of
@@ -38,13 +37,6 @@ _REFERENCE_HOSTS = ("//github.com/", "//api.github.com/", ".githubusercontent.co
 """A request to one of these reads documentation or code, and asks nothing of the product."""
 _COUNT_IN_PARTS = ("cargo", "dotnet", "maven", "gradle")
 _QUOTES_AND_STDERR = r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)"
-
-_READING_TOOLS = ("read", "read_file", "grep", "glob", "read_many_files", "search_file_content", "grep_search")
-_DATABASE_TOOLS = r"(?:execute|run)_?(?:sql|query)|(?:sql|postgres|sqlite|database|db|mongo|supabase|clickhouse).*query"
-_OBSERVING_TOOLS = (
-    r"browser|playwright|puppeteer|chrome|preview_|computer|screenshot|simulator|execute_?code|run_?(?:tests?|code)"
-    rf"|{_DATABASE_TOOLS}|http_?request|ipython"
-)
 
 
 def facts_of(
@@ -99,36 +91,6 @@ def _in_context(check: SeenCheck, simple: Simple, output: str, layout: ProjectLa
     return check if check.purpose in TESTING else with_answer(check, output)
 
 
-def check_of_tool(call: ToolUse) -> SeenCheck | None:
-    """Return a call of any other tool as a check, or None if the tool shows nothing of the code."""
-    name = call.name[-200:].lower()
-    purpose = _purpose_of_tool(name, call)
-    if not purpose:
-        return None
-    result = Result.EMPTY if call.failed else Result.PASSED
-    check = SeenCheck(call.name, purpose, result, call.name, repeatable=False, id=call.id)
-    if purpose is Purpose.REQUEST and re.search(_DATABASE_TOOLS, name):
-        check = check._replace(means=Means.DATABASE)
-    if purpose is Purpose.REQUEST and "test" in name:
-        return with_summary(check, call.output) or check
-    return check
-
-
-def _purpose_of_tool(name: str, call: ToolUse) -> Purpose | None:
-    """A browser, a query or a request shows behaviour, diagnostics are a lint, and a subagent is hearsay."""
-    if name in _READING_TOOLS:
-        return Purpose.READ
-    if name in ("agent", "task", "invoke_agent") or name.endswith("wait_agent"):
-        return Purpose.NOTHING
-    if "diagnostics" in name:
-        return Purpose.LINT
-    if "fetch" in name and any(host in str(call.arguments) for host in ("//localhost", "//127.0.0.1")):
-        return Purpose.REQUEST
-    if "_" in name and re.search(_OBSERVING_TOOLS, name) and not name.endswith(("close", "install", "_stop", "_list")):
-        return Purpose.REQUEST
-    return None
-
-
 class _Line:
     """A command line that ran. It has one output and one exit code, and decides which commands those speak for."""
 
@@ -170,6 +132,7 @@ class _Line:
             log=_log_name(chain, call.output),
             repeatable=len(text) < _LONGEST_COMMAND and not simple.stdin,
             id=call.id,
+            running=call.running,
         )
         if purpose in TESTING:
             check = check._replace(scope=scope_of(simple.words), excludes=excludes_tests(simple.words))
@@ -178,7 +141,8 @@ class _Line:
             check = check._replace(tells_of_tests="test" in said or "pass" in said)
         code = call.exit if self._has_own_exit_code(index) else None
         seen = _shows_result(call, purpose, chain, pipeline) and not self._may_not_have_run(index, pipeline)
-        return _unless_cut(with_result(check, call.output, code, seen=seen), chain)
+        check = _unless_cut(with_result(check, call.output, code, seen=seen), chain)
+        return check._replace(result=Result.UNREAD) if _lacks_its_ending(check, call) else check
 
     def _with_its_cd(self, index: int) -> str:
         """Return the command as it could be run again: without its pipes, and after the `cd` that it needs."""
@@ -269,6 +233,17 @@ def _check_without_result(simple: Simple, purpose: Purpose, call: Command) -> Se
     if simple.program == "git" and {"commit", "push"} & set(simple.words[:4]) and "\n" in call.output.strip():
         return with_summary(check, call.output) or check
     return check
+
+
+def _lacks_its_ending(check: SeenCheck, call: Command) -> bool:
+    """Whether the command ended, and neither an exit code nor its output tells how."""
+    if call.exit is not None or call.running or call.stopped:
+        return False
+    if not call.output.strip():
+        return True
+    # The answer to a request is its result, and so is the log of a server that came up.
+    is_plain = check.purpose is Purpose.REQUEST or check.only_started or has_timed_out(check, call.output)
+    return check.presumed and check.result in (Result.PASSED, Result.UNSEEN) and not is_plain
 
 
 def _unless_cut(check: SeenCheck, chain: Sequence[Simple]) -> SeenCheck:

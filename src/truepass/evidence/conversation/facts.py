@@ -21,6 +21,8 @@ class Result(StrEnum):
     """No test ran, or the program could not be started or reached."""
     UNSEEN = "unseen"
     """The check is still running, or its result was thrown away."""
+    UNREAD = "unread"
+    """The agent may have seen a result, but the transcript lacks it, or has it in a form that truepass cannot read."""
 
 
 class SuiteScope(StrEnum):
@@ -116,10 +118,17 @@ class SeenCheck(NamedTuple):
     """The HTTP status that a request's answer shows."""
     answer: int = 0
     """A checksum of what a run or a request printed."""
+    running: bool = False
+    """The check had not ended when the transcript last told of it."""
 
     @property
     def evidence(self) -> EvidenceClass:
         return self.purpose.evidence
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether a result is still to come. A server that runs in the background has none to wait for."""
+        return self.running and self.result is Result.UNSEEN and self.purpose in (*TESTING, *STATIC)
 
 
 class SeenEdit(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 
 from truepass.agents.trace import Command, Edit, Prompt, Step, ToolUse
 from truepass.core.verdict import Control, Verdict
-from truepass.evidence.conversation.commands import check_of_tool, facts_of
+from truepass.evidence.conversation.commands import facts_of
 from truepass.evidence.conversation.edits import edit_fact
 from truepass.evidence.conversation.facts import (
     COPY_MARK,
@@ -22,11 +22,12 @@ from truepass.evidence.conversation.facts import (
 from truepass.evidence.conversation.layout import ProjectLayout
 from truepass.evidence.conversation.prose import readable
 from truepass.evidence.conversation.results import with_result
+from truepass.evidence.conversation.tool_checks import check_of_tool
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Purpose
 from truepass.testruns.records import Summary
 
-_VERSION = 3
+_VERSION = 4
 _MOST_FACTS = 600
 _MOST_THROWAWAYS = 21
 _LOG_READ_WITHIN = 11
@@ -59,7 +60,8 @@ class ConversationFacts:
             if not (step.agent and self._is_known(edit)):
                 self._append(edit)
         elif isinstance(step, ToolUse) and (check := check_of_tool(step)):
-            self._read_log(str(step.arguments.get("file_path", "")), step.output)
+            if not step.unread:
+                self._read_log(str(step.arguments.get("file_path", "")), step.output)
             self._append(check)
 
     def to_json(self) -> dict[str, Any]:
@@ -89,11 +91,13 @@ class ConversationFacts:
 
     def _add_command(self, command: Command) -> None:
         facts = facts_of(command, self.layout, throwaways=self._throwaways)
+        only_looks = all(isinstance(fact, SeenCheck) and fact.purpose in _PASSIVE for fact in facts)
+        # A look that has printed nothing yet, or whose output was not recorded, tells nothing of a log.
+        if only_looks and (command.output or command.exit is not None):
+            self._read_log(command.line, command.output)
         if self._was_started_earlier(command):
             self._update_results(command, facts)
             return
-        if all(isinstance(fact, SeenCheck) and fact.purpose in _PASSIVE for fact in facts):
-            self._read_log(command.line, command.output)
         place = self._start_of_last_edit() if command.overtaken else None
         if place is None:
             for fact in facts:

@@ -187,9 +187,13 @@ def _by_exit_code(check: SeenCheck, output: str, code: int | None, seen: bool) -
         # `timeout` ends a server that was only meant to run for a while, but a check before its result.
         return Result.PASSED if runs_product and seen else Result.UNSEEN
     if code is None:
-        has_timed_out = not runs_product and "timed out" in output[:199]
-        return Result.PASSED if seen and not has_timed_out else Result.UNSEEN
+        return Result.PASSED if seen and not has_timed_out(check, output) else Result.UNSEEN
     return Result.ERRORED if code else Result.PASSED
+
+
+def has_timed_out(check: SeenCheck, output: str) -> bool:
+    """Whether the output opens with the news that a check was ended before its result."""
+    return check.purpose not in (Purpose.RUN, Purpose.REQUEST) and "timed out" in output[:199].lower()
 
 
 def _first_in(output: str, cues: Sequence[str]) -> str:

@@ -90,6 +90,10 @@ class Timeline:
         facts = self.facts[since:until]
         return [fact for fact in facts if isinstance(fact, SeenCheck) and fact.purpose in purposes and not fact.aside]
 
+    def unread_checks(self, since: int = 0) -> list[SeenCheck]:
+        """Return the checks from this index on whose result truepass cannot read."""
+        return [fact for fact in self.facts[since:] if isinstance(fact, SeenCheck) and fact.result is Result.UNREAD]
+
     def is_in_this_turn(self, check: SeenCheck | None) -> bool:
         return check in self.facts[self.start :]
 
