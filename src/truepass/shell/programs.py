@@ -131,7 +131,8 @@ def _of_interpreter(name: str, words: _Words, stdin: str, piped: bool) -> Purpos
     words = _without_libraries(words)
     flags = set(words[1:3])
     if name in ("python", "pypy", "py", "coverage") and "-m" in words[1:5]:
-        return words[words.index("-m") + 1 :]
+        # At the end of a pipe it lays out an answer, as `jq` does.
+        return Purpose.READ if piped and "json.tool" in words else words[words.index("-m") + 1 :]
     if catalogue.SYNTAX_CHECKS.get(name) in flags:
         return Purpose.LINT
     if name in _LIKE_SED and any(re.match(_LIKE_SED[name], flag[:100]) for flag in _own_flags(words)):
