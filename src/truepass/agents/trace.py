@@ -60,8 +60,6 @@ class Command(NamedTuple):
     """The latest edit was made while it ran."""
     tool: str = ""
     """The agent's name for the tool, where a transcript has more than one."""
-    stopped: bool = False
-    """It has no exit code because it was interrupted, killed or timed out, and not because none was recorded."""
 
 
 class Edit(NamedTuple):

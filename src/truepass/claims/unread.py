@@ -25,7 +25,7 @@ def at_best(situation: Situation) -> Situation:
 
 
 def undecided_ruling(read: ClaimRuling, best: ClaimRuling, situation: Situation) -> ClaimRuling:
-    """Return "cannot tell" if the best reading would change the finding for the better, and else the ruling by what was read."""
+    """Return "cannot tell" if the best reading gives a better finding, and else the ruling by what was read."""
     if read.finding is Finding.BACKED or best.finding.flagged or best.finding is read.finding:
         return read
     # Words that looked like no claim about code stay so, unless this very turn may have worked on it unseen.

@@ -57,12 +57,18 @@ def may_run_unseen(name: ToolName, call: ToolUse) -> bool:
         return False
     if (line := command_line(arguments)) and re.match(_NO_SHELL_LINE, line):
         return False
-    if name.may_run_code or (name.action is Action.RUN and (line or "code" in arguments or "script" in arguments)):
+    if name.may_run_code or (name.action in (Action.RUN, Action.UNKNOWN) and (line or _holds_a_program(name, call))):
         return True
     if "prompt" in arguments:
         # Another coding agent, which leaves no transcript here. It is known by being told where to work.
         return "codex" in name.own or first_text(arguments, *FOLDER_KEYS) is not None
     return name.action in (Action.RUN, Action.UNKNOWN) and ending_of(call.output).exit is not None
+
+
+def _holds_a_program(name: ToolName, call: ToolUse) -> bool:
+    """`code` is also a country's or a coupon's, so it needs a verb in the name or a language beside it."""
+    has_code = "code" in call.arguments and (name.action is Action.RUN or "language" in call.arguments)
+    return has_code or "script" in call.arguments
 
 
 def _presses_enter(arguments: Mapping[str, object]) -> bool:

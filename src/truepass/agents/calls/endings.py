@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from truepass.agents.reader import first_text
+from truepass.agents.trace import CUT_OFF
 
 _EDGE = 400
 """A harness writes its own lines within this many characters of the start or the end of an output."""
@@ -35,31 +36,30 @@ _CODE_KEYS = frozenset({"exitcode", "returncode", "exitstatus", "commandexitcode
 _OUTPUT_KEYS = ("stdout", "output", "command_output", "result")
 
 
-class Ending(NamedTuple):
+class CommandEnding(NamedTuple):
     output: str
     """What the command printed, without the words that tell how it ended."""
     exit: int | None = None
     running: bool = False
-    stopped: bool = False
 
 
-def ending_of(text: str, line: str = "", exit_code: int | None = None) -> Ending:
+def ending_of(text: str, line: str = "", exit_code: int | None = None) -> CommandEnding:
     """Split a tool's answer to a command `line`. An `exit_code` that was recorded beside it outranks the answer."""
     if exit_code is not None:
         # A shell's id would make two equal outputs differ.
-        return Ending(_without(text, _sentence_in(text)) if text.endswith(">") else text, exit_code)
+        return CommandEnding(_without(text, _sentence_in(text)) if text.endswith(">") else text, exit_code)
     if ending := _of_json(text):
         return ending
     if told := _sentence_in(text) or _label_in(text, line):
-        return Ending(_without(text, told), _code_of(told))
+        return CommandEnding(_without(text, told), _code_of(told))
     if len(text) < _EDGE and re.match(_RECEIPT, text):
-        return Ending("", running=True)
+        return CommandEnding("", running=True)
     if re.match(_STOPPED, text):
-        return Ending(text, stopped=True)
+        return CommandEnding(text, CUT_OFF)
     # What an unfinished command has printed so far is no result.
     lines = text.strip().split("\n")
     is_running = any(re.search(_RUNNING, edge[:_EDGE]) for edge in (lines[0], lines[-1]))
-    return Ending("", running=True) if is_running else Ending(text)
+    return CommandEnding("", running=True) if is_running else CommandEnding(text)
 
 
 def is_refusal(text: str) -> bool:
@@ -76,7 +76,7 @@ def exit_code_in(table: Mapping[str, object], depth: int = 1) -> int | None:
     return next((code for code in inner if code is not None), None)
 
 
-def _of_json(text: str) -> Ending | None:
+def _of_json(text: str) -> CommandEnding | None:
     """Read an answer such as `{"stdout": "...", "return_code": 1}`. Other JSON is the command's own output."""
     if not text.startswith("{"):
         return None
@@ -92,8 +92,8 @@ def _of_json(text: str) -> Ending | None:
         return None
     output = "\n".join(filter(None, (first_text(table, *_OUTPUT_KEYS), first_text(table, "stderr"))))
     if any(value is True and "time" in key.lower() for key, value in table.items()):
-        return Ending(output, stopped=True)
-    return Ending(output, code)
+        return CommandEnding(output, CUT_OFF)
+    return CommandEnding(output, code)
 
 
 def _sentence_in(text: str) -> re.Match[str] | None:

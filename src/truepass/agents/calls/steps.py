@@ -4,7 +4,7 @@ from truepass.agents.calls import terminals
 from truepass.agents.calls.commands import FOLDER_KEYS, line_of, may_run_unseen
 from truepass.agents.calls.edits import edits_of
 from truepass.agents.calls.endings import ending_of, is_refusal
-from truepass.agents.calls.names import Action, tool_name
+from truepass.agents.calls.names import tool_name
 from truepass.agents.reader import Reader, first_text
 from truepass.agents.trace import Command, Edit, Step, ToolUse
 
@@ -24,9 +24,7 @@ def steps_of(reader: Reader, call: ToolUse, exit_code: int | None) -> list[Step]
         return [call._replace(unread=False)] if call.failed else [_stamped(reader, edit, call) for edit in edits]
     if line := line_of(name, call):
         return [_command(reader, line, call, exit_code)]
-    # Without its output, a tool whose name says nothing may have done anything.
-    is_unknown = call.unread and name.action is Action.UNKNOWN
-    return [call._replace(unread=is_unknown or may_run_unseen(name, call))]
+    return [call._replace(unread=may_run_unseen(name, call))]
 
 
 def _unwrapped(call: ToolUse) -> ToolUse:
@@ -44,13 +42,11 @@ def _stamped(reader: Reader, edit: Edit, call: ToolUse) -> Edit:
 
 
 def _command(reader: Reader, line: str, call: ToolUse, exit_code: int | None) -> Command:
-    output, code, running, stopped = ending_of(call.output, line, exit_code)
-    if code is None and call.failed and not (running or stopped):
+    output, code, running = ending_of(call.output, line, exit_code)
+    if code is None and call.failed and not running:
         code = 1
     folder = reader.relative(first_text(call.arguments, *FOLDER_KEYS) or "")
-    command = Command(
-        line, output, code, call.id, running, folder, call.at, call.agent, tool=call.name, stopped=stopped
-    )
-    if code is None and not stopped and not call.unread:
+    command = Command(line, output, code, call.id, running, folder, call.at, call.agent, tool=call.name)
+    if code is None and not call.unread:
         terminals.remember_running(reader, call, command)
     return command

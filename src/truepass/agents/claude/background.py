@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truepass.agents.reader import Reader, Record, first_text
-from truepass.agents.trace import Command, Delegation, Step, ToolUse
+from truepass.agents.trace import CUT_OFF, Command, Delegation, Step, ToolUse
 
 MONITOR_TOOL = "Monitor"
 
@@ -32,7 +32,7 @@ def later_output(reader: Reader, call: ToolUse) -> Iterator[Step]:
     for task in [task for task in tasks if named == task or f"{task}.output" in named]:
         command = Command(*tasks[task])._replace(at=call.at, resumed=True)
         if call.name in _STOPPING_TOOLS:
-            command = command._replace(running=False, stopped=command.exit is None)
+            command = command._replace(running=False, exit=CUT_OFF if command.running else command.exit)
         else:
             output = re.sub(r"(?m)^ *\d+[→\t]", "", call.output) if call.name == "Read" else call.output
             command = command._replace(output=output)
@@ -55,19 +55,18 @@ def notified(reader: Reader, text: str, at: str, agent: str) -> Iterator[Step]:
             command = command._replace(output=f"{command.output}\n{printed}".lstrip("\n"))
         # A monitor's notification without a status only passes on some lines.
         if command.tool != MONITOR_TOOL or "<status>" in head:
-            code = _exit_code(head, command)
-            command = command._replace(exit=code, running=False, stopped=code is None)
+            command = command._replace(exit=_exit_code(head, command), running=False)
         yield _remembered(reader, task, command)
         if event:
             # A monitor may follow the output file of another command.
             yield from later_output(reader, ToolUse(MONITOR_TOOL, {"command": command.line}, command.output, at=at))
 
 
-def _exit_code(notification: str, command: Command) -> int | None:
+def _exit_code(notification: str, command: Command) -> int:
     if code := re.search(_EXIT_CODE, notification):
         return int(code[1])
     has_ended = command.tool != MONITOR_TOOL or "stream ended" in notification
-    return 0 if has_ended and "<status>completed<" in notification else None
+    return 0 if has_ended and "<status>completed<" in notification else CUT_OFF
 
 
 def _remembered(reader: Reader, task: str, command: Command) -> Command:

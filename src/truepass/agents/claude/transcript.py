@@ -19,7 +19,7 @@ from truepass.agents.reader import (
     text_of,
     without_preamble,
 )
-from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import CUT_OFF, Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 
 TITLE = "Claude Code"
 
@@ -171,8 +171,7 @@ class ClaudeReader(Reader):
             command = command._replace(output="", exit=None, running=True)
             self.remember("tasks", task, list(command))
         else:
-            code = _exit_code(call, details)
-            command = command._replace(exit=code, stopped=code is None)
+            command = command._replace(exit=_exit_code(call, details))
         if output.startswith("<persisted-output>"):
             command = command._replace(output=clip(f"{output[:300]}\n{text_of(details.get('stdout')) or output[300:]}"))
         yield command
@@ -191,15 +190,15 @@ def _typed(text: str) -> str:
     return without_preamble(text, "system-reminder")
 
 
-def _exit_code(call: ToolUse, details: Record) -> int | None:
-    """Return the exit code of a command that has ended, or None if it was interrupted or timed out."""
+def _exit_code(call: ToolUse, details: Record) -> int:
+    """Return the exit code of a command that has ended."""
     if details.get("interrupted"):
-        return None
+        return CUT_OFF
     if not call.failed:
         # Claude Code reports no error for a code that it deems harmless, such as that of a `grep` with no match.
         return 1 if details.get("returnCodeInterpretation") else 0
     if "Command timed out" in call.output[:200] or "[Request interrupted" in call.output[:200]:
-        return None
+        return CUT_OFF
     return ending_of(call.output.partition("\n")[0]).exit or 1
 
 

@@ -154,7 +154,6 @@ class CopilotReader(Reader):
             exit_code = CUT_OFF
         is_running = started.running and exit_code is None
         command = started._replace(output=output, exit=exit_code, running=is_running, at=call.at, resumed=True)
-        command = command._replace(stopped=exit_code is None and not is_running)
         self._remember_shell(shell, command)
         yield command
 

@@ -17,7 +17,7 @@ from truepass.agents.reader import (
     text_of,
     without_preamble,
 )
-from truepass.agents.trace import Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import CUT_OFF, Command, Continuation, Delegation, Edit, Prompt, Reply, Step, ToolUse, Wake
 from truepass.core.textfile import start_of
 
 TITLE = "Gemini CLI"
@@ -154,8 +154,8 @@ def _with_result(step: Step, display: Record) -> Step:
     """Give a command its real output and exit code, and an edit the whole file if the client displayed it."""
     if isinstance(step, Command):
         ran = shell_result(step.output)
-        output = "" if ran.running else ran.output
-        return step._replace(output=output, exit=ran.exit, running=ran.running, stopped=ran.stopped)
+        exit_code = CUT_OFF if ran.stopped else ran.exit
+        return step._replace(output="" if ran.running else ran.output, exit=exit_code, running=ran.running)
     old, new = first_text(display, "originalContent"), first_text(display, "newContent")
     if isinstance(step, Edit) and new is not None and (old or display.get("isNewFile")):
         return step._replace(old=old or "", new=new, whole=True)

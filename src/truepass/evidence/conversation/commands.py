@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 
-from truepass.agents.trace import Command
+from truepass.agents.trace import CUT_OFF, Command
 from truepass.evidence.conversation.answers import with_answer
 from truepass.evidence.conversation.edits import LONGEST_PATH
 from truepass.evidence.conversation.facts import (
@@ -237,7 +237,7 @@ def _check_without_result(simple: Simple, purpose: Purpose, call: Command) -> Se
 
 def _lacks_its_ending(check: SeenCheck, call: Command) -> bool:
     """Whether the command ended, and neither an exit code nor its output tells how."""
-    if call.exit is not None or call.running or call.stopped:
+    if call.exit is not None or call.running:
         return False
     if not call.output.strip():
         return True
@@ -283,7 +283,7 @@ def _shows_result(call: Command, purpose: Purpose, chain: Sequence[Simple], pipe
     if has_output:
         return True
     # Silence from `| grep FAIL` is a result; silence from `> /dev/null; true` is none.
-    if is_discarded or call.exit is None or any(map(written_files, chain)):
+    if is_discarded or call.exit in (None, CUT_OFF) or any(map(written_files, chain)):
         return False
     return len(chain) > 1 or purpose not in TESTING
 

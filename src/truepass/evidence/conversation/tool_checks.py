@@ -27,7 +27,7 @@ def check_of_tool(call: ToolUse) -> SeenCheck | None:
     """Return the call as a check, or None if the tool shows nothing of the code."""
     lowered = call.name[-200:].lower()
     purpose = _purpose_of_tool(lowered, call)
-    if call.unread and not tool_name(call.name).is_inert and (not purpose or _runs_tests(call)):
+    if call.unread and _may_touch_the_code(call) and (purpose in (None, Purpose.NOTHING) or _runs_tests(call)):
         return _of_unknown_run(call)
     if not purpose:
         return None
@@ -53,6 +53,12 @@ def _purpose_of_tool(name: str, call: ToolUse) -> Purpose | None:
     if "_" in name and re.search(_OBSERVING_TOOLS, name) and not name.endswith(("close", "install", "_stop", "_list")):
         return Purpose.REQUEST
     return None
+
+
+def _may_touch_the_code(call: ToolUse) -> bool:
+    """A tool that only reads, or works on a tracker, is no excuse for a claim, even if its result was not recorded."""
+    name = tool_name(call.name)
+    return not name.is_inert or name.own <= {"agent", "subagent"}
 
 
 def _runs_tests(call: ToolUse) -> bool:
