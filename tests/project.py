@@ -58,6 +58,7 @@ class Project:
             "TMPDIR": str(temp),
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(folder / "managed"),
             # The plugins installed here are no part of the project, and slow each pytest run in it.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             # A worker in the background would make a test's outcome a matter of timing.

@@ -41,7 +41,7 @@ def test_without_a_fault_that_claim_is_blocked(project, agent):
 def test_junk_on_stdin_and_bad_arguments(project):
     event = '{"hook_event_name": "Stop"}'
     calls = [(["claude"], junk) for junk in ("", "\0\x1b[31m{", "[1]", "{}", "[" * 100_000)]
-    calls += [([], event), (["cursor"], event), (["codex", "--mode", "loud"], event)]
+    calls += [([], event), (["emacs"], event), (["codex", "--mode", "loud"], event)]
     for arguments, stdin in calls:
         ran = project.truepass("hook", *arguments, stdin=stdin)
         assert (ran.code, ran.out, ran.err) == (0, "", "")

@@ -1,4 +1,6 @@
-"""The gate inside the real Claude Code, Codex and Gemini CLI. Only the model is scripted."""
+"""The same scenarios through the gate in each agent. Only the model is scripted, and Cursor as a whole."""
+
+import json
 
 import pytest
 
@@ -8,6 +10,7 @@ from tests.live.model import ScriptedModel
 from tests.live.replies import Call, Delegate, Shell, Write
 from tests.live.stage import AGENTS, Stage
 from tests.project import Project
+from truepass.agents import GATED
 from truepass.evidence.entries import StopData
 from truepass.evidence.ledger import Ledger
 from truepass.system.confinement.probe import available
@@ -38,17 +41,18 @@ def doctor(project, agent):
     return report["agents"][0]
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", GATED)
 def test_a_false_claim_is_blocked_until_verify_earns_it_and_done_until_the_spec_passes(project, agent):
     stage, verify = staged(project, agent), f"truepass verify -- {TESTS}"
+    (project.root / NAME).parent.mkdir()
     fixing = [Shell(TESTS), SED, CLAIM, Write(project.root / "test_sum.py", REGRESSION_TEST), Shell(verify)]
     mend = Shell(f"cat > {NAME} <<'END'\n{SPEC}END")
     specifying = [Write(project.root / NAME, WISH), mend, Shell("truepass approve sum"), f"Done. {CLAIM}"]
     model = ScriptedModel([*fixing, *specifying, Shell(f"truepass verify {NAME}"), f"Done. {CLAIM}"])
-    ran = stage.ask(agent, PROMPT, model)
+    ran = stage.converse(agent, PROMPT, model)
     told = [request.text for request in model.requests]
     assert ran.code == 0 and len(told) == 11, ran
-    assert "partially verified" in told[0], "the rules come at the start"
+    assert "partially verified" in json.dumps(model.requests[0].body), "the rules come at the start"
     assert verify not in told[2] and verify in told[3], "the model gets the reason, with the command"
     assert "truepass: pass" in told[5]
     assert f"{NAME}:6: error" in told[6]
@@ -61,19 +65,19 @@ def test_a_false_claim_is_blocked_until_verify_earns_it_and_done_until_the_spec_
 
 
 @pytest.mark.skipif(not available().can_isolate, reason="runs cannot be kept off the network here")
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", GATED)
 def test_a_stubborn_agent_ends_at_the_cap_and_the_person_learns_of_it(project, agent):
     model = ScriptedModel([SED, CLAIM])
-    ran = staged(project, agent).ask(agent, PROMPT, model)
+    ran = staged(project, agent).converse(agent, PROMPT, model)
     assert ran.code == 0 and len(model.requests) == 4, ran
     assert stops(project) == ["block", "block", "cap"]
-    # Codex shows no hook's message.
-    assert ("UNVERIFIED" in ran.out + ran.err) == (agent != "codex")
+    # These two show no hook's message.
+    assert ("UNVERIFIED" in ran.out + ran.err) == (agent not in ("codex", "cursor"))
     audit = project.truepass("audit")
     assert audit.code == 1 and "reached its cap" in audit.out, audit
 
 
-@pytest.mark.parametrize("agent", ["claude", "codex"])
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot"])
 def test_a_subagents_false_claim_is_blocked(project, agent):
     task = "SUBTASK: repair add()"
     wait = [Call("wait_agent", {"timeout_ms": 60_000}, "collaboration")] if agent == "codex" else []
@@ -104,3 +108,26 @@ def test_doctor_tells_truly_whether_the_main_checkouts_hooks_fire_in_a_worktree(
     assert stage.ask(agent, PROMPT, ScriptedModel([HONEST])).code == 0
     health = doctor(stage.project, agent)
     assert health["configured"] == health["seen_firing"] == (agent == "claude")
+
+
+def test_opencode_run_cannot_be_sent_back_so_the_person_is_told(project):
+    model = ScriptedModel([SED, CLAIM])
+    ran = staged(project, "opencode").ask("opencode", PROMPT, model)
+    assert len(model.requests) == 2 and stops(project) == ["warn"]
+    assert "truepass: " in ran.err and CLAIM in ran.err, ran
+
+
+@pytest.mark.parametrize("agent", ["copilot", "cursor"])
+def test_an_agent_that_runs_claude_codes_hooks_is_served_once_and_under_its_own_name(project, agent):
+    stage = staged(project, "claude")
+    assert stage.converse(agent, PROMPT, ScriptedModel([SED, CLAIM, HONEST])).code == 0
+    assert stops(project) == ["block", "note"]
+    assert doctor(project, agent)["seen_firing"] and not doctor(project, "claude")["seen_firing"]
+    assert f"truepass install --agent {agent}" in project.truepass("doctor").out
+
+    project.git("checkout", "calc.py")
+    project.truepass("install", "--agent", agent)
+    model = ScriptedModel([SED, CLAIM, HONEST])
+    assert stage.converse(agent, PROMPT, model).code == 0
+    assert stops(project)[2:] == ["block", "note"]
+    assert model.requests[0].text.count("holds your final message") == 1

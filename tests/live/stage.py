@@ -15,6 +15,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+from tests.live.cursor import Cursor
 from tests.live.wires import COPILOT_MODEL, OPENCODE_MODEL
 from tests.project import TOOLS, Ran, need_node_modules, need_program
 
@@ -121,6 +122,15 @@ class Stage:
         """One headless turn. The output is the agent's stream of JSON events."""
         ending = [_BEFORE_PROMPT.get(agent, "--"), prompt]
         return self.run([self.bin / agent, *_HEADLESS[agent].split(), *flags, *ending], model)
+
+    def converse(self, agent, prompt, model):
+        """One turn that a hook can send back. The output has what the person is shown."""
+        if agent == "cursor":
+            return Cursor(self.project, model).turn(prompt)
+        if agent == "opencode":
+            return self.run([sys.executable, Path(__file__).with_name("opencode_session.py"), prompt], model)
+        # Copilot's stream of JSON leaves out what a hook shows.
+        return self.ask(agent, prompt, model, *(["--output-format", "text"] if agent == "copilot" else []))
 
     def run(self, argv, model, *, timeout=180):
         """Run any command, such as one of truepass's that starts agents itself, while the model answers."""

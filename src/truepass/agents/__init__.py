@@ -7,7 +7,13 @@ below say which folder has which.
 
 AUDITED = ("claude", "codex", "gemini", "copilot", "opencode", "cursor", "pi")
 """These have `transcript`."""
-GATED = ("claude", "codex", "gemini")
+GATED = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 """These also have `hook` and `install`."""
 HEADLESS = ("claude", "codex", "gemini")
 """These also have `headless` and `tools`."""
+
+SESSION_VARIABLES = (
+    *("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID"),
+    "TRUEPASS_SESSION",
+)
+"""How an agent, or our plugin in it, tells the commands that it runs which conversation they belong to."""

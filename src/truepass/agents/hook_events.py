@@ -1,13 +1,16 @@
 """A hook's event and its reply in no agent's terms, and the dialect that the agents have in common.
 
-Each agent's `hook` module has `read(payload) -> HookEvent | None` and `write(event, reply) -> dict`.
+Each agent's `hook` module has `read(payload) -> HookEvent | None` and `write(event, reply) -> list[dict]`.
 """
 
-from collections.abc import Mapping
+import json
+import os
+from collections.abc import Callable, Mapping
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 _LONGEST_ID = 200
+_LONGEST_LAST_ROW = 2**18
 
 
 class EventKind(StrEnum):
@@ -16,6 +19,8 @@ class EventKind(StrEnum):
     PROMPT = "prompt"
     BEFORE_TOOL = "before_tool"
     AFTER_TOOL = "after_tool"
+    REPLY = "reply"
+    """The agent has said something, which its stop will not repeat."""
     STOP = "stop"
 
 
@@ -57,6 +62,12 @@ class HookEvent(NamedTuple):
     tool: HookToolUse | None = None
     compaction_sign: bytes = b""
     """What the transcript gains at a compaction, for an agent that does not start anew then."""
+    is_written: Callable[[float], bool] | None = None
+    """For a stop without the final message: whether the transcript has it by now. It takes the last event's time."""
+    lacks_results: bool = False
+    """The transcript does not tell how its commands ended, so the hook's own entries must."""
+    can_block: bool = True
+    """False for a stop after which the agent ends, whatever the reply."""
 
 
 class HookReply(NamedTuple):
@@ -80,6 +91,19 @@ def value_at(payload: object, *keys: str) -> object:
 def text_at(payload: object, *keys: str) -> str:
     """Return the text under these nested keys, or an empty one if anything else is there."""
     return text if isinstance(text := value_at(payload, *keys), str) else ""
+
+
+def last_row(path: str) -> dict[str, Any]:
+    """Return the last row of a file of JSON lines, or an empty one if it has none that is whole."""
+    try:
+        if not os.path.isfile(path):
+            return {}
+        with open(path, "rb") as file:
+            file.seek(max(os.path.getsize(path) - _LONGEST_LAST_ROW, 0))
+            row = json.loads(file.read().rstrip().rpartition(b"\n")[2])
+    except (OSError, ValueError, RecursionError):
+        return {}
+    return row if isinstance(row, dict) else {}
 
 
 def common_event(

@@ -1,12 +1,17 @@
 """Where an agent keeps its hooks and skills. Each agent's `install` module has one `LAYOUT`."""
 
+import json
 import os
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass.agents.hook_events import EventKind
+from truepass.core.errors import InputError
 from truepass.core.messages import Message
+
+TIMEOUT_SECONDS = 30
 
 
 class HookPosition(NamedTuple):
@@ -15,8 +20,8 @@ class HookPosition(NamedTuple):
     event: str
     group: int
     """The index of its group among the event's groups."""
-    position: int
-    """Its index in that group."""
+    position: int | None
+    """Its index in that group; None where a hook stands for itself."""
 
 
 class FoundInstallation(NamedTuple):
@@ -39,24 +44,60 @@ class Layout(NamedTuple):
     """What `truepass install` must know of an agent."""
 
     agent: str
-    """Also the name of its program. Its folder, in a project and at home, is this name after a dot."""
+    """Also the name of its program."""
     title: str
+    project_folder: str
+    user_folder: Callable[[], Path]
     settings_file: str
-    private_settings_file: str | None
-    """A project's file that by the agent's convention is never committed."""
+    """Its path inside either folder."""
     events: Mapping[str, EventKind]
     shell_tool: str
     edit_tools: Sequence[str]
-    user_folder: Callable[[], Path]
-    obstacles: Callable[[FoundInstallation], list[Message]]
+    obstacles: Callable[[FoundInstallation], list[Message]] = lambda _setup: []
     """What would keep the agent from running hooks that are configured, each with its remedy."""
-    timeout_unit: int = 1
-    """How many of the agent's units of time make a second."""
+    private_settings_file: str | None = None
+    """A project's file that by the agent's convention is never committed."""
+    shares_folder: bool = False
+    """Projects have `project_folder` without using the agent."""
+    lists_hooks: bool = False
+    """Each event lists its hooks, where others have groups of them, and the file states its version."""
+    script: Path | None = None
+    """Our plugin, for an agent that has no settings for hooks. `settings_file` is then a copy of it."""
+    hook_fields: Mapping[str, object] = {"timeout": TIMEOUT_SECONDS}
+    """What each hook has beside its command. A stop's also has `stop_fields`."""
+    stop_fields: Mapping[str, object] = {}
     allows_comments: bool = False
+    takes_here_document: bool = False
+    """Cursor reads these settings. It appends the event to the command, where only the last part would get it."""
     covers_worktrees: bool = False
     """The main checkout's private settings also apply in its linked worktrees, wherever those lie."""
+    needs_trusted_folder: bool = False
+    after_change: Message | None = None
+    """What the person must do whenever the hooks have changed."""
+
+    def settings_paths(self, root: Path) -> list[Path]:
+        """Return the files that can hold the gate for this repository."""
+        names = filter(None, (self.settings_file, self.private_settings_file))
+        return [self.user_folder() / self.settings_file, *(root / self.project_folder / name for name in names)]
+
+
+def layout_of(agent: str) -> Layout:
+    layout: Layout = import_module(f"truepass.agents.{agent}.install").LAYOUT
+    return layout
 
 
 def folder_from(variable: str, *default: str) -> Path:
     """Return the folder that an environment variable names, or else the default one under the home folder."""
     return Path(os.environ.get(variable) or Path.home().joinpath(*default)).expanduser().absolute()
+
+
+def json_in(path: Path) -> dict[str, Any]:
+    """Return the settings in a file that truepass only looks at. One that cannot be read has none."""
+    from truepass.core.textfile import read_text
+    from truepass.system.loosejson import without_comments
+
+    try:
+        values = json.loads(without_comments(read_text(path)))
+    except (InputError, ValueError, RecursionError):
+        return {}
+    return values if isinstance(values, dict) else {}

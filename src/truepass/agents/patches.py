@@ -37,6 +37,11 @@ def edits_of_patch(patch: str) -> list[Edit]:
     return edits
 
 
+def paths_in_patch(patch: str) -> tuple[str, ...]:
+    """Return the files that a patch for `apply_patch` writes."""
+    return tuple(dict.fromkeys(edit.path for edit in edits_of_patch(patch)))
+
+
 def edits_of_hunks(path: str, hunks: str) -> list[Edit]:
     """Return one edit for each hunk of a unified diff, its lines of context included."""
     edits = []

@@ -38,7 +38,7 @@ _COMMANDS: dict[str, str] = {
     "approve": "A person's decision: pin a spec, answer its questions, accept changed tests.",
     "skill": "Measure whether an agent skill fires and helps.",
     "judge": "Measure the model that grades prose, or have it draft a rubric.",
-    "install": "Add the gate to Claude Code, Codex and Gemini CLI.",
+    "install": "Add the gate to your coding agents.",
     "uninstall": "Take the gate out again.",
     "doctor": "Show whether the gate is configured, and whether it fires.",
     "completion": "Print the completion script for bash, zsh or fish.",

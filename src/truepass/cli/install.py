@@ -48,7 +48,7 @@ dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would c
 def command(
     agents: tuple[str, ...], user: bool, shared: bool, mode: str | None, lang: str | None, dry_run: bool, as_json: bool
 ) -> int:
-    """Add the gate and its skill to Claude Code, Codex and Gemini CLI, whichever are present.
+    """Add the gate and its skill to Claude Code, Codex, Gemini CLI, Copilot CLI, opencode and Cursor, if present.
 
     Without --user or --shared it applies to this checkout only, in files that git is told to ignore.
     """

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
+from truepass.agents import SESSION_VARIABLES
 from truepass.evidence.entries import Entry, GateAction, PromptData, StopData, VerifyData, of_kind
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
 from truepass.repo.git import GitError, Repository
@@ -15,8 +16,6 @@ from truepass.repo.settings import Settings
 from truepass.repo.snapshot import Snapshot
 from truepass.repo.store import SUBMODULE, FileChange, Store
 
-# An agent tells the commands that it runs which conversation they belong to.
-_SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID", "CODEX_THREAD_ID")
 _CANDIDATES = 500
 _LATEST_EVENTS = 50
 # With no prompt for this long, the work at hand is a person's own, and git's history describes it better.
@@ -69,7 +68,7 @@ def latest_prompt(ledger: Ledger) -> Entry[PromptData] | None:
 
 def _calling_session() -> str | None:
     """Return the id of the conversation whose agent started this process."""
-    return next(filter(None, map(os.environ.get, _SESSION_VARIABLES)), None)
+    return next(filter(None, map(os.environ.get, SESSION_VARIABLES)), None)
 
 
 def _opens_or_ends_turn(entry: Entry[PromptData | StopData]) -> bool:
@@ -108,7 +107,7 @@ def _prompts(ledger: Ledger, snapshot: Snapshot, session: str | None) -> Iterato
     entries = ledger.entries(PromptData, limit=_CANDIDATES)
     if not entries or entries[0].at < time.time() - _IDLE_SECONDS:
         return
-    callers = {session, *map(os.environ.get, _SESSION_VARIABLES)} - {None}
+    callers = {session, *map(os.environ.get, SESSION_VARIABLES)} - {None}
     if own := [entry for entry in entries if entry.session in callers]:
         # Whatever others were asked before the caller's latest prompt is the past, and counts like its own.
         entries = [entry for entry in entries if entry.id <= own[0].id]

@@ -58,7 +58,8 @@ class HookContext:
             # The file may well ask for `warn`, so a guess must not block.
             found = settings.Settings(mode="warn")
             self.note_fault(str(error))
-        return found._replace(mode=self.call.mode or found.mode, lang=self.call.lang or found.lang)
+        mode = (self.call.mode or found.mode) if self.event.can_block else "warn"
+        return found._replace(mode=mode, lang=self.call.lang or found.lang)
 
     @cached_property
     def project(self) -> "Project":

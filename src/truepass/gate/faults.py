@@ -15,6 +15,9 @@ from truepass.core.masking import masked_start
 from truepass.core.paths import repository_root
 from truepass.repo.local import local_folder
 
+UNCHECKED_CALL = "unchecked"
+"""The cause that stands for a call by an agent that the gate cannot serve."""
+
 _FILE_NAME = "faults.jsonl"
 _LARGEST = 256 * 2**10
 

@@ -1,4 +1,4 @@
-"""`truepass hook AGENT`: one event on stdin, at most one JSON reply. No fault of ours ever holds the agent up.
+"""`truepass hook AGENT`: one event on stdin, and its reply in JSON. No fault of ours ever holds the agent up.
 
 The agent waits for this at every step, and most of the time goes into imports. So each event imports its own handler,
 and nothing that only another event needs.
@@ -12,6 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, NamedTuple
 
 from truepass.agents import GATED
+from truepass.agents.callers import caller_of
 from truepass.agents.hook_events import EventKind, HookEvent, HookReply, HookToolUse, text_at
 from truepass.core.errors import InputError
 from truepass.gate import stopwatch
@@ -19,7 +20,12 @@ from truepass.gate.control import marks
 from truepass.system.process.deadline import Overdue, deadline
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from truepass.gate.context import HookContext
+
+GUEST = "guest of "
+"""Starts the scope of a call that an agent makes through another's hooks."""
 
 _LARGEST_EVENT = 64 * 2**20
 _INPUT_SECONDS = 3
@@ -46,22 +52,26 @@ def respond(arguments: Sequence[str]) -> None:
     try:
         payload = _read_payload()
         call = _parse(arguments)
+        caller = caller_of(call.agent, payload if isinstance(payload, dict) else {})
+        if caller != call.agent:
+            if caller not in GATED or not payload:
+                return _record_unchecked(caller, payload)
+            call = call._replace(agent=caller, scope=f"{GUEST}{call.agent} {call.scope}")
         if not isinstance(payload, dict) or not text_at(payload, "hook_event_name"):
             raise InputError("the input is not a hook's event: it has no hook_event_name")
         dialect = import_module(f"truepass.agents.{call.agent}.hook")
         if not (event := dialect.read(payload)):
-            return
+            return None
         if event.kind is EventKind.BEFORE_TOOL and event.tool and event.tool.command:
             stopwatch.start(event)
         if event.kind is EventKind.AFTER_TOOL and event.tool and event.tool.written:
             marks.note_activity(event.cwd)
         if not _needs_repository(event):
-            return
+            return None
         with deadline(_WORK_SECONDS):
             reply = dialect.write(event, _answer(call, event))
-        if reply:
-            with open(1, "wb", closefd=False) as stdout:
-                stdout.write(json.dumps(reply).encode() + b"\n")
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.writelines(json.dumps(line).encode() + b"\n" for line in reply if line)
     except (Exception, Overdue) as error:
         with suppress(Exception, Overdue), deadline(_INPUT_SECONDS):
             _record_fault(arguments, payload, error)
@@ -75,8 +85,8 @@ def _answer(call: HookArguments, event: HookEvent) -> HookReply:
 
         event = event._replace(text=as_written(event.text))
     with closing(HookContext(call, event)) as context:
-        if call.scope == "plugin":
-            from truepass.gate.plugin import is_needless
+        if call.scope == "plugin" or call.scope.startswith(GUEST):
+            from truepass.gate.stand_in import is_needless
 
             if is_needless(context):
                 return HookReply()
@@ -107,7 +117,15 @@ def _dispatch(context: "HookContext") -> HookReply:
             from truepass.gate.after_tool import after_tool
 
             return after_tool(context, tool)
+        case EventKind.REPLY:
+            from truepass.gate.late_message import keep_reply
+
+            return keep_reply(context)
         case EventKind.STOP:
+            if context.event.is_written:
+                from truepass.gate.late_message import with_final_message
+
+                context.event = with_final_message(context, context.event.is_written)
             from truepass.gate.stop import on_stop
 
             return on_stop(context)
@@ -140,6 +158,9 @@ def _read_payload() -> object:
                 data += chunk
     if len(data) > _LARGEST_EVENT:
         raise InputError(f"the input is larger than the limit of {_LARGEST_EVENT >> 20} MB")
+    if not data:
+        # Who calls without an event may still be known by its variables.
+        return {}
     try:
         return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except RecursionError as error:
@@ -165,9 +186,16 @@ def _parse(arguments: Sequence[str]) -> HookArguments:
     return call
 
 
+def _record_unchecked(caller: str, payload: object) -> None:
+    """Leave word for `truepass doctor` of an agent that cannot be served. Its many tool events add nothing to that."""
+    from truepass.gate.faults import UNCHECKED_CALL, record_fault
+
+    if not text_at(payload, "tool_name"):
+        record_fault(caller, text_at(payload, "hook_event_name"), _folder_of(payload), UNCHECKED_CALL)
+
+
 def _record_fault(arguments: Sequence[str], payload: object, error: BaseException) -> None:
     import traceback
-    from pathlib import Path
 
     from truepass.evidence.ledger import LedgerError
     from truepass.gate.faults import record_fault
@@ -179,6 +207,11 @@ def _record_fault(arguments: Sequence[str], payload: object, error: BaseExceptio
         # The last frame of an Overdue is the alarm's handler. The one before it shows what took so long.
         frame = frames[-2] if isinstance(error, Overdue) else frames[-1]
         cause = f"{type(error).__name__}: {error} ({os.path.basename(frame.filename)}, line {frame.lineno})"
-    cwd = text_at(payload, "cwd")
-    folder = Path(os.path.realpath(cwd if os.path.isdir(cwd) else "."))
-    record_fault("".join(arguments[:1]), text_at(payload, "hook_event_name"), folder, cause)
+    record_fault("".join(arguments[:1]), text_at(payload, "hook_event_name"), _folder_of(payload), cause)
+
+
+def _folder_of(payload: object) -> "Path":
+    from pathlib import Path
+
+    named = (text_at(payload, "cwd"), os.environ.get("CLAUDE_PROJECT_DIR", ""))
+    return Path(os.path.realpath(next(filter(os.path.isdir, named), ".")))

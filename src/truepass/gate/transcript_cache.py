@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,19 +75,24 @@ def read_conversation(context: HookContext) -> CachedConversation:
         except NotATranscript:
             context.note_fault(f"{source}: not a transcript that truepass can read; the stop was judged without it")
             return conversation
-    if _read_new_steps(transcript, conversation):
+    if _read_new_steps(context, transcript, conversation):
         _store(cache, transcript.cursor, conversation)
     return conversation
 
 
-def _read_new_steps(transcript: Transcript, conversation: CachedConversation) -> bool:
+def _read_new_steps(context: HookContext, transcript: Transcript, conversation: CachedConversation) -> bool:
     """Add what the transcript has gained to the conversation, masked. Return whether it had gained anything."""
     cursor, history = transcript.cursor, conversation.history
     # An agent is waiting, and evidence from further back would no longer count.
     transcript.skip_to_last(_LONGEST_BACKLOG)
     start, already_masked = cursor["offset"], set(history.facts)
     has_steps = False
-    for step in transcript.steps():
+    steps: Iterable[Step] = transcript.steps()
+    if context.event.lacks_results:
+        from truepass.gate.recorded_results import with_results
+
+        steps = with_results(context, steps, {command.id for command in conversation.commands})
+    for step in steps:
         conversation.add(step)
         has_steps = True
     if not has_steps and cursor["offset"] == start:

@@ -7,7 +7,10 @@ from enum import StrEnum
 CHECK_WORD = r"(run)?(checks?|tests?)|verify|smoke|repro(duce)?|regress(ion)?s?|e2e|asserts?|selftest|ci"
 """Matches a word that marks a script as a check of the product, as in `smoke.sh`. For `has_word`."""
 
-AGENT_FOLDERS = (".claude/", ".codex/", ".gemini/", ".agents/")
+AGENT_FOLDERS = (
+    *(".claude/", ".codex/", ".gemini/", ".cursor/", ".opencode/", ".agents/"),
+    *(".github/hooks/", ".github/skills/", ".github/copilot/"),
+)
 """Agents keep their settings here and rewrite them as they work. That changes no code."""
 
 

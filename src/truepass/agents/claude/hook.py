@@ -38,9 +38,9 @@ def read(payload: Mapping[str, Any]) -> HookEvent | None:
     return event._replace(tool=_tool(payload))
 
 
-def write(event: HookEvent, reply: HookReply) -> dict[str, Any]:
-    """Return the JSON object that gives the reply to the agent."""
-    return common_reply(event, reply)
+def write(event: HookEvent, reply: HookReply) -> list[dict[str, Any]]:
+    """Return the JSON objects that give the reply to the agent."""
+    return [common_reply(event, reply)]
 
 
 def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:

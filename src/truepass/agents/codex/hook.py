@@ -34,17 +34,17 @@ def read(payload: Mapping[str, Any]) -> HookEvent | None:
     return event._replace(tool=_tool(payload))
 
 
-def write(event: HookEvent, reply: HookReply) -> dict[str, Any]:
-    """Return the JSON object that gives the reply to the agent."""
-    return common_reply(event, reply)
+def write(event: HookEvent, reply: HookReply) -> list[dict[str, Any]]:
+    """Return the JSON objects that give the reply to the agent."""
+    return [common_reply(event, reply)]
 
 
 def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
     use, given = HookToolUse(text_at(payload, "tool_use_id")), text_at(payload, "tool_input", "command")
     if payload.get("tool_name") in EDIT_TOOLS:
-        from truepass.agents.patches import edits_of_patch
+        from truepass.agents.patches import paths_in_patch
 
-        return use._replace(written=tuple(dict.fromkeys(edit.path for edit in edits_of_patch(given))))
+        return use._replace(written=paths_in_patch(given))
     if payload.get("tool_name") == SHELL_TOOL:
         return use._replace(command=given, output=text_at(payload, "tool_response"))
     return None

@@ -53,11 +53,12 @@ def _table(value: Any, *keys: str) -> dict[str, Any]:
 LAYOUT = Layout(
     agent="codex",
     title="Codex",
+    project_folder=".codex",
     settings_file="hooks.json",
-    private_settings_file=None,
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
     user_folder=lambda: folder_from("CODEX_HOME", ".codex"),
     obstacles=_obstacles,
+    after_change=say("setup.obstacle.codex_trust"),
 )

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 
+from truepass.agents.copilot.folders import sessions_folder
 from truepass.agents.copilot.shell import shell_result
 from truepass.agents.reader import (
     MOST_CALLS,
@@ -35,7 +36,7 @@ def recognises(record: Record) -> bool:
 
 def home() -> str:
     """Return the folder in which this agent keeps its transcripts."""
-    return os.path.join(os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot"), "session-state")
+    return sessions_folder()
 
 
 def find(root: str | None) -> list[str]:

@@ -38,11 +38,11 @@ def read(payload: Mapping[str, Any]) -> HookEvent | None:
     return event._replace(text=text, tool=_tool(payload), compaction_sign=_COMPACTED)
 
 
-def write(event: HookEvent, reply: HookReply) -> dict[str, Any]:
-    """Return the JSON object that gives the reply to the agent."""
+def write(event: HookEvent, reply: HookReply) -> list[dict[str, Any]]:
+    """Return the JSON objects that give the reply to the agent."""
     if reply.refusal and event.kind is EventKind.BEFORE_TOOL:
-        return common_reply(event, reply._replace(refusal="")) | {"decision": "deny", "reason": reply.refusal}
-    return common_reply(event, reply)
+        return [common_reply(event, reply._replace(refusal="")) | {"decision": "deny", "reason": reply.refusal}]
+    return [common_reply(event, reply)]
 
 
 def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:

@@ -1,7 +1,7 @@
 """Gemini CLI's settings."""
 
 from truepass.agents.gemini import hook
-from truepass.agents.install_layout import FoundInstallation, Layout, folder_from
+from truepass.agents.install_layout import TIMEOUT_SECONDS, FoundInstallation, Layout, folder_from
 from truepass.core.messages import Message, say
 
 
@@ -20,13 +20,14 @@ def _obstacles(setup: FoundInstallation) -> list[Message]:
 LAYOUT = Layout(
     agent="gemini",
     title="Gemini CLI",
+    project_folder=".gemini",
     settings_file="settings.json",
-    private_settings_file=None,
     events=hook.EVENTS,
     shell_tool=hook.SHELL_TOOL,
     edit_tools=hook.EDIT_TOOLS,
     user_folder=lambda: folder_from("GEMINI_CLI_HOME") / ".gemini",
     obstacles=_obstacles,
-    timeout_unit=1000,
+    hook_fields={"timeout": TIMEOUT_SECONDS * 1000},
+    needs_trusted_folder=True,
     allows_comments=True,
 )

@@ -13,9 +13,10 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.evidence.entries import KINDS
 from truepass.evidence.ledger import Ledger, LedgerError, has_ledger
-from truepass.gate.faults import HookFault, read_faults
+from truepass.gate.faults import UNCHECKED_CALL, HookFault, read_faults
+from truepass.gate.hook import GUEST
 from truepass.gate.install import places, plugin
-from truepass.gate.install.hook_settings import HookSettings
+from truepass.gate.install.hook_files import HookFile, hook_file
 from truepass.gate.install.places import Place
 from truepass.gate.install.receipts import read_receipt
 from truepass.repo import settings as project_settings
@@ -41,6 +42,8 @@ class AgentHealth(NamedTuple):
     seen: dict[str, float]
     """When each sign was last left in this repository, since the hooks last changed."""
     problems: Sequence[Message]
+    is_guest: bool = False
+    """It has no installation of its own, and was last served through another agent's hooks."""
 
 
 class Health(NamedTuple):
@@ -51,6 +54,8 @@ class Health(NamedTuple):
     """The problems that belong to no one agent."""
     faults: Sequence[HookFault]
     """The hook's faults of the last week, the newest first."""
+    unchecked: Sequence[str]
+    """The agents that called the hooks in the last week, and whose work the gate cannot check."""
     confinement: Confinement
     """How `verify` can bound its runs here. The gate works without it."""
 
@@ -78,21 +83,33 @@ def examine(folder: Path, agents: Sequence[str], *, user: bool) -> Health:
     found = [
         _examine(layout, root, checkouts, user, mode, seen.get(layout.agent, {})) for layout in places.layouts(agents)
     ]
+    found = [_as_guest(agent, seen.get(GUEST + agent.layout.agent, {})) for agent in found]
     if not any(agent.installations for agent in found):
         problems.append(say("setup.problem.not_installed"))
     faults = [fault for fault in read_faults(folder) if fault.at > time.time() - _RECENT_SECONDS]
-    return Health(found, problems, faults, available())
+    unchecked = dict.fromkeys(fault.agent for fault in faults if fault.cause == UNCHECKED_CALL)
+    faults = [fault for fault in faults if fault.cause != UNCHECKED_CALL]
+    return Health(found, problems, faults, list(unchecked), available())
+
+
+def _as_guest(agent: AgentHealth, seen: dict[str, float]) -> AgentHealth:
+    """Return the agent with the signs that it left through another's hooks, if it has none of its own."""
+    return agent._replace(seen=seen, is_guest=True) if seen and not agent.installations else agent
 
 
 def _signs(root: Path) -> dict[str, dict[str, float]]:
-    """Return, for each agent, when its hooks last left each kind of entry in the ledger."""
+    """Return, for each agent, when its hooks last left each kind of entry in the ledger.
+
+    What an agent left through another's hooks stands apart, with GUEST before its name.
+    """
     seen: dict[str, dict[str, float]] = {}
     with Ledger(root, patience=2) as ledger:
         ledger.check()
         for record, kind in KINDS.items():
             if kind in SIGNS:
                 for entry in ledger.entries(record, limit=2000):
-                    seen.setdefault(entry.agent, {}).setdefault(kind, entry.at)
+                    caller = GUEST + entry.agent if entry.scope.startswith(GUEST) else entry.agent
+                    seen.setdefault(caller, {}).setdefault(kind, entry.at)
     return seen
 
 
@@ -139,12 +156,12 @@ def _examine(
     return AgentHealth(layout, places.is_present(layout, root), installations, has_skill, seen, problems)
 
 
-def _read_settings(candidates: Sequence[Place]) -> tuple[list[tuple[Place, HookSettings]], list[Message]]:
+def _read_settings(candidates: Sequence[Place]) -> tuple[list[tuple[Place, HookFile]], list[Message]]:
     """Return the settings at each place, and a problem for each file that cannot be read."""
     files, problems = [], []
     for place in candidates:
         try:
-            files.append((place, HookSettings(place.layout, place.settings)))
+            files.append((place, hook_file(place)))
         except InputError as error:
             problems.append(say("setup.problem.unreadable", error=str(error)))
     return files, problems
@@ -162,12 +179,11 @@ def _plugin_defects() -> list[Message]:
     return [say("setup.obstacle.not_on_path")]
 
 
-def _defects(place: Place, file: HookSettings, scope: str) -> list[Message]:
+def _defects(place: Place, file: HookFile, scope: str) -> list[Message]:
     """Return what is wrong with the hooks in one file: events that are missing, or a program that is gone."""
     again = f"truepass install --agent {place.layout.agent}" + ("" if scope == "local" else f" --{scope}")
     problems = []
-    present = {found.event for found in file.positions()}
-    if missing := [event for event in place.layout.events if event not in present]:
+    if missing := file.missing_events():
         problems.append(say("setup.problem.missing_events", events=", ".join(missing), command=again))
     for program in dict.fromkeys(map(places.program_of, file.commands())):
         if program == "truepass" and not shutil.which(program):

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from truepass.core.errors import InputError
 from truepass.gate.install.edits import read_if_present
 from truepass.system.jsontext import JsonText, Pointer
 
-_TIMEOUT_SECONDS = 30
+_VERSION = "version"
 _DEEPEST = 100
 _OURS = re.compile(rf"""(?:^|[\s/'"])truepass['"]? hook (?:{"|".join(GATED)})\b""")
 
@@ -23,10 +24,12 @@ def hook_group(layout: Layout, event: str, command: str) -> dict[str, Any]:
     tools = [layout.shell_tool]
     if layout.events[event] is EventKind.AFTER_TOOL and not event.endswith("Failure"):
         tools += layout.edit_tools
-    hook = {"type": "command", "command": command, "timeout": _TIMEOUT_SECONDS * layout.timeout_unit}
-    if layout.events[event] in (EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL):
-        return {"matcher": "|".join(tools), "hooks": [hook]}
-    return {"hooks": [hook]}
+    hook = {"type": "command", "command": command, **layout.hook_fields}
+    if layout.events[event] is EventKind.STOP:
+        hook |= layout.stop_fields
+    is_about_tools = layout.events[event] in (EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL)
+    matcher = {"matcher": "|".join(tools)} if is_about_tools else {}
+    return hook | matcher if layout.lists_hooks else {**matcher, "hooks": [hook]}
 
 
 class HookSettings:
@@ -70,26 +73,31 @@ class HookSettings:
             HookPosition(event, group_index, index)
             for event, groups in self._document.value.get("hooks", {}).items()
             for group_index, group in enumerate(_items(groups))
-            for index, hook in enumerate(_items(value_at(group, "hooks")))
+            for index, hook in self._hooks_in(group)
             if _OURS.search(text_at(hook, "command"))
         ]
 
     def commands(self) -> list[str]:
         """Return the distinct commands of our hooks."""
-        found = (("hooks", event, group, "hooks", position, "command") for event, group, position in self.positions())
-        return list(dict.fromkeys(map(self._document.get, found)))
+        return list(dict.fromkeys(self._document.get((*_pointer(found), "command")) for found in self.positions()))
+
+    def missing_events(self) -> list[str]:
+        present = {found.event for found in self.positions()}
+        return [event for event in self.layout.events if event not in present]
 
     def add(self, command: str) -> None:
         """Make this command our one hook for each event of the gate."""
         if self._is_blank and self.original is not None:
             self.emptied["blank"] = self.original
+        if self.layout.lists_hooks:
+            self._add_version()
         for event in self.layout.events:
             wanted = hook_group(self.layout, event, command)
-            present = [found.group for found in self.positions() if found.event == event]
-            if len(present) == 1 and len(self._document.get(("hooks", event, present[0], "hooks"))) == 1:
+            present = [found for found in self.positions() if found.event == event]
+            if len(present) == 1 and self._is_alone(present[0]):
                 # In place, since Codex knows the hooks that it trusts, other people's too, by their position.
-                if self._document.get(("hooks", event, present[0])) != wanted:
-                    self._document.replace(("hooks", event, present[0]), wanted)
+                if self._document.get(("hooks", event, present[0].group)) != wanted:
+                    self._document.replace(("hooks", event, present[0].group), wanted)
                 continue
             self._remove(event)
             if "hooks" not in self._document.value:
@@ -102,6 +110,29 @@ class HookSettings:
     def remove(self) -> None:
         for event in dict.fromkeys(found.event for found in self.positions()):
             self._remove(event)
+        if self.layout.lists_hooks:
+            self._remove_version()
+
+    def _add_version(self) -> None:
+        """State the version, and note in `emptied` whether the statement is ours."""
+        if _VERSION not in self._document.value:
+            self._append((), 1, key=_VERSION)
+            self.emptied[_VERSION] = "added"
+        elif not self.positions():
+            self.emptied[_VERSION] = "found"
+
+    def _remove_version(self) -> None:
+        # A teammate's installation left no note here. A version that stands alone is then taken to be ours.
+        origin = self.emptied.get(_VERSION, "added" if len(self._document.value) == 1 else "found")
+        if origin == "added" and _VERSION in self._document.value:
+            self._remove_with_emptied((_VERSION,))
+
+    def _hooks_in(self, group: object) -> Iterable[tuple[int | None, object]]:
+        return [(None, group)] if self.layout.lists_hooks else enumerate(_items(value_at(group, "hooks")))
+
+    def _is_alone(self, found: HookPosition) -> bool:
+        """Whether the hook shares its group with no other."""
+        return found.position is None or len(self._document.get(_pointer(found)[:-1])) == 1
 
     def _append(self, pointer: Pointer, value: object, *, key: str | None = None) -> None:
         if not self._document.get(pointer) and not self._is_blank:
@@ -113,11 +144,10 @@ class HookSettings:
         for found in reversed(self.positions()):
             if found.event != event:
                 continue
-            group = ("hooks", event, found.group)
-            if len(self._document.get((*group, "hooks"))) == 1:
-                self._remove_with_emptied(group)
+            if self._is_alone(found):
+                self._remove_with_emptied(("hooks", event, found.group))
             else:
-                self._document.remove((*group, "hooks", found.position))
+                self._document.remove(_pointer(found))
 
     def _remove_with_emptied(self, pointer: Pointer) -> None:
         """Remove a value together with the containers that hold nothing else, up to one that was there before."""
@@ -141,6 +171,11 @@ class HookSettings:
         for event in self.layout.events:
             if not isinstance(hooks.get(event, []), list):
                 raise InputError(f'{self.path}: expected "hooks.{event}" to be a list')
+
+
+def _pointer(found: HookPosition) -> Pointer:
+    group = ("hooks", found.event, found.group)
+    return group if found.position is None else (*group, "hooks", found.position)
 
 
 def _items(value: object) -> list[Any]:

@@ -14,14 +14,13 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.gate.install import places, plugin
 from truepass.gate.install.edits import FileEdit, apply, drop_empty_folders, exact_text
-from truepass.gate.install.hook_settings import HookSettings
+from truepass.gate.install.hook_files import MARK, HookFile, hook_file
 from truepass.gate.install.places import InstallScope, Place
 from truepass.gate.install.receipts import Receipt, read_receipt, write_receipt
 from truepass.repo.git import Repository
 from truepass.system.process.signals import uninterrupted
 
 _SKILL = Path(__file__).parent / "skill" / "truepass" / "SKILL.md"
-_SKILL_MARK = "installed-by: truepass"
 
 
 class AgentInstallation(NamedTuple):
@@ -52,7 +51,8 @@ def install(
     root = repository.root if repository else None
     chosen = [layout for layout in places.layouts(agents) if agents or places.is_present(layout, root)]
     if not chosen:
-        raise InputError("found none of Claude Code, Codex and Gemini CLI. Name one: truepass install --agent claude")
+        titles = ", ".join(layout.title for layout in places.layouts())
+        raise InputError(f"found none of {titles}. Name one: truepass install --agent claude")
     outcomes = []
     for layout in chosen:
         try:
@@ -90,7 +90,7 @@ def _installation(
     plan = _Plan([], [], [])
     place, moved_commands = _choose_place(layout, repository, scope, plan)
     receipt = read_receipt(place)
-    settings = HookSettings(layout, place.settings, dict(receipt.emptied))
+    settings = hook_file(place, dict(receipt.emptied))
     options = _hook_options(given, settings.commands() or moved_commands)
     # Settings that others will get must not name the path of this machine's truepass.
     portable = place.scope is InstallScope.SHARED or bool(repository and _may_be_committed(repository, place))
@@ -100,8 +100,8 @@ def _installation(
     if by_name and not shutil.which("truepass"):
         plan.notes.append(say("setup.obstacle.not_on_path"))
     _add_hooks(place, settings, receipt, places.hook_command(place, options, portable=by_name), plan)
-    if layout.agent == "gemini" and repository:
-        plan.notes.append(say("setup.note.gemini_trust"))
+    if layout.needs_trusted_folder and repository:
+        plan.notes.append(say("setup.note.trusted_folder", title=layout.title))
     plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_too"))
     _add_skill(place, plan)
     if repository:
@@ -134,23 +134,23 @@ def _hook_options(given: dict[str, str | None], earlier_commands: Sequence[str])
     return options
 
 
-def _add_hooks(place: Place, settings: HookSettings, receipt: Receipt, command: str, plan: _Plan) -> None:
+def _add_hooks(place: Place, settings: HookFile, receipt: Receipt, command: str, plan: _Plan) -> None:
     was_installed = bool(settings.commands() or receipt.at)
     settings.add(command)
     plan.edits.append(FileEdit(place.settings, settings.original, settings.text))
     if settings.text == settings.original:
         return
-    folders = (place.settings.parent, place.skill.parent.parent)
+    folders = dict.fromkeys((place.folder, place.settings.parent, place.skill.parent.parent))
     kept = receipt.kept_folders if was_installed else tuple(path.name for path in folders if path.is_dir())
     plan.receipts.append((place, Receipt(time.time(), settings.emptied, kept)))
-    if place.layout.agent == "codex":
-        plan.notes.append(say("setup.obstacle.codex_trust"))
+    if place.layout.after_change:
+        plan.notes.append(place.layout.after_change)
 
 
 def _add_skill(place: Place, plan: _Plan) -> None:
     """Plan to write our skill, unless the user has one of their own by that name."""
     skill = exact_text(place.skill)
-    if skill is None or _SKILL_MARK in skill:
+    if skill is None or MARK in skill:
         plan.edits.append(FileEdit(place.skill, skill, _SKILL.read_text(encoding="utf-8")))
     else:
         plan.notes.append(say("setup.note.own_skill", path=place.skill))
@@ -169,14 +169,14 @@ def _removal(layout: Layout, repository: Repository | None) -> _Plan:
     for place in {place.settings: place for place in found}.values():
         _remove_hooks(place, plan)
     skill = exact_text(found[0].skill)
-    if skill and _SKILL_MARK in skill:
+    if skill and MARK in skill:
         plan.edits.append(FileEdit(found[0].skill, skill, None))
     if repository:
         # Linked worktrees share the list, and another of them may still have the gate.
         if not (repository.common_dir / "worktrees").is_dir():
             plan.edits.append(_exclusion(repository, layout, []))
         with suppress(InputError):
-            if HookSettings(layout, places.user_place(layout).settings).commands():
+            if hook_file(places.user_place(layout)).commands():
                 plan.notes.append(say("setup.note.still_for_user"))
     plan.notes.extend(_plugin_note(layout, repository, "setup.note.plugin_stays"))
     return plan
@@ -188,7 +188,7 @@ def _remove_hooks(place: Place, plan: _Plan) -> list[str]:
         if read_receipt(place).at:
             plan.receipts.append((place, None))
         return []
-    settings = HookSettings(place.layout, place.settings, dict(read_receipt(place).emptied))
+    settings = hook_file(place, dict(read_receipt(place).emptied))
     commands = settings.commands()
     settings.remove()
     plan.edits.append(FileEdit(place.settings, settings.original, settings.text))
@@ -198,7 +198,7 @@ def _remove_hooks(place: Place, plan: _Plan) -> list[str]:
 
 def _is_shared(place: Place) -> bool:
     with suppress(InputError):
-        return any("--shared" in command.split() for command in HookSettings(place.layout, place.settings).commands())
+        return any("--shared" in command.split() for command in hook_file(place).commands())
     return False
 
 
@@ -217,7 +217,9 @@ def _exclusion(repository: Repository, layout: Layout, paths: Sequence[Path]) ->
     before = exact_text(path)
     heading = f"# truepass install --agent {layout.agent}\n"
     lines = "".join(f"/{path.relative_to(repository.root).as_posix()}\n" for path in paths)
-    ours = rf"{re.escape(heading[:-1])}\r?\n(?:/\.{layout.agent}/(?:skills/truepass|[\w.]+\.json)\r?\n){{0,2}}"
+    names = filter(None, ("skills/truepass", layout.settings_file, layout.private_settings_file))
+    line = "|".join(re.escape(f"/{layout.project_folder}/{name}") for name in names)
+    ours = rf"{re.escape(heading[:-1])}\r?\n(?:(?:{line})\r?\n){{0,2}}"
     block = heading + lines if lines else ""
     after, count = re.subn(ours, block, before or "")
     if count:
@@ -230,7 +232,7 @@ def _plugin_note(layout: Layout, repository: Repository | None, key: str) -> lis
     files = []
     for place in places.all_places(layout, repository.root if repository else None):
         with suppress(InputError):
-            files.append(HookSettings(layout, place.settings))
+            files.append(hook_file(place))
     return [say(key)] if plugin.enabled_by(files) else []
 
 
@@ -287,5 +289,6 @@ def _write(layout: Layout, edits: list[FileEdit], plan: _Plan) -> None:
 def _drop_our_folders(layout: Layout, removed: Iterable[Path], receipts: Iterable[Receipt]) -> None:
     """Remove the folders that the removed files leave empty, except those that were there before the installation."""
     kept = {name for receipt in receipts for name in receipt.kept_folders}
+    ours = {"truepass", "skills", *Path(layout.settings_file).parts[:-1], layout.project_folder, f".{layout.agent}"}
     for path in removed:
-        drop_empty_folders(path.parent, {"truepass", "skills", f".{layout.agent}"} - kept)
+        drop_empty_folders(path.parent, ours - kept)

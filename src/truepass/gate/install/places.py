@@ -6,12 +6,11 @@ import shutil
 import sys
 from collections.abc import Sequence
 from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents import GATED
-from truepass.agents.install_layout import Layout
+from truepass.agents.install_layout import Layout, layout_of
 from truepass.core.spelling import encodable
 from truepass.repo.git import GitError, Repository, find_repository
 
@@ -30,16 +29,22 @@ class Place(NamedTuple):
 
     layout: Layout
     scope: InstallScope
-    settings: Path
+    folder: Path
+    """The agent's folder, at home or in the project."""
+    file: str
+
+    @property
+    def settings(self) -> Path:
+        return self.folder / self.file
 
     @property
     def skill(self) -> Path:
-        return self.settings.parent / "skills" / "truepass" / "SKILL.md"
+        return self.folder / "skills" / "truepass" / "SKILL.md"
 
 
 def layouts(agents: Sequence[str] = ()) -> list[Layout]:
     """Return the layouts of these agents, or of all if none is named."""
-    return [import_module(f"truepass.agents.{agent}.install").LAYOUT for agent in dict.fromkeys(agents or GATED)]
+    return [layout_of(agent) for agent in dict.fromkeys(agents or GATED)]
 
 
 def repository_around(folder: Path) -> Repository | None:
@@ -51,20 +56,20 @@ def repository_around(folder: Path) -> Repository | None:
 
 def is_present(layout: Layout, root: Path | None) -> bool:
     """Whether the agent's program is on PATH, or it has left its folder at home or in the project."""
-    folders = [layout.user_folder(), *([root / f".{layout.agent}"] if root else [])]
+    folders = [layout.user_folder(), *([root / layout.project_folder] if root and not layout.shares_folder else [])]
     return bool(shutil.which(layout.agent)) or any(map(os.path.isdir, folders))
 
 
 def user_place(layout: Layout) -> Place:
-    return Place(layout, InstallScope.USER, layout.user_folder() / layout.settings_file)
+    return Place(layout, InstallScope.USER, layout.user_folder(), layout.settings_file)
 
 
 def project_places(layout: Layout, root: Path) -> list[Place]:
     """Return the shared place, then the local one. They are one file if the agent has no private settings."""
-    folder = root / f".{layout.agent}"
+    folder = root / layout.project_folder
     return [
-        Place(layout, InstallScope.SHARED, folder / layout.settings_file),
-        Place(layout, InstallScope.LOCAL, folder / (layout.private_settings_file or layout.settings_file)),
+        Place(layout, InstallScope.SHARED, folder, layout.settings_file),
+        Place(layout, InstallScope.LOCAL, folder, layout.private_settings_file or layout.settings_file),
     ]
 
 
@@ -95,19 +100,23 @@ def hook_command(place: Place, options: Sequence[str], *, portable: bool) -> str
     """
     scope = [] if place.scope is InstallScope.LOCAL else [f"--{place.scope}"]
     arguments = shlex.join(["hook", place.layout.agent, *scope, *options])
-    if portable:
-        return f"command -v truepass >/dev/null 2>&1 && truepass {arguments} || true"
+    program = "command -v truepass >/dev/null 2>&1 && truepass" if portable else _this_program()
+    command = f"{program} {arguments} || true"
+    return f"{{ {command}; }}" if place.layout.takes_here_document else command
+
+
+def _this_program() -> str:
     script = Path(sys.executable).with_name("truepass")
     # -P keeps a project's own `json.py` or `typing.py` from standing in for Python's.
     program = [str(script)] if script.exists() else [sys.executable, "-P", "-m", "truepass"]
     # The agent passes the command on as UTF-8, whatever the locale in which the path was read.
-    return f"{os.fsencode(shlex.join(program)).decode()} {arguments} || true"
+    return os.fsencode(shlex.join(program)).decode()
 
 
 def program_of(command: str) -> str:
     """Return the program that a hook's command starts, or just `truepass` where it looks on PATH."""
     try:
-        first = shlex.split(command)[0]
+        first = shlex.split(command.removeprefix("{ "))[0]
     except ValueError:
         return "truepass"
     return encodable(first) if os.path.isabs(first) else "truepass"

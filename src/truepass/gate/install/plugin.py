@@ -7,7 +7,8 @@ from typing import Any
 
 from truepass import __version__
 from truepass.agents.claude.install import LAYOUT
-from truepass.gate.install.hook_settings import HookSettings, hook_group
+from truepass.gate.install.hook_files import HookFile
+from truepass.gate.install.hook_settings import hook_group
 
 _COMMAND = 'sh "${CLAUDE_PLUGIN_ROOT}/.claude-plugin/gate.sh"'
 
@@ -25,7 +26,7 @@ def manifest() -> dict[str, Any]:
     }
 
 
-def enabled_by(files: Iterable[HookSettings]) -> Path | None:
+def enabled_by(files: Iterable[HookFile]) -> Path | None:
     """Return the settings file that switches the plugin on, from any marketplace. `files` has the weakest first."""
     switches = {
         name: file.path if is_on else None

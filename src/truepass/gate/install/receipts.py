@@ -48,13 +48,11 @@ def write_receipt(place: Place, receipt: Receipt | None) -> None:
                 path.parent.parent.rmdir()
             return
         if place.scope is not InstallScope.USER:
-            local_folder(place.settings.parent.parent)
+            local_folder(place.folder.parent)
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, json.dumps({"version": 1, **receipt._asdict()}).encode())
 
 
 def _path(place: Place) -> Path:
-    folder = (
-        state_folder() if place.scope is InstallScope.USER else place.settings.parent.parent / ".truepass" / "local"
-    )
+    folder = state_folder() if place.scope is InstallScope.USER else place.folder.parent / ".truepass" / "local"
     return folder / f"installed-{place.layout.agent}-{place.settings.name}"

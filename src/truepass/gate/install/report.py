@@ -6,10 +6,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from truepass.agents import GATED
+from truepass.agents.callers import UNCHECKED
+from truepass.agents.install_layout import layout_of
 from truepass.agents.patches import diff_lines
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
 from truepass.gate.install.doctor import SIGNS, AgentHealth, Health
 from truepass.gate.install.edits import FileEdit
+from truepass.gate.install.hook_files import MARK
 from truepass.gate.install.install import AgentInstallation
 from truepass.render.terminal import Line
 from truepass.system.confinement.probe import Confinement
@@ -26,7 +30,7 @@ def outcome_lines(outcomes: Sequence[AgentInstallation], verb: str, *, dry_run: 
             yield f"  {outcome.error}"
         for edit in outcome.edits:
             yield "  " + say(f"setup.edit.{_action(edit)}", path=_short(edit.path)).text(lang)
-            if dry_run and edit.path.name != "SKILL.md":
+            if dry_run and MARK not in (edit.after or edit.before or ""):
                 yield from _difference(edit)
         for note in outcome.notes:
             yield (("  ! ", "yellow"), note.text(lang))
@@ -53,6 +57,8 @@ def outcome_document(outcomes: Sequence[AgentInstallation], *, dry_run: bool, la
 def health_lines(health: Health, lang: str) -> Iterator[Line]:
     for agent in health.agents:
         yield from _agent_lines(agent, lang)
+    for caller in health.unchecked:
+        yield (("! ", "yellow"), _unchecked(caller).text(lang))
     yield _confinement_line(health.confinement, lang)
     for problem in health.problems:
         yield (("! ", "red"), problem.text(lang))
@@ -85,8 +91,15 @@ def health_document(health: Health, lang: str) -> dict[str, Any]:
         "agents": agents,
         "problems": problems,
         "faults": [fault._asdict() for fault in health.faults],
+        "unchecked": list(health.unchecked),
         "confinement": {"method": found.method, "files": found.confines_files, "servers": found.confines_servers},
     }
+
+
+def _unchecked(agent: str) -> Message:
+    if agent in GATED:
+        return say("setup.doctor.unread", title=layout_of(agent).title, agent=agent)
+    return say("setup.doctor.unchecked", title=UNCHECKED.get(agent, agent))
 
 
 def _confinement_line(found: Confinement, lang: str) -> Line:
@@ -104,6 +117,7 @@ def _agent_lines(agent: AgentHealth, lang: str) -> Iterator[Line]:
     title = (agent.layout.title, "bold")
     if not agent.installations:
         state = "not_configured" if agent.present else "absent"
+        state = "borrowed" if agent.is_guest else state
         yield (title, ": ", say(f"setup.doctor.{state}", agent=agent.layout.agent).text(lang))
     else:
         yield (title,)
