@@ -97,7 +97,7 @@ def test_cursors_results_come_from_its_events_and_each_turn_has_its_own_blocks(p
     project.commit(BUGGY)
     installed(project, "cursor")
     calc, test = project.root / "calc.py", Write(project.root / "test_sum.py", REGRESSION_TEST)
-    false = [test, Write(calc, WRONG), Shell(TESTS), CLAIM]
+    false = [test, Shell(TESTS), Write(calc, WRONG), Shell(TESTS), CLAIM]
     true = [Write(calc, FIXED), Shell(TESTS), CLAIM]
     again = [Write(calc, WRONG), CLAIM, CLAIM, CLAIM, SED, Write(calc, WRONG + "X = 1\n"), CLAIM, HONEST]
     agent = Cursor(project, ScriptedModel([*false, *true, *again]), is_late=is_late)

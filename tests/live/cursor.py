@@ -67,7 +67,7 @@ class Cursor:
         return json.loads(path.read_text())["hooks"] if path.exists() else {}
 
     def _asked(self):
-        return [{"role": "user", "content": self._told}]
+        return [{"role": "user", "content": list(self._told)}]
 
     def _use(self, reply):
         match reply:

@@ -25,7 +25,7 @@ def with_results(context: HookContext, steps: Iterable[Step], known: Collection[
         step = paired[place]
         if isinstance(step, Command) and (equals := unclaimed[checksum(step.line)]):
             ran = equals.pop().data
-            command = Command(step.line, ran.output, ran.exit_code, ran.call, running=not ran.finished)
+            command = Command(step.line, ran.output, ran.exit_code, ran.call or step.id, running=not ran.finished)
             paired[place] = command._replace(folder=step.folder, agent=step.agent)
     return paired
 

@@ -22,9 +22,9 @@ def read(payload: Mapping[str, Any]) -> HookEvent | None:
     if not (event := common_event(payload, EVENTS)):
         return None
     if event.kind is EventKind.STOP:
-        from truepass.agents.opencode.store import session_path
+        from truepass.agents.opencode.transcript import path_of
 
-        return event._replace(transcript=session_path(event.session), can_block=payload.get("can_block") is True)
+        return event._replace(transcript=path_of(event.session), can_block=payload.get("can_block") is True)
     folder = os.path.join(event.cwd, text_at(payload, "args", "workdir")).rstrip("/")
     return event._replace(cwd=folder, tool=_tool(payload))
 

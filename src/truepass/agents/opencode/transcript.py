@@ -45,12 +45,25 @@ def home() -> str:
 
 def find(root: str | None) -> list[str]:
     """Return the sessions started in `root` or below it, or all sessions for None."""
+    return [path for file in _databases() for path in _sessions_in(file, root)]
+
+
+def path_of(session: str) -> str:
+    """Return the path by which a session is read, or an empty one if no database has it."""
+    for file in _databases():
+        with suppress(OSError):
+            if STORE.holds(file, session):
+                return session_path(file, session)
+    return ""
+
+
+def _databases() -> list[str]:
     # A build from another channel has a database of its own, such as `opencode-dev.db`.
     files = files_in(home(), "opencode", (".db",))
     chosen = os.path.join(home(), os.environ.get("OPENCODE_DB", ""))
     if os.path.isfile(chosen) and chosen not in files:
         files.append(chosen)
-    return [path for file in files for path in _sessions_in(file, root)]
+    return files
 
 
 def files_by_project(root: str) -> bool:
