@@ -15,7 +15,7 @@ def save(path, rows):
     return path
 
 
-def _timed(events, start):
+def timed(events, start):
     """Each event with an id and a time. `delegate` and `report` stand around a subagent's."""
     numbers, report, inside = count(), "", False
 
@@ -35,7 +35,7 @@ def _timed(events, start):
 
 def claude(events, folder, root=ROOT, start=START):
     files = {False: [], True: []}
-    for event, key, at in _timed(events, start):
+    for event, key, at in timed(events, start):
         for role, content, extra in _claude_rows(event, key, root):
             row = {"type": role, "cwd": root, "timestamp": at, "isSidechain": event.delegated, **extra}
             files[event.delegated].append({**row, "message": {"role": role, "content": content}})
@@ -56,6 +56,8 @@ def _claude_rows(event, key, root):
     match event.kind:
         case "prompt":
             return [("user", event.text, {})]
+        case "refusal":
+            return [("user", f"Stop hook feedback:\n{event.text}", {"isMeta": True})]
         case "reply":
             return [("assistant", [{"type": "text", "text": event.text}], {})]
         case "run":
@@ -86,7 +88,7 @@ def codex(events, folder, root=ROOT, start=START, *, current=True):
         False: [{"type": "session_meta", "payload": {"id": "s1", "cwd": root}}],
         True: [{"type": "session_meta", "payload": {"id": "s2", "cwd": root, "source": source}}],
     }
-    for event, key, at in _timed(events, start):
+    for event, key, at in timed(events, start):
         item = _codex_item(event, root) if current else None
         completed = [("event_msg", {"type": "item_completed", "item": {**item, "id": key}})] if item else []
         rows = completed if item and "Message" not in item["type"] else [*_codex_responses(event, key), *completed]
@@ -133,6 +135,9 @@ def _codex_responses(event, key):
         case "prompt" | "reply":
             role, kind = ("user", "input_text") if event.kind == "prompt" else ("assistant", "output_text")
             items = [{"type": "message", "role": role, "content": [{"type": kind, "text": event.text}]}]
+        case "refusal":
+            content = [{"type": "input_text", "text": f'<hook_prompt hook_run_id="h">{event.text}</hook_prompt>'}]
+            items = [{"type": "message", "role": "user", "content": content}]
         case "run":
             items = call("exec_command", {"cmd": event.text}, ended)
         case "background":
@@ -152,10 +157,10 @@ def _codex_responses(event, key):
 def gemini(events, folder, root=ROOT, start=START):
     digest = sha256(root.encode()).hexdigest()
     files = {False: [{"sessionId": "s1", "projectHash": digest}], True: [{"sessionId": "a1", "projectHash": digest}]}
-    for event, key, at in _timed(events, start):
+    for event, key, at in timed(events, start):
         rows, row = files[event.delegated], {"id": key, "timestamp": at}
-        if event.kind in ("prompt", "reply"):
-            rows.append({**row, "type": "user" if event.kind == "prompt" else "gemini", "content": event.text})
+        if event.kind in ("prompt", "reply", "refusal"):
+            rows.append({**row, "type": "gemini" if event.kind == "reply" else "user", "content": event.text})
         elif event.kind != "delegate":
             name, arguments, output = _plain_call(event, root, "run_shell_command", "replace", "write_file")
             if name == "run_shell_command":
@@ -173,7 +178,7 @@ def gemini(events, folder, root=ROOT, start=START):
 
 def atif(events, folder, root=ROOT, start=START):
     steps = {False: [], True: []}
-    for event, key, at in _timed(events, start):
+    for event, key, at in timed(events, start):
         step = {"step_id": len(steps[event.delegated]) + 1, "timestamp": at, "source": "agent", "message": ""}
         if event.kind in ("prompt", "reply"):
             step |= {"source": "user" if event.kind == "prompt" else "agent", "message": event.text}

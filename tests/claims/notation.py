@@ -4,6 +4,7 @@
                                    `rooted` leaves out ATIF, which does not name the project's folder
     > text                         the person's prompt; "Fix the bug: ..." if a case opens without one
     < text                         a line from the agent
+    ! text                         a hook refuses the stop, for this reason
     ? text                         one of several final messages, each of which makes a case of its own
     $ command                      a command; `[N] $ command` exits with N, and `& command` ends in the background
       text                         a line of that command's output
@@ -79,8 +80,8 @@ def events_of(text):
 
 
 def _event(line):
-    if line[0] in "<>":
-        return Event("prompt" if line[0] == ">" else "reply", line[2:])
+    if kind := {">": "prompt", "<": "reply", "!": "refusal"}.get(line[0]):
+        return Event(kind, line[2:])
     if found := re.fullmatch(r"(?s)(?:\[(\d+)\] )?([$&]) (.*)", line):
         return Event("run" if found[2] == "$" else "background", found[3], exit=int(found[1] or 0))
     kind, _, rest = line.partition(" ")

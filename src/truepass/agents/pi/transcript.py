@@ -28,6 +28,8 @@ TITLE = "Pi"
 
 _SHELLS = ("bash", "powershell")
 _ENDING = r"(?:\A|\n\n)Command (?:exited with code (-?\d{1,10})|aborted|timed out after .*|terminated without .*)\s*\Z"
+_DELEGATING_NAME = r"agent|spawn|delegate|^task$"
+_TASK_KEYS = frozenset({"task", "tasks", "prompt", "chain", "workflowScript"})
 _LONGEST_ENDING = 400
 _LARGEST_SETTINGS = 2**20
 
@@ -126,7 +128,7 @@ class PiReader(Reader):
             yield from self._nested_calls(nested, call)
         elif call.name in _SHELLS:
             yield from self._command(call)
-        elif call.name == "subagent":
+        elif _delegates(call):
             yield from self._subagents(table_of(message.get("details")), call)
         else:
             yield from self.tool_steps(call, None)
@@ -136,8 +138,9 @@ class PiReader(Reader):
             return self.tool_steps(call, 0)
         start = max(len(call.output) - _LONGEST_ENDING, 0)
         if not (ending := re.compile(_ENDING).search(call.output, start)):
-            # An extension refused the command, or the shell did not start.
-            return [call]
+            # An extension may refuse a command, which it does in a line, or rewrite its output without that ending.
+            has_run = "\n" in call.output.strip() and not call.output.startswith("Validation failed for tool")
+            return self.tool_steps(call, 1) if has_run else [call]
         exit_code = int(ending[1]) if ending[1] else CUT_OFF
         return self.tool_steps(call._replace(output=call.output[: ending.start()]), exit_code)
 
@@ -164,6 +167,11 @@ class PiReader(Reader):
 
 
 READER = PiReader
+
+
+def _delegates(call: ToolUse) -> bool:
+    """Whether the call hands work to another agent. Pi has no such tool, and each extension names its own."""
+    return bool(re.search(_DELEGATING_NAME, call.name.lower())) and not _TASK_KEYS.isdisjoint(call.arguments)
 
 
 def _from_extension(message: Record, at: str, agent: str) -> Wake:
