@@ -85,7 +85,7 @@ def write_session(store, events, root=ROOT, start=START, session="ses_1"):
             store.execute(f"DELETE FROM {table} WHERE session_id LIKE ?", [f"{session}%"])
         for is_delegated, message in _opencode_messages(events, root, start, session):
             own, parent = (f"{session}_sub", session) if is_delegated else (session, None)
-            info, (part,), moment = message["info"], message["parts"], message["info"]["time"]["created"]
+            info, (part, *_), moment = message["info"], message["parts"], message["info"]["time"]["created"]
             store.execute("REPLACE INTO session VALUES (?, ?, ?, ?, ?)", [own, parent, root, moment, moment])
             store.execute(
                 "INSERT INTO message VALUES (?, ?, ?, ?, ?)", [info["id"], own, moment, moment, json.dumps(info)]
@@ -105,6 +105,7 @@ def opencode_export(events, folder, root=ROOT, start=START):
 
 
 def _opencode_messages(events, root, start, session):
+    changed = [_path(event, root) for event in events if event.delegated and event.kind in ("edit", "write")]
     for event, key, at in timed(events, start):
         if event.kind != "delegate":
             moment = int(datetime.fromisoformat(at).timestamp() * 1000)
@@ -112,7 +113,8 @@ def _opencode_messages(events, root, start, session):
             times = {"created": moment, **({"completed": moment} if is_answer else {})}
             info = {"id": f"msg_{session}_{key}", "role": "assistant" if is_answer else "user", "time": times}
             part = {"id": f"prt_{session}_{key}", **_opencode_part(event, key, root, session)}
-            yield event.delegated, {"info": info, "parts": [part]}
+            patches = [{"type": "patch", "files": changed}] if event.kind == "report" and changed else []
+            yield event.delegated, {"info": info, "parts": [part, *patches]}
 
 
 def _opencode_part(event, key, root, session):

@@ -1,6 +1,7 @@
 """Records from the one long list in a JSON document, without holding the file."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
 from decimal import Decimal
@@ -15,6 +16,7 @@ from truepass.agents.reader import Record
 
 _CHUNK = 2**20
 _DEEPEST = 500
+_WORTH_HOLDING = range(2**17, 2**24)
 _NESTING = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 # Escaped backslashes and whole pairs are matched too, so that no part of one is taken for a lone half.
 _SURROGATES = re.compile(rb"(?i)\\(?:\\|ud[89ab]..\\ud[c-f]..|(?P<lone>ud[89a-f][0-9a-f]{2}))")
@@ -53,6 +55,28 @@ def document_records(file: BinaryIO, encoding: str, keys: tuple[str, ...]) -> It
         yield members
         raise BrokenDocument(f"line {source.line} {_fault(error)}") from error
     yield members
+
+
+def whole_records(file: BinaryIO, key: str) -> list[Record | None] | None:
+    """Return what `document_records` yields for a flawless document in UTF-8 that is small enough to hold, else None.
+
+    To decode it in one call is several times quicker.
+    """
+    if os.fstat(file.fileno()).st_size not in _WORTH_HOLDING:
+        return None
+    import msgspec
+
+    try:
+        members = msgspec.json.decode(file.read(), type=dict[str, Any])
+    except (ValueError, RecursionError):
+        return None
+    finally:
+        file.seek(0)
+    if not isinstance(members.get(key), list):
+        return None
+    pairs, place = list(members.items()), list(members).index(key)
+    items = (item if isinstance(item, dict) else None for item in members[key])
+    return [dict(pairs[:place]), *items, dict(pairs[place + 1 :])]
 
 
 class _Source:

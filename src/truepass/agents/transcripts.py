@@ -183,7 +183,7 @@ class Transcript:
 
     def _document(self) -> Iterator[Record | None]:
         """Yield the records of a file that is one JSON document. None stands for a broken one."""
-        from truepass.agents.jsondocument import document_records
+        from truepass.agents.jsondocument import document_records, whole_records
 
         encoding, keys, first = self.cursor["encoding"], (self._format.document_key,), self._format.read_first
         with open(self.path, "rb") as file:
@@ -192,7 +192,7 @@ class Transcript:
                     yield from (each for each in document_records(file, encoding, keys) if each and first in each)
                 file.seek(0)
             try:
-                yield from document_records(file, encoding, keys)
+                yield from whole_records(file, keys[0]) or document_records(file, encoding, keys)
             except BrokenDocument as error:
                 self.broken = f"{self.path}: {error}, so the rest of the file was not read."
                 yield None
@@ -249,6 +249,8 @@ def _format_of_document(file: BinaryIO, encoding: str, names: Sequence[str]) -> 
     try:
         for record in islice(document_records(file, encoding, keys), _DETECTION_ITEMS):
             records.append(record)
+            if len(records) > 1 and format_of(records, names):
+                break
     except BrokenDocument as error:
         broken = f": {error}"
     name = format_of(records, names)

@@ -129,13 +129,15 @@ class OpencodeReader(Reader):
             yield Wake(clip(added), False, at)
 
     def _assistant(self, parts: list[Record], at: str) -> Iterator[Step]:
+        changed = [path for part in parts if part.get("type") == "patch" for path in part["files"]]
         for part in parts:
             if part.get("type") == "tool":
-                yield from self._call(part, at, PERSON if self.state.get("by person") else "")
+                yield from self._call(part, changed, at, PERSON if self.state.get("by person") else "")
             elif part.get("type") == "text" and not part.get("synthetic") and (text := text_of(part)).strip():
                 yield Reply(text, _time_of(part, "end") or at)
 
-    def _call(self, part: Record, at: str, agent: str) -> Iterator[Step]:
+    def _call(self, part: Record, changed: list[str], at: str, agent: str) -> Iterator[Step]:
+        """Yield a call's steps. `changed` are the files that differed after all the calls of its message."""
         state = part["state"]
         metadata, started = table_of(state.get("metadata")), _time_of(state, "start") or at
         child = first_text(metadata, "sessionId") if part["tool"] == "task" else None
@@ -151,9 +153,12 @@ class OpencodeReader(Reader):
             yield from (self._with_result(step, call, metadata) for step in self._steps_of(call, metadata))
             return
         yield Delegation(child, not metadata.get("background"), ended, agent)
-        # An export leaves out the subagent's session, and with it what the subagent ran and edited.
-        is_read_only = call.arguments.get("subagent_type") in _READ_ONLY_SUBAGENTS
-        yield call._replace(unread=not self.state.get("stored") and not is_read_only)
+        if self.state.get("stored") or call.arguments.get("subagent_type") in _READ_ONLY_SUBAGENTS:
+            yield call
+            return
+        # An export leaves out the subagent's session, and with it what the subagent ran and how it edited.
+        yield from (Edit(self.relative(path), id=key, at=ended, agent=child) for path in changed)
+        yield call._replace(unread=True)
 
     def _steps_of(self, call: ToolUse, metadata: Record) -> list[Step]:
         # A command that fails is a completed call. An error is one that was refused, or never ran to its end.
