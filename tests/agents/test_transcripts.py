@@ -186,3 +186,11 @@ def test_each_agents_sessions_of_this_project_are_found(project, monkeypatch, mo
     agents = ("copilot", "cursor", "opencode", "pi")
     assert found == [(agent, f"In {project.root}{below}") for agent in agents for below in ("", "/api")]
     assert len(audit_transcripts(cwd=project.root, all_projects=True).transcripts) == 12
+
+
+def test_a_command_without_an_exit_code_hides_no_later_one(tmp_path):
+    path = more_formats.opencode_export(
+        events_of("edit cart.py\n[7] $ make\n[1] $ pytest\n  FAIL\n< Tests pass."), tmp_path
+    )
+    path.write_text(path.read_text().replace('"exit": 7', '"title": "make"'))
+    assert findings(path) == ["contradicted"]

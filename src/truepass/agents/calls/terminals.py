@@ -4,7 +4,7 @@ import re
 
 from truepass.agents.calls.endings import ending_of
 from truepass.agents.calls.names import Action, ToolName
-from truepass.agents.reader import Reader
+from truepass.agents.reader import Reader, command_line
 from truepass.agents.trace import Command, ToolUse
 
 _TERMINALS = "terminals"
@@ -31,6 +31,9 @@ def remember_running(reader: Reader, call: ToolUse, command: Command) -> None:
 def fetches_output(reader: Reader, name: ToolName, call: ToolUse) -> bool:
     """Whether the call looks at a terminal while a command is known to be running in one."""
     if not reader.state.get(_TERMINALS) or call.failed or name.is_elsewhere:
+        return False
+    # A shell that is given a line runs it.
+    if name.is_shell and command_line(call.arguments):
         return False
     return name.action in (Action.READ, Action.UNKNOWN) and (name.names_terminal or bool(name.own & _OUTPUT_WORDS))
 
