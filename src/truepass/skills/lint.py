@@ -40,11 +40,11 @@ def lint_skill_files(skill: SkillFile, suite: Path | None, queries: Sequence[Pat
 
 def _lint_data_file(path: Path, rules: _Rules, skill: SkillFile) -> LintResult:
     try:
-        text = read_text(path, limit=LARGEST)
+        text = "" if path.is_dir() else read_text(path, limit=LARGEST)
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=text, located=True)
     except InputError as fault:
         return LintResult(problems=_placed([_unusable(path, fault)], path, ""), files=1, criteria=0)
-    cuts = (cut_problem(cut, Severity.WARNING) for cut in cut_values_in(text, path))
+    cuts = (cut_problem(cut, Severity.WARNING) for cut in (cut_values_in(text, path) if text else ()))
     return LintResult(problems=_placed([*cuts, *rules(suite, skill)], path, text), files=1, criteria=len(suite.cases))
 
 
@@ -60,7 +60,7 @@ def _placed(problems: Iterable[Problem], path: Path, text: str) -> tuple[Problem
     """Sort the problems, and give each its file and source line. Line 1 means the whole file, and is not quoted."""
     sources = dict(enumerate(text.split("\n")[1:], 2))
     return tuple(
-        replace(problem, file=os.path.relpath(path), source=sources.get(problem.line, "").rstrip())
+        replace(problem, file=problem.file or os.path.relpath(path), source=sources.get(problem.line, "").rstrip())
         for problem in sorted(problems, key=lambda each: each.line)
     )
 

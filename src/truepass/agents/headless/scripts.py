@@ -27,9 +27,9 @@ def with_scripts_replaced(command: str, replacement: Callable[[str], str | None]
     """Return the command with each word that looks like a script replaced, unless `replacement` gives None for it."""
 
     def replaced(found: re.Match[str]) -> str:
-        word = found[0]
+        word = found[0][1:-1] if found[0].startswith("'./") else found[0]
         is_script = re.search(rf"^\.\.?/|{SCRIPT_ENDINGS}", word) or (found.start() == 0 and "/" in word)
-        return (replacement(word) if is_script else None) or word
+        return (replacement(word) if is_script else None) or found[0]
 
     return re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'";|&<>()]+""", replaced, command.strip())
 

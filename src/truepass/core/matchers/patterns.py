@@ -33,6 +33,14 @@ def search(pattern: str, text: str) -> bool | None:
         return None
 
 
+def count(pattern: str, text: str) -> int | None:
+    """Return how often the pattern occurs in the text; None if time ran out."""
+    try:
+        return sum(1 for _found in regex.finditer(pattern, text, regex.MULTILINE, timeout=SEARCH_SECONDS))
+    except (TimeoutError, MemoryError):
+        return None
+
+
 def matches_anything(pattern: str) -> bool:
     """Whether the pattern is found in texts that have nothing in common, as `.*`, `.+` and `ok|` are."""
     return all(search(pattern, text) for text in _UNRELATED)

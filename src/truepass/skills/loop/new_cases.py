@@ -62,7 +62,7 @@ def from_run(run: Path, suite: Suite | None, skill: SkillFile) -> Entry:
 
 def _written_case_for(prompts: Sequence[str], suite: Suite, skill: SkillFile) -> Any:
     alike = [case for case in suite.cases if list(case.prompts) == list(prompts)]
-    return written_case(suite.path, skill.folder, alike[0].number) if len(alike) == 1 else None
+    return written_case(suite.path, skill.folder, alike[0].number) if len(alike) == 1 and not suite.format else None
 
 
 def _built_from(run: Path, work: Work, grading: Grading | None) -> Entry:
@@ -119,6 +119,11 @@ def append_case(path: Path, entry: Entry, skill: SkillFile, before: Suite | None
 
     Every byte of the file stays, and it is written only if all the earlier cases read back unchanged.
     """
+    if before and before.format:
+        raise InputError(
+            f"{path}: is a suite of {before.format}'s, which truepass does not write. Name another file with --evals,"
+            f" or add this case in that format:\n{json.dumps(entry, ensure_ascii=False)}"
+        )
     ending = path.suffix.lower()
     text, encoding = _EMPTY.get(ending, "").replace("NAME", json.dumps(skill.name)), "utf-8"
     if before:

@@ -15,6 +15,7 @@ from truepass.judge.session import JudgeAnswer
 from truepass.skills.lint import lint_skill_files
 from truepass.skills.skillfile import FILE_NAME, read_skill, skill_file_in
 from truepass.skills.suites import places, scaffold
+from truepass.skills.suites.finding import find_tests
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Suite
 from truepass.skills.suites.rubricfile import rubric_text
@@ -23,7 +24,9 @@ from truepass.system.saving import create_file, writing
 
 
 def read_cases(path: StrPath) -> Suite:
-    """Read a file of cases or of trigger queries, or the suite of the skill in a folder. Raises InputError."""
+    """Read a file of cases or of trigger queries, a plugin's cases, or the suite of a skill. Raises InputError."""
+    if os.path.isdir(path) and not skill_file_in(Path(path)) and (folder := places.cases_of_plugin(Path(path))):
+        return read_suite(folder)
     if not (os.path.isdir(path) or Path(path).name.lower() == FILE_NAME.lower()):
         return read_suite(Path(path))
     skill = read_skill(path)
@@ -33,7 +36,7 @@ def read_cases(path: StrPath) -> Suite:
 def lint_skill(skill: StrPath, *, evals: StrPath | None = None, queries: StrPath | None = None) -> LintResult:
     """Lint SKILL.md, and the suite and the trigger queries that are named or found. Raises InputError."""
     read = read_skill(skill)
-    suite = Path(evals) if evals else places.suite_file(read.folder)
+    suite = Path(evals) if evals else find_tests(read).suite
     return lint_skill_files(read, suite, [Path(queries)] if queries else places.query_files(read.folder))
 
 

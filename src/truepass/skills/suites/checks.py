@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from truepass.core.errors import InputError
 from truepass.core.matchers import patterns
+from truepass.skills.suites.formats.building import unsupported
 from truepass.skills.suites.operands import brief, schema_from, shape_from
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.skills.suites.sentences import check_in_words
@@ -25,12 +26,13 @@ from truepass.system.filesets import inner_path
 
 _TYPES = {
     CheckKind.CONTAINS: "contains contain content_contains contains_phrase contains_text includes substring"
-    " file_contains file_content output_contains icontains contains_all contains_any absence",
+    " file_contains file_content output_contains response_contains icontains contains_all contains_any"
+    " icontains_all icontains_any absence",
     CheckKind.EQUALS: "equals equal exact exact_match file_equals",
     CheckKind.STARTS_WITH: "starts_with startswith",
     CheckKind.ENDS_WITH: "ends_with endswith",
     CheckKind.REGEX: "regex matches match pattern content_regex contains_pattern regex_match matches_regex"
-    " file_matches",
+    " file_matches output_matches output_regex response_matches response_regex",
     CheckKind.LINES: "lines min_lines line_count",
     CheckKind.JSON: "json is_json valid_json json_valid json_equals",
     CheckKind.JSON_SCHEMA: "json_schema schema jsonschema",
@@ -43,6 +45,12 @@ _TYPES = {
 _KINDS = {name: kind for kind, names in _TYPES.items() for name in names.split()}
 _WORDS = "text description assertion check statement criterion criteria expectation"
 _OPERANDS = "value values phrase pattern substring expected content contains regex"
+_NAMES_A_JUDGE = r"llm|rubric|judge|model|g_eval|factuality|semantic|manual|human"
+_NAMES_CODE = (
+    r"contain|includ|match|regex|pattern|equal|exist|count|length|(?:^|_)(?:min|max|is|exit)_|script|python|json|xml"
+    r"|latency|cost|levenshtein|similar|rouge|bleu|starts|ends"
+)
+_BOUNDS = "threshold min max"
 _IS_JSON = ("is_json", "valid_json", "json_valid")
 
 
@@ -220,16 +228,30 @@ def _type_keys(fields: DataFields) -> list[str]:
 
 
 def _for_judge(name: str, words: str, fields: DataFields) -> CaseCheck | None:
-    """Read a check by its words. Without any, a type that only another tool knows is put to the judge as it stands."""
+    """Read a check by its words. One of an unknown type that is meant for code is not put to the judge in its place."""
+    if _is_meant_for_code(name, words, fields):
+        operand = fields.take(f"{_OPERANDS} {_BOUNDS}")
+        fields.take("type kind")
+        return unsupported(words or on_line_of(operand, f"{name}: {brief(operand)}"), "type")
     if words:
         text = words
     elif (operand := fields.take(_OPERANDS)) is None:
         text = fields.text("name")
-    elif not name or re.search("llm|rubric|judge|model", name):
+    elif not name or re.search(_NAMES_A_JUDGE, name):
         text = as_text(operand)
     else:
         text = on_line_of(operand, f"{name}: {as_text(operand)}")
     return check_in_words(text) if text else None
+
+
+def _is_meant_for_code(name: str, words: str, fields: DataFields) -> bool:
+    """Whether a check of an unknown type has a pattern, a type such as `max_length`, or a value that is no words."""
+    operands = [value for key in f"{_OPERANDS} {_BOUNDS}".split() if (value := fields.peek(key)) not in (None, "", [])]
+    if not name or not operands or _kind_of(name)[0] or re.search(_NAMES_A_JUDGE, name):
+        return False
+    if fields.has("pattern regex") or re.search(_NAMES_CODE, name):
+        return True
+    return not words and not isinstance(operands[0], str)
 
 
 def _file_exists(name: str, operand: Any, fields: DataFields) -> CaseCheck | None:

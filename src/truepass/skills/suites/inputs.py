@@ -39,7 +39,7 @@ class Inputs:
         self._folders = [skill, self._suite.parent, *self._bounds, skill.parent]
         self._denied = DeniedFiles(skill)
         self._read: dict[Path, InputFolder] = {}
-        self._place = str(suite.path)
+        self._place, self._lists_inputs = str(suite.path), suite.lists_inputs
 
     def of(self, case: Case) -> tuple[Files, list[str]]:
         """Return a case's files by their places, and the places that its prompts do not name. Raises InputError."""
@@ -56,7 +56,7 @@ class Inputs:
             if any(str(parent) in files or str(parent) in links for parent in Path(name).parents):
                 raise self._error(case, f"{name} lies inside another of its files")
         said = "\n".join(case.prompts)
-        return files, [place for place in places if place not in said]
+        return files, [place for place in places if self._lists_inputs and place not in said]
 
     def fixture(self, case: Case) -> Fixture:
         """Return what a case's folder gets besides the files that `of` returns. Raises InputError."""

@@ -1,7 +1,9 @@
 """Finding what makes a suite too weak to show anything, before a run is paid for."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from difflib import get_close_matches
 
 from truepass.core.errors import InputError
@@ -52,22 +54,32 @@ def lint_suite(suite: Suite, skill: SkillFile) -> Iterator[Problem]:
     inputs, instructions = Inputs(suite, skill.folder), _Instructions(skill)
     first_with: dict[object, Case] = {}
     for case in suite.cases:
-        line = line_of_case(case)
-        first = first_with.setdefault((case.prompts, case.files), case)
-        if first is not case and PAST_FAILURE not in case.tags:
-            yield warning(line, "skill_duplicate.case", other=first.label)
-        if _is_unfilled(case):
-            yield error(line, "unfilled.case", case=case.label)
-            continue
-        try:
-            inputs.of(case)
-        except InputError as problem:
-            yield warning(line, "skill_files.unusable", problem=str(problem).removeprefix(f"{suite.path}: "))
-        if case.should_trigger is not False:
-            yield from _lint_prompts(case, line, instructions)
-        yield from _lint_checks(case, line)
+        first = first_with.setdefault((case.prompts, case.files, case.setup), case)
+        problems = _lint_case(case, first, suite, inputs, instructions)
+        if case.source:
+            problems = (replace(problem, file=os.path.relpath(case.source), line=1) for problem in problems)
+        yield from problems
     if not any(map(_is_hard, suite.cases)):
         yield warning(1, "no_hard_case.suite")
+
+
+def _lint_case(
+    case: Case, first: Case, suite: Suite, inputs: Inputs, instructions: "_Instructions"
+) -> Iterator[Problem]:
+    """`first` is the first case that has the same prompts and files."""
+    line = line_of_case(case)
+    if first is not case and PAST_FAILURE not in case.tags:
+        yield warning(line, "skill_duplicate.case", other=first.label)
+    if _is_unfilled(case):
+        yield error(line, "unfilled.case", case=case.label)
+        return
+    try:
+        inputs.of(case)
+    except InputError as problem:
+        yield warning(line, "skill_files.unusable", problem=str(problem).removeprefix(f"{suite.path}: "))
+    if case.should_trigger is not False:
+        yield from _lint_prompts(case, line, instructions)
+    yield from _lint_checks(case, line)
 
 
 def line_of_case(case: Case) -> int:
@@ -91,7 +103,9 @@ def _lint_checks(case: Case, case_line: int) -> Iterator[Problem]:
         yield warning(case_line, "no_checks.case", case=case.label)
     for check in case.checks:
         line = line_of(check.text) or case_line
-        if _always_holds(check, case):
+        if check.kind is CheckKind.UNSUPPORTED:
+            yield warning(line, "unsupported.check", check=brief(check.text), why=check.value)
+        elif _always_holds(check, case):
             yield warning(line, "always_holds.check", check=brief(check.text))
         elif _is_taste(check):
             yield warning(line, "taste.check", check=brief(check.text))
@@ -101,7 +115,7 @@ def _is_abstract(case: Case) -> bool:
     """Whether the prompt is too short to be anyone's real request, with no name, number or file in it."""
     said = " ".join(case.prompts)
     is_on_purpose = re.search(_HARD_CASES, " ".join([case.name, *case.tags, case.expected_output]))
-    is_particular = case.files or re.search(_PARTICULAR, said) or said[0] in "/$"
+    is_particular = case.files or case.setup or re.search(_PARTICULAR, said) or said[0] in "/$"
     return _length_in_words(said) < _LEAST_WORDS and not (is_particular or is_on_purpose)
 
 
@@ -123,11 +137,11 @@ def _always_holds(check: CaseCheck, case: Case) -> bool:
         case CheckKind.STARTS_WITH | CheckKind.ENDS_WITH:
             return not check.value.strip()
         case CheckKind.REGEX:
-            return patterns.matches_anything(check.value)
+            return check.most is None and not check.file and patterns.matches_anything(check.value)
         case CheckKind.LINES:
             return bool(check.value <= 1 and not check.file)
         case CheckKind.FILE_EXISTS:
-            return _is_input(check.file, case)
+            return check.among != "created" and _is_input(check.file, case)
         case CheckKind.SCRIPT:
             return bool(re.search(r"^(?:true|:|echo [^|&;]*)$|(?:^|\|\||;) *(?:true|exit 0)$", check.value))
         case CheckKind.TOOL:

@@ -2,12 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from glob import escape
 from pathlib import Path
 
+from truepass.agents.headless.plugins import MANIFEST
 from truepass.core.errors import InputError
+from truepass.skills.plugins.layout import Layout, layout_around
+from truepass.skills.plugins.trees import Disk
 from truepass.skills.skillfile import skill_file_in
 from truepass.system.datafiles import ENDINGS, keyed, read_data
 
@@ -65,7 +68,7 @@ def _suites(skill: Path, more: tuple[Path, ...]) -> Iterator[Path]:
         yield others[0]
     for folder in _test_folders(skill):
         yield from _files(folder, _SUITES_AMONG_TESTS)
-    if (evals := _plugin_evals(skill)) and case_folders(evals):
+    if (plugin := plugin_around(skill)) and case_folders(evals := _evals_of(plugin.root)):
         yield evals
 
 
@@ -93,16 +96,23 @@ def _folders_above(skill: Path) -> list[Path]:
     return found
 
 
-def plugin_around(skill: Path) -> Path | None:
-    """Return the root of the Claude Code plugin that holds the skill. A plugin needs no manifest."""
-    with_manifest = (each for each in _folders_above(skill) if os.path.isfile(each / ".claude-plugin" / "plugin.json"))
-    return next(with_manifest, skill.parent.parent if skill.parent.name == "skills" else None)
-
-
-def _plugin_evals(skill: Path) -> Path | None:
-    if not (plugin := plugin_around(skill)):
+def plugin_around(skill: Path) -> Layout | None:
+    """Return the plugin that holds the skill. One with a `skills` folder needs no manifest."""
+    if layout := layout_around(Disk(), skill, (_folders_above(skill) or [skill])[-1]):
+        return layout
+    if skill.parent.name != "skills":
         return None
-    return plugin / _setting(plugin / ".claude-plugin" / "plugin.json", "experimental", "evals")
+    root = skill.parent.parent
+    return Layout(root, {"name": root.name}, tuple(filter(skill_file_in, sorted(skill.parent.iterdir()))))
+
+
+def cases_of_plugin(folder: Path) -> Path | None:
+    """Return the folder of cases that a user means by a plugin, by its evals or by one case."""
+    return next((each for each in (_evals_of(folder), folder) if case_folders(each)), None)
+
+
+def _evals_of(plugin: Path) -> Path:
+    return plugin / _setting(plugin / MANIFEST, "experimental", "evals")
 
 
 def _setting(path: Path, table: str, key: str) -> str:
@@ -164,12 +174,21 @@ def confirmation_file(skill: Path) -> Path | None:
     return next(iter(_files(skill / "evals", ".*confirm.*")), None)
 
 
-def answers_of(suite: Path, skill: Path) -> list[str]:
-    """Return what to hide from the agent of a suite inside the skill: its folder if named for tests, else its path."""
-    if not (real := suite.resolve()).is_relative_to(skill.resolve()):
-        return []
-    inside = real.relative_to(skill.resolve())
-    return [inside.parts[0] if re.search(r"(?i)test|eval|bench|cases|fixture", inside.parts[0]) else inside.as_posix()]
+def answers_of(suite: Path, skill: Path, parts: Iterable[Path] = ()) -> list[str]:
+    """Return what to hide from the agent of a suite inside the skill: its folder if named for tests, else its path.
+
+    The same goes for the suite's other `parts`, unless they are among the skill's own resources.
+    """
+    found = []
+    for path in (suite, *parts):
+        if skill.resolve() not in (real := path.resolve()).parents:
+            continue
+        inside = real.relative_to(skill.resolve())
+        if re.search(r"(?i)test|eval|bench|cases|fixture", inside.parts[0]):
+            found.append(inside.parts[0])
+        elif path is suite or inside.parts[0] not in ("scripts", "references", "assets"):
+            found.append(inside.as_posix())
+    return found
 
 
 def holds_answers(name: str) -> bool:

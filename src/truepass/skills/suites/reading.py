@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,7 +9,10 @@ from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_text
 from truepass.judge.rubrics import Rubric
+from truepass.skills.suites import places
 from truepass.skills.suites.checks import CheckReader, scoped
+from truepass.skills.suites.formats import claude_plugin, dotnet, promptfoo, waza
+from truepass.skills.suites.formats.building import Reading, distinct
 from truepass.skills.suites.records import Case, CaseCheck, Input, Suite
 from truepass.skills.suites.rubricfile import rubric_from
 from truepass.skills.suites.sources import Sources
@@ -35,6 +37,8 @@ KEYS = (
 ).split()
 """The keys of a case whose misspelling would lose something."""
 
+_OTHER_FORMATS = {"promptfoo": promptfoo, "waza": waza, "dotnet": dotnet}
+
 
 class NoCasesOfSkill(InputError):
     """A plugin's suite has cases, but all of them are about its other skills."""
@@ -50,22 +54,56 @@ class _WrittenCase(NamedTuple):
 def read_suite(
     path: Path, *, skill: str = "", skill_folder: Path | None = None, text: str | None = None, located: bool = False
 ) -> Suite:
-    """Read a file of cases or of trigger queries. Raises InputError, also for a file without cases.
+    """Read a file of cases or of trigger queries, or a folder of case folders. Raises InputError, also without cases.
 
     `skill` is the name of the skill under test, where known. `text` is read in place of the file. With `located`, the
     prompts, the checks' texts and the ignored keys know their lines, for lint.
     """
+    reading = Reading(path, skill, skill_folder)
+    if path.is_dir():
+        return _case_folders(reading)
+    document = data_in(read_text(path, limit=LARGEST) if text is None else text, path, located=located)
+    for name, module in _OTHER_FORMATS.items():
+        if module.recognises(document):
+            return _of_another_tool(name, module.cases(document, reading), reading)
     reader = _SuiteReader(path, skill_folder)
-    if text is None:
-        text = read_text(path, limit=LARGEST)
-    written = reader.written_cases(data_in(text, path, located=located))
-    if not written:
-        raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
-    if len(written) > MOST_CASES:
-        raise InputError(f"{path}: holds {len(written):,} cases, and the limit is {MOST_CASES:,}")
+    written = reader.written_cases(document)
+    _check_count(path, len(written))
     cases = [reader.case(number, each) for number, each in enumerate(written, 1)]
     labelled = _labelled_by_expected_skill(cases, reader.expected_skills, names=(skill, slug(reader.skill)))
     return Suite(path, labelled, tuple(dict.fromkeys(reader.ignored)), reader.model_labelled)
+
+
+def _check_count(path: Path, cases: int) -> None:
+    if not cases:
+        raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
+    if cases > MOST_CASES:
+        raise InputError(f"{path}: holds {cases:,} cases, and the limit is {MOST_CASES:,}")
+
+
+def _case_folders(reading: Reading) -> Suite:
+    cases = claude_plugin.cases(reading)
+    if not cases and places.case_folders(reading.path):
+        raise NoCasesOfSkill(
+            f"{reading.path}: all its cases are about other skills than {reading.skill}."
+            " Tag one with that name, or start a suite with `truepass skill init`."
+        )
+    return _of_another_tool("claude", cases, reading)
+
+
+def _of_another_tool(name: str, cases: list[Case], reading: Reading) -> Suite:
+    _check_count(reading.path, len(cases))
+    if crowded := next((case for case in cases if len(case.checks) > MOST_CHECKS), None):
+        raise InputError(f"{reading.path}: case {crowded.label} has more checks than the limit of {MOST_CHECKS:,}")
+    return Suite(
+        reading.path,
+        tuple(case._replace(checks=distinct(case.checks)) for case in cases),
+        tuple(dict.fromkeys(reading.ignored)),
+        parts=tuple(dict.fromkeys(reading.parts)),
+        format=name,
+        # promptfoo's suites mostly paste the skill into the prompt, where the others leave it to fire.
+        invoke="explicit" if name == "promptfoo" else "natural",
+    )
 
 
 def _labelled_by_expected_skill(
@@ -157,7 +195,7 @@ class _SuiteReader:
             identity,
             name,
             tuple(prompts),
-            _distinct(checks),
+            distinct(checks),
             should_trigger=written.should_trigger if should_trigger is None else should_trigger,
             expected_output=fields.text("expected_output ground_truth expected expected_answer reference"),
             baseline_prompt=fields.text("prompt_baseline baseline_prompt"),
@@ -249,15 +287,3 @@ def _tags(fields: DataFields) -> tuple[str, ...]:
         else:
             tags += as_text(each).split(",")
     return tuple(dict.fromkeys(filter(None, map(str.strip, tags))))
-
-
-def _distinct(checks: list[CaseCheck]) -> tuple[CaseCheck, ...]:
-    """Drop each check that repeats an earlier one, and number the different checks that have the same text."""
-    named, found = dict[str, list[CaseCheck]](), dict[str, CaseCheck]()
-    for check in checks:
-        if check not in (alike := named.setdefault(check.text, [])):
-            alike.append(check)
-            texts = (f"{check.text} ({number})" if number > 1 else check.text for number in count(len(alike)))
-            text = next(text for text in texts if text not in found)
-            found[text] = check._replace(text=on_line_of(check.text, text))
-    return tuple(found.values())

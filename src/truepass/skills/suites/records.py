@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from truepass.judge.rubrics import Rubric
 
@@ -26,6 +26,26 @@ class CheckKind(StrEnum):
     TOOL_ORDER = "tool_order"
     ANY = "any"
     ALL = "all"
+    LIMIT = "limit"
+    EXPRESSION = "expression"
+    UNSUPPORTED = "unsupported"
+    """Something that a case asks for and truepass cannot do. It stays ungraded, and its value says why."""
+
+
+class Limit(NamedTuple):
+    measure: Literal["tokens", "seconds", "dollars", "turns"]
+    most: float
+
+
+class Expression(NamedTuple):
+    """A check that another tool's suite writes as code."""
+
+    dialect: Literal["waza_python", "waza_javascript", "promptfoo_python", "promptfoo_javascript"]
+    source: str
+    context: str = "{}"
+    """What the suite hands to the code, as JSON."""
+    threshold: float | None = None
+    """The least score that passes, where the code gives a number."""
 
 
 class CaseCheck(NamedTuple):
@@ -39,15 +59,28 @@ class CaseCheck(NamedTuple):
     file: str = ""
     """A path or a pattern to look in, in place of the answer and all the produced files."""
     only: str = ""
-    """`answer` or `files` to look only there; empty to look in both."""
+    """`answer` or `files` to look only there; empty to look in both.
+
+    Other tools' checks may look at all the agent's `replies`, the `names` of the files that it created, or its `trace`.
+    """
     turn: int | None = None
     """The turn whose answer is checked, counted from 1."""
     step: int | str | None = None
     """A tool call, by its number from 1 or by its tool."""
     tool: str = ""
     least: int = 1
-    """With `most`, how often the tool may be called."""
+    """With `most`, how often the tool may be called, or the pattern be found."""
     most: int | None = None
+    among: Literal["", "created", "present"] = ""
+    """Makes `file` a glob whose `*` stops at a slash, over the new files or over all that the run left."""
+    input_pattern: str = ""
+    """A regular expression to be found in the tool's arguments, written as JSON."""
+    skill: str = ""
+    """Makes a call count only if it loads this skill, by whatever tool."""
+    order: Literal["", "exact", "first"] = ""
+    """`exact` allows no other call between the listed ones, and `first` compares only the first call of each."""
+    with_skill_only: bool = False
+    """Its author says that no run without the skill can meet it, so it has no part in a lift over no skill."""
 
 
 class Input(NamedTuple):
@@ -85,6 +118,9 @@ class Case(NamedTuple):
     A script that one names by its path from the suite or the skill is brought along, and not shown to the agent.
     """
 
+    source: Path | None = None
+    """The file that holds it, where that is not the suite's own."""
+
     @property
     def prompt(self) -> str:
         return self.prompts[0]
@@ -106,6 +142,10 @@ class Case(NamedTuple):
         statement = f"The result agrees in substance with this description: {self.expected_output}"
         return (CaseCheck(self.expected_output, CheckKind.PROSE, statement),)
 
+    def between_versions(self) -> "Case":
+        """Return the case for two arms that both have the skill, so that no check is out of either's reach."""
+        return self._replace(checks=tuple(check._replace(with_skill_only=False) for check in self.checks))
+
 
 class Suite(NamedTuple):
     path: Path
@@ -115,3 +155,12 @@ class Suite(NamedTuple):
     model_labelled: bool = False
     parts: tuple[Path, ...] = ()
     """The further files and folders that hold its cases and checks, where a format spreads them over several."""
+    format: str = ""
+    """The tool that it was written for; empty for skill-creator's format and its dialects."""
+    invoke: str = "explicit"
+    """The default of `--invoke`: `natural` where its own tool never tells the agent to use the skill."""
+
+    @property
+    def lists_inputs(self) -> bool:
+        """Whether a prompt gets a line with the files that it does not name. Other tools just lay them out."""
+        return self.format in ("", "claude")

@@ -17,6 +17,8 @@ from truepass.core.spelling import as_written, encodable
 from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.evidence import call_text
 from truepass.judge.questions import unfenced
+from truepass.skills.evals.grading.expressions import all_replies, expression_holds
+from truepass.skills.evals.grading.limits import limit_holds
 from truepass.skills.evals.grading.scripts import ScriptRunner
 from truepass.skills.evals.grading.toolchecks import is_call_of, needs_the_skill, tools_hold
 from truepass.skills.evals.records import CodeGrade
@@ -41,6 +43,8 @@ class Checker:
         kept = {as_written(name): file for name, file in inputs.items() if as_written(name) not in deleted}
         self._outcome = outcome._replace(outputs=outputs, unkept=tuple(map(as_written, outcome.unkept)))
         self._scripts = scripts
+        given = set(map(as_written, inputs))
+        self._created = [name for name in outputs if name not in given]
         self._files = kept | outputs
         """The folder as the agent left it."""
 
@@ -67,8 +71,14 @@ class Checker:
             case CheckKind.SCRIPT:
                 files = {encodable(name): file for name, file in self._files.items()}
                 return self._scripts.run(check.value, files, self._answer(check), self._outcome)
+            case CheckKind.EXPRESSION:
+                return expression_holds(check.value, self._outcome, self._scripts)
+            case CheckKind.LIMIT:
+                return limit_holds(check.value, self._outcome)
+            case CheckKind.UNSUPPORTED:
+                return CodeGrade(None, say("suites.evidence.unsupported", check=check.text, why=check.value))
             case CheckKind.FILE_EXISTS:
-                if names := self._named(check.file, folders=True):
+                if names := self._named(check, folders=True):
                     return CodeGrade(True, say("skills.evidence.exists", name=names[0]))
                 return CodeGrade(False, self._absent(check.file))
         return self._in_any_text(check, under_negation)
@@ -102,10 +112,13 @@ class Checker:
             yield from self._step_texts(check)
             return
         if check.file:
-            names = self._named(check.file)
+            names = self._named(check)
             if not names:
                 raise _MissingSubject(CodeGrade(False, self._absent(check.file)))
             yield from self._file_texts(names, unseen, must_be_readable=True)
+            return
+        if check.only in ("replies", "names", "trace"):
+            yield say(f"suites.evidence.{check.only}"), self._record(check.only)
             return
         if check.only == "files":
             yield from self._file_texts(self._outcome.outputs, unseen, must_be_readable=True)
@@ -147,6 +160,16 @@ class Checker:
     def _answer(self, check: CaseCheck) -> str:
         return self._outcome.answers[check.turn - 1 if check.turn else -1]
 
+    def _record(self, name: str) -> str:
+        """Return all that the agent said, the names of its new files, or its trace as Claude Code prints it."""
+        if name == "names":
+            return "\n".join([*self._created, *self._outcome.unkept])
+        if name == "replies":
+            return all_replies(self._outcome)
+        if not re.search(r'"type": ?"system", ?"subtype": ?"init"', self._outcome.stream):
+            raise _MissingSubject(CodeGrade(None, say("suites.evidence.other_trace")))
+        return self._outcome.stream
+
     def _calls(self, check: CaseCheck) -> list[Call]:
         """Return the calls that the check counts. Loading the skill is left out, since only one arm can do it."""
         if not self._outcome.traced:
@@ -154,12 +177,14 @@ class Checker:
         calls = calls_in(self._outcome.steps, check.turn)
         return calls if needs_the_skill(check) else [call for call in calls if not only_loads_a_skill(call)]
 
-    def _named(self, written: str, *, folders: bool = False) -> list[str]:
+    def _named(self, check: CaseCheck, *, folders: bool = False) -> list[str]:
         """Return the files that a check's path or pattern names. With `folders`, a folder names the files in it.
 
         skill-creator has its agents write into `outputs/`, so suites name files with that prefix and without.
         """
-        path = inner_path(written) or written
+        path = inner_path(check.file) or check.file
+        if check.among:
+            return self._globbed(path, check.among, folders=folders)
 
         def matching(names: list[str], wanted: str) -> list[str]:
             forms = [wanted, wanted.removeprefix("**/")]
@@ -175,6 +200,18 @@ class Checker:
             if found := matching(list(among), wanted):
                 return found
         return []
+
+    def _globbed(self, glob: str, among: str, *, folders: bool) -> list[str]:
+        """Return the files that another tool's glob matches. One that was not kept exists, but cannot be read."""
+        wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+        pattern = re.sub(r"\*\*/?|.", lambda found: wildcards.get(found[0], re.escape(found[0])), glob)
+        if among == "present":
+            pattern = f"(?i){pattern}(?:/.*)?" if folders else f"(?i){pattern}"
+        unkept = [name for name in self._outcome.unkept if re.fullmatch(pattern, name)]
+        if unkept and not folders:
+            raise _MissingSubject(CodeGrade(None, say("skills.evidence.unkept", name=unkept[0])))
+        names = self._created if among == "created" else self._files
+        return [name for name in names if re.fullmatch(pattern, name)] + unkept
 
     def _absent(self, name: str) -> Message:
         return say("skills.evidence.no_file", name=name, made=", ".join(list(self._outcome.outputs)[:10]) or "–")
@@ -203,6 +240,10 @@ def _text_holds(check: CaseCheck, text: str) -> CodeGrade:
         lines = len(text.strip().splitlines())
         return CodeGrade(lines >= check.value, say("skills.evidence.lines", count=lines))
     condition = _condition(check)
+    if check.most is not None:
+        if (times := patterns.count(str(condition.value), text)) is None:
+            return CodeGrade(None, say("expectation.slow_pattern", seconds=f"{patterns.SEARCH_SECONDS:g}"))
+        return CodeGrade(check.least <= times <= check.most, say("suites.evidence.matches", count=times))
     (comparison,) = compare_text("", Matcher((condition,)), text)
     held = {Held.HELD: True, Held.FAILED: False}.get(comparison.outcome)
     if held and condition.operator is Operator.MATCHES:

@@ -61,10 +61,10 @@ class Grader(NamedTuple):
         aside = []
         for check in case.graded:
             if check.kind is CheckKind.PROSE:
-                grades[check.text] = Grade(check.text, None, no_judge, "judge")
-                continue
-            grade = _from_code(check, checker.check(check), self.lang)
-            if not needs_the_skill(check):
+                grade = Grade(check.text, None, no_judge, "judge")
+            else:
+                grade = _from_code(check, checker.check(check), self.lang)
+            if not (check.with_skill_only or needs_the_skill(check)):
                 grades[check.text] = grade
             elif has_skill:
                 aside.append(grade)
@@ -75,7 +75,8 @@ class Grader(NamedTuple):
 
     def _judged(self, judge: Judge, case: Case, evidence: Evidence, grading: Grading) -> Grading:
         """Add the judge's grades. What the budget does not allow stays ungraded, and says so."""
-        prose = [check for check in case.graded if check.kind is CheckKind.PROSE]
+        awaited = {grade.text for grade in (*grading.grades, *grading.aside) if grade.by == "judge"}
+        prose = [check for check in case.graded if check.text in awaited]
         stopped = say("skills.evidence.stopped").text(self.lang)
         grades = [grader.CheckGrade(None, stopped) for _check in prose]
         claims: list[grader.FactualStatement] = []
@@ -92,6 +93,7 @@ class Grader(NamedTuple):
         return msgspec.structs.replace(
             grading,
             grades=tuple(judged.get(grade.text, grade) for grade in grading.grades),
+            aside=tuple(judged.get(grade.text, grade) for grade in grading.aside),
             rubric=score,
             claims=tuple(claims),
             judge=self.signature,

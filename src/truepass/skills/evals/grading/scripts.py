@@ -35,10 +35,10 @@ class ScriptRunner:
         """A script is looked for in the `folders`: the skill's, then the suite's. It may also write to `opened`."""
         self._folders, self.scratch, self._opened = folders, scratch, opened
 
-    def run(self, command: str, files: Files, answer: str, outcome: AgentRun) -> CodeGrade:
+    def run(self, command: str, files: Files, answer: str, outcome: AgentRun, *, undecided: int = -1) -> CodeGrade:
         """Run the script among the files. Exit 0 passes and any other fails, unless the script itself could not run.
 
-        Raises OSError.
+        `undecided` is an exit code by which it says so. Raises OSError.
         """
         line = _with_interpreter(anchored(command, self._folders, unless=() if "evals/" in command else files))
         place = Path(tempfile.mkdtemp(dir=self.scratch))
@@ -60,7 +60,7 @@ class ScriptRunner:
         refused = refused_path(f"{finished.output}\n{finished.stderr}", place / "work", writable)
         if code and refused:
             return CodeGrade(None, say("skills.evidence.script_refused", path=refused))
-        if code < 0 or self._is_broken(line, finished, outcome):
+        if code < 0 or code == undecided or self._is_broken(line, finished, outcome):
             return CodeGrade(None, say("skills.evidence.script_broken", code=code, printed=printed))
         return CodeGrade(code == 0, say("skills.evidence.script", code=code, printed=printed))
 

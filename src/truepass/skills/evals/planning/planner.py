@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import COMMAND, Agent
 from truepass.agents.headless.scripts import scripts_of
@@ -28,6 +30,7 @@ from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case, CheckKind, Suite
+from truepass.skills.suites.report import unsupported_notes
 from truepass.skills.suites.rubricfile import read_rubric
 from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import digest
@@ -67,8 +70,12 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     setup, agent = settle_setup(EvalSetup, how, flags, manifest.setup if manifest else None)
 
     suite = read_suite(resolved(setup.evals, workspace), skill=skill.name, skill_folder=skill.folder)
+    if not manifest and not what.invoke:
+        setup = msgspec.structs.replace(setup, invoke=suite.invoke)
     chosen = _cases_with_rubrics(suite, setup, workspace)
     versions = _versions(skill, suite, setup, workspace, resumed)
+    if versions.baseline:
+        chosen = [case.between_versions() for case in chosen]
     baseline_key = _baseline_key(agent, setup, versions, skill.folder)
     check_total(2 * len(chosen) * setup.runs)
     cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=baseline_key)
@@ -140,7 +147,7 @@ class _Versions(NamedTuple):
 
 def _versions(skill: SkillFile, suite: Suite, setup: EvalSetup, workspace: Path, resumed: Path | None) -> _Versions:
     """Read the versions of the skill that the arms get, without the files that hold the suite's answers."""
-    answers = places.answers_of(suite.path, skill.folder)
+    answers = places.answers_of(suite.path, skill.folder, suite.parts)
     live = kept_from(bundle_of(skill, without=[suite.path, workspace]), answers)
     if resumed:
         subject = snapshot(resumed, "skill", live)
@@ -237,6 +244,7 @@ def _on_earlier_iterations(plan: EvalPlan, what: EvalOptions, live: Bundle) -> I
 def _on_grading(plan: EvalPlan, cases: Sequence[Case]) -> Iterator[Message]:
     if plan.suite.ignored:
         yield say("skills.plan.ignored", keys=", ".join(plan.suite.ignored))
+    yield from unsupported_notes(cases)
     if plan.judge:
         if family := shared_family(plan.judge, plan.agent):
             yield say("skills.judge.same_family", family=family)
