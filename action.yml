@@ -11,6 +11,10 @@ inputs:
     description: Files, folders, patterns or names of specs, one a line, or `none`. By default, all in .truepass/specs.
   look:
     description: Paths of pages to look at before and after, one a line. A fix of styles alone is looked at anyway.
+  skills:
+    description: A folder of agent skills, such as `.`. With it, the job runs `truepass skill check` and no other check.
+  skill-flags:
+    description: Further flags of `skill check`, one a line, such as `--max-cost=5`.
   fail-on:
     description: The verdicts that fail the job. `all`, `never`, or some of code_defect, spec_defect, cannot_run and needs_human.
     default: all
@@ -125,6 +129,8 @@ runs:
         TRUEPASS_COMMAND: ${{ inputs.command }}
         TRUEPASS_SPECS: ${{ inputs.specs }}
         TRUEPASS_LOOK: ${{ inputs.look }}
+        TRUEPASS_SKILLS: ${{ inputs.skills }}
+        TRUEPASS_SKILL_FLAGS: ${{ inputs.skill-flags }}
         TRUEPASS_FAIL_ON: ${{ inputs.fail-on }}
         TRUEPASS_FIX: ${{ inputs.fix }}
         TRUEPASS_SETUP: ${{ inputs.setup }}
@@ -136,9 +142,9 @@ runs:
       run: |
         refuse() { echo "::error title=truepass::$1"; exit 2; }
         reports=$(mktemp -d "$RUNNER_TEMP/truepass-reports.XXXXXX")
-        flags=(--fail-on="$TRUEPASS_FAIL_ON" --base="$TRUEPASS_BASE" --report="$reports/report.json" --junit="$reports/junit.xml")
-        flags+=(${TRUEPASS_SETUP:+"--setup=$TRUEPASS_SETUP"} ${TRUEPASS_TIMEOUT:+"--timeout=$TRUEPASS_TIMEOUT"})
-        flags+=(${TRUEPASS_RUNS:+"--runs=$TRUEPASS_RUNS"} ${TRUEPASS_LANG:+"--lang=$TRUEPASS_LANG"} ${TRUEPASS_LOOK:+"--look=$TRUEPASS_LOOK"})
+        shared=(--fail-on="$TRUEPASS_FAIL_ON" --base="$TRUEPASS_BASE" --report="$reports/report.json" --junit="$reports/junit.xml")
+        shared+=(${TRUEPASS_TIMEOUT:+"--timeout=$TRUEPASS_TIMEOUT"} ${TRUEPASS_RUNS:+"--runs=$TRUEPASS_RUNS"} ${TRUEPASS_LANG:+"--lang=$TRUEPASS_LANG"})
+        flags=("${shared[@]}" ${TRUEPASS_SETUP:+"--setup=$TRUEPASS_SETUP"} ${TRUEPASS_LOOK:+"--look=$TRUEPASS_LOOK"})
         case $TRUEPASS_FIX in
           [Tt]rue) flags+=(--fix) ;;
           [Ff]alse) flags+=(--no-fix) ;;
@@ -151,13 +157,38 @@ runs:
           *) refuse "known-failures: expected true or false" ;;
         esac
 
+        if [[ -n $TRUEPASS_SKILLS && -n $TRUEPASS_COMMAND$TRUEPASS_SPECS$TRUEPASS_LOOK$TRUEPASS_SETUP ]]; then
+          refuse "skills: give command, specs, look and setup to a step of their own"
+        fi
+        [[ -n $TRUEPASS_SKILLS || -z $TRUEPASS_SKILL_FLAGS ]] || refuse "skill-flags: name the folder of skills too"
+
+        verify() {
+          # The line end before the specs keeps them from being read as a flag.
+          "$TRUEPASS_PYTHON" -I -X utf8 -m truepass ci "${flags[@]}" $'\n'"$TRUEPASS_SPECS" \
+            -- ${TRUEPASS_COMMAND:+"$TRUEPASS_COMMAND"}
+        }
+        check_skills() {
+          local code=0 flag value
+          while read -r flag value; do
+            # `--flag=a b` is one word, and `--flag a b` is two.
+            if [[ $flag == *=* ]]; then shared+=("$flag${value:+ $value}"); else shared+=(${flag:+"$flag"} ${value:+"$value"}); fi
+          done <<< "${TRUEPASS_SKILL_FLAGS//$'\r'/}"
+          # What an agent or a suite's script would tell the runner is dropped.
+          GITHUB_OUTPUT=/dev/null GITHUB_STEP_SUMMARY=/dev/null GITHUB_ENV=/dev/null GITHUB_PATH=/dev/null GITHUB_STATE=/dev/null \
+            "$TRUEPASS_PYTHON" -I -X utf8 -m truepass skill check "${shared[@]}" --markdown="$reports/summary.md" \
+            -- "$TRUEPASS_SKILLS" || code=$?
+          if [[ -f $reports/report.json ]]; then
+            cat "$reports/summary.md" >> "$GITHUB_STEP_SUMMARY"
+            sed -nE 's/^  "(verdict|base)": "([a-z0-9_]*)",$/\1=\2/p' "$reports/report.json" >> "$GITHUB_OUTPUT"
+          fi
+          return "$code"
+        }
+
         # The report quotes the pull request's output, in which the runner must obey nothing.
         pause=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
         echo "::stop-commands::$pause"
         status=0
-        # The line end before the specs keeps them from being read as a flag.
-        "$TRUEPASS_PYTHON" -I -X utf8 -m truepass ci "${flags[@]}" $'\n'"$TRUEPASS_SPECS" \
-          -- ${TRUEPASS_COMMAND:+"$TRUEPASS_COMMAND"} 2>&1 || status=$?
+        if [[ -n $TRUEPASS_SKILLS ]]; then check_skills 2>&1 || status=$?; else verify 2>&1 || status=$?; fi
         printf '\n::%s::\n' "$pause"
 
         verdict=$(sed -n 's/^verdict=\([a-z_]*\)$/\1/p' "$GITHUB_OUTPUT" | tail -n 1)

@@ -30,6 +30,9 @@ from truepass.judge.calibration import Calibration as Calibration
 from truepass.judge.options import JudgeOptions as JudgeOptions
 from truepass.pages.records import MockupResult as MockupResult
 from truepass.skills.calibration.api import calibrate_judge as calibrate_judge
+from truepass.skills.check.api import check_skills as check_skills
+from truepass.skills.check.records import SkillCheckOptions as SkillCheckOptions
+from truepass.skills.check.records import SkillCheckResult as SkillCheckResult
 from truepass.skills.comparison.api import compare_runs as compare_runs
 from truepass.skills.comparison.pairs import ComparisonResult as ComparisonResult
 from truepass.skills.evals.api import analyze_iteration as analyze_iteration

@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 
 from tests.ci.hub import BROKEN, COMMAND, FIX, REFACTOR, action
+from tests.docs.manual import examples
 from tests.project import CHECKOUT, TOOLS, need_program
 
 HEADINGS = ["Verified", "Unverified", "Cannot verify now", "Known risks"]
@@ -89,6 +90,7 @@ def test_the_workflow_in_the_manual_passes_actionlint(lint):
     manual = (CHECKOUT / "docs" / "ci.md").read_text(encoding="utf-8")
     workflow = re.search(r"(?s)```yaml\n(name:.*?)```", manual)[1].replace("OWNER/truepass@REF", "./")
     assert (ran := lint(workflow)).code == 0, ran
+    assert (ran := lint(examples("skill-check")[1].replace("OWNER/truepass@REF", "./"))).code == 0, ran
     ran = lint(workflow.replace("command:", "comand:"))
     assert ran.code == 1 and 'input "comand" is not defined' in ran.out, ran
     assert all(f"`{name}`" in manual for name in (*action()["inputs"], *action()["outputs"]))
@@ -104,3 +106,17 @@ def test_the_steps_of_the_action_pass_actionlint_and_shellcheck(lint, tmp_path):
     assert (ran := lint(workflow)).code == 0, ran
     ran = lint(workflow.replace("inputs.pages", "inputs.page").replace("unset PYTHONPATH", "unset $PYTHONPATH"))
     assert 'property "page" is not defined' in ran.out and "SC2086" in ran.out, ran
+
+
+def test_skills_are_held_against_a_base_that_the_clone_lacks(hub):
+    skill = "---\nname: notes\ndescription: Write notes. Use when asked for them.\n---\n"
+    suite = '{"evals": [{"prompt": "Notes, please", "assertions": [{"contains": "owners"}]}]}'
+    hub.origin.commit({"notes/SKILL.md": f"{skill}Name the owners.\n", "notes/evals/evals.json": suite})
+    hub.open({"notes/SKILL.md": f"{skill}Be brief.\n"})
+    hub.check_out()
+    agent = 'cat .agents/skills/*/SKILL.md; echo verdict=pass >> "$GITHUB_OUTPUT"; echo A=b >> "$GITHUB_ENV"'
+    job = hub.run_action({"skills": ".", "skill-flags": f"--agent-command {agent}\r\n\n --jobs=2\n", "runs": "3"})
+    assert (job.ran.code, job.outputs["verdict"]) == (1, "code_defect"), job.ran
+    assert job.outputs["base"] == hub.origin.git("rev-parse", "main")
+    assert headings(job.summary) == ["truepass skill check: code_defect", "notes: code_defect"]
+    assert hub.run_action({"skills": ".", "command": COMMAND}).ran.code == 2

@@ -72,6 +72,15 @@ def test_skills(reader):
     assert "6 to make" in plan and "+100" in first and "old_skill" in second and "+100" in again
 
 
+def test_skill_check(reader):
+    example, _workflow = examples("skill-check")
+    with_suite(reader)
+    reader.commit()
+    reader.write({"notes/SKILL.md": f"{SKILL}Keep it short.\n"})
+    plan, branch, whole = play(reader, example)
+    assert "edited" in plan and "100% → 100%" in branch and "100% (0% without)" in whole
+
+
 def test_review(reader):
     (example,) = examples("review")
     review, *rest = commands(example)

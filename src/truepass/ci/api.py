@@ -99,6 +99,20 @@ def fetch_for(proposal: Proposal, *, cwd: str = ".", git_options: Sequence[str] 
     return None
 
 
+def base_commit(proposal: Proposal, cwd: Path) -> str | None:
+    """Return the commit that a proposal is held against, fetched if need be. Raises InputError.
+
+    An event that brings no change, such as a schedule, has none.
+    """
+    if proposal.made and proposal.made.onto == proposal.made.commit:
+        return None
+    try:
+        return GitHistory(find_repository(cwd)).commits_for(proposal).base.rev
+    except OBSTACLES as error:
+        obstacle = as_obstacle(error)
+        raise InputError(" ".join(map(str, (obstacle.reason, *obstacle.advice)))) from error
+
+
 def _check(command: Sequence[str], *, runs: int, known_failures: bool) -> CommandCheck | None:
     if not command:
         return None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from truepass.ci.records import PARENT, Made, Proposal
 from truepass.core.messages import say
-from truepass.repo.git import GitError, Repository, find_repository, git, split_paths
+from truepass.repo.git import GitError, Repository, find_repository, git, split_paths, write_out
 from truepass.repo.store import SUBMODULE
 from truepass.verify.records import Base, CannotRun
 
@@ -39,18 +39,8 @@ class GitHistory:
         return commits
 
     def write_out(self, commit: str, folder: Path) -> Path:
-        """Write the commit's files into a new folder. No file of the checkout has a say, not even `.gitattributes`."""
-        folder.mkdir()
-        env = {
-            "GIT_DIR": str(self._repository.git_dir),
-            "GIT_WORK_TREE": str(folder),
-            "GIT_INDEX_FILE": f"{folder}.index",
-            "GIT_LFS_SKIP_SMUDGE": "1",
-            # A partial clone gets the base's contents here, in one request.
-            "GIT_NO_LAZY_FETCH": "0",
-        }
-        git(folder, *self._options, "read-tree", "--reset", "-u", "--no-recurse-submodules", commit, env=env)
-        return folder
+        """Write the commit's files into a new folder. A partial clone gets their contents here, in one request."""
+        return write_out(self._repository, commit, folder, fetching=self._options)
 
     def _of_made(self, made: Made) -> Commits:
         # A shallow clone hides the parents from every command but this one.

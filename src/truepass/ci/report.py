@@ -10,6 +10,7 @@ from truepass.core.verdict import Verdict
 from truepass.evidence.saved_commands import id_for
 from truepass.issues import status_report
 from truepass.issues.status import Status, StatusItem
+from truepass.render.markdown import inert
 from truepass.render.terminal import Line, harmless, plain_text
 from truepass.verify.records import Cause, SceneResult
 from truepass.verify.report import command, scenes
@@ -145,4 +146,4 @@ def _clean(text: str, most: int) -> str:
 
 
 def _safe(text: str) -> str:
-    return status_report.inert(_clean(text, _LONGEST_LINE))
+    return inert(_clean(text, _LONGEST_LINE))

@@ -11,27 +11,22 @@ from truepass.ci import github
 from truepass.ci import report as ci
 from truepass.ci.api import fetch_for, verify_proposal
 from truepass.ci.records import CiResult, Proposal
-from truepass.cli.options import FILE, WithCommand, check_options, json_option, junit_option, lang_option
+from truepass.cli.options import (
+    FILE,
+    WithCommand,
+    check_options,
+    fail_on_option,
+    json_option,
+    junit_option,
+    lang_option,
+    report_file_option,
+)
 from truepass.cli.output import json_text, print_json, write_file
 from truepass.core.errors import InputError
 from truepass.core.verdict import Verdict, overall
 from truepass.render import terminal
 from truepass.system.saving import writing
 from truepass.verify.report import junit
-
-_FAILURES = tuple(verdict for verdict in Verdict if verdict is not Verdict.PASS)
-_GROUPS = {"all": _FAILURES, "any": _FAILURES, "never": (), "none": ()}
-
-
-class _Verdicts(click.ParamType[frozenset[Verdict]]):
-    name = "verdicts"
-
-    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> frozenset[Verdict]:
-        known = {verdict.value: (verdict,) for verdict in _FAILURES} | _GROUPS
-        words = re.findall(r"[^\s,]+", str(value).lower().replace("-", "_")) or ["all"]
-        if unknown := [word for word in words if word not in known]:
-            self.fail(f"expected all, never, or some of {', '.join(_FAILURES)}; found {unknown[0]!r}", param, ctx)
-        return frozenset(verdict for word in words for verdict in known[word])
 
 
 @click.command("ci", cls=WithCommand)
@@ -40,11 +35,11 @@ class _Verdicts(click.ParamType[frozenset[Verdict]]):
 @click.option("--title", help="The pull request's title. Default: from GitHub's event.")
 @click.option("--labels", metavar="A,B", help="Its labels. Default: from GitHub's event.")
 @click.option("--fix/--no-fix", default=None, help="Whether it needs a control. Default: if it is marked as a fix.")
-@click.option("--fail-on", type=_Verdicts(), default="all", help="Those that fail the job: all, never, or a list.")
+@fail_on_option
 @click.option("--look", multiple=True, metavar="PATH", help="Also look at this page, before and after. Repeatable.")
 @check_options
 @click.option("--summary", "summary_file", type=FILE, help="Add the Markdown report. Default: $GITHUB_STEP_SUMMARY.")
-@click.option("--report", "report_file", type=FILE, help="Also write the JSON document.")
+@report_file_option
 @junit_option
 @click.option("--fetch-only", is_flag=True, help=f"Fetch the base, with ${github.TOKEN} on GitHub, and run nothing.")
 @lang_option

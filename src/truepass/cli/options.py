@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import re
 import time
 from collections.abc import Callable, Mapping
 from importlib import import_module
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from truepass.core.messages import LANGUAGES, Message
+from truepass.core.verdict import Verdict
 from truepass.render import terminal
 from truepass.repo import settings
 from truepass.repo.setting_values import parse_duration
@@ -21,6 +23,9 @@ Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
+_FAILURES = tuple(verdict for verdict in Verdict if verdict is not Verdict.PASS)
+_GROUPS = {"all": _FAILURES, "any": _FAILURES, "never": (), "none": ()}
+
 
 class Duration(click.ParamType[float]):
     name = "duration"
@@ -30,6 +35,17 @@ class Duration(click.ParamType[float]):
             return parse_duration(value)
         except ValueError as error:
             self.fail(str(error), param, ctx)
+
+
+class _Verdicts(click.ParamType[frozenset[Verdict]]):
+    name = "verdicts"
+
+    def convert(self, value: object, param: click.Parameter | None, ctx: click.Context | None) -> frozenset[Verdict]:
+        known = {verdict.value: (verdict,) for verdict in _FAILURES} | _GROUPS
+        words = re.findall(r"[^\s,]+", str(value).lower().replace("-", "_")) or ["all"]
+        if unknown := [word for word in words if word not in known]:
+            self.fail(f"expected all, never, or some of {', '.join(_FAILURES)}; found {unknown[0]!r}", param, ctx)
+        return frozenset(verdict for word in words for verdict in known[word])
 
 
 def together(*options: Decorator) -> Decorator:
@@ -51,6 +67,10 @@ base_option = click.option(
     "--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed."
 )
 junit_option = click.option("--junit", "junit_file", type=FILE, help="Also write JUnit XML.")
+report_file_option = click.option("--report", "report_file", type=FILE, help="Also write the JSON document.")
+fail_on_option = click.option(
+    "--fail-on", type=_Verdicts(), default="all", help="The verdicts that fail the job: all, never, or a list."
+)
 check_options = together(
     click.option(
         "--runs",

@@ -1,6 +1,5 @@
 """An issue's status, or the current change's. In the terminal the headline comes last, where `tail` shows it."""
 
-import re
 import time
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +9,7 @@ from truepass.issues.code_spans import as_code
 from truepass.issues.records import stamp
 from truepass.issues.status import ItemKind, Status, StatusItem
 from truepass.render.documents import plain
+from truepass.render.markdown import inert
 from truepass.render.terminal import Line, harmless
 
 SECTIONS = {"verified": "green", "unverified": "red", "cannot_verify": "yellow", "risks": "yellow"}
@@ -123,12 +123,3 @@ def _parts(item: StatusItem, lang: str, when: str) -> list[str]:
 
 def _label(name: str, lang: str) -> str:
     return say(f"issues.record.label.{name}").text(lang)
-
-
-def inert(text: str) -> str:
-    """Escape everything that Markdown would act on, except inline code."""
-    pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", " ".join(harmless(text).split()))
-    # Every second piece is code.
-    return "".join(
-        each if place % 2 else re.sub(r"[\\`~*<\[\]#|]", r"\\\g<0>", each) for place, each in enumerate(pieces)
-    )

@@ -1,7 +1,7 @@
 """Finding a repository and asking git about it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -121,6 +121,23 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
     if done.exit_code:
         raise GitError(done.stderr.decode(errors="replace").strip() or f"git {arguments[0]} exited {done.exit_code}")
     return done.stdout
+
+
+def write_out(repository: Repository, commit: str, folder: Path, *, fetching: Sequence[str] | None = None) -> Path:
+    """Write a commit's files into a new folder. No file of the checkout has a say, not even `.gitattributes`.
+
+    A partial clone fetches what it lacks only if `fetching` is given, with those options of git's. Raises GitError.
+    """
+    folder.mkdir(parents=True)
+    env = {
+        "GIT_DIR": str(repository.git_dir),
+        "GIT_WORK_TREE": str(folder),
+        "GIT_INDEX_FILE": f"{folder}.index",
+        "GIT_LFS_SKIP_SMUDGE": "1",
+        "GIT_NO_LAZY_FETCH": "1" if fetching is None else "0",
+    }
+    git(folder, *(fetching or ()), "read-tree", "--reset", "-u", "--no-recurse-submodules", commit, env=env)
+    return folder
 
 
 def without_repository(env: Mapping[str, str]) -> dict[str, str]:

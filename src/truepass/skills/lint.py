@@ -31,7 +31,7 @@ def lint_skill_files(skill: SkillFile, suite: Path | None, queries: Sequence[Pat
     problems = [*_lint_skill_file(skill), *dead_references(skill)]
     if not suite:
         problems.append(warning(1, "no_suite.skill"))
-    results = [LintResult(problems=_placed(problems, skill.path, skill.text), files=1, criteria=0)]
+    results = [LintResult(problems=placed(problems, skill.path, skill.text), files=1, criteria=0)]
     if suite:
         results.append(_lint_data_file(suite, lint_suite, skill))
     results += [_lint_data_file(path, lint_queries, skill) for path in queries]
@@ -43,12 +43,12 @@ def _lint_data_file(path: Path, rules: _Rules, skill: SkillFile) -> LintResult:
         text = "" if path.is_dir() else read_text(path, limit=LARGEST)
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=text, located=True)
     except InputError as fault:
-        return LintResult(problems=_placed([_unusable(path, fault)], path, ""), files=1, criteria=0)
+        return LintResult(problems=placed([unusable(path, fault)], path, ""), files=1, criteria=0)
     cuts = (cut_problem(cut, Severity.WARNING) for cut in (cut_values_in(text, path) if text else ()))
-    return LintResult(problems=_placed([*cuts, *rules(suite, skill)], path, text), files=1, criteria=len(suite.cases))
+    return LintResult(problems=placed([*cuts, *rules(suite, skill)], path, text), files=1, criteria=len(suite.cases))
 
 
-def _unusable(path: Path, fault: InputError) -> Problem:
+def unusable(path: Path, fault: InputError) -> Problem:
     """Turn an error such as `evals.json:3:7: not valid JSON` into a problem on its line."""
     place = re.match(rf"{re.escape(str(path))}:(?:(\d+):(?:\d+:)?)? *", str(fault))
     if not place:
@@ -56,7 +56,7 @@ def _unusable(path: Path, fault: InputError) -> Problem:
     return error(int(place[1] or 1), "skill_files.unusable", problem=str(fault)[place.end() :])
 
 
-def _placed(problems: Iterable[Problem], path: Path, text: str) -> tuple[Problem, ...]:
+def placed(problems: Iterable[Problem], path: Path, text: str) -> tuple[Problem, ...]:
     """Sort the problems, and give each its file and source line. Line 1 means the whole file, and is not quoted."""
     sources = dict(enumerate(text.split("\n")[1:], 2))
     return tuple(

@@ -5,6 +5,7 @@ import click
 from truepass.cli.options import LazyGroup
 
 _COMMANDS = {
+    "check": "Lint every skill of a repository, and test those that changed.",
     "init": "Start a suite for a skill.",
     "lint": "Find faults in SKILL.md, and what makes its suite or its queries weak.",
     "cases": "Show how a file of cases or trigger queries is understood.",

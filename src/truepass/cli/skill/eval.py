@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from truepass.cli.options import language
+from truepass.cli.options import language, together
 from truepass.cli.output import print_json, write_file
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
@@ -22,21 +22,27 @@ from truepass.skills.permodel import gravest_exit_code, one_document, options_pe
 from truepass.skills.runs.options import RunOptions
 from truepass.skills.skillfile import read_skill
 
+evaluation_options = together(
+    click.option("--evals", metavar="FILE", help="The suite. Default: the one in evals/ or in the workspace."),
+    click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id. Repeatable."),
+    click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable."),
+    click.option("--baseline", metavar="previous|REV|DIR", help="An earlier version to beat. Default: no skill."),
+    click.option("--reuse-baseline", is_flag=True, help="Take unchanged baseline runs from the last iteration."),
+    click.option(
+        "--invoke",
+        type=click.Choice(INVOCATIONS, case_sensitive=False),
+        help="Tell the agent to use the skill (the default), or leave it to fire.",
+    ),
+    click.option("--rubric", metavar="FILE|default", help="Also score each run on this rubric."),
+    click.option(
+        "--hypothesis", default="", metavar="TEXT", help="What your change should bring about; stored with it."
+    ),
+)
+
 
 @click.command("eval")
 @click.argument("skill", default=".")
-@click.option("--evals", metavar="FILE", help="The suite. Default: the one in evals/ or in the workspace.")
-@click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id. Repeatable.")
-@click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable.")
-@click.option("--baseline", metavar="previous|REV|DIR", help="An earlier version to beat. Default: no skill.")
-@click.option("--reuse-baseline", is_flag=True, help="Take unchanged baseline runs from the last iteration.")
-@click.option(
-    "--invoke",
-    type=click.Choice(INVOCATIONS, case_sensitive=False),
-    help="Tell the agent to use the skill (the default), or leave it to fire.",
-)
-@click.option("--rubric", metavar="FILE|default", help="Also score each run on this rubric.")
-@click.option("--hypothesis", default="", metavar="TEXT", help="What your change should bring about; stored with it.")
+@evaluation_options
 @run_options_with_models
 @judge_options
 @report_options

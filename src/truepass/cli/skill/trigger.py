@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.options import json_option, lang_option, language, together
 from truepass.cli.output import json_text, print_json, write_file
 from truepass.cli.progress import watching
 from truepass.cli.spending import confirm, judge_option, options_of, run_options_with_models
@@ -29,14 +29,17 @@ queries_option = click.option(
 steps_option = click.option(
     "--max-steps", type=click.IntRange(min=1), metavar="N", help="End a run after N tool calls. Default: 8."
 )
+minimum_options = together(
+    click.option("--min-precision", type=float, metavar="SHARE", help="Exit 1 if precision is less, as in 0.9."),
+    click.option("--min-recall", type=float, metavar="SHARE", help="Exit 1 if recall is less."),
+)
 
 
 @click.command("trigger")
 @click.argument("skill", default=".")
 @queries_option
 @click.option("--with", "siblings", multiple=True, metavar="SKILL", help="Install this skill beside it. Repeatable.")
-@click.option("--min-precision", type=float, metavar="SHARE", help="Exit 1 if precision is less, as in 0.9.")
-@click.option("--min-recall", type=float, metavar="SHARE", help="Exit 1 if recall is less.")
+@minimum_options
 @click.option("--baseline", metavar="REV|DIR", help="An earlier version, to put the same queries to.")
 @click.option("--fail-on-regression", is_flag=True, help="Exit 1 if it loses a query that --baseline gets right.")
 @click.option("--generate", is_flag=True, help="Have the judge draft 20 queries into a new file, and run nothing.")

@@ -53,7 +53,7 @@ def run_and_grade(
         iteration = plan.resumed or _new_iteration(plan)
         with locked(iteration):
             opened = opened_folders(plan.setup.allow_tools)
-            scripts = ScriptRunner([plan.folder, plan.suite.path.parent], runner.site.scratch, opened)
+            scripts = ScriptRunner([plan.suite_home, plan.suite.path.parent], runner.site.scratch, opened)
             grader = Grader(judge, scripts, characters, lang)
             _Execution(plan, iteration, runner, grader, how, watch).run()
     return iteration

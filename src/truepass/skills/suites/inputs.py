@@ -78,6 +78,12 @@ class Inputs:
         """Return what a case's folders hold and the agent does not get, by its places. Raises InputError."""
         return [_joined(place, name) for place, found in self._placed(case) for name in found.left_out]
 
+    def sources(self, case: Case) -> list[Path]:
+        """Return the files and folders on disk that a case names as its inputs and its history, unread."""
+        named = [each.path for each in case.files if each.content is None]
+        named += [case.git] if isinstance(case.git, str) else []
+        return [found for path in named if (found := find(path, self._folders))]
+
     def _placed(self, case: Case) -> Iterator[tuple[str, InputFolder]]:
         """Yield where each input goes in the agent's folder, and its contents. The top is the empty place."""
         said = "\n".join(case.prompts)

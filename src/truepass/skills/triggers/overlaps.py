@@ -64,7 +64,7 @@ def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
     for path in paths:
         if not os.path.exists(path):
             raise InputError(f"{path}: does not exist. Name skills, or folders that hold them.")
-        for file in _skill_files(str(path), entered) if os.path.isdir(path) else [str(path)]:
+        for file in skill_files_under(str(path), entered) if os.path.isdir(path) else [str(path)]:
             try:
                 skill = read_skill(file, quickly=True)
             except InputError as problem:
@@ -165,7 +165,7 @@ def _product(first: Vector, second: Vector) -> float:
     return sum(first[term] * second[term] for term in sorted(first.keys() & second.keys()))
 
 
-def _skill_files(top: str, entered: set[tuple[int, int]]) -> Iterator[str]:
+def skill_files_under(top: str, entered: set[tuple[int, int]]) -> Iterator[str]:
     """Yield each SKILL.md under a folder. Links are followed, as skills are often installed as links.
 
     A skill's own folders are not entered. `entered` collects the folders seen, so that none is read twice.

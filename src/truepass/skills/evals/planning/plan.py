@@ -52,6 +52,8 @@ class EvalPlan:
     """Where the user keeps the skill. On resuming, `skill` is the iteration's snapshot."""
     baseline: Bundle | None
     suite: Suite
+    suite_home: Path
+    """The folder from which the suite's paths start."""
     cases: tuple[PlannedCase, ...]
     setup: EvalSetup
     agent: Agent
@@ -169,11 +171,11 @@ def chosen_cases(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> lis
         return list(suite.cases)
     _refuse_unknown(suite, names, tags)
     wanted = {name.casefold() for name in names}
-    return [case for case in suite.cases if wanted & _names_of(case) or set(tags) & set(case.tags)]
+    return [case for case in suite.cases if wanted & names_of(case) or set(tags) & set(case.tags)]
 
 
 def _refuse_unknown(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> None:
-    known_names = {name for case in suite.cases for name in _names_of(case)}
+    known_names = {name for case in suite.cases for name in names_of(case)}
     for name in names:
         if name.casefold() not in known_names:
             raise InputError(f"--case {name}: the cases are {', '.join(case.label for case in suite.cases)[:600]}")
@@ -183,7 +185,7 @@ def _refuse_unknown(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> 
             raise InputError(f"--tag {tag}: the tags are {', '.join(sorted(known_tags))[:600] or 'none'}")
 
 
-def _names_of(case: Case) -> set[str]:
+def names_of(case: Case) -> set[str]:
     return {case.name.casefold(), str(case.number if case.id is None else case.id).casefold()}
 
 

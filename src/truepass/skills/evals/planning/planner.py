@@ -44,6 +44,8 @@ class EvalOptions:
 
     evals: str | os.PathLike[str] | None = None
     """The suite. Default: the one in the skill's `evals/` or in its workspace."""
+    suite_home: Path | None = None
+    """The copy of the skill from which the suite's inputs and scripts are taken. Default: the skill itself."""
     baseline: str | None = None
     """`previous`, a git revision or a folder. Default: no skill."""
     invoke: str | None = None
@@ -69,7 +71,8 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     flags = _flags(skill, what, workspace, is_new=not manifest)
     setup, agent = settle_setup(EvalSetup, how, flags, manifest.setup if manifest else None)
 
-    suite = read_suite(resolved(setup.evals, workspace), skill=skill.name, skill_folder=skill.folder)
+    home = what.suite_home or skill.folder
+    suite = read_suite(resolved(setup.evals, workspace), skill=skill.name, skill_folder=home)
     if not manifest and not what.invoke:
         setup = msgspec.structs.replace(setup, invoke=suite.invoke)
     chosen = _cases_with_rubrics(suite, setup, workspace)
@@ -78,7 +81,7 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
         chosen = [case.between_versions() for case in chosen]
     baseline_key = _baseline_key(agent, setup, versions, skill.folder)
     check_total(2 * len(chosen) * setup.runs)
-    cases = plans.planned_cases(suite, chosen, skill.folder, baseline_key=baseline_key)
+    cases = plans.planned_cases(suite, chosen, home, baseline_key=baseline_key)
     if manifest and plans.suite_digest(cases) != manifest.suite_digest:
         raise InputError(
             f"--resume: the cases have changed since {resumed}. Undo that, or start anew without --resume."
@@ -91,6 +94,7 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
         folder=skill.folder,
         baseline=versions.baseline,
         suite=suite,
+        suite_home=home,
         cases=cases,
         setup=setup,
         agent=agent,
