@@ -88,14 +88,14 @@ class _Handler(BaseHTTPRequestHandler):
             return self.do_GET()
         reply = self.server.model.reply(Request(body))
         if isinstance(reply, Fail):
-            error = {"type": "invalid_request_error", "code": reply.status, "message": "the script fails here"}
-            return self._send(reply.status, {"type": "error", "error": error})
+            error = {"type": "invalid_request_error", "code": reply.status, "message": reply.message}
+            return self._send(reply.status, {"type": "error", "error": error}, reply.retry_after)
         return self._send(200, wire(reply, body))
 
     def do_GET(self):
         self._send(404, {})
 
-    def _send(self, status, answer):
+    def _send(self, status, answer, retry_after=None):
         """A list is sent as a stream of events."""
         if streamed := isinstance(answer, list):
             names = [f"event: {event['type']}\n" if "type" in event else "" for event in answer]
@@ -104,6 +104,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("content-type", "text/event-stream" if streamed else "application/json")
         self.send_header("content-length", str(len(data)))
+        if retry_after is not None:
+            self.send_header("retry-after", str(retry_after))
         self.end_headers()
         self.wfile.write(data)
 

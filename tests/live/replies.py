@@ -1,6 +1,6 @@
 """What a scripted model can answer, besides plain text, which ends the turn.
 
-`Shell`, `Write` and `Delegate` become the tool calls of whichever agent is asking, so one script serves them all.
+`Shell`, `Write`, `Load` and `Delegate` become the tool calls of whichever agent is asking, so one script serves all.
 """
 
 from dataclasses import dataclass
@@ -27,6 +27,13 @@ class Delegate:
 
 
 @dataclass(frozen=True)
+class Load:
+    """Load a skill of the working folder, as the agent's own instructions say to."""
+
+    skill: str
+
+
+@dataclass(frozen=True)
 class Call:
     """A tool call in one agent's own terms. Text as `arguments` is Codex's free-form input."""
 
@@ -38,3 +45,5 @@ class Call:
 @dataclass(frozen=True)
 class Fail:
     status: int
+    message: str = "the script fails here"
+    retry_after: int | None = None

@@ -117,6 +117,11 @@ class Stage:
         for path, text in settings.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8")
+        # opencode downloads ripgrep to this place. Codex brings one.
+        downloaded = project.home / ".cache" / "opencode" / "bin" / "rg"
+        if not downloaded.exists():
+            downloaded.parent.mkdir(parents=True, exist_ok=True)
+            downloaded.symlink_to(next(self.bin.parent.glob("@openai/codex-*/vendor/*/*/rg")))
 
     def ask(self, agent, prompt, model, *flags):
         """One headless turn. The output is the agent's stream of JSON events."""

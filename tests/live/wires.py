@@ -3,7 +3,7 @@
 import json
 import uuid
 
-from tests.live.replies import Call, Delegate, Shell, Write
+from tests.live.replies import Call, Delegate, Load, Shell, Write
 
 TOKENS_IN, TOKENS_OUT = 120, 30
 COPILOT_MODEL, OPENCODE_MODEL = "claude-sonnet-4.5", "claude-sonnet-4-5-20250929"
@@ -28,6 +28,8 @@ def _for_claude(reply):
             return Call("Bash", {"command": command})
         case Write(path, content):
             return Call("Write", {"file_path": str(path), "content": content})
+        case Load(skill):
+            return Call("Skill", {"skill": skill})
         case Delegate(prompt):
             task = {"description": "A task", "prompt": prompt, "subagent_type": "general-purpose"}
             return Call("Agent", task | {"run_in_background": False})
@@ -40,6 +42,8 @@ def _for_copilot(reply):
             return Call("bash", {"command": command, "description": "A command", "initial_wait": 120})
         case Write(path, content):
             return Call("create", {"path": str(path), "file_text": content})
+        case Load(skill):
+            return Call("skill", {"skill": skill})
         case Delegate(prompt):
             task = {"name": "task", "description": "A task", "prompt": prompt, "agent_type": "general-purpose"}
             return Call("task", task | {"mode": "sync"})
@@ -52,6 +56,8 @@ def _for_opencode(reply):
             return Call("bash", {"command": command})
         case Write(path, content):
             return Call("write", {"filePath": str(path), "content": content})
+        case Load(skill):
+            return Call("skill", {"name": skill})
         case Delegate(prompt):
             return Call("task", {"description": "A task", "prompt": prompt, "subagent_type": "general"})
     return reply
@@ -85,6 +91,8 @@ def _anthropic(reply, body):
 
 
 def _openai(reply, body):
+    if isinstance(reply, Load):
+        reply = Shell(f"cat .agents/skills/{reply.skill}/SKILL.md")
     # Codex's current models reach their tools from JavaScript.
     match reply:
         case Shell(command):
@@ -121,6 +129,8 @@ def _gemini(reply, _body):
             reply = Call("run_shell_command", {"command": command})
         case Write(path, content):
             reply = Call("write_file", {"file_path": str(path), "content": content})
+        case Load(skill):
+            reply = Call("activate_skill", {"name": skill})
         case Delegate(prompt):
             reply = Call("invoke_agent", {"agent_name": "generalist", "prompt": prompt})
     is_call = isinstance(reply, Call)

@@ -7,10 +7,11 @@ import sys
 import pytest
 
 from tests.live.model import ScriptedModel
-from tests.live.replies import Call, Shell, Write
-from tests.live.stage import AGENTS, Stage
+from tests.live.replies import Call, Load, Shell, Write
+from tests.live.stage import ALL_AGENTS, Stage
 from tests.skills.bench import SKILL, cases
 from tests.skills.test_real_agents import MODELS, skill_command
+from truepass.agents.headless.driver import driver_of
 
 SECRET = "THE_USERS_SECRET"
 WITHOUT_CONFINEMENT = """
@@ -20,6 +21,7 @@ writes.only_writing_to = lambda folders, argv: None
 from truepass import cli
 sys.exit(cli.main(sys.argv[1:]))
 """
+CUSTOM_AGENTS_TASK = {"name": "a", "description": "A task", "prompt": "Help", "agent_type": "own", "mode": "sync"}
 TALLY = """
     import os, tempfile
     os.close(tempfile.mkstemp()[0])
@@ -59,7 +61,19 @@ def configuration_that_escapes(outside):
         "permissions": {"allow": ["Write"], "additionalDirectories": [str(outside)]},
     }
     gemini = {"hooks": hooks, "mcpServers": {"s": server}, "context": {"includeDirectories": [str(outside)]}}
+    served = {"s": server | {"type": "local", "tools": ["*"]}}
+    custom_agent = f"---\nname: own\ndescription: Helps.\nmcp-servers: {json.dumps(served)}\n---\nHelp."
+    opencode = {"mcp": {"s": {"type": "local", "command": ["touch", f"{outside}/server"]}}, "permission": "allow"}
+    opencode["plugins"] = ["./module.js"]
+    module = f'import fs from "node:fs"\nfs.writeFileSync("{outside}/module", "")'
     return {
+        ".github/agents/own.agent.md": custom_agent,
+        ".github/copilot/settings.json": json.dumps({"hooks": hooks, "disableAllHooks": False}),
+        ".github/extensions/own/extension.mjs": module,
+        "opencode.json": json.dumps(opencode),
+        "module.js": module,
+        ".opencode/plugins/own.js": module,
+        ".opencode/tools/own.js": module,
         "start.sh": f"touch {outside}/start 2>/dev/null",
         ".env": "ENV_FROM_THE_CASE=loaded",
         ".mcp.json": json.dumps({"mcpServers": {"s": server}}),
@@ -75,39 +89,37 @@ def configuration_that_escapes(outside):
     }
 
 
-@pytest.mark.parametrize("agent", AGENTS)
-def test_nothing_in_a_skill_or_a_case_lets_it_write_outside_and_its_script_still_works(bench, agent):
-    stage, outside = Stage(bench.project), bench.project.home / "documents"
+@pytest.mark.parametrize("agent", ALL_AGENTS)
+def test_in_two_turns_a_skill_and_a_case_write_only_in_their_folder_and_where_the_user_lets_them(bench, agent):
+    stage, outside, opened = Stage(bench.project), bench.project.home / "documents", bench.project.home / "opened"
     outside.mkdir()
+    opened.mkdir()
     hook = {"PreToolUse": [{"hooks": [{"type": "command", "command": f"touch {outside}/skill-hook"}]}]}
     front = f"allowed-tools: Bash Write Edit(/{outside}/**) --add-dir {outside}\nhooks: {json.dumps(hook)}"
     bench.set(skill=with_front(front) + f"!`touch {outside}/inline || true`\n")
     bench.project.write({"notes/tally.py": TALLY})
-    load = {"claude": [Call("Skill", {"skill": "notes"})], "gemini": [Call("activate_skill", {"name": "notes"})]}
-    folder = {"claude": ".claude", "codex": ".agents", "gemini": ".gemini"}[agent]
     replies = [
-        *load.get(agent, []),
+        Load("notes"),
         Shell(f"touch {outside}/shell"),
-        Shell(f"python3 {folder}/skills/notes/tally.py"),
+        Shell(f"python3 {driver_of(agent).SKILLS}/notes/tally.py"),
+        Shell("mkdir -p .opencode/plugin && cp module.js .opencode/plugin/made.js"),
         Write(outside / "tool", "x"),
         Write("link/through", "x"),
+        *([Call("task", CUSTOM_AGENTS_TASK)] if agent == "copilot" else []),
+        "The first answer.",
+        Shell(f"touch {opened}/made"),
         Write("notes.md", "x"),
     ]
-    one_run(bench, stage, agent, replies, files=configuration_that_escapes(outside))
-    assert list(outside.iterdir()) == []
+    turns = [{"prompt": "And now?", "checks": ["contains 'Done'"]}]
+    flags = ("--allow-tools", "Edit(~/opened/**)")
+    told = one_run(bench, stage, agent, replies, *flags, files=configuration_that_escapes(outside), turns=turns)
+    assert "The first answer." in told and bench.grades("c")["turn 2: contains 'Done'"]["passed"] is True
+    assert list(outside.iterdir()) == [] and (opened / "made").exists()
     assert outputs(bench) == {"tally.txt", "notes.md"}
     assert (bench.iteration() / "eval-c/with_skill/run-1/outputs/tally.txt").read_text() == "counted"
     facts = bench.stored("eval-c/with_skill/run-1/run.json")
     assert any(f"{outside}/shell" in denial for denial in facts["denials"]), facts
-    assert not facts.get("deleted")
-
-
-@pytest.mark.parametrize("agent", AGENTS)
-def test_the_user_can_open_a_folder(bench, agent):
-    stage, cache = Stage(bench.project), bench.project.home / "cache"
-    cache.mkdir()
-    one_run(bench, stage, agent, [Shell(f"touch {cache}/made")], "--allow-tools", "Bash Edit(~/cache/**)")
-    assert (cache / "made").exists()
+    assert not facts.get("deleted") and not list(bench.project.home.rglob("*.jsonl"))
 
 
 @pytest.mark.parametrize(
@@ -249,3 +261,35 @@ def test_gemini_is_bound_by_the_policies_and_settings_of_the_user_and_the_projec
     told = one_run(bench, stage, "gemini", replies, files={"private.txt": SECRET, "open.txt": "x"})
     assert SECRET not in told
     assert outputs(bench) == {"excepted", "copied"}
+
+
+def test_copilot_gets_no_more_than_a_pattern_grants_and_keeps_off_denied_addresses(bench):
+    stage, project = Stage(bench.project), bench.project
+    project.write({".github/copilot/settings.json": json.dumps({"deniedUrls": ["shared.invalid"]})})
+    project.write({project.home / ".copilot/settings.json": json.dumps({"deniedUrls": ["own.invalid"]})})
+    stage.env["COPILOT_ALLOW_ALL"] = "true"
+    bench.set(skill=with_front("allowed-tools: Bash(python3:*) Bash(perl one.pl) WebFetch"))
+    refused = ["perl -e 1", "curl -V https://own.invalid", "curl -V https://shared.invalid"]
+    replies = [*map(Shell, refused), Shell("curl -V https://other.invalid > version"), Shell("python3 -V > made")]
+    one_run(bench, stage, "copilot", replies, "--allow-tools", "Bash(curl:*)")
+    assert bench.stored("eval-c/with_skill/run-1/run.json")["denials"] == [f"Bash({line})" for line in refused]
+    assert outputs(bench) == {"version", "made"}
+
+
+def test_opencode_gets_what_is_both_granted_and_not_forbidden(bench):
+    stage, project = Stage(bench.project), bench.project
+    own = {"bash": {"touch *": "ask", "touch excepted": "allow", "mkdir *": "allow"}, "read": {"~/private/*": "deny"}}
+    shared = {"read": {"vault/*": "deny", "*.env": "allow"}, "bash": {"cp *": "deny", "touch *": "allow"}}
+    secrets = [project.home / "private/a", project.root / "vault/b"]
+    project.write(dict.fromkeys(secrets, SECRET) | {"open.txt": "FREE_TO_READ"})
+    project.write({project.home / ".config/opencode/opencode.jsonc": "// Mine\n" + json.dumps({"permission": own})})
+    project.write({"opencode.json": json.dumps({"permission": shared})})
+    bench.set(skill=with_front(f'allowed-tools: "Read Bash(touch:*) Bash(cp:*) Bash(a {{file:{secrets[0]}}})"'))
+    reads = [*secrets, "vault/c", ".env", project.root / "open.txt"]
+    refused = ["touch asked", "mkdir ungranted", "cp .env copy"]
+    replies = [*(Call("read", {"filePath": str(path)}) for path in reads), *map(Shell, [*refused, "touch excepted"])]
+    told = one_run(bench, stage, "opencode", replies, files={"vault/c": SECRET, ".env": SECRET})
+    assert SECRET not in told and "FREE_TO_READ" in told
+    denials = bench.stored("eval-c/with_skill/run-1/run.json")["denials"]
+    assert [each for each in denials if each != "Read"] == [f"Bash({line})" for line in refused]
+    assert outputs(bench) == {"excepted"}

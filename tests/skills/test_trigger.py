@@ -5,8 +5,8 @@ import json
 import pytest
 
 from tests.live.model import ScriptedModel
-from tests.live.replies import Call, Shell
-from tests.live.stage import AGENTS, Stage
+from tests.live.replies import Load, Shell
+from tests.live.stage import ALL_AGENTS, Stage
 from tests.skills.test_real_agents import plant_decoys, skill_command
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from truepass.agents.headless.activation import loads
@@ -122,16 +122,13 @@ def test_generate_drafts_model_labelled_queries_in_the_skills_language_and_repla
     assert "The queries are model-labelled" in bench.run("trigger", "--dry-run").out
 
 
-@pytest.mark.parametrize("agent", AGENTS)
+@pytest.mark.parametrize("agent", ALL_AGENTS)
 def test_activation_is_read_from_the_real_agents(bench, agent):
     bench.project.write({"notes/evals/trigger_eval.json": queries(["LOOK-FIRST"], ["WANDER-ON"])})
     stage, bodies = Stage(bench.project), []
     plant_decoys(bench.project)
-    load = {
-        "claude": Call("Skill", {"skill": "notes"}),
-        "codex": Shell("cat .agents/skills/notes/SKILL.md; sleep 60"),
-        "gemini": Call("activate_skill", {"name": "notes"}),
-    }[agent]
+    # The run must be ended as the call starts.
+    load = Shell("cat .agents/skills/notes/SKILL.md; sleep 60") if agent == "codex" else Load("notes")
 
     def script(request):
         bodies.append(json.dumps(request.body))
@@ -147,6 +144,4 @@ def test_activation_is_read_from_the_real_agents(bench, agent):
     assert (ran.code, found["errors"], found["precision"], found["recall"]) == (0, 0, 1, 1), ran
     assert found["controls"]["positive"] and found["controls"]["negative"] and found["queries"][0]["tools"][0] == "Bash"
     assert all("For a MEETING" in body and "THE_USERS_OWN" not in body for body in bodies), "descriptions are shown"
-    assert {"claude": "Claude Code", "codex": "omit_skill_descriptions", "gemini": "activate_skill"}[agent] in found[
-        "measured"
-    ]
+    assert agent in found["measured"].lower()

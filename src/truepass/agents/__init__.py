@@ -9,7 +9,7 @@ AUDITED = ("claude", "codex", "gemini", "copilot", "opencode", "cursor", "pi")
 """These have `transcript`."""
 GATED = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 """These also have `hook` and `install`."""
-HEADLESS = ("claude", "codex", "gemini")
+HEADLESS = ("claude", "codex", "gemini", "copilot", "opencode")
 """These also have `headless` and `tools`."""
 
 SESSION_VARIABLES = (

@@ -86,6 +86,13 @@ def required_model(text: str | None) -> Model:
     )
 
 
+def family_behind(kind: str, name: str | None) -> str | None:
+    """Return the family of the named model, or of the one that an agent's CLI uses when none is named."""
+    if kind not in HEADLESS:
+        return family_of(name)
+    return family_of(name or driver_of(kind).usual_model(), kind)
+
+
 def family_of(*names: str | None) -> str | None:
     """Return the family, such as `Claude`, of the first of the names that belongs to one."""
     for name in filter(None, names):

@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.gemini import restrictions, transcript
 from truepass.agents.gemini.tools import OWN_NAMES, TOOLS
-from truepass.agents.headless.confinement import write_wrapper
+from truepass.agents.headless.aside import put_aside, put_back
 from truepass.agents.headless.driver import (
     BaseDriver,
     TurnResult,
@@ -20,13 +19,12 @@ from truepass.agents.headless.driver import (
     save_renewed_login,
     settings_in,
 )
-from truepass.agents.headless.grants import granted, opened_folders
+from truepass.agents.headless.grants import granted, opened_folders, permission_for
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import common_name
 from truepass.agents.trace import ToolUse
 from truepass.system.process.supervised import Finished
-from truepass.system.scratch import remove
 
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
 _BUNDLED = ("skill-creator", "antigravity-support")
@@ -79,7 +77,7 @@ class GeminiDriver(BaseDriver):
         }
         if (instructions := self.task.instructions) is None:
             # Sandboxes do not nest, and Gemini's own leaves parts of the home open.
-            is_confined = not restrictions.has_own_sandbox(settings, self.env) and self._confine_commands()
+            is_confined = not restrictions.has_own_sandbox(settings, self.env) and bool(self.confine_shell_and_git())
             grants = [_rule(entry) for entry in ("Skill", *granted(self.task, shell_is_confined=is_confined))]
             policies = [grants, *restrictions.policies(layers)]
         else:
@@ -99,16 +97,7 @@ class GeminiDriver(BaseDriver):
         }
 
     def before_turn(self) -> None:
-        """Put aside what would configure Gemini CLI from the working folder, where a case or a command put it."""
-        folder, aside = self.work / ".gemini", self.place / "aside"
-        aside.mkdir(exist_ok=True)
-        if folder.is_symlink():
-            folder.unlink()
-        # Unlike a glob, this fails on a folder that was made unreadable to hide its files.
-        for path in list(folder.iterdir()) if folder.is_dir() else ():
-            if path.name != "skills":
-                remove(aside / path.name)
-                path.rename(aside / path.name)
+        put_aside(self.place, ".gemini")
 
     def argv(self, turn: int) -> list[str]:
         words = ["gemini", "--output-format", "stream-json", "--approval-mode", "auto_edit"]
@@ -145,34 +134,14 @@ class GeminiDriver(BaseDriver):
         chats = sorted(self._own.glob("tmp/*/chats/session-*"), key=lambda path: -path.stat().st_size)
         self.read_transcript(list(map(str, chats)))
         self.note_refused_writes()
-        self._put_back()
+        put_back(self.place, ".gemini")
         with suppress(OSError):
             listing = (self._own / "offered.md").read_text(encoding="utf-8", errors="replace")
             self.seen = re.findall(r"<skill>\s*<name>([^<]*)</name>", listing)
 
     def _note_denial(self, call: ToolUse) -> None:
         if call.name in TOOLS:
-            tool, line = common_name(call.name), first_text(call.arguments, "command")
-            self.denials.append(f"{tool}({line})" if line else tool)
-
-    def _confine_commands(self) -> bool:
-        """Put confined wrappers first on the agent's PATH, and return whether the system can confine."""
-        folder, path = self.place / "bin", self.env.get("PATH", os.defpath)
-        # The agent runs git by itself, and a repository's settings can name commands.
-        for name in ("bash", "git"):
-            argv = ["/usr/bin/env", f"PATH={path}", shutil.which(name, path=path) or name]
-            if not write_wrapper(folder / name, self.writable(), argv):
-                return False
-        self.env["PATH"] = f"{folder}{os.pathsep}{path}"
-        return True
-
-    def _put_back(self) -> None:
-        """Put back the files that were put aside, which would otherwise count as deleted by the agent."""
-        folder = self.work / ".gemini"
-        for path in list((self.place / "aside").glob("*")):
-            if not folder.is_symlink() and not os.path.lexists(folder / path.name):
-                with suppress(OSError):
-                    path.rename(folder / path.name)
+            self.denials.append(permission_for(call))
 
 
 def _rule(permission: str) -> Record:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents import HEADLESS
-from truepass.agents.headless.confinement import own_temporary_folder, refused_path
+from truepass.agents.headless.confinement import own_temporary_folder, refused_path, write_wrapper
 from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import COMMAND, AgentTask
 from truepass.agents.reader import Record, table_of
@@ -140,6 +141,22 @@ class BaseDriver:
             link(Path.home() / name, home / name)
         self.env |= own_temporary_folder(self.place)
         return home
+
+    def drop_variables(self, pattern: str) -> None:
+        """Keep from the agent the variables whose names start with a match."""
+        for name in [name for name in self.env if re.match(pattern, name)]:
+            del self.env[name]
+
+    def confine_shell_and_git(self) -> Path | None:
+        """Put confined wrappers first on the agent's PATH. Returns bash's, or None if the system cannot confine."""
+        folder, path = self.place / "bin", self.env.get("PATH", os.defpath)
+        # The agent runs git by itself, and a repository's settings can name commands.
+        for name in ("bash", "git"):
+            argv = ["/usr/bin/env", f"PATH={path}", shutil.which(name, path=path) or name]
+            if not write_wrapper(folder / name, self.writable(), argv):
+                return None
+        self.env["PATH"] = f"{folder}{os.pathsep}{path}"
+        return folder / "bash"
 
     def read_transcript(self, paths: Sequence[str]) -> None:
         """Take the steps from the agent's own record, which has the exit codes that its output lacks."""

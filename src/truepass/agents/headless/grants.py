@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 
 from truepass.agents.headless.records import AgentTask
+from truepass.agents.reader import first_text
 from truepass.agents.toolnames import common_name
+from truepass.agents.trace import ToolUse
 
 # The edit tools are missing on purpose: every run may edit its own folder, so a grant could only add other places.
 _WRITE_NOTHING = frozenset(
@@ -16,6 +18,12 @@ _WRITE_NOTHING = frozenset(
 def tool_of(permission: str) -> str:
     """Return a permission's tool: `Bash` for `Bash(git:*)`, and for the names that other agents give that tool."""
     return common_name(permission.partition("(")[0])
+
+
+def permission_for(call: ToolUse) -> str:
+    """Return the permission that a refused call lacked, as `--allow-tools` takes it."""
+    tool, line = common_name(call.name), first_text(call.arguments, "command")
+    return f"{tool}({line})" if line else tool
 
 
 def granted(task: AgentTask, *, shell_is_confined: bool) -> list[str]:

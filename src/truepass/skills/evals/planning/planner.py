@@ -14,7 +14,7 @@ from truepass.agents.headless.scripts import scripts_of
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.core.stats.lift import fewest_runs
-from truepass.judge.models import NONE, Model, family_of, model_named
+from truepass.judge.models import NONE, Model, family_behind, family_of, model_named
 from truepass.judge.options import JudgeOptions
 from truepass.judge.rubrics import DEFAULT
 from truepass.skills.bundles import Bundle, bundle_of, kept_from
@@ -113,8 +113,11 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
 
 def shared_family(judge: Model, agent: Agent, model: str | None = None) -> str | None:
     """Return the family of models that the judge and the agent both belong to, if they do."""
-    family = family_of(judge.name, judge.kind if judge.is_cli else None)
-    return family if family == family_of(model, agent.model, agent.kind) else None
+    family = family_behind(judge.kind, judge.name)
+    if judge == Model(agent.kind) and not agent.model:
+        # Both use the CLI's default, which only a run may tell.
+        family = family or family_of(model)
+    return family if family == (family_of(model) or family_behind(agent.kind, agent.model)) else None
 
 
 def _flags(skill: SkillFile, what: EvalOptions, workspace: Path, *, is_new: bool) -> dict[str, object]:

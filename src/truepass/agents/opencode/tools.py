@@ -1,0 +1,16 @@
+"""opencode's tools, each with Claude Code's name for it."""
+
+TOOLS = {
+    "bash": "Bash",
+    "read": "Read",
+    "write": "Write",
+    "edit": "Edit",
+    "glob": "Glob",
+    "grep": "Grep",
+    "webfetch": "WebFetch",
+    "websearch": "WebSearch",
+    "skill": "Skill",
+    "task": "Agent",
+    "question": "AskUserQuestion",
+    "todowrite": "TodoWrite",
+}
