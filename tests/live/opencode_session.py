@@ -1,4 +1,4 @@
-"""Gives opencode one prompt as its terminal interface does, and prints the first notice that it is asked to show.
+"""Gives opencode one prompt as its terminal interface does, and prints the notice that follows the turn.
 
 `opencode run` ends with its first turn. The server behind the interface stays, so a plugin can send a turn back.
 """
@@ -23,6 +23,7 @@ with subprocess.Popen(["opencode", "serve", "--port", "0"], stdout=subprocess.PI
             events = (json.loads(line[5:]) for line in stream if line.startswith(b"data:"))
             next(events)
             post(f"{address}/session/{session}/prompt_async", {"parts": [{"type": "text", "text": sys.argv[1]}]})
+            next(event for event in events if event["type"] == "session.idle")
             print(next(event for event in events if event["type"] == "tui.toast.show")["properties"]["message"])
     finally:
         server.kill()
