@@ -1,5 +1,6 @@
 """Records from a file of JSON lines, without holding the file."""
 
+import io
 import json
 from collections.abc import Callable
 from typing import IO, Any, AnyStr
@@ -11,6 +12,9 @@ LONGEST_RECORD = 64 * 2**20
 
 _WORTH_MSGSPEC = 4 * 2**20
 _CHUNK = 2**20
+_LENIENT_DECODER = json.JSONDecoder(strict=False)
+
+_bytes_to_read = 0
 
 
 class BrokenDocument(Exception):
@@ -20,10 +24,12 @@ class BrokenDocument(Exception):
 def line_decoder(size: int) -> Callable[[bytes], Record | None]:
     """Return a function that decodes a line, and gives None for one that is no JSON object.
 
-    `size` is how many bytes there are to read. Importing msgspec pays only for some megabytes.
+    `size` is how many bytes there are to read. Importing msgspec pays only for some megabytes, in one file or in many.
     """
+    global _bytes_to_read  # noqa: PLW0603
+    _bytes_to_read += size
     decoders: list[Callable[[bytes], object]] = [_lenient]
-    if size >= _WORTH_MSGSPEC:
+    if _bytes_to_read >= _WORTH_MSGSPEC:
         import msgspec
 
         decoders.insert(0, msgspec.json.Decoder().decode)
@@ -42,7 +48,7 @@ def line_decoder(size: int) -> Callable[[bytes], Record | None]:
 
 def _lenient(data: bytes) -> Any:
     """Decode JSON in spite of a byte order mark, CP949, stray bytes, lone surrogates and raw control characters."""
-    return json.loads(record_text(data), strict=False)
+    return _LENIENT_DECODER.decode(record_text(data))
 
 
 def record_text(data: bytes) -> str:
@@ -65,3 +71,14 @@ def next_line(file: IO[AnyStr]) -> tuple[AnyStr, int]:
     while line[-1:] not in ("\n", b"\n") and (line := file.readline(_CHUNK)):
         length += len(line)
     return start + line[-1:], length
+
+
+def next_lines(file: IO[bytes], size: int) -> list[tuple[bytes, int]]:
+    """Return the lines that start within the next `size` bytes, each as `next_line` would."""
+    lines = io.BytesIO(file.read(min(size, LONGEST_RECORD))).readlines()
+    cut = lines.pop() if lines and not lines[-1].endswith(b"\n") else b""
+    found = list(zip(lines, map(len, lines), strict=True))
+    if cut:
+        file.seek(-len(cut), io.SEEK_CUR)
+        found.append(next_line(file))
+    return found

@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING, BinaryIO
 
 from truepass.agents.formats import FORMATS, format_named, format_of, split_session, store_with, titles
-from truepass.agents.jsonfile import BrokenDocument, json_encoding, line_decoder, next_line
+from truepass.agents.jsonfile import BrokenDocument, json_encoding, line_decoder, next_line, next_lines
 from truepass.agents.reader import Reader, Record
 from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
 from truepass.core.errors import InputError
@@ -259,7 +259,7 @@ def _format_of_document(file: BinaryIO, encoding: str, names: Sequence[str]) -> 
 
 
 def _with_composed_text(step: Step) -> Step:
-    if isinstance(step, Prompt | Reply) and not step.text.isascii():
+    if isinstance(step, (Prompt, Reply)) and not step.text.isascii():
         return step._replace(text=composed(step.text))
     return step
 
@@ -283,16 +283,14 @@ def _lines_from(path: str, offset: int) -> Iterator[tuple[bytes, int]]:
     """
     batch = 2**12
     while True:
-        lines, enough = [], offset + batch
         with open(path, "rb", buffering=2**16) as file:
             file.seek(offset)
-            while offset < enough and (line := next_line(file))[1]:
-                lines.append(line)
-                offset += line[1]
+            lines = next_lines(file, batch)
+            offset = file.tell()
         if not lines:
             return
         yield from lines
-        batch = min(batch * 4, 2**20)
+        batch = min(batch * 4, 2**18)
 
 
 def _mentions(path: str, word: bytes) -> bool:

@@ -83,10 +83,12 @@ def remarks(message: str) -> tuple[Remark, ...]:
     return tuple(found)
 
 
+# Headings and stock phrases make up a sixth of what agents write.
+@lru_cache(maxsize=1024)
 def _classified(text: str) -> tuple[RemarkKind, float]:
     """Return the likeliest class of the likeliest family, and the chance of that family."""
     chances = classifier("replies").chances(text)
-    chance, family = max((sum(chances[kind] for kind in family), family) for family in _FAMILIES)
+    chance, family = max([(sum(map(chances.__getitem__, family)), family) for family in _FAMILIES])
     return max(family, key=chances.__getitem__), chance
 
 

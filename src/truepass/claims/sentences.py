@@ -101,6 +101,7 @@ def _is_heading(line: str) -> bool:
     return line.startswith("#") or (line.startswith("**") and line.rstrip(":").endswith("**"))
 
 
+@lru_cache(maxsize=4)
 def _is_asserted_under(heading: str, lead_in: str, *, is_listed: bool) -> bool:
     """A list follows its lead-in or its heading. A short heading governs the paragraphs under it too."""
     if is_listed and mentions(f"{lead_in or heading}$", _NOT_ASSERTED):

@@ -1,5 +1,6 @@
 """`truepass audit`"""
 
+import gc
 import re
 import sys
 import time
@@ -20,6 +21,7 @@ from truepass.render.terminal import show, status_line
 
 _SPAN = r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?"
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECONDS_BETWEEN_REDRAWS = 0.2
 
 
@@ -51,6 +53,8 @@ def command(
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
     lang = language(lang)
+    # Decoded records are freed as soon as they are read, so frequent searches for cycles find nothing.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _progress_on_a_terminal(lang) as progress:
         moment = None if since is None else _moment(since)
         result = audit_transcripts(paths, since=moment, all_projects=all_projects, progress=progress)

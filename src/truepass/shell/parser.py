@@ -97,7 +97,7 @@ def parse(command: str) -> CommandLine:
 def _parse(command: str, depth: int) -> CommandLine:
     source, documents = lift_documents(command)
     walker = _TreeWalker(depth, documents)
-    if len(source) <= _LONGEST and not any(mark in source for mark in _SYNTAX):
+    if len(source) <= _LONGEST and not any(map(source.__contains__, _SYNTAX)):
         # The hook then need not load the parser.
         walker.add(source.split(), source.strip())
         return walker.line()
@@ -177,8 +177,16 @@ class _TreeWalker:
                 self.statement(child)
 
     def command(self, node: "Node") -> None:
-        self.add([self.word(child) for child in node.named_children if not _is_redirect(child)], _text(node))
-        for child in filter(_is_redirect, node.named_children):
+        text, words, redirects = _text(node), [], []
+        # Few commands hold another, and the search for one would visit every node.
+        read = self.word if "(" in text or "`" in text else _unquoted
+        for child in node.named_children:
+            if _is_redirect(child):
+                redirects.append(child)
+            else:
+                words.append(read(child))
+        self.add(words, text)
+        for child in redirects:
             self.redirect(child)
 
     def add(self, words: list[str], text: str) -> None:
@@ -208,7 +216,8 @@ class _TreeWalker:
                 raise _TooLong
             self.pipelines[-1] = last._replace(commands=(*last.commands, first._replace(piped=True), *rest))
         else:
-            self.pipelines.append(pipeline._replace(after=";" if self.joint == "|" else self.joint))
+            after = ";" if self.joint == "|" else self.joint
+            self.pipelines.append(pipeline if after == pipeline.after else pipeline._replace(after=after))
         self.joint, self.negated = ";", False
 
     def redirect(self, node: "Node") -> None:
@@ -263,16 +272,17 @@ def _substitutions(node: "Node") -> Iterator["Node"]:
 
 
 def _unquoted(node: "Node") -> str:
+    kind = node.type
+    if kind in ("concatenation", "command_name"):
+        return "".join(map(_unquoted, node.children))
     text = _text(node)
-    if node.type in ("concatenation", "command_name"):
-        return "".join(_unquoted(child) for child in node.children)
-    if node.type == "raw_string":
+    if kind == "raw_string":
         return text[1:-1]
-    if node.type == "ansi_c_string":
+    if kind == "ansi_c_string":
         return text[2:-1].replace("\\n", "\n")
-    if node.type == "string":
+    if kind == "string":
         return re.sub(r'\\(["\\$`])', r"\1", text[1:-1]) if "\\" in text else text[1:-1]
-    return re.sub(r"\\(.)", r"\1", text) if node.type == "word" and "\\" in text else text
+    return re.sub(r"\\(.)", r"\1", text) if kind == "word" and "\\" in text else text
 
 
 def _text(node: "Node") -> str:

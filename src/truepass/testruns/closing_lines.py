@@ -1,7 +1,8 @@
 """Finding the lines with which a test runner closes its run, and reading their numbers. No runner is named here."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 # No runner closes with a longer line, and the bound keeps the time linear whatever the patterns do.
@@ -75,7 +76,7 @@ class RunnerCount(NamedTuple):
 
 def find_lines(output: str, rules: Iterable[Rule]) -> list[ClosingLine]:
     """Return the lines of the output that match these rules, in their printed order."""
-    return sorted(line for rule in rules for line in _matching(output, rule))
+    return sorted([line for rule in rules if rule.cue in output for line in _matching(output, rule)])
 
 
 def _matching(output: str, rule: Rule) -> Iterator[ClosingLine]:
@@ -102,15 +103,23 @@ def _lines_with(output: str, cue: str) -> Iterator[tuple[int, str]]:
 
 def _start_of_match(line: str, pattern: str) -> int | None:
     """Return the length of the wrappers' prefixes after which the pattern matches the rest of the line."""
-    start = 0
-    for _ in range(_MOST_PREFIXES + 1):
-        if re.compile(pattern).fullmatch(line, start):
-            return start
-        prefix = re.compile(_PREFIX).match(line, start)
-        if not prefix:
-            break
-        start = prefix.end()
-    return None
+    matches = _compiled(pattern).fullmatch
+    if matches(line):
+        return 0
+    return next((start for start in _ends_of_prefixes(line) if matches(line, start)), None)
+
+
+@lru_cache(maxsize=1024)
+def _ends_of_prefixes(line: str) -> tuple[int, ...]:
+    """Return where each of the line's prefixes ends. Many rules ask this of the same line."""
+    ends = [0]
+    while len(ends) <= _MOST_PREFIXES and (prefix := _compiled(_PREFIX).match(line, ends[-1])):
+        ends.append(prefix.end())
+    return tuple(ends[1:])
+
+
+# The cache of `re` itself takes longer than a match does.
+_compiled: Callable[[str], re.Pattern[str]] = cache(re.compile)
 
 
 def of_kind(lines: list[ClosingLine], *kinds: str) -> list[ClosingLine]:

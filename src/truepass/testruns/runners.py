@@ -135,9 +135,11 @@ RUNNERS = (
         [
             Rule("count", " passed", r"  \d+ tests? passed", cue_is_last=True),
             Rule("count", " failed", r"  \d+ (?:tests?|hooks?) failed", cue_is_last=True),
-            Rule("rest", " test", r"  \d+ tests? (?:skipped|todo)"),
+            Rule("rest", " skipped", r"  \d+ tests? skipped", cue_is_last=True),
+            Rule("rest", " todo", r"  \d+ tests? todo", cue_is_last=True),
             Rule("part", " known failure", r"  \d+ known failures?"),
-            Rule("rest", " un", r"  \d+ (?:uncaught exception|unhandled rejection)s?"),
+            Rule("rest", " uncaught exception", r"  \d+ uncaught exceptions?"),
+            Rule("rest", " unhandled rejection", r"  \d+ unhandled rejections?"),
             Rule("empty", "find any ", r"\s*[✘✖] Couldn.t find any (?:files to test|matching tests).*"),
         ],
     ),
@@ -222,8 +224,11 @@ RUNNERS = (
         "gradle",
         [
             Rule("count", " completed, ", rf"\d+ tests? completed, \d+ failed{_MORE}"),
-            Rule("task", "est", _GRADLE_TEST + r"(?: UP-TO-DATE| FROM-CACHE)?"),
-            Rule("empty", "est ", _GRADLE_TEST + r" (?:NO-SOURCE|SKIPPED)"),
+            Rule("task", "est", _GRADLE_TEST, cue_is_last=True),
+            Rule("task", "est UP-TO-DATE", _GRADLE_TEST + " UP-TO-DATE"),
+            Rule("task", "est FROM-CACHE", _GRADLE_TEST + " FROM-CACHE"),
+            Rule("empty", "est NO-SOURCE", _GRADLE_TEST + " NO-SOURCE"),
+            Rule("empty", "est SKIPPED", _GRADLE_TEST + " SKIPPED"),
             Rule("unmatched", "No tests found for", r"\s*> No tests found for given includes.*"),
             Rule("failed", " FAILED", rf"(?:{_GRADLE_TEST}|{_GRADLE_TASK}compile\w*Test\w*) FAILED"),
             Rule("failed", "There were failing", r"\s*> There were failing tests\..*"),
@@ -306,7 +311,7 @@ RUNNERS = (
     KnownRunner(
         "dart",
         [
-            Rule("end", " test", r"[\d:]+ \+\d+(?: [~-]\d+)*: (?:All (?:other )?tests \w+|Some tests failed)[.!]"),
+            Rule("end", " +", r"[\d:]+ \+\d+(?: [~-]\d+)*: (?:All (?:other )?tests \w+|Some tests failed)[.!]"),
             Rule("empty", "No tests ", r"No tests (?:ran\.|were found\.|match .*)"),
         ],
         counter=counters.count_dart,

@@ -29,6 +29,8 @@ from truepass.core.textfile import start_of
 _DAYS_SEARCHED = 14
 _CALLS = ("function_call", "custom_tool_call", "local_shell_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_TELLING_NOTHING = ("token_count", "reasoning")
+"""A quarter of all records."""
 _NESTED = "exec-"
 """How the id of a call starts that a script made."""
 
@@ -79,9 +81,10 @@ class CodexReader(Reader):
         return [other for day in days for other in files_in(day) if _origin_of(other) == (session, False)]
 
     def steps(self, record: Record) -> Iterator[Step]:
-        outer, at = record.get("type"), first_text(record, "timestamp") or ""
         item = table_of(record.get("payload")) if "payload" in record else record
-        kind = item.get("type")
+        if (kind := item.get("type")) in _TELLING_NOTHING:
+            return
+        outer, at = record.get("type"), first_text(record, "timestamp") or ""
         if outer in ("session_meta", "turn_context"):
             self.state.setdefault("session", first_text(item, "id"))
             if folder := first_text(item, "cwd"):
