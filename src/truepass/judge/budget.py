@@ -16,6 +16,7 @@ class StopCause(StrEnum):
     NO_JUDGE = "no_judge"
     NO_CLUSTER = "no_cluster"
     CONTAMINATED = "contaminated"
+    NOT_LOADED = "not_loaded"
     """A run reached what was off limits to it, or a skill that it should not have had."""
     DENIED = "denied"
     """The first runs with the skill were all blocked by tool calls that were not permitted."""

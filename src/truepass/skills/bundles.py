@@ -1,7 +1,7 @@
 """What a skill brings along into a run, and which files it depends on."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,10 @@ class Bundle(NamedTuple):
     """The rest of its plugin, or outside a plugin the shared files that it refers to."""
     left_behind: tuple[str, ...] = ()
     """The files that it refers to and that lie outside its plugin, by their paths from the skill."""
+    needs: tuple[str, ...] = ()
+    """Those of the plugin's files that it depends on. A snapshot does not know them."""
+    siblings_tools: tuple[str, ...] = ()
+    """The `allowed-tools` of the siblings that it names."""
 
     @property
     def digest(self) -> str:
@@ -37,6 +41,11 @@ class Bundle(NamedTuple):
         if not self.plugin:
             return digest(self.files)
         return digest({**self.plugin.files, **self.plugin.placed(self.skill.name, self.files)})
+
+    @property
+    def requested(self) -> tuple[str, ...]:
+        """The `allowed-tools` of the skill, then those of its siblings, which it may call on."""
+        return (*self.skill.allowed_tools, *self.siblings_tools)
 
     @property
     def plugins(self) -> tuple[Plugin, ...]:
@@ -102,6 +111,26 @@ def dependencies_of(skill: Path, revision: str | None = None) -> Files:
         raise InputError(f"{revision}: cannot read that commit: {error}") from error
 
 
+def in_plugin(bundle: Bundle, plugin: Plugin | None) -> Bundle:
+    """Return the bundle inside this plugin, which has a folder for it."""
+    tools: list[str] = []
+    for name, folder in plugin.folders.items() if plugin else ():
+        file = plugin.files.get(f"{folder}/{FILE_NAME}") if plugin else None
+        if file and name in bundle.skill.body:
+            tools += parse_skill(Path(folder, FILE_NAME), file.data.decode(errors="replace")).allowed_tools
+    return bundle._replace(plugin=plugin, siblings_tools=tuple(tools))
+
+
+def plugins_of(bundles: Iterable[Bundle]) -> tuple[Plugin, ...]:
+    """Return the `plugins` of a task that has all these skills. A plugin that several belong to is there once."""
+    found: list[Plugin] = []
+    for bundle in bundles:
+        name = bundle.plugin.name if bundle.plugin else ""
+        if not any(name and each.name == name and bundle.skill.name in each.folders for each in found):
+            found += bundle.plugins
+    return tuple(found)
+
+
 def kept_from(bundle: Bundle, names: Collection[str]) -> Bundle:
     """Return the bundle without these files and folders, given by their paths inside the skill."""
     return bundle._replace(files={name: file for name, file in bundle.files.items() if not is_under(name, names)})
@@ -128,4 +157,5 @@ def _bundle(skill: SkillFile, around: Surroundings) -> Bundle:
     files = around.own_files()
     files.pop(skill.path.name, None)
     files = {FILE_NAME: File(skill.text.encode()), **files}
-    return Bundle(skill, files, around.plugin(skill.name), tuple(around.beyond_the_plugin()))
+    plugin, needs = around.plugin(skill.name)
+    return in_plugin(Bundle(skill, files, left_behind=tuple(around.beyond_the_plugin()), needs=needs), plugin)

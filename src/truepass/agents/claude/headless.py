@@ -11,15 +11,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from truepass.agents.claude import restrictions, transcript
-from truepass.agents.claude.skillcopy import without_grants
-from truepass.agents.headless.activation import slug
+from truepass.agents.claude import hookrunner, plugincopy, restrictions, transcript
+from truepass.agents.claude.skillcopy import has_paths, without_grants, without_paths
+from truepass.agents.headless import installing
 from truepass.agents.headless.confinement import own_temporary_folder, write_wrapper
 from truepass.agents.headless.driver import BaseDriver, TurnResult, events_of, only_keys, settings_in
 from truepass.agents.headless.grants import granted, opened_folders
+from truepass.agents.headless.plugins import parts_of
+from truepass.agents.headless.records import Plugin
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, ToolUse
 from truepass.agents.transcripts import MALFORMED
+from truepass.system.confinement.probe import can_confine_by_prefix
 from truepass.system.filesets import write_files
 from truepass.system.process.supervised import Finished
 from truepass.system.scratch import remove
@@ -31,6 +34,7 @@ _LOGIN_VARIABLES = (
 _PRIVACY_VARIABLES = r"(?:CLAUDE_CODE_)?DISABLE_(?:TELEMETRY|ERROR_REPORTING|NONESSENTIAL)"
 _GUARD_VARIABLES = r"CLAUDE_CODE_(?:SHELL_PREFIX|SUBPROCESS_ENV_SCRUB)$"
 _ALWAYS_THERE = ("doctor", "plugin-authoring")
+_FAILED_COMMAND = r"(?s)<local-command-stderr>(.*)</local-command-stderr>"
 _COUNTS = ("inputTokens", "outputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
 
 
@@ -56,9 +60,9 @@ class ClaudeDriver(BaseDriver):
     SKILLS = ".claude/skills"
     SESSION_VARIABLES = (
         *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID"),
-        *("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE"),
+        *("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_CODE_PLUGIN_SEED_DIR"),
     )
-    KNOWS_SKILL_HOOKS = True
+    KNOWS_SKILL_HOOKS = KNOWS_SKILL_PATHS = True
 
     @staticmethod
     def is_logged_in() -> bool:
@@ -88,6 +92,20 @@ class ClaudeDriver(BaseDriver):
     def unreadable(layers: Sequence[Record]) -> list[str]:
         return restrictions.unreadable(layers)
 
+    @staticmethod
+    def unsupported(plugin: Plugin, layers: Sequence[Record]) -> list[str]:
+        runs_hooks = can_confine_by_prefix() and not restrictions.forbid_hooks(layers)
+        loaded = [*plugincopy.LOADED, "hooks"] if runs_hooks else plugincopy.LOADED
+        parts = [part for part in parts_of(plugin) if part not in loaded]
+        return [*parts, *plugincopy.unloaded_hooks(plugin)] if runs_hooks else parts
+
+    def install(self) -> None:
+        """Claude Code loads all from `_config`. A lone skill is also in the working folder, where it may say it is."""
+        self.installed = installing.install(self.work, self.SKILLS, installing.lone_skills(self.task), {})
+        self._skill_files = installing.skill_files(self.task)
+        self._plugins = {path: each for path, each in installing.whole_plugins(self.task).items() if each.name}
+        self._hook_runner: list[str] | None = None
+
     def prepare(self) -> None:
         own = settings_in(_home() / "settings.json")
         wanted = f"{_LOGIN_VARIABLES}|{_PRIVACY_VARIABLES}|{_GUARD_VARIABLES}"
@@ -97,8 +115,9 @@ class ClaudeDriver(BaseDriver):
         settings: Record = only_keys(own, _LOGIN_SETTINGS) | {"disableBundledSkills": True, "claudeMdExcludes": above}
         settings |= restrictions.merged(self.restrictions(), self.work) | {"disableAllHooks": True}
         if self.task.instructions is None:
-            self._install_skills(settings["permissions"])
             self._granted = granted(self.task, shell_is_confined=self._confine_commands(settings))
+            self._install_skills(settings["permissions"])
+            self._install_plugins(settings)
         (self.place / "settings.json").write_text(json.dumps(settings), encoding="utf-8")
         self._session = str(uuid.uuid4())
         self._reader = transcript.ClaudeReader({"folder": str(self.work)})
@@ -117,10 +136,13 @@ class ClaudeDriver(BaseDriver):
             bare = ["--setting-sources", "", "--tools", "", "--disable-slash-commands"]
             return [*words, *bare, "--system-prompt", task.instructions]
         project = ["--setting-sources", "project", "--project-config-root", str(self._config)]
+        project += [word for path in self._plugins for word in ("--plugin-dir", str(self._config / path))]
         return [*words, *project, "--permission-mode", "acceptEdits", "--allowedTools", "Skill", *self._granted]
 
     def prompt_with_skill(self, skill: str, prompt: str) -> str:
-        return super().prompt_with_skill(skill, prompt) if self._is_hidden(skill) else f"/{skill} {prompt}"
+        return (
+            super().prompt_with_skill(skill, prompt) if self._is_hidden(skill) else f"/{self._command(skill)} {prompt}"
+        )
 
     def calls(self, event: Record) -> Iterator[ToolUse]:
         content = table_of(event.get("message")).get("content")
@@ -136,10 +158,13 @@ class ClaudeDriver(BaseDriver):
                 self.steps += [step for step in self._reader.steps(event) if not isinstance(step, Prompt) or step.agent]
                 if event.get("subtype") == "init":
                     self._read_start(event)
+                elif failed := re.search(_FAILED_COMMAND, first_text(event, "local_command_source") or ""):
+                    self.load_error = failed[1]
                 elif event.get("type") == "result":
                     result = self._read_totals(event)
                 elif (facts := table_of(event.get("rate_limit_info"))).get("status") == "rejected":
-                    limit = f" (usage limit, resets_at {facts.get('resetsAt')})"
+                    # A throttle is rejected too, but has no window that resets.
+                    limit = f" (usage limit, resets_at {facts['resetsAt']})" if facts.get("resetsAt") else ""
         if result is None:
             return TurnResult("", "" if finished.exit_code else "Claude Code ended without a result")
         return _turn_result(result, limit)
@@ -160,11 +185,37 @@ class ClaudeDriver(BaseDriver):
     def _install_skills(self, permissions: Record) -> None:
         skills = self._config / self.SKILLS
         skills.mkdir(parents=True)
-        for name, files in self.task.skills.items():
-            write_files(skills / name, without_grants(files))
-        permissions["additionalDirectories"] = [str(skills), *opened_folders(self.task.allowed)]
+        task = self.task
+        # Claude Code does not know a skill with `paths` as a command until a matching file has been touched.
+        if task.told:
+            task = task._replace(skills={**task.skills, task.told: without_paths(task.skills[task.told])})
+        shared = {path: each for path, each in installing.whole_plugins(task).items() if not each.name}
+        installing.install(self._config, self.SKILLS, installing.lone_skills(task), shared, without_grants)
+        readable = [str(skills), *(str(self._config / path) for path in (*shared, *self._plugins))]
+        permissions["additionalDirectories"] = [*readable, *opened_folders(task.allowed)]
         permissions["deny"].append(f"Edit(/{self._config}/**)")
         permissions["blockWritesOutsideWorkingDirectories"] = True
+
+    def _install_plugins(self, settings: Record) -> None:
+        runner = None if restrictions.forbid_hooks(self.restrictions()) else self._hook_runner
+        for path, plugin in self._plugins.items():
+            write_files(self._config / path, plugincopy.loadable(plugin, runner))
+            # For the scripts that a skill has the agent run. Claude Code sets it only for hooks.
+            self.env.setdefault("CLAUDE_PLUGIN_ROOT", str(self._config / path))
+            if runner and plugincopy.has_hooks(plugin):
+                settings["disableAllHooks"] = False
+        # `${CLAUDE_PLUGIN_DATA}` lies in this folder, which is otherwise in the user's home and shared by all runs.
+        self.env["CLAUDE_CODE_PLUGIN_CACHE_DIR"] = str(self.place / "plugins")
+        (self.place / "plugins" / "data").mkdir(parents=True, exist_ok=True)
+        if self._plugins:
+            settings["permissions"]["additionalDirectories"].append(str(self.place / "plugins" / "data"))
+
+    def writable(self) -> list[str]:
+        return [*super().writable(), str(self.place / "plugins" / "data")]
+
+    def _command(self, skill: str) -> str:
+        plugin = next((each for each in self._plugins.values() if skill in each.folders), None)
+        return plugincopy.command_of(skill, plugin) if plugin else skill
 
     def _confine_commands(self, settings: Record) -> bool:
         """Confine the agent's commands to the run's folders, and return whether the system can."""
@@ -185,14 +236,19 @@ class ClaudeDriver(BaseDriver):
         if not write_wrapper(wrapper, self.writable(), ["/usr/bin/env", f"TMPDIR={temporary}", *shell]):
             return False
         self.env["CLAUDE_CODE_SHELL_PREFIX"] = str(wrapper)
+        self._hook_runner = [sys.executable, "-I", "-S", hookrunner.__file__, temporary, str(wrapper)]
         return True
 
     def _read_start(self, event: Record) -> None:
         self.model = first_text(event, "model") or self.model
         if isinstance(offered := event.get("skills"), list):
             listed = [str(name) for name in offered if name not in _ALWAYS_THERE or name in self.task.skills]
-            self.seen = [*listed, *filter(self._is_hidden, self.task.skills)]
-            self.injected = self.task.told in map(slug, offered) and not self._is_hidden(self.task.told)
+            self.seen = [*listed, *filter(self._is_unlisted, self.task.skills)]
+            is_a_command = self.task.told in (self.skill_named(str(name)) for name in offered)
+            self.injected = is_a_command and not self._is_hidden(self.task.told)
+        for problem in map(table_of, event.get("plugin_errors") or ()):
+            if any(self.skill_named(each) not in map(self.skill_named, self.seen or ()) for each in self.task.skills):
+                self.load_error = f"{problem.get('plugin')}: {problem.get('message')}"
 
     def _read_totals(self, result: Record) -> Record:
         """Note the tokens, cost and denials of a `result` event and return it. They include earlier turns."""
@@ -206,7 +262,11 @@ class ClaudeDriver(BaseDriver):
 
     def _is_hidden(self, skill: str) -> bool:
         """Whether the skill is offered to the model, but is no slash command and is not listed."""
-        return bool(re.search(rb"(?mi)^user-invocable:\W*(?:false|no)\b", self.task.skills[skill]["SKILL.md"].data))
+        return bool(re.search(rb"(?mi)^user-invocable:\W*(?:false|no)\b", self._skill_files[skill].data))
+
+    def _is_unlisted(self, skill: str) -> bool:
+        """Whether Claude Code leaves the skill out of its first list although it has loaded it."""
+        return self._is_hidden(skill) or (skill != self.task.told and has_paths(self._skill_files[skill]))
 
 
 DRIVER = ClaudeDriver

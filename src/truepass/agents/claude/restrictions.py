@@ -10,6 +10,7 @@ from truepass.agents.reader import Record, table_of
 
 _PATH_RULE = re.compile(r"(Read|Edit|Write|MultiEdit|NotebookEdit|Glob|Grep)\((.+)\)", re.DOTALL)
 _SWITCHES = ("blockReadsOutsideWorkingDirectories", "blockFileToolReadsOutsideWorkingDirectories")
+_BANS = ("disableSkillShellExecution", "disableAllHooks")
 _SANDBOX_LISTS = (
     ("filesystem", "denyRead"),
     ("filesystem", "denyWrite"),
@@ -37,12 +38,20 @@ def merged(layers: Sequence[Record], work: Path) -> Record:
             rules = [rule for rule in layer.get(kind, ()) if number == 0 or "(!" not in rule]
             permissions[kind] = list(dict.fromkeys([*permissions[kind], *rules]))
         permissions |= {switch: True for switch in _SWITCHES if layer.get(switch)}
-        if layer.get("disableSkillShellExecution"):
-            settings["disableSkillShellExecution"] = True
+        settings |= {switch: True for switch in _BANS if layer.get(switch)}
     sandboxes = [layer.get("sandbox", {}) for layer in layers]
     if any(sandboxes):
         settings["sandbox"] = _merged_sandbox(sandboxes, work)
     return settings
+
+
+def forbid_hooks(layers: Sequence[Record]) -> bool:
+    """Whether a plugin's hooks would get round these restrictions. They are commands, and run outside the sandbox."""
+    for layer in layers:
+        bans_commands = {"Bash", "Bash(*)"} & {*layer.get("deny", ()), *layer.get("ask", ())}
+        if bans_commands or any(map(layer.get, _BANS)) or layer.get("sandbox", {}).get("enabled") is True:
+            return True
+    return False
 
 
 def unreadable(layers: Sequence[Record]) -> list[str]:
@@ -66,7 +75,7 @@ def _layer(settings: Record, root: Path, projects: Sequence[Path], *, is_project
     for kind in ("deny", "ask"):
         rules = strings_in(permissions.get(kind))
         layer[kind] = [each for rule in rules for each in _anchored(rule, root, projects, is_project=is_project)]
-    layer["disableSkillShellExecution"] = settings.get("disableSkillShellExecution") is True
+    layer |= {switch: settings.get(switch) is True for switch in _BANS}
     layer["sandbox"] = _anchored_sandbox(table_of(settings.get("sandbox")), root, is_project=is_project)
     return {key: value for key, value in layer.items() if value}
 

@@ -17,15 +17,20 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.-]+", "-", unicodedata.normalize("NFKC", name).lower()).strip("-.")
 
 
+def asked_for(step: Step) -> str:
+    """Return the name that the step gives to the agent's tool for skills, or an empty string for any other step."""
+    if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
+        return first_text(step.arguments, "skill", "name", "skill_name", "command") or ""
+    return ""
+
+
 def loads(step: Step, skill: str, *, literally: bool = False) -> bool:
     """Whether the step loads the skill, by the agent's tool for that or by reading its SKILL.md.
 
     With `literally`, any call that names that file counts, even one that only lists it.
     """
-    if isinstance(step, ToolUse) and common_name(step.name) == "Skill":
-        named = first_text(step.arguments, "skill", "name", "skill_name", "command") or ""
-        if skill in (slug(named), slug(named.rpartition(":")[2])):
-            return True
+    if (named := asked_for(step)) and skill in (slug(named), slug(named.rpartition(":")[2])):
+        return True
     text, name = text_of_call(step).lower().replace("\\", "/"), re.escape(skill)
     if "skill.md" not in text:
         return False

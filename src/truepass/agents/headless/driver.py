@@ -12,8 +12,11 @@ from typing import NamedTuple
 
 from truepass.agents import HEADLESS
 from truepass.agents.headless.confinement import own_temporary_folder, refused_path, write_wrapper
+from truepass.agents.headless import installing
+from truepass.agents.headless.activation import slug
 from truepass.agents.headless.grants import opened_folders
-from truepass.agents.headless.records import COMMAND, AgentTask
+from truepass.agents.headless.plugins import parts_of
+from truepass.agents.headless.records import COMMAND, AgentTask, Plugin
 from truepass.agents.reader import Record, table_of
 from truepass.agents.trace import Command, Step, ToolUse
 from truepass.agents.transcripts import Transcript
@@ -34,7 +37,8 @@ class TurnResult(NamedTuple):
 class BaseDriver:
     """Drives one run of one agent, and gathers in its attributes what the turns tell.
 
-    `run.perform` calls `prepare`, then `before_turn`, `argv`, `stdin` and `read` for each turn, and at last `close`.
+    `run.perform` calls `install` and `prepare`, then `before_turn`, `argv`, `stdin` and `read` for each turn, and at
+    last `close`.
     """
 
     SKILLS = ".agents/skills"
@@ -46,6 +50,8 @@ class BaseDriver:
     REPORTS_COST = True
     KNOWS_SKILL_HOOKS = False
     """Outside a run, it obeys the `hooks` in a skill's front matter."""
+    KNOWS_SKILL_PATHS = False
+    """It offers a skill with `paths` only once a matching file has been touched."""
 
     def __init__(self, task: AgentTask, place: Path, env: dict[str, str]) -> None:
         """`place` is the run's own folder, with the working folder in it. `env` is the driver's to change."""
@@ -59,6 +65,12 @@ class BaseDriver:
         self.seen: list[str] | None = None
         self.injected = False
         """The agent itself put the skill that it was told to use before the model, which shows as no call."""
+        self.load_error = ""
+        """Why it could not do that."""
+        self.installed: list[str] = []
+        """The paths in the working folder that hold skills and plugins."""
+        self.instructions: set[bytes] = set()
+        """Each SKILL.md as it was installed."""
 
     @staticmethod
     def is_logged_in() -> bool:
@@ -84,6 +96,31 @@ class BaseDriver:
     def unreadable(layers: Sequence[Record]) -> list[str]:
         """Return the files that these layers forbid reading, as globs from the root."""
         return []
+
+    @staticmethod
+    def unsupported(plugin: Plugin, layers: Sequence[Record]) -> list[str]:
+        """Return the parts of a plugin that a run does without, under these restrictions."""
+        return parts_of(plugin)
+
+    def install(self) -> None:
+        """Put the task's skills and plugins where the agent finds them. Raises SetupFailed and OSError."""
+        plugins = installing.whole_plugins(self.task)
+        self.installed = installing.install(self.work, self.SKILLS, installing.lone_skills(self.task), plugins)
+        for path, plugin in plugins.items():
+            self.instructions |= {(self.work / path / at / "SKILL.md").read_bytes() for at in plugin.folders.values()}
+            if plugin.name and "CLAUDE_PLUGIN_ROOT" not in self.env:
+                self.env["CLAUDE_PLUGIN_ROOT"] = str(self.work / path)
+                self.env["PATH"] = f"{self.env.get('PATH', os.defpath)}{os.pathsep}{self.work / path / 'bin'}"
+
+    def skill_named(self, name: str) -> str:
+        """Return the installed skill that the agent lists or calls by this name, as in `plugin:folder`."""
+        prefix, _, last = name.rpartition(":")
+        for plugin in self.task.plugins:
+            if slug(prefix) in ("", slug(plugin.name)):
+                by_folder = (each for each, at in plugin.folders.items() if slug(os.path.basename(at)) == slug(last))
+                if found := slug(last) if slug(last) in plugin.folders else next(by_folder, None):
+                    return found
+        return slug(name)
 
     def restrictions(self) -> list[Record]:
         """Return the task's layers and this machine's, since on a cluster the worker's own bind too."""

@@ -60,7 +60,7 @@ def lay_out(
         write_files(place / "tmp", {"history.bundle": File(fixture.history)})
         run(_CLONE, "the clone of its git bundle")
         _make_room(work, [*inputs, *fixture.git_files, *fixture.folders, *dict(fixture.links)])
-    _write(work, inputs, fixture)
+    write_folder(work, inputs, fixture)
     if fixture.git and not os.path.lexists(work / ".git"):
         run(_FIRST_COMMIT, "the commit of its files")
     write_files(place / "tmp" / "suite", fixture.scripts)
@@ -69,8 +69,11 @@ def lay_out(
     remove(place / "tmp" / "suite")
 
 
-def _write(work: Path, inputs: Files, fixture: Fixture) -> None:
-    """Links come after all that is written, so that nothing is written through one."""
+def write_folder(work: Path, inputs: Files, fixture: Fixture) -> None:
+    """Write all that takes no command. Raises SetupFailed and OSError.
+
+    Links come last, so that nothing is written through one.
+    """
     write_files(work, {**inputs, **fixture.git_files})
     for name in fixture.folders:
         (work / name).mkdir(parents=True, exist_ok=True)

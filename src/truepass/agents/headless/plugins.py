@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 
+from truepass.agents.headless.records import Plugin
 from truepass.agents.reader import Record, table_of
 from truepass.system import loosejson
 from truepass.system.filesets import File
@@ -20,6 +21,7 @@ USUAL_PLACES = {
     "settings": "settings.json",
 }
 """Each part of a plugin by its key in the manifest, and where it is looked for without that key."""
+_ONLY_DECLARED = ("dependencies", "userConfig", "channels", "workflows")
 
 
 def table_in(file: File | None) -> Record:
@@ -40,6 +42,16 @@ def listed_paths(value: object) -> list[str]:
 def places_of(part: str, manifest: Record) -> list[str]:
     """Return the files and folders that may hold one of the `USUAL_PLACES`' parts."""
     return list(dict.fromkeys([USUAL_PLACES[part], *listed_paths(manifest.get(part))]))
+
+
+def parts_of(plugin: Plugin) -> list[str]:
+    """Return the parts that a plugin has besides skills and plain files, by their keys in a manifest."""
+    if not plugin.name:
+        return []
+    manifest = table_in(plugin.files.get(MANIFEST))
+    declared = {key for key, value in (manifest | table_of(manifest.get("experimental"))).items() if value}
+    in_files = (part for part, place in USUAL_PLACES.items() if any(is_under(name, [place]) for name in plugin.files))
+    return list(dict.fromkeys([*in_files, *(key for key in (*USUAL_PLACES, *_ONLY_DECLARED) if key in declared)]))
 
 
 def is_under(name: str, places: Collection[str]) -> bool:

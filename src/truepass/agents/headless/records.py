@@ -100,6 +100,10 @@ class FaultKind(StrEnum):
     """A server will not take this one request, such as one that is too long."""
     CONTAMINATED = "contaminated"
     """It saw a skill that it should not have, or did not see the one that it should."""
+    NOT_LOADED = "not_loaded"
+    """It tried to load the skill, and could not."""
+    SETUP = "setup"
+    """The case's folder could not be made ready."""
 
     @property
     def may_pass(self) -> bool:
@@ -118,6 +122,21 @@ class RunFault(NamedTuple):
     """The seconds that the server asked for."""
     lasting: bool = False
     """Every other run would meet it too."""
+
+
+class Backdrop(NamedTuple):
+    """How a run's folder ended, apart from the case's files and the agent's outputs. Checks are graded against it."""
+
+    made: Files = {}  # noqa: RUF012
+    """The files that the set-up made or changed, and that the agent left alone."""
+    removed: tuple[str, ...] = ()
+    """The case's files that the set-up removed."""
+    rest: Fixture = Fixture()
+    """The repositories as the agent left them, and the case's links and empty folders."""
+
+    def laid_over(self, inputs: Files) -> Files:
+        """Return the case's files as the set-up left them."""
+        return {**{name: file for name, file in inputs.items() if name not in self.removed}, **self.made}
 
 
 class AgentRun(NamedTuple):
@@ -148,3 +167,4 @@ class AgentRun(NamedTuple):
     stream: str = ""
     """What it printed."""
     fault: RunFault | None = None
+    backdrop: Backdrop = Backdrop()

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass import __version__
-from truepass.agents.headless.records import Agent, AgentRun, AgentTask, FaultKind, RunFault
+from truepass.agents.headless.records import Agent, AgentRun, AgentTask, Backdrop, FaultKind, Fixture, Plugin, RunFault
 from truepass.agents.headless.run import perform
 from truepass.agents.headless.scripts import scripts_of
 from truepass.core.errors import InputError
@@ -17,7 +17,7 @@ from truepass.system.filesets import File, read_file, write_files
 from truepass.system.scratch import scratch_folder
 
 # Records are pickled by position, so both sides must have the same fields.
-_FIELDS = (Agent._fields, AgentTask._fields, AgentRun._fields, RunFault._fields)
+_FIELDS = tuple(each._fields for each in (Agent, AgentTask, Plugin, Fixture, AgentRun, Backdrop, RunFault))
 
 
 class Parcel(NamedTuple):
@@ -34,7 +34,10 @@ def parcel_of(task: AgentTask) -> Parcel:
     """Pack a task for a worker. Raises InputError if the task holds a key."""
     check_command(task.agent)
     texts = {"a prompt": "\n".join(task.prompts).encode(errors="replace")}
-    texts |= {name: file.data for files in (task.inputs, *task.skills.values()) for name, file in files.items()}
+    texts["a set-up command"] = "\n".join(task.fixture.setup).encode(errors="replace")
+    around = (*(plugin.files for plugin in task.plugins), task.fixture.git_files, task.fixture.scripts)
+    for files in (task.inputs, *task.skills.values(), *around):
+        texts |= {name: file.data for name, file in files.items() if name not in texts or holds_secret(file.data)}
     if name := next((name for name, data in texts.items() if holds_secret(data)), None):
         raise InputError(f"--cluster: {name} holds one of your API keys, and no key is sent to a worker. Take it out.")
     scripts = {

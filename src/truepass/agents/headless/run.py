@@ -3,22 +3,31 @@
 import os
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from truepass.agents import HEADLESS
 from truepass.agents.headless import activation
+from truepass.agents.headless.activation import slug
 from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
 from truepass.agents.headless.failures import fault_of
-from truepass.agents.headless.outputs import with_files
+from truepass.agents.headless.fixtures import SetupFailed, lay_out
+from truepass.agents.headless.grants import opened_folders
+from truepass.agents.headless.installing import hide_from_git, skill_files
+from truepass.agents.headless.outputs import OutputCollector
 from truepass.agents.headless.records import COMMAND, AgentRun, AgentTask, FaultKind, RunFault
 from truepass.agents.trace import Prompt, Reply, Step, ToolUse
+from truepass.core.masking import masked_start
 from truepass.repo.git import without_repository
-from truepass.system.filesets import write_files
 from truepass.system.full_disk import check_room
 from truepass.system.process.relay import run_watched
 from truepass.system.process.supervised import Finished
 from truepass.system.scratch import remove
+
+_WRONG_REQUEST = (
+    r"(?i)\A(?!shell command).*?(?:unknown skill|not found|disable-model-invocation|InputValidationError|params\b)"
+)
+"""An error for a skill that is not on offer, or for a malformed call. That is the model's doing, and is scored."""
 
 
 def perform(task: AgentTask, scratch: Path) -> AgentRun:
@@ -28,13 +37,15 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
         env = _without_outer_session()
         driver = driver_of(task.agent.kind)(task, place, env)
         env["PWD"] = str(driver.work)
-        installed = {
-            f"{driver.SKILLS}/{skill}/{name}": file
-            for skill, files in task.skills.items()
-            for name, file in files.items()
-        }
-        driver.work.mkdir()
-        write_files(driver.work, {**task.inputs, **installed})
+        try:
+            lay_out(
+                place, task.inputs, task.fixture, env=env, opened=opened_folders(task.allowed), timeout=task.timeout
+            )
+            driver.install()
+        except SetupFailed as problem:
+            return AgentRun(fault=RunFault(FaultKind.SETUP, f"the case's set-up failed: {problem}"))
+        hide_from_git(driver.work, driver.installed)
+        collector = OutputCollector(driver)
         driver.prepare()
         try:
             outcome, started = _converse(driver)
@@ -42,14 +53,14 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
             driver.close()
         # The agent may have failed to write, and said nothing of it. That is no result.
         check_room(place)
-        return with_files(_with_trace(outcome, driver, started), driver)
+        return collector.with_files(_with_trace(outcome, driver, started))
     finally:
         remove(place)
 
 
 def _without_outer_session() -> dict[str, str]:
     """Return the environment without what an agent has set, inside which truepass itself may run."""
-    outer = {"OLDPWD", *(name for kind in HEADLESS for name in driver_of(kind).SESSION_VARIABLES)}
+    outer = {"OLDPWD", "CLAUDE_PLUGIN_ROOT", *(name for kind in HEADLESS for name in driver_of(kind).SESSION_VARIABLES)}
     return {name: value for name, value in without_repository(os.environ).items() if name not in outer}
 
 
@@ -59,7 +70,7 @@ def _converse(driver: BaseDriver) -> tuple[AgentRun, list[ToolUse]]:
 
     def enough(line: bytes) -> bool:
         started.extend(driver.calls(event_of(line)))
-        return bool(activation.fired(started, task.awaited)) or len(started) > (task.most_calls or 0)
+        return bool(_fired(driver, started, task.awaited)) or len(started) > (task.most_calls or 0)
 
     for turn in range(len(task.prompts)):
         prompt = driver.place / "prompt"
@@ -118,11 +129,12 @@ def _with_trace(outcome: AgentRun, driver: BaseDriver, started: list[ToolUse]) -
     if not steps:
         turns = zip(task.prompts, outcome.answers, strict=False)
         steps = [step for prompt, answer in turns for step in (Prompt(prompt), Reply(answer))]
-    literally = task.agent.kind == COMMAND
+    # In an evaluation, only the skill under test counts. A probe also tells which sibling took the request.
+    skills = task.skills if task.most_calls is None else skill_files(task)
     # A probe is ended as a call starts, before the agent has recorded it.
-    recorded = activation.fired(steps, task.skills, literally=literally)
-    steps = [*steps, *(call for call in started if set(activation.fired([call], task.skills)) - set(recorded))]
-    fired = activation.fired([*started, *steps], task.skills, literally=literally)
+    recorded = _fired(driver, steps, skills)
+    steps = [*steps, *(call for call in started if set(_fired(driver, [call], skills)) - set(recorded))]
+    fired = _fired(driver, [*started, *steps], skills)
     if driver.injected:
         fired.insert(0, task.told)
     return outcome._replace(
@@ -135,8 +147,33 @@ def _with_trace(outcome: AgentRun, driver: BaseDriver, started: list[ToolUse]) -
         tokens=driver.tokens,
         cost=driver.cost,
         model=driver.model,
-        fault=outcome.fault or _contamination(driver),
+        fault=outcome.fault or _failed_load(driver, fired) or _contamination(driver),
     )
+
+
+def _fired(driver: BaseDriver, steps: Iterable[Step], skills: Collection[str]) -> list[str]:
+    """Return those of the skills that the steps loaded. In a plugin, one may go by the name of its folder."""
+    folders = {slug(os.path.basename(at)): name for each in driver.task.plugins for name, at in each.folders.items()}
+    names = {folder: name for folder, name in folders.items() if folder and name in skills} | {n: n for n in skills}
+    found = activation.fired(steps, names, literally=driver.task.agent.kind == COMMAND)
+    return list(dict.fromkeys(names[each] for each in found))
+
+
+def _failed_load(driver: BaseDriver, fired: Collection[str]) -> RunFault | None:
+    """Return a fault if the agent asked for one of the task's skills and got an error in its place."""
+    if driver.load_error:
+        return RunFault(FaultKind.NOT_LOADED, _not_loaded(driver.task.told, driver.load_error))
+    for step in driver.steps:
+        if not isinstance(step, ToolUse) or not step.failed or re.search(_WRONG_REQUEST, step.output[:300]):
+            continue
+        name = driver.skill_named(activation.asked_for(step))
+        if name in driver.task.skills and name not in fired:
+            return RunFault(FaultKind.NOT_LOADED, _not_loaded(name, step.output))
+    return None
+
+
+def _not_loaded(skill: str, error: str) -> str:
+    return f"{skill or 'the skill'} failed to load: {' '.join(masked_start(error, 400).split())}"
 
 
 def _contamination(driver: BaseDriver) -> RunFault | None:
@@ -149,9 +186,10 @@ def _contamination(driver: BaseDriver) -> RunFault | None:
 def _wrong_offers(driver: BaseDriver) -> list[str]:
     if driver.seen is None:
         return []
-    task, offered = driver.task, [activation.slug(name) for name in driver.seen]
+    task, offered = driver.task, [driver.skill_named(name) for name in driver.seen]
     problems = [f"it was not offered {name}" for name in task.skills if name not in offered]
-    if others := [name for name in offered if name not in task.skills]:
+    installed = skill_files(task)
+    if others := [name for name in offered if name not in installed]:
         # Any other skill is one that comes with the agent, and does no harm.
         unwanted = {*task.withheld, *_users_skills(driver)}
         problems += [f"it was offered {name}" for name in others if name in unwanted]
@@ -160,12 +198,14 @@ def _wrong_offers(driver: BaseDriver) -> list[str]:
 
 def _users_skills(driver: BaseDriver) -> set[str]:
     folders = [*driver.user_folders(), *(folder / driver.SKILLS for folder in driver.work.parents)]
-    return {activation.slug(path.name) for folder in folders for path in folder.glob("*")}
+    return {slug(path.name) for folder in folders for path in folder.glob("*")}
 
 
 def _forbidden_reads(task: AgentTask, steps: list[Step]) -> Iterator[str]:
     for name in task.withheld:
-        if any(activation.loads(step, name) and activation.succeeded(step) for step in steps):
+        # Beside its siblings, reading `skills/*/SKILL.md` succeeds without it.
+        naming = [step for step in steps if not task.plugins or name in activation.text_of_call(step).lower()]
+        if any(activation.loads(step, name) and activation.succeeded(step) for step in naming):
             yield f"it loaded {name}"
     for path in task.off_limits:
         is_asked_for = path in " ".join(task.prompts)

@@ -1,11 +1,15 @@
 """`truepass skill lint`"""
 
+import os
+from pathlib import Path
+
 import click
 
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.render.terminal import show
 from truepass.skills.suites.api import lint_skill
+from truepass.skills.suites.places import is_workspace
 from truepass.specs.lint import merged
 from truepass.specs.report import lint_document, skill_lint_lines
 
@@ -19,7 +23,9 @@ from truepass.specs.report import lint_document, skill_lint_lines
 def command(*, skills: tuple[str, ...], evals: str | None, queries: str | None, lang: str | None, as_json: bool) -> int:
     """Find faults in SKILL.md, and what makes its suite or its queries weak. Any error exits 3."""
     lang = language(lang)
-    result = merged([lint_skill(skill, evals=evals, queries=queries) for skill in skills or (".",)])
+    # A pattern such as `skills/*/` also matches the workspaces beside the skills.
+    chosen = [skill for skill in skills if not is_workspace(Path(os.path.abspath(skill)))] or skills or (".",)
+    result = merged([lint_skill(skill, evals=evals, queries=queries) for skill in chosen])
     if as_json:
         print_json(lint_document(result, lang))
     else:

@@ -16,6 +16,7 @@ from truepass.judge.budget import Budget, Halt, StopCause
 from truepass.judge.session import Judge
 from truepass.skills.evals.grading.grader import Grader
 from truepass.skills.evals.grading.scripts import ScriptRunner
+from truepass.skills.evals.planning.baselines import snapshot_files
 from truepass.skills.evals.planning.changes import DIFF, diff_of
 from truepass.skills.evals.planning.plan import EvalPlan, Slot, suite_digest
 from truepass.skills.evals.planning.planner import shared_family
@@ -226,7 +227,7 @@ def _new_iteration(plan: EvalPlan) -> Path:
         files[DIFF] = text_file(diff_of(plan.earlier, plan.skill))
     for side, bundle in (("skill", plan.skill), ("baseline", plan.baseline)):
         if bundle:
-            files |= {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{name}": file for name, file in bundle.files.items()}
+            files |= snapshot_files(side, bundle)
     for planned in plan.cases:
         files[f"{planned.folder}/eval_metadata.json"] = File(encoded(planned.facts))
         files |= {f"{SNAPSHOTS}/inputs/{planned.folder}/{name}": file for name, file in planned.inputs.items()}

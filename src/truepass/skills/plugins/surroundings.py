@@ -62,20 +62,22 @@ class Surroundings:
             files[(self._root / MANIFEST).relative_to(self.top).as_posix()] = self._manifest
         return files
 
-    def plugin(self, name: str) -> Plugin | None:
-        """Return what goes into a run beside the skill of this name, or None if the skill needs nothing."""
+    def plugin(self, name: str) -> tuple[Plugin | None, tuple[str, ...]]:
+        """Return what goes into a run beside the skill of this name, if anything, and the files of it that it needs."""
         shared = {path: real for path, real in self._needed.items() if not path.is_relative_to(self._skill)}
         if not fits(self._tree, shared.values()):
             raise too_large(f"what {self._skill} refers to")
         if not self.layout:
             if not shared:
-                return None
+                return None, ()
             root = Path(os.path.commonpath([self._skill, *shared]))
             files = read_named(self._tree, _named_from(root, shared))
-            return Plugin("", files, {name: self._skill.relative_to(root).as_posix()})
+            return Plugin("", files, {name: self._skill.relative_to(root).as_posix()}), tuple(files)
         files = read_named(self._tree, _named_from(self._root, self._plugin_files() | shared))
         folders = dict(self._siblings(files)) | {name: self._skill.relative_to(self._root).as_posix()}
-        return Plugin(self.layout.name, files | {MANIFEST: self._manifest}, folders)
+        return Plugin(self.layout.name, files | {MANIFEST: self._manifest}, folders), tuple(
+            _named_from(self._root, shared)
+        )
 
     def beyond_the_plugin(self) -> list[str]:
         """Return the files that the skill refers to and that an installed plugin lacks, as paths from the skill."""

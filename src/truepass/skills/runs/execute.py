@@ -7,6 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TypeVar
 
+from truepass.agents.headless.failures import LONGEST_WAIT
 from truepass.agents.headless.records import AgentRun, AgentTask, FaultKind, RunFault
 from truepass.judge.budget import Budget, Halt, Halted, StopCause
 from truepass.judge.session import Judge
@@ -19,7 +20,9 @@ Job = TypeVar("Job")
 Done = TypeVar("Done")
 
 _FAILURES_IN_A_ROW = 20
-_LONGEST_PAUSE = 300.0
+_FAILED_LOADS = 3
+"""After this many, with no run that has loaded the skill, the rest are not paid for."""
+_STOP_CAUSES = {FaultKind.CONTAMINATED: StopCause.CONTAMINATED, FaultKind.NOT_LOADED: StopCause.NOT_LOADED}
 
 
 class Runner:
@@ -28,6 +31,7 @@ class Runner:
     def __init__(self, budget: Budget, site: Site, retries: int) -> None:
         self.budget, self.site, self._retries = budget, site, retries
         self._failures, self._has_worked = 0, False
+        self._failed_loads, self._has_loaded = 0, False
         self._price: tuple[int | None, float | None] = (None, None)
         """The tokens and the cost of the last run that reported them."""
 
@@ -41,6 +45,7 @@ class Runner:
             outcome = self._attempt(task)
             if not (fault := outcome.fault):
                 self._failures, self._has_worked = 0, True
+                self._has_loaded = self._has_loaded or bool(outcome.fired)
                 return outcome
             if fault.kind is FaultKind.USAGE_LIMIT:
                 self.budget.stop(Halt(StopCause.USAGE_LIMIT, fault.detail, fault.resets))
@@ -49,7 +54,7 @@ class Runner:
             if attempt >= self._retries or not fault.kind.may_pass:
                 break
             pause = (2.0 if fault.kind is FaultKind.RATE_LIMIT else 0.25) * 4**attempt
-            self.budget.pause(min(max(fault.wait, pause), _LONGEST_PAUSE))
+            self.budget.pause(min(max(fault.wait, pause), LONGEST_WAIT))
             attempt += 1
         self._count_failure(fault)
         return outcome
@@ -58,9 +63,12 @@ class Runner:
         """Halt the budget if further runs would fail too."""
         self._failures += 1
         from_the_start = fault.kind in (FaultKind.LOGIN, FaultKind.MISSING) and not self._has_worked
-        if fault.lasting or from_the_start or self._failures >= _FAILURES_IN_A_ROW:
-            cause = StopCause.CONTAMINATED if fault.kind is FaultKind.CONTAMINATED else StopCause.UNUSABLE
-            self.budget.stop(Halt(cause, fault.detail))
+        self._failed_loads += fault.kind is FaultKind.NOT_LOADED
+        never_loads = (
+            fault.kind is FaultKind.NOT_LOADED and self._failed_loads >= _FAILED_LOADS and not self._has_loaded
+        )
+        if fault.lasting or from_the_start or never_loads or self._failures >= _FAILURES_IN_A_ROW:
+            self.budget.stop(Halt(_STOP_CAUSES.get(fault.kind, StopCause.UNUSABLE), fault.detail))
 
     def _attempt(self, task: AgentTask) -> AgentRun:
         self.budget.start_run()

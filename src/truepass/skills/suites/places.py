@@ -31,7 +31,7 @@ def workspace_of(skill: Path) -> Path:
 
 def is_workspace(folder: Path) -> bool:
     """Whether a folder holds the results of runs. A skill may itself have a name such as `google-workspace`."""
-    if skill_file_in(folder):
+    if not os.path.isdir(folder) or skill_file_in(folder):
         return False
     if folder.name == "_workspace" or skill_file_in(folder.with_name(folder.name.removesuffix("-workspace") or "_")):
         return True

@@ -13,6 +13,7 @@ from truepass.skills.suites import places
 from truepass.skills.suites.checks import CheckReader, scoped
 from truepass.skills.suites.formats import claude_plugin, dotnet, promptfoo, waza
 from truepass.skills.suites.formats.building import Reading, distinct
+from truepass.skills.suites.preparation import git_of, setup_of
 from truepass.skills.suites.records import Case, CaseCheck, Input, Suite
 from truepass.skills.suites.rubricfile import rubric_from
 from truepass.skills.suites.sources import Sources
@@ -33,7 +34,7 @@ _CHECKS = (
 )
 KEYS = (
     f"{_PROMPTS} {_TURNS} {_CHECKS} input must_have must_not forbidden_behaviors expected_tools expected_output"
-    " ground_truth should_trigger files rubric tags"
+    " ground_truth should_trigger files rubric tags setup"
 ).split()
 """The keys of a case whose misspelling would lose something."""
 
@@ -203,6 +204,8 @@ class _SuiteReader:
             tags=_tags(fields),
             rubric=own_rubric or self.rubric,
             script=fields.text("expected_script"),
+            git=git_of(fields),
+            setup=setup_of(fields, self.ignored),
         )
         self.ignored += fields.unread
         return case

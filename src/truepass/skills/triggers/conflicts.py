@@ -11,7 +11,7 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.core.verdict import Verdict
 from truepass.judge.budget import Halt, Spending, is_cut_off
-from truepass.skills.bundles import bundle_of
+from truepass.skills.bundles import bundle_of, plugins_of
 from truepass.skills.runs.options import RunOptions
 from truepass.skills.runs.workspaces import ManifestBase, numbered, read_manifest_as, settle_setup
 from truepass.skills.skillfile import SkillFile
@@ -159,7 +159,7 @@ def contest(plan: ProbePlan, prober: Prober, index: Index, ranking: ConflictResu
     checked = controls.run_controls(prober, plan.skill_set(), plan.skills[0].skill)
     polls = []
     if checked.positive:
-        all_awaited = skill_set_of(files, list(files), ())
+        all_awaited = skill_set_of(files, list(files), (), plugins_of(plan.skills))
         polls = [_settled(poll) for poll in prober.polls([(all_awaited, query) for query in plan.queries.queries])]
     decided = [poll for poll in polls if poll.majority is not None]
     by_owner = _by_owner(decided, files)

@@ -39,7 +39,9 @@ def run_controls(prober: Prober, skill_set: SkillSet, skill: SkillFile) -> Contr
     """Put both controls to the agent. If the positive one does not fire the skill, find the likely cause."""
     # The negative one comes first: it runs to its end, and so tells what a run costs.
     (negative,) = prober.polls([(skill_set, unrelated_to(skill))])
-    (positive,) = prober.polls([(skill_set, Query(f"Use the {skill.name} skill. Load it now.", True))])
+    (positive,) = prober.polls(
+        [(skill_set.on_offer(skill.name), Query(f"Use the {skill.name} skill. Load it now.", True))]
+    )
     if any(positive.choices):
         return Controls(True, negative.is_right)
     controls = Controls(False if positive.choices else None, negative.is_right)

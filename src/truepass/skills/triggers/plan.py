@@ -8,9 +8,10 @@ from pathlib import Path
 from truepass.agents.headless.records import Agent
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
-from truepass.skills.bundles import Bundle, bundle_of
+from truepass.skills.bundles import Bundle, bundle_of, plugins_of
 from truepass.skills.evals.planning.baselines import baseline_for
 from truepass.skills.former import version_name
+from truepass.skills.plugins import notes
 from truepass.skills.runs.options import RunOptions, check_shares, check_total
 from truepass.skills.runs.stored import encoded
 from truepass.skills.runs.workspaces import (
@@ -98,7 +99,7 @@ class ProbePlan:
         """Return all the skills, with the one under test awaited. `subject` is another version of that one."""
         first, *others = (subject or self.skills[0], *self.skills[1:])
         files = {each.skill.name: each.files for each in (*others, first)}
-        return skill_set_of(files, [first.skill.name], first.skill.allowed_tools)
+        return skill_set_of(files, [first.skill.name], first.requested, plugins_of([first, *others]))
 
 
 def query_flag(
@@ -160,7 +161,7 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         polls=len(queries.queries) * (2 if version else 1) + controls.COUNT,
         earlier_name=version_name(setup.baseline),
         earlier=version,
-        warnings=tuple(query_warnings(queries)),
+        warnings=(*query_warnings(queries), *skill_warnings(skills[0], queries, agent)),
     )
 
 
@@ -172,12 +173,23 @@ def _earlier_version(named: str, current: Bundle, workspace: Path) -> Bundle | N
 def conditions(plan: ProbePlan, prober: Prober) -> Message:
     """Say under what conditions the queries were put: the agent, the model, the other skills and the step limit."""
     others = [each.skill.name for each in plan.skills[1:]]
+    if (plugin := plan.skills[0].plugin) and (
+        siblings := plugin.folders.keys() - {each.skill.name for each in plan.skills}
+    ):
+        others += sorted(siblings)
     company = say("skills.measured.beside", skills=", ".join(others)) if others else say("skills.measured.alone")
     values = {"model": f" ({prober.model})" if prober.model else "", "company": company, "steps": plan.setup.max_steps}
     return say(f"skills.measured.{plan.agent.kind}", **values)
 
 
+def skill_warnings(bundle: Bundle, queries: QuerySet, agent: Agent) -> Iterator[Message]:
+    yield from notes.on_the_plugin(bundle, agent.kind, bundle.skill.folder)
+    bare = [each for each in queries.queries if each.should_trigger and not (each.inputs or each.fixture.setup)]
+    yield from notes.on_paths(bundle, agent.kind, len(bare))
+
+
 def query_warnings(queries: QuerySet) -> Iterator[Message]:
+    yield from queries.notes
     if queries.model_labelled:
         yield say("skills.trigger.model_labelled")
     labels = {query.should_trigger for query in queries.queries}

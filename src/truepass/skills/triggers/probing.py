@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from truepass.agents.headless.records import Agent, AgentRun, AgentTask, FaultKind
+from truepass.agents.claude.skillcopy import without_paths
+from truepass.agents.headless.records import Agent, AgentRun, AgentTask, FaultKind, Fixture, Plugin
 from truepass.skills.runs.execute import Runner, each_done
 from truepass.skills.runs.options import Progress, RunOptions, Watcher
 from truepass.skills.runs.stored import encoded, read_record, trace_files
@@ -52,6 +53,12 @@ class SkillSet(NamedTuple):
     """The tools that the skill under test asks for in `allowed-tools`."""
     key: str
     """A fingerprint of the skills and of those awaited, under which the runs are stored."""
+    plugins: tuple[Plugin, ...] = ()
+
+    def on_offer(self, skill: str) -> "SkillSet":
+        """Return the set in which this skill is offered from the start, whatever its `paths`."""
+        skills = {**self.skills, skill: without_paths(self.skills[skill])}
+        return skill_set_of(skills, self.awaited, self.allowed, self.plugins)
 
 
 class Poll(NamedTuple):
@@ -82,9 +89,12 @@ class Poll(NamedTuple):
         return None if self.majority is None else bool(self.majority) == self.query.should_trigger
 
 
-def skill_set_of(skills: Mapping[str, Files], awaited: Sequence[str], allowed: Sequence[str]) -> SkillSet:
-    key = fingerprint(sorted((name, digest(files)) for name, files in skills.items()), tuple(awaited))
-    return SkillSet(skills, tuple(awaited), tuple(allowed), key)
+def skill_set_of(
+    skills: Mapping[str, Files], awaited: Sequence[str], allowed: Sequence[str], plugins: Sequence[Plugin]
+) -> SkillSet:
+    own = sorted((name, digest(files)) for name, files in skills.items())
+    key = fingerprint(own, tuple(awaited), *(digest(plugin.files) for plugin in plugins))
+    return SkillSet(skills, tuple(awaited), tuple(allowed), key, tuple(plugins))
 
 
 class Prober:
@@ -121,7 +131,8 @@ class Prober:
     def _poll(self, skill_set: SkillSet, query: Query) -> Poll:
         """Run a query until it has a majority, one run at a time so that `--jobs` changes nothing. Raises Halted."""
         poll = Poll(query, (), (), (), self.setup.runs)
-        key = fingerprint(skill_set.key, query.text, query.copy, digest(query.inputs))
+        fixture = [] if query.fixture == Fixture() else [query.fixture]
+        key = fingerprint(skill_set.key, query.text, query.copy, digest(query.inputs), *fixture)
         for number in range(1, self.setup.runs + 1):
             probe = self._probe(skill_set, query, self.folder / "runs" / f"{key}-{number}")
             if probe.error:
@@ -147,6 +158,8 @@ class Prober:
                 requested=skill_set.allowed,
                 most_calls=self.setup.max_steps,
                 awaited=skill_set.awaited,
+                plugins=skill_set.plugins,
+                fixture=query.fixture,
             )
             failures: list[Path] = []
             outcome = self._runner.run(

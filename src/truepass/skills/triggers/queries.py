@@ -10,10 +10,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from truepass.agents.headless.records import Fixture
 from truepass.core.errors import InputError
+from truepass.core.messages import Message
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer
+from truepass.skills.plugins.notes import on_left_out
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.finding import find_tests
 from truepass.skills.suites.inputs import Inputs
@@ -43,12 +46,14 @@ class Query(NamedTuple):
     inputs: Files = {}  # noqa: RUF012
     copy: int = 0
     """How many queries with the same text stand before this one. Each copy gets runs of its own."""
+    fixture: Fixture = Fixture()
 
 
 class QuerySet(NamedTuple):
     paths: tuple[Path, ...]
     queries: tuple[Query, ...]
     model_labelled: bool = False
+    notes: tuple[Message, ...] = ()
 
 
 class _QueryDraft(msgspec.Struct):
@@ -73,7 +78,7 @@ def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
     """Read files of queries. A case with checks and no label is an eval, and is skipped. Raises InputError."""
     queries = []
     copies: Counter[str] = Counter()
-    model_labelled = False
+    model_labelled, left_out = False, dict[str, list[str]]()
     for path in paths:
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder)
         inputs = Inputs(suite, skill.folder)
@@ -83,13 +88,15 @@ def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
         for case in suite.cases:
             if case.should_trigger is not None:
                 files, _unnamed = inputs.of(case)
-                queries.append(Query(case.prompt, case.should_trigger, (*case.tags, *half), files, copies[case.prompt]))
+                query = Query(case.prompt, case.should_trigger, (*case.tags, *half), files, copies[case.prompt])
+                queries.append(query._replace(fixture=inputs.fixture(case)))
+                left_out[case.label] = inputs.left_out(case)
                 copies[case.prompt] += 1
             elif not case.graded:
                 raise InputError(f"{path}: query {case.label} has no `should_trigger`")
     if not queries:
         raise InputError(f"{paths[0]}: no case has `should_trigger`")
-    return QuerySet(tuple(paths), tuple(queries), model_labelled)
+    return QuerySet(tuple(paths), tuple(queries), model_labelled, tuple(on_left_out(left_out)))
 
 
 def distinct(queries: Sequence[Query], *, apart_from: Collection[Query] = ()) -> list[Query]:

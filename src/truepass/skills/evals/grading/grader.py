@@ -47,6 +47,7 @@ class Grader(NamedTuple):
 
     def grade(self, case: Case, inputs: Files, outcome: AgentRun, *, has_skill: bool) -> Grading:
         """Grade a finished run on its case's checks and rubric. Raises Halted at an interrupt."""
+        inputs = outcome.backdrop.laid_over(inputs)
         grading = self._by_code(case, inputs, outcome, has_skill)
         if not self.judge or not (case.rubric or case.has_prose):
             return grading

@@ -4,9 +4,11 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from truepass.agents.headless.confinement import own_temporary_folder, refused_path
+from truepass.agents.headless.fixtures import SetupFailed, write_folder
 from truepass.agents.headless.records import AgentRun
 from truepass.agents.headless.scripts import anchored
 from truepass.agents.trace import Prompt
@@ -15,7 +17,7 @@ from truepass.skills.evals.records import CodeGrade
 from truepass.skills.runs import traces
 from truepass.skills.runs.stored import encoded_for_grading
 from truepass.system.confinement.writes import only_writing_to
-from truepass.system.filesets import Files, write_files
+from truepass.system.filesets import Files
 from truepass.system.full_disk import check_room
 from truepass.system.process import shell
 from truepass.system.process.relay import run_watched
@@ -88,7 +90,9 @@ def _with_interpreter(line: str) -> str:
 def _set_up(place: Path, files: Files, answer: str, outcome: AgentRun) -> dict[str, str]:
     """Write the agent's folder, answer and trace into `place`, and return the environment that points to them."""
     (place / "work").mkdir()
-    write_files(place / "work", files)
+    # A link whose place the agent has filled is not among them, so only a forged workspace could fail here.
+    with suppress(SetupFailed):
+        write_folder(place / "work", files, outcome.backdrop.rest)
     (place / "answer").write_bytes(answer.encode(errors="replace"))
     (place / "trace.json").write_bytes(encoded_for_grading(traces.stored(outcome.steps)))
     return {

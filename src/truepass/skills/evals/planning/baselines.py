@@ -2,14 +2,26 @@
 
 from pathlib import Path
 
+import msgspec
+
+from truepass.agents.headless.activation import slug
+from truepass.agents.headless.records import Plugin
 from truepass.core.errors import InputError
 from truepass.core.masking import MASK, mask_file, mask_known
-from truepass.skills.bundles import Bundle, NewSkill, bundle_at, bundle_of
+from truepass.skills.bundles import Bundle, NewSkill, bundle_at, bundle_of, in_plugin
 from truepass.skills.evals.records import SNAPSHOTS
 from truepass.skills.evals.storage.loading import files_in
+from truepass.skills.runs.stored import encoded_for_grading, read_record
 from truepass.skills.runs.workspaces import numbered
 from truepass.skills.skillfile import read_skill, skill_file_in
-from truepass.system.filesets import File, Files, digest
+from truepass.system.filesets import File, Files, digest, inner_path
+
+_PLUGIN = "plugin.json"
+
+
+class _StoredPlugin(msgspec.Struct):
+    name: str
+    folders: dict[str, str]
 
 
 def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
@@ -17,11 +29,11 @@ def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
     if named.lower() in ("", "none"):
         return None
     if named.lower() == "previous":
-        return _previous(current, workspace)
+        return _beside(_previous(current, workspace), current)
     if skill_file_in(Path(named)) or (Path(named).is_file() and named.lower().endswith("skill.md")):
-        return bundle_of(read_skill(named))
+        return _beside(bundle_of(read_skill(named), without=[workspace]), current)
     try:
-        if found := bundle_at(current.skill, named):
+        if found := bundle_at(current.skill, named, without=[workspace]):
             return found
     except NewSkill:
         return None
@@ -38,7 +50,38 @@ def snapshot(iteration: Path, side: str, current: Bundle | None = None) -> Bundl
     folder = iteration / SNAPSHOTS / side
     inner = next(iter(folder.glob("*/")), folder)
     files = files_in(inner)
-    return Bundle(read_skill(inner), _with_secrets(files, current.files) if current else files)
+    bundle = Bundle(read_skill(inner), _with_secrets(files, current.files) if current else files)
+    return in_plugin(bundle, _stored_plugin(iteration / SNAPSHOTS / f"{side}-plugin", current))
+
+
+def snapshot_files(side: str, bundle: Bundle) -> dict[str, File]:
+    """Return the files from which `snapshot` reads this version, by their paths in an iteration."""
+    files = {f"{SNAPSHOTS}/{side}/{bundle.skill.name}/{name}": file for name, file in bundle.files.items()}
+    if plugin := bundle.plugin:
+        folder = f"{SNAPSHOTS}/{side}-plugin"
+        files[f"{folder}/{_PLUGIN}"] = File(encoded_for_grading(_StoredPlugin(plugin.name, dict(plugin.folders))))
+        files |= {f"{folder}/files/{name}": file for name, file in plugin.files.items()}
+    return files
+
+
+def _stored_plugin(folder: Path, current: Bundle | None) -> Plugin | None:
+    if not (folder / _PLUGIN).exists():
+        return None
+    stored, files = read_record(folder / _PLUGIN, _StoredPlugin), files_in(folder / "files")
+    for name, place in stored.folders.items():
+        if slug(name) != name or not (place == "." or inner_path(place) == place):
+            raise InputError(f"{folder / _PLUGIN}: not as truepass wrote it: {name} is at {place}")
+    real = current.plugin.files if current and current.plugin else {}
+    return Plugin(stored.name, _with_secrets(files, real), stored.folders)
+
+
+def _beside(earlier: Bundle, current: Bundle) -> Bundle:
+    """Put a copy of the skill alone where the current one is, so that the plugin is not taken for the change."""
+    plugin = current.plugin
+    if not plugin or (earlier.plugin and (earlier.plugin.name or not plugin.name)):
+        return earlier
+    folders = {(earlier.skill.name if name == current.skill.name else name): at for name, at in plugin.folders.items()}
+    return in_plugin(earlier, plugin._replace(folders=folders))
 
 
 def _with_secrets(stored: dict[str, File], current: Files) -> dict[str, File]:
@@ -68,5 +111,13 @@ def _previous(current: Bundle, workspace: Path) -> Bundle:
         raise InputError(
             f"--baseline previous: {workspace} holds no earlier version. Name a git revision or a folder instead."
         )
-    now = digest(current.files)
-    return next((each for each in versions if digest(each.files) != now), versions[0])
+    return next((each for each in versions if _differs(each, current)), versions[0])
+
+
+def _differs(earlier: Bundle, current: Bundle) -> bool:
+    """Whether the skill or a shared file that it needs has changed. An edit to a sibling makes no new version."""
+    if digest(earlier.files) != digest(current.files):
+        return True
+    if not earlier.plugin or not current.plugin:
+        return False
+    return any(earlier.plugin.files.get(name) != current.plugin.files.get(name) for name in current.needs)

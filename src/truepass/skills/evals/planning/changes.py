@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from truepass.agents.patches import text_diff
 from truepass.skills.bundles import Bundle
 from truepass.skills.skillfile import FILE_NAME
+from truepass.system.filesets import Files
 
 DIFF = "change.diff"
 
@@ -20,13 +21,14 @@ def changed_parts(before: Bundle, after: Bundle) -> tuple[str, ...]:
     gone = [name for name in changed if name not in new and name[0] == "#"]
     added = [name for name in changed if name not in old and name[0] == "#"]
     renamed = gone[: len(added)]
-    return tuple(name for name in changed if name not in renamed)
+    return (*(name for name in changed if name not in renamed), *_shared_changes(before, after))
 
 
 def diff_of(before: Bundle, after: Bundle) -> str:
     lines = []
-    for name in sorted({*before.files, *after.files}):
-        old, new = (side.files[name].data if name in side.files else b"" for side in (before, after))
+    sides = [_with_shared(side, _shared_changes(before, after)) for side in (before, after)]
+    for name in sorted({*sides[0], *sides[1]}):
+        old, new = (side[name].data if name in side else b"" for side in sides)
         if old == new:
             continue
         # The time that a diff takes grows with the square of the lines.
@@ -35,6 +37,18 @@ def diff_of(before: Bundle, after: Bundle) -> str:
         else:
             lines.append(text_diff(old.decode(errors="replace"), new.decode(errors="replace"), name=name))
     return "".join(lines)
+
+
+def _shared_changes(before: Bundle, after: Bundle) -> list[str]:
+    """Return the files around the skill that it needs and that differ, by their paths from the plugin's root."""
+    if not before.plugin or not after.plugin:
+        return []
+    return [name for name in after.needs if before.plugin.files.get(name) != after.plugin.files.get(name)]
+
+
+def _with_shared(bundle: Bundle, names: list[str]) -> Files:
+    shared = bundle.plugin.files if bundle.plugin else {}
+    return {**{name: shared[name] for name in names if name in shared}, **bundle.files}
 
 
 def _parts(bundle: Bundle) -> Iterator[tuple[str, object]]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 
 from truepass.agents.headless.activation import slug
-from truepass.agents.headless.records import Agent, AgentTask
+from truepass.agents.headless.records import Agent, AgentTask, Fixture
 from truepass.core.errors import InputError
 from truepass.core.messages import Message
 from truepass.judge.models import Model
@@ -30,6 +30,9 @@ class PlannedCase(NamedTuple):
     inputs: Files
     unnamed: list[str]
     """The inputs that the prompt does not name."""
+    fixture: Fixture = Fixture()
+    left_out: Sequence[str] = ()
+    """What its folders hold and the agent does not get."""
 
 
 class Slot(NamedTuple):
@@ -140,6 +143,8 @@ class EvalPlan:
             off_limits=self._answer_paths if is_subject else (*self._answer_paths, str(self.folder.resolve())),
             allowed=self.setup.allow_tools,
             requested=requested_by(self.skill, self.baseline),
+            plugins=bundle.plugins if bundle else self.skill.plugins_without_it,
+            fixture=slot.planned.fixture,
         )
 
     @cached_property
@@ -157,8 +162,7 @@ def requested_by(skill: Bundle, baseline: Bundle | None) -> tuple[str, ...]:
 
     Both arms get the same, so that a permission is never mistaken for a skill's effect.
     """
-    earlier = baseline.skill.allowed_tools if baseline else []
-    return (*skill.skill.allowed_tools, *earlier)
+    return (*skill.requested, *(baseline.requested if baseline else ()))
 
 
 def allowed_for(skill: Bundle, baseline: Bundle | None, setup: EvalSetup) -> tuple[str, ...]:
@@ -215,7 +219,9 @@ def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_
                 baseline_key, case.prompts, case.baseline_prompt, case.should_trigger, digest(files)
             ),
         )
-        planned.append(PlannedCase(case, f"eval-{name}", facts, files, unnamed))
+        planned.append(
+            PlannedCase(case, f"eval-{name}", facts, files, unnamed, inputs.fixture(case), inputs.left_out(case))
+        )
     return tuple(planned)
 
 
@@ -234,6 +240,7 @@ def _as_written(planned: PlannedCase) -> tuple[object, ...]:
         msgspec.to_builtins(case.rubric),
         _plain(case.graded),
         digest(planned.inputs),
+        *([fingerprint(planned.fixture)] if planned.fixture != Fixture() else []),
     )
 
 

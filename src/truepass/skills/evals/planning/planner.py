@@ -23,6 +23,7 @@ from truepass.skills.evals.planning.baselines import baseline_for, snapshot
 from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.evals.records import SNAPSHOTS, EvalSetup, IterationManifest, Judging
 from truepass.skills.evals.storage.loading import read_iteration
+from truepass.skills.plugins import notes
 from truepass.skills.runs.options import RunOptions, check_total
 from truepass.skills.runs.restrictions import restrictions_for
 from truepass.skills.runs.workspaces import earlier_folders, relative, resolved, settle_setup, to_resume, workspace_for
@@ -266,10 +267,15 @@ def _on_the_arms(plan: EvalPlan) -> Iterator[Message]:
     """Warn of what the arms will get or may do that the user is unlikely to expect."""
     if plan.setup.baseline and not plan.baseline:
         yield say("skills.plan.new_skill", revision=plan.setup.baseline)
-    if plan.baseline and digest(plan.baseline.files) == digest(plan.skill.files):
+    if plan.baseline and plan.baseline.digest == plan.skill.digest:
         yield say("skills.plan.same_versions")
     if driver_of(plan.agent.kind).KNOWS_SKILL_HOOKS and plan.skill.skill.value("hooks"):
         yield say("skills.plan.hooks")
+    yield from notes.on_the_plugin(plan.skill, plan.agent.kind, plan.folder)
+    untold = [each for each in plan.cases if each.case.should_trigger or plan.setup.invoke == "natural"]
+    bare = [each for each in untold if each.case.should_trigger is not False and not (each.inputs or each.case.setup)]
+    yield from notes.on_paths(plan.skill, plan.agent.kind, len(bare))
+    yield from notes.on_left_out({each.case.label: each.left_out for each in plan.cases})
     if only_writing_to([], ["true"]) is None:
         yield say("skills.plan.unconfined")
     own = {file.data for name, file in plan.skill.files.items() if name.lower().endswith(".md")}

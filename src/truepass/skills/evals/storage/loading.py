@@ -33,6 +33,7 @@ from truepass.skills.evals.storage.corrections import corrected, read_correction
 from truepass.skills.evals.storage.storing import GRADED, UNGRADED
 from truepass.skills.plugins.trees import LARGEST, MOST_FILES
 from truepass.skills.runs import traces
+from truepass.skills.runs.backdrops import read_backdrop
 from truepass.skills.runs.stored import read_record, stored_data
 from truepass.skills.runs.workspaces import numbered, read_manifest_as
 from truepass.skills.skillfile import skill_file_in
@@ -114,7 +115,9 @@ def read_outcome(run: Path) -> AgentRun:
     produced = set(map(inner_path, facts.outputs))
     outputs = {name: file for name, file in files_in(run / "outputs").items() if is_listed(name, produced)}
     same = {name: getattr(facts, name) for name in kept}
-    return AgentRun(steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, **same)
+    return AgentRun(
+        steps=steps, outputs=outputs, stream=stream, seconds=facts.seconds or 0.0, backdrop=read_backdrop(run), **same
+    )
 
 
 def is_listed(name: str, outputs: Container[str | None]) -> bool:
@@ -139,7 +142,8 @@ def read_work(run: Path) -> Work:
     facts = _case_facts(run if os.path.isfile(run / _METADATA) else case or run, 0, [])
     prompts = [facts.prompt, *facts.turns]
     if os.path.isfile(run / "run.json"):
-        return work_of(prompts, inputs_of(case) if case else {}, read_outcome(run))
+        outcome = read_outcome(run)
+        return work_of(prompts, outcome.backdrop.laid_over(inputs_of(case) if case else {}), outcome)
     outputs = {name: file for name, file in files_in(run / "outputs").items() if name not in foreign.NOT_OUTPUTS}
     if not outputs:
         raise InputError(f"{run}: holds no outputs")

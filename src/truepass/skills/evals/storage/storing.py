@@ -13,6 +13,7 @@ from truepass.evidence.conversation.history import ConversationFacts
 from truepass.skills.evals.analysis.habits import actions_in, helpers_in
 from truepass.skills.evals.records import CaseFacts, Grading, IterationManifest, RunFacts
 from truepass.skills.runs import traces
+from truepass.skills.runs.backdrops import backdrop_files
 from truepass.skills.runs.stored import encoded, text_file, trace_files
 from truepass.skills.runs.workspaces import MANIFEST, drafted, new_folder
 from truepass.system.filesets import File
@@ -53,7 +54,7 @@ def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reuse
         f"outputs/{answer}": text_file("\n\n---\n\n".join(outcome.answers) + "\n"),
         **{f"outputs/{name}": file for name, file in stored.outputs.items()},
     }
-    drafted(path.parent, files | trace_files(stored)).rename(path)
+    drafted(path.parent, files | trace_files(stored) | backdrop_files(stored.backdrop)).rename(path)
 
 
 def save_failure(arm: Path, number: int, outcome: AgentRun) -> None:
