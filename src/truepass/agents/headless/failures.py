@@ -16,9 +16,11 @@ _USAGE_LIMIT = (
     r"|daily quota|(?:requests|tokens) ?per ?day|quota will reset after \d+h|insufficient_quota|credit balance"
     r"|check your plan and billing"
 )
-_RATE_LIMIT = r"rate[ _-]?limit|too many requests|\b(?:429|529|503)\b|overloaded|resource[ _]exhausted|at capacity"
+_RATE_LIMIT = (
+    r"rate[ _-]?limit|too many requests|\b(?:429|529|503)\b|overloaded|resource[ _]exhausted|at capacity|throttl"
+)
 _THROTTLE = (
-    r"not (?:your|a) usage limit|temporarily (?:limit|unavailable)|throttl|per[ _-]?(?:min|sec)"
+    r"not (?:your|a) usage limit|temporarily limit|per[ _-]?(?:min|sec)"
     r"|try again in a (?:moment|few (?:seconds|moments))|try again shortly"
 )
 _AMOUNT = r"(\d+(?:\.\d+)?) ?(ms|milli|[dhms]|)"
