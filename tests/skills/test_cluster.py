@@ -66,14 +66,18 @@ def is_running(pid):
 def stored(folder):
     """Without what holds a time or a temporary path."""
     paths = (path for path in folder.glob("eval-*/**/*") if path.is_file())
-    return {path.relative_to(folder): path.read_bytes() for path in paths if path.stem not in ("run", "timing", "backdrop")}
+    return {
+        path.relative_to(folder): path.read_bytes() for path in paths if path.stem not in ("run", "timing", "backdrop")
+    }
 
 
 def test_an_evaluation_equals_the_local_one(bench, cluster):
     checks = ["contains 'decisions'", {"contains": "회의", "file": "out/요약.md"}]
     bench.project.write({"notes/evals/회의.txt": "회의 내용"})
     agent = f"{WHERE}write('out/요약.md', text_of(glob.glob('**/회의.txt', recursive=True)[0]))\n{HELPFUL}"
-    bench.project.write({"notes/evals/make.sh": "git mv 회의.txt 지난.txt && git commit -qm Moved && cp 지난.txt 회의.txt"})
+    bench.project.write(
+        {"notes/evals/make.sh": "git mv 회의.txt 지난.txt && git commit -qm Moved && cp 지난.txt 회의.txt"}
+    )
     bench.project.write({".claude-plugin/plugin.json": '{"name": "kit", "skills": ["./notes"]}'})
     checks[1] = {"all": [checks[1], {"script": "git log | grep -q Moved"}]}
     bench.set(cases(3, checks, files=["evals/회의.txt"], git=True, setup="./make.sh"), agent)

@@ -21,6 +21,8 @@ def _amounts(document: Record, metric: str) -> list[float]:
 
 
 class CommandDriver(BaseDriver):
+    RUNS_GIT_UNGUARDED = False
+
     def prepare(self) -> None:
         self._answers: list[str] = []
         if self.task.agent.model:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from truepass.agents.codex import restrictions, transcript
+from truepass.agents.headless.confinement import CONFINED
 from truepass.agents.headless.driver import (
     BaseDriver,
     TurnResult,
@@ -19,6 +20,7 @@ from truepass.agents.headless.grants import granted, opened_folders, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import read_toml, toml_lines
 from truepass.agents.trace import Command, ToolUse
+from truepass.system.confinement.probe import can_confine_by_prefix
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
 
@@ -71,9 +73,12 @@ class CodexDriver(BaseDriver):
         rules = restrictions.rules_files(layers)
         write_files(self._own / "rules", {name: File(text.encode()) for name, text in rules.items()})
         tools = set(map(tool_of, granted(task, shell_is_confined=True)))
-        config = restrictions.merged(layers, tools, opened_folders(task.allowed), read_only=is_question)
+        # Codex keeps a `.git` read-only unless it is named, and a case's repository is there to be worked on.
+        git = self.work / ".git"
+        own = [str(git)] if git.is_dir() and not git.is_symlink() and can_confine_by_prefix() else []
+        config = restrictions.merged(layers, tools, [*opened_folders(task.allowed), *own], read_only=is_question)
         # The user's programs keep their packages in the real home.
-        config["shell_environment_policy"]["set"] = {"HOME": str(Path.home())}
+        config["shell_environment_policy"]["set"] = {"HOME": str(Path.home()), CONFINED: "1"}
         features_off = f"{_OFF} {_TOOLS}" if is_question else _OFF
         config |= only_keys(_config(), _LOGIN_SETTINGS) | {
             "approval_policy": "never",
@@ -95,7 +100,10 @@ class CodexDriver(BaseDriver):
         return ["codex", "exec", *resume, "--json", "--skip-git-repo-check", *model, "-"]
 
     def prompt_with_skill(self, skill: str, prompt: str) -> str:
-        return super().prompt_with_skill(f"${skill}", prompt)
+        path = (self.work / self.SKILLS / skill / "SKILL.md").resolve()
+        # Codex puts a plugin's name before its skills' own, so one of those is named by its path.
+        mention = f"[${skill}]({path})" if (self.work / self.SKILLS / skill).is_symlink() else f"${skill}"
+        return super().prompt_with_skill(mention, prompt)
 
     def calls(self, event: Record) -> Iterator[ToolUse]:
         if event.get("type") == "item.started":

@@ -36,6 +36,7 @@ def _home() -> Path:
 
 class GeminiDriver(BaseDriver):
     SKILLS = ".gemini/skills"
+    RUNS_GIT_UNGUARDED = False
     SESSION_VARIABLES = ("GEMINI_CLI", "GEMINI_PROJECT_DIR", "GEMINI_SYSTEM_MD")
     REPORTS_COST = False
 

@@ -13,6 +13,9 @@ from pathlib import Path
 from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import File, write_files
 
+CONFINED = "TRUEPASS_CONFINED"
+"""A variable that is set for the agent's commands, and not for the agent."""
+
 _REFUSAL = re.compile(r"(?i)permission denied|operation not permitted|read-only file system")
 _PATH = re.compile(r"""(?<![^\s'"‘`(])(?:/|\.\.?/)[^\s\0'"’`:,)]*""")
 
@@ -26,12 +29,16 @@ def own_temporary_folder(place: Path) -> dict[str, str]:
     return {"TMPDIR": str(folder)} | {variable: str(folder / name) for variable, name in caches.items()}
 
 
-def write_wrapper(path: Path, writable: Sequence[str], argv: Sequence[str]) -> bool:
-    """Write a program that runs `argv` with its own arguments, confined. False where this system cannot confine."""
+def write_wrapper(path: Path, writable: Sequence[str], argv: Sequence[str], *, may_be_nested: bool = False) -> bool:
+    """Write a program that runs `argv` with its own arguments, confined. False where this system cannot confine.
+
+    One that `may_be_nested` confines nothing under a command that is confined already, since macOS would refuse that.
+    """
     confined = only_writing_to(writable, argv)
     if confined is None:
         return False
-    script = f'#!/bin/sh\nexec {shlex.join(confined)} "$@"\n'
+    nested = f'[ -z "${CONFINED}" ] || exec {shlex.join(argv)} "$@"\n' if may_be_nested else ""
+    script = f'#!/bin/sh\n{nested}export {CONFINED}=1\nexec {shlex.join(confined)} "$@"\n'
     write_files(path.parent, {path.name: File(script.encode(errors="surrogateescape"), executable=True)})
     return True
 

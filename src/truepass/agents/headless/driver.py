@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents import HEADLESS
-from truepass.agents.headless.confinement import own_temporary_folder, refused_path, write_wrapper
 from truepass.agents.headless import installing
 from truepass.agents.headless.activation import slug
+from truepass.agents.headless.confinement import own_temporary_folder, refused_path, write_wrapper
 from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.plugins import parts_of
 from truepass.agents.headless.records import COMMAND, AgentTask, Plugin
@@ -50,6 +50,8 @@ class BaseDriver:
     REPORTS_COST = True
     KNOWS_SKILL_HOOKS = False
     """Outside a run, it obeys the `hooks` in a skill's front matter."""
+    RUNS_GIT_UNGUARDED = True
+    """It starts git by itself, outside its commands' confinement, and lets a repository's settings name programs."""
     KNOWS_SKILL_PATHS = False
     """It offers a skill with `paths` only once a matching file has been touched."""
 
@@ -114,12 +116,11 @@ class BaseDriver:
 
     def skill_named(self, name: str) -> str:
         """Return the installed skill that the agent lists or calls by this name, as in `plugin:folder`."""
-        prefix, _, last = name.rpartition(":")
+        last = slug(name.rpartition(":")[2])
         for plugin in self.task.plugins:
-            if slug(prefix) in ("", slug(plugin.name)):
-                by_folder = (each for each, at in plugin.folders.items() if slug(os.path.basename(at)) == slug(last))
-                if found := slug(last) if slug(last) in plugin.folders else next(by_folder, None):
-                    return found
+            by_folder = (each for each, at in plugin.folders.items() if slug(os.path.basename(at)) == last)
+            if found := last if last in plugin.folders else next(by_folder, None):
+                return found
         return slug(name)
 
     def restrictions(self) -> list[Record]:
@@ -143,6 +144,14 @@ class BaseDriver:
 
     def prepare(self) -> None:
         """Write the agent's settings and set its variables. Raises OSError."""
+
+    def confine_own_git(self) -> None:
+        """Put a confined git first on the agent's PATH. A case's repository may name a filter, which git would run."""
+        path, folder = self.env.get("PATH", os.defpath), self.place / "own-git"
+        if self.RUNS_GIT_UNGUARDED and (git := shutil.which("git", path=path)):
+            (self.place / "tmp").mkdir(exist_ok=True)
+            if write_wrapper(folder / "git", self.writable(), [git], may_be_nested=True):
+                self.env["PATH"] = f"{folder}{os.pathsep}{path}"
 
     def before_turn(self) -> None:
         """Get the working folder ready for the next turn. Raises OSError."""

@@ -9,13 +9,14 @@ from pathlib import Path
 from truepass.agents import HEADLESS
 from truepass.agents.headless import activation
 from truepass.agents.headless.activation import slug
+from truepass.agents.headless.confinement import CONFINED
 from truepass.agents.headless.driver import BaseDriver, driver_of, event_of
 from truepass.agents.headless.failures import fault_of
 from truepass.agents.headless.fixtures import SetupFailed, lay_out
 from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.installing import hide_from_git, skill_files
 from truepass.agents.headless.outputs import OutputCollector
-from truepass.agents.headless.records import COMMAND, AgentRun, AgentTask, FaultKind, RunFault
+from truepass.agents.headless.records import COMMAND, AgentRun, AgentTask, FaultKind, Fixture, RunFault
 from truepass.agents.trace import Prompt, Reply, Step, ToolUse
 from truepass.core.masking import masked_start
 from truepass.repo.git import without_repository
@@ -47,6 +48,8 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
         hide_from_git(driver.work, driver.installed)
         collector = OutputCollector(driver)
         driver.prepare()
+        if task.fixture != Fixture():
+            driver.confine_own_git()
         try:
             outcome, started = _converse(driver)
         finally:
@@ -60,7 +63,12 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
 
 def _without_outer_session() -> dict[str, str]:
     """Return the environment without what an agent has set, inside which truepass itself may run."""
-    outer = {"OLDPWD", "CLAUDE_PLUGIN_ROOT", *(name for kind in HEADLESS for name in driver_of(kind).SESSION_VARIABLES)}
+    outer = {
+        "OLDPWD",
+        CONFINED,
+        "CLAUDE_PLUGIN_ROOT",
+        *(name for kind in HEADLESS for name in driver_of(kind).SESSION_VARIABLES),
+    }
     return {name: value for name, value in without_repository(os.environ).items() if name not in outer}
 
 
