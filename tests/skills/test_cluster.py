@@ -79,7 +79,7 @@ def test_an_evaluation_equals_the_local_one(bench, cluster):
         {"notes/evals/make.sh": "git mv 회의.txt 지난.txt && git commit -qm Moved && cp 지난.txt 회의.txt"}
     )
     bench.project.write({".claude-plugin/plugin.json": '{"name": "kit", "skills": ["./notes"]}'})
-    checks[1] = {"all": [checks[1], {"script": "git log | grep -q Moved"}]}
+    checks += [{"script": "git log | grep -q Moved"}, "contains 'ship'"]
     bench.set(cases(3, checks, files=["evals/회의.txt"], git=True, setup="./make.sh"), agent)
     here, there = bench.eval("--runs", "2", "--json"), bench.eval("--runs", "2", "--json", "--cluster", cluster.address)
     assert (there.code, there.json["verdict"], there.json["errors"]) == (0, "helps", 0), there
