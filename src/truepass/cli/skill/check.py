@@ -60,10 +60,10 @@ def command(*, folder: str, base: str | None, **flags: Any) -> int:
             if flags["as_json"]:
                 print_json(report.document(plan, lang, is_plan=True))
             else:
-                show(report.plan_lines(plan, lang))
+                show(report.plan_lines(plan, lang, with_lint=True))
             raise click.exceptions.Exit
         if plan.agent:
-            show([*report.plan_lines(plan, lang), ""], file=sys.stderr)
+            show([*report.plan_lines(plan, lang, with_lint=False), ""], file=sys.stderr)
             confirm(min(plan.planned_runs, flags["max_runs"] or plan.planned_runs), lang, yes=flags["yes"])
 
     with watching(lang, resumable=True) as watch:

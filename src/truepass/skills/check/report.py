@@ -61,7 +61,7 @@ def _skill_document(skill: SkillCheck, lang: str) -> dict[str, object]:
     }
 
 
-def plan_lines(plan: SkillCheckResult, lang: str) -> Iterator[Line]:
+def plan_lines(plan: SkillCheckResult, lang: str, *, with_lint: bool) -> Iterator[Line]:
     rows = [
         {
             "skill": label,
@@ -71,9 +71,10 @@ def plan_lines(plan: SkillCheckResult, lang: str) -> Iterator[Line]:
             "verdict": NONE if skill.verdict is Verdict.PASS else skill.verdict,
         }
         for label, skill in shown(plan)
+        if plan.base or skill.planned_runs or skill.reasons
     ]
+    yield from _skill_lines(plan, lang, with_lint=with_lint)
     yield from _table_lines(_grid(rows, lang))
-    yield from _skill_lines(plan, lang, with_lint=False)
     yield _counts(plan).text(lang)
     if plan.agent:
         yield say("skill_check.plan", count=plan.planned_runs, agent=plan.agent).text(lang)
@@ -121,8 +122,19 @@ def shown(result: SkillCheckResult) -> list[tuple[str, SkillCheck]]:
     return [
         (skill.name if paths[skill.name] == 1 else skill.path, skill)
         for skill in result.skills
-        if skill.changed or skill.reasons
+        if _gets_a_row(skill)
     ]
+
+
+def _gets_a_row(skill: SkillCheck) -> bool:
+    if skill.change is ChangeKind.UNKNOWN:
+        return bool(skill.has_suite or skill.planned_runs or skill.trigger or skill.reasons or _warnings(skill))
+    return skill.changed
+
+
+def _verdict_cell(skill: SkillCheck, lang: str) -> str:
+    is_untried = skill.verdict is Verdict.PASS and skill.change is ChangeKind.UNKNOWN and not (skill.eval or skill.trigger)
+    return say("skill_check.cell.lint_only").text(lang) if is_untried else str(skill.verdict)
 
 
 def with_model(label: str, skill: SkillCheck, result: SkillCheckResult) -> str:
@@ -169,7 +181,7 @@ def result_table(result: SkillCheckResult, lang: str) -> list[list[str]]:
             "recall": _trigger_cell(skill, "recall"),
             "eval": _eval_cell(skill, lang),
             "runs": str(skill.agent_runs or NONE),
-            "verdict": str(skill.verdict),
+            "verdict": _verdict_cell(skill, lang),
         }
         for label, skill in shown(result)
     ]
