@@ -37,7 +37,10 @@ def main(trials):
     print("queries, then exit 1 (runs): noise at 0.5, 0.8, 0.95 | one steady query is lost | a quarter falls to 0.2")
     for count in (8, 20, 40):
         settings = [[(rate, rate)] * count for rate in (0.5, 0.8, 0.95)]
-        settings += [[(0, 1)] + [(0.9, 0.9)] * (count - 1), [(0.2, 0.9)] * (count // 4) + [(0.9, 0.9)] * (count * 3 // 4)]
+        settings += [
+            [(0, 1)] + [(0.9, 0.9)] * (count - 1),
+            [(0.2, 0.9)] * (count // 4) + [(0.9, 0.9)] * (count * 3 // 4),
+        ]
         shares = (share_failed(rates, trials) for rates in settings)
         print(f"{count}:", " | ".join(f"{failed:.1%} ({runs:.0f})" for failed, runs in shares))
 

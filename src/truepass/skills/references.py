@@ -48,7 +48,8 @@ def dead_references(skill: SkillFile) -> Iterator[Problem]:
     """Yield a problem for each missing file that the instructions plainly take for one of the skill's own."""
     found = [each for each in references_in(skill.text) if each.form is not Form.EXAMPLE]
     folders = folders_around(skill.folder)
-    missing = {each.path for each in found if not any(os.path.exists(folder / each.path) for folder in folders)}
+    paths = {each.path for each in found}
+    missing = {path for path in paths if not any(os.path.exists(folder / path) for folder in folders)}
     own = _own_folders(skill, found, missing)
     # A link is reported rather than a mention of the same file.
     for each in sorted(found, key=lambda each: each.form.value):

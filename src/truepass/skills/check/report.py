@@ -120,9 +120,7 @@ def shown(result: SkillCheckResult) -> list[tuple[str, SkillCheck]]:
     """Return the skills that get a row, each with its name, or its path if two have that name."""
     paths = Counter(name for name, _path in {(skill.name, skill.path) for skill in result.skills})
     return [
-        (skill.name if paths[skill.name] == 1 else skill.path, skill)
-        for skill in result.skills
-        if _gets_a_row(skill)
+        (skill.name if paths[skill.name] == 1 else skill.path, skill) for skill in result.skills if _gets_a_row(skill)
     ]
 
 
@@ -133,7 +131,9 @@ def _gets_a_row(skill: SkillCheck) -> bool:
 
 
 def _verdict_cell(skill: SkillCheck, lang: str) -> str:
-    is_untried = skill.verdict is Verdict.PASS and skill.change is ChangeKind.UNKNOWN and not (skill.eval or skill.trigger)
+    is_untried = (
+        skill.verdict is Verdict.PASS and skill.change is ChangeKind.UNKNOWN and not (skill.eval or skill.trigger)
+    )
     return say("skill_check.cell.lint_only").text(lang) if is_untried else str(skill.verdict)
 
 

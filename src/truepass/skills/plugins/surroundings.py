@@ -36,7 +36,8 @@ class Surroundings:
         self._tree, self._skill = tree, skill.resolve()
         self._repository = _repository_of(self._skill)
         self.layout = layout_around(tree, self._skill, self._repository or _below_home(self._skill))
-        self._skills = self.layout.skills if self.layout else (self._skill,)
+        # Each file of the plugin is looked up among them, which a tuple would make slow for hundreds of skills.
+        self._skills = dict.fromkeys(self.layout.skills if self.layout else (self._skill,)).keys()
         # Without a repository or a plugin, nothing says where a project ends. Two folders up is the usual layout.
         near = self._skill.parent.parent if self._skill.parent.name == "skills" else self._skill.parent
         self.top = self._repository or (self.layout.root if self.layout else max(near, _below_home(self._skill)))
@@ -156,6 +157,14 @@ class Surroundings:
                 yield parse_skill(folder / FILE_NAME, text, quickly=True).name, inside
 
     @cached_property
+    def _holding_skills(self) -> set[Path]:
+        """The folders of the plugin's skills, and all that lie above them."""
+        return {
+            *self._skills,
+            *(above for parent in {each.parent for each in self._skills} for above in (parent, *parent.parents)),
+        }
+
+    @cached_property
     def _manifest(self) -> File:
         assert self.layout
         return File(json.dumps(self.layout.manifest, indent=2).encode())
@@ -186,7 +195,7 @@ class Surroundings:
             return self._is_hidden(path)
         if not path.is_relative_to(self.top) or _PRIVATE.fullmatch(path.name) or self._is_hidden(path):
             return True
-        if any(each.is_relative_to(path) for each in self._skills):
+        if path in self._holding_skills:
             return False
         is_tests = path.name.lower() == "evals" or (
             path.parent == self._root and _TESTS_OF_A_PLUGIN.fullmatch(path.name)
