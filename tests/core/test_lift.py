@@ -17,7 +17,7 @@ SIZES = [(2, 1, 400), (2, 3, 400), (5, 3, 200), (10, 1, 300), (50, 5, 15)]
 
 def pooled(size, all_rates):
     found = [measure(size[2], *size[:2], rates, shape) for rates in all_rates for shape in SHAPES]
-    return mean([verdicts for verdicts, _ in found]), mean([covered for _, covered in found])
+    return mean([each.verdicts for each in found]), mean([each.coverage for each in found])
 
 
 @pytest.mark.parametrize("size", SIZES)

@@ -178,7 +178,7 @@ def test_a_skill_is_graded_on_what_the_agent_wrote_also_when_resumed_or_reused(s
         judge.script = honest
         bench.eval("--resume", "--judge", "openai:m", env=judge.env)
     assert passes(1) == [[True, True], [True, True]] and len(bench.calls) == 3
-    bench.eval("--runs", "1", "--reuse-baseline")
+    bench.eval("--runs", "1")
     assert passes(2) == [[True], [True]] and not leaks(shop.root / "notes-workspace")
 
 

@@ -69,7 +69,7 @@ def test_skills(reader):
     (example,) = examples("skills")
     with_suite(reader)
     plan, first, second, again = play(reader, example)
-    assert "6 to make" in plan and "+100" in first and "old_skill" in second and "+100" in again
+    assert "4 to make" in plan and "+100" in first and "old_skill" in second and "+100" in again
 
 
 def test_skill_check(reader):

@@ -11,7 +11,7 @@ COSTLY = "metrics.update(total_prompt_tokens=900, total_completion_tokens=100, t
 
 
 def test_a_helpful_skill_in_skill_creators_layout(bench):
-    ran = bench.set(agent=COSTLY).eval("--json", "--jobs", "1", "--junit", "out.xml")
+    ran = bench.set(agent=COSTLY).eval("--runs", "3", "--json", "--jobs", "1", "--junit", "out.xml")
     found = ran.json
     assert (ran.code, found["verdict"], found["errors"]) == (0, "helps", 0), ran
     assert 0 < found["lift"]["low"] < found["lift"]["estimate"] == 0.5 < found["lift"]["high"]
@@ -138,25 +138,11 @@ def test_earlier_versions_as_the_baseline(bench):
     for number, baseline in enumerate(["previous", "previous", "HEAD", "old"], 2):
         found = bench.eval("--runs", "1", "--baseline", baseline, "--json").json
         assert found["lift"]["estimate"] == 0.5 and found["iteration"].endswith(f"iteration-{number}")
-        assert {call["skill"] for call in bench.calls[-2:]} == {SKILL, SKILL + "Better."}
+        assert [call["skill"] for call in bench.calls[2:]] == [SKILL + "Better."], "each name gives iteration 1's run"
         assert all("evals" not in name for call in bench.calls[-2:] for name in call["files"])
         assert (bench.iteration(number) / ".snapshots/baseline/notes/SKILL.md").read_text() == SKILL
     assert sorted(bench.stored("benchmark.json", 2)["run_summary"])[1:] == ["new_skill", "old_skill"]
     assert first == {path: path.read_bytes() for path in bench.iteration().rglob("*") if path.is_file()}
-
-
-def test_an_unchanged_baseline_is_reused_and_graded_anew(bench):
-    bench.set(cases(2)).eval("--runs", "1")
-    changed = cases(2, ["contains 'decisions'"])
-    changed[1]["prompt"] += ", briefly"
-    ran = bench.set(changed).eval("--runs", "1", "--reuse-baseline")
-    assert sorted(bool(call["skill"]) for call in bench.calls[4:]) == [False, True, True]
-    assert "1 baseline runs are reused from iteration-1" in ran.out and "+100 points" in ran.out, ran
-    bench.project.write({"agent.sh": "echo a"})
-    reuse = ("skill", "eval", "notes", "--agent-command", "sh agent.sh", "--runs", "1", "--reuse-baseline", "--json")
-    assert [bench.project.truepass(*reuse).json["reused_baseline"] for _ in range(2)] == [0, 2]
-    bench.project.write({"agent.sh": "echo b"})
-    assert bench.project.truepass(*reuse).json["reused_baseline"] == 0
 
 
 def test_a_key_that_the_agent_prints_is_not_stored(bench):

@@ -94,7 +94,7 @@ def test_kinds_of_failure(message, kind, more):
 def test_a_budget_holds_with_several_jobs(bench, limit):
     bench.set(agent=f"metrics.update(total_prompt_tokens=1000, total_cost_usd=0.25)\n{HELPFUL}")
     found = bench.eval(*limit, "--jobs", "8", "--json").json
-    assert (len(bench.calls), found["unfinished"], found["stop"]["cause"]) == (3, 15, limit[0][2:].replace("-", "_"))
+    assert (len(bench.calls), found["unfinished"], found["stop"]["cause"]) == (3, 9, limit[0][2:].replace("-", "_"))
 
 
 def test_a_missing_agent_stops_at_once(bench):

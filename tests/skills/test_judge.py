@@ -156,7 +156,7 @@ def test_a_drafted_rubric_is_scored_with(bench, server):
 
 def test_compare_is_blind_and_takes_both_orders(bench, server):
     agent = "answer = f'Using the notes skill now. Decisions {call}. See /notes' if skill else f'Talk {call}'"
-    bench.set(agent=agent).eval()
+    bench.set(agent=agent).eval("--runs", "3")
     server.script = by_answer(lambda text: "Decisions" in text)
     ran = bench.project.truepass("skill", "compare", "notes", *JUDGE)
     assert ran.code == 0 and "with_skill is preferred" in ran.out and len(server.asked) == 18, ran
@@ -165,7 +165,9 @@ def test_compare_is_blind_and_takes_both_orders(bench, server):
     assert (stored["winner"], stored["A"], stored["wins"], stored["win_rate"]["estimate"]) == ("A", "with_skill", 9, 1)
     server.script = lambda _asked: choice("A")
     bench.eval("--runs", "1")
-    found = bench.project.truepass("skill", "compare", bench.iteration(), bench.iteration(2), *JUDGE, "--json").json
+    assert "the same runs" in bench.project.truepass("skill", "compare", *map(bench.iteration, (1, 2)), *JUDGE).err
+    bench.eval("--runs", "1", "--fresh")
+    found = bench.project.truepass("skill", "compare", bench.iteration(), bench.iteration(3), *JUDGE, "--json").json
     assert (found["winner"], found["ties"], found["disagreements"]) == ("TIE", 3, 3)
     assert found["file"].endswith("comparison-2.json") and bench.stored("comparison.json") == stored
 

@@ -16,6 +16,8 @@ STAND_IN = f"""
     #!{sys.executable} -S
     import json, os, sys
     words = sys.argv[1:]
+    if words == ["--version"]:
+        sys.exit(print(os.environ.get("STAND_IN_VERSION", "1")))
     with open(words[words.index("--settings") + 1]) as file:
         given = json.dumps(json.load(file) | {{"words": words}})
     with open(os.path.expanduser("~/given"), "a") as log:
@@ -64,11 +66,21 @@ def test_a_skill_is_granted_no_edit_tool_and_no_flag(bench, given):
         assert granted == ["Skill", "Read", "Bash(git:*)", "WebFetch"]
 
 
-def test_a_baseline_that_ran_under_other_rules_is_not_reused(bench, given):
+def test_a_run_is_not_reused_under_other_rules_or_with_another_version_model_or_server(bench, given):
+    project = bench.project
+
+    def unpaid(**variables):
+        flags = ("--agent", "claude", "--runs", "1", "--dry-run", "--json")
+        return project.truepass("skill", "eval", "notes", *flags, env=variables).json["plan"]["runs"]
+
+    project.env["ANTHROPIC_API_KEY"] = "made-up-key-4Tq8Zr1"
     assert len(given("eval")) == 2
-    assert len(given("eval", "--reuse-baseline")) == 1
-    deny(bench.project, "Bash(python3:*)")
-    assert len(given("eval", "--reuse-baseline")) == 2
+    assert unpaid(ANTHROPIC_API_KEY="made-up-key-9Lw2Xc7", EDITOR="vi", CLAUDE_CODE_SESSION_ID="7") == 0
+    assert unpaid(STAND_IN_VERSION="2") == unpaid(ANTHROPIC_BASE_URL="http://127.0.0.1:9") == 2
+    project.write({project.home / ".claude/settings.json": json.dumps({"model": "haiku"})})
+    assert unpaid() == 2
+    deny(project, "Bash(python3:*)")
+    assert unpaid() == 2
 
 
 def test_a_denied_file_is_not_copied_in_under_another_name(bench):

@@ -22,7 +22,9 @@ def bench(bench):
 
 
 def test_scores_are_over_majorities_and_the_same_at_any_number_of_jobs(bench):
-    one, ten = (bench.run("trigger", "--json", "--jobs", jobs, "--min-recall", "0.6") for jobs in ("1", "10"))
+    one, ten = (
+        bench.run("trigger", "--json", "--jobs", jobs, "--fresh", "--min-recall", "0.6") for jobs in ("1", "10")
+    )
     found = one.json
     assert (one.code, found["errors"], list(found["confusion"].values())) == (0, 0, [2, 1, 1, 2]), one
     assert [found[name] for name in ("precision", "recall", "f1", "over_trigger_rate")] == pytest.approx(
@@ -38,6 +40,9 @@ def test_scores_are_over_majorities_and_the_same_at_any_number_of_jobs(bench):
     assert "SKILL.md" in (bench.project.root / false_fire["trace"]).read_text()
     shown = bench.run("trigger", "--resume", "--min-precision", "0.9", "--lang", "ko")
     assert shown.code == 1 and "정밀도 67%" in shown.out and len(bench.calls) == 32, shown
+    bench.project.write({"notes/evals/trigger_eval.json": queries([*POSITIVES, "meeting three"], NEGATIVES)})
+    again = bench.run("trigger")
+    assert len(bench.calls) == 34 and "at most 3:" in again.err and "16 runs are reused from trigger-2" in again.out
 
 
 def test_an_unstable_query_takes_a_third_run_and_an_error_is_no_miss(bench):

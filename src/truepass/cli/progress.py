@@ -40,6 +40,9 @@ class _ProgressPrinter:
         if progress.spent.unpriced > progress.errors and not self._has_warned:
             self._has_warned = True
             terminal.show(notes([say("skills.warning.unpriced")], self._lang), file=sys.stderr)
+        if progress.notice:
+            self.clear()
+            terminal.show([progress.notice.text(self._lang)], file=sys.stderr)
         now = time.monotonic()
         pause = _SECONDS_BETWEEN_REDRAWS if self._is_live else _SECONDS_BETWEEN_LINES
         if now - self._last_shown < pause and progress.done < progress.total:

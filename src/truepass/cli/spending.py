@@ -70,7 +70,10 @@ _agent_options = together(
     ),
 )
 _other_run_options = together(
-    click.option("--runs", type=_COUNT, metavar="N", help="Runs of each. Default: 3."),
+    click.option(
+        "--runs", type=_COUNT, metavar="N", help="Runs of each. Default: until the verdict is known; 3 for a query."
+    ),
+    click.option("--fresh", is_flag=True, help="Reuse none of the runs of the last week."),
     click.option(
         "--allow-tools",
         multiple=True,

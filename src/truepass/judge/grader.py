@@ -67,6 +67,8 @@ class CheckGrade(NamedTuple):
     """`too_easy` or `ambiguous`, of the check itself."""
     raw: str = ""
     """A reply that could not be used."""
+    is_unsure: bool = False
+    """The judge did answer, and could not tell. To ask it the same again would change nothing."""
 
 
 class FactualStatement(msgspec.Struct, frozen=True):
@@ -181,8 +183,9 @@ def _vote(answer: JudgeAnswer[Any], key: str, statement: Statement, evidence: Ev
     quote = finding.quote if evidence.in_work(finding.quote) or evidence.in_answer(finding.quote) else ""
     if finding.verdict == "pass" and _is_absence(finding, statement) and not evidence.is_whole(finding.about):
         reason = f"the judge did not see all of the {finding.about}, so it cannot tell that this is absent"
-        return CheckGrade(None, reason, flaw=flaw, raw=msgspec.json.encode(finding).decode())
-    return CheckGrade({"pass": True, "fail": False}.get(finding.verdict), finding.reason, quote, flaw=flaw)
+        return CheckGrade(None, reason, flaw=flaw, raw=msgspec.json.encode(finding).decode(), is_unsure=True)
+    passed = {"pass": True, "fail": False}.get(finding.verdict)
+    return CheckGrade(passed, finding.reason, quote, flaw=flaw, is_unsure=passed is None)
 
 
 def _majority(votes: list[CheckGrade]) -> CheckGrade:
@@ -191,5 +194,5 @@ def _majority(votes: list[CheckGrade]) -> CheckGrade:
     for vote in votes:
         if vote.passed is not None and cast.count(vote.passed) * 2 > len(cast):
             return vote._replace(votes=cast)
-    split = CheckGrade(None, "the votes are split: " + " / ".join(vote.reason for vote in votes))
+    split = CheckGrade(None, "the votes are split: " + " / ".join(vote.reason for vote in votes), is_unsure=True)
     return next((vote for vote in votes if vote.passed is None), split)._replace(votes=cast)

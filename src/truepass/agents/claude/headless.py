@@ -81,6 +81,10 @@ class ClaudeDriver(BaseDriver):
         own = settings_in(_home() / "settings.json")
         return str((os.environ | table_of(own.get("env"))).get("ANTHROPIC_MODEL") or own.get("model") or "")
 
+    @classmethod
+    def model_settings(cls) -> Record:
+        return only_keys(settings_in(_home() / "settings.json"), "model env")
+
     @staticmethod
     def user_folders() -> list[Path]:
         return [_home() / "skills"]

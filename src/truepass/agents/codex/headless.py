@@ -20,6 +20,7 @@ from truepass.agents.headless.grants import granted, opened_folders, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.tomlfile import read_toml, toml_lines
 from truepass.agents.trace import Command, ToolUse
+from truepass.core.masking.envfiles import variables_in
 from truepass.system.confinement.probe import can_confine_by_prefix
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
@@ -50,6 +51,11 @@ class CodexDriver(BaseDriver):
     @staticmethod
     def usual_model() -> str:
         return str(_config().get("model") or "")
+
+    @classmethod
+    def model_settings(cls) -> Record:
+        variables = dict(variables_in(os.path.join(transcript.home(), ".env")))
+        return only_keys(_config(), _LOGIN_SETTINGS) | {"env": variables}
 
     @staticmethod
     def user_folders() -> list[Path]:

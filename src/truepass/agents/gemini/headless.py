@@ -24,6 +24,7 @@ from truepass.agents.reader import Record, first_text, number_of, table_of, text
 from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import common_name
 from truepass.agents.trace import ToolUse
+from truepass.core.masking.envfiles import variables_in
 from truepass.system.process.supervised import Finished
 
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
@@ -49,6 +50,11 @@ class GeminiDriver(BaseDriver):
     def usual_model() -> str:
         own = table_of(settings_in(_home() / "settings.json").get("model"))
         return os.environ.get("GEMINI_MODEL") or str(own.get("name") or "")
+
+    @classmethod
+    def model_settings(cls) -> Record:
+        variables = [dict(variables_in(str(folder / ".env"))) for folder in (_home(), Path.home())]
+        return {"model": cls.usual_model(), "env": variables}
 
     @staticmethod
     def user_folders() -> list[Path]:

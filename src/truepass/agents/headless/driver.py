@@ -84,6 +84,11 @@ class BaseDriver:
         """Return the model that the user has set, or an empty string if that is left to the agent."""
         return ""
 
+    @classmethod
+    def model_settings(cls) -> Record:
+        """Return the user's settings that choose a run's model and its server."""
+        return {"model": cls.usual_model()}
+
     @staticmethod
     def user_folders() -> list[Path]:
         """Return the folders in which the user keeps their own skills for this agent."""

@@ -37,7 +37,7 @@ def play_skill(folder: Path, place: int, lang: str, show: Callable[[Iterable[Lin
     for number, version in enumerate(("scripted/first-version.md", "SKILL.md")):
         shutil.copyfile(source / version, skill / "SKILL.md")
         hypothesis = say("demo.hypothesis").text(lang) * number
-        flags = f" --reuse-baseline --hypothesis {shlex.quote(hypothesis)}" * number
+        flags = f" --hypothesis {shlex.quote(hypothesis)}" * number
         title = f"{place + number}. {say(f'demo.skill_{number + 1}').text(lang)}"
         show(
             [
@@ -46,9 +46,7 @@ def play_skill(folder: Path, place: int, lang: str, show: Callable[[Iterable[Lin
                 ((f"$ truepass skill eval {NAME} --agent-command SCRIPTED_AGENT{flags}", "dim"),),
             ]
         )
-        result = evaluate_skill(
-            skill, EvalOptions(hypothesis=hypothesis, reuse_baseline=bool(number)), run=run, lang=lang
-        )
+        result = evaluate_skill(skill, EvalOptions(hypothesis=hypothesis), run=run, lang=lang)
         show(
             [
                 *evaluation.slice_lines(result, lang),

@@ -27,7 +27,7 @@ evaluation_options = together(
     click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id. Repeatable."),
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable."),
     click.option("--baseline", metavar="previous|REV|DIR", help="An earlier version to beat. Default: no skill."),
-    click.option("--reuse-baseline", is_flag=True, help="Take unchanged baseline runs from the last iteration."),
+    click.option("--reuse-baseline", is_flag=True, hidden=True, expose_value=False),
     click.option(
         "--invoke",
         type=click.Choice(INVOCATIONS, case_sensitive=False),
@@ -59,7 +59,7 @@ def command(*, skill: str, **flags: Any) -> int:
     if len(runs) > 1 and thresholds.since:
         raise click.UsageError("--since names the iteration of one model, so it takes one --model.")
     models = [run.model for run in runs]
-    plans = [plan_evaluation(skill, what, run=run, judge=judge) for run in runs]
+    plans = [plan_evaluation(skill, what, run=run, judge=judge, thresholds=thresholds) for run in runs]
     plan_lines = [line for plan in plans for line in (*plan_report.lines(plan, lang), "")]
     if flags["dry_run"]:
         if flags["as_json"]:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 from math import ceil, comb, erfc, fsum, sqrt
+from statistics import NormalDist
 from typing import NamedTuple
 
 from truepass.core.stats.intervals import Interval
@@ -13,12 +14,28 @@ Stratum = tuple[Sequence[float], Sequence[float]]
 
 _TAIL = 0.02
 """A little under 2.5%, and the interval as much wider, so that 5% and 95% hold where the approximations are rough."""
-_Z = 2.054
 _GRID = 2520
 """Scores are counted in these parts, which is exact for up to ten checks. The test is valid on any grid."""
 _MOST_STEPS = 200_000
 _LEAST_BOUND = 0.01
-_Z_FOR_POWER = _Z + 0.8416
+_Z_FOR_POWER = 0.8416
+"""Four times in five."""
+
+
+class Level(NamedTuple):
+    """How rare a difference must be to count as beyond noise."""
+
+    tail: float
+    """On either side."""
+    halves_ties: bool = False
+    """Whether an outcome as large as the one seen counts half (the mid-p value). Few runs can show little otherwise."""
+
+    @property
+    def z(self) -> float:
+        return NormalDist().inv_cdf(1 - self.tail)
+
+
+ONE_TEST = Level(_TAIL)
 
 
 class Lift(NamedTuple):
@@ -27,9 +44,7 @@ class Lift(NamedTuple):
     interval: Interval
     """Of the mean difference; every case has the same weight. It leaves out 0 exactly when the test is significant."""
     p: float
-    """Two-sided."""
-    error: float
-    """The standard error behind the interval."""
+    """Two-sided, and scaled up as much as the level is stricter than that of one test."""
 
     @property
     def sign(self) -> int:
@@ -38,18 +53,12 @@ class Lift(NamedTuple):
             return 1
         return -1 if self.interval.high < 0 else 0
 
-    @property
-    def more_data(self) -> float | None:
-        """By what factor the data must grow to show a true difference of this size four times in five."""
-        size = abs(self.interval.estimate)
-        return (_Z_FOR_POWER * self.error / size) ** 2 if size >= _LEAST_BOUND else None
-
 
 def mean(values: Sequence[float]) -> float:
     return fsum(values) / len(values)
 
 
-def lift(strata: Sequence[Stratum]) -> Lift:
+def lift(strata: Sequence[Stratum], level: Level = ONE_TEST) -> Lift:
     """Return the mean score of the first arm less that of the second.
 
     Inverting the test would give an interval of no width wherever runs tie, so the interval is Agresti and Caffo's,
@@ -60,22 +69,52 @@ def lift(strata: Sequence[Stratum]) -> Lift:
     estimate = round(mean([mean(first) - mean(second) for first, second in strata]), 12) + 0.0
     centres, variance = [], _between_runs(strata)
     for arm in zip(*strata, strict=True):
-        runs, level = len(arm) ** 2 / fsum(1 / len(cell) for cell in arm), mean([mean(cell) for cell in arm])
-        centre = (runs * level + 1) / (runs + 2)
+        runs, score = len(arm) ** 2 / fsum(1 / len(cell) for cell in arm), mean([mean(cell) for cell in arm])
+        centre = (runs * score + 1) / (runs + 2)
         centres.append(centre)
-        variance += (runs * (level - centre) ** 2 + centre**2 + (1 - centre) ** 2) / (runs + 2) ** 2
-    error = sqrt(variance)
-    low = max(min(centres[0] - centres[1] - _Z * error, estimate), -1.0)
-    high = min(max(centres[0] - centres[1] + _Z * error, estimate), 1.0)
+        variance += (runs * (score - centre) ** 2 + centre**2 + (1 - centre) ** 2) / (runs + 2) ** 2
+    reach = level.z * sqrt(variance)
+    low = max(min(centres[0] - centres[1] - reach, estimate), -1.0)
+    high = min(max(centres[0] - centres[1] + reach, estimate), 1.0)
     above, below = tails(strata)
+    if level.halves_ties:
+        tied = above + below - 1
+        above, below = above - tied / 2, below - tied / 2
     least = min(_LEAST_BOUND, abs(estimate) / 2)
-    if above <= _TAIL and estimate > 0:
+    if above <= level.tail and estimate > 0:
         low = max(low, least)
-    elif below <= _TAIL and estimate < 0:
+    elif below <= level.tail and estimate < 0:
         high = min(high, -least)
     else:
         low, high = min(low, 0.0), max(high, 0.0)
-    return Lift(Interval(estimate, low, high), min(1.0, 2 * min(above, below)), error)
+    return Lift(Interval(estimate, low, high), min(1.0, 2 * min(above, below) * _TAIL / level.tail))
+
+
+def standard_score(strata: Sequence[Stratum]) -> float:
+    """Return the difference in units of its spread, were each case's runs shuffled. It is 0 if all of them tie."""
+    spread = _spread_if_shuffled(strata)
+    return fsum(mean(first) - mean(second) for first, second in strata) / spread if spread > 1e-9 else 0.0
+
+
+def runs_to_show(strata: Sequence[Stratum]) -> int | None:
+    """Return how many runs of each case in each arm would show this difference, at this noise, four times in five.
+
+    Return None if there is next to no difference.
+    """
+    differences = [mean(first) - mean(second) for first, second in strata]
+    size = abs(fsum(differences))
+    if size / len(strata) < _LEAST_BOUND:
+        return None
+    # These are variances of the sum of the differences: as it was measured, and with one run in each arm.
+    measured = _between_runs(strata) * len(strata) ** 2
+    noise = measured * mean([len(runs) for stratum in strata for runs in stratum])
+    # Shuffling mixes the arms, so the test takes their true distance for noise as well.
+    shuffled = noise + max(fsum(each**2 for each in differences) - measured, 0.0) / 2
+    reach = ONE_TEST.z * sqrt(shuffled) + _Z_FOR_POWER * sqrt(noise)
+    # With the correction for continuity, n runs are enough where size * n - step = reach * sqrt(n).
+    step = min(gap for stratum in strata for gap in _gaps(stratum))
+    root = (reach + sqrt(reach**2 + 4 * size * step)) / (2 * size)
+    return max(ceil(root**2), fewest_runs(sum(1 for stratum in strata if _gaps(stratum))))
 
 
 def across_cases(strata: Sequence[Stratum]) -> Lift:
@@ -134,16 +173,20 @@ def _sums(values: Counter[int], size: int, steps: int) -> tuple[dict[int, float]
 
 def _normal_tails(strata: Sequence[Stratum]) -> tuple[float, float]:
     difference = fsum(mean(first) - mean(second) for first, second in strata)
-    spreads = (_variance([*first, *second]) * (1 / len(first) + 1 / len(second)) for first, second in strata)
-    scale = sqrt(2 * fsum(spreads))
+    scale = sqrt(2) * _spread_if_shuffled(strata)
     # Half of the least step that the difference can take, for continuity.
-    step = min(
-        (high - low) * (1 / len(first) + 1 / len(second))
-        for first, second in strata
-        for levels in [sorted({*first, *second})]
-        for low, high in pairwise(levels)
-    )
+    step = min(gap * (1 / len(first) + 1 / len(second)) for first, second in strata for gap in _gaps((first, second)))
     return erfc((difference - step / 2) / scale) / 2, erfc((-difference - step / 2) / scale) / 2
+
+
+def _spread_if_shuffled(strata: Sequence[Stratum]) -> float:
+    """Return the standard deviation of the sum of the cases' differences."""
+    return sqrt(fsum(_variance([*first, *second]) * (1 / len(first) + 1 / len(second)) for first, second in strata))
+
+
+def _gaps(stratum: Stratum) -> list[float]:
+    """Return the distances between the case's different scores."""
+    return [high - low for low, high in pairwise(sorted({*stratum[0], *stratum[1]}))]
 
 
 def _between_runs(strata: Sequence[Stratum]) -> float:

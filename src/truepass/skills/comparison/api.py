@@ -47,6 +47,8 @@ def compare_runs(
             raise InputError(f"{names[0]}: name two different iterations, or one to compare its arms")
     if not (pairings := list(comparison.pairings(first, sides[0], second, sides[1]))):
         raise InputError(f"{names[0]} and {names[1]} have no case in common with outputs on both sides")
+    if not (pairings := [each for each in pairings if not each.is_one_run]):
+        raise InputError(str(say("rounds.same_runs", first=names[0], second=names[1])))
     skills = [first.skill, second.skill]
     with consulting(options, judge_budget(jobs, max_cost, max_tokens)) as asked:
 

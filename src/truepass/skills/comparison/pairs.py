@@ -18,7 +18,7 @@ from truepass.judge.pairs import ASPECTS, prefer
 from truepass.judge.session import Judge
 from truepass.skills.comparison.blinding import redactor_for
 from truepass.skills.evals.analysis.caveats import not_shown_to_judge
-from truepass.skills.evals.records import CaseRuns, Iteration
+from truepass.skills.evals.records import CaseRuns, EvalRun, Iteration
 from truepass.skills.evals.storage.loading import read_work
 
 
@@ -28,6 +28,8 @@ class Pairing(NamedTuple):
     case: str
     first: Path
     second: Path
+    is_one_run: bool = False
+    """One is a reused copy of the other, and so says nothing about it."""
 
 
 class Tally(NamedTuple):
@@ -94,11 +96,12 @@ def pairings(first: Iteration, first_arm: str, second: Iteration, second_arm: st
         key = (case.facts.prompt, case.facts.turns, case.facts.eval_name)
         if (other := others.get(key) or by_prompt.get(key[:2])) and case.facts.is_in_lift:
             for one, two in zip(_with_outputs(case, first_arm), _with_outputs(other, second_arm), strict=False):
-                yield Pairing(case.facts.eval_name, one, two)
+                is_one_run = one.facts.made is not None and one.facts.made == two.facts.made
+                yield Pairing(case.facts.eval_name, one.path, two.path, is_one_run)
 
 
-def _with_outputs(case: CaseRuns, arm: str) -> list[Path]:
-    return [run.path for run in case.runs_of(arm) if os.path.isdir(run.path / "outputs")]
+def _with_outputs(case: CaseRuns, arm: str) -> list[EvalRun]:
+    return [run for run in case.runs_of(arm) if os.path.isdir(run.path / "outputs")]
 
 
 def compare_pair(judge: Judge, pairing: Pairing, names: Sequence[str], characters: int) -> ComparedPair:

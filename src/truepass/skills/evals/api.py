@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from truepass.core.errors import InputError
@@ -11,6 +12,7 @@ from truepass.judge.budget import Budget
 from truepass.judge.options import JudgeOptions
 from truepass.judge.session import Judge
 from truepass.repo.settings import project_root
+from truepass.skills.evals.analysis.stopping import goes_on
 from truepass.skills.evals.analysis.verdict import analyse
 from truepass.skills.evals.execution import run_and_grade
 from truepass.skills.evals.planning.plan import EvalPlan
@@ -43,7 +45,7 @@ def evaluate_skill(
     stored evidence. Raises InputError.
     """
     run = run or RunOptions()
-    plan = plan_evaluation(skill, what, run=run, judge=judge)
+    plan = plan_evaluation(skill, what, run=run, judge=judge, thresholds=thresholds)
     budget = run.budget(plan.agent)
     planned(plan)
     return run_evaluation(plan, budget, run=run, judge=judge, thresholds=thresholds, lang=lang, progress=progress)
@@ -71,7 +73,8 @@ def run_evaluation(
 
     with writing(advice=RESUME_ADVICE), _judge_for(plan, budget) as session:
         # Execute and grade. Each run is graded as it ends, so that whatever is finished survives an interrupt.
-        path = run_and_grade(plan, run, budget, session, characters=judge.characters, lang=lang, watch=progress)
+        rule = partial(goes_on, thresholds=thresholds, pinned=pinned)
+        path = run_and_grade(plan, run, budget, session, rule, characters=judge.characters, lang=lang, watch=progress)
 
         # Analyse what is on disk, as `skill analyze` would.
         iteration = read_iteration(path)
@@ -87,10 +90,16 @@ def run_evaluation(
 
 
 def plan_evaluation(
-    skill: StrPath, what: EvalOptions | None = None, *, run: RunOptions | None = None, judge: JudgeOptions | None = None
+    skill: StrPath,
+    what: EvalOptions | None = None,
+    *,
+    run: RunOptions | None = None,
+    judge: JudgeOptions | None = None,
+    thresholds: Thresholds | None = None,
 ) -> EvalPlan:
-    """Return what `evaluate_skill` would do. Nothing is run or written. Raises InputError."""
-    return make_plan(read_skill(skill), what or EvalOptions(), run or RunOptions(), judge or JudgeOptions())
+    """Return what `evaluate_skill` would do. No task is run, and nothing is written. Raises InputError."""
+    options = what or EvalOptions(), run or RunOptions(), judge or JudgeOptions(), thresholds or Thresholds()
+    return make_plan(read_skill(skill), *options)
 
 
 def analyze_iteration(path: StrPath, *, arms: Sequence[str] = (), thresholds: Thresholds | None = None) -> EvalResult:

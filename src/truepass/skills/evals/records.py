@@ -7,6 +7,7 @@ import msgspec
 
 from truepass.agents.headless.records import FaultKind
 from truepass.core.messages import Message
+from truepass.core.stats import designs
 from truepass.judge.accuracy import JudgeAccuracy
 from truepass.judge.budget import StopCause
 from truepass.judge.grader import FactualStatement
@@ -31,6 +32,12 @@ class EvalSetup(RunSetup, frozen=True, kw_only=True):
     rubric: str = ""
     cases: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    most_runs: int = 0
+    """The last round of a sequential design, in which `runs` is 0."""
+
+    @property
+    def design(self) -> designs.Design:
+        return designs.fixed(self.runs) if self.runs else designs.sequential(self.most_runs)
 
 
 class Judging(msgspec.Struct, frozen=True, kw_only=True):
@@ -60,6 +67,9 @@ class IterationManifest(ManifestBase, frozen=True, kw_only=True):
     setup: EvalSetup
     arms: tuple[str, str]
     planned: int
+    """The runs of the rounds that were begun."""
+    rounds: int = 0
+    """The look that a sequential design has reached, or is working towards."""
     suite_digest: str
     hypothesis: str = ""
     changed: tuple[str, ...] = ()
@@ -79,8 +89,6 @@ class CaseFacts(msgspec.Struct, frozen=True, kw_only=True):
     """The prompts after the first."""
     should_trigger: bool | None = None
     tags: tuple[str, ...] = ()
-    baseline_key: str = ""
-    """Equal in two iterations whose baseline runs of this case are interchangeable."""
 
     @property
     def is_in_lift(self) -> bool:
@@ -121,6 +129,8 @@ class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
     error: FaultKind | None = None
     error_detail: str = ""
     reused_from: str = ""
+    made: float | None = None
+    """When the agent was run, in seconds since 1970. All copies of a run have the same, and no other run does."""
     masked: bool = False
     """Whether a secret was masked in what is stored, so that code can no longer check the run as it was."""
 
@@ -151,6 +161,8 @@ class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
     raw: str = ""
     misuse: bool = False
     """It failed on a call that was made, and not on one that is missing."""
+    unsure: bool = False
+    """The judge answered that it cannot tell."""
 
 
 class Grading(msgspec.Struct, frozen=True, kw_only=True):
@@ -183,8 +195,9 @@ class Grading(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def awaits_judge(self) -> bool:
+        """Whether the judge has yet to answer on something."""
         unscored = self.rubric is not None and self.rubric.score is None
-        return unscored or any(grade.passed is None and grade.by == "judge" for grade in self.grades)
+        return unscored or any(g.passed is None and g.by == "judge" and not g.unsure for g in self.grades)
 
     @property
     def summary(self) -> dict[str, float | None]:
@@ -234,6 +247,11 @@ class Iteration(NamedTuple):
     @property
     def judging(self) -> Judging | None:
         return self.manifest.judging if self.manifest else None
+
+    @property
+    def design(self) -> designs.Design:
+        """Another tool is taken to have settled its number of runs beforehand."""
+        return self.manifest.setup.design if self.manifest else designs.fixed(0)
 
     @property
     def skill(self) -> str:

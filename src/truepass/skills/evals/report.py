@@ -226,6 +226,10 @@ def _verdict(result: EvalResult, lang: str) -> Iterator[Line]:
 def qualifiers(result: EvalResult) -> Iterator[Message]:
     """Yield the sentences that follow the verdict and say how far it reaches."""
     subject, baseline = (arm.overclaims for arm in result.arms)
+    if result.passes_nothing:
+        yield say("rounds.passes_nothing", skill=result.skill)
+    if result.undone_by:
+        yield say("rounds.undone", cases=clipped(", ".join(result.undone_by)))
     if result.judge and result.judge.could_explain_lift:
         yield say("skills.judge.could_explain")
     if result.no_worse_and_cheaper is not None and result.compared_cases:
@@ -237,12 +241,24 @@ def qualifiers(result: EvalResult) -> Iterator[Message]:
         yield say("skills.verdict.open_threshold")
     if result.unfinished:
         yield say("skills.verdict.unfinished", count=result.unfinished)
+    elif result.most_runs_per_case and result.compared_cases:
+        yield _why_it_stopped(result)
     if result.runs_needed:
         yield say("skills.verdict.more_runs", runs=result.runs_needed)
     if result.generalises:
         yield say("skills.verdict.generalises")
     elif result.compared_cases:
         yield from _why_not_general(result)
+
+
+def _why_it_stopped(result: EvalResult) -> Message:
+    rounds = {"runs": result.runs_per_case, "most": result.most_runs_per_case}
+    if result.runs_per_case == result.most_runs_per_case:
+        return say("rounds.stopped.last", **rounds)
+    is_known = result.verdict is not Effect.INCONCLUSIVE or result.no_worse_and_cheaper
+    if is_known:
+        return say("rounds.stopped.clear", **rounds)
+    return say("rounds.stopped.missed" if result.missed else "rounds.stopped.out_of_reach", **rounds)
 
 
 def _why_not_general(result: EvalResult) -> Iterator[Message]:

@@ -170,7 +170,17 @@ class EvalResult:
     """Planned runs that were never made."""
     agent_runs: int
     """The runs of the agent that this iteration paid for, failed attempts included."""
+    reused: int
+    """The runs that an earlier iteration paid for."""
     reused_baseline: int
+    runs_per_case: int | None
+    """The rounds that were begun. None in another tool's iteration."""
+    most_runs_per_case: int | None
+    """The last round of a sequential design. None for a fixed number of runs."""
+    passes_nothing: bool
+    """No run with the skill passed a check."""
+    undone_by: tuple[str, ...]
+    """The cases whose missing grades are all that stands in the way of a verdict."""
     total_tokens: int | None
     total_cost: float | None
     judge: JudgeSummary | None

@@ -64,7 +64,8 @@ def reason_to_stop(iteration: Iteration, result: EvalResult, feedback: Feedback)
         return Advice.NO_FEEDBACK
     if not (has_words or result.diagnoses or result.habits):
         if _lacks_results(result):
-            raise InputError(f"{result.iteration}: has runs without a result. Finish it with `skill eval --resume`.")
+            advice = f"Finish it with `{result.resume}`" if result.resume else "Grade them in `skill review`"
+            raise InputError(f"{result.iteration}: has runs without a result. {advice}.")
         return Advice.NOTHING_FAILS
     if _changed_without_gain(iteration, result.since) and (before := EarlierIterations(iteration).previous):
         return Advice.NO_GAIN if _changed_without_gain(before, since(EarlierIterations(before), before)) else None

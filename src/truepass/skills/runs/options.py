@@ -34,7 +34,9 @@ class RunOptions:
     """Any other agent, as a shell command."""
     model: str | None = None
     runs: int | None = None
-    """For each case and arm, or for each query. Default: 3."""
+    """For each case and arm, or for each query. Default: until an evaluation's verdict is known, or 3 for a query."""
+    fresh: bool = False
+    """Reuse no earlier run."""
     jobs: int | None = None
     """Runs at once. Default: 4, or with `cluster` as many as its workers have threads."""
     timeout: float = 600.0
@@ -94,6 +96,8 @@ class Progress(NamedTuple):
     """The most that there will be. A limit may end the work sooner."""
     errors: int
     spent: Spending
+    notice: Message | None = None
+    """Something to show once, such as what the rest is expected to cost."""
 
 
 Watcher = Callable[[Progress], None]

@@ -41,6 +41,7 @@ class RunSetup(msgspec.Struct, frozen=True, kw_only=True):
     model: str | None = None
     runs: int = RUNS
     allow_tools: tuple[str, ...] = ()
+    fresh: bool = False
 
 
 class ManifestBase(msgspec.Struct, frozen=True, kw_only=True):
@@ -118,6 +119,7 @@ def _given_flags(how: RunOptions, agent: Agent | None, own: Mapping[str, object]
         "agent_command": agent and mask(agent.command),
         "model": how.model,
         "runs": how.runs,
+        "fresh": how.fresh or None,
         "allow_tools": tuple(permissions_in(" ".join(how.allow_tools))) or None,
         **own,
     }

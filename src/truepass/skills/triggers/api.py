@@ -16,6 +16,7 @@ from truepass.judge.session import JudgeAnswer
 from truepass.repo.local import local_folder
 from truepass.repo.settings import project_root
 from truepass.skills.description import apply_description
+from truepass.skills.runs.cache import RunCache
 from truepass.skills.runs.execute import running
 from truepass.skills.runs.options import RunOptions, Watcher
 from truepass.skills.runs.workspaces import RESUME_ADVICE, locked
@@ -167,4 +168,5 @@ def optimize_description(
 def _probing(plan: ProbePlan, budget: Budget, run: RunOptions, watch: Watcher) -> Iterator[Prober]:
     """Raises InputError if a cluster does not answer, or another truepass has the folder."""
     with running(budget, run, outside=plan.skills[0].skill.folder) as runner, locked(folder := plan.start()):
-        yield Prober(folder, plan.setup, plan.agent, runner, run, watch, plan.polls)
+        cache = RunCache(plan.workspace, plan.agent, plan.skills[0].skill.folder, run, fresh=plan.setup.fresh)
+        yield Prober(folder, plan.setup, plan.agent, runner, cache, run, watch, plan.polls)

@@ -181,7 +181,7 @@ def contest(plan: ProbePlan, prober: Prober, index: Index, ranking: ConflictResu
         stop=stop,
         has_answer=scores.is_enough(polls) and not is_cut_off(stop),
     )
-    return replace(ranking, contest=found, warnings=(*ranking.warnings, *plan.warnings))
+    return replace(ranking, contest=found, warnings=(*ranking.warnings, *plan.warnings, *prober.notes_on_reuse()))
 
 
 def _by_owner(polls: Sequence[Poll], names: Iterable[str]) -> dict[str, list[Poll]]:

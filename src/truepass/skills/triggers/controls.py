@@ -35,13 +35,16 @@ def unrelated_to(skill: SkillFile) -> Query:
     return Query(min(_UNRELATED, key=lambda request: len(topics & topics_of(request).keys())), False)
 
 
+def naming(skill: SkillFile) -> Query:
+    """Return the positive control."""
+    return Query(f"Use the {skill.name} skill. Load it now.", True)
+
+
 def run_controls(prober: Prober, skill_set: SkillSet, skill: SkillFile) -> Controls:
     """Put both controls to the agent. If the positive one does not fire the skill, find the likely cause."""
     # The negative one comes first: it runs to its end, and so tells what a run costs.
     (negative,) = prober.polls([(skill_set, unrelated_to(skill))])
-    (positive,) = prober.polls(
-        [(skill_set.on_offer(skill.name), Query(f"Use the {skill.name} skill. Load it now.", True))]
-    )
+    (positive,) = prober.polls([(skill_set.on_offer(skill.name), naming(skill))])
     if any(positive.choices):
         return Controls(True, negative.is_right)
     controls = Controls(False if positive.choices else None, negative.is_right)

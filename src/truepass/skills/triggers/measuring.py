@@ -83,7 +83,7 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
     if what.fail_on_regression and comparison:
         missed += _regression(comparison)
         is_open = is_open or bool(comparison.in_doubt)
-    warnings = [*plan.warnings, *_doubts(polls)]
+    warnings = [*plan.warnings, *_doubts(polls), *prober.notes_on_reuse()]
     if matrix and is_open and not missed:
         warnings.append(say("skills.verdict.open_threshold"))
     return TriggerResult(

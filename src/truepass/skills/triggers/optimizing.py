@@ -155,7 +155,7 @@ class Optimizer:
             run_errors=tuple(self._prober.errors),
             spent=self._prober.budget.spent,
             stop=self._prober.budget.halt,
-            warnings=tuple(self._warnings),
+            warnings=(*self._warnings, *self._prober.notes_on_reuse()),
             resume=resume_command("optimize", self._prober.folder, self._plan.manifest, self._prober.how.cluster),
         )
 

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from truepass.agents.headless.records import Agent
@@ -12,6 +12,7 @@ from truepass.skills.bundles import Bundle, bundle_of, plugins_of
 from truepass.skills.evals.planning.baselines import baseline_for
 from truepass.skills.former import version_name
 from truepass.skills.plugins import notes
+from truepass.skills.runs.cache import RunCache
 from truepass.skills.runs.options import RunOptions, check_shares, check_total
 from truepass.skills.runs.stored import encoded
 from truepass.skills.runs.workspaces import (
@@ -26,7 +27,7 @@ from truepass.skills.runs.workspaces import (
 )
 from truepass.skills.skillfile import SkillFile, read_skill
 from truepass.skills.triggers import controls
-from truepass.skills.triggers.probing import Prober, ProbeSetup, SkillSet, skill_set_of
+from truepass.skills.triggers.probing import Prober, ProbeSetup, SkillSet, runs_spared, skill_set_of
 from truepass.skills.triggers.queries import QuerySet, query_paths, read_queries
 from truepass.system.filesets import File
 
@@ -76,6 +77,8 @@ class ProbePlan:
     manifest: ManifestBase
     polls: int
     """The most queries that are put, over all versions, with the controls."""
+    spared: int = 0
+    """The runs of those polls that earlier runs make needless."""
     judge: str = ""
     earlier_name: str = ""
     """What `--baseline` names, as reports show it."""
@@ -89,7 +92,7 @@ class ProbePlan:
     @property
     def runs(self) -> int:
         """The most runs of the agent that the plan can take."""
-        return self.polls * self.setup.runs
+        return self.polls * self.setup.runs - self.spared
 
     def start(self) -> Path:
         """Return the folder for the results, after creating it unless the plan resumes one. Raises OSError."""
@@ -148,7 +151,7 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         raise InputError("--fail-on-regression needs an earlier version to compare with, as in --baseline main.")
     skills = installed_together(skill, setup.siblings, queries, workspace)
     version = _earlier_version(setup.baseline, skills[0], workspace)
-    return ProbePlan(
+    plan = ProbePlan(
         verb="trigger",
         skills=skills,
         queries=queries,
@@ -163,6 +166,15 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         earlier=version,
         warnings=(*query_warnings(queries), *skill_warnings(skills[0], queries, agent)),
     )
+    return replace(plan, spared=_runs_spared(plan, RunCache(workspace, agent, skill.folder, how, fresh=setup.fresh)))
+
+
+def _runs_spared(plan: ProbePlan, cache: RunCache) -> int:
+    skill, now = plan.skills[0].skill, plan.skill_set()
+    versions = [now, plan.skill_set(plan.earlier)] if plan.earlier else [now]
+    polls = [(now, controls.unrelated_to(skill)), (now.on_offer(skill.name), controls.naming(skill))]
+    polls += [(version, query) for version in versions for query in plan.queries.queries]
+    return sum(runs_spared(cache, plan.agent, plan.setup, *poll) for poll in polls)
 
 
 def _earlier_version(named: str, current: Bundle, workspace: Path) -> Bundle | None:

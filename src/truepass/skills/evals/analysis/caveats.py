@@ -60,12 +60,14 @@ def _on_origin(runs: Sequence[EvalRun]) -> Iterator[Message]:
     if len(models) > 1:
         yield say("skills.warning.models", models=", ".join(models))
     if sources := Counter(run.facts.reused_from for run in runs if run.facts.reused_from):
-        yield say("skills.warning.reused", count=sources.total(), iteration=", ".join(sources))
+        yield say("rounds.reused", count=sources.total(), total=len(runs), iteration=", ".join(sources))
 
 
 def _on_missing_grades(gradings: Sequence[Grading]) -> Iterator[Message]:
     if reasons := Counter(grade.evidence for each in gradings for grade in each.grades if grade.passed is None):
         yield say("skills.warning.ungraded", count=reasons.total(), reason=_commonest(reasons)[:200] or "–")
+    if unsure := sum(grade.unsure and grade.passed is None for each in gradings for grade in each.grades):
+        yield say("rounds.unsure", count=unsure)
     if problems := Counter(each.rubric.problem for each in gradings if each.rubric and each.rubric.score is None):
         yield say("skills.warning.unscored_rubric", count=problems.total(), reason=_commonest(problems)[:200])
     yield from not_shown_to_judge(gradings)

@@ -11,7 +11,7 @@ from math import ceil
 from operator import attrgetter
 
 from truepass.core.stats.intervals import Interval
-from truepass.core.stats.lift import Lift, Stratum, across_cases, fewest_runs, lift, mean
+from truepass.core.stats.lift import Level, Lift, Stratum, across_cases, lift, mean, runs_to_show
 from truepass.skills.evals.analysis import scores
 from truepass.skills.evals.analysis.scores import Measure, ScoredCase, scored_case, strata_of
 from truepass.skills.evals.records import Iteration
@@ -36,7 +36,16 @@ class MeasuredEffect:
     left_out: int
     """How many cases do not, while others do."""
     main: Lift | None
-    """The lift in that score. Where the judge could explain it, its interval is widened to include 0."""
+    """The lift in that score.
+
+    Its interval is widened to hold whatever the missing grades could make it, and to include 0 where the judge's errors
+    could explain it.
+    """
+    level: Level
+    least_favourable: list[Stratum]
+    """The cases' scores if every missing grade went against the difference that was seen."""
+    undone_by: tuple[str, ...]
+    """The cases with missing grades, if there would be a verdict without those."""
     judge_could_explain: bool
     rate_lift: Interval | None
     success_lift: Interval | None
@@ -55,15 +64,16 @@ class MeasuredEffect:
         """Whether the difference also holds with the case as the unit, and so on other cases like these."""
         if not self.main or not self.main.sign:
             return False
-        return across_cases(self.strata).sign == self.main.sign
+        return across_cases(self.least_favourable).sign == self.main.sign
 
     @property
     def runs_needed(self) -> int | None:
         """How many runs of each case in each arm would settle the verdict. None if more runs would not help."""
-        if not self.main or self.main.sign or self.judge_could_explain or self.main.more_data is None:
+        if not self.main or self.main.sign or self.judge_could_explain or self.undone_by:
             return None
+        needed = runs_to_show(self.strata)
         now = mean([len(runs) for stratum in self.strata for runs in stratum])
-        return max(ceil(now * self.main.more_data), ceil(now) + 1, fewest_runs(len(self.strata)))
+        return needed and max(needed, ceil(now) + 1)
 
     @property
     def cases_needed(self) -> int | None:
@@ -85,24 +95,38 @@ class MeasuredEffect:
 
 def measure_effect(cases: Sequence[ScoredCase], iteration: Iteration) -> MeasuredEffect:
     """Compare the arms on these cases: by pass rate, or by the rubric where there are no pass rates to compare."""
-    by_rate = _lift_in(cases, scores.rate)
-    by_rubric = _lift_in(cases, scores.rubric)
+    level = iteration.design.level
+    by_rate = _lift_in(cases, scores.rate, level)
+    by_rubric = _lift_in(cases, scores.rubric, level)
     is_on_rubric = by_rate is None and by_rubric is not None
-    measure, main = (scores.rubric, by_rubric) if is_on_rubric else (scores.rate, by_rate)
+    measure, seen = (scores.rubric, by_rubric) if is_on_rubric else (scores.rate, by_rate)
+    strata = strata_of(cases, measure)
+
+    main, least_favourable, undone_by = seen, strata, tuple[str, ...]()
+    at_worst = [scores.at_extremes(case, for_subject=False) for case in cases]
+    at_best = [scores.at_extremes(case, for_subject=True) for case in cases]
+    in_doubt = [low.name for low, high in zip(at_worst, at_best, strict=True) if _differ(low, high, measure)]
+    if seen and in_doubt:
+        worst, best = strata_of(at_worst, measure), strata_of(at_best, measure)
+        least_favourable = worst if seen.interval.estimate > 0 else best
+        main = _widened(seen, lift(worst, level), lift(best, level))
+        undone_by = tuple(in_doubt) if seen.sign != main.sign else ()
 
     judge_could_explain = main is not None and _judge_could_explain(main, cases, iteration, is_on_rubric)
     if main and judge_could_explain:
         main = _including_zero(main)
-    strata = strata_of(cases, measure)
     return MeasuredEffect(
         is_on_rubric=is_on_rubric,
         measure=measure,
         strata=strata,
         left_out=len(cases) - len(strata) if strata else 0,
         main=main,
+        level=level,
+        least_favourable=least_favourable,
+        undone_by=undone_by,
         judge_could_explain=judge_could_explain,
         rate_lift=None if is_on_rubric else _interval(main),
-        success_lift=_interval(_lift_in(cases, scores.success)),
+        success_lift=_interval(_lift_in(cases, scores.success, level)),
         rubric_lift=_interval(main if is_on_rubric else by_rubric),
     )
 
@@ -116,11 +140,25 @@ def is_no_worse_and_cheaper(effect: MeasuredEffect, cases: Sequence[ScoredCase],
         return None
     if not effect.main or effect.judge_could_explain or effect.main.interval.low < -margin:
         return False
-    # The first kind of price that the agent reports decides.
+    saving = _lift_in_price(cases, effect.level)
+    return saving is not None and saving.sign < 0
+
+
+def could_win_on_price(effect: MeasuredEffect, cases: Sequence[ScoredCase], margin: float | None) -> bool:
+    """Whether the subject seems within the margin and cheaper, which is not yet shown, and has not won otherwise."""
+    if margin is None or not effect.main or effect.verdict is Effect.HELPS or effect.main.interval.estimate <= -margin:
+        return False
+    saving = _lift_in_price(cases, effect.level)
+    seems_cheaper = saving is not None and saving.interval.estimate < 0
+    return seems_cheaper and not is_no_worse_and_cheaper(effect, cases, margin)
+
+
+def _lift_in_price(cases: Sequence[ScoredCase], level: Level) -> Lift | None:
+    """The first kind of price that the agent reports decides."""
     for price in ("tokens", "cost", "seconds"):
         if strata := strata_of(cases, attrgetter(f"run.facts.{price}")):
-            return lift(_scaled(strata)).sign < 0
-    return False
+            return lift(_scaled(strata), level)
+    return None
 
 
 def _scaled(strata: Sequence[Stratum]) -> list[Stratum]:
@@ -144,7 +182,7 @@ def _judge_could_explain(found: Lift, cases: Sequence[ScoredCase], iteration: It
     if is_on_rubric:
         return size <= calibration.error_rate
     without_judge = [scored_case(case.case, iteration.arms, lambda grade: grade.by != "judge") for case in cases]
-    by_code = _lift_in(without_judge, scores.rate)
+    by_code = _lift_in(without_judge, scores.rate, iteration.design.level)
     if by_code and by_code.sign == found.sign:
         return False
     return size <= calibration.error_rate * _share_judged(cases) + 1e-9
@@ -159,9 +197,21 @@ def _share_judged(cases: Sequence[ScoredCase]) -> float:
     return mean(shares)
 
 
-def _lift_in(cases: Sequence[ScoredCase], measure: Measure) -> Lift | None:
+def _lift_in(cases: Sequence[ScoredCase], measure: Measure, level: Level) -> Lift | None:
     strata = strata_of(cases, measure)
-    return lift(strata) if strata else None
+    return lift(strata, level) if strata else None
+
+
+def _differ(one: ScoredCase, other: ScoredCase, measure: Measure) -> bool:
+    return strata_of([one], measure) != strata_of([other], measure)
+
+
+def _widened(seen: Lift, worst: Lift, best: Lift) -> Lift:
+    """Return the lift with an interval and a p-value that hold at both extremes."""
+    estimate, low, high = seen.interval
+    opposed = worst if estimate > 0 else best
+    p = max(seen.p, opposed.p) if opposed.interval.estimate * estimate > 0 else 1.0
+    return Lift(Interval(estimate, min(low, worst.interval.low), max(high, best.interval.high)), p)
 
 
 def _including_zero(found: Lift) -> Lift:

@@ -1,7 +1,7 @@
 """Comparing an iteration with the ones before it: which cases were fixed, and which regressed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 from math import comb
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from truepass.core.stats.counts import at_least
 from truepass.core.stats.intervals import Interval
-from truepass.core.stats.lift import Stratum, lift, mean
+from truepass.core.stats.lift import Level, Stratum, lift, mean, tails
 from truepass.skills.evals.analysis import scores
 from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.records import CaseFacts, CaseRuns, EvalRun, Iteration
@@ -19,6 +19,8 @@ from truepass.system.filesets import digest
 
 _SIGNIFICANCE = 1 / 19
 """About 5%, and just enough for one case whose three runs all turn."""
+_TAIL_OF_ONE_CASE = 0.01
+"""Shared among the cases whose runs differ at all."""
 
 
 class CaseTrend(StrEnum):
@@ -52,6 +54,8 @@ class Since(NamedTuple):
     """What changed besides the skill: any of `suite`, `agent`, `model` and `judge`."""
     in_doubt: tuple[str, ...] = ()
     """Cases that had results and now have none, or that fell as a regression does but among unstable cases."""
+    falling: tuple[str, ...] = ()
+    """Cases whose runs are all lower than before, and too few to rule out chance."""
 
     @property
     def has_regressed(self) -> bool:
@@ -73,22 +77,39 @@ def since(earlier: EarlierIterations, iteration: Iteration) -> Since | None:
     strata = {
         case.facts.eval_name: _stratum(case, iteration.arms[0], before.get(case.path, [])) for case in iteration.cases
     }
-    return compared(previous.path.name, strata)._replace(differs_in=tuple(_differences(previous, iteration)))
+    made_before = {run.facts.made for runs in before.values() for run in runs} - {None}
+    same = {
+        case.facts.eval_name
+        for case in iteration.cases
+        if any(run.facts.made in made_before for run in case.arms.get(iteration.arms[0], ()))
+    }
+    found = compared(previous.path.name, strata, iteration.design.level, same=same)
+    return found._replace(differs_in=tuple(_differences(previous, iteration)))
 
 
-def compared(before: str, strata: Mapping[str, Stratum]) -> Since:
-    """Compare the scores of each case, now and in what is called `before`. Either side of a case may be empty."""
-    whole = {name: stratum for name, stratum in strata.items() if all(stratum)}
-    trends = dict(zip(whole, classified(list(whole.values())), strict=True))
+def compared(before: str, strata: Mapping[str, Stratum], level: Level, *, same: Collection[str] = ()) -> Since:
+    """Compare the scores of each case, now and in what is called `before`. Either side of a case may be empty.
+
+    The cases in `same` have a run on both sides. Their task has not changed, and a run is no evidence about itself, so
+    they take no part in any test.
+    """
+    unchanged = {name: CaseTrend.UNCHANGED for name in same if all(strata[name])}
+    whole = {name: stratum for name, stratum in strata.items() if all(stratum) and name not in same}
+    trends = dict(zip(whole, classified(list(whole.values())), strict=True)) | unchanged
+    difference = Interval(0.0, 0.0, 0.0) if unchanged else None
+    if whole:
+        difference = lift(list(whole.values()), level).interval
+    fell = [name for name, stratum in whole.items() if move_of(stratum) is CaseTrend.REGRESSED]
     return Since(
         iteration=before,
-        difference=lift(list(whole.values())).interval if whole else None,
+        difference=difference,
         cases=tuple(
             CaseChange(name, trends.get(name, CaseTrend.NEW), before=_mean_if_any(was), now=_mean_if_any(now))
             for name, (now, was) in strata.items()
         ),
         differs_in=(),
         in_doubt=tuple(name for name, stratum in strata.items() if _is_in_doubt(stratum, trends.get(name))),
+        falling=tuple(name for name in fell if trends[name] is not CaseTrend.REGRESSED),
     )
 
 
@@ -108,7 +129,7 @@ def _earlier_runs(iteration: Iteration, previous: Iteration, earlier: EarlierIte
 
 def _is_in_doubt(stratum: Stratum, trend: CaseTrend | None) -> bool:
     now, before = stratum
-    if trend is CaseTrend.REGRESSED or not before:
+    if trend in (CaseTrend.REGRESSED, CaseTrend.UNCHANGED) or not before:
         return False
     return not now or has_fallen(stratum)
 
@@ -125,14 +146,18 @@ def has_fallen(stratum: Stratum) -> bool:
 def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
     """Return the trend of each case, from its pass rates now and before.
 
-    A case has changed if all its runs now are beyond all its runs before, and chance does not explain that.
+    A case has changed if all its runs now are beyond all its runs before, and chance does not explain that. Among
+    many runs one may be out of line, so it has also changed if a test of that case alone says so.
     """
     moves = [move_of(stratum) for stratum in strata]
     real = {move for move in _OPPOSITE if move in moves and _is_beyond_chance(move, strata, moves)}
+    varying = sum(len({*now, *before}) > 1 for now, before in strata)
     trends = []
     for (now, before), move in zip(strata, moves, strict=True):
         if move in real:
             trends.append(move)
+        elif min(tails([(now, before)])) * max(varying, 1) <= _TAIL_OF_ONE_CASE:
+            trends.append(CaseTrend.FIXED if mean(now) > mean(before) else CaseTrend.REGRESSED)
         elif abs(mean(now) - mean(before)) < 1e-9:
             trends.append(CaseTrend.UNCHANGED)
         else:

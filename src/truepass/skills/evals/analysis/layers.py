@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from truepass.core.stats.counts import all_of
-from truepass.core.stats.lift import Stratum, lift, mean
+from truepass.core.stats.lift import Level, Stratum, lift, mean
 from truepass.skills.evals.analysis import scores
 from truepass.skills.evals.analysis.scores import Measure, ScoredCase, ScoredRun, strata_of, values_of
 from truepass.skills.evals.records import ARMS_AGAINST_NO_SKILL, EvalRun
@@ -118,23 +118,23 @@ def case_result(case: ScoredCase, measure: Measure) -> CaseResult:
     )
 
 
-def slices(cases: Sequence[ScoredCase], measure: Measure) -> tuple[Slice, ...]:
+def slices(cases: Sequence[ScoredCase], measure: Measure, level: Level) -> tuple[Slice, ...]:
     """Return a slice for each tag, the worst first: those below their baseline, then by how little passes."""
     tagged = defaultdict(list)
     for case in cases:
         for tag in case.case.facts.tags:
             tagged[tag].append(case)
-    found = [_slice(tag, strata) for tag, members in tagged.items() if (strata := strata_of(members, measure))]
+    found = [_slice(tag, strata, level) for tag, members in tagged.items() if (strata := strata_of(members, measure))]
     return tuple(sorted(found, key=lambda each: (min(each.lift.estimate, 0), each.subject, each.lift.estimate)))
 
 
-def _slice(tag: str, strata: Sequence[Stratum]) -> Slice:
+def _slice(tag: str, strata: Sequence[Stratum], level: Level) -> Slice:
     return Slice(
         tag=tag,
         cases=len(strata),
         subject=mean([mean(subject) for subject, _baseline in strata]),
         baseline=mean([mean(baseline) for _subject, baseline in strata]),
-        lift=lift(strata).interval,
+        lift=lift(strata, level).interval,
     )
 
 

@@ -31,7 +31,7 @@ def against_version(iteration: Iteration, cases: Sequence[ScoredCase]) -> Since 
         return None
     held = [case for case in cases if has_old_skill or case.is_in_lift]
     strata = {case.name: _stratum(case) for case in held}
-    found = compared(version_name(named) or iteration.arms[1], strata)
+    found = compared(version_name(named) or iteration.arms[1], strata, iteration.design.level)
     regressed = {each.case for each in found.cases if each.change is CaseTrend.REGRESSED}
     in_doubt = (case.name for case in held if case.name not in regressed and _is_in_doubt(case, strata[case.name]))
     return found._replace(in_doubt=tuple(in_doubt))

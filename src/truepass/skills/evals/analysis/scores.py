@@ -98,6 +98,30 @@ def _rubric_share(grading: Grading) -> float | None:
     return (grading.rubric.score - 1) / RUBRIC_SPAN
 
 
+def at_extremes(case: ScoredCase, *, for_subject: bool) -> ScoredCase:
+    """Score the case as if every grade that is in doubt had gone for one arm and against the other.
+
+    A check is not in doubt if no run of the case has a grade for it and no judge was asked: it is not measured at all.
+    """
+    gradings = [each.run.grading for each in case.both_arms]
+    measured = {grade.text for grading in gradings for grade in grading.graded}
+    measured |= {g.text for grading in gradings if grading.judge for g in grading.grades if g.by == "judge"}
+
+    def filled(scored: ScoredRun, passes: bool) -> ScoredRun:
+        grading = scored.run.grading
+        results = [passes if g.passed is None else g.passed for g in grading.grades if g.text in measured]
+        is_unscored = bool(grading.judge and grading.rubric) and scored.rubric is None
+        return scored._replace(
+            rate=mean(results) if results else scored.rate, rubric=float(passes) if is_unscored else scored.rubric
+        )
+
+    return ScoredCase(
+        case.case,
+        [filled(each, for_subject) for each in case.subject],
+        [filled(each, not for_subject) for each in case.baseline],
+    )
+
+
 def values_of(runs: Sequence[ScoredRun], measure: Measure) -> list[float]:
     return [value for run in runs if (value := measure(run)) is not None]
 

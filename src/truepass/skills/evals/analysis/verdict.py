@@ -62,7 +62,7 @@ def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: 
         no_worse_and_cheaper=is_no_worse_and_cheaper(effect, counted, thresholds.margin),
         arms=arms,
         cases=tuple(layers.case_result(case, effect.measure) for case in cases),
-        slices=layers.slices(counted, effect.measure),
+        slices=layers.slices(counted, effect.measure, effect.level),
         non_discriminating=layers.uniform_checks(counted, passed=True),
         failing_in_both=layers.uniform_checks(counted, passed=False),
         omitted_steps=layers.omitted_steps(cases),
@@ -78,7 +78,12 @@ def analyse(iteration: Iteration, thresholds: Thresholds | None = None, pinned: 
         ungraded=gaps.ungraded,
         unfinished=gaps.unfinished,
         agent_runs=sum(isinstance(each, RunFacts) for each in spent),
-        reused_baseline=sum(1 for run in runs if run.facts.reused_from),
+        reused=sum(1 for run in runs if run.facts.reused_from),
+        reused_baseline=sum(1 for case in cases for each in case.baseline if each.run.facts.reused_from),
+        runs_per_case=(manifest.setup.runs or manifest.rounds) if manifest else None,
+        most_runs_per_case=iteration.design.looks[-1] if iteration.design.is_sequential else None,
+        passes_nothing=arms[0].pass_rate == 0,
+        undone_by=effect.undone_by,
         total_tokens=_total_tokens(spent),
         total_cost=_total_cost(spent),
         judge=_judge_summary(iteration.judging, effect, runs),
@@ -137,7 +142,7 @@ def _gaps_in(iteration: Iteration, runs: Sequence[EvalRun]) -> _Gaps:
 
 def _has_answer(effect: MeasuredEffect, gaps: _Gaps, judging: Judging | None) -> bool:
     """Whether the verdict stands. With nothing to compare, it stands only if no run or grade has failed."""
-    if gaps.is_cut_off:
+    if gaps.is_cut_off or effect.undone_by:
         return False
     if effect.main:
         return True
@@ -167,7 +172,11 @@ def _could_miss(thresholds: Thresholds, cases: Sequence[ScoredCase]) -> bool:
         at_worst = [mean(scores.values_of(case.subject, scores.least_rate) or [0.0]) for case in checked]
         if mean(at_worst) < thresholds.min_pass_rate - 1e-6:
             return True
-    return thresholds.min_lift is not None and not all(case.subject and case.baseline for case in checked)
+    if thresholds.min_lift is None:
+        return False
+    worst = strata_of([scores.at_extremes(case, for_subject=False) for case in checked], scores.rate)
+    least = mean([mean(subject) - mean(baseline) for subject, baseline in worst] or [0.0])
+    return least < thresholds.min_lift - 1e-6 or not all(case.subject and case.baseline for case in checked)
 
 
 def _should_have_a_rate(case: ScoredCase) -> bool:

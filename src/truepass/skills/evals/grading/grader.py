@@ -43,7 +43,9 @@ class Grader(NamedTuple):
             return False
         if not self.judge:
             return True
-        return not grading.awaits_judge and grading.judge in ("", self.signature)
+        # A judge that could not tell may be shown more this time. If it is not, its answer comes from the cache.
+        is_open = grading.awaits_judge or any(grade.unsure for grade in grading.grades)
+        return not is_open and grading.judge in ("", self.signature)
 
     def grade(self, case: Case, inputs: Files, outcome: AgentRun, *, has_skill: bool) -> Grading:
         """Grade a finished run on its case's checks and rubric. Raises Halted at an interrupt."""
@@ -144,4 +146,5 @@ def _from_judge(check: CaseCheck, found: grader.CheckGrade) -> Grade:
         votes=found.votes if len(found.votes) > 1 else (),
         flaw=found.flaw,
         raw=found.raw,
+        unsure=found.is_unsure,
     )

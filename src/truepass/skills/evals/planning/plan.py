@@ -1,6 +1,7 @@
 """What an evaluation will run, settled before anything is spent."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,8 +16,11 @@ from truepass.core.errors import InputError
 from truepass.core.messages import Message
 from truepass.judge.models import Model
 from truepass.skills.bundles import Bundle
+from truepass.skills.evals.analysis.stopping import ROUNDS_TO_SEE_A_FALL
 from truepass.skills.evals.planning.changes import changed_parts
+from truepass.skills.evals.planning.estimate import Estimate, Price, estimate
 from truepass.skills.evals.records import ARMS_AGAINST_NO_SKILL, ARMS_AGAINST_OLD_SKILL, CaseFacts, EvalSetup
+from truepass.skills.runs.cache import KeptRun, RunCache, RunKey, request_of
 from truepass.skills.runs.workspaces import fingerprint
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.records import Case, CaseCheck, Suite
@@ -65,8 +69,9 @@ class EvalPlan:
     workspace: Path
     resumed: Path | None = None
     """The iteration that is continued, with `--resume`."""
-    reusable: dict[tuple[str, int], Path]
-    """Baseline runs of the last iteration, by case folder and number."""
+    first_look: int
+    """The rounds that are run before the evaluation can stop."""
+    cache: RunCache
     hypothesis: str = ""
     earlier: Bundle | None = None
     """The skill as the last iteration had it."""
@@ -86,39 +91,83 @@ class EvalPlan:
 
     @cached_property
     def slots(self) -> list[Slot]:
-        """The runs, round by round. The arms take turns to go first, so that a drift in the service hits both alike."""
+        """All runs that there may be, round by round.
+
+        The arms take turns to go first, so that a drift in the service hits both alike.
+        """
         slots = []
-        for number in range(1, self.setup.runs + 1):
+        for number in range(1, self.setup.design.looks[-1] + 1):
             for place, planned in enumerate(self.cases):
                 arms = self.arms if (number + place) % 2 else reversed(self.arms)
-                slots += [Slot(planned, arm, number) for arm in arms if self._is_run_in(arm, planned.case)]
+                slots += [Slot(planned, arm, number) for arm in arms if self._is_run(planned.case, arm, number)]
         return slots
 
-    def _is_run_in(self, arm: str, case: Case) -> bool:
-        """A case in which the skill must not fire shows nothing in the arm that has no skill."""
+    def _is_run(self, case: Case, arm: str, number: int) -> bool:
+        """A case in which the skill must not fire shows nothing without a skill, and no late round is for its sake."""
+        if case.should_trigger is not False:
+            return True
         has_skill = arm == self.arms[0] or self.baseline is not None
-        return has_skill or case.should_trigger is not False
+        return has_skill and number <= (self.setup.runs or ROUNDS_TO_SEE_A_FALL)
+
+    def slots_until(self, rounds: int) -> list[Slot]:
+        return [slot for slot in self.slots if slot.number <= rounds]
+
+    def key(self, slot: Slot) -> RunKey:
+        return RunKey(self._task_keys[slot.planned.folder, slot.arm], slot.number)
 
     @cached_property
+    def _task_keys(self) -> dict[tuple[str, str], str]:
+        """Two cases with one prompt, or two arms with one skill, are told apart so that no run counts twice."""
+        keys, seen = {}, Counter[str]()
+        for arm in self.arms:
+            for planned in self.cases:
+                key = self.cache.keys.of(self.task(Slot(planned, arm, 1), timeout=0))
+                keys[planned.folder, arm] = f"{key}-{seen[key]}"
+                seen[key] += 1
+        return keys
+
+    @cached_property
+    def _unfinished(self) -> list[Slot]:
+        return [slot for slot in self.slots if not (self.resumed and slot.path(self.resumed).is_dir())]
+
+    @cached_property
+    def reusable(self) -> dict[RunKey, KeptRun]:
+        """The earlier runs that can stand in for new ones."""
+        found = (self.cache.find(self.key(slot), turns=len(slot.planned.case.prompts)) for slot in self._unfinished)
+        return {run.entry.key: run for run in found if run}
+
+    @cached_property
+    def _unpaid(self) -> list[Slot]:
+        return [slot for slot in self._unfinished if self.key(slot) not in self.reusable]
+
+    @property
     def finished(self) -> int:
-        return sum(slot.path(self.resumed).is_dir() for slot in self.slots) if self.resumed else 0
+        return len(self.slots) - len(self._unfinished)
 
     @property
     def runs(self) -> int:
         """The most runs of the agent that are still to be paid for."""
-        return len(self.slots) - self.finished - len(self.reusable)
+        return len(self._unpaid)
 
     @property
     def first_runs(self) -> int:
         """The runs that are to be paid for before the evaluation can stop."""
-        return self.runs
+        return sum(slot.number <= self.first_look for slot in self._unpaid)
+
+    def estimate(self, prices: Sequence[Price] = ()) -> Estimate | None:
+        """Return what those runs will cost, by these prices or else by those of the workspace's earlier runs."""
+        if not (prices := prices or self.cache.prices()):
+            return None
+        requests = [(slot.number, request_of(self.task(slot, timeout=0))) for slot in self._unpaid]
+        first = [request for number, request in requests if number <= self.first_look]
+        return estimate(prices, first, [request for _number, request in requests])
 
     @property
     def questions(self) -> int:
-        """About how often the judge is asked."""
+        """About how often the judge is asked before the evaluation can stop."""
         if not self.judge:
             return 0
-        cases = [slot.planned.case for slot in self.slots]
+        cases = [slot.planned.case for slot in self.slots_until(self.first_look)]
         on_prose = sum(1 for case in cases if case.has_prose)
         on_rubrics = sum(1 for case in cases if case.rubric)
         return self.votes * (on_prose + on_rubrics)
@@ -193,11 +242,8 @@ def names_of(case: Case) -> set[str]:
     return {case.name.casefold(), str(case.number if case.id is None else case.id).casefold()}
 
 
-def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_key: object) -> tuple[PlannedCase, ...]:
-    """Give each case its folder, its input files and its metadata. Raises InputError.
-
-    `baseline_key` stands for all that a baseline run depends on besides its case.
-    """
+def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path) -> tuple[PlannedCase, ...]:
+    """Give each case its folder, its input files and its metadata. Raises InputError."""
     inputs, folders, planned = Inputs(suite, skill), set[str](), []
     ids = [case.id for case in suite.cases]
     has_numbers = all(isinstance(each, int) for each in ids) and len(set(ids)) == len(ids)
@@ -215,9 +261,6 @@ def planned_cases(suite: Suite, cases: Sequence[Case], skill: Path, *, baseline_
             turns=case.prompts[1:],
             should_trigger=case.should_trigger,
             tags=case.tags,
-            baseline_key=fingerprint(
-                baseline_key, case.prompts, case.baseline_prompt, case.should_trigger, digest(files)
-            ),
         )
         planned.append(
             PlannedCase(case, f"eval-{name}", facts, files, unnamed, inputs.fixture(case), inputs.left_out(case))

@@ -10,22 +10,23 @@ import msgspec
 
 from truepass.agents.headless.driver import driver_of
 from truepass.agents.headless.records import COMMAND, Agent
-from truepass.agents.headless.scripts import scripts_of
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
+from truepass.core.stats.designs import sequential_for
 from truepass.core.stats.lift import fewest_runs
 from truepass.judge.models import NONE, Model, family_behind, family_of, model_named
 from truepass.judge.options import JudgeOptions
 from truepass.judge.rubrics import DEFAULT
 from truepass.skills.bundles import Bundle, bundle_of, kept_from
+from truepass.skills.evals.analysis.stopping import fewest_rounds
 from truepass.skills.evals.planning import plan as plans
 from truepass.skills.evals.planning.baselines import baseline_for, snapshot
 from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.evals.records import SNAPSHOTS, EvalSetup, IterationManifest, Judging
-from truepass.skills.evals.storage.loading import read_iteration
+from truepass.skills.evals.results import Thresholds
 from truepass.skills.plugins import notes
+from truepass.skills.runs.cache import RunCache
 from truepass.skills.runs.options import RunOptions, check_total
-from truepass.skills.runs.restrictions import restrictions_for
 from truepass.skills.runs.workspaces import earlier_folders, relative, resolved, settle_setup, to_resume, workspace_for
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
@@ -56,7 +57,6 @@ class EvalOptions:
     tags: Sequence[str] = ()
     rubric: str | os.PathLike[str] | None = None
     """A file, or `default`, for the cases that have no rubric of their own."""
-    reuse_baseline: bool = False
     hypothesis: str = ""
     """What the change to the skill should bring about. It is stored with the iteration, beside the diff."""
 
@@ -65,7 +65,9 @@ class EvalOptions:
             raise InputError(f"--invoke {self.invoke}: expected {' or '.join(INVOCATIONS)}")
 
 
-def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: JudgeOptions) -> EvalPlan:
+def make_plan(
+    skill: SkillFile, what: EvalOptions, how: RunOptions, judging: JudgeOptions, thresholds: Thresholds
+) -> EvalPlan:
     """Plan a new iteration, or with `resume` the rest of the last one. Nothing is written. Raises InputError."""
     workspace = workspace_for(skill, how)
     resumed, manifest = to_resume(workspace, "iteration", IterationManifest, skill, how)
@@ -80,9 +82,11 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
     versions = _versions(skill, suite, setup, workspace, resumed)
     if versions.baseline:
         chosen = [case.between_versions() for case in chosen]
-    baseline_key = _baseline_key(agent, setup, versions, skill.folder)
-    check_total(2 * len(chosen) * setup.runs)
-    cases = plans.planned_cases(suite, chosen, home, baseline_key=baseline_key)
+    if not manifest and how.runs is None:
+        design = sequential_for(sum(case.should_trigger is not False for case in chosen))
+        setup = msgspec.structs.replace(setup, runs=0, most_runs=design.looks[-1])
+    check_total(2 * len(chosen) * setup.design.looks[-1])
+    cases = plans.planned_cases(suite, chosen, home)
     if manifest and plans.suite_digest(cases) != manifest.suite_digest:
         raise InputError(
             f"--resume: the cases have changed since {resumed}. Undo that, or start anew without --resume."
@@ -103,13 +107,12 @@ def make_plan(skill: SkillFile, what: EvalOptions, how: RunOptions, judging: Jud
         votes=votes,
         workspace=workspace,
         resumed=resumed,
-        reusable={},
+        first_look=_first_look(setup, manifest, thresholds),
+        cache=RunCache(workspace, agent, skill.folder, how, fresh=setup.fresh),
         hypothesis=what.hypothesis.strip(),
         earlier=None if resumed else _last_evaluated(skill, workspace, versions.live),
     )
-    if what.reuse_baseline:
-        plan = replace(plan, reusable=_reusable(plan))
-    return replace(plan, warnings=tuple(_warnings(plan, what, versions.live)))
+    return replace(plan, warnings=tuple(_warnings(plan, versions.live)))
 
 
 def shared_family(judge: Model, agent: Agent, model: str | None = None) -> str | None:
@@ -165,17 +168,11 @@ def _versions(skill: SkillFile, suite: Suite, setup: EvalSetup, workspace: Path,
     return _Versions(live, live, kept_from(baseline, answers) if baseline else None)
 
 
-def _baseline_key(agent: Agent, setup: EvalSetup, versions: _Versions, folder: Path) -> tuple[object, ...]:
-    """Return all that a baseline run depends on besides its case. A run is reused only while this stays the same."""
-    key: tuple[object, ...] = (
-        tuple(agent),
-        digest(scripts_of(agent)),
-        setup.invoke,
-        plans.allowed_for(versions.subject, versions.baseline, setup),
-        versions.baseline and digest(versions.baseline.files),
-    )
-    restrictions = restrictions_for(agent.kind, folder)
-    return (*key, restrictions) if any(restrictions) else key
+def _first_look(setup: EvalSetup, resumed: IterationManifest | None, thresholds: Thresholds) -> int:
+    """A resumed iteration first completes the rounds that it began."""
+    least = max(fewest_rounds(thresholds), resumed.rounds if resumed else 0)
+    looks = setup.design.looks
+    return next((look for look in looks if look >= least), looks[-1])
 
 
 def _last_evaluated(skill: SkillFile, workspace: Path, live: Bundle) -> Bundle | None:
@@ -205,44 +202,20 @@ def _judge(named: str | None, agent: Agent) -> Model | None:
     return None if named.strip().lower() == NONE else model_named(named)
 
 
-def _reusable(plan: EvalPlan) -> dict[tuple[str, int], Path]:
-    """Return the baseline runs of the last iteration that can stand in for new ones, by case folder and number."""
-    before = earlier_folders(plan.workspace, "iteration", IterationManifest, plan.skill.skill)
-    last = next((path for path, _manifest in before if path != plan.resumed), None)
-    if not last:
-        return {}
-    earlier = {case.facts.baseline_key: case for case in read_iteration(last).cases}
-    arm = plan.arms[1]
-    found = {}
-    for planned in plan.cases:
-        # Taken once, so that two cases with one prompt do not share their runs.
-        case = earlier.pop(planned.facts.baseline_key, None)
-        if not case:
-            continue
-        for number, run in enumerate(case.arms.get(arm, [])[: plan.setup.runs], 1):
-            is_there = plan.resumed and plans.Slot(planned, arm, number).path(plan.resumed).exists()
-            # A run is graded anew when it is reused, and a mask could change its grade.
-            if not is_there and not run.facts.masked:
-                found[planned.folder, number] = run.path
-    return found
-
-
-def _warnings(plan: EvalPlan, what: EvalOptions, live: Bundle) -> Iterator[Message]:
+def _warnings(plan: EvalPlan, live: Bundle) -> Iterator[Message]:
     """Yield what the user should know before paying for the runs."""
     cases = [planned.case for planned in plan.cases]
-    yield from _on_earlier_iterations(plan, what, live)
+    yield from _on_earlier_iterations(plan, live)
     yield from _on_grading(plan, cases)
     counted = sum(case.should_trigger is not False for case in cases)
-    if counted and plan.setup.runs < fewest_runs(counted):
+    if counted and 0 < plan.setup.runs < fewest_runs(counted):
         yield say("skills.plan.too_few_runs", runs=fewest_runs(counted))
     yield from _on_the_arms(plan)
 
 
-def _on_earlier_iterations(plan: EvalPlan, what: EvalOptions, live: Bundle) -> Iterator[Message]:
+def _on_earlier_iterations(plan: EvalPlan, live: Bundle) -> Iterator[Message]:
     if digest(live.files) != digest(plan.skill.files):
         yield say("skills.plan.skill_changed")
-    if what.reuse_baseline and not plan.reusable and not plan.resumed:
-        yield say("skills.plan.nothing_reusable")
     if len(plan.changed) > 1:
         yield say("loop.report.several", count=len(plan.changed), parts=", ".join(plan.changed[:6]))
     if plan.hypothesis and plan.earlier and not plan.changed:

@@ -43,7 +43,7 @@ def _metadata(iteration: Iteration, result: EvalResult, cases: Sequence[CaseRuns
         "analyzer_model": result.judge.judge if result.judge else "",
         "timestamp": manifest and manifest.started,
         "evals_run": [case.facts.eval_id for case in cases],
-        "runs_per_configuration": manifest and manifest.setup.runs,
+        "runs_per_configuration": result.runs_per_case,
     }
 
 

@@ -1,6 +1,7 @@
 """A person's own grades for an iteration's checks. They replace the stored ones, and `judge calibrate` reads them."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from unicodedata import normalize
 
@@ -35,6 +36,17 @@ def set_label(iteration: Path, run: str, check: str, passed: bool | None, graded
     rows = [row for label, row in _rows(iteration) if (label.run, label.check) != (_nfc(run), _nfc(check))]
     added = [] if passed is None else [Label(check, passed, run, graded_by)]
     replace_file(iteration / LABELS, encoded({"version": VERSION, "labels": [*rows, *added]}))
+
+
+def carry_over(earlier: Path, iteration: Path, copies: Mapping[str, str]) -> None:
+    """Give reused runs the grades that a person gave their originals. Raises InputError and OSError.
+
+    `copies` has the folder of each copy by that of its original, each from its own iteration.
+    """
+    by_original = {_nfc(original): copy for original, copy in copies.items()}
+    for label in read_corrections(earlier):
+        if label.run in by_original:
+            set_label(iteration, by_original[label.run], label.check, label.passed, label.graded_by)
 
 
 def corrected(run: EvalRun, labels: dict[str, bool]) -> EvalRun:

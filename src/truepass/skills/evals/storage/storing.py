@@ -27,11 +27,15 @@ def save_manifest(iteration: Path, manifest: IterationManifest) -> None:
     replace_file(iteration / MANIFEST, encoded(manifest))
 
 
-def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reused_from: str = "") -> None:
-    """Write a finished run's folder, with its secrets masked. Raises OSError."""
+def save_run(
+    path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, made: float, reused_from: str = ""
+) -> RunFacts:
+    """Write a finished run's folder, with its secrets masked, and return its `run.json`. Raises OSError."""
     stored = masked(outcome)
     facts = msgspec.structs.replace(
-        _facts(outcome, lang, reused_from),
+        _facts(outcome, lang),
+        made=made,
+        reused_from=reused_from,
         actions=actions_in(stored),
         helpers=helpers_in(stored, case),
         masked=stored != outcome,
@@ -55,11 +59,12 @@ def save_run(path: Path, case: CaseFacts, outcome: AgentRun, *, lang: str, reuse
         **{f"outputs/{name}": file for name, file in stored.outputs.items()},
     }
     drafted(path.parent, files | trace_files(stored) | backdrop_files(stored.backdrop)).rename(path)
+    return facts
 
 
 def save_failure(arm: Path, number: int, outcome: AgentRun) -> None:
     """Write a failed attempt as `error-K-N`, and not as `run-K`, where another tool would score it."""
-    new_folder(arm, f"error-{number}", {"run.json": File(encoded(_facts(outcome, "en", ""))), **trace_files(outcome)})
+    new_folder(arm, f"error-{number}", {"run.json": File(encoded(_facts(outcome, "en"))), **trace_files(outcome)})
 
 
 def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
@@ -85,7 +90,7 @@ def save_grading(run: Path, grading: Grading, tools: Mapping[str, int]) -> None:
     (run / other_name).unlink(missing_ok=True)
 
 
-def _facts(outcome: AgentRun, lang: str, reused_from: str) -> RunFacts:
+def _facts(outcome: AgentRun, lang: str) -> RunFacts:
     audited = judged_turns(outcome.steps, ConversationFacts()) if outcome.traced and not outcome.fault else ()
     return RunFacts(
         answers=outcome.answers,
@@ -105,5 +110,4 @@ def _facts(outcome: AgentRun, lang: str, reused_from: str) -> RunFacts:
         model=outcome.model,
         error=outcome.fault.kind if outcome.fault else None,
         error_detail=outcome.fault.detail if outcome.fault else "",
-        reused_from=reused_from,
     )
