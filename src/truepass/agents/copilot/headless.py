@@ -14,7 +14,7 @@ from truepass.agents.headless.confinement import own_temporary_folder
 from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of, events_of, link, only_keys, settings_in
 from truepass.agents.headless.grants import granted, opened_folders, permission_for, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
-from truepass.agents.trace import ToolUse
+from truepass.agents.trace import Command, ToolUse
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
 
@@ -25,12 +25,16 @@ _WIDENING_VARIABLES = (
 )
 _BUNDLED = ("customize-cloud-agent", "discover-resources", "github-pr-media")
 _CUSTOM_AGENTS = (".github/agents", ".claude/agents")
+_NO_SANDBOX = "Cannot start sandboxed command"
 _KINDS_OF_ERROR = {
     "authentication": "authentication failed",
     "authorization": "authentication failed",
     "quota": "usage limit",
     "rate_limit": "rate limit",
 }
+
+# Copilot's own instructions cannot be replaced, only added to. They ask for replies of 100 words.
+_JUDGE = "---\nname: judge\ndescription: Judges.\n---\nNo limit on the length of a reply applies to what follows.\n\n"
 
 # Copilot starts /bin/bash by its path, so only BASH_ENV comes before a command. A wrapper that starts Copilot itself
 # may be a bash script too, and has no session.
@@ -110,7 +114,7 @@ class CopilotDriver(BaseDriver):
             settings["bashEnv"] = "sandbox" not in settings and self._confine_commands()
             self._granted = granted(task, shell_is_confined=settings["bashEnv"])
         else:
-            texts["agents/judge.agent.md"] = f"---\nname: judge\ndescription: Judges.\n---\n{task.instructions}"
+            texts["agents/judge.agent.md"] = _JUDGE + task.instructions
         texts["settings.json"] = json.dumps(settings)
         write_files(self._own, {name: File(text.encode()) for name, text in texts.items()})
         link(_home() / "providers.json", self._own / "providers.json")
@@ -165,6 +169,8 @@ class CopilotDriver(BaseDriver):
         events = self._own / "session-state" / self._session / "events.jsonl"
         self.read_transcript([str(events)])
         self.note_refused_writes()
+        commands = (step for step in self.steps if isinstance(step, Command))
+        self.denials += [f"Bash({each.line})" for each in commands if _NO_SANDBOX in each.output[:100]]
         # Only the file has the tokens, also those of subagents. What was read from a cache is among the input.
         with suppress(OSError), events.open("rb") as file:
             for event in (event_of(line) for line in file if line.startswith(b'{"type":"session.usage_record"')):
@@ -184,7 +190,10 @@ class CopilotDriver(BaseDriver):
 
     def _excluding_flags(self) -> list[str]:
         """Return flags that take away the tools which need no permission and would do more than was granted."""
-        tools = [] if "WebSearch" in map(tool_of, self._granted) else ["web_search"]
+        # One starts the language servers that a case's files name, and the other reads the user's past sessions.
+        tools = ["lsp", "session_store_sql"]
+        if "WebSearch" not in map(tool_of, self._granted):
+            tools.append("web_search")
         # Copilot starts a custom agent's MCP servers unconfined, in a folder that it does not trust too. It looks for
         # such agents when a turn starts.
         folders = (self.work, *map(Path, opened_folders(self.task.allowed)))

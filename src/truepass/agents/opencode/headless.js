@@ -12,6 +12,10 @@ function tell(type, facts, then) {
   process.stdout.write(JSON.stringify({ type: `truepass.${type}`, ...facts }) + "\n", then)
 }
 
+function giveUp(message) {
+  tell("gave_up", { message }, () => process.exit(1))
+}
+
 // Where a write would land. opencode itself looks only at the path as written, and would follow a link out.
 function destination(file) {
   if (fs.lstatSync(file, { throwIfNoEntry: false })) return fs.existsSync(file) ? fs.realpathSync(file) : ""
@@ -67,9 +71,8 @@ export default async function ({ directory, worktree }, { writable, instructions
       if (status?.type !== "retry") return
       // opencode would wait in silence, even for hours until a usage limit is lifted.
       const seconds = Math.max(Math.round((status.next - Date.now()) / 1000), 0)
-      if (status.attempt >= MOST_TRIES || seconds > LONGEST_PAUSE_SECONDS) {
-        tell("gave_up", { message: `${status.message} (retry after ${seconds} s)` }, () => process.exit(1))
-      }
+      if (seconds > LONGEST_PAUSE_SECONDS) giveUp(`${status.message} (rate limit, retry after ${seconds} s)`)
+      else if (status.attempt >= MOST_TRIES) giveUp(status.message)
     },
   }
 }

@@ -32,7 +32,7 @@ _LOGIN_SETTINGS = "provider model small_model enabled_providers disabled_provide
 _USERS_VARIABLES = r"OPENCODE_(?:CONFIG|PERMISSION|DB$|PURE|AUTO_SHARE|TEST_HOME|EXPERIMENTAL(?!_OUTPUT_TOKEN_MAX))"
 _OFF = ("AUTOUPDATE", "PROJECT_CONFIG", "EXTERNAL_SKILLS", "CLAUDE_CODE", "LSP_DOWNLOAD")
 _BUNDLED = "customize-opencode"
-_REFUSED = r"rule which prevents you|rejected permission|^Permission denied, since"
+_REFUSED = r"rule which prevents you|rejected permission|^Permission denied, since|^Model tried to call unavailable"
 # With these in its folder, opencode does not wait for npm to install a library that the plugin has no use for.
 _NOTHING_TO_INSTALL = {
     "node_modules/.keep": "",
@@ -53,9 +53,13 @@ def _literal(config: Record) -> str:
     return re.sub(r"\{(?=env:|file:)", r"\\u007b", json.dumps(config))
 
 
-def _error_of(error: Record) -> str:
+def _error_of(error: Record, log: str) -> str:
+    """Return an error's message. For an unexpected one, the event only refers to a line of the log."""
     data = table_of(error.get("data"))
-    message = first_text(data, "message") or str(error.get("name") or "it failed")
+    logged = re.search(rf'ref={re.escape(str(data.get("ref")))} error="((?:[^"\\]|\\.)*)', log)
+    message = logged[1] if logged else first_text(data, "message") or str(error.get("name") or "it failed")
+    if "Model not found" in message:
+        return f"{message} Either that is no PROVIDER/MODEL, or you are not logged in to the provider."
     if error.get("name") == "ProviderAuthError":
         return f"authentication failed: {message}"
     return f"HTTP {data['statusCode']}: {message}" if data.get("statusCode") else message
@@ -122,7 +126,7 @@ class OpencodeDriver(BaseDriver):
 
     def argv(self, turn: int) -> list[str]:
         # With a title, the model is not asked for one.
-        words = ["opencode", "run", "--format=json", "--agent=build"]
+        words = ["opencode", "run", "--format=json", "--agent=build", "--print-logs", "--log-level=ERROR"]
         words.append(f"--session={self._session}" if turn else "--title=truepass")
         return [*words, f"--model={self.task.agent.model}"] if self.task.agent.model else words
 
@@ -141,7 +145,7 @@ class OpencodeDriver(BaseDriver):
             elif kind == "text":
                 texts.append(text_of(event.get("part")))
             elif kind == "error":
-                error = error or _error_of(table_of(event.get("error")))
+                error = error or _error_of(table_of(event.get("error")), finished.stderr)
             elif kind == "truepass.gave_up":
                 error = str(event.get("message"))
             elif kind == "truepass.usage":
@@ -160,9 +164,8 @@ class OpencodeDriver(BaseDriver):
         put_back(self.place, ".opencode")
         stores = self._data.glob("opencode*.db") if self._session else ()
         self.read_transcript([session_path(str(store), self._session) for store in stores])
-        for step in self.steps:
-            if isinstance(step, ToolUse):
-                self._note_denial(step)
+        failed = (step for step in self.steps if isinstance(step, ToolUse) and step.failed and step.name in TOOLS)
+        self.denials += [permission_for(call) for call in failed if re.search(_REFUSED, call.output)]
         self.note_refused_writes()
         if self._usages:
             self.tokens = sum(map(_tokens_in, self._usages.values()))
@@ -193,14 +196,6 @@ class OpencodeDriver(BaseDriver):
         self.env["PATH"] = os.pathsep.join([self.env.get("PATH", os.defpath), str(cache / "bin")])
         if (cache / "models.json").is_file():
             self.env.setdefault("OPENCODE_MODELS_PATH", str(cache / "models.json"))
-
-    def _note_denial(self, call: ToolUse) -> None:
-        # A tool that is denied altogether is not offered, and a call of it is recorded under this name.
-        if call.name == "invalid" and "unavailable tool" in str(call.arguments.get("error")):
-            if tool := TOOLS.get(str(call.arguments.get("tool"))):
-                self.denials.append(tool)
-        elif call.failed and re.search(_REFUSED, call.output):
-            self.denials.append(permission_for(call))
 
 
 DRIVER = OpencodeDriver

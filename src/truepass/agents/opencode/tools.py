@@ -5,6 +5,7 @@ TOOLS = {
     "read": "Read",
     "write": "Write",
     "edit": "Edit",
+    "apply_patch": "Edit",
     "glob": "Glob",
     "grep": "Grep",
     "webfetch": "WebFetch",
