@@ -10,7 +10,7 @@ PROGRAMS = {
         gotestsum ginkgo go:test cargo:test cargo:t cargo:nextest cargo:bench cargo:tarpaulin cargo:llvm-cov dotnet:test
         swift:test mix:test dart:test flutter:test zig:test zig:build:test bazel:test rails:test rails:spec ng:test
         xcodebuild:test stack:test cabal:test lein:test meson:test forge:test hardhat:test react-scripts:test hatch:test
-        terraform:test helm:test c8 nyc truepass:verify
+        terraform:test helm:test c8 nyc truepass:verify Invoke-Pester
     """,
     Purpose.TASK: "pre-commit:run lefthook:run act truepass:run",
     Purpose.RUN: """

@@ -6,8 +6,9 @@ from functools import cache, lru_cache
 from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
+from truepass.shell.dialect import is_powershell
 from truepass.shell.documents import as_written, lift_documents
-from truepass.shell.wrappers import is_bare_shell, shell_script, without_wrappers
+from truepass.shell.wrappers import is_bare_shell, powershell_script, shell_script, without_wrappers
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -39,6 +40,8 @@ class Simple(NamedTuple):
     """A here-document or here-string."""
     piped: bool = False
     """It reads the output of the command before it."""
+    cmdlet: bool = False
+    """It is built into PowerShell, and leaves the exit code of the last program as it is."""
 
     @property
     def program(self) -> str:
@@ -82,10 +85,16 @@ class CommandLine(NamedTuple):
         found, pipefail = list[Simple](), self.pipefail
         for pipeline in reversed(self.pipelines):
             if not pipeline.negated and not pipeline.background:
-                found += pipeline.commands if pipefail else pipeline.commands[-1:]
+                found += pipeline.commands if pipefail else _last_program(pipeline)
             if pipeline.after != "&&":
                 break
         return tuple(found)
+
+
+def _last_program(pipeline: Pipeline) -> list[Simple]:
+    """Return the last command of a pipeline, and before it the last one that is no cmdlet."""
+    programs = [command for command in pipeline.commands[:-1] if not command.cmdlet]
+    return [*programs[-1:], pipeline.commands[-1]] if pipeline.commands[-1].cmdlet else [pipeline.commands[-1]]
 
 
 @lru_cache(maxsize=512)
@@ -96,6 +105,8 @@ def parse(command: str) -> CommandLine:
 
 def _parse(command: str, depth: int) -> CommandLine:
     source, documents = lift_documents(command)
+    if len(command) <= _LONGEST and is_powershell(source):
+        return _parse_powershell(command, depth)
     walker = _TreeWalker(depth, documents)
     if len(source) <= _LONGEST and not any(map(source.__contains__, _SYNTAX)):
         # The hook then need not load the parser.
@@ -112,6 +123,12 @@ def _parse(command: str, depth: int) -> CommandLine:
     except (RecursionError, _TooLong):
         walker.whole = False
     return walker.line()
+
+
+def _parse_powershell(source: str, depth: int) -> CommandLine:
+    from truepass.shell.powershell import parse_powershell
+
+    return parse_powershell(source, depth)
 
 
 def _is_affordable(data: bytes) -> bool:
@@ -194,12 +211,13 @@ class _TreeWalker:
         inner_words = without_wrappers(words)
         script = shell_script(inner_words)
         if script is not None and self.depth < _DEEPEST:
-            self.inline(script)
+            self.inline(_parse(script, self.depth + 1))
+        elif (script := powershell_script(inner_words)) is not None and self.depth < _DEEPEST:
+            self.inline(_parse_powershell(script, self.depth + 1))
         elif inner_words:
             self.append(Pipeline((Simple(inner_words, as_written(text)),), negated=self.negated))
 
-    def inline(self, script: str) -> None:
-        inner = _parse(script, self.depth + 1)
+    def inline(self, inner: CommandLine) -> None:
         self.understood &= inner.understood
         self.whole &= inner.whole
         self.substitutions += inner.substitutions
@@ -231,7 +249,7 @@ class _TreeWalker:
         if command.stdin and not before and is_bare_shell(command.words) and self.depth < _DEEPEST:
             # `bash <<EOF` runs the document as a script.
             self.joint = self.pipelines.pop().after
-            self.inline(command.stdin)
+            self.inline(_parse(command.stdin, self.depth + 1))
 
     def redirected(self, command: Simple, node: "Node", words: list[str]) -> Simple:
         target, *arguments = words

@@ -66,6 +66,16 @@ def shell_script(words: tuple[str, ...]) -> str | None:
     return None
 
 
+def powershell_script(words: tuple[str, ...]) -> str | None:
+    """Return what `pwsh -Command SCRIPT` or `pwsh -File PATH` runs, and None for any other command."""
+    if not words or not words[0].lower().removesuffix(".exe").endswith(("pwsh", "powershell")):
+        return None
+    for index, word in enumerate(words[1:-1], 1):
+        if word.lower() in ("-c", "-command", "-file"):
+            return " ".join(words[index + 1 :])
+    return None
+
+
 def is_bare_shell(words: tuple[str, ...]) -> bool:
     """Whether this starts a shell with options but no script, so that the shell runs what it reads."""
     return shell_script((*words, "-c", "")) == ""

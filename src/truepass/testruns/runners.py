@@ -195,6 +195,7 @@ RUNNERS = (
         counter=counters.count_go,
         retold_by=("gotestsum",),
     ),
+    KnownRunner("pester", [Rule("count", "Tests Passed: ", r"Tests Passed: \d+, Failed: \d+, Skipped: \d+.*")]),
     KnownRunner("gotestsum", [Rule("count", "DONE ", rf"DONE (?:\d+ runs, )?\d+ tests?{_MORE} in \d\S*s")]),
     KnownRunner(
         "cargo",

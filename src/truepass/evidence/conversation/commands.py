@@ -16,7 +16,7 @@ from truepass.evidence.conversation.facts import (
     SeenEdit,
     changes_behavior,
 )
-from truepass.evidence.conversation.layout import ProjectLayout
+from truepass.evidence.conversation.layout import ProjectLayout, is_rooted
 from truepass.evidence.conversation.means import with_means
 from truepass.evidence.conversation.results import has_timed_out, with_result, with_summary
 from truepass.evidence.conversation.selection import excludes_tests, key_of, scope_of
@@ -152,6 +152,10 @@ class _Line:
 
     def _has_own_exit_code(self, index: int) -> bool:
         """A bad exit code is most likely a command's own only if nothing but `echo` and the like comes after it."""
+        later = self.commands[index + 1 :]
+        if self._call.exit and index == self._last_that_can_fail and later and all(each.cmdlet for each in later):
+            # PowerShell's own commands do not reset the code.
+            return True
         if id(self.commands[index]) not in self._deciding:
             return False
         return self._call.exit == 0 or index >= self._last_that_can_fail
@@ -192,7 +196,7 @@ def _target_of_cd(simple: Simple) -> str | None:
 
 
 def _folder_after_cd(folder: str, target: str) -> str:
-    path = target if target.startswith(("~", "$")) else os.path.normpath(os.path.join(folder, target))
+    path = target if is_rooted(target) else os.path.normpath(os.path.join(folder, target))
     return path[:LONGEST_PATH]
 
 

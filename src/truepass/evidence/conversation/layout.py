@@ -22,11 +22,16 @@ _PROGRAM_TABLES = {
 _LARGEST_MANIFEST = 2**16
 
 
+def is_rooted(path: str) -> bool:
+    """Whether a path starts at a home, a variable or a drive, so that `os.path` must not join it to a folder."""
+    return path.startswith(("~", "$")) or path[1:3] == ":/"
+
+
 class ProjectLayout:
     """`root` is the project's folder, empty if unknown. `tests` and `sources` are the settings of those names."""
 
     def __init__(self, root: str = "", *, tests: Sequence[str] = (), sources: Sequence[str] = ()) -> None:
-        self.root, self.tests, self.sources = root, tests, sources
+        self.root, self.tests, self.sources = root.replace("\\", "/"), tests, sources
         self.added_worktrees: list[str] = []
         """The worktrees that the conversation made. They may be gone by now."""
 
@@ -34,12 +39,12 @@ class ProjectLayout:
         """Return a path in one spelling: relative if it lies in the project, and else absolute."""
         if not self.root or path.startswith(("~", "$")):
             return path
-        whole = os.path.normpath(os.path.join(self.root, path))
+        whole = os.path.normpath(path if is_rooted(path) else os.path.join(self.root, path))
         return "" if whole == self.root else whole.removeprefix(f"{self.root}/")
 
     def split(self, path: str) -> tuple[str, str]:
         """Return the worktree that holds a path, and the path inside it. The session's own checkout is empty."""
-        if path.startswith(("/", "../")) or path == "..":
+        if path.startswith(("/", "../")) or path == ".." or path[1:3] == ":/":
             path = self.from_root(path)
         known = (*self.added_worktrees, *self._worktrees_on_disk)
         worktree = next((each for each in known if each and f"{path}/".startswith(f"{each}/")), "")

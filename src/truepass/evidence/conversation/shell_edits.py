@@ -7,7 +7,7 @@ from itertools import pairwise
 from truepass.agents.trace import Edit
 from truepass.evidence.conversation.edits import GENERATED_FOLDERS, PROGRAM_ENDINGS, edit_fact, is_scratch
 from truepass.evidence.conversation.facts import COPY_MARK, STASH_MARK, SeenEdit
-from truepass.evidence.conversation.layout import ProjectLayout
+from truepass.evidence.conversation.layout import ProjectLayout, is_rooted
 from truepass.repo.roles import Role, matches, role_of
 from truepass.repo.staleness import EditEffect
 from truepass.shell import Simple
@@ -67,7 +67,7 @@ class ShellEdits:
 
     def _path(self, name: str) -> str:
         """Return the path from the project's root of a file that a command names."""
-        path = name if name.startswith(("~", "$")) else os.path.normpath(os.path.join(self.folder, name))
+        path = name if is_rooted(name) else os.path.normpath(os.path.join(self.folder, name))
         return path.removeprefix(f"{self._root}/") if self._root else path
 
     def _fact(self, edit: Edit) -> SeenEdit:
