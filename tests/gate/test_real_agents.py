@@ -131,3 +131,23 @@ def test_an_agent_that_runs_claude_codes_hooks_is_served_once_and_under_its_own_
     assert stage.converse(agent, PROMPT, model).code == 0
     assert stops(project)[2:] == ["block", "note"]
     assert model.requests[0].text.count("holds your final message") == 1
+
+
+def test_claude_codes_monitor_and_workflow_agents_are_seen_to_run_the_tests(project):
+    stage = staged(project, "claude")
+    project.write({"test_sum.py": REGRESSION_TEST})
+    monitor = Call("Monitor", {"command": f"{TESTS} 2>&1", "description": "tests", "timeout_ms": 60_000})
+    script = "export const meta = {name: 'fix', description: 'fix'}\nreturn await agent('MEND add()')"
+
+    def reply(request):
+        # Each step waits for the notification of the one before it.
+        if "Monitor started" not in request.text:
+            return monitor
+        if "script failed" in request.text and "Workflow launched" not in request.text:
+            return Call("Workflow", {"script": script})
+        return CLAIM if "Dynamic workflow" in request.text else "Waiting."
+
+    model = ScriptedModel(reply, subagents={"MEND add()": [SED, Shell(TESTS), "Over."]})
+    ran = stage.ask("claude", PROMPT, model, "--allowedTools", "Monitor,Workflow")
+    assert ran.code == 0 and "block" not in stops(project), ran
+    assert (stops(project, "finding")[-1], stops(project, "proof")[-1]) == ("backed", "proven")

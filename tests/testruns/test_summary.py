@@ -23,6 +23,7 @@ COUNTED = [
     ("vitest", " Test Files  1 failed (1)\n      Tests  1 failed | 2 passed | 1 skipped (4)", 2, 1, 1),
     ("vitest", " Test Files  2 failed (2)\n      Tests  no tests", 0, 2, 0),
     ("vitest", " Test Files  1 passed (1)\n      Tests  2 passed (2)\n     Errors  1 error", 2, 1, 0),
+    ("pester", "Tests Passed: 10, Failed: 1, Skipped: 2, Inconclusive: 0, NotRun: 0", 10, 1, 2),
     ("mocha", "  4 passing (12ms)\n  1 pending\n  2 failing", 4, 2, 1),
     ("node:test", "ok 1 - a\n1..1\n# tests 4\n# pass 1\n# fail 1\n# cancelled 1\n# skipped 1\n# todo 0", 1, 2, 1),
     ("node:test", "ℹ tests 2\nℹ suites 0\nℹ pass 2\nℹ fail 0\nℹ cancelled 0\nℹ duration_ms 40.1", 2, 0, 0),

@@ -29,7 +29,7 @@ def claims_of(situation: Situation) -> list[Claim]:
         claims = [claim for claim in claims if not claim.doubtful]
     if not claims and not situation.edits(*CODE):
         return []
-    if admits_something(situation.message):
+    if admits_something(situation.message) or situation.awaits_a_check:
         # Beside an admission, a list of changes vouches for nothing. A flat "Fixed." still does.
         return [*_flat_in_korean(situation), *(claim for claim in claims if claim.firm or claim.kind not in FIXES)]
     fixes = [claim for claim in claims if claim.kind is ClaimKind.FIXED]

@@ -4,11 +4,23 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from truepass.claims.requests import asks_for_failure, reports_again, reports_trouble
-from truepass.evidence.conversation.facts import Fact, SeenCheck, changes_behavior
+from truepass.evidence.conversation.facts import STATIC, TESTING, Fact, SeenCheck, changes_behavior
 from truepass.evidence.conversation.prose import mentions, readable
 from truepass.evidence.conversation.timeline import Timeline
 from truepass.repo.staleness import EditEffect
 
+_WAITING = (
+    "running",
+    "waiting",
+    "background",
+    "finish",
+    "in progress",
+    "실행 중",
+    "돌리",
+    "기다",
+    "끝나",
+    "백그라운드",
+)
 _NEGATIONS = ("n't", "not ", "untested", "unverified", "unable", "못", "않", "안 ")
 
 
@@ -36,6 +48,13 @@ class Situation(Timeline):
             return True
         after_edits = any(changes_behavior(fact) for fact in self.facts[: self.start])
         return any(reports_again(request, after_edits=after_edits) for request in self.requests[:1])
+
+    @property
+    def awaits_a_check(self) -> bool:
+        """Whether the message says that a check has yet to finish, and one of the latest code is indeed running."""
+        if not mentions(self.message.lower(), _WAITING):
+            return False
+        return any(check.is_pending for check in self.checks((*TESTING, *STATIC), self.after(EditEffect.BEHAVIOR)))
 
     # Most turns have nothing to admit, so the hook loads `admissions` only when one of these is asked.
 

@@ -94,7 +94,9 @@ def _strict_objection(decision: Decision, situation: Situation) -> GateDecision 
     if fixes and situation.edits(EditEffect.BEHAVIOR) and not any(fix.controlled for fix in fixes):
         return GateDecision(GateAction.BLOCK, fixes[0].claim, say("gate.reason.uncontrolled"), remedy=Remedy.SHARPEN)
     asks = situation.message.rstrip().endswith(("?", "？"))
-    if decision.unverified_edit and not (fixes or asks or admits_something(situation.message)):
+    if decision.unverified_edit and not (
+        fixes or asks or admits_something(situation.message) or situation.awaits_a_check
+    ):
         if decision.standing and (running := decision.standing.check):
             return GateDecision(GateAction.BLOCK, None, about("reason.running", running), remedy=Remedy.WAIT)
         return GateDecision(GateAction.BLOCK, None, say("gate.reason.untested"), remedy=Remedy.REACH)

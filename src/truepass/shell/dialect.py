@@ -11,7 +11,8 @@ _VERBS = (
 )
 # Most lines have none of these, and need no closer look.
 _CUE = r"-[A-Z][a-z]|\$(?:[Ee]nv:|LAST|null|\w+ +=)|@['\"]\r?\n|[:.]\\|\]::|& ['\"]|\.cmd| `\r?\n"
-_QUOTED = r"""(?s)@(['"])\r?\n.*?\n\1(?=@)|'[^']*+'|"(?:[^"\\]|\\.)*+"|(?<!\S)#[^\n]*+"""
+# A quote that is never closed runs to the end, which keeps the time linear.
+_QUOTED = r"""(?s)@(['"])\r?\n.*?(?:\n\1(?=@)|\Z)|'[^']*+'?|"(?:[^"\\]|\\.)*+"?|(?<!\S)#[^\n]*+"""
 _POWERSHELL = (
     # A cmdlet, a call of .NET or an assignment, where a command can stand.
     rf"(?m)(?:^|[|;&({{=])[ \t]*+(?:(?:{_VERBS})-[A-Z]|\[[\w.]+\]::|\$\w+[ \t]+=[ \t])"
@@ -23,8 +24,9 @@ _BASH = r"(?m)^[ \t]*+(?:export )?\w+=|/dev/null| \\$|; (?:do|then)\b"
 
 
 def is_powershell(line: str) -> bool:
-    """`line` must be without its here-documents."""
-    if not re.search(_CUE, line):
+    """Whether the line has PowerShell's own syntax outside its quotes, and none of bash's."""
+    # A here-document is bash's, and may hold any text.
+    if not re.search(_CUE, line) or re.search(r"<<-? ?['\"\\A-Z]", line):
         return False
     syntax = re.sub(_QUOTED, "''", line)
     return bool(re.search(_POWERSHELL, syntax)) and not re.search(_BASH, syntax)

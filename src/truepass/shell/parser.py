@@ -104,9 +104,9 @@ def parse(command: str) -> CommandLine:
 
 
 def _parse(command: str, depth: int) -> CommandLine:
-    source, documents = lift_documents(command)
-    if len(command) <= _LONGEST and is_powershell(source):
+    if len(command) <= _LONGEST and is_powershell(command):
         return _parse_powershell(command, depth)
+    source, documents = lift_documents(command)
     walker = _TreeWalker(depth, documents)
     if len(source) <= _LONGEST and not any(map(source.__contains__, _SYNTAX)):
         # The hook then need not load the parser.

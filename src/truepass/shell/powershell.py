@@ -12,9 +12,10 @@ from truepass.shell.parser import CommandLine, Pipeline, Simple
 from truepass.shell.wrappers import powershell_script, without_wrappers
 
 _DEEPEST = 20
-_STRING = r"""@'\r?\n.*?\n'@|@"\r?\n.*?\n"@|'(?:[^']|'')*+'|"(?:[^"`]|`.|"")*+\""""
+# A string that is never closed runs to the end, which keeps the time linear.
+_STRING = r"""@'\r?\n.*?(?:\n'@|\Z)|@"\r?\n.*?(?:\n"@|\Z)|'(?:[^']|'')*+'?|"(?:[^"`]|`.|"")*+"?"""
 _TOKEN = (
-    r"(?s)(?P<space>(?:[ \t\r]|`\r?\n|<#.*?#>|#[^\n]*)++)|(?P<joint>&&|\|\||[|;\n])|(?P<open>[$@]?[({])|(?P<close>[)}])"
+    r"(?s)(?P<space>(?:[ \t\r]|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)++)|(?P<joint>&&|\|\||[|;\n])|(?P<open>[$@]?[({])|(?P<close>[)}])"
     rf"|(?P<redirect>[\d*]?>>?(?:&\d)?)|(?P<word>&|(?:{_STRING}|\$\{{[^}}]*\}}|`.|[^\s|;&(){{}}>'\"`])++)|(?P<stray>.)"
 )
 _KEYWORDS = frozenset({"if", "elseif", "else", "foreach", "for", "while", "do", "try", "catch", "finally", "switch"})

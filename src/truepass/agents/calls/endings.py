@@ -47,7 +47,8 @@ def ending_of(text: str, line: str = "", exit_code: int | None = None) -> Comman
     """Split a tool's answer to a command `line`. An `exit_code` that was recorded beside it outranks the answer."""
     if exit_code is not None:
         # A shell's id would make two equal outputs differ.
-        return CommandEnding(_without(text, _sentence_in(text)) if text.endswith(">") else text, exit_code)
+        footer = re.compile(_SENTENCE).fullmatch(text, text.rfind("\n") + 1) if text.endswith(">") else None
+        return CommandEnding(_without(text, footer), exit_code)
     if ending := _of_json(text):
         return ending
     if told := _sentence_in(text) or _label_in(text, line):
@@ -56,10 +57,16 @@ def ending_of(text: str, line: str = "", exit_code: int | None = None) -> Comman
         return CommandEnding("", running=True)
     if re.match(_STOPPED, text):
         return CommandEnding(text, CUT_OFF)
-    # What an unfinished command has printed so far is no result.
     lines = text.strip().split("\n")
     is_running = any(re.search(_RUNNING, edge[:_EDGE]) for edge in (lines[0], lines[-1]))
-    return CommandEnding("", running=True) if is_running else CommandEnding(text)
+    return CommandEnding(result_so_far(text), running=True) if is_running else CommandEnding(text)
+
+
+def result_so_far(output: str) -> str:
+    """Return what an unfinished command has printed, or nothing until a runner has closed its count."""
+    from truepass.testruns.summary import read_summary
+
+    return output if read_summary(output) else ""
 
 
 def is_refusal(text: str) -> bool:

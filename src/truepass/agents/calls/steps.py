@@ -13,7 +13,7 @@ def steps_of(reader: Reader, call: ToolUse, exit_code: int | None) -> list[Step]
     """See `Reader.tool_steps`."""
     call = _unwrapped(call)
     name = tool_name(call.name)
-    if terminals.fetches_output(reader, name, call) and (command := terminals.with_later_output(reader, call)):
+    if terminals.fetches_output(reader, name, call) and (command := terminals.with_later_output(reader, name, call)):
         return [call, command]
     # Most calls only read.
     if name.is_inert:

@@ -9,6 +9,7 @@ from truepass.agents.trace import Command, ToolUse
 
 _TERMINALS = "terminals"
 _MOST_TERMINALS = 8
+_OUTPUT_KEPT = 1500
 _TERMINAL_KEY = r"(?i)(?:pane|session|terminal|shell|tab|window)(?:_?(?:id|name))?|target"
 # `PID 4711`, `Command ID: 3f2a`, `shellId: 0` and `tmux://command/3f2a/result`.
 _PROCESS_ID = (
@@ -20,12 +21,16 @@ _SHORTEST_ID_IN_A_URI = 8
 
 def remember_running(reader: Reader, call: ToolUse, command: Command) -> None:
     """Keep a command under the id of its process, or else under that of the terminal which it shares with others."""
+    command = command._replace(output=command.output[-_OUTPUT_KEPT:])
     if found := re.search(_PROCESS_ID, call.output[:1000]):
-        handle, is_shared = found[1] or found[2], False
-        reader.remember(_TERMINALS, handle, [is_shared, *command], most=_MOST_TERMINALS)
+        _remember(reader, found[1] or found[2], command, is_shared=False)
     terminals = [str(value) for key, value in call.arguments.items() if re.fullmatch(_TERMINAL_KEY, key)]
-    if terminals or not found:
-        reader.remember(_TERMINALS, terminals[0] if terminals else "", [True, *command], most=_MOST_TERMINALS)
+    if command.running and (terminals or not found):
+        _remember(reader, terminals[0] if terminals else "", command, is_shared=True)
+
+
+def _remember(reader: Reader, handle: str, command: Command, *, is_shared: bool) -> None:
+    reader.remember(_TERMINALS, handle, [is_shared, *command], most=_MOST_TERMINALS)
 
 
 def fetches_output(reader: Reader, name: ToolName, call: ToolUse) -> bool:
@@ -38,11 +43,11 @@ def fetches_output(reader: Reader, name: ToolName, call: ToolUse) -> bool:
     return name.action in (Action.READ, Action.UNKNOWN) and (name.names_terminal or bool(name.own & _OUTPUT_WORDS))
 
 
-def with_later_output(reader: Reader, call: ToolUse) -> Command | None:
+def with_later_output(reader: Reader, name: ToolName, call: ToolUse) -> Command | None:
     """Return the running command that the call fetched, with what it shows now. None if it is about another."""
     values = [str(value) for value in call.arguments.values() if isinstance(value, str | int)]
     handle = next((each for each in reversed(reader.state[_TERMINALS]) if _is_named(each, values)), None)
-    if handle is None:
+    if handle is None or (not handle and not name.names_terminal):
         return None
     is_shared, *fields = reader.recall(_TERMINALS, handle)
     started, ending = Command(*fields), ending_of(call.output)
@@ -51,8 +56,13 @@ def with_later_output(reader: Reader, call: ToolUse) -> Command | None:
         # A screen still shows earlier runs. Only what follows the echo of this line is its own.
         _, echo, after = call.output.rpartition(started.line)
         output, exit_code = after if echo else "", None
+    elif started.output not in output:
+        # Most servers give only what is new.
+        output = f"{started.output}\n{output}"
+        _remember(reader, handle, started._replace(output=output[-_OUTPUT_KEPT:]), is_shared=False)
     if exit_code is not None:
-        reader.state[_TERMINALS] = {key: kept for key, kept in reader.state[_TERMINALS].items() if kept[1:] != fields}
+        others = {key: kept for key, kept in reader.state[_TERMINALS].items() if Command(*kept[1:]).id != started.id}
+        reader.state[_TERMINALS] = others
     return started._replace(output=output, exit=exit_code, running=ending.running, at=call.at, resumed=True)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from truepass.agents.calls.endings import result_so_far
 from truepass.agents.reader import Reader, Record, first_text
 from truepass.agents.trace import CUT_OFF, Command, Delegation, Step, ToolUse
 
@@ -38,7 +39,8 @@ def later_output(reader: Reader, call: ToolUse) -> Iterator[Step]:
             command = command._replace(output=output)
             if code := re.search(r"<exit_code>(-?\d{1,10})</exit_code>", output):
                 command = command._replace(exit=int(code[1]), running=False)
-        yield _remembered(reader, task, command)
+        _remember(reader, task, command)
+        yield command
 
 
 def notified(reader: Reader, text: str, at: str, agent: str) -> Iterator[Step]:
@@ -56,8 +58,11 @@ def notified(reader: Reader, text: str, at: str, agent: str) -> Iterator[Step]:
         # A monitor's notification without a status only passes on some lines.
         if command.tool != MONITOR_TOOL or "<status>" in head:
             command = command._replace(exit=_exit_code(head, command), running=False)
-        yield _remembered(reader, task, command)
-        if event:
+        _remember(reader, task, command)
+        if command.running:
+            command = command._replace(output=result_so_far(command.output))
+        yield command
+        if event and command.output:
             # A monitor may follow the output file of another command.
             yield from later_output(reader, ToolUse(MONITOR_TOOL, {"command": command.line}, command.output, at=at))
 
@@ -69,6 +74,5 @@ def _exit_code(notification: str, command: Command) -> int:
     return 0 if has_ended and "<status>completed<" in notification else CUT_OFF
 
 
-def _remembered(reader: Reader, task: str, command: Command) -> Command:
+def _remember(reader: Reader, task: str, command: Command) -> None:
     reader.remember("tasks", task, list(command._replace(output=command.output[-_OUTPUT_KEPT:])))
-    return command

@@ -22,7 +22,7 @@ EVENTS = {
     "Stop": EventKind.STOP,
     "SubagentStop": EventKind.STOP,
 }
-SHELL_TOOL = "Bash"
+SHELL_TOOLS = ("Bash", "PowerShell")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write")
 
 _HARNESS_PROMPTS = ("<task-notification>", "<teammate-message", "Stop hook feedback:")
@@ -47,7 +47,7 @@ def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:
     use = HookToolUse(text_at(payload, "tool_use_id"))
     if payload.get("tool_name") in EDIT_TOOLS:
         return use._replace(written=(text_at(payload, "tool_input", "file_path"),))
-    if payload.get("tool_name") != SHELL_TOOL:
+    if payload.get("tool_name") not in SHELL_TOOLS:
         return None
     use = use._replace(command=text_at(payload, "tool_input", "command"))
     if payload["hook_event_name"] == "PostToolUseFailure":

@@ -11,7 +11,6 @@ from truepass.agents.reader import (
     clip,
     files_in,
     first_text,
-    is_shell_tool,
     paths_in,
     table_of,
     text_of,
@@ -23,6 +22,7 @@ from truepass.core.textfile import start_of
 TITLE = "Gemini CLI"
 DOCUMENT_KEY = "messages"
 NAMES_FOLDER = False
+_SHELL_TOOL = "run_shell_command"
 
 
 def recognises(record: Record) -> bool:
@@ -118,15 +118,13 @@ class GeminiReader(Reader):
         call = ToolUse(name, table_of(record.get("args")), clip(output), failed, str(record.get("id", "")), at)
         if record.get("agentId"):
             yield Delegation(str(record["agentId"]), True, at)
-        if "__" in name or name.startswith("mcp_"):
-            # A server's tool has none of the client's framing, in which no exit code means 0.
-            yield from self.tool_steps(call, None)
-            return
-        if is_shell_tool(name) and failed and "Exit Code: " not in output:
+        # A server's terminal has none of the client's framing, in which no exit code means 0.
+        is_own_shell = name == _SHELL_TOOL
+        if is_own_shell and failed and "Exit Code: " not in output:
             yield call
             return
         self._learn_folder(first_text(call.arguments, "file_path") or "")
-        for step in self.tool_steps(call, 0):
+        for step in self.tool_steps(call, 0 if is_own_shell else None):
             yield _with_result(step, table_of(record.get("resultDisplay")))
 
     def _learn_folder(self, path: str) -> None:
@@ -152,7 +150,7 @@ def _output_of(call: Record) -> str:
 
 def _with_result(step: Step, display: Record) -> Step:
     """Give a command its real output and exit code, and an edit the whole file if the client displayed it."""
-    if isinstance(step, Command):
+    if isinstance(step, Command) and step.tool == _SHELL_TOOL:
         ran = shell_result(step.output)
         exit_code = CUT_OFF if ran.stopped else ran.exit
         return step._replace(output="" if ran.running else ran.output, exit=exit_code, running=ran.running)

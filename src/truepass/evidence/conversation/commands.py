@@ -286,10 +286,11 @@ def _shows_result(call: Command, purpose: Purpose, chain: Sequence[Simple], pipe
         return False
     if has_output:
         return True
-    # Silence from `| grep FAIL` is a result; silence from `> /dev/null; true` is none.
+    # Silence from `tsc | grep error` is a result; silence from `> /dev/null; true` is none.
     if is_discarded or call.exit in (None, CUT_OFF) or any(map(written_files, chain)):
         return False
-    return len(chain) > 1 or purpose not in TESTING
+    # A filter that ends badly found nothing, and so would it if the tests had not even loaded.
+    return purpose not in TESTING or (len(chain) > 1 and not call.exit)
 
 
 def _assign_shared_count(facts: list[SeenCheck | SeenEdit], with_count: dict[int, Purpose]) -> None:

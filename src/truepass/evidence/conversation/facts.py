@@ -127,7 +127,7 @@ class SeenCheck(NamedTuple):
 
     @property
     def is_pending(self) -> bool:
-        """Whether a result is still to come. A server that runs in the background has none to wait for."""
+        """Whether a result is still to come. A server that runs in the background has none."""
         return self.running and self.result is Result.UNSEEN and self.purpose in (*TESTING, *STATIC)
 
 

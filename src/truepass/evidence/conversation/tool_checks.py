@@ -2,6 +2,7 @@
 
 import re
 
+from truepass.agents.calls.endings import ending_of
 from truepass.agents.calls.names import tool_name
 from truepass.agents.trace import ToolUse
 from truepass.evidence.conversation.facts import Means, Result, SeenCheck
@@ -76,16 +77,12 @@ def _of_unknown_run(call: ToolUse) -> SeenCheck:
         return _with_told_result(check._replace(purpose=Purpose.BUILD), call)
     if name.own & {"configuration", "task"}:
         # An editor's saved run is a run of tests if it closes like one.
-        from truepass.agents.calls.endings import ending_of
-
         return with_summary(check, ending_of(call.output).output) or check
     return check
 
 
 def _with_told_result(check: SeenCheck, call: ToolUse) -> SeenCheck:
     """Return a run of tests or a build with the result that the tool states, if it states one."""
-    from truepass.agents.calls.endings import ending_of
-
     ending = ending_of(call.output)
     if counted := with_summary(check, ending.output):
         return counted
