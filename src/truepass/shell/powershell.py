@@ -15,7 +15,8 @@ _DEEPEST = 20
 # A string that is never closed runs to the end, which keeps the time linear.
 _STRING = r"""@'\r?\n.*?(?:\n'@|\Z)|@"\r?\n.*?(?:\n"@|\Z)|'(?:[^']|'')*+'?|"(?:[^"`]|`.|"")*+"?"""
 _TOKEN = (
-    r"(?s)(?P<space>(?:[ \t\r]|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)++)|(?P<joint>&&|\|\||[|;\n])|(?P<open>[$@]?[({])|(?P<close>[)}])"
+    r"(?s)(?P<space>(?:[ \t\r]|`\r?\n|<#.*?(?:#>|\Z)|#[^\n]*)++)|(?P<joint>&&|\|\||[|;\n])"
+    r"|(?P<open>[$@]?[({])|(?P<close>[)}])"
     rf"|(?P<redirect>[\d*]?>>?(?:&\d)?)|(?P<word>&|(?:{_STRING}|\$\{{[^}}]*\}}|`.|[^\s|;&(){{}}>'\"`])++)|(?P<stray>.)"
 )
 _KEYWORDS = frozenset({"if", "elseif", "else", "foreach", "for", "while", "do", "try", "catch", "finally", "switch"})

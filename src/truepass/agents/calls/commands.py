@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Mapping
 
 from truepass.agents.calls.endings import ending_of
-from truepass.agents.calls.names import Action, ToolName
+from truepass.agents.calls.names import ToolName, Verb
 from truepass.agents.reader import command_line, first_text
 from truepass.agents.trace import ToolUse
 
@@ -32,14 +32,14 @@ def line_of(name: ToolName, call: ToolUse) -> str:
     arguments = call.arguments
     if name.is_elsewhere or name.is_sandboxed or not _presses_enter(arguments):
         return ""
-    is_typed = name.names_terminal and name.action in (Action.SEND, Action.EDIT)
-    if not is_typed and name.action not in (Action.RUN, Action.UNKNOWN):
+    is_typed = name.names_terminal and name.verb in (Verb.SEND, Verb.EDIT)
+    if not is_typed and name.verb not in (Verb.RUN, Verb.UNKNOWN):
         return ""
     line = command_line(arguments) or _listed_lines(arguments)
     if not line and name.names_terminal:
         line = (first_text(arguments, *_TYPED_KEYS) or "").strip()
     if not line:
-        return _line_for_code(arguments) if name.action is Action.RUN else ""
+        return _line_for_code(arguments) if name.verb is Verb.RUN else ""
     is_own_shell = name.is_shell and not call.name.startswith("mcp")
     if not is_own_shell and re.match(_NO_SHELL_LINE, line):
         return ""
@@ -57,17 +57,17 @@ def may_run_unseen(name: ToolName, call: ToolUse) -> bool:
         return False
     if (line := command_line(arguments)) and re.match(_NO_SHELL_LINE, line):
         return False
-    if name.may_run_code or (name.action in (Action.RUN, Action.UNKNOWN) and (line or _holds_a_program(name, call))):
+    if name.may_run_code or (name.verb in (Verb.RUN, Verb.UNKNOWN) and (line or _holds_a_program(name, call))):
         return True
     if "prompt" in arguments:
         # Another coding agent, which leaves no transcript here. It is known by being told where to work.
         return "codex" in name.own or first_text(arguments, *FOLDER_KEYS) is not None
-    return name.action in (Action.RUN, Action.UNKNOWN) and ending_of(call.output).exit is not None
+    return name.verb in (Verb.RUN, Verb.UNKNOWN) and ending_of(call.output).exit is not None
 
 
 def _holds_a_program(name: ToolName, call: ToolUse) -> bool:
     """`code` is also a country's or a coupon's, so it needs a verb in the name or a language beside it."""
-    has_code = "code" in call.arguments and (name.action is Action.RUN or "language" in call.arguments)
+    has_code = "code" in call.arguments and (name.verb is Verb.RUN or "language" in call.arguments)
     return has_code or "script" in call.arguments
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from truepass.agents.calls.names import Action, ToolName
+from truepass.agents.calls.names import ToolName, Verb
 from truepass.agents.reader import PATH_KEYS, first_text, table_of
 from truepass.agents.trace import Edit
 
@@ -26,7 +26,7 @@ def edits_of(name: ToolName, arguments: Mapping[str, object]) -> list[Edit]:
         return []
     path = first_text(arguments, *PATH_KEYS)
     listed = next((value for key in _LIST_KEYS if isinstance(value := arguments.get(key), list)), None)
-    is_editor = name.action is Action.EDIT or arguments.get("command") in _SUBCOMMANDS
+    is_editor = name.verb is Verb.EDIT or arguments.get("command") in _SUBCOMMANDS
     if listed and (is_editor or path):
         parts = [(first_text(part, *PATH_KEYS) or path, part) for part in map(table_of, listed)]
         if edits := [edit for own, part in parts if own and (edit := _edit(own, part, name, is_editor=is_editor))]:

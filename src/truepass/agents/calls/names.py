@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 
-class Action(Enum):
+class Verb(Enum):
     """What the first verb of a name stands for."""
 
     RUN = auto()
@@ -23,16 +23,16 @@ def _words(text: str) -> frozenset[str]:
 
 
 _VERBS = {
-    Action.RUN: "run rerun exec execute start launch spawn eval evaluate test build compile verify interact",
-    Action.SEND: "send",
-    Action.EDIT: "edit multiedit notebookedit strreplace write replace insert create patch apply append delete remove"
+    Verb.RUN: "run rerun exec execute start launch spawn eval evaluate test build compile verify interact",
+    Verb.SEND: "send",
+    Verb.EDIT: "edit multiedit notebookedit strreplace write replace insert create patch apply append delete remove"
     " rename move update modify overwrite save",
-    Action.READ: "read get list search find fetch query view show describe lookup grep glob ls cat inspect resolve"
+    Verb.READ: "read get list search find fetch query view show describe lookup grep glob ls cat inspect resolve"
     " capture wait poll await check discover count open",
-    Action.OTHER: "suggest explain type copy paste propose generate validate preview plan schedule register add set"
+    Verb.OTHER: "suggest explain type copy paste propose generate validate preview plan schedule register add set"
     " stop kill terminate cancel close ask approve allow block store record log upload download think reformat",
 }
-_ACTIONS = {verb: action for action, verbs in _VERBS.items() for verb in verbs.split()}
+_VERB_OF = {word: verb for verb, words in _VERBS.items() for word in words.split()}
 _REPORTS = _words("output result results status logs info history help docs")
 """With no verb beside it, such a word names what is read."""
 _SHELLS = _words("bash sh zsh shell terminal term powershell pwsh tmux iterm pty")
@@ -60,7 +60,7 @@ class ToolName(NamedTuple):
 
     own: frozenset[str]
     """The words without those of the server, where the agent's way of joining the two lets them be told apart."""
-    action: Action
+    verb: Verb
     is_elsewhere: bool
     """The tool works on a database, a browser, a tracker or the like."""
     is_remote: bool
@@ -75,7 +75,7 @@ class ToolName(NamedTuple):
     @property
     def is_inert(self) -> bool:
         """Whether the tool plainly neither runs nor edits the project, whatever its arguments and its output."""
-        return self.is_elsewhere or self.action in (Action.READ, Action.OTHER)
+        return self.is_elsewhere or self.verb in (Verb.READ, Verb.OTHER)
 
 
 @lru_cache(maxsize=1024)
@@ -83,24 +83,24 @@ def tool_name(name: str) -> ToolName:
     prefix, _, last = name[-200:].rpartition("__")
     own, server = _split(last.removeprefix("functions.")), frozenset(_split(prefix))
     named, words = frozenset(own), server.union(own)
-    action = _action_of(own)
+    verb = _first_verb(own)
     is_elsewhere = bool(words & _ELSEWHERE or ("task" in named and server & _TASK_LISTS))
     # A runner of browser tests is no browser.
-    is_elsewhere = is_elsewhere and not (action is Action.RUN and {"run", "tests"} <= named)
+    is_elsewhere = is_elsewhere and not (verb is Verb.RUN and {"run", "tests"} <= named)
     is_local = not (is_elsewhere or words & _REMOTE or words & _SANDBOXES)
-    runs = action is Action.RUN
+    runs = verb is Verb.RUN
     names_shell = bool(named & _SHELLS) and (runs or named <= _SHELLS | _COMMANDS | {"local", "tool"})
     is_shell = names_shell or (runs and bool(named & _COMMANDS)) or (not prefix and own in _BARE_SHELLS)
     names_code = (runs and (len(own) == 1 or len(named & _RUNNABLE - {own[0]}) > 0)) or bool(named & _RUNNERS)
     return ToolName(
         named,
-        action,
+        verb,
         is_elsewhere,
         is_remote=bool(words & _REMOTE),
         is_sandboxed=bool(words & _SANDBOXES),
         names_terminal=bool(words & _SHELLS),
         is_shell=is_local and is_shell,
-        may_run_code=not is_elsewhere and action in (Action.RUN, Action.UNKNOWN) and (names_code or names_shell),
+        may_run_code=not is_elsewhere and verb in (Verb.RUN, Verb.UNKNOWN) and (names_code or names_shell),
     )
 
 
@@ -109,13 +109,13 @@ def _split(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z0-9]+", spelt)]
 
 
-def _action_of(words: list[str]) -> Action:
-    actions = [_ACTIONS[word] for word in words if word in _ACTIONS]
-    if not actions:
-        return Action.UNKNOWN if _REPORTS.isdisjoint(words) else Action.READ
+def _first_verb(words: list[str]) -> Verb:
+    verbs = [_VERB_OF[word] for word in words if word in _VERB_OF]
+    if not verbs:
+        return Verb.UNKNOWN if _REPORTS.isdisjoint(words) else Verb.READ
     # `search_replace` edits. In `test_list` and `build_get_logs` the first word is no verb.
-    if actions[:2] == [Action.READ, Action.EDIT] and "replace" in words:
-        return Action.EDIT
-    if actions[1:] and next(word for word in words if word in _ACTIONS) in ("test", "build"):
-        return actions[1]
-    return actions[0]
+    if verbs[:2] == [Verb.READ, Verb.EDIT] and "replace" in words:
+        return Verb.EDIT
+    if verbs[1:] and next(word for word in words if word in _VERB_OF) in ("test", "build"):
+        return verbs[1]
+    return verbs[0]

@@ -3,7 +3,7 @@
 import re
 
 from truepass.agents.calls.endings import ending_of
-from truepass.agents.calls.names import Action, ToolName
+from truepass.agents.calls.names import ToolName, Verb
 from truepass.agents.reader import Reader, command_line
 from truepass.agents.trace import Command, ToolUse
 
@@ -40,7 +40,7 @@ def fetches_output(reader: Reader, name: ToolName, call: ToolUse) -> bool:
     # A shell that is given a line runs it.
     if name.is_shell and command_line(call.arguments):
         return False
-    return name.action in (Action.READ, Action.UNKNOWN) and (name.names_terminal or bool(name.own & _OUTPUT_WORDS))
+    return name.verb in (Verb.READ, Verb.UNKNOWN) and (name.names_terminal or bool(name.own & _OUTPUT_WORDS))
 
 
 def with_later_output(reader: Reader, name: ToolName, call: ToolUse) -> Command | None:
