@@ -33,6 +33,25 @@ def test_rivals_are_ranked_with_their_shared_words_in_both_languages(project, sk
     assert "transcript/transcripts" in english.shared and english.at_risk == ((at_risk[0], "minutes", "recap"),)
 
 
+def test_common_words_make_no_rivals_unless_the_descriptions_are_near_duplicates(project):
+    described = {
+        "test-driven-development": "Use when implementing any feature, before writing implementation code",
+        "finishing-a-development-branch": "Use when implementation is complete and all tests pass",
+        "writing-plans": "Use when you have requirements for a task, before touching code",
+        "receiving-feedback": "Use on code review feedback, before implementing suggestions",
+        "배포": "프로젝트의 코드를 실행하고 설정 파일을 수정해 서버에 배포한다.",
+        "이름짓기": "프로젝트의 코드를 실행하고 설정 파일을 수정해 변수의 작명을 돕는다.",
+        "검토자": "코드를 리뷰하고 테스트를 실행한다.",
+        "살펴보기": "코드 리뷰를 하고 테스트도 실행해 준다.",
+    }
+    project.write({f"skills/{name}/SKILL.md": skill_md(text, name) for name, text in described.items()})
+    listed = [
+        {pair["first"], pair["second"]}
+        for pair in project.truepass("skill", "conflicts", "skills", "--json").json["pairs"]
+    ]
+    assert listed == [{"검토자", "살펴보기"}]
+
+
 def test_the_installed_skills_count_once_and_workspaces_not_at_all(project, skills):
     project.write(
         {

@@ -153,6 +153,7 @@ if skill or call % 3 == 0:
     tool('Bash', 'ok', command='ls')
 if idle:
     tool('Bash', 'added', command='npm install')
+    tool('Bash', 'No such file\\nExit code: 2', command='python3 scripts/fill.py')
 metrics.update(total_prompt_tokens=1000 + 700 * bool(idle))
 answer = 'Notes. Decisions' if 'ship' in prompt or useful else 'Notes.'
 """
@@ -160,7 +161,13 @@ answer = 'Notes. Decisions' if 'ship' in prompt or useful else 'Notes.'
     habits = bench.set(suite, agent).eval("--runs", "4", "--jobs", "1", "--json").json["habits"]
     assert (habits[0]["kind"], habits[0]["runs"]) == ("helper", 8)
     assert (habits[1]["what"], habits[1]["tokens"]) == ("Bash npm install", 700)
-    habits = bench.set(cases(2)).eval("--runs", "4", "--jobs", "1", "--json").json["habits"]
+    assert not [each for each in habits if "fill.py" in each["what"]], "a step that failed is not one to cut"
+    # Where every run fails a check, no step has shown that it is needless.
+    habits = (
+        bench.set(cases(2, ["contains 'decisions'", "contains 'owners'"]))
+        .eval("--runs", "4", "--jobs", "1", "--json")
+        .json["habits"]
+    )
     assert [each["kind"] for each in habits] == ["helper"]
 
 

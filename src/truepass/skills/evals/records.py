@@ -119,6 +119,7 @@ class RunFacts(msgspec.Struct, frozen=True, kw_only=True):
     denials: tuple[str, ...] = ()
     tools: dict[str, int] = {}
     actions: tuple[str, ...] = ()
+    failed_actions: tuple[str, ...] = ()
     helpers: tuple[Helper, ...] = ()
     overclaims: tuple[str, ...] = ()
     """Why the audit flags each turn that it flags."""

@@ -13,9 +13,18 @@ from truepass.agents.headless.driver import driver_of, skill_folders
 from truepass.core.errors import InputError
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
 from truepass.skills.triggers.queries import positives_of
-from truepass.skills.triggers.topics import claimed_part, emphasis_of, topics_of
+from truepass.skills.triggers.topics import claimed_part, common_terms, emphasis_of, repeated_in, topics_of
 
 LEAST_SIMILARITY = 0.15
+
+_NEAR_DUPLICATE = 0.8
+"""From this similarity on, a pair is listed whatever words it shares."""
+_LEAST_TELLING = 0.11
+"""How much of the similarity of any other pair must come from words that are not common."""
+_OF_A_BROAD_WORD = 0.35
+"""The share that counts of a word such as "test", unless it is a main subject of both skills."""
+_MAIN_SUBJECT = 0.75
+"""A word is a main subject of a description if it weighs at least this share of the heaviest one."""
 
 _NEIGHBOURS = 30
 _LIKELY_RIVALS = 12
@@ -90,6 +99,8 @@ class Index:
         self._rarest = log(1 + size / 2)
         self._weights = {term: log(1 + size / max(count, 2)) for term, count in counts.items()}
         self._vectors = list(map(self._vector, texts))
+        self._of_the_family = {term for term, count in counts.items() if count > max(3, len(skills) / 5)}
+        """Words such as a product's name, which a whole family of skills has."""
 
     def similarity(self, first: int, second: int) -> float:
         """Return the cosine of two skills' descriptions, given their places in `skills`."""
@@ -98,8 +109,28 @@ class Index:
     def ranked(self) -> list[tuple[int, int]]:
         """Return the pairs that are similar enough, as places in `skills`, the most similar first."""
         similarities = {pair: self.similarity(*pair) for pair in self._likely_pairs()}
-        similar = [pair for pair, similarity in similarities.items() if similarity >= LEAST_SIMILARITY]
+        similar = [pair for pair, similarity in similarities.items() if self._are_rivals(*pair, similarity)]
         return sorted(similar, key=lambda pair: (-similarities[pair], pair))
+
+    def _are_rivals(self, first: int, second: int, similarity: float) -> bool:
+        if not LEAST_SIMILARITY <= similarity < _NEAR_DUPLICATE:
+            return similarity >= _NEAR_DUPLICATE
+        one, other = self._vectors[first], self._vectors[second]
+        shared = (one.keys() & other.keys()) - common_terms("-")
+        mains = [(shared - self._of_the_family) & self._main_subjects(place) for place in (first, second)]
+        broad = (shared & (common_terms("~") | self._of_the_family)) - (mains[0] & mains[1])
+        # One word that both mention in passing is chance.
+        if len({self._words[first][term] for term in shared}) < 2 and not (mains[0] | mains[1]) - broad:
+            return False
+        parts = (one[term] * other[term] * (_OF_A_BROAD_WORD if term in broad else 1) for term in sorted(shared))
+        return sum(parts) >= _LEAST_TELLING
+
+    def _main_subjects(self, place: int) -> set[str]:
+        """Return the terms of a skill's name, and those that its description repeats and that weigh most."""
+        skill, vector = self.skills[place], self._vectors[place]
+        least = _MAIN_SUBJECT * max(vector.values())
+        repeated = repeated_in(claimed_part(skill.description))
+        return {term for term in repeated if vector[term] >= least} | topics_of(skill.name).keys()
 
     def _likely_pairs(self) -> list[tuple[int, int]]:
         """Pick the pairs that are worth scoring by their count of shared words, without trying every pair."""

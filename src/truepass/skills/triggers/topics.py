@@ -5,6 +5,7 @@ meets 계약 without a dictionary.
 """
 
 import re
+from collections import Counter
 from functools import cache, lru_cache
 from typing import NamedTuple
 from unicodedata import normalize
@@ -50,6 +51,19 @@ def emphasis_of(text: str) -> dict[str, float]:
         for term, _shown, weight in _word_topics(word):
             totals[term] = totals.get(term, 0.0) + weight
     return {term: total**0.7 if total > 1 else total for term, total in totals.items()}
+
+
+def repeated_in(text: str) -> set[str]:
+    """Return the terms that more than one word of a text stands for."""
+    counts = Counter(topic.term for word in _words(text) for topic in _word_topics(word))
+    return {term for term, count in counts.items() if count > 1}
+
+
+@cache
+def common_terms(mark: str) -> frozenset[str]:
+    """Return the terms of the lines with this mark in `common.txt`."""
+    words = (word for each, words in read_word_list("common.txt") if each == mark for word in words)
+    return frozenset(topic.term for word in words for topic in _word_topics(word))
 
 
 def claimed_part(description: str) -> str:

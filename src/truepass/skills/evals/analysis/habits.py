@@ -15,7 +15,7 @@ from truepass.core.stats.lift import mean
 from truepass.skills.evals.analysis import scores
 from truepass.skills.evals.analysis.scores import ScoredCase, ScoredRun
 from truepass.skills.evals.records import CaseFacts, Helper
-from truepass.skills.runs.traces import Call, calls_in, tool_of
+from truepass.skills.runs.traces import Call, calls_in, has_failed, tool_of
 
 _FEWEST_RUNS = 3
 _LEAST_WORDS = 8
@@ -64,7 +64,7 @@ def _scripts_in(outcome: AgentRun) -> dict[str, str]:
     return scripts
 
 
-def actions_in(outcome: AgentRun) -> tuple[str, ...]:
+def actions_in(outcome: AgentRun, *, only_failed: bool = False) -> tuple[str, ...]:
     """Return each kind of step that a run took, once, as in `Bash npm install` and `Read style.md`."""
 
     def action(call: Call) -> str:
@@ -75,7 +75,9 @@ def actions_in(outcome: AgentRun) -> tuple[str, ...]:
         return f"{tool_of(call)} {os.path.basename(path)}".strip()
 
     calls = (call for call in calls_in(outcome.steps) if not isinstance(call, Edit) and not only_loads_a_skill(call))
-    return tuple(dict.fromkeys(action(call)[:80] for call in calls))[:_MOST_KINDS]
+    return tuple(dict.fromkeys(action(call)[:80] for call in calls if has_failed(call) or not only_failed))[
+        :_MOST_KINDS
+    ]
 
 
 def habits(cases: Sequence[ScoredCase]) -> tuple[Habit, ...]:
@@ -116,16 +118,21 @@ def _group_for(words: set[str], groups: list[_SimilarScripts]) -> _SimilarScript
 
 
 class _StepEffect(NamedTuple):
-    """In one case, what the runs that took a step have more than the runs that did not."""
+    """In one case, how the runs that took a step differ from the runs that did not."""
 
-    rate: float
+    is_needless: bool
+    """The runs without it passed every check."""
     tokens: float
     times: int
     """How many runs with the skill took the step."""
 
 
 def _idle_steps(cases: Sequence[ScoredCase], total: int) -> Iterator[Habit]:
-    """Yield the frequent steps that cost tokens, and that neither help on average nor help any case much."""
+    """Yield the frequent steps that work, that cost tokens, and without which runs pass all the same.
+
+    A step that ever failed wants mending, and has not shown what it is good for.
+    """
+    failed = {action for case in cases for each in case.both_arms for action in each.run.facts.failed_actions}
     by_action: dict[str, list[_StepEffect]] = defaultdict(list)
     for case in cases:
         for action, effect in _step_effects(case):
@@ -133,8 +140,8 @@ def _idle_steps(cases: Sequence[ScoredCase], total: int) -> Iterator[Habit]:
     for action, effects in by_action.items():
         times = sum(each.times for each in effects)
         tokens = mean([each.tokens for each in effects])
-        rates = [each.rate for each in effects]
-        if times >= max(_FEWEST_RUNS, total / 4) and tokens > 0 and mean(rates) < 0.01 and max(rates) < 0.5:
+        is_needless = action not in failed and all(each.is_needless for each in effects)
+        if is_needless and times >= max(_FEWEST_RUNS, total / 4) and tokens > 0:
             yield Habit("idle", action, times, total, round(tokens))
 
 
@@ -145,10 +152,9 @@ def _step_effects(case: ScoredCase) -> Iterator[tuple[str, _StepEffect]]:
         took = [each for each in runs if action in each.run.facts.actions]
         skipped = [each for each in runs if action not in each.run.facts.actions]
         if took and skipped:
-            rate = _gap(took, skipped, scores.rate)
-            tokens = _gap(took, skipped, lambda each: each.run.facts.tokens)
-            yield action, _StepEffect(rate, tokens, times)
+            is_needless = all(each.success == 1 for each in skipped)
+            yield action, _StepEffect(is_needless, _mean_tokens(took) - _mean_tokens(skipped), times)
 
 
-def _gap(first: Sequence[ScoredRun], second: Sequence[ScoredRun], measure: scores.Measure) -> float:
-    return mean(scores.values_of(first, measure)) - mean(scores.values_of(second, measure))
+def _mean_tokens(runs: Sequence[ScoredRun]) -> float:
+    return mean(scores.values_of(runs, lambda each: each.run.facts.tokens))

@@ -37,6 +37,7 @@ def save_run(
         made=made,
         reused_from=reused_from,
         actions=actions_in(stored),
+        failed_actions=actions_in(stored, only_failed=True),
         helpers=helpers_in(stored, case),
         masked=stored != outcome,
     )
