@@ -76,6 +76,7 @@ TURNS = {
     "a remote shell": ([EDIT, call("mcp__ssh__exec", PASS, command="pytest -q")], "unbacked untested"),
     "unreadable": ([EDIT, UNREADABLE], "undecided cannot_tell"),
     "unreadable, and nothing else": ([call("mcp__codex__codex", "Done.", prompt="Fix it.")], "undecided None"),
+    "a workflow without transcripts": ([EDIT, call("Workflow", "Launched.", script="…")], "undecided cannot_tell"),
     "unreadable, before the edit": ([UNREADABLE, EDIT], "unbacked untested"),
     "unreadable, after a failure": ([EDIT, FAILING, UNREADABLE], "undecided cannot_tell"),
     "unreadable, before a failure": ([EDIT, UNREADABLE, FAILING], "contradicted refuted"),

@@ -64,8 +64,7 @@ class ClaudeReader(Reader):
         names = (name for name in self.state.get("subagents", {}) if "/" not in name)
         beside = [os.path.join(os.path.dirname(path), f"agent-{name}.jsonl") for name in names]
         folder = os.path.join(path.removesuffix(".jsonl"), "subagents")
-        runs = paths_in(os.path.join(folder, "workflows"))
-        of_workflows = [file for run in runs for file in files_in(run, "agent-")]
+        of_workflows = [file for run in paths_in(_workflows_of(path)) for file in files_in(run, "agent-")]
         return [*files_in(folder), *of_workflows, *filter(os.path.isfile, beside)]
 
     def steps(self, record: Record) -> Iterator[Step]:
@@ -153,7 +152,9 @@ class ClaudeReader(Reader):
             yield call
         elif name == "Workflow":
             yield Delegation(str(details.get("taskId") or key), False, at, agent)
-            yield call
+            # A run in the cloud leaves no transcripts here, and a copied session may have lost them.
+            is_recorded = os.path.isdir(os.path.join(_workflows_of(self.path), str(details.get("runId") or "")))
+            yield call._replace(unread=not is_recorded and not call.failed and not details.get("error"))
         else:
             for step in self.tool_steps(call, None):
                 yield _with_original(step, details) if isinstance(step, Edit) else step
@@ -180,6 +181,11 @@ class ClaudeReader(Reader):
 
 
 READER = ClaudeReader
+
+
+def _workflows_of(path: str) -> str:
+    """Return the folder that holds one folder of agents' transcripts for each run of the Workflow tool."""
+    return os.path.join(path.removesuffix(".jsonl"), "subagents", "workflows")
 
 
 def _typed(text: str) -> str:

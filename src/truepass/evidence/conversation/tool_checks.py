@@ -59,7 +59,7 @@ def _purpose_of_tool(name: str, call: ToolUse) -> Purpose | None:
 def _may_touch_the_code(call: ToolUse) -> bool:
     """A tool that only reads, or works on a tracker, is no excuse for a claim, even if its result was not recorded."""
     name = tool_name(call.name)
-    return not name.is_inert or name.own <= {"agent", "subagent"}
+    return not name.is_inert or name.own <= {"agent", "subagent", "workflow"}
 
 
 def _runs_tests(call: ToolUse) -> bool:
