@@ -40,6 +40,7 @@ def marketplace(*cases):
         f"{ROOT}/lib/clock.sh": "echo STAMPED\n",
         f"{ROOT}/agents/reviewer.md": "---\nname: reviewer\ndescription: REVIEWER-AGENT\n---\nReview.\n",
         f"{ROOT}/agents/idle.md": "---\nname: idle\ndescription: Idles.\n---\nIdle.\n",
+        f"{ROOT}/commands/notes.md": "A command that would be loaded in the skill's place.\n",
         f"{ROOT}/hooks/hooks.json": hooks(SessionStart=[{"type": "command", "command": "echo HOOK-SAYS"}]),
         f"{ROOT}/.mcp.json": json.dumps({"mcpServers": {"tracker": {"command": "false"}}}),
         f"{ROOT}/evals/first/graders/right.md": "ANSWER",

@@ -52,14 +52,20 @@ def test_a_folder_arrives_whole_and_what_cannot_is_named(bench, in_process):
     (app / "latest").symlink_to("key")
     (app / "dangling").symlink_to("nowhere")
     os.mkfifo(app / "pipe")
-    for line in ("init -qb trunk", "add .", "commit -qm Shipped", "branch old", "bundle create -q ../all.bundle --all"):
+    for line in (
+        "init -qb trunk",
+        "add .",
+        "commit -qm Shipped",
+        "branch old",
+        "bundle create -q ../all.bundle trunk old",
+    ):
         bench.project.git("-C", app, *line.split())
     bench.project.git("-C", app, "remote", "add", "origin", "https://me:hunter2@example.com/app.git")
     bench.set(cases(1, files=["files/app"], git="files/all.bundle"))
     look = "git branch; cd app; git log --format=%s; readlink latest dangling; ls -l key built.log; git remote -v"
     ran = bench.set(agent=SHELL.format(look)).eval("--runs", "1")
     assert "Left out of the files of case 0: app/.venv, app/pipe." in " ".join((ran.out + ran.err).split()), ran
-    assert said(bench)[:6] == ["old", "*", "trunk", "Shipped", "key", "nowhere"]
+    assert said(bench)[:6] == ["*", "old", "trunk", "Shipped", "key", "nowhere"]
     assert {"-rw-------", "built.log", "https://example.com/app.git"} <= set(said(bench))
     assert bench.stored("eval-case-0/with_skill/run-1/run.json")["unkept"] == []
 

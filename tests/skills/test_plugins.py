@@ -39,7 +39,7 @@ def test_the_arms_are_the_plugin_with_the_skill_without_it_and_as_it_was(bench, 
     bench.project.commit(marketplace(CASE))
     bench.set(agent=FOLLOWS)
     warnings = " ".join(evaluate(bench, "--dry-run").out.split())
-    assert "plugin acme are not loaded in the runs: agents, hooks, mcpServers." in warnings
+    assert "plugin acme are not loaded in the runs: agents, commands, hooks, mcpServers." in warnings
     evaluate(bench)
     assert answer(bench, "with_skill") == "notes tone Shipped. See words.md. STAMPED"
     assert answer(bench, "without_skill") == "tone"
@@ -85,6 +85,7 @@ def test_what_a_skill_depends_on_and_what_changes_its_digest(project):
     before = bundle_of(read_skill(folder)).digest
     assert before == bundle_at(read_skill(folder), "HEAD").digest
 
+    project.write({f"{ROOT}/junit.xml": "ANSWER"})
     project.write({f"{NOTES}/evals/evals.json": suite(), "plugins/other/x.md": "x", f"{ROOT}/evals/new.md": "x"})
     assert bundle_of(read_skill(folder)).digest == before
     project.write({f"{ROOT}/extra/voice/SKILL.md": skill("tone", "Louder.")})
@@ -106,6 +107,7 @@ def shop(**entry):
     [
         ({"plugin.json": '{"name": "p", "skills": "./kit/"}'}, "kit/a", "a b google-workspace"),
         ({".codex-plugin/plugin.json": '{"name": "p"}'}, "skills/b", "b google-workspace"),
+        ({"plugin.json": '{"name": "p"}', ".codex-plugin/plugin.json": '{"skills": "./kit"}'}, "kit/a", "a"),
         (shop(skills=["./kit/a", "./skills/b"]), "skills/b", "a b"),
         (shop(skills=["./kit/a"]), "skills/b", None),
         ({".claude-plugin/plugin.json": '{"name": "p", "skills": ["../kit", 7]}'}, "kit/a", None),
@@ -117,3 +119,15 @@ def test_which_skills_a_plugin_has(project, files, folder, skills):
     plugin = bundle_of(read_skill(project.root / folder)).plugin
     assert (plugin and " ".join(sorted(plugin.folders))) == skills
     assert not plugin or ("skills/google-workspace/SKILL.md" in plugin.files) == ("google" in skills)
+
+
+def test_a_skill_that_is_linked_into_its_plugin_is_there_once(project):
+    project.write({"plugin.json": '{"name": "p"}', "a/SKILL.md": skill("a", "A."), "b/SKILL.md": skill("b", "B.")})
+    (project.root / "skills").mkdir()
+    for name in "ab":
+        (project.root / "skills" / name).symlink_to(f"../{name}")
+    project.commit()
+    linked = read_skill(project.root / "skills/a")
+    plugin = bundle_of(linked).plugin
+    assert plugin == bundle_at(linked, "HEAD").plugin and plugin.folders == {"a": "a", "b": "b"}
+    assert [name for name in plugin.files if name.endswith("SKILL.md")] == ["b/SKILL.md"]

@@ -51,7 +51,10 @@ def test_a_skill_runs_inside_its_plugin_whose_hooks_are_confined_and_grant_nothi
 
     ran, _model = claude(project, "eval", NOTES, script)
     assert (ran.code, ran.json["errors"]) == (0, 0), ran
-    assert "not loaded in the runs: mcpServers, hooks.PermissionRequest." in json.dumps(ran.json) + ran.err
+    assert (
+        "not loaded in the runs: mcpServers, commands/notes.md, hooks.PermissionRequest."
+        in json.dumps(ran.json) + ran.err
+    )
     runs = project.root / f"{NOTES}-workspace/iteration-1/eval-c0"
     with_it, without = (
         json.loads((runs / arm / "run-1/run.json").read_bytes()) for arm in ("with_skill", "without_skill")

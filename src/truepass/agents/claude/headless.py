@@ -100,15 +100,16 @@ class ClaudeDriver(BaseDriver):
     @staticmethod
     def unsupported(plugin: Plugin, layers: Sequence[Record]) -> list[str]:
         runs_hooks = can_confine_by_prefix() and not restrictions.forbid_hooks(layers)
-        loaded = [*plugincopy.LOADED, "hooks"] if runs_hooks else plugincopy.LOADED
-        parts = [part for part in parts_of(plugin) if part not in loaded]
+        loaded = [*plugincopy.LOADED, "bin", *(["hooks"] if runs_hooks else [])]
+        parts = [*(part for part in parts_of(plugin) if part not in loaded), *plugincopy.shadowing_commands(plugin)]
         return [*parts, *plugincopy.unloaded_hooks(plugin)] if runs_hooks else parts
 
     def install(self) -> None:
         """Claude Code loads all from `_config`. A lone skill is also in the working folder, where it may say it is."""
         self.installed = installing.install(self.work, self.SKILLS, installing.lone_skills(self.task), {})
         self._skill_files = installing.skill_files(self.task)
-        self._plugins = {path: each for path, each in installing.whole_plugins(self.task).items() if each.name}
+        task = self.task._replace(plugins=tuple(map(plugincopy.without_shadowing_commands, self.task.plugins)))
+        self._plugins = {path: each for path, each in installing.whole_plugins(task).items() if each.name}
         self._hook_runner: list[str] | None = None
 
     def prepare(self) -> None:

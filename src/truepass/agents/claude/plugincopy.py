@@ -38,7 +38,7 @@ def loadable(plugin: Plugin, hook_runner: Sequence[str] | None) -> Files:
         if paths := _files_of(part, given, plugin):
             manifest[part] = [f"./{path}" for path in paths]
     texts = [place for part in LOADED for place in places_of(part, given)]
-    unloaded = {place for part, place in USUAL_PLACES.items() if part not in LOADED} | {MANIFEST}
+    unloaded = {place for part, place in USUAL_PLACES.items() if part not in (*LOADED, "bin")} | {MANIFEST}
     files = {}
     for name, file in plugin.files.items():
         is_loaded = name.lower().endswith("skill.md") or (name.lower().endswith(".md") and is_under(name, texts))
@@ -61,6 +61,24 @@ def command_of(skill: str, plugin: Plugin) -> str:
     """Return a skill's slash command. It goes by its folder's name, unless the manifest lists that very folder."""
     folder = plugin.folders[skill]
     return f"{_prefix(plugin)}:{skill if folder in _listed_skills(plugin) else os.path.basename(folder)}"
+
+
+def shadowing_commands(plugin: Plugin) -> list[str]:
+    """Return the commands that have the name of the skill under test. Claude Code would load one in its place."""
+    tested = [(name, at) for name, at in plugin.folders.items() if f"{at}/SKILL.md" not in plugin.files]
+    names = {f"{each}.md" for name, at in tested for each in (name, os.path.basename(at))}
+    places = places_of("commands", table_in(plugin.files.get(MANIFEST)))
+    return [
+        path
+        for place in places
+        for path in (place, *(f"{place}/{name}" for name in names))
+        if path in plugin.files and os.path.basename(path) in names
+    ]
+
+
+def without_shadowing_commands(plugin: Plugin) -> Plugin:
+    dropped = shadowing_commands(plugin)
+    return plugin._replace(files={name: file for name, file in plugin.files.items() if name not in dropped})
 
 
 def has_hooks(plugin: Plugin) -> bool:

@@ -117,7 +117,6 @@ class BaseDriver:
             self.instructions |= {(self.work / path / at / "SKILL.md").read_bytes() for at in plugin.folders.values()}
             if plugin.name and "CLAUDE_PLUGIN_ROOT" not in self.env:
                 self.env["CLAUDE_PLUGIN_ROOT"] = str(self.work / path)
-                self.env["PATH"] = f"{self.env.get('PATH', os.defpath)}{os.pathsep}{self.work / path / 'bin'}"
 
     def skill_named(self, name: str) -> str:
         """Return the installed skill that the agent lists or calls by this name, as in `plugin:folder`."""

@@ -38,6 +38,8 @@ _FIRST_COMMIT = f"git init -q && {_LOCAL_SETTINGS} && git add -A && git commit -
 _CLONE = (
     'git clone -q --mirror "$TMPDIR/history.bundle" .git && rm "$TMPDIR/history.bundle"'
     " && git config core.bare false && git config --remove-section remote.origin"
+    # A bundle of one branch does not say what to check out.
+    " && { git rev-parse -q --verify HEAD || git symbolic-ref HEAD \"$(git branch --format='%(refname)' | head -1)\"; }"
     f" && {_LOCAL_SETTINGS} && git reset -q --hard"
 )
 

@@ -15,6 +15,7 @@ USUAL_PLACES = {
     "commands": "commands",
     "hooks": "hooks/hooks.json",
     "outputStyles": "output-styles",
+    "bin": "bin",
     "mcpServers": ".mcp.json",
     "lspServers": ".lsp.json",
     "monitors": "monitors/monitors.json",

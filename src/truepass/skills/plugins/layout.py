@@ -37,11 +37,18 @@ def layout_around(tree: Tree, skill: Path, top: Path) -> Layout | None:
     folders = [each for each in (skill, *skill.parents) if each.is_relative_to(top)]
     entries = [found for folder in folders for found in _marketplace_entries(tree, folder)]
     for root in folders:
-        own = next(filter(None, (_table(tree, root / name) for name in _MANIFESTS)), {})
+        manifests = list(filter(None, (_table(tree, root / name) for name in _MANIFESTS)))
+        own = manifests[0] if manifests else {}
         for entry in [entry for source, entry in entries if source == root] or [{}]:
-            if (own or entry) and skill in (skills := _skills_of(tree, root, own, entry)):
-                added = {key: value for key, value in entry.items() if key not in _OF_THE_MARKETPLACE}
-                return Layout(root, {"name": root.name} | added | own, skills)
+            added = {key: value for key, value in entry.items() if key not in _OF_THE_MARKETPLACE}
+            listed = _skill_paths(tree, root, own, entry)
+            if (own or entry) and skill in (layout := _layout(tree, root, added | own, listed)).skills:
+                return layout
+        # A plugin may keep a second set of skills for another agent.
+        for other in manifests[1:]:
+            listed = listed_paths(other.get("skills"))
+            if listed and skill in (layout := _layout(tree, root, other, listed)).skills:
+                return layout
     return None
 
 
@@ -62,11 +69,31 @@ def _marketplace_entries(tree: Tree, folder: Path) -> Iterator[tuple[Path, Recor
             yield Path(os.path.normpath(folder / source)), entry
 
 
-def _skills_of(tree: Tree, root: Path, own: Record, entry: Record) -> tuple[Path, ...]:
-    """A listed path is a skill, or a folder of skills. It adds to `skills/`, unless several plugins share that."""
+def _skill_paths(tree: Tree, root: Path, own: Record, entry: Record) -> list[str]:
+    """What a manifest or an entry lists adds to `skills/`, unless the plugins of a marketplace share that folder."""
     by_entry = listed_paths(entry.get("skills"))
     shares_the_root = by_entry and any(tree.size(root / name) for name in _MARKETPLACES)
-    listed = by_entry if shares_the_root else ["skills", *listed_paths(own.get("skills")), *by_entry]
+    return by_entry if shares_the_root else [*_usual_paths(own), *by_entry]
+
+
+def _layout(tree: Tree, root: Path, manifest: Record, listed: list[str]) -> Layout:
+    """A skill that is linked from elsewhere in the plugin is taken where it really is, and is listed there."""
+    skills, linked = [], []
+    for folder in _skills_in(tree, root, listed):
+        real = tree.real(folder)
+        is_linked = real != folder and root in real.parents
+        skills.append(real if is_linked else folder)
+        linked += [real.relative_to(root).as_posix()] if is_linked else []
+    given = {"skills": [*listed, *linked]} if linked or listed != _usual_paths(manifest) else {}
+    return Layout(root, {"name": root.name} | manifest | given, tuple(dict.fromkeys(skills)))
+
+
+def _usual_paths(manifest: Record) -> list[str]:
+    return ["skills", *listed_paths(manifest.get("skills"))]
+
+
+def _skills_in(tree: Tree, root: Path, listed: list[str]) -> tuple[Path, ...]:
+    """Each listed path is a skill, or a folder of skills. If none is, the root may be the plugin's one skill."""
     found = []
     for folder in (root / path for path in listed):
         if skill_file_name(tree, tree.real(folder)):
@@ -76,7 +103,7 @@ def _skills_of(tree: Tree, root: Path, own: Record, entry: Record) -> tuple[Path
             found += [each for each in inner if skill_file_name(tree, tree.real(each))]
     if not found and skill_file_name(tree, root):
         return (root,)
-    return tuple(dict.fromkeys(found))
+    return tuple(found)
 
 
 def _table(tree: Tree, path: Path) -> Record:

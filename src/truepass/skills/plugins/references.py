@@ -3,14 +3,15 @@
 import os
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
 from truepass.skills.plugins.trees import Tree, walk
 
 _LARGEST_SEARCHED = 2**20
-_PATH = re.compile(r"""(?:\$\{?(?P<variable>\w+)\}?["']?(?=/))?(?P<path>[\w.%+@/-]*[\w/])""")
-_PATH_WITH_SPACES = re.compile(r"""(?<=[<"'`(])\.\./[^<>"'`()\n]* [^<>"'`()\n]*(?=[>"'`)])""")
+_PATH = re.compile(r"""(?:\$\{?(?P<variable>\w+)\}?["']?(?=/))?(?P<path>[\w.%+@/-]+)""")
+_PATH_WITH_SPACES = re.compile(r"""(?<=[<"'`(])\.\./[^<>"'`()\n ]{0,200} [^<>"'`()\n]{0,200}(?=[>"'`)])""")
 
 
 class References:
@@ -18,6 +19,7 @@ class References:
 
     def __init__(self, tree: Tree, *, bound: Path, plugin: Path | None, hide: Callable[[Path], bool]) -> None:
         self._tree, self._bound, self._plugin, self._hide = tree, bound, plugin, hide
+        self._names_in = cache(lambda folder: set(tree.children(tree.real(folder))))
         self.beyond: set[Path] = set()
         """The files outside `bound` that were mentioned."""
 
@@ -43,23 +45,24 @@ class References:
         return found
 
     def _mentions(self, text: str, file: Path, skill: Path) -> Iterator[Path]:
-        words = {(found["variable"], found["path"]) for found in _PATH.finditer(text)}
-        words |= {(None, path) for path in _PATH_WITH_SPACES.findall(text)}
+        words = {(variable, word.rstrip(".%+@-")) for variable, word in set(_PATH.findall(text))}
+        words |= {("", path) for path in _PATH_WITH_SPACES.findall(text)}
         for variable, word in words:
-            if "/" in word and "\0" not in (path := unquote(word)):
+            is_an_address = word.startswith("//")
+            if "/" in word and not is_an_address and "\0" not in (path := unquote(word)):
                 yield from self._readings(path, variable, [file.parent, skill])
         yield from self._named_beside(file, {word for _variable, word in words})
 
     def _named_beside(self, file: Path, words: set[str]) -> Iterator[Path]:
         """Yield what lies in the file's folder and is mentioned by its name alone."""
-        beside = self._tree.children(self._tree.real(file.parent))
+        beside = self._names_in(file.parent)
         if file.suffix.lower() in (".md", ".txt"):
             return (file.parent / name for name in beside if "." in name and name in words)
         # A script imports by a bare name, as in `from lib.dates import parse`.
         words = words | {re.split(r"[./]", word.lstrip("./"))[0] for word in words}
         return (file.parent / name for name in beside if name in words or os.path.splitext(name)[0] in words)
 
-    def _readings(self, path: str, variable: str | None, bases: list[Path]) -> Iterator[Path]:
+    def _readings(self, path: str, variable: str, bases: list[Path]) -> Iterator[Path]:
         """Yield the places that a mentioned path may mean."""
         # After a variable or a bracket, as in `$(dirname "$0")/../lib.sh`, a path starts with a slash.
         path = path.lstrip("/@")
@@ -70,7 +73,10 @@ class References:
         # `docs/`, `README.md` and `.github/ci.yml` are far more often the user's than the plugin's.
         if self._plugin and "/" in path and not path.startswith("."):
             bases = [*bases, self._plugin]
-        for target in (Path(os.path.normpath(base / path)) for base in bases):
+        for base in bases:
+            if not is_relative and path.partition("/")[0] not in self._names_in(base):
+                continue
+            target = Path(os.path.normpath(base / path))
             if is_relative or self._tree.size(self._tree.real(target)) is not None:
                 yield target
 

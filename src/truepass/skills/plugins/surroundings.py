@@ -25,6 +25,7 @@ from truepass.skills.suites.places import answers_of, holds_answers, is_workspac
 from truepass.system.filesets import File
 
 _TESTS_OF_A_PLUGIN = re.compile(r"(?i)tests?|benchmarks?|evaluations?")
+_REPORT = re.compile(r"(?!package\b|settings\.|requirements)[^./][^/]*\.(?:xml|html|jsonl?|md|log|txt|out)")
 _PRIVATE = re.compile(r"\.env(?:\.(?!example$|sample$|template$).*)?|\.git")
 
 
@@ -171,15 +172,15 @@ class Surroundings:
 
     @cached_property
     def _ignored(self) -> set[Path]:
-        """What git ignores is not published with a plugin. It is often large, or private."""
-        if isinstance(self._tree, Disk) and self._repository:
-            with suppress(GitError):
-                listing = git(
-                    self._root, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"
-                )
-                ignored = {self._root / name for name in split_paths(listing)}
-                return {path for path in ignored if not self._skill.is_relative_to(path)}
-        return set()
+        """What is not published with a plugin: what git ignores, and reports that were left in its root."""
+        if not isinstance(self._tree, Disk) or not self._repository:
+            return set()
+        found: list[str] = []
+        with suppress(GitError):
+            listing = ("ls-files", "-z", "--others", "--exclude-standard", "--directory")
+            found += split_paths(git(self._root, *listing, "--ignored"))
+            found += filter(_REPORT.fullmatch, split_paths(git(self._root, *listing)))
+        return {self._root / name for name in found} - self._holding_skills
 
     def _is_hidden(self, path: Path) -> bool:
         """Whether a file or folder holds a skill's tests or results, or the user's agent settings deny reading it."""
@@ -197,6 +198,9 @@ class Surroundings:
             return True
         if path in self._holding_skills:
             return False
+        # Around such a skill may be an agent's own folder, with its login.
+        if path.name.startswith(".") and not self.layout and not self._repository:
+            return True
         is_tests = path.name.lower() == "evals" or (
             path.parent == self._root and _TESTS_OF_A_PLUGIN.fullmatch(path.name)
         )

@@ -160,6 +160,8 @@ class Inputs:
 
     def _setup(self, case: Case, files: Collection[str]) -> tuple[tuple[str, ...], Files]:
         """Return the set-up commands, and the scripts that they name with the files that those refer to."""
+        if not case.setup:
+            return (), {}
         top = min((each for each in self._bounds if self._suite.is_relative_to(each)), default=self._suite.parent)
         named: dict[Path, Path] = {}
 

@@ -74,7 +74,7 @@ def _lint_case(
         yield error(line, "unfilled.case", case=case.label)
         return
     try:
-        inputs.of(case)
+        inputs.fixture(case)
     except InputError as problem:
         yield warning(line, "skill_files.unusable", problem=str(problem).removeprefix(f"{suite.path}: "))
     if case.should_trigger is not False:
