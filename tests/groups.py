@@ -16,6 +16,7 @@ GROUPS = {
         "gate/test_plugin.py",
         "gate/test_real_agents.py",
         "issues/test_real_agents.py",
+        "skills/test_drafts.py::test_real_",
         "skills/test_real_",
         "skills/test_trigger.py",
     ),

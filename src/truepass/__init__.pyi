@@ -35,6 +35,7 @@ from truepass.skills.check.records import SkillCheckOptions as SkillCheckOptions
 from truepass.skills.check.records import SkillCheckResult as SkillCheckResult
 from truepass.skills.comparison.api import compare_runs as compare_runs
 from truepass.skills.comparison.pairs import ComparisonResult as ComparisonResult
+from truepass.skills.drafts.api import draft_suite as draft_suite
 from truepass.skills.evals.api import analyze_iteration as analyze_iteration
 from truepass.skills.evals.api import evaluate_skill as evaluate_skill
 from truepass.skills.evals.api import plan_evaluation as plan_evaluation

@@ -43,11 +43,15 @@ def lint_skill(skill: StrPath, *, evals: StrPath | None = None, queries: StrPath
 def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
     """Write a suite to fill in, and a SKILL.md if there is none. Return the new files. Raises InputError."""
     folder = Path(folder).parent if Path(folder).name.lower() == FILE_NAME.lower() else Path(folder)
-    if existing := places.suite_file(Path(os.path.abspath(folder))):
+    has_skill = skill_file_in(folder) is not None
+    if (
+        existing := find_tests(read_skill(folder)).suite
+        if has_skill
+        else places.suite_file(Path(os.path.abspath(folder)))
+    ):
         raise InputError(
             f"{os.path.relpath(existing)} exists and is left as it is. See it with `truepass skill cases`."
         )
-    has_skill = skill_file_in(folder) is not None
     name = read_skill(folder).name if has_skill else slug(Path(os.path.abspath(folder)).name)
     texts = {} if has_skill else {folder / FILE_NAME: scaffold.skill_text(name, lang)}
     texts[folder / "evals" / "evals.json"] = scaffold.suite_text(name, lang)

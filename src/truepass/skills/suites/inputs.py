@@ -172,8 +172,12 @@ class Inputs:
             named[found] = self._source(case, str(found))
             return SUITE_FOLDER + shlex.quote(found.relative_to(top).as_posix())
 
+        def is_hidden(path: Path) -> bool:
+            # A suite that is a folder holds the fixtures of its scripts.
+            return self._is_hidden(path) and not (path == self._suite and path.is_dir())
+
         commands = tuple(with_scripts_replaced(command, brought_along) for command in case.setup)
-        needed = References(Disk(), bound=top, plugin=None, hide=self._is_hidden).closure(named, self._suite.parent)
+        needed = References(Disk(), bound=top, plugin=None, hide=is_hidden).closure(named, self._suite.parent)
         if not fits(Disk(), needed.values()):
             raise too_large(f"{self._place}: case {case.label}: its set-up")
         paths = {path.relative_to(top).as_posix(): real for path, real in sorted(needed.items())}

@@ -62,7 +62,7 @@ def _suites(skill: Path, more: tuple[Path, ...]) -> Iterator[Path]:
     others = [
         path
         for path in _files(skill / "evals", ".*")
-        if not _is_data_file(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label|confirm).*")
+        if not _is_data_file(path.name, f"{_QUERIES}|{_HALVES}|.*(?:rubric|schema|label|confirm|draft).*")
     ]
     if len(others) == 1:
         yield others[0]

@@ -52,6 +52,8 @@ def lines(suite: Suite, lang: str) -> Iterator[Line]:
     checks = [check for case in suite.cases for check in case.graded]
     prose = sum(check.kind is CheckKind.PROSE for check in checks)
     lacking = sum(check.kind is CheckKind.UNSUPPORTED for check in checks)
+    if suite.model_labelled:
+        yield from notes([say("drafts.model_written")], lang)
     if suite.ignored:
         yield from notes([say("skills.plan.ignored", keys=", ".join(suite.ignored))], lang)
     yield words("summary", count=len(suite.cases), code=len(checks) - prose - lacking, judge=prose)

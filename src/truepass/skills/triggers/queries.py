@@ -143,6 +143,11 @@ def _is_korean(skill: SkillFile) -> bool:
     return sum(bool(re.search("[가-힣]", word)) for word in words) * 4 > len(words)
 
 
+def language_of(skill: SkillFile) -> str:
+    """Name the language in which a model is to write a skill's tests."""
+    return "Korean" if _is_korean(skill) else "the language of the skill"
+
+
 def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]:
     """Have a model write `each` queries that should fire the skill, and as many near misses. Raises Halted."""
 
@@ -158,7 +163,7 @@ def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]
         in_korean = sum(bool(re.search("[가-힣]", query.text)) for query in found)
         return "the requests must be in Korean" if _is_korean(skill) and in_korean < each else None
 
-    task = _DRAFTING.format(count=each, language="Korean" if _is_korean(skill) else "the language of the skill")
+    task = _DRAFTING.format(count=each, language=language_of(skill))
     prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
     answer = judge.ask(Question(task, prompt, _QueryDraft, objection, steady=False))
     found = queries(answer.value) if answer.value else []

@@ -47,6 +47,7 @@ class Checker:
         self._created = [name for name in outputs if name not in given]
         self._files = kept | outputs
         """The folder as the agent left it."""
+        self._git_files = outcome.backdrop.rest.git_files
 
     def check(self, check: CaseCheck, *, under_negation: bool = False) -> CodeGrade:
         """Grade one check. `under_negation` says that it is a part of a negated check."""
@@ -152,7 +153,7 @@ class Checker:
         """Unless they must be readable, files without text are passed over. One that is too large never is."""
         for name in names:
             try:
-                yield name, text_in(name, self._files[name].data)
+                yield name, text_in(name, (self._files.get(name) or self._git_files[name]).data)
             except UnreadableDocument as reason:
                 if must_be_readable or reason.is_too_large:
                     unseen.append(CodeGrade(None, say("skills.evidence.at", place=name, found=str(reason))))
@@ -210,7 +211,12 @@ class Checker:
         unkept = [name for name in self._outcome.unkept if re.fullmatch(pattern, name)]
         if unkept and not folders:
             raise _MissingSubject(CodeGrade(None, say("skills.evidence.unkept", name=unkept[0])))
-        names = self._created if among == "created" else self._files
+        names = list(self._created if among == "created" else self._files)
+        if among == "present" and ".git" in glob.split("/"):
+            # A repository's own files are kept only where the case has prepared the folder, and they are not too many.
+            if not self._git_files:
+                raise _MissingSubject(CodeGrade(None, say("suites.evidence.no_git", name=glob)))
+            names += self._git_files
         return [name for name in names if re.fullmatch(pattern, name)] + unkept
 
     def _absent(self, name: str) -> Message:

@@ -226,6 +226,8 @@ def _on_grading(plan: EvalPlan, cases: Sequence[Case]) -> Iterator[Message]:
     if plan.suite.ignored:
         yield say("skills.plan.ignored", keys=", ".join(plan.suite.ignored))
     yield from unsupported_notes(cases)
+    if plan.suite.model_labelled:
+        yield say("drafts.model_written")
     if plan.judge:
         if family := shared_family(plan.judge, plan.agent):
             yield say("skills.judge.same_family", family=family)

@@ -18,6 +18,16 @@ _ASCII_RANGES = {
     # Without the four letters that match an ASCII one when case is ignored.
     "W": r"\x00-/:-@\[-\^`{-\u012f\u0132-\u017e\u0180-\u2129\u212b-\U0010ffff",
 }
+_GO_RANGES = {
+    r"\s": r"\t\n\f\r ",
+    r"\S": r"\S\v\x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000",
+    "[:alpha:]": "A-Za-z",
+    "[:alnum:]": "A-Za-z0-9",
+    "[:word:]": "A-Za-z0-9_",
+    "[:upper:]": "A-Z",
+    "[:lower:]": "a-z",
+    "[:digit:]": "0-9",
+}
 _JAVASCRIPT_ESCAPES = "bBdDwWsSfnrtvxuk"
 
 
@@ -43,7 +53,9 @@ def translated(pattern: str, dialect: RegexDialect, flags: str = "") -> str:
     while found := _TOKEN.match(pattern, at):
         token = _usable_part(found[0], dialect, flags, in_class=in_class)
         at += len(token)
-        if token[0] == "\\":
+        if dialect is RegexDialect.GO and token in _GO_RANGES:
+            pieces.append(_GO_RANGES[token] if in_class else f"[{_GO_RANGES[token]}]")
+        elif token[0] == "\\":
             pieces.append(_escape(token, dialect, in_class=in_class))
         elif in_class:
             if token == "[" and pieces[-1] == "-" and dialect is RegexDialect.DOTNET:
