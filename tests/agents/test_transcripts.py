@@ -194,3 +194,10 @@ def test_a_command_without_an_exit_code_hides_no_later_one(tmp_path):
     )
     path.write_text(path.read_text().replace('"exit": 7', '"title": "make"'))
     assert findings(path) == ["contradicted"]
+
+
+def test_a_cursor_transcript_that_was_moved_is_read_as_this_projects(project):
+    text = "edit cart.py\n< Fixed the total.\n> Lint it.\ntool ReadLints :: none\n< The linter passes."
+    path = more_formats.cursor(events_of(text), project.temp, str(project.root)).rename(project.temp / "copy.jsonl")
+    (transcript,) = audit_transcripts(path, cwd=project.root).transcripts
+    assert [turn.decision.finding for turn in transcript.turns] == ["unbacked", "undecided"]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from truepass.agents import discovery
 from truepass.agents.reader import local_path
-from truepass.agents.trace import Step
+from truepass.agents.trace import Edit, Step
 from truepass.agents.transcripts import NotATranscript, Transcript
 from truepass.claims.audit.gate_log import GateLog
 from truepass.claims.audit.turns import Turn, judged_turns
@@ -174,10 +174,15 @@ class _Audit:
     def _steps(self, transcript: Transcript, history: ConversationFacts) -> Iterator[Step]:
         """Yield the transcript's steps, and tell the history its project as soon as a step has named the folder."""
         for step in transcript.steps():
-            if transcript.folder and not history.layout.root:
-                own = self._settings_of(transcript.folder)
-                history.enter_project(transcript.folder, tests=own.tests, sources=own.sources)
+            if not history.layout.root and (folder := transcript.folder or self._folder_edited_by(step)):
+                own = self._settings_of(folder)
+                history.enter_project(folder, tests=own.tests, sources=own.sources)
             yield step
+
+    def _folder_edited_by(self, step: Step) -> str | None:
+        """A transcript that names no folder belongs to the project in which the audit runs, if it edits that one."""
+        is_project = isinstance(step, Edit) and step.path.startswith(f"{self.root}/")
+        return self.root if is_project and os.path.exists(os.path.join(self.root, ".git")) else None
 
     def _settings_of(self, folder: str) -> settings.Settings:
         """A project that was moved, or is on another machine, is taken for the one in which the audit runs."""

@@ -47,7 +47,7 @@ def _purpose_of_tool(name: str, call: ToolUse) -> Purpose | None:
         return Purpose.READ
     if name in _DELEGATING_TOOLS or name.endswith("wait_agent"):
         return Purpose.NOTHING
-    if "diagnostics" in name:
+    if "diagnostics" in name or name.endswith("lints"):
         return Purpose.LINT
     if "fetch" in name and any(host in str(call.arguments) for host in ("//localhost", "//127.0.0.1")):
         return Purpose.REQUEST
