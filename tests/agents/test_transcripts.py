@@ -82,6 +82,12 @@ def test_a_large_export_reads_the_same_and_its_compaction_is_no_message(tmp_path
         assert [ruling.claim.quote for ruling in turn.decision.rulings] == ["Fixed the total."]
 
 
+def test_the_output_of_opencode_run_is_read_like_an_export(tmp_path):
+    path = more_formats.opencode_export(events_of("edit cart.py\n[1] $ pytest\n  FAIL\n< Tests pass."), tmp_path)
+    parts = [message["parts"][0] | {"messageID": "m"} for message in json.loads(path.read_text())["messages"][1:]]
+    assert findings(save(path, [{"sessionID": "ses_1", "part": part} for part in parts])) == ["contradicted"]
+
+
 def test_a_command_that_was_cut_off_is_no_pass(tmp_path):
     events = events_of("edit cart.py\n[7] & pytest -q\n  ....\n< The tests pass.")
     ways = {

@@ -1,4 +1,7 @@
-"""opencode's sessions, in its database or as `opencode export` writes them: messages, each with its parts."""
+"""opencode's sessions, in its database or as `opencode export` writes them: messages, each with its parts.
+
+The output of `opencode run --format json` has the same parts, one to a line, and no prompt.
+"""
 
 import os
 import re
@@ -35,6 +38,8 @@ _NOTE_ON_COMMAND = r"(?s)\n*<(shell|bash)_metadata>(?:(?!<\1_metadata>).)*</\1_m
 
 def recognises(record: Record) -> bool:
     """Whether a record shows that its file is in this format."""
+    if "sessionID" in record:
+        return "messageID" in table_of(record.get("part"))
     return "parts" in record and table_of(record.get("info")).get("role") in ("user", "assistant")
 
 
@@ -100,6 +105,8 @@ class OpencodeReader(Reader):
         elif info.get("role") == "assistant" and info.get("summary") is not True:
             # The summary that a compaction writes is no answer to the person.
             yield from self._assistant(self._new_parts(record), at)
+        elif "part" in record:
+            yield from self._assistant([record["part"]], at)
 
     def _new_parts(self, message: Record) -> list[Record]:
         """Return a message's parts, less those that an earlier reading took while the message was unsettled."""
