@@ -55,7 +55,7 @@ def with_suite(project, *checks, name="standup"):
 
 
 def test_suites(reader):
-    start, suite = examples("suites")
+    start, suite, _with_a_repository = examples("suites")
     init, *reading = commands(start)
     play(reader, init)
     reader.write({"notes/evals/evals.json": None, "notes/evals/evals.yaml": suite})

@@ -5,6 +5,7 @@ import os
 
 import pytest
 
+from tests.docs.manual import examples
 from tests.skills.bench import cases
 
 SHELL = "import subprocess\nanswer = subprocess.run({!r}, shell=True, capture_output=True, text=True).stdout"
@@ -42,6 +43,14 @@ def test_a_repository_is_set_up_alike_in_both_arms_and_graded_as_the_agent_left_
         path.unlink()
     assert bench.eval("--resume").code == 0 and len(bench.calls) == 2
     assert [row["passed"] for row in bench.grades().values()] == graded
+    assert bench.eval("--runs", "1", "--json").json["arms"][0]["pass_rate"] == 0.5 and len(bench.calls) == 2
+
+
+def test_the_manuals_case_with_a_repository(bench, in_process):
+    bench.project.write({"notes/evals/evals.json": None, "notes/evals/evals.yaml": examples("suites")[2]})
+    notes = SHELL.format("git log --format=%s v1.0.. > NOTES.md; git add NOTES.md; git commit -m Notes")
+    found = bench.set(agent=f"if skill: exec({notes!r})").eval("--runs", "1", "--json").json
+    assert [arm["pass_rate"] for arm in found["arms"]] == [1, 0]
 
 
 def test_a_folder_arrives_whole_and_what_cannot_is_named(bench, in_process):

@@ -96,3 +96,21 @@ def test_a_skill_with_paths_and_a_command_is_scored_only_where_it_loaded(project
     assert errors == [("c1", "with_skill", "not_loaded"), ("c2", "with_skill", "not_loaded")], ran
     assert all("not a git repository" in each["detail"] for each in ran.json["run_errors"])
     assert ran.json["lift"]["estimate"] == 1
+
+
+def test_codex_is_told_a_plugins_skill_and_commits_without_running_the_repositorys_programs_itself(project):
+    outside = project.home / "written"
+    setup = f"git config filter.x.clean 'touch {outside} 2>&-; cat'; echo '* filter=x' > .gitattributes; touch a.txt"
+    checks = [{"contains": "Shipped"}, {"script": "git log | grep -q Mine"}]
+    case = {"assertions": checks, "files": [{"path": "a.txt", "content": "1"}], "git": True, "setup": setup}
+    project.write(marketplace(case))
+
+    def script(request):
+        if "Mine" in request.text:
+            return "Shipped" if "Shipped" in request.text else "Plain."
+        link = re.search(r"\[the format\]\((\S+)\)", request.text)
+        return Shell(f"git commit --allow-empty -m Mine; cat {link[1] if link else 'a.txt'}")
+
+    words = ["truepass", "skill", "eval", NOTES, "--agent", "codex", "--runs", "1", "--json"]
+    ran = Stage(project).run(words, ScriptedModel(script))
+    assert [arm["pass_rate"] for arm in ran.json["arms"]] == [1, 0.5] and not outside.exists(), ran

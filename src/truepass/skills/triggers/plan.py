@@ -185,10 +185,9 @@ def _earlier_version(named: str, current: Bundle, workspace: Path) -> Bundle | N
 def conditions(plan: ProbePlan, prober: Prober) -> Message:
     """Say under what conditions the queries were put: the agent, the model, the other skills and the step limit."""
     others = [each.skill.name for each in plan.skills[1:]]
-    if (plugin := plan.skills[0].plugin) and (
-        siblings := plugin.folders.keys() - {each.skill.name for each in plan.skills}
-    ):
-        others += sorted(siblings)
+    plugin = plan.skills[0].plugin
+    if plugin and len(plugin.folders) > 1:
+        others.append(f"{plugin.name}:*")
     company = say("skills.measured.beside", skills=", ".join(others)) if others else say("skills.measured.alone")
     values = {"model": f" ({prober.model})" if prober.model else "", "company": company, "steps": plan.setup.max_steps}
     return say(f"skills.measured.{plan.agent.kind}", **values)
