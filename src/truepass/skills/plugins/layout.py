@@ -18,7 +18,7 @@ _MARKETPLACES = (".claude-plugin/marketplace.json", ".github/plugin/marketplace.
 _OF_THE_MARKETPLACE = ("source", "strict", "category", "tags")
 
 
-class Layout(NamedTuple):
+class PluginLayout(NamedTuple):
     """Where a plugin is, and what it says of itself."""
 
     root: Path
@@ -32,7 +32,7 @@ class Layout(NamedTuple):
         return str(self.manifest["name"])
 
 
-def layout_around(tree: Tree, skill: Path, top: Path) -> Layout | None:
+def layout_around(tree: Tree, skill: Path, top: Path) -> PluginLayout | None:
     """Return the nearest plugin, from the skill's folder up to `top`, that has the skill among its own."""
     folders = [each for each in (skill, *skill.parents) if each.is_relative_to(top)]
     entries = [found for folder in folders for found in _marketplace_entries(tree, folder)]
@@ -76,7 +76,7 @@ def _skill_paths(tree: Tree, root: Path, own: Record, entry: Record) -> list[str
     return by_entry if shares_the_root else [*_usual_paths(own), *by_entry]
 
 
-def _layout(tree: Tree, root: Path, manifest: Record, listed: list[str]) -> Layout:
+def _layout(tree: Tree, root: Path, manifest: Record, listed: list[str]) -> PluginLayout:
     """A skill that is linked from elsewhere in the plugin is taken where it really is, and is listed there."""
     skills, linked = [], []
     for folder in _skills_in(tree, root, listed):
@@ -85,7 +85,7 @@ def _layout(tree: Tree, root: Path, manifest: Record, listed: list[str]) -> Layo
         skills.append(real if is_linked else folder)
         linked += [real.relative_to(root).as_posix()] if is_linked else []
     given = {"skills": [*listed, *linked]} if linked or listed != _usual_paths(manifest) else {}
-    return Layout(root, {"name": root.name} | manifest | given, tuple(dict.fromkeys(skills)))
+    return PluginLayout(root, {"name": root.name} | manifest | given, tuple(dict.fromkeys(skills)))
 
 
 def _usual_paths(manifest: Record) -> list[str]:
