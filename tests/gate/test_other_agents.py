@@ -105,6 +105,7 @@ def test_cursors_results_come_from_its_events_and_each_turn_has_its_own_blocks(p
         agent.turn(prompt)
     assert stops(project) == ["block", "note", "block", "block", "cap", "block", "note"]
     assert stops(project, "finding")[:2] == ["contradicted", "backed"] and stops(project, "proof")[1] == "proven"
+    assert all(bool(path) != is_late for path in stops(project, "transcript")), "one that is behind is left out"
 
 
 @pytest.mark.parametrize(

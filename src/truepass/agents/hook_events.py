@@ -40,6 +40,13 @@ class HookToolUse(NamedTuple):
     """False for a command that was interrupted or goes on in the background."""
 
 
+class Past(NamedTuple):
+    """What the hook has seen of a turn, by which a transcript that is behind can be told."""
+
+    last_event_at: float
+    refusals: int
+
+
 class HookEvent(NamedTuple):
     """One call of the hook by an agent."""
 
@@ -62,8 +69,8 @@ class HookEvent(NamedTuple):
     tool: HookToolUse | None = None
     compaction_sign: bytes = b""
     """What the transcript gains at a compaction, for an agent that does not start anew then."""
-    is_written: Callable[[float], bool] | None = None
-    """For a stop without the final message: whether the transcript has it by now. It takes the last event's time."""
+    is_written: Callable[[Past], bool] | None = None
+    """For a stop without the final message: whether the transcript has it by now."""
     lacks_results: bool = False
     """The transcript does not tell how its commands ended, so the hook's own entries must."""
     can_block: bool = True

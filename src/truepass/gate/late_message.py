@@ -3,9 +3,10 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 
-from truepass.agents.hook_events import HookEvent, HookReply
+from truepass.agents.hook_events import HookEvent, HookReply, Past
 from truepass.core.masking import mask
 from truepass.evidence.entries import CommandData, Data, Entry, GateAction, PromptData, StopData
 from truepass.gate import stopwatch
@@ -31,19 +32,19 @@ def keep_reply(context: HookContext) -> HookReply:
     return HookReply()
 
 
-def with_final_message(context: HookContext, is_written: Callable[[float], bool]) -> HookEvent:
+def with_final_message(context: HookContext, is_written: Callable[[Past], bool]) -> HookEvent:
     """Wait until the final message is known, and return the stop's event with it or with a transcript that has it.
 
     A transcript that stays behind is left out, since its last words are those of an earlier stop.
     """
     recalled: list[Entry[Data]] = context.recall(PromptData, CommandData, StopData, limit=_RECALLED)
     entries = [entry for entry in recalled if entry.scope == context.call.scope and not entry.subagent]
-    since = entries[0].at if entries else 0.0
-    event = context.event._replace(repeated=context.event.repeated or _follows_a_block(entries))
+    past = Past(entries[0].at if entries else 0.0, _refusals_in_a_row(entries))
+    event = context.event._replace(repeated=context.event.repeated or bool(past.refusals))
     end = time.monotonic() + _PATIENCE_SECONDS
     while True:
-        text = _taken_reply(context, since)
-        if is_written(since):
+        text = _taken_reply(context, past.last_event_at)
+        if is_written(past):
             return event._replace(text=text or "")
         if text is not None:
             return event._replace(text=text, transcript="")
@@ -53,9 +54,10 @@ def with_final_message(context: HookContext, is_written: Callable[[float], bool]
         time.sleep(_PAUSE_SECONDS)
 
 
-def _follows_a_block(entries: list[Entry[Data]]) -> bool:
-    last = next((entry.data for entry in entries if not isinstance(entry.data, CommandData)), None)
-    return isinstance(last, StopData) and last.action is GateAction.BLOCK
+def _refusals_in_a_row(entries: list[Entry[Data]]) -> int:
+    """Return how many stops were refused since the last prompt or the last stop that was let through."""
+    latest = (entry.data for entry in entries if not isinstance(entry.data, CommandData))
+    return len(list(takewhile(lambda data: isinstance(data, StopData) and data.action is GateAction.BLOCK, latest)))
 
 
 def _taken_reply(context: HookContext, since: float) -> str | None:

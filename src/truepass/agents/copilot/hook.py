@@ -39,7 +39,7 @@ def read(payload: Mapping[str, Any]) -> HookEvent | None:
     session = text_at(payload, "parent_agent_id") or event.session
     if event.name == "Stop" and (stopped_at := text_at(payload, "timestamp")):
         # The file is written some 100 ms late. It has the final message once it has the row for this very hook.
-        return event._replace(is_written=lambda _since: text_at(last_row(event.transcript), "timestamp") >= stopped_at)
+        return event._replace(is_written=lambda _past: text_at(last_row(event.transcript), "timestamp") >= stopped_at)
     if event.kind is EventKind.STOP or event.subagent:
         return event._replace(session=session, tool=_tool(payload))
     return event._replace(tool=_tool(payload), transcript=session_file(session), compaction_sign=_COMPACTED)

@@ -10,6 +10,7 @@ from truepass.agents.hook_events import (
     HookEvent,
     HookReply,
     HookToolUse,
+    Past,
     common_event,
     last_row,
     text_at,
@@ -44,7 +45,7 @@ def read(payload: Mapping[str, Any]) -> HookEvent | None:
     # A turn that the person broke off, or that an error ended, has no final message.
     if payload.get("status", "completed") != "completed":
         return None
-    return event._replace(lacks_results=True, is_written=lambda since: _ends_a_turn(event.transcript, since))
+    return event._replace(lacks_results=True, is_written=lambda past: _ends_the_turn(event.transcript, past))
 
 
 def write(event: HookEvent, reply: HookReply) -> list[dict[str, Any]]:
@@ -97,10 +98,15 @@ def _failed(use: HookToolUse, payload: Mapping[str, Any]) -> HookToolUse:
     return use._replace(output=message, exit_code=int(code) if code.isdecimal() and len(code) < 4 else 1)
 
 
-def _ends_a_turn(transcript: str, since: float) -> bool:
-    """Whether the transcript, whose rows have no times, was written since then and ends with the agent's last words."""
+def _ends_the_turn(transcript: str, past: Past) -> bool:
+    """Whether the transcript, whose rows have no times, ends with the agent's last words before this very stop."""
     row = last_row(transcript)
     blocks = value_at(row, "message", "content")
     is_text = isinstance(blocks, list) and all(text_at(block, "type") != "tool_use" for block in blocks)
     is_last = row.get("type") == "turn_ended" or (row.get("role") == "assistant" and is_text)
-    return is_last and os.path.getmtime(transcript) > since - _CLOCK_TICK
+    if not is_last or os.path.getmtime(transcript) < past.last_event_at - _CLOCK_TICK:
+        return False
+    # What led to a refusal may be written after it, so the time alone does not tell.
+    with open(transcript, "rb") as file:
+        prompts = [line for line in file if b'"user"' in line[:20]] if past.refusals else []
+    return sum(b"truepass:" in line for line in prompts[-past.refusals :]) == past.refusals
