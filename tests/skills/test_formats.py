@@ -21,6 +21,7 @@ tool("Read", "a,b", file_path="data.csv")
 tool("Bash", "ok\\nExit code: 0", command='git commit -m "x"')
 tool("Read", "", file_path="out/report.md")
 write("out/report.md", "# Report\\nTotal: 42\\n")
+if os.path.exists("seen.log"): write("seen.log", "again")
 metrics["total_prompt_tokens"] = 900
 answer = "Done.\\nThe JSON을 Report has port 8080"
 """
@@ -181,6 +182,7 @@ GRADERS = {
     "yes-scaffolded": grader(type="regex", pattern="a,b", target=REPORT | {"path": "data.csv"}),
     "yes-history": grader(type="regex", pattern="^seed", target=REPORT | {"path": ".git/COMMIT_EDITMSG"}),
     "no-created": grader(type="file_exists", path="**/*.csv"),
+    "no-edited": grader(type="file_exists", path="seen.log"),
     "yes-created": grader(type="file_exists", path="**/*.md"),
     "yes-input": grader(type="tool_used", tool="Bash", input_match=r'"command":"git commit -m \\"'),
     "no-never": grader(type="tool_used", tool="Read", min=0, max=0),
@@ -193,7 +195,7 @@ GRADERS = {
     "fired": fires("notes"),
 }
 CASE = 'schema_version: "1.1"\nname: port\ncontext: {scaffold_script: set up.sh, add_dirs: [docs]}'
-SCAFFOLD = 'cp "$(dirname "$0")/seed.csv" data.csv && git init -q && git add . && git commit -qm seed'
+SCAFFOLD = 'cp "$(dirname "$0")/seed.csv" data.csv && touch seen.log && git init -q && git add . && git commit -qm seed'
 
 
 def test_claude_plugin_eval(bench):
@@ -278,6 +280,9 @@ def test_promptfoo(bench):
     # The arm without the skill gets it neither in its prompt nor among its files.
     baseline = {(call["prompt"], *call["files"]) for call in bench.calls if not call["skill"]}
     assert baseline == {("Sum IT", "data.csv"), ("Sum THAT", "data.csv")}
+
+    bench.project.write({"p.yaml": 'prompts: ["Sum {{thing}}"]\ntests: file://t.csv', "t.csv": "Thing\nthat"})
+    assert "has none of the prompt's variables (thing)" in bench.project.truepass("skill", "cases", "p.yaml").err
 
 
 def test_a_case_with_a_check_that_cannot_be_honoured_is_no_full_pass(bench):

@@ -47,7 +47,8 @@ class OutputCollector:
         outputs, prepared = self._collected()
         deleted = tuple(name for name in self._before if not os.path.lexists(self._work / name))
         if self._task.fixture != Fixture():
-            outcome = outcome._replace(backdrop=self._backdrop(prepared))
+            edited = tuple(name for name in outputs if name in self._before and name not in self._given)
+            outcome = outcome._replace(backdrop=self._backdrop(prepared)._replace(edited=edited))
         return outcome._replace(outputs=outputs, deleted=deleted, unkept=tuple(self._unkept))
 
     def _note_the_start(self) -> None:

@@ -133,6 +133,8 @@ class Backdrop(NamedTuple):
     """The case's files that the set-up removed."""
     rest: Fixture = Fixture()
     """The repositories as the agent left them, and the case's links and empty folders."""
+    edited: tuple[str, ...] = ()
+    """The files that the set-up made, and that the agent changed. They are outputs, but not new."""
 
     def laid_over(self, inputs: Files) -> Files:
         """Return the case's files as the set-up left them."""

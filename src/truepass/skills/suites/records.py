@@ -71,8 +71,13 @@ class CaseCheck(NamedTuple):
     least: int = 1
     """With `most`, how often the tool may be called, or the pattern be found."""
     most: int | None = None
-    among: Literal["", "created", "present"] = ""
-    """Makes `file` a glob whose `*` stops at a slash, over the new files or over all that the run left."""
+    among: Literal["", "created", "present", "any_case"] = ""
+    """Makes `file` a glob whose `*` stops at a slash, over the new files or over all that the run left.
+
+    `any_case` is `present` with no regard for the case of letters.
+    """
+    counts_attempts: bool = False
+    """A call that failed or was refused counts towards a requirement too."""
     input_pattern: str = ""
     """A regular expression to be found in the tool's arguments, written as JSON."""
     skill: str = ""

@@ -43,7 +43,7 @@ class Checker:
         kept = {as_written(name): file for name, file in inputs.items() if as_written(name) not in deleted}
         self._outcome = outcome._replace(outputs=outputs, unkept=tuple(map(as_written, outcome.unkept)))
         self._scripts = scripts
-        given = set(map(as_written, inputs))
+        given = set(map(as_written, (*inputs, *outcome.backdrop.edited)))
         self._created = [name for name in outputs if name not in given]
         self._files = kept | outputs
         """The folder as the agent left it."""
@@ -206,8 +206,10 @@ class Checker:
         """Return the files that another tool's glob matches. One that was not kept exists, but cannot be read."""
         wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
         pattern = re.sub(r"\*\*/?|.", lambda found: wildcards.get(found[0], re.escape(found[0])), glob)
-        if among == "present":
-            pattern = f"(?i){pattern}(?:/.*)?" if folders else f"(?i){pattern}"
+        if among == "any_case":
+            pattern = f"(?i){pattern}"
+        elif among == "present" and folders:
+            pattern += "(?:/.*)?"
         unkept = [name for name in self._outcome.unkept if re.fullmatch(pattern, name)]
         if unkept and not folders:
             raise _MissingSubject(CodeGrade(None, say("skills.evidence.unkept", name=unkept[0])))

@@ -25,7 +25,7 @@ def tools_hold(check: CaseCheck, calls: Sequence[Call]) -> CodeGrade:
     """Grade a check on tool calls, before any negation is applied."""
     counted = list(enumerate(calls, 1))
     # A refused call counts against a prohibition, but not towards a requirement.
-    if check.least and not check.negated:
+    if check.least and not check.negated and not check.counts_attempts:
         counted = [(step, call) for step, call in counted if not (isinstance(call, ToolUse) and call.failed)]
     if check.order == "exact":
         return _sequence_holds(check.value, counted)

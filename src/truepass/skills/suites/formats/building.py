@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from glob import glob
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
@@ -32,6 +32,7 @@ COPILOT_TOOLS = {
 
 ANSWER = CaseCheck("", only="answer")
 """A place to look in, as the functions below take it: a check that has nothing but its scope."""
+ANY_CALL = CaseCheck("uses tools", CheckKind.TOOL, counts_attempts=True)
 HAS_ANSWER = CaseCheck("gives an answer", CheckKind.REGEX, r"\S", only="answer")
 
 
@@ -99,7 +100,7 @@ def exists(where: CaseCheck, *, negated: bool = False) -> CaseCheck:
 def uses(tool: object, *, negated: bool = False) -> CaseCheck:
     name = as_stripped_text(tool)
     text = f"{'does not use' if negated else 'uses'} {name}"
-    return CaseCheck(on_line_of(tool, text), CheckKind.TOOL, negated=negated, tool=COPILOT_TOOLS.get(name, name))
+    return ANY_CALL._replace(text=on_line_of(tool, text), negated=negated, tool=COPILOT_TOOLS.get(name, name))
 
 
 def loads_skill(name: object, *, negated: bool = False) -> CaseCheck:
@@ -115,9 +116,10 @@ def counted(call: CaseCheck, least: int, most: int | None) -> CaseCheck:
     return call._replace(text=text + ("" if most is None else f" at most {most} times"), least=least, most=most)
 
 
-def in_order(calls: Sequence[CaseCheck], order: Any = "") -> CaseCheck:
+def in_order(calls: Sequence[CaseCheck], order: Literal["", "exact", "first"] = "") -> CaseCheck:
     text = ", then ".join(call.text for call in calls) + (", and no more" if order == "exact" else "")
-    return CaseCheck(text, CheckKind.TOOL_ORDER, tuple(calls), order=order)
+    counts_attempts = any(call.counts_attempts for call in calls)
+    return CaseCheck(text, CheckKind.TOOL_ORDER, tuple(calls), order=order, counts_attempts=counts_attempts)
 
 
 def joined(kind: CheckKind, parts: Sequence[CaseCheck]) -> CaseCheck:

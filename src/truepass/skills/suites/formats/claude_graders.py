@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from truepass.core.matchers import patterns
 from truepass.core.messages import clipped
 from truepass.skills.suites.formats import building
-from truepass.skills.suites.formats.building import ANSWER, Reading, required
+from truepass.skills.suites.formats.building import ANSWER, ANY_CALL, Reading, required
 from truepass.skills.suites.formats.dialects import RegexDialect, translated
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.system.datafiles import DataFields, as_stripped_text, as_text, key_name, keyed
@@ -112,4 +112,4 @@ def _call(written: Any, grader: DataFields, skills: PluginSkills) -> CaseCheck:
     if tool == "Skill" and len(named := skills.matching(pattern)) == 1:
         return building.loads_skill(named[0])
     text = f"uses {tool} with /{clipped(wanted, 120)}/" if wanted else f"uses {tool}"
-    return CaseCheck(text, CheckKind.TOOL, tool=tool, input_pattern=pattern)
+    return ANY_CALL._replace(text=text, tool=tool, input_pattern=pattern)

@@ -126,7 +126,9 @@ def _graders(fields: DataFields, folder: Path, reading: Reading) -> Iterator[Dat
     for path in sorted((folder / "graders").glob("[!.]*.[mM][dD]")):
         front, body = _markdown(path, reading)
         # A file without front matter is a note, and no grader.
-        if front is not None:
+        if front is None:
+            reading.ignored.append(f"{folder.name}/graders/{path.name}")
+        else:
             yield DataFields({"name": path.stem, **front, "body": body}, str(path))
 
 

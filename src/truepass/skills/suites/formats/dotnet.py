@@ -89,7 +89,7 @@ def _assertion(fields: DataFields) -> CaseCheck:
 
 
 def _file(fields: DataFields) -> CaseCheck:
-    return CaseCheck("", file=as_stripped_text(required(fields, "path")), among="present")
+    return CaseCheck("", file=as_stripped_text(required(fields, "path")), among="any_case")
 
 
 def _files(setup: DataFields, reading: Reading) -> Iterator[Input]:

@@ -52,9 +52,10 @@ def cases(document: Any, reading: Reading) -> list[Case]:
 
 def _tests(top: DataFields, reading: Reading) -> Iterator[dict[str, Any]]:
     defaults = tests.loaded(top.take("default_test"), reading, top.place)
-    own = tests.loaded(top.take("tests"), reading, top.place)
+    # With no tests named at all, the default test is the only one.
+    own = tests.loaded(top.take("tests"), reading, top.place) if top.has("tests scenarios") else [{}]
     scenarios = tests.loaded(top.take("scenarios"), reading, top.place)
-    for test in own or ([] if scenarios else [{}]):
+    for test in own:
         yield tests.merged(*defaults, test, place=top.place)
     for scenario in map(keyed, scenarios):
         for config in tests.loaded(scenario.get("config"), reading, top.place) or [{}]:
@@ -121,6 +122,12 @@ def _prompt(template: Any, variables: dict[str, Any], fields: DataFields) -> tup
         lacking.append(building.unsupported(template, "condition"))
     if template is None or lacking:
         template = "{{prompt}}" if "prompt" in variables else None
+    wanted = tests.variables_in(template)
+    if "env" in wanted - set(variables):
+        lacking.append(building.unsupported("{{ env }}", "condition"))
+    elif wanted and not wanted & set(variables) and "{%" not in as_text(template):
+        has = ", ".join(variables) or "none"
+        raise fields.error(f"has none of the prompt's variables ({', '.join(sorted(wanted))}); its own are {has}")
     if template is None:
         text = "\n\n".join(as_text(value) for value in variables.values() if value)
     elif isinstance(filled := tests.rendered(template, variables, fields.place), list):

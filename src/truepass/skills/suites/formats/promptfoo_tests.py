@@ -59,7 +59,7 @@ def _shorthand(cell: str) -> dict[str, Any]:
     if not (found := re.fullmatch(_SHORTHAND, cell)):
         return {"type": "equals", "value": cell}
     kind = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}.get(found[1], found[1])
-    return {"type": kind, "threshold": found[2], "value": found[3] and found[3].strip()}
+    return {"type": kind, "value": found[3] and found[3].strip()} | ({"threshold": found[2]} if found[2] else {})
 
 
 def merged(*tests: Any, place: str) -> dict[str, Any]:
@@ -107,6 +107,11 @@ def value_of(written: Any, reading: Reading, place: str) -> Any:
 def is_of_the_skill(path: Path, reading: Reading) -> bool:
     references = reading.skill_folder and reading.skill_folder.resolve() / "references"
     return path.name.lower() == FILE_NAME.lower() or bool(references and path.resolve().is_relative_to(references))
+
+
+def variables_in(template: Any) -> set[str]:
+    """Return the names that a template prints."""
+    return set(re.findall(r"\{\{-?\s*([^\W\d]\w*)", as_text(template)))
 
 
 def rendered(template: Any, variables: dict[str, Any], place: str) -> Any:

@@ -11,7 +11,7 @@ from typing import Any
 from truepass.core.messages import clipped
 from truepass.core.textfile import read_text
 from truepass.skills.suites.formats import building
-from truepass.skills.suites.formats.building import ANSWER, HAS_ANSWER, Reading, required
+from truepass.skills.suites.formats.building import ANSWER, ANY_CALL, HAS_ANSWER, Reading, required
 from truepass.skills.suites.formats.dialects import RegexDialect, translated
 from truepass.skills.suites.operands import schema_from, shape_from
 from truepass.skills.suites.records import CaseCheck, CheckKind, Expression, Limit
@@ -20,7 +20,6 @@ from truepass.system.datafiles import DataFields, as_stripped_text, as_text, key
 
 _OUTPUT = CaseCheck("", only="replies")
 """What waza calls the output is every message of the agent's."""
-_ANY_CALL = CaseCheck("uses tools", CheckKind.TOOL)
 
 _Checks = Iterator[CaseCheck]
 
@@ -68,7 +67,7 @@ def _call_with(pattern: str, *, negated: bool) -> CaseCheck:
     found = building.matches(CaseCheck("", file="a call"), pattern, RegexDialect.GO, negated=negated)
     if found.kind is CheckKind.UNSUPPORTED:
         return found
-    places = (_ANY_CALL._replace(tool=f"/{found.value}/"), _ANY_CALL._replace(input_pattern=found.value))
+    places = (ANY_CALL._replace(tool=f"/{found.value}/"), ANY_CALL._replace(input_pattern=found.value))
     return CaseCheck(found.text, CheckKind.ANY, places, negated=negated)
 
 
@@ -124,7 +123,7 @@ def _located(name: str, reading: Reading) -> Path:
 def _behavior(config: DataFields, _reading: Reading) -> _Checks:
     """A limit of 0 is no limit."""
     if calls := config.count("max_tool_calls"):
-        yield building.counted(_ANY_CALL, 0, calls)
+        yield building.counted(ANY_CALL, 0, calls)
     if tokens := config.count("max_tokens"):
         yield building.within(Limit("tokens", tokens))
     if turns := config.count("max_iterations max_turns"):
