@@ -9,7 +9,7 @@ from pathlib import Path
 
 from truepass.agents.headless.plugins import MANIFEST
 from truepass.core.errors import InputError
-from truepass.skills.plugins.layout import Layout, layout_around
+from truepass.skills.plugins.layout import PluginLayout, layout_around
 from truepass.skills.plugins.trees import Disk
 from truepass.skills.skillfile import skill_file_in
 from truepass.system.datafiles import ENDINGS, keyed, read_data
@@ -96,14 +96,14 @@ def _folders_above(skill: Path) -> list[Path]:
     return found
 
 
-def plugin_around(skill: Path) -> Layout | None:
+def plugin_around(skill: Path) -> PluginLayout | None:
     """Return the plugin that holds the skill. One with a `skills` folder needs no manifest."""
     if layout := layout_around(Disk(), skill, (_folders_above(skill) or [skill])[-1]):
         return layout
     if skill.parent.name != "skills":
         return None
     root = skill.parent.parent
-    return Layout(root, {"name": root.name}, tuple(filter(skill_file_in, sorted(skill.parent.iterdir()))))
+    return PluginLayout(root, {"name": root.name}, tuple(filter(skill_file_in, sorted(skill.parent.iterdir()))))
 
 
 def cases_of_plugin(folder: Path) -> Path | None:
