@@ -114,8 +114,8 @@ def test_nothing_is_credited_but_what_the_script_really_did_in_node(tmp_path):
             assert len(commands) == len(run["ran"]) or (is_unread and len(commands) < len(run["ran"])), case
             for command, truth in zip(commands, run["ran"], strict=False):
                 assert command.line == truth["line"] and truth["output"].startswith(command.output), case
-                assert command.exit in (None, truth["exit"]) and (truth["ended"] or command.running), case
-                assert command.running or command.output in ("", truth["output"]), case
+                assert command.exit is None or (command.exit == truth["exit"] and truth["ended"]), case
+                assert not truth["ended"] or (command.output in ("", truth["output"]) and not command.running), case
             if level and (run is runs[0] or "while" in source):
                 wanted = {"lines": 1, "outputs": 2, "codes": 3}[level]
                 got = [(command.line, command.output, command.exit)[:wanted] for command in commands]
@@ -156,12 +156,15 @@ def test_an_exit_code_is_read_from_json_that_codex_cut_inside_an_escape(tmp_path
         ("PATCH; TEST", [patched(), output("3 passed in 0.1s")], "backed"),
         ("PATCH; TEST", [output("3 passed in 0.1s")], "backed"),
         ("PATCH; TEST", [patched(), output("1 failed in 0.1s")], "contradicted"),
+        ("PATCH; TEST", [patched(), output("...", seconds=10)], "undecided"),
+        ("PATCH; PIPED", [patched(), output("0")], "undecided"),
         ("TEST; PATCH", [patched(), output("3 passed in 0.1s")], "unbacked"),
         ("PATCH; TEST", [patched(), executed("pytest", "1 failed in 0.1s", 1), output("3 passed")], "contradicted"),
     ],
 )
 def test_a_patch_and_a_test_in_one_script_count_once_and_in_their_order(project, source, records, finding):
     source = source.replace("TEST", "text((await tools.exec_command({cmd: 'pytest'})).output)")
+    source = source.replace("PIPED", "text((await tools.exec_command({cmd: 'pytest | tail'})).exit_code)")
     source = f"const patch = `{PATCH}`;" + source.replace("PATCH", "await tools.apply_patch(patch)")
     said = {"type": "user_message", "message": "add() is wrong."}, {"type": "agent_message", "message": "Fixed add()."}
     path = rollout(project.root / "s.jsonl", said[0], call(source), *records, said[1])
@@ -183,6 +186,7 @@ def test_a_patch_and_a_test_in_one_script_count_once_and_in_their_order(project,
         (f"await {A}; await {B}", 'exec_command failed for `pytest b`: Rejected("rejected by user")', True),
         (f"while (true) await {A}", "RangeError", True),
         (f"let s = 'x'; for (;;) s += s; await {A}", "RangeError", True),
+        (f"let a = []; for (let i = 0; i < 60; i++) a = [a, a]; text(a); await {A}", "RangeError", True),
         (f"const f = () => f(); f(); await {A}", "RangeError", True),
     ],
 )
@@ -201,6 +205,15 @@ def test_where_events_tell_of_commands_the_script_adds_those_that_were_refused_o
     for length, last in {4: [], 5: [("pytest b", None, True)], 6: [("pytest b", 0, False)]}.items():
         commands, _edits, _is_unread = read(rollout(tmp_path / "s.jsonl", *records[:length], history_mode="paginated"))
         assert [(each.line, each.exit, each.running) for each in commands] == [("pytest a", 1, False), *last]
+
+
+def test_a_terminal_behind_mcp_is_read_from_either_kind_of_event(tmp_path):
+    asked = {"server": "ide", "tool": "execute_terminal_command", "arguments": {"command": "pytest"}}
+    result = {"content": [{"type": "text", "text": "1 failed in 0.1s"}]}
+    legacy = {"type": "mcp_tool_call_end", "call_id": "exec-1", "invocation": asked, "result": {"Ok": result}}
+    current = {"type": "item_completed", "item": {"type": "McpToolCall", "id": "exec-2", **asked, "result": result}}
+    commands, _edits, _is_unread = read(rollout(tmp_path / "s.jsonl", legacy, current))
+    assert [(command.line, command.output) for command in commands] == [("pytest", "1 failed in 0.1s")] * 2
 
 
 def test_codexs_own_errands_are_no_conversation_of_a_person(project):

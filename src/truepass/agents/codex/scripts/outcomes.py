@@ -36,8 +36,6 @@ class Action(NamedTuple):
     exit: int | None = None
     session: int | None = None
     running: bool | None = None
-    went_wrong: bool = False
-    """It was interrupted, or the script found its exit code not to be 0."""
     wait: float = 0.0
     """The seconds after which the latest call would have returned with the process still running."""
     races_patch: bool = False
@@ -49,8 +47,6 @@ class Outcome(NamedTuple):
     actions: list[Action]
     has_more: bool
     """Further actions may have followed."""
-    is_unclear: bool
-    """An output that the actions lack may have been printed."""
 
 
 def outcome_of(source: str, items: Sequence[str], *, is_whole: bool) -> Outcome:
@@ -62,16 +58,15 @@ def outcome_of(source: str, items: Sequence[str], *, is_whole: bool) -> Outcome:
     except (NotUnderstood, RecursionError, ValueError):
         ways = []
     if not ways:
-        return Outcome([], has_more=True, is_unclear=True)
+        return Outcome([], has_more=True)
     lists = [_actions(way) for way in ways]
-    agreed, is_unclear = [], any(way.is_unclear for way in ways)
+    agreed = []
     for versions in zip(*lists, strict=False):
         if len({(action.tool, action.text, action.folder) for action in versions}) > 1:
             break
         agreed.append(_agreed(versions))
-        is_unclear = is_unclear or len({action.output for action in versions}) > 1
     has_more = any(len(actions) > len(agreed) for actions in lists) or any(way.calls[way.awaited :] for way in ways)
-    return Outcome(agreed, has_more, is_unclear)
+    return Outcome(agreed, has_more)
 
 
 def _fitting_ways(root: Node, items: Sequence[str], *, is_whole: bool) -> list[Way]:
@@ -132,7 +127,6 @@ def _action(calls: Sequence[Call]) -> Action:
     outputs = [output for call in calls if type(output := call.value_of("output")) is str]
     sessions = [session for call in calls if type(session := call.value_of("session_id")) is int]
     code = last.value_of("exit_code")
-    is_interrupted = any("\x03" in str(_given(call, "chars")) for call in calls)
     return Action(
         first.tool,
         str(text) if type(text) in (str, int) and type(folder) is str else None,
@@ -141,7 +135,6 @@ def _action(calls: Sequence[Call]) -> Action:
         code if type(code) is int else None,
         sessions[0] if sessions else None,
         last.running,
-        is_interrupted or last.truths.get("exit_code", False),
         _wait(last) / 1000,
         first.races_patch,
     )
@@ -168,7 +161,6 @@ def _agreed(versions: Sequence[Action]) -> Action:
             exit=action.exit if action.exit == other.exit else None,
             session=action.session if action.session == other.session else None,
             running=action.running if action.running == other.running else None,
-            went_wrong=action.went_wrong or other.went_wrong,
             wait=min(action.wait, other.wait),
             races_patch=action.races_patch or other.races_patch,
             confirmed=action.confirmed and other.confirmed,

@@ -13,6 +13,7 @@ from truepass.agents.codex.scripts.values import (
     PartlyKnown,
     Value,
     joined,
+    parts_of,
     stringified,
 )
 
@@ -34,9 +35,8 @@ def as_printed(value: Value) -> Value:
 
 def learnt_from(printed: Value, text: str) -> Learnt | None:
     """Return the members whose values the text shows, or None if it could be read in several ways. Raises Mismatch."""
-    parts = printed.parts if type(printed) is PartlyKnown else (printed,)
     try:
-        readings = list(islice(_Division(parts, text).readings(0, 0), 2))
+        readings = list(islice(_Division(parts_of(printed), text).readings(0, 0), 2))
     except _Ambiguous:
         return None
     if not readings:

@@ -11,12 +11,10 @@ from truepass.agents.codex.scripts.outcomes import Action, outcome_of
 from truepass.agents.codex.scripts.ways import PATCH_TOOL, POLL_TOOL
 from truepass.agents.reader import clip
 from truepass.agents.trace import SCRIPT_MARK, Command, Step, ToolUse
-from truepass.shell import Purpose, parse, purpose_of
 
 _ERROR = "Script error:\n"
 _ROUNDING = 0.05
 """Codex gives a script's time to a tenth of a second."""
-_NO_CHECKS = (Purpose.READ, Purpose.CHORE, Purpose.FORMAT, Purpose.NOTHING)
 
 
 class ScriptSteps:
@@ -86,12 +84,13 @@ class ScriptSteps:
 
     def _command(self, action: Action, index: int, *, is_overtaken: bool) -> Iterator[Step]:
         line = (action.text or "").strip()
-        result, is_running = self._result(action, line)
+        result, is_running = _result(action, line), self._is_running(action)
         folder, is_known = self.reader.relative(action.folder), index < self.script["told"]
-        command = Command(line, clip(result.text), result.exit_code, self._id(index), is_running, folder, self.at)
+        command = Command(line, clip(result.text), result.exit_code, self._id(index), bool(is_running), folder, self.at)
         command = command._replace(resumed=is_known, overtaken=is_overtaken)
         if self.cells.has_command_events:
-            yield from self.cells.before_its_event(command)
+            # One that had ended would most likely have had its event.
+            yield from self.cells.before_its_event(command._replace(running=is_running is not False))
         else:
             yield progress(self.reader, command, result.session)
 
@@ -102,35 +101,33 @@ class ScriptSteps:
         if (fields := self.reader.recall("sessions", session)) is None:
             self.is_unread = True
             return
-        result, is_running = self._result(action, Command(*fields).line)
-        yield from polled(self.reader, session, result._replace(session=session if is_running else None), self.at)
+        is_running = self._is_running(action)
+        result = _result(action, Command(*fields).line)._replace(session=None if is_running is False else session)
+        for command in polled(self.reader, session, result, self.at):
+            yield command._replace(running=bool(is_running))
 
-    def _result(self, action: Action, line: str) -> tuple[CallOutput, bool]:
-        """Return what is known of a command's result, and whether it may be running still."""
-        if action.tool == "shell_command":
-            result, is_running, is_sure = unwrap(action.output or ""), self.status == RUNNING, True
-        else:
-            result = CallOutput(action.output or "", action.exit, str(action.session) if action.session else None)
-            is_running, is_sure = self._is_running(action)
-        is_lost = action.output is None and self.outcome.is_unclear
-        is_silent = action.output == "" and action.exit is None and not is_running
-        if (is_lost or is_silent or not is_sure) and not self.is_unread and self.status != RUNNING:
-            self.is_unread = any(purpose_of(simple) not in _NO_CHECKS for simple in parse(line).commands)
-        return result, is_running
-
-    def _is_running(self, action: Action) -> tuple[bool, bool]:
-        """Return whether a process must be taken to be running, and whether that is sure.
+    def _is_running(self, action: Action) -> bool | None:
+        """Return whether the process is still running, or None if there is no telling.
 
         Most scripts print only the output. A call that returned before its time was up then shows that the process
-        ended. One that went wrong, with an exit code that nobody saw, must not be read as if it had ended well.
+        ended. One that took all its time may also have waited for an approval, unless it only polled.
         """
-        if action.exit is not None or action.running:
-            return bool(action.running), True
-        if action.went_wrong or (self.status == RUNNING and not action.confirmed):
-            return True, False
-        if action.running is False or self.longest < action.wait - _ROUNDING:
-            return False, True
-        return True, self.is_timed and action.tool == POLL_TOOL and len(self.outcome.actions) == 1
+        if action.running is not None:
+            return action.running
+        if self.status == RUNNING and not action.confirmed:
+            return True
+        if action.tool == "shell_command" or self.longest < action.wait - _ROUNDING:
+            return False
+        is_lone_poll = action.tool == POLL_TOOL and len(self.outcome.actions) == 1
+        return True if is_lone_poll and self.is_timed else None
+
+
+def _result(action: Action, line: str) -> CallOutput:
+    if action.tool == "shell_command":
+        return unwrap(action.output or "")
+    # In a line of several commands, an output that was not printed would read as a silence that tells of success.
+    code = None if action.output is None and re.search(r"[|;\n]", line) else action.exit
+    return CallOutput(action.output or "", code, str(action.session) if action.running and action.session else None)
 
 
 def _seconds_between(start: str, end: str) -> float:

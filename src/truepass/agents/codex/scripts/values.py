@@ -1,11 +1,14 @@
 """The values of a script that is read and not run: JavaScript's own, and stand-ins for what only a run would tell."""
 
 import json
+from collections.abc import Iterator
 from enum import Enum
 from typing import Any, NamedTuple
 
 Value = Any
 """A str, number, bool, None, list or dict, or one of the types below."""
+
+_MOST_COPIED = 10_000
 
 
 class Special(Enum):
@@ -91,6 +94,10 @@ def resolved(value: Value) -> Value:
     return 0 if call.running is False and call.truths.get(name) is False else value
 
 
+def parts_of(text: Value) -> tuple[Value, ...]:
+    return text.parts if type(text) is PartlyKnown else (text,)
+
+
 def joined(values: list[Value]) -> Value:
     """Return the values as one text, as `+` and a template string make it."""
     parts: list[Value] = []
@@ -113,10 +120,12 @@ def _as_part(value: Value) -> Value:
 
 def stringified(value: Value) -> Value:
     """Return `JSON.stringify(value)`. A text is quoted at once, since scripts quote a shell's words that way."""
-    return json.dumps(value, ensure_ascii=False) if type(value) is str else JsonOf(_copied(value))
+    return json.dumps(value, ensure_ascii=False) if type(value) is str else JsonOf(_copied(value, iter(range(_MOST_COPIED))))
 
 
-def _copied(value: Value) -> Value:
+def _copied(value: Value, budget: Iterator[int]) -> Value:
+    if next(budget, None) is None:
+        raise NotUnderstood
     if type(value) is dict:
-        return {key: _copied(each) for key, each in value.items()}
-    return [_copied(each) for each in value] if type(value) is list else value
+        return {key: _copied(each, budget) for key, each in value.items()}
+    return [_copied(each, budget) for each in value] if type(value) is list else value

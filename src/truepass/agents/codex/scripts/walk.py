@@ -347,8 +347,6 @@ class _Follower:
         if name == "text":
             self.way.print(arguments[0] if arguments else UNDEFINED, in_order=not self.side_by_side)
             return UNDEFINED
-        if name == "notify":
-            self.way.is_unclear = True
         self._skip_functions(arguments)
         return operations.built_in(name, arguments)
 

@@ -14,6 +14,7 @@ from truepass.agents.codex.scripts.values import (
     PartlyKnown,
     Value,
     joined,
+    parts_of,
     resolved,
 )
 
@@ -33,8 +34,6 @@ class Way:
         self.items = list(items or ())
         self.is_blind = items is None
         """From here on, there is no telling which text comes from which `text()`."""
-        self.is_unclear = items is None
-        """Something was printed that may hold a result, and was not understood."""
         self.calls: list[Call] = []
         self.awaited = 0
         """How many of the calls came before the latest `await`."""
@@ -107,12 +106,12 @@ class Way:
                 raise Mismatch
             self.is_blind = True
         elif in_order:
-            self._learn(printed, learnt_from(printed, self.items.pop(0)))
+            self._learn(learnt_from(printed, self.items.pop(0)))
         else:
             self._print_anywhere(printed)
 
     def lose_track(self) -> None:
-        self.is_blind = self.is_unclear = True
+        self.is_blind = True
 
     def throw(self) -> None:
         if self._is_whole:
@@ -124,8 +123,8 @@ class Way:
             return
         if self._merged is not None:
             printed = joined(self._merged)
-            self._learn(printed, learnt_from(printed, self.items.pop()))
-            self.known_letters = sum(len(part) for part in _parts(printed) if type(part) is str)
+            self._learn(learnt_from(printed, self.items.pop()))
+            self.known_letters = sum(len(part) for part in parts_of(printed) if type(part) is str)
         if self.items:
             raise Mismatch
 
@@ -139,19 +138,9 @@ class Way:
             return
         index, learnt = fitting.popitem()
         del self.items[index]
-        self._learn(printed, learnt)
+        self._learn(learnt)
 
-    def _learn(self, printed: Value, learnt: Learnt | None) -> None:
+    def _learn(self, learnt: Learnt | None) -> None:
         self.confirmed = self.awaited
-        if learnt is None or _holds_unknown(printed):
-            self.is_unclear = True
         for member, value in learnt or ():
             member.call.learn(member.name, value)
-
-
-def _parts(printed: Value) -> tuple[Value, ...]:
-    return printed.parts if type(printed) is PartlyKnown else (printed,)
-
-
-def _holds_unknown(printed: Value) -> bool:
-    return any(part is UNKNOWN or type(part) is JsonOf for part in _parts(printed))
