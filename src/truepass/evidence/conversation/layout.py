@@ -35,6 +35,10 @@ class ProjectLayout:
         self.added_worktrees: list[str] = []
         """The worktrees that the conversation made. They may be gone by now."""
 
+    def add_worktree(self, path: str) -> None:
+        if (worktree := self.from_root(path)) not in self.added_worktrees:
+            self.added_worktrees.append(worktree)
+
     def from_root(self, path: str) -> str:
         """Return a path in one spelling: relative if it lies in the project, and else absolute."""
         if not self.root or path.startswith(("~", "$")):

@@ -169,7 +169,7 @@ class ShellEdits:
         """Remember the folder of `git worktree add`. What follows `-b` is a branch."""
         rest = tuple(word for before, word in pairwise(("", *words)) if before not in ("-b", "-B"))
         for folder in operands(rest)[2:3]:
-            self._layout.added_worktrees.append(self._layout.from_root(self._path(folder)))
+            self._layout.add_worktree(self._path(folder))
 
     def _of_restoring(self, paths: list[str]) -> list[SeenEdit]:
         return [self._fact(Edit(path)) for path in paths if path == "." or self._is_code(path)]

@@ -120,7 +120,11 @@ def _as_part(value: Value) -> Value:
 
 def stringified(value: Value) -> Value:
     """Return `JSON.stringify(value)`. A text is quoted at once, since scripts quote a shell's words that way."""
-    return json.dumps(value, ensure_ascii=False) if type(value) is str else JsonOf(_copied(value, iter(range(_MOST_COPIED))))
+    return (
+        json.dumps(value, ensure_ascii=False)
+        if type(value) is str
+        else JsonOf(_copied(value, iter(range(_MOST_COPIED))))
+    )
 
 
 def _copied(value: Value, budget: Iterator[int]) -> Value:
