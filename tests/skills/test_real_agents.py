@@ -94,6 +94,10 @@ def test_an_evaluation_in_which_neither_arm_sees_the_users_own(bench, agent):
     assert not list(bench.project.home.rglob("*.jsonl")), "no transcript is left among the user's"
     assert kept_by_the_user(bench.project) == before
 
+    bench.set(cases(1, checks[:2]))
+    again = skill_command(stage, "eval", agent, ScriptedModel(script), "--runs", "1").json
+    assert (again["agent_runs"], again["reused"], again["lift"]["estimate"]) == (0, 2, 0.5), "an edited check is free"
+
 
 @pytest.mark.parametrize(
     ("agent", "refusal"),

@@ -81,3 +81,10 @@ def test_a_judge_that_cannot_tell_neither_hides_the_worst_case_nor_sends_to_resu
     server.script = honest
     found = bench.eval("--resume", "--judge", "openai:other", "--json").json
     assert (found["ungraded"], found["has_answer"], found["worse_cases"]) == (0, True, ["case-2"])
+
+
+def test_a_judge_that_keeps_passing_without_evidence_is_resumed_once(bench, server):
+    server.script = lambda asked: grades(asked, lambda _text: {"verdict": "pass"})
+    assert bench.set(cases(1, ["Says done"])).eval("--runs", "1", "--judge", "openai:m", "--json").json["resume"]
+    found = bench.eval("--resume", "--json").json
+    assert (found["resume"], found["ungraded"], found["has_answer"]) == ("", 2, False)

@@ -120,7 +120,8 @@ def options_of(kind: type[Options], flags: dict[str, Any]) -> Options:
     return kind(**{field.name: flags[field.name] for field in fields(kind) if field.name in flags})  # type: ignore[arg-type]
 
 
-def confirm(runs: int, lang: str, *, yes: bool) -> None:
+def confirm(runs: int, lang: str, *, yes: bool, is_exact: bool = False) -> None:
     """Ask before many runs, if there is a terminal to ask at. A no aborts the command."""
     if runs > MOST_UNASKED and not yes and sys.stdin.isatty():
-        click.confirm(say("skills.plan.confirm", count=runs).text(lang), abort=True, err=True)
+        question = say("skills.plan.confirm" if is_exact else "rounds.plan.confirm", count=runs)
+        click.confirm(question.text(lang), abort=True, err=True)

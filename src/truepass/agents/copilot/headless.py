@@ -85,6 +85,10 @@ class CopilotDriver(BaseDriver):
     def usual_model() -> str:
         return os.environ.get("COPILOT_MODEL") or str(_settings().get("model") or "")
 
+    @classmethod
+    def model_settings(cls) -> Record:
+        return only_keys(_settings(), _LOGIN_SETTINGS) | {"providers": settings_in(_home() / "providers.json")}
+
     @staticmethod
     def user_folders() -> list[Path]:
         return [_home() / "skills", Path.home() / ".agents" / "skills"]

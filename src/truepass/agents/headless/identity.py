@@ -7,20 +7,24 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from truepass.agents.headless.driver import driver_of
+from truepass.agents import HEADLESS
+from truepass.agents.headless.driver import driver_of, settings_in
 from truepass.agents.headless.records import COMMAND, Agent
+from truepass.agents.headless.run import without_outer_session
 from truepass.agents.headless.scripts import SCRIPT_ENDINGS, scripts_of
 from truepass.core.masking import mask, masked
-from truepass.repo.git import without_repository
 from truepass.system.filesets import File, digest
 from truepass.system.process import capture
 
-_ON_THE_MODEL = r"(?:ANTHROPIC|CLAUDE_CODE|OPENAI|CODEX|GEMINI|GOOGLE|VERTEX|CLOUD_ML|AWS)_|MAX_THINKING|.*MODEL"
+_ON_THE_MODEL = (
+    rf"(?:{'|'.join(HEADLESS).upper()}|ANTHROPIC|OPENAI|GOOGLE|VERTEX|CLOUD_ML|AWS|AZURE)_|MAX_THINKING"
+    r"|.*(?:MODEL|BASE_URL|API_BASE)"
+)
 _OF_THE_MOMENT = (
     # The shell, the terminal and the desktop.
-    r"_$|(?:OLD)?PWD$|SHLVL$|TE?MP(?:DIR)?$|LINES$|COLUMNS$|(?:COLOR)?TERM|[A-Z]*TTY|GPG_TTY|TMUX|STY$|WINDOW|SSH_"
+    r"_$|(?:OLD)?PWD$|SHLVL$|TE?MP(?:DIR)?$|LINES$|COLUMNS$|(?:COLOR)?TERM|\w*TTY$|TMUX|STY$|WINDOW|SSH_"
     r"|(?:WAYLAND_)?DISPLAY$|XAUTHORITY$|(?:XDG|XPC|DBUS|ITERM|KITTY|WEZTERM|ZELLIJ|WT|VSCODE|GNOME|DIRENV)_"
-    r"|(?:INVOCATION_ID|JOURNAL_STREAM|HOSTNAME|CLAUDECODE|CLAUDE_CODE_(?:ENTRYPOINT|SSE_PORT))$"
+    r"|(?:INVOCATION_ID|JOURNAL_STREAM|HOSTNAME)$"
     # One job of a CI service, one test, or one session of an agent.
     r"|(?:GITHUB|RUNNER|ACTIONS|CI|GITLAB|BUILD|BUILDKITE|CIRCLE|PYTEST)_|.*(?:SESSION|THREAD_ID$|PID$|SOCK(?:ET)?$)"
 )
@@ -41,14 +45,15 @@ def identity_of(agent: Agent) -> tuple[object, ...]:
     )
     if agent.kind == COMMAND:
         return digest(scripts_of(agent)), _installed(agent.command.split()[0]), variables
-    version = _version(agent.kind, _installed(agent.kind), frozenset(lasting_variables().items()))
+    version = _packaged_version(agent.kind) or _told_version(
+        agent.kind, _installed(agent.kind), frozenset(lasting_variables().items())
+    )
     return version, masked(driver_of(agent.kind).model_settings()), variables
 
 
 def lasting_variables() -> dict[str, str]:
     """Return the variables that a run inherits, without those that differ from one terminal or job to the next."""
-    inherited = without_repository(os.environ)
-    return {name: value for name, value in inherited.items() if not re.match(_OF_THE_MOMENT, name)}
+    return {name: value for name, value in without_outer_session().items() if not re.match(_OF_THE_MOMENT, name)}
 
 
 def files_named_by(agent: Agent) -> dict[str, str]:
@@ -104,8 +109,15 @@ def _stamp(path: str) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
 
 
+def _packaged_version(program: str) -> str:
+    """Return the version of the npm package that holds the program, if one does. To start it can take a second."""
+    real = os.path.realpath(shutil.which(program) or os.devnull)
+    package = re.match(r".*/node_modules/(?:@[^/]+/)?[^/.][^/]*(?=/)", real)
+    return str(settings_in(Path(package[0], "package.json")).get("version") or "") if package else ""
+
+
 @cache
-def _version(program: str, installed: str, _variables: frozenset[tuple[str, str]]) -> str:
+def _told_version(program: str, installed: str, _variables: frozenset[tuple[str, str]]) -> str:
     """Ask the program, since a version manager's shim stays the same. If it does not tell, `installed` stands in.
 
     A shim chooses by the variables, so the answer is remembered only while they stay the same.
@@ -114,5 +126,5 @@ def _version(program: str, installed: str, _variables: frozenset[tuple[str, str]
         answer = capture([program, "--version"], timeout=_SECONDS_FOR_A_VERSION)
     except OSError:
         return installed
-    told = answer.stdout.decode(errors="replace").strip()
+    told = answer.stdout.decode(errors="replace").strip().partition("\n")[0]
     return told if told and answer.exit_code == 0 else installed

@@ -35,7 +35,7 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
     """Do the task in a new folder inside `scratch`, and remove that. Raises OSError, as on a full disk."""
     place = Path(tempfile.mkdtemp(prefix="", dir=scratch))
     try:
-        env = _without_outer_session()
+        env = without_outer_session()
         driver = driver_of(task.agent.kind)(task, place, env)
         env["PWD"] = str(driver.work)
         try:
@@ -61,7 +61,7 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
         remove(place)
 
 
-def _without_outer_session() -> dict[str, str]:
+def without_outer_session() -> dict[str, str]:
     """Return the environment without what an agent has set, inside which truepass itself may run."""
     outer = {
         "OLDPWD",

@@ -87,6 +87,10 @@ class OpencodeDriver(BaseDriver):
             settings.of_user().get("model") or "/".join(map(str, only_keys(last, "providerID modelID").values()))
         )
 
+    @classmethod
+    def model_settings(cls) -> Record:
+        return only_keys(settings.of_user(), _LOGIN_SETTINGS) | {"model": cls.usual_model()}
+
     @staticmethod
     def user_folders() -> list[Path]:
         return [users_folder("XDG_CONFIG_HOME") / "skills", Path.home() / ".agents" / "skills"]

@@ -71,7 +71,7 @@ def command(*, skill: str, **flags: Any) -> int:
     budget = runs[0].budget(plans[0].agent)
     show(plan_lines, file=sys.stderr)
     most = sum(plan.runs for plan in plans)
-    confirm(min(most, flags["max_runs"] or most), lang, yes=flags["yes"])
+    confirm(min(most, flags["max_runs"] or most), lang, yes=flags["yes"], is_exact=flags["runs"] is not None)
     with watching(lang, resumable=True) as watch:
         results = [
             run_evaluation(plan, budget, run=run, judge=judge, thresholds=thresholds, lang=lang, progress=watch)

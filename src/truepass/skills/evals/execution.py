@@ -13,11 +13,12 @@ import msgspec
 from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import AgentRun
 from truepass.core.errors import InputError
-from truepass.core.masking import mask, mask_known, masked
+from truepass.core.masking import mask_known, masked
 from truepass.core.messages import Message
 from truepass.judge.accuracy import known_accuracy
 from truepass.judge.budget import Budget, Halt, StopCause
 from truepass.judge.session import Judge
+from truepass.skills.evals import regrading
 from truepass.skills.evals.grading.grader import Grader
 from truepass.skills.evals.grading.scripts import ScriptRunner
 from truepass.skills.evals.planning import report as plan_report
@@ -29,7 +30,7 @@ from truepass.skills.evals.planning.planner import shared_family
 from truepass.skills.evals.records import SNAPSHOTS, Grading, Iteration, IterationManifest, Judging, RunFacts, Stop
 from truepass.skills.evals.storage import storing
 from truepass.skills.evals.storage.corrections import carry_over
-from truepass.skills.evals.storage.loading import read_grading, read_iteration, read_manifest, read_outcome
+from truepass.skills.evals.storage.loading import read_iteration, read_manifest, read_outcome
 from truepass.skills.runs import traces
 from truepass.skills.runs.cache import KeptRun, request_of
 from truepass.skills.runs.execute import Runner, each_done, running
@@ -158,7 +159,7 @@ class _Execution:
 
     def _resume(self, slot: Slot, path: Path) -> _SlotResult | None:
         """Finish grading a stored run. Return None if the run had to be removed, and must be made again."""
-        earlier = _stored_grading(path)
+        earlier = regrading.stored_grading(path)
         if earlier and self._grader.is_done_with(earlier):
             return _SlotResult()
         # Code cannot check a masked run as it was. It keeps the grades that it has, and without any it is run again.
@@ -167,7 +168,7 @@ class _Execution:
             remove(path)
             return None
         outcome = read_outcome(path)
-        grading = self._grade(slot, outcome, keeping=earlier if is_masked else None)
+        grading = self._grade(slot, outcome, earlier=earlier, is_masked=is_masked)
         return _SlotResult(model=outcome.model if grading else None)
 
     def _reuse(self, slot: Slot, path: Path, kept: KeptRun) -> _SlotResult | None:
@@ -190,8 +191,10 @@ class _Execution:
         is_subject = slot.arm == self._plan.arms[0]
         return _SlotResult(blocked_by=_blocked_by(outcome, grading) if is_subject else None, model=outcome.model)
 
-    def _grade(self, slot: Slot, outcome: AgentRun, *, keeping: Grading | None = None) -> Grading | None:
-        """Grade a run and save the grades, with those by code taken from `keeping`. Return None at an interrupt."""
+    def _grade(
+        self, slot: Slot, outcome: AgentRun, *, earlier: Grading | None = None, is_masked: bool = False
+    ) -> Grading | None:
+        """Grade a run and save the grades. A masked one keeps its earlier ones by code. Return None at an interrupt."""
         has_skill = slot.arm == self._plan.arms[0] or self._plan.baseline is not None
         with self._turn_to_grade:
             if self._budget.cancelled.is_set():
@@ -200,8 +203,10 @@ class _Execution:
         # An interrupt ends a check's script, and that must not be stored as the script's answer.
         if self._budget.cancelled.is_set():
             return None
-        if keeping:
-            grading = _with_grades_by_code(grading, keeping)
+        if earlier and is_masked:
+            grading = regrading.with_grades_by_code(grading, earlier)
+        if earlier and earlier.judge == grading.judge:
+            grading = regrading.with_repeated_faults_as_unsure(grading, earlier)
         storing.save_grading(slot.path(self._iteration), grading, traces.tool_counts(outcome.steps))
         return grading
 
@@ -253,26 +258,6 @@ def _most_graded_at_once(how: RunOptions, judge: Judge | None) -> int:
     if how.cluster and not is_over_http:
         return max(JOBS, os.cpu_count() or 0)
     return MOST_JOBS
-
-
-def _stored_grading(run: Path) -> Grading | None:
-    try:
-        return read_grading(run)
-    except InputError:
-        return None
-
-
-def _with_grades_by_code(grading: Grading, earlier: Grading) -> Grading:
-    """Return the new grading, with the earlier grade in place of each one that code gave before."""
-    kept = [grade for grade in earlier.grades if grade.by == "code"]
-    grades = []
-    for grade in grading.grades:
-        # Two checks can have the same text once it is masked.
-        same = next((each for each in kept if each.text == mask(grade.text)), None)
-        if same:
-            kept.remove(same)
-        grades.append(same or grade)
-    return msgspec.structs.replace(grading, grades=tuple(grades), aside=earlier.aside)
 
 
 def _blocked_by(outcome: AgentRun, grading: Grading) -> tuple[str, ...]:

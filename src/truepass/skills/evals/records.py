@@ -163,7 +163,7 @@ class Grade(msgspec.Struct, frozen=True, omit_defaults=True):
     misuse: bool = False
     """It failed on a call that was made, and not on one that is missing."""
     unsure: bool = False
-    """The judge answered that it cannot tell."""
+    """The judge answered that it cannot tell, or keeps giving replies that cannot be used."""
 
 
 class Grading(msgspec.Struct, frozen=True, kw_only=True):

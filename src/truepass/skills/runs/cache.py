@@ -39,7 +39,7 @@ class RunKey(NamedTuple):
     """Among the repeats."""
 
 
-class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+class IndexEntry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """A line of an index."""
 
     key: RunKey
@@ -66,7 +66,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 class KeptRun(NamedTuple):
     folder: Path
     """The numbered folder that holds it."""
-    entry: Entry
+    entry: IndexEntry
 
     @property
     def path(self) -> Path:
@@ -109,7 +109,7 @@ class RunCache:
     def keep(self, folder: Path, path: Path, key: RunKey, task: AgentTask, outcome: AgentRun, made: float) -> None:
         """List a new run without a fault, which is stored at `path` inside the numbered `folder`. Raises OSError."""
         written = self._written_by_the_agent()
-        entry = Entry(
+        entry = IndexEntry(
             key=key,
             path=path.relative_to(folder).as_posix(),
             made=made,
@@ -136,7 +136,7 @@ class RunCache:
         originals = {(entry.key, entry.made): entry for entry in self._prices}
         return [(entry.request, entry.tokens, entry.cost) for entry in originals.values()]
 
-    def _append(self, folder: Path, entry: Entry) -> None:
+    def _append(self, folder: Path, entry: IndexEntry) -> None:
         # The line starts anew, in case a killed truepass left half of one.
         line = b"\n" + msgspec.json.encode(entry)
         index = folder / INDEX
@@ -168,7 +168,7 @@ def _work_of(outcome: AgentRun) -> str:
 
 def _listed_in(workspace: Path) -> Iterator[KeptRun]:
     """Yield the entries of every index. What cannot be read is passed over, and so is run again."""
-    decoder = msgspec.json.Decoder(Entry)
+    decoder = msgspec.json.Decoder(IndexEntry)
     for index in workspace.glob(f"*/{INDEX}"):
         with suppress(InputError):
             for line in [] if index.is_symlink() else read_bytes(index, limit=_LARGEST_INDEX).split(b"\n"):
