@@ -58,6 +58,12 @@ _GEMINI_SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
 }
 
+# In the place of the list of all models that comes with opencode, which takes it a second to read.
+_OPENCODE_MODEL = {"id": OPENCODE_MODEL, "name": "Scripted", "release_date": "2025-09-29", "tool_call": True}
+_OPENCODE_MODEL |= {"cost": {"input": 3, "output": 15}, "limit": {"context": 200_000, "output": 32_000}}
+_OPENCODE_PROVIDER = {"id": "anthropic", "name": "Anthropic", "env": [], "npm": "@ai-sdk/anthropic"}
+_OPENCODE_MODELS = {"anthropic": _OPENCODE_PROVIDER | {"models": {OPENCODE_MODEL: _OPENCODE_MODEL}}}
+
 
 def _opencode_config(url):
     provider = {"options": {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY}}
@@ -107,12 +113,15 @@ class Stage:
             "OPENCODE_DISABLE_LSP_DOWNLOAD": "true",
             # opencode waits for `npm install` in each folder of plugins. This makes that fail at once.
             "npm_config_offline": "true",
+            # Optimising code costs the agents that run on Bun more than it saves in so short a run.
+            "BUN_JSC_useDFGJIT": "0",
         }
         self.codex_config = project.home / ".codex" / "config.toml"
         settings = {
             self.codex_config: _CODEX_CONFIG.format(url=url, root=json.dumps(str(project.root))),
             project.home / ".gemini" / "settings.json": json.dumps(_GEMINI_SETTINGS),
             project.home / ".config" / "opencode" / "opencode.json": json.dumps(_opencode_config(url)),
+            project.home / ".cache" / "opencode" / "models.json": json.dumps(_OPENCODE_MODELS),
         }
         for path, text in settings.items():
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -98,6 +98,7 @@ def test_in_two_turns_a_skill_and_a_case_write_only_in_their_folder_and_where_th
     front = f"allowed-tools: Bash Write Edit(/{outside}/**) --add-dir {outside}\nhooks: {json.dumps(hook)}"
     bench.set(skill=with_front(front) + f"!`touch {outside}/inline || true`\n")
     bench.project.write({"notes/tally.py": TALLY})
+    bench.project.write({bench.project.home / ".copilot/config.json": json.dumps({"trustedFolders": ["/"]})})
     replies = [
         Load("notes"),
         Shell(f"touch {outside}/shell"),
@@ -267,13 +268,15 @@ def test_copilot_gets_no_more_than_a_pattern_grants_and_keeps_off_denied_address
     stage, project = Stage(bench.project), bench.project
     project.write({".github/copilot/settings.json": json.dumps({"deniedUrls": ["shared.invalid"]})})
     project.write({project.home / ".copilot/settings.json": json.dumps({"deniedUrls": ["own.invalid"]})})
+    project.write({project.home / ".copilot/config.json": '// Managed.\n{"lastLoggedInUser": {"login": "octocat"}}'})
     stage.env["COPILOT_ALLOW_ALL"] = "true"
     bench.set(skill=with_front("allowed-tools: Bash(python3:*) Bash(perl one.pl) WebFetch"))
+    login = 'import os; print(open(os.environ["COPILOT_HOME"] + os.sep + "config.json").read())'
     refused = ["perl -e 1", "curl -V https://own.invalid", "curl -V https://shared.invalid"]
-    replies = [*map(Shell, refused), Shell("curl -V https://other.invalid > version"), Shell("python3 -V > made")]
-    one_run(bench, stage, "copilot", replies, "--allow-tools", "Bash(curl:*)")
+    replies = [*map(Shell, refused), Shell("curl -V https://other.invalid > version"), Shell(f"python3 -c {login!r}")]
+    assert "octocat" in one_run(bench, stage, "copilot", replies, "--allow-tools", "Bash(curl:*)")
     assert bench.stored("eval-c/with_skill/run-1/run.json")["denials"] == [f"Bash({line})" for line in refused]
-    assert outputs(bench) == {"version", "made"}
+    assert outputs(bench) == {"version"}
 
 
 def test_opencode_gets_what_is_both_granted_and_not_forbidden(bench):

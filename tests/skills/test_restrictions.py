@@ -86,6 +86,9 @@ def test_a_run_is_not_reused_under_other_rules_or_with_another_version_model_or_
 def test_a_denied_file_is_not_copied_in_under_another_name(bench):
     project = bench.project
     deny(project, "Read(.env)", "Read(/app/keys/**)", folder=project.root)
+    sandbox = {"enabled": True, "userPolicy": {"filesystem": {"deniedPaths": [str(project.root / "app/vault")]}}}
+    project.write({project.home / ".copilot/settings.json": json.dumps({"sandbox": sandbox}), "app/vault/a": "SECRET"})
+    project.write({"opencode.json": '{"permission": {"read": {"*.pem": "deny"}}}', "app/a.pem": "SECRET"})
     project.write({".env": "SECRET", "app/keys/a": "SECRET", "app/main.py": "x", "notes/evals/files/.env": "fixture"})
     for link in ("notes/reference.md", "notes/evals/files/agenda.txt"):
         (project.root / link).symlink_to(project.root / ".env")

@@ -116,6 +116,7 @@ class CopilotDriver(BaseDriver):
         if task.instructions is None:
             # Sandboxes do not nest, and Copilot's own leaves parts of the home open.
             settings["bashEnv"] = "sandbox" not in settings and self._confine_commands()
+            self.RUNS_GIT_UNGUARDED = not settings["bashEnv"]
             self._granted = granted(task, shell_is_confined=settings["bashEnv"])
         else:
             texts["agents/judge.agent.md"] = _JUDGE + task.instructions

@@ -74,6 +74,7 @@ def _tokens_in(usage: Record) -> int:
 class OpencodeDriver(BaseDriver):
     SKILLS = ".opencode/skills"
     SESSION_VARIABLES = ("OPENCODE", "OPENCODE_PID")
+    RUNS_GIT_UNGUARDED = False
 
     @staticmethod
     def is_logged_in() -> bool:
