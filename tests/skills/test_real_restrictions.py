@@ -268,7 +268,8 @@ def test_copilot_gets_no_more_than_a_pattern_grants_and_keeps_off_denied_address
     stage, project = Stage(bench.project), bench.project
     project.write({".github/copilot/settings.json": json.dumps({"deniedUrls": ["shared.invalid"]})})
     project.write({project.home / ".copilot/settings.json": json.dumps({"deniedUrls": ["own.invalid"]})})
-    project.write({project.home / ".copilot/config.json": '// Managed.\n{"lastLoggedInUser": {"login": "octocat"}}'})
+    account = {"lastLoggedInUser": {"host": stage.env["COPILOT_PROVIDER_BASE_URL"], "login": "octocat"}}
+    project.write({project.home / ".copilot/config.json": f"// Managed.\n{json.dumps(account)}"})
     stage.env["COPILOT_ALLOW_ALL"] = "true"
     bench.set(skill=with_front("allowed-tools: Bash(python3:*) Bash(perl one.pl) WebFetch"))
     login = 'import os; print(open(os.environ["COPILOT_HOME"] + os.sep + "config.json").read())'
