@@ -118,7 +118,7 @@ def test_denials_that_prevent_the_task_stop_it_early(bench):
     model = ScriptedModel(lambda request: "I may not." if "requires approval" in request.text else Shell("perl -e 1"))
     ran = skill_command(Stage(bench.project), "eval", "claude", model, "--jobs", "1")
     assert (ran.code, ran.json["stop"]["cause"], ran.json["stop"]["detail"]) == (5, "denied", "Bash(perl -e 1)"), ran
-    assert ran.json["unfinished"] == 13
+    assert ran.json["agent_runs"] == 5 and ran.json["unfinished"]
 
 
 def test_a_skill_that_the_agent_does_not_load_is_an_error_and_no_score(bench):
