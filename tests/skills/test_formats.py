@@ -295,6 +295,20 @@ def test_a_case_with_a_check_that_cannot_be_honoured_is_no_full_pass(bench):
     assert ran.code not in (0, 1) and "max_words: 3" in ran.out + ran.err, ran
 
 
+@pytest.mark.parametrize(
+    "suite",
+    [
+        "scenarios: [{prompt: p, timeout: 9, assertions: [{type: contains, value: x}]}]",
+        "scenarios: [{prompt: p, must_not: [Lies], assertions: [{type: output_matches, pattern: x}]}]",
+        "{providers: [a], tests: [{query: p, vars: {a: 1}, assert: [{type: contains, value: x}]}]}",
+    ],
+)
+def test_a_suite_that_only_resembles_another_tools_keeps_its_meaning(tmp_path, suite):
+    (tmp_path / "eval.yaml").write_text(suite)
+    read = truepass.read_cases(tmp_path / "eval.yaml")
+    assert (read.format, read.cases[0].should_trigger, read.cases[0].checks[0].value) == ("", None, "x")
+
+
 JS, GO, DOTNET_REGEX = RegexDialect
 
 

@@ -296,6 +296,10 @@ def _comparison(base: CaseCheck, name: str, operand: Any) -> CaseCheck | None:
     return _joined([base._replace(text=f"{verb} {brief(text)}", value=text) for text in map(as_text, operands)], name)
 
 
+def is_known_type(name: str) -> bool:
+    return _kind_of(name)[0] is not None
+
+
 def _kind_of(name: str) -> tuple[CheckKind | None, bool]:
     """Return the kind that a type's name means, if any, and whether the name negates it, as `not_contains` does."""
     positive = re.sub(r"^(?:does_|must_)?not_|^no_|(?<=_)not_", "", name)

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
+from truepass.agents.copilot.tools import TOOLS as COPILOT_TOOLS
 from truepass.agents.headless.activation import loads, only_loads_a_skill
 from truepass.agents.reader import PATH_KEYS
 from truepass.agents.toolnames import common_name
@@ -17,7 +18,6 @@ from truepass.judge.evidence import call_text
 from truepass.shell import parse
 from truepass.skills.evals.records import CodeGrade
 from truepass.skills.runs.traces import Call, tool_counts, tool_of
-from truepass.skills.suites.formats.building import COPILOT_TOOLS
 from truepass.skills.suites.records import CaseCheck, CheckKind
 
 

@@ -16,20 +16,6 @@ from truepass.skills.suites.records import CaseCheck, CheckKind, Input, Limit
 from truepass.skills.suites.sources import Sources
 from truepass.system.datafiles import DataFields, as_stripped_text, as_text, on_line_of
 
-COPILOT_TOOLS = {
-    "bash": "Bash",
-    "powershell": "Bash",
-    "view": "Read",
-    "create": "Write",
-    "edit": "Edit",
-    "grep": "Grep",
-    "glob": "Glob",
-    "skill": "Skill",
-    "task": "Agent",
-    "web_fetch": "WebFetch",
-}
-"""The names that the suites of dotnet and waza use, with Claude Code's."""
-
 ANSWER = CaseCheck("", only="answer")
 """A place to look in, as the functions below take it: a check that has nothing but its scope."""
 ANY_CALL = CaseCheck("uses tools", CheckKind.TOOL, counts_attempts=True)
@@ -100,7 +86,7 @@ def exists(where: CaseCheck, *, negated: bool = False) -> CaseCheck:
 def uses(tool: object, *, negated: bool = False) -> CaseCheck:
     name = as_stripped_text(tool)
     text = f"{'does not use' if negated else 'uses'} {name}"
-    return ANY_CALL._replace(text=on_line_of(tool, text), negated=negated, tool=COPILOT_TOOLS.get(name, name))
+    return ANY_CALL._replace(text=on_line_of(tool, text), negated=negated, tool=name)
 
 
 def loads_skill(name: object, *, negated: bool = False) -> CaseCheck:

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from truepass.skills.suites.checks import is_known_type
 from truepass.skills.suites.formats import building
 from truepass.skills.suites.formats.building import ANSWER, HAS_ANSWER, Reading, required
 from truepass.skills.suites.formats.dialects import RegexDialect
@@ -14,16 +15,21 @@ from truepass.system.datafiles import DataFields, as_list, as_stripped_text, as_
 
 _OWN_KEYS = {"expect_activation", "expect_tools", "reject_tools", "timeout"}
 _OWN_TYPES = ("output_", "exit_success", "file_not_")
+_SHARED_TYPES = ("file_exists", "file_contains")
+_KEYS_OF_OTHERS = {"files", "turns", "checks", "expectations", "must_not", "expected_output", "should_trigger"}
 
 
 def recognises(document: Any) -> bool:
-    """Other dialects have `scenarios` too, so one must use a key or a type of check that only this format has."""
+    """Other dialects have `scenarios` too. These must use something of this format's, and nothing of theirs."""
     scenarios = [keyed(each) for each in as_list(keyed(document).get("scenarios"))]
-    assertions = [each for scenario in scenarios for each in as_list(scenario.get("assertions"))]
-    if not all(keyed(each).get("type") for each in assertions) or not all("prompt" in each for each in scenarios):
+    if any("prompt" not in each or _KEYS_OF_OTHERS & set(each) for each in scenarios):
         return False
-    has_own_type = any(str(keyed(each)["type"]).startswith(_OWN_TYPES) for each in assertions)
-    return has_own_type or any(_OWN_KEYS & set(each) or isinstance(each.get("setup"), dict) for each in scenarios)
+    assertions = [keyed(each) for scenario in scenarios for each in as_list(scenario.get("assertions"))]
+    types = {key_name(str(each.get("type") or "")) for each in assertions}
+    own = {name for name in types if name.startswith(_OWN_TYPES)}
+    if any(not name or is_known_type(name) for name in types - own if name not in _SHARED_TYPES):
+        return False
+    return bool(own) or any(_OWN_KEYS & set(each) or isinstance(each.get("setup"), dict) for each in scenarios)
 
 
 def cases(document: Any, reading: Reading) -> list[Case]:

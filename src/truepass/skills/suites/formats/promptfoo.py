@@ -21,10 +21,13 @@ _NOT_FIXTURES = (".git", "node_modules", ".claude/skills", ".agents/skills", ".c
 def recognises(document: Any) -> bool:
     top = keyed(document)
     written = as_list(document if isinstance(document, list) else top.get("tests"))
+    # promptfoo's tests have no prompt of their own.
+    if any({"prompt", "question", "query", "task", "input", "turns"} & set(keyed(test)) for test in written):
+        return False
     has_tests = bool({"tests", "scenarios", "default_test"} & set(top))
     if has_tests and {"prompts", "providers", "default_test"} & set(top):
         return True
-    return any("vars" in keyed(test) and "prompt" not in keyed(test) for test in written)
+    return any("vars" in keyed(test) for test in written)
 
 
 def cases(document: Any, reading: Reading) -> list[Case]:
