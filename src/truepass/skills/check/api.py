@@ -45,7 +45,8 @@ def check_skills(
 
     `planned` is shown the plan before anything is spent, and may raise to call it off. Raises InputError.
     """
-    what, run = what or SkillCheckOptions(), run or RunOptions()
+    # A resumed iteration would test the skill as it was then. A new one reuses every run that still counts.
+    what, run = what or SkillCheckOptions(), replace(run or RunOptions(), resume=False)
     judge, thresholds = judge or JudgeOptions(), thresholds or Thresholds()
     top = _top(folder)
     found = find_skills(top)

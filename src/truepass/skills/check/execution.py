@@ -16,6 +16,7 @@ from truepass.skills.evals.planning.plan import EvalPlan
 from truepass.skills.runs.options import RunOptions, Watcher
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.triggers.api import run_triggers
+from truepass.skills.triggers.plan import ProbePlan, make_plan
 
 _OF_ONE_SKILL = (StopCause.DENIED, StopCause.CONTAMINATED)
 """Reasons to stop that say nothing of the next skill."""
@@ -33,13 +34,18 @@ class SkillJob:
     def planned(self, row: SkillCheck) -> SkillCheck:
         """Return the row with the number of its runs, or with the reason why it cannot be run."""
         try:
-            plans = [
-                self._eval_plan(step) if isinstance(step, EvalStep) else step.plan(self.skill, self.run)
-                for step in self.steps
-            ]
+            # The branch's own tests come first, since a fault in them is the one to mend.
+            evaluations = [self._eval_plan(step) for step in reversed(self.steps) if isinstance(step, EvalStep)]
+            probes = sum(self._trigger_plan(step).runs for step in self.steps if isinstance(step, TriggerStep))
         except InputError as problem:
             return _with(row, [_obstacle(problem)])
-        return replace(row, planned_runs=sum(plan.runs for plan in plans))
+        estimates = [found.most for plan in evaluations if (found := plan.estimate())]
+        return replace(
+            row,
+            first_runs=probes + sum(plan.first_runs for plan in evaluations),
+            planned_runs=probes + sum(plan.runs for plan in evaluations),
+            estimates=tuple(estimates),
+        )
 
     def carried_out(self, row: SkillCheck, budget: Budget, lang: str, watch: Watcher) -> SkillCheck:
         """Return the row with the results of as many steps as the budget allows."""
@@ -60,8 +66,10 @@ class SkillJob:
         return replace(row, agent_runs=budget.spent.runs - runs_before)
 
     def _eval_plan(self, step: EvalStep) -> EvalPlan:
-        # A resumed iteration would test the skill as it was then. A new one reuses every run that still counts.
-        return plan_evaluation(self.skill.path, step.what, run=replace(self.run, resume=False), judge=self.judge)
+        return plan_evaluation(self.skill.path, step.what, run=self.run, judge=self.judge, thresholds=step.thresholds)
+
+    def _trigger_plan(self, step: TriggerStep) -> ProbePlan:
+        return make_plan(self.skill, step.what, self.run, step.dropped)
 
     def _evaluated(self, row: SkillCheck, step: EvalStep, budget: Budget, lang: str, watch: Watcher) -> SkillCheck:
         plan = self._eval_plan(step)
@@ -74,9 +82,9 @@ class SkillJob:
         return _with(replace(row, eval=result), reasons)
 
     def _triggered(self, row: SkillCheck, step: TriggerStep, budget: Budget, watch: Watcher) -> SkillCheck:
-        result = run_triggers(step.plan(self.skill, self.run), budget, step.what, run=self.run, progress=watch)
+        result = run_triggers(self._trigger_plan(step), budget, step.what, run=self.run, progress=watch)
         reasons = findings.of_triggers(result)
-        if step.is_former:
+        if step.dropped:
             return _with(replace(row, former_trigger=result), findings.of_former_tests(reasons))
         return _with(replace(row, trigger=result), reasons)
 

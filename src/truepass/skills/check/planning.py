@@ -14,13 +14,11 @@ from truepass.skills.check.weakening import DroppedTests, dropped_tests
 from truepass.skills.evals.planning.plan import names_of
 from truepass.skills.evals.planning.planner import EvalOptions
 from truepass.skills.evals.results import Thresholds
-from truepass.skills.runs.options import RunOptions
-from truepass.skills.skillfile import SkillFile
+from truepass.skills.suites.finding import SkillTests
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case
-from truepass.skills.triggers import controls
-from truepass.skills.triggers.plan import ProbePlan, TriggerOptions, make_plan
-from truepass.skills.triggers.queries import Query
+from truepass.skills.triggers.plan import TriggerOptions
+from truepass.skills.triggers.queries import QuerySet
 
 
 class EvalStep(NamedTuple):
@@ -32,24 +30,8 @@ class EvalStep(NamedTuple):
 
 class TriggerStep(NamedTuple):
     what: TriggerOptions
-    dropped: tuple[Query, ...] = ()
+    dropped: QuerySet | None = None
     """The base's queries that the branch drops or relabels, if it runs those."""
-
-    @property
-    def is_former(self) -> bool:
-        return bool(self.dropped)
-
-    def plan(self, skill: SkillFile, run: RunOptions) -> ProbePlan:
-        """Raises InputError."""
-        if self.dropped:
-            plan = make_plan(skill, self.what, replace(run, resume=False))
-            queries = plan.queries._replace(queries=self.dropped)
-            return replace(plan, queries=queries, polls=2 * len(self.dropped) + controls.COUNT, warnings=())
-        if run.resume:
-            # A stored run is known by the skill's files, so a skill that was edited since takes over none.
-            with suppress(InputError):
-                return make_plan(skill, self.what, run)
-        return make_plan(skill, self.what, replace(run, resume=False))
 
 
 class SkillSteps(NamedTuple):
@@ -70,11 +52,15 @@ def steps_for(found: SurveyedSkill, what: SkillCheckOptions, thresholds: Thresho
 
     # The present tests come last, so that theirs is the iteration that `skill review` opens.
     steps = list(_former_steps(found, dropped, what, baseline)) if dropped and is_gated else []
-    if found.tests.queries and found.skill.fires_by_itself:
-        compares = is_gated and (_may_fire_differently(found) or what.evaluation.baseline is not None)
+    evaluation = _chosen(found, what.evaluation)
+    compares = is_gated and (_may_fire_differently(found) or what.evaluation.baseline is not None)
+    has_minimum = what.triggers.min_precision is not None or what.triggers.min_recall is not None
+    # The evaluation runs a suite's labelled cases anyway. Putting them as queries too adds nothing without a gate.
+    is_repeat = evaluation is not None and _suite_is_queries(found.tests) and not (compares or has_minimum)
+    if found.tests.queries and found.skill.fires_by_itself and not is_repeat:
         against = baseline if compares else None
         steps.append(TriggerStep(replace(what.triggers, baseline=against, fail_on_regression=compares)))
-    if evaluation := _chosen(found, what.evaluation):
+    if evaluation:
         # Without a base, the flag has its usual meaning. With one, an unaltered skill has nothing to regress from.
         gates = is_gated or (thresholds.fail_on_regression and base is None)
         steps.append(EvalStep(replace(evaluation, baseline=baseline), replace(thresholds, fail_on_regression=gates)))
@@ -88,6 +74,10 @@ def cases_of(found: SurveyedSkill) -> tuple[Case, ...]:
         if found.tests.suite:
             return read_suite(found.tests.suite, skill=found.skill.name, skill_folder=found.skill.folder).cases
     return ()
+
+
+def _suite_is_queries(tests: SkillTests) -> bool:
+    return tests.queries == (tests.suite,)
 
 
 def _has_version_to_beat(found: SurveyedSkill) -> bool:
@@ -126,7 +116,7 @@ def _former_steps(
             baseline=baseline,
             fail_on_regression=True,
         )
-        yield TriggerStep(options, dropped.queries)
+        yield TriggerStep(options, QuerySet(dropped.tests.queries, dropped.queries))
     if dropped.cases and found.change.former:
         evaluation = replace(
             what.evaluation,
@@ -143,7 +133,7 @@ def _on_dropped(dropped: DroppedTests | None) -> Iterator[Reason]:
     if dropped and dropped.cases:
         names = clipped(", ".join(case.label for case in dropped.cases), 200)
         yield Reason(Verdict.PASS, say("skill_check.reason.dropped_cases", count=len(dropped.cases), names=names))
-    if dropped and dropped.queries:
+    if dropped and dropped.queries and not (dropped.cases and _suite_is_queries(dropped.tests)):
         yield Reason(Verdict.PASS, say("skill_check.reason.dropped_queries", count=len(dropped.queries)))
 
 

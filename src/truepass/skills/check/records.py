@@ -74,8 +74,12 @@ class SkillCheck:
     """On the base's queries that the branch drops or relabels."""
     former_eval: EvalResult | None = None
     """On the base's cases that the branch drops or alters."""
+    first_runs: int = 0
+    """The runs of the agent that were planned before its evaluations could stop."""
     planned_runs: int = 0
-    """The most runs of the agent that were planned."""
+    """The most that were planned."""
+    estimates: tuple[Spending, ...] = ()
+    """The most that each of its evaluations would cost, where earlier runs tell."""
     agent_runs: int = 0
     reasons: tuple[Reason, ...] = ()
 

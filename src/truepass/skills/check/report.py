@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from truepass.core.messages import Message, say
 from truepass.core.stats.intervals import Interval
 from truepass.core.verdict import Verdict
+from truepass.judge.budget import Spending
 from truepass.render.documents import plain
 from truepass.render.terminal import VERDICT_STYLES, Line, table
 from truepass.skills import figures
@@ -67,7 +68,7 @@ def plan_lines(plan: SkillCheckResult, lang: str, *, with_lint: bool) -> Iterato
             "skill": label,
             "model": skill.model or NONE,
             "change": _change_cell(skill, lang),
-            "runs": str(skill.planned_runs),
+            "runs": _span(skill.first_runs, skill.planned_runs),
             "verdict": NONE if skill.verdict is Verdict.PASS else skill.verdict,
         }
         for label, skill in shown(plan)
@@ -77,7 +78,17 @@ def plan_lines(plan: SkillCheckResult, lang: str, *, with_lint: bool) -> Iterato
     yield from _table_lines(_grid(rows, lang))
     yield _counts(plan).text(lang)
     if plan.agent:
-        yield say("skill_check.plan", count=plan.planned_runs, agent=plan.agent).text(lang)
+        runs = _span(sum(skill.first_runs for skill in plan.skills), plan.planned_runs)
+        yield say("skill_check.plan", runs=runs, agent=plan.agent).text(lang)
+    if known := [estimate for skill in plan.skills for estimate in skill.estimates]:
+        most = Spending(
+            sum(each.runs for each in known), sum(each.tokens for each in known), sum(each.cost or 0 for each in known)
+        )
+        yield say("skill_check.estimate", count=most.runs, amount=figures.spending(most, lang)).text(lang)
+
+
+def _span(first: int, most: int) -> str:
+    return f"{first}–{most}" if most > first else str(most)
 
 
 def lines(result: SkillCheckResult, lang: str) -> Iterator[Line]:
@@ -234,6 +245,11 @@ def _eval_cell(skill: SkillCheck, lang: str) -> str:
 def notes(result: SkillCheckResult) -> Iterator[Message]:
     if result.left_out:
         yield say("skill_check.left_out", count=len(result.left_out), example=result.left_out[0])
+    results = [
+        each for skill in result.skills for each in (skill.trigger, skill.eval, skill.former_trigger, skill.former_eval)
+    ]
+    if reused := sum(each.reused for each in results if each):
+        yield say("skill_check.reused", count=reused)
     if result.stop and result.stop.resets:
         yield say("skills.stop.resets", time=result.stop.resets)
     if result.stop:

@@ -135,8 +135,11 @@ def installed_together(
     return tuple(bundle_of(each, without=[*queries.paths, workspace]) for each in skills)
 
 
-def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbePlan:
-    """Plan a trigger test from the flags and any run to resume. It writes nothing. Raises InputError."""
+def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions, only: QuerySet | None = None) -> ProbePlan:
+    """Plan a trigger test from the flags and any run to resume. It writes nothing. Raises InputError.
+
+    `only` holds some of the file's queries, already read, to put in the place of all.
+    """
     workspace = workspace_for(skill, how)
     resumed, earlier = to_resume(workspace, "trigger", TriggerManifest, skill, how)
     flags = {
@@ -146,7 +149,7 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions) -> ProbeP
         "baseline": None if (what.baseline or "none").lower() == "none" else what.baseline,
     }
     setup, agent = settle_setup(TriggerSetup, how, flags, earlier.setup if earlier else None)
-    queries = read_queries([resolved(path, workspace) for path in setup.queries], skill)
+    queries = only or read_queries([resolved(path, workspace) for path in setup.queries], skill)
     if what.fail_on_regression and not setup.baseline:
         raise InputError("--fail-on-regression needs an earlier version to compare with, as in --baseline main.")
     skills = installed_together(skill, setup.siblings, queries, workspace)
