@@ -1,6 +1,6 @@
 """How often the gate of `skill check` fails an unchanged noisy skill, and how often it finds a real loss.
 
-It goes through the stopping rule and the analysis of `skill eval --baseline REV --fail-on-regression`, without `--runs`.
+It uses the stopping rule and the analysis of `skill eval --baseline REV --fail-on-regression`, without `--runs`.
 
 usage: version_gate_simulation.py [TRIALS]
 """

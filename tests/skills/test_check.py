@@ -89,6 +89,12 @@ def test_a_broken_shared_file_fails_only_the_skill_that_reads_it(project, check)
         if case.find("failure") is not None
     ]
     assert failed == ["memos"]
+    assert ran.json["agent_runs"] == 4, "the two that the first budget paid for are reused"
+
+    (programs := project.home / "bin").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    ran = project.truepass("skill", "check", "--base", "main", env={"PATH": str(programs)})
+    assert ran.code == 5 and "Install one" in ran.out, ran
 
 
 def test_deleting_the_case_that_a_change_breaks_is_left_to_a_person(project, check):
@@ -127,7 +133,7 @@ def test_new_moved_deleted_and_untested_skills(project, check):
     assert baselines == {"notes": "old_skill", "fresh": "without_skill", "idle": "without_skill"}
 
     (project.root / "skills/bare/scripts/go.sh").unlink()
-    ran = project.truepass("skill", "check", "skills/bare", "--base", "main")
+    ran = project.truepass("skill", "check", "skills/bare", "--base", "main", "--dry-run")
     assert ran.code == 3 and "`scripts/go.sh` was deleted or moved since the base" in ran.out, ran
 
 

@@ -88,6 +88,8 @@ def test_one_steady_case_that_breaks_is_a_regression_and_one_run_is_not():
     steady, broken = ([1.0] * 3, [1.0] * 3), ([0.0] * 3, [1.0] * 3)
     assert classified([steady] * 20 + [broken])[-2:] == [CaseTrend.UNCHANGED, CaseTrend.REGRESSED]
     assert classified([broken] + [broken[::-1]] * 10)[:2] == [CaseTrend.REGRESSED, CaseTrend.FIXED]
+    slipping, fallen = ([0.0] + [1.0] * 5, [1.0] * 6), ([1.0] + [0.0] * 5, [1.0] * 6)
+    assert classified([slipping] * 8 + [fallen])[-1] is CaseTrend.REGRESSED
     assert classified([([0.0], [1.0])]) == [CaseTrend.WITHIN_NOISE]
 
 

@@ -59,3 +59,15 @@ def test_a_description_that_loses_a_query_fails_and_one_unlucky_run_does_not(ben
     ran = bench.run("trigger", *GATE, "--runs", "1", "--jobs", "1", "--queries", "one.json")
     assert (ran.code, ran.json["against_version"]["within_noise"]) == (0, ["a recap please"]), ran
     assert bench.run("trigger", "--fail-on-regression").code == 2
+
+
+def test_three_unlucky_runs_in_a_noisy_suite_get_more_runs_before_they_fail_it(bench):
+    # With the new version, alpha fails its first three runs and no later one. Beta fails once.
+    agent = """
+        seen = [json.loads(line) for line in text_of(sys.argv[1] + '.log').splitlines()]
+        tries = sum(each['prompt'] == prompt and each['skill'] == skill for each in seen)
+        answer = 'no idea' if 'New' in skill and tries <= (3 if 'alpha' in prompt else 1) else 'known'
+    """
+    bench.set(suite()[:2], agent).project.commit()
+    ran = bench.set(skill=f"{SKILL}New.\n").eval(*GATE, "--jobs", "1")
+    assert ran.json["runs_per_case"] > 3 and ran.json["against_version"]["cases"][0]["change"] == "within_noise", ran

@@ -14,7 +14,7 @@ from truepass.cli.skill.analyze import report_options
 from truepass.cli.skill.eval import evaluation_options
 from truepass.cli.skill.trigger import minimum_options, steps_option
 from truepass.cli.spending import confirm, judge_options, options_of, run_options_with_models
-from truepass.core.verdict import overall
+from truepass.core.verdict import Verdict, overall
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
 from truepass.repo.settings import project_root
@@ -61,7 +61,8 @@ def command(*, folder: str, base: str | None, **flags: Any) -> int:
                 print_json(report.document(plan, lang, is_plan=True))
             else:
                 show(report.plan_lines(plan, lang, with_lint=True))
-            raise click.exceptions.Exit
+            # Lint is whole without any run, so its errors count here too.
+            raise click.exceptions.Exit(_exit_code(plan, flags["fail_on"] & {Verdict.SPEC_DEFECT}))
         if plan.agent:
             show([*report.plan_lines(plan, lang, with_lint=False), ""], file=sys.stderr)
             confirm(min(plan.planned_runs, flags["max_runs"] or plan.planned_runs), lang, yes=flags["yes"])
@@ -78,8 +79,12 @@ def command(*, folder: str, base: str | None, **flags: Any) -> int:
             progress=watch,
         )
     _report(result, lang, flags)
-    # Each reason counts, since a verdict that is let through may outrank one that is not.
-    failing = [each.verdict for skill in result.skills for each in skill.reasons if each.verdict in flags["fail_on"]]
+    return _exit_code(result, flags["fail_on"])
+
+
+def _exit_code(result: SkillCheckResult, fail_on: frozenset[Verdict]) -> int:
+    """Each reason counts, since a verdict that is let through may outrank one that is not."""
+    failing = [each.verdict for skill in result.skills for each in skill.reasons if each.verdict in fail_on]
     return overall(failing).exit_code if failing else 0
 
 

@@ -45,11 +45,17 @@ def _cases(skill: SkillFile, tests: SkillTests) -> list[tuple[Case, object]]:
             return []
         suite = read_suite(tests.suite, skill=skill.name, skill_folder=skill.folder)
         inputs = Inputs(suite, skill.folder)
-        return [
-            (case, (case.prompts, case.should_trigger, case.setup, digest(inputs.of(case)[0]))) for case in suite.cases
-        ]
+        return [(case, (case.prompts, case.should_trigger, case.setup, _files(case, inputs))) for case in suite.cases]
     except InputError:
         return []
+
+
+def _files(case: Case, inputs: Inputs) -> object:
+    """Return a digest of the case's inputs, or their names if one is missing."""
+    try:
+        return digest(inputs.of(case)[0])
+    except InputError:
+        return case.files
 
 
 def _queries(skill: SkillFile, tests: SkillTests) -> tuple[Query, ...]:

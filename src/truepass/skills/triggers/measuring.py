@@ -57,6 +57,8 @@ class TriggerResult:
     """Runs without a result. None of them counts as not having fired."""
     run_errors: tuple[QueryRun, ...]
     spent: Spending
+    reused: int
+    """Runs that were taken from earlier tests."""
     stop: Halt | None
     missed: tuple[Message, ...]
     """The thresholds that the scores do not reach."""
@@ -103,6 +105,7 @@ def measure(plan: ProbePlan, prober: Prober, what: TriggerOptions) -> TriggerRes
         errors=len(prober.errors),
         run_errors=tuple(sorted(prober.errors, key=lambda probe: probe.path)),
         spent=prober.budget.spent.since(spent_before),
+        reused=len(prober.reused),
         stop=stop,
         missed=missed,
         warnings=tuple(warnings),

@@ -20,7 +20,9 @@ from truepass.system.filesets import digest
 _SIGNIFICANCE = 1 / 19
 """About 5%, and just enough for one case whose three runs all turn."""
 _TAIL_OF_ONE_CASE = 0.01
-"""Shared among the cases whose runs differ at all."""
+"""Shared among the cases whose runs differ enough to reach it, as Tarone proposed."""
+_STEEP_FALL = 0.6
+"""As from three passes in three runs to one."""
 
 
 class CaseTrend(StrEnum):
@@ -55,7 +57,7 @@ class Since(NamedTuple):
     in_doubt: tuple[str, ...] = ()
     """Cases that had results and now have none, or that fell as a regression does but among unstable cases."""
     falling: tuple[str, ...] = ()
-    """Cases whose runs are all lower than before, and too few to rule out chance."""
+    """Cases that fell steeply, or in all their runs, and have too few runs to rule out chance."""
 
     @property
     def has_regressed(self) -> bool:
@@ -99,7 +101,7 @@ def compared(before: str, strata: Mapping[str, Stratum], level: Level, *, same: 
     difference = Interval(0.0, 0.0, 0.0) if unchanged else None
     if whole:
         difference = lift(list(whole.values()), level).interval
-    fell = [name for name, stratum in whole.items() if move_of(stratum) is CaseTrend.REGRESSED]
+    fell = [name for name, stratum in whole.items() if _is_falling(stratum)]
     return Since(
         iteration=before,
         difference=difference,
@@ -151,7 +153,7 @@ def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
     """
     moves = [move_of(stratum) for stratum in strata]
     real = {move for move in _OPPOSITE if move in moves and _is_beyond_chance(move, strata, moves)}
-    varying = sum(len({*now, *before}) > 1 for now, before in strata)
+    varying = sum(_least_tail(stratum) <= _TAIL_OF_ONE_CASE for stratum in strata)
     trends = []
     for (now, before), move in zip(strata, moves, strict=True):
         if move in real:
@@ -163,6 +165,18 @@ def classified(strata: Sequence[Stratum]) -> list[CaseTrend]:
         else:
             trends.append(CaseTrend.WITHIN_NOISE)
     return trends
+
+
+def _least_tail(stratum: Stratum) -> float:
+    """Return what a test of this case alone would give if its runs had fallen as far apart as they can."""
+    now, before = stratum
+    runs = sorted([*now, *before])
+    return min(min(tails([(runs[:size], runs[size:])])) for size in {len(now), len(before)})
+
+
+def _is_falling(stratum: Stratum) -> bool:
+    now, before = stratum
+    return move_of(stratum) is CaseTrend.REGRESSED or mean(before) - mean(now) >= _STEEP_FALL
 
 
 def move_of(stratum: Stratum) -> CaseTrend:

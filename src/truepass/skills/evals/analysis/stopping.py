@@ -24,9 +24,12 @@ def goes_on(iteration: Iteration, rounds: int, thresholds: Thresholds, pinned: I
         return True
     if thresholds.fail_on_regression:
         result = analyse(iteration, Thresholds(fail_on_regression=True), pinned)
-        if result.missed:
-            return False
         comparisons = [result.against_version, result.since if pinned or not result.against_version else None]
+        if result.missed:
+            # Chance parts the runs of an unstable case now and then, and each look gives it another try.
+            is_lower = any(each.difference.high < 0 for each in comparisons if each and each.difference)
+            is_noisy = any(len(set(runs)) > 1 for case in result.cases for runs in (case.subject, case.baseline))
+            return rounds < ROUNDS_TO_SEE_A_FALL and is_noisy and not is_lower
         if rounds < ROUNDS_TO_SEE_A_FALL and any(each.falling for each in comparisons if each):
             return True
     cases = [scored_case(case, iteration.arms) for case in iteration.cases if case.facts.is_in_lift]
