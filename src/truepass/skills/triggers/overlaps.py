@@ -4,6 +4,7 @@ import heapq
 import os
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from math import log, sqrt
 from pathlib import Path
 from typing import NamedTuple
@@ -117,7 +118,7 @@ class Index:
             return similarity >= _NEAR_DUPLICATE
         one, other = self._vectors[first], self._vectors[second]
         shared = (one.keys() & other.keys()) - common_terms("-")
-        mains = [(shared - self._of_the_family) & self._main_subjects(place) for place in (first, second)]
+        mains = [(shared - self._of_the_family) & self._main[place] for place in (first, second)]
         broad = (shared & (common_terms("~") | self._of_the_family)) - (mains[0] & mains[1])
         # One word that both mention in passing is chance.
         if len({self._words[first][term] for term in shared}) < 2 and not (mains[0] | mains[1]) - broad:
@@ -125,10 +126,14 @@ class Index:
         parts = (one[term] * other[term] * (_OF_A_BROAD_WORD if term in broad else 1) for term in sorted(shared))
         return sum(parts) >= _LEAST_TELLING
 
+    @cached_property
+    def _main(self) -> list[set[str]]:
+        return list(map(self._main_subjects, range(len(self.skills))))
+
     def _main_subjects(self, place: int) -> set[str]:
         """Return the terms of a skill's name, and those that its description repeats and that weigh most."""
         skill, vector = self.skills[place], self._vectors[place]
-        least = _MAIN_SUBJECT * max(vector.values())
+        least = _MAIN_SUBJECT * max(vector.values(), default=0.0)
         repeated = repeated_in(claimed_part(skill.description))
         return {term for term in repeated if vector[term] >= least} | topics_of(skill.name).keys()
 
