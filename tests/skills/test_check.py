@@ -61,7 +61,7 @@ def test_an_untouched_branch_needs_no_agent_whatever_main_did_since(project, che
     project.git("checkout", "-q", "main")
     project.commit({"skills/notes/SKILL.md": skill("notes", "Something else.")})
     project.git("checkout", "-q", "topic")
-    project.write({"README.md": "Hello"})
+    project.write({"README.md": "Hello", "skills/notes/runs/notes/iteration-1/truepass.json": "{}"})
     ran = project.truepass("skill", "check", "--base", "main", "--json")
     assert (ran.code, ran.json["verdict"], ran.json["agent_runs"], outcomes(ran)) == (0, "pass", 0, {}), ran
     assert [len(each["lint"]["old_errors"]) for each in ran.json["skills"]] == [1, 0, 0]
@@ -152,4 +152,8 @@ def test_the_plan_has_each_model_and_a_release_of_the_plugin_runs_nothing(projec
     # Two controls, and two queries and two cases with each version, three times each.
     assert [(each["model"], each["planned_runs"]) for each in found["skills"][:2]] == [("large", 30), ("small", 30)]
     assert not list(project.root.glob("skills/*-workspace"))
+    project.write(
+        {"skills/notes/SKILL.md": skill("notes", "-").replace("name:", "disable-model-invocation: true\nname:")}
+    )
+    assert outcomes(check(*plan)) == {"notes": ("edited", "needs_human")}
     assert check("--tag", "nowhere").code == 2

@@ -40,7 +40,8 @@ def change_of(skill: SkillFile, tests: SkillTests, branch: Branch) -> SkillChang
     if not branch.changed or not skill.folder.is_relative_to(branch.root):
         return SkillChange(ChangeKind.NONE)
     was_at = branch.former_folder(skill)
-    inside = {path for path in branch.changed if _is_under(path, skill.folder) and not _is_stored_run(path, skill)}
+    inside = {path for path in branch.changed if _is_under(path, skill.folder)}
+    inside -= _stored_runs(inside, skill)
     if was_at is None:
         # A skill that git ignores is in no commit, and in no change either.
         return SkillChange(ChangeKind.NEW if inside else ChangeKind.NONE, tuple(sorted(inside)))
@@ -71,9 +72,11 @@ def _is_under(path: Path, place: Path) -> bool:
     return f"{path}/".startswith(f"{place}/")
 
 
-def _is_stored_run(path: Path, skill: SkillFile) -> bool:
-    first, *rest = path.relative_to(skill.folder).parts
-    return bool(rest) and is_workspace(skill.folder / first)
+def _stored_runs(paths: set[Path], skill: SkillFile) -> set[Path]:
+    """Return those of these files in a skill's folder that belong to a workspace there."""
+    folders = {folder for path in paths for folder in path.parents if skill.folder in folder.parents}
+    workspaces = set(filter(is_workspace, folders))
+    return {path for path in paths if not workspaces.isdisjoint(path.parents)}
 
 
 def _former(folder: Path, branch: Branch) -> SkillFile | None:

@@ -14,7 +14,7 @@ from truepass.skills.check.weakening import DroppedTests, dropped_tests
 from truepass.skills.evals.planning.plan import names_of
 from truepass.skills.evals.planning.planner import EvalOptions
 from truepass.skills.evals.results import Thresholds
-from truepass.skills.suites.finding import SkillTests
+from truepass.skills.suites.finding import SkillTests, find_tests
 from truepass.skills.suites.reading import read_suite
 from truepass.skills.suites.records import Case
 from truepass.skills.triggers.plan import TriggerOptions
@@ -142,6 +142,8 @@ def _on_untested(found: SurveyedSkill, *, has_evaluation: bool) -> Iterator[Reas
     skill, former = found.skill, found.change.former
     if not found.change.kind.alters_skill:
         return
+    if former and former.fires_by_itself and not skill.fires_by_itself and find_tests(former).queries:
+        yield Reason(Verdict.NEEDS_HUMAN, say("skill_check.reason.switched_off"))
     is_reworded = former is not None and former.description != skill.description
     if has_evaluation:
         if is_reworded and skill.fires_by_itself and not found.tests.queries:
