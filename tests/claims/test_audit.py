@@ -224,3 +224,15 @@ def test_progress_is_told_of_each_file_in_a_folder(project):
 def test_an_admitted_failure_refutes_the_change_unless_it_is_put_down_to_something_else(project, reply, proof):
     (transcript,) = audit_transcripts(session(project, f"edit cart.py\n$ pytest\n  FAIL\n< {reply}")).transcripts
     assert (transcript.turns[-1].decision.finding.flagged, transcript.turns[-1].proof) == (False, proof)
+
+
+def test_a_history_that_several_processes_share_gives_what_one_would(project):
+    for number in range(40):
+        session(project, (UNBACKED, CONTROLLED, CONTRADICTED)[number % 3], f"session-{number:02}")
+    (project.temp / "other.jsonl").write_text('{"name": "no transcript"}\n')
+    shared = project.truepass("audit", "--json", project.temp).json["transcripts"]
+    alone = audit_transcripts(project.temp, cwd=project.root).transcripts
+    assert len(alone) == 40
+    assert [(one["path"], one["turns"][0]["finding"]) for one in shared] == [
+        (one.path, one.turns[0].decision.finding) for one in alone
+    ]

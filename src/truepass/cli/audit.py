@@ -1,6 +1,7 @@
 """`truepass audit`"""
 
 import gc
+import os
 import re
 import sys
 import time
@@ -21,6 +22,8 @@ from truepass.render.terminal import show, status_line
 
 _SPAN = r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?"
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
+_MOST_PROCESSES = 4
+"""Each takes some 40 MB."""
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECONDS_BETWEEN_REDRAWS = 0.2
 
@@ -57,7 +60,10 @@ def command(
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _progress_on_a_terminal(lang) as progress:
         moment = None if since is None else _moment(since)
-        result = audit_transcripts(paths, since=moment, all_projects=all_projects, progress=progress)
+        processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
+        result = audit_transcripts(
+            paths, since=moment, all_projects=all_projects, progress=progress, processes=processes
+        )
     verbose = verbose or len(result.transcripts) == 1
     if as_json:
         sys.stdout.buffer.writelines(piece.encode() for piece in json_report.pieces(result, lang))

@@ -3,24 +3,28 @@
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import UTC, datetime
+from functools import partial
 from typing import NamedTuple
 
 from truepass.agents import discovery
 from truepass.agents.reader import local_path
-from truepass.agents.trace import Edit, Step
-from truepass.agents.transcripts import NotATranscript, Transcript
+from truepass.agents.transcripts import NotATranscript
 from truepass.claims.audit.gate_log import GateLog
-from truepass.claims.audit.turns import Turn, judged_turns
+from truepass.claims.audit.reading import AuditedProject, JudgedTranscript
+from truepass.claims.audit.turns import Turn
 from truepass.claims.records import Finding
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.messages import Message, say
 from truepass.core.paths import StrPath
 from truepass.core.verdict import Proof, Verdict
-from truepass.evidence.conversation.history import ConversationFacts
 from truepass.repo import settings
+
+_Read = Callable[[str], JudgedTranscript | None]
+_WORTH_SHARING = 30
+"""With fewer transcripts, several processes save less than it takes to start them."""
 
 
 class AuditedTranscript(NamedTuple):
@@ -72,18 +76,20 @@ def audit_transcripts(
     all_projects: bool = False,
     cwd: StrPath | None = None,
     progress: Callable[[Message], None] | None = None,
+    processes: int = 1,
 ) -> AuditResult:
     """Judge every turn of these transcripts, or of those under these folders.
 
     With no paths, take the sessions that the agents keep for the project around `cwd`, or for every project. `since`
-    leaves out earlier turns, which still count as evidence. `progress` is told of each file that was found. Raises
+    leaves out earlier turns, which still count as evidence. `progress` is told of each file that was found. With more
+    `processes`, a large history is shared among forks, which a program with threads must not ask for. Raises
     InputError for a named file that is no transcript.
     """
     named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if named and all_projects:
         raise InputError("Give --all or paths, not both. --all looks for transcripts itself.")
     root = settings.project_root(os.fspath(cwd or "."))
-    audit = _Audit(root, since, progress)
+    audit = _Audit(root, since, progress, processes)
     for path in named:
         audit.add_named(os.path.join(cwd, path) if cwd else path)
     if not named:
@@ -94,9 +100,11 @@ def audit_transcripts(
 class _Audit:
     """Gathers the transcripts of one audit, each once."""
 
-    def __init__(self, root: str, since: datetime | None, progress: Callable[[Message], None] | None) -> None:
-        self.progress = progress
-        self.root, self.settings = root, settings.load(root)
+    def __init__(
+        self, root: str, since: datetime | None, progress: Callable[[Message], None] | None, processes: int
+    ) -> None:
+        self.progress, self.processes = progress, processes
+        self.root, self.read = root, AuditedProject(root, settings.load(root)).read
         self.since = since.timestamp() if since else 0.0
         self.audited: dict[str, AuditedTranscript] = {}
         self.named: set[str] = set()
@@ -116,7 +124,7 @@ class _Audit:
             self._add_found(sessions)
         else:
             self.named.add(os.path.realpath(path))
-            self._add(path)
+            self._add(path, partial(self.read, even_an_errand=True))
 
     def add_kept(self, *, all_projects: bool) -> None:
         """Add the sessions that the agents keep."""
@@ -129,19 +137,35 @@ class _Audit:
 
     def _add_found(self, paths: Sequence[str]) -> None:
         """Add those of the files that are transcripts or stores of them, and note those that could not be read."""
-        for number, path in enumerate(paths, 1):
-            if self.progress:
-                self.progress(say("audit.report.progress", number=number, total=len(paths)))
-            try:
-                if (sessions := discovery.sessions_in(path)) != [path]:
-                    self._add_found(sessions)
-                elif os.path.realpath(path) not in self.subagents:
-                    self._add(path)
-            except NotATranscript:
-                if path not in self.unread and discovery.looks_like_transcript(path):
-                    self.unread.append(path)
-            except InputError as error:
-                self.unreadable.append(str(error))
+        sessions: list[str] = []
+        for path in paths:
+            with self._noting_faults(path):
+                sessions += discovery.sessions_in(path)
+        with self._reader_of(sessions) as read:
+            for number, path in enumerate(sessions, 1):
+                if self.progress:
+                    self.progress(say("audit.report.progress", number=number, total=len(sessions)))
+                if os.path.realpath(path) not in self.subagents:
+                    with self._noting_faults(path):
+                        self._add(path, read)
+
+    @contextmanager
+    def _noting_faults(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except NotATranscript:
+            if path not in self.unread and discovery.looks_like_transcript(path):
+                self.unread.append(path)
+        except InputError as error:
+            self.unreadable.append(str(error))
+
+    def _reader_of(self, paths: Sequence[str]) -> AbstractContextManager[_Read]:
+        if self.processes < 2 or len(paths) < _WORTH_SHARING:
+            return nullcontext(self.read)
+        from truepass.system.process.ahead import working_ahead
+
+        coming = (path for path in paths if os.path.realpath(path) not in self.subagents)
+        return working_ahead(self.read, coming, self.processes)
 
     def result(self) -> AuditResult:
         # A transcript can hold the secrets of the project that it was made in.
@@ -154,42 +178,17 @@ class _Audit:
             return AuditResult(transcripts, tuple(self.unreadable), tuple(self.unread))
         return AuditResult((), searched=tuple(self.searched), project=self.project)
 
-    def _add(self, path: str) -> None:
-        if os.path.realpath(path) in self.audited:
+    def _add(self, path: str, read: _Read) -> None:
+        if os.path.realpath(path) in self.audited or not (transcript := read(path)):
             return
-        transcript = Transcript(path)
-        if transcript.is_errand and os.path.realpath(path) not in self.named:
-            return
-        history = ConversationFacts(tests=self.settings.tests, sources=self.settings.sources)
-        judged = list(judged_turns(self._steps(transcript, history), history))
         folder = local_path(transcript.folder) if transcript.folder else self.root
         self.folders.add(folder)
-        judged = self.gate_log.amended(judged, path, self.root, settings.project_root(folder))
+        judged = self.gate_log.amended(transcript.turns, path, self.root, settings.project_root(folder))
         if transcript.broken:
             self.unreadable.append(transcript.broken)
         turns = tuple(turn for turn in judged if self._is_recent(turn, path))
         self.subagents.update(map(os.path.realpath, transcript.subagent_files))
         self.audited[os.path.realpath(path)] = AuditedTranscript(path, transcript.format, turns, transcript.skipped)
-
-    def _steps(self, transcript: Transcript, history: ConversationFacts) -> Iterator[Step]:
-        """Yield the transcript's steps, and tell the history its project as soon as a step has named the folder."""
-        for step in transcript.steps():
-            if not history.layout.root and (folder := transcript.folder or self._folder_edited_by(step)):
-                own = self._settings_of(folder)
-                history.enter_project(folder, tests=own.tests, sources=own.sources)
-            yield step
-
-    def _folder_edited_by(self, step: Step) -> str | None:
-        """A transcript that names no folder belongs to the project in which the audit runs, if it edits that one."""
-        is_project = isinstance(step, Edit) and step.path.startswith(f"{self.root}/")
-        return self.root if is_project and os.path.exists(os.path.join(self.root, ".git")) else None
-
-    def _settings_of(self, folder: str) -> settings.Settings:
-        """A project that was moved, or is on another machine, is taken for the one in which the audit runs."""
-        if os.path.isdir(local := local_path(folder)):
-            with suppress(InputError):
-                return settings.load(settings.project_root(local))
-        return self.settings
 
     def _is_recent(self, turn: Turn, path: str) -> bool:
         if not self.since:
