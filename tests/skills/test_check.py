@@ -53,6 +53,12 @@ def check(project):
     return run
 
 
+def without_agents(project):
+    (programs := project.home / "bin").mkdir()
+    (programs / "git").symlink_to(shutil.which("git"))
+    return {"PATH": str(programs)}
+
+
 def outcomes(ran):
     return {each["name"]: (each["change"], each["verdict"]) for each in ran.json["skills"] if each["changed"]}
 
@@ -62,7 +68,7 @@ def test_an_untouched_branch_needs_no_agent_whatever_main_did_since(project, che
     project.commit({"skills/notes/SKILL.md": skill("notes", "Something else.")})
     project.git("checkout", "-q", "topic")
     project.write({"README.md": "Hello", "skills/notes/runs/notes/iteration-1/truepass.json": "{}"})
-    ran = project.truepass("skill", "check", "--base", "main", "--json")
+    ran = project.truepass("skill", "check", "--base", "main", "--json", env=without_agents(project))
     assert (ran.code, ran.json["verdict"], ran.json["agent_runs"], outcomes(ran)) == (0, "pass", 0, {}), ran
     assert [len(each["lint"]["old_errors"]) for each in ran.json["skills"]] == [1, 0, 0]
     assert ran.json["left_out"] == ["tests/fixtures/broken"]
@@ -91,9 +97,7 @@ def test_a_broken_shared_file_fails_only_the_skill_that_reads_it(project, check)
     assert failed == ["memos"]
     assert ran.json["agent_runs"] == 4, "the two that the first budget paid for are reused"
 
-    (programs := project.home / "bin").mkdir()
-    (programs / "git").symlink_to(shutil.which("git"))
-    ran = project.truepass("skill", "check", "--base", "main", env={"PATH": str(programs)})
+    ran = project.truepass("skill", "check", "--base", "main", env=without_agents(project))
     assert ran.code == 5 and "Install one" in ran.out, ran
 
 
@@ -106,6 +110,8 @@ def test_deleting_the_case_that_a_change_breaks_is_left_to_a_person(project, che
     project.write({"skills/notes/SKILL.md": skill("notes", "rule-alpha and rule-beta")})
     ran = check()
     assert ran.code == 0 and "drops or alters a case of the base: beta" in ran.out, ran
+    project.write({"skills/notes/evals/evals.json": suite("alpha", "beta").replace("}]}]", '}, "It is polite"]}]')})
+    assert [check(*flags).code for flags in ((), ("--judge", "none"))] == [5, 0], "an ungraded check could have failed"
 
 
 def test_new_moved_deleted_and_untested_skills(project, check):
@@ -133,7 +139,7 @@ def test_new_moved_deleted_and_untested_skills(project, check):
     assert baselines == {"notes": "old_skill", "fresh": "without_skill", "idle": "without_skill"}
 
     (project.root / "skills/bare/scripts/go.sh").unlink()
-    ran = project.truepass("skill", "check", "skills/bare", "--base", "main", "--dry-run")
+    ran = project.truepass("skill", "check", "skills/bare", "--base", "main", "--dry-run", env=without_agents(project))
     assert ran.code == 3 and "`scripts/go.sh` was deleted or moved since the base" in ran.out, ran
 
 

@@ -40,19 +40,18 @@ def change_of(skill: SkillFile, tests: SkillTests, branch: Branch) -> SkillChang
     if not branch.changed or not skill.folder.is_relative_to(branch.root):
         return SkillChange(ChangeKind.NONE)
     was_at = branch.former_folder(skill)
-    inside = {path for path in branch.changed if _is_under(path, skill.folder)}
-    inside -= _stored_runs(inside, skill)
+    under = {path for path in branch.changed if _is_under(path, skill.folder)}
+    inside = under - _stored_runs(under, skill)
     if was_at is None:
         # A skill that git ignores is in no commit, and in no change either.
         return SkillChange(ChangeKind.NEW if inside else ChangeKind.NONE, tuple(sorted(inside)))
 
     places = [*_test_places(skill, tests), *_former_test_places(was_at, branch)]
-    of_tests = {path for path in branch.changed if any(_is_under(path, place) for place in places)}
+    of_tests = {path for path in inside | (branch.changed - under) if any(_is_under(path, place) for place in places)}
     of_tests |= {path for path in inside if holds_answers(path.relative_to(skill.folder).as_posix())}
     own = inside - of_tests
-    shared = (
-        _changed_dependencies(skill.folder, was_at, branch) - inside if branch.changed - inside - of_tests else set()
-    )
+    outside = branch.changed - under
+    shared = _changed_dependencies(skill.folder, was_at, branch) & outside if outside - of_tests else set()
     if was_at != skill.folder:
         kind = ChangeKind.MOVED
         shared = {path for path in shared if not _is_under(path, was_at)}

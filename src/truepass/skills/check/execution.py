@@ -76,10 +76,15 @@ class SkillJob:
         result = run_evaluation(
             plan, budget, run=self.run, judge=self.judge, thresholds=step.thresholds, lang=lang, progress=watch
         )
-        reasons = findings.of_evaluation(result)
+        reasons = findings.of_evaluation(result, lacks_judge=self._lacks_judge(plan))
         if step.is_former:
             return _with(replace(row, former_eval=result), findings.of_former_tests(reasons))
         return _with(replace(row, eval=result), reasons)
+
+    def _lacks_judge(self, plan: EvalPlan) -> bool:
+        """Whether checks in prose stay ungraded although nobody chose `--judge none`."""
+        needs_one = any(each.case.has_prose or each.case.rubric for each in plan.cases)
+        return needs_one and not plan.judge and not self.judge.judge
 
     def _triggered(self, row: SkillCheck, step: TriggerStep, budget: Budget, watch: Watcher) -> SkillCheck:
         result = run_triggers(self._trigger_plan(step), budget, step.what, run=self.run, progress=watch)

@@ -15,12 +15,14 @@ from truepass.skills.triggers.measuring import TriggerResult
 _LONGEST_LIST = 300
 
 
-def of_evaluation(result: EvalResult) -> Iterator[Reason]:
+def of_evaluation(result: EvalResult, *, lacks_judge: bool) -> Iterator[Reason]:
     if result.exit_code == Verdict.CODE_DEFECT.exit_code:
         yield from (Reason(Verdict.CODE_DEFECT, message) for message in _eval_failures(result))
     elif result.exit_code or result.unfinished or not result.compared_cases:
         yield Reason(Verdict.CANNOT_RUN, _why_open(result))
-    elif result.arms[0].pass_rate == 0:
+    elif lacks_judge:
+        yield Reason(Verdict.CANNOT_RUN, say("skill_check.reason.no_judge"))
+    elif result.passes_nothing:
         # It could not have done worse, so that it did not says nothing.
         yield Reason(Verdict.NEEDS_HUMAN, say("skill_check.reason.passes_nothing"))
     elif result.ungraded:
