@@ -20,7 +20,9 @@ CHECKOUT = Path(__file__).resolve().parent.parent
 BIN = Path(sys.executable).parent
 # The target is 40 MB. pipx, which also writes all bytecode, misses it, so this limit only stops further growth.
 MOST_BYTES = 45 * 10**6
-PACKAGED = {"src/truepass/": "", "examples/meeting-notes/": "cli/demo/meeting-notes/"}
+PROJECT = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))
+INCLUDED = PROJECT["tool"]["hatch"]["build"]["targets"]["wheel"]["force-include"]
+PACKAGED = {"src/truepass/": ""} | {name: place.removeprefix("truepass/") for name, place in INCLUDED.items()}
 
 # The demo leaves these unused.
 LOAD_ALL = """
@@ -91,8 +93,7 @@ def install(way, source, folder):
 
 
 def requirements(folder):
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-    (path := folder / "requirements.txt").write_text("\n".join(project["dependencies"]), encoding="utf-8")
+    (path := folder / "requirements.txt").write_text("\n".join(PROJECT["project"]["dependencies"]), encoding="utf-8")
     return path
 
 
@@ -128,6 +129,7 @@ def use(site, folder):
         ("install", "--agent", "claude"),
         ("doctor", "--agent", "claude"),
         ("completion", "zsh"),
+        ("docs", "specs"),
     ):
         run(truepass, *arguments, cwd=work, env=env)
     run(site.parents[2] / "bin/python", "-W", "error", "-c", LOAD_ALL, cwd=work, env=env)

@@ -32,7 +32,7 @@ def tab(shop, line, **variables):
     ("line", "paths", "candidates"),
     [
         ("ver", "", ["verify"]),
-        ("skill c", "", ["check", "cases", "compare", "conflicts"]),
+        ("skill c", "", ["check", "conflicts", "cases", "compare"]),
         ("nothing x", "", []),
         ("verify --no-", "", ["--no-sabotage", "--no-issue"]),
         ("uninstall --s", "", []),

@@ -22,39 +22,64 @@ from truepass.system.process.signals import Interrupted, interrupt_on_terminatio
 COMPLETION_VARIABLE = "_TRUEPASS_COMPLETE"
 """The completion script of a shell sets it to ask for candidates."""
 
-_COMMANDS: dict[str, str] = {
-    "demo": "See it work, offline, in seconds.",
-    "init": "Find how this project is tested and started, and write truepass.toml.",
-    "verify": "Prove a fix against the code before it.",
-    "look": "Show a page or a command's output before and after the change.",
-    "run": "Run a command in place and record the result as evidence.",
-    "status": 'What is verified, what is not, and whether "fixed" may be said.',
-    "issue": "Keep a record of a symptom: open, note, close, show, list.",
-    "ci": "Verify a pull request against its base branch, in CI.",
-    "audit": "Find unearned claims in agents' transcripts.",
-    "lint": "Find checks in specs and plans that are vague or cannot fail.",
-    "draft": "Start a spec, from a plan where there is one.",
-    "mockup": "Name each difference between a real page and its mockup.",
-    "approve": "A person's decision: pin a spec, answer its questions, accept changed tests.",
-    "skill": "Measure whether an agent skill fires and helps.",
-    "judge": "Measure the model that grades prose, or have it draft a rubric.",
-    "install": "Add the gate to your coding agents.",
-    "uninstall": "Take the gate out again.",
-    "doctor": "Show whether the gate is configured, and whether it fires.",
-    "completion": "Print the completion script for bash, zsh or fish.",
-    "hook": "Answer an agent's hook event; `install` sets this up.",
+_SECTIONS = {
+    "Set up, once in a project": {
+        "init": "Find how this project is tested and started, and write that to truepass.toml.",
+        "install": 'Make your coding agents show evidence before they say "fixed".',
+    },
+    "Check a change": {
+        "verify": "Run your tests with and without the change, to prove that it fixes something.",
+        "look": "Compare a page, or a command's output, before and after the change.",
+        "status": "Show how far the current change is proven, and what is still to check.",
+    },
+    "Check the past": {
+        "audit": "Find the claims that your agents made without evidence.",
+    },
+    "Agent skills": {
+        "skill": "Measure whether an agent loads a skill when it should, and whether that helps.",
+        "judge": "Measure the model that grades a skill's results, or have it draft criteria.",
+    },
+    "More ways to check": {
+        "ci": "Verify a pull request against the branch that it is to be merged into.",
+        "run": "Run a command in your own folder, and record its result as evidence.",
+        "mockup": "Name each difference between a real page and its design.",
+        "issue": "Keep a record of a bug that takes several attempts.",
+    },
+    "Specs, which are optional files that list what must hold": {
+        "draft": "Start a spec, from a plan where there is one.",
+        "lint": "Find the checks in specs and plans that are vague or cannot fail.",
+        "approve": "Approve a spec, answer its questions, or accept changed tests. For people only.",
+    },
+    "Help and upkeep": {
+        "demo": "See it work, offline, in seconds.",
+        "docs": "Print the settings, or the format of a spec or of a skill's tests.",
+        "doctor": "Show whether what `install` set up is working.",
+        "uninstall": "Undo `install`.",
+        "completion": "Print the completion script for bash, zsh or fish.",
+        "hook": "Answer an event from a coding agent. `install` makes the agent call this.",
+    },
 }
 
 
 @click.group(
     cls=LazyGroup,
     package=__name__,
-    summaries=_COMMANDS,
+    sections=_SECTIONS,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, prog_name="truepass")
 def root() -> None:
-    """A pass counts only if it could have failed."""
+    """A pass counts only if it could have failed.
+
+    Run `truepass init` and `truepass install` in your project, then work as usual. A report says how far a change
+    is shown to work:
+
+    \b
+    proven     a check fails without the change, and passes with it
+    exercised  a check ran the change and passes, but was never seen failing
+    untested   nothing has run the change
+    refuted    a check of the change fails
+    """
 
 
 def main(arguments: Sequence[str]) -> int:

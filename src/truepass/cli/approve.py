@@ -30,11 +30,11 @@ if TYPE_CHECKING:
     "--accept",
     multiple=True,
     metavar="SCENE",
-    help="Answer a human scene with yes. Part of its name will do. Repeatable.",
+    help="Answer yes to a scene that asks a person. Part of its name will do. Repeatable.",
 )
-@click.option("--reject", multiple=True, metavar="SCENE", help="Answer a human scene with no. Repeatable.")
-@click.option("--note", default="", metavar="TEXT", help="What you saw, for whoever mends it.")
-@click.option("--base", metavar="REV", help="The code before the work. Default: HEAD, or the base pinned before.")
+@click.option("--reject", multiple=True, metavar="SCENE", help="Answer no to such a scene. Repeatable.")
+@click.option("--note", default="", metavar="TEXT", help="Say what you saw, for whoever fixes it.")
+@click.option("--base", metavar="REV", help="The code before the work. Default: HEAD, or that of the earlier approval.")
 @click.option("--no-trial", is_flag=True, help="Do not try the scenes on the base first.")
 @lang_option
 @json_option
@@ -50,10 +50,13 @@ def command(
     as_json: bool,
     lang: str | None,
 ) -> int:
-    """A person's decision: pin a spec with its mockups and its base, answer its human scenes, accept changed tests.
+    """Approve a spec, answer its questions, or accept changed tests. This is for people, and not for agents.
+
+    An approval records the spec, its designs and its base, so that a later edit to them needs a person again.
 
     A spec with a lint error is refused, with exit 3. Its scenes are first tried on the base, and on a terminal you are
-    asked if one already holds there or cannot run. Commit what this writes to .truepass/approvals.
+    asked if one already holds there or cannot run. It writes to .truepass/approvals, which
+    `truepass ci` reads only from the branch that a pull request is merged into.
     """
     lang = language(lang)
     result, trial = None, _BaseTrial(lang, is_shown=not as_json)

@@ -31,12 +31,12 @@ _SECONDS_BETWEEN_REDRAWS = 0.2
 @click.command("audit", epilog=f"Formats: {', '.join(FORMATS)}.")
 @click.argument("paths", nargs=-1, metavar="[TRANSCRIPT|FOLDER]...")
 @click.option(
-    "--since", metavar="WHEN", help="Only turns since then: 12h, 7d, 2w, today, or a date such as 2026-03-01."
+    "--since", metavar="WHEN", help="Read only the turns since then: 12h, 7d, 2w, today, or a date such as 2026-03-01."
 )
-@click.option("--all", "all_projects", is_flag=True, help="The transcripts of every project, not only of this one.")
 @click.option(
-    "-v", "--verbose", is_flag=True, help="List backed turns and unverified edits too, as for one transcript."
+    "--all", "all_projects", is_flag=True, help="Read the transcripts of every project, and not only of this one."
 )
+@click.option("-v", "--verbose", is_flag=True, help="Also list untested edits, and the claims that had evidence.")
 @click.option("--markdown", is_flag=True, help="Print the report as Markdown.")
 @lang_option
 @json_option
@@ -51,7 +51,8 @@ def command(
 ) -> int:
     """Find each time an agent said "fixed" or "tests pass" without having seen it.
 
-    Reads coding agents' transcripts; by default, this project's. Exits 1 if a claim is unbacked or contradicted.
+    Reads coding agents' transcripts; by default, this project's. Exits 1 if a claim had no evidence
+    (unbacked), or had evidence against it (contradicted).
     """
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")

@@ -33,12 +33,21 @@ from truepass.verify.report import junit
 @click.argument("specs", nargs=-1, metavar="[SPEC...]")
 @click.option("--base", metavar="BRANCH", help="What the change is to be merged into. Default: from GitHub's event.")
 @click.option("--title", help="The pull request's title. Default: from GitHub's event.")
-@click.option("--labels", metavar="A,B", help="Its labels. Default: from GitHub's event.")
-@click.option("--fix/--no-fix", default=None, help="Whether it needs a control. Default: if it is marked as a fix.")
+@click.option("--labels", metavar="A,B", help="The pull request's labels. Default: from GitHub's event.")
+@click.option(
+    "--fix/--no-fix",
+    default=None,
+    help="Require a check that fails without the change. Default: if the title or a label marks a fix.",
+)
 @fail_on_option
 @click.option("--look", multiple=True, metavar="PATH", help="Also look at this page, before and after. Repeatable.")
 @check_options
-@click.option("--summary", "summary_file", type=FILE, help="Add the Markdown report. Default: $GITHUB_STEP_SUMMARY.")
+@click.option(
+    "--summary",
+    "summary_file",
+    type=FILE,
+    help="Append the report to this file, as Markdown. Default: $GITHUB_STEP_SUMMARY.",
+)
 @report_file_option
 @junit_option
 @click.option("--fetch-only", is_flag=True, help=f"Fetch the base, with ${github.TOKEN} on GitHub, and run nothing.")
@@ -72,7 +81,7 @@ def command(
     truepass ci --base origin/main --title "$TITLE" --summary summary.md -- npm test
 
     One that is marked as a fix needs a check that fails on the base, or if it changes only styles, a page on
-    which it shows. For any other, the checks run as guards.
+    which it shows. For any other, the checks only have to pass.
     SPEC is as for verify, or `none`; by default, all in .truepass/specs.
     """
     proposal = _proposal(base, title, labels)

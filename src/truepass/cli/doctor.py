@@ -19,7 +19,7 @@ from truepass.render.terminal import show
 @lang_option
 @json_option
 def command(agents: tuple[str, ...], user: bool, lang: str | None, as_json: bool) -> int:
-    """Show whether the gate is configured, whether it was seen firing, what went wrong in it, and what confines runs.
+    """Show whether the gate is installed, whether an agent has called it, its errors, and how runs are sandboxed.
 
     Exits 1 when something keeps the gate from working.
     """

@@ -23,19 +23,24 @@ agent_option = click.option(
     "agents",
     type=click.Choice(GATED, case_sensitive=False),
     multiple=True,
-    help="Only this agent. Repeatable.",
+    help="Do it only for this agent. Repeatable.",
 )
 dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and write nothing.")
 
 
 @click.command()
 @agent_option
-@click.option("--user", is_flag=True, help="For all your projects, in your home folder.")
-@click.option("--shared", is_flag=True, help="For the team, in settings to commit. Harmless where truepass is missing.")
+@click.option("--user", is_flag=True, help="Install for all your projects, in your home folder.")
+@click.option(
+    "--shared",
+    is_flag=True,
+    help="Install for the team, in files to commit. They do nothing where truepass is missing.",
+)
 @click.option(
     "--mode",
     type=click.Choice(MODES, case_sensitive=False),
-    help="warn: only tell you. block: refuse an unearned claim. strict: also demand a control for a fix."
+    help="What to do about a claim without evidence: `warn` tells you, `block` sends the agent back, and"
+    " `strict` also requires every fix to be proven."
     " Default: `mode` in truepass.toml, else block.",
 )
 @click.option(

@@ -13,7 +13,7 @@ from truepass.render.terminal import show
 
 @click.group("issue")
 def command() -> None:
-    """Keep a record of a symptom that the next agent reads first. Notes are words; only checks are evidence."""
+    """Keep a record of a bug, which the next agent reads first. Only checks count as evidence, and notes do not."""
 
 
 @command.command("open")
@@ -26,7 +26,7 @@ def command() -> None:
 def open_command(
     *, name: str, symptom: str, spec: str | None, base: str | None, lang: str | None, as_json: bool
 ) -> int:
-    """Start a record and pin the base. To open a closed issue again is a recurrence."""
+    """Start a record of a bug, and remember the code that has it. Open a closed issue again if its bug is back."""
     lang = language(lang)
     return _told(open_issue(name, symptom=symptom, spec=spec, base=base), "opened", lang, as_json=as_json)
 
@@ -38,8 +38,8 @@ def open_command(
 @click.option("--risk", multiple=True, metavar="TEXT", help="What may still go wrong.")
 @click.option("--unverified", multiple=True, metavar="TEXT", help="What has not been seen working.")
 @click.option("--later", multiple=True, metavar="TEXT", help="A check that must wait, with its condition or date.")
-@click.option("--when", default="", metavar="TEXT", help="That condition or date, given apart.")
-@click.option("--withdraw", multiple=True, metavar="ID", help="A person's decision: drop an open item.")
+@click.option("--when", default="", metavar="TEXT", help="The condition or date for --later.")
+@click.option("--withdraw", multiple=True, metavar="ID", help="Drop this open item. For people only.")
 @lang_option
 @json_option
 def note_command(
@@ -55,7 +55,7 @@ def note_command(
     lang: str | None,
     as_json: bool,
 ) -> int:
-    """Add words to the record. Nothing typed here ever becomes verified. Each kind of note is repeatable."""
+    """Add words to the record. A note never counts as evidence. Each kind of note is repeatable."""
     lang = language(lang)
     update = note_issue(
         name, cause=cause, fix=fix, risk=risk, unverified=unverified, later=later, when=when, withdraw=withdraw
@@ -65,11 +65,11 @@ def note_command(
 
 @command.command("close")
 @click.argument("name", required=False)
-@click.option("--abandon", metavar="REASON", help="A person's decision: close it without a fix.")
+@click.option("--abandon", metavar="REASON", help="Close it without a fix. For people only.")
 @lang_option
 @json_option
 def close_command(*, name: str | None, abandon: str | None, lang: str | None, as_json: bool) -> int:
-    """Close an issue as fixed. Exits 1, and leaves it open, while anything is unverified or nothing is verified."""
+    """Close an issue as fixed. Exits 1, and leaves it open, until it is proven and nothing is left to check."""
     lang = language(lang)
     return _told(close_issue(name, abandon=abandon), "closed", lang, as_json=as_json)
 

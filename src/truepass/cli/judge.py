@@ -29,13 +29,13 @@ def command() -> None:
 
 @command.command("calibrate")
 @click.argument("file")
-@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="A sample of N items, the same each time.")
+@click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Use a sample of N items, the same each time.")
 @click.option(
     "--repeats",
     type=click.IntRange(min=0),
     metavar="N",
     default=REPEATED,
-    help=f"Ask twice about N of them. Default: {REPEATED}.",
+    help=f"Ask twice about N items, to see whether the judge agrees with itself. Default: {REPEATED}.",
 )
 @judge_options
 @budget_options

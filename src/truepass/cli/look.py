@@ -23,16 +23,30 @@ from truepass.verify.report import look as report
 @click.command("look", cls=WithCommand)
 @click.argument("paths", nargs=-1, metavar="[PATH|FILE...]")
 @click.option(
-    "--viewport", "viewports", multiple=True, metavar="WxH", help="Repeatable. Default: 1280x800 and 390x844."
+    "--viewport",
+    "viewports",
+    multiple=True,
+    metavar="WxH",
+    help="The size of the browser's window. Repeatable. Default: 1280x800 and 390x844.",
 )
-@click.option("--do", multiple=True, metavar="ACTION", help="Click, fill, select, press or hover first. Repeatable.")
-@click.option("--expect", multiple=True, metavar="TEXT", help="Words that the fix brings. Repeatable.")
-@click.option("--gone", multiple=True, metavar="TEXT", help="Words that the fix takes away. Repeatable.")
+@click.option(
+    "--do",
+    multiple=True,
+    metavar="ACTION",
+    help="Do this on the page first: click, fill, select, press or hover. Repeatable.",
+)
+@click.option("--expect", multiple=True, metavar="TEXT", help="Text that must be there after the change. Repeatable.")
+@click.option("--gone", multiple=True, metavar="TEXT", help="Text that must be gone after the change. Repeatable.")
 @click.option("--capture", metavar="CMD", default="", help="Compare the PNG that this command writes to $SHOT.")
-@click.option("--ignore", multiple=True, metavar="SELECTOR", help="Leave out a part of the page. Repeatable.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="SELECTOR",
+    help="Leave out the part of the page that this CSS selector matches. Repeatable.",
+)
 @click.option("--no-login", is_flag=True, help="Look as a visitor who has not signed in.")
 @base_option
-@click.option("--timeout", type=Duration(), help="The limit for a page or a command. Default: 60s; 10m.")
+@click.option("--timeout", type=Duration(), help="The time limit. Default: 60s for a page, 10m for a command.")
 @issue_options
 @lang_option
 @json_option
@@ -65,7 +79,13 @@ def command(
     truepass look --expect 42 -- 'curl -s "$APP/api/total"'
     truepass look --capture 'xvfb-run python3 screenshot.py "$SHOT"'
 
-    Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
+    \b
+    The last line and the exit code say who acts next:
+    0  pass         Something changed, and nothing broke.
+    1  code_defect  Something broke, or --expect or --gone does not hold. Fix the code.
+    3  spec_defect  This shows no difference. Look at another page, or expect something else.
+    4  needs_human  A person must decide.
+    5  cannot_run   Something is missing, and the report says what.
     """
     lang = language(lang)
     result = look(

@@ -32,8 +32,13 @@ from truepass.verify.app.mockup_runs import MockupRequest
     metavar="WxH",
     help="The window's size. Repeatable. Default: a picture's own, else 1280x800.",
 )
-@click.option("--ignore", multiple=True, metavar="SELECTOR", help="Leave out live data. Repeatable.")
-@click.option("--timeout", type=Duration(), help="The limit for a page to load. Default: 30s.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="SELECTOR",
+    help="Leave out the part of the page that this CSS selector matches. Repeatable.",
+)
+@click.option("--timeout", type=Duration(), help="The time limit for a page to load. Default: 30s.")
 @click.option(
     "--out",
     "--output",
@@ -60,7 +65,7 @@ def command(
     lang: str | None,
     as_json: bool,
 ) -> int:
-    """Name each difference between a real page and its mockup.
+    """Name each difference between a real page and its design.
 
     MOCKUP is an HTML, SVG, PNG, JPEG or WebP file. PAGE is a path of the app, a URL or an HTML file.
 
@@ -69,7 +74,8 @@ def command(
     truepass mockup design/order.html http://localhost:3000/order
     truepass mockup design/order@2x.png dist/order.html --ignore .clock
 
-    Exits 0 for pass, 1 code_defect, 3 spec_defect, 5 cannot_run.
+    Exits 0 if they match, 1 if they differ (code_defect), 3 if the comparison could show nothing (spec_defect),
+    and 5 if something is missing (cannot_run).
     """
     lang = language(lang)
     request = MockupRequest(mockup, page, viewports, ignore, timeout)

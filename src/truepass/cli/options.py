@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
+from truepass.cli.terms import explain_terms
 from truepass.core.messages import LANGUAGES, Message
 from truepass.core.verdict import Verdict
 from truepass.render import terminal
@@ -66,10 +67,18 @@ lang_option = click.option(
 base_option = click.option(
     "--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed."
 )
-junit_option = click.option("--junit", "junit_file", type=FILE, help="Also write JUnit XML.")
-report_file_option = click.option("--report", "report_file", type=FILE, help="Also write the JSON document.")
+junit_option = click.option(
+    "--junit", "junit_file", type=FILE, help="Also write the results to this file, as JUnit XML."
+)
+html_option = click.option("--html", "html_file", type=FILE, help="Also write the report to this file, as HTML.")
+report_file_option = click.option(
+    "--report", "report_file", type=FILE, help="Also write the JSON document to this file."
+)
 fail_on_option = click.option(
-    "--fail-on", type=_Verdicts(), default="all", help="The verdicts that fail the job: all, never, or a list."
+    "--fail-on",
+    type=_Verdicts(),
+    default="all",
+    help="The results that fail the job: all, never, or a list such as code_defect,cannot_run. Default: all.",
 )
 check_options = together(
     click.option(
@@ -77,22 +86,29 @@ check_options = together(
         type=click.IntRange(1, 10_000),
         default=1,
         metavar="N",
-        help="Runs on each side, for a bug that comes and goes. Default: 1.",
+        help="Run N times before and after the change, for a bug that comes and goes. Default: 1.",
     ),
-    click.option("--known-failures", is_flag=True, help="Set aside untouched tests that fail alike on both sides."),
+    click.option(
+        "--known-failures",
+        is_flag=True,
+        help="Set aside unedited tests that fail in the same way before and after the change.",
+    ),
     click.option(
         "--setup",
         multiple=True,
         metavar="CMD",
-        help="Run in each copy first, to build or to make a database. Repeatable.",
+        help="Run this before the check, with the old code and the new, to build or to make a database. Repeatable.",
     ),
-    click.option("--timeout", type=Duration(), help="The limit for one run, such as 90s. Default: 10m."),
+    click.option("--timeout", type=Duration(), help="The time limit for one run, such as 90s. Default: 10m."),
 )
 issue_options = together(
-    click.option("--issue", metavar="NAME", help="The issue that it is evidence for. Default: the one open."),
-    click.option("--no-issue", is_flag=True, help="This check is for other work than the open issue."),
+    click.option("--issue", metavar="NAME", help="Count the result for this issue. Default: the one that is open."),
+    click.option("--no-issue", is_flag=True, help="Do not count the result for the open issue."),
     click.option(
-        "--covers", multiple=True, metavar="ID", help="An item of the issue that this check clears. Repeatable."
+        "--covers",
+        multiple=True,
+        metavar="ID",
+        help="Clear this item of `truepass status` if the check passes. Repeatable.",
     ),
 )
 
@@ -117,11 +133,15 @@ class WithCommand(click.Command):
 
 
 class LazyGroup(click.Group):
-    """Each command is the `command` of the package's module with its name, loaded only when it is called."""
+    """Each command is the `command` of the package's module with its name, loaded only when it is called.
 
-    def __init__(self, *arguments: Any, package: str, summaries: Mapping[str, str], **others: Any) -> None:
+    `sections` has the headings of the help, each with the summaries of its commands.
+    """
+
+    def __init__(self, *arguments: Any, package: str, sections: Mapping[str, Mapping[str, str]], **others: Any) -> None:
         super().__init__(*arguments, **others)
-        self._package, self.summaries = package, summaries
+        self._package, self.sections = package, sections
+        self.summaries = {name: summary for section in sections.values() for name, summary in section.items()}
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.summaries)
@@ -133,6 +153,7 @@ class LazyGroup(click.Group):
                 return None
             ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(self.summaries)}.")
         command: click.Command = import_module(f"{self._package}.{cmd_name}").command
+        explain_terms(command)
         if is_completing:
             from truepass.cli.candidates import add_candidates
 
@@ -148,8 +169,10 @@ class LazyGroup(click.Group):
         return [*(CompletionItem(name, help=self.summaries[name]) for name in names), *flags]
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(self.summaries.items()))
+        widest = max(map(len, self.summaries))
+        for heading, section in self.sections.items():
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(widest), summary) for name, summary in section.items()])
 
 
 def language(flag: str | None) -> str:

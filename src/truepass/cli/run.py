@@ -27,9 +27,9 @@ def command(
     lang: str | None,
     as_json: bool,
 ) -> int:
-    """Run COMMAND in place and record its result as evidence about the current files.
+    """Run COMMAND in your own folder, and record its result as evidence about the current files.
 
-    For checks that cannot run in a copy. Exits as COMMAND did.
+    Use it for a check that cannot run in a copy, as those of `truepass verify` do. Exits as COMMAND did.
     """
     lang = language(lang)
     result = run_command(

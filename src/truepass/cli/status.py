@@ -15,9 +15,10 @@ from truepass.render import terminal
 @lang_option
 @json_option
 def command(*, issue: str | None, as_markdown: bool, lang: str | None, as_json: bool) -> None:
-    """What is verified, what is not, what must wait, and the known risks, from what truepass itself observed.
+    """Show how far a change is proven: the checks that pass, what is still to check, and the known risks.
 
-    For ISSUE, or the one that is open, or else the current change. Exits 0; read `may_claim_fixed` in --json.
+    It counts only the runs that truepass saw. It reports on ISSUE, or the issue that is open, or else the current
+    change. It always exits 0; a script reads `proof` or `may_claim_fixed` in --json.
     """
     if as_markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")

@@ -11,11 +11,12 @@ from pathlib import Path
 import click
 
 from truepass.cli.options import (
-    FILE,
     Duration,
     WithCommand,
+    base_option,
     check_options,
     chosen_issue,
+    html_option,
     issue_options,
     json_option,
     junit_option,
@@ -40,18 +41,25 @@ from truepass.verify.report import junit, scenes
 
 @click.command("verify", cls=WithCommand)
 @click.argument("specs", nargs=-1, metavar="[SPEC...]")
-@click.option("--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed.")
-@click.option("--guard", is_flag=True, help="For a refactor: both sides must pass, and no fix is shown.")
+@base_option
+@click.option(
+    "--guard", is_flag=True, help="For a refactor: require a pass before and after the change. That proves no fix."
+)
 @check_options
 @click.option(
     "--sabotage/--no-sabotage", default=None, help="Break the change in small ways and list what goes unnoticed."
 )
-@click.option("--budget", type=Duration(), help="The time for sabotage. Default: 5m.")
+@click.option("--budget", type=Duration(), help="The time limit for sabotage. Default: 5m.")
 @click.option(
-    "--jobs", "-j", type=click.IntRange(1, 64), default=1, metavar="N", help="How many mutants at once. Default: 1."
+    "--jobs",
+    "-j",
+    type=click.IntRange(1, 64),
+    default=1,
+    metavar="N",
+    help="How many runs of sabotage to make at once. Default: 1.",
 )
 @junit_option
-@click.option("--html", "html_file", type=FILE, help="Also write an HTML report.")
+@html_option
 @issue_options
 @click.option("--closed", is_flag=True, help="Run the checks of closed issues again, and reopen those that fail.")
 @click.option("--yes", "-y", is_flag=True, help="Also run an issue's recorded commands that this clone has never run.")
@@ -80,16 +88,25 @@ def command(
     lang: str | None,
     as_json: bool,
 ) -> int:
-    """Prove a fix: run COMMAND, or a spec's scenes, on the current files and on the code before the change.
+    """Prove a fix: run COMMAND, or a spec, on the current files and on the code before the change.
+
+    Both runs happen in copies, and your new tests are added to the old code. With nothing named, it runs the
+    project's specs, else the open issue's checks, else the project's tests.
 
     \b
-    truepass verify      (the specs, else the open issue's checks, else the project's tests)
+    truepass verify
     truepass verify -- pytest -q
     truepass verify --setup "npm run build" -- npm test
     truepass verify coupons      (a file, a folder or a name in .truepass/specs)
     truepass verify --issue lost-jobs      (with no command: that issue's checks, again)
 
-    Exits 0 for pass, 1 code_defect, 3 spec_defect, 4 needs_human, 5 cannot_run.
+    \b
+    The last line and the exit code say who acts next:
+    0  pass         The check fails without the change, and passes with it.
+    1  code_defect  The check fails now. Fix the code.
+    3  spec_defect  The check shows nothing, as when it also passes without the change. Fix the check.
+    4  needs_human  A person must decide, as when an existing test was changed.
+    5  cannot_run   Something is missing, and the report says what.
     """
     changes_the_check = guard or known_failures or bool(covers) or sabotage is not None or runs > 1
     names_checks = bool(argv or specs)

@@ -16,10 +16,10 @@ from truepass.system.saving import writing
 
 
 @click.command("demo")
-@click.option("--keep", type=FOLDER, metavar="DIR", help="Leave the example skill and its workspace here.")
+@click.option("--keep", type=FOLDER, metavar="DIR", help="Leave the example skill and its runs in this folder.")
 @lang_option
 def command(*, keep: Path | None, lang: str | None) -> int:
-    """Watch truepass judge three attempts to fix a bug, one claim, and two versions of a skill."""
+    """Watch truepass check attempts to fix a bug, and two versions of a skill. It needs no network and no model."""
     lang = language(lang)
     if keep:
         with writing(keep):

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from truepass.cli.packaged import packaged
 from truepass.core.messages import say
 from truepass.render.terminal import Line
 from truepass.skills.evals import report as evaluation
@@ -20,12 +21,7 @@ NAME = "meeting-notes"
 
 def play_skill(folder: Path, place: int, lang: str, show: Callable[[Iterable[Line]], None]) -> bool:
     """Whether the results are those that the story needs. The skill and its workspace are left in the folder."""
-    # A wheel has the example beside this file, and a checkout in `examples/`.
-    source = next(
-        path
-        for path in (Path(__file__).with_name(NAME), Path(__file__).parents[4] / "examples" / NAME)
-        if path.is_dir()
-    )
+    source = packaged(f"examples/{NAME}")
     skill = folder / NAME
     # Without their permissions, since an installation may be read-only.
     for path in source.rglob("*"):
