@@ -20,9 +20,9 @@ _CODE_OR_LINK = r"(?s:```.*?```)|`[^`\n]*`|\[(?P<words>(?:`[^`\n]*`|[^\[\]`])+)\
 
 
 class _Topic(click.Choice[str]):
-    def normalize_choice(self, choice: str, ctx: click.Context | None) -> str:
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         """Take `spec` for `specs`."""
-        word = choice.lower()
+        word = str(choice).lower()
         return f"{word}s" if f"{word}s" in TOPICS else word
 
 
