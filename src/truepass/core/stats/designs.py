@@ -16,8 +16,11 @@ USUAL_ROUNDS = 3
 
 _LOOKS = (2, 3, 4, 6, 9, 12, 16)
 """One run of a case shows no noise, so the first look is after two."""
-_TAILS = {6: 0.0075, 9: 0.0062, 12: 0.0053, 16: 0.0047}
-"""By a design's last look: the tail at each look with which a normal score crosses at any of them in 2% of trials."""
+_TAILS = {6: 0.006, 9: 0.0049, 12: 0.0042, 16: 0.0037}
+"""By a design's last look: the tail at each look with which a normal score crosses at any of them in 1.6% of trials.
+
+That is less than one test's 2%, which leaves room for the mid-p value and for a budget that ends between two looks.
+"""
 _RUNS_FOR_POWER = 45
 """An arm of this many runs shows a rise from 50% to 80% about two times in three."""
 _Z_OF_A_SLIM_CHANCE = 1.28
