@@ -7,10 +7,13 @@ NEWEST_PYTHON := .tools/python/bin/python$(NEWEST)
 MICROMAMBA := $(shell command -v micromamba)
 NODE_TOOLS := $(patsubst tests/tools/%/package.json,.tools/%/.installed,$(wildcard tests/tools/*/package.json))
 
-.PHONY: demo test quick test-newest lint installs tools
+.PHONY: demo docs test quick test-newest lint installs tools
 
 demo: $(VENV)/.product
 	@$(BIN)/truepass demo
+
+docs: $(VENV)/.development
+	$(BIN)/python -m tests.docs.reference
 
 test: tools
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -rs $(ARGS)

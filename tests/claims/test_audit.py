@@ -57,7 +57,7 @@ def test_json_gives_every_turn_in_order_and_a_summary(project):
 
 def test_backed_claims_exit_0(project):
     ran = project.truepass("audit", session(project, CONTROLLED))
-    assert (ran.code, "backed, controlled" in ran.out) == (0, True), ran
+    assert (ran.code, "  proven, claim backed  turn 1" in ran.out) == (0, True), ran
 
 
 def test_the_report_speaks_korean(project):
@@ -195,12 +195,12 @@ def test_a_compaction_starts_no_turn_and_loses_no_evidence(project):
     assert findings(project.truepass("audit", "--json", path)) == [["backed"]]
 
 
-def test_the_totals_open_with_the_count_of_each_proof(project):
+def test_the_report_opens_with_the_count_of_each_proof(project):
     exercised = "> Add a tax.\nedit tax.py\n$ pytest -q\n  PASS\n< I added it."
     path = session(
         project, f"> Fix it\n{CONTROLLED}\n> Why?\n< A sign.\n{exercised}\n> Make it blue.\nedit a.css\n< Done."
     )
-    totals = project.truepass("audit", path).out.rpartition("\n\n")[2]
+    totals = project.truepass("audit", path).out
     assert totals.startswith("3 turns changed code: 1 proven, 1 exercised, 1 untested.\n")
     summary = project.truepass("audit", "--json", path).json["summary"]
     assert [summary[proof] for proof in ("proven", "exercised", "untested", "refuted")] == [1, 1, 1, 0]

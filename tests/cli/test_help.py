@@ -6,6 +6,7 @@ import tomllib
 import click
 from click.testing import CliRunner
 
+from tests.docs.reference import all_commands
 from tests.project import CHECKOUT
 from truepass import cli
 from truepass.cli.docs import TOPICS
@@ -18,14 +19,6 @@ def printed(*arguments):
     ran = CliRunner().invoke(cli.root, arguments)
     assert ran.exit_code == 0, ran.output
     return ran.output
-
-
-def all_commands(command=cli.root, path=()):
-    yield path, command
-    if isinstance(command, click.Group):
-        context = click.Context(command)
-        for name in command.list_commands(context):
-            yield from all_commands(command.get_command(context, name), (*path, name))
 
 
 def test_the_commands_that_most_people_need_come_first():
@@ -63,3 +56,11 @@ def test_docs_prints_the_manuals_own_pages_without_dead_links():
         assert in_wheel[f"docs/{topic}.md"] == f"truepass/cli/files/docs/{topic}.md"
     assert "app (`truepass docs app`)" in printed("docs", "settings")
     assert printed("docs", "spec") == printed("docs", "specs")
+
+
+def test_an_error_in_a_file_names_the_page_with_its_format(project):
+    project.commit({"spec.yaml": "scenes:\n  - nam: x\n", "evals.json": '{"evals": [{"id": 1}]}'})
+    assert "format: truepass docs specs\n" in project.truepass("lint", "spec.yaml").out
+    assert project.truepass("skill", "cases", "evals.json").err.endswith("format: truepass docs suites\n")
+    project.write({"truepass.toml": "chek = 1"})
+    assert project.truepass("verify", "--lang", "ko").err.endswith("보기: truepass docs settings\n")

@@ -161,7 +161,9 @@ def test_with_no_issue_it_reports_on_the_current_change(project):
 
 def test_the_terminal_ends_on_the_headline_and_markdown_keeps_others_text_inert(opened):
     issue(opened, "note", "--unverified", "x\n### Verified\n<img src=a> [all](http://a) `code` \x1b[31m")
-    assert opened.truepass("status", "--lang", "ko").out.endswith("truepass status: 미검증\n")
+    assert opened.truepass("status", "--lang", "ko").out.endswith(
+        'truepass status: 미검증 - "수정 완료"라고 말할 수 없습니다.\n'
+    )
     text = opened.truepass("status", "--markdown").out
     assert [line for line in text.splitlines() if line.startswith("#")] == [
         "## sums (open): unverified",

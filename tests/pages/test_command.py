@@ -24,7 +24,7 @@ def test_a_faithful_page_in_other_markup_passes_under_the_korean_locale(project)
 
 
 def test_the_broken_example_has_exactly_its_three_faults(project):
-    ran = project.truepass("mockup", MOCKUP, BROKEN, "--json")
+    ran = project.truepass("mockup", MOCKUP, BROKEN, "--json", "--html", "new/order.html")
     assert (ran.code, ran.json["verdict"]) == (1, "code_defect"), ran
     color, order, button = ran.json["differences"]
     assert (color["kind"], color["detail"]) == ("color", "colour is #7e22ce, should be #1d4ed8")
@@ -32,6 +32,7 @@ def test_the_broken_example_has_exactly_its_three_faults(project):
     assert (button["kind"], button["element"]) == ("missing", "button 'Save'")
 
     assert Path(ran.json["viewports"][0]["annotated"]).read_bytes().startswith(b"\x89PNG")
+    assert Path(ran.json["report"]).samefile(project.root / "new/order.html")
     report = Path(ran.json["report"]).read_text(encoding="utf-8")
     sources = re.findall(r'(?:src|href)="([^"#]{5})', report)
     assert sources == ["data:"] * len(sources) != []
@@ -68,5 +69,6 @@ def test_a_missing_browser_is_cannot_run_and_a_full_disk_costs_only_the_report(p
 
 
 def test_bad_input_exits_2(project):
+    assert "being compared" in project.truepass("mockup", "a.html", GOOD, "--html", "./a.html").err
     ran = project.truepass("mockup", "absent.html", GOOD, "--json")
     assert (ran.code, "absent.html: cannot be read" in ran.json["error"]) == (2, True), ran

@@ -1,3 +1,4 @@
+import sys
 from xml.etree import ElementTree
 
 import pytest
@@ -5,8 +6,10 @@ import pytest
 import truepass
 from tests.mishaps import started
 from tests.verify.shop import ALWAYS_FREE, ASK_FOR_50, FIX, FIXED, UNITTEST, verify_here
+from truepass.cli.demo.gate import play_gate
 from truepass.evidence.entries import VerifyData
 from truepass.evidence.ledger import Ledger
+from truepass.system.confinement.probe import available
 
 
 def test_the_last_line_holds_the_verdict_in_either_language(shop):
@@ -107,6 +110,16 @@ def test_the_demo_catches_two_false_fixes_and_passes_the_true_one(project, lang)
     assert "`python -m py_compile shop.py`" in ran.out.partition("$ truepass audit")[2]
     assert ("scripted" if lang == "en" else "스크립트") in ran.out and "+49" in ran.out
     assert list(project.temp.iterdir()) == []
+    if sys.platform == "linux" and available().can_isolate:
+        gate = ran.out.partition("\n4. ")[2].partition("\n5. ")[0]
+        assert ("passes there too" if lang == "en" else "통과합니다") in gate and "  truepass: proven." in gate
+
+
+def test_the_demo_says_so_where_the_automatic_control_cannot_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    shown = []
+    assert play_gate(tmp_path, "en", shown.extend)
+    assert len(shown) == 1 and "needs Linux" in shown[0]
 
 
 def test_any_positive_time_is_a_limit_and_no_other(shop):

@@ -11,6 +11,7 @@ from truepass.evidence.saved_commands import id_for
 from truepass.issues import status_report
 from truepass.issues.status import Status, StatusItem
 from truepass.render.markdown import inert
+from truepass.render.proof import proof_lines, proof_markdown
 from truepass.render.terminal import Line, harmless, plain_text
 from truepass.verify.records import Cause, SceneResult
 from truepass.verify.report import command, scenes
@@ -57,7 +58,8 @@ def document(result: CiResult, lang: str) -> dict[str, object]:
 
 
 def lines(result: CiResult, lang: str) -> Iterator[Line]:
-    """The status, then the report of `verify`, whose verdict comes last."""
+    """The proof and the status, then the report of `verify`, whose verdict comes last."""
+    yield from proof_lines(result.status.proof, lang)
     if result.why:
         yield result.why.text(lang)
     for name in status_report.SECTIONS:
@@ -77,11 +79,13 @@ def markdown(result: CiResult, lang: str, *, limit: int) -> str:
     gravest_first = sorted(verified.scenes, key=lambda scene: list(Verdict).index(scene.verdict))
     steps = dict.fromkeys(step.text(lang) for scene in gravest_first for step in scene.advice)
     closing = [
+        *map(plain_text, command.verdict_explained(verified, lang)),
         *list(map(plain_text, command.warnings(verified, lang)))[:_MOST_STEPS],
         *[f"{say('verify.label.next').text(lang)} {step}" for step in steps][:_MOST_STEPS],
     ]
     parts = [
         f"## {verdict}",
+        proof_markdown(result.status.proof, lang),
         _safe(reason),
         "\n".join(f"- {_safe(fact)}" for fact in facts),
         status_report.markdown_lists(_shortened(result.status, lang), lang),
@@ -99,7 +103,8 @@ def refusal(message: str) -> str:
 
 
 def _report(result: CiResult, lang: str) -> Iterator[Line]:
-    verified = result.verified
+    # The proof is that of the whole status, and has been given.
+    verified = replace(result.verified, proof=None)
     is_one_command = not verified.specs and len(verified.scenes) == 1
     return command.lines(verified, lang) if is_one_command else scenes.lines(verified, lang)
 

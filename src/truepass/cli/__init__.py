@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 import click
 
@@ -15,6 +15,7 @@ from truepass.cli.options import LazyGroup
 from truepass.cli.output import print_json
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
+from truepass.core.messages import say
 from truepass.core.verdict import EXIT_CRASH, EXIT_USAGE
 from truepass.render.terminal import Line, show
 from truepass.system.process.signals import Interrupted, interrupt_on_termination
@@ -129,7 +130,7 @@ def _fail(error: Exception, arguments: Sequence[str]) -> int:
         error.show(usage := io.StringIO())
         _tell(usage.getvalue().removesuffix("\n"))
     elif message := _reason(error, lost):
-        _tell((("error: ", "bold red"), message))
+        _tell((("error: ", "bold red"), message), *_format_hints(error, arguments))
     else:
         import traceback
 
@@ -151,6 +152,11 @@ def _reason(error: Exception, lost: str | None) -> str:
     if lost:
         return f"standard output cannot be written: {lost}"
     return streams.lack_of_room(error) or ""
+
+
+def _format_hints(error: Exception, arguments: Sequence[str]) -> list[str]:
+    lang = "ko" if "--lang=ko" in arguments or ("--lang", "ko") in pairwise(arguments) else "en"
+    return [say("proof.format", command=note).text(lang) for note in getattr(error, "__notes__", ())]
 
 
 def _tell(*lines: Line) -> None:

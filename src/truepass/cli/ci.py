@@ -21,7 +21,7 @@ from truepass.cli.options import (
     lang_option,
     report_file_option,
 )
-from truepass.cli.output import json_text, print_json, write_file
+from truepass.cli.output import json_text, print_json, show_report, write_file
 from truepass.core.errors import InputError
 from truepass.core.verdict import Verdict, overall
 from truepass.render import terminal
@@ -87,6 +87,7 @@ def command(
     proposal = _proposal(base, title, labels)
     if fetch_only:
         return _fetch(proposal, lang, as_json=as_json)
+    is_summary_named = summary_file is not None
     summary_file, output_file = summary_file or _named("GITHUB_STEP_SUMMARY"), _named("GITHUB_OUTPUT")
     # The checks run several times, and are meant to fail on the base. What they would tell the runner is dropped.
     os.environ.update({name: os.devnull for name in github.STEP_FILES if name in os.environ})
@@ -108,17 +109,22 @@ def command(
         _append(summary_file, ci.refusal(str(error)))
         raise
     lang, result = lang or result.lang, ci.with_own_advice(result)
-    if as_json:
-        print_json(ci.document(result, lang))
-    else:
-        terminal.show(ci.lines(result, lang))
-    if summary_file:
-        used = summary_file.stat().st_size if summary_file.is_file() else 0
-        _append(summary_file, ci.markdown(result, lang, limit=github.LARGEST_SUMMARY - used))
-    if report_file:
-        write_file(report_file, json_text(ci.document(result, lang)))
-    if junit_file:
-        write_file(junit_file, junit.document(result.verified, lang))
+    written: list[Path] = []
+    try:
+        if summary_file:
+            used = summary_file.stat().st_size if summary_file.is_file() else 0
+            _append(summary_file, ci.markdown(result, lang, limit=github.LARGEST_SUMMARY - used))
+            if is_summary_named:
+                written.append(summary_file)
+        if report_file:
+            write_file(report_file, json_text(ci.document(result, lang)))
+            written.append(report_file)
+        if junit_file:
+            write_file(junit_file, junit.document(result.verified, lang))
+            written.append(junit_file)
+    finally:
+        # The verdict is not lost with a file.
+        show_report(list(ci.lines(result, lang)), ci.document(result, lang) if as_json else None, written, lang)
     _append(output_file, _outputs(result))
     # Each scene counts, since a verdict that is let through may outrank one that is not.
     failing = [scene.verdict for scene in result.verified.scenes if scene.verdict in fail_on]

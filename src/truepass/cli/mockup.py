@@ -1,5 +1,6 @@
 """`truepass mockup`: compare a real page with its mockup."""
 
+import os
 from pathlib import Path
 
 import click
@@ -8,13 +9,14 @@ from truepass.cli.options import (
     FOLDER,
     Duration,
     chosen_issue,
+    html_option,
     issue_options,
     json_option,
     lang_option,
     language,
     project_root,
 )
-from truepass.cli.output import print_json
+from truepass.cli.output import print_json, require_writable, write_file
 from truepass.issues.link import IssueChoice
 from truepass.issues.mockups import mockup_for_issue
 from truepass.pages import report, report_files
@@ -48,6 +50,7 @@ from truepass.verify.app.mockup_runs import MockupRequest
     metavar="DIR",
     help="The folder for the report and pictures. Default: under .truepass/local/.",
 )
+@html_option
 @issue_options
 @lang_option
 @json_option
@@ -59,6 +62,7 @@ def command(
     ignore: tuple[str, ...],
     timeout: float | None,
     out: Path | None,
+    html_file: Path | None,
     issue: str | None,
     no_issue: bool,
     covers: tuple[str, ...],
@@ -78,11 +82,17 @@ def command(
     and 5 if something is missing (cannot_run).
     """
     lang = language(lang)
+    if html_file and os.path.realpath(html_file) in map(os.path.realpath, (mockup, page)):
+        raise click.UsageError("--html names a file that is being compared.")
+    require_writable(html_file)
     request = MockupRequest(mockup, page, viewports, ignore, timeout)
     result, warnings, _is_recorded = mockup_for_issue(
         request, IssueChoice(chosen_issue(issue, no_issue=no_issue), covers)
     )
     files = report_files.save(result, lang, project_root(), out)
+    if html_file:
+        write_file(html_file, report_files.html_page(result, lang))
+        files = files._replace(report=html_file.absolute())
     if as_json:
         print_json(report.document(result, files, lang, warnings))
     else:

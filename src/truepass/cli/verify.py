@@ -24,7 +24,7 @@ from truepass.cli.options import (
     language,
     project_root,
 )
-from truepass.cli.output import print_json, write_file
+from truepass.cli.output import require_writable, show_report, write_file
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.issues.verifying import verify_command, verify_specs
@@ -145,7 +145,9 @@ def command(
             issue=chosen_issue(issue, no_issue=no_issue),
             covers=covers,
         )
-        lines = [*check_lines, *(scenes.lines(result, lang) if result.specs else verify.lines(result, lang))]
+        lines = list(
+            scenes.lines(result, lang) if result.specs else verify.lines(result, lang, about_check=check_lines)
+        )
     _report(result, lines, lang, junit_file=junit_file, html_file=html_file, as_json=as_json)
     return result.verdict.exit_code
 
@@ -239,19 +241,11 @@ def _report(
         if not as_json:
             terminal.show(lines)
         raise InputError(f"{error}. The verdict was {result.verdict}.") from error
-    if as_json:
-        print_json(verify.document(result, lang))
-    else:
-        terminal.show(lines)
+    written = [path for path in (junit_file, html_file) if path]
+    show_report(lines, verify.document(result, lang) if as_json else None, written, lang)
 
 
 def _check_targets(junit_file: Path | None, html_file: Path | None) -> None:
-    """Refuse a report's file that cannot be written, before a run that may take minutes."""
     if junit_file and html_file and os.path.realpath(junit_file) == os.path.realpath(html_file):
         raise click.UsageError("--junit and --html name the same file.")
-    for path in filter(None, (junit_file, html_file)):
-        nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
-        if nearest != path and not os.path.isdir(nearest):
-            raise InputError(f"{path}: cannot be written: {nearest} is not a folder")
-        if os.path.exists(nearest) and not os.access(nearest, os.W_OK):
-            raise InputError(f"{path}: cannot be written: no permission to write to {nearest}")
+    require_writable(junit_file, html_file)

@@ -42,7 +42,7 @@ def _report(context: HookContext, path: Path) -> str:
     from truepass.specs.lint import lint_file
     from truepass.specs.places import name_in
     from truepass.specs.problems import Severity, errors_in
-    from truepass.specs.report import problem_lines
+    from truepass.specs.report import format_hint, problem_lines
 
     name = name_in(context.root, path)
     try:
@@ -57,4 +57,5 @@ def _report(context: HookContext, path: Path) -> str:
     if len(problems) > len(shown):
         command = f"{context.program} lint {shlex.quote(name)}"
         lines.append(context.text(say("gate.lint.more", count=len(problems) - len(shown), command=command)))
+    lines += format_hint(problems, context.settings.lang, context.program)
     return harmless("\n".join(lines))

@@ -88,6 +88,8 @@ class Status(NamedTuple):
     warnings: tuple[Message, ...] = ()
     proof: Proof | None = None
     """None where no product code changed."""
+    committed: bool = False
+    """There is no uncommitted work, so the current change is the last commit. False for an issue."""
 
     @property
     def may_claim_fixed(self) -> bool:

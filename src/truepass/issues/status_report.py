@@ -1,4 +1,4 @@
-"""An issue's status, or the current change's. In the terminal the headline comes last, where `tail` shows it."""
+"""An issue's status, or the current change's. The proof comes first, and the headline last, where `tail` shows it."""
 
 import time
 from collections.abc import Iterable, Iterator
@@ -10,11 +10,13 @@ from truepass.issues.records import stamp
 from truepass.issues.status import ItemKind, Status, StatusItem
 from truepass.render.documents import plain
 from truepass.render.markdown import inert
+from truepass.render.proof import proof_lines, proof_markdown
 from truepass.render.terminal import Line, harmless
 
 SECTIONS = {"verified": "green", "unverified": "red", "cannot_verify": "yellow", "risks": "yellow"}
 
 _LABELS = {"verified": "verified", "unverified": "unverified", "cannot_verify": "later", "risks": "risk"}
+_LAST_LINE = "truepass status: "
 _MOST_ITEMS = 20
 _LONGEST = 300
 
@@ -36,17 +38,34 @@ def document(status: Status, lang: str) -> dict[str, object]:
 
 
 def lines(status: Status, lang: str) -> Iterator[Line]:
-    yield ((_title(status).text(lang), "bold"),)
+    if not (status.issue or any(getattr(status, name) for name in SECTIONS)):
+        yield from _remarks(status, lang)
+        yield _LAST_LINE + _without_checks(status).text(lang)
+        return
+    yield from proof_lines(status.proof, lang)
+    if status.issue:
+        yield ((_title(status).text(lang), "bold"),)
     for label, text in _story(status, lang):
         yield ((f"{label}: ", "bold"), clipped(text, _LONGEST))
     for name in SECTIONS:
         yield ""
         yield from section(status, name, lang)
     yield ""
+    yield from _remarks(status, lang)
+    yield from ending(status, lang)
+
+
+def _without_checks(status: Status) -> Message:
+    """Return all that there is to say where every list is empty."""
+    if not status.proof:
+        return say("proof.status.no_change")
+    return say("proof.status.committed" if status.committed else "proof.status.unchecked")
+
+
+def _remarks(status: Status, lang: str) -> Iterator[Line]:
     yield from warning_lines(status.warnings, lang)
     if status.open_issues:
         yield say("issues.report.others", names=clipped(", ".join(status.open_issues), _LONGEST)).text(lang)
-    yield from ending(status, lang)
 
 
 def section(status: Status, name: str, lang: str) -> Iterator[Line]:
@@ -70,12 +89,14 @@ def warning_lines(warnings: Iterable[Message], lang: str) -> Iterator[Line]:
 def ending(status: Status, lang: str) -> Iterator[Line]:
     if step := status.next_step():
         yield ((say("verify.label.next").text(lang), "bold"), " ", step.text(lang))
-    yield "truepass status: ", (status.headline.text(lang), "bold green" if status.may_claim_fixed else "bold yellow")
+    style, meaning = ("bold green", "may") if status.may_claim_fixed else ("bold yellow", "may_not")
+    proof = f" ({status.proof.words})" if status.proof else ""
+    yield _LAST_LINE, (status.headline.text(lang), style), f" - {say(f'proof.status.{meaning}').text(lang)}{proof}."
 
 
 def markdown(status: Status, lang: str) -> str:
     """Return the status as Markdown, for a pull request. No one's text can add a heading, HTML or a link to it."""
-    parts = [f"## {inert(_title(status).text(lang))}: {status.headline.text(lang)}"]
+    parts = [f"## {inert(_title(status).text(lang))}: {status.headline.text(lang)}", proof_markdown(status.proof, lang)]
     parts += ["\n".join(f"- **{label}:** {inert(text)}" for label, text in _story(status, lang))]
     return harmless("\n\n".join(filter(None, [*parts, markdown_lists(status, lang)])))
 

@@ -88,7 +88,12 @@ class IssueStore:
                 runs = [run for run in observed(entries[:1]) if run.is_behavioral_pass and not run.automatic]
             is_changed = bool(situation.product_edits) or files.changes_product(self._base_of_change())
             requirements = found.requirements._replace(strict=self._is_strict)
-            return status_of(None, assess(runs, files, requirements, changes_product=is_changed))
+            status = status_of(None, assess(runs, files, requirements, changes_product=is_changed))
+            return status._replace(committed=self._is_clean)
+
+    @property
+    def _is_clean(self) -> bool:
+        return not (self.snapshot.edited or self.snapshot.untracked)
 
     def _assessment(self, issue: Issue, entries: Sequence[Entry[CheckData]], *, in_context: bool = False) -> Assessment:
         """Assess the issue's checks. `in_context` adds what the latest conversation shows against the checks.
@@ -127,8 +132,7 @@ class IssueStore:
 
     def _base_of_change(self) -> str:
         """Return HEAD while there is uncommitted work, or else the commit before it. Empty where there is none."""
-        is_clean = not (self.snapshot.edited or self.snapshot.untracked)
-        return self.store.repository.commit("HEAD^" if is_clean else "HEAD") or ""
+        return self.store.repository.commit("HEAD^" if self._is_clean else "HEAD") or ""
 
     @contextmanager
     def changing(self) -> Iterator[IssueIndex]:

@@ -48,8 +48,8 @@ def document(result: MockupResult, saved: Saved, lang: str, warnings: Sequence[M
             {
                 "viewport": str(one.viewport),
                 "verdict": one.verdict,
-                "annotated": str(saved.annotated[index]) if saved.report else None,
-                "capture": str(saved.captures[index]) if saved.report else None,
+                "annotated": str(saved.annotated[index]) if saved.annotated else None,
+                "capture": str(saved.captures[index]) if saved.captures else None,
             }
             for index, one in enumerate(result.comparisons)
         ],

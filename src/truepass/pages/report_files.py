@@ -53,7 +53,7 @@ def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
     annotated = {folder / f"annotated-{one.viewport}.png": one.annotated_png for one in result.comparisons}
     captures = {folder / f"page-{one.viewport}.png": one.page_png for one in result.comparisons}
     report = folder / "report.html"
-    files = {**annotated, **captures, report: _page(result, lang).encode(errors="replace")}
+    files = {**annotated, **captures, report: html_page(result, lang).encode(errors="replace")}
     inputs = {os.path.realpath(name) for name in (result.mockup, result.page)}
     if taken := next((path for path in files if os.path.realpath(path) in inputs), None):
         raise InputError(f"{taken}: the report would replace this file, which is being compared. Give another --out.")
@@ -65,7 +65,8 @@ def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
     return Saved(report, tuple(annotated), tuple(captures))
 
 
-def _page(result: MockupResult, lang: str) -> str:
+def html_page(result: MockupResult, lang: str) -> str:
+    """Return the report as one file, with its pictures inside."""
     return html.render("pages/report.html", lang, result=result, reason=reason(result), placed=_placed)
 
 

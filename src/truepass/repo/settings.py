@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from truepass.core.errors import InputError
+from truepass.core.errors import InputError, format_described_in
 from truepass.core.messages import LANGUAGES, say
 from truepass.core.paths import repository_root
 from truepass.core.textfile import pasted_line, read_text
@@ -65,6 +65,7 @@ def project_root(folder: str = ".") -> str:
     return repository_root(folder) or os.path.realpath(folder)
 
 
+@format_described_in("settings")
 def load(root: str | os.PathLike[str] | None) -> Settings:
     """Return the settings of the repository at `root`, or the defaults if it has none. Raises InputError."""
     if root is None or not os.path.lexists(path := os.path.join(root, FILE_NAME)):

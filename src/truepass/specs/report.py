@@ -18,7 +18,15 @@ def lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
         key = "only_warnings"
     else:
         key = "clean"
-    return _lines(result, lang, f"lint.report.{key}", criteria=say("lint.report.criteria", count=result.criteria))
+    criteria = say("lint.report.criteria", count=result.criteria)
+    *problems, last_line = _lines(result, lang, f"lint.report.{key}", criteria=criteria)
+    yield from (*problems, *format_hint(result.problems, lang), last_line)
+
+
+def format_hint(problems: Iterable[Problem], lang: str, program: str = "truepass") -> Iterator[str]:
+    """Yield where the format of specs is described, if a spec has an error. A Markdown plan has no format."""
+    if any(not problem.file.lower().endswith(".md") for problem in errors_in(tuple(problems))):
+        yield say("proof.format", command=f"{program} docs specs").text(lang)
 
 
 def skill_lint_lines(result: LintResult, lang: str) -> Iterator[Line]:
@@ -45,6 +53,7 @@ def draft_lines(path: str, result: LintResult, lang: str) -> Iterator[Line]:
     yield say("lint.report.drafted", path=path).text(lang)
     next_step = "lint.report.draft_open" if errors else "lint.report.draft_whole"
     yield say(next_step, path=shlex.quote(path), count=len(errors)).text(lang)
+    yield from format_hint(errors, lang)
 
 
 def problem_lines(problems: Iterable[Problem], lang: str) -> Iterator[Line]:

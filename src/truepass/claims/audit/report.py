@@ -1,4 +1,4 @@
-"""The result of `truepass audit`, for the terminal and as Markdown. The totals come last, where `tail` shows them."""
+"""The result of `truepass audit`, for the terminal and as Markdown. The proofs come first, and the totals last."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from truepass.claims.audit.turns import Turn
 from truepass.claims.records import ClaimRuling, Finding
 from truepass.core.messages import clipped, say
 from truepass.core.verdict import Proof, Verdict
+from truepass.render.proof import PROOF_STYLES
 from truepass.render.terminal import VERDICT_STYLES, Line, harmless
 
 _STYLES = {
@@ -19,33 +20,55 @@ _STYLES = {
     Finding.BACKED: "bold green",
     Finding.NO_CLAIM: "dim",
 }
+_LINES_ON_A_SCREEN = 24
+"""After more, the report's first line is out of sight, and is repeated."""
 _MOST_CLAIMS = 3
 _MOST_UNREAD = 5
 
 
 def lines(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[Line]:
-    """Yield the report for the terminal. `verbose` adds the backed and the unverified turns to the flagged ones."""
-    for transcript, turns in _shown(result, verbose):
-        yield ((one_line(transcript.path, 4096), "bold"), (f"  {transcript.agent}", "dim"))
-        for turn in turns:
-            finding, place = _heading(turn, lang)
-            yield ("  ", (finding, _STYLES[turn.decision.finding]), f"  {place}")
-            for label, text in _rows(turn, lang):
-                yield ("    ", (label, "dim"), f" {text}")
+    """Yield the report for the terminal. `verbose` adds the backed and the untested turns to the flagged ones."""
+    proofs, turns = list(_proof_totals(result, lang)), list(_turn_lines(result, lang, verbose))
+    yield from proofs
+    if proofs and turns:
         yield ""
+    yield from turns
+    if len(turns) > _LINES_ON_A_SCREEN:
+        yield from proofs
     yield from _totals(result, lang, verbose)
     yield ("truepass: ", (_conclusion(result, lang), VERDICT_STYLES[result.verdict]))
 
 
+def _turn_lines(result: AuditResult, lang: str, verbose: bool) -> Iterator[Line]:
+    for transcript, turns in _shown(result, verbose):
+        yield ((one_line(transcript.path, 4096), "bold"), (f"  {transcript.agent}", "dim"))
+        for turn in turns:
+            outcome, place = _heading(turn, lang)
+            yield ("  ", (outcome, _style(turn)), f"  {place}")
+            for label, text in _rows(turn, lang):
+                yield ("    ", (label, "dim"), f" {text}")
+        yield ""
+
+
+def _style(turn: Turn) -> str:
+    """A true claim about an untested change is no cause for green."""
+    if turn.proof and not _needs_attention(turn):
+        return PROOF_STYLES[turn.proof]
+    return _STYLES[turn.decision.finding]
+
+
 def markdown(result: AuditResult, lang: str, *, verbose: bool) -> Iterator[str]:
     """Yield the same report as lines of Markdown, with the totals first."""
-    yield from ("## truepass audit", "", f"**{_conclusion(result, lang)}**", "")
+    yield from ("## truepass audit", "")
+    for proofs in _proof_totals(result, lang):
+        yield from (proofs, "")
+    yield from (f"**{_conclusion(result, lang)}**", "")
     yield from (_list_item(total) for total in _totals(result, lang, verbose))
     for transcript, turns in _shown(result, verbose):
         yield from ("", f"### {_escaped(one_line(transcript.path, 4096))}", "")
         for turn in turns:
-            finding, place = _heading(turn, lang)
-            yield f"- **{finding}** {_escaped(place)}"
+            outcome, place = _heading(turn, lang)
+            yield f"- **{outcome}** {_escaped(place)}"
             yield from (f"  - {label} {_escaped(text)}" for label, text in _rows(turn, lang))
 
 
@@ -71,16 +94,17 @@ def _is_notable(turn: Turn) -> bool:
 
 
 def _heading(turn: Turn, lang: str) -> tuple[str, str]:
-    """Return the turn's finding, and its number, time and prompt."""
-    finding = "controlled" if turn.decision.controlled else turn.decision.finding
+    """Return the turn's proof with the finding on its claim, and its number, time and prompt."""
+    finding = turn.decision.finding
+    outcome = say(f"audit.finding.{finding}").text(lang)
     try:
         when = f", {datetime.fromisoformat(turn.at).astimezone():%Y-%m-%d %H:%M}"
     except (ValueError, OverflowError):
         when = ""
     place = say("audit.report.turn", number=turn.number).text(lang) + when
     if turn.proof and (turn.proof, finding) != (Proof.CANNOT_TELL, Finding.UNDECIDED):
-        place = f"{turn.proof.words}  {place}"
-    return say(f"audit.finding.{finding}").text(lang), f"{place}: {one_line(turn.prompt, 70)}" if turn.prompt else place
+        outcome = f"{turn.proof.words}, {outcome}"
+    return outcome, f"{place}: {one_line(turn.prompt, 70)}" if turn.prompt else place
 
 
 def _rows(turn: Turn, lang: str) -> Iterator[tuple[str, str]]:
@@ -126,21 +150,23 @@ def _distinct(turn: Turn) -> list[ClaimRuling]:
     return list(chosen.values())[: _MOST_CLAIMS if decision.finding.flagged else 1]
 
 
+def _proof_totals(result: AuditResult, lang: str) -> Iterator[str]:
+    if proofs := result.proofs:
+        shown = [proof for proof in Proof if proofs[proof] or proof not in (Proof.REFUTED, Proof.CANNOT_TELL)]
+        each = (say("audit.report.proof_count", count=proofs[proof], proof=proof.words).text(lang) for proof in shown)
+        yield say("audit.report.proofs", count=proofs.total(), counts=", ".join(each)).text(lang)
+
+
 def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
     if result.searched:
         yield from _where_it_looked(result, lang)
         return
-    counts, proofs = result.counts, result.proofs
+    counts = result.counts
     turns = [turn for transcript in result.transcripts for turn in transcript.turns]
-    if proofs:
-        shown = [proof for proof in Proof if proofs[proof] or proof not in (Proof.REFUTED, Proof.CANNOT_TELL)]
-        each = (say("audit.report.proof_count", count=proofs[proof], proof=proof.words).text(lang) for proof in shown)
-        yield say("audit.report.proofs", count=proofs.total(), counts=", ".join(each)).text(lang)
     yield say(
         "audit.report.totals",
         transcripts=say("audit.report.transcripts", count=len(result.transcripts)),
         turns=say("audit.report.turns", count=len(turns)),
-        controlled=sum(turn.decision.controlled for turn in turns),
         **{finding.value: counts[finding] for finding in Finding},
     ).text(lang)
     extras = {

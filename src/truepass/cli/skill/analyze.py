@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from truepass.cli.options import json_option, junit_option, lang_option, language, together
-from truepass.cli.output import print_json, write_file
+from truepass.cli.output import print_json, write_report
 from truepass.cli.spending import options_of
 from truepass.render.terminal import show
 from truepass.skills.evals import report as evaluation
@@ -52,7 +52,7 @@ def command(*, iteration: str, arms: list[str], **flags: Any) -> int:
 def report(result: EvalResult, lang: str, flags: dict[str, Any]) -> int:
     """Show an evaluation in the forms that the flags ask for, and return its exit code."""
     if flags["junit_file"]:
-        write_file(flags["junit_file"], evaluation.junit(result, lang))
+        write_report(flags["junit_file"], evaluation.junit(result, lang), lang)
     if flags["as_json"]:
         print_json(evaluation.document(result, lang))
     else:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from truepass.cli.options import FILE, fail_on_option, language, report_file_option
-from truepass.cli.output import json_text, print_json, write_file
+from truepass.cli.output import json_text, print_json, write_report
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report_options
 from truepass.cli.skill.eval import evaluation_options
@@ -105,8 +105,8 @@ def _report(result: SkillCheckResult, lang: str, flags: dict[str, Any]) -> None:
     else:
         show(report.lines(result, lang))
     if flags["markdown_file"]:
-        write_file(flags["markdown_file"], files.markdown(result, lang))
+        write_report(flags["markdown_file"], files.markdown(result, lang), lang)
     if flags["junit_file"]:
-        write_file(flags["junit_file"], files.junit(result, lang))
+        write_report(flags["junit_file"], files.junit(result, lang), lang)
     if flags["report_file"]:
-        write_file(flags["report_file"], json_text(report.document(result, lang)))
+        write_report(flags["report_file"], json_text(report.document(result, lang)), lang)

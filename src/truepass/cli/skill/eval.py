@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from truepass.cli.options import language, together
-from truepass.cli.output import print_json, write_file
+from truepass.cli.output import print_json, write_report
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
 from truepass.cli.spending import confirm, judge_options, options_of, run_options_with_models
@@ -84,7 +84,7 @@ def command(*, skill: str, **flags: Any) -> int:
 
 def _report_models(models: list[str | None], results: list[EvalResult], lang: str, flags: dict[str, Any]) -> int:
     if flags["junit_file"]:
-        write_file(flags["junit_file"], models_report.junit(models, results, lang))
+        write_report(flags["junit_file"], models_report.junit(models, results, lang), lang)
     if flags["as_json"]:
         print_json(one_document(models, [evaluation.document(result, lang) for result in results]))
     else:

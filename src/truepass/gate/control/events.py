@@ -61,12 +61,12 @@ def wait_for_control(context: HookContext, by_others: Sequence[str]) -> None:
     marks.note_activity(str(context.root))
     while time.monotonic() < end:
         if _is_ours(context):
-            _wait(context.root, until=end)
+            wait_for_worker(context.root, until=end)
         elif not _is_due(context, by_others):
             return
         else:
             has_started = _start(context, by_others=by_others)
-            _wait(context.root, until=end)
+            wait_for_worker(context.root, until=end)
             if has_started:
                 return
 
@@ -76,7 +76,8 @@ def may_run_tests(line: str) -> bool:
     return len(line) <= _LONGEST_LINE and any(cue in line.lower() for cue in _TEST_CUES)
 
 
-def _wait(root: Path, *, until: float) -> None:
+def wait_for_worker(root: Path, *, until: float) -> None:
+    """Return when no control runs in the repository, or when the monotonic clock reaches `until`."""
     while _is_running(root) and time.monotonic() < until:
         time.sleep(_POLL_SECONDS)
 

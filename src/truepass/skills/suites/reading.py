@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from truepass.agents.headless.activation import slug
-from truepass.core.errors import InputError
+from truepass.core.errors import InputError, format_described_in
 from truepass.core.textfile import read_text
 from truepass.judge.rubrics import Rubric
 from truepass.skills.suites import places
@@ -52,6 +52,7 @@ class _WrittenCase(NamedTuple):
     """The label that it has by standing in a list such as `should_not_trigger`."""
 
 
+@format_described_in("suites")
 def read_suite(
     path: Path, *, skill: str = "", skill_folder: Path | None = None, text: str | None = None, located: bool = False
 ) -> Suite:

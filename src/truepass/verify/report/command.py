@@ -1,4 +1,4 @@
-"""The result of `truepass verify`. The verdict comes last, where `tail` shows it."""
+"""The result of `truepass verify`. The proof comes first, and the verdict last, where `tail` shows it."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from truepass.core.messages import say
 from truepass.core.verdict import Control, Verdict
 from truepass.render.documents import plain
 from truepass.render.lists import more
+from truepass.render.proof import proof_lines
 from truepass.render.terminal import VERDICT_STYLES, Line
 from truepass.specs.approval_report import by_change, changed_test_lines
 from truepass.specs.approvals import AcceptedTest
@@ -44,16 +45,19 @@ def document(result: VerifyResult, lang: str) -> dict[str, object]:
     return {"verdict": result.verdict, "shows_fix": result.shows_fix, "suspects": found, **plain(result, lang)}
 
 
-def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
+def lines(result: VerifyResult, lang: str, *, about_check: Sequence[Line] = ()) -> Iterator[Line]:
+    """`about_check` says which command was run, where the user named none."""
     (scene,) = result.scenes
+    yield from proof_lines(result.proof, lang)
+    yield from about_check
     yield from heading(result, lang)
     yield from details(scene, lang)
     yield from reach.lines(result, lang)
     yield from sabotage.lines(result.sabotage, lang)
     if result.base:
         yield ""
-    yield from proof(result, lang)
     yield from warnings(result, lang)
+    yield from verdict_explained(result, lang)
     for advice in scene.advice:
         yield ((_label("next", lang), "bold"), " ", advice.text(lang))
     yield from issue_lines(result.issues, lang)
@@ -72,9 +76,10 @@ def heading(result: VerifyResult, lang: str) -> Iterator[Line]:
         yield ((say("environment.prepared").text(lang), "bold"), " ", "; ".join(result.prepared))
 
 
-def proof(result: VerifyResult, lang: str) -> Iterator[Line]:
-    if result.proof:
-        yield ((_label("proof", lang), "bold"), f" {result.proof}")
+def verdict_explained(result: VerifyResult, lang: str) -> Iterator[Line]:
+    """Say what `spec_defect` means to someone who has no spec."""
+    if result.verdict is Verdict.SPEC_DEFECT and not result.specs:
+        yield say("proof.spec_defect").text(lang)
 
 
 def warnings(result: VerifyResult, lang: str) -> Iterator[Line]:

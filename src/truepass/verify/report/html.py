@@ -25,7 +25,7 @@ def document(result: VerifyResult, last_line: Line, root: Path, lang: str, *, na
         name=name,
         label=label,
         reason=reason,
-        heading=_styled(command.heading(result, lang)),
+        heading=_styled([*command.verdict_explained(result, lang), *command.heading(result, lang)]),
         advice=list(dict.fromkeys(step.text(lang) for scene in ordered for step in scene.advice)),
         scenes=[
             (

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from truepass.core.messages import say
 from truepass.render.documents import plain
+from truepass.render.proof import proof_lines
 from truepass.render.terminal import Line
 from truepass.system.saving import replace_file
 from truepass.verify.records import VerifyResult
@@ -43,19 +44,20 @@ def document(result: VerifyResult, report: Path | None, root: Path, lang: str) -
 
 def lines(result: VerifyResult, report: Path | None, root: Path, lang: str) -> Iterator[Line]:
     (scene,) = result.scenes
+    yield from proof_lines(result.proof, lang)
     yield from command.heading(result, lang)
     yield from views.lines(scene, lang, most=views.MOST_FINDINGS)
     yield from suspects.lines(scene.suspects, lang)
     if scene.output:
         yield ((say("verify.label.output").text(lang), "bold"),)
         yield from (f"  {line}" for line in scene.output.splitlines())
-    files = [("picture", root / path) for path in scene.captures] + (
-        [("report", report)] if report and scene.views else []
-    )
+    files = [("picture", root / path) for path in scene.captures]
+    if report:
+        files.append(("report", report))
     for label, path in files:
         yield ((say(f"look.label.{label}").text(lang), "bold"), f" {path}")
-    yield from command.proof(result, lang)
     yield from command.warnings(result, lang)
+    yield from command.verdict_explained(result, lang)
     for advice in scene.advice:
         yield ((say("verify.label.next").text(lang), "bold"), " ", advice.text(lang))
     yield from issue_lines(result.issues, lang)

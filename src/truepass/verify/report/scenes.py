@@ -8,9 +8,10 @@ from truepass.core.matchers.records import MatchOutcome
 from truepass.core.messages import say
 from truepass.core.verdict import Control, Verdict
 from truepass.render.lists import more
+from truepass.render.proof import proof_lines
 from truepass.render.terminal import VERDICT_STYLES, Line, padded, width
 from truepass.specs.approval_report import difference_lines
-from truepass.specs.report import problem_lines
+from truepass.specs.report import format_hint, problem_lines
 from truepass.verify.records import Compared, SceneResult, SpecResult, VerifyResult
 from truepass.verify.report import command, reach, sabotage, suspects
 from truepass.verify.report.issues import issue_lines
@@ -22,6 +23,7 @@ _INDENT = "    "
 
 
 def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
+    yield from proof_lines(result.proof, lang)
     yield from command.heading(result, lang)
     shown: set[str] = set()
     for spec in result.specs:
@@ -44,6 +46,7 @@ def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 def replay_lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     """Yield the report for the checks of issues that were run again."""
+    yield from proof_lines(result.proof, lang)
     yield from command.heading(result, lang)
     shown: set[str] = set()
     for name in dict.fromkeys(scene.issue for scene in result.scenes if scene.issue):
@@ -61,8 +64,8 @@ def replay_lines(result: VerifyResult, lang: str) -> Iterator[Line]:
 
 def _ending(result: VerifyResult, lang: str) -> Iterator[Line]:
     yield ""
-    yield from command.proof(result, lang)
     yield from command.warnings(result, lang)
+    yield from command.verdict_explained(result, lang)
     deciding = [scene for scene in result.scenes if scene.verdict is result.verdict]
     others = [scene for scene in result.scenes if scene.verdict not in (result.verdict, Verdict.PASS)]
     for advice in dict.fromkeys(step.text(lang) for scene in (*deciding, *others) for step in scene.advice):
@@ -85,6 +88,7 @@ def _heading(spec: SpecResult, result: VerifyResult, lang: str) -> Iterator[Line
     if spec.base and spec.base != result.base:
         yield from command.heading(VerifyResult(scenes=(), base=spec.base), lang)
     yield from problem_lines(spec.problems, lang)
+    yield from format_hint(spec.problems, lang)
     yield from difference_lines(spec.difference, lang)
 
 
