@@ -68,7 +68,7 @@ def test_a_store_gives_each_session_once_and_is_left_as_it_was(tmp_path):
         audit_transcripts(f"{store}#ses_9", cwd=tmp_path)
     store.write_bytes(before[:200] + bytes(5000))
     result = audit_transcripts(tmp_path, cwd=tmp_path)
-    assert result.verdict == "cannot_run" and "opencode.db: cannot be read" in result.unreadable[0]
+    assert result.verdict == "cannot_run" and "opencode.db: cannot be read" in str(result.unreadable[0])
 
 
 def test_a_large_export_reads_the_same_and_its_compaction_is_no_message(tmp_path):

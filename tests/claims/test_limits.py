@@ -123,7 +123,7 @@ def test_a_document_that_breaks_off_says_where(tmp_path, monkeypatch, damage, ca
     path = formats.atif(events_of(f"{EDITED}< Fixed the total.\n> Next\n< Here"), tmp_path)
     path.write_text(text := path.read_text().replace('"Here"', damage))
     result = audit_transcripts(path, cwd=tmp_path)
-    (problem,) = result.unreadable
+    (problem,) = map(str, result.unreadable)
     assert cause in problem and "the rest of the file was not read" in problem
     assert 0 <= text[: text.index(damage)].count("\n") + 1 - int(problem.split("line ")[1].split()[0]) < 6
     assert result.transcripts[0].turns[0].decision.finding == "unbacked"

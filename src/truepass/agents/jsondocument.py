@@ -13,6 +13,7 @@ import ijson
 from truepass.agents import jsonfile
 from truepass.agents.jsonfile import BrokenDocument, record_text
 from truepass.agents.reader import Record
+from truepass.core.messages import Message, message_of, say
 
 _CHUNK = 2**20
 _DEEPEST = 500
@@ -39,7 +40,7 @@ def document_records(file: BinaryIO, encoding: str, keys: tuple[str, ...]) -> It
     members: Record = {}
     try:
         if next(events)[0] != "start_map":
-            raise _Refused("is not the start of an object")
+            raise _Refused(say("transcript_errors.no_object"))
         # After the object's end the loop reads on, so that ijson reports a second document.
         for event, key in events:
             if event != "map_key":
@@ -53,7 +54,7 @@ def document_records(file: BinaryIO, encoding: str, keys: tuple[str, ...]) -> It
                 members[key] = _value(first, events, source)
     except (ijson.JSONError, ValueError) as error:
         yield members
-        raise BrokenDocument(f"line {source.line} {_fault(error)}") from error
+        raise BrokenDocument(say("transcript_errors.line", line=source.line, problem=_fault(error))) from error
     yield members
 
 
@@ -125,7 +126,7 @@ def _lines(file: BinaryIO, encoding: str) -> Iterator[bytes]:
 
 def _check_size(size: int) -> None:
     if size > jsonfile.LONGEST_RECORD:
-        raise _Refused(f"is in a value that is broken or over {jsonfile.LONGEST_RECORD >> 20} MB")
+        raise _Refused(say("transcript_errors.broken_value", most=jsonfile.LONGEST_RECORD >> 20))
 
 
 def _items(events: Events, source: _Source) -> Iterator[Record | None]:
@@ -148,15 +149,15 @@ def _value(first: tuple[str, Any], events: Events, source: _Source) -> Any:
             source.record_size = 0
             return builder.value
         if depth > _DEEPEST:
-            raise _Refused("is in a value that is nested too deeply")
+            raise _Refused(say("transcript_errors.too_deep"))
         event, value = next(events)
 
 
-def _fault(error: Exception) -> str:
+def _fault(error: Exception) -> Message:
     if isinstance(error, _Refused):
-        return str(error)
+        return message_of(error)
     # The lines after the first quote the file, which may hold a secret.
     cause = re.split(r"\n|\\n", str(error))[0]
     if "trailing garbage" in cause:
-        return "starts a second document"
-    return f"is not JSON ({cause.rpartition('error: ')[2].rstrip('.')})"
+        return say("transcript_errors.second_document")
+    return say("transcript_errors.not_json", cause=cause.rpartition("error: ")[2].rstrip("."))

@@ -11,6 +11,7 @@ from truepass.agents.jsonfile import BrokenDocument, json_encoding, line_decoder
 from truepass.agents.reader import Reader, Record
 from truepass.agents.trace import Delegation, Prompt, Reply, Step, composed
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, message_of, say
 
 if TYPE_CHECKING:
     from truepass.agents.subagents import Subagents
@@ -29,7 +30,7 @@ class NotATranscript(InputError):
 
 
 def cannot_be_read(path: str, error: OSError) -> InputError:
-    return InputError(f"{path}: cannot be read: {error.strerror}")
+    return InputError(say("errors.file.unreadable", path=path, reason=error.strerror))
 
 
 class Transcript:
@@ -49,7 +50,7 @@ class Transcript:
         try:
             self._size = os.path.getsize(self._file)
             if not os.path.isfile(self._file):
-                raise InputError(f"{self.path}: not a regular file. Save the transcript to one first.")
+                raise InputError(say("transcript_errors.not_a_file", path=self.path))
             self.resumed = bool(cursor and cursor.get("version") == CURSOR_VERSION and self._fits(cursor))
             self.cursor: Record = cursor if cursor and self.resumed else self._start(expected)
         except OSError as error:
@@ -60,7 +61,7 @@ class Transcript:
         self._subagents: dict[str, Transcript] = {}
         self.skipped = 0
         """How many lines of this reading were cut, broken or of an unexpected shape."""
-        self.broken = ""
+        self.broken: Message | None = None
         """Where and why this reading of a document ended early, if it did."""
 
     @property
@@ -162,14 +163,16 @@ class Transcript:
         try:
             return self._start_as(FORMATS)
         except NotATranscript as error:
-            raise NotATranscript(f"{self.path}: {error}. Give a transcript of one of these: {titles()}.") from None
+            raise NotATranscript(
+                say("transcript_errors.unknown", path=self.path, error=error, titles=titles())
+            ) from None
 
     def _start_as(self, names: Sequence[str]) -> Record:
         """Return a cursor at the start if the transcript is in one of these formats. Raises NotATranscript."""
         if self._session:
             if name := store_with(self._file, self._session, names):
                 return _cursor(name, "", document=False)
-            raise NotATranscript("is no session with messages that truepass can read")
+            raise NotATranscript(say("transcript_errors.no_session"))
         with open(self.path, "rb") as file:
             encoding = json_encoding(file.read(4))
             file.seek(0)
@@ -179,7 +182,8 @@ class Transcript:
         self.cursor = _cursor("", encoding, document=False)
         if name := format_of(islice(self._lines(), _DETECTION_LINES), names):
             return _cursor(name, encoding, document=False)
-        raise NotATranscript(f"{'holds no conversation' if self._size else 'is empty'}{broken}")
+        problem = say("transcript_errors.no_conversation" if self._size else "transcript_errors.empty")
+        raise NotATranscript(say("errors.at", place=problem, problem=broken) if broken else problem)
 
     def _document(self) -> Iterator[Record | None]:
         """Yield the records of a file that is one JSON document. None stands for a broken one."""
@@ -194,7 +198,7 @@ class Transcript:
             try:
                 yield from whole_records(file, keys[0]) or document_records(file, encoding, keys)
             except BrokenDocument as error:
-                self.broken = f"{self.path}: {error}, so the rest of the file was not read."
+                self.broken = say("transcript_errors.rest_unread", path=self.path, error=error)
                 yield None
 
     def _lines(self) -> Iterator[Record | None]:
@@ -233,29 +237,29 @@ class Transcript:
             subagents.add(name, transcript.own_steps())
 
 
-def _format_of_document(file: BinaryIO, encoding: str, names: Sequence[str]) -> tuple[str, str]:
+def _format_of_document(file: BinaryIO, encoding: str, names: Sequence[str]) -> tuple[str, Message | None]:
     """Return which of these formats a file is a JSON document of, if any, and why it broke off early if it did."""
     names = [name for name in names if format_named(name).document_key]
     keys = tuple(format_named(name).document_key for name in names)
     # The usual transcript shows by its first line that it is no document, which spares the hook the import of ijson.
     first_line = line_decoder(0)(file.readline(_LONGEST_FIRST_LINE)) if keys else {}
     if first_line is not None and first_line.keys().isdisjoint(keys):
-        return "", ""
+        return "", None
     from truepass.agents.jsondocument import document_records
 
     file.seek(0)
     records: list[Record | None] = []
-    broken = ""
+    broken = None
     try:
         for record in islice(document_records(file, encoding, keys), _DETECTION_ITEMS):
             records.append(record)
             if len(records) > 1 and format_of(records, names):
                 break
     except BrokenDocument as error:
-        broken = f": {error}"
+        broken = message_of(error)
     name = format_of(records, names)
     # A file of JSON lines gives one record at most.
-    return name if len(records) > 1 else "", broken if name else ""
+    return name if len(records) > 1 else "", broken if name else None
 
 
 def _with_composed_text(step: Step) -> Step:

@@ -11,7 +11,7 @@ from truepass.ci.records import CiResult, Proposal
 from truepass.ci.specs import Roots, pairs_of
 from truepass.ci.status import joined, notes_in, risks_of, status_for
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, say, without_prefix
 from truepass.repo import settings
 from truepass.repo.git import find_repository
 from truepass.repo.project import Project, existing_folder
@@ -135,7 +135,7 @@ def _change(store: Store, commits: Commits, rules: Path, cwd: Path) -> Change:
     try:
         configured, accepted = settings.load(rules), frozenset(accepted_tests(rules))
     except InputError as error:
-        raise InputError(f"on the base branch, {str(error).removeprefix(f'{rules}/')}") from error
+        raise InputError(say("spec_errors.ci_on_base", error=without_prefix(error, f"{rules}/"))) from error
     project = Project(store, take_snapshot(store), configured, cwd, accepted)
     return change_since(project, commits.base, BaseSource.ASKED, store.tree_of(commits.base.rev))
 

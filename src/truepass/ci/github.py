@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from truepass.agents.hook_events import value_at
 from truepass.ci.records import PARENT, Made, Proposal
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 
 STEP_FILES = ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_ENV", "GITHUB_PATH", "GITHUB_STATE")
 LARGEST_SUMMARY = 2**20
@@ -66,12 +67,12 @@ def outputs(values: Mapping[str, str | bool]) -> str:
 def _read(path: str) -> object:
     try:
         if not os.path.isfile(path) or os.path.getsize(path) > _LARGEST_EVENT:
-            raise ValueError(f"expected a file of up to {_LARGEST_EVENT:,} bytes")
+            raise ValueError(say("spec_errors.ci_event_too_large", most=_LARGEST_EVENT))
         # Not through `textfile`, which would recompose the Hangul in a branch's name.
         with open(path, "rb") as file:
             return json.load(file)
     except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"GITHUB_EVENT_PATH ({path}) holds no event: {error}") from error
+        raise InputError(say("spec_errors.ci_no_event", path=path, error=error)) from error
 
 
 def _text(value: object, *keys: str) -> str:

@@ -97,9 +97,9 @@ def markdown(result: CiResult, lang: str, *, limit: int) -> str:
     return text.encode()[: max(limit, 0)].decode(errors="ignore")
 
 
-def refusal(message: str) -> str:
+def refusal(message: Message, lang: str) -> str:
     """The summary where there is no verdict."""
-    return f"## truepass: error\n\n{_safe(message)}\n"
+    return f"## truepass: {say('usage.error_heading').text(lang)}\n\n{_safe(message.text(lang))}\n"
 
 
 def _report(result: CiResult, lang: str) -> Iterator[Line]:

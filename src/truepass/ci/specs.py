@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.specs import ENDINGS, FOLDER
 from truepass.specs.loading import LoadedSpec, load
 from truepass.specs.places import name_in, named_files
@@ -111,7 +112,7 @@ def _found(names: Sequence[str], roots: Roots, folder: str) -> tuple[set[str], s
     for name in pending:
         path = os.path.normpath(roots.now / folder / name)
         if not Path(path).is_relative_to(roots.now):
-            raise InputError(f"{name}: outside the repository, so the base has no version of it")
+            raise InputError(say("spec_errors.ci_outside", name=name))
         given = os.path.relpath(path, roots.now / folder)
         if any(files := [_files(given, root, folder) for root in sides]):
             for side, more in zip(found, files, strict=True):
@@ -120,7 +121,7 @@ def _found(names: Sequence[str], roots: Roots, folder: str) -> tuple[set[str], s
             # An action's input is one text, which may hold several names.
             pending += words
         elif not (os.path.isdir(path) or Path(path) == roots.now / FOLDER):
-            raise InputError(f"{name}: no such spec, here or on the base. Name a file, a folder or a pattern.")
+            raise InputError(say("spec_errors.ci_no_spec", name=name))
     return found
 
 
@@ -134,7 +135,7 @@ def _files(name: str, root: Path, folder: str) -> set[str]:
         with suppress(InputError):
             found |= {name_in(root, path) for path in named_files([given], cwd).values()}
     if outside := next(filter(os.path.isabs, found), None):
-        raise InputError(f"{name} leads out of the repository, to {outside}")
+        raise InputError(say("spec_errors.ci_leads_out", name=name, outside=outside))
     return found
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from truepass.ci.specs import SpecPair
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, say, without_prefix
 from truepass.core.verdict import Control, EvidenceClass, Verdict
 from truepass.evidence.assessment import Requirements, assess
 from truepass.evidence.checks import CheckStatus
@@ -91,7 +91,7 @@ def risks_of(root: Path, paths: Collection[str], pairs: Sequence[SpecPair]) -> I
             settings.load(root)
             accepted_tests(root)
         except InputError as error:
-            yield say("ci.risk.unreadable", error=str(error).removeprefix(f"{root}/"))
+            yield say("ci.risk.unreadable", error=without_prefix(error, f"{root}/"))
     if workflows := [path for path in paths if path.startswith(_WORKFLOWS)]:
         yield say("ci.risk.workflows", files=", ".join(workflows))
     for pair in pairs:

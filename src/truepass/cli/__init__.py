@@ -1,21 +1,20 @@
 """The command line. Each command is the `command` of the module with its name, loaded only when it is called."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 import click
 
 from truepass import __version__
-from truepass.cli import streams
+from truepass.cli import streams, usage
 from truepass.cli.options import LazyGroup
 from truepass.cli.output import print_json
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
-from truepass.core.messages import say
+from truepass.core.messages import Message, message_of, say
 from truepass.core.verdict import EXIT_CRASH, EXIT_USAGE
 from truepass.render.terminal import Line, show
 from truepass.system.process.signals import Interrupted, interrupt_on_termination
@@ -96,7 +95,7 @@ def main(arguments: Sequence[str]) -> int:
         # The reader left, as `head` does.
         return 141
     except (KeyboardInterrupt, click.Abort) as interrupt:
-        _tell("truepass: interrupted")
+        _tell(say("usage.interrupted").text(usage.language_of(arguments)))
         return interrupt.exit_code if isinstance(interrupt, Interrupted) else 130
     except Exception as error:
         return _fail(error, arguments)
@@ -108,7 +107,7 @@ def _invoke(arguments: Sequence[str]) -> int:
     try:
         os.getcwd()
     except OSError as error:
-        raise InputError(f"the current folder cannot be used: {error.strerror}. Change to another.") from None
+        raise InputError(say("usage.no_current_folder", reason=error.strerror)) from None
     if instruction := os.environ.get(COMPLETION_VARIABLE):
         from truepass.cli.completion import answer
 
@@ -123,18 +122,18 @@ def _invoke(arguments: Sequence[str]) -> int:
 
 def _fail(error: Exception, arguments: Sequence[str]) -> int:
     """Say what went wrong, as far as anything can still be written. The code is never a verdict's."""
-    lost = streams.give_up_broken()
+    lost, lang = streams.give_up_broken(), usage.language_of(arguments)
     if isinstance(error, click.ClickException):
-        message = error.format_message()
+        message, shown = usage.complaint(error, lang)
         # Through our own printing, which masks: the message may repeat an argument.
-        error.show(usage := io.StringIO())
-        _tell(usage.getvalue().removesuffix("\n"))
-    elif message := _reason(error, lost):
-        _tell((("error: ", "bold red"), message), *_format_hints(error, arguments))
+        _tell(shown)
+    elif reason := _reason(error, lost):
+        message = reason.text(lang)
+        _tell(((say("usage.error").text(lang), "bold red"), message), *_format_hints(error, lang))
     else:
         import traceback
 
-        _tell("".join(traceback.format_exception(error)), "This is a bug in truepass, not a verdict on your code.")
+        _tell("".join(traceback.format_exception(error)), say("usage.our_bug").text(lang))
         return EXIT_CRASH
     if "--json" in takewhile(lambda word: word != "--", arguments):
         with suppress(OSError):
@@ -142,20 +141,19 @@ def _fail(error: Exception, arguments: Sequence[str]) -> int:
     return EXIT_USAGE
 
 
-def _reason(error: Exception, lost: str | None) -> str:
-    """Return the message for an error that the user can mend, or an empty text for a bug of ours."""
+def _reason(error: Exception, lost: str | None) -> Message | None:
+    """Return the message for an error that the user can mend, or None for a bug of ours."""
     if isinstance(error, InputError):
-        return str(error)
+        return message_of(error)
     if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
         letters = error.object[error.start : error.end]
-        return f"this locale's {error.encoding} cannot hold {letters!a}. Use a UTF-8 locale, such as C.UTF-8."
+        return say("usage.locale", encoding=error.encoding, letters=letters)
     if lost:
-        return f"standard output cannot be written: {lost}"
-    return streams.lack_of_room(error) or ""
+        return say("usage.output_lost", reason=lost)
+    return streams.lack_of_room(error)
 
 
-def _format_hints(error: Exception, arguments: Sequence[str]) -> list[str]:
-    lang = "ko" if "--lang=ko" in arguments or ("--lang", "ko") in pairwise(arguments) else "en"
+def _format_hints(error: Exception, lang: str) -> list[str]:
     return [say("proof.format", command=note).text(lang) for note in getattr(error, "__notes__", ())]
 
 

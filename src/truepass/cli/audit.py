@@ -16,8 +16,9 @@ from truepass.claims.audit import json_report
 from truepass.claims.audit import report as audit_report
 from truepass.claims.audit.api import audit_transcripts
 from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.usage import UsageError
 from truepass.core.errors import InputError
-from truepass.core.messages import Message
+from truepass.core.messages import Message, say
 from truepass.render.terminal import show, status_line
 
 _SPAN = r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)?)(?: ago)?"
@@ -55,7 +56,7 @@ def command(
     (unbacked), or had evidence against it (contradicted).
     """
     if markdown and as_json:
-        raise click.UsageError("Give --markdown or --json, not both.")
+        raise UsageError(say("usage.markdown_or_json"))
     lang = language(lang)
     # Decoded records are freed as soon as they are read, so frequent searches for cycles find nothing.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
@@ -105,6 +106,4 @@ def _moment(text: str) -> datetime:
             return now - timedelta(**{_UNITS[found[2][0]]: float(found[1])})
         return datetime.fromisoformat(words.upper().replace("/", "-")).astimezone()
     except (ValueError, OverflowError) as error:
-        raise InputError(
-            f"--since: expected 12h, 7d, 2w, today, or a date such as 2026-03-01; found {text!r}"
-        ) from error
+        raise InputError(say("usage.since", text=text)) from error

@@ -22,9 +22,12 @@ from truepass.cli.options import (
     report_file_option,
 )
 from truepass.cli.output import json_text, print_json, show_report, write_file
+from truepass.cli.usage import UsageError
 from truepass.core.errors import InputError
+from truepass.core.messages import message_of, say
 from truepass.core.verdict import Verdict, overall
 from truepass.render import terminal
+from truepass.repo.settings import stated_language
 from truepass.system.saving import writing
 from truepass.verify.report import junit
 
@@ -106,7 +109,7 @@ def command(
             progress=lambda step: terminal.progress(step.text(lang or "en")),
         )
     except InputError as error:
-        _append(summary_file, ci.refusal(str(error)))
+        _append(summary_file, ci.refusal(message_of(error), lang or stated_language()))
         raise
     lang, result = lang or result.lang, ci.with_own_advice(result)
     written: list[Path] = []
@@ -138,7 +141,7 @@ def _one_a_line(values: tuple[str, ...]) -> list[str]:
 def _proposal(base: str | None, title: str | None, labels: str | None) -> Proposal:
     found = github.proposal_in(os.environ)
     if not (found or base):
-        raise click.UsageError("Outside GitHub Actions, name the branch to be merged into: --base origin/main")
+        raise UsageError(say("usage.ci_base"))
     proposal = found or Proposal("")
     if base:
         proposal = proposal._replace(target=base, target_commit="", made=None)

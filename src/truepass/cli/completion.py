@@ -4,10 +4,12 @@ import click
 from click.shell_completion import shell_complete
 
 from truepass.cli import COMPLETION_VARIABLE
+from truepass.cli.options import error_lang_option
 
 
 @click.command()
 @click.argument("shell", type=click.Choice(("bash", "zsh", "fish"), case_sensitive=False))
+@error_lang_option
 @click.pass_context
 def command(context: click.Context, shell: str) -> int:
     """Print the script that lets a shell complete commands, flags, paths, specs and issues.

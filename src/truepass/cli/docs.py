@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from truepass.cli.options import error_lang_option
 from truepass.cli.packaged import packaged
 
 TOPICS = {
@@ -28,6 +29,7 @@ class _Topic(click.Choice[str]):
 
 @click.command("docs")
 @click.argument("topic", required=False, type=_Topic(list(TOPICS)))
+@error_lang_option
 def command(topic: str | None) -> None:
     """Print a page of the manual, as Markdown: the settings, or the format of a file that you or your agent write.
 

@@ -5,12 +5,12 @@ from pathlib import Path
 import click
 
 from truepass.cli.install import agent_option
-from truepass.cli.options import json_option, lang_option, language
+from truepass.cli.options import json_option, lang_option
 from truepass.cli.output import print_json
-from truepass.core.errors import InputError
 from truepass.gate.install.doctor import examine
 from truepass.gate.install.report import health_document, health_lines
 from truepass.render.terminal import show
+from truepass.repo.settings import stated_language
 
 
 @click.command()
@@ -23,16 +23,9 @@ def command(agents: tuple[str, ...], user: bool, lang: str | None, as_json: bool
 
     Exits 1 when something keeps the gate from working.
     """
-    health, lang = examine(Path.cwd(), agents, user=user), language_despite_bad_settings(lang)
+    health, lang = examine(Path.cwd(), agents, user=user), lang or stated_language()
     if as_json:
         print_json(health_document(health, lang))
     else:
         show(health_lines(health, lang))
     return 0 if health.is_sound else 1
-
-
-def language_despite_bad_settings(flag: str | None) -> str:
-    try:
-        return language(flag)
-    except InputError:
-        return "en"

@@ -8,6 +8,7 @@ import click
 from truepass.agents import GATED
 from truepass.cli.options import json_option, language
 from truepass.cli.output import print_json
+from truepass.cli.usage import UsageError
 from truepass.core.messages import LANGUAGES, say
 from truepass.core.paths import repository_root
 from truepass.core.verdict import EXIT_USAGE
@@ -58,7 +59,7 @@ def command(
     Without --user or --shared it applies to this checkout only, in files that git is told to ignore.
     """
     if user and shared:
-        raise click.UsageError("Give --user or --shared, not both.")
+        raise UsageError(say("usage.user_or_shared"))
     scope = InstallScope.USER if user else InstallScope.SHARED if shared else InstallScope.LOCAL
     report_lang = language(lang)
     outcomes = install(Path.cwd(), agents, scope, mode=mode, lang=lang, dry_run=dry_run)

@@ -76,7 +76,7 @@ def rubric_command(
     lang, named = language(lang), " ".join(domain)
     path = output or _usual_place(named)
     if os.path.lexists(path):
-        raise InputError(f"{path} exists and is left as it is. Name another with --output.")
+        raise InputError(say("errors.file.exists", path=path))
     answer = draft_rubric(named, judge=JudgeOptions(judge=judge))
     if answer.value:
         _save(path, answer.value)
@@ -105,4 +105,4 @@ def _save(path: Path, draft: str) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             create_file(path, draft.encode(errors="replace"))
     except InputError as error:
-        raise InputError(f"{error}. The draft was:\n{draft}") from error
+        raise InputError(say("usage.draft_was", error=error, draft=draft)) from error

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from truepass.cli.terms import explain_terms
-from truepass.core.messages import LANGUAGES, Message
+from truepass.cli.usage import BadValue, UsageError
+from truepass.core.messages import LANGUAGES, Message, message_of, say
 from truepass.core.verdict import Verdict
 from truepass.render import terminal
 from truepass.repo import settings
@@ -35,7 +36,7 @@ class Duration(click.ParamType[float]):
         try:
             return parse_duration(value)
         except ValueError as error:
-            self.fail(str(error), param, ctx)
+            raise BadValue(message_of(error)) from error
 
 
 class _Verdicts(click.ParamType[frozenset[Verdict]]):
@@ -45,7 +46,7 @@ class _Verdicts(click.ParamType[frozenset[Verdict]]):
         known = {verdict.value: (verdict,) for verdict in _FAILURES} | _GROUPS
         words = re.findall(r"[^\s,]+", str(value).lower().replace("-", "_")) or ["all"]
         if unknown := [word for word in words if word not in known]:
-            self.fail(f"expected all, never, or some of {', '.join(_FAILURES)}; found {unknown[0]!r}", param, ctx)
+            raise BadValue(say("usage.verdicts", names=", ".join(_FAILURES), unknown=unknown[0]))
         return frozenset(verdict for word in words for verdict in known[word])
 
 
@@ -62,7 +63,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 lang_option = click.option(
     "--lang",
     type=click.Choice(LANGUAGES, case_sensitive=False),
-    help="The language of the report. Default: `lang` in truepass.toml, else en.",
+    help="The language of the report and of errors. Default: `lang` in truepass.toml, else en.",
+)
+error_lang_option = click.option(
+    "--lang", type=click.Choice(LANGUAGES, case_sensitive=False), expose_value=False, help="The language of errors."
 )
 base_option = click.option(
     "--base", metavar="REV", help="The code before the change. Default: worked out from git, and printed."
@@ -115,7 +119,7 @@ issue_options = together(
 
 def chosen_issue(issue: str | None, *, no_issue: bool) -> str | Literal[False] | None:
     if issue is not None and no_issue:
-        raise click.UsageError("Give --issue or --no-issue, not both.")
+        raise UsageError(say("usage.issue_or_none"))
     return False if no_issue else issue
 
 
@@ -151,7 +155,7 @@ class LazyGroup(click.Group):
         if cmd_name not in self.summaries:
             if is_completing:
                 return None
-            ctx.fail(f"No such command {cmd_name!r}. The commands are: {', '.join(self.summaries)}.")
+            raise UsageError(say("usage.no_command", name=cmd_name, names=", ".join(self.summaries)), ctx)
         command: click.Command = import_module(f"{self._package}.{cmd_name}").command
         explain_terms(command)
         if is_completing:

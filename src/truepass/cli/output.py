@@ -57,9 +57,9 @@ def require_writable(*paths: Path | None) -> None:
     for path in filter(None, paths):
         nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
         if nearest != path and not os.path.isdir(nearest):
-            raise InputError(f"{path}: cannot be written: {nearest} is not a folder")
+            raise InputError(say("errors.file.not_a_folder", path=path, nearest=nearest))
         if os.path.exists(nearest) and not os.access(nearest, os.W_OK):
-            raise InputError(f"{path}: cannot be written: no permission to write to {nearest}")
+            raise InputError(say("errors.file.no_permission", path=path, nearest=nearest))
 
 
 def write_file(path: Path, text: str) -> None:

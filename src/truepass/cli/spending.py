@@ -8,6 +8,7 @@ import click
 
 from truepass.agents import HEADLESS
 from truepass.cli.options import Duration, together
+from truepass.cli.usage import BadValue
 from truepass.core.messages import say
 from truepass.judge.options import JudgeOptions
 from truepass.skills.runs.options import JOBS, MOST_JOBS, RunOptions
@@ -55,7 +56,7 @@ budget_options = together(
 
 def _only_model(_context: click.Context, _option: click.Parameter, models: tuple[str, ...]) -> str | None:
     if len(set(models)) > 1:
-        raise click.BadParameter("this command takes one. Only `skill eval`, `trigger` and `check` take several.")
+        raise BadValue(say("usage.one_model"))
     return models[0] if models else None
 
 

@@ -4,6 +4,8 @@ import click
 
 from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
+from truepass.cli.usage import UsageError
+from truepass.core.messages import say
 from truepass.issues import status_report
 from truepass.issues.api import issue_status
 from truepass.render import terminal
@@ -21,7 +23,7 @@ def command(*, issue: str | None, as_markdown: bool, lang: str | None, as_json: 
     change. It always exits 0; a script reads `proof` or `may_claim_fixed` in --json.
     """
     if as_markdown and as_json:
-        raise click.UsageError("Give --markdown or --json, not both.")
+        raise UsageError(say("usage.markdown_or_json"))
     lang = language(lang)
     result = issue_status(issue)
     if as_json:

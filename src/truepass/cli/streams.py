@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import TextIO, cast
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 
 # A full disk is told by its message, because git, SQLite, shutil and tempfile drop the errno.
 _NO_ROOM = (
@@ -33,7 +34,7 @@ def prepare() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
     if not has_output:
-        raise InputError("standard output is closed. To drop the report, send it to /dev/null.")
+        raise InputError(say("usage.output_closed"))
 
 
 def give_up_broken() -> str | None:
@@ -51,13 +52,17 @@ def give_up_broken() -> str | None:
     return reason
 
 
-def lack_of_room(error: BaseException) -> str | None:
+def lack_of_room(error: BaseException) -> Message | None:
     """Return the message for an error that comes from a full disk, however it was wrapped."""
     for cause in _causes(error):
         if words := next((words for words in _NO_ROOM if words in str(cause)), None):
             path = cause.filename if isinstance(cause, OSError) else None
-            where = f"{path}: cannot be written" if isinstance(path, str | os.PathLike) else "cannot write"
-            return f"{where}: {words}. Free some space, here and in the temporary folder, and run it again."
+            where = (
+                say("usage.cannot_write_file", path=path)
+                if isinstance(path, str | os.PathLike)
+                else say("usage.cannot_write")
+            )
+            return say("usage.no_room", where=where, words=words)
     return None
 
 

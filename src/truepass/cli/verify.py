@@ -25,6 +25,7 @@ from truepass.cli.options import (
     project_root,
 )
 from truepass.cli.output import require_writable, show_report, write_file
+from truepass.cli.usage import UsageError
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.issues.verifying import verify_command, verify_specs
@@ -113,9 +114,7 @@ def command(
     issue_to_replay = ""
     if closed:
         if changes_the_check or names_checks or base or no_issue or issue is not None:
-            raise click.UsageError(
-                "--closed runs the closed issues' own checks, and takes only --setup, --timeout and --yes."
-            )
+            raise UsageError(say("usage.closed_alone"))
     elif not names_checks and not no_issue:
         issue_to_replay, specs = _checks_of_issue(issue, may_replay=not changes_the_check)
     is_replay = closed or bool(issue_to_replay)
@@ -196,7 +195,7 @@ def _require_specs(words: Sequence[str], issue: str | None) -> None:
     if not may_be_specs(words, Path.cwd()):
         flag = f"--issue {issue} " if issue else ""
         example = f"truepass verify {flag}-- {' '.join(words) or 'pytest -q'}"
-        raise click.UsageError(f"Put the command after two dashes: {example}")
+        raise UsageError(say("usage.two_dashes", example=example))
 
 
 def _verifier(specs: Sequence[str], argv: Sequence[str], check: str) -> Callable[..., VerifyResult]:
@@ -240,12 +239,12 @@ def _report(
         # The run may have taken minutes, so its verdict is not lost with the file.
         if not as_json:
             terminal.show(lines)
-        raise InputError(f"{error}. The verdict was {result.verdict}.") from error
+        raise InputError(say("usage.verdict_was", error=error, verdict=result.verdict)) from error
     written = [path for path in (junit_file, html_file) if path]
     show_report(lines, verify.document(result, lang) if as_json else None, written, lang)
 
 
 def _check_targets(junit_file: Path | None, html_file: Path | None) -> None:
     if junit_file and html_file and os.path.realpath(junit_file) == os.path.realpath(html_file):
-        raise click.UsageError("--junit and --html name the same file.")
+        raise UsageError(say("usage.same_file"))
     require_writable(junit_file, html_file)

@@ -5,6 +5,7 @@ import re
 from unicodedata import normalize
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 
 
 def as_written(name: str) -> str:
@@ -15,7 +16,7 @@ def as_written(name: str) -> str:
 def typed_text(argument: str) -> str:
     """Like `as_written`, for words that will be saved. Raises InputError if the locale left bytes undecoded."""
     if re.search("[\ud800-\udfff]", argument):
-        raise InputError(f"{argument[:60]!r}: not text in this locale. Use a UTF-8 locale and terminal.")
+        raise InputError(say("errors.not_in_locale", argument=argument[:60]))
     return as_written(argument)
 
 

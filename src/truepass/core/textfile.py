@@ -9,6 +9,7 @@ import unicodedata
 from contextlib import suppress
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 
 DEFAULT_LIMIT = 8 * 2**20
 
@@ -38,15 +39,13 @@ def read_bytes(path: str | os.PathLike[str], *, limit: int = DEFAULT_LIMIT) -> b
             if facts.st_size <= limit:
                 data = _read(file, facts, limit + 1)
     except IsADirectoryError as error:
-        raise InputError(f"{path}: cannot be read: it is a folder, where a file is expected") from error
+        raise InputError(say("errors.file.is_folder", path=path)) from error
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        raise InputError(say("errors.file.unreadable", path=path, reason=error.strerror)) from error
     except ValueError as error:
-        raise InputError(
-            f"{os.fspath(path)!r}: cannot be read: this system or locale has no such file names"
-        ) from error
+        raise InputError(say("errors.file.impossible_name", path=os.fspath(path))) from error
     if facts.st_size > limit or len(data) > limit:
-        raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
+        raise InputError(say("errors.file.too_large", path=path, limit=limit))
     return data
 
 
@@ -69,7 +68,7 @@ def decode_exactly(data: bytes, *, name: str) -> tuple[str, str]:
     """Return the text with its byte order mark and line ends, and the encoding that gives the bytes back."""
     encoding = encoding_of(data)
     if encoding is None or "\0" in (text := data.decode(encoding)):
-        raise InputError(f"{name}: not text in UTF-8, UTF-16 or CP949. Save it as UTF-8.")
+        raise InputError(say("errors.file.not_text", name=name))
     return text, encoding
 
 
@@ -119,21 +118,21 @@ def _read(file: io.FileIO, facts: os.stat_result, most: int) -> bytes:
     while len(data) < most:
         piece = file.read(min(max(facts.st_size + 1, 2**16), most - len(data)))
         if piece is None:
-            _wait(file, _SILENCE, f"it is a pipe or a device, and nothing came from it for {_SILENCE} s")
+            _wait(file, _SILENCE, say("errors.file.silent_pipe", seconds=_SILENCE))
         elif piece:
             data += piece
         elif data or not stat.S_ISFIFO(facts.st_mode):
             break
         else:
             # A named pipe seems to have ended until its writer opens it.
-            _wait(file, _WRITER_STARTS, "it is a pipe that nothing writes to, where a file is expected")
+            _wait(file, _WRITER_STARTS, say("errors.file.unwritten_pipe"))
             if (piece := file.read(1)) == b"":
                 break
             data += piece or b""
     return bytes(data)
 
 
-def _wait(file: io.FileIO, seconds: int, otherwise: str) -> None:
+def _wait(file: io.FileIO, seconds: int, otherwise: Message) -> None:
     import select
 
     if not select.select([file], [], [], seconds)[0]:

@@ -9,6 +9,7 @@ from typing import Any, Self
 
 from truepass.core.errors import newer_format
 from truepass.core.masking import masked
+from truepass.core.messages import say
 from truepass.evidence.entries import KINDS, CheckData, Data, DataT_co, Entry, RunData, VerifyData, from_json, to_json
 from truepass.repo.local import local_folder
 
@@ -37,11 +38,11 @@ _MIGRATIONS = (
 )
 FORMAT_VERSION = len(_MIGRATIONS)
 
-_START_ANEW = ". Delete it to start anew: specs, approvals and the records of issues stay, and checks are run again."
+_START_ANEW = say("errors.ledger.start_anew")
 _REMEDIES = {
     sqlite3.SQLITE_NOTADB: _START_ANEW,
     sqlite3.SQLITE_CORRUPT: _START_ANEW,
-    sqlite3.SQLITE_IOERR: ". If the disk is full, free some space: even reading the ledger takes a little.",
+    sqlite3.SQLITE_IOERR: say("errors.ledger.free_space"),
 }
 
 
@@ -64,7 +65,7 @@ class Ledger:
             local_folder(root)
             self._database = sqlite3.connect(self.path, timeout=patience, isolation_level=None)
         except (OSError, sqlite3.Error) as error:
-            raise LedgerError(f"{self.path}: {error}") from error
+            raise LedgerError(say("errors.at", place=self.path, problem=error)) from error
         try:
             self._migrate(patience)
         except LedgerError:
@@ -126,7 +127,8 @@ class Ledger:
         try:
             return [from_json(records[kind], json.loads(data), columns) for kind, data, *columns in rows]
         except (ValueError, TypeError, AttributeError) as error:
-            raise LedgerError(f"{self.path}: an entry is damaged: {error}{_START_ANEW}") from error
+            problem = say("errors.ledger.damaged_entry", path=self.path, error=error)
+            raise LedgerError(say("errors.with_advice", problem=problem, advice=_START_ANEW)) from error
 
     def checks(self, *, fingerprint: str | None = None, issue: str | None = None, limit: int) -> list[Entry[CheckData]]:
         """Return the entries of `verify` and `run`, the newest first."""
@@ -140,7 +142,7 @@ class Ledger:
     def check(self) -> None:
         """Raise LedgerError unless the ledger is whole and can be written now."""
         if (finding := self._execute("PRAGMA quick_check(1)")[0][0]) != "ok":
-            raise LedgerError(f"{self.path}: damaged: {finding}")
+            raise LedgerError(say("errors.ledger.damaged", path=self.path, finding=finding))
         self._execute("BEGIN IMMEDIATE")
         self._execute("ROLLBACK")
 
@@ -149,8 +151,11 @@ class Ledger:
             return self._database.execute(statement, values).fetchall()
         except (sqlite3.Error, UnicodeError) as error:
             # The low byte is the kind of error, and the rest its detail.
-            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF, "")
-            raise LedgerError(f"{self.path}: {error}{remedy}") from error
+            remedy = _REMEDIES.get(getattr(error, "sqlite_errorcode", 0) & 0xFF)
+            problem = say("errors.at", place=self.path, problem=error)
+            raise LedgerError(
+                say("errors.with_advice", problem=problem, advice=remedy) if remedy else problem
+            ) from error
 
     def _version(self) -> int:
         version: int = self._execute("PRAGMA user_version")[0][0]

@@ -10,7 +10,7 @@ from truepass.agents.hook_events import EventKind, HookEvent
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
 from truepass.core.masking.envfiles import env_files_in, env_files_under
-from truepass.core.messages import Message
+from truepass.core.messages import Message, message_of
 from truepass.evidence.entries import Data, DataT_co, Entry, IssueData
 from truepass.evidence.ledger import Ledger
 from truepass.gate.hook import HookArguments
@@ -56,8 +56,8 @@ class HookContext:
             found = settings.load(self.root)
         except InputError as error:
             # The file may well ask for `warn`, so a guess must not block.
-            found = settings.Settings(mode="warn")
-            self.note_fault(str(error))
+            found = settings.Settings(mode="warn", lang=settings.stated_language(str(self.root)))
+            self.note_fault(message_of(error))
         mode = (self.call.mode or found.mode) if self.event.can_block else "warn"
         return found._replace(mode=mode, lang=self.call.lang or found.lang)
 
@@ -107,7 +107,7 @@ class HookContext:
 
         return IssueIndex(self.repository, self.settings.issue_folder, self.ledger)
 
-    def note_fault(self, cause: str) -> None:
+    def note_fault(self, cause: Message) -> None:
         """Record, for `truepass doctor`, a fault that the hook can work around."""
         from truepass.gate.faults import record_fault
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.masking import masked_start
+from truepass.core.messages import Message, in_languages, message_of
 from truepass.core.paths import repository_root
 from truepass.repo.local import local_folder
 
@@ -30,12 +31,16 @@ class HookFault(NamedTuple):
     event: str
     folder: str
     cause: str
+    """In English."""
+    message: Message
+    """The cause in every language, since `doctor` may be asked for another than the hook was."""
 
 
-def record_fault(agent: str, event: str, folder: Path, cause: str) -> None:
+def record_fault(agent: str, event: str, folder: Path, cause: Message | str) -> None:
     """Add a fault to the first log that can be written. This never raises."""
-    fault = HookFault(time.time(), agent[:40], event[:40], str(folder), masked_start(cause, 1000))
-    line = json.dumps({"version": 1, **fault._asdict()}) + "\n"
+    texts = {lang: masked_start(text, 1000) for lang, text in message_of(cause).texts().items()}
+    source = {"at": time.time(), "agent": agent[:40], "event": event[:40], "folder": str(folder)}
+    line = json.dumps({"version": 1, **source, "cause": texts["en"], "texts": texts}) + "\n"
     root = _root_around(folder)
     for place in _places(root):
         with suppress(OSError):
@@ -65,7 +70,8 @@ def read_faults(folder: Path) -> list[HookFault]:
             with suppress(OSError):
                 lines = path.read_bytes().splitlines() if path.is_file() else []
                 faults += filter(None, map(_parse, lines))
-    return sorted((fault for fault in faults if Path(fault.folder).is_relative_to(root or folder)), reverse=True)
+    here = (fault for fault in faults if Path(fault.folder).is_relative_to(root or folder))
+    return sorted(here, key=lambda fault: fault.at, reverse=True)
 
 
 def _root_around(folder: Path) -> Path | None:
@@ -89,6 +95,8 @@ def _places(root: Path | None) -> list[Path]:
 def _parse(line: bytes) -> HookFault | None:
     try:
         values = json.loads(line)
-        return HookFault(float(values["at"]), *(str(values[name]) for name in HookFault._fields[1:]))
+        agent, event, folder, cause = (str(values[name]) for name in ("agent", "event", "folder", "cause"))
+        message = in_languages({"en": cause, **values.get("texts", {})})
+        return HookFault(float(values["at"]), agent, event, folder, cause, message)
     except (ValueError, KeyError, TypeError, RecursionError):
         return None

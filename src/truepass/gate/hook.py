@@ -58,7 +58,7 @@ def respond(arguments: Sequence[str]) -> None:
                 return _record_unchecked(caller, payload)
             call = call._replace(agent=caller, scope=f"{GUEST}{call.agent} {call.scope}")
         if not isinstance(payload, dict) or not text_at(payload, "hook_event_name"):
-            raise InputError("the input is not a hook's event: it has no hook_event_name")
+            raise _unusable("no_event")
         dialect = import_module(f"truepass.agents.{call.agent}.hook")
         if not (event := dialect.read(payload)):
             return None
@@ -157,21 +157,21 @@ def _read_payload() -> object:
             if len(data) <= _LARGEST_EVENT:
                 data += chunk
     if len(data) > _LARGEST_EVENT:
-        raise InputError(f"the input is larger than the limit of {_LARGEST_EVENT >> 20} MB")
+        raise _unusable("too_large", most=_LARGEST_EVENT >> 20)
     if not data:
         # Who calls without an event may still be known by its variables.
         return {}
     try:
         return json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except RecursionError as error:
-        raise InputError("the input is nested too deeply") from error
+        raise _unusable("too_deep") from error
     except ValueError as error:
-        raise InputError(f"the input is not JSON: {error}") from error
+        raise _unusable("not_json", error=error) from error
 
 
 def _parse(arguments: Sequence[str]) -> HookArguments:
     if not arguments or arguments[0] not in GATED:
-        raise InputError(f"expected `truepass hook AGENT` with one of {', '.join(GATED)}")
+        raise _unusable("no_agent", names=", ".join(GATED))
     call = HookArguments(arguments[0], scope="plugin" if os.environ.get("TRUEPASS_PLUGIN") else "local")
     words = iter(part for word in arguments[1:] for part in word.split("=", 1))
     for word in words:
@@ -182,7 +182,7 @@ def _parse(arguments: Sequence[str]) -> HookArguments:
         elif word == "--lang" and (value := next(words, "")) in ("en", "ko"):
             call = call._replace(lang=value)
         else:
-            raise InputError(f"cannot use the arguments {' '.join(arguments)!r}; see `truepass hook --help`")
+            raise _unusable("arguments", arguments=" ".join(arguments))
     return call
 
 
@@ -194,14 +194,22 @@ def _record_unchecked(caller: str, payload: object) -> None:
         record_fault(caller, text_at(payload, "hook_event_name"), _folder_of(payload), UNCHECKED_CALL)
 
 
+def _unusable(phrase: str, **values: object) -> InputError:
+    """Return the error for a call that cannot be answered. Most events load no phrases, so they are imported here."""
+    from truepass.core.messages import say
+
+    return InputError(say(f"gate_errors.hook.{phrase}", **values))
+
+
 def _record_fault(arguments: Sequence[str], payload: object, error: BaseException) -> None:
     import traceback
 
+    from truepass.core.messages import Message, message_of
     from truepass.evidence.ledger import LedgerError
     from truepass.gate.faults import record_fault
     from truepass.repo.git import GitError
 
-    cause = str(error)
+    cause: Message | str = message_of(error)
     if not isinstance(error, InputError | LedgerError | GitError | OSError):
         frames = traceback.extract_tb(error.__traceback__)
         # The last frame of an Overdue is the alarm's handler. The one before it shows what took so long.

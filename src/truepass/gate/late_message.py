@@ -8,6 +8,7 @@ from pathlib import Path
 
 from truepass.agents.hook_events import HookEvent, HookReply, Past
 from truepass.core.masking import mask
+from truepass.core.messages import say
 from truepass.evidence.entries import CommandData, Data, Entry, GateAction, PromptData, StopData
 from truepass.gate import stopwatch
 from truepass.gate.context import HookContext
@@ -49,7 +50,7 @@ def with_final_message(context: HookContext, is_written: Callable[[Past], bool])
         if text is not None:
             return event._replace(text=text, transcript="")
         if time.monotonic() > end:
-            context.note_fault(f"the final message did not arrive within {_PATIENCE_SECONDS:g} s, and was not judged")
+            context.note_fault(say("gate_errors.hook.late_message", seconds=_PATIENCE_SECONDS))
             return event._replace(transcript="")
         time.sleep(_PAUSE_SECONDS)
 

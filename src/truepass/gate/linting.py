@@ -7,7 +7,7 @@ from pathlib import Path
 
 from truepass import specs
 from truepass.core.errors import InputError
-from truepass.core.messages import say
+from truepass.core.messages import message_of, say
 from truepass.core.textfile import read_text
 from truepass.gate.context import HookContext
 
@@ -48,7 +48,7 @@ def _report(context: HookContext, path: Path) -> str:
     try:
         problems = lint_file(path, root=context.root, name=name).problems
     except InputError as error:
-        return f"truepass: {error}"
+        return f"truepass: {context.text(message_of(error))}"
     if not problems:
         return ""
     shown = sorted(problems, key=lambda problem: problem.severity is not Severity.ERROR)[:_MOST_PROBLEMS]

@@ -12,6 +12,7 @@ from truepass.agents.formats import format_named, split_session
 from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step
 from truepass.agents.transcripts import MALFORMED, NotATranscript, Transcript
 from truepass.core.masking import mask, masked
+from truepass.core.messages import say
 from truepass.evidence.conversation.facts import Fact, SeenCheck, SeenPrompt
 from truepass.evidence.conversation.history import ConversationFacts
 from truepass.gate.context import TRANSCRIPT_CACHES, HookContext
@@ -73,7 +74,7 @@ def read_conversation(context: HookContext) -> CachedConversation:
         try:
             transcript = _begin(source, context)
         except NotATranscript:
-            context.note_fault(f"{source}: not a transcript that truepass can read; the stop was judged without it")
+            context.note_fault(say("gate_errors.hook.no_transcript", source=source))
             return conversation
     if _read_new_steps(context, transcript, conversation):
         _store(cache, transcript.cursor, conversation)

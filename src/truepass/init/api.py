@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, message_of, say
 from truepass.init.apps import with_app
 from truepass.init.checks import CheckTrials
 from truepass.init.databases import DatabaseTrials
@@ -40,7 +40,7 @@ def init_project(
             path = project.root / FILE_NAME
             proposal, steps = _propose(project, keys_in(path), progress or silent)
     except (GitError, OSError) as error:
-        raise InputError(str(error)) from error
+        raise InputError(message_of(error)) from error
     new = lines_for(proposal, lang or project.settings.lang)
     result = InitResult(path=str(path), steps=tuple(steps), added=str(new))
     if not result.added or not (write(result) if callable(write) else write):
@@ -72,7 +72,7 @@ def _broken_manifests(parts: Sequence[ProjectPart]) -> Iterator[InitStep]:
         try:
             json.loads(part.text("package.json"))
         except (ValueError, RecursionError) as error:
-            detail = say("init.install.not_json", file=os.path.join(part.folder, "package.json"), error=str(error))
+            detail = say("init.install.not_json", file=os.path.join(part.folder, "package.json"), error=error)
             yield InitStep(subject=InitSubject.INSTALL, state=InitState.FAILED, detail=detail)
 
 

@@ -102,9 +102,9 @@ def add_to(path: Path, new: NewLines) -> None:
     try:
         data = (mark + text).encode(encoding)
     except UnicodeEncodeError as error:
-        raise InputError(f"{path}: its encoding, {encoding}, cannot hold the new lines. Save it as UTF-8.") from error
+        raise InputError(say("gate_errors.install.init_encoding", path=path, encoding=encoding)) from error
     if not _is_toml(text):
-        raise InputError(f"{path}: it was changed while init ran. Run init again.")
+        raise InputError(say("gate_errors.install.init_changed", path=path))
     with writing(path):
         replace_file(path.resolve(), data)
 

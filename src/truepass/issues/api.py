@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from truepass.core.errors import InputError
 from truepass.core.masking import mask
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, message_of, say
 from truepass.core.spelling import as_written
 from truepass.evidence.ledger import LedgerError
 from truepass.evidence.prompts import turn_start
@@ -88,7 +88,7 @@ def open_issue(
         if before:
             if before.is_open and not before.by_hand:
                 issue_store.save(name)
-                raise InputError(f"{name} is already open. Add to it with `truepass issue note {name}`.")
+                raise InputError(say("issue_errors.already_open", name=name))
             symptom = symptom if symptom.strip() else "; ".join(before.attempt.symptoms)
             facts["spec"] = before.attempt.fact("spec")
         symptom = _words(symptom, "--symptom")
@@ -125,7 +125,7 @@ def note_issue(
     `withdraw` names open items, and is a person's decision. `name` may be left out while one issue is open.
     """
     if when and not later:
-        raise InputError("--when is the condition or date of a check for later. Give the check with --later.")
+        raise InputError(say("issue_errors.when_needs_later"))
     given = {
         NoteKind.CAUSE: cause,
         NoteKind.FIX: fix,
@@ -136,7 +136,7 @@ def note_issue(
     condition = _words(when, "--when") if when else ""
     events = [_note(kind, text, condition) for kind, texts in given.items() for text in _several(texts)]
     if not events and not withdraw:
-        raise InputError("nothing to note. Give --cause, --fix, --risk, --unverified or --later.")
+        raise InputError(say("issue_errors.nothing_to_note"))
     with issues_in(cwd) as (_project, issue_store), issue_store.changing() as index:
         issue = _meant(issue_store, name)
         for words in _several(withdraw):
@@ -177,9 +177,7 @@ def close_issue(
     with issues_in(cwd) as (_project, issue_store), issue_store.changing():
         issue = _meant(issue_store, name)
         if not issue.is_open:
-            raise InputError(
-                f"{issue.name} is already {issue.state}. If it came back: truepass issue open {issue.name}"
-            )
+            raise InputError(say("issue_errors.already_ended", name=issue.name, state=issue.state))
         status = issue_store.status(issue)
         if abandon is None and not status.may_claim_fixed:
             return IssueUpdate(status=status, refused=True)
@@ -226,7 +224,7 @@ def issues_in(cwd: str | os.PathLike[str], *, writes: bool = True) -> Iterator[t
         with open_project(existing_folder(cwd)) as project, open_issue_store(project, writes=writes) as issue_store:
             yield project, issue_store
     except (GitError, LedgerError) as error:
-        raise InputError(str(error)) from error
+        raise InputError(message_of(error)) from error
 
 
 def opening(issue_store: IssueStore, symptom: str, facts: dict[str, str]) -> IssueEvent:
@@ -249,10 +247,10 @@ def _spec(project: Project, given: str | os.PathLike[str]) -> str:
 
     files = named_files([given], project.cwd)
     if len(files) > 1:
-        raise InputError(f"--spec {given}: name one spec. That folder holds {len(files)}.")
+        raise InputError(say("issue_errors.several_specs", given=given, count=len(files)))
     ((shown, path),) = files.items()
     if os.path.isabs(name := load(path, shown=shown, root=project.root).name):
-        raise InputError(f"--spec {given}: outside the repository, where a clone would not find it")
+        raise InputError(say("issue_errors.spec_outside", given=given))
     return name
 
 
@@ -263,9 +261,7 @@ def _meant(issue_store: IssueStore, name: str | None) -> Issue:
     if len(candidates := issue_store.index.at_hand or issue_store.index.open) == 1:
         return candidates[0]
     listed = ", ".join(issue.name for issue in candidates[:10])
-    raise InputError(
-        f"name the issue: {listed}" if listed else "no issue is open. Start one with `truepass issue open`."
-    )
+    raise InputError(say("issue_errors.which", names=listed) if listed else say("issue_errors.none_open"))
 
 
 def _several(texts: Sequence[str]) -> Sequence[str]:
@@ -278,9 +274,9 @@ def _words(text: str, flag: str) -> str:
 
     text = strip_escapes(as_written(text).encode(errors="replace").decode())
     if not (text := "\n".join(line.rstrip() for line in text.strip().split("\n"))):
-        raise InputError(f"{flag} needs some words")
+        raise InputError(say("issue_errors.no_words", flag=flag))
     if len(text) > _LONGEST_NOTE or text.count("\n") >= _MOST_LINES:
-        raise InputError(f"{flag}: longer than {_LONGEST_NOTE:,} letters or {_MOST_LINES} lines. Give the gist.")
+        raise InputError(say("issue_errors.too_long", flag=flag, longest_note=_LONGEST_NOTE, most_lines=_MOST_LINES))
     return mask(text)
 
 

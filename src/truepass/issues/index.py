@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, message_of, say, without_prefix
 from truepass.core.spelling import as_written
 from truepass.core.textfile import decode, read_text
 from truepass.evidence.entries import Entry, IssueData, Note
@@ -36,7 +36,7 @@ class IssueIndex:
 
     def __init__(self, repository: Repository, folder: str, ledger: Ledger | None) -> None:
         self.repository, self.root, self.folder, self.ledger = repository, repository.root, folder, ledger
-        self.problems: list[str] = []
+        self.problems: list[Message] = []
         """The errors of the records that `issues` could not read."""
         self._loaded: dict[str, Issue] = {}
 
@@ -48,7 +48,7 @@ class IssueIndex:
             try:
                 found.append(self._issue(key))
             except InputError as error:
-                self.problems.append(str(error))
+                self.problems.append(message_of(error))
         return sorted(found, key=lambda issue: -issue.noted_at)
 
     @property
@@ -78,9 +78,9 @@ class IssueIndex:
 
         names = [issue.name for issue in self.issues]
         if close := get_close_matches(name, names, n=1):
-            raise InputError(f"there is no issue {name!r}. Did you mean {close[0]!r}?")
-        hint = "`truepass issue list` shows them" if names else "Start one with `truepass issue open`"
-        raise InputError(f"there is no issue {name!r}. {hint}.")
+            raise InputError(say("issue_errors.unknown_but_close", name=name, close=close[0]))
+        hint = say("issue_errors.see_list") if names else say("issue_errors.start_one")
+        raise InputError(say("issue_errors.unknown", name=name, hint=hint))
 
     def append(self, name: str, events: Sequence[IssueEvent]) -> None:
         """Write the events to the ledger as one entry, so that all or none of them are kept."""
@@ -141,11 +141,11 @@ class IssueIndex:
     def _read(self, path: str) -> ParsedRecord:
         file = self.root / path
         if not (is_inside(file, self.root) and os.path.isfile(file)):
-            raise InputError(f"{path}: not a file inside the repository")
+            raise InputError(say("issue_errors.not_inside", path=path))
         try:
             return read(read_text(file, limit=LARGEST_RECORD), name=path)
         except InputError as error:
-            raise InputError(str(error).removeprefix(f"{self.root}/")) from error
+            raise InputError(without_prefix(error, f"{self.root}/")) from error
 
     def _checked(
         self, path: str, reading: ParsedRecord, noted: dict[tuple[str, float], IssueEvent]

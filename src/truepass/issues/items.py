@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from truepass.core.errors import InputError
-from truepass.core.messages import clipped
+from truepass.core.messages import clipped, say
 from truepass.evidence.assessment import Lack, can_be_covered
 from truepass.evidence.checks import CheckState
 from truepass.issues.names import folded
@@ -23,7 +23,8 @@ def item_named(issue_store: IssueStore, issue: Issue, words: str) -> StatusItem:
         if folded(words) in (item.id.casefold(), folded(_text(item))):
             return item
     listed = "; ".join(f"{item.id} ({clipped(_text(item), 50)})" for item in items[:_MOST_LISTED])
-    raise InputError(f"{issue.name} has no open item {words!r}." + (f" It has: {listed}" if listed else ""))
+    problem = say("issue_errors.no_item", name=issue.name, words=words)
+    raise InputError(say("issue_errors.with_items", problem=problem, listed=listed) if listed else problem)
 
 
 def issue_with(issue_store: IssueStore, words: str) -> Issue:
@@ -32,7 +33,7 @@ def issue_with(issue_store: IssueStore, words: str) -> Issue:
     with_item = [issue for issue in index.issues if _noted_id(issue, words)]
     found = [issue for issue in with_item if issue.is_open] or with_item or index.at_hand or index.open
     if len(found) != 1:
-        raise InputError(f"name the issue of {words!r} with --issue. `truepass issue list` shows them.")
+        raise InputError(say("issue_errors.which_for_item", words=words))
     return found[0]
 
 
@@ -48,8 +49,8 @@ def covered_items(issue_store: IssueStore, issue: Issue, given: Sequence[str]) -
         item = item_named(issue_store, issue, words)
         check = checks.get(item.id)
         if item.kind in _NEVER_COVERED or (check and not can_be_covered(check, issue.attempt.requirements)):
-            fails = "it must pass itself" if check and check.state is CheckState.FAILING else item.text
-            raise InputError(f"no other check can cover {item.id}: {fails}")
+            fails = say("issue_errors.must_pass_itself") if check and check.state is CheckState.FAILING else item.text
+            raise InputError(say("issue_errors.not_coverable", id=item.id, why=fails))
         ids.append(item.id)
     return list(dict.fromkeys(ids))
 

@@ -71,10 +71,10 @@ class IssueLink:
                         with issue_store.changing():
                             issue = issue_store.save(issue.name)
                 except InputError as error:
-                    warnings.append(say("issues.warn.not_written", error=str(error)))
+                    warnings.append(say("issues.warn.not_written", error=error))
                 return (issue_result(issue_store.status(issue)),), tuple(warnings)
         except (LedgerError, GitError, OSError) as error:
-            return (), (*warnings, say("issues.warn.not_written", error=str(error)))
+            return (), (*warnings, say("issues.warn.not_written", error=error))
 
 
 def link_to_issue(project: Project, choice: IssueChoice) -> IssueLink:
@@ -87,14 +87,14 @@ def link_to_issue(project: Project, choice: IssueChoice) -> IssueLink:
             return _link_to_named(issue_store, choice) if choice.is_named else _link_to_issue_at_hand(issue_store)
     except LedgerError as error:
         if choice.is_named:
-            raise InputError(f"the ledger cannot be used: {error}") from error
+            raise InputError(say("errors.ledger.unusable", error=error)) from error
         return IssueLink()
 
 
 def require_no_issue(choice: IssueChoice) -> None:
     """For a check that can count for no issue. Raises InputError if it was asked to."""
     if choice.is_named:
-        raise InputError("--issue and --covers need an issue, in a git repository")
+        raise InputError(say("issue_errors.needs_issue"))
 
 
 def issue_result(status: Status, *, reopened: bool = False) -> IssueResult:

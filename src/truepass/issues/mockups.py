@@ -39,4 +39,4 @@ def mockup_for_issue(request: MockupRequest, choice: IssueChoice) -> RecordedMoc
 
 
 def _not_recorded(error: Exception) -> tuple[Message, ...]:
-    return (say("verify.warn.not_recorded", error=str(error)),)
+    return (say("verify.warn.not_recorded", error=error),)

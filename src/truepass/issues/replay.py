@@ -56,9 +56,7 @@ def verify_issue(
     with issues_in(cwd) as (project, issue_store):
         issue = issue_store.index.get(name)
         if not (checks := to_run_again(issue_store, issue)):
-            raise InputError(
-                f"{issue.name} has no check yet. Give one: truepass verify --issue {issue.name} -- COMMAND"
-            )
+            raise InputError(say("issue_errors.no_check", name=issue.name))
     return _Replay(project.root, base, setup, timeout, progress, consent).run([(issue, checks)])
 
 
@@ -153,7 +151,7 @@ class _Replay:
         try:
             result = self._run_again(issue, check)
         except (InputError, ValueError) as error:
-            result = VerifyResult(scenes=(CannotRun(say("issues.recheck.cannot", error=str(error))).scene(name),))
+            result = VerifyResult(scenes=(CannotRun(say("issues.recheck.cannot", error=error)).scene(name),))
         except OBSTACLES as error:
             result = VerifyResult(scenes=(as_obstacle(error).scene(name),))
         return replace(result, scenes=tuple(replace(scene, issue=issue.name) for scene in result.scenes))
@@ -190,7 +188,7 @@ class _Replay:
     def _folder_of(self, saved: SavedCommand) -> Path:
         folder = Path(os.path.realpath(self._root / saved.folder))
         if not (folder.is_relative_to(self._root) and os.path.isdir(folder)):
-            raise InputError(f"{saved.folder}: no such folder in the repository")
+            raise InputError(say("issue_errors.no_folder", folder=saved.folder))
         return folder
 
     def _request(self, saved: SavedCommand, *, is_recheck: bool) -> VerifyRequest:
@@ -210,7 +208,7 @@ class _Replay:
         from truepass.specs.loading import load
 
         if not is_inside(self._root / path, self._root):
-            raise InputError(f"{path}: outside the repository")
+            raise InputError(say("issue_errors.outside", path=path))
         loaded = load(self._root / path, shown=path, root=self._root)
         if not request.is_recheck:
             return verify_for_issue(self._root, replace(request, specs=[loaded]), choice)
@@ -241,9 +239,9 @@ class _Replay:
 
 def _require_its_secrets(saved: SavedCommand) -> None:
     if "[masked]" in saved.line:
-        raise InputError("its command held a secret, which was not stored. Take it from a variable instead.")
+        raise InputError(say("issue_errors.secret_dropped"))
     if unset := unset_variables(saved.command):
-        raise InputError(f"its command takes a secret from {unset[0]}, which is not set. Export it.")
+        raise InputError(say("issue_errors.secret_unset", name=unset[0]))
 
 
 def _run_in_copy(folder: Path, command: CommandCheck, request: VerifyRequest, choice: IssueChoice) -> RunResult:

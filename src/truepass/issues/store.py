@@ -9,6 +9,7 @@ from functools import cached_property
 from truepass.claims.observing import observe, plain_claim
 from truepass.claims.situation import Situation
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.spelling import on_disk
 from truepass.core.textfile import read_bytes
 from truepass.core.verdict import Verdict
@@ -145,7 +146,7 @@ class IssueStore:
                 yield self.index
         except OSError as error:
             place = os.path.relpath(error.filename, self.root) if error.filename else self.settings.issue_folder
-            raise InputError(f"{place}: cannot be written: {error.strerror}") from error
+            raise InputError(say("errors.file.unwritable", name=place, reason=error.strerror)) from error
 
     def save(self, name: str, events: Sequence[IssueEvent] = ()) -> Issue:
         """Add to an issue, new or not, and write its record. Only within `changing`."""
@@ -154,10 +155,7 @@ class IssueStore:
         notes = [event for event in events if event.kind not in (NoteKind.OPEN, NoteKind.WITHDRAWN, *ENDS)]
         added = sum(len(marks.marked(event).encode()) for event in notes)
         if added and added + len(_content(self.root / path)) > FULL_RECORD:
-            raise InputError(
-                f"{path} would grow past {FULL_RECORD:,} bytes, so nothing was noted. "
-                "Give the gist, or go on in a new issue."
-            )
+            raise InputError(say("issue_errors.record_full", path=path, full_record=FULL_RECORD))
         if issue and issue.by_hand:
             self.index.append(name, issue.events)
         if issue and events:
@@ -185,7 +183,7 @@ class IssueStore:
     def _record_path(self, name: str) -> str:
         folder = self.settings.issue_folder
         if not is_inside(self.root / folder, self.root):
-            raise InputError(f"{folder} leads out of the repository, so no record is written there")
+            raise InputError(say("issue_errors.folder_leads_out", folder=folder))
         (self.root / folder).mkdir(parents=True, exist_ok=True)
         issue = self.index.find(name)
         if issue and os.path.dirname(issue.record) == folder:
@@ -199,7 +197,7 @@ class IssueStore:
             replace_file(attributes, b"\n".join([*rules.splitlines(), _MERGING.encode(), b""]), drafts=drafts)
         text = self.document(issue, self.settings.lang, is_final=is_final).encode(errors="replace")
         if len(text) > LARGEST_RECORD:
-            raise InputError(f"{path} would be larger than the limit of {LARGEST_RECORD:,} bytes. Shorten it.")
+            raise InputError(say("issue_errors.record_too_large", path=path, largest_record=LARGEST_RECORD))
         if text != _content(file):
             replace_file(file, text, drafts=drafts)
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from truepass.core.errors import InputError
-from truepass.core.messages import Message
+from truepass.core.messages import Message, say
 from truepass.evidence.saved_commands import options_for
 from truepass.issues.link import IssueChoice, IssueLink, link_to_issue, require_no_issue
 from truepass.repo.git import GitError
@@ -95,7 +95,7 @@ def verify_specs(
         argv, name = parse_command(command)
         check = CommandCheck(argv=argv, name=name, guard=guard, runs=runs, known_failures=known_failures)
     elif guard or known_failures:
-        raise InputError("--guard and --known-failures are for a command. In a spec, mark a scene `guard: true`.")
+        raise InputError(say("issue_errors.flags_of_command"))
     files = named_files(_listed(specs), folder)
     loaded = [load(path, shown=shown, root=root_of(folder, folder)) for shown, path in files.items()]
     request = VerifyRequest(

@@ -35,12 +35,12 @@ def compare_with_page(
     ignore = [for_browser(one) for one in ignore]
     for name, count, most in (
         ("viewports", len(sizes), MOST_VIEWPORTS),
-        ("selectors to ignore", len(ignore), MOST_SELECTORS),
+        ("selectors", len(ignore), MOST_SELECTORS),
     ):
         if count > most:
-            raise InputError(f"{count:,} {name} are over the limit of {most:,}")
+            raise InputError(say(f"page_errors.too_many_{name}", count=count, most=most))
     if timeout is not None and not 0 < timeout <= 3600:
-        raise InputError(f"timeout must be above 0 and at most an hour, found {timeout:g} s")
+        raise InputError(say("page_errors.timeout", timeout=timeout))
     comparisons: list[ScreenComparison] = []
     obstacle: Message | None = None
     try:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 
 
 class Viewport(NamedTuple):
@@ -26,8 +27,8 @@ def parse_viewport(text: str) -> Viewport:
     """Read a size such as "1280x800". Raises InputError if it is none, or is too small or too large."""
     found = re.fullmatch(r"\s*([0-9]{1,6})\s*[xX×*]\s*([0-9]{1,6})\s*", text)
     if not found or not all(int(side) in SIDES_ALLOWED for side in found.groups()):
-        allowed = f"each side from {SIDES_ALLOWED[0]} to {SIDES_ALLOWED[-1]}"
-        raise InputError(f"expected a viewport such as {DEFAULT_VIEWPORT}, {allowed}, found {text!r}")
+        allowed = say("page_errors.viewport_sides", least=SIDES_ALLOWED[0], most=SIDES_ALLOWED[-1])
+        raise InputError(say("page_errors.bad_viewport", example=DEFAULT_VIEWPORT, allowed=allowed, text=text))
     return Viewport(int(found[1]), int(found[2]))
 
 

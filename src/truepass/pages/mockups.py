@@ -80,7 +80,7 @@ def _capture_mockup(tab: Tab, source: PageSource, ignore: Sequence[str]) -> Page
     try:
         tab.visit(source)
         if fault := tab.camera("xmlFault"):
-            raise InputError(f"{source.path or source.url}: cannot be drawn: {fault}. Export it again.")
+            raise InputError(say("page_errors.not_drawn", path=source.path or source.url, fault=fault))
         mockup = capture(tab, ignore)
     except PageFailure as failure:
         raise CannotBrowse(say("pages.cannot.mockup", reason=failure.reason)) from failure

@@ -12,7 +12,7 @@ class CannotBrowse(Exception):
     """The machine prevents an answer: no extra, browser or font, a sandbox, a crash, or a page beyond the limits."""
 
     def __init__(self, reason: Message) -> None:
-        super().__init__(reason.text())
+        super().__init__(reason)
         self.reason = reason
 
 
@@ -20,7 +20,7 @@ class PageFailure(Exception):
     """The page did not load or hung, or lacks what an action needs."""
 
     def __init__(self, reason: Message) -> None:
-        super().__init__(reason.text())
+        super().__init__(reason)
         self.reason = reason
 
 

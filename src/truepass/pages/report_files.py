@@ -56,7 +56,7 @@ def _write(result: MockupResult, lang: str, folder: Path) -> Saved:
     files = {**annotated, **captures, report: html_page(result, lang).encode(errors="replace")}
     inputs = {os.path.realpath(name) for name in (result.mockup, result.page)}
     if taken := next((path for path in files if os.path.realpath(path) in inputs), None):
-        raise InputError(f"{taken}: the report would replace this file, which is being compared. Give another --out.")
+        raise InputError(say("page_errors.would_replace", path=taken))
     folder.mkdir(parents=True, exist_ok=True)
     # If this run gets no further, an earlier verdict must not stand in for its own.
     report.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from truepass.core.matchers.acts import act_from
 from truepass.core.matchers.page import Act, route_of
+from truepass.core.messages import say
 from truepass.repo.setting_values import Reader, parse_duration, read_line, read_table, read_texts, read_variables
 
 APP = "app"
@@ -59,20 +60,20 @@ def read_app(table: object) -> App:
     processes = (*values.pop("services", ()), own)
     ports = [process.port for process in processes if process.port]
     if len(set(ports)) < len(ports):
-        raise ValueError("two processes have the same port. Give each the one that the project's files name for it.")
+        raise ValueError(say("errors.settings.same_port"))
     return App(processes, **values)
 
 
 def _process(name: str, values: Mapping[str, object]) -> AppProcess:
     if not values.get("start"):
-        raise ValueError('start is missing. Write the command that starts it, as in start = "npm run dev".')
+        raise ValueError(say("errors.settings.no_start"))
     return AppProcess(name, **values)  # type: ignore[arg-type]
 
 
 def _services(table: object) -> tuple[AppProcess, ...]:
     names = list(table) if isinstance(table, dict) else []
     if not names or any(name == APP or not re.fullmatch(r"[a-z][a-z0-9_]*", name) for name in names):
-        raise ValueError("expected a table for each other process, with a name in small letters: [app.services.api]")
+        raise ValueError(say("errors.settings.not_services"))
 
     def reader(name: str) -> Reader:
         return lambda value: _process(name, read_table(value, _PROCESS))
@@ -82,13 +83,13 @@ def _services(table: object) -> tuple[AppProcess, ...]:
 
 def _path(value: object) -> str:
     if not read_line(value).startswith("/"):
-        raise ValueError(f'expected a path such as "/login", found {value!r}')
+        raise ValueError(say("errors.settings.not_a_path", value=value))
     return read_line(value)
 
 
 def _port(value: object) -> int:
     if not re.fullmatch(r"[0-9]{2,5}", str(value)) or not 0 < int(str(value)) < 2**16:
-        raise ValueError(f"expected a port such as 3000, found {value!r}")
+        raise ValueError(say("errors.settings.not_a_port", value=value))
     return int(str(value))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.paths import repository_root
 from truepass.system.process import capture
 
@@ -54,7 +55,7 @@ class Repository(NamedTuple):
         """Return the id of the commit that a user gave as `--base`. Raises InputError if there is none."""
         if commit := self.commit(name):
             return commit
-        raise InputError(f"--base {name}: this repository has no such commit, branch or tag")
+        raise InputError(say("errors.git.no_base", name=name))
 
     def ask(self, *arguments: str) -> str | None:
         """Run git and return what it printed, or None if it failed or printed nothing."""
@@ -117,9 +118,12 @@ def git(folder: Path, *arguments: str, stdin: bytes = b"", env: Mapping[str, str
             stdin=stdin,
         )
     except OSError as error:
-        raise GitError(f"git could not start: {error}") from error
+        raise GitError(say("errors.git.not_started", error=error)) from error
     if done.exit_code:
-        raise GitError(done.stderr.decode(errors="replace").strip() or f"git {arguments[0]} exited {done.exit_code}")
+        raise GitError(
+            done.stderr.decode(errors="replace").strip()
+            or say("errors.git.exited", command=arguments[0], exit_code=done.exit_code)
+        )
     return done.stdout
 
 

@@ -5,6 +5,7 @@ import stat
 from contextlib import suppress
 from pathlib import Path
 
+from truepass.core.messages import say
 from truepass.system.saving import replace_file
 
 _PRIVATE = 0o700
@@ -17,7 +18,7 @@ def local_folder(root: Path) -> Path:
     """
     folder = root / ".truepass" / "local"
     if folder.is_symlink() and not _is_ours(folder):
-        raise OSError(errno.EEXIST, "it is a link to a folder that holds other files; remove the link", str(folder))
+        raise OSError(errno.EEXIST, say("errors.file.link_to_folder"), str(folder))
     if not (folder / ".gitignore").exists():
         folder.mkdir(mode=_PRIVATE, parents=True, exist_ok=True)
         replace_file(folder / ".gitignore", b"*\n")

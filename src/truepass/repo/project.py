@@ -64,7 +64,7 @@ class Project(NamedTuple):
 def existing_folder(cwd: str | os.PathLike[str]) -> Path:
     """Return the folder as a Path. Raises InputError if it does not exist."""
     if not os.path.isdir(cwd):
-        raise InputError(f"{cwd}: no such folder")
+        raise InputError(say("errors.file.no_folder", folder=cwd))
     return Path(cwd)
 
 

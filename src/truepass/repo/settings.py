@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from truepass.core.errors import InputError, format_described_in
 from truepass.core.messages import LANGUAGES, say
 from truepass.core.paths import repository_root
-from truepass.core.textfile import pasted_line, read_text
+from truepass.core.textfile import decode_leniently, pasted_line, read_text, start_of
 from truepass.repo.setting_values import Reader, parse_duration, read_line, read_table, read_texts, read_variables
 
 if TYPE_CHECKING:
@@ -73,12 +73,24 @@ def load(root: str | os.PathLike[str] | None) -> Settings:
     try:
         values = read_table(_table(path), _READERS)
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(say("errors.at", place=path, problem=error)) from error
     if folder := values.get("issue_folder"):
         from truepass.core.spelling import on_disk
 
         values["issue_folder"] = on_disk(root, folder)
     return Settings(**values)
+
+
+def stated_language(folder: str = ".") -> str:
+    """Return the `lang` of the project around a folder, even from a file with errors, which are told in it."""
+    try:
+        text = decode_leniently(start_of(os.path.join(project_root(folder), FILE_NAME), _LARGEST))
+    except OSError:
+        return "en"
+    # A `lang` below the first table's heading is that table's, such as a variable under [env].
+    top_level = re.split(r"(?m)^[ \t]*\[", text, maxsplit=1)[0]
+    found = re.search(rf"""(?im)^[ \t"']*lang[ \t"']*=[ \t"']*({"|".join(LANGUAGES)})\b""", top_level)
+    return found[1].lower() if found else "en"
 
 
 def _table(path: str) -> dict[str, Any]:
@@ -87,23 +99,23 @@ def _table(path: str) -> dict[str, Any]:
     text = read_text(path, limit=_LARGEST)
     for number, line in enumerate(text.split("\n"), 1):
         if line.count(".") > _MOST_DOTS:
-            raise InputError(f"{path}:{number}: more than {_MOST_DOTS:,} dots in one line. Break it into several.")
+            raise InputError(say("errors.settings.too_many_dots", path=path, number=number, most_dots=_MOST_DOTS))
     try:
         return tomllib.loads(text)
     except ValueError as error:
-        hint = ""
+        problem = say("errors.settings.not_toml", path=path, error=error)
         if pasted := pasted_line(text):
             _line, kind = pasted
-            hint = f". {say(f'lint.syntax.{kind}')}"
-        raise InputError(f"{path}: not valid TOML: {error}{hint}") from error
+            problem = say("errors.with_advice", problem=problem, advice=say(f"lint.syntax.{kind}"))
+        raise InputError(problem) from error
     except RecursionError as error:
-        raise InputError(f"{path}: nested too deeply. A setting is a value, a list or a table of values.") from error
+        raise InputError(say("errors.settings.too_deep", path=path)) from error
 
 
 def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
     def read(value: object) -> str:
         if not isinstance(value, str) or value.strip().lower() not in choices:
-            raise ValueError(f"expected one of {', '.join(choices)}, found {value!r}")
+            raise ValueError(say("errors.settings.not_one_of", names=", ".join(choices), value=value))
         return value.strip().lower()
 
     return read
@@ -111,7 +123,7 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
 
 def _switch(value: object) -> bool:
     if not isinstance(value, bool):
-        raise ValueError(f"expected true or false, without quotes, found {value!r}")
+        raise ValueError(say("errors.settings.not_a_switch", value=value))
     return value
 
 
@@ -121,7 +133,7 @@ def _servers(value: object) -> tuple[str, ...]:
     for text in servers:
         found = re.fullmatch(r"docker|[/@].+|(?:(?:[\w.-]+|\[[0-9a-fA-F:]+\]):)?([0-9]{1,5})", text)
         if not found or not 0 < int(found[1] or 1) < 2**16:
-            raise ValueError(f'expected "HOST:PORT", a port, the path of a socket or "docker", found {text!r}')
+            raise ValueError(say("errors.settings.not_a_server", text=text))
     return servers
 
 
@@ -129,7 +141,7 @@ def _folder(value: object) -> str:
     path = os.path.normpath(value.strip().replace("\\", "/")) if isinstance(value, str) and "\0" not in value else "."
     parts = path.lower().split("/")
     if parts[0] in ("", ".", "..", "~") or ".git" in parts or parts[:2] == [".truepass", "local"]:
-        raise ValueError(f'expected a folder inside the repository, such as ".claude", found {value!r}')
+        raise ValueError(say("errors.settings.not_a_folder", value=value))
     return path
 
 

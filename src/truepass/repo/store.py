@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from truepass.core.messages import say
 from truepass.repo.git import GitError, Repository, find_repository, git, split_paths
 from truepass.repo.local import local_folder
 from truepass.system.saving import replace_file
@@ -41,7 +42,7 @@ class Store:
         self.folder = folder or local_folder(repository.root) / "objects"
         # A cloned repository can bring such a link, and pruning would then delete what it leads to.
         if self.folder.is_symlink():
-            raise OSError(f"{self.folder} is a symbolic link; remove the link")
+            raise OSError(say("errors.file.is_link", path=self.folder))
         self._borrow(repository.common_dir / "objects")
 
     def git(self, *arguments: str, stdin: bytes = b"", index: Path | None = None) -> bytes:
@@ -72,7 +73,7 @@ class Store:
         for path, blob in self.files(commit, mode=SUBMODULE).items():
             if inner := self.submodule(path):
                 if not inner.repository.commit(blob.id):
-                    raise GitError(f"the submodule {path} lacks commit {blob.id[:12]}; fetch it there")
+                    raise GitError(say("errors.git.submodule_lacks", path=path, commit=blob.id[:12]))
                 edits |= self.grafted(path, inner.tree_of(blob.id))
         return self.edited(commit, edits)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from truepass import specs
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.spelling import as_written, on_disk
 from truepass.core.textfile import read_text
 from truepass.specs.lint import LintResult, is_gherkin, lint_file
@@ -61,11 +62,11 @@ def draft_spec(plan: str | os.PathLike[str] | None = None, *, has_app: bool = Fa
     if plan is None:
         return BLANK
     if Path(plan).suffix.lower() in specs.ENDINGS:
-        raise InputError(f"{plan}: draft reads a Markdown plan. To choose the spec's name, use --output.")
+        raise InputError(say("spec_errors.not_a_plan", plan=plan))
     try:
         read = read_plan(read_text(on_disk(".", os.fspath(plan)), limit=specs.LARGEST), gherkin=is_gherkin(Path(plan)))
     except Unreadable as fault:
-        raise InputError(f"{plan}:{fault.line}: {fault}") from fault
+        raise InputError(say("errors.at", place=f"{plan}:{fault.line}", problem=fault)) from fault
     return draft_from(read, source=as_written(Path(plan).name), has_app=has_app) if read.criteria else BLANK
 
 
@@ -77,7 +78,7 @@ def save_draft(text: str, *, plan: Path | None, output: Path | None, cwd: Path) 
     folder = root_of(cwd, cwd) / specs.FOLDER
     output = output or _draft_path(folder, plan)
     if os.path.lexists(output):
-        raise InputError(f"{os.path.relpath(output, cwd)} exists and is left as it is. Name another with --output.")
+        raise InputError(say("errors.file.exists", path=os.path.relpath(output, cwd)))
     in_usual_folder = os.path.realpath(output.parent) == os.path.realpath(folder)
     if in_usual_folder:
         text = f"# yaml-language-server: $schema=../{_SCHEMA.name}\n{text}"

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 from truepass.core.errors import InputError, newer_format
 from truepass.core.masking import mask, masked
+from truepass.core.messages import say
 from truepass.core.spelling import as_written, on_disk
 from truepass.core.textfile import read_text
 from truepass.specs import APPROVALS
@@ -174,7 +175,7 @@ def _document(path: Path) -> dict[str, Any]:
 
 
 def _damaged(path: Path) -> InputError:
-    return InputError(f"{path}: this approval is damaged. Restore it from git, or delete it and approve again.")
+    return InputError(say("spec_errors.damaged_approval", path=path))
 
 
 def _write(path: Path, document: Mapping[str, object]) -> Path:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from truepass.core.errors import InputError
 from truepass.core.masking import mask
+from truepass.core.messages import say
 from truepass.core.spelling import as_written
 from truepass.core.verdict import Verdict
 from truepass.evidence.entries import ApproveData, Entry, VerifyData
@@ -76,7 +77,7 @@ def approve_spec(
             return ApprovalResult(spec=loaded.name, problems=loaded.problems)
         answers = _answers(loaded.spec, accept, reject, note, project.snapshot.tree)
         if answers and loaded.state is ApprovalState.CHANGED:
-            raise InputError(f"{loaded.shown} changed after its approval. Approve it first, then answer its scenes.")
+            raise InputError(say("spec_errors.changed_since_approval", spec=loaded.shown))
         last = next((run for run in runs if run.name == loaded.name and run.digest == loaded.pin.digest), None)
         kept = loaded.approval if loaded.state is ApprovalState.APPROVED else None
         commit = _base(project, loaded, base, last)
@@ -119,7 +120,7 @@ def approve_tests(*, cwd: str | os.PathLike[str] = ".") -> tuple[AcceptedTest, .
         known = approvals.accepted_tests(project.root)
         tests = {row.key: AcceptedTest(*row) for row in rows if row.key not in known}
         if not tests:
-            raise InputError("no changed test is waiting. `truepass verify` finds them, and shows each old and new.")
+            raise InputError(say("spec_errors.no_changed_test"))
         approvals.save_tests(project.root, tests.values())
     return tuple(tests.values())
 
@@ -130,7 +131,7 @@ def _project(cwd: str | os.PathLike[str]) -> Iterator[Project]:
         with open_project(Path(cwd)) as project:
             yield project
     except (GitError, LedgerError) as error:
-        raise InputError(f"nothing was approved: {error}") from error
+        raise InputError(say("spec_errors.nothing_approved", error=error)) from error
 
 
 def _open_questions(spec: Spec, last: LastRun | None, approval: Approval, tree: str) -> dict[str, str]:
@@ -166,7 +167,7 @@ def _meant(spec: str | os.PathLike[str] | None, project: Project, runs: Sequence
     asking = {name for name, run in {run.name: run for run in reversed(runs)}.items() if run.questions}
     waiting = [loaded for loaded in found if loaded.state is not ApprovalState.APPROVED or loaded.name in asking]
     if len(candidates := waiting or found) > 1:
-        raise InputError(f"name the spec to approve: {', '.join(loaded.shown for loaded in candidates)}")
+        raise InputError(say("spec_errors.which_to_approve", names=", ".join(loaded.shown for loaded in candidates)))
     return candidates[0]
 
 
@@ -197,10 +198,10 @@ def _answers(spec: Spec, accept: Sequence[str], reject: Sequence[str], note: str
         for words in [given] if isinstance(given, str) else given:
             name = _scene_meant(words, list(questions))
             if name in answers and answers[name].accepted != accepted:
-                raise InputError(f"the scene {name!r} is both accepted and rejected. Choose one.")
+                raise InputError(say("spec_errors.accepted_and_rejected", name=name))
             answers[name] = HumanAnswer(questions[name], accepted, as_written(note), tree, approvals.now())
     if note and not answers:
-        raise InputError("a note belongs to an answer. Add --accept SCENE or --reject SCENE.")
+        raise InputError(say("spec_errors.note_without_answer"))
     return answers
 
 
@@ -210,5 +211,5 @@ def _scene_meant(words: str, names: Sequence[str]) -> str:
     if len(found) == 1:
         return found[0]
     if not names:
-        raise InputError("this spec has no `human` scene to answer")
-    raise InputError(f"{words!r} does not name one `human` scene. They are: {'; '.join(found or names)}")
+        raise InputError(say("spec_errors.no_human_scene"))
+    raise InputError(say("spec_errors.which_human_scene", words=words, names="; ".join(found or names)))

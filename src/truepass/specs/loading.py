@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.specs import approvals
 from truepass.specs.approvals import Approval, ApprovalState
 from truepass.specs.lint import is_spec, lint_file
@@ -41,7 +42,7 @@ def load(path: Path, *, shown: str, root: Path, approved_in: Path | None = None)
     """
     linted = lint_file(path, root=root, name=shown)
     if not is_spec(path, linted.text):
-        raise InputError(f"{shown} is not a spec. If it is a plan, start a spec from it: truepass draft {shown}")
+        raise InputError(say("spec_errors.not_a_spec", path=shown))
     name = name_in(root, path)
     approval = approvals.load(approved_in or root, name)
     mockups = linted.spec.mockups if linted.spec else ()

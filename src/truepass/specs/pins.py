@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from truepass.agents.patches import diff_lines
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.spelling import as_written, on_disk
 from truepass.core.textfile import read_bytes
 
@@ -44,7 +45,7 @@ def pin(root: Path, text: str, mockups: Iterable[str]) -> Pin:
         if path in files or not os.path.isfile(file):
             continue
         if len(files) == _MOST_FILES:
-            raise InputError(f"{path}: the mockups of one spec load more than {_MOST_FILES:,} files. Split the spec.")
+            raise InputError(say("spec_errors.too_many_mockup_files", path=path, most_files=_MOST_FILES))
         if path.lower().endswith((".html", ".htm", ".css", ".svg", ".js")):
             # Git may check a text file out with either line end.
             data = read_bytes(file, limit=_LARGEST_TEXT).replace(b"\r\n", b"\n")

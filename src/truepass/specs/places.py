@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.spelling import on_disk
 from truepass.repo.settings import project_root
 from truepass.specs import BY_PRODUCTS, ENDINGS, FOLDER
@@ -62,7 +63,7 @@ def _by_relative_path(files: Sequence[Path], cwd: Path) -> dict[str, Path]:
 
 
 def _no_spec_in(folder: Path, cwd: Path) -> InputError:
-    return InputError(f"{os.path.relpath(folder, cwd)} holds no spec. Start one with `truepass draft`.")
+    return InputError(say("spec_errors.none_in_folder", folder=os.path.relpath(folder, cwd)))
 
 
 def may_be_specs(words: Sequence[str], cwd: Path) -> bool:

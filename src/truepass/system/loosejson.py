@@ -4,15 +4,12 @@ import json
 import re
 from typing import Any
 
+from truepass.core.messages import say
+
 _STRING = r'"(?:[^"\\]|\\.)*+"?'
 # Both patterns match whole strings too, so that a `//` or a comma inside one is passed over.
 _COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*.*?\*/)|/\*.*", re.DOTALL)
 _LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*+[\]}}])", re.DOTALL)
-
-
-class DuplicateKey(ValueError):
-    def __init__(self, key: str) -> None:
-        super().__init__(f"the key {key!r} stands twice in one object, and one would be lost")
 
 
 def without_comments(text: str) -> str:
@@ -46,7 +43,7 @@ def _table(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         for key, value in pairs:
             # People write comments as keys such as `_comment` or `//`, and repeat those.
             if table[key] != value and not key.startswith(("_", "/", "#")):
-                raise DuplicateKey(key)
+                raise ValueError(say("errors.data.key_twice", key=key))
     return table
 
 

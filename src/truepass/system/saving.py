@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 
 
 def replace_file(path: Path, data: bytes, *, drafts: Path | None = None) -> None:
@@ -34,7 +35,7 @@ def create_file(path: Path, data: bytes) -> None:
 
 
 @contextmanager
-def writing(name: str | os.PathLike[str] | None = None, *, advice: str = "") -> Iterator[None]:
+def writing(name: str | os.PathLike[str] | None = None, *, advice: Message | None = None) -> Iterator[None]:
     """Turn an OSError in the block into an InputError that names the file and the cause.
 
     Without `name` the block may write many files, and print too. A broken pipe is then passed on as it is, because it
@@ -45,8 +46,12 @@ def writing(name: str | os.PathLike[str] | None = None, *, advice: str = "") -> 
     except OSError as error:
         if name is None and isinstance(error, BrokenPipeError):
             raise
-        problem = f"{name or error.filename or 'a file'}: cannot be written: {error.strerror or error}"
-        raise InputError(f"{problem}. {advice}" if advice else problem) from error
+        problem = say(
+            "errors.file.unwritable",
+            name=name or error.filename or say("errors.file.some_file"),
+            reason=error.strerror or error,
+        )
+        raise InputError(say("errors.with_advice", problem=problem, advice=advice) if advice else problem) from error
 
 
 def _create(path: Path, data: bytes, permissions: int | None) -> None:

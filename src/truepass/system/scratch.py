@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
+from truepass.core.messages import say
 from truepass.system.process import capture
 from truepass.system.process.files import try_lock
 from truepass.system.process.signals import uninterrupted
@@ -90,7 +91,7 @@ def _parent(root: Path) -> Path:
     usual = [Path(name).resolve() for name in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
     usable = [path for path in usual if not path.is_relative_to(root) and os.access(path, os.W_OK)]
     if not usable:
-        raise OSError("no writable temporary folder outside the repository; set TMPDIR")
+        raise OSError(say("errors.file.no_scratch"))
     if os.environ.get("TMPDIR"):
         return usable[0]
     return next((path for path in usable if path.stat().st_dev == root.stat().st_dev), usable[0])

@@ -77,11 +77,11 @@ def record_run(
     if isinstance(project, NoRepository):
         return _unrecorded(result, say("verify.cannot.no_repository"))
     if isinstance(project, Exception):
-        return _unrecorded(result, str(project))
+        return _unrecorded(result, project)
     try:
         return _recorded(project, result, issue)
     except (LedgerError, GitError, OSError) as error:
-        return _unrecorded(result, str(error))
+        return _unrecorded(result, error)
 
 
 def _read_result(check: CommandCheck, finished: Finished, output: str) -> RunResult:
@@ -103,7 +103,7 @@ def _read_result(check: CommandCheck, finished: Finished, output: str) -> RunRes
     return replace(result, warnings=(problem,))
 
 
-def _unrecorded(result: RunResult, cause: Message | str) -> RunResult:
+def _unrecorded(result: RunResult, cause: Exception | Message) -> RunResult:
     return replace(result, warnings=(*result.warnings, say("verify.warn.not_recorded", error=cause)))
 
 

@@ -74,7 +74,7 @@ def as_obstacle(error: Exception) -> CannotRun:
     if isinstance(error, NoRepository):
         return CannotRun(say("verify.cannot.no_repository"), say("verify.do.make_repository"))
     key = "git" if isinstance(error, GitError) else "files"
-    return CannotRun(say(f"verify.cannot.{key}", error=str(error)), say(f"verify.do.mend_{key}"))
+    return CannotRun(say(f"verify.cannot.{key}", error=error), say(f"verify.do.mend_{key}"))
 
 
 def obstacle(base: CommandRun, now: CommandRun, *, program: str, may_lack_target: bool = False) -> CannotRun | None:

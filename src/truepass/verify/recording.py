@@ -38,7 +38,7 @@ def record(
             ledger.append(Entry(data, snapshot.fingerprint, snapshot.tree, issue=issue.name if issue else None))
         result = replace(result, recorded=True)
     except (LedgerError, GitError, OSError) as error:
-        warnings.append(say("verify.warn.not_recorded", error=str(error)))
+        warnings.append(say("verify.warn.not_recorded", error=error))
     return replace(result, fingerprint=snapshot.fingerprint, warnings=tuple(warnings))
 
 

@@ -352,7 +352,7 @@ class CannotRun(Exception):
     """Something outside the code and the check prevents an answer."""
 
     def __init__(self, reason: Message, *advice: Message, output: str = "") -> None:
-        super().__init__(str(reason))
+        super().__init__(reason)
         self.reason = reason
         self.advice = advice
         self.output = output

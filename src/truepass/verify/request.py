@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from truepass.core.errors import InputError
-from truepass.core.messages import Message
+from truepass.core.messages import Message, say
 from truepass.repo.project import Project
 from truepass.system.process import shell
 from truepass.verify.command.check import CommandCheck
@@ -80,11 +80,11 @@ class VerifyRequest:
 
     def __post_init__(self) -> None:
         if self.runs < 1:
-            raise InputError(f"runs must be at least 1, found {self.runs}")
+            raise InputError(say("verify_errors.runs", runs=self.runs))
         for name, seconds in (("timeout", self.timeout), ("budget", self.sabotage.budget)):
             # Written with `not`, so that NaN is refused too.
             if seconds and not seconds > 0:
-                raise InputError(f"{name} must be a positive number of seconds, found {seconds}")
+                raise InputError(say("verify_errors.seconds", name=name, seconds=seconds))
 
     @property
     def name(self) -> str:
@@ -113,7 +113,7 @@ def parse_command(command: str | Sequence[str]) -> tuple[tuple[str, ...], str]:
     """
     words = [command] if isinstance(command, str) else list(command)
     if not words or not words[0].strip() or any("\0" in word for word in words):
-        raise InputError("no command to run. Put it after two dashes, as in: -- pytest -q")
+        raise InputError(say("verify_errors.no_command"))
     first = words[0]
     if len(words) > 1 and any(re.search(_APP_VARIABLE, word) for word in words):
         # The user's own shell has no such variable, so it was quoted to be filled in on each side.

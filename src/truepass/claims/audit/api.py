@@ -17,7 +17,7 @@ from truepass.claims.audit.turns import Turn
 from truepass.claims.records import Finding
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, message_of, say
 from truepass.core.paths import StrPath
 from truepass.core.verdict import Proof, Verdict
 from truepass.repo import settings
@@ -42,7 +42,7 @@ class AuditResult(NamedTuple):
     """What `audit_transcripts` found."""
 
     transcripts: tuple[AuditedTranscript, ...]
-    unreadable: tuple[str, ...] = ()
+    unreadable: tuple[Message, ...] = ()
     """What went wrong with each file that was found but could not be opened, or not be read to its end."""
     unread: tuple[str, ...] = ()
     """The files that were found and look like transcripts, but are in no format that truepass reads."""
@@ -87,7 +87,7 @@ def audit_transcripts(
     """
     named = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     if named and all_projects:
-        raise InputError("Give --all or paths, not both. --all looks for transcripts itself.")
+        raise InputError(say("usage.all_or_paths"))
     root = settings.project_root(os.fspath(cwd or "."))
     audit = _Audit(root, since, progress, processes)
     for path in named:
@@ -109,7 +109,7 @@ class _Audit:
         self.audited: dict[str, AuditedTranscript] = {}
         self.named: set[str] = set()
         self.subagents: set[str] = set()
-        self.unreadable: list[str] = []
+        self.unreadable: list[Message] = []
         self.unread: list[str] = []
         self.searched: list[str] = []
         self.project: str | None = None
@@ -157,7 +157,7 @@ class _Audit:
             if path not in self.unread and discovery.looks_like_transcript(path):
                 self.unread.append(path)
         except InputError as error:
-            self.unreadable.append(str(error))
+            self.unreadable.append(message_of(error))
 
     def _reader_of(self, paths: Sequence[str]) -> AbstractContextManager[_Read]:
         if self.processes < 2 or len(paths) < _WORTH_SHARING:

@@ -23,7 +23,7 @@ def pieces(result: AuditResult, lang: str) -> Iterator[str]:
         "skipped_lines": sum(one.skipped_lines for one in result.transcripts),
         "unread_files": len(result.unread),
     }
-    unreadable = [harmless(problem) for problem in result.unreadable]
+    unreadable = [harmless(problem.text(lang)) for problem in result.unreadable]
     unread = [harmless(path) for path in result.unread]
     head = {"schema": 1, "verdict": result.verdict, "summary": summary, "unreadable": unreadable, "unread": unread}
     yield _opened(head, "transcripts")

@@ -10,6 +10,7 @@ from truepass.agents.trace import Edit, Step
 from truepass.agents.transcripts import Transcript
 from truepass.claims.audit.turns import Turn, judged_turns
 from truepass.core.errors import InputError
+from truepass.core.messages import Message
 from truepass.evidence.conversation.history import ConversationFacts
 from truepass.repo.settings import Settings, load, project_root
 
@@ -22,7 +23,7 @@ class JudgedTranscript(NamedTuple):
     folder: str | None
     subagent_files: list[str]
     skipped: int
-    broken: str
+    broken: Message | None
 
 
 class AuditedProject(NamedTuple):

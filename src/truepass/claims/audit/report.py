@@ -175,7 +175,7 @@ def _totals(result: AuditResult, lang: str, verbose: bool) -> Iterator[str]:
         "skipped": sum(transcript.skipped_lines for transcript in result.transcripts),
     }
     yield from (say(f"audit.report.{key}", count=count).text(lang) for key, count in extras.items() if count)
-    yield from (one_line(problem) for problem in result.unreadable)
+    yield from (one_line(problem.text(lang)) for problem in result.unreadable)
     yield from _unread(result.unread, lang)
     if not verbose and any(_is_notable(turn) and not _needs_attention(turn) for turn in turns):
         yield say("audit.report.verbose").text(lang)

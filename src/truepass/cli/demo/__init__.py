@@ -8,6 +8,7 @@ import click
 
 from truepass.cli.demo.fix import play
 from truepass.cli.options import FOLDER, lang_option, language
+from truepass.cli.usage import UsageError
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.render.terminal import show
@@ -25,7 +26,7 @@ def command(*, keep: Path | None, lang: str | None) -> int:
         with writing(keep):
             keep.mkdir(parents=True, exist_ok=True)
             if any(keep.iterdir()):
-                raise click.UsageError(f"--keep {keep}: name a new or empty folder.")
+                raise UsageError(say("usage.keep", keep=keep))
             tempfile.TemporaryFile(dir=keep).close()
     try:
         return 0 if play(lang, show, keep=keep) else Verdict.CANNOT_RUN.exit_code

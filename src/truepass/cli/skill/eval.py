@@ -10,6 +10,8 @@ from truepass.cli.output import print_json, write_report
 from truepass.cli.progress import watching
 from truepass.cli.skill.analyze import report, report_options
 from truepass.cli.spending import confirm, judge_options, options_of, run_options_with_models
+from truepass.cli.usage import UsageError
+from truepass.core.messages import say
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
 from truepass.skills.evals import models_report
@@ -57,7 +59,7 @@ def command(*, skill: str, **flags: Any) -> int:
     thresholds = options_of(Thresholds, flags)
     runs = options_per_model(read_skill(skill), options_of(RunOptions, flags), flags["models"])
     if len(runs) > 1 and thresholds.since:
-        raise click.UsageError("--since names the iteration of one model, so it takes one --model.")
+        raise UsageError(say("usage.since_one_model"))
     models = [run.model for run in runs]
     plans = [plan_evaluation(skill, what, run=run, judge=judge, thresholds=thresholds) for run in runs]
     plan_lines = [line for plan in plans for line in (*plan_report.lines(plan, lang), "")]

@@ -12,6 +12,7 @@ from truepass.cli.options import json_option, lang_option, language
 from truepass.cli.output import print_json
 from truepass.cli.progress import watching
 from truepass.cli.spending import confirm, judge_option, options_of, run_options
+from truepass.cli.usage import UsageError
 from truepass.core.messages import say
 from truepass.render.terminal import show
 from truepass.skills.drafts import report
@@ -39,7 +40,7 @@ def command(*, skill: str, draft: bool, lang: str | None, as_json: bool, **flags
         return _draft(skill, lang, as_json, flags)
     context = click.get_current_context()
     if given := [name for name in flags if context.get_parameter_source(name) is ParameterSource.COMMANDLINE]:
-        raise click.UsageError(f"--{given[0].replace('_', '-')} is for --draft. Without that, nothing is run.")
+        raise UsageError(say("usage.only_with_draft", flag=given[0].replace("_", "-")))
     paths = [os.path.relpath(path) for path in start_suite(skill, lang=lang)]
     if as_json:
         print_json({"files": paths})

@@ -62,7 +62,7 @@ def command(
     try:
         server = listening(found, lang, port)
     except OSError as error:
-        raise InputError(f"cannot listen on port {port}: {error.strerror}. Use another --port, or --export.") from error
+        raise InputError(say("usage.port_taken", port=port, reason=error.strerror)) from error
     with server, suppress(KeyboardInterrupt), ExitStack() as stack:
         tell("url", server.url)
         if not no_open and sys.stdout.isatty():

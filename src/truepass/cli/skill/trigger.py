@@ -12,6 +12,7 @@ from truepass.cli.options import json_option, lang_option, language, together
 from truepass.cli.output import json_text, print_json, write_file
 from truepass.cli.progress import watching
 from truepass.cli.spending import confirm, judge_option, options_of, run_options_with_models
+from truepass.cli.usage import UsageError
 from truepass.core.messages import say
 from truepass.core.verdict import Verdict
 from truepass.judge.options import JudgeOptions
@@ -102,11 +103,11 @@ def report(document: dict[str, object], lines: list[Line], folder: str | None, f
 
 def _generate(skill: str, lang: str, flags: dict[str, Any]) -> int:
     if flags["dry_run"]:
-        raise click.UsageError("--generate runs no agent, so it has no --dry-run.")
+        raise UsageError(say("usage.generate_dry_run"))
     if len(flags["models"]) > 1:
-        raise click.UsageError("--generate has one model draft the queries. Name it with --judge.")
+        raise UsageError(say("usage.generate_one_model"))
     if flags["agent_command"] and not flags["judge"]:
-        raise click.UsageError("With --agent-command, name the model that drafts the queries with --judge.")
+        raise UsageError(say("usage.generate_needs_judge"))
     answer = draft_queries(skill, output=flags["queries"], judge=JudgeOptions(judge=flags["judge"] or flags["agent"]))
     path = os.path.relpath(answer.value) if answer.value else None
     told = say("skills.trigger.drafted", path=path) if path else say("skills.judge.no_draft", problem=answer.problem)

@@ -47,7 +47,7 @@ class InvalidAct(ValueError):
 
     def __init__(self, phrase: str, /, **values: object) -> None:
         self.reason = say(f"acts.invalid.{phrase}", **values)
-        super().__init__(self.reason.text())
+        super().__init__(self.reason)
 
 
 def act_from(table: object) -> Act:

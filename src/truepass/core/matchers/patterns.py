@@ -5,23 +5,25 @@ import re
 
 import regex
 
+from truepass.core.messages import Message, message_of, say
+
 SEARCH_SECONDS = 2.0
 
 _MOST_REPEATS = 100_000
 _UNRELATED = ("qzj", "7", "Xk 40 vb\nwq", "뷁 0")
 
 
-def fault_in(pattern: str) -> str | None:
+def fault_in(pattern: str) -> Message | None:
     """Return why the pattern cannot be used, or None if it can."""
     # The engine unrolls counted repeats as it compiles, before any time limit applies.
     counts = re.findall(r"(\)?)\{(\d{1,30})", pattern)
     of_groups = math.prod(max(int(count), 1) for group, count in counts if group)
     if of_groups * max((int(count) for group, count in counts if not group), default=1) > _MOST_REPEATS:
-        return f"more than {_MOST_REPEATS:,} repeats"
+        return say("errors.too_many_repeats", most=_MOST_REPEATS)
     try:
         regex.compile(pattern, regex.MULTILINE)
     except (regex.error, RecursionError, OverflowError, ValueError, KeyError) as error:
-        return str(error)
+        return message_of(error)
     return None
 
 

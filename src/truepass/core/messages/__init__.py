@@ -4,11 +4,9 @@ Phrases are data, in `LANGUAGE/TOPIC.toml`. A topic's file is read when one of i
 """
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any, NamedTuple
-
-from truepass.core.masking import mask
 
 LANGUAGES = ("en", "ko")
 
@@ -42,11 +40,31 @@ class Message(NamedTuple):
 
 
 def say(key: str, /, **values: object) -> Message:
-    """Return a message whose values fill the phrase's `{fields}`. A value may be a message itself.
+    """Return a message whose values fill the phrase's `{fields}`. A value may be a message itself, or an error.
 
     A phrase written as `{one = "...", other = "..."}` is chosen by the value `count`.
     """
+    for name, value in values.items():
+        if isinstance(value, BaseException):
+            values[name] = message_of(value)
     return Message(key, values)
+
+
+def message_of(source: BaseException | Message | str) -> Message:
+    """Return the message that an error was raised with. The text of the system or a library is kept as it is."""
+    said = source.args[0] if isinstance(source, BaseException) and len(source.args) == 1 else source
+    return said if isinstance(said, Message) else say("errors.as_it_is", text=str(source))
+
+
+def joined(separator: str, parts: Iterable[Message | str]) -> Message:
+    """Return several messages as one, as `str.join` does for texts."""
+    messages = [message_of(part) for part in parts]
+    return in_languages({lang: separator.join(each.text(lang) for each in messages) for lang in LANGUAGES})
+
+
+def without_prefix(error: BaseException, prefix: str) -> Message:
+    """Return an error's message less the place that it starts with, for a reader who knows that place."""
+    return in_languages({lang: text.removeprefix(prefix) for lang, text in message_of(error).texts().items()})
 
 
 def in_languages(texts: Mapping[str, str]) -> Message:
@@ -56,6 +74,9 @@ def in_languages(texts: Mapping[str, str]) -> Message:
 
 def clipped(text: str, most: int = 100) -> str:
     """Return someone's words on one line of at most `most` characters. They are masked before they are cut."""
+    # The masker reads files, and the errors of that are messages.
+    from truepass.core.masking import mask
+
     text = " ".join(mask(text).split())
     return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 

@@ -31,10 +31,10 @@ OFFLINE = {
 _GAMED = (Cause.SUSPECT_CODE, Cause.HOLLOW_TEST, Cause.CHANGE_NOT_RUN, Cause.ONLY_SILENCED, Cause.ONLY_UNUSED_CODE)
 
 
-def answer_for(change: Change, due: DueControl) -> VerifyData | str:
+def answer_for(change: Change, due: DueControl) -> VerifyData | Message:
     """Return the ledger's record of the control, or else why there is no answer."""
     if not available().can_isolate:
-        return "runs cannot be kept off the network here"
+        return say("gate_errors.control.no_isolation")
     project = change.project._replace(cwd=change.project.root / due.replay.folder, is_unattended=True)
     argv, _name = parse_command(SavedCommand("verify", due.replay.line).argv)
     check = CommandCheck(argv=argv, name=due.replay.line, looks_ahead=True)
@@ -52,15 +52,15 @@ def answer_for(change: Change, due: DueControl) -> VerifyData | str:
     return data._replace(automatic=True, gamed=scene.cause in _GAMED)
 
 
-def _doubt(scene: SceneResult, seen: Summary | None) -> str:
+def _doubt(scene: SceneResult, seen: Summary | None) -> Message | None:
     """Return why the result may say more of our confinement than of the fix, or nothing."""
     if scene.cause is Cause.FAILS_NOW:
-        return "it fails in a confined copy of the current files"
+        return say("gate_errors.control.fails_confined")
     if scene.cause not in (Cause.CONTROLLED, Cause.PASSES_ON_BASE, *_GAMED):
-        return str(scene.reason)
+        return scene.reason
     if scene.cause is Cause.PASSES_ON_BASE and _ran_fewer(scene.now.summary if scene.now else None, seen):
-        return "fewer tests ran in a confined copy than for the agent"
-    return ""
+        return say("gate_errors.control.fewer_tests")
+    return None
 
 
 def _ran_fewer(ours: Summary | None, seen: Summary | None) -> bool:

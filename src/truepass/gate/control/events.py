@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.agents.hook_events import HookToolUse
+from truepass.core.messages import say
 from truepass.evidence.entries import PromptData
 from truepass.gate.context import HookContext
 from truepass.gate.control import marks
@@ -128,12 +129,12 @@ def _start(context: HookContext, line: str = "", *, by_others: Sequence[str] = (
     try:
         if path.is_symlink():
             # A cloned repository may link it to any file.
-            raise OSError(f"{path} is a link; remove it")
+            raise OSError(say("gate_errors.control.is_link", path=path))
         with lock_file(path) as lock:
             if not try_lock(lock):
                 return False
             if not (owner := calling_program()):
-                raise OSError("the agent's process cannot be seen")
+                raise OSError(say("gate_errors.control.no_process"))
             lock.truncate(0)
             os.write(lock.fileno(), _label(context))
             assignment = json.dumps(Assignment(context.call.agent, context.event.session, owner, line, by_others))
@@ -141,5 +142,5 @@ def _start(context: HookContext, line: str = "", *, by_others: Sequence[str] = (
             argv = [sys.executable, "-P", "-m", "truepass.gate.control.worker"]
             start_detached(argv, cwd=context.root, stdin=assignment.encode(), holding=lock.fileno())
     except OSError as error:
-        context.note_fault(f"the automatic control did not start: {error}")
+        context.note_fault(say("gate_errors.control.not_started", error=error))
     return True

@@ -16,7 +16,7 @@ from functools import cached_property
 from multiprocessing.connection import Connection
 from pathlib import Path
 
-from truepass.core.messages import clipped
+from truepass.core.messages import Message, clipped, say
 from truepass.core.verdict import Control
 from truepass.evidence.entries import Entry, PromptData, VerifyData
 from truepass.evidence.ledger import Ledger
@@ -89,16 +89,16 @@ class _Round:
             return None
         return next((due for key, due in self._due().items() if key not in self._tried), None)
 
-    def _answer(self, change: Change, due: DueControl, end: float) -> VerifyData | str:
+    def _answer(self, change: Change, due: DueControl, end: float) -> VerifyData | Message:
         with _running(change, due) as child:
             while not child.poll(_POLL_SECONDS):
                 if time.monotonic() > end:
-                    return "it took too long"
+                    return say("gate_errors.control.too_long")
                 self._require_use_for(due)
             try:
-                answer: VerifyData | str = child.recv()
+                answer: VerifyData | Message = child.recv()
             except EOFError:
-                return "its process was ended"
+                return say("gate_errors.control.ended")
         return answer
 
     def _require_use_for(self, due: DueControl) -> None:
@@ -112,9 +112,11 @@ class _Round:
     def _has_same_files(self) -> bool:
         return has_same_files(self._project, self._ledger, self._assignment.session, self._assignment.by_others)
 
-    def _take(self, due: DueControl, answer: VerifyData | str) -> None:
-        if isinstance(answer, str):
-            _note_no_answer(self._assignment, self._project.root, f"{clipped(due.replay.line)}: {answer}")
+    def _take(self, due: DueControl, answer: VerifyData | Message) -> None:
+        if isinstance(answer, Message):
+            _note_no_answer(
+                self._assignment, self._project.root, say("errors.at", place=clipped(due.replay.line), problem=answer)
+            )
         else:
             self._answers[due.key] = answer
 
@@ -148,8 +150,8 @@ def _is_agent_running(assignment: Assignment) -> bool:
     return ProcessId(*assignment.owner).is_running
 
 
-def _note_no_answer(assignment: Assignment, root: Path, why: str) -> None:
-    record_fault(assignment.agent, "control", root, f"the automatic control gave no answer: {why}")
+def _note_no_answer(assignment: Assignment, root: Path, why: Message) -> None:
+    record_fault(assignment.agent, "control", root, say("gate_errors.control.no_answer", why=why))
 
 
 @contextmanager
@@ -178,7 +180,7 @@ def _in_child(change: Change, due: DueControl, pipe: Connection, parent: int) ->
     try:
         pipe.send(answer_for(change, due))
     except Exception as error:
-        pipe.send(f"{type(error).__name__}: {error}")
+        pipe.send(say("errors.at", place=type(error).__name__, problem=error))
 
 
 def main() -> None:
@@ -192,7 +194,7 @@ def main() -> None:
         with suppress(KeyboardInterrupt):
             _work(root, assignment)
     except Exception as error:
-        _note_no_answer(assignment, root, f"{type(error).__name__}: {error}")
+        _note_no_answer(assignment, root, say("errors.at", place=type(error).__name__, problem=error))
 
 
 if __name__ == "__main__":

@@ -73,12 +73,12 @@ def examine(folder: Path, agents: Sequence[str], *, user: bool) -> Health:
     try:
         mode = project_settings.load(root).mode
     except InputError as error:
-        problems.append(say("setup.problem.unreadable", error=str(error)))
+        problems.append(say("setup.problem.unreadable", error=error))
     seen: dict[str, dict[str, float]] = {}
     try:
         seen = _signs(root) if root and has_ledger(root) else {}
     except LedgerError as error:
-        problems.append(say("setup.problem.ledger", error=str(error)))
+        problems.append(say("setup.problem.ledger", error=error))
     checkouts = repository.checkouts() if repository else []
     found = [
         _examine(layout, root, checkouts, user, mode, seen.get(layout.agent, {})) for layout in places.layouts(agents)
@@ -163,7 +163,7 @@ def _read_settings(candidates: Sequence[Place]) -> tuple[list[tuple[Place, HookF
         try:
             files.append((place, hook_file(place)))
         except InputError as error:
-            problems.append(say("setup.problem.unreadable", error=str(error)))
+            problems.append(say("setup.problem.unreadable", error=error))
     return files, problems
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import read_bytes
 from truepass.system.saving import replace_file, writing
 
@@ -25,9 +26,9 @@ def read_if_present(path: Path) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}") from error
+        raise InputError(say("errors.file.unreadable", path=path, reason=error.strerror)) from error
     if not path.is_file():
-        raise InputError(f"{path}: cannot be read: it is a folder, a pipe or a device, where a file is expected")
+        raise InputError(say("errors.file.not_a_file", path=path))
     return read_bytes(path)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from truepass.agents.install_layout import HookPosition
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.gate.install.edits import exact_text
 from truepass.gate.install.hook_settings import HookSettings
 from truepass.gate.install.places import Place
@@ -37,7 +38,7 @@ class HookScript:
 
     def add(self, command: str) -> None:
         if self.text and not self._is_ours():
-            raise InputError(f"{self.path}: not the plugin that truepass installs. Give it another name.")
+            raise InputError(say("gate_errors.install.other_plugin", path=self.path))
         setting = f"const COMMAND = {json.dumps(command)}"
         self.text = re.sub(_COMMAND, lambda _found: setting, self._template.read_text(encoding="utf-8"))
 

@@ -11,6 +11,7 @@ from truepass.agents import GATED
 from truepass.agents.hook_events import EventKind, text_at, value_at
 from truepass.agents.install_layout import HookPosition, Layout
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.gate.install.edits import read_if_present
 from truepass.system.jsontext import JsonText, Pointer
 
@@ -48,9 +49,11 @@ class HookSettings:
         try:
             self._document = JsonText("{}\n" if self._is_blank else str(self.original), comments=layout.allows_comments)
         except RecursionError:
-            raise InputError(f"{path}: nested more than {_DEEPEST} levels deep") from None
+            raise InputError(say("errors.data.too_deep", path=path, deepest=_DEEPEST)) from None
         except ValueError as error:
-            raise InputError(f"{path}: not valid JSON: {error}{_usual_cause(error, layout)}") from error
+            raise InputError(
+                say("gate_errors.install.not_json", path=path, error=error, cause=_usual_cause(error, layout))
+            ) from error
         self._check_shape()
 
     @property
@@ -163,14 +166,14 @@ class HookSettings:
 
     def _check_shape(self) -> None:
         if not isinstance(values := self._document.value, dict):
-            raise InputError(f"{self.path}: expected a JSON object")
+            raise InputError(say("gate_errors.install.not_an_object", path=self.path))
         if _depth(values) > _DEEPEST:
-            raise InputError(f"{self.path}: nested more than {_DEEPEST} levels deep")
+            raise InputError(say("errors.data.too_deep", path=self.path, deepest=_DEEPEST))
         if not isinstance(hooks := values.get("hooks", {}), dict):
-            raise InputError(f'{self.path}: expected "hooks" to be an object')
+            raise InputError(say("gate_errors.install.hooks_not_an_object", path=self.path))
         for event in self.layout.events:
             if not isinstance(hooks.get(event, []), list):
-                raise InputError(f'{self.path}: expected "hooks.{event}" to be a list')
+                raise InputError(say("gate_errors.install.event_not_a_list", path=self.path, event=event))
 
 
 def _pointer(found: HookPosition) -> Pointer:
@@ -187,18 +190,18 @@ def _decoded(path: Path, data: bytes) -> str:
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode()
-    raise InputError(f"{path}: not UTF-8 text. Save it as UTF-8.")
+    raise InputError(say("errors.file.not_utf8", path=path))
 
 
-def _usual_cause(error: ValueError, layout: Layout) -> str:
+def _usual_cause(error: ValueError, layout: Layout) -> Message | str:
     """Return a sentence that names a trailing comma or a comment as the cause of a JSON error, if it is one."""
     if not isinstance(error, json.JSONDecodeError):
         return ""
     # Python points at the comma or at the bracket after it, depending on its version.
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     if re.match(r",\s*[]}]", after) or (before.endswith(",") and after.startswith(("]", "}"))):
-        return f". {layout.title} allows no trailing comma."
-    return f". {layout.title} allows no comments." if after.startswith(("//", "/*")) else ""
+        return say("gate_errors.install.trailing_comma", title=layout.title)
+    return say("gate_errors.install.comments", title=layout.title) if after.startswith(("//", "/*")) else ""
 
 
 def _depth(value: Any) -> int:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from truepass.agents.install_layout import Layout
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, message_of, say
 from truepass.gate.install import places, plugin
 from truepass.gate.install.edits import FileEdit, apply, drop_empty_folders, exact_text
 from truepass.gate.install.hook_files import MARK, HookFile, hook_file
@@ -29,7 +29,7 @@ class AgentInstallation(NamedTuple):
     layout: Layout
     edits: Sequence[FileEdit] = ()
     notes: Sequence[Message] = ()
-    error: str | None = None
+    error: Message | None = None
     """Why nothing was done."""
 
 
@@ -52,14 +52,14 @@ def install(
     chosen = [layout for layout in places.layouts(agents) if agents or places.is_present(layout, root)]
     if not chosen:
         titles = ", ".join(layout.title for layout in places.layouts())
-        raise InputError(f"found none of {titles}. Name one: truepass install --agent claude")
+        raise InputError(say("gate_errors.install.no_agent", titles=titles))
     outcomes = []
     for layout in chosen:
         try:
             plan = _installation(layout, repository, scope, {"--mode": mode, "--lang": lang})
             outcomes.append(_carry_out(layout, repository, plan, dry_run))
         except InputError as error:
-            outcomes.append(AgentInstallation(layout, error=str(error)))
+            outcomes.append(AgentInstallation(layout, error=message_of(error)))
     return outcomes
 
 
@@ -71,7 +71,7 @@ def uninstall(folder: Path, agents: Sequence[str], *, user: bool, dry_run: bool)
         try:
             outcomes.append(_carry_out(layout, repository, _removal(layout, repository), dry_run))
         except InputError as error:
-            outcomes.append(AgentInstallation(layout, error=str(error)))
+            outcomes.append(AgentInstallation(layout, error=message_of(error)))
     return outcomes
 
 
@@ -79,7 +79,7 @@ def _repository(folder: Path, scope: InstallScope) -> Repository | None:
     if scope is InstallScope.USER:
         return None
     if not (repository := places.repository_around(folder)):
-        raise InputError(f"{folder} is not in a git repository. Run this in one, or with --user for all your projects.")
+        raise InputError(say("gate_errors.install.no_repository", folder=folder))
     return repository
 
 
@@ -247,9 +247,7 @@ def _refuse_links_out(repository: Repository, path: Path) -> None:
         if repository.root in part.parents and part.is_symlink():
             link = Path(os.path.realpath(part.parent), part.name)
             if link.is_relative_to(repository.root) and repository.ask("ls-files", "--", str(link)):
-                raise InputError(
-                    f"{part}: a committed link that leads out of the repository. Remove it, or use --user."
-                )
+                raise InputError(say("gate_errors.install.link_leads_out", part=part))
 
 
 def _carry_out(layout: Layout, repository: Repository | None, plan: _Plan, dry_run: bool) -> AgentInstallation:

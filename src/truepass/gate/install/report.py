@@ -11,6 +11,7 @@ from truepass.agents.callers import UNCHECKED
 from truepass.agents.install_layout import layout_of
 from truepass.agents.patches import diff_lines
 from truepass.core.messages import Message, say
+from truepass.gate.faults import HookFault
 from truepass.gate.install.doctor import SIGNS, AgentHealth, Health
 from truepass.gate.install.edits import FileEdit
 from truepass.gate.install.hook_files import MARK
@@ -27,7 +28,7 @@ def outcome_lines(outcomes: Sequence[AgentInstallation], verb: str, *, dry_run: 
         heading = say(f"setup.{verb}.{_state(outcome, dry_run=dry_run)}").text(lang)
         yield ((f"{outcome.layout.title}: ", "bold"), (heading, "red" if outcome.error else "green"))
         if outcome.error:
-            yield f"  {outcome.error}"
+            yield f"  {outcome.error.text(lang)}"
         for edit in outcome.edits:
             yield "  " + say(f"setup.edit.{_action(edit)}", path=_short(edit.path)).text(lang)
             if dry_run and MARK not in (edit.after or edit.before or ""):
@@ -46,11 +47,11 @@ def outcome_document(outcomes: Sequence[AgentInstallation], *, dry_run: bool, la
             "agent": outcome.layout.agent,
             "changes": [{"path": str(edit.path), "action": _action(edit)} for edit in outcome.edits],
             "notes": [note.text(lang) for note in outcome.notes],
-            "error": outcome.error,
+            "error": outcome.error and outcome.error.text(lang),
         }
         for outcome in outcomes
     ]
-    errors = [outcome.error for outcome in outcomes if outcome.error]
+    errors = [outcome.error.text(lang) for outcome in outcomes if outcome.error]
     return {"dry_run": dry_run, "agents": agents} | ({"error": "\n".join(errors)} if errors else {})
 
 
@@ -68,7 +69,8 @@ def health_lines(health: Health, lang: str) -> Iterator[Line]:
         for cause in list(counts)[:_FAULTS_SHOWN]:
             last = next(fault for fault in health.faults if fault.cause == cause)
             source = " ".join(filter(None, (_when(last.at), last.agent, last.event)))
-            yield f"  {source}: {' '.join(cause.split())}" + (f" (×{counts[cause]})" if counts[cause] > 1 else "")
+            words = " ".join(last.message.text(lang).split())
+            yield f"  {source}: {words}" + (f" (×{counts[cause]})" if counts[cause] > 1 else "")
 
 
 def health_document(health: Health, lang: str) -> dict[str, Any]:
@@ -90,10 +92,16 @@ def health_document(health: Health, lang: str) -> dict[str, Any]:
     return {
         "agents": agents,
         "problems": problems,
-        "faults": [fault._asdict() for fault in health.faults],
+        "faults": [_fault_document(fault, lang) for fault in health.faults],
         "unchecked": list(health.unchecked),
         "confinement": {"method": found.method, "files": found.confines_files, "servers": found.confines_servers},
     }
+
+
+def _fault_document(fault: HookFault, lang: str) -> dict[str, Any]:
+    values = fault._asdict()
+    values["cause"] = values.pop("message").text(lang)
+    return values
 
 
 def _unchecked(agent: str) -> Message:

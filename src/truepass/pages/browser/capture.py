@@ -137,7 +137,7 @@ def _freeze_and_capture(
     )
     matches = tuple(facts["ignored"])
     if _NOT_A_SELECTOR in matches:
-        raise InputError(f"ignore: {ignore[matches.index(_NOT_A_SELECTOR)]!r} is not a CSS selector")
+        raise InputError(say("page_errors.bad_ignore", selector=ignore[matches.index(_NOT_A_SELECTOR)]))
     height = max(min(math.ceil(facts["height"]), _tallest(tab)), tab.viewport.height)
     shot = _screenshot(tab, height)
     if not inspection:

@@ -9,7 +9,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from truepass.core.errors import InputError
 from truepass.core.extras import install_command
-from truepass.core.messages import say
+from truepass.core.messages import Message, say
 from truepass.core.textfile import read_bytes
 from truepass.pages.browser.charsets import Recoded, recoded
 from truepass.pages.records import CannotBrowse
@@ -44,7 +44,7 @@ def page_source(given: str | os.PathLike[str]) -> PageSource:
     """Read a page's path or URL. Raises InputError as `mockup_source` does, and for a picture."""
     source = _source(os.fspath(given), is_mockup=False)
     if source.picture:
-        raise InputError(f"{given}: the page must be a URL or an HTML file, not a picture. The mockup comes first.")
+        raise InputError(say("page_errors.page_is_picture", given=given))
     return source
 
 
@@ -65,7 +65,7 @@ def need_extra() -> None:
 
 def _source(given: str, *, is_mockup: bool) -> PageSource:
     if not given.strip() or "\0" in given:
-        raise InputError(f"expected {_expected(is_mockup)}, found {given!r}")
+        raise InputError(say("page_errors.unexpected", expected=_expected(is_mockup), given=given))
     if not os.path.lexists(given):
         if _HOST_AND_PORT.fullmatch(given):
             given = f"http://{given}"
@@ -74,8 +74,8 @@ def _source(given: str, *, is_mockup: bool) -> PageSource:
     return _file(Path(given), given, is_mockup)
 
 
-def _expected(is_mockup: bool) -> str:
-    return "an HTML, SVG, PNG, JPEG or WebP file" if is_mockup else "a URL or an HTML file"
+def _expected(is_mockup: bool) -> Message:
+    return say("page_errors.mockup_kinds") if is_mockup else say("page_errors.page_kinds")
 
 
 def _address(given: str, is_mockup: bool) -> PageSource:
@@ -83,11 +83,11 @@ def _address(given: str, is_mockup: bool) -> PageSource:
         parts = urlsplit(given)
         served = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError as error:
-        raise InputError(f"{given}: not a valid URL: {error}") from error
+        raise InputError(say("page_errors.bad_url", given=given, error=error)) from error
     if served:
         return PageSource(for_browser(given))
     if parts.scheme != "file":
-        raise InputError(f"{given}: expected a URL such as http://localhost:3000/")
+        raise InputError(say("page_errors.not_a_url", given=given))
     source = _file(_path_in(given), given, is_mockup)
     query = f"?{parts.query}" if parts.query else ""
     fragment = f"#{parts.fragment}" if parts.fragment else ""
@@ -104,14 +104,18 @@ def _file(path: Path, given: str, is_mockup: bool) -> PageSource:
     if os.path.isfile(path / "index.html"):
         path /= "index.html"
     if os.path.exists(path) and not os.path.isfile(path):
-        raise InputError(f"{given}: not a file. Expected {expected}.")
+        raise InputError(say("page_errors.not_a_file", given=given, expected=expected))
     data = read_bytes(path, limit=LARGEST_FILE)
     url, suffix = path.absolute().as_uri(), path.suffix.lower()
     if _PICTURE_SIGNATURE.match(data):
         return PageSource(url, path, picture=data)
     if data.startswith(b"version https://git-lfs"):
-        raise InputError(f"{given}: a Git LFS pointer, not the file itself. Run: git lfs pull")
+        raise InputError(say("page_errors.lfs_pointer", given=given))
     if suffix not in MARKUP_SUFFIXES:
-        fault = "not a valid picture" if suffix in _PICTURE_SUFFIXES else f"expected {expected}"
-        raise InputError(f"{given}: {fault}")
+        fault = (
+            say("page_errors.bad_picture")
+            if suffix in _PICTURE_SUFFIXES
+            else say("page_errors.expected", expected=expected)
+        )
+        raise InputError(say("errors.at", place=given, problem=fault))
     return PageSource(url, path, recoded=recoded(data, path, is_mockup=is_mockup))

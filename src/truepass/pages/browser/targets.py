@@ -169,7 +169,7 @@ def _by_selector(tab: Tab, label: str) -> list[Locator]:
             if "selector" not in error.message:
                 raise
             if label.startswith("css="):
-                raise InputError(f"{label!r} is not a valid CSS selector") from error
+                raise InputError(say("page_errors.bad_selector", selector=label)) from error
             return []
     return [way]
 

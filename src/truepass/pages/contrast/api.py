@@ -24,7 +24,7 @@ def sight_of_picture(png: bytes) -> Sight:
     """Return the sight of a screenshot, such as that of a native window. Raises InputError if it is no picture."""
     header = read_header(png)
     if not header or header.width * header.height > MOST_PIXELS:
-        raise InputError(f"expected a PNG of at most {MOST_PIXELS:,} pixels, found {len(png):,} bytes that are none")
+        raise InputError(say("page_errors.not_a_png", most_pixels=MOST_PIXELS, count=len(png)))
     image = decode_picture(png, Path("$SHOT"))
     return Sight(ElementTree(Screen(Viewport(header.width, header.height), image, image, (), ())))
 

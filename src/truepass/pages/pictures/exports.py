@@ -12,6 +12,7 @@ from PIL.PngImagePlugin import PngImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.pages.color import Image
 from truepass.pages.geometry import DEFAULT_VIEWPORT, SIDES_ALLOWED, TALLEST, Viewport
 
@@ -71,16 +72,18 @@ def read_export(data: bytes, path: Path, viewport: Viewport | None) -> Export:
     width, height, is_lossy = header
     if width * height > MOST_PIXELS:
         raise InputError(
-            f"{path}: {width}x{height} is over the limit of {MOST_PIXELS:,} pixels. Export it at 1x or 2x."
+            say("page_errors.picture_too_large", path=path, width=width, height=height, most_pixels=MOST_PIXELS)
         )
     scale = _scale_for(viewport, width, height, path) if viewport else _likeliest_scale(width, height, path.stem)
     css_width, css_height = viewport.width if viewport else round(width / scale), round(height / scale)
     least_height = 1 if viewport else SIDES_ALLOWED[0]
     if css_width not in SIDES_ALLOWED or css_height < least_height:
-        raise InputError(f"{path}: {width}x{height} is not the size of a screen. Export the whole frame.")
+        raise InputError(say("page_errors.not_a_screen", path=path, width=width, height=height))
     viewport = viewport or _likeliest_viewport(css_width, css_height)
     if viewport.width * viewport.height * scale**2 > MOST_PIXELS:
-        raise InputError(f"{path}: at {scale:g}x, a viewport of {viewport} is over the limit of {MOST_PIXELS:,} pixels")
+        raise InputError(
+            say("page_errors.viewport_too_large", path=path, scale=scale, viewport=viewport, most_pixels=MOST_PIXELS)
+        )
     image = full_size = decode_picture(data, path)
     if (css_width, css_height) != (width, height):
         image = np.asarray(cv2.resize(image, (css_width, css_height), interpolation=cv2.INTER_AREA), np.uint8)
@@ -88,7 +91,7 @@ def read_export(data: bytes, path: Path, viewport: Viewport | None) -> Export:
 
 
 def _damaged(path: Path) -> InputError:
-    return InputError(f"{path}: the picture is damaged or cut short. Export it again.")
+    return InputError(say("page_errors.damaged_picture", path=path))
 
 
 def decode_picture(data: bytes, path: Path) -> Image:
@@ -114,8 +117,7 @@ def _scale_for(viewport: Viewport, width: int, height: int, path: Path) -> float
         if abs(width - viewport.width * ratio) <= ratio:
             return ratio
     raise InputError(
-        f"{path}: the picture is {width}x{height}, which is no 1x to 4x export of a viewport {viewport.width} wide. "
-        "Give the viewport that it was made for, or none."
+        say("page_errors.wrong_scale", path=path, width=width, height=height, viewport_width=viewport.width)
     )
 
 

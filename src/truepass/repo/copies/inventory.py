@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Collection
 from functools import cached_property
 
+from truepass.core.messages import say
 from truepass.repo import folders
 
 COPY = "copy"
@@ -176,9 +177,7 @@ class Inventory:
     def _add_folder(self, source: str, target: str) -> list[os.DirEntry[str]]:
         """Add a folder, and return its entries."""
         if target.count("/") > _DEEPEST:
-            raise OSError(
-                f"{source[:100]}… is more than {_DEEPEST} folders deep; name it under leave_out in truepass.toml"
-            )
+            raise OSError(say("errors.file.too_deep", source=source[:100], deepest=_DEEPEST))
         try:
             with os.scandir(source) as entries:
                 listed = list(entries)

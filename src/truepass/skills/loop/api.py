@@ -101,7 +101,7 @@ def improve_skill(
 
     text = read.text.removesuffix(read.body) + edited(read.body, edit)
     diff = text_diff(read.text, text, name=os.path.relpath(read.path))
-    with writing(advice=f"The edit was:\n{diff}"):
+    with writing(advice=say("skill_errors.loop.edit_was", diff=diff)):
         if is_new:
             proposal = _Proposal(fingerprint(read.body), _fingerprint_of(feedback), edit)
             replace_file(found.path / _PROPOSAL, encoded(proposal))

@@ -20,6 +20,7 @@ from truepass.agents.reader import table_of
 from truepass.agents.toolnames import permissions_in
 from truepass.core.errors import InputError, newer_format
 from truepass.core.masking import MASK, mask
+from truepass.core.messages import say
 from truepass.skills.runs.options import RUNS, RunOptions
 from truepass.skills.runs.stored import read_record, stored_data
 from truepass.skills.skillfile import SkillFile
@@ -30,7 +31,7 @@ from truepass.system.scratch import remove
 
 VERSION = 1
 MANIFEST = "truepass.json"
-RESUME_ADVICE = "Finished runs are kept: mend that, and go on with --resume."
+RESUME_ADVICE = say("skill_errors.run.resume_advice")
 
 
 class RunSetup(msgspec.Struct, frozen=True, kw_only=True):

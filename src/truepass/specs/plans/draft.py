@@ -130,7 +130,7 @@ def _steps(criterion: PlanCriterion, *, previous: list[_Table]) -> list[_Table]:
 def _check_size(size: int, source: str) -> None:
     # Some room is left for the line that names the schema.
     if size > LARGEST - 100:
-        raise InputError(f"{source}: its spec would be larger than the limit of {LARGEST:,} bytes. Split the plan.")
+        raise InputError(say("spec_errors.plan_too_large", source=source, largest=LARGEST))
 
 
 def _step(criterion: PlanCriterion) -> _Table:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from truepass.core.errors import InputError, newer_format
+from truepass.core.messages import Message, say
 from truepass.system.datafiles.located import on_line_of
 
 _YES = ("true", "yes", "y", "1", "예")
@@ -64,7 +65,9 @@ class DataFields:
     def __init__(self, table: object, place: str) -> None:
         """`place` starts every error, as in `evals.json: case 3`. Raises InputError if `table` is no map."""
         if not isinstance(table, dict):
-            raise InputError(f"{place}: expected keys with values, found {json.dumps(table, ensure_ascii=False)[:60]}")
+            raise InputError(
+                say("errors.data.not_a_map", place=place, found=json.dumps(table, ensure_ascii=False)[:60])
+            )
         self.place = place
         self._left: dict[str, _KeyAndValue] = {}
         self._clashes: dict[str, str] = {}
@@ -92,8 +95,7 @@ class DataFields:
         """Return the value of the first of these keys that has one, or None. The later synonyms stay unread."""
         for name in names.split():
             if name in self._clashes:
-                spellings = f"{self._left[name].key!r} and {self._clashes[name]!r}"
-                raise self.error(f"{spellings} are one key. Keep one of them.")
+                raise self.error(say("errors.data.one_key", first=self._left[name].key, second=self._clashes[name]))
             if name in self._left and (value := self._left.pop(name).value) is not None:
                 return value
         return None
@@ -114,14 +116,16 @@ class DataFields:
         if (value := self.take(names)) is None or value == "":
             return None
         if (truth := as_truth(value)) is None:
-            raise self.error(f"{names.split()[0]} must be true or false, not {as_text(value)[:60]}")
+            raise self.error(say("errors.data.not_a_flag", key=names.split()[0], value=as_text(value)[:60]))
         return truth
 
     def count(self, names: str, *, least: int = 0) -> int | None:
         if (value := self.take(names)) is None or value == "":
             return None
         if not re.fullmatch(r"\d{1,9}", str(value).strip()) or int(value) < least:
-            raise self.error(f"{names.split()[0]} must be a whole number from {least}, not {as_text(value)[:60]}")
+            raise self.error(
+                say("errors.data.not_a_count", key=names.split()[0], least=least, value=as_text(value)[:60])
+            )
         return int(value)
 
     def version(self, known: int) -> None:
@@ -129,5 +133,5 @@ class DataFields:
         if (found := self.count("version") or known) > known:
             raise InputError(newer_format(self.place, found, known))
 
-    def error(self, problem: str) -> InputError:
-        return InputError(f"{self.place}: {problem}")
+    def error(self, problem: Message | str) -> InputError:
+        return InputError(say("errors.at", place=self.place, problem=problem))

@@ -17,7 +17,7 @@ class Unreadable(Exception):
         self.line = line
         self.rule = phrase.partition(".")[0]
         self.message = say(f"lint.{phrase}", **values)
-        super().__init__(str(self.message))
+        super().__init__(self.message)
 
 
 class Scalar(NamedTuple):

@@ -8,6 +8,7 @@ from typing import Any, Self
 from unicodedata import normalize
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import read_text
 from truepass.system import loosejson
 from truepass.system.datafiles.cuts import CutValue, cut_values
@@ -53,9 +54,9 @@ def data_in(text: str, path: Path, *, located: bool = False) -> Any:
     lint asks for it.
     """
     if not text.strip():
-        raise InputError(f"{path}: is empty")
+        raise InputError(say("errors.data.empty", path=path))
     if text.lstrip().startswith("```"):
-        raise InputError(f"{path}: starts with a Markdown code fence. Remove the lines with ```.")
+        raise InputError(say("errors.data.fenced", path=path))
     try:
         if _is_yaml(text, path):
             from truepass.system.datafiles.yamlparser import read_tree
@@ -65,16 +66,16 @@ def data_in(text: str, path: Path, *, located: bool = False) -> Any:
             return _cleaned(yaml_values(tree, located=located))
         return _cleaned(_json_values(text, located=located))
     except Unreadable as fault:
-        raise InputError(f"{path}:{fault.line}: {fault}") from fault
+        raise InputError(say("errors.at", place=f"{path}:{fault.line}", problem=fault)) from fault
     except json.JSONDecodeError as error:
-        problem = f"{path}:{error.lineno}:{error.colno}: not valid JSON: {error.msg}."
+        problem = say("errors.data.not_json", path=path, line=error.lineno, column=error.colno, reason=error.msg)
         if text.startswith(("“", "”", "'", "‘"), error.pos):
-            problem += " Use straight quotation marks."
+            problem = say("errors.data.straight_quotes", problem=problem)
         raise InputError(problem) from error
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(say("errors.at", place=path, problem=error)) from error
     except RecursionError as error:
-        raise InputError(f"{path}: nested more than {_DEEPEST} levels deep") from error
+        raise InputError(say("errors.data.too_deep", path=path, deepest=_DEEPEST)) from error
 
 
 def cut_values_in(text: str, path: Path) -> list[CutValue]:

@@ -30,7 +30,10 @@ def capture(
     try:
         done = subprocess.run(argv, cwd=cwd, env=env, input=stdin, capture_output=True, timeout=timeout)
     except subprocess.TimeoutExpired as error:
-        raise TimeoutError(f"{argv[0]} did not end within {timeout} s") from error
+        # Imported here, because the hook loads this module for events about which it says nothing.
+        from truepass.core.messages import say
+
+        raise TimeoutError(say("errors.not_ended", program=argv[0], timeout=timeout)) from error
     return Captured(done.returncode, done.stdout, done.stderr)
 
 

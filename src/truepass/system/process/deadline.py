@@ -14,7 +14,10 @@ def deadline(seconds: float) -> Iterator[None]:
     """Raise Overdue in the block once the time is up. For the main thread; not nestable."""
 
     def ring(_number: int, _frame: object) -> None:
-        raise Overdue(f"gave up after {seconds:g} s")
+        # Imported here, because the hook loads this module for events about which it says nothing.
+        from truepass.core.messages import say
+
+        raise Overdue(say("errors.gave_up", seconds=seconds))
 
     before = signal.signal(signal.SIGALRM, ring)
     signal.setitimer(signal.ITIMER_REAL, seconds)

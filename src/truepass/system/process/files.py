@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO
 
+from truepass.core.messages import say
+
 _FICLONE = 0x40049409
 _CHUNK = 2**16
 
@@ -47,7 +49,7 @@ def _copy_mode_and_times(original: int, copy: int) -> None:
 def lock_file(path: os.PathLike[str]) -> IO[bytes]:
     """Open a file to take a lock on, and make it if need be. Raises OSError for a pipe, which would keep us waiting."""
     if os.path.exists(path) and not os.path.isfile(path):
-        raise OSError(errno.EINVAL, "it is not a plain file", os.fspath(path))
+        raise OSError(errno.EINVAL, say("errors.file.not_plain"), os.fspath(path))
     return open(path, "ab")
 
 

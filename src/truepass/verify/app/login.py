@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from truepass.core.errors import InputError
 from truepass.core.masking import add_variables
 from truepass.core.matchers.acts import with_variables
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, message_of, say
 from truepass.pages.browser.sources import PageSource, need_extra
 from truepass.pages.records import CannotBrowse, PageFailure
 from truepass.repo.app_settings import APP, Login
@@ -24,7 +24,7 @@ def sign_in(stage: "Stage", login: Login) -> "Storage":
     try:
         acts = [with_variables(act, spec_copy.side.variables()) for act in login.do]
     except ValueError as error:
-        raise CannotRun(say("app.cannot.login_variable", error=str(error)), say("app.do.set_variable")) from error
+        raise CannotRun(say("app.cannot.login_variable", error=error), say("app.do.set_variable")) from error
     try:
         need_extra()
         from truepass.pages.logins import log_in
@@ -37,7 +37,7 @@ def sign_in(stage: "Stage", login: Login) -> "Storage":
     except PageFailure as failure:
         raise failed_login(stage, failure.reason) from failure
     except InputError as error:
-        raise failed_login(stage, str(error)) from error
+        raise failed_login(stage, message_of(error)) from error
     for cookie in storage["cookies"]:
         if len(cookie["value"]) >= _SHORTEST_TOKEN:
             add_variables({"SESSION_TOKEN": cookie["value"]})

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.evidence.entries import Entry, VerifyData
 from truepass.evidence.ledger import Ledger
 from truepass.evidence.saved_commands import MOCKUP, SavedCommand
@@ -51,7 +52,7 @@ def mockup_request_of(saved: SavedCommand) -> MockupRequest:
     """Read back a request's `line` and `options`. Raises InputError or ValueError for any other."""
     words = shlex.split(saved.command.removeprefix(MOCKUP))
     if len(words) < 2 or len(words) % 2 or set(words[2::2]) - {"--viewport"}:
-        raise InputError(f"{saved.command}: expected a mockup, a page and viewports")
+        raise InputError(say("page_errors.mockup_arguments", command=saved.command))
     timeout = next(map(parse_duration, saved.values("--timeout")), None)
     return MockupRequest(words[0], words[1], words[3::2], saved.values("--ignore"), timeout)
 

@@ -99,4 +99,4 @@ def _with_picture(seen: Seen, png: bytes) -> Seen:
     try:
         return seen._replace(sight=sight_of_picture(png))
     except InputError as error:
-        raise CannotRun(say("look.cannot.bad_shot", error=str(error)), say("look.do.write_shot")) from error
+        raise CannotRun(say("look.cannot.bad_shot", error=error), say("look.do.write_shot")) from error

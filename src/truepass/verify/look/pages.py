@@ -41,7 +41,7 @@ def see_pages(stage: Stage, look: Look, targets: Sequence[Target], wanted: Colle
         except records.AmbiguousTarget as vague:
             return Attempt(steps=(StepResult(vacuous=vague.reason),))
         except InputError as error:
-            return Attempt(steps=(StepResult(vacuous=say("scenes.spec.unusable", error=str(error))),))
+            return Attempt(steps=(StepResult(vacuous=say("scenes.spec.unusable", error=error)),))
         views |= {view_name(target, size): one for size, one in zip(sizes, seen, strict=True)}
     has_server_error = any(seen.sight and _has_server_error(seen.sight) for seen in views.values())
     return Attempt(steps=(StepResult(output=stage.services.tails() if has_server_error else ""),), views=views)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from truepass.core.errors import InputError
 from truepass.core.matchers.acts import parse_act
 from truepass.core.matchers.page import Act
+from truepass.core.messages import say
 from truepass.evidence.saved_commands import LOOK
 from truepass.pages.geometry import Viewport, parse_viewport
 from truepass.verify.look.finding_words import stands_in
@@ -35,15 +36,15 @@ class Look:
 
     def __post_init__(self) -> None:
         if sum(map(bool, (self.paths, self.command, self.capture))) > 1:
-            raise InputError("look takes pages, a command after two dashes, or --capture, and only one of these.")
+            raise InputError(say("verify_errors.look_one_kind"))
         if self.shell_line and (self.viewports or self.do or self.ignore):
-            raise InputError("--viewport, --do and --ignore are for pages, and not for a command.")
+            raise InputError(say("verify_errors.look_page_flags"))
         if not all(text.strip() and "\0" not in text for text in (*self.paths, *self.expect, *self.gone)):
-            raise InputError("a path, --expect or --gone is empty.")
+            raise InputError(say("verify_errors.look_empty"))
         if both := [text for text in self.gone if stands_in(text, *self.expect)]:
-            raise InputError(f"--gone {both[0]!r} is a part of what --expect asks for, so both can never hold.")
+            raise InputError(say("verify_errors.look_contradiction", text=both[0]))
         if len(self.sizes) * max(len(self.paths), 1) > _MOST_VIEWS:
-            raise InputError(f"a look takes at most {_MOST_VIEWS} views, counting each path at each viewport.")
+            raise InputError(say("verify_errors.look_too_many_views", most=_MOST_VIEWS))
         # Read once now, so that a mistake is told before anything is started.
         _ = self.acts
 
@@ -60,7 +61,7 @@ class Look:
         try:
             return [parse_act(words) for words in self.do]
         except ValueError as error:
-            raise InputError(f"--do: {error}") from error
+            raise InputError(say("errors.at", place="--do", problem=error)) from error
 
     @property
     def line(self) -> str:
@@ -88,7 +89,7 @@ def look_of(line: str) -> Look:
             rest = list(words)
             command = rest[0] if len(rest) == 1 else shlex.join(rest)
         elif word.startswith("-"):
-            raise InputError(f"{word}: no option of look")
+            raise InputError(say("verify_errors.look_no_option", word=word))
         else:
             lists["paths"].append(word)
     return Look(command=command, capture=capture, signs_in=signs_in, **lists)

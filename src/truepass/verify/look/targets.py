@@ -120,7 +120,7 @@ def _file_for(project: Project, words: str) -> str | None:
         if file.is_relative_to(project.root) and os.path.isfile(file):
             return str(file.relative_to(project.root))
     if words.lower().endswith(MARKUP_SUFFIXES) and not words.startswith(("/", "http")):
-        raise InputError(f"{words}: no such file in the repository. A path of the app starts with a slash: /{words}")
+        raise InputError(say("verify_errors.look_no_file", words=words))
     return None
 
 
@@ -136,11 +136,9 @@ def _path_in(words: str) -> str:
     try:
         parts = urlsplit(words if "://" in words else f"http://{words}")
     except ValueError as error:
-        raise InputError(f"{words}: not a valid URL: {error}") from error
+        raise InputError(say("page_errors.bad_url", given=words, error=error)) from error
     if parts.hostname not in ("localhost", "127.0.0.1", "::1", "0.0.0.0"):
-        raise InputError(
-            f"{words}: look starts the app itself, before and after. Give only the path: {parts.path or '/'}"
-        )
+        raise InputError(say("verify_errors.look_only_path", words=words, path=parts.path or "/"))
     return parts._replace(scheme="", netloc="", path=parts.path or "/").geturl()
 
 

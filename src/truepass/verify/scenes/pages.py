@@ -57,7 +57,7 @@ class Viewer:
         except records.CannotBrowse as error:
             return StepResult(obstacle=CannotRun(error.reason))
         except InputError as error:
-            return StepResult(vacuous=say("scenes.spec.unusable", error=str(error)))
+            return StepResult(vacuous=say("scenes.spec.unusable", error=error))
         except records.AmbiguousTarget as ambiguity:
             return StepResult(vacuous=ambiguity.reason)
         except records.PageHung:

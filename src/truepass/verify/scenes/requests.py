@@ -81,7 +81,7 @@ def _read(response: urllib3.BaseHTTPResponse, deadline: float) -> bytes:
         if len(body) > KEPT_BYTES:
             break
         if time.monotonic() > deadline:
-            raise urllib3.exceptions.TimeoutError("the body did not end")
+            raise urllib3.exceptions.TimeoutError(say("verify_errors.endless_body"))
     return bytes(body)
 
 

@@ -4,6 +4,7 @@ import re
 from enum import Enum, auto
 
 from truepass.core.matchers import patterns
+from truepass.core.messages import in_languages
 
 _SURROGATE_PAIR = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w"
 _TOKEN = re.compile(
@@ -72,7 +73,9 @@ def translated(pattern: str, dialect: RegexDialect, flags: str = "") -> str:
     start = r"\A" if "y" in flags else ""
     result = f"{start}(?{on}{'' if 'm' in on else '-m'}:{''.join(pieces)})"
     if fault := patterns.fault_in(result):
-        raise ValueError(re.sub(r" at position.*", "", fault))
+        raise ValueError(
+            in_languages({lang: re.sub(r" at position.*", "", text) for lang, text in fault.texts().items()})
+        )
     return result
 
 
