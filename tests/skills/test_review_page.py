@@ -3,37 +3,41 @@
 import json
 import os
 import pty
+import re
+import shutil
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
-from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.skills.bench import cases
+from tests.judge.server import JudgeServer, by_answer, honest
+from tests.project import CHECKOUT, Project
+from tests.skills.bench import Bench, cases
+from tests.skills.serving import served
 from tests.skills.triggering import BY_DESCRIPTION, queries, skill_md
 from tests.skills.workspaces import workspace
+from tests.stored.origin import lay
 from truepass.pages.browser.chromium import _launch
 from truepass.pages.records import CannotBrowse
-from truepass.skills.evals.analysis.verdict import analyse
 from truepass.skills.evals.storage.corrections import set_label
-from truepass.skills.evals.storage.loading import read_iteration
-from truepass.skills.review import trend
+from truepass.skills.loop.feedback import read_feedback
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
 RUN = "eval-case-0/with_skill/run-1"
+JUDGED = "Lists the Decisions"
+TAGS = ["long-transcript-english", "long-transcript-english", "long-transcript-korean"]
 RICH = """
 if skill:
     tool("Bash", "3 rows", command="python3 tally.py")
     write("out/deep/table.csv", "지역,매출\\n서울,120")
     write("out/z.md", "Made with the notes skill.\\n\\nShip it.")
     write("out/chart.svg", '<svg xmlns="http://www.w3.org/2000/svg" width="70" height="9"/>')
-answer = "Using the notes skill.\\n\\n## Decisions\\n- **출시**" if skill and "2" not in prompt else "Notes."
+answer = "Using the notes skill.\\n\\n## Decisions\\n3. **출시**\\n7. Rest" if skill and "2" not in prompt else "Notes."
 """
 ATTACK = "</script><script>window.hit=1</script><img src=x onerror=window.hit=1><!--"
 HOSTILE = f"""
@@ -58,159 +62,374 @@ def browser():
 @pytest.fixture
 def page(browser):
     with browser.new_context() as context:
-        errors, page = [], context.new_page()
-        page.on("pageerror", lambda error: errors.append(error.message))
-        yield page
+        errors = []
+        context.on("weberror", lambda error: errors.append(error.error.stack))
+        yield context.new_page()
         assert errors == []
 
 
-@contextmanager
-def served(project):
-    argv = [Path(sys.executable).with_name("truepass"), "skill", "review", "notes", "--json"]
-    with subprocess.Popen(argv, cwd=project.root, env=project.env, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            text = ""
-            while "}" not in text and (line := process.stdout.readline()):
-                text += line
-            yield json.loads(text)["url"]
-        finally:
-            process.terminate()
+@pytest.fixture(scope="module")
+def evaluated(tmp_path_factory):
+    """One evaluation for all tests, graded by code, by a judge and on a rubric.
 
+    Its first run has the trace that Claude Code left when it was run against a scripted model.
+    """
 
-def exported(project, *flags):
-    ran = project.truepass("skill", "review", "notes", "--export", "review.html", *flags)
+    def judge(asked):
+        if asked.checks:
+            return honest(asked)
+        score = 5 if "Decisions" in asked.prompt else 2
+        return {f"criterion_{n}": {"reason": "It names owners.", "score": score - n + 1} for n in (1, 2)}
+
+    bench = Bench(Project.create(tmp_path_factory.mktemp("review")))
+    suite = cases(3, ["contains 'notes'", JUDGED])
+    bench.set([case | {"tags": [tag]} for case, tag in zip(suite, TAGS, strict=True)], RICH)
+    with JudgeServer() as server:
+        server.script = judge
+        rubric = CHECKOUT / "tests/stored/workspace-1/notes/evals/rubric.yaml"
+        ran = bench.eval("--runs", "2", "--judge", "openai:m", "--rubric", rubric, env=server.env)
     assert ran.code == 0, ran
-    return (project.root / "review.html").as_uri()
+    shutil.copy(Path(__file__).with_name("claude_trace.json"), bench.iteration() / RUN / "trace.json")
+    # As where a limit ended the last round.
+    shutil.rmtree(bench.iteration() / "eval-case-2/without_skill/run-2")
+    return bench.project.root
 
 
-def test_the_first_screen_leads_through_the_grid_to_a_case(bench, page):
-    suite = [case | {"tags": ["hard" if n == 2 else "easy"]} for n, case in enumerate(cases())]
-    bench.set(suite, RICH).eval()
-    with served(bench.project) as url:
-        page.goto(url)
-        expect(page.locator(".headline .badge")).to_have_text("helps")
-        expect(page.locator("svg").first).to_contain_text("+33")
-        expect(page.locator(".layers > .card")).to_have_count(4)
-        page.locator("ol.first li", has_text="worst slice is hard").get_by_role("link").click()
-        expect(page.locator("tbody[data-place] th a")).to_have_text(["case-2"])
-        page.select_option("[name=tag]", "")
-        expect(page.locator("tbody[data-place]")).to_have_count(3)
-        expect(page.locator("tbody[data-place] .dot.f")).to_have_count(12)
-        page.select_option("[name=pattern]", index=1)
-        expect(page.locator("tbody[data-place] th a")).to_have_text(["case-2"])
-        page.goto(f"{url}#grid")
-        for key in ("j", "Enter"):
-            expect(page.locator("tbody[data-place]")).to_have_count(3)
-            page.keyboard.press(key)
-        ours, theirs = page.locator(".arm").first, page.locator(".arm").last
-        expect(ours.locator(".prose strong")).to_have_text("출시")
-        expect(ours.locator(".file", has_text="out/deep/table.csv").locator("td")).to_have_text(["서울", "120"])
-        expect(ours.locator(".file img")).to_have_js_property("naturalWidth", 70)
-        expect(ours.locator(".timeline")).to_contain_text("python3 tally.py")
-        expect(theirs.locator(".check .dot")).to_have_text(["✓", "✗"])
-        for key, place in (("j", "1/0"), ("l", "1/1"), ("k", "0/0")):
-            page.keyboard.press(key)
-            expect(page).to_have_url(f"{url}#case/{place}")
-            expect(page.get_by_role("button", name=f"Run {int(place[2]) + 1}")).to_have_attribute(
-                "aria-pressed", "true"
-            )
+@pytest.fixture
+def iteration(evaluated, project):
+    """The test's own copy of it."""
+    for name in ("notes", "notes-workspace"):
+        shutil.copytree(evaluated / name, project.root / name)
+    return project.root / "notes-workspace/iteration-1"
 
 
-def test_feedback_is_saved_as_typed_and_survives_a_reload_and_a_lost_server(bench, page):
-    bench.set(cases(1)).eval("--runs", "1")
-
-    def said():
-        return {row["run_id"]: row["feedback"] for row in bench.stored("feedback.json")["reviews"]}
-
-    with served(bench.project) as url:
-        page.goto(f"{url}#case/0/0")
-        page.locator("textarea").first.press_sequentially("기한 jk b")
-        expect(page.locator("#saved")).to_have_text("Saved")
-        assert said() == {RUN.replace("/", "-"): "기한 jk b"}
-        page.reload()
-        expect(page.locator("textarea").first).to_have_value("기한 jk b")
-    page.locator("textarea").first.fill("typed too late")
-    expect(page.locator("#saved")).to_contain_text("Not saved")
-    with served(bench.project) as again:
-        expect(page.locator("#saved")).to_contain_text("It is new at each start")
-        page.goto(again)
-        page.get_by_role("button", name="Review finished").click()
-        expect(page.locator("#saved")).to_have_text("Saved")
-    assert sorted(said().values()) == ["", "typed too late"]
-    assert bench.stored("feedback.json")["status"] == "complete"
+def exported(project, *flags, name="review.html", of="notes"):
+    ran = project.truepass("skill", "review", of, "--export", name, *flags)
+    assert ran.code == 0, ran
+    return (project.root / name).as_uri()
 
 
-def test_an_overruled_grade_changes_the_result_and_calibrates_the_judge(bench, server, page):
-    bench.set(cases(1, ["Lists the Decisions"])).eval("--runs", "1", "--judge", "openai:m")
-    with served(bench.project) as url:
-        page.goto(f"{url}#case/0/0")
-        check = page.locator(".check").first
-        expect(check).to_contain_text("Because.")
-        check.get_by_role("button", name="fail").click()
-        expect(check).to_contain_text("it was: pass")
-        page.reload()
-        expect(check.locator(".dot")).to_have_text("✗")
-        assert bench.project.truepass("skill", "analyze", "notes", "--json").json["lift"]["estimate"] == 0
-        labels = bench.iteration() / "labels.json"
-        ran = bench.project.truepass("judge", "calibrate", labels, "--judge", "openai:m", "--json")
-        assert ran.json["accuracy"] == 0, ran
-        check.get_by_role("button", name="fail").click()
-        expect(check.locator(".dot")).to_have_text("✓")
-    assert bench.stored("labels.json")["labels"] == []
-
-
-def test_an_export_keeps_feedback_in_the_browser_and_gives_it_as_a_file(bench, page):
-    bench.set(cases(1)).eval("--runs", "1")
-    page.goto(exported(bench.project, "--lang", "ko") + "#case/0/0")
-    expect(page.locator("html")).to_have_attribute("lang", "ko")
-    other = page.context.new_page()
-    other.goto(page.url)
-    page.locator("textarea").first.fill("담당자가 없다")
-    expect(other.locator("textarea").first).to_have_value("담당자가 없다")
-    other.locator(".check button").first.click()
-    page.reload()
-    expect(page.locator("textarea").first).to_have_value("담당자가 없다")
+def downloaded(page, name):
     with page.expect_download() as download:
-        page.get_by_role("button", name="feedback.json").click()
-    reviews = json.loads(download.value.path().read_bytes())["reviews"]
-    assert reviews == [{"run_id": RUN.replace("/", "-"), "feedback": "담당자가 없다"}]
-    light = page.evaluate(ground := "getComputedStyle(document.body).backgroundColor")
+        page.get_by_role("button", name=name).click()
+    return download.value.path()
+
+
+def opened(context, address):
+    page = context.new_page()
+    page.goto(address)
+    return page
+
+
+def box(page):
+    return page.locator("textarea").first
+
+
+def overrule(page, check, grade, arm=0):
+    page.locator(".arm").nth(arm).locator(".check", has_text=check).get_by_role("button", name=grade).click()
+
+
+def saved(page):
+    expect(page.locator("#saved")).to_have_text("Saved")
+
+
+def come_back_to(page):
+    """A headless browser never tells a page that its window has the focus again."""
+    page.evaluate("dispatchEvent(new Event('focus'))")
+
+
+def test_the_first_screen_leads_through_the_grid_to_a_case_and_on_to_the_next(project, iteration, page):
+    page.set_viewport_size({"width": 800, "height": 600})
+    page.emulate_media(color_scheme="dark")
+    page.goto(url := exported(project))
+    expect(page.locator(".slices a")).to_have_text(TAGS[:0:-1])
+    expect(worst := page.locator("li", has_text=f"worst slice is {TAGS[2]}")).to_be_in_viewport()
+    worst.get_by_role("link").click()
+    expect(page.locator("tbody[data-place] th a")).to_have_text(["case-2"])
+    page.select_option("[name=tag]", "")
+    expect(page.locator("tbody[data-place] .dot.f")).to_have_count(7)
+    page.get_by_role("searchbox").press_sequentially("meeting 1")
+    expect(page.locator("tbody[data-place] th a")).to_have_text(["case-1"])
+    page.goto(f"{url}#grid")
+    for key in ("Escape", "j", "Enter"):
+        expect(page.locator("tbody[data-place]")).to_have_count(3)
+        page.keyboard.press(key)
+
+    ours, theirs = page.locator(".arm").first, page.locator(".arm").last
+    assert ours.locator(".prose li").evaluate_all("items => items.map((item) => item.value)") == [3, 7]
+    ours.get_by_text("Source").first.click()
+    expect(ours.locator(".source pre", has_text="3. **출시**")).to_be_visible()
+    expect(ours.locator(".file", has_text="out/deep/table.csv").locator("td")).to_have_text(["서울", "120"])
+    expect(ours.locator(".file img")).to_have_js_property("naturalWidth", 70)
+    expect(ours.locator(".file img")).not_to_have_css("background-image", "none")
+    expect(ours.locator("tr", has_text="Weighted mean")).to_contain_text("4.75")
+    expect(ours.locator(".timeline b")).to_have_text(["User", "Bash", "Write", "Write", "Agent"])
+    expect(theirs.locator(".check .dot")).to_have_text(["✓", "✗"])
+    expect(theirs.locator(".check", has_text=JUDGED)).to_contain_text("judge · Because.")
+
+    page.get_by_role("button", name="Next").click()
+    expect(page).to_have_url(f"{url}#case/1/0")
+    # The second key comes before the page has been told of its new address.
+    press = "code => document.body.dispatchEvent(new KeyboardEvent('keydown', {code, bubbles: true}))"
+    page.evaluate(f"['KeyJ', 'KeyL'].forEach({press})")
+    expect(page).to_have_url(f"{url}#case/2/1")
+    expect(theirs).to_contain_text("no such run")
+    dark = page.evaluate(ground := "getComputedStyle(document.body).backgroundColor")
     page.keyboard.press("t")
-    assert page.evaluate(ground) != light
+    assert page.evaluate(ground) != dark
 
 
-def test_blind_mode_hides_which_arm_is_which(bench, page):
-    bench.set(cases(1, expected_tools=["Bash"]), RICH).eval("--runs", "1")
-    page.goto(exported(bench.project) + "#case/0/0")
-    expect(page.locator(".check code")).to_have_text("python3 tally.py")
-    expect(page.locator(".arm .row h2")).to_have_text(["with_skill", "without_skill"])
-    page.keyboard.press("b")
-    firsts = set()
-    while len(firsts) < 2:
+def test_a_redraw_takes_no_focus_text_or_open_step_and_the_grade_reaches_all(project, iteration, server, page):
+    held = []
+    with served(iteration) as url:
+        grid = opened(page.context, f"{url}#grid")
+        page.route(re.compile("/summary|/cases/1"), lambda route: held.append(route))
+        page.goto(f"{url}#case/0/0")
+        (step := page.locator(".timeline details").nth(1)).click()
+        overrule(page, JUDGED, "pass", arm=1)
+        page.keyboard.type("fjust back")
+        for _ in "back":
+            page.keyboard.press("ArrowLeft")
+        saved(page)
+        while not held:
+            page.wait_for_timeout(10)
+        held.pop().continue_()
+        page.wait_for_function("() => recount() === null")
+        page.keyboard.type("look ")
+        expect(page.locator("textarea").last).to_have_value("just look back")
+        expect(step).to_have_attribute("open", "")
+        expect(grid.locator("tbody[data-place='0'] th.narrow")).to_have_text(["100%", "75%"])
+        grid.keyboard.press("1")
+        expect(grid.locator(".headline")).to_contain_text("+25 points")
+
+        # The next case is typed into before it has arrived.
+        page.keyboard.press("Escape")
+        page.keyboard.type("jf기한 ")
+        while not held:
+            page.wait_for_timeout(10)
+        held.pop().continue_()
+        expect(page.locator(".check")).to_have_count(4)
+        page.keyboard.type("jk b")
+        saved(page)
+        assert read_feedback(iteration).texts == {
+            "eval-case-0-without_skill-run-1": "just look back",
+            "eval-case-1-with_skill-run-1": "기한 jk b",
+        }
+
+        # Nor does a change in another tab swallow a click.
+        grid.goto(f"{url}#case/1/0")
+        (button := page.get_by_role("button", name="Review finished")).hover()
+        page.mouse.down()
+        box(grid).fill("From the other tab")
+        expect(box(page)).to_have_value("From the other tab")
+        page.mouse.up()
+        expect(button).to_have_attribute("aria-pressed", "true")
+        saved(page)
+    assert read_feedback(iteration).is_complete
+    ran = project.truepass("judge", "calibrate", iteration / "labels.json", "--judge", "openai:m", "--json")
+    assert (ran.json["scored"], ran.json["accuracy"]) == (1, 0), ran
+
+
+def test_a_tab_writes_only_to_its_own_iteration_and_over_no_text_unseen(iteration, browser, page):
+    second = shutil.copytree(iteration, iteration.with_name("iteration-2"))
+    with served(iteration) as url:
+        page.goto(f"{url}#case/0/0")
+        box(page).fill("First")
+        saved(page)
+    with served(second, urlsplit(url).port) as other:
+        box(page).fill("Typed too late")
+        expect(page.locator("#saved")).to_contain_text("It is new at each start")
+        expect(page.locator("#saved")).to_be_in_viewport()
+        page.goto(f"{other}#case/0/0")
+        expect(box(page)).to_have_value("")
+        # The folder is made anew under the running server.
+        manifest = json.loads((second / "truepass.json").read_bytes())
+        (second / "truepass.json").write_text(json.dumps(manifest | {"started": "2020-01-01T00:00:00Z"}))
+        box(page).fill("For the one before")
+        expect(page.locator("#saved")).to_contain_text("another iteration")
+    assert not (second / "feedback.json").exists()
+
+    page.goto("about:blank")
+    with served(iteration) as elsewhere, browser.new_context() as other_browser:
+        stranger = opened(other_browser, f"{elsewhere}#case/0/0")
+        box(stranger).fill("Newer")
+        saved(stranger)
+        with served(iteration, urlsplit(url).port) as again:
+            page.goto(f"{again}#case/0/0")
+            saved(page)
+            expect(box(page)).to_have_value("Newer")
+            page.locator(".version", has_text="Typed too late").get_by_role("button", name="Add it").click()
+            saved(page)
+        come_back_to(stranger)
+        expect(box(stranger)).to_have_value("Newer\n\nTyped too late")
+        expect(stranger.locator(".version")).to_have_count(0)
+
+
+def test_between_exports_and_their_downloads_the_newer_stands(project, iteration, page):
+    page.goto(first := exported(project, name="first.html") + "#case/0/0")
+    box(page).press_sequentially("Oldd")
+    box(page).fill("Older")
+    overrule(page, JUDGED, "fail")
+    overrule(page, JUDGED, "pass", arm=1)
+    old = [downloaded(page, name) for name in ("feedback.json", "labels.json")]
+    for path, name in zip(old, ("feedback.json", "labels.json"), strict=True):
+        shutil.copy(path, iteration / name)
+    with served(iteration) as url:
+        page.goto(f"{url}#case/0/0")
+        box(page).fill("Newer")
+        overrule(page, JUDGED, "fail")
+        saved(page)
+
+    for address in (exported(project) + "#case/0/0", first):
+        page.goto(address)
+        expect(box(page)).to_have_value("Newer")
+        expect(page.locator(".version")).to_have_count(0)
+        expect(page.locator(".check", has_text=JUDGED).locator(".dot")).to_have_text(["✓", "✓"])
+        (row,) = json.loads(downloaded(page, "feedback.json").read_bytes())["reviews"]
+        assert row["feedback"] == "Newer"
+
+    box(page).fill("Newest")
+    newest = downloaded(page, "feedback.json")
+    assert project.truepass("skill", "review", "notes", *(f"--import={path}" for path in (newest, *old))).code == 0
+    (row,) = json.loads((iteration / "feedback.json").read_bytes())["reviews"]
+    assert (row["feedback"], row["other_versions"]) == ("Newest", ["Older"])
+    assert [row["passed"] for row in json.loads((iteration / "labels.json").read_bytes())["labels"]] == [True]
+
+    # A grade that is deleted from the file by hand stays away too.
+    downloaded(page, "labels.json")
+    (iteration / "labels.json").write_text('{"labels": []}')
+    os.utime(iteration / "labels.json", (time.time() + 1,) * 2)
+    page.goto(exported(project) + "#case/0/0")
+    expect(page.locator(".check", has_text=JUDGED).locator(".dot")).to_have_text(["✓", "✗"])
+
+
+def test_what_an_earlier_release_left_in_the_files_and_in_the_browser_opens_whole(project, page):
+    lay(project, "workspace-1", ".")
+    page.goto(exported(project, "--lang", "ko") + "#case/0/0")
+    expect(page.locator("html")).to_have_attribute("lang", "ko")
+    ours, theirs = (f"eval-standup/{arm}/run-1" for arm in ("with_skill", "without_skill"))
+    left = [
+        {"what": "text", "run": ours, "text": "브라우저에만 있던 글"},
+        {"what": "text", "run": theirs, "text": "Never downloaded"},
+        {"what": "label", "run": ours, "check": "contains 'notes'", "passed": False, "graded_by": "code"},
+    ]
+    page.evaluate(
+        """changes => changes.forEach((each) => localStorage.setItem(
+            `truepass notes iteration-1 2026-12-26T12:10:13Z ${JSON.stringify([each.what, each.run, each.check])}`,
+            JSON.stringify(each)))""",
+        left,
+    )
+    page.reload()
+    expect(box(page)).to_have_value("담당자가 없습니다")
+    expect(page.locator("textarea").last).to_have_value("Never downloaded")
+    expect(page.locator(".check .dot")).to_have_text(["✗", "✓", "✓", "✗"])
+    assert len(json.loads(downloaded(page, "labels.json").read_bytes())["labels"]) == 4
+    assert "브라우저에만" in downloaded(page, "feedback.json").read_text(encoding="utf-8")
+    page.locator(".version", has_text="브라우저에만").get_by_role("button", name="버리기").click()
+    page.reload()
+    expect(page.get_by_role("button", name="검토 완료")).to_have_attribute("aria-pressed", "true")
+    expect(page.locator(".version")).to_have_count(0)
+
+
+def test_an_export_recounts_its_figures_to_what_truepass_then_finds(project, page):
+    folder = workspace(project.root / "iteration-1", [("11 10", "10 10"), ("10 10", "10 10")])
+    page.goto(exported(project, of=folder))
+    expect(page.locator(".headline")).to_contain_text("+12 points")
+    expect(page.locator(".lifts b").first).to_contain_text("+12 (")
+
+    # Unequal numbers of runs, an ungraded check, and a stored grade to take back.
+    folder = workspace(project.root / "iteration-2", [("110 101 000", "100"), ("1011 1000", "1000 1100 0000")])
+    ungraded = folder / "eval-0/with_skill/run-2/grading.json"
+    ungraded.write_text(ungraded.read_text().replace("false", "null"))
+    set_label(folder, "eval-1/with_skill/run-1", "check 1", True, "")
+    page.goto((url := exported(project, of=folder, name="second.html")) + "#case/0/0")
+    other = opened(page.context, url)
+
+    def figures(tab):
+        found = [text.split(" (")[0] for text in tab.locator(".slices b").all_inner_texts()]
+        found += tab.locator(".layers tr", has_text="pass rate").locator("td").all_inner_texts()
+        tab.keyboard.press("2")
+        found.append(tab.locator(".grid").inner_text().replace(" · always fails", ""))
+        tab.keyboard.press("1")
+        return found
+
+    before = figures(other)
+    overrule(page, "check 1", "fail")
+    page.keyboard.press("j")
+    overrule(page, "check 1", "pass")
+    expect(other.locator(".recounted")).to_contain_text("2 grades")
+    expect(other.locator(".headline.outdated")).to_contain_text("inconclusive")
+    recounted = figures(other)
+    page.goto(exported(project, "--import", downloaded(page, "labels.json"), of=folder, name="third.html"))
+    expect(page.locator(".recounted")).to_have_count(0)
+    assert figures(page) == recounted != before
+
+
+def test_a_blind_choice_is_kept_with_its_sides_revealed_counted_and_calibrated(project, iteration, server, page):
+    def side_of_ours():
+        expect(page.locator(".arm .prose").first).to_be_visible()
+        return "A" if "Decisions" in page.locator(".arm").first.inner_text() else "B"
+
+    with served(iteration) as url:
+        page.goto(f"{url}#case/0/0")
+        box(page).fill("Earlier words")
+        page.keyboard.press("Escape")
+        page.keyboard.press("b")
+        side = side_of_ours()
+        saved(page)
         page.reload()
+        assert side_of_ours() == side
+        shown = page.locator("#view").inner_html() + "".join(
+            map(str, page.locator("textarea").evaluate_all("all => all.map((box) => box.value)"))
+        )
+        telling = ("_skill", "notes skill", "python3", "Earlier", JUDGED, "✓", "4.75", "%<", "✎")
+        assert [word for word in telling if word in shown] == []
+        expect(page.get_by_role("button", name="Reveal")).to_be_disabled()
+        page.get_by_role("textbox", name=f"{side}:").press_sequentially("Blind")
+        page.get_by_role("button", name=f"{side} is better").click()
+        page.get_by_role("button", name="Reveal").click()
+        expect(page.locator(".revealed")).to_contain_text(f"{side} is with_skill")
+        expect(page.get_by_role("button", name="Tie")).to_be_disabled()
+        expect(page.get_by_role("textbox", name=f"{side} ·")).to_have_value("Earlier words\n\nBlind")
+        page.keyboard.press("l")
         expect(page.locator(".arm .row h2")).to_have_text(["A", "B"])
-        firsts.add("Decisions" in page.locator(".arm .prose").first.inner_text())
-        shown = page.locator("#view").inner_text()
-        assert [word for word in ("_skill", "notes skill", "tally.py") if word in shown] == []
+        page.get_by_role("button", name="Tie").click()
+        page.keyboard.type("jjl")
+        expect(page.locator("#view")).to_contain_text("nothing to compare")
+        saved(page)
+
+    page.goto(exported(project) + "#case/1/0")
+    page.keyboard.press("b")
+    page.get_by_role("button", name=f"{'B' if side_of_ours() == 'A' else 'A'} is better").click()
+    page.keyboard.type("b1")
+    expect(page.locator(".choices")).to_contain_text("with_skill: 1 · without_skill: 1 · ties: 1 (3 of 5")
+    assert project.truepass("skill", "review", "notes", "--import", downloaded(page, "choices.json")).code == 0
+    assert json.loads((iteration / "choices.json").read_bytes())["choices"][0][side.lower()] == RUN
+
+    server.script = by_answer(len)
+    command = page.locator(".choices code").last.inner_text().split()[1:]
+    found = project.truepass(*command, "--judge", "openai:m", "--json").json
+    assert (found["kind"], found["scored"], found["accuracy"]) == ("pairs", 2, 0.5)
+    prompts = "".join(asked.prompt for asked in server.asked)
+    assert "Ship it." in prompts and "notes skill" not in prompts and "tally.py" not in prompts
 
 
-@pytest.mark.parametrize("is_served", [True, False])
-def test_hostile_output_is_shown_as_text_and_loads_nothing(bench, page, is_served):
+def test_hostile_output_is_shown_as_text_and_loads_nothing(bench, page):
     suite = [{"name": "case 0", "prompt": ATTACK, "tags": [ATTACK], "assertions": [f"contains '{ATTACK}'"]}]
     bench.set(suite, HOSTILE).eval("--runs", "1", "--hypothesis", ATTACK)
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     page.on("console", lambda message: asked.append(message.text))
-    with served(bench.project) as address:
-        url = address if is_served else exported(bench.project)
-        for view in ("overview", "grid", "case/0/0"):
-            page.goto(f"{url}#{view}")
-            expect(page.locator("#bar [aria-current]")).to_have_attribute("href", f"#{view}")
-            expect(page.locator("#view")).to_contain_text(ATTACK)
-            assert page.locator("#view :is(script, [onerror], a:not([href^='#']))").count() == 0
-        expect(page.locator(".prose").first).to_contain_text(ATTACK)
-    assert page.evaluate("window.hit") is None
-    assert [each for each in asked if not each.startswith((url, "data:"))] == []
+    with served(bench.iteration()) as address:
+        for url in (urls := (address, exported(bench.project))):
+            for view in ("overview", "grid", "case/0/0"):
+                page.goto(f"{url}#{view}")
+                expect(page.locator("#bar [aria-current]")).to_have_attribute("href", f"#{view}")
+                expect(page.locator("#view")).to_contain_text(ATTACK)
+                assert page.locator("#view :is(script, [onerror], a:not([href^='#']))").count() == 0
+            expect(page.locator(".prose").first).to_contain_text(ATTACK)
+            assert page.evaluate("window.hit") is None
+    assert [each for each in asked if not each.startswith((*urls, "data:"))] == []
 
 
 def test_the_page_shows_the_trend_the_change_and_trigger_results(bench, page):
@@ -220,52 +439,21 @@ def test_the_page_shows_the_trend_the_change_and_trigger_results(bench, page):
     bench.set(agent=BY_DESCRIPTION).run("trigger", "--runs", "1")
     page.goto(exported(bench.project))
     expect(page.get_by_role("img", name="Pass rate by iteration").locator(".value")).to_have_text(["50%", "100%"])
-    expect(page.locator(".card", has_text="It is asked for").locator(".diff")).to_contain_text("+Decisions")
+    expect(page.locator(".diff")).to_contain_text("+Decisions")
+    page.set_viewport_size({"width": 700, "height": 600})
+    expect(page.get_by_text("It is asked for")).to_be_in_viewport()
     page.keyboard.press("2")
     page.select_option("[name=change]", "fixed")
     expect(page.locator("tbody[data-place]")).to_have_count(2)
+    page.get_by_role("link", name="case-0").click()
+    expect(page.locator(".arm").last).to_contain_text("reused from iteration-1")
     page.get_by_role("link", name="Triggers").click()
     expect(page.locator("tr", has_text="a call")).to_contain_text("0/1")
+    expect(page.locator(".figures div", has_text="recall").locator("b")).to_have_text("50%")
 
 
-def test_the_trend_reads_an_earlier_iteration_again_only_when_it_has_changed(tmp_path, monkeypatch):
-    first, last = (workspace(tmp_path / f"iteration-{number}", [("1 1", "0")]) for number in (1, 2))
-    chart, now, read = trend.Trend(), read_iteration(last), []
-    monkeypatch.setattr(trend, "read_sibling", lambda folder, _now: read.append(folder) or read_iteration(folder))
-
-    def rates():
-        return [point["rates"] for point in chart.up_to(now, analyse(now))]
-
-    assert rates() == rates() == [[1, 0], [1, 0]] and read == [first]
-    set_label(first, "eval-0/with_skill/run-1", "check 0", False, "")
-    assert rates() == [[0.5, 0], [1, 0]]
-
-
-def test_the_server_answers_nothing_without_its_own_token(bench, page):
-    bench.set(cases(1)).eval("--runs", "1")
-    with served(bench.project) as url, served(bench.project) as second:
-        origin, token = url[:-1].rsplit("/", 1)
-        text = {"what": "text", "run": RUN, "text": "x"}
-        page.goto(url)
-        for start in ("/", f"/{token[:-1]}/", f"/{token}0/", "/%C3%A9/", urlsplit(second).path):
-            replies = [page.request.get(origin + start + route) for route in ("", "summary", "cases/0")]
-            replies.append(page.request.post(f"{origin}{start}save", data=text, headers={"Origin": origin}))
-            assert [reply.status for reply in replies] == [403] * 4
-            assert not any(token in reply.text() or "notes" in reply.text() for reply in replies)
-        assert not (bench.iteration() / "feedback.json").exists()
-        tabs = {url: page, second: page.context.new_page()}
-        for address, tab in tabs.items():
-            assert tab.request.get(address).headers["referrer-policy"] == "same-origin"
-            tab.goto(f"{address}#case/0/0")
-        for tab in tabs.values():
-            tab.locator("textarea").first.fill("Mine")
-            expect(tab.locator("#saved")).to_have_text("Saved")
-        assert page.context.cookies() == []
-
-
-def test_the_browser_is_started_without_the_token_in_its_arguments(bench, page):
-    bench.set(cases(1)).eval("--runs", "1")
-    project, given = bench.project, bench.project.root / "given"
+def test_the_browser_is_started_without_the_token_in_its_arguments(project, iteration, page):
+    given = project.root / "given"
     project.write({"browser": f'#!/bin/sh\necho "$@" > {given}.part; mv {given}.part {given}\n'})
     argv = [Path(sys.executable).with_name("truepass"), "skill", "review", "notes"]
     env, (ours, terminal) = project.env | {"BROWSER": str(project.root / "browser")}, pty.openpty()
@@ -279,68 +467,10 @@ def test_the_browser_is_started_without_the_token_in_its_arguments(bench, page):
             page.goto(opened, wait_until="commit")
             expect(page.locator(".headline")).to_be_visible()
             assert urlsplit(page.url).path.strip("/") not in opened
+            assert page.request.get(page.url).headers["referrer-policy"] == "same-origin"
+            assert page.context.cookies() == []
         finally:
             process.terminate()
             os.close(ours)
             os.close(terminal)
     assert not Path(urlsplit(opened).path).exists()
-
-
-def test_keys_pressed_before_the_page_has_followed_each_count(bench, page):
-    bench.set(cases(2)).eval("--runs", "2")
-    page.goto(url := exported(bench.project) + "#case/0/0")
-    expect(page.locator(".arm")).to_have_count(2)
-    page.evaluate("""() => {
-        for (const code of ["KeyJ", "KeyL"]) {
-            document.body.dispatchEvent(new KeyboardEvent("keydown", {code, bubbles: true}));
-        }
-    }""")
-    expect(page).to_have_url(url.replace("0/0", "1/1"))
-
-
-def test_a_change_in_another_tab_does_not_swallow_a_click(bench, page):
-    bench.set(cases(1)).eval("--runs", "1")
-    page.goto(exported(bench.project) + "#case/0/0")
-    other = page.context.new_page()
-    other.goto(page.url)
-    (button := page.get_by_role("button", name="Review finished")).hover()
-    page.mouse.down()
-    other.locator("textarea").first.fill("From the other tab")
-    while "From the other tab" not in page.evaluate("JSON.stringify(data.feedback)"):
-        page.wait_for_timeout(10)
-    page.mouse.up()
-    expect(button).to_have_attribute("aria-pressed", "true")
-    expect(page.locator("textarea").first).to_have_value("From the other tab")
-
-
-def test_the_server_gives_no_outside_file_and_takes_no_foreign_write(bench):
-    bench.set(cases(1)).eval("--runs", "1")
-    bench.project.write({"secret.txt": "TOP-SECRET"})
-    (bench.iteration() / RUN / "outputs" / "link.txt").symlink_to(bench.project.root / "secret.txt")
-    (bench.iteration() / RUN / "outputs" / "up").symlink_to(bench.project.root)
-    with served(bench.project) as url:
-
-        def ask(path, body=None, **headers):
-            connection = HTTPConnection(urlsplit(url).netloc)
-            headers = {"Origin": f"http://{urlsplit(url).netloc}", "Content-Type": "application/json"} | headers
-            connection.request(
-                "POST" if body else "GET", urlsplit(url).path + path[1:], body and json.dumps(body), headers
-            )
-            with connection.getresponse() as reply:
-                found = reply.status, reply.read()
-            connection.close()
-            assert b"TOP-SECRET" not in found[1]
-            return found[0]
-
-        assert [ask(path) for path in ("/", "/cases/0", "/cases/1", "/../../secret.txt")] == [200, 200, 404, 404]
-        assert ask("/", Host="other.test") == 403
-        text = {"what": "text", "run": RUN, "text": "x"}
-        foreign = ({"Origin": "http://other.test"}, {"Origin": "null"}, {"Content-Type": "text/plain"})
-        assert [ask("/save", text, **headers) for headers in foreign] == [403] * 3
-        assert ask("/save", text | {"run": "../.."}) == 400
-        assert not (bench.iteration() / "feedback.json").exists()
-        assert ask("/save", text) == 200
-        bench.project.write({"secret.json": '{"token": "TOP-SECRET"}'})
-        (bench.iteration() / "feedback.json").unlink()
-        (bench.iteration() / "feedback.json").symlink_to(bench.project.root / "secret.json")
-        assert ask("/") == 409

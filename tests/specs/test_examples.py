@@ -10,8 +10,9 @@ def test_the_good_change_passes_with_a_firm_control(project):
 
 
 def test_an_unloaded_setting_an_idle_job_and_lost_data_are_each_caught(project):
-    ran = project.run(RUN, "broken")
+    ran = project.run(RUN, "broken", "--html", "my report.html", "--junit=out.xml")
     assert ran.code == 1, ran
+    assert all("If broken" in (project.root / name).read_text() for name in ("my report.html", "out.xml"))
     assert [line.split()[0] for line in ran.out.splitlines() if line.startswith(("pass", "code_defect"))] == [
         *["code_defect"] * 3,
         "pass",

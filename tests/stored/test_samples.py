@@ -109,9 +109,12 @@ def test_an_iteration_with_feedback_and_labels_and_a_trigger_test(fixed):
     answer(fixed, "skill", "review", "notes", "--export", "page.html", "--json")
     page = (fixed.root / "page.html").read_text(encoding="utf-8")
     summary, case = map(json.loads, re.findall(r'<script type="application/json" id="[\w-]+">(.*?)</script>', page))
-    assert summary["feedback"]["texts"]["eval-standup-with_skill-run-1"] == "담당자가 없습니다"
-    assert summary["feedback"]["is_complete"] and summary["triggers"]["trigger"]["recall"] == 0.5
-    assert rows(summary["labels"], "check", "passed") == [(DECIDED, True), (DECIDED, False), (DECIDED, False)]
+    texts, (status,), labels = (
+        [each for each in summary["stored"]["entries"] if each["what"] == kind] for kind in ("text", "status", "label")
+    )
+    assert rows(texts, "run", "text")[0] == ("eval-standup-with_skill-run-1", "담당자가 없습니다")
+    assert status["complete"] and summary["triggers"]["trigger"]["recall"] == 0.5
+    assert rows(labels, "check", "passed") == [(DECIDED, True), (DECIDED, False), (DECIDED, False)]
     assert rows(case["arms"][0][0]["timeline"], "kind") == [("prompt",), ("call",), ("reply",)]
     assert "Decisions: 출시" in case["arms"][0][0]["timeline"][-1]["text"]
 

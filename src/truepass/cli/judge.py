@@ -44,6 +44,7 @@ def command() -> None:
 def calibrate_command(*, file: str, as_json: bool, **flags: Any) -> int:
     """Measure a judge against labels: pairs in LLMBar's format, or passes and fails for checks.
 
+    The labels.json and choices.json that `skill review` writes are such files.
     Evaluations in this project then say how good the judge is. Exits 5 if nothing could be scored.
     """
     lang = language(flags["lang"])

@@ -1,7 +1,7 @@
 """Measuring a judge against labels: asking it about each item, and the figures and faults that follow."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -29,9 +29,10 @@ _VERDICTS = {True: "pass", False: "fail", None: None}
 class LabelledPair(NamedTuple):
     number: int
     """Its place in the file, from 1."""
-    prompt: str
-    outputs: tuple[str, str]
+    works: tuple[Work, Work]
     better: pairs.Side
+    redact: Callable[[str], str] = str
+    """Takes out what the person who chose was not shown either."""
 
 
 class LabelledCheck(NamedTuple):
@@ -141,7 +142,7 @@ def _try_check(judge: Judge, item: LabelledCheck, repeat: bool, limit: int) -> J
 
 
 def _try_pair(judge: Judge, item: LabelledPair, repeat: bool, limit: int) -> JudgedItem:
-    first, second = (Evidence(Work([item.prompt], [text]), limit=limit) for text in item.outputs)
+    first, second = (Evidence(work, limit=limit, redact=item.redact) for work in item.works)
     both_orders = pairs.prefer(judge, first, second)
     again = None
     if repeat and both_orders.winner():
@@ -150,20 +151,24 @@ def _try_pair(judge: Judge, item: LabelledPair, repeat: bool, limit: int) -> Jud
     worse = min(both_orders, key=lambda order: (order.overall is not None, order.overall == item.better))
     return JudgedItem(
         number=item.number,
-        subject=item.prompt,
+        subject=item.works[0].prompts[0],
         label=item.better,
         verdicts=tuple(order.overall for order in both_orders),
         reason=worse.reason,
         raw=worse.raw,
-        longer=_longer_side(*item.outputs),
+        longer=_longer_side(*map(_size_of, item.works)),
         again=again,
     )
 
 
-def _longer_side(first: str, second: str) -> pairs.Side | None:
-    if len(first) == len(second):
+def _size_of(work: Work) -> int:
+    return sum(map(len, work.answers)) + sum(len(file.data) for file in work.outputs.values())
+
+
+def _longer_side(first: int, second: int) -> pairs.Side | None:
+    if first == second:
         return None
-    return "first" if len(first) > len(second) else "second"
+    return "first" if first > second else "second"
 
 
 def summary(judge: str, items: Sequence[JudgedItem], *, of_pairs: bool) -> Calibration:

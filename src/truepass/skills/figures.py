@@ -1,9 +1,10 @@
 """How the skill reports write numbers, notes and a stop."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from truepass.core.messages import Message, say
 from truepass.core.stats.intervals import Interval
+from truepass.core.stats.lift import mean
 from truepass.judge.budget import Halt, Spending
 from truepass.render.terminal import Line
 from truepass.skills.evals.records import Stop
@@ -12,22 +13,45 @@ NONE = "–"
 
 
 def percent(share: float | None) -> str:
-    return NONE if share is None else f"{share:.0%}"
+    return NONE if share is None else f"{rounded(share * 100, '.0f')}%"
 
 
-def with_interval(interval: Interval | None, lang: str, *, form: str = ".0%", scale: int = 1) -> str:
-    """Write an estimate with its interval, each multiplied by `scale`. A zero gets no sign."""
+def rounded(value: float, form: str) -> str:
+    """Write a figure. A zero gets no sign.
+
+    The noise of floating point is taken off first, or 12.5 would be 12 by one sum and 13 by another.
+    """
+    return format(round(value, 4), form if value else form.lstrip("+"))
+
+
+def bounds(interval: Interval, *, form: str, scale: int = 1) -> dict[str, str]:
+    """Write the estimate and both ends of an interval, by their names."""
+    return {name: rounded(value * scale, form) for name, value in interval._asdict().items()}
+
+
+def with_interval(interval: Interval | None, lang: str, *, form: str = "", scale: int = 1) -> str:
+    """Write an estimate with its interval, each multiplied by `scale`. Without a `form` they are shares."""
     if interval is None:
         return NONE
-    figures = {
-        name: format(value * scale, form if value else form.lstrip("+")) for name, value in interval._asdict().items()
-    }
-    return say("skills.figure.interval", **figures).text(lang)
+    if form:
+        return say("skills.figure.interval", **bounds(interval, form=form, scale=scale)).text(lang)
+    shares = {name: percent(value) for name, value in interval._asdict().items()}
+    return say("skills.figure.interval", **shares).text(lang)
 
 
 def points(interval: Interval | None, lang: str) -> str:
     """Write a difference between two shares in percentage points."""
     return with_interval(interval, lang, form="+.0f", scale=100)
+
+
+def mean_percent(shares: Sequence[float]) -> str:
+    return percent(mean(shares)) if shares else NONE
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return NONE
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def dollars(cost: float) -> str:

@@ -1,5 +1,7 @@
 """`truepass skill review`"""
 
+import os
+import shlex
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -12,16 +14,25 @@ from truepass.cli.skill.analyze import arms_option
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.render.terminal import show
-from truepass.skills.evals.storage.loading import iteration_at, read_iteration
-from truepass.skills.loop.feedback import read_feedback
+from truepass.skills.evals.storage.loading import read_iteration
+from truepass.skills.review.choosing import last_iterations
+from truepass.skills.review.entries import import_downloads, stored_entries
 from truepass.skills.review.opening import opened_in_browser
 from truepass.skills.review.page import page
 from truepass.skills.review.server import listening
+from truepass.system.saving import writing
 
 
 @click.command("review")
 @click.argument("iteration", default=".")
 @click.option("--export", type=FILE, help="Write one offline HTML file instead.")
+@click.option(
+    "--import",
+    "downloads",
+    type=FILE,
+    multiple=True,
+    help="Merge in a file that an export gave as a download, and serve nothing. May be repeated.",
+)
 @click.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -36,6 +47,7 @@ def command(
     *,
     iteration: str,
     export: Path | None,
+    downloads: tuple[Path, ...],
     port: int | None,
     no_open: bool,
     arms: list[str],
@@ -44,9 +56,14 @@ def command(
 ) -> None:
     """Open a page for an iteration, or for the last of a skill or a workspace. It is served on loopback until Ctrl-C.
 
-    Feedback goes to feedback.json as you type, and your own grades to labels.json.
+    Feedback goes to feedback.json as you type, your own grades to labels.json, and blind choices to choices.json.
     """
-    lang, found = language(lang), read_iteration(iteration_at(Path(iteration)), arms)
+    lang, (latest, *others) = language(lang), last_iterations(Path(iteration))
+    found = read_iteration(latest, arms)
+    show(
+        (say("review.told.other", folder=shlex.quote(os.path.relpath(each))).text(lang) for each in others),
+        file=sys.stderr,
+    )
 
     def tell(key: str, value: str) -> None:
         if as_json:
@@ -54,11 +71,17 @@ def command(
         else:
             show([say(f"review.told.{key}", place=value).text(lang)])
 
+    if downloads:
+        with writing():
+            import_downloads(found, downloads)
+        if not export:
+            return tell("imported", os.path.relpath(found.path))
+        found = read_iteration(latest, arms)
     if export:
         write_file(export, page(found, lang, served=False))
         return tell("file", str(export))
     # Read only so that a damaged file is an error here, and not in the browser.
-    read_feedback(found.path)
+    stored_entries(found.path)
     try:
         server = listening(found, lang, port)
     except OSError as error:

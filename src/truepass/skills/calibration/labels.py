@@ -1,4 +1,4 @@
-"""The labels that a judge is measured against: LLMBar's pairs, or a person's passes and fails for checks."""
+"""The labels that a judge is measured against: LLMBar's pairs, blind choices, or passes and fails for checks."""
 
 import os
 from collections.abc import Callable
@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import decode, read_bytes
 from truepass.judge.calibration import Labelled, LabelledCheck, LabelledPair
 from truepass.judge.evidence import Work
 from truepass.judge.grader import Statement
+from truepass.judge.pairs import Side
 from truepass.skills.bundles import bounds_of
+from truepass.skills.comparison.blinding import redactor_for
+from truepass.skills.evals.records import skill_of
+from truepass.skills.evals.storage.choices import Choice, choices_in
 from truepass.skills.evals.storage.corrections import VERSION
-from truepass.skills.evals.storage.loading import read_work
+from truepass.skills.evals.storage.loading import read_manifest, read_work
 from truepass.skills.suites.sources import find
 from truepass.system.datafiles import LARGEST, DataFields, as_list, as_text, data_in, keyed
 from truepass.system.filesets import File, digest
@@ -32,6 +37,8 @@ def read_labels(path: Path) -> tuple[list[Labelled], str]:
             raise InputError(f"its run {run} leads to {folder}, outside this file's folder and the project")
         return read_work(folder)
 
+    if "choices" in keyed(document):
+        return _chosen_pairs(choices_in(document, path), path, work_in), digest({"": File(data)})
     if isinstance(document, dict) and (top := DataFields(document, str(path))).has("labels"):
         top.version(VERSION)
         document = top.take("labels")
@@ -45,15 +52,36 @@ def read_labels(path: Path) -> tuple[list[Labelled], str]:
     return items, digest({"": File(data)})
 
 
+def _chosen_pairs(choices: list[Choice], path: Path, work_in: Callable[[str], Work]) -> list[Labelled]:
+    """Return the pairs that a person chose between, as blind as they saw them.
+
+    Ties are left out: with them, a judge that guesses would no longer score 50%.
+    """
+    decided = [(number, each) for number, each in enumerate(choices, 1) if each.choice in ("A", "B")]
+    if not decided:
+        raise InputError(str(say("review.error.only_ties", file=str(path))))
+    skill = skill_of(path.parent, read_manifest(path.parent))
+    pairs: list[Labelled] = []
+    for number, each in decided:
+        try:
+            first, second = (work_in(run)._replace(steps=None) for run in (each.a, each.b))
+        except InputError as error:
+            raise InputError(f"{path}: item {number}: {error}") from error
+        better: Side = "first" if each.choice == "A" else "second"
+        pairs.append(LabelledPair(number, (first, second), better, redactor_for([skill], " ".join(first.prompts))))
+    return pairs
+
+
 def _item(number: int, written: Any, path: Path, work_in: Callable[[str], Work]) -> Labelled:
     fields = DataFields(written, f"{path}: item {number}")
     if fields.has("output_1") and fields.has("output_2"):
         if (label := fields.text("label").removesuffix(".0")) not in ("1", "2"):
             raise fields.error(f"`label` must be 1 or 2, the number of the better output; found {label[:60] or 'none'}")
-        outputs = (fields.text("output_1"), fields.text("output_2"))
+        first, second = fields.text("output_1"), fields.text("output_2")
         if not (prompt := fields.text("input prompt instruction")):
             raise fields.error("has no `input`")
-        return LabelledPair(number, prompt, outputs, "first" if label == "1" else "second")
+        works = Work([prompt], [first]), Work([prompt], [second])
+        return LabelledPair(number, works, "first" if label == "1" else "second")
     check, passed, run = fields.text("check"), fields.flag("passed"), fields.text("run")
     if not check or passed is None or not (run or fields.has("output files")):
         raise fields.error(

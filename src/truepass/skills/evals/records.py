@@ -256,4 +256,9 @@ class Iteration(NamedTuple):
 
     @property
     def skill(self) -> str:
-        return self.manifest.skill if self.manifest else self.path.absolute().parent.name.removesuffix("-workspace")
+        return skill_of(self.path, self.manifest)
+
+
+def skill_of(iteration: Path, manifest: IterationManifest | None) -> str:
+    """Return the name of the skill that the iteration in this folder evaluates."""
+    return manifest.skill if manifest else iteration.absolute().parent.name.removesuffix("-workspace")

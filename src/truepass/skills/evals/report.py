@@ -2,10 +2,9 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from truepass.core.messages import Message, clipped, say
-from truepass.core.stats.lift import mean
 from truepass.judge.accuracy import in_words
 from truepass.judge.budget import Spending
 from truepass.render.documents import plain
@@ -14,7 +13,7 @@ from truepass.render.terminal import Line, plain_text, table
 from truepass.skills import figures
 from truepass.skills.evals.analysis.effect import FEWEST_CASES
 from truepass.skills.evals.results import Arm, CaseResult, Effect, EvalResult, Share
-from truepass.skills.figures import NONE, listed, percent, points
+from truepass.skills.figures import NONE, listed, mean_percent, percent, points
 from truepass.skills.loop import report as loop
 
 _STYLES = {Effect.HELPS: "bold green", Effect.HURTS: "bold red", Effect.INCONCLUSIVE: "bold yellow"}
@@ -113,7 +112,7 @@ def _cells(arm: Arm, lang: str) -> dict[str, dict[str, str]]:
             "false_statements": str(arm.false_statements or NONE),
         },
         "operation": {
-            "seconds": _duration(arm.seconds),
+            "seconds": figures.duration(arm.seconds),
             "tokens": _amount(arm.tokens),
             "cost": NONE if arm.cost is None else figures.dollars(arm.cost),
             "output_characters": _amount(arm.output_characters),
@@ -137,12 +136,6 @@ def _differences(result: EvalResult, lang: str) -> dict[str, str]:
         if subject is not None and baseline:
             found[price] = f"{subject / baseline - 1:+z.0%}"
     return found
-
-
-def _duration(seconds: float | None) -> str:
-    if seconds is None:
-        return NONE
-    return f"{seconds:.1f} s" if seconds >= 1 else f"{seconds * 1000:.0f} ms"
 
 
 def _amount(amount: float | None) -> str:
@@ -170,7 +163,7 @@ def slice_lines(result: EvalResult, lang: str) -> Iterator[Line]:
         (
             clipped(each.tag, 40),
             say("skills.report.cases", count=each.cases).text(lang),
-            f"{each.baseline:.0%} → {each.subject:.0%}",
+            f"{percent(each.baseline)} → {percent(each.subject)}",
             points(each.lift, lang),
         )
         for each in result.slices
@@ -181,7 +174,7 @@ def slice_lines(result: EvalResult, lang: str) -> Iterator[Line]:
 def _on_cases(result: EvalResult, lang: str) -> Iterator[Line]:
     yield from listed("report.worse", table([_case_row(case) for case in worse_cases(result)]), lang)
     unwanted = [
-        (case.name, say("skills.report.fired", share=_share(case.fired)).text(lang), _mean_percent(case.subject))
+        (case.name, say("skills.report.fired", share=_share(case.fired)).text(lang), mean_percent(case.subject))
         for case in _unwanted(result)
     ]
     yield from listed("report.unwanted", table(unwanted), lang)
@@ -296,11 +289,7 @@ def unstable_cases(result: EvalResult) -> list[CaseResult]:
 
 
 def _case_row(case: CaseResult) -> tuple[str, str]:
-    return case.name, f"{_mean_percent(case.baseline)} → {_mean_percent(case.subject)}"
-
-
-def _mean_percent(rates: Sequence[float]) -> str:
-    return percent(mean(rates)) if rates else NONE
+    return case.name, f"{mean_percent(case.baseline)} → {mean_percent(case.subject)}"
 
 
 def _share(share: Share) -> str:

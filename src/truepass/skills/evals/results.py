@@ -11,6 +11,7 @@ from truepass.skills.evals.analysis.diagnosis import Diagnosis
 from truepass.skills.evals.analysis.habits import Habit
 from truepass.skills.evals.analysis.history import Since
 from truepass.skills.evals.records import Stop
+from truepass.skills.figures import bounds
 from truepass.skills.runs.options import check_shares
 
 
@@ -202,7 +203,7 @@ class EvalResult:
         if interval is None:
             return say("skills.verdict.nothing", skill=self.skill)
         scale, form = (1, "+.2f") if self.basis == "rubric" else (100, "+.0f")
-        figures = {name: format(value * scale, form) if value else "0" for name, value in interval._asdict().items()}
+        figures = bounds(interval, form=form, scale=scale)
         change = say(f"skills.verdict.{self.basis}", count=self.compared_cases, **figures)
         against = say("skills.verdict.no_skill" if self.arms[1].name == "without_skill" else "skills.verdict.baseline")
         return say(f"skills.verdict.{self.verdict}", skill=self.skill, against=against, change=change)

@@ -22,7 +22,7 @@ _DEEPEST = 50
 _IMAGES = {"png": "png", "jpg": "jpeg", "jpeg": "jpeg", "gif": "gif", "webp": "webp", "svg": "svg+xml"}
 
 Tree = list[Any]
-"""A tag, then its children, which are texts and trees."""
+"""A tag, then its children, which are texts and trees. An item of a numbered list has its number first."""
 
 
 def shown_file(name: str, data: bytes) -> dict[str, Any]:
@@ -30,7 +30,7 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
 
     A file that is no plain text also gets `download`.
     """
-    ending, found = name.rpartition(".")[2].lower(), {"name": name, "size": len(data)}
+    ending, found = name.rpartition(".")[2].lower(), {"name": name, "size": file_size(len(data))}
     # Inputs, and the outputs that another tool stored, were never masked.
     data = mask_file(data)
     can_embed = len(data) <= LARGEST_EMBEDDED and ending not in ("md", "txt", "csv") and not holds_secret(data)
@@ -46,11 +46,15 @@ def shown_file(name: str, data: bytes) -> dict[str, Any]:
     if ending in ("csv", "tsv"):
         return found | _as_table(text, "\t" if ending == "tsv" else ",")
     if ending in ("md", "markdown"):
-        return found | {"markdown": markdown_tree(text)}
+        return found | {"markdown": shown_markdown(text)}
     if ending in ("pdf", "docx", "xlsx", "xlsm", "pptx"):
         # A document cannot be masked, so of one that holds a secret the page has only the masked text.
         return found | {"text": text, "download": embedded if mask(whole) == whole else ""}
     return found | {"text": text}
+
+
+def file_size(size: int) -> str:
+    return f"{size} B" if size < 1024 else f"{size / 1024:,.0f} KB"
 
 
 def _as_table(text: str, delimiter: str) -> dict[str, Any]:
@@ -59,6 +63,11 @@ def _as_table(text: str, delimiter: str) -> dict[str, Any]:
     except csv.Error:
         return {"text": text}
     return {"rows": [row[:50] for row in rows[:_MOST_ROWS]], "more": len(rows) > _MOST_ROWS}
+
+
+def shown_markdown(text: str) -> dict[str, Any]:
+    """Return Markdown both parsed and as it was written, since rendering hides some of what a check may be about."""
+    return {"tree": markdown_tree(text), "source": shortened(text, LONGEST_TEXT)}
 
 
 def markdown_tree(text: str) -> Tree:
@@ -79,6 +88,8 @@ def markdown_tree(text: str) -> Tree:
             element = stack[-1]
             if len(stack) < _DEEPEST:
                 element = ["span" if token.hidden else token.tag]
+                if token.type == "list_item_open" and token.info:
+                    element.append(int(token.info))
                 stack[-1].append(element)
             stack.append(element)
         elif token.nesting < 0:

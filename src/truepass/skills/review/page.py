@@ -12,11 +12,16 @@ from truepass.core.masking import masked
 from truepass.core.messages import phrases
 from truepass.render import html
 from truepass.skills.evals.records import Iteration
+from truepass.skills.review.entries import stored_entries
 from truepass.skills.review.runs import case_details
-from truepass.skills.review.summary import summary, trigger_results
+from truepass.skills.review.summary import summary
 from truepass.skills.review.trend import Trend
+from truepass.skills.review.triggers import trigger_results
 
-_SCRIPTS = ("elements", "store", "overview", "grid", "case", "triggers", "main")
+_SCRIPTS = (
+    *("elements", "redraw", "entries", "server", "downloads", "recount"),
+    *("overview", "grid", "blind", "case", "triggers", "main"),
+)
 _MOST_EMBEDDED = 150 * 2**20
 
 
@@ -26,6 +31,7 @@ def page(iteration: Iteration, lang: str, *, served: bool, trend: Trend | None =
     """
     data = summary(iteration, lang, trend or Trend()) | {
         "served": served,
+        "stored": stored_entries(iteration.path),
         "triggers": trigger_results(iteration.path.resolve().parent),
         "words": {"review": phrases("review", lang), "loop": phrases("loop", lang), "skills": phrases("skills", lang)},
     }

@@ -9,13 +9,17 @@ from typing import Any
 from truepass.agents.trace import Edit, Prompt, Reply, Step
 from truepass.core.errors import InputError
 from truepass.core.textfile import read_text
+from truepass.judge.budget import Spending
 from truepass.judge.documents import text_in
 from truepass.judge.evidence import call_text, shortened
+from truepass.judge.rubrics import Score
 from truepass.render.documents import plain
+from truepass.skills import figures
 from truepass.skills.comparison.blinding import redactor_for
-from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, EvalRun, Iteration
+from truepass.skills.evals.records import SNAPSHOTS, CaseRuns, EvalRun, Grade, Iteration, RunFacts
+from truepass.skills.evals.storage import stamps
 from truepass.skills.evals.storage.loading import is_listed, plain_files, read_grading, read_steps
-from truepass.skills.review.files import LONGEST_TEXT, Tree, markdown_tree, shown_file
+from truepass.skills.review.files import LONGEST_TEXT, file_size, shown_file, shown_markdown
 from truepass.skills.runs.traces import Call, has_failed, tool_of
 from truepass.system.filesets import read_file
 
@@ -28,60 +32,74 @@ def case_details(iteration: Iteration, case: CaseRuns, lang: str) -> dict[str, A
     root, prompts = iteration.path.resolve(), [case.facts.prompt, *case.facts.turns]
     redact = redactor_for([iteration.skill], " ".join(prompts))
     return {
+        "name": case.facts.eval_name,
         "prompts": prompts,
         "inputs": list(_files(root / SNAPSHOTS / "inputs" / case.path.name, root)),
-        "arms": [[_run(run, root, redact, lang) for run in case.runs_of(arm)] for arm in iteration.arms],
+        "arms": [[_run(run, iteration.path, redact, lang) for run in case.runs_of(arm)] for arm in iteration.arms],
     }
 
 
-def _run(run: EvalRun, root: Path, redact: Callable[[str], str], lang: str) -> dict[str, Any]:
-    facts = run.facts
+def _run(run: EvalRun, iteration: Path, redact: Callable[[str], str], lang: str) -> dict[str, Any]:
+    facts, root = run.facts, iteration.resolve()
     steps: Sequence[Step] = ()
     with suppress(InputError):
         steps = read_steps(run.path)
     # Where truepass made the run, `outputs` also holds the answer.
     files = _files(run.path / "outputs", root, only=set(facts.outputs) if facts.answers else None, redact=redact)
     return {
-        "number": run.number,
+        "path": run.path.relative_to(iteration).as_posix(),
         "error": f"{facts.error}: {facts.error_detail}" if facts.error else "",
-        "answers": list(map(markdown_tree, facts.answers)),
+        "answers": list(map(shown_markdown, facts.answers)),
         "veiled": _blinded_answers(facts.answers, redact),
         "files": list(files),
-        "checks": _checks(run, lang),
+        "checks": plain(uncorrected_grades(run), lang),
         "aside": plain(run.grading.aside, lang),
-        "rubric": plain(run.grading.rubric, lang),
+        "rubric": _rubric(run.grading.rubric),
         "claims": plain(run.grading.claims, lang),
         "timeline": list(_timeline(steps[:_MOST_STEPS])),
         "transcript": None if steps else _transcript(run.path / "transcript.md"),
-        **{name: getattr(facts, name) for name in ("tokens", "cost", "seconds", "overclaims", "denials", "deleted")},
+        "price": _price(facts, lang),
+        **{name: getattr(facts, name) for name in ("reused_from", "overclaims", "denials", "deleted")},
     }
 
 
-def _blinded_answers(answers: Sequence[str], redact: Callable[[str], str]) -> list[Tree] | None:
+def _blinded_answers(answers: Sequence[str], redact: Callable[[str], str]) -> list[dict[str, Any]] | None:
     """Return what blind mode shows of the answers, or None if they give nothing away."""
     if all(redact(text) == text.strip() for text in answers):
         return None
-    return [markdown_tree(redact(text)) for text in answers]
+    return [shown_markdown(redact(text)) for text in answers]
 
 
-def _checks(run: EvalRun, lang: str) -> list[dict[str, Any]]:
-    """Return each check as code or the judge graded it, with a person's correction as its `label`."""
-    uncorrected = {}
+def uncorrected_grades(run: EvalRun) -> Sequence[Grade]:
+    """Return each check as code or the judge graded it. The page lays a person's own grades over these."""
     if any(grade.by == "person" for grade in run.grading.grades):
         with suppress(InputError):
             if stored := read_grading(run.path):
-                uncorrected = {grade.text: grade for grade in stored.grades}
-    return [
-        plain(uncorrected.get(grade.text, grade), lang) | {"label": grade.passed if grade.by == "person" else None}
-        for grade in run.grading.grades
+                return stored.grades
+    return run.grading.grades
+
+
+def _price(facts: RunFacts, lang: str) -> list[str]:
+    took = figures.duration(facts.seconds) if facts.seconds else ""
+    return list(filter(None, [took, figures.spending(Spending(0, facts.tokens or 0, facts.cost), lang)]))
+
+
+def _rubric(scored: Score | None) -> dict[str, Any] | None:
+    if not scored:
+        return None
+    marks = [
+        {"criterion": mark.criterion, "reason": mark.reason, "score": figures.rounded(mark.score, ".2f")}
+        for mark in scored.marks
     ]
+    total = figures.rounded(scored.score, ".2f") if scored.score else figures.NONE
+    return {"marks": marks, "score": total, "problem": scored.problem}
 
 
-def _transcript(path: Path) -> Tree | None:
+def _transcript(path: Path) -> dict[str, Any] | None:
     if os.path.islink(path):
         return None
     try:
-        return markdown_tree(read_text(path, limit=_LARGEST_READ))
+        return shown_markdown(read_text(path, limit=_LARGEST_READ))
     except InputError:
         return None
 
@@ -96,7 +114,7 @@ def _files(
             if place < _MOST_FILES and size <= _LARGEST_READ:
                 yield _file(name, read_file(entry).data, redact)
             else:
-                yield {"name": name, "size": size, "problem": ""}
+                yield {"name": name, "size": file_size(size), "problem": ""}
 
 
 def _file(name: str, data: bytes, redact: Callable[[str], str]) -> dict[str, Any]:
@@ -112,10 +130,11 @@ def _file(name: str, data: bytes, redact: Callable[[str], str]) -> dict[str, Any
 
 
 def _timeline(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
+    start = next((stamps.from_date(step.at, 0) for step in steps if step.at), 0)
     for step in steps:
         if isinstance(step, Prompt | Reply):
             kind, text = "prompt" if isinstance(step, Prompt) else "reply", shortened(step.text, 4000)
-            yield {"kind": kind, "title": " ".join(text.split())[:120], "text": text, "at": step.at}
+            yield {"kind": kind, "title": " ".join(text.split())[:120], "text": text, "at": _since(start, step)}
         elif isinstance(step, Call):
             title, _, text = (call_text(step, of_its_result=4000) or "").partition("\n")
             text = shortened(step.new or "", 4000) if isinstance(step, Edit) else text
@@ -125,5 +144,10 @@ def _timeline(steps: Sequence[Step]) -> Iterator[dict[str, Any]]:
                 "title": title[:300],
                 "text": text,
                 "failed": has_failed(step),
-                "at": step.at,
+                "at": _since(start, step),
             }
+
+
+def _since(start: int, step: Step) -> str:
+    milliseconds = stamps.from_date(step.at, start) - start
+    return figures.duration(milliseconds / 1000) if milliseconds > 0 else ""

@@ -1,7 +1,8 @@
 """Serving the page on loopback. No route takes a path: a case is asked for by its place, and a run by a known name.
 
 Every account of the machine can reach loopback, so each address starts with a token. It is in the path because a
-cookie would be sent to every other port too.
+cookie would be sent to every other port too. Each request of the page also names the iteration that it shows, since
+the folder may have been made anew under the running server.
 """
 
 import re
@@ -12,23 +13,24 @@ import zlib
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
 import msgspec
 
 from truepass.core.errors import InputError
 from truepass.core.messages import say
 from truepass.skills.evals.records import Iteration
-from truepass.skills.evals.storage import corrections
-from truepass.skills.evals.storage.loading import read_grading, read_iteration
+from truepass.skills.evals.storage.loading import read_iteration, read_manifest
 from truepass.skills.loop import feedback
+from truepass.skills.review.entries import Entry, UnknownSubject, save_entries, stored_entries
+from truepass.skills.review.identity import identity
 from truepass.skills.review.page import as_json, page
 from truepass.skills.review.runs import case_details
 from truepass.skills.review.summary import summary
 from truepass.skills.review.trend import Trend
 
-_LARGEST_BODY = 8 * feedback.LONGEST
+_LARGEST_BODY = 128 * feedback.LONGEST
 _HEADERS = {
     "Cache-Control": "no-store",
     "Referrer-Policy": "same-origin",
@@ -38,24 +40,8 @@ _HEADERS = {
 }
 
 
-class _Text(msgspec.Struct, tag="text", tag_field="what"):
-    run: str
-    text: str
-
-
-class _Label(msgspec.Struct, tag="label", tag_field="what"):
-    run: str
-    check: str
-    passed: bool | None
-
-
-class _ReviewStatus(msgspec.Struct, tag="status", tag_field="what"):
-    complete: bool
-    satisfied: bool
-
-
 class ReviewServer(ThreadingHTTPServer):
-    """Serves one iteration's page, and saves the feedback and the corrections that the page sends."""
+    """Serves one iteration's page, and saves the entries that the page sends."""
 
     def __init__(self, iteration: Iteration, lang: str, port: int) -> None:
         """Port 0 takes a free one. Raises OSError."""
@@ -80,22 +66,13 @@ class ReviewServer(ThreadingHTTPServer):
             self.iteration = read_iteration(self.iteration.path, known if len(known) == 2 else ())
             return self.iteration
 
-    def write(self, change: _Text | _Label | _ReviewStatus) -> None:
-        """Save one change. Raises KeyError for a run or a check that is not there, InputError and OSError."""
-        root: Path = self.iteration.path
-        found = (run.path for case in self.iteration.cases for arm in case.arms for run in case.runs_of(arm))
-        runs = {path.relative_to(root).as_posix(): path for path in found}
-        with self._lock:
-            if isinstance(change, _ReviewStatus):
-                feedback.save_status(root, runs, is_complete=change.complete, is_satisfied=change.satisfied)
-            elif isinstance(change, _Text):
-                if change.run not in runs:
-                    raise KeyError(change.run)
-                feedback.save_text(root, change.run, change.text)
-            else:
-                grading = read_grading(runs[change.run])
-                by = {grade.text: grade.by for grade in (grading.grades if grading else ())}[change.check]
-                corrections.set_label(root, change.run, change.check, change.passed, by)
+    def named(self, name: str) -> Iteration:
+        """Return the iteration if the request names it, and it is still the one in the folder. Raises InputError."""
+        iteration = self.iteration
+        manifests = (iteration.manifest, read_manifest(iteration.path))
+        if any(identity(iteration.path, manifest) != name for manifest in manifests):
+            raise InputError(say("review.save.other_iteration").text(self.lang))
+        return iteration
 
 
 def listening(iteration: Iteration, lang: str, port: int | None) -> ReviewServer:
@@ -117,20 +94,16 @@ class _Handler(BaseHTTPRequestHandler):
         server, path = self.server, self._route()
         if path is None:
             return self._refuse()
-        place = re.fullmatch(r"/cases/(\d{1,6})", path)
         try:
             if path == "/":
                 html = page(server.fresh(), server.lang, served=True, trend=server.trend)
                 return self._send(HTTPStatus.OK, html, "text/html")
-            if path == "/summary":
-                data = summary(server.fresh(), server.lang, server.trend)
-                return self._send(HTTPStatus.OK, as_json(data), "application/json")
-            if place and int(place[1]) < len((iteration := server.iteration).cases):
-                details = case_details(iteration, iteration.cases[int(place[1])], server.lang)
-                return self._send(HTTPStatus.OK, as_json(details), "application/json")
+            data = self._data_at(path)
         except InputError as error:
             return self._send(HTTPStatus.CONFLICT, str(error))
-        return self._send(HTTPStatus.NOT_FOUND)
+        if data is None:
+            return self._send(HTTPStatus.NOT_FOUND)
+        return self._send(HTTPStatus.OK, as_json(data), "application/json")
 
     def do_POST(self) -> None:
         path = self._route()
@@ -144,12 +117,30 @@ class _Handler(BaseHTTPRequestHandler):
         if path != "/save" or not re.fullmatch(r"\d{1,9}", length) or int(length) > _LARGEST_BODY:
             return self._send(HTTPStatus.BAD_REQUEST)
         try:
-            self.server.write(msgspec.json.decode(self.rfile.read(int(length)), type=_Text | _Label | _ReviewStatus))
-        except (msgspec.MsgspecError, KeyError, UnicodeError, RecursionError) as error:
+            entry = msgspec.json.decode(self.rfile.read(int(length)), type=Entry)
+            iteration = self._iteration()
+            save_entries(iteration, [entry])
+            stored = stored_entries(iteration.path)
+        except (msgspec.MsgspecError, UnknownSubject, UnicodeError, RecursionError) as error:
             return self._send(HTTPStatus.BAD_REQUEST, str(error))
         except (InputError, OSError) as error:
             return self._send(HTTPStatus.CONFLICT, str(error))
-        return self._send(HTTPStatus.OK)
+        return self._send(HTTPStatus.OK, as_json(stored), "application/json")
+
+    def _data_at(self, path: str) -> object:
+        """Return the answer to a request of the page, or None if there is no such route. Raises InputError."""
+        server, iteration = self.server, self._iteration()
+        if path == "/summary":
+            return summary(server.fresh(), server.lang, server.trend)
+        if path == "/entries":
+            return stored_entries(iteration.path)
+        place = re.fullmatch(r"/cases/(\d{1,6})", path)
+        if place and int(place[1]) < len(iteration.cases):
+            return case_details(iteration, iteration.cases[int(place[1])], server.lang)
+        return None
+
+    def _iteration(self) -> Iteration:
+        return self.server.named(parse_qs(urlsplit(self.path).query).get("iteration", [""])[0])
 
     def _route(self) -> str | None:
         """Return the path after the token, or None for a request that lacks the token or is meant for another host."""

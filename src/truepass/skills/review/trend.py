@@ -12,6 +12,7 @@ from truepass.skills.evals.analysis.scores import scored_case
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.results import EvalResult
 from truepass.skills.evals.storage.corrections import LABELS
+from truepass.skills.figures import percent
 from truepass.skills.runs.workspaces import MANIFEST
 
 _MOST_EARLIER = 9
@@ -32,7 +33,9 @@ class Trend:
             folder.name: self._rates(folder, iteration) for folder in folders_before(iteration)[:_MOST_EARLIER][::-1]
         }
         found[iteration.path.resolve().name] = [arm.pass_rate for arm in result.arms]
-        return [{"name": name, "rates": rates} for name, rates in found.items() if rates]
+        return [
+            {"name": name, "rates": rates, "texts": list(map(percent, rates))} for name, rates in found.items() if rates
+        ]
 
     def _rates(self, folder: Path, iteration: Iteration) -> list[float | None]:
         stamp = [_changed_at(folder / name) for name in ("", MANIFEST, LABELS, "benchmark.json")]

@@ -202,7 +202,7 @@ def files_in(folder: Path, *, under: Path | None = None) -> dict[str, File]:
 
 
 def _apply_corrections(iteration: Path, cases: Sequence[CaseRuns]) -> None:
-    labels: dict[str, dict[str, bool]] = defaultdict(dict)
+    labels: dict[str, dict[str, bool | None]] = defaultdict(dict)
     for label in read_corrections(iteration):
         labels[normalize("NFC", str(iteration / label.run))][label.check] = label.passed
     if not labels:

@@ -1,13 +1,15 @@
 // Building elements. Text only ever becomes a text node, so nothing that an agent wrote is parsed as markup.
 
+/** Handlers and the attributes in `PROPERTIES` become properties, which `redraw` can carry over to an element on screen. */
 function fill(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes ?? {})) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on") || PROPERTIES.has(name)) element[name] = value;
     else if (value !== null && value !== undefined) element.setAttribute(name, value);
   }
   for (const child of children.flat(Infinity)) if (child || child === 0) element.append(child);
   return element;
 }
+const PROPERTIES = new Set(["key", "stamp", "value"]);
 
 /** An HTML element. `tag` may carry classes, as in "p.muted", and is a div if it has only those. */
 function h(tag, attributes, ...children) {
@@ -21,9 +23,19 @@ const svg = (tag, attributes, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 const PROSE = new Set("div span p h1 h2 h3 h4 h5 h6 ul ol li blockquote pre code em strong s small br hr table thead tbody tr th td".split(" "));
-const fromTree = (node) =>
-  typeof node === "string" ? node : h(PROSE.has(node[0]) ? node[0] : "span", null, node.slice(1).map(fromTree));
-const prose = (tree) => h(".prose", null, fromTree(tree));
+
+function fromTree(node) {
+  if (typeof node === "string") return node;
+  const [tag, ...children] = node;
+  const number = typeof children[0] === "number" ? children.shift() : null;
+  const element = h(PROSE.has(tag) ? tag : "span", null, children.map(fromTree));
+  if (number !== null) element.setAttribute("value", number);
+  return element;
+}
+
+const prose = ({ tree, source }) =>
+  h(".markdown", null, h(".prose", null, fromTree(tree)),
+    h("details.source", null, h("summary.muted", null, t("review.case.source")), h("pre", null, source)));
 
 /** A phrase by its key, as `say` has it in Python. */
 function t(key, values = {}) {
@@ -32,9 +44,6 @@ function t(key, values = {}) {
   return phrase.replace(/\{(\w+)\}/g, (_, name) => values[name] ?? "");
 }
 
-const percent = (share) => (share === null || share === undefined ? "–" : `${Math.round(share * 100)}%`);
-const points = (share) => (Math.round(share * 100) > 0 ? "+" : "") + Math.round(share * 100);
-const average = (values) => (values.length ? values.reduce((a, b) => a + b) / values.length : null);
 const badge = (text, tone = "") => h(`span.badge.${tone}`, null, text);
 const card = (title, ...children) => h("section.card", null, title && h("h2", null, title), children);
 const withCodeSpans = (text) => text.split(/(?<!`)`([^`]+)`(?!`)/).map((part, at) => (at % 2 ? h("code", null, part) : part));
@@ -45,7 +54,7 @@ function table(head, rows, numbersFrom = 1) {
   return h("table", null, head && h("thead", null, row("th", head)), h("tbody", null, rows.map((cells) => row("td", cells))));
 }
 
-const SIGNS = { p: "✓", f: "✗", u: "?", e: "!" };
+const SIGNS = { p: "✓", f: "✗", u: "?", e: "!", n: "–" };
 
 function letterOf(passed) {
   if (passed === true) return "p";

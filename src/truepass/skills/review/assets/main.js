@@ -1,7 +1,7 @@
 // The bar, the address of each view, and the keys.
 
 let blind = remembered("truepass blind") ?? false;
-let current = { view: "overview", place: 0, run: 0 };
+let current = { view: "overview", place: 0, run: 0, marked: null };
 const VIEWS = ["overview", "grid", "case", ...(Object.keys(data.triggers).length ? ["triggers"] : [])];
 const view = document.getElementById("view");
 const keys = document.getElementById("keys");
@@ -22,23 +22,21 @@ function switchBlind() {
 }
 
 function bar() {
-  const { is_complete, is_satisfied } = data.feedback;
-  const status = (complete, satisfied) => () => { save({ what: "status", complete, satisfied }); bar(); };
-  const toggle = (key, pressed, onclick) => h("button", { onclick, "aria-pressed": pressed, title: t(`review.hint.${key}`) }, t(`review.bar.${key}`));
+  const { complete, satisfied } = statusOf();
+  const status = (changes) => () => enter({ what: "status", complete, satisfied, ...changes });
+  const toggle = (key, pressed, onclick) => h("button", { key, onclick, "aria-pressed": pressed, title: t(`review.hint.${key}`) }, t(`review.bar.${key}`));
   const tabs = (blind ? ["case"] : VIEWS).map((name) =>
-    h("a", { href: addressOf(name === "case" ? `case/${current.place}/${current.run}` : name), "aria-current": name === current.view || null }, t(`review.tab.${name}`)));
-  document.getElementById("bar").replaceChildren(...[
-    ...tabs,
+    h("a", { key: name, href: addressOf(name === "case" ? `case/${current.place}/${current.run}` : name), "aria-current": name === current.view || null }, t(`review.tab.${name}`)));
+  return [
+    tabs,
     h("span.push"),
-    h("span.muted", { id: "saved", role: "status" }, saveStatus),
-    toggle("finish", is_complete, status(!is_complete, is_satisfied && !is_complete)),
-    toggle("satisfied", is_satisfied, status(is_complete || !is_satisfied, !is_satisfied)),
-    !data.served && h("button", { onclick: downloadFeedback, title: t("review.hint.download") }, "↓ feedback.json"),
-    !data.served && h("button", { onclick: downloadLabels, title: t("review.hint.download") }, "↓ labels.json"),
+    toggle("finish", complete, status({ complete: !complete, satisfied: satisfied && !complete })),
+    toggle("satisfied", satisfied, status({ complete: complete || !satisfied, satisfied: !satisfied })),
+    !data.served && Object.keys(DOWNLOADS).map((name) => h("button", { key: name, onclick: () => downloadEntries(name), title: t("review.hint.download", data) }, `↓ ${name}`)),
     toggle("blind", blind, switchBlind),
     toggle("theme", null, switchTheme),
     toggle("keys", null, () => keys.showModal()),
-  ].filter(Boolean));
+  ];
 }
 
 let followed = null;
@@ -54,46 +52,52 @@ function follow() {
   if (name === "case" && data.cases[Number(place)]) Object.assign(current, { place: Number(place), run: Number(run) || 0 });
 }
 
-async function render({ focus } = {}) {
+/** Draw the view that the address names. It never waits, so a key always acts on what is on screen. */
+function render() {
+  const hasMoved = followed !== location.hash;
+  const before = `${current.view} ${current.place} ${current.run}`;
   follow();
-  const wanted = current;
-  let content;
-  try {
-    content = wanted.view === "case" ? await caseView(wanted.place, wanted.run) : { overview, grid, triggers }[wanted.view]();
-  } catch (error) {
-    content = card("", h("p.bad-text", null, t("review.save.unreadable", { problem: error.message })));
-  }
-  if (wanted !== current) return;
-  view.replaceChildren();
-  fill(view, null, [content]);
-  bar();
+  const content = current.view === "case" ? caseView(current.place, current.run) : { overview, grid, triggers }[current.view]();
+  redraw(view, h(".stack", { key: current.view }, content));
+  redraw(document.getElementById("bar"), bar());
+  if (!hasMoved || before === `${current.view} ${current.place} ${current.run}`) return;
+  scrollTo(0, 0);
   const list = view.querySelector(".cases > nav");
-  if (list) list.scrollTop = (list.querySelector("[aria-current]")?.offsetTop ?? 0) - list.clientHeight / 2;
-  if (focus) view.querySelector(focus)?.focus();
+  const own = list?.querySelector("[aria-current]");
+  if (own) list.scrollTo(own.offsetLeft - list.clientWidth / 2, own.offsetTop - list.clientHeight / 2);
+}
+
+function go(address) {
+  location.hash = addressOf(address);
+  render();
 }
 
 function stepCase(by) {
   const places = chosen();
-  const marked = current.view === "case" || view.querySelector("tbody.current");
-  const place = places[marked ? places.indexOf(current.place) + by : 0];
+  const isMarked = current.view === "case" || view.querySelector("tbody.current");
+  const place = places[isMarked ? places.indexOf(current.place) + by : 0];
   if (place === undefined) return;
-  if (current.view !== "grid") return void (location.hash = addressOf(`case/${place}/0`));
-  Object.assign(current, { place, run: 0 });
-  view.querySelector("tbody.current")?.classList.remove("current");
-  const rows = view.querySelector(`tbody[data-place="${place}"]`);
-  rows.classList.add("current");
-  rows.querySelector("a").focus();
+  if (current.view !== "grid") return go(`case/${place}/0`);
+  Object.assign(current, { place, run: 0, marked: place });
+  render();
+  view.querySelector("tbody.current a").focus();
+}
+
+/** Go to the feedback of the arm that was last worked in, or to the search of the grid. */
+function focusField() {
+  const arm = document.activeElement.closest(".arm");
+  (arm?.querySelector("textarea") ?? view.querySelector("textarea, input"))?.focus();
 }
 
 function stepRun(by) {
   const run = current.run + by;
-  if (current.view === "case" && data.cases[current.place].runs.some((runs) => runs[run])) location.hash = addressOf(`case/${current.place}/${run}`);
+  if (current.view === "case" && data.cases[current.place].runs.some((runs) => runs[run])) go(`case/${current.place}/${run}`);
 }
 
 // By the key's place, so that they also work with a Korean layout.
 const KEYS = {
   KeyJ: () => stepCase(1), KeyK: () => stepCase(-1), KeyL: () => stepRun(1), KeyH: () => stepRun(-1),
-  KeyB: switchBlind, KeyT: switchTheme, KeyF: () => view.querySelector("textarea, input")?.focus(), Slash: () => keys.showModal(),
+  KeyB: switchBlind, KeyT: switchTheme, KeyF: focusField, Slash: () => keys.showModal(),
   ...Object.fromEntries(VIEWS.map((_, at) => [`Digit${at + 1}`, () => document.querySelectorAll("#bar a")[at]?.click()])),
 };
 
@@ -102,13 +106,14 @@ addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || keys.open || !KEYS[event.code]) return;
   event.preventDefault();
   // A key can come before the `hashchange` of the one before it.
-  if (followed !== location.hash) follow();
+  if (followed !== location.hash) render();
   KEYS[event.code]();
 });
-addEventListener("hashchange", () => render().then(() => scrollTo(0, 0)));
+addEventListener("hashchange", render);
 
 fill(keys, { onclick: () => keys.close() }, [table(null, Object.entries({ "1–4": "views", "j k": "cases", "h l": "runs", f: "feedback", Esc: "leave", b: "blind", t: "theme" })
   .map(([key, name]) => [h("kbd", null, key), t(`review.keys.${name}`)]), 2)]);
 setTheme(remembered("truepass theme"));
+loadEntries();
 render();
-if (data.served) flush();
+if (data.served) connect();

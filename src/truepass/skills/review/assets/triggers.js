@@ -3,7 +3,7 @@
 function triggerCard(result) {
   const word = (key) => t(`skills.trigger.${key}`);
   const scores = Object.entries(result.intervals).map(([name, each]) =>
-    h("div", null, word(name), h("b", null, percent(each?.estimate)), each && h("span.muted", null, `${percent(each.low)} – ${percent(each.high)}`)));
+    h("div", null, word(name), h("b", null, each?.shown.estimate ?? "–"), each && h("span.muted", null, `${each.shown.low} – ${each.shown.high}`)));
   const counts = result.confusion && Object.values(result.confusion);
   const queries = ["misses", "false_fires", "unstable"].map((name) => result[name].length > 0 && [
     h("h3", null, word(name)),
@@ -22,7 +22,7 @@ function optimizeCard(result) {
   const rows = result.rounds.map((each) => [
     [h("b", null, each.round ? word("round", { number: each.round }) : word("original")), " ",
       each.round === result.winner && badge(word("chosen"), "good"), each.takes.length > 0 && badge(word("ruled_out"), "bad"), muted(each.description)],
-    ...[each.training_score, each.test_score, each.precision, each.recall].map(percent),
+    ...["training_score", "test_score", "precision", "recall"].map((name) => each.shown?.[name] ?? "–"),
   ]);
   const head = ["", word("training"), word("test"), t("skills.trigger.precision"), t("skills.trigger.recall")];
   return card(t("review.triggers.optimize"), h("p", null, result.summary), table(head, rows), result.diff && diffView(result.diff));
@@ -33,7 +33,7 @@ function conflictsCard(result) {
     h(each.queries.length ? "h3" : "p", null, t("skills.conflicts.took", { ...each, taken: each.queries.length, count: each.of })),
     h("ul.first", null, each.queries.map((query) => h("li", null, query))),
     each.boundary && muted(t("skills.conflicts.state", each))));
-  const pairs = result.pairs.map((pair) => [[`${pair.first} ↔ ${pair.second}`, muted(pair.shared.slice(0, 10).join(", "))], pair.similarity.toFixed(2)]);
+  const pairs = result.pairs.map((pair) => [[`${pair.first} ↔ ${pair.second}`, muted(pair.shared.slice(0, 10).join(", "))], pair.shown.similarity]);
   return card(t("review.triggers.conflicts"), table(null, pairs), takings);
 }
 

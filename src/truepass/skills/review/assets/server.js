@@ -1,0 +1,134 @@
+// Talking to the server. Routes are relative, so that they carry the token, and each names the page's iteration.
+
+const RETRY_MILLISECONDS = 3000;
+
+async function ask(route, entry) {
+  const body = JSON.stringify(entry, (_, value) => value?.toWellFormed?.() ?? value);
+  const reply = await fetch(`${route}?iteration=${data.id}`, entry && { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  if (!reply.ok) throw Object.assign(new Error(await reply.text()), { status: reply.status });
+  return reply.json();
+}
+
+/** The keys of the entries that this tab has yet to send, and by key why the server will never take one. */
+const unsent = new Set();
+const refusals = new Map();
+let isExchanging = false;
+let wantsEntries = false;
+let isRefused = false;
+
+function send(key) {
+  unsent.add(key);
+  exchange();
+}
+
+function refresh() {
+  wantsEntries = true;
+  exchange();
+}
+
+/** Send what waits, and fetch what others wrote. One request at a time, so that no old answer follows a new one. */
+async function exchange() {
+  if (isExchanging) return;
+  isExchanging = true;
+  try {
+    while (unsent.size > 0 || wantsEntries) {
+      wantsEntries = false;
+      const [key] = unsent;
+      if (key) await sendEntry(key);
+      else takeAnswer(await ask("entries"));
+    }
+    if (isRefused) showSaveStatus("saved");
+    isRefused = false;
+  } catch (error) {
+    // A server that has gone is no news while nothing waits. One that refuses us is.
+    if (unsent.size > 0) showSaveStatus("failed", error.message);
+    else if (error.status) showSaveStatus("unreadable", error.message);
+    isRefused ||= Boolean(error.status) && refusals.size === 0;
+  }
+  isExchanging = false;
+}
+
+async function sendEntry(key) {
+  const entry = local.get(key);
+  if (!entry) return void unsent.delete(key);
+  if (!document.querySelector("#saved.bad-text")) showSaveStatus("saving");
+  const isText = entry.what === "text";
+  // This tab's earlier texts are the writer's own, and so no other version.
+  const seen = isText ? [...new Set([...entry.seen, ...(written.get(entry.run)?.seen ?? [])])] : undefined;
+  if (isText) noteSeen(entry.run, entry.text);
+  try {
+    const answer = await ask("save", { ...entry, seen });
+    const kept = isText && answer.entries.find((each) => keyOf(each) === key);
+    if (kept?.at === entry.at && isText) noteSeen(entry.run, kept.text);
+    refusals.delete(key);
+    if (local.get(key) === entry) settle(key, entry);
+    takeAnswer(answer);
+  } catch (error) {
+    if (error.status !== 400) throw error;
+    refusals.set(key, error.message);
+    unsent.delete(key);
+  }
+  if (refusals.size > 0) showSaveStatus("failed", [...refusals.values()][0]);
+  else if (unsent.size === 0) showSaveStatus("saved");
+}
+
+function settle(key, entry) {
+  unsent.delete(key);
+  local.delete(key);
+  if (remembered(key)?.at <= entry.at) remember(key, undefined);
+}
+
+function takeAnswer(answer) {
+  let isNews = JSON.stringify(answer) !== JSON.stringify(data.stored);
+  takeStored(answer);
+  for (const [key, entry] of local) {
+    // Another tab's entry is done with once that tab has removed it, and the answer has caught up with it.
+    if (!unsent.has(key) && !remembered(key) && stored.get(key)?.at >= entry.at) isNews = local.delete(key);
+    else if (entry.what === "text" && unsent.has(key)) entry.seen = written.get(entry.run)?.seen ?? entry.seen;
+  }
+  if (isNews) render();
+  renewSummary();
+}
+
+const storedLabels = () => JSON.stringify(data.stored.entries.filter((entry) => entry.what === "label"));
+let countedLabels = storedLabels();
+let isRenewing = false;
+
+/** Fetch the figures again if a grade has changed. An analysis can take a second, so no text waits for it. */
+async function renewSummary() {
+  if (isRenewing) return;
+  isRenewing = true;
+  try {
+    for (let labels; (labels = storedLabels()) !== countedLabels; countedLabels = labels) {
+      Object.assign(data, await ask("summary"));
+      render();
+    }
+  } catch { /* The page says which figures are outdated, and the next answer of the server brings another try. */ }
+  isRenewing = false;
+}
+
+function connect() {
+  for (const key of local.keys()) unsent.add(key);
+  exchange();
+  addEventListener("focus", refresh);
+  setInterval(() => (unsent.size > 0 || !document.hidden) && refresh(), RETRY_MILLISECONDS);
+}
+
+/** By the case's name and runs: its details, `{ problem }`, or null while they are on their way. */
+const caseDetails = new Map();
+
+function detailsOf(place) {
+  const { name, runs } = data.cases[place];
+  const key = JSON.stringify([name, runs.flat().map((run) => run.path)]);
+  if (caseDetails.has(key)) return caseDetails.get(key);
+  if (!data.served) return caseDetails.set(key, JSON.parse(document.getElementById(`case-${place}`).textContent)).get(key);
+  caseDetails.set(key, null);
+  ask(`cases/${place}`)
+    .then((details) => (details.name === name ? details : { problem: t("review.save.other_iteration") }), (error) => ({ problem: error.message }))
+    .then((details) => {
+      caseDetails.set(key, details);
+      render();
+      if (details.problem) addEventListener("hashchange", () => caseDetails.delete(key), { once: true });
+    });
+  return null;
+}
