@@ -183,7 +183,8 @@ def test_a_redraw_takes_no_focus_text_or_open_step_and_the_grade_reaches_all(pro
     held = []
     with served(iteration) as url:
         grid = opened(page.context, f"{url}#grid")
-        page.route(re.compile("/summary|/cases/1"), lambda route: held.append(route))
+        # Playwright sets attributes on a handler, which a built-in method cannot take.
+        page.route(re.compile("/summary|/cases/1"), lambda route: held.append(route))  # noqa: PLW0108
         page.goto(f"{url}#case/0/0")
         (step := page.locator(".timeline details").nth(1)).click()
         overrule(page, JUDGED, "pass", arm=1)
@@ -349,7 +350,7 @@ def test_an_export_recounts_its_figures_to_what_truepass_then_finds(project, pag
         found = [text.split(" (")[0] for text in tab.locator(".slices b").all_inner_texts()]
         found += tab.locator(".layers tr", has_text="pass rate").locator("td").all_inner_texts()
         tab.keyboard.press("2")
-        found.append(tab.locator(".grid").inner_text().replace(" · always fails", ""))
+        found += tab.locator(".grid :is(.narrow, .dot)").all_inner_texts()
         tab.keyboard.press("1")
         return found
 

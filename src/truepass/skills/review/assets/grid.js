@@ -34,11 +34,12 @@ const addressOf = (view) => `#${view}${filters.size ? `?${filters}` : ""}`;
 
 function caseBadges(each) {
   const change = each.change?.change;
+  const finding = (text, tone) => outdatedBy(each.checks.some((check) => hasChanged(each, check)), badge(text, tone));
   return [
     each.tags.map((tag) => badge(tag)),
     each.should_trigger === false && badge(t("skills.cases.must_not_fire")),
-    !blind && change && !["unchanged", "new"].includes(change) && badge(t(`loop.change.${change}`), CHANGE_TONES[change]),
-    !blind && patternsOf(each).map((pattern) => badge(t(`loop.pattern.${pattern}`), "unsure")),
+    !blind && change && !["unchanged", "new"].includes(change) && finding(t(`loop.change.${change}`), CHANGE_TONES[change]),
+    !blind && patternsOf(each).map((pattern) => finding(t(`loop.pattern.${pattern}`), "unsure")),
   ];
 }
 

@@ -105,9 +105,10 @@ addEventListener("keydown", (event) => {
   if (event.target.matches("textarea, input, select")) return void (event.key === "Escape" && view.focus({ preventScroll: true }));
   if (event.ctrlKey || event.metaKey || event.altKey || keys.open || !KEYS[event.code]) return;
   event.preventDefault();
-  // A key can come before the `hashchange` of the one before it.
+  // A key can come before the `hashchange` of a click, and the next key before that of this one.
   if (followed !== location.hash) render();
   KEYS[event.code]();
+  if (followed !== location.hash) render();
 });
 addEventListener("hashchange", render);
 
