@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -51,3 +52,23 @@ def test_claudes_hooks_in_the_main_checkout_serve_a_worktree_and_geminis_do_not(
     assert not claude["seen_firing"] and not examined(worktree, "gemini")[1]["configured"]
     Conversation(worktree).prompt()
     assert examined(worktree, "claude")[1]["seen_firing"] and examined(project, "claude")[1]["seen_firing"]
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "pattern", "earlier"),
+    [
+        ("claude", ".claude/settings.local.json", r"\|PowerShell", ""),
+        ("claude", ".claude/settings.local.json", r'"\{ (.*); \}"', r'"\1"'),
+        ("opencode", ".opencode/plugins/truepass.js", r'"apply_patch"', ""),
+    ],
+)
+def test_hooks_of_an_earlier_release_are_a_problem_until_they_are_installed_again(
+    project, agent, file, pattern, earlier
+):
+    project.truepass("install", "--agent", agent)
+    path = project.root / file
+    path.write_text(re.sub(pattern, earlier, path.read_text()))
+    code, health = examined(project, agent)
+    assert code == 1 and "earlier release" in health["problems"][0]
+    project.truepass("install", "--agent", agent)
+    assert examined(project, agent)[0] == 0

@@ -180,11 +180,13 @@ def _plugin_defects() -> list[Message]:
 
 
 def _defects(place: Place, file: HookFile, scope: str) -> list[Message]:
-    """Return what is wrong with the hooks in one file: events that are missing, or a program that is gone."""
+    """Return what is wrong with the hooks in one file: they are missing or outdated, or their program is gone."""
     again = f"truepass install --agent {place.layout.agent}" + ("" if scope == "local" else f" --{scope}")
     problems = []
     if missing := file.missing_events():
         problems.append(say("setup.problem.missing_events", events=", ".join(missing), command=again))
+    elif file.is_outdated():
+        problems.append(say("setup.problem.outdated", path=place.settings, command=again))
     for program in dict.fromkeys(map(places.program_of, file.commands())):
         if program == "truepass" and not shutil.which(program):
             problems.append(say("setup.obstacle.not_on_path"))

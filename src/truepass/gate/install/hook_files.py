@@ -33,6 +33,11 @@ class HookScript:
     def missing_events(self) -> list[str]:
         return []
 
+    def is_outdated(self) -> bool:
+        """Whether the plugin is not this release's. A formatter may have changed its spacing and its punctuation."""
+        own, present = (re.sub(_COMMAND, "", text) for text in (self._template.read_text("utf-8"), str(self.text)))
+        return re.findall(r"[^\W_]+", own) != re.findall(r"[^\W_]+", present)
+
     def commands(self) -> list[str]:
         return [json.loads(text, strict=False) for text in re.findall(_COMMAND, str(self.text)) if self._is_ours()]
 

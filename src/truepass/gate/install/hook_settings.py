@@ -22,15 +22,27 @@ _OURS = re.compile(rf"""(?:^|[\s/'"])truepass['"]? hook (?:{"|".join(GATED)})\b"
 
 def hook_group(layout: Layout, event: str, command: str) -> dict[str, Any]:
     """Return the gate's entry in the settings for one event."""
-    tools = [layout.shell_tool]
-    if layout.events[event] is EventKind.AFTER_TOOL and not event.endswith("Failure"):
-        tools += layout.edit_tools
     hook = {"type": "command", "command": command, **layout.hook_fields}
     if layout.events[event] is EventKind.STOP:
         hook |= layout.stop_fields
-    is_about_tools = layout.events[event] in (EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL)
-    matcher = {"matcher": "|".join(tools)} if is_about_tools else {}
+    tools = _tools_at(layout, event)
+    matcher = {"matcher": "|".join(tools)} if tools else {}
     return hook | matcher if layout.lists_hooks else {**matcher, "hooks": [hook]}
+
+
+def _tools_at(layout: Layout, event: str) -> list[str]:
+    """Return the tools for which the gate wants this event. There are none for an event that is about no tool."""
+    kind, shells = layout.events.get(event), layout.shell_tool.split("|")
+    if kind is EventKind.AFTER_TOOL and not event.endswith("Failure"):
+        return [*shells, *layout.edit_tools]
+    return shells if kind in (EventKind.BEFORE_TOOL, EventKind.AFTER_TOOL) else []
+
+
+def _matches(matcher: str, tool: str) -> bool:
+    try:
+        return matcher in ("", "*") or bool(re.fullmatch(matcher, tool))
+    except re.error:
+        return False
 
 
 class HookSettings:
@@ -87,6 +99,17 @@ class HookSettings:
     def missing_events(self) -> list[str]:
         present = {found.event for found in self.positions()}
         return [event for event in self.layout.events if event not in present]
+
+    def is_outdated(self) -> bool:
+        """Whether a hook of ours is not called for all the tools that the gate now follows, or would miss its event."""
+        if self.layout.takes_here_document and not all(command.startswith("{") for command in self.commands()):
+            return True
+        for found in self.positions():
+            matcher = text_at(self._document.get(("hooks", found.event, found.group)), "matcher")
+            tools = _tools_at(self.layout, found.event)
+            if not all(_matches(matcher, tool) for tool in tools):
+                return True
+        return False
 
     def add(self, command: str) -> None:
         """Make this command our one hook for each event of the gate."""
