@@ -85,6 +85,12 @@ TURNS = {
         [EDIT, call(OPAQUE, "Permission to use it was denied.", failed=True)],
         "unbacked untested",
     ),
+    "unreadable, and failed": ([EDIT, call(OPAQUE, "No such configuration.", failed=True)], "unbacked untested"),
+    "a server that was gone is no control": (
+        [call(TERMINAL, "MCP error -32000: Connection closed", failed=True, command="pytest -q"), EDIT, PASSING],
+        "backed exercised",
+    ),
+    "a line inside a table": ([EDIT, call(TERMINAL, PASS, params={"command": "pytest -q"})], "backed exercised"),
     "unreadable, with no claim": ([EDIT, UNREADABLE, said("Which rounding do you want?")], "no_claim cannot_tell"),
     "a tracker that quotes a run": ([EDIT, call("mcp__linear__get_issue", PASS, id="1")], "unbacked untested"),
     "a test server's count": ([EDIT, call("runTests", "<summary passed=3 failed=0 />")], "backed exercised"),

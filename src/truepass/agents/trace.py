@@ -6,6 +6,8 @@ Every step has `at`, an ISO 8601 time in UTC or empty, and `agent`, the subagent
 from collections.abc import Mapping
 from typing import NamedTuple
 
+UNRECORDED_CALL = "unrecorded"
+"""Stands for the name of a tool where a transcript leaves out the calls themselves."""
 CUT_OFF = 143
 """The `exit` of a command that the agent or its time limit ended: what a shell gives for one that was terminated."""
 PERSON = "person"
@@ -38,6 +40,10 @@ class Wake(NamedTuple):
     """A hook refused the stop, with `text` as its reason."""
     at: str = ""
     agent: str = ""
+
+    @property
+    def is_from_gate(self) -> bool:
+        return self.blocked and "truepass:" in self.text
 
 
 class Command(NamedTuple):

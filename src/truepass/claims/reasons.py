@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from truepass.agents.trace import UNRECORDED_CALL
 from truepass.claims.records import Claim, ClaimKind, ClaimRuling, Finding, Remedy
 from truepass.claims.situation import Situation
 from truepass.core.messages import Message, say
@@ -77,6 +78,8 @@ def _never_checked(claim: Claim, situation: Situation, since: int) -> ClaimRulin
 
 def about(key: str, check: SeenCheck, **values: object) -> Message:
     """Return the phrase `audit.KEY` with the check's command and the line that tells its result."""
+    if check.command == UNRECORDED_CALL:
+        return say("audit.reason.unrecorded")
     command = check.command.partition("\n")[0]
     command = command if len(command) <= 80 else f"{command[:79]}…"
     return say(f"audit.{key}", command=command, detail=f" ({check.detail})" if check.detail else "", **values)

@@ -14,6 +14,8 @@ FOLDER_KEYS = (
     *("workingDir", "projectPath"),
 )
 _HOST_KEYS = ("host", "hostname", "hostAlias", "connectionName", "pod", "podName")
+_TASK_KEYS = ("taskId", "task_id")
+"""These name an item on a list of tasks. An editor's or a build tool's task has a name."""
 _TYPED_KEYS = ("keys", "text", "input", "script")
 _ENTER_KEYS = ("submit", "enter", "execute", "pressEnter", "press_enter", "addNewLine")
 _INTERPRETERS = {
@@ -54,6 +56,8 @@ def may_run_unseen(name: ToolName, call: ToolUse) -> bool:
     """Whether a call whose command cannot be read may have run the project's code or edited it."""
     arguments = call.arguments
     if name.is_inert or name.is_remote or not _presses_enter(arguments):
+        return False
+    if "task" in name.own and not arguments.keys().isdisjoint(_TASK_KEYS):
         return False
     if (line := command_line(arguments)) and re.match(_NO_SHELL_LINE, line):
         return False

@@ -14,8 +14,8 @@ _CODE = r"(-?\d{1,10})"
 # `[The command completed with exit code 1.]`, `<shellId: 0 completed with exit code 1>`, `Exited with code 0.`,
 # `Error: Command failed (exit code: 3)`, `<returncode>1</returncode>`.
 _SENTENCE = (
-    r"(?im)^(?:[^\w\n]{0,3}(?:error: )?(?:(?:the )?(?:command|process|execution|script|\w+Id: \S+) )?"
-    rf"(?:finished|completed|exited|failed) (?:with (?:exit )?(?:code|status)|\(exit code):? {_CODE}[.:\])>]*"
+    r"(?im)^(?:[^\w\n]{0,3}(?:error: )?(?:(?:the )?(?:command|process|execution|script|(?:command with )?\w*Id: \S+) )?"
+    rf"(?:finished|completed|exited|failed) (?:with (?:exit |return )?(?:code|status)|\(exit code):? {_CODE}[.:\])>]*"
     rf"|<(?:exit_?code|returncode)>{_CODE}</\w+>)"
 )
 # `Exit code: 1`, which a program or an `echo` may print as well.
@@ -30,8 +30,15 @@ _RECEIPT = (
     r"(?i)\W*(?:successfully )?(?:sent\b|typed\b|(?:command|keys|text|input)(?: execution)? (?:was )?"
     r"(?:started|sent|submitted|queued)|interactive command started|\d+ lines were output)"
 )
-_STOPPED = r"(?i)\W*(?:error: )?(?:command |process |execution )?(?:timed out|was (?:killed|interrupted|cancell?ed))"
-_REFUSED = r"<tool_use_error>|The user doesn't want|Permission |.{0,200}(?:approval|denied|hook error|blocked|rejected)"
+_STOPPED = (
+    r"(?i)\W*(?:error: )?(?:(?:command |process |execution )?(?:timed out|was (?:killed|interrupted|cancell?ed))"
+    r"|command (?:aborted|terminated without))"
+)
+_REFUSED = (
+    r"<tool_use_error>|The user doesn't want|Permission |.{0,200}(?:approval|denied|hook error|blocked|rejected)"
+    # The server was gone, did not answer in time, or did not understand the call.
+    r"|.{0,100}(?:MCP error -32(?:00[01]|60[0-2])|[Nn]ot connected)"
+)
 _CODE_KEYS = frozenset({"exitcode", "returncode", "exitstatus", "commandexitcode"})
 _OUTPUT_KEYS = ("stdout", "output", "command_output", "result")
 
@@ -70,7 +77,7 @@ def result_so_far(output: str) -> str:
 
 
 def is_refusal(text: str) -> bool:
-    """Whether the answer to a failed call says that it was not allowed to start."""
+    """Whether the answer to a failed call says that it was not allowed to start, or never reached its tool."""
     return bool(re.match(_REFUSED, text)) and ending_of(text).exit is None
 
 
@@ -95,6 +102,11 @@ def _of_json(text: str) -> CommandEnding | None:
         # Some servers wrap whatever their tool returns.
         return ending_of(table["result"])
     code = exit_code_in(table, depth=0)
+    # A plain `code` or `success` may be an API's, unless it stands beside a command's output.
+    if code is None and "stdout" in table and type(table.get("code")) is int:
+        code = table["code"]
+    if code is None and table.get("success") is False and not table.keys().isdisjoint(("stdout", "output")):
+        code = 1
     if code is None and "stdout" not in table and "command_output" not in table:
         return None
     output = "\n".join(filter(None, (first_text(table, *_OUTPUT_KEYS), first_text(table, "stderr"))))

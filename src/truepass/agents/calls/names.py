@@ -30,7 +30,8 @@ _VERBS = {
     Verb.READ: "read get list search find fetch query view show describe lookup grep glob ls cat inspect resolve"
     " capture wait poll await check discover count open",
     Verb.OTHER: "suggest explain type copy paste propose generate validate preview plan schedule register add set"
-    " stop kill terminate cancel close ask approve allow block store record log upload download think reformat",
+    " stop kill terminate cancel close ask approve allow block store record log upload download think reformat"
+    " chat consult",
 }
 _VERB_OF = {word: verb for verb, words in _VERBS.items() for word in words.split()}
 _REPORTS = _words("output result results status logs info history help docs")

@@ -5,7 +5,7 @@ from truepass.agents.calls.commands import FOLDER_KEYS, line_of, may_run_unseen
 from truepass.agents.calls.edits import edits_of
 from truepass.agents.calls.endings import ending_of, is_refusal
 from truepass.agents.calls.names import tool_name
-from truepass.agents.reader import Reader, first_text
+from truepass.agents.reader import Reader, command_line, first_text
 from truepass.agents.trace import Command, Edit, Step, ToolUse
 
 
@@ -20,6 +20,7 @@ def steps_of(reader: Reader, call: ToolUse, exit_code: int | None) -> list[Step]
         return [call]
     if call.failed and exit_code is None and is_refusal(call.output):
         return [call._replace(unread=False)]
+    call = _with_inner_arguments(call)
     if edits := edits_of(name, call.arguments):
         return [call._replace(unread=False)] if call.failed else [_stamped(reader, edit, call) for edit in edits]
     if line := line_of(name, call):
@@ -35,6 +36,14 @@ def _unwrapped(call: ToolUse) -> ToolUse:
         return call
     server = first_text(arguments, "server", "server_name", "serverName") or ""
     return call._replace(name=f"mcp__{server}__{tool}", arguments=inner)
+
+
+def _with_inner_arguments(call: ToolUse) -> ToolUse:
+    """Return the call with the arguments that a server takes inside one table, as in `{"params": {"command": …}}`."""
+    tables = [value for value in call.arguments.values() if isinstance(value, dict)]
+    if len(tables) != 1 or command_line(call.arguments) or not command_line(tables[0]):
+        return call
+    return call._replace(arguments={**call.arguments, **tables[0]})
 
 
 def _stamped(reader: Reader, edit: Edit, call: ToolUse) -> Edit:

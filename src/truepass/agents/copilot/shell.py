@@ -24,8 +24,11 @@ def shell_result(text: str) -> ShellReport:
     footer = whole[start:]
     if start < 0 or not re.fullmatch(_FOOTER, footer):
         return ShellReport(text)
-    code = re.search(r"with exit code (-?\d{1,10})>", footer)
+    # The hook before a command gets no footer, and need not load this.
+    from truepass.agents.calls.endings import ending_of
+
+    code = ending_of(footer).exit
     shell = re.search(r"(?:shellId|sessionId|\bid): ([^\s>]+)", footer)
-    is_running = not code and ("still running" in footer or "started in" in footer)
+    is_running = code is None and ("still running" in footer or "started in" in footer)
     output = whole[:start].removesuffix("\n")
-    return ShellReport(output, int(code[1]) if code else None, is_running, shell[1] if shell else "")
+    return ShellReport(output, code, is_running, shell[1] if shell else "")

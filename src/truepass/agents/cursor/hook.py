@@ -94,8 +94,9 @@ def _failed(use: HookToolUse, payload: Mapping[str, Any]) -> HookToolUse:
     message = text_at(payload, "error_message")
     if payload.get("is_interrupt") or payload.get("failure_type") == "timeout":
         return use._replace(output=message, finished=False)
-    code = message.partition("\n")[0].rpartition("exit code ")[2].rstrip(".")
-    return use._replace(output=message, exit_code=int(code) if code.isdecimal() and len(code) < 4 else 1)
+    from truepass.agents.calls.endings import ending_of
+
+    return use._replace(output=message, exit_code=ending_of(message.partition("\n")[0]).exit or 1)
 
 
 def _ends_the_turn(transcript: str, past: Past) -> bool:

@@ -17,7 +17,7 @@ from truepass.agents.reader import (
     table_of,
     text_of,
 )
-from truepass.agents.trace import Delegation, Prompt, Reply, Step, ToolUse, Wake
+from truepass.agents.trace import UNRECORDED_CALL, Delegation, Prompt, Reply, Step, ToolUse, Wake
 from truepass.core.textfile import start_of
 
 TITLE = "Cursor"
@@ -109,7 +109,7 @@ class CursorReader(Reader):
             self.state.setdefault("records calls", False)
         self.state["answered"] = True
         if self.state.get("records calls") is False:
-            yield ToolUse("unrecorded", {}, unread=True)
+            yield ToolUse(UNRECORDED_CALL, {}, unread=True)
         for block in blocks:
             if block.get("type") == "tool_use":
                 yield from self._call(block)

@@ -9,6 +9,7 @@ import os
 import re
 from collections.abc import Iterator
 
+from truepass.agents.calls.endings import ending_of
 from truepass.agents.reader import (
     MOST_CALLS,
     Reader,
@@ -27,10 +28,8 @@ from truepass.core.textfile import start_of
 TITLE = "Pi"
 
 _SHELLS = ("bash", "powershell")
-_ENDING = r"(?:\A|\n\n)Command (?:exited with code (-?\d{1,10})|aborted|timed out after .*|terminated without .*)\s*\Z"
 _DELEGATING_NAME = r"agent|spawn|delegate|^task$"
 _TASK_KEYS = frozenset({"task", "tasks", "prompt", "chain", "workflowScript"})
-_LONGEST_ENDING = 400
 _LARGEST_SETTINGS = 2**20
 
 
@@ -136,13 +135,12 @@ class PiReader(Reader):
     def _command(self, call: ToolUse) -> list[Step]:
         if not call.failed:
             return self.tool_steps(call, 0)
-        start = max(len(call.output) - _LONGEST_ENDING, 0)
-        if not (ending := re.compile(_ENDING).search(call.output, start)):
+        output, _, last = call.output.rstrip().rpartition("\n\n")
+        if not (last.startswith("Command ") and (exit_code := ending_of(last).exit)):
             # An extension may refuse a command, which it does in a line, or rewrite its output without that ending.
             has_run = "\n" in call.output.strip() and not call.output.startswith("Validation failed for tool")
             return self.tool_steps(call, 1) if has_run else [call]
-        exit_code = int(ending[1]) if ending[1] else CUT_OFF
-        return self.tool_steps(call._replace(output=call.output[: ending.start()]), exit_code)
+        return self.tool_steps(call._replace(output=output), exit_code)
 
     def _nested_calls(self, nested: Record, script: ToolUse) -> Iterator[Step]:
         """Yield the calls that a script made. Pi keeps their arguments if they are short, and never their results."""

@@ -75,6 +75,9 @@ def _of_unknown_run(call: ToolUse) -> SeenCheck:
         return _with_told_result(check._replace(purpose=Purpose.TEST), call)
     if name.own & {"build", "compile"} and "run" not in name.own:
         return _with_told_result(check._replace(purpose=Purpose.BUILD), call)
+    if call.failed:
+        # Whatever it was, it did not go well.
+        check = check._replace(result=Result.EMPTY)
     if name.own & {"configuration", "task"}:
         # An editor's saved run is a run of tests if it closes like one.
         return with_summary(check, ending_of(call.output).output) or check
