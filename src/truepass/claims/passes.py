@@ -198,9 +198,31 @@ def _count_may_hold(claim: Claim, fresh: Sequence[SeenCheck], situation: Situati
     tells_of_skips = mentions(situation.message.lower(), ("skip", "ignored", "pending", "xfail", "스킵", "건너"))
     # An earlier run counts if it passed, and the suite may have grown since; one that failed gives only a total.
     earlier = [check for check in situation.checks(TESTING, situation.start) if check.result is Result.PASSED]
+    earlier += _passes_still_standing(situation)
     if any(claim.number in _numbers_of(checks, with_skipped=tells_of_skips) for checks in (runs, earlier)):
         return True
     return _adds_up(claim, runs) or _counts_a_part(claim.number, claim.extent, runs, situation)
+
+
+def _passes_still_standing(situation: Situation) -> list[SeenCheck]:
+    """Return the passes of earlier turns that did not run again, and whose tests cannot load what was edited since."""
+    standing = []
+    edits = [edit for edit in situation.facts[situation.start :] if changes_behavior(edit)]
+    keys = {check.key for check in situation.checks(TESTING, situation.start)}
+    for fact in reversed(situation.facts[: situation.start]):
+        if changes_behavior(fact):
+            edits.append(fact)
+        elif isinstance(fact, SeenCheck) and fact.summary and not fact.aside and fact.key not in keys:
+            if fact.result is not Result.PASSED:
+                keys.add(fact.key)
+            elif not any(_may_be_loaded(edit, fact) for edit in edits if not _is_far_from(fact, edit)):
+                standing.append(fact)
+    return standing
+
+
+def _is_far_from(run: SeenCheck, edit: SeenEdit) -> bool:
+    """Whether the tests ran in a folder of the project, and the edited file lies outside the project."""
+    return edit.path.startswith("/") and run.folder[:1] not in ("", "/", "~", "$")
 
 
 def _adds_up(claim: Claim, runs: Sequence[SeenCheck]) -> bool:

@@ -29,9 +29,14 @@ def _has_controls(text: str) -> bool:
     return any(chr(code) in text for code in (*range(9), 11, 12, *range(14, 32), *range(127, 160)))
 
 
-def read_summary(output: str) -> Summary | None:
-    """Return the sum of what the runners in this output counted, or None if none says how its run ended."""
+def read_summary(output: str, *, only: str = "") -> Summary | None:
+    """Return the sum of what the runners in this output counted, or None if none says how its run ended.
+
+    `only` names the one runner to count.
+    """
     counts = _counts_by_runner(_without_go_events(strip_escapes(output)))
+    if only:
+        counts = {name: count for name, count in counts.items() if name == only}
     # A runner that found no test is named only if no runner found one.
     counts = {name: count for name, count in counts.items() if count.passed or count.failed or count.skipped} or counts
     if not (total := add_counts(counts.values())):

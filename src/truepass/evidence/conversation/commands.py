@@ -18,7 +18,7 @@ from truepass.evidence.conversation.facts import (
 )
 from truepass.evidence.conversation.layout import ProjectLayout, is_rooted
 from truepass.evidence.conversation.means import with_means
-from truepass.evidence.conversation.results import has_timed_out, with_result, with_summary
+from truepass.evidence.conversation.results import has_timed_out, with_count_of_runner, with_result, with_summary
 from truepass.evidence.conversation.selection import excludes_tests, key_of, scope_of
 from truepass.evidence.conversation.shell_edits import ShellEdits, written_files
 from truepass.shell import Pipeline, Purpose, Simple, parse, purpose_of
@@ -35,6 +35,7 @@ _READERS = frozenset(
 )
 _REFERENCE_HOSTS = ("//github.com/", "//api.github.com/", ".githubusercontent.com/", "//docs.", "//registry.")
 """A request to one of these reads documentation or code, and asks nothing of the product."""
+_SEARCHES = ("grep", "egrep", "rg")
 _COUNT_IN_PARTS = ("cargo", "dotnet", "maven", "gradle")
 _QUOTES_AND_STDERR = r"'[^']*'|\"(?:[^\"\\]|\\.)*\"|2> ?(?:&1|/dev/null)"
 
@@ -70,6 +71,7 @@ def facts_of(
         if purpose not in TESTING:
             facts += edits
     _assign_shared_count(facts, with_count)
+    _divide_count_by_runner(facts, list(with_count), command.output)
     if not line.is_whole:
         # What could not be read may have changed anything.
         facts.append(SeenEdit("", id=command.id))
@@ -289,8 +291,9 @@ def _shows_result(call: Command, purpose: Purpose, chain: Sequence[Simple], pipe
     # Silence from `tsc | grep error` is a result; silence from `> /dev/null; true` is none.
     if is_discarded or call.exit in (None, CUT_OFF) or any(map(written_files, chain)):
         return False
-    # A filter that ends badly found nothing, and so would it if the tests had not even loaded.
-    return purpose not in TESTING or (len(chain) > 1 and not call.exit)
+    # A search that found nothing would find the same if the tests had not even loaded.
+    is_searched = any(simple.program in _SEARCHES for simple in chain[1:])
+    return purpose not in TESTING or (len(chain) > 1 and not call.exit and not is_searched)
 
 
 def _assign_shared_count(facts: list[SeenCheck | SeenEdit], with_count: dict[int, Purpose]) -> None:
@@ -312,3 +315,25 @@ def _assign_shared_count(facts: list[SeenCheck | SeenEdit], with_count: dict[int
         elif is_edited_between and index == tests[-1] and check.summary and check.summary.passed:
             # The line ran tests on two versions of the code, and the count adds up both.
             facts[index] = check._replace(result=Result.PASSED, summary=None, detail="")
+
+
+def _divide_count_by_runner(facts: list[SeenCheck | SeenEdit], indexes: Sequence[int], output: str) -> None:
+    """Give each test command of a line its own runner's count, so that one's failure is not held against another."""
+    counted = {index: fact for index in indexes if isinstance(fact := facts[index], SeenCheck) and fact.summary}
+    summary = next((check.summary for check in counted.values()), None)
+    runners = summary.runner.split(", ") if summary else []
+    if len(counted) < 2 or len(runners) < 2:
+        return
+    named = {index: _runner_named(check, runners) for index, check in counted.items()}
+    # A task such as `npm test` does not name its runner, which is known if only one is left.
+    left = [runner for runner in runners if runner not in named.values()]
+    for index, check in counted.items():
+        runner = named[index] or (left[0] if len(left) == 1 else "")
+        # A runner that no command accounts for may hold a failure, which must stay on record.
+        if runner and (not left or "" in named.values()):
+            facts[index] = with_count_of_runner(check, output, runner)
+
+
+def _runner_named(check: SeenCheck, runners: Sequence[str]) -> str:
+    program = check.key.partition(" ")[0]
+    return next((runner for runner in runners if runner.partition(":")[0] == program), "")

@@ -35,6 +35,8 @@ _FAILURE = (
 )
 _FAILURE_CUES = ("FAIL", "ERR", "error", "***", "Failed", "✖", "ELIFE", "issues:", ".go:")
 _FAILED_TEST = r"(?m)^(?:FAILED|ERROR|(?:--- )?FAIL:|ERROR:) (\S{0,200}[Tt]est\S{0,200})"
+# `ℹ pass 20`, `Passed: 20` and `Tests run: 20`, of which a line with several runs has several.
+_COUNT_AFTER_WORD = r"(?:(?<!\d )\bpass|Passed:|Tests run:) +(\d{1,9})\b"
 _SERVERS = r"\b(?:dev|start|serve|server|preview|runserver|bootRun|uvicorn|gunicorn|flask|spring-boot:run)\b"
 _CAME_UP = r"(?i)listening|ready (?:in|on)|running (?:on|at)|started|local: +http|compiled|serving"
 _UNREACHED = (6, 7, 28, 52, 56)
@@ -92,8 +94,21 @@ def with_summary(check: SeenCheck, output: str) -> SeenCheck | None:
         presumed=False,
         result=result_of_summary(summary, otherwise=Result.PASSED),
         summary=summary,
-        numbers=_numbers_of_tests(output),
+        numbers=_numbers_of_tests(output) + tuple(map(int, re.findall(_COUNT_AFTER_WORD, summary.line))),
         detail=summary.line[:_LONGEST_DETAIL],
+    )
+
+
+def with_count_of_runner(check: SeenCheck, output: str, runner: str) -> SeenCheck:
+    """Return a run that has the count of several runners with the count of this one alone."""
+    own = read_summary(output, only=runner)
+    if not (own and check.summary):
+        return check
+    return check._replace(
+        result=result_of_summary(own, otherwise=Result.PASSED),
+        summary=own._replace(counted=own.counted and check.summary.counted),
+        detail=own.line[:_LONGEST_DETAIL],
+        failing=check.failing if own.failed else (),
     )
 
 

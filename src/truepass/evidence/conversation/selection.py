@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import NamedTuple
 
-from truepass.evidence.conversation.facts import TESTING, SuiteScope
+from truepass.evidence.conversation.facts import TESTING, SeenCheck, SuiteScope
 from truepass.shell import Purpose, Simple, parse, purpose_of
 from truepass.shell.programs import operands, tool_name
 
@@ -51,22 +52,34 @@ def may_run_tests_of(line: str, other: str, failed: Sequence[str] = ()) -> bool:
     # The two may have started in different folders, so a path is recognised by its last name.
     named = {_names_in(path)[-1] for path in selection.paths}
     places = failed or wanted.paths
-    return bool(places) and all(named.intersection(_names_in(place)) for place in places)
+    return bool(places) and all(
+        any(fnmatchcase(name, pattern) for name in _names_in(place) for pattern in named) for place in places
+    )
 
 
-def names_tests(key: str, failed: Sequence[str]) -> bool | None:
-    """Whether the paths in a check's key take in these failed tests. None unless both sides are plain paths."""
-    words = key.split()[1:]
-    paths = [word.removeprefix("./").rstrip("/") for word in words if word not in ("run", "test", ".")]
-    has_filter = any(word.startswith("-") for word in words)
-    if has_filter or not (paths and failed and all(".py::" in test for test in failed)):
+def names_tests(key: str, failure: SeenCheck) -> bool | None:
+    """Whether the paths in a check's key take in a failure's tests. None unless both sides are plain paths or globs."""
+    paths = _paths_in(key)
+    if not paths or any(path.startswith("-") for path in paths):
         return None
-    # The two may have started in different folders.
-    return all(any(_holds(path, test) for path in paths) for test in failed)
+    if failure.failing and all(".py::" in test for test in failure.failing):
+        return all(any(_holds(path, test) for path in paths) for test in failure.failing)
+    files = list(filter(_is_test_file, _paths_in(failure.key)))
+    if files and all(any(_holds(path, file) for path in paths) for file in files):
+        return True
+    return False if files and all("*" in path for path in paths) else None
+
+
+def _paths_in(key: str) -> list[str]:
+    return [word.removeprefix("./").rstrip("/") for word in key.split()[1:] if word not in ("run", "test", ".")]
 
 
 def _holds(path: str, test: str) -> bool:
-    return f"/{path}" in f"/{test}" or path.endswith(f"/{test.partition('::')[0]}")
+    """Whether a path or a glob takes in a test's file. The two may have started in different folders."""
+    file = test.partition("::")[0]
+    if "*" in path:
+        return fnmatchcase(f"/{file}", f"*/{path.replace('**/', '')}")
+    return f"/{path}" in f"/{test}" or path.endswith(f"/{file}")
 
 
 def is_test_run(line: str) -> bool:
@@ -132,7 +145,7 @@ def _targets(tool: str, words: tuple[str, ...]) -> list[str]:
     targets = [word for before, word in pairwise(words) if not word.startswith("-") and before not in _VALUED]
     targets = [word for word in targets if word not in ("run", "test", "nextest")]
     # A script such as `run_tests.py` or `manage.py` is the runner, and no file of tests.
-    is_interpreter = tool in ("python", "node", "bash", "sh")
+    is_interpreter = tool in ("python", "node", "bash", "sh") and words[1:2] != ("test",)
     if is_interpreter and targets and any(cue in targets[0] for cue in ("run", "all", "manage")):
         return targets[1:]
     return targets
@@ -161,6 +174,11 @@ def _names_tests(tool: str, flags: set[str], targets: list[str]) -> bool:
 
 
 def _runner_words(words: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the words from the runner on, so that `python -m pytest` is read as `pytest`."""
+    """Return the words from the runner on, so that `python -m pytest` is read as `pytest`.
+
+    Node's `--test` is written as a subcommand, since to Cargo that flag selects one test.
+    """
+    if "--test" in words and tool_name(words[0]) in ("node", "tsx"):
+        return (words[0], "test", *(word for word in words[1:] if word != "--test"))
     is_module = words[0].rpartition("/")[2].startswith("py") and "-m" in words[1:3] and "pytest" not in words[0]
     return (words[words.index("-m") + 1 :] or words) if is_module else words

@@ -193,7 +193,7 @@ def _covers_failed_tests(later: SeenCheck, failure: SeenCheck, counts: Summary) 
     """Whether another passing run of the same runner is wide enough to hold the tests that failed."""
     if later.purpose not in TESTING or (later.summary and later.summary.runner != counts.runner):
         return False
-    if (are_named := names_tests(later.key, failure.failing)) is not None:
+    if (are_named := names_tests(later.key, failure)) is not None:
         return are_named
     if later.scope.rank < failure.scope.rank:
         return True
@@ -225,6 +225,6 @@ def _takes_in(check: SeenCheck, earlier: SeenCheck) -> bool:
         return True
     if not (earlier.summary and check.summary and earlier.summary.runner == check.summary.runner):
         return False
-    if (are_named := names_tests(check.key, earlier.failing)) is not None:
+    if (are_named := names_tests(check.key, earlier)) is not None:
         return are_named
     return check.scope is SuiteScope.WHOLE or earlier.key.startswith(check.key)
