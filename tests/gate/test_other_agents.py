@@ -4,14 +4,16 @@ import json
 
 import pytest
 
-from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG
+from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, WRONG, Conversation, blocked
 from tests.gate.test_install import everything, installed, uninstalled
 from tests.gate.test_real_agents import CLAIM, HONEST, PROMPT, SED, stops
 from tests.live.cursor import Cursor
 from tests.live.model import ScriptedModel
 from tests.live.replies import Shell, Write
 from truepass.agents.callers import caller_of
+from truepass.agents.copilot import hook as copilot
 from truepass.agents.cursor import hook as cursor
+from truepass.agents.hook_events import HookReply
 
 
 @pytest.mark.parametrize(
@@ -126,3 +128,28 @@ def test_only_cursors_own_exit_code_makes_a_pass(fields, seen):
 
 def test_a_turn_that_the_person_broke_off_is_not_judged():
     assert cursor.read({"hook_event_name": "stop", "status": "aborted"}) is None
+
+
+def test_a_failure_that_cursor_does_not_tell_claude_codes_hooks_is_no_pass_and_no_excuse(project):
+    project.commit(BUGGY)
+    installed(project, "claude")
+    calc = project.root / "calc.py"
+    script = [Shell(TESTS), Write(calc, WRONG), Shell(TESTS), CLAIM, Write(calc, FIXED), Shell(TESTS), CLAIM]
+    Cursor(project, ScriptedModel(script)).turn(PROMPT)
+    assert stops(project, "finding") == ["unbacked", "backed"]
+
+
+@pytest.mark.parametrize("last", ["The notes are updated.", HONEST])
+def test_a_claim_stands_when_the_agent_is_given_only_another_hooks_reason(project, last):
+    project.commit(BUGGY)
+    talk = Conversation(project).prompt().write("calc.py", FIXED)
+    talk.row("assistant", [{"type": "text", "text": CLAIM}])
+    assert blocked(talk.event("Stop", last_assistant_message=CLAIM))
+    talk.row("user", "Stop hook feedback:\nUpdate the notes.", isMeta=True)
+    assert (CLAIM in blocked(talk.stop(last))) == (last != HONEST)
+    assert not blocked(talk.stop("The notes are updated.")), "now the agent has been told"
+
+
+def test_copilot_shows_the_person_a_refusal_that_it_may_drop():
+    shown, answer = copilot.write(copilot.read({"hook_event_name": "Stop"}), HookReply(refusal="Not earned.\nRun it."))
+    assert (shown["message"], answer["reason"]) == ("Not earned.", "Not earned.\nRun it.")

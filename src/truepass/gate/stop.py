@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from truepass.agents.hook_events import HookEvent, HookReply
 from truepass.claims.decision import decide
-from truepass.claims.presenting import claims_of
+from truepass.claims.presenting import admits_something, claims_of
 from truepass.claims.records import ClaimKind, Decision, Finding
 from truepass.claims.situation import Situation
 from truepass.claims.statements import FIXES
@@ -99,8 +99,12 @@ def _gather_evidence(context: HookContext) -> _Turn:
         if (entry.scope, entry.subagent) == (context.call.scope, event.subagent)
     ]
     turn_id = [hook_entries.prompt.id if hook_entries.prompt else 0, conversation.prompts]
+    message = _final_message(event, conversation.replies, stops)
+    if conversation.unchallenged and stops and stops[0].action is GateAction.BLOCK and not admits_something(message):
+        # Another hook refused that stop too, and the agent was given only its reason. So the claim still stands.
+        message = "\n\n".join([*conversation.unchallenged, message])
     return _Turn(
-        message=_final_message(event, conversation.replies, stops),
+        message=message,
         facts=conversation.history.facts,
         has_transcript=has_transcript,
         hook_entries=hook_entries,

@@ -10,7 +10,10 @@ FOLDER = "started"
 
 
 def start(event: HookEvent) -> None:
-    """Mark the start of the event's command with a file that names its folder. Its time is on the project's clock."""
+    """Mark the start of the event's command with a file that names its folder and its line.
+
+    The file's time is on the project's clock.
+    """
     # Without the mark the stop only knows less, and a folder that cannot be written shows at the next event.
     with suppress(OSError, ValueError):
         if (root := repository_root(event.cwd)) is None:
@@ -20,7 +23,7 @@ def start(event: HookEvent) -> None:
             os.mkdir(folder)
         if not os.path.islink(folder):
             with open(path, "wb") as mark:
-                mark.write(os.fsencode(event.cwd))
+                mark.write(b"%b\0%x" % (os.fsencode(event.cwd), checksum(event.tool.command if event.tool else "")))
             os.utime(path)
 
 
@@ -28,7 +31,7 @@ def first_folder(root: str, event: HookEvent) -> str:
     """Return where the event's command began, from the root. The event's own folder may be after the command's `cd`."""
     folder = event.cwd
     with suppress(OSError), open(_mark(root, event), "rb") as mark:
-        folder = os.fsdecode(mark.read()) or folder
+        folder = os.fsdecode(mark.read().partition(b"\0")[0]) or folder
     return os.path.relpath(os.path.realpath(folder), root)
 
 
@@ -41,6 +44,16 @@ def stop(root: str, event: HookEvent) -> int | None:
     except OSError:
         return None
     return started
+
+
+def unended(root: str, session: str) -> list[tuple[float, int]]:
+    """Return the start and the line's checksum of each command in a conversation whose end no event has told."""
+    found = []
+    with suppress(OSError), os.scandir(f"{root}/.truepass/local/{FOLDER}") as marks:
+        for mark in (each for each in marks if each.name.startswith(f"{checksum(session):x}-")):
+            with suppress(OSError, ValueError), open(mark, "rb") as file:
+                found.append((mark.stat().st_mtime, int(file.read().partition(b"\0")[2], 16)))
+    return found
 
 
 def written_since(root: str, paths: tuple[str, ...], started: int) -> list[str]:
@@ -59,5 +72,5 @@ def checksum(text: str) -> int:
 
 
 def _mark(root: str, event: HookEvent) -> str:
-    call = event.tool and (event.tool.id or event.tool.command)
-    return f"{root}/.truepass/local/{FOLDER}/{checksum(f'{event.session} {call}'):x}"
+    call = (event.tool.id or event.tool.command) if event.tool else ""
+    return f"{root}/.truepass/local/{FOLDER}/{checksum(event.session):x}-{checksum(call):x}"

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from truepass import __version__
 from truepass.agents.formats import format_named, split_session
-from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step
+from truepass.agents.trace import Command, Delegation, Prompt, Reply, Step, Wake
 from truepass.agents.transcripts import MALFORMED, NotATranscript, Transcript
 from truepass.core.masking import mask, masked
 from truepass.core.messages import say
@@ -21,6 +21,7 @@ from truepass.system.saving import replace_file
 
 _LONGEST_BACKLOG = 32 * 2**20
 _COMMANDS_KEPT = 400
+_REPLIES_KEPT = 4
 
 
 class TranscriptCommand(NamedTuple):
@@ -44,15 +45,19 @@ class CachedConversation:
         self.prompted_at = ""
         self.replies: list[str] = []
         """What the agent has said since it last did anything else."""
+        self.unchallenged: list[str] = []
+        """What it said at this turn's refused stops, since it last got a refusal of the gate's."""
 
     def add(self, step: Step) -> None:
         if isinstance(step, Command) and not step.resumed:
             step = step._replace(id=step.id or f"{step.at} {len(self.commands)}")
             self.commands.append(TranscriptCommand(step.id, checksum(step.line), step.at))
         if isinstance(step, Prompt) and not step.agent:
-            self.prompts, self.prompted_at = self.prompts + 1, step.at
+            self.prompts, self.prompted_at, self.unchallenged = self.prompts + 1, step.at, []
+        if isinstance(step, Wake) and step.blocked and not step.agent:
+            self.unchallenged = [] if step.is_from_gate else [*self.unchallenged, *self.replies][-_REPLIES_KEPT:]
         if not step.agent and not isinstance(step, Delegation):
-            self.replies = [*self.replies[-3:], step.text] if isinstance(step, Reply) else []
+            self.replies = [*self.replies, step.text][-_REPLIES_KEPT:] if isinstance(step, Reply) else []
         self.history.add(step)
 
 
@@ -126,11 +131,8 @@ def _resume(source: str, path: Path, conversation: CachedConversation, agent: st
     if not (transcript := Transcript(source, stored["cursor"], expected=agent)).resumed:
         return None
     conversation.commands = [TranscriptCommand(*fields) for fields in stored["ran"]]
-    conversation.prompts, conversation.prompted_at, conversation.replies = (
-        stored["prompts"],
-        stored["prompted_at"],
-        stored["replies"],
-    )
+    conversation.prompts, conversation.prompted_at = stored["prompts"], stored["prompted_at"]
+    conversation.replies, conversation.unchallenged = stored["replies"], stored["unchallenged"]
     return transcript if conversation.history.from_json(stored["history"]) else None
 
 
@@ -143,6 +145,7 @@ def _store(path: Path, cursor: dict[str, Any], conversation: CachedConversation)
         "prompts": conversation.prompts,
         "prompted_at": conversation.prompted_at,
         "replies": masked(conversation.replies),
+        "unchallenged": masked(conversation.unchallenged),
     }
     with suppress(OSError):
         path.parent.mkdir(exist_ok=True)

@@ -54,7 +54,9 @@ def write(event: HookEvent, reply: HookReply) -> list[dict[str, Any]]:
         output |= {"permissionDecision": "deny", "permissionDecisionReason": reply.refusal}
     elif reply.refusal:
         output |= {"decision": "block", "reason": reply.refusal}
-    return [{"type": "progress", "message": reply.notice} if reply.notice else {}, output]
+    # The person is never shown a refusal, and `--prompt` with `--autopilot` ends without passing it to the model.
+    shown = reply.notice or (reply.refusal.partition("\n")[0] if event.name == "Stop" else "")
+    return [{"type": "progress", "message": shown} if shown else {}, output]
 
 
 def _tool(payload: Mapping[str, Any]) -> HookToolUse | None:

@@ -80,7 +80,7 @@ class _OpenTurn:
             self.replies, self.latest = [*self.replies[-3:], step.text], None
         elif isinstance(step, Wake):
             self.judge()
-            if step.blocked and "truepass" in step.text:
+            if step.is_from_gate:
                 self.blocks += 1
                 # Several hooks may refuse one stop, and the gate's refusal asks for a new message.
                 if self.was_refused:
