@@ -12,7 +12,7 @@ from truepass.core.stats.designs import fixed, sequential_for
 from truepass.core.stats.lift import lift, runs_to_show
 
 SIZES = ((2, 1), (2, 3), (2, 5), (3, 3), (5, 1), (5, 3), (10, 1), (10, 3), (20, 3), (50, 1), (50, 5))
-SUITES = (1, 2, 3, 5, 10, 20, 50)
+SUITES = (1, 2, 3, 5, 10, 20)
 LARGE, MODERATE = (0.8, 0.3), (0.8, 0.5)
 NO_EFFECT = ((0.5, 0.5), (0.2, 0.2), (0.9, 0.9), (1.0, 1.0))
 EFFECTS = (LARGE, MODERATE, (0.55, 0.5), (1.0, 0.9), (0.95, 0.05), (1.0, 0.5), (0.4, 0.7))
