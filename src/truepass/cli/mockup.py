@@ -18,6 +18,7 @@ from truepass.cli.options import (
 )
 from truepass.cli.output import print_json, require_writable, write_file
 from truepass.cli.usage import UsageError
+from truepass.core.messages import say
 from truepass.issues.link import IssueChoice
 from truepass.issues.mockups import mockup_for_issue
 from truepass.pages import report, report_files
@@ -84,7 +85,7 @@ def command(
     """
     lang = language(lang)
     if html_file and os.path.realpath(html_file) in map(os.path.realpath, (mockup, page)):
-        raise UsageError("--html names a file that is being compared.")
+        raise UsageError(say("usage.html_is_compared"))
     require_writable(html_file)
     request = MockupRequest(mockup, page, viewports, ignore, timeout)
     result, warnings, _is_recorded = mockup_for_issue(
