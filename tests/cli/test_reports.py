@@ -5,6 +5,8 @@ import re
 from tests.verify import shop
 from tests.verify.shop import UNITTEST
 
+WITH_TAX = shop.BEFORE["shop.py"] + "\n\ndef tax():\n    return 0.1\n"
+
 
 def test_reports_lead_with_the_proof_and_name_their_files(project):
     def status(*flags):
@@ -14,7 +16,7 @@ def test_reports_lead_with_the_proof_and_name_their_files(project):
     project.commit({"notes.md": "Shipping."})
     (line,) = status()
     assert "no code has changed" in line
-    project.commit({"shop.py": shop.BEFORE["shop.py"] + "TAX = 1\n"})
+    project.commit({"shop.py": WITH_TAX})
     (line,) = status()
     assert "To prove the last commit, run `truepass verify`" in line
     project.write({"shop.py": shop.STILL_BUGGY})
@@ -26,6 +28,10 @@ def test_reports_lead_with_the_proof_and_name_their_files(project):
     assert first.startswith("Proof: exercised. ") and last.startswith("truepass: spec_defect - ")
     assert f"Report: {page}" in middle and any(line.startswith("spec_defect means") for line in middle)
     assert re.search(r'class="badge (\w+)', page.read_text(encoding="utf-8"))[1] == "exercised"
+
+    project.write({"shop.py": WITH_TAX.replace("0.1", "0.2")})
+    out = project.truepass("verify", "--", *UNITTEST).out
+    assert out.startswith("Proof: untested. ") and "Ran 0 of " in out
 
     project.write(shop.FIX)
     ran = project.truepass("verify", "--json", "--junit", junit, "--", *UNITTEST)

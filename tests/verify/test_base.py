@@ -50,7 +50,7 @@ def test_the_flag_names_the_base_and_the_report_says_which(shop):
     shop.commit({"README.md": "Shop"})
     ran = shop.truepass("verify", "--base", "HEAD~2", "--", ASK_FOR_50)
     assert ran.code == 0, ran
-    assert ran.out.startswith(f"Base: {first[:10]}, named by --base HEAD~2")
+    assert ran.out.splitlines()[1].startswith(f"Base: {first[:10]}, named by --base HEAD~2")
 
 
 def test_an_unknown_base_is_bad_usage(shop):

@@ -20,7 +20,7 @@ TOPICS = {
 _CODE_OR_LINK = r"(?s:```.*?```)|`[^`\n]*`|\[(?P<words>(?:`[^`\n]*`|[^\[\]`])+)\]\((?P<target>[^)#\s]*)[^)\s]*\)"
 
 
-class _Topic(click.Choice[str]):
+class _TopicChoice(click.Choice[str]):
     def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
         """Take `spec` for `specs`."""
         word = str(choice).lower()
@@ -28,7 +28,7 @@ class _Topic(click.Choice[str]):
 
 
 @click.command("docs")
-@click.argument("topic", required=False, type=_Topic(list(TOPICS)))
+@click.argument("topic", required=False, type=_TopicChoice(list(TOPICS)))
 @error_lang_option
 def command(topic: str | None) -> None:
     """Print a page of the manual, as Markdown: the settings, or the format of a file that you or your agent write.

@@ -176,6 +176,9 @@ def _of_check(check: CheckStatus) -> StatusItem:
     last = check.last
     command = last.saved_command.spec or last.saved_command.command
     text = say(f"issues.check.{check.state}", reason=in_languages(last.reason))
+    if check.state is CheckState.NO_CONTROL and last.reason:
+        # Its result says already that it shows no fix.
+        text = in_languages(last.reason)
     is_verified = check.state is CheckState.VERIFIED
     return StatusItem(
         id=check.id,

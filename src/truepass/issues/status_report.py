@@ -70,7 +70,10 @@ def _remarks(status: Status, lang: str) -> Iterator[Line]:
 
 def section(status: Status, name: str, lang: str) -> Iterator[Line]:
     items = getattr(status, name)
-    yield ((_label(_LABELS[name], lang), f"bold {SECTIONS[name]}" if items else "bold"),)
+    heading = (_label(_LABELS[name], lang), f"bold {SECTIONS[name]}" if items else "bold")
+    # "Verified" says that a check passes. Only the proof says how much that shows.
+    gloss = f" ({say('proof.status.verified').text(lang)})" if name == "verified" else ""
+    yield heading, (gloss, "dim")
     for item in items[:_MOST_ITEMS]:
         first, *rest = _parts(item, lang, time.strftime("%Y-%m-%d %H:%M", time.localtime(item.at or 0)))
         yield "  ", (f"{item.id}  " if status.issue else "", "dim"), clipped(first, _LONGEST)

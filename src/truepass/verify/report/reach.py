@@ -16,7 +16,8 @@ _MOST_RANGES = 8
 def lines(result: VerifyResult, lang: str) -> Iterator[Line]:
     """Yield nothing for a check that failed, since that may have stopped before most of the change."""
     reach = result.reach
-    missed_it_all = any(scene.cause is Cause.CHANGE_NOT_RUN for scene in result.scenes)
+    causes = (Cause.CHANGE_NOT_RUN, Cause.PASSES_ON_BASE)
+    missed_it_all = any(scene.misses_change and scene.cause in causes for scene in result.scenes)
     if reach is None or not (result.verdict is Verdict.PASS or missed_it_all):
         return
     yield ""
