@@ -34,7 +34,7 @@ def test_only_what_has_changed_is_run_again(bench):
     # An edited check is graded again, and a person's grade stays with its run.
     set_label(bench.iteration(), "eval-case-0/with_skill/run-1", "contains 'decisions'", False, "me")
     bench.set(cases(2, ["contains 'decisions'"]))
-    found = made_by(bench, "--runs", "2", "--timeout", "1h", "--reuse-baseline", "--fail-on-regression")
+    found = made_by(bench, "--runs", "2", "--timeout", "1h", "--fail-on-regression")
     assert (found["agent_runs"], found["reused"], found["reused_baseline"], found["total_cost"]) == (0, 8, 4, None)
     assert [case["subject"] for case in found["cases"]] == [[0, 1], [1, 1]] and found["lift"]["estimate"] == 0.75
     assert "8 of 8 runs are reused from iteration-1" in " ".join(found["warnings"]) and found["has_answer"]
@@ -72,7 +72,8 @@ def test_a_run_expires_a_week_after_it_was_made_and_fresh_replaces_it(bench, mon
     assert [runs_on(day, "--runs", "2") for day in (0, 6, 8)] == [4, 0, 4]
     assert runs_on(8, "--runs", "1", "--fresh") == 2
     assert runs_on(8, "--runs", "2") == 2, "the second runs are from before --fresh"
-    with (bench.iteration(5) / ".runs.jsonl").open("ab") as index:
+    assert runs_on(8, "--runs", "2", "--fresh", "--reuse-baseline") == 2
+    with (bench.iteration(6) / ".runs.jsonl").open("ab") as index:
         index.write(b'\n{"key": ["cut off by a kill')
     assert runs_on(8, "--runs", "2") == 0
 

@@ -29,7 +29,7 @@ evaluation_options = together(
     click.option("--case", "cases", multiple=True, metavar="NAME", help="Only this case, by name or id. Repeatable."),
     click.option("--tag", "tags", multiple=True, metavar="TAG", help="Only the cases with this tag. Repeatable."),
     click.option("--baseline", metavar="previous|REV|DIR", help="An earlier version to beat. Default: no skill."),
-    click.option("--reuse-baseline", is_flag=True, hidden=True, expose_value=False),
+    click.option("--reuse-baseline", is_flag=True, help="With --fresh, still reuse the baseline's runs."),
     click.option(
         "--invoke",
         type=click.Choice(INVOCATIONS, case_sensitive=False),

@@ -92,9 +92,9 @@ class RunCache:
         self._runs = _latest(listed)
         self._prices = [run.entry for run in listed if run.entry.agent == self._agent and run.entry.tokens]
 
-    def find(self, key: RunKey, *, turns: int = 1) -> KeptRun | None:
+    def find(self, key: RunKey, *, turns: int = 1, even_if_fresh: bool = False) -> KeptRun | None:
         """Return the run that can stand in for a new one."""
-        found = None if self._fresh else self._runs.get(key.task, {}).get(key.number)
+        found = None if self._fresh and not even_if_fresh else self._runs.get(key.task, {}).get(key.number)
         if not found:
             return None
         entry = found.entry

@@ -72,6 +72,7 @@ class EvalPlan:
     first_look: int
     """The rounds that are run before the evaluation can stop."""
     cache: RunCache
+    reuse_baseline: bool = False
     hypothesis: str = ""
     earlier: Bundle | None = None
     """The skill as the last iteration had it."""
@@ -133,7 +134,11 @@ class EvalPlan:
     @cached_property
     def reusable(self) -> dict[RunKey, KeptRun]:
         """The earlier runs that can stand in for new ones."""
-        found = (self.cache.find(self.key(slot), turns=len(slot.planned.case.prompts)) for slot in self._unfinished)
+        spared = self.arms[1] if self.reuse_baseline else None
+        found = (
+            self.cache.find(self.key(slot), turns=len(slot.planned.case.prompts), even_if_fresh=slot.arm == spared)
+            for slot in self._unfinished
+        )
         return {run.entry.key: run for run in found if run}
 
     @cached_property

@@ -46,8 +46,6 @@ class EvalOptions:
 
     evals: str | os.PathLike[str] | None = None
     """The suite. Default: the one in the skill's `evals/` or in its workspace."""
-    suite_home: Path | None = None
-    """The copy of the skill from which the suite's inputs and scripts are taken. Default: the skill itself."""
     baseline: str | None = None
     """`previous`, a git revision or a folder. Default: no skill."""
     invoke: str | None = None
@@ -57,8 +55,12 @@ class EvalOptions:
     tags: Sequence[str] = ()
     rubric: str | os.PathLike[str] | None = None
     """A file, or `default`, for the cases that have no rubric of their own."""
+    reuse_baseline: bool = False
+    """Under `RunOptions.fresh`, make only the skill's runs anew."""
     hypothesis: str = ""
     """What the change to the skill should bring about. It is stored with the iteration, beside the diff."""
+    suite_home: Path | None = None
+    """The copy of the skill from which the suite's inputs and scripts are taken. Default: the skill itself."""
 
     def __post_init__(self) -> None:
         if self.invoke not in (None, *INVOCATIONS):
@@ -109,6 +111,7 @@ def make_plan(
         resumed=resumed,
         first_look=_first_look(setup, manifest, thresholds),
         cache=RunCache(workspace, agent, skill.folder, how, fresh=setup.fresh),
+        reuse_baseline=what.reuse_baseline,
         hypothesis=what.hypothesis.strip(),
         earlier=None if resumed else _last_evaluated(skill, workspace, versions.live),
     )
