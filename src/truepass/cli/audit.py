@@ -1,6 +1,5 @@
 """`truepass audit`"""
 
-import gc
 import os
 import re
 import sys
@@ -25,7 +24,6 @@ _SPAN = r"(\d+(?:\.\d+)?) ?(m(?:in(?:ute)?s?)?|h(?:ours?)?|d(?:ays?)?|w(?:eeks?)
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _MOST_PROCESSES = 4
 """Each takes some 40 MB."""
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 _SECONDS_BETWEEN_REDRAWS = 0.2
 
 
@@ -58,8 +56,6 @@ def command(
     if markdown and as_json:
         raise UsageError(say("usage.markdown_or_json"))
     lang = language(lang)
-    # Decoded records are freed as soon as they are read, so frequent searches for cycles find nothing.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     with _progress_on_a_terminal(lang) as progress:
         moment = None if since is None else _moment(since)
         processes = min(os.cpu_count() or 1, _MOST_PROCESSES)
