@@ -57,6 +57,8 @@ def test_a_log_or_a_cache_in_a_folder_that_the_settings_name_is_no_edit(line):
 
 
 def test_the_audit_asks_the_settings_about_a_file_that_the_shell_removed(tmp_path):
+    # Settings are read from the root of the nearest repository, which must not be one around the temporary folder.
+    (tmp_path / ".git").mkdir()
     events = events_of("edit calc.py\n$ pytest -q\n  PASS\n$ rm prompts/reply.md\n< The tests pass.")
     transcript = formats.claude(events, tmp_path)
 
@@ -70,8 +72,8 @@ def test_the_audit_asks_the_settings_about_a_file_that_the_shell_removed(tmp_pat
 
 def test_a_transcript_of_another_project_is_read_with_that_projects_settings(tmp_path):
     here, there = tmp_path / "here", tmp_path / "there"
-    here.mkdir()
-    there.mkdir()
+    (here / ".git").mkdir(parents=True)
+    (there / ".git").mkdir(parents=True)
     events = events_of("edit calc.py\n$ pytest -q\n  PASS\n$ rm prompts/reply.md\n< The tests pass.")
     transcript = formats.claude(events, tmp_path, root=str(there))
 

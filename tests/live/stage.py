@@ -40,6 +40,8 @@ check_for_update_on_startup = false
 allow_login_shell = false
 analytics.enabled = false
 features = {{plugins = false, apps = false}}
+# Codex puts an empty `.git` into each folder that its sandbox may write to. Other tests would find one in /tmp.
+sandbox_workspace_write.exclude_slash_tmp = true
 
 [model_providers.scripted]
 name = "scripted"
