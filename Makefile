@@ -7,7 +7,7 @@ NEWEST_PYTHON := .tools/python/bin/python$(NEWEST)
 MICROMAMBA := $(shell command -v micromamba)
 NODE_TOOLS := $(patsubst tests/tools/%/package.json,.tools/%/.installed,$(wildcard tests/tools/*/package.json))
 
-.PHONY: demo docs test quick test-newest lint installs tools
+.PHONY: demo docs test quick test-newest lint installs tools bytecode
 
 demo: $(VENV)/.product
 	@$(BIN)/truepass demo
@@ -15,10 +15,10 @@ demo: $(VENV)/.product
 docs: $(VENV)/.development
 	$(BIN)/python -m tests.docs.reference
 
-test: tools
+test: tools bytecode
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -rs $(ARGS)
 
-quick: tools
+quick: tools bytecode
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -m "not (browser or agent or database or slow)" $(ARGS)
 
 test-newest: $(NEWEST_PYTHON)
@@ -35,6 +35,10 @@ installs: $(VENV)/.development $(if $(MICROMAMBA),$(NEWEST_PYTHON))
 	$(BIN)/python -m pytest -q tests/ci/installs.py
 
 tools: $(VENV)/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS)) $(if $(MICROMAMBA),.tools/nextest/.installed)
+
+# A confined command cannot write here, and would compile what truepass injects into it at every start.
+bytecode: $(VENV)/.development
+	@$(BIN)/python -m compileall -q src
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,4 +1,6 @@
+import gc
 import os
+import re
 from importlib.util import find_spec
 
 import pytest
@@ -50,8 +52,16 @@ class ModuleWithoutPages(pytest.Module):
 
 
 def pytest_configure(config):
+    # Tests run truepass in this process too. It has more patterns than `re` keeps, and the collected tests are many
+    # objects to search for garbage again and again.
+    re._MAXCACHE = 20_000
+    gc.set_threshold(100_000)
     for name in GROUPS:
         config.addinivalue_line("markers", f"{name}: see tests/groups.py")
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 def pytest_pycollect_makemodule(module_path, parent):

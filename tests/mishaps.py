@@ -25,6 +25,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.forks import PROGRAM
 from tests.project import Project, Ran, need_program
 
 TRUEPASS = Path(sys.executable).with_name("truepass")
@@ -158,6 +159,10 @@ class SmallDisk(Project):
     def run(self, *argv, cwd=".", **options):
         enter = ("nsenter", "-t", self.holder, "-U", "-m", "--preserve-credentials", "env", "-C", self.root / cwd)
         return Project(self.home, self.home, self.temp, self.env).run(*enter, *argv, **options)
+
+    def truepass(self, *arguments, confirmations=None, **options):
+        """A fork would not see the disk."""
+        return self.run(PROGRAM, *arguments, **options)
 
 
 @contextmanager

@@ -11,6 +11,8 @@ from textwrap import dedent
 
 import pytest
 
+from tests import forks
+
 CHECKOUT = Path(__file__).resolve().parent.parent
 TOOLS = CHECKOUT / ".tools"
 
@@ -116,5 +118,10 @@ class Project:
         )
         return Ran(done.returncode, done.stdout, done.stderr)
 
-    def truepass(self, *arguments, **options):
-        return self.run(Path(sys.executable).with_name("truepass"), *arguments, **options)
+    def truepass(self, *arguments, cwd=".", env=None, stdin="", confirmations=1):
+        """The command line, in a process of its own, which is a fork where that will do.
+
+        There each side of a `verify` runs twice, not four times. A test about that passes `confirmations=None`.
+        """
+        done = forks.run(arguments, self.root / cwd, self.env | (env or {}), stdin, confirmations)
+        return Ran(*done) if done else self.run(forks.PROGRAM, *arguments, cwd=cwd, env=env, stdin=stdin)

@@ -9,6 +9,8 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tests.project import Ran
+
 BUGGY = {
     ".gitignore": "__pycache__/\n",
     "calc.py": "def add(a, b):\n    return a - b\n",
@@ -110,7 +112,7 @@ class Conversation:
         key = f"toolu_{uuid.uuid4().hex}"
         if self._events and event:
             self.event("PreToolUse", tool_name="Bash", tool_input={"command": command}, tool_use_id=key)
-        ran = self.project.run("bash", "-c", f"{{ {command}\n}} 2>&1")
+        ran = self._run(command)
         output = f"Exit code {ran.code}\n{ran.out}" if ran.code else ran.out
         call = self._tool("Bash", {"command": command}, output, {"stdout": ran.out}, key=key, failed=bool(ran.code))
         if self._events and event and ran.code:
@@ -126,6 +128,13 @@ class Conversation:
         if self._blocked:
             self.row("user", f"Stop hook feedback:\n{answer['reason']}", isMeta=True)
         return answer
+
+    def _run(self, command):
+        """Both outputs come as one. A line that is one plain call of truepass needs no shell."""
+        if not re.fullmatch(r"truepass [\w ./-]+", command):
+            return self.project.run("bash", "-c", f"{{ {command}\n}} 2>&1")
+        ran = self.project.truepass(*command.split()[1:])
+        return Ran(ran.code, ran.err + ran.out, "")
 
     def _tool(self, name, given, output, details, *, key=None, failed=False):
         key = key or f"toolu_{uuid.uuid4().hex}"

@@ -44,7 +44,8 @@ EXIT_CODES = {"pass": 0, "code_defect": 1, "spec_defect": 3, "needs_human": 4, "
 
 def verify(project, *command, flags=(), expect, **options):
     """Run `truepass verify --json`, check the verdict, and give the document with its one scene's keys merged in."""
-    return _checked(project.truepass("verify", "--json", *flags, "--", *(command or UNITTEST), **options), expect)
+    arguments = ["verify", "--json", *flags, "--", *(command or UNITTEST)]
+    return _checked(project.truepass(*arguments, confirmations=None, **options), expect)
 
 
 def verify_here(project, *command, flags=(), expect, cwd=".", env=None, confirmations=1):
