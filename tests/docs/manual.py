@@ -11,7 +11,7 @@ PAGES = sorted([*CHECKOUT.glob("README*.md"), *CHECKOUT.glob("docs/*.md")])
 
 def examples(page):
     """Of `docs/PAGE.md` or a README, in order. A block marked `text` is a picture, such as a folder's layout."""
-    (path,) = (path for path in PAGES if path.stem == page)
+    path = CHECKOUT / f"{page}.md" if page.startswith("README") else CHECKOUT / "docs" / f"{page}.md"
     tokens = MarkdownIt().parse(path.read_text(encoding="utf-8"))
     return [token.content for token in tokens if token.type == "fence" and token.info != "text"]
 

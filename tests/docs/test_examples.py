@@ -59,8 +59,12 @@ def test_every_link_leads_somewhere():
                 page,
                 anchor,
             )
-    listed = (CHECKOUT / "README.md").read_text(encoding="utf-8")
-    assert [page.name for page in PAGES if page.name != "README.md" and f"{page.name})" not in listed] == []
+
+
+def test_the_index_lists_every_page_once():
+    index = CHECKOUT / "docs" / "README.md"
+    listed = re.findall(r"(?m)^- \[.*?\]\(([\w-]+\.md)\)", index.read_text(encoding="utf-8"))
+    assert sorted(listed) == sorted(page.name for page in index.parent.glob("*.md") if page != index)
 
 
 def with_a_fix(project):
