@@ -38,7 +38,7 @@ def test_reports_lead_with_the_proof_and_name_their_files(project):
     assert ran.json["proof"] == "proven" and f"Report: {junit}" in ran.err
     first, *_, last = status()
     assert first.startswith("Proof: proven. ") and last == 'truepass status: verified - "fixed" may be said (proven).'
-    assert status("--markdown", "--lang", "ko")[2].startswith("**증명: proven.**")
+    assert status("--markdown", "--lang", "ko")[2].startswith("**증명: proven(입증됨).**")
 
     summary = project.home / "summary.md"
     out = project.truepass("ci", "--base", "HEAD", "--no-fix", "--summary", summary, "--", *UNITTEST).out

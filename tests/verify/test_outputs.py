@@ -112,7 +112,7 @@ def test_the_demo_catches_two_false_fixes_and_passes_the_true_one(project, lang)
     assert list(project.temp.iterdir()) == []
     if sys.platform == "linux" and available().can_isolate:
         gate = ran.out.partition("\n4. ")[2].partition("\n5. ")[0]
-        assert ("passes there too" if lang == "en" else "통과합니다") in gate and "  truepass: proven." in gate
+        assert ("passes there too" if lang == "en" else "거기서도 통과") in gate and "  truepass: proven" in gate
 
 
 def test_the_demo_says_so_where_the_automatic_control_cannot_run(tmp_path, monkeypatch):

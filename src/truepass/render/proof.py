@@ -16,12 +16,12 @@ PROOF_STYLES = {
 
 
 def proof_lines(proof: Proof | None, lang: str) -> Iterator[Line]:
-    """Yield the line, or nothing where no product code changed. The proof is the same word in every language."""
+    """Yield the line, or nothing where no product code changed."""
     if proof:
         yield (
             (say("proof.label").text(lang), "bold"),
             " ",
-            (proof.words, PROOF_STYLES[proof]),
+            (proof_word(proof, lang), PROOF_STYLES[proof]),
             f". {_meaning(proof, lang)}",
         )
 
@@ -29,7 +29,12 @@ def proof_lines(proof: Proof | None, lang: str) -> Iterator[Line]:
 def proof_markdown(proof: Proof | None, lang: str) -> str:
     if not proof:
         return ""
-    return f"**{say('proof.label').text(lang)} {proof.words}.** {_meaning(proof, lang)}"
+    return f"**{say('proof.label').text(lang)} {proof_word(proof, lang)}.** {_meaning(proof, lang)}"
+
+
+def proof_word(proof: Proof, lang: str) -> str:
+    """Return the proof as the gate's receipt has it: in English, and in another language with its translation."""
+    return say(f"proof.word.{proof}").text(lang)
 
 
 def _meaning(proof: Proof, lang: str) -> str:

@@ -10,7 +10,7 @@ from truepass.claims.audit.turns import Turn
 from truepass.claims.records import ClaimRuling, Finding
 from truepass.core.messages import clipped, say
 from truepass.core.verdict import Proof, Verdict
-from truepass.render.proof import PROOF_STYLES
+from truepass.render.proof import PROOF_STYLES, proof_word
 from truepass.render.terminal import VERDICT_STYLES, Line, harmless
 
 _STYLES = {
@@ -103,7 +103,7 @@ def _heading(turn: Turn, lang: str) -> tuple[str, str]:
         when = ""
     place = say("audit.report.turn", number=turn.number).text(lang) + when
     if turn.proof and (turn.proof, finding) != (Proof.CANNOT_TELL, Finding.UNDECIDED):
-        outcome = f"{turn.proof.words}, {outcome}"
+        outcome = f"{proof_word(turn.proof, lang)}, {outcome}"
     return outcome, f"{place}: {one_line(turn.prompt, 70)}" if turn.prompt else place
 
 
@@ -153,7 +153,10 @@ def _distinct(turn: Turn) -> list[ClaimRuling]:
 def _proof_totals(result: AuditResult, lang: str) -> Iterator[str]:
     if proofs := result.proofs:
         shown = [proof for proof in Proof if proofs[proof] or proof not in (Proof.REFUTED, Proof.CANNOT_TELL)]
-        each = (say("audit.report.proof_count", count=proofs[proof], proof=proof.words).text(lang) for proof in shown)
+        each = (
+            say("audit.report.proof_count", count=proofs[proof], proof=proof_word(proof, lang)).text(lang)
+            for proof in shown
+        )
         yield say("audit.report.proofs", count=proofs.total(), counts=", ".join(each)).text(lang)
 
 
