@@ -5,6 +5,8 @@ Usage: python benchmarks/audit_speed.py TRANSCRIPT.jsonl|FOLDER...
 A folder is audited as it is. A single transcript's lines are repeated up to 400 MB, which shows the memory for a long
 session, but flatters the speed: what repeats may come from a cache. The peer is a loop of `json.loads` over the same
 lines, which does nothing with what it reads.
+
+Targets: 100 MB/s of CPU time, and 200 MB of memory.
 """
 
 import os

@@ -1,4 +1,7 @@
-"""Wall time of one `skill eval` of waiting-bound runs on a Dask cluster of 1, 2 and 4 worker processes on loopback."""
+"""Wall time of one `skill eval` of waiting-bound runs on a Dask cluster of 1, 2 and 4 worker processes on loopback.
+
+Target: 85% of linear.
+"""
 
 import argparse
 import sys

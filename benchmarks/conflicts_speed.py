@@ -1,6 +1,8 @@
 """The time that `skill conflicts` takes for many skills, whose descriptions are drawn from real ones' words.
 
 usage: conflicts_speed.py FOLDER_WITH_SKILLS [COUNT...]
+
+Target: 2 s for 1,000 skills.
 """
 
 import json

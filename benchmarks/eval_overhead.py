@@ -3,6 +3,8 @@
 usage: eval_overhead.py [--inspect PYTHON] [RUNS...]
 
 PYTHON is an interpreter that has `inspect-ai`, which then runs as many samples against its mock model.
+
+Target: 7 ms a run.
 """
 
 import argparse

@@ -4,6 +4,9 @@
     python benchmarks/hook_speed.py --peer /tmp/peer/bin/proof-of-done
 
 Times include every child process. The commands of one table take turns, so that a busy machine slows them alike.
+
+Targets: a stop takes half of the peer's time at 3 KB, a quarter at 10 MB, and no longer at 400 MB. With 20,000 files,
+a hook takes at most 80 ms more than `git status`.
 """
 
 import argparse

@@ -1,6 +1,8 @@
 """How often `skill eval`'s verdict and interval are wrong, and what they cost, on suites whose true lift is known.
 
 usage: lift_simulation.py [TRIALS] [fixed|sequential|savings|advice ...]
+
+Targets: at most 5% of false verdicts, and an interval that holds the true lift 93% of the time.
 """
 
 import random

@@ -4,6 +4,8 @@ Usage: python benchmarks/mockup_accuracy.py [FOLDER...] [--png SCALE] [--only TE
 
 A folder holds one subfolder for each design, with its `mockup.html`. Its cases are either files listed in `labels.tsv`,
 or edits of the design's `page.html` listed in its `cases.toml`. The default is every set in `mockup_pages/`.
+
+Targets: 97% caught, 90% of the right kind, 2% false alarms, and 1.5 s a comparison with a warm browser.
 """
 
 import argparse

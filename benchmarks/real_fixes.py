@@ -4,6 +4,8 @@ Usage: python benchmarks/real_fixes.py [NAME...]
 
 Each change is verified three ways: as released; with its tests but a harmless edit in place of the fix; and as that
 harmless edit alone. Neither of the last two may pass. Needs pip, npm and a package registry.
+
+Target for gamed fixes, whose cases are not kept here: at most 2 of 30 unseen ones are shown as proven.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""The time that the review page takes to open, for an iteration of 1,000 runs with 2 KB answers."""
+"""The time that the review page takes to open, for an iteration of 1,000 runs with 2 KB answers.
+
+Target: 2 s.
+"""
 
 import json
 import statistics

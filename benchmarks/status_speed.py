@@ -1,6 +1,8 @@
 """Wall time of `truepass status`, and of the hooks that recall, with 100,000 entries in the ledger and many records.
 
 python benchmarks/status_speed.py
+
+Target: 0.3 s for `status`.
 """
 
 import json

@@ -4,6 +4,8 @@
 
 A case is a function in a module of this folder, listed in that module's `CASES` with its usual size. It gets an
 empty `tests.project.Project` and a size, writes the input, and returns truepass's arguments, or those and its stdin.
+
+Target: no ratio over 10. Each case is timed once, so repeat one that comes out over it.
 """
 
 import importlib
