@@ -199,6 +199,7 @@ def test_a_redraw_takes_no_focus_text_or_open_step_and_the_grade_reaches_all(pro
         page.keyboard.type("look ")
         expect(page.locator("textarea").last).to_have_value("just look back")
         expect(step).to_have_attribute("open", "")
+        expect(page.locator("textarea").last).to_be_focused()
         expect(grid.locator("tbody[data-place='0'] th.narrow")).to_have_text(["100%", "75%"])
         grid.keyboard.press("1")
         expect(grid.locator(".headline")).to_contain_text("+25 points")

@@ -18,6 +18,8 @@ let isRefused = false;
 
 function send(key) {
   unsent.add(key);
+  // At once, since another request may be ahead of this one. A failure stays on screen until it is over.
+  if (!document.querySelector("#saved.bad-text")) showSaveStatus("saving");
   exchange();
 }
 
@@ -50,8 +52,6 @@ async function exchange() {
 
 async function sendEntry(key) {
   const entry = local.get(key);
-  if (!entry) return void unsent.delete(key);
-  if (!document.querySelector("#saved.bad-text")) showSaveStatus("saving");
   const isText = entry.what === "text";
   // This tab's earlier texts are the writer's own, and so no other version.
   const seen = isText ? [...new Set([...entry.seen, ...(written.get(entry.run)?.seen ?? [])])] : undefined;
@@ -108,8 +108,7 @@ async function renewSummary() {
 }
 
 function connect() {
-  for (const key of local.keys()) unsent.add(key);
-  exchange();
+  for (const key of local.keys()) send(key);
   addEventListener("focus", refresh);
   setInterval(() => (unsent.size > 0 || !document.hidden) && refresh(), RETRY_MILLISECONDS);
 }
