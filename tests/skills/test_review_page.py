@@ -266,6 +266,17 @@ def test_a_tab_writes_only_to_its_own_iteration_and_over_no_text_unseen(iteratio
         expect(box(stranger)).to_have_value("Newer\n\nTyped too late")
         expect(stranger.locator(".version")).to_have_count(0)
 
+        # A tab is closed before it could send, and the one that is left sends for it.
+        closed = opened(other_browser, stranger.url)
+        closed.route("**/save?*", lambda route: route.abort())
+        box(closed).fill("Last words")
+        expect(box(stranger)).to_have_value("Last words")
+        closed.close()
+        stranger.clock.set_fixed_time(time.time() + 60)
+        with stranger.expect_response("**/save?*"):
+            come_back_to(stranger)
+        assert read_feedback(iteration).about(RUN) == "Last words"
+
 
 def test_between_exports_and_their_downloads_the_newer_stands(project, iteration, page):
     page.goto(first := exported(project, name="first.html") + "#case/0/0")

@@ -50,16 +50,18 @@ async function exchange() {
   isExchanging = false;
 }
 
+/** The texts that this tab has sent since the entry was made are the writer's own too, and so no other version. */
+const seenBefore = (entry) => [...new Set([...entry.seen, ...(written.get(entry.run)?.seen ?? [])])].slice(-2 * MOST_SEEN);
+
 async function sendEntry(key) {
   const entry = local.get(key);
   const isText = entry.what === "text";
-  // This tab's earlier texts are the writer's own, and so no other version.
-  const seen = isText ? [...new Set([...entry.seen, ...(written.get(entry.run)?.seen ?? [])])] : undefined;
+  const seen = isText ? seenBefore(entry) : undefined;
   if (isText) noteSeen(entry.run, entry.text);
   try {
     const answer = await ask("save", { ...entry, seen });
     const kept = isText && answer.entries.find((each) => keyOf(each) === key);
-    if (kept?.at === entry.at && isText) noteSeen(entry.run, kept.text);
+    if (isText && kept?.at === entry.at) noteSeen(entry.run, kept.text);
     refusals.delete(key);
     if (local.get(key) === entry) settle(key, entry);
     takeAnswer(answer);
@@ -82,9 +84,15 @@ function takeAnswer(answer) {
   let isNews = JSON.stringify(answer) !== JSON.stringify(data.stored);
   takeStored(answer);
   for (const [key, entry] of local) {
-    // Another tab's entry is done with once that tab has removed it, and the answer has caught up with it.
-    if (!unsent.has(key) && !remembered(key) && stored.get(key)?.at >= entry.at) isNews = local.delete(key);
-    else if (entry.what === "text" && unsent.has(key)) entry.seen = written.get(entry.run)?.seen ?? entry.seen;
+    if (unsent.has(key)) {
+      if (entry.what === "text") entry.seen = seenBefore(entry);
+    } else if (!remembered(key)) {
+      // Another tab's entry is done with once that tab has removed it, and the answer has caught up with it.
+      if (stored.get(key)?.at >= entry.at) isNews = local.delete(key);
+    } else if (!refusals.has(key) && Date.now() - entry.at > RETRY_MILLISECONDS) {
+      // That tab may have been closed before it could send it.
+      send(key);
+    }
   }
   if (isNews) render();
   renewSummary();
