@@ -44,7 +44,8 @@ function merged(theirs, ours) {
   if (later.what !== "text") return later;
   // A text that was downloaded and has lost is in that file, and was most likely seen there by whoever replaced it.
   const unsent = later === theirs && ours.downloaded ? [] : [...ours.others, ours.text];
-  const texts = new Set([...theirs.others, theirs.text, ...unsent]);
+  // A served page's copy of the file can lag behind another tab's typing, so it leaves the file's text to the server.
+  const texts = new Set([...theirs.others, ...(data.served ? [] : [theirs.text]), ...unsent]);
   return { ...later, others: [...texts].filter((text) => !later.text.includes(text.trim()) && !ours.seen.includes(text)) };
 }
 
