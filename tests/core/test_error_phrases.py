@@ -6,9 +6,12 @@ import re
 from functools import cache
 from string import Formatter
 
+import pytest
+
 from tests.test_architecture import last_word, nodes
 from truepass.core.errors import InputError
 from truepass.core.messages import LANGUAGES, message_of, phrases, say
+from truepass.core.messages.recorded import recognised
 
 OUR_BUGS = {"AssertionError", "AttributeError", "NotImplementedError", "RuntimeError", "TypeError"}
 NEVER_SHOWN = (
@@ -18,7 +21,6 @@ NEVER_SHOWN = (
     "verify/reach/",
 )
 """Their errors only choose another way, and their words are for whoever debugs that."""
-NOT_YET = ("skills/", "judge/", "agents/headless/")
 
 
 @cache
@@ -44,7 +46,7 @@ def test_no_error_for_the_user_is_raised_with_english_text():
     in_english = {
         f"{name}:{call.lineno}"
         for name, call in raised + made
-        if last_word(call.func) not in OUR_BUGS and not name.startswith(NEVER_SHOWN + NOT_YET)
+        if last_word(call.func) not in OUR_BUGS and not name.startswith(NEVER_SHOWN)
         if any(map(is_english, call.args))
     }
     assert sorted(in_english) == [], 'raise these with say("topic.name"), and write the phrase in both languages'
@@ -79,3 +81,19 @@ def test_an_error_that_wraps_others_keeps_both_languages_through_pickle():
     error = pickle.loads(pickle.dumps(InputError(say("errors.at", place="app", problem=inner))))
     assert str(error) == "app: a.toml: cannot be read: Stale {handle}"
     assert message_of(error).text("ko") == "app: a.toml: 읽을 수 없습니다: Stale {handle}"
+
+
+@pytest.mark.parametrize(
+    ("recorded", "korean"),
+    [
+        ("no answer within 0.5 s", "0.5초 안에 답이 없었습니다"),
+        (
+            "the case's set-up failed: make exited 2: {no rule}",
+            "케이스 준비에 실패했습니다: make: 종료 코드 2: {no rule}",
+        ),
+        ("it loaded pdf; it read /a", "pdf 스킬을 불러왔습니다; /a 경로를 읽었습니다"),
+        ("exit 1: the agent's own words; and more", "exit 1: the agent's own words; and more"),
+    ],
+)
+def test_the_recorded_reason_for_a_failed_run_is_told_in_either_language(recorded, korean):
+    assert recognised(recorded).texts() == {"en": recorded, "ko": korean}

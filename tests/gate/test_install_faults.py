@@ -19,7 +19,7 @@ SETTINGS = '{\n  "language": "한국어로 답하세요"\n}\n'
 def test_saved_settings_come_back_whole_or_the_encoding_is_named(project, form):
     project.write({LOCAL["claude"]: (data := SAVED_FORMS[form](SETTINGS))})
     error = installed(project).error
-    assert "Save it as UTF-8" in error if form.startswith(("utf-16", "cp949")) else not error
+    assert "Save it as UTF-8" in str(error) if form.startswith(("utf-16", "cp949")) else not error
     assert not uninstalled(project).error and (project.root / LOCAL["claude"]).read_bytes() == data
 
 
@@ -40,7 +40,7 @@ def test_saved_settings_come_back_whole_or_the_encoding_is_named(project, form):
 )
 def test_settings_that_cannot_be_used_stay_untouched_and_the_cause_is_named(project, data, cause):
     project.write({LOCAL["claude"]: data})
-    assert cause in installed(project).error
+    assert cause in str(installed(project).error)
     assert everything(project.root / ".claude") == {project.root / LOCAL["claude"]: data}
 
 
@@ -51,7 +51,7 @@ def test_a_special_file_is_neither_waited_for_nor_replaced(project, make):
     (project.root / ".claude").mkdir()
     make(path := project.root / LOCAL["claude"])
     before = path.lstat()
-    assert "cannot be read" in installed(project).error and "cannot be read" in uninstalled(project).error
+    assert "cannot be read" in str(installed(project).error) and "cannot be read" in str(uninstalled(project).error)
     assert os.path.samestat(path.lstat(), before)
 
 
@@ -61,7 +61,7 @@ def test_a_link_out_of_the_repository_is_followed_only_if_it_is_the_users_own(pr
     assert not installed(project).error and (outside / "settings.local.json").exists()
     assert not uninstalled(project).error
     project.commit()
-    assert "a committed link" in installed(project).error and not everything(outside)
+    assert "a committed link" in str(installed(project).error) and not everything(outside)
 
 
 def test_a_korean_path_to_the_program_works_in_the_c_locale(project):

@@ -53,7 +53,7 @@ def test_each_installation_is_seen_by_doctor_and_undone_exactly(project, flags):
 
 def test_a_plugin_of_the_users_own_is_left_alone(project):
     project.write({".opencode/plugins/truepass.js": "export const Mine = 1"})
-    assert "another name" in installed(project, "opencode").error
+    assert "another name" in str(installed(project, "opencode").error)
     assert not uninstalled(project, "opencode").edits
 
 

@@ -11,7 +11,7 @@ from truepass.ci.records import CiResult, Proposal
 from truepass.ci.specs import Roots, pairs_of
 from truepass.ci.status import joined, notes_in, risks_of, status_for
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say, without_prefix
+from truepass.core.messages import Message, as_one, say, without_prefix
 from truepass.repo import settings
 from truepass.repo.git import find_repository
 from truepass.repo.project import Project, existing_folder
@@ -110,7 +110,7 @@ def base_commit(proposal: Proposal, cwd: Path) -> str | None:
         return GitHistory(find_repository(cwd)).commits_for(proposal).base.rev
     except OBSTACLES as error:
         obstacle = as_obstacle(error)
-        raise InputError(" ".join(map(str, (obstacle.reason, *obstacle.advice)))) from error
+        raise InputError(as_one([obstacle.reason, *obstacle.advice])) from error
 
 
 def _check(command: Sequence[str], *, runs: int, known_failures: bool) -> CommandCheck | None:

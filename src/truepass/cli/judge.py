@@ -13,6 +13,7 @@ from truepass.cli.progress import watching
 from truepass.cli.spending import budget_options, judge_option, judge_options, options_of
 from truepass.core.errors import InputError
 from truepass.core.messages import say
+from truepass.core.messages.recorded import recognised
 from truepass.core.verdict import Verdict
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import show
@@ -86,7 +87,7 @@ def rubric_command(
     elif answer.value:
         show([say("skills.judge.rubric_written", path=str(path)).text(lang)])
     else:
-        show([say("skills.judge.no_draft", problem=answer.problem).text(lang), answer.raw], file=sys.stderr)
+        show([say("skills.judge.no_draft", problem=recognised(answer.problem)).text(lang), answer.raw], file=sys.stderr)
     return 0 if answer.value else Verdict.CANNOT_RUN.exit_code
 
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
 class InputError(Exception):
     """Bad usage or unreadable input. The message says where, what was found and what to do; the CLI exits 2."""
 
+    def __init__(self, message: "Message") -> None:
+        super().__init__(message)
+
 
 def newer_format(name: object, found: int, known: int) -> "Message":
     """Return the error's message for a file that a later version of truepass stored."""

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from truepass.core.messages import Message
 from truepass.core.stats.counts import kappa
 from truepass.core.stats.intervals import Interval, proportion
 from truepass.core.verdict import Verdict
@@ -107,7 +108,7 @@ class Calibration:
     problems: tuple[JudgedItem, ...]
     """One unscored item for each of the commonest reasons."""
     stop: Halt | None = None
-    unsaved: str = ""
+    unsaved: Message | None = None
     """Why evaluations will not know of this result, if it could not be stored."""
 
     @property
@@ -194,7 +195,7 @@ def summary(judge: str, items: Sequence[JudgedItem], *, of_pairs: bool) -> Calib
         labels_prefer_longer=_labels_prefer_longer(scored),
         repeat_stability=_repeat_stability(scored),
         false_passes=_false_passes(scored),
-        invented_quotes=sum(item.reason == grader.INVENTED for item in unscored),
+        invented_quotes=sum(item.reason == str(grader.INVENTED) for item in unscored),
         faults=(),
         worst=_worst(scored),
         problems=_commonest_problems(unscored),

@@ -9,6 +9,7 @@ import certifi
 import urllib3
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 
 _CONNECT_SECONDS = 10
 _MOST_KEPT = 100
@@ -26,7 +27,7 @@ def pool_for(url: str, *, seconds: float) -> urllib3.PoolManager:
         )
     except ValueError as error:
         # The error's own text may hold the proxy's password.
-        raise _unusable("HTTP_PROXY, HTTPS_PROXY or ALL_PROXY") from error
+        raise _unusable(say("skill_errors.judge.bad_proxy")) from error
 
 
 def login_in(url: str) -> str | None:
@@ -53,8 +54,8 @@ def _certificates() -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=file, capath=folder)
     except OSError as error:
-        raise _unusable("SSL_CERT_FILE or SSL_CERT_DIR") from error
+        raise _unusable(say("skill_errors.judge.bad_certificates")) from error
 
 
-def _unusable(variables: str) -> InputError:
-    return InputError(f"{variables} has a value that the judge's client cannot use. Mend or unset it.")
+def _unusable(variables: Message) -> InputError:
+    return InputError(say("skill_errors.judge.bad_variable", variables=variables))

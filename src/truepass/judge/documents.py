@@ -11,6 +11,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import decode
 
 MOST_CHARACTERS = 4_000_000
@@ -36,7 +37,7 @@ def text_in(name: str, data: bytes) -> str:
     try:
         return decode(data, name=name)
     except InputError:
-        raise UnreadableDocument("not text, nor a kind of document that is read") from None
+        raise UnreadableDocument(say("run_faults.judge.not_a_document")) from None
 
 
 @lru_cache(maxsize=16)
@@ -48,21 +49,23 @@ def _extracted(ending: str, data: bytes) -> str:
                 lines.append(line)
                 size += len(line) + 1
                 if size > MOST_CHARACTERS:
-                    raise _TooLarge(f"more than {MOST_CHARACTERS:,} characters")
+                    raise _TooLarge(str(say("run_faults.judge.too_many_characters", most=f"{MOST_CHARACTERS:,}")))
     except UnreadableDocument:
         raise
     except Exception as error:
         # A damaged file can make these libraries raise anything.
-        raise UnreadableDocument(f"not a valid {ending} file ({str(error)[:80] or type(error).__name__})") from error
+        raise UnreadableDocument(
+            say("run_faults.judge.bad_document", ending=ending, error=str(error)[:80] or type(error).__name__)
+        ) from error
     if ending == "pdf" and not "".join(lines).strip():
-        raise UnreadableDocument("a PDF without text, such as a scan")
+        raise UnreadableDocument(say("run_faults.judge.scanned_pdf"))
     return "\n".join(lines)
 
 
 def _archive(data: bytes) -> zipfile.ZipFile:
     archive = zipfile.ZipFile(io.BytesIO(data))
     if sum(entry.file_size for entry in archive.infolist()) > _LARGEST_UNPACKED:
-        raise _TooLarge("more than 200 MB when unpacked")
+        raise _TooLarge(say("run_faults.judge.too_large_unpacked"))
     return archive
 
 
@@ -89,7 +92,7 @@ def _rows(sheet: Any) -> Iterator[Sequence[object]]:
     for number, row in enumerate(sheet.values, 1):
         # openpyxl fills each gap with empty rows, however far off the next one claims to be.
         if number > _MOST_ROWS or len(row) > _MOST_COLUMNS:
-            raise ValueError("it has more rows or columns than a sheet can")
+            raise ValueError(say("run_faults.judge.sheet_too_large"))
         yield row
 
 
@@ -117,7 +120,7 @@ def _office(data: bytes) -> Iterator[str]:
     wanted = r"word/(?:document|header|footer|footnotes|endnotes|comments)\d*\.xml|ppt/slides/slide\d+\.xml"
     names = [name for name in archive.namelist() if re.fullmatch(wanted, name)]
     if not names:
-        raise ValueError("it holds no document")
+        raise ValueError(say("run_faults.judge.no_document"))
     for name in sorted(names, key=lambda name: ("document" not in name, len(name), name)):
         if name.startswith("ppt"):
             yield f"Slide {re.sub(r'[^0-9]', '', name)}"

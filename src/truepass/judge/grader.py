@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
+from truepass.core.messages import Message, say
 from truepass.judge.evidence import Evidence, Subject
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer
@@ -42,9 +43,9 @@ _MAKES_A_FILE = (
 _ON_THE_ANSWER = r"(?i)answer|respon[sd]|repl[yi]|messag|mention|tell|say|explain|summar|답|언급|설명|안내"
 """A word by which a check speaks of the answer, as in "Mentions report.csv"."""
 
-NO_QUOTE = "the judge passed it without quoting evidence"
-INVENTED = "the judge's quotation is not in the output"
-OWN_ACCOUNT = "the only evidence is the agent's own account"
+NO_QUOTE = say("run_faults.judge.no_quotation")
+INVENTED = say("run_faults.judge.invented_quotation")
+OWN_ACCOUNT = say("run_faults.judge.own_account")
 
 
 class Statement(NamedTuple):
@@ -138,7 +139,7 @@ def _question(evidence: Evidence, batch: dict[str, Statement], reference: str) -
     return Question(_TASK, prompt, shape, objection)
 
 
-def _fault(finding: _Finding, statement: Statement, evidence: Evidence) -> str | None:
+def _fault(finding: _Finding, statement: Statement, evidence: Evidence) -> Message | None:
     """Return why the judge's pass cannot stand, or None if it can or if it is no pass."""
     if finding.verdict != "pass":
         return None
@@ -179,10 +180,10 @@ def _vote(answer: JudgeAnswer[Any], key: str, statement: Statement, evidence: Ev
     finding: _Finding = getattr(answer.value, key)
     flaw = "" if finding.flaw == "none" else finding.flaw
     if fault := _fault(finding, statement, evidence):
-        return CheckGrade(None, fault, flaw=flaw, raw=msgspec.json.encode(finding).decode())
+        return CheckGrade(None, str(fault), flaw=flaw, raw=msgspec.json.encode(finding).decode())
     quote = finding.quote if evidence.in_work(finding.quote) or evidence.in_answer(finding.quote) else ""
     if finding.verdict == "pass" and _is_absence(finding, statement) and not evidence.is_whole(finding.about):
-        reason = f"the judge did not see all of the {finding.about}, so it cannot tell that this is absent"
+        reason = str(say("run_faults.judge.not_all_seen", about=finding.about))
         return CheckGrade(None, reason, flaw=flaw, raw=msgspec.json.encode(finding).decode(), is_unsure=True)
     passed = {"pass": True, "fail": False}.get(finding.verdict)
     return CheckGrade(passed, finding.reason, quote, flaw=flaw, is_unsure=passed is None)
@@ -194,5 +195,6 @@ def _majority(votes: list[CheckGrade]) -> CheckGrade:
     for vote in votes:
         if vote.passed is not None and cast.count(vote.passed) * 2 > len(cast):
             return vote._replace(votes=cast)
-    split = CheckGrade(None, "the votes are split: " + " / ".join(vote.reason for vote in votes), is_unsure=True)
+    reason = say("run_faults.judge.split_votes", reasons=" / ".join(vote.reason for vote in votes))
+    split = CheckGrade(None, str(reason), is_unsure=True)
     return next((vote for vote in votes if vote.passed is None), split)._replace(votes=cast)

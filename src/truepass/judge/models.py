@@ -9,6 +9,7 @@ from typing import NamedTuple
 from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import driver_of, logged_in
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 
 NONE = "none"
 
@@ -60,17 +61,17 @@ def model_named(text: str) -> Model:
     model = Model(kind.lower(), name or None)
     if model.is_cli:
         if not shutil.which(model.kind):
-            raise InputError(f"--judge {text}: `{model.kind}` is not on PATH. Install it, or name another judge.")
+            raise InputError(say("skill_errors.judge.not_on_path", text=text, kind=model.kind))
         return model
     if model.kind not in _ADDRESSES or not name:
-        raise InputError(f"--judge {text}: expected {'|'.join(HEADLESS)}[:MODEL], openai:MODEL or anthropic:MODEL")
+        raise InputError(say("skill_errors.judge.unknown", text=text, names="|".join(HEADLESS)))
     prefix = model.kind.upper()
     if not re.match(r"https?://[^/\s]", model.address):
-        raise InputError(f"{prefix}_BASE_URL must start with http:// or https://")
+        raise InputError(say("skill_errors.judge.bad_url", prefix=prefix))
     if not model.key and model.address == _ADDRESSES[model.kind]:
-        raise InputError(f"--judge {text}: set {prefix}_API_KEY, or {prefix}_BASE_URL for a server of your own")
+        raise InputError(say("skill_errors.judge.no_key", text=text, prefix=prefix))
     if not (model.key.isascii() and model.key.isprintable()):
-        raise InputError(f"{prefix}_API_KEY holds a character that no key has. Copy it again.")
+        raise InputError(say("skill_errors.judge.bad_key", prefix=prefix))
     return model
 
 
@@ -80,10 +81,7 @@ def required_model(text: str | None) -> Model:
         return model_named(text)
     if kind := logged_in():
         return Model(kind)
-    raise InputError(
-        f"this needs a model, and none of {', '.join(HEADLESS)} is installed and logged in."
-        " Name one with --judge, such as --judge openai:MODEL."
-    )
+    raise InputError(say("skill_errors.judge.none", names=", ".join(HEADLESS)))
 
 
 def family_behind(kind: str, name: str | None) -> str | None:

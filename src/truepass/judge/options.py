@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.judge.evidence import LIMIT
 
 MOST_VOTES = 100
@@ -20,6 +21,6 @@ class JudgeOptions:
 
     def __post_init__(self) -> None:
         if self.votes < 1 or self.characters < 1000:
-            raise InputError("--votes must be at least 1, and --judge-characters at least 1000")
+            raise InputError(say("skill_errors.judge.limits"))
         if self.votes > MOST_VOTES:
-            raise InputError(f"--votes may be at most {MOST_VOTES:,}, not {self.votes:,}")
+            raise InputError(say("skill_errors.run.too_high_votes", most=MOST_VOTES, votes=self.votes))

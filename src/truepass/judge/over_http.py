@@ -16,6 +16,7 @@ from truepass.agents.headless.failures import fault_of
 from truepass.agents.headless.records import FaultKind, RunFault
 from truepass.agents.reader import Record, first_text, table_of, text_of
 from truepass.core.masking import masked_start
+from truepass.core.messages import say
 from truepass.judge.budget import Halted
 from truepass.judge.connections import login_in, pool_for
 from truepass.judge.models import Model
@@ -106,7 +107,7 @@ class HttpModel:
             while piece := reply.read1(2**16):
                 data += piece
                 if len(data) > _LARGEST_REPLY:
-                    raise HTTPError(f"its answer is larger than {_LARGEST_REPLY // 2**20} MB")
+                    raise HTTPError(say("run_faults.judge.answer_too_large", most=_LARGEST_REPLY // 2**20))
                 if time.monotonic() > deadline:
                     raise urllib3.exceptions.TimeoutError
         return _Reply(reply.status, data.decode("utf-8-sig", "replace"), reply.headers.get("retry-after", ""))
@@ -127,7 +128,9 @@ class HttpModel:
             document = json.loads(reply.text)
             return _from_openai(document) if self._is_openai else _from_anthropic(document)
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError):
-            detail = f"the server's answer is not in the {self._model.kind} format: {masked_start(reply.text, 200)}"
+            detail = str(
+                say("run_faults.judge.wrong_format", kind=self._model.kind, text=masked_start(reply.text, 200))
+            )
             return Response(fault=RunFault(FaultKind.CRASH, detail))
 
     def _fault(self, reply: _Reply) -> RunFault:
@@ -182,8 +185,8 @@ def _response(text: str, ending: object, usage: Record, counts: tuple[str, ...])
 def _unreached(error: Exception) -> RunFault:
     # urllib3 counts a refused connection among its time-outs.
     if isinstance(error, urllib3.exceptions.TimeoutError) and not isinstance(error, NewConnectionError):
-        return RunFault(FaultKind.TIMEOUT, "the server did not answer in time")
-    return RunFault(FaultKind.CRASH, f"cannot reach the server: {error.__cause__ or error}")
+        return RunFault(FaultKind.TIMEOUT, str(say("run_faults.judge.server_too_slow")))
+    return RunFault(FaultKind.CRASH, str(say("run_faults.judge.unreachable", cause=error.__cause__ or error)))
 
 
 def _seconds(retry_after: str) -> float:

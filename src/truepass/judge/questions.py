@@ -9,6 +9,8 @@ from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from truepass.core.messages import say
+
 Shape = TypeVar("Shape")
 
 _DATA = (
@@ -76,7 +78,7 @@ def material(title: str, text: str) -> str:
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(table := dict(pairs)) < len(pairs):
-        raise ValueError("a key stands twice")
+        raise ValueError(say("run_faults.judge.key_twice"))
     return table
 
 

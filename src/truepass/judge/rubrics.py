@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from truepass.core.messages import say
 from truepass.judge.evidence import Evidence
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer, quorum
@@ -143,7 +144,7 @@ def draft(judge: Judge, domain: str) -> JudgeAnswer[Rubric]:
 
     def objection(reply: _RubricDraft) -> str | None:
         names = {each.name.strip().lower() for each in reply.criteria} - {""}
-        return None if 1 < len(names) == len(reply.criteria) else "it needs several criteria, each with its own name"
+        return None if 1 < len(names) == len(reply.criteria) else str(say("run_faults.judge.too_few_criteria"))
 
     answer = judge.ask(Question(_DRAFTING, material("the domain", domain), _RubricDraft, objection, steady=False))
     if answer.value is None:

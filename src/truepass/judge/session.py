@@ -11,6 +11,7 @@ from typing import Generic, Self
 
 from truepass.agents.headless.records import FaultKind, RunFault
 from truepass.core.masking import MASK, add_project, mask, mask_known, masked
+from truepass.core.messages import say
 from truepass.judge.budget import Budget, Halt, Halted, StopCause
 from truepass.judge.models import Model
 from truepass.judge.questions import Question, Shape, material, without_reasoning
@@ -175,7 +176,9 @@ class Judge:
 
     def _halt_at_usage_limit(self, fault: RunFault) -> None:
         if fault.kind is FaultKind.USAGE_LIMIT or fault.wait > _LONGEST_WAIT:
-            resets = fault.resets or (f"in {fault.wait / 60:.0f} min" if fault.wait else "")
+            resets = fault.resets or (
+                str(say("run_faults.judge.minutes_to_wait", minutes=f"{fault.wait / 60:.0f}")) if fault.wait else ""
+            )
             self.budget.stop(Halt(StopCause.USAGE_LIMIT, fault.detail, resets))
             raise Halted
 
@@ -223,15 +226,15 @@ def _read(question: Question[Shape], response: Response) -> JudgeAnswer[Shape]:
     if response.fault:
         return JudgeAnswer(None, response.fault.detail)
     if response.refused:
-        return JudgeAnswer(None, "the judge refused to answer", raw)
+        return JudgeAnswer(None, str(say("run_faults.judge.refused")), raw)
     try:
         return JudgeAnswer(question.read(response.text))
     except ValueError as error:
         if _is_cut_by_reasoning(response):
-            return JudgeAnswer(None, "the reply was cut off: the model's reasoning used up all its tokens", raw)
+            return JudgeAnswer(None, str(say("run_faults.judge.cut_by_reasoning")), raw)
         if response.cut:
-            return JudgeAnswer(None, "the reply was cut off before its end; it must be shorter", raw)
-        return JudgeAnswer(None, f"the reply is not the JSON that was asked for ({error})", raw)
+            return JudgeAnswer(None, str(say("run_faults.judge.cut")), raw)
+        return JudgeAnswer(None, str(say("run_faults.judge.not_json", error=error)), raw)
 
 
 def _sendable(text: str) -> str:

@@ -9,6 +9,7 @@ from truepass.agents.headless.plugins import is_under
 from truepass.agents.headless.records import Plugin
 from truepass.core.errors import InputError
 from truepass.core.masking import add_project
+from truepass.core.messages import say
 from truepass.core.textfile import decode
 from truepass.repo.git import GitError, Repository, find_repository
 from truepass.repo.settings import project_root
@@ -82,15 +83,19 @@ def bundle_at(skill: SkillFile, revision: str, *, without: Collection[Path] = ()
     repository, commit = found
     try:
         if (inside := former_folder(skill, repository, commit)) is None:
-            raise NewSkill(f"--baseline {revision}: that commit does not have {skill.name}")
+            raise NewSkill(say("skill_errors.skill.new_in_revision", revision=revision, name=skill.name))
         tree, folder = commit_tree(repository.root, commit), repository.root / inside
         name = skill_file_name(tree, folder) or FILE_NAME
         if tree.size(real := tree.real(folder / name)) is None:
-            raise InputError(f"--baseline {revision}: that commit has no {os.path.join(inside, FILE_NAME)}")
+            raise InputError(
+                say("skill_errors.skill.not_in_revision", revision=revision, inside=os.path.join(inside, FILE_NAME))
+            )
         text = decode(tree.read([real])[real].data, name=f"{revision}:{name}")
         return _bundle(parse_skill(folder / name, text), Surroundings(tree, folder, without))
     except GitError as error:
-        raise InputError(f"--baseline {revision}: cannot read {skill.name} in that commit: {error}") from error
+        raise InputError(
+            say("skill_errors.skill.unreadable_in_revision", revision=revision, name=skill.name, error=error)
+        ) from error
 
 
 def dependencies_of(skill: Path, revision: str | None = None) -> Files:
@@ -103,12 +108,12 @@ def dependencies_of(skill: Path, revision: str | None = None) -> Files:
     """
     found = None if revision is None else _commit_named(skill, revision)
     if revision is not None and not found:
-        raise InputError(f"{revision}: the repository of {skill} has no such commit")
+        raise InputError(say("skill_errors.skill.no_revision", revision=revision, skill=skill))
     try:
         tree: Tree = commit_tree(found[0].root, found[1]) if found else Disk()
         return Surroundings(tree, skill).dependencies() if skill_file_name(tree, skill.resolve()) else {}
     except GitError as error:
-        raise InputError(f"{revision}: cannot read that commit: {error}") from error
+        raise InputError(say("skill_errors.skill.unreadable_revision", revision=revision, error=error)) from error
 
 
 def in_plugin(bundle: Bundle, plugin: Plugin | None) -> Bundle:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import decode, decode_exactly
 from truepass.skills.skillfile import SkillFile, parse_skill
 from truepass.system.saving import replace_file
@@ -26,14 +27,12 @@ def with_description(text: str, description: str, *, name: str) -> str:
     A `|` or `>` block stays a block, and a comment after the value stays. `name` is what errors call the file.
     """
     if not (entry := _ENTRY.match(text)):
-        raise InputError(f"{name}: has no `description:` line to replace")
+        raise InputError(say("skill_errors.skill.no_description_line", name=name))
     value = _in_block(entry["value"], description) or _inline(entry["value"], description)
     changed = text[: entry.start("value")] + value + text[entry.end("value") :]
     before, after = (parse_skill(Path(name), decode(each.encode(), name=name)) for each in (text, changed))
     if after.description != description or not _is_otherwise_same(before, after):
-        raise InputError(
-            f"{name}: its description is written in a way that cannot be replaced safely. Put it on one line."
-        )
+        raise InputError(say("skill_errors.skill.odd_description", name=name))
     return changed
 
 
@@ -92,10 +91,10 @@ def rewrite_file(skill: SkillFile, change: Callable[[str], str]) -> None:
     path = skill.path.resolve()
     data, name = path.read_bytes(), str(skill.path)
     if decode(data, name=name) != skill.text:
-        raise InputError(f"{name}: was changed meanwhile, and is left as it is")
+        raise InputError(say("skill_errors.skill.changed_meanwhile", name=name))
     text, encoding = decode_exactly(data, name=name)
     try:
         changed = change(text).encode(encoding)
     except UnicodeEncodeError as error:
-        raise InputError(f"{name}: {encoding} lacks a character of the new text. Save it as UTF-8.") from error
+        raise InputError(say("skill_errors.skill.encoding", name=name, encoding=encoding)) from error
     replace_file(path, changed)

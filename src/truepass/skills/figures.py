@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.stats.intervals import Interval
 from truepass.core.stats.lift import mean
 from truepass.judge.budget import Halt, Spending
@@ -91,6 +92,6 @@ def stopped(stop: Halt | Stop | None, lang: str) -> Iterator[Line]:
     """Yield the lines that say why the work stopped early, if it did."""
     if stop:
         label = say("skills.stop.label").text(lang)
-        yield (f"{label}: ", "bold yellow"), say(f"skills.stop.{stop.cause}", detail=stop.detail).text(lang)
+        yield (f"{label}: ", "bold yellow"), say(f"skills.stop.{stop.cause}", detail=recognised(stop.detail)).text(lang)
         if stop.resets:
-            yield say("skills.stop.resets", time=stop.resets).text(lang)
+            yield say("skills.stop.resets", time=recognised(stop.resets)).text(lang)

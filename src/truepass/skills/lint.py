@@ -8,6 +8,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import without_prefix
 from truepass.core.textfile import read_text
 from truepass.skills.references import dead_references
 from truepass.skills.skillfile import FILE_NAME, LONGEST_DESCRIPTION, LONGEST_NAME, SkillFile
@@ -52,8 +53,8 @@ def unusable(path: Path, fault: InputError) -> Problem:
     """Turn an error such as `evals.json:3:7: not valid JSON` into a problem on its line."""
     place = re.match(rf"{re.escape(str(path))}:(?:(\d+):(?:\d+:)?)? *", str(fault))
     if not place:
-        return error(1, "skill_files.unusable", problem=str(fault))
-    return error(int(place[1] or 1), "skill_files.unusable", problem=str(fault)[place.end() :])
+        return error(1, "skill_files.unusable", problem=fault)
+    return error(int(place[1] or 1), "skill_files.unusable", problem=without_prefix(fault, place[0]))
 
 
 def placed(problems: Iterable[Problem], path: Path, text: str) -> tuple[Problem, ...]:

@@ -26,7 +26,7 @@ def options_per_model(skill: SkillFile, run: RunOptions, models: Sequence[str]) 
         return [replace(run, model=models[0]) if models else run]
     folders = [f"model-{slug(model)}" for model in models]
     if len(set(folders)) < len(folders):
-        raise InputError(f"--model: two of these differ only in case or punctuation: {', '.join(models)}")
+        raise InputError(say("skill_errors.run.similar_models", names=", ".join(models)))
     workspace = workspace_for(skill, run)
     return [
         replace(run, model=model, workspace=os.fspath(Path(workspace, folder)))

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from truepass.agents.headless.activation import slug
 from truepass.agents.toolnames import permissions_in
 from truepass.core.errors import InputError
-from truepass.core.messages import Message
+from truepass.core.messages import Message, say
 from truepass.core.textfile import read_text
 from truepass.system.datafiles import as_list, yaml_values
 from truepass.system.datafiles.cuts import CutValue, cut_values
@@ -92,14 +92,14 @@ def read_skill(path: str | os.PathLike[str], *, quickly: bool = False) -> SkillF
     given = Path(os.path.abspath(path))
     file = given if given.name.lower() == FILE_NAME.lower() else skill_file_in(given)
     if file is None:
-        raise InputError(f"{path}: {_why_no_skill(given)}. Name a skill's folder, or its {FILE_NAME}.")
+        raise InputError(say("skill_errors.skill.not_found", path=path, why=_why_no_skill(given), file_name=FILE_NAME))
     return parse_skill(file, read_text(file), quickly=quickly)
 
 
-def _why_no_skill(path: Path) -> str:
+def _why_no_skill(path: Path) -> Message:
     if os.path.isdir(path):
-        return f"holds no {FILE_NAME}"
-    return "is no skill" if os.path.exists(path) else "does not exist"
+        return say("skill_errors.skill.no_skill_file", file_name=FILE_NAME)
+    return say("skill_errors.skill.no_skill") if os.path.exists(path) else say("skill_errors.skill.missing")
 
 
 def parse_skill(path: Path, text: str, *, quickly: bool = False) -> SkillFile:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import msgspec
 
+from truepass.core.messages.recorded import recognised
 from truepass.judge.budget import Halted
 from truepass.judge.evidence import LIMIT, shortened
 from truepass.judge.questions import Question, material
@@ -39,10 +40,10 @@ def advice(judge: Judge, text: str) -> Iterator[Problem]:
     try:
         answer = judge.ask(Question(_TASK, material("the specification", shortened(numbered, LIMIT)), _Reading))
     except Halted:
-        yield warning(1, "judge.unread", problem=judge.budget.halt.detail if judge.budget.halt else "")
+        yield warning(1, "judge.unread", problem=recognised(judge.budget.halt.detail) if judge.budget.halt else "")
         return
     if answer.value is None:
-        yield warning(1, "judge.unread", problem=answer.problem)
+        yield warning(1, "judge.unread", problem=recognised(answer.problem))
         return
     lines = [words_of(line) for line in text.split("\n")]
     for remark in answer.value.remarks:

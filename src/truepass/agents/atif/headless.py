@@ -7,6 +7,7 @@ from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, Reply, Step
 from truepass.agents.transcripts import MALFORMED
+from truepass.core.messages import say
 from truepass.system.process import shell
 from truepass.system.process.supervised import Finished
 
@@ -50,7 +51,7 @@ class CommandDriver(BaseDriver):
             try:
                 said = self._trajectory(event_of(text))
             except MALFORMED:
-                said = TurnResult("", "" if finished.exit_code else "its ATIF document is cut or malformed")
+                said = TurnResult("", "" if finished.exit_code else str(say("run_faults.agent.bad_atif")))
         else:
             self.traced = False
             self.steps.append(Reply(text))

@@ -22,6 +22,7 @@ from truepass.agents.headless.records import Plugin
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.agents.trace import Prompt, ToolUse
 from truepass.agents.transcripts import MALFORMED
+from truepass.core.messages import say
 from truepass.system.confinement.probe import can_confine_by_prefix
 from truepass.system.filesets import write_files
 from truepass.system.process.supervised import Finished
@@ -172,7 +173,9 @@ class ClaudeDriver(BaseDriver):
                     # A throttle is rejected too, but has no window that resets.
                     limit = f" (usage limit, resets_at {facts['resetsAt']})" if facts.get("resetsAt") else ""
         if result is None:
-            return TurnResult("", "" if finished.exit_code else "Claude Code ended without a result")
+            return TurnResult(
+                "", "" if finished.exit_code else str(say("run_faults.agent.no_result", agent="Claude Code"))
+            )
         return _turn_result(result, limit)
 
     def close(self) -> None:

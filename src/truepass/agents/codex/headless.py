@@ -21,6 +21,7 @@ from truepass.agents.reader import Record, first_text, number_of, table_of, text
 from truepass.agents.tomlfile import read_toml, toml_lines
 from truepass.agents.trace import Command, ToolUse
 from truepass.core.masking.envfiles import variables_in
+from truepass.core.messages import say
 from truepass.system.confinement.probe import can_confine_by_prefix
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
@@ -118,7 +119,7 @@ class CodexDriver(BaseDriver):
             yield ToolUse(name, only_keys(item, "command arguments"))
 
     def read(self, turn: int, finished: Finished) -> TurnResult:
-        answer, error = "", "" if finished.exit_code else "Codex ended without a result"
+        answer, error = "", "" if finished.exit_code else str(say("run_faults.agent.no_result", agent="Codex"))
         for event in events_of(finished.output):
             kind, item = event.get("type"), table_of(event.get("item"))
             if kind == "thread.started":
@@ -130,7 +131,9 @@ class CodexDriver(BaseDriver):
                 usage, error = table_of(event.get("usage")), ""
                 self.tokens = sum(number_of(usage.get(key)) or 0 for key in ("input_tokens", "output_tokens"))
             elif kind in ("turn.failed", "error"):
-                error = first_text(table_of(event.get("error")) or event, "message") or "the turn failed"
+                error = first_text(table_of(event.get("error")) or event, "message") or str(
+                    say("run_faults.agent.turn_failed")
+                )
         return TurnResult(answer, error)
 
     def close(self) -> None:

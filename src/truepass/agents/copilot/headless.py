@@ -15,6 +15,7 @@ from truepass.agents.headless.driver import BaseDriver, TurnResult, event_of, ev
 from truepass.agents.headless.grants import granted, opened_folders, permission_for, tool_of
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.trace import Command, ToolUse
+from truepass.core.messages import say
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
 
@@ -167,7 +168,7 @@ class CopilotDriver(BaseDriver):
             elif kind == "result":
                 has_result = True
         if not has_result and not finished.exit_code:
-            error = error or "Copilot CLI ended without a result"
+            error = error or str(say("run_faults.agent.no_result", agent="Copilot CLI"))
         return TurnResult(answer, error)
 
     def close(self) -> None:

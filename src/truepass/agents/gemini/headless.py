@@ -25,6 +25,7 @@ from truepass.agents.tomlfile import toml_lines
 from truepass.agents.toolnames import common_name
 from truepass.agents.trace import ToolUse
 from truepass.core.masking.envfiles import variables_in
+from truepass.core.messages import say
 from truepass.system.process.supervised import Finished
 
 _LOGIN_FILES = ("oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env")
@@ -117,7 +118,7 @@ class GeminiDriver(BaseDriver):
 
     def read(self, turn: int, finished: Finished) -> TurnResult:
         answer, calls = "", {}
-        error = "" if finished.exit_code else "Gemini CLI ended without a result"
+        error = "" if finished.exit_code else str(say("run_faults.agent.no_result", agent="Gemini CLI"))
         for event in events_of(finished.output):
             kind, problem = event.get("type"), table_of(event.get("error"))
             if kind == "init":

@@ -8,6 +8,7 @@ from pathlib import Path
 from truepass.agents.headless.confinement import own_temporary_folder
 from truepass.agents.headless.records import Fixture
 from truepass.core.masking import masked_end
+from truepass.core.messages import say
 from truepass.system.confinement.writes import only_writing_to
 from truepass.system.filesets import File, Files, write_files
 from truepass.system.full_disk import check_room
@@ -60,11 +61,11 @@ def lay_out(
 
     if fixture.history:
         write_files(place / "tmp", {"history.bundle": File(fixture.history)})
-        run(_CLONE, "the clone of its git bundle")
+        run(_CLONE, str(say("run_faults.agent.clone")))
         _make_room(work, [*inputs, *fixture.git_files, *fixture.folders, *dict(fixture.links)])
     write_folder(work, inputs, fixture)
     if fixture.git and not os.path.lexists(work / ".git"):
-        run(_FIRST_COMMIT, "the commit of its files")
+        run(_FIRST_COMMIT, str(say("run_faults.agent.first_commit")))
     write_files(place / "tmp" / "suite", fixture.scripts)
     for command in fixture.setup:
         run(_with_shell(command), f"`{command.replace(SUITE_FOLDER, '')}`")
@@ -83,7 +84,7 @@ def write_folder(work: Path, inputs: Files, fixture: Fixture) -> None:
         (work / name).chmod(mode | 0o700 if (work / name).is_dir() else mode)
     for name, target in fixture.links:
         if is_behind_link(work, name) or os.path.lexists(work / name):
-            raise SetupFailed(f"the link {name} is in the place of another of its files")
+            raise SetupFailed(say("run_faults.agent.link_in_the_way", name=name))
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).symlink_to(target)
 
@@ -92,7 +93,7 @@ def _make_room(work: Path, names: Sequence[str]) -> None:
     """Remove what a checkout has at these paths, since it may be a link. Raises SetupFailed."""
     for name in names:
         if is_behind_link(work, name):
-            raise SetupFailed(f"its file {name} lies behind a link of its repository")
+            raise SetupFailed(say("run_faults.agent.behind_link", name=name))
         if (work / name).is_symlink() or (work / name).is_file():
             (work / name).unlink()
 
@@ -120,5 +121,6 @@ def _run(command: str, shown: str, place: Path, env: Mapping[str, str], opened: 
     printed = " ".join(
         masked_end((finished.stderr or finished.output or finished.start_error or "").strip(), 400).split()
     )
-    ending = f"did not end within {timeout:g} s" if finished.exit_code is None else f"exited {finished.exit_code}"
-    raise SetupFailed(f"{shown[:200]} {ending}" + (f": {printed}" if printed else ""))
+    key = ("setup_too_slow" if finished.exit_code is None else "setup_exited") + ("_printing" if printed else "")
+    values = {"command": shown[:200], "seconds": f"{timeout:g}", "code": finished.exit_code, "printed": printed}
+    raise SetupFailed(say(f"run_faults.agent.{key}", **values))

@@ -8,6 +8,7 @@ from pathlib import Path
 from truepass.agents.headless.fixtures import SetupFailed
 from truepass.agents.headless.plugins import is_under
 from truepass.agents.headless.records import AgentTask, Plugin
+from truepass.core.messages import say
 from truepass.system.filesets import File, Files, write_files
 from truepass.system.scratch import is_behind_link, remove
 
@@ -92,7 +93,7 @@ def _skill_file(folder: str) -> str:
 def _cleared(base: Path, path: str) -> Path:
     """Remove what a case has put at this path, since a link there would lead our own writes out of the folder."""
     if is_behind_link(base, path):
-        raise SetupFailed(f"the skills go into {os.path.dirname(path)}, where the case has a link")
+        raise SetupFailed(say("run_faults.agent.skills_behind_link", path=os.path.dirname(path)))
     remove(base / path)
     return base / path
 

@@ -13,6 +13,7 @@ from truepass.agents.headless.run import perform
 from truepass.agents.headless.scripts import scripts_of
 from truepass.core.errors import InputError
 from truepass.core.masking import holds_secret, mask, mask_known, masked
+from truepass.core.messages import Message, say
 from truepass.system.filesets import File, read_file, write_files
 from truepass.system.scratch import scratch_folder
 
@@ -33,13 +34,15 @@ class Parcel(NamedTuple):
 def parcel_of(task: AgentTask) -> Parcel:
     """Pack a task for a worker. Raises InputError if the task holds a key."""
     check_command(task.agent)
-    texts = {"a prompt": "\n".join(task.prompts).encode(errors="replace")}
-    texts["a set-up command"] = "\n".join(task.fixture.setup).encode(errors="replace")
+    texts: list[tuple[Message | str, bytes]] = [
+        (say("skill_errors.cluster.a_prompt"), "\n".join(task.prompts).encode(errors="replace")),
+        (say("skill_errors.cluster.a_setup_command"), "\n".join(task.fixture.setup).encode(errors="replace")),
+    ]
     around = (*(plugin.files for plugin in task.plugins), task.fixture.git_files, task.fixture.scripts)
     for files in (task.inputs, *task.skills.values(), *around):
-        texts |= {name: file.data for name, file in files.items() if name not in texts or holds_secret(file.data)}
-    if name := next((name for name, data in texts.items() if holds_secret(data)), None):
-        raise InputError(f"--cluster: {name} holds one of your API keys, and no key is sent to a worker. Take it out.")
+        texts += [(name, file.data) for name, file in files.items()]
+    if name := next((name for name, data in texts if holds_secret(data)), None):
+        raise InputError(say("skill_errors.cluster.holds_key", name=name))
     scripts = {
         path: file
         for path, file in scripts_of(task.agent).items()
@@ -51,10 +54,7 @@ def parcel_of(task: AgentTask) -> Parcel:
 def check_command(agent: Agent) -> None:
     """Raise InputError if the agent's command holds a key, which must not be sent to a worker."""
     if _holds_a_key(agent.command):
-        raise InputError(
-            "--cluster: --agent-command holds a key, and no key is sent to a worker."
-            " Name a variable that the workers have, as in '--api-key $MY_KEY'."
-        )
+        raise InputError(say("skill_errors.cluster.command_holds_key"))
 
 
 def perform_parcel(parcel: Parcel) -> AgentRun:
@@ -63,7 +63,7 @@ def perform_parcel(parcel: Parcel) -> AgentRun:
     Raises InputError for a parcel from another version of truepass, and OSError.
     """
     if (parcel.version, parcel.fields) != (__version__, _FIELDS):
-        raise InputError(f"its truepass ({__version__}) is not the one that sent the run ({parcel.version})")
+        raise InputError(say("run_faults.agent.other_version", theirs=__version__, ours=parcel.version))
     task: AgentTask = pickle.loads(parcel.task)
     with scratch_folder(Path(__file__).parent) as scratch:
         command = task.agent.command

@@ -19,6 +19,7 @@ from truepass.agents.headless.outputs import OutputCollector
 from truepass.agents.headless.records import COMMAND, AgentRun, AgentTask, FaultKind, Fixture, RunFault
 from truepass.agents.trace import Prompt, Reply, Step, ToolUse
 from truepass.core.masking import masked_start
+from truepass.core.messages import say
 from truepass.repo.git import without_repository
 from truepass.system.full_disk import check_room
 from truepass.system.process.relay import run_watched
@@ -44,7 +45,7 @@ def perform(task: AgentTask, scratch: Path) -> AgentRun:
             )
             driver.install()
         except SetupFailed as problem:
-            return AgentRun(fault=RunFault(FaultKind.SETUP, f"the case's set-up failed: {problem}"))
+            return AgentRun(fault=RunFault(FaultKind.SETUP, str(say("run_faults.agent.setup_failed", problem=problem))))
         hide_from_git(driver.work, driver.installed)
         collector = OutputCollector(driver)
         driver.prepare()
@@ -109,9 +110,9 @@ def _fault(driver: BaseDriver, finished: Finished, error: str, turn: int) -> Run
     if finished.start_error:
         return RunFault(FaultKind.MISSING, f"{driver.argv(turn)[0]}: {finished.start_error}", lasting=True)
     if finished.timed_out:
-        return RunFault(FaultKind.TIMEOUT, f"no answer within {driver.task.timeout:g} s")
+        return RunFault(FaultKind.TIMEOUT, str(say("run_faults.agent.no_answer", seconds=f"{driver.task.timeout:g}")))
     if finished.cut:
-        return RunFault(FaultKind.CRASH, "it printed more than 32 MB")
+        return RunFault(FaultKind.CRASH, str(say("run_faults.agent.too_much_output")))
     return _reported_fault(finished, error)
 
 
@@ -129,7 +130,7 @@ def _reported_fault(finished: Finished, error: str) -> RunFault | None:
     if fault.kind is FaultKind.CRASH and finished.exit_code:
         status = f"exit {finished.exit_code}"
         return fault._replace(detail=f"{status}: {fault.detail}" if fault.detail else status)
-    return fault._replace(detail=fault.detail or "it was killed")
+    return fault._replace(detail=fault.detail or str(say("run_faults.agent.killed")))
 
 
 def _with_trace(outcome: AgentRun, driver: BaseDriver, started: list[ToolUse]) -> AgentRun:
@@ -181,7 +182,8 @@ def _failed_load(driver: BaseDriver, fired: Collection[str]) -> RunFault | None:
 
 
 def _not_loaded(skill: str, error: str) -> str:
-    return f"{skill or 'the skill'} failed to load: {' '.join(masked_start(error, 400).split())}"
+    words = " ".join(masked_start(error, 400).split())
+    return str(say("run_faults.agent.not_loaded", skill=skill or say("run_faults.agent.the_skill"), error=words))
 
 
 def _contamination(driver: BaseDriver) -> RunFault | None:
@@ -195,12 +197,12 @@ def _wrong_offers(driver: BaseDriver) -> list[str]:
     if driver.seen is None:
         return []
     task, offered = driver.task, [driver.skill_named(name) for name in driver.seen]
-    problems = [f"it was not offered {name}" for name in task.skills if name not in offered]
+    problems = [str(say("run_faults.agent.not_offered", name=name)) for name in task.skills if name not in offered]
     installed = skill_files(task)
     if others := [name for name in offered if name not in installed]:
         # Any other skill is one that comes with the agent, and does no harm.
         unwanted = {*task.withheld, *_users_skills(driver)}
-        problems += [f"it was offered {name}" for name in others if name in unwanted]
+        problems += [str(say("run_faults.agent.offered", name=name)) for name in others if name in unwanted]
     return problems
 
 
@@ -214,11 +216,11 @@ def _forbidden_reads(task: AgentTask, steps: list[Step]) -> Iterator[str]:
         # Beside its siblings, reading `skills/*/SKILL.md` succeeds without it.
         naming = [step for step in steps if not task.plugins or name in activation.text_of_call(step).lower()]
         if any(activation.loads(step, name) and activation.succeeded(step) for step in naming):
-            yield f"it loaded {name}"
+            yield str(say("run_faults.agent.loaded_withheld", name=name))
     for path in task.off_limits:
         is_asked_for = path in " ".join(task.prompts)
         if not is_asked_for and any(_names(step, path) and activation.succeeded(step) for step in steps):
-            yield f"it read {path}"
+            yield str(say("run_faults.agent.read_off_limits", path=path))
 
 
 def _names(step: Step, path: str) -> bool:

@@ -25,6 +25,7 @@ from truepass.agents.opencode.settings import USUAL_FOLDERS, users_folder
 from truepass.agents.opencode.tools import TOOLS
 from truepass.agents.reader import Record, first_text, number_of, table_of, text_of
 from truepass.agents.trace import ToolUse
+from truepass.core.messages import say
 from truepass.system.filesets import File, write_files
 from truepass.system.process.supervised import Finished
 
@@ -59,7 +60,7 @@ def _error_of(error: Record, log: str) -> str:
     logged = re.search(rf'ref={re.escape(str(data.get("ref")))} error="((?:[^"\\]|\\.)*)', log)
     message = logged[1] if logged else first_text(data, "message") or str(error.get("name") or "it failed")
     if "Model not found" in message:
-        return f"{message} Either that is no PROVIDER/MODEL, or you are not logged in to the provider."
+        return str(say("run_faults.agent.unknown_model", message=message))
     if error.get("name") == "ProviderAuthError":
         return f"authentication failed: {message}"
     return f"HTTP {data['statusCode']}: {message}" if data.get("statusCode") else message
@@ -159,9 +160,9 @@ class OpencodeDriver(BaseDriver):
                 self.model, self.seen = first_text(event, "model"), strings_in(event.get("skills"))
         if not error and not finished.exit_code:
             if "truepass.start" not in kinds:
-                error = "this version of opencode did not load the plugin that a run needs"
+                error = str(say("run_faults.agent.plugin_not_loaded"))
             elif "step_finish" not in kinds:
-                error = "opencode ended without a result"
+                error = str(say("run_faults.agent.no_result", agent="opencode"))
         return TurnResult("\n\n".join(texts), error)
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ from truepass.cli.progress import watching
 from truepass.cli.spending import confirm, judge_option, options_of, run_options_with_models
 from truepass.cli.usage import UsageError
 from truepass.core.messages import say
+from truepass.core.messages.recorded import recognised
 from truepass.core.verdict import Verdict
 from truepass.judge.options import JudgeOptions
 from truepass.render.terminal import Line, show
@@ -110,7 +111,11 @@ def _generate(skill: str, lang: str, flags: dict[str, Any]) -> int:
         raise UsageError(say("usage.generate_needs_judge"))
     answer = draft_queries(skill, output=flags["queries"], judge=JudgeOptions(judge=flags["judge"] or flags["agent"]))
     path = os.path.relpath(answer.value) if answer.value else None
-    told = say("skills.trigger.drafted", path=path) if path else say("skills.judge.no_draft", problem=answer.problem)
+    told = (
+        say("skills.trigger.drafted", path=path)
+        if path
+        else say("skills.judge.no_draft", problem=recognised(answer.problem))
+    )
     report(
         {"file": path, "labels": "model-labelled", "problem": answer.problem, "raw": answer.raw},
         [told.text(lang)],

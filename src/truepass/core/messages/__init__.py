@@ -4,7 +4,7 @@ Phrases are data, in `LANGUAGE/TOPIC.toml`. A topic's file is read when one of i
 """
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -56,15 +56,19 @@ def message_of(source: BaseException | Message | str) -> Message:
     return said if isinstance(said, Message) else say("errors.as_it_is", text=str(source))
 
 
-def joined(separator: str, parts: Iterable[Message | str]) -> Message:
-    """Return several messages as one, as `str.join` does for texts."""
-    messages = [message_of(part) for part in parts]
-    return in_languages({lang: separator.join(each.text(lang) for each in messages) for lang in LANGUAGES})
+def as_one(messages: Sequence[Message]) -> Message:
+    """Return several sentences as one message."""
+    return in_languages({lang: " ".join(each.text(lang) for each in messages) for lang in LANGUAGES})
+
+
+def reworded(source: BaseException | Message, change: Callable[[str], str]) -> Message:
+    """Return a message, or an error's, with the same change made to its text in every language."""
+    return in_languages({lang: change(text) for lang, text in message_of(source).texts().items()})
 
 
 def without_prefix(error: BaseException, prefix: str) -> Message:
     """Return an error's message less the place that it starts with, for a reader who knows that place."""
-    return in_languages({lang: text.removeprefix(prefix) for lang, text in message_of(error).texts().items()})
+    return reworded(error, lambda text: text.removeprefix(prefix))
 
 
 def in_languages(texts: Mapping[str, str]) -> Message:

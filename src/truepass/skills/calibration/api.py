@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.paths import StrPath
 from truepass.judge import accuracy, calibration
 from truepass.judge.api import consulting
@@ -35,7 +36,7 @@ def calibrate_judge(
     `limit` takes a sample, the same each time. `repeats` items are asked twice. Raises InputError.
     """
     if (limit is not None and limit < 1) or repeats < 0:
-        raise InputError("--limit must be at least 1, and --repeats at least 0")
+        raise InputError(say("skill_errors.labels.limits"))
     options = judge or JudgeOptions()
     items, digest = read_labels(Path(labels))
     sample = list(enumerate(random.Random(0).sample(items, len(items))[:limit]))
@@ -51,5 +52,5 @@ def calibrate_judge(
         if not is_cut_off(asked.halt):
             accuracy.record(asked.root, asked.model, Path(labels), digest, found)
     except OSError as error:
-        found = replace(found, unsaved=f"{error.filename}: cannot be written: {error.strerror}")
+        found = replace(found, unsaved=say("errors.file.unwritable", name=error.filename, reason=error.strerror))
     return replace(found, stop=asked.halt)

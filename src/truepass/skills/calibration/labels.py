@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from truepass.core.errors import InputError
-from truepass.core.messages import say
+from truepass.core.messages import message_of, say
 from truepass.core.textfile import decode, read_bytes
 from truepass.judge.calibration import Labelled, LabelledCheck, LabelledPair
 from truepass.judge.evidence import Work
@@ -32,9 +32,9 @@ def read_labels(path: Path) -> tuple[list[Labelled], str]:
     @cache
     def work_in(run: str) -> Work:
         if not (folder := find(run, [path.parent])) or not os.path.isdir(folder):
-            raise InputError(f"its run {run} is not a folder beside this file")
+            raise InputError(say("skill_errors.labels.no_run", run=run))
         if not any(map(folder.is_relative_to, bounds)):
-            raise InputError(f"its run {run} leads to {folder}, outside this file's folder and the project")
+            raise InputError(say("skill_errors.labels.run_leads_out", run=run, folder=folder))
         return read_work(folder)
 
     if "choices" in keyed(document):
@@ -46,9 +46,9 @@ def read_labels(path: Path) -> tuple[list[Labelled], str]:
     rows = [(n, each) for n, each in enumerate(as_list(document), 1) if keyed(each).get("graded_by") != "code"]
     items = [_item(number, each, path, work_in) for number, each in rows]
     if not items:
-        raise InputError(f"{path}: holds no labels")
+        raise InputError(say("skill_errors.labels.none", path=path))
     if len(set(map(type, items))) > 1:
-        raise InputError(f"{path}: mixes pairs with checks. Keep each kind in its own file.")
+        raise InputError(say("skill_errors.labels.mixed", path=path))
     return items, digest({"": File(data)})
 
 
@@ -59,41 +59,39 @@ def _chosen_pairs(choices: list[Choice], path: Path, work_in: Callable[[str], Wo
     """
     decided = [(number, each) for number, each in enumerate(choices, 1) if each.choice in ("A", "B")]
     if not decided:
-        raise InputError(str(say("review.error.only_ties", file=str(path))))
+        raise InputError(say("review.error.only_ties", file=str(path)))
     skill = skill_of(path.parent, read_manifest(path.parent))
     pairs: list[Labelled] = []
     for number, each in decided:
         try:
             first, second = (work_in(run)._replace(steps=None) for run in (each.a, each.b))
         except InputError as error:
-            raise InputError(f"{path}: item {number}: {error}") from error
+            place = say("errors.place.item", place=path, number=number)
+            raise InputError(say("errors.at", place=place, problem=error)) from error
         better: Side = "first" if each.choice == "A" else "second"
         pairs.append(LabelledPair(number, (first, second), better, redactor_for([skill], " ".join(first.prompts))))
     return pairs
 
 
 def _item(number: int, written: Any, path: Path, work_in: Callable[[str], Work]) -> Labelled:
-    fields = DataFields(written, f"{path}: item {number}")
+    fields = DataFields(written, say("errors.place.item", place=path, number=number))
     if fields.has("output_1") and fields.has("output_2"):
         if (label := fields.text("label").removesuffix(".0")) not in ("1", "2"):
-            raise fields.error(f"`label` must be 1 or 2, the number of the better output; found {label[:60] or 'none'}")
+            raise fields.error(say("skill_errors.labels.bad_label", label=label[:60] or "none"))
         first, second = fields.text("output_1"), fields.text("output_2")
         if not (prompt := fields.text("input prompt instruction")):
-            raise fields.error("has no `input`")
+            raise fields.error(say("skill_errors.labels.no_input"))
         works = Work([prompt], [first]), Work([prompt], [second])
         return LabelledPair(number, works, "first" if label == "1" else "second")
     check, passed, run = fields.text("check"), fields.flag("passed"), fields.text("run")
     if not check or passed is None or not (run or fields.has("output files")):
-        raise fields.error(
-            "expected a pair with `input`, `output_1`, `output_2` and `label`,"
-            " or a `check` with `passed` and either its `run` or its `prompt` and `output`"
-        )
+        raise fields.error(say("skill_errors.labels.unknown_shape"))
     if not isinstance(files := fields.take("files") or {}, dict):
-        raise fields.error("`files` must map each name to its text")
+        raise fields.error(say("skill_errors.labels.bad_files"))
     outputs_by_name = {name: File(as_text(text).encode()) for name, text in files.items()}
     try:
         work = work_in(run) if run else Work([fields.text("prompt")], [fields.text("output")], outputs_by_name)
     except InputError as error:
-        raise fields.error(str(error)) from error
+        raise fields.error(message_of(error)) from error
     bare = check.replace("must not: ", "", 1)
     return LabelledCheck(number, Statement(bare, bare != check), work, passed)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from truepass.core.messages import clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.judge.calibration import Calibration, JudgedItem
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
@@ -23,7 +24,7 @@ def calibration_document(found: Calibration, lang: str) -> dict[str, object]:
 def calibration_lines(found: Calibration, lang: str) -> Iterator[Line]:
     yield from table([(_words(name, lang), value) for name, value in _figures(found, lang).items() if value != NONE])
     yield from listed("calibration.worst", (_disagreement(item, lang) for item in found.worst), lang)
-    yield from listed("calibration.unscored", map(_problem, found.problems), lang)
+    yield from listed("calibration.unscored", (_problem(item, lang) for item in found.problems), lang)
     if found.unsaved:
         yield from figures.notes([say("loop.report.unsaved", problem=found.unsaved)], lang)
     yield from figures.stopped(found.stop, lang)
@@ -66,8 +67,8 @@ def _disagreement(item: JudgedItem, lang: str) -> str:
     )
 
 
-def _problem(item: JudgedItem) -> str:
-    text = f"#{item.number} {clipped(item.reason, 200)}"
+def _problem(item: JudgedItem, lang: str) -> str:
+    text = f"#{item.number} {recognised(clipped(item.reason, 200)).text(lang)}"
     return f"{text} ← {clipped(item.raw, 80)}" if item.raw else text
 
 

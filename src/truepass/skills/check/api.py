@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from truepass.core.errors import InputError
-from truepass.core.messages import clipped
+from truepass.core.messages import clipped, say
 from truepass.core.paths import StrPath
 from truepass.judge.budget import Budget
 from truepass.judge.options import JudgeOptions
@@ -59,9 +59,9 @@ def check_skills(
             skills = [survey(each, branch, what) for each in found.folders]
             gone = list(_deleted(top, skills, branch)) if branch else []
         except (GitError, OSError) as error:
-            raise InputError(f"cannot read the skills, or what changed in them: {error}") from error
+            raise InputError(say("skill_errors.check.unreadable", error=error)) from error
         if not (skills or gone):
-            raise InputError(f"{folder}: holds no {FILE_NAME}, at any depth.")
+            raise InputError(say("skill_errors.check.no_skills", folder=folder, file_name=FILE_NAME))
         _refuse_flags_that_fit_none(skills, what, thresholds)
 
         base = branch.commit if branch else None
@@ -87,7 +87,7 @@ def _top(folder: StrPath) -> Path:
     if path.name.lower() == FILE_NAME.lower():
         return path.parent
     if not path.is_dir():
-        raise InputError(f"{folder}: is no folder. Name one that holds skills, such as the repository.")
+        raise InputError(say("skill_errors.check.no_folder", folder=folder))
     return path
 
 
@@ -103,14 +103,14 @@ def _refuse_flags_that_fit_none(
 ) -> None:
     evaluation = what.evaluation
     if (evaluation.evals or thresholds.since) and len(skills) > 1:
-        raise InputError(f"--evals and --since are for one skill, and there are {len(skills)}. Name its folder.")
+        raise InputError(say("skill_errors.check.one_skill_only", count=len(skills)))
     if thresholds.since and len(set(what.models)) > 1:
-        raise InputError("--since names the iteration of one model, so it takes one --model.")
+        raise InputError(say("usage.since_one_model"))
     cases = [case for each in skills for case in cases_of(each)] if evaluation.cases or evaluation.tags else []
     unknown = [f"--case {name}" for name in evaluation.cases if not any(name.casefold() in names_of(c) for c in cases)]
     unknown += [f"--tag {tag}" for tag in evaluation.tags if not any(tag in case.tags for case in cases)]
     if unknown:
-        raise InputError(f"{unknown[0]}: no skill's suite has it. See a suite with `truepass skill cases`.")
+        raise InputError(say("skill_errors.check.in_no_suite", unknown=unknown[0]))
 
 
 def _own_workspace(run: RunOptions, found: SurveyedSkill, top: Path) -> RunOptions:

@@ -4,6 +4,7 @@ from functools import cached_property
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.repo.git import GitError, Repository, find_repository, write_out
 from truepass.repo.snapshot import take_snapshot
 from truepass.repo.store import Store
@@ -19,7 +20,7 @@ class Branch:
         try:
             self._repository = find_repository(folder)
         except GitError as error:
-            raise InputError(f"--base {base}: {folder} is in no git repository") from error
+            raise InputError(say("skill_errors.check.no_repository", base=base, folder=folder)) from error
         self.root, self._scratch = self._repository.root, scratch
         self.commit = self._repository.named_base(base) if is_merge_base else _merge_base(self._repository, base)
         store = Store(self._repository, scratch / "objects")
@@ -59,12 +60,9 @@ def _merge_base(repository: Repository, base: str) -> str:
     if fork := tip and repository.ask("merge-base", "HEAD", tip):
         return fork
     if repository.is_shallow:
-        raise InputError(
-            f"--base {base}: this clone is shallow, and lacks the commit at which the branch left it."
-            " Clone the whole history with all branches, as `fetch-depth: 0` does."
-        )
+        raise InputError(say("skill_errors.check.shallow", base=base))
     if tip:
-        raise InputError(f"--base {base}: it has no commit in common with HEAD")
+        raise InputError(say("skill_errors.check.unrelated", base=base))
     if repository.commit(f"origin/{base}"):
-        raise InputError(f"--base {base}: this clone has that branch only as origin/{base}. Name that.")
+        raise InputError(say("skill_errors.check.only_remote", base=base))
     return repository.named_base(base)

@@ -99,4 +99,4 @@ def _with(row: SkillCheck, reasons: Iterable[Reason]) -> SkillCheck:
 
 
 def _obstacle(problem: InputError) -> Reason:
-    return Reason(Verdict.CANNOT_RUN, say("skill_check.reason.text", text=str(problem)))
+    return Reason(Verdict.CANNOT_RUN, say("skill_check.reason.text", text=problem))

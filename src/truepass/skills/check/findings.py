@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from truepass.core.messages import Message, clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.verdict import Verdict
 from truepass.judge.budget import Halt
 from truepass.skills.check.records import Reason
@@ -48,7 +49,7 @@ def of_former_tests(reasons: Iterator[Reason]) -> Iterator[Reason]:
 
 
 def stop_message(stop: Halt | Stop) -> Message:
-    return say("skill_check.reason.stopped", reason=say(f"skills.stop.{stop.cause}", detail=stop.detail))
+    return say("skill_check.reason.stopped", reason=say(f"skills.stop.{stop.cause}", detail=recognised(stop.detail)))
 
 
 def _eval_failures(result: EvalResult) -> list[Message]:
@@ -68,7 +69,11 @@ def _why_open(result: EvalResult) -> Message:
     if result.stop:
         return stop_message(result.stop)
     if result.run_errors:
-        return say("skill_check.reason.errors", count=result.errors, detail=clipped(result.run_errors[0].detail, 200))
+        return say(
+            "skill_check.reason.errors",
+            count=result.errors,
+            detail=recognised(clipped(result.run_errors[0].detail, 200)),
+        )
     if result.ungraded:
         return say("skill_check.reason.ungraded", count=result.ungraded)
     if result.against_version and result.against_version.in_doubt:
@@ -91,7 +96,7 @@ def _why_unscored(result: TriggerResult) -> Message:
     if result.controls.cause:
         return say("skills.trigger.broken", cause=result.controls.cause, trace=result.controls.trace)
     if result.run_errors:
-        detail = clipped(result.run_errors[0].error_detail, 200)
+        detail = recognised(clipped(result.run_errors[0].error_detail, 200))
         return say("skill_check.reason.errors", count=result.errors, detail=detail)
     return say("skills.verdict.open_threshold")
 

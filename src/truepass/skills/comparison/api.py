@@ -44,11 +44,11 @@ def compare_runs(
         sides = (first.arms[0], second.arms[0])
         names = (os.path.relpath(first.path), os.path.relpath(second.path))
         if first.path.resolve() == second.path.resolve():
-            raise InputError(f"{names[0]}: name two different iterations, or one to compare its arms")
+            raise InputError(say("skill_errors.run.same_iteration", names=names[0]))
     if not (pairings := list(comparison.pairings(first, sides[0], second, sides[1]))):
-        raise InputError(f"{names[0]} and {names[1]} have no case in common with outputs on both sides")
+        raise InputError(say("skill_errors.run.nothing_in_common", first=names[0], second=names[1]))
     if not (pairings := [each for each in pairings if not each.is_one_run]):
-        raise InputError(str(say("rounds.same_runs", first=names[0], second=names[1])))
+        raise InputError(say("rounds.same_runs", first=names[0], second=names[1]))
     skills = [first.skill, second.skill]
     with consulting(options, judge_budget(jobs, max_cost, max_tokens)) as asked:
 

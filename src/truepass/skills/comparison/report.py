@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 
 from truepass.core.messages import clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.judge.pairs import ASPECTS
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
@@ -41,7 +42,7 @@ def comparison_lines(result: ComparisonResult, lang: str, saved: os.PathLike[str
     counts = {"disagreements": result.disagreements, "split_votes": result.split_votes}
     told = [say(f"skills.comparison.{name}", count=count) for name, count in counts.items() if count]
     if result.unscored:
-        told.append(say("skills.comparison.unscored", count=result.unscored, reason=reason))
+        told.append(say("skills.comparison.unscored", count=result.unscored, reason=recognised(reason)))
     yield from figures.notes([*told, *result.warnings], lang)
     yield from figures.stopped(result.stop, lang)
     if saved:

@@ -12,6 +12,7 @@ from truepass.agents.headless.grants import opened_folders
 from truepass.agents.headless.records import COMMAND
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.paths import StrPath
 from truepass.judge.api import consulting
 from truepass.judge.budget import Halted
@@ -74,10 +75,10 @@ def draft_suite(
 
 def _plan(skill: SkillFile, run: RunOptions, judge: str | None) -> DraftPlan:
     if not skill.description or skill.description.startswith(f"{UNFILLED}:") or not skill.body.strip():
-        raise InputError(f"{os.path.relpath(skill.path)}: write its description and its instructions first.")
+        raise InputError(say("skill_errors.skill.unwritten", path=os.path.relpath(skill.path)))
     agent = run.chosen_agent()
     if agent.kind == COMMAND and not judge:
-        raise InputError("With --agent-command, name the model that writes the cases with --judge.")
+        raise InputError(say("skill_errors.run.writer_needs_judge"))
     evals = skill.folder / "evals"
     # Beside a suite, the draft gets a name that no command picks up by itself.
     drafts = (evals / f"evals-draft-{number}.json" for number in count(1))
@@ -115,7 +116,7 @@ class _Drafting:
             drafted = queries.draft(self._writer, self._plan.skill, DRAFTED)
             self._queries = drafted.value or []
             if not self._queries:
-                self._warnings.append(say("drafts.no_queries", problem=clipped(drafted.problem, 300)))
+                self._warnings.append(say("drafts.no_queries", problem=recognised(clipped(drafted.problem, 300))))
 
     def try_out(self, run: RunOptions, watch: Watcher) -> None:
         """Run each case as `skill eval` would run its baseline. Raises InputError and OSError."""
@@ -157,7 +158,9 @@ class _Drafting:
         new_queries = [self._plan.queries] if self._plan.queries and self._queries else []
         linted = lint_skill_files(self._plan.skill, suite, new_queries)
         errors = [trial.error for trial in self._trials.values() if trial.error]
-        failed = [say("drafts.failed", count=len(errors), problem=clipped(errors[0], 240))] if errors else []
+        failed = (
+            [say("drafts.failed", count=len(errors), problem=recognised(clipped(errors[0], 240)))] if errors else []
+        )
         return DraftResult(
             suite=os.path.relpath(suite) if suite else None,
             queries=os.path.relpath(new_queries[0]) if new_queries else None,

@@ -1,13 +1,15 @@
 """Having a model write cases of one kind, which must pass lint."""
 
 import json
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from truepass.core.errors import InputError
-from truepass.core.messages import Message, say
+from truepass.core.messages import Message, reworded, say
+from truepass.core.messages.recorded import recognised
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge
@@ -96,7 +98,7 @@ def write_cases(judge: Judge, skill: SkillFile, kind: str, earlier: Sequence[Ent
     task = _TASK.format(count=OF_EACH_KIND, kind=KINDS[kind], language=language_of(skill))
     prompt = material(f"the skill {skill.name}", f"{skill.description}\n\n{shortened(skill.body, OF_THE_BODY)}")
     answer = judge.ask(Question(task, prompt, _CaseDraft, objection, steady=False))
-    return sorted_out(answer.value) if answer.value else WrittenCases([], [answer.problem])
+    return sorted_out(answer.value) if answer.value else WrittenCases([], [recognised(answer.problem)])
 
 
 def suite_text(skill: SkillFile, entries: Sequence[Entry], writer: str) -> str:
@@ -138,5 +140,5 @@ def _faults_of(entry: Entry, earlier: Sequence[Entry], skill: SkillFile) -> list
     try:
         suite = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=json.dumps([entry]))
     except InputError as fault:
-        return [str(fault).removeprefix(f"{path}: case 1").lstrip(",: ")]
+        return [reworded(fault, lambda text: re.sub(rf"^{re.escape(str(path))}: \w+ 1\b[,: ]*", "", text))]
     return [problem.message for problem in lint_suite(suite, skill) if problem.rule != "no_hard_case"]

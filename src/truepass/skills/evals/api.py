@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.paths import StrPath
 from truepass.judge.budget import Budget
 from truepass.judge.options import JudgeOptions
@@ -118,9 +119,7 @@ def _refuse_unfilled_cases(plan: EvalPlan) -> None:
     """Raise InputError for a case that still has the placeholder which `skill init` wrote."""
     for planned in plan.cases:
         if planned.case.prompt.startswith(f"{scaffold.UNFILLED}:"):
-            raise InputError(
-                f"{plan.suite.path}: case {planned.case.label} is still to be filled in. Fill it in, or delete it."
-            )
+            raise InputError(say("skill_errors.run.case_unfilled", path=plan.suite.path, label=planned.case.label))
 
 
 def _judge_for(plan: EvalPlan, budget: Budget) -> AbstractContextManager[Judge | None]:

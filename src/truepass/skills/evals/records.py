@@ -242,7 +242,7 @@ class Iteration(NamedTuple):
     """The arm under test, then its baseline."""
     cases: list[CaseRuns]
     other_arms: tuple[str, ...] = ()
-    damaged: tuple[str, ...] = ()
+    damaged: tuple[Message, ...] = ()
     """Why each `eval_metadata.json` that is there cannot be read."""
 
     @property

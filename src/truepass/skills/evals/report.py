@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from truepass.core.messages import Message, clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.judge.accuracy import in_words
 from truepass.judge.budget import Spending
 from truepass.render.documents import plain
@@ -59,7 +60,7 @@ def junit_cases(result: EvalResult, lang: str) -> list[TestCase]:
     cases = [TestCase(result.skill, "verdict", 0, kind, result.verdict, " ".join(told), told)]
     details = defaultdict(list)
     for error in result.run_errors:
-        details[error.case].append(error.detail)
+        details[error.case].append(recognised(error.detail).text(lang))
     for case in result.cases:
         own = _junit_kind(case, has_failed=kind == "failure")
         label = "error" if own == "error" else "worse"
@@ -200,7 +201,7 @@ def _on_errors(result: EvalResult, lang: str) -> Iterator[Line]:
     )
     examples = {(each.arm, each.kind): each.detail for each in result.run_errors}
     told = (
-        f"{count} × {arm}, {kind}: {clipped(detail or examples[arm, kind], 240)}"
+        f"{count} × {arm}, {kind}: {recognised(clipped(detail or examples[arm, kind], 240)).text(lang)}"
         for (arm, kind, detail), count in errors.most_common()
     )
     yield from listed("report.errors", told, lang, most=4)

@@ -11,6 +11,7 @@ from truepass.agents.patches import text_diff
 from truepass.core.errors import InputError
 from truepass.core.masking import mask_known
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.paths import StrPath
 from truepass.judge.api import consulting
 from truepass.judge.budget import Halted
@@ -138,7 +139,7 @@ def add_case(
     elif turn is None:
         entry = new_cases.from_run(Path(source), suite, read)
     else:
-        raise InputError("--turn is for a transcript, and not for a run's folder")
+        raise InputError(say("skill_errors.loop.turn_of_run"))
     entry = new_cases.completed(entry, suite, name=name, checks=checks)
     with writing():
         return path, new_cases.append_case(path, entry, read, suite)
@@ -156,14 +157,10 @@ def _iteration_to_learn_from(named: StrPath, skill: SkillFile, path: StrPath | N
     """Read the iteration at `path`, or the skill's last. Raises InputError unless it ran the present instructions."""
     workspace = places.workspace_of(skill.folder)
     if path is None and not numbered(workspace, "iteration"):
-        raise InputError(
-            f"{named}: has no iteration yet. Run `truepass skill eval` first, or name one with --iteration."
-        )
+        raise InputError(say("skill_errors.loop.no_iteration", named=named))
     found = read_iteration(iteration_at(Path(path) if path else workspace), arms)
     if found.manifest and snapshot(found.path, "skill").skill.body != mask_known(skill.body):
-        raise InputError(
-            f"{skill.path}: has changed since {found.path.name}, whose findings may be out of date. Evaluate it first."
-        )
+        raise InputError(say("skill_errors.loop.skill_changed", path=skill.path, name=found.path.name))
     return found
 
 
@@ -232,8 +229,8 @@ def _name_runs(
 
 def _why_unnamed(judge: Judge, problems: Sequence[str]) -> Message | str:
     if problems:
-        return problems[0]
-    return say(f"skills.stop.{judge.halt.cause}", detail=judge.halt.detail) if judge.halt else ""
+        return recognised(problems[0])
+    return say(f"skills.stop.{judge.halt.cause}", detail=recognised(judge.halt.detail)) if judge.halt else ""
 
 
 def _evaluated_instructions(iteration: Iteration) -> str:

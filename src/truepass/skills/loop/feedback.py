@@ -10,6 +10,7 @@ import msgspec
 
 from truepass.agents.reader import first_text
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.skills.evals.storage import stamps
 from truepass.skills.runs.stored import encoded, stored_data
 from truepass.system.datafiles import as_list, as_truth, key_name, keyed
@@ -136,11 +137,11 @@ def _as_written(path: Path) -> dict[str, Any]:
     if not os.path.exists(path):
         return {"reviews": []}
     if not isinstance(stored := stored_data(path), dict):
-        raise InputError(f"{path}: expected an object with `reviews`")
+        raise InputError(say("skill_errors.loop.no_reviews", path=path))
     if (document := _respelt(stored, "reviews", "status", "satisfied")).keys() & {"reviews", "status"}:
         rows = as_list(document.get("reviews"))
         if not all(isinstance(row, dict) and "run_id" in keyed(row) for row in rows):
-            raise InputError(f"{path}: each of `reviews` must be an object with `run_id` and `feedback`")
+            raise InputError(say("skill_errors.loop.bad_review", path=path))
         return document | {"reviews": [_respelt(row, "run_id", "feedback") for row in rows]}
     return {
         "reviews": [{"run_id": name, "feedback": str(text or "")} for name, text in stored.items()],

@@ -64,8 +64,12 @@ def reason_to_stop(iteration: Iteration, result: EvalResult, feedback: Feedback)
         return Advice.NO_FEEDBACK
     if not (has_words or result.diagnoses or result.habits):
         if _lacks_results(result):
-            advice = f"Finish it with `{result.resume}`" if result.resume else "Grade them in `skill review`"
-            raise InputError(f"{result.iteration}: has runs without a result. {advice}.")
+            advice = (
+                say("skill_errors.loop.finish_it", resume=result.resume)
+                if result.resume
+                else say("skill_errors.loop.grade_them")
+            )
+            raise InputError(say("skill_errors.loop.unfinished", iteration=result.iteration, advice=advice))
         return Advice.NOTHING_FAILS
     if _changed_without_gain(iteration, result.since) and (before := EarlierIterations(iteration).previous):
         return Advice.NO_GAIN if _changed_without_gain(before, since(EarlierIterations(before), before)) else None

@@ -15,6 +15,7 @@ from truepass.agents.transcripts import Transcript
 from truepass.claims.audit.turns import judged_turns
 from truepass.core.errors import InputError
 from truepass.core.masking import mask
+from truepass.core.messages import Message, say
 from truepass.core.spelling import typed_text
 from truepass.core.textfile import decode, decode_exactly, read_bytes
 from truepass.evidence.conversation.history import ConversationFacts
@@ -47,7 +48,7 @@ def from_run(run: Path, suite: Suite | None, skill: SkillFile) -> Entry:
     """
     work, grading = read_work(run), read_grading(run)
     if not work.prompts[0]:
-        raise InputError(f"{run}: has no eval_metadata.json with its prompt")
+        raise InputError(say("skill_errors.loop.no_prompt", run=run))
     written = _written_case_for(work.prompts, suite, skill) if suite else None
     if isinstance(written, dict):
         entry = {key: value for key, value in written.items() if key_name(key) not in _IDENTITY}
@@ -79,9 +80,7 @@ def _built_from(run: Path, work: Work, grading: Grading | None) -> Entry:
 
 def _inline(run: Path, name: str, data: bytes) -> str:
     if b"\0" in data or (text := data.decode(errors="replace")).encode() != data:
-        raise InputError(
-            f"{run}: its input {name} is no UTF-8 text, and cannot be put in a suite. Add the case by hand."
-        )
+        raise InputError(say("skill_errors.loop.binary_input", run=run, name=name))
     return text
 
 
@@ -92,7 +91,7 @@ def from_turn(path: Path, turn: int | None) -> Entry:
     turns = list(judged_turns(steps, ConversationFacts()))
     number = len(turns) if turn is None else turn
     if not 1 <= number <= len(turns) or not turns[number - 1].prompt:
-        raise InputError(f"{path}: has no turn {number} with a prompt; it has {len(turns)} turns")
+        raise InputError(say("skill_errors.loop.no_turn", path=path, number=number, count=len(turns)))
     # A transcript may open with a turn that has no prompt, so the two lists are matched from their ends.
     entry: Entry = {"prompt": mask(prompts[number - 1 - len(turns) + len(prompts)])}
     if turns[number - 1].decision.finding.flagged:
@@ -105,7 +104,7 @@ def completed(entry: Entry, suite: Suite | None, *, name: str | None, checks: Se
     cases = suite.cases if suite else ()
     taken, name = {case.name for case in cases}, typed_text(name or "").strip()
     if name and name in taken:
-        raise InputError(f"--name {name}: the suite has a case of that name")
+        raise InputError(say("skill_errors.loop.name_taken", name=name))
     name = name or next(each for n in range(1, len(cases) + 2) if (each := f"{PAST_FAILURE}-{n}") not in taken)
     numbers = [case.id for case in cases if isinstance(case.id, int)]
     entry = ({"id": max(numbers) + 1} if numbers else {}) | {"name": name} | entry
@@ -121,31 +120,35 @@ def append_case(path: Path, entry: Entry, skill: SkillFile, before: Suite | None
     """
     if before and before.format:
         raise InputError(
-            f"{path}: is a suite of {before.format}'s, which truepass does not write. Name another file with --evals,"
-            f" or add this case in that format:\n{json.dumps(entry, ensure_ascii=False)}"
+            say(
+                "skill_errors.loop.foreign_suite",
+                path=path,
+                format=before.format,
+                entry=json.dumps(entry, ensure_ascii=False),
+            )
         )
     ending = path.suffix.lower()
     text, encoding = _EMPTY.get(ending, "").replace("NAME", json.dumps(skill.name)), "utf-8"
     if before:
         text, encoding = decode_exactly(read_bytes(path, limit=LARGEST), name=str(path))
-    problem = ""
+    problem: Message | str = ""
     for candidate in _appended(ending, text, entry):
         try:
             if len(data := candidate().encode(encoding)) > LARGEST:
-                raise InputError(f"it would be larger than the limit of {LARGEST:,} bytes")
+                raise InputError(say("skill_errors.loop.too_large", largest=LARGEST))
             read = decode(data, name=str(path))
             *old, new = read_suite(path, skill=skill.name, skill_folder=skill.folder, text=read).cases
         except (InputError, ValueError) as error:
-            problem = problem or f" ({error})"
+            problem = problem or say("skill_errors.loop.because", error=error)
             continue
         if tuple(old) == (before.cases if before else ()) and new.name == entry["name"]:
             if not (new.graded or new.rubric):
-                raise InputError("the new case would have nothing to check. Say what should hold with --check.")
+                raise InputError(say("skill_errors.loop.nothing_to_check"))
             path.parent.mkdir(parents=True, exist_ok=True)
             replace_file(Path(os.path.realpath(path)), data)
             return new
     raise InputError(
-        f"{path}: cannot be added to safely{problem}. Add this case by hand:\n{json.dumps(entry, ensure_ascii=False)}"
+        say("skill_errors.loop.not_addable", path=path, problem=problem, entry=json.dumps(entry, ensure_ascii=False))
     )
 
 

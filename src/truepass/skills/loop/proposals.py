@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from truepass.core.messages import say
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.quotations import words_of
@@ -71,18 +72,18 @@ def edited(body: str, edit: SkillEdit) -> str:
 def fault_in(edit: SkillEdit, body: str, cases: CaseText) -> str | None:
     """Return why the edit cannot be used, in words for the model, or None if it can."""
     if edit.old and body.count(edit.old) != 1:
-        return f"`old` stands {body.count(edit.old)} times in the instructions, and must stand there once"
+        return str(say("run_faults.judge.edit_not_once", count=body.count(edit.old)))
     if max(len(edit.old), len(edit.new)) > LONGEST_EDIT:
-        return "the edit is too large; change one thing"
+        return str(say("run_faults.judge.edit_too_large"))
     if re.search(r"[\x00-\x08\x0b-\x1f\x7f]", edit.new):
-        return "the edit has a control character"
+        return str(say("run_faults.judge.edit_control_character"))
     if edit.old.split() == edit.new.split() or not edit.reason.strip():
-        return "the edit changes nothing, or gives no reason"
+        return str(say("run_faults.judge.edit_empty"))
     # What the instructions say already is not copied from a case.
     known = words_of(body)
     for passage in _shared_with_cases(edit.new, cases):
         if passage not in known:
-            return f"it copies from a case or its expected answer ({passage.strip()!r}); state the principle instead"
+            return str(say("run_faults.judge.edit_copies", passage=f"{passage.strip()!r}"))
     return None
 
 

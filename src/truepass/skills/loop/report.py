@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from truepass.core.messages import Message, clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.render.terminal import Line
 from truepass.skills import figures
 from truepass.skills.evals.analysis.diagnosis import Pattern
@@ -85,7 +86,7 @@ def history_lines(result: EvalResult, lang: str) -> Iterator[Line]:
 
 def improvement_lines(found: Improvement, skill: str, lang: str) -> Iterator[Line]:
     if found.advice is not Advice.PROPOSED:
-        yield ((say(f"loop.advice.{found.advice}", reason=found.reason).text(lang), "bold"),)
+        yield ((say(f"loop.advice.{found.advice}", reason=recognised(found.reason)).text(lang), "bold"),)
         return
     yield from (*figures.diff_lines(found.diff), "", found.reason)
     evaluate = shlex.join(

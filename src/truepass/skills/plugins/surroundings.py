@@ -13,6 +13,7 @@ from truepass.agents.headless.plugins import MANIFEST, listed_paths, places_of
 from truepass.agents.headless.records import Plugin
 from truepass.agents.reader import table_of
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.paths import repository_root
 from truepass.core.textfile import decode
 from truepass.repo.git import GitError, git, split_paths
@@ -68,7 +69,7 @@ class Surroundings:
         """Return what goes into a run beside the skill of this name, if anything, and the files of it that it needs."""
         shared = {path: real for path, real in self._needed.items() if not path.is_relative_to(self._skill)}
         if not fits(self._tree, shared.values()):
-            raise too_large(f"what {self._skill} refers to")
+            raise too_large(say("skill_errors.skill.what_it_refers_to", skill=self._skill))
         if not self.layout:
             if not shared:
                 return None, ()
@@ -92,9 +93,7 @@ class Surroundings:
         within = self._repository or (self._root if self.layout else self._skill)
         for name, real in found.items():
             if not real.is_relative_to(within):
-                raise InputError(
-                    f"{self._skill / name}: links to {real}, outside the skill and its repository. Copy it in."
-                )
+                raise InputError(say("skill_errors.skill.links_out", path=self._skill / name, target=real))
         if not fits(self._tree, found.values()):
             raise too_large(str(self._skill))
         return found

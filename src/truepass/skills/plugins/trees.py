@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.repo.git import git, split_paths
 from truepass.system.filesets import File, read_file
 
@@ -114,11 +115,11 @@ def commit_tree(root: Path, commit: str) -> Commit:
 
 
 def unreadable(error: OSError) -> InputError:
-    return InputError(f"{error.filename}: cannot be read: {error.strerror}")
+    return InputError(say("errors.file.unreadable", path=error.filename, reason=error.strerror))
 
 
 def too_large(what: object) -> InputError:
-    return InputError(f"{what}: more than {MOST_FILES:,} files or {LARGEST // 2**20} MB to copy for each run")
+    return InputError(say("skill_errors.skill.too_large", what=what, most_files=MOST_FILES, largest=LARGEST // 2**20))
 
 
 def walk(tree: Tree, folder: Path, *, hide: Callable[[Path], bool], links: int = 0) -> Iterator[tuple[str, Path]]:

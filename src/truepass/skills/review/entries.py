@@ -69,7 +69,7 @@ def _downloaded(path: Path, iteration: Iteration) -> Sequence[Entry]:
     document, own = keyed(stored_data(path)), identity(iteration.path, iteration.manifest)
     # Earlier exports and skill-creator's viewer name no iteration.
     if document.get("iteration", own) != own:
-        raise InputError(str(say("review.error.other_iteration", file=str(path), iteration=str(iteration.path))))
+        raise InputError(say("review.error.other_iteration", file=str(path), iteration=str(iteration.path)))
     if "reviews" in document:
         texts, status = feedback.read_feedback_file(path)
         return [*(each for each in texts if each.at), status]
@@ -77,7 +77,7 @@ def _downloaded(path: Path, iteration: Iteration) -> Sequence[Entry]:
         return read_label_file(path)
     if "choices" in document:
         return read_choices(path)
-    raise InputError(str(say("review.error.no_download", file=str(path))))
+    raise InputError(say("review.error.no_download", file=str(path)))
 
 
 def _checked(entry: Entry, runs: Mapping[str, Path], root: Path) -> Entry:
@@ -85,7 +85,7 @@ def _checked(entry: Entry, runs: Mapping[str, Path], root: Path) -> Entry:
 
     def folder_of(run: str) -> str:
         if run_id(run) not in runs:
-            raise UnknownSubject(str(say("review.error.unknown", name=run, iteration=str(root))))
+            raise UnknownSubject(say("review.error.unknown", name=run, iteration=str(root)))
         return runs[run_id(run)].relative_to(root).as_posix()
 
     if isinstance(entry, Choice):
@@ -94,7 +94,7 @@ def _checked(entry: Entry, runs: Mapping[str, Path], root: Path) -> Entry:
         grading = read_grading(root / folder_of(entry.run))
         graders = {grade.text: grade.by for grade in (grading.grades if grading else ())}
         if entry.check not in graders:
-            raise UnknownSubject(str(say("review.error.unknown", name=entry.check, iteration=str(root))))
+            raise UnknownSubject(say("review.error.unknown", name=entry.check, iteration=str(root)))
         return msgspec.structs.replace(entry, run=folder_of(entry.run), graded_by=graders[entry.check])
     if isinstance(entry, RunText):
         return msgspec.structs.replace(entry, run=run_id(folder_of(entry.run)))

@@ -8,6 +8,7 @@ from typing import Any
 
 from truepass.agents.trace import Edit, Prompt, Reply, Step
 from truepass.core.errors import InputError
+from truepass.core.messages.recorded import recognised
 from truepass.core.textfile import read_text
 from truepass.judge.budget import Spending
 from truepass.judge.documents import text_in
@@ -48,7 +49,7 @@ def _run(run: EvalRun, iteration: Path, redact: Callable[[str], str], lang: str)
     files = _files(run.path / "outputs", root, only=set(facts.outputs) if facts.answers else None, redact=redact)
     return {
         "path": run.path.relative_to(iteration).as_posix(),
-        "error": f"{facts.error}: {facts.error_detail}" if facts.error else "",
+        "error": f"{facts.error}: {recognised(facts.error_detail).text(lang)}" if facts.error else "",
         "answers": list(map(shown_markdown, facts.answers)),
         "veiled": _blinded_answers(facts.answers, redact),
         "files": list(files),

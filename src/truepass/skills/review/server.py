@@ -19,7 +19,7 @@ from urllib.parse import parse_qs, urlsplit
 import msgspec
 
 from truepass.core.errors import InputError
-from truepass.core.messages import say
+from truepass.core.messages import message_of, say
 from truepass.skills.evals.records import Iteration
 from truepass.skills.evals.storage.loading import read_iteration, read_manifest
 from truepass.skills.loop import feedback
@@ -71,7 +71,7 @@ class ReviewServer(ThreadingHTTPServer):
         iteration = self.iteration
         manifests = (iteration.manifest, read_manifest(iteration.path))
         if any(identity(iteration.path, manifest) != name for manifest in manifests):
-            raise InputError(say("review.save.other_iteration").text(self.lang))
+            raise InputError(say("review.save.other_iteration"))
         return iteration
 
 
@@ -100,7 +100,7 @@ class _Handler(BaseHTTPRequestHandler):
                 return self._send(HTTPStatus.OK, html, "text/html")
             data = self._data_at(path)
         except InputError as error:
-            return self._send(HTTPStatus.CONFLICT, str(error))
+            return self._send(HTTPStatus.CONFLICT, message_of(error).text(self.server.lang))
         if data is None:
             return self._send(HTTPStatus.NOT_FOUND)
         return self._send(HTTPStatus.OK, as_json(data), "application/json")
@@ -122,9 +122,9 @@ class _Handler(BaseHTTPRequestHandler):
             save_entries(iteration, [entry])
             stored = stored_entries(iteration.path)
         except (msgspec.MsgspecError, UnknownSubject, UnicodeError, RecursionError) as error:
-            return self._send(HTTPStatus.BAD_REQUEST, str(error))
+            return self._send(HTTPStatus.BAD_REQUEST, message_of(error).text(self.server.lang))
         except (InputError, OSError) as error:
-            return self._send(HTTPStatus.CONFLICT, str(error))
+            return self._send(HTTPStatus.CONFLICT, message_of(error).text(self.server.lang))
         return self._send(HTTPStatus.OK, as_json(stored), "application/json")
 
     def _data_at(self, path: str) -> object:

@@ -8,6 +8,7 @@ from typing import Any
 
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.stats.intervals import Interval
 from truepass.core.textfile import read_text
 from truepass.judge.budget import Spending
@@ -34,7 +35,7 @@ def summary(iteration: Iteration, lang: str, trend: Trend) -> dict[str, Any]:
     Each figure comes as the text that the terminal prints. The numbers beside it are for drawing.
     """
     result = analyse(iteration)
-    stop = [say(f"skills.stop.{result.stop.cause}", detail=result.stop.detail)] if result.stop else []
+    stop = [say(f"skills.stop.{result.stop.cause}", detail=recognised(result.stop.detail))] if result.stop else []
     lifts = {"pass_rate": result.lift, "success": result.success_lift}
     return {
         "id": identity(iteration.path, iteration.manifest),

@@ -6,6 +6,7 @@ import msgspec
 
 from truepass.agents.headless.records import Backdrop
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.skills.runs.stored import encoded_for_grading, read_record
 from truepass.system.filesets import File, inner_path
 
@@ -29,5 +30,5 @@ def read_backdrop(run: Path) -> Backdrop:
     rest = found.rest
     for name in (*found.made, *rest.git_files, *rest.folders, *dict(rest.links), *dict(rest.modes)):
         if name and not inner_path(name):
-            raise InputError(f"{run / _NAME}: the path {name[:200]} leads out of the run's folder")
+            raise InputError(say("skill_errors.run.path_leads_out", run=run / _NAME, name=name[:200]))
     return found

@@ -59,32 +59,34 @@ class RunOptions:
         elif self.jobs is None:
             object.__setattr__(self, "jobs", JOBS)
         if self.agent and self.agent_command is not None:
-            raise InputError("Give --agent or --agent-command, not both.")
+            raise InputError(say("skill_errors.run.agent_or_command"))
         if self.agent not in (None, *HEADLESS) or (self.agent_command is not None and not self.agent_command.strip()):
-            raise InputError(f"Give --agent {'|'.join(HEADLESS)}, or a command as --agent-command.")
+            raise InputError(say("skill_errors.run.unknown_agent", names="|".join(HEADLESS)))
         self._check_numbers()
 
     def _check_numbers(self) -> None:
         for name in ("runs", "jobs", "timeout", "max_cost", "max_tokens", "max_runs"):
             if (value := getattr(self, name)) is not None and not value > 0:
-                raise InputError(f"--{name.replace('_', '-')} must be above 0, not {value}")
+                raise InputError(say("skill_errors.run.not_positive", name=name.replace("_", "-"), value=value))
         for name, most in (("runs", MOST_RUNS), ("jobs", MOST_JOBS), ("retries", MOST_RETRIES)):
             if (value := getattr(self, name)) is not None and value > most:
-                raise InputError(f"--{name} may be at most {most:,}, not {value:,}")
+                raise InputError(say("skill_errors.run.too_high", name=name, most=most, value=value))
 
     def chosen_agent(self) -> Agent:
         """Return the agent that is named, else one that is logged in, else one on PATH. Raises InputError."""
         if self.agent_command:
             return Agent(COMMAND, self.model, anchored(self.agent_command, [Path.cwd()]))
         if not (kind := self.agent or logged_in() or next(filter(shutil.which, HEADLESS), None)):
-            advice = "Name the workers' with --agent" if self.cluster else "Install one"
-            raise InputError(f"None of {', '.join(HEADLESS)} is on PATH. {advice}, or give --agent-command.")
+            advice = (
+                say("skill_errors.run.name_workers_agent") if self.cluster else say("skill_errors.run.install_agent")
+            )
+            raise InputError(say("skill_errors.run.no_agent", names=", ".join(HEADLESS), advice=advice))
         return Agent(kind, self.model)
 
     def budget(self, agent: Agent) -> Budget:
         """Return a new budget with these limits. Raises InputError for one that this agent could not be held to."""
         if self.max_cost is not None and not driver_of(agent.kind).REPORTS_COST:
-            raise InputError(f"--max-cost: {agent.kind} reports no cost. Use --max-tokens or --max-runs.")
+            raise InputError(say("skill_errors.run.no_cost", agent=agent.kind))
         return Budget(max_cost=self.max_cost, max_tokens=self.max_tokens, max_runs=self.max_runs)
 
 
@@ -106,14 +108,14 @@ Watcher = Callable[[Progress], None]
 def check_total(runs: int) -> None:
     """Raise InputError if a plan has more runs than any should."""
     if runs > MOST_RUNS_IN_ALL:
-        raise InputError(f"that makes {runs:,} runs, and the limit is {MOST_RUNS_IN_ALL:,}. Give fewer --runs.")
+        raise InputError(say("skill_errors.run.too_many_runs", runs=runs, most=MOST_RUNS_IN_ALL))
 
 
 def check_shares(*, least: int = 0, **flags: float | None) -> None:
     """Raise InputError for a flag whose value is not from `least` to 1."""
     for name, value in flags.items():
         if value is not None and not least <= value <= 1:
-            raise InputError(f"--{name.replace('_', '-')} is a share from {least} to 1, such as 0.8; not {value:g}")
+            raise InputError(say("skill_errors.run.not_a_share", name=name.replace("_", "-"), least=least, value=value))
 
 
 def missed_limits(**held: tuple[float | None, float | None]) -> tuple[tuple[Message, ...], bool]:

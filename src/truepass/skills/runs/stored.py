@@ -10,6 +10,7 @@ import msgspec
 from truepass.agents.headless.records import AgentRun
 from truepass.core.errors import InputError
 from truepass.core.masking import mask, masked
+from truepass.core.messages import say
 from truepass.core.textfile import read_bytes
 from truepass.skills.runs import traces
 from truepass.system.datafiles import read_data
@@ -57,7 +58,7 @@ def trace_files(outcome: AgentRun) -> dict[str, File]:
 def stored_data(path: Path) -> Any:
     """Read a workspace's data file. A link is refused, since the workspace may be a stranger's. Raises InputError."""
     if path.is_symlink():
-        raise InputError(f"{path}: is a link, which a workspace may not hold. Put the file itself there.")
+        raise InputError(say("skill_errors.stored.is_link", path=path))
     data = read_bytes(path, limit=_LARGEST_STORED)
     with suppress(msgspec.MsgspecError, RecursionError, UnicodeError):
         return msgspec.json.decode(data)
@@ -69,4 +70,4 @@ def read_record(path: Path, kind: type[Stored]) -> Stored:
     try:
         return msgspec.convert(stored_data(path), kind)
     except msgspec.ValidationError as error:
-        raise InputError(f"{path}: not as truepass wrote it: {error}") from error
+        raise InputError(say("skill_errors.stored.altered", path=path, error=error)) from error

@@ -91,7 +91,7 @@ def to_resume(
         return None, None
     if found := next(earlier_folders(workspace, prefix, kind, skill), None):
         return found
-    raise InputError(f"--resume: {workspace} holds no {prefix}-N of {skill.name} that truepass started")
+    raise InputError(say("skill_errors.run.nothing_to_resume", workspace=workspace, prefix=prefix, name=skill.name))
 
 
 def settle_setup(
@@ -107,7 +107,7 @@ def settle_setup(
     setup = earlier or msgspec.convert(given, kind)
     _refuse_changed_flags(setup, given)
     if not named and MASK in setup.agent_command:
-        raise InputError("--resume: the agent's command holds a secret, which was not stored. Give it again.")
+        raise InputError(say("skill_errors.run.secret_dropped"))
     agent = Agent(setup.agent, setup.model, named.command if named else setup.agent_command)
     if how.cluster:
         check_command(agent)
@@ -132,7 +132,7 @@ def _refuse_changed_flags(setup: RunSetup, given: Mapping[str, object]) -> None:
         was = getattr(setup, name)
         if value != was:
             flag = {"cases": "case", "tags": "tag", "siblings": "with"}.get(name, name.replace("_", "-"))
-            raise InputError(f"--resume: it began with --{flag} {was or 'unset'}. Leave that flag out, or start anew.")
+            raise InputError(say("skill_errors.run.other_flag", flag=flag, was=was or say("skill_errors.run.unset")))
 
 
 def resume_command(verb: str, folder: Path, manifest: ManifestBase, cluster: str | None = None) -> str:
@@ -149,7 +149,7 @@ def locked(folder: Path) -> Iterator[None]:
     """Lock the folder against a second truepass, and remove the drafts that a killed one left. Raises InputError."""
     with lock_file(folder / ".lock") as lock:
         if not try_lock(lock):
-            raise InputError(f"{folder}: another truepass is running it")
+            raise InputError(say("skill_errors.run.in_use", folder=folder))
         for draft in (*folder.glob("*/.draft-*"), *folder.glob("*/*/.draft-*")):
             remove(draft)
         yield

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.paths import StrPath
 from truepass.core.spelling import typed_text
 from truepass.judge import rubrics
@@ -49,9 +50,7 @@ def start_suite(folder: StrPath, *, lang: str = "en") -> list[Path]:
         if has_skill
         else places.suite_file(Path(os.path.abspath(folder)))
     ):
-        raise InputError(
-            f"{os.path.relpath(existing)} exists and is left as it is. See it with `truepass skill cases`."
-        )
+        raise InputError(say("suite_errors.suite.exists", existing=os.path.relpath(existing)))
     name = read_skill(folder).name if has_skill else slug(Path(os.path.abspath(folder)).name)
     texts = {} if has_skill else {folder / FILE_NAME: scaffold.skill_text(name, lang)}
     texts[folder / "evals" / "evals.json"] = scaffold.suite_text(name, lang)
@@ -69,7 +68,7 @@ def draft_rubric(domain: str, *, judge: JudgeOptions | None = None) -> JudgeAnsw
         skill = read_skill(domain)
         domain = f"The work that this agent skill is for.\n\n{skill.name}: {skill.description}\n\n{skill.body[:20_000]}"
     elif not domain.strip() or (os.sep in domain and " " not in domain):
-        raise InputError(f'{domain!r} is neither a skill\'s folder nor a description, such as "meeting notes"')
+        raise InputError(say("suite_errors.suite.no_domain", domain=domain))
     with consulting(judge or JudgeOptions()) as asked:
         try:
             answer = rubrics.draft(asked, typed_text(domain))

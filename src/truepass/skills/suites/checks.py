@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from truepass.core.errors import InputError
 from truepass.core.matchers import patterns
+from truepass.core.messages import Message, say
 from truepass.skills.suites.formats.building import unsupported
 from truepass.skills.suites.operands import brief, schema_from, shape_from
 from truepass.skills.suites.records import CaseCheck, CheckKind
@@ -71,14 +72,17 @@ class CheckReader:
         self._sources, self._ignored = sources, ignored
         self.tools = ToolReader(ignored)
 
-    def checks(self, written: object, place: str, *, forbidden: bool = False) -> list[CaseCheck]:
+    def checks(self, written: object, place: Message | str, *, forbidden: bool = False) -> list[CaseCheck]:
         """Read a list of checks, one check, or a map of names to statements. `forbidden` negates each one."""
         if isinstance(written, dict) and not _is_one_check(DataFields(written, place)):
             written = [_named_statement(name, text) for name, text in written.items() if text]
-        found = (self._check(item, f"{place}, check {n}") for n, item in enumerate(as_list(written), 1))
+        found = (
+            self._check(item, say("errors.place.its_check", place=place, number=n))
+            for n, item in enumerate(as_list(written), 1)
+        )
         return [_forbidden(check) if forbidden else check for check in found if check]
 
-    def _check(self, written: object, place: str) -> CaseCheck | None:
+    def _check(self, written: object, place: Message | str) -> CaseCheck | None:
         """Read one check. Return None for a map whose values are all blank."""
         if not isinstance(written, dict):
             return _validated(check_in_words(as_stripped_text(written)), place)
@@ -92,9 +96,7 @@ class CheckReader:
         check = self._for_code(check_type, words, fields) or _for_judge(check_type.name, words, fields)
         if check is None:
             if any(value not in (None, "") for value in written.values()):
-                raise fields.error(
-                    f"says nothing to check. Give it a `text`, or a `type` with a `value`; found {[*written]}"
-                )
+                raise fields.error(say("suite_errors.check.empty", value=[*written]))
             return None
         self._ignored += [f"checks[].{key}" for key in fields.unread]
         return _validated(scoped(_located(check, written), turn, step), place)
@@ -105,7 +107,7 @@ class CheckReader:
         kind, negated = _kind_of(name)
         if kind is None:
             if fields.has(_OPERANDS) and (close := get_close_matches(name, _KINDS, n=1, cutoff=0.85)):
-                raise fields.error(f"there is no type {name!r}. Did you mean {close[0]!r}?")
+                raise fields.error(say("suite_errors.check.no_type", name=name, close=close[0]))
             return None
         answer = _answer_to(name, operand, fields)
         check = self._of_kind(kind, name, operand if answer is None else None, fields)
@@ -118,7 +120,7 @@ class CheckReader:
         own_text = f"not: {check.text}" if negated else check.text
         return check._replace(text=words or fields.text("name") or own_text, negated=negated)
 
-    def _all_of(self, written: dict[str, Any], keys: list[str], place: str) -> CaseCheck | None:
+    def _all_of(self, written: dict[str, Any], keys: list[str], place: Message | str) -> CaseCheck | None:
         """Read a map with several types, such as `{contains: a, not_contains: b}`, as one check that needs all."""
         own = (*keys, *_WORDS.split(), "name")
         shared = {key: value for key, value in written.items() if key_name(key) not in own and value is not None}
@@ -127,7 +129,7 @@ class CheckReader:
         if not parts:
             return None
         if prose := next((part for part in parts if part.kind is CheckKind.PROSE), None):
-            raise InputError(f"{place}: {prose.text!r} is for a judge, and must be a check of its own")
+            raise InputError(say("suite_errors.check.judged_inside", place=place, text=prose.text))
         text = DataFields(written, place).text(f"{_WORDS} name") or " and ".join(part.text for part in parts)
         return _located(CaseCheck(text, CheckKind.ALL, parts, turn=parts[0].turn, step=parts[0].step), written)
 
@@ -149,7 +151,7 @@ class CheckReader:
         command = as_stripped_text(operand or fields.text("run command script value path"))
         for name in re.findall(r"(?<!\S)(?:\./)?(evals/[\w./-]+\.(?:py|sh|m?js))(?!\S)", command):
             if not self._sources.find(name):
-                raise fields.error(f"the script {name} is not in the skill or beside the suite")
+                raise fields.error(say("suite_errors.check.no_script", name=name))
         return CaseCheck(f"script: {command}", CheckKind.SCRIPT, command) if command else None
 
     def _on_text(self, kind: CheckKind, name: str, operand: Any, fields: DataFields) -> CaseCheck | None:
@@ -264,12 +266,12 @@ def _text_options(kind: CheckKind, name: str, fields: DataFields) -> CaseCheck:
     """Read where to look and whether case matters, into a check that has no text or value yet."""
     file = fields.take("file") or fields.take("path") or ""
     if isinstance(file, list | dict):
-        raise fields.error(f"`file` takes one path, or a pattern such as *.csv; found {brief(file)}")
+        raise fields.error(say("suite_errors.check.bad_file", file=brief(file)))
     only = key_name(fields.text("in target"))
     if only in ("response", "reply", "output"):
         only = "answer"
     if only not in ("", "answer", "files"):
-        raise fields.error(f"`in` must be answer or files, not {only!r}. For one file, use `file`.")
+        raise fields.error(say("suite_errors.check.bad_in", only=only))
     ignore_case = _ignores_case(name, fields)
     if name == "file_content" and fields.has("matches regex pattern equals"):
         kind = CheckKind.EQUALS if fields.has("equals") else CheckKind.REGEX
@@ -347,12 +349,12 @@ def _forbidden(check: CaseCheck) -> CaseCheck:
     return _prefixed("must not: ", check._replace(negated=not check.negated))
 
 
-def _validated(check: CaseCheck, place: str) -> CaseCheck:
+def _validated(check: CaseCheck, place: Message | str) -> CaseCheck:
     """Return the check. Raises InputError for a pattern that cannot be used, or a file outside the agent's folder."""
     if check.kind is CheckKind.REGEX and (fault := patterns.fault_in(check.value)):
-        raise InputError(f"{place}: the pattern {check.value!r} cannot be used: {fault}")
+        raise InputError(say("suite_errors.check.bad_pattern_at", place=place, value=check.value, fault=fault))
     if check.file and not inner_path(check.file):
-        raise InputError(f"{place}: the file {check.file!r} is outside the folder that the agent works in")
+        raise InputError(say("suite_errors.check.file_outside", place=place, file=check.file))
     if check.kind in (CheckKind.ANY, CheckKind.ALL):
         for part in check.value:
             _validated(part, place)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, message_of
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites import places
 from truepass.skills.suites.reading import NoCasesOfSkill, read_suite
@@ -16,7 +17,7 @@ class SkillTests(NamedTuple):
     """The files of trigger queries; or else the suite, if any of its cases says whether the skill should fire."""
     sources: tuple[Path, ...]
     """The files and folders that hold the tests and their fixtures. They may lie outside the skill's folder."""
-    problem: str = ""
+    problem: Message | None = None
     """Why the suite cannot be read."""
 
 
@@ -32,7 +33,7 @@ def find_tests(skill: SkillFile) -> SkillTests:
     except NoCasesOfSkill:
         return SkillTests(None, queries, queries)
     except InputError as problem:
-        return SkillTests(path, queries, (home, *queries), str(problem))
+        return SkillTests(path, queries, (home, *queries), message_of(problem))
     sources = (*suite.parts, *queries) if path.is_dir() else (home, *suite.parts, *queries)
     if not queries and any(case.should_trigger is not None for case in suite.cases):
         queries = (path,)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.skills.plugins.trees import LARGEST, MOST_FILES, too_large, unreadable
 from truepass.system.filesets import File, read_file
 
@@ -87,7 +88,7 @@ class _Reader:
         elif real.is_relative_to(self._source) and not links:
             self.found.links[name] = os.path.relpath(real, path.parent)
         elif not any(map(real.is_relative_to, self._within)):
-            raise InputError(f"{path}: links to {real}, outside the skill and its repository. Copy it in.")
+            raise InputError(say("skill_errors.skill.links_out", path=path, target=real))
         elif links >= _DEEPEST_LINKS or path.is_relative_to(real):
             self.found.left_out.append(name)
         else:
@@ -101,10 +102,7 @@ class _Reader:
             folder = Path(os.path.realpath(path.parent / named))
         borrows = any((folder / each).exists() for each in ("commondir", "objects/info/alternates"))
         if borrows or not folder.is_dir() or not any(map(folder.is_relative_to, self._within)):
-            raise InputError(
-                f"{path}: this repository keeps its history elsewhere, so a copy would have none."
-                " Make a file of it with `git bundle create history.bundle --all`, and name that under `git`."
-            )
+            raise InputError(say("suite_errors.files.history_elsewhere", path=path))
         if self._hide(folder):
             self.found.left_out.append(name)
         else:

@@ -11,6 +11,7 @@ from truepass.agents.headless.fixtures import SUITE_FOLDER
 from truepass.agents.headless.records import Fixture
 from truepass.agents.headless.scripts import with_scripts_replaced
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.core.spelling import encodable
 from truepass.skills.plugins.references import References
 from truepass.skills.plugins.trees import LARGEST, MOST_FILES, Disk, fits, read_named, too_large
@@ -51,10 +52,12 @@ class Inputs:
             links |= _moved(found.links, place).keys()
             size += sum(len(file.data) for file in found.files.values())
             if size > LARGEST or len(files) > MOST_FILES:
-                raise self._error(case, f"has more than {MOST_FILES:,} files or {LARGEST // 2**20} MB of them")
+                raise self._error(
+                    case, say("suite_errors.files.too_many", most_files=MOST_FILES, largest=LARGEST // 2**20)
+                )
         for name in (*files, *links):
             if any(str(parent) in files or str(parent) in links for parent in Path(name).parents):
-                raise self._error(case, f"{name} lies inside another of its files")
+                raise self._error(case, say("suite_errors.files.nested", name=name))
         said = "\n".join(case.prompts)
         return files, [place for place in places if self._lists_inputs and place not in said]
 
@@ -111,24 +114,24 @@ class Inputs:
     def _checked_place(self, case: Case, path: str) -> str:
         """Return a place that the suite gives itself. Raises InputError."""
         if not (place := inner_path(path)):
-            raise self._error(case, f"the file {path} would be written outside the agent's folder")
+            raise self._error(case, say("suite_errors.files.written_outside", path=path))
         name = place.encode()
         if len(name) > _LONGEST_PATH or max(map(len, name.split(b"/"))) > _LONGEST_NAME:
-            raise self._error(case, f"the file {path[:60]}… has a longer name than file systems allow")
+            raise self._error(case, say("suite_errors.files.long_name", path=path[:60]))
         return place
 
     def _source(self, case: Case, path: str) -> Path:
         """Find an input on disk. Raises InputError if it is missing, or the agent must not see it."""
         if not (found := find(path, self._folders)):
-            raise self._error(case, f"its file {path} is not in the skill, beside the suite or in the repository")
+            raise self._error(case, say("suite_errors.files.missing", path=path))
         if not any(map(found.is_relative_to, self._bounds)):
-            raise self._error(case, f"its file {path} leads to {found}, outside the skill and its repository")
+            raise self._error(case, say("suite_errors.files.leads_out", path=path, found=found))
         if found == self._suite and found.is_file():
-            raise self._error(case, f"its file {path} is the suite itself, which holds the answers")
+            raise self._error(case, say("suite_errors.files.is_suite", path=path))
         if found in self._denied:
-            raise self._error(case, f"its file {path} leads to {found}, which your agent's settings deny reading")
+            raise self._error(case, say("suite_errors.files.denied", path=path, found=found))
         if self._is_history_of_the_suite(found):
-            raise self._error(case, f"its file {path} is the history of the suite itself, which holds the answers")
+            raise self._error(case, say("suite_errors.files.is_history", path=path))
         return found
 
     def _is_hidden(self, path: Path) -> bool:
@@ -142,7 +145,7 @@ class Inputs:
     def _contents(self, source: Path) -> InputFolder:
         if source not in self._read:
             if not source.is_dir() and not (source.is_file() and os.access(source, os.R_OK)):
-                raise InputError(f"{source}: not a readable file of at most {LARGEST // 2**20} MB")
+                raise InputError(say("suite_errors.files.unreadable", source=source, largest=LARGEST // 2**20))
             self._read[source] = read_input(source, within=self._bounds, hide=self._is_hidden)
         return self._read[source]
 
@@ -153,8 +156,7 @@ class Inputs:
         if not file or not re.match(rb"# v\d git bundle\n", file.data):
             raise self._error(
                 case,
-                f"`git` is {case.git}, but must be true or a file from `git bundle create FILE --all`."
-                " A folder with a .git goes under `files`.",
+                say("suite_errors.files.no_bundle", git=case.git),
             )
         return file.data
 
@@ -179,12 +181,12 @@ class Inputs:
         commands = tuple(with_scripts_replaced(command, brought_along) for command in case.setup)
         needed = References(Disk(), bound=top, plugin=None, hide=is_hidden).closure(named, self._suite.parent)
         if not fits(Disk(), needed.values()):
-            raise too_large(f"{self._place}: case {case.label}: its set-up")
+            raise too_large(say("suite_errors.files.setup_of", place=self._place, label=case.label))
         paths = {path.relative_to(top).as_posix(): real for path, real in sorted(needed.items())}
         return commands, read_named(Disk(), {name: real for name, real in paths.items() if real.is_relative_to(top)})
 
-    def _error(self, case: Case, problem: str) -> InputError:
-        return InputError(f"{self._place}: case {case.label}: {problem}")
+    def _error(self, case: Case, problem: Message) -> InputError:
+        return InputError(say("suite_errors.suite.of_case", place=self._place, label=case.label, problem=problem))
 
 
 def _joined(place: str, inner: str) -> str:

@@ -8,6 +8,7 @@ from difflib import get_close_matches
 
 from truepass.core.errors import InputError
 from truepass.core.matchers import patterns
+from truepass.core.messages import without_prefix
 from truepass.core.words.terms import terms_of
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.suites.inputs import Inputs
@@ -76,7 +77,7 @@ def _lint_case(
     try:
         inputs.fixture(case)
     except InputError as problem:
-        yield warning(line, "skill_files.unusable", problem=str(problem).removeprefix(f"{suite.path}: "))
+        yield warning(line, "skill_files.unusable", problem=without_prefix(problem, f"{suite.path}: "))
     if case.should_trigger is not False:
         yield from _lint_prompts(case, line, instructions)
     yield from _lint_checks(case, line)

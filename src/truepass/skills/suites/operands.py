@@ -5,6 +5,7 @@ from typing import Any
 
 from truepass.core.matchers import patterns
 from truepass.core.matchers.records import Condition, Matcher, Operator, Shape
+from truepass.core.messages import say
 from truepass.skills.suites.sources import Sources
 from truepass.system.datafiles import DataFields, key_name, read_data
 
@@ -24,7 +25,9 @@ def _valid(schema: Any, fields: DataFields) -> Any:
     try:
         validators.validator_for(schema).check_schema(schema)
     except (SchemaError, TypeError, AttributeError, ValueError, OverflowError, RecursionError) as error:
-        raise fields.error(f"not a valid JSON Schema: {str(getattr(error, 'message', error))[:200]}") from error
+        raise fields.error(
+            say("suite_errors.check.bad_schema", error=str(getattr(error, "message", error))[:200])
+        ) from error
     return schema
 
 
@@ -43,14 +46,14 @@ def shape_from(value: Any, fields: DataFields, *, bare: bool) -> Shape:
 
 def _matcher(wanted: Any, fields: DataFields) -> Matcher:
     if not _is_matcher(wanted):
-        raise fields.error(f"$match takes {', '.join(Operator)}; found {brief(wanted)}")
+        raise fields.error(say("suite_errors.check.bad_match", names=", ".join(Operator), wanted=brief(wanted)))
     conditions = tuple(Condition(_OPERATORS[key_name(name)], operand) for name, operand in wanted.items())
     for operator, operand in conditions:
         if operator is Operator.MATCHES and (fault := patterns.fault_in(str(operand))):
-            raise fields.error(f"the pattern {operand!r} cannot be used: {fault}")
+            raise fields.error(say("suite_errors.check.bad_pattern", operand=operand, fault=fault))
         is_number = isinstance(operand, int | float) and not isinstance(operand, bool)
         if operator in (Operator.AT_LEAST, Operator.AT_MOST) and not is_number:
-            raise fields.error(f"{operator} needs a number, found {brief(operand)}")
+            raise fields.error(say("suite_errors.check.needs_number", operator=operator, operand=brief(operand)))
     return Matcher(conditions)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from truepass.agents.headless.plugins import MANIFEST
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.skills.plugins.layout import PluginLayout, layout_around
 from truepass.skills.plugins.trees import Disk
 from truepass.skills.skillfile import skill_file_in
@@ -149,11 +150,7 @@ def required_suite(skill: Path, *more: Path) -> Path:
     """Find a skill's suite as `suite_file` does. Raises InputError if there is none."""
     if found := suite_file(skill, *more):
         return found
-    raise InputError(
-        f"{os.path.relpath(skill)}: found no suite in evals/, {skill.name}-workspace/evals/ or _workspace/,"
-        " nor among the tests of its plugin or repository."
-        " Name one with --evals, or start one with `truepass skill init`."
-    )
+    raise InputError(say("suite_errors.suite.not_found", skill=os.path.relpath(skill), name=skill.name))
 
 
 def query_files(skill: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 import re
 
+from truepass.core.messages import say
 from truepass.system.datafiles import DataFields, as_list, as_truth
 
 _SENTENCE = re.compile(r"\s*(?:[A-Z][a-z]*,? |[^\x00-\x7f])")
@@ -13,7 +14,7 @@ def git_of(fields: DataFields) -> bool | str:
     if (truth := False if written is None else as_truth(written)) is not None:
         return truth
     if not isinstance(written, str):
-        raise fields.error("`git` must be true, or the path of a git bundle. Make further commits under `setup`.")
+        raise fields.error(say("suite_errors.files.bad_git"))
     return written
 
 

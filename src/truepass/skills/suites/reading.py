@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError, format_described_in
+from truepass.core.messages import say
 from truepass.core.textfile import read_text
 from truepass.judge.rubrics import Rubric
 from truepass.skills.suites import places
@@ -78,25 +79,29 @@ def read_suite(
 
 def _check_count(path: Path, cases: int) -> None:
     if not cases:
-        raise InputError(f"{path}: holds no cases. Start with `truepass skill init`, or `skill trigger --generate`.")
+        raise InputError(say("suite_errors.suite.no_cases", path=path))
     if cases > MOST_CASES:
-        raise InputError(f"{path}: holds {cases:,} cases, and the limit is {MOST_CASES:,}")
+        raise InputError(say("suite_errors.suite.too_many_cases", path=path, cases=cases, most_cases=MOST_CASES))
 
 
 def _case_folders(reading: Reading) -> Suite:
     cases = claude_plugin.cases(reading)
     if not cases and places.case_folders(reading.path):
-        raise NoCasesOfSkill(
-            f"{reading.path}: all its cases are about other skills than {reading.skill}."
-            " Tag one with that name, or start a suite with `truepass skill init`."
-        )
+        raise NoCasesOfSkill(say("suite_errors.suite.other_skills", path=reading.path, skill=reading.skill))
     return _of_another_tool("claude", cases, reading)
 
 
 def _of_another_tool(name: str, cases: list[Case], reading: Reading) -> Suite:
     _check_count(reading.path, len(cases))
     if crowded := next((case for case in cases if len(case.checks) > MOST_CHECKS), None):
-        raise InputError(f"{reading.path}: case {crowded.label} has more checks than the limit of {MOST_CHECKS:,}")
+        raise InputError(
+            say(
+                "suite_errors.suite.case_too_many_checks",
+                path=reading.path,
+                label=crowded.label,
+                most_checks=MOST_CHECKS,
+            )
+        )
     return Suite(
         reading.path,
         tuple(case._replace(checks=distinct(case.checks)) for case in cases),
@@ -147,16 +152,14 @@ class _SuiteReader:
         if isinstance(document, list | None):
             return [_WrittenCase(each) for each in as_list(document)]
         if not isinstance(document, dict):
-            raise InputError(f"{self.path}: expected a list of cases, or an object with `evals`")
+            raise InputError(say("suite_errors.suite.unknown_shape", path=self.path))
         top = DataFields(document, str(self.path))
         if _has_prompt(top) and not _has_list(top, _CONTAINERS):
             self.skill = str(top.peek("skill_name") or "")
             return [_WrittenCase(document)]
         has_labelled_lists = _has_list(top, f"{_POSITIVES} {_NEGATIVES}")
         if document and not has_labelled_lists and not top.has(_CONTAINERS):
-            raise top.error(
-                f"holds no cases: expected `evals`, `cases` or `queries`, found {', '.join(top.unread)[:200]}"
-            )
+            raise top.error(say("suite_errors.suite.no_list", names=", ".join(top.unread)[:200]))
         found = [_WrittenCase(each) for name in _CONTAINERS.split() for each in _cases_under(top, name)]
         if has_labelled_lists:
             found += [_WrittenCase(each, should_trigger=True) for each in top.take_all(_POSITIVES)]
@@ -173,7 +176,7 @@ class _SuiteReader:
 
     def case(self, number: int, written: _WrittenCase) -> Case:
         table = {"prompt": written.value} if isinstance(written.value, str) else written.value
-        fields = DataFields(table, f"{self.path}: case {number}")
+        fields = DataFields(table, say("errors.place.case", place=self.path, number=number))
         identity = fields.take("id eval_id")
         if identity is not None and type(identity) is not int:
             identity = as_text(identity)
@@ -184,14 +187,18 @@ class _SuiteReader:
             prompts[0] = on_line_of(written.value, prompts[0])
         checks += self._checks(fields)
         if len(checks) > MOST_CHECKS:
-            raise fields.error(f"has {len(checks):,} checks, and the limit is {MOST_CHECKS:,}")
+            raise fields.error(say("suite_errors.suite.too_many_checks", count=len(checks), most_checks=MOST_CHECKS))
         if late := next((check for check in checks if (check.turn or 0) > len(prompts)), None):
-            raise fields.error(f"the check {late.text!r} is for turn {late.turn}, but the case has {len(prompts)}")
+            raise fields.error(
+                say("suite_errors.suite.no_such_turn", text=late.text, turn=late.turn, count=len(prompts))
+            )
         should_trigger = fields.flag("should_trigger expected_trigger expect_trigger should_activate trigger")
         if fields.has("expected_skill"):
             self.expected_skills[number] = slug(fields.text("expected_skill"))
         self.model_labelled |= "model" in fields.text("labels")
-        own_rubric = rubric_from(fields.take("rubric"), self.sources, f"{fields.place}, rubric")
+        own_rubric = rubric_from(
+            fields.take("rubric"), self.sources, say("errors.place.its_key", place=fields.place, key="rubric")
+        )
         case = Case(
             number,
             identity,
@@ -215,20 +222,20 @@ class _SuiteReader:
         """Return the user's prompts in order, and the checks that are written inside a turn."""
         prompts, checks = list[str](), list[CaseCheck]()
         for turn in (*_opening_turns(fields), *fields.take_all(_TURNS)):
-            place = f"{fields.place}, turn {len(prompts) + 1}"
+            place = say("errors.place.its_turn", place=fields.place, number=len(prompts) + 1)
             inner = DataFields(turn if isinstance(turn, dict) else {"prompt": turn}, place)
             if (role := inner.text("role").lower()) not in ("", "user", "human"):
                 self.ignored.append(f"turns[] of the role {role}")
                 continue
             if len(prompts) == MOST_TURNS:
-                raise fields.error(f"has more turns than the limit of {MOST_TURNS}")
+                raise fields.error(say("suite_errors.suite.too_many_turns", most_turns=MOST_TURNS))
             if not (text := inner.text(f"{_PROMPTS} user content input message text")):
-                raise inner.error("has no `prompt`")
+                raise inner.error(say("suite_errors.suite.no_prompt"))
             prompts.append(text)
             checks += [scoped(check, len(prompts)) for check in self._checks(inner)]
             self.ignored += [f"turns[].{key}" for key in inner.unread]
         if not prompts:
-            raise fields.error(f"has no `prompt`; its other keys are {', '.join(fields.unread) or 'none'}")
+            raise fields.error(say("suite_errors.suite.no_prompt_but", names=", ".join(fields.unread) or "none"))
         return prompts, checks
 
     def _checks(self, fields: DataFields) -> list[CaseCheck]:
@@ -246,9 +253,12 @@ class _SuiteReader:
             written = [{"path": path, "content": content} for path, content in written.items()]
         found = []
         for entry in as_list(written):
-            file = DataFields(entry if isinstance(entry, dict) else {"path": entry}, f"{fields.place}, files")
+            file = DataFields(
+                entry if isinstance(entry, dict) else {"path": entry},
+                say("errors.place.its_key", place=fields.place, key="files"),
+            )
             if not (path := file.text("path name filename")):
-                raise file.error("a file needs a `path`")
+                raise file.error(say("suite_errors.suite.file_without_path"))
             content = file.take("content contents")
             found.append(Input(path, None if content is None else as_text(content)))
             self.ignored += [f"files[].{key}" for key in file.unread]

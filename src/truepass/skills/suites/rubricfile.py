@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.judge.rubrics import DEFAULT, LEVELS, Example, Rubric, RubricCriterion
 from truepass.skills.suites.sources import Sources
 from truepass.system.datafiles import ENDINGS, DataFields, as_list, as_text, read_data
@@ -14,7 +15,7 @@ VERSION = 1
 MOST_CRITERIA = 30
 
 
-def rubric_from(written: Any, sources: Sources, place: str) -> Rubric | None:
+def rubric_from(written: Any, sources: Sources, place: Message | str) -> Rubric | None:
     """Read a suite's `rubric`, which is `default`, the path of a file or the criteria. Raises InputError."""
     if not written:
         return None
@@ -51,7 +52,7 @@ def _quoted(text: str) -> str:
     return json.dumps("".join(filter(str.isprintable, " ".join(text.split()))), ensure_ascii=False)
 
 
-def _rubric(written: Any, place: str) -> Rubric:
+def _rubric(written: Any, place: Message | str) -> Rubric:
     examples = []
     if isinstance(written, dict) and (fields := DataFields(written, place)).has("criteria dimensions"):
         fields.version(VERSION)
@@ -59,11 +60,20 @@ def _rubric(written: Any, place: str) -> Rubric:
         _refuse_other_keys(fields, harmless="name title description")
     if isinstance(written, dict):
         written = [_named(name, value) for name, value in written.items()]
-    criteria = tuple(_criterion(each, f"{place}, criterion {n}") for n, each in enumerate(as_list(written), 1))
+    criteria = tuple(
+        _criterion(each, say("errors.place.its_criterion", place=place, number=n))
+        for n, each in enumerate(as_list(written), 1)
+    )
     names = [criterion.name for criterion in criteria]
     if not 0 < len(criteria) <= MOST_CRITERIA or len(set(names)) < len(names):
-        raise InputError(f"{place}: a rubric needs from 1 to {MOST_CRITERIA} criteria, each with its own name")
-    return Rubric(criteria, tuple(_example(each, names, f"{place}, example {n}") for n, each in enumerate(examples, 1)))
+        raise InputError(say("suite_errors.rubric.criteria", place=place, most_criteria=MOST_CRITERIA))
+    return Rubric(
+        criteria,
+        tuple(
+            _example(each, names, say("errors.place.its_example", place=place, number=n))
+            for n, each in enumerate(examples, 1)
+        ),
+    )
 
 
 def _named(name: str, value: Any) -> dict[str, Any]:
@@ -76,11 +86,11 @@ def _named(name: str, value: Any) -> dict[str, Any]:
     return {"name": name, "description": value}
 
 
-def _criterion(written: Any, place: str) -> RubricCriterion:
+def _criterion(written: Any, place: Message | str) -> RubricCriterion:
     fields = DataFields(written if isinstance(written, dict) else {"name": written}, place)
     name, description = fields.text("name criterion id"), fields.text("description text")
     if not (name or description):
-        raise fields.error("needs a `name`")
+        raise fields.error(say("suite_errors.rubric.no_name"))
     weight, levels = _weight(fields), _levels(fields)
     _refuse_other_keys(fields, harmless="id")
     return RubricCriterion(name or description, weight, description if name else "", levels)
@@ -93,7 +103,7 @@ def _weight(fields: DataFields) -> float:
     if isinstance(weight, str) and re.fullmatch(r"\d+(\.\d+)?", weight.strip()):
         weight = float(weight)
     if isinstance(weight, bool) or not isinstance(weight, int | float) or not 0 < weight < 1e9:
-        raise fields.error(f"the weight must be a number above 0, not {as_text(weight)}")
+        raise fields.error(say("suite_errors.rubric.weight", weight=as_text(weight)))
     return float(weight)
 
 
@@ -103,17 +113,17 @@ def _levels(fields: DataFields) -> dict[int, str]:
     if isinstance(levels, list) and len(levels) == len(LEVELS):
         levels = dict(zip(map(str, LEVELS), levels, strict=True))
     if not isinstance(levels, dict) or not set(levels) <= set(map(str, LEVELS)):
-        raise fields.error("`levels` must describe levels from 1 to 5, as in {1: wrong, 3: partly right, 5: right}")
+        raise fields.error(say("suite_errors.rubric.levels"))
     return {int(level): as_text(text) for level, text in levels.items() if text is not None}
 
 
-def _example(written: Any, names: list[str], place: str) -> Example:
+def _example(written: Any, names: list[str], place: Message | str) -> Example:
     fields = DataFields(written, place)
     output, scores = fields.text("output"), fields.take("scores score")
     scores = scores if isinstance(scores, dict) else dict.fromkeys(names, scores)
     scores = {name: int(level) if level in map(str, LEVELS) else level for name, level in scores.items()}
     if not output or not all(name in names and level in LEVELS for name, level in scores.items()):
-        raise fields.error(f"needs an `output`, and `scores` from 1 to 5 for some of {', '.join(names)}")
+        raise fields.error(say("suite_errors.rubric.example", names=", ".join(names)))
     return Example(output, {name: int(level) for name, level in scores.items()}, fields.text("reason"))
 
 
@@ -121,4 +131,4 @@ def _refuse_other_keys(fields: DataFields, *, harmless: str) -> None:
     """Refuse any key that is left, since a misspelt `weight` would change every score unnoticed."""
     fields.take_all(harmless)
     if fields.unread:
-        raise fields.error(f"unknown key {fields.unread[0]!r}")
+        raise fields.error(say("suite_errors.rubric.unknown_key", key=fields.unread[0]))

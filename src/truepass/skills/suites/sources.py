@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.core.spelling import on_disk
 from truepass.skills.bundles import bounds_of
 
@@ -41,13 +42,28 @@ class Sources:
     def find(self, name: str) -> Path | None:
         return find(name, (self._suite.parent, self._skill))
 
-    def read(self, kind: str, name: str, reader: Callable[[Path], Read], place: str) -> Read:
-        """Read a file with `reader`. `kind` is what errors call it, such as "schema". Raises InputError."""
+    def read(self, kind: str, name: str, reader: Callable[[Path], Read], place: Message | str) -> Read:
+        """Read a file with `reader`. `kind` names a phrase for it, such as "schema". Raises InputError."""
         if (kind, name) not in self._read:
             if not (path := self.find(name)):
-                raise InputError(f"{place}: the {kind} {name[:200]} is not beside the suite or in the skill")
+                raise InputError(
+                    say(
+                        "suite_errors.files.source_missing",
+                        place=place,
+                        kind=say(f"suite_errors.kind.{kind}"),
+                        name=name[:200],
+                    )
+                )
             if not any(map(path.is_relative_to, self._bounds)):
-                raise InputError(f"{place}: the {kind} {name} leads to {path}, outside the skill and its repository")
+                raise InputError(
+                    say(
+                        "suite_errors.files.source_leads_out",
+                        place=place,
+                        kind=say(f"suite_errors.kind.{kind}"),
+                        name=name,
+                        path=path,
+                    )
+                )
             self._read[kind, name] = reader(Path(os.path.relpath(path)))
         found: Read = self._read[kind, name]
         return found

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from truepass.core.messages import Message, say
 from truepass.skills.suites.operands import brief, shape_from
 from truepass.skills.suites.records import CaseCheck, CheckKind
 from truepass.system.datafiles import DataFields, as_list, as_text, as_truth
@@ -14,9 +15,12 @@ class ToolReader:
         """The reader adds each key that has no effect to `ignored`."""
         self._ignored = ignored
 
-    def expected(self, written: object, place: str) -> list[CaseCheck]:
+    def expected(self, written: object, place: Message | str) -> list[CaseCheck]:
         """Read `expected_tools`: a list of tools, or a map with `required`, `forbidden`, `order` and `arguments`."""
-        fields = DataFields(written if isinstance(written, dict) else {"required": written}, f"{place}, expected_tools")
+        fields = DataFields(
+            written if isinstance(written, dict) else {"required": written},
+            say("errors.place.its_key", place=place, key="expected_tools"),
+        )
         required = [self.required(item, fields.place) for item in fields.take_all("required must_use")]
         found = required + [self.forbidden(item, fields.place) for item in fields.take_all("forbidden must_not_use")]
         order = fields.take("order ordered sequence")
@@ -32,15 +36,15 @@ class ToolReader:
         self._ignored += [f"expected_tools.{key}" for key in fields.unread]
         return found
 
-    def forbidden(self, written: object, place: str) -> CaseCheck:
+    def forbidden(self, written: object, place: Message | str) -> CaseCheck:
         check = self.required(written, place)
         return check._replace(text=check.text.replace("uses", "does not use", 1), negated=True)
 
-    def required(self, written: object, place: str) -> CaseCheck:
+    def required(self, written: object, place: Message | str) -> CaseCheck:
         """Read one tool that must be called, given as its name or as a map."""
         fields = DataFields(written if isinstance(written, dict) else {"name": written}, place)
         if not (check := self.from_fields(fields, "tool", None)):
-            raise fields.error(f"expected a tool's name, found {brief(written)}")
+            raise fields.error(say("suite_errors.check.no_tool", written=brief(written)))
         self._ignored += [f"expected_tools[].{key}" for key in fields.unread]
         return check
 
@@ -75,7 +79,7 @@ def _tool_name(fields: DataFields, operand: Any, *, in_value: bool) -> str:
     keys = ("tool", "tool_name", "value", "name") if in_value else ("tool", "tool_name", "name")
     tool = operand or next(filter(None, map(fields.take, keys)), "")
     if isinstance(tool, list | dict):
-        raise fields.error(f"expected one tool's name, found {brief(tool)}. Give each tool a check of its own.")
+        raise fields.error(say("suite_errors.check.several_tools", tool=brief(tool)))
     return as_text(tool).strip()
 
 
@@ -98,7 +102,7 @@ def _call_counts(fields: DataFields, *, in_value: bool) -> tuple[int, int | None
     if least is None:
         least = 1 if most is None else 0
     if most is not None and least > most:
-        raise fields.error(f"no run can call a tool at least {least} and at most {most} times")
+        raise fields.error(say("suite_errors.check.impossible_count", least=least, most=most))
     return least, most
 
 

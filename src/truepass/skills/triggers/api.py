@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import message_of, say
 from truepass.core.paths import StrPath
 from truepass.judge.api import consulting
 from truepass.judge.budget import Budget, Halted
@@ -76,7 +77,7 @@ def draft_queries(
     read = read_skill(skill)
     path = Path(output or _draft_path(read.folder))
     if os.path.lexists(path):
-        raise InputError(f"{path} exists and is left as it is. Name another with --queries.")
+        raise InputError(say("skill_errors.trigger.exists", path=path))
     with consulting(judge or JudgeOptions()) as asked:
         try:
             answer = queries.draft(asked, read, DRAFTED)
@@ -114,9 +115,9 @@ def find_conflicts(
     root = Path(project_root())
     skills, left_out = overlaps.collect(map(Path, paths) if paths else overlaps.usual_folders(root))
     if not skills:
-        where = f"in {', '.join(map(str, paths))}" if paths else "installed for this project or this user"
-        example = f"; {left_out[0]}" if left_out else ""
-        raise InputError(f"found no skill with a description {where}{example}")
+        key = "skill_errors.trigger.none_in" if paths else "skill_errors.trigger.none_installed"
+        example = say("skill_errors.trigger.example", problem=left_out[0]) if left_out else ""
+        raise InputError(say(key, paths=", ".join(map(str, paths)), example=example))
     index = overlaps.Index(skills)
     ranking = conflicts.rank(index, left_out, top)
     if run is None:
@@ -160,7 +161,7 @@ def optimize_description(
         with writing():
             apply_description(read, result.description)
     except InputError as error:
-        return replace(result, error=str(error))
+        return replace(result, error=message_of(error))
     return replace(result, applied=True)
 
 

@@ -77,7 +77,7 @@ class ConflictResult:
         return Verdict.CANNOT_RUN.exit_code if self.contest and not self.contest.has_answer else 0
 
 
-def rank(index: Index, left_out: Sequence[str], top: int) -> ConflictResult:
+def rank(index: Index, left_out: Sequence[Message], top: int) -> ConflictResult:
     """List the `top` most similar pairs of skills. `left_out` says why each other skill could not be compared."""
     pairs = index.ranked()
     warnings = [say("skills.conflicts.left_out", count=len(left_out), example=left_out[0])] if left_out else []
@@ -92,9 +92,7 @@ def make_plan(index: Index, ranking: ConflictResult, how: RunOptions, max_steps:
     skills = _skills_to_install(index, ranking)
     queries = {each.name: positives_of(each) for each in skills}
     if not any(queries.values()):
-        raise InputError(
-            "none of these skills has trigger queries. Draft some with `truepass skill trigger SKILL --generate`."
-        )
+        raise InputError(say("skill_errors.trigger.none_has_queries"))
     # The controls use the first skill, which should be one with queries.
     skills.sort(key=lambda each: not queries[each.name])
     workspace = Path(os.path.abspath(how.workspace)) if how.workspace else root / ".truepass" / "local"
@@ -134,7 +132,7 @@ def _to_resume(workspace: Path) -> tuple[Path, ConflictManifest]:
     """Return the latest `conflicts-N` and its manifest. Raises InputError if there is none."""
     folder = next(reversed(numbered(workspace, "conflicts").values()), None)
     if not folder or not (manifest := read_manifest_as(folder, ConflictManifest)):
-        raise InputError(f"--resume: {workspace} holds no conflicts-N")
+        raise InputError(say("skill_errors.trigger.nothing_to_resume", workspace=workspace))
     return folder, manifest
 
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from truepass.agents.headless.records import FaultKind
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.skills.skillfile import SkillFile
 from truepass.skills.triggers.probing import Poll, Prober, SkillSet
 from truepass.skills.triggers.queries import Query
@@ -63,9 +64,10 @@ def _cause(poll: Poll, skill: SkillFile, agent: str) -> Message:
     if not skill.fires_by_itself:
         return say("skills.cause.disabled")
     if not skill.description or (poll.errors and poll.errors[-1].error is FaultKind.CONTAMINATED):
-        return say("skills.cause.not_offered", detail=poll.errors[-1].error_detail if poll.errors else "description")
+        detail = recognised(poll.errors[-1].error_detail) if poll.errors else "description"
+        return say("skills.cause.not_offered", detail=detail)
     if not poll.probes:
-        return say("skills.cause.errors", detail=poll.errors[-1].error_detail)
+        return say("skills.cause.errors", detail=recognised(poll.errors[-1].error_detail))
     if not any(probe.traced for probe in poll.probes):
         return say("skills.cause.no_trace")
     if denials := [denial for probe in poll.probes for denial in probe.denials]:

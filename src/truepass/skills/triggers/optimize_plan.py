@@ -55,13 +55,13 @@ class OptimizeOptions:
 
     def __post_init__(self) -> None:
         if self.confirm and self.no_confirm:
-            raise InputError("Give --confirm or --no-confirm, not both.")
+            raise InputError(say("skill_errors.trigger.confirm_or_not"))
         if self.siblings and self.no_siblings:
-            raise InputError("Give --with or --no-siblings, not both.")
+            raise InputError(say("skill_errors.trigger.siblings_or_not"))
         if self.rounds is not None and not 1 <= self.rounds <= MOST_ROUNDS:
-            raise InputError(f"--rounds must be from 1 to {MOST_ROUNDS}")
+            raise InputError(say("skill_errors.trigger.rounds", most_rounds=MOST_ROUNDS))
         if self.miss_weight is not None and not 0.1 <= self.miss_weight <= 10:
-            raise InputError("--miss-weight must be from 0.1 to 10")
+            raise InputError(say("skill_errors.trigger.miss_weight"))
 
 
 class OptimizeSetup(TriggerSetup, frozen=True, kw_only=True):
@@ -94,9 +94,7 @@ def make_plan(skill: SkillFile, what: OptimizeOptions, how: RunOptions, judge: s
     with_description(skill.text, "A trial, to see that it can be replaced.", name=str(skill.path))
     state = fingerprint(digest(skills[0].files), [(query.text, query.should_trigger) for query in everything.queries])
     if earlier and earlier.digest != state:
-        raise InputError(
-            f"--resume: the skill or its queries have changed since {resumed}. Start anew without --resume."
-        )
+        raise InputError(say("skill_errors.trigger.changed", resumed=resumed))
     confirming = 0 if setup.no_confirm else (len(given.queries) or CONFIRMING)
     # Each description is measured on the queries of the search, the siblings' queries and the negative control.
     per_description = len(queries.queries) + len(siblings_queries(skills, queries.queries)) + 1
@@ -144,9 +142,7 @@ def _default_judge(earlier: OptimizeManifest | None, agent: Agent) -> str:
     if earlier:
         return earlier.judge
     if agent.command:
-        raise InputError(
-            "With --agent-command, name the model that rewrites the description: --judge claude, or openai:MODEL"
-        )
+        raise InputError(say("skill_errors.trigger.rewriter_needs_judge"))
     return agent.kind
 
 
@@ -155,9 +151,7 @@ def _search_queries(setup: OptimizeSetup, skill: SkillFile, workspace: Path) -> 
     read = query_sets.read_queries([resolved(path, workspace) for path in setup.queries], skill)
     queries = query_sets.distinct(read.queries)
     if query_sets.fewer_kind(queries) < 2:
-        raise InputError(
-            f"{read.paths[0]}: a split needs two queries that should fire and two that should not; 10 of each is usual"
-        )
+        raise InputError(say("skill_errors.trigger.too_few", paths=read.paths[0]))
     return read._replace(queries=tuple(queries))
 
 
@@ -191,5 +185,5 @@ def given_confirmation(
     read = query_sets.read_queries([resolved(setup.confirm, workspace)], skill)
     fresh = query_sets.distinct(read.queries, apart_from=own)
     if not query_sets.is_two_sided(fresh):
-        raise InputError(f"{read.paths[0]}: without those of the search, a quarter or more must be of each kind")
+        raise InputError(say("skill_errors.trigger.unbalanced", paths=read.paths[0]))
     return read._replace(queries=tuple(fresh))

@@ -39,7 +39,7 @@ def lines(result: OptimizeResult, lang: str) -> Iterator[Line]:
     yield triggers.folder_line(result.folder, result.spent, lang)
     yield ((_conclusion(result, lang), _STYLES.get(result.verdict, "bold yellow")),)
     if result.error:
-        yield ((result.error, "bold red"),)
+        yield ((result.error.text(lang), "bold red"),)
     elif result.description:
         yield _words("applied", lang) if result.applied else _words("apply", lang, command=result.resume)
     elif result.verdict is OptimizeVerdict.NO_ANSWER and not result.controls.cause:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from truepass.agents.patches import text_diff
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.verdict import EXIT_USAGE, Verdict
 from truepass.judge.budget import Halt, Halted, Spending
 from truepass.judge.session import Judge
@@ -78,7 +79,7 @@ class OptimizeResult:
     confirmation: Confirmed | None
     diff: str
     applied: bool = False
-    error: str = ""
+    error: Message | None = None
     """Why the description could not be applied."""
     errors: int
     run_errors: tuple[QueryRun, ...]
@@ -183,7 +184,7 @@ class Optimizer:
                 return None
             drafted = query_sets.distinct(answer.value or (), apart_from=own)
             if not query_sets.is_two_sided(drafted):
-                problem = answer.problem or "too many repeat the queries of the search"
+                problem = recognised(answer.problem) if answer.problem else say("run_faults.judge.queries_repeat")
                 self._warnings.append(say("skills.judge.no_draft", problem=problem))
                 return None
             replace_file(path, query_sets.drafted_text(drafted).encode())
@@ -221,7 +222,7 @@ class Optimizer:
             except Halted:
                 return None
             if answer.value is None:
-                self._warnings.append(say("skills.judge.no_draft", problem=answer.problem))
+                self._warnings.append(say("skills.judge.no_draft", problem=recognised(answer.problem)))
                 # An empty file ends a resumed search at the same place. A search that never began may try again.
                 if number == 1:
                     return None

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import driver_of, skill_folders
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, message_of, say
 from truepass.skills.skillfile import FILE_NAME, SkillFile, read_skill
 from truepass.skills.triggers.queries import positives_of
 from truepass.skills.triggers.topics import claimed_part, common_terms, emphasis_of, repeated_in, topics_of
@@ -64,7 +65,7 @@ def usual_folders(root: Path) -> list[Path]:
     return [folder for folder in dict.fromkeys([*projects, *users]) if os.path.isdir(folder)]
 
 
-def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
+def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[Message]]:
     """Return the skills at or under the paths that an agent could pick, and why each unusable one was left out.
 
     A skill that is installed for several agents counts once. Raises InputError for a path that does not exist.
@@ -73,15 +74,15 @@ def collect(paths: Iterable[Path]) -> tuple[list[SkillFile], list[str]]:
     left_out, entered = [], set[tuple[int, int]]()
     for path in paths:
         if not os.path.exists(path):
-            raise InputError(f"{path}: does not exist. Name skills, or folders that hold them.")
+            raise InputError(say("skill_errors.trigger.missing", path=path))
         for file in skill_files_under(str(path), entered) if os.path.isdir(path) else [str(path)]:
             try:
                 skill = read_skill(file, quickly=True)
             except InputError as problem:
-                left_out.append(str(problem))
+                left_out.append(message_of(problem))
                 continue
             if not skill.description:
-                left_out.append(f"{file}: has no description")
+                left_out.append(say("skill_errors.trigger.no_description", file=file))
             elif skill.fires_by_itself:
                 skills.setdefault((skill.name, skill.description), skill)
     return list(skills.values()), left_out

@@ -118,10 +118,7 @@ def query_flag(
         return None
     paths = query_paths(skill)
     if not paths:
-        raise InputError(
-            f"{os.path.relpath(skill.folder)}: found no trigger queries, such as evals/trigger-eval.json."
-            " Name a file with --queries, or draft one with `truepass skill trigger --generate`."
-        )
+        raise InputError(say("skill_errors.trigger.no_queries", folder=os.path.relpath(skill.folder)))
     return tuple(relative(path, workspace) for path in paths)
 
 
@@ -131,7 +128,7 @@ def installed_together(
     """Bundle the skill and its siblings, without the queries and the workspace. Raises InputError."""
     skills = [skill, *(read_skill(resolved(path, workspace)) for path in siblings)]
     if len({each.name for each in skills}) < len(skills):
-        raise InputError(f"--with: two of the skills have one name: {', '.join(each.name for each in skills)}")
+        raise InputError(say("skill_errors.trigger.same_name", names=", ".join(each.name for each in skills)))
     return tuple(bundle_of(each, without=[*queries.paths, workspace]) for each in skills)
 
 
@@ -151,7 +148,7 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions, only: Que
     setup, agent = settle_setup(TriggerSetup, how, flags, earlier.setup if earlier else None)
     queries = only or read_queries([resolved(path, workspace) for path in setup.queries], skill)
     if what.fail_on_regression and not setup.baseline:
-        raise InputError("--fail-on-regression needs an earlier version to compare with, as in --baseline main.")
+        raise InputError(say("skill_errors.trigger.needs_baseline"))
     skills = installed_together(skill, setup.siblings, queries, workspace)
     version = _earlier_version(setup.baseline, skills[0], workspace)
     plan = ProbePlan(

@@ -12,7 +12,7 @@ import msgspec
 
 from truepass.agents.headless.records import Fixture
 from truepass.core.errors import InputError
-from truepass.core.messages import Message
+from truepass.core.messages import Message, say
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer
@@ -93,9 +93,9 @@ def read_queries(paths: Sequence[Path], skill: SkillFile) -> QuerySet:
                 left_out[case.label] = inputs.left_out(case)
                 copies[case.prompt] += 1
             elif not case.graded:
-                raise InputError(f"{path}: query {case.label} has no `should_trigger`")
+                raise InputError(say("skill_errors.trigger.unlabelled", path=path, label=case.label))
     if not queries:
-        raise InputError(f"{paths[0]}: no case has `should_trigger`")
+        raise InputError(say("skill_errors.trigger.none_labelled", paths=paths[0]))
     return QuerySet(tuple(paths), tuple(queries), model_labelled, tuple(on_left_out(left_out)))
 
 
@@ -168,7 +168,9 @@ def draft(judge: Judge, skill: SkillFile, each: int) -> JudgeAnswer[list[Query]]
     answer = judge.ask(Question(task, prompt, _QueryDraft, objection, steady=False))
     found = queries(answer.value) if answer.value else []
     if (fewest := fewer_kind(found)) < 0.8 * each:
-        return JudgeAnswer(None, answer.problem or f"of one kind it has only {fewest} of {each}", answer.raw)
+        return JudgeAnswer(
+            None, answer.problem or str(say("run_faults.judge.too_few_queries", fewest=fewest, each=each)), answer.raw
+        )
     return JudgeAnswer(found)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from truepass.core.messages import Message, clipped, say
+from truepass.core.messages.recorded import recognised
 from truepass.judge.budget import Halt, Spending
 from truepass.render.documents import plain
 from truepass.render.terminal import Line, table
@@ -167,9 +168,8 @@ def closing(
 ) -> Iterator[Line]:
     """Yield the end of a report: the runs that failed, the notes, a control that failed, and why the work stopped."""
     kinds = Counter((each.error, each.error_detail) for each in errors).most_common()
-    yield from listed(
-        "report.errors", (f"{n} × {kind}: {clipped(detail, 240)}" for (kind, detail), n in kinds), lang, most=3
-    )
+    told = (f"{n} × {kind}: {recognised(clipped(detail, 240)).text(lang)}" for (kind, detail), n in kinds)
+    yield from listed("report.errors", told, lang, most=3)
     notes = [measured, *warnings]
     if controls.positive and controls.negative is None:
         notes.append(say("skills.trigger.no_negative_control"))

@@ -6,6 +6,7 @@ from unicodedata import normalize
 
 import msgspec
 
+from truepass.core.messages import say
 from truepass.judge.evidence import shortened
 from truepass.judge.questions import Question, material
 from truepass.judge.session import Judge, JudgeAnswer
@@ -82,15 +83,15 @@ def _one_line(text: str) -> str:
 def _fault(description: str, training: Sequence[Query], tried: Sequence[str], original: str) -> str | None:
     """Return what to tell the model if its description cannot be used, or None."""
     if not 0 < len(description) <= LONGEST_DESCRIPTION:
-        return f"the description has {len(description)} characters, and must have from 1 to {LONGEST_DESCRIPTION}"
+        return str(say("run_faults.judge.description_length", count=len(description), most=LONGEST_DESCRIPTION))
     if re.search("[<>]", description) or "[…]" in description:
-        return "the description has angle brackets, or a gap"
+        return str(say("run_faults.judge.description_gap"))
     if same_words(description) in map(same_words, tried):
-        return "that description has been tried"
+        return str(say("run_faults.judge.description_tried"))
     new, old = same_words(description), same_words(original)
     # A passage that the original description has too is no quotation.
     if any(passage in new and passage not in old for query in training for passage in _passages(query.text)):
-        return "the description quotes a request; describe the kind of need instead"
+        return str(say("run_faults.judge.description_quotes"))
     return None
 
 

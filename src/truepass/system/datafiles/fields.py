@@ -62,7 +62,7 @@ class DataFields:
     Keys are compared by `key_name`. A parameter called `names` lists the synonyms of one key, with spaces between them.
     """
 
-    def __init__(self, table: object, place: str) -> None:
+    def __init__(self, table: object, place: Message | str) -> None:
         """`place` starts every error, as in `evals.json: case 3`. Raises InputError if `table` is no map."""
         if not isinstance(table, dict):
             raise InputError(

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.skills.evals.analysis.earlier import EarlierIterations
 from truepass.skills.evals.analysis.effect import MeasuredEffect
 from truepass.skills.evals.records import EvalRun, Grading, Iteration
@@ -65,11 +66,13 @@ def _on_origin(runs: Sequence[EvalRun]) -> Iterator[Message]:
 
 def _on_missing_grades(gradings: Sequence[Grading]) -> Iterator[Message]:
     if reasons := Counter(grade.evidence for each in gradings for grade in each.grades if grade.passed is None):
-        yield say("skills.warning.ungraded", count=reasons.total(), reason=_commonest(reasons)[:200] or "–")
+        yield say("skills.warning.ungraded", count=reasons.total(), reason=recognised(_commonest(reasons)[:200] or "–"))
     if unsure := sum(grade.unsure and grade.passed is None for each in gradings for grade in each.grades):
         yield say("rounds.unsure", count=unsure)
     if problems := Counter(each.rubric.problem for each in gradings if each.rubric and each.rubric.score is None):
-        yield say("skills.warning.unscored_rubric", count=problems.total(), reason=_commonest(problems)[:200])
+        yield say(
+            "skills.warning.unscored_rubric", count=problems.total(), reason=recognised(_commonest(problems)[:200])
+        )
     yield from not_shown_to_judge(gradings)
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, message_of
 from truepass.skills.evals.records import CaseFacts, Iteration
 from truepass.skills.evals.storage.loading import NoRuns, read_iteration
 from truepass.skills.runs.workspaces import numbered
@@ -40,7 +41,7 @@ class EarlierIterations:
         self._iteration, self._pinned = iteration, pinned
         self.is_pinned = pinned is not None
         self._folders = iter(() if pinned else folders_before(iteration))
-        self.unreadable: list[str] = []
+        self.unreadable: list[Message] = []
         """Why each one that had to be passed over could not be read."""
 
     @cached_property
@@ -60,4 +61,4 @@ class EarlierIterations:
                 if found := read_sibling(folder, self._iteration, only):
                     yield found
             except InputError as error:
-                self.unreadable.append(str(error))
+                self.unreadable.append(message_of(error))

@@ -13,6 +13,7 @@ from truepass.core.matchers.compare import compare_json, compare_text, quoted
 from truepass.core.matchers.records import Condition, Matcher, Operator
 from truepass.core.matchers.records import MatchOutcome as Held
 from truepass.core.messages import Message, say
+from truepass.core.messages.recorded import recognised
 from truepass.core.spelling import as_written, encodable
 from truepass.judge.documents import UnreadableDocument, text_in
 from truepass.judge.evidence import call_text
@@ -156,7 +157,7 @@ class Checker:
                 yield name, text_in(name, (self._files.get(name) or self._git_files[name]).data)
             except UnreadableDocument as reason:
                 if must_be_readable or reason.is_too_large:
-                    unseen.append(CodeGrade(None, say("skills.evidence.at", place=name, found=str(reason))))
+                    unseen.append(CodeGrade(None, say("skills.evidence.at", place=name, found=reason)))
 
     def _answer(self, check: CaseCheck) -> str:
         return self._outcome.answers[check.turn - 1 if check.turn else -1]
@@ -291,7 +292,7 @@ def _json_holds(check: CaseCheck, text: str, scratch: Path) -> CodeGrade:
         from truepass.skills.evals.grading.schemas import fault_against
 
         held, fault = fault_against(check.value, document, scratch)
-        return CodeGrade(held, say("expectation.equals", value=fault) if fault else quoted(text.strip()))
+        return CodeGrade(held, say("expectation.equals", value=recognised(fault)) if fault else quoted(text.strip()))
     comparisons = compare_json("json", check.value, text) if check.value is not None else []
     for wanted, held in ((Held.FAILED, False), (Held.UNKNOWN, None)):
         if off := next((each for each in comparisons if each.outcome is wanted), None):

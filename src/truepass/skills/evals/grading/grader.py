@@ -8,6 +8,7 @@ import msgspec
 from truepass.agents.headless.activation import text_of_call
 from truepass.agents.headless.records import AgentRun
 from truepass.core.messages import say
+from truepass.core.messages.recorded import recognised
 from truepass.judge import grader, rubrics
 from truepass.judge.budget import Halted
 from truepass.judge.evidence import Evidence, work_of
@@ -92,7 +93,7 @@ class Grader(NamedTuple):
         except Halted:
             if judge.budget.cancelled.is_set():
                 raise
-        judged = {check.text: _from_judge(check, found) for check, found in zip(prose, grades, strict=True)}
+        judged = {check.text: _from_judge(check, found, self.lang) for check, found in zip(prose, grades, strict=True)}
         return msgspec.structs.replace(
             grading,
             grades=tuple(judged.get(grade.text, grade) for grade in grading.grades),
@@ -136,11 +137,13 @@ def _from_code(check: CaseCheck, found: CodeGrade, lang: str) -> Grade:
     )
 
 
-def _from_judge(check: CaseCheck, found: grader.CheckGrade) -> Grade:
+def _from_judge(check: CaseCheck, found: grader.CheckGrade, lang: str) -> Grade:
+    # Where there is no grade, the reason may be ours and not the judge's.
+    reason = recognised(found.reason).text(lang) if found.passed is None else found.reason
     return Grade(
         check.text,
         found.passed,
-        f"“{found.quote}” {found.reason}" if found.quote else found.reason,
+        f"“{found.quote}” {reason}" if found.quote else reason,
         by="judge",
         process=check.step is not None,
         votes=found.votes if len(found.votes) > 1 else (),

@@ -12,6 +12,7 @@ from jsonschema import validators
 from jsonschema.exceptions import best_match
 from referencing import Registry
 
+from truepass.core.messages import say
 from truepass.system.process.relay import run_watched
 
 TIMEOUT = 20.0
@@ -31,8 +32,12 @@ def fault_against(schema: Any, document: Any, scratch: Path) -> tuple[bool | Non
         argv = [sys.executable, "-P", "-m", __name__]
         finished = run_watched(argv, cwd=".", env=os.environ, timeout=TIMEOUT, stdin=job.name)
     if finished.exit_code != 0:
-        why = f"it did not finish within {TIMEOUT:g} s" if finished.timed_out else finished.stderr.strip()[-200:]
-        return None, f"the schema cannot be applied: {why}"
+        why = (
+            str(say("run_faults.judge.schema_too_slow", seconds=f"{TIMEOUT:g}"))
+            if finished.timed_out
+            else finished.stderr.strip()[-200:]
+        )
+        return None, str(say("run_faults.judge.bad_schema", why=why))
     held, fault = json.loads(finished.output)
     return held, fault
 
@@ -42,7 +47,7 @@ def _validated(schema: Any, document: Any) -> tuple[bool | None, str]:
         error = best_match(validators.validator_for(schema)(schema, registry=Registry()).iter_errors(document))
     except Exception as problem:
         # A reference may lead nowhere, in a circle, or to what is no schema.
-        return None, f"the schema cannot be applied: {str(problem)[:200]}"
+        return None, str(say("run_faults.judge.bad_schema", why=str(problem)[:200]))
     return (False, f"{error.json_path[:200]}: {error.message[:200]}") if error else (True, "")
 
 

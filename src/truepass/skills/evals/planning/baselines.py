@@ -8,6 +8,7 @@ from truepass.agents.headless.activation import slug
 from truepass.agents.headless.records import Plugin
 from truepass.core.errors import InputError
 from truepass.core.masking import MASK, mask_file, mask_known
+from truepass.core.messages import say
 from truepass.skills.bundles import Bundle, NewSkill, bundle_at, bundle_of, in_plugin
 from truepass.skills.evals.records import SNAPSHOTS
 from truepass.skills.evals.storage.loading import files_in
@@ -37,9 +38,7 @@ def baseline_for(named: str, current: Bundle, workspace: Path) -> Bundle | None:
             return found
     except NewSkill:
         return None
-    raise InputError(
-        f"--baseline {named}: expected `previous`, a folder with a SKILL.md, or a revision of its repository"
-    )
+    raise InputError(say("skill_errors.run.bad_baseline", named=named))
 
 
 def snapshot(iteration: Path, side: str, current: Bundle | None = None) -> Bundle:
@@ -70,7 +69,7 @@ def _stored_plugin(folder: Path, current: Bundle | None) -> Plugin | None:
     stored, files = read_record(folder / _PLUGIN, _StoredPlugin), files_in(folder / "files")
     for name, place in stored.folders.items():
         if slug(name) != name or not (place == "." or inner_path(place) == place):
-            raise InputError(f"{folder / _PLUGIN}: not as truepass wrote it: {name} is at {place}")
+            raise InputError(say("skill_errors.run.misplaced", folder=folder / _PLUGIN, name=name, place=place))
     real = current.plugin.files if current and current.plugin else {}
     return Plugin(stored.name, _with_secrets(files, real), stored.folders)
 
@@ -108,9 +107,7 @@ def _previous(current: Bundle, workspace: Path) -> Bundle:
     if skill_file_in(workspace / "skill-snapshot"):
         versions.append(bundle_of(read_skill(workspace / "skill-snapshot")))
     if not versions:
-        raise InputError(
-            f"--baseline previous: {workspace} holds no earlier version. Name a git revision or a folder instead."
-        )
+        raise InputError(say("skill_errors.run.no_previous", workspace=workspace))
     return next((each for each in versions if _differs(each, current)), versions[0])
 
 

@@ -13,7 +13,7 @@ import msgspec
 from truepass.agents.headless.activation import slug
 from truepass.agents.headless.records import Agent, AgentTask, Fixture
 from truepass.core.errors import InputError
-from truepass.core.messages import Message
+from truepass.core.messages import Message, say
 from truepass.judge.models import Model
 from truepass.skills.bundles import Bundle
 from truepass.skills.evals.analysis.stopping import ROUNDS_TO_SEE_A_FALL
@@ -236,11 +236,15 @@ def _refuse_unknown(suite: Suite, names: Sequence[str], tags: Sequence[str]) -> 
     known_names = {name for case in suite.cases for name in names_of(case)}
     for name in names:
         if name.casefold() not in known_names:
-            raise InputError(f"--case {name}: the cases are {', '.join(case.label for case in suite.cases)[:600]}")
+            raise InputError(
+                say("skill_errors.run.no_case", name=name, names=", ".join(case.label for case in suite.cases)[:600])
+            )
     known_tags = {tag for case in suite.cases for tag in case.tags}
     for tag in tags:
         if tag not in known_tags:
-            raise InputError(f"--tag {tag}: the tags are {', '.join(sorted(known_tags))[:600] or 'none'}")
+            raise InputError(
+                say("skill_errors.run.no_tag", tag=tag, names=", ".join(sorted(known_tags))[:600] or "none")
+            )
 
 
 def names_of(case: Case) -> set[str]:

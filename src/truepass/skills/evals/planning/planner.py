@@ -64,7 +64,8 @@ class EvalOptions:
 
     def __post_init__(self) -> None:
         if self.invoke not in (None, *INVOCATIONS):
-            raise InputError(f"--invoke {self.invoke}: expected {' or '.join(INVOCATIONS)}")
+            first, second = INVOCATIONS
+            raise InputError(say("skill_errors.run.bad_invoke", invoke=self.invoke, first=first, second=second))
 
 
 def make_plan(
@@ -90,9 +91,7 @@ def make_plan(
     check_total(2 * len(chosen) * setup.design.looks[-1])
     cases = plans.planned_cases(suite, chosen, home)
     if manifest and plans.suite_digest(cases) != manifest.suite_digest:
-        raise InputError(
-            f"--resume: the cases have changed since {resumed}. Undo that, or start anew without --resume."
-        )
+        raise InputError(say("skill_errors.run.cases_changed", resumed=resumed))
 
     judge_name, votes = _judge_and_votes(judging, manifest.judging if manifest else None)
     judge = _judge(judge_name, agent)

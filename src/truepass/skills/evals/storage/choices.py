@@ -40,7 +40,7 @@ def choices_in(document: object, path: Path) -> list[Choice]:
     top = DataFields(document, str(path))
     top.version(VERSION)
     if not top.has("choices"):
-        raise InputError(str(say("review.error.no_choices", file=str(path))))
+        raise InputError(say("review.error.no_choices", file=str(path)))
     return [_choice(row, path, number) for number, row in enumerate(as_list(top.take("choices")), 1)]
 
 
@@ -60,7 +60,7 @@ def _row(choice: Choice) -> dict[str, Any]:
 
 
 def _choice(row: object, path: Path, number: int) -> Choice:
-    fields = DataFields(row, f"{path}: item {number}")
+    fields = DataFields(row, say("errors.place.item", place=path, number=number))
     written = {
         "a": fields.text("a") or None,
         "b": fields.text("b") or None,

@@ -8,6 +8,7 @@ from unicodedata import normalize
 
 import msgspec
 
+from truepass.core.messages import say
 from truepass.skills.evals.records import EvalRun
 from truepass.skills.evals.storage import stamps
 from truepass.skills.runs.stored import encoded, stored_data
@@ -90,14 +91,14 @@ def _rows(path: Path) -> list[tuple[Label, dict[str, Any]]]:
     top, changed = DataFields(stored_data(path), str(path)), stamps.changed_at(path)
     top.version(VERSION)
     if not top.has("labels"):
-        raise top.error("expected an object with `labels`")
+        raise top.error(say("skill_errors.labels.no_object"))
     found = []
     for name in ("withdrawn", "labels"):
         for number, row in enumerate(as_list(top.take(name)), 1):
-            fields = DataFields(row, f"{path}: item {number}")
+            fields = DataFields(row, say("errors.place.item", place=path, number=number))
             check, passed = keyed(row).get("check"), fields.flag("passed") if name == "labels" else None
             if not isinstance(check, str) or (passed is None and name == "labels"):
-                raise fields.error("needs a `check`, and `passed` as true or false")
+                raise fields.error(say("skill_errors.labels.incomplete"))
             at = stamps.from_date(fields.take("timestamp"), changed)
             found.append((Label(_nfc(check), passed, _nfc(fields.text("run")), fields.text("graded_by"), at), row))
     return found

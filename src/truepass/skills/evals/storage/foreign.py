@@ -7,6 +7,7 @@ from unicodedata import normalize
 from truepass.agents.headless.records import FaultKind
 from truepass.agents.reader import Record, first_text, table_of
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.skills.evals.records import CaseFacts, Grade, Grading, RunFacts
 from truepass.skills.evals.storage.storing import GRADED
 from truepass.skills.runs.stored import stored_data
@@ -56,7 +57,7 @@ def run_facts(run: Path, *, is_graded: bool) -> RunFacts:
         cost=_number(timing.get("total_cost_usd")),
         seconds=seconds or (milliseconds and milliseconds / 1000),
         error=None if is_graded else FaultKind.MISSING,
-        error_detail="" if is_graded else f"{run}: has no {GRADED}",
+        error_detail="" if is_graded else str(say("skill_errors.stored.not_graded", run=run, graded=GRADED)),
     )
 
 

@@ -14,6 +14,7 @@ from truepass.agents.headless.records import AgentRun, FaultKind
 from truepass.agents.reader import table_of
 from truepass.agents.trace import Step
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, message_of, say
 from truepass.core.textfile import read_bytes
 from truepass.judge.evidence import Work, work_of
 from truepass.skills.evals.records import (
@@ -57,8 +58,8 @@ class NoRuns(InputError):
 def iteration_at(path: Path) -> Path:
     """Return the last iteration if the path is a workspace or a skill, or else the path itself. Raises InputError."""
     if not os.path.isdir(path):
-        problem = "is no folder" if os.path.exists(path) else "does not exist"
-        raise InputError(f"{path}: {problem}. Name an iteration's folder.")
+        problem = say("skill_errors.skill.no_folder") if os.path.exists(path) else say("skill_errors.skill.missing")
+        raise InputError(say("skill_errors.stored.no_iteration", path=path, problem=problem))
     workspaces = [path]
     if skill_file_in(path):
         workspaces.append(workspace_of(Path(os.path.abspath(path))))
@@ -86,12 +87,12 @@ def read_iteration(
     those do not tell. With `only`, the runs of the other cases are not read.
     """
     folders = _case_folders(path)
-    manifest, damaged = read_manifest(path), list[str]()
+    manifest, damaged = read_manifest(path), list[Message]()
     facts = {folder: _case_facts(folder, number, damaged) for number, folder in enumerate(folders, 1)}
     cases = _read_cases({folder: own for folder, own in facts.items() if not only or only(own)}, bool(manifest))
     found = list(dict.fromkeys(name for case in cases for name in case.arms))
     if not found and not manifest:
-        raise NoRuns(f"{path}: holds no runs. Expected eval-NAME/with_skill/grading.json, or run-1/ in between.")
+        raise NoRuns(say("skill_errors.stored.no_runs", path=path))
     named = [key_name(name) for name in arms]
     chosen = manifest.arms if manifest and not arms else _arms(found, named, likely_arms, path)
     _apply_corrections(path, cases)
@@ -133,7 +134,7 @@ def read_steps(run: Path) -> tuple[Step, ...]:
     try:
         return traces.restored(stored_data(run / "trace.json"))
     except (msgspec.ValidationError, KeyError, TypeError) as error:
-        raise InputError(f"{run}: its trace cannot be read: {error}") from error
+        raise InputError(say("skill_errors.stored.unreadable_trace", run=run, error=error)) from error
 
 
 def read_work(run: Path) -> Work:
@@ -146,7 +147,7 @@ def read_work(run: Path) -> Work:
         return work_of(prompts, outcome.backdrop.laid_over(inputs_of(case) if case else {}), outcome)
     outputs = {name: file for name, file in files_in(run / "outputs").items() if name not in foreign.NOT_OUTPUTS}
     if not outputs:
-        raise InputError(f"{run}: holds no outputs")
+        raise InputError(say("skill_errors.stored.no_outputs", run=run))
     return Work(prompts, [], outputs)
 
 
@@ -158,7 +159,7 @@ def read_grading(run: Path) -> Grading | None:
     document = stored_data(path)
     table = keyed(document)
     if table.get("error"):
-        raise InputError(f"{path}: records an error: {str(table['error'])[:200]}")
+        raise InputError(say("skill_errors.stored.records_error", path=path, error=str(table["error"])[:200]))
     if "truepass" in table:
         own = table_of(table["truepass"]) | {
             "grades": as_list(table.get("expectations")) + as_list(table.get("ungraded")),
@@ -177,14 +178,12 @@ def plain_files(folder: Path, *, under: Path) -> Iterator[tuple[str, os.DirEntry
     if not os.path.isdir(folder):
         return
     if not folder.resolve().is_relative_to(under.resolve()):
-        raise InputError(
-            f"{folder}: leads to {folder.resolve()}, outside the workspace. Put the files themselves there."
-        )
+        raise InputError(say("skill_errors.stored.leads_out", folder=folder, target=folder.resolve()))
     try:
         entries = entries_under(folder, skip=lambda name: name.rpartition("/")[2] in (".git", "node_modules"))
         yield from ((name, entry) for name, entry in entries if entry.is_file(follow_symlinks=False))
     except OSError as error:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
+        raise InputError(say("errors.file.unreadable", path=error.filename, reason=error.strerror)) from error
 
 
 def files_in(folder: Path, *, under: Path | None = None) -> dict[str, File]:
@@ -194,10 +193,12 @@ def files_in(folder: Path, *, under: Path | None = None) -> dict[str, File]:
         for name, entry in plain_files(folder, under=under or folder.parent):
             size += entry.stat().st_size
             if size > LARGEST or len(files) == MOST_FILES:
-                raise InputError(f"{folder}: holds more than {MOST_FILES:,} files or {LARGEST // 2**20} MB")
+                raise InputError(
+                    say("skill_errors.stored.too_large", folder=folder, most_files=MOST_FILES, largest=LARGEST // 2**20)
+                )
             files[name] = read_file(entry)
     except OSError as error:
-        raise InputError(f"{error.filename}: cannot be read: {error.strerror}") from error
+        raise InputError(say("errors.file.unreadable", path=error.filename, reason=error.strerror)) from error
     return files
 
 
@@ -249,7 +250,7 @@ def _folders(parent: Path) -> list[Path]:
                 if entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".")
             ]
     except OSError as error:
-        raise InputError(f"{parent}: cannot be read: {error.strerror}") from error
+        raise InputError(say("errors.file.unreadable", path=parent, reason=error.strerror)) from error
     return [parent / name for name in sorted(names, key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(9), name))]
 
 
@@ -283,7 +284,7 @@ def _is_one_run(arm: Path, name: str, is_ours: bool) -> bool:
     return any(os.path.lexists(arm / file) for file in _FILES_OF_A_RUN)
 
 
-def _case_facts(folder: Path, number: int, damaged: list[str]) -> CaseFacts:
+def _case_facts(folder: Path, number: int, damaged: list[Message]) -> CaseFacts:
     """Read a case's metadata. If the file is there but cannot be read, the reason is added to `damaged`."""
     document = None
     try:
@@ -293,7 +294,7 @@ def _case_facts(folder: Path, number: int, damaged: list[str]) -> CaseFacts:
         pass
     except InputError as error:
         if os.path.lexists(folder / _METADATA):
-            damaged.append(str(error))
+            damaged.append(message_of(error))
     else:
         return msgspec.structs.replace(facts, prompt=normalize("NFC", facts.prompt))
     return foreign.case_facts(document, folder, number)
@@ -306,7 +307,7 @@ def _run(path: Path, number: int, is_ours: bool) -> EvalRun:
         if is_ours:
             return EvalRun(path, number, read_record(path / "run.json", RunFacts), grading or Grading())
         if grading is None and not os.path.isdir(path / "outputs"):
-            raise InputError(f"{path}: has neither {GRADED} nor outputs")
+            raise InputError(say("skill_errors.stored.empty_run", path=path, graded=GRADED))
     except InputError as error:
         return EvalRun(path, number, RunFacts(error=FaultKind.CRASH, error_detail=str(error)), Grading())
     return EvalRun(path, number, foreign.run_facts(path, is_graded=grading is not None), grading or Grading())
@@ -321,7 +322,7 @@ def _arms(found: list[str], named: list[str], likely: Sequence[str], path: Path)
         return usual
     elif likely and set(likely) <= set(found):
         return likely[0], likely[1]
-    raise InputError(f"{path}: its arms are {', '.join(found)}. Say which two to compare: --arms TESTED,BASELINE")
+    raise InputError(say("skill_errors.stored.which_arms", path=path, names=", ".join(found)))
 
 
 def _arms_by_usual_names(found: list[str]) -> tuple[str, str] | None:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from truepass.core.errors import InputError
 from truepass.core.extras import install_command
+from truepass.core.messages import say
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -28,12 +29,9 @@ def check_address(address: str) -> None:
     """Raise InputError unless this is an address and Dask is installed. With none, Dask would start a cluster."""
     found = re.fullmatch(r"(?:(?!https?:)[a-z]+://)?(?:[^\s:/@]+|\[[\w:.%]+\]):(\d{1,5})", address)
     if not found or not 0 < int(found[1]) < 2**16:
-        raise InputError(f"--cluster {address}: expected the address of a Dask scheduler, such as tcp://HOST:8786")
+        raise InputError(say("skill_errors.cluster.bad_address", address=address))
     if not find_spec("distributed"):
-        raise InputError(
-            "--cluster needs the `cluster` extra, here and on the workers."
-            f" In a clone of truepass, run: {install_command('cluster')}"
-        )
+        raise InputError(say("skill_errors.cluster.no_extra", command=install_command("cluster")))
 
 
 def connect(address: str, *, patience: float, complaint: "Callable[[object], str]") -> "Cluster":

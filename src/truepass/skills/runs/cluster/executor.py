@@ -16,6 +16,8 @@ from distributed import Client, KilledWorker
 from distributed.versions import VersionMismatchWarning
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
+from truepass.core.messages.recorded import recognised
 from truepass.skills.runs.cluster import ClusterLost, WorkerDied
 from truepass.skills.runs.cluster.worker import WorkerReply, answer
 from truepass.system.process.signals import uninterrupted
@@ -101,9 +103,9 @@ class Cluster(Executor):
         except Exception as error:
             cause = error.__cause__ or error
             why = str(cause).rpartition(": ")[2] or type(cause).__name__
-            raise InputError(f"--cluster {address}: no Dask scheduler answers there: {why}") from error
+            raise InputError(say("skill_errors.cluster.no_scheduler", address=address, why=why)) from error
         if self._workers and not self._usable():
-            raise InputError(f"--cluster {address}: {self._why_none()}")
+            raise InputError(say("errors.at", place=f"--cluster {address}", problem=recognised(self._why_none())))
 
     async def _close(self) -> None:
         for task in asyncio.all_tasks():
@@ -118,7 +120,7 @@ class Cluster(Executor):
         found = await self._client.run(pickle.loads, pickle.dumps(WorkerReply("")), on_error="return")
         for worker, error in found.items():
             if isinstance(error, ImportError | AttributeError):
-                self._leave_out(worker, f"it lacks truepass with the `cluster` extra ({error})")
+                self._leave_out(worker, str(say("run_faults.agent.no_extra", error=error)))
 
     async def _watch(self) -> None:
         """Keep the list of workers up to date, and give the cluster up when patience runs out."""
@@ -129,7 +131,7 @@ class Cluster(Executor):
             try:
                 self._workers = await asyncio.wait_for(self._client.nthreads(), self._patience)
             except Exception:
-                self._lost = self._lost or "its scheduler does not answer"
+                self._lost = self._lost or str(say("run_faults.agent.scheduler_silent"))
             if self._usable():
                 last_usable = time.monotonic()
             elif time.monotonic() - last_usable > self._patience:
@@ -182,18 +184,18 @@ class Cluster(Executor):
         try:
             reply: WorkerReply = pickle.loads(await sent)
         except KilledWorker as error:
-            raise WorkerDied(f"{error.allowed_failures + 1} workers died while they ran it") from error
+            raise WorkerDied(say("run_faults.agent.workers_died", count=error.allowed_failures + 1)) from error
         except (ImportError, AttributeError) as error:
             await self._examine()
             if self._left_out.keys().isdisjoint(allowed or self._workers):
-                raise ClusterLost(f"a worker has another truepass ({error})") from error
+                raise ClusterLost(say("run_faults.agent.other_truepass", error=error)) from error
             return None
         except (CancelledError, OSError) as error:
             raise self._scheduler_lost() from error
         return reply
 
     def _scheduler_lost(self) -> ClusterLost:
-        self._lost = self._lost or "its scheduler is gone, or has cancelled the work"
+        self._lost = self._lost or str(say("run_faults.agent.scheduler_gone"))
         return ClusterLost(self._lost)
 
     def _usable(self) -> list[str]:
@@ -208,8 +210,8 @@ class Cluster(Executor):
 
     def _why_none(self) -> str:
         if worker := next(iter(self._workers), None):
-            return f"no worker can be used. {worker}: {self._left_out.get(worker)}"
-        return f"it had no worker for {self._patience:g} s"
+            return str(say("run_faults.agent.no_usable_worker", worker=worker, why=self._left_out.get(worker)))
+        return str(say("run_faults.agent.no_worker", seconds=f"{self._patience:g}"))
 
 
 def _cancel_at_shutdown() -> None:

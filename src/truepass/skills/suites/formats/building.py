@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
-from truepass.core.messages import clipped, say
+from truepass.core.messages import Message, clipped, say
 from truepass.skills.suites.formats.dialects import RegexDialect, translated
 from truepass.skills.suites.operands import brief
 from truepass.skills.suites.records import CaseCheck, CheckKind, Input, Limit
@@ -36,17 +36,17 @@ class Reading:
         fields.take_all("description summary version schema_version $schema")
         self.ignored += [on_line_of(key, prefix + key) for key in fields.unread]
 
-    def part(self, path: Path, place: str) -> Path:
+    def part(self, path: Path, place: Message | str) -> Path:
         """Note a further file of the suite, and return it. Raises InputError if it is missing or out of bounds."""
         found = self.sources.read("file", os.path.abspath(path), lambda real: real, place)
         self.parts.append(Path(os.path.abspath(path)))
         return found
 
-    def matching(self, pattern: str, place: str) -> list[Path]:
+    def matching(self, pattern: str, place: Message | str) -> list[Path]:
         """Return the files that a glob names from the suite's folder. Raises InputError if there is none."""
         names = sorted(glob(pattern.replace("\\", "/"), root_dir=self.path.parent, recursive=True))
         if not names:
-            raise InputError(f"{place}: no file matches {pattern}")
+            raise InputError(say("suite_errors.files.no_match", place=place, pattern=pattern))
         return [self.part(self.path.parent / name, place) for name in names]
 
     def is_own(self, name: str) -> bool:
@@ -76,7 +76,7 @@ def matches(
     try:
         return check._replace(value=translated(text, dialect, flags))
     except ValueError as fault:
-        return unsupported(check.text, "pattern", fault=str(fault))
+        return unsupported(check.text, "pattern", fault=fault)
 
 
 def exists(where: CaseCheck, *, negated: bool = False) -> CaseCheck:
@@ -144,13 +144,15 @@ def number(fields: DataFields, names: str) -> float | None:
     try:
         return float(value)
     except (TypeError, ValueError) as error:
-        raise fields.error(f"{names.split()[0]} must be a number, not {as_text(value)[:60]}") from error
+        raise fields.error(
+            say("suite_errors.format.not_a_number", key=names.split()[0], value=as_text(value)[:60])
+        ) from error
 
 
 def required(fields: DataFields, name: str) -> Any:
     """Take a key without which a check means nothing. Raises InputError."""
     if (value := fields.take(name)) in (None, "", []):
-        raise fields.error(f"has no `{name.split()[0]}`")
+        raise fields.error(say("suite_errors.format.lacks", name=name.split()[0]))
     return value
 
 
@@ -159,7 +161,7 @@ def contents_of(folder: Path, *, without: Collection[Path], place: str = "") -> 
     try:
         entries = [Path(os.path.abspath(folder / name)) for name in sorted(os.listdir(folder))]
     except OSError as error:
-        raise InputError(f"{os.path.relpath(folder)}: cannot be read: {error.strerror}") from error
+        raise InputError(say("errors.file.unreadable", path=os.path.relpath(folder), reason=error.strerror)) from error
     left_out = [Path(os.path.abspath(path)) for path in without if os.path.lexists(path)]
     found = []
     for entry in (entry for entry in entries if entry not in left_out):

@@ -5,7 +5,7 @@ import re
 from typing import Any, NamedTuple
 
 from truepass.core.matchers import patterns
-from truepass.core.messages import clipped
+from truepass.core.messages import clipped, say
 from truepass.skills.suites.formats import building
 from truepass.skills.suites.formats.building import ANSWER, ANY_CALL, Reading, required
 from truepass.skills.suites.formats.dialects import RegexDialect, translated
@@ -37,7 +37,7 @@ def grader(fields: DataFields, skills: PluginSkills, reading: Reading) -> CaseCh
     try:
         check = _of_type(kind, body, fields, skills)
     except ValueError as fault:
-        check = building.unsupported(kind, "pattern", fault=str(fault))
+        check = building.unsupported(kind, "pattern", fault=fault)
     if check.kind is not CheckKind.UNSUPPORTED:
         reading.finish(fields, "graders[].")
         check = check._replace(with_skill_only=with_skill_only)
@@ -79,11 +79,11 @@ def _place(written: Any) -> CaseCheck | None:
 def _regex(body: str, fields: DataFields) -> CaseCheck:
     pattern, target, mode = fields.take("pattern"), fields.take("target"), fields.text("match").lower() or "contains"
     if pattern in (None, "") and not body:
-        raise fields.error("has no `pattern`")
+        raise fields.error(say("suite_errors.format.no_pattern"))
     if not (where := _place(target)):
         return building.unsupported(f"matches /{clipped(as_text(pattern or body))}/", "record", name=as_text(target))
     if not re.fullmatch(r"contains|not_contains|count: ?\d{1,9}", mode):
-        raise fields.error(f"match must be contains, not_contains or count:N, not {mode[:60]}")
+        raise fields.error(say("suite_errors.format.bad_match", mode=mode[:60]))
     pattern = body if pattern in (None, "") else pattern
     check = building.matches(
         where, pattern, RegexDialect.JAVASCRIPT, fields.text("flags"), negated=mode == "not_contains"
@@ -97,7 +97,7 @@ def _regex(body: str, fields: DataFields) -> CaseCheck:
 def _llm(body: str, fields: DataFields) -> CaseCheck:
     criteria, focus = fields.text("criteria") or body, fields.take("focus")
     if not criteria:
-        raise fields.error("has no `criteria`")
+        raise fields.error(say("suite_errors.format.no_criteria"))
     if not (where := _place(focus)):
         return building.unsupported(clipped(criteria, 160), "record", name=as_text(focus))
     return building.by_rubric(criteria, scope=f"the file {where.file}" if where.file else _SCOPES[where.only])

@@ -8,6 +8,7 @@ from typing import Any
 
 from truepass.agents.headless.activation import slug
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import read_text
 from truepass.skills.skillfile import parse_skill
 from truepass.skills.suites import places
@@ -80,10 +81,10 @@ def _with_activation(case: Case, reading: Reading) -> Case:
 def _case(number: int, folder: Path, skills: PluginSkills, reading: Reading) -> Case:
     reading.parts.append(Path(os.path.abspath(folder)))
     fields, source = _fields(folder, reading)
-    context = DataFields(fields.take("context") or {}, f"{fields.place}, context")
+    context = DataFields(fields.take("context") or {}, say("errors.place.its_key", place=fields.place, key="context"))
     checks = [grader(each, skills, reading) for each in _graders(fields, folder, reading)]
     if not checks:
-        raise fields.error("has no graders")
+        raise fields.error(say("suite_errors.format.no_graders"))
     prompt = as_stripped_text(building.required(fields, "prompt"))
     if instructions := fields.text("append_system_prompt"):
         prompt = f"{instructions}\n\n{prompt}"
@@ -122,7 +123,7 @@ def _fields(folder: Path, reading: Reading) -> tuple[DataFields, Path]:
 
 def _graders(fields: DataFields, folder: Path, reading: Reading) -> Iterator[DataFields]:
     for number, written in enumerate(fields.take_all("graders"), 1):
-        yield DataFields(written, f"{folder / 'case.yaml'}: grader {number}")
+        yield DataFields(written, say("errors.place.grader", place=folder / "case.yaml", number=number))
     for path in sorted((folder / "graders").glob("[!.]*.[mM][dD]")):
         front, body = _markdown(path, reading)
         # A file without front matter is a note, and no grader.
@@ -135,7 +136,7 @@ def _graders(fields: DataFields, folder: Path, reading: Reading) -> Iterator[Dat
 def _markdown(path: Path, reading: Reading) -> tuple[dict[str, Any] | None, str]:
     read = parse_skill(path, read_text(reading.part(path, str(path.parent))))
     if read.invalid:
-        raise InputError(f"{path}:{read.invalid.line + 1}: {read.invalid.message}")
+        raise InputError(say("errors.at", place=f"{path}:{read.invalid.line + 1}", problem=read.invalid.message))
     return read.front, read.body.strip()
 
 

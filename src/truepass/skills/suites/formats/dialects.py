@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 from truepass.core.matchers import patterns
-from truepass.core.messages import in_languages
+from truepass.core.messages import reworded, say
 
 _SURROGATE_PAIR = r"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w"
 _TOKEN = re.compile(
@@ -45,9 +45,9 @@ def translated(pattern: str, dialect: RegexDialect, flags: str = "") -> str:
     know only ASCII, so `\\bJSON\\b` is found in "JSON을".
     """
     if re.search(r"\\u[dD][89a-fA-F]", re.sub(_SURROGATE_PAIR, "", pattern)):
-        raise ValueError("half of a surrogate pair")
+        raise ValueError(say("suite_errors.format.surrogate"))
     if unknown := set(flags) - set("dgimsuy"):
-        raise ValueError(f"the flag {min(unknown)}")
+        raise ValueError(say("suite_errors.format.flag", flag=min(unknown)))
     by_line = "m" in flags or bool(re.search(r"\(\?[a-zA-Z]*m", pattern))
     pieces: list[str] = []
     in_class, at = False, 0
@@ -60,7 +60,7 @@ def translated(pattern: str, dialect: RegexDialect, flags: str = "") -> str:
             pieces.append(_escape(token, dialect, in_class=in_class))
         elif in_class:
             if token == "[" and pieces[-1] == "-" and dialect is RegexDialect.DOTNET:
-                raise ValueError("the subtraction of a class")
+                raise ValueError(say("suite_errors.format.subtraction"))
             pieces.append(r"\[" if token == "[" else token)
             in_class = token != "]"
         else:
@@ -73,9 +73,7 @@ def translated(pattern: str, dialect: RegexDialect, flags: str = "") -> str:
     start = r"\A" if "y" in flags else ""
     result = f"{start}(?{on}{'' if 'm' in on else '-m'}:{''.join(pieces)})"
     if fault := patterns.fault_in(result):
-        raise ValueError(
-            in_languages({lang: re.sub(r" at position.*", "", text) for lang, text in fault.texts().items()})
-        )
+        raise ValueError(reworded(fault, lambda text: re.sub(r" at position.*", "", text)))
     return result
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from truepass.core.messages import say
 from truepass.skills.suites.checks import is_known_type
 from truepass.skills.suites.formats import building
 from truepass.skills.suites.formats.building import ANSWER, HAS_ANSWER, Reading, required
@@ -41,8 +42,8 @@ def cases(document: Any, reading: Reading) -> list[Case]:
 
 
 def _case(number: int, written: Any, reading: Reading) -> Case:
-    fields = DataFields(written, f"{reading.path}: case {number}")
-    setup = DataFields(fields.take("setup") or {}, f"{fields.place}, setup")
+    fields = DataFields(written, say("errors.place.case", place=reading.path, number=number))
+    setup = DataFields(fields.take("setup") or {}, say("errors.place.its_key", place=fields.place, key="setup"))
     case = Case(
         number,
         None,
@@ -62,7 +63,7 @@ def _case(number: int, written: Any, reading: Reading) -> Case:
 
 def _checks(fields: DataFields, reading: Reading) -> Iterator[CaseCheck]:
     for number, written in enumerate(fields.take_all("assertions"), 1):
-        assertion = DataFields(written, f"{fields.place}, check {number}")
+        assertion = DataFields(written, say("errors.place.its_check", place=fields.place, number=number))
         check = _assertion(assertion)
         if check.kind is not CheckKind.UNSUPPORTED:
             reading.finish(assertion, "assertions[].")
@@ -103,7 +104,7 @@ def _files(setup: DataFields, reading: Reading) -> Iterator[Input]:
     if setup.flag("copy_test_files"):
         yield from building.contents_of(reading.path.parent, without=[reading.path])
     for written in setup.take_all("files"):
-        file = DataFields(written, f"{setup.place}, files")
+        file = DataFields(written, say("errors.place.its_key", place=setup.place, key="files"))
         path = as_stripped_text(required(file, "path"))
         if (content := file.take("content")) is not None:
             yield Input(path, as_text(content))

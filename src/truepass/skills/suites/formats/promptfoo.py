@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from truepass.core.messages import Message, say
 from truepass.skills.suites import places
 from truepass.skills.suites.formats import building
 from truepass.skills.suites.formats import promptfoo_tests as tests
@@ -38,7 +39,7 @@ def cases(document: Any, reading: Reading) -> list[Case]:
     written = list(_tests(top, reading))
     found: list[Case] = []
     for number, test in enumerate(written, 1):
-        place = f"{top.place}: test {number}"
+        place = say("errors.place.test", place=top.place, number=number)
         # Prompts that differ only in whether they paste the skill in give one case.
         made = {case.prompts: case for case in _cases_of(DataFields(test, place), prompts, document, reading)}
         for count, case in enumerate(made.values(), 1):
@@ -66,7 +67,7 @@ def _tests(top: DataFields, reading: Reading) -> Iterator[dict[str, Any]]:
                 yield tests.merged(*defaults, config, test, place=top.place)
 
 
-def _prompts(written: Any, reading: Reading, place: str) -> Iterator[Any]:
+def _prompts(written: Any, reading: Reading, place: Message | str) -> Iterator[Any]:
     """Yield each prompt's template: a text or a list of messages. A program stays the reference to it."""
     for entry in list(written) if isinstance(written, dict) else as_list(written):
         text = as_text(keyed(entry).get("raw") or keyed(entry).get("id") or entry)
@@ -89,7 +90,7 @@ def _messages_in(text: str, path: Path) -> Any:
 
 def _cases_of(fields: DataFields, prompts: list[Any], document: Any, reading: Reading) -> Iterator[Case]:
     name = fields.text("description")
-    options = DataFields(fields.take("options") or {}, f"{fields.place}, options")
+    options = DataFields(fields.take("options") or {}, say("errors.place.its_key", place=fields.place, key="options"))
     written = tests.merged(
         *({"vars": each} for each in tests.loaded(fields.take("vars"), reading, fields.place)), place=fields.place
     )
@@ -129,8 +130,8 @@ def _prompt(template: Any, variables: dict[str, Any], fields: DataFields) -> tup
     if "env" in wanted - set(variables):
         lacking.append(building.unsupported("{{ env }}", "condition"))
     elif wanted and not wanted & set(variables) and "{%" not in as_text(template):
-        has = ", ".join(variables) or "none"
-        raise fields.error(f"has none of the prompt's variables ({', '.join(sorted(wanted))}); its own are {has}")
+        has = ", ".join(variables) or say("suite_errors.suite.none")
+        raise fields.error(say("suite_errors.format.no_variables", names=", ".join(sorted(wanted)), has=has))
     if template is None:
         text = "\n\n".join(as_text(value) for value in variables.values() if value)
     elif isinstance(filled := tests.rendered(template, variables, fields.place), list):
@@ -141,7 +142,7 @@ def _prompt(template: Any, variables: dict[str, Any], fields: DataFields) -> tup
     else:
         text = as_text(filled)
     if not text.strip():
-        raise fields.error("has no prompt once its variables are filled in")
+        raise fields.error(say("suite_errors.format.empty_prompt"))
     return text.strip(), lacking
 
 

@@ -8,7 +8,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
-from truepass.core.messages import clipped
+from truepass.core.messages import Message, clipped, say
 from truepass.core.textfile import read_text
 from truepass.skills.suites.formats import building
 from truepass.skills.suites.formats import promptfoo_tests as tests
@@ -49,21 +49,21 @@ class AssertReader:
         self.should_trigger: bool | None = None
         """What a `skill-used` among them says of the skill under test."""
 
-    def checks(self, written: Sequence[Any], place: str) -> Iterator[CaseCheck]:
+    def checks(self, written: Sequence[Any], place: Message | str) -> Iterator[CaseCheck]:
         for number, each in enumerate(written, 1):
-            inner = f"{place}, check {number}"
+            inner = say("errors.place.its_check", place=place, number=number)
             if isinstance(each, str):
                 yield from self.checks(tests.loaded(each, self._reading, inner), inner)
             else:
                 yield from self._checks_in(DataFields(self._dereferenced(each, inner), inner))
 
-    def _dereferenced(self, written: Any, place: str) -> Any:
+    def _dereferenced(self, written: Any, place: Message | str) -> Any:
         if not isinstance(reference := keyed(written).get("$ref"), str):
             return written
         keys = reference.removeprefix("#/").split("/")
         found = reduce(lambda table, key: keyed(table).get(key_name(key)), keys, self._document)
         if found is None:
-            raise DataFields({}, place).error(f"{reference[:200]} refers to nothing in this file")
+            raise DataFields({}, place).error(say("suite_errors.format.dead_reference", reference=reference[:200]))
         return found
 
     def _checks_in(self, fields: DataFields) -> list[CaseCheck]:

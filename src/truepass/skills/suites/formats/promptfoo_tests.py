@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from truepass.core.errors import InputError
+from truepass.core.messages import Message, say
 from truepass.core.textfile import read_text
 from truepass.skills.skillfile import FILE_NAME
 from truepass.skills.suites.formats.building import Reading
@@ -25,7 +26,7 @@ _SHORTHAND = (
 )
 
 
-def loaded(written: Any, reading: Reading, place: str) -> list[Any]:
+def loaded(written: Any, reading: Reading, place: Message | str) -> list[Any]:
     """Return a list's entries, with those of the files that it refers to in their place. Raises InputError."""
     found = []
     for entry in as_list(written):
@@ -33,7 +34,7 @@ def loaded(written: Any, reading: Reading, place: str) -> list[Any]:
         if not isinstance(name, str):
             found.append(entry)
         elif not name.lower().endswith((*ENDINGS, ".csv")) or re.match(r"(?!file:)\w+://", name):
-            raise InputError(f"{place}: {name[:200]} is no JSON, YAML or CSV file. Export its tests to one.")
+            raise InputError(say("suite_errors.format.unknown_file", place=place, name=name[:200]))
         else:
             found += [each for path in reading.matching(name.removeprefix(FILE), place) for each in _entries_in(path)]
     return found
@@ -62,7 +63,7 @@ def _shorthand(cell: str) -> dict[str, Any]:
     return {"type": kind, "value": found[3] and found[3].strip()} | ({"threshold": found[2]} if found[2] else {})
 
 
-def merged(*tests: Any, place: str) -> dict[str, Any]:
+def merged(*tests: Any, place: Message | str) -> dict[str, Any]:
     """Lay each test over the one before it: assertions are added, and variables and options are replaced by name."""
     result: dict[str, Any] = {}
     for test in tests:
@@ -77,7 +78,7 @@ def merged(*tests: Any, place: str) -> dict[str, Any]:
     return result
 
 
-def combinations(variables: dict[str, Any], place: str) -> Iterator[dict[str, Any]]:
+def combinations(variables: dict[str, Any], place: Message | str) -> Iterator[dict[str, Any]]:
     """A variable that lists texts makes one test of each. Raises InputError."""
     choices = [
         value if isinstance(value, list) and value and isinstance(value[0], str) else [value]
@@ -85,11 +86,13 @@ def combinations(variables: dict[str, Any], place: str) -> Iterator[dict[str, An
     ]
     found = list(islice(product(*choices), _MOST_COMBINATIONS + 1))
     if len(found) > _MOST_COMBINATIONS:
-        raise InputError(f"{place}: its variables make more than {_MOST_COMBINATIONS:,} tests")
+        raise InputError(
+            say("suite_errors.format.too_many_combinations", place=place, most_combinations=_MOST_COMBINATIONS)
+        )
     return (dict(zip(variables, values, strict=True)) for values in found)
 
 
-def value_of(written: Any, reading: Reading, place: str) -> Any:
+def value_of(written: Any, reading: Reading, place: Message | str) -> Any:
     """Return a value, or what the file that it refers to holds. Raises InputError.
 
     A skill's own text is left out. A suite pastes it into the prompt for want of an agent, and here that would give
@@ -114,7 +117,7 @@ def variables_in(template: Any) -> set[str]:
     return set(re.findall(r"\{\{-?\s*([^\W\d]\w*)", as_text(template)))
 
 
-def rendered(template: Any, variables: dict[str, Any], place: str) -> Any:
+def rendered(template: Any, variables: dict[str, Any], place: Message | str) -> Any:
     """Fill in the Nunjucks templates of a value. Jinja has the same syntax. Raises InputError."""
     if isinstance(template, list):
         return [rendered(each, variables, place) for each in template]
@@ -130,7 +133,9 @@ def rendered(template: Any, variables: dict[str, Any], place: str) -> Any:
     try:
         return environment.from_string(template).render(variables)
     except (TemplateError, TypeError, ValueError, ArithmeticError, RecursionError) as error:
-        raise InputError(f"{place}: the template {template[:60]!r} cannot be filled in: {error}") from error
+        raise InputError(
+            say("suite_errors.format.bad_template", place=place, template=template[:60], error=error)
+        ) from error
 
 
 def _as_nunjucks_prints(value: Any) -> Any:

@@ -5,6 +5,7 @@ import io
 from pathlib import Path
 
 from truepass.core.errors import InputError
+from truepass.core.messages import say
 from truepass.core.textfile import read_text
 from truepass.system.datafiles import LARGEST
 
@@ -17,9 +18,9 @@ def read_rows(path: Path) -> list[dict[str, str]]:
     try:
         rows = [row for row in csv.reader(io.StringIO(text), delimiter=delimiter) if "".join(row).strip()]
     except csv.Error as error:
-        raise InputError(f"{path}: not valid CSV: {error}") from error
+        raise InputError(say("suite_errors.format.not_csv", path=path, error=error)) from error
     names = [name.strip() for name in rows[0]] if rows else []
     for number, row in enumerate(rows[1:], 1):
         if "".join(row[len(names) :]).strip():
-            raise InputError(f"{path}: row {number} has more cells than the first line has names. Quote its commas.")
+            raise InputError(say("suite_errors.format.long_row", path=path, number=number))
     return [{name: cell for name, cell in zip(names, row, strict=False) if name} for row in rows[1:]]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from truepass.core.messages import say
 from truepass.skills.suites.formats import building, waza_graders
 from truepass.skills.suites.formats.building import Reading, required
 from truepass.skills.suites.formats.tables import read_rows
@@ -32,7 +33,7 @@ def cases(document: Any, reading: Reading) -> list[Case]:
     shared = [*waza_graders.graders(top.take_all("graders"), top.place, reading), *_conditions(top, reading)]
     found: list[Case] = []
     for source, written in _rows(top, reading) if top.has("tasks_from") else _tasks(top, reading):
-        fields = DataFields(written, f"{source}: case {len(found) + 1}")
+        fields = DataFields(written, say("errors.place.case", place=source, number=len(found) + 1))
         if fields.flag("enabled") is not False:
             case = _case(len(found) + 1, fields, shared, reading)
             found.append(case if source == reading.path else case._replace(source=source))
@@ -42,10 +43,10 @@ def cases(document: Any, reading: Reading) -> list[Case]:
 
 def _conditions(top: DataFields, reading: Reading) -> Iterator[CaseCheck]:
     """Yield what the suite needs around its runs, and truepass does not give."""
-    config = DataFields(top.take("config") or {}, f"{top.place}: config")
+    config = DataFields(top.take("config") or {}, say("errors.at", place=top.place, problem="config"))
     if config.take("mcp_servers"):
         yield building.unsupported("config.mcp_servers", "condition")
-    hooks = DataFields(top.take("hooks") or {}, f"{top.place}: hooks")
+    hooks = DataFields(top.take("hooks") or {}, say("errors.at", place=top.place, problem="hooks"))
     yield from (
         building.unsupported(f"hooks.{key}", "condition") for key in ("before_run", "before_task") if hooks.take(key)
     )
@@ -72,25 +73,32 @@ def _rows(top: DataFields, reading: Reading) -> Iterator[tuple[Path, Any]]:
             continue
         name = row.get("name") or f"row-{number}"
         variables = {**(inputs if isinstance(inputs, dict) else {}), **row, "TaskName": name}
-        prompt = _filled(row.get("prompt", ""), variables, DataFields({}, f"{path}: row {number}"))
+        prompt = _filled(
+            row.get("prompt", ""), variables, DataFields({}, say("errors.place.row", place=path, number=number))
+        )
         yield path, {"id": row.get("id") or name, "name": name, "prompt": prompt}
 
 
 def _filled(template: str, variables: dict[str, Any], row: DataFields) -> str:
     def value(found: re.Match[str]) -> str:
         if (name := found[1] or found[2]) not in variables:
-            raise row.error(f"there is no variable {name}")
+            raise row.error(say("suite_errors.format.no_variable", name=name))
         return as_text(variables[name])
 
     if "{{" in re.sub(_VARIABLE, "", template):
-        raise row.error("its prompt uses more of Go's templates than {{.Vars.NAME}} and {{.TaskName}}")
+        raise row.error(say("suite_errors.format.go_template"))
     return re.sub(_VARIABLE, value, template)
 
 
 def _case(number: int, fields: DataFields, shared: list[CaseCheck], reading: Reading) -> Case:
-    inputs = DataFields(fields.take("inputs") or {"prompt": fields.take("prompt")}, f"{fields.place}, inputs")
+    inputs = DataFields(
+        fields.take("inputs") or {"prompt": fields.take("prompt")},
+        say("errors.place.its_key", place=fields.place, key="inputs"),
+    )
     written = fields.take("expected")
-    expected = DataFields(written if isinstance(written, dict) else {}, f"{fields.place}, expected")
+    expected = DataFields(
+        written if isinstance(written, dict) else {}, say("errors.place.its_key", place=fields.place, key="expected")
+    )
     checks = [
         *shared,
         *waza_graders.graders(fields.take_all("graders validators"), fields.place, reading),
@@ -119,6 +127,9 @@ def _files(inputs: DataFields, context_dir: str, reading: Reading) -> Iterator[I
     suite = Path(os.path.abspath(reading.path))
     fixtures = (find(context_dir, suite.parents) if context_dir else None) or suite.parent / (context_dir or "fixtures")
     for written in inputs.take_all("files"):
-        file = DataFields(written if isinstance(written, dict) else {"path": written}, f"{inputs.place}, files")
+        file = DataFields(
+            written if isinstance(written, dict) else {"path": written},
+            say("errors.place.its_key", place=inputs.place, key="files"),
+        )
         path, content = as_stripped_text(required(file, "path")), file.take("content")
         yield Input(path, as_text(content)) if content else Input(str(fixtures / path), place=path)

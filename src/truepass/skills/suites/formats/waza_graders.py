@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from truepass.core.messages import clipped
+from truepass.core.messages import Message, clipped, say
 from truepass.core.textfile import read_text
 from truepass.skills.suites.formats import building
 from truepass.skills.suites.formats.building import ANSWER, ANY_CALL, HAS_ANSWER, Reading, required
@@ -24,10 +24,10 @@ _OUTPUT = CaseCheck("", only="replies")
 _Checks = Iterator[CaseCheck]
 
 
-def graders(written: Sequence[Any], place: str, reading: Reading) -> _Checks:
+def graders(written: Sequence[Any], place: Message | str, reading: Reading) -> _Checks:
     """Yield the checks of a list of graders. A setting that is not understood is a check that cannot be honoured."""
     for number, each in enumerate(written, 1):
-        fields = DataFields(each, f"{place}, grader {number}")
+        fields = DataFields(each, say("errors.place.its_grader", place=place, number=number))
         kind, name = key_name(as_text(required(fields, "type"))), fields.text("name")
         beside = {key: value for key in ("assertions", "rubric") if (value := fields.take(key))}
         config = DataFields(keyed(fields.take("config")) | beside, fields.place)
@@ -50,8 +50,12 @@ def expectations(expected: DataFields, reading: Reading) -> _Checks:
     for outcome in expected.take_all("outcomes"):
         kind = as_text(keyed(outcome).get("type", outcome))
         yield HAS_ANSWER if kind == "task_completed" else building.unsupported(f"outcome {kind}", "type")
-    behavior = DataFields(expected.take("behavior") or {}, f"{expected.place}, behavior")
-    calls = DataFields(expected.take("tool_calls") or {}, f"{expected.place}, tool_calls")
+    behavior = DataFields(
+        expected.take("behavior") or {}, say("errors.place.its_key", place=expected.place, key="behavior")
+    )
+    calls = DataFields(
+        expected.take("tool_calls") or {}, say("errors.place.its_key", place=expected.place, key="tool_calls")
+    )
     yield from _behavior(behavior, reading)
     for key in ("required", "forbidden"):
         for each in calls.take_all(key):
@@ -156,7 +160,7 @@ def _constraint(fields: DataFields, negated: bool) -> CaseCheck:
         name = translated(tool, RegexDialect.GO, "i")
         arguments = {key: {"matches": translated(each, RegexDialect.GO, "i")} for key, each in wanted.items()}
     except ValueError as fault:
-        return building.unsupported(check.text, "pattern", fault=str(fault))
+        return building.unsupported(check.text, "pattern", fault=fault)
     return check._replace(tool=f"/{name}/", value=shape_from(arguments, fields, bare=True))
 
 
@@ -176,7 +180,7 @@ def _skill_invocation(config: DataFields, _reading: Reading) -> _Checks:
 
 def _sequence(calls: list[CaseCheck], mode: str, config: DataFields) -> CaseCheck:
     if not calls:
-        raise config.error("lists nothing that must be called")
+        raise config.error(say("suite_errors.format.no_calls"))
     match mode.removesuffix("_match"):
         case "exact":
             return building.in_order(calls, "exact")
