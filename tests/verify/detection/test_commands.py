@@ -104,6 +104,10 @@ APPS = {
         [("cd apps/web && npm run dev -- --port $PORT", 3100)],
     ),
     "django": ({**DJANGO, **VENV}, [(".venv/bin/python manage.py runserver $PORT --noreload", 8000)]),
+    "django behind another launcher": (
+        {**DJANGO, "manage.py": "setdefault('DJANGO_SETTINGS_MODULE', 'a')\nfrom configurations import management"},
+        [("python manage.py runserver $PORT --noreload", 8000)],
+    ),
     "fastapi with a front end that is not built": (
         WITH_FRONT_END,
         [("FASTAPI_ENV=development python -m uvicorn main:app --port $PORT", 8000)],
