@@ -34,7 +34,7 @@ installs: $(VENV)/.development $(if $(MICROMAMBA),$(NEWEST_PYTHON))
 	$(BIN)/python .ci/installs.py $(if $(MICROMAMBA),$(NEWEST_PYTHON),$(shell command -v python$(NEWEST)))
 	$(BIN)/python -m pytest -q tests/ci/installs.py
 
-tools: $(VENV)/.development .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS)) $(if $(MICROMAMBA),.tools/nextest/.installed)
+tools: $(VENV)/.development $(VENV)/.less-gc .tools/programs/.installed $(if $(shell command -v npm),$(NODE_TOOLS)) $(if $(MICROMAMBA),.tools/nextest/.installed)
 
 # A confined command cannot write here, and would compile what truepass injects into it at every start.
 bytecode: $(VENV)/.development
@@ -50,6 +50,10 @@ $(VENV)/.product: pyproject.toml constraints.txt | $(BIN)/python
 $(VENV)/.development: pyproject.toml constraints.txt | $(BIN)/python
 	$(BIN)/python -m pip install -q -c constraints.txt -e ".[dev]"
 	@touch $@ $(VENV)/.product
+
+$(VENV)/.less-gc: tests/tools/less_gc.pth | $(BIN)/python
+	cp $< "$$($(BIN)/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')"
+	@touch $@
 
 .tools/%/.installed: tests/tools/%/package.json
 	mkdir -p $(@D)

@@ -23,7 +23,6 @@ from select import PIPE_BUF
 import truepass
 from truepass.__main__ import main
 from truepass.core import messages
-from truepass.verify import repeats
 
 # A cluster's client would slow every fork for the sake of a few. What is injected belongs in other interpreters.
 _LEFT_OUT = ("cluster", "inject")
@@ -90,7 +89,7 @@ def _serve(channel):
 
 
 def _become(request, streams):
-    sys.argv, folder, env, confirmations = request
+    sys.argv, folder, env, constants = request
     for number, stream in enumerate(streams):
         os.dup2(stream, number)
         os.close(stream)
@@ -98,8 +97,10 @@ def _become(request, streams):
     os.environ.clear()
     os.environ.update(env)
     time.tzset()
-    if confirmations is not None:
-        repeats.MOST_CONFIRMATIONS = confirmations
+    for dotted, value in constants.items():
+        module, _, name = dotted.rpartition(".")
+        assert hasattr(import_module(module), name), dotted
+        setattr(import_module(module), name, value)
 
 
 def _exit(code):

@@ -29,7 +29,7 @@ _READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_")
 _SERVERS = 2
 
 
-def run(arguments, folder, env, stdin, confirmations):
+def run(arguments, folder, env, stdin, constants):
     """Return the exit code and both outputs, or None where only a new interpreter will do."""
     if {name: value for name, value in env.items() if name.startswith(_READ_AT_START)} != LOCALE:
         return None
@@ -38,7 +38,7 @@ def run(arguments, folder, env, stdin, confirmations):
         server = idle.popleft()
     except IndexError:
         return None
-    request = [str(word) for word in (PROGRAM, *arguments)], os.path.abspath(folder), env, confirmations
+    request = [str(word) for word in (PROGRAM, *arguments)], os.path.abspath(folder), env, constants
     try:
         return server.run(request, stdin.encode(errors="replace"))
     except BaseException:

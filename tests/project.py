@@ -5,7 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from textwrap import dedent
 
@@ -47,6 +47,8 @@ class Project:
     home: Path
     temp: Path
     env: dict
+    constants: dict = field(default_factory=dict, kw_only=True)
+    """Values that replace truepass's own in a fork, such as a long wait, by their dotted names."""
 
     @classmethod
     def create(cls, folder, name="project"):
@@ -63,6 +65,8 @@ class Project:
             "CLAUDE_CODE_MANAGED_SETTINGS_PATH": str(folder / "managed"),
             # The plugins installed here are no part of the project, and slow each pytest run in it.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            # See tools/less_gc.pth.
+            "LESS_GC": "1",
             # A worker in the background would make a test's outcome a matter of timing.
             "TRUEPASS_AUTO_CONTROL": "false",
             # Shared between tests, as a user's is between runs.
@@ -123,5 +127,6 @@ class Project:
 
         There each side of a `verify` runs twice, not four times. A test about that passes `confirmations=None`.
         """
-        done = forks.run(arguments, self.root / cwd, self.env | (env or {}), stdin, confirmations)
+        fewer = {} if confirmations is None else {"truepass.verify.repeats.MOST_CONFIRMATIONS": confirmations}
+        done = forks.run(arguments, self.root / cwd, self.env | (env or {}), stdin, self.constants | fewer)
         return Ran(*done) if done else self.run(forks.PROGRAM, *arguments, cwd=cwd, env=env, stdin=stdin)

@@ -6,7 +6,6 @@ import shlex
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from tests.forked import forked
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, WRONG, Conversation, with_bare_path
 from tests.project import Project
 from tests.seeded import seeded
@@ -25,23 +24,16 @@ STEPS = (*EDITS, *(f"{way} {check}" for way in WAYS for check in ("old", "new"))
 
 
 class Agent(Conversation):
-    """Its hook runs in a fork, which spares an interpreter's start at each of the many events."""
-
     def __init__(self, project):
         super().__init__(project)
         self._versions = itertools.count()
-
-    def event(self, name, **fields):
-        ran = forked(self.project, "hook", "claude", stdin=self.payload(name, **fields))
-        assert (ran.code, ran.err) == (0, ""), ran
-        return ran.json if ran.out else {}
 
     def take(self, step):
         way, _, check = step.partition(" ")
         if way == "shell":
             self.shell(CHECKS[check])
         elif check:
-            forked(self.project, *WAYS[way], "--", *shlex.split(CHECKS[check]))
+            self.project.truepass(*WAYS[way], "--", *shlex.split(CHECKS[check]))
         elif step in ("fix", "break"):
             self.write("calc.py", f"{FIXED if step == 'fix' else WRONG}VERSION = {next(self._versions)}\n")
         elif step == "comment":
@@ -74,11 +66,11 @@ def test_status_and_the_gate_agree_after_every_step(tmp_path_factory, steps, mod
     project = with_bare_path(Project.create(tmp_path_factory.mktemp("history")))
     project.commit(BUGGY | {"test_sum.py": REGRESSION_TEST, "truepass.toml": f'mode = "{mode}"'})
     if has_issue:
-        assert forked(project, "issue", "open", "sums", "--symptom", "add() gives wrong sums").code == 0
+        assert project.truepass("issue", "open", "sums", "--symptom", "add() gives wrong sums").code == 0
     agent = Agent(project)
     agent.take("prompt")
     for step in steps:
         agent.take(step)
-        status = forked(project, "status", "--json").json
+        status = project.truepass("status", "--json").json
         assert status["may_claim_fixed"] == agent.may_say_fixed(), (step, status)
     assert not (project.root / ".truepass/local/faults.jsonl").exists()

@@ -18,6 +18,8 @@ from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, TESTS, Conver
 from tests.project import Project, need_program
 from truepass.evidence.entries import VerifyData
 from truepass.evidence.ledger import Ledger
+from truepass.gate import hook
+from truepass.gate.control import events
 from truepass.system.confinement.probe import available
 
 pytestmark = pytest.mark.skipif(not available().can_isolate, reason="runs cannot be kept off the network here")
@@ -302,6 +304,8 @@ def test_a_stop_starts_the_control_only_if_it_presents_a_fix(project):
 
 
 def test_a_stop_does_not_wait_for_ever_and_a_late_answer_spares_the_next_task(project):
+    assert events._WAIT_SECONDS <= hook._WORK_SECONDS / 2, "the wait must end well before the hook gives up"
+    project.constants["truepass.gate.control.events._WAIT_SECONDS"] = 0.5
     agent = hold(fixing(project, HELD).write("calc.py", STILL_WRONG))
     assert not blocked(agent.stop(FIX)) and is_running(project)
     agent.prompt("Now explain to me what the test suite covers.")

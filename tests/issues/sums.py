@@ -1,6 +1,5 @@
 """A small bug, its checks, and short ways to ask about its issue."""
 
-from tests.forked import forked
 from tests.gate.conversation import BUGGY, FIXED, REGRESSION_TEST, WRONG
 from tests.project import Project
 
@@ -14,7 +13,7 @@ NEGATIVE = ("python", "-B", "-S", "-c", "import calc; assert calc.add(-1, -2) ==
 
 
 def answer(project, *arguments, code=0, command=(), **options):
-    ran = forked(project, *arguments, "--json", *(("--", *command) if command else ()), **options)
+    ran = project.truepass(*arguments, "--json", *(("--", *command) if command else ()), **options)
     assert ran.code == code, ran
     return ran.json
 

@@ -2,7 +2,6 @@
 
 import json
 
-from tests.forked import forked
 from tests.verify.shop import EXIT_CODES
 
 SPEC = ".truepass/specs/work.yaml"
@@ -20,7 +19,7 @@ def write_spec(project, scenes, path=SPEC, **keys):
 
 def verify(project, *arguments, expect, **options):
     """The JSON document, with its scenes by name."""
-    ran = forked(project, "verify", "--json", *arguments, **options)
+    ran = project.truepass("verify", "--json", *arguments, **options)
     assert ran.code == EXIT_CODES[expect], ran
     return ran.json | {"scenes": {scene["name"]: scene for scene in ran.json["scenes"]}}
 

@@ -3,7 +3,6 @@
 import os
 import subprocess
 
-from tests.forked import forked
 from tests.project import Ran
 from tests.specs.playing import BUGGY, FIXED, FREE_AT_50, write_spec
 from truepass.evidence.entries import VerifyData
@@ -37,7 +36,7 @@ def test_a_person_is_asked_about_a_scene_that_holds_on_the_base_and_a_script_is_
     assert "Already holds on the base: old" in ran.out
     assert "although it is a guard: no guard" in ran.out
     assert not (project.root / ".truepass/approvals").exists()
-    unattended = forked(project, "approve")
+    unattended = project.truepass("approve")
     assert unattended.code == 0 and "Already holds on the base: old" in unattended.out
 
 
@@ -53,11 +52,11 @@ def test_the_trial_is_of_the_base_and_is_no_evidence(project):
         "not_tried": {"human": "Does the tone feel friendly?"},
     }
     write_spec(project, scenes)
-    ran = forked(project, "approve", "--json")
+    ran = project.truepass("approve", "--json")
     assert (ran.code, outcomes(ran)) == (0, {name: name for name in scenes})
     with Ledger(project.root) as ledger:
         assert not ledger.entries(VerifyData, limit=1)
-    assert not outcomes(forked(project, "approve", "--json"))
+    assert not outcomes(project.truepass("approve", "--json"))
 
 
 def test_a_person_is_asked_about_a_scene_that_cannot_run(project):

@@ -2,7 +2,6 @@
 
 import pytest
 
-from tests.forked import forked
 from truepass.specs.plans.draft import draft_from
 from truepass.specs.plans.reader import read_plan
 
@@ -71,6 +70,6 @@ def test_what_is_not_said_exactly_is_left_to_fill_in(criterion, left):
 
 def test_with_an_app_a_whole_criterion_needs_no_edit(project):
     project.write({"truepass.toml": '[app]\nstart = "serve"\n', "plan.md": f"{HEAD}1. GET /orders/9 returns 404\n"})
-    draft = forked(project, "draft", "plan.md", "--json").json
+    draft = project.truepass("draft", "plan.md", "--json").json
     assert draft["problems"] == []
     assert "services" not in draft["text"]

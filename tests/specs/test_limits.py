@@ -5,7 +5,6 @@ import os
 
 import pytest
 
-from tests.forked import forked
 from tests.saved import SAVED_FORMS
 from tests.specs.playing import FREE_AT_50, SPEC, write_spec
 from truepass import InputError, draft_spec, lint_specs
@@ -125,9 +124,9 @@ def test_a_draft_is_written_through_no_link(project):
     project.write({"../outside": "theirs", "file": "x", ".truepass/specs/.keep": ""})
     for name in ("spec.schema.json", "specs/spec.yaml"):
         (project.root / ".truepass" / name).symlink_to(project.root.parent / ("outside" * ("json" in name) or "new"))
-    assert forked(project, "draft", "--json").json["path"] == ".truepass/specs/spec-2.yaml"
+    assert project.truepass("draft", "--json").json["path"] == ".truepass/specs/spec-2.yaml"
     assert (project.root / "../outside").read_text() == "theirs" and not (project.root / "../new").exists()
-    assert "Not a directory" in forked(project, "draft", "-o", "file/a.yaml").err
+    assert "Not a directory" in project.truepass("draft", "-o", "file/a.yaml").err
 
 
 def test_mockups_are_pinned_whole_or_not_at_all(tmp_path, monkeypatch):
@@ -143,7 +142,7 @@ def test_mockups_are_pinned_whole_or_not_at_all(tmp_path, monkeypatch):
 
 def test_an_approval_with_a_wrong_value_is_damaged_and_one_saved_anew_is_not(fixed):
     write_spec(fixed, {"무료 배송": FREE_AT_50, "tone": {"human": "Does it feel friendly?"}})
-    path = fixed.root / forked(fixed, "approve", "--reject", "tone", "--json").json["approval"]["file"]
+    path = fixed.root / fixed.truepass("approve", "--reject", "tone", "--json").json["approval"]["file"]
     text, whole = path.read_text(encoding="utf-8"), approvals.load(fixed.root, SPEC)
     for save in SAVED_FORMS.values():
         path.write_bytes(save(text))

@@ -5,7 +5,6 @@ import json
 import pytest
 
 import truepass
-from tests.forked import forked
 from tests.specs.playing import SPEC, verify, write_spec
 
 JUDGE = 'import sys; sys.path.insert(0, "."); import shop\nprint("OK" if shop.PRICE == 450 else "BAD")\n'
@@ -60,7 +59,7 @@ def test_ci_holds_to_the_script_of_an_earlier_approval_until_the_base_accepts_th
     project.commit({file: json.dumps(stored)})
     project.git("checkout", "-qb", "work")
     project.commit(CHEAPER)
-    ran = forked(project, "ci", "--base", "main")
+    ran = project.truepass("ci", "--base", "main")
     assert ran.code == 4 and "truepass approve --tests" in ran.out, ran
 
     verify(project, "--base", "main", expect="needs_human")
@@ -68,7 +67,7 @@ def test_ci_holds_to_the_script_of_an_earlier_approval_until_the_base_accepts_th
     project.git("checkout", "-q", "main")
     project.commit()
     project.git("checkout", "-q", "work")
-    assert (ran := forked(project, "ci", "--base", "main")).code == 0, ran
+    assert (ran := project.truepass("ci", "--base", "main")).code == 0, ran
 
 
 def test_the_program_whose_output_a_scene_compares_is_free_to_change(project):

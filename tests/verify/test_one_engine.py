@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import pytest
 
-from tests.forked import forked
 from tests.specs.playing import write_spec
 from tests.verify.shop import ALWAYS_FREE, BEFORE, BUGGY, FIX, FIXED, NEW_TESTS, OLD_TESTS, STILL_BUGGY
 
@@ -105,6 +104,6 @@ def test_both_forms_get_the_verdict(project, scenario, form):
             project, {"the tests pass": {"run": scenario.command, "expect": {"exit": 0}, "guard": scenario.guard}}
         )
     given = () if form == "spec" else (*(["--guard"] if scenario.guard else []), "--", scenario.command)
-    ran = forked(project, "verify", "--json", *scenario.flags, *given)
+    ran = project.truepass("verify", "--json", *scenario.flags, *given)
     (scene,) = ran.json["scenes"]
     assert (scene["verdict"], scene["control"], bool(ran.json["specs"])) == (*scenario[2:4], form == "spec"), ran
