@@ -1,6 +1,6 @@
 """Stands in for Claude Code and its model, since the manual's examples make hundreds of runs.
 
-With the skill it writes the notes that the example suite asks for. It fires on the words of its description.
+With a skill that speaks of decisions it writes the notes that the example suite asks for. It fires on the words of its description.
 Asked as a judge, it passes the question on to the scripted one.
 """
 
@@ -35,8 +35,12 @@ def ask_the_judge():
 def work():
     if offered and any(word in prompt for word in ("meeting", "standup", "notes skill")):
         call("Skill", skill="notes")
+    is_told = False
+    if offered:
+        with open(SKILL, encoding="utf-8") as skill:
+            is_told = "decision" in skill.read().rpartition("---")[2].lower()
     with open("notes.md", "w", encoding="utf-8") as notes:
-        notes.write("## Decisions\nThe audit has no owner.\n" if offered else "Some talk.\n")
+        notes.write("## Decisions\nThe audit has no owner.\n" if is_told else "Some talk.\n")
     call("Write", file_path="notes.md", content="")
     return "Written."
 

@@ -32,7 +32,9 @@ def play(project, lines, *, exits=0):
 
 
 def replay(project, session, *, exits):
-    """A `console` block: its command must print the rest of it, apart from a commit's name."""
+    """A `console` block: its command must print the rest of it. A commit may have any name, and `...` is any text."""
     prompted, _, shown = session.partition("\n")
     (printed,) = play(project, prompted.removeprefix("$ "), exits=exits)
-    assert re.sub(r"\b[0-9a-f]{10}\b", "COMMIT", printed) == re.sub(r"\b[0-9a-f]{10}\b", "COMMIT", shown)
+    printed, shown = (re.sub(r"\b[0-9a-f]{10}\b", "COMMIT", text) for text in (printed, shown))
+    pattern = ".*".join(re.escape(part) for part in shown.split("..."))
+    assert re.fullmatch(pattern, printed, re.DOTALL), f"The manual shows:\n{shown}\nIt printed:\n{printed}"

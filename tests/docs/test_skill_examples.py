@@ -2,26 +2,21 @@
 
 import json
 import re
+import shutil
 import sys
-import time
 import urllib.request
 from pathlib import Path
 
 import pytest
 
-from tests.docs.manual import commands, examples, play
+from tests.docs.manual import commands, examples, play, replay
 from tests.judge.server import JudgeServer, honest
 from tests.mishaps import started
+from tests.project import CHECKOUT
 from tests.skills.bench import SKILL
 
 
 def model(asked):
-    if "should_not_trigger" in asked.instructions:
-        count, mark = int(re.search(r"Write (\d+)", asked.instructions)[1]), time.monotonic_ns()
-        return {
-            "should_trigger": [f"minute meeting {n} {mark}" for n in range(count)],
-            "should_not_trigger": [f"book taxi {n} {mark}" for n in range(count)],
-        }
     if "the findings" in asked.parts:
         edit = {"old": "Write a Decisions section.", "new": "List each decision with who took it on."}
         return {"reason": "Owners get lost.", "hypothesis": "Owners are named", **edit}
@@ -47,38 +42,35 @@ def reader(project):
 def with_suite(project, *checks, name="standup"):
     case = {
         "name": name,
-        "prompt": "Write up the standup.",
-        "assertions": [{"contains": "Decisions", "file": "notes.md"}],
+        "tags": ["past-failure"],
+        "prompt": "Write up Monday's standup as notes.md for the billing team.",
+        "assertions": [{"contains": "Decisions", "file": "notes.md"}, *checks],
     }
-    case["assertions"] += checks
     project.write({"notes/evals/evals.json": json.dumps({"evals": [case]})})
 
 
 def test_suites(reader):
-    start, suite, _with_a_repository = examples("suites")
-    init, *reading = commands(start)
-    play(reader, init)
-    reader.write({"notes/evals/evals.json": None, "notes/evals/evals.yaml": suite})
+    suite, understood, _with_a_repository = examples("suites")
+    reader.write({"notes/evals/evals.yaml": suite})
     reader.write({"notes/evals/files/standup.txt": "Kim takes billing. Somebody should do the audit."})
-    assert "no owner" in play(reader, reading)[0]
+    replay(reader, understood, exits=0)
     found = reader.truepass("skill", "eval", "notes", "--runs", "1", "--json").json
     assert (found["errors"], found["ungraded"], found["arms"][0]["pass_rate"]) == (0, 0, 1), found
 
 
-def test_skills(reader):
-    (example,) = examples("skills")
-    with_suite(reader)
-    plan, first, second, again = play(reader, example)
-    assert "4 to make" in plan and "+100" in first and "old_skill" in second and "+100" in again
+def test_skills(project):
+    (evaluated,) = examples("skills")
+    shutil.copytree(CHECKOUT / "examples/meeting-notes", project.root / "meeting-notes")
+    replay(project, evaluated, exits=0)
 
 
 def test_skill_check(reader):
-    example, _workflow = examples("skill-check")
+    checked, _workflow = examples("skill-check")
     with_suite(reader)
     reader.commit()
-    reader.write({"notes/SKILL.md": f"{SKILL}Keep it short.\n"})
-    plan, branch, whole = play(reader, example)
-    assert "edited" in plan and "100% → 100%" in branch and "100% (0% without)" in whole
+    reader.write({"notes/SKILL.md": SKILL.replace("Write a Decisions section.", "Sum it up.")})
+    replay(reader, checked, exits=1)
+    assert "standup" in (reader.root / "report.md").read_text(encoding="utf-8")
 
 
 def test_review(reader):
@@ -108,12 +100,8 @@ def test_judge(reader):
 
 
 def test_triggers(reader):
-    (example,) = examples("triggers")
-    reader.write(
-        {
-            ".claude/skills/minutes/SKILL.md": SKILL.replace("notes", "minutes", 1),
-            ".claude/skills/notes/SKILL.md": SKILL,
-        }
-    )
-    _drafted, measured, conflicts, optimised = play(reader, example)
-    assert "100%" in measured and "minutes" in conflicts and "no real improvement" in optimised
+    queries, measured, conflicts = examples("triggers")
+    reader.write({"notes/evals/trigger-eval.json": queries})
+    replay(reader, measured, exits=0)
+    reader.write({f".claude/skills/{name}/SKILL.md": SKILL.replace("notes", name, 1) for name in ("minutes", "notes")})
+    replay(reader, conflicts, exits=0)
