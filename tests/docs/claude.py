@@ -1,7 +1,7 @@
-"""Stands in for Claude Code and its model, since the manual's examples make hundreds of runs.
+"""Stands in for Claude Code and its model, since the manual's examples make many runs.
 
-With a skill that speaks of decisions it writes the notes that the example suite asks for. It fires on the words of its description.
-Asked as a judge, it passes the question on to the scripted one.
+With a skill that speaks of decisions it writes the notes that the example suite asks for. It fires on the words of its
+description. Asked as a judge, it passes the question on to the scripted one.
 """
 
 import json
