@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from truepass.shell import evidence_class, parse
 
 BEHAVIORAL = [
+    "python manage.py send_reminders",
     "pytest -q",
     "cd app && uv run --with httpx python3.12 -m pytest tests/ 2>&1 | tail -5",
     "CI=1 timeout -k 5 60 npx vitest run",
@@ -37,6 +38,10 @@ BEHAVIORAL = [
     "node -e \"console.log(require('./shop').total(3))\"",
 ]
 STRUCTURAL = [
+    "python manage.py collectstatic --noinput",
+    "./manage.py check",
+    "php artisan config:clear",
+    "bin/rails assets:precompile",
     "ls -la",
     "test -f out.txt && echo ok",
     "[ -d build ]",

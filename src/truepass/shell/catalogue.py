@@ -102,6 +102,17 @@ LAUNCHERS = frozenset(
     | {"vite-node", "nodemon", "wasmtime", "qemu-system-x86_64", "expect", "mono", "racket", "luajit", "emacs"}
 )
 # The flag with which an interpreter only checks a file's syntax.
+FRAMEWORK_PROGRAMS = frozenset({"manage.py", "django-admin", "artisan", "rails"})
+FRAMEWORK_TASKS = {
+    Purpose.BUILD: "collectstatic compilemessages assets optimize",
+    Purpose.LINT: "check zeitwerk",
+    Purpose.READ: "help diffsettings findstatic show_urls routes route about notes list",
+    Purpose.CHORE: """
+        createsuperuser changepassword startapp makemessages clearsessions generate g destroy credentials log tmp
+        make config cache view key storage vendor
+        """,
+}
+"""The frameworks' own tasks that run none of a project's logic, by the name before any colon."""
 SYNTAX_CHECKS = {"node": "--check", "ruby": "-c", "perl": "-c", "php": "-l", "sh": "-n", "bash": "-n", "zsh": "-n"}
 # Options whose value is the next word, which is therefore no subcommand or task.
 VALUED_OPTIONS = """

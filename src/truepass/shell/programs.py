@@ -89,6 +89,8 @@ def _own_purpose(words: _Words, stdin: str, piped: bool) -> Purpose | _Words:
     if not words:
         return Purpose.NOTHING
     name = tool_name(words[0])
+    if name in catalogue.FRAMEWORK_PROGRAMS and (own := _of_framework_task(operands(words))):
+        return own
     if name in catalogue.INTERPRETERS and (found := _of_interpreter(name, words, stdin, piped)) is not None:
         return found
     found = _of_task_runner(name, words) if name in catalogue.TASK_RUNNERS else _look_up(name, words)
@@ -169,10 +171,18 @@ def _of_script(words: _Words) -> Purpose | _Words:
         return Purpose.READ
     script, *arguments = rest
     if script.endswith("manage.py") or script in ("artisan", "setup.py"):
-        task = _of_task(arguments[0]) if arguments else None
+        task = (_of_framework_task(arguments) or _of_task(arguments[0])) if arguments else None
         return task or Purpose.RUN
     path = script if "/" in script or "." in script else f"./{script}"
     return (path, *words[words.index(script, 1) + 1 :])
+
+
+def _of_framework_task(tasks: list[str]) -> Purpose | None:
+    """Rails runs all the tasks that it is given, so a test among them counts."""
+    if not tasks or Purpose.TEST in map(_of_task, tasks[1:]):
+        return None
+    name = tasks[0].partition(":")[0]
+    return next((purpose for purpose, names in catalogue.FRAMEWORK_TASKS.items() if name in names.split()), None)
 
 
 def _look_up(name: str, words: _Words) -> Purpose | None:
