@@ -16,8 +16,9 @@ class StopCause(StrEnum):
     NO_JUDGE = "no_judge"
     NO_CLUSTER = "no_cluster"
     CONTAMINATED = "contaminated"
-    NOT_LOADED = "not_loaded"
     """A run reached what was off limits to it, or a skill that it should not have had."""
+    NOT_LOADED = "not_loaded"
+    """The skill failed to load in each of its first runs."""
     DENIED = "denied"
     """The first runs with the skill were all blocked by tool calls that were not permitted."""
 

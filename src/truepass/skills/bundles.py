@@ -12,7 +12,6 @@ from truepass.core.masking import add_project
 from truepass.core.messages import say
 from truepass.core.textfile import decode
 from truepass.repo.git import GitError, Repository, find_repository
-from truepass.repo.settings import project_root
 from truepass.skills.former import former_folder
 from truepass.skills.plugins.layout import skill_file_name
 from truepass.skills.plugins.surroundings import Surroundings
@@ -139,12 +138,6 @@ def plugins_of(bundles: Iterable[Bundle]) -> tuple[Plugin, ...]:
 def kept_from(bundle: Bundle, names: Collection[str]) -> Bundle:
     """Return the bundle without these files and folders, given by their paths inside the skill."""
     return bundle._replace(files={name: file for name, file in bundle.files.items() if not is_under(name, names)})
-
-
-def bounds_of(*folders: Path) -> list[Path]:
-    """Return where links and a case's files may lead: these folders, and the repository around each."""
-    around = (Path(project_root(str(each))) for each in folders)
-    return [each.resolve() for each in folders] + [each for each in around if each != Path.home()]
 
 
 def _commit_named(folder: Path, revision: str) -> tuple[Repository, str] | None:

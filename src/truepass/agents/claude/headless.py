@@ -59,6 +59,7 @@ def _turn_result(result: Record, limit: str) -> TurnResult:
 
 class ClaudeDriver(BaseDriver):
     SKILLS = ".claude/skills"
+    FOLDER_VARIABLES = ("CLAUDE_CONFIG_DIR",)
     SESSION_VARIABLES = (
         *("CLAUDECODE", "CLAUDE_CODE_ENTRYPOINT", "CLAUDE_CODE_SSE_PORT", "CLAUDE_CODE_SESSION_ID"),
         *("CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE", "CLAUDE_CODE_PLUGIN_DIRS", "CLAUDE_CODE_PLUGIN_SEED_DIR"),

@@ -41,6 +41,7 @@ def _config() -> Record:
 
 class CodexDriver(BaseDriver):
     OTHER_SKILLS = (".codex/skills",)
+    FOLDER_VARIABLES = ("CODEX_HOME",)
     SESSION_VARIABLES = ("CODEX_THREAD_ID",)
     REPORTS_COST = False
 

@@ -72,6 +72,7 @@ def _error_of(data: Record) -> str:
 
 class CopilotDriver(BaseDriver):
     SKILLS = ".github/skills"
+    FOLDER_VARIABLES = ("COPILOT_HOME",)
     SESSION_VARIABLES = ("COPILOT_CLI", "COPILOT_AGENT_SESSION_ID", "COPILOT_PROJECT_DIR")
     REPORTS_COST = False
 

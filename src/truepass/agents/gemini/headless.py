@@ -39,6 +39,7 @@ def _home() -> Path:
 class GeminiDriver(BaseDriver):
     SKILLS = ".gemini/skills"
     RUNS_GIT_UNGUARDED = False
+    FOLDER_VARIABLES = ("GEMINI_CLI_HOME",)
     SESSION_VARIABLES = ("GEMINI_CLI", "GEMINI_PROJECT_DIR", "GEMINI_SYSTEM_MD")
     REPORTS_COST = False
 

@@ -47,6 +47,8 @@ class BaseDriver:
     """Further folders of a project in which the agent finds skills."""
     SESSION_VARIABLES: tuple[str, ...] = ()
     """What the agent sets for its commands, or what points it at the user's instructions. No run inherits these."""
+    FOLDER_VARIABLES: tuple[str, ...] = ()
+    """The variables that move the agent's own folder out of the user's home."""
     REPORTS_COST = True
     KNOWS_SKILL_HOOKS = False
     """Outside a run, it obeys the `hooks` in a skill's front matter."""

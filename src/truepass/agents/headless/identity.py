@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from truepass.agents import HEADLESS
 from truepass.agents.headless.driver import driver_of, settings_in
@@ -63,14 +64,14 @@ def files_named_by(agent: Agent) -> dict[str, str]:
     for path in waiting:
         if path in states or len(states) == _MOST_FILES:
             continue
-        states[path] = state_of(path)
+        states[path] = _state_of(path)
         if re.search(SCRIPT_ENDINGS, path) or path in scripts_of(agent):
             text = (_small_file(path) or b"").decode(errors="replace")
             waiting += [*_absolute_paths(text), *_neighbours_named(Path(path), text)]
     return states
 
 
-def state_of(path: str) -> str:
+def _state_of(path: str) -> str:
     """Return a text that changes when the file does. It is empty if there is no such file."""
     if (data := _small_file(path)) is not None:
         return digest({"": File(data)})
@@ -123,7 +124,10 @@ def _told_version(program: str, installed: str, _variables: frozenset[tuple[str,
     A shim chooses by the variables, so the answer is remembered only while they stay the same.
     """
     try:
-        answer = capture([program, "--version"], timeout=_SECONDS_FOR_A_VERSION)
+        # Even for this, an agent may write into its own folder. The home stays, since a shim needs it.
+        with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+            env = dict(os.environ) | dict.fromkeys(driver_of(program).FOLDER_VARIABLES, folder)
+            answer = capture([program, "--version"], env=env, timeout=_SECONDS_FOR_A_VERSION)
     except OSError:
         return installed
     told = answer.stdout.decode(errors="replace").strip().partition("\n")[0]

@@ -13,12 +13,12 @@ from truepass.judge.calibration import Labelled, LabelledCheck, LabelledPair
 from truepass.judge.evidence import Work
 from truepass.judge.grader import Statement
 from truepass.judge.pairs import Side
-from truepass.skills.bundles import bounds_of
 from truepass.skills.comparison.blinding import redactor_for
 from truepass.skills.evals.records import skill_of
 from truepass.skills.evals.storage.choices import Choice, choices_in
 from truepass.skills.evals.storage.corrections import VERSION
 from truepass.skills.evals.storage.loading import read_manifest, read_work
+from truepass.skills.suites.places import bounds_of
 from truepass.skills.suites.sources import find
 from truepass.system.datafiles import LARGEST, DataFields, as_list, as_text, data_in, keyed
 from truepass.system.filesets import File, digest

@@ -22,6 +22,7 @@ from truepass.skills.check.survey import SurveyedSkill, deleted, survey
 from truepass.skills.evals.planning.plan import names_of
 from truepass.skills.evals.results import Thresholds
 from truepass.skills.permodel import options_per_model
+from truepass.skills.plugins.memory import remembering
 from truepass.skills.runs.options import Progress, RunOptions, Watcher
 from truepass.skills.skillfile import FILE_NAME
 from truepass.system.scratch import scratch_folder
@@ -51,6 +52,8 @@ def check_skills(
     top = _top(folder)
     found = find_skills(top)
     with ExitStack() as stack:
+        planning = stack.enter_context(ExitStack())
+        planning.enter_context(remembering())
         try:
             branch = None
             if what.base is not None:
@@ -77,6 +80,8 @@ def check_skills(
             left_out=tuple(map(os.path.relpath, found.fixtures)),
         )
         budget = run.budget(agent) if agent else Budget()
+        # The runs write workspaces, which no later plan may take for a part of a plugin.
+        planning.close()
         planned(plan)
         rows = tuple(_carried_out(work, budget, lang, progress))
     return replace(plan, skills=rows, spent=budget.spent, stop=budget.halt)
@@ -95,7 +100,7 @@ def _deleted(top: Path, skills: Sequence[SurveyedSkill], branch: Branch) -> Iter
     moved = {branch.former_folder(each.skill) for each in skills if each.change.kind is ChangeKind.MOVED}
     for skill in branch.gone.values():
         if skill.folder.is_relative_to(top) and skill.folder not in moved and not is_fixture(skill.folder, top):
-            yield deleted(skill)
+            yield deleted(skill, branch)
 
 
 def _refuse_flags_that_fit_none(

@@ -1,6 +1,7 @@
 """What a branch did to one skill: to its own files, to those that it shares, and to its tests."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -11,7 +12,7 @@ from truepass.core.errors import InputError
 from truepass.skills.bundles import dependencies_of
 from truepass.skills.check.branch import Branch
 from truepass.skills.check.records import ChangeKind
-from truepass.skills.skillfile import SkillFile, read_skill
+from truepass.skills.skillfile import SkillFile, read_skill, skill_file_in
 from truepass.skills.suites.finding import SkillTests, find_tests
 from truepass.skills.suites.inputs import Inputs
 from truepass.skills.suites.places import holds_answers, is_workspace
@@ -52,6 +53,7 @@ def change_of(skill: SkillFile, tests: SkillTests, branch: Branch) -> SkillChang
     own = inside - of_tests
     outside = branch.changed - under
     shared = _changed_dependencies(skill.folder, was_at, branch) & outside if outside - of_tests else set()
+    shared |= _lost_siblings(skill, was_at, branch)
     if was_at != skill.folder:
         kind = ChangeKind.MOVED
         shared = {path for path in shared if not _is_under(path, was_at)}
@@ -69,6 +71,21 @@ def change_of(skill: SkillFile, tests: SkillTests, branch: Branch) -> SkillChang
 def _is_under(path: Path, place: Path) -> bool:
     """As `Path.is_relative_to`, which is too slow for each of a thousand files and a hundred skills."""
     return f"{path}/".startswith(f"{place}/")
+
+
+def _lost_siblings(skill: SkillFile, was_at: Path, branch: Branch) -> set[Path]:
+    """Return the SKILL.md of each skill beside this one that the branch deletes or moves, and that it calls on.
+
+    A name may be a common word, so it counts only as in `plugin:name`, `/name`, `$name`, "name skill" or as code.
+    """
+    lost = set()
+    for gone in branch.gone.values():
+        name = re.escape(gone.name)
+        call = rf"(?:\w:|(?<![\w.])[/$]){name}(?![\w/-]|\.\w)|`{name}`|(?<![\w-]){name}\W{{1,3}}(?:skill|스킬)"
+        was_beside = gone.folder != was_at and gone.folder.parent == was_at.parent
+        if was_beside and not skill_file_in(skill.folder.with_name(gone.folder.name)) and re.search(call, skill.text):
+            lost.add(gone.path)
+    return lost
 
 
 def _stored_runs(paths: set[Path], skill: SkillFile) -> set[Path]:

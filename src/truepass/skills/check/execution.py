@@ -18,7 +18,7 @@ from truepass.skills.skillfile import SkillFile
 from truepass.skills.triggers.api import run_triggers
 from truepass.skills.triggers.plan import ProbePlan, make_plan
 
-_OF_ONE_SKILL = (StopCause.DENIED, StopCause.CONTAMINATED)
+_OF_ONE_SKILL = (StopCause.DENIED, StopCause.CONTAMINATED, StopCause.NOT_LOADED)
 """Reasons to stop that say nothing of the next skill."""
 
 

@@ -16,7 +16,7 @@ from truepass.skills.evals.planning.planner import EvalOptions
 from truepass.skills.evals.results import Thresholds
 from truepass.skills.suites.finding import SkillTests, find_tests
 from truepass.skills.suites.reading import read_suite
-from truepass.skills.suites.records import Case
+from truepass.skills.suites.records import Case, Suite
 from truepass.skills.triggers.plan import TriggerOptions
 from truepass.skills.triggers.queries import QuerySet
 
@@ -64,16 +64,21 @@ def steps_for(found: SurveyedSkill, what: SkillCheckOptions, thresholds: Thresho
         # Without a base, the flag has its usual meaning. With one, an unaltered skill has nothing to regress from.
         gates = is_gated or (thresholds.fail_on_regression and base is None)
         steps.append(EvalStep(replace(evaluation, baseline=baseline), replace(thresholds, fail_on_regression=gates)))
-    reasons = (*_on_dropped(dropped), *_on_untested(found, has_evaluation=evaluation is not None))
+    reasons = (*_on_dropped(dropped), *_on_untested(found, evaluation))
     return SkillSteps(tuple(steps), reasons)
 
 
 def cases_of(found: SurveyedSkill) -> tuple[Case, ...]:
     """Return the cases of the skill's suite; none if there is none that can be read."""
+    suite = _suite_of(found)
+    return suite.cases if suite else ()
+
+
+def _suite_of(found: SurveyedSkill) -> Suite | None:
     with suppress(InputError):
         if found.tests.suite:
-            return read_suite(found.tests.suite, skill=found.skill.name, skill_folder=found.skill.folder).cases
-    return ()
+            return read_suite(found.tests.suite, skill=found.skill.name, skill_folder=found.skill.folder)
+    return None
 
 
 def _suite_is_queries(tests: SkillTests) -> bool:
@@ -137,7 +142,7 @@ def _on_dropped(dropped: DroppedTests | None) -> Iterator[Reason]:
         yield Reason(Verdict.PASS, say("skill_check.reason.dropped_queries", count=len(dropped.queries)))
 
 
-def _on_untested(found: SurveyedSkill, *, has_evaluation: bool) -> Iterator[Reason]:
+def _on_untested(found: SurveyedSkill, evaluation: EvalOptions | None) -> Iterator[Reason]:
     """A change that nothing could have failed is no pass."""
     skill, former = found.skill, found.change.former
     if not found.change.kind.alters_skill:
@@ -145,12 +150,19 @@ def _on_untested(found: SurveyedSkill, *, has_evaluation: bool) -> Iterator[Reas
     if former and former.fires_by_itself and not skill.fires_by_itself and find_tests(former).queries:
         yield Reason(Verdict.NEEDS_HUMAN, say("skill_check.reason.switched_off"))
     is_reworded = former is not None and former.description != skill.description
-    if has_evaluation:
+    if evaluation:
         if is_reworded and skill.fires_by_itself and not found.tests.queries:
-            yield Reason(Verdict.PASS, say("skill_check.reason.no_queries", path=found.row.path))
+            # An agent that is told to use a skill does so whatever its description says.
+            verdict = Verdict.PASS if _is_left_to_fire(found, evaluation) else Verdict.NEEDS_HUMAN
+            yield Reason(verdict, say("skill_check.reason.no_queries", path=found.row.path))
     elif not (found.tests.queries and skill.fires_by_itself and _changes_only_description(found)):
         key = "no_cases" if found.tests.suite else "no_suite"
         yield Reason(Verdict.NEEDS_HUMAN, say(f"skill_check.reason.{key}", path=found.row.path))
+
+
+def _is_left_to_fire(found: SurveyedSkill, evaluation: EvalOptions) -> bool:
+    suite = _suite_of(found)
+    return (evaluation.invoke or (suite and suite.invoke)) == "natural"
 
 
 def _changes_only_description(found: SurveyedSkill) -> bool:

@@ -1,6 +1,7 @@
 """All that can be known of one skill without running an agent."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,10 +58,15 @@ def survey(folder: Path, branch: Branch | None, what: SkillCheckOptions) -> Surv
     return SurveyedSkill(skill, tests, change, row)
 
 
-def deleted(skill: SkillFile) -> SkillCheck:
-    """Return the result for a skill that only the base has. Whatever still refers to it fails by its own lint."""
+def deleted(skill: SkillFile, branch: Branch) -> SkillCheck:
+    """Return the result for a skill that only the base has. Whatever still refers to it fails by itself."""
     nothing = LintResult(problems=(), files=0, criteria=0)
-    return SkillCheck(name=skill.name, path=os.path.relpath(skill.folder), change=ChangeKind.DELETED, lint=nothing)
+    row = SkillCheck(name=skill.name, path=os.path.relpath(skill.folder), change=ChangeKind.DELETED, lint=nothing)
+    written = sorted(path.name for path in branch.changed if path.parent == skill.folder and path.is_file())
+    if not written:
+        return row
+    misnamed = say("skill_check.reason.misnamed", file=written[0])
+    return replace(row, reasons=(Reason(Verdict.NEEDS_HUMAN, misnamed),))
 
 
 def _tests(skill: SkillFile, what: SkillCheckOptions) -> SkillTests:

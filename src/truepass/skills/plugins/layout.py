@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from truepass.agents.headless.plugins import MANIFEST, listed_paths, table_in
 from truepass.agents.reader import Record, table_of
+from truepass.skills.plugins.memory import remembered
 from truepass.skills.plugins.trees import Tree
 from truepass.skills.skillfile import FILE_NAME
 
@@ -77,6 +78,11 @@ def _skill_paths(tree: Tree, root: Path, own: Record, entry: Record) -> list[str
 
 
 def _layout(tree: Tree, root: Path, manifest: Record, listed: list[str]) -> PluginLayout:
+    key = (PluginLayout, tree, root, repr(manifest), *listed)
+    return remembered(key, lambda: _read_layout(tree, root, manifest, listed))
+
+
+def _read_layout(tree: Tree, root: Path, manifest: Record, listed: list[str]) -> PluginLayout:
     """A skill that is linked from elsewhere in the plugin is taken where it really is, and is listed there."""
     skills, linked = [], []
     for folder in _skills_in(tree, root, listed):

@@ -3,9 +3,9 @@
 import json
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -17,12 +17,22 @@ from truepass.core.messages import say
 from truepass.core.paths import repository_root
 from truepass.core.textfile import decode
 from truepass.repo.git import GitError, git, split_paths
+from truepass.skills.plugins.contents import Contents
 from truepass.skills.plugins.layout import layout_around, skill_file_name
+from truepass.skills.plugins.memory import remembered
 from truepass.skills.plugins.references import References
 from truepass.skills.plugins.trees import MOST_FILES, Disk, Tree, fits, read_named, too_large, walk
 from truepass.skills.runs.restrictions import DeniedFiles
 from truepass.skills.skillfile import FILE_NAME, parse_skill
-from truepass.skills.suites.places import answers_of, holds_answers, is_workspace, query_files, suite_file
+from truepass.skills.suites.places import (
+    answers_of,
+    holds_answers,
+    is_workspace,
+    query_files,
+    suite_file,
+    suites_beside,
+)
+from truepass.skills.suites.reading import read_suite
 from truepass.system.filesets import File
 
 _TESTS_OF_A_PLUGIN = re.compile(r"(?i)tests?|benchmarks?|evaluations?")
@@ -76,7 +86,7 @@ class Surroundings:
             root = Path(os.path.commonpath([self._skill, *shared]))
             files = read_named(self._tree, _named_from(root, shared))
             return Plugin("", files, {name: self._skill.relative_to(root).as_posix()}), tuple(files)
-        files = read_named(self._tree, _named_from(self._root, self._plugin_files() | shared))
+        files = self._plugin_files() | read_named(self._tree, _named_from(self._root, shared))
         folders = dict(self._siblings(files)) | {name: self._skill.relative_to(self._root).as_posix()}
         return Plugin(self.layout.name, files | {MANIFEST: self._manifest}, folders), tuple(
             _named_from(self._root, shared)
@@ -115,24 +125,33 @@ class Surroundings:
         named = {path: real for path, real in parts.items() if os.fsencode(path.stem) in words}
         return found | self._references.closure(named, self._skill)
 
-    def _plugin_files(self) -> dict[Path, Path]:
+    def _plugin_files(self) -> dict[str, File]:
         """Return the plugin as it is installed, without the skill. Of one that is too large, only its usual parts."""
         assert self.layout
         if self._root == self._skill:
             return {}
-        found = self._under(["."])
-        if not fits(self._tree, found.values()):
+        if (found := self._contents(".").without(self._skill, self._hidden)) is None:
             usual = [place for part in ("agents", "commands") for place in places_of(part, self.layout.manifest)]
-            found = self._under([*usual, *(each.relative_to(self._root).as_posix() for each in self._skills)])
-        if not fits(self._tree, found.values()):
+            skills = (each.relative_to(self._root).as_posix() for each in self._skills)
+            found = self._contents(*usual, *skills).without(self._skill, self._hidden)
+        if found is None:
             raise too_large(str(self._root))
         return found
 
+    def _contents(self, *places: str) -> Contents:
+        """Return the plugin's files at these places, less those that are kept from each of its skills."""
+        key = (Contents, self._tree, self._root, tuple(self._skills), places)
+        return remembered(key, lambda: Contents(self._tree, self._root, self._listed(places, self._is_withheld_around)))
+
     def _under(self, places: Collection[str]) -> dict[Path, Path]:
-        """Return the plugin's files at these places, less the skill's own and those that git ignores."""
+        """Return the plugin's files at these places, less the skill's own and what it must not see."""
+        return self._listed(places, lambda path: path == self._skill or self._is_hidden_around(path))
+
+    def _listed(self, places: Collection[str], is_hidden: Callable[[Path], bool]) -> dict[Path, Path]:
+        """Return the real path of each file at these places that is not hidden, and that git does not ignore."""
 
         def hide(path: Path) -> bool:
-            return path == self._skill or path in self._ignored or self._is_hidden_around(path) or is_stranger(path)
+            return is_hidden(path) or path in self._ignored or is_stranger(path)
 
         def is_stranger(path: Path) -> bool:
             # Plugins of one marketplace may share `skills/`, and an agent would load all that it finds there.
@@ -141,28 +160,23 @@ class Surroundings:
 
         found: dict[Path, Path] = {}
         for path in (self._root / place for place in places):
-            if self._tree.size(real := self._tree.real(path)) is None:
-                walked = islice(walk(self._tree, real, hide=hide), MOST_FILES + 1) if path != self._skill else ()
-                found |= {path / name: at for name, at in walked}
-            elif not hide(real):
-                found[path] = real
+            if self._tree.size(real := self._tree.real(path)) is not None:
+                found |= {} if hide(real) else {path: real}
+            elif not (path in self._skills and is_hidden(path)):
+                found |= {path / name: at for name, at in islice(walk(self._tree, real, hide=hide), MOST_FILES + 1)}
         return found
 
     def _siblings(self, files: dict[str, File]) -> Iterator[tuple[str, str]]:
         """Yield the name and the folder of each other skill of the plugin."""
         for folder in self._skills:
-            inside = folder.relative_to(self._root).as_posix()
+            inside = remembered((self._root, folder), partial(folder.relative_to, self._root)).as_posix()
             if folder != self._skill and (file := files.get(f"{inside}/{FILE_NAME}")):
-                text = decode(file.data, name=str(folder / FILE_NAME))
-                yield parse_skill(folder / FILE_NAME, text, quickly=True).name, inside
+                yield remembered((folder, file), partial(_name_of, folder, file)), inside
 
     @cached_property
     def _holding_skills(self) -> set[Path]:
         """The folders of the plugin's skills, and all that lie above them."""
-        return {
-            *self._skills,
-            *(above for parent in {each.parent for each in self._skills} for above in (parent, *parent.parents)),
-        }
+        return remembered((_with_all_above, *self._skills), partial(_with_all_above, self._skills))
 
     @cached_property
     def _manifest(self) -> File:
@@ -183,8 +197,9 @@ class Surroundings:
 
     def _is_hidden(self, path: Path) -> bool:
         """Whether a file or folder holds a skill's tests or results, or the user's agent settings deny reading it."""
-        if path in self._hidden or path in self._denied:
-            return True
+        return path in self._hidden or path in self._denied or self._is_of_tests(path)
+
+    def _is_of_tests(self, path: Path) -> bool:
         if path.parent not in self._skills or path in self._skills:
             return False
         return holds_answers(path.name) or path in self._tests_of(path.parent)
@@ -193,7 +208,13 @@ class Surroundings:
         """As `_is_hidden`, for the files around the skill, of which the author did not choose each."""
         if path.is_relative_to(self._skill):
             return self._is_hidden(path)
-        if not path.is_relative_to(self.top) or _PRIVATE.fullmatch(path.name) or self._is_hidden(path):
+        return path in self._hidden or self._is_withheld_around(path)
+
+    def _is_withheld_around(self, path: Path) -> bool:
+        """The part of `_is_hidden_around` that is the same for each skill of a plugin."""
+        if not path.is_relative_to(self.top) or _PRIVATE.fullmatch(path.name):
+            return True
+        if self._denied.matches(path) or self._is_of_tests(path):
             return True
         if path in self._holding_skills:
             return False
@@ -211,12 +232,30 @@ class Surroundings:
 def _tests_of(skill: Path) -> set[Path]:
     """Return the files and folders that hold a skill's suite and its queries."""
     found = set()
-    for path in (each.resolve() for each in (*query_files(skill), suite_file(skill)) if each):
-        found |= {path, *(skill / name for name in answers_of(path, skill))}
+    suites = {*suites_beside(skill), suite_file(skill)}
+    for path in (each.resolve() for each in (*query_files(skill), *suites) if each):
+        found |= {path, *(skill / name for name in answers_of(path, skill, _parts_of(path, skill)))}
         # Elsewhere in the repository, a folder of the skill's name holds nothing but its tests.
         if path.parent.name == skill.name and path.parent != skill:
             found.add(path.parent)
     return found
+
+
+def _with_all_above(folders: Collection[Path]) -> set[Path]:
+    return {*folders, *(above for parent in {each.parent for each in folders} for above in (parent, *parent.parents))}
+
+
+def _name_of(folder: Path, skill_file: File) -> str:
+    path = folder / FILE_NAME
+    return parse_skill(path, decode(skill_file.data, name=str(path)), quickly=True).name
+
+
+def _parts_of(suite: Path, skill: Path) -> Collection[Path]:
+    """Return the further files of a suite in the skill's own folder, such as waza's tasks. No name marks them."""
+    if suite.parent == skill:
+        with suppress(InputError):
+            return read_suite(suite, skill=skill.name, skill_folder=skill).parts
+    return ()
 
 
 def _repository_of(folder: Path) -> Path | None:

@@ -2,7 +2,8 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -20,7 +21,7 @@ _DEEPEST_LINKS = 4
 _LONGEST_CHAIN = 40
 
 
-class Tree(Protocol):
+class Tree(Hashable, Protocol):
     """Files and folders. Every method but `real` takes paths that `real` has returned."""
 
     def real(self, path: Path) -> Path:
@@ -36,6 +37,7 @@ class Tree(Protocol):
         """Read these files."""
 
 
+@dataclass(frozen=True)
 class Disk:
     def real(self, path: Path) -> Path:
         return Path(os.path.realpath(path))

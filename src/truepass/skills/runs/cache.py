@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from truepass.agents.headless.identity import files_named_by, state_of
+from truepass.agents.headless.identity import files_named_by
 from truepass.agents.headless.records import Agent, AgentRun, AgentTask
 from truepass.agents.headless.scripts import SCRIPT_ENDINGS
 from truepass.core.errors import InputError
@@ -85,12 +85,17 @@ class RunCache:
         self.keys = TaskKeys(agent, skill, how.cluster)
         self._agent = fingerprint(tuple(agent))
         self._fresh, self._timeout = fresh, how.timeout
-        self._command_files = files_named_by(agent)
+        self._command, self._command_files = agent, files_named_by(agent)
         self._written: set[str] = set()
         self._lock = threading.Lock()
         listed = sorted(_listed_in(workspace), key=lambda run: run.entry.listed)
         self._runs = _latest(listed)
         self._prices = [run.entry for run in listed if run.entry.agent == self._agent and run.entry.tokens]
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it holds no run. A key is dear to make for a large plugin, and is then not needed to plan."""
+        return not self._runs
 
     def find(self, key: RunKey, *, turns: int = 1, even_if_fresh: bool = False) -> KeptRun | None:
         """Return the run that can stand in for a new one."""
@@ -147,11 +152,11 @@ class RunCache:
                 file.write(line)
 
     def _written_by_the_agent(self) -> tuple[str, ...]:
-        """A file that changes during the runs is the command's log or state, unless it is a script."""
+        """A file that appears or changes during the runs is the command's log or state, unless it is a script."""
         with self._lock:
-            for path, state in self._command_files.items():
-                if path not in self._written and not re.search(SCRIPT_ENDINGS, path) and state_of(path) != state:
-                    self._written.add(path)
+            before, now = self._command_files, files_named_by(self._command)
+            changed = {path for path in {*before, *now} if before.get(path) != now.get(path)}
+            self._written |= {path for path in changed if not re.search(SCRIPT_ENDINGS, path)}
             return tuple(sorted(self._written))
 
     def _command_files_without(self, written: Sequence[str]) -> str:

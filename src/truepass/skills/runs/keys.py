@@ -7,6 +7,7 @@ from pathlib import Path
 from truepass import __version__
 from truepass.agents.headless.identity import identity_of, lasting_variables
 from truepass.agents.headless.records import Agent, AgentTask
+from truepass.skills.plugins.memory import remembered
 from truepass.skills.runs.restrictions import restrictions_for
 
 
@@ -16,7 +17,7 @@ class TaskKeys:
     def __init__(self, agent: Agent, skill: Path, cluster: str | None) -> None:
         """`skill` is the folder around which the user's restrictions are read."""
         self._variables = lasting_variables()
-        self._texts: dict[bytes, tuple[str, frozenset[str]]] = {}
+        self._texts: dict[bytes, tuple[str, frozenset[str]]] = remembered((TaskKeys, *self._variables), dict)
         self._conditions = (__version__, identity_of(agent), restrictions_for(agent.kind, skill), cluster)
 
     def of(self, task: AgentTask) -> str:

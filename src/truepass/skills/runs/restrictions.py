@@ -30,8 +30,10 @@ class DeniedFiles:
         self._skill = skill.resolve()
 
     def __contains__(self, real_path: Path) -> bool:
-        if real_path.is_relative_to(self._skill):
-            return False
+        return not real_path.is_relative_to(self._skill) and self.matches(real_path)
+
+    def matches(self, real_path: Path) -> bool:
+        """Whether a rule names the path, even if it is the skill's own."""
         return any(pattern.fullmatch(str(real_path)) for pattern in self._patterns)
 
     @cached_property

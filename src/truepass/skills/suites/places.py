@@ -10,7 +10,9 @@ from pathlib import Path
 from truepass.agents.headless.plugins import MANIFEST
 from truepass.core.errors import InputError
 from truepass.core.messages import say
+from truepass.repo.settings import project_root
 from truepass.skills.plugins.layout import PluginLayout, layout_around
+from truepass.skills.plugins.memory import remembered
 from truepass.skills.plugins.trees import Disk
 from truepass.skills.skillfile import skill_file_in
 from truepass.system.datafiles import ENDINGS, keyed, read_data
@@ -41,6 +43,12 @@ def is_workspace(folder: Path) -> bool:
     return any(folder.glob("*-[0-9]*/truepass.json"))
 
 
+def bounds_of(*folders: Path) -> list[Path]:
+    """Return where links and a case's files may lead: these folders, and the repository around each."""
+    around = (Path(project_root(str(each))) for each in folders)
+    return [each.resolve() for each in folders] + [each for each in around if each != Path.home()]
+
+
 def folders_for(skill: Path) -> list[Path]:
     """Return the folders that may hold a skill's suite or queries, in the order in which they are searched."""
     workspaces = (workspace_of(skill), skill / "_workspace", skill.parent / "_workspace")
@@ -51,6 +59,11 @@ def folders_for(skill: Path) -> list[Path]:
 def suite_file(skill: Path, *more: Path) -> Path | None:
     """Find a skill's suite: a file, or a folder of case folders. `more` names further folders to search."""
     return next(_suites(skill, more), None)
+
+
+def suites_beside(skill: Path) -> list[Path]:
+    """Find the suites that other tools may keep inside a skill, whichever suite is the skill's own."""
+    return [path for folder in (skill, skill / "tests") for path in _files(folder, _SUITES_AMONG_TESTS)]
 
 
 def _suites(skill: Path, more: tuple[Path, ...]) -> Iterator[Path]:
@@ -104,7 +117,8 @@ def plugin_around(skill: Path) -> PluginLayout | None:
     if skill.parent.name != "skills":
         return None
     root = skill.parent.parent
-    return PluginLayout(root, {"name": root.name}, tuple(filter(skill_file_in, sorted(skill.parent.iterdir()))))
+    skills = remembered((plugin_around, root), lambda: tuple(filter(skill_file_in, sorted(skill.parent.iterdir()))))
+    return PluginLayout(root, {"name": root.name}, skills)
 
 
 def cases_of_plugin(folder: Path) -> Path | None:

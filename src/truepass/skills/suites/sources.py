@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from truepass.core.errors import InputError
 from truepass.core.messages import Message, say
 from truepass.core.spelling import on_disk
-from truepass.skills.bundles import bounds_of
+from truepass.skills.suites.places import bounds_of
 
 Read = TypeVar("Read")
 

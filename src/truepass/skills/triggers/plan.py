@@ -170,6 +170,8 @@ def make_plan(skill: SkillFile, what: TriggerOptions, how: RunOptions, only: Que
 
 
 def _runs_spared(plan: ProbePlan, cache: RunCache) -> int:
+    if cache.is_empty:
+        return 0
     skill, now = plan.skills[0].skill, plan.skill_set()
     versions = [now, plan.skill_set(plan.earlier)] if plan.earlier else [now]
     polls = [(now, controls.unrelated_to(skill)), (now.on_offer(skill.name), controls.naming(skill))]

@@ -44,10 +44,16 @@ def _stratum(case: ScoredCase) -> Stratum:
 
 
 def _is_in_doubt(case: ScoredCase, stratum: Stratum) -> bool:
-    """Whether all runs of the case fell, if only by chance; or an arm lacks a score that it should have."""
+    """Whether all runs of the case fell, if only by chance; or an arm lacks a score or a grade that it should have."""
     if all(stratum):
-        return move_of(stratum) is CaseTrend.REGRESSED
+        return move_of(stratum) is CaseTrend.REGRESSED or _lost_a_grade(case)
     return bool(any(stratum) or case.case.facts.assertions or any(case.case.errors.values()))
+
+
+def _lost_a_grade(case: ScoredCase) -> bool:
+    """Whether a check that the earlier version passed is ungraded in every run now. No pass rate shows that."""
+    passed = {grade.text for each in case.baseline for grade in each.run.grading.graded if grade.passed}
+    return bool(passed & scores.never_graded([each.run for each in case.subject]))
 
 
 def rule_on_regression(

@@ -65,11 +65,11 @@ def _check_means(arms: Sequence[Sequence[EvalRun]], keep: Callable[[Grade], bool
     for run in chain.from_iterable(arms):
         for grade in filter(keep, run.grading.graded):
             results[grade.text].append(1.0 if grade.passed else 0.0)
-    incomparable = {text for runs in arms for text in _never_graded(runs)}
+    incomparable = {text for runs in arms for text in never_graded(runs)}
     return {text: mean(values) for text, values in results.items() if text not in incomparable}
 
 
-def _never_graded(runs: Sequence[EvalRun]) -> set[str]:
+def never_graded(runs: Sequence[EvalRun]) -> set[str]:
     """Return the checks that are ungraded throughout an arm that has grades for other checks."""
     graded = {grade.text for run in runs for grade in run.grading.graded}
     if not graded:

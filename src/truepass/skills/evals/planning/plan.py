@@ -134,6 +134,8 @@ class EvalPlan:
     @cached_property
     def reusable(self) -> dict[RunKey, KeptRun]:
         """The earlier runs that can stand in for new ones."""
+        if self.cache.is_empty:
+            return {}
         spared = self.arms[1] if self.reuse_baseline else None
         found = (
             self.cache.find(self.key(slot), turns=len(slot.planned.case.prompts), even_if_fresh=slot.arm == spared)
@@ -143,7 +145,7 @@ class EvalPlan:
 
     @cached_property
     def _unpaid(self) -> list[Slot]:
-        return [slot for slot in self._unfinished if self.key(slot) not in self.reusable]
+        return [slot for slot in self._unfinished if not self.reusable or self.key(slot) not in self.reusable]
 
     @property
     def finished(self) -> int:
