@@ -16,6 +16,7 @@ from truepass.init.settings_file import add_to, keys_in, lines_for
 from truepass.repo.git import GitError
 from truepass.repo.project import Project, existing_folder, open_project
 from truepass.repo.settings import FILE_NAME
+from truepass.verify.detection.connections import development_variables
 from truepass.verify.detection.parts import ProjectPart, read_parts
 from truepass.verify.request import silent
 from truepass.verify.sides.pair import Progress
@@ -63,7 +64,19 @@ def _propose(project: Project, taken: set[str], progress: Progress) -> tuple[New
     if installs := tuple(line for line in _installs(parts) if line in setup):
         detail = say("init.install.in_each_copy")
         steps.insert(0, InitStep(subject=InitSubject.INSTALL, state=InitState.WORKS, detail=detail, commands=installs))
-    return proposal, [*_broken_manifests(parts), *steps]
+    return proposal, [*_broken_manifests(parts), *(_with_advice_on_env_files(step, parts) for step in steps)]
+
+
+def _with_advice_on_env_files(step: InitStep, parts: Sequence[ProjectPart]) -> InitStep:
+    """Some projects leave it to the shell or to direnv to load `.env`. Their error then names one of its variables."""
+    if step.state is not InitState.FAILED:
+        return step
+    words = set(re.findall(r"\w+", step.output))
+    for variable in development_variables(parts):
+        if variable.name in words and variable.name not in os.environ and not variable.file.endswith(".example"):
+            advice = say("init.do.export", file=variable.file, name=variable.name)
+            return replace(step, advice=(*step.advice, advice))
+    return step
 
 
 def _broken_manifests(parts: Sequence[ProjectPart]) -> Iterator[InitStep]:
