@@ -7,13 +7,16 @@ NEWEST_PYTHON := .tools/python/bin/python$(NEWEST)
 MICROMAMBA := $(shell command -v micromamba)
 NODE_TOOLS := $(patsubst tests/tools/%/package.json,.tools/%/.installed,$(wildcard tests/tools/*/package.json))
 
-.PHONY: demo docs test quick test-newest lint installs tools bytecode
+.PHONY: demo docs picture test quick test-newest lint installs tools bytecode
 
 demo: $(VENV)/.product
 	@$(BIN)/truepass demo
 
 docs: $(VENV)/.development
 	$(BIN)/python -m tests.docs.reference
+
+picture: $(VENV)/.development
+	$(BIN)/python -m tests.docs.tutorial
 
 test: tools bytecode
 	$(BIN)/python -m pytest -n 2 --dist worksteal -q -rs $(ARGS)

@@ -10,6 +10,7 @@ GROUPS = {
         "ci/test_looks.py",
         "docs/test_app_examples.py",
         "docs/test_examples.py::test_pages",
+        "docs/test_tutorial.py",
         "verify/sides/test_servers.py::test_a_page_",
     ),
     "agent": (

@@ -6,12 +6,14 @@ from markdown_it import MarkdownIt
 
 from tests.project import CHECKOUT
 
-PAGES = sorted([*CHECKOUT.glob("README*.md"), *CHECKOUT.glob("docs/*.md")])
+PAGES = sorted([*CHECKOUT.glob("README*.md"), CHECKOUT / "CONTRIBUTING.md", *CHECKOUT.glob("docs/*.md")])
 
 
 def examples(page):
     """Of `docs/PAGE.md` or a README, in order. A block marked `text` is a picture, such as a folder's layout."""
-    path = CHECKOUT / f"{page}.md" if page.startswith("README") else CHECKOUT / "docs" / f"{page}.md"
+    path = CHECKOUT / f"{page}.md"
+    if path not in PAGES:
+        path = CHECKOUT / "docs" / path.name
     tokens = MarkdownIt().parse(path.read_text(encoding="utf-8"))
     return [token.content for token in tokens if token.type == "fence" and token.info != "text"]
 

@@ -7,7 +7,7 @@ import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.docs.manual import PAGES, commands, examples, play, replay
+from tests.docs.manual import PAGES, commands, examples, play
 from tests.project import CHECKOUT, need_program
 from tests.verify import shop
 
@@ -76,26 +76,24 @@ def with_a_fix(project):
 
 
 def test_the_readmes(project):
-    caught, start, use = examples("README")
-    caught_in_korean, start_in_korean, use_in_korean = examples("README.ko")
-    project.commit(shop.BEFORE)
-    project.write({"shop.py": shop.STILL_BUGGY})
-    replay(project, caught, exits=3)
-    replay(project, caught_in_korean, exits=3)
-
     def bare(example):
         return [line.partition("#")[0].strip() for line in commands(example)]
 
-    # `.ci/run` calls the last, and `make installs` does the first two outside the checkout.
-    assert bare(start) == bare(start_in_korean) == ["pipx install .", "truepass demo", "make test"]
-    assert bare(use) == bare(use_in_korean)
+    assert list(map(bare, examples("README"))) == list(map(bare, examples("README.ko")))
+    # The skill's commands are played with the other examples for skills.
+    start, set_up, by_hand, _skill = examples("README")
+    # `.ci/run` calls the last, and `make installs` installs and runs the demo outside the checkout.
+    assert bare(start) == ['pipx install ".[pages]"', "truepass demo", "make test"]
+    project.commit(shop.BEFORE)
+    (project.home / ".claude").mkdir()
+    # With no terminal to ask on, `init` only shows its lines.
+    found, _installed = play(project, set_up, exits=[4, 0])
+    assert "check = " in found and (project.root / ".claude").is_dir()
     project.write(shop.FIX)
     with_a_transcript(project)
-    # This shop has no app. The page about `look` plays one that has.
-    verified, looked, status, audited, _installed = play(project, use, exits=[0, 5, 0, 1, 0])
-    assert "truepass init" in looked
-    assert "test_exactly_50" in verified and "pytest -q" in status and "unbacked" in audited
-    assert (project.root / ".claude").is_dir()
+    # This shop has no app. The tutorial's has one.
+    verified, looked, audited = play(project, by_hand, exits=[0, 5, 1])
+    assert "test_exactly_50" in verified and "truepass init" in looked and "unbacked" in audited
 
 
 def test_verify_and_sabotage(project):

@@ -49,6 +49,15 @@ def with_suite(project, *checks, name="standup"):
     project.write({"notes/evals/evals.json": json.dumps({"evals": [case]})})
 
 
+def test_the_readme(reader):
+    init, *evaluations = commands(examples("README")[-1])
+    play(reader, init)
+    assert (reader.root / "notes/evals/evals.json").exists()
+    with_suite(reader)
+    plan, result = play(reader, evaluations)
+    assert "to make" in plan and "helps" in result
+
+
 def test_suites(reader):
     suite, understood, _with_a_repository = examples("suites")
     reader.write({"notes/evals/evals.yaml": suite})
