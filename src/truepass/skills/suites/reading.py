@@ -1,5 +1,6 @@
 """Reading a file of cases or of trigger queries, in any of the dialects in use."""
 
+import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -63,7 +64,7 @@ def read_suite(
     prompts, the checks' texts and the ignored keys know their lines, for lint.
     """
     reading = Reading(path, skill, skill_folder)
-    if path.is_dir():
+    if os.path.isdir(path):
         return _case_folders(reading)
     document = data_in(read_text(path, limit=LARGEST) if text is None else text, path, located=located)
     for name, module in _OTHER_FORMATS.items():
