@@ -33,6 +33,10 @@ def test_reports_lead_with_the_proof_and_name_their_files(project):
     out = project.truepass("verify", "--", *UNITTEST).out
     assert out.startswith("Proof: untested. ") and "Ran 0 of " in out
 
+    project.write({"shop.py": shop.ALWAYS_FREE})
+    project.truepass("run", "--", *UNITTEST)
+    assert status()[-2] == "Next: Repair the code, then run each of these checks again."
+
     project.write(shop.FIX)
     ran = project.truepass("verify", "--json", "--junit", junit, "--", *UNITTEST)
     assert ran.json["proof"] == "proven" and f"Report: {junit}" in ran.err

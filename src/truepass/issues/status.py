@@ -122,9 +122,8 @@ class Status(NamedTuple):
         if self.state is IssueState.CLOSED:
             return "cover" if has_notes and not states else "recheck"
         if states & _TO_RUN_AGAIN:
-            if not self.issue:
-                return "again_by_hand"
-            return "repair" if CheckState.FAILING in states else "again"
+            step = "repair" if CheckState.FAILING in states else "again"
+            return step if self.issue else f"{step}_by_hand"
         if CheckState.NEEDS_HUMAN in states:
             return "ask"
         return "cover" if has_notes else "prove"
