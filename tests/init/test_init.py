@@ -67,7 +67,7 @@ def test_the_manual(project):
     replay(project, session, exits=0)
     project.write(FIX)
     ran = project.run("bash", "-c", bare)
-    assert (ran.code, ran.out.split("\n")[0]) == (0, "Check: python -m unittest (`check` in truepass.toml)"), ran
+    assert (ran.code, ran.out.split("\n")[1]) == (0, "Check: python -m unittest (`check` in truepass.toml)"), ran
 
 
 def test_without_a_terminal_or_yes_nothing_is_written(shop):
@@ -145,7 +145,7 @@ def test_packages_that_are_not_installed_are_installed_in_the_copy(project):
 def test_a_bare_verify_needs_no_init_and_runs_at_the_root(shop):
     shop.write({**FIX, "docs/a.md": ""})
     ran = shop.truepass("verify", cwd="docs")
-    assert (ran.code, ran.out.split("\n")[0]) == (0, "Check: python -m unittest (found in the project's files)"), ran
+    assert (ran.code, ran.out.split("\n")[1]) == (0, "Check: python -m unittest (found in the project's files)"), ran
 
 
 def test_specs_come_before_the_check(shop):
